@@ -1,0 +1,63 @@
+package llm
+
+// Wire is a provider's HTTP format, by the name that models.json gives it.
+type Wire string
+
+// The wires that smith speaks.
+const (
+	AnthropicMessages Wire = "anthropic-messages"
+	OpenAIResponses   Wire = "openai-responses"
+	ChatCompletions   Wire = "openai-completions"
+	Gemini            Wire = "google-generative-ai"
+)
+
+// ThinkingLevel is how hard a model is asked to reason. The empty level leaves
+// it to the provider.
+type ThinkingLevel string
+
+// ThinkingLevels lists the levels from least to most.
+func ThinkingLevels() []ThinkingLevel {
+	return []ThinkingLevel{"off", "minimal", "low", "medium", "high", "xhigh", "max"}
+}
+
+// Model describes one model of one provider. It holds no secret.
+type Model struct {
+	Provider      string `json:"provider"`
+	ID            string `json:"id"`
+	Name          string `json:"name,omitempty"`
+	Wire          Wire   `json:"wire,omitempty"`
+	ContextWindow int    `json:"context_window"`
+	MaxTokens     int    `json:"max_tokens"`
+	Reasoning     bool   `json:"reasoning"`
+	Images        bool   `json:"images"`
+	Price         Price  `json:"price"`
+}
+
+// Ref is the model's exact name, provider/id.
+func (m Model) Ref() string { return m.Provider + "/" + m.ID }
+
+// Price is in US dollars per million tokens.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+}
+
+// Cost returns what the tokens in u cost at this price.
+func (p Price) Cost(u Usage) float64 {
+	return (p.Input*float64(u.Input) + p.Output*float64(u.Output) +
+		p.CacheRead*float64(u.CacheRead) + p.CacheWrite*float64(u.CacheWrite)) / 1e6
+}
+
+// Registry finds models and the providers that serve them.
+type Registry interface {
+	// Resolve finds the model that a pattern means. The empty pattern picks a
+	// default from the credentials at hand. The error tells a user what to do.
+	Resolve(pattern string) (Model, error)
+	// Models lists the models that have credentials or need none.
+	Models() []Model
+	// Provider returns a provider for one conversation with a resolved model.
+	// It may keep what it has encoded from one request to the next.
+	Provider(Model) (Provider, error)
+}

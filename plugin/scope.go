@@ -1,0 +1,52 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// Scope is the host as one piece of work sees it: a tool call, a command, a
+// compaction or a hook. Evidence, state and usage are committed together with
+// that work's result. A scope is safe for concurrent use, and dead once its
+// work has returned.
+type Scope interface {
+	// Session is the session that the work belongs to.
+	Session() session.Session
+	// Context is the current context, oldest first. It costs nothing to ask,
+	// and includes commits that are not yet acknowledged.
+	Context() []*session.Entry
+	// Settings, Model and SystemPrompt are those in force.
+	Settings() session.Settings
+	Model() llm.Model
+	SystemPrompt() string
+
+	// Intend records an intent and returns once it is durable. Only then may
+	// the effect begin. Call settle when it has ended; an effect that is never
+	// settled stays unknown.
+	Intend(ctx context.Context, intent session.Effect) (settle func(session.Evidence), err error)
+	// Child runs fn as work of its own that this work owns, with its own evidence.
+	Child(ctx context.Context, name, args string, fn func(context.Context, Scope) error) error
+	// Complete makes one model call outside the conversation, with retries. A
+	// request with a zero Model goes to the session's.
+	Complete(ctx context.Context, req llm.Request) (*llm.Message, error)
+
+	// Get reads plugin state, this work's own writes included.
+	Get(key session.StateKey) (session.StateValue, bool)
+	// Set writes plugin state; a value with no Data deletes the key.
+	Set(key session.StateKey, value session.StateValue) error
+	// Savepoint returns a function that takes back the Sets made after it.
+	Savepoint() (rollback func())
+
+	// Progress shows observers how the work is going.
+	Progress(text string, details json.RawMessage)
+	// Ask puts a dialog to the user and waits. If no observer can answer, ok is
+	// false at once.
+	Ask(ctx context.Context, dialog session.Dialog) (answer session.Answer, ok bool)
+	// CanAsk reports whether an observer can answer dialogs.
+	CanAsk() bool
+	// Show sends observers something to display.
+	Show(display session.Display)
+}

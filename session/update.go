@@ -1,0 +1,127 @@
+package session
+
+import (
+	"encoding/json"
+
+	"smith.example/smith/llm"
+)
+
+// Cursor names one commit of one history.
+type Cursor struct {
+	Session string `json:"session"`
+	Seq     uint64 `json:"seq"`
+	Hash    string `json:"hash"`
+}
+
+// Watch says what an observer wants.
+type Watch struct {
+	// From has the updates begin after this commit, not after the snapshot.
+	From Cursor `json:"from,omitzero"`
+	// Live adds the transient updates: deltas, tool output and UI.
+	Live bool `json:"live,omitzero"`
+	// Answers promises that a user can answer dialogs. It implies Live.
+	Answers bool `json:"answers,omitzero"`
+}
+
+// Update is either one commit, with its Cursor and Events, or one transient
+// field. Every commit arrives once and in order, perhaps with no events.
+// Transient updates may be merged, or dropped for an observer that lags.
+type Update struct {
+	Cursor Cursor  `json:"cursor,omitzero"`
+	Events []Event `json:"events,omitempty"`
+
+	Delta    *llm.Delta `json:"delta,omitempty"` // of the reply that is streaming
+	Progress *Progress  `json:"progress,omitempty"`
+	Dialog   *Dialog    `json:"dialog,omitempty"`
+	Display  *Display   `json:"display,omitempty"`
+	// Fault says that commits are failing; the session retries while it can.
+	Fault string `json:"fault,omitempty"`
+}
+
+// EventType says what an [Event] is, and which of its fields are set.
+type EventType string
+
+// The event types.
+const (
+	// WorkOpened has Work, whole.
+	WorkOpened EventType = "work_opened"
+	// WorkChanged has the ID, Kind and new Status of Work.
+	WorkChanged EventType = "work_changed"
+	// WorkClosed has the ID, Kind and Outcome of Work.
+	WorkClosed EventType = "work_closed"
+	// EffectIntended has the ID of Work, and the intent in its Effects.
+	EffectIntended EventType = "effect_intended"
+	// EntryAdded has Entry, which is now the leaf.
+	EntryAdded EventType = "entry_added"
+	// Moved has Target, which is now the leaf.
+	Moved EventType = "moved"
+	// Labelled has Target and its label in Text.
+	Labelled EventType = "labelled"
+	// Named has the session's name in Text.
+	Named EventType = "named"
+	// Configured has the changed Settings.
+	Configured EventType = "configured"
+	// Retrying has Retry.
+	Retrying EventType = "retrying"
+)
+
+// Event is one thing that a commit did.
+type Event struct {
+	Type     EventType `json:"type"`
+	Work     *Work     `json:"work,omitempty"`
+	Entry    *Entry    `json:"entry,omitempty"`
+	Target   EntryID   `json:"target,omitzero"`
+	Text     string    `json:"text,omitempty"`
+	Settings *Settings `json:"settings,omitempty"`
+	Retry    *Retry    `json:"retry,omitempty"`
+}
+
+// Retry is a model request that will be made again.
+type Retry struct {
+	Attempt     int    `json:"attempt" cbor:"1,keyasint"` // the first retry is 1
+	MaxAttempts int    `json:"max_attempts" cbor:"2,keyasint"`
+	DelayMillis int64  `json:"delay_millis" cbor:"3,keyasint"`
+	Error       string `json:"error" cbor:"4,keyasint"`
+}
+
+// Progress is what running work has to show so far. It replaces the last one.
+type Progress struct {
+	Work    WorkID          `json:"work"`
+	CallID  string          `json:"call_id,omitempty"`
+	Text    string          `json:"text"`
+	Details json.RawMessage `json:"details,omitempty"`
+}
+
+// Dialog is a question for the user. It is sent again with Closed set when it
+// has been answered or withdrawn.
+type Dialog struct {
+	ID uint64 `json:"id"`
+	// Kind is select, confirm, input, editor, permission or custom.
+	Kind    string   `json:"kind"`
+	Title   string   `json:"title,omitempty"`
+	Message string   `json:"message,omitempty"`
+	Options []string `json:"options,omitempty"`
+	// Text is an input's placeholder, or an editor's first content.
+	Text string `json:"text,omitempty"`
+	// Data is whatever else the kind needs, such as a component tree.
+	Data   json.RawMessage `json:"data,omitempty"`
+	Closed bool            `json:"closed,omitzero"`
+}
+
+// Answer is the user's reply to a dialog: the option or text, or "yes" or "no".
+type Answer struct {
+	Dialog    uint64 `json:"dialog"`
+	Value     string `json:"value,omitempty"`
+	Cancelled bool   `json:"cancelled,omitzero"`
+}
+
+// Display is something that a plugin shows in a slot of the frontend, such as
+// a status line, a widget or a notification.
+type Display struct {
+	Slot string `json:"slot"`
+	Key  string `json:"key,omitempty"`
+	// Value replaces what the slot showed under Key; an empty one clears it.
+	Value json.RawMessage `json:"value,omitempty"`
+	// Once marks a passing display, which snapshots do not keep.
+	Once bool `json:"once,omitzero"`
+}

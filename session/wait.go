@@ -1,0 +1,58 @@
+package session
+
+import (
+	"context"
+)
+
+// Wait blocks until a submission has ended, and returns its outcome. Ending
+// ctx ends only the wait. Work that a crash left waiting, or that an abort left
+// in the queue, does not end until the user goes on.
+func Wait(ctx context.Context, s Session, r Receipt) (Outcome, error) {
+	if r.Outcome != nil {
+		return *r.Outcome, nil
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	snapshot, updates, err := s.Observe(ctx, Watch{})
+	if err != nil {
+		return Outcome{}, err
+	}
+	for i := range snapshot.Work {
+		if snapshot.Work[i].ID == r.ID {
+			if err := untilClosed(updates, r.ID); err != nil {
+				return Outcome{}, err
+			}
+		}
+	}
+	view, err := s.Inspect(ctx, Query{Receipt: r.ID})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return *view.Receipt.Outcome, nil
+}
+
+func untilClosed(updates func(func(Update, error) bool), id WorkID) error {
+	for update, err := range updates {
+		if err != nil {
+			return err
+		}
+		if update.Fault != "" {
+			return Errorf(ErrStorage, "%s", update.Fault)
+		}
+		for _, event := range update.Events {
+			if event.Type == WorkClosed && event.Work.ID == id {
+				return nil
+			}
+		}
+	}
+	return ErrClosed
+}
+
+// Do submits s and waits for its outcome.
+func Do(ctx context.Context, to Session, s Submission) (Outcome, error) {
+	receipt, err := to.Submit(ctx, s)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Wait(ctx, to, receipt)
+}
