@@ -1,0 +1,47 @@
+package smith
+
+import (
+	"time"
+
+	"smith.example/smith/llm"
+)
+
+// Options say which session to open and what it runs on. The zero value opens
+// a new session in the working directory, set up as the smith command would.
+type Options struct {
+	// Dir is the working directory, and Env the environment as "KEY=value"
+	// pairs. Both default to the process's.
+	Dir string
+	Env []string
+
+	// Session opens an existing session by its path, id or the start of its id.
+	Session string
+	// SessionID opens the session with exactly this id, or creates it.
+	SessionID string
+	// Continue opens the directory's latest session, if it has one.
+	Continue bool
+	// NoSession keeps the session in memory.
+	NoSession bool
+	// SessionDir holds the session files, in place of the data directory.
+	SessionDir string
+	// ReadOnly opens the session to inspect and observe, beside its writer if
+	// it has one. No plugin or model is loaded.
+	ReadOnly bool
+
+	// Model is a pattern such as "anthropic/claude-sonnet-4-5" or "sonnet". It
+	// and Thinking default to the session's, and then to the settings'.
+	Model    string
+	Thinking llm.ThinkingLevel
+	// MaxTurns and MaxCost (in US dollars) fail a prompt that has used that
+	// much and would make another request. Zero means no bound.
+	MaxTurns int
+	MaxCost  float64
+
+	// Settings are laid over the settings files, and have the same shape.
+	Settings map[string]any
+	// Trust overrides the saved decision on the project's own configuration.
+	Trust *bool
+
+	// Clock tells the time that commits record.
+	Clock func() time.Time
+}
