@@ -1,0 +1,197 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"smith.example/smith/internal/limits"
+)
+
+// The folders in which a project keeps its own configuration.
+const (
+	ownFolder = ".smith"
+	piFolder  = ".pi"
+)
+
+// Trust is the standing of a project's own configuration. Only Trusted lets
+// any of it be read.
+type Trust string
+
+// The standings.
+const (
+	// NothingToTrust is a project with no configuration of its own.
+	NothingToTrust Trust = "none"
+	// Undecided is a project that the user has not judged.
+	Undecided Trust = "undecided"
+	// Changed is a project whose configuration is not what the user trusted.
+	Changed Trust = "changed"
+	Refused Trust = "refused"
+	Trusted Trust = "trusted"
+)
+
+// decision is what trust.json holds for one project.
+type decision struct {
+	Trusted bool   `json:"trusted"`
+	Hash    string `json:"hash,omitempty"`
+}
+
+// TrustPath is the file of the user's decisions, which no project holds.
+func (c *Config) TrustPath() string { return filepath.Join(c.ConfigDir, "trust.json") }
+
+// ProjectFiles lists what lies at the top of the project's .smith/ and .pi/,
+// relative to the project, trusted or not. A folder's name ends in a slash.
+func (c *Config) ProjectFiles() []string {
+	var names []string
+	for _, folder := range c.projectFolders() {
+		entries, _ := os.ReadDir(filepath.Join(c.Project, folder)) // what cannot be listed is not loaded
+		for _, entry := range entries {
+			name := folder + "/" + entry.Name()
+			if entry.IsDir() {
+				name += "/"
+			}
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (c *Config) projectFolders() []string {
+	if c.Project == c.Home {
+		return []string{ownFolder} // ~/.pi is Pi's own, not a project's
+	}
+	return []string{ownFolder, piFolder}
+}
+
+func (c *Config) settleTrust() (err error) {
+	if stray := filepath.Join(c.Dir, ownFolder); c.Dir != c.Project && exists(stray) {
+		c.Warn("skipped %s: a project's configuration belongs at its root, %s", stray, c.Project)
+	}
+	files := c.ProjectFiles()
+	if len(files) == 0 {
+		c.Trust = NothingToTrust
+		return nil
+	}
+	if c.Trust, err = c.standing(); err != nil {
+		return err
+	}
+	if len(files) > 6 {
+		files = append(files[:5], fmt.Sprintf("%d more", len(files)-5))
+	}
+	const next = "look it over, then run `smith trust` (or pass -a for one run)"
+	switch c.Trust {
+	case Undecided:
+		c.Warn("skipped %s: this project's configuration is not trusted; %s", strings.Join(files, ", "), next)
+	case Changed:
+		c.Warn("skipped %s: this project's configuration has changed since you trusted it; %s", strings.Join(files, ", "), next)
+	}
+	return nil
+}
+
+func (c *Config) standing() (Trust, error) {
+	if c.trustFlag != nil {
+		if *c.trustFlag {
+			return Trusted, nil
+		}
+		return Refused, nil
+	}
+	var decisions map[string]decision
+	if err := ReadJSON(c.TrustPath(), &decisions); err != nil && !missing(err) {
+		return "", err
+	}
+	if saved, ok := decisions[c.Project]; ok {
+		if !saved.Trusted {
+			return Refused, nil
+		}
+		if now, err := c.hashProject(); err == nil && now == saved.Hash {
+			return Trusted, nil
+		}
+		return Changed, nil
+	}
+	fallback := "ask"
+	if err := c.Setting("defaultProjectTrust", &fallback); err != nil {
+		return "", err
+	}
+	trust, ok := map[string]Trust{"ask": Undecided, "always": Trusted, "never": Refused}[strings.ToLower(fallback)]
+	if !ok {
+		return "", fmt.Errorf(`%s: defaultProjectTrust must be "ask", "always" or "never", not %q`, c.SettingsPath(), fallback)
+	}
+	return trust, nil
+}
+
+// SaveTrust records the user's decision on the project's configuration as it
+// is now. It takes effect at the next load.
+func (c *Config) SaveTrust(trusted bool) (err error) {
+	saved := decision{Trusted: trusted}
+	if trusted {
+		if saved.Hash, err = c.hashProject(); err != nil {
+			return fmt.Errorf("cannot trust %s: %w", c.Project, err)
+		}
+	}
+	return UpdateJSON(c.TrustPath(), 0o600, func(doc *Document) error { return doc.Set(saved, c.Project) })
+}
+
+// ForgetTrust removes the user's decision on the project.
+func (c *Config) ForgetTrust() error {
+	return UpdateJSON(c.TrustPath(), 0o600, func(doc *Document) error {
+		doc.Delete(c.Project)
+		return nil
+	})
+}
+
+func (c *Config) hashProject() (string, error) {
+	h := treeHash{root: c.Project, sum: sha256.New()}
+	for _, folder := range c.projectFolders() {
+		if err := h.add(folder); err != nil {
+			return "", err
+		}
+	}
+	return hex.EncodeToString(h.sum.Sum(nil)), nil
+}
+
+// treeHash hashes names and contents. It follows symbolic links, as loading
+// does: a link's target is as much a part of the configuration as a file.
+type treeHash struct {
+	root    string
+	sum     hash.Hash
+	entries int
+	bytes   int64
+}
+
+func (h *treeHash) add(name string) error {
+	path := filepath.Join(h.root, name)
+	info, err := os.Stat(path)
+	if missing(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	h.entries++
+	if h.bytes += info.Size(); h.entries > limits.TrustedEntries || h.bytes > limits.TrustedBytes {
+		return fmt.Errorf("its configuration is over %d files or %d MiB; pass -a to trust it for one run", limits.TrustedEntries, limits.TrustedBytes>>20)
+	}
+	switch {
+	case info.IsDir():
+		entries, err := os.ReadDir(path)
+		for i := 0; err == nil && i < len(entries); i++ {
+			err = h.add(filepath.Join(name, entries[i].Name()))
+		}
+		return err
+	case info.Mode().IsRegular():
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(h.sum, "%q %d\n", name, info.Size())
+		_, err = io.CopyN(h.sum, file, info.Size())
+		return errors.Join(err, file.Close())
+	}
+	return nil
+}
