@@ -1,0 +1,107 @@
+package api
+
+import (
+	"slices"
+	"strings"
+)
+
+// Tier is how far a plugin's code is trusted.
+type Tier int
+
+// The tiers.
+const (
+	// BuiltIn plugins ship with smith, and have every capability.
+	BuiltIn Tier = iota
+	// User plugins come from the user or the embedding program.
+	User
+	// Untrusted plugins come from strangers.
+	Untrusted
+)
+
+// Capability is a kind of reach that the user grants to a plugin.
+type Capability string
+
+// The capabilities.
+const (
+	ReadFiles  Capability = "fs.read"
+	WriteFiles Capability = "fs.write"
+	Exec       Capability = "exec"
+	HTTP       Capability = "http"
+	Env        Capability = "env"
+	Model      Capability = "model"
+	Tools      Capability = "tools"
+)
+
+// Capabilities says what each capability lets a plugin do.
+func Capabilities() map[Capability]string {
+	return map[Capability]string{
+		ReadFiles:  "read and search the files that the sandbox shows",
+		WriteFiles: "change the files that the sandbox lets be changed",
+		Exec:       "run commands in the sandbox",
+		HTTP:       "make HTTP requests",
+		Env:        "read environment variables",
+		Model:      "make its own model requests, at your cost",
+		Tools:      "call other tools",
+	}
+}
+
+// Plugin is one plugin as discovery found it, ready to be loaded into one session.
+type Plugin struct {
+	// Name owns the plugin's state, and is unique among a session's plugins.
+	Name string
+	// Source is what errors and /plugins show: a path, or "built-in".
+	Source string
+	Tier   Tier
+	// Hash changes when the code does, and only then.
+	Hash string
+	// Grants holds capabilities, each whole or narrowed: "http", "http:example.com".
+	Grants []string
+	// Required has a failure to load stop smith from starting, not just warn.
+	Required bool
+	// Engine has done no work yet.
+	Engine Engine
+	// Cache, if set, lets the plugin stay unstarted until it is first called.
+	Cache Cache
+}
+
+// Granted reports whether the plugin has a capability, whole or narrowed.
+func (p *Plugin) Granted(capability Capability) bool {
+	return capability == "" || p.Tier == BuiltIn || slices.ContainsFunc(p.Grants, func(grant string) bool {
+		name, _, _ := strings.Cut(grant, ":")
+		return name == string(capability)
+	})
+}
+
+// Engine runs one plugin for one session. Code reaches smith only through
+// [Call.Invoke], on the call that it is running in.
+type Engine interface {
+	// Load runs the plugin's entry point. It is called before the first Call,
+	// and again, for a new start, after a Call has returned a [Stopped].
+	Load(c *Call) error
+	// Call runs a function of the plugin, and returns its first result. Calls
+	// overlap and nest: one that waits in Invoke must not hold up the others.
+	// It returns soon after c.Ctx ends.
+	Call(c *Call, function Handle, args []any) (any, error)
+	// Release says that smith will not call a function again.
+	Release(function Handle)
+	// Close frees all that the engine holds, whether or not it was loaded.
+	Close()
+}
+
+// Stopped is an engine's error when the plugin's memory, and every handle with
+// it, is gone: its process was ended or has died.
+type Stopped struct{ Reason string }
+
+func (s *Stopped) Error() string { return s.Reason }
+
+// Registration is one call to a [Registers] entry. [Marshal] encodes it.
+type Registration struct {
+	Entry string
+	Args  []any
+}
+
+// Cache keeps what one version of one plugin registers when it loads.
+type Cache interface {
+	Get() (registrations []Registration, found bool)
+	Put(registrations []Registration)
+}
