@@ -1,0 +1,12 @@
+// Smith is a coding agent for the terminal. Run smith --help for its usage.
+package main
+
+import (
+	"os"
+
+	"smith.example/smith/internal/frontend/cli"
+)
+
+func main() {
+	os.Exit(cli.Main(os.Args[1:]))
+}

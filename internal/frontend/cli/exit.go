@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/session"
+)
+
+// The exit codes. A signal gives 128 plus its number, as in a shell.
+const (
+	exitDone     = 0
+	exitFailed   = 1
+	exitUsage    = 2
+	exitDecision = 3
+	exitSignal   = 128
+)
+
+// errUsage marks a command line that cannot be right.
+var errUsage = errors.New("usage")
+
+func usagef(format string, args ...any) error { return session.Errorf(errUsage, format, args...) }
+
+// exitStatus ends a command that has already said all there is to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// exit reports err, and returns the exit code for it.
+func (in *invocation) exit(err error) int {
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	switch {
+	case err == nil:
+		return exitDone
+	case readerLeft(err):
+		return exitSignal + int(syscall.SIGPIPE)
+	}
+	in.warn("%v", err)
+	switch {
+	case errors.Is(err, errUsage):
+		return exitUsage
+	case errors.Is(err, session.ErrNeedsDecision):
+		return exitDecision
+	}
+	return exitFailed
+}
+
+// readerLeft reports whether err is from writing to a closed standard output.
+func readerLeft(err error) bool {
+	failed, ok := errors.AsType[*os.PathError](err)
+	return ok && failed.Path == os.Stdout.Name() && errors.Is(err, syscall.EPIPE)
+}
+
+// watchSignals returns a context that the first signal ends, with the exit
+// status as its cause. A second signal, or too slow an ending, exits at once.
+func watchSignals() (ctx context.Context, stop func()) {
+	signals := make(chan os.Signal, 2)
+	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	// With a listener, a closed pipe is an error to clean up after and not the
+	// end of the process. Ignoring the signal would pass on to commands.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		first, ok := (<-signals).(syscall.Signal)
+		if !ok {
+			return
+		}
+		status := exitSignal + int(first)
+		cancel(exitStatus(status))
+		select {
+		case <-signals:
+		case <-time.After(limits.ExitGrace):
+		}
+		os.Exit(status)
+	}()
+	return ctx, func() { cancel(nil) }
+}

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith/internal/plain"
+)
+
+// shortName is the annotation that holds a flag's short name of several
+// letters, such as -nt, which pflag would take for two flags.
+const shortName = "short"
+
+func newFlagSet(name string) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.Usage = func() {}
+	flags.SortFlags = false
+	return flags
+}
+
+func abbreviate(flags *pflag.FlagSet, name, short string) {
+	flags.Lookup(name).Annotations = map[string][]string{shortName: {short}}
+}
+
+func shortOf(flag *pflag.Flag) string {
+	if names := flag.Annotations[shortName]; names != nil {
+		return names[0]
+	}
+	return flag.Shorthand
+}
+
+// configFlags defines the flags that every command has. Call apply once they are parsed.
+func (in *invocation) configFlags(flags *pflag.FlagSet) (apply func() error) {
+	approve := flags.BoolP("approve", "a", false, "trust the project's own configuration for this run")
+	refuse := flags.Bool("no-approve", false, "skip the project's own configuration for this run")
+	abbreviate(flags, "no-approve", "na")
+	dir := flags.String("agent-dir", "", "read the user's configuration from `DIR`")
+	return func() error {
+		if *approve || *refuse {
+			in.options.Trust = approve
+		}
+		if *dir != "" {
+			in.options.Env = append(os.Environ(), "SMITH_CONFIG_DIR="+*dir)
+		}
+		return exclusive(flags, "approve", "no-approve")
+	}
+}
+
+// exclusive refuses more than one of the named flags.
+func exclusive(flags *pflag.FlagSet, names ...string) error {
+	var given []string
+	for _, name := range names {
+		if flags.Changed(name) {
+			given = append(given, name)
+		}
+	}
+	if len(given) > 1 {
+		return usagef("--%s and --%s cannot be used together; drop one", given[0], given[1])
+	}
+	return nil
+}
+
+// parseFlags parses a command line that may hold only known flags.
+func parseFlags(flags *pflag.FlagSet, args []string) error {
+	return parseWithUnknown(flags, args, nil)
+}
+
+// parseWithUnknown parses a command line. If unknown is set, it is given the
+// arguments from each unknown long flag on, and says how many it took.
+func parseWithUnknown(flags *pflag.FlagSet, args []string, unknown func(rest []string) int) error {
+	spelled := map[string]*pflag.Flag{}
+	flags.VisitAll(func(flag *pflag.Flag) {
+		spelled["--"+flag.Name] = flag
+		if short := shortOf(flag); short != "" {
+			spelled["-"+short] = flag
+		}
+	})
+	var known []string
+	for len(args) > 0 && args[0] != "--" {
+		name, _, hasValue := strings.Cut(args[0], "=")
+		taken := 1
+		switch flag := spelled[name]; {
+		case flag != nil:
+			if !hasValue && flag.NoOptDefVal == "" {
+				taken = min(2, len(args))
+			}
+			known = append(append(known, "--"+flag.Name+args[0][len(name):]), args[1:taken]...)
+		case strings.HasPrefix(name, "-") && strings.ContainsAny(name, " \n"):
+			return usagef("%q looks like a flag; put -- before a prompt that begins with a dash", plain.Excerpt(args[0], 30))
+		case spelled["-"+name] != nil: // -model would parse as a run of short flags
+			return usagef("unknown flag %s; did you mean %q?", name, "-"+name)
+		case unknown != nil && strings.HasPrefix(name, "--") && name != "--help":
+			taken = unknown(args)
+		default:
+			known = append(known, args[0])
+		}
+		args = args[taken:]
+	}
+	return explainFlagError(flags, flags.Parse(append(known, args...)))
+}
+
+func explainFlagError(flags *pflag.FlagSet, err error) error {
+	if err == nil || errors.Is(err, pflag.ErrHelp) {
+		return err
+	}
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if unknown.GetSpecifiedShortnames() != "" {
+			return usagef("unknown flag -%s; see `%s --help`", unknown.GetSpecifiedName(), flags.Name())
+		}
+		return unknownFlag(flags, unknown.GetSpecifiedName())
+	}
+	if lacking, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		value, usage := pflag.UnquoteUsage(lacking.GetFlag())
+		return usagef("--%s needs a value, %s: %s", lacking.GetFlag().Name, value, usage)
+	}
+	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
+		flag := invalid.GetFlag()
+		want := map[string]string{"int": "a whole number", "float64": "a number", "bool": "no value"}[flag.Value.Type()]
+		if want != "" {
+			return usagef("--%s takes %s, not %q", flag.Name, want, invalid.GetValue())
+		}
+	}
+	return usagef("%w; see `%s --help`", err, flags.Name())
+}
+
+func unknownFlag(flags *pflag.FlagSet, name string) error {
+	var names []string
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	hint := strings.Replace(plain.Suggest(name, names), `"`, `"--`, 1)
+	if hint == "" {
+		hint = fmt.Sprintf("; see `%s --help`", flags.Name())
+	}
+	return usagef("unknown flag --%s%s", name, hint)
+}
+
+// flagTable lists flags for the help, one a line.
+func flagTable(flags *pflag.FlagSet) string {
+	var table strings.Builder
+	flags.VisitAll(func(flag *pflag.Flag) {
+		value, usage := pflag.UnquoteUsage(flag)
+		spelling := strings.TrimSpace("--" + flag.Name + " " + value)
+		if short := shortOf(flag); short != "" {
+			spelling = "-" + short + ", " + spelling
+		}
+		table.WriteString(helpRow(spelling, usage))
+	})
+	return table.String()
+}
+
+func helpRow(name, meaning string) string { return fmt.Sprintf("  %-28s %s\n", name, meaning) }

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/plain"
+)
+
+func trustCommand() command {
+	return command{
+		name:    "trust",
+		args:    "[DIR]",
+		summary: "let a project's own settings and plugins take effect",
+		help: `A project's .smith/ and .pi/ can run code and widen the sandbox, so read them
+first. The decision holds until a file in them changes.`,
+		setup: func(flags *pflag.FlagSet) action {
+			status := flags.Bool("status", false, "show the decision and change nothing")
+			never := flags.Bool("never", false, "skip this project's configuration without a warning")
+			forget := flags.Bool("forget", false, "remove the decision")
+			asJSON := jsonFlag(flags)
+			return func(_ context.Context, in *invocation, args []string) error {
+				if err := cmp.Or(atMost(1, args), exclusive(flags, "status", "never", "forget")); err != nil {
+					return err
+				}
+				if len(args) == 1 {
+					in.options.Dir = args[0]
+				}
+				// A project's broken settings must not stand in the way of distrusting it.
+				in.options.Trust = new(false)
+				c, err := in.quietConfig()
+				switch {
+				case err != nil || *status:
+				case *forget:
+					err = c.ForgetTrust()
+				case *never || c.Trust != config.NothingToTrust:
+					err = c.SaveTrust(!*never)
+				}
+				if err != nil {
+					return err
+				}
+				return in.showTrust(*asJSON)
+			}
+		},
+	}
+}
+
+func (in *invocation) showTrust(asJSON bool) error {
+	in.options.Trust = nil
+	c, err := in.quietConfig()
+	if err != nil {
+		return err
+	}
+	files := append([]string{}, c.ProjectFiles()...)
+	if asJSON {
+		return in.printJSON(map[string]any{"project": c.Project, "trust": c.Trust, "files": files})
+	}
+	standing := map[config.Trust]string{
+		config.NothingToTrust: "has no configuration of its own in .smith/ or .pi/",
+		config.Undecided:      "is not trusted; `smith trust` lets these take effect:",
+		config.Changed:        "has changed since you trusted it; `smith trust` lets these take effect again:",
+		config.Refused:        "is not trusted, and these are skipped without a warning:",
+		config.Trusted:        "is trusted, and these take effect:",
+	}[c.Trust]
+	lines := append([]string{c.Project + " " + standing}, files...)
+	for i := range lines {
+		lines[i] = plain.Line(lines[i])
+	}
+	_, err = fmt.Fprintln(in.stdout, strings.Join(lines, "\n  "))
+	return err
+}
+
+func jsonFlag(flags *pflag.FlagSet) *bool { return flags.Bool("json", false, "print JSON") }
