@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"smith.example/smith/internal/config"
 	"smith.example/smith/plugin"
 )
 
@@ -23,10 +24,10 @@ type Call struct {
 	Host Host
 }
 
-// Surroundings is what all calls of one session have in common.
+// Surroundings is what all calls of one generation have in common.
 type Surroundings struct {
-	// Dir is the working directory.
-	Dir string
+	// Config is the configuration that the generation was loaded with.
+	Config *config.Config
 }
 
 // Budget counts the computing time that a call and its child calls have used.
