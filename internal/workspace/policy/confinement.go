@@ -1,0 +1,118 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+)
+
+// Mode is what a command can do in a zone.
+type Mode int
+
+// The modes. A private zone is empty, writable and gone with the sandbox.
+const (
+	ReadOnly Mode = iota
+	Writable
+	Hidden
+	Private
+)
+
+// Zone is a file or directory whose mode differs from that of what holds it.
+type Zone struct {
+	Path string
+	Mode Mode
+	// Whole marks the project and the temp directory, where commands must be
+	// able to create files at the top.
+	Whole bool `json:",omitzero"`
+	// User is the program that needs this cache to exist.
+	User string `json:",omitzero"`
+}
+
+// Confinement is the policy as a sandbox enforces it on one command.
+type Confinement struct {
+	// Off says that nothing is to be enforced.
+	Off bool
+	// Zones are sorted, parents first. What lies in none is read-only.
+	Zones []Zone
+	// Absent are git files that must not come into being, which no zone can prevent.
+	Absent []string
+	Net    bool
+	Ports  []int
+}
+
+// Equal reports whether the two confine a command alike.
+func (c *Confinement) Equal(other *Confinement) bool {
+	return other != nil && c.Off == other.Off && c.Net == other.Net &&
+		slices.Equal(c.Zones, other.Zones) && slices.Equal(c.Ports, other.Ports)
+}
+
+// Holder returns the deepest zone that path lies under, but is not.
+func (c *Confinement) Holder(path string) Zone {
+	for _, zone := range slices.Backward(c.Zones) {
+		if len(zone.Path) < len(path) && Within(path, zone.Path) {
+			return zone
+		}
+	}
+	return Zone{Path: "/", Mode: ReadOnly}
+}
+
+// Confinement is what a command that work starts now must be held to.
+func (p *Policy) Confinement(work Asker) *Confinement {
+	if p.config.Off && !p.ReadOnly() {
+		return &Confinement{Off: true}
+	}
+	places := p.places()
+	p.refreshGit()
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+
+	c := &Confinement{Net: p.config.Off}
+	places = slices.Concat(places, p.git)
+	granted := map[string]Access{}
+	for rule := range p.rules(work) {
+		switch kind, value := rule.Split(); {
+		case rule == Net:
+			c.Net = true
+		case kind == "port":
+			port, _ := strconv.Atoi(value)
+			c.Ports = append(c.Ports, port)
+		case kind == string(Read) || kind == string(Write) && !p.readOnly:
+			if granted[value] != Write {
+				granted[value] = Access(kind)
+			}
+			if at := deepest(place{path: "/"}, places, value); at.path != value {
+				places = append(places, place{path: value, kind: at.kind})
+			}
+		}
+	}
+	slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.path, b.path), int(b.kind-a.kind)) })
+	for _, at := range slices.CompactFunc(places, func(a, b place) bool { return a.path == b.path }) {
+		mode, holder := p.mode(at, granted), c.Holder(at.path)
+		whole := at.path == p.config.Root || at.path == p.temp()
+		switch {
+		case mode == holder.Mode && !(whole && mode == Writable):
+		case at.absent:
+			c.Absent = append(c.Absent, at.path)
+		default:
+			c.Zones = append(c.Zones, Zone{Path: at.path, Mode: mode, Whole: whole, User: at.user})
+		}
+	}
+	return c
+}
+
+func (p *Policy) mode(at place, granted map[string]Access) Mode {
+	access := granted[at.path]
+	switch {
+	case at.kind == sealed:
+		return Hidden
+	case at.kind == fixed:
+		return ReadOnly
+	case access == Write, at.kind == scratch, at.kind == project && !p.readOnly:
+		return Writable
+	case at.kind == credential && access != Read:
+		return Hidden
+	case at.kind == sockets && access != Read:
+		return Private
+	}
+	return ReadOnly
+}

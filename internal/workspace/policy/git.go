@@ -1,0 +1,150 @@
+package policy
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"smith.example/smith/internal/limits"
+)
+
+// gitDirOf returns the .git that path is or lies in.
+func gitDirOf(path string) (string, bool) {
+	for dir := path; len(dir) > 1; dir = filepath.Dir(dir) {
+		if strings.EqualFold(filepath.Base(dir), ".git") {
+			return dir, true
+		}
+	}
+	return "", false
+}
+
+// refreshGit looks at the repository again, since commands and the user add
+// worktrees, submodules and hooks as they go.
+func (p *Policy) refreshGit() {
+	found := gitPlaces{policy: p}
+	found.addWorktree(p.config.Root)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.git = found.places
+}
+
+type gitPlaces struct {
+	policy *Policy
+	places []place
+}
+
+func (g *gitPlaces) addWorktree(root string) {
+	dotGit := filepath.Join(root, ".git")
+	info, err := os.Lstat(dotGit)
+	if err != nil {
+		return
+	}
+	if info.IsDir() {
+		g.addRepository(dotGit, root)
+		return
+	}
+	g.places = append(g.places, place{path: dotGit, kind: gitControl})
+	dir := follow(root, dotGit)
+	if link, ok := strings.CutPrefix(readGitFile(dotGit), "gitdir:"); ok {
+		dir = follow(root, link)
+	}
+	// A command could have written the link, so it opens only a repository
+	// that points back at this worktree.
+	common, pointsBack := dir, follow(dir, configValue(dir, "worktree")) == root
+	if link := readGitFile(dir + "/commondir"); link != "" {
+		common = follow(dir, link)
+		pointsBack = follow(dir, readGitFile(dir+"/gitdir")) == dotGit && filepath.Dir(dir) == common+"/worktrees"
+	}
+	if pointsBack && !g.policy.tooBroad(common) && !g.policy.tooBroad(root) {
+		g.places = append(g.places, place{path: common, kind: project})
+	}
+	g.addRepository(common, root)
+}
+
+// addRepository guards a git directory, its linked worktrees and its submodules.
+func (g *gitPlaces) addRepository(dir, worktree string) {
+	g.guard(dir, "config", "config.worktree", "hooks", "commondir")
+	if hooks := configValue(dir, "hookspath"); hooks != "" {
+		if !strings.HasPrefix(hooks, "~") && !filepath.IsAbs(hooks) {
+			hooks = worktree + "/" + hooks
+		}
+		if path, err := g.policy.Resolve(hooks); err == nil && path != worktree {
+			g.places = append(g.places, place{path: path, kind: gitControl})
+		}
+	}
+	for _, linked := range subdirectories(dir + "/worktrees") {
+		g.guard(linked, "config.worktree", "commondir", "gitdir")
+		if link := readGitFile(linked + "/gitdir"); filepath.Base(link) == ".git" {
+			g.places = append(g.places, place{path: follow(linked, link), kind: gitControl})
+		}
+	}
+	g.addSubmodules(dir + "/modules")
+}
+
+func (g *gitPlaces) addSubmodules(parent string) {
+	for _, dir := range subdirectories(parent) {
+		if _, err := os.Lstat(dir + "/config"); err != nil {
+			g.addSubmodules(dir) // a submodule's name may hold slashes
+			continue
+		}
+		worktree := follow(dir, configValue(dir, "worktree"))
+		g.places = append(g.places, place{path: worktree + "/.git", kind: gitControl})
+		g.addRepository(dir, worktree)
+	}
+}
+
+func (g *gitPlaces) guard(dir string, names ...string) {
+	for _, name := range names {
+		path := dir + "/" + name
+		info, err := os.Lstat(path)
+		g.places = append(g.places, place{path: path, kind: gitControl, absent: err != nil})
+		if err == nil && info.Mode()&os.ModeSymlink != 0 {
+			g.places = append(g.places, place{path: follow(dir, name), kind: gitControl})
+		}
+	}
+}
+
+func subdirectories(parent string) (dirs []string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, parent+"/"+entry.Name())
+		}
+	}
+	return dirs
+}
+
+// follow resolves a link that git keeps in dir; a broken one leads to dir.
+func follow(dir, link string) string {
+	if path, err := resolve(dir, strings.TrimSpace(link)); err == nil {
+		return path
+	}
+	return dir
+}
+
+// configValue is the last value of a key, in any section of a repository's config.
+func configValue(dir, key string) (value string) {
+	for line := range strings.Lines(readGitFile(dir + "/config")) {
+		if name, rest, ok := strings.Cut(line, "="); ok && strings.EqualFold(strings.TrimSpace(name), key) {
+			value = strings.Trim(rest, " \t\r\n\"")
+		}
+	}
+	return value
+}
+
+// readGitFile neither blocks on a FIFO nor reads without end: a command may
+// have put anything there.
+func readGitFile(path string) string {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := io.ReadAll(io.LimitReader(f, limits.GitFileBytes))
+	return strings.TrimSpace(string(data))
+}

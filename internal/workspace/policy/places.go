@@ -1,0 +1,165 @@
+package policy
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+)
+
+// kind says why a place is treated as it is. Of two at one path the greater wins.
+type kind int
+
+const (
+	outside    kind = iota // readable; writing is asked
+	scratch                // temp directories and build caches
+	project                // the project, and the git data of its worktree
+	gitControl             // what git would run, or obey, outside the sandbox
+	fixed                  // smith's configuration and caches
+	sockets                // where the machine's services listen
+	credential             // other programs' keys
+	sealed                 // smith's keys and records
+)
+
+func (k kind) grantable() bool { return k != fixed && k != sealed }
+
+func (k kind) judge(access Access) (Verdict, string) {
+	switch {
+	case k == sealed:
+		return Deny, "holds smith's own keys or records"
+	case k == credential:
+		return Deny, "is a credential store"
+	case k == sockets:
+		return Deny, "belongs to the machine's running processes"
+	case access == Read || k == scratch || k == project:
+		return Allow, ""
+	case k == fixed:
+		return Deny, "is part of smith's own setup, which only the user may change"
+	case k == gitControl:
+		return Ask, "is git's own, and can make git run programs outside the sandbox"
+	}
+	return Ask, "is outside the project"
+}
+
+type place struct {
+	path string
+	kind kind
+	// user is the program whose cache this is.
+	user string
+	// absent marks a git file that a command must not create.
+	absent bool
+}
+
+// deepest returns the place that decides for path: best, or one of places.
+func deepest(best place, places []place, path string) place {
+	for i := range places {
+		at := &places[i]
+		if len(at.path) < len(best.path) || len(at.path) == len(best.path) && at.kind <= best.kind {
+			continue
+		}
+		if Within(path, at.path) {
+			best = *at
+		}
+	}
+	return best
+}
+
+// credentialStores are under the home directory.
+const credentialStores = `.ssh .gnupg .aws .azure .kube .oci .docker/config.json .docker/run
+	.netrc .git-credentials .npmrc .pypirc .pgpass .vault-token .password-store
+	.cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d/credentials.tfrc.json
+	.cache/huggingface/token .local/share/keyrings .local/share/opencode/auth.json .mozilla
+	.pi/agent/auth.json .codex/auth.json .claude/.credentials.json .gemini/oauth_creds.json
+	Library/Keychains Library/Cookies`
+
+// configCredentials are under the XDG configuration directory.
+const configCredentials = `gcloud gh glab-cli doctl op rclone git/credentials github-copilot google-chrome chromium`
+
+func (p *Policy) findPlaces() []place {
+	var places []place
+	add := func(k kind, paths ...string) {
+		for _, path := range paths {
+			if filepath.IsAbs(path) {
+				places = append(places, place{path: realPath(path), kind: k})
+			}
+		}
+	}
+	add(scratch, "/tmp", "/var/tmp")
+	if temp := p.temp(); !p.tooBroad(temp) {
+		add(scratch, temp)
+	}
+	if !p.tooBroad(p.config.Root) {
+		add(project, p.config.Root)
+	}
+	// The home directory may lie in a temp directory, and resolv.conf under /run.
+	add(outside, p.home, "/etc/resolv.conf", "/run/current-system", "/run/media")
+	add(sockets, "/run", "/var/run", "/proc", "/dev", "/tmp/.X11-unix", p.Getenv("XDG_RUNTIME_DIR"),
+		filepath.Join(cmp.Or(p.Getenv("TMUX_TMPDIR"), "/tmp"), "tmux-"+strconv.Itoa(os.Getuid())))
+	add(credential, "/etc/shadow", "/etc/gshadow", p.Getenv("SSH_AUTH_SOCK"), p.Getenv("KUBECONFIG"),
+		p.Getenv("GOOGLE_APPLICATION_CREDENTIALS"), p.Getenv("AWS_SHARED_CREDENTIALS_FILE"))
+	for _, path := range p.config.Hidden {
+		resolved, _ := p.Resolve(path)
+		add(credential, resolved)
+	}
+	add(fixed, p.config.Fixed...)
+	add(sealed, p.config.Sealed...)
+	if p.home == "" {
+		return places
+	}
+	configHome := p.envPath("XDG_CONFIG_HOME", p.home, ".config")
+	add(gitControl, p.home+"/.gitconfig", configHome+"/git")
+	for name := range strings.FieldsSeq(credentialStores) {
+		add(credential, p.home+"/"+name)
+	}
+	for name := range strings.FieldsSeq(configCredentials) {
+		add(credential, configHome+"/"+name)
+	}
+	return append(places, p.buildCaches()...)
+}
+
+// envPath is the path in a variable, or else the joined fallback.
+func (p *Policy) envPath(name string, fallback ...string) string {
+	if path := p.Getenv(name); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(fallback...)
+}
+
+// buildCaches leaves out the tools' bin directories and configuration, which
+// run outside the sandbox.
+func (p *Policy) buildCaches() []place {
+	cache := p.envPath("XDG_CACHE_HOME", p.home, ".cache")
+	if runtime.GOOS == "darwin" {
+		cache = p.home + "/Library/Caches"
+	}
+	goPath, _, _ := strings.Cut(p.envPath("GOPATH", p.home, "go"), ":")
+	cargo, gradle := p.envPath("CARGO_HOME", p.home, ".cargo"), p.envPath("GRADLE_USER_HOME", p.home, ".gradle")
+	var places []place
+	for user, paths := range map[string][]string{
+		"go":            {p.envPath("GOCACHE", cache, "go-build"), p.envPath("GOMODCACHE", goPath, "pkg/mod"), goPath + "/pkg/sumdb"},
+		"golangci-lint": {cache + "/golangci-lint"},
+		"staticcheck":   {cache + "/staticcheck"},
+		"cargo":         {cargo + "/registry", cargo + "/git"},
+		"npm":           {p.envPath("npm_config_cache", p.home, ".npm")},
+		"yarn":          {cache + "/yarn", p.home + "/.yarn/berry/cache"},
+		"pnpm":          {cache + "/pnpm", p.home + "/.local/share/pnpm/store"},
+		"bun":           {p.home + "/.bun/install/cache"},
+		"deno":          {cache + "/deno"},
+		"pip":           {p.envPath("PIP_CACHE_DIR", cache, "pip")},
+		"uv":            {p.envPath("UV_CACHE_DIR", cache, "uv")},
+		"mvn":           {p.home + "/.m2/repository"},
+		"gradle":        {gradle + "/caches", gradle + "/daemon", gradle + "/native", gradle + "/wrapper"},
+		"dotnet":        {p.home + "/.nuget/packages"},
+		"ccache":        {p.envPath("CCACHE_DIR", cache, "ccache")},
+		"zig":           {cache + "/zig"},
+	} {
+		for _, path := range paths {
+			if path = realPath(path); !p.tooBroad(path) {
+				places = append(places, place{path: path, kind: scratch, user: user})
+			}
+		}
+	}
+	return places
+}

@@ -1,0 +1,63 @@
+package policy
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Rule is one thing that the user can allow:
+//
+//	net          the outside network
+//	net:HOST     one host, for a plugin's HTTP requests
+//	port:N       one local TCP port, in either direction
+//	read:PATH    reading a file, or all under a directory
+//	write:PATH   reading and writing it
+//	run:COMMAND  a command that a permission rule asks about
+//	partial      running commands where the sandbox cannot enforce everything
+type Rule string
+
+// The rules that take no value.
+const (
+	Net     Rule = "net"
+	Partial Rule = "partial"
+)
+
+// Split parts a rule at its first colon.
+func (r Rule) Split() (kind, value string) {
+	kind, value, _ = strings.Cut(string(r), ":")
+	return kind, value
+}
+
+// Parse checks a rule and puts it in its one spelling, with paths resolved.
+func (p *Policy) Parse(text string) (Rule, error) {
+	rule := Rule(strings.TrimSpace(text))
+	kind, value := rule.Split()
+	switch {
+	case rule == Net || rule == Partial:
+		return rule, nil
+	case value == "" || strings.ContainsFunc(value, unicode.IsControl):
+	case kind == "run":
+		return rule, nil
+	case kind == "net":
+		return Rule(strings.ToLower(string(rule))), nil
+	case kind == "port":
+		if port, err := strconv.ParseUint(value, 10, 16); err == nil && port > 0 {
+			return Rule(fmt.Sprint("port:", port)), nil
+		}
+		return "", fmt.Errorf("cannot allow %q: a port is a number from 1 to 65535", text)
+	case kind == string(Read) || kind == string(Write):
+		path, err := p.Resolve(value)
+		if err != nil {
+			return "", fmt.Errorf("cannot allow %q: %w", text, err)
+		}
+		return Rule(kind + ":" + path), nil
+	}
+	return "", fmt.Errorf("cannot allow %q: use net, port:N, write:PATH, read:PATH, run:COMMAND or partial", text)
+}
+
+// covers reports whether granting r grants other, which is not about a path.
+func (r Rule) covers(other Rule) bool {
+	return r == other || r == Net && (strings.HasPrefix(string(other), "net:") || strings.HasPrefix(string(other), "port:"))
+}
