@@ -1,0 +1,118 @@
+package ui
+
+import "encoding/json"
+
+// The slots of a session.Display, and what each one's value is.
+const (
+	NoticeSlot      = "notice"       // a [Notice], once
+	StatusSlot      = "status"       // a [Node], by key, for the footer
+	WorkingSlot     = "working"      // a string, in place of "Working"
+	WidgetSlot      = "widget"       // a [Node], by key, above the editor
+	WidgetBelowSlot = "widget_below" // a [Node], by key, below the editor
+	HeaderSlot      = "header"       // a [Node]
+	FooterSlot      = "footer"       // a [Node]
+	TitleSlot       = "title"        // a string, for the window
+	EditorTextSlot  = "editor_text"  // a string that replaces the draft, once
+	PasteSlot       = "paste"        // a string to insert in the draft, once
+	ThemeSlot       = "theme"        // a theme's name
+	RedrawSlot      = "redraw"       // nothing: the open custom component has changed
+)
+
+// Notice is a passing message. Level is info, warning or error.
+type Notice struct {
+	Text  string `json:"text"`
+	Level string `json:"level,omitempty"`
+}
+
+// DialogData is the Data of a session.Dialog. All of it is optional: a
+// frontend that shows only the title, message and options still works.
+type DialogData struct {
+	// Body is shown whole under the title, such as the command to be permitted.
+	Body *Node `json:"body,omitempty"`
+	// Items describe the dialog's options, in the same order.
+	Items []Item `json:"items,omitempty"`
+	// Handle names, for [Preview] and [Component], the plugin's functions
+	// behind a select dialog or a custom one.
+	Handle uint64 `json:"handle,omitzero"`
+}
+
+// Item is one choice in a dialog or a completion.
+type Item struct {
+	Value       string `json:"value"`
+	Label       string `json:"label,omitempty"` // default: Value
+	Description string `json:"description,omitempty"`
+	// Key is the one key that picks the item in a permission dialog.
+	Key     string `json:"key,omitempty"`
+	Preview *Node  `json:"preview,omitempty"`
+}
+
+// The methods of a session.PluginQuery that a frontend draws with.
+const (
+	Describe      = "ui.describe"       // → [Description]
+	RenderTool    = "ui.render_tool"    // [ToolCall] → [Card]
+	RenderMessage = "ui.render_message" // session.Entry → [Node] or null
+	Preview       = "ui.preview"        // [Call] with Value → [Node]
+	Component     = "ui.component"      // [Call] with Width, and perhaps Key → [Frame]
+	Shortcut      = "ui.shortcut"       // [Call] with Key
+	Input         = "ui.input"          // [Call] with Key → whether a plugin took it
+	Complete      = "ui.complete"       // [Call] with Value, the word → a list of [Item]
+	Report        = "ui.report"         // [State]
+)
+
+// Description says what the loaded plugins add to a frontend, so that it asks
+// for nothing that nobody answers.
+type Description struct {
+	Layout *Node `json:"layout,omitempty"`
+	// Tools and Messages name the tools and entry types that have renderers.
+	Tools    []string `json:"tools,omitempty"`
+	Messages []string `json:"messages,omitempty"`
+	// Shortcuts have a Key and a Description.
+	Shortcuts []Item `json:"shortcuts,omitempty"`
+	// Triggers are how the words begin that plugins complete.
+	Triggers []string `json:"triggers,omitempty"`
+	// Input is set if a plugin wants to see every key first.
+	Input bool `json:"input,omitzero"`
+}
+
+// ToolCall is a call to be drawn, with its Result once it has one.
+type ToolCall struct {
+	Name   string          `json:"name"`
+	Args   json.RawMessage `json:"args"`
+	Result *ToolResult     `json:"result,omitempty"`
+}
+
+// ToolResult is the end of a [ToolCall].
+type ToolResult struct {
+	Text    string          `json:"text"`
+	Details json.RawMessage `json:"details,omitempty"`
+	IsError bool            `json:"is_error"`
+}
+
+// Card is a drawn [ToolCall]: what follows the tool's name, and what goes
+// beneath. The frontend has a default for each.
+type Card struct {
+	Call   *Node `json:"call,omitempty"`
+	Result *Node `json:"result,omitempty"`
+}
+
+// Call is the argument of the smaller methods.
+type Call struct {
+	Handle uint64 `json:"handle,omitzero"`
+	Value  string `json:"value,omitempty"`
+	// Key is a key's name, such as "a", "enter" or "ctrl+x".
+	Key   string `json:"key,omitempty"`
+	Width int    `json:"width,omitzero"`
+}
+
+// Frame is a custom component as it looks now. Once it is Done, the frontend
+// answers its dialog.
+type Frame struct {
+	View *Node `json:"view,omitempty"`
+	Done bool  `json:"done,omitzero"`
+}
+
+// State is what a frontend tells the plugins of itself.
+type State struct {
+	EditorText string `json:"editor_text"`
+	Theme      string `json:"theme"`
+}

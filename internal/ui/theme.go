@@ -1,0 +1,182 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Role is what a colour is for. Components name roles, and a [Theme] gives
+// each its colour. The zero role is the frontend's own text or background.
+type Role uint8
+
+// The roles. Those from UserBg on are backgrounds.
+const (
+	Default Role = iota
+	Accent
+	Muted
+	Dim
+	Border
+	Success
+	Warning
+	Error
+	Heading
+	Link
+	Literal
+	UserText
+	Keyword
+	Function
+	TypeName
+	String
+	Number
+	Comment
+	UserBg
+	SelectedBg
+	MatchBg
+	AddedBg
+	AddedWordBg
+	RemovedBg
+	RemovedWordBg
+	roleCount
+)
+
+// Color is 0xRRGGBB, or [NoColor].
+type Color int32
+
+// NoColor leaves the frontend's own colour.
+const NoColor Color = -1
+
+var palette = [roleCount]struct {
+	name        string
+	dark, light Color
+}{
+	Default:       {"text", NoColor, NoColor},
+	Accent:        {"accent", 0xf2a260, 0xb5500a},
+	Muted:         {"muted", 0x9ca3b0, 0x59616e},
+	Dim:           {"dim", 0x737b8a, 0x7c8491},
+	Border:        {"border", 0x454c59, 0xc3c8d0},
+	Success:       {"success", 0x8ccf8a, 0x24793a},
+	Warning:       {"warning", 0xe8c872, 0x8f6400},
+	Error:         {"error", 0xf0808a, 0xc22d3c},
+	Heading:       {"heading", 0xf2a260, 0xb5500a},
+	Link:          {"link", 0x7db8f0, 0x1a62c0},
+	Literal:       {"code", 0x86cfd4, 0x0d7480},
+	UserText:      {"user_text", 0xe8eaee, 0x1e2228},
+	Keyword:       {"keyword", 0xc9a0f0, 0x7d3cc0},
+	Function:      {"function", 0x7db8f0, 0x1a62c0},
+	TypeName:      {"type", 0x86cfd4, 0x0d7480},
+	String:        {"string", 0xa9d48f, 0x3a7420},
+	Number:        {"number", 0xf0b880, 0xa85410},
+	Comment:       {"comment", 0x858d9c, 0x6e7683},
+	UserBg:        {"user_bg", 0x282c34, 0xeeeff2},
+	SelectedBg:    {"selected_bg", 0x363c48, 0xdfe2e8},
+	MatchBg:       {"match_bg", 0x6b5518, 0xfae28a},
+	AddedBg:       {"added_bg", 0x1b3324, 0xe2f6e5},
+	AddedWordBg:   {"added_word_bg", 0x285c38, 0xb0e8ba},
+	RemovedBg:     {"removed_bg", 0x3d2026, 0xfde8e9},
+	RemovedWordBg: {"removed_word_bg", 0x6e2e38, 0xf8bcc1},
+}
+
+// RoleNames lists the roles' names, indexed by [Role].
+func RoleNames() []string {
+	names := make([]string, roleCount)
+	for role := range palette {
+		names[role] = palette[role].name
+	}
+	return names
+}
+
+// Theme is a colour for each [Role].
+type Theme [roleCount]Color
+
+// BuiltinThemes lists the themes that need no file.
+func BuiltinThemes() []string { return []string{"dark", "light"} }
+
+// ThemeFile is a theme as it is saved: the built-in theme that it starts from,
+// and the "#rrggbb" colours that it changes. An empty colour is [NoColor].
+type ThemeFile struct {
+	Base   string            `json:"base"`
+	Colors map[string]string `json:"colors"`
+}
+
+// Theme returns the theme that the file describes.
+func (f ThemeFile) Theme() (Theme, error) {
+	var theme Theme
+	if f.Base != "" {
+		if err := oneOf("base theme", f.Base, BuiltinThemes()); err != nil {
+			return theme, err
+		}
+	}
+	for role, colors := range palette {
+		if theme[role] = colors.dark; f.Base == "light" {
+			theme[role] = colors.light
+		}
+	}
+	names := RoleNames()
+	for name, text := range f.Colors {
+		if err := oneOf("colour role", name, names); err != nil {
+			return theme, err
+		}
+		color := NoColor
+		if text != "" {
+			rgb, err := strconv.ParseUint(text[1:], 16, 24)
+			if err != nil || text[0] != '#' || len(text) != len("#rrggbb") {
+				return theme, fmt.Errorf("%s is %q; write a colour as \"#rrggbb\"", name, text)
+			}
+			color = Color(rgb)
+		}
+		theme[slices.Index(names, name)] = color
+	}
+	return theme, nil
+}
+
+// Attr is a set of text attributes.
+type Attr uint8
+
+// The attributes.
+const (
+	Bold Attr = 1 << iota
+	Italic
+	Underline
+	Strike
+	Inverse
+)
+
+// Style is how text looks, in any theme.
+type Style struct {
+	Fg, Bg Role
+	Attr   Attr
+}
+
+// Over returns s with what it leaves open taken from base.
+func (s Style) Over(base Style) Style {
+	if s.Fg == Default {
+		s.Fg = base.Fg
+	}
+	if s.Bg == Default {
+		s.Bg = base.Bg
+	}
+	s.Attr |= base.Attr
+	return s
+}
+
+// ParseStyle reads role names and the words bold, italic, underline, strike
+// and inverse, with spaces between them.
+func ParseStyle(words string) (Style, error) {
+	var style Style
+	for word := range strings.FieldsSeq(words) {
+		names := append(RoleNames(), "bold", "italic", "underline", "strike", "inverse")
+		switch at := slices.Index(names, word); {
+		case at < 0:
+			return style, oneOf("style", word, names)
+		case at >= int(roleCount):
+			style.Attr |= 1 << (at - int(roleCount))
+		case at >= int(UserBg):
+			style.Bg = Role(at)
+		default:
+			style.Fg = Role(at)
+		}
+	}
+	return style, nil
+}
