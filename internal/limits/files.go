@@ -1,0 +1,60 @@
+package limits
+
+import "time"
+
+// ReadLines is how many lines one read returns, so that a long file costs the
+// model a page of context and not all of it.
+const ReadLines = 2000
+
+// ReadBytes is how much text one read, search or listing returns, for the same
+// reason as ReadLines.
+const ReadBytes = 50 << 10
+
+// WholeFileBytes is the largest file that is edited, replaced or read whole,
+// because several copies of it are in memory at once. A larger file can still
+// be searched, and read a page at a time.
+const WholeFileBytes = 32 << 20
+
+// FileLockWait is how long a write waits for another writer of the same file.
+// smith's own writes end well within it.
+const FileLockWait = 10 * time.Second
+
+// ImageSide is the longest side, in pixels, of an image sent to a model. A
+// provider may refuse more once a request holds many images.
+const ImageSide = 2000
+
+// ImageBytes is the largest image sent to a model. In base64 it stays under
+// the 5 MB that the strictest provider takes.
+const ImageBytes = 3 << 20
+
+// ImagePixels is the largest image that is decoded. A small file can describe
+// a picture that would fill the memory.
+const ImagePixels = 64 << 20
+
+// SearchResults is the most matches or paths that one search may ask for,
+// since they are held in memory to be sorted.
+const SearchResults = 1_000_000
+
+// SearchContext is the most lines shown on each side of a match. More than
+// that is a job for read.
+const SearchContext = 100
+
+// SearchLineChars is how much of a matching line is shown, which keeps
+// minified files from crowding out other matches.
+const SearchLineChars = 500
+
+// SearchLineBytes is the longest line that is searched in one piece. A longer
+// one is searched in pieces of this size, so that memory stays bounded.
+const SearchLineBytes = 8 << 20
+
+// SearchStates is how many states of a regular expression each search thread
+// remembers, at 1 KiB each, before it starts afresh.
+const SearchStates = 2048
+
+// SearchThreads is the most threads that walk a tree. Beyond it they only
+// contend for the kernel's locks.
+const SearchThreads = 8
+
+// IgnoreFileBytes is how much of an ignore file is read. Every path is tried
+// against every rule, and real files are a thousandth of this.
+const IgnoreFileBytes = 1 << 20

@@ -1,0 +1,113 @@
+// Package diff compares texts line by line.
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+)
+
+// Change puts Lines in the place of the old lines from Start up to End, which
+// count from 0. Lines keep their endings.
+type Change struct {
+	Start, End int
+	Lines      []string
+}
+
+// Changes returns, in order, the changes that turn before into after.
+func Changes(before, after string) []Change { return compare(split(before), split(after)) }
+
+func split(text string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
+}
+
+func compare(before, after []string) []Change {
+	var changes []Change
+	for _, d := range lcs.DiffLines(before, after) {
+		changes = append(changes, Change{d.Start, d.End, after[d.ReplStart:d.ReplEnd]})
+	}
+	return changes
+}
+
+// Diff is the difference between two texts. Equal texts give the zero value.
+type Diff struct {
+	// Patch is a unified diff, which patch and git apply take.
+	Patch string
+	// Numbered is for people: each line has its sign and then its number.
+	Numbered string
+	// FirstChangedLine is a line of the new text, counted from 1.
+	FirstChangedLine int
+	Added, Removed   int
+}
+
+// Compare describes how after differs from before, with so many unchanged lines
+// around each change. The name is for the patch's header.
+func Compare(name, before, after string, context int) Diff {
+	old, updated := split(before), split(after)
+	changes := compare(old, updated)
+	if len(changes) == 0 {
+		return Diff{}
+	}
+	w := writer{old: old, width: len(strconv.Itoa(max(len(old), len(updated))))}
+	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
+		name = strconv.Quote(name)
+	}
+	fmt.Fprintf(&w.patch, "--- %s\n+++ %s\n", name, name)
+	first := changes[0].Start + 1
+	for len(changes) > 0 {
+		n := 1
+		for n < len(changes) && changes[n].Start-changes[n-1].End <= 2*context {
+			n++
+		}
+		w.hunk(changes[:n], context)
+		changes = changes[n:]
+	}
+	return Diff{w.patch.String(), strings.TrimSuffix(w.numbered.String(), "\n"), first, w.added, w.removed}
+}
+
+// writer writes both forms of a diff.
+type writer struct {
+	old             []string
+	patch, numbered strings.Builder
+	width           int
+	added, removed  int
+}
+
+func (w *writer) hunk(changes []Change, context int) {
+	start := max(0, changes[0].Start-context)
+	end := min(len(w.old), changes[len(changes)-1].End+context)
+	growth := 0
+	for _, change := range changes {
+		growth += len(change.Lines) - (change.End - change.Start)
+	}
+	fmt.Fprintf(&w.patch, "@@ -%s +%s @@\n", lineRange(start, end-start), lineRange(start+w.added-w.removed, end-start+growth))
+	if w.numbered.Len() > 0 {
+		fmt.Fprintf(&w.numbered, " %*s ...\n", w.width, "")
+	}
+	for _, change := range changes {
+		w.lines(' ', start, w.old[start:change.Start])
+		w.lines('-', change.Start, w.old[change.Start:change.End])
+		w.lines('+', change.Start+w.added-w.removed, change.Lines)
+		w.added += len(change.Lines)
+		w.removed += change.End - change.Start
+		start = change.End
+	}
+	w.lines(' ', start, w.old[start:end])
+}
+
+// lineRange names an empty range by the line before it, as patch expects.
+func lineRange(start, count int) string { return fmt.Sprintf("%d,%d", start+min(count, 1), count) }
+
+func (w *writer) lines(sign byte, start int, lines []string) {
+	for i, line := range lines {
+		w.patch.WriteByte(sign)
+		w.patch.WriteString(line)
+		if !strings.HasSuffix(line, "\n") {
+			w.patch.WriteString("\n\\ No newline at end of file\n")
+		}
+		fmt.Fprintf(&w.numbered, "%c%*d %s\n", sign, w.width, start+i+1, strings.TrimRight(line, "\r\n"))
+	}
+}

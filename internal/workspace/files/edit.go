@@ -1,0 +1,103 @@
+package files
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Edit replaces the one place where a file has Old.
+type Edit struct{ Old, New string }
+
+// Problem says why an edit cannot be made.
+type Problem string
+
+// The problems.
+const (
+	Empty       Problem = "empty"
+	Missing     Problem = "missing"
+	Ambiguous   Problem = "ambiguous"
+	Overlapping Problem = "overlapping"
+)
+
+// EditError says which edit failed and why. Indexes count from 0, lines from 1.
+type EditError struct {
+	Index   int
+	Problem Problem
+	// Other is the edit that an overlapping one overlaps.
+	Other int
+	// Lines are the first few lines at which ambiguous text begins.
+	Lines []int
+	// Nearest is the passage most like missing text, if any is like it at all.
+	Nearest     []string
+	NearestLine int
+}
+
+func (e *EditError) Error() string {
+	return fmt.Sprintf("the old text of edit %d is %s", e.Index+1, e.Problem)
+}
+
+// placesShown is how many places of an ambiguous text are worth listing.
+const placesShown = 10
+
+// span is where an edit applies.
+type span struct{ start, end, index int }
+
+// Apply makes all of the edits in a file's bytes, or none. Each is looked for
+// in the original: exactly but for line endings, and failing that loosely.
+// Bytes outside the lines that an edit changes are never altered.
+func Apply(before []byte, edits []Edit) ([]byte, error) {
+	doc, err := decode(before)
+	if err != nil {
+		return nil, err
+	}
+	spans, err := locate(doc, edits)
+	if err != nil {
+		return nil, err
+	}
+	var out strings.Builder
+	next := 0
+	for _, s := range spans {
+		edit := edits[s.index]
+		out.WriteString(doc.text[next:s.start])
+		out.WriteString(carryOver(doc.text[s.start:s.end], toLF(edit.Old), toLF(edit.New), endingAt(doc.text, s.start)))
+		next = s.end
+	}
+	out.WriteString(doc.text[next:])
+	return doc.encode(out.String())
+}
+
+// locate returns the edits' spans in the order of the file.
+func locate(doc document, edits []Edit) ([]span, error) {
+	finder := newFinder(doc.text)
+	spans := make([]span, len(edits))
+	for i, edit := range edits {
+		if edit.Old == "" {
+			return nil, &EditError{Index: i, Problem: Empty}
+		}
+		found := finder.find(edit.Old)
+		switch {
+		case len(found) == 0:
+			failure := &EditError{Index: i, Problem: Missing}
+			failure.NearestLine, failure.Nearest = nearest(toLF(doc.text), toLF(edit.Old))
+			return nil, failure
+		case len(found) > 1:
+			failure := &EditError{Index: i, Problem: Ambiguous}
+			for _, s := range found {
+				failure.Lines = append(failure.Lines, 1+strings.Count(doc.text[:s.start], "\n"))
+			}
+			return nil, failure
+		case !doc.accepts(edit.New):
+			return nil, ErrEncoding
+		}
+		spans[i] = span{found[0].start, found[0].end, i}
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	for i := 1; i < len(spans); i++ {
+		if a, b := spans[i-1], spans[i]; b.start < a.end {
+			return nil, &EditError{Index: max(a.index, b.index), Other: min(a.index, b.index), Problem: Overlapping}
+		}
+	}
+	return spans, nil
+}

@@ -1,0 +1,158 @@
+package files
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/draw"
+	"golang.org/x/image/math/f64"
+	"golang.org/x/image/webp"
+
+	"smith.example/smith/internal/limits"
+)
+
+// Image is a picture that every provider accepts.
+type Image struct {
+	Data          []byte
+	MIMEType      string
+	Width, Height int
+	// SourceWidth and SourceHeight are its size before it was scaled down.
+	SourceWidth, SourceHeight int
+}
+
+// ErrNotImage is returned by [FitImage] for other kinds of data.
+var ErrNotImage = errors.New("is not a PNG, JPEG, GIF, WebP or BMP image")
+
+// FitImage recognises an image by its content, checks that it is whole, and
+// scales it down if it is beyond the providers' limits.
+func FitImage(data []byte) (*Image, error) {
+	format := imageFormatOf(data)
+	if format == nil {
+		return nil, ErrNotImage
+	}
+	return format.fit(data)
+}
+
+type imageFormat struct {
+	// mimeType is empty for a format that has to be converted.
+	mimeType string
+	config   func(io.Reader) (image.Config, error)
+	decode   func(io.Reader) (image.Image, error)
+}
+
+const imageMagicBytes = 16
+
+func imageFormatOf(head []byte) *imageFormat {
+	has := func(at int, magic string) bool { return bytes.HasPrefix(head[min(at, len(head)):], []byte(magic)) }
+	switch {
+	case has(0, "\x89PNG\r\n\x1a\n"):
+		return &imageFormat{"image/png", png.DecodeConfig, png.Decode}
+	case has(0, "\xff\xd8\xff"):
+		return &imageFormat{"image/jpeg", jpeg.DecodeConfig, jpeg.Decode}
+	case has(0, "RIFF") && has(8, "WEBPVP8"):
+		return &imageFormat{"image/webp", webp.DecodeConfig, webp.Decode}
+	case has(0, "GIF87a"), has(0, "GIF89a"): // some providers take no GIF, or no animated one
+		return &imageFormat{"", gif.DecodeConfig, gif.Decode}
+	case has(0, "BM") && has(6, "\x00\x00\x00\x00"):
+		return &imageFormat{"", bmp.DecodeConfig, bmp.Decode}
+	}
+	return nil
+}
+
+func (f *imageFormat) fit(data []byte) (*Image, error) {
+	config, err := f.config(bytes.NewReader(data))
+	if err == nil && (config.Width*config.Height > limits.ImagePixels || min(config.Width, config.Height) < 1) {
+		err = fmt.Errorf("it has %dx%d pixels, and the limit is %d million", config.Width, config.Height, limits.ImagePixels/1_000_000)
+	}
+	var source image.Image
+	if err == nil {
+		source, err = f.decode(bytes.NewReader(data))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("is an image that cannot be shown: %w", err)
+	}
+	width, height := source.Bounds().Dx(), source.Bounds().Dy()
+	side, turn := max(width, height), orientation(data)
+	if f.mimeType != "" && side <= limits.ImageSide && len(data) <= limits.ImageBytes && turn == upright {
+		return &Image{data, f.mimeType, width, height, width, height}, nil
+	}
+	if turn >= firstSideways {
+		width, height = height, width
+	}
+	for target := min(side, limits.ImageSide); ; target = target * 3 / 4 {
+		fitted := &Image{Width: max(1, width*target/side), Height: max(1, height*target/side), SourceWidth: width, SourceHeight: height}
+		err := fitted.encode(redraw(source, fitted.Width, fitted.Height, turn), f.mimeType == "image/jpeg")
+		if err != nil || len(fitted.Data) <= limits.ImageBytes {
+			return fitted, err
+		}
+	}
+}
+
+// encode prefers PNG, which keeps the text of a screenshot sharp.
+func (i *Image) encode(picture image.Image, photograph bool) error {
+	var out bytes.Buffer
+	if !photograph {
+		if err := png.Encode(&out, picture); err != nil || out.Len() <= limits.ImageBytes {
+			i.Data, i.MIMEType = out.Bytes(), "image/png"
+			return err
+		}
+		out.Reset()
+	}
+	err := jpeg.Encode(&out, picture, &jpeg.Options{Quality: 85})
+	i.Data, i.MIMEType = out.Bytes(), "image/jpeg"
+	return err
+}
+
+// Exif's orientations run from 1 to 8; from 5 on, width and height trade places.
+const (
+	upright       = 1
+	firstSideways = 5
+)
+
+// redraw paints source upright on white, at the given size.
+func redraw(source image.Image, width, height, turn int) image.Image {
+	picture := image.NewRGBA(image.Rect(0, 0, width, height))
+	draw.Draw(picture, picture.Rect, image.White, image.Point{}, draw.Src)
+	// Each matrix maps the unit square of the source to that of the picture.
+	m := [...]f64.Aff3{
+		{1, 0, 0, 0, 1, 0}, {-1, 0, 1, 0, 1, 0}, {-1, 0, 1, 0, -1, 1}, {1, 0, 0, 0, -1, 1},
+		{0, 1, 0, 1, 0, 0}, {0, -1, 1, 1, 0, 0}, {0, -1, 1, -1, 0, 1}, {0, 1, 0, -1, 0, 1},
+	}[turn-upright]
+	bounds := source.Bounds()
+	for row, size := range []float64{float64(width), float64(height)} {
+		x, y := m[3*row]*size/float64(bounds.Dx()), m[3*row+1]*size/float64(bounds.Dy())
+		m[3*row], m[3*row+1], m[3*row+2] = x, y, m[3*row+2]*size-x*float64(bounds.Min.X)-y*float64(bounds.Min.Y)
+	}
+	draw.BiLinear.Transform(picture, m, source, bounds, draw.Over, nil)
+	return picture
+}
+
+// orientation reads from a JPEG's Exif data how the camera was held.
+func orientation(data []byte) int {
+	const tag, entrySize = 0x112, 12
+	_, tiff, found := bytes.Cut(data[:min(len(data), 64<<10)], []byte("Exif\x00\x00"))
+	if !found || data[0] != 0xff || len(tiff) < 8 {
+		return upright
+	}
+	var order binary.ByteOrder = binary.BigEndian
+	if tiff[0] == 'I' {
+		order = binary.LittleEndian
+	}
+	directory := tiff[min(int(order.Uint32(tiff[4:])), len(tiff)-2):]
+	entries := directory[2:]
+	for range min(int(order.Uint16(directory)), len(entries)/entrySize) {
+		if value := int(order.Uint16(entries[8:])); order.Uint16(entries) == tag && value >= upright && value <= 8 {
+			return value
+		}
+		entries = entries[entrySize:]
+	}
+	return upright
+}

@@ -1,0 +1,190 @@
+package files
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/session"
+)
+
+// install carries out an intent, and says whether it took effect.
+func install(intent session.Effect, old *locked, after Content) (session.Evidence, error) {
+	var made madeDirs
+	dir, err := made.open(filepath.Dir(intent.Target))
+	if err != nil {
+		made.remove()
+		return session.NotApplied, err
+	}
+	defer dir.Close()
+	fd, name := int(dir.Fd()), filepath.Base(intent.Target)
+	if after.Exists() {
+		err = replace(fd, name, temporaryPrefix(intent)+rand.Text()[:8], old, after.Data)
+	} else if err = old.verify(fd, name); err == nil {
+		err = unix.Unlinkat(fd, name, 0)
+	}
+	if err != nil {
+		made.remove()
+		return session.NotApplied, err
+	}
+	if err := syncDir(dir); err != nil {
+		return session.Unknown, fmt.Errorf("was changed, but the change may not outlast a power cut: %w", err)
+	}
+	return session.Applied, nil
+}
+
+// replace writes data beside the file and renames it into place.
+func replace(dir int, name, temporary string, old *locked, data []byte) (err error) {
+	mode := uint32(0o666)
+	if old.Exists() {
+		mode = 0o600
+	}
+	fd, err := OpenAt(dir, temporary, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
+	if err != nil {
+		return fmt.Errorf("cannot create a file in its directory: %w", err)
+	}
+	defer func() {
+		if err != nil {
+			_ = unix.Unlinkat(dir, temporary, 0)
+		}
+	}()
+	file := os.NewFile(uintptr(fd), name)
+	err = fill(file, old, data)
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	if err != nil {
+		return err
+	}
+	if !old.Exists() {
+		return create(dir, temporary, name)
+	}
+	if err := old.verify(dir, name); err != nil {
+		return err
+	}
+	return unix.Renameat(dir, temporary, dir, name)
+}
+
+func fill(file *os.File, old *locked, data []byte) error {
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	if old.Exists() {
+		// Only root may give a file away, but a member may keep its group.
+		if file.Chown(int(old.stat.Uid), int(old.stat.Gid)) != nil {
+			_ = file.Chown(-1, int(old.stat.Gid))
+		}
+		copyAttributes(int(old.file.Fd()), int(file.Fd()))
+		// File systems without modes, such as FAT, answer EPERM or ENOTSUP.
+		err := unix.Fchmod(int(file.Fd()), uint32(old.stat.Mode)&0o7777)
+		if err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
+	}
+	return file.Sync()
+}
+
+// copyAttributes carries over the extended attributes, and with them Linux's
+// access lists and labels, that this user may set.
+func copyAttributes(from, to int) {
+	if size, err := unix.Flistxattr(from, nil); err != nil || size == 0 {
+		return
+	}
+	buffer := make([]byte, 64<<10) // Linux's bound on a list and on a value
+	size, err := unix.Flistxattr(from, buffer)
+	if err != nil {
+		return
+	}
+	for name := range strings.SplitSeq(string(buffer[:size]), "\x00") {
+		// Any write takes a program's capabilities away.
+		if size, err := unix.Fgetxattr(from, name, buffer); err == nil && name != "security.capability" {
+			_ = unix.Fsetxattr(to, name, buffer[:size], 0)
+		}
+	}
+}
+
+// create renames a temporary file, unless the name has been taken meanwhile.
+func create(dir int, temporary, name string) error {
+	err := renameExclusive(dir, temporary, name)
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		// Network file systems cannot check and rename in one step.
+		if err = unix.Fstatat(dir, name, new(unix.Stat_t), unix.AT_SYMLINK_NOFOLLOW); err == nil {
+			return ErrChanged
+		}
+		err = unix.Renameat(dir, temporary, dir, name)
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return ErrChanged
+	}
+	return err
+}
+
+func syncDir(dir *os.File) error {
+	err := dir.Sync()
+	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
+		return nil // this file system has no such thing
+	}
+	return err
+}
+
+// madeDirs are the directories that a write has made, outermost first.
+type madeDirs []string
+
+// open opens a directory, durably making it and its parents if need be.
+func (m *madeDirs) open(path string) (*os.File, error) {
+	dir, err := OpenDir(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return dir, err
+	}
+	parent, err := m.open(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	if err := unix.Mkdirat(int(parent.Fd()), filepath.Base(path), 0o777); err == nil {
+		*m = append(*m, path)
+	} else if !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	if err := syncDir(parent); err != nil {
+		return nil, err
+	}
+	return OpenDirIn(int(parent.Fd()), filepath.Base(path))
+}
+
+// remove takes back those that are still empty.
+func (m *madeDirs) remove() {
+	for _, path := range slices.Backward(*m) {
+		if parent, err := descend(filepath.Dir(path)); err == nil {
+			_ = unix.Unlinkat(parent, filepath.Base(path), unix.AT_REMOVEDIR)
+			closeFD(parent)
+		}
+	}
+}
+
+// temporaryPrefix follows from the intent, so that recovery can find the file.
+func temporaryPrefix(intent session.Effect) string {
+	return ".smith-" + NewContent([]byte(intent.Target + intent.After)).Hash[:16] + "-"
+}
+
+func removeTemporaries(intent session.Effect) {
+	dir, err := OpenDir(filepath.Dir(intent.Target))
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	prefix := temporaryPrefix(intent)
+	names, _ := dir.Readdirnames(-1)
+	for _, name := range names {
+		if strings.HasPrefix(name, prefix) {
+			_ = unix.Unlinkat(int(dir.Fd()), name, 0)
+		}
+	}
+}

@@ -1,0 +1,208 @@
+package files
+
+import (
+	"math/bits"
+	"slices"
+	"sort"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// finder looks for an edit's old text in a file's text.
+type finder struct {
+	exact view
+	loose func() view
+}
+
+func newFinder(text string) finder {
+	return finder{exactView(text), sync.OnceValue(func() view { return looseView(text) })}
+}
+
+func (f finder) find(old string) []span {
+	if found := f.exact.find(toLF(old)); len(found) > 0 {
+		return found
+	}
+	// Blanks at the very end were dropped on the guess that they end a line.
+	needle := looseView(old).text
+	if strings.TrimSpace(needle) == "" {
+		return nil
+	}
+	loose := f.loose()
+	endsLine := strings.TrimRight(old, blanks) != old
+	return slices.DeleteFunc(loose.find(needle), func(s span) bool {
+		rest := strings.TrimLeft(loose.source[s.end:], blanks+"\r")
+		return endsLine && rest != "" && rest[0] != '\n'
+	})
+}
+
+const blanks = " \t"
+
+// view is a text with some passages respelled, and the way back to its source.
+type view struct {
+	source, text string
+	respelled    []respelling
+}
+
+// respelling says that text[at:end] stands for source[from:to].
+type respelling struct{ at, end, from, to int }
+
+// respell builds a view. At each offset, next returns how many bytes to take
+// and what stands for them.
+func respell(source string, next func(rest string) (size int, spelling string)) view {
+	v := view{source: source}
+	var text strings.Builder
+	text.Grow(len(source))
+	for at := 0; at < len(source); {
+		size, spelling := next(source[at:])
+		if spelling != source[at:at+size] {
+			v.respelled = append(v.respelled, respelling{text.Len(), text.Len() + len(spelling), at, at + size})
+		}
+		text.WriteString(spelling)
+		at += size
+	}
+	v.text = text.String()
+	return v
+}
+
+// exactView spells every line ending LF.
+func exactView(source string) view {
+	return respell(source, func(rest string) (int, string) {
+		switch size := strings.Index(rest, "\r\n"); size {
+		case -1:
+			return len(rest), rest
+		case 0:
+			return 2, "\n"
+		default:
+			return size, rest[:size]
+		}
+	})
+}
+
+// looseView also drops blanks at the ends of lines, and has plain characters
+// for typographic ones, which models tend to mistype.
+func looseView(source string) view {
+	return respell(source, func(rest string) (int, string) {
+		after := strings.TrimLeft(rest, blanks)
+		size := len(rest) - len(after)
+		switch {
+		case after == "":
+			return size, ""
+		case after[0] == '\n':
+			return size + 1, "\n"
+		case strings.HasPrefix(after, "\r\n"):
+			return size + 2, "\n"
+		case size > 0:
+			return size, rest[:size]
+		case rest[0] < ' ' || rest[0] < utf8.RuneSelf && isASCII(rest[:min(2, len(rest))]):
+			return 1, rest[:1]
+		}
+		size = max(1, norm.NFKC.NextBoundaryInString(rest, true))
+		if !utf8.ValidString(rest[:size]) {
+			return 1, rest[:1]
+		}
+		return size, strings.Map(plain, norm.NFKC.String(rest[:size]))
+	})
+}
+
+func plain(r rune) rune {
+	switch {
+	case r >= '‘' && r <= '‛':
+		return '\''
+	case r >= '“' && r <= '‟':
+		return '"'
+	case r >= '‐' && r <= '―', r == '−':
+		return '-'
+	}
+	return r
+}
+
+// find returns the first few spans of the source where the view has needle.
+func (v view) find(needle string) []span {
+	var found []span
+	for at := 0; len(found) < placesShown; at++ {
+		skip := strings.Index(v.text[at:], needle)
+		if skip < 0 {
+			break
+		}
+		at += skip
+		start, startOK := v.sourceOffset(at)
+		end, endOK := v.sourceOffset(at + len(needle))
+		if startOK && endOK {
+			found = append(found, span{start: start, end: end})
+		}
+	}
+	return found
+}
+
+// sourceOffset maps an offset back, unless it is inside a respelled character.
+func (v view) sourceOffset(offset int) (int, bool) {
+	i := sort.Search(len(v.respelled), func(i int) bool { return v.respelled[i].at >= offset })
+	if i == 0 {
+		return offset, true
+	}
+	last := v.respelled[i-1]
+	return last.to + offset - last.end, offset >= last.end
+}
+
+const (
+	// nearestLines is how many lines of a missing text are compared and shown.
+	nearestLines = 20
+	// nearEnough is the likeness below which a passage would only mislead.
+	nearEnough = 0.5
+)
+
+// nearest returns the passage of text that is most like old, and its line.
+func nearest(text, old string) (line int, passage []string) {
+	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
+	wanted = wanted[:min(len(wanted), nearestLines)]
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	sketches, total := make([]sketch, len(wanted)), 0
+	for i := range wanted {
+		sketches[i] = sketchOf(wanted[i])
+		total += sketches[i].size
+	}
+	// scores[s] is how well the passage that starts at line s fits.
+	scores := make([]float32, len(lines))
+	for at := range lines {
+		here := sketchOf(lines[at])
+		for i := range min(len(wanted), at+1) {
+			scores[at-i] += float32(sketches[i].size) * sketches[i].likeness(&here)
+		}
+	}
+	best := slices.Index(scores, slices.Max(scores))
+	if scores[best] <= nearEnough*float32(total) {
+		return 0, nil
+	}
+	return best + 1, lines[best:min(len(lines), best+len(wanted))]
+}
+
+// sketch is the set of byte pairs in a line, hashed into bits.
+type sketch struct {
+	pairs [8]uint64
+	size  int
+}
+
+func sketchOf(line string) (s sketch) {
+	var last uint32
+	for _, b := range []byte(strings.TrimSpace(line)) {
+		bit := (last<<8 | uint32(b)) * 2654435761 >> 23
+		s.pairs[bit/64] |= 1 << (bit % 64)
+		last = uint32(b)
+	}
+	for _, word := range s.pairs {
+		s.size += bits.OnesCount64(word)
+	}
+	return s
+}
+
+// likeness is Dice's coefficient, from 0 to 1.
+func (s *sketch) likeness(other *sketch) float32 {
+	shared := 0
+	for i, word := range s.pairs {
+		shared += bits.OnesCount64(word & other.pairs[i])
+	}
+	return float32(2*shared) / float32(max(1, s.size+other.size))
+}

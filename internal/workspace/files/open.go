@@ -1,0 +1,188 @@
+// Package files reads and changes single files without ever damaging one.
+//
+// Every path given to it is absolute, has had its symlinks resolved, and has
+// been allowed by the policy. The package follows no symlink itself, so a link
+// that a running command swaps in after the check leads nowhere.
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/limits"
+)
+
+// Reasons why a file is not read or changed.
+var (
+	ErrDirectory = errors.New("is a directory")
+	ErrSpecial   = errors.New("is a pipe, socket or device, not a regular file")
+	ErrBinary    = errors.New("is a binary file")
+	ErrTooLarge  = fmt.Errorf("is larger than %d MiB", limits.WholeFileBytes>>20)
+	ErrChanged   = errors.New("was changed by another program meanwhile")
+	ErrLocked    = errors.New("is locked by another program")
+)
+
+// Open opens a regular file to read. It never blocks on a pipe or a device.
+func Open(path string) (*os.File, error) {
+	if path == "/" {
+		return nil, ErrDirectory
+	}
+	dir, err := descend(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	defer closeFD(dir)
+	return OpenIn(dir, filepath.Base(path))
+}
+
+// OpenIn is like [Open], for a name in an open directory.
+func OpenIn(dir int, name string) (*os.File, error) {
+	// Merely opening a device or a pipe has effects, so look first.
+	var stat unix.Stat_t
+	if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return nil, err
+	}
+	if err := requireRegular(&stat); err != nil {
+		return nil, err
+	}
+	fd, err := OpenAt(dir, name, unix.O_RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err = unix.Fstat(fd, &stat); err == nil {
+		err = requireRegular(&stat)
+	}
+	if err != nil {
+		closeFD(fd)
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
+func requireRegular(stat *unix.Stat_t) error {
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		return nil
+	case unix.S_IFDIR:
+		return ErrDirectory
+	case unix.S_IFLNK:
+		return ErrChanged
+	}
+	return ErrSpecial
+}
+
+// OpenDir opens a directory to list it.
+func OpenDir(path string) (*os.File, error) {
+	dir, err := descend(path)
+	if err != nil {
+		return nil, err
+	}
+	defer closeFD(dir)
+	return OpenDirIn(dir, ".")
+}
+
+// OpenDirIn is like [OpenDir], for a name in an open directory.
+func OpenDirIn(dir int, name string) (*os.File, error) {
+	fd, err := openAt(dir, name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), name), nil
+}
+
+// OpenAt opens a name in a directory, neither following a symlink nor waiting
+// for the other end of a pipe, and returns the bare descriptor.
+func OpenAt(dir int, name string, flags int, mode uint32) (int, error) {
+	return openAt(dir, name, flags|unix.O_NONBLOCK|unix.O_NOCTTY, mode)
+}
+
+func openAt(dir int, name string, flags int, mode uint32) (int, error) {
+	for {
+		fd, err := unix.Openat(dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, mode)
+		if !errors.Is(err, unix.EINTR) {
+			return fd, err
+		}
+	}
+}
+
+// descend opens a directory one component at a time, as a base for other names.
+func descend(path string) (int, error) {
+	dir, err := openAt(unix.AT_FDCWD, "/", searchOnly|unix.O_DIRECTORY, 0)
+	for name := range strings.SplitSeq(path, "/") {
+		if err != nil || name == "" {
+			continue
+		}
+		parent := dir
+		dir, err = openAt(parent, name, searchOnly|unix.O_DIRECTORY, 0)
+		closeFD(parent)
+	}
+	return dir, err
+}
+
+// closeFD closes a descriptor that nothing was written through.
+func closeFD(fd int) { _ = unix.Close(fd) }
+
+// Read returns all of a file's bytes.
+func Read(path string) ([]byte, error) {
+	file, err := Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readAll(file)
+}
+
+func readAll(file *os.File) ([]byte, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > limits.WholeFileBytes {
+		return nil, ErrTooLarge
+	}
+	data, err := io.ReadAll(io.LimitReader(file, limits.WholeFileBytes+1))
+	if len(data) > limits.WholeFileBytes {
+		return nil, ErrTooLarge
+	}
+	return data, err
+}
+
+// Info describes what is at a path.
+type Info struct {
+	// Type is "file", "directory", "symlink" or "other".
+	Type string
+	Size int64
+	Mode fs.FileMode
+	// Modified is in Unix milliseconds.
+	Modified int64
+}
+
+// Stat describes what is at a path.
+func Stat(path string) (Info, error) {
+	dir, err := descend(filepath.Dir(path))
+	if err != nil {
+		return Info{}, err
+	}
+	defer closeFD(dir)
+	var stat unix.Stat_t
+	if err := unix.Fstatat(dir, filepath.Base(path), &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return Info{}, err
+	}
+	info := Info{Type: "other", Size: stat.Size, Mode: fs.FileMode(stat.Mode).Perm(), Modified: stat.Mtim.Nano() / 1e6}
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		info.Type = "file"
+	case unix.S_IFDIR:
+		info.Type = "directory"
+	case unix.S_IFLNK:
+		info.Type = "symlink"
+	}
+	return info, nil
+}

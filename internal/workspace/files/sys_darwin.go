@@ -1,0 +1,9 @@
+package files
+
+import "golang.org/x/sys/unix"
+
+const searchOnly = unix.O_RDONLY
+
+func renameExclusive(dir int, from, to string) error {
+	return unix.RenameatxNp(dir, from, dir, to, unix.RENAME_EXCL)
+}

@@ -1,0 +1,142 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"smith.example/smith/internal/workspace/diff"
+)
+
+// ErrEncoding refuses a change that would corrupt a file in an unknown encoding.
+var ErrEncoding = errors.New("is not valid UTF-8 or UTF-16, so only ASCII text can be put into it")
+
+// sniffBytes is how far into a file a NUL byte makes it binary, as in git.
+const sniffBytes = 8000
+
+// Decoded returns r's text without its byte order mark: UTF-16 becomes UTF-8,
+// and all other bytes stay as they are.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// HasMark reports whether data begins with a byte order mark.
+func HasMark(data []byte) bool { return encodingOf(data) != encoding.Nop }
+
+// encodingOf returns the encoding that writes the mark that data begins with.
+func encodingOf(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case bytes.HasPrefix(data, []byte("\ufeff")):
+		return unicode.UTF8BOM
+	}
+	return encoding.Nop
+}
+
+// Text returns a file's bytes as text, in the way of [Decoded].
+func Text(data []byte) string {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(text)
+}
+
+func isBinary(text string) bool { return strings.Contains(text[:min(len(text), sniffBytes)], "\x00") }
+
+// document is a text file that can be saved again the way it was saved before.
+type document struct {
+	text     string
+	encoding encoding.Encoding
+}
+
+func decode(data []byte) (document, error) {
+	doc := document{text: Text(data), encoding: encodingOf(data)}
+	if isBinary(doc.text) {
+		return doc, ErrBinary
+	}
+	if again, err := doc.encode(doc.text); err != nil || doc.text != "" && !bytes.Equal(again, data) {
+		return doc, errors.New("has bytes that do not fit its byte order mark, and saving it would lose them")
+	}
+	return doc, nil
+}
+
+func (d document) encode(text string) ([]byte, error) {
+	return d.encoding.NewEncoder().Bytes([]byte(text))
+}
+
+// accepts reports whether text can be put into the document. ASCII is all that
+// is sure to mean the same in an unknown encoding.
+func (d document) accepts(text string) bool {
+	return isASCII(text) || utf8.ValidString(d.text)
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+// Rewrite returns the bytes that make a file hold text, in the encoding and with
+// the line endings that it had before. Text with a CRLF in it keeps its own.
+func Rewrite(before []byte, text string) ([]byte, error) {
+	doc, err := decode(before)
+	if err != nil {
+		return nil, err
+	}
+	if !doc.accepts(text) {
+		return nil, ErrEncoding
+	}
+	if doc.encoding != encoding.Nop {
+		text = strings.TrimPrefix(text, "\ufeff")
+	}
+	if strings.Contains(doc.text, "\r\n") && !strings.Contains(text, "\r\n") {
+		text = carryOver(doc.text, toLF(doc.text), text, endingAt(doc.text, 0))
+	}
+	return doc.encode(text)
+}
+
+func toLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// endingAt returns the ending of the line at an offset or, if it has none, of
+// the line before.
+func endingAt(text string, offset int) string {
+	end := strings.LastIndexByte(text[:offset], '\n')
+	if next := strings.IndexByte(text[offset:], '\n'); next >= 0 {
+		end = offset + next
+	}
+	if end > 0 && text[end-1] == '\r' {
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// carryOver makes the change from before to after in original, which is before
+// as the file spells it, line for line. Lines that do not change keep their
+// bytes, and the others take the ending of the line whose place they take.
+func carryOver(original, before, after, ending string) string {
+	lines := strings.SplitAfter(original, "\n")
+	var out strings.Builder
+	next := 0
+	for _, change := range diff.Changes(before, after) {
+		for ; next < change.Start; next++ {
+			out.WriteString(lines[next])
+		}
+		for i, line := range change.Lines {
+			model := min(change.Start+i, max(change.End-1, 0))
+			if strings.HasSuffix(lines[model], "\n") {
+				ending = endingAt(lines[model], 0)
+			}
+			out.WriteString(strings.Replace(line, "\n", ending, 1))
+		}
+		next = change.End
+	}
+	for _, line := range lines[next:] {
+		out.WriteString(line)
+	}
+	return out.String()
+}
