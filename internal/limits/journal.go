@@ -1,0 +1,14 @@
+package limits
+
+// FrameBytes is the largest commit that a session file takes. A commit is read
+// and checked whole, so this bounds a reader's memory; it leaves room for a
+// prompt with several full-size images.
+const FrameBytes = 64 << 20
+
+// SessionHeaderBytes is the largest description at the start of a session
+// file. It holds an id and a few paths, and every listing reads it.
+const SessionHeaderBytes = 64 << 10
+
+// FramePositions is how many frame offsets a reader of a session remembers.
+// It covers the context of a long session in 64 KiB of memory.
+const FramePositions = 4096
