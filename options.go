@@ -42,6 +42,9 @@ type Options struct {
 	// Trust overrides the saved decision on the project's own configuration.
 	Trust *bool
 
+	// Workspace says what commands, file tools and plugins may touch.
+	Workspace WorkspaceOptions
+
 	// Clock tells the time that commits record.
 	Clock func() time.Time
 }

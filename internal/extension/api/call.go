@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/workspace"
 	"smith.example/smith/plugin"
 )
 
@@ -26,6 +27,7 @@ type Call struct {
 
 // Surroundings is what all calls of one generation have in common.
 type Surroundings struct {
+	Workspace *workspace.Workspace
 	// Config is the configuration that the generation was loaded with.
 	Config *config.Config
 }

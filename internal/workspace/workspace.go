@@ -1,0 +1,24 @@
+// Package workspace holds what one session's tools and plugins act on.
+package workspace
+
+import (
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/shell"
+)
+
+// Workspace is a working directory with the means to act on it safely.
+type Workspace struct {
+	// Dir is the working directory, and Root the project that holds it. Both
+	// are absolute and free of symlinks.
+	Dir, Root string
+	Policy    *policy.Policy
+	Shell     *shell.Shell
+}
+
+// Close ends every process that the workspace's commands left running.
+func (w *Workspace) Close() error {
+	if w.Shell == nil {
+		return nil
+	}
+	return w.Shell.Close()
+}
