@@ -1,0 +1,130 @@
+package print
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// style is the parameter of an escape code.
+type style string
+
+const (
+	unstyled style = ""
+	bold     style = "1"
+	faint    style = "2"
+	red      style = "31"
+	yellow   style = "33"
+)
+
+// screen writes lines of progress, with a status line below them.
+type screen struct {
+	out              io.Writer
+	progress, styled bool
+	shown            string // the status line
+	// While a question waits for its answer, lines are held back.
+	holding bool
+	held    strings.Builder
+}
+
+func (s *screen) paint(look style, text string) string {
+	text = plain.Text(text)
+	if !s.styled || look == unstyled {
+		return text
+	}
+	return "\x1b[" + string(look) + "m" + text + "\x1b[0m"
+}
+
+func (s *screen) line(look style, text string) {
+	text = s.paint(look, strings.TrimRight(text, "\n")) + "\n"
+	if s.holding {
+		s.held.WriteString(text)
+		return
+	}
+	s.status("")
+	fmt.Fprint(s.out, text)
+}
+
+// status replaces the status line, which is short enough never to wrap.
+func (s *screen) status(text string) {
+	if s.styled && !s.holding && text != s.shown {
+		s.shown = text
+		fmt.Fprint(s.out, "\r\x1b[K"+s.paint(faint, text))
+	}
+}
+
+// ask shows a question, and holds other lines back until release.
+func (s *screen) ask(question string) {
+	s.status("")
+	s.holding = true
+	fmt.Fprint(s.out, s.paint(bold, question))
+}
+
+func (s *screen) release() {
+	if s.holding {
+		s.holding = false
+		fmt.Fprint(s.out, s.held.String())
+		s.held.Reset()
+	}
+}
+
+func (s *screen) delta(d *llm.Delta) {
+	if d.Type == llm.Thinking {
+		s.status("thinking…")
+	} else {
+		s.status("writing…")
+	}
+}
+
+func (s *screen) event(event session.Event) {
+	if !s.progress {
+		return
+	}
+	switch event.Type {
+	case session.WorkOpened:
+		switch event.Work.Kind {
+		case session.RoundWork:
+			s.status("waiting…")
+		case session.CompactionWork:
+			s.line(faint, "compacting the context ("+event.Work.Name+")")
+		}
+	case session.Retrying:
+		retry := event.Retry
+		delay := (time.Duration(retry.DelayMillis) * time.Millisecond).Round(100 * time.Millisecond)
+		s.line(yellow, fmt.Sprintf("retry %d of %d in %gs: %s", retry.Attempt, retry.MaxAttempts, delay.Seconds(), retry.Error))
+	case session.EntryAdded:
+		if entry := event.Entry; entry.Kind == session.MessageEntry && entry.Message != nil && !entry.Hidden {
+			s.message(entry.Message)
+		}
+	}
+}
+
+// message shows what leads to the answer: calls, the words that come with
+// them, and how each ended.
+func (s *screen) message(m *llm.Message) {
+	if calls := m.Calls(); len(calls) > 0 && m.Stop != llm.StopError && m.Stop != llm.StopAborted {
+		if text := strings.TrimSpace(m.Text()); text != "" {
+			s.line(unstyled, text)
+		}
+		for _, call := range calls {
+			s.line(bold, "→ "+describeCall(call.Name, call.Text))
+		}
+	}
+	if m.Role != llm.ToolResult {
+		return
+	}
+	lines := strings.Split(strings.TrimSpace(m.Text()), "\n")
+	switch {
+	case m.IsError:
+		s.line(red, fmt.Sprintf("  ✗ %s: %s", m.ToolName, plain.Excerpt(m.Text(), 2*lineWidth)))
+	case len(lines) > 1:
+		s.line(faint, fmt.Sprintf("  ✓ %s: %d lines", m.ToolName, len(lines)))
+	default:
+		s.line(faint, fmt.Sprintf("  ✓ %s: %s", m.ToolName, plain.Excerpt(lines[0], lineWidth)))
+	}
+}

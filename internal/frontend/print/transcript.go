@@ -1,0 +1,205 @@
+package print
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+const (
+	// lineWidth is the most characters in a one-line account of something.
+	lineWidth = 100
+	// resultLines is how much of a tool's result a short transcript shows.
+	resultLines = 10
+)
+
+// backwards goes through a branch from its last entry to its first.
+func backwards(ctx context.Context, s session.Session, from session.EntryID) iter.Seq2[*session.Entry, error] {
+	return func(yield func(*session.Entry, error) bool) {
+		for from > session.Root {
+			view, err := s.Inspect(ctx, session.Query{Entries: &session.Page{From: from}})
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			from = 0
+			for _, entry := range slices.Backward(view.Entries) {
+				if from = entry.Parent; !yield(entry, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Branch returns the entries that lead to leaf, oldest first.
+func Branch(ctx context.Context, s session.Session, leaf session.EntryID) ([]*session.Entry, error) {
+	entries := []*session.Entry{}
+	for entry, err := range backwards(ctx, s, leaf) {
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	slices.Reverse(entries)
+	return entries, nil
+}
+
+// describeCall names a call in one line, by the argument that says the most.
+func describeCall(name, arguments string) string {
+	var args struct{ Command, Pattern, Path string }
+	if json.Unmarshal([]byte(arguments), &args) == nil {
+		arguments = cmp.Or(args.Command, strings.TrimSpace(args.Pattern+" "+args.Path), arguments)
+	}
+	return plain.Excerpt(name+" "+strings.TrimSuffix(arguments, "{}"), lineWidth)
+}
+
+// Transcript writes entries for a person to read. What they hold is indented,
+// so that it cannot pass for a heading.
+type Transcript struct {
+	*bufio.Writer
+	// Full adds reasoning, hidden entries, and all of each call and result.
+	Full bool
+}
+
+// NewTranscript returns a transcript on out, which needs a Flush at its end.
+func NewTranscript(out io.Writer, full bool) Transcript {
+	return Transcript{bufio.NewWriter(out), full}
+}
+
+// Entry writes one entry under its id.
+func (t Transcript) Entry(entry *session.Entry) {
+	if !t.Full && (entry.Hidden || entry.Kind == session.CustomEntry) {
+		return
+	}
+	fmt.Fprintf(t, "\n[%s] %s\n", entry.ID, plain.Line(heading(entry)))
+	m := entry.Message
+	if m == nil {
+		t.indent(string(entry.Data))
+		return
+	}
+	if m.Role == llm.ToolResult && !t.Full {
+		if lines := strings.Split(strings.TrimRight(m.Text(), "\n"), "\n"); len(lines) > resultLines {
+			t.indent(fmt.Sprintf("%s\n… %d more lines (--full shows them)", strings.Join(lines[:resultLines], "\n"), len(lines)-resultLines))
+			return
+		}
+	}
+	t.blocks(m.Content)
+	t.indent(m.Error)
+}
+
+// Partial writes a reply that has not ended.
+func (t Transcript) Partial(snapshot *session.Snapshot) {
+	if len(snapshot.Partial) == 0 {
+		return
+	}
+	state := "cut off"
+	if snapshot.Busy() {
+		state = "still streaming"
+	}
+	fmt.Fprintf(t, "\n[partial] assistant (%s)\n", state)
+	t.blocks(snapshot.Partial)
+}
+
+func heading(entry *session.Entry) string {
+	m := entry.Message
+	switch {
+	case entry.Kind != session.MessageEntry || m == nil:
+		return strings.ReplaceAll(string(entry.Kind), "_", " ") + " " + entry.Type
+	case m.Role == llm.ToolResult && entry.Evidence == session.Unknown:
+		return m.ToolName + " result (unknown outcome)"
+	case m.Role == llm.ToolResult && m.IsError:
+		return m.ToolName + " result (error)"
+	case m.Role == llm.ToolResult:
+		return m.ToolName + " result"
+	case m.Stop == llm.StopLength:
+		return "assistant (cut off at its length limit)"
+	case m.Stop == llm.StopError || m.Stop == llm.StopAborted:
+		return "assistant (" + string(m.Stop) + ")"
+	}
+	return string(m.Role)
+}
+
+func (t Transcript) blocks(blocks []llm.Block) {
+	for _, block := range blocks {
+		switch {
+		case block.Type == llm.Text:
+			t.indent(block.Text)
+		case block.Type == llm.Image:
+			t.indent(fmt.Sprintf("(%s, %d bytes)", block.MIMEType, len(block.Data)))
+		case block.Type == llm.ToolCall && t.Full:
+			t.indent("→ " + block.Name + " " + block.Text)
+		case block.Type == llm.ToolCall:
+			t.indent("→ " + describeCall(block.Name, block.Text))
+		case t.Full && block.Text != "":
+			t.indent("(thinking) " + block.Text)
+		}
+	}
+}
+
+func (t Transcript) indent(text string) {
+	for line := range strings.Lines(plain.Text(text)) {
+		fmt.Fprintln(t, strings.TrimRight("  "+line, " \n"))
+	}
+}
+
+// Tree writes an outline of all history, an entry a line. A branch that was
+// left is indented under the entry that it grew from, and * marks the leaf.
+func (t Transcript) Tree(nodes []session.Node, leaf session.EntryID) {
+	children, parents := map[session.EntryID][]int{}, map[session.EntryID]session.EntryID{}
+	for i, node := range nodes {
+		parent := max(node.Parent, session.Root)
+		children[parent], parents[node.ID] = append(children[parent], i), parent
+	}
+	current := map[session.EntryID]bool{}
+	for at := leaf; at > session.Root; at = parents[at] {
+		current[at] = true
+	}
+	var branch func(from int, first, rest string)
+	// sideBranches writes all that follow an entry but one, and returns that
+	// one: the next on the way to the leaf, or else the newest.
+	sideBranches := func(parent session.EntryID, margin string) int {
+		next := children[parent]
+		if len(next) == 0 {
+			return -1
+		}
+		main := slices.IndexFunc(next, func(i int) bool { return current[nodes[i].ID] })
+		if main < 0 {
+			main = len(next) - 1
+		}
+		for _, i := range next {
+			if i != next[main] {
+				branch(i, margin+"├─ ", margin+"│  ")
+			}
+		}
+		return next[main]
+	}
+	branch = func(from int, first, rest string) {
+		for at := from; at >= 0; at, first = sideBranches(nodes[at].ID, rest), rest {
+			t.node(nodes[at], first, nodes[at].ID == leaf)
+		}
+	}
+	branch(sideBranches(session.Root, ""), "", "")
+}
+
+func (t Transcript) node(node session.Node, margin string, isLeaf bool) {
+	mark, label := " ", ""
+	if isLeaf {
+		mark = "*"
+	}
+	if node.Label != "" {
+		label = " <" + plain.Line(node.Label) + ">"
+	}
+	kind := plain.Line(cmp.Or(string(node.Kind), string(node.Role)))
+	fmt.Fprintf(t, "%s %s[%s]%s %s: %s\n", mark, margin, node.ID, label, kind, plain.Excerpt(node.Preview, lineWidth))
+}
