@@ -1,0 +1,59 @@
+package limits
+
+import "time"
+
+// StreamIdle is how long a provider may send nothing before the attempt fails
+// and is retried. Models reason in silence for minutes, and a local server may
+// take as long to read a large prompt.
+const StreamIdle = 5 * time.Minute
+
+// StreamDrain is how long smith waits, after a reply's last event, for the
+// response to end so that its connection can be used again.
+const StreamDrain = 250 * time.Millisecond
+
+// ProviderConnect bounds connecting to a provider, and again its TLS handshake,
+// so that an unreachable host fails long before a silent stream would.
+const ProviderConnect = 20 * time.Second
+
+// ProviderKeepAlive is how long an unused connection to a provider stays open:
+// longer than most commands run, and shorter than most routers remember it.
+const ProviderKeepAlive = 4 * time.Minute
+
+// ProviderRewarm is how long after its last use a connection is taken to be
+// open still, so that typing does not send a probe for every key.
+const ProviderRewarm = 30 * time.Second
+
+// StreamEventBytes bounds one event of a reply. The largest repeat the whole
+// reply or carry an image.
+const StreamEventBytes = 32 << 20
+
+// ReplyBytes bounds the text of one reply. It is many times what any model can
+// write, and stops a server that never ends.
+const ReplyBytes = 64 << 20
+
+// ReplyBlocks bounds the texts, thoughts and tool calls of one reply, for the
+// same reason.
+const ReplyBlocks = 4096
+
+// ProviderErrorBytes is how much of a refusal's body is read to find its cause.
+const ProviderErrorBytes = 64 << 10
+
+// ProviderErrorRunes is how much of a provider's own words an error shows:
+// enough for the cause, and not a whole page of HTML.
+const ProviderErrorRunes = 400
+
+// MinReplyTokens is the least room that a request asks for its reply, however
+// full the context seems: with less, a model cannot finish an edit.
+const MinReplyTokens = 8192
+
+// SecretCommand bounds a "!command" that prints a key. It leaves time to unlock
+// a password manager.
+const SecretCommand = time.Minute
+
+// SecretBytes bounds a key that is typed, piped or printed by a command. Servers
+// refuse longer headers.
+const SecretBytes = 16 << 10
+
+// ModelListBytes bounds the answer of a local server that is asked for its
+// models.
+const ModelListBytes = 4 << 20

@@ -1,0 +1,109 @@
+// Package anthropic speaks Anthropic's Messages wire.
+package anthropic
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+)
+
+// minBudget is the least reasoning that the API accepts.
+const minBudget = 1024
+
+type format struct{ *wire.Target }
+
+// New returns the wire for a model.
+func New(target *wire.Target) wire.Format { return format{target} }
+
+func (format) Route() wire.Route {
+	return wire.Route{Version: "v1", Versionless: true, Path: "/messages"}
+}
+
+func (format) Authorize(header http.Header, key string) {
+	header.Set("Anthropic-Version", "2023-06-01")
+	if key != "" {
+		header.Set("X-Api-Key", key)
+	}
+}
+
+func (f format) Head(req *llm.Request) wire.Head {
+	mark := req.CacheKey != "" && f.Compat.CacheControlFormat == "anthropic"
+	// Tools come before the system prompt in the cache, so one marker covers both.
+	system := []wire.Object{{"type", "text", "text", req.System, "cache_control", wire.If(mark, wire.CacheControl)}}
+	fields := wire.Object{
+		"model", f.ID, "max_tokens", req.MaxTokens, "stream", true,
+		"system", wire.If(strings.TrimSpace(req.System) != "", system),
+		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
+			return wire.Object{
+				"name", tool.Name, "description", wire.NonZero(tool.Description), "input_schema", wire.Schema(tool.Parameters),
+				// Otherwise a long argument, such as a file, comes at once after a long silence.
+				"eager_input_streaming", wire.NonZero(f.Compat.EagerToolInput),
+			}
+		}),
+	}
+	return wire.Head{Fields: append(fields, f.thinking(req)...), List: "messages", Mark: mark}
+}
+
+func (f format) thinking(req *llm.Request) wire.Object {
+	effort := f.Effort(req.Thinking)
+	switch {
+	case effort == "":
+		return nil
+	case effort == wire.NoEffort:
+		return wire.Object{"thinking", wire.Object{"type", "disabled"}}
+	case f.Compat.AdaptiveThinking:
+		if effort == "minimal" {
+			effort = "low"
+		}
+		return wire.Object{
+			"thinking", wire.Object{"type", "adaptive", "display", "summarized"},
+			"output_config", wire.Object{"effort", effort},
+		}
+	}
+	// The budget counts against max_tokens, and must leave room for an answer.
+	budget := min(wire.Budget(req.Thinking), req.MaxTokens*3/4)
+	return wire.Object{"thinking", wire.If(budget >= minBudget, wire.Object{"type", "enabled", "budget_tokens", budget})}
+}
+
+func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
+	role := "user"
+	var content []wire.Object
+	for i := range turn {
+		m := &turn[i]
+		blocks := f.blocks(m)
+		switch m.Role {
+		case llm.ToolResult:
+			blocks = []wire.Object{{"type", "tool_result", "tool_use_id", m.CallID, "is_error", wire.NonZero(m.IsError), "content", blocks}}
+		case llm.Assistant:
+			role = "assistant"
+			if !slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Type != llm.Thinking }) {
+				return nil // a reply may not end in thought
+			}
+		}
+		content = append(content, blocks...)
+	}
+	return []wire.Object{{"role", role, "content", content}}
+}
+
+func (f format) blocks(m *llm.Message) []wire.Object {
+	var blocks []wire.Object
+	for _, b := range m.Content {
+		switch {
+		case b.Type == llm.Text:
+			blocks = append(blocks, wire.Object{"type", "text", "text", b.Text})
+		case b.Type == llm.Image:
+			source := wire.Object{"type", "base64", "media_type", b.MIMEType, "data", wire.Base64{Data: b.Data}}
+			blocks = append(blocks, wire.Object{"type", "image", "source", source})
+		case b.Type == llm.ToolCall:
+			blocks = append(blocks, wire.Object{"type", "tool_use", "id", b.ID, "name", b.Name, "input", wire.Raw(b.Text)})
+		case b.Redacted:
+			blocks = append(blocks, wire.Object{"type", "redacted_thinking", "data", b.Signature})
+		case b.Signature != "" || f.Compat.EmptySignature:
+			blocks = append(blocks, wire.Object{"type", "thinking", "thinking", b.Text, "signature", b.Signature})
+		}
+	}
+	return blocks
+}

@@ -1,0 +1,163 @@
+// Package chat speaks the Chat Completions wire, in the many dialects of hosted
+// and local servers.
+//
+// A thinking block's signature is the reply's reasoning_details, or else the
+// name of the field that the reasoning came in. A call's is its extra_content.
+package chat
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+)
+
+type format struct{ *wire.Target }
+
+// New returns the wire for a model.
+func New(target *wire.Target) wire.Format { return format{target} }
+
+func (format) Route() wire.Route { return wire.Route{Version: "v1", Path: "/chat/completions"} }
+
+func (format) Authorize(header http.Header, key string) { wire.Bearer(header, key) }
+
+func (f format) marks() bool { return f.Compat.CacheControlFormat == "anthropic" }
+
+func (f format) Head(req *llm.Request) wire.Head {
+	head := wire.Head{List: "messages", Mark: f.marks() && req.CacheKey != "", Fields: wire.Object{
+		"model", f.ID, "stream", true,
+		"stream_options", wire.If(f.Compat.StreamUsage, wire.Object{"include_usage", true}),
+		"prompt_cache_key", f.CacheKey(req),
+		f.Compat.MaxTokensField, wire.NonZero(req.MaxTokens),
+		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
+			return wire.Object{"type", "function", "function", wire.Object{
+				"name", tool.Name, "description", tool.Description, "parameters", wire.Schema(tool.Parameters),
+			}}
+		}),
+	}}
+	head.Fields = append(head.Fields, f.thinking(req.Thinking)...)
+	if strings.TrimSpace(req.System) != "" {
+		head.First = wire.Object{"role", "system", "content", req.System}
+		if f.Compat.DeveloperRole && f.Reasoning {
+			head.First.Set("role", "developer")
+		}
+		if head.Mark {
+			head.First.Set("content", []wire.Object{{"type", "text", "text", req.System, "cache_control", wire.CacheControl}})
+		}
+	}
+	return head
+}
+
+func (f format) thinking(level llm.ThinkingLevel) wire.Object {
+	word := f.Effort(level)
+	if word == "" {
+		return nil
+	}
+	on := level != wire.Off
+	effort := wire.If(on && f.Compat.ReasoningEffort, word)
+	switch f.Compat.ThinkingFormat {
+	case "openrouter":
+		return wire.Object{"reasoning", wire.Object{"effort", word}}
+	case "deepseek", "zai":
+		kind := map[bool]string{true: "enabled", false: "disabled"}[on]
+		return wire.Object{"thinking", wire.Object{"type", kind}, "reasoning_effort", effort}
+	case "together":
+		return wire.Object{"reasoning", wire.Object{"enabled", on}, "reasoning_effort", effort}
+	case "qwen":
+		return wire.Object{"enable_thinking", on}
+	case "qwen-chat-template":
+		return wire.Object{"chat_template_kwargs", wire.Object{"enable_thinking", on}}
+	}
+	return wire.Object{"reasoning_effort", wire.If(f.Compat.ReasoningEffort, word)}
+}
+
+func (f format) Turn(turn []llm.Message, previous llm.Role) []wire.Object {
+	switch turn[0].Role {
+	case llm.Assistant:
+		return f.reply(&turn[0])
+	case llm.ToolResult:
+		return f.results(turn)
+	}
+	var said llm.Message
+	for i := range turn {
+		said.Content = append(said.Content, turn[i].Content...)
+	}
+	return f.user(&said, previous == llm.ToolResult)
+}
+
+func (f format) user(m *llm.Message, afterResults bool) []wire.Object {
+	var items []wire.Object
+	if afterResults && f.Compat.AssistantAfterResult {
+		items = append(items, wire.Object{"role", "assistant", "content", "I have the results."})
+	}
+	return append(items, wire.Object{"role", "user", "content", f.content(m)})
+}
+
+// content is a plain string where it can be, which is all that some servers take.
+func (f format) content(m *llm.Message) any {
+	if !f.marks() && wire.Images(*m) == nil {
+		return wire.Text(m)
+	}
+	parts := make([]wire.Object, len(m.Content))
+	for i := range m.Content {
+		parts[i] = wire.Object{"type", "text", "text", m.Content[i].Text}
+		if m.Content[i].Type == llm.Image {
+			parts[i] = wire.Object{"type", "image_url", "image_url", wire.Object{"url", wire.DataURL(&m.Content[i])}}
+		}
+	}
+	return parts
+}
+
+// results sends images in a message of the user's, as a tool's can hold none.
+func (f format) results(turn []llm.Message) []wire.Object {
+	var items []wire.Object
+	for i := range turn {
+		m := &turn[i]
+		items = append(items, wire.Object{
+			"role", "tool", "tool_call_id", m.CallID, "name", wire.If(f.Compat.ToolResultName, m.ToolName),
+			"content", f.content(llm.TextMessage(m.Role, cmp.Or(wire.Text(m), wire.SeeImage))),
+		})
+	}
+	if images := wire.Images(turn...); images != nil {
+		shown := llm.TextMessage(llm.User, "The images from those tool results:")
+		shown.Content = append(shown.Content, images...)
+		items = append(items, f.user(shown, true)...)
+	}
+	return items
+}
+
+func (f format) reply(m *llm.Message) []wire.Object {
+	text := m.Text()
+	var calls []wire.Object
+	for _, call := range m.Calls() {
+		calls = append(calls, wire.Object{
+			"id", call.ID, "type", "function", "function", wire.Object{"name", call.Name, "arguments", call.Text},
+			"extra_content", wire.If(wire.Valid(call.Signature), wire.Raw(call.Signature)),
+		})
+	}
+	if text == "" && calls == nil {
+		return nil
+	}
+	item := wire.Object{"role", "assistant", "content", text, "reasoning_content", wire.If(f.Compat.ReasoningContent, "")}
+	if text == "" && f.marks() { // an empty text would reach Anthropic, which refuses it
+		item.Set("content", wire.Raw("null"))
+	}
+	for _, b := range m.Content {
+		switch {
+		case b.Type != llm.Thinking:
+		case b.Signature == "reasoning", b.Signature == "reasoning_content", b.Signature == "reasoning_text":
+			item = item.Set(b.Signature, b.Text)
+		case b.Signature == "content":
+			content := []wire.Object{{"type", "thinking", "thinking", []wire.Object{{"type", "text", "text", b.Text}}}}
+			if text != "" {
+				content = append(content, wire.Object{"type", "text", "text", text})
+			}
+			item.Set("content", content)
+		case wire.Valid(b.Signature):
+			item = item.Set("reasoning_details", wire.Raw(b.Signature))
+		}
+	}
+	return []wire.Object{append(item, "tool_calls", wire.If(calls != nil, calls))}
+}

@@ -1,0 +1,124 @@
+// Package responses speaks OpenAI's Responses wire. Nothing is stored on the
+// server: each request carries the conversation, with its encrypted reasoning.
+//
+// A thinking block's signature is the reasoning item as it came. That of a text
+// or a call holds its item's id and phase.
+package responses
+
+import (
+	"net/http"
+
+	"github.com/tidwall/gjson"
+
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+)
+
+// minOutputTokens is the least max_output_tokens that the API accepts.
+const minOutputTokens = 16
+
+type format struct{ *wire.Target }
+
+// New returns the wire for a model.
+func New(target *wire.Target) wire.Format { return format{target} }
+
+func (format) Route() wire.Route { return wire.Route{Version: "v1", Path: "/responses"} }
+
+func (format) Authorize(header http.Header, key string) { wire.Bearer(header, key) }
+
+func (f format) Head(req *llm.Request) wire.Head {
+	effort := f.Effort(req.Thinking)
+	reasoning := wire.Object{"effort", effort, "summary", wire.If(effort != wire.NoEffort, "auto")}
+	// A model that does not reason refuses to include reasoning.
+	reasons := effort != "" || f.Reasoning && !f.Guessed
+	return wire.Head{List: "input", Fields: wire.Object{
+		"model", f.ID, "stream", true, "store", false,
+		"prompt_cache_key", f.CacheKey(req),
+		"max_output_tokens", wire.If(req.MaxTokens > 0, max(req.MaxTokens, minOutputTokens)),
+		"reasoning", wire.If(effort != "" && f.Compat.ReasoningEffort, reasoning),
+		"include", wire.If(reasons, wire.Raw(`["reasoning.encrypted_content"]`)),
+		"instructions", wire.NonZero(req.System),
+		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
+			// Strict is the default here, and would make every parameter required.
+			return wire.Object{
+				"type", "function", "name", tool.Name, "description", wire.NonZero(tool.Description),
+				"parameters", wire.Schema(tool.Parameters), "strict", false,
+			}
+		}),
+	}}
+}
+
+func (format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
+	var items []wire.Object
+	for i := range turn {
+		switch m := &turn[i]; m.Role {
+		case llm.Assistant:
+			items = append(items, replyItems(m)...)
+		case llm.ToolResult:
+			var output any = wire.Text(m)
+			if wire.Images(*m) != nil {
+				output = inputContent(m)
+			}
+			items = append(items, wire.Object{"type", "function_call_output", "call_id", m.CallID, "output", output})
+		default:
+			items = append(items, wire.Object{"type", "message", "role", "user", "content", inputContent(m)})
+		}
+	}
+	return items
+}
+
+func inputContent(m *llm.Message) []wire.Object {
+	content := make([]wire.Object, len(m.Content))
+	for i := range m.Content {
+		content[i] = wire.Object{"type", "input_text", "text", m.Content[i].Text}
+		if m.Content[i].Type == llm.Image {
+			content[i] = wire.Object{"type", "input_image", "detail", "auto", "image_url", wire.DataURL(&m.Content[i])}
+		}
+	}
+	return content
+}
+
+// replyItems keeps the API's rule of pairs: reasoning needs the item that
+// followed it, and an item with an id needs the reasoning that came before.
+func replyItems(m *llm.Message) []wire.Object {
+	var items, thoughts []wire.Object
+	paired := false
+	for _, b := range m.Content {
+		var saved gjson.Result
+		if wire.Valid(b.Signature) {
+			saved = gjson.Parse(b.Signature)
+		}
+		if b.Type == llm.Thinking {
+			if item := reasoningItem(saved); item != nil {
+				thoughts = append(thoughts, item)
+			}
+			continue
+		}
+		paired = paired || thoughts != nil
+		id := wire.If(paired, wire.NonZero(saved.Get("id").Str))
+		item := wire.Object{"type", "function_call", "id", id, "call_id", b.ID, "name", b.Name, "arguments", b.Text}
+		if b.Type == llm.Text {
+			item = wire.Object{
+				"type", "message", "role", "assistant", "id", id, "status", "completed", "phase", wire.NonZero(saved.Get("phase").Str),
+				"content", []wire.Object{{"type", "output_text", "text", b.Text, "annotations", wire.Raw("[]")}},
+			}
+		}
+		items, thoughts = append(append(items, thoughts...), item), nil
+	}
+	return items
+}
+
+// reasoningItem returns nil for an item that is only an id, which a server that
+// stores nothing could not look up.
+func reasoningItem(saved gjson.Result) wire.Object {
+	if saved.Get("encrypted_content").Str == "" && saved.Get("content.#").Int() == 0 {
+		return nil
+	}
+	item := wire.Object{"type", "reasoning", "summary", wire.Raw("[]")}
+	for name, value := range saved.ForEach {
+		if name.Str != "status" && value.Type != gjson.Null {
+			item = item.Set(name.Str, wire.Raw(value.Raw))
+		}
+	}
+	return item
+}

@@ -1,0 +1,154 @@
+package wire
+
+import (
+	"cmp"
+	"html"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/tidwall/gjson"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+)
+
+// A failure is an error as the provider gave it. Its words may hold a secret.
+type failure struct {
+	fault      llm.Fault
+	status     int
+	words      string
+	retryAfter time.Duration
+}
+
+// readFailure reads a refusal's body, or with status 0 an error inside a stream.
+func readFailure(status int, header http.Header, body string) *failure {
+	body = body[:min(len(body), limits.ProviderErrorBytes)]
+	f := &failure{status: status, words: body}
+	var document gjson.Result
+	if gjson.Valid(body) {
+		if document = gjson.Parse(body); document.IsArray() {
+			document = document.Get("0")
+		}
+		f.words = cmp.Or(firstString(document, "error.message", "message", "error", "detail", "detail.0.msg", "error_description", "@this"), body)
+		// A gateway's own message hides the one from the provider behind it.
+		if cause := document.Get("error.metadata.raw").Str; cause != "" {
+			f.words += ": " + cause
+		}
+	} else if strings.HasPrefix(strings.TrimSpace(body), "<") {
+		markup := regexp.MustCompile(`(?is)<(script|style)\b.*?(</(script|style)>|$)|<[^>]*>?`)
+		f.words = html.UnescapeString(markup.ReplaceAllString(body, " "))
+	}
+	// An error's codes count, but not the rest, which may quote the model's text.
+	signs := f.words
+	for _, path := range []string{"type", "code", "status", "error.type", "error.code", "error.status", "error.details.#.reason"} {
+		code := document.Get(path)
+		signs += " " + code.String()
+		if n := int(code.Int()); status == 0 && 400 <= n && n < 600 {
+			status = n
+		}
+	}
+	f.fault = classify(status, strings.ToLower(signs))
+	f.retryAfter = retryAfter(header, document)
+	return f
+}
+
+func firstString(document gjson.Result, paths ...string) string {
+	for _, path := range paths {
+		if text := document.Get(path).Str; text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+// classify goes by the words first, since statuses are often wrong: overflow
+// comes as 500 and a bad key as 400. Order matters, as a rate limit may speak of
+// tokens and an empty account is refused with 429.
+func classify(status int, text string) llm.Fault {
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	}
+	switch {
+	case status == http.StatusPaymentRequired,
+		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_error"):
+		return llm.FaultOther
+	case status == http.StatusTooManyRequests,
+		says("rate limit", "rate_limit", "ratelimit", "too many requests", "resource_exhausted", "per minute", "throttl"):
+		return llm.FaultRateLimit
+	case status == http.StatusUnauthorized,
+		says("api key not valid", "api_key_invalid", "invalid api key", "invalid_api_key", "incorrect api key",
+			"api key expired", "invalid x-api-key", "authentication_error", "unauthenticated"):
+		return llm.FaultAuth
+	case says("image") && status < 500 && says("invalid", "unsupported", "not support", "process", "exceed", "decode", "too large", "too many", "does not match", "not valid", "only supported", "no endpoints"),
+		says("image input is not supported", "unknown variant `image_url`", "not a multimodal model"):
+		return llm.FaultImage
+	case status == http.StatusRequestEntityTooLarge,
+		says("context length", "context_length", "context window", "context_window", "context size", "context_size", "context limit",
+			"prompt is too long", "prompt too long", "input is too long", "maximum prompt length", "input token count",
+			"reduce the length of the messages", "model token limit", "max_model_len", "maximum model length",
+			"range of input length", "maximum allowed input length", "prompt exceeds max length", "request_too_large"):
+		return llm.FaultOverflow
+	case status < 500 && (says("signature") && says("thinking", "thought") ||
+		says("encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item", "`redacted_thinking`")):
+		return llm.FaultSignature
+	case status == http.StatusForbidden, says("permission_error", "permission_denied"):
+		return llm.FaultAuth
+	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusRequestTimeout, status == http.StatusConflict,
+		says("overloaded"),
+		status == 0 && says("server_error", "api_error", "internal", "unavailable", "timeout", "timed out", "try again", "disconnected"):
+		return llm.FaultOverloaded
+	}
+	return llm.FaultOther
+}
+
+// retryAfter finds how long the provider asks us to wait, or returns zero.
+func retryAfter(header http.Header, body gjson.Result) time.Duration {
+	after := header.Get("Retry-After")
+	for _, text := range []string{header.Get("Retry-After-Ms") + "ms", after + "s", body.Get("error.details.#.retryDelay|0").Str} {
+		if wait, err := time.ParseDuration(text); err == nil {
+			return max(wait, 0)
+		}
+	}
+	when, err := http.ParseTime(after)
+	if err != nil {
+		return 0
+	}
+	now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
+	if err != nil {
+		now = time.Now()
+	}
+	return max(when.Sub(now), 0)
+}
+
+// minSecretLen spares placeholders such as "ollama", which are ordinary words.
+const minSecretLen = 8
+
+// explain returns the failure as one line with no secret in it.
+func (f *failure) explain(target *Target, secrets []string) *llm.Error {
+	words := f.words
+	for _, secret := range secrets {
+		if len(secret) >= minSecretLen {
+			words = strings.ReplaceAll(words, secret, "[redacted]")
+		}
+	}
+	words = strings.Join(strings.FieldsFunc(valid(words), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+	if runes := []rune(words); len(runes) > limits.ProviderErrorRunes {
+		words = string(runes[:limits.ProviderErrorRunes]) + "…"
+	}
+	message := target.Provider + ": " + cmp.Or(words, http.StatusText(f.status), "an error with no message")
+	if f.status != 0 {
+		message += " (HTTP " + strconv.Itoa(f.status) + ")"
+	}
+	switch {
+	case f.fault == llm.FaultAuth:
+		message += "; check the key, or set one with `smith auth login " + target.Provider + "`"
+	case f.status == http.StatusNotFound:
+		message += "; check the model id (`smith --list-models`) and the base URL"
+	}
+	return &llm.Error{Fault: f.fault, Status: f.status, Message: message, RetryAfter: f.retryAfter}
+}

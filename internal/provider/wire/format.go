@@ -1,0 +1,158 @@
+// Package wire is what the providers' HTTP formats share: one attempt at a
+// request, its event stream, the reply that grows from it, the meaning of a
+// failure, and a conversation's encoded bytes. A [Format] supplies the rest.
+package wire
+
+import (
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"smith.example/smith/llm"
+)
+
+// Format is one wire, set up for one [Target].
+type Format interface {
+	// Route says where requests go.
+	Route() Route
+	// Authorize sets the headers of a request. The key may be empty.
+	Authorize(header http.Header, key string)
+	// Head returns all of a request but the conversation. Its MaxTokens is zero
+	// when no limit is to be sent.
+	Head(req *llm.Request) Head
+	// Turn returns the list items for one turn. A turn is a reply, the results
+	// of its calls, or what the user said. Its messages hold only what the
+	// model can be sent, and none is empty.
+	Turn(turn []llm.Message, previous llm.Role) []Object
+	// Decoder returns a function that adds each event of one stream to reply.
+	Decoder(reply *Reply) func(name string, event gjson.Result)
+}
+
+// Route is the path of a wire's endpoint.
+type Route struct {
+	// Version is the path element that comes between a bare host and Path.
+	Version string
+	// Versionless is set where base URLs are customarily given without Version.
+	Versionless bool
+	Path, Query string
+}
+
+// Head is the part of a request that comes before the conversation.
+type Head struct {
+	Fields Object
+	// List names the conversation's field, and First is an item to open it with.
+	List  string
+	First Object
+	// Mark asks for cache markers. The last item of a turn that is not a reply
+	// must then end with its list of content blocks.
+	Mark bool
+}
+
+// Target is a model, with all that decides how requests to it are written.
+type Target struct {
+	llm.Model
+	// Guessed is set when nothing but the id is known of the model.
+	Guessed bool
+	// SendLimit has every request state the most tokens that the reply may take.
+	SendLimit bool
+	// Efforts are the levels of reasoning that the model accepts, if known, and
+	// EffortMap is the user's own choice of them. Nil rules a level out.
+	Efforts   []string
+	EffortMap map[llm.ThinkingLevel]*string
+	// Extra fields are laid over each request.
+	Extra  map[string]json.RawMessage
+	Compat Compat
+}
+
+// Compat lists the ways in which a server departs from its wire, by the names
+// that models.json gives them.
+type Compat struct {
+	DeveloperRole        bool   `json:"supportsDeveloperRole"`
+	ReasoningEffort      bool   `json:"supportsReasoningEffort"`
+	StreamUsage          bool   `json:"supportsUsageInStreaming"`
+	EagerToolInput       bool   `json:"supportsEagerToolInputStreaming"`
+	AdaptiveThinking     bool   `json:"forceAdaptiveThinking"`
+	EmptySignature       bool   `json:"allowEmptySignature"`
+	ToolResultName       bool   `json:"requiresToolResultName"`
+	AssistantAfterResult bool   `json:"requiresAssistantAfterToolResult"`
+	ReasoningContent     bool   `json:"requiresReasoningContentOnAssistantMessages"`
+	AlternatingRoles     bool   `json:"requiresAlternatingRoles"`
+	ShortCallIDs         bool   `json:"requiresShortToolCallIds"`
+	MaxTokensField       string `json:"maxTokensField"`
+	ThinkingFormat       string `json:"thinkingFormat"`
+	CacheControlFormat   string `json:"cacheControlFormat"`
+	PromptCacheKeyMode   string `json:"promptCacheKeyMode"`
+}
+
+// Off is the thinking level that asks for no reasoning, and NoEffort is what
+// providers call it.
+const (
+	Off      llm.ThinkingLevel = "off"
+	NoEffort                   = "none"
+)
+
+// Effort returns the model's word for a thinking level: the nearest that it
+// accepts, and the greater of two as near. It is empty when none is to be sent.
+func (t *Target) Effort(level llm.ThinkingLevel) string {
+	levels := llm.ThinkingLevels()
+	at := slices.Index(levels, level)
+	if !t.Reasoning || at < 0 {
+		return ""
+	}
+	for distance := range levels {
+		for _, i := range []int{at + distance, at - distance} {
+			if i < 0 || i >= len(levels) || i == 0 && at > 0 {
+				continue
+			}
+			if word := t.exactEffort(levels[i]); word != "" {
+				return word
+			}
+		}
+	}
+	return ""
+}
+
+func (t *Target) exactEffort(level llm.ThinkingLevel) string {
+	if word, mapped := t.EffortMap[level]; mapped {
+		if word == nil {
+			return ""
+		}
+		return *word
+	}
+	word, accepted := string(level), t.Efforts
+	if level == Off {
+		word = NoEffort
+	}
+	if accepted == nil {
+		accepted = []string{NoEffort, "low", "medium", "high"}
+	}
+	if t.Guessed || slices.Contains(accepted, word) {
+		return word
+	}
+	return ""
+}
+
+// Budget returns the tokens of reasoning that a level stands for, on models
+// that take a number.
+func Budget(level llm.ThinkingLevel) int {
+	return map[llm.ThinkingLevel]int{
+		"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32768,
+	}[level]
+}
+
+// Bearer sets the Authorization header, if there is a key.
+func Bearer(header http.Header, key string) {
+	if key != "" {
+		header.Set("Authorization", "Bearer "+key)
+	}
+}
+
+// maxCacheKeyLen is the longest prompt_cache_key that OpenAI accepts.
+const maxCacheKeyLen = 64
+
+// CacheKey returns the value of prompt_cache_key, or nil if none is to be sent.
+func (t *Target) CacheKey(req *llm.Request) any {
+	return If(t.Compat.PromptCacheKeyMode == "enabled", NonZero(req.CacheKey[:min(len(req.CacheKey), maxCacheKeyLen)]))
+}

@@ -1,0 +1,166 @@
+package wire
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+)
+
+// Reply gathers a stream into a message. Text enters it only as deltas, so each
+// block equals its deltas joined.
+type Reply struct {
+	// Usage holds the token counts so far, and the cost if the provider says it.
+	Usage llm.Usage
+	// Stop is the provider's finish reason, once it has given one.
+	Stop llm.StopReason
+	// Ended is set at the stream's end marker, after which nothing is read.
+	Ended bool
+
+	emit    func(llm.Delta)
+	history []*llm.Message
+	parts   []*Part
+	size    int
+	failure *failure
+}
+
+// Part is a block that is still growing.
+type Part struct {
+	Name, Signature string
+	// Sign, if set, gives the signature once the stream is over.
+	Sign func() string
+
+	reply *Reply
+	index int
+	block llm.Block
+	text  strings.Builder
+}
+
+// Start begins a block, with its first delta.
+func (r *Reply) Start(block llm.Block) *Part {
+	if block.Type == llm.ToolCall {
+		block.ID = r.freshID(valid(block.ID))
+	}
+	p := &Part{Name: valid(block.Name), Signature: block.Signature, reply: r, index: len(r.parts), block: block}
+	r.parts = append(r.parts, p)
+	p.send(llm.Delta{Text: block.Text, ID: block.ID, Name: p.Name})
+	return p
+}
+
+// Add writes text to a part, and begins the part first if it is nil.
+func (r *Reply) Add(p *Part, kind llm.BlockType, text string) *Part {
+	switch {
+	case text == "":
+	case p == nil:
+		p = r.Start(llm.Block{Type: kind, Text: text})
+	default:
+		p.Write(text)
+	}
+	return p
+}
+
+// Write adds text to the part.
+func (p *Part) Write(text string) {
+	if text != "" {
+		p.send(llm.Delta{Text: text})
+	}
+}
+
+// Type returns the type of the part's block.
+func (p *Part) Type() llm.BlockType { return p.block.Type }
+
+// Text returns what the part holds so far.
+func (p *Part) Text() string {
+	if p == nil {
+		return ""
+	}
+	return p.text.String()
+}
+
+func (p *Part) send(delta llm.Delta) {
+	delta.Block, delta.Type, delta.Text = p.index, p.block.Type, valid(delta.Text)
+	p.text.WriteString(delta.Text)
+	p.reply.Hold(len(delta.Text))
+	p.reply.emit(delta)
+}
+
+// Hold counts bytes against the bound on a reply's size.
+func (r *Reply) Hold(bytes int) {
+	if r.size += bytes; r.size > limits.ReplyBytes || len(r.parts) > limits.ReplyBlocks {
+		r.Abandon(llm.FaultOther, "the reply is larger than any model writes")
+	}
+}
+
+func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
+
+// freshID keeps a call's id unless it is missing or was used before, as it is
+// by servers that number each reply's calls from zero.
+func (r *Reply) freshID(id string) string {
+	for id == "" || r.used(id) {
+		id = "call_" + shortID(id, len(r.history)*limits.ReplyBlocks+len(r.parts))
+	}
+	return id
+}
+
+func (r *Reply) used(id string) bool {
+	for _, p := range r.parts {
+		if p.block.ID == id {
+			return true
+		}
+	}
+	for _, m := range r.history {
+		if m.CallID == id {
+			return true
+		}
+	}
+	return false
+}
+
+// Fail ends the stream with an error that the provider sent inside it.
+func (r *Reply) Fail(event gjson.Result) {
+	r.failure, r.Ended = readFailure(0, nil, event.Raw), true
+}
+
+// Abandon ends the stream with a failure whose kind is known.
+func (r *Reply) Abandon(fault llm.Fault, why string) {
+	r.failure, r.Ended = &failure{fault: fault, words: why}, true
+}
+
+// Withheld records that the provider stopped the reply for what it said. The
+// stream is still read, for its usage.
+func (r *Reply) Withheld(reason string) {
+	r.failure = &failure{fault: llm.FaultOther, words: "the reply was withheld (" + reason + "); reword the prompt or try another model"}
+}
+
+// message returns what has arrived. A reply that failed has no stop reason.
+func (r *Reply) message(model llm.Model, whole bool) *llm.Message {
+	m := &llm.Message{Role: llm.Assistant, Wire: model.Wire, Provider: model.Provider, Model: model.ID}
+	if whole {
+		m.Stop = llm.StopEnd
+	}
+	for _, p := range r.parts {
+		if p.block.Type == llm.ToolCall && whole && r.Stop != llm.StopLength {
+			m.Stop = llm.StopToolUse
+			if strings.TrimSpace(p.Text()) == "" {
+				p.Write("{}")
+			}
+		}
+		if p.Sign != nil {
+			p.Signature = p.Sign()
+		}
+		block := p.block
+		block.Text, block.Name, block.Signature = p.Text(), valid(p.Name), valid(p.Signature)
+		m.Content = append(m.Content, block)
+	}
+	if whole && r.Stop == llm.StopLength {
+		m.Stop = llm.StopLength
+	}
+	usage := r.Usage
+	usage.Input = max(usage.Input, 0)
+	usage.Cost = cmp.Or(max(usage.Cost, 0), model.Price.Cost(usage))
+	m.Usage = &usage
+	return m
+}

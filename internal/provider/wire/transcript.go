@@ -1,0 +1,246 @@
+package wire
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// What every wire accepts as a tool's name and a call's id.
+const (
+	maxNameLen = 64
+	maxIDLen   = 40
+	shortIDLen = 9 // Mistral takes nine letters or digits, and nothing else
+)
+
+// A transcript is a conversation as a wire's list items, each after a comma.
+// The next request keeps the bytes of the turns that it starts with, so memory
+// follows the context and only new messages are encoded.
+type transcript struct {
+	target   *Target
+	format   Format
+	messages []*llm.Message
+	turns    []turn
+	bytes    []byte
+	// callIDs holds each id that was sent, with the number of its turn.
+	callIDs map[string]int
+}
+
+// A turn records where things stood once it had been added.
+type turn struct {
+	role                    llm.Role // of the last turn that was sent
+	messages, bytes, tokens int
+	callIDs                 []string // as sent, for the results that follow
+}
+
+func newTranscript(target *Target, format Format) *transcript {
+	return &transcript{target: target, format: format, turns: []turn{{}}, callIDs: map[string]int{}}
+}
+
+func (t *transcript) last() turn { return t.turns[len(t.turns)-1] }
+
+// update makes the transcript hold these messages.
+func (t *transcript) update(messages []*llm.Message) {
+	same := 0
+	for same < min(len(messages), len(t.messages)) &&
+		(messages[same] == t.messages[same] || reflect.DeepEqual(messages[same], t.messages[same])) {
+		same++
+	}
+	for same > 0 && same < len(messages) && t.sameTurn(messages[same-1], messages[same]) {
+		same--
+	}
+	t.rewind(same)
+	for start := t.last().messages; start < len(messages); start = t.last().messages {
+		end := start + 1
+		for end < len(messages) && t.sameTurn(messages[end-1], messages[end]) {
+			end++
+		}
+		t.add(messages[start:end])
+	}
+}
+
+func (t *transcript) sameTurn(a, b *llm.Message) bool {
+	return a.Role == b.Role && (a.Role == llm.ToolResult || a.Role == llm.User && t.target.Compat.AlternatingRoles)
+}
+
+// rewind drops the turns that reach past the first n messages.
+func (t *transcript) rewind(n int) {
+	if t.last().messages <= n {
+		return
+	}
+	for t.last().messages > n {
+		t.turns = t.turns[:len(t.turns)-1]
+	}
+	t.messages = slices.Delete(t.messages, t.last().messages, len(t.messages))
+	// A copy, since an abandoned request may still be reading the old bytes.
+	t.bytes = slices.Clone(t.bytes[:t.last().bytes])
+	maps.DeleteFunc(t.callIDs, func(_ string, turn int) bool { return turn >= len(t.turns) })
+}
+
+func (t *transcript) add(messages []*llm.Message) {
+	before := t.last()
+	next := turn{role: before.role, messages: before.messages + len(messages), tokens: before.tokens}
+	var ready []llm.Message
+	for i, original := range messages {
+		m := t.sendable(original)
+		for _, call := range m.Calls() {
+			next.callIDs = append(next.callIDs, call.ID)
+		}
+		if m.Role == llm.ToolResult && i < len(before.callIDs) {
+			m.CallID = before.callIDs[i]
+		}
+		if len(m.Content) > 0 {
+			ready = append(ready, m)
+			next.tokens += session.EstimateTokens(&m)
+		}
+	}
+	if len(ready) > 0 {
+		for _, item := range t.format.Turn(ready, before.role) {
+			t.bytes = AppendJSON(append(t.bytes, ','), item)
+			next.role = ready[0].Role
+		}
+	}
+	next.bytes = len(t.bytes)
+	t.messages = append(t.messages, messages...)
+	t.turns = append(t.turns, next)
+}
+
+// sendable returns a message without what the model would refuse: another
+// model's reasoning, blank text, images that it cannot see, and malformed calls.
+func (t *transcript) sendable(original *llm.Message) llm.Message {
+	m := *original
+	m.Content = make([]llm.Block, 0, len(m.Content))
+	native := m.Wire == t.target.Wire && m.Provider == t.target.Provider && m.Model == t.target.ID
+	for _, block := range original.Content {
+		if !native {
+			block.Signature = ""
+		}
+		blank := strings.TrimSpace(block.Text) == "" && block.Signature == ""
+		switch reply := m.Role == llm.Assistant; {
+		case block.Type == llm.Text && !blank, block.Type == llm.Thinking && native && !blank:
+		case block.Type == llm.Image && !reply:
+			if !t.target.Images {
+				block = llm.Block{Type: llm.Text, Text: "(an image, left out because this model cannot see images)"}
+			}
+		case block.Type == llm.ToolCall && reply:
+			block.ID, block.Name = t.claimID(block.ID, native), safeName(block.Name)
+			if !isObject(block.Text) {
+				block.Text = "{}"
+			}
+		default:
+			continue
+		}
+		m.Content = append(m.Content, block)
+	}
+	if m.Role == llm.ToolResult {
+		m.ToolName = safeName(m.ToolName)
+		if len(m.Content) == 0 {
+			m.Content = append(m.Content, llm.Block{Type: llm.Text, Text: "(no output)"})
+		}
+	}
+	return m
+}
+
+// claimID returns an id for a call that the wire accepts and no earlier call
+// has. It depends only on the conversation so far, so a restart finds it again.
+func (t *transcript) claimID(id string, native bool) string {
+	fits := id != "" && (native || len(id) <= maxIDLen && safeName(id) == id)
+	if t.target.Compat.ShortCallIDs {
+		fits = len(id) == shortIDLen && safeName(id) == id && !strings.ContainsAny(id, "_-")
+	}
+	for !fits || t.callIDs[id] > 0 {
+		id, fits = shortID(id, len(t.callIDs)), true
+	}
+	t.callIDs[id] = len(t.turns)
+	return id
+}
+
+func shortID(seed string, n int) string {
+	sum := sha256.Sum256(AppendJSON([]byte(seed+"#"), n))
+	return hex.EncodeToString(sum[:shortIDLen])[:shortIDLen]
+}
+
+func safeName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, cmp.Or(name, "unnamed"))
+	return name[:min(len(name), maxNameLen)]
+}
+
+// marks returns where cache markers go: inside the last block, and inside the
+// block that ended the request before, which a provider that looks back only a
+// few blocks would miss after many parallel calls.
+func (t *transcript) marks() []int {
+	const closing = "}]}"
+	var offsets []int
+	for i := len(t.turns) - 1; i > 0 && len(offsets) < 2; i-- {
+		end := t.turns[i].bytes
+		endsRequest := i == len(t.turns)-1 || t.turns[i+1].role == llm.Assistant
+		if endsRequest && t.turns[i].role != llm.Assistant && end > t.turns[i-1].bytes &&
+			string(t.bytes[end-len(closing):end]) == closing {
+			offsets = slices.Insert(offsets, 0, end-len(closing))
+		}
+	}
+	return offsets
+}
+
+// CacheControl is the value of a cache marker.
+const CacheControl Raw = `{"type":"ephemeral"}`
+
+// body returns the pieces of a request, most of them shared with the transcript.
+func (t *transcript) body(head Head) [][]byte {
+	for _, name := range slices.Sorted(maps.Keys(t.target.Extra)) {
+		head.Fields = head.Fields.Set(name, Raw(t.target.Extra[name]))
+	}
+	opening := AppendJSON(nil, append(head.Fields, head.List, Raw("[")))
+	opening = opening[:len(opening)-1]
+	from := min(1, len(t.bytes)) // past the first comma
+	if head.First != nil {
+		opening, from = AppendJSON(opening, head.First), 0
+	}
+	pieces := [][]byte{opening}
+	if head.Mark {
+		for _, at := range t.marks() {
+			pieces = append(pieces, t.bytes[from:at], []byte(`,"cache_control":`+CacheControl))
+			from = at
+		}
+	}
+	return append(pieces, t.bytes[from:], []byte("]}"))
+}
+
+// Text joins a message's text blocks as paragraphs.
+func Text(m *llm.Message) string {
+	var texts []string
+	for i := range m.Content {
+		if m.Content[i].Type == llm.Text {
+			texts = append(texts, m.Content[i].Text)
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}
+
+// Images returns the images in messages.
+func Images(messages ...llm.Message) []llm.Block {
+	var images []llm.Block
+	for i := range messages {
+		for _, block := range messages[i].Content {
+			if block.Type == llm.Image {
+				images = append(images, block)
+			}
+		}
+	}
+	return images
+}
+
+// SeeImage stands for a result's text on wires that send its image apart.
+const SeeImage = "(see the image that follows)"
