@@ -5,6 +5,7 @@ package ui
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -118,6 +119,9 @@ func parse(value any, depth int) (Node, error) {
 		return node, nil
 	case map[string]any:
 		node := Node{Type: Text}
+		if len(value) == 0 { // Lua cannot tell an empty list from an empty table.
+			node.Type = Column
+		}
 		for name, field := range value {
 			if err := node.set(name, field, depth); err != nil {
 				return Node{}, err
@@ -188,15 +192,14 @@ func oneOf(what, name string, names []string) error {
 	return fmt.Errorf("unknown %s %q; choose from %s", what, name, strings.Join(names, ", "))
 }
 
-// Find returns the slot of that name in the tree, or nil.
-func (n *Node) Find(slot string) *Node {
-	if n.Type == Slot && n.Name == slot {
-		return n
+// Split returns the parts of a layout that come before and after its transcript.
+func (n *Node) Split() (above, below []Node, err error) {
+	slot := func(name string) int {
+		return slices.IndexFunc(n.Children, func(child Node) bool { return child.Type == Slot && child.Name == name })
 	}
-	for i := range n.Children {
-		if found := n.Children[i].Find(slot); found != nil {
-			return found
-		}
+	transcript := slot("transcript")
+	if n.Type != Column || transcript < 0 || slot("editor") < transcript {
+		return nil, nil, errors.New("a layout is a list with the transcript slot and, after it, the editor slot")
 	}
-	return nil
+	return n.Children[:transcript], n.Children[transcript+1:], nil
 }

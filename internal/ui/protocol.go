@@ -1,10 +1,8 @@
 package ui
 
-import "encoding/json"
-
 // The slots of a session.Display, and what each one's value is.
 const (
-	NoticeSlot      = "notice"       // a [Notice], once
+	NoticeSlot      = "notify"       // a [Notice], once
 	StatusSlot      = "status"       // a [Node], by key, for the footer
 	WorkingSlot     = "working"      // a string, in place of "Working"
 	WidgetSlot      = "widget"       // a [Node], by key, above the editor
@@ -33,7 +31,7 @@ type DialogData struct {
 	Items []Item `json:"items,omitempty"`
 	// Handle names, for [Preview] and [Component], the plugin's functions
 	// behind a select dialog or a custom one.
-	Handle uint64 `json:"handle,omitzero"`
+	Handle string `json:"handle,omitempty"`
 }
 
 // Item is one choice in a dialog or a completion.
@@ -46,58 +44,32 @@ type Item struct {
 	Preview *Node  `json:"preview,omitempty"`
 }
 
-// The methods of a session.PluginQuery that a frontend draws with.
+// StateDialog is the kind of a dialog that the frontend answers by itself, with
+// the value that its title names: [EditorTextSlot] or [ThemeSlot].
+const StateDialog = "state"
+
+// The methods of a session.PluginQuery that drive what plugins show.
 const (
-	Describe      = "ui.describe"       // → [Description]
-	RenderTool    = "ui.render_tool"    // [ToolCall] → [Card]
-	RenderMessage = "ui.render_message" // session.Entry → [Node] or null
-	Preview       = "ui.preview"        // [Call] with Value → [Node]
-	Component     = "ui.component"      // [Call] with Width, and perhaps Key → [Frame]
-	Shortcut      = "ui.shortcut"       // [Call] with Key
-	Input         = "ui.input"          // [Call] with Key → whether a plugin took it
-	Complete      = "ui.complete"       // [Call] with Value, the word → a list of [Item]
-	Report        = "ui.report"         // [State]
+	Describe  = "ui.describe"  // → [Description]
+	Preview   = "ui.preview"   // [Call] with Handle and Value → [Node]
+	Component = "ui.component" // [Call] with Handle, Width and perhaps Key → [Frame]
+	Input     = "ui.input"     // [Call] with Key → whether a plugin took it
+	Complete  = "ui.complete"  // [Call] with Value, the word → a list of [Item]
 )
 
 // Description says what the loaded plugins add to a frontend, so that it asks
 // for nothing that nobody answers.
 type Description struct {
 	Layout *Node `json:"layout,omitempty"`
-	// Tools and Messages name the tools and entry types that have renderers.
-	Tools    []string `json:"tools,omitempty"`
-	Messages []string `json:"messages,omitempty"`
-	// Shortcuts have a Key and a Description.
-	Shortcuts []Item `json:"shortcuts,omitempty"`
 	// Triggers are how the words begin that plugins complete.
 	Triggers []string `json:"triggers,omitempty"`
 	// Input is set if a plugin wants to see every key first.
 	Input bool `json:"input,omitzero"`
 }
 
-// ToolCall is a call to be drawn, with its Result once it has one.
-type ToolCall struct {
-	Name   string          `json:"name"`
-	Args   json.RawMessage `json:"args"`
-	Result *ToolResult     `json:"result,omitempty"`
-}
-
-// ToolResult is the end of a [ToolCall].
-type ToolResult struct {
-	Text    string          `json:"text"`
-	Details json.RawMessage `json:"details,omitempty"`
-	IsError bool            `json:"is_error"`
-}
-
-// Card is a drawn [ToolCall]: what follows the tool's name, and what goes
-// beneath. The frontend has a default for each.
-type Card struct {
-	Call   *Node `json:"call,omitempty"`
-	Result *Node `json:"result,omitempty"`
-}
-
-// Call is the argument of the smaller methods.
+// Call is the argument of the methods.
 type Call struct {
-	Handle uint64 `json:"handle,omitzero"`
+	Handle string `json:"handle,omitempty"`
 	Value  string `json:"value,omitempty"`
 	// Key is a key's name, such as "a", "enter" or "ctrl+x".
 	Key   string `json:"key,omitempty"`
@@ -109,10 +81,4 @@ type Call struct {
 type Frame struct {
 	View *Node `json:"view,omitempty"`
 	Done bool  `json:"done,omitzero"`
-}
-
-// State is what a frontend tells the plugins of itself.
-type State struct {
-	EditorText string `json:"editor_text"`
-	Theme      string `json:"theme"`
 }

@@ -1,0 +1,208 @@
+package primitives
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+// Question is what every dialog has. A string stands for its title.
+type Question struct {
+	Title   string `json:"title" shorthand:"true"`
+	Message string `json:"message,omitempty"`
+	Body    any    `json:"body,omitempty" type:"string|table" doc:"A component to show under the title."`
+	Timeout int    `json:"timeout,omitzero" doc:"Milliseconds after which there is no answer."`
+}
+
+// Choice is one option of a dialog, or one completion. A string stands for its value.
+type Choice struct {
+	Value       string `json:"value" shorthand:"true"`
+	Label       string `json:"label,omitempty" doc:"What is shown; the default is the value."`
+	Description string `json:"description,omitempty"`
+	Key         string `json:"key,omitempty" doc:"The one key that picks it in a permission dialog."`
+	Preview     any    `json:"preview,omitempty" type:"string|table" doc:"A component to show while it is selected."`
+}
+
+// SelectDialog offers options.
+type SelectDialog struct {
+	Question
+	Options []Choice `json:"options" type:"(string|smith.Choice)[]"`
+	Preview api.Func `json:"preview,omitzero" type:"fun(value: string, ctx: smith.Context): string|table|nil" doc:"Makes an option's preview when it is first selected."`
+}
+
+// TextDialog asks for text.
+type TextDialog struct {
+	Question
+	Placeholder string `json:"placeholder,omitempty" doc:"For input: shown while it is empty."`
+	Text        string `json:"text,omitempty" doc:"For editor: its first content."`
+}
+
+// CustomDialog is a component that takes the keyboard.
+type CustomDialog struct {
+	Title  string   `json:"title,omitempty"`
+	Render api.Func `json:"render" type:"fun(width: integer, ctx: smith.Context): string|table" doc:"Called at first, and after each key, resize and redraw."`
+	OnKey  api.Func `json:"on_key" type:"fun(key: string, ctx: smith.Context): any" doc:"Gets a key's name, such as \"a\", \"up\" or \"ctrl+x\". Any value but nil closes the component, and is its result."`
+}
+
+// uiOpen is the functions behind a dialog that is open.
+type uiOpen struct {
+	render, onKey api.Func
+	result        atomic.Pointer[any]
+}
+
+func uiDialogs() []api.Entry {
+	dialog, orTitle := []string{"dialog"}, []string{"dialog string|smith.TextDialog"}
+	choose := func(kind string) func(*api.Call, SelectDialog) (*string, error) {
+		return func(c *api.Call, d SelectDialog) (*string, error) { return uiChoose(c, kind, d) }
+	}
+	state := func(name string) func(*api.Call) (*string, error) {
+		return func(c *api.Call) (*string, error) {
+			return uiAsk(c, Question{Title: name}, session.Dialog{Kind: ui.StateDialog}, ui.DialogData{})
+		}
+	}
+	return []api.Entry{
+		{Name: "ui.select", Params: dialog, Func: choose("select"), Doc: "Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI."},
+		{Name: "ui.permission", Params: dialog, Func: choose("permission"), Doc: "Asks for a decision that takes one key, and returns the chosen value. Keys that were already being typed do not answer it."},
+		{Name: "ui.confirm", Params: []string{"question string|smith.Question"}, Func: uiConfirm, Doc: "Asks a question, and returns true for yes and false for no."},
+		{Name: "ui.input", Params: orTitle, Doc: "Asks for one line.", Func: func(c *api.Call, d TextDialog) (*string, error) {
+			return uiAsk(c, d.Question, session.Dialog{Kind: "input", Text: d.Placeholder}, ui.DialogData{})
+		}},
+		{Name: "ui.editor", Params: orTitle, Doc: "Has the user write or change several lines.", Func: func(c *api.Call, d TextDialog) (*string, error) {
+			return uiAsk(c, d.Question, session.Dialog{Kind: "editor", Text: d.Text}, ui.DialogData{})
+		}},
+		{Name: "ui.custom", Params: dialog, Func: uiCustom, Doc: "Shows a component in the editor's place, until it has a result or the user presses Esc."},
+		{Name: "ui.get_editor_text", Func: state(ui.EditorTextSlot), Doc: "Returns the editor's text, or nil if there is no UI."},
+		{Name: "ui.get_theme", Func: state(ui.ThemeSlot), Doc: "Returns the theme's name, or nil if there is no UI."},
+	}
+}
+
+// uiAsk puts a dialog to the user. The value is nil if there was no answer.
+func uiAsk(c *api.Call, q Question, dialog session.Dialog, data ui.DialogData) (value *string, err error) {
+	if data.Body, err = uiNode(q.Body); err != nil {
+		return nil, err
+	}
+	if dialog.Data, err = json.Marshal(data); err != nil {
+		return nil, err
+	}
+	dialog.Title, dialog.Message = q.Title, q.Message
+	ctx := c.Ctx
+	if q.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(q.Timeout)*time.Millisecond)
+		defer cancel()
+	}
+	if answer, ok := c.Scope.Ask(ctx, dialog); ok && !answer.Cancelled {
+		return &answer.Value, nil
+	}
+	return nil, c.Ctx.Err()
+}
+
+func uiConfirm(c *api.Call, q Question) (*bool, error) {
+	value, err := uiAsk(c, q, session.Dialog{Kind: "confirm"}, ui.DialogData{})
+	if value == nil {
+		return nil, err
+	}
+	return new(*value == "yes"), nil
+}
+
+func uiChoose(c *api.Call, kind string, d SelectDialog) (*string, error) {
+	if len(d.Options) == 0 {
+		return nil, errors.New("there are no options to choose from")
+	}
+	items, err := uiItems(d.Options)
+	if err != nil {
+		return nil, err
+	}
+	dialog, data := session.Dialog{Kind: kind}, ui.DialogData{Items: items}
+	for _, item := range items {
+		dialog.Options = append(dialog.Options, item.Value)
+	}
+	if d.Preview.Given() {
+		data.Handle = rand.Text()
+		c.Host.Register(c, uiDialog, data.Handle, &uiOpen{render: d.Preview})
+		defer c.Host.Unregister(c, uiDialog, data.Handle)
+	}
+	return uiAsk(c, d.Question, dialog, data)
+}
+
+func uiItems(choices []Choice) ([]ui.Item, error) {
+	items := make([]ui.Item, len(choices))
+	for i, choice := range choices {
+		preview, err := uiNode(choice.Preview)
+		if err != nil {
+			return nil, fmt.Errorf("the preview of %q: %w", choice.Value, err)
+		}
+		items[i] = ui.Item{Value: choice.Value, Label: choice.Label, Description: choice.Description, Key: choice.Key, Preview: preview}
+	}
+	return items, nil
+}
+
+func uiCustom(c *api.Call, d CustomDialog) (any, error) {
+	open, handle := &uiOpen{render: d.Render, onKey: d.OnKey}, rand.Text()
+	c.Host.Register(c, uiDialog, handle, open)
+	defer c.Host.Unregister(c, uiDialog, handle)
+	_, err := uiAsk(c, Question{Title: d.Title}, session.Dialog{Kind: "custom"}, ui.DialogData{Handle: handle})
+	if result := open.result.Load(); result != nil {
+		return *result, err
+	}
+	return nil, err
+}
+
+// uiFind returns an open dialog's functions, or nil if it has closed.
+func uiFind(c *api.Call, handle string) *uiOpen {
+	for _, dialog := range c.Host.Registered(uiDialog) {
+		if dialog.Name == handle {
+			return dialog.Value.(*uiOpen)
+		}
+	}
+	return nil
+}
+
+func (o *uiOpen) draw(c *api.Call, arg any) (*ui.Node, error) {
+	var tree any
+	if err := o.render.Call(c, &tree, arg); err != nil {
+		return nil, err
+	}
+	node, err := uiNode(tree)
+	if err != nil {
+		return nil, fmt.Errorf("plugin %s (%s): %w", o.render.Plugin.Name, o.render.Plugin.Source, err)
+	}
+	return node, nil
+}
+
+func uiPreview(c *api.Call, call ui.Call) (*ui.Node, error) {
+	if open := uiFind(c, call.Handle); open != nil {
+		return open.draw(c, call.Value)
+	}
+	return nil, nil
+}
+
+func uiFrame(c *api.Call, call ui.Call) (ui.Frame, error) {
+	open := uiFind(c, call.Handle)
+	if open == nil {
+		return ui.Frame{Done: true}, nil
+	}
+	if call.Key != "" && open.onKey.Given() {
+		var result any
+		if err := open.onKey.Call(c, &result, call.Key); err != nil {
+			return ui.Frame{}, err
+		}
+		if !api.IsData(result) {
+			return ui.Frame{}, errors.New("on_key returned a function; a component's result is plain data")
+		}
+		if result != nil {
+			open.result.Store(&result)
+			return ui.Frame{Done: true}, nil
+		}
+	}
+	view, err := open.draw(c, call.Width)
+	return ui.Frame{View: view}, err
+}
