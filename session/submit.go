@@ -76,6 +76,8 @@ const (
 	Append ActionKind = "append"
 	// Reply gives Answer to a dialog. The first answer wins.
 	Reply ActionKind = "reply"
+	// Warm opens the connection to the model ahead of a prompt. It records nothing.
+	Warm ActionKind = "warm"
 )
 
 // QueueMode is how many queued prompts are delivered at once.

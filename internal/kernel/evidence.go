@@ -1,0 +1,88 @@
+package kernel
+
+import (
+	"slices"
+
+	"smith.example/smith/session"
+)
+
+// TornEffect is the kind of the effect that stands for whatever intents a torn
+// tail may have held.
+const TornEffect = "torn"
+
+// settle gives evidence to a work item's open intents. Any left over are unknown.
+func (s *State) settle(id session.WorkID, evidence []session.Evidence) {
+	work := s.Find(id)
+	if work == nil {
+		return
+	}
+	work.Effects = slices.Clone(work.Effects)
+	for i := range work.Effects {
+		if effect := &work.Effects[i]; effect.Evidence == "" {
+			effect.Evidence = session.Unknown
+			if len(evidence) > 0 {
+				effect.Evidence, evidence = evidence[0], evidence[1:]
+			}
+		}
+	}
+}
+
+// close retires a work item. Its owner inherits a task's effects, or else a
+// call whose children had changed things would look as if it had never started.
+func (s *State) close(id session.WorkID) {
+	work := s.Find(id)
+	if work == nil {
+		return
+	}
+	switch owner := s.Find(work.Owner); work.Kind {
+	case session.TaskWork:
+		if owner != nil {
+			owner.Effects = append(slices.Clip(owner.Effects), work.Effects...)
+		}
+	case session.RoundWork:
+		s.Pieces = nil
+	case session.PromptWork, session.CommandWork:
+		s.Values.clear(func(w Write) bool { return w.Slot.Work == id })
+	default:
+	}
+	s.Work = slices.DeleteFunc(s.Work, func(w session.Work) bool { return w.ID == id })
+}
+
+func (s *State) recover(r *Recovered) {
+	for _, finding := range r.Findings {
+		s.settle(finding.Work, finding.Evidence)
+	}
+	for _, work := range s.Work {
+		s.settle(work.ID, nil)
+	}
+	if !r.Torn {
+		return
+	}
+	// The lost bytes could hold the intent of any open call, or else whole rounds.
+	doubted := s.All(Is(session.CallWork))
+	if len(doubted) == 0 {
+		doubted = s.All(Is(session.PromptWork, session.Running, session.Waiting))
+		doubted = doubted[:min(len(doubted), 1)]
+	}
+	for _, doubt := range doubted {
+		if work := s.Find(doubt.ID); work.Evidence() != session.Unknown {
+			work.Effects = append(work.Effects, session.Effect{Kind: TornEffect, Evidence: session.Unknown})
+		}
+	}
+}
+
+func (s *State) decide(r *Decided) {
+	for i := range s.Work {
+		work := &s.Work[i]
+		if !IsWaiting(work) || r.Work != 0 && r.Work != work.ID {
+			continue
+		}
+		work.Effects = slices.Clone(work.Effects)
+		for j := range work.Effects {
+			// Naming the work lets a user correct an earlier decision.
+			if effect := &work.Effects[j]; effect.Evidence == session.Unknown || effect.Decided && r.Work != 0 {
+				effect.Evidence, effect.Decided, effect.Receipt = r.Evidence, true, r.Receipt
+			}
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package kernel
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// FoldCommit folds a whole commit into a state that is not shared.
+func (s *State) FoldCommit(c *Commit) {
+	s.Seq, s.Time = c.Seq, c.Time
+	for _, record := range c.Records {
+		s.Fold(record)
+	}
+}
+
+// Fold applies one record of commit s.Seq. Inputs that only ask for something
+// change nothing by themselves.
+func (s *State) Fold(record Record) {
+	switch r := record.(type) {
+	case *Opened:
+		s.Work = append(s.Work, *r.Work)
+	case *Advanced:
+		if work := s.Find(r.ID); work != nil {
+			work.Status, work.Outcome = r.Status, r.Outcome
+		}
+	case *Closed:
+		s.close(r.ID)
+	case *Appended:
+		s.append(r.Entry)
+	case *Run:
+		s.Run = *r
+	case *Planned:
+		if r.Loadout != nil {
+			s.Loadout = *r.Loadout
+		}
+		if r.Bounds != nil {
+			s.Bounds = *r.Bounds
+		}
+	case *Rebound:
+		s.Loadout.Generation = r.Generation
+	case *Piece:
+		r.seq = s.Seq
+		s.Pieces = append(s.Pieces, r)
+	case *Replied:
+		s.Pieces = nil
+		s.spend(r.Message.Usage)
+	case *Intended:
+		if work := s.Find(r.Work); work != nil {
+			work.Effects = append(slices.Clip(work.Effects), r.Effect)
+		}
+	case *Finished:
+		s.settle(r.Work, r.Evidence)
+		s.Values.write(r.Writes)
+		s.spend(r.Usage)
+	case *Recovered:
+		s.recover(r)
+	case *Decided:
+		s.decide(r)
+	case *Moved:
+		s.Leaf, s.Context = r.Leaf, slices.Clip(r.Context.Entries)
+		s.Values.clear(OnBranch)
+		s.Values.write(r.Values)
+	case *Forked:
+		s.Leaf, s.Context = r.Leaf, s.ContextUpTo(r.Leaf)
+		s.Name, s.Labels, s.Settings, s.Pieces, s.Values = "", r.Labels, r.Settings, nil, Values{}
+		s.Values.write(r.Values)
+	case *Labelled:
+		s.label(r)
+	case *Named:
+		s.Name = r.Name
+	case *Configured:
+		s.Settings = Merge(s.Settings, r.Settings)
+	case *Checkpoint:
+		s.restore(r)
+	case *Unknown:
+		s.Newest = max(s.Newest, r.Type)
+	}
+}
+
+func (s *State) spend(usage *llm.Usage) {
+	if usage != nil {
+		s.Usage = s.Usage.Plus(*usage)
+	}
+}
+
+func (s *State) label(r *Labelled) {
+	labels := map[session.EntryID]string{r.Entry: r.Label}
+	maps.Copy(labels, s.Labels)
+	if labels[r.Entry] = r.Label; r.Label == "" {
+		delete(labels, r.Entry)
+	}
+	s.Labels = labels
+}
+
+func (s *State) append(entry *session.Entry) {
+	s.Leaf = entry.ID
+	s.Entries++
+	if s.Title == "" && entry.IsPrompt() {
+		s.Title = Preview(entry.Message)
+	}
+	if entry.Kind != session.CompactionEntry {
+		s.Context = append(s.Context, entry)
+		return
+	}
+	context, inTail := []*session.Entry{entry}, false
+	for _, old := range s.Context {
+		inTail = inTail || old.ID == entry.FirstKept
+		if inTail || slices.Contains(entry.Kept, old.ID) {
+			context = append(context, old)
+		}
+	}
+	s.Context = context
+}
+
+// ContextUpTo returns the context without the entries made after leaf.
+func (s *State) ContextUpTo(leaf session.EntryID) []*session.Entry {
+	return slices.DeleteFunc(slices.Clone(s.Context), func(e *session.Entry) bool { return e.ID > leaf })
+}
+
+// previewRunes is enough of a message to know it by in a list.
+const previewRunes = 120
+
+// Preview returns the start of a message, on one line.
+func Preview(m *llm.Message) string {
+	if m == nil {
+		return ""
+	}
+	text := m.Text()
+	for _, call := range m.Calls() {
+		text += " " + call.Name + " " + call.Text[:min(len(call.Text), 4*previewRunes)]
+	}
+	text = strings.TrimSpace(text)
+	runes := []rune(strings.Join(strings.Fields(text[:min(len(text), 8*previewRunes)]), " "))
+	return string(runes[:min(len(runes), previewRunes)])
+}

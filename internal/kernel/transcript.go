@@ -1,0 +1,151 @@
+package kernel
+
+import (
+	"slices"
+	"strings"
+
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// Transcript is a context as a model may be sent it.
+type Transcript struct {
+	Messages []*llm.Message
+	// Sources holds the entry behind each message, or zero for a stand-in.
+	Sources []session.EntryID
+}
+
+const standInResult = "No result was recorded for this call. Its outcome is unknown: check before you repeat it."
+
+// NewTranscript applies edits, drops what cannot be sent, and puts a result
+// directly after every call, in call order, whatever order history has them in.
+func NewTranscript(context []*session.Entry) Transcript {
+	t := Transcript{make([]*llm.Message, 0, len(context)), make([]session.EntryID, 0, len(context))}
+	var edits map[session.EntryID]*llm.Message
+	for _, entry := range context {
+		if entry.Kind == session.EditEntry {
+			if edits == nil {
+				edits = map[session.EntryID]*llm.Message{}
+			}
+			edits[entry.Target] = entry.Message
+		}
+	}
+	for _, entry := range context {
+		message, edited := edits[entry.ID]
+		if !edited {
+			message = entry.Message
+		}
+		if entry.Kind != session.EditEntry && entry.Kind != session.CustomEntry {
+			t.add(message, entry.ID)
+		}
+	}
+	return t.paired()
+}
+
+func (t *Transcript) add(message *llm.Message, source session.EntryID) {
+	t.Messages, t.Sources = append(t.Messages, message), append(t.Sources, source)
+}
+
+// Patched returns the transcript with a hook's splices applied, and made sendable again.
+func (t Transcript) Patched(patch []session.Splice) Transcript {
+	if len(patch) == 0 {
+		return t
+	}
+	for _, splice := range patch {
+		from := min(max(splice.At, 0), len(t.Messages))
+		to := from + min(max(splice.Delete, 0), len(t.Messages)-from)
+		t.Messages = slices.Concat(t.Messages[:from], splice.Insert, t.Messages[to:])
+		t.Sources = slices.Concat(t.Sources[:from], make([]session.EntryID, len(splice.Insert)), t.Sources[to:])
+	}
+	return t.paired()
+}
+
+func (t Transcript) paired() Transcript {
+	out := Transcript{make([]*llm.Message, 0, len(t.Messages)), make([]session.EntryID, 0, len(t.Messages))}
+	var results []int
+	for i, message := range t.Messages {
+		if !Sendable(message) || message.Role == llm.ToolResult {
+			continue
+		}
+		out.add(message, t.Sources[i])
+		if message.Role != llm.Assistant {
+			continue
+		}
+		results = t.resultsAfter(i, results[:0])
+		for j := range message.Content {
+			call := &message.Content[j]
+			if call.Type != llm.ToolCall {
+				continue
+			}
+			if k := slices.IndexFunc(results, func(r int) bool { return t.Messages[r].CallID == call.ID }); k >= 0 {
+				out.add(t.Messages[results[k]], t.Sources[results[k]])
+				results = slices.Delete(results, k, k+1)
+			} else {
+				out.add(ErrorResult(call.ID, call.Name, standInResult), 0)
+			}
+		}
+	}
+	return out
+}
+
+// resultsAfter appends the places of the tool results between a reply and the next.
+func (t Transcript) resultsAfter(reply int, places []int) []int {
+	for i := reply + 1; i < len(t.Messages); i++ {
+		switch message := t.Messages[i]; {
+		case !Sendable(message):
+		case message.Role == llm.Assistant:
+			return places
+		case message.Role == llm.ToolResult:
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+// ErrorResult returns a call's result that says why it has no other.
+func ErrorResult(callID, tool, text string) *llm.Message {
+	message := llm.TextMessage(llm.ToolResult, text)
+	message.CallID, message.ToolName, message.IsError = callID, tool, true
+	return message
+}
+
+// Sendable reports whether a message may go to a model: it says something, and
+// is not a reply that broke off.
+func Sendable(m *llm.Message) bool {
+	if m == nil || m.Stop == llm.StopError || m.Stop == llm.StopAborted {
+		return false
+	}
+	for i := range m.Content {
+		block := &m.Content[i]
+		if block.Type == llm.ToolCall || block.Type == llm.Image || block.Type == llm.Text && strings.TrimSpace(block.Text) != "" {
+			return true
+		}
+	}
+	return m.Role == llm.ToolResult
+}
+
+// ContextTokens is the size of the next request: the provider's last count,
+// and an estimate of what came after it.
+func (s *State) ContextTokens() int {
+	// A count from before the compaction is of a context that is gone.
+	var compaction session.EntryID
+	if len(s.Context) > 0 && s.Context[0].Kind == session.CompactionEntry {
+		compaction = s.Context[0].ID
+	}
+	tokens := 0
+	for _, entry := range slices.Backward(s.Context) {
+		message := entry.Message
+		if !Sendable(message) || entry.Kind == session.EditEntry {
+			continue
+		}
+		if message.Role == llm.Assistant && message.Usage != nil && message.Usage.Tokens() > 0 && entry.ID > compaction {
+			return tokens + message.Usage.Tokens()
+		}
+		tokens += session.EstimateTokens(message)
+	}
+	tokens += session.EstimateTokens(llm.TextMessage(llm.User, s.Loadout.System))
+	for _, tool := range s.Loadout.Tools {
+		tokens += session.EstimateTokens(llm.TextMessage(llm.User, tool.Description+string(tool.Parameters)))
+	}
+	return tokens
+}

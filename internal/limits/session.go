@@ -1,0 +1,42 @@
+package limits
+
+import "time"
+
+const (
+	// PromptBytes bounds one prompt with its images. It is several times what
+	// the largest context holds.
+	PromptBytes = 24 << 20
+	// QueuedPrompts and QueuedBytes bound the queue, which every checkpoint holds.
+	QueuedPrompts = 256
+	// QueuedBytes bounds the size of all queued prompts together.
+	QueuedBytes = 32 << 20
+	// OpenWork bounds the commands and tasks that run at once in a session.
+	OpenWork = 1024
+	// CallsPerReply bounds the calls of one reply that are run; models ask for tens at most.
+	CallsPerReply = 256
+	// ParallelCalls bounds the calls that run at once, and so the processes that they start.
+	ParallelCalls = 32
+	// EntriesPerAppend bounds the entries of one action or one tool result.
+	EntriesPerAppend = 1024
+	// ResultBytes bounds a tool result, a command's output or a batch of appended entries.
+	ResultBytes = 16 << 20
+	// NameBytes bounds a request key, a label and a session's name.
+	NameBytes = 1024
+	// StateValueBytes bounds one value of plugin state.
+	StateValueBytes = 256 << 10
+	// StateBytes bounds all plugin state of a session, which every checkpoint holds.
+	StateBytes = 8 << 20
+	// PageEntries and PageBytes bound one page of history.
+	PageEntries = 1000
+	// PageBytes ends a page of history early, so that pages of images stay small.
+	PageBytes = 16 << 20
+	// ObserverBacklog is how many updates wait in memory for an observer. One
+	// that is further behind is served from the file.
+	ObserverBacklog = 1024
+	// RepeatedFailures is how often one call may fail in one way before the run is stopped.
+	RepeatedFailures = 5
+	// CompactionTries is how many compactions in a row may fail, or free too little.
+	CompactionTries = 3
+	// RetryWait is the longest wait before a retry. A provider that asks for more fails the prompt.
+	RetryWait = 5 * time.Minute
+)
