@@ -57,7 +57,7 @@ func namesUnder(path []string) []string {
 			names = append(names, name)
 		}
 	}
-	return names
+	return slices.Compact(names)
 }
 
 func suggestSetting(path []string, written string) string {

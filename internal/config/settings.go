@@ -33,8 +33,7 @@ func (c *Config) addSettingsFile(path string) error {
 	if err := doc.Decode(&l.values); err != nil {
 		return err
 	}
-	c.add(l)
-	return nil
+	return c.add(l)
 }
 
 func (c *Config) addOverrides(overrides map[string]any) error {
@@ -50,36 +49,40 @@ func (c *Config) addOverrides(overrides map[string]any) error {
 	if err != nil {
 		return fmt.Errorf("the settings given in the options are not JSON: %w", err)
 	}
-	c.add(l)
-	return nil
+	return c.add(l)
 }
 
-func (c *Config) add(l layer) {
-	c.checkNames(l, l.values, nil)
+func (c *Config) add(l layer) error {
 	c.layers = append(c.layers, l)
+	return c.checkNames(l, l.values, nil)
 }
 
 // checkNames warns of each name in a section that is no setting, and mends one
 // that differs from a setting only in letter case.
-func (c *Config) checkNames(l layer, section map[string]any, path []string) {
+func (c *Config) checkNames(l layer, section map[string]any, path []string) error {
 	known := namesUnder(path)
-	if len(known) == 0 {
-		return // the setting's owner decides what it holds
-	}
 	for _, written := range slices.Sorted(maps.Keys(section)) {
-		value := section[written]
+		value, keys := section[written], append(slices.Clip(path), written)
 		i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(name, written) })
 		if i < 0 {
-			keys := append(slices.Clip(path), written)
 			c.Warn("%s: %q is not a setting and is ignored%s", l.place(keys), strings.Join(keys, "."), suggestSetting(path, written))
 			continue
 		}
 		delete(section, written)
-		section[known[i]] = value
-		if inner, ok := value.(map[string]any); ok {
-			c.checkNames(l, inner, append(slices.Clip(path), known[i]))
+		section[known[i]], keys[len(path)] = value, known[i]
+		names := namesUnder(keys)
+		if len(names) == 0 || value == nil {
+			continue // the code that reads the setting decides what it may hold
+		}
+		inner, ok := value.(map[string]any)
+		if !ok {
+			return fmt.Errorf("%s: %s must be an object in { }, with any of: %s", l.place(keys), strings.Join(keys, "."), strings.Join(names, ", "))
+		}
+		if err := c.checkNames(l, inner, keys); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 // place says where a setting was written, as nearly as it can.

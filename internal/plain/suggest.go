@@ -9,7 +9,7 @@ import (
 // meant by a word that is none of them, or "" if none is near.
 func Suggest(word string, names []string) string {
 	word = strings.ToLower(word)
-	best, least := "", len(word)/3+1
+	best, least := "", (len(word)+1)/3+1
 	for _, name := range names {
 		lower := strings.ToLower(name)
 		cost := distance(word, lower)

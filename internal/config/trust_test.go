@@ -1,0 +1,100 @@
+package config_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
+)
+
+// wantTrust checks the standing, the warning, and that the project's settings
+// are in force only if it is trusted.
+func (m machine) wantTrust(want config.Trust, warning string) {
+	m.Helper()
+	c := m.load()
+	var theme string
+	must(m, c.Setting("theme", &theme))
+	inForce := want == config.Trusted
+	if c.Trust != want || (theme == "theirs") != inForce || (len(c.Roots()) == 2) != inForce {
+		m.Errorf("got %s, theme %q and roots %q; want %s", c.Trust, theme, c.Roots(), want)
+	}
+	if got := strings.Join(c.Warnings(), "\n"); !strings.Contains(got, warning) || (got == "") != (warning == "") {
+		m.Errorf("got warning %q, want %q", got, warning)
+	}
+}
+
+func TestTrustDecisions(t *testing.T) {
+	m := newMachine(t)
+	m.wantTrust(config.NothingToTrust, "")
+	m.inProject(".smith/settings.json", `{"theme": "theirs", "defaultProjectTrust": "always"}`)
+	m.inProject(".pi/extensions/x.ts", "")
+	m.wantTrust(config.Undecided, "skipped .smith/settings.json, .pi/extensions/")
+	must(t, m.load().SaveTrust(true))
+	m.wantTrust(config.Trusted, "")
+	if c, err := m.tryLoad(nil, new(false)); err != nil || c.Trust != config.Refused {
+		t.Errorf("a refusal for one run gave %v, %v", c.Trust, err)
+	}
+	must(t, m.load().SaveTrust(false))
+	m.userSettings(`{"defaultProjectTrust": "always"}`)
+	m.wantTrust(config.Refused, "")
+	must(t, m.load().ForgetTrust())
+	m.wantTrust(config.Trusted, "")
+}
+
+func TestAnyChangeEndsTrust(t *testing.T) {
+	for name, change := range map[string]func(m machine){
+		"edit":           func(m machine) { m.inProject(".smith/plugins/a.lua", "two") },
+		"new empty file": func(m machine) { m.inProject(".smith/plugins/b.lua", "") },
+		"file for Pi":    func(m machine) { m.inProject(".pi/mcp.json", "{}") },
+		"link's target":  func(m machine) { m.inProject("tools/linked.lua", "two") },
+		"rename": func(m machine) {
+			must(m, os.Rename(m.project+"/.smith/plugins/a.lua", m.project+"/.smith/plugins/b.lua"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			m.inProject(".smith/settings.json", `{"theme": "theirs"}`)
+			m.inProject(".smith/plugins/a.lua", "one")
+			m.inProject("tools/linked.lua", "one")
+			must(t, os.Symlink("../../tools", m.project+"/.smith/plugins/tools"))
+			must(t, m.load().SaveTrust(true))
+			before := m.load()
+			m.inProject("README", "no part of the configuration")
+			m.wantTrust(config.Trusted, "")
+			change(m)
+			m.wantTrust(config.Changed, "has changed since you trusted it")
+			if after, err := before.Reload(); err != nil || after.Trust != config.Changed {
+				t.Errorf("a reload gave %v, %v", after.Trust, err)
+			}
+		})
+	}
+}
+
+func TestUntrustedFilesAreNeverRead(t *testing.T) {
+	m := newMachine(t)
+	m.inProject(".smith/settings.json", "not JSON")
+	m.wantTrust(config.Undecided, "smith trust")
+}
+
+func TestOddProjectsDoNotHang(t *testing.T) {
+	m := newMachine(t)
+	m.inProject(".smith/big", "")
+	must(t, syscall.Mkfifo(m.project+"/.smith/pipe", 0o600))
+	must(t, m.load().SaveTrust(true))
+	must(t, os.Truncate(m.project+"/.smith/big", limits.TrustedBytes+1))
+	wantError(t, m.load().SaveTrust(true), "pass -a")
+	must(t, os.Remove(m.project+"/.smith/big"))
+	must(t, os.Symlink(".", m.project+"/.smith/loop"))
+	wantError(t, m.load().SaveTrust(true), "symbolic links")
+}
+
+func TestPisOwnFolderIsNoProject(t *testing.T) {
+	m := newMachine(t)
+	write(t, filepath.Join(m.home, ".pi/agent/settings.json"), "{}")
+	m.project = m.home
+	m.wantTrust(config.NothingToTrust, "")
+}
