@@ -1,5 +1,42 @@
 package limits
 
+import "time"
+
 // PluginValueDepth is how deeply a value may nest as it crosses to or from a
 // plugin. It is what stops a table that contains itself.
 const PluginValueDepth = 100
+
+// PluginRegistrations is how many tools, commands, handlers and the like one
+// plugin may hold, so that one that registers in a loop cannot fill memory.
+const PluginRegistrations = 5000
+
+// PluginCallDepth is how deeply plugins may call tools, interfaces and each
+// other's listeners. It ends a cycle of calls.
+const PluginCallDepth = 8
+
+// PluginTimers is how many timers one plugin may have set at once.
+const PluginTimers = 100
+
+// PluginTimerPeriod is the least time between two runs of a repeating timer, so
+// that none keeps a core busy.
+const PluginTimerPeriod = 10 * time.Millisecond
+
+// PluginHandlerSleep is how long an event handler or a policy may sleep in all,
+// since the session waits for it. Tools and commands may sleep as they like.
+const PluginHandlerSleep = 30 * time.Second
+
+// PluginShutdown is how long closing a session waits for handlers to take the
+// last events, so that a stuck one cannot keep smith from exiting.
+const PluginShutdown = 3 * time.Second
+
+// PluginTextBytes is the most text that a plugin's result, note or command
+// output holds; the rest is cut. More would fill most models' context.
+const PluginTextBytes = 512 << 10
+
+// PluginDetailsBytes is the most JSON that is kept as a result's details, which
+// every reader of the session has to load. Larger details are left out.
+const PluginDetailsBytes = 1 << 20
+
+// PluginErrorChars is how much of a plugin's error, or of a schema's complaint,
+// is shown. Both may quote a whole argument.
+const PluginErrorChars = 600

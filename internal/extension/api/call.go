@@ -85,6 +85,7 @@ func (c *Call) Granted(capability Capability) bool {
 type Func struct {
 	Plugin *Plugin
 	Handle Handle
+	Life   uint32 // the plugin's, when the handle was issued
 }
 
 // Given reports whether there is a function to call.

@@ -10,11 +10,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"smith.example/smith/llm"
 )
 
 // Decode fills what into points to from a tree, as the reverse of [Encode]. The
 // tree's handles are owner's, and become [Func] values. An unknown field is an
-// error, and so is a missing string or function that is not optional.
+// error, and so is a missing string or function that is not optional. A string
+// stands for a block of text.
 func Decode(owner *Plugin, tree, into any) error {
 	return decoder{owner}.decode(tree, reflect.ValueOf(into).Elem())
 }
@@ -47,8 +50,15 @@ func (d decoder) decode(tree any, v reflect.Value) (err error) {
 		*into = tree
 		return nil
 	case *Func:
-		into.Plugin = d.owner
+		if into.Plugin = d.owner; d.owner != nil {
+			into.Life = d.owner.Life.Load()
+		}
 		return assign(&into.Handle, tree, "a function")
+	case *llm.Block:
+		if text, ok := tree.(string); ok {
+			*into = llm.Block{Type: llm.Text, Text: text}
+			return nil
+		}
 	case *Context:
 		return assign(into, tree, "a context")
 	case *json.RawMessage:
@@ -146,7 +156,7 @@ func AsMap(tree any) (map[string]any, bool) {
 func (d decoder) decodeList(tree any, v reflect.Value) error {
 	list, ok := AsList(tree)
 	if !ok {
-		if shorthand(v.Type().Elem()) == nil {
+		if item := v.Type().Elem(); shorthand(item) == nil && item != reflect.TypeFor[llm.Block]() {
 			return mismatch("a list", tree)
 		}
 		list = []any{tree}

@@ -3,6 +3,7 @@ package api
 import (
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Tier is how far a plugin's code is trusted.
@@ -62,6 +63,9 @@ type Plugin struct {
 	Engine Engine
 	// Cache, if set, lets the plugin stay unstarted until it is first called.
 	Cache Cache
+	// Life is the registry's count of the engine's starts. It is zero while the
+	// plugin first loads, because the handles issued then hold for every start.
+	Life atomic.Uint32
 }
 
 // Granted reports whether the plugin has a capability, whole or narrowed.
