@@ -42,6 +42,8 @@ type Options struct {
 	// Trust overrides the saved decision on the project's own configuration.
 	Trust *bool
 
+	// Models says where models and their keys come from.
+	Models ModelOptions
 	// Workspace says what commands, file tools and plugins may touch.
 	Workspace WorkspaceOptions
 

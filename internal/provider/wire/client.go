@@ -29,7 +29,7 @@ type Access struct {
 // Server is where a [Client] sends its requests.
 type Server struct {
 	BaseURL   string
-	Transport func() (http.RoundTripper, error)
+	Transport func() (*http.Transport, error)
 	// Access is asked before each request. Refused says that the provider
 	// turned down what it gave last.
 	Access func(ctx context.Context, refused bool) (Access, error)

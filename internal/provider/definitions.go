@@ -1,0 +1,159 @@
+package provider
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+)
+
+// A definition is one provider in models.json.
+type definition struct {
+	BaseURL        string                     `json:"baseUrl"`
+	API            llm.Wire                   `json:"api"`
+	APIKey         string                     `json:"apiKey"`
+	AuthHeader     bool                       `json:"authHeader"`
+	Headers        map[string]string          `json:"headers"`
+	Compat         json.RawMessage            `json:"compat"`
+	Models         []modelDefinition          `json:"models"`
+	ModelOverrides map[string]modelDefinition `json:"modelOverrides"`
+}
+
+type modelDefinition struct {
+	Type           string                        `json:"type"`
+	ID             string                        `json:"id"`
+	Name           string                        `json:"name"`
+	BaseURL        string                        `json:"baseUrl"`
+	API            llm.Wire                      `json:"api"`
+	Headers        map[string]string             `json:"headers"`
+	Reasoning      *bool                         `json:"reasoning"`
+	ThinkingLevels map[llm.ThinkingLevel]*string `json:"thinkingLevelMap"`
+	Input          []string                      `json:"input"`
+	ContextWindow  int                           `json:"contextWindow"`
+	MaxTokens      int                           `json:"maxTokens"`
+	SamplingParams map[string]json.RawMessage    `json:"samplingParams"`
+	Compat         json.RawMessage               `json:"compat"`
+	Cost           struct {
+		Input      *float64 `json:"input"`
+		Output     *float64 `json:"output"`
+		CacheRead  *float64 `json:"cacheRead"`
+		CacheWrite *float64 `json:"cacheWrite"`
+	} `json:"cost"`
+}
+
+// readServices returns the built-in services as models.json leaves them, and
+// then those that it adds. A project's definition takes the place of the user's.
+func readServices(c *config.Config) ([]*service, error) {
+	services := builtIn()
+	for _, root := range c.Roots() {
+		var file struct {
+			Providers map[string]definition `json:"providers"`
+		}
+		path := filepath.Join(root, "models.json")
+		if err := config.ReadJSON(path, &file); errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if file.Providers == nil {
+			c.Warn(`%s defines nothing; put each provider under "providers"`, path)
+		}
+		for _, id := range slices.Sorted(maps.Keys(file.Providers)) {
+			s := findService(services, id)
+			if s == nil {
+				s = &service{id: id, wire: llm.ChatCompletions}
+				services = append(services, s)
+			}
+			s.file = file.Providers[id]
+			s.file.Models = slices.DeleteFunc(s.file.Models, func(m modelDefinition) bool { return cmp.Or(m.Type, "chat") != "chat" })
+			if err := s.check(); err != nil {
+				return nil, fmt.Errorf("%s: provider %q: %w", path, id, err)
+			}
+		}
+	}
+	return services, nil
+}
+
+func findService(services []*service, id string) *service {
+	if id = strings.ToLower(id); id == "gemini" && !slices.ContainsFunc(services, func(s *service) bool { return s.id == id }) {
+		id = "google"
+	}
+	if i := slices.IndexFunc(services, func(s *service) bool { return strings.EqualFold(s.id, id) }); i >= 0 {
+		return services[i]
+	}
+	return nil
+}
+
+func (s *service) check() error {
+	if s.id == "" || strings.ContainsAny(s.id, "/ ") {
+		return errors.New("its name must be one word, with no slash")
+	}
+	if slices.ContainsFunc(s.file.Models, func(m modelDefinition) bool { return m.ID == "" }) {
+		return errors.New(`each of its models needs an "id"`)
+	}
+	models := slices.AppendSeq(slices.Clone(s.file.Models), maps.Values(s.file.ModelOverrides))
+	for _, m := range append(models, modelDefinition{Compat: s.file.Compat}) {
+		if m.ContextWindow < 0 || m.MaxTokens < 0 {
+			return errors.New("contextWindow and maxTokens cannot be negative")
+		}
+		for _, price := range []*float64{m.Cost.Input, m.Cost.Output, m.Cost.CacheRead, m.Cost.CacheWrite} {
+			if price != nil && *price < 0 {
+				return errors.New("a cost cannot be negative")
+			}
+		}
+		if err := layCompat(&wire.Compat{}, m.Compat); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func layCompat(compat *wire.Compat, text json.RawMessage) error {
+	if text == nil {
+		return nil
+	}
+	err := json.Unmarshal(text, compat)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s cannot be a %s", strings.TrimSuffix("compat."+wrong.Field, "."), wrong.Value)
+	}
+	return err
+}
+
+// model returns the definition of a model, and whether it is one of "models".
+func (d *definition) model(id string) (*modelDefinition, bool) {
+	for i := range d.Models {
+		if d.Models[i].ID == id {
+			return &d.Models[i], true
+		}
+	}
+	override := d.ModelOverrides[id]
+	return &override, false
+}
+
+// layOver changes what the definition sets, and leaves the rest.
+func (m *modelDefinition) layOver(t *wire.Target) {
+	t.Name, t.Wire = cmp.Or(m.Name, t.Name), cmp.Or(m.API, t.Wire)
+	t.ContextWindow, t.MaxTokens = cmp.Or(m.ContextWindow, t.ContextWindow), cmp.Or(m.MaxTokens, t.MaxTokens)
+	t.Reasoning = *cmp.Or(m.Reasoning, &t.Reasoning)
+	if m.Input != nil {
+		t.Images = slices.Contains(m.Input, "image")
+	}
+	p := &t.Price
+	p.Input, p.Output = *cmp.Or(m.Cost.Input, &p.Input), *cmp.Or(m.Cost.Output, &p.Output)
+	p.CacheRead, p.CacheWrite = *cmp.Or(m.Cost.CacheRead, &p.CacheRead), *cmp.Or(m.Cost.CacheWrite, &p.CacheWrite)
+	if m.ThinkingLevels != nil {
+		t.EffortMap = m.ThinkingLevels
+	}
+	if m.SamplingParams != nil {
+		t.Extra = m.SamplingParams
+	}
+}

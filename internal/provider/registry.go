@@ -1,0 +1,210 @@
+// Package provider finds models and connects to them. It joins the built-in
+// services, the catalogue of their models, models.json and the user's keys. The
+// packages under it each speak one wire.
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/provider/anthropic"
+	"smith.example/smith/internal/provider/chat"
+	"smith.example/smith/internal/provider/gemini"
+	"smith.example/smith/internal/provider/responses"
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+)
+
+// What a model is taken to hold and write when nothing says.
+const (
+	DefaultContextWindow = 128_000
+	DefaultMaxTokens     = 16_384
+)
+
+// Options adjust a [Registry].
+type Options struct {
+	// APIKey and BaseURL go to the provider of the first model that resolves,
+	// and to no other: a change of model must not carry a key elsewhere.
+	APIKey, BaseURL string
+	// Credentials, if set, is asked for a provider's key before any file is.
+	Credentials func(provider string) string
+}
+
+// Registry is an [llm.Registry] over the user's configuration.
+type Registry struct {
+	config    *config.Config
+	options   Options
+	services  []*service
+	catalogue *catalogue
+	transport func() (*http.Transport, error)
+	// chosen is the service that the options' key and address belong to.
+	chosen   *atomic.Pointer[service]
+	settings settings
+}
+
+type settings struct {
+	Provider string `json:"defaultProvider"`
+	Model    string `json:"defaultModel"`
+	IdleMS   int64  `json:"httpIdleTimeoutMs"`
+}
+
+// Open reads models.json. Keys, the catalogue and the network wait until they
+// are needed.
+func Open(c *config.Config, options Options) (*Registry, error) {
+	services, err := readServices(c)
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir), chosen: new(atomic.Pointer[service])}
+	r.settings.IdleMS = limits.StreamIdle.Milliseconds()
+	if err := c.Setting("", &r.settings); err != nil {
+		return nil, err
+	}
+	if options.BaseURL != "" {
+		if _, err := (wire.Route{}).URL(options.BaseURL); err != nil {
+			return nil, err
+		}
+	}
+	r.transport = sync.OnceValues(func() (*http.Transport, error) {
+		files := []string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")}
+		return wire.NewTransport(slices.DeleteFunc(files, func(file string) bool { return file == "" }))
+	})
+	return r, nil
+}
+
+// overrides returns the options' address and key, if they belong to a service.
+func (r *Registry) overrides(s *service) (url, key string) {
+	if r.chosen.Load() == s {
+		return r.options.BaseURL, r.options.APIKey
+	}
+	return "", ""
+}
+
+func (r *Registry) serviceIDs() []string {
+	ids := make([]string, len(r.services))
+	for i, s := range r.services {
+		ids[i] = s.id
+	}
+	return ids
+}
+
+// target gathers all that is known of a model. The catalogue's word gives way to
+// the user's, and is not asked of a model that the user defines.
+func (r *Registry) target(s *service, id string) *wire.Target {
+	t := &wire.Target{Guessed: true, Model: llm.Model{
+		Provider: s.id, ID: id, Wire: cmp.Or(s.file.API, s.wire),
+		ContextWindow: DefaultContextWindow, MaxTokens: DefaultMaxTokens, Reasoning: true, Images: true,
+	}}
+	model, defined := s.file.model(id)
+	if defined {
+		t.Guessed, t.Reasoning, t.Images = false, false, false
+	} else if entry := r.catalogue.page(s).find(id); entry != nil {
+		describe(t, entry)
+		t.SendLimit = t.Wire == llm.ChatCompletions // where servers' own defaults can be small
+	}
+	override := s.file.ModelOverrides[id]
+	model.layOver(t)
+	override.layOver(t)
+	t.SendLimit = t.SendLimit || t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
+	t.Compat = dialect(t)
+	for _, compat := range [][]byte{s.file.Compat, model.Compat, override.Compat} {
+		_ = layCompat(&t.Compat, compat) // checked when it was read
+	}
+	return t
+}
+
+// modelIDs lists a service's models, those that the user defines first.
+func (r *Registry) modelIDs(s *service) []string {
+	var ids []string
+	for i := range s.file.Models {
+		ids = append(ids, s.file.Models[i].ID)
+	}
+	defined, page := len(ids), r.catalogue.page(s)
+	for i := range page.Models {
+		if id := page.Models[i].ID; !slices.Contains(ids[:defined], id) {
+			ids = append(ids, id)
+		}
+	}
+	if page.Default != "" && !slices.Contains(ids, page.Default) {
+		ids = append(ids, page.Default)
+	}
+	return ids
+}
+
+// ready lists the services that have a key or need none.
+func (r *Registry) ready(saved savedKeys) []*service {
+	return slices.DeleteFunc(slices.Clone(r.services), func(s *service) bool { return r.lacksKey(s, saved) != nil })
+}
+
+// Models implements [llm.Registry].
+func (r *Registry) Models() []llm.Model {
+	saved, err := r.saved()
+	if err != nil {
+		r.config.Warn("%v", err)
+	}
+	return r.modelsOf(r.ready(saved))
+}
+
+// AllModels lists the models of every provider, with a key or without.
+func (r *Registry) AllModels() []llm.Model { return r.modelsOf(r.services) }
+
+func (r *Registry) modelsOf(services []*service) []llm.Model {
+	var models []llm.Model
+	for _, s := range services {
+		for _, id := range r.modelIDs(s) {
+			models = append(models, r.target(s, id).Model)
+		}
+	}
+	return models
+}
+
+// Provider implements [llm.Registry].
+func (r *Registry) Provider(model llm.Model) (llm.Provider, error) {
+	s := findService(r.services, model.Provider)
+	if s == nil {
+		return nil, r.unknownProvider(model.Provider)
+	}
+	client, err := r.client(s, model.ID)
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+func (r *Registry) client(s *service, id string) (*wire.Client, error) {
+	target := r.target(s, id)
+	newFormat := map[llm.Wire]func(*wire.Target) wire.Format{
+		llm.AnthropicMessages: anthropic.New, llm.OpenAIResponses: responses.New, llm.ChatCompletions: chat.New, llm.Gemini: gemini.New,
+	}[target.Wire]
+	if newFormat == nil {
+		return nil, fmt.Errorf("%s: smith does not speak the api %q; in models.json, use %s, %s, %s or %s",
+			s.id, target.Wire, llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini)
+	}
+	server, err := r.server(s, id)
+	if err != nil {
+		return nil, err
+	}
+	return wire.NewClient(target, newFormat(target), server)
+}
+
+func (r *Registry) server(s *service, id string) (wire.Server, error) {
+	model, _ := s.file.model(id)
+	server := wire.Server{BaseURL: r.baseURL(s, model), Transport: r.transport, Access: r.access(s, model), Idle: math.MaxInt64}
+	if ms := r.settings.IdleMS; ms > 0 && ms < server.Idle.Milliseconds() {
+		server.Idle = time.Duration(ms) * time.Millisecond
+	}
+	if server.BaseURL == "" {
+		ways := strings.Join(append(slices.Clip(s.urlVariables[:min(1, len(s.urlVariables))]), "baseUrl in models.json"), " or ")
+		return server, fmt.Errorf("%s has no address: pass --base-url URL, or set %s", s.id, ways)
+	}
+	return server, nil
+}

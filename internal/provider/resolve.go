@@ -1,0 +1,260 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"unicode"
+
+	"charm.land/catwalk/pkg/catwalk"
+
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
+)
+
+// ErrNoModel says how to get going with no key.
+var ErrNoModel = errors.New("no model to use: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run `smith auth login`\n" +
+	"For a local server: smith --model ollama/MODEL, or smith --model local/MODEL --base-url URL\n" +
+	"To try smith with no model: smith demo")
+
+// Resolve implements [llm.Registry]. A pattern is provider/id, a provider alone,
+// or a part of a model's name.
+func (r *Registry) Resolve(pattern string) (llm.Model, error) {
+	saved, err := r.saved()
+	if err != nil {
+		return llm.Model{}, err
+	}
+	s, id, err := r.choose(strings.TrimSpace(pattern), saved)
+	if err != nil {
+		return llm.Model{}, err
+	}
+	// The options are tried on this service, and stay with it only if it works.
+	trial := *r
+	trial.chosen = new(atomic.Pointer[service])
+	trial.chosen.Store(cmp.Or(r.chosen.Load(), s))
+	if err := trial.lacksKey(s, saved); err != nil {
+		return llm.Model{}, err
+	}
+	if id == "" {
+		if id, err = trial.defaultModel(s); err != nil {
+			return llm.Model{}, err
+		}
+	}
+	if _, err := trial.client(s, id); err != nil {
+		return llm.Model{}, err
+	}
+	r.chosen.CompareAndSwap(nil, s)
+	return r.target(s, id).Model, nil
+}
+
+// choose returns the service and the model that a pattern means. An empty id
+// stands for the service's default.
+func (r *Registry) choose(pattern string, saved savedKeys) (*service, string, error) {
+	if pattern == "" {
+		pattern = r.settings.Model
+		if provider := r.settings.Provider; provider != "" && !strings.HasPrefix(pattern, provider+"/") {
+			pattern = provider + "/" + pattern
+		}
+	}
+	if pattern == "" {
+		return r.defaultService(saved)
+	}
+	name, id, hasSlash := strings.Cut(pattern, "/")
+	if s := findService(r.services, name); s != nil {
+		return s, r.modelOf(s, id), nil
+	}
+	ready := r.ready(saved)
+	if r.options.BaseURL != "" && r.chosen.Load() == nil {
+		// A name at the user's own address means just what it says.
+		if s, id := r.best(ready, pattern); s != nil && id == pattern {
+			return s, id, nil
+		}
+		return findService(r.services, local), pattern, nil
+	}
+	if s, id := r.best(ready, pattern); s != nil {
+		return s, id, nil
+	}
+	if s, id := r.best(r.services, pattern); s != nil {
+		return s, id, nil // for the error that names the key it needs
+	}
+	if hasSlash {
+		return nil, "", r.unknownProvider(name)
+	}
+	return nil, "", fmt.Errorf("no model matches %q; see `smith --list-models`, or name one as provider/id", plain.Line(pattern))
+}
+
+func (r *Registry) unknownProvider(name string) error {
+	return fmt.Errorf("unknown provider %q%s", plain.Line(name),
+		cmp.Or(plain.Suggest(name, r.serviceIDs()), "; `smith auth status --all` lists them, and models.json adds more"))
+}
+
+// defaultService picks the first service with a key, or else with a model that
+// the user defines. An address with no model named never gets a key by chance.
+func (r *Registry) defaultService(saved savedKeys) (*service, string, error) {
+	if s := r.chosen.Load(); s != nil {
+		return s, "", nil
+	}
+	if r.options.BaseURL != "" {
+		return findService(r.services, local), "", nil
+	}
+	if r.options.APIKey != "" {
+		return nil, "", errors.New("--api-key needs --model provider/id, to say whose key it is")
+	}
+	var keyless *service
+	for _, s := range r.ready(saved) {
+		key, _ := r.key(s, saved)
+		switch defined := len(s.file.Models) > 0; {
+		case key != "" && (defined || len(s.keyVariables) > 0):
+			return s, "", nil
+		case defined && r.baseURL(s, &s.file.Models[0]) != "":
+			keyless = cmp.Or(keyless, s)
+		}
+	}
+	if keyless == nil {
+		return nil, "", ErrNoModel
+	}
+	return keyless, "", nil
+}
+
+// defaultModel is the first model that the user defines for a service, or the
+// catalogue's choice, or the first that the server itself lists.
+func (r *Registry) defaultModel(s *service) (string, error) {
+	if len(s.file.Models) > 0 {
+		return s.file.Models[0].ID, nil
+	}
+	if id := r.catalogue.page(s).Default; id != "" {
+		return id, nil
+	}
+	server, err := r.server(s, "")
+	if err != nil {
+		return "", err
+	}
+	id, err := server.FirstModel(context.Background())
+	if err != nil {
+		return "", fmt.Errorf("%s: %w; or name the model as --model %s/ID", s.id, err, s.id)
+	}
+	return id, nil
+}
+
+// modelOf returns the id that a pattern means at one service. The start of a
+// known id is taken as it is written, so that gpt-4 never becomes gpt-4.1.
+func (r *Registry) modelOf(s *service, pattern string) string {
+	if _, defined := s.file.model(pattern); defined || pattern == "" || r.catalogue.page(s).find(pattern) != nil {
+		return pattern
+	}
+	_, id := r.best([]*service{s}, pattern)
+	if id == "" || strings.ContainsFunc(pattern, unicode.IsDigit) && len(id) > len(pattern) && strings.EqualFold(id[:len(pattern)], pattern) {
+		return pattern
+	}
+	return id
+}
+
+// best returns the model that a pattern fits most closely. Of equals it takes
+// the earlier service, and there the later version.
+func (r *Registry) best(services []*service, pattern string) (found *service, id string) {
+	closest := unlike
+	for _, s := range services {
+		for _, candidate := range r.modelIDs(s) {
+			fit := likeness(pattern, candidate)
+			if model, defined := s.file.model(candidate); defined {
+				fit = max(fit, likeness(pattern, model.Name))
+			}
+			if fit > closest || fit == closest && s == found && preferred(candidate, id) {
+				found, id, closest = s, candidate, fit
+			}
+		}
+	}
+	return found, id
+}
+
+// How closely a pattern fits a name.
+const (
+	unlike = iota
+	partOfWord
+	scattered
+	adjacent
+	sameModel
+	identical
+)
+
+func likeness(pattern, name string) int {
+	want, have := words(pattern), words(name)
+	wanted, bare := strings.Join(want, " "), strings.Join(words(name[strings.LastIndexByte(name, '/')+1:]), " ")
+	switch {
+	case len(want) == 0:
+		return unlike
+	case strings.EqualFold(pattern, name):
+		return identical
+	case wanted == bare:
+		return sameModel
+	case strings.Contains(" "+strings.Join(have, " ")+" ", " "+wanted+" "):
+		return adjacent
+	case len(want) == 1 && !strings.ContainsFunc(wanted, unicode.IsDigit) && strings.Contains(" "+bare, " "+wanted):
+		return partOfWord
+	}
+	// Words may be skipped, but never a number between two that were given.
+	for i, word := range want {
+		at := slices.Index(have, word)
+		if at < 0 || at > 0 && i > 0 && isNumber(word) && isNumber(want[i-1]) {
+			return unlike
+		}
+		have = have[at+1:]
+	}
+	return scattered
+}
+
+// words splits a name at punctuation and around numbers, and drops its date.
+func words(name string) []string {
+	var spaced strings.Builder
+	previous := ' '
+	for _, r := range strings.ToLower(undated(name)) {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			r = ' '
+		}
+		if unicode.IsDigit(r) != unicode.IsDigit(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(r)
+		previous = r
+	}
+	return strings.Fields(spaced.String())
+}
+
+func isNumber(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }
+
+// undated cuts off a last -YYYYMMDD or -YYYY-MM-DD.
+func undated(id string) string {
+	for _, layout := range []string{"-20060102", "-2006-01-02"} {
+		if cut := len(id) - len(layout); cut > 0 && strings.HasPrefix(id[cut:], "-20") {
+			if digits := strings.ReplaceAll(id[cut:], "-", ""); len(digits) == len("20060102") && isNumber(digits) {
+				return id[:cut]
+			}
+		}
+	}
+	return id
+}
+
+// preferred reports whether a has a later version than b, or else a plainer name.
+func preferred(a, b string) bool {
+	version := func(id string) []string {
+		return slices.DeleteFunc(words(id), func(word string) bool { return !isNumber(word) })
+	}
+	order := slices.CompareFunc(version(a), version(b), func(x, y string) int { return cmp.Or(len(x)-len(y), cmp.Compare(x, y)) })
+	return cmp.Or(order, len(b)-len(a)) > 0
+}
+
+// find returns the entry for an id, or for the same id with or without a date.
+func (p *page) find(id string) *catwalk.Model {
+	i := slices.IndexFunc(p.Models, func(m catwalk.Model) bool { return m.ID == id })
+	if i < 0 {
+		i = slices.IndexFunc(p.Models, func(m catwalk.Model) bool { return undated(m.ID) == undated(id) })
+	}
+	if i < 0 {
+		return nil
+	}
+	return &p.Models[i]
+}

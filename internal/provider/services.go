@@ -1,0 +1,157 @@
+package provider
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+)
+
+// A service is a provider of models: where it is, and how to get in.
+type service struct {
+	id   string
+	wire llm.Wire
+	url  string
+	// keyVariables and urlVariables name environment variables, the strongest
+	// first. A service with no keyVariables needs no key.
+	keyVariables, urlVariables []string
+	// file is what models.json says of it.
+	file definition
+}
+
+// builtIn lists the services, in the order in which a default is chosen. The
+// addresses are here, and only models in the catalogue, so that knowing which
+// keys are set costs a launch nothing.
+func builtIn() []*service {
+	const chat, messages, responses = llm.ChatCompletions, llm.AnthropicMessages, llm.OpenAIResponses
+	table := []struct {
+		id              string
+		wire            llm.Wire
+		url, keys, urls string
+	}{
+		{"anthropic", messages, "https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"},
+		{"openai", responses, "https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL"},
+		{"google", llm.Gemini, "https://generativelanguage.googleapis.com", "GEMINI_API_KEY GOOGLE_API_KEY", "GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL"},
+		{"azure", responses, "", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT AZURE_OPENAI_BASE_URL"},
+		{"openrouter", chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", ""},
+		{"xai", chat, "https://api.x.ai/v1", "XAI_API_KEY", ""},
+		{"deepseek", chat, "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", ""},
+		{"mistral", chat, "https://api.mistral.ai/v1", "MISTRAL_API_KEY", ""},
+		{"groq", chat, "https://api.groq.com/openai/v1", "GROQ_API_KEY", ""},
+		{"aihubmix", chat, "https://aihubmix.com/v1", "AIHUBMIX_API_KEY", ""},
+		{"alibaba-singapore", chat, "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "ALIBABA_SINGAPORE_API_KEY", ""},
+		{"alibaba-us", chat, "https://dashscope-us.aliyuncs.com/compatible-mode/v1", "ALIBABA_US_API_KEY", ""},
+		{"atlascloud", chat, "https://api.atlascloud.ai/v1", "ATLASCLOUD_API_KEY", ""},
+		{"avian", chat, "https://api.avian.io/v1", "AVIAN_API_KEY", ""},
+		{"baseten", chat, "https://inference.baseten.co/v1", "BASETEN_API_KEY", ""},
+		{"cerebras", chat, "https://api.cerebras.ai/v1", "CEREBRAS_API_KEY", ""},
+		{"chutes", chat, "https://llm.chutes.ai/v1", "CHUTES_API_KEY", ""},
+		{"cortecs", chat, "https://api.cortecs.ai/v1", "CORTECS_API_KEY", ""},
+		{"fireworks", chat, "https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", ""},
+		{"ionet", chat, "https://api.intelligence.io.solutions/api/v1", "IONET_API_KEY", ""},
+		{"kimi-coding", messages, "https://api.kimi.com/coding", "KIMI_CODING_API_KEY KIMI_API_KEY", ""},
+		{"minimax", messages, "https://api.minimax.io/anthropic", "MINIMAX_API_KEY", ""},
+		{"minimax-china", messages, "https://api.minimaxi.com/anthropic", "MINIMAX_API_KEY", ""},
+		{"moonshot", chat, "https://api.moonshot.ai/v1", "MOONSHOT_API_KEY", ""},
+		{"nebius", chat, "https://api.tokenfactory.nebius.com/v1", "NEBIUS_API_KEY", ""},
+		{"neuralwatt", chat, "https://api.neuralwatt.com/v1", "NEURALWATT_API_KEY", ""},
+		{"opencode-zen", chat, "https://opencode.ai/zen/v1", "OPENCODE_API_KEY", ""},
+		{"opencode-go", chat, "https://opencode.ai/zen/go/v1", "OPENCODE_API_KEY", ""},
+		{"pioneer", chat, "https://api.pioneer.ai/v1", "PIONEER_API_KEY", ""},
+		{"qiniucloud", chat, "https://api.qnaigc.com/v1", "QINIUCLOUD_API_KEY", ""},
+		{"synthetic", chat, "https://api.synthetic.new/openai/v1", "SYNTHETIC_API_KEY", ""},
+		{"venice", chat, "https://api.venice.ai/api/v1", "VENICE_API_KEY", ""},
+		{"vercel", chat, "https://ai-gateway.vercel.sh/v1", "AI_GATEWAY_API_KEY VERCEL_API_KEY", ""},
+		{"zai", chat, "https://api.z.ai/api/coding/paas/v4", "ZAI_API_KEY", ""},
+		{"zhipu", chat, "https://open.bigmodel.cn/api/paas/v4", "ZHIPU_API_KEY", ""},
+		{"zhipu-coding", chat, "https://open.bigmodel.cn/api/coding/paas/v4", "ZHIPU_API_KEY", ""},
+		// These two keys are often set for other work, so they come last.
+		{"huggingface", chat, "https://router.huggingface.co/v1", "HF_TOKEN", ""},
+		{"scaleway", chat, "https://api.scaleway.ai/v1", "SCW_SECRET_KEY", ""},
+		{"ollama", chat, "http://localhost:11434/v1", "", "OLLAMA_BASE_URL"},
+		{"llamacpp", chat, "http://localhost:8080/v1", "", "LLAMACPP_BASE_URL"},
+		{"lmstudio", chat, "http://localhost:1234/v1", "", "LMSTUDIO_BASE_URL"},
+		{"vllm", chat, "http://localhost:8000/v1", "", "VLLM_BASE_URL"},
+		{local, chat, "", "", ""},
+	}
+	services := make([]*service, len(table))
+	for i, row := range table {
+		services[i] = &service{id: row.id, wire: row.wire, url: row.url, keyVariables: strings.Fields(row.keys), urlVariables: strings.Fields(row.urls)}
+	}
+	return services
+}
+
+// local is the service at whatever base URL the user gives.
+const local = "local"
+
+// dialect returns how a service's model departs from its wire, before
+// models.json has its say.
+func dialect(t *wire.Target) wire.Compat {
+	c := wire.Compat{ReasoningEffort: true, StreamUsage: true, MaxTokensField: "max_tokens"}
+	name := strings.ToLower(t.ID)
+	named := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	}
+	switch t.Provider {
+	case "anthropic":
+		c.EagerToolInput = true
+	case "openai", "azure":
+		c.DeveloperRole, c.MaxTokensField, c.PromptCacheKeyMode = true, "max_completion_tokens", "enabled"
+	case "openrouter", "vercel":
+		c.ThinkingFormat = "openrouter"
+		if strings.HasPrefix(name, "anthropic/") {
+			c.CacheControlFormat = "anthropic"
+		}
+	case "deepseek":
+		c.ThinkingFormat, c.ReasoningContent = "deepseek", t.Reasoning
+	case "zai", "zhipu", "zhipu-coding":
+		c.ThinkingFormat, c.ReasoningEffort = "zai", false
+	case "moonshot":
+		c.ReasoningEffort, c.ReasoningContent = false, t.Reasoning
+	case "alibaba-singapore", "alibaba-us":
+		c.ThinkingFormat = "qwen"
+	case "xai":
+		c.ReasoningEffort = t.Efforts != nil
+	case "groq":
+		c.MaxTokensField, c.ReasoningEffort = "max_completion_tokens", named("gpt-oss")
+	case "mistral":
+		c.StreamUsage, c.ReasoningEffort = false, false // it reports usage unasked
+	}
+	// These families' chat templates are strict, whoever serves them.
+	mistral := t.Provider == "mistral" || named("mistral", "mixtral", "devstral", "codestral", "magistral", "ministral")
+	if t.Wire == llm.ChatCompletions {
+		c.ShortCallIDs, c.ToolResultName, c.AssistantAfterResult = mistral, mistral, mistral
+		c.AlternatingRoles = mistral || named("gemma")
+	}
+	if t.Wire == llm.AnthropicMessages {
+		c.CacheControlFormat = "anthropic"
+		// The level "max" came with adaptive thinking, and so does any newer model.
+		c.AdaptiveThinking = named("claude") && (slices.Contains(t.Efforts, "max") ||
+			t.Efforts == nil && !named("claude-3", "-4-0", "-4-1", "-4-2025", "-4-5"))
+	}
+	return c
+}
+
+// baseURL returns the address for a model's requests, or "" if there is none.
+func (r *Registry) baseURL(s *service, model *modelDefinition) string {
+	given, _ := r.overrides(s)
+	_, fromEnvironment := r.firstSet(s.urlVariables)
+	url := strings.TrimRight(cmp.Or(given, model.BaseURL, s.file.BaseURL, fromEnvironment, s.url), "/")
+	// Azure's portal shows a resource's address without the path of its API.
+	if s.id == "azure" && url != "" && !strings.Contains(url, "/v1") && !strings.Contains(url, "?") {
+		url = strings.TrimSuffix(url, "/openai") + "/openai/v1"
+	}
+	return url
+}
+
+// firstSet returns the first of the variables that has a value.
+func (r *Registry) firstSet(variables []string) (name, value string) {
+	for _, name := range variables {
+		if value := strings.TrimSpace(r.config.Getenv(name)); value != "" {
+			return name, value
+		}
+	}
+	return "", ""
+}

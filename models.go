@@ -1,0 +1,106 @@
+package smith
+
+import (
+	"cmp"
+	"strings"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/provider"
+	"smith.example/smith/llm"
+)
+
+// ModelOptions say where models and their keys come from. The zero value uses
+// the built-in providers, models.json, auth.json and the environment.
+type ModelOptions struct {
+	// APIKey and BaseURL go to the provider of the session's first model only.
+	APIKey, BaseURL string
+	// Credentials, if set, is asked for a provider's key before each request.
+	// When it returns "", the usual places are tried.
+	Credentials func(provider string) string
+
+	// Provider, if set, answers every request, whatever model is named. Model
+	// describes it; fields left empty get ordinary values.
+	Provider llm.Provider
+	Model    llm.Model
+	// Registry, if set, takes the place of all the above.
+	Registry llm.Registry
+}
+
+func openModels(o *Options, c *config.Config) (llm.Registry, error) {
+	switch m := &o.Models; {
+	case m.Registry != nil:
+		return m.Registry, nil
+	case m.Provider != nil:
+		return soleProvider{m.Provider, m.Model}, nil
+	}
+	registry, err := openProviders(o, c)
+	if err != nil {
+		return nil, err
+	}
+	return registry, nil
+}
+
+func openProviders(o *Options, c *config.Config) (*provider.Registry, error) {
+	return provider.Open(c, provider.Options{APIKey: o.Models.APIKey, BaseURL: o.Models.BaseURL, Credentials: o.Models.Credentials})
+}
+
+// soleProvider is the registry of [ModelOptions.Provider].
+type soleProvider struct {
+	provider llm.Provider
+	model    llm.Model
+}
+
+func (s soleProvider) Resolve(pattern string) (llm.Model, error) { return s.named(pattern), nil }
+func (s soleProvider) Models() []llm.Model                       { return []llm.Model{s.named("")} }
+func (s soleProvider) Provider(llm.Model) (llm.Provider, error)  { return s.provider, nil }
+
+func (s soleProvider) named(pattern string) llm.Model {
+	m := s.model
+	name, id, hasSlash := strings.Cut(pattern, "/")
+	if !hasSlash {
+		name, id = "", pattern
+	}
+	m.Provider, m.ID = cmp.Or(name, m.Provider, "custom"), cmp.Or(id, m.ID, "model")
+	m.ContextWindow = cmp.Or(m.ContextWindow, provider.DefaultContextWindow)
+	m.MaxTokens = cmp.Or(m.MaxTokens, provider.DefaultMaxTokens)
+	return m
+}
+
+// Providers are the providers that the user's configuration knows: their
+// models, and their keys. A key saved here reaches open sessions at once.
+type Providers struct{ registry *provider.Registry }
+
+// Login is a provider's standing: the environment variable that may hold its
+// key, and the source of the key in use, if there is one.
+type Login = provider.Login
+
+// OpenProviders reads the configuration that [Open] would. It needs no closing.
+func OpenProviders(o Options) (*Providers, error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := openProviders(&o, c)
+	if err != nil {
+		return nil, err
+	}
+	return &Providers{registry}, nil
+}
+
+// Models lists the models that have a key or need none.
+func (p *Providers) Models() []llm.Model { return p.registry.Models() }
+
+// AllModels lists every known model, with a key or without.
+func (p *Providers) AllModels() []llm.Model { return p.registry.AllModels() }
+
+// Logins lists every provider, the best known first.
+func (p *Providers) Logins() ([]Login, error) { return p.registry.Logins() }
+
+// Login returns the standing of one provider.
+func (p *Providers) Login(provider string) (Login, error) { return p.registry.Login(provider) }
+
+// SaveKey stores a provider's key in auth.json, which only its owner can read.
+func (p *Providers) SaveKey(provider, key string) error { return p.registry.SaveKey(provider, key) }
+
+// RemoveKey deletes a provider's saved key, and reports whether there was one.
+func (p *Providers) RemoveKey(provider string) (bool, error) { return p.registry.RemoveKey(provider) }
