@@ -1,0 +1,166 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/workspace/files"
+)
+
+// Match is a line that holds a pattern.
+type Match struct {
+	Path string
+	Line int
+	Text string
+	// Before and After are the lines of context. No line is in two matches.
+	Before, After []string
+}
+
+// Grep returns the lines that hold a pattern, each with so many lines of context
+// on either side. The root may be a file. Binary files are passed over.
+func Grep(ctx context.Context, q Query, pattern Pattern, around int) (Results[Match], error) {
+	program, err := compile(pattern)
+	if err != nil {
+		return Results[Match]{}, err
+	}
+	filter, err := newFilter(q.Glob, q, false)
+	if err != nil {
+		return Results[Match]{}, err
+	}
+	c := &collector[Match]{Query: q}
+	newSearcher := func() *searcher {
+		return &searcher{ctx: ctx, collector: c, around: around, automaton: newAutomaton(program), ahead: make([]int, len(program.needles))}
+	}
+	file, err := files.Open(q.Root)
+	if err == nil {
+		defer file.Close()
+		err = newSearcher().search(q.Root, int(file.Fd()))
+	} else if errors.Is(err, files.ErrDirectory) {
+		err = c.walk(ctx, func() Visitor {
+			s := newSearcher()
+			return func(entry Entry) bool {
+				if entry.Type.IsRegular() && filter.selects(entry) && c.mayRead(entry.Path) {
+					s.visit(entry)
+				}
+				return entry.Type.IsDir() && !(filter.negated && filter.matchesEntry(entry)) && c.mayRead(entry.Path)
+			}
+		})
+	}
+	return c.results(), err
+}
+
+// searcher is one thread's means to search files.
+type searcher struct {
+	ctx       context.Context
+	collector *collector[Match]
+	around    int
+	automaton *automaton
+	chunker   chunker
+	// ahead has the next place of each needle in the lines at hand.
+	ahead []int
+}
+
+func (s *searcher) visit(entry Entry) {
+	fd, err := files.OpenAt(entry.Dir, entry.Name, unix.O_RDONLY, 0)
+	if err == nil {
+		err = s.search(entry.Path, fd)
+		_ = unix.Close(fd)
+	}
+	if err != nil && !errors.Is(err, files.ErrBinary) {
+		s.collector.skipped.Add(1)
+	}
+}
+
+func (s *searcher) search(path string, fd int) error {
+	var matches []Match
+	number, limit := 1, s.collector.Limit
+	err := s.chunker.read(s.ctx, fd, func(lines []byte, last bool) bool {
+		counted := 0
+		s.eachMatch(lines, func(start, hit, end int) bool {
+			number += bytes.Count(lines[counted:start], []byte("\n"))
+			counted = start
+			if len(matches) == 0 || matches[len(matches)-1].Line != number {
+				matches = append(matches, Match{Path: s.collector.shown(path), Line: number, Text: excerpt(lines[start:end], hit-start)})
+			}
+			return len(matches) <= limit
+		})
+		if !last {
+			number += bytes.Count(lines[counted:], []byte("\n"))
+		}
+		return len(matches) <= limit && s.collector.wants(path)
+	})
+	if len(matches) == 0 {
+		return err
+	}
+	if s.around > 0 {
+		s.addContext(fd, matches)
+	}
+	s.collector.add(path, matches...)
+	if errors.Is(err, files.ErrBinary) { // such as a log that a crash left NULs in
+		return nil
+	}
+	return err
+}
+
+// eachMatch reports the bounds of each matching line, and where its match ends.
+func (s *searcher) eachMatch(lines []byte, found func(start, hit, end int) bool) {
+	for i := range s.ahead {
+		s.ahead[i] = -1
+	}
+	for from := 0; from < len(lines); {
+		to := len(lines)
+		if len(s.ahead) > 0 {
+			candidate := s.nextNeedle(lines, from)
+			if candidate == len(lines) {
+				return
+			}
+			from, to = lineAround(lines, candidate)
+		}
+		if hit := s.automaton.index(lines[from:to]); hit >= 0 {
+			start, end := lineAround(lines, from+hit)
+			if !found(start, from+hit, end) {
+				return
+			}
+			to = end
+		}
+		from = to
+	}
+}
+
+func (s *searcher) nextNeedle(lines []byte, from int) int {
+	for i, at := range s.ahead {
+		if at < from {
+			s.ahead[i] = from + s.automaton.needles[i].index(lines[from:])
+		}
+	}
+	return slices.Min(s.ahead)
+}
+
+// addContext reads a file again, which spares the many without a match any
+// thought of context. If that fails, the matches stand without it.
+func (s *searcher) addContext(fd int, matches []Match) {
+	number, next, continued := 0, 0, false
+	_ = s.chunker.read(s.ctx, fd, func(lines []byte, _ bool) bool {
+		for line := range bytes.Lines(lines) {
+			begins := !continued
+			if continued = line[len(line)-1] != '\n'; !begins {
+				continue
+			}
+			switch number++; {
+			case next < len(matches) && number == matches[next].Line:
+				next++
+			case next > 0 && number <= matches[next-1].Line+s.around:
+				matches[next-1].After = append(matches[next-1].After, excerpt(line, 0))
+			case next == len(matches):
+				return false
+			case number >= matches[next].Line-s.around:
+				matches[next].Before = append(matches[next].Before, excerpt(line, 0))
+			}
+		}
+		return true
+	})
+}

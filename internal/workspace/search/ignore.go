@@ -1,0 +1,160 @@
+package search
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
+)
+
+// ignoreFile holds the rules of one file, which come before those of next. It
+// never changes, so that directories and threads can share a chain of them.
+type ignoreFile struct {
+	prefix string // the directory that the rules are relative to, and a slash
+	rules  []ignoreRule
+	next   *ignoreFile
+}
+
+type ignoreRule struct {
+	glob
+	negated, dirOnly bool
+}
+
+func (f *ignoreFile) ignores(entry Entry) bool {
+	for ; f != nil; f = f.next {
+		relative := entry.Path[len(f.prefix):]
+		for i := len(f.rules) - 1; i >= 0; i-- {
+			if rule := &f.rules[i]; (!rule.dirOnly || entry.Type.IsDir()) && rule.matches(relative, entry.Name) {
+				return !rule.negated
+			}
+		}
+	}
+	return false
+}
+
+// below returns the chain in force in a directory, given its parent's. A
+// repository inside another starts afresh, as it does for git.
+func (f *ignoreFile) below(tree Tree, prefix string, has func(name string) bool) *ignoreFile {
+	if has(".git") || has(".jj") {
+		f = (*ignoreFile)(nil).with(prefix, tree.Excludes).with(prefix, repositoryExcludes(prefix))
+	}
+	for _, name := range []string{".gitignore", ".ignore"} {
+		if has(name) {
+			f = f.with(prefix, prefix+name)
+		}
+	}
+	return f
+}
+
+// with puts a file's rules, if it has any, at the head of the chain.
+func (f *ignoreFile) with(prefix, path string) *ignoreFile {
+	var rules []ignoreRule
+	for line := range strings.Lines(readSmall(path)) {
+		if rule, ok := parseIgnoreRule(strings.TrimRight(line, "\r\n")); ok {
+			rules = append(rules, rule)
+		}
+	}
+	if rules == nil {
+		return f
+	}
+	return &ignoreFile{prefix, rules, f}
+}
+
+func parseIgnoreRule(line string) (rule ignoreRule, ok bool) {
+	pattern := strings.TrimRight(line, " ")
+	if strings.HasSuffix(pattern, `\`) && pattern != line {
+		pattern += " "
+	}
+	if pattern == "" || pattern[0] == '#' {
+		return rule, false
+	}
+	pattern, rule.negated = strings.CutPrefix(pattern, "!")
+	pattern, rule.dirOnly = strings.CutSuffix(pattern, "/")
+	anchored := strings.Contains(pattern, "/")
+	if strings.ContainsAny(pattern, "{}") { // which mean nothing to git
+		pattern = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
+	}
+	rule.glob, ok = newGlob(strings.TrimPrefix(pattern, "/"), anchored)
+	return rule, ok
+}
+
+// ignoreFilesAbove returns the chain that the root inherits.
+func ignoreFilesAbove(tree Tree) *ignoreFile {
+	hasIn := func(dir string) func(string) bool {
+		return func(name string) bool {
+			_, err := os.Lstat(filepath.Join(dir, name))
+			return err == nil
+		}
+	}
+	dirs := []string{tree.Root}
+	for dir := tree.Root; !hasIn(dir)(".git") && !hasIn(dir)(".jj"); {
+		if dir == "/" {
+			dirs = dirs[:1+max(0, slices.Index(dirs, tree.Project))]
+			break
+		}
+		dir = filepath.Dir(dir)
+		dirs = append(dirs, dir)
+	}
+	chain := (*ignoreFile)(nil).with(withSlash(dirs[len(dirs)-1]), tree.Excludes)
+	for _, dir := range slices.Backward(dirs[1:]) {
+		chain = chain.below(tree, withSlash(dir), hasIn(dir))
+	}
+	return chain
+}
+
+// repositoryExcludes locates info/exclude, for a linked worktree or a submodule too.
+func repositoryExcludes(prefix string) string {
+	follow := func(from, to string) string {
+		if to = strings.TrimSpace(to); filepath.IsAbs(to) {
+			return to
+		}
+		return filepath.Join(from, to)
+	}
+	gitDir := prefix + ".git"
+	if target, linked := strings.CutPrefix(readSmall(gitDir), "gitdir:"); linked {
+		gitDir = follow(prefix, target)
+		gitDir = follow(gitDir, readSmall(gitDir+"/commondir"))
+	}
+	return gitDir + "/info/exclude"
+}
+
+// UserExcludes locates the ignore file that git applies to all of a user's
+// repositories. It reads git's configuration itself, since a search must not
+// wait for a program to start.
+func UserExcludes(getenv func(string) string) string {
+	home := getenv("HOME")
+	gitHome := filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config"), "git")
+	path := gitHome + "/ignore"
+	for _, config := range []string{gitHome + "/config", home + "/.gitconfig"} {
+		config, _ = filepath.EvalSymlinks(config)
+		for line := range strings.Lines(readSmall(config)) {
+			if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "excludesFile") {
+				path = strings.Trim(value, " \t\r\n\"")
+			}
+		}
+	}
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		path = filepath.Join(home, rest)
+	}
+	path, _ = filepath.EvalSymlinks(path)
+	return path
+}
+
+// readSmall returns the text of a regular file, and nothing for anything else.
+func readSmall(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
+	file, err := files.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, limits.IgnoreFileBytes))
+	return files.Text(data)
+}
