@@ -44,6 +44,9 @@ func openProviders(o *Options, c *config.Config) (*provider.Registry, error) {
 	return provider.Open(c, provider.Options{APIKey: o.Models.APIKey, BaseURL: o.Models.BaseURL, Credentials: o.Models.Credentials})
 }
 
+// keyVariables names the environment variables that commands must not see.
+func keyVariables(c *config.Config) []string { return provider.KeyVariables(c) }
+
 // soleProvider is the registry of [ModelOptions.Provider].
 type soleProvider struct {
 	provider llm.Provider

@@ -204,10 +204,15 @@ func (r *Registry) findAccess(ctx context.Context, s *service, model *modelDefin
 
 // KeyVariables names every environment variable that may hold a provider's key,
 // those that models.json and auth.json refer to included.
-func (r *Registry) KeyVariables() []string {
+func KeyVariables(c *config.Config) []string {
+	// A broken file is reported by whoever needs a model from it.
+	services, err := readServices(c)
+	if err != nil {
+		services = builtIn()
+	}
+	saved, _ := (&Registry{config: c}).saved()
 	names := []string{"ANTHROPIC_AUTH_TOKEN"}
-	saved, _ := r.saved() // whoever needs a key from it hears that it is broken
-	for _, s := range r.services {
+	for _, s := range services {
 		names = append(names, s.keyVariables...)
 		values := slices.AppendSeq([]string{s.file.APIKey, saved[s.id].Key}, maps.Values(s.file.Headers))
 		for _, m := range slices.AppendSeq(slices.Clone(s.file.Models), maps.Values(s.file.ModelOverrides)) {

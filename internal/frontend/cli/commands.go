@@ -15,6 +15,7 @@ import (
 // commands is the table of subcommands, in the order of the help.
 func commands() []command {
 	return []command{
+		authCommand(),
 		trustCommand(),
 	}
 }

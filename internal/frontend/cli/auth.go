@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+)
+
+func authCommand() command {
+	return command{
+		name:    "auth",
+		args:    "login|logout|status [PROVIDER]",
+		summary: "save, remove or list the keys of model providers",
+		help: `login asks for the key without showing it, or reads it from a pipe:
+
+  smith auth login anthropic < key.txt
+
+Keys go to auth.json in the configuration folder, which only you can read.`,
+		setup: func(flags *pflag.FlagSet) action {
+			all := flags.Bool("all", false, "with status, list the providers that have no key too")
+			asJSON := jsonFlag(flags)
+			return func(ctx context.Context, in *invocation, args []string) error {
+				if len(args) > 2 { // the surplus is not repeated, as it is likely a key
+					return usagef("too many arguments; `smith auth login PROVIDER` asks for the key, to keep it out of the shell's history")
+				}
+				args = append(args, "", "")
+				providers, err := smith.OpenProviders(in.options)
+				if err != nil {
+					return err
+				}
+				switch args[0] {
+				case "login":
+					return in.login(ctx, providers, args[1])
+				case "logout":
+					return in.logout(providers, args[1])
+				case "status", "":
+					return in.showLogins(providers, args[1], *all, *asJSON)
+				}
+				return usagef("smith auth takes login, logout or status")
+			}
+		},
+	}
+}
+
+func (in *invocation) login(ctx context.Context, providers *smith.Providers, name string) (err error) {
+	if name == "" && !isTerminal(in.stdin) {
+		return usagef("name the provider, as in `smith auth login anthropic`")
+	}
+	if name == "" {
+		fmt.Fprint(in.stderr, "Provider (anthropic, openai, google, openrouter, ...): ")
+		if name, err = await(ctx, func() (string, error) { return bufio.NewReader(in.stdin).ReadString('\n') }); err != nil {
+			return err
+		}
+	}
+	login, err := providers.Login(strings.TrimSpace(name))
+	if err != nil {
+		return usagef("%v", err)
+	}
+	key, err := in.readKey(ctx, login.Provider)
+	if err != nil {
+		return err
+	}
+	if err := providers.SaveKey(login.Provider, key); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(in.stdout, "Saved the key for %s. To try it: smith doctor --model %[1]s\n", plain.Line(login.Provider))
+	return err
+}
+
+func (in *invocation) readKey(ctx context.Context, provider string) (string, error) {
+	if !isTerminal(in.stdin) {
+		return await(ctx, func() (string, error) {
+			data, err := io.ReadAll(io.LimitReader(in.stdin, 2*limits.SecretBytes+4)) // enough to be too long, even in UTF-16
+			if err != nil {
+				return "", err
+			}
+			return config.DecodeText("the key", data)
+		})
+	}
+	fd := int(in.stdin.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return "", err
+	}
+	// An interrupt leaves the read behind, with the echo still off.
+	defer func() { _ = term.Restore(fd, state) }()
+	defer fmt.Fprintln(in.stderr)
+	fmt.Fprintf(in.stderr, "API key for %s (not shown): ", plain.Line(provider))
+	return await(ctx, func() (string, error) {
+		key, err := term.ReadPassword(fd)
+		return string(key), err
+	})
+}
+
+// await returns what read does, unless ctx ends first and the process with it.
+func await(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case err := <-done:
+		if errors.Is(err, io.EOF) {
+			err = errors.New("the input ended; nothing was saved")
+		}
+		return text, err
+	}
+}
+
+func (in *invocation) logout(providers *smith.Providers, name string) error {
+	if name == "" {
+		return usagef("name the provider, as in `smith auth logout anthropic`; `smith auth status` lists them")
+	}
+	removed, err := providers.RemoveKey(name)
+	if err != nil {
+		return err
+	}
+	message := "No key was saved for " + name + "."
+	if removed {
+		message = "Removed the key for " + name + "."
+	}
+	if login, err := providers.Login(name); err == nil && login.Source != "" {
+		message += " The one from " + login.Source + " is still in use."
+	}
+	_, err = fmt.Fprintln(in.stdout, plain.Line(message))
+	return err
+}
+
+func (in *invocation) showLogins(providers *smith.Providers, name string, all, asJSON bool) error {
+	logins, err := providers.Logins()
+	if err != nil {
+		return err
+	}
+	if name != "" {
+		login, err := providers.Login(name)
+		if err != nil {
+			return usagef("%v", err)
+		}
+		logins = []smith.Login{login}
+	} else if !all {
+		logins = slices.DeleteFunc(logins, func(l smith.Login) bool { return l.Source == "" })
+	}
+	if asJSON {
+		return in.printJSON(logins)
+	}
+	table := tabwriter.NewWriter(in.stdout, 0, 0, 2, ' ', 0)
+	if len(logins) == 0 {
+		fmt.Fprintln(table, "No provider has a key. Run `smith auth login`; `smith auth status --all` lists the providers.")
+	}
+	for _, login := range logins {
+		standing := "key from " + login.Source
+		if login.Source == "" {
+			standing = "no key (" + cmp.Or(login.Variable, "none is needed") + ")"
+		}
+		fmt.Fprintf(table, "%s\t%s\n", plain.Line(login.Provider), plain.Line(standing))
+	}
+	return table.Flush()
+}
