@@ -41,7 +41,7 @@ const (
 	// Waiting work was cut off by a crash or a close, and runs nothing until
 	// the user goes on.
 	Waiting Status = "waiting"
-	// Completing work has its outcome, and waits for the work that it owns.
+	// Completing work has done its own part, and waits for the work that it owns.
 	Completing Status = "completing"
 	Terminal   Status = "terminal"
 )
@@ -63,7 +63,7 @@ type Work struct {
 	Message  *llm.Message `json:"message,omitempty" cbor:"10,keyasint,omitempty"`
 	// Effects are the work's intents so far.
 	Effects []Effect `json:"effects,omitempty" cbor:"11,keyasint,omitempty"`
-	// Outcome is set once the work is completing.
+	// Outcome is set in the event that closes the work.
 	Outcome *Outcome `json:"outcome,omitempty" cbor:"12,keyasint,omitempty"`
 	// Since is when the work was opened, in Unix milliseconds.
 	Since int64 `json:"since" cbor:"13,keyasint,omitempty"`

@@ -25,7 +25,11 @@ func (s *State) Fold(record Record) {
 		s.Work = append(s.Work, *r.Work)
 	case *Advanced:
 		if work := s.Find(r.ID); work != nil {
-			work.Status, work.Outcome = r.Status, r.Outcome
+			if work.Status == session.Waiting {
+				// Going on has told the model of these, and a later crash must not again.
+				work.Effects = nil
+			}
+			work.Status = r.Status
 		}
 	case *Closed:
 		s.close(r.ID)
@@ -70,6 +74,8 @@ func (s *State) Fold(record Record) {
 		s.Values.write(r.Values)
 	case *Labelled:
 		s.label(r)
+	case *Versioned:
+		s.Agent = r.Agent
 	case *Named:
 		s.Name = r.Name
 	case *Configured:
@@ -88,7 +94,7 @@ func (s *State) spend(usage *llm.Usage) {
 }
 
 func (s *State) label(r *Labelled) {
-	labels := map[session.EntryID]string{r.Entry: r.Label}
+	labels := map[session.EntryID]string{}
 	maps.Copy(labels, s.Labels)
 	if labels[r.Entry] = r.Label; r.Label == "" {
 		delete(labels, r.Entry)

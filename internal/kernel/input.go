@@ -106,6 +106,8 @@ type Finished struct {
 	Text      string          `cbor:"7,keyasint,omitempty"`
 	Error     string          `cbor:"8,keyasint,omitempty"`
 	Aborted   bool            `cbor:"9,keyasint,omitempty"`
+	// Seen is the newest entry that a compaction's summary covers.
+	Seen session.EntryID `cbor:"10,keyasint,omitempty"`
 }
 
 // AbortAsked is the user's wish to stop.
@@ -192,10 +194,17 @@ type Forked struct {
 	Settings session.Settings           `cbor:"4,keyasint"`
 }
 
+// Versioned says which version of the agent makes the commits from here on.
+type Versioned struct {
+	Agent int `cbor:"1,keyasint"`
+}
+
 // Lost stands in a repaired file for a commit that was damaged, so that later
 // ids stay true. Whatever hung from that commit now hangs from Leaf.
 type Lost struct {
 	Leaf session.EntryID `cbor:"1,keyasint,omitempty"`
+	// Commits counts the lost ones in a row, in the first of them.
+	Commits uint64 `cbor:"2,keyasint,omitempty"`
 }
 
 // Repaired ends a repaired file's salvaged commits.

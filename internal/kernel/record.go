@@ -51,12 +51,11 @@ type Opened struct {
 	Shared int `cbor:"2,keyasint,omitempty"`
 }
 
-// Advanced changes a work item's status. Outcome comes with completing.
+// Advanced changes a work item's status.
 type Advanced struct {
-	ID      session.WorkID   `cbor:"1,keyasint"`
-	Kind    session.WorkKind `cbor:"2,keyasint"`
-	Status  session.Status   `cbor:"3,keyasint"`
-	Outcome *session.Outcome `cbor:"4,keyasint,omitempty"`
+	ID     session.WorkID   `cbor:"1,keyasint"`
+	Kind   session.WorkKind `cbor:"2,keyasint"`
+	Status session.Status   `cbor:"3,keyasint"`
 }
 
 // Closed ends a work item. For a submission it is the receipt's last word.
@@ -134,7 +133,7 @@ func recordTypes() []Record {
 		21: (*Decided)(nil), 22: (*Rebound)(nil), 23: (*Abandoned)(nil), 24: (*Withdrawn)(nil),
 		25: (*Added)(nil), 26: (*Moved)(nil), 27: (*Labelled)(nil), 28: (*Named)(nil),
 		29: (*Configured)(nil), 30: (*Forked)(nil), 31: (*Lost)(nil), 32: (*Repaired)(nil),
-		33: (*Rewritten)(nil),
+		33: (*Rewritten)(nil), 34: (*Versioned)(nil),
 	}
 }
 

@@ -26,8 +26,10 @@ type State struct {
 	Run      Run                        `cbor:"10,keyasint"`
 	// Work is all that is unfinished, oldest first.
 	Work []session.Work `cbor:"11,keyasint,omitempty"`
-	// Newest is the highest essential record type so far that format 1 lacked.
+	// Newest is the highest essential record type so far that this build, or an
+	// older one, does not know.
 	Newest int64 `cbor:"12,keyasint,omitempty"`
+	Agent  int   `cbor:"13,keyasint,omitempty"`
 
 	// Context is the leaf's branch as compaction left it: the latest summary,
 	// then the entries that it kept, then all that came after.

@@ -1,0 +1,73 @@
+package agent
+
+import (
+	"slices"
+
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/session"
+)
+
+func (s *step) finished(in *kernel.Finished) {
+	s.spend(in.Usage)
+	if found := s.Find(in.Work); found != nil {
+		switch work := *found; work.Kind {
+		case session.CallWork:
+			s.callFinished(work, in)
+		case session.CompactionWork:
+			s.compactionFinished(work, in)
+		default:
+			s.appendAll(in.Entries)
+			s.close(work, outcomeOf(in))
+		}
+	}
+	// A branch's state is found again as of an entry's commit, so a write needs one.
+	if s.entries == 0 && slices.ContainsFunc(in.Writes, kernel.OnBranch) {
+		s.append(session.Entry{Kind: session.CustomEntry, Type: "state", Hidden: true})
+	}
+}
+
+func outcomeOf(in *kernel.Finished) session.Outcome {
+	outcome := session.Outcome{Result: session.Done, Error: in.Error, Text: in.Text}
+	switch {
+	case in.Aborted:
+		outcome.Result = session.Aborted
+	case in.Error != "":
+		outcome.Result = session.Failed
+	}
+	return outcome
+}
+
+func (s *step) callFinished(call session.Work, in *kernel.Finished) {
+	result := in.Entries[0]
+	result.Millis = s.Time - call.Since
+	if len(call.Effects) > 0 || in.Aborted {
+		result.Evidence, result.Operations = call.Evidence(), operations(call)
+	}
+	s.append(result)
+	s.appendAll(in.Entries[1:])
+	outcome := outcomeOf(in)
+	switch {
+	case in.Aborted:
+	case result.Message.IsError:
+		outcome.Result = session.Failed
+		s.countFailure(call.Name, call.Args+"\x00"+result.Message.Text())
+	case result.Evidence == session.Applied:
+		s.Run.Progressed = true
+	}
+	s.Run.Continues = s.Run.Continues || !in.Terminate
+	s.close(call, outcome)
+	if round := s.Find(call.Owner); round != nil && s.First(kernel.Is(session.CallWork)) == nil {
+		s.endRound(*round)
+		s.advance()
+	}
+}
+
+func operations(work session.Work) []string {
+	var ids []string
+	for _, effect := range work.Effects {
+		if effect.Operation != "" {
+			ids = append(ids, effect.Operation)
+		}
+	}
+	return ids
+}
