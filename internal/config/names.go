@@ -41,6 +41,8 @@ prompts
 
 extensions
 plugins
+pluginLimits.computeSeconds
+pluginLimits.memoryMiB
 
 theme
 themes

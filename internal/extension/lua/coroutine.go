@@ -1,0 +1,150 @@
+package lua
+
+import (
+	"errors"
+	"iter"
+	"runtime"
+
+	glua "github.com/yuin/gopher-lua"
+)
+
+// Coroutines run on Go's own, because gopher-lua's cannot yield across pcall,
+// a metamethod or an iterator.
+
+// coroutine is the value that Lua holds. Its fiber does not point back to it,
+// so one that is dropped while suspended can be collected.
+type coroutine struct{ *fiber }
+
+func (*coroutine) Type() glua.LValueType { return glua.LTThread }
+func (c *coroutine) String() string      { return address("thread", c.fiber) }
+
+type fiber struct {
+	body   glua.LValue
+	status string
+	// self is the coroutine, while it runs.
+	self *coroutine
+	// passed holds what resume, yield or the body's end hands over.
+	passed  []glua.LValue
+	failure glua.LValue
+
+	next  func() (struct{}, bool)
+	stop  func()
+	yield func(struct{}) bool
+}
+
+func coroutineFunctions() functions {
+	return functions{
+		"create": func(l *glua.LState) int { return push(l, newCoroutine(l)) },
+		"resume": coroutineResume,
+		"running": func(l *glua.LState) int {
+			if f := threadOf(l).fiber; f != nil {
+				return push(l, f.self)
+			}
+			return push(l, glua.LNil)
+		},
+		"status": func(l *glua.LState) int { return push(l, glua.LString(checkCoroutine(l).status)) },
+		"wrap":   coroutineWrap,
+		"yield":  coroutineYield,
+	}
+}
+
+func newCoroutine(l *glua.LState) *coroutine {
+	return &coroutine{&fiber{body: l.CheckFunction(1), status: "suspended"}}
+}
+
+func checkCoroutine(l *glua.LState) *coroutine {
+	c, ok := l.Get(1).(*coroutine)
+	if !ok {
+		l.ArgError(1, "coroutine expected")
+	}
+	return c
+}
+
+func coroutineResume(l *glua.LState) int {
+	results, failure := checkCoroutine(l).resume(threadOf(l), arguments(l, 2))
+	if failure != nil {
+		return push(l, glua.LFalse, failure)
+	}
+	return push(l, glua.LTrue) + push(l, results...)
+}
+
+func coroutineWrap(l *glua.LState) int {
+	c := newCoroutine(l)
+	return push(l, l.NewFunction(func(l *glua.LState) int {
+		results, failure := c.resume(threadOf(l), arguments(l, 1))
+		if failure != nil {
+			l.Error(failure, 0)
+		}
+		return push(l, results...)
+	}))
+}
+
+func coroutineYield(l *glua.LState) int {
+	f := threadOf(l).fiber
+	if f == nil {
+		l.RaiseError("attempt to yield from outside a coroutine; to wait, just call the API")
+	}
+	f.passed = arguments(l, 1)
+	if !f.yield(struct{}{}) {
+		panic(halt{errors.New("the coroutine was discarded")})
+	}
+	return push(l, f.passed...)
+}
+
+func (c *coroutine) resume(caller *thread, args []glua.LValue) (results []glua.LValue, failure glua.LValue) {
+	if c.status != "suspended" {
+		return nil, glua.LString("cannot resume " + c.status + " coroutine")
+	}
+	if c.next == nil {
+		c.start(caller)
+	}
+	if outer := caller.fiber; outer != nil {
+		outer.status = "normal"
+		defer func() { outer.status = "running" }()
+	}
+	c.status, c.self, c.passed = "running", c, args
+	suspended := false
+	defer func() {
+		c.status, c.self, c.passed = "suspended", nil, nil
+		if !suspended {
+			c.status = "dead"
+			delete(caller.vm.fibers, c.fiber)
+		}
+	}()
+	_, suspended = c.next()
+	return c.passed, c.failure
+}
+
+func (c *coroutine) start(caller *thread) {
+	v, f := caller.vm, c.fiber
+	th := caller.nested(f)
+	f.next, f.stop = iter.Pull(func(yield func(struct{}) bool) {
+		f.yield = yield
+		push(th.LState, f.body)
+		push(th.LState, f.passed...)
+		if f.failure = th.protect(); f.failure == nil {
+			f.passed = arguments(th.LState, 1)
+			th.release()
+		}
+	})
+	if v.fibers == nil {
+		v.fibers = map[*fiber]struct{}{}
+	}
+	v.fibers[f] = struct{}{}
+	runtime.AddCleanup(c, func(f *fiber) {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.discard(f)
+	}, f)
+}
+
+// discard ends the goroutine of a suspended coroutine.
+func (v *vm) discard(f *fiber) {
+	if f.status != "suspended" {
+		return
+	}
+	f.status = "dead"
+	delete(v.fibers, f)
+	defer func() { _ = recover() }() // the halt that unwinds it
+	f.stop()
+}

@@ -1,0 +1,98 @@
+package lua
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	glua "github.com/yuin/gopher-lua"
+
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/api"
+)
+
+// Cache keeps the compiled code of one version of one plugin. Get must return
+// nothing but the very bytes that Put was given: bytecode is not verified.
+type Cache interface {
+	Get() (data []byte, found bool)
+	Put(data []byte)
+}
+
+var sharedLibrary = sync.OnceValue(func() *library { return newLibrary(extension.Table()) })
+
+// InHost returns an engine that runs trusted code in this process, with no budget.
+func InHost(source *Source, cache Cache) api.Engine {
+	return &engine{source: source, library: sharedLibrary, bundle: func() []byte {
+		bundle, found := cache.Get()
+		if !found {
+			bundle = source.compileAll()
+			cache.Put(bundle)
+		}
+		return bundle
+	}}
+}
+
+// engine runs a plugin in this process.
+type engine struct {
+	source  *Source
+	library func() *library
+	bundle  func() []byte
+	limit   time.Duration
+
+	vm atomic.Pointer[vm]
+}
+
+func (e *engine) Load(c *api.Call) error {
+	v := newVM(e.library())
+	v.modules = openBundle(e.source, e.bundle())
+	e.vm.Store(v)
+	return v.run(&task{call: c, limit: e.limit}, func(th *thread) error {
+		setup, ok := th.require(EntryFile, e.source.Name).(*glua.LFunction)
+		if !ok {
+			return fmt.Errorf("%s must end with: return function(smith) ... end", e.source.chunkName(EntryFile))
+		}
+		call1(th.LState, setup, v.lib.smith)
+		return nil
+	})
+}
+
+var errNoFunction = errors.New("the function is no longer there to call")
+
+func (e *engine) Call(c *api.Call, function api.Handle, args []any) (result any, err error) {
+	v := e.vm.Load()
+	if v == nil {
+		return nil, errNoFunction
+	}
+	fn := v.handles.get(function)
+	if fn == nil {
+		return nil, errNoFunction
+	}
+	err = v.run(&task{call: c, limit: e.limit}, func(th *thread) error {
+		th.Push(fn)
+		for _, arg := range args {
+			th.Push(th.toLua(arg))
+		}
+		th.Call(len(args), 2)
+		if message, ok := th.Get(2).(glua.LString); ok && th.Get(1) == glua.LNil {
+			th.emit(len(message))
+			return &api.Failure{Message: string(message)}
+		}
+		result = th.toTree(th.Get(1), 0)
+		return nil
+	})
+	return result, err
+}
+
+func (e *engine) Release(function api.Handle) {
+	if v := e.vm.Load(); v != nil {
+		v.handles.release(function)
+	}
+}
+
+func (e *engine) Close() {
+	if v := e.vm.Swap(nil); v != nil {
+		v.close()
+	}
+}

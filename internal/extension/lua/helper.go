@@ -1,0 +1,165 @@
+package lua
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/api"
+)
+
+// helperFlag starts this program as a plugin's process. The plugin's name, for
+// whoever lists processes, and its memory limit follow.
+const helperFlag = "--smith-plugin"
+
+// canHelp says that this program calls [RunHelper]. Starting one that does not
+// would run its main a second time.
+var canHelp atomic.Bool
+
+// RunHelper serves a plugin and exits, if that is what this process was started for.
+func RunHelper() {
+	if len(os.Args) != 4 || os.Args[1] != helperFlag {
+		canHelp.Store(true)
+		return
+	}
+	if err := serve(os.Args[3]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// helper is a plugin's process, seen from inside.
+type helper struct {
+	entries []api.Entry
+	out     *os.File
+
+	mu        sync.Mutex
+	instances map[uint64]*engine
+	requests  map[uint64]*request
+}
+
+// request is a load or a call that is running. It is the Host of its call.
+type request struct {
+	api.Host
+	helper  *helper
+	id      uint64
+	account account
+	replies chan *message
+	abort   context.CancelFunc
+}
+
+// serve returns when smith closes the pipe, which its death also does.
+func serve(memory string) error {
+	limit, err := strconv.ParseInt(memory, 10, 64)
+	if err != nil {
+		return err
+	}
+	runtime.GOMAXPROCS(1)
+	debug.SetMemoryLimit(limit / 4 * 3) // collect in earnest before the hard limit
+	// With one thread for Go code, a blocking read would hold up the calls.
+	if err := syscall.SetNonblock(syscall.Stdin, true); err != nil {
+		return err
+	}
+	in := bufio.NewReader(os.NewFile(uintptr(syscall.Stdin), "smith"))
+	h := &helper{entries: extension.Table(), out: os.Stdout, instances: map[uint64]*engine{}, requests: map[uint64]*request{}}
+	if err := confine(uint64(limit)); err != nil {
+		return fmt.Errorf("cannot confine the plugin: %w", err)
+	}
+	for {
+		m, err := readMessage(in, math.MaxUint32)
+		if err != nil {
+			return err
+		}
+		h.dispatch(m)
+	}
+}
+
+func (h *helper) dispatch(m *message) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	e, r := h.instances[m.Instance], h.requests[m.ID]
+	switch {
+	case m.Op == opLoad:
+		// A library of its own, since a plugin may change its string table.
+		e = &engine{source: m.Source, limit: m.Limit, library: func() *library { return newLibrary(h.entries) }}
+		h.instances[m.ID] = e
+		h.start(m, func(c *api.Call, done *message) error {
+			bundle := m.Bundle
+			if bundle == nil {
+				bundle = m.Source.compileAll()
+				done.Bundle = bundle
+			}
+			e.bundle = func() []byte { return bundle }
+			return e.Load(c)
+		})
+	case m.Op == opCall:
+		h.start(m, func(c *api.Call, done *message) (err error) {
+			if e == nil {
+				return errNoFunction
+			}
+			done.Value, err = e.Call(c, m.Function, m.Args)
+			return err
+		})
+	case m.Op == opReply && r != nil:
+		r.replies <- m
+	case m.Op == opAbort && r != nil:
+		r.abort()
+	case m.Op == opRelease && e != nil:
+		e.Release(m.Function)
+	case m.Op == opClose && e != nil:
+		delete(h.instances, m.Instance)
+		go e.Close()
+	}
+}
+
+func (h *helper) start(m *message, run func(c *api.Call, done *message) error) {
+	ctx, abort := context.WithCancel(context.Background())
+	r := &request{helper: h, id: m.ID, account: account{budget: new(api.Budget)}, replies: make(chan *message, 1), abort: abort}
+	r.account.accept(m.Spent)
+	h.requests[m.ID] = r
+	go func() {
+		defer abort()
+		done := &message{Op: opDone}
+		done.Error = fromError(run(&api.Call{Ctx: ctx, Plugin: &api.Plugin{Tier: api.User}, Budget: r.account.budget, Host: r}, done))
+		h.mu.Lock()
+		delete(h.requests, m.ID)
+		h.mu.Unlock()
+		r.send(done)
+	}()
+}
+
+func (r *request) send(m *message) {
+	m.ID, m.Spent = r.id, r.account.report()
+	frame, err := m.frame()
+	if err == nil {
+		_, err = r.helper.out.Write(frame)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// Invoke runs a pure entry here, within the plugin's limits, and asks smith
+// for any other.
+func (r *request) Invoke(c *api.Call, name string, args []any) (any, error) {
+	entries := r.helper.entries
+	if i := slices.IndexFunc(entries, func(e api.Entry) bool { return e.Phase == api.Pure && e.Needs == "" && e.Name == name }); i >= 0 {
+		return entries[i].Apply(c, args)
+	}
+	r.send(&message{Op: opInvoke, Entry: name, Args: args})
+	reply := <-r.replies
+	r.account.accept(reply.Spent)
+	return reply.Value, reply.Error.err()
+}

@@ -1,0 +1,81 @@
+package lua
+
+import (
+	"sync/atomic"
+	"time"
+
+	"smith.example/smith/internal/extension/api"
+)
+
+// Limits bound a plugin that runs in a process of its own.
+type Limits struct {
+	// Compute is the computing time of one call, with its child calls.
+	Compute time.Duration
+	// Memory is the whole process's, in bytes.
+	Memory int64
+}
+
+// Isolated returns an engine that runs a plugin in a confined child process.
+// Engines for the same name, hash and limits share the process, each with a VM
+// of its own. The plugin's source is parsed there too, never in smith.
+func Isolated(source *Source, hash string, cache Cache, limits Limits) api.Engine {
+	return &isolated{source: source, cache: cache, key: processKey{source.Name, hash, limits}}
+}
+
+type isolated struct {
+	source *Source
+	cache  Cache
+	key    processKey
+	loaded atomic.Pointer[instance]
+}
+
+// instance is one VM in a plugin's process.
+type instance struct {
+	*process
+	id uint64
+}
+
+func (e *isolated) Load(c *api.Call) error {
+	e.Close()
+	p, err := acquire(e.key)
+	if err != nil {
+		return err
+	}
+	load := &message{Op: opLoad, ID: p.lastID.Add(1), Source: e.source, Limit: e.key.limits.Compute}
+	if bundle, found := e.cache.Get(); found {
+		load.Bundle, load.Source = bundle, &Source{Name: e.source.Name, Single: e.source.Single}
+	}
+	e.loaded.Store(&instance{p, load.ID})
+	done, err := p.exchange(c, load)
+	if err != nil {
+		e.Close()
+	} else if done.Bundle != nil {
+		e.cache.Put(done.Bundle)
+	}
+	return err
+}
+
+func (e *isolated) Call(c *api.Call, function api.Handle, args []any) (any, error) {
+	in := e.loaded.Load()
+	if in == nil {
+		return nil, &api.Stopped{Reason: "it is not running"}
+	}
+	done, err := in.exchange(c, &message{Op: opCall, ID: in.lastID.Add(1), Instance: in.id, Function: function, Args: args})
+	if err != nil {
+		return nil, err
+	}
+	return done.Value, nil
+}
+
+func (e *isolated) Release(function api.Handle) {
+	if in := e.loaded.Load(); in != nil {
+		in.send(&message{Op: opRelease, Instance: in.id, Function: function})
+	}
+}
+
+func (e *isolated) Close() {
+	if in := e.loaded.Swap(nil); in != nil {
+		in.send(&message{Op: opClose, Instance: in.id})
+		in.leave()
+	}
+}

@@ -1,0 +1,229 @@
+package lua
+
+import (
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+
+	glua "github.com/yuin/gopher-lua"
+)
+
+func baseFunctions() functions {
+	return functions{
+		"assert":       baseAssert,
+		"error":        baseError,
+		"load":         baseLoad,
+		"loadstring":   baseLoad,
+		"pcall":        basePcall,
+		"print":        basePrint,
+		"rawset":       baseRawset,
+		"require":      baseRequire,
+		"setmetatable": baseSetmetatable,
+		"tonumber":     baseTonumber,
+		"tostring":     func(l *glua.LState) int { return push(l, glua.LString(toString(l, l.CheckAny(1)))) },
+		"unpack":       tableUnpack,
+		"xpcall":       baseXpcall,
+	}
+}
+
+func baseAssert(l *glua.LState) int {
+	if glua.LVAsBool(l.CheckAny(1)) {
+		return l.GetTop()
+	}
+	if l.Get(2) == glua.LNil {
+		l.RaiseError("assertion failed!")
+	}
+	l.Error(l.Get(2), 0)
+	return 0
+}
+
+func baseError(l *glua.LState) int {
+	value, level := l.Get(1), optInt(l, 2, 1)
+	if text, ok := value.(glua.LString); ok && level > 0 {
+		if where := l.Where(level); where != "" && where != goFunction {
+			value = glua.LString(where+" ") + text
+		}
+	}
+	l.Error(value, 0)
+	return 0
+}
+
+// baseLoad compiles source text. There is no way to load bytecode.
+func baseLoad(l *glua.LState) int {
+	th := threadOf(l)
+	proto, err := compile(optString(l, 2, "(load)"), checkString(l, 1))
+	if err != nil {
+		return push(l, glua.LNil, glua.LString(err.Error()))
+	}
+	return push(l, th.instantiate(proto, l.OptTable(4, th.vm.globals)))
+}
+
+func basePcall(l *glua.LState) int {
+	l.CheckAny(1)
+	n, failure := protectedCall(l, l.Get(1), arguments(l, 2))
+	if failure != nil {
+		return push(l, glua.LFalse, failure)
+	}
+	return n
+}
+
+func baseXpcall(l *glua.LState) int {
+	handler := l.CheckFunction(2)
+	n, failure := protectedCall(l, l.Get(1), arguments(l, 3))
+	if failure == nil {
+		return n
+	}
+	l.SetTop(0)
+	if _, failure = protectedCall(l, handler, []glua.LValue{failure}); failure == nil {
+		failure = l.Get(2)
+	}
+	return push(l, glua.LFalse, failure)
+}
+
+// protectedCall pushes true and fn's results, or returns what fn threw.
+func protectedCall(l *glua.LState, fn glua.LValue, args []glua.LValue) (int, glua.LValue) {
+	caller := threadOf(l)
+	th := caller.nested(caller.fiber)
+	th.Push(fn)
+	push(th.LState, args...)
+	if failure := th.protect(); failure != nil {
+		return 0, failure
+	}
+	n := th.GetTop()
+	l.Push(glua.LTrue)
+	th.XMoveTo(l, n)
+	th.release()
+	return n + 1, nil
+}
+
+func baseRawset(l *glua.LState) int {
+	l.RawSet(l.CheckTable(1), l.CheckAny(2), l.CheckAny(3))
+	return push(l, l.Get(1))
+}
+
+func baseSetmetatable(l *glua.LState) int {
+	t := l.CheckTable(1)
+	l.CheckTypes(2, glua.LTNil, glua.LTTable)
+	if l.GetMetaField(t, "__metatable") != glua.LNil {
+		l.RaiseError("cannot change a protected metatable")
+	}
+	t.Metatable = l.Get(2)
+	return push(l, t)
+}
+
+func baseTonumber(l *glua.LState) int {
+	if base := optInt(l, 2, 10); base != 10 {
+		if base < 2 || base > 36 {
+			l.ArgError(2, "base out of range")
+		}
+		digits := strings.ToLower(strings.Trim(checkString(l, 1), spaces))
+		if base == 16 {
+			digits = strings.TrimPrefix(digits, "0x")
+		}
+		if n, err := strconv.ParseInt(digits, base, 64); err == nil {
+			return push(l, glua.LNumber(n))
+		}
+		return push(l, glua.LNil)
+	}
+	switch v := l.CheckAny(1).(type) {
+	case glua.LNumber:
+		return push(l, v)
+	case glua.LString:
+		if f, ok := parseNumber(string(v)); ok {
+			return push(l, glua.LNumber(f))
+		}
+	}
+	return push(l, glua.LNil)
+}
+
+func toString(l *glua.LState, v glua.LValue) string {
+	if s, ok := asString(v); ok {
+		return s
+	}
+	return l.ToStringMeta(v).String()
+}
+
+// concat is the .. operator over all its arguments. gopher-lua's own writes
+// numbers with 17 digits, where Lua has 14.
+func concat(l *glua.LState) int {
+	var few [8]string
+	parts := few[:0]
+	for i := range l.GetTop() {
+		s, ok := asString(l.Get(i + 1))
+		if !ok {
+			return push(l, concatObjects(l))
+		}
+		parts = append(parts, s)
+	}
+	return push(l, glua.LString(strings.Join(parts, "")))
+}
+
+func concatObjects(l *glua.LState) glua.LValue {
+	right := l.Get(-1)
+	for i := l.GetTop() - 1; i > 0; i-- {
+		left := l.Get(i)
+		a, leftOK := asString(left)
+		b, rightOK := asString(right)
+		if leftOK && rightOK {
+			right = glua.LString(a + b)
+			continue
+		}
+		method := l.GetMetaField(left, "__concat")
+		if method == glua.LNil {
+			method = l.GetMetaField(right, "__concat")
+		}
+		if method == glua.LNil {
+			if leftOK {
+				left = right
+			}
+			l.RaiseError("attempt to concatenate a %s value", left.Type())
+		}
+		right = call1(l, method, left, right)
+	}
+	return right
+}
+
+// call1 calls fn for one result.
+func call1(l *glua.LState, fn glua.LValue, args ...glua.LValue) glua.LValue {
+	l.Push(fn)
+	l.Call(push(l, args...), 1)
+	result := l.Get(-1)
+	l.Pop(1)
+	return result
+}
+
+// mathFunctions are those of gopher-lua's that need replacing.
+func mathFunctions() functions {
+	var seeded *rand.Rand
+	return functions{
+		"log": func(l *glua.LState) int {
+			x := float64(l.CheckNumber(1))
+			if l.Get(2) == glua.LNil {
+				return push(l, glua.LNumber(math.Log(x)))
+			}
+			return push(l, glua.LNumber(math.Log2(x)/math.Log2(float64(l.CheckNumber(2)))))
+		},
+		"randomseed": func(l *glua.LState) int {
+			seeded = rand.New(rand.NewPCG(math.Float64bits(float64(l.CheckNumber(1))), 0))
+			return 0
+		},
+		"random": func(l *glua.LState) int {
+			fraction := rand.Float64()
+			if seeded != nil {
+				fraction = seeded.Float64()
+			}
+			if l.GetTop() == 0 {
+				return push(l, glua.LNumber(fraction))
+			}
+			low, high := 1, checkInt(l, 1)
+			if l.GetTop() > 1 {
+				low, high = high, checkInt(l, 2)
+			}
+			if low > high {
+				l.ArgError(l.GetTop(), "interval is empty")
+			}
+			return push(l, glua.LNumber(low+int(fraction*float64(high-low+1))))
+		},
+	}
+}

@@ -1,0 +1,319 @@
+package lua
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	glua "github.com/yuin/gopher-lua"
+
+	"smith.example/smith/internal/limits"
+)
+
+// None of gopher-lua's string functions is used: they take bytes for UTF-8,
+// format with Go's verbs, and match in quadratic time.
+func stringFunctions() functions {
+	return functions{
+		"byte":    stringByte,
+		"char":    stringChar,
+		"find":    func(l *glua.LState) int { return search(l, true) },
+		"format":  stringFormat,
+		"gmatch":  stringGmatch,
+		"gsub":    stringGsub,
+		"len":     func(l *glua.LState) int { return push(l, glua.LNumber(len(checkString(l, 1)))) },
+		"lower":   func(l *glua.LState) int { return flipCase(l, 'A', 'Z') },
+		"match":   func(l *glua.LState) int { return search(l, false) },
+		"rep":     stringRep,
+		"reverse": stringReverse,
+		"sub":     stringSub,
+		"upper":   func(l *glua.LState) int { return flipCase(l, 'a', 'z') },
+	}
+}
+
+// position turns a position that counts from the end into one that counts from 1.
+func position(s string, i int) int {
+	if i < 0 {
+		return max(0, len(s)+i+1)
+	}
+	return i
+}
+
+func substring(s string, i, j int) string {
+	i, j = max(1, position(s, i)), min(len(s), position(s, j))
+	if i > j {
+		return ""
+	}
+	return s[i-1 : j]
+}
+
+func stringSub(l *glua.LState) int {
+	return push(l, glua.LString(substring(checkString(l, 1), checkInt(l, 2), optInt(l, 3, -1))))
+}
+
+func stringByte(l *glua.LState) int {
+	s, i := checkString(l, 1), optInt(l, 2, 1)
+	s = substring(s, i, optInt(l, 3, i))
+	for _, b := range []byte(s) {
+		l.Push(glua.LNumber(b))
+	}
+	return len(s)
+}
+
+func stringChar(l *glua.LState) int {
+	out := make([]byte, l.GetTop())
+	for i := range out {
+		c := checkInt(l, i+1)
+		if c < 0 || c > math.MaxUint8 {
+			l.ArgError(i+1, "invalid value")
+		}
+		out[i] = byte(c)
+	}
+	return push(l, glua.LString(out))
+}
+
+func flipCase(l *glua.LState, low, high byte) int {
+	out := []byte(checkString(l, 1))
+	for i, c := range out {
+		if low <= c && c <= high {
+			out[i] ^= 'a' - 'A'
+		}
+	}
+	return push(l, glua.LString(out))
+}
+
+func stringReverse(l *glua.LState) int {
+	out := []byte(checkString(l, 1))
+	slices.Reverse(out)
+	return push(l, glua.LString(out))
+}
+
+func stringRep(l *glua.LState) int {
+	s, n, separator := checkString(l, 1), checkInt(l, 2), optString(l, 3, "")
+	unit := s + separator
+	if n <= 0 || unit == "" {
+		return push(l, glua.LString(""))
+	}
+	if n > limits.LuaStringBytes/len(unit) {
+		l.RaiseError("string.rep would make more than %d MiB", limits.LuaStringBytes>>20)
+	}
+	return push(l, glua.LString(strings.TrimSuffix(strings.Repeat(unit, n), separator)))
+}
+
+func stringFormat(l *glua.LState) int {
+	var out strings.Builder
+	format, arg := checkString(l, 1), 1
+	for {
+		text, rest, found := strings.Cut(format, "%")
+		out.WriteString(text)
+		if !found {
+			return push(l, glua.LString(out.String()))
+		}
+		d, rest, ok := parseDirective(rest)
+		if !ok {
+			l.RaiseError("invalid option '%%%s' to 'format'", format[len(text)+1:len(format)-len(rest)])
+		}
+		format = rest
+		if d.verb == '%' {
+			out.WriteByte('%')
+			continue
+		}
+		if arg++; arg > l.GetTop() {
+			l.ArgError(arg, "no value")
+		}
+		out.WriteString(d.format(l, arg))
+	}
+}
+
+// directive is one conversion of string.format.
+type directive struct {
+	flags            string
+	width, precision int // precision is -1 if there is none
+	verb             byte
+}
+
+func parseDirective(s string) (d directive, rest string, ok bool) {
+	rest = strings.TrimLeft(s, "-+ #0")
+	d.flags, d.precision = s[:len(s)-len(rest)], -1
+	twoDigits := func() (n int) {
+		for i := 0; i < 2 && rest != "" && isDigit(rest[0]); i++ {
+			n, rest = n*10+int(rest[0]-'0'), rest[1:]
+		}
+		return n
+	}
+	d.width = twoDigits()
+	if rest, ok = strings.CutPrefix(rest, "."); ok {
+		d.precision = twoDigits()
+	}
+	if rest == "" {
+		return d, rest, false
+	}
+	d.verb = rest[0]
+	return d, rest[1:], strings.IndexByte("%cdiuoxXeEfgGqs", d.verb) >= 0
+}
+
+func (d directive) format(l *glua.LState, arg int) string {
+	switch d.verb {
+	case 's':
+		s := toString(l, l.Get(arg))
+		if d.precision >= 0 {
+			s = s[:min(len(s), d.precision)]
+		}
+		return d.pad(s)
+	case 'q':
+		return quote(checkString(l, arg))
+	case 'c':
+		return d.pad(string([]byte{byte(checkInt(l, arg))}))
+	case 'd', 'i':
+		return d.printf('d', int64(l.CheckNumber(arg)))
+	case 'u':
+		return d.printf('d', uint64(int64(l.CheckNumber(arg))))
+	case 'o', 'x', 'X':
+		return d.printf(d.verb, uint64(int64(l.CheckNumber(arg))))
+	}
+	f := float64(l.CheckNumber(arg))
+	if math.IsInf(f, 0) || math.IsNaN(f) {
+		return d.pad(formatNumber(f))
+	}
+	if d.precision < 0 {
+		d.precision = 6
+	}
+	return d.printf(d.verb, f)
+}
+
+func (d directive) printf(verb byte, number any) string {
+	if d.precision < 0 {
+		return fmt.Sprintf("%"+d.flags+"*"+string(verb), d.width, number)
+	}
+	return fmt.Sprintf("%"+d.flags+"*.*"+string(verb), d.width, d.precision, number)
+}
+
+func (d directive) pad(s string) string {
+	padding := strings.Repeat(" ", max(0, d.width-len(s)))
+	if strings.Contains(d.flags, "-") {
+		return s + padding
+	}
+	return padding + s
+}
+
+// quote writes s as a Lua string.
+func quote(s string) string {
+	out := []byte{'"'}
+	for i, c := range []byte(s) {
+		switch {
+		case c == '"' || c == '\\' || c == '\n':
+			out = append(out, '\\', c)
+		case !inClass('c', c):
+			out = append(out, c)
+		case i+1 < len(s) && isDigit(s[i+1]):
+			out = fmt.Appendf(out, `\%03d`, c)
+		default:
+			out = fmt.Appendf(out, `\%d`, c)
+		}
+	}
+	return string(append(out, '"'))
+}
+
+// search is string.find, or else string.match.
+func search(l *glua.LState, find bool) int {
+	s, pattern := checkString(l, 1), checkString(l, 2)
+	from := min(len(s), max(0, position(s, optInt(l, 3, 1))-1))
+	if find && (l.ToBool(4) || !strings.ContainsAny(pattern, patternSpecials)) {
+		i := strings.Index(s[from:], pattern)
+		if i < 0 {
+			return push(l, glua.LNil)
+		}
+		return push(l, glua.LNumber(from+i+1), glua.LNumber(from+i+len(pattern)))
+	}
+	m := newMatcher(l, s, pattern)
+	switch {
+	case !m.search(from):
+		return push(l, glua.LNil)
+	case !find:
+		return m.pushCaptures()
+	case len(m.captures) == 0:
+		return push(l, glua.LNumber(m.start+1), glua.LNumber(m.end))
+	}
+	return push(l, glua.LNumber(m.start+1), glua.LNumber(m.end)) + m.pushCaptures()
+}
+
+func stringGmatch(l *glua.LState) int {
+	m, from := &matcher{subject: checkString(l, 1), pattern: checkString(l, 2)}, 0
+	return push(l, l.NewFunction(func(l *glua.LState) int {
+		m.l = l
+		if !m.search(from) {
+			return 0
+		}
+		from = max(m.end, m.start+1)
+		return m.pushCaptures()
+	}))
+}
+
+func stringGsub(l *glua.LState) int {
+	s := checkString(l, 1)
+	m := newMatcher(l, s, checkString(l, 2))
+	l.CheckTypes(3, glua.LTString, glua.LTNumber, glua.LTTable, glua.LTFunction)
+	replacement, most := l.Get(3), optInt(l, 4, len(s)+1)
+	if m.anchored {
+		most = min(most, 1)
+	}
+	var out strings.Builder
+	count, copied := 0, 0
+	for from := 0; count < most && m.search(from); count++ {
+		out.WriteString(s[copied:m.start])
+		m.replace(&out, replacement)
+		copied, from = m.end, max(m.end, m.start+1)
+	}
+	if count > 0 {
+		out.WriteString(s[copied:])
+		s = out.String()
+	}
+	return push(l, glua.LString(s), glua.LNumber(count))
+}
+
+// replace writes what gsub puts in place of the current match.
+func (m *matcher) replace(out *strings.Builder, replacement glua.LValue) {
+	l := m.l
+	var value glua.LValue
+	switch replacement.(type) {
+	case *glua.LTable:
+		value = l.GetTable(replacement, m.capture(0))
+	case *glua.LFunction:
+		l.Push(replacement)
+		l.Call(m.pushCaptures(), 1)
+		value = l.Get(-1)
+		l.Pop(1)
+	default:
+		template, _ := asString(replacement)
+		m.expand(out, template)
+		return
+	}
+	text, ok := asString(value)
+	if glua.LVIsFalse(value) {
+		text = m.subject[m.start:m.end]
+	} else if !ok {
+		l.RaiseError("invalid replacement value (a %s)", value.Type())
+	}
+	out.WriteString(text)
+}
+
+func (m *matcher) expand(out *strings.Builder, template string) {
+	for {
+		text, rest, found := strings.Cut(template, "%")
+		out.WriteString(text)
+		switch {
+		case !found:
+			return
+		case rest == "":
+			m.fail("invalid use of '%' in replacement string")
+		case rest[0] == '0':
+			out.WriteString(m.subject[m.start:m.end])
+		case isDigit(rest[0]):
+			text, _ = asString(m.capture(int(rest[0] - '1')))
+			out.WriteString(text)
+		default:
+			out.WriteByte(rest[0])
+		}
+		template = rest[1:]
+	}
+}

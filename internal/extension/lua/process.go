@@ -1,0 +1,280 @@
+package lua
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+)
+
+// processKey tells apart the processes of one smith.
+type processKey struct {
+	name, hash string
+	limits     Limits
+}
+
+// running holds the plugins' processes. It is global because one process
+// serves every session of this program, however those were opened.
+var running struct {
+	sync.Mutex
+	processes map[processKey]*process
+}
+
+// process is a plugin's process, seen from smith.
+type process struct {
+	key   processKey
+	cmd   *exec.Cmd
+	in    *os.File
+	users int // guarded by running
+
+	lastID atomic.Uint64
+	// heard counts messages, so that a call can tell silence from a queue.
+	heard atomic.Uint64
+
+	mu    sync.Mutex
+	calls map[uint64]chan *message
+	// reason says why the process is gone. It is final once gone is closed.
+	reason string
+	gone   chan struct{}
+}
+
+// acquire returns the plugin's process, and starts it if there is none.
+func acquire(key processKey) (*process, error) {
+	running.Lock()
+	defer running.Unlock()
+	p := running.processes[key]
+	if p == nil {
+		var err error
+		if p, err = startProcess(key); err != nil {
+			return nil, fmt.Errorf("cannot start its process: %w", err)
+		}
+		if running.processes == nil {
+			running.processes = map[processKey]*process{}
+		}
+		running.processes[key] = p
+	}
+	p.users++
+	return p, nil
+}
+
+// leave ends the process once no session uses it.
+func (p *process) leave() {
+	running.Lock()
+	p.users--
+	last := p.users == 0
+	if last {
+		p.forget()
+	}
+	running.Unlock()
+	if last {
+		p.kill("it was unloaded")
+		<-p.gone
+	}
+}
+
+func (p *process) forget() {
+	if running.processes[p.key] == p {
+		delete(running.processes, p.key)
+	}
+}
+
+func startProcess(key processKey) (*process, error) {
+	if !canHelp.Load() {
+		return nil, errors.New("a program that loads Lua plugins must call smith.RunHelper() first in main")
+	}
+	path, argv, err := helperCommand([]string{helperFlag, key.name, strconv.FormatInt(key.limits.Memory, 10)})
+	if err != nil {
+		return nil, err
+	}
+	theirs, ours, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = theirs.Close() }()
+	complaint := new(firstBytes)
+	// A session of its own keeps it from the terminal and the terminal's signals.
+	cmd := &exec.Cmd{Path: path, Args: argv, Env: []string{}, Dir: "/", Stdin: theirs, Stderr: complaint, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, ours.Close())
+	}
+	p := &process{key: key, cmd: cmd, in: ours, calls: map[uint64]chan *message{}, gone: make(chan struct{})}
+	go p.listen(out, complaint)
+	return p, nil
+}
+
+// listen hands each message to its call, until the process is gone.
+func (p *process) listen(out io.Reader, complaint *firstBytes) {
+	var err error
+	for r := bufio.NewReader(out); err == nil; {
+		var m *message
+		if m, err = readMessage(r, largestFromPlugin); err == nil {
+			err = p.deliver(m)
+		}
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		p.kill("")
+	} else {
+		p.kill("it was stopped: " + err.Error())
+	}
+	exit := p.cmd.Wait()
+	_ = p.in.Close()
+	p.kill(p.explain(string(*complaint), exit))
+	running.Lock()
+	p.forget()
+	running.Unlock()
+	close(p.gone)
+}
+
+func (p *process) deliver(m *message) error {
+	p.heard.Add(1)
+	p.mu.Lock()
+	inbox := p.calls[m.ID]
+	p.mu.Unlock()
+	if inbox == nil { // smith has given up on the call
+		if m.Op == opInvoke {
+			p.send(&message{Op: opReply, ID: m.ID, Error: &failed{Text: "the call was aborted"}})
+		}
+		return nil
+	}
+	select {
+	case inbox <- m:
+		return nil
+	default:
+		return errors.New("it spoke out of turn")
+	}
+}
+
+// explain words the death of a process that smith did not ask for.
+func (p *process) explain(complaint string, exit error) string {
+	if strings.Contains(complaint, "out of memory") || strings.Contains(complaint, "allocate") {
+		return fmt.Sprintf("it was stopped for using over %d MiB of memory", p.key.limits.Memory>>20)
+	}
+	if line, _, _ := strings.Cut(complaint, "\n"); line != "" {
+		return "its process died: " + plain.Line(line)
+	}
+	return fmt.Sprintf("its process died (%v)", exit)
+}
+
+// kill ends the process. The first reason given stands.
+func (p *process) kill(reason string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.reason == "" {
+		p.reason = reason
+	}
+	_ = p.cmd.Process.Kill() // it may have exited already
+}
+
+// patience is how long the process may be silent while it owes an answer.
+func (p *process) patience() time.Duration { return p.key.limits.Compute + limits.PluginAnswerGrace }
+
+func (p *process) killForSilence() {
+	p.kill(fmt.Sprintf("it was stopped after not answering for %v", p.patience()))
+}
+
+// send writes a message. If that fails the process ends, which its calls notice.
+func (p *process) send(m *message) {
+	frame, err := m.frame()
+	if err != nil {
+		p.kill("it was stopped: " + err.Error())
+		return
+	}
+	_ = p.in.SetWriteDeadline(time.Now().Add(p.patience()))
+	if _, err := p.in.Write(frame); errors.Is(err, os.ErrDeadlineExceeded) {
+		p.killForSilence()
+	}
+}
+
+// exchange sends a load or a call, and serves its API calls until it is done.
+func (p *process) exchange(c *api.Call, m *message) (*message, error) {
+	x := &conversation{process: p, id: m.ID, inbox: make(chan *message, 1), ended: c.Ctx.Done()}
+	p.mu.Lock()
+	p.calls[x.id] = x.inbox
+	p.mu.Unlock()
+	defer func() {
+		p.mu.Lock()
+		delete(p.calls, x.id)
+		p.mu.Unlock()
+	}()
+	for books := (account{budget: c.Budget}); ; {
+		m.Spent = books.report()
+		p.send(m)
+		answer, err := x.await(c)
+		if err != nil {
+			return nil, err
+		}
+		books.accept(answer.Spent)
+		if answer.Op != opInvoke {
+			return answer, answer.Error.err()
+		}
+		value, err := c.Invoke(answer.Entry, answer.Args)
+		m = &message{Op: opReply, ID: x.id, Value: value, Error: fromError(err)}
+	}
+}
+
+// conversation is one exchange.
+type conversation struct {
+	*process
+	id    uint64
+	inbox chan *message
+	// ended is the call's Done, and nil once the process has been told of it.
+	ended   <-chan struct{}
+	aborted bool
+}
+
+// await waits for the process's next word. It counts ticks, not time, so that
+// suspending smith is not taken for silence.
+func (x *conversation) await(c *api.Call) (*message, error) {
+	const tick = 250 * time.Millisecond
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	var silent, overdue time.Duration
+	for heard := x.heard.Load(); ; {
+		select {
+		case m := <-x.inbox:
+			return m, nil
+		case <-x.gone:
+			return nil, &api.Stopped{Reason: x.reason}
+		case <-x.ended:
+			x.ended, x.aborted = nil, true
+			x.send(&message{Op: opAbort, ID: x.id})
+		case <-ticker.C:
+			if now := x.heard.Load(); now != heard {
+				heard, silent = now, 0
+			}
+			if silent += tick; silent > x.patience() {
+				x.killForSilence()
+			}
+			if x.aborted {
+				if overdue += tick; overdue > limits.PluginAnswerGrace {
+					return nil, c.Ctx.Err()
+				}
+			}
+		}
+	}
+}
+
+// firstBytes keeps the start of what is written to it.
+type firstBytes []byte
+
+func (b *firstBytes) Write(p []byte) (int, error) {
+	const enough = 300 // the cause, without the stacks that follow it
+	*b = append(*b, p[:min(len(p), enough-len(*b))]...)
+	return len(p), nil
+}

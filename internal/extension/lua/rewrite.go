@@ -1,0 +1,362 @@
+package lua
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	glua "github.com/yuin/gopher-lua"
+	"github.com/yuin/gopher-lua/ast"
+)
+
+// concatName holds [concat]. Like every name made here, no source can spell it.
+const concatName = "(concat)"
+
+// mendTree rewrites the constructs that gopher-lua miscompiles into ones that
+// it gets right. Each has a case in testdata/language.lua. The result is
+//
+//	local (concat) = ...; return function(...) chunk end
+func mendTree(chunk []ast.Stmt) []ast.Stmt {
+	main := &ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: chunk}
+	mendFunction(main, 0)
+	return []ast.Stmt{
+		&ast.LocalAssignStmt{Names: []string{concatName}, Exprs: []ast.Expr{&ast.Comma3Expr{}}},
+		&ast.ReturnStmt{Exprs: []ast.Expr{main}},
+	}
+}
+
+// block follows the registers that the compiler gives to local variables.
+type block struct {
+	parent *block
+	// first is the block's first register, and next the first free one.
+	first, next int
+	loop        bool
+	// labels gives what next was at each of the block's labels, or -1 before it.
+	labels map[string]int
+}
+
+func (b *block) enter(hidden int, names ...string) *block {
+	inner := &block{parent: b, first: b.next, next: b.next + hidden}
+	inner.declare(names)
+	return inner
+}
+
+func (b *block) declare(names []string) {
+	for i, name := range names {
+		names[i] = rename(name)
+	}
+	b.next += len(names)
+}
+
+// rename keeps "arg" apart from the one that gopher-lua declares in every
+// function that takes "...".
+func rename(name string) string {
+	if name == "arg" {
+		return "arg "
+	}
+	return name
+}
+
+func mendFunction(f *ast.FunctionExpr, hidden int) {
+	if f.ParList.HasVargs {
+		hidden++
+	}
+	f.Stmts = new(block).enter(hidden, f.ParList.Names...).mend(f.Stmts)
+}
+
+func (b *block) mend(stmts []ast.Stmt) []ast.Stmt {
+	lastReal := -1
+	for i, s := range stmts {
+		if label, ok := s.(*ast.LabelStmt); !ok {
+			lastReal = i
+		} else if b.labels == nil {
+			b.labels = map[string]int{label.Name: -1}
+		} else {
+			b.labels[label.Name] = -1
+		}
+	}
+	out := make([]ast.Stmt, 0, len(stmts))
+	for i, s := range stmts {
+		switch s := s.(type) {
+		case *ast.LabelStmt:
+			b.labels[s.Name] = b.next
+			if out = append(out, s); i < lastReal {
+				out = append(out, b.landing(s))
+			}
+		case *ast.GotoStmt:
+			out = append(out, mark{s.Line(), b.labelLevel(s.Label), true}.stmt(), s)
+		case *ast.BreakStmt:
+			out = append(out, mark{s.Line(), b.loopLevel(), false}.stmt(), s)
+		case *ast.LocalAssignStmt:
+			out = append(out, b.mendLocal(s))
+		default:
+			out = append(out, b.mendStmt(s))
+		}
+	}
+	return out
+}
+
+func (b *block) mendLoop(body []ast.Stmt) []ast.Stmt {
+	b.loop = true
+	return b.mend(body)
+}
+
+func (b *block) mendStmt(s ast.Stmt) ast.Stmt {
+	switch s := s.(type) {
+	case *ast.AssignStmt:
+		return mendAssignment(s)
+	case *ast.FuncCallStmt:
+		mendExpr(&s.Expr)
+	case *ast.ReturnStmt:
+		mendExprs(s.Exprs)
+		if len(s.Exprs) == 1 && isSingleCall(s.Exprs[0]) { // or else stale registers are returned too
+			return do(s, local(s, []string{"(0)"}, s.Exprs), at(s, &ast.ReturnStmt{Exprs: []ast.Expr{name(s, "(0)")}}))
+		}
+	case *ast.DoBlockStmt:
+		s.Stmts = b.enter(0).mend(s.Stmts)
+	case *ast.IfStmt:
+		mendExpr(&s.Condition)
+		s.Then, s.Else = b.enter(0).mend(s.Then), b.enter(0).mend(s.Else)
+	case *ast.WhileStmt:
+		mendExpr(&s.Condition)
+		s.Stmts = b.enter(0).mendLoop(s.Stmts)
+		if _, forever := s.Condition.(*ast.TrueExpr); forever {
+			s.Stmts = slices.Insert(s.Stmts, 0, b.landing(s))
+		}
+	case *ast.RepeatStmt:
+		s.Stmts = slices.Insert(b.enter(0).mendLoop(s.Stmts), 0, b.landing(s))
+		mendExpr(&s.Condition)
+	case *ast.NumberForStmt:
+		mendExpr(&s.Init, &s.Limit, &s.Step)
+		s.Name = rename(s.Name)
+		s.Stmts = b.enter(4).mendLoop(s.Stmts)
+	case *ast.GenericForStmt:
+		return b.mendGenericFor(s)
+	case *ast.FuncDefStmt:
+		mendExpr(&s.Name.Func, &s.Name.Receiver)
+		if s.Name.Receiver != nil {
+			mendFunction(s.Func, 1)
+		} else {
+			mendFunction(s.Func, 0)
+		}
+	}
+	return s
+}
+
+// mendLocal keeps the function of "local f = function" from seeing that f.
+// The parser gives only "local function f" a last line.
+func (b *block) mendLocal(s *ast.LocalAssignStmt) ast.Stmt {
+	mendExprs(s.Exprs)
+	b.declare(s.Names)
+	if len(s.Exprs) == 1 && s.LastLine() == 0 {
+		if _, ok := s.Exprs[0].(*ast.FunctionExpr); ok {
+			s.Exprs = append(s.Exprs, at(s, &ast.NilExpr{}))
+		}
+	}
+	return s
+}
+
+// mendGenericFor makes sure that all three control values are set.
+func (b *block) mendGenericFor(s *ast.GenericForStmt) ast.Stmt {
+	mendExprs(s.Exprs)
+	if call, ok := s.Exprs[0].(*ast.FuncCallExpr); ok && len(s.Exprs) == 1 && !call.AdjustRet {
+		s.Stmts = b.enter(3, s.Names...).mendLoop(s.Stmts)
+		return s
+	}
+	controls := local(s, []string{"(0)", "(1)", "(2)"}, s.Exprs)
+	s.Exprs = []ast.Expr{name(s, "(0)"), name(s, "(1)"), name(s, "(2)")}
+	s.Stmts = b.enter(3).enter(3, s.Names...).mendLoop(s.Stmts)
+	return do(s, controls, s)
+}
+
+// mendAssignment goes through temporaries. The compiler writes to a local
+// variable, and those after it, while the right side still needs them.
+func mendAssignment(s *ast.AssignStmt) ast.Stmt {
+	mendExprs(s.Lhs)
+	mendExprs(s.Rhs)
+	if len(s.Lhs) == 1 && len(s.Rhs) == 1 {
+		_, toName := s.Lhs[0].(*ast.IdentExpr)
+		switch s.Rhs[0].(type) {
+		case *ast.FuncCallExpr, *ast.LogicalOpExpr, *ast.Comma3Expr:
+			if !toName {
+				return s
+			}
+		default:
+			return s
+		}
+	}
+	var names []string
+	var values []ast.Expr
+	temporary := func() ast.Expr {
+		names = append(names, "("+strconv.Itoa(len(names))+")")
+		return name(s, names[len(names)-1])
+	}
+	for _, target := range s.Lhs {
+		if field, ok := target.(*ast.AttrGetExpr); ok {
+			values = append(values, field.Object, field.Key)
+			field.Object, field.Key = temporary(), temporary()
+		}
+	}
+	var stores []ast.Stmt
+	for _, target := range s.Lhs {
+		stores = append(stores, at(s, &ast.AssignStmt{Lhs: []ast.Expr{target}, Rhs: []ast.Expr{temporary()}}))
+	}
+	stores = append(stores, local(s, names, append(values, s.Rhs...)))
+	slices.Reverse(stores)
+	return do(s, stores...)
+}
+
+func mendExprs(exprs []ast.Expr) {
+	for i := range exprs {
+		mendExpr(&exprs[i])
+	}
+}
+
+func mendExpr(slots ...*ast.Expr) {
+	for _, slot := range slots {
+		switch e := (*slot).(type) {
+		case *ast.IdentExpr:
+			e.Value = rename(e.Value)
+		case *ast.NumberExpr: // 0010 is not octal, and 1e999 is infinite
+			if f, ok := parseNumber(e.Value); ok && (e.Value[0] == '0' || math.IsInf(f, 0)) {
+				e.Value = strconv.FormatFloat(f, 'e', -1, 64)
+			}
+		case *ast.AttrGetExpr:
+			mendExpr(&e.Object, &e.Key)
+		case *ast.TableExpr:
+			mendTable(e)
+		case *ast.FuncCallExpr:
+			mendExpr(&e.Func, &e.Receiver)
+			mendExprs(e.Args)
+		case *ast.LogicalOpExpr:
+			mendExpr(&e.Lhs, &e.Rhs)
+		case *ast.RelationalOpExpr:
+			mendExpr(&e.Lhs, &e.Rhs)
+		case *ast.ArithmeticOpExpr:
+			mendExpr(&e.Lhs, &e.Rhs)
+		case *ast.StringConcatOpExpr:
+			*slot = concatCall(e)
+		case *ast.UnaryMinusOpExpr:
+			mendExpr(&e.Expr)
+		case *ast.UnaryNotOpExpr:
+			mendExpr(&e.Expr)
+		case *ast.UnaryLenOpExpr:
+			mendExpr(&e.Expr)
+		case *ast.FunctionExpr:
+			mendFunction(e, 0)
+		}
+	}
+}
+
+// mendTable keeps a keyed field from being taken for the list's open end, and
+// from storing a full batch of list items a second time.
+func mendTable(t *ast.TableExpr) {
+	var fields, held []*ast.Field
+	items := 0
+	for _, f := range t.Fields {
+		mendExpr(&f.Key, &f.Value)
+		if f.Key == nil {
+			items++
+		}
+		if f != t.Fields[len(t.Fields)-1] || f.Key != nil {
+			single(f.Value)
+		}
+		if f.Key != nil && items > 0 && items%glua.FieldsPerFlush == 0 {
+			held = append(held, f)
+		} else {
+			fields = append(fields, f)
+		}
+	}
+	t.Fields = append(held, fields...)
+}
+
+// single cuts an expression down to one value, as parentheses do.
+func single(e ast.Expr) {
+	switch e := e.(type) {
+	case *ast.FuncCallExpr:
+		e.AdjustRet = true
+	case *ast.Comma3Expr:
+		e.AdjustRet = true
+	}
+}
+
+func concatCall(e *ast.StringConcatOpExpr) ast.Expr {
+	call := at(e, &ast.FuncCallExpr{Func: name(e, concatName), AdjustRet: true})
+	for more := true; more; {
+		call.Args = append(call.Args, e.Lhs)
+		last := e.Rhs
+		if e, more = last.(*ast.StringConcatOpExpr); !more {
+			single(last)
+			call.Args = append(call.Args, last)
+		}
+	}
+	mendExprs(call.Args)
+	return call
+}
+
+func isSingleCall(e ast.Expr) bool {
+	call, ok := e.(*ast.FuncCallExpr)
+	return ok && call.AdjustRet
+}
+
+// mark asks [mendCode] to close the upvalues from register level up. gopher-lua
+// closes too few of them at a break, and too many at a goto. The mark travels
+// through the compiler as the line number of a statement that does nothing.
+type mark struct {
+	line, level int
+	beforeGoto  bool
+}
+
+func (m mark) stmt() ast.Stmt {
+	packed := m.line<<9 | min(m.level, maskA)<<1
+	if m.beforeGoto {
+		packed |= 1
+	}
+	s := &ast.LocalAssignStmt{Names: []string{"(mark)"}}
+	s.SetLine(^packed)
+	return &ast.DoBlockStmt{Stmts: []ast.Stmt{s}}
+}
+
+func unpackMark(line int) mark {
+	packed := ^line
+	return mark{packed >> 9, packed >> 1 & maskA, packed&1 == 1}
+}
+
+// landing is a statement for a backward jump to land on. If it landed on
+// another jump, the compiler would join the two and get the target wrong.
+func (b *block) landing(s ast.Stmt) ast.Stmt { return mark{s.Line(), b.next, false}.stmt() }
+
+func (b *block) loopLevel() int {
+	for !b.loop && b.parent != nil {
+		b = b.parent
+	}
+	return b.first
+}
+
+func (b *block) labelLevel(label string) int {
+	for ; b != nil; b = b.parent {
+		if level, ok := b.labels[label]; ok && level >= 0 {
+			return level
+		} else if ok {
+			return b.next
+		}
+	}
+	return 0
+}
+
+func at[N ast.PositionHolder](place ast.PositionHolder, node N) N {
+	node.SetLine(place.Line())
+	return node
+}
+
+func name(place ast.PositionHolder, name string) ast.Expr {
+	return at(place, &ast.IdentExpr{Value: name})
+}
+
+func local(place ast.PositionHolder, names []string, values []ast.Expr) ast.Stmt {
+	return at(place, &ast.LocalAssignStmt{Names: names, Exprs: values})
+}
+
+func do(place ast.PositionHolder, stmts ...ast.Stmt) ast.Stmt {
+	return at(place, &ast.DoBlockStmt{Stmts: stmts})
+}

@@ -1,0 +1,179 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/limits"
+)
+
+const builtInSource = "built-in"
+
+// Options say which plugins to find.
+type Options struct {
+	// BuiltIn holds a folder of Lua files for each built-in plugin.
+	BuiltIn fs.FS
+	// Paths are plugins that must load, and are granted what they declare.
+	Paths []string
+	// NoUser leaves out the user's and the project's plugins folders.
+	NoUser bool
+}
+
+// Discover returns the plugins for one session, none of them started: the
+// built-in ones, then the user's, a trusted project's, and those of Paths. A
+// plugin replaces an earlier one of its name, unless that is built in.
+func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
+	plugins, err := builtIn(c, o.BuiltIn)
+	if err != nil {
+		return nil, err
+	}
+	bounds, err := readLimits(c)
+	if err != nil {
+		return nil, err
+	}
+	if !o.NoUser {
+		found, err := List(c)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range found {
+			if f.Problem == nil {
+				plugins, f.Problem = add(plugins, f.isolate(c, bounds))
+			}
+			if f.Problem != nil {
+				c.Warn("skipped the plugin %s: %v", f.Name, f.Problem)
+			}
+		}
+	}
+	for _, path := range o.Paths {
+		p, err := Read(c.Path(path))
+		if err == nil {
+			plugin := p.isolate(c, bounds)
+			plugin.Required = true
+			plugins, err = add(plugins, plugin)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("cannot load the plugin %s: %w", path, err)
+		}
+	}
+	return plugins, nil
+}
+
+func add(plugins []*api.Plugin, p *api.Plugin) ([]*api.Plugin, error) {
+	if i := slices.IndexFunc(plugins, func(other *api.Plugin) bool { return other.Name == p.Name }); i >= 0 {
+		if plugins[i].Tier == api.BuiltIn {
+			return plugins, nameTaken(p.Name)
+		}
+		plugins = slices.Delete(plugins, i, i+1)
+	}
+	return append(plugins, p), nil
+}
+
+func nameTaken(name string) error {
+	return fmt.Errorf("a built-in plugin is named %q; give this one another name", name)
+}
+
+func builtIn(c *config.Config, embedded fs.FS) (plugins []*api.Plugin, err error) {
+	if embedded == nil {
+		return nil, nil
+	}
+	folders, err := fs.ReadDir(embedded, ".")
+	if err != nil {
+		return nil, err
+	}
+	for _, folder := range folders {
+		p := &Package{Manifest: Manifest{Name: folder.Name()}, Path: builtInSource, files: map[string]string{}}
+		files, err := fs.ReadDir(embedded, p.Name)
+		for i := 0; err == nil && i < len(files); i++ {
+			var data []byte
+			data, err = fs.ReadFile(embedded, p.Name+"/"+files[i].Name())
+			p.files[files[i].Name()] = unsafe.String(unsafe.SliceData(data), len(data))
+		}
+		if err != nil {
+			return nil, err
+		}
+		if _, ok := p.files[lua.EntryFile]; !ok {
+			continue
+		}
+		p.Hash = hashFiles(p.files)
+		plugins = append(plugins, &api.Plugin{
+			Name: p.Name, Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
+			Engine: lua.InHost(p.source(), p.cache(c, "code")),
+		})
+	}
+	return plugins, nil
+}
+
+// isolate makes a plugin that has what it declares, and a process of its own.
+func (p *Package) isolate(c *config.Config, bounds lua.Limits) *api.Plugin {
+	return &api.Plugin{
+		Name: p.Name, Source: p.Path, Tier: api.User, Hash: p.Hash, Grants: p.Capabilities,
+		Engine: lua.Isolated(p.source(), p.Hash, p.cache(c, "code"), bounds),
+		Cache:  registrationCache{p.cache(c, "registrations")},
+	}
+}
+
+func readLimits(c *config.Config) (lua.Limits, error) {
+	set := struct {
+		ComputeSeconds float64 `json:"computeSeconds"`
+		MemoryMiB      int64   `json:"memoryMiB"`
+	}{limits.PluginComputeTime.Seconds(), limits.PluginMemoryBytes >> 20}
+	if err := c.Setting("pluginLimits", &set); err != nil {
+		return lua.Limits{}, err
+	}
+	if set.ComputeSeconds < 0.01 || set.ComputeSeconds > 86400 || set.MemoryMiB < 32 || set.MemoryMiB > 65536 {
+		return lua.Limits{}, errors.New("in the settings, pluginLimits.computeSeconds must be from 0.01 to 86400, and pluginLimits.memoryMiB from 32 to 65536")
+	}
+	return lua.Limits{Compute: time.Duration(set.ComputeSeconds * float64(time.Second)), Memory: set.MemoryMiB << 20}, nil
+}
+
+// Found is a plugin in the user's or the project's plugins folder.
+type Found struct {
+	*Package
+	Record Record
+	// Problem says why it will not be loaded.
+	Problem error
+}
+
+// List reads the plugins folders of the user and, if it is trusted, the project.
+func List(c *config.Config) (found []Found, err error) {
+	for _, root := range c.Roots() {
+		folder := filepath.Join(root, "plugins")
+		entries, err := os.ReadDir(folder)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			c.Warn("skipped a plugins folder: %v", err)
+		}
+		for _, entry := range entries {
+			name := entry.Name()
+			if strings.HasPrefix(name, ".") || entry.Type().IsRegular() && !isLua(name) || strings.HasSuffix(name, testSuffix) {
+				continue
+			}
+			p, err := Read(filepath.Join(folder, name))
+			if err != nil {
+				p = &Package{Manifest: Manifest{Name: strings.TrimSuffix(name, ".lua")}, Path: filepath.Join(folder, name)}
+			}
+			found = append(found, Found{Package: p, Problem: err})
+		}
+	}
+	if len(found) == 0 {
+		return nil, nil
+	}
+	records, err := readRecords(c)
+	for i := range found {
+		f := &found[i]
+		if f.Record = records[recordKey(c, f.Path)]; f.Problem == nil {
+			f.Problem = f.Record.permits(f.Package)
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,214 @@
+// Package store knows the plugins on disk: where they are found, what their
+// manifests declare, what the user has granted them, and what is cached of them.
+package store
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+)
+
+const (
+	manifestFile = "plugin.json"
+	testSuffix   = "_test.lua"
+)
+
+// Manifest is a plugin's plugin.json.
+type Manifest struct {
+	// Name defaults to the folder's.
+	Name         string   `json:"name"`
+	Description  string   `json:"description"`
+	Version      string   `json:"version"`
+	Capabilities []string `json:"capabilities"`
+}
+
+// Package is a plugin as it was read. What runs is what was hashed: the files
+// are not read again.
+type Package struct {
+	Manifest
+	// Path is the plugin's folder, or its one file.
+	Path string
+	// Hash covers the files' names and text.
+	Hash string
+
+	single bool
+	// files holds the Lua files and the manifest, as UTF-8 with LF line ends.
+	files map[string]string
+}
+
+// Read reads the plugin at an absolute path: a Lua file, or a folder with an init.lua.
+func Read(at string) (*Package, error) {
+	if base := filepath.Base(at); base == lua.EntryFile || base == manifestFile {
+		at = filepath.Dir(at)
+	}
+	info, err := os.Stat(at)
+	if err != nil {
+		return nil, err
+	}
+	p := &Package{Path: at, single: !info.IsDir(), files: map[string]string{}}
+	p.Name = filepath.Base(at)
+	switch {
+	case info.IsDir():
+		err = p.readFolder()
+	case isLua(at):
+		p.Name = p.Name[:len(p.Name)-len(".lua")]
+		p.files[lua.EntryFile], err = config.ReadText(at)
+	default:
+		err = fmt.Errorf("%s is not a plugin, which is a .lua file or a folder with an %s", at, lua.EntryFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.Hash = hashFiles(p.files)
+	return p, checkName(p.Name)
+}
+
+func isLua(name string) bool { return strings.EqualFold(path.Ext(name), ".lua") }
+
+func (p *Package) readFolder() error {
+	root, err := os.OpenRoot(p.Path) // so that no link leads out of the folder
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	r := folderReader{p, root.FS(), 0, 0}
+	if err := r.read("."); err != nil {
+		return err
+	}
+	if _, ok := p.files[lua.EntryFile]; !ok {
+		return fmt.Errorf("%s is not a plugin: it has no %s", p.Path, lua.EntryFile)
+	}
+	if text, ok := p.files[manifestFile]; ok {
+		return p.readManifest(text)
+	}
+	return nil
+}
+
+type folderReader struct {
+	*Package
+	folder         fs.FS
+	entries, bytes int
+}
+
+func (r *folderReader) read(dir string) error {
+	entries, err := fs.ReadDir(r.folder, dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Path, err)
+	}
+	if r.entries += len(entries); r.entries > limits.PluginFiles {
+		return fmt.Errorf("%s holds over %d files; give the plugin a folder of its own", r.Path, limits.PluginFiles)
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch {
+		case strings.HasPrefix(entry.Name(), "."):
+		case entry.IsDir():
+			err = r.read(name)
+		case strings.EqualFold(name, manifestFile), strings.EqualFold(name, lua.EntryFile):
+			err = r.readFile(name, strings.ToLower(name))
+		case isLua(name):
+			err = r.readFile(name, name[:len(name)-len(".lua")]+".lua")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *folderReader) readFile(name, as string) error {
+	full := filepath.Join(r.Path, name)
+	info, err := fs.Stat(r.folder, name)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s must be a file within the plugin's folder: %w", full, err)
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", full)
+	}
+	if r.bytes += int(info.Size()); r.bytes > limits.PluginSourceBytes {
+		return fmt.Errorf("%s holds over %d MiB of Lua, which is the limit for a plugin", r.Path, limits.PluginSourceBytes>>20)
+	}
+	data, err := fs.ReadFile(r.folder, name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Path, err)
+	}
+	r.files[as], err = config.DecodeText(full, data)
+	return err
+}
+
+func (p *Package) readManifest(text string) error {
+	at := filepath.Join(p.Path, manifestFile)
+	var fields map[string]any
+	for _, into := range []any{&p.Manifest, &fields} {
+		if err := config.DecodeJSON(at, text, into); err != nil {
+			return err
+		}
+	}
+	// Other fields, such as an author, are the writer's own; a near miss is a slip.
+	for field := range fields {
+		if hint := plain.Suggest(field, []string{"capabilities"}); hint != "" && !strings.EqualFold(field, "capabilities") {
+			return fmt.Errorf("%s: unknown field %q%s", at, field, hint)
+		}
+	}
+	for i, asked := range p.Capabilities {
+		asked = strings.TrimSpace(asked)
+		name, scope, narrowed := strings.Cut(asked, ":")
+		name = strings.ToLower(name)
+		if _, known := api.Capabilities()[api.Capability(name)]; !known || narrowed && scope == "" {
+			return fmt.Errorf("%s: unknown capability %q; there are %s", at, asked, strings.Join(capabilityNames(), ", "))
+		}
+		p.Capabilities[i] = name + asked[len(name):]
+	}
+	slices.Sort(p.Capabilities)
+	p.Capabilities = slices.Compact(p.Capabilities)
+	return nil
+}
+
+func capabilityNames() (names []string) {
+	for capability := range api.Capabilities() {
+		names = append(names, string(capability))
+	}
+	slices.Sort(names)
+	return names
+}
+
+// checkName allows what is safe as a file's name and as a module's.
+func checkName(name string) error {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+	if name == "" || len(name) > 64 || strings.Trim(name, allowed) != "" || strings.ContainsAny(name[:1], ".-") {
+		return fmt.Errorf("%q cannot name a plugin; use up to 64 letters, digits, dots, - and _, starting with a letter or digit", name)
+	}
+	return nil
+}
+
+func hashFiles(files map[string]string) string {
+	sum := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		text := files[name]
+		_, _ = io.WriteString(sum, fmt.Sprintf("%q %d\n", name, len(text)))
+		sum.Write(unsafe.Slice(unsafe.StringData(text), len(text)))
+	}
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// source is the plugin's code, without its tests.
+func (p *Package) source() *lua.Source {
+	files := maps.Clone(p.files)
+	maps.DeleteFunc(files, func(name, _ string) bool { return name == manifestFile || strings.HasSuffix(name, testSuffix) })
+	return &lua.Source{Name: p.Name, Files: files, Single: p.single}
+}

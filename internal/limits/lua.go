@@ -1,0 +1,65 @@
+package limits
+
+import "time"
+
+// PluginComputeTime is how long one call into a user's plugin may compute.
+// Waiting is free. Handlers decide and format, which takes milliseconds, so
+// one that has run this long is in a loop.
+const PluginComputeTime = 5 * time.Second
+
+// PluginAbortTime is how much longer a call may compute once it is aborted:
+// enough to report what it had done, and short enough to feel immediate.
+const PluginAbortTime = 250 * time.Millisecond
+
+// PluginHostCallCharge is the most computing time that one call of the API is
+// charged, however long it waits. Without a charge, a loop that only calls the
+// API would never run out of time.
+const PluginHostCallCharge = 500 * time.Microsecond
+
+// LuaCallDepth is how deep Lua functions may call each other, which stops
+// endless recursion.
+const LuaCallDepth = 4000
+
+// LuaNestedThreads is how deep pcall and coroutines may nest, as in Lua itself.
+const LuaNestedThreads = 200
+
+// LuaStackValues is how many values one Lua stack holds, and so the most that
+// unpack or string.byte can return.
+const LuaStackValues = 250_000
+
+// LuaPatternDepth is how many repetitions and captures of a Lua pattern may be
+// open at once, as in Lua itself.
+const LuaPatternDepth = 200
+
+// LuaStringBytes is the longest string that string.rep builds, so that a slip
+// is an error in the plugin and does not use up its memory.
+const LuaStringBytes = 64 << 20
+
+// PluginOutputBytes is how much one call into a user's plugin may hand to
+// smith, in its result and all its API calls together. It is room for a whole
+// provider request with images.
+const PluginOutputBytes = 32 << 20
+
+// PluginMemoryBytes is the memory that the process of a user's plugin may use:
+// several copies of the largest value that it can be handed.
+const PluginMemoryBytes = 256 << 20
+
+// PluginAnswerGrace is how much longer than its computing time a plugin's
+// process may stay silent, or take over an aborted call, before smith gives up
+// on it. It allows for a busy machine.
+const PluginAnswerGrace = 2 * time.Second
+
+// PluginFiles is how many files and folders a plugin may hold, so that a wrong
+// path is refused before a whole disk is walked.
+const PluginFiles = 2000
+
+// PluginSourceBytes is how much Lua one plugin may hold. All of it is read and
+// hashed at each launch.
+const PluginSourceBytes = 8 << 20
+
+// PluginCacheAge is how long compiled code and registrations are kept, so that
+// those of plugins that are gone do not pile up.
+const PluginCacheAge = 30 * 24 * time.Hour
+
+// PluginCloneTime is how long fetching a plugin from a git URL may take.
+const PluginCloneTime = 5 * time.Minute
