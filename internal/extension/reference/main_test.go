@@ -1,0 +1,26 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestGeneratedFilesAreCurrent(t *testing.T) {
+	for name, want := range files() {
+		if got, err := os.ReadFile(filepath.Join("../../../docs", name)); err != nil || string(got) != want {
+			t.Errorf("docs/%s is stale (%v); run make generate", name, err)
+		}
+	}
+}
+
+func TestEveryNamedTypeIsDescribed(t *testing.T) {
+	annotations := files()["smith.d.lua"]
+	for _, name := range regexp.MustCompile(`smith\.[A-Z]\w*`).FindAllString(annotations, -1) {
+		if !strings.Contains(annotations, "---@class "+name+"\n") {
+			t.Errorf("%s is named in a type tag, and is not in extension.Types", name)
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+)
+
+const introduction = `# Plugin API
+
+Every function, event and type that a plugin can use. [plugins.md](plugins.md) is the guide.
+
+A name that ends in ` + "`?`" + ` is optional. A function whose result is followed by ` + "`| nil, message`" + `
+returns those two when it fails; all others raise an error. Every callback gets ` + "`ctx`" + ` as its last argument.
+Functions marked *(load)* also work while the plugin loads, when there is no session yet.
+`
+
+// page is the reference, in Markdown.
+func (m *model) page() string {
+	out := new(strings.Builder)
+	fmt.Fprintf(out, "<!-- %s -->\n\n%s", generated, introduction)
+	out.WriteString("\n## Capabilities\n\n| Name | Lets a plugin |\n| --- | --- |\n")
+	for _, name := range slices.Sorted(maps.Keys(api.Capabilities())) {
+		row(out, code(string(name)), api.Capabilities()[name])
+	}
+	for _, owner := range m.owners() {
+		fmt.Fprintf(out, "\n## %s\n\n", owner)
+		for _, f := range m.functions {
+			if f.owner() == owner {
+				f.describe(out)
+			}
+		}
+	}
+	out.WriteString("\n## Events\n\n| Event | Gets | May return | |\n| --- | --- | --- | --- |\n")
+	for _, e := range m.events {
+		row(out, code(e.name), code(short(e.payload)), code(short(e.answer)), e.doc)
+	}
+	out.WriteString("\n## Types\n\nIn annotations, each name begins with `smith.`.\n")
+	for _, c := range m.classes {
+		fmt.Fprintf(out, "\n### %s\n\n", short(c.name))
+		for _, f := range c.fields {
+			fmt.Fprintln(out, strings.TrimSpace("- "+code(f.label()+": "+short(f.luaType))+" "+f.doc))
+		}
+	}
+	return out.String()
+}
+
+func (f *function) describe(out *strings.Builder) {
+	params := make([]string, len(f.params))
+	for i, p := range f.params {
+		params[i] = p.label() + ": " + short(p.luaType)
+	}
+	signature := f.Title() + "(" + strings.Join(params, ", ") + ")"
+	if f.Fails {
+		signature += " → " + short(f.result) + " | nil, message"
+	} else if f.result != "" {
+		signature += " → " + short(f.result)
+	}
+	phase := map[bool]string{true: " *(load)*"}[f.Phase != api.InSession]
+	fmt.Fprintf(out, "- %s%s  \n  %s\n", code(signature), phase, strings.ReplaceAll(f.notes(), "\n", "\n  "))
+}
+
+func row(out *strings.Builder, cells ...string) {
+	for _, cell := range cells {
+		out.WriteString("| " + strings.NewReplacer("|", `\|`, "\n", " ").Replace(cell) + " ")
+	}
+	out.WriteString("|\n")
+}
+
+func code(s string) string {
+	if s == "" {
+		return ""
+	}
+	return "`" + s + "`"
+}
+
+func short(luaType string) string { return strings.ReplaceAll(luaType, "smith.", "") }
