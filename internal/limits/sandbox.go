@@ -1,5 +1,7 @@
 package limits
 
+import "time"
+
 // SymlinkDepth is how many symlinks one path may pass through. Linux stops at
 // the same number.
 const SymlinkDepth = 40
@@ -11,3 +13,83 @@ const GitFileBytes = 1 << 20
 // OnceGrants is how many "allow once" answers are remembered. Each serves one
 // tool call, and far fewer calls run at a time.
 const OnceGrants = 64
+
+// HelperWarmUp is how long after launch the helper that starts commands is
+// itself started: behind the first request, and well before a model's reply.
+const HelperWarmUp = 50 * time.Millisecond
+
+// HelperStart is how long the helper may take to prove its sandbox. It needs a
+// few milliseconds; the rest is for a machine under heavy load.
+const HelperStart = 20 * time.Second
+
+// HelperIdle is how long the helper stays with nothing running. Starting it
+// again costs less than a user can notice.
+const HelperIdle = 5 * time.Minute
+
+// KillGrace is how long a command has to clean up between SIGTERM and SIGKILL.
+// An abort should still feel prompt.
+const KillGrace = time.Second
+
+// OutputDrain is how long output is awaited from a command's background
+// children after it has exited: enough for a filter such as tee to finish.
+const OutputDrain = 100 * time.Millisecond
+
+// PortPoll is how often an allowed port is checked for a new server while
+// anything runs. It is less than the time to switch to a browser.
+const PortPoll = 200 * time.Millisecond
+
+// CommandTimeout ends a command that was given no timeout of its own. Most
+// builds and test runs fit, and a forgotten server does not hold a run for long.
+const CommandTimeout = 5 * time.Minute
+
+// CommandTimeoutMax is the longest timeout that can be asked for. A greater
+// number is a mistake of units.
+const CommandTimeoutMax = 24 * time.Hour
+
+// CommandBytes is the longest command line. Linux takes no longer argument.
+const CommandBytes = 128<<10 - 1
+
+// CommandOutputBytes is how much of the end of a command's output the model
+// gets: about 12,000 tokens.
+const CommandOutputBytes = 50 << 10
+
+// CommandOutputLines bounds the same output in lines, for output that is tall
+// and thin.
+const CommandOutputLines = 2000
+
+// ExecOutputBytes is how much of the end of each stream a plugin can get from
+// smith.exec. It has to fit the plugin's memory; more can be streamed.
+const ExecOutputBytes = 4 << 20
+
+// SavedOutputBytes is how much of the start of a cut output is saved in a file.
+// An endless command must not fill the disk.
+const SavedOutputBytes = 64 << 20
+
+// SavedOutputTotal is what saved outputs may take together before the oldest
+// are deleted.
+const SavedOutputTotal = 256 << 20
+
+// SavedOutputAge is how long a saved output is kept. It serves the task at hand.
+const SavedOutputAge = 7 * 24 * time.Hour
+
+// CommandProgress is the time between updates of a running command's output:
+// live to the eye, and free for a quick command.
+const CommandProgress = 100 * time.Millisecond
+
+// CommandProgressBytes is how much of the end of the output such an update
+// shows, which is about a screenful.
+const CommandProgressBytes = 4 << 10
+
+// ShellNesting is how deep a command line may nest brackets, or shells within
+// shells, and still be judged. A deeper one is asked about.
+const ShellNesting = 200
+
+// HTTPBodyBytes is the largest response that smith.http returns. It has to fit
+// the plugin's memory.
+const HTTPBodyBytes = 8 << 20
+
+// HTTPTimeout ends a plugin's request that was given no timeout of its own.
+const HTTPTimeout = time.Minute
+
+// HTTPRedirects is how many redirects a plugin's request follows, as in Go.
+const HTTPRedirects = 10

@@ -23,9 +23,13 @@ type Zone struct {
 	Mode Mode
 	// Whole marks the project and the temp directory, where commands must be
 	// able to create files at the top.
-	Whole bool `json:",omitzero"`
-	// User is the program that needs this cache to exist.
-	User string `json:",omitzero"`
+	Whole bool
+	// Shared marks a temp directory, which holds other programs' sockets too.
+	Shared bool
+	// Needed marks a directory of smith's that must exist, lest a command
+	// create it. User names the program that needs a cache to exist.
+	Needed bool
+	User   string
 }
 
 // Confinement is the policy as a sandbox enforces it on one command.
@@ -55,6 +59,9 @@ func (c *Confinement) Holder(path string) Zone {
 	}
 	return Zone{Path: "/", Mode: ReadOnly}
 }
+
+// ModeOf is the mode that holds at a resolved path.
+func (c *Confinement) ModeOf(path string) Mode { return c.Holder(path + "/").Mode }
 
 // Confinement is what a command that work starts now must be held to.
 func (p *Policy) Confinement(work Asker) *Confinement {
@@ -88,13 +95,18 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 	slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.path, b.path), int(b.kind-a.kind)) })
 	for _, at := range slices.CompactFunc(places, func(a, b place) bool { return a.path == b.path }) {
 		mode, holder := p.mode(at, granted), c.Holder(at.path)
-		whole := at.path == p.config.Root || at.path == p.temp()
+		zone := Zone{
+			Path: at.path, Mode: mode, User: at.user,
+			Whole:  mode == Writable && (at.path == p.config.Root || at.path == p.temp()),
+			Shared: at.kind == scratch && at.user == "" && granted[at.path] == "",
+			Needed: !at.kind.grantable() && holder.Mode == Writable,
+		}
 		switch {
-		case mode == holder.Mode && !(whole && mode == Writable):
+		case mode == holder.Mode && !zone.Whole && (at.kind == gitControl || !holder.Shared || granted[at.path] == ""):
 		case at.absent:
 			c.Absent = append(c.Absent, at.path)
 		default:
-			c.Zones = append(c.Zones, Zone{Path: at.path, Mode: mode, Whole: whole, User: at.user})
+			c.Zones = append(c.Zones, zone)
 		}
 	}
 	return c
@@ -102,6 +114,13 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 
 func (p *Policy) mode(at place, granted map[string]Access) Mode {
 	access := granted[at.path]
+	if at.kind == gitControl {
+		for path := range granted {
+			if granted[path] == Write && Within(at.path, path) && Within(path, at.guard()) {
+				access = Write
+			}
+		}
+	}
 	switch {
 	case at.kind == sealed:
 		return Hidden

@@ -52,6 +52,14 @@ type place struct {
 	absent bool
 }
 
+// guard is the widest path whose grant opens the place.
+func (at place) guard() string {
+	if dir, ok := gitDirOf(at.path); ok && at.kind == gitControl {
+		return dir
+	}
+	return at.path
+}
+
 // deepest returns the place that decides for path: best, or one of places.
 func deepest(best place, places []place, path string) place {
 	for i := range places {

@@ -170,7 +170,7 @@ func (p *Policy) judge(work Asker, access Access, path string) Decision {
 	if verdict == Allow && access == Read && secretName(filepath.Base(path)) {
 		at, verdict, reason = place{path: path, kind: outside}, Ask, "may hold secrets"
 	}
-	if verdict == Allow || at.kind.grantable() && p.opened(work, access, path, at.path) {
+	if verdict == Allow || at.kind.grantable() && p.opened(work, access, path, at.guard()) {
 		return Decision{Verdict: Allow, Path: path}
 	}
 	d := Decision{Verdict: verdict, Path: path, Reason: reason}

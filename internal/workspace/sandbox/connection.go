@@ -1,0 +1,180 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/policy"
+)
+
+// connection is smith's end of one helper.
+type connection struct {
+	wire       *wire
+	mechanisms Mechanisms
+	gone       chan struct{}
+
+	// submitting orders requests, since each may lean on the one before.
+	submitting sync.Mutex
+	last       *policy.Confinement
+
+	mu      sync.Mutex
+	lastID  uint64
+	waiting map[uint64]chan reply
+	retired bool
+}
+
+func connect(want setup) (*connection, error) {
+	if !helperEnabled.Load() {
+		return nil, errors.New("this program must call smith.RunHelper() first in main")
+	}
+	w, process, err := launch(want)
+	if err != nil {
+		return nil, err
+	}
+	var hello reply
+	_ = w.conn.SetDeadline(time.Now().Add(limits.HelperStart))
+	if err = w.send(want, nil); err == nil {
+		_, err = w.receive(&hello)
+	}
+	if err == nil && hello.Error != "" {
+		err = errors.New(hello.Error)
+	}
+	if err != nil {
+		_, _ = w.conn.Close(), process.Kill()
+		_, _ = process.Wait()
+		return nil, err
+	}
+	_ = w.conn.SetDeadline(time.Time{})
+	c := &connection{wire: w, mechanisms: *hello.Mechanisms, gone: make(chan struct{}), waiting: map[uint64]chan reply{}}
+	go c.listen(process)
+	return c, nil
+}
+
+// launch starts the helper with no environment, so it holds no secret to leak,
+// and in a session of its own, so the terminal's signals do not reach it.
+func launch(want setup) (*wire, *os.Process, error) {
+	program, attributes, err := helperProcess(want)
+	if err != nil {
+		return nil, nil, err
+	}
+	attributes.Setsid = true
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer null.Close()
+	fds, err := socketPair()
+	if err != nil {
+		return nil, nil, fmt.Errorf("making a socket: %w", err)
+	}
+	theirs := os.NewFile(uintptr(fds[1]), "helper socket")
+	defer theirs.Close()
+	w, err := newWire(fds[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	process, err := os.StartProcess(program, []string{os.Args[0], helperArgument}, &os.ProcAttr{
+		Dir: "/", Env: []string{"GOMAXPROCS=2"}, Files: []*os.File{null, null, null, theirs}, Sys: attributes,
+	})
+	if err != nil {
+		_ = w.conn.Close()
+		return nil, nil, err
+	}
+	return w, process, nil
+}
+
+func socketPair() ([2]int, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	return fds, err
+}
+
+func (c *connection) listen(process *os.Process) {
+	defer close(c.gone)
+	for {
+		var r reply
+		if _, err := c.wire.receive(&r); err != nil || !c.deliver(r) {
+			break
+		}
+	}
+	c.retire()
+	_, _ = process.Wait()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, replies := range c.waiting {
+		close(replies)
+	}
+}
+
+// deliver hands a reply on, and reports whether the helper is still wanted.
+func (c *connection) deliver(r reply) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if r.Idle {
+		c.retired = c.retired || r.ID == c.lastID
+		return !c.retired
+	}
+	if replies, ok := c.waiting[r.ID]; ok {
+		delete(c.waiting, r.ID)
+		replies <- r
+	}
+	return true
+}
+
+// submit sends a request. The channel gets its reply, or is closed if the helper dies.
+func (c *connection) submit(r request, fds []int) (uint64, <-chan reply, error) {
+	c.submitting.Lock()
+	defer c.submitting.Unlock()
+	replies := make(chan reply, 1)
+	c.mu.Lock()
+	if c.retired {
+		c.mu.Unlock()
+		return 0, nil, errors.New("the helper process has ended")
+	}
+	c.lastID++
+	r.ID = c.lastID
+	c.waiting[r.ID] = replies
+	c.mu.Unlock()
+
+	if r.Confinement.Equal(c.last) {
+		r.Confinement = nil
+	} else {
+		c.last = r.Confinement
+	}
+	if err := c.wire.send(r, fds); err != nil {
+		c.retire()
+		return 0, nil, fmt.Errorf("writing to the helper process: %w", err)
+	}
+	return r.ID, replies, nil
+}
+
+// kill can fail only if the helper is gone, and the command with it.
+func (c *connection) kill(id uint64) { _ = c.wire.send(request{ID: id, Kill: true}, nil) }
+
+func (c *connection) usable() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.retired
+}
+
+func (c *connection) retire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.retired = true
+	_ = c.wire.conn.Close()
+}
+
+func (c *connection) close() {
+	c.retire()
+	<-c.gone
+}

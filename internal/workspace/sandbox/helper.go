@@ -1,0 +1,243 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/policy"
+)
+
+const (
+	helperArgument = "--workspace-helper"
+	helperSocket   = 3
+)
+
+// helperEnabled keeps a program that never calls RunHelper from starting
+// copies of itself without end.
+var helperEnabled atomic.Bool
+
+// RunHelper serves smith and exits if this process was started as the helper.
+// Otherwise it returns at once.
+func RunHelper() {
+	if len(os.Args) != 2 || os.Args[1] != helperArgument {
+		helperEnabled.Store(true)
+		return
+	}
+	runtime.LockOSThread() // the main thread stands for the process, and must not become a view
+	// Ignoring these instead would pass the habit on to commands.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+	served := make(chan error)
+	go func() { served <- serve() }()
+	if err := <-served; err != nil {
+		fmt.Fprintf(os.Stderr, "smith: %s is only for smith's own use: %v\n", helperArgument, err)
+		os.Exit(2)
+	}
+	os.Exit(0)
+}
+
+// helper is the state of the helper process.
+type helper struct {
+	wire    *wire
+	machine *machine
+	// born tells this helper's commands from those of a smith inside one.
+	born int64
+	// spawned wakes the reaper, and idle tells smith that the helper can go.
+	spawned chan struct{}
+	idle    *time.Timer
+
+	mu          sync.Mutex
+	confinement *policy.Confinement
+	view        *view
+	running     map[int]*command // by process id
+	lastID      uint64
+}
+
+type command struct {
+	id   uint64
+	view *view
+	// killed is nil until the command is being ended, and closed once it has been.
+	killed chan struct{}
+}
+
+func serve() error {
+	w, err := newWire(helperSocket)
+	if err != nil {
+		return err
+	}
+	var want setup
+	if _, err := w.receive(&want); err != nil {
+		return err
+	}
+	m, err := newMachine(want)
+	if err != nil {
+		return w.send(reply{Error: err.Error()}, nil)
+	}
+	h := &helper{wire: w, machine: m, born: time.Now().UnixNano(), spawned: make(chan struct{}, 1), running: map[int]*command{}}
+	h.idle = time.AfterFunc(limits.HelperIdle, h.reportIdle)
+	go h.reap()
+	h.reply(reply{Mechanisms: &m.Mechanisms})
+	for {
+		var r request
+		fds, err := w.receive(&r)
+		switch {
+		case err != nil:
+			killAll(m.descendants)
+			return nil
+		case r.Kill:
+			h.kill(r.ID)
+		default:
+			if err := h.start(r, fds); err != nil {
+				h.reply(reply{ID: r.ID, Error: err.Error()})
+			}
+		}
+	}
+}
+
+// reply ignores errors: if smith is gone, the next read will tell.
+func (h *helper) reply(r reply) { _ = h.wire.send(r, nil) }
+
+func (h *helper) start(r request, fds []int) error {
+	defer closeAll(fds)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.lastID = r.ID
+	h.idle.Reset(limits.HelperIdle)
+	if err := h.chooseView(r.Confinement); err != nil {
+		return fmt.Errorf("setting up the sandbox: %w", err)
+	}
+	if len(r.Argv) == 0 {
+		h.reply(reply{ID: r.ID})
+		return nil
+	}
+	h.machine.joinPorts()
+	r.Env = append(r.Env, h.marker(r.ID))
+	pid, err := h.view.spawn(r, fds)
+	if err != nil {
+		return err
+	}
+	h.machine.started(pid)
+	h.view.users++
+	h.running[pid] = &command{id: r.ID, view: h.view}
+	select {
+	case h.spawned <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// chooseView replaces the view if the confinement or the files it rests on have changed.
+func (h *helper) chooseView(changed *policy.Confinement) (err error) {
+	if changed == nil && h.view != nil && h.view.current() {
+		return nil
+	}
+	if changed != nil {
+		h.confinement = changed
+	}
+	if h.view != nil {
+		defer h.view.release()
+	}
+	h.view, err = newView(h.machine, h.confinement)
+	return err
+}
+
+// marker is in the environment of all that a command starts, and finds a
+// process that has left both its session and its parent.
+func (h *helper) marker(id uint64) string { return fmt.Sprintf("SMITH_COMMAND=%x.%d", h.born, id) }
+
+// reap waits for commands, and for the orphans that the helper inherits.
+func (h *helper) reap() {
+	for {
+		var status unix.WaitStatus
+		switch pid, err := unix.Wait4(-1, &status, 0, nil); err {
+		case nil:
+			h.finish(pid, status)
+		case unix.ECHILD:
+			<-h.spawned
+		}
+	}
+}
+
+func (h *helper) finish(pid int, status unix.WaitStatus) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	c, ok := h.running[pid]
+	if !ok {
+		return
+	}
+	delete(h.running, pid)
+	r := reply{ID: c.id, Exit: Exit{Code: status.ExitStatus()}}
+	if status.Signaled() {
+		r.Exit = Exit{Code: 128 + int(status.Signal()), Signal: unix.SignalName(status.Signal())}
+	}
+	c.view.release()
+	if c.killed == nil {
+		h.reply(r)
+		return
+	}
+	go func() {
+		<-c.killed
+		h.reply(r)
+	}()
+}
+
+func (h *helper) kill(id uint64) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for pid, c := range h.running {
+		if c.id == id && c.killed == nil {
+			c.killed = make(chan struct{})
+			go func() {
+				defer close(c.killed)
+				terminate(h.machine.tree(pid, h.marker(id)))
+			}()
+		}
+	}
+}
+
+func (h *helper) reportIdle() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.idle.Reset(limits.HelperIdle)
+	if len(h.running) == 0 && len(h.machine.descendants()) == 0 {
+		h.reply(reply{ID: h.lastID, Idle: true})
+	}
+}
+
+// exitPoll is how often processes that were told to end are looked for.
+const exitPoll = 10 * time.Millisecond
+
+// terminate asks the processes to end, and kills those that do not.
+func terminate(living func() []int) {
+	signalAll(living(), unix.SIGTERM, unix.SIGCONT)
+	for deadline := time.Now().Add(limits.KillGrace); len(living()) > 0 && time.Now().Before(deadline); {
+		time.Sleep(exitPoll)
+	}
+	killAll(living)
+}
+
+// killAll goes round again for what was forked meanwhile, but gives up on a
+// process that the kernel cannot end.
+func killAll(living func() []int) {
+	deadline := time.Now().Add(limits.KillGrace)
+	for pids := living(); len(pids) > 0 && time.Now().Before(deadline); pids = living() {
+		signalAll(pids, unix.SIGKILL)
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func signalAll(pids []int, signals ...syscall.Signal) {
+	for _, pid := range pids {
+		for _, sig := range signals {
+			_ = unix.Kill(pid, sig)
+		}
+	}
+}

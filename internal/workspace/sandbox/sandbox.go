@@ -1,0 +1,149 @@
+// Package sandbox starts commands so that they keep to a confinement and do
+// not outlive smith.
+//
+// Commands are children of a helper, which is this same binary. The helper ends
+// them all when its socket to smith closes, however smith died. On Linux it is
+// the first process of its own user, mount and PID namespaces where it can be.
+// For each confinement it keeps a view: one thread that has taken on the mounts,
+// the network and the Landlock rules for good, and that commands are forked
+// from. So confining is paid for once, and a command costs a bare spawn.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"smith.example/smith/internal/workspace/policy"
+)
+
+// Process is a program to run.
+type Process struct {
+	// Argv begins with the program: a path, or a name to find on Env's PATH.
+	Argv []string
+	Dir  string
+	Env  []string
+	// Stdin is all of the input, after which the program reads the end of file.
+	Stdin []byte
+	// With a nil Stderr both streams go to Stdout, in the order written.
+	Stdout, Stderr io.Writer
+}
+
+// Exit is how a process ended.
+type Exit struct {
+	// Code is 128 plus the signal's number if Signal, such as "SIGKILL", ended it.
+	Code   int
+	Signal string
+}
+
+// ErrNotStarted marks the failures after which a process is known not to have run.
+var ErrNotStarted = errors.New("the command did not start")
+
+// Options leave mechanisms unused, as on a machine that lacks them.
+type Options struct{ NoNamespaces, NoLandlock bool }
+
+// Sandbox is safe for concurrent use. It starts its helper when first needed.
+type Sandbox struct {
+	options Options
+
+	mu sync.Mutex
+	// helpers holds the helper for confined commands under false, and that for
+	// unconfined ones, which must see the machine as it is, under true.
+	helpers map[bool]*connection
+	closed  bool
+}
+
+// New returns a sandbox that has done no work yet.
+func New(o Options) *Sandbox { return &Sandbox{options: o, helpers: map[bool]*connection{}} }
+
+// Mechanisms says what confines commands on this machine, as probes have shown.
+func (s *Sandbox) Mechanisms() (Mechanisms, error) {
+	helper, err := s.helper(false)
+	if err != nil {
+		return Mechanisms{}, err
+	}
+	return helper.mechanisms, nil
+}
+
+// Prepare gets ready for commands under c. What goes wrong will show when one is run.
+func (s *Sandbox) Prepare(c *policy.Confinement) {
+	if helper, err := s.helper(c.Off); err == nil {
+		_, _, _ = helper.submit(request{Confinement: c}, nil)
+	}
+}
+
+// Execute runs p until it exits, and leaves its background children running.
+// If ctx ends first, it ends the process and all that it started.
+func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement) (Exit, error) {
+	streams, err := openStreams(p)
+	if err != nil {
+		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
+	}
+	helper, id, replies, err := s.start(request{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Confinement: c}, streams.childEnds())
+	streams.flow()
+	defer streams.drain()
+	if err != nil {
+		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
+	}
+	defer context.AfterFunc(ctx, func() { helper.kill(id) })()
+	r, ok := <-replies
+	switch {
+	case !ok:
+		return Exit{}, errors.New("the sandbox ended while the command was running")
+	case r.Error != "":
+		return Exit{}, fmt.Errorf("%w: %s", ErrNotStarted, r.Error)
+	}
+	return r.Exit, nil
+}
+
+// start tries twice, since a helper may go at any moment, and one that cannot
+// be written to has run nothing.
+func (s *Sandbox) start(r request, fds []int) (helper *connection, id uint64, replies <-chan reply, err error) {
+	for range 2 {
+		if helper, err = s.helper(r.Confinement.Off); err != nil {
+			break
+		}
+		if id, replies, err = helper.submit(r, fds); err == nil {
+			break
+		}
+	}
+	return helper, id, replies, err
+}
+
+func (s *Sandbox) helper(off bool) (*connection, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return nil, errors.New("the workspace is closed")
+	}
+	if helper := s.helpers[off]; helper != nil && helper.usable() {
+		return helper, nil
+	}
+	want := setup{Confine: !off, Namespaces: hasNamespaces && !off && !s.options.NoNamespaces, NoLandlock: s.options.NoLandlock}
+	helper, err := connect(want)
+	if err != nil && want.Namespaces {
+		why := err.Error()
+		want.Namespaces = false
+		if helper, err = connect(want); err == nil {
+			helper.mechanisms.Missing = append(helper.mechanisms.Missing, "user namespaces: "+why)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("starting the helper process: %w", err)
+	}
+	s.helpers[off] = helper
+	return helper, nil
+}
+
+// Close ends every process, and returns once they are gone.
+func (s *Sandbox) Close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closed = true
+	for _, helper := range s.helpers {
+		helper.close()
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package sandbox
+
+import (
+	"encoding/binary"
+	"io"
+	"net"
+	"os"
+	"sync"
+
+	"github.com/fxamacker/cbor/v2"
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/workspace/policy"
+)
+
+// setup is smith's first message. The helper answers it with its Mechanisms.
+type setup struct{ Confine, Namespaces, NoLandlock bool }
+
+// request starts a command, whose three standard streams come with it. With no
+// Argv it only prepares the view.
+type request struct {
+	ID   uint64
+	Argv []string
+	Dir  string
+	Env  []string
+	// Confinement is nil if it is that of the request before.
+	Confinement *policy.Confinement
+	// Kill asks, instead, that the command with this ID be ended.
+	Kill bool
+}
+
+// reply ends a request.
+type reply struct {
+	ID         uint64
+	Exit       Exit
+	Error      string
+	Mechanisms *Mechanisms
+	// Idle says, instead, that nothing has run for long since the request ID.
+	Idle bool
+}
+
+// wire carries messages as a length and CBOR, which unlike JSON keeps
+// arguments and paths that are not UTF-8.
+type wire struct {
+	conn    *net.UnixConn
+	decoder cbor.DecMode
+	sending sync.Mutex
+}
+
+func newWire(fd int) (*wire, error) {
+	file := os.NewFile(uintptr(fd), "helper socket")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	decoder, err := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid}.DecMode()
+	return &wire{conn: conn.(*net.UnixConn), decoder: decoder}, err
+}
+
+func (w *wire) send(message any, fds []int) error {
+	body, err := cbor.Marshal(message)
+	if err != nil {
+		return err
+	}
+	frame := append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)
+	var rights []byte
+	if len(fds) > 0 {
+		rights = unix.UnixRights(fds...)
+	}
+	w.sending.Lock()
+	defer w.sending.Unlock()
+	n, _, err := w.conn.WriteMsgUnix(frame, rights, nil)
+	if err == nil && n < len(frame) {
+		_, err = w.conn.Write(frame[n:])
+	}
+	return err
+}
+
+func (w *wire) receive(message any) (fds []int, err error) {
+	header, rights := make([]byte, 4), make([]byte, unix.CmsgSpace(3*4))
+	n, rightsLen, _, _, err := w.conn.ReadMsgUnix(header, rights)
+	if err != nil {
+		return nil, err
+	}
+	if controls, _ := unix.ParseSocketControlMessage(rights[:rightsLen]); len(controls) > 0 {
+		fds, _ = unix.ParseUnixRights(&controls[0])
+	}
+	if _, err := io.ReadFull(w.conn, header[n:]); err != nil {
+		return fds, err
+	}
+	body := make([]byte, binary.BigEndian.Uint32(header))
+	if _, err := io.ReadFull(w.conn, body); err != nil {
+		return fds, err
+	}
+	return fds, w.decoder.Unmarshal(body, message)
+}
+
+func closeAll(fds []int) {
+	for _, fd := range fds {
+		_ = unix.Close(fd)
+	}
+}
