@@ -15,6 +15,10 @@ const ReadBytes = 50 << 10
 // be searched, and read a page at a time.
 const WholeFileBytes = 32 << 20
 
+// EditsPerCall is how many replacements one edit may hold, since each is a
+// search of the whole file.
+const EditsPerCall = 1000
+
 // FileLockWait is how long a write waits for another writer of the same file.
 // smith's own writes end well within it.
 const FileLockWait = 10 * time.Second
@@ -33,7 +37,7 @@ const ImagePixels = 64 << 20
 
 // SearchResults is the most matches or paths that one search may ask for,
 // since they are held in memory to be sorted.
-const SearchResults = 1_000_000
+const SearchResults = 100_000
 
 // SearchContext is the most lines shown on each side of a match. More than
 // that is a job for read.

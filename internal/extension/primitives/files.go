@@ -1,6 +1,167 @@
 package primitives
 
-import "smith.example/smith/internal/extension/api"
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/policy"
+)
 
 // Files lists the entries for files, search, diff and fuzzy matching.
-func Files() []api.Entry { return nil }
+func Files() []api.Entry {
+	return slices.Concat(fsReadEntries(), fsChangeEntries(), searchEntries(), textEntries())
+}
+
+func fsReadEntries() []api.Entry {
+	entry := func(name, doc string, fn any, params ...string) api.Entry {
+		return api.Entry{Name: name, Doc: doc, Params: params, Needs: api.ReadFiles, Phase: api.Reads, Fails: true, Func: fn}
+	}
+	return []api.Entry{
+		entry("fs.read", "Returns a file's bytes. Like all of smith.fs, it takes paths from the working directory, follows symlinks, and obeys the sandbox's policy.", fsRead, "path"),
+		entry("fs.read_page", "Returns some lines of a text file of any size, or an image scaled for a model. Binary files are refused.", fsReadPage, "path", "range?"),
+		entry("fs.stat", "Describes a file or directory, and fails if there is none.", fsStat, "path"),
+		entry("fs.resolve", "Returns the absolute path, free of symlinks, that a path leads to. It need not exist.", fsResolve, "path"),
+		entry("fs.find_up", "Returns the first of the named files in each directory from `top` (default /) down to `dir`, outermost first.", fsFindUp, "names", "dir", "top?"),
+		{Name: "fs.places", Doc: "Returns the directories that smith works with.", Phase: api.Reads, Func: fsPlaces},
+	}
+}
+
+// fsAllowed resolves a path, and asks the user if the policy says so.
+func fsAllowed(c *api.Call, access policy.Access, path string) (string, error) {
+	if path == "" {
+		return "", errors.New("the path is empty")
+	}
+	return c.Workspace.Policy.Require(c.Ctx, c.Scope, access, path)
+}
+
+// fsError words a failure as a sentence about the path as it was given.
+func fsError(path string, err error) error {
+	errno, fromSystem := errors.AsType[syscall.Errno](err)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s does not exist", path)
+	case errors.Is(err, files.ErrUnsynced) || !fromSystem:
+		return fmt.Errorf("%s %w", path, err)
+	}
+	return fmt.Errorf("%s: %w", path, errno)
+}
+
+func fsRead(c *api.Call, path string) ([]byte, error) {
+	resolved, err := fsAllowed(c, policy.Read, path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := files.Read(resolved)
+	return data, fsError(path, err)
+}
+
+// PageRange selects part of a file.
+type PageRange struct {
+	Offset   int `json:"offset,omitzero" doc:"The first line, from 1."`
+	Limit    int `json:"limit,omitzero" doc:"The most lines; by default 2000."`
+	MaxBytes int `json:"max_bytes,omitzero" doc:"The most bytes; by default 51200."`
+}
+
+// FilePage is part of a text file, or an image.
+type FilePage struct {
+	Path       string     `json:"path" doc:"The file's resolved path."`
+	Size       int64      `json:"size" doc:"The file's size in bytes."`
+	Hash       string     `json:"hash,omitempty" doc:"The hash of the whole file, unless it is too large to edit."`
+	Text       string     `json:"text" doc:"The lines, as valid UTF-8 with LF endings and no byte order mark."`
+	Lines      int        `json:"lines" doc:"How many lines the text has."`
+	TotalLines int        `json:"total_lines,omitzero" doc:"How many the file has, if its end was reached and it has any."`
+	More       bool       `json:"more,omitzero" doc:"Other lines follow."`
+	Cut        bool       `json:"cut,omitzero" doc:"The text is only the beginning of one long line."`
+	Lossy      bool       `json:"lossy,omitzero" doc:"Bytes that are not UTF-8 appear as U+FFFD."`
+	Image      *FileImage `json:"image,omitempty" doc:"The picture, if the file is one."`
+}
+
+// FileImage is a picture within the providers' limits.
+type FileImage struct {
+	Data         []byte `json:"data"`
+	MIMEType     string `json:"mime_type"`
+	Width        int    `json:"width"`
+	Height       int    `json:"height"`
+	SourceWidth  int    `json:"source_width" doc:"The width before it was scaled down."`
+	SourceHeight int    `json:"source_height" doc:"The height before it was scaled down."`
+}
+
+func fsReadPage(c *api.Call, path string, r PageRange) (*FilePage, error) {
+	if min(r.Offset, r.Limit, r.MaxBytes) < 0 || r.MaxBytes > limits.WholeFileBytes {
+		return nil, fmt.Errorf("offset and limit must not be negative, nor max_bytes over %d", limits.WholeFileBytes)
+	}
+	resolved, err := fsAllowed(c, policy.Read, path)
+	if err != nil {
+		return nil, err
+	}
+	want := files.Range{First: max(1, r.Offset), Lines: cmp.Or(r.Limit, limits.ReadLines), Bytes: cmp.Or(r.MaxBytes, limits.ReadBytes)}
+	p, err := files.ReadPage(c.Ctx, resolved, want)
+	return &FilePage{resolved, p.Size, p.Hash, p.Text, p.Lines, p.TotalLines, p.More, p.Cut, p.Lossy, (*FileImage)(p.Image)}, fsError(path, err)
+}
+
+// FileInfo describes a file or directory.
+type FileInfo struct {
+	Type     string      `json:"type" type:"\"file\"|\"directory\"|\"other\""`
+	Size     int64       `json:"size" doc:"In bytes."`
+	Mode     fs.FileMode `json:"mode" doc:"The permission bits."`
+	Modified int64       `json:"modified" doc:"In Unix milliseconds."`
+}
+
+func fsStat(c *api.Call, path string) (FileInfo, error) {
+	// That a file exists is no secret where reading it would only be asked about.
+	d := c.Workspace.Policy.CheckFor(c.Scope, policy.Read, path)
+	if d.Verdict == policy.Deny {
+		return FileInfo{}, &policy.Denied{Message: d.Path + " " + d.Reason}
+	}
+	info, err := files.Stat(d.Path)
+	return FileInfo(info), fsError(path, err)
+}
+
+func fsResolve(c *api.Call, path string) (string, error) {
+	resolved, err := c.Workspace.Policy.Resolve(path)
+	return resolved, fsError(path, err)
+}
+
+func fsFindUp(c *api.Call, names []string, dir, top string) ([]string, error) {
+	dir, err := fsResolve(c, dir)
+	if err != nil {
+		return nil, err
+	}
+	if top, err = fsResolve(c, cmp.Or(top, "/")); err != nil {
+		return nil, err
+	}
+	var found []string
+	for more := policy.Within(dir, top); more; more, dir = len(dir) > len(top), filepath.Dir(dir) {
+		for _, name := range names {
+			path := filepath.Join(dir, name)
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && c.Workspace.Policy.Check(policy.Read, path).Verdict == policy.Allow {
+				found = append(found, path)
+				break
+			}
+		}
+	}
+	slices.Reverse(found)
+	return found, nil
+}
+
+// Places are the directories that smith works with.
+type Places struct {
+	Cwd     string `json:"cwd" doc:"The working directory."`
+	Project string `json:"project" doc:"The project that holds it."`
+	Config  string `json:"config" doc:"The user's configuration of smith."`
+}
+
+func fsPlaces(c *api.Call) Places {
+	return Places{c.Workspace.Dir, c.Workspace.Root, c.Config.ConfigDir}
+}

@@ -79,7 +79,8 @@ func Change(ctx context.Context, recorder Recorder, path string, decide func(bef
 	intent := session.Effect{Kind: EffectKind, Target: path, Before: old.Hash, After: after.Hash}
 	settle, err := recorder.Intend(ctx, intent)
 	if err != nil {
-		return Changed{}, err
+		// Only the text, lest a fault of the session's file pass for one of this file.
+		return Changed{}, errors.New("cannot be changed without a record in the session: " + err.Error())
 	}
 	evidence, err := install(intent, old, after)
 	settle(evidence)

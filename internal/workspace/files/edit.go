@@ -35,7 +35,7 @@ type EditError struct {
 }
 
 func (e *EditError) Error() string {
-	return fmt.Sprintf("the old text of edit %d is %s", e.Index+1, e.Problem)
+	return fmt.Sprintf("cannot take edit %d, whose old text is %s", e.Index+1, e.Problem)
 }
 
 // placesShown is how many places of an ambiguous text are worth listing.

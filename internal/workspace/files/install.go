@@ -35,7 +35,7 @@ func install(intent session.Effect, old *locked, after Content) (session.Evidenc
 		return session.NotApplied, err
 	}
 	if err := syncDir(dir); err != nil {
-		return session.Unknown, fmt.Errorf("was changed, but the change may not outlast a power cut: %w", err)
+		return session.Unknown, fmt.Errorf("%w: %w", ErrUnsynced, err)
 	}
 	return session.Applied, nil
 }
@@ -48,7 +48,7 @@ func replace(dir int, name, temporary string, old *locked, data []byte) (err err
 	}
 	fd, err := OpenAt(dir, temporary, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
 	if err != nil {
-		return fmt.Errorf("cannot create a file in its directory: %w", err)
+		return fmt.Errorf("needs a new file in its directory, which cannot be made: %s", err.Error())
 	}
 	defer func() {
 		if err != nil {

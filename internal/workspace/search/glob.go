@@ -70,7 +70,7 @@ func newFilter(pattern string, q Query, smartCase bool) (*filter, error) {
 	}
 	var ok bool
 	if f.glob, ok = newGlob(text, anchored); !ok && !f.all {
-		return nil, fmt.Errorf("%q is not a valid glob; close each [ and {, or escape it with \\", pattern)
+		return nil, fmt.Errorf("%w %q: close each [ and { of a glob, or escape it with \\", ErrPattern, pattern)
 	}
 	return f, nil
 }

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// ErrPattern marks an error in a regular expression or a glob.
+var ErrPattern = errors.New("invalid pattern")
+
 // Pattern is what [Grep] looks for within a line.
 type Pattern struct {
 	// Text is a regular expression in RE2's syntax, unless Literal is set.
@@ -40,10 +43,10 @@ func compile(p Pattern) (*program, error) {
 		re, err = syntax.Parse(widened, flags)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w; escape special characters with \\, or set literal", err)
+		return nil, fmt.Errorf("%w: %w; escape special characters with \\, or set literal", ErrPattern, err)
 	}
 	if names(re, '\n') {
-		return nil, errors.New("the pattern holds a line break, but a match lies within one line; search for one of the lines")
+		return nil, fmt.Errorf("%w: a match lies within one line; search for one of the lines", ErrPattern)
 	}
 	prog, err := syntax.Compile(re.Simplify())
 	if err != nil {

@@ -1,0 +1,88 @@
+-- Gives the model the instructions that people leave for agents in AGENTS.md files.
+
+-- Of these, the first that a directory has counts.
+local NAMES = { "AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD" }
+
+-- Instructions are part of every request, so one file may take only so much.
+local MAX_BYTES = 32 * 1024
+
+---Returns a file's instructions as the model gets them, or nil if it has none.
+---@param smith smith
+---@param path string
+---@return string? text
+---@return string? hash
+local function load(smith, path)
+  local page, err = smith.fs.read_page(path, { max_bytes = MAX_BYTES, limit = MAX_BYTES })
+  if not page then
+    smith.ui.notify("instructions skipped: " .. err, "warning")
+    return nil
+  elseif not page.text:find("%S") then
+    return nil
+  end
+  local text = page.text:sub(-1) == "\n" and page.text or page.text .. "\n"
+  if page.more or page.cut then
+    smith.ui.notify(("%s is over %d KiB, so the model gets only its beginning; shorten it"):format(path, MAX_BYTES / 1024), "warning")
+    text = ("%s[Cut after line %d: the file is too large. Read the rest if you need it.]\n"):format(text, page.lines)
+  end
+  return ("<instructions path=%q>\n%s</instructions>"):format(path, text), page.hash or page.path
+end
+
+---Returns the user's instructions, then those from the root down to the working directory.
+---@param smith smith
+---@return string
+local function standing_rules(smith)
+  local places = smith.fs.places()
+  local parts, included = {}, {}
+  for _, paths in ipairs { smith.fs.find_up(NAMES, places.config, places.config) or {}, smith.fs.find_up(NAMES, places.cwd) or {} } do
+    for _, path in ipairs(paths) do
+      local text, hash = load(smith, path)
+      if hash and not included[hash] then
+        included[hash] = true
+        parts[#parts + 1] = text
+      end
+    end
+  end
+  if #parts == 0 then
+    return ""
+  end
+  return "Follow these instructions; where they differ, the later wins.\n" .. table.concat(parts, "\n")
+end
+
+---@param smith smith
+return function(smith)
+  smith.register_prompt_section {
+    name = "rules",
+    order = 80,
+    build = function()
+      return smith.get_flag("no-context-files") and "" or standing_rules(smith)
+    end,
+  }
+
+  -- Branch state says which files the model has had. The reads of one reply do not see each
+  -- other's state, so until the next request they also go by this.
+  ---@type table<string, true>
+  local claimed = {}
+  smith.on("prepare_next_turn", function()
+    claimed = {}
+  end)
+
+  smith.on("tool_result", function(event)
+    if event.tool_name ~= "read" or event.is_error or smith.get_flag("no-context-files") then
+      return nil
+    end
+    local places, notes = smith.fs.places(), {}
+    for _, path in ipairs(smith.fs.find_up(NAMES, event.input.path .. "/..", places.project) or {}) do
+      local dir = path:match("^(.*/)")
+      local standing = (places.cwd .. "/"):sub(1, #dir) == dir
+      if not standing and not smith.state.get(path, "branch") and not claimed[path] then
+        claimed[path] = true
+        smith.state.set(path, true, "branch")
+        local text = load(smith, path)
+        if text then
+          notes[#notes + 1] = { type = "rules", pinned = true, content = ("For the files under %s:\n%s"):format(dir, text) }
+        end
+      end
+    end
+    return #notes > 0 and { notes = notes } or nil
+  end)
+end

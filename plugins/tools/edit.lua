@@ -1,0 +1,115 @@
+local output = require("tools.output")
+local seen = require("tools.seen")
+
+-- The model wrote the change, so it is shown only enough of the diff to see where it landed.
+local SHOWN_DIFF_BYTES = 2000
+local SHOWN_LINE_BYTES = 500
+
+---Returns the start of a text, without ending inside a character.
+---@param text string
+---@param size integer
+---@return string
+local function head(text, size)
+  if #text <= size then
+    return text
+  end
+  return text:sub(1, size + 1):gsub("[^\128-\191]?[\128-\191]*$", "") .. "…"
+end
+
+---Takes the other shapes that models give: one edit at the top level, and `edits` as one object
+---or as JSON text.
+---@param smith smith
+---@param args table
+---@return table
+local function prepare(smith, args)
+  if type(args.edits) == "string" then
+    local ok, decoded = pcall(smith.json.decode, args.edits)
+    args.edits = ok and decoded or args.edits
+  end
+  if type(args.edits) == "table" and args.edits.oldText then
+    args.edits = { args.edits }
+  end
+  if args.oldText and type(args.edits or {}) == "table" then
+    args.edits = args.edits or {}
+    table.insert(args.edits, { oldText = args.oldText, newText = args.newText })
+    args.oldText, args.newText = nil, nil
+  end
+  return args
+end
+
+---@param problem smith.FileProblem
+---@param path string
+---@return string
+local function explain(problem, path)
+  if problem.kind == "encoding" then
+    return output.wrong_encoding(path)
+  end
+  local text = ("Nothing was changed: the oldText of edit %d "):format(problem.index)
+  if problem.kind == "empty" then
+    return text .. "is empty. To insert, replace a neighbouring line; to create a file, use write."
+  elseif problem.kind == "overlapping" then
+    return text .. ("overlaps that of edit %d. Merge the two."):format(problem.other)
+  elseif problem.kind == "ambiguous" then
+    return text .. ("is ambiguous: %s has it at lines %s. Include more of the text around it."):format(path, table.concat(problem.lines, ", "))
+  elseif not problem.nearest then
+    return text .. ("was not found in %s, nor anything like it. Read the file again."):format(path)
+  end
+  local lines = { text .. ("was not found in %s. The nearest match is:"):format(path) }
+  for i, line in ipairs(problem.nearest) do
+    lines[i + 1] = ("%d: %s"):format(problem.nearest_line + i - 1, head(line, SHOWN_LINE_BYTES))
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param smith smith
+return function(smith)
+  smith.register_tool {
+    name = "edit",
+    description = "Replace text in a file. Each oldText must occur exactly once in the original file and not overlap another. "
+      .. "All edits apply, or none.",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string" },
+        edits = {
+          type = "array",
+          items = {
+            type = "object",
+            properties = { oldText = { type = "string" }, newText = { type = "string" } },
+            required = { "oldText", "newText" },
+          },
+        },
+      },
+      required = { "path", "edits" },
+    },
+    claims = "path",
+    prepare_arguments = function(args)
+      return prepare(smith, args)
+    end,
+    execute = function(args)
+      local edits = {}
+      for i, edit in ipairs(args.edits) do
+        edits[i] = { old = edit.oldText, new = edit.newText }
+      end
+      if #edits == 0 then
+        return nil, "edits is empty; give at least one {oldText, newText}"
+      end
+      local change, err = smith.fs.edit(args.path, edits, {
+        explain = function(problem)
+          return explain(problem, args.path)
+        end,
+      })
+      if not change then
+        return nil, err
+      elseif change.hash == change.previous_hash then
+        return nil, "Nothing was changed: the edits leave " .. args.path .. " as it is."
+      end
+      -- An edit does not show the model what others have changed, so a stale copy stays stale.
+      if seen.get(smith, change.path) == change.previous_hash then
+        seen.set(smith, change.path, change.hash)
+      end
+      local diff = change.diff and "\n" .. head(change.diff.numbered, SHOWN_DIFF_BYTES) or ""
+      return output.changed(("Edited %s.%s"):format(args.path, diff), change)
+    end,
+  }
+end

@@ -1,0 +1,39 @@
+local output = require("tools.output")
+
+local DEFAULT_LIMIT = 500
+
+---@param smith smith
+return function(smith)
+  smith.register_tool {
+    name = "ls",
+    description = "List a directory. Skips ignored files.",
+    parameters = {
+      type = "object",
+      properties = {
+        path = { type = "string" },
+        limit = { type = "integer", description = "Default 500" },
+        recursive = { type = "boolean" },
+        maxDepth = { type = "integer" },
+      },
+    },
+    read_only = true,
+    execute = function(args)
+      local limit = output.limit(args.limit, DEFAULT_LIMIT)
+      local query = { path = args.path, limit = limit, max_depth = output.depth(args, false) }
+      local found, err = smith.search.find(query)
+      if not found then
+        return nil, err
+      end
+      if #found.paths == 0 then
+        -- A directory of build output would otherwise pass for an empty one.
+        query.ignored = true
+        found = smith.search.find(query) or found
+        if #found.paths > 0 then
+          return "[All of these are ignored.]\n" .. output.listing(found.paths, found, limit, "")
+        end
+      end
+      return output.listing(found.paths, found, limit, "The directory is empty.")
+    end,
+    render_result = output.render_listing,
+  }
+end

@@ -1,0 +1,105 @@
+-- How the file tools word and bound their results.
+
+local output = {}
+
+output.MAX_LINES = 2000
+output.MAX_BYTES = 50 * 1024
+
+-- A larger diff is of no use to a reader, and would weigh on the session.
+local MAX_DIFF_BYTES = 256 * 1024
+
+---Returns "1 line", "2 lines" and so on.
+---@param count integer
+---@param noun string
+---@param plural? string
+---@return string
+function output.count(count, noun, plural)
+  return ("%d %s"):format(count, count == 1 and noun or plural or noun .. "s")
+end
+
+---Puts notes in brackets under a text.
+---@param text string
+---@param notes string[]
+---@return string
+function output.with_notes(text, notes)
+  if #notes == 0 then
+    return text
+  end
+  return text .. (text:sub(-1) == "\n" and "\n[" or "\n\n[") .. table.concat(notes, " ") .. "]"
+end
+
+---Returns how many results to ask for. More than fit the output would be work for nothing.
+---@param given? integer
+---@param default integer
+---@return integer
+function output.limit(given, default)
+  return math.min(given ~= 0 and given or default, output.MAX_LINES + 1)
+end
+
+---Returns how many levels a search visits, or nil for all.
+---@param args { maxDepth: integer?, recursive: boolean? }
+---@param recursive boolean whether it is unless the arguments say
+---@return integer?
+function output.depth(args, recursive)
+  if args.recursive ~= nil then
+    recursive = args.recursive
+  end
+  return args.maxDepth ~= 0 and args.maxDepth or not recursive and 1 or nil
+end
+
+---Words the result of a search, within the bounds on output.
+---@param lines string[]
+---@param found smith.FoundPaths|smith.FoundLines
+---@param limit integer
+---@param nothing string what to say if there are no lines
+---@return string
+function output.listing(lines, found, limit, nothing)
+  local kept, size = 0, 0
+  while kept < #lines and kept < output.MAX_LINES and size + #lines[kept + 1] < output.MAX_BYTES do
+    kept = kept + 1
+    size = size + #lines[kept] + 1
+  end
+  local notes = {}
+  if kept < #lines then
+    notes[1] = ("Cut after %d lines to bound the output. Narrow the search."):format(kept)
+  elseif found.more then
+    notes[1] = ("Only the first %d are shown. Narrow the search, or raise limit."):format(limit)
+  end
+  if found.skipped > 0 and not found.more then
+    notes[#notes + 1] = ("Skipped %s."):format(output.count(found.skipped, "protected or unreadable path"))
+  end
+  return output.with_notes(#lines == 0 and nothing or table.concat(lines, "\n", 1, kept), notes)
+end
+
+---Returns the result of a tool that has changed a file.
+---@param text string
+---@param change smith.FileChange
+---@return table
+function output.changed(text, change)
+  local notes, diff = {}, change.diff
+  if change.other_links then
+    notes[1] = ("The old content remains under %s."):format(output.count(change.other_links, "other hard link"))
+  end
+  local details = diff and { firstChangedLine = diff.first_changed_line }
+  if diff and details and #diff.patch <= MAX_DIFF_BYTES then
+    details.diff, details.patch = diff.numbered, diff.patch
+  end
+  return { content = output.with_notes(text, notes), details = details }
+end
+
+---Shows the first lines of a listing in a tool card.
+---@param result { content: string, is_error: boolean? }
+---@return table?
+function output.render_listing(result)
+  return not result.is_error and { type = "text", text = result.content, style = "muted", fold = 3 } or nil
+end
+
+---Words the refusal of text that a file's encoding may not hold.
+---@param path string
+---@return string
+function output.wrong_encoding(path)
+  return path .. " is not UTF-8, so only ASCII can be put into it safely. Nothing was changed. "
+    .. "Edit around the other characters, or convert the file with iconv."
+end
+
+return output
