@@ -19,10 +19,10 @@ type ask func(ctx context.Context, messages ...*llm.Message) (*llm.Message, erro
 
 // onEveryWire runs a test in process, and through smith's adapter for each wire.
 func onEveryWire(t *testing.T, script string, test func(*testing.T, *testmodel.Model, ask)) {
-	for _, name := range []string{"direct", "anthropic/m", "openai/m", "local/m", "google/m"} {
+	for _, name := range []string{"direct", "anthropic/scripted", "openai/scripted", "local/scripted", "google/scripted"} {
 		t.Run(name, func(t *testing.T) {
 			server := testmodel.Start(t, script)
-			p, model := llm.Provider(server.Model), llm.Model{ID: "m"}
+			p, model := llm.Provider(server.Model), llm.Model{ID: "scripted"}
 			if name != "direct" {
 				p, model = connect(t, server, name)
 			}
@@ -68,7 +68,7 @@ func TestARoundReadsTheSameOnEveryWire(t *testing.T) {
 		---
 		say Cut sh
 		length`
-	const want = "model: m\ntools: read\nsystem: Be brief.\nuser: go\nthinking: Let me look.\n" +
+	const want = "model: scripted\ntools: read\nsystem: Be brief.\nuser: go\nthinking: Let me look.\n" +
 		"assistant: One\ntwo three.\ncall: read {\"path\":\"a b\"}\nresult: found\n"
 	onEveryWire(t, script, func(t *testing.T, m *testmodel.Model, ask ask) {
 		reply, err := ask(t.Context(), user("go"))
