@@ -1,5 +1,7 @@
 package limits
 
+import "time"
+
 // ComponentDepth is how deep a plugin's components may nest. Real ones need a
 // handful of levels, and drawing is recursive.
 const ComponentDepth = 32
@@ -7,3 +9,59 @@ const ComponentDepth = 32
 // ComponentGap is the most empty lines between a column's children: more would
 // push everything else off the screen.
 const ComponentGap = 8
+
+// HighlightLineBytes is the longest line that is highlighted or marked word by
+// word. Longer ones are data, and lexers are slow on them.
+const HighlightLineBytes = 1000
+
+// HighlightBytes is the most code that is highlighted at once, between two
+// keys. The rest is shown plain.
+const HighlightBytes = 64 << 10
+
+// MarkdownPartBytes is how large a paragraph or table grows before it is shown
+// as two. The unfinished one is parsed again for every frame.
+const MarkdownPartBytes = 16 << 10
+
+// CodePartLines is how many lines of a streaming code block wait for an open
+// comment or string to close before they are highlighted as they are.
+const CodePartLines = 60
+
+// PasteLines is the most lines that a paste has and still shows in the editor.
+// A larger one is folded into a marker.
+const PasteLines = 10
+
+// PasteBytes is the same bound for a paste's size.
+const PasteBytes = 1000
+
+// EditorUndoSteps is how many edits, and how many killed texts, the editor keeps.
+const EditorUndoSteps = 200
+
+// PromptHistoryBytes is how much of the newest prompts Up and Ctrl+R reach. The
+// file is cut back to it when it is twice as large.
+const PromptHistoryBytes = 1 << 20
+
+// CompletionFiles is the most paths that @ completion lists, and holds in memory.
+const CompletionFiles = 500_000
+
+// CompletionItems is how many of the best matches a completion offers.
+const CompletionItems = 50
+
+// TranscriptPage is how many entries the terminal UI reads at a time: when a
+// session opens, and as the full-screen view scrolls back.
+const TranscriptPage = 100
+
+// TranscriptBlocks is how many printed blocks stay in memory. Older ones are
+// read from the session again when the user scrolls to them.
+const TranscriptBlocks = 2000
+
+// RendererWait is how long a finished card waits for a plugin's renderer before
+// it is shown the default way. The transcript behind it waits as long.
+const RendererWait = time.Second
+
+// InputHookWait is how long a key waits for plugins' raw input handlers. After
+// that they are switched off until the next reload, so typing never hangs.
+const InputHookWait = 500 * time.Millisecond
+
+// DialogQuiet is how long the keyboard must rest before a dialog that the user
+// did not ask for takes keys, so that typing cannot answer it.
+const DialogQuiet = 500 * time.Millisecond

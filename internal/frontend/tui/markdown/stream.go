@@ -1,0 +1,247 @@
+// Package markdown draws Markdown as it streams in. The text is cut into parts
+// that later text cannot change, so each is parsed once and the whole costs
+// linear time. The cuts depend on the text alone, not on how it arrived.
+package markdown
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/frontend/tui/syntax"
+	"smith.example/smith/internal/limits"
+)
+
+// codePartLines is the usual size of a part of a code block.
+const codePartLines = 8
+
+// part is a paragraph, a list item, a table or some lines of code.
+type part struct {
+	source string // whole lines
+	indent int
+	gap    bool // an empty line goes before it
+	fence  fence
+}
+
+// fence is a code block. The zero fence stands for prose.
+type fence struct {
+	marker, language string
+	indent           int
+	// lead is the block's first line, which puts the lexer in the right state
+	// for later parts: inside JSON's braces, or past "<?php".
+	lead string
+}
+
+// Stream is a document that grows at its end.
+type Stream struct {
+	parts []part
+	open  part
+	line  string // the unfinished last line
+	fence fence
+	gap   bool  // the next part is set apart
+	items []int // where the text of each enclosing list item begins
+}
+
+// Render draws a whole document.
+func Render(text string, width int) []styled.Line {
+	var s Stream
+	s.Write(text)
+	s.Close()
+	var lines []styled.Line
+	for i := range s.parts {
+		lines = append(lines, s.Part(i, width)...)
+	}
+	return lines
+}
+
+// Write adds text.
+func (s *Stream) Write(text string) {
+	for piece := range strings.Lines(text) {
+		s.line += piece
+		for len(s.line) > limits.MarkdownPartBytes {
+			cut := styled.Break(s.line[:limits.MarkdownPartBytes], limits.MarkdownPartBytes/utf8.UTFMax, true)
+			s.add(s.line[:cut])
+			s.finish()
+			s.line = s.line[cut:]
+		}
+		if line, whole := strings.CutSuffix(s.line, "\n"); whole {
+			s.add(line)
+			s.line = ""
+		}
+	}
+}
+
+// Close ends the document.
+func (s *Stream) Close() {
+	if s.line != "" {
+		s.Write("\n")
+	}
+	s.finish()
+}
+
+// Parts is how many parts are finished.
+func (s *Stream) Parts() int { return len(s.parts) }
+
+// Part draws a finished part.
+func (s *Stream) Part(i, width int) []styled.Line { return s.parts[i].render(width, i == 0) }
+
+// Tail draws what follows the finished parts, as if the document ended here.
+func (s *Stream) Tail(width int) []styled.Line {
+	rest := *s
+	rest.parts, rest.items = nil, append([]int(nil), s.items...)
+	if strings.Trim(rest.line, "`~ ") == "" { // half of a fence
+		rest.line = ""
+	}
+	rest.Close()
+	var lines []styled.Line
+	for i, part := range rest.parts {
+		lines = append(lines, part.render(width, len(s.parts)+i == 0)...)
+	}
+	return lines
+}
+
+func (s *Stream) add(line string) {
+	line = strings.TrimSuffix(line, "\r")
+	text := strings.TrimLeft(line, " \t")
+	indent := styled.Width(line[:len(line)-len(text)])
+	if s.fence.marker != "" {
+		s.addCode(line, text, indent)
+		return
+	}
+	opened, item, heading := openFence(text), itemWidth(text), isHeading(text)
+	if text == "" || opened.marker != "" || heading {
+		s.finish()
+		s.gap = true
+	} else if item > 0 && (len(s.items) > 0 || indent < len(styled.Tab)) {
+		s.finish()
+	}
+	switch {
+	case text == "":
+	case opened.marker != "":
+		opened.indent = indent
+		s.fence = opened
+		s.nest(indent)
+	default:
+		if s.open.source == "" {
+			s.begin(s.nest(indent))
+			if item > 0 {
+				if len(s.items) > 0 {
+					s.open.indent = indent
+				}
+				s.items = append(s.items, indent+item)
+			}
+		}
+		s.open.source += dedent(line, s.open.indent) + "\n"
+		if heading || len(s.open.source) > limits.MarkdownPartBytes {
+			s.finish()
+			s.gap = heading
+		}
+	}
+}
+
+// nest leaves the list items that a line is not indented into, and returns the
+// margin of the one that it is in.
+func (s *Stream) nest(indent int) int {
+	for len(s.items) > 0 && indent < s.items[len(s.items)-1] {
+		s.items = s.items[:len(s.items)-1]
+	}
+	if len(s.items) == 0 {
+		return 0
+	}
+	return s.items[len(s.items)-1]
+}
+
+func (s *Stream) addCode(line, text string, indent int) {
+	closing := strings.HasPrefix(text, s.fence.marker) && strings.Trim(text, s.fence.marker[:1]+" \t") == ""
+	if closing && indent < s.fence.indent+len(styled.Tab) {
+		s.finish()
+		s.fence, s.gap = fence{}, true
+		return
+	}
+	if s.open.source == "" {
+		s.begin(s.fence.indent)
+	}
+	s.open.source += dedent(line, s.fence.indent) + "\n"
+	count := strings.Count(s.open.source, "\n")
+	if count >= limits.CodePartLines || count >= codePartLines && balanced(s.open.source) {
+		if first, _, _ := strings.Cut(s.open.source, "\n"); s.fence.lead == "" && balanced(first) {
+			s.fence.lead = first + "\n"
+		}
+		s.finish()
+	}
+}
+
+func (s *Stream) begin(indent int) {
+	s.open, s.gap = part{indent: indent, gap: s.gap, fence: s.fence}, false
+}
+
+func (s *Stream) finish() {
+	if s.open.source != "" {
+		s.parts, s.open = append(s.parts, s.open), part{}
+	}
+}
+
+func (p part) render(width int, first bool) []styled.Line {
+	indent := min(p.indent, width/2)
+	var lines []styled.Line
+	if p.fence.marker == "" {
+		lines = prose(p.source, width-indent)
+	} else {
+		code := syntax.Highlight(p.fence.lead+strings.TrimSuffix(p.source, "\n"), p.fence.language)
+		lines = codeBlock(code[strings.Count(p.fence.lead, "\n"):], width-indent)
+	}
+	lines = styled.Indent(lines, indent)
+	if p.gap && !first {
+		return append([]styled.Line{nil}, lines...)
+	}
+	return lines
+}
+
+func codeBlock(code []styled.Line, width int) []styled.Line {
+	const margin = 2
+	return styled.Indent(styled.Chop(width-margin, code...), margin)
+}
+
+// balanced guesses whether code ends outside any comment or string that spans lines.
+func balanced(code string) bool {
+	for _, quote := range []string{`"""`, "'''", "`"} {
+		if strings.Count(code, quote)%2 == 1 {
+			return false
+		}
+	}
+	return strings.LastIndex(code, "/*") <= strings.LastIndex(code, "*/") &&
+		strings.LastIndex(code, "<!--") <= strings.LastIndex(code, "-->")
+}
+
+func openFence(text string) fence {
+	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
+		return fence{}
+	}
+	info := strings.TrimLeft(text, text[:1])
+	if strings.Contains(info, "`") {
+		return fence{}
+	}
+	language, _, _ := strings.Cut(strings.TrimSpace(info), " ")
+	return fence{marker: text[:len(text)-len(info)], language: language}
+}
+
+// itemWidth is the width of the list marker that text begins with, or zero.
+func itemWidth(text string) int {
+	marker, _, spaced := strings.Cut(text, " ")
+	number := strings.TrimLeft(marker, "0123456789")
+	if spaced && (marker == "-" || marker == "*" || marker == "+" || number != marker && (number == "." || number == ")")) {
+		return len(marker) + 1
+	}
+	return 0
+}
+
+func isHeading(text string) bool {
+	return text != "" && text[0] == '#' && strings.HasPrefix(strings.TrimLeft(text, "#"), " ")
+}
+
+func dedent(line string, cells int) string {
+	for cells > 0 && line != "" && (line[0] == ' ' || line[0] == '\t') {
+		cells, line = cells-styled.Width(line[:1]), line[1:]
+	}
+	return line
+}

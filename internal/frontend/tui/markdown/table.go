@@ -1,0 +1,125 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/v2/ast"
+	gfm "github.com/yuin/goldmark/v2/extension/ast"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
+)
+
+// narrowestColumn is the width below which a column's wrapped text is unreadable.
+const narrowestColumn = 8
+
+type cell struct {
+	text  styled.Line
+	align gfm.Alignment
+}
+
+func (d document) rows(parent ast.Node) (rows [][]cell) {
+	for child := range parent.Children() {
+		if _, body := child.(*gfm.TableBody); body {
+			rows = append(rows, d.rows(child)...)
+			continue
+		}
+		var style ui.Style
+		if _, header := child.(*gfm.TableHeader); header {
+			style.Attr = ui.Bold
+		}
+		var row []cell
+		for node := range child.Children() {
+			if node, ok := node.(*gfm.TableCell); ok {
+				row = append(row, cell{styled.Join(d.inlines(node, style)...), node.Alignment})
+			}
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func (d document) table(table ast.Node, width int) []styled.Line {
+	rows := d.rows(table)
+	widths := make([]int, len(rows[0]))
+	for i, row := range rows {
+		rows[i] = append(row, make([]cell, len(widths))...)[:len(widths)]
+		for column, cell := range rows[i] {
+			widths[column] = max(widths[column], cell.text.Width())
+		}
+	}
+	if !shrink(widths, width-3*len(widths)-1) {
+		return records(rows, width)
+	}
+	lines := []styled.Line{border(widths, "╭", "┬", "╮")}
+	for i, row := range rows {
+		if lines = append(lines, tableRow(row, widths)...); i == 0 {
+			lines = append(lines, border(widths, "├", "┼", "┤"))
+		}
+	}
+	return append(lines, border(widths, "╰", "┴", "╯"))
+}
+
+// shrink narrows the widest columns until all fit, and reports whether they can.
+func shrink(widths []int, room int) bool {
+	for most := min(slices.Max(widths), room); ; most-- {
+		total := 0
+		for i := range widths {
+			widths[i] = min(widths[i], most)
+			total += widths[i]
+		}
+		if total <= room || most <= narrowestColumn {
+			return total <= room && most > 0
+		}
+	}
+}
+
+func border(widths []int, left, middle, right string) styled.Line {
+	bars := make([]string, len(widths))
+	for i, width := range widths {
+		bars[i] = strings.Repeat("─", width+2)
+	}
+	return styled.In(ui.Border, left+strings.Join(bars, middle)+right)
+}
+
+func tableRow(row []cell, widths []int) []styled.Line {
+	wrapped, height := make([][]styled.Line, len(row)), 0
+	for i, cell := range row {
+		wrapped[i] = styled.Wrap(widths[i], cell.text)
+		height = max(height, len(wrapped[i]))
+	}
+	lines, bar := make([]styled.Line, height), styled.In(ui.Border, "│")
+	for y := range lines {
+		lines[y] = bar
+		for i, cell := range row {
+			var text styled.Line
+			if y < len(wrapped[i]) {
+				text = wrapped[i][y]
+			}
+			before := 0
+			switch spare := widths[i] - text.Width(); cell.align {
+			case gfm.AlignRight:
+				before = spare
+			case gfm.AlignCenter:
+				before = spare / 2
+			}
+			lines[y] = styled.Join(lines[y], styled.Join(styled.Space(before+1), text).Pad(widths[i]+2), bar)
+		}
+	}
+	return lines
+}
+
+// records shows a table that is too wide as one "heading: value" line a cell.
+func records(rows [][]cell, width int) []styled.Line {
+	var lines []styled.Line
+	for i, row := range rows[min(1, len(rows)-1):] {
+		if i > 0 {
+			lines = append(lines, nil)
+		}
+		for column, cell := range row {
+			lines = append(lines, styled.Join(rows[0][column].text, styled.In(ui.Dim, ": "), cell.text))
+		}
+	}
+	return styled.Wrap(width, lines...)
+}

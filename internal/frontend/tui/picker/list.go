@@ -1,0 +1,170 @@
+// Package picker is the one select list, and the fuzzy matching behind it.
+package picker
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+)
+
+// Item is one choice.
+type Item struct {
+	Value, Label, Description string
+	// Lead goes before the label, and is not matched.
+	Lead styled.Line
+}
+
+// Items converts a plugin's items.
+func Items(from []ui.Item) []Item {
+	items := make([]Item, len(from))
+	for i, item := range from {
+		items[i] = Item{Value: item.Value, Label: item.Label, Description: item.Description}
+		if item.Label == "" {
+			items[i].Label = item.Value
+		}
+	}
+	return items
+}
+
+// List is items, those of them that match a query, and a selection.
+type List struct {
+	// Ordered keeps matches in the items' order, and matches only whole words.
+	Ordered bool
+
+	items         []Item
+	query         string
+	shown         []int
+	selected, top int
+	height        int // as last drawn
+}
+
+// Set replaces the items, and selects the best match for a query. With
+// filter unset all are shown as they are, and the query is only marked.
+func (l *List) Set(items []Item, query string, filter bool) {
+	l.items, l.query, l.selected, l.top = items, query, 0, 0
+	texts := make([]string, len(items))
+	for i := range items {
+		items[i].Label = plain.Line(items[i].Label)
+		texts[i] = items[i].Label
+	}
+	if !filter {
+		query = ""
+	}
+	l.shown = nil
+	ranked := make([]bool, len(items))
+	if !l.Ordered {
+		l.shown = Rank(query, texts, len(texts))
+	}
+	for _, i := range l.shown {
+		ranked[i] = true
+	}
+	for i, item := range items {
+		if !ranked[i] && hasWords(item.Label+" "+item.Description, query) {
+			l.shown = append(l.shown, i)
+		}
+	}
+}
+
+func hasWords(text, query string) bool {
+	text = strings.ToLower(text)
+	for word := range strings.FieldsSeq(strings.ToLower(query)) {
+		if !strings.Contains(text, word) {
+			return false
+		}
+	}
+	return true
+}
+
+// Filter shows the items that match a query.
+func (l *List) Filter(query string) {
+	if query != l.query {
+		l.Set(l.items, query, true)
+	}
+}
+
+// Len is how many items are shown.
+func (l *List) Len() int { return len(l.shown) }
+
+// Selected returns the selected item, if any is shown.
+func (l *List) Selected() (Item, bool) {
+	if len(l.shown) == 0 {
+		return Item{}, false
+	}
+	return l.items[l.shown[l.selected]], true
+}
+
+// Select moves to the item with a value, if it is shown.
+func (l *List) Select(value string) {
+	for at, i := range l.shown {
+		if l.items[i].Value == value {
+			l.selected = at
+			return
+		}
+	}
+}
+
+// Key moves the selection, and reports whether the key was for that.
+func (l *List) Key(keys *keymap.Map, key keymap.Key) bool {
+	count := max(len(l.shown), 1)
+	return keys.Run(key, map[string]func(){
+		"tui.select.up":       func() { l.selected = (l.selected + count - 1) % count },
+		"tui.select.down":     func() { l.selected = (l.selected + 1) % count },
+		"tui.select.pageUp":   func() { l.selected = max(l.selected-l.height, 0) },
+		"tui.select.pageDown": func() { l.selected = min(l.selected+l.height, count-1) },
+	})
+}
+
+// Position says where the selection is, if the list does not show whole.
+func (l *List) Position() string {
+	if len(l.shown) <= l.height {
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", l.selected+1, len(l.shown))
+}
+
+// Lines draws the items around the selection.
+func (l *List) Lines(width, height int) []styled.Line {
+	l.height = max(height, 1)
+	l.top = max(min(l.top, l.selected, len(l.shown)-l.height), l.selected-l.height+1, 0)
+	window := l.shown[l.top:min(l.top+l.height, len(l.shown))]
+	labels, descriptions := 0, 0
+	for _, i := range window {
+		labels = max(labels, l.items[i].Lead.Width()+styled.Width(l.items[i].Label))
+		descriptions = max(descriptions, styled.Width(l.items[i].Description))
+	}
+	room := width - 2
+	labels = min(labels, max(room-descriptions-2, room*3/5))
+	lines := make([]styled.Line, len(window))
+	for at, i := range window {
+		item := l.items[i]
+		line := styled.Join(item.Lead, l.marked(item.Label))
+		if item.Description != "" {
+			line = styled.Join(line.Pad(labels), styled.In(ui.Dim, "  "+plain.Line(item.Description)))
+		}
+		lines[at] = Row(line.Clip(room), l.top+at == l.selected)
+	}
+	return lines
+}
+
+// Row puts the selection's mark, or room for it, before a line.
+func Row(line styled.Line, selected bool) styled.Line {
+	if selected {
+		return styled.Join(styled.Bold(ui.Accent, "❯ "), line).Fill(ui.SelectedBg)
+	}
+	return styled.Join(styled.Space(2), line)
+}
+
+func (l *List) marked(label string) styled.Line {
+	line := styled.In(ui.Default, label)
+	for _, at := range matched(l.query, label) {
+		if at < len(label) && utf8.RuneStart(label[at]) {
+			line = line.Mark(at, at+len(styled.First(label[at:])), ui.Style{Fg: ui.Accent, Attr: ui.Bold})
+		}
+	}
+	return line
+}

@@ -1,0 +1,183 @@
+// Package styled is lines of coloured text, measured in terminal cells. Text
+// enters through [New] and [Lines], which disarm its control characters.
+package styled
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+)
+
+// Cursor is the attribute of the one span that the cursor stands on.
+const Cursor ui.Attr = 1 << 7
+
+// Tab is what a tab is drawn as.
+const Tab = "    "
+
+// Span is text in one style.
+type Span struct {
+	Text  string
+	Style ui.Style
+}
+
+// Line is one row of the screen. Its methods return new lines. If the last span
+// is empty, its background runs on to the right edge.
+type Line []Span
+
+// New returns text as a line, with any line breaks shown as a symbol.
+func New(text string, style ui.Style) Line {
+	if text == "" {
+		return nil
+	}
+	return Line{{strings.ReplaceAll(plain.Text(text), "\n", "↵"), style}}
+}
+
+// In is [New] for a style that is only a colour.
+func In(role ui.Role, text string) Line { return New(text, ui.Style{Fg: role}) }
+
+// Bold is [In], in bold.
+func Bold(role ui.Role, text string) Line { return New(text, ui.Style{Fg: role, Attr: ui.Bold}) }
+
+// Lines returns one line for each line of text.
+func Lines(text string, style ui.Style) []Line {
+	var lines []Line
+	for row := range strings.SplitSeq(plain.Text(text), "\n") {
+		lines = append(lines, New(row, style))
+	}
+	return lines
+}
+
+// Space returns n blank cells.
+func Space(n int) Line { return In(ui.Default, strings.Repeat(" ", max(n, 0))) }
+
+// Join puts lines end to end.
+func Join(parts ...Line) Line { return slices.Concat(parts...) }
+
+// Width is how many cells text takes.
+func Width(text string) int {
+	return displaywidth.String(text) + len(Tab)*strings.Count(text, "\t")
+}
+
+// Width is how many cells the line takes.
+func (l Line) Width() int {
+	width := 0
+	for _, span := range l {
+		width += Width(span.Text)
+	}
+	return width
+}
+
+// String is the line without its styles.
+func (l Line) String() string {
+	if len(l) == 1 {
+		return l[0].Text
+	}
+	var text strings.Builder
+	for _, span := range l {
+		text.WriteString(span.Text)
+	}
+	return text.String()
+}
+
+// Slice returns the part between two byte offsets of [Line.String].
+func (l Line) Slice(from, to int) Line {
+	var part Line
+	for _, span := range l {
+		if start, end := max(from, 0), min(to, len(span.Text)); start < end {
+			part = append(part, Span{span.Text[start:end], span.Style})
+		}
+		if from, to = from-len(span.Text), to-len(span.Text); to <= 0 {
+			break
+		}
+	}
+	return part
+}
+
+// Mark lays a style over the part between two byte offsets.
+func (l Line) Mark(from, to int, style ui.Style) Line {
+	marked := l.Slice(from, to)
+	for i := range marked {
+		marked[i].Style = style.Over(marked[i].Style)
+	}
+	line := Join(l.Slice(0, from), marked, l.Slice(to, len(l.String())))
+	if fill := l.Filling(); fill != ui.Default {
+		line = append(line, Span{Style: ui.Style{Bg: fill}})
+	}
+	return line
+}
+
+// On gives the line a style wherever it has none of its own.
+func (l Line) On(base ui.Style) Line {
+	line := slices.Clone(l)
+	for i := range line {
+		line[i].Style = line[i].Style.Over(base)
+	}
+	return line
+}
+
+// Fill gives the line a background that runs to the right edge.
+func (l Line) Fill(bg ui.Role) Line { return append(slices.Clip(l), Span{}).On(ui.Style{Bg: bg}) }
+
+// Filling is the background that runs to the right edge, if there is one.
+func (l Line) Filling() ui.Role {
+	if len(l) > 0 && l[len(l)-1].Text == "" {
+		return l[len(l)-1].Style.Bg
+	}
+	return ui.Default
+}
+
+// Clip cuts the line to a width, ending it with an ellipsis if it was wider.
+func (l Line) Clip(width int) Line {
+	if l.Width() <= width {
+		return l
+	}
+	if width < 1 {
+		return nil
+	}
+	clipped := l.Slice(0, fit(l.String(), width-1))
+	style := ui.Style{Fg: ui.Dim}
+	if len(clipped) > 0 {
+		style.Bg = clipped[len(clipped)-1].Style.Bg
+	}
+	return append(clipped, Span{"…", style})
+}
+
+// Pad clips or lengthens the line to exactly a width.
+func (l Line) Pad(width int) Line {
+	l = l.Clip(width)
+	return Join(l, Space(width-l.Width()).On(ui.Style{Bg: l.Filling()}))
+}
+
+// Prefix puts first before the first line, and rest before each other.
+func Prefix(lines []Line, first, rest Line) []Line {
+	out := make([]Line, len(lines))
+	for i, line := range lines {
+		out[i] = Join(first, line)
+		first = rest
+	}
+	return out
+}
+
+// Indent moves lines to the right, and leaves empty ones empty.
+func Indent(lines []Line, cells int) []Line {
+	out, margin := make([]Line, len(lines)), Space(cells)
+	for i, line := range lines {
+		if len(line) > 0 {
+			out[i] = Join(margin, line)
+		}
+	}
+	return out
+}
+
+// Strings returns the lines without their styles.
+func Strings(lines []Line) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = strings.TrimRight(line.String(), " ")
+	}
+	return out
+}

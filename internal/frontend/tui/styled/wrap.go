@@ -1,0 +1,78 @@
+package styled
+
+import (
+	"strings"
+
+	"github.com/clipperhouse/displaywidth"
+)
+
+// fit returns how many bytes of text, in whole graphemes, fit in a width.
+func fit(text string, width int) int {
+	size := 0
+	for graphemes := displaywidth.StringGraphemes(text); graphemes.Next(); {
+		cells := graphemes.Width()
+		if graphemes.Value() == "\t" {
+			cells = len(Tab)
+		}
+		if width -= cells; width < 0 {
+			break
+		}
+		size += len(graphemes.Value())
+	}
+	return size
+}
+
+// First returns the first grapheme of text.
+func First(text string) string {
+	if graphemes := displaywidth.StringGraphemes(text); graphemes.Next() {
+		return graphemes.Value()
+	}
+	return ""
+}
+
+// Break returns how many bytes of text make its first row. If words is set the
+// row ends after a space where it can, and that space may lie past the width.
+// A row has at least one grapheme, however narrow it is.
+func Break(text string, width int, words bool) int {
+	size := fit(text, width)
+	switch {
+	case size == 0:
+		return len(First(text))
+	case size == len(text) || !words:
+		return size
+	case First(text[size:]) == " ":
+		return size + 1
+	}
+	space := strings.LastIndexByte(text[:size], ' ')
+	if space > 0 && First(text[space:]) == " " && strings.TrimSpace(text[:space]) != "" {
+		return space + 1
+	}
+	return size
+}
+
+// Wrap breaks lines between words to fit a width.
+func Wrap(width int, lines ...Line) []Line { return wrap(lines, width, true) }
+
+// Chop breaks lines at exactly the width, as code needs.
+func Chop(width int, lines ...Line) []Line { return wrap(lines, width, false) }
+
+func wrap(lines []Line, width int, words bool) []Line {
+	rows := make([]Line, 0, len(lines))
+	for _, line := range lines {
+		if line.Width() <= width || len(line) == 0 {
+			rows = append(rows, line)
+			continue
+		}
+		text := line.String()
+		for at := 0; at < len(text); {
+			next := at + Break(text[at:], width, words)
+			end := next
+			if words {
+				end = at + len(strings.TrimRight(text[at:next], " "))
+			}
+			rows = append(rows, line.Slice(at, end))
+			at = next
+		}
+	}
+	return rows
+}
