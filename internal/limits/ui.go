@@ -65,3 +65,15 @@ const InputHookWait = 500 * time.Millisecond
 // DialogQuiet is how long the keyboard must rest before a dialog that the user
 // did not ask for takes keys, so that typing cannot answer it.
 const DialogQuiet = 500 * time.Millisecond
+
+// FuzzyCandidates is how many of the likeliest texts are scored in full for one
+// key. Scoring is a hundred times slower than ruling a text out.
+const FuzzyCandidates = 2000
+
+// TerminalReplyWait is how long smith waits, as it exits, for the answer to a
+// terminal query that would otherwise be typed into the shell.
+const TerminalReplyWait = 500 * time.Millisecond
+
+// PastedImageBytes is the largest image that the editor attaches. Providers
+// refuse larger ones.
+const PastedImageBytes = 5 << 20

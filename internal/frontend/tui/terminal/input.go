@@ -1,0 +1,117 @@
+package terminal
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	uv "github.com/charmbracelet/ultraviolet"
+	"github.com/muesli/cancelreader"
+
+	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/limits"
+)
+
+// The events, besides keys.
+type (
+	// Paste is pasted text.
+	Paste string
+	// Wheel is a turn of the mouse wheel: -1 up, 1 down.
+	Wheel int
+	// Focus says whether the window has the keyboard.
+	Focus bool
+	// Background answers [Terminal.AskBackground].
+	Background struct{ Dark bool }
+	// Hangup says that the terminal is gone.
+	Hangup struct{}
+)
+
+// input reads the terminal until it is stopped. Replies to queries, key releases
+// and unknown sequences end here.
+type input struct {
+	reader   cancelreader.CancelReader
+	stopping chan struct{}
+	asked    atomic.Bool
+	answered chan struct{}
+	running  sync.WaitGroup
+}
+
+func startInput(file *os.File, name string, events chan<- any) (*input, error) {
+	reader, err := uv.NewCancelReader(file)
+	if err != nil {
+		return nil, fmt.Errorf("read the terminal: %w", err)
+	}
+	in := &input{reader: reader, stopping: make(chan struct{}), answered: make(chan struct{}, 1)}
+	decoded := make(chan uv.Event, cap(events))
+	in.running.Go(func() {
+		defer close(decoded)
+		_ = uv.NewTerminalReader(reader, name).StreamEvents(context.Background(), decoded) // However it ends, there is no more input.
+	})
+	in.running.Go(func() {
+		for event := range decoded {
+			in.deliver(events, in.translate(event))
+		}
+		in.deliver(events, Hangup{})
+	})
+	return in, nil
+}
+
+func (in *input) deliver(events chan<- any, event any) {
+	select {
+	case <-in.stopping:
+	default:
+		if event != nil {
+			select {
+			case events <- event:
+			case <-in.stopping:
+			}
+		}
+	}
+}
+
+func (in *input) translate(event uv.Event) any {
+	switch event := event.(type) {
+	case uv.KeyPressEvent:
+		key := keymap.Key{Name: event.Keystroke()}
+		if name, err := keymap.Normalize(key.Name); err == nil {
+			key.Name = name
+		}
+		if event.Mod&(uv.ModCtrl|uv.ModAlt|uv.ModMeta|uv.ModSuper) == 0 {
+			key.Text = event.Text
+		}
+		return key
+	case uv.PasteEvent:
+		return Paste(event.Content)
+	case uv.MouseWheelEvent:
+		return map[uv.MouseButton]Wheel{uv.MouseWheelUp: -1, uv.MouseWheelDown: 1}[event.Button]
+	case uv.FocusEvent:
+		return Focus(true)
+	case uv.BlurEvent:
+		return Focus(false)
+	case uv.BackgroundColorEvent:
+		return Background{event.IsDark()}
+	case uv.PrimaryDeviceAttributesEvent:
+		if in.asked.Swap(false) {
+			in.answered <- struct{}{}
+		}
+	}
+	return nil
+}
+
+// stop ends the reading, after any reply that is still to come.
+func (in *input) stop(awaitReply bool) {
+	close(in.stopping)
+	if awaitReply && in.asked.Load() {
+		select {
+		case <-in.answered:
+		case <-time.After(limits.TerminalReplyWait):
+		}
+	}
+	if in.reader.Cancel() {
+		in.running.Wait()
+	}
+	_ = in.reader.Close() // This closes the means of cancelling, not the terminal.
+}

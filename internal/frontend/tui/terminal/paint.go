@@ -1,0 +1,122 @@
+package terminal
+
+import (
+	"fmt"
+	"image/color"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+)
+
+// Colors is how many colours a terminal shows.
+type Colors int
+
+// The colour depths.
+const (
+	NoColors Colors = iota
+	Colors16
+	Colors256
+	TrueColor
+)
+
+// DetectColors reads the colour depth from the environment.
+func DetectColors(getenv func(string) string) Colors {
+	switch term := getenv("TERM"); {
+	case getenv("NO_COLOR") != "":
+		return NoColors
+	case getenv("COLORTERM") == "truecolor", getenv("COLORTERM") == "24bit", strings.HasSuffix(term, "-direct"):
+		return TrueColor
+	case strings.Contains(term, "256"), term == "xterm-kitty", term == "xterm-ghostty", term == "alacritty", term == "foot":
+		return Colors256
+	}
+	return Colors16
+}
+
+// palette holds each role's SGR parameters, each after a semicolon.
+type palette [len(ui.Theme{})]string
+
+func newPalette(theme ui.Theme, colors Colors) palette {
+	// The nearest of few colours is rarely a readable one, so these are chosen by role.
+
+	switch colors {
+	case NoColors:
+		return palette{ui.Dim: ";2", ui.Border: ";2", ui.MatchBg: ";7", ui.AddedWordBg: ";7", ui.RemovedWordBg: ";7"}
+	case Colors16:
+		return palette{
+			ui.Accent: ";33", ui.Dim: ";90", ui.Border: ";90", ui.Success: ";32", ui.Warning: ";33", ui.Error: ";31",
+			ui.Heading: ";33", ui.Link: ";94", ui.Literal: ";36", ui.Keyword: ";35", ui.Function: ";94", ui.TypeName: ";36",
+			ui.String: ";32", ui.Number: ";33", ui.Comment: ";90", ui.MatchBg: ";7",
+			ui.AddedBg: ";32", ui.AddedWordBg: ";32;7", ui.RemovedBg: ";31", ui.RemovedWordBg: ";31;7",
+		}
+	}
+	var p palette
+	for role, value := range theme {
+		layer, rgb := 38, color.RGBA{uint8(value >> 16), uint8(value >> 8), uint8(value), 0xff}
+		if ui.Role(role) >= ui.UserBg {
+			layer = 48
+		}
+		switch {
+		case value == ui.NoColor:
+		case colors == TrueColor:
+			p[role] = fmt.Sprintf(";%d;2;%d;%d;%d", layer, rgb.R, rgb.G, rgb.B)
+		default:
+			p[role] = fmt.Sprintf(";%d;5;%d", layer, indexed(ui.Role(role), rgb))
+		}
+	}
+	return p
+}
+
+// indexed picks one of 256 colours. A diff's faint tints would all come out grey.
+func indexed(role ui.Role, rgb color.RGBA) int {
+	tints := map[ui.Role][2]int{ui.AddedBg: {22, 194}, ui.AddedWordBg: {28, 157}, ui.RemovedBg: {52, 224}, ui.RemovedWordBg: {88, 217}}
+	if tint, ok := tints[role]; ok {
+		return tint[rgb.G/128]
+	}
+	return int(ansi.Convert256(rgb))
+}
+
+// paint returns the bytes that draw a line on an empty row. A soft cursor is
+// drawn as an inverse cell.
+func (p *palette) paint(line styled.Line, fill, softCursor bool) string {
+	var out strings.Builder
+	var current ui.Style
+	for i, span := range line {
+		style := span.Style
+		if softCursor && style.Attr&styled.Cursor != 0 {
+			style.Attr ^= ui.Inverse
+		}
+		if style.Attr &^= styled.Cursor; style != current {
+			p.writeStyle(&out, style)
+			current = style
+		}
+		if span.Text == "" && i == len(line)-1 && fill {
+			out.WriteString(ansi.EraseLineRight)
+		}
+		out.WriteString(strings.ReplaceAll(plain.Text(span.Text), "\t", styled.Tab))
+	}
+	if current != (ui.Style{}) || p[ui.Default] != "" {
+		out.WriteString(ansi.ResetStyle)
+	}
+	if p[ui.Default] != "" {
+		return "\x1b[0" + p[ui.Default] + "m" + out.String()
+	}
+	return out.String()
+}
+
+func (p *palette) writeStyle(out *strings.Builder, style ui.Style) {
+	out.WriteString("\x1b[0")
+	for bit, code := range []string{";1", ";3", ";4", ";9", ";7"} {
+		if style.Attr&(1<<bit) != 0 {
+			out.WriteString(code)
+		}
+	}
+	out.WriteString(p[style.Fg])
+	if style.Bg != ui.Default {
+		out.WriteString(p[style.Bg])
+	}
+	out.WriteByte('m')
+}

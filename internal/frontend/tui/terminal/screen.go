@@ -1,0 +1,156 @@
+package terminal
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+)
+
+const (
+	beginFrame = "\x1b[?2026h\x1b[?25l" // synchronised output on, cursor hidden
+	endFrame   = "\x1b[?2026l"
+	showCursor = "\x1b[?25h"
+	wrapOff    = "\x1b[?7l"
+	wrapOn     = "\x1b[?7h"
+	clearRow   = "\r\x1b[2K"
+	clearAll   = "\x1b[H\x1b[2J\x1b[3J"
+)
+
+// row is a drawn line.
+type row struct {
+	bytes string
+	width int
+}
+
+// position is a place in the live region. A hidden cursor waits at its top left.
+type position struct {
+	row, column int
+	visible     bool
+}
+
+// screen keeps a live region below what has been printed, and redraws only the
+// rows of it that change. All moves are relative, since nothing tells where on
+// the screen the region is. The full screen is a live region as tall as the window.
+type screen struct {
+	palette       palette
+	width, height int
+	rows          []row
+	cursor        position
+	above         int // how many printed rows are known to be on the screen
+	out           bytes.Buffer
+}
+
+// draw prints lines for good, and shows live beneath them.
+//
+// With park set the real cursor waits at the top of the region and a soft one
+// is drawn. However the terminal then rewraps its rows in a resize, even between
+// two frames, the next frame starts in the right place.
+func (s *screen) draw(printed, live []styled.Line, park bool) {
+	live = live[max(len(live)-s.height, 0):]
+	rows, cursor := make([]row, len(live)), position{}
+	for i, line := range live {
+		line = line.Clip(s.width)
+		rows[i] = s.row(line, park)
+		if column, found := cursorIn(line); found && !park {
+			cursor = position{i, column, true}
+		}
+	}
+	start, at, old := s.out.Len(), s.cursor.row, s.rows
+	s.out.WriteString(beginFrame)
+	if len(printed) > 0 {
+		s.move(at, 0)
+		for _, line := range styled.Chop(s.width, printed...) {
+			s.out.WriteString(clearRow + s.row(line, false).bytes + "\r\n")
+		}
+		at, old = 0, old[min(len(printed), len(old)):]
+	}
+	s.out.WriteString(wrapOff)
+	clean := s.out.Len()
+	for i, r := range rows {
+		if len(printed) > 0 || i >= len(old) || r != old[i] {
+			s.move(at, i)
+			s.out.WriteString(clearRow + r.bytes)
+			at = i
+		}
+	}
+	if len(old) > len(rows) {
+		s.move(at, len(rows))
+		at = len(rows)
+		s.eraseBelow()
+	}
+	if len(printed) == 0 && s.out.Len() == clean && cursor == s.cursor {
+		s.out.Truncate(start)
+		return
+	}
+	s.finish(at, cursor)
+	s.rows, s.above = rows, min(s.above+len(printed), s.height-len(rows))
+}
+
+func (s *screen) finish(at int, cursor position) {
+	s.move(at, cursor.row)
+	s.out.WriteString("\r" + wrapOn)
+	if cursor.column > 0 {
+		s.out.WriteString(ansi.CursorForward(cursor.column))
+	}
+	if cursor.visible {
+		s.out.WriteString(showCursor)
+	}
+	s.out.WriteString(endFrame)
+	s.cursor = cursor
+}
+
+func (s *screen) row(line styled.Line, softCursor bool) row {
+	width := line.Width()
+	return row{s.palette.paint(line, width < s.width, softCursor), width}
+}
+
+func cursorIn(line styled.Line) (column int, found bool) {
+	for i, span := range line {
+		if span.Style.Attr&styled.Cursor != 0 {
+			return line[:i].Width(), true
+		}
+	}
+	return 0, false
+}
+
+// move goes from one row to another. Line feeds make room where there is none.
+func (s *screen) move(from, to int) {
+	if to < from {
+		s.out.WriteString(ansi.CursorUp(from - to))
+	}
+	for ; from < to; from++ {
+		s.out.WriteByte('\n')
+	}
+}
+
+// eraseBelow clears from the cursor's row down. It steps off the first column,
+// because tmux saves the screen to its history when it is erased from the corner.
+func (s *screen) eraseBelow() { fmt.Fprint(&s.out, "\r\x1b[C\x1b[J", clearRow) }
+
+// resize erases the live region as the terminal has rewrapped it. It reports
+// false if the region's top may have gone into the scrollback, out of reach.
+func (s *screen) resize(width, height int) bool {
+	up, total := s.cursor.column/width, 0
+	for i, r := range s.rows {
+		wrapped := max((r.width+width-1)/width, 1)
+		if total += wrapped; i < s.cursor.row {
+			up += wrapped
+		}
+	}
+	// Rewrapping pushes rows off the top. A lower window loses those beneath the cursor first.
+	room := min(s.above, height-1-s.cursor.row) - (total - len(s.rows))
+	s.width, s.height, s.above = width, height, max(room, 0)
+	s.move(up, 0)
+	s.eraseBelow()
+	s.rows, s.cursor = nil, position{}
+	return room >= 0
+}
+
+// clear empties the screen and the scrollback.
+func (s *screen) clear() {
+	s.out.WriteString(clearAll)
+	s.rows, s.cursor, s.above = nil, position{}, 0
+}

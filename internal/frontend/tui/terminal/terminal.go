@@ -1,0 +1,196 @@
+// Package terminal owns the terminal: its modes, its input and what is drawn on
+// it. Drawing is inline, with finished lines left to the terminal's scrollback,
+// or on the alternate screen.
+package terminal
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+)
+
+const (
+	// Bracketed paste, focus reports, and the two ways to tell Shift+Enter from Enter.
+	modesOn  = "\x1b[?2004h\x1b[?1004h\x1b[>4;2m\x1b[>1u"
+	modesOff = "\x1b[<u\x1b[>4m\x1b[?1004l\x1b[?2004l" + showCursor
+	// The alternate screen has its own keyboard mode, and reports the mouse wheel.
+	fullOn  = "\x1b[?1049h\x1b[H\x1b[>1u\x1b[?1000h\x1b[?1006h"
+	fullOff = "\x1b[?1006l\x1b[?1000l\x1b[<u\x1b[?1049l"
+
+	pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
+)
+
+// Terminal is the process's terminal. One goroutine uses it.
+type Terminal struct {
+	// Events has the input, as [keymap.Key] and this package's event types.
+	Events chan any
+	Colors Colors
+
+	in, out *os.File
+	name    string
+	saved   *term.State // nil while the terminal is in its normal state
+	input   *input
+	screen  screen
+	inline  *screen // what waits behind the alternate screen, if that is on
+	title   string
+	err     error
+}
+
+// Open takes over a terminal. Keys typed before are kept.
+func Open(in, out *os.File, getenv func(string) string) (*Terminal, error) {
+	if !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) || getenv("TERM") == "dumb" {
+		return nil, errors.New(`this terminal cannot show the interface; use smith -p "PROMPT"`)
+	}
+	t := &Terminal{Events: make(chan any, 256), Colors: DetectColors(getenv), in: in, out: out, name: getenv("TERM")}
+	return t, t.start()
+}
+
+func (t *Terminal) start() (err error) {
+	if t.saved, err = term.MakeRaw(int(t.in.Fd())); err != nil {
+		return fmt.Errorf("set up the terminal: %w", err)
+	}
+	t.screen.width, t.screen.height = t.size()
+	t.send(modesOn + pushTitle)
+	if t.input, err = startInput(t.in, t.name, t.Events); err != nil {
+		t.Close()
+	}
+	return err
+}
+
+// Close erases the live region and restores every mode. It may be called again.
+func (t *Terminal) Close() {
+	if t.saved == nil {
+		return
+	}
+	t.screen.out.Reset() // A panic may have left half a frame.
+	t.SetFull(false)
+	t.screen.draw(nil, nil, true)
+	t.send(modesOff + popTitle)
+	t.flush()
+	if t.input != nil {
+		t.input.stop(t.err == nil)
+	}
+	_ = term.Restore(int(t.in.Fd()), t.saved) // It fails only if the terminal is gone.
+	t.saved, t.title, t.screen.above = nil, "", 0
+}
+
+// Lend hands a normal terminal to fn, and takes it back afterwards.
+func (t *Terminal) Lend(fn func() error) error {
+	t.Close()
+	err := fn()
+	t.err = t.start()
+	return err
+}
+
+// Suspend stops the process as Ctrl+Z does in a shell, and returns when it goes on.
+func (t *Terminal) Suspend() error {
+	return t.Lend(func() error {
+		continued := make(chan os.Signal, 1)
+		signal.Notify(continued, syscall.SIGCONT)
+		defer signal.Stop(continued)
+		err := syscall.Kill(0, syscall.SIGTSTP)
+		select {
+		case <-continued:
+		case <-time.After(200 * time.Millisecond): // With no shell to go back to, the signal is ignored.
+		}
+		return err
+	})
+}
+
+func (t *Terminal) size() (width, height int) {
+	width, height, err := term.GetSize(int(t.out.Fd()))
+	if err != nil || width < 1 || height < 1 {
+		return 80, 24
+	}
+	return width, height
+}
+
+// Measure returns the window's size, and adapts to it if it has changed. If
+// wiped is set, that took clearing the scrollback, and all must be printed again.
+func (t *Terminal) Measure() (width, height int, wiped bool) {
+	width, height = t.size()
+	switch {
+	case width == t.screen.width && height == t.screen.height:
+	case t.inline != nil:
+		t.screen.width, t.screen.height, t.screen.rows, t.screen.cursor = width, height, nil, position{}
+		t.send("\x1b[H")
+	case !t.screen.resize(width, height):
+		t.screen.clear()
+		wiped = true
+	}
+	return width, height, wiped
+}
+
+// SetFull switches to or from the alternate screen.
+func (t *Terminal) SetFull(full bool) {
+	switch {
+	case full && t.inline == nil:
+		t.screen.draw(nil, nil, true)
+		t.inline = &screen{above: t.screen.above, height: t.screen.height}
+		t.send(fullOn)
+	case !full && t.inline != nil:
+		t.send(fullOff)
+		t.screen.rows, t.screen.cursor = nil, position{}
+		t.screen.above, t.inline = max(t.inline.above-max(t.inline.height-t.screen.height, 0), 0), nil
+	}
+}
+
+// Draw prints lines for good and shows live beneath them, in one write. Set
+// moving while the live lines change by themselves.
+func (t *Terminal) Draw(printed, live []styled.Line, moving bool) error {
+	t.screen.draw(printed, live, moving && t.inline == nil)
+	t.flush()
+	return t.err
+}
+
+// Clear empties the screen and the scrollback.
+func (t *Terminal) Clear() { t.screen.clear() }
+
+// SetTheme colours what is drawn from now on.
+func (t *Terminal) SetTheme(theme ui.Theme) { t.screen.palette = newPalette(theme, t.Colors) }
+
+// AskBackground has a [Background] event sent, if the terminal answers.
+func (t *Terminal) AskBackground() {
+	t.input.asked.Store(true)
+	// Every terminal answers the second query, so that answer says that none is left to come.
+	t.send(ansi.RequestBackgroundColor + ansi.RequestPrimaryDeviceAttributes)
+}
+
+// SetTitle names the window.
+func (t *Terminal) SetTitle(title string) {
+	if title != t.title {
+		t.title = title
+		t.send(ansi.SetWindowTitle(plain.Line(title)))
+	}
+}
+
+// Bell rings the bell.
+func (t *Terminal) Bell() { t.send("\a") }
+
+// Notify asks the terminal for a desktop notice.
+func (t *Terminal) Notify(text string) {
+	t.send(ansi.Notify("smith: " + strings.ReplaceAll(plain.Excerpt(text, 200), ";", ",")))
+}
+
+// Copy asks the terminal to put text on the clipboard, which works over ssh too.
+func (t *Terminal) Copy(text string) { t.send(ansi.SetSystemClipboard(text)) }
+
+// send queues bytes for the next frame.
+func (t *Terminal) send(sequence string) { t.screen.out.WriteString(sequence) }
+
+func (t *Terminal) flush() {
+	if _, err := t.screen.out.WriteTo(t.out); err != nil && t.err == nil {
+		t.err = fmt.Errorf("write to the terminal: %w", err)
+	}
+}
