@@ -7,6 +7,10 @@ import "time"
 // take as long to read a large prompt.
 const StreamIdle = 5 * time.Minute
 
+// StreamTail is how long a stream may stay open and silent once it has given
+// its finish reason and usage. Some gateways never close it.
+const StreamTail = 2 * time.Second
+
 // StreamDrain is how long smith waits, after a reply's last event, for the
 // response to end so that its connection can be used again.
 const StreamDrain = 250 * time.Millisecond

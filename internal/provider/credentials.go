@@ -82,7 +82,7 @@ func (r *Registry) lacksKey(s *service, saved savedKeys) error {
 
 // literal returns the value that expands to text.
 func literal(text string) string {
-	return strings.NewReplacer("$", "$$", "!", "$!").Replace(text)
+	return strings.ReplaceAll(strings.ReplaceAll(text, "$", "$$"), "!", "$!")
 }
 
 // interpolate replaces $NAME and ${NAME}; $$ and $! stand for $ and !.
@@ -187,8 +187,7 @@ func (r *Registry) findAccess(ctx context.Context, s *service, model *modelDefin
 	}
 	if s.file.AuthHeader {
 		wire.Bearer(access.Header, access.Key)
-	}
-	if s.id == "azure" && access.Key != "" {
+	} else if s.id == "azure" && access.Key != "" {
 		access.Header.Set("Api-Key", access.Key)
 	}
 	for _, headers := range []map[string]string{s.file.Headers, model.Headers} {

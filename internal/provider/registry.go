@@ -105,17 +105,22 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 		ContextWindow: DefaultContextWindow, MaxTokens: DefaultMaxTokens, Reasoning: true, Images: true,
 	}}
 	model, defined := s.file.model(id)
+	listed := false
 	if defined {
 		t.Guessed, t.Reasoning, t.Images = false, false, false
 	} else if entry := r.catalogue.page(s).find(id); entry != nil {
 		describe(t, entry)
-		t.SendLimit = t.Wire == llm.ChatCompletions // where servers' own defaults can be small
+		listed = true
 	}
 	override := s.file.ModelOverrides[id]
 	model.layOver(t)
 	override.layOver(t)
-	t.SendLimit = t.SendLimit || t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
+	t.SendLimit = t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
 	t.Compat = dialect(t)
+	if listed && t.Wire == llm.ChatCompletions {
+		t.SendLimit = true // these servers' own defaults can be small
+		t.Compat.ReasoningEffort = t.Compat.ReasoningEffort && (t.Efforts != nil || t.EffortMap != nil)
+	}
 	for _, compat := range [][]byte{s.file.Compat, model.Compat, override.Compat} {
 		_ = layCompat(&t.Compat, compat) // checked when it was read
 	}

@@ -140,14 +140,16 @@ func (r *Registry) defaultModel(s *service) (string, error) {
 	return id, nil
 }
 
-// modelOf returns the id that a pattern means at one service. The start of a
-// known id is taken as it is written, so that gpt-4 never becomes gpt-4.1.
+// modelOf returns the id that a pattern means at one service. One with a version
+// in it may leave out only the start of an id, or else is a model that the
+// catalogue lacks: gpt-4 must never become gpt-4.1.
 func (r *Registry) modelOf(s *service, pattern string) string {
 	if _, defined := s.file.model(pattern); defined || pattern == "" || r.catalogue.page(s).find(pattern) != nil {
 		return pattern
 	}
 	_, id := r.best([]*service{s}, pattern)
-	if id == "" || strings.ContainsFunc(pattern, unicode.IsDigit) && len(id) > len(pattern) && strings.EqualFold(id[:len(pattern)], pattern) {
+	endsID := strings.HasSuffix(" "+strings.Join(words(id), " "), " "+strings.Join(words(pattern), " "))
+	if id == "" || strings.ContainsFunc(pattern, unicode.IsDigit) && !endsID {
 		return pattern
 	}
 	return id
@@ -191,20 +193,22 @@ func likeness(pattern, name string) int {
 		return identical
 	case wanted == bare:
 		return sameModel
-	case strings.Contains(" "+strings.Join(have, " ")+" ", " "+wanted+" "):
-		return adjacent
-	case len(want) == 1 && !strings.ContainsFunc(wanted, unicode.IsDigit) && strings.Contains(" "+bare, " "+wanted):
+	case len(want) == 1 && !strings.ContainsFunc(wanted, unicode.IsDigit) && !slices.Contains(have, wanted) && strings.Contains(" "+bare, " "+wanted):
 		return partOfWord
 	}
-	// Words may be skipped, but never a number between two that were given.
+	// Words may be skipped, but a version is matched from its start: 4 is not 5.4.
+	fit := adjacent
 	for i, word := range want {
 		at := slices.Index(have, word)
-		if at < 0 || at > 0 && i > 0 && isNumber(word) && isNumber(want[i-1]) {
+		if at < 0 || at > 0 && isNumber(word) && (isNumber(have[at-1]) || i > 0 && isNumber(want[i-1])) {
 			return unlike
+		}
+		if at > 0 && i > 0 {
+			fit = scattered
 		}
 		have = have[at+1:]
 	}
-	return scattered
+	return fit
 }
 
 // words splits a name at punctuation and around numbers, and drops its date.

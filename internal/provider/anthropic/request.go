@@ -52,10 +52,10 @@ func (f format) thinking(req *llm.Request) wire.Object {
 	switch {
 	case effort == "":
 		return nil
-	case effort == wire.NoEffort:
+	case req.Thinking == wire.Off && f.canStopThinking():
 		return wire.Object{"thinking", wire.Object{"type", "disabled"}}
 	case f.Compat.AdaptiveThinking:
-		if effort == "minimal" {
+		if effort == "minimal" || effort == wire.NoEffort {
 			effort = "low"
 		}
 		return wire.Object{
@@ -66,6 +66,15 @@ func (f format) thinking(req *llm.Request) wire.Object {
 	// The budget counts against max_tokens, and must leave room for an answer.
 	budget := min(wire.Budget(req.Thinking), req.MaxTokens*3/4)
 	return wire.Object{"thinking", wire.If(budget >= minBudget, wire.Object{"type", "enabled", "budget_tokens", budget})}
+}
+
+// canStopThinking is false of the newest models, which refuse to. The least
+// effort is then the nearest thing.
+func (f format) canStopThinking() bool {
+	if word, mapped := f.EffortMap[wire.Off]; mapped {
+		return word != nil
+	}
+	return !f.Compat.AdaptiveThinking || !f.Guessed && !strings.Contains(f.ID, "fable") && !strings.Contains(f.ID, "mythos")
 }
 
 func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {

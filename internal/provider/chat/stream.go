@@ -168,7 +168,9 @@ func (d *decoder) fragment(fragment gjson.Result) {
 	switch {
 	case part != nil:
 		part.Name = cmp.Or(part.Name, name)
-		part.Write(arguments)
+		if !repeats(part, name, arguments) {
+			part.Write(arguments)
+		}
 	case id != "" || name != "" || arguments != "":
 		part = d.reply.Start(llm.Block{Type: llm.ToolCall, ID: id, Name: name, Text: arguments})
 		d.calls = append(d.calls, call{id, index, part})
@@ -207,12 +209,22 @@ func (d *decoder) continued(id, index, name, arguments string) *wire.Part {
 	if byIndex == nil || id != "" && byIndex.id != "" && id != byIndex.id {
 		return nil
 	}
-	// The name again is a repeat, unless arguments start anew after whole ones.
 	part := byIndex.part
-	if part.Name != "" && (name != part.Name || strings.HasPrefix(arguments, "{") && complete(part.Text())) {
+	if part.Name == "" || id != "" && repeats(part, name, arguments) {
+		return part
+	}
+	// The name again goes on with the call, unless new arguments follow whole ones.
+	anew := strings.HasPrefix(arguments, "{") || id == "" && index == "" && arguments == ""
+	if name != part.Name || anew && complete(part.Text()) {
 		return nil
 	}
 	return part
+}
+
+// repeats reports whether a fragment is a whole call over again, which must not
+// run twice.
+func repeats(part *wire.Part, name, arguments string) bool {
+	return name == part.Name && arguments == part.Text() && complete(arguments)
 }
 
 func complete(arguments string) bool {

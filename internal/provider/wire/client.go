@@ -164,7 +164,7 @@ func (c *Client) secrets(access Access) []string {
 func (c *Client) attempt(ctx context.Context, req *llm.Request, request *http.Request, reply *Reply) *failure {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	watch := &watchdog{timer: time.AfterFunc(c.server.Idle, cancel), idle: c.server.Idle}
+	watch := &watchdog{timer: time.AfterFunc(c.server.Idle, cancel), idle: c.server.Idle, reply: reply}
 	defer watch.timer.Stop()
 	broken := func(err error) *failure {
 		if ctx.Err() != nil { // if it was the caller who cancelled, Stream says so instead
@@ -242,12 +242,16 @@ type watchdog struct {
 	body  io.Reader
 	timer *time.Timer
 	idle  time.Duration
+	reply *Reply
 	err   error
 }
 
 func (w *watchdog) Read(p []byte) (int, error) {
 	if w.err != nil {
 		return 0, w.err
+	}
+	if w.reply.Stop != "" && w.reply.Usage.Output > 0 { // nothing is still to come but the end
+		w.idle = min(w.idle, limits.StreamTail)
 	}
 	w.timer.Reset(w.idle)
 	n, err := w.body.Read(p)

@@ -8,89 +8,136 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-	"github.com/tmaxmax/go-sse"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/llm"
 )
 
-// readBuffer lets one system call fetch hundreds of events from a fast stream.
-const readBuffer = 32 << 10
+// readBuffer lets one system call fetch a hundred events from a fast stream.
+const readBuffer = 16 << 10
+
+// events reads server-sent events, and the things that servers send in their
+// place. A strict reader would drop the error that Gemini writes as bare JSON in
+// mid-stream, and the one that llama.cpp puts in a field of its own.
+type events struct {
+	reply  *Reply
+	decode func(name string, event gjson.Result)
+	name   string
+	// data holds the lines of an event that is not yet whole.
+	data []byte
+	// bare is set while no line has been a field: the body is a document.
+	bare bool
+}
 
 // read decodes a response's body into reply, until it ends or breaks.
 func read(body io.Reader, format Format, reply *Reply) {
-	decode := format.Decoder(reply)
-	buffered := bufio.NewReaderSize(body, readBuffer)
-	if !isEventStream(buffered) {
-		whole, err := io.ReadAll(io.LimitReader(buffered, limits.StreamEventBytes))
-		if err == nil {
-			readDocument(string(whole), reply, decode)
+	e := events{reply: reply, decode: format.Decoder(reply), bare: true}
+	lines := bufio.NewScanner(body)
+	lines.Buffer(make([]byte, readBuffer), limits.StreamEventBytes)
+	lines.Split(scanLines)
+	for !reply.Ended && len(e.data) < limits.StreamEventBytes && lines.Scan() {
+		e.line(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
+	}
+	switch {
+	case reply.Ended:
+	case errors.Is(lines.Err(), bufio.ErrTooLong) || len(e.data) >= limits.StreamEventBytes:
+		reply.Abandon(llm.FaultOther, "an event of the reply is larger than any model writes")
+	case e.bare:
+		e.document()
+	case reply.Stop == "" || gjson.ValidBytes(e.data): // what breaks off after the finish reason is not missed
+		e.flush()
+	}
+}
+
+// scanLines ends a line at LF, CRLF or CR.
+func scanLines(data []byte, atEOF bool) (int, []byte, error) {
+	advance, line, err := bufio.ScanLines(data, atEOF)
+	searched := line
+	if advance == 0 {
+		searched = bytes.TrimSuffix(data, []byte("\r")) // a last CR may yet get its LF
+	}
+	if cr := bytes.IndexByte(searched, '\r'); cr >= 0 {
+		return cr + 1, data[:cr], nil
+	}
+	return advance, line, err
+}
+
+func (e *events) line(line []byte) {
+	field, value, _ := bytes.Cut(line, []byte(":"))
+	switch string(field) {
+	case "event":
+		e.bare, e.name = false, string(bytes.TrimSpace(value))
+	case "error":
+		e.bare, e.name = false, "error"
+		e.add(value)
+	case "data":
+		e.bare = false
+		e.add(value)
+	case "": // a blank line, or a comment
+		if len(line) == 0 && !e.bare {
+			e.flush()
 		}
+	default:
+		// Other fields, such as id and retry, start with a small letter.
+		if line[0] < 'a' || line[0] > 'z' || e.bare && len(e.data) > 0 {
+			e.add(line)
+		}
+	}
+}
+
+// add takes a line of an event. One that is whole goes on at once, since some
+// servers put no blank line after it.
+func (e *events) add(line []byte) {
+	if text := string(bytes.TrimSpace(line)); text == "" || len(e.data) == 0 && !e.bare && e.dispatch(text) {
 		return
 	}
-	// The blank line lets out a last event that the server did not close.
-	events := sse.Read(io.MultiReader(buffered, strings.NewReader("\n\n")), &sse.ReadConfig{MaxEventSize: limits.StreamEventBytes})
-	for event, err := range events {
-		if errors.Is(err, bufio.ErrTooLong) {
-			reply.Abandon(llm.FaultOther, "an event of the reply is larger than any model writes")
-		} else if err == nil {
-			readEvent(event.Type, event.Data, reply, decode)
-		}
-		if reply.Ended {
-			break
-		}
-	}
+	e.data = append(append(e.data, line...), '\n')
 }
 
-// isEventStream goes by the first byte, since servers mislabel their bodies.
-func isEventStream(body *bufio.Reader) bool {
-	for {
-		first, err := body.Peek(1)
-		if err != nil || len(bytes.TrimSpace(first)) > 0 {
-			return err == nil && !bytes.ContainsAny(first, "{[<")
+func (e *events) flush() {
+	data := string(bytes.TrimSpace(e.data))
+	if data != "" && !e.dispatch(data) {
+		if e.name == "error" {
+			e.reply.Fail(gjson.Result{Raw: data})
+		} else if strings.Contains(data, "{") { // to skip it could lose text unseen
+			e.reply.Abandon(llm.FaultConnection, "the reply broke off inside an event")
 		}
-		_, _ = body.Discard(1)
 	}
+	e.name, e.data = "", e.data[:0]
 }
 
-func readEvent(name, data string, reply *Reply, decode func(string, gjson.Result)) {
-	data = strings.TrimSpace(data)
+// dispatch passes on an event, and reports false if it is not whole.
+func (e *events) dispatch(data string) bool {
 	switch {
-	case name == "error":
-		reply.Fail(gjson.Result{Raw: data})
+	case e.reply.Ended:
 	case data == "[DONE]":
-		reply.Ended = true
-	case gjson.Valid(data):
-		if event := gjson.Parse(data); event.IsObject() {
-			decode(name, event)
-		}
-	case strings.Contains(data, "\n"): // events with no blank line between them
-		for line := range strings.Lines(data) {
-			if !reply.Ended {
-				readEvent("", line, reply, decode)
-			}
-		}
-	case strings.HasPrefix(data, "{"): // to skip it could lose text unseen
-		reply.Abandon(llm.FaultConnection, "the reply broke off inside an event")
+		e.reply.Ended = true
+	case !gjson.Valid(data):
+		return false
+	case e.name == "error":
+		e.reply.Fail(gjson.Parse(data))
+	case data[0] == '{':
+		e.decode(e.name, gjson.Parse(data))
 	}
+	return true
 }
 
-// readDocument reads the answer of a server that did not stream: a whole reply,
-// a list of events, one event on each line, or something else entirely.
-func readDocument(body string, reply *Reply, decode func(string, gjson.Result)) {
-	if document := gjson.Parse(body); document.IsArray() && gjson.Valid(body) {
-		for _, event := range document.Array() {
-			if !reply.Ended {
-				readEvent("", event.Raw, reply, decode)
-			}
-		}
-	} else {
-		readEvent("", body, reply, decode)
+// document reads the answer of a server that did not stream: a whole reply, a
+// list of events, one event after another, or something else entirely.
+func (e *events) document() {
+	body := string(bytes.TrimSpace(e.data))
+	list := body
+	if !strings.HasPrefix(body, "[") {
+		list = "[" + body + "]"
 	}
-	if body != "" && len(reply.parts) == 0 && reply.Stop == "" && reply.failure == nil {
-		reply.failure = readFailure(0, nil, body)
-		if reply.failure.fault == llm.FaultOther {
-			reply.failure.words = "the answer is not a model's reply; check the base URL: " + reply.failure.words
+	for _, event := range gjson.Parse(list).ForEach {
+		if event.IsObject() && !e.dispatch(event.Raw) && !strings.HasPrefix(body, "<") {
+			e.reply.Abandon(llm.FaultConnection, "the reply broke off inside an event")
+		}
+	}
+	if r := e.reply; body != "" && len(r.parts) == 0 && r.Stop == "" && r.failure == nil {
+		if r.failure = readFailure(0, nil, body); r.failure.fault == llm.FaultOther {
+			r.failure.words = "the answer is not a model's reply; check the base URL: " + r.failure.words
 		}
 	}
 }

@@ -84,14 +84,16 @@ func classify(status int, text string) llm.Fault {
 		says("api key not valid", "api_key_invalid", "invalid api key", "invalid_api_key", "incorrect api key",
 			"api key expired", "invalid x-api-key", "authentication_error", "unauthenticated"):
 		return llm.FaultAuth
-	case says("image") && status < 500 && says("invalid", "unsupported", "not support", "process", "exceed", "decode", "too large", "too many", "does not match", "not valid", "only supported", "no endpoints"),
+	case says("context length", "context_length", "context window", "context_window", "context size", "context_size", "context limit",
+		"prompt is too long", "prompt too long", "input is too long", "maximum prompt length", "input token count",
+		"reduce the length of the messages", "model token limit", "max_model_len", "maximum model length",
+		"range of input length", "maximum allowed input length", "prompt exceeds max length", "request_too_large"):
+		return llm.FaultOverflow
+	case says("image") && status < 500 && says("invalid", "unsupported", "not support", "process", "exceed", "decode",
+		"too large", "too many", "does not match", "not valid", "only supported", "no endpoints"),
 		says("image input is not supported", "unknown variant `image_url`", "not a multimodal model"):
 		return llm.FaultImage
-	case status == http.StatusRequestEntityTooLarge,
-		says("context length", "context_length", "context window", "context_window", "context size", "context_size", "context limit",
-			"prompt is too long", "prompt too long", "input is too long", "maximum prompt length", "input token count",
-			"reduce the length of the messages", "model token limit", "max_model_len", "maximum model length",
-			"range of input length", "maximum allowed input length", "prompt exceeds max length", "request_too_large"):
+	case status == http.StatusRequestEntityTooLarge:
 		return llm.FaultOverflow
 	case status < 500 && (says("signature") && says("thinking", "thought") ||
 		says("encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item", "`redacted_thinking`")):

@@ -57,10 +57,10 @@ func (r Route) URL(base string) (*url.URL, error) {
 		// Not quoted, as it may hold a password.
 		return nil, errors.New("the base URL must be like https://host/path or http://localhost:8080/v1")
 	}
-	path := strings.TrimSuffix(strings.TrimRight(u.Path, "/"), r.Path)
+	path, whole := strings.CutSuffix(strings.TrimRight(u.Path, "/"), r.Path)
 	versioned := strings.HasPrefix(path[strings.LastIndexByte(path, '/')+1:], "v1")
 	// Hosted gateways may serve at their root, but local servers do not.
-	if r.Versionless && !versioned || path == "" && (u.Scheme == "http" || u.Host == "api.openai.com") {
+	if !whole && (r.Versionless && !versioned || path == "" && (u.Scheme == "http" || u.Host == "api.openai.com")) {
 		path += "/" + r.Version
 	}
 	u.Path, u.RawPath = path+r.Path, ""

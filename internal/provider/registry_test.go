@@ -1,0 +1,187 @@
+package provider_test
+
+import (
+	"cmp"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"charm.land/catwalk/pkg/embedded"
+	"github.com/tidwall/gjson"
+
+	"smith.example/smith/internal/provider"
+	"smith.example/smith/llm"
+)
+
+func TestResolve(t *testing.T) {
+	const anthropic, openai, router = "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k", "OPENROUTER_API_KEY=k"
+	for _, test := range []struct{ env, pattern, want string }{
+		{anthropic + " " + openai, "", "anthropic/claude-sonnet-4-6"},
+		{"HF_TOKEN=k " + openai, "", "openai/gpt-5.6-sol"},
+		{"GOOGLE_API_KEY=k", "", "google/gemini-3.1-pro-preview-customtools"},
+		{"MISTRAL_API_KEY=k", "", "mistral/mistral-medium-latest"},
+		{anthropic + " " + openai, "openai", "openai/gpt-5.6-sol"},
+		{anthropic, "sonnet", "anthropic/claude-sonnet-5"},
+		{anthropic, "Sonnet 4.5", "anthropic/claude-sonnet-4-5-20250929"},
+		{anthropic, "claude-sonnet-4", "anthropic/claude-sonnet-4-20250514"},
+		{anthropic, "anthropic/hai", "anthropic/claude-haiku-4-5-20251001"},
+		{anthropic, "anthropic/opus-4-6", "anthropic/claude-opus-4-6"},
+		{anthropic, "anthropic/claude-sonnet-4-5", "anthropic/claude-sonnet-4-5"},
+		{anthropic, "anthropic/claude-sonnet-9", "anthropic/claude-sonnet-9"},
+		{anthropic + " " + router, "haiku", "anthropic/claude-haiku-4-5-20251001"},
+		{openai, "gpt5", "openai/gpt-5"},
+		{openai, "5.4 mini", "openai/gpt-5.4-mini"},
+		{openai, "openai/gpt-4", "openai/gpt-4"},
+		{openai, "openai/gpt-5.6-mini", "openai/gpt-5.6-mini"},
+		{openai, "openai/gpt-4-mini", "openai/gpt-4-mini"},
+		{router, "openrouter/gpt-5", "openrouter/openai/gpt-5"},
+		{router, "openrouter/openai/gpt-5:nitro", "openrouter/openai/gpt-5:nitro"},
+		{"GEMINI_API_KEY=k", "gemini/2.5-pro", "google/gemini-2.5-pro"},
+		{"", "ollama/qwen3:8b", "ollama/qwen3:8b"},
+		{"", "vllm/Qwen/Qwen3-8B", "vllm/Qwen/Qwen3-8B"},
+		{"", "", "no model to use"},
+		{"ANTHROPIC_API_KEY=", "sonnet", "no key for anthropic: set ANTHROPIC_API_KEY"},
+		{anthropic, "antropic/x", `unknown provider "antropic"; did you mean "anthropic"?`},
+		{openai, "gpt-4-nano", "openai/gpt-4.1-nano"},
+		{anthropic, "zzyzx", "no model matches"},
+		{"", "local/m", "local has no address: pass --base-url"},
+		{"AZURE_OPENAI_API_KEY=k", "", "azure has no address: pass --base-url URL, or set AZURE_OPENAI_ENDPOINT"},
+	} {
+		model, err := newHome(t, strings.Fields(test.env)...).open(provider.Options{}).Resolve(test.pattern)
+		if err == nil && model.Ref() != test.want || err != nil && !strings.HasPrefix(err.Error(), test.want) {
+			t.Errorf("%q with %s: got %s, %v; want %s", test.pattern, test.env, model.Ref(), err, test.want)
+		}
+	}
+}
+
+func TestTheSettingsChooseTheDefault(t *testing.T) {
+	for _, settings := range []string{`{"defaultModel": "openai/o3"}`, `{"defaultProvider": "openai", "defaultModel": "o3"}`} {
+		registry := newHome(t, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k").write("settings.json", settings).open(provider.Options{})
+		if got := must(registry.Resolve("")).Ref(); got != "openai/o3" {
+			t.Errorf("%s: got %s", settings, got)
+		}
+	}
+}
+
+func TestALocalServerIsAskedForItsModel(t *testing.T) {
+	server := record(t, http.StatusOK, `{"data":[{"id":"text-embedder"},{"id":"coder:7b"}]}`)
+	if got := must(newHome(t, "OLLAMA_BASE_URL="+server.URL).open(provider.Options{}).Resolve("ollama")).Ref(); got != "ollama/coder:7b" {
+		t.Errorf("got %s", got)
+	}
+	h := newHome(t, "ANTHROPIC_API_KEY=k")
+	for pattern, want := range map[string]string{"": "local/coder:7b", "opus": "local/opus"} {
+		if got := must(h.open(provider.Options{BaseURL: server.URL}).Resolve(pattern)).Ref(); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	_, err := h.open(provider.Options{BaseURL: record(t, http.StatusNotFound, "").URL}).Resolve("")
+	wantError(t, err, "--model local/ID")
+}
+
+func TestEveryProviderInTheCatalogueIsReachable(t *testing.T) {
+	h := newHome(t)
+	registry := h.open(provider.Options{})
+	logins, models := must(registry.Logins()), registry.AllModels()
+	for _, source := range embedded.GetAll() {
+		variable, keyed := strings.CutPrefix(source.APIKey, "$")
+		if !keyed { // it signs requests, or logs in through a browser
+			continue
+		}
+		id := cmp.Or(map[string]string{"gemini": "google"}[string(source.ID)], string(source.ID))
+		listed := slices.DeleteFunc(slices.Clone(models), func(m llm.Model) bool { return m.Provider != id })
+		if !slices.ContainsFunc(logins, func(l provider.Login) bool { return l.Provider == id }) || len(listed) < len(source.Models) ||
+			!slices.Contains(provider.KeyVariables(h.config()), variable) {
+			t.Errorf("%s, with %s, has %d of its %d models", id, variable, len(listed), len(source.Models))
+		}
+		if url := provider.BuiltInURL(id); !strings.HasPrefix(source.APIEndpoint, "$") && url != source.APIEndpoint {
+			t.Errorf("%s is at %s, and the catalogue says %s", id, url, source.APIEndpoint)
+		}
+	}
+}
+
+func TestPricesOfCachedTokens(t *testing.T) {
+	registry := newHome(t, "OPENAI_API_KEY=k", "GEMINI_API_KEY=k").open(provider.Options{})
+	for pattern, want := range map[string]llm.Price{
+		"openai/gpt-5.6-sol":      {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 6.25},
+		"openai/gpt-5.5":          {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 5},
+		"openai/o3-2025-04-16":    {Input: 2, Output: 8, CacheRead: 0.5, CacheWrite: 2},
+		"google/gemini-3.7-flash": {Input: 0.75, Output: 3.75, CacheRead: 0.075, CacheWrite: 0.75},
+	} {
+		if got := must(registry.Resolve(pattern)).Price; got != want {
+			t.Errorf("%s: got %+v", pattern, got)
+		}
+	}
+}
+
+func TestALaunchReadsOnlyItsCachedPage(t *testing.T) {
+	h := newHome(t, "ANTHROPIC_API_KEY=k")
+	want := must(h.open(provider.Options{}).Resolve(""))
+	pages := must(filepath.Glob(filepath.Join(h.config().CacheDir, "catalogue", "*", "*")))
+	if len(pages) != 1 {
+		t.Fatalf("got the pages %q", pages)
+	}
+	for page, id := range map[string]string{`{"default":"from-the-cache"}`: "from-the-cache", `{"default":"torn`: want.ID} {
+		if err := os.WriteFile(pages[0], []byte(page), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got := must(h.open(provider.Options{}).Resolve("")); got.ID != id {
+			t.Errorf("with %s: got %s", page, got.ID)
+		}
+	}
+}
+
+func TestModelsFile(t *testing.T) {
+	server := record(t, http.StatusOK, wireNamed("chat").says("ok"))
+	h := newHome(t, "TEAM=blue", "OPENAI_API_KEY=k").write("models.json", "\uFEFF// ours\r\n"+`{"providers": {
+		"openai": {"modelOverrides": {"gpt-5": {"contextWindow": 9000, "cost": {"input": 0}}}},
+		"work": {"baseUrl": "`+server.URL+`/llm", "api": "openai-completions", "apiKey": "!echo from-$TEAM",
+			"headers": {"X-Team": "${TEAM}-$$5"}, "compat": {"maxTokensField": "max_completion_tokens", "unheardOf": 1},
+			"models": [
+				{"type": "image", "id": "painter"},
+				{"id": "big", "name": "House Coder", "maxTokens": 100, "input": ["text", "image"], "cost": {"input": 1, "output": 2},
+				 "samplingParams": {"temperature": 0.2}, "compat": {"supportsUsageInStreaming": false}},
+			]},
+		"cloud": {"baseUrl": "https://model.invalid", "api": "bedrock-converse-stream"},
+	}}`)
+	registry := h.open(provider.Options{})
+	if got := must(registry.Resolve("openai/gpt-5")); got.ContextWindow != 9000 || got.Price.Input != 0 || got.Price.Output != 10 || !got.Reasoning {
+		t.Errorf("the override gave %+v", got)
+	}
+	want := llm.Model{
+		Provider: "work", ID: "big", Name: "House Coder", Wire: llm.ChatCompletions,
+		ContextWindow: 128_000, MaxTokens: 100, Images: true, Price: llm.Price{Input: 1, Output: 2},
+	}
+	if got, listed := must(registry.Resolve("house")), registry.Models(); got != want || listed[len(listed)-1] != want || listed[len(listed)-2].Provider != "openai" {
+		t.Errorf("got %+v", got)
+	}
+	must(connect(registry, "work").Stream(t.Context(), hello(), nil))
+	request, body := server.last()
+	got := strings.Join([]string{request.URL.Path, request.Header.Get("Authorization"), request.Header.Get("X-Team"),
+		gjson.Get(body, "{max_completion_tokens,temperature,stream_options}").Raw}, " ")
+	if got != `/llm/chat/completions Bearer from-blue blue-$5 {"max_completion_tokens":100,"temperature":0.2}` {
+		t.Errorf("sent %s", got)
+	}
+	_, err := registry.Resolve("cloud/m")
+	wantError(t, err, `does not speak the api "bedrock-converse-stream"`)
+	if !slices.Contains(provider.KeyVariables(h.config()), "TEAM") {
+		t.Error("a variable that a header reads is not counted as a secret")
+	}
+}
+
+func TestABadModelsFileIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"providers": {"a": {"models": [{"id": "m"}`:                               "models.json:",
+		`{"providers": {"a": {"models": [{"id": "m", "contextWindow": "8k"}]}}}`:    "contextWindow must be a whole number",
+		`{"providers": {"a": {"models": [{"name": "m"}]}}}`:                         `provider "a": each of its models needs an "id"`,
+		`{"providers": {"a": {"models": [{"id": "m", "maxTokens": -1}]}}}`:          "cannot be negative",
+		`{"providers": {"a": {"modelOverrides": {"m": {"cost": {"output": -1}}}}}}`: "a cost cannot be negative",
+		`{"providers": {"a": {"compat": {"supportsDeveloperRole": "perhaps so"}}}}`: "compat.supportsDeveloperRole cannot be a string",
+		`{"providers": {"a/b": {}}}`:                                                "no slash",
+	} {
+		_, err := provider.Open(newHome(t).write("models.json", text).config(), provider.Options{})
+		wantError(t, err, want)
+	}
+}
