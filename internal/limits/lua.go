@@ -63,3 +63,7 @@ const PluginCacheAge = 30 * 24 * time.Hour
 
 // PluginCloneTime is how long fetching a plugin from a git URL may take.
 const PluginCloneTime = 5 * time.Minute
+
+// LuaErrorBytes is how much of an error that a plugin raises is kept. The rest
+// would be a value that was quoted by mistake.
+const LuaErrorBytes = 16 << 10

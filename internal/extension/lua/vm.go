@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -211,7 +212,7 @@ func describe(failure glua.LValue) string {
 		failure = t.RawGetString("message")
 	}
 	if text, ok := asString(failure); ok {
-		return text
+		return strings.ToValidUTF8(text[:min(len(text), limits.LuaErrorBytes)], "")
 	}
 	return "raised an error that is not a string"
 }
