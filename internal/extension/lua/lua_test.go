@@ -86,7 +86,7 @@ func luajit(t *testing.T, script string) string {
 	if _, err := exec.LookPath("luajit"); err != nil {
 		t.Skip("luajit is not installed")
 	}
-	cmd := exec.Command("luajit", "-joff", "-")
+	cmd := exec.CommandContext(t.Context(), "luajit", "-joff", "-")
 	cmd.Stdin = strings.NewReader(script)
 	out, err := cmd.CombinedOutput()
 	if err != nil {

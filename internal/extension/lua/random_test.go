@@ -94,7 +94,7 @@ const prelude = `
 local log, tank, up, keep
 local function id(...) return ... end
 local function n(v) return tonumber(v) or 0 end
-local function fuel() tank = tank + 1 return tank % 3 > 0 end
+local function fuel() tank = tank + 1 return tank % 3 > 0 and tank < 30 end
 local function show(...) for i = 1, select("#", ...) do log[#log + 1] = tostring((select(i, ...))) end log[#log + 1] = ";" end
 local function try(number, program)
   log, tank, up, G, keep = {}, 0, 1, false, { id }
