@@ -132,9 +132,11 @@ func (c *coroutine) start(caller *thread) {
 	}
 	v.fibers[f] = struct{}{}
 	runtime.AddCleanup(c, func(f *fiber) {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.discard(f)
+		go func() { // a cleanup must not wait for the lock
+			v.mu.Lock()
+			defer v.mu.Unlock()
+			v.discard(f)
+		}()
 	}, f)
 }
 

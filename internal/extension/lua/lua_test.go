@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/lua"
@@ -71,12 +72,13 @@ func single(text string) *lua.Source {
 	return &lua.Source{Name: "sample", Single: true, Files: map[string]string{lua.EntryFile: text}}
 }
 
-// run runs a script in the host, and returns what it printed.
+// run runs a script, and returns what it printed.
 func run(t testing.TB, script string) string {
 	t.Helper()
-	h, err := load(t, lua.InHost(single(script+"\nreturn function() end"), new(memoryCache)))
+	limits := lua.Limits{Compute: 10 * time.Second, Memory: roomy.Memory}
+	h, err := load(t, lua.Isolated(single(script+"\nreturn function() end"), t.Name(), new(memoryCache), limits))
 	if err != nil {
-		t.Fatalf("%v\nafter printing:\n%s", err, &h.printed)
+		t.Error(err)
 	}
 	return h.printed.String()
 }

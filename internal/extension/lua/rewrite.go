@@ -96,9 +96,9 @@ func (b *block) mend(stmts []ast.Stmt) []ast.Stmt {
 	return out
 }
 
-func (b *block) mendLoop(body []ast.Stmt) []ast.Stmt {
+func (b *block) mendLoop(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
 	b.loop = true
-	return b.mend(body)
+	return append([]ast.Stmt{b.landing(loop)}, b.mend(body)...)
 }
 
 func (b *block) mendStmt(s ast.Stmt) ast.Stmt {
@@ -117,19 +117,17 @@ func (b *block) mendStmt(s ast.Stmt) ast.Stmt {
 	case *ast.IfStmt:
 		mendExpr(&s.Condition)
 		s.Then, s.Else = b.enter(0).mend(s.Then), b.enter(0).mend(s.Else)
-	case *ast.WhileStmt:
-		mendExpr(&s.Condition)
-		s.Stmts = b.enter(0).mendLoop(s.Stmts)
-		if _, forever := s.Condition.(*ast.TrueExpr); forever {
-			s.Stmts = slices.Insert(s.Stmts, 0, b.landing(s))
-		}
+	case *ast.WhileStmt: // the condition moves inside, to come after the landing
+		exit := at(s, &ast.IfStmt{Condition: &ast.UnaryNotOpExpr{Expr: s.Condition}, Then: []ast.Stmt{at(s, &ast.BreakStmt{})}})
+		s.Condition = &ast.TrueExpr{}
+		s.Stmts = b.enter(0).mendLoop(s, slices.Insert(s.Stmts, 0, ast.Stmt(exit)))
 	case *ast.RepeatStmt:
-		s.Stmts = slices.Insert(b.enter(0).mendLoop(s.Stmts), 0, b.landing(s))
+		s.Stmts = b.enter(0).mendLoop(s, s.Stmts)
 		mendExpr(&s.Condition)
 	case *ast.NumberForStmt:
 		mendExpr(&s.Init, &s.Limit, &s.Step)
 		s.Name = rename(s.Name)
-		s.Stmts = b.enter(4).mendLoop(s.Stmts)
+		s.Stmts = b.enter(4).mendLoop(s, s.Stmts)
 	case *ast.GenericForStmt:
 		return b.mendGenericFor(s)
 	case *ast.FuncDefStmt:
@@ -160,12 +158,12 @@ func (b *block) mendLocal(s *ast.LocalAssignStmt) ast.Stmt {
 func (b *block) mendGenericFor(s *ast.GenericForStmt) ast.Stmt {
 	mendExprs(s.Exprs)
 	if call, ok := s.Exprs[0].(*ast.FuncCallExpr); ok && len(s.Exprs) == 1 && !call.AdjustRet {
-		s.Stmts = b.enter(3, s.Names...).mendLoop(s.Stmts)
+		s.Stmts = b.enter(3, s.Names...).mendLoop(s, s.Stmts)
 		return s
 	}
 	controls := local(s, []string{"(0)", "(1)", "(2)"}, s.Exprs)
 	s.Exprs = []ast.Expr{name(s, "(0)"), name(s, "(1)"), name(s, "(2)")}
-	s.Stmts = b.enter(3).enter(3, s.Names...).mendLoop(s.Stmts)
+	s.Stmts = b.enter(3).enter(3, s.Names...).mendLoop(s, s.Stmts)
 	return do(s, controls, s)
 }
 
