@@ -122,3 +122,14 @@ func (th *thread) require(file, name string) glua.LValue {
 	}
 	return m.value
 }
+
+// Check returns the first syntax error, if there is one. It parses in this
+// process, so it is for a command that the user has pointed at the source.
+func (s *Source) Check() error {
+	for _, file := range slices.Sorted(maps.Keys(s.Files)) {
+		if _, err := compile(s.chunkName(file), s.Files[file]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

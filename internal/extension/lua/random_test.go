@@ -32,7 +32,7 @@ func (a *author) expr(depth int) string {
 	x, y := a.expr(depth-1), a.expr(depth-1)
 	return a.pick(
 		x+" and "+y, x+" or "+y, "("+x+" and "+y+")", "("+x+" or "+y+")", "not "+x, "not ("+x+")",
-		"(("+x+") == ("+y+"))", "(("+x+") ~= ("+y+"))", "(n("+x+") < n("+y+"))", "(n("+x+") + n("+y+") * -2) % 7",
+		"(("+x+") == ("+y+"))", "(("+x+") ~= ("+y+"))", "(n("+x+") < n("+y+"))", "((n("+x+") + n("+y+") * -2) % 7)",
 		"id("+a.list(depth-1)+")", "(id("+x+", "+y+"))", "t:second("+x+", "+y+")", "#(n("+x+") .. n("+y+") .. '')",
 		"({"+a.list(depth-1)+"})[2]", "({k = "+x+", "+y+"}).k", "(function(...) return "+x+" end)(...)",
 	)

@@ -102,7 +102,7 @@ func builtIn(c *config.Config, embedded fs.FS) (plugins []*api.Plugin, err error
 		if err != nil {
 			return nil, err
 		}
-		if _, ok := p.files[lua.EntryFile]; !ok {
+		if _, ok := p.files[entryFile]; !ok {
 			continue
 		}
 		p.Hash = hashFiles(p.files)

@@ -24,6 +24,7 @@ import (
 )
 
 const (
+	entryFile    = lua.EntryFile
 	manifestFile = "plugin.json"
 	testSuffix   = "_test.lua"
 )
@@ -53,7 +54,7 @@ type Package struct {
 
 // Read reads the plugin at an absolute path: a Lua file, or a folder with an init.lua.
 func Read(at string) (*Package, error) {
-	if base := filepath.Base(at); base == lua.EntryFile || base == manifestFile {
+	if base := filepath.Base(at); base == entryFile || base == manifestFile {
 		at = filepath.Dir(at)
 	}
 	info, err := os.Stat(at)
@@ -67,9 +68,9 @@ func Read(at string) (*Package, error) {
 		err = p.readFolder()
 	case isLua(at):
 		p.Name = p.Name[:len(p.Name)-len(".lua")]
-		p.files[lua.EntryFile], err = config.ReadText(at)
+		p.files[entryFile], err = config.ReadText(at)
 	default:
-		err = fmt.Errorf("%s is not a plugin, which is a .lua file or a folder with an %s", at, lua.EntryFile)
+		err = fmt.Errorf("%s is not a plugin, which is a .lua file or a folder with an %s", at, entryFile)
 	}
 	if err != nil {
 		return nil, err
@@ -90,8 +91,8 @@ func (p *Package) readFolder() error {
 	if err := r.read("."); err != nil {
 		return err
 	}
-	if _, ok := p.files[lua.EntryFile]; !ok {
-		return fmt.Errorf("%s is not a plugin: it has no %s", p.Path, lua.EntryFile)
+	if _, ok := p.files[entryFile]; !ok {
+		return fmt.Errorf("%s is not a plugin: it has no %s", p.Path, entryFile)
 	}
 	if text, ok := p.files[manifestFile]; ok {
 		return p.readManifest(text)
@@ -119,7 +120,7 @@ func (r *folderReader) read(dir string) error {
 		case strings.HasPrefix(entry.Name(), "."):
 		case entry.IsDir():
 			err = r.read(name)
-		case strings.EqualFold(name, manifestFile), strings.EqualFold(name, lua.EntryFile):
+		case strings.EqualFold(name, manifestFile), strings.EqualFold(name, entryFile):
 			err = r.readFile(name, strings.ToLower(name))
 		case isLua(name):
 			err = r.readFile(name, name[:len(name)-len(".lua")]+".lua")
