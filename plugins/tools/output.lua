@@ -57,6 +57,9 @@ function output.listing(lines, found, limit, nothing)
   local kept, size = 0, 0
   while kept < #lines and kept < output.MAX_LINES and size + #lines[kept + 1] < output.MAX_BYTES do
     kept = kept + 1
+    if lines[kept]:find("\n", 1, true) then -- in a file's name
+      lines[kept] = lines[kept]:gsub("\n", "\\n")
+    end
     size = size + #lines[kept] + 1
   end
   local notes = {}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
 // Change puts Lines in the place of the old lines from Start up to End, which
@@ -22,14 +20,6 @@ func Changes(before, after string) []Change { return compare(split(before), spli
 
 func split(text string) []string {
 	return slices.AppendSeq(make([]string, 0, strings.Count(text, "\n")+1), strings.Lines(text))
-}
-
-func compare(before, after []string) []Change {
-	var changes []Change
-	for _, d := range lcs.DiffLines(before, after) {
-		changes = append(changes, Change{d.Start, d.End, after[d.ReplStart:d.ReplEnd]})
-	}
-	return changes
 }
 
 // Diff is the difference between two texts. Equal texts give the zero value.

@@ -147,6 +147,34 @@ func (v view) sourceOffset(offset int) (int, bool) {
 	return last.to + offset - last.end, offset >= last.end
 }
 
+// keepSpelling makes the change from before to after in a line that is only
+// loosely before: what the two begin and end with stays as the line has it.
+func keepSpelling(line, before, after string) string {
+	if line == before {
+		return after
+	}
+	head, tail, shortest := 0, 0, min(len(before), len(after))
+	for head < shortest && before[head] == after[head] {
+		head++
+	}
+	head = len(strings.TrimRight(before[:RuneStart([]byte(before), head)], blanks))
+	for head+tail < shortest && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	for tail > 0 && !utf8.RuneStart(before[len(before)-tail]) {
+		tail--
+	}
+	loose := looseView(line)
+	rest, hasHead := strings.CutPrefix(loose.text, looseView(before[:head]).text)
+	middle, hasTail := strings.CutSuffix(rest, looseView(before[len(before)-tail:]).text)
+	start, startOK := loose.sourceOffset(len(loose.text) - len(rest))
+	end, endOK := loose.sourceOffset(len(loose.text) - len(rest) + len(middle))
+	if !hasHead || !hasTail || !startOK || !endOK {
+		return after
+	}
+	return line[:start] + after[head:len(after)-tail] + line[end:]
+}
+
 const (
 	// nearestLines is how many lines of a missing text are compared and shown.
 	nearestLines = 20

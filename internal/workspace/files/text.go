@@ -68,6 +68,9 @@ func decode(data []byte) (document, error) {
 }
 
 func (d document) encode(text string) ([]byte, error) {
+	if d.encoding == unicode.UTF8BOM { // whose encoder would replace stray bytes
+		return []byte("\ufeff" + text), nil
+	}
 	return d.encoding.NewEncoder().Bytes([]byte(text))
 }
 
@@ -119,7 +122,7 @@ func endingAt(text string, offset int) string {
 // as the file spells it, line for line. Lines that do not change keep their
 // bytes, and the others take the ending of the line whose place they take.
 func carryOver(original, before, after, ending string) string {
-	lines := strings.SplitAfter(original, "\n")
+	lines, typed := strings.SplitAfter(original, "\n"), strings.SplitAfter(before, "\n")
 	var out strings.Builder
 	next := 0
 	for _, change := range diff.Changes(before, after) {
@@ -130,6 +133,9 @@ func carryOver(original, before, after, ending string) string {
 			model := min(change.Start+i, max(change.End-1, 0))
 			if strings.HasSuffix(lines[model], "\n") {
 				ending = endingAt(lines[model], 0)
+			}
+			if change.Start+i < change.End {
+				line = keepSpelling(toLF(lines[model]), typed[model], line)
 			}
 			out.WriteString(strings.Replace(line, "\n", ending, 1))
 		}
