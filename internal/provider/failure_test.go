@@ -73,6 +73,7 @@ func TestRetryAfter(t *testing.T) {
 		{"Retry-After", "soon", "", 0},
 		{"Retry-After", "Mon, 01 Jan 2001 00:01:00 GMT", "", time.Minute},
 		{"Retry-After-Ms", "250", "", time.Second / 4},
+		{"Other", "", `{"error":{"message":"Slow down, and try again in 1.5s. Thanks."}}`, 1500 * time.Millisecond},
 		{"Other", "", `{"error":{"details":[{},{"retryDelay":"48s"}]}}`, 48 * time.Second},
 	} {
 		_, err := serve(t, newHome(t), "local/m", func(w http.ResponseWriter, _ *http.Request) {

@@ -57,6 +57,9 @@ type settings struct {
 	IdleMS   int64  `json:"httpIdleTimeoutMs"`
 }
 
+// sharedTransport lets a new session use the connections of the one before.
+var sharedTransport = sync.OnceValues(func() (*http.Transport, error) { return wire.NewTransport(nil) })
+
 // Open reads models.json. Keys, the catalogue and the network wait until they
 // are needed.
 func Open(c *config.Config, options Options) (*Registry, error) {
@@ -76,7 +79,10 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	}
 	r.transport = sync.OnceValues(func() (*http.Transport, error) {
 		files := []string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")}
-		return wire.NewTransport(slices.DeleteFunc(files, func(file string) bool { return file == "" }))
+		if files = slices.DeleteFunc(files, func(file string) bool { return file == "" }); len(files) > 0 {
+			return wire.NewTransport(files)
+		}
+		return sharedTransport()
 	})
 	return r, nil
 }

@@ -74,13 +74,13 @@ func TestRequests(t *testing.T) {
 			t.Errorf("%s: the reply is from %s %s/%s", pattern, reply.Wire, reply.Provider, reply.Model)
 		}
 		request, body := server.last()
-		got := request.Method + " " + request.RequestURI + "\n"
+		lines := []string{request.Method + " " + request.RequestURI}
 		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Anthropic-Version"} {
 			if value := request.Header.Get(name); value != "" {
-				got += name + ": " + value + "\n"
+				lines = append(lines, name+": "+value)
 			}
 		}
-		got += byLine(body)
+		got := strings.Join(append(lines, byLine(body)), "\n")
 		if *update {
 			archive.Files[i].Data = []byte(got)
 		} else if got != string(file.Data) || !json.Valid([]byte(body)) || strings.Contains(body, "FOREIGN") {

@@ -7,6 +7,7 @@ package responses
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -92,6 +93,9 @@ func replyItems(m *llm.Message) []wire.Object {
 			if item := reasoningItem(saved); item != nil {
 				thoughts = append(thoughts, item)
 			}
+			continue
+		}
+		if b.Type == llm.Text && strings.TrimSpace(b.Text) == "" {
 			continue
 		}
 		paired = paired || thoughts != nil

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 )
@@ -106,7 +107,7 @@ func (d *decoder) open(id string, index int64, kind llm.BlockType) *item {
 	}
 	d.byIndex[index] = it
 	d.items = append(d.items, it)
-	d.reply.Hold(len(id) + len(d.items))
+	d.reply.Hold(len(id) + limits.ReplyBytes/limits.ReplyBlocks/2) // so that empty items are bounded too
 	return it
 }
 

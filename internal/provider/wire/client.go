@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -135,9 +136,7 @@ func (c *Client) newRequest(access Access, body [][]byte) *http.Request {
 		request.SetBasicAuth(c.url.User.Username(), password)
 	}
 	c.format.Authorize(request.Header, access.Key)
-	for name, values := range access.Header {
-		request.Header[name] = values
-	}
+	maps.Copy(request.Header, access.Header)
 	for _, piece := range body {
 		request.ContentLength += int64(len(piece))
 	}

@@ -44,16 +44,16 @@ func readFailure(status int, header http.Header, body string) *failure {
 		f.words = html.UnescapeString(markup.ReplaceAllString(body, " "))
 	}
 	// An error's codes count, but not the rest, which may quote the model's text.
-	signs := f.words
+	signs := []string{f.words}
 	for _, path := range []string{"type", "code", "status", "error.type", "error.code", "error.status", "error.details.#.reason"} {
 		code := document.Get(path)
-		signs += " " + code.String()
+		signs = append(signs, code.String())
 		if n := int(code.Int()); status == 0 && 400 <= n && n < 600 {
 			status = n
 		}
 	}
-	f.fault = classify(status, strings.ToLower(signs))
-	f.retryAfter = retryAfter(header, document)
+	f.fault = classify(status, strings.ToLower(strings.Join(signs, " ")))
+	f.retryAfter = retryAfter(header, document, f.words)
 	return f
 }
 
@@ -109,9 +109,13 @@ func classify(status int, text string) llm.Fault {
 }
 
 // retryAfter finds how long the provider asks us to wait, or returns zero.
-func retryAfter(header http.Header, body gjson.Result) time.Duration {
+func retryAfter(header http.Header, body gjson.Result, words string) time.Duration {
 	after := header.Get("Retry-After")
-	for _, text := range []string{header.Get("Retry-After-Ms") + "ms", after + "s", body.Get("error.details.#.retryDelay|0").Str} {
+	_, advice, _ := strings.Cut(words, "try again in ") // all that an error inside a stream has
+	advice, _, _ = strings.Cut(advice, " ")
+	for _, text := range []string{
+		header.Get("Retry-After-Ms") + "ms", after + "s", body.Get("error.details.#.retryDelay|0").Str, strings.TrimSuffix(advice, "."),
+	} {
 		if wait, err := time.ParseDuration(text); err == nil {
 			return max(wait, 0)
 		}

@@ -86,12 +86,11 @@ type Compat struct {
 	PromptCacheKeyMode   string `json:"promptCacheKeyMode"`
 }
 
-// Off is the thinking level that asks for no reasoning, and NoEffort is what
-// providers call it.
-const (
-	Off      llm.ThinkingLevel = "off"
-	NoEffort                   = "none"
-)
+// Off is the thinking level that asks for no reasoning.
+const Off llm.ThinkingLevel = "off"
+
+// NoEffort is what providers call [Off].
+const NoEffort = "none"
 
 // Effort returns the model's word for a thinking level: the nearest that it
 // accepts, and the greater of two as near. It is empty when none is to be sent.
