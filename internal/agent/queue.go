@@ -46,7 +46,7 @@ func (s *step) withdrawn(in *kernel.Withdrawn) {
 
 func (s *step) abortAsked() {
 	s.closeAll(kernel.Is(session.CompactionWork, session.Pending), session.Outcome{Result: session.Aborted})
-	s.Run.Paused, s.Run.Aborting = true, s.busy()
+	s.Run.Paused, s.Run.Aborting = true, s.busy() && s.First(kernel.IsWaiting) == nil
 	s.start(Stop{})
 }
 

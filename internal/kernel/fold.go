@@ -58,7 +58,7 @@ func (s *State) Fold(record Record) {
 		}
 	case *Finished:
 		s.settle(r.Work, r.Evidence)
-		s.Values.write(r.Writes)
+		s.Values.write(slices.DeleteFunc(slices.Clone(r.Writes), func(w Write) bool { return w.Slot.Work != 0 && s.Find(w.Slot.Work) == nil }))
 		s.spend(r.Usage)
 	case *Recovered:
 		s.recover(r)

@@ -6,7 +6,7 @@ const (
 	// PromptBytes bounds one prompt with its images. It is several times what
 	// the largest context holds.
 	PromptBytes = 24 << 20
-	// QueuedPrompts and QueuedBytes bound the queue, which every checkpoint holds.
+	// QueuedPrompts bounds the queue, which every checkpoint holds.
 	QueuedPrompts = 256
 	// QueuedBytes bounds the size of all queued prompts together.
 	QueuedBytes = 32 << 20
@@ -26,13 +26,15 @@ const (
 	StateValueBytes = 256 << 10
 	// StateBytes bounds all plugin state of a session, which every checkpoint holds.
 	StateBytes = 8 << 20
-	// PageEntries and PageBytes bound one page of history.
+	// PageEntries bounds one page of history.
 	PageEntries = 1000
 	// PageBytes ends a page of history early, so that pages of images stay small.
 	PageBytes = 16 << 20
 	// ObserverBacklog is how many updates wait in memory for an observer. One
 	// that is further behind is served from the file.
 	ObserverBacklog = 1024
+	// Displays bounds the status lines, widgets and the like that a session keeps for new observers.
+	Displays = 256
 	// RepeatedFailures is how often one call may fail in one way before the run is stopped.
 	RepeatedFailures = 5
 	// CompactionTries is how many compactions in a row may fail, or free too little.

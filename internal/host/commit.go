@@ -1,0 +1,214 @@
+package host
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"smith.example/smith/internal/agent"
+	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/store"
+	"smith.example/smith/session"
+)
+
+// A commit is written at once and synced when something waits for it. One that
+// leads straight to another (a reply to its call's intent, a result to the next
+// request) shares that one's sync, and lingers no longer than this without it.
+const linger = 25 * time.Millisecond
+
+// retryWrite is how often an outcome that could not be written is tried again.
+const retryWrite = time.Second
+
+// A checkpoint is due when the commits since the last one take checkpointEvery
+// bytes, and checkpointRatio times that one's size. The first bounds the work
+// of opening; the second bounds what checkpoints add to the file.
+const (
+	checkpointEvery = 1 << 20
+	checkpointRatio = 20
+)
+
+// commit is a commit that has been written, and the state after it.
+type commit struct {
+	*kernel.Commit
+	hash  journal.Hash
+	state *kernel.State
+}
+
+// commit takes one input through the agent and into the file, and starts its
+// effects. Effects that change something wait for a sync themselves.
+func (h *Host) commit(input kernel.Record) (agent.Result, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.broken != nil {
+		return agent.Result{}, h.broken
+	}
+	result, err := agent.Step(h.state, h.now(), input)
+	if err == nil && h.state.Agent != agent.Version {
+		if _, err = h.write(&kernel.Versioned{Agent: agent.Version}); err == nil {
+			result, err = agent.Step(h.state, h.now(), input)
+		}
+	}
+	if err == nil {
+		err = h.adopt(result)
+	}
+	if err != nil {
+		return agent.Result{}, err
+	}
+	if h.checkpointDue(result.Commit) {
+		// Without it the next open is only slower, and the next commit tries again.
+		if _, err := h.write(h.state.Checkpoint()); err == nil {
+			h.file.CheckpointBytes, h.file.TailBytes = h.buffer.Len(), 0
+		}
+	}
+	h.dispatch(result)
+	return result, nil
+}
+
+func (h *Host) write(input kernel.Record) (agent.Result, error) {
+	result, err := agent.Step(h.state, h.now(), input)
+	if err == nil {
+		err = h.adopt(result)
+	}
+	return result, err
+}
+
+// adopt appends a commit, and only then makes its state the session's.
+func (h *Host) adopt(result agent.Result) error {
+	writer, err := h.file.writable()
+	var frame journal.Frame
+	if err == nil {
+		frame, err = store.Append(writer, &h.buffer, result.Commit, h.state)
+	}
+	switch {
+	case errors.Is(err, journal.ErrTooLarge):
+		return session.Errorf(session.ErrInvalid, "%w", err)
+	case errors.Is(err, journal.ErrPoisoned):
+		return h.poison(err)
+	case err != nil:
+		return h.storageError(err)
+	}
+	h.state = result.State
+	h.file.TailBytes += h.buffer.Len()
+	h.unsynced = append(h.unsynced, commit{result.Commit, frame.Hash, result.State})
+	if h.linger == nil {
+		h.linger = time.AfterFunc(linger, func() { _ = h.flush() }) // a failure reaches observers
+	}
+	return nil
+}
+
+func (h *Host) checkpointDue(c *kernel.Commit) bool {
+	if len(h.state.Pieces) > 0 {
+		return false
+	}
+	// After a compaction, folding from an older checkpoint would load a context that is gone.
+	compacted := slices.ContainsFunc(c.Records, func(r kernel.Record) bool {
+		appended, ok := r.(*kernel.Appended)
+		return ok && appended.Entry.Kind == session.CompactionEntry
+	})
+	_, moved := c.Input().(*kernel.Moved)
+	return compacted || moved || h.file.TailBytes >= max(checkpointEvery, checkpointRatio*h.file.CheckpointBytes)
+}
+
+func (h *Host) storageError(err error) error {
+	next := "free some space or mend the disk, then go on with `smith -c`"
+	return session.Errorf(session.ErrStorage, "cannot save the session to %s: %w; %s", h.file.Path, err, next)
+}
+
+// poison stops the session for good. The caller holds h.mu.
+func (h *Host) poison(cause error) error {
+	err := h.storageError(cause)
+	if h.broken == nil {
+		h.broken = err
+	}
+	h.stopRun()
+	h.hub.end(err)
+	return err
+}
+
+// sync returns once a commit is durable and published. Whoever comes first
+// syncs for all that have been written by then.
+func (h *Host) sync(seq uint64) error {
+	h.syncing <- struct{}{}
+	defer func() { <-h.syncing }()
+	h.mu.Lock()
+	if len(h.unsynced) == 0 || h.unsynced[0].Seq > seq {
+		h.mu.Unlock()
+		return nil
+	}
+	writer := h.file.writer
+	h.mu.Unlock()
+
+	durable, err := uint64(0), journal.ErrPoisoned
+	if writer != nil {
+		durable, err = writer.Sync()
+	}
+
+	h.mu.Lock()
+	if err != nil {
+		defer h.mu.Unlock()
+		return h.poison(err)
+	}
+	count := int(durable + 1 - h.unsynced[0].Seq)
+	synced := h.unsynced[:count]
+	if h.unsynced = slices.Clone(h.unsynced[count:]); h.linger != nil {
+		h.linger.Stop()
+		h.linger = nil
+	}
+	if len(h.unsynced) > 0 {
+		h.linger = time.AfterFunc(linger, func() { _ = h.flush() })
+	}
+	h.mu.Unlock()
+	h.hub.publish(synced)
+	return nil
+}
+
+// flush makes every commit so far durable.
+func (h *Host) flush() error { return h.sync(h.current().Seq) }
+
+func (h *Host) commitSynced(input kernel.Record) (agent.Result, error) {
+	result, err := h.commit(input)
+	if err == nil {
+		err = h.sync(result.Commit.Seq)
+	}
+	return result, err
+}
+
+// deliver commits an effect's outcome. It has already happened, so while the
+// disk refuses it, observers are told and it is kept and tried again.
+func (h *Host) deliver(outcome kernel.Record) (agent.Result, error) {
+	for failed := false; ; failed = true {
+		result, err := h.commit(outcome)
+		if !errors.Is(err, journal.ErrRejected) || errors.Is(err, journal.ErrTooLarge) {
+			if failed {
+				h.hub.setFault("")
+			}
+			return result, err
+		}
+		h.hub.setFault(err.Error())
+		select {
+		case <-time.After(retryWrite):
+		case <-h.life.Done():
+			return result, err
+		}
+	}
+}
+
+// answer delivers an effect's outcome, and syncs it unless what comes next will.
+func (h *Host) answer(outcome kernel.Record) error {
+	result, err := h.deliver(outcome)
+	if err != nil || slices.ContainsFunc(result.Effects, leadsToSync) {
+		return err
+	}
+	return h.sync(result.Commit.Seq)
+}
+
+func leadsToSync(effect agent.Effect) bool {
+	switch e := effect.(type) {
+	case agent.Plan:
+		return e.Delay == 0
+	case agent.Request, agent.RunCalls:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,178 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/store"
+	"smith.example/smith/session"
+)
+
+// File is a session's file, and the state that it held when it was opened.
+type File struct {
+	store.Target
+	store.Folded
+	// Ack is what a sync of this file is worth.
+	Ack session.Ack
+
+	// refusal says why the session takes no commit, if it is read-only.
+	refusal  error
+	torn     bool
+	damage   string
+	warnings []string
+
+	// mu keeps the journal open while it is read. The writer is made at the
+	// first commit, so that a session in which nothing happened leaves no file.
+	mu     sync.RWMutex
+	writer *journal.Writer
+	log    store.Log
+	closed bool
+	// source is where log reads from: FS, or the salvage of a damaged file.
+	source journal.FS
+}
+
+// NewFile returns a file that does not exist yet.
+func NewFile(target store.Target, ack session.Ack) *File {
+	return &File{Target: target, Folded: store.Folded{State: &kernel.State{}}, Ack: ack, source: target.FS}
+}
+
+// OpenFile opens a session's file. One that is damaged, or from a newer smith,
+// opens read-only whatever is asked, and says why.
+func OpenFile(fs journal.FS, path string, ack session.Ack, write bool) (*File, error) {
+	f := &File{Target: store.Target{FS: fs, Path: path}, Ack: ack, source: fs}
+	err := f.load(write)
+	if damage, ok := errors.AsType[*journal.DamageError](err); ok {
+		err = f.salvage(damage)
+	}
+	if err == nil && write && f.refusal == nil && !f.Writable() {
+		if err = f.release(); err == nil {
+			err = f.load(false)
+		}
+		f.refuse(fmt.Sprintf("%s has records from a newer smith, so it is read-only here; upgrade smith to go on with it", path))
+	}
+	if locked, ok := errors.AsType[*journal.LockedError](err); ok {
+		return nil, session.Errorf(locked, "the session %s is being written by process %d; watch it with `smith show --follow`, or branch off with --fork", path, locked.PID)
+	} else if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	return f, nil
+}
+
+func (f *File) load(write bool) (err error) {
+	if write {
+		var recovery journal.Recovery
+		if f.writer, recovery, err = journal.OpenWriter(f.source, f.Path); err != nil {
+			return err
+		}
+		f.log, f.torn = store.Log{Reader: f.writer.Reader()}, recovery.EffectMayHaveRun
+		if f.torn {
+			f.warnings = append(f.warnings, fmt.Sprintf("the session file ended in a torn write; its %d bytes are set aside in %s, and an effect that they recorded may have run",
+				recovery.TornBytes, recovery.TornPath))
+		}
+	} else {
+		if f.log, err = store.Open(f.source, f.Path); err != nil {
+			return err
+		}
+		f.refusal = session.Errorf(session.ErrReadOnly, "the session was opened read-only")
+	}
+	if f.Header, err = f.log.Header(); err == nil {
+		f.Folded, err = f.log.StateAt(f.log.Last().Seq)
+	}
+	if err != nil {
+		return errors.Join(err, f.release())
+	}
+	return nil
+}
+
+// salvage shows all that a repair would keep, from a copy in memory.
+func (f *File) salvage(damage *journal.DamageError) error {
+	f.source = journal.Memory()
+	_, err := store.Repair(f.FS, f.Path, func(header kernel.Header) store.Target {
+		return store.Target{FS: f.source, Path: f.Path, Header: header}
+	})
+	if err == nil {
+		err = f.load(false)
+	}
+	f.damage = f.explain(damage).Error()
+	f.refuse(f.damage)
+	return err
+}
+
+func (f *File) refuse(why string) {
+	f.refusal, f.warnings = session.Errorf(session.ErrReadOnly, "%s", why), append(f.warnings, why)
+}
+
+// explain gives damage its next step.
+func (f *File) explain(err error) error {
+	if damage, ok := errors.AsType[*journal.DamageError](err); ok {
+		return session.Errorf(damage, "%s is damaged at offset %d; `smith repair` copies all that can be read into a new session", f.Path, damage.Offset)
+	}
+	return err
+}
+
+// ReadOnly reports whether the file takes no commits.
+func (f *File) ReadOnly() bool { return f.refusal != nil }
+
+func (f *File) last() journal.Frame {
+	if f.log.Reader == nil {
+		return journal.Frame{}
+	}
+	return f.log.Last()
+}
+
+// writable returns the writer, creating the file if this is its first commit.
+// The host's lock keeps callers apart.
+func (f *File) writable() (*journal.Writer, error) {
+	if f.writer != nil {
+		return f.writer, nil
+	}
+	writer, err := f.Create(f.Path)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", journal.ErrRejected, err)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.writer, f.log = writer, store.Log{Reader: writer.Reader()}
+	return writer, nil
+}
+
+// read lends out the log. After Close it opens the file afresh, so that an
+// observer that lags still gets every commit.
+func read[T any](f *File, use func(store.Log) (T, error)) (result T, err error) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	log := f.log
+	switch {
+	case log.Reader == nil:
+		return result, session.Errorf(session.ErrInvalid, "the session has no history yet")
+	case f.closed:
+		if log, err = store.Open(f.source, f.Path); err != nil {
+			return result, f.explain(err)
+		}
+		defer log.Close()
+	}
+	result, err = use(log)
+	return result, f.explain(err)
+}
+
+// Close releases the file and its lock.
+func (f *File) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.closed = true
+	return f.release()
+}
+
+func (f *File) release() error {
+	writer := f.writer
+	switch f.writer = nil; {
+	case writer != nil:
+		return writer.Close()
+	case f.log.Reader != nil:
+		return f.log.Close()
+	}
+	return nil
+}

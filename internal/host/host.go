@@ -1,0 +1,196 @@
+// Package host runs a session: it feeds inputs to the agent, commits what comes
+// out, publishes each commit once it is durable, and starts the effects. It
+// alone owns goroutines, the clock and the disk, and it knows no tool and no
+// vendor by name.
+package host
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"smith.example/smith/internal/agent"
+	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/store"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// Config is what a host runs on. A read-only host has no Plugins or Models.
+type Config struct {
+	Plugins Plugins
+	Models  llm.Registry
+	// Settings override the session's own, and Defaults fill what it lacks.
+	Settings, Defaults session.Settings
+	// BaseURL returns the address to record with a model, if any.
+	BaseURL func(llm.Model) string
+	Bounds  kernel.Bounds
+	Clock   func() time.Time
+	// Reconcile looks at the world for what became of an intent after a crash.
+	Reconcile func(session.Effect) session.Evidence
+	Warnings  func() []string
+	// Fork has write make the new file, and opens it.
+	Fork func(ctx context.Context, write func(store.Target) error) (session.Session, error)
+	// Release frees what the session was given, at the end of Close.
+	Release func() error
+}
+
+// Host is an open session.
+type Host struct {
+	config Config
+	file   *File
+	hub    hub
+
+	// life ends when Close begins, and executors counts what it must wait for.
+	life      context.Context
+	endLife   context.CancelFunc
+	executors sync.WaitGroup
+	closeOnce func() error
+	// syncing and admitting are locks that may be held while waiting.
+	syncing, admitting chan struct{}
+	// keys holds every request key once one has been asked for. admitting guards it.
+	keys   map[string]session.WorkID
+	models models
+
+	mu sync.Mutex
+	// state is ahead of what observers see by the commits in unsynced.
+	state    *kernel.State
+	unsynced []commit
+	buffer   bytes.Buffer
+	linger   *time.Timer
+	// wanted is the settings that the next prompt records.
+	wanted session.Settings
+	// run is the context of the effects that the next abort stops.
+	run     context.Context
+	stopRun context.CancelFunc
+	pins    map[session.WorkID]*pin
+	// broken is why nothing more can be committed.
+	broken error
+}
+
+// New binds an open file to what it runs on. If the file has work that was cut
+// off, it records what is known of it. It runs nothing.
+func New(file *File, config Config) (*Host, error) {
+	h := &Host{
+		config: config, file: file, state: file.State, wanted: config.Settings, broken: file.refusal,
+		syncing: make(chan struct{}, 1), admitting: make(chan struct{}, 1), pins: map[session.WorkID]*pin{},
+	}
+	h.life, h.endLife = context.WithCancel(context.Background())
+	h.run, h.stopRun = context.WithCancel(h.life)
+	h.closeOnce = sync.OnceValue(h.close)
+	h.hub.start(file.Header.ID, file.State, file.last())
+	if file.refusal == nil && (agent.NeedsRecovery(h.state) || file.torn && len(h.state.Work) > 0) {
+		if _, err := h.commitSynced(h.findings(h.state, file.torn)); err != nil {
+			return nil, errors.Join(err, h.file.Close())
+		}
+	}
+	if config.Plugins != nil {
+		config.Plugins.Bind(h)
+	}
+	return h, nil
+}
+
+// findings looks up what can be known of a state's open intents.
+func (h *Host) findings(state *kernel.State, torn bool) *kernel.Recovered {
+	recovered := &kernel.Recovered{Torn: torn}
+	for _, work := range state.Work {
+		finding := kernel.Finding{Work: work.ID}
+		for _, effect := range work.Effects {
+			if effect.Evidence == "" {
+				finding.Evidence = append(finding.Evidence, h.config.Reconcile(effect))
+			}
+		}
+		if finding.Evidence != nil {
+			recovered.Findings = append(recovered.Findings, finding)
+		}
+	}
+	return recovered
+}
+
+func (h *Host) now() int64 { return h.config.Clock().UnixMilli() }
+
+// current returns the latest state, which may not be durable yet.
+func (h *Host) current() *kernel.State {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.state
+}
+
+// hold takes one of the locks that may be held while waiting.
+func hold(ctx context.Context, lock chan struct{}) (release func(), err error) {
+	select {
+	case lock <- struct{}{}:
+		return func() { <-lock }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// Abort implements [session.Session].
+func (h *Host) Abort(ctx context.Context) error {
+	stoppable := func(w *session.Work) bool { return kernel.IsActive(w) && w.Kind != session.TaskWork }
+	if state := h.current(); h.file.refusal == nil && state.First(stoppable) == nil {
+		return nil
+	}
+	result, err := h.commitSynced(&kernel.AbortAsked{})
+	if err != nil {
+		// The effects must stop even if the wish cannot be recorded.
+		h.mu.Lock()
+		h.stop()
+		h.mu.Unlock()
+		return err
+	}
+	stopping := result.State.All(stoppable)
+	return h.hub.waitFor(ctx, func(state *kernel.State) bool {
+		for _, work := range stopping {
+			if state.Find(work.ID) != nil {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// stop cancels the effects under way. The caller holds h.mu.
+func (h *Host) stop() {
+	h.stopRun()
+	h.run, h.stopRun = context.WithCancel(h.life)
+}
+
+// Close implements [session.Session].
+func (h *Host) Close() error { return h.closeOnce() }
+
+// shutdownGrace is how long plugins have for their last words.
+const shutdownGrace = 3 * time.Second
+
+func (h *Host) close() error {
+	h.mu.Lock()
+	h.endLife()
+	h.mu.Unlock()
+	h.executors.Wait()
+	if h.config.Plugins != nil {
+		_ = h.sync(h.current().Seq) // a failure comes up again below
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+		h.config.Plugins.Shutdown(ctx)
+		cancel()
+	}
+	h.mu.Lock()
+	h.broken = session.ErrClosed
+	last := h.state.Seq
+	for _, pin := range h.pins {
+		pin.release()
+	}
+	h.mu.Unlock()
+	err := h.sync(last)
+	h.hub.end(nil)
+	h.syncing <- struct{}{}
+	err = errors.Join(err, h.file.Close())
+	<-h.syncing
+	if errors.Is(err, journal.ErrPoisoned) {
+		err = h.storageError(err)
+	}
+	return errors.Join(err, h.config.Release())
+}

@@ -1,0 +1,249 @@
+package host
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// hub holds what has been acknowledged, and hands it to observers without ever
+// waiting for one.
+type hub struct {
+	mu        sync.Mutex
+	state     *kernel.State
+	cursor    session.Cursor
+	observers []*observer
+	// changed is closed and replaced at each publication, fault and end.
+	changed chan struct{}
+	ended   bool
+	failure error
+	fault   string
+	// outcomes holds the latest receipts' last words, to save reading them back.
+	outcomes []*kernel.Closed
+
+	reply    kernel.Reply
+	dialogs  []*dialog
+	asked    uint64
+	displays []session.Display
+}
+
+// keptOutcomes covers every receipt that is likely to be waited on.
+const keptOutcomes = 2 * limits.QueuedPrompts
+
+// observer is one observer's backlog.
+type observer struct {
+	watch session.Watch
+	wake  chan struct{}
+	// behind is the last commit that it must read from the file before queue.
+	behind uint64
+	queue  []queued
+}
+
+// queued is an update. The text of a delta is kept apart while more may join it.
+type queued struct {
+	session.Update
+	text []byte
+}
+
+func (b *hub) start(id string, state *kernel.State, last journal.Frame) {
+	b.state, b.cursor, b.changed = state, session.Cursor{Session: id}, make(chan struct{})
+	if last.Seq > 0 {
+		b.cursor.Seq, b.cursor.Hash = last.Seq, last.Hash.String()
+	}
+}
+
+func (b *hub) acknowledged() (*kernel.State, session.Cursor) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state, b.cursor
+}
+
+func (b *hub) publish(commits []commit) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, c := range commits {
+		update := session.Update{Cursor: session.Cursor{Session: b.cursor.Session, Seq: c.Seq, Hash: c.hash.String()}}
+		if len(b.observers) > 0 {
+			update.Events = c.Events()
+		}
+		for _, o := range b.observers {
+			b.send(o, update)
+		}
+		b.state, b.cursor = c.state, update.Cursor
+		for _, record := range c.Records {
+			switch r := record.(type) {
+			case *kernel.Replied:
+				b.reply = kernel.Reply{}
+			case *kernel.Closed:
+				if r.Kind != session.RoundWork && r.Kind != session.CallWork && r.Kind != session.TaskWork {
+					b.outcomes = append(b.outcomes[max(len(b.outcomes)+1-keptOutcomes, 0):], r)
+				}
+			}
+		}
+	}
+	b.signal()
+}
+
+func (b *hub) signal() {
+	close(b.changed)
+	b.changed = make(chan struct{})
+}
+
+// send queues an update. A backlog that is full is dropped: its commits are in
+// the file, and what still matters of the rest is sent again.
+func (b *hub) send(o *observer, update session.Update) {
+	if len(o.queue) >= limits.ObserverBacklog {
+		o.behind, o.queue = b.cursor.Seq, nil
+		b.resend(o)
+	}
+	o.queue = append(o.queue, queued{Update: update})
+	o.rouse()
+}
+
+func (b *hub) resend(o *observer) {
+	if b.fault != "" {
+		o.queue = append(o.queue, queued{Update: session.Update{Fault: b.fault}})
+	}
+	if !o.watch.Live {
+		return
+	}
+	for _, d := range b.dialogs {
+		o.queue = append(o.queue, queued{Update: session.Update{Dialog: &d.Dialog}})
+	}
+	for _, display := range b.displays {
+		o.queue = append(o.queue, queued{Update: session.Update{Display: &display}})
+	}
+}
+
+func (o *observer) rouse() {
+	select {
+	case o.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (b *hub) sendLive(update session.Update) {
+	for _, o := range b.observers {
+		if o.watch.Live {
+			b.send(o, update)
+		}
+	}
+}
+
+// end tells observers that no more will come, and why if that is a failure.
+func (b *hub) end(failure error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ended {
+		return
+	}
+	b.ended, b.failure = true, failure
+	for _, o := range b.observers {
+		o.rouse()
+	}
+	b.signal()
+}
+
+func (b *hub) setFault(fault string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if fault != "" && fault != b.fault {
+		for _, o := range b.observers {
+			b.send(o, session.Update{Fault: fault})
+		}
+	}
+	b.fault = fault
+	b.signal()
+}
+
+// waitFor waits until the acknowledged state meets a condition.
+func (b *hub) waitFor(ctx context.Context, met func(*kernel.State) bool) error {
+	for {
+		b.mu.Lock()
+		state, changed, ended, failure, fault := b.state, b.changed, b.ended, b.failure, b.fault
+		b.mu.Unlock()
+		switch {
+		case met(state):
+			return nil
+		case failure != nil:
+			return failure
+		case ended:
+			return session.ErrClosed
+		case fault != "":
+			return session.Errorf(session.ErrStorage, "%s", fault)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (b *hub) outcome(id session.WorkID) (session.Outcome, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, closed := range slices.Backward(b.outcomes) {
+		if closed.ID == id {
+			return closed.Outcome, true
+		}
+	}
+	return session.Outcome{}, false
+}
+
+func (b *hub) beginReply() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reply = kernel.Reply{}
+}
+
+func (b *hub) addDelta(delta llm.Delta) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reply.Add(delta)
+	for _, o := range b.observers {
+		if !o.watch.Live {
+			continue
+		}
+		if n := len(o.queue); n == 0 || o.queue[n-1].Delta == nil || o.queue[n-1].Delta.Block != delta.Block {
+			b.send(o, session.Update{Delta: new(delta)})
+		}
+		last := &o.queue[len(o.queue)-1]
+		last.text = append(last.text, delta.Text...)
+	}
+}
+
+func (b *hub) partial() []llm.Block {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reply.Blocks()
+}
+
+func (b *hub) unsaved() *kernel.Piece {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.reply.Unsaved()
+}
+
+func (b *hub) saved(piece *kernel.Piece) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reply.Saved(piece)
+}
+
+func (b *hub) progress(progress session.Progress) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, o := range b.observers {
+		if o.watch.Live {
+			o.queue = slices.DeleteFunc(o.queue, func(q queued) bool { return q.Progress != nil && q.Progress.Work == progress.Work })
+		}
+	}
+	b.sendLive(session.Update{Progress: &progress})
+}

@@ -1,0 +1,158 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"sync"
+
+	"smith.example/smith/internal/agent"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// models remembers the last model that was resolved, and the provider of the
+// conversation, which keeps the messages that it has encoded.
+type models struct {
+	mu       sync.Mutex
+	pattern  string
+	resolved llm.Model
+
+	provided, generation string
+	provider             llm.Provider
+}
+
+func (h *Host) resolve(pattern string) (llm.Model, error) {
+	m := &h.models
+	m.mu.Lock()
+	model, known := m.resolved, m.resolved.ID != "" && (pattern == m.pattern || pattern == m.resolved.Ref())
+	m.mu.Unlock()
+	if known {
+		return model, nil
+	}
+	if h.config.Models == nil {
+		return llm.Model{}, h.file.refusal
+	}
+	model, err := h.config.Models.Resolve(pattern)
+	if err != nil {
+		return llm.Model{}, session.Errorf(session.ErrNoModel, "%w", err)
+	}
+	m.mu.Lock()
+	m.pattern, m.resolved = pattern, model
+	m.mu.Unlock()
+	return model, nil
+}
+
+// provider returns the conversation's provider. A new generation may serve the model another way.
+func (h *Host) provider(ref, generation string) (llm.Model, llm.Provider, error) {
+	m := &h.models
+	m.mu.Lock()
+	provider := m.provider
+	if m.generation != generation && m.provider != nil {
+		m.resolved = llm.Model{}
+	}
+	known := m.provided == ref && m.generation == generation
+	m.mu.Unlock()
+	model, err := h.resolve(ref)
+	if err != nil || known {
+		return model, provider, err
+	}
+	if provider, err = h.config.Models.Provider(model); err == nil {
+		m.mu.Lock()
+		m.provided, m.generation, m.provider = ref, generation, provider
+		m.mu.Unlock()
+	}
+	return model, provider, err
+}
+
+// settings returns those in force over a state, some of which it may not record yet.
+func (h *Host) settings(state *kernel.State) session.Settings {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return kernel.Merge(kernel.Merge(h.config.Defaults, state.Settings), h.wanted)
+}
+
+// recordSettings commits the settings in force, before work that needs a model.
+func (h *Host) recordSettings() error {
+	state := h.current()
+	settings := h.settings(state)
+	if err := h.pinModel(&settings); err != nil || settings == state.Settings {
+		return err
+	}
+	_, err := h.configure(settings)
+	return err
+}
+
+// pinModel turns the pattern in settings into an exact name.
+func (h *Host) pinModel(settings *session.Settings) error {
+	model, err := h.resolve(settings.Model)
+	if err == nil {
+		settings.Model, settings.BaseURL = model.Ref(), h.config.BaseURL(model)
+	}
+	return err
+}
+
+// configure records a change, which also replaces what the options asked for.
+func (h *Host) configure(change session.Settings) (agent.Result, error) {
+	result, err := h.commit(&kernel.Configured{Settings: change})
+	if err == nil {
+		h.mu.Lock()
+		h.wanted = kernel.Merge(h.wanted, change)
+		h.mu.Unlock()
+	}
+	return result, err
+}
+
+// warm connects to the model in the background.
+func (h *Host) warm() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.life.Err() != nil || h.broken != nil {
+		return
+	}
+	h.executors.Go(func() {
+		model, err := h.resolve(h.settings(h.current()).Model)
+		if err != nil {
+			return
+		}
+		if provider, err := h.config.Models.Provider(model); err == nil {
+			if warmer, ok := provider.(llm.Warmer); ok {
+				warmer.Warm(h.life)
+			}
+		}
+	})
+}
+
+// complete makes a model call outside the conversation, and tells spend of each attempt's usage.
+func (h *Host) complete(ctx context.Context, request llm.Request, spend func(llm.Usage)) (*llm.Message, error) {
+	var err error
+	if pattern := request.Model.ID; request.Model.ContextWindow == 0 {
+		if request.Model.Provider != "" {
+			pattern = request.Model.Ref()
+		}
+		if request.Model, err = h.resolve(cmp.Or(pattern, h.settings(h.current()).Model)); err != nil {
+			return nil, err
+		}
+	}
+	provider, err := h.config.Models.Provider(request.Model)
+	if err != nil {
+		return nil, err
+	}
+	request.Messages = kernel.Transcript{}.Patched([]session.Splice{{Insert: request.Messages}}).Messages
+	for retries := 0; ; retries++ {
+		reply, err := provider.Stream(ctx, &request, func(llm.Delta) {})
+		if reply != nil && reply.Usage != nil {
+			spend(*reply.Usage)
+		}
+		if err == nil {
+			return wholeReply(request.Model, cmp.Or(reply, &llm.Message{})), nil
+		}
+		delay, again := agent.Backoff(h.config.Bounds, retries, faultOf(err), h.now())
+		if !again {
+			return nil, err
+		}
+		if err := sleep(ctx, delay); err != nil {
+			return nil, err
+		}
+	}
+}

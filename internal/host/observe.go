@@ -1,0 +1,160 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/store"
+	"smith.example/smith/session"
+)
+
+// Observe implements [session.Session].
+func (h *Host) Observe(ctx context.Context, watch session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+	if err := errors.Join(h.follow(ctx), h.checkCursor(watch.From)); err != nil {
+		return session.Snapshot{}, nil, err
+	}
+	watch.Live = watch.Live || watch.Answers
+	o := &observer{watch: watch, wake: make(chan struct{}, 1)}
+	h.hub.mu.Lock()
+	state, snapshot := h.hub.snapshot()
+	if o.behind = state.Seq; h.hub.fault != "" {
+		h.hub.send(o, session.Update{Fault: h.hub.fault})
+	}
+	h.hub.observers = append(h.hub.observers, o)
+	h.hub.mu.Unlock()
+	stop := context.AfterFunc(ctx, func() { h.hub.leave(o) })
+
+	seen := state.Seq
+	if watch.From != (session.Cursor{}) {
+		seen = watch.From.Seq
+	}
+	return h.describe(state, snapshot), func(yield func(session.Update, error) bool) {
+		defer h.hub.leave(o)
+		defer stop()
+		if err := h.feed(ctx, o, seen, func(update session.Update) bool { return yield(update, nil) }); err != nil {
+			yield(session.Update{}, err)
+		}
+	}, nil
+}
+
+func (h *Host) checkCursor(from session.Cursor) error {
+	_, now := h.hub.acknowledged()
+	known := from == session.Cursor{} || from == now || from == session.Cursor{Session: now.Session}
+	if !known && from.Session == now.Session && from.Seq > 0 && from.Seq < now.Seq {
+		frame, err := read(h.file, func(log store.Log) (journal.Frame, error) { return log.Get(from.Seq) })
+		if err != nil {
+			return err
+		}
+		known = frame.Hash.String() == from.Hash
+	}
+	if !known {
+		return session.Errorf(session.ErrForeignCursor, "the cursor is not from the history of session %s; observe again without one", now.Session)
+	}
+	return nil
+}
+
+// pollEvery is how often an observer of another process's session looks at the file.
+const pollEvery = 50 * time.Millisecond
+
+// feed yields an observer's updates after commit seen, until it has had enough.
+func (h *Host) feed(ctx context.Context, o *observer, seen uint64, yield func(session.Update) bool) error {
+	var poll <-chan time.Time
+	if h.file.ReadOnly() {
+		ticker := time.NewTicker(pollEvery)
+		defer ticker.Stop()
+		poll = ticker.C
+	}
+	for ctx.Err() == nil {
+		h.hub.mu.Lock()
+		behind, queue, ended, failure := o.behind, o.queue, h.hub.ended, h.hub.failure
+		o.queue = nil
+		h.hub.mu.Unlock()
+		if more, err := h.catchUp(ctx, seen, behind, yield); !more {
+			return err
+		}
+		seen = max(seen, behind)
+		for _, item := range queue {
+			if item.Delta != nil {
+				item.Delta.Text = string(item.text)
+			}
+			if seen = max(seen, item.Cursor.Seq); !yield(item.Update) {
+				return nil
+			}
+		}
+		if ended {
+			return failure
+		}
+		select {
+		case <-o.wake:
+		case <-ctx.Done():
+		case <-poll:
+			if err := h.follow(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// catchUpBatch is how many commits are read back at a time, so that the file is
+// never held while an observer dawdles.
+const catchUpBatch = 64
+
+func (h *Host) catchUp(ctx context.Context, seen, through uint64, yield func(session.Update) bool) (more bool, err error) {
+	for seen < through && ctx.Err() == nil {
+		last := min(seen+catchUpBatch, through)
+		updates, err := read(h.file, func(log store.Log) (updates []session.Update, err error) {
+			for c, err := range log.Commits(seen+1, last) {
+				if err != nil {
+					return nil, err
+				}
+				cursor := session.Cursor{Session: h.file.Header.ID, Seq: c.Seq, Hash: c.Frame.Hash.String()}
+				updates = append(updates, session.Update{Cursor: cursor, Events: c.Events()})
+			}
+			return updates, nil
+		})
+		if err != nil || slices.ContainsFunc(updates, func(u session.Update) bool { return !yield(u) }) {
+			return false, err
+		}
+		seen = last
+	}
+	return ctx.Err() == nil, ctx.Err()
+}
+
+// follow publishes what another process has committed to a read-only session.
+func (h *Host) follow(ctx context.Context) error {
+	if !h.file.ReadOnly() || h.life.Err() != nil {
+		return nil
+	}
+	release, err := hold(ctx, h.admitting)
+	if err != nil {
+		return err
+	}
+	defer release()
+	_, err = read(h.file, func(log store.Log) (*kernel.State, error) {
+		state := h.current()
+		if err := log.Refresh(); err != nil {
+			return nil, err
+		}
+		for c, err := range log.Commits(state.Seq+1, log.Last().Seq) {
+			if err == nil {
+				state = state.Next(c.Time)
+				err = log.Fold(state, c.Commit)
+			}
+			if err != nil {
+				return nil, err
+			}
+			h.mu.Lock()
+			h.state = state
+			h.mu.Unlock()
+			h.hub.publish([]commit{{c.Commit, c.Frame.Hash, state}})
+		}
+		return state, nil
+	})
+	return err
+}

@@ -1,0 +1,263 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// scope gathers what one piece of work commits with its result. It implements [plugin.Scope].
+type scope struct {
+	host   *Host
+	parent *scope
+	callID string
+	// task is what the work is opened as, at its first intent, if it is not open yet.
+	task kernel.Began
+
+	mu       sync.Mutex
+	work     session.WorkID
+	evidence []session.Evidence
+	writes   []kernel.Write
+	usage    *llm.Usage
+	ended    bool
+}
+
+var errEnded = errors.New("the work that this context belongs to has ended; use the context that the current handler was given")
+
+// Run implements [Binding].
+func (h *Host) Run(ctx context.Context, name string, fn func(context.Context, plugin.Scope) error) error {
+	return h.runTask(ctx, &scope{host: h, task: kernel.Began{Name: name}}, fn)
+}
+
+func (h *Host) runTask(ctx context.Context, s *scope, fn func(context.Context, plugin.Scope) error) error {
+	err := fn(ctx, s)
+	finished := s.finish(err)
+	if s.parent != nil {
+		// A child's state lands, or is rolled back, with its owner's.
+		s.parent.mu.Lock()
+		s.parent.writes, finished.Writes = append(s.parent.writes, finished.Writes...), nil
+		s.parent.mu.Unlock()
+	}
+	if finished.Work == 0 && finished.Writes == nil && finished.Usage == nil {
+		return err
+	}
+	_, failure := h.deliver(finished)
+	return cmp.Or(err, failure)
+}
+
+// finish ends the scope and returns what it gathered. Work that failed keeps no state.
+func (s *scope) finish(err error) *kernel.Finished {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.ended = true
+	finished := &kernel.Finished{Work: s.work, Evidence: slices.Clone(s.evidence), Usage: s.usage}
+	if err != nil {
+		finished.Error = cmp.Or(err.Error(), "failed")
+		return finished
+	}
+	seen := map[kernel.Slot]bool{}
+	for _, write := range slices.Backward(s.writes) {
+		if !seen[write.Slot] {
+			seen[write.Slot], finished.Writes = true, append(finished.Writes, write)
+		}
+	}
+	return finished
+}
+
+func (s *scope) Session() session.Session   { return s.host }
+func (s *scope) Context() []*session.Entry  { return slices.Clip(s.host.current().Context) }
+func (s *scope) Settings() session.Settings { return s.host.settings(s.host.current()) }
+func (s *scope) SystemPrompt() string       { return s.host.current().Loadout.System }
+
+func (s *scope) Model() llm.Model {
+	model, _ := s.host.resolve(s.Settings().Model) // with no model there is none to describe
+	return model
+}
+
+// open returns the scope's work, opening it and its owners if need be. The caller holds s.mu.
+func (s *scope) open() (session.WorkID, error) {
+	if s.ended {
+		return 0, errEnded
+	}
+	if s.work != 0 {
+		return s.work, nil
+	}
+	began := s.task
+	if s.parent != nil {
+		s.parent.mu.Lock()
+		owner, err := s.parent.open()
+		s.parent.mu.Unlock()
+		if began.Owner = owner; err != nil {
+			return 0, err
+		}
+	}
+	result, err := s.host.commit(&began)
+	s.work = result.Work
+	return s.work, err
+}
+
+func (s *scope) Intend(ctx context.Context, intent session.Effect) (func(session.Evidence), error) {
+	seq, place, err := s.intend(ctx, intent)
+	if err != nil {
+		return nil, err
+	}
+	settle := func(evidence session.Evidence) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.evidence[place] = cmp.Or(evidence, session.Unknown)
+	}
+	if err := cmp.Or(s.host.sync(seq), ctx.Err()); err != nil {
+		settle(session.NotApplied)
+		return nil, err
+	}
+	return settle, nil
+}
+
+func (s *scope) intend(ctx context.Context, intent session.Effect) (seq uint64, place int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ctx.Err() != nil {
+		return 0, 0, ctx.Err()
+	}
+	work, err := s.open()
+	if err != nil {
+		return 0, 0, err
+	}
+	// Only the host says what happened.
+	intent.Evidence, intent.Decided, intent.Receipt = "", false, ""
+	result, err := s.host.commit(&kernel.Intended{Work: work, Effect: intent})
+	if err != nil {
+		return 0, 0, err
+	}
+	s.evidence = append(s.evidence, session.Unknown)
+	return result.Commit.Seq, len(s.evidence) - 1, nil
+}
+
+func (s *scope) Child(ctx context.Context, name, args string, fn func(context.Context, plugin.Scope) error) error {
+	return s.host.runTask(ctx, &scope{host: s.host, parent: s, callID: s.callID, task: kernel.Began{Name: name, Args: args}}, fn)
+}
+
+func (s *scope) Complete(ctx context.Context, request llm.Request) (*llm.Message, error) {
+	// What asked for the call is acknowledged before it costs anything.
+	if err := s.host.flush(); err != nil {
+		return nil, err
+	}
+	return s.host.complete(ctx, request, func(usage llm.Usage) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		total := cmp.Or(s.usage, &llm.Usage{}).Plus(usage)
+		s.usage = &total
+	})
+}
+
+// anchor is the nearest work, this scope's or an owner's, that is open.
+func (s *scope) anchor() session.WorkID {
+	for s.parent != nil {
+		s = s.parent
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return cmp.Or(s.task.Owner, s.work)
+}
+
+func (s *scope) slot(state *kernel.State, key session.StateKey) kernel.Slot {
+	if key.Scope == session.WorkScope {
+		return kernel.Slot{Key: key, Work: state.Submission(s.anchor())}
+	}
+	return kernel.Slot{Key: key}
+}
+
+func (s *scope) Get(key session.StateKey) (session.StateValue, bool) {
+	state := s.host.current()
+	slot := s.slot(state, key)
+	for _, write := range slices.Backward(s.pending()) {
+		if write.Slot == slot {
+			return write.Value, len(write.Value.Data) > 0
+		}
+	}
+	return state.Values.Get(slot)
+}
+
+// pending returns the writes of this scope and its owners, oldest first.
+func (s *scope) pending() []kernel.Write {
+	s.mu.Lock()
+	own := slices.Clip(s.writes)
+	s.mu.Unlock()
+	if s.parent == nil {
+		return own
+	}
+	return append(s.parent.pending(), own...)
+}
+
+func (s *scope) Set(key session.StateKey, value session.StateValue) error {
+	state := s.host.current()
+	write := kernel.Write{Slot: s.slot(state, key), Value: value}
+	if err := checkWrite(state, s.pending(), write); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ended {
+		return errEnded
+	}
+	s.writes = append(s.writes, write)
+	return nil
+}
+
+func checkWrite(state *kernel.State, pending []kernel.Write, write kernel.Write) error {
+	key := write.Slot.Key
+	switch {
+	case key.Scope != session.SessionScope && key.Scope != session.BranchScope && key.Scope != session.WorkScope:
+		return session.Errorf(session.ErrInvalid, "%q is not a scope of state; use session, branch or work", key.Scope)
+	case key.Scope == session.WorkScope && write.Slot.Work == 0:
+		return session.Errorf(session.ErrInvalid, "no prompt or command is running, so there is no work to keep %q for", key.Name)
+	case write.Size() > limits.StateValueBytes:
+		return session.Errorf(session.ErrInvalid, "the state %q has %d bytes, and the limit is %d; keep less", key.Name, write.Size(), limits.StateValueBytes)
+	}
+	size, seen := state.Values.Size(), map[kernel.Slot]bool{}
+	for _, w := range slices.Backward(append(pending, write)) {
+		if !seen[w.Slot] {
+			old, _ := state.Values.Get(w.Slot)
+			seen[w.Slot], size = true, size+w.Size()-kernel.Write{Slot: w.Slot, Value: old}.Size()
+		}
+	}
+	if size > limits.StateBytes && write.Size() > 0 {
+		return session.Errorf(session.ErrInvalid, "plugin state would pass its limit of %d MiB with %q; delete some keys", limits.StateBytes>>20, key.Name)
+	}
+	return nil
+}
+
+func (s *scope) Savepoint() func() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	count := len(s.writes)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.writes = slices.Clip(s.writes[:min(count, len(s.writes))])
+	}
+}
+
+func (s *scope) Progress(text string, details json.RawMessage) {
+	s.host.hub.progress(session.Progress{Work: s.anchor(), CallID: s.callID, Text: text, Details: details})
+}
+
+func (s *scope) Ask(ctx context.Context, dialog session.Dialog) (session.Answer, bool) {
+	// The user should see the reply that the question is about.
+	if !s.CanAsk() || s.host.flush() != nil {
+		return session.Answer{}, false
+	}
+	return s.host.hub.ask(ctx, dialog)
+}
+
+func (s *scope) CanAsk() bool                 { return s.host.hub.canAsk() }
+func (s *scope) Show(display session.Display) { s.host.hub.show(display) }
