@@ -32,8 +32,12 @@ compaction.keepRecentTokens
 
 shellPath
 shellCommandPrefix
-sandbox
-permissions
+sandbox.allow
+sandbox.hide
+sandbox.passEnv
+permissions.allow
+permissions.ask
+permissions.deny
 
 defaultTools
 skills

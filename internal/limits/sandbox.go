@@ -80,9 +80,21 @@ const CommandProgress = 100 * time.Millisecond
 // shows, which is about a screenful.
 const CommandProgressBytes = 4 << 10
 
-// ShellNesting is how deep a command line may nest brackets, or shells within
-// shells, and still be judged. A deeper one is asked about.
-const ShellNesting = 200
+// DenialScanBytes is how much of the end of a command's output is searched for
+// signs that the sandbox stopped it. Errors come last.
+const DenialScanBytes = 8 << 10
+
+// DenialScanPaths is how many paths in one line are looked up for that. An
+// error message names one or two.
+const DenialScanPaths = 16
+
+// CommandDenials is how many denials one command reports. More would be the
+// same cause again.
+const CommandDenials = 3
+
+// ShellNesting is how deep commands may be handed from one program to the next,
+// as in sudo env sh -c, and still be judged. A deeper line is asked about.
+const ShellNesting = 16
 
 // HTTPBodyBytes is the largest response that smith.http returns. It has to fit
 // the plugin's memory.

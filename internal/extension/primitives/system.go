@@ -1,6 +1,123 @@
 package primitives
 
-import "smith.example/smith/internal/extension/api"
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/shell"
+)
 
 // System lists the entries for commands, HTTP, the environment and the policy.
-func System() []api.Entry { return nil }
+func System() []api.Entry {
+	return append([]api.Entry{
+		{
+			Name: "exec", Params: []string{"command string|string[]", "options?"}, Needs: api.Exec, Fails: true, Func: execCommand,
+			Doc: "Runs a shell line, or a program with its arguments, in the sandbox. A command that fails is a result; " +
+				"nil means that it could not run. The capability `exec:PROGRAM` allows only that program, given as a list.",
+		},
+		{
+			Name: "http", Params: []string{"request"}, Needs: api.HTTP, Fails: true, Func: httpRequest,
+			Doc: "Makes an HTTP request. The capability `http:HOST` allows that host; " +
+				"with `http` the user is asked for each host, unless the network is allowed.",
+		},
+		{
+			Name: "env", Params: []string{"name"}, Needs: api.Env, Phase: api.Reads, Func: readVariable,
+			Doc: "Returns an environment variable, or nil. One that looks secret takes the capability `env:NAME`.",
+		},
+		{
+			Name: "shell.parse", Params: []string{"line"}, Phase: api.Pure, Fails: true,
+			Func: func(_ *api.Call, line string) ([]shell.Part, error) { return shell.Parse(line) },
+			Doc:  "Lists every command that a line would run, those in pipes, substitutions and `sh -c` included.",
+		},
+	}, policyEntries()...)
+}
+
+// ExecOptions are the options of smith.exec.
+type ExecOptions struct {
+	Cwd      string            `json:"cwd,omitempty" doc:"The directory to run in."`
+	Env      map[string]string `json:"env,omitempty" doc:"Variables to add."`
+	Stdin    []byte            `json:"stdin,omitempty" doc:"All of the input."`
+	Timeout  float64           `json:"timeout,omitempty" doc:"Seconds until the command is ended."`
+	OnOutput api.Func          `json:"on_output,omitempty" type:"fun(data: string, stream: 'stdout'|'stderr')" doc:"Gets the output as it comes."`
+	ForModel bool              `json:"for_model,omitempty" doc:"Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live."`
+}
+
+// ExecResult is the end of a command.
+type ExecResult struct {
+	Stdout     string         `json:"stdout"`
+	Stderr     string         `json:"stderr"`
+	ExitCode   int            `json:"exit_code"`
+	Signal     string         `json:"signal,omitempty" doc:"The signal that ended it, such as SIGSEGV."`
+	TimedOut   float64        `json:"timed_out,omitempty" doc:"The timeout in seconds, if that ended it."`
+	Truncated  bool           `json:"truncated,omitempty" doc:"Only the end of the output is here."`
+	Bytes      int64          `json:"bytes" doc:"The size of the whole of stdout."`
+	Lines      int64          `json:"lines" doc:"Its lines."`
+	SavedPath  string         `json:"saved_path,omitempty" doc:"With for_model, the file that holds a truncated output."`
+	SavedBytes int64          `json:"saved_bytes,omitempty" doc:"How much of the output's start that file holds."`
+	Denials    []shell.Denial `json:"denials" doc:"What the sandbox seems to have kept it from doing."`
+}
+
+func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
+	command := shell.Command{Dir: o.Cwd, Env: o.Env, Stdin: o.Stdin, Timeout: seconds(o.Timeout), ForModel: o.ForModel}
+	program := ""
+	if api.Decode(c.Plugin, given, &command.Line) != nil {
+		if api.Decode(c.Plugin, given, &command.Argv) != nil || len(command.Argv) == 0 {
+			return ExecResult{}, errors.New("a command is a string or a list of strings")
+		}
+		if len(o.Env) == 0 { // PATH or LD_PRELOAD would make it another program
+			program = command.Argv[0]
+		}
+	}
+	if within, _ := reaches(c, api.Exec, program); !within {
+		return ExecResult{}, errors.New(`this command needs the "exec" capability; exec:PROGRAM allows only that program, as a list and without env`)
+	}
+	if o.ForModel {
+		command.Progress = func(tail string) { c.Scope.Progress(tail, nil) }
+	}
+	if o.OnOutput.Given() {
+		command.OnOutput = func(stream string, data []byte) error { return o.OnOutput.Call(c, nil, string(data), stream) }
+	}
+	r, err := c.Workspace.Shell.Run(c.Ctx, c.Scope, command)
+	return ExecResult{
+		Stdout: r.Stdout.Text, Stderr: r.Stderr.Text, ExitCode: r.Code, Signal: r.Signal, TimedOut: r.TimedOut.Seconds(),
+		Truncated: r.Stdout.Cut || r.Stderr.Cut, Bytes: r.Stdout.Bytes, Lines: r.Stdout.Lines,
+		SavedPath: r.Stdout.Path, SavedBytes: r.Stdout.Saved, Denials: r.Denials,
+	}, err
+}
+
+// seconds keeps a huge number from overflowing into a plausible one.
+func seconds(n float64) time.Duration {
+	bound := 2 * limits.CommandTimeoutMax.Seconds()
+	return time.Duration(math.Max(-bound, math.Min(n, bound)) * float64(time.Second))
+}
+
+// reaches reports whether the plugin and all its callers have a capability,
+// whole or narrowed to target, and whether all of them name the target.
+func reaches(c *api.Call, capability api.Capability, target string) (within, named bool) {
+	within, named = true, true
+	for _, p := range append(slices.Clip(c.Callers), c.Plugin) {
+		names := slices.ContainsFunc(p.Grants, func(grant string) bool {
+			narrowed := string(capability) + ":" + target
+			return grant == narrowed || capability == api.HTTP && strings.EqualFold(grant, narrowed)
+		})
+		named = named && names
+		within = within && (names || p.Tier == api.BuiltIn || slices.Contains(p.Grants, string(capability)))
+	}
+	return within, named
+}
+
+func readVariable(c *api.Call, name string) (*string, error) {
+	if within, named := reaches(c, api.Env, name); !within || !named && c.Workspace.Shell.Withholds(name) {
+		return nil, fmt.Errorf("reading %s needs the capability %q in the plugin's manifest", name, "env:"+name)
+	}
+	if value := c.Config.Getenv(name); value != "" {
+		return &value, nil
+	}
+	return nil, nil
+}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -83,7 +84,7 @@ func (p *Policy) Require(ctx context.Context, work Asker, access Access, path st
 func (p *Policy) Request(ctx context.Context, work Asker, why string, rules ...Rule) error {
 	var missing []Rule
 	for _, rule := range rules {
-		if p.Granted(work, rule) {
+		if slices.Contains(missing, rule) || p.Granted(work, rule) {
 			continue
 		}
 		if kind, path := rule.Split(); kind == string(Read) || kind == string(Write) {
@@ -119,7 +120,9 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 	var answer session.Answer
 	answered := false
 	if work != nil {
-		data, _ := json.Marshal(map[string]any{"rules": rules})
+		data, _ := json.Marshal(ui.DialogData{Items: []ui.Item{
+			{Value: AllowOnce, Key: "y"}, {Value: AllowSession, Key: "a"}, {Value: AllowProject, Key: "p"}, {Value: Refuse, Key: "n"},
+		}})
 		answer, answered = work.Ask(ctx, session.Dialog{
 			Kind:    "permission",
 			Title:   "Allow " + join(rules, " and ") + "?",
@@ -132,6 +135,7 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 		return err
 	}
 	if !answered {
+		report(work, "denied, since nobody can be asked; to allow it, run with "+flags(rules))
 		return &Denied{why + ". Nobody is here to approve it; the user can run smith with " + flags(rules)}
 	}
 	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session, AllowProject: Project}[answer.Value]
@@ -146,6 +150,14 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 	return nil
 }
 
+// report tells the user, if work can, of what would else reach only the model.
+func report(work Asker, text string) {
+	if shower, ok := work.(interface{ Show(session.Display) }); ok {
+		value, _ := json.Marshal(map[string]string{"text": text, "level": "warning"})
+		shower.Show(session.Display{Slot: "notify", Value: value, Once: true})
+	}
+}
+
 func join(rules []Rule, separator string) string {
 	texts := make([]string, len(rules))
 	for i, rule := range rules {
@@ -154,15 +166,13 @@ func join(rules []Rule, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-// flags spells rules as arguments that are safe to paste into a shell.
+// flags spells rules as arguments that can be pasted into a shell.
 func flags(rules []Rule) string {
-	quoted := slices.Clone(rules)
-	for i, rule := range rules {
-		if strings.ContainsAny(string(rule), " \t\n'\"\\$`*?[]{}()<>|&;!#") {
-			quoted[i] = Rule("'" + strings.ReplaceAll(string(rule), "'", `'\''`) + "'")
-		}
+	var args []string
+	for _, rule := range rules {
+		args = append(args, "--allow", string(rule))
 	}
-	return "--allow " + join(quoted, " --allow ")
+	return Quote(args...)
 }
 
 // Grant allows a rule without asking. Work matters only for the span Once.

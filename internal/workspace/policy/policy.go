@@ -105,6 +105,9 @@ func (p *Policy) Dir() string { return p.config.Dir }
 // Root is the project's top directory, free of symlinks.
 func (p *Policy) Root() string { return p.config.Root }
 
+// Off reports whether the user has turned the sandbox off.
+func (p *Policy) Off() bool { return p.config.Off }
+
 // Getenv reads the environment that smith was given, secrets included.
 func (p *Policy) Getenv(name string) string {
 	for _, pair := range slices.Backward(p.config.Env) {

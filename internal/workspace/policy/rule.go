@@ -37,9 +37,9 @@ func (p *Policy) Parse(text string) (Rule, error) {
 	switch {
 	case rule == Net || rule == Partial:
 		return rule, nil
+	case kind == "run" && value != "":
+		return Rule(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(string(rule))), nil
 	case value == "" || strings.ContainsFunc(value, unicode.IsControl):
-	case kind == "run":
-		return rule, nil
 	case kind == "net":
 		return Rule(strings.ToLower(string(rule))), nil
 	case kind == "port":
@@ -60,4 +60,15 @@ func (p *Policy) Parse(text string) (Rule, error) {
 // covers reports whether granting r grants other, which is not about a path.
 func (r Rule) covers(other Rule) bool {
 	return r == other || r == Net && (strings.HasPrefix(string(other), "net:") || strings.HasPrefix(string(other), "port:"))
+}
+
+// Quote writes arguments as a shell would need them.
+func Quote(args ...string) string {
+	quoted := make([]string, len(args))
+	for i, arg := range args {
+		if quoted[i] = arg; arg == "" || strings.ContainsAny(arg, " \t\r\n'\"\\$`*?[()<>|&;#") {
+			quoted[i] = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(quoted, " ")
 }

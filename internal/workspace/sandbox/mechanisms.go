@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/workspace/policy"
@@ -38,7 +39,7 @@ func (m Mechanisms) Gaps(c *policy.Confinement) []string {
 		return []string{"read and write all that you can, credentials included, and use the network"}
 	}
 	var gaps []string
-	written, read := exposed(c)
+	written, read := m.exposed(c)
 	if len(written) > 0 {
 		gaps = append(gaps, "write "+some(written))
 	}
@@ -63,18 +64,17 @@ func (m Mechanisms) Gaps(c *policy.Confinement) []string {
 	return gaps
 }
 
-// exposed lists the zones that Landlock alone cannot guard. It only grants, and
-// what it grants on a directory holds for all under it.
-func exposed(c *policy.Confinement) (written, read []string) {
+// Guards reports whether a path that c makes read-only or hidden is really so.
+// Landlock only grants, and what it grants on a directory holds for all under it.
+func (m Mechanisms) Guards(c *policy.Confinement, path string) bool {
+	return m.Namespaces || m.Seatbelt || m.Landlock > 0 && !slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool {
+		return zone.Whole && policy.Within(path, zone.Path)
+	})
+}
+
+func (m Mechanisms) exposed(c *policy.Confinement) (written, read []string) {
 	for _, zone := range c.Zones {
-		if zone.Mode != policy.ReadOnly && zone.Mode != policy.Hidden {
-			continue
-		}
-		holder := c.Holder(zone.Path)
-		for !holder.Whole && holder.Path != "/" {
-			holder = c.Holder(holder.Path)
-		}
-		if !holder.Whole {
+		if zone.Mode != policy.ReadOnly && zone.Mode != policy.Hidden || m.Guards(c, zone.Path) {
 			continue
 		}
 		if _, err := os.Lstat(zone.Path); err == nil && zone.Mode == policy.Hidden {

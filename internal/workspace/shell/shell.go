@@ -1,8 +1,254 @@
-// Package shell runs commands under the policy.
+// Package shell runs commands under the policy: with no secret in their
+// environment, with bounded time and output, and on the record.
 package shell
 
-// Shell runs one workspace's commands.
-type Shell struct{}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"time"
 
-// Close ends the commands that still run.
-func (s *Shell) Close() error { return nil }
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/sandbox"
+	"smith.example/smith/session"
+)
+
+// Executor runs a process in place of the sandbox, and ends it if ctx ends.
+type Executor func(ctx context.Context, p sandbox.Process) (sandbox.Exit, error)
+
+// Work is the part of a plugin.Scope that a command needs.
+type Work interface {
+	policy.Asker
+	Intend(ctx context.Context, intent session.Effect) (settle func(session.Evidence), err error)
+}
+
+// Config is what a shell runs on. Only Policy is required.
+type Config struct {
+	Policy *policy.Policy
+	// Env is smith's own environment. Commands get it without what looks secret
+	// or is named by Secrets, unless a pattern in PassEnv matches the name.
+	Env     []string
+	Secrets func() []string
+	PassEnv []string
+	// Program is the shell, by default bash or else sh, and Prefix is a line
+	// that it runs before each command line.
+	Program, Prefix string
+	// OutputDir keeps output that was too long for the model.
+	OutputDir string
+	Executor  Executor
+	Sandbox   sandbox.Options
+}
+
+// Shell runs one workspace's commands. It is safe for concurrent use.
+type Shell struct {
+	config  Config
+	sandbox *sandbox.Sandbox
+	env     func() []string
+	program func() string
+	warmUp  *time.Timer
+
+	mu sync.Mutex
+	// provided holds the zones whose directories have been seen to.
+	provided map[string]bool
+}
+
+// New returns at once. The sandbox is made ready a moment later.
+func New(c Config) *Shell {
+	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), provided: map[string]bool{}}
+	s.env = sync.OnceValue(s.environment)
+	s.program = sync.OnceValue(func() string {
+		bash, _ := sandbox.LookPath("bash", s.env())
+		return cmp.Or(c.Program, bash, "/bin/sh")
+	})
+	s.warmUp = time.AfterFunc(limits.HelperWarmUp, func() {
+		if c.Executor == nil {
+			s.program()
+			s.sandbox.Prepare(c.Policy.Confinement(nil))
+		}
+	})
+	return s
+}
+
+// Close ends every process that commands have left running.
+func (s *Shell) Close() error {
+	s.warmUp.Stop()
+	return s.sandbox.Close()
+}
+
+// Command is a line for the shell, or else a program with its arguments.
+type Command struct {
+	Line string
+	Argv []string
+	// Dir defaults to the working directory, and Env is added to the environment.
+	Dir   string
+	Env   map[string]string
+	Stdin []byte
+	// Timeout defaults to [limits.CommandTimeout].
+	Timeout time.Duration
+	// ForModel merges both streams into Result.Stdout, as a bounded tail of
+	// valid text, and saves a longer output in a file.
+	ForModel bool
+	// Progress gets the end of the output now and then, as valid text.
+	Progress func(tail string)
+	// OnOutput gets every piece of "stdout" and "stderr", one at a time. The
+	// command waits for it, and is ended by its error.
+	OnOutput func(stream string, data []byte) error
+}
+
+// Result is the end of a command that ran.
+type Result struct {
+	sandbox.Exit
+	// TimedOut is the timeout, if that ended the command.
+	TimedOut       time.Duration
+	Stdout, Stderr Output
+	Denials        []Denial
+}
+
+// Run is the one way that a command runs. An error means that it did not, or
+// that how it ended is not known; a command that fails is a result.
+func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
+	process, err := s.process(c)
+	if err != nil {
+		return Result{}, err
+	}
+	confinement, err := s.confine(ctx, work)
+	if err != nil {
+		return Result{}, err
+	}
+	settle, err := work.Intend(ctx, session.Effect{Kind: "exec", Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
+	if err != nil {
+		return Result{}, err
+	}
+	result, err := s.execute(ctx, c, process, confinement)
+	switch {
+	case errors.Is(err, sandbox.ErrNotStarted):
+		settle(session.NotApplied)
+	case err != nil && !errors.Is(err, errStopped):
+		settle(session.Unknown)
+	default:
+		settle(session.Applied)
+	}
+	return result, err
+}
+
+func (s *Shell) process(c Command) (sandbox.Process, error) {
+	p := sandbox.Process{Argv: c.Argv, Env: withVariables(s.env(), c.Env), Stdin: c.Stdin}
+	if len(c.Argv) == 0 {
+		if strings.TrimSpace(c.Line) == "" {
+			return p, errors.New("the command is empty")
+		}
+		p.Argv = []string{s.program(), "-c", c.Line}
+		if s.config.Prefix != "" {
+			p.Argv[2] = s.config.Prefix + "\n" + c.Line
+		}
+	}
+	for _, arg := range p.Argv {
+		if len(arg) > limits.CommandBytes {
+			return p, fmt.Errorf("the command has %d bytes and the limit is %d; put it in a file and run that", len(arg), limits.CommandBytes)
+		}
+		if strings.ContainsRune(arg, 0) {
+			return p, errors.New(`the command holds a NUL byte; write it as $'\0' or use printf`)
+		}
+	}
+	if c.Timeout < 0 || c.Timeout > limits.CommandTimeoutMax {
+		return p, fmt.Errorf("a timeout is from 0 to %.0f seconds", limits.CommandTimeoutMax.Seconds())
+	}
+	var err error
+	p.Dir, err = s.config.Policy.Resolve(c.Dir)
+	return p, err
+}
+
+// errStopped marks a command that ran until its caller had it ended.
+var errStopped = errors.New("the command was stopped")
+
+func (s *Shell) execute(parent context.Context, c Command, p sandbox.Process, confinement *policy.Confinement) (Result, error) {
+	if err := parent.Err(); err != nil {
+		return Result{}, fmt.Errorf("%w: %w", sandbox.ErrNotStarted, err)
+	}
+	stoppable, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	timeout := cmp.Or(c.Timeout, limits.CommandTimeout)
+	ctx, cancel := context.WithTimeout(stoppable, timeout)
+	defer cancel()
+
+	out := newCapture(c, s.config.OutputDir, stop)
+	p.Stdout, p.Stderr = out.writers()
+	var result Result
+	var err error
+	if s.config.Executor != nil {
+		if result.Exit, err = s.config.Executor(ctx, p); ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			err = nil
+		}
+	} else {
+		result.Exit, err = s.sandbox.Execute(ctx, p, confinement)
+	}
+	result.Stdout, result.Stderr = out.finish()
+	if !confinement.Off {
+		result.Denials = append(setAside(confinement.Absent), s.denials(c, p.Dir, result, confinement)...)
+	}
+	switch {
+	case err != nil:
+	case stoppable.Err() != nil:
+		err = fmt.Errorf("%w: %w", errStopped, context.Cause(stoppable))
+	case ctx.Err() != nil:
+		result.TimedOut = timeout
+	}
+	return result, err
+}
+
+// confine returns what work's next command is held to, once the user has
+// accepted whatever of it this machine cannot enforce.
+func (s *Shell) confine(ctx context.Context, work Work) (*policy.Confinement, error) {
+	p := s.config.Policy
+	unenforced := &policy.Denied{Message: "read-only mode cannot be enforced on commands here; use the file tools"}
+	if s.config.Executor != nil {
+		if p.ReadOnly() {
+			return nil, unenforced
+		}
+		return &policy.Confinement{Off: true}, nil
+	}
+	c := p.Confinement(work)
+	if c.Off {
+		return c, nil
+	}
+	s.provide(c)
+	mechanisms, err := s.sandbox.Mechanisms()
+	if err != nil {
+		return nil, err
+	}
+	if p.ReadOnly() && !mechanisms.Guards(c, p.Root()) {
+		return nil, unenforced
+	}
+	if gaps := mechanisms.Gaps(c); len(gaps) > 0 {
+		why := "The sandbox is incomplete on this machine (see `smith doctor`). A command could " + strings.Join(gaps, "; ")
+		return c, p.Request(ctx, work, why, policy.Partial)
+	}
+	return c, nil
+}
+
+// provide creates the directories that a zone needs: only what exists can be
+// mounted. A cache is created only for a program that is installed.
+func (s *Shell) provide(c *policy.Confinement) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, zone := range c.Zones {
+		if s.provided[zone.Path] || !zone.Needed && zone.User == "" {
+			continue
+		}
+		s.provided[zone.Path] = true
+		if _, installed := sandbox.LookPath(zone.User, s.env()); zone.Needed || installed {
+			_ = os.MkdirAll(zone.Path, 0o700) // what smith cannot create, a command cannot either
+		}
+	}
+}
+
+// Enforcement probes the sandbox, and lists what a command could do in spite of it.
+func (s *Shell) Enforcement() (m sandbox.Mechanisms, gaps []string, err error) {
+	m, err = s.sandbox.Mechanisms()
+	return m, m.Gaps(s.config.Policy.Confinement(nil)), err
+}

@@ -1,0 +1,117 @@
+package primitives
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/session"
+)
+
+// HTTPRequest is the argument of smith.http.
+type HTTPRequest struct {
+	URL     string            `json:"url" shorthand:"true"`
+	Method  string            `json:"method,omitempty" doc:"GET by default."`
+	Headers map[string]string `json:"headers,omitempty"`
+	Body    []byte            `json:"body,omitempty"`
+	Timeout float64           `json:"timeout,omitempty" doc:"Seconds for the whole exchange."`
+}
+
+// HTTPResponse is an answer with any status.
+type HTTPResponse struct {
+	Status  int               `json:"status"`
+	Headers map[string]string `json:"headers" doc:"By lower-case name."`
+	Body    []byte            `json:"body"`
+}
+
+func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
+	method := strings.ToUpper(cmp.Or(r.Method, http.MethodGet))
+	request, err := http.NewRequestWithContext(c.Ctx, method, r.URL, bytes.NewReader(r.Body))
+	if err != nil {
+		return HTTPResponse{}, err
+	}
+	for name, value := range r.Headers {
+		request.Header.Set(name, value)
+	}
+	if err := permitAddress(c, request.URL); err != nil {
+		return HTTPResponse{}, err
+	}
+	settle := func(session.Evidence) {}
+	if method != http.MethodGet && method != http.MethodHead {
+		if c.Workspace.Policy.ReadOnly() {
+			return HTTPResponse{}, &policy.Denied{Message: "read-only mode allows only GET and HEAD requests"}
+		}
+		// The query and the user may hold keys, which must stay out of the session.
+		target := url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path}
+		if settle, err = c.Scope.Intend(c.Ctx, session.Effect{Kind: "http", Target: method + " " + target.String()}); err != nil {
+			return HTTPResponse{}, err
+		}
+	}
+	ctx, cancel := context.WithTimeout(c.Ctx, cmp.Or(seconds(r.Timeout), limits.HTTPTimeout))
+	defer cancel()
+	response, evidence, err := exchange(c, request.WithContext(ctx))
+	settle(evidence)
+	return response, err
+}
+
+func exchange(c *api.Call, request *http.Request) (HTTPResponse, session.Evidence, error) {
+	failure := session.NotApplied
+	client := http.Client{CheckRedirect: func(next *http.Request, before []*http.Request) error {
+		if failure = session.Applied; len(before) > limits.HTTPRedirects {
+			return errors.New("too many redirects")
+		}
+		return permitAddress(c, next.URL)
+	}}
+	response, err := client.Do(request)
+	if err != nil {
+		if op, ok := errors.AsType[*net.OpError](err); failure == session.NotApplied && (!ok || op.Op != "dial") {
+			failure = session.Unknown
+		}
+		return HTTPResponse{}, failure, fmt.Errorf("%s: %w", request.URL.Host, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, limits.HTTPBodyBytes+1))
+	if len(body) > limits.HTTPBodyBytes {
+		err = fmt.Errorf("the response from %s is over the limit of %d bytes", request.URL.Host, limits.HTTPBodyBytes)
+	}
+	headers := map[string]string{}
+	for name, values := range response.Header {
+		headers[strings.ToLower(name)] = strings.Join(values, ", ")
+	}
+	return HTTPResponse{response.StatusCode, headers, body}, session.Applied, err
+}
+
+// permitAddress lets a host pass that the user approved in the plugin's
+// manifest, and puts any other to the policy.
+func permitAddress(c *api.Call, address *url.URL) error {
+	host := address.Hostname()
+	if address.Scheme != "http" && address.Scheme != "https" || host == "" {
+		return errors.New("the URL must begin with http:// or https:// and a host")
+	}
+	within, named := reaches(c, api.HTTP, host)
+	switch {
+	case named:
+		return nil
+	case !within:
+		return fmt.Errorf("reaching %s needs the capability %q in the plugin's manifest", host, "http:"+host)
+	}
+	text := "net:" + host
+	if ip := net.ParseIP(host); strings.EqualFold(host, "localhost") || ip.IsLoopback() {
+		text = "port:" + cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
+	}
+	rule, err := c.Workspace.Policy.Parse(text)
+	if err != nil {
+		return err
+	}
+	return c.Workspace.Policy.Request(c.Ctx, c.Scope, "The plugin "+c.Plugin.Name+" makes a request to "+address.Host, rule)
+}

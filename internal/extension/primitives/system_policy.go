@@ -1,0 +1,73 @@
+package primitives
+
+import (
+	"errors"
+	"fmt"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/workspace/policy"
+)
+
+// PolicyState is what smith.policy.state returns.
+type PolicyState struct {
+	Root       string         `json:"root" doc:"The project's top directory."`
+	Sandbox    bool           `json:"sandbox" doc:"False under --no-sandbox."`
+	ReadOnly   bool           `json:"read_only"`
+	Grants     []policy.Grant `json:"grants" doc:"The rules allowed for the session or the project."`
+	GrantsFile string         `json:"grants_file" doc:"Where those for the project are kept."`
+}
+
+// policyEntries have no way to grant: a plugin can only ask.
+func policyEntries() []api.Entry {
+	return []api.Entry{
+		{
+			Name: "policy.check", Params: []string{"access 'read'|'write'", "path"}, Func: checkPath,
+			Doc: "Resolves a path, and says whether the access is allowed, would be asked or is denied.",
+		},
+		{
+			Name: "policy.request", Params: []string{"rules", "why"}, Fails: true, Func: requestRules,
+			Doc: "Asks the user for rules such as `net`, `port:5432`, `write:PATH` or `run:COMMAND`, unless they are granted. " +
+				"The message of a refusal is meant for the model.",
+		},
+		{
+			Name: "policy.state", Doc: "Returns what the policy is now.",
+			Func: func(c *api.Call) PolicyState {
+				p := c.Workspace.Policy
+				return PolicyState{p.Root(), !p.Off(), p.ReadOnly(), p.Grants(), p.GrantsFile()}
+			},
+		},
+		{
+			Name: "policy.set_read_only", Params: []string{"on"}, Func: setReadOnly,
+			Doc: "Turns read-only mode on or off, for file tools, commands and plugins alike. Turning it off takes the capability `fs.write`.",
+		},
+	}
+}
+
+func checkPath(c *api.Call, access, path string) (policy.Decision, error) {
+	if access != string(policy.Read) && access != string(policy.Write) {
+		return policy.Decision{}, fmt.Errorf(`the access is "read" or "write", not %q`, access)
+	}
+	return c.Workspace.Policy.CheckFor(c.Scope, policy.Access(access), path), nil
+}
+
+func requestRules(c *api.Call, texts []string, why string) error {
+	rules := make([]policy.Rule, len(texts))
+	for i, text := range texts {
+		var err error
+		if rules[i], err = c.Workspace.Policy.Parse(text); err != nil {
+			return err
+		}
+	}
+	if c.Plugin.Tier != api.BuiltIn {
+		why = "The plugin " + c.Plugin.Name + " asks: " + why
+	}
+	return c.Workspace.Policy.Request(c.Ctx, c.Scope, why, rules...)
+}
+
+func setReadOnly(c *api.Call, on bool) error {
+	if !on && !c.Granted(api.WriteFiles) {
+		return errors.New(`turning read-only mode off needs the "fs.write" capability`)
+	}
+	c.Workspace.Policy.SetReadOnly(on)
+	return nil
+}

@@ -1,0 +1,148 @@
+package shell
+
+import (
+	"bytes"
+	"io"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+)
+
+// Output is the end of what a command wrote to one stream.
+type Output struct {
+	Text string
+	// Bytes and Lines count all that was written, and Cut says that Text is less.
+	Bytes, Lines int64
+	Cut          bool
+	// Path is the file that holds the first Saved bytes, if there is one.
+	Path  string
+	Saved int64
+}
+
+// capture takes a command's output in constant memory.
+type capture struct {
+	command Command
+	stop    func(error)
+
+	mu             sync.Mutex
+	stdout, stderr stream
+	progress       *time.Timer // set while an update is due
+	finished       bool
+}
+
+type stream struct {
+	capture      *capture
+	name         string
+	limit        int
+	tail         []byte
+	bytes, lines int64
+	saved        *savedOutput // nil if nothing is to be saved
+}
+
+func newCapture(command Command, outputDir string, stop func(error)) *capture {
+	c := &capture{command: command, stop: stop}
+	c.stdout = stream{capture: c, name: "stdout", limit: limits.ExecOutputBytes}
+	c.stderr = stream{capture: c, name: "stderr", limit: limits.ExecOutputBytes}
+	if command.ForModel {
+		c.stdout.limit, c.stdout.saved = limits.CommandOutputBytes, &savedOutput{dir: outputDir}
+	}
+	return c
+}
+
+func (c *capture) writers() (stdout, stderr io.Writer) {
+	if c.command.ForModel {
+		return &c.stdout, nil
+	}
+	return &c.stdout, &c.stderr
+}
+
+func (s *stream) Write(data []byte) (int, error) {
+	c := s.capture
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.finished {
+		return len(data), nil
+	}
+	s.bytes += int64(len(data))
+	s.lines += int64(bytes.Count(data, []byte{'\n'}))
+	// Moving the tail down only when it has doubled keeps the work linear.
+	if s.tail = append(s.tail, data...); len(s.tail) > 2*s.limit {
+		dropped := len(s.tail) - s.limit
+		s.saved.write(s.tail[:dropped])
+		s.tail = s.tail[:copy(s.tail, s.tail[dropped:])]
+	}
+	if c.command.Progress != nil && c.progress == nil {
+		c.progress = time.AfterFunc(limits.CommandProgress, s.showProgress)
+	}
+	if c.command.OnOutput != nil {
+		if err := c.command.OnOutput(s.name, data); err != nil {
+			c.command.OnOutput = nil
+			c.stop(err)
+		}
+	}
+	return len(data), nil
+}
+
+func (s *stream) showProgress() {
+	c := s.capture
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.progress = nil; !c.finished {
+		c.command.Progress(plain.Text(lastBytes(string(s.tail), limits.CommandProgressBytes)))
+	}
+}
+
+func (c *capture) finish() (stdout, stderr Output) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.finished = true
+	if c.progress != nil {
+		c.progress.Stop()
+	}
+	return c.stdout.output(), c.stderr.output()
+}
+
+func (s *stream) output() Output {
+	out := Output{Text: string(s.tail[max(0, len(s.tail)-s.limit):]), Bytes: s.bytes, Lines: s.lines}
+	out.Cut = int64(len(out.Text)) < s.bytes
+	if out.Text != "" && !strings.HasSuffix(out.Text, "\n") {
+		out.Lines++
+	}
+	if s.saved == nil {
+		return out
+	}
+	whole := plain.Text(string(s.tail))
+	out.Text = lastLines(lastBytes(whole, s.limit), limits.CommandOutputLines)
+	if out.Cut = len(out.Text) < len(whole) || int64(len(s.tail)) < s.bytes; out.Cut {
+		// Begin with a whole line, unless that would lose much.
+		if first, rest, _ := strings.Cut(out.Text, "\n"); len(first) < len(rest) && !strings.HasSuffix(whole, "\n"+out.Text) {
+			out.Text = rest
+		}
+		s.saved.write(s.tail)
+		out.Path, out.Saved = s.saved.close()
+	}
+	return out
+}
+
+// lastBytes is the end of text, cut between characters.
+func lastBytes(text string, limit int) string {
+	start := max(0, len(text)-limit)
+	for end := min(len(text), start+utf8.UTFMax); start > 0 && start < end && !utf8.RuneStart(text[start]); {
+		start++
+	}
+	return text[start:]
+}
+
+func lastLines(text string, limit int) string {
+	start := len(strings.TrimSuffix(text, "\n"))
+	for range limit {
+		if start = strings.LastIndexByte(text[:start], '\n'); start < 0 {
+			return text
+		}
+	}
+	return text[start+1:]
+}

@@ -1,0 +1,148 @@
+package shell
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/policy"
+)
+
+// Denial is something that the sandbox seems to have kept a command from doing.
+// The kernel tells only the command, so it is read from the command's words.
+type Denial struct {
+	Reason string      `json:"reason" doc:"What was denied, as a sentence without its full stop."`
+	Rule   policy.Rule `json:"rule,omitempty" type:"string" doc:"The rule that would allow it, if any can."`
+}
+
+// The words in which programs report each kind of failure, in lower case.
+const (
+	refusedWords = "read-only file system|permission denied|operation not permitted|resource busy|erofs|eacces|ebusy|eperm"
+	missingWords = "no such file|enoent"
+	offlineWords = "network is unreachable|could not resolve|couldn't resolve|failure in name resolution|name or service not known|" +
+		"unable to resolve host|no such host|enotfound|eai_again|enetunreach|unknownhost|dial tcp|dial udp"
+	connectWords = "connection refused|econnrefused|failed to connect|couldn't connect|connect: permission denied"
+)
+
+func mentions(text, words string) bool {
+	for word := range strings.SplitSeq(words, "|") {
+		if strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+var localPort = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1\]?)(?::|[^0-9]{1,24}port )([0-9]{1,5})`)
+})
+
+func (s *Shell) denials(command Command, dir string, r Result, c *policy.Confinement) (found []Denial) {
+	add := func(d Denial) {
+		if len(found) < limits.CommandDenials && !slices.Contains(found, d) {
+			found = append(found, d)
+		}
+	}
+	text := r.Stderr.Text
+	if command.ForModel {
+		text = r.Stdout.Text
+	}
+	for line := range strings.Lines(lastBytes(text, limits.DenialScanBytes)) {
+		lower := strings.ToLower(line)
+		if refused := mentions(lower, refusedWords); refused || mentions(lower, missingWords) {
+			for _, path := range pathsIn(line, dir) {
+				if d, ok := s.deniedPath(path, refused, c); ok {
+					add(d)
+				}
+			}
+		}
+		if c.Net || !mentions(lower, offlineWords+"|"+connectWords) {
+			continue
+		}
+		if match := localPort().FindStringSubmatch(lower); match == nil || match[1] == "53" {
+			add(Denial{"The network is off", policy.Net})
+		} else if port, _ := strconv.Atoi(match[1]); !slices.Contains(c.Ports, port) {
+			add(Denial{"A server that runs outside the sandbox cannot be reached on port " + match[1], policy.Rule("port:" + match[1])})
+		}
+	}
+	// A hidden directory looks empty, so a command may fail on it, or find
+	// nothing, without naming it.
+	for _, path := range pathsIn(command.Line, dir) {
+		if d, ok := s.deniedPath(path, false, c); ok {
+			add(d)
+		}
+	}
+	return found
+}
+
+// pathsIn picks out what could be paths.
+func pathsIn(text, dir string) (paths []string) {
+	separator := func(r rune) bool { return r <= ' ' || strings.ContainsRune("'\"`‘’“”:,;=()[]<>|&", r) }
+	for word := range strings.FieldsFuncSeq(text, separator) {
+		if len(paths) == limits.DenialScanPaths {
+			break
+		}
+		switch word = strings.TrimRight(word, "."); {
+		case strings.HasPrefix(word, "$HOME/"):
+			paths = append(paths, "~"+word[len("$HOME"):])
+		case strings.HasPrefix(word, "//"): // the rest of a URL
+		case strings.HasPrefix(word, "/"), strings.HasPrefix(word, "~/"):
+			paths = append(paths, word)
+		case strings.ContainsAny(word, "/."):
+			paths = append(paths, dir+"/"+word)
+		}
+	}
+	return paths
+}
+
+func (s *Shell) deniedPath(path string, refused bool, c *policy.Confinement) (Denial, bool) {
+	path, err := s.config.Policy.Resolve(path)
+	if err != nil {
+		return Denial{}, false
+	}
+	info, err := os.Stat(path)
+	access := policy.Write
+	switch mode := c.ModeOf(path); {
+	case mode == policy.Hidden && err == nil:
+		access = policy.Read
+	case mode == policy.Private && err == nil && info.Mode()&os.ModeSocket != 0:
+	case mode != policy.ReadOnly || !refused:
+		return Denial{}, false
+	case err == nil && !info.IsDir() && info.Mode()&0o111 != 0: // the program that is speaking
+		return Denial{}, false
+	}
+	d := s.config.Policy.CheckResolved(access, path)
+	// Only what exists can be opened to a command.
+	for err != nil && d.Rule != "" && path != "/" {
+		path = filepath.Dir(path)
+		_, err = os.Stat(path)
+		d.Rule = policy.Rule("write:" + path)
+	}
+	if path == "/" {
+		d.Rule = ""
+	}
+	return Denial{d.Path + " " + d.Reason, d.Rule}, d.Verdict != policy.Allow
+}
+
+// setAside renames the git files that have appeared during a command, before
+// git outside the sandbox can obey them.
+func setAside(absent []string) (denials []Denial) {
+	for _, path := range absent {
+		if _, err := os.Lstat(path); err != nil {
+			continue
+		}
+		aside := path + ".denied-" + rand.Text()[:6]
+		outcome := "it was renamed to " + filepath.Base(aside)
+		if err := os.Rename(path, aside); err != nil {
+			outcome = "tell the user, since it could not be moved away: " + err.Error()
+		}
+		denials = append(denials, Denial{path + " can make git run programs outside the sandbox; " + outcome, policy.Rule("write:" + path)})
+	}
+	return denials
+}

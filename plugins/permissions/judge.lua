@@ -1,0 +1,136 @@
+-- Judges one tool call. Deny wins over allow, and allow over ask. What no rule
+-- names is allowed, and left to the sandbox.
+
+local risks = require("permissions.risks")
+local rules = require("permissions.rules")
+
+---@class permissions.Judgement
+---@field smith smith
+---@field rules permissions.Rules
+---@field denied string? why the call must not run
+---@field needs string[] the policy rules that the user must grant first
+---@field reasons string[] why
+local Judgement = {}
+Judgement.__index = Judgement
+
+---@param why string
+---@param ... string? policy rules
+function Judgement:ask(why, ...)
+  self.reasons[#self.reasons + 1] = why
+  for _, rule in ipairs({ ... }) do
+    self.needs[#self.needs + 1] = rule
+  end
+end
+
+---Applies the rules for one tool to one subject.
+---@param tool string
+---@param subject string
+---@param fits fun(glob: string): any
+---@param fits_exactly? fun(glob: string): any the stricter test that an allow rule must pass
+---@return boolean excused whether only an allow rule kept it from being asked
+function Judgement:apply(tool, subject, fits, fits_exactly)
+  local deny = rules.find(self.rules.deny, tool, fits)
+  if deny then
+    self.denied = self.denied or ("denied: the user's rule %s forbids `%s`"):format(deny.text, subject)
+    return false
+  end
+  local ask = rules.find(self.rules.ask, tool, fits)
+  if ask and not rules.find(self.rules.allow, tool, fits_exactly or fits) then
+    self:ask(("`%s` comes under the rule %s"):format(subject, ask.text), "run:" .. subject)
+    return false
+  end
+  return ask ~= nil
+end
+
+---@param tool string
+---@param path string
+function Judgement:path(tool, path)
+  self:apply(tool, tool .. " " .. path, rules.fits_path(self.smith, path))
+end
+
+---Reports whether a rule might apply to a command once its expansions are known.
+---@param part smith.Part
+---@return boolean
+function Judgement:may_hide(part)
+  local known = table.concat(part.words, " ", 1, part.dynamic - 1)
+  ---@param glob string
+  local function continues(glob)
+    return known == "" or glob:sub(1, #known + 1) == known .. " "
+  end
+  return (rules.find(self.rules.deny, "bash", continues) or rules.find(self.rules.ask, "bash", continues)) ~= nil
+    and not rules.find(self.rules.allow, "bash", rules.fits_command(part.text))
+end
+
+---@param part smith.Part
+---@param locate fun(word: string): smith.Decision
+function Judgement:part(part, locate)
+  local written, plain = rules.fits_command(part.text), rules.fits_command(table.concat(part.words, " "))
+  local asked = #self.needs
+  local excused = part.text == "" and rules.find(self.rules.ask, "bash", written) ~= nil
+    or part.text ~= "" and self:apply("bash", part.text, function(glob)
+      return written(glob) or plain(glob)
+    end, written)
+  if part.dynamic and asked == #self.needs and self:may_hide(part) then
+    self:ask(("what `%s` runs is known only when it runs"):format(part.text), "run:" .. part.text)
+  end
+  for _, target in ipairs(part.writes) do
+    local path = locate(target).path
+    if excused and not rules.find(self.rules.allow, "write", rules.fits_path(self.smith, path)) then
+      self:ask("the command writes to " .. path, "run:write " .. path)
+    end
+    self:path("write", path)
+  end
+  for _, word in ipairs(risks.printed(part)) do
+    local decision = locate(word)
+    if decision.verdict == "ask" then
+      self:ask(decision.path .. " " .. decision.reason, decision.rule)
+    end
+    self:path("read", decision.path)
+  end
+  local why, rule = risks.lasting(self.smith, part, locate)
+  if why then
+    self:ask(("`%s` %s, which undo cannot take back"):format(part.text, why), "run:" .. part.text, rule)
+  end
+end
+
+---@param line string
+function Judgement:command(line)
+  local parts, err = self.smith.shell.parse(line)
+  if not parts then
+    self:apply("bash", line, rules.fits_command(line))
+    self:ask(("the command cannot be parsed (%s)"):format(err), "run:" .. line)
+    return
+  end
+  local dir = "."
+  ---@param word string
+  local function locate(word)
+    return self.smith.policy.check("read", word:find("^[~/]") and word or dir .. "/" .. word)
+  end
+  for _, part in ipairs(parts) do
+    self:part(part, locate)
+    if part.words[1] == "cd" and part.words[2] and not part.dynamic then
+      dir = locate(part.words[2]).path
+    end
+  end
+end
+
+---@param smith smith
+---@param loaded permissions.Rules
+---@param call { tool_name: string, input: table, read_only: boolean? }
+---@return permissions.Judgement
+return function(smith, loaded, call)
+  local judgement = setmetatable({ smith = smith, rules = loaded, needs = {}, reasons = {} }, Judgement)
+  local tool, path = call.tool_name, call.input.path
+  if tool == "bash" then
+    judgement:command(call.input.command)
+  elseif type(path) == "string" then
+    local access = call.read_only and "read" or "write"
+    judgement:path(tool, path)
+    if access ~= tool then
+      judgement:path(access, path)
+    end
+  else
+    judgement:apply(tool, tool, function() end)
+  end
+  return judgement
+end

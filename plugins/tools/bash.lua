@@ -1,0 +1,105 @@
+-- The bash tool: one command line in the sandbox, and a report of how it ended.
+
+---@param result smith.ExecResult
+---@return string
+local function describe_cut(result)
+  local note = ("[Only the end is shown, of %d lines and %d bytes."):format(result.lines, result.bytes)
+  if not result.saved_path then
+    return note .. " The rest could not be saved.]"
+  elseif result.saved_bytes < result.bytes then
+    return ("%s The first %d bytes are in %s]"):format(note, result.saved_bytes, result.saved_path)
+  end
+  return ("%s All of it is in %s]"):format(note, result.saved_path)
+end
+
+---@param result smith.ExecResult
+---@return string? failure
+local function describe_failure(result)
+  if result.timed_out then
+    return ("[Timed out after %g s. Pass a longer timeout, or start a server with &]"):format(result.timed_out)
+  elseif result.signal then
+    return ("[Killed by %s]"):format(result.signal)
+  elseif result.exit_code ~= 0 then
+    return ("[Exit code %d]"):format(result.exit_code)
+  end
+end
+
+---@param denial smith.Denial
+---@return string
+local function describe_denial(denial)
+  if denial.rule then
+    return ("[Sandbox: %s. If that is needed, run again with allow: [%q] to ask the user]"):format(denial.reason, denial.rule)
+  end
+  return ("[Sandbox: %s]"):format(denial.reason)
+end
+
+---@param result smith.ExecResult
+local function report(result)
+  local lines = {}
+  if result.truncated then
+    lines[1] = describe_cut(result)
+  end
+  local output = result.stdout
+  if output:sub(-1) == "\n" then
+    output = output:sub(1, -2)
+  end
+  lines[#lines + 1] = output:find("%S") and output or "(no output)"
+  local failure = describe_failure(result)
+  lines[#lines + 1] = failure
+  for _, denial in ipairs(result.denials or {}) do
+    lines[#lines + 1] = describe_denial(denial)
+  end
+  return {
+    content = table.concat(lines, "\n"),
+    is_error = failure ~= nil,
+    details = {
+      exit_code = result.exit_code,
+      signal = result.signal,
+      timed_out = result.timed_out and true,
+      truncated = result.truncated,
+      full_output_path = result.saved_path,
+    },
+  }
+end
+
+---@param smith smith
+return function(smith)
+  smith.register_tool {
+    name = "bash",
+    description = "Run a bash command in the working directory. Returns the end of its output. "
+      .. "It runs in a sandbox: no network, and writes only to the project, temp and build caches. "
+      .. "No stdin. Background processes (&) keep running.",
+    parameters = {
+      type = "object",
+      properties = {
+        command = { type = "string" },
+        timeout = { type = "number", description = "Seconds, default 300" },
+        allow = {
+          type = "array",
+          items = { type = "string" },
+          description = "Ask the user to lift a sandbox limit: net, port:N, write:PATH or read:PATH",
+        },
+      },
+      required = { "command" },
+    },
+    execute = function(args)
+      if args.allow and #args.allow > 0 then
+        local granted, refusal = smith.policy.request(args.allow, "To run: " .. args.command)
+        if not granted then
+          return nil, refusal
+        end
+      end
+      local result, err = smith.exec(args.command, { timeout = args.timeout, for_model = true })
+      if not result then
+        return nil, err
+      end
+      return report(result)
+    end,
+    render_call = function(args)
+      return { type = "code", language = "bash", text = tostring(args.command or "") }
+    end,
+    render_result = function(result)
+      return { type = "text", text = result.content, fold = -6 }
+    end,
+  }
+end
