@@ -74,6 +74,9 @@ const FuzzyCandidates = 2000
 // terminal query that would otherwise be typed into the shell.
 const TerminalReplyWait = 500 * time.Millisecond
 
-// PastedImageBytes is the largest image that the editor attaches. Providers
-// refuse larger ones.
-const PastedImageBytes = 5 << 20
+// CompletionWalk is how long @ completion lists a tree before it offers what it has.
+const CompletionWalk = 2 * time.Second
+
+// ExitWait is how long the terminal UI waits, as it exits, for aborted work to
+// end. What has not ended by then is found unfinished at the next start.
+const ExitWait = 3 * time.Second

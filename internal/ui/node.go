@@ -72,6 +72,8 @@ type Node struct {
 	// Fold is how many lines show until the user expands the transcript: the
 	// first ones, or the last if it is negative.
 	Fold int `json:"fold,omitzero"`
+	// Summary, if set, shows in place of the whole component until then.
+	Summary string `json:"summary,omitempty"`
 
 	Name      string  `json:"name,omitempty"`
 	Language  string  `json:"language,omitempty"`
@@ -141,7 +143,7 @@ func (n *Node) set(name string, value any, depth int) error {
 		return err
 	}
 	fields := map[string]any{
-		"type": (*string)(&n.Type), "text": &n.Text, "style": &n.Style, "clip": &n.Clip, "fold": &n.Fold,
+		"type": (*string)(&n.Type), "text": &n.Text, "style": &n.Style, "clip": &n.Clip, "fold": &n.Fold, "summary": &n.Summary,
 		"name": &n.Name, "language": &n.Language, "path": &n.Path, "start": &n.Start, "gap": &n.Gap,
 		"separator": &n.Separator, "priority": &n.Priority, "value": &n.Value,
 	}

@@ -33,6 +33,9 @@ func (c Canvas) Lines(n *ui.Node, width int) []styled.Line {
 	if n == nil {
 		return nil
 	}
+	if n.Summary != "" && !c.Expanded {
+		return []styled.Line{styled.In(ui.Dim, n.Summary).Clip(width)}
+	}
 	limit := math.MaxInt
 	if n.Fold != 0 && !c.Expanded {
 		limit = max(n.Fold, -n.Fold)

@@ -1,0 +1,102 @@
+package panel
+
+import (
+	"strings"
+
+	"smith.example/smith/internal/frontend/tui/draw"
+	"smith.example/smith/internal/frontend/tui/editor"
+	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+)
+
+// listRows is the most items that a chooser shows at once.
+const listRows = 12
+
+// Chooser is a list that typing filters.
+type Chooser struct {
+	Frame
+	List picker.List
+	// Choose is called with the chosen value, after the panel closes unless it Stays.
+	Choose func(value string)
+	Stays  bool
+	// Preview, if set, returns what to show beneath the selected value.
+	Preview func(value string) *ui.Node
+	// Actions are further keys' handlers, and Hints names those keys.
+	Actions map[string]func()
+	Hints   string
+
+	filter  *editor.Editor
+	preview struct {
+		scroller
+		node  *ui.Node
+		width int
+		lines []styled.Line
+	}
+}
+
+// NewChooser returns a chooser of items.
+func NewChooser(frame Frame, items []picker.Item, choose func(value string)) *Chooser {
+	c := &Chooser{Frame: frame, Choose: choose, filter: editor.New(frame.Keys)}
+	c.filter.Placeholder = "Type to filter"
+	c.List.Set(items, "", true)
+	return c
+}
+
+// SetItems replaces the items, and keeps the filter and the selection.
+func (c *Chooser) SetItems(items []picker.Item) {
+	selected, _ := c.List.Selected()
+	c.List.Set(items, c.filter.Text(), true)
+	c.List.Select(selected.Value)
+}
+
+// Key implements [Panel].
+func (c *Chooser) Key(key keymap.Key) {
+	switch {
+	case c.Cancels(key), c.Keys.Run(key, c.Actions), c.preview.key(c.Keys, key), c.body.key(c.Keys, key), c.List.Key(c.Keys, key):
+	case c.Keys.Is(key, "tui.select.confirm"):
+		if item, ok := c.List.Selected(); ok {
+			c.closed = !c.Stays
+			c.Choose(item.Value)
+		}
+	case !c.Keys.Is(key, "tui.input.newLine"):
+		c.filter.Key(key)
+		c.List.Filter(c.filter.Text())
+	}
+}
+
+// Paste implements [Panel].
+func (c *Chooser) Paste(text string) {
+	c.filter.Insert(plain.Excerpt(text, 200))
+	c.List.Filter(c.filter.Text())
+}
+
+// Lines implements [Panel].
+func (c *Chooser) Lines(width, height int) []styled.Line {
+	inner, room := width-draw.BoxMargin, height-frameRows-1
+	var preview *ui.Node
+	if item, ok := c.List.Selected(); ok && c.Preview != nil {
+		preview = c.Preview(item.Value)
+	}
+	if preview != nil || c.Body != nil {
+		room /= 3
+	}
+	items := c.List.Lines(inner, min(room, listRows))
+	if len(items) == 0 {
+		items = []styled.Line{styled.In(ui.Dim, "  Nothing matches")}
+	}
+	position := styled.In(ui.Dim, c.List.Position())
+	filter, _, _ := c.filter.Lines(inner-2-position.Width(), 1)
+	lines := append([]styled.Line{styled.Join(styled.Join(styled.In(ui.Dim, "/ "), filter[0]).Pad(inner-position.Width()), position)}, items...)
+	if p := &c.preview; preview != p.node || inner != p.width {
+		p.scroller, p.node, p.width, p.lines = scroller{}, preview, inner, draw.Canvas{Expanded: true}.Lines(preview, inner)
+	}
+	if preview != nil {
+		lines = append(lines, draw.Rule(nil, ui.Border, inner))
+		lines = append(lines, c.preview.window(c.Keys, c.preview.lines, height-frameRows-len(lines))...)
+	}
+	hints := c.Keys.Hints("tui.select.confirm", "choose", "tui.select.cancel", "close") + " · " + c.Hints
+	return c.Box(lines, ui.Accent, strings.TrimSuffix(hints, " · "), width, height)
+}

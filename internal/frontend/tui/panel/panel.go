@@ -1,0 +1,99 @@
+// Package panel has the boxes that take the editor's place for a while: a list
+// to choose from, a decision that takes one key, and a text to enter.
+package panel
+
+import (
+	"fmt"
+
+	"smith.example/smith/internal/frontend/tui/draw"
+	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
+)
+
+// Panel has the keyboard while it is the top one.
+type Panel interface {
+	Key(keymap.Key)
+	Paste(string)
+	// Lines draws the panel, within the height if it can.
+	Lines(width, height int) []styled.Line
+	// Closed reports whether the panel has ended.
+	Closed() bool
+}
+
+// Frame is what all panels have.
+type Frame struct {
+	Keys  *keymap.Map
+	Title string
+	// Body is shown under the title. It scrolls if it is too tall.
+	Body *ui.Node
+	// Cancel, if set, is called when the user backs out.
+	Cancel func()
+
+	closed bool
+	body   scroller
+}
+
+// frameRows is what a frame adds: a gap, two borders and the hints.
+const frameRows = 4
+
+// Close ends the panel, with no answer.
+func (f *Frame) Close() { f.closed = true }
+
+// Closed implements [Panel].
+func (f *Frame) Closed() bool { return f.closed }
+
+// Paste implements [Panel], for those that take no text.
+func (f *Frame) Paste(string) {}
+
+// Cancels closes the panel if the key is for that, and reports whether it was.
+func (f *Frame) Cancels(key keymap.Key) bool {
+	if !f.Keys.Is(key, "tui.select.cancel") {
+		return false
+	}
+	if f.Close(); f.Cancel != nil {
+		f.Cancel()
+	}
+	return true
+}
+
+// Box draws the frame around lines, with the body above them and hints beneath.
+func (f *Frame) Box(lines []styled.Line, border ui.Role, hints string, width, height int) []styled.Line {
+	inner, title := width-draw.BoxMargin, styled.Bold(border, f.Title)
+	body := f.Body
+	if title.Width() > inner-2 { // A title may be the very thing to decide on, so it is never cut.
+		title, body = nil, &ui.Node{Type: ui.Column, Children: []ui.Node{{Type: ui.Text, Text: f.Title, Style: "bold"}}}
+		if f.Body != nil {
+			body.Children = append(body.Children, *f.Body)
+		}
+	}
+	above := f.body.window(f.Keys, draw.Canvas{Expanded: true}.Lines(body, inner), height-frameRows-len(lines)-1)
+	if len(above) > 0 && len(lines) > 0 {
+		above = append(above, nil)
+	}
+	box := append([]styled.Line{nil}, draw.Box(title, append(above, lines...), border, width)...)
+	return append(box, styled.In(ui.Dim, "  "+hints).Clip(width))
+}
+
+// scroller is a window on lines that may be too many.
+type scroller struct{ top, height int }
+
+func (s *scroller) key(keys *keymap.Map, key keymap.Key) bool {
+	return s.height > 0 && keys.Run(key, map[string]func(){
+		"tui.altScreen.pageUp":   func() { s.top -= s.height },
+		"tui.altScreen.pageDown": func() { s.top += s.height },
+		"tui.altScreen.lineUp":   func() { s.top-- },
+		"tui.altScreen.lineDown": func() { s.top++ },
+	})
+}
+
+func (s *scroller) window(keys *keymap.Map, lines []styled.Line, height int) []styled.Line {
+	if height = max(height, 2); len(lines) <= height {
+		*s = scroller{}
+		return lines
+	}
+	s.height = height - 1
+	s.top = max(min(s.top, len(lines)-s.height), 0)
+	position := fmt.Sprintf("lines %d-%d of %d · %s", s.top+1, s.top+s.height, len(lines), keys.Hints("tui.altScreen.pageDown", "for more"))
+	return append(lines[s.top:s.top+s.height:s.top+s.height], styled.In(ui.Warning, position))
+}

@@ -1,0 +1,121 @@
+package transcript
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// The lines that show of long texts until they are expanded.
+const (
+	promptLines = 24
+	noteLines   = 8
+)
+
+// Load adds the first page of a branch.
+func (t *Transcript) Load(entries []*session.Entry) {
+	for i, entry := range entries {
+		if i == 0 {
+			t.Earlier = entry.Parent
+		}
+		// While a session runs, its work's outcome says this.
+		if t.Add(entry); entry.Message != nil && entry.Message.Stop == llm.StopError {
+			t.Notice("error", entry.Message.Error)
+		}
+	}
+}
+
+// Add adds an entry. A reply takes the place of what was streamed of it.
+func (t *Transcript) Add(entry *session.Entry) {
+	count, message := len(t.blocks), entry.Message
+	switch {
+	case entry.Hidden || entry.Kind == session.EditEntry:
+	case entry.Kind == session.CompactionEntry:
+		t.addSummary("Earlier context was compacted", message)
+	case entry.Kind == session.BranchSummaryEntry:
+		t.addSummary("Summary of the branch that was left", message)
+	case entry.Kind != session.MessageEntry || message == nil:
+		t.addNote(entry)
+	case message.Role == llm.User:
+		t.Settle()
+		count = len(t.blocks)
+		t.Draw(func(look Look) []styled.Line { return prompt(message, look) })
+	case message.Role == llm.Assistant:
+		if first := t.finishReply(message); first != nil {
+			first.entry = entry
+		}
+		return
+	default:
+		t.finishCall(entry)
+		return
+	}
+	if len(t.blocks) > count {
+		t.blocks[count].entry = entry
+	}
+}
+
+func prompt(message *llm.Message, look Look) []styled.Line {
+	text := ui.Node{Type: ui.Text, Text: strings.TrimSpace(message.Text()), Style: "user_text", Fold: promptLines}
+	lines := look.canvas().Lines(&text, look.inner())
+	for _, block := range message.Content {
+		if block.Type == llm.Image {
+			lines = append(lines, styled.In(ui.Literal, fmt.Sprintf("▣ %s, %s", block.MIMEType, size(len(block.Data)))))
+		}
+	}
+	lines = marked(styled.Bold(ui.Accent, "❯"), lines)
+	for i := range lines {
+		lines[i] = lines[i].Fill(ui.UserBg)
+	}
+	return lines
+}
+
+func (t *Transcript) addSummary(title string, message *llm.Message) {
+	t.Draw(func(look Look) []styled.Line {
+		lines := []styled.Line{styled.In(ui.Muted, title).Clip(look.inner())}
+		if look.Expanded && message != nil {
+			lines = append(lines, look.canvas().Lines(&ui.Node{Type: ui.Markdown, Text: message.Text(), Style: "muted"}, look.inner())...)
+		}
+		return marked(styled.In(ui.Accent, "◇"), lines)
+	})
+}
+
+// note is a plugin's entry. One with neither a renderer nor a message shows nothing.
+type note struct {
+	whole
+	entry   *session.Entry
+	node    *ui.Node
+	waiting bool
+}
+
+func (t *Transcript) addNote(entry *session.Entry) {
+	n := &note{entry: entry}
+	n.waiting = t.renderers.RenderMessage(entry, func(node *ui.Node) { n.node, n.waiting = node, false })
+	t.add(n)
+}
+
+func (n *note) done() bool { return !n.waiting }
+
+func (n *note) tail(look Look) []styled.Line {
+	switch {
+	case n.node != nil:
+		return styled.Indent(look.canvas().Lines(n.node, look.inner()), Margin)
+	case n.waiting || n.entry.Message == nil:
+		return nil
+	}
+	title := styled.Bold(ui.Muted, cmp.Or(n.entry.Type, "note")).Clip(look.inner())
+	body := look.canvas().Lines(&ui.Node{Type: ui.Text, Text: n.entry.Message.Text(), Style: "muted", Fold: noteLines}, look.inner())
+	return marked(styled.In(ui.Accent, "◇"), slices.Insert(body, 0, title))
+}
+
+func size(bytes int) string {
+	if bytes < 1000 {
+		return fmt.Sprintf("%d B", bytes)
+	}
+	return fmt.Sprintf("%.1f kB", float64(bytes)/1000)
+}

@@ -1,0 +1,200 @@
+package transcript
+
+import (
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/frontend/tui/markdown"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
+)
+
+// thinkingLines is how much of folded thinking shows while it streams.
+const thinkingLines = 3
+
+// prose is one text or thinking block of a reply.
+type prose struct {
+	thinking, closed bool
+	text             strings.Builder
+	stream           markdown.Stream
+}
+
+func (p *prose) write(text string) {
+	p.text.WriteString(text)
+	p.stream.Write(text)
+}
+
+func (p *prose) close() {
+	p.closed = true
+	p.stream.Close()
+}
+
+func (p *prose) done() bool            { return p.closed }
+func (p *prose) folded(look Look) bool { return p.thinking && !look.Thinking && !look.Expanded }
+
+func (p *prose) parts(look Look) int {
+	if p.folded(look) {
+		return 0
+	}
+	return p.stream.Parts()
+}
+
+func (p *prose) part(i int, look Look) []styled.Line {
+	return p.place(p.stream.Part(i, look.inner()), i == 0)
+}
+
+func (p *prose) tail(look Look) []styled.Line {
+	if !p.folded(look) {
+		return p.place(p.stream.Tail(look.inner()), p.stream.Parts() == 0)
+	}
+	text, width := strings.TrimSpace(p.text.String()), look.inner()
+	if text == "" {
+		return nil
+	}
+	if p.closed {
+		first, _, more := strings.Cut(text, "\n")
+		if first = strings.Trim(plain.Excerpt(first, width+4), "*# "); more {
+			first += " …"
+		}
+		return p.place([]styled.Line{styled.In(ui.Default, first).Clip(width)}, true)
+	}
+	lines := p.stream.Tail(width)
+	for i := p.stream.Parts() - 1; i >= 0 && len(lines) < thinkingLines; i-- {
+		lines = append(p.stream.Part(i, width), lines...)
+	}
+	return p.place(lines[max(len(lines)-thinkingLines, 0):], true)
+}
+
+func (p *prose) place(lines []styled.Line, first bool) []styled.Line {
+	if !p.thinking {
+		return styled.Indent(lines, Margin)
+	}
+	for i := range lines {
+		lines[i] = lines[i].On(ui.Style{Fg: ui.Dim, Attr: ui.Italic})
+	}
+	if first {
+		return marked(styled.In(ui.Dim, "∴"), lines)
+	}
+	return styled.Indent(lines, Margin)
+}
+
+// Delta adds to the streaming reply.
+func (t *Transcript) Delta(delta llm.Delta) {
+	b := t.streamed[delta.Block]
+	if b == nil {
+		for _, earlier := range t.streamed {
+			if p, ok := earlier.content.(*prose); ok {
+				p.close() // What more it gets is added when the reply ends.
+			}
+		}
+		b = t.begin(delta.Type)
+		t.streamed[delta.Block] = b
+	}
+	switch c := b.content.(type) {
+	case *card:
+		if c.streamed += len(delta.Text); delta.Name != "" {
+			c.name = delta.Name
+		}
+	case *prose:
+		if !c.closed {
+			c.write(delta.Text)
+		}
+	}
+}
+
+func (t *Transcript) begin(kind llm.BlockType) *block {
+	if kind == llm.ToolCall {
+		return t.add(&card{})
+	}
+	return t.add(&prose{thinking: kind == llm.Thinking})
+}
+
+// finishReply completes what was streamed from the whole message, and returns its first block.
+func (t *Transcript) finishReply(message *llm.Message) (first *block) {
+	for i, part := range message.Content {
+		b := t.streamed[i]
+		if b == nil || !t.continues(b, &part) {
+			b = t.begin(part.Type)
+		} else {
+			delete(t.streamed, i)
+		}
+		switch c := b.content.(type) {
+		case *card:
+			t.startCall(c, part)
+		case *prose:
+			c.write(part.Text[c.text.Len():])
+			c.close()
+		}
+		if first == nil {
+			first = b
+		}
+	}
+	t.Discard()
+	switch message.Stop {
+	case llm.StopError, llm.StopAborted:
+		t.Settle()
+	case llm.StopLength:
+		t.Notice("warning", "The reply was cut off at the model's output limit.")
+	}
+	return first
+}
+
+// continues reports whether a streamed block can be completed to a message's part.
+// If it was closed too early, the part is cut to what is missing.
+func (t *Transcript) continues(b *block, part *llm.Block) bool {
+	p, isProse := b.content.(*prose)
+	if !isProse || part.Type == llm.ToolCall {
+		return !isProse && part.Type == llm.ToolCall
+	}
+	rest, ok := strings.CutPrefix(part.Text, p.text.String())
+	if ok && p.closed && rest != "" {
+		part.Text = rest
+		t.keep(b)
+		return false
+	}
+	return ok
+}
+
+func (t *Transcript) keep(b *block) {
+	for i, streamed := range t.streamed {
+		if streamed == b {
+			delete(t.streamed, i)
+		}
+	}
+}
+
+// Discard drops the streaming reply, as a retry does. What was printed of it
+// cannot be taken back, so a notice says that it does not count.
+func (t *Transcript) Discard() {
+	seen := false
+	for _, b := range t.streamed {
+		at := slices.Index(t.blocks, b)
+		if at > t.printed || at == t.printed && !t.begun {
+			t.blocks = slices.Delete(t.blocks, at, at+1)
+		} else if p, ok := b.content.(*prose); ok {
+			p.close()
+			seen = seen || !p.thinking
+		}
+	}
+	if clear(t.streamed); seen {
+		t.Notice("info", "The partial reply above was discarded.")
+	}
+}
+
+// Settle ends all that is open, because nothing is running any more.
+func (t *Transcript) Settle() {
+	for _, b := range t.streamed {
+		switch c := b.content.(type) {
+		case *prose:
+			c.close()
+		case *card:
+			c.abandoned = true
+		}
+	}
+	clear(t.streamed)
+	for _, c := range t.cards {
+		c.abandoned = true
+	}
+}

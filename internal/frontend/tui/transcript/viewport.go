@@ -1,0 +1,206 @@
+package transcript
+
+import (
+	"regexp"
+	"slices"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
+)
+
+// cache is a block's lines in one look: its first parts, or all of it.
+type cache struct {
+	look     Look
+	lines    []styled.Line
+	parts    int
+	complete bool
+}
+
+// lines draws a whole block. The result is good until the next call.
+func (b *block) lines(look Look) []styled.Line {
+	c := &b.cache
+	if c.look != look {
+		*c = cache{look: look}
+	}
+	if c.complete {
+		return c.lines
+	}
+	for ; c.parts < b.parts(look); c.parts++ {
+		c.lines = append(c.lines, b.part(c.parts, look)...)
+	}
+	tail := b.tail(look)
+	c.lines = slices.Grow(c.lines, len(tail))
+	all := append(c.lines, tail...) //nolint:gocritic // An open block's tail lies past the cached length, uncopied.
+	if b.done() {
+		c.lines, c.complete = all, true
+	}
+	return all
+}
+
+// place is a line of a block, by the block's number.
+type place struct{ block, line int }
+
+// Viewport is a window on a transcript. It draws only the blocks that it shows,
+// and follows the end until it is scrolled away.
+type Viewport struct {
+	// Header goes before the first block, once that is the start of the branch.
+	Header []styled.Line
+
+	t       *Transcript
+	look    Look
+	height  int
+	top     place
+	held    bool
+	pattern *regexp.Regexp
+	match   *place
+	barren  *place // from here to the match, or to the end, nothing matches
+}
+
+// NewViewport returns a window at the end of a transcript.
+func NewViewport(t *Transcript) *Viewport { return &Viewport{t: t, height: 1} }
+
+// Following reports whether the window shows the end.
+func (v *Viewport) Following() bool { return !v.held }
+
+// NearStart reports whether the window has reached the blocks that were read first.
+func (v *Viewport) NearStart() bool { return v.top.block <= v.t.first }
+
+// The block before the first is the header.
+func (v *Viewport) start() int { return v.t.first - 1 }
+func (v *Viewport) end() int   { return v.t.first + len(v.t.blocks) }
+
+// rows returns the lines of a block, and how many empty ones go before them.
+func (v *Viewport) rows(number int) (gap int, lines []styled.Line) {
+	i := number - v.t.first
+	if i < 0 && v.t.Earlier == 0 {
+		return 0, v.Header
+	}
+	if i < 0 || i >= len(v.t.blocks) {
+		return 0, nil
+	}
+	if lines = v.t.blocks[i].lines(v.look); len(lines) > 0 {
+		gap = len(v.t.gap(i, v.look))
+	}
+	return gap, lines
+}
+
+func (v *Viewport) size(number int) int {
+	gap, lines := v.rows(number)
+	return gap + len(lines)
+}
+
+// move returns the place some lines from another, within the transcript.
+func (v *Viewport) move(p place, lines int) place {
+	for p.line += lines; p.line < 0 && p.block > v.start(); p.line += v.size(p.block) {
+		p.block--
+	}
+	for ; p.block < v.end() && p.line >= v.size(p.block); p.block++ {
+		p.line -= v.size(p.block)
+	}
+	return place{p.block, max(p.line, 0)}
+}
+
+// Scroll moves the window down by some lines, or up if they are negative.
+func (v *Viewport) Scroll(lines int) { v.hold(v.move(v.top, lines)) }
+
+func (v *Viewport) hold(top place) {
+	if v.top, v.held = top, v.move(top, v.height).block < v.end(); !v.held {
+		v.top = v.move(place{block: v.end()}, -v.height)
+	}
+}
+
+// ToStart scrolls to the first block that has been read.
+func (v *Viewport) ToStart() { v.hold(place{block: v.start()}) }
+
+// ToEnd follows the end again.
+func (v *Viewport) ToEnd() { v.held = false }
+
+// ToPrompt scrolls to the nearest prompt before (-1) or after (1) the top.
+func (v *Viewport) ToPrompt(direction int) {
+	for number := v.top.block + direction; number >= v.t.first && number < v.end(); number += direction {
+		if entry := v.t.blocks[number-v.t.first].entry; entry != nil && entry.IsPrompt() {
+			v.hold(place{block: number})
+			return
+		}
+	}
+	if direction < 0 {
+		v.ToStart()
+	} else {
+		v.ToEnd()
+	}
+}
+
+// Search sets the text to find, in any letter case, and starts again from the end.
+func (v *Viewport) Search(text string) {
+	if v.pattern, v.match, v.barren = nil, nil, nil; text != "" {
+		v.pattern, _ = regexp.Compile("(?i)" + regexp.QuoteMeta(text)) // Text that is too long to compile is not found.
+	}
+}
+
+// Find scrolls to the match before (-1) or after (1) the last one, among the
+// blocks that have been read, and reports whether there was one.
+func (v *Viewport) Find(direction int) bool {
+	from := place{block: v.end()}
+	if v.match != nil {
+		from = *v.match
+	}
+	if v.barren != nil && direction < 0 {
+		from = *v.barren
+	}
+	v.barren = nil
+	for number := from.block; v.pattern != nil && number >= v.t.first && number <= v.end(); number += direction {
+		gap, lines := v.rows(number)
+		for step := range lines {
+			at := step
+			if direction < 0 {
+				at = len(lines) - 1 - step
+			}
+			if (number != from.block || (gap+at-from.line)*direction > 0) && v.pattern.MatchString(lines[at].String()) {
+				v.match = &place{number, gap + at}
+				v.hold(v.move(*v.match, -v.height/2))
+				return true
+			}
+		}
+	}
+	if direction < 0 {
+		v.barren = &place{block: v.t.first}
+	}
+	return false
+}
+
+// Lines draws the window, at exactly a height.
+func (v *Viewport) Lines(look Look, height int) []styled.Line {
+	if look != v.look {
+		v.top.line = 0
+	}
+	if v.look, v.height = look, height; !v.held {
+		v.top = place{block: v.end()}
+	}
+	v.hold(v.top)
+	out := make([]styled.Line, 0, height)
+	for p := v.top; p.block < v.end() && len(out) < height; p = (place{block: p.block + 1}) {
+		gap, lines := v.rows(p.block)
+		for ; p.line < gap+len(lines) && len(out) < height; p.line++ {
+			if p.line < gap {
+				out = append(out, nil)
+			} else {
+				out = append(out, v.marked(lines[p.line-gap], p))
+			}
+		}
+	}
+	return out[:height]
+}
+
+func (v *Viewport) marked(line styled.Line, p place) styled.Line {
+	if v.pattern == nil {
+		return line
+	}
+	style := ui.Style{Fg: ui.UserText, Bg: ui.MatchBg}
+	if v.match != nil && *v.match == p {
+		style.Attr = ui.Bold | ui.Underline
+	}
+	for _, found := range v.pattern.FindAllStringIndex(line.String(), -1) {
+		line = line.Mark(found[0], found[1], style)
+	}
+	return line
+}
