@@ -23,6 +23,10 @@ const EditsPerCall = 1000
 // smith's own writes end well within it.
 const FileLockWait = 10 * time.Second
 
+// FileReadWait is how long a read waits for a file that has nothing to give
+// yet, as some of the kernel's files, though regular, may have for ever.
+const FileReadWait = 2 * time.Second
+
 // ImageSide is the longest side, in pixels, of an image sent to a model. A
 // provider may refuse more once a request holds many images.
 const ImageSide = 2000
@@ -58,6 +62,10 @@ const SearchStates = 2048
 // SearchThreads is the most threads that walk a tree. Beyond it they only
 // contend for the kernel's locks.
 const SearchThreads = 8
+
+// GlobGroups is how many {a,b} groups a glob may have, since each multiplies the
+// work of matching it.
+const GlobGroups = 6
 
 // IgnoreFileBytes is how much of an ignore file is read. Every path is tried
 // against every rule, and real files are a thousandth of this.

@@ -11,7 +11,7 @@ local MAX_BYTES = 32 * 1024
 ---@param path string
 ---@return string? text
 ---@return string? hash
-local function load(smith, path)
+local function instructions(smith, path)
   local page, err = smith.fs.read_page(path, { max_bytes = MAX_BYTES, limit = MAX_BYTES })
   if not page then
     smith.ui.notify("instructions skipped: " .. err, "warning")
@@ -35,7 +35,7 @@ local function standing_rules(smith)
   local parts, included = {}, {}
   for _, paths in ipairs { smith.fs.find_up(NAMES, places.config, places.config) or {}, smith.fs.find_up(NAMES, places.cwd) or {} } do
     for _, path in ipairs(paths) do
-      local text, hash = load(smith, path)
+      local text, hash = instructions(smith, path)
       if hash and not included[hash] then
         included[hash] = true
         parts[#parts + 1] = text
@@ -77,7 +77,7 @@ return function(smith)
       if not standing and not smith.state.get(path, "branch") and not claimed[path] then
         claimed[path] = true
         smith.state.set(path, true, "branch")
-        local text = load(smith, path)
+        local text = instructions(smith, path)
         if text then
           notes[#notes + 1] = { type = "rules", pinned = true, content = ("For the files under %s:\n%s"):format(dir, text) }
         end

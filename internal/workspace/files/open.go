@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -65,7 +66,11 @@ func OpenIn(dir int, name string) (*os.File, error) {
 		closeFD(fd)
 		return nil, err
 	}
-	return os.NewFile(uintptr(fd), name), nil
+	file := os.NewFile(uintptr(fd), name)
+	if stat.Size == 0 {
+		_ = file.SetReadDeadline(time.Now().Add(limits.FileReadWait)) // files on a disk take none
+	}
+	return file, nil
 }
 
 func requireRegular(stat *unix.Stat_t) error {

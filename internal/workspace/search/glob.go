@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"smith.example/smith/internal/limits"
 )
 
 // glob matches a name or, if it is anchored, a relative path.
@@ -53,6 +55,9 @@ type filter struct {
 // newFilter reads a pattern. One without a slash matches names; one with a slash
 // matches the end of a path, or all of it if it begins with "./" or "/".
 func newFilter(pattern string, q Query, smartCase bool) (*filter, error) {
+	if strings.Count(pattern, "{") > limits.GlobGroups {
+		return nil, fmt.Errorf("%w: a glob may have at most %d groups in braces", ErrPattern, limits.GlobGroups)
+	}
 	f := &filter{all: pattern == "", bases: [2]string{withSlash(q.Root), withSlash(q.Base)}}
 	text, negated := strings.CutPrefix(pattern, "!")
 	text, f.dirOnly = strings.CutSuffix(text, "/")

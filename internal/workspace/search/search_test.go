@@ -188,9 +188,10 @@ func TestBadPatternsSaySo(t *testing.T) {
 			t.Errorf("%q: %v", pattern, err)
 		}
 	}
-	q.Glob = "[a"
-	if _, err := search.Find(t.Context(), q); !errors.Is(err, search.ErrPattern) {
-		t.Errorf("glob: %v", err)
+	for _, q.Glob = range []string{"[a", strings.Repeat("{,}", 40)} {
+		if _, err := search.Find(t.Context(), q); !errors.Is(err, search.ErrPattern) {
+			t.Errorf("%q: %v", q.Glob, err)
+		}
 	}
 }
 
