@@ -47,6 +47,9 @@ type Options struct {
 	// Workspace says what commands, file tools and plugins may touch.
 	Workspace WorkspaceOptions
 
+	// Plugins say which plugins, tools and prompts the session has.
+	Plugins PluginOptions
+
 	// Clock tells the time that commits record.
 	Clock func() time.Time
 }

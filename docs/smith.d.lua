@@ -5,6 +5,29 @@
 ---@field trigger string # How the words begin, such as "#".
 ---@field complete (fun(rest: string, ctx: smith.Context): (string|smith.Choice)[]?) # Gets the word without its trigger. The chosen value replaces the whole word.
 
+---@class smith.Block
+---@field type string
+---@field text? string
+---@field id? string
+---@field name? string
+---@field signature? string
+---@field redacted? boolean
+---@field data? string
+---@field mime_type? string
+
+---@class smith.CancelAnswer
+---@field cancel? boolean # Refuse it.
+---@field reason? string # Why, for the user.
+
+---@class smith.Change
+---@field at integer # The position of the first message, from 1. One past the last appends.
+---@field delete? integer # How many messages to remove there.
+---@field insert? smith.Message[] # The messages to put there.
+
+---@class smith.ChangeOptions
+---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.
+---@field explain? (fun(problem: smith.FileProblem, ctx: smith.Context): string) # Words the message for a problem.
+
 ---@class smith.Choice
 ---@field value string
 ---@field label? string # What is shown; the default is the value.
@@ -12,16 +35,502 @@
 ---@field key? string # The one key that picks it in a permission dialog.
 ---@field preview? string|table # A component to show while it is selected.
 
+---@class smith.ChoiceEvent
+---@field model string # The model now, as provider/id.
+---@field thinking string # The thinking level now.
+---@field previous string # What the changed one was before.
+
+---@class smith.CommandInfo
+---@field name string
+---@field description? string
+---@field argument_hint? string
+---@field plugin string # The plugin's name.
+---@field source string # The plugin's path, or built-in.
+
+---@class smith.CommandSpec
+---@field name string # Without the slash: letters, digits, _, - and :.
+---@field description? string # One line for lists of commands.
+---@field argument_hint? string # What may follow the name, such as [NAME].
+---@field handler (fun(args: string, ctx: smith.Context): string?, string?) # Returns the output, or nil and a message to fail.
+---@field complete? (fun(prefix: string, ctx: smith.Context): (string|smith.Completion)[]?) # Suggests arguments for what has been typed.
+
+---@class smith.CompactEvent
+---@field reason "threshold"|"overflow"|"manual" # Why the context is being compacted.
+---@field instructions string # What the user wants of the summary; may be empty.
+---@field context_tokens integer # The size of the context.
+
+---@class smith.Completion
+---@field value string # The text that replaces the argument.
+---@field label? string # What the list shows in place of the value.
+---@field description? string # A few words beside it.
+
+---@class smith.ContextAnswer
+---@field patch? smith.Change[] # Changes, each made to the result of the one before.
+
+---@class smith.ContextEvent
+---@field count integer # How many messages there are.
+---@field notes? smith.Origin[] # In convert_to_llm, the messages that stand for notes and summaries.
+
+---@class smith.ContextUsage
+---@field tokens integer # Measured or estimated.
+---@field context_window integer # The most that the model takes.
+---@field percent number
+
 ---@class smith.CustomDialog
 ---@field title? string
 ---@field render (fun(width: integer, ctx: smith.Context): string|table) # Called at first, and after each key, resize and redraw.
 ---@field on_key (fun(key: string, ctx: smith.Context): any) # Gets a key's name, such as "a", "up" or "ctrl+x". Any value but nil closes the component, and is its result.
+
+---@class smith.Decision
+---@field verdict string
+---@field path string
+---@field reason? string
+---@field rule? string
+
+---@class smith.Delta
+---@field block integer
+---@field type string
+---@field text string
+---@field id? string
+---@field name? string
+
+---@class smith.DeltaEvent
+---@field delta smith.Delta # The piece. Pieces may be merged, or dropped for a slow handler.
+
+---@class smith.Denial
+---@field reason string # What was denied, as a sentence without its full stop.
+---@field rule? string # The rule that would allow it, if any can.
+
+---@class smith.DiffOptions
+---@field name? string # The file's name, for the patch.
+---@field context? integer # Unchanged lines around each change; by default 3.
+
+---@class smith.Effect
+---@field kind string
+---@field target? string
+---@field before? string
+---@field after? string
+---@field operation? string
+---@field evidence? string
+---@field decided? boolean
+---@field receipt? string
+
+---@class smith.Entry
+---@field id string
+---@field parent? string
+---@field time integer
+---@field kind? string
+---@field message? smith.Message
+---@field type? string
+---@field data? any
+---@field hidden? boolean
+---@field target? string
+---@field first_kept? string
+---@field kept? string[]
+---@field evidence? string
+---@field millis? integer
+---@field operations? string[]
+---@field pinned? boolean
+
+---@class smith.EntryEvent
+---@field entry smith.Entry # The entry, with its message.
+
+---@class smith.EntryOutline
+---@field id string
+---@field kind? string # Absent for a prompt, a reply or a tool result.
+---@field role? string
+---@field type? string
+---@field pinned? boolean
+---@field tokens integer # An estimate.
+
+---@class smith.ExecOptions
+---@field cwd? string # The directory to run in.
+---@field env? table<string, string> # Variables to add.
+---@field stdin? string # All of the input.
+---@field timeout? number # Seconds until the command is ended.
+---@field on_output? (fun(data: string, stream: 'stdout'|'stderr')) # Gets the output as it comes.
+---@field for_model? boolean # Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live.
+
+---@class smith.ExecResult
+---@field stdout string
+---@field stderr string
+---@field exit_code integer
+---@field signal? string # The signal that ended it, such as SIGSEGV.
+---@field timed_out? number # The timeout in seconds, if that ended it.
+---@field truncated? boolean # Only the end of the output is here.
+---@field bytes integer # The size of the whole of stdout.
+---@field lines integer # Its lines.
+---@field saved_path? string # With for_model, the file that holds a truncated output.
+---@field saved_bytes? integer # How much of the output's start that file holds.
+---@field denials smith.Denial[] # What the sandbox seems to have kept it from doing.
+
+---@class smith.FileChange
+---@field path string # The file's resolved path.
+---@field hash? string # The file's hash now.
+---@field previous_hash? string # Its hash before, if it existed. The two are equal if nothing changed.
+---@field other_links? integer # How many hard links still lead to the old content.
+---@field diff? smith.TextDiff # For an edit, and a keep_format write of a file that the plugin may read.
+
+---@class smith.FileEdit
+---@field old string
+---@field new string
+
+---@class smith.FileImage
+---@field data string
+---@field mime_type string
+---@field width integer
+---@field height integer
+---@field source_width integer # The width before it was scaled down.
+---@field source_height integer # The height before it was scaled down.
+
+---@class smith.FileInfo
+---@field type "file"|"directory"|"other"
+---@field size integer # In bytes.
+---@field mode integer # The permission bits.
+---@field modified integer # In Unix milliseconds.
+
+---@class smith.FilePage
+---@field path string # The file's resolved path.
+---@field size integer # The file's size in bytes.
+---@field hash? string # The hash of the whole file, unless it is too large to edit.
+---@field text string # The lines, as valid UTF-8 with LF endings and no byte order mark.
+---@field lines integer # How many lines the text has.
+---@field total_lines? integer # How many the file has, if its end was reached and it has any.
+---@field more? boolean # Other lines follow.
+---@field cut? boolean # The text is only the beginning of one long line.
+---@field lossy? boolean # Bytes that are not UTF-8 appear as U+FFFD.
+---@field image? smith.FileImage # The picture, if the file is one.
+
+---@class smith.Finding
+---@field evidence? "applied"|"not-applied" # Whether the effect happened. Absent if the tool cannot tell.
+---@field receipt? string # The outside record that shows it.
+
+---@class smith.FlagSpec
+---@field name string # Without the dashes.
+---@field type? "boolean"|"string" # The default is boolean, unless the default value is a string.
+---@field default? boolean|string # Its value when it is not given.
+---@field description? string # One line for the help.
+
+---@class smith.ForkEvent
+---@field entry? string # The fork's last entry.
+
+---@class smith.FoundLine
+---@field path string # Relative to the working directory if it is under it.
+---@field line integer
+---@field text string # The line; of a long one, the part around the match.
+---@field before? string[] # The lines before, unless an earlier match has them.
+---@field after? string[] # The lines after, up to the next match.
+
+---@class smith.FoundLines
+---@field matches smith.FoundLine[]
+---@field more boolean # There are results beyond the limit.
+---@field skipped integer # How many files and directories were protected or unreadable.
+
+---@class smith.FoundPaths
+---@field paths string[] # Relative to the working directory if they are under it. A directory's ends in a slash.
+---@field more boolean # There are results beyond the limit.
+---@field skipped integer # How many files and directories were protected or unreadable.
+
+---@class smith.FuzzyMatch
+---@field index integer # The item's position, from 1.
+---@field text string
+---@field score integer # Higher is better.
+---@field positions integer[] # The bytes at which the query's characters were found, from 1.
+
+---@class smith.Grant
+---@field rule string
+---@field span string
+
+---@class smith.GrepOptions
+---@field path? string # Where to start; by default the working directory.
+---@field glob? string # Selects by name or, with a slash, by the end of the path. A leading ! selects the others.
+---@field max_depth? integer # How many levels to visit; by default all.
+---@field limit? integer # The most results; by default 1000.
+---@field ignored? boolean # Take no notice of ignore files.
+---@field literal? boolean # The pattern is plain text.
+---@field ignore_case? boolean
+---@field context? integer # How many lines to give on each side of a match.
+
+---@class smith.HTTPRequest
+---@field url string
+---@field method? string # GET by default.
+---@field headers? table<string, string>
+---@field body? string
+---@field timeout? number # Seconds for the whole exchange.
+
+---@class smith.HTTPResponse
+---@field status integer
+---@field headers table<string, string> # By lower-case name.
+---@field body string
+
+---@class smith.ImplementationInfo
+---@field name string
+---@field plugin string # The plugin's name.
+---@field source string # The plugin's path, or built-in.
+
+---@class smith.ImplementationSpec
+---@field interface string # The interface's name.
+---@field version integer # The interface's version.
+---@field name string # What callers choose it by. Another implementation's name replaces that one.
+---@field methods table<string, fun(params: any, ctx: smith.Context): any> # A function for each method.
+
+---@class smith.InputAnswer
+---@field action? "continue"|"transform"|"handled" # With handled, the prompt goes no further. Giving text or images implies transform.
+---@field text? string # The new text.
+---@field images? smith.Block[] # The new images.
+
+---@class smith.InputEvent
+---@field text string # The prompt, as earlier handlers left it.
+---@field images? smith.Block[] # Its images.
+---@field source "user"|"plugin" # Who sent it.
+
+---@class smith.InterfaceSpec
+---@field name string
+---@field version integer # Only implementations of this version are used.
+---@field description? string
+---@field methods table<string, smith.MethodSpec> # The methods by name.
+
+---@class smith.JSONOptions
+---@field indent? boolean # Write it on several lines, for people.
+
+---@class smith.LifeEvent
+---@field plugin string # Its name.
+---@field source string # Where it comes from.
+---@field error? string # What went wrong.
+
+---@class smith.Message
+---@field role string
+---@field content smith.Block[]
+---@field wire? string
+---@field provider? string
+---@field model? string
+---@field usage? smith.Usage
+---@field stop? string
+---@field error? string
+---@field call_id? string
+---@field tool_name? string
+---@field is_error? boolean
+---@field details? any
+
+---@class smith.MethodSpec
+---@field params? table<string, any> # The schema of its argument.
+---@field result? table<string, any> # The schema of its result.
+
+---@class smith.Model
+---@field provider string
+---@field id string
+---@field name? string
+---@field wire? string
+---@field context_window integer
+---@field max_tokens integer
+---@field reasoning boolean
+---@field images boolean
+---@field price smith.Price
+
+---@class smith.ModelReply
+---@field text string
+---@field stop string # It is length if the reply was cut off.
+---@field usage? smith.Usage
+---@field message smith.Message # The whole reply.
+
+---@class smith.ModelRequest
+---@field prompt? string # A last message from the user.
+---@field messages? smith.Message[] # The messages before it.
+---@field system? string # The system prompt.
+---@field model? string # A pattern. The default is the session's model.
+---@field thinking? string
+---@field max_tokens? integer
+
+---@class smith.ModelSpec
+---@field id string
+---@field name? string
+---@field context_window? integer
+---@field max_tokens? integer
+---@field reasoning? boolean
+---@field images? boolean
+---@field price? smith.Price # US dollars per million tokens.
+
+---@class smith.MoveEvent
+---@field leaf? string # The new leaf.
+
+---@class smith.NavigateOptions
+---@field summarize? boolean # Add a summary of it at the new leaf.
+---@field instructions? string # What the summary should attend to.
+
+---@class smith.Node
+---@field id string
+---@field parent? string
+---@field time integer
+---@field kind? string
+---@field role? string
+---@field hidden? boolean
+---@field label? string
+---@field preview? string
+
+---@class smith.Note
+---@field content string|smith.Block[] # What the model is told.
+---@field type? string # Chooses the renderer. The default is the plugin's name.
+---@field data? any # Data for the renderer. No model sees it.
+---@field hidden? boolean # Keep it out of the transcript that people read.
+---@field pinned? boolean # Keep it in the context through compaction.
+
+---@class smith.Origin
+---@field at integer # The message's position, from 1.
+---@field id string # The entry.
+---@field kind string # The entry's kind.
+---@field type? string # A note's type.
+---@field data? any # A note's data.
+
+---@class smith.Outcome
+---@field result string
+---@field error? string
+---@field answer? string
+---@field text? string
+
+---@class smith.OutcomeEvent
+---@field outcome smith.Outcome # How its last prompt ended.
+
+---@class smith.Page
+---@field from? string
+---@field limit? integer
+
+---@class smith.PageRange
+---@field offset? integer # The first line, from 1.
+---@field limit? integer # The most lines; by default 2000.
+---@field max_bytes? integer # The most bytes; by default 51200.
+
+---@class smith.Part
+---@field text string # The command as written, without redirections and needless quotes.
+---@field words string[] # The program's base name and its arguments, unquoted, without git's own options. Empty for a bare redirection or assignment.
+---@field dynamic? integer # The position of the first word that is known only when the line runs.
+---@field reads string[] # The files that it redirects from.
+---@field writes string[] # The files that it redirects into.
+
+---@class smith.PayloadAnswer
+---@field payload? table<string, any> # The body to send.
+
+---@class smith.PayloadEvent
+---@field payload table<string, any> # The body, in the provider's format.
+
+---@class smith.Places
+---@field cwd string # The working directory.
+---@field project string # The project that holds it.
+---@field config string # The user's configuration of smith.
+
+---@class smith.PluginInfo
+---@field name string
+---@field source string # Its path, or built-in.
+---@field tier integer # 0 is built in, and 1 is the user's.
+---@field grants string[] # Its capabilities. A built-in plugin has them all.
+---@field loaded boolean # False if it failed to load.
+---@field error? string # Its last failure.
+---@field registered table<string, string[]> # The names of its tools, commands, events and so on, by kind.
+
+---@class smith.PolicySpec
+---@field name string # What a refusal names.
+---@field validate? (fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?) # Judges a call before the tool_call handlers, and again if they change it.
+---@field permission? (fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?) # Judges the final call. This is the place to ask the user.
+---@field inspect? (fun(result: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?) # Sees the result before the tool_result handlers and the model.
+
+---@class smith.PolicyState
+---@field root string # The project's top directory.
+---@field sandbox boolean # False under --no-sandbox.
+---@field read_only boolean
+---@field grants smith.Grant[] # The rules allowed for the session or the project.
+---@field grants_file string # Where those for the project are kept.
+
+---@class smith.Price
+---@field input number
+---@field output number
+---@field cache_read number
+---@field cache_write number
+
+---@class smith.ProgressEvent
+---@field tool_name string # The tool.
+---@field tool_call_id string # The model's id for the call.
+---@field text string # The output so far.
+---@field details? any # The tool's data.
+
+---@class smith.PromptAnswer
+---@field system_prompt? string # The system prompt until the next prompt. A change costs the provider's cache.
+---@field message? string|smith.Block[]|smith.Note # A message to add to history after the prompt.
+
+---@class smith.PromptEvent
+---@field prompt string # Its text.
+---@field system_prompt string # The system prompt, as earlier handlers left it.
+
+---@class smith.ProviderReply
+---@field content? string|smith.Block[] # A tool call is a block of type tool_call, with a name and its arguments as JSON in text.
+---@field usage? smith.Usage
+---@field stop? "length" # Set it if the reply was cut off.
+---@field error? string # Why the request failed.
+---@field fault? "rate limit"|"overloaded"|"connection"|"overflow"|"auth" # The kind of failure. The first three are retried, and overflow compacts.
+
+---@class smith.ProviderRequest
+---@field model smith.Model
+---@field system string
+---@field tools? smith.Tool[]
+---@field messages smith.Message[]
+---@field thinking? string
+---@field max_tokens? integer
+---@field cache_key? string
+
+---@class smith.ProviderSpec
+---@field name string # What comes before the slash in its models' names.
+---@field models (string|smith.ModelSpec)[]
+---@field stream (fun(request: smith.ProviderRequest, ctx: smith.Context): (string|smith.ProviderReply|nil), string?) # Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply.
 
 ---@class smith.Question
 ---@field title string
 ---@field message? string
 ---@field body? string|table # A component to show under the title.
 ---@field timeout? integer # Milliseconds after which there is no answer.
+
+---@class smith.RenderOptions
+---@field args? table<string, any> # For a result, the call's arguments.
+
+---@class smith.Resources
+---@field skill_paths? string[] # Where skills are.
+---@field prompt_paths? string[] # Where prompt templates are.
+---@field theme_paths? string[] # Where themes are.
+
+---@class smith.ResponseEvent
+---@field status integer # The HTTP status.
+---@field headers table<string, string> # The headers, by lower-case name, without cookies.
+
+---@class smith.Result
+---@field content? string|smith.Block[] # What the model is told: text and images.
+---@field details? any # Data for renderers and plugins. No model sees it.
+---@field is_error? boolean # The call failed.
+---@field terminate? boolean # End the run after this batch, if every call in it says so.
+---@field notes? string|smith.Block[]|(string|smith.Block[]|smith.Note)[] # Messages to add to history after the result.
+
+---@class smith.RoleEvent
+---@field role string # Who it is from.
+
+---@class smith.RoundAnswer
+---@field compact? boolean # Compact the context first; the handlers are then asked again.
+---@field model? string # The model for this request alone.
+---@field thinking? string # The thinking level for this request alone.
+
+---@class smith.RoundEvent
+---@field round integer # How many rounds the run has finished.
+---@field context_tokens integer # The size of the context.
+---@field context_window integer # The most that the model takes.
+---@field may_compact boolean # False when a compaction has just been tried.
+
+---@class smith.SearchOptions
+---@field path? string # Where to start; by default the working directory.
+---@field glob? string # Selects by name or, with a slash, by the end of the path. A leading ! selects the others.
+---@field max_depth? integer # How many levels to visit; by default all.
+---@field limit? integer # The most results; by default 1000.
+---@field ignored? boolean # Take no notice of ignore files.
+
+---@class smith.SectionSpec
+---@field name string # Another section's name replaces that section.
+---@field order? number # Lower comes first. The default is 50; smith's own instructions are at 0.
+---@field text? string # Its text, if that is fixed.
+---@field build? (fun(ctx: smith.Context): string?) # Makes its text: once, and again when the tools change. Keep out what varies, such as the time, or the provider's cache will miss.
 
 ---@class smith.SelectDialog
 ---@field title string
@@ -31,6 +540,70 @@
 ---@field options (string|smith.Choice)[]
 ---@field preview? (fun(value: string, ctx: smith.Context): string|table|nil) # Makes an option's preview when it is first selected.
 
+---@class smith.SendOptions
+---@field deliver_as? "steer"|"follow_up" # After the running tool calls, or (the default) when the agent would stop.
+
+---@class smith.SessionEvent
+---@field reason "open"|"reload"|"close" # What caused it.
+
+---@class smith.SessionInfo
+---@field id string
+---@field path? string
+---@field dir string
+---@field fork_of? string
+---@field name? string
+---@field title? string
+---@field created integer
+---@field modified integer
+---@field entries integer
+---@field unfinished? boolean
+---@field damage? string
+---@field leaf? string # The entry that the next one will follow.
+---@field settings smith.Settings
+---@field usage smith.Usage # All that the session has used.
+
+---@class smith.Settings
+---@field model? string
+---@field thinking? string
+---@field steering_mode? string
+---@field follow_up_mode? string
+---@field tools? string[]
+---@field base_url? string
+
+---@class smith.ShortcutSpec
+---@field key string # Such as ctrl+shift+p.
+---@field description? string # One line for the list of keys.
+---@field handler (fun(ctx: smith.Context)) # Runs when the key is pressed.
+
+---@class smith.ShownResult
+---@field content string # Its text.
+---@field details? any
+---@field is_error boolean
+
+---@class smith.StateSpec
+---@field name string
+---@field scope? "session"|"branch"|"work" # The latest value wins (the default); it rewinds with history; or it ends with the prompt or command.
+---@field fork? "as-of"|"current"|"fresh" # A fork gets the value at its entry (the default), the value now, or nothing.
+---@field version? integer # The version of the value's shape.
+---@field migrate? (fun(value: any, version: integer, ctx: smith.Context): any) # Returns a value of an older version in today's shape, when it is first read.
+
+---@class smith.StopAnswer
+---@field stop? boolean # End the run here, as done.
+
+---@class smith.SummaryAnswer
+---@field cancel? boolean # Refuse it.
+---@field reason? string # Why, for the user.
+---@field summary? string # The text that stands for the entries.
+---@field first_kept? string # In a compaction, the first entry of the tail that stays.
+---@field data? any # Data to keep with the summary.
+
+---@class smith.SwitchEvent
+---@field reason "new"|"resume" # Whether the other session is a new one.
+---@field target? string # The id or path of the session to resume.
+
+---@class smith.SwitchOptions
+---@field editor_text? string # A draft to put in the editor.
+
 ---@class smith.TextDialog
 ---@field title string
 ---@field message? string
@@ -39,8 +612,131 @@
 ---@field placeholder? string # For input: shown while it is empty.
 ---@field text? string # For editor: its first content.
 
+---@class smith.TextDiff
+---@field patch string # A unified diff.
+---@field numbered string # The same lines, each with its sign and its number.
+---@field first_changed_line? integer # In the new text, from 1.
+---@field added integer # How many lines are new.
+---@field removed integer # How many lines are gone.
+
+---@class smith.Tool
+---@field name string
+---@field description string
+---@field parameters any
+
+---@class smith.ToolCallAnswer
+---@field block? boolean # Refuse the call.
+---@field ask? boolean # Run the call only if the user agrees. With nobody to ask, it is refused.
+---@field reason? string # Why, for the model and the user.
+---@field input? table<string, any> # The arguments to use instead. They are checked again.
+
+---@class smith.ToolCallEvent
+---@field tool_name string # The tool.
+---@field tool_call_id string # The model's id for the call; empty for a call from a plugin or the user.
+---@field input table<string, any> # The arguments.
+---@field read_only? boolean # The tool says that it changes nothing.
+
+---@class smith.ToolInfo
+---@field name string
+---@field label? string
+---@field description string
+---@field parameters table<string, any>
+---@field prompt_snippet? string
+---@field prompt_guidelines? string[]
+---@field read_only boolean
+---@field active boolean # The model is offered it.
+---@field renders_call boolean
+---@field renders_result boolean
+---@field plugin string # The plugin's name.
+---@field source string # The plugin's path, or built-in.
+
+---@class smith.ToolResultAnswer
+---@field content? string|smith.Block[] # What the model is told.
+---@field details? any # Data for renderers.
+---@field is_error? boolean # Whether the call failed.
+---@field terminate? boolean # Whether to end the run after this batch.
+---@field notes? string|smith.Block[]|(string|smith.Block[]|smith.Note)[] # Messages to add to history, after the tool's own.
+
+---@class smith.ToolResultEvent
+---@field tool_name string # The tool.
+---@field tool_call_id string # The model's id for the call; empty for a call from a plugin or the user.
+---@field input table<string, any> # The arguments.
+---@field read_only? boolean # The tool says that it changes nothing.
+---@field content smith.Block[] # The result, as earlier handlers left it.
+---@field details? any # The tool's data.
+---@field is_error boolean # The call failed.
+
+---@class smith.ToolSpec
+---@field name string # Letters, digits, _ and -, at most 64. A built-in tool's name replaces that tool.
+---@field label? string # What people see in place of the name.
+---@field description string # What the model reads to decide when to call it.
+---@field parameters? table<string, any> # The JSON Schema of its arguments, of type object.
+---@field prompt_snippet? string # A few words for the system prompt's list of tools.
+---@field prompt_guidelines? string[] # Advice that joins the system prompt while the tool is active.
+---@field read_only? boolean # It changes nothing.
+---@field inactive? boolean # The model is not offered it until it is made active.
+---@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply.
+---@field claims? string # The argument that names a file. Calls on one file run in order.
+---@field prepare_arguments? (fun(args: table, ctx: smith.Context): table?) # Mends the arguments before they are checked.
+---@field execute (fun(args: table, ctx: smith.Context): (string|smith.Result|nil), string?) # Runs the call. Returning nil and a message is an error for the model.
+---@field reconcile? (fun(work: smith.Work, ctx: smith.Context): smith.Finding?) # Looks up what became of a call that a crash cut off.
+---@field render_call? (fun(args: table, ctx: smith.Context): string|table|nil) # Makes the component that shows a call. The arguments have not been checked.
+---@field render_result? (fun(result: smith.ShownResult, options: smith.RenderOptions, ctx: smith.Context): string|table|nil) # Makes the component that shows a result.
+
+---@class smith.TreeEvent
+---@field from? string # The leaf now.
+---@field to? string # The leaf after the move. Absent when summarize is true.
+---@field summarize boolean # The move is allowed, and a summary of ctx.entries() is wanted.
+---@field instructions string # What the user wants of the summary; may be empty.
+
+---@class smith.TurnEvent
+---@field round integer # The round's number in its run, from 1.
+---@field message? smith.Message # At the end, the reply.
+---@field tool_results? smith.Message[] # At the end, the results of its calls.
+
+---@class smith.Usage
+---@field input integer
+---@field output integer
+---@field cache_read integer
+---@field cache_write integer
+---@field cost number
+
+---@class smith.UserBashAnswer
+---@field command? string # Run this instead.
+---@field output? string # Run nothing; this is the output.
+---@field is_error? boolean # With output, that the command failed.
+
+---@class smith.UserBashEvent
+---@field command string # The command line.
+---@field exclude_from_context? boolean # The model will not see it.
+
+---@class smith.Verdict
+---@field block? boolean # Refuse the call.
+---@field ask? boolean # Run the call only if the user agrees. With nobody to ask, it is refused.
+---@field reason? string # Why, for the model and the user.
+
 ---@class smith.WidgetOptions
 ---@field placement? "above_editor"|"below_editor" # The default is above.
+
+---@class smith.Work
+---@field id string
+---@field kind string
+---@field owner? string
+---@field status string
+---@field name? string
+---@field args? string
+---@field call_id? string
+---@field key? string
+---@field delivery? string
+---@field message? smith.Message
+---@field effects? smith.Effect[]
+---@field outcome? smith.Outcome
+---@field since integer
+
+---@class smith.WriteOptions
+---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.
+---@field explain? (fun(problem: smith.FileProblem, ctx: smith.Context): string) # Words the message for a problem.
+---@field keep_format? boolean # The content is text: save it with the encoding, byte order mark and line endings that the file has, and refuse a binary file.
 
 ---@class smith
 local smith = {}
@@ -48,9 +744,485 @@ local smith = {}
 ---@class smith.Context
 local ctx = {}
 
+smith.events = {}
+
+smith.settings = {}
+
+smith.interfaces = {}
+
+smith.model = {}
+
+smith.state = {}
+
+smith.time = {}
+
+smith.json = {}
+
+smith.base64 = {}
+
+smith.fs = {}
+
+smith.search = {}
+
+smith.shell = {}
+
+smith.policy = {}
+
 smith.ui = {}
 
 ctx.ui = {}
+
+---Handles an event.
+---@param event string
+---@param handler fun(event: any, ctx: smith.Context): any
+---@overload fun(event: "input", handler: (fun(event: smith.InputEvent, ctx: smith.Context): smith.InputAnswer?, string?))
+---@overload fun(event: "user_bash", handler: (fun(event: smith.UserBashEvent, ctx: smith.Context): smith.UserBashAnswer?, string?))
+---@overload fun(event: "should_stop_after_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): (boolean|smith.StopAnswer)?, string?))
+---@overload fun(event: "prepare_next_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): smith.RoundAnswer?, string?))
+---@overload fun(event: "before_agent_start", handler: (fun(event: smith.PromptEvent, ctx: smith.Context): smith.PromptAnswer?, string?))
+---@overload fun(event: "context", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): (smith.Change[]|smith.ContextAnswer)?, string?))
+---@overload fun(event: "convert_to_llm", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): (smith.Change[]|smith.ContextAnswer)?, string?))
+---@overload fun(event: "before_provider_request", handler: (fun(event: smith.PayloadEvent, ctx: smith.Context): smith.PayloadAnswer?, string?))
+---@overload fun(event: "tool_call", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context): smith.ToolCallAnswer?, string?))
+---@overload fun(event: "tool_result", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?, string?))
+---@overload fun(event: "session_before_compact", handler: (fun(event: smith.CompactEvent, ctx: smith.Context): smith.SummaryAnswer?, string?))
+---@overload fun(event: "session_before_tree", handler: (fun(event: smith.TreeEvent, ctx: smith.Context): smith.SummaryAnswer?, string?))
+---@overload fun(event: "session_before_fork", handler: (fun(event: smith.ForkEvent, ctx: smith.Context): smith.CancelAnswer?, string?))
+---@overload fun(event: "session_before_switch", handler: (fun(event: smith.SwitchEvent, ctx: smith.Context): smith.CancelAnswer?, string?))
+---@overload fun(event: "resources_discover", handler: (fun(event: {}, ctx: smith.Context): smith.Resources?, string?))
+---@overload fun(event: "session_start", handler: (fun(event: smith.SessionEvent, ctx: smith.Context)))
+---@overload fun(event: "session_shutdown", handler: (fun(event: smith.SessionEvent, ctx: smith.Context)))
+---@overload fun(event: "session_compact", handler: (fun(event: smith.EntryEvent, ctx: smith.Context)))
+---@overload fun(event: "session_tree", handler: (fun(event: smith.MoveEvent, ctx: smith.Context)))
+---@overload fun(event: "agent_start", handler: (fun(event: {}, ctx: smith.Context)))
+---@overload fun(event: "agent_end", handler: (fun(event: smith.OutcomeEvent, ctx: smith.Context)))
+---@overload fun(event: "turn_start", handler: (fun(event: smith.TurnEvent, ctx: smith.Context)))
+---@overload fun(event: "turn_end", handler: (fun(event: smith.TurnEvent, ctx: smith.Context)))
+---@overload fun(event: "message_start", handler: (fun(event: smith.RoleEvent, ctx: smith.Context)))
+---@overload fun(event: "message_update", handler: (fun(event: smith.DeltaEvent, ctx: smith.Context)))
+---@overload fun(event: "message_end", handler: (fun(event: smith.EntryEvent, ctx: smith.Context)))
+---@overload fun(event: "tool_execution_start", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context)))
+---@overload fun(event: "tool_execution_update", handler: (fun(event: smith.ProgressEvent, ctx: smith.Context)))
+---@overload fun(event: "tool_execution_end", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context)))
+---@overload fun(event: "after_provider_response", handler: (fun(event: smith.ResponseEvent, ctx: smith.Context)))
+---@overload fun(event: "model_select", handler: (fun(event: smith.ChoiceEvent, ctx: smith.Context)))
+---@overload fun(event: "thinking_level_select", handler: (fun(event: smith.ChoiceEvent, ctx: smith.Context)))
+---@overload fun(event: "plugin_load", handler: (fun(event: smith.LifeEvent, ctx: smith.Context)))
+---@overload fun(event: "plugin_unload", handler: (fun(event: smith.LifeEvent, ctx: smith.Context)))
+---@overload fun(event: "plugin_error", handler: (fun(event: smith.LifeEvent, ctx: smith.Context)))
+function smith.on(event, handler) end
+
+---Listens on a channel of the bus that plugins share.
+---@param channel string
+---@param listener fun(data: any, ctx: smith.Context)
+function smith.events.on(channel, listener) end
+
+---Calls a channel's listeners in turn. One that fails is reported, and the rest go on.
+---@param channel string
+---@param data? any
+function smith.events.emit(channel, data) end
+
+---Adds a tool that the model can call.
+---@param tool smith.ToolSpec
+function smith.register_tool(tool) end
+
+---Adds a security policy, which judges every tool call. A function of it that fails blocks the call.
+---@param policy smith.PolicySpec
+function smith.register_policy(policy) end
+
+---Describes every tool that may be used, active or not.
+---@return smith.ToolInfo[]
+function smith.get_all_tools() end
+
+---Names the tools that the model is offered.
+---@return string[]
+function smith.get_active_tools() end
+
+---Chooses the tools that the model is offered, from the next round. The session remembers them.
+---@param names string[]
+function smith.set_active_tools(names) end
+
+---Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. Needs `tools`.
+---@param name string
+---@param args? table<string, any>
+---@return string|smith.Block[]|smith.Result
+function smith.call_tool(name, args) end
+
+---Adds a slash command, which works in every mode.
+---@param command smith.CommandSpec
+function smith.register_command(command) end
+
+---Binds a key in the terminal UI.
+---@param shortcut smith.ShortcutSpec
+function smith.register_shortcut(shortcut) end
+
+---Chooses how the notes and custom entries of one type are shown.
+---@param type string
+---@param render fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil
+function smith.register_message_renderer(type, render) end
+
+---Describes the slash commands that plugins have registered.
+---@return smith.CommandInfo[]
+function smith.get_commands() end
+
+---Describes the plugins, in load order.
+---@return smith.PluginInfo[]
+function smith.get_plugins() end
+
+---Adds a part to the system prompt.
+---@param section smith.SectionSpec
+function smith.register_prompt_section(section) end
+
+---Adds a long flag to the smith command.
+---@param flag smith.FlagSpec
+function smith.register_flag(flag) end
+
+---Returns the value of a plugin's flag, or of system-prompt, append-system-prompt or no-context-files.
+---@param name string
+---@return any
+function smith.get_flag(name) end
+
+---Returns a setting by its dotted name, or nil. A plugin's own settings are under plugins.NAME.
+---@param name string
+---@return any
+function smith.settings.get(name) end
+
+---Returns a setting's value in each source that has one, weakest first.
+---@param name string
+---@return any[]
+function smith.settings.all(name) end
+
+---Returns the places for skills, templates and themes that options and resources_discover handlers add.
+---@return smith.Resources
+function smith.get_resources() end
+
+---Adds a provider of models.
+---@param provider smith.ProviderSpec
+function smith.register_provider(provider) end
+
+---Removes a provider that this plugin added.
+---@param name string
+function smith.unregister_provider(name) end
+
+---In a provider's stream function, shows the next piece of the reply's text.
+---@param text string
+---@param type? "text"|"thinking"
+function ctx.emit(text, type) end
+
+---Publishes a named, versioned interface.
+---@param interface smith.InterfaceSpec
+function smith.interfaces.publish(interface) end
+
+---Implements an interface, whichever plugin loads first.
+---@param implementation smith.ImplementationSpec
+function smith.interfaces.implement(implementation) end
+
+---Lists the implementations that fit an interface.
+---@param interface string
+---@return smith.ImplementationInfo[]
+function smith.interfaces.list(interface) end
+
+---Calls a method, and checks its argument and result. It can do nothing that this plugin was not granted.
+---@param interface string
+---@param implementation string
+---@param method string
+---@param params? any
+---@return any? result
+---@return string? message
+function smith.interfaces.call(interface, implementation, method, params) end
+
+---Submits a prompt, and returns without waiting for the answer. It is never taken for a command.
+---@param content string|smith.Block[]
+---@param options? smith.SendOptions
+function smith.send_user_message(content, options) end
+
+---Adds a note to history for the model to see. It starts no round.
+---@param note string|smith.Block[]|smith.Note
+function smith.send_message(note) end
+
+---Adds data to history that no model sees.
+---@param type string
+---@param data? any
+function smith.append_entry(type, data) end
+
+---Names the session.
+---@param name string
+---@return boolean? result
+---@return string? message
+function smith.set_session_name(name) end
+
+---Changes the session's model, from the next round.
+---@param pattern string
+---@return boolean? result
+---@return string? message
+function smith.set_model(pattern) end
+
+---Changes how hard the model reasons, from the next round.
+---@param level string
+---@return boolean? result
+---@return string? message
+function smith.set_thinking_level(level) end
+
+---`smith.send_user_message`, for this context's session.
+---@param content string|smith.Block[]
+---@param options? smith.SendOptions
+function ctx.send_user_message(content, options) end
+
+---`smith.send_message`, for this context's session.
+---@param note string|smith.Block[]|smith.Note
+function ctx.send_message(note) end
+
+---`smith.append_entry`, for this context's session.
+---@param type string
+---@param data? any
+function ctx.append_entry(type, data) end
+
+---`smith.set_session_name`, for this context's session.
+---@param name string
+---@return boolean? result
+---@return string? message
+function ctx.set_session_name(name) end
+
+---`smith.set_model`, for this context's session.
+---@param pattern string
+---@return boolean? result
+---@return string? message
+function ctx.set_model(pattern) end
+
+---`smith.set_thinking_level`, for this context's session.
+---@param level string
+---@return boolean? result
+---@return string? message
+function ctx.set_thinking_level(level) end
+
+---Returns the thinking level, which is empty if the provider chooses.
+---@return string
+function smith.get_thinking_level() end
+
+---Lists the thinking levels, from least to most.
+---@return string[]
+function smith.get_thinking_levels() end
+
+---Returns the session's name, which may be empty.
+---@return string
+function smith.get_session_name() end
+
+---Labels an entry; nil removes its label.
+---@param entry string
+---@param label? string
+---@return boolean? result
+---@return string? message
+function smith.set_label(entry, label) end
+
+---Asks a model, outside the conversation and with retries. The cost is the session's. A provider's failure begins with its kind, such as `overflow: `. Needs `model`.
+---@param request string|smith.ModelRequest
+---@return smith.ModelReply? result
+---@return string? message
+function smith.model.complete(request) end
+
+---Gives a key of state its scope, fork policy and version. A key works without this.
+---@param key smith.StateSpec
+function smith.state.declare(key) end
+
+---Returns a value of this plugin's state, or nil.
+---@param name string
+---@param scope? "session"|"branch"|"work"
+---@return any
+function smith.state.get(name, scope) end
+
+---Sets a value; nil deletes it. It is committed with the result of the work, and taken back if the handler fails.
+---@param name string
+---@param value? any
+---@param scope? "session"|"branch"|"work"
+function smith.state.set(name, value, scope) end
+
+---Returns the time, in milliseconds since 1970.
+---@return integer
+function smith.time.now() end
+
+---Writes a time in the local zone, as RFC 3339.
+---@param milliseconds integer
+---@return string
+function smith.time.format(milliseconds) end
+
+---Waits, without holding up the plugin's other calls.
+---@param milliseconds number
+function smith.time.sleep(milliseconds) end
+
+---Calls a function once, later. Returns the timer's id. Timers end with the generation.
+---@param milliseconds number
+---@param callback fun(ctx: smith.Context)
+---@return integer
+function smith.time.after(milliseconds, callback) end
+
+---Calls a function again and again, until it fails or is cancelled. Returns the timer's id.
+---@param milliseconds number
+---@param callback fun(ctx: smith.Context)
+---@return integer
+function smith.time.every(milliseconds, callback) end
+
+---Cancels a timer.
+---@param timer integer
+function smith.time.cancel(timer) end
+
+---Writes a value as JSON, with sorted keys.
+---@param value? any
+---@param options? smith.JSONOptions
+---@return string
+function smith.json.encode(value, options) end
+
+---Parses JSON. A null becomes nil.
+---@param text string
+---@return any? result
+---@return string? message
+function smith.json.decode(text) end
+
+---Writes bytes as base64.
+---@param bytes string
+---@return string
+function smith.base64.encode(bytes) end
+
+---Reads base64.
+---@param text string
+---@return string? result
+---@return string? message
+function smith.base64.decode(text) end
+
+---Shows the user a line, as print does.
+---@param text string
+function smith.log(text) end
+
+---Returns a file's bytes. Like all of smith.fs, it takes paths from the working directory, follows symlinks, and obeys the sandbox's policy. Needs `fs.read`.
+---@param path string
+---@return string? result
+---@return string? message
+function smith.fs.read(path) end
+
+---Returns some lines of a text file of any size, or an image scaled for a model. Binary files are refused. Needs `fs.read`.
+---@param path string
+---@param range? smith.PageRange
+---@return smith.FilePage? result
+---@return string? message
+function smith.fs.read_page(path, range) end
+
+---Describes a file or directory, and fails if there is none. Needs `fs.read`.
+---@param path string
+---@return smith.FileInfo? result
+---@return string? message
+function smith.fs.stat(path) end
+
+---Returns the absolute path, free of symlinks, that a path leads to. It need not exist. Needs `fs.read`.
+---@param path string
+---@return string? result
+---@return string? message
+function smith.fs.resolve(path) end
+
+---Returns the first of the named files in each directory from `top` (default /) down to `dir`, outermost first. Needs `fs.read`.
+---@param names string[]
+---@param dir string
+---@param top? string
+---@return string[]? result
+---@return string? message
+function smith.fs.find_up(names, dir, top) end
+
+---Returns the directories that smith works with.
+---@return smith.Places
+function smith.fs.places() end
+
+---Creates or replaces a file, with any missing directories. The write is recorded, atomic and durable, and keeps the file's mode and owner. Needs `fs.write`.
+---@param path string
+---@param content string
+---@param options? smith.WriteOptions
+---@return smith.FileChange? result
+---@return string? message
+function smith.fs.write(path, content, options) end
+
+---Makes all of the replacements in a text file, or none. Each old text must be in one place of the original; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too. Needs `fs.write`.
+---@param path string
+---@param edits smith.FileEdit[]
+---@param options? smith.ChangeOptions
+---@return smith.FileChange? result
+---@return string? message
+function smith.fs.edit(path, edits, options) end
+
+---Removes a file; given a symlink, the file that it leads to. Needs `fs.write`.
+---@param path string
+---@param options? smith.ChangeOptions
+---@return smith.FileChange? result
+---@return string? message
+function smith.fs.remove(path, options) end
+
+---Finds the lines that match a regular expression, in a file or a tree. It passes over ignored and binary files, .git, symlinks, and what the policy hides. Needs `fs.read`.
+---@param pattern string
+---@param options? smith.GrepOptions
+---@return smith.FoundLines? result
+---@return string? message
+function smith.search.grep(pattern, options) end
+
+---Lists the files and directories in a tree, without ignored ones and .git. Needs `fs.read`.
+---@param options? smith.SearchOptions
+---@return smith.FoundPaths? result
+---@return string? message
+function smith.search.find(options) end
+
+---Compares two texts line by line.
+---@param before string
+---@param after string
+---@param options? smith.DiffOptions
+---@return smith.TextDiff
+function smith.diff(before, after, options) end
+
+---Returns the items that hold the query's characters in order, best first. An empty query gives all, in their order.
+---@param query string
+---@param items string[]
+---@param limit? integer
+---@return smith.FuzzyMatch[]
+function smith.fuzzy(query, items, limit) end
+
+---Runs a shell line, or a program with its arguments, in the sandbox. A command that fails is a result; nil means that it could not run. The capability `exec:PROGRAM` allows only that program, given as a list. Needs `exec`.
+---@param command string|string[]
+---@param options? smith.ExecOptions
+---@return smith.ExecResult? result
+---@return string? message
+function smith.exec(command, options) end
+
+---Makes an HTTP request. The capability `http:HOST` allows that host; with `http` the user is asked for each host, unless the network is allowed. Needs `http`.
+---@param request string|smith.HTTPRequest
+---@return smith.HTTPResponse? result
+---@return string? message
+function smith.http(request) end
+
+---Returns an environment variable, or nil. One that looks secret takes the capability `env:NAME`. Needs `env`.
+---@param name string
+---@return string
+function smith.env(name) end
+
+---Lists every command that a line would run, those in pipes, substitutions and `sh -c` included.
+---@param line string
+---@return smith.Part[]? result
+---@return string? message
+function smith.shell.parse(line) end
+
+---Resolves a path, and says whether the access is allowed, would be asked or is denied.
+---@param access 'read'|'write'
+---@param path string
+---@return smith.Decision
+function smith.policy.check(access, path) end
+
+---Asks the user for rules such as `net`, `port:5432`, `write:PATH` or `run:COMMAND`, unless they are granted. The message of a refusal is meant for the model.
+---@param rules string[]
+---@param why string
+---@return boolean? result
+---@return string? message
+function smith.policy.request(rules, why) end
+
+---Returns what the policy is now.
+---@return smith.PolicyState
+function smith.policy.state() end
+
+---Turns read-only mode on or off, for file tools, commands and plugins alike. Turning it off takes the capability `fs.write`.
+---@param on boolean
+function smith.policy.set_read_only(on) end
 
 ---Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI.
 ---@param dialog string|smith.SelectDialog
@@ -233,6 +1405,130 @@ function smith.ui.add_autocomplete(provider) end
 ---Sees each key, by name, before the editor does, and takes it by returning true.
 ---@param handler fun(key: string, ctx: smith.Context): boolean?
 function smith.ui.on_terminal_input(handler) end
+
+---Returns the working directory.
+---@return string
+function ctx.cwd() end
+
+---Tells whether a user is there to answer dialogs.
+---@return boolean
+function ctx.has_ui() end
+
+---Returns the session's model, or nil if it has none yet.
+---@return smith.Model
+function ctx.model() end
+
+---Lists the models that can be used.
+---@return smith.Model[]
+function ctx.models() end
+
+---Returns the system prompt of the last request, or else of the next.
+---@return string
+function ctx.system_prompt() end
+
+---Tells how full the context is.
+---@return smith.ContextUsage
+function ctx.context_usage() end
+
+---Describes the session.
+---@return smith.SessionInfo
+function ctx.session() end
+
+---Tells whether the agent has nothing running.
+---@return boolean
+function ctx.is_idle() end
+
+---Tells whether prompts wait in the queue.
+---@return boolean
+function ctx.has_pending_messages() end
+
+---Returns a page of history, oldest first. For the page before it, ask again from its first entry's parent.
+---@param page? smith.Page
+---@return smith.Entry[]? result
+---@return string? message
+function ctx.branch(page) end
+
+---Outlines every entry of every branch. It reads the whole session file.
+---@return smith.Node[]
+function ctx.tree() end
+
+---Outlines the entries of the context, or those that are to be summarised.
+---@return smith.EntryOutline[]
+function ctx.outline() end
+
+---Returns the entries that ctx.outline lists, by position from 1. A negative position counts from the end.
+---@param first? integer
+---@param last? integer
+---@return smith.Entry[]
+function ctx.entries(first, last) end
+
+---In the events before a request, returns its messages, by position as for ctx.entries.
+---@param first? integer
+---@param last? integer
+---@return smith.Message[]
+function ctx.messages(first, last) end
+
+---In a tool, returns the model's id for the call.
+---@return string
+function ctx.tool_call_id() end
+
+---Shows how a tool or a command is going, in place of what it showed before.
+---@param text string
+---@param details? any
+function ctx.progress(text, details) end
+
+---Tells whether the work has been aborted. A function that waits raises an error then.
+---@return boolean
+function ctx.aborted() end
+
+---Aborts all running work, and returns at once.
+function ctx.abort() end
+
+---Asks the frontend to exit.
+function ctx.shutdown() end
+
+---Has the context compacted. In a command, waits until that is done.
+---@param instructions? string
+---@return boolean? result
+---@return string? message
+function ctx.compact(instructions) end
+
+---In a command, waits until the agent has nothing running.
+---@return boolean? result
+---@return string? message
+function ctx.wait_for_idle() end
+
+---In a command, begins a new session, with the same model. Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale.
+---@param options? smith.SwitchOptions
+---@return smith.Context? result
+---@return string? message
+function ctx.new_session(options) end
+
+---In a command, forks the session at an entry: by default the leaf, and `root` for before the first. Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale.
+---@param entry? string
+---@param options? smith.SwitchOptions
+---@return smith.Context? result
+---@return string? message
+function ctx.fork(entry, options) end
+
+---In a command, opens a session by its id or path. Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale.
+---@param session string
+---@param options? smith.SwitchOptions
+---@return smith.Context? result
+---@return string? message
+function ctx.switch_session(session, options) end
+
+---In a command, makes an entry the leaf. The ctx stays good.
+---@param entry string
+---@param options? smith.NavigateOptions
+---@return boolean? result
+---@return string? message
+function ctx.navigate(entry, options) end
+
+---In a command, loads the settings and plugins again, and returns the warnings. The running command ends under the old plugins.
+---@return string[]? result
+---@return string? message
+function ctx.reload() end
 
 utf8 = {}
 

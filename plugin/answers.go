@@ -107,7 +107,7 @@ type PayloadAnswer struct {
 type ToolCallEvent struct {
 	ToolName   string         `json:"tool_name" doc:"The tool."`
 	ToolCallID string         `json:"tool_call_id" doc:"The model's id for the call; empty for a call from a plugin or the user."`
-	Input      map[string]any `json:"input" type:"smith.ToolInput" doc:"The arguments."`
+	Input      map[string]any `json:"input" doc:"The arguments."`
 	ReadOnly   bool           `json:"read_only,omitzero" doc:"The tool says that it changes nothing."`
 }
 
@@ -131,6 +131,7 @@ type ToolResultAnswer struct {
 	Details   json.RawMessage `json:"details,omitempty" doc:"Data for renderers."`
 	IsError   *bool           `json:"is_error,omitempty" doc:"Whether the call failed."`
 	Terminate *bool           `json:"terminate,omitempty" doc:"Whether to end the run after this batch."`
+	Notes     []Note          `json:"notes,omitempty" doc:"Messages to add to history, after the tool's own."`
 }
 
 // CompactEvent asks for a summary of the context, which ctx.entries reads.

@@ -8,17 +8,45 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/primitives"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
 )
 
 // Table lists every entry of the API, in the order of the reference.
 func Table() []api.Entry {
-	return slices.Concat(primitives.Files(), primitives.System(), primitives.UI())
+	return slices.Concat(
+		eventEntries(), toolEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
+		interfaceEntries(), actionEntries(), stateEntries(), timeEntries(), dataEntries(),
+		primitives.Files(), primitives.System(), primitives.UI(),
+		contextEntries(), navigationEntries(),
+	)
 }
 
-// Events lists every event, in the order of the reference.
-func Events() []api.Event { return nil }
-
 // Types lists the structs that only "type" tags mention, by their zero values.
-func Types() []any { return nil }
+func Types() []any {
+	return []any{
+		plugin.Result{}, plugin.Verdict{}, plugin.Completion{}, plugin.Finding{}, session.Work{},
+		ProviderRequest{}, ProviderReply{}, ShownResult{}, RenderOptions{},
+	}
+}
 
-var _ = sync.OnceValue[int]
+func index(entries []api.Entry) map[string]*api.Entry {
+	byName := make(map[string]*api.Entry, len(entries))
+	for i := range entries {
+		byName[entries[i].Name] = &entries[i]
+	}
+	return byName
+}
+
+// tables holds the entries and the queries by name, built on first use.
+type tables struct {
+	entries func() map[string]*api.Entry
+	queries func() map[string]*api.Entry
+}
+
+func newTables() tables {
+	return tables{
+		entries: sync.OnceValue(func() map[string]*api.Entry { return index(Table()) }),
+		queries: sync.OnceValue(func() map[string]*api.Entry { return index(append(queryEntries(), primitives.UIQueries()...)) }),
+	}
+}

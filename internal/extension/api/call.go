@@ -21,6 +21,9 @@ type Call struct {
 	Budget *Budget
 	// Callers are the plugins whose child call this is, outermost first.
 	Callers []*Plugin
+	// Verbatim is, for a tool's execute, the JSON of its arguments if no plugin
+	// has changed them. Unlike a tree, it keeps every digit of a number.
+	Verbatim string
 	*Surroundings
 	Host Host
 }

@@ -19,10 +19,19 @@ import (
 // error, and so is a missing string or function that is not optional. A string
 // stands for a block of text.
 func Decode(owner *Plugin, tree, into any) error {
-	return decoder{owner}.decode(tree, reflect.ValueOf(into).Elem())
+	return decoder{owner: owner}.decode(tree, reflect.ValueOf(into).Elem())
 }
 
-type decoder struct{ owner *Plugin }
+// DecodeLeniently is [Decode] for what smith itself made: into may have any of
+// the tree's fields.
+func DecodeLeniently(tree, into any) error {
+	return decoder{lenient: true}.decode(tree, reflect.ValueOf(into).Elem())
+}
+
+type decoder struct {
+	owner   *Plugin
+	lenient bool
+}
 
 // pathError says where in a tree a fault lies.
 type pathError struct {
@@ -224,6 +233,9 @@ func (d decoder) decodeStruct(tree any, v reflect.Value) error {
 		if err := d.decode(item, v.FieldByIndex(field.index)); err != nil {
 			return at("."+field.Name, err)
 		}
+	}
+	if d.lenient {
+		return nil
 	}
 	if known < len(table) {
 		return unknownField(table, fields)

@@ -113,7 +113,7 @@ func (e *Entry) Apply(c *Call, args []any) (any, error) {
 			if !param.Optional {
 				return nil, fmt.Errorf("%s: the argument %q is missing", e.Title(), param.Name)
 			}
-		} else if err := (decoder{c.Plugin}).decode(args[i], in[i+1]); err != nil {
+		} else if err := (decoder{owner: c.Plugin}).decode(args[i], in[i+1]); err != nil {
 			return nil, fmt.Errorf("%s: %w", e.Title(), at(param.Name, err))
 		}
 	}

@@ -1,0 +1,150 @@
+package extension
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// SendOptions says when a prompt reaches a busy agent.
+type SendOptions struct {
+	DeliverAs session.Delivery `json:"deliver_as,omitempty" type:"\"steer\"|\"follow_up\"" doc:"After the running tool calls, or (the default) when the agent would stop."`
+}
+
+// ModelRequest is a model call outside the conversation.
+type ModelRequest struct {
+	Prompt    string            `json:"prompt,omitempty" shorthand:"true" doc:"A last message from the user."`
+	Messages  []*llm.Message    `json:"messages,omitempty" doc:"The messages before it."`
+	System    string            `json:"system,omitempty" doc:"The system prompt."`
+	Model     string            `json:"model,omitempty" doc:"A pattern. The default is the session's model."`
+	Thinking  llm.ThinkingLevel `json:"thinking,omitempty"`
+	MaxTokens int               `json:"max_tokens,omitzero"`
+}
+
+// ModelReply is the answer to a [ModelRequest].
+type ModelReply struct {
+	Text    string         `json:"text"`
+	Stop    llm.StopReason `json:"stop" doc:"It is length if the reply was cut off."`
+	Usage   *llm.Usage     `json:"usage,omitempty"`
+	Message *llm.Message   `json:"message" doc:"The whole reply."`
+}
+
+func actionEntries() []api.Entry {
+	entries := []api.Entry{
+		{Name: "send_user_message", Doc: "Submits a prompt, and returns without waiting for the answer. It is never taken for a command.", Params: []string{"content string|smith.Block[]", "options?"}, Func: sendUserMessage},
+		{Name: "send_message", Doc: "Adds a note to history for the model to see. It starts no round.", Params: []string{"note"}, Func: sendMessage},
+		{Name: "append_entry", Doc: "Adds data to history that no model sees.", Params: []string{"type", "data?"}, Func: appendEntry},
+		{
+			Name: "set_session_name", Doc: "Names the session.", Params: []string{"name"}, Fails: true,
+			Func: func(c *api.Call, name string) error {
+				_, err := act(c, session.Action{Kind: session.Name, Text: validText(name)})
+				return err
+			},
+		},
+		{
+			Name: "set_model", Doc: "Changes the session's model, from the next round.", Params: []string{"pattern"}, Fails: true,
+			Func: func(c *api.Call, pattern string) error { return configure(c, session.Settings{Model: pattern}) },
+		},
+		{Name: "set_thinking_level", Doc: "Changes how hard the model reasons, from the next round.", Params: []string{"level"}, Fails: true, Func: setThinkingLevel},
+	}
+	for _, entry := range slices.Clone(entries) {
+		entry.Name, entry.Doc = "ctx."+entry.Name, "`"+entry.Title()+"`, for this context's session."
+		entries = append(entries, entry)
+	}
+	return append(entries,
+		api.Entry{Name: "get_thinking_level", Doc: "Returns the thinking level, which is empty if the provider chooses.", Func: func(c *api.Call) llm.ThinkingLevel { return c.Scope.Settings().Thinking }},
+		api.Entry{Name: "get_thinking_levels", Doc: "Lists the thinking levels, from least to most.", Phase: api.Pure, Func: func(*api.Call) []llm.ThinkingLevel { return llm.ThinkingLevels() }},
+		api.Entry{Name: "get_session_name", Doc: "Returns the session's name, which may be empty.", Func: func(c *api.Call) (string, error) {
+			info, err := sessionInfo(c)
+			return info.Name, err
+		}},
+		api.Entry{Name: "set_label", Doc: "Labels an entry; nil removes its label.", Params: []string{"entry", "label?"}, Fails: true, Func: setLabel},
+		api.Entry{
+			Name: "model.complete", Params: []string{"request"}, Needs: api.Model, Fails: true, Func: complete,
+			Doc: "Asks a model, outside the conversation and with retries. The cost is the session's. A provider's failure begins with its kind, such as `overflow: `.",
+		},
+	)
+}
+
+func act(c *api.Call, action session.Action) (session.Receipt, error) {
+	return c.Scope.Session().Submit(c.Ctx, session.Submission{Action: &action})
+}
+
+func configure(c *api.Call, settings session.Settings) error {
+	_, err := act(c, session.Action{Kind: session.Configure, Settings: &settings})
+	return err
+}
+
+func setThinkingLevel(c *api.Call, level llm.ThinkingLevel) error {
+	if err := checkThinking(level); err != nil {
+		return err
+	}
+	return configure(c, session.Settings{Thinking: level})
+}
+
+func setLabel(c *api.Call, entry session.EntryID, label string) error {
+	_, err := act(c, session.Action{Kind: session.Label, Entry: entry, Text: validText(label)})
+	return err
+}
+
+func sendUserMessage(c *api.Call, content []llm.Block, options SendOptions) error {
+	message := llm.Message{Content: content}
+	mend(&message)
+	prompt := session.Submission{Text: message.Text(), Literal: true, Delivery: options.DeliverAs}
+	prompt.Images = slices.DeleteFunc(content, func(block llm.Block) bool { return block.Type != llm.Image })
+	child, err := descend(c)
+	if err != nil {
+		return err
+	}
+	if other, replaced := c.Scope.(*otherSession); replaced {
+		other.prompts = append(other.prompts, prompt)
+		return nil
+	}
+	receipt, err := c.Scope.Session().Submit(child.Ctx, prompt)
+	if command := workOf(c.Ctx).command; command != nil && err == nil {
+		command.sent(receipt)
+	}
+	return err
+}
+
+func sendMessage(c *api.Call, note plugin.Note) error {
+	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{noteEntry(c.Plugin, note)}})
+	return err
+}
+
+func appendEntry(c *api.Call, entryType string, data json.RawMessage) error {
+	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{{Kind: session.CustomEntry, Type: validText(entryType), Data: data}}})
+	return err
+}
+
+func complete(c *api.Call, request ModelRequest) (reply ModelReply, err error) {
+	req := llm.Request{System: validText(request.System), Messages: request.Messages, Thinking: request.Thinking, MaxTokens: request.MaxTokens}
+	if request.Prompt != "" {
+		req.Messages = append(req.Messages, llm.TextMessage(llm.User, request.Prompt))
+	}
+	if err := cmp.Or(checkThinking(req.Thinking), adopt(req.Messages)); err != nil {
+		return reply, err
+	}
+	if err := checkPairs(req.Messages); err != nil {
+		return reply, err
+	}
+	if request.Model != "" {
+		if req.Model, err = of(c).runtime.Models().Resolve(request.Model); err != nil {
+			return reply, err
+		}
+	}
+	message, err := c.Scope.Complete(c.Ctx, req)
+	if failure, classified := errors.AsType[*llm.Error](err); classified {
+		return reply, fmt.Errorf("%s: %w", failure.Fault, err)
+	} else if err != nil {
+		return reply, err
+	}
+	return ModelReply{message.Text(), message.Stop, message.Usage, message}, nil
+}

@@ -1,0 +1,230 @@
+package extension
+
+import (
+	"encoding/json"
+	"errors"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// The slots of the displays by which plugins steer a frontend.
+const (
+	reloadedSlot = "reloaded"
+	shutdownSlot = "shutdown"
+	switchSlot   = "switch"
+)
+
+// ContextUsage is how full the model's context is.
+type ContextUsage struct {
+	Tokens        int     `json:"tokens" doc:"Measured or estimated."`
+	ContextWindow int     `json:"context_window" doc:"The most that the model takes."`
+	Percent       float64 `json:"percent"`
+}
+
+// SessionInfo describes a session.
+type SessionInfo struct {
+	session.Info
+	Leaf     session.EntryID  `json:"leaf,omitzero" doc:"The entry that the next one will follow."`
+	Settings session.Settings `json:"settings"`
+	Usage    llm.Usage        `json:"usage" doc:"All that the session has used."`
+}
+
+// EntryOutline is an entry without its content.
+type EntryOutline struct {
+	ID     session.EntryID   `json:"id"`
+	Kind   session.EntryKind `json:"kind,omitempty" doc:"Absent for a prompt, a reply or a tool result."`
+	Role   llm.Role          `json:"role,omitempty"`
+	Type   string            `json:"type,omitempty"`
+	Pinned bool              `json:"pinned,omitzero"`
+	Tokens int               `json:"tokens" doc:"An estimate."`
+}
+
+func contextEntries() []api.Entry {
+	stretch := []string{"first?", "last?"}
+	return []api.Entry{
+		{Name: "ctx.cwd", Doc: "Returns the working directory.", Func: func(c *api.Call) string { return c.Config.Dir }},
+		{Name: "ctx.has_ui", Doc: "Tells whether a user is there to answer dialogs.", Func: func(c *api.Call) bool { return c.Scope.CanAsk() }},
+		{Name: "ctx.model", Doc: "Returns the session's model, or nil if it has none yet.", Func: currentModel},
+		{Name: "ctx.models", Doc: "Lists the models that can be used.", Func: func(c *api.Call) []llm.Model { return of(c).runtime.Models().Models() }},
+		{Name: "ctx.system_prompt", Doc: "Returns the system prompt of the last request, or else of the next.", Func: currentSystemPrompt},
+		{Name: "ctx.context_usage", Doc: "Tells how full the context is.", Func: contextUsage},
+		{Name: "ctx.session", Doc: "Describes the session.", Func: sessionInfo},
+		{Name: "ctx.is_idle", Doc: "Tells whether the agent has nothing running.", Func: isIdle},
+		{Name: "ctx.has_pending_messages", Doc: "Tells whether prompts wait in the queue.", Func: hasPending},
+		{
+			Name: "ctx.branch", Params: []string{"page?"}, Func: branch, Fails: true,
+			Doc: "Returns a page of history, oldest first. For the page before it, ask again from its first entry's parent.",
+		},
+		{Name: "ctx.tree", Doc: "Outlines every entry of every branch. It reads the whole session file.", Func: tree},
+		{Name: "ctx.outline", Doc: "Outlines the entries of the context, or those that are to be summarised.", Func: outline},
+		{
+			Name: "ctx.entries", Params: stretch, Doc: "Returns the entries that ctx.outline lists, by position from 1. A negative position counts from the end.",
+			Func: func(c *api.Call, first, last int) []*session.Entry { return between(entriesOf(c), first, last) },
+		},
+		{Name: "ctx.messages", Params: stretch, Doc: "In the events before a request, returns its messages, by position as for ctx.entries.", Func: messages},
+		{Name: "ctx.tool_call_id", Doc: "In a tool, returns the model's id for the call.", Func: toolCallID},
+		{
+			Name: "ctx.progress", Doc: "Shows how a tool or a command is going, in place of what it showed before.", Params: []string{"text", "details?"},
+			Func: func(c *api.Call, text string, details json.RawMessage) { c.Scope.Progress(boundedText(text), details) },
+		},
+		{Name: "ctx.aborted", Doc: "Tells whether the work has been aborted. A function that waits raises an error then.", Func: func(c *api.Call) bool { return c.Ctx.Err() != nil }},
+		{Name: "ctx.abort", Doc: "Aborts all running work, and returns at once.", Func: abort},
+		{
+			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
+			Func: func(c *api.Call) { show(c.Scope, session.Display{Slot: shutdownSlot}, true) },
+		},
+		{Name: "ctx.compact", Doc: "Has the context compacted. In a command, waits until that is done.", Params: []string{"instructions?"}, Fails: true, Func: compact},
+	}
+}
+
+func snapshot(c *api.Call) (*session.Snapshot, error) {
+	view, err := c.Scope.Session().Inspect(c.Ctx, session.Query{Snapshot: true})
+	return view.Snapshot, err
+}
+
+func currentModel(c *api.Call) *llm.Model {
+	if model := c.Scope.Model(); model.ID != "" {
+		return &model
+	}
+	return nil
+}
+
+func currentSystemPrompt(c *api.Call) string {
+	if text := c.Scope.SystemPrompt(); text != "" {
+		return text
+	}
+	return of(c).systemPrompt(c, of(c).activeTools(c.Scope))
+}
+
+func contextUsage(c *api.Call) (usage ContextUsage, err error) {
+	now, err := snapshot(c)
+	if err != nil {
+		return usage, err
+	}
+	usage = ContextUsage{Tokens: now.ContextTokens, ContextWindow: c.Scope.Model().ContextWindow}
+	if usage.ContextWindow > 0 {
+		usage.Percent = 100 * float64(usage.Tokens) / float64(usage.ContextWindow)
+	}
+	return usage, nil
+}
+
+func sessionInfo(c *api.Call) (SessionInfo, error) {
+	now, err := snapshot(c)
+	if err != nil {
+		return SessionInfo{}, err
+	}
+	return SessionInfo{now.Info, now.Leaf, now.Settings, now.Usage}, nil
+}
+
+// agentWork lists the prompts and compactions that have a status.
+func agentWork(now *session.Snapshot, status session.Status) []session.WorkID {
+	var ids []session.WorkID
+	for i := range now.Work {
+		if work := &now.Work[i]; work.Status == status && (work.Kind == session.PromptWork || work.Kind == session.CompactionWork) {
+			ids = append(ids, work.ID)
+		}
+	}
+	return ids
+}
+
+func isIdle(c *api.Call) (bool, error) {
+	now, err := snapshot(c)
+	return err == nil && len(agentWork(now, session.Running)) == 0, err
+}
+
+func hasPending(c *api.Call) (bool, error) {
+	now, err := snapshot(c)
+	return err == nil && len(agentWork(now, session.Pending)) > 0, err
+}
+
+func branch(c *api.Call, page session.Page) ([]*session.Entry, error) {
+	view, err := c.Scope.Session().Inspect(c.Ctx, session.Query{Entries: &page})
+	return view.Entries, err
+}
+
+func tree(c *api.Call) ([]session.Node, error) {
+	view, err := c.Scope.Session().Inspect(c.Ctx, session.Query{Tree: true})
+	return view.Tree, err
+}
+
+func entriesOf(c *api.Call) []*session.Entry {
+	if entries := workOf(c.Ctx).entries; entries != nil {
+		return entries
+	}
+	return c.Scope.Context()
+}
+
+func outline(c *api.Call) []EntryOutline {
+	entries := entriesOf(c)
+	outlines := make([]EntryOutline, len(entries))
+	for i, entry := range entries {
+		outlines[i] = EntryOutline{ID: entry.ID, Kind: entry.Kind, Type: entry.Type, Pinned: entry.Pinned, Tokens: session.EstimateTokens(entry.Message)}
+		if entry.Message != nil {
+			outlines[i].Role = entry.Message.Role
+		}
+	}
+	return outlines
+}
+
+// between takes items by their positions from 1. Zero is either end.
+func between[T any](items []T, first, last int) []T {
+	if first < 0 {
+		first += len(items) + 1
+	}
+	if last < 0 {
+		last += len(items) + 1
+	} else if last == 0 {
+		last = len(items)
+	}
+	if first, last = max(first, 1), min(last, len(items)); first > last {
+		return nil
+	}
+	return items[first-1 : last]
+}
+
+func messages(c *api.Call, first, last int) ([]*llm.Message, error) {
+	all := workOf(c.Ctx).messages
+	if all == nil {
+		return nil, errors.New("no request is being prepared; use ctx.entries")
+	}
+	return between(all(), first, last), nil
+}
+
+func toolCallID(c *api.Call) *string {
+	if call := workOf(c.Ctx).call; call != nil && call.ToolCallID != "" {
+		return &call.ToolCallID
+	}
+	return nil
+}
+
+// abort cannot wait, since the caller is among what it stops.
+func abort(c *api.Call) {
+	r, target := of(c).runtime, c.Scope.Session()
+	r.spawn(func() { _ = target.Abort(r.ctx) }) // it fails only once the session is closed
+}
+
+func compact(c *api.Call, instructions string) error {
+	receipt, err := act(c, session.Action{Kind: session.Compact, Text: boundedText(instructions)})
+	if err != nil || workOf(c.Ctx).command == nil {
+		return err
+	}
+	_, err = await(c, c.Scope.Session(), receipt)
+	return err
+}
+
+// await waits for a submission, and returns its output if it got done.
+func await(c *api.Call, in session.Session, receipt session.Receipt) (string, error) {
+	if receipt.ID == 0 {
+		return "", nil
+	}
+	outcome, err := session.Wait(c.Ctx, in, receipt)
+	switch {
+	case err != nil || outcome.Result == session.Done:
+		return outcome.Text, err
+	case outcome.Error != "":
+		return "", errors.New(outcome.Error)
+	}
+	return "", errors.New("it was " + string(outcome.Result))
+}

@@ -1,0 +1,128 @@
+// Package native is the engine of Go plugins. It makes, for a [plugin.Plugin],
+// the same calls to the API that a plugin in any other language would.
+package native
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/plugin"
+)
+
+// New wraps a Go plugin for one generation.
+func New(p plugin.Plugin) *api.Plugin {
+	info := p.Info()
+	var grants []string
+	for _, capability := range slices.Sorted(maps.Keys(api.Capabilities())) {
+		grants = append(grants, string(capability))
+	}
+	return &api.Plugin{
+		Name: cmp.Or(info.Name, "unnamed"), Source: "Go", Tier: api.User, Hash: info.Version,
+		Grants: grants, Required: true, Engine: &engine{plugin: p},
+	}
+}
+
+// function is what a handle stands for. Its args lack the context.
+type function func(ctx context.Context, c *call, args []any) (any, error)
+
+type engine struct {
+	plugin    plugin.Plugin
+	functions []function
+}
+
+func (e *engine) handle(f function) api.Handle {
+	e.functions = append(e.functions, f)
+	return api.Handle(len(e.functions))
+}
+
+func (e *engine) Load(c *api.Call) error {
+	for _, registration := range e.registrations() {
+		if _, err := c.Invoke(registration.Entry, registration.Args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *engine) Call(c *api.Call, handle api.Handle, args []any) (result any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			result, err = nil, fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	last := len(args) - 1
+	value, err := e.functions[handle-1](c.Ctx, &call{c.Scope, c, args[last].(api.Context)}, args[:last])
+	if err != nil {
+		return nil, cmp.Or(c.Ctx.Err(), error(&api.Failure{Message: err.Error()}))
+	}
+	return toTree(value), nil
+}
+
+func (e *engine) Release(api.Handle) {}
+func (e *engine) Close()             {}
+
+// toTree is [api.Encode] for a value whose maps and lists may hold any Go value.
+func toTree(value any) any {
+	switch tree := api.Encode(value).(type) {
+	case map[string]any:
+		if tree == nil {
+			return nil
+		}
+		table := make(map[string]any, len(tree))
+		for key, item := range tree {
+			table[key] = toTree(item)
+		}
+		return table
+	case []any:
+		list := make([]any, len(tree))
+		for i, item := range tree {
+			list[i] = toTree(item)
+		}
+		return list
+	default:
+		return tree
+	}
+}
+
+// call implements [plugin.Call].
+type call struct {
+	plugin.Scope
+	call    *api.Call
+	context api.Context
+}
+
+func (c *call) Invoke(entry string, result any, args ...any) error {
+	var trees []any
+	if strings.HasPrefix(entry, "ctx.") {
+		trees = append(trees, c.context)
+	}
+	for _, arg := range args {
+		trees = append(trees, toTree(arg))
+	}
+	value, err := c.call.Invoke(entry, trees)
+	if err != nil || result == nil {
+		return err
+	}
+	if fresh, ok := value.(api.Context); ok {
+		into, ok := result.(*plugin.Call)
+		if !ok {
+			return errors.New(entry + " returns a plugin.Call")
+		}
+		*into = &call{c.Scope, c.call, fresh}
+		return nil
+	}
+	return api.DecodeLeniently(value, result)
+}
+
+// rawJSON is a tree that came from JSON, as JSON again.
+func rawJSON(tree any) json.RawMessage {
+	text, _ := api.ToJSON(tree) // the registry passes only data here
+	return text
+}

@@ -1,0 +1,122 @@
+package native
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+type table = map[string]any
+
+// registrations asks the plugin for all that its optional interfaces offer.
+func (e *engine) registrations() (list []api.Registration) {
+	add := func(entry string, args ...any) { list = append(list, api.Registration{Entry: entry, Args: args}) }
+	for _, tool := range offered(e.plugin, plugin.ToolProvider.Tools) {
+		add("register_tool", e.tool(tool))
+	}
+	for _, command := range offered(e.plugin, plugin.CommandProvider.Commands) {
+		add("register_command", table{
+			"name": command.Name, "description": command.Description, "argument_hint": command.ArgumentHint,
+			"handler": typed(e, command.Run), "complete": typed(e, command.Complete),
+		})
+	}
+	for _, hook := range offered(e.plugin, plugin.HookProvider.Hooks) {
+		add("on", hook.Event, e.handle(func(ctx context.Context, c *call, args []any) (any, error) {
+			return hook.Handle(ctx, c, func(payload any) error { return api.DecodeLeniently(args[0], payload) })
+		}))
+	}
+	for _, widget := range offered(e.plugin, plugin.WidgetProvider.Widgets) {
+		draw := e.handle(func(ctx context.Context, c *call, _ []any) (any, error) {
+			component, err := widget.Render(ctx, c)
+			if err != nil {
+				return nil, err
+			}
+			return nil, c.Invoke("ui.set_widget", nil, widget.Key, component)
+		})
+		add("on", string(plugin.SessionStart), draw)
+		add("on", string(plugin.TurnEnd), draw)
+	}
+	for _, policy := range offered(e.plugin, plugin.PolicyProvider.Policies) {
+		add("register_policy", table{
+			"name": policy.Name, "validate": typed(e, policy.Validate), "permission": typed(e, policy.Permission), "inspect": typed(e, policy.Inspect),
+		})
+	}
+	for _, contract := range offered(e.plugin, plugin.InterfacePublisher.Interfaces) {
+		add("interfaces.publish", api.Encode(contract))
+	}
+	for _, implementation := range offered(e.plugin, plugin.InterfaceImplementer.Implementations) {
+		methods := table{}
+		for _, name := range slices.Sorted(maps.Keys(implementation.Methods)) {
+			methods[name] = typed(e, implementation.Methods[name])
+		}
+		add("interfaces.implement", table{"interface": implementation.Interface, "version": float64(implementation.Version), "name": implementation.Name, "methods": methods})
+	}
+	return list
+}
+
+// offered calls a method of an optional interface, if p has it.
+func offered[I, T any](p plugin.Plugin, method func(I) []T) []T {
+	if provider, ok := p.(I); ok {
+		return method(provider)
+	}
+	return nil
+}
+
+// typed returns the handle of a function of one argument, or nil for none.
+func typed[A, R any](e *engine, f func(context.Context, plugin.Call, A) (R, error)) any {
+	if f == nil {
+		return nil
+	}
+	return e.handle(func(ctx context.Context, c *call, args []any) (any, error) {
+		var arg A
+		if err := api.DecodeLeniently(args[0], &arg); err != nil {
+			return nil, err
+		}
+		return f(ctx, c, arg)
+	})
+}
+
+func (e *engine) tool(tool plugin.Tool) table {
+	spec := table{
+		"name": tool.Name, "label": tool.Label, "description": tool.Description, "read_only": tool.ReadOnly,
+		"prompt_snippet": tool.PromptSnippet, "prompt_guidelines": api.Encode(tool.PromptGuidelines), "reconcile": typed(e, tool.Reconcile),
+	}
+	if spec["parameters"] = api.Encode(tool.Parameters); spec["parameters"] == nil && len(tool.Parameters) > 0 {
+		spec["parameters"] = string(tool.Parameters) // not JSON, and so refused
+	}
+	if tool.Sequential {
+		spec["execution_mode"] = "sequential"
+	}
+	if tool.Execute != nil {
+		spec["execute"] = e.handle(func(ctx context.Context, c *call, args []any) (any, error) {
+			text := json.RawMessage(c.call.Verbatim)
+			if len(text) == 0 {
+				text = rawJSON(args[0])
+			}
+			return execute(ctx, c, &tool, text)
+		})
+	}
+	return spec
+}
+
+// execute records the intent of a tool that may change something. If the tool
+// panics or is cut short, its outcome stays unknown.
+func execute(ctx context.Context, c *call, tool *plugin.Tool, args json.RawMessage) (plugin.Result, error) {
+	if tool.ReadOnly {
+		return tool.Execute(ctx, c, args)
+	}
+	settle, err := c.Intend(ctx, session.Effect{Kind: "tool", Target: tool.Name})
+	if err != nil {
+		return plugin.Result{}, err
+	}
+	result, err := tool.Execute(ctx, c, args)
+	if err == nil || ctx.Err() == nil {
+		settle(session.Applied)
+	}
+	return result, err
+}

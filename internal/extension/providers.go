@@ -1,0 +1,232 @@
+package extension
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
+)
+
+// ProviderSpec describes a provider of models.
+type ProviderSpec struct {
+	Name   string      `json:"name" doc:"What comes before the slash in its models' names."`
+	Models []ModelSpec `json:"models" type:"(string|smith.ModelSpec)[]"`
+	Stream api.Func    `json:"stream" type:"fun(request: smith.ProviderRequest, ctx: smith.Context): (string|smith.ProviderReply|nil), string?" doc:"Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply."`
+}
+
+// ModelSpec describes a model of a plugin's provider.
+type ModelSpec struct {
+	ID            string    `json:"id" shorthand:"true"`
+	Name          string    `json:"name,omitempty"`
+	ContextWindow int       `json:"context_window,omitzero"`
+	MaxTokens     int       `json:"max_tokens,omitzero"`
+	Reasoning     bool      `json:"reasoning,omitzero"`
+	Images        bool      `json:"images,omitzero"`
+	Price         llm.Price `json:"price,omitzero" doc:"US dollars per million tokens."`
+}
+
+// ProviderRequest is all that a model is sent.
+type ProviderRequest struct{ llm.Request }
+
+// ProviderReply is a model's whole reply, or why there is none.
+type ProviderReply struct {
+	Content []llm.Block    `json:"content,omitempty" shorthand:"true" type:"string|smith.Block[]" doc:"A tool call is a block of type tool_call, with a name and its arguments as JSON in text."`
+	Usage   llm.Usage      `json:"usage,omitzero"`
+	Stop    llm.StopReason `json:"stop,omitempty" type:"\"length\"" doc:"Set it if the reply was cut off."`
+	Error   string         `json:"error,omitempty" doc:"Why the request failed."`
+	Fault   llm.Fault      `json:"fault,omitempty" type:"\"rate limit\"|\"overloaded\"|\"connection\"|\"overflow\"|\"auth\"" doc:"The kind of failure. The first three are retried, and overflow compacts."`
+}
+
+func providerEntries() []api.Entry {
+	return []api.Entry{
+		{Name: "register_provider", Doc: "Adds a provider of models.", Params: []string{"provider"}, Phase: api.Registers, Func: registerProvider},
+		{
+			Name: "unregister_provider", Doc: "Removes a provider that this plugin added.", Params: []string{"name"}, Phase: api.Registers,
+			Func: func(c *api.Call, name string) { c.Host.Unregister(c, providerKind, name) },
+		},
+		{Name: "ctx.emit", Doc: "In a provider's stream function, shows the next piece of the reply's text.", Params: []string{"text", `type? "text"|"thinking"`}, Func: emitDelta},
+	}
+}
+
+func registerProvider(c *api.Call, spec ProviderSpec) error {
+	if !wordLike(spec.Name, "_-.") {
+		return fmt.Errorf("%q cannot name a provider; use letters, digits, _, - and .", spec.Name)
+	}
+	if len(spec.Models) == 0 {
+		return errors.New("a provider needs at least one model")
+	}
+	c.Host.Register(c, providerKind, spec.Name, &spec)
+	return nil
+}
+
+func emitDelta(c *api.Call, text string, kind llm.BlockType) error {
+	emit := workOf(c.Ctx).emit
+	if emit == nil {
+		return errors.New("only a provider's stream function can do this")
+	}
+	if kind = cmp.Or(kind, llm.Text); kind != llm.Text && kind != llm.Thinking {
+		return fmt.Errorf("the type is text or thinking, not %q", kind)
+	}
+	emit(llm.Delta{Type: kind, Text: validText(text)})
+	return nil
+}
+
+// Models returns the models of the options together with those of plugins.
+func (r *Runtime) Models() llm.Registry { return models{r} }
+
+type models struct{ runtime *Runtime }
+
+// own lists the models of plugins.
+func (m models) own() (list []llm.Model) {
+	g, release := m.runtime.acquire()
+	defer release()
+	for _, item := range g.Registered(providerKind) {
+		for _, spec := range item.Value.(*ProviderSpec).Models {
+			list = append(list, llm.Model{
+				Provider: item.Name, ID: spec.ID, Name: spec.Name, Reasoning: spec.Reasoning, Images: spec.Images, Price: spec.Price,
+				ContextWindow: cmp.Or(spec.ContextWindow, m.runtime.options.ModelDefaults.ContextWindow),
+				MaxTokens:     cmp.Or(spec.MaxTokens, m.runtime.options.ModelDefaults.MaxTokens),
+			})
+		}
+	}
+	return list
+}
+
+func (m models) Models() []llm.Model { return append(m.own(), m.runtime.options.Models.Models()...) }
+
+// Resolve gives a plugin's model for its exact name, or when no other model fits.
+func (m models) Resolve(pattern string) (llm.Model, error) {
+	own := m.own()
+	if len(own) == 0 {
+		return m.runtime.options.Models.Resolve(pattern)
+	}
+	wanted := cmp.Or(pattern, m.defaultModel())
+	var siblings []string
+	for _, model := range own {
+		if wanted == model.Ref() || wanted == model.ID || wanted == model.Provider {
+			return model, nil
+		}
+		if strings.HasPrefix(wanted, model.Provider+"/") {
+			siblings = append(siblings, model.Ref())
+		}
+	}
+	model, err := m.runtime.options.Models.Resolve(pattern)
+	if err == nil {
+		return model, nil
+	}
+	if at := slices.IndexFunc(own, func(model llm.Model) bool { return strings.Contains(model.Ref(), wanted) }); at >= 0 {
+		return own[at], nil
+	}
+	if siblings != nil {
+		err = unknown("model", wanted, siblings)
+	}
+	return model, err
+}
+
+// defaultModel is what the settings choose. The other registry reports their faults.
+func (m models) defaultModel() string {
+	var provider, id string
+	_ = m.runtime.options.Config.Setting("defaultProvider", &provider)
+	_ = m.runtime.options.Config.Setting("defaultModel", &id)
+	return strings.Trim(provider+"/"+id, "/")
+}
+
+func (m models) Provider(model llm.Model) (llm.Provider, error) {
+	if slices.ContainsFunc(m.own(), func(own llm.Model) bool { return own.Ref() == model.Ref() }) {
+		return pluginProvider(m), nil
+	}
+	return m.runtime.options.Models.Provider(model)
+}
+
+// pluginProvider sends each request to the plugin that has its provider by then.
+type pluginProvider struct{ runtime *Runtime }
+
+func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
+	g, release := p.runtime.acquire()
+	defer release()
+	spec, owner := lookup[ProviderSpec](g, providerKind, req.Model.Provider)
+	if spec == nil {
+		return nil, fmt.Errorf("no plugin has the provider %s any more; choose another model", req.Model.Provider)
+	}
+	// A plugin may call back on any goroutine, and emit must be called on this one.
+	deltas, done := make(chan llm.Delta), make(chan error, 1)
+	over := make(chan struct{})
+	defer close(over)
+	var reply ProviderReply
+	go func() {
+		w := &work{emit: func(delta llm.Delta) {
+			select {
+			case deltas <- delta:
+			case <-over:
+			}
+		}}
+		done <- g.aside(ctx, providerKind, w, func(c *api.Call) error { return spec.Stream.Call(c, &reply, req) })
+	}()
+	var streamed pieces
+	for {
+		select {
+		case delta := <-deltas:
+			emit(streamed.add(delta))
+		case err := <-done:
+			if err != nil {
+				return nil, cmp.Or(ctx.Err(), error(&llm.Error{Fault: llm.FaultOther, Message: blame(owner, err).Error()}))
+			}
+			return reply.message(req, streamed.blocks())
+		}
+	}
+}
+
+// pieces is a reply as it has been emitted.
+type pieces struct {
+	kinds []llm.BlockType
+	texts [][]byte
+}
+
+// add numbers a delta's block: a new one begins where the type changes.
+func (p *pieces) add(delta llm.Delta) llm.Delta {
+	if len(p.kinds) == 0 || p.kinds[len(p.kinds)-1] != delta.Type {
+		p.kinds, p.texts = append(p.kinds, delta.Type), append(p.texts, nil)
+	}
+	delta.Block = len(p.kinds) - 1
+	p.texts[delta.Block] = append(p.texts[delta.Block], delta.Text...)
+	return delta
+}
+
+func (p *pieces) blocks() (blocks []llm.Block) {
+	for i, kind := range p.kinds {
+		blocks = append(blocks, llm.Block{Type: kind, Text: string(p.texts[i])})
+	}
+	return blocks
+}
+
+func (r *ProviderReply) message(req *llm.Request, streamed []llm.Block) (*llm.Message, error) {
+	if r.Error != "" {
+		return nil, &llm.Error{Fault: cmp.Or(r.Fault, llm.FaultOther), Message: plain.Excerpt(r.Error, limits.PluginErrorChars)}
+	}
+	r.Usage.Cost = cmp.Or(r.Usage.Cost, req.Model.Price.Cost(r.Usage))
+	m := &llm.Message{Role: llm.Assistant, Content: r.Content, Provider: req.Model.Provider, Model: req.Model.ID, Stop: llm.StopEnd}
+	if r.Usage != (llm.Usage{}) {
+		m.Usage = &r.Usage
+	}
+	if len(m.Content) == 0 {
+		m.Content = streamed
+	}
+	for i := range m.Content {
+		if block := &m.Content[i]; block.Type == llm.ToolCall {
+			block.ID, m.Stop = cmp.Or(block.ID, "call_"+rand.Text()), llm.StopToolUse
+		}
+	}
+	if r.Stop == llm.StopLength {
+		m.Stop = r.Stop
+	}
+	mend(m)
+	return m, nil
+}

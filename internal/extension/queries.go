@@ -1,0 +1,185 @@
+package extension
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// ShownResult is a tool's result as its renderer gets it.
+type ShownResult struct {
+	Content string          `json:"content" doc:"Its text."`
+	Details json.RawMessage `json:"details,omitempty"`
+	IsError bool            `json:"is_error"`
+}
+
+// RenderOptions is what else a renderer is told.
+type RenderOptions struct {
+	Args map[string]any `json:"args,omitempty" doc:"For a result, the call's arguments."`
+}
+
+// request is the params of the queries, each of which uses a few of them. What
+// is to be rendered passes through as the frontend wrote it.
+type request struct {
+	Command string `json:"command,omitempty"`
+	Prefix  string `json:"prefix,omitempty"`
+	Key     string `json:"key,omitempty"`
+	Name    string `json:"name,omitempty"`
+	Args    any    `json:"args,omitempty"`
+	Result  any    `json:"result,omitempty"`
+	Options any    `json:"options,omitempty"`
+
+	Entry map[string]any `json:"entry,omitempty"`
+}
+
+type shortcutInfo struct {
+	Key         string `json:"key"`
+	Description string `json:"description,omitempty"`
+	Provenance
+}
+
+type bashOutput struct {
+	Output  string          `json:"output"`
+	IsError bool            `json:"is_error"`
+	Details json.RawMessage `json:"details,omitempty"`
+}
+
+func queryEntries() []api.Entry {
+	params := []string{"params"}
+	return []api.Entry{
+		{Name: "commands", Func: allCommands},
+		{Name: "tools", Func: allTools},
+		{Name: "plugins", Func: allPlugins},
+		{Name: "resources", Func: resources},
+		{Name: "flags", Func: func(c *api.Call) []FlagInfo { return of(c).runtime.Flags() }},
+		{Name: "renderers", Func: func(c *api.Call) []string { return of(c).names(rendererKind) }},
+		{Name: "shortcuts", Func: allShortcuts},
+		{Name: "shortcut", Params: params, Func: pressShortcut},
+		{Name: "complete", Params: params, Func: completeArgument},
+		{Name: "render_call", Params: params, Func: renderCall},
+		{Name: "render_result", Params: params, Func: renderResult},
+		{Name: "render_message", Params: params, Func: renderMessage},
+		{Name: "user_bash", Params: params, Func: userBash},
+	}
+}
+
+// Query implements [host.Plugins].
+func (r *Runtime) Query(ctx context.Context, q session.PluginQuery) (answer json.RawMessage, err error) {
+	entry := r.tables.queries()[q.Method]
+	if entry == nil {
+		return nil, session.Errorf(session.ErrInvalid, "%v", unknown("plugin query", q.Method, slices.Sorted(maps.Keys(r.tables.queries()))))
+	}
+	params, err := parseArguments(string(q.Params))
+	if err != nil && string(q.Params) != "null" {
+		return nil, session.Errorf(session.ErrInvalid, "the params of %s: %v", q.Method, err)
+	}
+	g, release := r.acquire()
+	defer release()
+	g.ready(ctx)
+	err = g.aside(ctx, q.Method, &work{}, func(c *api.Call) error {
+		value, err := entry.Apply(c, []any{params})
+		if err == nil {
+			answer, err = api.ToJSON(value)
+		}
+		return err
+	})
+	return answer, err
+}
+
+func allShortcuts(c *api.Call) []shortcutInfo {
+	infos := []shortcutInfo{}
+	for _, item := range c.Host.Registered(shortcutKind) {
+		infos = append(infos, shortcutInfo{item.Name, item.Value.(*ShortcutSpec).Description, provenance(item.Plugin)})
+	}
+	return infos
+}
+
+func pressShortcut(c *api.Call, r request) error {
+	spec, _ := lookup[ShortcutSpec](of(c), shortcutKind, r.Key)
+	if spec == nil {
+		return unknown("shortcut", r.Key, of(c).names(shortcutKind))
+	}
+	return spec.Handler.Call(c, nil)
+}
+
+func completeArgument(c *api.Call, r request) (completions []plugin.Completion, err error) {
+	if spec, _ := lookup[CommandSpec](of(c), commandKind, r.Command); spec != nil && spec.Complete.Given() {
+		err = spec.Complete.Call(c, &completions, r.Prefix)
+	}
+	return completions, err
+}
+
+// render returns a renderer's component, or nil for the frontend's own. A table
+// stands in for an absent argument.
+func render(c *api.Call, renderer api.Func, args ...any) (component any, err error) {
+	for i := range args {
+		if args[i] == nil {
+			args[i] = map[string]any{}
+		}
+	}
+	if renderer.Given() {
+		if err = renderer.Call(c, &component, args...); err != nil {
+			of(c).noteError(c, renderer.Plugin, err)
+		}
+	}
+	return component, err
+}
+
+func (g *generation) toolOrNone(name string) *tool {
+	t, _ := lookup[tool](g, toolKind, name)
+	return cmp.Or(t, &tool{})
+}
+
+func renderCall(c *api.Call, r request) (any, error) {
+	return render(c, of(c).toolOrNone(r.Name).RenderCall, r.Args)
+}
+
+func renderResult(c *api.Call, r request) (any, error) {
+	return render(c, of(c).toolOrNone(r.Name).RenderResult, r.Result, r.Options)
+}
+
+func renderMessage(c *api.Call, r request) (any, error) {
+	entryType, _ := r.Entry["type"].(string)
+	renderer, _ := lookup[api.Func](of(c), rendererKind, entryType)
+	return render(c, *cmp.Or(renderer, &api.Func{}), r.Entry, r.Options)
+}
+
+// userBashType is the type of the entry that a user's own command leaves.
+const userBashType = "user_bash"
+
+// userBash runs a command that the user typed, and adds it to history.
+func userBash(c *api.Call, event plugin.UserBashEvent) (bashOutput, error) {
+	out := runUserBash(c, &event)
+	data, err := api.ToJSON(map[string]any{"command": event.Command, "output": out.Output, "is_error": out.IsError})
+	if err != nil {
+		return out, err
+	}
+	entry := session.Entry{Kind: session.CustomEntry, Type: userBashType, Data: data}
+	if !event.ExcludeFromContext {
+		entry.Kind = session.NoteEntry
+		entry.Message = llm.TextMessage(llm.User, validText(fmt.Sprintf("The user ran a command.\n$ %s\n%s", event.Command, out.Output)))
+	}
+	// An aborted command has run all the same, so history must have it.
+	_, err = c.Scope.Session().Submit(context.WithoutCancel(c.Ctx), session.Submission{Action: &session.Action{Kind: session.Append, Entries: []session.Entry{entry}}})
+	return out, err
+}
+
+func runUserBash(c *api.Call, event *plugin.UserBashEvent) bashOutput {
+	for _, answer := range answers(c, plugin.UserBash, event) {
+		if answer.Output != nil {
+			return bashOutput{Output: boundedText(*answer.Output), IsError: answer.IsError}
+		}
+		event.Command = cmp.Or(answer.Command, event.Command)
+	}
+	args, _ := api.ToJSON(map[string]any{"command": event.Command}) // a string always encodes
+	result, _ := of(c).pipeline(c, c.Host.Registered(toolKind), llm.Block{Name: "bash", Text: string(args)})
+	return bashOutput{(&llm.Message{Content: result.Content}).Text(), result.IsError, result.Details}
+}

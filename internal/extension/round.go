@@ -1,0 +1,185 @@
+package extension
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/host"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// Plan implements [host.Generation].
+func (g *generation) Plan(ctx context.Context, scope plugin.Scope, round host.Round) (host.Plan, error) {
+	g.ready(ctx)
+	request := &draft{messages: sync.OnceValue(func() []*llm.Message { return round.Messages() })}
+	c := g.enter(ctx, scope, &work{messages: func() []*llm.Message { return request.messages() }})
+	plan := g.steer(c, round)
+	if plan.Stop || plan.Compact {
+		return plan, ctx.Err()
+	}
+	tools := g.activeTools(scope)
+	plan.System, plan.Tools = g.systemPrompt(c, tools), definitions(tools)
+	if handled(g, plugin.BeforeAgentStart) {
+		g.beforeAgentStart(c, round.Prompt, &plan)
+	}
+	request.patch(c, plugin.Context)
+	request.patch(c, plugin.ConvertToLLM)
+	plan.Patch = request.splices
+	if handled(g, plugin.BeforeProviderRequest) {
+		plan.OnPayload = g.onPayload
+	}
+	if handled(g, plugin.AfterProviderResponse) {
+		plan.OnResponse = g.onResponse
+	}
+	return plan, ctx.Err()
+}
+
+// steer asks whether to stop, to compact, or to use another model.
+func (g *generation) steer(c *api.Call, round host.Round) (plan host.Plan) {
+	event := plugin.RoundEvent{Round: round.Number, ContextTokens: round.ContextTokens, ContextWindow: c.Scope.Model().ContextWindow, MayCompact: round.MayCompact}
+	if round.Number > 0 && round.Prompt == nil {
+		for _, answer := range answers(c, plugin.ShouldStopAfterTurn, &event) {
+			if answer.Stop {
+				return host.Plan{Stop: true}
+			}
+		}
+	}
+	for from, answer := range answers(c, plugin.PrepareNextTurn, &event) {
+		if err := checkThinking(answer.Thinking); err != nil {
+			g.report(c, from, err)
+			continue
+		}
+		plan.Compact = plan.Compact || answer.Compact && round.MayCompact
+		plan.Model, plan.Thinking = validText(cmp.Or(answer.Model, plan.Model)), cmp.Or(answer.Thinking, plan.Thinking)
+	}
+	return plan
+}
+
+func checkThinking(level llm.ThinkingLevel) error {
+	if level == "" || slices.Contains(llm.ThinkingLevels(), level) {
+		return nil
+	}
+	var names []string
+	for _, known := range llm.ThinkingLevels() {
+		names = append(names, string(known))
+	}
+	return unknown("thinking level", string(level), names)
+}
+
+// beforeAgentStart lets handlers add to a new prompt. The system prompt that
+// they leave holds until the next one, across a restart too.
+func (g *generation) beforeAgentStart(c *api.Call, prompt *session.Entry, plan *host.Plan) {
+	if prompt == nil {
+		plan.System = cmp.Or(c.Scope.SystemPrompt(), plan.System)
+		return
+	}
+	event := plugin.PromptEvent{Prompt: prompt.Message.Text(), SystemPrompt: plan.System}
+	for from, answer := range answers(c, plugin.BeforeAgentStart, &event) {
+		event.SystemPrompt = cmp.Or(answer.SystemPrompt, event.SystemPrompt)
+		if answer.Message != nil {
+			plan.Notes = append(plan.Notes, noteEntry(from, *answer.Message))
+		}
+	}
+	plan.System = validText(event.SystemPrompt)
+}
+
+// draft is a request's messages as handlers patch them. They are built only if
+// there is a handler.
+type draft struct {
+	messages func() []*llm.Message
+	splices  []session.Splice
+}
+
+func (d *draft) patch(c *api.Call, event plugin.Event[plugin.ContextEvent, plugin.ContextAnswer]) {
+	if !handled(of(c), event) {
+		return
+	}
+	outline := func() plugin.ContextEvent {
+		if event == plugin.ConvertToLLM {
+			return plugin.ContextEvent{Count: len(d.messages()), Notes: origins(d.messages(), c.Scope.Context())}
+		}
+		return plugin.ContextEvent{Count: len(d.messages())}
+	}
+	payload := outline()
+	for from, answer := range answers(c, event, &payload) {
+		if err := d.apply(answer.Patch); err != nil {
+			of(c).report(c, from, fmt.Errorf("its answer to %s was not used: %w", event, err))
+		}
+		payload = outline()
+	}
+}
+
+// apply makes all of a patch's changes, or none.
+func (d *draft) apply(patch []plugin.Change) error {
+	messages, splices := slices.Clone(d.messages()), d.splices
+	for _, change := range patch {
+		at := change.At - 1
+		if at < 0 || change.Delete < 0 || at+change.Delete > len(messages) {
+			return fmt.Errorf("a change at %d that deletes %d does not fit %d messages", change.At, change.Delete, len(messages))
+		}
+		if err := adopt(change.Insert); err != nil {
+			return err
+		}
+		messages = slices.Replace(messages, at, at+change.Delete, change.Insert...)
+		splices = append(splices, session.Splice{At: at, Delete: change.Delete, Insert: change.Insert})
+	}
+	if err := checkPairs(messages); err != nil {
+		return err
+	}
+	d.messages, d.splices = func() []*llm.Message { return messages }, splices
+	return nil
+}
+
+func origins(messages []*llm.Message, entries []*session.Entry) []plugin.Origin {
+	sources := map[*llm.Message]*session.Entry{}
+	for _, entry := range entries {
+		if entry.Kind != session.MessageEntry && entry.Kind != session.EditEntry {
+			sources[entry.Message] = entry
+		}
+	}
+	notes := []plugin.Origin{}
+	for i, m := range messages {
+		if entry := sources[m]; entry != nil {
+			notes = append(notes, plugin.Origin{At: i + 1, ID: entry.ID, Kind: entry.Kind, Type: entry.Type, Data: entry.Data})
+		}
+	}
+	return notes
+}
+
+// onPayload sends the body untouched unless a handler replaces it.
+func (g *generation) onPayload(body []byte) ([]byte, error) {
+	tree, err := api.FromJSON(body)
+	if err != nil {
+		return nil, err
+	}
+	var event plugin.PayloadEvent
+	event.Payload, _ = api.AsMap(tree)
+	err = g.aside(g.runtime.ctx, string(plugin.BeforeProviderRequest), &work{}, func(c *api.Call) error {
+		for from, answer := range answers(c, plugin.BeforeProviderRequest, &event) {
+			if changed, err := api.ToJSON(answer.Payload); err != nil {
+				g.report(c, from, err)
+			} else if answer.Payload != nil {
+				body, event.Payload = changed, answer.Payload
+			}
+		}
+		return nil
+	})
+	return body, err
+}
+
+func (g *generation) onResponse(status int, header http.Header) {
+	event := plugin.ResponseEvent{Status: status, Headers: map[string]string{}}
+	for name, values := range header {
+		event.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
+	}
+	delete(event.Headers, "set-cookie")
+	inform(g.runtime.ctx, g, plugin.AfterProviderResponse, event)
+}

@@ -1,0 +1,204 @@
+package extension
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/host"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// Options are what a [Runtime] is made from.
+type Options struct {
+	Config    *config.Config
+	Workspace *workspace.Workspace
+	Models    llm.Registry
+	// ModelDefaults gives the sizes of a model that a plugin says too little of.
+	ModelDefaults llm.Model
+	// Discover finds the plugins, built-in ones first, at the start and at each reload.
+	Discover func(*config.Config) ([]*api.Plugin, error)
+	// Open opens another session by its id or path, or for "" a new one, with the
+	// model and thinking level of like.
+	Open  func(ctx context.Context, target string, like session.Settings) (session.Session, error)
+	Clock func() time.Time
+
+	Tools  ToolChoice
+	Prompt PromptChoice
+	// Flags are the values given for the flags that plugins register.
+	Flags     map[string]string
+	Resources plugin.Resources
+}
+
+// Runtime is the plugins of one session. It implements [host.Plugins].
+type Runtime struct {
+	options Options
+	tables  tables
+	session host.Binding
+	watcher watcher
+	// toolsSet is set once a plugin has chosen the active tools. Until then the
+	// user's choice for this run outweighs the one that the session recorded.
+	toolsSet atomic.Bool
+
+	// ctx ends at Close, which then waits for the goroutines.
+	ctx        context.Context
+	cancel     context.CancelFunc
+	goroutines sync.WaitGroup
+
+	reloading sync.Mutex
+	mu        sync.Mutex
+	current   *generation
+	closed    bool
+}
+
+// New loads the first generation. It starts only the plugins whose registrations
+// are not cached.
+func New(options Options) (*Runtime, error) {
+	if options.Clock == nil {
+		options.Clock = time.Now
+	}
+	r := &Runtime{options: options, tables: newTables()}
+	r.ctx, r.cancel = context.WithCancel(context.Background())
+	g, err := r.load(options.Config)
+	if err != nil {
+		r.cancel()
+		return nil, err
+	}
+	r.current = g
+	if err := g.checkOptions(); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Bind implements [host.Plugins].
+func (r *Runtime) Bind(binding host.Binding) {
+	r.session = binding
+	r.watch(r.current)
+	r.begin(r.current, "open")
+}
+
+// Current implements [host.Plugins].
+func (r *Runtime) Current() (host.Generation, func()) { return r.acquire() }
+
+func (r *Runtime) acquire() (*generation, func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.current, r.current.hold()
+}
+
+// spawn runs fn on a goroutine that Close waits for, unless that has begun.
+func (r *Runtime) spawn(fn func()) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.closed {
+		r.goroutines.Go(fn)
+	}
+	return !r.closed
+}
+
+// begin tells a generation that it has a session. Its first work waits for that.
+func (r *Runtime) begin(g *generation, reason string) {
+	if !handled(g, plugin.PluginLoad) && !handled(g, plugin.PluginError) && !handled(g, plugin.SessionStart) {
+		close(g.begun)
+		return
+	}
+	release := g.hold()
+	announce := func() {
+		defer release()
+		defer close(g.begun)
+		for _, l := range g.plugins {
+			event := plugin.PluginLoad
+			if l.failed {
+				event = plugin.PluginError
+			}
+			inform(r.ctx, g, event, l.news())
+		}
+		inform(r.ctx, g, plugin.SessionStart, plugin.SessionEvent{Reason: reason})
+	}
+	if !r.spawn(announce) {
+		announce()
+	}
+}
+
+// end tells a generation that its time is over, and stops its timers.
+func (g *generation) end(ctx context.Context, reason string) {
+	g.ready(ctx)
+	inform(ctx, g, plugin.SessionShutdown, plugin.SessionEvent{Reason: reason})
+	for _, l := range g.plugins {
+		if !l.failed {
+			inform(ctx, g, plugin.PluginUnload, plugin.LifeEvent{Plugin: l.Name, Source: l.Source})
+		}
+	}
+	g.timers.stop()
+}
+
+// reload makes a new generation from the files as they are now, and returns its
+// warnings. If that fails, the old one stays.
+func (r *Runtime) reload(c *api.Call) ([]string, error) {
+	r.reloading.Lock()
+	defer r.reloading.Unlock()
+	fresh, err := r.options.Config.Reload()
+	if err != nil {
+		return nil, err
+	}
+	g, err := r.load(fresh)
+	if err != nil {
+		return nil, err
+	}
+	old, release := r.acquire()
+	defer release()
+	old.end(c.Ctx, "reload")
+	clearDisplays(c)
+	r.mu.Lock()
+	r.current = g
+	r.mu.Unlock()
+	old.release()
+	r.watch(g)
+	r.begin(g, "reload")
+	g.ready(c.Ctx)
+	c.Scope.Show(session.Display{Slot: reloadedSlot, Once: true})
+	return fresh.Warnings(), nil
+}
+
+// clearDisplays takes down what plugins show, so that none outlives its plugin.
+func clearDisplays(c *api.Call) {
+	if now, err := snapshot(c); err == nil {
+		for _, display := range now.Displays {
+			c.Scope.Show(session.Display{Slot: display.Slot, Key: display.Key})
+		}
+	}
+}
+
+// Shutdown implements [host.Plugins].
+func (r *Runtime) Shutdown(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, limits.PluginShutdown)
+	defer cancel()
+	r.drain(ctx)
+	g, release := r.acquire()
+	g.end(ctx, "close")
+	release()
+	r.Close()
+}
+
+// Close frees the plugins without telling them. It is for a runtime that was
+// never bound, and does nothing after Shutdown.
+func (r *Runtime) Close() {
+	r.mu.Lock()
+	g, already := r.current, r.closed
+	r.closed = true
+	r.mu.Unlock()
+	if !already {
+		r.cancel()
+		r.goroutines.Wait()
+		g.release()
+	}
+}

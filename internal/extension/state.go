@@ -1,0 +1,103 @@
+package extension
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/session"
+)
+
+// StateSpec declares a key of a plugin's state.
+type StateSpec struct {
+	Name    string             `json:"name"`
+	Scope   session.StateScope `json:"scope,omitempty" type:"\"session\"|\"branch\"|\"work\"" doc:"The latest value wins (the default); it rewinds with history; or it ends with the prompt or command."`
+	Fork    session.ForkPolicy `json:"fork,omitempty" type:"\"as-of\"|\"current\"|\"fresh\"" doc:"A fork gets the value at its entry (the default), the value now, or nothing."`
+	Version int                `json:"version,omitzero" doc:"The version of the value's shape."`
+	Migrate api.Func           `json:"migrate,omitzero" type:"fun(value: any, version: integer, ctx: smith.Context): any" doc:"Returns a value of an older version in today's shape, when it is first read."`
+}
+
+func stateEntries() []api.Entry {
+	const scope = `scope? "session"|"branch"|"work"`
+	return []api.Entry{
+		{Name: "state.declare", Doc: "Gives a key of state its scope, fork policy and version. A key works without this.", Params: []string{"key"}, Phase: api.Registers, Func: declareState},
+		{Name: "state.get", Doc: "Returns a value of this plugin's state, or nil.", Params: []string{"name", scope}, Func: getState},
+		{
+			Name: "state.set", Params: []string{"name", "value?", scope}, Func: setState,
+			Doc: "Sets a value; nil deletes it. It is committed with the result of the work, and taken back if the handler fails.",
+		},
+	}
+}
+
+func checkScope(scope session.StateScope) error {
+	if !slices.Contains([]session.StateScope{"", session.SessionScope, session.BranchScope, session.WorkScope}, scope) {
+		return fmt.Errorf("the scope is session, branch or work, not %q", scope)
+	}
+	return nil
+}
+
+func declareState(c *api.Call, spec StateSpec) error {
+	if !slices.Contains([]session.ForkPolicy{"", session.AsOf, session.Current, session.Fresh}, spec.Fork) {
+		return fmt.Errorf("the fork policy is as-of, current or fresh, not %q", spec.Fork)
+	}
+	if err := checkScope(spec.Scope); err != nil {
+		return err
+	}
+	c.Host.Register(c, stateKind+c.Plugin.Name, spec.Name, &spec)
+	return nil
+}
+
+func stateKey(c *api.Call, name string, scope session.StateScope) (session.StateKey, *StateSpec, error) {
+	spec, _ := lookup[StateSpec](of(c), stateKind+c.Plugin.Name, name)
+	spec = cmp.Or(spec, &StateSpec{})
+	key := session.StateKey{Plugin: c.Plugin.Name, Scope: cmp.Or(scope, spec.Scope, session.SessionScope), Name: validText(name)}
+	if len(name) > limits.NameBytes {
+		return key, nil, fmt.Errorf("a key's name is at most %d bytes", limits.NameBytes)
+	}
+	return key, spec, checkScope(scope)
+}
+
+func getState(c *api.Call, name string, scope session.StateScope) (value any, err error) {
+	key, spec, err := stateKey(c, name, scope)
+	if err != nil {
+		return nil, err
+	}
+	stored, found := c.Scope.Get(key)
+	if !found {
+		return nil, nil
+	}
+	if err := api.Unmarshal(stored.Data, &value); err != nil || stored.Version == spec.Version {
+		return value, err
+	}
+	if stored.Version > spec.Version || !spec.Migrate.Given() {
+		return nil, fmt.Errorf("%q was saved as version %d, and the plugin cannot migrate that to version %d", name, stored.Version, spec.Version)
+	}
+	child, err := descend(c)
+	if err != nil {
+		return nil, err
+	}
+	var migrated any
+	if err := spec.Migrate.Call(child, &migrated, value, stored.Version); err != nil {
+		return nil, fmt.Errorf("migrating %q: %w", name, err)
+	}
+	return migrated, setState(c, name, migrated, scope)
+}
+
+func setState(c *api.Call, name string, value any, scope session.StateScope) error {
+	key, spec, err := stateKey(c, name, scope)
+	if err != nil {
+		return err
+	}
+	if !api.IsData(value) {
+		return errNotData()
+	}
+	stored := session.StateValue{Version: spec.Version, Fork: spec.Fork}
+	if value != nil {
+		if stored.Data, err = api.Marshal(value); err != nil {
+			return err
+		}
+	}
+	return c.Scope.Set(key, stored)
+}

@@ -1,0 +1,90 @@
+package extension
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/host"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// Summarize implements [host.Generation].
+func (g *generation) Summarize(ctx context.Context, scope plugin.Scope, req host.SummaryRequest) (host.Summary, error) {
+	g.ready(ctx)
+	c := g.enter(ctx, scope, &work{entries: append([]*session.Entry{}, req.Entries...)})
+	if req.Reason != "branch" {
+		return summarize(c, plugin.SessionBeforeCompact, &plugin.CompactEvent{Reason: req.Reason, Instructions: req.Instructions, ContextTokens: req.ContextTokens})
+	}
+	event := &plugin.TreeEvent{Summarize: true, Instructions: req.Instructions}
+	if len(req.Entries) > 0 {
+		event.From = req.Entries[len(req.Entries)-1].ID
+	}
+	return summarize(c, plugin.SessionBeforeTree, event)
+}
+
+// summarize takes the first answer. A user's handler that fails leaves the job
+// to the next; a built-in one has nobody after it.
+func summarize[P any](c *api.Call, event plugin.Event[P, plugin.SummaryAnswer], payload *P) (host.Summary, error) {
+	users, builtIn := of(c).splitHandlers(string(event))
+	for _, handler := range slices.Concat(users, builtIn) {
+		answer, err := consult[plugin.SummaryAnswer](c, string(event), handler.Value.(api.Func), payload)
+		if answer != nil && answer.FirstKept != 0 && !slices.ContainsFunc(workOf(c.Ctx).entries, func(e *session.Entry) bool { return e.ID == answer.FirstKept }) {
+			err = blame(handler.Plugin, fmt.Errorf("first_kept is %s, which is not in the context", answer.FirstKept))
+		}
+		failure, stated := errors.AsType[*api.Failure](err)
+		switch {
+		case c.Ctx.Err() != nil:
+			return host.Summary{}, c.Ctx.Err()
+		case err != nil && handler.Plugin.Tier != api.BuiltIn:
+			of(c).report(c, handler.Plugin, err)
+		case stated:
+			return host.Summary{}, failure
+		case err != nil:
+			return host.Summary{}, err
+		case answer == nil:
+		case answer.Cancel:
+			return host.Summary{}, refusal(handler.Plugin, &answer.CancelAnswer)
+		case answer.Summary != "":
+			return host.Summary{Text: boundedText(answer.Summary), FirstKept: answer.FirstKept, Data: answer.Data}, nil
+		}
+	}
+	return host.Summary{}, errors.New("no plugin gave a summary")
+}
+
+func refusal(from *api.Plugin, answer *plugin.CancelAnswer) error {
+	reason := boundedText(cmp.Or(answer.Reason, "no reason was given"))
+	if from.Tier == api.BuiltIn {
+		return errors.New(reason)
+	}
+	return fmt.Errorf("plugin %s cancelled it: %s", from.Name, reason)
+}
+
+// Permit implements [host.Generation].
+func (g *generation) Permit(ctx context.Context, scope plugin.Scope, change host.TreeChange) error {
+	g.ready(ctx)
+	c := g.enter(ctx, scope, &work{})
+	if change.Fork {
+		return veto(c, plugin.SessionBeforeFork, &plugin.ForkEvent{Entry: change.To})
+	}
+	for from, answer := range answers(c, plugin.SessionBeforeTree, &plugin.TreeEvent{From: change.From, To: change.To}) {
+		if answer.Cancel {
+			return refusal(from, &answer.CancelAnswer)
+		}
+	}
+	return ctx.Err()
+}
+
+// veto returns the first refusal of a change.
+func veto[P any](c *api.Call, event plugin.Event[P, plugin.CancelAnswer], payload *P) error {
+	for from, answer := range answers(c, event, payload) {
+		if answer.Cancel {
+			return refusal(from, answer)
+		}
+	}
+	return c.Ctx.Err()
+}

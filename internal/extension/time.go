@@ -1,0 +1,128 @@
+package extension
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+)
+
+func timeEntries() []api.Entry {
+	timer := []string{"milliseconds", "callback fun(ctx: smith.Context)"}
+	return []api.Entry{
+		{Name: "time.now", Doc: "Returns the time, in milliseconds since 1970.", Phase: api.Reads, Func: func(c *api.Call) int64 { return of(c).runtime.options.Clock().UnixMilli() }},
+		{
+			Name: "time.format", Doc: "Writes a time in the local zone, as RFC 3339.", Params: []string{"milliseconds"}, Phase: api.Reads,
+			Func: func(_ *api.Call, millis int64) string { return time.UnixMilli(millis).Format(time.RFC3339) },
+		},
+		{Name: "time.sleep", Doc: "Waits, without holding up the plugin's other calls.", Params: []string{"milliseconds"}, Func: sleep},
+		{
+			Name: "time.after", Doc: "Calls a function once, later. Returns the timer's id. Timers end with the generation.", Params: timer,
+			Func: func(c *api.Call, millis float64, f api.Func) (int, error) { return setTimer(c, millis, f, false) },
+		},
+		{
+			Name: "time.every", Doc: "Calls a function again and again, until it fails or is cancelled. Returns the timer's id.", Params: timer,
+			Func: func(c *api.Call, millis float64, f api.Func) (int, error) { return setTimer(c, millis, f, true) },
+		},
+		{Name: "time.cancel", Doc: "Cancels a timer.", Params: []string{"timer"}, Func: func(c *api.Call, id int) { of(c).timers.remove(c.Plugin, id) }},
+	}
+}
+
+func duration(millis float64) time.Duration {
+	if !(millis > 0) { // NaN too
+		return 0
+	}
+	return time.Duration(min(millis, math.MaxInt32) * float64(time.Millisecond))
+}
+
+func sleep(c *api.Call, millis float64) error {
+	wait := duration(millis)
+	if w := workOf(c.Ctx); w.event != "" && time.Duration(w.slept.Add(int64(wait))) > limits.PluginHandlerSleep {
+		return fmt.Errorf("a %s handler may sleep for %s in all; use smith.time.after", w.event, limits.PluginHandlerSleep)
+	}
+	select {
+	case <-time.After(wait):
+		return nil
+	case <-c.Ctx.Done():
+		return c.Ctx.Err()
+	}
+}
+
+// timers are a generation's timers, each with a goroutine of the runtime's.
+type timers struct {
+	ctx  context.Context
+	stop context.CancelFunc
+
+	mu   sync.Mutex
+	last int
+	set  map[*api.Plugin]map[int]chan struct{} // closed to cancel
+}
+
+func (t *timers) add(p *api.Plugin) (id int, cancelled chan struct{}, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.set[p]) >= limits.PluginTimers {
+		return 0, nil, fmt.Errorf("a plugin can have at most %d timers", limits.PluginTimers)
+	}
+	if t.set == nil {
+		t.set = map[*api.Plugin]map[int]chan struct{}{}
+	}
+	if t.set[p] == nil {
+		t.set[p] = map[int]chan struct{}{}
+	}
+	t.last++
+	t.set[p][t.last] = make(chan struct{})
+	return t.last, t.set[p][t.last], nil
+}
+
+func (t *timers) remove(p *api.Plugin, id int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if cancelled := t.set[p][id]; cancelled != nil {
+		close(cancelled)
+		delete(t.set[p], id)
+	}
+}
+
+func setTimer(c *api.Call, millis float64, f api.Func, repeat bool) (int, error) {
+	g, wait := of(c), duration(millis)
+	id, cancelled, err := g.timers.add(f.Plugin)
+	if err != nil {
+		return 0, err
+	}
+	if repeat {
+		wait = max(wait, limits.PluginTimerPeriod)
+	}
+	release := g.Keep(f)
+	g.runtime.spawn(func() {
+		defer release()
+		defer g.timers.remove(f.Plugin, id)
+		for {
+			select {
+			case <-time.After(wait):
+			case <-cancelled:
+				return
+			case <-g.timers.ctx.Done():
+				return
+			}
+			if g.fire(f) != nil || !repeat {
+				return
+			}
+		}
+	})
+	return id, nil
+}
+
+func (g *generation) fire(f api.Func) error {
+	return g.aside(g.timers.ctx, "timer", &work{}, func(c *api.Call) error {
+		err := f.Call(c, nil)
+		if err != nil {
+			g.report(c, f.Plugin, err)
+		}
+		return err
+	})
+}

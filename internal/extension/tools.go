@@ -1,0 +1,241 @@
+package extension
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// ToolSpec describes a tool.
+type ToolSpec struct {
+	Name             string         `json:"name" doc:"Letters, digits, _ and -, at most 64. A built-in tool's name replaces that tool."`
+	Label            string         `json:"label,omitempty" doc:"What people see in place of the name."`
+	Description      string         `json:"description" doc:"What the model reads to decide when to call it."`
+	Parameters       map[string]any `json:"parameters,omitempty" doc:"The JSON Schema of its arguments, of type object."`
+	PromptSnippet    string         `json:"prompt_snippet,omitempty" doc:"A few words for the system prompt's list of tools."`
+	PromptGuidelines []string       `json:"prompt_guidelines,omitempty" doc:"Advice that joins the system prompt while the tool is active."`
+	ReadOnly         bool           `json:"read_only,omitzero" doc:"It changes nothing."`
+	Inactive         bool           `json:"inactive,omitzero" doc:"The model is not offered it until it is made active."`
+	ExecutionMode    string         `json:"execution_mode,omitempty" type:"\"parallel\"|\"sequential\"" doc:"A sequential call runs alone, after the earlier calls of its reply."`
+	Claims           string         `json:"claims,omitempty" doc:"The argument that names a file. Calls on one file run in order."`
+	PrepareArguments api.Func       `json:"prepare_arguments,omitzero" type:"fun(args: table, ctx: smith.Context): table?" doc:"Mends the arguments before they are checked."`
+	Execute          api.Func       `json:"execute" type:"fun(args: table, ctx: smith.Context): (string|smith.Result|nil), string?" doc:"Runs the call. Returning nil and a message is an error for the model."`
+	Reconcile        api.Func       `json:"reconcile,omitzero" type:"fun(work: smith.Work, ctx: smith.Context): smith.Finding?" doc:"Looks up what became of a call that a crash cut off."`
+	RenderCall       api.Func       `json:"render_call,omitzero" type:"fun(args: table, ctx: smith.Context): string|table|nil" doc:"Makes the component that shows a call. The arguments have not been checked."`
+	RenderResult     api.Func       `json:"render_result,omitzero" type:"fun(result: smith.ShownResult, options: smith.RenderOptions, ctx: smith.Context): string|table|nil" doc:"Makes the component that shows a result."`
+}
+
+// PolicySpec describes a security policy.
+type PolicySpec struct {
+	Name       string   `json:"name" doc:"What a refusal names."`
+	Validate   api.Func `json:"validate,omitzero" type:"fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?" doc:"Judges a call before the tool_call handlers, and again if they change it."`
+	Permission api.Func `json:"permission,omitzero" type:"fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?" doc:"Judges the final call. This is the place to ask the user."`
+	Inspect    api.Func `json:"inspect,omitzero" type:"fun(result: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?" doc:"Sees the result before the tool_result handlers and the model."`
+}
+
+// ToolInfo describes a registered tool.
+type ToolInfo struct {
+	Name             string         `json:"name"`
+	Label            string         `json:"label,omitempty"`
+	Description      string         `json:"description"`
+	Parameters       map[string]any `json:"parameters"`
+	PromptSnippet    string         `json:"prompt_snippet,omitempty"`
+	PromptGuidelines []string       `json:"prompt_guidelines,omitempty"`
+	ReadOnly         bool           `json:"read_only"`
+	Active           bool           `json:"active" doc:"The model is offered it."`
+	RendersCall      bool           `json:"renders_call"`
+	RendersResult    bool           `json:"renders_result"`
+	Provenance
+}
+
+// Provenance says which plugin something comes from.
+type Provenance struct {
+	Plugin string `json:"plugin" doc:"The plugin's name."`
+	Source string `json:"source" doc:"The plugin's path, or built-in."`
+}
+
+func provenance(p *api.Plugin) Provenance { return Provenance{p.Name, p.Source} }
+
+type tool struct {
+	ToolSpec
+	schema *schema
+}
+
+func toolEntries() []api.Entry {
+	return []api.Entry{
+		{Name: "register_tool", Doc: "Adds a tool that the model can call.", Params: []string{"tool"}, Phase: api.Registers, Func: registerTool},
+		{
+			Name: "register_policy", Params: []string{"policy"}, Phase: api.Registers,
+			Doc:  "Adds a security policy, which judges every tool call. A function of it that fails blocks the call.",
+			Func: func(c *api.Call, policy PolicySpec) { c.Host.Register(c, policyKind, "", &policy) },
+		},
+		{Name: "get_all_tools", Doc: "Describes every tool that may be used, active or not.", Func: allTools},
+		{Name: "get_active_tools", Doc: "Names the tools that the model is offered.", Func: func(c *api.Call) []string { return namesOf(of(c).activeTools(c.Scope)) }},
+		{Name: "set_active_tools", Doc: "Chooses the tools that the model is offered, from the next round. The session remembers them.", Params: []string{"names"}, Func: setActiveTools},
+		{
+			Name: "call_tool", Params: []string{"name", "args?"}, Needs: api.Tools, Func: callTool,
+			Doc: "Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted.",
+		},
+	}
+}
+
+// maxToolName is the longest name that every provider takes.
+const maxToolName = 64
+
+// wordLike reports whether a name has only ASCII letters, digits and the given marks.
+func wordLike(name, marks string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(marks, r)
+	})
+}
+
+func registerTool(c *api.Call, spec ToolSpec) error {
+	if !wordLike(spec.Name, "_-") || len(spec.Name) > maxToolName {
+		return fmt.Errorf("%q cannot name a tool; use at most %d letters, digits, _ and -", spec.Name, maxToolName)
+	}
+	if !slices.Contains([]string{"", "parallel", "sequential"}, spec.ExecutionMode) {
+		return fmt.Errorf("the execution mode is parallel or sequential, not %q", spec.ExecutionMode)
+	}
+	if len(spec.Parameters) == 0 {
+		spec.Parameters = map[string]any{"type": "object", "properties": map[string]any{}}
+	}
+	if spec.Parameters["type"] != "object" {
+		return errors.New(`parameters must be a JSON Schema with type = "object"`)
+	}
+	parameters, err := newSchema(c, spec.Parameters)
+	if err != nil {
+		return fmt.Errorf("parameters: %w", err)
+	}
+	spec.Description = validText(spec.Description)
+	c.Host.Register(c, toolKind, spec.Name, &tool{spec, parameters})
+	return nil
+}
+
+// ToolChoice is the user's choice of tools for one run of smith. A tool that it
+// rules out cannot be made active, or be called by a plugin.
+type ToolChoice struct {
+	// Select and Exclude are names or globs, with commas between. Select is the
+	// whole set, unless each name has a + or - before it.
+	Select, Exclude string
+	// NoBuiltIn and None rule out the tools that Select does not name.
+	NoBuiltIn, None bool
+}
+
+func patterns(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// judge says whether a tool may be used, and whether Select asks for it.
+func (choice *ToolChoice) judge(name string, tier api.Tier) (allowed, wanted bool) {
+	matches := func(pattern string) bool {
+		matched, _ := path.Match(pattern, name) // a bad pattern matches nothing, and is refused for that
+		return matched
+	}
+	allowed = !choice.None && (!choice.NoBuiltIn || tier != api.BuiltIn)
+	excluded := slices.ContainsFunc(patterns(choice.Exclude), matches)
+	for _, pattern := range patterns(choice.Select) {
+		if pattern[0] == '-' {
+			excluded = excluded || matches(pattern[1:])
+		} else {
+			allowed = allowed && pattern[0] == '+'
+			wanted = wanted || matches(strings.TrimPrefix(pattern, "+"))
+		}
+	}
+	return (allowed || wanted) && !excluded, wanted
+}
+
+// checkTools refuses a choice that names no tool, unless more may yet be registered.
+func (g *generation) checkTools() error {
+	choice, names := &g.runtime.options.Tools, g.names(toolKind)
+	if users, _ := g.splitHandlers(string(plugin.SessionStart)); len(users) > 0 {
+		return nil
+	}
+	for _, pattern := range append(patterns(choice.Select), patterns(choice.Exclude)...) {
+		pattern = strings.TrimLeft(pattern, "+-")
+		if _, err := path.Match(pattern, ""); err != nil || !strings.ContainsAny(pattern, "*?[") && !slices.Contains(names, pattern) {
+			return session.Errorf(session.ErrInvalid, "%v", unknown("tool", pattern, names))
+		}
+	}
+	return nil
+}
+
+// unknown says that there is no such thing, and what was perhaps meant.
+func unknown(what, name string, names []string) error {
+	hint := plain.Suggest(name, names)
+	switch {
+	case hint != "":
+	case len(names) == 0:
+		hint = "; there are none"
+	default:
+		hint = "; choose from " + strings.Join(names, ", ")
+	}
+	return fmt.Errorf("there is no %s %q%s", what, plain.Excerpt(name, maxToolName), hint)
+}
+
+// allowedTools lists the tools that the user's choice leaves.
+func (g *generation) allowedTools() []api.Registered {
+	return slices.DeleteFunc(slices.Clone(g.Registered(toolKind)), func(item api.Registered) bool {
+		allowed, _ := g.runtime.options.Tools.judge(item.Name, item.Plugin.Tier)
+		return !allowed
+	})
+}
+
+// activeTools lists the tools that the model is offered.
+func (g *generation) activeTools(scope plugin.Scope) []api.Registered {
+	chosen := scope.Settings().Tools
+	return slices.DeleteFunc(g.allowedTools(), func(item api.Registered) bool {
+		_, wanted := g.runtime.options.Tools.judge(item.Name, item.Plugin.Tier)
+		switch {
+		case wanted && (chosen == nil || !g.runtime.toolsSet.Load()):
+			return false
+		case chosen != nil:
+			return !slices.Contains(*chosen, item.Name)
+		case g.defaultTools != nil && item.Plugin.Tier == api.BuiltIn:
+			return !slices.Contains(g.defaultTools, item.Name)
+		}
+		return item.Value.(*tool).Inactive
+	})
+}
+
+func definitions(tools []api.Registered) []llm.Tool {
+	list := make([]llm.Tool, len(tools))
+	for i, item := range tools {
+		t := item.Value.(*tool)
+		list[i] = llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.schema.text}
+	}
+	return list
+}
+
+func allTools(c *api.Call) []ToolInfo {
+	active := namesOf(of(c).activeTools(c.Scope))
+	infos := []ToolInfo{}
+	for _, item := range of(c).allowedTools() {
+		t := item.Value.(*tool)
+		infos = append(infos, ToolInfo{
+			Name: t.Name, Label: t.Label, Description: t.Description, Parameters: t.Parameters,
+			PromptSnippet: t.PromptSnippet, PromptGuidelines: t.PromptGuidelines, ReadOnly: t.ReadOnly,
+			Active: slices.Contains(active, t.Name), RendersCall: t.RenderCall.Given(), RendersResult: t.RenderResult.Given(),
+			Provenance: provenance(item.Plugin),
+		})
+	}
+	return infos
+}
+
+func setActiveTools(c *api.Call, names []string) error {
+	known := of(c).names(toolKind)
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return unknown("tool", name, known)
+		}
+	}
+	of(c).runtime.toolsSet.Store(true)
+	return configure(c, session.Settings{Tools: &names})
+}

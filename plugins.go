@@ -1,0 +1,128 @@
+package smith
+
+import (
+	"context"
+	"sync"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/native"
+	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/workspace"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/plugins"
+	"smith.example/smith/session"
+)
+
+// PluginOptions say which plugins, tools and prompts a session has. The zero
+// value loads the built-in plugins and those that the user has installed.
+type PluginOptions struct {
+	// Plugins are Go plugins, and Tools are Go tools that need no plugin of
+	// their own. They load last.
+	Plugins []plugin.Plugin
+	Tools   []plugin.Tool
+	// Paths are Lua plugins to load, each granted what it declares.
+	Paths []string
+	// NoUser leaves out the plugins that the user and the project have installed.
+	NoUser bool
+	// Flags are the values of flags that plugins register, by name.
+	Flags map[string]string
+
+	// Select and Exclude are tools' names or globs, with commas between. Select
+	// is the whole set ("read,grep") unless it adjusts it ("+fetch,-bash").
+	Select, Exclude string
+	// NoBuiltinTools and NoTools rule out the tools that Select does not name.
+	NoBuiltinTools, NoTools bool
+
+	// SystemPrompt replaces smith's own instructions, and AppendSystemPrompt
+	// follows all else. Each is a text, or the path of a file.
+	SystemPrompt       string
+	AppendSystemPrompt []string
+	// NoContextFiles leaves AGENTS.md and the like out of the prompt.
+	NoContextFiles bool
+	// Resources are further places for skills, templates and themes.
+	Resources plugin.Resources
+}
+
+// Flag is a long flag of the smith command that a plugin has registered.
+type Flag struct {
+	Name string
+	// Type is "boolean" or "string".
+	Type                string
+	Description, Plugin string
+}
+
+// PluginFlags lists the flags of the plugins that [Open] would load.
+func PluginFlags(o Options) ([]Flag, error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return nil, err
+	}
+	w, err := openWorkspace(&o, c)
+	if err != nil {
+		return nil, err
+	}
+	defer w.Close()
+	runtime, err := openPlugins(&o, c, w, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer runtime.Close()
+	var flags []Flag
+	for _, flag := range runtime.Flags() {
+		flags = append(flags, Flag{flag.Name, flag.Type, flag.Description, flag.Plugin})
+	}
+	return flags, nil
+}
+
+func runPluginHelper() { lua.RunHelper() }
+
+func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models llm.Registry) (*extension.Runtime, error) {
+	options, p := *o, o.Plugins
+	return extension.New(extension.Options{
+		Config: c, Workspace: w, Models: models, Clock: o.Clock,
+		ModelDefaults: llm.Model{ContextWindow: provider.DefaultContextWindow, MaxTokens: provider.DefaultMaxTokens},
+		Discover:      p.discover,
+		Open:          options.openOther,
+		Tools:         extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
+		Prompt:        extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, NoContextFiles: p.NoContextFiles},
+		Flags:         p.Flags,
+		Resources:     p.Resources,
+	})
+}
+
+func (p *PluginOptions) discover(c *config.Config) ([]*api.Plugin, error) {
+	found, err := store.Discover(c, store.Options{BuiltIn: plugins.FS, Paths: p.Paths, NoUser: p.NoUser})
+	if err != nil {
+		return nil, err
+	}
+	for _, goPlugin := range p.Plugins {
+		found = append(found, native.New(goPlugin))
+	}
+	if len(p.Tools) > 0 {
+		found = append(found, native.New(looseTools(p.Tools)))
+	}
+	return found, nil
+}
+
+// looseTools is the plugin that holds [PluginOptions.Tools].
+type looseTools []plugin.Tool
+
+func (looseTools) Info() plugin.Info      { return plugin.Info{Name: "sdk"} }
+func (t looseTools) Tools() []plugin.Tool { return t }
+
+// openOther opens the session that a command switches to, set up as this one is.
+func (o Options) openOther(ctx context.Context, target string, like session.Settings) (session.Session, error) {
+	o.Session, o.SessionID, o.Continue = target, "", false
+	o.NoSession = o.NoSession && target == ""
+	o.Model, o.Thinking = like.Model, like.Thinking
+	return open(ctx, o)
+}
+
+var open = func(context.Context, Options) (session.Session, error) {
+	return nil, sync.OnceValue(func() error { return nil })()
+}
