@@ -100,7 +100,7 @@ return function(smith)
         end,
       })
       if not change then
-        return nil, err
+        return output.failure(err)
       elseif change.hash == change.previous_hash then
         return nil, "Nothing was changed: the edits leave " .. args.path .. " as it is."
       end

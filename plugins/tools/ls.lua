@@ -19,10 +19,10 @@ return function(smith)
     read_only = true,
     execute = function(args)
       local limit = output.limit(args.limit, DEFAULT_LIMIT)
-      local query = { path = args.path, limit = limit, max_depth = output.depth(args, false) }
+      local query = { path = args.path, limit = limit, max_depth = output.depth(args, false), relative = true }
       local found, err = smith.search.find(query)
       if not found then
-        return nil, err
+        return output.failure(err)
       end
       if #found.paths == 0 then
         -- A directory of build output would otherwise pass for an empty one.

@@ -97,6 +97,28 @@ function output.render_listing(result)
   return not result.is_error and { type = "text", text = result.content, style = "muted", fold = 3 } or nil
 end
 
+-- The next step after a failure, by what its message says.
+local ADVICE = {
+  { " does not exist", "Use find to look for it." },
+  { " is a directory", "Use ls to list it." },
+  { " is a binary file", "Use bash for it." },
+  { " is larger than ", "Use bash for it." },
+  { " by another program", "Read it and try again." },
+}
+
+---Returns a tool's failure, with the next step if there is a known one.
+---@param message string?
+---@return nil
+---@return string?
+function output.failure(message)
+  for _, advice in ipairs(ADVICE) do
+    if message and not message:find("Nothing was", 1, true) and message:find(advice[1], 1, true) then
+      return nil, message .. ". " .. advice[2]
+    end
+  end
+  return nil, message
+end
+
 ---Words the refusal of text that a file's encoding may not hold.
 ---@param path string
 ---@return string

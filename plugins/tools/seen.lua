@@ -6,10 +6,31 @@ local seen = {}
 -- Beyond this many files the oldest is forgotten, and has to be read again before a write.
 local CAPACITY = 1024
 
--- The last slot used in the ring of paths. Calls that run in parallel do not see each other's
--- state, so they count here.
+-- How many files have been seen. Calls that run in parallel do not see each other's state, so they
+-- count here, and the stored count may lag behind.
 ---@type integer?
-local last_slot
+local count
+
+---Gives a path the next slot in a ring, and forgets the file that had it.
+---@param smith smith
+---@param path string
+local function enrol(smith, path)
+  local stored = smith.state.get("count", "branch") or 0
+  repeat
+    local number = (count or stored) + 1
+    count = number
+    local key = "slot:" .. number % CAPACITY
+    local slot = smith.state.get(key, "branch")
+    local free = not slot or slot.number < number
+    if free then
+      if slot then
+        smith.state.set("seen:" .. slot.path, nil, "branch")
+      end
+      smith.state.set(key, { number = number, path = path }, "branch")
+      smith.state.set("count", number, "branch")
+    end
+  until free
+end
 
 ---Returns the hash that the model knows a file by, if any.
 ---@param smith smith
@@ -28,15 +49,7 @@ function seen.set(smith, path, hash)
     return
   end
   if not known then
-    local stored = smith.state.get("slot", "branch") or 0
-    local slot = (last_slot or stored) % CAPACITY + 1
-    last_slot = slot
-    local oldest = smith.state.get("slot:" .. slot, "branch")
-    if oldest then
-      smith.state.set("seen:" .. oldest, nil, "branch")
-    end
-    smith.state.set("slot:" .. slot, path, "branch")
-    smith.state.set("slot", slot, "branch")
+    enrol(smith, path)
   end
   smith.state.set("seen:" .. path, hash, "branch")
 end

@@ -26,7 +26,7 @@ return function(smith)
         end,
       })
       if not change then
-        return nil, err
+        return output.failure(err)
       end
       seen.set(smith, change.path, change.hash)
       if change.hash == change.previous_hash then

@@ -28,6 +28,7 @@ type SearchOptions struct {
 	MaxDepth int    `json:"max_depth,omitzero" doc:"How many levels to visit; by default all."`
 	Limit    int    `json:"limit,omitzero" doc:"The most results; by default 1000."`
 	Ignored  bool   `json:"ignored,omitzero" doc:"Take no notice of ignore files."`
+	Relative bool   `json:"relative,omitzero" doc:"Give paths relative to the start, not to the working directory."`
 }
 
 // GrepOptions say where and how to match lines.
@@ -71,9 +72,13 @@ func searchQuery(c *api.Call, o SearchOptions) (search.Query, error) {
 	}
 	w := c.Workspace
 	root, err := fsAllowed(c, policy.Read, cmp.Or(o.Path, "."))
+	base := w.Dir
+	if o.Relative {
+		base = root
+	}
 	return search.Query{
 		Tree: search.Tree{Root: root, Project: w.Root, Excludes: search.UserExcludes(w.Policy.Getenv), MaxDepth: o.MaxDepth, Ignored: o.Ignored},
-		Base: w.Dir, Glob: o.Glob, Limit: cmp.Or(o.Limit, 1000),
+		Base: base, Glob: o.Glob, Limit: cmp.Or(o.Limit, 1000),
 		// The first check is quick; the second knows what was granted to this call.
 		MayRead: func(path string) bool {
 			return w.Policy.CheckResolved(policy.Read, path).Verdict == policy.Allow ||

@@ -83,7 +83,7 @@ func fill(file *os.File, old *locked, data []byte) error {
 		}
 		copyAttributes(int(old.file.Fd()), int(file.Fd()))
 		// File systems without modes, such as FAT, answer EPERM or ENOTSUP.
-		err := unix.Fchmod(int(file.Fd()), uint32(old.stat.Mode)&0o7777)
+		err := unix.Fchmod(int(file.Fd()), uint32(old.stat.Mode)&0o7777) //nolint:unconvert // it is narrower on darwin
 		if err != nil && !errors.Is(err, unix.EPERM) && !errors.Is(err, errors.ErrUnsupported) {
 			return err
 		}

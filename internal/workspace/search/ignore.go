@@ -15,8 +15,8 @@ import (
 // ignoreFile holds the rules of one file, which come before those of next. It
 // never changes, so that directories and threads can share a chain of them.
 type ignoreFile struct {
-	prefix string // the directory that the rules are relative to, and a slash
-	rules  []ignoreRule
+	prefix string       // the directory that the rules are relative to, and a slash
+	rules  []ignoreRule // last first, since the last that matches decides
 	next   *ignoreFile
 }
 
@@ -28,7 +28,7 @@ type ignoreRule struct {
 func (f *ignoreFile) ignores(entry Entry) bool {
 	for ; f != nil; f = f.next {
 		relative := entry.Path[len(f.prefix):]
-		for i := len(f.rules) - 1; i >= 0; i-- {
+		for i := range f.rules {
 			if rule := &f.rules[i]; (!rule.dirOnly || entry.Type.IsDir()) && rule.matches(relative, entry.Name) {
 				return !rule.negated
 			}
@@ -62,6 +62,7 @@ func (f *ignoreFile) with(prefix, path string) *ignoreFile {
 	if rules == nil {
 		return f
 	}
+	slices.Reverse(rules)
 	return &ignoreFile{prefix, rules, f}
 }
 

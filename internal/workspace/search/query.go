@@ -48,7 +48,7 @@ func Find(ctx context.Context, q Query) (Results[string], error) {
 				}
 				c.add(entry.Path, shown)
 			}
-			return entry.Type.IsDir() && !(filter.negated && filter.matchesEntry(entry)) && c.mayRead(entry.Path)
+			return filter.enters(entry) && c.mayRead(entry.Path)
 		}
 	})
 	return c.results(), err
