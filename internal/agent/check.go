@@ -41,7 +41,7 @@ func check(s *kernel.State, input kernel.Record) error {
 	case *kernel.Named:
 		return checkName("name", in.Name)
 	case *kernel.Configured:
-		return checkSettings(in.Settings)
+		return CheckSettings(in.Settings)
 	case *kernel.Withdrawn:
 		if work := s.Find(in.Work); in.Work != 0 && (work == nil || !queued(work)) {
 			return invalid("%s is not in the queue; it may have been delivered already", in.Work)
@@ -154,7 +154,8 @@ func CheckEntries(drafts []session.Entry) error {
 	return checkSize("content", size, limits.ResultBytes)
 }
 
-func checkSettings(settings session.Settings) error {
+// CheckSettings refuses a level or a mode that does not exist.
+func CheckSettings(settings session.Settings) error {
 	if settings.Thinking != "" && !slices.Contains(llm.ThinkingLevels(), settings.Thinking) {
 		return invalid("%q is not a thinking level; use one of %v", settings.Thinking, llm.ThinkingLevels())
 	}

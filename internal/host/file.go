@@ -108,9 +108,21 @@ func (f *File) refuse(why string) {
 // explain gives damage its next step.
 func (f *File) explain(err error) error {
 	if damage, ok := errors.AsType[*journal.DamageError](err); ok {
-		return session.Errorf(damage, "%s is damaged at offset %d; `smith repair` copies all that can be read into a new session", f.Path, damage.Offset)
+		return store.Explain(f.Path, damage)
 	}
 	return err
+}
+
+// Info describes the session as of one of its states.
+func (f *File) Info(state *kernel.State) session.Info {
+	info := session.Info{
+		ID: f.Header.ID, Dir: f.Header.Dir, ForkOf: f.Header.ForkOf, Created: f.Header.Created, Modified: max(state.Time, f.Header.Created),
+		Name: state.Name, Title: state.Title, Entries: state.Entries, Unfinished: len(state.Work) > 0, Damage: f.damage,
+	}
+	if f.Ack != session.Volatile {
+		info.Path = f.Path
+	}
+	return info
 }
 
 // ReadOnly reports whether the file takes no commits.

@@ -62,10 +62,7 @@ func (b *hub) snapshot() (*kernel.State, session.Snapshot) {
 
 // describe completes a snapshot from its state.
 func (h *Host) describe(state *kernel.State, snapshot session.Snapshot) session.Snapshot {
-	snapshot.Info = InfoOf(h.file.Header, state)
-	if snapshot.Info.Damage = h.file.damage; h.file.Ack != session.Volatile {
-		snapshot.Info.Path = h.file.Path
-	}
+	snapshot.Info = h.file.Info(state)
 	snapshot.Leaf, snapshot.Usage, snapshot.ContextTokens = state.Leaf, state.Usage, state.ContextTokens()
 	snapshot.Settings, snapshot.ReadOnly = h.settings(state), h.file.ReadOnly()
 	snapshot.Warnings = slices.Concat(h.file.warnings, h.config.Warnings())
@@ -107,14 +104,6 @@ func (h *Host) generation() string {
 	generation, release := h.config.Plugins.Current()
 	defer release()
 	return generation.ID()
-}
-
-// InfoOf describes a session for a list.
-func InfoOf(header kernel.Header, state *kernel.State) session.Info {
-	return session.Info{
-		ID: header.ID, Dir: header.Dir, ForkOf: header.ForkOf, Created: header.Created, Modified: max(state.Time, header.Created),
-		Name: state.Name, Title: state.Title, Entries: state.Entries, Unfinished: len(state.Work) > 0,
-	}
 }
 
 func (h *Host) page(state *kernel.State, page session.Page) ([]*session.Entry, error) {

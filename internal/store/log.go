@@ -25,6 +25,11 @@ func Open(fs journal.FS, path string) (Log, error) {
 	return Log{reader}, err
 }
 
+// Explain gives damage its file and its next step.
+func Explain(path string, damage *journal.DamageError) error {
+	return session.Errorf(damage, "%s is damaged at offset %d; `smith repair` copies all that can be read into a new session", path, damage.Offset)
+}
+
 // Header returns what the file says of itself.
 func (l Log) Header() (kernel.Header, error) { return kernel.DecodeHeader(l.Meta()) }
 

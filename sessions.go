@@ -1,0 +1,121 @@
+package smith
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/fxamacker/cbor/v2"
+	"golang.org/x/sync/errgroup"
+
+	"smith.example/smith/internal/host"
+	"smith.example/smith/internal/journal"
+	"smith.example/smith/session"
+)
+
+// Sessions lists the working directory's sessions, the latest first.
+func Sessions(o Options) ([]session.Info, error) {
+	s, err := newShelf(&o)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.files()
+	if err != nil {
+		return nil, err
+	}
+	old, index := s.readIndex(), make([]indexed, len(files))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	stale := len(old) != len(files)
+	for i, file := range files {
+		item := &index[i]
+		if *item = old[file.Name()]; item.Size != file.Size() || item.Changed != file.ModTime().UnixNano() {
+			*item, stale = indexed{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano()}, true
+			group.Go(func() error {
+				item.Info = s.describe(filepath.Join(s.dir, item.File))
+				return nil
+			})
+		}
+	}
+	if err := group.Wait(); err == nil && stale {
+		s.writeIndex(index)
+	}
+	infos := make([]session.Info, len(index))
+	for i := range index {
+		infos[i] = index[i].Info
+		infos[i].Path = s.dir + string(filepath.Separator) + index[i].File
+	}
+	return slices.DeleteFunc(infos, func(info session.Info) bool { return !s.worthListing(info) }), nil
+}
+
+// worthListing leaves out sessions in which nothing happened, and other directories'.
+func (s *shelf) worthListing(info session.Info) bool {
+	return info.Damage != "" || (info.Entries > 0 || info.Name != "" || info.Unfinished || info.ForkOf != "") &&
+		(s.options.SessionDir == "" || info.Dir == s.config.Dir)
+}
+
+func (s *shelf) describe(path string) session.Info {
+	stem := strings.TrimSuffix(filepath.Base(path), sessionSuffix)
+	file, err := host.OpenFile(s.options.Storage, path, session.Synced, false)
+	if errors.Is(err, journal.ErrEmpty) || errors.Is(err, fs.ErrNotExist) {
+		return session.Info{ID: stem}
+	} else if err != nil {
+		return session.Info{ID: stem, Damage: err.Error()}
+	}
+	defer file.Close()
+	info := file.Info(file.State)
+	info.ID, info.Path = stem, ""
+	return info
+}
+
+// The index saves opening every file to list them. It is only a cache: an item
+// counts while its file's size and time are unchanged, and any failure to read
+// or write it costs time and nothing else.
+const indexName = ".index"
+
+type indexed struct {
+	_             struct{} `cbor:",toarray"`
+	File          string
+	Size, Changed int64
+	Info          session.Info
+}
+
+func (s *shelf) readIndex() map[string]indexed {
+	file, err := s.options.Storage.Open(filepath.Join(s.dir, indexName), false)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	size, _ := file.Size()
+	data := make([]byte, size)
+	var items []indexed
+	if _, err := file.ReadAt(data, 0); err != nil && !errors.Is(err, io.EOF) || cbor.Unmarshal(data, &items) != nil {
+		return nil
+	}
+	index := make(map[string]indexed, len(items))
+	for _, item := range items {
+		index[item.File] = item
+	}
+	return index
+}
+
+func (s *shelf) writeIndex(items []indexed) {
+	data, err := cbor.Marshal(items)
+	if err != nil {
+		return
+	}
+	storage, path := s.options.Storage, filepath.Join(s.dir, indexName)
+	partial := path + "." + newID()
+	file, err := storage.Create(partial)
+	if err != nil {
+		return
+	}
+	_, err = file.WriteAt(data, 0)
+	if errors.Join(err, file.Close()) != nil || storage.Rename(partial, path) != nil {
+		_ = storage.Remove(partial)
+	}
+}

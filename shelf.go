@@ -1,0 +1,216 @@
+package smith
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/host"
+	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/store"
+	"smith.example/smith/session"
+)
+
+// Storage is a file system for session files, and StorageFile is a file in it.
+type (
+	Storage     = journal.FS
+	StorageFile = journal.File
+)
+
+// MemoryStorage returns an empty [Storage] that lasts as long as the process.
+func MemoryStorage() Storage { return journal.Memory() }
+
+// ErrNoSession means that no session matches what was asked for.
+var ErrNoSession = errors.New("no such session")
+
+const sessionSuffix = ".smith"
+
+// shelf is where one working directory's sessions are kept.
+type shelf struct {
+	options *Options
+	config  *config.Config
+	dir     string
+}
+
+// newShelf loads the configuration, and fills in the options' defaults.
+func newShelf(o *Options) (*shelf, error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case o.Storage != nil:
+	case o.NoSession:
+		o.Storage = journal.Memory()
+	default:
+		o.Storage = journal.OS()
+	}
+	if o.Clock == nil {
+		o.Clock = time.Now
+	}
+	if o.SessionDir == "" {
+		if err := c.Setting("sessionDir", &o.SessionDir); err != nil {
+			return nil, err
+		}
+	}
+	s := &shelf{options: o, config: c, dir: filepath.Join(c.DataDir, "sessions", c.DirKey())}
+	if o.SessionDir != "" {
+		o.SessionDir = c.Path(o.SessionDir)
+		s.dir = o.SessionDir
+	}
+	return s, nil
+}
+
+func newID() string {
+	var id [8]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	return hex.EncodeToString(id[:])
+}
+
+func (s *shelf) target(id string) store.Target {
+	return store.Target{
+		FS: s.options.Storage, Path: filepath.Join(s.dir, id+sessionSuffix),
+		Header: kernel.Header{ID: id, Dir: s.config.Dir, Created: s.options.Clock().UnixMilli()},
+	}
+}
+
+// open opens the file that the options name, or readies a new one.
+func (s *shelf) open() (*host.File, error) {
+	o, ack := s.options, session.Synced
+	if o.NoSession {
+		ack = session.Volatile
+	}
+	switch {
+	case o.SessionID != "":
+		return s.openOrCreate(o.SessionID, ack)
+	case o.Session != "" || o.Continue || o.ReadOnly:
+		path, err := s.locate()
+		if err == nil {
+			return host.OpenFile(o.Storage, path, ack, !o.ReadOnly)
+		}
+		if o.Session != "" || o.ReadOnly || !errors.Is(err, ErrNoSession) {
+			return nil, err
+		}
+	}
+	return host.NewFile(s.target(newID()), ack), nil
+}
+
+const maxIDBytes = 128
+
+func (s *shelf) openOrCreate(id string, ack session.Ack) (*host.File, error) {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+	if strings.Trim(id, allowed) != "" || id[0] == '.' || len(id) > maxIDBytes {
+		return nil, session.Errorf(session.ErrInvalid, "%q cannot be a session's id; use up to %d letters, digits, dots, dashes and underscores", id, maxIDBytes)
+	}
+	target := s.target(id)
+	file, err := host.OpenFile(target.FS, target.Path, ack, !s.options.ReadOnly)
+	if s.options.ReadOnly {
+		return file, err
+	}
+	if errors.Is(err, journal.ErrEmpty) {
+		// Its creator died before anything in it was acknowledged.
+		err = cmp.Or(target.FS.Remove(target.Path), fs.ErrNotExist)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return host.NewFile(target, ack), nil
+	}
+	return file, err
+}
+
+// Locate returns the path of the session that o.Session or o.SessionID names,
+// or else of the directory's latest.
+func Locate(o Options) (string, error) {
+	s, err := newShelf(&o)
+	if err != nil {
+		return "", err
+	}
+	return s.locate()
+}
+
+func (s *shelf) locate() (string, error) {
+	name := cmp.Or(s.options.SessionID, s.options.Session)
+	if name == "" {
+		return s.latest()
+	}
+	if strings.ContainsRune(name, filepath.Separator) || strings.HasSuffix(name, sessionSuffix) {
+		path := s.config.Path(name)
+		if _, err := s.options.Storage.Stat(path); err != nil {
+			return "", session.Errorf(ErrNoSession, "there is no session file %s; `smith sessions` lists this directory's", path)
+		}
+		return path, nil
+	}
+	matches := s.matching(s.dir, name)
+	if len(matches) == 0 && s.options.SessionDir == "" {
+		others, _ := s.options.Storage.ReadDir(filepath.Dir(s.dir)) // with no folder there is no match
+		for _, other := range others {
+			matches = append(matches, s.matching(filepath.Join(filepath.Dir(s.dir), other.Name()), name)...)
+		}
+	}
+	switch len(matches) {
+	case 0:
+		return "", session.Errorf(ErrNoSession, "no session has the id %q; `smith sessions` lists this directory's", name)
+	case 1:
+		return matches[0], nil
+	}
+	return "", session.Errorf(session.ErrInvalid, "%d sessions have ids that start with %q; give more of the id", len(matches), name)
+}
+
+// matching returns the session in dir with an id, or else those whose ids start with it.
+func (s *shelf) matching(dir, id string) (paths []string) {
+	entries, _ := s.options.Storage.ReadDir(dir)
+	for _, entry := range entries {
+		stem, isSession := strings.CutSuffix(entry.Name(), sessionSuffix)
+		if isSession && stem == id {
+			return []string{filepath.Join(dir, entry.Name())}
+		}
+		if isSession && strings.HasPrefix(strings.ToLower(stem), strings.ToLower(id)) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return paths
+}
+
+// files lists the session files, newest first.
+func (s *shelf) files() ([]fs.FileInfo, error) {
+	entries, err := s.options.Storage.ReadDir(s.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	files := make([]fs.FileInfo, 0, len(entries))
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), sessionSuffix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && !info.IsDir() {
+			files = append(files, info)
+		}
+	}
+	slices.SortStableFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return files, nil
+}
+
+// smallFile is a size that a session with no entry never reaches, and that costs nothing to read.
+const smallFile = 4 << 10
+
+func (s *shelf) latest() (string, error) {
+	files, err := s.files()
+	if err != nil {
+		return "", err
+	}
+	for _, file := range files {
+		path := filepath.Join(s.dir, file.Name())
+		// A folder of the user's choosing may hold other directories' sessions too.
+		if file.Size() > smallFile && s.options.SessionDir == "" || s.worthListing(s.describe(path)) {
+			return path, nil
+		}
+	}
+	return "", session.Errorf(ErrNoSession, "%s has no session yet; start one with `smith` or `smith -p PROMPT`", s.config.Dir)
+}

@@ -1,0 +1,153 @@
+// Package smith embeds the smith coding agent in a Go program.
+//
+// [Open] returns a [session.Session], which is what every mode of the smith
+// command is a client of: Submit, Inspect, Observe, Abort, Fork and Close. All
+// that a session runs on can be replaced through [Options].
+//
+// Commands and users' plugins run in copies of the running executable, so a
+// program that opens sessions calls [RunHelper] first in main.
+package smith
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"smith.example/smith/internal/agent"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/host"
+	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/store"
+	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// RunHelper returns at once, unless smith started this process as one of its
+// helpers. Then it does that work and exits.
+func RunHelper() {
+	runWorkspaceHelper()
+	runPluginHelper()
+}
+
+// Open opens or creates a session, and runs nothing: work that was cut off
+// waits for a prompt or a [session.Resume]. A new session gets its file at its
+// first commit. A session has one writer at a time; a damaged one opens
+// read-only, and says so in its snapshot.
+func Open(ctx context.Context, o Options) (session.Session, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	shelf, err := newShelf(&o)
+	if err != nil {
+		return nil, err
+	}
+	file, err := shelf.open()
+	if err != nil {
+		return nil, err
+	}
+	return shelf.host(file)
+}
+
+// host wires a file to all that it runs on. It closes the file if it cannot.
+func (s *shelf) host(file *host.File) (session.Session, error) {
+	wiring := host.Config{
+		Clock: s.options.Clock, Reconcile: files.Reconcile, Warnings: s.config.Warnings,
+		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
+			return s.fork(ctx, file.Header.ID, write)
+		},
+		Release: func() error { return nil },
+	}
+	if !file.ReadOnly() {
+		if err := equip(&wiring, *s.options, s.config, file.Settings); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+	opened, err := host.New(file, wiring)
+	if err != nil {
+		return nil, errors.Join(err, wiring.Release())
+	}
+	return opened, nil
+}
+
+func (s *shelf) fork(ctx context.Context, parent string, write func(store.Target) error) (session.Session, error) {
+	target := s.target(newID())
+	target.Header.ForkOf = parent
+	if err := write(target); err != nil {
+		return nil, err
+	}
+	options := *s.options
+	options.Session, options.SessionID, options.Continue = target.Path, "", false
+	// The fork has recorded the model that it was on.
+	options.Model, options.Thinking = "", ""
+	return Open(ctx, options)
+}
+
+// equip gives a session that can be written its models, workspace and plugins.
+func equip(wiring *host.Config, o Options, c *config.Config, recorded session.Settings) (err error) {
+	if wiring.Bounds, err = bounds(&o, c); err != nil {
+		return err
+	}
+	if wiring.Settings, wiring.Defaults, err = settings(&o, c); err != nil {
+		return err
+	}
+	if o.Model == "" || o.Model == recorded.Model {
+		o.Models.BaseURL = cmp.Or(o.Models.BaseURL, recorded.BaseURL)
+	}
+	wiring.BaseURL = func(model llm.Model) string { return recordable(model, o.Models.BaseURL) }
+	models, err := openModels(&o, c)
+	if err != nil {
+		return err
+	}
+	workspace, err := openWorkspace(&o, c)
+	if err != nil {
+		return err
+	}
+	plugins, err := openPlugins(&o, c, workspace, models)
+	if err != nil {
+		return errors.Join(err, workspace.Close())
+	}
+	wiring.Plugins, wiring.Models, wiring.Release = plugins, plugins.Models(), workspace.Close
+	return nil
+}
+
+// recordable returns the address that lets `smith -c` find a local server
+// again. Any other provider's would let a session file say where a key is sent.
+func recordable(model llm.Model, base string) string {
+	if address, err := url.Parse(base); err != nil || model.Provider != "local" || address.User != nil || address.RawQuery != "" {
+		return ""
+	}
+	return base
+}
+
+func bounds(o *Options, c *config.Config) (kernel.Bounds, error) {
+	retry := struct {
+		Enabled     bool `json:"enabled"`
+		MaxRetries  int  `json:"maxRetries"`
+		BaseDelayMs int  `json:"baseDelayMs"`
+	}{true, 3, 2000}
+	if err := c.Setting("retry", &retry); err != nil {
+		return kernel.Bounds{}, err
+	}
+	if o.MaxTurns < 0 || !(o.MaxCost >= 0) || retry.MaxRetries < 0 || retry.BaseDelayMs < 0 {
+		return kernel.Bounds{}, session.Errorf(session.ErrInvalid, "the bounds on turns, cost and retries cannot be negative")
+	}
+	if !retry.Enabled {
+		retry.MaxRetries = 0
+	}
+	return kernel.Bounds{
+		MaxTurns: o.MaxTurns, MaxCost: o.MaxCost, MaxRetries: retry.MaxRetries, RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
+	}, nil
+}
+
+// settings returns what overrides a session's own settings, and what fills in for those it lacks.
+func settings(o *Options, c *config.Config) (overrides, defaults session.Settings, err error) {
+	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking}
+	err = errors.Join(
+		c.Setting("defaultThinkingLevel", &defaults.Thinking),
+		c.Setting("steeringMode", &defaults.SteeringMode),
+		c.Setting("followUpMode", &defaults.FollowUpMode))
+	return overrides, defaults, cmp.Or(err, agent.CheckSettings(overrides), agent.CheckSettings(defaults))
+}
