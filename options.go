@@ -50,6 +50,8 @@ type Options struct {
 	// Plugins say which plugins, tools and prompts the session has.
 	Plugins PluginOptions
 
+	// Storage holds the session files, in place of the machine's file system.
+	Storage Storage
 	// Clock tells the time that commits record.
 	Clock func() time.Time
 }

@@ -2,7 +2,6 @@ package smith
 
 import (
 	"context"
-	"sync"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension"
@@ -120,9 +119,5 @@ func (o Options) openOther(ctx context.Context, target string, like session.Sett
 	o.Session, o.SessionID, o.Continue = target, "", false
 	o.NoSession = o.NoSession && target == ""
 	o.Model, o.Thinking = like.Model, like.Thinking
-	return open(ctx, o)
-}
-
-var open = func(context.Context, Options) (session.Session, error) {
-	return nil, sync.OnceValue(func() error { return nil })()
+	return Open(ctx, o)
 }

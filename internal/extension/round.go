@@ -34,10 +34,10 @@ func (g *generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 	request.patch(c, plugin.ConvertToLLM)
 	plan.Patch = request.splices
 	if handled(g, plugin.BeforeProviderRequest) {
-		plan.OnPayload = g.onPayload
+		plan.OnPayload = func(body []byte) ([]byte, error) { return g.onPayload(ctx, body) }
 	}
 	if handled(g, plugin.AfterProviderResponse) {
-		plan.OnResponse = g.onResponse
+		plan.OnResponse = func(status int, header http.Header) { g.onResponse(ctx, status, header) }
 	}
 	return plan, ctx.Err()
 }
@@ -155,14 +155,14 @@ func origins(messages []*llm.Message, entries []*session.Entry) []plugin.Origin 
 }
 
 // onPayload sends the body untouched unless a handler replaces it.
-func (g *generation) onPayload(body []byte) ([]byte, error) {
+func (g *generation) onPayload(ctx context.Context, body []byte) ([]byte, error) {
 	tree, err := api.FromJSON(body)
 	if err != nil {
 		return nil, err
 	}
 	var event plugin.PayloadEvent
 	event.Payload, _ = api.AsMap(tree)
-	err = g.aside(g.runtime.ctx, string(plugin.BeforeProviderRequest), &work{}, func(c *api.Call) error {
+	err = g.aside(ctx, string(plugin.BeforeProviderRequest), &work{}, func(c *api.Call) error {
 		for from, answer := range answers(c, plugin.BeforeProviderRequest, &event) {
 			if changed, err := api.ToJSON(answer.Payload); err != nil {
 				g.report(c, from, err)
@@ -175,11 +175,11 @@ func (g *generation) onPayload(body []byte) ([]byte, error) {
 	return body, err
 }
 
-func (g *generation) onResponse(status int, header http.Header) {
+func (g *generation) onResponse(ctx context.Context, status int, header http.Header) {
 	event := plugin.ResponseEvent{Status: status, Headers: map[string]string{}}
 	for name, values := range header {
 		event.Headers[strings.ToLower(name)] = strings.Join(values, ", ")
 	}
 	delete(event.Headers, "set-cookie")
-	inform(g.runtime.ctx, g, plugin.AfterProviderResponse, event)
+	inform(ctx, g, plugin.AfterProviderResponse, event)
 }
