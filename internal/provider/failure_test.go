@@ -41,6 +41,7 @@ func TestRefusalsAreClassifiedByBodyAndStatus(t *testing.T) {
 		{502, "<html>\n<script>x()</script><h1>Bad Gateway</h1>" + strings.Repeat("<p>more</p>\n", 9000), llm.FaultOverloaded, "p: Bad Gateway more"},
 		{400, says("messages.2.content.0.image.source: Could not process image"), llm.FaultImage, ""},
 		{400, says("Invalid `signature` in `thinking` block"), llm.FaultSignature, ""},
+		{400, says("'messages.1': property 'reasoning_content' is unsupported"), llm.FaultSignature, ""},
 		{400, says("The encrypted content could not be verified"), llm.FaultSignature, ""},
 		{400, `{"error":{"message":"Bad call.","failed_generation":"a rate limit, a context window"}}`, llm.FaultOther, "Bad call."},
 		{422, `{"detail":[{"msg":"Extra inputs"}]}`, llm.FaultOther, "Extra inputs"},

@@ -187,3 +187,10 @@ func TestCostCountsCacheReadsAndWrites(t *testing.T) {
 		t.Errorf("got $%s", got)
 	}
 }
+
+func TestVercelPlacesItsOwnCacheMarkers(t *testing.T) {
+	body := payload(newHome(t).offline("vercel/anthropic/claude-sonnet-4"), *hello())
+	if gjson.Get(body, "providerOptions.gateway.caching").Str != "auto" || strings.Contains(body, "cache_control") {
+		t.Error(body)
+	}
+}

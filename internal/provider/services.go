@@ -99,7 +99,9 @@ func dialect(t *wire.Target) wire.Compat {
 		c.EagerToolInput = true
 	case "openai", "azure":
 		c.DeveloperRole, c.MaxTokensField, c.PromptCacheKeyMode = true, "max_completion_tokens", "enabled"
-	case "openrouter", "vercel":
+	case "vercel":
+		c.ThinkingFormat, c.CacheControlFormat = "openrouter", "vercel"
+	case "openrouter":
 		c.ThinkingFormat = "openrouter"
 		if strings.HasPrefix(name, "anthropic/") {
 			c.CacheControlFormat = "anthropic"

@@ -30,6 +30,7 @@ func (f format) Head(req *llm.Request) wire.Head {
 		"model", f.ID, "stream", true,
 		"stream_options", wire.If(f.Compat.StreamUsage, wire.Object{"include_usage", true}),
 		"prompt_cache_key", f.CacheKey(req),
+		"providerOptions", wire.If(f.Compat.CacheControlFormat == "vercel" && req.CacheKey != "", wire.Raw(`{"gateway":{"caching":"auto"}}`)),
 		f.Compat.MaxTokensField, wire.NonZero(req.MaxTokens),
 		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
 			return wire.Object{"type", "function", "function", wire.Object{

@@ -96,7 +96,8 @@ func classify(status int, text string) llm.Fault {
 	case status == http.StatusRequestEntityTooLarge:
 		return llm.FaultOverflow
 	case status < 500 && (says("signature") && says("thinking", "thought") ||
-		says("encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item", "`redacted_thinking`")):
+		says("encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item", "`redacted_thinking`",
+			"property 'reasoning", ".reasoning: reasoning is not supported")):
 		return llm.FaultSignature
 	case status == http.StatusForbidden, says("permission_error", "permission_denied"):
 		return llm.FaultAuth
