@@ -63,3 +63,6 @@ func (in *invocation) printJSON(v any) error {
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// wantsStyle reports whether a terminal may be sent colour and cursor movement.
+func wantsStyle() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }

@@ -15,8 +15,16 @@ import (
 // commands is the table of subcommands, in the order of the help.
 func commands() []command {
 	return []command{
+		demoCommand(),
 		authCommand(),
+		sessionsCommand(),
+		showCommand(),
+		reconcileCommand(),
+		verifyCommand(),
+		repairCommand(),
+		replayCommand(),
 		trustCommand(),
+		helpCommand(),
 	}
 }
 

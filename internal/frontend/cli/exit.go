@@ -22,10 +22,10 @@ const (
 	exitSignal   = 128
 )
 
-// errUsage marks a command line that cannot be right.
-var errUsage = errors.New("usage")
-
-func usagef(format string, args ...any) error { return session.Errorf(errUsage, format, args...) }
+// usagef reports a command line that cannot be right.
+func usagef(format string, args ...any) error {
+	return session.Errorf(session.ErrInvalid, format, args...)
+}
 
 // exitStatus ends a command that has already said all there is to say.
 type exitStatus int
@@ -45,7 +45,7 @@ func (in *invocation) exit(err error) int {
 	}
 	in.warn("%v", err)
 	switch {
-	case errors.Is(err, errUsage):
+	case errors.Is(err, session.ErrInvalid):
 		return exitUsage
 	case errors.Is(err, session.ErrNeedsDecision):
 		return exitDecision

@@ -16,6 +16,9 @@ import (
 // letters, such as -nt, which pflag would take for two flags.
 const shortName = "short"
 
+// errUnknownFlag marks a long flag that is not smith's, and may be a plugin's.
+var errUnknownFlag = errors.New("unknown flag")
+
 func newFlagSet(name string) *pflag.FlagSet {
 	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -28,6 +31,12 @@ func abbreviate(flags *pflag.FlagSet, name, short string) {
 	flags.Lookup(name).Annotations = map[string][]string{shortName: {short}}
 }
 
+// switchFlag defines a flag that takes no value and has a short name of several letters.
+func switchFlag(flags *pflag.FlagSet, into *bool, name, short, usage string) {
+	flags.BoolVar(into, name, false, usage)
+	abbreviate(flags, name, short)
+}
+
 func shortOf(flag *pflag.Flag) string {
 	if names := flag.Annotations[shortName]; names != nil {
 		return names[0]
@@ -38,8 +47,8 @@ func shortOf(flag *pflag.Flag) string {
 // configFlags defines the flags that every command has. Call apply once they are parsed.
 func (in *invocation) configFlags(flags *pflag.FlagSet) (apply func() error) {
 	approve := flags.BoolP("approve", "a", false, "trust the project's own configuration for this run")
-	refuse := flags.Bool("no-approve", false, "skip the project's own configuration for this run")
-	abbreviate(flags, "no-approve", "na")
+	refuse := new(bool)
+	switchFlag(flags, refuse, "no-approve", "na", "skip the project's own configuration for this run")
 	dir := flags.String("agent-dir", "", "read the user's configuration from `DIR`")
 	return func() error {
 		if *approve || *refuse {
@@ -66,14 +75,8 @@ func exclusive(flags *pflag.FlagSet, names ...string) error {
 	return nil
 }
 
-// parseFlags parses a command line that may hold only known flags.
+// parseFlags parses a command line, with its short names of several letters.
 func parseFlags(flags *pflag.FlagSet, args []string) error {
-	return parseWithUnknown(flags, args, nil)
-}
-
-// parseWithUnknown parses a command line. If unknown is set, it is given the
-// arguments from each unknown long flag on, and says how many it took.
-func parseWithUnknown(flags *pflag.FlagSet, args []string, unknown func(rest []string) int) error {
 	spelled := map[string]*pflag.Flag{}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		spelled["--"+flag.Name] = flag
@@ -93,10 +96,8 @@ func parseWithUnknown(flags *pflag.FlagSet, args []string, unknown func(rest []s
 			known = append(append(known, "--"+flag.Name+args[0][len(name):]), args[1:taken]...)
 		case strings.HasPrefix(name, "-") && strings.ContainsAny(name, " \n"):
 			return usagef("%q looks like a flag; put -- before a prompt that begins with a dash", plain.Excerpt(args[0], 30))
-		case spelled["-"+name] != nil: // -model would parse as a run of short flags
+		case spelled["-"+name] != nil && len(name) > 1 && name[0] == '-': // -model would parse as a run of short flags
 			return usagef("unknown flag %s; did you mean %q?", name, "-"+name)
-		case unknown != nil && strings.HasPrefix(name, "--") && name != "--help":
-			taken = unknown(args)
 		default:
 			known = append(known, args[0])
 		}
@@ -136,7 +137,7 @@ func unknownFlag(flags *pflag.FlagSet, name string) error {
 	if hint == "" {
 		hint = fmt.Sprintf("; see `%s --help`", flags.Name())
 	}
-	return usagef("unknown flag --%s%s", name, hint)
+	return usagef("%w --%s%s", errUnknownFlag, name, hint)
 }
 
 // flagTable lists flags for the help, one a line.

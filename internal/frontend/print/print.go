@@ -5,12 +5,14 @@ package print
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
 )
@@ -29,38 +31,69 @@ type Streams struct {
 	Keyboard *os.File
 }
 
-// Run submits each prompt once the one before has ended, and writes the last
-// answer. With no prompt it finishes the session's unfinished work. It stops
-// at the first failure. If ctx ends, Run aborts the work before it returns.
-func Run(ctx context.Context, s session.Session, prompts []session.Submission, streams Streams) error {
-	snapshot, w, err := watch(ctx, s, streams)
+// Options say what print mode runs.
+type Options struct {
+	Session smith.Options
+	// Open opens the session, and any that a command such as /new switches to.
+	Open func(context.Context, smith.Options) (session.Session, error)
+	// Prompts are submitted in turn. With none, unfinished work is finished.
+	Prompts []session.Submission
+	Streams
+}
+
+// Run opens a session, submits each prompt once the one before has ended,
+// writes the last answer, and closes the session. It stops at the first
+// failure. If ctx ends, Run aborts the work before it returns.
+func Run(ctx context.Context, o Options) error {
+	r := run{streams: o.Streams, prompts: o.Prompts}
+	if len(r.prompts) == 0 {
+		r.prompts = []session.Submission{resume()}
+	}
+	for len(r.prompts) > 0 {
+		s, err := o.Open(ctx, o.Session)
+		if err != nil {
+			return err
+		}
+		r.session, r.ended, r.switchTo = s, map[session.WorkID]bool{}, nil
+		err = r.untilSwitch(ctx)
+		if ctx.Err() != nil {
+			err = errors.Join(ctx.Err(), s.Abort(context.WithoutCancel(ctx)))
+		}
+		if err = cmp.Or(err, s.Close()); err != nil {
+			return err
+		}
+		if r.switchTo != nil {
+			o.Session.Session, o.Session.SessionID, o.Session.Continue = r.switchTo.Path, "", false
+		}
+	}
+	return nil
+}
+
+// untilSwitch submits prompts until none is left, or a command leaves the session.
+func (r *run) untilSwitch(ctx context.Context) error {
+	snapshot, w, err := watch(ctx, r.session, r.streams)
 	if err != nil {
 		return err
 	}
 	defer w.stop()
+	r.watcher = w
 	w.warn(snapshot.Warnings)
-	cut, err := FindUnfinished(ctx, s, &snapshot)
+	unfinished, err := FindUnfinished(ctx, r.session, &snapshot)
 	if err != nil {
 		return err
 	}
-	if cut.CutOff {
-		w.say("smith: " + cut.String())
+	if unfinished.CutOff {
+		w.say("smith: " + unfinished.String())
 	}
-
-	r := run{session: s, streams: streams, watcher: w, ended: map[session.WorkID]bool{}}
-	if len(prompts) == 0 {
-		prompts = []session.Submission{resume()}
-	}
-	for _, prompt := range prompts {
-		if err = r.submit(ctx, prompt); err != nil {
-			break
+	for len(r.prompts) > 0 && r.switchTo == nil {
+		prompt := r.prompts[0]
+		r.prompts = r.prompts[1:]
+		if err := r.submit(ctx, prompt); err != nil {
+			return err
 		}
 	}
-	if ctx.Err() != nil {
-		return errors.Join(ctx.Err(), s.Abort(context.WithoutCancel(ctx)))
-	}
-	if err != nil {
-		return err
+	if len(r.prompts) > 0 {
+		return nil
 	}
 	return r.write(r.answer)
 }
@@ -70,11 +103,14 @@ func resume() session.Submission {
 }
 
 type run struct {
-	session session.Session
 	streams Streams
-	watcher *watcher
-	ended   map[session.WorkID]bool
+	prompts []session.Submission // those not yet submitted
 	answer  string
+
+	session  session.Session
+	watcher  *watcher
+	ended    map[session.WorkID]bool
+	switchTo *session.Info
 }
 
 // submit sees one submission through, and all that it sets going.
@@ -100,11 +136,11 @@ func (r *run) submit(ctx context.Context, s session.Submission) error {
 			}
 			r.ended[receipt.ID] = true
 		}
-		started, err := r.watcher.catchUp(ctx)
+		snapshot, started, err := r.watcher.catchUp(ctx)
 		if err != nil {
 			return err
 		}
-		if err := r.take(outcome); err != nil {
+		if err := cmp.Or(r.take(outcome), r.obey(snapshot.Displays)); err != nil {
 			return err
 		}
 		for len(started) > 0 && r.ended[started[0]] {
@@ -115,6 +151,21 @@ func (r *run) submit(ctx context.Context, s session.Submission) error {
 		}
 		receipt = session.Receipt{ID: started[0]}
 	}
+}
+
+// obey notes a plugin's request to leave the session, or to exit.
+func (r *run) obey(displays []session.Display) error {
+	for _, display := range displays {
+		switch display.Slot {
+		case "switch":
+			if err := json.Unmarshal(display.Value, &r.switchTo); err != nil {
+				return fmt.Errorf("cannot switch sessions: %w", err)
+			}
+		case "shutdown":
+			r.prompts = nil
+		}
+	}
+	return nil
 }
 
 // take keeps a prompt's answer, which a later one may replace, and writes a

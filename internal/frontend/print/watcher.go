@@ -117,11 +117,11 @@ func (w *watcher) notify(display *session.Display) {
 }
 
 // catchUp waits until all that has happened so far has been shown, and returns
-// the submissions that have started since the watch began.
-func (w *watcher) catchUp(ctx context.Context) ([]session.WorkID, error) {
+// a snapshot and the submissions that have started since the watch began.
+func (w *watcher) catchUp(ctx context.Context) (*session.Snapshot, []session.WorkID, error) {
 	view, err := w.session.Inspect(ctx, session.Query{Snapshot: true})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for {
 		w.mu.Lock()
@@ -129,12 +129,12 @@ func (w *watcher) catchUp(ctx context.Context) ([]session.WorkID, error) {
 		w.mu.Unlock()
 		if seq >= view.Snapshot.Cursor.Seq {
 			w.warn(view.Snapshot.Warnings)
-			return started, nil
+			return view.Snapshot, started, nil
 		}
 		select {
 		case <-w.moved:
 		case <-w.done:
-			return nil, w.err
+			return nil, nil, w.err
 		}
 	}
 }

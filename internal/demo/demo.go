@@ -1,0 +1,59 @@
+// Package demo is a small project with a bug in it, and a scripted model that
+// fixes it. Only the model is pretence: the session, the tools and the sandbox
+// are those of any run.
+package demo
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"smith.example/smith"
+	"smith.example/smith/llm"
+)
+
+// Prompt is the task that the model knows.
+const Prompt = "The test fails. Find the bug and fix it."
+
+const buggyScript = `#!/usr/bin/env bash
+# Prints the sum of its arguments.
+total=0
+for ((i = 1; i < $#; i++)); do
+  total=$((total + ${!i}))
+done
+echo "$total"
+`
+
+const testScript = `#!/usr/bin/env bash
+got=$("$BASH" sum.sh 2 3 4)
+if [[ $got != 9 ]]; then
+  echo "FAIL: sum.sh 2 3 4 gave $got, not 9"
+  exit 1
+fi
+echo "ok: sum.sh 2 3 4 gave 9"
+`
+
+// Prepare writes the project under root, an empty directory, and returns the
+// options of a session that works on it. All that the session writes is under
+// root too, and none of the user's configuration is read.
+func Prepare(root string) (smith.Options, error) {
+	project := filepath.Join(root, "project")
+	err := errors.Join(
+		os.Mkdir(project, 0o755),
+		// The marker keeps a repository around root from being taken for the project.
+		os.Mkdir(filepath.Join(project, ".git"), 0o755),
+		os.WriteFile(filepath.Join(project, "sum.sh"), []byte(buggyScript), 0o644),
+		os.WriteFile(filepath.Join(project, "test.sh"), []byte(testScript), 0o644),
+	)
+	env := append(os.Environ(), "SMITH_CONFIG_DIR="+filepath.Join(root, "config"))
+	for _, variable := range []string{"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"} {
+		env = append(env, variable+"="+filepath.Join(root, "data"))
+	}
+	return smith.Options{
+		Dir:    project,
+		Env:    env,
+		Models: smith.ModelOptions{Provider: scripted{}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
+		// The commands are known, so a machine with half a sandbox need not ask.
+		Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
+	}, err
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith/llm"
+)
+
+// agentFlags is the command line of a run of the agent. Flags that are options
+// of the session are stored straight into the invocation's.
+type agentFlags struct {
+	all    *pflag.FlagSet
+	groups []flagGroup
+	// applyConfig is from [invocation.configFlags].
+	applyConfig func() error
+
+	help, version, print, listModels, pick bool
+	mode, tuiMode, theme                   string
+	provider, thinking                     string
+	fork, name, requestKey                 string
+	models                                 []string
+}
+
+// flagGroup is a section of the help.
+type flagGroup struct {
+	title string
+	flags *pflag.FlagSet
+}
+
+func (in *invocation) agentFlags() *agentFlags {
+	f, o := &agentFlags{all: newFlagSet("smith")}, &in.options
+
+	f.group("Mode", func(set *pflag.FlagSet) {
+		set.BoolVarP(&f.print, "print", "p", false, "print the answer and exit; implied when input or output is piped")
+		set.StringVar(&f.mode, "mode", "text", "the output `MODE`: text")
+		set.StringVar(&f.tuiMode, "tui-mode", "", "the TUI's `MODE`: regular or fullscreen")
+		set.StringVar(&f.theme, "use-theme", "", "the TUI's theme, by `NAME`")
+		set.BoolVarP(&f.help, "help", "h", false, "show this help")
+		set.BoolVarP(&f.version, "version", "v", false, "show the version")
+	})
+	f.group("Model", func(set *pflag.FlagSet) {
+		set.StringVar(&o.Model, "model", "", "the `MODEL`: [provider/]id[:thinking], or a part of its name")
+		set.StringVar(&f.provider, "provider", "", "use a model of the provider with this `NAME`")
+		set.StringVar(&f.thinking, "thinking", "", "the thinking `LEVEL`: "+thinkingLevels())
+		set.StringVar(&o.Models.BaseURL, "base-url", "", "the `URL` that serves the model, such as a local server's")
+		set.StringVar(&o.Models.APIKey, "api-key", "", "the `KEY` for --model, for this run only")
+		set.StringSliceVar(&f.models, "models", nil, "the models that Ctrl+P cycles through, as a `LIST` of patterns")
+		set.BoolVar(&f.listModels, "list-models", false, "list the models whose names hold the arguments, and exit")
+		set.IntVar(&o.MaxTurns, "max-turns", 0, "fail a prompt that needs more than `N` model requests")
+		set.Float64Var(&o.MaxCost, "max-cost", 0, "fail a prompt that has cost this many `USD` and is not done")
+	})
+	f.group("Session", func(set *pflag.FlagSet) {
+		set.BoolVarP(&o.Continue, "continue", "c", false, "go on with this directory's latest session")
+		set.BoolVarP(&f.pick, "resume", "r", false, "pick a session to go on with")
+		set.StringVar(&o.Session, "session", "", "go on with a `SESSION`: its id, the start of its id, or its path")
+		set.StringVar(&o.SessionID, "session-id", "", "go on with the session that has this `ID`, or create it")
+		set.StringVar(&f.fork, "fork", "", "go on with a copy of a `SESSION`")
+		set.BoolVar(&o.NoSession, "no-session", false, "keep the session in memory only")
+		set.StringVarP(&f.name, "name", "n", "", "give the session a `NAME`")
+		set.StringVar(&f.requestKey, "request-key", "", "make the run safe to repeat: a `KEY` seen before gives its first answer")
+		set.StringVar(&o.SessionDir, "session-dir", "", "keep sessions in `DIR`")
+	})
+	f.group("Tools and safety", func(set *pflag.FlagSet) {
+		set.StringVarP(&o.Plugins.Select, "tools", "t", "", "use this `LIST` of tools (read,gr*), or adjust the default (+a,-b)")
+		set.StringVar(&o.Plugins.Exclude, "exclude-tools", "", "leave out this `LIST` of tools")
+		abbreviate(set, "exclude-tools", "xt")
+		switchFlag(set, &o.Plugins.NoBuiltinTools, "no-builtin-tools", "nbt", "leave out the built-in tools")
+		switchFlag(set, &o.Plugins.NoTools, "no-tools", "nt", "leave out every tool")
+		set.StringArrayVar(&o.Workspace.Allow, "allow", nil, "allow a `RULE`: net, port:N, read:PATH, write:PATH or run:COMMAND")
+		set.BoolVar(&o.Workspace.NoSandbox, "no-sandbox", false, "run commands outside the sandbox")
+	})
+	f.group("Plugins and configuration", func(set *pflag.FlagSet) {
+		set.StringArrayVarP(&o.Plugins.Paths, "extension", "e", nil, "load the plugin at `PATH`")
+		switchFlag(set, &o.Plugins.NoUser, "no-extensions", "ne", "load no plugins but the built-in ones and those of -e")
+		switchFlag(set, &o.Plugins.NoContextFiles, "no-context-files", "nc", "do not read AGENTS.md or CLAUDE.md")
+		set.StringVar(&o.Plugins.SystemPrompt, "system-prompt", "", "replace the system prompt with `TEXT`, or a file's")
+		set.StringArrayVar(&o.Plugins.AppendSystemPrompt, "append-system-prompt", nil, "add `TEXT`, or a file's, to the system prompt")
+		f.applyConfig = in.configFlags(set)
+		set.Bool("offline", false, "accepted as in Pi; smith makes no connection at start-up anyway")
+	})
+	return f
+}
+
+func (f *agentFlags) group(title string, define func(*pflag.FlagSet)) *pflag.FlagSet {
+	set := newFlagSet(title)
+	define(set)
+	f.all.AddFlagSet(set)
+	f.groups = append(f.groups, flagGroup{title, set})
+	return set
+}
+
+// applyAgentFlags checks the parsed flags, and completes the options from them.
+func (in *invocation) applyAgentFlags(f *agentFlags) error {
+	o := &in.options
+	err := cmp.Or(
+		f.applyConfig(),
+		exclusive(f.all, "continue", "resume", "session", "session-id", "fork", "no-session"),
+		exclusive(f.all, "request-key", "resume", "fork", "no-session"),
+		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key"),
+	)
+	switch {
+	case err != nil:
+		return err
+	case f.mode != "text":
+		return usagef("--mode %s is not available; the only mode is text", f.mode)
+	case !slices.Contains([]string{"", "regular", "fullscreen"}, f.tuiMode):
+		return usagef("--tui-mode is regular or fullscreen, not %q", f.tuiMode)
+	case o.MaxTurns <= 0 && f.all.Changed("max-turns"):
+		return usagef("--max-turns must be at least 1")
+	case (o.MaxCost <= 0 || math.IsNaN(o.MaxCost)) && f.all.Changed("max-cost"):
+		return usagef("--max-cost must be more than 0")
+	}
+	if f.requestKey != "" && !in.continues() && o.SessionID == "" {
+		// A key is remembered by its session, so a repeat must find the same one.
+		o.SessionID = fmt.Sprintf("key-%.8x", sha256.Sum256([]byte(f.requestKey)))
+	}
+	// An id may hold colons of its own, as in local/qwen3:8b.
+	if at := strings.LastIndexByte(o.Model, ':'); at >= 0 && isThinkingLevel(o.Model[at+1:]) {
+		o.Model, f.thinking = o.Model[:at], cmp.Or(f.thinking, o.Model[at+1:])
+	}
+	if f.thinking != "" && !isThinkingLevel(f.thinking) {
+		return usagef("--thinking is one of %s, not %q", thinkingLevels(), f.thinking)
+	}
+	o.Thinking = llm.ThinkingLevel(strings.ToLower(f.thinking))
+	if f.provider != "" {
+		o.Model = strings.TrimSuffix(f.provider+"/"+strings.TrimPrefix(o.Model, f.provider+"/"), "/")
+	}
+	return nil
+}
+
+// continues reports whether the flags ask for a session that has a past.
+func (in *invocation) continues() bool { return in.options.Continue || in.options.Session != "" }
+
+// notEmpty refuses an empty value, which in a script is an unset variable, and
+// would quietly mean the default.
+func notEmpty(flags *pflag.FlagSet, names ...string) error {
+	for _, name := range names {
+		if flag := flags.Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usagef("--%s was given an empty value", name)
+		}
+	}
+	return nil
+}
+
+func isThinkingLevel(word string) bool {
+	return slices.Contains(llm.ThinkingLevels(), llm.ThinkingLevel(strings.ToLower(word)))
+}
+
+func thinkingLevels() string {
+	var names []string
+	for _, level := range llm.ThinkingLevels() {
+		names = append(names, string(level))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/session"
+)
+
+// decision is a flag of reconcile, and the action that it stands for.
+type decision struct {
+	flag, usage string
+	action      session.Action
+}
+
+func decisions() []decision {
+	return []decision{
+		{"applied", "record that what is unknown did take effect", session.Action{Kind: session.Decide, Evidence: session.Applied}},
+		{"not-applied", "record that it did not", session.Action{Kind: session.Decide, Evidence: session.NotApplied}},
+		{"unknown", "go on without knowing; the model is told so", session.Action{Kind: session.Decide, Evidence: session.Unknown}},
+		{"look-up", "ask each call's tool for a receipt", session.Action{Kind: session.LookUp}},
+		{"rebind", "go on under the plugins that are loaded now", session.Action{Kind: session.Rebind}},
+		{"abandon", "end the work that was cut off", session.Action{Kind: session.Abandon}},
+	}
+}
+
+func reconcileCommand() command {
+	const help = `A command that was running at a crash has an unknown outcome, and smith never
+runs it again by itself. With no flag, this lists what became of each call.
+Check what happened, record it, and go on with smith -c -p.`
+	return sessionCommand("reconcile", "settle work that a crash cut off", help, func(flags *pflag.FlagSet) sessionAction {
+		for _, d := range decisions() {
+			flags.Bool(d.flag, false, d.usage)
+		}
+		flags.String("work", "", "decide only on the work with this `ID`")
+		flags.String("receipt", "", "record `TEXT` as the evidence, such as a deployment's id")
+		plugins := flags.StringArrayP("extension", "e", nil, "load the plugin at `PATH`, as the run did")
+		return func(ctx context.Context, in *invocation, path string, asJSON bool) error {
+			action, err := chosenAction(flags)
+			if err != nil {
+				return err
+			}
+			in.options.Plugins.Paths = *plugins
+			s, err := in.open(ctx, path, action == nil)
+			if err != nil {
+				return err
+			}
+			return cmp.Or(in.reconcile(ctx, s, action, asJSON), s.Close())
+		}
+	})
+}
+
+// chosenAction returns what the flags ask for, or nil if they ask for nothing.
+func chosenAction(flags *pflag.FlagSet) (*session.Action, error) {
+	var names []string
+	var chosen *session.Action
+	for _, d := range decisions() {
+		if names = append(names, d.flag); flags.Lookup(d.flag).Value.String() == "true" {
+			chosen = &d.action
+		}
+	}
+	if err := cmp.Or(exclusive(flags, names...), notEmpty(flags, "work")); err != nil {
+		return nil, err
+	}
+	if !flags.Changed("work") && !flags.Changed("receipt") {
+		return chosen, nil
+	}
+	if chosen == nil || chosen.Kind != session.Decide {
+		return nil, usagef("--work and --receipt go with --applied, --not-applied or --unknown")
+	}
+	chosen.Text = flags.Lookup("receipt").Value.String()
+	if work := flags.Lookup("work"); work.Changed {
+		return chosen, chosen.Work.UnmarshalText([]byte(work.Value.String()))
+	}
+	return chosen, nil
+}
+
+func (in *invocation) reconcile(ctx context.Context, s session.Session, action *session.Action, asJSON bool) error {
+	if action != nil {
+		if _, err := s.Submit(ctx, session.Submission{Action: action}); err != nil {
+			return err
+		}
+	}
+	view, err := s.Inspect(ctx, session.Query{Snapshot: true})
+	if err != nil {
+		return err
+	}
+	for _, warning := range view.Snapshot.Warnings {
+		in.warn("%s", warning)
+	}
+	unfinished, err := print.FindUnfinished(ctx, s, view.Snapshot)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		err = in.printJSON(unfinished)
+	} else {
+		_, err = fmt.Fprint(in.stdout, cmp.Or(unfinished.String()+nextStep(unfinished), "nothing is unfinished\n"))
+	}
+	if err == nil && action != nil && action.Kind == session.LookUp && unfinished.NeedsDecision() {
+		return session.Errorf(session.ErrNeedsDecision, "the tools could not tell what became of every call")
+	}
+	return err
+}
+
+// nextStep says what a user can do about work that was cut off.
+func nextStep(u print.Unfinished) string {
+	switch {
+	case u.NeedsDecision():
+		return "Check what happened, then run `smith reconcile` with --applied, --not-applied or --unknown; or give a new prompt.\n"
+	case u.Blocked != "":
+		return plain.Line(u.Blocked) + "\n"
+	case u.CutOff:
+		return "Run `smith -c -p` to finish it, or give a new prompt.\n"
+	}
+	return ""
+}
