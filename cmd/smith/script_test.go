@@ -45,6 +45,13 @@ func TestMain(m *testing.M) {
 // TestScript runs testdata/script. testdata/README.md describes the scripts.
 func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
 
+// TestWires runs testdata/wires once on each wire, with the model in $MODEL.
+func TestWires(t *testing.T) {
+	for wire, model := range map[string]string{"messages": "anthropic/test", "responses": "openai/test", "chat": "local/test"} {
+		t.Run(wire, func(t *testing.T) { runScripts(t, "testdata/wires", "MODEL="+model) })
+	}
+}
+
 func runScripts(t *testing.T, dir string, vars ...string) {
 	t.Parallel()
 	testscript.Run(t, testscript.Params{
