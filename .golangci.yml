@@ -42,6 +42,8 @@ linters:
       forbid:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$
           msg: the kernel and the agent get the time as an input
+        - pattern: ^context\.(With|AfterFunc)
+          msg: the kernel and the agent wait for nothing
     depguard:
       rules:
         pure:
@@ -55,7 +57,6 @@ linters:
             - { pkg: net, desc: the kernel and the agent use no network }
             - { pkg: math/rand, desc: the kernel and the agent use no randomness }
             - { pkg: crypto/rand, desc: the kernel and the agent use no randomness }
-            - { pkg: context, desc: the kernel and the agent wait for nothing }
             - { pkg: golang.org/x/sync, desc: the kernel and the agent start no goroutine }
             - { pkg: smith.example/smith, desc: the kernel and the agent know only the vocabulary }
           allow:
@@ -73,8 +74,13 @@ linters:
           deny:
             - { pkg: smith.example/smith, desc: the journal knows no record type }
           allow: [smith.example/smith/internal/limits, smith.example/smith/internal/journal]
+        store:
+          files: ["**/internal/store/**", "!$test"]
+          list-mode: lax
+          deny:
+            - { pkg: smith.example/smith/internal/host, desc: imports point down }
         host:
-          files: ["**/internal/host/**", "!$test"]
+          files: ["**/internal/host/**", "**/internal/store/**", "!$test"]
           list-mode: lax
           deny:
             - { pkg: smith.example/smith/internal/provider, desc: the host knows no vendor }
@@ -94,6 +100,7 @@ linters:
             - { pkg: smith.example/smith/internal/host, desc: frontends reach a session through package smith }
             - { pkg: smith.example/smith/internal/agent, desc: frontends reach a session through package smith }
             - { pkg: smith.example/smith/internal/kernel, desc: frontends reach a session through package smith }
+            - { pkg: smith.example/smith/internal/store, desc: frontends reach a session through package smith }
             - { pkg: smith.example/smith/internal/journal, desc: frontends reach a session through package smith }
         lua:
           files: ["!**/internal/extension/lua/**"]

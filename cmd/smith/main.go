@@ -4,9 +4,11 @@ package main
 import (
 	"os"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/frontend/cli"
 )
 
 func main() {
+	smith.RunHelper()
 	os.Exit(cli.Main(os.Args[1:]))
 }

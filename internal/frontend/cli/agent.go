@@ -132,11 +132,7 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 	if streams.Keyboard != nil {
 		defer streams.Keyboard.Close()
 	}
-	err = print.Run(ctx, print.Options{Session: in.options, Open: opener(f.fork, f.name), Prompts: prompts, Streams: streams})
-	if errors.Is(err, session.ErrNeedsDecision) && !strings.Contains(err.Error(), "reconcile") {
-		return fmt.Errorf("%w; run `smith reconcile`, or give a new prompt", err)
-	}
-	return err
+	return print.Run(ctx, print.Options{Session: in.options, Open: opener(f.fork, f.name), Prompts: prompts, Streams: streams})
 }
 
 func (in *invocation) interactive() bool { return isTerminal(in.stdin) && isTerminal(in.stdout) }

@@ -40,13 +40,13 @@ Check what happened, record it, and go on with smith -c -p.`
 		flags.String("work", "", "decide only on the work with this `ID`")
 		flags.String("receipt", "", "record `TEXT` as the evidence, such as a deployment's id")
 		plugins := flags.StringArrayP("extension", "e", nil, "load the plugin at `PATH`, as the run did")
-		return func(ctx context.Context, in *invocation, path string, asJSON bool) error {
+		return func(ctx context.Context, in *invocation, asJSON bool) error {
 			action, err := chosenAction(flags)
 			if err != nil {
 				return err
 			}
 			in.options.Plugins.Paths = *plugins
-			s, err := in.open(ctx, path, action == nil)
+			s, err := in.openExisting(ctx, action == nil)
 			if err != nil {
 				return err
 			}

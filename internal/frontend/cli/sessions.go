@@ -18,8 +18,8 @@ import (
 const sessionHelp = `SESSION is an id, the start of an id, or a path. It defaults to the latest
 session of the working directory.`
 
-// sessionAction is a subcommand's work on the session in the file at path.
-type sessionAction func(ctx context.Context, in *invocation, path string, asJSON bool) error
+// sessionAction is a subcommand's work on the session that the options name.
+type sessionAction func(ctx context.Context, in *invocation, asJSON bool) error
 
 // sessionCommand makes a subcommand that takes one session, and has --json.
 func sessionCommand(name, summary, help string, setup func(*pflag.FlagSet) sessionAction) command {
@@ -28,15 +28,11 @@ func sessionCommand(name, summary, help string, setup func(*pflag.FlagSet) sessi
 		setup: func(flags *pflag.FlagSet) action {
 			run, asJSON, dir := setup(flags), jsonFlag(flags), sessionDirFlag(flags)
 			return func(ctx context.Context, in *invocation, args []string) error {
-				if err := atMost(1, args); err != nil {
+				if err := in.chooseSession(args); err != nil {
 					return err
 				}
 				in.options.SessionDir = *dir
-				path, err := in.locate(append(args, "")[0])
-				if err != nil {
-					return err
-				}
-				return run(ctx, in, path, *asJSON)
+				return run(ctx, in, *asJSON)
 			}
 		},
 	}
@@ -46,15 +42,23 @@ func sessionDirFlag(flags *pflag.FlagSet) *string {
 	return flags.String("session-dir", "", "look for sessions in `DIR`")
 }
 
-func (in *invocation) locate(name string) (string, error) {
-	o := in.options
-	o.Session = name
-	return smith.Locate(o)
+// chooseSession has the options name the session in args, if there is one.
+func (in *invocation) chooseSession(args []string) error {
+	if len(args) > 0 {
+		if in.options.Session = args[0]; args[0] == "" {
+			return usagef("the session's name is empty")
+		}
+	}
+	return atMost(1, args)
 }
 
-func (in *invocation) open(ctx context.Context, path string, readOnly bool) (session.Session, error) {
+// openExisting opens the session that the options name, or else the latest.
+func (in *invocation) openExisting(ctx context.Context, readOnly bool) (s session.Session, err error) {
 	o := in.options
-	o.Session, o.ReadOnly = path, readOnly
+	if o.Session, err = smith.Locate(o); err != nil {
+		return nil, err
+	}
+	o.ReadOnly = readOnly
 	return smith.Open(ctx, o)
 }
 

@@ -36,17 +36,17 @@ work. It only reads, so the session may be in use.`
 		flags.StringVar(&f.at, "at", "", "print the branch that ends at `ENTRY`")
 		flags.BoolVar(&f.full, "full", false, "add reasoning, hidden entries, and all of each call and result")
 		flags.BoolVarP(&f.follow, "follow", "f", false, "keep printing what is added, until interrupted")
-		return func(ctx context.Context, in *invocation, path string, asJSON bool) error {
+		return func(ctx context.Context, in *invocation, asJSON bool) error {
 			if err := cmp.Or(exclusive(flags, "tree", "at", "follow"), notEmpty(flags, "at")); err != nil {
 				return err
 			}
-			return in.show(ctx, path, f, asJSON)
+			return in.show(ctx, f, asJSON)
 		}
 	})
 }
 
-func (in *invocation) show(ctx context.Context, path string, f showFlags, asJSON bool) error {
-	s, err := in.open(ctx, path, true)
+func (in *invocation) show(ctx context.Context, f showFlags, asJSON bool) error {
+	s, err := in.openExisting(ctx, true)
 	if err != nil {
 		return err
 	}

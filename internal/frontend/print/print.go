@@ -110,7 +110,13 @@ type run struct {
 	session  session.Session
 	watcher  *watcher
 	ended    map[session.WorkID]bool
-	switchTo *session.Info
+	switchTo *destination
+}
+
+// destination is the session that a command switches to, with its first prompts.
+type destination struct {
+	Path    string               `json:"path"`
+	Prompts []session.Submission `json:"prompts"`
 }
 
 // submit sees one submission through, and all that it sets going.
@@ -158,9 +164,13 @@ func (r *run) obey(displays []session.Display) error {
 	for _, display := range displays {
 		switch display.Slot {
 		case "switch":
+			if r.switchTo != nil {
+				continue
+			}
 			if err := json.Unmarshal(display.Value, &r.switchTo); err != nil {
 				return fmt.Errorf("cannot switch sessions: %w", err)
 			}
+			r.prompts = append(r.switchTo.Prompts, r.prompts...)
 		case "shutdown":
 			r.prompts = nil
 		}
