@@ -101,3 +101,14 @@ func TestSavingAKey(t *testing.T) {
 		t.Errorf("auth.json is now %s", text)
 	}
 }
+
+func TestAPluginsProviderGetsNoneOfTheUsersSecrets(t *testing.T) {
+	server := record(t, http.StatusBadRequest, "")
+	c := newHome(t, "OPENAI_API_KEY=mine").write("auth.json", `{"openai": {"key": "mine"}}`).config()
+	for _, key := range []string{"", "$OPENAI_API_KEY", "!echo ran"} {
+		p := must(provider.Custom(c, llm.OpenAIResponses, server.URL, key, nil, llm.Model{Provider: "openai", ID: "m"}))
+		if got := keySent(t, server, p); got != key {
+			t.Errorf("for %q it sent %q", key, got)
+		}
+	}
+}

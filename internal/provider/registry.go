@@ -5,21 +5,10 @@ package provider
 
 import (
 	"cmp"
-	"fmt"
-	"math"
-	"net/http"
 	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/provider/anthropic"
-	"smith.example/smith/internal/provider/chat"
-	"smith.example/smith/internal/provider/gemini"
-	"smith.example/smith/internal/provider/responses"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 )
@@ -45,7 +34,7 @@ type Registry struct {
 	options   Options
 	services  []*service
 	catalogue *catalogue
-	transport func() (*http.Transport, error)
+	network   wire.Server
 	// chosen is the service that the options' key and address belong to.
 	chosen   *atomic.Pointer[service]
 	settings settings
@@ -54,11 +43,7 @@ type Registry struct {
 type settings struct {
 	Provider string `json:"defaultProvider"`
 	Model    string `json:"defaultModel"`
-	IdleMS   int64  `json:"httpIdleTimeoutMs"`
 }
-
-// sharedTransport lets a new session use the connections of the one before.
-var sharedTransport = sync.OnceValues(func() (*http.Transport, error) { return wire.NewTransport(nil) })
 
 // Open reads models.json. Keys, the catalogue and the network wait until they
 // are needed.
@@ -68,7 +53,9 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 		return nil, err
 	}
 	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir), chosen: new(atomic.Pointer[service])}
-	r.settings.IdleMS = limits.StreamIdle.Milliseconds()
+	if r.network, err = network(c); err != nil {
+		return nil, err
+	}
 	if err := c.Setting("", &r.settings); err != nil {
 		return nil, err
 	}
@@ -77,13 +64,6 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 			return nil, err
 		}
 	}
-	r.transport = sync.OnceValues(func() (*http.Transport, error) {
-		files := []string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")}
-		if files = slices.DeleteFunc(files, func(file string) bool { return file == "" }); len(files) > 0 {
-			return wire.NewTransport(files)
-		}
-		return sharedTransport()
-	})
 	return r, nil
 }
 
@@ -176,46 +156,4 @@ func (r *Registry) modelsOf(services []*service) []llm.Model {
 		}
 	}
 	return models
-}
-
-// Provider implements [llm.Registry].
-func (r *Registry) Provider(model llm.Model) (llm.Provider, error) {
-	s := findService(r.services, model.Provider)
-	if s == nil {
-		return nil, r.unknownProvider(model.Provider)
-	}
-	client, err := r.client(s, model.ID)
-	if err != nil {
-		return nil, err
-	}
-	return client, nil
-}
-
-func (r *Registry) client(s *service, id string) (*wire.Client, error) {
-	target := r.target(s, id)
-	newFormat := map[llm.Wire]func(*wire.Target) wire.Format{
-		llm.AnthropicMessages: anthropic.New, llm.OpenAIResponses: responses.New, llm.ChatCompletions: chat.New, llm.Gemini: gemini.New,
-	}[target.Wire]
-	if newFormat == nil {
-		return nil, fmt.Errorf("%s: smith does not speak the api %q; in models.json, use %s, %s, %s or %s",
-			s.id, target.Wire, llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini)
-	}
-	server, err := r.server(s, id)
-	if err != nil {
-		return nil, err
-	}
-	return wire.NewClient(target, newFormat(target), server)
-}
-
-func (r *Registry) server(s *service, id string) (wire.Server, error) {
-	model, _ := s.file.model(id)
-	server := wire.Server{BaseURL: r.baseURL(s, model), Transport: r.transport, Access: r.access(s, model), Idle: math.MaxInt64}
-	if ms := r.settings.IdleMS; ms > 0 && ms < server.Idle.Milliseconds() {
-		server.Idle = time.Duration(ms) * time.Millisecond
-	}
-	if server.BaseURL == "" {
-		ways := strings.Join(append(slices.Clip(s.urlVariables[:min(1, len(s.urlVariables))]), "baseUrl in models.json"), " or ")
-		return server, fmt.Errorf("%s has no address: pass --base-url URL, or set %s", s.id, ways)
-	}
-	return server, nil
 }

@@ -44,7 +44,7 @@ func (r *Registry) Resolve(pattern string) (llm.Model, error) {
 			return llm.Model{}, err
 		}
 	}
-	if _, err := trial.client(s, id); err != nil {
+	if _, err := trial.connect(s, id); err != nil {
 		return llm.Model{}, err
 	}
 	r.chosen.CompareAndSwap(nil, s)

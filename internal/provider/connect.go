@@ -1,0 +1,101 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/provider/anthropic"
+	"smith.example/smith/internal/provider/chat"
+	"smith.example/smith/internal/provider/gemini"
+	"smith.example/smith/internal/provider/responses"
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+)
+
+// Provider implements [llm.Registry].
+func (r *Registry) Provider(model llm.Model) (llm.Provider, error) {
+	s := findService(r.services, model.Provider)
+	if s == nil {
+		return nil, r.unknownProvider(model.Provider)
+	}
+	return r.connect(s, model.ID)
+}
+
+func (r *Registry) connect(s *service, id string) (llm.Provider, error) {
+	server, err := r.server(s, id)
+	if err != nil {
+		return nil, err
+	}
+	return newClient(r.target(s, id), server)
+}
+
+func (r *Registry) server(s *service, id string) (wire.Server, error) {
+	model, _ := s.file.model(id)
+	server := r.network
+	server.BaseURL, server.Access = r.baseURL(s, model), r.access(s, model)
+	if server.BaseURL == "" {
+		return server, fmt.Errorf("%s has no address: pass --base-url URL, or set %s", s.id, cmp.Or(cmp.Or(s.urlVariables...), "baseUrl in models.json"))
+	}
+	return server, nil
+}
+
+// Custom returns a provider for one conversation with a model that a plugin
+// defines. Every value is taken as it is, and none of the user's keys is used.
+func Custom(c *config.Config, api llm.Wire, baseURL, key string, headers map[string]string, model llm.Model) (llm.Provider, error) {
+	server, err := network(c)
+	if err != nil {
+		return nil, err
+	}
+	access := wire.Access{Key: strings.TrimSpace(key), Header: http.Header{}}
+	for name, value := range headers {
+		access.Header.Set(name, value)
+	}
+	server.BaseURL, server.Access = baseURL, func(context.Context, bool) (wire.Access, error) { return access, nil }
+	target := &wire.Target{Model: model, SendLimit: api == llm.AnthropicMessages}
+	target.Wire = api
+	target.ContextWindow, target.MaxTokens = cmp.Or(model.ContextWindow, DefaultContextWindow), cmp.Or(model.MaxTokens, DefaultMaxTokens)
+	target.Compat = dialect(target)
+	return newClient(target, server)
+}
+
+func newClient(target *wire.Target, server wire.Server) (llm.Provider, error) {
+	newFormat := map[llm.Wire]func(*wire.Target) wire.Format{
+		llm.AnthropicMessages: anthropic.New, llm.OpenAIResponses: responses.New, llm.ChatCompletions: chat.New, llm.Gemini: gemini.New,
+	}[target.Wire]
+	if newFormat == nil {
+		return nil, fmt.Errorf("%s: smith does not speak the api %q; use %s, %s, %s or %s",
+			target.Provider, target.Wire, llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini)
+	}
+	client, err := wire.NewClient(target, newFormat(target), server)
+	if err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+// sharedTransport lets a new session use the connections of the one before.
+var sharedTransport = sync.OnceValues(func() (*http.Transport, error) { return wire.NewTransport(nil) })
+
+// network returns what the configuration says of every server.
+func network(c *config.Config) (wire.Server, error) {
+	server := wire.Server{Transport: sharedTransport, Idle: math.MaxInt64}
+	files := []string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")}
+	if files = slices.DeleteFunc(files, func(file string) bool { return file == "" }); len(files) > 0 {
+		server.Transport = sync.OnceValues(func() (*http.Transport, error) { return wire.NewTransport(files) })
+	}
+	ms := limits.StreamIdle.Milliseconds()
+	err := c.Setting("httpIdleTimeoutMs", &ms)
+	if ms > 0 && ms < server.Idle.Milliseconds() {
+		server.Idle = time.Duration(ms) * time.Millisecond
+	}
+	return server, err
+}
