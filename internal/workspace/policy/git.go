@@ -76,6 +76,7 @@ func (g *gitPlaces) addRepository(dir, worktree string) {
 	}
 	for _, linked := range subdirectories(dir + "/worktrees") {
 		g.guard(linked, "config.worktree", "commondir", "gitdir")
+		g.addSubmodules(linked + "/modules")
 		if link := readGitFile(linked + "/gitdir"); filepath.Base(link) == ".git" {
 			g.places = append(g.places, place{path: follow(linked, link), kind: gitControl})
 		}
