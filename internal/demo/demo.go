@@ -37,21 +37,18 @@ echo "ok: sum.sh 2 3 4 gave 9"
 // options of a session that works on it. All that the session writes is under
 // root too, and none of the user's configuration is read.
 func Prepare(root string) (smith.Options, error) {
-	project := filepath.Join(root, "project")
+	home, project := filepath.Join(root, "home"), filepath.Join(root, "project")
 	err := errors.Join(
+		os.Mkdir(home, 0o700),
 		os.Mkdir(project, 0o755),
 		// The marker keeps a repository around root from being taken for the project.
 		os.Mkdir(filepath.Join(project, ".git"), 0o755),
 		os.WriteFile(filepath.Join(project, "sum.sh"), []byte(buggyScript), 0o644),
 		os.WriteFile(filepath.Join(project, "test.sh"), []byte(testScript), 0o644),
 	)
-	env := append(os.Environ(), "SMITH_CONFIG_DIR="+filepath.Join(root, "config"))
-	for _, variable := range []string{"XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME"} {
-		env = append(env, variable+"="+filepath.Join(root, "data"))
-	}
 	return smith.Options{
 		Dir:    project,
-		Env:    env,
+		Env:    []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()},
 		Models: smith.ModelOptions{Provider: scripted{}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
 		// The commands are known, so a machine with half a sandbox need not ask.
 		Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},

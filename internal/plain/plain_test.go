@@ -34,7 +34,7 @@ func TestExcerpt(t *testing.T) {
 }
 
 func TestSuggest(t *testing.T) {
-	names := []string{"model", "models", "max-turns", "thinking"}
+	names := []string{"mode", "model", "models", "max-turns", "thinking"}
 	for word, want := range map[string]string{"modle": "model", "MAXTURNS": "max-turns", "think": "thinking", "colour": "", "": ""} {
 		got := plain.Suggest(word, names)
 		if (got == "") != (want == "") || want != "" && !strings.Contains(got, `"`+want+`"`) {

@@ -9,12 +9,16 @@ import (
 // meant by a word that is none of them, or "" if none is near.
 func Suggest(word string, names []string) string {
 	word = strings.ToLower(word)
-	best, least := "", (len(word)+1)/3+1
+	// An edit costs two, and a different length one, which settles ties.
+	best, least := "", 2*((len(word)+1)/3+1)
 	for _, name := range names {
 		lower := strings.ToLower(name)
 		cost := distance(word, lower)
 		if len(word) > 3 && strings.Contains(lower, word) {
 			cost = min(cost, 1)
+		}
+		if cost *= 2; len(lower) != len(word) {
+			cost++
 		}
 		if cost < least {
 			best, least = name, cost

@@ -14,6 +14,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
@@ -45,7 +46,7 @@ type Options struct {
 // writes the last answer, and closes the session. It stops at the first
 // failure. If ctx ends, Run aborts the work before it returns.
 func Run(ctx context.Context, o Options) error {
-	r := run{streams: o.Streams, prompts: o.Prompts}
+	r := run{streams: o.Streams, prompts: o.Prompts, maxCost: o.Session.MaxCost}
 	if len(r.prompts) == 0 {
 		r.prompts = []session.Submission{resume()}
 	}
@@ -106,6 +107,8 @@ type run struct {
 	streams Streams
 	prompts []session.Submission // those not yet submitted
 	answer  string
+	output  string // of this submission's command
+	maxCost float64
 
 	session  session.Session
 	watcher  *watcher
@@ -123,6 +126,10 @@ type destination struct {
 func (r *run) submit(ctx context.Context, s session.Submission) error {
 	receipt, err := r.session.Submit(ctx, s)
 	if err != nil {
+		return err
+	}
+	r.output = ""
+	if err := r.checkPrice(ctx); err != nil {
 		return err
 	}
 	if receipt.Repeated && receipt.Outcome == nil {
@@ -159,6 +166,21 @@ func (r *run) submit(ctx context.Context, s session.Submission) error {
 	}
 }
 
+// checkPrice warns of a bound on cost that can never be reached.
+func (r *run) checkPrice(ctx context.Context) error {
+	if r.maxCost == 0 {
+		return nil
+	}
+	view, err := r.session.Inspect(ctx, session.Query{Snapshot: true})
+	if err != nil {
+		return err
+	}
+	if model := view.Snapshot.Model; model.ID != "" && model.Price == (llm.Price{}) {
+		r.watcher.warn([]string{"--max-cost has no effect, as " + model.Ref() + " has no known price; give it a cost in models.json, or use --max-turns"})
+	}
+	return nil
+}
+
 // obey notes a plugin's request to leave the session, or to exit.
 func (r *run) obey(displays []session.Display) error {
 	for _, display := range displays {
@@ -185,13 +207,16 @@ func (r *run) take(outcome session.Outcome) error {
 	case outcome.Result != session.Done && outcome.Result != "":
 		return errors.New(cmp.Or(outcome.Error, "the work was "+string(outcome.Result)))
 	case outcome.Answer != 0:
-		r.answer = outcome.Text
+		// A command that waits for its own prompt ends its output with the answer.
+		if !strings.HasSuffix(r.output, outcome.Text) {
+			r.answer = outcome.Text
+		}
 		return nil
 	case outcome.Text == "":
 		return nil
 	}
 	err := errors.Join(r.write(r.answer), r.write(outcome.Text))
-	r.answer = ""
+	r.answer, r.output = "", outcome.Text
 	return err
 }
 
