@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"sync"
@@ -49,7 +50,7 @@ func (e *engine) Load(c *api.Call) error {
 	v.modules = openBundle(e.source, e.bundle())
 	e.vm.Store(v)
 	return v.run(&task{call: c, limit: e.limit}, func(th *thread) error {
-		setup, ok := th.require(EntryFile, e.source.Name).(*glua.LFunction)
+		setup, ok := th.require(cmp.Or(e.source.Main, EntryFile), e.source.Name).(*glua.LFunction)
 		if !ok {
 			return fmt.Errorf("%s must end with: return function(smith) ... end", e.source.chunkName(EntryFile))
 		}

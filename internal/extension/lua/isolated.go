@@ -43,7 +43,9 @@ func (e *isolated) Load(c *api.Call) error {
 	}
 	load := &message{Op: opLoad, ID: p.lastID.Add(1), Source: e.source, Limit: e.key.limits.Compute}
 	if bundle, found := e.cache.Get(); found {
-		load.Bundle, load.Source = bundle, &Source{Name: e.source.Name, Single: e.source.Single}
+		compiled := *e.source
+		compiled.Files = nil
+		load.Bundle, load.Source = bundle, &compiled
 	}
 	e.loaded.Store(&instance{p, load.ID})
 	done, err := p.exchange(c, load)

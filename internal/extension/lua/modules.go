@@ -20,12 +20,16 @@ type Source struct {
 	Files map[string]string
 	// Single says that the plugin is a lone file, Name.lua, held as [EntryFile].
 	Single bool
+	// Main is the file to run, if that is not [EntryFile].
+	Main string
 }
 
 // chunkName is what error messages call a file.
 func (s *Source) chunkName(file string) string {
-	if s.Single {
+	if s.Single && file == EntryFile {
 		return s.Name + ".lua"
+	} else if s.Single {
+		return file
 	}
 	return s.Name + "/" + file
 }

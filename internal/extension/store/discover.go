@@ -56,7 +56,11 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 		}
 	}
 	for _, path := range o.Paths {
-		p, err := Read(c.Path(path))
+		read := Read
+		if strings.HasSuffix(path, testSuffix) {
+			read = readForTest
+		}
+		p, err := read(c.Path(path))
 		if err == nil {
 			plugin := p.isolate(c, bounds)
 			plugin.Required = true
@@ -83,20 +87,20 @@ func nameTaken(name string) error {
 	return fmt.Errorf("a built-in plugin is named %q; give this one another name", name)
 }
 
-func builtIn(c *config.Config, embedded fs.FS) (plugins []*api.Plugin, err error) {
-	if embedded == nil {
+func builtIn(c *config.Config, root fs.FS) (plugins []*api.Plugin, err error) {
+	if root == nil {
 		return nil, nil
 	}
-	folders, err := fs.ReadDir(embedded, ".")
+	folders, err := fs.ReadDir(root, ".")
 	if err != nil {
 		return nil, err
 	}
 	for _, folder := range folders {
 		p := &Package{Manifest: Manifest{Name: folder.Name()}, Path: builtInSource, files: map[string]string{}}
-		files, err := fs.ReadDir(embedded, p.Name)
+		files, err := fs.ReadDir(root, p.Name)
 		for i := 0; err == nil && i < len(files); i++ {
 			var data []byte
-			data, err = fs.ReadFile(embedded, p.Name+"/"+files[i].Name())
+			data, err = fs.ReadFile(root, p.Name+"/"+files[i].Name())
 			p.files[files[i].Name()] = unsafe.String(unsafe.SliceData(data), len(data))
 		}
 		if err != nil {

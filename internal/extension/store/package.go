@@ -48,6 +48,8 @@ type Package struct {
 	Hash string
 
 	single bool
+	// main is the file that runs first, when tests stand in front of init.lua.
+	main string
 	// files holds the Lua files and the manifest, as UTF-8 with LF line ends.
 	files map[string]string
 }
@@ -207,9 +209,11 @@ func hashFiles(files map[string]string) string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// source is the plugin's code, without its tests.
+// source is the plugin's code, without its tests unless they are being run.
 func (p *Package) source() *lua.Source {
 	files := maps.Clone(p.files)
-	maps.DeleteFunc(files, func(name, _ string) bool { return name == manifestFile || strings.HasSuffix(name, testSuffix) })
-	return &lua.Source{Name: p.Name, Files: files, Single: p.single}
+	maps.DeleteFunc(files, func(name, _ string) bool {
+		return name == manifestFile || p.main == "" && strings.HasSuffix(name, testSuffix)
+	})
+	return &lua.Source{Name: p.Name, Files: files, Single: p.single, Main: p.main}
 }

@@ -1,0 +1,89 @@
+package store
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"smith.example/smith/docs"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/api"
+)
+
+//go:embed template harness.lua
+var authoring embed.FS
+
+// New writes a working plugin, with a test and an editor's annotations, into a new folder.
+func New(builtIn fs.FS, dir string) error {
+	name := filepath.Base(dir)
+	if err := checkName(name); err != nil {
+		return err
+	}
+	if _, err := fs.Stat(builtIn, name); err == nil {
+		return nameTaken(name)
+	}
+	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s exists already; choose another name", dir)
+	}
+	return writeFiles(dir, map[string]string{
+		entryFile:            embedded(authoring, "template/init.lua"),
+		"init_test.lua":      embedded(authoring, "template/init_test.lua"),
+		manifestFile:         fmt.Sprintf("{\n  \"name\": %q,\n  \"description\": \"\",\n  \"version\": \"0.1.0\",\n  \"capabilities\": []\n}\n", name),
+		".luarc.json":        "{\n  \"runtime.version\": \"LuaJIT\",\n  \"workspace.library\": [\".types\"]\n}\n",
+		".types/smith.d.lua": embedded(docs.FS, "smith.d.lua"),
+		".types/test.lua":    embedded(authoring, "harness.lua"),
+	})
+}
+
+func embedded(files embed.FS, name string) string {
+	data, _ := files.ReadFile(name) // the compiler has seen to it that the file is there
+	return string(data)
+}
+
+// TestCommandPrefix begins the command that runs a test. Its description is the test's name.
+const TestCommandPrefix = "test-case-"
+
+// Tests lists the paths of a plugin's test files. As one of [Options.Paths],
+// each loads the plugin with a command for each of its tests.
+func (p *Package) Tests() (paths []string) {
+	if p.single {
+		beside := strings.TrimSuffix(p.Path, filepath.Ext(p.Path)) + testSuffix
+		if _, err := os.Stat(beside); err == nil {
+			paths = append(paths, beside)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.files)) {
+		if strings.HasSuffix(name, testSuffix) && !strings.Contains(name, "/") {
+			paths = append(paths, filepath.Join(p.Path, name))
+		}
+	}
+	return paths
+}
+
+// readForTest reads the plugin that a test file belongs to: its folder's, or
+// else the file that it is named after.
+func readForTest(testFile string) (*Package, error) {
+	subject := filepath.Dir(testFile)
+	if _, err := os.Stat(filepath.Join(subject, entryFile)); err != nil {
+		subject = strings.TrimSuffix(testFile, testSuffix) + ".lua"
+	}
+	p, err := Read(subject)
+	if err != nil {
+		return nil, err
+	}
+	test := filepath.Base(testFile)
+	if p.files[test], err = config.ReadText(testFile); err != nil {
+		return nil, err
+	}
+	p.files["(harness).lua"] = embedded(authoring, "harness.lua")
+	p.files["(main).lua"] = fmt.Sprintf(`return function(smith) require("(harness)")(smith, require(%q), require(%q)) end`, p.Name, strings.TrimSuffix(test, ".lua"))
+	p.main, p.Hash = "(main).lua", hashFiles(p.files)
+	p.Capabilities = append(p.Capabilities, string(api.Tools))
+	return p, nil
+}

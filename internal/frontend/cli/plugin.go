@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith"
+	"smith.example/smith/docs"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/session"
+)
+
+func pluginCommand() command {
+	return command{
+		name:    "plugin",
+		args:    "new|test|install|list|remove|docs",
+		summary: "write, test and install plugins",
+		help: `  new NAME         write a small working plugin into a new folder
+  test [PATH]      load a plugin, and run its *_test.lua files
+  install SOURCE   copy one in from a path or a git URL[#REF], pinned by its hash
+  list             show the installed plugins, and what they may do
+  remove NAME      delete one, and its grants
+  docs [PAGE]      print the guide; "api" is the reference
+
+To try a plugin without installing it: smith -e PATH`,
+		setup: func(flags *pflag.FlagSet) action {
+			yes := flags.BoolP("yes", "y", false, "with install, grant what the plugin asks for")
+			hash := flags.String("hash", "", "with install, refuse a plugin that has another `HASH`")
+			force := flags.Bool("force", false, "with remove, delete a plugin that was written or changed by hand")
+			asJSON := jsonFlag(flags)
+			return func(ctx context.Context, in *invocation, args []string) error {
+				if len(args) > 2 {
+					return usagef("unexpected argument %q; smith plugin %s takes at most one", args[2], args[0])
+				}
+				args = append(args, "", "")
+				verb, arg := args[0], args[1]
+				if needs := map[string]string{"new": "a name", "install": "a path or a git URL", "remove": "a name"}[verb]; needs != "" && arg == "" {
+					return usagef("smith plugin %s needs %s", verb, needs)
+				}
+				switch verb {
+				case "new":
+					return in.newPlugin(arg)
+				case "test":
+					return in.testPlugin(ctx, cmp.Or(arg, "."))
+				case "install":
+					return in.installPlugin(ctx, smith.PluginInstall{Source: arg, Hash: *hash}, *yes)
+				case "list", "":
+					return in.listPlugins(*asJSON)
+				case "remove":
+					return in.removePlugin(arg, *force)
+				case "docs":
+					return in.showManual(cmp.Or(arg, "plugins"))
+				}
+				return usagef("smith plugin takes new, test, install, list, remove or docs, not %q", verb)
+			}
+		},
+	}
+}
+
+// say prints lines that may hold a plugin's own words.
+func (in *invocation) say(format string, args ...any) error {
+	_, err := fmt.Fprintln(in.stdout, plain.Text(fmt.Sprintf(format, args...)))
+	return err
+}
+
+func (in *invocation) newPlugin(dir string) error {
+	if err := smith.NewPlugin(in.options, dir); err != nil {
+		return err
+	}
+	return in.say("Wrote %s/init.lua. Next:\n  smith plugin test %[1]s\n  smith -e %[1]s -p /greet\n  smith plugin install %[1]s", dir)
+}
+
+func (in *invocation) testPlugin(ctx context.Context, path string) error {
+	report, err := smith.TestPlugin(ctx, in.options, path)
+	if err != nil {
+		return err
+	}
+	lines, failed := []string{fmt.Sprintf("%s loads, and registers %s", report.Name, cmp.Or(strings.Join(report.Registers, ", "), "no tool or command"))}, 0
+	for _, test := range report.Tests {
+		if test.Failure == "" {
+			lines = append(lines, "ok    "+test.Name)
+		} else {
+			lines, failed = append(lines, "FAIL  "+test.Name, "      "+test.Failure), failed+1
+		}
+		for _, printed := range test.Printed {
+			lines = append(lines, "      "+printed)
+		}
+	}
+	summary := fmt.Sprintf("%d passed, %d failed", len(report.Tests)-failed, failed)
+	if len(report.Tests) == 0 {
+		summary = "It has no *_test.lua file."
+	}
+	if err := in.say("%s\n%s", strings.Join(lines, "\n"), summary); err != nil || failed == 0 {
+		return err
+	}
+	return exitStatus(exitFailed)
+}
+
+func (in *invocation) installPlugin(ctx context.Context, install smith.PluginInstall, yes bool) error {
+	install.Grant = func(name string, asked []smith.Capability) error {
+		fmt.Fprintf(in.stderr, "%s asks to:\n", name)
+		for _, capability := range asked {
+			fmt.Fprintln(in.stderr, "  "+plain.Line(capability.Meaning+" ("+capability.Name+")"))
+		}
+		if yes {
+			return nil
+		}
+		if !isTerminal(in.stdin) {
+			return session.Errorf(session.ErrNeedsDecision, "nothing was installed; to grant that, add --yes")
+		}
+		fmt.Fprint(in.stderr, "Grant that? [y/N] ")
+		answer, err := await(ctx, func() (string, error) { return bufio.NewReader(in.stdin).ReadString('\n') })
+		if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+			return errors.New("nothing was installed")
+		}
+		return err
+	}
+	p, err := smith.InstallPlugin(ctx, in.options, install)
+	if err != nil {
+		return err
+	}
+	return in.say("Installed %s at %s\nHash: %s\nSessions that are open take it up at /reload.", p.Name, p.Path, p.Hash)
+}
+
+func (in *invocation) listPlugins(asJSON bool) error {
+	if _, err := in.config(); err != nil { // for its word on an untrusted project
+		return err
+	}
+	installed, err := smith.InstalledPlugins(in.options)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return in.printJSON(installed)
+	case len(installed) == 0:
+		return in.say("No plugin is installed. `smith plugin new NAME` starts one.")
+	}
+	table := tabwriter.NewWriter(in.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "NAME\tVERSION\tCAPABILITIES\tHASH\tFROM")
+	for _, p := range installed {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%.12s\t%s\n", plain.Line(p.Name), plain.Excerpt(cmp.Or(p.Version, "-"), 20),
+			plain.Line(cmp.Or(strings.Join(p.Capabilities, ","), "-")), cmp.Or(p.Hash, "-"), plain.Line(cmp.Or(p.Source, p.Path)))
+	}
+	err = table.Flush()
+	for _, p := range installed {
+		if p.Problem != "" {
+			in.warn("%s is not loaded: %s", p.Name, p.Problem)
+		}
+	}
+	return err
+}
+
+func (in *invocation) removePlugin(name string, force bool) error {
+	path, deleted, err := smith.RemovePlugin(in.options, name, force)
+	if err != nil {
+		return err
+	}
+	if !deleted {
+		return in.say("Took back the grants of %s. It is the project's, so its files stay.", path)
+	}
+	return in.say("Removed %s", path)
+}
+
+func (in *invocation) showManual(page string) error {
+	page = strings.TrimSuffix(strings.ToLower(page), ".md")
+	for _, name := range []string{page + ".md", "plugin-" + page + ".md"} {
+		if text, err := docs.FS.ReadFile(name); err == nil {
+			_, err = in.stdout.Write(text)
+			return err
+		}
+	}
+	pages, _ := fs.Glob(docs.FS, "*.md")
+	return usagef("there is no page %q; there are %s", page, strings.ReplaceAll(strings.Join(pages, ", "), ".md", ""))
+}

@@ -1,0 +1,134 @@
+package smith
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/plugins"
+)
+
+// InstalledPlugin is a plugin in the user's or a trusted project's plugins folder.
+type InstalledPlugin struct {
+	Name        string `json:"name"`
+	Version     string `json:"version,omitempty"`
+	Description string `json:"description,omitempty"`
+	Path        string `json:"path"`
+	// Source is the path or URL that it was copied from, and Commit the URL's commit.
+	Source string `json:"source,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Hash covers its code and manifest.
+	Hash         string   `json:"hash,omitempty"`
+	Capabilities []string `json:"capabilities"`
+	// Problem says why it is not loaded.
+	Problem string `json:"problem,omitempty"`
+}
+
+func describeInstalled(f *store.Found) InstalledPlugin {
+	p := InstalledPlugin{
+		Name: f.Name, Version: f.Version, Description: f.Description, Path: f.Path,
+		Source: f.Record.Source, Commit: f.Record.Commit, Hash: f.Hash, Capabilities: append([]string{}, f.Capabilities...),
+	}
+	if f.Problem != nil {
+		p.Problem = f.Problem.Error()
+	}
+	return p
+}
+
+// InstalledPlugins lists the plugins that [Open] would find, in load order.
+func InstalledPlugins(o Options) ([]InstalledPlugin, error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return nil, err
+	}
+	found, err := store.List(c)
+	list := make([]InstalledPlugin, len(found))
+	for i := range found {
+		list[i] = describeInstalled(&found[i])
+	}
+	return list, err
+}
+
+// PluginInstall says what to install.
+type PluginInstall struct {
+	// Source is a path, or a git URL with an optional "#branch", "#tag" or "#commit".
+	Source string
+	// Hash, if set, is the hash that the plugin must have.
+	Hash string
+	// Grant is asked when the plugin wants capabilities that it has not been
+	// granted before. It refuses with an error; a nil Grant refuses too.
+	Grant func(name string, asked []Capability) error
+}
+
+// Capability is something that a plugin asks to be allowed, and what that means.
+type Capability struct{ Name, Meaning string }
+
+// InstallPlugin copies a plugin into the user's plugins folder, pinned by its
+// hash. One that is in a plugins folder already stays there, and is granted
+// what it asks for.
+func InstallPlugin(ctx context.Context, o Options, install PluginInstall) (InstalledPlugin, error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return InstalledPlugin{}, err
+	}
+	pending, err := store.Prepare(ctx, c, plugins.FS, install.Source)
+	if err == nil {
+		err = install.approve(pending)
+	}
+	if err != nil {
+		return InstalledPlugin{}, err
+	}
+	installed, err := pending.Commit()
+	if err != nil {
+		return InstalledPlugin{}, err
+	}
+	return describeInstalled(installed), nil
+}
+
+func (install PluginInstall) approve(pending *store.Installation) error {
+	if install.Hash != "" && !strings.EqualFold(install.Hash, pending.Hash) {
+		return fmt.Errorf("%s has the hash %s, not the one asked for; nothing was installed", pending.Name, pending.Hash)
+	}
+	if len(pending.Asks) == 0 {
+		return nil
+	}
+	if install.Grant == nil {
+		return fmt.Errorf("%s asks for %s, and there is nobody to grant that", pending.Name, strings.Join(pending.Asks, ", "))
+	}
+	asked := make([]Capability, len(pending.Asks))
+	for i, name := range pending.Asks {
+		whole, scope, narrowed := strings.Cut(name, ":")
+		asked[i] = Capability{name, api.Capabilities()[api.Capability(whole)]}
+		if narrowed {
+			asked[i].Meaning += ", only " + scope
+		}
+	}
+	return install.Grant(pending.Name, asked)
+}
+
+// RemovePlugin deletes a plugin from the user's plugins folder, with its
+// grants. One that was written or changed there needs force. A project's plugin
+// is not deleted, and only loses its grants. Its state stays in sessions.
+func RemovePlugin(o Options, name string, force bool) (path string, deleted bool, err error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return "", false, err
+	}
+	removed, deleted, err := store.Remove(c, name, force)
+	if err != nil {
+		return "", false, err
+	}
+	return removed.Path, deleted, nil
+}
+
+// NewPlugin writes a small working plugin, with tests, into a new folder.
+func NewPlugin(o Options, dir string) error {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return err
+	}
+	return store.New(plugins.FS, c.Path(dir))
+}
