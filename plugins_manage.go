@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/store"
 	"smith.example/smith/plugins"
 )
@@ -100,11 +99,7 @@ func (install PluginInstall) approve(pending *store.Installation) error {
 	}
 	asked := make([]Capability, len(pending.Asks))
 	for i, name := range pending.Asks {
-		whole, scope, narrowed := strings.Cut(name, ":")
-		asked[i] = Capability{name, api.Capabilities()[api.Capability(whole)]}
-		if narrowed {
-			asked[i].Meaning += ", only " + scope
-		}
+		asked[i] = Capability{name, store.Meaning(name)}
 	}
 	return install.Grant(pending.Name, asked)
 }

@@ -41,11 +41,9 @@ func readRecords(c *config.Config) (records map[string]Record, err error) {
 }
 
 // lacks lists the capabilities that a plugin asks for and has not been granted.
+// A whole one does not cover its narrow forms: "env" reads no key, and "env:KEY" does.
 func (r Record) lacks(p *Package) []string {
-	return slices.DeleteFunc(slices.Clone(p.Capabilities), func(asked string) bool {
-		whole, _, _ := strings.Cut(asked, ":")
-		return slices.Contains(r.Grants, asked) || slices.Contains(r.Grants, whole)
-	})
+	return slices.DeleteFunc(slices.Clone(p.Capabilities), func(asked string) bool { return slices.Contains(r.Grants, asked) })
 }
 
 // permits says why a plugin may not run, if it may not.

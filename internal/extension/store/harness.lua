@@ -45,7 +45,9 @@ return function(smith, setup, tests)
     return {
       ctx = ctx,
       tool = function(name, args)
-        return smith.tools.call(name, args or {})
+        local result, texts = smith.call_tool(name, args or {}), {}
+        for _, block in ipairs(result.content --[[@as smith.Block[] ]] or {}) do texts[#texts + 1] = block.text end
+        return { text = table.concat(texts), is_error = result.is_error, details = result.details }
       end,
       command = function(name, args)
         return (commands[name] or error("the plugin has no command " .. name, 2))(args or "", ctx)

@@ -170,16 +170,32 @@ func (p *Package) readManifest(text string) error {
 	}
 	for i, asked := range p.Capabilities {
 		asked = strings.TrimSpace(asked)
-		name, scope, narrowed := strings.Cut(asked, ":")
-		name = strings.ToLower(name)
-		if _, known := api.Capabilities()[api.Capability(name)]; !known || narrowed && scope == "" {
-			return fmt.Errorf("%s: unknown capability %q; there are %s", at, asked, strings.Join(capabilityNames(), ", "))
+		name, _, _ := strings.Cut(asked, ":")
+		if p.Capabilities[i] = strings.ToLower(name) + asked[len(name):]; Meaning(p.Capabilities[i]) == "" {
+			return fmt.Errorf("%s: unknown capability %q; there are %s, and exec:PROGRAM, http:HOST and env:NAME", at, asked, strings.Join(capabilityNames(), ", "))
 		}
-		p.Capabilities[i] = name + asked[len(name):]
 	}
 	slices.Sort(p.Capabilities)
 	p.Capabilities = slices.Compact(p.Capabilities)
 	return nil
+}
+
+// Meaning says what a capability allows, and is empty if there is no such one.
+// Only those that smith enforces in a narrow form have one.
+func Meaning(capability string) string {
+	name, scope, narrowed := strings.Cut(capability, ":")
+	if !narrowed {
+		return api.Capabilities()[api.Capability(name)]
+	}
+	format := map[api.Capability]string{
+		api.Exec: "run %s in the sandbox",
+		api.HTTP: "make HTTP requests to %s without asking",
+		api.Env:  "read the environment variable %s, even if it is a secret",
+	}[api.Capability(name)]
+	if format == "" || scope == "" {
+		return ""
+	}
+	return fmt.Sprintf(format, scope)
 }
 
 func capabilityNames() (names []string) {

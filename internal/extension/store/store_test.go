@@ -130,6 +130,7 @@ func TestABrokenPluginIsNamedAndTheOthersLoad(t *testing.T) {
 		"plugin.json:2:3: not valid JSON":      manifest("{\n  name: 1}"),
 		"capabilities must be a list":          manifest(`{"capabilities": "exec"}`),
 		`unknown capability "shell"`:           manifest(`{"capabilities": ["shell"]}`),
+		`unknown capability "fs.read:src"`:     manifest(`{"capabilities": ["fs.read:src"]}`),
 		`did you mean "capabilities"`:          manifest(`{"capabilites": ["exec"]}`),
 		`"../up" cannot name a plugin`:         manifest(`{"name": "../up"}`),
 		`a built-in plugin is named "tools"`:   manifest(`{"name": "tools"}`),
@@ -175,9 +176,9 @@ func TestGrantsAreAskedAgainOnlyWhenTheyGrow(t *testing.T) {
 	w.write("project/p/init.lua", empty)
 	for _, step := range [][3]string{
 		{`"http"`, "http", "p[http]"},
-		{`"http:example.com"`, "", "p[http:example.com]"},
-		{`"http", "exec"`, "exec http", "p[exec http]"},
-		{`"http", "exec"`, "", "p[exec http]"},
+		{`"http", "http:example.com"`, "http:example.com", "p[http http:example.com]"},
+		{`"http"`, "", "p[http]"},
+		{`"http", "exec"`, "exec", "p[exec http]"},
 	} {
 		w.write("project/p/plugin.json", `{"capabilities": [`+step[0]+`]}`)
 		w.installAsks("p", step[1])
