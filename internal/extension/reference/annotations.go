@@ -31,7 +31,7 @@ func (m *model) annotate(out *strings.Builder, f *function) {
 	names := make([]string, len(f.params))
 	for i, p := range f.params {
 		names[i] = p.name
-		fmt.Fprintf(out, "---@param %s %s\n", p.label(), p.luaType)
+		fmt.Fprintf(out, "---@param %s %s\n", p.label(), enclose(p.luaType))
 	}
 	if f.Fails {
 		fmt.Fprintf(out, "---@return %s? result\n---@return string? message\n", group(f.result))
@@ -44,18 +44,23 @@ func (m *model) annotate(out *strings.Builder, f *function) {
 			if e.answer != "" {
 				returns = ": " + group(e.answer) + "?, string?"
 			}
-			fmt.Fprintf(out, "---@overload fun(event: %q, handler: (fun(event: %s, ctx: %s)%s))\n", e.name, e.payload, contextClass, returns)
+			handler := fmt.Sprintf("fun(event: %s, ctx: %s)%s", e.payload, contextClass, returns)
+			fmt.Fprintf(out, "---@overload fun(event: %q, handler: %s)\n", e.name, enclose(handler))
 		}
 	}
 	fmt.Fprintf(out, "function %s(%s) end\n", f.Title(), strings.Join(names, ", "))
 }
 
-// enclose keeps a function's results from running into what follows.
+// enclose keeps a function's results from running into what follows. Results
+// that begin with a parenthesis need another pair, or it is taken for their list's.
 func enclose(luaType string) string {
-	if strings.HasPrefix(luaType, "fun(") {
-		return "(" + luaType + ")"
+	if !strings.HasPrefix(luaType, "fun(") {
+		return luaType
 	}
-	return luaType
+	if params, results, ok := strings.Cut(luaType, "): ("); ok {
+		luaType = params + "): ((" + results + ")"
+	}
+	return "(" + luaType + ")"
 }
 
 // standardAdditions declares what plugins have beyond LuaJIT's library.

@@ -60,7 +60,9 @@ func describeAPI() *model {
 		for _, p := range params {
 			f.params = append(f.params, field{name: p.Name, luaType: cmp.Or(p.Declared, m.luaType(p.Type)), optional: p.Optional})
 		}
-		if result != nil {
+		if result != nil && m.shorthand(result) != "" {
+			f.result = m.class(result) // smith itself never uses a shorthand
+		} else if result != nil {
 			f.result = m.luaType(result)
 		}
 		m.functions = append(m.functions, f)

@@ -28,6 +28,10 @@ func (m *model) page() string {
 	}
 	for _, owner := range m.owners() {
 		fmt.Fprintf(out, "\n## %s\n\n", owner)
+		if twin := strings.Replace(owner, "ctx.", "smith.", 1); twin != owner && slices.Contains(m.owners(), twin) {
+			fmt.Fprintf(out, "Has the functions of `%s` that need a session.\n", twin)
+			continue
+		}
 		for _, f := range m.functions {
 			if f.owner() == owner {
 				f.describe(out)

@@ -46,7 +46,7 @@ return function(smith, setup, tests)
       ctx = ctx,
       tool = function(name, args)
         local result, texts = smith.call_tool(name, args or {}), {}
-        for _, block in ipairs(result.content --[[@as smith.Block[] ]] or {}) do texts[#texts + 1] = block.text end
+        for _, block in ipairs(result.content --[[@as table]] or {}) do texts[#texts + 1] = block.text end
         return { text = table.concat(texts), is_error = result.is_error, details = result.details }
       end,
       command = function(name, args)

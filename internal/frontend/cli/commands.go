@@ -23,6 +23,7 @@ func commands() []command {
 		verifyCommand(),
 		repairCommand(),
 		replayCommand(),
+		pluginCommand(),
 		trustCommand(),
 		helpCommand(),
 	}
