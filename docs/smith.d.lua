@@ -3,7 +3,7 @@
 
 ---@class smith.Autocomplete
 ---@field trigger string # How the words begin, such as "#".
----@field complete (fun(rest: string, ctx: smith.Context): (string|smith.Choice)[]?) # Gets the word without its trigger. The chosen value replaces the whole word.
+---@field complete (fun(rest: string, ctx: smith.Context): ((string|smith.Choice)[]?)) # Gets the word without its trigger. The chosen value replaces the whole word.
 
 ---@class smith.Block
 ---@field type string
@@ -52,7 +52,7 @@
 ---@field description? string # One line for lists of commands.
 ---@field argument_hint? string # What may follow the name, such as [NAME].
 ---@field handler (fun(args: string, ctx: smith.Context): string?, string?) # Returns the output, or nil and a message to fail.
----@field complete? (fun(prefix: string, ctx: smith.Context): (string|smith.Completion)[]?) # Suggests arguments for what has been typed.
+---@field complete? (fun(prefix: string, ctx: smith.Context): ((string|smith.Completion)[]?)) # Suggests arguments for what has been typed.
 
 ---@class smith.CompactEvent
 ---@field reason "threshold"|"overflow"|"manual" # Why the context is being compacted.
@@ -247,6 +247,7 @@
 ---@field max_depth? integer # How many levels to visit; by default all.
 ---@field limit? integer # The most results; by default 1000.
 ---@field ignored? boolean # Take no notice of ignore files.
+---@field relative? boolean # Give paths relative to the start, not to the working directory.
 ---@field literal? boolean # The pattern is plain text.
 ---@field ignore_case? boolean
 ---@field context? integer # How many lines to give on each side of a match.
@@ -478,7 +479,7 @@
 ---@class smith.ProviderSpec
 ---@field name string # What comes before the slash in its models' names.
 ---@field models (string|smith.ModelSpec)[]
----@field stream (fun(request: smith.ProviderRequest, ctx: smith.Context): (string|smith.ProviderReply|nil), string?) # Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply.
+---@field stream (fun(request: smith.ProviderRequest, ctx: smith.Context): ((string|smith.ProviderReply|nil), string?)) # Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply.
 
 ---@class smith.Question
 ---@field title string
@@ -525,6 +526,7 @@
 ---@field max_depth? integer # How many levels to visit; by default all.
 ---@field limit? integer # The most results; by default 1000.
 ---@field ignored? boolean # Take no notice of ignore files.
+---@field relative? boolean # Give paths relative to the start, not to the working directory.
 
 ---@class smith.SectionSpec
 ---@field name string # Another section's name replaces that section.
@@ -678,7 +680,7 @@
 ---@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply.
 ---@field claims? string # The argument that names a file. Calls on one file run in order.
 ---@field prepare_arguments? (fun(args: table, ctx: smith.Context): table?) # Mends the arguments before they are checked.
----@field execute (fun(args: table, ctx: smith.Context): (string|smith.Result|nil), string?) # Runs the call. Returning nil and a message is an error for the model.
+---@field execute (fun(args: table, ctx: smith.Context): ((string|smith.Result|nil), string?)) # Runs the call. Returning nil and a message is an error for the model.
 ---@field reconcile? (fun(work: smith.Work, ctx: smith.Context): smith.Finding?) # Looks up what became of a call that a crash cut off.
 ---@field render_call? (fun(args: table, ctx: smith.Context): string|table|nil) # Makes the component that shows a call. The arguments have not been checked.
 ---@field render_result? (fun(result: smith.ShownResult, options: smith.RenderOptions, ctx: smith.Context): string|table|nil) # Makes the component that shows a result.
@@ -774,14 +776,14 @@ ctx.ui = {}
 
 ---Handles an event.
 ---@param event string
----@param handler fun(event: any, ctx: smith.Context): any
+---@param handler (fun(event: any, ctx: smith.Context): any)
 ---@overload fun(event: "input", handler: (fun(event: smith.InputEvent, ctx: smith.Context): smith.InputAnswer?, string?))
 ---@overload fun(event: "user_bash", handler: (fun(event: smith.UserBashEvent, ctx: smith.Context): smith.UserBashAnswer?, string?))
----@overload fun(event: "should_stop_after_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): (boolean|smith.StopAnswer)?, string?))
+---@overload fun(event: "should_stop_after_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): ((boolean|smith.StopAnswer)?, string?)))
 ---@overload fun(event: "prepare_next_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): smith.RoundAnswer?, string?))
 ---@overload fun(event: "before_agent_start", handler: (fun(event: smith.PromptEvent, ctx: smith.Context): smith.PromptAnswer?, string?))
----@overload fun(event: "context", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): (smith.Change[]|smith.ContextAnswer)?, string?))
----@overload fun(event: "convert_to_llm", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): (smith.Change[]|smith.ContextAnswer)?, string?))
+---@overload fun(event: "context", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.Change[]|smith.ContextAnswer)?, string?)))
+---@overload fun(event: "convert_to_llm", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.Change[]|smith.ContextAnswer)?, string?)))
 ---@overload fun(event: "before_provider_request", handler: (fun(event: smith.PayloadEvent, ctx: smith.Context): smith.PayloadAnswer?, string?))
 ---@overload fun(event: "tool_call", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context): smith.ToolCallAnswer?, string?))
 ---@overload fun(event: "tool_result", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?, string?))
@@ -814,7 +816,7 @@ function smith.on(event, handler) end
 
 ---Listens on a channel of the bus that plugins share.
 ---@param channel string
----@param listener fun(data: any, ctx: smith.Context)
+---@param listener (fun(data: any, ctx: smith.Context))
 function smith.events.on(channel, listener) end
 
 ---Calls a channel's listeners in turn. One that fails is reported, and the rest go on.
@@ -845,7 +847,7 @@ function smith.set_active_tools(names) end
 ---Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. Needs `tools`.
 ---@param name string
 ---@param args? table<string, any>
----@return string|smith.Block[]|smith.Result
+---@return smith.Result
 function smith.call_tool(name, args) end
 
 ---Adds a slash command, which works in every mode.
@@ -858,7 +860,7 @@ function smith.register_shortcut(shortcut) end
 
 ---Chooses how the notes and custom entries of one type are shown.
 ---@param type string
----@param render fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil
+---@param render (fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil)
 function smith.register_message_renderer(type, render) end
 
 ---Describes the slash commands that plugins have registered.
@@ -1051,13 +1053,13 @@ function smith.time.sleep(milliseconds) end
 
 ---Calls a function once, later. Returns the timer's id. Timers end with the generation.
 ---@param milliseconds number
----@param callback fun(ctx: smith.Context)
+---@param callback (fun(ctx: smith.Context))
 ---@return integer
 function smith.time.after(milliseconds, callback) end
 
 ---Calls a function again and again, until it fails or is cancelled. Returns the timer's id.
 ---@param milliseconds number
----@param callback fun(ctx: smith.Context)
+---@param callback (fun(ctx: smith.Context))
 ---@return integer
 function smith.time.every(milliseconds, callback) end
 
@@ -1403,7 +1405,7 @@ function smith.ui.set_layout(layout) end
 function smith.ui.add_autocomplete(provider) end
 
 ---Sees each key, by name, before the editor does, and takes it by returning true.
----@param handler fun(key: string, ctx: smith.Context): boolean?
+---@param handler (fun(key: string, ctx: smith.Context): boolean?)
 function smith.ui.on_terminal_input(handler) end
 
 ---Returns the working directory.
