@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/llm"
+)
+
+var kills = flag.Int("kills", 40, "how many times TestKilledAtRandomMoments kills smith")
+
+// victim runs the real binary again and again in one project and session.
+type victim struct {
+	*testing.T
+	dir, home string
+	model     *testmodel.Server
+}
+
+func newVictim(t *testing.T) *victim {
+	return &victim{t, t.TempDir(), t.TempDir(), testmodel.Start(t, "")}
+}
+
+func (v *victim) must(err error) {
+	v.Helper()
+	if err != nil {
+		v.Fatal(err)
+	}
+}
+
+func (v *victim) command(args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(v.Context(), "smith", args...)
+	cmd.Dir, cmd.Env = v.dir, append(v.model.Env(), "HOME="+v.home, "PATH="+os.Getenv("PATH"))
+	return cmd
+}
+
+func (v *victim) prompt(text ...string) *exec.Cmd {
+	return v.command(append([]string{"--model", "anthropic/scripted", "--allow", "partial", "-c", "-p"}, text...)...)
+}
+
+func (v *victim) succeed(cmd *exec.Cmd) string {
+	v.Helper()
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		v.Fatalf("%v: %v\n%s", cmd.Args, err, out)
+	}
+	return string(out)
+}
+
+// Each command notes that it ran, and leaves a process that holds a FIFO open.
+const notingCommand = `call bash {"command": "exec 9>alive; echo %d >> ran; sleep 600 >/dev/null 2>&1 & sleep 0.00%d"}` + "\n"
+
+func TestKilledAtRandomMoments(t *testing.T) {
+	t.Parallel()
+	v := newVictim(t)
+	v.must(syscall.Mkfifo(filepath.Join(v.dir, "alive"), 0o600))
+	alive, err := os.OpenFile(filepath.Join(v.dir, "alive"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	v.must(err)
+	defer alive.Close()
+
+	script := "when Begin.\nsay Begun.\n---\nwhen Finish.\nsay Finished.\n---\n"
+	for n := range 200 * *kills {
+		script += fmt.Sprintf("say Step %d.\n"+notingCommand+notingCommand+"---\n", n, 2*n, rand.IntN(10), 2*n+1, rand.IntN(10))
+	}
+	v.must(v.model.Add(script))
+	start := time.Now()
+	v.succeed(v.prompt("Begin."))
+	// The moments follow the machine's speed, from launch to a few rounds in.
+	span := min(2*time.Since(start)+40*time.Millisecond, 300*time.Millisecond)
+
+	for i := range *kills {
+		cmd := v.prompt(fmt.Sprint("Prompt ", i))
+		if i%3 == 2 {
+			cmd = v.prompt()
+		}
+		var stderr strings.Builder
+		cmd.Stderr = &stderr
+		v.must(cmd.Start())
+		timer := time.AfterFunc(rand.N(span), func() { _ = cmd.Process.Kill() })
+		_ = cmd.Wait()
+		// With no prompt, smith may find nothing to finish, or need a decision.
+		if code := cmd.ProcessState.ExitCode(); code != -1 && (i%3 != 2 || code == 1) {
+			t.Fatalf("run %d ended by itself with %d:\n%s", i, code, &stderr)
+		}
+		timer.Stop()
+		_ = alive.SetReadDeadline(time.Now().Add(30 * time.Second))
+		if _, err := alive.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
+			t.Fatalf("a command outlived run %d: %v", i, err)
+		}
+	}
+	v.succeed(v.prompt("Finish."))
+	v.succeed(v.command("verify"))
+	v.succeed(v.command("replay"))
+	v.checkAccount()
+}
+
+// checkAccount compares what the model was told in the end with what happened.
+func (v *victim) checkAccount() {
+	requests := v.model.Requests()
+	last := requests[slices.IndexFunc(requests, func(r *testmodel.Request) bool { return strings.Contains(r.Last(), "Finish.") })]
+	whole := last.String()
+	for i, request := range requests {
+		// A request leaves only once all that it holds is acknowledged.
+		if !strings.HasPrefix(whole, request.String()) {
+			v.Fatalf("part of request %d was lost:\n%s\nThe last one:\n%s", i+1, request, whole)
+		}
+	}
+	noted, _ := os.ReadFile(filepath.Join(v.dir, "ran"))
+	ran := map[string]int{}
+	for n := range strings.FieldsSeq(string(noted)) {
+		if ran[n]++; ran[n] > 1 || !strings.Contains(whole, "echo "+n+" ") {
+			v.Errorf("command %s ran twice, or is not in the session", n)
+		}
+	}
+	numbers, told := map[string]string{}, map[string]int{}
+	for _, m := range last.Messages {
+		for _, call := range m.Calls() {
+			numbers[call.ID] = strings.Fields(call.Text)[4]
+		}
+		if m.Role != llm.ToolResult {
+			continue
+		}
+		word := "finished"
+		for _, other := range []string{"unknown", "never started"} {
+			if strings.Contains(m.Text(), other) {
+				word = other
+			}
+		}
+		if told[word]++; word != "unknown" && (word == "finished") != (ran[numbers[m.CallID]] == 1) {
+			v.Errorf("command %s ran %d times, and the model was told: %s", numbers[m.CallID], ran[numbers[m.CallID]], m.Text())
+		}
+	}
+	v.Logf("%d kills, %d requests, calls: %v", *kills, len(requests), told)
+}
