@@ -5,6 +5,11 @@
 ---@field trigger string # How the words begin, such as "#".
 ---@field complete (fun(rest: string, ctx: smith.Context): ((string|smith.Choice)[]?)) # Gets the word without its trigger. The chosen value replaces the whole word.
 
+---@class smith.BashInput
+---@field command string
+---@field timeout? number # Seconds.
+---@field allow? string[] # The limits of the sandbox that the user is asked to lift.
+
 ---@class smith.Block
 ---@field type string
 ---@field text? string
@@ -105,6 +110,10 @@
 ---@field name? string # The file's name, for the patch.
 ---@field context? integer # Unchanged lines around each change; by default 3.
 
+---@class smith.EditInput
+---@field path string
+---@field edits smith.Replacement[]
+
 ---@class smith.Effect
 ---@field kind string
 ---@field target? string
@@ -201,6 +210,12 @@
 ---@field lossy? boolean # Bytes that are not UTF-8 appear as U+FFFD.
 ---@field image? smith.FileImage # The picture, if the file is one.
 
+---@class smith.FindInput
+---@field pattern string
+---@field path? string
+---@field limit? integer
+---@field maxDepth? integer
+
 ---@class smith.Finding
 ---@field evidence? "applied"|"not-applied" # Whether the effect happened. Absent if the tool cannot tell.
 ---@field receipt? string # The outside record that shows it.
@@ -240,6 +255,16 @@
 ---@class smith.Grant
 ---@field rule string
 ---@field span string
+
+---@class smith.GrepInput
+---@field pattern string
+---@field path? string
+---@field limit? integer
+---@field maxDepth? integer
+---@field glob? string
+---@field ignoreCase? boolean
+---@field literal? boolean
+---@field context? integer # Lines around each match.
 
 ---@class smith.GrepOptions
 ---@field path? string # Where to start; by default the working directory.
@@ -298,6 +323,12 @@
 ---@field plugin string # Its name.
 ---@field source string # Where it comes from.
 ---@field error? string # What went wrong.
+
+---@class smith.LsInput
+---@field path? string
+---@field limit? integer
+---@field recursive? boolean
+---@field maxDepth? integer
 
 ---@class smith.Message
 ---@field role string
@@ -487,8 +518,17 @@
 ---@field body? string|table # A component to show under the title.
 ---@field timeout? integer # Milliseconds after which there is no answer.
 
+---@class smith.ReadInput
+---@field path string
+---@field offset? integer # The first line, from 1.
+---@field limit? integer # The most lines.
+
 ---@class smith.RenderOptions
 ---@field args? table<string, any> # For a result, the call's arguments.
+
+---@class smith.Replacement
+---@field oldText string
+---@field newText string
 
 ---@class smith.Resources
 ---@field skill_paths? string[] # Where skills are.
@@ -635,7 +675,7 @@
 ---@class smith.ToolCallEvent
 ---@field tool_name string # The tool.
 ---@field tool_call_id string # The model's id for the call; empty for a call from a plugin or the user.
----@field input table<string, any> # The arguments.
+---@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
 ---@field read_only? boolean # The tool says that it changes nothing.
 
 ---@class smith.ToolInfo
@@ -662,7 +702,7 @@
 ---@class smith.ToolResultEvent
 ---@field tool_name string # The tool.
 ---@field tool_call_id string # The model's id for the call; empty for a call from a plugin or the user.
----@field input table<string, any> # The arguments.
+---@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
 ---@field read_only? boolean # The tool says that it changes nothing.
 ---@field content smith.Block[] # The result, as earlier handlers left it.
 ---@field details? any # The tool's data.
@@ -734,6 +774,10 @@
 ---@field effects? smith.Effect[]
 ---@field outcome? smith.Outcome
 ---@field since integer
+
+---@class smith.WriteInput
+---@field path string
+---@field content string
 
 ---@class smith.WriteOptions
 ---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.

@@ -230,6 +230,17 @@ func lastAnswer(c *api.Call, in session.Session, receipts []session.Receipt) (an
 	return answer, err
 }
 
+// makeFile commits to a new session, which has no file until then. Its model is
+// recorded if it has one.
+func (o *otherSession) makeFile(c *api.Call, settings session.Settings) error {
+	action := session.Action{Kind: session.Configure, Settings: &settings}
+	if o.Model().ID == "" {
+		action = session.Action{Kind: session.Name}
+	}
+	_, err := o.session.Submit(c.Ctx, session.Submission{Action: &action})
+	return err
+}
+
 func (o *otherSession) handOver(c *api.Call) (answer string, err error) {
 	for len(o.prompts) > 0 && !c.Scope.CanAsk() && err == nil {
 		var receipt session.Receipt
@@ -238,7 +249,11 @@ func (o *otherSession) handOver(c *api.Call) (answer string, err error) {
 		}
 		o.prompts = slices.Delete(o.prompts, 0, 1)
 	}
-	info := o.view().Snapshot.Info
+	now := o.view().Snapshot
+	info := now.Info
+	if err == nil && now.Cursor.Seq == 0 {
+		err = o.makeFile(c, now.Settings)
+	}
 	if err := errors.Join(err, c.Ctx.Err(), o.session.Close()); err != nil {
 		return "", fmt.Errorf("in session %s: %w", info.ID, err)
 	}

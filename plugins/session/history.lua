@@ -1,0 +1,169 @@
+-- /tree, /label, /fork, /clone and /new.
+
+local complete = require("session.complete")
+local outline = require("session.outline")
+
+---@param word string
+---@return boolean
+local function is_id(word)
+  return word == "root" or word:find("^%d+$") ~= nil or word:find("^%d+%.%d+$") ~= nil
+end
+
+---Finds an entry by its id or its label.
+---@param ctx smith.Context
+---@param word string
+---@return string? id
+---@return string? err
+local function locate(ctx, word)
+  if is_id(word) then
+    return word
+  end
+  local id
+  for _, node in ipairs(ctx.tree()) do
+    id = node.label == word and node.id or id
+  end
+  return id, not id and ("no entry has the id or label %q; /tree lists them"):format(word) or nil
+end
+
+---@param ctx smith.Context
+---@param wanted fun(node: smith.Node): any
+---@return smith.Node[]
+local function nodes_where(ctx, wanted)
+  local nodes = {}
+  for _, node in ipairs(ctx.tree()) do
+    nodes[#nodes + 1] = wanted(node) and node or nil
+  end
+  return nodes
+end
+
+---@param nodes smith.Node[]
+---@param none string
+---@param hint string
+---@return string
+local function listing(nodes, none, hint)
+  local lines = {}
+  for i, node in ipairs(nodes) do
+    lines[i] = outline.line(node)
+  end
+  return (#lines > 0 and table.concat(lines, "\n") or none) .. "\n" .. hint
+end
+
+---Offers prompts and labelled entries, newest first.
+---@param typed string
+---@param ctx smith.Context
+---@return smith.Completion[]
+local function complete_entry(typed, ctx)
+  local choices, nodes = {}, nodes_where(ctx, function(node)
+    return node.label or outline.is_prompt(node)
+  end)
+  for i = #nodes, 1, -1 do
+    choices[#choices + 1] = { value = nodes[i].id, label = outline.line(nodes[i]) }
+  end
+  return complete(choices, typed)
+end
+
+---@param args string
+---@param ctx smith.Context
+local function tree(args, ctx)
+  if args == "" then
+    local nodes = ctx.tree()
+    return #nodes == 0 and "The session has no entries yet." or outline.draw(nodes, ctx.session().leaf) .. "\nMove with /tree ID."
+  end
+  local target, instructions = args:match("^(.-)%s+%-*summari[sz]e%f[%s%z]%s*(.*)$")
+  local id, err = locate(ctx, target or args)
+  if not id then
+    return nil, err
+  end
+  local ok, failure = ctx.navigate(id, { summarize = target ~= nil, instructions = instructions })
+  return ok and "Moved to " .. id .. ".", failure
+end
+
+---@param smith smith
+---@param args string
+---@param ctx smith.Context
+local function label(smith, args, ctx)
+  if args == "" then
+    local labelled = nodes_where(ctx, function(node)
+      return node.label
+    end)
+    return listing(labelled, "No entry has a label.", "Label one with /label [ID] TEXT; /label ID removes its label.")
+  end
+  local id, text = args:match("^(%S+)%s*(.*)$")
+  if not is_id(id) then
+    id, text = ctx.session().leaf, args
+  end
+  if not id then
+    return nil, "the session has no entry to label yet"
+  end
+  local ok, err = smith.set_label(id, text)
+  return ok and (text == "" and "Removed the label of " .. id .. "." or "Labelled " .. id .. " " .. text .. "."), err
+end
+
+---Forks at an entry. At a prompt, it forks just before, so that the prompt can be reworded.
+---@param args string
+---@param ctx smith.Context
+local function fork(args, ctx)
+  if args == "" then
+    return listing(nodes_where(ctx, outline.is_prompt), "The session has no prompt yet.", "Fork before one with /fork ID; /clone copies the whole branch.")
+  end
+  local id, err = locate(ctx, args)
+  if not id then
+    return nil, err
+  end
+  local entry = id ~= "root" and (ctx.branch { from = id, limit = 1 } or {})[1]
+  local at, where, draft = id, "at ", {}
+  if entry and entry.message and entry.message.role == "user" and not entry.kind then
+    at, where = entry.parent or "root", "before "
+    for _, block in ipairs(entry.message.content) do
+      draft[#draft + 1] = block.text
+    end
+  end
+  local fresh, failure = ctx.fork(at, { editor_text = table.concat(draft) })
+  return fresh and "Forked " .. where .. id .. " into session " .. fresh.session().id .. ".", failure
+end
+
+---@param smith smith
+return function(smith)
+  smith.register_command {
+    name = "tree",
+    description = "Show the history tree, or move in it",
+    argument_hint = "[ID|LABEL [summarize [INSTRUCTIONS]]]",
+    handler = tree,
+    complete = complete_entry,
+  }
+  smith.register_command {
+    name = "label",
+    description = "Label an entry, by default the last",
+    argument_hint = "[ID] [TEXT]",
+    handler = function(args, ctx)
+      return label(smith, args, ctx)
+    end,
+  }
+  smith.register_command {
+    name = "fork",
+    description = "Go on in a new session from an earlier point",
+    argument_hint = "[ID|LABEL]",
+    handler = fork,
+    complete = complete_entry,
+  }
+  smith.register_command {
+    name = "clone",
+    description = "Go on in a copy of this branch",
+    handler = function(_, ctx)
+      local fresh, err = ctx.fork()
+      return fresh and "Cloned into session " .. fresh.session().id .. ".", err
+    end,
+  }
+  smith.register_command {
+    name = "new",
+    description = "Begin a new session",
+    argument_hint = "[NAME]",
+    handler = function(name, ctx)
+      local fresh, err = ctx.new_session()
+      if fresh and name ~= "" then
+        err = select(2, fresh.set_session_name(name))
+      end
+      return fresh and not err and "Began a new session." or nil, err
+    end,
+  }
+end
