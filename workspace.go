@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"smith.example/smith/internal/config"
@@ -61,6 +63,52 @@ func openWorkspace(o *Options, c *config.Config) (*workspace.Workspace, error) {
 	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands)}, nil
 }
 
+// Enforcement is what the sandbox holds commands to, on this machine and in
+// this project.
+type Enforcement struct {
+	sandbox.Mechanisms
+	// Gaps complete the sentence "A command could ...". If there are any,
+	// commands wait for the rule "partial".
+	Gaps     []string `json:"gaps,omitempty"`
+	Writable []string `json:"writable"`
+	Hidden   []string `json:"hidden"`
+	// Withheld names the variables that commands do not get.
+	Withheld   []string       `json:"withheld"`
+	Grants     []policy.Grant `json:"grants"`
+	GrantsFile string         `json:"grants_file"`
+	OutputDir  string         `json:"output_dir"`
+}
+
+// CheckSandbox probes the sandbox that a session with these options would get.
+func CheckSandbox(o Options) (e Enforcement, err error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return e, err
+	}
+	w, err := openWorkspace(&o, c)
+	if err != nil {
+		return e, err
+	}
+	defer w.Close()
+	e = Enforcement{Grants: w.Policy.Grants(), GrantsFile: w.Policy.GrantsFile(), OutputDir: outputDir(c)}
+	for _, zone := range w.Policy.Confinement(nil).Zones {
+		switch _, err := os.Lstat(zone.Path); {
+		case err != nil || zone.Mode == policy.ReadOnly:
+		case zone.Mode == policy.Writable:
+			e.Writable = append(e.Writable, zone.Path)
+		case zone.Path != "/dev" && zone.Path != "/proc": // replaced, rather than hidden
+			e.Hidden = append(e.Hidden, zone.Path)
+		}
+	}
+	for _, pair := range c.Environ() {
+		if name, _, _ := strings.Cut(pair, "="); w.Shell.Withholds(name) {
+			e.Withheld = append(e.Withheld, name)
+		}
+	}
+	e.Mechanisms, e.Gaps, err = w.Shell.Enforcement()
+	return e, err
+}
+
 func outputDir(c *config.Config) string { return filepath.Join(c.CacheDir, "output") }
 
 func policyConfig(o *Options, c *config.Config) (policy.Config, error) {
@@ -72,6 +120,11 @@ func policyConfig(o *Options, c *config.Config) (policy.Config, error) {
 	sealed := []string{c.DataDir, c.StateDir, filepath.Join(c.ConfigDir, "auth.json")}
 	if sessions = cmp.Or(o.SessionDir, sessions); sessions != "" && !policy.Within(c.Dir, c.Path(sessions)) {
 		sealed = append(sealed, c.Path(sessions))
+	}
+	if filepath.Ext(o.Session) == ".smith" {
+		if _, err := os.Stat(c.Path(o.Session)); err == nil {
+			sealed = append(sealed, c.Path(o.Session))
+		}
 	}
 	return policy.Config{
 		Dir: c.Dir, Root: c.Project, Env: append(c.Environ(), "HOME="+c.Home),

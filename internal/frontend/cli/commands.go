@@ -25,6 +25,7 @@ func commands() []command {
 		replayCommand(),
 		pluginCommand(),
 		trustCommand(),
+		doctorCommand(),
 		helpCommand(),
 	}
 }

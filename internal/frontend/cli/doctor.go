@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/plain"
+)
+
+func doctorCommand() command {
+	return command{
+		name:    "doctor",
+		summary: "show what the sandbox enforces, which keys were found and where the files are",
+		help:    "It exits with 1 if the sandbox has a gap that has not been accepted, or if the model fails.",
+		setup: func(flags *pflag.FlagSet) action {
+			model := flags.String("model", "", "also try a tool call with `MODEL`, in two small requests")
+			baseURL := flags.String("base-url", "", "reach that model at `URL`")
+			asJSON := jsonFlag(flags)
+			return func(ctx context.Context, in *invocation, args []string) error {
+				if err := atMost(0, args); err != nil {
+					return err
+				}
+				in.options.Model, in.options.Models.BaseURL = *model, *baseURL
+				d, err := in.diagnose(ctx)
+				if err != nil {
+					return err
+				}
+				if *asJSON {
+					err = in.printJSON(d)
+				} else {
+					_, err = in.stdout.WriteString(d.text())
+				}
+				if err == nil && (d.ModelError != "" || d.blocked()) {
+					return exitStatus(1)
+				}
+				return err
+			}
+		},
+	}
+}
+
+type diagnosis struct {
+	Sandbox    smith.Enforcement `json:"sandbox"`
+	Keys       []smith.Login     `json:"keys"`
+	Project    string            `json:"project"`
+	Trust      config.Trust      `json:"trust"`
+	Settings   string            `json:"settings"`
+	DataDir    string            `json:"data_dir"`
+	CacheDir   string            `json:"cache_dir"`
+	Model      *smith.ModelCheck `json:"model,omitempty"`
+	ModelError string            `json:"model_error,omitempty"`
+}
+
+func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
+	c, err := in.config()
+	if err != nil {
+		return nil, err
+	}
+	d := &diagnosis{Project: c.Project, Trust: c.Trust, Settings: c.SettingsPath(), DataDir: c.DataDir, CacheDir: c.CacheDir}
+	if d.Sandbox, err = smith.CheckSandbox(in.options); err != nil {
+		return nil, err
+	}
+	providers, err := smith.OpenProviders(in.options)
+	if err != nil {
+		return nil, err
+	}
+	if d.Keys, err = providers.Logins(); err != nil {
+		return nil, err
+	}
+	d.Keys = slices.DeleteFunc(d.Keys, func(login smith.Login) bool { return login.Source == "" })
+	if in.options.Model != "" {
+		if check, err := smith.CheckModel(ctx, in.options); err != nil {
+			d.ModelError = err.Error()
+		} else {
+			d.Model = &check
+		}
+	}
+	return d, ctx.Err()
+}
+
+// blocked reports whether commands would wait for the user's consent.
+func (d *diagnosis) blocked() bool {
+	for _, grant := range d.Sandbox.Grants {
+		if grant.Rule == "partial" {
+			return false
+		}
+	}
+	return len(d.Sandbox.Gaps) > 0
+}
+
+// form is text in headings and labelled rows.
+type form struct{ strings.Builder }
+
+func (f *form) rows(label string, values ...string) {
+	for _, value := range values {
+		fmt.Fprintf(f, "  %-11s %s\n", plain.Line(label), plain.Line(value))
+		label = ""
+	}
+}
+
+func (d *diagnosis) text() string {
+	var f form
+	d.writeSandbox(&f)
+
+	f.WriteString("\nKeys\n")
+	for _, login := range d.Keys {
+		f.rows(login.Provider, login.Source)
+	}
+	if len(d.Keys) == 0 {
+		f.rows("none", "`smith auth` shows how to add one")
+	}
+
+	f.WriteString("\nFiles\n")
+	f.rows("project", d.Project)
+	if d.Trust != config.NothingToTrust {
+		f.rows("trust", string(d.Trust)+"; see `smith trust --status`")
+	}
+	f.rows("settings", marked(d.Settings))
+	f.rows("sessions", marked(filepath.Join(d.DataDir, "sessions")))
+	f.rows("grants", marked(d.Sandbox.GrantsFile))
+	f.rows("output", marked(d.Sandbox.OutputDir))
+	f.rows("cache", marked(d.CacheDir))
+
+	switch {
+	case d.ModelError != "":
+		f.WriteString("\nModel\n")
+		f.rows("failed", strings.Split(d.ModelError, "\n")...)
+	case d.Model != nil:
+		f.WriteString("\nModel\n")
+		f.rows("works", fmt.Sprintf("%s called a tool and used its result in %s", d.Model.Model.Ref(), d.Model.Elapsed.Round(time.Millisecond)))
+	}
+	return f.String()
+}
+
+func (d *diagnosis) writeSandbox(f *form) {
+	s := d.Sandbox
+	var used []string
+	if s.Namespaces {
+		used = append(used, "user, mount, network and PID namespaces")
+	}
+	if s.Landlock > 0 {
+		used = append(used, fmt.Sprint("Landlock version ", s.Landlock))
+	}
+	if s.Seatbelt {
+		used = append(used, "Seatbelt")
+	}
+	f.WriteString("Sandbox\n")
+	f.rows("enforced by", cmp.Or(strings.Join(used, "; "), "nothing"))
+	f.rows("missing", s.Missing...)
+	for _, gap := range s.Gaps {
+		f.rows("gap", "a command could "+gap)
+	}
+	if d.blocked() {
+		f.rows("", "so commands are asked about first; `--allow partial` accepts the gaps")
+	}
+	if len(used) > 0 {
+		f.rows("writable", s.Writable...)
+		f.rows("hidden", s.Hidden...)
+	}
+	f.rows("withheld", s.Withheld...)
+	for _, grant := range s.Grants {
+		f.rows("allowed", string(grant.Rule))
+	}
+}
+
+func marked(path string) string {
+	if _, err := os.Stat(path); err != nil {
+		return path + " (not there yet)"
+	}
+	return path
+}
