@@ -1,0 +1,96 @@
+-- Decides when the context is compacted and how much of it stays word for word.
+
+local summarize = require("compaction.summarize")
+
+local RESERVE_TOKENS = 16384
+local KEEP_TOKENS = 20000
+
+---@class compaction.Settings
+---@field enabled? boolean
+---@field reserveTokens? integer
+---@field keepRecentTokens? integer
+
+---Returns the position at which the kept tail begins, which is never a tool result.
+---@param outline smith.Outline[]
+---@param keep number the most tokens that the tail may have
+---@return integer
+local function find_cut(outline, keep)
+  local cut, tokens = #outline + 1, 0
+  for i = #outline, 2, -1 do
+    local item = outline[i]
+    tokens = tokens + item.tokens
+    if tokens > keep then
+      break
+    end
+    if item.role == "assistant" or (item.role == "user" and (item.kind or "") == "") then
+      cut = i
+    end
+  end
+  return cut
+end
+
+---@param smith smith
+return function(smith)
+  ---@return compaction.Settings
+  local function settings()
+    return smith.settings.get("compaction") or {}
+  end
+
+  smith.on("prepare_next_turn", function(event)
+    local options, window = settings(), event.context_window
+    -- The default would leave a small local model no room at all.
+    local reserve = options.reserveTokens or math.min(RESERVE_TOKENS, window / 4)
+    if event.may_compact and options.enabled ~= false and window > 0 and window - event.context_tokens < reserve then
+      return { compact = true }
+    end
+  end)
+
+  smith.on("session_before_compact", function(event, ctx)
+    local options = settings()
+    if event.reason == "overflow" and options.enabled == false then
+      return { cancel = true, reason = "compaction is turned off in the settings; run /compact, or use a larger model" }
+    end
+    local outline, total, replies = ctx.outline(), 0, 0
+    for _, item in ipairs(outline) do
+      total = total + item.tokens
+    end
+    -- Whatever the settings allow, a compaction has to free most of the context.
+    local cut = find_cut(outline, math.min(options.keepRecentTokens or KEEP_TOKENS, total / 3))
+    for i = 1, cut - 1 do
+      replies = replies + (outline[i].role == "assistant" and 1 or 0)
+    end
+    if replies == 0 then
+      cut = #outline + 1
+    end
+    if #outline < 2 then
+      return { cancel = true, reason = "there is nothing to compact yet" }
+    end
+    local summary, err = summarize(smith, ctx, cut - 1, event.instructions, event.reason == "overflow")
+    if not summary then
+      return nil, err
+    end
+    return { summary = summary, first_kept = outline[cut] and outline[cut].id }
+  end)
+
+  smith.on("session_before_tree", function(event, ctx)
+    if not event.summarize then
+      return nil
+    end
+    local summary, err = summarize(smith, ctx, #ctx.outline(), event.instructions, false)
+    return summary and { summary = summary } or nil, err
+  end)
+
+  smith.register_command {
+    name = "compact",
+    description = "Summarise the conversation so far, to free context",
+    argument_hint = "[what to focus on]",
+    handler = function(args, ctx)
+      local before = ctx.context_usage().tokens
+      local ok, err = ctx.compact(args)
+      if not ok then
+        return nil, err
+      end
+      return ("Compacted the context from about %d tokens to about %d."):format(before, ctx.context_usage().tokens)
+    end,
+  }
+end
