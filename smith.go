@@ -11,8 +11,10 @@ package smith
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"net/url"
+	"os"
 	"time"
 
 	"smith.example/smith/internal/agent"
@@ -58,7 +60,7 @@ func (s *shelf) host(file *host.File) (session.Session, error) {
 		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
 			return s.fork(ctx, file.Header.ID, write)
 		},
-		Release: func() error { return nil },
+		Release: func([]session.Display) error { return nil },
 	}
 	if !file.ReadOnly() {
 		if err := equip(&wiring, *s.options, s.config, file.Settings); err != nil {
@@ -67,7 +69,7 @@ func (s *shelf) host(file *host.File) (session.Session, error) {
 	}
 	opened, err := host.New(file, wiring)
 	if err != nil {
-		return nil, errors.Join(err, wiring.Release())
+		return nil, errors.Join(err, wiring.Release(nil))
 	}
 	return opened, nil
 }
@@ -109,8 +111,23 @@ func equip(wiring *host.Config, o Options, c *config.Config, recorded session.Se
 	if err != nil {
 		return errors.Join(err, workspace.Close())
 	}
-	wiring.Plugins, wiring.Models, wiring.Release = plugins, plugins.Models(), workspace.Close
+	wiring.Plugins, wiring.Models = plugins, plugins.Models()
+	wiring.Release = func(displays []session.Display) error {
+		markSuccessor(displays)
+		return workspace.Close()
+	}
 	return nil
+}
+
+// markSuccessor makes the session that a command switched to the latest, though
+// the one that it left was written after it.
+func markSuccessor(displays []session.Display) {
+	for _, display := range displays {
+		var successor struct{ Path string }
+		if display.Slot == "switch" && json.Unmarshal(display.Value, &successor) == nil && successor.Path != "" {
+			_ = os.Chtimes(successor.Path, time.Time{}, time.Now()) // at worst -c finds the other one
+		}
+	}
 }
 
 // recordable returns the address that lets `smith -c` find a local server

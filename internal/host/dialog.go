@@ -86,6 +86,9 @@ func (b *hub) show(display session.Display) {
 	defer b.mu.Unlock()
 	b.sendLive(session.Update{Display: &display})
 	if display.Once {
+		if !b.watched && len(b.unseen) < limits.Displays {
+			b.unseen = append(b.unseen, display)
+		}
 		return
 	}
 	i := slices.IndexFunc(b.displays, func(d session.Display) bool { return d.Slot == display.Slot && d.Key == display.Key })

@@ -34,8 +34,9 @@ type Config struct {
 	Warnings  func() []string
 	// Fork has write make the new file, and opens it.
 	Fork func(ctx context.Context, write func(store.Target) error) (session.Session, error)
-	// Release frees what the session was given, at the end of Close.
-	Release func() error
+	// Release frees what the session was given, at the end of Close. It is told
+	// what plugins were left showing.
+	Release func(displays []session.Display) error
 }
 
 // Host is an open session.
@@ -192,5 +193,8 @@ func (h *Host) close() error {
 	if errors.Is(err, journal.ErrPoisoned) {
 		err = h.storageError(err)
 	}
-	return errors.Join(err, h.config.Release())
+	h.hub.mu.Lock()
+	displays := h.hub.displays
+	h.hub.mu.Unlock()
+	return errors.Join(err, h.config.Release(displays))
 }

@@ -31,6 +31,9 @@ type hub struct {
 	dialogs  []*dialog
 	asked    uint64
 	displays []session.Display
+	// unseen holds the passing displays from before the first live observer, for it.
+	unseen  []session.Display
+	watched bool
 }
 
 // keptOutcomes covers every receipt that is likely to be waited on.
@@ -56,6 +59,23 @@ func (b *hub) start(id string, state *kernel.State, last journal.Frame) {
 	if last.Seq > 0 {
 		b.cursor.Seq, b.cursor.Hash = last.Seq, last.Hash.String()
 	}
+}
+
+// join adds an observer, whose updates follow the snapshot.
+func (b *hub) join(o *observer) (*kernel.State, session.Snapshot) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if o.behind = b.state.Seq; b.fault != "" {
+		b.send(o, session.Update{Fault: b.fault})
+	}
+	if o.watch.Live {
+		for _, display := range b.unseen {
+			b.send(o, session.Update{Display: &display})
+		}
+		b.unseen, b.watched = nil, true
+	}
+	b.observers = append(b.observers, o)
+	return b.snapshot()
 }
 
 func (b *hub) acknowledged() (*kernel.State, session.Cursor) {

@@ -20,13 +20,7 @@ func (h *Host) Observe(ctx context.Context, watch session.Watch) (session.Snapsh
 	}
 	watch.Live = watch.Live || watch.Answers
 	o := &observer{watch: watch, wake: make(chan struct{}, 1)}
-	h.hub.mu.Lock()
-	state, snapshot := h.hub.snapshot()
-	if o.behind = state.Seq; h.hub.fault != "" {
-		h.hub.send(o, session.Update{Fault: h.hub.fault})
-	}
-	h.hub.observers = append(h.hub.observers, o)
-	h.hub.mu.Unlock()
+	state, snapshot := h.hub.join(o)
 	stop := context.AfterFunc(ctx, func() { h.hub.leave(o) })
 
 	seen := state.Seq
