@@ -9,7 +9,6 @@ import (
 	"smith.example/smith/internal/extension/lua"
 	"smith.example/smith/internal/extension/native"
 	"smith.example/smith/internal/extension/store"
-	"smith.example/smith/internal/provider"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -84,13 +83,12 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 	options, p := *o, o.Plugins
 	return extension.New(extension.Options{
 		Config: c, Workspace: w, Models: models, Clock: o.Clock,
-		ModelDefaults: llm.Model{ContextWindow: provider.DefaultContextWindow, MaxTokens: provider.DefaultMaxTokens},
-		Discover:      p.discover,
-		Open:          options.openOther,
-		Tools:         extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
-		Prompt:        extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, NoContextFiles: p.NoContextFiles},
-		Flags:         p.Flags,
-		Resources:     p.Resources,
+		Discover:  p.discover,
+		Open:      options.openOther,
+		Tools:     extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
+		Prompt:    extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, NoContextFiles: p.NoContextFiles},
+		Flags:     p.Flags,
+		Resources: p.Resources,
 	})
 }
 

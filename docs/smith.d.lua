@@ -56,7 +56,7 @@
 ---@field name string # Without the slash: letters, digits, _, - and :.
 ---@field description? string # One line for lists of commands.
 ---@field argument_hint? string # What may follow the name, such as [NAME].
----@field handler (fun(args: string, ctx: smith.Context): string?, string?) # Returns the output, or nil and a message to fail.
+---@field handler (fun(args: string, ctx: smith.Context): ((string|false)?, string?)) # Returns the output, or nil and a message to fail.
 ---@field complete? (fun(prefix: string, ctx: smith.Context): ((string|smith.Completion)[]?)) # Suggests arguments for what has been typed.
 
 ---@class smith.CompactEvent
@@ -209,6 +209,14 @@
 ---@field cut? boolean # The text is only the beginning of one long line.
 ---@field lossy? boolean # Bytes that are not UTF-8 appear as U+FFFD.
 ---@field image? smith.FileImage # The picture, if the file is one.
+
+---@class smith.FileProblem
+---@field kind "unexpected"|"encoding"|"empty"|"missing"|"ambiguous"|"overlapping" # The file's hash is not the expected one, its encoding cannot take the text, or an edit's old text is at fault.
+---@field index? integer # The edit, from 1.
+---@field other? integer # The edit that it overlaps.
+---@field lines? integer[] # The first few lines that have an ambiguous text.
+---@field nearest? string[] # The lines that are most like a missing text.
+---@field nearest_line? integer # The number of the first of them.
 
 ---@class smith.FindInput
 ---@field pattern string
@@ -510,7 +518,11 @@
 ---@class smith.ProviderSpec
 ---@field name string # What comes before the slash in its models' names.
 ---@field models (string|smith.ModelSpec)[]
----@field stream (fun(request: smith.ProviderRequest, ctx: smith.Context): ((string|smith.ProviderReply|nil), string?)) # Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply.
+---@field stream? (fun(request: smith.ProviderRequest, ctx: smith.Context): ((string|smith.ProviderReply|nil), string?)) # Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply.
+---@field wire? "openai-completions"|"openai-responses"|"anthropic-messages"|"google-generative-ai" # The format that base_url speaks. The default is the first.
+---@field base_url? string # In place of stream, the server that smith sends the requests to. It needs the capability http:HOST.
+---@field api_key? string # The server's key. None of the user's own is sent.
+---@field headers? table<string, string> # Further headers for the server.
 
 ---@class smith.Question
 ---@field title string

@@ -22,7 +22,7 @@ type CommandSpec struct {
 	Name         string   `json:"name" doc:"Without the slash: letters, digits, _, - and :."`
 	Description  string   `json:"description,omitempty" doc:"One line for lists of commands."`
 	ArgumentHint string   `json:"argument_hint,omitempty" doc:"What may follow the name, such as [NAME]."`
-	Handler      api.Func `json:"handler" type:"fun(args: string, ctx: smith.Context): string?, string?" doc:"Returns the output, or nil and a message to fail."`
+	Handler      api.Func `json:"handler" type:"fun(args: string, ctx: smith.Context): (string|false)?, string?" doc:"Returns the output, or nil and a message to fail."`
 	Complete     api.Func `json:"complete,omitzero" type:"fun(prefix: string, ctx: smith.Context): (string|smith.Completion)[]?" doc:"Suggests arguments for what has been typed."`
 }
 

@@ -6,12 +6,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/provider"
 	"smith.example/smith/llm"
 )
 
@@ -19,7 +21,12 @@ import (
 type ProviderSpec struct {
 	Name   string      `json:"name" doc:"What comes before the slash in its models' names."`
 	Models []ModelSpec `json:"models" type:"(string|smith.ModelSpec)[]"`
-	Stream api.Func    `json:"stream" type:"fun(request: smith.ProviderRequest, ctx: smith.Context): (string|smith.ProviderReply|nil), string?" doc:"Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply."`
+	Stream api.Func    `json:"stream,omitzero" type:"fun(request: smith.ProviderRequest, ctx: smith.Context): (string|smith.ProviderReply|nil), string?" doc:"Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the pieces are the reply."`
+
+	Wire    llm.Wire          `json:"wire,omitempty" type:"\"openai-completions\"|\"openai-responses\"|\"anthropic-messages\"|\"google-generative-ai\"" doc:"The format that base_url speaks. The default is the first."`
+	BaseURL string            `json:"base_url,omitempty" doc:"In place of stream, the server that smith sends the requests to. It needs the capability http:HOST."`
+	APIKey  string            `json:"api_key,omitempty" doc:"The server's key. None of the user's own is sent."`
+	Headers map[string]string `json:"headers,omitempty" doc:"Further headers for the server."`
 }
 
 // ModelSpec describes a model of a plugin's provider.
@@ -63,7 +70,34 @@ func registerProvider(c *api.Call, spec ProviderSpec) error {
 	if len(spec.Models) == 0 {
 		return errors.New("a provider needs at least one model")
 	}
+	if spec.Stream.Given() == (spec.BaseURL != "") {
+		return errors.New("a provider needs either stream or base_url")
+	}
+	if spec.BaseURL != "" {
+		if err := checkServer(c, &spec); err != nil {
+			return err
+		}
+	}
 	c.Host.Register(c, providerKind, spec.Name, &spec)
+	return nil
+}
+
+func checkServer(c *api.Call, spec *ProviderSpec) error {
+	wires := []string{string(llm.ChatCompletions), string(llm.OpenAIResponses), string(llm.AnthropicMessages), string(llm.Gemini)}
+	if spec.Wire = cmp.Or(spec.Wire, llm.ChatCompletions); !slices.Contains(wires, string(spec.Wire)) {
+		return unknown("wire", string(spec.Wire), wires)
+	}
+	address, err := url.Parse(spec.BaseURL)
+	if err != nil || address.Hostname() == "" {
+		return errors.New("base_url must be like https://example.com/v1")
+	}
+	narrowed := string(api.HTTP) + ":" + address.Hostname()
+	if c.Plugin.Tier != api.BuiltIn && !slices.ContainsFunc(c.Plugin.Grants, func(grant string) bool { return strings.EqualFold(grant, narrowed) }) {
+		return fmt.Errorf("base_url needs the %q capability; declare it in the plugin's manifest", narrowed)
+	}
+	if log := workOf(c.Ctx).loading; log != nil && (spec.APIKey != "" || spec.Headers != nil) {
+		log.uncacheable = true // a key stays out of the cache
+	}
 	return nil
 }
 
@@ -89,11 +123,12 @@ func (m models) own() (list []llm.Model) {
 	g, release := m.runtime.acquire()
 	defer release()
 	for _, item := range g.Registered(providerKind) {
-		for _, spec := range item.Value.(*ProviderSpec).Models {
+		served := item.Value.(*ProviderSpec)
+		for _, spec := range served.Models {
 			list = append(list, llm.Model{
-				Provider: item.Name, ID: spec.ID, Name: spec.Name, Reasoning: spec.Reasoning, Images: spec.Images, Price: spec.Price,
-				ContextWindow: cmp.Or(spec.ContextWindow, m.runtime.options.ModelDefaults.ContextWindow),
-				MaxTokens:     cmp.Or(spec.MaxTokens, m.runtime.options.ModelDefaults.MaxTokens),
+				Provider: item.Name, Wire: served.Wire, ID: spec.ID, Name: spec.Name, Reasoning: spec.Reasoning, Images: spec.Images, Price: spec.Price,
+				ContextWindow: cmp.Or(spec.ContextWindow, provider.DefaultContextWindow),
+				MaxTokens:     cmp.Or(spec.MaxTokens, provider.DefaultMaxTokens),
 			})
 		}
 	}
@@ -133,17 +168,23 @@ func (m models) Resolve(pattern string) (llm.Model, error) {
 
 // defaultModel is what the settings choose. The other registry reports their faults.
 func (m models) defaultModel() string {
-	var provider, id string
-	_ = m.runtime.options.Config.Setting("defaultProvider", &provider)
+	var name, id string
+	_ = m.runtime.options.Config.Setting("defaultProvider", &name)
 	_ = m.runtime.options.Config.Setting("defaultModel", &id)
-	return strings.Trim(provider+"/"+id, "/")
+	return strings.Trim(name+"/"+id, "/")
 }
 
 func (m models) Provider(model llm.Model) (llm.Provider, error) {
-	if slices.ContainsFunc(m.own(), func(own llm.Model) bool { return own.Ref() == model.Ref() }) {
+	g, release := m.runtime.acquire()
+	defer release()
+	spec, _ := lookup[ProviderSpec](g, providerKind, model.Provider)
+	switch {
+	case spec == nil || !slices.ContainsFunc(spec.Models, func(own ModelSpec) bool { return own.ID == model.ID }):
+		return m.runtime.options.Models.Provider(model)
+	case spec.Stream.Given():
 		return pluginProvider(m), nil
 	}
-	return m.runtime.options.Models.Provider(model)
+	return provider.Custom(g.surroundings.Config, spec.Wire, spec.BaseURL, spec.APIKey, spec.Headers, model)
 }
 
 // pluginProvider sends each request to the plugin that has its provider by then.
@@ -153,7 +194,7 @@ func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	g, release := p.runtime.acquire()
 	defer release()
 	spec, owner := lookup[ProviderSpec](g, providerKind, req.Model.Provider)
-	if spec == nil {
+	if spec == nil || !spec.Stream.Given() {
 		return nil, fmt.Errorf("no plugin has the provider %s any more; choose another model", req.Model.Provider)
 	}
 	// A plugin may call back on any goroutine, and emit must be called on this one.

@@ -21,8 +21,6 @@ type Options struct {
 	Config    *config.Config
 	Workspace *workspace.Workspace
 	Models    llm.Registry
-	// ModelDefaults gives the sizes of a model that a plugin says too little of.
-	ModelDefaults llm.Model
 	// Discover finds the plugins, built-in ones first, at the start and at each reload.
 	Discover func(*config.Config) ([]*api.Plugin, error)
 	// Open opens another session by its id or path, or for "" a new one, with the

@@ -105,6 +105,13 @@ func (f Func) Call(c *Call, result any, args ...any) error {
 	if err != nil || result == nil {
 		return err
 	}
+	switch result.(type) {
+	case *bool, *any:
+	default:
+		if value == false { // as from Lua's "return wanted and answer"
+			return nil
+		}
+	}
 	if err := Decode(f.Plugin, value, result); err != nil {
 		return fmt.Errorf("plugin %s (%s) returned a wrong value: %w", f.Plugin.Name, f.Plugin.Source, err)
 	}
