@@ -98,8 +98,11 @@ type FileImage struct {
 }
 
 func fsReadPage(c *api.Call, path string, r PageRange) (*FilePage, error) {
-	if min(r.Offset, r.Limit, r.MaxBytes) < 0 || r.MaxBytes > limits.WholeFileBytes {
-		return nil, fmt.Errorf("offset and limit must not be negative, nor max_bytes over %d", limits.WholeFileBytes)
+	if min(r.Offset, r.Limit) < 0 {
+		return nil, errors.New("offset and limit must not be negative")
+	}
+	if r.MaxBytes < 0 || r.MaxBytes > limits.WholeFileBytes {
+		return nil, fmt.Errorf("max_bytes must be from 1 to %d", limits.WholeFileBytes)
 	}
 	resolved, err := fsAllowed(c, policy.Read, path)
 	if err != nil {

@@ -36,17 +36,18 @@ type Diff struct {
 // Compare describes how after differs from before, with so many unchanged lines
 // around each change. The name is for the patch's header.
 func Compare(name, before, after string, context int) Diff {
+	skipped, before, after := trim(before, after, context)
 	old, updated := split(before), split(after)
 	changes := compare(old, updated)
 	if len(changes) == 0 {
 		return Diff{}
 	}
-	w := writer{old: old, width: len(strconv.Itoa(max(len(old), len(updated))))}
+	w := writer{old: old, skipped: skipped, width: len(strconv.Itoa(skipped + max(len(old), len(updated))))}
 	if strings.ContainsFunc(name, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
 		name = strconv.Quote(name)
 	}
 	fmt.Fprintf(&w.patch, "--- %s\n+++ %s\n", name, name)
-	first := changes[0].Start + 1
+	first := skipped + changes[0].Start + 1
 	for len(changes) > 0 {
 		n := 1
 		for n < len(changes) && changes[n].Start-changes[n-1].End <= 2*context {
@@ -58,10 +59,32 @@ func Compare(name, before, after string, context int) Diff {
 	return Diff{w.patch.String(), strings.TrimSuffix(w.numbered.String(), "\n"), first, w.added, w.removed}
 }
 
+// trim drops the lines that both texts begin and end with, but for those needed
+// as context, so that a small change to a large file is cheap. It says how many
+// it dropped from the beginning.
+func trim(before, after string, context int) (skipped int, _, _ string) {
+	head, tail, shorter := 0, 0, min(len(before), len(after))
+	for head < shorter && before[head] == after[head] {
+		head++
+	}
+	head = strings.LastIndexByte(before[:head], '\n') + 1
+	for head+tail < shorter && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	// The comparison may slide a change among equal lines, so keep some to spare.
+	for kept := 0; kept <= 2*context && head+tail > 0; kept++ {
+		head = strings.LastIndexByte(before[:max(0, head-1)], '\n') + 1
+		_, rest, _ := strings.Cut(before[len(before)-tail:], "\n")
+		tail = len(rest)
+	}
+	return strings.Count(before[:head], "\n"), before[head : len(before)-tail], after[head : len(after)-tail]
+}
+
 // writer writes both forms of a diff.
 type writer struct {
 	old             []string
 	patch, numbered strings.Builder
+	skipped         int // lines of the file before old
 	width           int
 	added, removed  int
 }
@@ -73,7 +96,7 @@ func (w *writer) hunk(changes []Change, context int) {
 	for _, change := range changes {
 		growth += len(change.Lines) - (change.End - change.Start)
 	}
-	fmt.Fprintf(&w.patch, "@@ -%s +%s @@\n", lineRange(start, end-start), lineRange(start+w.added-w.removed, end-start+growth))
+	fmt.Fprintf(&w.patch, "@@ -%s +%s @@\n", w.lineRange(start, end-start), w.lineRange(start+w.added-w.removed, end-start+growth))
 	if w.numbered.Len() > 0 {
 		fmt.Fprintf(&w.numbered, " %*s ...\n", w.width, "")
 	}
@@ -89,7 +112,9 @@ func (w *writer) hunk(changes []Change, context int) {
 }
 
 // lineRange names an empty range by the line before it, as patch expects.
-func lineRange(start, count int) string { return fmt.Sprintf("%d,%d", start+min(count, 1), count) }
+func (w *writer) lineRange(start, count int) string {
+	return fmt.Sprintf("%d,%d", w.skipped+start+min(count, 1), count)
+}
 
 func (w *writer) lines(sign byte, start int, lines []string) {
 	for i, line := range lines {
@@ -98,6 +123,6 @@ func (w *writer) lines(sign byte, start int, lines []string) {
 		if !strings.HasSuffix(line, "\n") {
 			w.patch.WriteString("\n\\ No newline at end of file\n")
 		}
-		fmt.Fprintf(&w.numbered, "%c%*d %s\n", sign, w.width, start+i+1, strings.TrimRight(line, "\r\n"))
+		fmt.Fprintf(&w.numbered, "%c%*d %s\n", sign, w.width, w.skipped+start+i+1, strings.TrimRight(line, "\r\n"))
 	}
 }

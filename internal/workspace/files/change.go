@@ -1,11 +1,11 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -148,7 +148,8 @@ func (l *locked) verify(dir int, name string) error {
 		return ErrChanged
 	}
 	defer file.Close()
-	if data, err := readAll(file); err != nil || !bytes.Equal(data, l.Data) {
+	hash := sha256.New()
+	if _, err := io.Copy(hash, io.LimitReader(file, int64(len(l.Data))+1)); err != nil || hex.EncodeToString(hash.Sum(nil)) != l.Hash {
 		return ErrChanged
 	}
 	return nil

@@ -57,6 +57,7 @@ func Apply(before []byte, edits []Edit) ([]byte, error) {
 		return nil, err
 	}
 	var out strings.Builder
+	out.Grow(len(doc.text))
 	next := 0
 	for _, s := range spans {
 		edit := edits[s.index]

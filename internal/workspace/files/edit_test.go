@@ -31,6 +31,7 @@ func TestEdits(t *testing.T) {
 		"a new line at the end":       {"a\r\nb", "a\r\nb\r\nc", "b", "b\nc"},
 		"from a line's end":           {"a\r\nb\r\n", "a\r\n", "\nb", ""},
 		"mixed endings":               {"a\r\nb\nc\r\nd\n", "A\r\nB\nc\r\nc2\r\nd\n", "a\nb\nc\nd\n", "A\nB\nc\nc2\nd\n"},
+		"lone CRs":                    {"a\rb\rc\r", "a\rx\ry\rc\r", "a\nb", "a\nx\ny"},
 		"a mark":                      {"\ufeffa\n", "\ufeffé\n", "a", "é"},
 		"UTF-16":                      {"\xff\xfea\x00\r\x00\n\x00", "\xff\xfe\xe9\x00\r\x00\n\x00", "a\n", "é\n"},
 		"big-endian UTF-16":           {"\xfe\xff\x00a", "\xfe\xff\x00b", "a", "b"},

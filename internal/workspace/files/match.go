@@ -52,7 +52,7 @@ type respelling struct{ at, end, from, to int }
 // respell builds a view. At each offset, next returns how many bytes to take
 // and what stands for them.
 func respell(source string, next func(rest string) (size int, spelling string)) view {
-	v := view{source: source}
+	v := view{source: source, respelled: make([]respelling, 0, strings.Count(source, "\r\n"))}
 	var text strings.Builder
 	text.Grow(len(source))
 	for at := 0; at < len(source); {
@@ -69,6 +69,9 @@ func respell(source string, next func(rest string) (size int, spelling string)) 
 
 // exactView spells every line ending LF.
 func exactView(source string) view {
+	if !strings.Contains(source, "\r\n") {
+		return view{source: source, text: source}
+	}
 	return respell(source, func(rest string) (int, string) {
 		switch size := strings.Index(rest, "\r\n"); size {
 		case -1:

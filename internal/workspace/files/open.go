@@ -6,6 +6,7 @@
 package files
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -154,11 +155,12 @@ func readAll(file *os.File) ([]byte, error) {
 	if info.Size() > limits.WholeFileBytes {
 		return nil, ErrTooLarge
 	}
-	data, err := io.ReadAll(io.LimitReader(file, limits.WholeFileBytes+1))
-	if len(data) > limits.WholeFileBytes {
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	size, err := data.ReadFrom(io.LimitReader(file, limits.WholeFileBytes+1))
+	if size > limits.WholeFileBytes {
 		return nil, ErrTooLarge
 	}
-	return data, err
+	return data.Bytes(), err
 }
 
 // Info describes what is at a path.

@@ -36,6 +36,7 @@ func TestPages(t *testing.T) {
 		"a giant line":      {long + "\nb", 1, files.Page{Text: "éééé", Lines: 1, Cut: true, More: true, TotalLines: 2}},
 		"after a giant":     {long + "\nb", 2, files.Page{Text: "b", Lines: 1, TotalLines: 2}},
 		"a mark and CRLF":   {"\ufeffa\r\nb\r\n", 1, files.Page{Text: "a\nb\n", Lines: 2, TotalLines: 2}},
+		"lone CRs":          {"a\rb\rc", 2, files.Page{Text: "b\nc", Lines: 2, TotalLines: 3}},
 		"UTF-16":            {"\xff\xfe\xe9\x00\r\x00\n\x00", 1, files.Page{Text: "é\n", Lines: 1, TotalLines: 1}},
 		"Latin-1":           {"caf\xe9", 1, files.Page{Text: "caf\ufffd", Lines: 1, TotalLines: 1, Lossy: true}},
 		"no bitmap":         {"BMW", 1, files.Page{Text: "BMW", Lines: 1, TotalLines: 1}},

@@ -44,8 +44,15 @@ func encodingOf(data []byte) encoding.Encoding {
 
 // Text returns a file's bytes as text, in the way of [Decoded].
 func Text(data []byte) string {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return string(text)
+	if HasMark(data) {
+		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
+	return string(data)
+}
+
+// endsInCR reports whether lines end in a lone CR, as Excel on a Mac may save them.
+func endsInCR(text string) bool {
+	return !strings.Contains(text, "\n") && strings.Contains(strings.TrimSuffix(text, "\r"), "\r")
 }
 
 func isBinary(text string) bool { return strings.Contains(text[:min(len(text), sniffBytes)], "\x00") }
@@ -54,12 +61,20 @@ func isBinary(text string) bool { return strings.Contains(text[:min(len(text), s
 type document struct {
 	text     string
 	encoding encoding.Encoding
+	// loneCR is set if each LF of text is a CR in the file.
+	loneCR bool
 }
 
 func decode(data []byte) (document, error) {
 	doc := document{text: Text(data), encoding: encodingOf(data)}
 	if isBinary(doc.text) {
 		return doc, ErrBinary
+	}
+	if doc.loneCR = endsInCR(doc.text); doc.loneCR {
+		doc.text = strings.ReplaceAll(doc.text, "\r", "\n")
+	}
+	if doc.encoding == encoding.Nop {
+		return doc, nil
 	}
 	if again, err := doc.encode(doc.text); err != nil || doc.text != "" && !bytes.Equal(again, data) {
 		return doc, errors.New("has bytes that do not fit its byte order mark, and saving it would lose them")
@@ -68,7 +83,13 @@ func decode(data []byte) (document, error) {
 }
 
 func (d document) encode(text string) ([]byte, error) {
-	if d.encoding == unicode.UTF8BOM { // whose encoder would replace stray bytes
+	if d.loneCR {
+		text = strings.ReplaceAll(toLF(text), "\n", "\r")
+	}
+	switch d.encoding {
+	case encoding.Nop:
+		return []byte(text), nil
+	case unicode.UTF8BOM: // whose encoder would replace stray bytes
 		return []byte("\ufeff" + text), nil
 	}
 	return d.encoding.NewEncoder().Bytes([]byte(text))

@@ -82,11 +82,6 @@ func newFilter(pattern string, q Query, smartCase bool) (*filter, error) {
 
 func (f *filter) selects(entry Entry) bool { return f.all || f.matchesEntry(entry) != f.negated }
 
-// enters reports whether the entry is a directory that may hold selected ones.
-func (f *filter) enters(entry Entry) bool {
-	return entry.Type.IsDir() && (!f.negated || f.selects(entry))
-}
-
 func (f *filter) matchesEntry(entry Entry) bool {
 	if f.dirOnly && !entry.Type.IsDir() {
 		return false

@@ -46,7 +46,7 @@ func Grep(ctx context.Context, q Query, pattern Pattern, around int) (Results[Ma
 				if entry.Type.IsRegular() && filter.selects(entry) && c.mayRead(entry.Path) {
 					s.visit(entry)
 				}
-				return filter.enters(entry) && c.mayRead(entry.Path)
+				return c.enters(filter, entry)
 			}
 		})
 	}

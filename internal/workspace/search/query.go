@@ -48,7 +48,7 @@ func Find(ctx context.Context, q Query) (Results[string], error) {
 				}
 				c.add(entry.Path, shown)
 			}
-			return filter.enters(entry) && c.mayRead(entry.Path)
+			return c.enters(filter, entry)
 		}
 	})
 	return c.results(), err
@@ -85,6 +85,11 @@ func (c *collector[T]) wants(path string) bool {
 	return cutoff == nil || path < *cutoff
 }
 
+// enters reports whether the entry is a directory that may hold results.
+func (c *collector[T]) enters(f *filter, entry Entry) bool {
+	return entry.Type.IsDir() && entry.Depth != c.MaxDepth && (!f.negated || f.selects(entry)) && c.mayRead(entry.Path)
+}
+
 func (c *collector[T]) mayRead(path string) bool {
 	if c.MayRead == nil || c.MayRead(path) {
 		return true
@@ -94,10 +99,10 @@ func (c *collector[T]) mayRead(path string) bool {
 }
 
 func (c *collector[T]) shown(path string) string {
-	if rest, ok := strings.CutPrefix(path, c.Base); ok && c.Base != "" && strings.HasPrefix(rest, "/") {
-		return rest[1:]
+	if c.Base == "" {
+		return path
 	}
-	return path
+	return strings.TrimPrefix(path, withSlash(c.Base))
 }
 
 func (c *collector[T]) add(path string, values ...T) {

@@ -40,6 +40,8 @@ type Entry struct {
 	Path, Name string
 	// Type has the type bits alone. A symlink is not followed.
 	Type fs.FileMode
+	// Depth is 1 for the entries of the root.
+	Depth int
 	// Dir is a descriptor of the directory that holds the entry, for calls such
 	// as fstatat. It is valid until the visitor returns.
 	Dir int
@@ -149,7 +151,7 @@ func (w *walker) run(t task, visit Visitor) (more []task) {
 		return more
 	}
 	for _, found := range t.entries {
-		entry := Entry{dir.prefix + found.Name(), found.Name(), found.Type(), dir.fd}
+		entry := Entry{dir.prefix + found.Name(), found.Name(), found.Type(), dir.depth, dir.fd}
 		if entry.Name == ".git" || entry.Name == ".jj" || dir.ignore.ignores(entry) {
 			continue
 		}
