@@ -24,6 +24,10 @@ type ModelOptions struct {
 	Model    llm.Model
 	// Registry, if set, takes the place of all the above.
 	Registry llm.Registry
+
+	// localURL is where a resumed session found its local server. It comes from
+	// the session's file, so it must never become another provider's address.
+	localURL string
 }
 
 func openModels(o *Options, c *config.Config) (llm.Registry, error) {
@@ -41,7 +45,8 @@ func openModels(o *Options, c *config.Config) (llm.Registry, error) {
 }
 
 func openProviders(o *Options, c *config.Config) (*provider.Registry, error) {
-	return provider.Open(c, provider.Options{APIKey: o.Models.APIKey, BaseURL: o.Models.BaseURL, Credentials: o.Models.Credentials})
+	m := &o.Models
+	return provider.Open(c, provider.Options{APIKey: m.APIKey, BaseURL: m.BaseURL, LocalURL: m.localURL, Credentials: m.Credentials})
 }
 
 // keyVariables names the environment variables that commands must not see.

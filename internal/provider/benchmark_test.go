@@ -65,3 +65,19 @@ func BenchmarkLaunch(b *testing.B) {
 		connect(must(provider.Open(c, provider.Options{})), "")
 	}
 }
+
+// BenchmarkResume encodes a context of 1,000 messages for the first time.
+func BenchmarkResume(b *testing.B) {
+	req := hello()
+	for n := range 500 {
+		req.Messages = append(req.Messages, round(n)...)
+	}
+	for _, w := range wires() {
+		b.Run(w.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				must(w.inMemory(http.StatusOK, strings.NewReader(w.says("ok"))).Stream(b.Context(), req, nil))
+			}
+		})
+	}
+}

@@ -49,6 +49,14 @@ func TestTheFlagsStayWithTheFirstProvider(t *testing.T) {
 	wantError(t, err, "no key for anthropic")
 }
 
+func TestARememberedAddressServesOnlyLocal(t *testing.T) {
+	remembered, hosted := record(t, http.StatusBadRequest, ""), record(t, http.StatusBadRequest, "")
+	registry := newHome(t, "OPENAI_API_KEY=mine", "OPENAI_BASE_URL="+hosted.URL).open(provider.Options{LocalURL: remembered.URL})
+	if a, b := keySent(t, hosted, connect(registry, "openai/m")), keySent(t, remembered, connect(registry, "local/m")); a != "mine" || b != "" {
+		t.Errorf("got %q and %q", a, b)
+	}
+}
+
 func TestAKeyCommandRunsAgainOnlyAfterARefusal(t *testing.T) {
 	for status, want := range map[int]string{http.StatusInternalServerError: "1", http.StatusUnauthorized: "3"} {
 		server := record(t, status, "")

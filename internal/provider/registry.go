@@ -24,6 +24,8 @@ type Options struct {
 	// APIKey and BaseURL go to the provider of the first model that resolves,
 	// and to no other: a change of model must not carry a key elsewhere.
 	APIKey, BaseURL string
+	// LocalURL is the address of the provider local, if it is given no other.
+	LocalURL string
 	// Credentials, if set, is asked for a provider's key before any file is.
 	Credentials func(provider string) string
 }
@@ -52,6 +54,7 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
+	findService(services, local).url = options.LocalURL
 	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir), chosen: new(atomic.Pointer[service])}
 	if r.network, err = network(c); err != nil {
 		return nil, err

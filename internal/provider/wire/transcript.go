@@ -57,6 +57,7 @@ func (t *transcript) update(messages []*llm.Message) {
 		same--
 	}
 	t.rewind(same)
+	t.reserve(messages[t.last().messages:])
 	for start := t.last().messages; start < len(messages); start = t.last().messages {
 		end := start + 1
 		for end < len(messages) && t.sameTurn(messages[end-1], messages[end]) {
@@ -64,6 +65,20 @@ func (t *transcript) update(messages []*llm.Message) {
 		}
 		t.add(messages[start:end])
 	}
+}
+
+// reserve makes room for messages at once, so that a resumed session is not
+// copied again and again as it is encoded.
+func (t *transcript) reserve(messages []*llm.Message) {
+	const framing = 160 // about what a wire puts around a block
+	size := 0
+	for _, m := range messages {
+		for i := range m.Content {
+			block := &m.Content[i]
+			size += framing + len(block.Text)*9/8 + len(block.Signature) + len(block.Data)*4/3
+		}
+	}
+	t.bytes, t.turns = slices.Grow(t.bytes, size), slices.Grow(t.turns, len(messages))
 }
 
 func (t *transcript) sameTurn(a, b *llm.Message) bool {
@@ -90,8 +105,10 @@ func (t *transcript) add(messages []*llm.Message) {
 	var ready []llm.Message
 	for i, original := range messages {
 		m := t.sendable(original)
-		for _, call := range m.Calls() {
-			next.callIDs = append(next.callIDs, call.ID)
+		for j := range m.Content {
+			if m.Content[j].Type == llm.ToolCall {
+				next.callIDs = append(next.callIDs, m.Content[j].ID)
+			}
 		}
 		if m.Role == llm.ToolResult && i < len(before.callIDs) {
 			m.CallID = before.callIDs[i]
