@@ -1,0 +1,238 @@
+// Package permissions_test checks the permissions plugin, and the API for
+// commands, HTTP and the policy, through whole sessions.
+package permissions_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/session"
+)
+
+func TestMain(m *testing.M) {
+	smith.RunHelper()
+	os.Exit(m.Run())
+}
+
+// trial is a session in a throw-away home, whose user gives every dialog one answer.
+type trial struct {
+	*testing.T
+	home    string
+	options smith.Options
+	model   *testmodel.Model
+	session session.Session
+
+	mu     sync.Mutex
+	answer string
+	asked  []string
+}
+
+func newTrial(t *testing.T, files map[string]string) *trial {
+	home, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	files["README"] = ""
+	for name, content := range files {
+		path := filepath.Join(home, "project", name)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		must(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+	tr := &trial{T: t, home: home, model: testmodel.New(t, ""), answer: policy.Refuse}
+	tr.options = smith.Options{
+		Dir: home + "/project", NoSession: true,
+		Env:       []string{"HOME=" + home, "PATH=/usr/bin:/bin", "SOME_TOKEN=fake", "OTHER_TOKEN=fake", "COLOUR=blue"},
+		Models:    smith.ModelOptions{Provider: tr.model},
+		Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
+	}
+	return tr
+}
+
+func (tr *trial) open() *trial {
+	s, err := smith.Open(tr.Context(), tr.options)
+	must(tr.T, err)
+	tr.session = s
+	tr.Cleanup(func() { _ = s.Close() })
+	_, updates, err := s.Observe(tr.Context(), session.Watch{Answers: true})
+	must(tr.T, err)
+	go func() {
+		for update := range updates {
+			if d := update.Dialog; d != nil && !d.Closed && d.Kind == "permission" {
+				tr.mu.Lock()
+				tr.asked = append(tr.asked, strings.ReplaceAll(d.Title, tr.home, "~"))
+				answer := &session.Answer{Dialog: d.ID, Value: tr.answer}
+				tr.mu.Unlock()
+				_, _ = s.Submit(tr.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: answer}})
+			}
+		}
+	}()
+	return tr
+}
+
+func (tr *trial) answers(answer string) {
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	tr.answer = answer
+}
+
+// submit returns the outcome's text, and the titles of the dialogs on the way.
+func (tr *trial) submit(text string) (output, asked string) {
+	tr.Helper()
+	outcome, err := session.Do(tr.Context(), tr.session, session.Submission{Text: text})
+	must(tr.T, err)
+	tr.mu.Lock()
+	defer tr.mu.Unlock()
+	asked, tr.asked = strings.Join(tr.asked, " "), nil
+	return outcome.Text + outcome.Error, asked
+}
+
+// call has the model call a tool, and returns what it was told.
+func (tr *trial) call(tool string, args map[string]any) (result, asked string) {
+	tr.Helper()
+	encoded, _ := json.Marshal(args)
+	tr.model.Add(fmt.Sprintf("call %s %s\n---\nsay done", tool, encoded))
+	_, asked = tr.submit("go")
+	requests := tr.model.Requests()
+	return requests[len(requests)-1].Last(), asked
+}
+
+// judges checks what becomes of each line: "runs", "denied", or the rules asked for.
+func (tr *trial) judges(lines map[string]string) {
+	tr.Helper()
+	for line, want := range lines {
+		result, asked := tr.call("bash", map[string]any{"command": line})
+		got := strings.TrimSuffix(strings.TrimPrefix(asked, "Allow "), "?")
+		if denied := strings.Contains(result, "denied: "); asked == "" {
+			got = map[bool]string{true: "denied", false: "runs"}[denied]
+		} else if !denied {
+			got = "ran though refused"
+		}
+		if got != want {
+			tr.Errorf("%s\n got %s (%s)\nwant %s", line, got, result, want)
+		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+const userSettings = "../.config/smith/settings.json"
+
+func TestWithNoRulesOnlyWhatUndoCannotTakeBackIsAsked(t *testing.T) {
+	t.Parallel()
+	newTrial(t, map[string]string{".env": "A=fake", ".git/HEAD": ""}).open().judges(map[string]string{
+		"mkdir -p a && rm -rf a ./*.o; $SHELL --version >log": "runs",
+		"rm -f .git/index.lock; cp .env .env.old":             "runs",
+		"git clean -n -x; git commit -m 'git clean -x'":       "runs",
+		"mkdir s && cd s && rm -rf ../s":                      "runs",
+		"rm -rf .git":                                         "run:rm -rf .git and write:~/project/.git",
+		"cd sub; mv ../.git x":                                "run:mv ../.git x and write:~/project/.git",
+		"rm -r .g*":                                           "run:rm -r .g* and write:~/project/.git",
+		"rm -r .git/objects":                                  "run:rm -r .git/objects",
+		"rm -rf ../project":                                   "run:rm -rf ../project",
+		"true && git -C . clean -fdx":                         "run:git -C . clean -fdx",
+		"echo $(sh -c 'git stash clear')":                     "run:git stash clear",
+		"git push --force":                                    "run:git push --force",
+		"cat .env":                                            "read:~/project/.env",
+		"wc <.env":                                            "read:~/project/.env",
+		"echo 'open":                                          "run:echo 'open",
+	})
+}
+
+func TestRulesJudgeEveryPart(t *testing.T) {
+	t.Parallel()
+	newTrial(t, map[string]string{userSettings: `{"permissions": {
+		"allow": ["bash(echo)", "bash(ls *)", "bash(uname -a)", "write(*.log)"],
+		"ask": ["bash"],
+		"deny": ["bash(uname)", "bash(git push)", "write(locked)"]}}`}).open().judges(map[string]string{
+		"echo a | ls -l; ls 2>/dev/null": "runs",
+		"echo a >out.log":                "runs",
+		"echo a && date":                 "run:date",
+		"echo a | wc -l":                 "run:wc -l",
+		"echo $(date) `id`":              "run:date and run:id",
+		"echoes":                         "run:echoes",
+		"./echo":                         "run:./echo",
+		"PATH=. ls":                      "run:PATH=. ls",
+		"echo a >out.txt":                "run:write ~/project/out.txt",
+		"{ echo a; } >out.txt":           "run:write ~/project/out.txt",
+		"echo a >sub/../locked/x":        "denied",
+		"uname -a":                       "denied",
+		"date; env X=1 /bin/u'name'":     "denied",
+		"git -C . push origin":           "denied",
+	})
+}
+
+func TestAnExpansionCannotSlipPastARule(t *testing.T) {
+	t.Parallel()
+	newTrial(t, map[string]string{userSettings: `{"permissions": {"deny": ["bash(git push)"]}}`}).open().judges(map[string]string{
+		"echo $X; git log $X": "runs",
+		"git $X":              "run:git $X",
+		"$X push":             "run:$X push",
+	})
+}
+
+func TestRulesCoverFileTools(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, map[string]string{
+		userSettings: `{"permissions": {"deny": ["write(vendor)", "read(*.secret)"], "ask": ["ls"]}}`, "vendor/a": "a", "b.secret": "",
+	}).open()
+	for _, c := range []struct {
+		tool, path, want string
+	}{
+		{"write", "vendor/new", "rule write(vendor) forbids"},
+		{"write", "vendor-2/new", "vendor-2/new"},
+		{"read", "b.secret", "rule read(*.secret) forbids"},
+		{"ls", "vendor", "The user refused run:ls vendor"},
+	} {
+		args := map[string]any{"path": c.path}
+		if c.tool == "write" {
+			args["content"] = ""
+		}
+		if result, _ := tr.call(c.tool, args); !strings.Contains(result, c.want) || strings.Contains(result, "denied") == (c.path == c.want) {
+			t.Errorf("%s %s gave %s", c.tool, c.path, result)
+		}
+	}
+}
+
+func TestABadRuleBlocksCallsAndIsNamed(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, map[string]string{userSettings: `{"permissions": {"deny": ["git push"]}}`}).open()
+	if result, _ := tr.call("bash", map[string]any{"command": "true"}); !strings.Contains(result, "permissions.deny in the settings holds git push") {
+		t.Errorf("got %s", result)
+	}
+}
+
+func TestTheModelCanAskAndTheGrantIsShown(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, map[string]string{"../notes": "mine"}).open()
+	if e, _ := smith.CheckSandbox(tr.options); !e.Namespaces && e.Landlock == 0 && !e.Seatbelt {
+		t.Skip("this machine has no sandbox")
+	}
+	change := map[string]any{"command": "echo changed >~/notes && cat ~/notes"}
+	hint := `run again with allow: ["write:` + tr.home + `/notes"]`
+	if result, asked := tr.call("bash", change); !strings.Contains(result, hint) || asked != "" {
+		t.Errorf("a denial gave %s after %q", result, asked)
+	}
+	for _, c := range []struct{ answer, asked string }{
+		{policy.AllowOnce, "Allow write:~/notes?"}, {policy.AllowProject, "Allow write:~/notes?"}, {policy.Refuse, ""},
+	} {
+		tr.answers(c.answer)
+		change["allow"] = []string{"write:~/notes"}
+		if result, asked := tr.call("bash", change); !strings.HasSuffix(strings.TrimSpace(result), "changed") || asked != c.asked {
+			t.Errorf("%s gave %s after %q", c.answer, result, asked)
+		}
+	}
+	if shown, _ := tr.open().submit("/permissions"); !strings.Contains(shown, "write:"+tr.home+"/notes (project)") {
+		t.Errorf("a new session shows\n%s", shown)
+	}
+}
