@@ -8,7 +8,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -21,6 +23,10 @@ var update = flag.Bool("update", false, "rewrite the files that a failing cmp co
 // TestMain builds smith as users do and puts it on the PATH. SMITH_TEST_BIN
 // names a directory with a smith to test in its place, such as a -race build.
 func TestMain(m *testing.M) {
+	if signal.Ignored(syscall.SIGHUP) {
+		// A signal that is handled here, not ignored, is not ignored by smith either.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	os.Exit(func() int {
 		scratch, err := os.MkdirTemp("", "smith-bin-")
 		if err != nil {

@@ -25,7 +25,7 @@ echo "$total"
 `
 
 const testScript = `#!/usr/bin/env bash
-got=$("$BASH" sum.sh 2 3 4)
+got=$(bash sum.sh 2 3 4)
 if [[ $got != 9 ]]; then
   echo "FAIL: sum.sh 2 3 4 gave $got, not 9"
   exit 1

@@ -20,7 +20,7 @@ type step struct {
 }
 
 func script() []step {
-	const runTest = `{"command": "\"$BASH\" test.sh"}`
+	const runTest = `{"command": "bash test.sh"}`
 	return []step{
 		{say: "I'll run the test first.", tool: "bash", arguments: runTest, fails: true},
 		{say: "It gets 5, which is 2 + 3, so the last number is lost. Let me read the script.", tool: "read", arguments: `{"path": "sum.sh"}`},

@@ -63,10 +63,9 @@ func readerLeft(err error) bool {
 // status as its cause. A second signal, or too slow an ending, exits at once.
 func watchSignals() (ctx context.Context, stop func()) {
 	signals := make(chan os.Signal, 2)
-	for _, s := range []os.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
-		}
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
 	}
 	// With a listener, a closed pipe is an error to clean up after and not the
 	// end of the process. Ignoring the signal would pass on to commands.

@@ -1,6 +1,7 @@
 package print
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -119,7 +120,10 @@ func (s *screen) message(m *llm.Message) {
 		return
 	}
 	lines := strings.Split(strings.TrimSpace(m.Text()), "\n")
+	changes := changedLines(m.Details)
 	switch {
+	case len(changes) > 0 && !m.IsError:
+		s.line(faint, fmt.Sprintf("  ✓ %s:\n    %s", m.ToolName, strings.Join(changes, "\n    ")))
 	case m.IsError:
 		s.line(red, fmt.Sprintf("  ✗ %s: %s", m.ToolName, plain.Excerpt(m.Text(), 2*lineWidth)))
 	case len(lines) > 1:
@@ -127,4 +131,23 @@ func (s *screen) message(m *llm.Message) {
 	default:
 		s.line(faint, fmt.Sprintf("  ✓ %s: %s", m.ToolName, plain.Excerpt(lines[0], lineWidth)))
 	}
+}
+
+// changedLines returns the start of what a result's patch adds and removes.
+func changedLines(details json.RawMessage) (lines []string) {
+	var result struct{ Patch string }
+	if json.Unmarshal(details, &result) != nil {
+		return nil
+	}
+	_, hunks, _ := strings.Cut(result.Patch, "\n@@")
+	for line := range strings.Lines(hunks) {
+		if line[0] != '+' && line[0] != '-' {
+			continue
+		}
+		if len(lines) == resultLines {
+			return append(lines, "…")
+		}
+		lines = append(lines, line[:1]+" "+plain.Excerpt(line[1:], lineWidth))
+	}
+	return lines
 }
