@@ -97,8 +97,8 @@ func (s *service) check() error {
 	if s.id == "" || strings.ContainsAny(s.id, "/ ") {
 		return errors.New("its name must be one word, with no slash")
 	}
-	if slices.ContainsFunc(s.file.Models, func(m modelDefinition) bool { return m.ID == "" }) {
-		return errors.New(`each of its models needs an "id"`)
+	if slices.ContainsFunc(s.file.Models, func(m modelDefinition) bool { return m.ID == "" || m.ID != strings.TrimSpace(m.ID) }) {
+		return errors.New(`each of its models needs an "id", with no space around it`)
 	}
 	models := slices.AppendSeq(slices.Clone(s.file.Models), maps.Values(s.file.ModelOverrides))
 	for _, m := range append(models, modelDefinition{Compat: s.file.Compat}) {

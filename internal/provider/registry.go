@@ -11,6 +11,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
+	"smith.example/smith/session"
 )
 
 // What a model is taken to hold and write when nothing says.
@@ -64,7 +65,7 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	}
 	if options.BaseURL != "" {
 		if _, err := (wire.Route{}).URL(options.BaseURL); err != nil {
-			return nil, err
+			return nil, session.Errorf(session.ErrInvalid, "%w", err)
 		}
 	}
 	return r, nil

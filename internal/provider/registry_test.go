@@ -57,6 +57,24 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+// A session stores its model's exact name, which must find the same model again.
+func FuzzResolve(f *testing.F) {
+	url := record(f, http.StatusOK, `{"data":[{"id":"m"}]}`).URL
+	env := []string{"OLLAMA_BASE_URL=" + url, "LLAMACPP_BASE_URL=" + url, "LMSTUDIO_BASE_URL=" + url, "VLLM_BASE_URL=" + url}
+	registry := newHome(f, append(env, "ANTHROPIC_API_KEY=k", "GEMINI_API_KEY=k", "MISTRAL_API_KEY=k", "XAI_API_KEY=k")...).open(provider.Options{})
+	for _, pattern := range []string{"opus", "anthropic/ 4.5", "mistral", "vllm/", "google/x-20250101", "xai/grok-4.2"} {
+		f.Add(pattern)
+	}
+	for _, model := range registry.Models() {
+		f.Add(model.Ref())
+	}
+	f.Fuzz(func(t *testing.T, pattern string) {
+		if model, err := registry.Resolve(pattern); err == nil && must(registry.Resolve(model.Ref())) != model {
+			t.Errorf("%q is %s, which is %s", pattern, model.Ref(), must(registry.Resolve(model.Ref())).Ref())
+		}
+	})
+}
+
 func TestTheSettingsChooseTheDefault(t *testing.T) {
 	for _, settings := range []string{`{"defaultModel": "openai/o3"}`, `{"defaultProvider": "openai", "defaultModel": "o3"}`} {
 		registry := newHome(t, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k").write("settings.json", settings).open(provider.Options{})
