@@ -95,10 +95,8 @@ func equip(wiring *host.Config, o Options, c *config.Config, recorded session.Se
 	if wiring.Settings, wiring.Defaults, err = settings(&o, c); err != nil {
 		return err
 	}
-	if o.Model == "" || o.Model == recorded.Model {
-		o.Models.BaseURL = cmp.Or(o.Models.BaseURL, recorded.BaseURL)
-	}
-	wiring.BaseURL = func(model llm.Model) string { return recordable(model, o.Models.BaseURL) }
+	o.Models.localURL = recorded.BaseURL
+	wiring.BaseURL = func(model llm.Model) string { return recordable(model, cmp.Or(o.Models.BaseURL, recorded.BaseURL)) }
 	models, err := openModels(&o, c)
 	if err != nil {
 		return err

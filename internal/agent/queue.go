@@ -63,6 +63,10 @@ func (s *step) advance() {
 	if s.Run.Aborting {
 		s.endRun(session.Outcome{Result: session.Aborted})
 	}
+	// Steering may be all that keeps a run going, so it must not wait where it could be withdrawn.
+	if s.First(inRun) != nil && (s.Run.Prompt == 0 || s.Settings.SteeringMode == session.All) {
+		s.deliver(steering, s.Settings.SteeringMode)
+	}
 	if compaction := s.First(kernel.Is(session.CompactionWork, session.Pending)); compaction != nil {
 		s.setStatus(*compaction, session.Running)
 		s.start(Compact{*compaction})
@@ -70,9 +74,6 @@ func (s *step) advance() {
 	}
 	switch {
 	case s.First(inRun) != nil:
-		if s.Run.Prompt == 0 || s.Settings.SteeringMode == session.All {
-			s.deliver(steering, s.Settings.SteeringMode)
-		}
 	case s.Run.Paused:
 		return
 	case !s.deliver(steering, s.Settings.SteeringMode) && !s.deliver(queued, s.Settings.FollowUpMode):
