@@ -71,11 +71,10 @@ func ReadPage(ctx context.Context, path string, want Range) (Page, error) {
 		source = Decoded(source)
 	}
 	lines := bufio.NewReaderSize(source, int(min(max(page.Size, sniffBytes), 64<<10)))
-	peeked, _ := lines.Peek(sniffBytes)
-	if start := string(peeked); isBinary(start) {
+	if start, _ := lines.Peek(sniffBytes); isBinary(string(start)) {
 		return page, ErrBinary
-	} else if endsInCR(start) {
-		lines = bufio.NewReader(crToLF{lines})
+	} else if EndsInCR(start) {
+		lines = bufio.NewReader(crLines{lines})
 	}
 	if err := page.fill(lines, want, whole); err != nil {
 		return page, err
@@ -132,12 +131,13 @@ func RuneStart(text []byte, offset int) int {
 	return offset
 }
 
-// crToLF reads a file whose lines end in CR.
-type crToLF struct{ reader io.Reader }
+// crLines reads a file whose lines end in CR.
+type crLines struct{ reader io.Reader }
 
-func (c crToLF) Read(p []byte) (int, error) {
+func (c crLines) Read(p []byte) (int, error) {
 	n, err := c.reader.Read(p)
-	return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n"))), err
+	CRToLF(p[:n])
+	return n, err
 }
 
 // cancellable is a reader that fails once its context has ended.

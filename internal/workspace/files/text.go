@@ -50,9 +50,18 @@ func Text(data []byte) string {
 	return string(data)
 }
 
-// endsInCR reports whether lines end in a lone CR, as Excel on a Mac may save them.
-func endsInCR(text string) bool {
-	return !strings.Contains(text, "\n") && strings.Contains(strings.TrimSuffix(text, "\r"), "\r")
+// EndsInCR reports whether lines end in a lone CR, as Excel on a Mac may save them.
+func EndsInCR(text []byte) bool {
+	return bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text[:max(0, len(text)-1)], '\r') >= 0
+}
+
+// CRToLF makes such lines end in LF, in place.
+func CRToLF(text []byte) {
+	for i := range text {
+		if text[i] == '\r' {
+			text[i] = '\n'
+		}
+	}
 }
 
 func isBinary(text string) bool { return strings.Contains(text[:min(len(text), sniffBytes)], "\x00") }
@@ -70,7 +79,7 @@ func decode(data []byte) (document, error) {
 	if isBinary(doc.text) {
 		return doc, ErrBinary
 	}
-	if doc.loneCR = endsInCR(doc.text); doc.loneCR {
+	if doc.loneCR = EndsInCR([]byte(doc.text)); doc.loneCR {
 		doc.text = strings.ReplaceAll(doc.text, "\r", "\n")
 	}
 	if doc.encoding == encoding.Nop {

@@ -27,11 +27,12 @@ func (c *chunker) read(ctx context.Context, fd int, use func(lines []byte, last 
 		c.buffer = make([]byte, chunkSize)
 	}
 	var source io.Reader = &descriptor{fd: fd}
-	for kept, first := 0, true; ctx.Err() == nil; first = false {
+	var decoded, begun, loneCR bool
+	for kept := 0; ctx.Err() == nil; {
 		room := c.buffer[kept:min(len(c.buffer), max(chunkSize, 2*kept))]
 		n, err := io.ReadFull(source, room)
-		if first && files.HasMark(room[:n]) {
-			source = files.Decoded(&descriptor{fd: fd})
+		if !begun && !decoded && files.HasMark(room[:n]) {
+			source, decoded = files.Decoded(&descriptor{fd: fd}), true
 			continue
 		}
 		last := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
@@ -40,6 +41,9 @@ func (c *chunker) read(ctx context.Context, fd int, use func(lines []byte, last 
 		}
 		if bytes.IndexByte(room[:n], 0) >= 0 {
 			return files.ErrBinary
+		}
+		if loneCR, begun = loneCR || !begun && files.EndsInCR(room[:n]), true; loneCR {
+			files.CRToLF(room[:n])
 		}
 		filled := c.buffer[:kept+n]
 		whole := len(filled)

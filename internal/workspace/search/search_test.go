@@ -169,6 +169,7 @@ func TestPatterns(t *testing.T) {
 		{`\w`, search.Pattern{Text: `\\w`}, `f:1:\w`},
 		{"end\r\nend \r\n", search.Pattern{Text: `end$`}, "f:1:end"},
 		{"lf\ncrlf\r\n", search.Pattern{Text: `\r$`}, "f:2:crlf"},
+		{"a\rb\r", search.Pattern{Text: `^b$`}, "f:2:b"},
 		{"a\n\nb\n", search.Pattern{Text: `^$`}, "f:2:"},
 		{"a\nb\n", search.Pattern{Text: `a\s+b`}, ""},
 		{"\ufeffone\n", search.Pattern{Text: `^one`}, "f:1:one"},
