@@ -135,7 +135,7 @@ func TestPricesOfCachedTokens(t *testing.T) {
 }
 
 func TestALaunchReadsOnlyItsCachedPage(t *testing.T) {
-	h := newHome(t, "ANTHROPIC_API_KEY=k")
+	h := newHome(t, "ANTHROPIC_API_KEY=k", "XDG_CACHE_HOME="+t.TempDir())
 	want := must(h.open(provider.Options{}).Resolve(""))
 	pages := must(filepath.Glob(filepath.Join(h.config().CacheDir, "catalogue", "*", "*")))
 	if len(pages) != 1 {

@@ -153,6 +153,15 @@ func wantError(t testing.TB, err error, part string) {
 	}
 }
 
+// sharedCache spares each test the parsing of the whole catalogue.
+var sharedCache string
+
+func TestMain(m *testing.M) {
+	sharedCache = must(os.MkdirTemp("", "smith-cache-"))
+	defer os.RemoveAll(sharedCache)
+	m.Run()
+}
+
 // A home is a user's directory and environment.
 type home struct {
 	dir string
@@ -161,7 +170,7 @@ type home struct {
 
 func newHome(t testing.TB, env ...string) *home {
 	dir := t.TempDir()
-	return &home{dir, append(env, "HOME="+dir, "PATH="+os.Getenv("PATH"))}
+	return &home{dir, append([]string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "XDG_CACHE_HOME=" + sharedCache}, env...)}
 }
 
 func (h *home) path(name string) string { return filepath.Join(h.dir, ".config", "smith", name) }
