@@ -51,6 +51,10 @@ pluginLimits.memoryMiB
 theme
 themes
 tuiMode
+hideThinkingBlock
+doubleEscapeAction
+externalEditor
+notify
 `
 
 // namesUnder lists the names that may follow a path, which is empty at the top.

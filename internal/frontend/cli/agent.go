@@ -12,6 +12,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/frontend/tui"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
 )
@@ -115,7 +116,10 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 		return err
 	}
 	if interactive {
-		return errors.New("the TUI is not built in; use -p")
+		return tui.Run(ctx, tui.Options{
+			Session: in.options, Open: opener(f.fork, f.name), Prompts: prompts,
+			Pick: f.pick, Mode: f.tuiMode, Theme: f.theme, Models: f.models, Version: version(),
+		})
 	}
 	if len(prompts) == 0 {
 		if !in.continues() && in.options.SessionID == "" {

@@ -203,7 +203,7 @@ func (c *card) facts(look Look) (line styled.Line) {
 	// Quick calls are the rule, and their times would be noise.
 	if elapsed := time.Duration(c.result.Millis) * time.Millisecond; elapsed >= time.Second/2 {
 		add(styled.In(ui.Dim, elapsed.Round(100*time.Millisecond).String()))
-	} else if look.Expanded {
+	} else if look.Expanded && c.result.ID != 0 {
 		add(styled.In(ui.Dim, fmt.Sprint(c.result.Millis, "ms")))
 	}
 	switch evidence := c.result.Evidence; {

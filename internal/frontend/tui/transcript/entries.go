@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,8 @@ func (t *Transcript) Add(entry *session.Entry) {
 		t.addSummary("Earlier context was compacted", message)
 	case entry.Kind == session.BranchSummaryEntry:
 		t.addSummary("Summary of the branch that was left", message)
+	case entry.Type == "user_bash":
+		t.addShell(entry)
 	case entry.Kind != session.MessageEntry || message == nil:
 		t.addNote(entry)
 	case message.Role == llm.User:
@@ -83,6 +86,24 @@ func (t *Transcript) addSummary(title string, message *llm.Message) {
 		}
 		return marked(styled.In(ui.Accent, "◇"), lines)
 	})
+}
+
+// addShell adds a command that the user ran.
+func (t *Transcript) addShell(entry *session.Entry) {
+	var run struct {
+		Command, Output string
+		IsError         bool `json:"is_error"`
+	}
+	if json.Unmarshal(entry.Data, &run) != nil {
+		t.addNote(entry)
+		return
+	}
+	c := &card{name: "!", call: &ui.Node{Type: ui.Code, Language: "bash", Text: run.Command}}
+	c.result, c.body = &session.Entry{Message: &llm.Message{IsError: run.IsError}}, &ui.Node{Type: ui.Text, Text: run.Output, Fold: -promptLines}
+	if entry.Message == nil {
+		c.name = "!!"
+	}
+	t.add(c)
 }
 
 // note is a plugin's entry. One with neither a renderer nor a message shows nothing.

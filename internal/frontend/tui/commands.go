@@ -1,0 +1,149 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+// command is a slash command: a plugin's, or one that needs the screen.
+type command struct {
+	Name         string `json:"name"`
+	Description  string `json:"description"`
+	ArgumentHint string `json:"argument_hint"`
+
+	run func(args string)
+	// bare is set if only the form with no arguments is the screen's.
+	bare bool
+}
+
+func (a *app) screenCommands() []command {
+	plainly := func(fn func()) func(string) { return func(string) { fn() } }
+	quit := func(string) { a.quitting = true }
+	return []command{
+		{Name: "help", Description: "List the commands", run: plainly(a.showHelp)},
+		{Name: "model", Description: "Choose a model", run: plainly(a.pickModel), bare: true},
+		{Name: "thinking", Description: "Choose how hard the model thinks", run: plainly(a.pickThinking), bare: true},
+		{Name: "resume", Description: "Switch to another session", run: plainly(a.pickSession), bare: true},
+		{Name: "tree", Description: "Move to any point in the history", run: plainly(a.pickEntry), bare: true},
+		{Name: "fork", Description: "Start a new session from an earlier prompt", run: plainly(a.pickFork), bare: true},
+		{Name: "clear", Description: "Clear the screen and start a new session", run: plainly(a.clearSession)},
+		{Name: "copy", Description: "Copy the last answer", run: plainly(a.copyAnswer)},
+		{Name: "settings", Description: "Change settings", run: plainly(a.pickSetting)},
+		{Name: "theme", Description: "Choose the colours", ArgumentHint: "[NAME]", run: a.pickTheme},
+		{Name: "login", Description: "Save a provider's API key", ArgumentHint: "[PROVIDER]", run: a.login},
+		{Name: "logout", Description: "Remove a saved API key", run: plainly(a.logout)},
+		{Name: "trust", Description: "Decide on this project's own configuration", run: plainly(a.decideTrust)},
+		{Name: "hotkeys", Description: "List the keys", run: plainly(a.showHotkeys)},
+		{Name: "quit", Description: "Leave smith", run: quit},
+		{Name: "exit", Description: "Leave smith", run: quit},
+	}
+}
+
+// localCommand returns what runs a command here, or nil if it is the session's.
+func (a *app) localCommand(name, args string) func(args string) {
+	for _, c := range a.screenCommands() {
+		if "/"+c.Name == name && (!c.bare || args == "") {
+			return c.run
+		}
+	}
+	return nil
+}
+
+// commands lists all commands. One that both sides have takes the plugin's hint.
+func (a *app) commands() []command {
+	all := a.screenCommands()
+	for _, c := range a.plugins.commands {
+		if at := slices.IndexFunc(all, func(other command) bool { return other.Name == c.Name }); at < 0 {
+			all = append(all, c)
+		} else if all[at].bare {
+			all[at].ArgumentHint = c.ArgumentHint
+		}
+	}
+	slices.SortFunc(all, func(x, y command) int { return strings.Compare(x.Name, y.Name) })
+	return all
+}
+
+func (a *app) commandItems() []picker.Item {
+	var items []picker.Item
+	for _, c := range a.commands() {
+		items = append(items, picker.Item{Value: "/" + c.Name + " ", Label: "/" + c.Name, Description: c.Description})
+	}
+	return items
+}
+
+// suggestCommand rewords the refusal of an unknown command, since the session
+// does not know the screen's commands.
+func (a *app) suggestCommand(text string, err error) error {
+	name, _, _ := strings.Cut(text, " ")
+	if !errors.Is(err, session.ErrInvalid) || !strings.HasPrefix(name, "/") || !strings.Contains(err.Error(), name) {
+		return err
+	}
+	var names []string
+	for _, c := range a.commands() {
+		names = append(names, "/"+c.Name)
+	}
+	if hint := plain.Suggest(name, names); hint != "" && !slices.Contains(names, name) {
+		a.completion.dismissed = text
+		return fmt.Errorf("there is no command %s%s", name, hint)
+	}
+	return err
+}
+
+func (a *app) clearSession() {
+	a.view.clearDue = true
+	a.send(session.Submission{Text: "/new"}, nil)
+}
+
+func (a *app) showHelp() {
+	var rows [][2]string
+	for _, c := range a.commands() {
+		rows = append(rows, [2]string{strings.TrimSpace("/" + c.Name + " " + c.ArgumentHint), c.Description})
+	}
+	a.showTable("Commands", append(rows,
+		[2]string{"@path", "Complete a file's path; an image is attached"},
+		[2]string{"!command", "Run a command, and show the model its output"},
+		[2]string{"!!command", "Run a command, and hide it from the model"},
+	))
+}
+
+func (a *app) showHotkeys() {
+	var rows [][2]string
+	for _, binding := range a.keys.Bindings {
+		if len(binding.Keys) > 0 {
+			rows = append(rows, [2]string{strings.Join(binding.Keys[:min(len(binding.Keys), 2)], ", "), binding.Help})
+		}
+	}
+	for _, s := range a.plugins.shortcuts {
+		rows = append(rows, [2]string{s.Key, s.Description})
+	}
+	a.showTable("Keys", rows)
+}
+
+func (a *app) showTable(title string, rows [][2]string) {
+	a.transcript.Draw(func(look transcript.Look) []styled.Line {
+		width, column := look.Width-transcript.Margin-1, 0
+		for _, row := range rows {
+			if cells := styled.Width(row[0]) + 2; cells <= width/2 {
+				column = max(column, cells)
+			}
+		}
+		lines := []styled.Line{styled.Bold(ui.Default, title)}
+		for _, row := range rows {
+			name := styled.In(ui.Accent, row[0])
+			if name.Width()+2 > column {
+				lines, name = append(lines, styled.Wrap(width, name)...), nil
+			}
+			lines = append(lines, styled.Prefix(styled.Wrap(width-column, styled.In(ui.Muted, row[1])), name.Pad(column), styled.Space(column))...)
+		}
+		return styled.Indent(lines, transcript.Margin)
+	})
+}

@@ -1,0 +1,162 @@
+package tui
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"smith.example/smith/internal/frontend/tui/complete"
+	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/ui"
+)
+
+// completionRows is the most completions that show at once.
+const completionRows = 8
+
+type completionKind int
+
+const (
+	commandName completionKind = iota
+	commandArgument
+	word
+)
+
+// completion is the list beneath the editor.
+type completion struct {
+	list picker.List
+	kind completionKind
+	// before is the text before the cursor that the list is for, and its values
+	// replace all of that from start on.
+	before string
+	start  int
+	moved  bool
+	// dismissed is a text before the cursor for which the user wants no list.
+	dismissed string
+	files     complete.Files
+	lookups   lane
+}
+
+func (c *completion) close() { c.list.Set(nil, "", false) }
+
+// complete offers what may follow the text before the cursor.
+func (a *app) complete() {
+	c, before := &a.completion, a.composer.Before()
+	if before != c.dismissed {
+		c.dismissed = ""
+	}
+	start := strings.LastIndexAny(before, " \t\n") + 1
+	last := before[start:]
+	name, args, spaced := strings.Cut(before, " ")
+	isCommand := strings.HasPrefix(name, "/") && !strings.ContainsAny(name[1:], "/\n")
+	switch {
+	case before == c.dismissed:
+		c.close()
+	case isCommand && !spaced:
+		c.kind, c.before, c.start, c.moved = commandName, before, 0, false
+		c.list.Set(a.commandItems(), name, true)
+		c.list.Select(name + " ")
+	case strings.HasPrefix(last, "@"):
+		a.lookUpFiles(start, "@", false)
+	case slices.ContainsFunc(a.plugins.Triggers, func(trigger string) bool { return strings.HasPrefix(last, trigger) }):
+		a.lookUp(word, start, last, ui.Complete, ui.Call{Value: last})
+	case isCommand && slices.ContainsFunc(a.plugins.commands, func(c command) bool { return c.Name == name[1:] }):
+		a.lookUp(commandArgument, len(name)+1, args, "complete", map[string]string{"command": name[1:], "prefix": args})
+	default:
+		c.close()
+	}
+}
+
+// offering returns a function that shows items, unless the text has changed by then.
+func (a *app) offering(kind completionKind, start int, query string) func([]picker.Item) bool {
+	c, before := &a.completion, a.composer.Before()
+	if c.kind != kind || c.start != start {
+		c.close()
+	}
+	return func(items []picker.Item) bool {
+		if before != a.composer.Before() || before == c.dismissed {
+			return false
+		}
+		c.kind, c.before, c.start, c.moved, a.view.urgent = kind, before, start, false, true
+		c.list.Set(items, query, false)
+		return true
+	}
+}
+
+func (a *app) lookUp(kind completionKind, start int, query, method string, params any) {
+	offer := a.offering(kind, start, query)
+	a.latest(&a.completion.lookups, func() job {
+		return asking(a, method, params, func(items []ui.Item) { offer(picker.Items(items)) })
+	})
+}
+
+// completePath completes the word before the cursor as a path.
+func (a *app) completePath() {
+	if before := a.composer.Before(); before != "" {
+		a.completion.dismissed = ""
+		a.lookUpFiles(strings.LastIndexAny(before, " \t\n!")+1, "", true)
+	}
+}
+
+func (a *app) lookUpFiles(start int, mark string, takeOnly bool) {
+	c, query := &a.completion, a.composer.Before()[start+len(mark):]
+	offer := a.offering(word, start, query)
+	a.latest(&c.lookups, func() job {
+		c.files.Config = a.config
+		return func() func() {
+			var items []picker.Item
+			for _, path := range c.files.Match(a.ctx, query) {
+				item := picker.Item{Label: path, Value: mark + path + " "}
+				if strings.Contains(path, " ") {
+					item.Value = mark + strconv.Quote(path) + " "
+				} else if strings.HasSuffix(path, "/") {
+					item.Value = mark + path
+				}
+				items = append(items, item)
+			}
+			return func() {
+				if offer(items) && takeOnly && len(items) == 1 {
+					a.accept()
+				}
+			}
+		}
+	})
+}
+
+func (a *app) accept() {
+	c := &a.completion
+	item, _ := c.list.Selected()
+	a.composer.ReplaceBefore(len(a.composer.Before())-c.start, item.Value)
+	if c.close(); c.kind != commandName && !strings.HasSuffix(item.Value, "/") {
+		c.dismissed = a.composer.Before()
+	}
+	a.edited()
+}
+
+// completionKey handles a key that is meant for the list, if one shows.
+func (a *app) completionKey(key keymap.Key) bool {
+	c, before := &a.completion, a.composer.Before()
+	item, open := c.list.Selected()
+	switch {
+	case !open || c.start > len(before):
+		return false
+	case a.keys.Is(key, "app.interrupt"):
+		c.dismissed = before
+		c.close()
+	case c.list.Key(a.keys, key):
+		c.moved = true
+	case a.keys.Is(key, "tui.input.tab"):
+		a.accept()
+	case !a.keys.Is(key, "tui.input.submit"), c.before != before, c.kind == commandArgument && !c.moved:
+		return false
+	case c.kind == word:
+		a.accept()
+	default:
+		// Enter runs a command that was begun or chosen, never one that is merely like what was typed.
+		if c.moved || strings.HasPrefix(item.Value, before) {
+			a.accept()
+		}
+		return false
+	}
+	return true
+}

@@ -1,0 +1,193 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"smith.example/smith/internal/frontend/tui/editor"
+	"smith.example/smith/internal/frontend/tui/history"
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+const (
+	// draftDelay is the most typing that a crash can lose.
+	draftDelay = 200 * time.Millisecond
+	// warmEvery is how often typing renews the connection to the model.
+	warmEvery = 10 * time.Second
+)
+
+// composer is the editor in which prompts are written, and its memory.
+type composer struct {
+	*editor.Editor
+	store   history.Store
+	prompts []string // newest first
+	// recalled is how far back Up has gone, and stash is what was there before.
+	recalled int
+	stash    string
+	// sending is what has left the editor, and the session has not yet taken.
+	sending    []string
+	unsaved    []string // prompts on their way to the history file
+	draftDue   bool
+	diskFailed bool
+	warmed     time.Time
+}
+
+func (a *app) startComposer() {
+	c := &a.composer
+	c.Editor, c.store = editor.New(a.keys), history.New(a.config.StateDir, a.config.DirKey())
+	c.Placeholder, c.Edge = "Ask for anything", a.recall
+	store := c.store
+	a.inTurn(&a.disk, func() job {
+		return func() func() {
+			draft := store.AdoptDraft()
+			prompts, err := store.Prompts()
+			return func() {
+				a.diskError(err)
+				a.restore(draft)
+				c.prompts = append(c.prompts, prompts...)
+			}
+		}
+	})
+}
+
+// restore puts text back in the editor, before whatever is there.
+func (a *app) restore(text string) {
+	if text == "" {
+		return
+	}
+	if a.composer.Text() != "" {
+		text += "\n" + a.composer.Text()
+	}
+	a.composer.SetText(text)
+	a.saveSoon()
+}
+
+// edited follows a change to the editor's text or cursor.
+func (a *app) edited() {
+	a.complete()
+	a.saveSoon()
+	if c := &a.composer; a.session != nil && c.Text() != "" && time.Since(c.warmed) > warmEvery {
+		l := a.link
+		c.warmed = time.Now()
+		a.spawn(func() func() {
+			_, _ = l.session.Submit(l.ctx, session.Submission{Action: &session.Action{Kind: session.Warm}}) // The prompt will meet any fault again.
+			return nil
+		})
+	}
+}
+
+func (a *app) saveSoon() {
+	if !a.composer.draftDue {
+		a.composer.draftDue = true
+		a.after(draftDelay, a.save)
+	}
+}
+
+func (a *app) save() {
+	a.composer.draftDue = false
+	a.inTurn(&a.disk, func() job {
+		write := a.composer.writing()
+		return func() func() {
+			err := write()
+			return func() { a.diskError(err) }
+		}
+	})
+}
+
+// writing returns a function that brings the files up to the present moment.
+func (c *composer) writing() func() error {
+	text, _ := c.Content()
+	store, prompts, draft := c.store, c.unsaved, strings.Trim(strings.Join(c.sending, "\n")+"\n"+text, "\n")
+	c.unsaved = nil
+	return func() (err error) {
+		for _, prompt := range prompts {
+			err = errors.Join(err, store.Add(prompt))
+		}
+		return errors.Join(err, store.SaveDraft(draft))
+	}
+}
+
+func (a *app) saveAtExit() error {
+	if a.composer.diskFailed || a.disk.busy && a.composer.Text() == "" && a.composer.prompts == nil {
+		return nil // An earlier draft may have been taken over, and not yet shown.
+	}
+	return a.composer.writing()()
+}
+
+func (a *app) diskError(err error) {
+	if err != nil && !a.composer.diskFailed {
+		a.composer.diskFailed = true
+		a.transcript.Notice("warning", "Drafts and prompt history cannot be saved: "+err.Error())
+	}
+}
+
+func (c *composer) remember(prompt string) {
+	c.prompts = slices.Insert(slices.DeleteFunc(c.prompts, func(p string) bool { return p == prompt }), 0, prompt)
+	c.unsaved, c.recalled = append(c.unsaved, prompt), 0
+}
+
+// recall steps back (-1) or on (1) through earlier prompts.
+func (a *app) recall(direction int) {
+	c := &a.composer
+	to := c.recalled - direction
+	if to < 0 || to > len(c.prompts) {
+		return
+	}
+	if c.recalled == 0 || c.Text() != plain.Text(c.prompts[c.recalled-1]) {
+		c.stash = c.Text()
+	}
+	if c.recalled = to; to == 0 {
+		c.SetText(c.stash)
+	} else {
+		c.SetText(c.prompts[to-1])
+	}
+	a.completion.dismissed = c.Before()
+}
+
+func (a *app) searchHistory() {
+	prompts := slices.Clone(a.composer.prompts)
+	items := make([]picker.Item, len(prompts))
+	for i, prompt := range prompts {
+		items[i] = picker.Item{Value: strconv.Itoa(i), Label: plain.Excerpt(prompt, 300)}
+	}
+	a.show(panel.NewChooser(a.frame("Earlier prompts"), items, func(value string) {
+		i, _ := strconv.Atoi(value)
+		a.composer.SetText(prompts[i])
+		a.saveSoon()
+	}))
+}
+
+// composerLines draws the editor as a band, with a bar whose colour says what Enter will do.
+func (a *app) composerLines(width int) []styled.Line {
+	rows, above, below := a.composer.Lines(width-3, max(a.view.height/3, 1))
+	color, top, bottom := ui.Accent, "", a.view.flash
+	switch text := a.composer.Text(); {
+	case strings.HasPrefix(text, "!!"):
+		color, top = ui.Success, "shell, hidden from the model"
+	case strings.HasPrefix(text, "!"):
+		color, top = ui.Success, "shell"
+	case text != "" && text[0] != '/' && bottom == "" && a.snapshot.Busy():
+		bottom = a.keys.Hints("tui.input.submit", "steers", "app.message.followUp", "queues")
+	}
+	if above > 0 {
+		top = fmt.Sprintf("↑ %d more", above)
+	}
+	if below > 0 {
+		bottom = fmt.Sprintf("↓ %d more", below)
+	}
+	rows = slices.Concat([]styled.Line{styled.In(ui.Dim, top)}, rows, []styled.Line{styled.In(ui.Dim, bottom)})
+	lines := []styled.Line{nil}
+	for _, row := range rows {
+		lines = append(lines, styled.Join(styled.In(color, "▌ "), row.On(ui.Style{Fg: ui.UserText})).Fill(ui.UserBg))
+	}
+	return lines
+}

@@ -1,0 +1,145 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+// localServer stands, among the providers, for a server that needs no key.
+const localServer = "local"
+
+// firstRun leads a user who has no model to one.
+func (a *app) firstRun() {
+	if wanted := cmp.Or(a.options.Session.Model, a.snapshot.Settings.Model); wanted != "" {
+		a.configure(session.Settings{Model: wanted}) // The refusal says why it cannot be used.
+	}
+	a.login("")
+}
+
+func (a *app) withLogins(then func(*smith.Providers, []smith.Login)) {
+	a.spawn(func() func() {
+		var logins []smith.Login
+		providers, err := smith.OpenProviders(a.options.Session)
+		if err == nil {
+			logins, err = providers.Logins()
+		}
+		return func() {
+			if !a.report(err) {
+				then(providers, logins)
+			}
+		}
+	})
+}
+
+func (a *app) login(name string) {
+	a.withLogins(func(providers *smith.Providers, logins []smith.Login) {
+		var items []picker.Item
+		var names []string
+		for _, login := range logins {
+			if login.Provider != localServer {
+				items = append(items, picker.Item{Value: login.Provider, Label: login.Provider, Lead: current(login.Source != ""), Description: login.Source})
+				names = append(names, login.Provider)
+			}
+		}
+		items = slices.Insert(items, min(len(items), 3), picker.Item{Value: localServer, Label: localServer, Lead: current(false), Description: "Ollama, llama.cpp, vLLM or the like; no key"})
+		choose := func(name string) {
+			if at := slices.IndexFunc(logins, func(l smith.Login) bool { return l.Provider == name }); name == localServer {
+				a.askLocalServer()
+			} else if at >= 0 {
+				a.askKey(providers, logins[at])
+			} else {
+				a.report(fmt.Errorf("there is no provider %q%s", name, plain.Suggest(name, names)))
+			}
+		}
+		if name != "" {
+			choose(strings.ToLower(name))
+			return
+		}
+		frame := a.frame("Connect a provider")
+		if a.snapshot.Model.ID == "" {
+			frame.Body = &ui.Node{Type: ui.Text, Text: "smith needs a model to work with. Choose where yours is served.", Style: "muted"}
+		}
+		a.show(panel.NewChooser(frame, items, choose))
+	})
+}
+
+func (a *app) askKey(providers *smith.Providers, login smith.Login) {
+	frame := a.frame("API key for " + login.Provider)
+	help := "It is saved in " + a.shortPath(a.config.ConfigDir) + "/auth.json, which only you can read."
+	if login.Variable != "" {
+		help += " Setting " + login.Variable + " works too."
+	}
+	frame.Body = &ui.Node{Type: ui.Text, Text: help, Style: "muted"}
+	input := panel.NewInput(frame, "", func(key string) {
+		if !a.report(providers.SaveKey(login.Provider, strings.TrimSpace(key))) {
+			a.transcript.Notice("info", "The key for "+login.Provider+" is saved.")
+			a.chooseModel(login.Provider, a.snapshot.Model.ID == "")
+		}
+	})
+	input.Secret, input.Placeholder = true, "Paste the key"
+	a.show(input)
+}
+
+func (a *app) askLocalServer() {
+	a.show(panel.NewInput(a.frame("The server's address"), "http://localhost:11434/v1", func(address string) {
+		a.show(panel.NewInput(a.frame("The model's name on that server"), "", func(id string) {
+			settings := session.Settings{Model: localServer + "/" + strings.TrimSpace(id), BaseURL: strings.TrimSpace(address)}
+			a.act(session.Action{Kind: session.Configure, Settings: &settings}, func() {
+				a.transcript.Notice("info", fmt.Sprintf("To start with it next time: smith --model %s --base-url %s", settings.Model, settings.BaseURL))
+			})
+		}))
+	}))
+}
+
+func (a *app) logout() {
+	a.withLogins(func(providers *smith.Providers, logins []smith.Login) {
+		var items []picker.Item
+		for _, login := range logins {
+			if login.Source != "" {
+				items = append(items, picker.Item{Value: login.Provider, Label: login.Provider, Description: login.Source})
+			}
+		}
+		a.show(panel.NewChooser(a.frame("Remove a key"), items, func(name string) {
+			switch removed, err := providers.RemoveKey(name); {
+			case a.report(err):
+			case removed:
+				a.transcript.Notice("info", "The key for "+name+" is removed.")
+				a.refresh()
+			default:
+				a.report(errors.New("smith has no saved key for " + name + "; the one in use is set outside it, so remove it there"))
+			}
+		}))
+	})
+}
+
+func (a *app) decideTrust() {
+	c, err := a.config.Reload()
+	if a.report(err) {
+		return
+	}
+	if c.Trust == config.NothingToTrust {
+		a.transcript.Notice("info", "This project has no configuration of its own, so there is nothing to trust.")
+		return
+	}
+	frame := a.frame("Trust this project's configuration?")
+	frame.Body = &ui.Node{Type: ui.Text, Text: fmt.Sprintf(
+		"%s (now %s)\n  %s\n\nIt can run plugins and change what commands may do. Any change to it is asked about again.",
+		a.shortPath(c.Project), c.Trust, strings.Join(c.ProjectFiles(), "\n  "))}
+	options := []ui.Item{{Key: "y", Value: "yes", Label: "Trust it"}, {Key: "n", Value: "no", Label: "Do not"}}
+	a.show(&panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
+		if !a.report(c.SaveTrust(value == "yes")) {
+			a.send(session.Submission{Text: "/reload"}, nil)
+		}
+	}})
+}

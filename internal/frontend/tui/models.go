@@ -1,0 +1,135 @@
+package tui
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// current marks the item that is in force.
+func current(is bool) styled.Line {
+	if is {
+		return styled.In(ui.Success, "✓ ")
+	}
+	return styled.Space(2)
+}
+
+func (a *app) pickModel() { a.chooseModel("", false) }
+
+// chooseModel offers the models of a provider, or of all, and may save the choice as the default.
+func (a *app) chooseModel(provider string, save bool) {
+	a.inspect(session.Query{Models: true, Snapshot: true}, func(view session.View) {
+		var items []picker.Item
+		for _, model := range view.Models {
+			if provider == "" || model.Provider == provider {
+				items = append(items, picker.Item{Value: model.Ref(), Label: model.Ref(), Description: describeModel(model), Lead: current(model.Ref() == view.Snapshot.Model.Ref())})
+			}
+		}
+		if a.snapshot.Model = view.Snapshot.Model; len(items) == 0 {
+			a.report(errors.New("no model is listed that has a key; use /login, or name one with /model PROVIDER/ID"))
+			return
+		}
+		chooser := panel.NewChooser(a.frame("Model"), items, func(ref string) { a.useModel(ref, save) })
+		chooser.List.Select(view.Snapshot.Model.Ref())
+		a.show(chooser)
+	})
+}
+
+func (a *app) useModel(ref string, save bool) {
+	a.act(session.Action{Kind: session.Configure, Settings: &session.Settings{Model: ref}}, func() {
+		if provider, id, _ := strings.Cut(ref, "/"); save && a.saveSetting("defaultProvider", provider) && a.saveSetting("defaultModel", id) {
+			a.transcript.Notice("info", "New sessions will use "+ref+".")
+		}
+		a.refresh()
+	})
+}
+
+// refresh reads what may change with no commit: a new session records its settings only with its first prompt.
+func (a *app) refresh() {
+	a.inspect(session.Query{Snapshot: true}, func(view session.View) {
+		a.snapshot.Model, a.snapshot.Settings = view.Snapshot.Model, view.Snapshot.Settings
+	})
+}
+
+func describeModel(model llm.Model) string {
+	text := fmt.Sprintf("%5s", count(model.ContextWindow))
+	if model.Price.Output > 0 {
+		text += fmt.Sprintf(" · $%.4g in, $%.4g out", model.Price.Input, model.Price.Output)
+	}
+	if model.Reasoning {
+		text += " · thinks"
+	}
+	return text
+}
+
+// enabled reports whether Ctrl+P stops at a model.
+func enabled(model llm.Model, patterns []string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		pattern = strings.ToLower(pattern)
+		ref := strings.ToLower(model.Ref())
+		return strings.Contains(ref, pattern) || doublestar.MatchUnvalidated(pattern, ref) || doublestar.MatchUnvalidated("**/"+pattern, ref)
+	})
+}
+
+// step reads the session and configures it in one turn, so that quick presses add up.
+func (a *app) step(q session.Query, next func(session.View) (*session.Settings, string)) {
+	a.inTurn(&a.outbox, func() job {
+		return request(a, func(l *link) (string, error) {
+			view, err := l.session.Inspect(l.ctx, q)
+			if err != nil {
+				return "", err
+			}
+			settings, said := next(view)
+			if settings != nil {
+				_, err = l.session.Submit(l.ctx, session.Submission{Action: &session.Action{Kind: session.Configure, Settings: settings}})
+			}
+			return said, err
+		}, func(said string) { a.view.flash = said })
+	})
+}
+
+func (a *app) cycleModel(direction int) {
+	patterns := a.settings.EnabledModels
+	a.step(session.Query{Models: true, Snapshot: true}, func(view session.View) (*session.Settings, string) {
+		models := slices.DeleteFunc(slices.Clone(view.Models), func(model llm.Model) bool { return !enabled(model, patterns) })
+		if len(models) == 0 {
+			return nil, "there is no other model"
+		}
+		at := slices.IndexFunc(models, func(model llm.Model) bool { return model.Ref() == view.Snapshot.Model.Ref() })
+		ref := models[(max(at+direction, -1)+len(models))%len(models)].Ref()
+		return &session.Settings{Model: ref}, ref
+	})
+}
+
+func (a *app) cycleThinking() {
+	a.step(session.Query{Snapshot: true}, func(view session.View) (*session.Settings, string) {
+		if !view.Snapshot.Model.Reasoning {
+			return nil, "this model has no thinking levels"
+		}
+		levels := llm.ThinkingLevels()
+		level := levels[(max(slices.Index(levels, view.Snapshot.Settings.Thinking), 0)+1)%len(levels)]
+		return &session.Settings{Thinking: level}, "thinking: " + string(level)
+	})
+}
+
+func (a *app) pickThinking() {
+	var items []picker.Item
+	for _, level := range llm.ThinkingLevels() {
+		items = append(items, picker.Item{Value: string(level), Label: string(level), Lead: current(level == a.snapshot.Settings.Thinking)})
+	}
+	chooser := panel.NewChooser(a.frame("Thinking level"), items, func(level string) {
+		a.configure(session.Settings{Thinking: llm.ThinkingLevel(level)})
+	})
+	chooser.List.Select(string(a.snapshot.Settings.Thinking))
+	a.show(chooser)
+}

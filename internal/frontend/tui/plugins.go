@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+// plugins is what the loaded plugins add to the UI.
+type plugins struct {
+	ui.Description
+	commands  []command
+	shortcuts []shortcut
+	tools     []tool
+	renderers []string // entry types
+}
+
+type shortcut struct {
+	Key         string `json:"key"`
+	Description string `json:"description"`
+	name        string // Key, as the terminal names it
+}
+
+type tool struct {
+	Name          string `json:"name"`
+	RendersCall   bool   `json:"renders_call"`
+	RendersResult bool   `json:"renders_result"`
+}
+
+func describePlugins(l *link) (p plugins, err error) {
+	errs := make([]error, 5)
+	if p.Description, err = askPlugins[ui.Description](l.ctx, l.session, ui.Describe, nil); errors.Is(err, session.ErrReadOnly) {
+		return p, nil
+	}
+	p.commands, errs[0] = askPlugins[[]command](l.ctx, l.session, "commands", nil)
+	p.shortcuts, errs[1] = askPlugins[[]shortcut](l.ctx, l.session, "shortcuts", nil)
+	p.tools, errs[2] = askPlugins[[]tool](l.ctx, l.session, "tools", nil)
+	p.renderers, errs[3] = askPlugins[[]string](l.ctx, l.session, "renderers", nil)
+	for i := range p.shortcuts {
+		if p.shortcuts[i].name, errs[4] = keymap.Normalize(p.shortcuts[i].Key); errs[4] != nil {
+			err = errors.Join(err, fmt.Errorf("a plugin's shortcut: %w", errs[4]))
+		}
+	}
+	return p, errors.Join(append(errs[:4], err)...)
+}
+
+func (p *plugins) tool(name string) tool {
+	if at := slices.IndexFunc(p.tools, func(t tool) bool { return t.Name == name }); at >= 0 {
+		return p.tools[at]
+	}
+	return tool{}
+}
+
+// arguments returns a call's arguments as JSON, which a model's need not be.
+func arguments(args string) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal([]byte(args), &fields) != nil || fields == nil {
+		return json.RawMessage("{}")
+	}
+	return json.RawMessage(args)
+}
+
+// RenderCall implements [transcript.Renderers].
+func (a *app) RenderCall(name, args string, answer func(*ui.Node)) bool {
+	return a.plugins.tool(name).RendersCall && a.render("render_call", map[string]any{"name": name, "args": arguments(args)}, answer)
+}
+
+// RenderResult implements [transcript.Renderers].
+func (a *app) RenderResult(args string, entry *session.Entry, answer func(*ui.Node)) bool {
+	message := entry.Message
+	return a.plugins.tool(message.ToolName).RendersResult && a.render("render_result", map[string]any{
+		"name":    message.ToolName,
+		"result":  map[string]any{"content": message.Text(), "details": message.Details, "is_error": message.IsError},
+		"options": map[string]any{"args": arguments(args)},
+	}, answer)
+}
+
+// RenderMessage implements [transcript.Renderers].
+func (a *app) RenderMessage(entry *session.Entry, answer func(*ui.Node)) bool {
+	return slices.Contains(a.plugins.renderers, entry.Type) && a.render("render_message", map[string]any{"entry": entry}, answer)
+}
+
+// render asks a renderer. One that is slow or fails gives way to the default.
+func (a *app) render(method string, params any, answer func(*ui.Node)) bool {
+	l := a.link
+	a.spawn(func() func() {
+		ctx, cancel := context.WithTimeout(l.ctx, limits.RendererWait)
+		defer cancel()
+		node, err := askPlugins[*ui.Node](ctx, l.session, method, params)
+		if err != nil && ctx.Err() != nil {
+			err = fmt.Errorf("it took more than %s", limits.RendererWait)
+		}
+		return func() {
+			if err != nil && l == a.link && !l.rendererFailed {
+				l.rendererFailed = true
+				a.transcript.Notice("warning", "A plugin's renderer failed, so the default is shown: "+err.Error())
+			}
+			if err != nil {
+				node = nil
+			}
+			answer(node)
+		}
+	})
+	return true
+}

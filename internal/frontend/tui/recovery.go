@@ -1,0 +1,107 @@
+package tui
+
+import (
+	"fmt"
+	"slices"
+
+	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+func (a *app) cutOff() bool {
+	return !a.snapshot.ReadOnly && slices.ContainsFunc(a.snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting })
+}
+
+// goOn sends the queue that an abort left, or offers to finish what a crash cut off.
+func (a *app) goOn() {
+	if a.cutOff() {
+		a.offerRecovery()
+	} else {
+		a.act(session.Action{Kind: session.Resume}, nil)
+	}
+}
+
+// offerRecovery shows what became of work that was cut off, and the ways on.
+func (a *app) offerRecovery() {
+	if !a.cutOff() {
+		return
+	}
+	a.inTurn(&a.outbox, func() job {
+		return request(a, func(l *link) (print.Unfinished, error) {
+			view, err := l.session.Inspect(l.ctx, session.Query{Snapshot: true})
+			if err != nil {
+				return print.Unfinished{}, err
+			}
+			return print.FindUnfinished(l.ctx, l.session, view.Snapshot)
+		}, func(cut print.Unfinished) {
+			if cut.CutOff {
+				a.ask(&dialog{Panel: a.recoveryCard(cut), title: "The last run was cut off", grave: true})
+			}
+		})
+	})
+}
+
+func (a *app) recoveryCard(cut print.Unfinished) panel.Panel {
+	body := ui.Node{Type: ui.Column}
+	say := func(style, fate, what string) {
+		body.Children = append(body.Children, ui.Node{Type: ui.Text, Children: []ui.Node{{Text: fmt.Sprintf("%-17s", fate), Style: style}, {Text: what}}})
+	}
+	var undecided *print.Call
+	for _, call := range cut.Calls {
+		style := map[print.Fate]string{print.Finished: "success", print.Applied: "success", print.Unknown: "warning"}[call.Fate]
+		if say(style, string(call.Fate), call.What); call.NeedsDecision && undecided == nil {
+			undecided = &call
+		}
+	}
+	for _, prompt := range cut.Queued {
+		say("dim", "queued", prompt)
+	}
+	question, options := "Nothing is in doubt.", []ui.Item{{Key: "c", Value: "go", Label: "Go on"}}
+	switch {
+	case undecided != nil:
+		question = "smith never runs a command again by itself. Did this take effect?\n" + undecided.What
+		options = []ui.Item{
+			{Key: "y", Value: string(session.Applied), Label: "It did; go on"},
+			{Key: "n", Value: string(session.NotApplied), Label: "It did not; go on"},
+			{Key: "u", Value: string(session.Unknown), Label: "I do not know; tell the model so, and go on"},
+			{Key: "l", Value: string(session.LookUp), Label: "Have its tool look it up"},
+		}
+	case cut.Blocked != "":
+		question, options = cut.Blocked, []ui.Item{{Key: "c", Value: string(session.Rebind), Label: "Go on with the plugins as they are now"}}
+	}
+	frame := a.frame("The last run was cut off")
+	frame.Body = &ui.Node{Type: ui.Column, Gap: 1, Children: []ui.Node{body, {Type: ui.Text, Text: question}}}
+	frame.Cancel = func() {
+		a.dismiss(0)
+		a.view.flash = "type a prompt, or " + a.keys.Hints("tui.input.submit", "to decide")
+	}
+	options = append(options, ui.Item{Key: "a", Value: string(session.Abandon), Label: "Abandon the run"})
+	return &panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
+		a.dismiss(0)
+		switch kind := session.ActionKind(value); kind {
+		case "go":
+			a.act(session.Action{Kind: session.Resume}, nil)
+		case session.Abandon:
+			a.act(session.Action{Kind: kind}, nil)
+		case session.LookUp:
+			a.act(session.Action{Kind: kind}, a.offerRecovery)
+		case session.Rebind:
+			a.act(session.Action{Kind: kind}, a.resumeIfClear)
+		default:
+			a.act(session.Action{Kind: session.Decide, Work: undecided.Work, Evidence: session.Evidence(value)}, a.resumeIfClear)
+		}
+	}}
+}
+
+// resumeIfClear goes on, or asks about the next thing that stands in the way.
+func (a *app) resumeIfClear() {
+	a.inspect(session.Query{Snapshot: true}, func(view session.View) {
+		if view.Snapshot.Blocked == "" {
+			a.act(session.Action{Kind: session.Resume}, nil)
+		} else {
+			a.offerRecovery()
+		}
+	})
+}

@@ -1,0 +1,68 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/session"
+)
+
+func (a *app) pickSession() {
+	a.spawn(func() func() {
+		infos, err := smith.Sessions(a.options.Session)
+		return func() {
+			if err == nil && len(infos) == 0 {
+				err = errors.New("this directory has no saved sessions")
+			}
+			if err != nil && a.session == nil {
+				a.fail(err)
+			} else if !a.report(err) {
+				a.show(a.sessionChooser(infos))
+			}
+		}
+	})
+}
+
+func (a *app) sessionChooser(infos []session.Info) panel.Panel {
+	items := make([]picker.Item, len(infos))
+	for i, info := range infos {
+		about := fmt.Sprintf("%s · %d entries", ago(info.Modified), info.Entries)
+		if info.Damage != "" {
+			about += " · damaged"
+		} else if info.Unfinished {
+			about += " · unfinished"
+		}
+		items[i] = picker.Item{Value: info.Path, Label: cmp.Or(info.Name, info.Title, info.ID), Description: about, Lead: current(info.Path == a.snapshot.Info.Path)}
+	}
+	chooser := panel.NewChooser(a.frame("Sessions"), items, func(path string) {
+		switch {
+		case a.session == nil:
+			a.switchTo(path, a.options.Prompts)
+		case path == a.snapshot.Info.Path:
+		case a.busy():
+			a.report(errors.New("the agent is working; stop it first, then switch"))
+		default:
+			a.send(session.Submission{Text: "/resume " + path}, nil) // Plugins get their say on a switch.
+		}
+	})
+	chooser.Cancel = func() { a.quitting = a.session == nil }
+	return chooser
+}
+
+func ago(millis int64) string {
+	switch age := time.Since(time.UnixMilli(millis)); {
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return fmt.Sprintf("%dm ago", age/time.Minute)
+	case age < 48*time.Hour:
+		return fmt.Sprintf("%dh ago", age/time.Hour)
+	default:
+		return fmt.Sprintf("%dd ago", age/(24*time.Hour))
+	}
+}

@@ -1,0 +1,119 @@
+package tui
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/frontend/tui/terminal"
+	"smith.example/smith/internal/ui"
+)
+
+// autoTheme is dark or light, as the terminal's background is.
+const autoTheme = "system"
+
+// themeFiles maps the names of the user's themes to their files.
+func (a *app) themeFiles() map[string]string {
+	var places []string
+	for _, root := range a.config.Roots() {
+		places = append(places, filepath.Join(root, "themes"))
+	}
+	found := map[string]string{}
+	add := func(path string) {
+		if extension := filepath.Ext(path); strings.EqualFold(extension, ".json") {
+			found[strings.TrimSuffix(filepath.Base(path), extension)] = path
+		}
+	}
+	for _, place := range append(places, a.settings.Themes...) {
+		place = a.config.Path(place)
+		add(place)
+		entries, _ := os.ReadDir(place) // It may be a file, or absent.
+		for _, entry := range entries {
+			add(filepath.Join(place, entry.Name()))
+		}
+	}
+	return found
+}
+
+func (a *app) themeNames() []string {
+	return slices.Concat([]string{autoTheme}, ui.BuiltinThemes(), slices.Sorted(maps.Keys(a.themeFiles())))
+}
+
+func (a *app) startTheme() error {
+	if a.view.theme == "" && a.term.Colors >= terminal.Colors256 {
+		a.term.AskBackground()
+	}
+	if err := a.useTheme(a.settings.Theme); err != nil {
+		_ = a.useTheme(autoTheme) // A built-in theme cannot fail.
+		return err
+	}
+	return nil
+}
+
+// useTheme switches to a theme by its name, or by its file's path.
+func (a *app) useTheme(name string) error {
+	if name == autoTheme {
+		name = map[bool]string{false: "dark", true: "light"}[a.view.light]
+	}
+	file, path := ui.ThemeFile{Base: name}, ""
+	if !slices.Contains(ui.BuiltinThemes(), name) {
+		if file, path = (ui.ThemeFile{}), a.themeFiles()[name]; strings.HasSuffix(name, ".json") {
+			path = a.config.Path(name)
+		}
+		if path == "" {
+			return fmt.Errorf("there is no theme %q; choose from %s", name, strings.Join(a.themeNames(), ", "))
+		}
+		if err := config.ReadJSON(path, &file); err != nil {
+			return err
+		}
+	}
+	theme, err := file.Theme()
+	if err != nil {
+		return fmt.Errorf("%s: %w", a.shortPath(path), err)
+	}
+	a.term.SetTheme(theme)
+	a.view.theme = name
+	return nil
+}
+
+const themeSample = "@@ -1,3 +1,3 @@\n // greet says hello.\n-func greet() string { return \"hello\" }\n+func greet(times int) string { return \"hello\" }\n const answer = 42\n"
+
+func (a *app) pickTheme(name string) {
+	before := a.view.theme
+	choose := func(name string) {
+		if a.report(a.useTheme(name)) {
+			_ = a.useTheme(before) // It was in use a moment ago.
+		} else if a.saveSetting("theme", name) {
+			a.settings.Theme, a.options.Theme = name, ""
+		}
+	}
+	if name != "" {
+		choose(name)
+		return
+	}
+	var items []picker.Item
+	for _, name := range a.themeNames() {
+		items = append(items, picker.Item{Value: name, Label: name})
+	}
+	chooser := panel.NewChooser(a.frame("Theme"), items, choose)
+	chooser.List.Select(a.settings.Theme)
+	chooser.Cancel = func() { a.report(a.useTheme(before)) }
+	var tried string
+	var preview *ui.Node
+	chooser.Preview = func(name string) *ui.Node {
+		if name != tried {
+			tried, preview = name, &ui.Node{Type: ui.Diff, Path: "sample.go", Text: themeSample}
+			if err := a.useTheme(name); err != nil {
+				preview = &ui.Node{Type: ui.Text, Text: err.Error(), Style: "error"}
+			}
+		}
+		return preview
+	}
+	a.show(chooser)
+}

@@ -1,0 +1,181 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// tree is an outline of all history, oldest first.
+type tree struct {
+	nodes []session.Node
+	byID  map[string]*session.Node
+	// active holds the entries of the current branch.
+	active map[session.EntryID]bool
+	leaf   session.EntryID
+}
+
+func isPrompt(n *session.Node) bool { return n.Kind == session.MessageEntry && n.Role == llm.User }
+
+func usual(n *session.Node) bool {
+	return !n.Hidden && n.Kind != session.CustomEntry && n.Kind != session.EditEntry || n.Label != ""
+}
+
+func (a *app) withTree(then func(*tree)) {
+	a.inspect(session.Query{Tree: true, Snapshot: true}, func(view session.View) {
+		if len(view.Tree) == 0 {
+			a.report(errors.New("this session has no history yet"))
+			return
+		}
+		t := &tree{nodes: view.Tree, byID: map[string]*session.Node{}, active: map[session.EntryID]bool{}, leaf: view.Snapshot.Leaf}
+		for i := range t.nodes {
+			t.byID[t.nodes[i].ID.String()] = &t.nodes[i]
+		}
+		for n := t.byID[t.leaf.String()]; n != nil; n = t.byID[n.Parent.String()] {
+			t.active[n.ID] = true
+		}
+		then(t)
+	})
+}
+
+// items lists the nodes that a filter keeps, indented only where history branches.
+// It also returns the last of them on the current branch.
+func (t *tree) items(keep func(*session.Node) bool) (items []picker.Item, last string) {
+	children, kept := map[session.EntryID][]*session.Node{}, map[session.EntryID]session.EntryID{}
+	for i := range t.nodes {
+		n := &t.nodes[i]
+		if kept[n.ID] = kept[n.Parent]; keep(n) {
+			children[kept[n.Parent]], kept[n.ID] = append(children[kept[n.Parent]], n), n.ID
+		}
+	}
+	var walk func(from session.EntryID, indent string)
+	walk = func(from session.EntryID, indent string) {
+		for ; len(children[from]) == 1; from = children[from][0].ID {
+			items = append(items, t.item(children[from][0], indent))
+		}
+		for i, n := range children[from] {
+			fork, rest := "├─ ", "│  "
+			if i == len(children[from])-1 {
+				fork, rest = "╰─ ", "   "
+			}
+			items = append(items, t.item(n, indent+fork))
+			walk(n.ID, indent+rest)
+		}
+	}
+	walk(0, "")
+	return items, kept[t.leaf].String()
+}
+
+func (t *tree) item(n *session.Node, indent string) picker.Item {
+	mark, color := "◇ ", ui.Dim
+	if n.Kind == session.MessageEntry {
+		mark = map[llm.Role]string{llm.User: "❯ ", llm.Assistant: "◆ ", llm.ToolResult: "↳ "}[n.Role]
+	}
+	if t.active[n.ID] && isPrompt(n) {
+		color = ui.Accent
+	} else if t.active[n.ID] {
+		color = ui.Muted
+	}
+	item := picker.Item{Value: n.ID.String(), Label: cmp.Or(n.Preview, string(n.Kind), "(empty)")}
+	if n.Label != "" {
+		item.Label = "[" + n.Label + "] " + item.Label
+	}
+	if n.ID == t.leaf {
+		item.Description = "← here"
+	}
+	// Deep branches keep room for their text.
+	cells := []rune(indent)
+	item.Lead = styled.Join(styled.In(ui.Dim, string(cells[max(len(cells)-18, 0):])), styled.In(color, mark))
+	return item
+}
+
+func (a *app) pickEntry() {
+	a.withTree(func(t *tree) {
+		chooser, filter := panel.NewChooser(a.frame("History"), nil, func(id string) { a.moveTo(t, t.byID[id]) }), usual
+		showing := func(name string, keep func(*session.Node) bool) func() {
+			return func() {
+				items, last := t.items(keep)
+				chooser.Title, filter = "History"+name, keep
+				chooser.SetItems(items)
+				chooser.List.Select(last)
+			}
+		}
+		chooser.List.Ordered = true
+		chooser.Hints = a.keys.Hints("app.tree.editLabel", "label", "app.tree.filter.userOnly", "prompts", "app.tree.filter.noTools", "no tools",
+			"app.tree.filter.labeledOnly", "labelled", "app.tree.filter.all", "all")
+		chooser.Actions = map[string]func(){
+			"app.tree.filter.default":     showing("", usual),
+			"app.tree.filter.noTools":     showing(": no tools", func(n *session.Node) bool { return usual(n) && n.Role != llm.ToolResult }),
+			"app.tree.filter.userOnly":    showing(": prompts", isPrompt),
+			"app.tree.filter.labeledOnly": showing(": labelled", func(n *session.Node) bool { return n.Label != "" }),
+			"app.tree.filter.all":         showing(": all", func(*session.Node) bool { return true }),
+			"app.tree.editLabel": func() {
+				if item, ok := chooser.List.Selected(); ok {
+					a.label(t.byID[item.Value], func() {
+						items, _ := t.items(filter)
+						chooser.SetItems(items)
+					})
+				}
+			},
+		}
+		showing("", usual)()
+		a.show(chooser)
+	})
+}
+
+func (a *app) label(n *session.Node, then func()) {
+	a.show(panel.NewInput(a.frame("Label (empty removes it)"), n.Label, func(text string) {
+		a.act(session.Action{Kind: session.Label, Entry: n.ID, Text: text}, func() {
+			n.Label = text
+			then()
+		})
+	}))
+}
+
+// moveTo makes an entry the leaf. For a prompt it goes to just before it, with
+// the prompt in the editor to be changed.
+func (a *app) moveTo(t *tree, n *session.Node) {
+	target := n.ID
+	if isPrompt(n) {
+		target = cmp.Or(n.Parent, session.Root)
+	} else if target == t.leaf {
+		return
+	}
+	move := func(summarize string) {
+		a.act(session.Action{Kind: session.Move, Entry: target, Summarize: summarize == "yes"}, func() {
+			if isPrompt(n) {
+				a.inspect(session.Query{Entries: &session.Page{From: n.ID, Limit: 1}}, func(view session.View) {
+					message := view.Entries[0].Message
+					a.restorePrompt(message.Text(), imagesOf(message))
+				})
+			}
+		})
+	}
+	a.show(panel.NewChooser(a.frame("Leave this branch"), []picker.Item{
+		{Value: "no", Label: "Just move", Description: "the branch stays in the tree"},
+		{Value: "yes", Label: "Move with a summary", Description: "the model is told what was tried"},
+	}, move))
+}
+
+func (a *app) pickFork() {
+	a.withTree(func(t *tree) {
+		items, last := t.items(func(n *session.Node) bool { return isPrompt(n) && t.active[n.ID] })
+		chooser := panel.NewChooser(a.frame("Fork before which prompt?"), items, func(id string) {
+			a.send(session.Submission{Text: "/fork " + id}, nil)
+		})
+		chooser.List.Ordered = true
+		chooser.List.Select(last)
+		a.show(chooser)
+	})
+}
+
+func imagesOf(message *llm.Message) []llm.Block {
+	return slices.DeleteFunc(slices.Clone(message.Content), func(b llm.Block) bool { return b.Type != llm.Image })
+}

@@ -1,0 +1,162 @@
+// Package tui is the terminal UI. It is a client of a session, with no session
+// logic of its own.
+//
+// One goroutine owns all state and draws. Whatever may wait (the session, a
+// plugin, the disk) runs as a job on another goroutine, and hands back a
+// function to run here, so nothing comes between a key and its echo.
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"time"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/terminal"
+	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/session"
+)
+
+// Options say what the terminal UI runs.
+type Options struct {
+	Session smith.Options
+	// Open opens the session, and any that the user switches to.
+	Open func(context.Context, smith.Options) (session.Session, error)
+	// Prompts are sent first, each once the one before has ended.
+	Prompts []session.Submission
+	// Pick has the user choose the session first.
+	Pick bool
+	// Mode (regular or fullscreen), Theme and Models override the settings
+	// tuiMode, theme and enabledModels.
+	Mode, Theme string
+	Models      []string
+	Version     string
+}
+
+const (
+	// frameInterval is the least time between frames that no key asked for.
+	frameInterval = 16 * time.Millisecond
+	// spinInterval is the time between frames that only move the spinner.
+	spinInterval = 100 * time.Millisecond
+)
+
+type app struct {
+	options  Options
+	config   *config.Config
+	project  string // for jobs, since config is replaced
+	settings settings
+	keys     *keymap.Map
+	actions  map[string]func()
+	term     *terminal.Terminal
+
+	ctx     context.Context
+	results chan func()
+	jobs    sync.WaitGroup
+	outbox  lane // submissions, in the order they were typed
+	disk    lane
+
+	*link
+	transcript *transcript.Transcript
+	composer   composer
+	completion completion
+	panels     []panel.Panel
+	view       view
+	keyboard   keyboard
+
+	quitting bool
+	err      error
+}
+
+// Run shows the terminal UI until the user leaves or ctx ends. However it
+// returns, or panics, the terminal is as it was.
+func Run(ctx context.Context, o Options) error {
+	c, err := config.Load(o.Session.Dir, o.Session.Env, o.Session.Settings, o.Session.Trust)
+	if err != nil {
+		return err
+	}
+	// Jobs outlive a signal, to stop the work in good order.
+	life, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopJobs()
+	a := &app{options: o, keys: &keymap.Map{}, config: c, project: c.Project, ctx: life, results: make(chan func(), 64), link: newLink(life, nil)}
+	a.transcript, a.outbox.held = transcript.New(a), true
+	signals := make(chan os.Signal, 4)
+	signal.Notify(signals, syscall.SIGWINCH, syscall.SIGQUIT)
+	defer signal.Stop(signals)
+	if a.term, err = terminal.Open(os.Stdin, os.Stdout, c.Getenv); err != nil {
+		return err
+	}
+	defer a.term.Close()
+	a.start()
+	a.loop(ctx, signals)
+	a.printRest()
+	a.term.Close()
+	err = a.leave(a.link)
+	stopJobs()
+	a.jobs.Wait()
+	err = errors.Join(a.err, ctx.Err(), err, a.saveAtExit())
+	if info := a.snapshot.Info; err == nil && info.Path != "" && info.Entries > 0 {
+		fmt.Fprintf(os.Stdout, "\nTo go on with this session: smith --session %s\n", info.ID)
+	}
+	return err
+}
+
+func (a *app) start() {
+	if a.options.Pick {
+		defer a.pickSession()
+	} else {
+		a.open(a.options.Session, a.options.Prompts)
+	}
+	a.loadSettings()
+	a.bindActions()
+	a.resetViewport()
+	a.startComposer()
+}
+
+func (a *app) loop(ctx context.Context, signals <-chan os.Signal) {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for !a.quitting {
+		due := a.view.drawn.Add(frameInterval)
+		select {
+		case event := <-a.term.Events:
+			a.input(event)
+			for waiting := len(a.term.Events); waiting > 0 && !a.quitting; waiting-- {
+				a.input(<-a.term.Events)
+			}
+			due = time.Time{}
+		case result := <-a.results:
+			result()
+		case received := <-signals:
+			a.quitting = received == syscall.SIGQUIT
+		case <-timer.C:
+		case <-ctx.Done():
+			return
+		}
+		if wait := time.Until(due); wait > 0 && !a.view.urgent {
+			timer.Reset(wait)
+		} else if a.draw(); a.spinning() {
+			timer.Reset(spinInterval)
+		} else {
+			timer.Stop()
+		}
+	}
+}
+
+// fail ends the UI with an error.
+func (a *app) fail(err error) { a.err, a.quitting = errors.Join(a.err, err), true }
+
+// report shows an error, if there is one, and says whether there was.
+func (a *app) report(err error) bool {
+	if err != nil {
+		a.transcript.Notice("error", err.Error())
+	}
+	return err != nil
+}

@@ -1,0 +1,226 @@
+package tui
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// welcome shows a session that has just been opened.
+func (a *app) welcome(entries []*session.Entry) {
+	a.loaded, a.view.headerDue, a.view.urgent = true, true, true
+	if a.view.clearDue {
+		a.term.Clear()
+		a.view.clearDue, a.view.unprinted = false, nil
+	}
+	for _, display := range a.snapshot.Displays {
+		a.display(display)
+	}
+	a.showBranch(entries)
+	for i, block := range a.snapshot.Partial {
+		a.transcript.Delta(llm.Delta{Block: i, Type: block.Type, Text: block.Text, ID: block.ID, Name: block.Name})
+	}
+	if !a.snapshot.Busy() {
+		a.transcript.Settle()
+	}
+	for _, warning := range append(a.view.warnings, a.snapshot.Warnings...) {
+		a.transcript.Notice("warning", warning)
+	}
+	a.view.warnings = nil
+	for _, dialog := range a.snapshot.Dialogs {
+		a.dialog(dialog)
+	}
+	a.offerRecovery()
+	if a.snapshot.Model.ID == "" && !a.snapshot.ReadOnly {
+		a.firstRun()
+	}
+	a.complete()
+}
+
+func (a *app) showBranch(entries []*session.Entry) {
+	if len(entries) > 0 && entries[0].Parent != 0 && !a.fullscreen() {
+		a.view.earlierDue = true
+	}
+	a.transcript.Load(entries)
+}
+
+// apply shows an update. The snapshot is from its commit or a later one, and
+// moved is the end of the branch that it moves to.
+func (a *app) apply(update session.Update, snapshot *session.Snapshot, moved []*session.Entry) {
+	switch {
+	case update.Delta != nil:
+		a.activity.retry, a.activity.thinking = nil, update.Delta.Type == llm.Thinking
+		a.transcript.Delta(*update.Delta)
+	case update.Progress != nil:
+		if !a.transcript.Progress(update.Progress.CallID, update.Progress.Text) {
+			a.activity.progress = update.Progress.Text
+		}
+	case update.Dialog != nil:
+		a.dialog(*update.Dialog)
+	case update.Display != nil:
+		a.display(*update.Display)
+	case update.Fault != "":
+		a.transcript.Notice("error", update.Fault)
+		a.alert(update.Fault)
+	}
+	var said []session.Outcome // Prompts that ran together end together, in the same words.
+	for _, event := range update.Events {
+		switch event.Type {
+		case session.EntryAdded:
+			a.activity.retry, a.activity.thinking = nil, false
+			a.transcript.Add(event.Entry)
+		case session.Retrying:
+			a.activity.retry, a.activity.retryAt = event.Retry, time.Now().Add(time.Duration(event.Retry.DelayMillis)*time.Millisecond)
+			a.transcript.Discard()
+		case session.Moved:
+			a.retire()
+			a.view.movedDue = true
+			a.showBranch(moved)
+			a.transcript.Settle()
+		case session.WorkOpened:
+			if event.Work.Kind == session.CommandWork {
+				a.commandsOpen++
+			}
+		case session.WorkClosed:
+			if event.Work.Kind == session.CommandWork {
+				a.commandsOpen = max(a.commandsOpen-1, 0)
+				a.part()
+			}
+			if outcome := *event.Work.Outcome; event.Work.Kind != session.RoundWork && event.Work.Kind != session.CallWork && !slices.Contains(said, outcome) {
+				said = append(said, outcome)
+				a.showOutcome(event.Work.Kind, outcome)
+			}
+		}
+	}
+	if update.Cursor.Seq >= snapshot.Cursor.Seq && update.Cursor.Seq > 0 {
+		a.adopt(snapshot)
+	}
+}
+
+// adopt takes a snapshot that the transcript has caught up with.
+func (a *app) adopt(snapshot *session.Snapshot) {
+	if a.snapshot = *snapshot; snapshot.Busy() {
+		a.activity.since = cmp.Or(a.activity.since, time.Now())
+		return
+	}
+	a.transcript.Settle()
+	if a.activity = (activity{shell: a.activity.shell, stopShell: a.activity.stopShell}); a.activity.shell != "" {
+		a.activity.since = time.Now()
+	}
+	a.spawn(request(a, func(*link) (string, error) { return gitBranch(a.project), nil }, func(name string) { a.branch = name }))
+}
+
+func (a *app) showOutcome(kind session.WorkKind, outcome session.Outcome) {
+	a.activity.progress = ""
+	switch {
+	case kind == session.TaskWork:
+	case outcome.Result == session.Failed:
+		a.transcript.Notice("error", outcome.Error)
+	case outcome.Result == session.Aborted:
+		a.transcript.Notice("info", "Stopped.")
+	case kind == session.CommandWork && outcome.Text != "":
+		a.transcript.Show(ui.Node{Type: ui.Text, Text: outcome.Text})
+	}
+	if kind == session.PromptWork && (outcome.Result == session.Done || outcome.Result == session.Failed) {
+		a.alert(cmp.Or(outcome.Error, "Finished"))
+	}
+}
+
+// alert calls a user who may be looking elsewhere.
+func (a *app) alert(text string) {
+	switch {
+	case a.keyboard.focused:
+	case a.settings.Notify == "bell":
+		a.term.Bell()
+	case a.settings.Notify == "desktop":
+		a.term.Notify(text)
+	}
+}
+
+// display shows or does what a plugin has sent to a slot.
+func (a *app) display(d session.Display) {
+	var text string
+	_ = json.Unmarshal(d.Value, &text) // Only some slots hold a string.
+	switch d.Slot {
+	case ui.NoticeSlot:
+		var notice ui.Notice
+		if !a.report(json.Unmarshal(d.Value, &notice)) {
+			a.transcript.Notice(notice.Level, notice.Text)
+		}
+	case ui.EditorTextSlot:
+		a.composer.SetText(text)
+		a.edited()
+	case ui.PasteSlot:
+		a.composer.Paste(text)
+		a.edited()
+	case ui.ThemeSlot:
+		a.report(a.useTheme(cmp.Or(text, a.settings.Theme)))
+	case ui.RedrawSlot:
+		a.redrawComponents()
+	case "switch", "shutdown":
+		a.parting = &d
+		a.part()
+	case "reloaded":
+		a.reload()
+	default:
+		a.keep(d, text)
+	}
+}
+
+// shown is a display that stays: a component, or a string.
+type shown struct {
+	node ui.Node
+	text string
+}
+
+func (a *app) keep(d session.Display, text string) {
+	if d.Slot == ui.HeaderSlot && len(d.Value) > 0 {
+		a.view.headerDue = true
+	}
+	if len(d.Value) == 0 {
+		delete(a.displays[d.Slot], d.Key)
+		return
+	}
+	value := shown{text: text}
+	if err := json.Unmarshal(d.Value, &value.node); err != nil {
+		a.report(fmt.Errorf("a plugin's %s cannot be shown: %w", d.Slot, err))
+		return
+	}
+	if a.displays[d.Slot] == nil {
+		a.displays[d.Slot] = map[string]shown{}
+	}
+	a.displays[d.Slot][d.Key] = value
+}
+
+// part switches sessions or exits, once the command that asked for it has ended.
+func (a *app) part() {
+	if a.parting == nil || a.commandsOpen > 0 {
+		return
+	}
+	value := a.parting.Value
+	a.quitting, a.parting = a.parting.Slot == "shutdown", nil
+	var target struct {
+		Path       string               `json:"path"`
+		EditorText string               `json:"editor_text"`
+		Prompts    []session.Submission `json:"prompts"`
+	}
+	if !a.quitting && len(value) > 0 && !a.leaving && !a.report(json.Unmarshal(value, &target)) {
+		a.restore(target.EditorText)
+		a.switchTo(target.Path, target.Prompts)
+	}
+}
+
+// reload reads the settings and the plugins' registrations again.
+func (a *app) reload() {
+	if fresh, err := a.config.Reload(); !a.report(err) {
+		a.config = fresh
+		a.loadSettings()
+	}
+	a.spawn(request(a, describePlugins, func(described plugins) { a.plugins = described }))
+}
