@@ -152,7 +152,7 @@ func unescape(s string) (string, int) {
 // The fields of an instruction.
 const (
 	shiftOp, shiftA, shiftC = 26, 18, 9
-	maskA, maskBC           = 0xff, 0x1ff
+	maskA, maskBC, maskBx   = 0xff, 0x1ff, 0x3ffff
 )
 
 func instruction(op, a int) uint32 { return uint32(op<<shiftOp | a<<shiftA) }

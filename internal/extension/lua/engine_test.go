@@ -180,12 +180,13 @@ func TestRequireReachesOnlyThePlugin(t *testing.T) {
 
 func TestLoadErrorsSayWhere(t *testing.T) {
 	for source, part := range map[string]string{
-		"\nlocal x = = 1":                      "sample.lua:2: syntax error near '='",
-		"if x then\n":                          "sample.lua:2: syntax error at the end of the file",
-		"\n\nlocal s = '\\d'":                  `sample.lua:3: invalid escape sequence '\d'`,
-		"\nbreak":                              "sample.lua:2: no loop to break",
-		"return {}":                            "must end with: return function(smith)",
-		"return function()\nos.exit()\nend":    "sample.lua:2: attempt to index",
+		"\nlocal x = = 1":                   "sample.lua:2: syntax error near '='",
+		"if x then\n":                       "sample.lua:2: syntax error at the end of the file",
+		"\n\nlocal s = '\\d'":               `sample.lua:3: invalid escape sequence '\d'`,
+		"\nbreak":                           "sample.lua:2: no loop to break",
+		"return {}":                         "must end with: return function(smith)",
+		"return function()\nos.exit()\nend": "with key 'exit'; a plugin has no global 'os'",
+		"return function(smith)\nsmith.registerTool {}\nend": "sample.lua:2: attempt to call 'registerTool', which",
 		"coroutine.yield()":                    "outside a coroutine",
 		"return ('x'):rep(1e10)":               "more than 64 MiB",
 		"return unpack({}, 1, 1e9)":            "too many results",

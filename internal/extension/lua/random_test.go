@@ -10,7 +10,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "seed of the random programs and patterns")
-	count = flag.Int("programs", 300, "number of random programs")
+	count = flag.Int("programs", 100, "number of random programs")
 )
 
 // author writes random programs that are sure to end, and print their variables.

@@ -157,7 +157,7 @@ func (v *vm) newThread(depth int, f *fiber) *thread {
 	if !ok {
 		state, _ := v.lib.root.NewThread()
 		th = &thread{LState: state}
-		state.Panic = func(l *glua.LState) { panic(&glua.ApiError{Object: l.Get(-1)}) }
+		state.Panic = func(l *glua.LState) { panic(&glua.ApiError{Object: explain(l, l.Get(-1))}) }
 		state.SetContext(meter{context.Background(), th})
 	}
 	th.vm, th.depth, th.fiber = v, depth, f
