@@ -18,7 +18,7 @@ import (
 )
 
 // patience is how long a script waits for an event before it calls it a hang.
-const patience = time.Minute
+const patience = 30 * time.Second
 
 type (
 	modelKey     struct{}

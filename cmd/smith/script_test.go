@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -53,7 +55,7 @@ func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
 
 // TestWires runs testdata/wires once on each wire, with the model in $MODEL.
 func TestWires(t *testing.T) {
-	for wire, model := range map[string]string{"messages": "anthropic/test", "responses": "openai/test", "chat": "local/test"} {
+	for wire, model := range map[string]string{"messages": "anthropic/test", "responses": "openai/test", "chat": "local/test", "gemini": "google/test"} {
 		t.Run(wire, func(t *testing.T) { runScripts(t, "testdata/wires", "MODEL="+model) })
 	}
 }
@@ -72,6 +74,9 @@ func runScripts(t *testing.T, dir string, vars ...string) {
 		Condition: func(name string) (bool, error) {
 			if name == "root" {
 				return os.Geteuid() == 0, nil
+			}
+			if model, ok := strings.CutPrefix(name, "model:"); ok {
+				return slices.Contains(vars, "MODEL="+model), nil
 			}
 			return false, fmt.Errorf("unknown condition %q", name)
 		},

@@ -15,3 +15,8 @@ const AttachmentBytes = 32 << 20
 // ExitGrace is how long smith has, after a signal, to stop its work and close
 // the session before it exits regardless. The session survives either way.
 const ExitGrace = 10 * time.Second
+
+// SignalEcho is how soon after a signal another is taken for the same one, and
+// not for a demand to exit at once. Programs such as timeout send each signal
+// twice, to the process and to its group.
+const SignalEcho = 250 * time.Millisecond

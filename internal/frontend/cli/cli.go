@@ -17,8 +17,7 @@ import (
 
 // Main runs smith with the arguments that follow its name, and returns the exit code.
 func Main(args []string) int {
-	ctx, stop := watchSignals()
-	defer stop()
+	ctx := watchSignals()
 	in := &invocation{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	err := in.dispatch(ctx, args)
 	if err != nil && ctx.Err() != nil {

@@ -61,7 +61,8 @@ func readerLeft(err error) bool {
 
 // watchSignals returns a context that the first signal ends, with the exit
 // status as its cause. A second signal, or too slow an ending, exits at once.
-func watchSignals() (ctx context.Context, stop func()) {
+// The watch lasts as long as the process.
+func watchSignals() context.Context {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
@@ -73,17 +74,15 @@ func watchSignals() (ctx context.Context, stop func()) {
 
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
-		first, ok := (<-signals).(syscall.Signal)
-		if !ok {
-			return
-		}
-		status := exitSignal + int(first)
+		status := exitSignal + int((<-signals).(syscall.Signal))
 		cancel(exitStatus(status))
-		select {
-		case <-signals:
-		case <-time.After(limits.ExitGrace):
+		time.AfterFunc(limits.ExitGrace, func() { os.Exit(status) })
+		began := time.Now()
+		for range signals {
+			if time.Since(began) > limits.SignalEcho {
+				os.Exit(status)
+			}
 		}
-		os.Exit(status)
 	}()
-	return ctx, func() { cancel(nil) }
+	return ctx
 }
