@@ -69,7 +69,7 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 		return &Confinement{Off: true}
 	}
 	places := p.places()
-	p.refreshGit()
+	p.refreshGit(places)
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 

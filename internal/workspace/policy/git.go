@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,9 +23,12 @@ func gitDirOf(path string) (string, bool) {
 
 // refreshGit looks at the repository again, since commands and the user add
 // worktrees, submodules and hooks as they go.
-func (p *Policy) refreshGit() {
+func (p *Policy) refreshGit(known []place) {
 	found := gitPlaces{policy: p}
 	found.addWorktree(p.config.Root)
+	// A command may have written what was just read, and must not uncover a
+	// hidden file by calling it a hook.
+	found.places = slices.DeleteFunc(found.places, func(at place) bool { return deepest(place{}, known, at.path).kind > gitControl })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.git = found.places

@@ -124,7 +124,7 @@ func (p *Policy) findPlaces() []place {
 	for name := range strings.FieldsSeq(configCredentials) {
 		add(credential, configHome+"/"+name)
 	}
-	return append(places, p.buildCaches()...)
+	return append(places, p.buildCaches(places)...)
 }
 
 // envPath is the path in a variable, or else the joined fallback.
@@ -136,8 +136,9 @@ func (p *Policy) envPath(name string, fallback ...string) string {
 }
 
 // buildCaches leaves out the tools' bin directories and configuration, which
-// run outside the sandbox.
-func (p *Policy) buildCaches() []place {
+// run outside the sandbox. It also leaves out a cache in a place that is writable
+// anyway, where a command could have put a symlink to anywhere.
+func (p *Policy) buildCaches(known []place) []place {
 	cache := p.envPath("XDG_CACHE_HOME", p.home, ".cache")
 	if runtime.GOOS == "darwin" {
 		cache = p.home + "/Library/Caches"
@@ -164,7 +165,8 @@ func (p *Policy) buildCaches() []place {
 		"zig":           {cache + "/zig"},
 	} {
 		for _, path := range paths {
-			if path = realPath(path); !p.tooBroad(path) {
+			holder := deepest(place{}, known, filepath.Clean(path)).kind
+			if path = realPath(path); holder == outside && !p.tooBroad(path) {
 				places = append(places, place{path: path, kind: scratch, user: user})
 			}
 		}

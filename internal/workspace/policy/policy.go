@@ -86,8 +86,9 @@ func New(c Config) (*Policy, error) {
 	}
 	p.temp = sync.OnceValue(func() string { return realPath(p.envPath("TMPDIR", "/tmp")) })
 	p.places = sync.OnceValue(func() []place {
-		p.refreshGit()
-		return p.findPlaces()
+		places := p.findPlaces()
+		p.refreshGit(places)
+		return places
 	})
 	for _, text := range c.Allow {
 		rule, err := p.Parse(text)

@@ -82,6 +82,17 @@ func TestAHomeDirectoryIsNoProject(t *testing.T) {
 	verdicts(t, open(t, c), map[string]string{"x": "allow ask"})
 }
 
+func TestWhatACommandCanWriteWidensNothing(t *testing.T) {
+	home, c := layout(t)
+	must(t, os.WriteFile(c.Dir+"/.git/config", []byte("[core]\nhooksPath = ~/.ssh/id\n"), 0o644))
+	c.Env = append(c.Env, "GOCACHE="+c.Dir+"/out")
+	p := open(t, c)
+	verdicts(t, p, map[string]string{"~/.ssh/id": "deny deny", "out/x": "allow ask"})
+	if mode := p.Confinement(nil).ModeOf(home + "/.ssh/id"); mode != policy.Hidden {
+		t.Errorf("commands get the mode %d", mode)
+	}
+}
+
 func TestReadOnlyModeHoldsWithTheSandboxOff(t *testing.T) {
 	_, c := layout(t)
 	c.Off = true

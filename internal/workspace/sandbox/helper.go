@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -51,8 +52,9 @@ type helper struct {
 	// born tells this helper's commands from those of a smith inside one.
 	born int64
 	// spawned wakes the reaper, and idle tells smith that the helper can go.
-	spawned chan struct{}
-	idle    *time.Timer
+	spawned   chan struct{}
+	idle      *time.Timer
+	idleAfter time.Duration
 
 	mu          sync.Mutex
 	confinement *policy.Confinement
@@ -68,7 +70,18 @@ type command struct {
 	killed chan struct{}
 }
 
+// withholdFiles keeps from commands the open files that smith itself inherited.
+func withholdFiles() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > helperSocket {
+			unix.CloseOnExec(fd)
+		}
+	}
+}
+
 func serve() error {
+	withholdFiles()
 	w, err := newWire(helperSocket)
 	if err != nil {
 		return err
@@ -82,9 +95,11 @@ func serve() error {
 		return w.send(reply{Error: err.Error()}, nil)
 	}
 	h := &helper{wire: w, machine: m, born: time.Now().UnixNano(), spawned: make(chan struct{}, 1), running: map[int]*command{}}
-	h.idle = time.AfterFunc(limits.HelperIdle, h.reportIdle)
-	go h.reap()
 	h.reply(reply{Mechanisms: &m.Mechanisms})
+	h.mu.Lock()
+	h.idleAfter, h.idle = want.Idle, time.AfterFunc(want.Idle, h.reportIdle)
+	h.mu.Unlock()
+	go h.reap()
 	for {
 		var r request
 		fds, err := w.receive(&r)
@@ -110,7 +125,7 @@ func (h *helper) start(r request, fds []int) error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.lastID = r.ID
-	h.idle.Reset(limits.HelperIdle)
+	h.idle.Reset(h.idleAfter)
 	if err := h.chooseView(r.Confinement); err != nil {
 		return fmt.Errorf("setting up the sandbox: %w", err)
 	}
@@ -206,7 +221,7 @@ func (h *helper) kill(id uint64) {
 func (h *helper) reportIdle() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.idle.Reset(limits.HelperIdle)
+	h.idle.Reset(h.idleAfter)
 	if len(h.running) == 0 && len(h.machine.descendants()) == 0 {
 		h.reply(reply{ID: h.lastID, Idle: true})
 	}

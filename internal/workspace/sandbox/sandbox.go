@@ -10,12 +10,15 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -41,8 +44,13 @@ type Exit struct {
 // ErrNotStarted marks the failures after which a process is known not to have run.
 var ErrNotStarted = errors.New("the command did not start")
 
-// Options leave mechanisms unused, as on a machine that lacks them.
-type Options struct{ NoNamespaces, NoLandlock bool }
+// Options change how the helper runs.
+type Options struct {
+	// These leave a mechanism unused, as on a machine that lacks it.
+	NoNamespaces, NoLandlock bool
+	// Idle defaults to [limits.HelperIdle].
+	Idle time.Duration
+}
 
 // Sandbox is safe for concurrent use. It starts its helper when first needed.
 type Sandbox struct {
@@ -121,7 +129,10 @@ func (s *Sandbox) helper(off bool) (*connection, error) {
 	if helper := s.helpers[off]; helper != nil && helper.usable() {
 		return helper, nil
 	}
-	want := setup{Confine: !off, Namespaces: hasNamespaces && !off && !s.options.NoNamespaces, NoLandlock: s.options.NoLandlock}
+	want := setup{
+		Confine: !off, Namespaces: hasNamespaces && !off && !s.options.NoNamespaces, NoLandlock: s.options.NoLandlock,
+		Idle: cmp.Or(s.options.Idle, limits.HelperIdle),
+	}
 	helper, err := connect(want)
 	if err != nil && want.Namespaces {
 		why := err.Error()

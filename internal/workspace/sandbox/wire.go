@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 	"golang.org/x/sys/unix"
@@ -14,7 +15,10 @@ import (
 )
 
 // setup is smith's first message. The helper answers it with its Mechanisms.
-type setup struct{ Confine, Namespaces, NoLandlock bool }
+type setup struct {
+	Confine, Namespaces, NoLandlock bool
+	Idle                            time.Duration
+}
 
 // request starts a command, whose three standard streams come with it. With no
 // Argv it only prepares the view.

@@ -7,8 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -155,6 +157,25 @@ func TestALostHelperLeavesTheOutcomeUnknownAndIsReplaced(t *testing.T) {
 		t.Errorf("got %v, %+v", err, w.effects)
 	}
 	b.succeeds("echo back", "back\n")
+}
+
+func TestAnIdleHelperGoesAndComesBack(t *testing.T) {
+	t.Parallel()
+	b := newBox(t).open(shell.Config{Sandbox: sandbox.Options{NoNamespaces: true, Idle: 200 * time.Millisecond}}, "partial")
+	helper, err := strconv.Atoi(strings.TrimSpace(b.run("echo $PPID").Stdout.Text))
+	must(t, err)
+	for tries := time.Tick(20 * time.Millisecond); syscall.Kill(helper, 0) == nil; {
+		<-tries
+	}
+	b.succeeds("echo back", "back\n")
+}
+
+func TestFilesThatSmithInheritedStayWithIt(t *testing.T) {
+	t.Parallel()
+	b := newBox(t)
+	if got := b.outside(`"$SELF" smith both 'echo leaked >&7; touch ran' 7>../file; cat ../file; ls`); got != "ran\n" {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestLongOutputKeepsTheTailAndSavesTheWhole(t *testing.T) {
