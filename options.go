@@ -54,4 +54,7 @@ type Options struct {
 	Storage Storage
 	// Clock tells the time that commits record.
 	Clock func() time.Time
+
+	// tools is the active tools of a child session.
+	tools *[]string
 }

@@ -38,6 +38,9 @@ type shelf struct {
 	options *Options
 	config  *config.Config
 	dir     string
+	// family and depth are set for a child session.
+	family *family
+	depth  int
 }
 
 // newShelf loads the configuration, and fills in the options' defaults.
@@ -82,12 +85,16 @@ func (s *shelf) target(id string) store.Target {
 	}
 }
 
+func (s *shelf) ack() session.Ack {
+	if s.options.NoSession {
+		return session.Volatile
+	}
+	return session.Synced
+}
+
 // open opens the file that the options name, or readies a new one.
 func (s *shelf) open() (*host.File, error) {
-	o, ack := s.options, session.Synced
-	if o.NoSession {
-		ack = session.Volatile
-	}
+	o, ack := s.options, s.ack()
 	switch {
 	case o.SessionID != "":
 		return s.openOrCreate(o.SessionID, ack)
@@ -148,6 +155,9 @@ func (s *shelf) locate() (string, error) {
 		return path, nil
 	}
 	matches := s.matching(s.dir, name)
+	if len(matches) == 0 {
+		matches = s.matching(s.children().dir, name)
+	}
 	if len(matches) == 0 && s.options.SessionDir == "" {
 		others, _ := s.options.Storage.ReadDir(filepath.Dir(s.dir)) // with no folder there is no match
 		for _, other := range others {

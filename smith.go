@@ -22,7 +22,6 @@ import (
 	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/kernel"
 	"smith.example/smith/internal/store"
-	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -56,14 +55,14 @@ func Open(ctx context.Context, o Options) (session.Session, error) {
 // host wires a file to all that it runs on. It closes the file if it cannot.
 func (s *shelf) host(file *host.File) (session.Session, error) {
 	wiring := host.Config{
-		Clock: s.options.Clock, Reconcile: files.Reconcile, Warnings: s.config.Warnings,
+		Clock: s.options.Clock, Reconcile: s.reconcile, Warnings: s.config.Warnings,
 		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
 			return s.fork(ctx, file.Header.ID, write)
 		},
 		Release: func([]session.Display) error { return nil },
 	}
 	if !file.ReadOnly() {
-		if err := equip(&wiring, *s.options, s.config, file.Settings); err != nil {
+		if err := s.equip(&wiring, file.Settings); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
 	}
@@ -88,7 +87,8 @@ func (s *shelf) fork(ctx context.Context, parent string, write func(store.Target
 }
 
 // equip gives a session that can be written its models, workspace and plugins.
-func equip(wiring *host.Config, o Options, c *config.Config, recorded session.Settings) (err error) {
+func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error) {
+	o, c := *s.options, s.config
 	if wiring.Bounds, err = bounds(&o, c); err != nil {
 		return err
 	}
@@ -97,22 +97,19 @@ func equip(wiring *host.Config, o Options, c *config.Config, recorded session.Se
 	}
 	o.Models.localURL = recorded.BaseURL
 	wiring.BaseURL = func(model llm.Model) string { return recordable(model, cmp.Or(o.Models.BaseURL, recorded.BaseURL)) }
-	models, err := openModels(&o, c)
+	family, leave, err := s.join(&o)
 	if err != nil {
 		return err
 	}
-	workspace, err := openWorkspace(&o, c)
+	plugins, err := openPlugins(&o, c, family.workspace, family.models)
 	if err != nil {
-		return err
-	}
-	plugins, err := openPlugins(&o, c, workspace, models)
-	if err != nil {
-		return errors.Join(err, workspace.Close())
+		return errors.Join(err, leave())
 	}
 	wiring.Plugins, wiring.Models = plugins, plugins.Models()
+	wiring.Spawn = func(_ context.Context, child host.Child) (session.Session, error) { return s.spawn(family, child) }
 	wiring.Release = func(displays []session.Display) error {
 		markSuccessor(displays)
-		return workspace.Close()
+		return leave()
 	}
 	return nil
 }
@@ -159,7 +156,7 @@ func bounds(o *Options, c *config.Config) (kernel.Bounds, error) {
 
 // settings returns what overrides a session's own settings, and what fills in for those it lacks.
 func settings(o *Options, c *config.Config) (overrides, defaults session.Settings, err error) {
-	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking}
+	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: o.tools}
 	err = errors.Join(
 		c.Setting("defaultThinkingLevel", &defaults.Thinking),
 		c.Setting("steeringMode", &defaults.SteeringMode),

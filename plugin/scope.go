@@ -29,6 +29,14 @@ type Scope interface {
 	Intend(ctx context.Context, intent session.Effect) (settle func(session.Evidence), err error)
 	// Child runs fn as work of its own that this work owns, with its own evidence.
 	Child(ctx context.Context, name, args string, fn func(context.Context, Scope) error) error
+	// Background admits work that outlives this one, and runs fn on a goroutine
+	// of the session's. The text that fn returns is the work's outcome, and a
+	// note to the model.
+	Background(ctx context.Context, name, args string, fn func(context.Context, Scope) (string, error)) (session.Receipt, error)
+	// Delegate has a child session answer a prompt, and waits for it. Its
+	// progress, dialogs, usage and changes count as this work's. When a call is
+	// resumed after a crash, the same Key finds the same child.
+	Delegate(ctx context.Context, d Delegation) (Delegated, error)
 	// Complete makes one model call outside the conversation, with retries. A
 	// request with a zero Model goes to the session's.
 	Complete(ctx context.Context, req llm.Request) (*llm.Message, error)
@@ -49,4 +57,22 @@ type Scope interface {
 	CanAsk() bool
 	// Show sends observers something to display.
 	Show(display session.Display)
+}
+
+// Delegation is a task for a child session, which has no right that its parent lacks.
+type Delegation struct {
+	Prompt       string            `json:"prompt" doc:"The task."`
+	Key          string            `json:"key,omitempty" doc:"Tells apart several children of one call."`
+	Name         string            `json:"name,omitempty" doc:"What the user sees the child called."`
+	Instructions string            `json:"instructions,omitempty" doc:"Added to its system prompt."`
+	Model        string            `json:"model,omitempty" doc:"Its model. The default is the parent's."`
+	Thinking     llm.ThinkingLevel `json:"thinking,omitempty" doc:"Its thinking level. The default is the parent's."`
+	Tools        []string          `json:"tools,omitempty" doc:"Those of the parent's tools that it gets. The default is all."`
+}
+
+// Delegated is the end of a child's task.
+type Delegated struct {
+	Session string          `json:"session" doc:"The child's id."`
+	Outcome session.Outcome `json:"outcome" doc:"How its prompt ended, with the answer as text."`
+	Usage   llm.Usage       `json:"usage" doc:"What it used."`
 }

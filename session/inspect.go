@@ -106,10 +106,10 @@ type Snapshot struct {
 	Displays []Display `json:"displays,omitempty"`
 }
 
-// Busy reports whether any work is running.
+// Busy reports whether any work is running, other than in the background.
 func (s *Snapshot) Busy() bool {
 	for i := range s.Work {
-		if s.Work[i].Status == Running || s.Work[i].Status == Completing {
+		if w := &s.Work[i]; w.Kind != BackgroundWork && (w.Status == Running || w.Status == Completing) {
 			return true
 		}
 	}

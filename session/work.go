@@ -28,6 +28,11 @@ const (
 	CompactionWork WorkKind = "compaction"
 	// TaskWork owns the effects of a hook, or of a call made by another call.
 	TaskWork WorkKind = "task"
+	// ChildWork is a prompt that another session answers. Args is that session's id.
+	ChildWork WorkKind = "child"
+	// BackgroundWork has no owner and a receipt of its own. An abort leaves it
+	// running; it ends by itself, by a [Stop] or with the session's process.
+	BackgroundWork WorkKind = "background"
 )
 
 // Status is how far a work item has come.
@@ -78,6 +83,10 @@ const (
 	NotApplied Evidence = "not-applied"
 	Unknown    Evidence = "unknown"
 )
+
+// ChildEffect is the kind of an effect whose Target is a child session. It alone
+// is safe to start again, because the same child is found again.
+const ChildEffect = "session"
 
 // Effect is an act on the outside world: its intent, and later its evidence.
 type Effect struct {

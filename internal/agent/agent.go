@@ -8,6 +8,7 @@
 package agent
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"time"
@@ -108,7 +109,7 @@ func (s *step) handle(input kernel.Record) {
 	case *kernel.Replied:
 		s.replied(in)
 	case *kernel.Began:
-		s.result.Work = s.open(session.Work{Kind: session.TaskWork, Status: session.Running, Owner: in.Owner, Name: in.Name, Args: in.Args}).ID
+		s.result.Work = s.open(session.Work{Kind: cmp.Or(in.Kind, session.TaskWork), Status: session.Running, Owner: in.Owner, Name: in.Name, Args: in.Args}).ID
 	case *kernel.Finished:
 		s.finished(in)
 	case *kernel.Added:

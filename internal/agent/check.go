@@ -17,7 +17,12 @@ func check(s *kernel.State, input kernel.Record) error {
 		return checkPrompt(s, in)
 	case *kernel.Commanded:
 		return firstOf(checkName("request key", in.Key), checkSize("command", len(in.Args), limits.PromptBytes), checkRoom(s))
-	case *kernel.Began, *kernel.CompactAsked:
+	case *kernel.Began:
+		if in.Kind == session.BackgroundWork && len(s.All(kernel.Is(in.Kind))) >= limits.BackgroundWork {
+			return invalid("%d pieces of background work are running, which is the limit; stop one first", limits.BackgroundWork)
+		}
+		return checkRoom(s)
+	case *kernel.CompactAsked:
 		return checkRoom(s)
 	case *kernel.Planned:
 		return checkLive(s, in.Round)

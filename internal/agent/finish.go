@@ -41,7 +41,7 @@ func (s *step) callFinished(call session.Work, in *kernel.Finished) {
 	result := in.Entries[0]
 	result.Millis = s.Time - call.Since
 	if len(call.Effects) > 0 || in.Aborted {
-		result.Evidence, result.Operations = call.Evidence(), operations(call)
+		result.Evidence, result.Operations = call.Evidence(), append(operations(call), in.Operations...)
 	}
 	s.append(result)
 	s.appendAll(in.Entries[1:])

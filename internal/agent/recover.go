@@ -22,7 +22,10 @@ func (s *step) recovered() {
 	for _, old := range slices.Backward(slices.Clone(s.Work)) {
 		// Closing a task has changed its owner, so look again.
 		switch work := *s.Find(old.ID); {
-		case work.Kind == session.TaskWork || work.Kind == session.CommandWork:
+		case work.Kind == session.BackgroundWork:
+			s.note("background", fmt.Sprintf("Background work %s ended when smith stopped.%s", work.ID, describeEffects(work)))
+			s.close(work, interrupted)
+		case work.Kind == session.TaskWork || work.Kind == session.ChildWork || work.Kind == session.CommandWork:
 			if work.Kind == session.CommandWork || work.Owner == 0 {
 				s.noteEffects(work)
 			}
@@ -75,7 +78,7 @@ func (s *step) answerCutCall(call session.Work, result session.Result) {
 		text = "smith stopped during this call, and its output is lost." + describeEffects(call)
 	}
 	message := kernel.ErrorResult(call.CallID, call.Name, text)
-	message.IsError = call.Evidence() != session.Applied
+	message.IsError = call.Evidence() != session.Applied || slices.ContainsFunc(call.Effects, isChild)
 	s.append(session.Entry{Message: message, Evidence: call.Evidence(), Operations: operations(call)})
 	s.close(call, session.Outcome{Result: result})
 }
@@ -87,10 +90,12 @@ func describeEffects(work session.Work) string {
 	var text strings.Builder
 	for _, effect := range work.Effects[max(len(work.Effects)-describedEffects, 0):] {
 		fmt.Fprintf(&text, "\n- %s: ", describeEffect(effect))
-		switch effect.Evidence {
-		case session.Applied:
+		switch {
+		case effect.Evidence == session.Applied && isChild(effect):
+			text.WriteString("that sub-agent had started, and may have done part of its task")
+		case effect.Evidence == session.Applied:
 			text.WriteString("it took effect")
-		case session.NotApplied:
+		case effect.Evidence == session.NotApplied:
 			text.WriteString("it did not take effect")
 		default:
 			text.WriteString("its outcome is unknown. It may have run wholly, partly or not at all, so check before you repeat it")
@@ -113,15 +118,19 @@ func describeEffect(effect session.Effect) string {
 	return strings.TrimSpace(effect.Kind + " " + kernel.Preview(llm.TextMessage(llm.User, effect.Target)))
 }
 
-// untouched returns the waiting calls if none of them had begun to change
-// anything. Once one has, the others may have counted on it, and only the model
-// can say whether they still make sense.
-func untouched(s *kernel.State) []session.Work {
+func isChild(effect session.Effect) bool { return effect.Kind == session.ChildEffect }
+
+// resumable returns the waiting calls that can be run again. One that only has
+// child sessions finds them again. One that never started can run unless
+// another was cut off in mid-effect: it may have counted on that effect, and
+// only the model can say whether it still makes sense.
+func resumable(s *kernel.State) []session.Work {
 	calls := s.All(kernel.Is(session.CallWork, session.Waiting))
-	if slices.ContainsFunc(calls, func(call session.Work) bool { return len(call.Effects) > 0 }) {
-		return nil
+	changing := func(call session.Work) bool {
+		return slices.ContainsFunc(call.Effects, func(e session.Effect) bool { return !isChild(e) })
 	}
-	return calls
+	cut := slices.ContainsFunc(calls, changing)
+	return slices.DeleteFunc(calls, func(call session.Work) bool { return changing(call) || cut && len(call.Effects) == 0 })
 }
 
 // Blocked says why waiting work cannot go on under a generation without a new
@@ -132,7 +141,7 @@ func Blocked(s *kernel.State, generation string) string {
 		return fmt.Sprintf("the outcome of %s %s is unknown (%s); record what happened with `smith reconcile`, or go on with a new prompt",
 			work.Kind, work.ID, describeEffect(doubt))
 	}
-	if len(untouched(s)) > 0 && generation != "" && generation != s.Loadout.Generation {
+	if len(resumable(s)) > 0 && generation != "" && generation != s.Loadout.Generation {
 		return "unfinished calls were made under plugins that have changed since; run `smith reconcile --rebind` to go on under the present ones, or `smith reconcile --abandon`"
 	}
 	return ""
@@ -154,19 +163,20 @@ func (s *step) resumed() {
 }
 
 func (s *step) resumeRound(round session.Work) {
-	if calls := untouched(s.State); len(calls) > 0 {
-		s.setStatus(round, session.Completing)
-		for _, call := range calls {
-			s.setStatus(call, session.Running)
-		}
-		s.start(RunCalls{Round: round.ID, Calls: calls})
-		return
+	again := resumable(s.State)
+	for _, call := range again {
+		s.setStatus(call, session.Running)
 	}
 	for _, call := range s.All(kernel.Is(session.CallWork, session.Waiting)) {
 		s.answerCutCall(call, session.Interrupted)
+		s.Run.Continues = true
 	}
-	s.Run.Continues = true
-	s.endRound(round)
+	if len(again) == 0 {
+		s.endRound(round)
+		return
+	}
+	s.setStatus(round, session.Completing)
+	s.start(RunCalls{Round: round.ID, Calls: again})
 }
 
 func (s *step) lost(in *kernel.Lost) {

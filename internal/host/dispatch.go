@@ -103,7 +103,7 @@ func blockOf(call session.Work) llm.Block {
 }
 
 func (h *Host) runCall(ctx context.Context, generation Generation, call session.Work) {
-	scope := &scope{host: h, work: call.ID, callID: call.CallID}
+	scope := &scope{host: h, work: call.ID, callID: call.CallID, earlier: call.Effects}
 	result := ToolResult{IsError: true, Content: llm.TextMessage(llm.ToolResult, "Aborted by the user: this call never started.").Content}
 	if ctx.Err() == nil {
 		result = generation.RunTool(ctx, scope, blockOf(call))

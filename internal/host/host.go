@@ -34,6 +34,8 @@ type Config struct {
 	Warnings  func() []string
 	// Fork has write make the new file, and opens it.
 	Fork func(ctx context.Context, write func(store.Target) error) (session.Session, error)
+	// Spawn opens the child session with an id, or creates it.
+	Spawn func(ctx context.Context, child Child) (session.Session, error)
 	// Release frees what the session was given, at the end of Close. It is told
 	// what plugins were left showing.
 	Release func(displays []session.Display) error
@@ -68,6 +70,8 @@ type Host struct {
 	run     context.Context
 	stopRun context.CancelFunc
 	pins    map[session.WorkID]*pin
+	// background holds what stops each piece of background work.
+	background map[session.WorkID]context.CancelFunc
 	// broken is why nothing more can be committed.
 	broken error
 }
@@ -77,14 +81,15 @@ type Host struct {
 func New(file *File, config Config) (*Host, error) {
 	h := &Host{
 		config: config, file: file, state: file.State, wanted: config.Settings, broken: file.refusal,
-		syncing: make(chan struct{}, 1), admitting: make(chan struct{}, 1), pins: map[session.WorkID]*pin{},
+		syncing: make(chan struct{}, 1), admitting: make(chan struct{}, 1),
+		pins: map[session.WorkID]*pin{}, background: map[session.WorkID]context.CancelFunc{},
 	}
 	h.life, h.endLife = context.WithCancel(context.Background())
 	h.run, h.stopRun = context.WithCancel(h.life)
 	h.closeOnce = sync.OnceValue(h.close)
 	h.hub.start(file.Header.ID, file.State, file.last())
 	if file.refusal == nil && (agent.NeedsRecovery(h.state) || file.torn && len(h.state.Work) > 0) {
-		if _, err := h.commitSynced(h.findings(h.state, file.torn)); err != nil {
+		if _, err := h.commitSynced(findings(h.state, file.torn, config.Reconcile)); err != nil {
 			return nil, errors.Join(err, h.file.Close())
 		}
 	}
@@ -92,23 +97,6 @@ func New(file *File, config Config) (*Host, error) {
 		config.Plugins.Bind(h)
 	}
 	return h, nil
-}
-
-// findings looks up what can be known of a state's open intents.
-func (h *Host) findings(state *kernel.State, torn bool) *kernel.Recovered {
-	recovered := &kernel.Recovered{Torn: torn}
-	for _, work := range state.Work {
-		finding := kernel.Finding{Work: work.ID}
-		for _, effect := range work.Effects {
-			if effect.Evidence == "" {
-				finding.Evidence = append(finding.Evidence, h.config.Reconcile(effect))
-			}
-		}
-		if finding.Evidence != nil {
-			recovered.Findings = append(recovered.Findings, finding)
-		}
-	}
-	return recovered
 }
 
 func (h *Host) now() int64 { return h.config.Clock().UnixMilli() }
@@ -132,7 +120,9 @@ func hold(ctx context.Context, lock chan struct{}) (release func(), err error) {
 
 // Abort implements [session.Session].
 func (h *Host) Abort(ctx context.Context) error {
-	stoppable := func(w *session.Work) bool { return kernel.IsActive(w) && w.Kind != session.TaskWork }
+	stoppable := func(w *session.Work) bool {
+		return kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork && w.Kind != session.BackgroundWork
+	}
 	if state := h.current(); h.file.refusal == nil && state.First(stoppable) == nil {
 		return nil
 	}

@@ -101,7 +101,7 @@ func (b *hub) publish(commits []commit) {
 			case *kernel.Replied:
 				b.reply = kernel.Reply{}
 			case *kernel.Closed:
-				if r.Kind != session.RoundWork && r.Kind != session.CallWork && r.Kind != session.TaskWork {
+				if r.Kind != session.RoundWork && r.Kind != session.CallWork && r.Kind != session.TaskWork && r.Kind != session.ChildWork {
 					b.outcomes = append(b.outcomes[max(len(b.outcomes)+1-keptOutcomes, 0):], r)
 				}
 			}

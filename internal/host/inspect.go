@@ -68,7 +68,7 @@ func (h *Host) describe(state *kernel.State, snapshot session.Snapshot) session.
 	snapshot.Warnings = slices.Concat(h.file.warnings, h.config.Warnings())
 	generation := ""
 	if h.file.ReadOnly() {
-		snapshot.Partial, state = state.Partial(), h.asFound(state)
+		snapshot.Partial, state = state.Partial(), h.file.asFound(state, h.config.Reconcile)
 	} else {
 		// Having no model is an error only when a prompt needs one.
 		if snapshot.Model, _ = h.resolve(snapshot.Settings.Model); snapshot.Model.ID != "" {
@@ -80,24 +80,6 @@ func (h *Host) describe(state *kernel.State, snapshot session.Snapshot) session.
 	}
 	snapshot.Work, snapshot.Blocked = slices.Clone(state.Work), agent.Blocked(state, generation)
 	return snapshot
-}
-
-// asFound shows a session whose writer has died as the next writer will find it.
-func (h *Host) asFound(state *kernel.State) *kernel.State {
-	if !agent.NeedsRecovery(state) {
-		return state
-	}
-	if writing, _ := read(h.file, func(log store.Log) (bool, error) { return log.Writing(), nil }); writing {
-		return state
-	}
-	// The real successor of this state is still to come, so share no spare room with it.
-	private := *state
-	private.Context = slices.Clip(state.Context)
-	result, err := agent.Step(&private, state.Time, h.findings(state, false))
-	if err != nil {
-		return state
-	}
-	return result.State
 }
 
 func (h *Host) generation() string {

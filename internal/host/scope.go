@@ -22,6 +22,8 @@ type scope struct {
 	callID string
 	// task is what the work is opened as, at its first intent, if it is not open yet.
 	task kernel.Began
+	// earlier is what a resumed call had started before it was cut off.
+	earlier []session.Effect
 
 	mu       sync.Mutex
 	work     session.WorkID
@@ -29,6 +31,8 @@ type scope struct {
 	writes   []kernel.Write
 	usage    *llm.Usage
 	ended    bool
+	// operations are those of child sessions.
+	operations []string
 }
 
 var errEnded = errors.New("the work that this context belongs to has ended; use the context that the current handler was given")
@@ -45,9 +49,14 @@ func (h *Host) runTask(ctx context.Context, s *scope, fn func(context.Context, p
 		// A child's state lands, or is rolled back, with its owner's.
 		s.parent.mu.Lock()
 		s.parent.writes, finished.Writes = append(s.parent.writes, finished.Writes...), nil
+		s.parent.operations, finished.Operations = append(s.parent.operations, finished.Operations...), nil
 		s.parent.mu.Unlock()
 	}
 	if finished.Work == 0 && finished.Writes == nil && finished.Usage == nil {
+		return err
+	}
+	if s.task.Kind == session.ChildWork && err != nil && h.life.Err() != nil {
+		// The link stays open, so that the next open looks at how the child was left.
 		return err
 	}
 	_, failure := h.deliver(finished)
@@ -59,7 +68,7 @@ func (s *scope) finish(err error) *kernel.Finished {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true
-	finished := &kernel.Finished{Work: s.work, Evidence: slices.Clone(s.evidence), Usage: s.usage}
+	finished := &kernel.Finished{Work: s.work, Evidence: slices.Clone(s.evidence), Usage: s.usage, Operations: s.operations}
 	if err != nil {
 		finished.Error = cmp.Or(err.Error(), "failed")
 		return finished
@@ -151,19 +160,26 @@ func (s *scope) Complete(ctx context.Context, request llm.Request) (*llm.Message
 	if err := s.host.flush(); err != nil {
 		return nil, err
 	}
-	return s.host.complete(ctx, request, func(usage llm.Usage) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		total := cmp.Or(s.usage, &llm.Usage{}).Plus(usage)
-		s.usage = &total
-	})
+	return s.host.complete(ctx, request, s.spend)
 }
 
-// anchor is the nearest work, this scope's or an owner's, that is open.
-func (s *scope) anchor() session.WorkID {
+func (s *scope) spend(usage llm.Usage) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usage = new(cmp.Or(s.usage, &llm.Usage{}).Plus(usage))
+}
+
+// root is the scope that all of this one's owners lie within.
+func (s *scope) root() *scope {
 	for s.parent != nil {
 		s = s.parent
 	}
+	return s
+}
+
+// anchor is the work that the scope is ultimately for.
+func (s *scope) anchor() session.WorkID {
+	s = s.root()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return cmp.Or(s.task.Owner, s.work)

@@ -139,6 +139,9 @@ func (h *Host) finishedReceipt() session.Receipt {
 }
 
 func (h *Host) act(ctx context.Context, action session.Action) (session.Receipt, error) {
+	if action.Kind == session.Stop {
+		return h.stopBackground(action.Work)
+	}
 	input, err := h.inputOf(ctx, action)
 	switch configured, isConfigured := input.(*kernel.Configured); {
 	case err != nil:

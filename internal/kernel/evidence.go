@@ -35,7 +35,7 @@ func (s *State) close(id session.WorkID) {
 		return
 	}
 	switch owner := s.Find(work.Owner); work.Kind {
-	case session.TaskWork:
+	case session.TaskWork, session.ChildWork:
 		if owner != nil {
 			owner.Effects = append(slices.Clip(owner.Effects), work.Effects...)
 		}

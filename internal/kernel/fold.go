@@ -26,7 +26,7 @@ func (s *State) Fold(record Record) {
 	case *Advanced:
 		if work := s.Find(r.ID); work != nil {
 			if work.Status == session.Waiting {
-				// Going on has told the model of these, and a later crash must not again.
+				// Going on has dealt with these, and a later crash must not do so again.
 				work.Effects = nil
 			}
 			work.Status = r.Status

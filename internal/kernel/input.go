@@ -79,11 +79,12 @@ type Replied struct {
 	Saved  []int    `cbor:"5,keyasint,omitempty"`
 }
 
-// Began opens a task.
+// Began opens a task, or work of another Kind that a plugin may start.
 type Began struct {
-	Owner session.WorkID `cbor:"1,keyasint,omitempty"`
-	Name  string         `cbor:"2,keyasint,omitempty"`
-	Args  string         `cbor:"3,keyasint,omitempty"`
+	Kind  session.WorkKind `cbor:"4,keyasint,omitempty"`
+	Owner session.WorkID   `cbor:"1,keyasint,omitempty"`
+	Name  string           `cbor:"2,keyasint,omitempty"`
+	Args  string           `cbor:"3,keyasint,omitempty"`
 }
 
 // Intended is the intent of an effect.
@@ -92,7 +93,7 @@ type Intended struct {
 	Effect session.Effect `cbor:"2,keyasint"`
 }
 
-// Finished is the end of a call, command, compaction or task. With no Work, it
+// Finished is the end of any work but a prompt or a round. With no Work, it
 // is the state and usage of a hook that had no effect.
 type Finished struct {
 	Work session.WorkID `cbor:"1,keyasint,omitempty"`
@@ -108,6 +109,8 @@ type Finished struct {
 	Aborted   bool            `cbor:"9,keyasint,omitempty"`
 	// Seen is the newest entry that a compaction's summary covers.
 	Seen session.EntryID `cbor:"10,keyasint,omitempty"`
+	// Operations are those in the undo log that child sessions made for a call.
+	Operations []string `cbor:"11,keyasint,omitempty"`
 }
 
 // AbortAsked is the user's wish to stop.

@@ -16,6 +16,12 @@ const (
 	CallsPerReply = 256
 	// ParallelCalls bounds the calls that run at once, and so the processes that they start.
 	ParallelCalls = 32
+	// BackgroundWork bounds the servers, watchers and the like that a session runs at once.
+	BackgroundWork = 32
+	// Children bounds the sub-agents that run at once under one session, at any depth.
+	Children = 32
+	// ChildDepth bounds how far sub-agents nest: a sub-agent's own may have none.
+	ChildDepth = 2
 	// EntriesPerAppend bounds the entries of one action or one tool result.
 	EntriesPerAppend = 1024
 	// ResultBytes bounds a tool result, a command's output or a batch of appended entries.
