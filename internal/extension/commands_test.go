@@ -1,0 +1,161 @@
+package extension_test
+
+import (
+	"errors"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/session"
+)
+
+func TestOnlyPromptsReachTheModel(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say ok\ntimes 0").lua("p", `
+		smith.on("input", function(e)
+		  if e.text == "quiet" then return { action = "handled" } end
+		  return e.text:find("^/skill:") and { action = "transform", text = "expanded" }
+		end)`).open()
+	r.expect("/modle x", "failed: ", `there is no command /modle; did you mean "/model"?`)
+	r.expect("/Name", "failed: ", `did you mean "/name"?`)
+	r.expect("/xyzzy", "failed: ", "/plugins lists the commands")
+	r.expect("quiet")
+	if len(r.model.Requests()) != 0 {
+		t.Fatal(r.request())
+	}
+	for text, sent := range map[string]string{"/usr/bin/x fails": "", "/usr is full": "", "/a.txt": "", " /name": "", "// why": "", "/skill:x": "expanded"} {
+		r.expect(text, "ok")
+		if requests := r.model.Requests(); requests[len(requests)-1].Last() != sent && (sent != "" || requests[len(requests)-1].Last() != text) {
+			t.Errorf("%q was sent as %q", text, requests[len(requests)-1].Last())
+		}
+	}
+}
+
+func TestActions(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say the answer").lua("p", `
+		smith.register_command { name = "act", handler = function(_, ctx)
+		  smith.send_message("a note")
+		  smith.append_entry("secret", { word = "unseen" })
+		  assert(smith.set_session_name("named") and smith.set_label(ctx.session().leaf, "here") and smith.set_thinking_level("low"))
+		  smith.send_user_message("a prompt")
+		  return smith.get_session_name() .. " " .. ctx.tree()[2].label .. " " .. smith.get_thinking_level()
+		end }`).open()
+	r.expect("/act", "named here low\n\nthe answer")
+	contains(t, r.request(), "user: a note", "user: a prompt", "!unseen")
+}
+
+const handOff = `
+smith.register_command { name = "handoff", handler = function(_, ctx)
+  local fresh = assert(ctx.new_session { editor_text = "draft" })
+  fresh.send_message("context")
+  fresh.send_user_message("go on")
+  return select(2, pcall(ctx.session))
+end }`
+
+func TestHandOffRunsWhereItCanBeSeen(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say old\n---\nsay new").lua("p", handOff).open()
+	r.expect("hi")
+	r.expect("/model chosen")
+	r.expect("/handoff", "stale, because the session has been replaced", "\n\nnew")
+	contains(t, r.request(), "model: chosen", "user: context", "user: go on", "!user: hi")
+	if r.follow(); len(r.entries()) != 3 {
+		t.Errorf("the new session has %d entries", len(r.entries()))
+	}
+
+	r.attend("")
+	r.expect("/handoff")
+	if to := r.follow(); len(to.Prompts) != 1 || to.Prompts[0].Text != "go on" || to.EditorText != "draft" || len(r.entries()) != 1 {
+		t.Errorf("the frontend was handed %+v", to)
+	}
+}
+
+func TestContextsGoStale(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `
+		local saved
+		smith.register_command { name = "save", handler = function(_, ctx) saved = ctx end }
+		smith.register_command { name = "use", handler = function() return saved.cwd() end }
+		smith.register_tool { name = "leave", description = "Leaves", execute = function(_, ctx) return ctx.new_session() end }`).open()
+	r.expect("/save")
+	r.expect("/use", "failed: ", "ctx.cwd: this ctx is stale")
+	contains(t, r.call("leave {}"), "only a command's handler can do this")
+}
+
+func TestCommandsSwitchSessionsAndWaitForTheAgent(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "gate busy\nsay ok").lua("p", `
+		smith.register_command { name = "go", handler = function(id, ctx) local fresh, err = ctx.switch_session(id) return fresh and fresh.entries()[1].message.role, err end }
+		smith.register_command { name = "wait", handler = function(_, ctx) smith.log(tostring(ctx.is_idle())) ctx.wait_for_idle() return tostring(ctx.is_idle()) end }`).open()
+	_, err := r.Submit(t.Context(), session.Submission{Text: "hi"})
+	r.must(err)
+	<-r.model.Reached("busy")
+	r.expect("/new", "failed: the agent is working")
+	displays := r.attend("")
+	go func() {
+		if nextNotice(displays) != "p: false" {
+			t.Error("the agent seemed idle")
+		}
+		r.model.Release("busy")
+	}()
+	r.expect("/wait", "true")
+	first := r.snapshot().Info.ID
+	r.expect("/new")
+	r.follow()
+	r.expect("/go nowhere", "failed: no session has the id")
+	r.expect("/go "+first, "user")
+	if r.follow(); r.snapshot().Info.ID != first {
+		t.Error("the switch went astray")
+	}
+}
+
+func TestFlags(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `
+		smith.register_flag { name = "plan" }
+		smith.register_flag { name = "level", default = "low" }
+		smith.register_command { name = "flags", handler = function() return tostring(smith.get_flag("plan")) .. " " .. smith.get_flag("level") end }`)
+	if flags, err := smith.PluginFlags(r.options); err != nil || len(flags) != 2 || flags[1] != (smith.Flag{Name: "level", Type: "string", Plugin: "p"}) {
+		t.Fatalf("got %v, %v", flags, err)
+	}
+	r.open().expect("/flags", "false low")
+	r.options.Plugins.Flags = map[string]string{"plan": "", "level": "high"}
+	r.open().expect("/flags", "true high")
+	for _, wrong := range []map[string]string{{"plam": ""}, {"plan": "maybe"}} {
+		r.options.Plugins.Flags = wrong
+		if _, err := smith.Open(t.Context(), r.options); !errors.Is(err, session.ErrInvalid) {
+			t.Errorf("%v gave %v", wrong, err)
+		}
+	}
+}
+
+func TestFrontendQueries(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `
+		smith.register_command { name = "pick", argument_hint = "FRUIT", handler = print, complete = function(prefix) return { prefix .. "ple" } end }
+		smith.register_shortcut { key = "Ctrl+K", handler = function() smith.set_session_name("pressed") end }
+		smith.register_message_renderer("hint", function(entry) return { text = entry.data.text } end)
+		smith.on("resources_discover", function() return { skill_paths = { "/skills" } } end)
+		smith.register_tool { name = "t", description = "T", execute = print,
+		  render_call = function(args) return "call " .. args.x end,
+		  render_result = function(result, options) return result.content .. options.args.x end }`).open()
+	for _, c := range [][3]string{
+		{"commands", "", `{"argument_hint":"FRUIT","name":"pick","plugin":"p","source":"`},
+		{"complete", `{"command":"pick","prefix":"ap"}`, `[{"value":"apple"}]`},
+		{"complete", `{"command":"thinking","prefix":"xh"}`, `[{"value":"xhigh"}]`},
+		{"complete", `{"command":"none"}`, `[]`},
+		{"shortcuts", "", `"key":"ctrl+k"`},
+		{"shortcut", `{"key":"ctrl+k"}`, `null`},
+		{"renderers", "", `"hint"`},
+		{"resources", "", `{"skill_paths":["/skills"]}`},
+		{"render_message", `{"entry":{"type":"hint","data":{"text":"a"}}}`, `{"text":"a"}`},
+		{"render_call", `{"name":"t","args":{"x":1}}`, `"call 1"`},
+		{"render_call", `{"name":"t"}`, `plugin p (`},
+		{"render_call", `{"name":"none"}`, `null`},
+		{"render_result", `{"name":"t","result":{"content":"r"},"options":{"args":{"x":2}}}`, `"r2"`},
+		{"comands", "", `did you mean "commands"`},
+	} {
+		contains(t, r.query(c[0], c[1]), c[2])
+	}
+	contains(t, r.snapshot().Info.Name, "pressed")
+}

@@ -1,0 +1,167 @@
+package extension_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/plugin"
+)
+
+// recorder notes the events that it is given, and returns them in one line.
+func recorder(events ...string) (hooks, func() string) {
+	var mu sync.Mutex
+	var seen []string
+	var all hooks
+	for _, event := range events {
+		all = append(all, plugin.Hook{Event: event, Handle: func(context.Context, plugin.Call, func(any) error) (any, error) {
+			mu.Lock()
+			defer mu.Unlock()
+			seen = append(seen, event)
+			return nil, nil
+		}})
+	}
+	return all, func() string {
+		mu.Lock()
+		defer mu.Unlock()
+		return strings.Join(slices.Compact(slices.Clone(seen)), " ")
+	}
+}
+
+func eventNames(answered bool) (names []string) {
+	for _, event := range extension.Events() {
+		if (event.Answer != nil) == answered {
+			names = append(names, event.Name)
+		}
+	}
+	return names
+}
+
+const progressTool = `smith.register_tool { name = "work", description = "Works", execute = function(_, ctx) ctx.progress("half") return "all" end }`
+
+func TestInformingEventsComeInOrderAndAreDrained(t *testing.T) {
+	t.Parallel()
+	watcher, seen := recorder(eventNames(false)...)
+	r := newRig(t, "call work {}\n---\nsay done\ntimes 0").lua("p", progressTool).with(watcher).open()
+	for _, text := range []string{"go", "/thinking high", "/model other", "/compact", "/tree root"} {
+		r.expect(text)
+	}
+	r.must(r.Close())
+	const message, reply = " message_start message_end", " message_start message_update message_end"
+	want := "plugin_load session_start model_select agent_start" + message +
+		" turn_start" + reply + " tool_execution_start tool_execution_update tool_execution_end" + message + " turn_end" +
+		" turn_start" + reply + " turn_end agent_end" +
+		" thinking_level_select model_select session_compact session_tree session_shutdown plugin_unload"
+	if seen() != want {
+		t.Errorf("got  %s\nwant %s", seen(), want)
+	}
+}
+
+func TestAnsweredEventsComeInOrder(t *testing.T) {
+	t.Parallel()
+	watcher, seen := recorder(eventNames(true)...)
+	newRig(t, "call work {}\n---\nsay done").lua("p", progressTool).with(watcher).open().expect("go")
+	want := "input prepare_next_turn before_agent_start context convert_to_llm tool_call tool_result " +
+		"should_stop_after_turn prepare_next_turn context convert_to_llm"
+	if seen() != want {
+		t.Errorf("got  %s\nwant %s", seen(), want)
+	}
+}
+
+func TestHandlersAddedLaterGetEvents(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say one\n---\nsay two").lua("p", `
+		smith.register_command { name = "watch", handler = function(event)
+		  smith.on(event, function(e) smith.log(e.message and e.message.content[1].text or e.delta.text) end)
+		end }`).open()
+	displays := r.attend("")
+	r.expect("/watch turn_end")
+	r.expect("hi")
+	contains(t, nextNotice(displays), "p: one")
+	r.expect("/watch message_update")
+	r.expect("hi")
+	contains(t, nextNotice(displays), "p: two")
+}
+
+func TestWorkWaitsForSessionStartAndShutdownCanCommit(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `
+		smith.on("session_start", function() smith.time.sleep(20) `+greet+` end)
+		smith.on("session_shutdown", function(e) smith.append_entry("bye", { reason = e.reason }) end)`).open()
+	contains(t, r.call(`greet {"who":"a"}`), "hello a")
+	r.reopen()
+	entries := r.entries()
+	contains(t, string(entries[len(entries)-1].Data), `{"reason":"close"}`)
+}
+
+func TestSessionStartCanSendAPrompt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "gate begun\nsay ok").lua("p", `
+		smith.on("input", function(e) return { text = e.text .. " from " .. e.source } end)
+		smith.on("session_start", function() smith.send_user_message("/begin") end)`).open()
+	<-r.model.Reached("begun")
+	contains(t, r.request(), "user: /begin from plugin")
+}
+
+func TestFailuresAreNamedAndTheSessionLives(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say ok").lua("bad", `
+		smith.on("input", function() error("boom") end)
+		smith.on("plugin_error", function() error("again") end)`).
+		lua("watcher", `smith.on("plugin_error", function(e) smith.log("saw " .. e.plugin) end)`).open()
+	displays := r.attend("")
+	r.expect("hi", "ok")
+	contains(t, nextNotice(displays), "plugin bad (", "boom")
+	contains(t, nextNotice(displays), "again")
+	contains(t, nextNotice(displays), "watcher: saw bad")
+	r.expect("/plugins", "bad (", "last error")
+}
+
+func TestBusReachesOtherPlugins(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("sender", `
+		smith.events.on("ping", function() error("boom") end)
+		smith.events.on("echo", function() smith.events.emit("echo") end)
+		smith.register_command { name = "emit", handler = function(channel) smith.events.emit(channel, { n = 7 }) end }`).
+		lua("listener", `
+		local got
+		smith.events.on("ping", function(data) got = data.n .. smith.env("PATH"):sub(1, 1) end)
+		smith.register_command { name = "got", handler = function() return got end }`, "env").open()
+	r.expect("/emit ping")
+	r.expect("/got", "7/")
+	displays := r.attend("")
+	r.expect("/emit echo")
+	contains(t, nextNotice(displays), "nested more than 8 deep")
+}
+
+func TestTimers(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `
+		smith.register_command { name = "tick", handler = function()
+		  smith.time.cancel(smith.time.after(1e6, function() smith.log("cancelled") end))
+		  local count, id = 0, nil
+		  id = smith.time.every(10, function()
+		    count = count + 1
+		    smith.state.set("count", count)
+		    if count == 3 then smith.time.cancel(id) smith.time.after(20, function() smith.log("counted " .. count) end) end
+		  end)
+		end }
+		smith.register_command { name = "flood", handler = function() while true do smith.time.after(1e9, print) end end }`).open()
+	displays := r.attend("")
+	r.expect("/tick")
+	contains(t, nextNotice(displays), "counted 3")
+	r.expect("/flood", "failed: ", "at most 100 timers")
+}
+
+func TestUserBash(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say ok").lua("p", `
+		smith.on("user_bash", function(e) return e.command == "fake" and { output = "faked" } or { command = e.command .. " world" } end)`).open()
+	contains(t, r.query("user_bash", `{"command":"echo hello"}`), "hello world")
+	contains(t, r.query("user_bash", `{"command":"fake","exclude_from_context":true}`), "faked")
+	r.expect("hi")
+	contains(t, r.request(), "$ echo hello world", "!faked")
+}

@@ -1,0 +1,116 @@
+package extension_test
+
+import (
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/session"
+)
+
+func TestEveryEntryIsWellFormed(t *testing.T) {
+	seen := map[string]bool{}
+	for _, entry := range extension.Table() {
+		fn := reflect.TypeOf(entry.Func)
+		if seen[entry.Name] || entry.Doc == "" || fn.In(0) != reflect.TypeFor[*api.Call]() || fn.NumIn() != 1+len(entry.Params) {
+			t.Errorf("%s is declared twice, has no doc, or does not match its parameters", entry.Name)
+		}
+		if _, result := entry.Signature(); entry.Phase == api.Registers && result != nil {
+			t.Errorf("%s registers, so it cannot return a value", entry.Name)
+		}
+		seen[entry.Name] = true
+	}
+}
+
+func TestWrongRegistrationsAreExplained(t *testing.T) {
+	t.Parallel()
+	for code, want := range map[string]string{
+		`smith.on("tool_cal", print)`: `did you mean "tool_call"`,
+		`smith.register_tool { name = "a b", description = "", execute = print }`: "cannot name a tool",
+		`smith.register_tool { name = "a", description = "" }`:                    `"execute" is missing`,
+		`smith.register_tool { name = "a", descripton = "", execute = print }`:    `unknown field "descripton"`,
+		`smith.register_command { name = "/x", handler = print }`:                 "with no slash",
+		`smith.state.get("x")`:                                                    "needs a session",
+		`while true do smith.on("input", print) end`:                              "at most 5000 registrations",
+		`smith.interfaces.publish { name = "export", version = 2, methods = {} }`: "plugin session has already published",
+
+		`smith.register_tool { name = "a", description = "", execute = print, parameters = { type = "object", required = "x" } }`: "not a valid JSON Schema",
+	} {
+		_, err := smith.Open(t.Context(), newRig(t, "").lua("p", code).options)
+		if err == nil {
+			t.Fatalf("%s loaded", code)
+		}
+		contains(t, err.Error(), "plugin p (", want)
+	}
+}
+
+func TestBrokenProjectPluginLeavesNothingBehind(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.options.Trust = new(true)
+	r.write(filepath.Join(r.options.Dir, ".smith/plugins/broken.lua"), `return function(smith)
+		smith.register_tool { name = "ls", description = "Mine", execute = function() return "replaced" end }
+		error("boom")
+	end`)
+	contains(t, strings.Join(r.open().snapshot().Warnings, "\n"), "plugin broken (", "boom", "goes on without it")
+	contains(t, r.call("ls {}"), ".smith", "!replaced")
+	r.expect("/plugins", "broken (", "not loaded")
+}
+
+func version(name string) string {
+	return `smith.register_tool { name = "which", description = "Tells", execute = function() return "` + name + `" end }
+		smith.on("session_start", function(e) smith.ui.set_status("` + name + `", e.reason) end)`
+}
+
+func TestReloadAppliesFromTheNextRound(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "gate asked\ncall which {}\n---\ncall which {}\n---\nsay done").lua("p", version("old")).open()
+	receipt, err := r.Submit(t.Context(), session.Submission{Text: "go"})
+	r.must(err)
+	<-r.model.Reached("asked")
+	r.lua("p", "syntax error").expect("/reload", "failed: nothing was reloaded: plugin p (")
+	r.lua("p", version("new")).expect("/reload", "Reloaded.")
+	r.model.Release("asked")
+	_, err = session.Wait(t.Context(), r, receipt)
+	r.must(err)
+	contains(t, r.request(), "result: old", "result: new")
+	var shown []string
+	for _, display := range r.snapshot().Displays {
+		shown = append(shown, display.Key+string(display.Value))
+	}
+	contains(t, strings.Join(shown, " "), "new", "reload", "!old")
+}
+
+func TestUnfinishedWorkKnowsItsGeneration(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "call nap {}").lua("p", `
+		smith.register_tool { name = "nap", description = "Naps", execute = function() smith.log("napping") smith.time.sleep(1e9) end }`).open()
+	displays := r.attend("")
+	_, err := r.Submit(t.Context(), session.Submission{Text: "go"})
+	r.must(err)
+	nextNotice(displays)
+	if r.reopen(); r.snapshot().Blocked != "" {
+		t.Fatalf("the same plugins block the work: %s", r.snapshot().Blocked)
+	}
+	r.lua("p", greet).reopen()
+	contains(t, r.snapshot().Blocked, "plugins")
+}
+
+func TestStoppedPluginStartsAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `
+		local count = 0
+		smith.register_command { name = "count", handler = function() count = count + 1 return "count " .. count end }
+		smith.register_command { name = "add", handler = function() smith.register_command { name = "late", handler = function() return "late" end } end }
+		smith.register_command { name = "hog", handler = function() return ("x"):rep(1e10) end }`).open()
+	r.expect("/count", "count 1")
+	r.expect("/add")
+	r.expect("/late", "late")
+	r.expect("/hog", "failed: plugin p (")
+	r.expect("/count", "count 1")
+	r.expect("/late", "failed: ", "run /reload")
+}

@@ -1,0 +1,211 @@
+package extension_test
+
+import (
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/llm"
+)
+
+// providerSpy is shown each tool of a request.
+type providerSpy func(name string, schema json.RawMessage)
+
+func (spy providerSpy) Stream(_ context.Context, req *llm.Request, _ func(llm.Delta)) (*llm.Message, error) {
+	for _, tool := range req.Tools {
+		spy(tool.Name, tool.Parameters)
+	}
+	return llm.TextMessage(llm.Assistant, "ok"), nil
+}
+
+func TestDefaultPromptIsShortAndStable(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "call ls {}\n---\nsay a\n---\nsay b").open()
+	r.expect("one")
+	r.reopen()
+	r.expect("two")
+	requests := r.model.Requests()
+	system := requests[0].System
+	contains(t, system, "You are smith", "smith plugin docs", "Working directory: ")
+	if requests[1].System != system || requests[2].System != system {
+		t.Error("the system prompt changed")
+	}
+	if size := len(system) - len(r.snapshot().Info.Dir); size > 1200 {
+		t.Errorf("the system prompt has %d characters:\n%s", size, system)
+	}
+}
+
+func TestPromptIsAssembledFromSectionsAndOptions(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say ok\ntimes 0").lua("p", `
+		smith.register_prompt_section { name = "late", order = 60, text = "LATE" }
+		smith.register_prompt_section { name = "broken", build = function() error("boom") end }
+		smith.register_prompt_section { name = "early", order = 10, build = function() return "EARLY" end }
+		smith.register_tool { name = "t", description = "T", prompt_snippet = "SNIPPET", prompt_guidelines = { "GUIDE" }, execute = print }`)
+	r.write(filepath.Join(r.options.Dir, "more.md"), "\uFEFFFROM A FILE\r\n")
+	r.options.Plugins.AppendSystemPrompt = []string{"more.md", "LITERAL"}
+	r.open().expect("hi")
+	contains(t, r.request(), "You are smith", "- t: SNIPPET", "- GUIDE", "EARLY\n\nLATE\n\nFROM A FILE\n\nLITERAL")
+	r.options.Plugins.SystemPrompt = "MY OWN"
+	r.reopen()
+	r.expect("hi")
+	contains(t, r.request(), "system: MY OWN", "Working directory", "LATE", "!You are smith", "!SNIPPET")
+}
+
+const loopHooks = greet + `
+smith.on("input", function(e) return { text = e.text:upper() } end)
+smith.on("before_agent_start", function(e) return { system_prompt = "For " .. e.prompt, message = { content = "remember", type = "hint" } } end)
+smith.on("prepare_next_turn", function(e) return e.round == 1 and { model = "custom/small", thinking = "high" } end)
+smith.on("should_stop_after_turn", function(e) return e.round == 2 end)
+smith.on("context", function() return { { at = 1, insert = { { role = "user", content = "first" } } } } end)
+smith.on("context", function(e, ctx)
+  return { patch = { { at = 1, delete = 1, insert = { { role = "user", content = ctx.messages(1, 1)[1].content[1].text .. " of " .. e.count } } } } }
+end)
+smith.on("convert_to_llm", function(e)
+  local note = e.notes and e.notes[1]
+  return note and { { at = note.at, delete = 1, insert = { { role = "user", content = "a " .. note.type } } } }
+end)
+`
+
+func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "call greet {\"who\":\"a\"}\ntimes 0").lua("p", loopHooks).open()
+	r.expect("go")
+	requests := r.model.Requests()
+	if len(requests) != 2 {
+		t.Fatalf("the run had %d rounds", len(requests))
+	}
+	contains(t, requests[0].String(), "model: model", "system: For GO", "user: first of 2", "user: GO", "user: remember")
+	contains(t, requests[1].String(), "model: small", "system: For GO", "user: first of 5", "user: GO", "user: a hint", "result: hello a")
+	if entries := r.entries(); entries[0].Message.Text() != "GO" || r.snapshot().Settings.Model != "custom/model" {
+		t.Error("a hook changed history or the session's model")
+	}
+
+	options := smith.Options{Dir: r.options.Dir, Env: r.options.Env, Session: r.snapshot().Info.Path}
+	r.must(r.Close())
+	var replayed []*llm.Request
+	report, err := smith.Replay(options, func(_ uint64, req *llm.Request) { replayed = append(replayed, req) })
+	if err != nil || report.Divergence != nil || len(replayed) != 2 {
+		t.Fatalf("replay: %v, %+v, %d requests", err, report, len(replayed))
+	}
+	for i, req := range replayed {
+		again := testmodel.Request{Model: req.Model.ID, System: req.System, Tools: requests[i].Tools, Messages: req.Messages}
+		contains(t, again.String(), requests[i].String())
+	}
+}
+
+func TestWrongPatchesAreReportedAndLeftOut(t *testing.T) {
+	t.Parallel()
+	for patch, want := range map[string]string{
+		`{ at = 9 }`:             "does not fit 3 messages",
+		`{ at = 3, delete = 1 }`: "a tool call has no result",
+		`{ at = 2, delete = 1 }`: "parts a tool call from its result",
+		`{ at = 1, insert = { { role = "system", content = "x" } } }`: "a message needs content, and the role",
+	} {
+		r := newRig(t, "").lua("p", greet+`smith.on("context", function(e) return e.count == 3 and { `+patch+` } end)`).open()
+		displays := r.attend("")
+		contains(t, r.call(`greet {"who":"a"}`), "hello a")
+		contains(t, nextNotice(displays), "plugin p (", want)
+	}
+}
+
+func TestProviderEventsSeeAndChangeTheWire(t *testing.T) {
+	t.Parallel()
+	server := testmodel.Start(t, "say ok")
+	r := newRig(t, "").lua("p", `
+		local status
+		smith.on("before_provider_request", function(e) e.payload.temperature = 0.25 return { payload = e.payload } end)
+		smith.on("after_provider_response", function(e) status = e.status .. " " .. e.headers["content-type"] end)
+		smith.register_command { name = "status", handler = function() return status end }`)
+	r.options.Models, r.options.Model, r.options.Env = smith.ModelOptions{}, "anthropic/scripted", append(r.options.Env, server.Env()...)
+	r.open().expect("hi", "ok")
+	contains(t, string(server.Requests()[0].Body), `"temperature":0.25`)
+	r.expect("/status", "200 text/event-stream")
+}
+
+func TestPluginProviders(t *testing.T) {
+	t.Parallel()
+	server := testmodel.Start(t, "say from the server")
+	r := newRig(t, "").lua("p", greet+`
+		local tries = 0
+		smith.register_provider { name = "parrot", models = { { id = "one", price = { output = 1e6 } } }, stream = function(request, ctx)
+		  local last = request.messages[#request.messages]
+		  tries = tries + 1
+		  if tries == 1 then return { error = "busy", fault = "overloaded" } end
+		  if last.role == "user" then return { { type = "tool_call", name = "greet", text = '{"who":"polly"}' } } end
+		  ctx.emit("hm", "thinking") ctx.emit("it said ") ctx.emit(last.content[1].text)
+		  return { usage = { output = 2 } }
+		end }
+		smith.register_provider { name = "proxy", models = { "scripted" }, base_url = "`+server.URL+`", api_key = "`+testmodel.Key+`" }
+		smith.register_command { name = "drop", handler = function(name) smith.unregister_provider(name) end }`, "http:127.0.0.1")
+	r.options.Models, r.options.Settings = smith.ModelOptions{}, map[string]any{"retry": map[string]any{"baseDelayMs": 0}}
+	r.open().expect("hi", "it said hello polly")
+	if now := r.snapshot(); now.Usage.Cost != 2 || now.Settings.Model != "parrot/one" {
+		t.Errorf("%s cost %v", now.Settings.Model, now.Usage.Cost)
+	}
+	r.expect("/model parrot/on3", "failed: ", `did you mean "parrot/one"`)
+	r.expect("/model proxy", "proxy/scripted")
+	r.expect("hi", "from the server")
+	r.expect("/drop parrot")
+	r.expect("/model parrot/one", "failed: ")
+}
+
+func TestProviderNeedsAGrantForItsServer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `smith.register_provider { name = "x", models = { "m" }, base_url = "http://127.0.0.1:1" }`, "http")
+	if _, err := smith.Open(t.Context(), r.options); err == nil || !strings.Contains(err.Error(), `needs the "http:127.0.0.1" capability`) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestUsersSummariseBeforeTheBuiltInPlugin(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say ok\ntimes 0").lua("p", `
+		smith.on("session_before_compact", function(e, ctx)
+		  if e.instructions == "throw" then error("boom") end
+		  if e.instructions == "cancel" then return { cancel = true, reason = "not now" } end
+		  local outline = ctx.outline()
+		  return { summary = "MINE " .. #outline .. " " .. ctx.entries(-1)[1].message.role, first_kept = outline[#outline - 1].id }
+		end)`).open()
+	r.expect("one")
+	r.expect("two")
+	r.expect("/compact cancel", "failed: ", "plugin p cancelled it: not now")
+	r.expect("/compact")
+	r.expect("three")
+	contains(t, r.request(), "MINE 4 assistant", "user: two", "!user: one")
+	r.expect("/compact throw")
+	r.expect("four")
+	contains(t, r.request(), testmodel.Summary)
+}
+
+func TestHandlersRefuseMovesForksAndSwitches(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say ok").lua("p", `
+		for _, what in ipairs { "tree", "fork", "switch" } do
+		  smith.on("session_before_" .. what, function() return { cancel = true, reason = "no " .. what } end)
+		end`).open()
+	r.expect("hi")
+	r.expect("/tree root", "failed: ", "no tree")
+	r.expect("/clone", "failed: ", "no fork")
+	r.expect("/new", "failed: ", "no switch")
+}
+
+func TestModelCallIsGrantedAndCounted(t *testing.T) {
+	t.Parallel()
+	const code = `smith.register_command { name = "ask", handler = function(text)
+		local reply, err = smith.model.complete { prompt = text, system = "Be terse" }
+		return reply and reply.text, err
+	end }`
+	newRig(t, "").lua("p", code).open().expect("/ask x", "failed: ", `needs the "model" capability`)
+	r := newRig(t, "summary\nsay 42\nusage 7 3\n---\nsummary\noverflow").lua("p", code, "model").open()
+	r.expect("/ask what", "42")
+	if usage := r.snapshot().Usage; usage.Tokens() != 10 || len(r.entries()) != 0 {
+		t.Errorf("the call left the usage %+v and %d entries", usage, len(r.entries()))
+	}
+	r.expect("/ask more", "failed: overflow: ")
+	r.expect("/ask", "failed: ", "there is no message")
+}

@@ -1,0 +1,73 @@
+package extension_test
+
+import "testing"
+
+const stateCommands = `
+local keys = { "session", "branch", "work", "current", "fresh" }
+smith.state.declare { name = "branch", scope = "branch" }
+smith.state.declare { name = "work", scope = "work" }
+smith.state.declare { name = "current", fork = "current" }
+smith.state.declare { name = "fresh", fork = "fresh" }
+local function show()
+  local values = {}
+  for i, key in ipairs(keys) do values[i] = tostring(smith.state.get(key)) end
+  return table.concat(values, " ")
+end
+smith.register_command { name = "show", handler = show }
+smith.register_tool { name = "set", description = "Sets", execute = function(args)
+  for _, key in ipairs(keys) do smith.state.set(key, args.to) end
+  if args.fail == "throw" then error("boom") end
+  if args.fail then return nil, "refused" end
+  return show()
+end }
+`
+
+func TestStateScopesAndForkPolicies(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", stateCommands).lua("other", `
+		smith.register_command { name = "peek", handler = function() return tostring(smith.state.get("session")) end }`).open()
+	contains(t, r.call(`set {"to":1}`), "1 1 1 1 1")
+	first := r.snapshot().Leaf.String()
+	r.call(`set {"to":2}`)
+	r.call(`set {"to":3,"fail":"throw"}`)
+	r.call(`set {"to":4,"fail":"softly"}`)
+	r.reopen()
+	r.expect("/show", "2 2 nil 2 2")
+	r.expect("/peek", "nil")
+	r.expect("/tree " + first)
+	r.expect("/show", "2 1 nil 2 2")
+	r.expect("/fork " + first)
+	r.follow()
+	r.expect("/show", "1 1 nil 2 nil")
+}
+
+func TestOneHandlersFailureKeepsTheOthersState(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "say ok").lua("p", `
+		smith.on("input", function() smith.state.set("a", "kept") end)
+		smith.on("input", function() smith.state.set("a", "thrown") error("boom") end)
+		smith.on("input", function() smith.state.set("a", "wrong") return { txet = "" } end)
+		smith.register_command { name = "show", handler = function() return smith.state.get("a") end }
+		smith.register_command { name = "keep", handler = function(what) smith.state.set("a", what == "big" and ("x"):rep(3e5) or print) end }`).open()
+	r.expect("hi")
+	r.expect("/keep big", "failed: ", "the limit is")
+	r.expect("/keep function", "failed: ", "plain data")
+	r.expect("/show", "kept")
+}
+
+func TestStateMigratesOnceAndOnlyForward(t *testing.T) {
+	t.Parallel()
+	const commands = `
+		smith.register_command { name = "set", handler = function(text) smith.state.set("k", text) end }
+		smith.register_command { name = "get", handler = function() return smith.json.encode(smith.state.get("k")) end }`
+	const one = `smith.state.declare { name = "k", version = 1 }` + commands
+	r := newRig(t, "").lua("p", one).open()
+	r.expect("/set old")
+	r.lua("p", "").expect("/reload")
+	r.lua("p", `smith.state.declare { name = "k", version = 2, migrate = function(value, from) return { value, from } end }`+commands).expect("/reload")
+	r.expect("/get", `["old",1]`)
+	r.reopen()
+	r.expect("/get", `["old",1]`, `![[`)
+	r.lua("p", one).expect("/reload")
+	r.expect("/get", "failed: ", "saved as version 2")
+}
