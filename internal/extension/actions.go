@@ -115,7 +115,7 @@ func sendUserMessage(c *api.Call, content []llm.Block, options SendOptions) erro
 }
 
 func sendMessage(c *api.Call, note plugin.Note) error {
-	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{noteEntry(c.Plugin, note)}})
+	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{noteEntry(signed(c.Plugin, note)[0])}})
 	return err
 }
 

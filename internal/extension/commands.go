@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/host"
@@ -19,7 +20,7 @@ import (
 
 // CommandSpec describes a slash command.
 type CommandSpec struct {
-	Name         string   `json:"name" doc:"Without the slash: letters, digits, _, - and :."`
+	Name         string   `json:"name" doc:"Without the slash: a letter and then letters, digits, _, - and :."`
 	Description  string   `json:"description,omitempty" doc:"One line for lists of commands."`
 	ArgumentHint string   `json:"argument_hint,omitempty" doc:"What may follow the name, such as [NAME]."`
 	Handler      api.Func `json:"handler" type:"fun(args: string, ctx: smith.Context): (string|false)?, string?" doc:"Returns the output, or nil and a message to fail."`
@@ -40,8 +41,6 @@ type CommandInfo struct {
 	ArgumentHint string `json:"argument_hint,omitempty"`
 	Provenance
 }
-
-const commandMarks = "_-:"
 
 func commandEntries() []api.Entry {
 	return []api.Entry{
@@ -65,8 +64,8 @@ func commandEntries() []api.Entry {
 }
 
 func registerCommand(c *api.Call, spec CommandSpec) error {
-	if !wordLike(spec.Name, commandMarks) {
-		return fmt.Errorf("%q cannot name a command; use letters, digits, _, - and :, with no slash", spec.Name)
+	if name, _ := splitCommand("/" + spec.Name); name == "" || !wordLike(spec.Name, "_-:") {
+		return fmt.Errorf("%q cannot name a command; use a letter and then letters, digits, _, - and :, with no slash", spec.Name)
 	}
 	c.Host.Register(c, commandKind, spec.Name, &spec)
 	return nil
@@ -82,13 +81,13 @@ func allCommands(c *api.Call) []CommandInfo {
 }
 
 // splitCommand reads text as "/name args". The name is empty if the text is
-// plainly not a command, as a path with several parts is not.
+// plainly not a command, as a path or a file name is not.
 func splitCommand(text string) (name, args string) {
 	name, slashed := strings.CutPrefix(text, "/")
 	if at := strings.IndexFunc(name, unicode.IsSpace); at >= 0 {
 		name, args = name[:at], strings.TrimSpace(name[at:])
 	}
-	if !slashed || !wordLike(name, commandMarks) {
+	if first, _ := utf8.DecodeRuneInString(name); !slashed || !unicode.IsLetter(first) || strings.ContainsAny(name, "/.") {
 		return "", ""
 	}
 	return name, args

@@ -17,6 +17,7 @@ func TestOnlyPromptsReachTheModel(t *testing.T) {
 		end)`).open()
 	r.expect("/modle x", "failed: ", `there is no command /modle; did you mean "/model"?`)
 	r.expect("/Name", "failed: ", `did you mean "/name"?`)
+	r.expect("/modél?", "failed: ", "there is no command")
 	r.expect("/xyzzy", "failed: ", "/plugins lists the commands")
 	r.expect("quiet")
 	if len(r.model.Requests()) != 0 {

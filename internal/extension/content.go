@@ -48,9 +48,17 @@ func sendable(content []llm.Block) []llm.Block {
 	return blocks
 }
 
-func noteEntry(from *api.Plugin, note plugin.Note) session.Entry {
+// signed gives a plugin's notes its name for a type, where they have none.
+func signed(from *api.Plugin, notes ...plugin.Note) []plugin.Note {
+	for i := range notes {
+		notes[i].Type = cmp.Or(notes[i].Type, from.Name)
+	}
+	return notes
+}
+
+func noteEntry(note plugin.Note) session.Entry {
 	return session.Entry{
-		Kind: session.NoteEntry, Type: validText(cmp.Or(note.Type, from.Name)), Data: note.Data, Hidden: note.Hidden, Pinned: note.Pinned,
+		Kind: session.NoteEntry, Type: validText(note.Type), Data: note.Data, Hidden: note.Hidden, Pinned: note.Pinned,
 		Message: &llm.Message{Role: llm.User, Content: sendable(note.Content)},
 	}
 }

@@ -32,7 +32,7 @@ func Events() []api.Event {
 		declare(plugin.SessionBeforeSwitch, "A command is to replace the session. One answer to cancel is enough."),
 		declare(plugin.ResourcesDiscover, "Skills, templates or themes are first looked for. The answers are added up."),
 
-		declare(plugin.SessionStart, "The plugins have a session. Its work waits for the handlers."),
+		declare(plugin.SessionStart, "The session is first used under these plugins. Its work waits for the handlers."),
 		declare(plugin.SessionShutdown, "The session is closing, or the plugins are being reloaded."),
 		declare(plugin.SessionCompact, "The context has been compacted."),
 		declare(plugin.SessionTree, "The leaf has moved."),

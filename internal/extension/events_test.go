@@ -51,7 +51,7 @@ func TestInformingEventsComeInOrderAndAreDrained(t *testing.T) {
 	}
 	r.must(r.Close())
 	const message, reply = " message_start message_end", " message_start message_update message_end"
-	want := "plugin_load session_start model_select agent_start" + message +
+	want := "plugin_load session_start agent_start" + message +
 		" turn_start" + reply + " tool_execution_start tool_execution_update tool_execution_end" + message + " turn_end" +
 		" turn_start" + reply + " turn_end agent_end" +
 		" thinking_level_select model_select session_compact session_tree session_shutdown plugin_unload"
@@ -102,8 +102,19 @@ func TestSessionStartCanSendAPrompt(t *testing.T) {
 	r := newRig(t, "gate begun\nsay ok").lua("p", `
 		smith.on("input", function(e) return { text = e.text .. " from " .. e.source } end)
 		smith.on("session_start", function() smith.send_user_message("/begin") end)`).open()
+	r.query("commands", "")
 	<-r.model.Reached("begun")
 	contains(t, r.request(), "user: /begin from plugin")
+}
+
+func TestSessionStartCanAskTheFrontend(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `
+		local who
+		smith.on("session_start", function(_, ctx) who = ctx.has_ui() and smith.ui.input("Who?") end)
+		smith.register_command { name = "who", handler = function() return who end }`).open()
+	r.attend("me")
+	r.expect("/who", "me")
 }
 
 func TestFailuresAreNamedAndTheSessionLives(t *testing.T) {
@@ -130,9 +141,10 @@ func TestBusReachesOtherPlugins(t *testing.T) {
 		local got
 		smith.events.on("ping", function(data) got = data.n .. smith.env("PATH"):sub(1, 1) end)
 		smith.register_command { name = "got", handler = function() return got end }`, "env").open()
+	displays := r.attend("")
 	r.expect("/emit ping")
 	r.expect("/got", "7/")
-	displays := r.attend("")
+	contains(t, nextNotice(displays), "boom")
 	r.expect("/emit echo")
 	contains(t, nextNotice(displays), "nested more than 8 deep")
 }

@@ -26,8 +26,11 @@ type generation struct {
 	id           string
 	plugins      []*loaded
 	defaultTools []string
-	// begun is closed once the session_start handlers have run.
-	begun chan struct{}
+	// reason is what session_start says. It is sent once the generation is used,
+	// and begun is closed when its handlers have run.
+	reason string
+	used   atomic.Bool
+	begun  chan struct{}
 	// holders counts the runtime, while this is its generation, and all its work.
 	holders atomic.Int64
 	closed  atomic.Bool
@@ -62,8 +65,8 @@ func (l *loaded) news() plugin.LifeEvent {
 // of returns the generation that a call runs under.
 func of(c *api.Call) *generation { return c.Host.(*generation) }
 
-func (r *Runtime) load(c *config.Config) (*generation, error) {
-	g := &generation{runtime: r, begun: make(chan struct{})}
+func (r *Runtime) load(c *config.Config, reason string) (*generation, error) {
+	g := &generation{runtime: r, reason: reason, begun: make(chan struct{})}
 	err := errors.Join(c.Setting("defaultTools", &g.defaultTools), g.prompt.choose(c, r.options.Prompt))
 	if err != nil {
 		return nil, err
@@ -177,6 +180,9 @@ func (log *loading) invoke(c *api.Call, entry *api.Entry, args []any) (any, erro
 func (g *generation) start(l *loaded) (life uint32, err error) {
 	l.starting.Lock()
 	defer l.starting.Unlock()
+	if g.closed.Load() {
+		return 0, errors.New("it has been unloaded")
+	}
 	if !l.running {
 		log := &loading{again: true}
 		if err := l.Engine.Load(g.loadCall(l, log)); err != nil {
@@ -220,17 +226,6 @@ func (g *generation) release() {
 		for _, l := range g.plugins {
 			l.Engine.Close()
 		}
-	}
-}
-
-// ready waits for the session_start handlers, except for what they began.
-func (g *generation) ready(ctx context.Context) {
-	if workOf(ctx).event != "" {
-		return
-	}
-	select {
-	case <-g.begun:
-	case <-ctx.Done():
 	}
 }
 

@@ -106,7 +106,7 @@ func TestStoppedPluginStartsAgain(t *testing.T) {
 		local count = 0
 		smith.register_command { name = "count", handler = function() count = count + 1 return "count " .. count end }
 		smith.register_command { name = "add", handler = function() smith.register_command { name = "late", handler = function() return "late" end } end }
-		smith.register_command { name = "hog", handler = function() return ("x"):rep(1e10) end }`).open()
+		smith.register_command { name = "hog", handler = function() local all = {} while true do all[#all + 1] = ("x"):rep(1e7) end end }`).open()
 	r.expect("/count", "count 1")
 	r.expect("/add")
 	r.expect("/late", "late")

@@ -21,10 +21,13 @@ type narrator struct {
 	streaming bool
 	waiting   map[session.WorkID]*session.Work // calls that have not begun
 	calls     map[string]plugin.ToolCallEvent
+	// early holds progress that has come before the commit that began its call.
+	early map[string]*session.Progress
 }
 
 func newNarrator(start *session.Snapshot) *narrator {
 	n := &narrator{settings: start.Settings, waiting: map[session.WorkID]*session.Work{}, calls: map[string]plugin.ToolCallEvent{}}
+	n.early = map[string]*session.Progress{}
 	for i := range start.Work {
 		switch work := &start.Work[i]; {
 		case work.Kind == session.PromptWork && work.Status == session.Running:
@@ -41,13 +44,7 @@ func (n *narrator) tell(update *session.Update) {
 		n.startMessage(llm.Assistant)
 		inform(n.ctx, n.g, plugin.MessageUpdate, plugin.DeltaEvent{Delta: *update.Delta})
 	}
-	if progress := update.Progress; progress != nil {
-		if call, running := n.calls[progress.CallID]; running {
-			inform(n.ctx, n.g, plugin.ToolExecutionUpdate, plugin.ProgressEvent{
-				ToolName: call.ToolName, ToolCallID: call.ToolCallID, Text: progress.Text, Details: progress.Details,
-			})
-		}
-	}
+	n.progress(update.Progress)
 	for i := range update.Events {
 		switch event := &update.Events[i]; event.Type {
 		case session.WorkOpened, session.WorkChanged:
@@ -63,6 +60,21 @@ func (n *narrator) tell(update *session.Update) {
 		default:
 		}
 	}
+}
+
+func (n *narrator) progress(progress *session.Progress) {
+	if progress == nil || progress.CallID == "" {
+		return
+	}
+	call, begun := n.calls[progress.CallID]
+	if !begun {
+		n.early[progress.CallID] = progress
+		return
+	}
+	delete(n.early, progress.CallID)
+	inform(n.ctx, n.g, plugin.ToolExecutionUpdate, plugin.ProgressEvent{
+		ToolName: call.ToolName, ToolCallID: call.ToolCallID, Text: progress.Text, Details: progress.Details,
+	})
 }
 
 func (n *narrator) workChanged(work *session.Work, opened bool) {
@@ -89,6 +101,7 @@ func (n *narrator) workChanged(work *session.Work, opened bool) {
 		}
 		n.calls[whole.CallID] = call
 		inform(n.ctx, n.g, plugin.ToolExecutionStart, call)
+		n.progress(n.early[whole.CallID])
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/host"
@@ -26,6 +27,10 @@ type pendingCall struct {
 	verbatim string
 	// questions are the reasons to ask the user before it runs.
 	questions []string
+
+	mu sync.Mutex
+	// notes are those of the calls that the tool has made.
+	notes []plugin.Note
 }
 
 // Claim implements [host.Generation].
@@ -48,10 +53,10 @@ func (g *generation) Claim(call llm.Block) host.Claim {
 // RunTool implements [host.Generation].
 func (g *generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Block) host.ToolResult {
 	g.ready(ctx)
-	result, owner := g.pipeline(g.enter(ctx, scope, &work{}), g.activeTools(scope), call)
+	result := g.pipeline(g.enter(ctx, scope, &work{}), g.activeTools(scope), call)
 	out := host.ToolResult{Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate}
 	for _, note := range result.Notes {
-		out.Notes = append(out.Notes, noteEntry(owner, note))
+		out.Notes = append(out.Notes, noteEntry(note))
 	}
 	return out
 }
@@ -68,18 +73,22 @@ func callTool(c *api.Call, name string, args map[string]any) (result plugin.Resu
 	}
 	err = c.Scope.Child(child.Ctx, name, string(text), func(ctx context.Context, scope plugin.Scope) error {
 		child.Ctx, child.Scope = ctx, scope
-		result, _ = of(c).pipeline(child, of(c).allowedTools(), llm.Block{Name: name, Text: string(text)})
+		result = of(c).pipeline(child, of(c).allowedTools(), llm.Block{Name: name, Text: string(text)})
 		return nil
 	})
+	if outer := workOf(c.Ctx).call; outer != nil {
+		outer.mu.Lock()
+		defer outer.mu.Unlock()
+		outer.notes, result.Notes = append(outer.notes, result.Notes...), nil
+	}
 	return result, err
 }
 
-// pipeline takes a call from its arguments to the result that its caller gets,
-// and also returns the tool's plugin.
-func (g *generation) pipeline(from *api.Call, offered []api.Registered, block llm.Block) (plugin.Result, *api.Plugin) {
+// pipeline takes a call from its arguments to the result that its caller gets.
+func (g *generation) pipeline(from *api.Call, offered []api.Registered, block llm.Block) plugin.Result {
 	at := slices.IndexFunc(offered, func(item api.Registered) bool { return item.Name == block.Name })
 	if at < 0 {
-		return errorResult(unknown("tool", block.Name, namesOf(offered))), nil
+		return errorResult(unknown("tool", block.Name, namesOf(offered)))
 	}
 	call := &pendingCall{tool: offered[at].Value.(*tool), owner: offered[at].Plugin, verbatim: block.Text}
 	call.ToolCallEvent = plugin.ToolCallEvent{ToolName: block.Name, ToolCallID: block.ID, ReadOnly: call.tool.ReadOnly}
@@ -87,7 +96,7 @@ func (g *generation) pipeline(from *api.Call, offered []api.Registered, block ll
 	c.Budget, c.Callers = from.Budget, from.Callers
 	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.consultHandlers, call.permit} {
 		if err := cmp.Or(stage(c), c.Ctx.Err()); err != nil {
-			return errorResult(err), call.owner
+			return errorResult(err)
 		}
 	}
 	var result plugin.Result
@@ -97,7 +106,10 @@ func (g *generation) pipeline(from *api.Call, offered []api.Registered, block ll
 			g.noteError(c, call.owner, err)
 		}
 	}
-	return call.review(c, result), call.owner
+	call.mu.Lock()
+	result.Notes = slices.Concat(call.notes, signed(call.owner, result.Notes...))
+	call.mu.Unlock()
+	return call.review(c, result)
 }
 
 func errorResult(err error) plugin.Result {
@@ -231,7 +243,7 @@ func (call *pendingCall) permit(c *api.Call) error {
 // result that a policy could not inspect is withheld.
 func (call *pendingCall) review(c *api.Call, result plugin.Result) plugin.Result {
 	event := plugin.ToolResultEvent{ToolCallEvent: call.ToolCallEvent}
-	amend := func(answer *plugin.ToolResultAnswer) {
+	amend := func(from *api.Plugin, answer *plugin.ToolResultAnswer) {
 		if answer != nil {
 			if answer.Content != nil {
 				result.Content = answer.Content
@@ -239,13 +251,13 @@ func (call *pendingCall) review(c *api.Call, result plugin.Result) plugin.Result
 			if answer.Details != nil {
 				result.Details = answer.Details
 			}
-			result.Notes = append(result.Notes, answer.Notes...)
+			result.Notes = append(result.Notes, signed(from, answer.Notes...)...)
 			result.IsError = *cmp.Or(answer.IsError, &result.IsError)
 			result.Terminate = *cmp.Or(answer.Terminate, &result.Terminate)
 		}
 		event.Content, event.Details, event.IsError = result.Content, result.Details, result.IsError
 	}
-	amend(nil)
+	amend(nil, nil)
 	for _, item := range c.Host.Registered(policyKind) {
 		if inspect := item.Value.(*PolicySpec).Inspect; inspect.Given() {
 			answer, err := consult[plugin.ToolResultAnswer](c, "inspect", inspect, &event)
@@ -253,11 +265,11 @@ func (call *pendingCall) review(c *api.Call, result plugin.Result) plugin.Result
 				of(c).report(c, item.Plugin, err)
 				return errorResult(fmt.Errorf("%s has run, but its result is withheld, because a check on it failed: %w", call.ToolName, err))
 			}
-			amend(answer)
+			amend(item.Plugin, answer)
 		}
 	}
-	for _, answer := range answers(c, plugin.ToolResult, &event) {
-		amend(answer)
+	for from, answer := range answers(c, plugin.ToolResult, &event) {
+		amend(from, answer)
 	}
 	result.Content = sendable(result.Content)
 	if len(result.Details) > limits.PluginDetailsBytes {

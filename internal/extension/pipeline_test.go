@@ -30,7 +30,7 @@ func TestWrongCallsGetOneClearLine(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "").lua("p", greet).open()
 	for call, want := range map[string]string{
-		`gret {}`:                     `there is no tool "gret"; did you mean "greet"?`,
+		`greeet {}`:                   `there is no tool "greeet"; did you mean "greet"?`,
 		`xyzzy {}`:                    `there is no tool "xyzzy"; choose from `,
 		`greet {"who":`:               `greet was not run, because of its arguments: not valid JSON`,
 		`greet []`:                    `want a JSON object, got a list`,
@@ -147,11 +147,11 @@ func TestChoosingTools(t *testing.T) {
 	t.Parallel()
 	const extra = greet + `smith.register_tool { name = "rare", description = "Rare", inactive = true, execute = function() return "" end }`
 	for want, choice := range map[string]smith.PluginOptions{
-		"read rare":   {Select: "r*"},
-		"greet":       {NoBuiltinTools: true},
-		"ls":          {NoTools: true, Select: "+ls"},
-		"ls rare":     {Select: "+rare,-greet,-bash", Exclude: "read,write,edit,grep,find"},
-		"error: gree": {Select: "gree"},
+		"read rare": {Select: "r*"},
+		"greet":     {NoBuiltinTools: true},
+		"ls":        {NoTools: true, Select: "+ls"},
+		"ls rare":   {Select: "+rare,-greet,-bash", Exclude: "read,write,edit,grep,find"},
+		"error":     {Select: "greeet"},
 	} {
 		r := newRig(t, "say ok")
 		r.options.Plugins = choice
@@ -173,7 +173,7 @@ func TestActiveToolsOutlastARestart(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say ok").lua("p", greet+`
 		smith.register_command { name = "only", handler = function(name) smith.set_active_tools { name } return table.concat(smith.get_active_tools(), " ") end }`).open()
-	r.expect("/only gret", "failed: ", `did you mean "greet"`)
+	r.expect("/only greeet", "failed: ", `did you mean "greet"`)
 	r.expect("/only greet", "greet")
 	r.reopen()
 	r.expect("hi")

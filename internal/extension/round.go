@@ -85,7 +85,7 @@ func (g *generation) beforeAgentStart(c *api.Call, prompt *session.Entry, plan *
 	for from, answer := range answers(c, plugin.BeforeAgentStart, &event) {
 		event.SystemPrompt = cmp.Or(answer.SystemPrompt, event.SystemPrompt)
 		if answer.Message != nil {
-			plan.Notes = append(plan.Notes, noteEntry(from, *answer.Message))
+			plan.Notes = append(plan.Notes, noteEntry(signed(from, *answer.Message)[0]))
 		}
 	}
 	plan.System = validText(event.SystemPrompt)

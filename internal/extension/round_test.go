@@ -88,7 +88,7 @@ func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
 	options := smith.Options{Dir: r.options.Dir, Env: r.options.Env, Session: r.snapshot().Info.Path}
 	r.must(r.Close())
 	var replayed []*llm.Request
-	report, err := smith.Replay(options, func(_ uint64, req *llm.Request) { replayed = append(replayed, req) })
+	report, err := smith.Replay(options, func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
 	if err != nil || report.Divergence != nil || len(replayed) != 2 {
 		t.Fatalf("replay: %v, %+v, %d requests", err, report, len(replayed))
 	}

@@ -9,7 +9,6 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/host"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -64,7 +63,7 @@ func New(options Options) (*Runtime, error) {
 	}
 	r := &Runtime{options: options, tables: newTables()}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
-	g, err := r.load(options.Config)
+	g, err := r.load(options.Config, "open")
 	if err != nil {
 		r.cancel()
 		return nil, err
@@ -81,7 +80,6 @@ func New(options Options) (*Runtime, error) {
 func (r *Runtime) Bind(binding host.Binding) {
 	r.session = binding
 	r.watch(r.current)
-	r.begin(r.current, "open")
 }
 
 // Current implements [host.Plugins].
@@ -103,32 +101,46 @@ func (r *Runtime) spawn(fn func()) bool {
 	return !r.closed
 }
 
-// begin tells a generation that it has a session. Its first work waits for that.
-func (r *Runtime) begin(g *generation, reason string) {
-	if !handled(g, plugin.PluginLoad) && !handled(g, plugin.PluginError) && !handled(g, plugin.SessionStart) {
-		close(g.begun)
+// ready waits for the session_start handlers, except in what they began. They
+// run at the generation's first use, by when a frontend is there to be asked.
+func (g *generation) ready(ctx context.Context) {
+	if workOf(ctx).event != "" {
 		return
 	}
-	release := g.hold()
-	announce := func() {
-		defer release()
-		defer close(g.begun)
-		for _, l := range g.plugins {
-			event := plugin.PluginLoad
-			if l.failed {
-				event = plugin.PluginError
-			}
-			inform(r.ctx, g, event, l.news())
+	if g.used.CompareAndSwap(false, true) {
+		release := g.hold()
+		begin := func() {
+			defer release()
+			defer close(g.begun)
+			g.announce(g.runtime.ctx)
 		}
-		inform(r.ctx, g, plugin.SessionStart, plugin.SessionEvent{Reason: reason})
+		if !handled(g, plugin.PluginLoad) && !handled(g, plugin.PluginError) && !handled(g, plugin.SessionStart) || !g.runtime.spawn(begin) {
+			begin()
+		}
 	}
-	if !r.spawn(announce) {
-		announce()
+	select {
+	case <-g.begun:
+	case <-ctx.Done():
 	}
+}
+
+func (g *generation) announce(ctx context.Context) {
+	for _, l := range g.plugins {
+		event := plugin.PluginLoad
+		if l.failed {
+			event = plugin.PluginError
+		}
+		inform(ctx, g, event, l.news())
+	}
+	inform(ctx, g, plugin.SessionStart, plugin.SessionEvent{Reason: g.reason})
 }
 
 // end tells a generation that its time is over, and stops its timers.
 func (g *generation) end(ctx context.Context, reason string) {
+	g.runtime.drain(ctx)
+	if !g.used.Load() {
+		return
+	}
 	g.ready(ctx)
 	inform(ctx, g, plugin.SessionShutdown, plugin.SessionEvent{Reason: reason})
 	for _, l := range g.plugins {
@@ -148,7 +160,7 @@ func (r *Runtime) reload(c *api.Call) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	g, err := r.load(fresh)
+	g, err := r.load(fresh, "reload")
 	if err != nil {
 		return nil, err
 	}
@@ -161,7 +173,6 @@ func (r *Runtime) reload(c *api.Call) ([]string, error) {
 	r.mu.Unlock()
 	old.release()
 	r.watch(g)
-	r.begin(g, "reload")
 	g.ready(c.Ctx)
 	c.Scope.Show(session.Display{Slot: reloadedSlot, Once: true})
 	return fresh.Warnings(), nil
@@ -178,9 +189,6 @@ func clearDisplays(c *api.Call) {
 
 // Shutdown implements [host.Plugins].
 func (r *Runtime) Shutdown(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, limits.PluginShutdown)
-	defer cancel()
-	r.drain(ctx)
 	g, release := r.acquire()
 	g.end(ctx, "close")
 	release()

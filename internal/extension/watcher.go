@@ -5,6 +5,7 @@ import (
 	"iter"
 	"sync"
 
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -113,6 +114,8 @@ func (r *Runtime) relay(n *narrator, update *session.Update) {
 
 // drain waits until the handlers have had every commit so far.
 func (r *Runtime) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, limits.PluginDrain)
+	defer cancel()
 	var goal *session.Snapshot
 	for w := &r.watcher; ; {
 		w.mu.Lock()

@@ -25,13 +25,13 @@ const PluginTimerPeriod = 10 * time.Millisecond
 // since the session waits for it. Tools and commands may sleep as they like.
 const PluginHandlerSleep = 30 * time.Second
 
-// PluginShutdown is how long closing a session waits for handlers to take the
+// PluginDrain is how long a close or a reload waits for handlers to take the
 // last events, so that a stuck one cannot keep smith from exiting.
-const PluginShutdown = 3 * time.Second
+const PluginDrain = 2 * time.Second
 
-// PluginTextBytes is the most text that a plugin's result, note or command
-// output holds; the rest is cut. More would fill most models' context.
-const PluginTextBytes = 512 << 10
+// PluginTextBytes is the most text that a plugin's result, note or summary
+// holds; the rest is cut. It is about half of a usual model's context.
+const PluginTextBytes = 256 << 10
 
 // PluginDetailsBytes is the most JSON that is kept as a result's details, which
 // every reader of the session has to load. Larger details are left out.

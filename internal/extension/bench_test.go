@@ -1,0 +1,54 @@
+package extension_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/plugin"
+)
+
+// inCommand is a plugin whose command /run runs a function.
+type inCommand func(call plugin.Call) error
+
+func (inCommand) Info() plugin.Info { return plugin.Info{Name: "bench"} }
+
+func (f inCommand) Commands() []plugin.Command {
+	return []plugin.Command{{Name: "run", Run: func(_ context.Context, call plugin.Call, _ string) (string, error) { return "", f(call) }}}
+}
+
+// BenchmarkPipeline takes a call that does nothing past the built-in policies and handlers.
+func BenchmarkPipeline(b *testing.B) {
+	for name, code := range map[string]string{"built-in": "", "user hook": `smith.on("tool_call", function() end)`} {
+		b.Run(name, func(b *testing.B) {
+			r := newRig(b, "").lua("p", code).with(inCommand(func(call plugin.Call) (err error) {
+				for b.Loop() && err == nil {
+					err = call.Invoke("call_tool", nil, "echo", map[string]any{"path": "a"})
+				}
+				return err
+			}))
+			r.options.Plugins.Tools = []plugin.Tool{echoTool()}
+			b.ReportAllocs()
+			r.open().expect("/run")
+		})
+	}
+}
+
+// BenchmarkLoad loads plugins whose registrations are cached, as a launch does.
+func BenchmarkLoad(b *testing.B) {
+	for _, count := range []int{0, 10} {
+		b.Run(fmt.Sprint(count, " of the user's"), func(b *testing.B) {
+			r := newRig(b, "")
+			for i := range count {
+				r.lua(fmt.Sprint("p", i), greet+`smith.register_command { name = "c", handler = print }`)
+			}
+			r.must(r.open().Close())
+			b.ReportAllocs()
+			for b.Loop() {
+				_, err := smith.PluginFlags(r.options)
+				r.must(err)
+			}
+		})
+	}
+}
