@@ -53,7 +53,7 @@
 ---@field source string # The plugin's path, or built-in.
 
 ---@class smith.CommandSpec
----@field name string # Without the slash: letters, digits, _, - and :.
+---@field name string # Without the slash: a letter and then letters, digits, _, - and :.
 ---@field description? string # One line for lists of commands.
 ---@field argument_hint? string # What may follow the name, such as [NAME].
 ---@field handler (fun(args: string, ctx: smith.Context): ((string|false)?, string?)) # Returns the output, or nil and a message to fail.
