@@ -105,6 +105,36 @@ func TestKilledAtRandomMoments(t *testing.T) {
 	v.checkAccount()
 }
 
+func TestAFullDiskStopsSmithAndTheSessionGoesOnLater(t *testing.T) {
+	t.Parallel()
+	v := newVictim(t)
+	onSmallDisk := func(script string) *exec.Cmd {
+		cmd := exec.Command("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o size=256k tmpfs "$HOME"; `+script)
+		cmd.Dir, cmd.Env = v.dir, v.command().Env
+		return cmd
+	}
+	if out, err := onSmallDisk("true").CombinedOutput(); err != nil {
+		t.Skipf("no small disk can be mounted in a user namespace: %v %s", err, out)
+	}
+	script := "when Finish.\nsay Finished.\n---\n"
+	for n := range 100 {
+		script += fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`+"\n---\n", n, 800+rand.IntN(400))
+	}
+	v.must(v.model.Add(script))
+	out := v.succeed(onSmallDisk(`
+		export XDG_CACHE_HOME="$PWD/../cache"
+		set -- --model anthropic/scripted --allow partial -c -p
+		head -c 180000 /dev/zero > "$HOME/filler"
+		smith "$@" Begin. || echo "exit $?"
+		rm "$HOME/filler"
+		smith "$@" Finish.
+		smith verify`))
+	if !strings.Contains(out, "no space left on device") || !strings.Contains(out, "exit 1\n") || len(v.model.Requests()) < 3 {
+		t.Errorf("after %d requests:\n%s", len(v.model.Requests()), out)
+	}
+	v.checkAccount()
+}
+
 // checkAccount compares what the model was told in the end with what happened.
 func (v *victim) checkAccount() {
 	requests := v.model.Requests()
@@ -141,5 +171,5 @@ func (v *victim) checkAccount() {
 			v.Errorf("command %s ran %d times, and the model was told: %s", numbers[m.CallID], ran[numbers[m.CallID]], m.Text())
 		}
 	}
-	v.Logf("%d kills, %d requests, calls: %v", *kills, len(requests), told)
+	v.Logf("%d requests, calls: %v", len(requests), told)
 }

@@ -122,6 +122,9 @@ func (w *world) run(t *testing.T) {
 				w.check(w.audit(ledger))
 			}
 		}
+		if w.failure == nil && w.random.IntN(3) == 0 {
+			w.check(w.damageAndRepair(w.ledgers[0]))
+		}
 	})
 }
 
