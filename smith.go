@@ -13,8 +13,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"smith.example/smith/internal/agent"
@@ -158,8 +160,18 @@ func bounds(o *Options, c *config.Config) (kernel.Bounds, error) {
 func settings(o *Options, c *config.Config) (overrides, defaults session.Settings, err error) {
 	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: o.tools}
 	err = errors.Join(
-		c.Setting("defaultThinkingLevel", &defaults.Thinking),
-		c.Setting("steeringMode", &defaults.SteeringMode),
-		c.Setting("followUpMode", &defaults.FollowUpMode))
-	return overrides, defaults, cmp.Or(err, agent.CheckSettings(overrides), agent.CheckSettings(defaults))
+		word(c, "defaultThinkingLevel", &defaults.Thinking),
+		word(c, "steeringMode", &defaults.SteeringMode),
+		word(c, "followUpMode", &defaults.FollowUpMode))
+	if wrong := agent.CheckSettings(defaults); wrong != nil {
+		err = fmt.Errorf("%s: %s", c.SettingsPath(), wrong.Error())
+	}
+	return overrides, defaults, cmp.Or(err, agent.CheckSettings(overrides))
+}
+
+// word reads a setting that is one of a few words, in any letter case.
+func word[T ~string](c *config.Config, name string, into *T) error {
+	err := c.Setting(name, into)
+	*into = T(strings.ToLower(strings.TrimSpace(string(*into))))
+	return err
 }
