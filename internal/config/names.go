@@ -40,10 +40,7 @@ permissions.ask
 permissions.deny
 
 defaultTools
-skills
-prompts
 
-extensions
 plugins
 pluginLimits.computeSeconds
 pluginLimits.memoryMiB

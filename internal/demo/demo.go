@@ -7,6 +7,9 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"smith.example/smith"
 	"smith.example/smith/llm"
@@ -36,7 +39,9 @@ echo "ok: sum.sh 2 3 4 gave 9"
 // Prepare writes the project under root, an empty directory, and returns the
 // options of a session that works on it. All that the session writes is under
 // root too, and none of the user's configuration is read.
-func Prepare(root string) (smith.Options, error) {
+//
+// The model pauses for pace before each word, so that a person can follow it.
+func Prepare(root string, pace time.Duration) (smith.Options, error) {
 	home, project := filepath.Join(root, "home"), filepath.Join(root, "project")
 	err := errors.Join(
 		os.Mkdir(home, 0o700),
@@ -46,10 +51,13 @@ func Prepare(root string) (smith.Options, error) {
 		os.WriteFile(filepath.Join(project, "sum.sh"), []byte(buggyScript), 0o644),
 		os.WriteFile(filepath.Join(project, "test.sh"), []byte(testScript), 0o644),
 	)
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		return strings.HasPrefix(pair, "XDG_") || strings.HasPrefix(pair, "SMITH_")
+	})
 	return smith.Options{
 		Dir:    project,
-		Env:    []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), "TMPDIR=" + os.TempDir()},
-		Models: smith.ModelOptions{Provider: scripted{}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
+		Env:    append(env, "HOME="+home),
+		Models: smith.ModelOptions{Provider: scripted{pace}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
 		// The commands are known, so a machine with half a sandbox need not ask.
 		Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
 	}, err

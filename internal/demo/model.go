@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"smith.example/smith/llm"
 )
 
 // scripted is the demo's model.
-type scripted struct{}
+type scripted struct{ pace time.Duration }
 
 // step is one reply: words, and then perhaps a call.
 type step struct {
@@ -22,7 +23,7 @@ type step struct {
 func script() []step {
 	const runTest = `{"command": "bash test.sh"}`
 	return []step{
-		{say: "I'll run the test first.", tool: "bash", arguments: runTest, fails: true},
+		{say: "I am a script, not a real model, but the tools are real. I'll run the test first.", tool: "bash", arguments: runTest, fails: true},
 		{say: "It gets 5, which is 2 + 3, so the last number is lost. Let me read the script.", tool: "read", arguments: `{"path": "sum.sh"}`},
 		{
 			say:  "Arguments count from 1, so the loop has to include the last one.",
@@ -35,13 +36,13 @@ func script() []step {
 
 // Stream plays the step that the conversation has come to. It does not claim a
 // success that the tools did not have.
-func (scripted) Stream(_ context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
+func (s scripted) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	steps := script()
 	played := len(slices.DeleteFunc(slices.Clone(req.Messages), func(m *llm.Message) bool { return m.Role != llm.Assistant }))
 	next := step{say: "I am a script, and that was all of it. Set an API key and run smith to work with a real model."}
 	if played < len(steps) {
 		next = steps[played]
-		if last := req.Messages[len(req.Messages)-1]; played > 0 && last.IsError != steps[played-1].fails {
+		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.ToolResult && last.IsError != steps[played-1].fails {
 			return nil, &llm.Error{Fault: llm.FaultOther, Message: fmt.Sprintf(
 				"the demo's script did not expect this from %s: %s; `smith doctor` checks this machine", last.ToolName, last.Text())}
 		}
@@ -49,6 +50,11 @@ func (scripted) Stream(_ context.Context, req *llm.Request, emit func(llm.Delta)
 	reply := llm.TextMessage(llm.Assistant, next.say)
 	reply.Provider, reply.Model, reply.Stop, reply.Usage = req.Model.Provider, req.Model.ID, llm.StopEnd, &llm.Usage{}
 	for word := range strings.SplitAfterSeq(next.say, " ") {
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(s.pace):
+		}
 		emit(llm.Delta{Type: llm.Text, Text: word})
 	}
 	if next.tool != "" {

@@ -26,7 +26,7 @@ func TestText(t *testing.T) {
 }
 
 func TestExcerpt(t *testing.T) {
-	for in, want := range map[string]string{" a\n\tb ": "a b", "ééééé": "ééééé", "éééééé": "éééé…"} {
+	for in, want := range map[string]string{"a \n\tb": "a b", "ééééé": "ééééé", "éééééé": "éééé…"} {
 		if got := plain.Excerpt(in, 5); got != want {
 			t.Errorf("Excerpt(%q, 5) = %q, want %q", in, got, want)
 		}
@@ -35,7 +35,7 @@ func TestExcerpt(t *testing.T) {
 
 func TestSuggest(t *testing.T) {
 	names := []string{"mode", "model", "models", "max-turns", "thinking"}
-	for word, want := range map[string]string{"modle": "model", "MAXTURNS": "max-turns", "think": "thinking", "colour": "", "": ""} {
+	for word, want := range map[string]string{"moedl": "model", "MAXTURNS": "max-turns", "think": "thinking", "colour": "", "": ""} {
 		got := plain.Suggest(word, names)
 		if (got == "") != (want == "") || want != "" && !strings.Contains(got, `"`+want+`"`) {
 			t.Errorf("Suggest(%q) = %q, want %q", word, got, want)

@@ -36,22 +36,27 @@ func verifyCommand() command {
 			if err != nil {
 				return err
 			}
-			text := fmt.Sprintf("%s: %d bytes, %d commits that verify\n", v.Path, v.Size, v.Commits)
-			for _, damage := range v.Damage {
-				text += fmt.Sprintf("damaged at offset %d (%d bytes)\n", damage.Offset, damage.Length)
-			}
-			if v.Torn != nil {
-				text += fmt.Sprintf("torn or cut at offset %d (%d bytes); going on with the session sets these bytes aside\n", v.Torn.Offset, v.Torn.Length)
-			}
-			switch {
-			case len(v.Damage) > 0:
-				text += "`smith repair` copies all the rest into a new session\n"
-			case v.Sound():
-				text += "ok: no damage\n"
-			}
-			return in.report(v, asJSON, text, v.Sound())
+			return in.report(v, asJSON, describeVerification(v), v.Sound())
 		}
 	})
+}
+
+func describeVerification(v smith.Verification) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %d bytes, %d commits that verify\n", v.Path, v.Size, v.Commits)
+	for _, damage := range v.Damage {
+		fmt.Fprintf(&text, "damaged at offset %d (%d bytes)\n", damage.Offset, damage.Length)
+	}
+	if v.Torn != nil {
+		fmt.Fprintf(&text, "torn or cut at offset %d (%d bytes); going on with the session sets these bytes aside\n", v.Torn.Offset, v.Torn.Length)
+	}
+	switch {
+	case len(v.Damage) > 0:
+		text.WriteString("`smith repair` copies all the rest into a new session\n")
+	case v.Sound():
+		text.WriteString("ok: no damage\n")
+	}
+	return text.String()
 }
 
 func repairCommand() command {

@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/pflag"
 
 	"smith.example/smith"
 	"smith.example/smith/internal/demo"
 	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/frontend/tui"
 	"smith.example/smith/session"
 )
 
@@ -19,34 +21,42 @@ func demoCommand() command {
 		summary: "watch a scripted model fix a bug, with no key and no network",
 		help: `The model is a script. The session, the tools and the sandbox are real, and
 work in a scratch directory that is left for you to look at.`,
-		setup: func(*pflag.FlagSet) action {
+		setup: func(flags *pflag.FlagSet) action {
+			plainly := flags.BoolP("print", "p", false, "print the run, and do not open the TUI")
 			return func(ctx context.Context, in *invocation, args []string) error {
 				if err := atMost(0, args); err != nil {
 					return err
 				}
-				return in.demo(ctx)
+				return in.demo(ctx, !*plainly && in.interactive())
 			}
 		},
 	}
 }
 
-func (in *invocation) demo(ctx context.Context) error {
+func (in *invocation) demo(ctx context.Context, interactive bool) error {
 	root, err := os.MkdirTemp("", "smith-demo-")
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's scratch directory: %w", err)
 	}
-	options, err := demo.Prepare(root)
+	var pace time.Duration
+	if interactive {
+		pace = 40 * time.Millisecond
+	}
+	options, err := demo.Prepare(root, pace)
 	if err != nil {
 		return fmt.Errorf("cannot write the demo's project: %w", err)
 	}
-	fmt.Fprintf(in.stdout, "This is a demo: the model is scripted, and the session, tools and sandbox are real.\n\n> %s\n\n", demo.Prompt)
-	err = print.Run(ctx, print.Options{
-		Session: options,
-		Open:    smith.Open,
-		Prompts: []session.Submission{{Text: demo.Prompt}},
+	prompts := []session.Submission{{Text: demo.Prompt}}
+	fmt.Fprintln(in.stdout, "This is a demo: the model is scripted, and the session, tools and sandbox are real.")
+	if interactive {
+		fmt.Fprintln(in.stdout, "Ctrl+D leaves it.")
+		err = tui.Run(ctx, tui.Options{Session: options, Open: smith.Open, Prompts: prompts, Version: version()})
+	} else {
+		fmt.Fprintf(in.stdout, "\n> %s\n\n", demo.Prompt)
 		// Here the progress is what the user came to see.
-		Streams: print.Streams{Stdout: in.stdout, Stderr: in.stdout, Progress: true, Styled: isTerminal(in.stdout) && wantsStyle()},
-	})
+		streams := print.Streams{Stdout: in.stdout, Stderr: in.stdout, Progress: true, Styled: isTerminal(in.stdout) && wantsStyle()}
+		err = print.Run(ctx, print.Options{Session: options, Open: smith.Open, Prompts: prompts, Streams: streams})
+	}
 	if err != nil {
 		return err
 	}

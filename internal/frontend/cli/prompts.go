@@ -80,7 +80,7 @@ func isFileArgument(arg string) bool {
 // join puts the attachments before the message, but after a slash command, as
 // its arguments. What is attached never becomes a command.
 func (a *attachments) join(prompt *session.Submission, onlyPiped bool) {
-	parts := append(a.texts, prompt.Text)
+	parts := append(slices.Clone(a.texts), prompt.Text)
 	if strings.HasPrefix(prompt.Text, "/") {
 		parts = append([]string{prompt.Text}, a.texts...)
 	} else {
