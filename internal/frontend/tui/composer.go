@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,11 +9,13 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/editor"
 	"smith.example/smith/internal/frontend/tui/history"
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -166,28 +169,22 @@ func (a *app) searchHistory() {
 	}))
 }
 
-// composerLines draws the editor as a band, with a bar whose colour says what Enter will do.
+// composerLines draws the editor over a rule that holds any hint. Nothing above
+// the cursor is wider than the user's own text, so a resize rarely rewraps it.
 func (a *app) composerLines(width int) []styled.Line {
-	rows, above, below := a.composer.Lines(width-3, max(a.view.height/3, 1))
-	color, top, bottom := ui.Accent, "", a.view.flash
+	rows, above, below := a.composer.Lines(width-transcript.Margin-1, max(a.view.height/3, 1))
+	mark, rule, hint := ui.Accent, ui.Border, ""
 	switch text := a.composer.Text(); {
 	case strings.HasPrefix(text, "!!"):
-		color, top = ui.Success, "shell, hidden from the model"
+		mark, rule, hint = ui.Success, ui.Success, "shell, hidden from the model"
 	case strings.HasPrefix(text, "!"):
-		color, top = ui.Success, "shell"
-	case text != "" && text[0] != '/' && bottom == "" && a.snapshot.Busy():
-		bottom = a.keys.Hints("tui.input.submit", "steers", "app.message.followUp", "queues")
+		mark, rule, hint = ui.Success, ui.Success, "shell"
+	case text != "" && text[0] != '/' && a.snapshot.Busy():
+		hint = a.keys.Hints("tui.input.submit", "steers", "app.message.followUp", "queues")
 	}
-	if above > 0 {
-		top = fmt.Sprintf("↑ %d more", above)
+	if above+below > 0 {
+		hint = fmt.Sprintf("rows %d-%d of %d", above+1, above+len(rows), above+len(rows)+below)
 	}
-	if below > 0 {
-		bottom = fmt.Sprintf("↓ %d more", below)
-	}
-	rows = slices.Concat([]styled.Line{styled.In(ui.Dim, top)}, rows, []styled.Line{styled.In(ui.Dim, bottom)})
-	lines := []styled.Line{nil}
-	for _, row := range rows {
-		lines = append(lines, styled.Join(styled.In(color, "▌ "), row.On(ui.Style{Fg: ui.UserText})).Fill(ui.UserBg))
-	}
-	return lines
+	rows = styled.Prefix(rows, styled.Bold(mark, "❯ "), styled.Space(transcript.Margin))
+	return slices.Concat([]styled.Line{nil}, rows, []styled.Line{draw.Rule(styled.In(ui.Muted, cmp.Or(a.view.flash, hint)), rule, width-1)})
 }

@@ -73,7 +73,7 @@ func (a *app) fullFrame() []styled.Line {
 		bottom = a.searchLines()
 	case a.focus() == nil && v.reading && len(a.dialogs) == 0:
 		hints := "↑↓ scroll · / search · " + a.keys.Hints("app.interrupt", "close", "tui.altScreen.previousPrompt", "previous prompt")
-		bottom = append(a.workingLines(v.width), nil, styled.Join(styled.Bold(ui.Accent, "  History  "), styled.In(ui.Muted, hints)).Fill(ui.UserBg))
+		bottom = append(a.workingLines(v.width), nil, styled.Join(styled.Bold(ui.Accent, "  History  "), styled.In(ui.Muted, hints)).Fill(v.width, ui.UserBg))
 	default:
 		if bottom = fit(a.bottom(), v.height); !v.viewport.Following() && len(bottom) > 0 && len(bottom[0]) == 0 {
 			bottom[0] = styled.In(ui.Accent, "  ↓ more below · "+a.keys.Hints("tui.altScreen.bottom", "to follow"))
@@ -205,5 +205,5 @@ func (a *app) searchLines() []styled.Line {
 	status = status.Clip(v.width / 2)
 	room := v.width - status.Width() - 4
 	query, _, _ := v.query.Lines(room, 1)
-	return []styled.Line{nil, styled.Join(styled.Bold(ui.Accent, "/ "), query[0].On(ui.Style{Fg: ui.UserText}).Pad(room+1), status).Fill(ui.UserBg)}
+	return []styled.Line{nil, styled.Join(styled.Bold(ui.Accent, "/ "), query[0].On(ui.Style{Fg: ui.UserText}).Pad(room+1), status).Fill(v.width, ui.UserBg)}
 }

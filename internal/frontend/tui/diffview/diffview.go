@@ -18,6 +18,9 @@ import (
 	"smith.example/smith/internal/ui"
 )
 
+// narrowest is the least width of the coloured rows, which are otherwise as wide as their hunk.
+const narrowest = 40
+
 type row struct {
 	sign   byte // '+', '-', ' ', or '\\' for a remark
 	number int
@@ -109,8 +112,12 @@ func (d *Diff) Render(width, limit int) (lines []styled.Line, left int) {
 		highlight(rows, '+', h.path)
 		highlight(rows, '-', h.path)
 		markWords(rows)
+		widest := 0
 		for _, r := range rows {
-			lines = append(lines, r.render(width, digits)...)
+			widest = max(widest, r.line.Width())
+		}
+		for _, r := range rows {
+			lines = append(lines, r.render(min(width, max(digits+len(" + ")+widest+1, narrowest)), digits)...)
 		}
 	}
 	return lines, left
@@ -205,7 +212,7 @@ func (r row) render(width, digits int) []styled.Line {
 	lines := styled.Prefix(styled.Chop(width-gutter.Width(), r.line), gutter, styled.Space(gutter.Width()))
 	for i := range lines {
 		if style.Bg != ui.Default {
-			lines[i] = lines[i].Fill(style.Bg)
+			lines[i] = lines[i].Fill(width, style.Bg)
 		}
 	}
 	return lines

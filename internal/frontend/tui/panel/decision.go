@@ -59,7 +59,7 @@ func (d *Decision) Lines(width, height int) []styled.Line {
 		if option.Description != "" {
 			line = styled.Join(line, styled.In(ui.Dim, "  "+option.Description))
 		}
-		lines = append(lines, picker.Row(line, i+1 == d.selected))
+		lines = append(lines, picker.Row(line, width-draw.BoxMargin, i+1 == d.selected))
 	}
 	return d.Box(lines, ui.Warning, "press a key · "+d.Keys.Hints("tui.select.cancel", "cancel"), width, height)
 }

@@ -146,17 +146,17 @@ func (l *List) Lines(width, height int) []styled.Line {
 		if item.Description != "" {
 			line = styled.Join(line.Pad(labels), styled.In(ui.Dim, "  "+plain.Line(item.Description)))
 		}
-		lines[at] = Row(line.Clip(room), l.top+at == l.selected)
+		lines[at] = Row(line, width, l.top+at == l.selected)
 	}
 	return lines
 }
 
 // Row puts the selection's mark, or room for it, before a line.
-func Row(line styled.Line, selected bool) styled.Line {
+func Row(line styled.Line, width int, selected bool) styled.Line {
 	if selected {
-		return styled.Join(styled.Bold(ui.Accent, "❯ "), line).Fill(ui.SelectedBg)
+		return styled.Join(styled.Bold(ui.Accent, "❯ "), line).Fill(width, ui.SelectedBg)
 	}
-	return styled.Join(styled.Space(2), line)
+	return styled.Join(styled.Space(2), line).Clip(width)
 }
 
 func (l *List) marked(label string) styled.Line {

@@ -24,8 +24,7 @@ type Span struct {
 	Style ui.Style
 }
 
-// Line is one row of the screen. Its methods return new lines. If the last span
-// is empty, its background runs on to the right edge.
+// Line is one row of the screen. Its methods return new lines.
 type Line []Span
 
 // New returns text as a line, with any line breaks shown as a symbol.
@@ -103,11 +102,7 @@ func (l Line) Mark(from, to int, style ui.Style) Line {
 	for i := range marked {
 		marked[i].Style = style.Over(marked[i].Style)
 	}
-	line := Join(l.Slice(0, from), marked, l.Slice(to, len(l.String())))
-	if fill := l.Filling(); fill != ui.Default {
-		line = append(line, Span{Style: ui.Style{Bg: fill}})
-	}
-	return line
+	return Join(l.Slice(0, from), marked, l.Slice(to, len(l.String())))
 }
 
 // On gives the line a style wherever it has none of its own.
@@ -119,15 +114,15 @@ func (l Line) On(base ui.Style) Line {
 	return line
 }
 
-// Fill gives the line a background that runs to the right edge.
-func (l Line) Fill(bg ui.Role) Line { return append(slices.Clip(l), Span{}).On(ui.Style{Bg: bg}) }
+// Fill pads the line to a width, on a background.
+func (l Line) Fill(width int, bg ui.Role) Line { return l.Pad(width).On(ui.Style{Bg: bg}) }
 
-// Filling is the background that runs to the right edge, if there is one.
-func (l Line) Filling() ui.Role {
-	if len(l) > 0 && l[len(l)-1].Text == "" {
-		return l[len(l)-1].Style.Bg
+// Widest is the width of the widest line.
+func Widest(lines []Line) (width int) {
+	for _, line := range lines {
+		width = max(width, line.Width())
 	}
-	return ui.Default
+	return width
 }
 
 // Clip cuts the line to a width, ending it with an ellipsis if it was wider.
@@ -149,7 +144,7 @@ func (l Line) Clip(width int) Line {
 // Pad clips or lengthens the line to exactly a width.
 func (l Line) Pad(width int) Line {
 	l = l.Clip(width)
-	return Join(l, Space(width-l.Width()).On(ui.Style{Bg: l.Filling()}))
+	return Join(l, Space(width-l.Width()))
 }
 
 // Prefix puts first before the first line, and rest before each other.

@@ -81,10 +81,10 @@ func indexed(role ui.Role, rgb color.RGBA) int {
 
 // paint returns the bytes that draw a line on an empty row. A soft cursor is
 // drawn as an inverse cell.
-func (p *palette) paint(line styled.Line, fill, softCursor bool) string {
+func (p *palette) paint(line styled.Line, softCursor bool) string {
 	var out strings.Builder
 	var current ui.Style
-	for i, span := range line {
+	for _, span := range line {
 		style := span.Style
 		if softCursor && style.Attr&styled.Cursor != 0 {
 			style.Attr ^= ui.Inverse
@@ -92,9 +92,6 @@ func (p *palette) paint(line styled.Line, fill, softCursor bool) string {
 		if style.Attr &^= styled.Cursor; style != current {
 			p.writeStyle(&out, style)
 			current = style
-		}
-		if span.Text == "" && i == len(line)-1 && fill {
-			out.WriteString(ansi.EraseLineRight)
 		}
 		out.WriteString(strings.ReplaceAll(plain.Text(span.Text), "\t", styled.Tab))
 	}

@@ -103,8 +103,7 @@ func (s *screen) finish(at int, cursor position) {
 }
 
 func (s *screen) row(line styled.Line, softCursor bool) row {
-	width := line.Width()
-	return row{s.palette.paint(line, width < s.width, softCursor), width}
+	return row{s.palette.paint(line, softCursor), line.Width()}
 }
 
 func cursorIn(line styled.Line) (column int, found bool) {

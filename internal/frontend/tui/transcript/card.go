@@ -113,7 +113,7 @@ func defaultBody(message *llm.Message) *ui.Node {
 	if message.IsError {
 		return &ui.Node{Type: ui.Text, Text: text, Style: "error"}
 	}
-	return &ui.Node{Type: ui.Text, Text: text, Style: "muted"}
+	return &ui.Node{Type: ui.Text, Text: text}
 }
 
 func (c *card) done() bool { return (c.result != nil || c.abandoned) && c.waiting == 0 }
@@ -131,12 +131,15 @@ func (c *card) tail(look Look) []styled.Line {
 	if c.brief(look) {
 		return lines
 	}
-	body := ui.Node{Type: ui.Text, Text: c.progress, Style: "muted", Fold: -outputLines}
+	body := ui.Node{Type: ui.Text, Text: c.progress, Fold: -outputLines}
 	if c.result != nil && c.waiting == 0 {
 		body = *c.body
 	}
 	if body.Type == ui.Diff {
 		return append(lines, styled.Indent(look.canvas().Lines(withFold(&body, diffLines), look.inner()), Margin)...)
+	}
+	if body.Type == ui.Text && body.Style == "" {
+		body.Style = "muted"
 	}
 	bar := styled.Join(styled.Space(Margin), styled.In(ui.Border, "│ "))
 	return append(lines, styled.Prefix(look.canvas().Lines(withFold(&body, outputLines), look.inner()-2), bar, bar)...)
@@ -158,7 +161,7 @@ func (c *card) title(look Look) []styled.Line {
 		lines = []styled.Line{nil}
 	}
 	lines = styled.Prefix(lines, name, styled.Space(name.Width()))
-	if facts, last := c.facts(look), len(lines)-1; lines[last].Width()+facts.Width() <= look.inner() {
+	if facts, last := c.facts(), len(lines)-1; lines[last].Width()+facts.Width() <= look.inner() {
 		lines[last] = styled.Join(lines[last], facts)
 	} else if len(facts) > 0 {
 		lines = append(lines, styled.Wrap(look.inner(), facts[1:])...)
@@ -178,7 +181,7 @@ func (c *card) title(look Look) []styled.Line {
 }
 
 // facts are a card's size, time and evidence, each after a separator.
-func (c *card) facts(look Look) (line styled.Line) {
+func (c *card) facts() (line styled.Line) {
 	add := func(fact styled.Line) { line = styled.Join(line, styled.In(ui.Dim, " · "), fact) }
 	switch {
 	case c.result != nil:
@@ -200,19 +203,15 @@ func (c *card) facts(look Look) (line styled.Line) {
 	if c.body != nil && c.body.Summary != "" {
 		add(styled.In(ui.Dim, c.body.Summary))
 	}
-	// Quick calls are the rule, and their times would be noise.
-	if elapsed := time.Duration(c.result.Millis) * time.Millisecond; elapsed >= time.Second/2 {
+	if elapsed := time.Duration(c.result.Millis) * time.Millisecond; elapsed >= time.Second {
 		add(styled.In(ui.Dim, elapsed.Round(100*time.Millisecond).String()))
-	} else if look.Expanded && c.result.ID != 0 {
-		add(styled.In(ui.Dim, fmt.Sprint(c.result.Millis, "ms")))
+	} else if c.result.ID != 0 && c.result.Evidence != session.Unknown {
+		add(styled.In(ui.Dim, fmt.Sprint(max(c.result.Millis, 1), "ms")))
 	}
-	switch evidence := c.result.Evidence; {
-	case evidence == session.Unknown:
+	if c.result.Evidence == session.Unknown {
 		add(styled.In(ui.Warning, "outcome unknown"))
-	case evidence == session.NotApplied:
-		add(styled.In(ui.Dim, "not applied"))
-	case evidence == session.Applied && (c.result.Message.IsError || look.Expanded):
-		add(styled.In(ui.Dim, "applied"))
+	} else if c.result.Evidence != "" {
+		add(styled.In(ui.Dim, string(c.result.Evidence)))
 	}
 	return line
 }

@@ -72,8 +72,9 @@ func prompt(message *llm.Message, look Look) []styled.Line {
 		}
 	}
 	lines = marked(styled.Bold(ui.Accent, "❯"), lines)
+	width := styled.Widest(lines) + 1
 	for i := range lines {
-		lines[i] = lines[i].Fill(ui.UserBg)
+		lines[i] = lines[i].Fill(width, ui.UserBg)
 	}
 	return lines
 }
