@@ -54,7 +54,7 @@ func (a *app) complete() {
 		c.close()
 	case isCommand && !spaced:
 		c.kind, c.before, c.start, c.moved = commandName, before, 0, false
-		c.list.Set(a.commandItems(), name, true)
+		c.list.Set(a.commandItems(), name[1:], true)
 		c.list.Select(name + " ")
 	case strings.HasPrefix(last, "@"):
 		a.lookUpFiles(start, "@", false)
@@ -153,7 +153,7 @@ func (a *app) completionKey(key keymap.Key) bool {
 		a.accept()
 	default:
 		// Enter runs a command that was begun or chosen, never one that is merely like what was typed.
-		if c.moved || strings.HasPrefix(item.Value, before) {
+		if c.moved || before != "/" && strings.HasPrefix(item.Value, before) {
 			a.accept()
 		}
 		return false

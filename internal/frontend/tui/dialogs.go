@@ -16,8 +16,12 @@ import (
 	"smith.example/smith/session"
 )
 
-// reaction is the least time in which a person could have read a dialog.
-const reaction = 150 * time.Millisecond
+const (
+	// reaction is the least time in which a person could have read a dialog.
+	reaction = 150 * time.Millisecond
+	// wordGap is the longest pause between two letters of a word being typed.
+	wordGap = 250 * time.Millisecond
+)
 
 // dialog is a question that the user did not open. Dialogs take their turn, and
 // the first has the keyboard once it is armed.
@@ -27,6 +31,8 @@ type dialog struct {
 	title         string
 	grave         bool // a key that was meant for something else must never answer it
 	arming, armed bool
+	// held is a key that answers, unless more typing follows it.
+	held *keymap.Key
 }
 
 func (a *app) dialog(d session.Dialog) {
@@ -81,6 +87,10 @@ func (a *app) armNext() {
 		return
 	}
 	a.alert(d.title)
+	a.armWhenQuiet(d)
+}
+
+func (a *app) armWhenQuiet(d *dialog) {
 	var check func()
 	check = func() {
 		wait := limits.DialogQuiet - time.Since(a.keyboard.last)
@@ -89,6 +99,33 @@ func (a *app) armNext() {
 		}
 	}
 	a.after(reaction, check)
+}
+
+// graveKey tells an answer from the start of a sentence, which goes to the editor.
+// It reports false for a key that is neither.
+func (a *app) graveKey(key keymap.Key) bool {
+	if len(a.dialogs) == 0 || !a.dialogs[0].armed || !a.dialogs[0].grave || key.Text == "" {
+		return false
+	}
+	d := a.dialogs[0]
+	decision := d.Panel.(*panel.Decision)
+	if d.held == nil && decision.Point(key) {
+		d.held = &key
+		a.after(wordGap, func() {
+			if d.held == &key && !d.Closed() && slices.Contains(a.dialogs, d) {
+				d.Key(key)
+			}
+		})
+		return true
+	}
+	decision.Point(keymap.Key{})
+	held := d.held
+	if d.held, d.armed = nil, false; held != nil {
+		a.key(*held)
+	}
+	a.key(key)
+	a.armWhenQuiet(d)
+	return true
 }
 
 func (a *app) panelFor(d session.Dialog, answer func(value string, cancelled bool)) (panel.Panel, error) {

@@ -188,7 +188,7 @@ func (a *app) editorLines(width int) []styled.Line {
 	lines := a.composerLines(width)
 	if len(a.dialogs) > 0 { // It shows while the user's typing goes on beneath it.
 		waiting := a.dialogs[0].Lines(width-1, height-len(lines))
-		waiting[len(waiting)-1] = styled.In(ui.Dim, "  pause typing to answer")
+		waiting[len(waiting)-1] = styled.In(ui.Dim, "  it takes keys when you stop typing")
 		return append(waiting, lines...)
 	}
 	return append(lines, a.completion.list.Lines(width-1, min(completionRows, height-len(lines)))...)

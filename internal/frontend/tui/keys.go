@@ -102,6 +102,7 @@ func (a *app) key(key keymap.Key) {
 	switch p := a.focus(); {
 	case a.keys.Is(key, "app.suspend"):
 		a.report(a.term.Suspend())
+	case a.graveKey(key):
 	case p != nil:
 		k.expecting = true
 		p.Key(key)

@@ -74,9 +74,9 @@ func (t *tree) items(keep func(*session.Node) bool) (items []picker.Item, last s
 }
 
 func (t *tree) item(n *session.Node, indent string) picker.Item {
-	mark, color := "◇ ", ui.Dim
+	mark, color := "note  ", ui.Dim
 	if n.Kind == session.MessageEntry {
-		mark = map[llm.Role]string{llm.User: "❯ ", llm.Assistant: "◆ ", llm.ToolResult: "↳ "}[n.Role]
+		mark = map[llm.Role]string{llm.User: "you   ", llm.Assistant: "smith ", llm.ToolResult: "tool  "}[n.Role]
 	}
 	if t.active[n.ID] && isPrompt(n) {
 		color = ui.Accent

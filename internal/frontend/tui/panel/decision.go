@@ -42,24 +42,30 @@ func (d *Decision) Key(key keymap.Key) {
 	}) {
 		return
 	}
-	for i := range d.Options {
-		if key.Text == d.keyOf(i) {
-			d.selected = i + 1
-			decide()
-			return
-		}
+	if d.Point(key) {
+		decide()
 	}
+}
+
+// Point selects the option that a key stands for, and reports whether there is one.
+func (d *Decision) Point(key keymap.Key) bool {
+	for d.selected = len(d.Options); d.selected > 0 && key.Text != d.keyOf(d.selected-1); {
+		d.selected--
+	}
+	return d.selected > 0
 }
 
 // Lines implements [Panel].
 func (d *Decision) Lines(width, height int) []styled.Line {
 	var lines []styled.Line
 	for i, option := range d.Options {
-		line := styled.Join(styled.Bold(ui.Accent, d.keyOf(i)+"  "), styled.In(ui.Default, cmp.Or(option.Label, option.Value)))
+		key, line := styled.Bold(ui.Accent, d.keyOf(i)+"  "), styled.In(ui.Default, cmp.Or(option.Label, option.Value))
 		if option.Description != "" {
 			line = styled.Join(line, styled.In(ui.Dim, "  "+option.Description))
 		}
-		lines = append(lines, picker.Row(line, width-draw.BoxMargin, i+1 == d.selected))
+		for row, line := range styled.Prefix(styled.Wrap(width-draw.BoxMargin-2-key.Width(), line), key, styled.Space(key.Width())) {
+			lines = append(lines, picker.Row(line, width-draw.BoxMargin, i+1 == d.selected && row == 0))
+		}
 	}
 	return d.Box(lines, ui.Warning, "press a key · "+d.Keys.Hints("tui.select.cancel", "cancel"), width, height)
 }

@@ -72,7 +72,7 @@ func (f *Frame) Box(lines []styled.Line, border ui.Role, hints string, width, he
 		above = append(above, nil)
 	}
 	box := append([]styled.Line{nil}, draw.Box(title, append(above, lines...), border, width)...)
-	return append(box, styled.In(ui.Dim, "  "+hints).Clip(width))
+	return append(box, styled.Indent(styled.Wrap(width-2, styled.In(ui.Dim, hints)), 2)...)
 }
 
 // scroller is a window on lines that may be too many.

@@ -154,7 +154,7 @@ func (l *List) Lines(width, height int) []styled.Line {
 // Row puts the selection's mark, or room for it, before a line.
 func Row(line styled.Line, width int, selected bool) styled.Line {
 	if selected {
-		return styled.Join(styled.Bold(ui.Accent, "❯ "), line).Fill(width, ui.SelectedBg)
+		return styled.Join(styled.Bold(ui.Accent, "▸ "), line).Fill(width, ui.SelectedBg)
 	}
 	return styled.Join(styled.Space(2), line).Clip(width)
 }
