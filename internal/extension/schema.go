@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"smith.example/smith/internal/extension/api"
@@ -79,6 +80,9 @@ func appendSchema(out []byte, tree any) ([]byte, error) {
 }
 
 func appendValue(out []byte, tree any) ([]byte, error) {
+	if text, ok := tree.(string); ok {
+		return jsontext.AppendQuote(out, validText(text))
+	}
 	text, err := api.ToJSON(tree)
 	return append(out, text...), err
 }

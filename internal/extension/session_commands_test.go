@@ -49,10 +49,13 @@ func TestTreeLabelsAndForks(t *testing.T) {
 	if r.follow(); len(r.entries()) != 2 {
 		t.Errorf("the clone has %d entries", len(r.entries()))
 	}
+	clone := r.snapshot().Info.ID
+	r.expect("/resume "+clone[:6], "That is this session")
 	r.expect("/new next")
 	if r.follow(); len(r.entries()) != 0 || r.snapshot().Info.Name != "next" {
 		t.Errorf("the new session is %+v", r.snapshot().Info)
 	}
+	r.expect("/resume "+clone[:8], "Resumed session "+clone)
 }
 
 func TestSessionWithNoFileCannotBeForked(t *testing.T) {

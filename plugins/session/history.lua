@@ -1,4 +1,4 @@
--- /tree, /label, /fork, /clone and /new.
+-- /tree, /label, /fork, /clone, /new and /resume.
 
 local complete = require("session.complete")
 local outline = require("session.outline")
@@ -152,6 +152,22 @@ return function(smith)
     handler = function(_, ctx)
       local fresh, err = ctx.fork()
       return fresh and "Cloned into session " .. fresh.session().id .. ".", err
+    end,
+  }
+  smith.register_command {
+    name = "resume",
+    description = "Go on in another session",
+    argument_hint = "ID|PATH",
+    handler = function(target, ctx)
+      if target == "" then
+        return nil, "say which session: /resume ID; `smith sessions` lists them"
+      end
+      local here = ctx.session()
+      if target == here.path or here.id:sub(1, #target) == target then
+        return "That is this session."
+      end
+      local fresh, err = ctx.switch_session(target)
+      return fresh and "Resumed session " .. fresh.session().id .. ".", err
     end,
   }
   smith.register_command {
