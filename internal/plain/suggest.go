@@ -9,8 +9,12 @@ import (
 // meant by a word that is none of them, or "" if none is near.
 func Suggest(word string, names []string) string {
 	word = strings.ToLower(word)
+	edits := (len(word) + 1) / 3
+	if len(word) <= 6 {
+		edits = 1 // two would turn many a short word into another
+	}
 	// An edit costs two, and a different length one, which settles ties.
-	best, least := "", 2*((len(word)+1)/3+1)
+	best, least := "", 2*(edits+1)
 	for _, name := range names {
 		lower := strings.ToLower(name)
 		cost := distance(word, lower)

@@ -42,6 +42,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringVar(&f.mode, "mode", "text", "the output `MODE`: text")
 		set.StringVar(&f.tuiMode, "tui-mode", "", "the TUI's `MODE`: regular or fullscreen")
 		set.StringVar(&f.theme, "use-theme", "", "the TUI's theme, by `NAME`")
+		set.StringVar(&f.theme, "theme", "", "the TUI's theme, by the `PATH` of its file")
 		set.BoolVarP(&f.help, "help", "h", false, "show this help")
 		set.BoolVarP(&f.version, "version", "v", false, "show the version")
 	})
