@@ -78,7 +78,9 @@ func longSession(t testing.TB, entries, resultBytes int) smith.Options {
 	return o
 }
 
-func openAndClose(t testing.TB, o smith.Options) { sure(0, sure(smith.Open(t.Context(), o))(t).Close())(t) }
+func openAndClose(t testing.TB, o smith.Options) {
+	sure(0, sure(smith.Open(t.Context(), o))(t).Close())(t)
+}
 
 func TestOpeningCostsTheContextAndNotTheHistory(t *testing.T) {
 	allocated := func(entries int) uint64 {

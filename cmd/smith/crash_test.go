@@ -69,11 +69,10 @@ func TestKilledAtRandomMoments(t *testing.T) {
 	v.must(err)
 	defer alive.Close()
 
-	script := "when Begin.\nsay Begun.\n---\nwhen Finish.\nsay Finished.\n---\n"
+	v.must(v.model.Add("when Begin.\nsay Begun.\n---\nwhen Finish.\nsay Finished."))
 	for n := range 200 * *kills {
-		script += fmt.Sprintf("say Step %d.\n"+notingCommand+notingCommand+"---\n", n, 2*n, rand.IntN(10), 2*n+1, rand.IntN(10))
+		v.must(v.model.Add(fmt.Sprintf("say Step %d.\n"+notingCommand+notingCommand, n, 2*n, rand.IntN(10), 2*n+1, rand.IntN(10))))
 	}
-	v.must(v.model.Add(script))
 	start := time.Now()
 	v.succeed(v.prompt("Begin."))
 	// The moments follow the machine's speed, from launch to a few rounds in.
@@ -116,11 +115,10 @@ func TestAFullDiskStopsSmithAndTheSessionGoesOnLater(t *testing.T) {
 	if out, err := onSmallDisk("true").CombinedOutput(); err != nil {
 		t.Skipf("no small disk can be mounted in a user namespace: %v %s", err, out)
 	}
-	script := "when Finish.\nsay Finished.\n---\n"
+	v.must(v.model.Add("when Finish.\nsay Finished."))
 	for n := range 100 {
-		script += fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`+"\n---\n", n, 800+rand.IntN(400))
+		v.must(v.model.Add(fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`, n, 800+rand.IntN(400))))
 	}
-	v.must(v.model.Add(script))
 	out := v.succeed(onSmallDisk(`
 		export XDG_CACHE_HOME="$PWD/../cache"
 		set -- --model anthropic/scripted --allow partial -c -p

@@ -27,6 +27,7 @@ type Frame struct {
 const (
 	kindFrame = 'F'
 	kindMark  = 'M'
+	escape    = 0 // follows a salt that is only part of a payload
 
 	saltSize    = 4
 	hashSize    = 8
@@ -52,7 +53,8 @@ func newSalt() salt {
 	return s
 }
 
-func (s salt) escaped() []byte { return append(s[:], 0) }
+// and returns the salt followed by a kind, or by escape.
+func (s salt) and(kind byte) []byte { return append(s[:], kind) }
 
 func sum(b []byte) Hash {
 	full := sha256.Sum256(b)
@@ -63,7 +65,7 @@ func sum(b []byte) Hash {
 func (s salt) appendFrame(b []byte, f Frame, previous Hash) ([]byte, Hash) {
 	stored := f.Payload
 	if bytes.Contains(stored, s[:]) {
-		stored = bytes.ReplaceAll(stored, s[:], s.escaped())
+		stored = bytes.ReplaceAll(stored, s[:], s.and(escape))
 	}
 	start := len(b)
 	b = append(append(b, s[:]...), kindFrame)
@@ -76,7 +78,7 @@ func (s salt) appendFrame(b []byte, f Frame, previous Hash) ([]byte, Hash) {
 }
 
 func (s salt) mark(seq uint64) []byte {
-	b := binary.AppendUvarint(append(s[:], kindMark), seq)
+	b := binary.AppendUvarint(s.and(kindMark), seq)
 	hash := sum(b)
 	return append(b, hash[:markSumSize]...)
 }
@@ -103,7 +105,7 @@ func (it item) position() item {
 
 // frame is the item with its own copy of the payload.
 func (s salt) frame(it item) Frame {
-	it.Payload = bytes.ReplaceAll(it.Payload, s.escaped(), s[:])
+	it.Payload = bytes.ReplaceAll(it.Payload, s.and(escape), s[:])
 	return it.Frame
 }
 

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 
 	"smith.example/smith/internal/limits"
@@ -68,8 +69,6 @@ func (s *scanner) readHeader() (h header, damage *DamageError, err error) {
 		return h, nil, nil
 	case h.size == 0 && s.guessSalt(), h.size > 0 && s.lastMark(0).kind != 0:
 		return h, damage, s.err
-	case s.err != nil:
-		return h, nil, s.err
 	}
 	// Any part of a first write can be missing, and then reads as zeros.
 	for i, c := range s.read(0, len(magic)) {
@@ -77,7 +76,7 @@ func (s *scanner) readHeader() (h header, damage *DamageError, err error) {
 			return h, nil, ErrForeign
 		}
 	}
-	return h, nil, ErrEmpty
+	return h, nil, cmp.Or(s.err, ErrEmpty)
 }
 
 // examineHeader looks for both copies at the start of a file.

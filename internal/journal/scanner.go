@@ -109,7 +109,7 @@ func (s *scanner) next(from, to int64) item {
 // previous returns the last item of a kind that starts in [from, to), or the
 // zero item.
 func (s *scanner) previous(kind byte, from, to int64) item {
-	start := append(s.salt[:], kind)
+	start := s.salt.and(kind)
 	for span := int64(page / 2); to > from && s.err == nil; span = min(2*span, bulk) {
 		low := max(from, to-span)
 		i := bytes.LastIndex(s.read(low, int(to-low)+saltSize), start)

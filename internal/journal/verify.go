@@ -23,7 +23,7 @@ func Verify(fs FS, path string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	defer s.file.Close() //nolint:errcheck // only read
+	defer s.file.Close()
 	report := Report{Size: s.size}
 	var gaps []DamageError
 	var last uint64
@@ -68,7 +68,7 @@ func Salvage(fs FS, path string) (meta []byte, frames iter.Seq2[Frame, error], e
 			yield(Frame{}, err)
 			return
 		}
-		defer s.file.Close() //nolint:errcheck // only read
+		defer s.file.Close()
 		for it := range s.walk(h) {
 			if it.kind == kindFrame && !yield(s.salt.frame(it), nil) {
 				return

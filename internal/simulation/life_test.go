@@ -283,7 +283,9 @@ func (l *life) finishAll() {
 	}
 	l.complete("the last prompt", func() {
 		receipt := l.submit(session.Submission{Text: l.name("prompt")})
-		if outcome, err := session.Wait(context.Background(), l.host, receipt); err != nil || outcome.Result != session.Done {
+		if receipt.ID == 0 {
+			l.failf("the last prompt was refused")
+		} else if outcome, err := session.Wait(context.Background(), l.host, receipt); err != nil || outcome.Result != session.Done {
 			l.failf("the last prompt ended in %+v, %v", outcome, err)
 		}
 	})
