@@ -205,7 +205,8 @@ func (r *run) obey(displays []session.Display) error {
 func (r *run) take(outcome session.Outcome) error {
 	switch {
 	case outcome.Result != session.Done && outcome.Result != "":
-		return errors.New(cmp.Or(outcome.Error, "the work was "+string(outcome.Result)))
+		// An answer that reached its length limit is a failure, but worth having.
+		return cmp.Or(r.write(outcome.Text), errors.New(cmp.Or(outcome.Error, "the work was "+string(outcome.Result))))
 	case outcome.Answer != 0:
 		// A command that waits for its own prompt ends its output with the answer.
 		if !strings.HasSuffix(r.output, outcome.Text) {
