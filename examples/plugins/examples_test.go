@@ -275,3 +275,21 @@ func TestTheExamplesOwnTestsPass(t *testing.T) {
 		}
 	}
 }
+
+func TestReloadTakesUpAnEditAndKeepsState(t *testing.T) {
+	x := newTrial(t, `call todo {"add": ["read"]}`+"\n---\nsay planned")
+	path := filepath.Join(t.TempDir(), "todo.lua")
+	original, err := os.ReadFile("todo.lua")
+	x.must(err)
+	save := func(text string) { x.must(os.WriteFile(path, []byte(text), 0o644)) }
+	save(string(original))
+	x.options.Plugins.Paths = []string{path}
+	x.say("plan")
+	save("return function(")
+	x.has(x.say("/reload"), "todo.lua:1: syntax error")
+	x.has(x.say("/todos"), "1. [ ] read")
+	save(strings.Replace(string(original), "%d. [", "%d) [", 1))
+	x.has(x.say("/todos"), "1. [ ] read")
+	x.say("/reload")
+	x.has(x.say("/todos"), "1) [ ] read")
+}

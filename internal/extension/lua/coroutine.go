@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"runtime"
+	"sync"
 
 	glua "github.com/yuin/gopher-lua"
 )
@@ -131,13 +132,30 @@ func (c *coroutine) start(caller *thread) {
 		v.fibers = map[*fiber]struct{}{}
 	}
 	v.fibers[f] = struct{}{}
-	runtime.AddCleanup(c, func(f *fiber) {
-		go func() { // a cleanup must not wait for the lock
-			v.mu.Lock()
-			defer v.mu.Unlock()
-			v.discard(f)
-		}()
-	}, f)
+	runtime.AddCleanup(c, v.dropped.add, f)
+	for _, old := range v.dropped.take() {
+		v.discard(old)
+	}
+}
+
+// droppedFibers are those whose coroutine has been collected. A cleanup cannot
+// wait for the VM's lock, so the next coroutine to start discards them.
+type droppedFibers struct {
+	mu     sync.Mutex
+	fibers []*fiber
+}
+
+func (d *droppedFibers) add(f *fiber) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.fibers = append(d.fibers, f)
+}
+
+func (d *droppedFibers) take() (fibers []*fiber) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	fibers, d.fibers = d.fibers, nil
+	return fibers
 }
 
 // discard ends the goroutine of a suspended coroutine.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math"
 	"reflect"
 	"runtime"
@@ -235,6 +236,29 @@ func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 	h.engine.Close()
 	if after := runtime.NumGoroutine(); after > before+20 || h.printed.Len() > 0 {
 		t.Errorf("%d goroutines became %d, and they printed %q", before, after, &h.printed)
+	}
+}
+
+func TestDroppedCoroutinesAreCollected(t *testing.T) {
+	h := mustLoad(t, lua.InHost(plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`), new(memoryCache)))
+	before := runtime.NumGoroutine()
+	for range 500 {
+		h.want(t, nil, "drop")
+	}
+	for round := 0; runtime.NumGoroutine() > before+50; round++ {
+		if runtime.GC(); round == 200 {
+			t.Fatalf("%d goroutines became %d", before, runtime.NumGoroutine())
+		}
+		h.want(t, nil, "drop")
+	}
+}
+
+// Cached code is run unchecked, so whatever changes it must change lua.Version.
+func TestVersionFollowsTheBytecode(t *testing.T) {
+	cache := new(memoryCache)
+	mustLoad(t, lua.InHost(single(readFile(t, "testdata/language.lua")+"return function() end"), cache))
+	if got, want := fmt.Sprintf("%s %08x", lua.Version, crc32.ChecksumIEEE(cache.data)), "smith-lua-3 80fd1b74"; got != want {
+		t.Errorf("got %s, want %s; unless only language.lua has changed, change lua.Version too", got, want)
 	}
 }
 

@@ -107,6 +107,8 @@ func TestEndlessAllocationIsStopped(t *testing.T) {
 	h := isolate(t, lua.Limits{Compute: time.Minute, Memory: 64 << 20})
 	for _, code := range []string{
 		`local t = {} while true do t[#t + 1] = string.rep("x", 1e6) end`,
+		`local s = ("x"):rep(1e7) return #(s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s
+			.. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s)`,
 		`local s = "x" while true do s = s .. s end`,
 	} {
 		h.want(t, true, "run", "return true")

@@ -65,6 +65,15 @@ func tableRemove(l *glua.LState) int {
 	return 0
 }
 
+// shrink drops the nil that popping an element leaves behind. gopher-lua's #
+// steps over each of those, so emptying a stack would take quadratic time.
+func shrink(l *glua.LState) int {
+	if t, ok := l.Get(1).(*glua.LTable); ok {
+		t.Remove(t.Len() + 1)
+	}
+	return 0
+}
+
 func tableMaxn(l *glua.LState) int {
 	var largest glua.LNumber
 	l.CheckTable(1).ForEach(func(key, _ glua.LValue) {

@@ -22,7 +22,8 @@ type library struct {
 	// root never runs. It holds the metatable of strings, and makes threads.
 	root    *glua.LState
 	globals []global
-	concat  *glua.LFunction
+	// concat and shrink are what compiled code calls.
+	concat, shrink *glua.LFunction
 	binding
 	// idle holds threads for reuse.
 	idle sync.Pool
@@ -45,7 +46,7 @@ func newLibrary(entries []api.Entry) *library {
 		RegistryMaxSize:     limits.LuaStackValues,
 	})
 	root.G.MainThread = root
-	lib := &library{root: root, concat: root.NewFunction(concat)}
+	lib := &library{root: root, concat: root.NewFunction(concat), shrink: root.NewFunction(shrink)}
 
 	// Only these of gopher-lua's own functions are both safe and right.
 	glua.OpenBase(root)

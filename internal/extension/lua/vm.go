@@ -31,7 +31,8 @@ type vm struct {
 	// task is the call that holds mu.
 	task *task
 	// fibers are the coroutines that have started and not ended.
-	fibers map[*fiber]struct{}
+	fibers  map[*fiber]struct{}
+	dropped droppedFibers
 }
 
 func newVM(lib *library) *vm {

@@ -53,7 +53,8 @@ const TestCommandPrefix = "test-case-"
 // each loads the plugin with a command for each of its tests.
 func (p *Package) Tests() (paths []string) {
 	if p.single {
-		beside := strings.TrimSuffix(p.Path, filepath.Ext(p.Path)) + testSuffix
+		// The one file may itself be the test.
+		beside := strings.TrimSuffix(strings.TrimSuffix(p.Path, testSuffix), ".lua") + testSuffix
 		if _, err := os.Stat(beside); err == nil {
 			paths = append(paths, beside)
 		}

@@ -134,6 +134,17 @@ do -- constructors
   end
 end
 
+do -- a table as a stack
+  local stack, sum = { name = "kept" }, 0
+  for i = 1, 100000 do stack[i] = i end
+  while #stack > 1 do
+    sum = sum + stack[#stack]
+    stack[#stack] = nil
+  end
+  stack[#stack + 1] = "top"
+  print("stack", sum, #stack, stack[2], stack.name)
+end
+
 do -- coroutines
   local co = coroutine.create(function(a)
     local ok, b, c = pcall(function() return coroutine.yield(a + 1) end)
