@@ -55,7 +55,7 @@ func mendText(name, source string) (string, error) {
 		}
 		out.WriteString(rest[:i])
 		rest = rest[i:]
-		n := 1
+		var n int
 		switch {
 		case rest[0] == '"' || rest[0] == '\'':
 			var ok bool

@@ -99,10 +99,8 @@ func (c *coroutine) resume(caller *thread, args []glua.LValue) (results []glua.L
 	if c.next == nil {
 		c.start(caller)
 	}
-	if outer := caller.fiber; outer != nil {
-		outer.status = "normal"
-		defer func() { outer.status = "running" }()
-	}
+	caller.setStatus("normal")
+	defer caller.setStatus("running")
 	c.status, c.self, c.passed = "running", c, args
 	suspended := false
 	defer func() {
@@ -114,6 +112,13 @@ func (c *coroutine) resume(caller *thread, args []glua.LValue) (results []glua.L
 	}()
 	_, suspended = c.next()
 	return c.passed, c.failure
+}
+
+// setStatus sets the status of the coroutine that a thread runs in, if any.
+func (th *thread) setStatus(status string) {
+	if th.fiber != nil {
+		th.fiber.status = status
+	}
 }
 
 func (c *coroutine) start(caller *thread) {

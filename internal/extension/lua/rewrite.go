@@ -284,7 +284,7 @@ func mendTable(t *ast.TableExpr) {
 			fields = append(fields, f)
 		}
 	}
-	t.Fields = append(held, fields...)
+	t.Fields = slices.Concat(held, fields)
 }
 
 // single cuts an expression down to one value, as parentheses do.

@@ -131,7 +131,7 @@ func TestABrokenPluginIsNamedAndTheOthersLoad(t *testing.T) {
 		"capabilities must be a list":          manifest(`{"capabilities": "exec"}`),
 		`unknown capability "shell"`:           manifest(`{"capabilities": ["shell"]}`),
 		`unknown capability "fs.read:src"`:     manifest(`{"capabilities": ["fs.read:src"]}`),
-		`did you mean "capabilities"`:          manifest(`{"capabilites": ["exec"]}`),
+		`did you mean "capabilities"`:          manifest(`{"capabilitie": ["exec"]}`),
 		`"../up" cannot name a plugin`:         manifest(`{"name": "../up"}`),
 		`a built-in plugin is named "tools"`:   manifest(`{"name": "tools"}`),
 		"it asks for exec; to grant that, run": manifest(`{"capabilities": ["exec"]}`),
