@@ -84,6 +84,7 @@ func coroutineYield(l *glua.LState) int {
 	f := threadOf(l).fiber
 	if f == nil {
 		l.RaiseError("attempt to yield from outside a coroutine; to wait, just call the API")
+		return 0
 	}
 	f.passed = arguments(l, 1)
 	if !f.yield(struct{}{}) {

@@ -5,6 +5,7 @@ package store
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -60,7 +61,9 @@ func Read(at string) (*Package, error) {
 		at = filepath.Dir(at)
 	}
 	info, err := os.Stat(at)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; give the path of a plugin's folder or .lua file", at)
+	} else if err != nil {
 		return nil, err
 	}
 	p := &Package{Path: at, single: !info.IsDir(), files: map[string]string{}}
