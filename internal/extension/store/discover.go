@@ -113,6 +113,7 @@ func builtIn(c *config.Config, root fs.FS) (plugins []*api.Plugin, err error) {
 		plugins = append(plugins, &api.Plugin{
 			Name: p.Name, Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
 			Engine: lua.InHost(p.source(), p.cache(c, "code")),
+			Cache:  registrationCache{p.cache(c, "registrations")},
 		})
 	}
 	return plugins, nil
