@@ -1,7 +1,10 @@
 .PHONY: build test lint generate bench
 
+# smith is one static binary. Checking it as it is built also shares the build cache.
+build lint generate: export CGO_ENABLED = 0
+
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o smith ./cmd/smith
+	go build -trimpath -ldflags='-s -w' -o smith ./cmd/smith
 
 test:
 	go test ./...

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -31,8 +30,7 @@ func (in *invocation) dispatch(ctx context.Context, args []string) error {
 	case f.help:
 		return in.printHelp(f)
 	case f.version:
-		_, err := fmt.Fprintln(in.stdout, "smith", version())
-		return err
+		return in.printVersion()
 	case f.listModels:
 		if err := f.applyConfig(); err != nil {
 			return err

@@ -17,6 +17,7 @@ func commands() []command {
 	return []command{
 		demoCommand(),
 		authCommand(),
+		modelsCommand(),
 		sessionsCommand(),
 		showCommand(),
 		reconcileCommand(),
@@ -26,6 +27,7 @@ func commands() []command {
 		pluginCommand(),
 		trustCommand(),
 		doctorCommand(),
+		versionCommand(),
 		helpCommand(),
 	}
 }

@@ -53,7 +53,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringVar(&o.Models.BaseURL, "base-url", "", "the `URL` that serves the model, such as a local server's")
 		set.StringVar(&o.Models.APIKey, "api-key", "", "the `KEY` for --model, for this run only")
 		set.StringSliceVar(&f.models, "models", nil, "the models that Ctrl+P cycles through, as a `LIST` of patterns")
-		set.BoolVar(&f.listModels, "list-models", false, "list the models whose names hold the arguments, and exit")
+		set.BoolVar(&f.listModels, "list-models", false, "the same as smith models")
 		set.IntVar(&o.MaxTurns, "max-turns", 0, "fail a prompt that needs more than `N` model requests")
 		set.Float64Var(&o.MaxCost, "max-cost", 0, "fail a prompt that has cost this many `USD` and is not done")
 	})

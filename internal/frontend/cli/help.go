@@ -60,6 +60,26 @@ func helpCommand() command {
 	}
 }
 
+func versionCommand() command {
+	return command{
+		name:    "version",
+		summary: "show the version",
+		setup: func(*pflag.FlagSet) action {
+			return func(_ context.Context, in *invocation, args []string) error {
+				if err := atMost(0, args); err != nil {
+					return err
+				}
+				return in.printVersion()
+			}
+		},
+	}
+}
+
+func (in *invocation) printVersion() error {
+	_, err := fmt.Fprintln(in.stdout, "smith", version())
+	return err
+}
+
 // release is the version of a build that the Go tool knows nothing about.
 const release = "0.1.0-dev"
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,10 +9,25 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/spf13/pflag"
+
 	"smith.example/smith"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 )
+
+func modelsCommand() command {
+	return command{
+		name:    "models",
+		args:    "[WORD...]",
+		summary: "list the models that your keys reach, or search them by name",
+		setup: func(*pflag.FlagSet) action {
+			return func(_ context.Context, in *invocation, args []string) error {
+				return in.listModels(strings.Join(args, " "))
+			}
+		},
+	}
+}
 
 // listModels prints the models whose names hold every word of the query: those
 // that can be used, or failing that those that need a key first.
