@@ -108,6 +108,7 @@ func (x *trial) lacks(text, part string) {
 }
 
 func TestPermissionGate(t *testing.T) {
+	t.Parallel()
 	const publish = `call bash {"command": "echo ran > marker; false && git push"}`
 	x := newTrial(t, publish+"\n"+`call write {"path": "Cargo.lock", "content": ""}
 		call bash {"command": "echo git push"}
@@ -141,6 +142,7 @@ func TestPermissionGate(t *testing.T) {
 }
 
 func TestPresets(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, "times 0\nsay ok", "presets.lua")
 	x.settings(`{"plugins": {"presets": {
 		"review": {"model": "openai/reviewer", "thinking": "high", "tools": ["read", "grep"], "instructions": "Change nothing."},
@@ -158,6 +160,7 @@ func TestPresets(t *testing.T) {
 }
 
 func TestHandoff(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, "say Use a heap.\n---\nsummary\nsay The brief.\n---\nsay On it.", "handoff")
 	x.say("Which structure?")
 	x.has(x.say("/handoff"), "/handoff GOAL")
@@ -173,6 +176,7 @@ func TestHandoff(t *testing.T) {
 }
 
 func TestCustomCompaction(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, "times 0\nsay a long answer\n---\nsummary\ntimes 0\nsay The notes.", "custom-compaction")
 	for _, prompt := range []string{"first wish", "second wish"} {
 		x.say(prompt)
@@ -185,12 +189,14 @@ func TestCustomCompaction(t *testing.T) {
 }
 
 func TestInlineShell(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, "say ok", "inline-shell")
 	x.say("Sum: !{echo $((${N:-40} + 2))}, 100% !{echo no; exit 3}!")
 	x.has(x.request().Last(), "Sum: 42, 100% no [exit code 3]!")
 }
 
 func TestTodoFollowsTheBranch(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, `call todo {"add": ["read", "fix"]}
 		---
 		say planned
@@ -212,6 +218,7 @@ func TestTodoFollowsTheBranch(t *testing.T) {
 }
 
 func TestPayloadLogger(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, "times 2\nsay ok", "payload-logger")
 	x.say("one")
 	x.say("two")
@@ -233,6 +240,7 @@ func TestPayloadLogger(t *testing.T) {
 }
 
 func TestCustomProvider(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, "", "custom-provider")
 	x.options.Model = "pipe/default"
 	x.settings(`{"plugins": {"custom-provider": {"command": "tr a-z A-Z | grep -v FAIL"}}}`)
@@ -242,6 +250,7 @@ func TestCustomProvider(t *testing.T) {
 }
 
 func TestCustomBash(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, `call bash {"command": "echo $GREETING"}
 		call bash {"command": "false && git push"}
 		---
@@ -255,6 +264,7 @@ func TestCustomBash(t *testing.T) {
 }
 
 func TestLintInEitherOrder(t *testing.T) {
+	t.Parallel()
 	for _, order := range [][]string{{"lint.lua", "lint-whitespace.lua"}, {"lint-whitespace.lua", "lint.lua"}} {
 		x := newTrial(t, `call write {"path": "clean.txt", "content": "one\n"}
 			call write {"path": "messy.txt", "content": "one\ntwo \n"}
@@ -267,6 +277,7 @@ func TestLintInEitherOrder(t *testing.T) {
 }
 
 func TestTheExamplesOwnTestsPass(t *testing.T) {
+	t.Parallel()
 	for _, example := range []string{"todo.lua", "permission-gate.lua"} {
 		x := newTrial(t, "", example)
 		report, err := smith.TestPlugin(t.Context(), x.options, x.options.Plugins.Paths[0])
@@ -277,6 +288,7 @@ func TestTheExamplesOwnTestsPass(t *testing.T) {
 }
 
 func TestReloadTakesUpAnEditAndKeepsState(t *testing.T) {
+	t.Parallel()
 	x := newTrial(t, `call todo {"add": ["read"]}`+"\n---\nsay planned")
 	path := filepath.Join(t.TempDir(), "todo.lua")
 	original, err := os.ReadFile("todo.lua")

@@ -163,7 +163,7 @@ func (p *process) deliver(m *message) error {
 // explain words the death of a process that smith did not ask for.
 func (p *process) explain(complaint string, exit error) string {
 	// How the Go runtime dies at the limit depends on which allocation was refused.
-	for _, sign := range []string{"out of memory", "allocate", "SIGSEGV: ", "pthread_create"} {
+	for _, sign := range []string{"out of memory", "allocate", "address space", "SIGSEGV: ", "pthread_create"} {
 		if strings.Contains(complaint, sign) {
 			return fmt.Sprintf("it was stopped for using over %d MiB of memory", p.key.limits.Memory>>20)
 		}

@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"unsafe"
 
 	"smith.example/smith/internal/config"
@@ -87,12 +88,7 @@ func Read(at string) (*Package, error) {
 func isLua(name string) bool { return strings.EqualFold(path.Ext(name), ".lua") }
 
 func (p *Package) readFolder() error {
-	root, err := os.OpenRoot(p.Path) // so that no link leads out of the folder
-	if err != nil {
-		return err
-	}
-	defer func() { _ = root.Close() }()
-	r := folderReader{p, root.FS(), 0, 0}
+	r := folderReader{Package: p}
 	if err := r.read("."); err != nil {
 		return err
 	}
@@ -107,14 +103,13 @@ func (p *Package) readFolder() error {
 
 type folderReader struct {
 	*Package
-	folder         fs.FS
 	entries, bytes int
 }
 
 func (r *folderReader) read(dir string) error {
-	entries, err := fs.ReadDir(r.folder, dir)
+	entries, err := os.ReadDir(filepath.Join(r.Path, dir))
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.Path, err)
+		return err
 	}
 	if r.entries += len(entries); r.entries > limits.PluginFiles {
 		return fmt.Errorf("%s holds over %d files; give the plugin a folder of its own", r.Path, limits.PluginFiles)
@@ -126,9 +121,9 @@ func (r *folderReader) read(dir string) error {
 		case entry.IsDir():
 			err = r.read(name)
 		case strings.EqualFold(name, manifestFile), strings.EqualFold(name, entryFile):
-			err = r.readFile(name, strings.ToLower(name))
+			err = r.readFile(entry, name, strings.ToLower(name))
 		case isLua(name):
-			err = r.readFile(name, name[:len(name)-len(".lua")]+".lua")
+			err = r.readFile(entry, name, name[:len(name)-len(".lua")]+".lua")
 		}
 		if err != nil {
 			return err
@@ -137,39 +132,45 @@ func (r *folderReader) read(dir string) error {
 	return nil
 }
 
-func (r *folderReader) readFile(name, as string) error {
+func (r *folderReader) readFile(entry fs.DirEntry, name, as string) error {
 	full := filepath.Join(r.Path, name)
-	info, err := fs.Stat(r.folder, name)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s must be a file within the plugin's folder: %w", full, err)
-	case !info.Mode().IsRegular():
+	if entry.Type()&fs.ModeSymlink != 0 && !within(r.Path, full) {
+		return fmt.Errorf("%s must be a file within the plugin's folder, and is a link that leads elsewhere", full)
+	}
+	file, err := os.OpenFile(full, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO would wait
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", full)
 	}
 	if r.bytes += int(info.Size()); r.bytes > limits.PluginSourceBytes {
 		return fmt.Errorf("%s holds over %d MiB of Lua, which is the limit for a plugin", r.Path, limits.PluginSourceBytes>>20)
 	}
-	data, err := fs.ReadFile(r.folder, name)
-	if err != nil {
-		return fmt.Errorf("%s: %w", r.Path, err)
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
+		return fmt.Errorf("%s: %w", full, err)
 	}
 	r.files[as], err = config.DecodeText(full, data)
 	return err
 }
 
+// within reports whether a link leads to somewhere in a folder.
+func within(folder, link string) bool {
+	folder, errFolder := filepath.EvalSymlinks(folder)
+	target, errTarget := filepath.EvalSymlinks(link)
+	return errFolder == nil && errTarget == nil && strings.HasPrefix(target, folder+string(filepath.Separator))
+}
+
 func (p *Package) readManifest(text string) error {
 	at := filepath.Join(p.Path, manifestFile)
-	var fields map[string]any
-	for _, into := range []any{&p.Manifest, &fields} {
-		if err := config.DecodeJSON(at, text, into); err != nil {
-			return err
-		}
+	if err := config.DecodeJSON(at, text, &p.Manifest); err != nil {
+		return err
 	}
-	// Other fields, such as an author, are the writer's own; a near miss is a slip.
-	for field := range fields {
-		if hint := plain.Suggest(field, []string{"capabilities"}); hint != "" && !strings.EqualFold(field, "capabilities") {
-			return fmt.Errorf("%s: unknown field %q%s", at, field, hint)
-		}
+	if p.Capabilities == nil {
+		return checkSpelling(at, text)
 	}
 	for i, asked := range p.Capabilities {
 		asked = strings.TrimSpace(asked)
@@ -181,6 +182,19 @@ func (p *Package) readManifest(text string) error {
 	slices.Sort(p.Capabilities)
 	p.Capabilities = slices.Compact(p.Capabilities)
 	return nil
+}
+
+// checkSpelling refuses a field that was meant to be "capabilities". Others,
+// such as an author, are the writer's own.
+func checkSpelling(at, text string) error {
+	var fields map[string]any
+	err := config.DecodeJSON(at, text, &fields)
+	for field := range fields {
+		if hint := plain.Suggest(field, []string{"capabilities"}); hint != "" && !strings.EqualFold(field, "capabilities") {
+			return fmt.Errorf("%s: unknown field %q%s", at, field, hint)
+		}
+	}
+	return err
 }
 
 // Meaning says what a capability allows, and is empty if there is no such one.
