@@ -15,12 +15,12 @@ import (
 // withPlugin loads a plugin whose commands /0, /1 ... run the given Lua, and
 // checks that the output of each holds what is wanted.
 func withPlugin(t *testing.T, capabilities string, cases ...[2]string) *trial {
-	source := "return function(smith)\n"
+	source := []byte("return function(smith)\n")
 	for i, c := range cases {
-		source += fmt.Sprintf("smith.register_command{name = 'c%d', handler = function() %s end}\n", i, c[0])
+		source = fmt.Appendf(source, "smith.register_command{name = 'c%d', handler = function() %s end}\n", i, c[0])
 	}
 	manifest, _ := json.Marshal(map[string]any{"capabilities": strings.Fields(capabilities)})
-	tr := newTrial(t, map[string]string{"probe/init.lua": source + "end", "probe/plugin.json": string(manifest)})
+	tr := newTrial(t, map[string]string{"probe/init.lua": string(source) + "end", "probe/plugin.json": string(manifest)})
 	tr.options.Plugins.Paths = []string{"probe"}
 	tr.answers(policy.AllowOnce)
 	tr.open()

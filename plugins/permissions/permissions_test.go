@@ -96,7 +96,7 @@ func (tr *trial) submit(text string) (output, asked string) {
 func (tr *trial) call(tool string, args map[string]any) (result, asked string) {
 	tr.Helper()
 	encoded, _ := json.Marshal(args)
-	tr.model.Add(fmt.Sprintf("call %s %s\n---\nsay done", tool, encoded))
+	must(tr.T, tr.model.Add(fmt.Sprintf("call %s %s\n---\nsay done", tool, encoded)))
 	_, asked = tr.submit("go")
 	requests := tr.model.Requests()
 	return requests[len(requests)-1].Last(), asked

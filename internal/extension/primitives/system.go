@@ -44,7 +44,7 @@ type ExecOptions struct {
 	Env      map[string]string `json:"env,omitempty" doc:"Variables to add."`
 	Stdin    []byte            `json:"stdin,omitempty" doc:"All of the input."`
 	Timeout  float64           `json:"timeout,omitempty" doc:"Seconds until the command is ended."`
-	OnOutput api.Func          `json:"on_output,omitempty" type:"fun(data: string, stream: 'stdout'|'stderr')" doc:"Gets the output as it comes."`
+	OnOutput api.Func          `json:"on_output,omitzero" type:"fun(data: string, stream: 'stdout'|'stderr')" doc:"Gets the output as it comes."`
 	ForModel bool              `json:"for_model,omitempty" doc:"Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live."`
 }
 

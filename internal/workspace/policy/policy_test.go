@@ -123,13 +123,13 @@ func TestAnAnswerLastsAsLongAsItSays(t *testing.T) {
 		home, c := layout(t)
 		p, u := open(t, c), &user{answer: answer}
 		path, err := p.Require(t.Context(), u, policy.Write, "out/a b")
-		got := ""
+		var allowed []byte
 		for _, d := range []policy.Decision{
 			p.CheckFor(u, policy.Write, "out/a b"), p.CheckFor(&user{}, policy.Write, "out/a b"), open(t, c).Check(policy.Write, "out/a b"),
 		} {
-			got += map[bool]string{true: "1", false: "0"}[d.Verdict == policy.Allow]
+			allowed = append(allowed, map[bool]byte{true: '1', false: '0'}[d.Verdict == policy.Allow])
 		}
-		target := home + "/other/deep/a b"
+		got, target := string(allowed), home+"/other/deep/a b"
 		if _, denied := errors.AsType[*policy.Denied](err); got != want || denied != (want == "000") || !denied && path != target {
 			t.Errorf("%q: got %s, %q, %v", answer, got, path, err)
 		}

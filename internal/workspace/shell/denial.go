@@ -27,7 +27,8 @@ const (
 	missingWords = "no such file|enoent"
 	offlineWords = "network is unreachable|could not resolve|couldn't resolve|failure in name resolution|name or service not known|" +
 		"unable to resolve host|no such host|enotfound|eai_again|enetunreach|unknownhost|dial tcp|dial udp"
-	connectWords = "connection refused|econnrefused|failed to connect|couldn't connect|connect: permission denied"
+	connectWords = "connection refused|econnrefused|failed to connect|couldn't connect|connect: permission denied|" +
+		"bind: permission denied|listen eacces"
 )
 
 func mentions(text, words string) bool {
@@ -65,7 +66,7 @@ func (s *Shell) denials(command Command, dir string, r Result, c *policy.Confine
 		if c.Net || !mentions(lower, offlineWords+"|"+connectWords) {
 			continue
 		}
-		if match := localPort().FindStringSubmatch(lower); match == nil || match[1] == "53" {
+		if match := localPort().FindStringSubmatch(lower); match == nil || match[1] == "0" || match[1] == "53" { // any port, or DNS
 			add(Denial{"The network is off", policy.Net})
 		} else if port, _ := strconv.Atoi(match[1]); !slices.Contains(c.Ports, port) {
 			add(Denial{"A server that runs outside the sandbox cannot be reached on port " + match[1], policy.Rule("port:" + match[1])})

@@ -231,6 +231,7 @@ func TestDenialsAreReadFromACommandsOwnWords(t *testing.T) {
 	b := plain(t)
 	for words, rule := range map[string]string{
 		"curl: (6) Could not resolve host: example.invalid":                               "net",
+		"listen tcp 127.0.0.1:0: bind: permission denied":                                 "net",
 		"npm error code EAI_AGAIN":                                                        "net",
 		"dial tcp: lookup example.invalid on 127.0.0.1:53: read: connection refused":      "net",
 		"curl: (7) Failed to connect to localhost port 3000 after 0 ms":                   "port:3000",

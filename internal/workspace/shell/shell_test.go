@@ -98,7 +98,8 @@ func TestAbortEndsTheWholeTree(t *testing.T) {
 		life, w := b.lifeline(), &work{}
 		ctx, abort := context.WithCancel(b.Context())
 		go func() {
-			for i := 0; i < 3 && life.Scan(); i++ {
+			for range 3 {
+				life.Scan()
 			}
 			abort()
 		}()
@@ -122,7 +123,8 @@ func TestNothingOutlivesAKilledSmith(t *testing.T) {
 		smith := exec.Command("sh", "-c", `exec "$SELF" smith "$0" "$1"`, name, stubborn)
 		smith.Dir, smith.Env = b.project, b.env()
 		must(t, smith.Start())
-		for i := 0; i < 3 && life.Scan(); i++ {
+		for range 3 {
+			life.Scan()
 		}
 		must(t, smith.Process.Kill())
 		_ = smith.Wait()

@@ -15,12 +15,8 @@ func sketch(parts []shell.Part) string {
 		if part.Dynamic > 0 {
 			text += strings.Repeat("?", part.Dynamic)
 		}
-		for _, path := range part.Reads {
-			text += "<" + path
-		}
-		for _, path := range part.Writes {
-			text += ">" + path
-		}
+		text = strings.Join(append([]string{text}, part.Reads...), "<")
+		text = strings.Join(append([]string{text}, part.Writes...), ">")
 		sketches = append(sketches, text)
 	}
 	return strings.Join(sketches, " | ")
