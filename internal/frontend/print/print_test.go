@@ -42,6 +42,7 @@ func (t *terminal) Write(data []byte) (int, error) {
 }
 
 func options(t *testing.T, script string) (print.Options, *testmodel.Model, *strings.Builder, *terminal) {
+	t.Parallel()
 	model, stdout, stderr := testmodel.New(t, script), new(strings.Builder), new(terminal)
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, ".env"), []byte("COLOUR=green"), 0o600); err != nil {
