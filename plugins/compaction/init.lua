@@ -11,7 +11,7 @@ local KEEP_TOKENS = 20000
 ---@field keepRecentTokens? integer
 
 ---Returns the position at which the kept tail begins, which is never a tool result.
----@param outline smith.Outline[]
+---@param outline smith.EntryOutline[]
 ---@param keep number the most tokens that the tail may have
 ---@return integer
 local function find_cut(outline, keep)
