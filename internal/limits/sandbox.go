@@ -65,9 +65,9 @@ const ExecOutputBytes = 4 << 20
 // An endless command must not fill the disk.
 const SavedOutputBytes = 64 << 20
 
-// SavedOutputTotal is what saved outputs may take together before the oldest
+// SavedOutputTotalBytes is what saved outputs may take together before the oldest
 // are deleted.
-const SavedOutputTotal = 256 << 20
+const SavedOutputTotalBytes = 256 << 20
 
 // SavedOutputAge is how long a saved output is kept. It serves the task at hand.
 const SavedOutputAge = 7 * 24 * time.Hour
@@ -95,6 +95,14 @@ const CommandDenials = 3
 // ShellNesting is how deep commands may be handed from one program to the next,
 // as in sudo env sh -c, and still be judged. A deeper line is asked about.
 const ShellNesting = 16
+
+// ShellBrackets is how many brackets a command line may have open at once and
+// still be judged. The parser takes stack for each.
+const ShellBrackets = 1000
+
+// ShellPartsBytes is the size of all the parts of a command line together.
+// Nested parts repeat text, so it could else grow with the square of the line.
+const ShellPartsBytes = 1 << 20
 
 // HTTPBodyBytes is the largest response that smith.http returns. It has to fit
 // the plugin's memory.

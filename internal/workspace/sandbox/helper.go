@@ -42,7 +42,7 @@ func RunHelper() {
 		fmt.Fprintf(os.Stderr, "smith: %s is only for smith's own use: %v\n", helperArgument, err)
 		os.Exit(2)
 	}
-	os.Exit(0)
+	syscall.Exit(0) // smith is waiting, and os.Exit lingers for a second under the race detector
 }
 
 // helper is the state of the helper process.

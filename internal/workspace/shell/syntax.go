@@ -37,6 +37,7 @@ func Parse(line string) ([]Part, error) {
 type parser struct {
 	parts []Part
 	depth int
+	bytes int // of the parts' texts
 	err   error
 }
 
@@ -48,13 +49,33 @@ type word struct {
 
 // enter counts one more level of commands within commands, if that is allowed.
 func (p *parser) enter() bool {
-	if p.depth++; p.depth > limits.ShellNesting {
-		p.err = errors.New("commands are nested too deeply")
+	if p.depth++; p.depth > limits.ShellNesting || p.bytes > limits.ShellPartsBytes {
+		p.err = errTooDeep
 	}
 	return p.err == nil
 }
 
+var errTooDeep = errors.New("commands are nested too deeply")
+
+// tooManyBrackets is judged before parsing, which recurses without a bound.
+func tooManyBrackets(line string) bool {
+	open := 0
+	for i := 0; i < len(line) && open <= limits.ShellBrackets; i++ {
+		switch line[i] {
+		case '(', '{':
+			open++
+		case ')', '}':
+			open = max(0, open-1)
+		}
+	}
+	return open > limits.ShellBrackets
+}
+
 func (p *parser) parse(line string) {
+	if tooManyBrackets(line) {
+		p.err = errTooDeep
+		return
+	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil {
 		p.err = cmp.Or(p.err, err)
@@ -174,7 +195,7 @@ func (p *parser) add(part Part, words []word) {
 		part.Words = append(part.Words, w.text)
 	}
 	part.Dynamic = 1 + slices.IndexFunc(words, func(w word) bool { return w.dynamic })
-	p.parts = append(p.parts, part)
+	p.parts, p.bytes = append(p.parts, part), p.bytes+len(part.Text)
 	if len(words) > 0 {
 		p.unwrap(words[0].text, words[1:])
 	}
@@ -196,10 +217,13 @@ func (p *parser) unwrap(program string, args []word) {
 		p.script(args)
 	case "find":
 		for i, arg := range args {
-			if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, arg.text) {
+			if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, arg.text) && p.err == nil {
 				rest := args[i+1:]
 				end := slices.IndexFunc(rest, func(w word) bool { return w.text == ";" || w.text == "+" })
-				p.add(Part{}, rest[:max(end, 0)])
+				if end < 0 {
+					return // find refuses the line
+				}
+				p.add(Part{}, rest[:end])
 			}
 		}
 	case "timeout":

@@ -53,7 +53,10 @@ func TestParseFindsEveryCommand(t *testing.T) {
 }
 
 func TestParseRefusesWhatItCannotJudge(t *testing.T) {
-	for _, line := range []string{"echo 'open", "if a", `sh -c "a &&"`, strings.Repeat("eval ", 100) + "a", strings.Repeat("$(", 60000)} {
+	for _, line := range []string{
+		"echo 'open", "if a", `sh -c "a &&"`, strings.Repeat("eval ", 100) + "a", strings.Repeat("$(", 60000),
+		"find " + strings.Repeat("-exec ", 2000) + "+",
+	} {
 		if parts, err := shell.Parse(line); err == nil {
 			t.Errorf("%.30s gave %.80s", line, sketch(parts))
 		}
