@@ -26,6 +26,6 @@ return function(smith)
       end
       return output.listing(found.paths, found, limit, "No files match.")
     end,
-    render_result = output.render_listing,
+    render_result = output.render_listing("path"),
   }
 end

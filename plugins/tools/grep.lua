@@ -57,6 +57,6 @@ return function(smith)
       end
       return output.listing(lay_out(found.matches), found, limit, "No matches.")
     end,
-    render_result = output.render_listing,
+    render_result = output.render_listing("match", "matches"),
   }
 end

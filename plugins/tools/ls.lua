@@ -29,11 +29,13 @@ return function(smith)
         query.ignored = true
         found = smith.search.find(query) or found
         if #found.paths > 0 then
-          return "[All of these are ignored.]\n" .. output.listing(found.paths, found, limit, "")
+          local result = output.listing(found.paths, found, limit, "")
+          result.content = "[All of these are ignored.]\n" .. result.content
+          return result
         end
       end
       return output.listing(found.paths, found, limit, "The directory is empty.")
     end,
-    render_result = output.render_listing,
+    render_result = output.render_listing("entry", "entries"),
   }
 end

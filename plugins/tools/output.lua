@@ -52,7 +52,7 @@ end
 ---@param found smith.FoundPaths|smith.FoundLines
 ---@param limit integer
 ---@param nothing string what to say if there are no lines
----@return string
+---@return table
 function output.listing(lines, found, limit, nothing)
   local kept, size = 0, 0
   while kept < #lines and kept < output.MAX_LINES and size + #lines[kept + 1] < output.MAX_BYTES do
@@ -71,7 +71,10 @@ function output.listing(lines, found, limit, nothing)
   if found.skipped > 0 and not found.more then
     notes[#notes + 1] = ("Skipped %s."):format(output.count(found.skipped, "protected or unreadable path"))
   end
-  return output.with_notes(#lines == 0 and nothing or table.concat(lines, "\n", 1, kept), notes)
+  return {
+    content = output.with_notes(#lines == 0 and nothing or table.concat(lines, "\n", 1, kept), notes),
+    details = { count = #(found.matches or found.paths), more = found.more or nil },
+  }
 end
 
 ---Returns the result of a tool that has changed a file.
@@ -90,11 +93,19 @@ function output.changed(text, change)
   return { content = output.with_notes(text, notes), details = details }
 end
 
----Shows the first lines of a listing in a tool card.
----@param result { content: string, is_error: boolean? }
----@return table?
-function output.render_listing(result)
-  return not result.is_error and { type = "text", text = result.content, style = "muted", fold = 3 } or nil
+---Returns a renderer that folds a listing into its count.
+---@param noun string
+---@param plural? string
+---@return fun(result: smith.ShownResult): table?
+function output.render_listing(noun, plural)
+  return function(result)
+    local details = result.details
+    if result.is_error or not details or not details.count then
+      return nil
+    end
+    local summary = (details.more and "over " or "") .. output.count(details.count, noun, plural)
+    return { type = "text", text = result.content, style = "muted", summary = summary }
+  end
 end
 
 -- The next step after a failure, by what its message says.

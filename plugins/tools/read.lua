@@ -64,13 +64,15 @@ return function(smith)
       if page.image then
         return show_image(page.image)
       end
-      return page.lines == 0 and "[The file is empty.]" or show_text(page, first)
+      return { content = page.lines == 0 and "[The file is empty.]" or show_text(page, first), details = { lines = page.lines } }
     end,
     render_result = function(result, options)
-      if result.is_error then
+      local lines = not result.is_error and result.details and result.details.lines
+      if not lines then
         return nil
       end
-      return { type = "code", text = result.content, path = options.args.path, start = options.args.offset or 1, fold = 3 }
+      local args = options.args or {}
+      return { type = "code", text = result.content, path = args.path, start = args.offset or 1, summary = output.count(lines, "line") }
     end,
   }
 end
