@@ -40,7 +40,7 @@ func DecodeText(name string, data []byte) (string, error) {
 			return "", fmt.Errorf("%s:%d: this is not UTF-8 text; save it as UTF-8", name, number)
 		}
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
+	return strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n"), nil
 }
 
 func readFile(path string) ([]byte, error) {
