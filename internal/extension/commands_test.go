@@ -15,7 +15,7 @@ func TestOnlyPromptsReachTheModel(t *testing.T) {
 		  if e.text == "quiet" then return { action = "handled" } end
 		  return e.text:find("^/skill:") and { action = "transform", text = "expanded" }
 		end)`).open()
-	r.expect("/modle x", "failed: ", `there is no command /modle; did you mean "/model"?`)
+	r.expect("/modl x", "failed: ", `there is no command /modl; did you mean "/model"?`)
 	r.expect("/Name", "failed: ", `did you mean "/name"?`)
 	r.expect("/modél?", "failed: ", "there is no command")
 	r.expect("/xyzzy", "failed: ", "/plugins lists the commands")

@@ -65,7 +65,7 @@ func providerEntries() []api.Entry {
 
 func registerProvider(c *api.Call, spec ProviderSpec) error {
 	if !wordLike(spec.Name, "_-.") {
-		return fmt.Errorf("%q cannot name a provider; use letters, digits, _, - and .", spec.Name)
+		return fmt.Errorf("%q cannot name a provider; use letters, digits, dots, _ and -", spec.Name)
 	}
 	if len(spec.Models) == 0 {
 		return errors.New("a provider needs at least one model")
