@@ -96,11 +96,11 @@ func Repair(o Options) (Repaired, error) {
 	return Repaired{From: path, ID: target.Header.ID, Path: target.Path, Kept: count.Kept, Lost: count.Lost}, nil
 }
 
-// Replayed is the result of a [Replay], and Divergence is where one parted from its file.
-type (
-	Replayed   = store.Replayed
-	Divergence = store.Divergence
-)
+// Replayed is the result of a [Replay].
+type Replayed = store.Replayed
+
+// Divergence is where a replay parted from its file.
+type Divergence = store.Divergence
 
 // Replay folds the recorded inputs of the session that [Locate] finds through
 // the agent again, with no model, plugin or effect, and stops at the first

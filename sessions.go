@@ -1,8 +1,9 @@
 package smith
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"runtime"
@@ -27,10 +28,11 @@ func Sessions(o Options) ([]session.Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	old, index := s.readIndex(), make([]indexed, len(files))
+	old, items := s.readIndex()
+	index := make([]indexed, len(files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	stale := len(old) != len(files)
+	stale := items != len(files)
 	for i, file := range files {
 		item := &index[i]
 		if *item = old[file.Name()]; item.Size != file.Size() || item.Changed != file.ModTime().UnixNano() {
@@ -72,7 +74,8 @@ func (s *shelf) describe(path string) session.Info {
 	return info
 }
 
-// The index saves opening every file to list them. It is only a cache: an item
+// The index saves opening every file to list them. It is a CBOR sequence, to
+// which each session adds an item as it closes. It is only a cache: an item
 // counts while its file's size and time are unchanged, and any failure to read
 // or write it costs time and nothing else.
 const indexName = ".index"
@@ -84,38 +87,64 @@ type indexed struct {
 	Info          session.Info
 }
 
-func (s *shelf) readIndex() map[string]indexed {
+// readIndex returns each file's last item, and how many items there were, or -1 if some are unreadable.
+func (s *shelf) readIndex() (index map[string]indexed, items int) {
 	file, err := s.options.Storage.Open(filepath.Join(s.dir, indexName), false)
 	if err != nil {
-		return nil
+		return nil, 0
 	}
 	defer file.Close()
 	size, _ := file.Size()
 	data := make([]byte, size)
-	var items []indexed
-	if _, err := file.ReadAt(data, 0); err != nil && !errors.Is(err, io.EOF) || cbor.Unmarshal(data, &items) != nil {
-		return nil
-	}
-	index := make(map[string]indexed, len(items))
-	for _, item := range items {
+	read, _ := file.ReadAt(data, 0)
+	index = map[string]indexed{}
+	for data = data[:read]; len(data) > 0; items++ {
+		var item indexed
+		if data, err = cbor.UnmarshalFirst(data, &item); err != nil {
+			return index, -1
+		}
 		index[item.File] = item
 	}
-	return index
+	return index, items
 }
 
 func (s *shelf) writeIndex(items []indexed) {
-	data, err := cbor.Marshal(items)
-	if err != nil {
-		return
-	}
 	storage, path := s.options.Storage, filepath.Join(s.dir, indexName)
 	partial := path + "." + newID()
 	file, err := storage.Create(partial)
 	if err != nil {
 		return
 	}
-	_, err = file.WriteAt(data, 0)
-	if errors.Join(err, file.Close()) != nil || storage.Rename(partial, path) != nil {
+	if appendItems(file, items...) != nil || storage.Rename(partial, path) != nil {
 		_ = storage.Remove(partial)
 	}
+}
+
+func (s *shelf) noteInIndex(info session.Info) {
+	storage, path := s.options.Storage, filepath.Join(s.dir, indexName)
+	stat, err := storage.Stat(info.Path)
+	if err != nil || s.depth > 0 || filepath.Dir(info.Path) != s.dir {
+		return
+	}
+	file, err := storage.Open(path, true)
+	if errors.Is(err, fs.ErrNotExist) {
+		file, err = storage.Create(path)
+	}
+	if err == nil {
+		info.ID, info.Path = strings.TrimSuffix(stat.Name(), sessionSuffix), ""
+		_ = appendItems(file, indexed{File: stat.Name(), Size: stat.Size(), Changed: stat.ModTime().UnixNano(), Info: info})
+	}
+}
+
+// appendItems adds to an index, and closes it.
+func appendItems(file StorageFile, items ...indexed) error {
+	var data bytes.Buffer
+	size, err := file.Size()
+	for _, item := range items {
+		err = cmp.Or(err, cbor.MarshalToBuffer(item, &data))
+	}
+	if err == nil {
+		_, err = file.WriteAt(data.Bytes(), size)
+	}
+	return errors.Join(err, file.Close())
 }

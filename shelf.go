@@ -19,11 +19,11 @@ import (
 	"smith.example/smith/session"
 )
 
-// Storage is a file system for session files, and StorageFile is a file in it.
-type (
-	Storage     = journal.FS
-	StorageFile = journal.File
-)
+// Storage is a file system for session files.
+type Storage = journal.FS
+
+// StorageFile is a file in a [Storage].
+type StorageFile = journal.File
 
 // MemoryStorage returns an empty [Storage] that lasts as long as the process.
 func MemoryStorage() Storage { return journal.Memory() }
@@ -218,9 +218,19 @@ func (s *shelf) latest() (string, error) {
 	for _, file := range files {
 		path := filepath.Join(s.dir, file.Name())
 		// A folder of the user's choosing may hold other directories' sessions too.
-		if file.Size() > smallFile && s.options.SessionDir == "" || s.worthListing(s.describe(path)) {
+		if file.Size() > smallFile && s.options.SessionDir == "" && s.wasSaved(path) || s.worthListing(s.describe(path)) {
 			return path, nil
 		}
 	}
 	return "", session.Errorf(ErrNoSession, "%s has no session yet; start one with `smith` or `smith -p PROMPT`", s.config.Dir)
+}
+
+// wasSaved is false for a file whose first commit a power cut tore.
+func (s *shelf) wasSaved(path string) bool {
+	log, err := store.Open(s.options.Storage, path)
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	return log.Last().Offset > smallFile
 }

@@ -61,7 +61,7 @@ func (s *shelf) host(file *host.File) (session.Session, error) {
 		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
 			return s.fork(ctx, file.Header.ID, write)
 		},
-		Release: func([]session.Display) error { return nil },
+		Release: func(session.Info, []session.Display) error { return nil },
 	}
 	if !file.ReadOnly() {
 		if err := s.equip(&wiring, file.Settings); err != nil {
@@ -70,7 +70,7 @@ func (s *shelf) host(file *host.File) (session.Session, error) {
 	}
 	opened, err := host.New(file, wiring)
 	if err != nil {
-		return nil, errors.Join(err, wiring.Release(nil))
+		return nil, errors.Join(err, wiring.Release(session.Info{}, nil))
 	}
 	return opened, nil
 }
@@ -109,7 +109,8 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 	}
 	wiring.Plugins, wiring.Models = plugins, plugins.Models()
 	wiring.Spawn = func(_ context.Context, child host.Child) (session.Session, error) { return s.spawn(family, child) }
-	wiring.Release = func(displays []session.Display) error {
+	wiring.Release = func(info session.Info, displays []session.Display) error {
+		s.noteInIndex(info)
 		markSuccessor(displays)
 		return leave()
 	}

@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"smith.example/smith/internal/kernel"
@@ -157,9 +158,8 @@ func (s *step) close(work session.Work, outcome session.Outcome) {
 
 // closeAll closes the newest first, so that no work outlives its owner.
 func (s *step) closeAll(match func(*session.Work) bool, outcome session.Outcome) {
-	all := s.All(match)
-	for i := len(all) - 1; i >= 0; i-- {
-		s.close(all[i], outcome)
+	for _, work := range slices.Backward(s.All(match)) {
+		s.close(work, outcome)
 	}
 }
 

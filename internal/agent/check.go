@@ -34,9 +34,7 @@ func check(s *kernel.State, input kernel.Record) error {
 		}
 		return checkLive(s, in.Work)
 	case *kernel.Finished:
-		if in.Work != 0 {
-			return checkLive(s, in.Work)
-		}
+		return checkFinished(s, in)
 	case *kernel.Added:
 		return CheckEntries(in.Entries)
 	case *kernel.Moved:
@@ -93,6 +91,20 @@ func checkRoom(s *kernel.State) error {
 func checkLive(s *kernel.State, id session.WorkID) error {
 	if s.Find(id) == nil {
 		return invalid("work %s has already ended", id)
+	}
+	return nil
+}
+
+func checkFinished(s *kernel.State, in *kernel.Finished) error {
+	work := s.Find(in.Work)
+	switch {
+	case in.Work == 0:
+		return nil
+	case work == nil:
+		return checkLive(s, in.Work)
+	case len(in.Entries) > 0 && in.Entries[0].Message != nil:
+	case work.Kind == session.CallWork, work.Kind == session.CompactionWork && outcomeOf(in).Result == session.Done:
+		return invalid("the %s %s ended with no result", work.Kind, work.ID)
 	}
 	return nil
 }

@@ -37,8 +37,8 @@ type Config struct {
 	// Spawn opens the child session with an id, or creates it.
 	Spawn func(ctx context.Context, child Child) (session.Session, error)
 	// Release frees what the session was given, at the end of Close. It is told
-	// what plugins were left showing.
-	Release func(displays []session.Display) error
+	// what the session came to, and what plugins were left showing.
+	Release func(info session.Info, displays []session.Display) error
 }
 
 // Host is an open session.
@@ -184,7 +184,7 @@ func (h *Host) close() error {
 		err = h.storageError(err)
 	}
 	h.hub.mu.Lock()
-	displays := h.hub.displays
+	state, displays := h.hub.state, h.hub.displays
 	h.hub.mu.Unlock()
-	return errors.Join(err, h.config.Release(displays))
+	return errors.Join(err, h.config.Release(h.file.Info(state), displays))
 }

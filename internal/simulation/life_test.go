@@ -200,7 +200,7 @@ func (l *life) config() host.Config {
 		Plugins: plugins{l}, Models: model{l}, Clock: time.Now,
 		Bounds:  kernel.Bounds{MaxRetries: 2, RetryDelay: 500 * time.Millisecond},
 		BaseURL: func(llm.Model) string { return "" }, Warnings: func() []string { return nil },
-		Release: func([]session.Display) error { return nil },
+		Release: func(session.Info, []session.Display) error { return nil },
 		Reconcile: func(effect session.Effect) session.Evidence {
 			if effect.Kind == "write" {
 				return l.truth(effect.Target)

@@ -89,11 +89,9 @@ func (l Log) StateAt(seq uint64) (Folded, error) {
 	if seq == 0 {
 		return folded, nil
 	}
-	frame, err := l.Last(), error(nil)
-	if frame.Seq != seq {
-		if frame, err = l.Get(seq); err != nil {
-			return folded, err
-		}
+	frame, err := l.Get(seq)
+	if err != nil {
+		return folded, err
 	}
 	for read, err := range l.Commits(max(frame.Checkpoint, 1), seq) {
 		if err == nil {
