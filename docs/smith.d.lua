@@ -1539,7 +1539,7 @@ function ctx.progress(text, details) end
 ---@return boolean
 function ctx.aborted() end
 
----Aborts all running work, and returns at once.
+---Aborts all running work, which may include the caller.
 function ctx.abort() end
 
 ---Asks the frontend to exit.

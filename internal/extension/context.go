@@ -70,7 +70,7 @@ func contextEntries() []api.Entry {
 			Func: func(c *api.Call, text string, details json.RawMessage) { c.Scope.Progress(boundedText(text), details) },
 		},
 		{Name: "ctx.aborted", Doc: "Tells whether the work has been aborted. A function that waits raises an error then.", Func: func(c *api.Call) bool { return c.Ctx.Err() != nil }},
-		{Name: "ctx.abort", Doc: "Aborts all running work, and returns at once.", Func: abort},
+		{Name: "ctx.abort", Doc: "Aborts all running work, which may include the caller.", Func: abort},
 		{
 			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
 			Func: func(c *api.Call) { show(c.Scope, session.Display{Slot: shutdownSlot}, true) },
@@ -199,10 +199,20 @@ func toolCallID(c *api.Call) *string {
 	return nil
 }
 
-// abort cannot wait, since the caller is among what it stops.
+// abort returns once the abort has reached its caller, so that nothing that the
+// caller was holding up can begin. It cannot wait for the caller to end.
 func abort(c *api.Call) {
-	r, target := of(c).runtime, c.Scope.Session()
-	r.spawn(func() { _ = target.Abort(r.ctx) }) // it fails only once the session is closed
+	r, target, done := of(c).runtime, c.Scope.Session(), make(chan struct{})
+	started := r.spawn(func() {
+		defer close(done)
+		_ = target.Abort(r.ctx) // it fails only once the session is closed
+	})
+	if started {
+		select {
+		case <-done:
+		case <-c.Ctx.Done():
+		}
+	}
 }
 
 func compact(c *api.Call, instructions string) error {

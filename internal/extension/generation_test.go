@@ -88,7 +88,7 @@ func TestReloadAppliesFromTheNextRound(t *testing.T) {
 func TestUnfinishedWorkKnowsItsGeneration(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "call nap {}").lua("p", `
-		smith.register_tool { name = "nap", description = "Naps", execute = function() smith.log("napping") smith.time.sleep(1e9) end }`).open()
+		smith.register_tool { name = "nap", description = "Naps", execute = function() smith.log("napping") smith.time.sleep(5e5) end }`).open()
 	displays := r.attend("")
 	_, err := r.Submit(t.Context(), session.Submission{Text: "go"})
 	r.must(err)

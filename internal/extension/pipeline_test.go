@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -132,8 +133,23 @@ func TestTerminateEndsTheRun(t *testing.T) {
 func TestAbortReachesATool(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "call nap {}").lua("p", `
-		smith.register_tool { name = "nap", description = "Naps", execute = function(_, ctx) ctx.abort() smith.time.sleep(1e9) end }`).open()
+		smith.register_tool { name = "nap", description = "Naps", execute = function(_, ctx) ctx.abort() smith.time.sleep(5e5) end }`).open()
 	r.expect("go", "aborted")
+}
+
+func TestAbortFromAHandlerStopsTheCall(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, `call write {"path":"a","content":"x"}`).lua("p", `smith.on("tool_call", function(_, ctx) ctx.abort() end)`).open()
+	r.expect("go", "aborted")
+	if _, err := os.Stat(r.options.Dir + "/a"); err == nil {
+		t.Error("the file was written")
+	}
+}
+
+func TestToolThatNeverAnswersIsNamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `smith.register_tool { name = "nap", description = "Naps", execute = function() smith.time.sleep(math.huge) end }`).open()
+	contains(t, r.call("nap {}"), "plugin p (", "may sleep for 10m0s in all")
 }
 
 func TestPluginReplacesABuiltInTool(t *testing.T) {

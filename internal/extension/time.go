@@ -40,9 +40,12 @@ func duration(millis float64) time.Duration {
 }
 
 func sleep(c *api.Call, millis float64) error {
-	wait := duration(millis)
-	if w := workOf(c.Ctx); w.event != "" && time.Duration(w.slept.Add(int64(wait))) > limits.PluginHandlerSleep {
-		return fmt.Errorf("a %s handler may sleep for %s in all; use smith.time.after", w.event, limits.PluginHandlerSleep)
+	w, wait, limit := workOf(c.Ctx), duration(millis), limits.PluginSleep
+	if w.event != "" {
+		limit = limits.PluginHandlerSleep
+	}
+	if time.Duration(w.slept.Add(int64(wait))) > limit {
+		return fmt.Errorf("this call may sleep for %s in all; use smith.time.after", limit)
 	}
 	select {
 	case <-time.After(wait):

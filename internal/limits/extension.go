@@ -22,8 +22,12 @@ const PluginTimers = 100
 const PluginTimerPeriod = 10 * time.Millisecond
 
 // PluginHandlerSleep is how long an event handler or a policy may sleep in all,
-// since the session waits for it. Tools and commands may sleep as they like.
+// since the session waits for it.
 const PluginHandlerSleep = 30 * time.Second
+
+// PluginSleep is the same for a tool, a command or a timer. It ends one that
+// would never answer, and leaves room to poll a slow job.
+const PluginSleep = 10 * time.Minute
 
 // PluginDrain is how long a close or a reload waits for handlers to take the
 // last events, so that a stuck one cannot keep smith from exiting.
