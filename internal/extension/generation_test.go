@@ -32,7 +32,7 @@ func TestWrongRegistrationsAreExplained(t *testing.T) {
 		`smith.on("tool_cal", print)`: `did you mean "tool_call"`,
 		`smith.register_tool { name = "a b", description = "", execute = print }`: "cannot name a tool",
 		`smith.register_tool { name = "a", description = "" }`:                    `"execute" is missing`,
-		`smith.register_tool { name = "a", summary = "", execute = print }`:    `unknown field "summary"`,
+		`smith.register_tool { name = "a", summary = "", execute = print }`:       `unknown field "summary"`,
 		`smith.register_command { name = "/x", handler = print }`:                 "with no slash",
 		`smith.state.get("x")`:                                                    "needs a session",
 		`while true do smith.on("input", print) end`:                              "at most 5000 registrations",
