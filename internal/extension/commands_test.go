@@ -60,13 +60,13 @@ func TestHandOffRunsWhereItCanBeSeen(t *testing.T) {
 	r.expect("/model chosen")
 	r.expect("/handoff", "stale, because the session has been replaced", "\n\nnew")
 	contains(t, r.request(), "model: chosen", "user: context", "user: go on", "!user: hi")
-	if r.follow(); len(r.entries()) != 3 {
+	if r.follow(); len(r.entries()) != 4 {
 		t.Errorf("the new session has %d entries", len(r.entries()))
 	}
 
 	r.attend("")
 	r.expect("/handoff")
-	if to := r.follow(); len(to.Prompts) != 1 || to.Prompts[0].Text != "go on" || to.EditorText != "draft" || len(r.entries()) != 1 {
+	if to := r.follow(); len(to.Prompts) != 1 || to.Prompts[0].Text != "go on" || to.EditorText != "draft" || len(r.entries()) != 2 {
 		t.Errorf("the frontend was handed %+v", to)
 	}
 }

@@ -146,7 +146,16 @@ func newSession(c *api.Call, options SwitchOptions) (api.Context, error) {
 		if err := veto(c, plugin.SessionBeforeSwitch, &plugin.SwitchEvent{Reason: "new"}); err != nil {
 			return nil, err
 		}
-		return of(c).runtime.options.Open(c.Ctx, "", c.Scope.Settings())
+		opened, err := of(c).runtime.options.Open(c.Ctx, "", c.Scope.Settings())
+		if err != nil {
+			return nil, err
+		}
+		// A session with no entry is not one that -c would go on with.
+		start := session.Action{Kind: session.Append, Entries: []session.Entry{{Kind: session.CustomEntry, Type: "new", Hidden: true}}}
+		if _, err := opened.Submit(c.Ctx, session.Submission{Action: &start}); err != nil {
+			return nil, errors.Join(err, opened.Close())
+		}
+		return opened, nil
 	})
 }
 

@@ -52,7 +52,7 @@ func TestTreeLabelsAndForks(t *testing.T) {
 	clone := r.snapshot().Info.ID
 	r.expect("/resume "+clone[:6], "That is this session")
 	r.expect("/new next")
-	if r.follow(); len(r.entries()) != 0 || r.snapshot().Info.Name != "next" {
+	if r.follow(); len(r.entries()) != 1 || !r.entries()[0].Hidden || r.snapshot().Info.Name != "next" {
 		t.Errorf("the new session is %+v", r.snapshot().Info)
 	}
 	r.expect("/resume "+clone[:8], "Resumed session "+clone)
