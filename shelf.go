@@ -29,7 +29,7 @@ type StorageFile = journal.File
 func MemoryStorage() Storage { return journal.Memory() }
 
 // ErrNoSession means that no session matches what was asked for.
-var ErrNoSession = errors.New("no such session")
+var ErrNoSession = session.ErrNoSession
 
 const sessionSuffix = ".smith"
 

@@ -44,6 +44,8 @@ var (
 	ErrBusy = errors.New("the agent is working")
 	// ErrInvalid means that a submission or query is wrong, or past a limit.
 	ErrInvalid = errors.New("invalid request")
+	// ErrNoSession means that no session matches what was asked for.
+	ErrNoSession = errors.New("no such session")
 	// ErrNoModel means that no model could be chosen.
 	ErrNoModel = errors.New("no model")
 	// ErrStorage means that the session file cannot be written just now.

@@ -158,7 +158,7 @@ const userBashType = "user_bash"
 // userBash runs a command that the user typed, and adds it to history.
 func userBash(c *api.Call, event plugin.UserBashEvent) (bashOutput, error) {
 	out := runUserBash(c, &event)
-	data, err := api.ToJSON(map[string]any{"command": event.Command, "output": out.Output, "is_error": out.IsError})
+	data, err := api.ToJSON(map[string]any{"command": event.Command, "output": out.Output, "is_error": out.IsError, "details": out.Details})
 	if err != nil {
 		return out, err
 	}

@@ -134,12 +134,10 @@ func (h *Host) runCommand(ctx context.Context, generation Generation, command se
 	h.report(finished)
 }
 
-const compactionPreface = "The earlier part of this conversation was compacted. This summary stands for it:\n\n"
-
 func (h *Host) compact(ctx context.Context, generation Generation, work session.Work, state *kernel.State) {
 	scope := &scope{host: h, work: work.ID}
 	request := SummaryRequest{Reason: work.Name, Instructions: work.Args, Entries: slices.Clip(state.Context), ContextTokens: state.ContextTokens()}
-	entry, err := summarize(ctx, generation, scope, request, compactionPreface)
+	entry, err := summarize(ctx, generation, scope, request, session.CompactionPreface)
 	finished := scope.finish(err)
 	if finished.Aborted = err != nil && ctx.Err() != nil; err == nil {
 		entry.Kind = session.CompactionEntry

@@ -62,8 +62,6 @@ func (h *Host) move(ctx context.Context, action session.Action) (kernel.Record, 
 	return moved, err
 }
 
-const branchPreface = "The user explored another branch of this conversation, and came back. This is what happened there:\n\n"
-
 // summarizeBranch sums up the part of the context that a move to an entry leaves.
 func (h *Host) summarizeBranch(ctx context.Context, to session.EntryID, instructions string) ([]session.Entry, error) {
 	state := h.current()
@@ -77,7 +75,7 @@ func (h *Host) summarizeBranch(ctx context.Context, to session.EntryID, instruct
 	}
 	var entry session.Entry
 	err = h.consult(ctx, "branch summary", func(ctx context.Context, generation Generation, s plugin.Scope) (err error) {
-		entry, err = summarize(ctx, generation, s, SummaryRequest{Reason: "branch", Instructions: instructions, Entries: left}, branchPreface)
+		entry, err = summarize(ctx, generation, s, SummaryRequest{Reason: "branch", Instructions: instructions, Entries: left}, session.BranchPreface)
 		return err
 	})
 	entry.Kind, entry.Target, entry.FirstKept = session.BranchSummaryEntry, state.Leaf, 0

@@ -1,0 +1,231 @@
+// Package pijson has the JSON shapes of Pi's messages and session entries, and
+// converts between them and smith's. A From function goes towards Pi, and a
+// Smith method comes back.
+package pijson
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"smith.example/smith/llm"
+)
+
+// Block is a part of a message: text, thinking, image or toolCall.
+type Block struct {
+	Type              string          `json:"type"`
+	Text              *string         `json:"text,omitzero"`
+	TextSignature     string          `json:"textSignature,omitzero"`
+	Thinking          *string         `json:"thinking,omitzero"`
+	ThinkingSignature string          `json:"thinkingSignature,omitzero"`
+	Redacted          bool            `json:"redacted,omitzero"`
+	Data              []byte          `json:"data,omitzero"`
+	MIMEType          string          `json:"mimeType,omitzero"`
+	ID                string          `json:"id,omitzero"`
+	Name              string          `json:"name,omitzero"`
+	Arguments         json.RawMessage `json:"arguments,omitzero"`
+	ThoughtSignature  string          `json:"thoughtSignature,omitzero"`
+}
+
+// Content is a list of blocks. It also reads a string, as one text block.
+type Content []Block
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (c *Content) UnmarshalJSON(data []byte) error {
+	if !bytes.HasPrefix(data, []byte(`"`)) {
+		return json.Unmarshal(data, (*[]Block)(c))
+	}
+	*c = Content{{Type: "text"}}
+	return json.Unmarshal(data, &(*c)[0].Text)
+}
+
+// Arguments returns a call's arguments as an object. What a model sent need not
+// be one, and then the object is empty.
+func Arguments(text string) json.RawMessage {
+	text = strings.ToValidUTF8(strings.TrimSpace(text), "\uFFFD")
+	if !strings.HasPrefix(text, "{") || !json.Valid([]byte(text)) {
+		text = "{}"
+	}
+	return json.RawMessage(text)
+}
+
+// FromBlocks converts blocks. The result is never nil.
+func FromBlocks(blocks []llm.Block) Content {
+	content := make(Content, len(blocks))
+	for i, b := range blocks {
+		switch b.Type {
+		case llm.Thinking:
+			content[i] = Block{Type: "thinking", Thinking: &b.Text, ThinkingSignature: b.Signature, Redacted: b.Redacted}
+		case llm.Image:
+			content[i] = Block{Type: "image", Data: b.Data, MIMEType: b.MIMEType}
+		case llm.ToolCall:
+			content[i] = Block{Type: "toolCall", ID: b.ID, Name: b.Name, Arguments: Arguments(b.Text), ThoughtSignature: b.Signature}
+		default:
+			content[i] = Block{Type: "text", Text: &b.Text, TextSignature: b.Signature}
+		}
+	}
+	return content
+}
+
+// Smith converts the blocks, and leaves out those of an unknown type.
+func (c Content) Smith() []llm.Block {
+	var blocks []llm.Block
+	for _, b := range c {
+		switch b.Type {
+		case "text":
+			blocks = append(blocks, llm.Block{Type: llm.Text, Text: value(b.Text), Signature: b.TextSignature})
+		case "thinking":
+			blocks = append(blocks, llm.Block{Type: llm.Thinking, Text: value(b.Thinking), Signature: b.ThinkingSignature, Redacted: b.Redacted})
+		case "image":
+			blocks = append(blocks, llm.Block{Type: llm.Image, Data: b.Data, MIMEType: b.MIMEType})
+		case "toolCall":
+			blocks = append(blocks, llm.Block{Type: llm.ToolCall, ID: b.ID, Name: b.Name, Text: cmp.Or(string(b.Arguments), "{}"), Signature: b.ThoughtSignature})
+		}
+	}
+	return blocks
+}
+
+func value[T any](p *T) T { return *cmp.Or(p, new(T)) }
+
+// Usage counts tokens and their price.
+type Usage struct {
+	Input       int  `json:"input"`
+	Output      int  `json:"output"`
+	CacheRead   int  `json:"cacheRead"`
+	CacheWrite  int  `json:"cacheWrite"`
+	TotalTokens int  `json:"totalTokens"`
+	Cost        Cost `json:"cost"`
+}
+
+// Cost is in US dollars. smith records only the total.
+type Cost struct {
+	Price
+	Total float64 `json:"total"`
+}
+
+// Price has an amount for each kind of token.
+type Price struct {
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cacheRead"`
+	CacheWrite float64 `json:"cacheWrite"`
+}
+
+// FromUsage converts a usage. Nil counts as none used.
+func FromUsage(usage *llm.Usage) *Usage {
+	u := value(usage)
+	return &Usage{u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Tokens(), Cost{Total: u.Cost}}
+}
+
+// Smith converts the usage, which may be nil.
+func (u *Usage) Smith() *llm.Usage {
+	if u == nil {
+		return nil
+	}
+	return &llm.Usage{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Cost: u.Cost.Total}
+}
+
+// Message is a message of any role, each of which uses some of the fields.
+type Message struct {
+	Role    string  `json:"role"`
+	Content Content `json:"content,omitzero"`
+
+	// assistant
+	API          string `json:"api,omitzero"`
+	Provider     string `json:"provider,omitzero"`
+	Model        string `json:"model,omitzero"`
+	Usage        *Usage `json:"usage,omitzero"`
+	StopReason   string `json:"stopReason,omitzero"`
+	ErrorMessage string `json:"errorMessage,omitzero"`
+
+	// toolResult
+	ToolCallID string          `json:"toolCallId,omitzero"`
+	ToolName   string          `json:"toolName,omitzero"`
+	IsError    *bool           `json:"isError,omitzero"`
+	Details    json.RawMessage `json:"details,omitzero"`
+	DurationMs float64         `json:"durationMs,omitzero"`
+
+	// custom
+	CustomType string `json:"customType,omitzero"`
+	Display    *bool  `json:"display,omitzero"`
+
+	// bashExecution
+	Command            string  `json:"command,omitzero"`
+	Output             *string `json:"output,omitzero"`
+	ExitCode           *int    `json:"exitCode,omitzero"`
+	Cancelled          *bool   `json:"cancelled,omitzero"`
+	Truncated          *bool   `json:"truncated,omitzero"`
+	ExcludeFromContext bool    `json:"excludeFromContext,omitzero"`
+
+	// branchSummary and compactionSummary
+	Summary      string `json:"summary,omitzero"`
+	FromID       string `json:"fromId,omitzero"`
+	TokensBefore *int   `json:"tokensBefore,omitzero"`
+
+	Timestamp int64 `json:"timestamp"` // Unix milliseconds
+}
+
+// FromMessage converts a prompt, a reply or a tool result.
+func FromMessage(m *llm.Message, millis int64) *Message {
+	out := &Message{Role: string(m.Role), Content: FromBlocks(m.Content), Timestamp: millis}
+	switch m.Role {
+	case llm.Assistant:
+		out.API, out.Provider, out.Model, out.Usage = string(m.Wire), m.Provider, m.Model, FromUsage(m.Usage)
+		if out.StopReason, out.ErrorMessage = string(cmp.Or(m.Stop, llm.StopEnd)), m.Error; m.Stop == llm.StopToolUse {
+			out.StopReason = "toolUse"
+		}
+	case llm.ToolResult:
+		out.Role, out.ToolCallID, out.ToolName, out.IsError, out.Details = "toolResult", m.CallID, m.ToolName, new(m.IsError), m.Details
+	}
+	return out
+}
+
+// Smith converts a user, assistant or toolResult message. For any other role it
+// returns nil: see [Entry.Smith].
+func (m *Message) Smith() *llm.Message {
+	out := &llm.Message{Role: llm.Role(m.Role), Content: m.Content.Smith()}
+	switch m.Role {
+	case "user":
+	case "assistant":
+		out.Wire, out.Provider, out.Model, out.Usage, out.Error = llm.Wire(m.API), m.Provider, m.Model, m.Usage.Smith(), m.ErrorMessage
+		switch m.StopReason {
+		case "toolUse":
+			out.Stop = llm.StopToolUse
+		case "pending", "deferred": // a reply that never arrived whole
+			out.Stop = llm.StopAborted
+		default:
+			out.Stop = cmp.Or(llm.StopReason(m.StopReason), llm.StopEnd)
+		}
+	case "toolResult":
+		out.Role, out.CallID, out.ToolName, out.IsError, out.Details = llm.ToolResult, m.ToolCallID, m.ToolName, value(m.IsError), m.Details
+	default:
+		return nil
+	}
+	return out
+}
+
+// Model describes a model. Cost is per million tokens.
+type Model struct {
+	ID            string   `json:"id"`
+	Name          string   `json:"name"`
+	API           string   `json:"api"`
+	Provider      string   `json:"provider"`
+	Reasoning     bool     `json:"reasoning"`
+	Input         []string `json:"input"`
+	ContextWindow int      `json:"contextWindow"`
+	MaxTokens     int      `json:"maxTokens"`
+	Cost          Price    `json:"cost"`
+}
+
+// FromModel converts a model. The zero model gives nil.
+func FromModel(m llm.Model) *Model {
+	if m.ID == "" {
+		return nil
+	}
+	input := []string{"text"}
+	if m.Images {
+		input = append(input, "image")
+	}
+	return &Model{m.ID, cmp.Or(m.Name, m.ID), string(m.Wire), m.Provider, m.Reasoning, input, m.ContextWindow, m.MaxTokens, Price(m.Price)}
+}

@@ -1,0 +1,50 @@
+package protocol
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+// errTooLong is a message that was passed over. The next can still be read.
+var errTooLong = errors.New("the message is too long")
+
+// Lines returns a [Conn] whose messages are a stream's lines, which only a line
+// feed ends. A line of more than limit bytes is not kept.
+func Lines(stream io.ReadWriteCloser, limit int) Conn {
+	return &lines{stream, bufio.NewReader(stream), limit}
+}
+
+type lines struct {
+	stream io.ReadWriteCloser
+	reader *bufio.Reader
+	limit  int
+}
+
+func (l *lines) Read() ([]byte, error) {
+	var line []byte
+	for size := 0; ; {
+		part, err := l.reader.ReadSlice('\n')
+		part = bytes.TrimSuffix(part, []byte("\n"))
+		if size += len(part); size <= l.limit {
+			line = append(line, part...)
+		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+		case err != nil && (size == 0 || !errors.Is(err, io.EOF)):
+			return nil, err
+		case size > l.limit:
+			return nil, errTooLong
+		default:
+			return line, nil
+		}
+	}
+}
+
+func (l *lines) Write(message []byte) error {
+	_, err := l.stream.Write(append(message, '\n'))
+	return err
+}
+
+func (l *lines) Close() error { return l.stream.Close() }

@@ -1,0 +1,173 @@
+package protocol
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+)
+
+// errLost marks a call whose connection ended before its answer came.
+var errLost = errors.New("the connection to the server was lost")
+
+type received = record[json.RawMessage]
+
+// link is one connection of a client. It hands each record to the call that
+// the record is for, and never waits for a call to take it.
+type link struct {
+	conn Conn
+	// writing holds a token while a command is written, and done is closed when the link has ended.
+	writing, done chan struct{}
+
+	mu    sync.Mutex
+	last  uint64
+	calls map[string]chan *received
+	err   error
+}
+
+func newLink(conn Conn) *link {
+	l := &link{conn: conn, writing: make(chan struct{}, 1), done: make(chan struct{}), calls: map[string]chan *received{}}
+	go func() {
+		defer close(l.done)
+		err := l.read()
+		_ = conn.Close()
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.err = fmt.Errorf("%w: %v", errLost, err) //nolint:errorlint // the transport's error must not pass for a session's
+		for _, inbox := range l.calls {
+			close(inbox)
+		}
+		clear(l.calls)
+	}()
+	return l
+}
+
+func (l *link) read() error {
+	for {
+		message, err := l.conn.Read()
+		if err != nil {
+			return err
+		}
+		r := new(received)
+		if err := json.Unmarshal(message, r); err != nil {
+			return err
+		}
+		if r.Type == responseRecord && r.ID == nil && r.err() != nil {
+			return r.err() // the server refuses the connection itself
+		}
+		l.mu.Lock()
+		if inbox := l.calls[string(r.ID)]; inbox != nil {
+			select {
+			case inbox <- r:
+			default:
+				close(inbox)
+				delete(l.calls, string(r.ID))
+			}
+		}
+		l.mu.Unlock()
+	}
+}
+
+// failure returns why the link has ended, or nil if it has not.
+func (l *link) failure() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.err
+}
+
+func (l *link) close() {
+	_ = l.conn.Close()
+	<-l.done
+}
+
+// exchange is a command that has been sent. Its inbox is closed if the link
+// ends, or if more records wait than it has room for.
+type exchange struct {
+	link  *link
+	id    json.RawMessage
+	inbox chan *received
+}
+
+// call sends a command and decodes its response. With room for updates, the
+// exchange stays open for them, and the caller ends it.
+func (l *link) call(ctx context.Context, c command, into any, room int) (*exchange, error) {
+	l.mu.Lock()
+	l.last++
+	x := &exchange{l, strconv.AppendUint(nil, l.last, 10), make(chan *received, 1+room)}
+	if l.calls[string(x.id)] = x.inbox; l.err != nil {
+		close(x.inbox)
+	}
+	l.mu.Unlock()
+	c.ID = x.id
+	if err := l.send(ctx, c); err != nil {
+		x.forget()
+		return nil, err
+	}
+	response, err := x.next(ctx)
+	if err != nil {
+		x.end()
+		return nil, err
+	}
+	if err = response.err(); err == nil && into != nil {
+		err = json.Unmarshal(response.Data, into)
+	}
+	if err != nil || room == 0 {
+		x.forget()
+	}
+	return x, err
+}
+
+// send writes a command. If ctx ends first, the write goes on until the link ends.
+func (l *link) send(ctx context.Context, c command) error {
+	message, err := Encode(c)
+	if err == nil {
+		err = checkSize(message)
+	}
+	if err != nil {
+		return err
+	}
+	select {
+	case l.writing <- struct{}{}:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	go func() {
+		if l.conn.Write(message) != nil {
+			_ = l.conn.Close()
+		}
+		<-l.writing
+	}()
+	return nil
+}
+
+func (x *exchange) next(ctx context.Context) (*received, error) {
+	select {
+	case r, ok := <-x.inbox:
+		if !ok {
+			if err := x.link.failure(); err != nil {
+				return nil, err
+			}
+			return nil, errBehind
+		}
+		return r, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (x *exchange) forget() {
+	x.link.mu.Lock()
+	defer x.link.mu.Unlock()
+	delete(x.link.calls, string(x.id))
+}
+
+// end tells the server that nobody waits for the command any more.
+func (x *exchange) end() {
+	if x.forget(); x.link.failure() == nil {
+		go func() {
+			_ = x.link.send(context.Background(), command{ID: json.RawMessage("0"), Type: cancelCommand, Request: x.id})
+		}()
+	}
+}

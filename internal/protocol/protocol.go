@@ -1,0 +1,130 @@
+// Package protocol carries the operations of a session over any transport of
+// messages. A [Server] answers them for one connection, and a [Client] is a
+// [session.Session] at the other end. docs/rpc.md describes the records.
+package protocol
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// Conn carries whole messages, in order and without loss, until it fails. One
+// goroutine reads, and one at a time writes. Close ends a Read or a Write that
+// is waiting, and may be called twice.
+type Conn interface {
+	Read() ([]byte, error)
+	Write(message []byte) error
+	Close() error
+}
+
+// Target says which of a server's sessions a connection is for. The zero value
+// asks for a new one. The fields mean what they do in smith.Options.
+type Target struct {
+	Session   string            `json:"session,omitzero"`
+	SessionID string            `json:"sessionId,omitzero"`
+	Continue  bool              `json:"continue,omitzero"`
+	Model     string            `json:"model,omitzero"`
+	Thinking  llm.ThinkingLevel `json:"thinking,omitzero"`
+}
+
+// The commands that are the operations of a session.
+const (
+	openCommand    = "open_session"
+	listCommand    = "list_sessions"
+	submitCommand  = "submit"
+	inspectCommand = "inspect"
+	observeCommand = "observe"
+	abortCommand   = "abort_session"
+	forkCommand    = "fork_session"
+	cancelCommand  = "cancel"
+)
+
+// The types of the records that a server sends.
+const (
+	responseRecord = "response"
+	updateRecord   = "update"
+	endRecord      = "observe_end"
+)
+
+// command is any of those commands.
+type command struct {
+	ID   json.RawMessage `json:"id,omitzero"`
+	Type string          `json:"type"`
+	Target
+	Submission *session.Submission `json:"submission,omitzero"`
+	Query      *session.Query      `json:"query,omitzero"`
+	Watch      session.Watch       `json:"watch,omitzero"`
+	Entry      session.EntryID     `json:"entry,omitzero"`
+	Request    json.RawMessage     `json:"request,omitzero"`
+}
+
+// record is a response, an update or the end of an observation.
+type record[Data any] struct {
+	ID        json.RawMessage `json:"id,omitzero"`
+	Type      string          `json:"type"`
+	Command   string          `json:"command,omitzero"`
+	Success   *bool           `json:"success,omitzero"`
+	Data      Data            `json:"data,omitzero"`
+	Update    *session.Update `json:"update,omitzero"`
+	Error     string          `json:"error,omitzero"`
+	ErrorKind string          `json:"errorKind,omitzero"`
+}
+
+type errorKind struct {
+	name string
+	err  error
+}
+
+func errorKinds() []errorKind {
+	return []errorKind{
+		{"needs_decision", session.ErrNeedsDecision}, {"busy", session.ErrBusy}, {"no_session", session.ErrNoSession},
+		{"no_model", session.ErrNoModel}, {"storage", session.ErrStorage}, {"read_only", session.ErrReadOnly},
+		{"foreign_cursor", session.ErrForeignCursor}, {"closed", session.ErrClosed}, {"invalid", session.ErrInvalid},
+		{"cancelled", context.Canceled},
+	}
+}
+
+func (r *record[Data]) setError(err error) {
+	if r.Success = new(err == nil); err == nil {
+		return
+	}
+	kinds := errorKinds()
+	if i := slices.IndexFunc(kinds, func(kind errorKind) bool { return errors.Is(err, kind.err) }); i >= 0 {
+		r.ErrorKind = kinds[i].name
+	}
+	r.Error = err.Error()
+}
+
+func (r *record[Data]) err() error {
+	if r.Success == nil || *r.Success {
+		return nil
+	}
+	for _, kind := range errorKinds() {
+		if kind.name == r.ErrorKind {
+			return session.Errorf(kind.err, "%s", r.Error)
+		}
+	}
+	return errors.New(r.Error)
+}
+
+// Encode returns a record as one line of JSON, without its line feed.
+func Encode(v any) ([]byte, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return nil, err
+	}
+	line := buffer.Bytes()[:buffer.Len()-1]
+	// Some readers end a line at these, and the encoder leaves them in raw values.
+	if bytes.Contains(line, []byte("\xe2\x80")) {
+		line = bytes.ReplaceAll(bytes.ReplaceAll(line, []byte("\u2028"), []byte(`\u2028`)), []byte("\u2029"), []byte(`\u2029`))
+	}
+	return line, nil
+}
