@@ -44,6 +44,8 @@ type PluginOptions struct {
 	NoContextFiles bool
 	// Resources are further places for skills, templates and themes.
 	Resources plugin.Resources
+	// NoSkills and NoTemplates leave out all but those of Resources.
+	NoSkills, NoTemplates bool
 }
 
 // Flag is a long flag of the smith command that a plugin has registered.
@@ -86,7 +88,7 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 		Discover:  p.discover,
 		Open:      options.openOther,
 		Tools:     extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
-		Prompt:    extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, NoContextFiles: p.NoContextFiles},
+		Prompt:    extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, NoContextFiles: p.NoContextFiles, NoSkills: p.NoSkills, NoTemplates: p.NoTemplates},
 		Flags:     p.Flags,
 		Resources: p.Resources,
 	})

@@ -56,7 +56,8 @@
 ---@field name string # Without the slash: a letter and then letters, digits, _, - and :.
 ---@field description? string # One line for lists of commands.
 ---@field argument_hint? string # What may follow the name, such as [NAME].
----@field handler (fun(args: string, ctx: smith.Context): ((string|false)?, string?)) # Returns the output, or nil and a message to fail.
+---@field handler? (fun(args: string, ctx: smith.Context): ((string|false)?, string?)) # Returns the output, or nil and a message to fail.
+---@field expand? (fun(args: string, ctx: smith.Context): string?, string?) # In place of a handler: returns the prompt that the command stands for.
 ---@field complete? (fun(prefix: string, ctx: smith.Context): ((string|smith.Completion)[]?)) # Suggests arguments for what has been typed.
 
 ---@class smith.CompactEvent
@@ -253,6 +254,10 @@
 ---@field paths string[] # Relative to the working directory if they are under it. A directory's ends in a slash.
 ---@field more boolean # There are results beyond the limit.
 ---@field skipped integer # How many files and directories were protected or unreadable.
+
+---@class smith.FoundResources
+---@field found smith.Resource[] # Sorted by name. Of two with one name, only the stronger.
+---@field problems string[] # What was skipped and why, a line each.
 
 ---@class smith.FuzzyMatch
 ---@field index integer # The item's position, from 1.
@@ -542,6 +547,17 @@
 ---@field oldText string
 ---@field newText string
 
+---@class smith.Resource
+---@field name string # The file's name without .md or, for a marker file, its name field or else its folder's name.
+---@field path string # Absolute.
+---@field fields table<string, any> # The front matter, by names in lower case.
+---@field body string # The text after it. In a list, only the first line.
+
+---@class smith.ResourceQuery
+---@field paths? string[] # Files and folders that come before all others.
+---@field only? boolean # Look in these paths alone.
+---@field marker? string # A name such as SKILL.md. A folder at any depth that has this file counts too.
+
 ---@class smith.Resources
 ---@field skill_paths? string[] # Where skills are.
 ---@field prompt_paths? string[] # Where prompt templates are.
@@ -822,6 +838,8 @@ smith.fs = {}
 
 smith.search = {}
 
+smith.resources = {}
+
 smith.shell = {}
 
 smith.policy = {}
@@ -935,7 +953,7 @@ function smith.register_prompt_section(section) end
 ---@param flag smith.FlagSpec
 function smith.register_flag(flag) end
 
----Returns the value of a plugin's flag, or of system-prompt, append-system-prompt or no-context-files.
+---Returns the value of a plugin's flag, or of system-prompt, append-system-prompt, no-context-files, no-skills or no-prompt-templates.
 ---@param name string
 ---@return any
 function smith.get_flag(name) end
@@ -1236,6 +1254,19 @@ function smith.diff(before, after, options) end
 ---@param limit? integer
 ---@return smith.FuzzyMatch[]
 function smith.fuzzy(query, items, limit) end
+
+---Lists the Markdown files of a kind, such as skills, with their front matter: those in the query's paths, in the setting of that name, in the folder of that name in a trusted project's .smith/ and .pi/, and in the user's. Needs `fs.read`.
+---@param kind string
+---@param query? smith.ResourceQuery
+---@return smith.FoundResources? result
+---@return string? message
+function smith.resources.find(kind, query) end
+
+---Returns a Markdown file's front matter and body. A field that is not strict YAML is taken as text. Needs `fs.read`.
+---@param path string
+---@return smith.Resource? result
+---@return string? message
+function smith.resources.read(path) end
 
 ---Runs a shell line, or a program with its arguments, in the sandbox. A command that fails is a result; nil means that it could not run. The capability `exec:PROGRAM` allows only that program, given as a list. Needs `exec`.
 ---@param command string|string[]

@@ -54,7 +54,7 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 	if err := c.findUserDirs(); err != nil {
 		return nil, err
 	}
-	if err := c.addSettingsFile(c.SettingsPath()); err != nil {
+	if err := c.addSettingsFile(c.SettingsPath(), false); err != nil {
 		return nil, err
 	}
 	// Trust is settled now, so that only the user's settings have a say in it.
@@ -62,7 +62,7 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 		return nil, err
 	}
 	if c.Trust == Trusted {
-		if err := c.addSettingsFile(filepath.Join(c.Project, ownFolder, settingsFile)); err != nil {
+		if err := errors.Join(c.addPiSettings(), c.addSettingsFile(filepath.Join(c.Project, ownFolder, settingsFile), false)); err != nil {
 			return nil, err
 		}
 	}
@@ -147,12 +147,16 @@ func (c *Config) Path(path string) string {
 }
 
 // Roots lists the folders that hold configuration, weakest first: the user's,
-// then the project's .smith/ if it is trusted.
+// then a trusted project's .pi/, if it has one, and .smith/.
 func (c *Config) Roots() []string {
-	if c.Trust == Trusted {
-		return []string{c.ConfigDir, filepath.Join(c.Project, ownFolder)}
+	roots := []string{c.ConfigDir}
+	if c.Trust != Trusted {
+		return roots
 	}
-	return []string{c.ConfigDir}
+	if pi := filepath.Join(c.Project, piFolder); c.Project != c.Home && exists(pi) {
+		roots = append(roots, pi)
+	}
+	return append(roots, filepath.Join(c.Project, ownFolder))
 }
 
 // ProjectKey names the project in a directory name.

@@ -40,6 +40,8 @@ permissions.ask
 permissions.deny
 
 defaultTools
+skills
+prompts
 
 plugins
 pluginLimits.computeSeconds

@@ -21,7 +21,7 @@ type layer struct {
 // SettingsPath is the user's settings file.
 func (c *Config) SettingsPath() string { return filepath.Join(c.ConfigDir, settingsFile) }
 
-func (c *Config) addSettingsFile(path string) error {
+func (c *Config) addSettingsFile(path string, foreign bool) error {
 	doc, err := readDocument(path)
 	if missing(err) {
 		return nil
@@ -32,6 +32,9 @@ func (c *Config) addSettingsFile(path string) error {
 	l := layer{doc: doc}
 	if err := doc.Decode(&l.values); err != nil {
 		return err
+	}
+	if foreign {
+		KeepSettings(l.values)
 	}
 	return c.add(l)
 }

@@ -18,6 +18,8 @@ import (
 const (
 	ownFolder = ".smith"
 	piFolder  = ".pi"
+	// skillsFolder may be in any directory of the project.
+	skillsFolder = ".agents/skills"
 )
 
 // Trust is the standing of a project's own configuration. Only Trusted lets
@@ -40,16 +42,19 @@ const (
 type decision struct {
 	Trusted bool   `json:"trusted"`
 	Hash    string `json:"hash,omitempty"`
+	// Skills has a hash for each .agents/skills, since which are in force
+	// depends on the working directory.
+	Skills map[string]string `json:"skills,omitempty"`
 }
 
 // TrustPath is the file of the user's decisions, which no project holds.
 func (c *Config) TrustPath() string { return filepath.Join(c.ConfigDir, "trust.json") }
 
-// ProjectFiles lists what lies at the top of the project's .smith/ and .pi/,
+// ProjectFiles lists what lies at the top of the project's .smith/, .pi/ and .agents/skills/,
 // relative to the project, trusted or not. A folder's name ends in a slash.
 func (c *Config) ProjectFiles() []string {
 	var names []string
-	for _, folder := range c.projectFolders() {
+	for _, folder := range append(c.projectFolders(), c.sharedSkills()...) {
 		entries, _ := os.ReadDir(filepath.Join(c.Project, folder)) // what cannot be listed is not loaded
 		for _, entry := range entries {
 			name := folder + "/" + entry.Name()
@@ -109,7 +114,12 @@ func (c *Config) standing() (Trust, error) {
 		if !saved.Trusted {
 			return Refused, nil
 		}
-		if now, err := c.hashProject(); err == nil && now == saved.Hash {
+		now, err := c.trustingNow()
+		same := err == nil && now.Hash == saved.Hash
+		for folder, hash := range now.Skills {
+			same = same && saved.Skills[folder] == hash
+		}
+		if same {
 			return Trusted, nil
 		}
 		return Changed, nil
@@ -128,13 +138,24 @@ func (c *Config) standing() (Trust, error) {
 // SaveTrust records the user's decision on the project's configuration as it
 // is now. It takes effect at the next load.
 func (c *Config) SaveTrust(trusted bool) (err error) {
-	saved := decision{Trusted: trusted}
+	var saved decision
 	if trusted {
-		if saved.Hash, err = c.hashProject(); err != nil {
+		if saved, err = c.trustingNow(); err != nil {
 			return fmt.Errorf("cannot trust %s: %w", c.Project, err)
 		}
 	}
-	return UpdateJSON(c.TrustPath(), 0o600, func(doc *Document) error { return doc.Set(saved, c.Project) })
+	return UpdateJSON(c.TrustPath(), 0o600, func(doc *Document) error {
+		var earlier map[string]decision
+		if err := doc.Decode(&earlier); err != nil {
+			return err
+		}
+		for folder, hash := range earlier[c.Project].Skills {
+			if trusted && saved.Skills[folder] == "" {
+				saved.Skills[folder] = hash
+			}
+		}
+		return doc.Set(saved, c.Project)
+	})
 }
 
 // ForgetTrust removes the user's decision on the project.
@@ -145,9 +166,21 @@ func (c *Config) ForgetTrust() error {
 	})
 }
 
-func (c *Config) hashProject() (string, error) {
+// trustingNow is the decision to trust the files as they are.
+func (c *Config) trustingNow() (d decision, err error) {
+	d = decision{Trusted: true, Skills: map[string]string{}}
+	d.Hash, err = c.hashFolders(c.projectFolders()...)
+	for _, folder := range c.sharedSkills() {
+		if err == nil {
+			d.Skills[folder], err = c.hashFolders(folder)
+		}
+	}
+	return d, err
+}
+
+func (c *Config) hashFolders(folders ...string) (string, error) {
 	h := treeHash{root: c.Project, sum: sha256.New()}
-	for _, folder := range c.projectFolders() {
+	for _, folder := range folders {
 		if err := h.add(folder); err != nil {
 			return "", err
 		}

@@ -23,7 +23,8 @@ type CommandSpec struct {
 	Name         string   `json:"name" doc:"Without the slash: a letter and then letters, digits, _, - and :."`
 	Description  string   `json:"description,omitempty" doc:"One line for lists of commands."`
 	ArgumentHint string   `json:"argument_hint,omitempty" doc:"What may follow the name, such as [NAME]."`
-	Handler      api.Func `json:"handler" type:"fun(args: string, ctx: smith.Context): (string|false)?, string?" doc:"Returns the output, or nil and a message to fail."`
+	Handler      api.Func `json:"handler,omitzero" type:"fun(args: string, ctx: smith.Context): (string|false)?, string?" doc:"Returns the output, or nil and a message to fail."`
+	Expand       api.Func `json:"expand,omitzero" type:"fun(args: string, ctx: smith.Context): string?, string?" doc:"In place of a handler: returns the prompt that the command stands for."`
 	Complete     api.Func `json:"complete,omitzero" type:"fun(prefix: string, ctx: smith.Context): (string|smith.Completion)[]?" doc:"Suggests arguments for what has been typed."`
 }
 
@@ -67,6 +68,9 @@ func registerCommand(c *api.Call, spec CommandSpec) error {
 	if name, _ := splitCommand("/" + spec.Name); name == "" || !wordLike(spec.Name, "_-:") {
 		return fmt.Errorf("%q cannot name a command; use a letter and then letters, digits, _, - and :, with no slash", spec.Name)
 	}
+	if spec.Handler.Given() == spec.Expand.Given() {
+		return errors.New(`a command needs either "handler" or "expand"`)
+	}
 	c.Host.Register(c, commandKind, spec.Name, &spec)
 	return nil
 }
@@ -97,7 +101,7 @@ func splitCommand(text string) (name, args string) {
 func (g *generation) Route(ctx context.Context, scope plugin.Scope, s session.Submission) (host.Route, error) {
 	g.ready(ctx)
 	name, args := splitCommand(s.Text)
-	if command, _ := lookup[CommandSpec](g, commandKind, name); command != nil && !s.Literal {
+	if command, _ := lookup[CommandSpec](g, commandKind, name); command != nil && command.Handler.Given() && !s.Literal {
 		return host.Route{Command: name, Args: args}, nil
 	}
 	event := plugin.InputEvent{Text: s.Text, Images: s.Images, Source: "user"}
@@ -116,7 +120,14 @@ func (g *generation) Route(ctx context.Context, scope plugin.Scope, s session.Su
 			g.report(c, from, unknown("input action", answer.Action, []string{"continue", "transform", "handled"}))
 		}
 	}
-	if name != "" && !s.Literal && event.Text == s.Text {
+	name, args = splitCommand(event.Text)
+	if command, _ := lookup[CommandSpec](g, commandKind, name); command != nil && command.Expand.Given() && !s.Literal {
+		var prompt string
+		if err := command.Expand.Call(c, &prompt, args); err != nil {
+			return host.Route{}, session.Errorf(session.ErrInvalid, "/%s: %s", name, boundedText(err.Error()))
+		}
+		event.Text = validText(prompt)
+	} else if name != "" && !s.Literal && event.Text == s.Text {
 		if _, err := os.Lstat("/" + name); err != nil {
 			return host.Route{}, g.unknownCommand(name)
 		}
@@ -150,7 +161,7 @@ func (g *generation) unknownCommand(name string) error {
 func (g *generation) RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (string, error) {
 	g.ready(ctx)
 	spec, owner := lookup[CommandSpec](g, commandKind, name)
-	if spec == nil {
+	if spec == nil || !spec.Handler.Given() {
 		return "", g.unknownCommand(name)
 	}
 	command := &runningCommand{}

@@ -34,7 +34,7 @@ func flagEntries() []api.Entry {
 		{Name: "register_flag", Doc: "Adds a long flag to the smith command.", Params: []string{"flag"}, Phase: api.Registers, Func: registerFlag},
 		{
 			Name: "get_flag", Params: []string{"name"}, Phase: api.Reads, Func: getFlag,
-			Doc: "Returns the value of a plugin's flag, or of system-prompt, append-system-prompt or no-context-files.",
+			Doc: "Returns the value of a plugin's flag, or of system-prompt, append-system-prompt, no-context-files, no-skills or no-prompt-templates.",
 		},
 		{
 			Name: "settings.get", Params: []string{"name"}, Phase: api.Reads,
@@ -79,8 +79,9 @@ func getFlag(c *api.Call, name string) (any, error) {
 		}
 		return text, nil
 	}
-	if name == "no-context-files" {
-		return g.runtime.options.Prompt.NoContextFiles, nil
+	choice := g.runtime.options.Prompt
+	if off, own := map[string]bool{"no-context-files": choice.NoContextFiles, "no-skills": choice.NoSkills, "no-prompt-templates": choice.NoTemplates}[name]; own {
+		return off, nil
 	}
 	spec, _ := lookup[FlagSpec](g, flagKind, name)
 	if spec == nil {

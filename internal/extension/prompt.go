@@ -22,6 +22,8 @@ type PromptChoice struct {
 	Append []string
 	// NoContextFiles leaves out AGENTS.md and the like.
 	NoContextFiles bool
+	// NoSkills and NoTemplates leave out those in the usual places.
+	NoSkills, NoTemplates bool
 }
 
 // SectionSpec describes a part of the system prompt.

@@ -18,7 +18,7 @@ import (
 
 // Files lists the entries for files, search, diff and fuzzy matching.
 func Files() []api.Entry {
-	return slices.Concat(fsReadEntries(), fsChangeEntries(), searchEntries(), textEntries())
+	return slices.Concat(fsReadEntries(), fsChangeEntries(), searchEntries(), textEntries(), resourceEntries())
 }
 
 func fsReadEntries() []api.Entry {

@@ -80,6 +80,10 @@ func (in *invocation) agentFlags() *agentFlags {
 	f.group("Plugins and configuration", func(set *pflag.FlagSet) {
 		set.StringArrayVarP(&o.Plugins.Paths, "extension", "e", nil, "load the plugin at `PATH`")
 		switchFlag(set, &o.Plugins.NoUser, "no-extensions", "ne", "load no plugins but the built-in ones and those of -e")
+		set.StringArrayVar(&o.Plugins.Resources.SkillPaths, "skill", nil, "load the skill, or the folder of skills, at `PATH`")
+		switchFlag(set, &o.Plugins.NoSkills, "no-skills", "ns", "load no skills but those of --skill")
+		set.StringArrayVar(&o.Plugins.Resources.PromptPaths, "prompt-template", nil, "load the prompt template, or the folder of them, at `PATH`")
+		switchFlag(set, &o.Plugins.NoTemplates, "no-prompt-templates", "np", "load no prompt templates but those of --prompt-template")
 		switchFlag(set, &o.Plugins.NoContextFiles, "no-context-files", "nc", "do not read AGENTS.md or CLAUDE.md")
 		set.StringVar(&o.Plugins.SystemPrompt, "system-prompt", "", "replace the system prompt with `TEXT`, or a file's")
 		set.StringArrayVar(&o.Plugins.AppendSystemPrompt, "append-system-prompt", nil, "add `TEXT`, or a file's, to the system prompt")

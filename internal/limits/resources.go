@@ -1,0 +1,5 @@
+package limits
+
+// ResourcePaths is how many files and folders one search for skills or prompt
+// templates visits. It happens at launch, and a link to a large tree must not stall that.
+const ResourcePaths = 5000

@@ -1,0 +1,95 @@
+-- Skills: instructions that the model reads when a task calls for them, or the user sends as /skill:NAME.
+
+-- The bounds of the Agent Skills format. A description is part of every request.
+local MAX_NAME, MAX_DESCRIPTION = 64, 1024
+
+local INTRODUCTION = [[
+Skills are instructions for particular tasks. When one fits the task, read its file first. Paths in it are relative to its folder.]]
+
+---@param text string
+---@return string
+local function escaped(text)
+  return (text:gsub('[&<>"]', { ["&"] = "&amp;", ["<"] = "&lt;", [">"] = "&gt;", ['"'] = "&quot;" }))
+end
+
+---@param smith smith
+---@param skill smith.Resource
+---@param args string
+---@return string? prompt
+---@return string? err
+local function expand(smith, skill, args)
+  local file, err = smith.resources.read(skill.path)
+  if not file then
+    return nil, err
+  end
+  local opening = ('<skill name="%s" location="%s">\nReferences are relative to %s.'):format(skill.name, escaped(skill.path), skill.path:match("^(.*)/"))
+  return opening .. "\n\n" .. file.body .. "\n</skill>" .. (args ~= "" and "\n\n" .. args or "")
+end
+
+---Makes a skill's command, and returns its line for the prompt, if it has one.
+---@param smith smith
+---@param skill smith.Resource
+---@return string? line
+---@return string? problem
+local function offer(smith, skill)
+  local description = skill.fields.description
+  if type(description) ~= "string" or description == "" then
+    return nil, "it has no description; put one in its front matter"
+  end
+  skill.name = skill.name:gsub("[ .]+", "-")
+  if #skill.name > MAX_NAME or not skill.name:find("^[%w_:-]+$") then
+    return nil, ("its name must be at most %d letters, digits and hyphens"):format(MAX_NAME)
+  end
+  if description:find("\n", 1, true) then
+    description = description:gsub("%s+", " "):gsub(" $", "")
+  end
+  local excess = #description > MAX_DESCRIPTION and utf8.offset(description, MAX_DESCRIPTION + 1)
+  if excess and excess <= #description then
+    description = description:sub(1, excess - 1)
+    smith.ui.notify(("%s: the description was cut at %d characters; shorten it"):format(skill.path, MAX_DESCRIPTION), "warning")
+  end
+  smith.register_command {
+    name = "skill:" .. skill.name,
+    description = description,
+    expand = function(args)
+      return expand(smith, skill, args)
+    end,
+  }
+  return skill.fields["disable-model-invocation"] ~= true and ("- %s (%s): %s"):format(skill.name, skill.path, description) or nil
+end
+
+---@param smith smith
+---@return boolean
+local function can_read(smith)
+  for _, name in ipairs(smith.get_active_tools()) do
+    if name == "read" or name == "bash" then
+      return true
+    end
+  end
+  return false
+end
+
+---@param smith smith
+return function(smith)
+  smith.on("session_start", function()
+    local query = { marker = "SKILL.md", paths = smith.get_resources().skill_paths, only = smith.get_flag("no-skills") == true }
+    local skills, lines = assert(smith.resources.find("skills", query)), {}
+    for _, skill in ipairs(skills.found) do
+      local line, problem = offer(smith, skill)
+      lines[#lines + 1] = line
+      skills.problems[#skills.problems + 1] = problem and skill.path .. ": " .. problem
+    end
+    for _, problem in ipairs(skills.problems) do
+      smith.ui.notify("skill skipped: " .. problem, "warning")
+    end
+    if #lines > 0 then
+      smith.register_prompt_section {
+        name = "skills",
+        order = 70,
+        build = function()
+          return can_read(smith) and INTRODUCTION .. "\n" .. table.concat(lines, "\n") or nil
+        end,
+      }
+    end
+  end)
+end
