@@ -52,7 +52,10 @@ func (m model) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta
 		return nil, &llm.Error{Fault: oneOf(random, llm.FaultConnection, llm.FaultOverloaded, llm.FaultOverflow, llm.FaultOther), Message: "no"}
 	case roll < 15:
 		for range oneOf(random, 1, 1, 2, 3) {
-			tool := oneOf(random, "read", "exec", "write", "lookup", "nested", "remember")
+			tool := oneOf(random, "read", "exec", "write", "lookup", "nested", "remember", "background", "delegate")
+			if m.child && tool == "delegate" {
+				tool = "exec"
+			}
 			reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: m.name("call"), Name: tool, Text: "{}"})
 		}
 		if random.IntN(30) == 0 {
@@ -142,6 +145,13 @@ func (g generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Bl
 	case "nested":
 		err = scope.Child(ctx, "child", "", func(ctx context.Context, scope plugin.Scope) error { return g.effect(ctx, scope, "exec", call.ID) })
 		g.wait(call.ID + " returns")
+	case "background":
+		_, err = scope.Background(ctx, "job", "", func(ctx context.Context, scope plugin.Scope) (string, error) {
+			g.wait(call.ID + " in the background")
+			return "the job is done", g.effect(ctx, scope, "exec", "job of "+call.ID)
+		})
+	case "delegate":
+		_, err = scope.Delegate(ctx, plugin.Delegation{Prompt: "task of " + call.ID})
 	default:
 		err = g.effect(ctx, scope, call.Name, call.ID)
 	}
@@ -150,6 +160,9 @@ func (g generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Bl
 	}
 	return host.ToolResult{Content: []llm.Block{{Type: llm.Text, Text: text}}, IsError: err != nil, Terminate: random.IntN(20) == 0}
 }
+
+// startsWork reports whether a tool's own effect is only to start other work.
+func startsWork(tool string) bool { return tool == "background" || tool == "delegate" }
 
 func stateKey(in session.StateScope) session.StateKey {
 	return session.StateKey{Plugin: "simulated", Scope: in, Name: "last call"}

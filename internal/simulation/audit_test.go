@@ -146,7 +146,7 @@ func (a *audit) entriesAreTrue() error {
 		case m == nil:
 		case m.Role == llm.ToolResult:
 			said := cmp.Or(entry.Evidence, session.NotApplied)
-			if a.counts["evidence "+string(said)]++; said != session.Unknown && said != a.truth(m.CallID) || answered[m.CallID] {
+			if a.counts["evidence "+string(said)]++; said != session.Unknown && said != a.truth(m.CallID) && !startsWork(m.ToolName) || answered[m.CallID] {
 				return fmt.Errorf("entry %s says that %s was %s, falsely or again", entry.ID, m.CallID, said)
 			}
 			if answered[m.CallID] = true; said == session.Unknown && !strings.Contains(m.Text(), "unknown") {

@@ -21,12 +21,18 @@ import (
 	"smith.example/smith/session"
 )
 
-// life is one process, from opening a session to closing it or dying.
+// life is one session in one process, from its opening to its close or death.
 type life struct {
 	*world
-	ledger  *ledger
+	*program
+	ledger *ledger
+	host   *host.Host
+	child  bool
+}
+
+// program is the process, which a session shares with its children.
+type program struct {
 	process *crashfs.Process
-	host    *host.Host
 	actors  sync.WaitGroup
 	// unfollow ends the observers in other processes.
 	following context.Context
@@ -52,7 +58,7 @@ func (w *world) live(ledger *ledger, story func(*life)) {
 	if w.failed() {
 		return
 	}
-	l := &life{world: w, ledger: ledger, powerCut: w.random.IntN(3) > 0}
+	l := &life{world: w, ledger: ledger, program: &program{powerCut: w.random.IntN(3) > 0}}
 	l.following, l.unfollow = context.WithCancel(context.Background())
 	l.process = w.disk.Start(l.beforeDisk)
 	w.disk.SetFaults(w.faults)
@@ -167,16 +173,7 @@ func (l *life) open() bool {
 	l.log("open " + l.ledger.id)
 	l.hurried.Store(true)
 	defer l.hurried.Store(false)
-	storage := l.mount(l.process)
-	file, err := host.OpenFile(storage, l.ledger.path, session.Synced, true)
-	if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, journal.ErrEmpty)) && l.ledger.unsaved(l.world) {
-		_ = storage.Remove(l.ledger.path)
-		file, err = host.NewFile(l.ledger.target(storage), session.Synced), nil
-	}
-	if err == nil {
-		l.host, err = host.New(file, l.config())
-	}
-	if err != nil {
+	if err := l.openOrCreate(); err != nil {
 		l.expect("open", err)
 		return false
 	}
@@ -188,11 +185,58 @@ func (l *life) open() bool {
 		l.count("torn tail")
 	}
 	synctest.Wait()
-	l.locked(func() { snapshot.ReadOnly = len(l.waiting) > 0 })
-	if snapshot.ReadOnly || snapshot.Busy() {
+	if l.advance("") || snapshot.Busy() {
 		l.failf("opening the session ran something")
 	}
 	return true
+}
+
+func neverSaved(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, journal.ErrEmpty)
+}
+
+func (l *life) openOrCreate() error {
+	storage := l.mount(l.process)
+	file, err := host.OpenFile(storage, l.ledger.path, session.Synced, true)
+	if neverSaved(err) && l.ledger.unsaved(l.world) {
+		_ = storage.Remove(l.ledger.path)
+		file, err = host.NewFile(l.ledger.target(storage), session.Synced), nil
+	}
+	if err == nil {
+		l.host, err = host.New(file, l.config())
+	}
+	return err
+}
+
+func (l *life) spawn(_ context.Context, spec host.Child) (session.Session, error) {
+	child := &life{world: l.world, program: l.program, child: true}
+	l.locked(func() {
+		i := slices.IndexFunc(l.children, func(g *ledger) bool { return g.id == spec.ID })
+		if i < 0 {
+			i, l.children = len(l.children), append(l.children, newLedger(spec.ID))
+		} else {
+			l.counts["child found again"]++
+		}
+		child.ledger = l.children[i]
+	})
+	err := child.openOrCreate()
+	return child.host, err
+}
+
+func (l *life) reconcile(effect session.Effect) session.Evidence {
+	switch effect.Kind {
+	case "write":
+		return l.truth(effect.Target)
+	case session.ChildEffect:
+		file, err := host.OpenFile(l.process, newLedger(effect.Target).path, session.Synced, false)
+		if neverSaved(err) {
+			return session.NotApplied
+		}
+		if err == nil && !file.InDoubt(l.reconcile) {
+			return session.Applied
+		}
+	}
+	return session.Unknown
 }
 
 func (l *life) config() host.Config {
@@ -200,13 +244,8 @@ func (l *life) config() host.Config {
 		Plugins: plugins{l}, Models: model{l}, Clock: time.Now,
 		Bounds:  kernel.Bounds{MaxRetries: 2, RetryDelay: 500 * time.Millisecond},
 		BaseURL: func(llm.Model) string { return "" }, Warnings: func() []string { return nil },
-		Release: func(session.Info, []session.Display) error { return nil },
-		Reconcile: func(effect session.Effect) session.Evidence {
-			if effect.Kind == "write" {
-				return l.truth(effect.Target)
-			}
-			return session.Unknown
-		},
+		Release:   func(session.Info, []session.Display) error { return nil },
+		Reconcile: l.reconcile, Spawn: l.spawn,
 		Fork: func(_ context.Context, write func(store.Target) error) (session.Session, error) {
 			fork := newLedger(l.name("fork"))
 			err := write(fork.target(l.mount(l.process)))

@@ -45,7 +45,7 @@ func TestSimulation(t *testing.T) {
 	}
 	// A simulation that never gets anywhere would pass too.
 	for _, name := range []string{
-		"effect", "request", "power loss", "kill", "torn tail", "repeated key", "evidence unknown", "evidence not-applied",
+		"effect", "request", "power loss", "kill", "torn tail", "repeated key", "child found again", "evidence unknown", "evidence not-applied",
 		"Checkpoint", "Piece", "Recovered", "Resumed", "Decided", "Rebound", "Moved", "Forked", "AbortAsked", "Retrying", "compaction",
 	} {
 		if totals[name] == 0 {
@@ -94,6 +94,7 @@ type world struct {
 	ran        map[string]bool   // effects, by target
 	replies    map[string]string // all that the model meant to say, by its first word
 	ledgers    []*ledger
+	children   []*ledger
 }
 
 func newWorld(seed uint64) *world {
@@ -115,17 +116,22 @@ func (w *world) run(t *testing.T) {
 			w.live(w.ledgers[w.random.IntN(len(w.ledgers))], (*life).beTroubled)
 		}
 		w.faults = crashfs.Faults{}
-		for _, ledger := range w.ledgers {
-			w.live(ledger, (*life).finishAll)
-			w.disk.LosePower()
-			if w.failure == nil {
-				w.check(w.audit(ledger))
-			}
-		}
+		w.finishAndAudit(w.ledgers)
+		w.finishAndAudit(w.children)
 		if w.failure == nil && w.random.IntN(3) == 0 {
 			w.check(w.damageAndRepair(w.ledgers[0]))
 		}
 	})
+}
+
+func (w *world) finishAndAudit(ledgers []*ledger) {
+	for _, ledger := range ledgers {
+		w.live(ledger, (*life).finishAll)
+		w.disk.LosePower()
+		if w.failure == nil {
+			w.check(w.audit(ledger))
+		}
+	}
 }
 
 // locked runs fn with the world to itself.

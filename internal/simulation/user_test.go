@@ -96,7 +96,7 @@ func (l *life) goOn(snapshot session.Snapshot) {
 	for _, work := range snapshot.Work {
 		switch {
 		case !work.NeedsDecision() || work.Name == "lookup" && !l.calm.Load():
-		case work.Kind == session.CallWork && work.Name != "exec":
+		case work.Kind == session.CallWork && work.Name != "exec" && !startsWork(work.Name):
 			do(session.Action{Kind: session.Decide, Work: work.ID, Evidence: l.truth(work.CallID)})
 		default:
 			do(session.Action{Kind: session.Decide, Work: work.ID, Evidence: session.Unknown})
