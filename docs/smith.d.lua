@@ -715,6 +715,8 @@
 ---@field prompt_guidelines? string[]
 ---@field read_only boolean
 ---@field active boolean # The model is offered it.
+---@field exposure "direct"|"deferred"|"codemode"
+---@field tool_source? string # The prefix of the source that it comes from.
 ---@field renders_call boolean
 ---@field renders_result boolean
 ---@field plugin string # The plugin's name.
@@ -736,15 +738,23 @@
 ---@field details? any # The tool's data.
 ---@field is_error boolean # The call failed.
 
+---@class smith.ToolSourceSpec
+---@field prefix string # What the names of its tools begin with.
+---@field summary? string # A few words that tell the model what it can find there. Absent if nothing loads on demand.
+---@field refresh (fun(wait: boolean, ctx: smith.Context): nil, string?) # Registers the tools that there are now. It runs before each request, and may take time only if wait is set, which says that they are needed.
+
 ---@class smith.ToolSpec
 ---@field name string # Letters, digits, _ and -, at most 64. A built-in tool's name replaces that tool.
 ---@field label? string # What people see in place of the name.
 ---@field description string # What the model reads to decide when to call it.
 ---@field parameters? table<string, any> # The JSON Schema of its arguments, of type object.
+---@field parameters_json? string # Another program's schema, in place of parameters. The model gets it as it is, and if smith cannot compile it, arguments go unchecked.
 ---@field prompt_snippet? string # A few words for the system prompt's list of tools.
 ---@field prompt_guidelines? string[] # Advice that joins the system prompt while the tool is active.
 ---@field read_only? boolean # It changes nothing.
 ---@field inactive? boolean # The model is not offered it until it is made active.
+---@field exposure? "direct"|"deferred"|"codemode" # Unless it is direct (the default), the model is offered it only once a search has loaded it. Codemode says that it is meant for scripts.
+---@field finds_tools? boolean # It loads tools on demand. It is offered only while there are any, and smith lists them after its description.
 ---@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply.
 ---@field claims? string # The argument that names a file. Calls on one file run in order.
 ---@field prepare_arguments? (fun(args: table, ctx: smith.Context): table?) # Mends the arguments before they are checked.
@@ -918,11 +928,28 @@ function smith.get_active_tools() end
 ---@param names string[]
 function smith.set_active_tools(names) end
 
----Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. Needs `tools`.
+---Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. Arguments given as JSON text are passed on exactly. Needs `tools`.
 ---@param name string
----@param args? table<string, any>
+---@param args? table|string
 ---@return smith.Result
 function smith.call_tool(name, args) end
+
+---Adds a source of tools that are not known yet, such as a server's.
+---@param source smith.ToolSourceSpec
+function smith.register_tool_source(source) end
+
+---Takes away a tool of this plugin's.
+---@param name string
+function smith.unregister_tool(name) end
+
+---Waits until every source has registered its tools. It fails with the message of those that could not.
+---@return boolean? result
+---@return string? message
+function smith.refresh_tools() end
+
+---Offers the model tools that load on demand, from the next round and for the rest of the branch.
+---@param names string[]
+function smith.load_tools(names) end
 
 ---Adds a slash command, which works in every mode.
 ---@param command smith.CommandSpec

@@ -31,6 +31,8 @@ type Info struct {
 type (
 	// ToolProvider adds tools, or replaces those of the same names.
 	ToolProvider interface{ Tools() []Tool }
+	// ToolSourceProvider adds tools that come and go.
+	ToolSourceProvider interface{ ToolSources() []ToolSource }
 	// CommandProvider adds slash commands.
 	CommandProvider interface{ Commands() []Command }
 	// HookProvider handles events.
@@ -66,12 +68,29 @@ type Tool struct {
 	// ReadOnly promises that the tool changes nothing. Any other tool runs only
 	// once its intent is durable, and is never run again after a crash.
 	ReadOnly bool
+	// OwnIntents says that Execute calls Intend itself, for finer evidence.
+	OwnIntents bool
+	// Foreign says that Parameters come from a program that checks arguments
+	// itself. The model gets them as they are, whatever their dialect.
+	Foreign bool
+	// Exposure is "deferred" or "codemode" for a tool that loads on demand.
+	Exposure string
 	// Sequential has a call run alone, after the earlier calls of its reply.
 	Sequential bool
 	// Execute's error is shown to the model.
 	Execute func(ctx context.Context, call Call, args json.RawMessage) (Result, error)
 	// Reconcile, if set, looks up what became of a call that a crash cut off.
 	Reconcile func(ctx context.Context, call Call, work session.Work) (Finding, error)
+}
+
+// ToolSource stands for tools that are not known when the plugin loads.
+type ToolSource struct {
+	// Prefix begins the names of its tools. Summary tells the model what it can
+	// find there, and is empty if nothing loads on demand.
+	Prefix, Summary string
+	// Refresh passes each new [Tool] to call.Invoke("register_tool", nil, tool).
+	// It runs before each request, and may take time only if wait is set.
+	Refresh func(ctx context.Context, call Call, wait bool) error
 }
 
 // Result is the end of a tool call.

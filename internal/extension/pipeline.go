@@ -53,7 +53,10 @@ func (g *generation) Claim(call llm.Block) host.Claim {
 // RunTool implements [host.Generation].
 func (g *generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Block) host.ToolResult {
 	g.ready(ctx)
-	result := g.pipeline(g.enter(ctx, scope, &work{}), g.activeTools(scope), call)
+	c := g.enter(ctx, scope, &work{})
+	c.Verbatim = call.Text
+	// A model that knows the name of a tool need not search for it.
+	result := g.pipeline(c, func() []api.Registered { return g.withOnDemand(scope, []string{call.Name}) }, call)
 	out := host.ToolResult{Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate}
 	for _, note := range result.Notes {
 		out.Notes = append(out.Notes, noteEntry(note))
@@ -62,18 +65,24 @@ func (g *generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.B
 }
 
 // callTool is one plugin's call to a tool, as child work of the caller's.
-func callTool(c *api.Call, name string, args map[string]any) (result plugin.Result, err error) {
+func callTool(c *api.Call, name string, args any) (result plugin.Result, err error) {
 	child, err := descend(c)
 	if err != nil {
 		return result, err
 	}
-	text, err := api.ToJSON(args)
+	child.Verbatim, _ = args.(string)
+	text := []byte(child.Verbatim)
+	if members, ok := api.AsMap(args); ok || args == nil {
+		text, err = api.ToJSON(members)
+	} else if child.Verbatim == "" {
+		err = fmt.Errorf("args: want a table or JSON text, got %s", api.Kind(args))
+	}
 	if err != nil {
 		return result, err
 	}
 	err = c.Scope.Child(child.Ctx, name, string(text), func(ctx context.Context, scope plugin.Scope) error {
 		child.Ctx, child.Scope = ctx, scope
-		result = of(c).pipeline(child, of(c).allowedTools(), llm.Block{Name: name, Text: string(text)})
+		result = of(c).pipeline(child, of(c).allowedTools, llm.Block{Name: name, Text: string(text)})
 		return nil
 	})
 	if outer := workOf(c.Ctx).call; outer != nil {
@@ -85,7 +94,11 @@ func callTool(c *api.Call, name string, args map[string]any) (result plugin.Resu
 }
 
 // pipeline takes a call from its arguments to the result that its caller gets.
-func (g *generation) pipeline(from *api.Call, offered []api.Registered, block llm.Block) plugin.Result {
+func (g *generation) pipeline(from *api.Call, tools func() []api.Registered, block llm.Block) plugin.Result {
+	if err := g.awaitTool(from, block.Name); err != nil {
+		return errorResult(err)
+	}
+	offered := tools()
 	at := slices.IndexFunc(offered, func(item api.Registered) bool { return item.Name == block.Name })
 	if at < 0 {
 		return errorResult(unknown("tool", block.Name, namesOf(offered)))
@@ -100,7 +113,9 @@ func (g *generation) pipeline(from *api.Call, offered []api.Registered, block ll
 		}
 	}
 	var result plugin.Result
-	c.Verbatim = strings.TrimSpace(call.verbatim)
+	if from.Verbatim != "" { // the text of a table does not tell an empty list from an empty object
+		c.Verbatim = strings.TrimSpace(call.verbatim)
+	}
 	if err := call.tool.Execute.Call(c, &result, call.Input); err != nil {
 		if result = errorResult(err); !expected(err) {
 			g.noteError(c, call.owner, err)

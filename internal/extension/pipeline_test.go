@@ -280,8 +280,8 @@ func TestSchemasReachTheModelAsMeant(t *testing.T) {
 func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
 	t.Parallel()
 	var tools []struct {
-		Name       string
-		Parameters struct{ Properties map[string]any }
+		Name, Plugin string
+		Parameters   struct{ Properties map[string]any }
 	}
 	r := newRig(t, "").open()
 	r.must(json.Unmarshal([]byte(r.query("tools", "")), &tools))
@@ -290,7 +290,9 @@ func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
 		"grep": plugin.GrepInput{}, "find": plugin.FindInput{}, "ls": plugin.LsInput{},
 	}
 	for _, tool := range tools {
-		if inputs[tool.Name] == nil {
+		if tool.Plugin != "tools" {
+			continue
+		} else if inputs[tool.Name] == nil {
 			t.Fatalf("%s has no typed input", tool.Name)
 		}
 		var names []string

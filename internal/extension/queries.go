@@ -180,6 +180,6 @@ func runUserBash(c *api.Call, event *plugin.UserBashEvent) bashOutput {
 		event.Command = cmp.Or(answer.Command, event.Command)
 	}
 	args, _ := api.ToJSON(map[string]any{"command": event.Command}) // a string always encodes
-	result := of(c).pipeline(c, c.Host.Registered(toolKind), llm.Block{Name: "bash", Text: string(args)})
+	result := of(c).pipeline(c, func() []api.Registered { return c.Host.Registered(toolKind) }, llm.Block{Name: "bash", Text: string(args)})
 	return bashOutput{(&llm.Message{Content: result.Content}).Text(), result.IsError, result.Details}
 }

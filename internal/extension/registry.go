@@ -13,6 +13,7 @@ import (
 // its name. A kind that ends in a space is followed by a plugin or a channel.
 const (
 	toolKind           = "tool"
+	sourceKind         = "tool source"
 	policyKind         = "policy"
 	commandKind        = "command"
 	shortcutKind       = "shortcut"

@@ -25,8 +25,9 @@ func (g *generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 	if plan.Stop || plan.Compact {
 		return plan, ctx.Err()
 	}
+	g.refreshForRequest(c)
 	tools := g.activeTools(scope)
-	plan.System, plan.Tools = g.systemPrompt(c, tools), definitions(tools)
+	plan.System, plan.Tools = g.systemPrompt(c, tools), g.definitions(tools)
 	if handled(g, plugin.BeforeAgentStart) {
 		g.beforeAgentStart(c, round.Prompt, &plan)
 	}

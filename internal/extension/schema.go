@@ -36,20 +36,33 @@ func newSchema(c *api.Call, tree map[string]any) (*schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &schema{tree: tree, text: text}
-	s.compiled = sync.OnceValues(func() (*jsonschema.Resolved, error) {
-		var parsed jsonschema.Schema
-		if err := json.Unmarshal(text, &parsed); err != nil {
-			return nil, err
-		}
-		return parsed.Resolve(nil)
-	})
+	s := &schema{tree: tree, text: text, compiled: sync.OnceValues(func() (*jsonschema.Resolved, error) { return compile(text) })}
 	if log := workOf(c.Ctx).loading; c.Plugin.Tier != api.BuiltIn && (log == nil || !log.cached) {
 		if _, err := s.compiled(); err != nil {
 			return nil, fmt.Errorf("not a valid JSON Schema: %w", err)
 		}
 	}
 	return s, nil
+}
+
+// foreignSchema is the schema of a program that checks its own arguments. One in
+// a dialect that smith does not know allows anything.
+func foreignSchema(tree map[string]any, text string) *schema {
+	return &schema{tree: tree, text: []byte(text), compiled: sync.OnceValues(func() (*jsonschema.Resolved, error) {
+		compiled, err := compile([]byte(text))
+		if err != nil || strings.Contains(fmt.Sprint(compiled.Validate(nil)), "cannot validate version") {
+			return compile([]byte("{}"))
+		}
+		return compiled, nil
+	})}
+}
+
+func compile(text []byte) (*jsonschema.Resolved, error) {
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal(text, &parsed); err != nil {
+		return nil, err
+	}
+	return parsed.Resolve(nil)
 }
 
 // appendSchema writes a schema as JSON. The keyword says whether an empty table

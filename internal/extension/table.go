@@ -15,7 +15,7 @@ import (
 // Table lists every entry of the API, in the order of the reference.
 func Table() []api.Entry {
 	return slices.Concat(
-		eventEntries(), toolEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
+		eventEntries(), toolEntries(), demandEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
 		interfaceEntries(), actionEntries(), stateEntries(), timeEntries(), dataEntries(),
 		primitives.Files(), primitives.System(), primitives.UI(),
 		contextEntries(), navigationEntries(),

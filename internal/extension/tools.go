@@ -1,6 +1,7 @@
 package extension
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -20,10 +22,13 @@ type ToolSpec struct {
 	Label            string         `json:"label,omitempty" doc:"What people see in place of the name."`
 	Description      string         `json:"description" doc:"What the model reads to decide when to call it."`
 	Parameters       map[string]any `json:"parameters,omitempty" doc:"The JSON Schema of its arguments, of type object."`
+	ParametersJSON   string         `json:"parameters_json,omitempty" doc:"Another program's schema, in place of parameters. The model gets it as it is, and if smith cannot compile it, arguments go unchecked."`
 	PromptSnippet    string         `json:"prompt_snippet,omitempty" doc:"A few words for the system prompt's list of tools."`
 	PromptGuidelines []string       `json:"prompt_guidelines,omitempty" doc:"Advice that joins the system prompt while the tool is active."`
 	ReadOnly         bool           `json:"read_only,omitzero" doc:"It changes nothing."`
 	Inactive         bool           `json:"inactive,omitzero" doc:"The model is not offered it until it is made active."`
+	Exposure         string         `json:"exposure,omitempty" type:"\"direct\"|\"deferred\"|\"codemode\"" doc:"Unless it is direct (the default), the model is offered it only once a search has loaded it. Codemode says that it is meant for scripts."`
+	FindsTools       bool           `json:"finds_tools,omitzero" doc:"It loads tools on demand. It is offered only while there are any, and smith lists them after its description."`
 	ExecutionMode    string         `json:"execution_mode,omitempty" type:"\"parallel\"|\"sequential\"" doc:"A sequential call runs alone, after the earlier calls of its reply."`
 	Claims           string         `json:"claims,omitempty" doc:"The argument that names a file. Calls on one file run in order."`
 	PrepareArguments api.Func       `json:"prepare_arguments,omitzero" type:"fun(args: table, ctx: smith.Context): table?" doc:"Mends the arguments before they are checked."`
@@ -51,6 +56,8 @@ type ToolInfo struct {
 	PromptGuidelines []string       `json:"prompt_guidelines,omitempty"`
 	ReadOnly         bool           `json:"read_only"`
 	Active           bool           `json:"active" doc:"The model is offered it."`
+	Exposure         string         `json:"exposure" type:"\"direct\"|\"deferred\"|\"codemode\""`
+	ToolSource       string         `json:"tool_source,omitempty" doc:"The prefix of the source that it comes from."`
 	RendersCall      bool           `json:"renders_call"`
 	RendersResult    bool           `json:"renders_result"`
 	Provenance
@@ -81,8 +88,9 @@ func toolEntries() []api.Entry {
 		{Name: "get_active_tools", Doc: "Names the tools that the model is offered.", Func: func(c *api.Call) []string { return namesOf(of(c).activeTools(c.Scope)) }},
 		{Name: "set_active_tools", Doc: "Chooses the tools that the model is offered, from the next round. The session remembers them.", Params: []string{"names"}, Func: setActiveTools},
 		{
-			Name: "call_tool", Params: []string{"name", "args?"}, Needs: api.Tools, Func: callTool,
-			Doc: "Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted.",
+			Name: "call_tool", Params: []string{"name", "args? table|string"}, Needs: api.Tools, Func: callTool,
+			Doc: "Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. " +
+				"Arguments given as JSON text are passed on exactly.",
 		},
 	}
 }
@@ -104,15 +112,26 @@ func registerTool(c *api.Call, spec ToolSpec) error {
 	if !slices.Contains([]string{"", "parallel", "sequential"}, spec.ExecutionMode) {
 		return fmt.Errorf("the execution mode is parallel or sequential, not %q", spec.ExecutionMode)
 	}
-	if len(spec.Parameters) == 0 {
+	if spec.Exposure = cmp.Or(spec.Exposure, "direct"); spec.Exposure != "direct" && !spec.onDemand() {
+		return fmt.Errorf("the exposure is direct, deferred or codemode, not %q", spec.Exposure)
+	}
+	if spec.ParametersJSON != "" {
+		var err error
+		if spec.Parameters, err = parseArguments(spec.ParametersJSON); err != nil {
+			return fmt.Errorf("parameters_json: %w", err)
+		}
+	} else if len(spec.Parameters) == 0 {
 		spec.Parameters = map[string]any{"type": "object", "properties": map[string]any{}}
 	}
 	if spec.Parameters["type"] != "object" {
 		return errors.New(`parameters must be a JSON Schema with type = "object"`)
 	}
-	parameters, err := newSchema(c, spec.Parameters)
-	if err != nil {
-		return fmt.Errorf("parameters: %w", err)
+	parameters := foreignSchema(spec.Parameters, validText(spec.ParametersJSON))
+	if spec.ParametersJSON == "" {
+		var err error
+		if parameters, err = newSchema(c, spec.Parameters); err != nil {
+			return fmt.Errorf("parameters: %w", err)
+		}
 	}
 	spec.Description = validText(spec.Description)
 	c.Host.Register(c, toolKind, spec.Name, &tool{spec, parameters})
@@ -160,6 +179,9 @@ func (g *generation) checkTools() error {
 	}
 	for _, pattern := range append(patterns(choice.Select), patterns(choice.Exclude)...) {
 		pattern = strings.TrimLeft(pattern, "+-")
+		if slices.ContainsFunc(g.names(sourceKind), func(prefix string) bool { return mayName(pattern, prefix) }) {
+			continue
+		}
 		if _, err := path.Match(pattern, ""); err != nil || !strings.ContainsAny(pattern, "*?[") && !slices.Contains(names, pattern) {
 			return session.Errorf(session.ErrInvalid, "%v", unknown("tool", pattern, names))
 		}
@@ -175,7 +197,7 @@ func unknown(what, name string, names []string) error {
 	case len(names) == 0:
 		hint = "; there are none"
 	default:
-		hint = "; choose from " + strings.Join(names, ", ")
+		hint = "; choose from " + plain.Excerpt(strings.Join(names, ", "), limits.PluginErrorChars)
 	}
 	return fmt.Errorf("there is no %s %q%s", what, plain.Excerpt(name, maxToolName), hint)
 }
@@ -188,28 +210,32 @@ func (g *generation) allowedTools() []api.Registered {
 	})
 }
 
-// activeTools lists the tools that the model is offered.
-func (g *generation) activeTools(scope plugin.Scope) []api.Registered {
+// chosenTools lists the tools that the model is offered without loading them.
+func (g *generation) chosenTools(scope plugin.Scope) []api.Registered {
 	chosen := scope.Settings().Tools
 	return slices.DeleteFunc(g.allowedTools(), func(item api.Registered) bool {
 		_, wanted := g.runtime.options.Tools.judge(item.Name, item.Plugin.Tier)
+		t := item.Value.(*tool)
 		switch {
 		case wanted && (chosen == nil || !g.runtime.toolsSet.Load()):
 			return false
 		case chosen != nil:
 			return !slices.Contains(*chosen, item.Name)
-		case g.defaultTools != nil && item.Plugin.Tier == api.BuiltIn:
+		case g.defaultTools != nil && item.Plugin.Tier == api.BuiltIn && !t.FindsTools && g.sourceOf(t.Name) == "":
 			return !slices.Contains(g.defaultTools, item.Name)
 		}
-		return item.Value.(*tool).Inactive
+		return t.Inactive || t.onDemand()
 	})
 }
 
-func definitions(tools []api.Registered) []llm.Tool {
+func (g *generation) definitions(tools []api.Registered) []llm.Tool {
 	list := make([]llm.Tool, len(tools))
 	for i, item := range tools {
 		t := item.Value.(*tool)
 		list[i] = llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.schema.text}
+		if t.FindsTools {
+			list[i].Description += g.toolIndex()
+		}
 	}
 	return list
 }
@@ -223,7 +249,7 @@ func allTools(c *api.Call) []ToolInfo {
 			Name: t.Name, Label: t.Label, Description: t.Description, Parameters: t.Parameters,
 			PromptSnippet: t.PromptSnippet, PromptGuidelines: t.PromptGuidelines, ReadOnly: t.ReadOnly,
 			Active: slices.Contains(active, t.Name), RendersCall: t.RenderCall.Given(), RendersResult: t.RenderResult.Given(),
-			Provenance: provenance(item.Plugin),
+			Exposure: t.Exposure, ToolSource: of(c).sourceOf(t.Name), Provenance: provenance(item.Plugin),
 		})
 	}
 	return infos

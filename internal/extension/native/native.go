@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/plugin"
@@ -33,11 +34,15 @@ func New(p plugin.Plugin) *api.Plugin {
 type function func(ctx context.Context, c *call, args []any) (any, error)
 
 type engine struct {
-	plugin    plugin.Plugin
+	plugin plugin.Plugin
+
+	mu        sync.Mutex
 	functions []function
 }
 
 func (e *engine) handle(f function) api.Handle {
+	e.mu.Lock()
+	defer e.mu.Unlock()
 	e.functions = append(e.functions, f)
 	return api.Handle(len(e.functions))
 }
@@ -58,7 +63,10 @@ func (e *engine) Call(c *api.Call, handle api.Handle, args []any) (result any, e
 		}
 	}()
 	last := len(args) - 1
-	value, err := e.functions[handle-1](c.Ctx, &call{c.Scope, c, args[last].(api.Context)}, args[:last])
+	e.mu.Lock()
+	f := e.functions[handle-1]
+	e.mu.Unlock()
+	value, err := f(c.Ctx, &call{c.Scope, e, c, args[last].(api.Context)}, args[:last])
 	if err != nil {
 		return nil, cmp.Or(c.Ctx.Err(), error(&api.Failure{Message: err.Error()}))
 	}
@@ -94,6 +102,7 @@ func toTree(value any) any {
 // call implements [plugin.Call].
 type call struct {
 	plugin.Scope
+	engine  *engine
 	call    *api.Call
 	context api.Context
 }
@@ -104,6 +113,9 @@ func (c *call) Invoke(entry string, result any, args ...any) error {
 		trees = append(trees, c.context)
 	}
 	for _, arg := range args {
+		if tool, ok := arg.(plugin.Tool); ok {
+			arg = c.engine.tool(tool)
+		}
 		trees = append(trees, toTree(arg))
 	}
 	value, err := c.call.Invoke(entry, trees)
@@ -115,7 +127,7 @@ func (c *call) Invoke(entry string, result any, args ...any) error {
 		if !ok {
 			return errors.New(entry + " returns a plugin.Call")
 		}
-		*into = &call{c.Scope, c.call, fresh}
+		*into = &call{c.Scope, c.engine, c.call, fresh}
 		return nil
 	}
 	return api.DecodeLeniently(value, result)

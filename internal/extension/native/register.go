@@ -19,6 +19,12 @@ func (e *engine) registrations() (list []api.Registration) {
 	for _, tool := range offered(e.plugin, plugin.ToolProvider.Tools) {
 		add("register_tool", e.tool(tool))
 	}
+	for _, source := range offered(e.plugin, plugin.ToolSourceProvider.ToolSources) {
+		refresh := func(ctx context.Context, c plugin.Call, wait bool) (any, error) {
+			return nil, source.Refresh(ctx, c, wait)
+		}
+		add("register_tool_source", table{"prefix": source.Prefix, "summary": source.Summary, "refresh": typed(e, refresh)})
+	}
 	for _, command := range offered(e.plugin, plugin.CommandProvider.Commands) {
 		add("register_command", table{
 			"name": command.Name, "description": command.Description, "argument_hint": command.ArgumentHint,
@@ -83,10 +89,12 @@ func typed[A, R any](e *engine, f func(context.Context, plugin.Call, A) (R, erro
 
 func (e *engine) tool(tool plugin.Tool) table {
 	spec := table{
-		"name": tool.Name, "label": tool.Label, "description": tool.Description, "read_only": tool.ReadOnly,
+		"name": tool.Name, "label": tool.Label, "description": tool.Description, "read_only": tool.ReadOnly, "exposure": tool.Exposure,
 		"prompt_snippet": tool.PromptSnippet, "prompt_guidelines": api.Encode(tool.PromptGuidelines), "reconcile": typed(e, tool.Reconcile),
 	}
-	if spec["parameters"] = api.Encode(tool.Parameters); spec["parameters"] == nil && len(tool.Parameters) > 0 {
+	if tool.Foreign {
+		spec["parameters_json"] = string(tool.Parameters)
+	} else if spec["parameters"] = api.Encode(tool.Parameters); spec["parameters"] == nil && len(tool.Parameters) > 0 {
 		spec["parameters"] = string(tool.Parameters) // not JSON, and so refused
 	}
 	if tool.Sequential {
@@ -107,7 +115,7 @@ func (e *engine) tool(tool plugin.Tool) table {
 // execute records the intent of a tool that may change something. If the tool
 // panics or is cut short, its outcome stays unknown.
 func execute(ctx context.Context, c *call, tool *plugin.Tool, args json.RawMessage) (plugin.Result, error) {
-	if tool.ReadOnly {
+	if tool.ReadOnly || tool.OwnIntents {
 		return tool.Execute(ctx, c, args)
 	}
 	settle, err := c.Intend(ctx, session.Effect{Kind: "tool", Target: tool.Name})

@@ -1,0 +1,186 @@
+package extension
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// ToolSourceSpec describes tools that come and go while smith runs.
+type ToolSourceSpec struct {
+	Prefix  string   `json:"prefix" doc:"What the names of its tools begin with."`
+	Summary string   `json:"summary,omitempty" doc:"A few words that tell the model what it can find there. Absent if nothing loads on demand."`
+	Refresh api.Func `json:"refresh" type:"fun(wait: boolean, ctx: smith.Context): nil, string?" doc:"Registers the tools that there are now. It runs before each request, and may take time only if wait is set, which says that they are needed."`
+}
+
+func demandEntries() []api.Entry {
+	return []api.Entry{
+		{
+			Name: "register_tool_source", Doc: "Adds a source of tools that are not known yet, such as a server's.", Params: []string{"source"}, Phase: api.Registers,
+			Func: func(c *api.Call, source ToolSourceSpec) { c.Host.Register(c, sourceKind, source.Prefix, &source) },
+		},
+		{
+			Name: "unregister_tool", Doc: "Takes away a tool of this plugin's.", Params: []string{"name"},
+			Func: func(c *api.Call, name string) { c.Host.Unregister(c, toolKind, name) },
+		},
+		{
+			Name: "refresh_tools", Doc: "Waits until every source has registered its tools. It fails with the message of those that could not.", Fails: true,
+			Func: func(c *api.Call) error {
+				child, err := descend(c)
+				if err != nil {
+					return err
+				}
+				return of(c).refreshSources(child, func(string) bool { return true })
+			},
+		},
+		{
+			Name: "load_tools", Params: []string{"names"}, Func: loadTools,
+			Doc: "Offers the model tools that load on demand, from the next round and for the rest of the branch.",
+		},
+	}
+}
+
+// onDemand reports whether the model is offered the tool only once it is loaded.
+func (t *ToolSpec) onDemand() bool { return t.Exposure == "deferred" || t.Exposure == "codemode" }
+
+// loadedKey has an owner that no plugin can be named.
+func loadedKey() session.StateKey {
+	return session.StateKey{Plugin: "/", Scope: session.BranchScope, Name: "loaded tools"}
+}
+
+func loadedTools(scope plugin.Scope) (names []string) {
+	if stored, found := scope.Get(loadedKey()); found {
+		_ = api.Unmarshal(stored.Data, &names) // only loadTools writes it
+	}
+	return names
+}
+
+func loadTools(c *api.Call, names []string) error {
+	known := namesOf(of(c).allowedTools())
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return unknown("tool", name, known)
+		}
+	}
+	all := append(slices.DeleteFunc(loadedTools(c.Scope), func(name string) bool { return slices.Contains(names, name) }), names...)
+	data, err := api.Marshal(all[max(len(all)-limits.LoadedTools, 0):])
+	if err != nil {
+		return err
+	}
+	return c.Scope.Set(loadedKey(), session.StateValue{Data: data})
+}
+
+func findsTools(item api.Registered) bool { return item.Value.(*tool).FindsTools }
+
+// activeTools lists the tools that the model is offered. Those that it has
+// loaded come last, and only while it has the means to find them.
+func (g *generation) activeTools(scope plugin.Scope) []api.Registered {
+	return g.withOnDemand(scope, loadedTools(scope))
+}
+
+func (g *generation) withOnDemand(scope plugin.Scope, names []string) []api.Registered {
+	tools := g.chosenTools(scope)
+	if !slices.ContainsFunc(tools, findsTools) {
+		return tools
+	}
+	if len(g.findable()) == 0 {
+		return slices.DeleteFunc(tools, findsTools)
+	}
+	allowed := g.allowedTools()
+	for _, name := range names {
+		named := func(item api.Registered) bool { return item.Name == name }
+		if at := slices.IndexFunc(allowed, named); at >= 0 && allowed[at].Value.(*tool).onDemand() && !slices.ContainsFunc(tools, named) {
+			tools = append(tools, allowed[at])
+		}
+	}
+	return tools
+}
+
+// findable names what loads on demand, a source's tools as one. It stays the
+// same as tools appear and are loaded, so that providers' caches hit.
+func (g *generation) findable() (items []string) {
+	var prefixes []string
+	for _, item := range g.Registered(sourceKind) {
+		if summary := item.Value.(*ToolSourceSpec).Summary; summary != "" {
+			prefixes = append(prefixes, item.Name)
+			items = append(items, fmt.Sprintf("%s* (%s)", item.Name, plain.Excerpt(summary, limits.ToolSummaryChars)))
+		}
+	}
+	for _, item := range g.allowedTools() {
+		if item.Value.(*tool).onDemand() && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(item.Name, prefix) }) {
+			items = append(items, item.Name)
+		}
+	}
+	return items
+}
+
+func (g *generation) toolIndex() string {
+	items, room := g.findable(), limits.ToolIndexChars
+	for i, item := range items {
+		if room -= len(item) + len(", "); room < 0 {
+			items = append(items[:i], fmt.Sprintf("and %d more", len(items)-i))
+			break
+		}
+	}
+	return " There are: " + validText(strings.Join(items, ", ")) + "."
+}
+
+// refreshSources has the sources register their tools, and waits for those whose prefix is needed.
+func (g *generation) refreshSources(c *api.Call, needed func(prefix string) bool) error {
+	var errs []error
+	for _, item := range g.Registered(sourceKind) {
+		wait := needed(item.Name)
+		if err := item.Value.(*ToolSourceSpec).Refresh.Call(c, nil, wait); err != nil && !expected(err) {
+			g.report(c, item.Plugin, err)
+		} else if wait {
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// refreshForRequest waits only for the sources of tools that the request is to offer.
+func (g *generation) refreshForRequest(c *api.Call) {
+	if len(g.Registered(sourceKind)) == 0 {
+		return
+	}
+	wanted := append(loadedTools(c.Scope), patterns(g.runtime.options.Tools.Select)...)
+	if chosen := c.Scope.Settings().Tools; chosen != nil {
+		wanted = append(wanted, *chosen...)
+	}
+	// The request goes on without the tools of a source that has failed.
+	_ = g.refreshSources(c, func(prefix string) bool {
+		return slices.ContainsFunc(wanted, func(pattern string) bool { return mayName(strings.TrimPrefix(pattern, "+"), prefix) })
+	})
+}
+
+// mayName reports whether a name or a glob could match a name that begins with prefix.
+func mayName(pattern, prefix string) bool {
+	at := strings.IndexAny(pattern, "*?[")
+	return strings.HasPrefix(pattern, prefix) || at >= 0 && strings.HasPrefix(prefix, pattern[:at])
+}
+
+// awaitTool waits for the source that a tool would come from, if it is not registered.
+func (g *generation) awaitTool(c *api.Call, name string) error {
+	if t, _ := lookup[tool](g, toolKind, name); t != nil {
+		return nil
+	}
+	return g.refreshSources(c, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// sourceOf returns the prefix of the source that a tool comes from, if any.
+func (g *generation) sourceOf(name string) string {
+	for _, item := range g.Registered(sourceKind) {
+		if strings.HasPrefix(name, item.Name) {
+			return item.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,108 @@
+-- Finds the tools that load on demand, and offers the best to the model.
+
+local most_loaded, most_named = 5, 40
+
+---The distinct words of a text, in lower case and singular.
+---@param text string
+---@return table<string, boolean>
+local function words(text)
+  local set = {}
+  for word in text:gsub("(%l)(%u)", "%1 %2"):lower():gmatch("[%w\128-\255]+") do
+    set[#word > 3 and word:gsub("s$", "") or word] = true
+  end
+  return set
+end
+
+---Orders the tools that share words with the query. A word counts for more in a name, and the fewer tools have it.
+---@param tools smith.ToolInfo[]
+---@param query string
+---@return smith.ToolInfo[]
+local function rank(tools, query)
+  local names, texts, scores, found = {}, {}, {}, {}
+  for i, tool in ipairs(tools) do
+    names[i], texts[i] = words(tool.name), tool.description:lower()
+  end
+  for word in pairs(words(query)) do
+    local weights, count = {}, 0
+    for i, tool in ipairs(tools) do
+      weights[tool] = names[i][word] and 3 or (#word > 2 and texts[i]:find(word, 1, true)) and 1 or nil
+      count = count + (weights[tool] and 1 or 0)
+    end
+    for tool, weight in pairs(weights) do
+      scores[tool] = (scores[tool] or 0) + weight * math.log(1 + #tools / count)
+    end
+  end
+  for tool in pairs(scores) do
+    found[#found + 1] = tool
+  end
+  table.sort(found, function(a, b)
+    local lead = scores[a] - scores[b]
+    return lead > 1e-9 or lead > -1e-9 and a.name < b.name
+  end)
+  return found
+end
+
+---The tools whose whole names are in the query.
+---@param tools smith.ToolInfo[]
+---@param query string
+---@return smith.ToolInfo[]
+local function named(tools, query)
+  local given, found = {}, {}
+  for name in query:gmatch("[%w_-]+") do
+    given[name] = true
+  end
+  for _, tool in ipairs(tools) do
+    if given[tool.name] then
+      found[#found + 1], given[tool.name] = tool, nil
+    end
+  end
+  return next(given) and {} or found
+end
+
+---@param tools smith.ToolInfo[]
+---@param first integer
+---@param last integer
+---@return string[]
+local function names_of(tools, first, last)
+  local names = {}
+  for i = first, math.min(last, #tools) do
+    names[#names + 1] = tools[i].name
+  end
+  return names
+end
+
+---@param smith smith
+return function(smith)
+  smith.register_tool {
+    name = "tool_search",
+    description = "Load more tools, by keywords or names.",
+    parameters = { type = "object", properties = { query = { type = "string" } }, required = { "query" } },
+    finds_tools = true,
+    read_only = true,
+    execution_mode = "sequential",
+    execute = function(args)
+      local _, problems = smith.refresh_tools()
+      local tools = {}
+      for _, tool in ipairs(smith.get_all_tools()) do
+        if tool.exposure ~= "direct" or tool.active and tool.tool_source then
+          tools[#tools + 1] = tool
+        end
+      end
+      local found = named(tools, args.query)
+      local count = #found
+      if count == 0 then
+        found, count = rank(tools, args.query), most_loaded
+      end
+      local loaded = names_of(found, 1, count)
+      smith.load_tools(loaded)
+      local lines = { #loaded > 0 and "You can now call: " .. table.concat(loaded, ", ") or "No tool matches." }
+      local rest = #loaded > 0 and found or tools
+      local others = names_of(rest, #loaded + 1, #loaded + most_named)
+      if #others > 0 then
+        lines[2] = ("Not loaded (%d): %s"):format(#rest - #loaded, table.concat(others, ", "))
+      end
+      lines[#lines + 1] = problems
+      return table.concat(lines, "\n")
+    end,
+  }
+end
