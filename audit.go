@@ -191,8 +191,9 @@ func Compare(o Options, a, b Branch) (Comparison, error) {
 
 // said is an entry as Compare sees it.
 type said struct {
-	id   session.EntryID
-	text string
+	id         session.EntryID
+	text       string
+	operations []string
 }
 
 func readBranch(o Options, branch Branch) ([]said, error) {
@@ -207,7 +208,7 @@ func readBranch(o Options, branch Branch) ([]said, error) {
 				return nil, err
 			}
 			if entry.Message != nil {
-				entries = append(entries, said{entry.ID, spell(entry)})
+				entries = append(entries, said{entry.ID, spell(entry), entry.Operations})
 			}
 		}
 		slices.Reverse(entries)

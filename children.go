@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/snapshot"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -75,7 +76,9 @@ func (s *shelf) spawn(f *family, child host.Child) (session.Session, error) {
 
 // reconcile looks for what became of an intent that a crash left open.
 func (s *shelf) reconcile(intent session.Effect) session.Evidence {
-	if intent.Kind != session.ChildEffect {
+	if intent.Kind == snapshot.Restore {
+		return s.reconcileRestore(intent)
+	} else if intent.Kind != session.ChildEffect {
 		return files.Reconcile(intent)
 	}
 	// What is unknown in a child is unknown in its parent, where the user decides.

@@ -60,7 +60,10 @@ func openWorkspace(o *Options, c *config.Config) (*workspace.Workspace, error) {
 		return nil, session.Errorf(session.ErrInvalid, "%v", err)
 	}
 	commands.Policy = p
-	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands)}, nil
+	if commands.Undo, err = openUndo(c, p); err != nil {
+		return nil, err
+	}
+	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands), Undo: commands.Undo}, nil
 }
 
 // Enforcement is what the sandbox holds commands to, on this machine and in

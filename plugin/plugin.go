@@ -112,6 +112,8 @@ type Note struct {
 	Data    json.RawMessage `json:"data,omitempty" doc:"Data for the renderer. No model sees it."`
 	Hidden  bool            `json:"hidden,omitzero" doc:"Keep it out of the transcript that people read."`
 	Pinned  bool            `json:"pinned,omitzero" doc:"Keep it in the context through compaction."`
+	// Operations become the entry's.
+	Operations []string `json:"operations,omitempty" doc:"Operations in the undo log that it tells of, which are then undone with its prompt."`
 }
 
 // Finding is what a tool has learnt of a call whose outcome was unknown.

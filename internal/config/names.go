@@ -38,6 +38,7 @@ sandbox.passEnv
 permissions.allow
 permissions.ask
 permissions.deny
+undo.enabled
 
 defaultTools
 skills

@@ -58,7 +58,7 @@ func signed(from *api.Plugin, notes ...plugin.Note) []plugin.Note {
 
 func noteEntry(note plugin.Note) session.Entry {
 	return session.Entry{
-		Kind: session.NoteEntry, Type: validText(note.Type), Data: note.Data, Hidden: note.Hidden, Pinned: note.Pinned,
+		Kind: session.NoteEntry, Type: validText(note.Type), Data: note.Data, Hidden: note.Hidden, Pinned: note.Pinned, Operations: note.Operations,
 		Message: &llm.Message{Role: llm.User, Content: sendable(note.Content)},
 	}
 }

@@ -52,6 +52,8 @@ func contextEntries() []api.Entry {
 		{Name: "ctx.context_usage", Doc: "Tells how full the context is.", Func: contextUsage},
 		{Name: "ctx.session", Doc: "Describes the session.", Func: sessionInfo},
 		{Name: "ctx.is_idle", Doc: "Tells whether the agent has nothing running.", Func: isIdle},
+		{Name: "ctx.work", Doc: "Lists the unfinished work, that which a crash cut off included.", Func: unfinishedWork},
+		{Name: "ctx.abandon", Doc: "Ends the work that a crash cut off, if there is any. Each of its calls gets a result.", Func: abandon},
 		{Name: "ctx.has_pending_messages", Doc: "Tells whether prompts wait in the queue.", Func: hasPending},
 		{
 			Name: "ctx.branch", Params: []string{"page?"}, Func: branch, Fails: true,
@@ -132,6 +134,22 @@ func agentWork(now *session.Snapshot, status session.Status) []session.WorkID {
 func isIdle(c *api.Call) (bool, error) {
 	now, err := snapshot(c)
 	return err == nil && len(agentWork(now, session.Running)) == 0, err
+}
+
+func unfinishedWork(c *api.Call) ([]session.Work, error) {
+	now, err := snapshot(c)
+	if err != nil {
+		return nil, err
+	}
+	return now.Work, nil
+}
+
+func abandon(c *api.Call) error {
+	now, err := snapshot(c)
+	if err == nil && len(agentWork(now, session.Waiting)) > 0 {
+		_, err = act(c, session.Action{Kind: session.Abandon})
+	}
+	return err
 }
 
 func hasPending(c *api.Call) (bool, error) {

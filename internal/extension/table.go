@@ -17,7 +17,7 @@ func Table() []api.Entry {
 	return slices.Concat(
 		eventEntries(), toolEntries(), demandEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
 		interfaceEntries(), actionEntries(), stateEntries(), timeEntries(), dataEntries(),
-		primitives.Files(), primitives.System(), primitives.UI(),
+		primitives.Files(), primitives.System(), primitives.VCS(), primitives.UI(),
 		contextEntries(), navigationEntries(),
 	)
 }

@@ -4,6 +4,7 @@ package workspace
 import (
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/shell"
+	"smith.example/smith/internal/workspace/snapshot"
 )
 
 // Workspace is a working directory with the means to act on it safely.
@@ -13,10 +14,15 @@ type Workspace struct {
 	Dir, Root string
 	Policy    *policy.Policy
 	Shell     *shell.Shell
+	// Undo is nil if the user has turned it off.
+	Undo *snapshot.Log
 }
 
 // Close ends every process that the workspace's commands left running.
 func (w *Workspace) Close() error {
+	if w.Undo != nil {
+		defer w.Undo.Close()
+	}
 	if w.Shell == nil {
 		return nil
 	}

@@ -111,7 +111,7 @@ func fsChange(c *api.Call, path string, o ChangeOptions, isText bool, decide fun
 	if err != nil {
 		return nil, err
 	}
-	changed, err := files.Change(c.Ctx, c.Scope, resolved, func(before files.Content) (files.Content, error) {
+	changed, err := c.Workspace.Undo.Change(c.Ctx, c.Scope, resolved, func(before files.Content) (files.Content, error) {
 		if o.Expect != nil && before.Exists() && before.Hash != *o.Expect {
 			return before, errUnexpected
 		}

@@ -84,6 +84,7 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 		command.OnOutput = func(stream string, data []byte) error { return o.OnOutput.Call(c, nil, string(data), stream) }
 	}
 	r, err := c.Workspace.Shell.Run(c.Ctx, c.Scope, command)
+	tellOfUndo(c)
 	return ExecResult{
 		Stdout: r.Stdout.Text, Stderr: r.Stderr.Text, ExitCode: r.Code, Signal: r.Signal, TimedOut: r.TimedOut.Seconds(),
 		Truncated: r.Stdout.Cut || r.Stderr.Cut, Bytes: r.Stdout.Bytes, Lines: r.Stdout.Lines,

@@ -95,7 +95,7 @@ branch as SESSION@ENTRY, with an id from smith show --tree.
 					return err
 				}
 				if in.options.SessionDir = *dir; *compare {
-					return in.compare(args, *asJSON)
+					return in.compare(ctx, args, *asJSON)
 				}
 				if err := in.chooseSession(args); err != nil {
 					return err
@@ -127,7 +127,7 @@ func (in *invocation) replay(ctx context.Context, requests, asJSON bool) error {
 	return in.report(r, asJSON, text, r.Divergence == nil)
 }
 
-func (in *invocation) compare(args []string, asJSON bool) error {
+func (in *invocation) compare(ctx context.Context, args []string, asJSON bool) error {
 	if len(args) != 2 {
 		return usagef("--compare takes two sessions or branches, such as: smith replay --compare 3f2a 3f2a@57")
 	}
@@ -145,7 +145,16 @@ func (in *invocation) compare(args []string, asJSON bool) error {
 		}
 		text = fmt.Sprintf("they share %d entries; then %s, and %s\n%s", c.Shared, next(args[0], c.A), next(args[1], c.B), c.Diff)
 	}
-	return in.report(c, asJSON, text, c.A == 0 && c.B == 0)
+	files, err := smith.CompareFiles(ctx, in.options, parseBranch(args[0]), parseBranch(args[1]))
+	if err != nil {
+		return err
+	} else if len(files.Files) > 0 {
+		text += "what they did to the files differs:\n" + describeChanges(files)
+	}
+	return in.report(struct {
+		smith.Comparison
+		Files []smith.FileChange `json:"files,omitempty"`
+	}{c, files.Files}, asJSON, text, c.A == 0 && c.B == 0 && len(files.Files) == 0)
 }
 
 // parseBranch reads SESSION@ENTRY. A path may hold an @ of its own.

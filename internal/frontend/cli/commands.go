@@ -24,6 +24,7 @@ func commands() []command {
 		verifyCommand(),
 		repairCommand(),
 		replayCommand(),
+		gcCommand(),
 		pluginCommand(),
 		trustCommand(),
 		doctorCommand(),

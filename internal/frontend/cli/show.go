@@ -15,8 +15,8 @@ import (
 )
 
 type showFlags struct {
-	tree, full, follow bool
-	at                 string
+	tree, full, follow, files bool
+	at, file                  string
 }
 
 // shown is a session as show prints it.
@@ -36,9 +36,13 @@ work. It only reads, so the session may be in use.`
 		flags.StringVar(&f.at, "at", "", "print the branch that ends at `ENTRY`")
 		flags.BoolVar(&f.full, "full", false, "add reasoning, hidden entries, and all of each call and result")
 		flags.BoolVarP(&f.follow, "follow", "f", false, "keep printing what is added, until interrupted")
+		flags.BoolVar(&f.files, "files", false, "print what the branch did to the files, as a diff")
+		flags.StringVar(&f.file, "file", "", "print the file at `PATH` as the branch left it")
 		return func(ctx context.Context, in *invocation, asJSON bool) error {
-			if err := cmp.Or(exclusive(flags, "tree", "at", "follow"), notEmpty(flags, "at")); err != nil {
+			if err := cmp.Or(exclusive(flags, "tree", "at", "follow"), notEmpty(flags, "at"), exclusive(flags, "tree", "follow", "files", "file"), notEmpty(flags, "file")); err != nil {
 				return err
+			} else if f.files || f.file != "" {
+				return in.showFiles(ctx, f, asJSON)
 			}
 			return in.show(ctx, f, asJSON)
 		}

@@ -82,7 +82,11 @@ func (t Transcript) Entry(entry *session.Entry) {
 	if !t.Full && (entry.Hidden || entry.Kind == session.CustomEntry) {
 		return
 	}
-	fmt.Fprintf(t, "\n[%s] %s\n", entry.ID, plain.Line(heading(entry)))
+	title := heading(entry)
+	if len(entry.Operations) > 0 {
+		title += " (operation " + strings.Join(entry.Operations, " ") + ")"
+	}
+	fmt.Fprintf(t, "\n[%s] %s\n", entry.ID, plain.Line(title))
 	m := entry.Message
 	if m == nil {
 		t.indent(string(entry.Data))

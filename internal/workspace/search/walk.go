@@ -30,6 +30,8 @@ type Tree struct {
 	MaxDepth int
 	// Ignored has ignored entries visited too. Those of .git and .jj never are.
 	Ignored bool
+	// Skipped, if set, is told of each entry that is not visited for those reasons.
+	Skipped func(Entry)
 	// Unreadable, if set, is told of each directory that cannot be listed.
 	Unreadable func(path string, err error)
 }
@@ -153,6 +155,9 @@ func (w *walker) run(t task, visit Visitor) (more []task) {
 	for _, found := range t.entries {
 		entry := Entry{dir.prefix + found.Name(), found.Name(), found.Type(), dir.depth, dir.fd}
 		if entry.Name == ".git" || entry.Name == ".jj" || dir.ignore.ignores(entry) {
+			if w.tree.Skipped != nil {
+				w.tree.Skipped(entry)
+			}
 			continue
 		}
 		if visit(entry) && entry.Type.IsDir() && dir.depth != w.tree.MaxDepth {

@@ -15,6 +15,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
+	"smith.example/smith/internal/workspace/snapshot"
 	"smith.example/smith/session"
 )
 
@@ -40,8 +41,10 @@ type Config struct {
 	Program, Prefix string
 	// OutputDir keeps output that was too long for the model.
 	OutputDir string
-	Executor  Executor
-	Sandbox   sandbox.Options
+	// Undo, if set, records what each command does to the files.
+	Undo     *snapshot.Log
+	Executor Executor
+	Sandbox  sandbox.Options
 }
 
 // Shell runs one workspace's commands. It is safe for concurrent use.
@@ -120,7 +123,7 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	settle, err := work.Intend(ctx, session.Effect{Kind: "exec", Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
+	settle, err := s.config.Undo.Command(ctx, work, session.Effect{Kind: snapshot.Exec, Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
 	if err != nil {
 		return Result{}, err
 	}

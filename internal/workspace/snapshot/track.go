@@ -1,0 +1,270 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/session"
+)
+
+const leaseSuffix = ".lease"
+
+// newOperation gives an id of letters alone, which cannot be taken for an entry's.
+func newOperation(kind, target string) *operation {
+	const idLetters, targetChars = 10, 200
+	id := make([]byte, idLetters)
+	_, _ = rand.Read(id)
+	for i := range id {
+		id[i] = 'a' + id[i]%26
+	}
+	return &operation{Operation: Operation{ID: string(id), Kind: kind, Target: plain.Excerpt(target, targetChars)}}
+}
+
+func (l *Log) owns(op *operation) bool {
+	return l.lease != nil && op.Owner == filepath.Base(l.lease.Name())
+}
+
+// begin records an operation as running, under a lease that lasts as long as this process.
+func (l *Log) begin(op *operation) error {
+	if l.lease == nil {
+		lease, err := os.CreateTemp(filepath.Dir(l.config.Path), "*"+leaseSuffix)
+		if err != nil {
+			return err
+		}
+		l.lease, _ = lease, unix.Flock(int(lease.Fd()), unix.LOCK_EX)
+	}
+	op.Owner, op.Time = filepath.Base(l.lease.Name()), time.Now().UnixMilli()
+	return l.commit(record{Operations: []operation{*op}})
+}
+
+// end records an operation as ended, with the part of its plan that was carried out.
+func (l *Log) end(op operation, done []change) error {
+	r := record{Changes: done}
+	for i := range done {
+		done[i].By = []string{op.ID}
+		if name := done[i].Path; !filepath.IsAbs(name) {
+			var stat unix.Stat_t
+			_ = unix.Lstat(l.path(name), &stat) // the inode is only a hint
+			r.Tree = append(r.Tree, &entry{Path: name, Version: done[i].After, Inode: stat.Ino})
+		}
+	}
+	op.Owner, op.Scope, op.Plan = "", "", nil
+	r.Operations = []operation{op}
+	return l.commit(r)
+}
+
+func (l *Log) takeTurn(ctx context.Context) error {
+	select {
+	case l.turn <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// before takes the snapshot that precedes a command, and begins op unless it is nil.
+func (l *Log) before(ctx context.Context, op *operation) error {
+	if err := l.Recover(ctx); err != nil {
+		return err
+	}
+	if err := l.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer func() { <-l.turn }()
+	for ; len(l.scopes) > 0; l.scopes = l.scopes[1:] {
+		err := l.scan(ctx, l.scopes[0], func() (err error) {
+			if l.pack.unsynced {
+				err = l.pack.sync()
+			}
+			if err != nil || op == nil {
+				return err
+			}
+			if op.Scope = l.scopes[0]; op.Scope != l.config.Root {
+				op.Caveat = "only " + op.Scope + " was watched"
+			}
+			return l.begin(op)
+		})
+		if !errors.Is(err, errTooLarge) {
+			return err
+		}
+		covered := "only the file tools here, not commands"
+		if len(l.scopes) > 1 {
+			covered = "commands only in " + l.scopes[1]
+		}
+		l.tell(fmt.Sprintf("%s %v, so undo covers %s; list what is generated in .gitignore", l.scopes[0], err, covered))
+	}
+	return errUnwatched
+}
+
+var errUnwatched = errors.New("the directory is too large to snapshot, or is not a project")
+
+// Command records a command's intent and takes a snapshot. Settling it takes
+// another, and records the difference. A command that cannot be followed still
+// runs, and its operation says so. A nil log only records the intent.
+func (l *Log) Command(ctx context.Context, recorder files.Recorder, intent session.Effect) (func(session.Evidence), error) {
+	if l == nil {
+		return recorder.Intend(ctx, intent)
+	}
+	// A command that waits for the first snapshot has not begun, should smith be killed.
+	if err := l.takeTurn(ctx); err != nil {
+		return nil, err
+	}
+	<-l.turn
+	op := newOperation(Exec, intent.Target)
+	intent.Operation = op.ID
+	scanned := make(chan error, 1)
+	go func() { scanned <- l.before(ctx, op) }() // while the intent is synced
+	settle, err := recorder.Intend(ctx, intent)
+	failure := <-scanned
+	stopBeating := l.beat()
+	finish := func() {
+		l.after(context.WithoutCancel(ctx), op, failure)
+		stopBeating()
+	}
+	if err != nil {
+		finish()
+		return nil, err
+	}
+	return func(evidence session.Evidence) {
+		finish()
+		settle(evidence)
+	}, nil
+}
+
+// beat touches the lease now and then, until it is stopped.
+func (l *Log) beat() (stop func()) {
+	l.mu.RLock()
+	lease := l.lease
+	l.mu.RUnlock()
+	var stopped atomic.Bool
+	var again func()
+	again = func() {
+		if lease != nil && !stopped.Load() {
+			_ = os.Chtimes(lease.Name(), time.Time{}, time.Now())
+			time.AfterFunc(limits.UndoHeartbeat, again)
+		}
+	}
+	timer := time.AfterFunc(limits.UndoHeartbeat, again)
+	return func() {
+		stopped.Store(true)
+		timer.Stop()
+	}
+}
+
+// after ends a command. failure is why no snapshot preceded it.
+func (l *Log) after(ctx context.Context, op *operation, failure error) {
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	if failure == nil {
+		failure = l.scan(ctx, op.Scope, func() error { return l.conclude(ctx, *op) })
+	}
+	if failure == nil {
+		return
+	}
+	op.Time, op.Caveat = cmp.Or(op.Time, time.Now().UnixMilli()), "its changes were not recorded: "+failure.Error()
+	if errors.Is(failure, errTooLarge) {
+		op.Caveat = "its changes were not recorded: the project " + failure.Error()
+	}
+	if !errors.Is(failure, errUnwatched) && !errors.Is(failure, context.Canceled) {
+		l.tell("this command cannot be undone, since " + op.Caveat)
+	}
+	// An operation that the log lacks is reported as unknown.
+	_ = l.locked(ctx, func() error { return l.end(*op, nil) })
+}
+
+// conclude ends a command whose changes have been absorbed.
+func (l *Log) conclude(ctx context.Context, op operation) error {
+	began := l.operations[op.ID]
+	if began == nil {
+		return errors.New("the undo log was removed meanwhile")
+	} else if began.Owner == "" {
+		return nil // another smith has seen to it
+	}
+	changed := false
+	for i := len(l.changes) - 1; i >= 0 && l.changes[i].Seq > began.Seq; i-- {
+		c := l.changes[i]
+		if changed = true; len(c.By) > 0 && !slices.Contains(c.By, op.ID) && l.operations[c.By[0]].isCommand() {
+			op.Caveat = cmp.Or(op.Caveat, "another smith ran a command at the same time, and what changed meanwhile counts as that one's")
+		}
+	}
+	if err := l.end(op, nil); err != nil || !changed {
+		return err
+	}
+	if err := l.pack.sync(); err != nil {
+		return err
+	}
+	l.keepWithinCap(ctx)
+	return nil
+}
+
+func (op *operation) isCommand() bool { return op != nil && op.Kind == Exec }
+
+// Recover ends the operations of smiths that have died, by what is on the disk.
+func (l *Log) Recover(ctx context.Context) error {
+	var commands []operation
+	err := l.locked(ctx, func() error {
+		for _, op := range slices.Clone(l.running) {
+			if l.diedAt(op) == 0 {
+				continue
+			} else if op.Kind == Exec {
+				commands = append(commands, *op)
+			} else if err := l.recoverPlan(*op); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil || commands == nil {
+		return err
+	}
+	if err := l.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer func() { <-l.turn }()
+	for _, op := range commands {
+		op.Caveat = "smith stopped during it, and what changed after that is not counted as its doing"
+		if err = l.scan(ctx, op.Scope, func() error { return l.conclude(ctx, op) }); err != nil && ctx.Err() == nil {
+			op.Caveat = "smith stopped during it, and its changes were not recorded"
+			err = l.locked(ctx, func() error { return l.end(op, nil) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Log) recoverPlan(op operation) error {
+	looker := looker{log: l}
+	defer looker.close()
+	var done []change
+	for _, c := range op.Plan {
+		files.RemoveStaged(l.path(c.Path))
+		now, _ := looker.look(c.Path)
+		if now.Version.Hash == c.After.Hash && now.Version.isDir() == c.After.isDir() && now.Version.Gap == 0 {
+			c.After = now.Version // the mode of a new file was a guess
+		} else if !now.Version.exists() && c.Before.isDir() != c.After.isDir() && c.After.exists() {
+			c.After = version{} // half way from a file to a directory, or back
+		}
+		if now.Version != c.Before {
+			done = append(done, c)
+		}
+	}
+	if op.Kind == Restore && len(done) < len(op.Plan) {
+		op.Caveat = "smith stopped part of the way through it"
+	}
+	return l.end(op, done)
+}

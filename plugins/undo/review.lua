@@ -1,0 +1,209 @@
+-- /diff and /history.
+
+local report = require("undo.report")
+local rewind = require("undo.rewind")
+local timeline = require("undo.timeline")
+---@type smith
+local smith = require("smith")
+
+local review = {}
+
+-- Each row costs a diff, and a filter finds the older ones.
+local MAX_ROWS = 300
+
+---@param args string
+---@param ctx smith.Context
+function review.diff(args, ctx)
+  local path, operations = (args .. " "):match("^%-*session%s+(.*)$"), {}
+  for turn in timeline.turns(ctx) do
+    timeline.extend(operations, turn.operations)
+    if not path then
+      break
+    end
+  end
+  local diff, err = smith.vcs.diff { apply = operations, path = (rewind.parse(path or args)) }
+  if not diff or #diff.files == 0 or not ctx.has_ui() then
+    return diff and report.patch(diff), err
+  end
+  local options, lines = {}, {}
+  for i, file in ipairs(diff.files) do
+    lines[i] = report.file(file)
+    options[i] = { value = tostring(i), label = lines[i] }
+  end
+  local function only(value)
+    return { files = { diff.files[tonumber(value)] }, caveats = diff.caveats }
+  end
+  local chosen = smith.ui.select {
+    title = (path and "Changes in this session: " or "Changes of the last prompt: ") .. report.stat(diff),
+    options = options,
+    preview = function(value)
+      return report.view(only(value))
+    end,
+  }
+  return chosen and report.patch(only(chosen)) or table.concat(lines, "\n")
+end
+
+---@class undo.Row
+---@field id string
+---@field call string
+---@field prompt string
+---@field stat string
+
+---Lists the operations that changed something, newest first.
+---@param ctx smith.Context
+---@param filter string
+---@param all boolean those of every branch and session too
+---@return undo.Row[]? rows
+---@return string? err
+local function rows(ctx, filter, all)
+  local ids, turns, found = {}, {}, {}
+  for turn in timeline.turns(ctx) do
+    for _, id in ipairs(turn.operations) do
+      ids[#ids + 1], turns[id] = id, turn
+    end
+  end
+  local operations, err = smith.vcs.operations { ids = not all and timeline.extend({ "" }, ids) or nil }
+  for i = #(operations or {}), 1, -1 do
+    local operation = assert(operations)[i]
+    local turn = turns[operation.id]
+    local call = (turn and turn.calls[operation.id] or operation.kind) .. " " .. operation.target
+    local prompt = turn and turn.prompt and turn.prompt.id .. " " .. report.excerpt(turn.text) or smith.time.format(operation.time):sub(1, 10)
+    local words = table.concat({ operation.id, call, turn and turn.text or "", table.concat(operation.paths, " ") }, " ")
+    if #found < MAX_ROWS and (#operation.paths > 0 or operation.caveat) and words:lower():find(filter:lower(), 1, true) then
+      local stat = report.stat(assert(smith.vcs.diff { apply = { operation.id } }))
+      found[#found + 1] = { id = operation.id, call = report.excerpt(call), prompt = prompt, stat = stat }
+    end
+  end
+  return operations and found, err
+end
+
+---Returns the way from the leaf back to an operation of this branch.
+---@param ctx smith.Context
+---@param id string
+---@param before boolean
+---@return smith.Span?
+local function back_to(ctx, id, before)
+  local later = {}
+  for turn in timeline.turns(ctx) do
+    for i = #turn.operations, 1, -1 do
+      if turn.operations[i] == id then
+        return { revert = timeline.extend(later, before and { id } or nil) }
+      end
+      later[#later + 1] = turn.operations[i]
+    end
+  end
+end
+
+---@param word string
+---@return boolean
+local function is_entry(word)
+  return word == "root" or word:find("^%d+%.?%d*$") ~= nil
+end
+
+---@param ctx smith.Context
+---@param id string
+---@return string? err
+local function unknown(ctx, id)
+  if is_entry(id) then
+    return id ~= "root" and select(2, ctx.branch { from = id, limit = 1 }) or nil
+  end
+  local found, err = smith.vcs.operations { ids = { id } }
+  return err or found and #found == 0 and ("there is no operation %q; /history lists them"):format(id) or nil
+end
+
+---@type table<string, fun(ctx: smith.Context, id: string, rest: string, force: boolean, before: boolean): string?, string?>
+local actions = {}
+
+function actions.show(_, id, path, _, before)
+  if path ~= "" then
+    local data, err = smith.vcs.file(id, (rewind.parse(path)), before)
+    return data and data:find("%z") and ("(binary, %d bytes)"):format(#data) or data, err
+  end
+  return report.patch(assert(smith.vcs.diff { apply = { id } }))
+end
+
+function actions.revert(ctx, id, path, force)
+  return rewind.restore(ctx, { revert = { id }, path = rewind.parse(path), force = force, title = "/history revert " .. id })
+end
+
+function actions.restore(ctx, id, rest, force, before)
+  local from = rest:match("^from%s+(%S+)$")
+  local err = from and (not is_entry(from) and "after `from` comes an entry's id" or unknown(ctx, from))
+  local span = not err and (is_entry(id) and timeline.between(ctx, from, id) or back_to(ctx, id, before))
+  if not span then
+    return nil, err or id .. " is not on this branch; /history revert takes back one operation, and /tree moves to another branch"
+  end
+  local title = "/history restore " .. (before and "before " or "") .. id
+  return rewind.restore(ctx, { revert = span.revert, apply = span.apply, path = not from and rewind.parse(rest) or nil, force = force, title = title })
+end
+
+---@param ctx smith.Context
+---@param found undo.Row[]
+local function browse(ctx, found)
+  local options = {}
+  for i, row in ipairs(found) do
+    options[i] = { value = row.id, label = row.call, description = row.stat .. " · " .. row.prompt }
+  end
+  local id = smith.ui.select {
+    title = "Changes to files",
+    options = options,
+    preview = function(value)
+      return report.view(assert(smith.vcs.diff { apply = { value } }))
+    end,
+  }
+  local choice = id
+    and smith.ui.select {
+      title = "Operation " .. id,
+      options = {
+        { value = "show", label = "Print its diff" },
+        { value = "read", label = "Read a file as it left it" },
+        { value = "restore", label = "Restore the files to just after it" },
+        { value = "before", label = "Restore the files to just before it" },
+        { value = "revert", label = "Take back only this" },
+      },
+    }
+  if not id or not choice then
+    return ""
+  elseif choice == "read" then
+    local path = smith.ui.input { title = "Which file?", placeholder = assert(smith.vcs.operations { ids = { id } })[1].paths[1] }
+    if not path then
+      return ""
+    end
+    return actions.show(ctx, id, path ~= "" and path or assert(smith.vcs.operations { ids = { id } })[1].paths[1] or "", false, false)
+  end
+  return (actions[choice] or actions.restore)(ctx, id, "", false, choice == "before")
+end
+
+---@param args string
+---@param ctx smith.Context
+function review.history(args, ctx)
+  local words, force = rewind.parse(args)
+  local verb, rest = words:match("^(%S*)%s*(.*)$")
+  if actions[verb] then
+    local target = rest:match("^before%s+(.*)$")
+    local id, more = (target or rest):match("^(%S*)%s*(.*)$")
+    if id == "" or is_entry(id) and verb ~= "restore" then
+      return nil, ("/history %s needs the id of an operation; /history lists them"):format(verb)
+    end
+    local err = unknown(ctx, id)
+    if err then
+      return nil, err
+    end
+    return actions[verb](ctx, id, more, force, target ~= nil)
+  end
+  local found, err = rows(ctx, verb == "all" and rest or words, verb == "all")
+  if not found or #found == 0 then
+    return found and (words == "" and "No file has been changed on this branch; /history all lists the project's operations." or "No operation matches."), err
+  elseif ctx.has_ui() then
+    return browse(ctx, found)
+  end
+  local lines = { #found == MAX_ROWS and ("(only the last %d; a filter finds older ones)"):format(MAX_ROWS) or nil }
+  for i = #found, 1, -1 do
+    local row = found[i]
+    lines[#lines + 1] = row.prompt ~= (found[i + 1] or {}).prompt and row.prompt or nil
+    lines[#lines + 1] = ("  %s  %s  (%s)"):format(row.id, row.call, row.stat)
+  end
+  return table.concat(lines, "\n") .. "\n/history show ID [PATH], /history restore [before] ID, /history revert ID"
+end
+
+return review

@@ -1,0 +1,127 @@
+-- Which operations belong to which prompt and tool call, read from the conversation.
+
+local timeline = {}
+
+-- Most prompts fit in a page or two, so /undo reads little of a long session.
+local PAGE = 100
+
+---@class undo.Turn
+---@field prompt? smith.Entry absent for what came before the first prompt
+---@field text string
+---@field operations string[] oldest first
+---@field calls table<string, string> the tool behind each operation
+---@field marks table<string, boolean> the paths that have been undone for a prompt, or redone
+
+---Goes through a branch from its end.
+---@param ctx smith.Context
+---@param from? string the leaf by default
+---@return fun(): smith.Entry?
+local function backwards(ctx, from)
+  local page = {}
+  local more = from ~= "root"
+  return function()
+    if #page == 0 and more then
+      page = assert(ctx.branch { from = from, limit = PAGE })
+      from = page[1] and page[1].parent
+      more = from ~= nil and from ~= "root"
+    end
+    return table.remove(page)
+  end
+end
+
+---@param message smith.Message
+---@return string
+local function text_of(message)
+  local texts = {}
+  for _, block in ipairs(message.content or {}) do
+    texts[#texts + 1] = block.text
+  end
+  return table.concat(texts)
+end
+
+---@param list string[]
+---@param more? string[]
+---@return string[] list
+function timeline.extend(list, more)
+  for _, item in ipairs(more or {}) do
+    list[#list + 1] = item
+  end
+  return list
+end
+
+---Goes through the prompts of the current branch, newest first.
+---@param ctx smith.Context
+---@return fun(): undo.Turn?
+function timeline.turns(ctx)
+  local entries, unfinished = backwards(ctx), ctx.work()
+  return function()
+    local turn, groups = { text = "", operations = {}, calls = {}, marks = {} }, {}
+    -- A call that a crash cut off has no result yet.
+    for _, work in ipairs(unfinished) do
+      for _, effect in ipairs(work.kind == "call" and work.effects or {}) do
+        groups[#groups + 1] = effect.operation and { tool = work.name, effect.operation }
+      end
+    end
+    unfinished = {}
+    for entry in entries do
+      if not entry.kind and entry.message and entry.message.role == "user" then
+        turn.prompt, turn.text = entry, text_of(entry.message)
+        break
+      elseif entry.operations then
+        groups[#groups + 1] = timeline.extend({ tool = entry.message.tool_name }, entry.operations)
+      end
+      local mark = entry.type == "undo" and entry.data and entry.data.mark
+      if mark and turn.marks[mark] == nil then
+        turn.marks[mark] = not entry.data.redone
+      end
+    end
+    for i = #groups, 1, -1 do
+      for _, id in ipairs(groups[i]) do
+        turn.operations[#turn.operations + 1], turn.calls[id] = id, groups[i].tool
+      end
+    end
+    return (turn.prompt or #groups > 0) and turn or nil
+  end
+end
+
+---Returns the id of the branch's last prompt, or "root".
+---@param ctx smith.Context
+---@return string
+function timeline.last_prompt(ctx)
+  local turn = timeline.turns(ctx)()
+  return turn and turn.prompt and turn.prompt.id or "root"
+end
+
+---@param entry? smith.Entry
+---@return number
+local function age(entry)
+  local seq, place = (entry and entry.id or "0"):match("^(%d+)%.?(%d*)$")
+  return seq * 4096 + (tonumber(place) or 0)
+end
+
+---Returns the way for the files from one entry to another, which may be on another branch.
+---@param ctx smith.Context
+---@param from? string the leaf by default
+---@param to string
+---@return smith.Span
+function timeline.between(ctx, from, to)
+  local span, left, entered = { revert = {}, apply = {} }, backwards(ctx, from), backwards(ctx, to)
+  local a, b = left(), entered()
+  while age(a) ~= age(b) do
+    if a and age(a) > age(b) then
+      timeline.extend(span.revert, a.operations)
+      a = left()
+    elseif b then
+      timeline.extend(span.apply, b.operations)
+      b = entered()
+    end
+  end
+  for _, work in ipairs(ctx.work()) do
+    for _, effect in ipairs(work.kind == "call" and work.effects or {}) do
+      span.revert[#span.revert + 1] = effect.operation
+    end
+  end
+  return span
+end
+
+return timeline

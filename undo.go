@@ -1,0 +1,156 @@
+package smith
+
+import (
+	"context"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/search"
+	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/session"
+)
+
+func undoDir(c *config.Config) string { return filepath.Join(c.DataDir, "undo") }
+
+// newUndoLog touches nothing. Only a log that is to record anything needs a policy.
+func newUndoLog(c *config.Config, p *policy.Policy) *snapshot.Log {
+	resolve := func(path string) string {
+		if p != nil {
+			path, _ = p.Resolve(path)
+		}
+		return path
+	}
+	own := sync.OnceValue(func() []string { return []string{resolve(c.DataDir), resolve(c.CacheDir), resolve(c.StateDir)} })
+	return snapshot.New(snapshot.Config{
+		Path: filepath.Join(undoDir(c), c.ProjectKey()+snapshot.Suffix), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
+		Excludes: sync.OnceValue(func() string { return search.UserExcludes(c.Getenv) }),
+		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
+		Hidden: func(path string) bool {
+			for _, dir := range own() {
+				if policy.Within(path, dir) {
+					return true
+				}
+			}
+			return strings.HasSuffix(path, ".smith") && !strings.HasSuffix(path, "/.smith") || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
+		},
+	})
+}
+
+// openUndo returns nil if the user has turned undo off.
+func openUndo(c *config.Config, p *policy.Policy) (*snapshot.Log, error) {
+	enabled := true
+	if err := c.Setting("undo.enabled", &enabled); err != nil || !enabled {
+		return nil, err
+	}
+	log := newUndoLog(c, p)
+	if notice := log.Notice(); notice != "" {
+		c.Warn("%s", notice)
+	}
+	log.WarmUp(limits.HelperWarmUp)
+	return log, nil
+}
+
+// reconcileRestore looks for what became of an undo that a crash cut off.
+func (s *shelf) reconcileRestore(intent session.Effect) session.Evidence {
+	log := newUndoLog(s.config, nil)
+	defer log.Close()
+	evidence := log.Reconcile(intent)
+	if evidence != session.NotApplied {
+		s.config.Warn("smith stopped during %s; run that again to finish it, or /redo to take it back", intent.Target)
+	}
+	return evidence
+}
+
+// FileChanges says how two states of a project's files differ, and FileChange how one file does.
+type (
+	FileChanges = snapshot.Diff
+	FileChange  = snapshot.FileDiff
+)
+
+// operationsOf returns a branch's operations, and the log of the project that it began in.
+func operationsOf(o Options, branch Branch) (log *snapshot.Log, ids []string, err error) {
+	o.Session, o.SessionID, o.ReadOnly = branch.Session, "", true
+	entries, err := readBranch(o, branch)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, entry := range entries {
+		ids = append(ids, entry.operations...)
+	}
+	s, path, err := locateFile(&o)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := s.config
+	if began, err := config.Load(s.describe(path).Dir, o.Env, nil, new(false)); err == nil {
+		c = began
+	}
+	p, err := policy.New(policy.Config{Dir: c.Dir, Root: c.Project, Env: c.Environ(), Sealed: []string{c.DataDir}})
+	return newUndoLog(c, p), ids, err
+}
+
+func showAll(string) bool { return true }
+
+// Files returns what the tool calls on a branch did to the files, all told.
+func Files(ctx context.Context, o Options, branch Branch) (FileChanges, error) {
+	log, ids, err := operationsOf(o, branch)
+	if err != nil || ids == nil {
+		return FileChanges{}, err
+	}
+	defer log.Close()
+	return log.Diff(ctx, snapshot.Span{Apply: ids}, showAll)
+}
+
+// File returns a file as the last write or command on a branch left it.
+func File(ctx context.Context, o Options, branch Branch, path string) ([]byte, error) {
+	log, ids, err := operationsOf(o, branch)
+	if err != nil {
+		return nil, err
+	} else if ids == nil {
+		return nil, session.Errorf(session.ErrInvalid, "nothing had been written or run by then, so undo has no copy of %s", path)
+	}
+	defer log.Close()
+	return log.File(ctx, ids[len(ids)-1], path, false)
+}
+
+// CompareFiles returns how what one branch did to the files differs from what another did.
+func CompareFiles(ctx context.Context, o Options, a, b Branch) (FileChanges, error) {
+	first, firstIDs, err := operationsOf(o, a)
+	if err != nil {
+		return FileChanges{}, err
+	}
+	defer first.Close()
+	second, secondIDs, err := operationsOf(o, b)
+	if err != nil || firstIDs == nil && secondIDs == nil {
+		return FileChanges{}, err
+	}
+	defer second.Close()
+	return first.Interdiff(ctx, firstIDs, second, secondIDs, showAll)
+}
+
+// UndoUsage is the room that one project's undo log takes.
+type UndoUsage = snapshot.Usage
+
+// MeasureUndo lists the undo logs of all projects.
+func MeasureUndo(o Options) ([]UndoUsage, error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Measure(undoDir(c))
+}
+
+// TrimUndo drops from the undo logs of all projects what is older than age, what
+// nothing refers to, and what is past their bounds. Sessions may be running.
+func TrimUndo(ctx context.Context, o Options, age time.Duration) ([]UndoUsage, error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Collect(ctx, undoDir(c), min(age, limits.UndoAge))
+}
