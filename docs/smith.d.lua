@@ -10,6 +10,13 @@
 ---@field timeout? number # Seconds.
 ---@field allow? string[] # The limits of the sandbox that the user is asked to lift.
 
+---@class smith.BlameLine
+---@field line integer # From 1.
+---@field commit string
+---@field author string
+---@field time integer # In Unix milliseconds.
+---@field text string
+
 ---@class smith.Block
 ---@field type string
 ---@field text? string
@@ -60,6 +67,13 @@
 ---@field expand? (fun(args: string, ctx: smith.Context): string?, string?) # In place of a handler: returns the prompt that the command stands for.
 ---@field complete? (fun(prefix: string, ctx: smith.Context): ((string|smith.Completion)[]?)) # Suggests arguments for what has been typed.
 
+---@class smith.Commit
+---@field id string
+---@field change? string # jj's change id.
+---@field author string
+---@field time integer # In Unix milliseconds.
+---@field subject string
+
 ---@class smith.CompactEvent
 ---@field reason "threshold"|"overflow"|"manual" # Why the context is being compacted.
 ---@field instructions string # What the user wants of the summary; may be empty.
@@ -106,6 +120,10 @@
 ---@class smith.Denial
 ---@field reason string # What was denied, as a sentence without its full stop.
 ---@field rule? string # The rule that would allow it, if any can.
+
+---@class smith.Diff
+---@field files smith.FileDiff[]
+---@field caveats string[] # Operations whose changes are not all known, and why.
 
 ---@class smith.DiffOptions
 ---@field name? string # The file's name, for the patch.
@@ -181,6 +199,14 @@
 ---@field other_links? integer # How many hard links still lead to the old content.
 ---@field diff? smith.TextDiff # For an edit, and a keep_format write of a file that the plugin may read.
 
+---@class smith.FileDiff
+---@field path string # From the working directory. A folder's ends in a slash.
+---@field status "added"|"deleted"|"modified"
+---@field added integer # How many lines are new.
+---@field removed integer # How many lines are gone.
+---@field patch? string # A unified diff.
+---@field note? string # What a patch cannot show, or why there is none.
+
 ---@class smith.FileEdit
 ---@field old string
 ---@field new string
@@ -211,6 +237,13 @@
 ---@field lossy? boolean # Bytes that are not UTF-8 appear as U+FFFD.
 ---@field image? smith.FileImage # The picture, if the file is one.
 
+---@class smith.FilePatch
+---@field path string # From the repository's root.
+---@field status "added"|"deleted"|"modified"|"renamed"
+---@field added integer # How many lines are new.
+---@field removed integer # How many lines are gone.
+---@field patch string # A unified diff.
+
 ---@class smith.FileProblem
 ---@field kind "unexpected"|"encoding"|"empty"|"missing"|"ambiguous"|"overlapping" # The file's hash is not the expected one, its encoding cannot take the text, or an edit's old text is at fault.
 ---@field index? integer # The edit, from 1.
@@ -218,6 +251,11 @@
 ---@field lines? integer[] # The first few lines that have an ambiguous text.
 ---@field nearest? string[] # The lines that are most like a missing text.
 ---@field nearest_line? integer # The number of the first of them.
+
+---@class smith.FileStatus
+---@field path string # From the repository's root.
+---@field status "added"|"deleted"|"modified"|"renamed"|"untracked"|"conflicted"
+---@field staged? boolean # Git's index has some of the change.
 
 ---@class smith.FindInput
 ---@field pattern string
@@ -418,6 +456,21 @@
 ---@field data? any # Data for the renderer. No model sees it.
 ---@field hidden? boolean # Keep it out of the transcript that people read.
 ---@field pinned? boolean # Keep it in the context through compaction.
+---@field operations? string[] # Operations in the undo log that it tells of, which are then undone with its prompt.
+
+---@class smith.OperationFilter
+---@field ids? string[] # Only these.
+---@field key? string # Only restores with this key.
+---@field limit? integer # Only the newest so many.
+
+---@class smith.OperationSummary
+---@field id string
+---@field kind "write"|"exec"|"restore"
+---@field target string # The path, the start of the command, or what a restore was for.
+---@field time integer # When it began, in Unix milliseconds.
+---@field key? string # The key that a restore was given.
+---@field caveat? string # Why its changes may not all be known.
+---@field paths string[] # What it changed, from the working directory.
 
 ---@class smith.Origin
 ---@field at integer # The message's position, from 1.
@@ -547,6 +600,11 @@
 ---@field oldText string
 ---@field newText string
 
+---@class smith.RepoQuery
+---@field revision? string # A git revision, or in a jj repository a revset.
+---@field path? string # Only this file or folder.
+---@field limit? integer # The most commits in a log; by default 20.
+
 ---@class smith.Resource
 ---@field name string # The file's name without .md or, for a marker file, its name field or else its folder's name.
 ---@field path string # Absolute.
@@ -567,12 +625,41 @@
 ---@field status integer # The HTTP status.
 ---@field headers table<string, string> # The headers, by lower-case name, without cookies.
 
+---@class smith.RestoreRequest
+---@field revert? string[] # The operations to take back.
+---@field apply? string[] # The operations to do again, after that.
+---@field path? string # Only this file or folder.
+---@field force? boolean # Overwrite later edits that conflict, and cover commands' changes outside the working directory. What is overwritten is saved.
+---@field title? string # What the restore is for.
+---@field key? string # A name to find the restore by, even after a crash.
+
+---@class smith.Restored
+---@field operation? string # The restore's own id, if it changed anything.
+---@field files smith.RestoredPath[]
+---@field caveats string[] # Operations whose changes are not all known, and why.
+
+---@class smith.RestoredPath
+---@field path string # From the working directory. A folder's ends in a slash.
+---@field action "restored"|"merged"|"removed"|"conflict"|"left" # The last two leave the path as it is; force overcomes a conflict.
+---@field reason? string # Why it was left.
+---@field presumed? boolean # It changed while a command ran, which may not have been the cause.
+
 ---@class smith.Result
 ---@field content? string|smith.Block[] # What the model is told: text and images.
 ---@field details? any # Data for renderers and plugins. No model sees it.
 ---@field is_error? boolean # The call failed.
 ---@field terminate? boolean # End the run after this batch, if every call in it says so.
 ---@field notes? string|smith.Block[]|(string|smith.Block[]|smith.Note)[] # Messages to add to history after the result.
+
+---@class smith.Revision
+---@field path string # From the working directory. A folder's ends in a slash.
+---@field status "added"|"deleted"|"modified"
+---@field added integer # How many lines are new.
+---@field removed integer # How many lines are gone.
+---@field patch? string # A unified diff.
+---@field note? string # What a patch cannot show, or why there is none.
+---@field time integer # When it was noticed, in Unix milliseconds.
+---@field operations string[] # Those that made it. There are none if it was made outside smith.
 
 ---@class smith.RoleEvent
 ---@field role string # Who it is from.
@@ -650,12 +737,22 @@
 ---@field details? any
 ---@field is_error boolean
 
+---@class smith.Span
+---@field revert? string[] # The operations to take back.
+---@field apply? string[] # The operations to do again, after that.
+---@field path? string # Only this file or folder.
+
 ---@class smith.StateSpec
 ---@field name string
 ---@field scope? "session"|"branch"|"work" # The latest value wins (the default); it rewinds with history; or it ends with the prompt or command.
 ---@field fork? "as-of"|"current"|"fresh" # A fork gets the value at its entry (the default), the value now, or nothing.
 ---@field version? integer # The version of the value's shape.
 ---@field migrate? (fun(value: any, version: integer, ctx: smith.Context): any) # Returns a value of an older version in today's shape, when it is first read.
+
+---@class smith.Status
+---@field tool "git"|"jj" # The program that answered.
+---@field branch string # Git's branch, or jj's change id.
+---@field files smith.FileStatus[]
 
 ---@class smith.StopAnswer
 ---@field stop? boolean # End the run here, as done.
@@ -853,6 +950,10 @@ smith.resources = {}
 smith.shell = {}
 
 smith.policy = {}
+
+smith.vcs = {}
+
+smith.vcs.repo = {}
 
 smith.ui = {}
 
@@ -1340,6 +1441,69 @@ function smith.policy.state() end
 ---@param on boolean
 function smith.policy.set_read_only(on) end
 
+---Lists the project's undo log, oldest first. A tool result's entry has the ids of its own in `operations`. Needs `fs.read`.
+---@param filter? smith.OperationFilter
+---@return smith.OperationSummary[]? result
+---@return string? message
+function smith.vcs.operations(filter) end
+
+---Returns the net change along a span. For what operations did, give them as `apply`. Needs `fs.read`.
+---@param span smith.Span
+---@return smith.Diff? result
+---@return string? message
+function smith.vcs.diff(span) end
+
+---Returns how what the second operations did differs from what the first did, apart from where each began. Needs `fs.read`.
+---@param first string[]
+---@param second string[]
+---@return smith.Diff? result
+---@return string? message
+function smith.vcs.interdiff(first, second) end
+
+---Lists the changes to a file or folder, newest first, those made outside smith included. The default limit is 20. Needs `fs.read`.
+---@param path string
+---@param limit? integer
+---@return smith.Revision[]? result
+---@return string? message
+function smith.vcs.evolog(path, limit) end
+
+---Returns a file's bytes as they were when an operation ended, or just before it. Needs `fs.read`.
+---@param operation string
+---@param path string
+---@param before? boolean
+---@return string? result
+---@return string? message
+function smith.vcs.file(operation, path, before) end
+
+---Takes the files along a span, and keeps other edits: they are merged, or the file is left. It is an operation itself. Needs `fs.write`.
+---@param request smith.RestoreRequest
+---@return smith.Restored? result
+---@return string? message
+function smith.vcs.restore(request) end
+
+---Returns the state of the user's repository. Like all of smith.vcs.repo, it runs their git or jj in the sandbox, and writes nothing. Needs `exec`.
+---@return smith.Status? result
+---@return string? message
+function smith.vcs.repo.status() end
+
+---Lists the commits that lead to a revision, newest first. Needs `exec`.
+---@param query? smith.RepoQuery
+---@return smith.Commit[]? result
+---@return string? message
+function smith.vcs.repo.log(query) end
+
+---Returns what a revision changed, or with none, what is not yet committed. Needs `exec`.
+---@param query? smith.RepoQuery
+---@return smith.FilePatch[]? result
+---@return string? message
+function smith.vcs.repo.diff(query) end
+
+---Returns each line of the file at `path`, with the commit that last changed it. Needs `exec`.
+---@param query smith.RepoQuery
+---@return smith.BlameLine[]? result
+---@return string? message
+function smith.vcs.repo.blame(query) end
+
 ---Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI.
 ---@param dialog string|smith.SelectDialog
 ---@return string
@@ -1553,6 +1717,13 @@ function ctx.session() end
 ---Tells whether the agent has nothing running.
 ---@return boolean
 function ctx.is_idle() end
+
+---Lists the unfinished work, that which a crash cut off included.
+---@return smith.Work[]
+function ctx.work() end
+
+---Ends the work that a crash cut off, if there is any. Each of its calls gets a result.
+function ctx.abandon() end
 
 ---Tells whether prompts wait in the queue.
 ---@return boolean

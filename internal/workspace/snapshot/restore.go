@@ -123,13 +123,31 @@ func (l *Log) Restore(ctx context.Context, recorder files.Recorder, r RestoreReq
 		outcome.Path = l.show(name, cmp.Or(target, now.Version, ways[name][len(ways[name])-1].to))
 		outcomes[name] = outcome
 	}
-	if op.Key = r.Key; op.Plan != nil {
+	op.Plan = spareMoved(op.Plan, ways, outcomes, r.Force)
+	if op.Key = r.Key; len(op.Plan) > 0 {
 		result.Operation, err = op.ID, l.carryOut(ctx, recorder, op, outcomes)
 	}
 	for _, name := range slices.Sorted(maps.Keys(outcomes)) {
 		result.Files = append(result.Files, outcomes[name])
 	}
 	return result, err
+}
+
+// spareMoved takes out of a plan the removal of a file that cannot go back to where it was moved from.
+func spareMoved(plan []change, ways map[string][]step, outcomes map[string]RestoredPath, force bool) []change {
+	stranded := map[hash]string{}
+	for name, outcome := range outcomes {
+		if last := ways[name][len(ways[name])-1]; outcome.Reason != "" && last.to.hasContent() && !force {
+			stranded[last.to.Hash] = outcome.Path
+		}
+	}
+	return slices.DeleteFunc(plan, func(c change) bool {
+		origin, found := stranded[c.Before.Hash]
+		if found = found && !c.After.exists(); found {
+			outcomes[c.Path] = RestoredPath{Path: outcomes[c.Path].Path, Action: "conflict", Reason: "it holds what " + origin + " held"}
+		}
+		return found
+	})
 }
 
 // conflict is a reason to leave a path that force overrides.

@@ -1,0 +1,301 @@
+package snapshot_test
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/session"
+)
+
+// age lets the file system's clock pass the time of all that has been written.
+func age() { time.Sleep(30 * time.Millisecond) }
+
+func TestEditsApartAreMergedAndOthersConflict(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("far", "1\r\n2\r\n3\r\n4")
+	p.put("near", "1\n2\n")
+	ids := []string{p.write("far", "one\r\n2\r\n3\r\n4"), p.write("near", "one\n2\n"), p.write("new", "agent")}
+	p.put("far", "one\r\n2\r\n3\r\nmine")
+	p.put("near", "one\nmine\n")
+	p.put("new", "mine")
+	says(t, p.undo(ids...), "far Action:merged", "near Action:conflict", "new Action:conflict")
+	p.has("far=1\r\n2\r\n3\r\nmine", "near=one\nmine\n", "new=mine")
+}
+
+func TestAChangeThatKeepsSizeAndTimeIsSeen(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	for _, wait := range []func(){func() {}, age} {
+		p.put("a", "old")
+		info, err := os.Stat(p.path("a"))
+		p.must(err)
+		wait()
+		p.undo(p.command(func() {
+			p.put("a", "new")
+			p.must(os.Chtimes(p.path("a"), info.ModTime(), info.ModTime()))
+		}))
+		p.has("a=old")
+	}
+}
+
+func TestWhatWasIgnoredIsNeverTakenForNew(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put(".gitignore", "data/\n*.key\n")
+	p.put("data/deep/rows", "mine")
+	p.put("a.key", "mine")
+	p.put("b.key", "moved")
+	age()
+	result := p.undo(p.command(func() {
+		p.put(".gitignore", "")
+		p.must(os.Rename(p.path("b.key"), p.path("b.txt")))
+	}))
+	says(t, result, "b.key Action:left Reason:it is ignored", "b.txt Action:left Reason:it was moved here")
+	p.has(".gitignore=data/\n*.key\n", "a.key=mine", "b.txt=moved", "data/deep/rows=mine")
+}
+
+func TestWhatBecomesIgnoredIsStillRestored(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("dir/a", "old")
+	p.put("dir/b", "same")
+	p.put("c", "old")
+	p.undo(p.command(func() {
+		p.put(".gitignore", "dir\nc\n")
+		p.put("dir/a", "new")
+		p.put("c", "new")
+	}))
+	p.has("c=old", "dir/a=old", "dir/b=same")
+}
+
+func TestFileToolsCoverIgnoredFilesAndThoseOutside(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put(".gitignore", "out\n")
+	p.put("out/a", "old")
+	p.put("../beside", "old")
+	ids := []string{p.command(func() {}), p.write("out/a", "new"), p.write("../beside", "new"), p.command(func() {})}
+	result, err := p.Restore(t.Context(), p, snapshot.RestoreRequest{Span: snapshot.Span{Revert: ids}}, func(path string) error {
+		return map[string]error{"beside": errors.New("not allowed")}[filepath.Base(path)]
+	})
+	p.must(err)
+	says(t, result, "out/a Action:restored", "beside Action:left Reason:not allowed")
+	says(t, p.undo(ids...), "beside Action:restored")
+	p.has(".gitignore=out\n", "out/a=old")
+}
+
+func TestOversizedAndHiddenFilesAreNotCopied(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("hidden/key", "hunter2")
+	p.put("big", "")
+	p.must(os.Truncate(p.path("big"), limits.WholeFileBytes+1))
+	says(t, p.undo(p.command(func() { p.must(os.Remove(p.path("big"))) })), "big Action:left Reason:it is too large")
+	data, err := os.ReadFile(p.config.Path)
+	p.must(err)
+	info, err := os.Stat(p.config.Path)
+	p.must(err)
+	if bytes.Contains(data, []byte("hunter2")) || len(data) > 4096 || info.Mode() != 0o600 {
+		t.Errorf("the log has mode %v and holds %q", info.Mode(), data)
+	}
+}
+
+func TestARestoreFollowsNoSymlink(t *testing.T) {
+	p, elsewhere := newProject(t, t.TempDir()), t.TempDir()
+	p.put("dir/a", "old")
+	id := p.command(func() { p.must(os.Remove(p.path("dir/a"))) })
+	p.must(os.Remove(p.path("dir")))
+	p.must(os.Symlink(elsewhere, p.path("dir")))
+	says(t, p.undo(id), "dir/a Action:left Reason:a file or a symlink")
+	if entries, _ := os.ReadDir(elsewhere); len(entries) > 0 {
+		t.Errorf("wrote through the link: %v", entries)
+	}
+}
+
+func TestAMovedFileStaysIfItCannotGoBack(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("a", "first")
+	id := p.command(func() { p.must(os.Rename(p.path("a"), p.path("b"))) })
+	p.put("a", "second")
+	says(t, p.undo(id), "a Action:conflict", "b Action:conflict")
+	p.has("a=second", "b=first")
+}
+
+func TestTwoSmithsUndoOnlyTheirOwn(t *testing.T) {
+	a := newProject(t, t.TempDir())
+	b := a.another()
+	slow, end := a.start()
+	a.put("by-a", "a")
+	written := b.write("written", "b")
+	ran := b.command(func() { b.put("ran", "b") })
+	_, err := snapshot.Collect(t.Context(), filepath.Dir(a.config.Path), time.Hour)
+	a.must(err)
+	a.put("by-a-later", "a")
+	end()
+	says(t, a.undo(slow), "another smith ran a command")
+	a.has("ran=b", "written=b")
+	b.undo(written, ran)
+	a.has()
+}
+
+func TestCallsInParallel(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	ids := make([]string, 12)
+	var calls sync.WaitGroup
+	for i := range ids {
+		call, name := &project{Log: p.Log, t: t, config: p.config}, fmt.Sprint("f", i)
+		calls.Go(func() {
+			if i%2 == 0 {
+				ids[i] = call.write(name, "x")
+			} else {
+				ids[i] = call.command(func() { call.put(name, "x") })
+			}
+		})
+	}
+	calls.Wait()
+	p.undo(ids...)
+	p.has()
+}
+
+func TestATreePastTheLimitIsSaidToBe(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	for i := range 10 {
+		p.put(fmt.Sprint("other/", i), "")
+	}
+	p.put("here/a", "old")
+	p.config.MaxFiles, p.config.Dir = 5, p.path("here")
+	p = p.another()
+	says(t, p.undo(p.command(func() { p.put("here/a", "new") })), "Path:a Action:restored", "only "+p.path("here")+" was watched")
+	says(t, p.Notice(), "undo covers commands only in")
+
+	grown := p.command(func() { p.must(os.Rename(p.path("other"), p.path("here/other"))) })
+	says(t, p.undo(grown), "its changes were not recorded", "Files:[]")
+	says(t, p.undo(p.command(func() { p.put("here/b", "") }), p.write("here/a", "new")), "a Action:restored", "not recorded")
+	says(t, p.Notice(), "only the file tools")
+}
+
+func TestWithNoStoreCommandsRunAndWritesDoNot(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("../store", "a file in the way")
+	p.command(func() { p.put("a", "old") })
+	says(t, p.Notice(), "cannot be undone")
+	_, err := p.tryWrite("a", "new")
+	says(t, err, "cannot be saved for undo", "undo.enabled")
+	p.has("a=old")
+}
+
+// A crash is the log cut off anywhere after the plan was synced, with only some of the plan done.
+func TestAnUndoThatWasCutOffCanBeFinishedOrReversed(t *testing.T) {
+	for _, finish := range []bool{true, false} {
+		p := newProject(t, t.TempDir())
+		p.put("a", "old")
+		p.put("b", "old")
+		id := p.command(func() { p.put("a", "new"); p.put("b", "new") })
+		cut := p.undo(id).Operation
+		p.Close()
+		info, err := os.Stat(p.config.Path)
+		p.must(err)
+		p.must(os.Truncate(p.config.Path, info.Size()-9))
+		p.put("b", "new")
+
+		p = p.another()
+		says(t, p.Reconcile(session.Effect{Operation: cut}), "unknown")
+		says(t, p.Reconcile(session.Effect{Operation: "never"}), "not-applied")
+		if finish {
+			p.undo(id)
+			p.has("a=old", "b=old")
+		} else {
+			p.undo(cut)
+			p.has("a=new", "b=new")
+		}
+	}
+}
+
+func TestDamageCostsOnlyWhatItHits(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("a", "first copy")
+	p.put("b", "second copy")
+	p.put("c", "third copy")
+	ids := []string{p.write("a", "1"), p.write("b", "2"), p.write("c", "3")}
+	data, err := os.ReadFile(p.config.Path)
+	p.must(err)
+	data[0]++
+	p.must(os.WriteFile(p.config.Path, bytes.Replace(data, []byte("second"), []byte("SECOND"), 1), 0o600))
+	says(t, p.another().undo(ids...), "a Action:left Reason:the saved copy is missing or damaged", "b Action:left")
+	p.has("a=1", "b=2", "c=third copy")
+}
+
+func TestTheLogKeepsWithinItsCap(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.config.MaxBytes = 100 << 10
+	p = p.another()
+	var ids []string
+	for i := range 30 {
+		ids = append(ids, p.write("a", strings.Repeat(fmt.Sprintf("%04d\n", i), 2000)))
+	}
+	usages, err := snapshot.Measure(filepath.Dir(p.config.Path))
+	if err != nil || usages[0].Bytes > p.config.MaxBytes {
+		t.Errorf("%+v, %v", usages, err)
+	}
+	says(t, p.undo(ids[0]), "not in this project's undo log", "Files:[]")
+	p.undo(ids[28:]...)
+	p.has("a=" + strings.Repeat("0027\n", 2000))
+}
+
+func TestCollectDropsOldLogsAndLeftovers(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.write("a", "x")
+	p.Close()
+	p.put("../store/q.undo.trim", "left by a crash")
+	dir, old := filepath.Dir(p.config.Path), time.Now().Add(-2*limits.UndoAge)
+	p.must(errors.Join(os.Chtimes(p.config.Path, old, old), os.Chtimes(dir+"/q.undo.trim", old, old)))
+	usages, err := snapshot.Collect(t.Context(), dir, limits.UndoAge)
+	if entries, _ := os.ReadDir(dir); err != nil || len(entries) > 0 || usages[0].Freed == 0 {
+		t.Errorf("%v are left: %+v, %v", entries, usages, err)
+	}
+}
+
+func TestQueries(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("a", "1\n2\n3\n4\n")
+	p.put("b", "early")
+	idle := p.command(func() {})
+	first := p.write("a", "one\n2\n3\n4\n")
+	p.put("a", "1\n2\n3\nmine\n")
+	p.put("b", "late")
+	second := p.command(func() { p.put("a", "uno\n2\n3\nmine\n") })
+
+	for _, c := range [][3]string{{idle, "a", "1\n2\n3\n4\n"}, {first, "a", "one\n2\n3\n4\n"}, {first, "b", "early"}, {second, "b", "late"}} {
+		if data, err := p.File(t.Context(), c[0], p.path(c[1]), false); string(data) != c[2] {
+			t.Errorf("%q: got %q, %v", c, data, err)
+		}
+	}
+	between, err := p.Interdiff(t.Context(), []string{first}, p.Log, []string{second}, all)
+	p.must(err)
+	says(t, between, "Added:1 Removed:1", "-one\n+uno\n")
+	revisions, err := p.Evolog(t.Context(), p.path("a"), 9, all)
+	p.must(err)
+	var authors []string
+	for _, r := range revisions {
+		authors = append(authors, strings.Join(r.Operations, ""))
+	}
+	says(t, authors, "["+second+"  "+first+"]")
+}
+
+func FuzzLog(f *testing.F) {
+	p := newProject(f, f.TempDir())
+	p.write("a", "x")
+	seed, _ := os.ReadFile(p.config.Path)
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		p := newProject(t, t.TempDir())
+		p.put("../store/p.undo", string(data))
+		p.put("b", "old")
+		p.another().undo(p.write("b", "new"))
+		p.has("b=old")
+	})
+}
