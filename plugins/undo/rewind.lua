@@ -241,7 +241,7 @@ local function offer(ctx, to, hint)
   if not diff or #diff.files == 0 then
     return nil
   elseif not ctx.has_ui() then
-    return smith.ui.notify(("The files stay as they are (%s). To bring them along: %s"):format(report.stat(diff), hint))
+    return smith.ui.notify(("The files stay as they are (%s). To bring them along: %s"):format(report.stat(diff), hint), "warning")
   end
   local choice = smith.ui.select {
     title = "Bring the files along?",

@@ -39,7 +39,7 @@ func (l *Log) carryOut(ctx context.Context, recorder files.Recorder, op *operati
 			done = append(done, c)
 		}
 		if p.failures[i] != nil {
-			outcomes[c.Path] = RestoredPath{Path: outcomes[c.Path].Path, Action: "left", Reason: describe(p.failures[i])}
+			outcomes[c.Path] = RestoredPath{Path: l.show(c.Path, cmp.Or(c.Before, op.Plan[i].After)), Action: "left", Reason: describe(p.failures[i])}
 		}
 	}
 	settle(session.Applied)

@@ -123,7 +123,7 @@ func (l *Log) Restore(ctx context.Context, recorder files.Recorder, r RestoreReq
 		outcome.Path = l.show(name, cmp.Or(target, now.Version, ways[name][len(ways[name])-1].to))
 		outcomes[name] = outcome
 	}
-	op.Plan = spareMoved(op.Plan, ways, outcomes, r.Force)
+	op.Plan = l.withParents(spareMoved(op.Plan, ways, outcomes, r.Force))
 	if op.Key = r.Key; len(op.Plan) > 0 {
 		result.Operation, err = op.ID, l.carryOut(ctx, recorder, op, outcomes)
 	}

@@ -98,14 +98,29 @@ func (w *write) plan(op *operation, path string) error {
 			versions[i] = version{Mode: mode(&stat), Hash: sum}
 		}
 	}
-	op.Plan = []change{{Path: l.name(path), Before: versions[0], After: versions[1]}}
-	for dir := filepath.Dir(path); !w.before.Exists() && absent(unix.Lstat(dir, new(unix.Stat_t))); dir = filepath.Dir(dir) {
-		op.Plan = append(op.Plan, change{Path: l.name(dir), After: version{Mode: unix.S_IFDIR | 0o755}})
-	}
+	op.Plan = l.withParents([]change{{Path: l.name(path), Before: versions[0], After: versions[1]}})
 	if err := l.noticeBefore(op.Plan); err != nil {
 		return err
 	}
 	return l.begin(op)
+}
+
+// withParents adds to a plan the directories that it lacks, and puts it in the order of paths.
+func (l *Log) withParents(plan []change) []change {
+	planned := map[string]bool{}
+	for _, c := range plan {
+		planned[l.path(c.Path)] = true
+	}
+	for _, c := range slices.Clip(plan) {
+		for dir := filepath.Dir(l.path(c.Path)); !c.Before.exists() && !planned[dir]; dir = filepath.Dir(dir) {
+			if planned[dir] = true; !absent(unix.Lstat(dir, new(unix.Stat_t))) {
+				break
+			}
+			plan = append(plan, change{Path: l.name(dir), After: version{Mode: unix.S_IFDIR | 0o755}})
+		}
+	}
+	slices.SortFunc(plan, func(a, b change) int { return cmp.Compare(a.Path, b.Path) })
+	return plan
 }
 
 // noticeBefore records how the files of a plan came to differ from the tree, as a scan would.
