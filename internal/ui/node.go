@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -50,7 +51,7 @@ const (
 
 // Fields lists the names of the values that a [Field] can show.
 func Fields() []string {
-	return []string{"model", "thinking", "context", "tokens", "cost", "cache", "dir", "branch", "sandbox", "session", "status", "version", "hints"}
+	return []string{"model", "thinking", "context", "tokens", "cost", "cache", "dir", "branch", "sandbox", "session", "status", "version"}
 }
 
 // Parts lists the names that a [Slot] can have. The children of a header or
@@ -160,7 +161,7 @@ func (n *Node) set(name string, value any, depth int) error {
 	case *int:
 		var number float64
 		number, ok = value.(float64)
-		*field = int(number)
+		*field, ok = int(number), ok && math.Abs(number) <= math.MaxInt32
 	}
 	if !ok {
 		return fmt.Errorf("a component's %s cannot be %s", name, plain.Excerpt(fmt.Sprint(value), 40))

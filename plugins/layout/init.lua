@@ -31,7 +31,12 @@ return function(smith)
     slot("header", {
       spacer,
       row(" ", { { text = "◆ smith", style = "accent bold", priority = 2 }, field("version", "dim", 1) }),
-      field("hints", "dim", 0),
+      row(" · ", {
+        { text = "/ commands", style = "dim" },
+        { text = "@ files", style = "dim" },
+        { text = "! shell", style = "dim" },
+        { text = "/hotkeys", style = "dim" },
+      }),
     }),
     slot("transcript"),
     slot("working"),

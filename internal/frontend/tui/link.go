@@ -146,8 +146,12 @@ func (a *app) follow(l *link, snapshot session.Snapshot, updates iter.Seq2[sessi
 	described, describeErr := describePlugins(l)
 	entries, pageErr := readPage(l, snapshot.Leaf)
 	branch := gitBranch(a.project)
+	// By now the plugins have started, and set any header of their own.
+	started, _ := l.session.Inspect(l.ctx, session.Query{Snapshot: true})
 	on(func() {
-		a.plugins, a.branch = described, branch
+		if a.plugins, a.branch = described, branch; started.Snapshot != nil {
+			a.snapshot.Displays = started.Snapshot.Displays
+		}
 		a.welcome(entries)
 		a.report(errors.Join(describeErr, pageErr))
 	})
@@ -168,11 +172,12 @@ func (a *app) follow(l *link, snapshot session.Snapshot, updates iter.Seq2[sessi
 			a.report(err)
 			a.apply(update, current, moved)
 		})
-		if update.Delta == nil {
+		switch {
+		case update.Delta == nil:
 			block = -1
-		} else if block == update.Delta.Block {
+		case update.Delta.Block == block:
 			sleep(l.ctx, deltaInterval)
-		} else {
+		default:
 			block = update.Delta.Block
 		}
 	}

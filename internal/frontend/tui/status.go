@@ -53,9 +53,12 @@ func (a *app) doing() string {
 	}
 	for _, work := range a.snapshot.Work {
 		switch {
-		case work.Kind == session.CompactionWork && work.Status != session.Waiting:
+		case work.Status == session.Waiting:
+		case work.Kind == session.CompactionWork && work.Name == "branch":
+			return "Summarising the branch"
+		case work.Kind == session.CompactionWork:
 			return "Compacting " + count(a.snapshot.ContextTokens) + " tokens"
-		case work.Kind == session.CommandWork && work.Status != session.Waiting:
+		case work.Kind == session.CommandWork:
 			doing = "Running /" + work.Name
 		}
 	}
@@ -91,10 +94,15 @@ func queued(snapshot *session.Snapshot) []session.Work {
 func (a *app) queueLines(width int) []styled.Line {
 	const rows = 4
 	queue := queued(&a.snapshot)
-	if len(queue) == 0 {
-		return nil
-	}
 	var lines []styled.Line
+	if a.activity.shell != "" {
+		for _, text := range a.composer.sending {
+			lines = append(lines, styled.In(ui.Dim, "  ↳ after the command  "+plain.Excerpt(text, width)))
+		}
+	}
+	if len(queue) == 0 {
+		return lines
+	}
 	if !a.spinning() {
 		lines = append(lines, nil)
 	}
@@ -147,8 +155,6 @@ func (a *app) field(name string) styled.Line {
 		text = s.Info.Name
 	case "version":
 		text = a.options.Version
-	case "hints":
-		text = "/ commands · @ files · ! shell · /hotkeys"
 	case "sandbox", "status":
 		return a.statuses(name == "sandbox")
 	}

@@ -22,6 +22,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/terminal"
 	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
 )
 
@@ -102,10 +103,21 @@ func Run(ctx context.Context, o Options) error {
 	stopJobs()
 	a.jobs.Wait()
 	err = errors.Join(a.err, ctx.Err(), err, a.saveAtExit())
-	if info := a.snapshot.Info; err == nil && info.Path != "" && info.Entries > 0 {
-		fmt.Fprintf(os.Stdout, "\nTo go on with this session: smith --session %s\n", info.ID)
+	if err == nil {
+		a.sayHowToReturn()
 	}
 	return err
+}
+
+// sayHowToReturn names a session that the command line can open again.
+func (a *app) sayHowToReturn() {
+	info, name := a.snapshot.Info, a.snapshot.Info.ID
+	if a.options.Session.SessionDir != "" {
+		name = info.Path
+	}
+	if info.Path != "" && info.Entries > 0 && a.options.Session.Models.Provider == nil {
+		fmt.Fprintf(os.Stdout, "\nTo go on with this session: smith --session %s\n", plain.Line(name))
+	}
 }
 
 func (a *app) start() {

@@ -20,7 +20,9 @@ func (a *app) welcome(entries []*session.Entry) {
 		a.view.clearDue, a.view.unprinted = false, nil
 	}
 	for _, display := range a.snapshot.Displays {
-		a.display(display)
+		if display.Slot != "switch" && display.Slot != "shutdown" { // These wait for their place among the updates.
+			a.display(display)
+		}
 	}
 	a.showBranch(entries)
 	for i, block := range a.snapshot.Partial {
@@ -177,17 +179,18 @@ func (a *app) display(d session.Display) {
 type shown struct {
 	node ui.Node
 	text string
+	json string
 }
 
 func (a *app) keep(d session.Display, text string) {
-	if d.Slot == ui.HeaderSlot && len(d.Value) > 0 {
+	if d.Slot == ui.HeaderSlot && len(d.Value) > 0 && string(d.Value) != a.displays[d.Slot][d.Key].json {
 		a.view.headerDue = true
 	}
 	if len(d.Value) == 0 {
 		delete(a.displays[d.Slot], d.Key)
 		return
 	}
-	value := shown{text: text}
+	value := shown{text: text, json: string(d.Value)}
 	if err := json.Unmarshal(d.Value, &value.node); err != nil {
 		a.report(fmt.Errorf("a plugin's %s cannot be shown: %w", d.Slot, err))
 		return

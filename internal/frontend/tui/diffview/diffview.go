@@ -163,7 +163,7 @@ func markWords(rows []row) {
 	}
 }
 
-// markPair marks what differs between two lines, if most of one is in the other.
+// markPair marks what differs between two lines, if they have a fair part in common.
 func markPair(before, after *row) bool {
 	if max(len(before.text), len(after.text)) > limits.HighlightLineBytes {
 		return false
@@ -174,7 +174,7 @@ func markPair(before, after *row) bool {
 	for _, change := range changes {
 		kept -= oldAt[change.End] - oldAt[change.Start]
 	}
-	if 2*kept < min(len(strings.TrimSpace(before.text)), len(strings.TrimSpace(after.text))) {
+	if 3*kept < min(len(strings.TrimSpace(before.text)), len(strings.TrimSpace(after.text))) {
 		return false
 	}
 	for _, change := range changes {

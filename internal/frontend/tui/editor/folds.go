@@ -17,7 +17,6 @@ type fold struct {
 
 // Paste inserts pasted text, folded into a marker if it is large.
 func (e *Editor) Paste(text string) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
 	size := fmt.Sprintf("%d lines", strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1)
 	switch {
 	case strings.Count(text, "\n") > limits.PasteLines:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,7 +18,7 @@ import (
 
 // The events, besides keys.
 type (
-	// Paste is pasted text.
+	// Paste is pasted text, with LF line ends.
 	Paste string
 	// Wheel is a turn of the mouse wheel: -1 up, 1 down.
 	Wheel int
@@ -52,7 +53,12 @@ func startInput(file *os.File, name string, events chan<- any) (*input, error) {
 	})
 	in.running.Go(func() {
 		for event := range decoded {
-			in.deliver(events, in.translate(event))
+			translated := in.translate(event)
+			if translated == (keymap.Key{Name: "alt+escape"}) { // Two quick presses read as this.
+				translated = keymap.Key{Name: "escape"}
+				in.deliver(events, translated)
+			}
+			in.deliver(events, translated)
 		}
 		in.deliver(events, Hangup{})
 	})
@@ -84,7 +90,7 @@ func (in *input) translate(event uv.Event) any {
 		}
 		return key
 	case uv.PasteEvent:
-		return Paste(event.Content)
+		return Paste(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(event.Content))
 	case uv.MouseWheelEvent:
 		return map[uv.MouseButton]Wheel{uv.MouseWheelUp: -1, uv.MouseWheelDown: 1}[event.Button]
 	case uv.FocusEvent:

@@ -157,10 +157,11 @@ func withFold(node *ui.Node, lines int) *ui.Node {
 func (c *card) title(look Look) []styled.Line {
 	name := styled.Bold(ui.Default, c.name+" ").Clip(max(look.inner()/2, 1))
 	lines := look.canvas().Lines(withFold(c.call, callLines), look.inner()-name.Width())
-	if len(lines) == 0 {
-		lines = []styled.Line{nil}
+	if styled.Widest(lines) == 0 {
+		lines = []styled.Line{styled.Bold(ui.Default, c.name).Clip(look.inner())}
+	} else {
+		lines = styled.Prefix(lines, name, styled.Space(name.Width()))
 	}
-	lines = styled.Prefix(lines, name, styled.Space(name.Width()))
 	if facts, last := c.facts(), len(lines)-1; lines[last].Width()+facts.Width() <= look.inner() {
 		lines[last] = styled.Join(lines[last], facts)
 	} else if len(facts) > 0 {
@@ -189,7 +190,8 @@ func (c *card) facts() (line styled.Line) {
 		add(styled.In(ui.Dim, "no result"))
 		return line
 	case c.streamed > 0:
-		return styled.Join(styled.Space(1), styled.In(ui.Dim, size(c.streamed)))
+		add(styled.In(ui.Dim, size(c.streamed)))
+		return line
 	default:
 		if elapsed := time.Since(c.started); !c.started.IsZero() && elapsed >= time.Second {
 			add(styled.In(ui.Dim, elapsed.Truncate(time.Second).String()))

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -113,25 +114,38 @@ func (t *Transcript) begin(kind llm.BlockType) *block {
 
 // finishReply completes what was streamed from the whole message, and returns its first block.
 func (t *Transcript) finishReply(message *llm.Message) (first *block) {
+	// A reply that was cut off may have lost a call that had begun.
+	for i, b := range t.streamed {
+		if _, isCall := b.content.(*card); isCall && i >= len(message.Content) {
+			t.blocks = slices.DeleteFunc(t.blocks, func(other *block) bool { return other == b })
+			delete(t.streamed, i)
+		}
+	}
+	for i, b := range t.streamed {
+		if i >= len(message.Content) || !b.begins(message.Content[i]) {
+			t.Discard()
+			break
+		}
+	}
 	for i, part := range message.Content {
 		b := t.streamed[i]
-		if b == nil || !t.continues(b, &part) {
+		if b == nil {
 			b = t.begin(part.Type)
-		} else {
-			delete(t.streamed, i)
 		}
 		switch c := b.content.(type) {
 		case *card:
 			t.startCall(c, part)
 		case *prose:
-			c.write(part.Text[c.text.Len():])
+			rest := part.Text[c.text.Len():]
+			if c.closed && rest != "" {
+				c = t.begin(part.Type).content.(*prose)
+			}
+			c.write(rest)
 			c.close()
 		}
-		if first == nil {
-			first = b
-		}
+		first = cmp.Or(first, b)
 	}
-	t.Discard()
+	clear(t.streamed)
 	switch message.Stop {
 	case llm.StopError, llm.StopAborted:
 		t.Settle()
@@ -141,28 +155,13 @@ func (t *Transcript) finishReply(message *llm.Message) (first *block) {
 	return first
 }
 
-// continues reports whether a streamed block can be completed to a message's part.
-// If it was closed too early, the part is cut to what is missing.
-func (t *Transcript) continues(b *block, part *llm.Block) bool {
-	p, isProse := b.content.(*prose)
-	if !isProse || part.Type == llm.ToolCall {
-		return !isProse && part.Type == llm.ToolCall
+// begins reports whether a streamed block is the start of a message's part.
+// It need not be, if deltas were dropped.
+func (b *block) begins(part llm.Block) bool {
+	if p, ok := b.content.(*prose); ok {
+		return part.Type != llm.ToolCall && strings.HasPrefix(part.Text, p.text.String())
 	}
-	rest, ok := strings.CutPrefix(part.Text, p.text.String())
-	if ok && p.closed && rest != "" {
-		part.Text = rest
-		t.keep(b)
-		return false
-	}
-	return ok
-}
-
-func (t *Transcript) keep(b *block) {
-	for i, streamed := range t.streamed {
-		if streamed == b {
-			delete(t.streamed, i)
-		}
-	}
+	return part.Type == llm.ToolCall
 }
 
 // Discard drops the streaming reply, as a retry does. What was printed of it

@@ -104,7 +104,7 @@ func (v *Viewport) move(p place, lines int) place {
 func (v *Viewport) Scroll(lines int) { v.hold(v.move(v.top, lines)) }
 
 func (v *Viewport) hold(top place) {
-	if v.top, v.held = top, v.move(top, v.height).block < v.end(); !v.held {
+	if v.top, v.held = v.move(top, 0), v.move(top, v.height).block < v.end(); !v.held {
 		v.top = v.move(place{block: v.end()}, -v.height)
 	}
 }

@@ -1,0 +1,216 @@
+package tui_test
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const cart = "package cart\n\nfunc Total(items []Item) (sum int) {\n\tfor _, item := range items {\n\t\tsum += item.Price\n\t}\n\treturn sum\n}\n"
+
+const fixScript = `think "The test names the total.\nSo look there."
+	call bash {"command": "echo want 1500; exit 1"}
+	usage 1000 100
+	---
+	call read {"path": "cart.go"}
+	usage 1000 100
+	---
+	call edit {"path": "cart.go", "edits": [{"oldText": "item.Price", "newText": "item.Price * item.Count"}]}
+	usage 1000 100
+	---
+	say "## Fixed\n\nEach price was added **once**, 数量 or not:\n\n~~~go\nsum += item.Price * item.Count\n~~~\n\n| Case | Before | After |\n|---|--:|--:|\n| three at five hundred each | 500 | 1500 |\n\n1. Totals are right.\n   - So is the test."
+	usage 1000 100 3000`
+
+func (x *terminal) fixCart(env ...string) {
+	x.write("project/cart.go", cart)
+	x.start("--thinking high", env...)
+	x.ask("Fix the total.", "So is the test.")
+}
+
+func TestConversation(t *testing.T) {
+	for _, width := range []int{80, 40} {
+		t.Run(fmt.Sprint(width), func(t *testing.T) {
+			x := newTerminal(t, width, 60, fixScript)
+			x.fixCart()
+			x.golden(fmt.Sprint("conversation-", width))
+			if x.format("#{window_bell_flag}") != "1" {
+				t.Error("no bell rang at the end")
+			}
+			x.press("C-o")
+			x.see("So look there.", "1  package cart", "History")
+			x.press("q")
+			x.golden(fmt.Sprint("conversation-", width))
+		})
+	}
+}
+
+func TestColors(t *testing.T) {
+	for env, c := range map[string]struct{ has, lacks string }{
+		"NO_COLOR=yes COLORTERM=truecolor": {`\x1b\[7m`, `\x1b\[([34][0-8]|9[0-7])[;m]`},
+		"TERM=xterm":                       {`\x1b\[32m`, `[34]8;[25];`},
+	} {
+		t.Run(env, func(t *testing.T) {
+			x := newTerminal(t, 80, 60, fixScript)
+			x.fixCart(env)
+			x.golden("conversation-80")
+			if screen := x.tmux("capture-pane", "-p", "-e"); !regexp.MustCompile(c.has).MatchString(screen) || regexp.MustCompile(c.lacks).MatchString(screen) {
+				t.Errorf("want %s and no %s in %q", c.has, c.lacks, screen)
+			}
+		})
+	}
+}
+
+func TestSteeringQueueAndAbort(t *testing.T) {
+	x := newTerminal(t, 60, 24, "say Half a reply\nhang\n---\ntimes 2\nsay Carried on.")
+	x.start("")
+	x.enter("first")
+	x.see("Half a reply")
+	x.enter("turn left")
+	x.types("afterwards")
+	x.press("M-Enter")
+	x.types("a draft")
+	x.golden("queue")
+	x.press("Escape")
+	x.see("Stopped.", "↳ steer  turn left", "↳ follow-up  afterwards", "❯ a draft")
+	x.press("M-Up")
+	x.see("❯ turn left\n  afterwards\n  a draft")
+	x.gone("↳")
+	x.ask("", "Carried on.")
+	x.has(x.lastRequest(), "user: turn left\nafterwards\na draft")
+}
+
+func TestRetryCompactionAndErrors(t *testing.T) {
+	x := newTerminal(t, 70, 30, `error 529 busy
+		---
+		gate second
+		say Here it is.
+		---
+		error 400 no such thing
+		---
+		summary
+		gate summary
+		say The gist.`)
+	x.write(".config/smith/settings.json", `{"retry": {"baseDelayMs": 1}, "compaction": {"keepRecentTokens": 1}}`)
+	x.start("")
+	x.enter("one")
+	x.see("Retry 1 of", "busy")
+	x.model.Release("second")
+	x.see("Here it is.")
+	x.ask("two", "no such thing")
+	x.enter("/compact")
+	x.see("Compacting")
+	x.model.Release("summary")
+	x.see("Earlier context was compacted")
+	if count := strings.Count(x.all(), "no such thing"); count != 1 {
+		t.Errorf("the error shows %d times", count)
+	}
+}
+
+func TestPastesImagesAndEscapeCodes(t *testing.T) {
+	x := newTerminal(t, 70, 30, `say "a\x1b]2;stolen\a b\x1b[2J c &#27;[H"
+		call bash {"command": "printf 'd\\033[?1049h e\\033c'"}
+		---
+		times 2
+		say Seen.`)
+	var picture bytes.Buffer
+	x.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))))
+	x.write("project/my shot.png", picture.String())
+	x.start("")
+	x.paste("two\nlines\n")
+	x.paste(strings.Repeat("long\n", 50))
+	x.paste("'" + filepath.Join(x.home, "project/my shot.png") + "'")
+	x.see("❯ two\n  lines\n  [paste #1, 50 lines][image #2]")
+	if len(x.model.Requests()) > 0 {
+		t.Error("a paste was sent")
+	}
+	x.ask("", "Seen.")
+	x.has(x.lastRequest(), "two\nlines\n"+strings.Repeat("long\n", 50), "[image image/png]")
+	x.has(x.screen(), "a␛]2;stolen␇ b", "│ d")
+	x.lacks(x.format("#{pane_title} alternate=#{alternate_on}"), "stolen", "alternate=1")
+
+	x.types("and @shot")
+	x.see("▸ my shot.png")
+	x.press("Tab")
+	x.enter("")
+	x.until("a second image", func() bool { return strings.Count(x.lastRequest(), "[image image/png]") == 2 })
+}
+
+func TestCommandsAndShell(t *testing.T) {
+	x := newTerminal(t, 70, 40, "say Noted.")
+	x.start("")
+	x.enter("/hotkyes")
+	x.see(`did you mean "/hotkeys"?`, "❯ /hotkyes")
+	x.press("C-u")
+	x.enter("/hel")
+	x.see("/session", "Run a command, and hide it")
+	x.ask("!echo sh''own", "│ shown")
+	x.ask("!!echo sec''ret", "│ secret")
+	x.enter("!echo be''gun; sleep 60")
+	x.see("begun")
+	x.press("Escape")
+	x.see("Stopped.")
+	x.ask("go", "Noted.")
+	x.has(x.lastRequest(), "shown")
+	x.lacks(x.lastRequest(), "secret", "hotkyes")
+	x.tmux("set", "-g", "set-clipboard", "on")
+	x.enter("/copy")
+	x.see("the last answer")
+	x.has(x.tmux("show-buffer"), "Noted.")
+}
+
+func TestPermissionIgnoresTyping(t *testing.T) {
+	x := newTerminal(t, 70, 24, "gate typing\n"+`call write {"path": "~/out.txt", "content": "hi"}`+"\n---\nsay Written.")
+	x.start("")
+	x.enter("write it")
+	x.types("yay")
+	x.model.Release("typing")
+	x.see("outside the project")
+	x.types("yes and")
+	x.see("press a key")
+	x.types("any")
+	x.see("❯ yayyes andany")
+	if x.read("out.txt") != "" {
+		t.Fatal("typing answered the question")
+	}
+	x.answer("Allow once", "y")
+	x.see("Written.", "❯ yayyes andany")
+	x.has(x.read("out.txt"), "hi")
+}
+
+func TestCrashKeepsDraftAndOffersToGoOn(t *testing.T) {
+	x := newTerminal(t, 70, 30, `call ls {}
+		call bash {"command": "echo run >> log; sleep 60"}
+		---
+		say Went on.`)
+	x.start("")
+	x.enter("deploy")
+	x.until("the command", func() bool { return x.read("project/log") != "" })
+	x.types("half a thought")
+	x.until("the draft", func() bool {
+		drafts, _ := filepath.Glob(filepath.Join(x.home, ".local/state/smith/drafts/*/[0-9]*"))
+		return len(drafts) == 1 && x.read(strings.TrimPrefix(drafts[0], x.home)) == "half a thought"
+	})
+	x.signal(syscall.SIGKILL)
+	x.until("the shell", func() bool { return x.format("#{pane_current_command}") == "sh" })
+	x.types("stty sane\n")
+	x.see("$ $")
+	x.launch("smith -c --allow partial")
+	x.golden("recovery")
+	x.answer("cut off", "y")
+	x.see("Went on.", "❯ half a thought")
+	if log := x.read("project/log"); log != "run\n" {
+		t.Errorf("the command ran again: %q", log)
+	}
+	x.press("C-c", "C-r")
+	x.types("dply")
+	x.see("▸ deploy")
+	x.press("Enter")
+	x.gone("Earlier prompts")
+	x.see("❯ deploy\n─")
+}

@@ -1,0 +1,143 @@
+package tui_test
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+func TestTreeForkAndResume(t *testing.T) {
+	x := newTerminal(t, 70, 30, "say One.\n---\nsay Two.\n---\nsay Three.\n---\nsay Four.")
+	x.start("")
+	x.ask("first", "One.")
+	x.ask("second", "Two.")
+	x.enter("/tree")
+	x.see("← here")
+	x.press("Up", "L")
+	x.enter("turning point")
+	x.see("[turning point] second")
+	x.press("Enter", "Enter")
+	x.see("Moved in the history", "❯ second\n─")
+	x.ask(" again", "Three.")
+	x.lacks(x.lastRequest(), "Two.")
+	x.enter("/tree")
+	x.golden("tree")
+	x.press("C-l")
+	x.see("History: labelled")
+	x.gone("smith Three.")
+	x.press("Enter", "Down", "Enter")
+	x.see("Summary of the branch", "❯ second\n─")
+	x.press("C-u")
+
+	x.enter("/fork")
+	x.see("Fork before")
+	x.press("Enter")
+	x.see("Forked before", "❯ first\n─")
+	x.press("C-u")
+	x.ask("/clear\rfresh", "Four.")
+	x.lacks(x.lastRequest(), "user: first")
+	x.lacks(x.all(), "One.")
+	x.enter("/resume")
+	x.see("Sessions")
+	x.enter("7 entries")
+	x.see("Summary of the branch")
+	x.enter("/exit")
+	x.see("smith --session")
+
+	x.launch("smith -r")
+	x.see("Sessions")
+	x.enter("fresh")
+	x.see("Four.", "  scripted")
+}
+
+func TestFirstRunLeadsToAModel(t *testing.T) {
+	x := newTerminal(t, 70, 30, "say It works.")
+	x.launch("ANTHROPIC_API_KEY= OPENAI_API_KEY= GEMINI_API_KEY= smith")
+	x.see("smith needs a model")
+	x.enter("anthropic")
+	x.see("API key for anthropic")
+	x.paste("test-model-key\n")
+	x.see("••••")
+	x.press("Enter")
+	x.see("─ Model ─")
+	x.enter("scripted")
+	x.see("New sessions will use anthropic/scripted")
+	x.ask("hello", "It works.")
+	x.has(x.read(".config/smith/auth.json"), "test-model-key")
+	x.has(x.read(".config/smith/settings.json"), "scripted")
+	x.lacks(x.all()+x.read(".local/state/smith/history.jsonl"), "test-model-key")
+}
+
+func TestSettingsKeysThemesAndTrust(t *testing.T) {
+	x := newTerminal(t, 80, 40, "")
+	x.write(".config/smith/keybindings.json", "\ufeff{\r\n// mine\r\n\"app.model.select\": \"Shift+Alt+M\", \"app.thinking.cycle\": [\"f2\"], \"app.interupt\": \"x\", \"app.exit\": \"ctrl+nope\"}")
+	x.write(".config/smith/themes/sea.json", `{"base": "light", "colors": {"accent": "#010203"}}`)
+	x.write(".config/smith/settings.json", `{"notify": "loud"}`)
+	x.write("project/.smith/plugins/hello.lua", `return function(smith) smith.register_command { name = "hello", handler = function() return "Hello there." end } end`)
+	x.start("--thinking low --models scripted,openai/gpt-5.4", "COLORTERM=truecolor")
+	x.see(`"app.interrupt"?`, `"ctrl+nope"`, "the setting notify is loud")
+	x.press("F2", "F2")
+	x.see("scripted · high")
+	x.press("C-p")
+	x.see("  gpt-5.4")
+	x.press("M-M")
+	x.see("─ Model ─")
+	x.enter("scripted")
+	x.see("  scripted")
+	x.enter("/theme")
+	x.enter("sea")
+	x.until("the theme", func() bool { return strings.Contains(x.tmux("capture-pane", "-p", "-e"), "38;2;1;2;3") })
+	x.enter("/trust")
+	x.answer(".smith/plugins/", "y")
+	x.see("Reloaded.")
+	x.ask("/hello", "Hello there.")
+	x.enter("/settings")
+	x.enter("screen")
+	x.until("the full screen", func() bool { return x.format("#{alternate_on}") == "1" })
+	x.has(x.read(".config/smith/settings.json"), `"sea"`, `"fullscreen"`, `"loud"`)
+}
+
+// saveHistory makes a session in which question n gets answer n.
+func saveHistory(t testing.TB, options smith.Options, questions int) {
+	s, err := smith.Open(context.Background(), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	var entries []session.Entry
+	for n := 1; n <= questions; n++ {
+		entries = append(entries, session.Entry{Message: llm.TextMessage(llm.User, fmt.Sprintf("question %d?", n))},
+			session.Entry{Message: llm.TextMessage(llm.Assistant, fmt.Sprintf("answer %d.", n))})
+		if n%50 == 0 || n == questions {
+			if _, err := s.Submit(context.Background(), session.Submission{Action: &session.Action{Kind: session.Append, Entries: entries}}); err != nil {
+				t.Fatal(err)
+			}
+			entries = nil
+		}
+	}
+}
+
+func TestFullScreenPagesAndSearches(t *testing.T) {
+	x := newTerminal(t, 60, 20, "say The latest.")
+	saveHistory(t, smith.Options{Dir: filepath.Join(x.home, "project"), Env: x.env}, 200)
+	x.start("-c --tui-mode fullscreen")
+	x.see("answer 200.")
+	x.press("C-s")
+	x.types("ANSWER 7.")
+	x.golden("search")
+	x.press("Enter")
+	x.see("no more matches")
+	x.press("C-c", "C-Home")
+	x.see("◆ smith", "question 1?", "more below")
+	x.press("NPage")
+	x.gone("question 1?")
+	x.ask("next", "The latest.")
+	x.press("C-d")
+	x.see("smith --session", "The latest.")
+}

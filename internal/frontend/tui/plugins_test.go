@@ -1,0 +1,68 @@
+package tui_test
+
+import (
+	"path/filepath"
+	"testing"
+)
+
+func TestExamples(t *testing.T) {
+	x := newTerminal(t, 70, 30, "call ls {}\n---\nsay Listed.")
+	x.start("-e " + example("footer.lua") + " -e " + example("snippets.lua") + " -e " + example("tool-switches.lua"))
+	x.see("scripted | on main", "tool calls: 0")
+	x.enter("/switches")
+	x.see("▸ [x] bash")
+	x.press("Space", "Up", "Space")
+	x.golden("component")
+	x.press("Enter")
+	x.see("Active tools: edit, find, grep, ls, read\n")
+	x.types("List. ;sm")
+	x.see("▸ ;small")
+	x.press("Tab")
+	x.ask("", "Listed.")
+	x.see("tool calls: 1")
+	x.has(x.lastRequest(), "user: List. Make the smallest change that works.")
+	x.has(x.lastRequest(), "tools: read edit grep find ls\n")
+}
+
+func (x *terminal) plugin(name string) string {
+	path, err := filepath.Abs(filepath.Join("testdata", name))
+	x.must(err)
+	return "-e " + path
+}
+
+func TestDialogsAndDisplays(t *testing.T) {
+	x := newTerminal(t, 70, 30, "")
+	x.start(x.plugin("dialogs.lua"))
+	x.enter("/interview")
+	x.see("Which change?")
+	x.types("sec")
+	x.golden("preview")
+	x.press("Enter")
+	x.answer("Sure?", "n")
+	x.see("your name")
+	x.enter("Ada")
+	x.see("❯ line one")
+	x.press("C-j")
+	x.enter("two")
+	x.see("second false Ada line one\n  two")
+	x.enter("/hurry")
+	x.see("answer: nil")
+
+	x.types("my draft")
+	x.press("F5")
+	x.golden("displays")
+	x.has(x.format("#{pane_title}"), "A title")
+	x.types("!x!y")
+	x.see("❯ MY DRAFT in lightxy")
+}
+
+func TestLayoutAndRenderers(t *testing.T) {
+	x := newTerminal(t, 70, 30, "call quick {\"n\": 3}\ncall stuck {}\n---\nsay Both ran.")
+	x.start(x.plugin("renderers.lua"))
+	x.enter("/badge")
+	x.see("★ gold")
+	x.enter("go")
+	x.see("3 apples")
+	x.types("still typing")
+	x.golden("renderers")
+}

@@ -1,0 +1,118 @@
+package tui_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestResizeWhileStreaming(t *testing.T) {
+	const stages, each = 5, 150
+	script, count := "pace 2ms\n", 0
+	for stage := range stages {
+		text := ""
+		for range each {
+			count++
+			if text += fmt.Sprintf("w%03d ", count); count%35 == 0 {
+				text += "\n\n"
+			}
+		}
+		script += fmt.Sprintf("gate g%d\nsay %q\n", stage, text)
+	}
+	x := newTerminal(t, 100, 30, script+`say "\n\nThe end."`)
+	x.enter("seq 40; echo ear''lier")
+	x.see("earlier")
+	x.enter("smith --model anthropic/scripted go")
+	for stage, size := range [stages][2]int{{70, 30}, {120, 36}, {60, 24}, {45, 24}, {90, 30}} {
+		x.model.Release(fmt.Sprint("g", stage))
+		x.see(fmt.Sprintf("w%03d", stage*each+10))
+		x.resize(size[0], size[1])
+		x.see("\n" + strings.Repeat("─", size[0]-1) + "\n")
+	}
+	x.see("The end.")
+	x.gone("to stop")
+	x.types(strings.Repeat("draft ", 20))
+	x.see("draft draft\n─")
+	x.resize(50, 20)
+	x.see("\n" + strings.Repeat("─", 49) + "\n")
+	all := x.all()
+	words := regexp.MustCompile(`w\d\d\d`).FindAllString(all, -1)
+	for i := range max(len(words), count) {
+		if i >= min(len(words), count) || words[i] != fmt.Sprintf("w%03d", i+1) {
+			t.Fatalf("word %d is lost or repeated:\n%s", i+1, all)
+		}
+	}
+	for text, want := range map[string]int{"earlier": 1, "◆ smith": 1, "Working": 0, "Ask for": 0, "draft": 20, "sandbox": 1} {
+		if got := strings.Count(all, text); got != want {
+			t.Errorf("%q shows %d times, not %d:\n%s", text, got, want, all)
+		}
+	}
+	for _, size := range [][2]int{{8, 3}, {2, 2}} {
+		x.resize(size[0], size[1])
+		x.press("C-l", "Down", "C-c")
+	}
+	x.resize(60, 20)
+	x.press("C-o")
+	x.see("The end.")
+}
+
+// modes is what a program must leave as it found it, as far as tmux and stty tell.
+func (x *terminal) modes() string {
+	x.write("modes", "")
+	x.paste("stty -g > ~/modes\n") // If paste brackets were still on, this would not be a command.
+	x.until("stty", func() bool { return x.read("modes") != "" })
+	return x.read("modes") + x.format("#{alternate_on} #{cursor_flag} #{mouse_any_flag} #{wrap_flag}")
+}
+
+func TestTerminalIsRestored(t *testing.T) {
+	for name, end := range map[string]func(*terminal){
+		"ctrl+d":  func(x *terminal) { x.press("C-d") },
+		"ctrl+c":  func(x *terminal) { x.press("C-c", "C-c") },
+		"SIGTERM": func(x *terminal) { x.signal(syscall.SIGTERM) },
+		"SIGHUP":  func(x *terminal) { x.signal(syscall.SIGHUP) },
+		"panic":   func(x *terminal) { x.types("a") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			x := newTerminal(t, 60, 20, "")
+			before := x.modes()
+			if name == "panic" {
+				x.launch("faulty")
+				x.see("◆ smith")
+			} else {
+				x.start("--tui-mode fullscreen")
+			}
+			end(x)
+			x.until("the shell", func() bool { return x.format("#{pane_current_command}") == "sh" })
+			if after := x.modes(); after != before {
+				t.Errorf("the modes were\n%s\nand are\n%s", before, after)
+			}
+			if name == "panic" {
+				x.has(x.all(), "panic: the session broke")
+			}
+		})
+	}
+}
+
+func TestSuspendAndExternalEditor(t *testing.T) {
+	x := newTerminal(t, 60, 20, "")
+	before := x.modes()
+	x.write("edit", `stty -g > ~/seen; read words; echo " $words" >> "$1"`)
+	x.start("", "EDITOR='sh ~/edit'")
+	// Late replies, a key release and a focus report come between the letters.
+	x.types("ke\x1b]11;rgb:0000/0000/0000\a\x1b[?62;22c\x1b[12;1R\x1b[97;1:3u\x1b[Opt")
+	x.see("❯ kept\n")
+	x.press("C-z")
+	x.see("Stopped")
+	if during := x.modes(); during != before {
+		t.Errorf("the modes were\n%s\nand are\n%s", before, during)
+	}
+	x.enter("fg")
+	x.see("❯ kept\n")
+	x.press("C-g")
+	x.until("the editor", func() bool { return x.read("seen") != "" })
+	x.has(before, x.read("seen"))
+	x.enter("and added")
+	x.see("❯ kept and added\n")
+}
