@@ -126,6 +126,9 @@ func (a *app) leave(l *link) error {
 	if l.session == nil {
 		return nil
 	}
+	if a.options.Attached {
+		return l.session.Close()
+	}
 	ctx, cancel := context.WithTimeout(l.ctx, limits.ExitWait)
 	defer cancel()
 	if view, err := l.session.Inspect(ctx, session.Query{Snapshot: true}); err == nil && view.Snapshot.Busy() {

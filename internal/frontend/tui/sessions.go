@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
-	"smith.example/smith"
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/session"
@@ -14,7 +14,8 @@ import (
 
 func (a *app) pickSession() {
 	a.spawn(func() func() {
-		infos, err := smith.Sessions(a.options.Session)
+		infos, err := a.options.Sessions(a.ctx)
+		infos = slices.DeleteFunc(infos, func(info session.Info) bool { return info.Entries == 0 && info.Name == "" && info.Damage == "" })
 		return func() {
 			if err == nil && len(infos) == 0 {
 				err = errors.New("this directory has no saved sessions")

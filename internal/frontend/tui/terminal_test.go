@@ -10,18 +10,18 @@ import (
 
 func TestResizeWhileStreaming(t *testing.T) {
 	const stages, each = 5, 150
-	script, count := "pace 2ms\n", 0
+	script, count := []string{"pace 2ms"}, 0
 	for stage := range stages {
-		text := ""
+		var text strings.Builder
 		for range each {
 			count++
-			if text += fmt.Sprintf("w%03d ", count); count%35 == 0 {
-				text += "\n\n"
+			if fmt.Fprintf(&text, "w%03d ", count); count%35 == 0 {
+				text.WriteString("\n\n")
 			}
 		}
-		script += fmt.Sprintf("gate g%d\nsay %q\n", stage, text)
+		script = append(script, fmt.Sprintf("gate g%d\nsay %q", stage, text.String()))
 	}
-	x := newTerminal(t, 100, 30, script+`say "\n\nThe end."`)
+	x := newTerminal(t, 100, 30, strings.Join(append(script, `say "\n\nThe end."`), "\n"))
 	x.enter("seq 40; echo ear''lier")
 	x.see("earlier")
 	x.enter("smith --model anthropic/scripted go")

@@ -31,6 +31,10 @@ type Options struct {
 	Session smith.Options
 	// Open opens the session, and any that the user switches to.
 	Open func(context.Context, smith.Options) (session.Session, error)
+	// Sessions lists the sessions to pick from. The default is the directory's.
+	Sessions func(context.Context) ([]session.Info, error)
+	// Attached is set if another process runs the session, whose work then goes on when the user leaves.
+	Attached bool
 	// Prompts are sent first, each once the one before has ended.
 	Prompts []session.Submission
 	// Pick has the user choose the session first.
@@ -83,6 +87,9 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
+	if o.Sessions == nil {
+		o.Sessions = func(context.Context) ([]session.Info, error) { return smith.Sessions(o.Session) }
+	}
 	// Jobs outlive a signal, to stop the work in good order.
 	life, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopJobs()
@@ -115,7 +122,9 @@ func (a *app) sayHowToReturn() {
 	if a.options.Session.SessionDir != "" {
 		name = info.Path
 	}
-	if info.Path != "" && info.Entries > 0 && a.options.Session.Models.Provider == nil {
+	if a.options.Attached && info.ID != "" {
+		fmt.Fprintf(os.Stdout, "\nThe session goes on. To return to it: smith attach %s\n", plain.Line(info.ID))
+	} else if info.Path != "" && info.Entries > 0 && a.options.Session.Models.Provider == nil {
 		fmt.Fprintf(os.Stdout, "\nTo go on with this session: smith --session %s\n", plain.Line(name))
 	}
 }
