@@ -11,6 +11,9 @@ func Wait(ctx context.Context, s Session, r Receipt) (Outcome, error) {
 	if r.Outcome != nil {
 		return *r.Outcome, nil
 	}
+	if r.ID == 0 {
+		return Outcome{}, Errorf(ErrInvalid, "the receipt names no work to wait for")
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	snapshot, updates, err := s.Observe(ctx, Watch{})

@@ -121,6 +121,9 @@ func (h *Host) poison(cause error) error {
 	if h.broken == nil {
 		h.broken = err
 	}
+	if h.linger != nil {
+		h.linger.Stop()
+	}
 	h.stopRun()
 	h.hub.end(err)
 	return err
