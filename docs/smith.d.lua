@@ -1739,6 +1739,12 @@ function ctx.branch(page) end
 ---@return smith.Node[]
 function ctx.tree() end
 
+---Returns the session in one of smith's own formats.
+---@param format "md"|"html"|"jsonl"|"json"
+---@return string? result
+---@return string? message
+function ctx.export(format) end
+
 ---Outlines the entries of the context, or those that are to be summarised.
 ---@return smith.EntryOutline[]
 function ctx.outline() end

@@ -115,6 +115,8 @@ func (s *step) handle(input kernel.Record) {
 		s.finished(in)
 	case *kernel.Added:
 		s.appendAll(in.Entries)
+	case *kernel.Imported:
+		s.append(in.Entry)
 	case *kernel.Moved:
 		s.appendAll(in.Notes)
 	case *kernel.Recovered:

@@ -3,7 +3,9 @@ package extension
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
+	"smith.example/smith/internal/export"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -60,6 +62,14 @@ func contextEntries() []api.Entry {
 			Doc: "Returns a page of history, oldest first. For the page before it, ask again from its first entry's parent.",
 		},
 		{Name: "ctx.tree", Doc: "Outlines every entry of every branch. It reads the whole session file.", Func: tree},
+		{
+			Name: "ctx.export", Doc: "Returns the session in one of smith's own formats.", Params: []string{`format "md"|"html"|"jsonl"|"json"`}, Fails: true,
+			Func: func(c *api.Call, format string) (string, error) {
+				var text strings.Builder
+				err := export.Write(c.Ctx, &text, c.Scope.Session(), format)
+				return text.String(), err
+			},
+		},
 		{Name: "ctx.outline", Doc: "Outlines the entries of the context, or those that are to be summarised.", Func: outline},
 		{
 			Name: "ctx.entries", Params: stretch, Doc: "Returns the entries that ctx.outline lists, by position from 1. A negative position counts from the end.",

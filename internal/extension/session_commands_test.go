@@ -75,7 +75,7 @@ func TestExport(t *testing.T) {
 	r.call(`read {"path":"a.md"}`)
 	r.expect("/export", "# go", "## User", "Calls read:", "### Result of read", "````\n```go\nx\n```\n````", "done")
 	r.expect("/export a.md", "failed: a.md exists already")
-	r.expect("/export out.pdf", `failed: there is no format "pdf"; give one of md, json`)
+	r.expect("/export out.pdf", `failed: there is no format "pdf"; give one of md, html, jsonl, json`)
 	r.expect(`/export "my out.JSON"`, "Exported to ")
 	text, err := os.ReadFile(filepath.Join(r.options.Dir, "my out.JSON"))
 	r.must(err)

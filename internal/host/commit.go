@@ -20,14 +20,6 @@ const linger = 25 * time.Millisecond
 // retryWrite is how often an outcome that could not be written is tried again.
 const retryWrite = time.Second
 
-// A checkpoint is due when the commits since the last one take checkpointEvery
-// bytes, and checkpointRatio times that one's size. The first bounds the work
-// of opening; the second bounds what checkpoints add to the file.
-const (
-	checkpointEvery = 1 << 20
-	checkpointRatio = 20
-)
-
 // commit is a commit that has been written, and the state after it.
 type commit struct {
 	*kernel.Commit
@@ -55,7 +47,7 @@ func (h *Host) commit(input kernel.Record) (agent.Result, error) {
 	if err != nil {
 		return agent.Result{}, err
 	}
-	if h.checkpointDue(result.Commit) {
+	if len(h.state.Pieces) == 0 && h.file.CheckpointDue(result.Commit) {
 		// Without it the next open is only slower, and the next commit tries again.
 		if _, err := h.write(h.state.Checkpoint()); err == nil {
 			h.file.CheckpointBytes, h.file.TailBytes = h.buffer.Len(), 0
@@ -95,19 +87,6 @@ func (h *Host) adopt(result agent.Result) error {
 		h.linger = time.AfterFunc(linger, func() { _ = h.flush() }) // a failure reaches observers
 	}
 	return nil
-}
-
-func (h *Host) checkpointDue(c *kernel.Commit) bool {
-	if len(h.state.Pieces) > 0 {
-		return false
-	}
-	// After a compaction, folding from an older checkpoint would load a context that is gone.
-	compacted := slices.ContainsFunc(c.Records, func(r kernel.Record) bool {
-		appended, ok := r.(*kernel.Appended)
-		return ok && appended.Entry.Kind == session.CompactionEntry
-	})
-	_, moved := c.Input().(*kernel.Moved)
-	return compacted || moved || h.file.TailBytes >= max(checkpointEvery, checkpointRatio*h.file.CheckpointBytes)
 }
 
 func (h *Host) storageError(err error) error {

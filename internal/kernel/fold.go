@@ -64,6 +64,13 @@ func (s *State) Fold(record Record) {
 		s.recover(r)
 	case *Decided:
 		s.decide(r)
+	case *Imported:
+		if r.Entry.Parent != s.Leaf {
+			s.Leaf, s.Context = r.Entry.Parent, s.ContextUpTo(r.Entry.Parent)
+		}
+		if r.Entry.Message != nil {
+			s.spend(r.Entry.Message.Usage)
+		}
 	case *Moved:
 		s.Leaf, s.Context = r.Leaf, slices.Clip(r.Context.Entries)
 		s.Values.clear(OnBranch)
@@ -125,6 +132,15 @@ func (s *State) append(entry *session.Entry) {
 // ContextUpTo returns the context without the entries made after leaf.
 func (s *State) ContextUpTo(leaf session.EntryID) []*session.Entry {
 	return slices.DeleteFunc(slices.Clone(s.Context), func(e *session.Entry) bool { return e.ID > leaf })
+}
+
+// CanRewind reports whether [State.ContextUpTo] is the whole context of an entry.
+func (s *State) CanRewind(to session.EntryID) bool {
+	if to == 0 || to == s.Leaf {
+		return true
+	}
+	compacted := len(s.Context) > 0 && s.Context[0].Kind == session.CompactionEntry && s.Context[0].ID > to
+	return !compacted && slices.ContainsFunc(s.Context, func(e *session.Entry) bool { return e.ID == to })
 }
 
 // previewRunes is enough of a message to know it by in a list.

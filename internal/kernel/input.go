@@ -164,6 +164,12 @@ type Added struct {
 	Entries []session.Entry `cbor:"1,keyasint"`
 }
 
+// Imported is an entry, of any kind, from another program's session. Its parent
+// is the leaf, or an entry to which the state [State.CanRewind].
+type Imported struct {
+	Entry session.Entry `cbor:"1,keyasint"`
+}
+
 // Moved makes another entry the leaf. It carries that branch's context and
 // state, so folding it reads no history.
 type Moved struct {

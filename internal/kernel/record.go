@@ -133,7 +133,7 @@ func recordTypes() []Record {
 		21: (*Decided)(nil), 22: (*Rebound)(nil), 23: (*Abandoned)(nil), 24: (*Withdrawn)(nil),
 		25: (*Added)(nil), 26: (*Moved)(nil), 27: (*Labelled)(nil), 28: (*Named)(nil),
 		29: (*Configured)(nil), 30: (*Forked)(nil), 31: (*Lost)(nil), 32: (*Repaired)(nil),
-		33: (*Rewritten)(nil), 34: (*Versioned)(nil),
+		33: (*Rewritten)(nil), 34: (*Versioned)(nil), 35: (*Imported)(nil),
 	}
 }
 

@@ -29,6 +29,8 @@ func drafts(input Record) []session.Entry {
 		return in.Entries
 	case *Added:
 		return in.Entries
+	case *Imported:
+		return []session.Entry{in.Entry}
 	case *Moved:
 		return in.Notes
 	}

@@ -3,6 +3,8 @@ package pijson
 import (
 	"cmp"
 	"encoding/json"
+	"strconv"
+	"strings"
 	"time"
 
 	"smith.example/smith/llm"
@@ -178,6 +180,17 @@ func (e *Entry) Smith(idOf func(string) session.EntryID) *session.Entry {
 	return out
 }
 
+// ending says how a user's command ended, unless it went well or its output says so.
+func (m Message) ending() string {
+	switch code := strconv.Itoa(value(m.ExitCode)); {
+	case value(m.Cancelled):
+		return "\n[Cancelled]"
+	case code != "0" && !strings.Contains(value(m.Output), "code "+code):
+		return "\n[Exit code " + code + "]"
+	}
+	return ""
+}
+
 func (m Message) entry(idOf func(string) session.EntryID) *session.Entry {
 	switch m.Role {
 	case "custom", "hookMessage": // the second is its name before version 3
@@ -196,7 +209,7 @@ func (m Message) entry(idOf func(string) session.EntryID) *session.Entry {
 		entry := &session.Entry{Kind: session.CustomEntry, Type: UserBash}
 		entry.Data, _ = json.Marshal(ran) // plain fields always encode
 		if !m.ExcludeFromContext {
-			entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User, "The user ran a command.\n$ "+ran.Command+"\n"+ran.Output)
+			entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User, "The user ran a command.\n$ "+ran.Command+"\n"+ran.Output+m.ending())
 		}
 		return entry
 	}

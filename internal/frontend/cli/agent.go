@@ -31,6 +31,8 @@ func (in *invocation) dispatch(ctx context.Context, args []string) error {
 		return in.printHelp(f)
 	case f.version:
 		return in.printVersion()
+	case f.all.Changed("export"):
+		return in.exportPage(ctx, f)
 	case f.listModels:
 		if err := f.applyConfig(); err != nil {
 			return err

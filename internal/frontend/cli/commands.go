@@ -25,6 +25,8 @@ func commands() []command {
 		repairCommand(),
 		replayCommand(),
 		gcCommand(),
+		importCommand(),
+		exportCommand(),
 		pluginCommand(),
 		trustCommand(),
 		doctorCommand(),

@@ -24,6 +24,7 @@ type agentFlags struct {
 	help, version, print, listModels, pick bool
 	mode, tuiMode, theme                   string
 	provider, thinking                     string
+	export                                 string
 	fork, name, requestKey                 string
 	models                                 []string
 }
@@ -66,6 +67,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.BoolVar(&o.NoSession, "no-session", false, "keep the session in memory only")
 		set.StringVarP(&f.name, "name", "n", "", "give the session a `NAME`")
 		set.StringVar(&f.requestKey, "request-key", "", "make the run safe to repeat: a `KEY` seen before gives its first answer")
+		set.StringVar(&f.export, "export", "", "write a `SESSION` as a web page, and exit; see smith export")
 		set.StringVar(&o.SessionDir, "session-dir", "", "keep sessions in `DIR`")
 	})
 	f.group("Tools and safety", func(set *pflag.FlagSet) {

@@ -17,8 +17,8 @@ func trustCommand() command {
 		name:    "trust",
 		args:    "[DIR]",
 		summary: "let a project's own settings and plugins take effect",
-		help: `A project's .smith/ and .pi/ can run code and widen the sandbox, so read them
-first. The decision holds until a file in them changes.`,
+		help: `A project's .smith/, .pi/ and .agents/skills/ can run code and widen the sandbox,
+so read them first. The decision holds until a file in them changes.`,
 		setup: func(flags *pflag.FlagSet) action {
 			status := flags.Bool("status", false, "show the decision and change nothing")
 			never := flags.Bool("never", false, "skip this project's configuration without a warning")

@@ -1,0 +1,145 @@
+// Package export writes a session in the formats that people and other programs read.
+package export
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// Formats names the formats by their file extensions.
+func Formats() []string { return []string{"md", "html", "jsonl", "json"} }
+
+// Check refuses a format that does not exist.
+func Check(format string) error {
+	if !slices.Contains(Formats(), format) {
+		return session.Errorf(session.ErrInvalid, "there is no format %q; give one of %s", format, strings.Join(Formats(), ", "))
+	}
+	return nil
+}
+
+// source is a session at one moment.
+type source struct {
+	*session.Snapshot
+	tree []session.Node
+	page func(session.Page) ([]*session.Entry, error)
+}
+
+// Write writes a session, a page of history at a time. It only inspects, so the
+// session may be open read-only.
+func Write(ctx context.Context, to io.Writer, s session.Session, format string) error {
+	if err := Check(format); err != nil {
+		return err
+	}
+	view, err := s.Inspect(ctx, session.Query{Snapshot: true, Tree: true})
+	if err != nil {
+		return err
+	}
+	from := &source{view.Snapshot, view.Tree, func(page session.Page) ([]*session.Entry, error) {
+		view, err := s.Inspect(ctx, session.Query{Entries: &page})
+		return view.Entries, cmp.Or(ctx.Err(), err)
+	}}
+	// The writer keeps its first error, so the formats leave it to Flush.
+	out := bufio.NewWriter(to)
+	write := map[string]func(*bufio.Writer, *source) error{"md": markdown, "html": webPage, "jsonl": piSession, "json": plainJSON}[format]
+	return cmp.Or(write(out, from), out.Flush())
+}
+
+func (s *source) title() string { return cmp.Or(s.Info.Name, s.Info.Title, s.Info.ID) }
+
+// branch returns the nodes from the root to the leaf.
+func (s *source) branch() (nodes []session.Node) {
+	wanted := s.Leaf
+	for _, node := range slices.Backward(s.tree) {
+		if node.ID == wanted {
+			nodes, wanted = append(nodes, node), node.Parent
+		}
+	}
+	slices.Reverse(nodes)
+	return nodes
+}
+
+// entries yields the entries that nodes outline. An error ends it.
+func (s *source) entries(nodes []session.Node) iter.Seq2[*session.Entry, error] {
+	return func(yield func(*session.Entry, error) bool) {
+		for len(nodes) > 0 {
+			run := 1
+			for run < min(len(nodes), limits.PageEntries) && nodes[run].Parent == nodes[run-1].ID {
+				run++
+			}
+			page, err := s.page(session.Page{From: nodes[run-1].ID, Limit: run})
+			// A page is short if its entries are large, or some were lost to damage.
+			for ; err == nil && run > 1 && (len(page) < run || page[0].ID != nodes[0].ID); page, err = s.page(session.Page{From: nodes[run-1].ID, Limit: run}) {
+				run /= 2
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for i, stored := range page {
+				entry := *stored
+				if entry.Parent = nodes[i].Parent; !yield(&entry, nil) {
+					return
+				}
+			}
+			nodes = nodes[run:]
+		}
+	}
+}
+
+// shown reports whether people are to see an entry.
+func shown(e *session.Entry) bool {
+	return e.Message != nil && !e.Hidden && e.Kind != session.EditEntry
+}
+
+func heading(e *session.Entry) string {
+	switch m := e.Message; {
+	case m.Role == llm.ToolResult && m.IsError:
+		return "Error of " + cmp.Or(m.ToolName, "a tool")
+	case m.Role == llm.ToolResult:
+		return "Result of " + cmp.Or(m.ToolName, "a tool")
+	}
+	return kindName(e.Kind, e.Message.Role)
+}
+
+func kindName(kind session.EntryKind, role llm.Role) string {
+	name := strings.ReplaceAll(cmp.Or(string(kind), string(role), "entry"), "_", " ")
+	return strings.ToUpper(name[:1]) + name[1:]
+}
+
+func encoder(out io.Writer) *json.Encoder {
+	e := json.NewEncoder(out)
+	e.SetEscapeHTML(false)
+	return e
+}
+
+// plainJSON writes the branch as smith's own entries.
+func plainJSON(out *bufio.Writer, s *source) error {
+	values := encoder(out)
+	out.WriteString(`{"session":`)
+	err := values.Encode(struct {
+		session.Info
+		Leaf     session.EntryID  `json:"leaf,omitzero"`
+		Settings session.Settings `json:"settings"`
+		Usage    llm.Usage        `json:"usage"`
+	}{s.Info, s.Leaf, s.Settings, s.Usage})
+	out.WriteString(`,"entries":[`)
+	separator := "\n"
+	for entry, failure := range s.entries(s.branch()) {
+		out.WriteString(separator)
+		if err, separator = cmp.Or(err, failure, values.Encode(entry)), ","; err != nil {
+			break
+		}
+	}
+	out.WriteString("]}\n")
+	return err
+}

@@ -1,0 +1,54 @@
+package export
+
+import (
+	"bufio"
+	"strings"
+
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
+)
+
+// markdown writes the branch.
+func markdown(out *bufio.Writer, s *source) error {
+	paragraph := func(text string) { out.WriteString("\n" + plain.Text(text) + "\n") }
+	out.WriteString("# " + plain.Line(s.title()) + "\n")
+	for entry, err := range s.entries(s.branch()) {
+		if err != nil {
+			return err
+		} else if !shown(entry) {
+			continue
+		}
+		m, level := entry.Message, "## "
+		if m.Role == llm.ToolResult {
+			level = "### "
+		}
+		paragraph(level + plain.Line(heading(entry)))
+		for _, block := range m.Content {
+			switch {
+			case block.Type == llm.ToolCall:
+				paragraph("Calls " + plain.Line(block.Name) + ":\n\n" + fenced(block.Text, "json"))
+			case block.Type == llm.Image:
+				paragraph("(an image)")
+			case block.Type == llm.Text && m.Role == llm.ToolResult:
+				paragraph(fenced(block.Text, ""))
+			case block.Type == llm.Text:
+				paragraph(block.Text)
+			}
+		}
+		if m.Error != "" {
+			paragraph(fenced(m.Error, ""))
+		}
+	}
+	return nil
+}
+
+// fenced returns a code block whose fence is longer than any in the text, which therefore cannot end it.
+func fenced(text, language string) string {
+	text = plain.Text(text)
+	longest := 2
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
+}

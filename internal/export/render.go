@@ -1,0 +1,153 @@
+package export
+
+import (
+	"bufio"
+	"html"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/chroma/v3"
+	"github.com/alecthomas/chroma/v3/lexers"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	rendering "github.com/yuin/goldmark/v2/renderer"
+	goldhtml "github.com/yuin/goldmark/v2/renderer/html"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+)
+
+// renderer turns Markdown, code and diffs into HTML.
+type renderer struct {
+	parser   parser.Parser
+	markdown goldhtml.Renderer
+	// lexers holds nil for an unknown language, which is the slowest to look for.
+	lexers      map[string]chroma.Lexer
+	highlighted int
+}
+
+func newRenderer() *renderer {
+	r := &renderer{parser: parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser)), lexers: map[string]chroma.Lexer{}}
+	own := goldhtml.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, _ rendering.Context) (_ ast.WalkStatus, err error) {
+		if entering {
+			_, err = io.WriteString(w, r.node(source, node))
+		}
+		return ast.WalkSkipChildren, err
+	})
+	instead := func(goldhtml.NodeRenderer) goldhtml.NodeRenderer { return own }
+	r.markdown = goldhtml.New(goldhtml.WithExtensions(extension.NewGFMHTMLRenderer()), goldhtml.WithNodeRendererDecorators(map[ast.NodeKind]goldhtml.NodeRendererDecorator{
+		ast.KindCodeBlock: instead, ast.KindHTMLBlock: instead, ast.KindRawHTML: instead, ast.KindImage: instead,
+	}))
+	return r
+}
+
+// node highlights a code block, and shows as text the markup that would act or load something.
+func (r *renderer) node(source []byte, node ast.Node) string {
+	var text strings.Builder // which never fails
+	switch n := node.(type) {
+	case *ast.CodeBlock:
+		language, _ := n.Language(source)
+		_, _ = n.Value.WriteTo(&text, source)
+		return r.code(text.String(), language)
+	case *ast.HTMLBlock:
+		_, _ = n.Value.WriteTo(&text, source)
+		return `<div class="text">` + escape(text.String()) + "</div>"
+	case *ast.RawHTML:
+		_, _ = n.Value.WriteTo(&text, source)
+	case *ast.Image:
+		text.WriteString("(an image at " + n.Destination.Value(source) + ")")
+	}
+	return escape(text.String())
+}
+
+func (r *renderer) prose(out *bufio.Writer, text string) {
+	source := []byte(plain.Text(text))
+	_ = r.markdown.Render(out, source, r.parser.Parse(source)) // only writing can fail
+}
+
+// code returns a block of code in a language, given by its name or a file's path.
+func (r *renderer) code(text, language string) string {
+	if text == "" {
+		return ""
+	}
+	return "<pre>" + strings.Join(r.highlight(strings.Split(plain.Text(strings.TrimSuffix(text, "\n")), "\n"), language), "\n") + "</pre>"
+}
+
+// diff returns a block of lines that each begin with a sign and a number.
+func (r *renderer) diff(text, path string) string {
+	if text == "" {
+		return ""
+	}
+	lines := strings.Split(plain.Text(strings.TrimSuffix(text, "\n")), "\n")
+	gutters := make([]string, len(lines))
+	for i, line := range lines {
+		rest := strings.TrimLeft(strings.TrimLeft(line[min(1, len(line)):], " "), "0123456789")
+		lines[i] = strings.TrimPrefix(rest, " ")
+		gutters[i] = line[:len(line)-len(lines[i])]
+	}
+	var out strings.Builder
+	for i, line := range r.highlight(lines, path) {
+		tag := "span"
+		if strings.HasPrefix(gutters[i], "+") {
+			tag = "ins"
+		} else if strings.HasPrefix(gutters[i], "-") {
+			tag = "del"
+		}
+		out.WriteString("<" + tag + "><small>" + escape(gutters[i]) + "</small>" + line + "\n</" + tag + ">")
+	}
+	return `<pre class="diff">` + out.String() + "</pre>"
+}
+
+// highlight returns the HTML of each line.
+func (r *renderer) highlight(lines []string, language string) (marked []string) {
+	for _, line := range lines {
+		marked = append(marked, html.EscapeString(line))
+	}
+	code := strings.Join(lines, "\n") + "\n"
+	if language == "" || len(code) > limits.HighlightBytes || r.highlighted > limits.ExportHighlightBytes ||
+		slices.ContainsFunc(lines, func(line string) bool { return len(line) > limits.HighlightLineBytes }) {
+		return marked
+	}
+	language = filepath.Base(language)
+	if _, known := r.lexers[language]; !known {
+		r.lexers[language] = lexers.Get(language)
+	}
+	if r.lexers[language] == nil {
+		return marked
+	}
+	r.highlighted += len(code)
+	defer func() { _ = recover() }() // the library reports a pattern's timeout by panicking
+	tokens, err := chroma.Coalesce(r.lexers[language]).Tokenise(nil, code)
+	if err != nil {
+		return marked
+	}
+	var text, markup strings.Builder
+	i := 0
+	for token := range tokens {
+		for part := range strings.Lines(token.Value) {
+			part, ends := strings.CutSuffix(part, "\n")
+			text.WriteString(part)
+			markup.WriteString(span(token.Type, part))
+			if !ends {
+				continue
+			}
+			if i < len(lines) && text.String() == lines[i] { // a lexer may rewrite text, which matters more
+				marked[i] = markup.String()
+			}
+			i++
+			text.Reset()
+			markup.Reset()
+		}
+	}
+	return marked
+}
+
+func span(kind chroma.TokenType, text string) string {
+	if text == "" || kind == chroma.Name || kind == chroma.NameOther || kind >= chroma.Operator && kind < chroma.Comment || kind.InCategory(chroma.Text) {
+		return html.EscapeString(text)
+	}
+	return `<i class="` + chroma.StandardTypes[kind] + `">` + html.EscapeString(text) + "</i>"
+}

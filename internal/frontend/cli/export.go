@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/export"
+	"smith.example/smith/session"
+)
+
+func exportCommand() command {
+	return command{
+		name:    "export",
+		args:    "[SESSION] [FILE]",
+		summary: "write a session as Markdown, a web page or a session of Pi's",
+		help: `The format is FILE's extension: md or json for the current branch, html for one
+page with every branch, or jsonl for a session that Pi opens. FILE must be new.
+Without one, the export goes to standard output.
+
+` + sessionHelp,
+		setup: func(flags *pflag.FlagSet) action {
+			format := flags.String("format", "", "the `FORMAT`: md (the default), html, jsonl or json")
+			output := flags.StringP("output", "o", "", "the `FILE` to write")
+			asJSON, dir := jsonFlag(flags), sessionDirFlag(flags)
+			return func(ctx context.Context, in *invocation, args []string) error {
+				if last := len(args) - 1; *output == "" && (last == 1 || last == 0 && *format == "" && export.Check(extension(args[0])) == nil) {
+					*output, args = args[last], args[:last]
+				}
+				if err := in.chooseSession(args); err != nil {
+					return err
+				}
+				if in.options.SessionDir = *dir; *asJSON && *output == "" {
+					*format = cmp.Or(*format, "json")
+				}
+				return in.export(ctx, *output, cmp.Or(strings.ToLower(*format), extension(*output), "md"), *asJSON)
+			}
+		},
+	}
+}
+
+func extension(path string) string {
+	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
+}
+
+// exportPage is Pi's --export SESSION [FILE].
+func (in *invocation) exportPage(ctx context.Context, f *agentFlags) error {
+	if err := cmp.Or(f.applyConfig(), notEmpty(f.all, "export"), atMost(1, f.all.Args())); err != nil {
+		return err
+	}
+	in.options.Session = f.export
+	stem := strings.TrimSuffix(filepath.Base(f.export), filepath.Ext(f.export))
+	return in.export(ctx, cmp.Or(f.all.Arg(0), "smith-session-"+stem+".html"), "html", false)
+}
+
+func (in *invocation) export(ctx context.Context, path, format string, asJSON bool) error {
+	if err := export.Check(format); err != nil {
+		return err
+	}
+	if extension(in.options.Session) == "jsonl" {
+		in.options.Storage = smith.MemoryStorage()
+		imported, err := in.importFile(ctx, in.options.Session)
+		if err != nil {
+			return err
+		}
+		in.options.Session = imported.Path
+	}
+	s, err := in.openExisting(ctx, true)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	if view, err := s.Inspect(ctx, session.Query{Snapshot: true}); err == nil && view.Snapshot.Info.Damage != "" {
+		in.warn("exporting what can be read: %s", view.Snapshot.Info.Damage)
+	}
+	if path == "" || path == "-" {
+		return smith.Export(ctx, in.stdout, s, format)
+	}
+	// It is as private as the session until the user says otherwise.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists already; choose another name, or remove it first", path)
+	} else if err != nil {
+		return err
+	}
+	if err := cmp.Or(smith.Export(ctx, file, s, format), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return in.report(map[string]string{"path": path, "format": format}, asJSON, "wrote "+path+"\n", true)
+}

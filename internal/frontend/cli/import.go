@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/plain"
+)
+
+func importCommand() command {
+	return command{
+		name:    "import",
+		args:    "FILE | pi [DIR]",
+		summary: "bring over a session of Pi's, or your setup of Pi",
+		help: `FILE is a session file of Pi's, or - for standard input. It becomes the latest
+session of the working directory. Lines that cannot be read are reported.
+
+pi adds the settings, models, MCP servers, skills and prompts of ~/.pi/agent, or
+of DIR, to smith's. It replaces nothing, and lists what it could not bring.`,
+		setup: func(flags *pflag.FlagSet) action {
+			keys := flags.Bool("keys", false, "copy Pi's API keys without asking; --keys=false leaves them")
+			asJSON, dir := jsonFlag(flags), sessionDirFlag(flags)
+			return func(ctx context.Context, in *invocation, args []string) error {
+				switch in.options.SessionDir = *dir; {
+				case len(args) == 0:
+					return usagef("name a session file of Pi's, or run `smith import pi` for your settings")
+				case args[0] != "pi":
+					if err := atMost(1, args); err != nil {
+						return err
+					}
+					return in.importSession(ctx, args[0], *asJSON)
+				case len(args) > 2:
+					return atMost(2, args)
+				}
+				items, err := smith.ImportPi(in.options, strings.Join(args[1:], ""), func(holders []string) bool {
+					return *keys || !flags.Changed("keys") && in.askForKeys(ctx, holders)
+				})
+				if err != nil {
+					return err
+				}
+				return in.report(append([]smith.PiItem{}, items...), *asJSON, describeItems(items), true)
+			}
+		},
+	}
+}
+
+func (in *invocation) askForKeys(ctx context.Context, holders []string) bool {
+	if !isTerminal(in.stdin) || !isTerminal(in.stderr) {
+		return false
+	}
+	fmt.Fprintf(in.stderr, "These may hold keys: %s.\nCopy the keys, to files that only you can read? [y/N] ", plain.Line(strings.Join(holders, ", ")))
+	answer := make(chan string, 1)
+	go func() { // a read of the terminal cannot be cancelled, and ends with the process
+		line, _ := bufio.NewReader(in.stdin).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case word := <-answer:
+		return word == "y" || word == "yes"
+	case <-ctx.Done():
+		os.Exit(in.exit(context.Cause(ctx))) // nothing has been written yet
+		return false
+	}
+}
+
+func describeItems(items []smith.PiItem) string {
+	var text strings.Builder
+	for _, brought := range []bool{true, false} {
+		title := map[bool]string{true: "Brought over:\n", false: "Not brought:\n"}[brought]
+		for _, item := range items {
+			if item.Brought == brought {
+				text.WriteString(title + "  " + plain.Line(strings.TrimSuffix(item.Name+": "+item.Note, ": ")) + "\n")
+				title = ""
+			}
+		}
+	}
+	return cmp.Or(text.String(), "Pi's directory has nothing to bring over\n")
+}
+
+func (in *invocation) importSession(ctx context.Context, path string, asJSON bool) error {
+	r, err := in.importFile(ctx, path)
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("imported %d entries into %s\n", r.Entries, r.Path)
+	if here, _ := os.Getwd(); r.PiDir != "" && r.PiDir != here {
+		text += fmt.Sprintf("in Pi it ran in %s; here it belongs to %s\n", plain.Line(r.PiDir), here)
+	}
+	return in.report(r, asJSON, text+"go on with: smith --session "+r.ID+"\n", true)
+}
+
+// importFile imports a session of Pi's, and warns of its problems.
+func (in *invocation) importFile(ctx context.Context, path string) (r smith.Imported, err error) {
+	file := in.stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return r, fmt.Errorf("cannot import: %w", err)
+		}
+		defer file.Close()
+	}
+	bar := &progressBar{from: file, to: in.stderr, next: time.Now().Add(progressEvery)}
+	if info, err := file.Stat(); err == nil && isTerminal(in.stderr) && os.Getenv("TERM") != "dumb" {
+		bar.total = info.Size()
+	}
+	r, err = smith.Import(ctx, in.options, bar)
+	if bar.drawn {
+		fmt.Fprint(in.stderr, "\r\x1b[K")
+	}
+	if err != nil {
+		return r, fmt.Errorf("cannot import %s: %w", path, err)
+	}
+	for _, problem := range r.Problems {
+		in.warn("%s:%d: %s", path, problem.Line, problem.Text)
+	}
+	if r.MoreProblems > 0 {
+		in.warn("%s: %d more lines have problems", path, r.MoreProblems)
+	}
+	return r, nil
+}
+
+const progressEvery = 100 * time.Millisecond
+
+// progressBar shows how much of a file has been read, if its total is set.
+type progressBar struct {
+	from        io.Reader
+	to          io.Writer
+	done, total int64
+	next        time.Time
+	drawn       bool
+}
+
+func (p *progressBar) Read(into []byte) (int, error) {
+	n, err := p.from.Read(into)
+	if p.done += int64(n); p.total > 0 && time.Now().After(p.next) {
+		const width = 30
+		percent := int(100 * min(p.done, p.total) / p.total)
+		fmt.Fprintf(p.to, "\rimporting [%-*s] %3d%%", width, strings.Repeat("#", percent*width/100), percent)
+		p.next, p.drawn = time.Now().Add(progressEvery), true
+	}
+	return n, err
+}

@@ -1,0 +1,62 @@
+package smith
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/export"
+	"smith.example/smith/internal/piimport"
+	"smith.example/smith/session"
+)
+
+// Imported describes the new session that [Import] made.
+type Imported struct {
+	ID   string `json:"id"`
+	Path string `json:"path"`
+	piimport.Report
+}
+
+// Import makes a session of the working directory from a session file of Pi's,
+// of any version. A line that cannot be read is reported, and the rest kept.
+// After an error there is no new session.
+func Import(ctx context.Context, o Options, from io.Reader) (Imported, error) {
+	s, err := newShelf(&o)
+	if err != nil {
+		return Imported{}, err
+	}
+	target := s.target(newID())
+	report, err := piimport.Session(ctx, from, target)
+	return Imported{target.Header.ID, target.Path, report}, err
+}
+
+// PiItem is a part of a user's setup of Pi, and what [ImportPi] did with it.
+type PiItem = piimport.Item
+
+// ImportPi adds the settings, models, MCP servers, skills and prompts in Pi's
+// directory, or by default the user's, to smith's configuration. It replaces
+// nothing. Before it copies any key it asks mayCopyKeys, once, naming their holders.
+func ImportPi(o Options, dir string, mayCopyKeys func(holders []string) bool) ([]PiItem, error) {
+	o.Trust = new(false)
+	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+	if err != nil {
+		return nil, err
+	}
+	return piimport.Setup(c, dir, mayCopyKeys, func(provider string) error {
+		providers, err := OpenProviders(o)
+		if err != nil {
+			return err
+		}
+		if _, err = providers.Login(provider); err != nil {
+			return fmt.Errorf("smith has no provider %s", provider)
+		}
+		return nil
+	})
+}
+
+// Export writes a session, which may be open read-only, in a format: its branch
+// as "md" or "json", or all its branches as "html" or as Pi's "jsonl".
+func Export(ctx context.Context, to io.Writer, s session.Session, format string) error {
+	return export.Write(ctx, to, s, format)
+}
