@@ -2,7 +2,6 @@ package smith
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"smith.example/smith/internal/config"
@@ -27,7 +26,7 @@ func Import(ctx context.Context, o Options, from io.Reader) (Imported, error) {
 		return Imported{}, err
 	}
 	target := s.target(newID())
-	report, err := piimport.Session(ctx, from, target)
+	report, err := piimport.Session(ctx, from, target, o.hasProvider)
 	return Imported{target.Header.ID, target.Path, report}, err
 }
 
@@ -43,16 +42,19 @@ func ImportPi(o Options, dir string, mayCopyKeys func(holders []string) bool) ([
 	if err != nil {
 		return nil, err
 	}
-	return piimport.Setup(c, dir, mayCopyKeys, func(provider string) error {
-		providers, err := OpenProviders(o)
-		if err != nil {
-			return err
-		}
-		if _, err = providers.Login(provider); err != nil {
-			return fmt.Errorf("smith has no provider %s", provider)
-		}
-		return nil
-	})
+	return piimport.Setup(c, dir, mayCopyKeys, o.hasProvider)
+}
+
+// hasProvider reads models.json anew, since an import may have added to it.
+func (o Options) hasProvider(name string) bool {
+	if o.Models.Provider != nil || o.Models.Registry != nil {
+		return true
+	}
+	providers, err := OpenProviders(o)
+	if err == nil {
+		_, err = providers.Login(name)
+	}
+	return err == nil
 }
 
 // Export writes a session, which may be open read-only, in a format: its branch

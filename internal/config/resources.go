@@ -82,6 +82,12 @@ func (c *Config) addPiSettings() error {
 	return c.addSettingsFile(filepath.Join(c.Project, piFolder, settingsFile), true)
 }
 
+// PiMeansOtherwise reports whether a setting of Pi's is for Pi alone, though
+// smith has one of its name: themes differ in form, and trust in what it allows.
+func PiMeansOtherwise(name string, value any) bool {
+	return name == "sessionDir" || name == "defaultProjectTrust" || name == "themes" || name == "theme" && value != "dark" && value != "light"
+}
+
 // KeepSettings removes from a file's values all that is no setting, and returns
 // the dotted names of what it removed.
 func KeepSettings(values map[string]any, path ...string) (removed []string) {

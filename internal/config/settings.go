@@ -35,6 +35,7 @@ func (c *Config) addSettingsFile(path string, foreign bool) error {
 	}
 	if foreign {
 		KeepSettings(l.values)
+		maps.DeleteFunc(l.values, PiMeansOtherwise)
 	}
 	return c.add(l)
 }

@@ -95,13 +95,9 @@ func secretive(text string) bool {
 
 func (m *mover) define(d *definition) {
 	const again = "`smith import pi --keys` copies keys"
-	var unknown error
-	if d.kind == "login" {
-		unknown = m.knows(d.name())
-	}
 	switch {
-	case unknown != nil:
-		m.note(d.title(), unknown)
+	case d.kind == "login" && !m.knows(d.name()):
+		m.leave(d.title(), "smith has no such provider")
 	case m.keys || !d.hasKey():
 		m.note(d.title(), m.put(d.file, d.value, d.keyless, d.hasKey(), d.path...))
 	case d.keyless == nil:

@@ -25,6 +25,8 @@ type Report struct {
 	// PiDir is the working directory that Pi recorded.
 	PiDir   string `json:"pi_dir,omitempty"`
 	Entries int    `json:"entries"`
+	// UnknownProviders are those that smith lacks. The session is set to none of their models.
+	UnknownProviders []string `json:"unknown_providers,omitempty"`
 	// Problems are the first lines that could not be taken as they were, and
 	// MoreProblems counts the rest.
 	Problems     []Problem `json:"problems,omitempty"`
@@ -39,6 +41,7 @@ type Problem struct {
 
 // point is one of Pi's entries. Some, such as labels, are no entries in smith.
 type point struct {
+	parent *point
 	// entry is its own if own is set, and else that of its nearest ancestor.
 	entry    session.EntryID
 	own      bool
@@ -48,20 +51,22 @@ type point struct {
 type importer struct {
 	*store.Builder
 	report Report
-	points map[string]point
+	knows  func(provider string) bool
+	known  map[string]bool
+	points map[string]*point
 	// made holds every entry, in order and without content.
 	made []*session.Entry
-	// last is the latest point, and beforeGap the one before the latest lost line.
-	last, beforeGap point
-	line, records   int
-	version         int
-	now             int64
+	// root precedes all points, last is the latest, and beforeGap the one before the latest lost line.
+	root, last, beforeGap *point
+	line, records         int
+	version               int
+	now                   int64
 }
 
 // Session writes a session of smith's from one of Pi's, whole or not at all.
-func Session(ctx context.Context, from io.Reader, to store.Target) (Report, error) {
-	root := point{settings: &session.Settings{}}
-	im := &importer{points: map[string]point{}, last: root, beforeGap: root, now: to.Header.Created}
+func Session(ctx context.Context, from io.Reader, to store.Target, knows func(provider string) bool) (Report, error) {
+	root := &point{settings: &session.Settings{}}
+	im := &importer{knows: knows, known: map[string]bool{}, points: map[string]*point{}, root: root, last: root, beforeGap: root, now: to.Header.Created}
 	err := to.Build(func(b *store.Builder) error {
 		im.Builder = b
 		for line, err := range lines(from) {
@@ -114,8 +119,8 @@ func (im *importer) take(line []byte) error {
 	if at, err := time.Parse(time.RFC3339Nano, r.Timestamp); err == nil {
 		im.now = at.UnixMilli()
 	}
-	at := im.parentOf(r)
-	err = im.apply(r, &at)
+	at := im.parentOf(r).child()
+	err = im.apply(r, at)
 	if errors.Is(err, session.ErrInvalid) {
 		im.problem("left out: %v", err)
 		err = nil
@@ -124,30 +129,30 @@ func (im *importer) take(line []byte) error {
 	return err
 }
 
+func (p *point) child() *point { return &point{parent: p, entry: p.entry, settings: p.settings} }
+
+// find returns the point with an id, or else the root.
+func (im *importer) find(id string) *point { return cmp.Or(im.points[id], im.root) }
+
 // parentOf returns the point that a record hangs from.
-func (im *importer) parentOf(r *record) (at point) {
-	known := true
+func (im *importer) parentOf(r *record) *point {
 	switch {
 	case r.ID == "": // version 1 is a list
-		r.ID, at = strconv.Itoa(im.records-1), im.last
-		if r.FirstKeptEntryIndex != nil {
+		if r.ID = strconv.Itoa(im.records - 1); r.FirstKeptEntryIndex != nil {
 			r.FirstKeptEntryID = strconv.Itoa(*r.FirstKeptEntryIndex)
 		}
+		return im.last
 	case r.ParentID == nil || *r.ParentID == "":
-		at.settings = &session.Settings{}
+		return im.root
+	case im.points[*r.ParentID] != nil:
+		return im.points[*r.ParentID]
+	case im.beforeGap == im.root:
+		im.problem("its parent is missing, so it begins a branch of its own")
 	default:
-		at, known = im.points[*r.ParentID]
+		im.problem("its parent is missing, so it follows the entry before the damaged line")
 	}
-	if !known {
-		at, im.points[*r.ParentID] = im.beforeGap, point{entry: im.beforeGap.entry, settings: im.beforeGap.settings}
-		if at.entry == 0 {
-			im.problem("its parent is missing, so it begins a branch of its own")
-		} else {
-			im.problem("its parent is missing, so it follows the entry before the damaged line")
-		}
-	}
-	at.own = false
-	return at
+	im.points[*r.ParentID] = im.beforeGap.child()
+	return im.points[*r.ParentID]
 }
 
 func (im *importer) commit(input kernel.Record) error {
@@ -164,14 +169,14 @@ func (im *importer) apply(r *record, at *point) error {
 	change := session.Settings{}
 	switch m := cmp.Or(r.Message, &pijson.Message{}); {
 	case r.Type == "label":
-		if target := im.points[r.TargetID].entry; target != 0 {
+		if target := im.find(r.TargetID).entry; target != 0 {
 			return im.commit(&kernel.Labelled{Entry: target, Label: r.Label})
 		}
 		return session.Errorf(session.ErrInvalid, "its label is for no entry")
 	case r.Type == "session_info":
 		return im.commit(&kernel.Named{Name: r.Name})
 	case r.Type == "model_change":
-		change.Model = r.Provider + "/" + r.ModelID
+		change.Model = im.model(r.Provider, r.ModelID)
 	case r.Type == "thinking_level_change":
 		change.Thinking = llm.ThinkingLevel(r.ThinkingLevel)
 	case r.Type == "usage" || m.Role == "system": // smith has its own prompt and tools
@@ -179,11 +184,24 @@ func (im *importer) apply(r *record, at *point) error {
 		if err := im.add(r, at); err != nil {
 			return err
 		}
-		if m.Role == "assistant" && m.Provider != "" && m.Model != "" {
-			change.Model = m.Provider + "/" + m.Model
+		if m.Role == "assistant" {
+			change.Model = im.model(m.Provider, m.Model)
 		}
 	}
 	return im.configure(at, kernel.Merge(*at.settings, change))
+}
+
+// model names a model, unless the session could not go on with it.
+func (im *importer) model(provider, id string) string {
+	if _, asked := im.known[provider]; !asked && provider != "" {
+		if im.known[provider] = im.knows(provider); !im.known[provider] {
+			im.report.UnknownProviders = append(im.report.UnknownProviders, provider)
+		}
+	}
+	if !im.known[provider] || id == "" {
+		return ""
+	}
+	return provider + "/" + id
 }
 
 // configure makes the session's settings those of a point's branch.
@@ -201,7 +219,7 @@ func (im *importer) configure(at *point, settings session.Settings) (err error) 
 }
 
 func (im *importer) add(r *record, at *point) (err error) {
-	draft := r.Smith(func(id string) session.EntryID { return im.points[id].entry })
+	draft := r.Smith(func(id string) session.EntryID { return im.find(id).entry })
 	switch {
 	case draft == nil:
 		im.problem("kept as data that no model sees: smith does not know this kind of entry")
@@ -217,7 +235,7 @@ func (im *importer) add(r *record, at *point) (err error) {
 	}
 	draft.Parent = at.entry
 	if draft.Kind == session.CompactionEntry {
-		draft.FirstKept, err = im.readyTail(at.entry, im.points[r.FirstKeptEntryID], r.FirstKeptEntryID)
+		draft.FirstKept, err = im.readyTail(at, im.points[r.FirstKeptEntryID])
 	} else if !im.CanRewind(at.entry) {
 		err = im.moveTo(at.entry)
 	}
@@ -234,7 +252,7 @@ func (im *importer) add(r *record, at *point) (err error) {
 // replacement returns the message that an edit puts in its target's place, which
 // differs only in content, or nil for an edit that removes it.
 func (im *importer) replacement(r *record) (*llm.Message, error) {
-	target := im.points[r.TargetID]
+	target := im.find(r.TargetID)
 	if !target.own {
 		return nil, session.Errorf(session.ErrInvalid, "it edits no message")
 	}
@@ -258,32 +276,32 @@ func (im *importer) entry(id session.EntryID) *session.Entry {
 }
 
 // stretch returns the branch that ends in leaf, from first on and with no
-// compaction in it, and the entry before that.
-func (im *importer) stretch(first, leaf session.EntryID) (entries []*session.Entry, before session.EntryID) {
-	for before = leaf; before != 0 && before >= first; {
-		entry := im.entry(before)
-		if before = entry.Parent; entry.Kind != session.CompactionEntry {
+// compaction in it.
+func (im *importer) stretch(first, leaf session.EntryID) (entries []*session.Entry) {
+	for entry := im.entry(leaf); entry != nil && entry.ID >= first; entry = im.entry(entry.Parent) {
+		if entry.Kind != session.CompactionEntry {
 			entries = append(entries, entry)
 		}
 	}
 	slices.Reverse(entries)
-	return entries, before
+	return entries
 }
 
 // readyTail makes sure that the context holds all that a compaction keeps, which
 // in Pi may reach back past an earlier one, and returns where that begins.
-func (im *importer) readyTail(parent session.EntryID, kept point, keptID string) (first session.EntryID, err error) {
+func (im *importer) readyTail(at, kept *point) (first session.EntryID, err error) {
 	var tail []*session.Entry
-	if _, known := im.points[keptID]; known {
-		// What Pi names may be no entry here, so the tail is all that follows its parent.
-		after := kept.entry
-		if kept.own {
-			after = im.entry(after).Parent
+	parent := at.entry
+	for at = at.parent; at != nil && kept != nil; at = at.parent {
+		if entry := im.entry(at.entry); at.own && entry.Kind != session.CompactionEntry {
+			tail = append(tail, entry)
 		}
-		var before session.EntryID
-		if tail, before = im.stretch(after+1, parent); before != after {
-			tail = nil // it is on another branch
+		if at == kept {
+			break
 		}
+	}
+	if slices.Reverse(tail); at != kept {
+		tail = nil // it is on another branch
 	}
 	if len(tail) > 0 {
 		first = tail[0].ID
@@ -304,10 +322,9 @@ func (im *importer) moveTo(leaf session.EntryID) error {
 	}
 	var context []*session.Entry
 	if summary == nil {
-		context, _ = im.stretch(0, leaf)
+		context = im.stretch(0, leaf)
 	} else {
-		context, _ = im.stretch(cmp.Or(summary.FirstKept, summary.ID), leaf)
-		context = slices.Insert(context, 0, summary)
+		context = slices.Insert(im.stretch(cmp.Or(summary.FirstKept, summary.ID), leaf), 0, summary)
 	}
 	return im.commit(&kernel.Moved{Leaf: leaf, Context: kernel.NewRefs(context)})
 }

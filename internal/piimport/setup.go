@@ -27,14 +27,13 @@ var errTaken = errors.New("smith has one already, which stays")
 
 type mover struct {
 	from, to string
-	// knows refuses a provider that smith lacks.
-	knows func(provider string) error
-	keys  bool
-	items []Item
+	knows    func(provider string) bool
+	keys     bool
+	items    []Item
 }
 
 // Setup brings the contents of Pi's directory into smith's configuration.
-func Setup(c *config.Config, dir string, mayCopyKeys func(holders []string) bool, knows func(provider string) error) ([]Item, error) {
+func Setup(c *config.Config, dir string, mayCopyKeys func(holders []string) bool, knows func(provider string) bool) ([]Item, error) {
 	m := &mover{from: c.Path(cmp.Or(dir, c.Getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent")), to: c.ConfigDir, knows: knows}
 	entries, err := os.ReadDir(m.from)
 	if err != nil {
@@ -125,13 +124,13 @@ func (m *mover) settings() {
 		switch value := values[name]; {
 		case name == "$schema" || reflect.DeepEqual(value, map[string]any{}):
 			continue
-		case name == "sessionDir" || name == "defaultProjectTrust" || name == "themes" || name == "theme" && value != "dark" && value != "light":
+		case config.PiMeansOtherwise(name, value):
 			err = errors.New("it would not mean the same in smith; set it anew if you want it")
 		case name != "defaultProvider" && name != "defaultModel":
 		case own["defaultProvider"] != nil || own["defaultModel"] != nil: // the two go together
 			err = errTaken
-		case provider != "":
-			err = m.knows(provider)
+		case provider != "" && !m.knows(provider):
+			err = errors.New("smith has no provider " + provider)
 		}
 		if name == "skills" || name == "prompts" {
 			m.anchor(values[name])
@@ -179,11 +178,13 @@ func (m *mover) entry(name string) {
 		}
 	case "sessions":
 		m.leave(name, "bring one over with `smith import FILE`, in its project")
+	case "themes":
+		m.leave(name, "smith's themes have another form")
 	case "trust.json":
 		m.leave(name, "smith trusts a project's files as they are; run `smith trust` in each")
 	default:
 		if name[0] != '.' {
-			m.leave(name, "smith does not read it")
+			m.leave(name, "smith has no use for it, unless a setting names it")
 		}
 	}
 }
