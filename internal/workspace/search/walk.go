@@ -32,6 +32,8 @@ type Tree struct {
 	Ignored bool
 	// Skipped, if set, is told of each entry that is not visited for those reasons.
 	Skipped func(Entry)
+	// List, if set, takes the place of [List]. What it returns is not changed.
+	List func(dir *os.File, path string) ([]fs.DirEntry, error)
 	// Unreadable, if set, is told of each directory that cannot be listed.
 	Unreadable func(path string, err error)
 }
@@ -58,6 +60,9 @@ func Walk(ctx context.Context, tree Tree, newVisitor func() Visitor) error {
 	root, err := files.OpenDir(tree.Root)
 	if err != nil {
 		return err
+	}
+	if tree.List == nil {
+		tree.List = List
 	}
 	w := &walker{ctx: ctx, tree: tree}
 	w.wake.L = &w.mu
@@ -169,14 +174,20 @@ func (w *walker) run(t task, visit Visitor) (more []task) {
 	return more
 }
 
+// List reads a directory's entries, in the order of their names.
+func List(dir *os.File, _ string) ([]fs.DirEntry, error) {
+	entries, err := dir.ReadDir(-1)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
+}
+
 // list reads a directory and its ignore files. The tasks take over the file.
 func (w *walker) list(file *os.File, path string, depth int, inherited *ignoreFile) ([]task, error) {
-	entries, err := file.ReadDir(-1)
+	entries, err := w.tree.List(file, path)
 	if err != nil || len(entries) == 0 {
 		_ = file.Close()
 		return nil, err
 	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	dir := &directory{file: file, fd: int(file.Fd()), prefix: withSlash(path), depth: depth}
 	if !w.tree.Ignored {
 		dir.ignore = inherited.below(w.tree, dir.prefix, func(name string) bool {

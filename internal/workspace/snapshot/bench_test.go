@@ -5,10 +5,21 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"smith.example/smith/internal/workspace/files"
 )
+
+// cpuTime counts child processes too.
+func cpuTime() (nanos int64) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		_ = syscall.Getrusage(who, &usage)
+		nanos += usage.Utime.Nano() + usage.Stime.Nano()
+	}
+	return nanos
+}
 
 // BenchmarkTree measures what undo adds, beside the git status that it is held
 // to. Choose a size with -bench 'Tree/^15000$'.
@@ -23,9 +34,11 @@ func BenchmarkTree(b *testing.B) {
 			age()
 			measure := func(name string, fn func(i int)) {
 				b.Run(name, func(b *testing.B) {
+					start := cpuTime()
 					for i := 0; b.Loop(); i++ {
 						fn(i)
 					}
+					b.ReportMetric(float64(cpuTime()-start)/1e6/float64(b.N), "cpu-ms/op")
 				})
 			}
 			measure("first snapshot", func(int) {

@@ -75,11 +75,11 @@ func (b *blame) change(f *finding) (c change, changed bool) {
 		c.By = append(c.By, op.ID)
 	}
 	began := suspects[len(suspects)-1].Time * 1e6
-	if !c.Before.exists() && f.born != 0 && f.born < began-tick(f.born) && !b.inodes[f.Inode] {
+	if !c.Before.exists() && f.born != 0 && !racy(f.born, began) && !b.inodes[f.Inode] {
 		c.Before.Gap = movedIn
 	}
 	// What is no longer ignored has not for that reason changed.
-	revealed := c.Before.Gap == ignored && c.After.Gap == 0 && c.After.exists() && f.changed < began-tick(f.changed)
+	revealed := c.Before.Gap == ignored && c.After.Gap == 0 && c.After.exists() && !racy(f.changed, began)
 	return c, !revealed
 }
 

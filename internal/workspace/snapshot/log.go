@@ -11,6 +11,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -165,9 +166,10 @@ type Config struct {
 // Log is one process's view of a project's undo log. It is safe for concurrent use.
 type Log struct {
 	config Config
-	// turn admits one scan at a time, and guards scans and scopes.
-	turn  chan struct{}
-	scans uint32
+	// turn admits one scan at a time, and guards the three fields that follow.
+	turn     chan struct{}
+	scans    uint32
+	listings map[string]listing // those of the last scan
 	// scopes are the directories that may be small enough to scan, widest first.
 	scopes []string
 	notice chan string
@@ -202,8 +204,13 @@ func (l *Log) WarmUp(delay time.Duration) {
 	timer := time.AfterFunc(delay, func() {
 		defer close(done)
 		// The first command meets any failure again, and reports it.
-		if l.before(ctx, nil) == nil {
+		if err := l.before(ctx, nil); err == nil || errors.Is(err, errUnwatched) {
 			l.tidy(ctx)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(limits.UndoFlush):
+			l.flush()
 		}
 	})
 	l.stop = func() {

@@ -24,11 +24,12 @@ const (
 	coarseTick = 2 * time.Second
 )
 
-func tick(nanos int64) int64 {
-	if nanos%1e9 == 0 {
-		return int64(coarseTick)
+// racy reports whether something that happened at a moment, or later, could have been given a file's time.
+func racy(fileTime, moment int64) bool {
+	if fileTime%1e9 == 0 {
+		return fileTime > moment-int64(coarseTick)
 	}
-	return int64(clockTick)
+	return fileTime > moment-int64(clockTick)
 }
 
 // stamp sums up metadata. It takes in the change time, which no program can set.
@@ -122,7 +123,7 @@ func (k *looker) lookOnce(name string) (s sight, err error) {
 	default:
 		s.Version.Gap = special
 	}
-	if s.Version.Gap == 0 && s.changed > now-tick(s.changed) {
+	if s.Version.Gap == 0 && racy(s.changed, now) {
 		s.Stamp = 0
 	}
 	return s, err

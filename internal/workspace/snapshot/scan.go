@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -43,7 +46,32 @@ type scan struct {
 	mu       sync.Mutex
 	findings map[string]*finding
 	// closed holds the directories that were not entered.
-	closed map[string]bool
+	closed   map[string]bool
+	listings map[string]listing
+}
+
+// listing is a directory's entries, which stand for as long as its stamp does.
+type listing struct {
+	stamp   uint64
+	entries []fs.DirEntry
+}
+
+func (s *scan) list(dir *os.File, path string) (_ []fs.DirEntry, err error) {
+	var stat unix.Stat_t
+	now, known := time.Now().UnixNano(), s.log.listings[path]
+	if err := unix.Fstat(int(dir.Fd()), &stat); err != nil {
+		return nil, err
+	}
+	if known.stamp != stamp(&stat) {
+		known.stamp = stamp(&stat)
+		if known.entries, err = search.List(dir, path); err != nil || racy(stat.Ctim.Nano(), now) {
+			return known.entries, err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.listings[path] = known
+	return known.entries, nil
 }
 
 // scan brings the tree up to date for a directory, and commits last in the same
@@ -76,12 +104,13 @@ func (l *Log) find(ctx context.Context, dir string) ([]*finding, error) {
 		return nil, err
 	}
 	l.scans++
-	s := &scan{log: l, cancel: cancel, findings: map[string]*finding{}, closed: map[string]bool{}}
+	s := &scan{log: l, cancel: cancel, findings: map[string]*finding{}, closed: map[string]bool{}, listings: make(map[string]listing, len(l.listings))}
 	s.visit(search.Entry{Path: dir, Name: dir, Dir: unix.AT_FDCWD})
-	tree := search.Tree{Root: dir, Project: l.config.Root, Excludes: l.config.Excludes(), Skipped: s.skip, Unreadable: s.unreadable}
+	tree := search.Tree{Root: dir, Project: l.config.Root, Excludes: l.config.Excludes(), Skipped: s.skip, Unreadable: s.unreadable, List: s.list}
 	if err := search.Walk(ctx, tree, func() search.Visitor { return s.visit }); err != nil && !absent(err) {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
+	l.listings = s.listings
 	s.addUnseen(dir)
 	findings := slices.SortedFunc(maps.Values(s.findings), func(a, b *finding) int { return strings.Compare(b.Path, a.Path) })
 	looker := l.lookUnlocked(ctx)

@@ -85,12 +85,9 @@ func (l *Log) before(ctx context.Context, op *operation) error {
 	}
 	defer func() { <-l.turn }()
 	for ; len(l.scopes) > 0; l.scopes = l.scopes[1:] {
-		err := l.scan(ctx, l.scopes[0], func() (err error) {
-			if l.pack.unsynced {
-				err = l.pack.sync()
-			}
-			if err != nil || op == nil {
-				return err
+		err := l.scan(ctx, l.scopes[0], func() error {
+			if op == nil {
+				return nil
 			}
 			if op.Scope = l.scopes[0]; op.Scope != l.config.Root {
 				op.Caveat = "only " + op.Scope + " was watched"
@@ -144,6 +141,16 @@ func (l *Log) Command(ctx context.Context, recorder files.Recorder, intent sessi
 	}, nil
 }
 
+// flush makes the snapshots so far durable. A command does not wait for this: one
+// that changes a file has it done when it ends, or at its first heartbeat.
+func (l *Log) flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.pack.file != nil && l.pack.unsynced {
+		_ = l.pack.sync() // the end of a command tries again, and reports it
+	}
+}
+
 // beat touches the lease now and then, until it is stopped.
 func (l *Log) beat() (stop func()) {
 	l.mu.RLock()
@@ -154,6 +161,7 @@ func (l *Log) beat() (stop func()) {
 	again = func() {
 		if lease != nil && !stopped.Load() {
 			_ = os.Chtimes(lease.Name(), time.Time{}, time.Now())
+			l.flush()
 			time.AfterFunc(limits.UndoHeartbeat, again)
 		}
 	}
