@@ -57,4 +57,6 @@ type Options struct {
 
 	// tools is the active tools of a child session.
 	tools *[]string
+	// pool is set for a session that is one of a [Pool]'s.
+	pool *Pool
 }

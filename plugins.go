@@ -116,6 +116,9 @@ func (t looseTools) Tools() []plugin.Tool { return t }
 
 // openOther opens the session that a command switches to, set up as this one is.
 func (o Options) openOther(ctx context.Context, target string, like session.Settings) (session.Session, error) {
+	if o.pool != nil {
+		return o.pool.Open(ctx, Target{Session: target, Model: like.Model, Thinking: like.Thinking})
+	}
 	o.Session, o.SessionID, o.Continue = target, "", false
 	o.NoSession = o.NoSession && target == ""
 	o.Model, o.Thinking = like.Model, like.Thinking

@@ -91,7 +91,7 @@ func (s *shelf) fork(ctx context.Context, parent string, write func(store.Target
 // equip gives a session that can be written its models, workspace and plugins.
 func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error) {
 	o, c := *s.options, s.config
-	if wiring.Bounds, err = bounds(&o, c); err != nil {
+	if wiring.Bounds, wiring.NoRetry, err = bounds(&o, c); err != nil {
 		return err
 	}
 	if wiring.Settings, wiring.Defaults, err = settings(&o, c); err != nil {
@@ -137,24 +137,21 @@ func recordable(model llm.Model, base string) string {
 	return base
 }
 
-func bounds(o *Options, c *config.Config) (kernel.Bounds, error) {
+func bounds(o *Options, c *config.Config) (_ kernel.Bounds, noRetry bool, _ error) {
 	retry := struct {
 		Enabled     bool `json:"enabled"`
 		MaxRetries  int  `json:"maxRetries"`
 		BaseDelayMs int  `json:"baseDelayMs"`
 	}{true, 3, 2000}
 	if err := c.Setting("retry", &retry); err != nil {
-		return kernel.Bounds{}, err
+		return kernel.Bounds{}, false, err
 	}
 	if o.MaxTurns < 0 || !(o.MaxCost >= 0) || retry.MaxRetries < 0 || retry.BaseDelayMs < 0 {
-		return kernel.Bounds{}, session.Errorf(session.ErrInvalid, "the bounds on turns, cost and retries cannot be negative")
-	}
-	if !retry.Enabled {
-		retry.MaxRetries = 0
+		return kernel.Bounds{}, false, session.Errorf(session.ErrInvalid, "the bounds on turns, cost and retries cannot be negative")
 	}
 	return kernel.Bounds{
 		MaxTurns: o.MaxTurns, MaxCost: o.MaxCost, MaxRetries: retry.MaxRetries, RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
-	}, nil
+	}, !retry.Enabled, nil
 }
 
 // settings returns what overrides a session's own settings, and what fills in for those it lacks.

@@ -59,7 +59,9 @@ func openWorkspace(o *Options, c *config.Config) (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, session.Errorf(session.ErrInvalid, "%v", err)
 	}
-	commands.Policy = p
+	if commands.Policy = p; o.pool != nil {
+		commands.Shared = o.pool.sandbox
+	}
 	if commands.Undo, err = openUndo(c, p); err != nil {
 		return nil, err
 	}

@@ -56,6 +56,7 @@
 ---@field name string
 ---@field description? string
 ---@field argument_hint? string
+---@field expands? boolean # Set if the command stands for a prompt.
 ---@field plugin string # The plugin's name.
 ---@field source string # The plugin's path, or built-in.
 
@@ -726,6 +727,8 @@
 ---@field follow_up_mode? string
 ---@field tools? string[]
 ---@field base_url? string
+---@field auto_compaction? string
+---@field auto_retry? string
 
 ---@class smith.ShortcutSpec
 ---@field key string # Such as ctrl+shift+p.

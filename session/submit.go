@@ -102,7 +102,22 @@ type Settings struct {
 	Tools *[]string `json:"tools,omitempty" cbor:"5,keyasint,omitempty"`
 	// BaseURL is where Model is served, if it was given for a local server.
 	BaseURL string `json:"base_url,omitempty" cbor:"6,keyasint,omitempty"`
+	// AutoCompaction and AutoRetry overrule the settings files.
+	AutoCompaction Switch `json:"auto_compaction,omitempty" cbor:"7,keyasint,omitempty"`
+	AutoRetry      Switch `json:"auto_retry,omitempty" cbor:"8,keyasint,omitempty"`
 }
+
+// Switch is on, off or not set.
+type Switch string
+
+// The positions of a switch.
+const (
+	On  Switch = "on"
+	Off Switch = "off"
+)
+
+// Or reports whether the switch is on, or returns unset if it is not set.
+func (s Switch) Or(unset bool) bool { return s == On || s == "" && unset }
 
 // Ack is how safe an acknowledged commit is.
 type Ack string

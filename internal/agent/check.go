@@ -176,6 +176,11 @@ func CheckSettings(settings session.Settings) error {
 	if settings.Thinking != "" && !slices.Contains(llm.ThinkingLevels(), settings.Thinking) {
 		return invalid("%q is not a thinking level; use one of %v", settings.Thinking, llm.ThinkingLevels())
 	}
+	for _, position := range []session.Switch{settings.AutoCompaction, settings.AutoRetry} {
+		if position != "" && position != session.On && position != session.Off {
+			return invalid("%q is neither %s nor %s", position, session.On, session.Off)
+		}
+	}
 	for _, mode := range []session.QueueMode{settings.SteeringMode, settings.FollowUpMode} {
 		if mode != "" && mode != session.All && mode != session.OneAtATime {
 			return invalid("%q is not a queue mode; use %s or %s", mode, session.OneAtATime, session.All)

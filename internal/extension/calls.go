@@ -220,7 +220,8 @@ func expected(err error) bool {
 // session goes on after. An abort is no failure of the plugin's.
 func (g *generation) report(c *api.Call, p *api.Plugin, err error) {
 	if c.Ctx.Err() == nil {
-		notify(c.Scope, "error", blame(p, err).Error())
+		notice := ui.Notice{Text: plain.Text(blame(p, err).Error()), Level: "error", Source: p.Source, Event: workOf(c.Ctx).event}
+		show(c.Scope, session.Display{Slot: ui.NoticeSlot, Once: true}, notice)
 		g.noteError(c, p, err)
 	}
 }

@@ -40,6 +40,7 @@ type CommandInfo struct {
 	Name         string `json:"name"`
 	Description  string `json:"description,omitempty"`
 	ArgumentHint string `json:"argument_hint,omitempty"`
+	Expands      bool   `json:"expands,omitzero" doc:"Set if the command stands for a prompt."`
 	Provenance
 }
 
@@ -79,7 +80,7 @@ func allCommands(c *api.Call) []CommandInfo {
 	infos := []CommandInfo{}
 	for _, item := range c.Host.Registered(commandKind) {
 		spec := item.Value.(*CommandSpec)
-		infos = append(infos, CommandInfo{spec.Name, spec.Description, spec.ArgumentHint, provenance(item.Plugin)})
+		infos = append(infos, CommandInfo{spec.Name, spec.Description, spec.ArgumentHint, spec.Expand.Given(), provenance(item.Plugin)})
 	}
 	return infos
 }

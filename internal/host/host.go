@@ -28,6 +28,8 @@ type Config struct {
 	// BaseURL returns the address to record with a model, if any.
 	BaseURL func(llm.Model) string
 	Bounds  kernel.Bounds
+	// NoRetry leaves Bounds' retries unused, unless the session turns them on.
+	NoRetry bool
 	Clock   func() time.Time
 	// Reconcile looks at the world for what became of an intent after a crash.
 	Reconcile func(session.Effect) session.Evidence

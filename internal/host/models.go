@@ -72,6 +72,15 @@ func (h *Host) settings(state *kernel.State) session.Settings {
 	return kernel.Merge(kernel.Merge(h.config.Defaults, state.Settings), h.wanted)
 }
 
+// bounds returns those of the next request.
+func (h *Host) bounds(state *kernel.State) kernel.Bounds {
+	bounds := h.config.Bounds
+	if !state.Settings.AutoRetry.Or(!h.config.NoRetry) {
+		bounds.MaxRetries = 0
+	}
+	return bounds
+}
+
 // recordSettings commits the settings in force, before work that needs a model.
 func (h *Host) recordSettings() error {
 	state := h.current()
@@ -147,7 +156,7 @@ func (h *Host) complete(ctx context.Context, request llm.Request, spend func(llm
 		if err == nil {
 			return wholeReply(request.Model, cmp.Or(reply, &llm.Message{})), nil
 		}
-		delay, again := agent.Backoff(h.config.Bounds, retries, faultOf(err), h.now())
+		delay, again := agent.Backoff(h.bounds(h.current()), retries, faultOf(err), h.now())
 		if !again {
 			return nil, err
 		}

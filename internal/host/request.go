@@ -87,7 +87,7 @@ func (h *Host) fillPlan(planned *kernel.Planned, pin *pin) error {
 	if asks && (old.Generation != pin.ID() || old.System != plan.System || !slices.EqualFunc(old.Tools, plan.Tools, sameTool)) {
 		planned.Loadout = &kernel.Loadout{Generation: pin.ID(), System: plan.System, Tools: plan.Tools}
 	}
-	if bounds := h.config.Bounds; state.Bounds != bounds {
+	if bounds := h.bounds(state); state.Bounds != bounds {
 		planned.Bounds = &bounds
 	}
 	return agent.CheckEntries(plan.Notes)

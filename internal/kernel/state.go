@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"slices"
 
 	"smith.example/smith/llm"
@@ -138,6 +139,7 @@ func Merge(settings, change session.Settings) session.Settings {
 	if change.FollowUpMode != "" {
 		settings.FollowUpMode = change.FollowUpMode
 	}
+	settings.AutoCompaction, settings.AutoRetry = cmp.Or(change.AutoCompaction, settings.AutoCompaction), cmp.Or(change.AutoRetry, settings.AutoRetry)
 	if change.Tools != nil {
 		settings.Tools = change.Tools
 	}

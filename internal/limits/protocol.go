@@ -21,3 +21,23 @@ const ClientBacklog = 1024
 // ReconnectFor is how long an attached client tries to reach its server again
 // before a call fails. It covers a laptop that wakes and looks for its network.
 const ReconnectFor = 2 * time.Minute
+
+// SchemaCorrections is how many times a model is asked to mend an answer that
+// does not fit --output-schema. One that fails three times will not learn.
+const SchemaCorrections = 2
+
+// Connections is how many clients a server takes on each socket: one for each
+// of a thousand sessions, and as many again that watch.
+const Connections = 2048
+
+// ServedSessions is how many sessions a server keeps open. Only those that are
+// working or have a client count.
+const ServedSessions = 2048
+
+// StalledClient is how long a server waits for a client to greet it, or to take
+// any of what it is sent, before it hangs up. The client can resume from its cursor.
+const StalledClient = 30 * time.Second
+
+// ShortestToken is the fewest characters in a server's token, which makes it
+// too long to guess over a network.
+const ShortestToken = 16

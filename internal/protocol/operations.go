@@ -113,7 +113,7 @@ func (s *Server) observe(ctx context.Context, call *Call, target session.Session
 	call.answered = func() {
 		var failure error
 		for update, err := range updates {
-			if failure = err; err != nil || s.Send(record[any]{ID: call.ID, Type: updateRecord, Update: &update}) != nil {
+			if failure = err; err != nil || s.send(record[any]{ID: call.ID, Type: updateRecord, Update: &update}) != nil {
 				break
 			}
 		}
@@ -121,7 +121,7 @@ func (s *Server) observe(ctx context.Context, call *Call, target session.Session
 		if ctx.Err() == nil {
 			end := record[any]{ID: call.ID, Type: endRecord}
 			end.setError(failure)
-			_ = s.Send(end) // a failure ends Serve
+			_ = s.send(end) // a failure ends Serve
 		}
 	}
 	return snapshot, nil

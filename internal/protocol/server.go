@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 
 	"smith.example/smith/internal/limits"
@@ -55,8 +56,8 @@ type Call struct {
 // Decode reads the command's fields.
 func (c *Call) Decode(into any) error {
 	err := json.Unmarshal(c.message, into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return session.Errorf(session.ErrInvalid, "the field %s of %s cannot be a JSON %s", wrong.Field, c.Type, wrong.Value)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return session.Errorf(session.ErrInvalid, "the field %s of %s cannot be a JSON %s", strings.ToLower(wrong.Field[:1])+wrong.Field[1:], c.Type, wrong.Value)
 	} else if err != nil {
 		return session.Errorf(session.ErrInvalid, "%s: %v", c.Type, err)
 	}
@@ -110,8 +111,10 @@ func (s *Server) read(ctx context.Context) error {
 		case len(message) == 0:
 			continue
 		default:
-			if err = json.Unmarshal(message, call); err != nil || call.Type == "" {
-				err = session.Errorf(session.ErrInvalid, `a command is a JSON object with a "type", on one line: %v`, cmp.Or(err, errors.New("it has no type")))
+			if malformed, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(message, call)); ok {
+				err = session.Errorf(session.ErrInvalid, "a command is JSON on one line: %v", malformed)
+			} else if call.Type == "" {
+				err = session.Errorf(session.ErrInvalid, `a command is a JSON object with a "type"`)
 			}
 		}
 		if err != nil {
@@ -184,17 +187,24 @@ func (s *Server) respond(call *Call, data any, err error) {
 	if response.setError(err); err == nil {
 		response.Data = data
 	}
-	_ = s.Send(response) // a failure ends Serve
+	_ = s.send(response) // a failure ends Serve
 }
 
-// Send writes a record, and waits while the client is slow. A failure ends Serve.
-func (s *Server) Send(v any) error {
-	message, err := Encode(v)
-	if err == nil {
-		s.writing.Lock()
-		err = s.Conn.Write(message)
-		s.writing.Unlock()
+func (s *Server) send(r record[any]) error {
+	message, err := Encode(r)
+	if err != nil {
+		r.Data, r.Update = nil, nil
+		r.setError(err)
+		message, _ = Encode(r) // all that is left is text
 	}
+	return s.Send(message)
+}
+
+// Send writes an encoded record, and waits while the client is slow. A failure ends Serve.
+func (s *Server) Send(message []byte) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	err := s.Conn.Write(message)
 	if err != nil {
 		s.fail(err)
 	}

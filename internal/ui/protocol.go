@@ -20,6 +20,9 @@ const (
 type Notice struct {
 	Text  string `json:"text"`
 	Level string `json:"level,omitempty"`
+	// Source and Event say, of a plugin's failure, which plugin it was and in what.
+	Source string `json:"source,omitempty"`
+	Event  string `json:"event,omitempty"`
 }
 
 // DialogData is the Data of a session.Dialog. All of it is optional: a

@@ -36,18 +36,25 @@ return function(smith)
     return smith.settings.get("compaction") or {}
   end
 
-  smith.on("prepare_next_turn", function(event)
+  ---@param ctx smith.Context
+  ---@return boolean
+  local function enabled(ctx)
+    local chosen = ctx.session().settings.auto_compaction
+    return chosen == "on" or (chosen ~= "off" and settings().enabled ~= false)
+  end
+
+  smith.on("prepare_next_turn", function(event, ctx)
     local options, window = settings(), event.context_window
     -- The default would leave a small local model no room at all.
     local reserve = options.reserveTokens or math.min(RESERVE_TOKENS, window / 4)
-    if event.may_compact and options.enabled ~= false and window > 0 and window - event.context_tokens < reserve then
+    if event.may_compact and window > 0 and window - event.context_tokens < reserve and enabled(ctx) then
       return { compact = true }
     end
   end)
 
   smith.on("session_before_compact", function(event, ctx)
     local options = settings()
-    if event.reason == "overflow" and options.enabled == false then
+    if event.reason == "overflow" and not enabled(ctx) then
       return { cancel = true, reason = "compaction is turned off in the settings; run /compact, or use a larger model" }
     end
     local outline, total, replies = ctx.outline(), 0, 0

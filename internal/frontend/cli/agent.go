@@ -89,7 +89,7 @@ func (in *invocation) parseAgentFlags(args []string) (*agentFlags, error) {
 // at a price, as a prompt.
 func mistakenCommand(f *agentFlags) error {
 	args := f.all.Args()
-	if f.print || len(args) == 0 || f.all.ArgsLenAtDash() == 0 {
+	if f.headless() || len(args) == 0 || f.all.ArgsLenAtDash() == 0 {
 		return nil
 	}
 	var names []string
@@ -107,9 +107,12 @@ func mistakenCommand(f *agentFlags) error {
 }
 
 func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
-	interactive := !f.print && in.interactive()
+	interactive := !f.headless() && in.interactive()
 	if f.pick && !interactive {
 		return usagef("--resume needs a terminal to pick in; use -c, or --session with an id from `smith sessions`")
+	}
+	if f.mode == "rpc" {
+		return in.runRPC(ctx, f)
 	}
 	prompts, err := in.prompts(ctx, f.all.Args(), f.requestKey)
 	if err != nil {
@@ -132,11 +135,7 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 		}
 		in.options.Continue = false
 	}
-	streams := in.streams()
-	if streams.Keyboard != nil {
-		defer streams.Keyboard.Close()
-	}
-	return print.Run(ctx, print.Options{Session: in.options, Open: opener(f.fork, f.name), Prompts: prompts, Streams: streams})
+	return in.runPrompts(ctx, f, opener(f.fork, f.name), prompts)
 }
 
 func (in *invocation) interactive() bool { return isTerminal(in.stdin) && isTerminal(in.stdout) }
@@ -150,15 +149,22 @@ func (in *invocation) streams() print.Streams {
 }
 
 // opener returns smith.Open, with --fork and --name applied to the first session that it opens.
-func opener(fork, name string) func(context.Context, smith.Options) (session.Session, error) {
-	return func(ctx context.Context, o smith.Options) (s session.Session, err error) {
+func opener(fork, name string) openFunc {
+	return naming(name, func(ctx context.Context, o smith.Options) (_ session.Session, err error) {
 		if fork != "" {
 			if o.Session, err = forkSession(ctx, o, fork); err != nil {
 				return nil, err
 			}
 			fork = ""
 		}
-		if s, err = smith.Open(ctx, o); err != nil || name == "" {
+		return smith.Open(ctx, o)
+	})
+}
+
+// naming has open give a name to the first session that it opens.
+func naming(name string, open openFunc) openFunc {
+	return func(ctx context.Context, o smith.Options) (s session.Session, err error) {
+		if s, err = open(ctx, o); err != nil || name == "" {
 			return s, err
 		}
 		if _, err = s.Submit(ctx, session.Submission{Action: &session.Action{Kind: session.Name, Text: name}}); err != nil {

@@ -27,9 +27,12 @@ func commands() []command {
 		gcCommand(),
 		importCommand(),
 		exportCommand(),
+		serveCommand(),
+		attachCommand(),
 		pluginCommand(),
 		trustCommand(),
 		doctorCommand(),
+		completionCommand(),
 		versionCommand(),
 		helpCommand(),
 	}

@@ -25,7 +25,7 @@ type agentFlags struct {
 	mode, tuiMode, theme                   string
 	provider, thinking                     string
 	export                                 string
-	fork, name, requestKey                 string
+	fork, name, requestKey, outputSchema   string
 	models                                 []string
 }
 
@@ -40,10 +40,12 @@ func (in *invocation) agentFlags() *agentFlags {
 
 	f.group("Mode", func(set *pflag.FlagSet) {
 		set.BoolVarP(&f.print, "print", "p", false, "print the answer and exit; implied when input or output is piped")
-		set.StringVar(&f.mode, "mode", "text", "the output `MODE`: text")
+		set.StringVar(&f.mode, "mode", "text", "the output `MODE`: text, json (events) or rpc (commands in, events out)")
+		set.StringVar(&f.outputSchema, "output-schema", "", "make the answer JSON that fits the JSON Schema in `FILE`")
 		set.StringVar(&f.tuiMode, "tui-mode", "", "the TUI's `MODE`: regular or fullscreen")
 		set.StringVar(&f.theme, "use-theme", "", "the TUI's theme, by `NAME`")
 		set.StringVar(&f.theme, "theme", "", "the TUI's theme, by the `PATH` of its file")
+		set.Bool("verbose", false, "accepted as in Pi; smith shows its start-up warnings anyway")
 		set.BoolVarP(&f.help, "help", "h", false, "show this help")
 		set.BoolVarP(&f.version, "version", "v", false, "show the version")
 	})
@@ -110,13 +112,13 @@ func (in *invocation) applyAgentFlags(f *agentFlags) error {
 		f.applyConfig(),
 		exclusive(f.all, "continue", "resume", "session", "session-id", "fork", "no-session"),
 		exclusive(f.all, "request-key", "resume", "fork", "no-session"),
-		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key"),
+		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key", "output-schema"),
 	)
 	switch {
 	case err != nil:
 		return err
-	case f.mode != "text":
-		return usagef("--mode %s is not available; the only mode is text", f.mode)
+	case !slices.Contains([]string{"text", "json", "rpc"}, f.mode):
+		return usagef("--mode is text, json or rpc, not %q", f.mode)
 	case !slices.Contains([]string{"", "regular", "fullscreen"}, f.tuiMode):
 		return usagef("--tui-mode is regular or fullscreen, not %q", f.tuiMode)
 	case o.MaxTurns <= 0 && f.all.Changed("max-turns"):

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
+	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/frontend/tui/styled"
@@ -72,15 +71,6 @@ func describeModel(model llm.Model) string {
 	return text
 }
 
-// enabled reports whether Ctrl+P stops at a model.
-func enabled(model llm.Model, patterns []string) bool {
-	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		pattern = strings.ToLower(pattern)
-		ref := strings.ToLower(model.Ref())
-		return strings.Contains(ref, pattern) || doublestar.MatchUnvalidated(pattern, ref) || doublestar.MatchUnvalidated("**/"+pattern, ref)
-	})
-}
-
 // step reads the session and configures it in one turn, so that quick presses add up.
 func (a *app) step(q session.Query, next func(session.View) (*session.Settings, string)) {
 	a.inTurn(&a.outbox, func() job {
@@ -101,7 +91,7 @@ func (a *app) step(q session.Query, next func(session.View) (*session.Settings, 
 func (a *app) cycleModel(direction int) {
 	patterns := a.settings.EnabledModels
 	a.step(session.Query{Models: true, Snapshot: true}, func(view session.View) (*session.Settings, string) {
-		models := slices.DeleteFunc(slices.Clone(view.Models), func(model llm.Model) bool { return !enabled(model, patterns) })
+		models := slices.DeleteFunc(slices.Clone(view.Models), func(model llm.Model) bool { return !config.ModelEnabled(model.Ref(), patterns) })
 		if len(models) == 0 {
 			return nil, "there is no other model"
 		}

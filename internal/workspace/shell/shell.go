@@ -45,6 +45,8 @@ type Config struct {
 	Undo     *snapshot.Log
 	Executor Executor
 	Sandbox  sandbox.Options
+	// Shared, if set, is used in place of a sandbox of the shell's own, and outlives it.
+	Shared *sandbox.Sandbox
 }
 
 // Shell runs one workspace's commands. It is safe for concurrent use.
@@ -62,7 +64,7 @@ type Shell struct {
 
 // New returns at once. The sandbox is made ready a moment later.
 func New(c Config) *Shell {
-	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), provided: map[string]bool{}}
+	s := &Shell{config: c, sandbox: cmp.Or(c.Shared, sandbox.New(c.Sandbox)), provided: map[string]bool{}}
 	s.env = sync.OnceValue(s.environment)
 	s.program = sync.OnceValue(func() string {
 		bash, _ := sandbox.LookPath("bash", s.env())
@@ -79,7 +81,9 @@ func New(c Config) *Shell {
 
 // Close ends every process that commands have left running.
 func (s *Shell) Close() error {
-	s.warmUp.Stop()
+	if s.warmUp.Stop(); s.config.Shared != nil {
+		return nil
+	}
 	return s.sandbox.Close()
 }
 

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/plain"
+)
+
+// Each script asks smith about the words so far, and offers files if it has nothing to say.
+const (
+	bashCompletion = `_smith() {
+	local words value
+	# bash would also split words at = and :
+	read -ra words <<<"${COMP_LINE:0:COMP_POINT}"
+	[[ ${COMP_LINE:COMP_POINT-1:1} == " " ]] && words+=("")
+	local word=${words[${#words[@]}-1]}
+	COMPREPLY=()
+	while IFS=$'\t' read -r value _; do
+		COMPREPLY+=("${value#"${word%"$2"}"}")
+	done < <("$1" completion --words -- "${words[@]:1}" 2>/dev/null)
+}
+complete -o default -F _smith smith
+`
+	zshCompletion = `#compdef smith
+_smith() {
+	local -a choices
+	choices=(${(f)"$(${words[1]} completion --words -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+	choices=("${(@)${(@)choices//:/\\:}/	/:}")
+	_describe smith choices || { compset -P @; _files; }
+}
+if [[ $funcstack[1] == _smith ]]; then _smith "$@"; else compdef _smith smith; fi
+`
+	fishCompletion = `function __smith_complete
+	set -l word (commandline -ct)
+	set -l choices (smith completion --words -- (commandline -opc)[2..-1] "$word" 2>/dev/null)
+	string join \n -- $choices; set -q choices[1]; or __fish_complete_path "$word"
+end
+complete -c smith -f -a '(__smith_complete)'
+`
+)
+
+func completionCommand() command {
+	return command{
+		name:    "completion",
+		args:    "bash|zsh|fish",
+		summary: "print the script that completes smith's command line",
+		help: `
+Add one of these to your shell's start-up file:
+  eval "$(smith completion bash)"
+  eval "$(smith completion zsh)"      # after compinit
+  smith completion fish | source`,
+		setup: func(flags *pflag.FlagSet) action {
+			words := flags.Bool("words", false, "for the scripts: list what the last argument could be")
+			return func(_ context.Context, in *invocation, args []string) error {
+				text := map[string]string{"bash": bashCompletion, "zsh": zshCompletion, "fish": fishCompletion}[strings.ToLower(strings.Join(args, " "))]
+				if *words && len(args) > 0 {
+					text = in.complete(args[:len(args)-1], args[len(args)-1])
+				} else if text == "" {
+					return usagef("name a shell: smith completion bash, zsh or fish")
+				}
+				_, err := fmt.Fprint(in.stdout, text)
+				return err
+			}
+		},
+	}
+}
+
+// choice is something that a word could be.
+type choice struct{ value, meaning string }
+
+// complete lists the choices that begin with word, one a line, with their meaning after a tab.
+func (in *invocation) complete(before []string, word string) string {
+	var lines strings.Builder
+	for _, c := range in.choices(before, word) {
+		// An id comes from a file's name, and a shell would take some characters for its own.
+		if strings.HasPrefix(c.value, word) && !strings.ContainsAny(c.value, " \t\n$`'\"\\;&|<>()*?!") {
+			fmt.Fprintf(&lines, "%s\t%s\n", plain.Line(c.value), plain.Excerpt(c.meaning, 80))
+		}
+	}
+	return lines.String()
+}
+
+func (in *invocation) choices(before []string, word string) (choices []choice) {
+	flags := (&invocation{}).agentFlags().all
+	c, isCommand := findCommand(append(before[:len(before):len(before)], "")[0])
+	if isCommand {
+		flags = newFlagSet(c.name)
+		c.setup(flags)
+		in.configFlags(flags)
+	}
+	var pending *pflag.Flag
+	flags.VisitAll(func(flag *pflag.Flag) {
+		_, usage := pflag.UnquoteUsage(flag)
+		choices = append(choices, choice{"--" + flag.Name, usage})
+		if short := shortOf(flag); short != "" && !strings.HasPrefix(word, "--") {
+			choices = append(choices, choice{"-" + short, usage})
+		}
+		if len(before) > 0 && flag.NoOptDefVal == "" && slices.Contains([]string{"--" + flag.Name, "-" + shortOf(flag)}, before[len(before)-1]) {
+			pending = flag
+		}
+	})
+	switch verbs, _, _ := strings.Cut(c.args, " "); {
+	case pending != nil:
+		return in.valuesOf(pending.Name)
+	case strings.HasPrefix(word, "-"):
+		return choices
+	case len(before) == 0 || c.name == "help":
+		choices = nil
+		for _, c := range commands() {
+			choices = append(choices, choice{c.name, c.summary})
+		}
+		return choices
+	case verbs == "[SESSION]":
+		return in.valuesOf("session")
+	case len(before) == 1 && strings.Contains(verbs, "|") && verbs == strings.ToLower(verbs):
+		return bare(strings.Split(strings.Trim(verbs, "[]"), "|"))
+	}
+	return nil
+}
+
+// valuesOf lists a flag's values. If they cannot be found, there is nothing to offer.
+func (in *invocation) valuesOf(flag string) (choices []choice) {
+	switch flag {
+	case "session", "fork":
+		infos, _ := smith.Sessions(in.options)
+		for _, info := range infos {
+			choices = append(choices, choice{info.ID, cmp.Or(info.Name, info.Title)})
+		}
+	case "model", "models":
+		if providers, err := smith.OpenProviders(in.options); err == nil {
+			for _, model := range providers.Models() {
+				choices = append(choices, choice{model.Ref(), model.Name})
+			}
+		}
+	default:
+		words := map[string]string{"mode": "text, json, rpc", "tui-mode": "regular, fullscreen", "thinking": thinkingLevels()}[flag]
+		choices = bare(strings.Fields(strings.ReplaceAll(words, ",", "")))
+	}
+	return choices
+}
+
+func bare(values []string) (choices []choice) {
+	for _, value := range values {
+		choices = append(choices, choice{value: value})
+	}
+	return choices
+}

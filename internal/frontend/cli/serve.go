@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/frontend/serve"
+	"smith.example/smith/internal/limits"
+)
+
+type serveFlags struct {
+	socket, listen, tokenFile, readTokenFile, cert, key string
+}
+
+func serveCommand() command {
+	return command{
+		name:    "serve",
+		summary: "host this directory's sessions, for clients that come and go",
+		help: `
+Work goes on while no client is attached. See smith attach --help.
+The Unix socket is always there; --listen adds WebSocket, which needs a token,
+and TLS unless it is on loopback. Make a token with: openssl rand -hex 32`,
+		setup: func(flags *pflag.FlagSet) action {
+			var s serveFlags
+			flags.StringVar(&s.socket, "socket", "", "listen on the Unix socket at `PATH`, in place of the directory's own")
+			flags.StringVar(&s.listen, "listen", "", "take WebSocket clients at `HOST:PORT`")
+			flags.StringVar(&s.tokenFile, "token-file", "", "the `FILE` with the token that may do everything; or set SMITH_TOKEN")
+			flags.StringVar(&s.readTokenFile, "read-token-file", "", "the `FILE` with a token that may only watch")
+			flags.StringVar(&s.cert, "tls-cert", "", "the certificate's `FILE`, in PEM")
+			flags.StringVar(&s.key, "tls-key", "", "its key's `FILE`")
+			borrowed := borrowFlags(flags, func(group, name string) bool {
+				return group != "Mode" && group != "Session" && name != "list-models" || name == "session-dir"
+			})
+			return func(ctx context.Context, in *invocation, args []string) error {
+				f, err := borrowed(in)
+				if err = cmp.Or(err, atMost(0, args)); err != nil {
+					return err
+				}
+				return in.serve(ctx, f, &s)
+			}
+		},
+	}
+}
+
+func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (err error) {
+	o, err := in.rpcOptions(f)
+	if err == nil && s.socket == "" {
+		s.socket, err = smith.DefaultSocket(in.options)
+	}
+	if err != nil {
+		return err
+	}
+	tcp, tokens, err := s.listenTCP()
+	if err != nil {
+		return err
+	}
+	if tcp != nil {
+		defer tcp.Close()
+	}
+	unix, err := serve.ListenUnix(s.socket)
+	if err != nil {
+		return err
+	}
+	defer unix.Close()
+	// A command that could reach the server could answer its own request for a permission.
+	var hidden []any
+	for _, path := range slices.DeleteFunc([]string{s.socket, s.tokenFile, s.readTokenFile, s.key}, func(path string) bool { return path == "" }) {
+		if path, err = filepath.Abs(path); err != nil {
+			return err
+		}
+		hidden = append(hidden, path)
+	}
+	in.options.Settings = map[string]any{"sandbox": map[string]any{"hide": hidden}}
+	pool, err := smith.NewPool(in.options)
+	if err != nil {
+		return err
+	}
+	o.Open, o.List = pool.Open, pool.Sessions
+
+	group, ctx := errgroup.WithContext(ctx)
+	if tcp != nil {
+		in.warn("listening on %s://%s", map[bool]string{true: "ws", false: "wss"}[s.cert == ""], tcp.Addr())
+		group.Go(func() error { return serve.WebSocket(ctx, tcp, tokens, o) })
+	}
+	in.warn("listening on %s", s.socket)
+	serve.Socket(ctx, unix, o)
+	return errors.Join(group.Wait(), pool.Close())
+}
+
+// listenTCP returns no listener unless one was asked for.
+func (s *serveFlags) listenTCP() (_ net.Listener, tokens serve.Tokens, err error) {
+	if s.listen == "" {
+		if s.tokenFile+s.readTokenFile+s.cert+s.key != "" {
+			err = usagef("tokens and certificates are for WebSocket clients; add --listen HOST:PORT")
+		}
+		return nil, tokens, err
+	}
+	if tokens.ReadWrite, err = token(s.tokenFile); err == nil && s.readTokenFile != "" {
+		tokens.ReadOnly, err = token(s.readTokenFile)
+	}
+	switch {
+	case err != nil:
+		return nil, tokens, err
+	case tokens == serve.Tokens{}:
+		return nil, tokens, usagef("--listen needs a token; make one with `openssl rand -hex 32`, and give it with --token-file or SMITH_TOKEN")
+	case tokens.ReadOnly == tokens.ReadWrite:
+		return nil, tokens, usagef("the two tokens are the same; make another for --read-token-file")
+	case (s.cert == "") != (s.key == ""):
+		return nil, tokens, usagef("--tls-cert and --tls-key go together")
+	}
+	var certificate *tls.Certificate
+	if s.cert != "" {
+		pair, err := tls.LoadX509KeyPair(s.cert, s.key)
+		if err != nil {
+			return nil, tokens, usagef("cannot use --tls-cert %s with --tls-key %s: %v", s.cert, s.key, err)
+		}
+		certificate = &pair
+	}
+	listener, err := serve.ListenTCP(s.listen, certificate)
+	return listener, tokens, err
+}
+
+// token reads a token from a file or, with none, from the environment.
+func token(file string) (text string, err error) {
+	if text = os.Getenv("SMITH_TOKEN"); file != "" {
+		if text, err = config.ReadText(file); err != nil {
+			return "", usagef("cannot read the token: %v", err)
+		}
+	}
+	text = strings.TrimSpace(text)
+	if (text != "" || file != "") && (len(text) < limits.ShortestToken || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })) {
+		return "", usagef("%s must hold a token of at least %d ASCII characters, with no spaces; `openssl rand -hex 32` makes one", cmp.Or(file, "SMITH_TOKEN"), limits.ShortestToken)
+	}
+	return text, nil
+}

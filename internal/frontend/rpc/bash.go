@@ -1,0 +1,92 @@
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// bash is a client's own command, while it runs.
+type bash struct {
+	id   json.RawMessage
+	stop context.CancelFunc
+	told string
+}
+
+func (r *request) bash(ctx context.Context) (any, error) {
+	if r.Command == "" {
+		return nil, r.lacks("command")
+	}
+	p, running := r.peer, &bash{id: r.call.ID}
+	stoppable, stop := context.WithCancel(ctx)
+	defer stop()
+	running.stop = stop
+	p.mu.Lock()
+	p.bashes = append(p.bashes, running)
+	p.mu.Unlock()
+	r.call.Yield()
+
+	var ran struct {
+		Output  string
+		IsError bool `json:"is_error"`
+		Details struct {
+			ExitCode  *int   `json:"exit_code"`
+			Path      string `json:"full_output_path"`
+			Truncated bool
+		}
+	}
+	err := r.ask(stoppable, "user_bash", object{"command", r.Command, "exclude_from_context", r.ExcludeFromContext}, &ran)
+	p.mu.Lock()
+	p.bashes = slices.DeleteFunc(p.bashes, func(other *bash) bool { return other == running })
+	told := running.told
+	p.mu.Unlock()
+	cancelled := stoppable.Err() != nil
+	if cancelled {
+		ran.Output, ran.Details.ExitCode, err = told, nil, nil
+	} else if rest, follows := strings.CutPrefix(ran.Output, told); follows {
+		p.sendOutput(running, rest)
+	}
+	if ran.Details.ExitCode == nil && !cancelled { // a plugin answered, or the policy refused
+		ran.Details.ExitCode = new(map[bool]int{true: 1}[ran.IsError])
+	}
+	return object{
+		"output", ran.Output, "exitCode", unlessZero(ran.Details.ExitCode), "cancelled", cancelled,
+		"truncated", ran.Details.Truncated, "fullOutputPath", unlessZero(ran.Details.Path),
+	}, err
+}
+
+// bashProgress passes on the end of a command's output. Progress does not say
+// whose it is, so with several commands running each is told of only when it ends.
+func (p *peer) bashProgress(tail string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.bashes) == 1 {
+		running := p.bashes[0]
+		p.sendOutput(running, strings.TrimPrefix(tail, running.told))
+		running.told = tail
+	}
+}
+
+func (p *peer) sendOutput(of *bash, delta string) {
+	event := object{"type", "bash_execution_update", "delta", delta}
+	if of.id != nil {
+		event = append(event, "id", of.id)
+	}
+	if delta != "" {
+		p.send(event)
+	}
+}
+
+func (r *request) abortBash(context.Context) (any, error) {
+	r.peer.stopBash()
+	return nil, nil
+}
+
+func (p *peer) stopBash() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, running := range p.bashes {
+		running.stop()
+	}
+}

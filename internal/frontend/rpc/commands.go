@@ -1,0 +1,241 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"smith.example/smith/internal/pijson"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/protocol"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// request is one of Pi's commands, each of which uses a few of the fields.
+type request struct {
+	*stream `json:"-"`
+	peer    *peer
+	call    *protocol.Call
+
+	Message, StreamingBehavior, RequestKey string
+	Images                                 pijson.Content
+	Provider, ModelID                      string
+	Level                                  llm.ThinkingLevel
+	Mode                                   session.QueueMode
+	Enabled                                *bool
+	CustomInstructions, Command, Name      string
+	ExcludeFromContext                     bool
+	SessionPath, OutputPath                string
+	EntryID, Since                         session.EntryID
+}
+
+type handler func(*request, context.Context) (data any, err error)
+
+var handlers = sync.OnceValue(func() map[string]handler {
+	return map[string]handler{
+		"prompt": (*request).prompt, "steer": (*request).prompt, "follow_up": (*request).prompt,
+		"abort": (*request).abort, "abort_retry": (*request).abortRetry, "clear_queue": (*request).clearQueue,
+		"compact": (*request).compact, "bash": (*request).bash, "abort_bash": (*request).abortBash,
+
+		"get_state": (*request).state, "get_messages": (*request).messages, "get_session_stats": (*request).stats,
+		"get_entries": (*request).entries, "get_tree": (*request).tree, "get_fork_messages": (*request).forkMessages,
+		"get_last_assistant_text": (*request).lastText, "get_commands": (*request).commands,
+
+		"set_model": (*request).setModel, "cycle_model": (*request).cycleModel, "get_available_models": (*request).models,
+		"set_thinking_level": (*request).set, "cycle_thinking_level": (*request).cycleThinking,
+		"get_available_thinking_levels": (*request).thinkingLevels, "set_session_name": (*request).setName,
+		"set_steering_mode": (*request).set, "set_follow_up_mode": (*request).set,
+		"set_auto_compaction": (*request).set, "set_auto_retry": (*request).set,
+
+		"new_session": (*request).newSession, "switch_session": (*request).switchSession,
+		"fork": (*request).fork, "clone": (*request).clone, "export_html": (*request).exportHTML,
+	}
+})
+
+// handle answers Pi's commands in the order that they came. An answer to a
+// dialog goes first, since an earlier command may be waiting for it.
+func (p *peer) handle(ctx context.Context, call *protocol.Call) (_ any, err error) {
+	if call.Type == "extension_ui_response" {
+		return nil, p.reply(ctx, call)
+	}
+	call.AwaitTurn()
+	handle, r := handlers()[call.Type], &request{peer: p, call: call}
+	if handle == nil {
+		hint := plain.Suggest(call.Type, slices.Sorted(maps.Keys(handlers())))
+		return nil, session.Errorf(session.ErrInvalid, "Unknown command: %s%s", plain.Excerpt(call.Type, 60), hint)
+	}
+	if err = call.Decode(r); err == nil {
+		r.stream, err = p.current(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return handle(r, ctx)
+}
+
+func (r *request) lacks(field string) error {
+	return session.Errorf(session.ErrInvalid, "%s needs the field %q", r.call.Type, field)
+}
+
+func (r *request) snapshot(ctx context.Context) (*session.Snapshot, error) {
+	view, err := r.session.Inspect(ctx, session.Query{Snapshot: true})
+	return view.Snapshot, err
+}
+
+func (r *request) act(ctx context.Context, action session.Action) (session.Receipt, error) {
+	return r.session.Submit(ctx, session.Submission{Action: &action})
+}
+
+func (r *request) ask(ctx context.Context, method string, params, into any) error {
+	encoded, err := json.Marshal(params)
+	if err != nil {
+		return err
+	}
+	view, err := r.session.Inspect(ctx, session.Query{Plugins: &session.PluginQuery{Method: method, Params: encoded}})
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(view.Plugins, into)
+}
+
+// finish waits for work to end and for its events to be sent. It fails if the work did.
+func (r *request) finish(ctx context.Context, receipt session.Receipt) (session.Outcome, *session.Snapshot, error) {
+	outcome, err := session.Wait(ctx, r.session, receipt)
+	if err != nil {
+		return outcome, nil, err
+	}
+	snapshot, err := r.catchUp(ctx)
+	if err == nil && outcome.Result != session.Done {
+		err = errors.New(cmp.Or(outcome.Error, "the work was "+string(outcome.Result)))
+	}
+	return outcome, snapshot, err
+}
+
+func (r *request) prompt(ctx context.Context) (any, error) {
+	deliveries := map[string]session.Delivery{"steer": session.Steer, "follow_up": session.FollowUp, "followUp": session.FollowUp}
+	delivery, known := deliveries[r.StreamingBehavior]
+	if !known && r.StreamingBehavior != "" {
+		return nil, session.Errorf(session.ErrInvalid, `streamingBehavior is "steer" or "followUp"`)
+	}
+	s := session.Submission{Text: r.Message, Images: r.Images.Smith(), Key: r.RequestKey, Delivery: cmp.Or(deliveries[r.call.Type], delivery)}
+	if s.Text == "" && len(s.Images) == 0 {
+		return nil, r.lacks("message")
+	}
+	isCommand, err := r.isCommand(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A prompt with a key may be a repeat, which must get its receipt at any time.
+	if s.Delivery == "" && s.Key == "" && !isCommand {
+		if now, err := r.snapshot(ctx); err != nil || slices.ContainsFunc(now.Work, isRunningPrompt) {
+			return nil, cmp.Or(err, session.Errorf(session.ErrBusy, `the agent is working; set streamingBehavior to "steer" or "followUp" to queue the message`))
+		}
+	}
+	receipt, err := r.session.Submit(ctx, s)
+	switch {
+	case err != nil:
+		return nil, err
+	case isCommand && receipt.Outcome == nil:
+		r.call.Yield()
+		outcome, err := r.finishCommand(ctx, receipt)
+		receipt.Status, receipt.Outcome = session.Terminal, &outcome
+		return object{"disposition", "handled", "receipt", receipt}, err
+	case receipt.Status == session.Terminal:
+		return object{"disposition", "handled", "receipt", receipt}, nil
+	case receipt.Status == session.Running:
+		return object{"disposition", "started", "receipt", receipt}, nil
+	}
+	return object{"disposition", "queued", "receipt", receipt}, nil
+}
+
+type commandInfo struct {
+	Name, Description, Plugin, Source string
+	Expands                           bool
+}
+
+func (r *request) isCommand(ctx context.Context) (bool, error) {
+	if !strings.HasPrefix(r.Message, "/") {
+		return false, nil
+	}
+	var commands []commandInfo
+	err := r.ask(ctx, "commands", nil, &commands)
+	return slices.ContainsFunc(commands, func(c commandInfo) bool { return !c.Expands && "/"+c.Name == strings.Fields(r.Message)[0] }), err
+}
+
+func (r *request) commands(ctx context.Context) (any, error) {
+	var commands []commandInfo
+	err := r.ask(ctx, "commands", nil, &commands)
+	listed := []object{}
+	for _, c := range commands {
+		source := map[bool]string{true: "prompt", false: "extension"}[c.Expands]
+		if strings.HasPrefix(c.Name, "skill:") {
+			source = "skill"
+		}
+		origin := object{"path", c.Source, "source", c.Plugin, "scope", "user", "origin", "top-level"}
+		listed = append(listed, object{"name", c.Name, "description", c.Description, "source", source, "sourceInfo", origin})
+	}
+	return object{"commands", listed}, err
+}
+
+func (r *request) abort(ctx context.Context) (any, error) {
+	_, err := r.peer.stopWork(ctx)
+	return nil, err
+}
+
+func (r *request) abortRetry(ctx context.Context) (any, error) {
+	_, err := r.catchUp(ctx)
+	r.mu.Lock()
+	waits := r.events.waitsToRetry
+	r.mu.Unlock()
+	if err != nil || !waits {
+		return nil, err
+	}
+	return r.abort(ctx)
+}
+
+// clearQueue returns only the prompts that it took back: one may be delivered meanwhile.
+func (r *request) clearQueue(ctx context.Context) (any, error) {
+	now, err := r.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var taken []session.Work
+	for _, work := range slices.Backward(now.Work) {
+		if work.Kind != session.PromptWork || work.Status != session.Pending {
+			continue
+		}
+		if _, err := r.act(ctx, session.Action{Kind: session.Withdraw, Work: work.ID}); err == nil {
+			taken = slices.Insert(taken, 0, work)
+		} else if !errors.Is(err, session.ErrInvalid) {
+			return nil, err
+		}
+	}
+	return queueOf(taken), nil
+}
+
+func (r *request) compact(ctx context.Context) (any, error) {
+	before, err := r.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := r.act(ctx, session.Action{Kind: session.Compact, Text: r.CustomInstructions})
+	if err != nil {
+		return nil, err
+	}
+	r.call.Yield()
+	outcome, after, err := r.finish(ctx, receipt)
+	if err != nil {
+		return nil, err
+	}
+	summary, err := r.entry(ctx, outcome.Answer)
+	if err != nil {
+		return nil, err
+	}
+	return append(compactionResult(summary, before.ContextTokens), "estimatedTokensAfter", after.ContextTokens), nil
+}

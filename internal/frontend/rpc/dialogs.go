@@ -1,0 +1,182 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+type openDialog struct {
+	session.Dialog
+	in session.Session
+}
+
+func (d openDialog) answer(ctx context.Context, answer session.Answer) error {
+	answer.Dialog = d.ID
+	_, err := d.in.Submit(ctx, session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &answer}})
+	return err
+}
+
+func (p *peer) request(id, method string, fields ...any) {
+	p.send(append(object{"type", "extension_ui_request", "id", id, "method", method}, fields...))
+}
+
+// greet tells of what a session was showing before the client came.
+func (p *peer) greet(s session.Session, snapshot *session.Snapshot) {
+	for _, warning := range snapshot.Warnings {
+		p.request(passingID(), "notify", "message", warning, "notifyType", "warning")
+	}
+	for i := range snapshot.Displays {
+		p.display(&snapshot.Displays[i])
+	}
+	for _, dialog := range snapshot.Dialogs {
+		p.dialog(snapshot.Info.ID, openDialog{dialog, s})
+	}
+}
+
+func (p *peer) show(s session.Session, id string, update session.Update) {
+	switch {
+	case update.Dialog != nil:
+		p.dialog(id, openDialog{*update.Dialog, s})
+	case update.Display != nil:
+		p.display(update.Display)
+	case update.Progress != nil:
+		p.bashProgress(update.Progress.Text)
+	}
+}
+
+func (p *peer) dialog(sessionID string, d openDialog) {
+	id := fmt.Sprintf("%s-%d", sessionID, d.ID)
+	p.mu.Lock()
+	_, known := p.dialogs[id]
+	unanswerable := p.deaf || d.Kind == "custom" || d.Kind == ui.StateDialog
+	if delete(p.dialogs, id); !d.Closed && !unanswerable {
+		p.dialogs[id] = d
+	}
+	p.mu.Unlock()
+
+	var data ui.DialogData
+	_ = json.Unmarshal(d.Data, &data) // all of it is optional
+	// Only a confirmation has a message in Pi, and nobody should decide without seeing it.
+	message := strings.TrimSpace(d.Message + "\n" + textOf(data.Body))
+	title := strings.TrimSpace(d.Title + "\n" + message)
+	switch {
+	case d.Closed && known:
+		p.send(object{"type", "extension_ui_closed", "id", id})
+	case d.Closed || known:
+	case unanswerable:
+		_ = d.answer(context.Background(), session.Answer{Cancelled: true}) // another client may have been first
+	case d.Kind == "confirm":
+		p.request(id, "confirm", "title", d.Title, "message", message)
+	case d.Kind == "input":
+		p.request(id, "input", "title", title, "placeholder", unlessZero(d.Text))
+	case d.Kind == "editor":
+		p.request(id, "editor", "title", title, "prefill", unlessZero(d.Text))
+	default:
+		p.request(id, "select", "title", title, "options", d.Options, "kind", d.Kind)
+	}
+}
+
+// reply takes an extension_ui_response. As in Pi, one that comes too late is passed over.
+func (p *peer) reply(ctx context.Context, call *protocol.Call) error {
+	var response struct {
+		ID, Value            string
+		Confirmed, Cancelled bool
+	}
+	if err := call.Decode(&response); err != nil {
+		return err
+	}
+	p.mu.Lock()
+	d, open := p.dialogs[response.ID]
+	valid := response.Cancelled || len(d.Options) == 0 || slices.Contains(d.Options, response.Value)
+	if valid {
+		delete(p.dialogs, response.ID)
+	}
+	p.mu.Unlock()
+	if !valid {
+		return session.Errorf(session.ErrInvalid, "the value must be one of %q", d.Options)
+	}
+	if d.Kind == "confirm" {
+		response.Value = map[bool]string{true: "yes", false: "no"}[response.Confirmed]
+	}
+	if call.Silent = true; open {
+		_ = d.answer(ctx, session.Answer{Value: response.Value, Cancelled: response.Cancelled}) // too late
+	}
+	return nil
+}
+
+// deafen cancels the dialogs, now and from now on, since no answer can come.
+func (p *peer) deafen(ctx context.Context) {
+	p.mu.Lock()
+	p.deaf = true
+	open := slices.Collect(maps.Values(p.dialogs))
+	p.mu.Unlock()
+	for _, d := range open {
+		_ = d.answer(ctx, session.Answer{Cancelled: true}) // it may have ended by itself
+	}
+}
+
+func (p *peer) display(display *session.Display) {
+	var text string
+	var node *ui.Node
+	switch display.Slot {
+	case ui.NoticeSlot:
+		var notice ui.Notice
+		if json.Unmarshal(display.Value, &notice) == nil && notice.Source != "" {
+			p.send(object{"type", "extension_error", "extensionPath", notice.Source, "event", notice.Event, "error", notice.Text})
+		} else {
+			p.request(passingID(), "notify", "message", notice.Text, "notifyType", cmp.Or(notice.Level, "info"))
+		}
+	case ui.StatusSlot:
+		_ = json.Unmarshal(display.Value, &node) // no value clears the slot
+		p.request(passingID(), "setStatus", "statusKey", display.Key, "statusText", unlessZero(textOf(node)))
+	case ui.WidgetSlot, ui.WidgetBelowSlot:
+		var lines any
+		if json.Unmarshal(display.Value, &node) == nil {
+			lines = strings.Split(textOf(node), "\n")
+		}
+		placement := map[string]string{ui.WidgetSlot: "aboveEditor", ui.WidgetBelowSlot: "belowEditor"}[display.Slot]
+		p.request(passingID(), "setWidget", "widgetKey", display.Key, "widgetLines", lines, "widgetPlacement", placement)
+	case ui.TitleSlot:
+		_ = json.Unmarshal(display.Value, &text)
+		p.request(passingID(), "setTitle", "title", text)
+	case ui.EditorTextSlot, ui.PasteSlot:
+		_ = json.Unmarshal(display.Value, &text)
+		p.request(passingID(), "set_editor_text", "text", text)
+	case "shutdown":
+		p.shutdown()
+	}
+}
+
+// passingID is the id of a request that takes no answer.
+func passingID() string { return rand.Text() }
+
+// textOf returns the words of a component, a line for each part of a column.
+func textOf(node *ui.Node) string {
+	if node == nil {
+		return ""
+	}
+	var parts []string
+	if node.Text != "" {
+		parts = append(parts, node.Text)
+	}
+	for i := range node.Children {
+		parts = append(parts, textOf(&node.Children[i]))
+	}
+	switch node.Type {
+	case ui.Text, "":
+		return strings.Join(parts, "")
+	case ui.Row:
+		return strings.Join(parts, cmp.Or(node.Separator, " "))
+	}
+	return strings.Join(parts, "\n")
+}

@@ -1,0 +1,234 @@
+package rpc
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+
+	"smith.example/smith/internal/pijson"
+	"smith.example/smith/internal/protocol"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// object is a JSON object as names and values in turn, which keeps their order.
+// A name whose value is nil is left out.
+type object []any
+
+// null is a value that is written.
+func null() any { return json.RawMessage("null") }
+
+// unlessZero returns v, or nil to leave it out.
+func unlessZero[T comparable](v T) any {
+	if v == *new(T) {
+		return nil
+	}
+	return v
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (o object) MarshalJSON() ([]byte, error) {
+	line := []byte{'{'}
+	for pair := range slices.Chunk(o, 2) {
+		if pair[1] == nil {
+			continue
+		}
+		value, err := protocol.Encode(pair[1])
+		if err != nil {
+			return nil, err
+		}
+		if len(line) > 1 {
+			line = append(line, ',')
+		}
+		line = append(append(strconv.AppendQuote(line, pair[0].(string)), ':'), value...)
+	}
+	return append(line, '}'), nil
+}
+
+// events tells of a session's updates as Pi's events. It knows only as much of
+// the run as it takes to open and close them in pairs.
+type events struct {
+	send func(object)
+
+	cursor session.Cursor // of the commit that is being told; zero between commits
+	model  llm.Model
+	// work is the prompts, calls, commands and compactions that are open.
+	work []session.Work
+
+	inRun, inTurn, replying bool
+	begun                   int // blocks of the reply
+	reply                   *pijson.Message
+	results, messages       []*pijson.Message
+	summary                 *session.Entry
+	retries                 int
+	// waitsToRetry holds from a failed request until the next one is made.
+	waitsToRetry bool
+	// last is how the latest prompt ended.
+	last session.Outcome
+}
+
+func newEvents(snapshot *session.Snapshot, send func(object)) *events {
+	e := &events{send: send, model: snapshot.Model, work: slices.Clone(snapshot.Work)}
+	if e.working() {
+		e.beginTurn()
+		for i, block := range snapshot.Partial {
+			e.delta(&llm.Delta{Block: i, Type: block.Type, Text: block.Text, ID: block.ID, Name: block.Name})
+		}
+	}
+	return e
+}
+
+func (e *events) emit(kind string, fields ...any) {
+	e.send(append(append(object{"type", kind}, fields...), "seq", unlessZero(e.cursor.Seq)))
+}
+
+func (e *events) working() bool { return slices.ContainsFunc(e.work, isRunningPrompt) }
+
+func isRunningPrompt(w session.Work) bool {
+	return w.Kind == session.PromptWork && w.Status == session.Running
+}
+
+func (e *events) find(match func(session.Work) bool) session.Work {
+	if i := slices.IndexFunc(e.work, match); i >= 0 {
+		return e.work[i]
+	}
+	return session.Work{}
+}
+
+func (e *events) call(id string) session.Work {
+	return e.find(func(w session.Work) bool { return w.Kind == session.CallWork && w.CallID == id })
+}
+
+func (e *events) progress(p *session.Progress) {
+	if call := e.call(p.CallID); call.ID != 0 {
+		content := pijson.FromBlocks([]llm.Block{{Type: llm.Text, Text: p.Text}})
+		e.emit("tool_execution_update", append(callFields(call), "partialResult", result{content, p.Details})...)
+	}
+}
+
+type result struct {
+	Content pijson.Content  `json:"content"`
+	Details json.RawMessage `json:"details,omitzero"`
+}
+
+func callFields(call session.Work) object {
+	return object{"toolCallId", call.CallID, "toolName", call.Name, "args", pijson.Arguments(call.Args)}
+}
+
+func (e *events) commit(update *session.Update) {
+	e.cursor = update.Cursor
+	for i, event := range update.Events {
+		switch event.Type {
+		case session.WorkOpened, session.WorkChanged:
+			e.advanced(*event.Work)
+		case session.WorkClosed:
+			e.closed(event.Work, update.Events[i:])
+		case session.EntryAdded:
+			e.entry(event.Entry)
+		case session.Named:
+			e.emit("session_info_changed", "name", unlessZero(event.Text))
+		case session.Configured:
+			e.configured(event.Settings)
+		case session.Retrying:
+			retry := event.Retry
+			e.endRun(true)
+			e.retries, e.waitsToRetry = retry.Attempt, true
+			e.emit("auto_retry_start", "attempt", retry.Attempt, "maxAttempts", retry.MaxAttempts, "delayMs", retry.DelayMillis, "errorMessage", retry.Error)
+		}
+	}
+	if !e.working() {
+		e.settle()
+	}
+	e.cursor = session.Cursor{}
+}
+
+// advanced tells of work that has been opened, or has a new status.
+func (e *events) advanced(work session.Work) {
+	if work.Kind == session.RoundWork {
+		if work.Status == session.Running {
+			e.waitsToRetry = false
+			e.beginTurn()
+		}
+		return
+	}
+	var before session.Status
+	if i := slices.IndexFunc(e.work, func(w session.Work) bool { return w.ID == work.ID }); i >= 0 {
+		before, e.work[i].Status = e.work[i].Status, work.Status
+		work = e.work[i]
+	} else {
+		e.work = append(e.work, work)
+	}
+	if work.Kind == session.PromptWork && (before == session.Pending || work.Status == session.Pending) {
+		e.emit("queue_update", queueOf(e.work)...)
+	}
+	if work.Status != session.Running || before == session.Running {
+		return
+	}
+	switch work.Kind {
+	case session.PromptWork:
+		e.beginTurn()
+	case session.CallWork:
+		e.emit("tool_execution_start", callFields(work)...)
+	case session.CompactionWork:
+		e.emit("compaction_start", "reason", work.Name)
+	}
+}
+
+// queueOf lists the prompts that wait.
+func queueOf(work []session.Work) object {
+	steering, followUp := []string{}, []string{}
+	for _, w := range work {
+		switch {
+		case w.Kind != session.PromptWork || w.Status != session.Pending || w.Message == nil:
+		case w.Delivery == session.Steer:
+			steering = append(steering, w.Message.Text())
+		default:
+			followUp = append(followUp, w.Message.Text())
+		}
+	}
+	return object{"steering", steering, "followUp", followUp}
+}
+
+// closed tells of work that has ended. rest is its event and the commit's later ones.
+func (e *events) closed(ended *session.Work, rest []session.Event) {
+	outcome := *ended.Outcome
+	work := e.find(func(w session.Work) bool { return w.ID == ended.ID })
+	e.work = slices.DeleteFunc(e.work, func(w session.Work) bool { return w.ID == ended.ID })
+	switch {
+	case ended.Kind == session.RoundWork && (e.reply != nil || outcome.Result == session.Failed || outcome.Result == session.Aborted):
+		for _, event := range rest { // the reason may be with the prompt
+			if event.Type == session.WorkClosed {
+				outcome.Error = cmp.Or(outcome.Error, event.Work.Outcome.Error)
+			}
+		}
+		e.endTurn(outcome)
+	case ended.Kind == session.PromptWork && work.Status == session.Pending:
+		e.emit("queue_update", queueOf(e.work)...)
+	case ended.Kind == session.PromptWork && work.Status == session.Running:
+		e.last = outcome
+	case ended.Kind == session.CompactionWork && work.Status == session.Running:
+		var made any
+		if outcome.Result == session.Done && e.summary != nil {
+			made = compactionResult(e.summary, 0)
+		}
+		e.emit("compaction_end", "reason", work.Name, "result", made, "aborted", outcome.Result == session.Aborted,
+			"willRetry", made != nil && work.Name == "overflow", "errorMessage", unlessZero(outcome.Error))
+	case ended.Kind == session.CommandWork && work.Name != "":
+		e.emit("command_end", "name", work.Name, "result", outcome.Result, "text", outcome.Text, "error", unlessZero(outcome.Error))
+	}
+}
+
+func compactionResult(summary *session.Entry, tokensBefore int) object {
+	entry := pijson.FromEntry(summary)
+	return object{"summary", entry.Summary, "firstKeptEntryId", entry.FirstKeptEntryID, "tokensBefore", tokensBefore}
+}
+
+func (e *events) configured(change *session.Settings) {
+	if change.Model != "" && change.Model != e.model.Ref() {
+		e.model = modelNamed(change.Model)
+	}
+	if change.Thinking != "" {
+		e.emit("thinking_level_changed", "level", change.Thinking)
+	}
+}

@@ -1,0 +1,189 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/pijson"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+func (r *request) state(ctx context.Context) (any, error) {
+	view, err := r.session.Inspect(ctx, session.Query{Snapshot: true, Context: true})
+	if err != nil {
+		return nil, err
+	}
+	now := view.Snapshot
+	state := struct {
+		Model         *pijson.Model     `json:"model,omitzero"`
+		Thinking      llm.ThinkingLevel `json:"thinkingLevel"`
+		Streaming     bool              `json:"isStreaming"`
+		Compacting    bool              `json:"isCompacting"`
+		SteeringMode  session.QueueMode `json:"steeringMode"`
+		FollowUpMode  session.QueueMode `json:"followUpMode"`
+		File          string            `json:"sessionFile,omitzero"`
+		ID            string            `json:"sessionId"`
+		Name          string            `json:"sessionName,omitzero"`
+		AutoCompacts  bool              `json:"autoCompactionEnabled"`
+		Messages      int               `json:"messageCount"`
+		QueuedPrompts int               `json:"pendingMessageCount"`
+		Cursor        session.Cursor    `json:"cursor"`
+	}{
+		Model: pijson.FromModel(now.Model), Thinking: thinkingOf(now), Streaming: slices.ContainsFunc(now.Work, isRunningPrompt),
+		SteeringMode: cmp.Or(now.Settings.SteeringMode, session.OneAtATime), FollowUpMode: cmp.Or(now.Settings.FollowUpMode, session.OneAtATime),
+		File: now.Info.Path, ID: now.Info.ID, Name: now.Info.Name, AutoCompacts: now.Settings.AutoCompaction.Or(!r.peer.NoCompaction), Cursor: now.Cursor,
+	}
+	for _, work := range now.Work {
+		state.Compacting = state.Compacting || work.Kind == session.CompactionWork && work.Status == session.Running
+		if work.Kind == session.PromptWork && work.Status == session.Pending {
+			state.QueuedPrompts++
+		}
+	}
+	for _, entry := range view.Context {
+		if entry.Message != nil && entry.Kind != session.EditEntry {
+			state.Messages++
+		}
+	}
+	return state, nil
+}
+
+func (r *request) messages(ctx context.Context) (any, error) {
+	view, err := r.session.Inspect(ctx, session.Query{Context: true})
+	messages := []*pijson.Message{}
+	for _, entry := range view.Context {
+		if m := pijson.MessageOf(entry); m != nil {
+			messages = append(messages, m)
+		}
+	}
+	return object{"messages", messages}, err
+}
+
+func (r *request) lastText(ctx context.Context) (any, error) {
+	view, err := r.session.Inspect(ctx, session.Query{Context: true})
+	for _, entry := range slices.Backward(view.Context) {
+		if entry.Kind == session.MessageEntry && entry.Message.Role == llm.Assistant {
+			if text := strings.TrimSpace(entry.Message.Text()); text != "" {
+				return object{"text", text}, err
+			}
+		}
+	}
+	return object{"text", null()}, err
+}
+
+func (r *request) entry(ctx context.Context, id session.EntryID) (*session.Entry, error) {
+	view, err := r.session.Inspect(ctx, session.Query{Entries: &session.Page{From: id, Limit: 1}})
+	if err != nil || len(view.Entries) == 0 {
+		return nil, cmp.Or(err, session.Errorf(session.ErrInvalid, "there is no entry %s", id))
+	}
+	return view.Entries[0], nil
+}
+
+// history is the entries of every branch, in the order that they were made.
+type history struct {
+	*session.Snapshot
+	nodes   []session.Node
+	entries []*session.Entry
+}
+
+// history reads the entries after one, or with zero all of them.
+func (r *request) history(ctx context.Context, since session.EntryID) (h history, err error) {
+	view, err := r.session.Inspect(ctx, session.Query{Tree: true, Snapshot: true})
+	if err != nil {
+		return h, err
+	}
+	at := slices.IndexFunc(view.Tree, func(node session.Node) bool { return node.ID == since })
+	if at < 0 && since != 0 {
+		return h, session.Errorf(session.ErrInvalid, "there is no entry %s", since)
+	}
+	h = history{view.Snapshot, view.Tree[at+1:], make([]*session.Entry, len(view.Tree)-at-1)}
+	for last := len(h.nodes) - 1; last >= 0; {
+		// Entries that follow one another come as one page.
+		first := last
+		for first > 0 && h.nodes[first].Parent == h.nodes[first-1].ID && last-first+1 < limits.PageEntries {
+			first--
+		}
+		page, err := r.session.Inspect(ctx, session.Query{Entries: &session.Page{From: h.nodes[last].ID, Limit: last - first + 1}})
+		if err != nil || len(page.Entries) == 0 {
+			return h, cmp.Or(err, session.Errorf(session.ErrStorage, "entry %s cannot be read", h.nodes[last].ID))
+		}
+		last -= copy(h.entries[last+1-len(page.Entries):], page.Entries)
+	}
+	return h, nil
+}
+
+func (r *request) entries(ctx context.Context) (any, error) {
+	h, err := r.history(ctx, r.Since)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]*pijson.Entry, len(h.entries))
+	for i, entry := range h.entries {
+		entries[i] = pijson.FromEntry(entry)
+	}
+	return object{"entries", entries, "leafId", pijson.FromID(h.Leaf)}, nil
+}
+
+type treeNode struct {
+	Entry    *pijson.Entry `json:"entry"`
+	Children []*treeNode   `json:"children"`
+	Label    string        `json:"label,omitzero"`
+}
+
+func (r *request) tree(ctx context.Context) (any, error) {
+	h, err := r.history(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	root, nodes := &treeNode{Children: []*treeNode{}}, map[session.EntryID]*treeNode{}
+	for i, entry := range h.entries {
+		nodes[entry.ID] = &treeNode{pijson.FromEntry(entry), []*treeNode{}, h.nodes[i].Label}
+		parent := cmp.Or(nodes[entry.Parent], root)
+		parent.Children = append(parent.Children, nodes[entry.ID])
+	}
+	// A map, since the encoder refuses what a marshaler nests as deep as a long branch.
+	return map[string]any{"tree": root.Children, "leafId": pijson.FromID(h.Leaf)}, nil
+}
+
+func (r *request) forkMessages(ctx context.Context) (any, error) {
+	h, err := r.history(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	prompts := []object{}
+	for _, entry := range h.entries {
+		if entry.IsPrompt() {
+			prompts = append(prompts, object{"entryId", entry.ID, "text", entry.Message.Text()})
+		}
+	}
+	return object{"messages", prompts}, nil
+}
+
+func (r *request) stats(ctx context.Context) (any, error) {
+	h, err := r.history(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	count, calls := map[llm.Role]int{}, 0
+	for _, entry := range h.entries {
+		if entry.Kind == session.MessageEntry {
+			count[entry.Message.Role]++
+			calls += len(entry.Message.Calls())
+		}
+	}
+	var contextUsage any
+	if window := h.Model.ContextWindow; window > 0 {
+		contextUsage = object{"tokens", h.ContextTokens, "contextWindow", window, "percent", 100 * float64(h.ContextTokens) / float64(window)}
+	}
+	u := h.Usage
+	return object{
+		"sessionFile", unlessZero(h.Info.Path), "sessionId", h.Info.ID,
+		"userMessages", count[llm.User], "assistantMessages", count[llm.Assistant], "toolCalls", calls, "toolResults", count[llm.ToolResult],
+		"totalMessages", count[llm.User] + count[llm.Assistant] + count[llm.ToolResult],
+		"tokens", object{"input", u.Input, "output", u.Output, "cacheRead", u.CacheRead, "cacheWrite", u.CacheWrite, "total", u.Tokens()},
+		"cost", u.Cost, "contextUsage", contextUsage,
+	}, nil
+}

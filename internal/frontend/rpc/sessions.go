@@ -1,0 +1,106 @@
+package rpc
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	"smith.example/smith/internal/protocol"
+	"smith.example/smith/session"
+)
+
+// finishCommand waits for a slash command, and turns to the session that it switched to, if any.
+func (r *request) finishCommand(ctx context.Context, receipt session.Receipt) (session.Outcome, error) {
+	outcome, now, err := r.finish(ctx, receipt)
+	if err != nil {
+		return outcome, err
+	}
+	for _, display := range now.Displays {
+		var to struct {
+			Path    string
+			Prompts []session.Submission
+		}
+		if display.Slot != "switch" || json.Unmarshal(display.Value, &to) != nil {
+			continue
+		}
+		s, err := r.peer.Open(ctx, protocol.Target{Session: to.Path})
+		if err == nil {
+			_, err = r.peer.turnTo(ctx, s)
+		}
+		for i := 0; i < len(to.Prompts) && err == nil; i++ {
+			_, err = s.Submit(ctx, to.Prompts[i])
+		}
+		return outcome, err
+	}
+	return outcome, nil
+}
+
+// run runs a slash command, so that plugins have their say as they do in the other modes.
+func (r *request) run(ctx context.Context, command string) (session.Outcome, error) {
+	receipt, err := r.session.Submit(ctx, session.Submission{Text: command})
+	if err != nil {
+		return session.Outcome{}, err
+	}
+	return r.finishCommand(ctx, receipt)
+}
+
+// leave runs a command that leaves the session, once the work has stopped.
+func (r *request) leave(ctx context.Context, command string, data ...any) (any, error) {
+	if _, err := r.abort(ctx); err != nil {
+		return nil, err
+	}
+	outcome, err := r.run(ctx, command)
+	if strings.Contains(outcome.Error, " cancelled it: ") {
+		return object{"cancelled", true}, nil
+	}
+	return append(object{"cancelled", false}, data...), err
+}
+
+func (r *request) newSession(ctx context.Context) (any, error) { return r.leave(ctx, "/new") }
+
+func (r *request) switchSession(ctx context.Context) (any, error) {
+	if r.SessionPath == "" {
+		return nil, r.lacks("sessionPath")
+	}
+	return r.leave(ctx, "/resume "+r.SessionPath)
+}
+
+func (r *request) clone(ctx context.Context) (any, error) { return r.forkAt(ctx, 0, "/clone") }
+
+func (r *request) fork(ctx context.Context) (any, error) {
+	if r.EntryID == 0 {
+		return nil, r.lacks("entryId")
+	}
+	entry, err := r.entry(ctx, r.EntryID)
+	if err != nil || !entry.IsPrompt() {
+		return nil, cmp.Or(err, session.Errorf(session.ErrInvalid, "entry %s is not a prompt; get_fork_messages lists them", r.EntryID))
+	}
+	return r.forkAt(ctx, cmp.Or(entry.Parent, session.Root), "/fork "+r.EntryID.String(), "text", entry.Message.Text())
+}
+
+func (r *request) forkAt(ctx context.Context, at session.EntryID, command string, data ...any) (any, error) {
+	now, err := r.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if now.Info.Path != "" {
+		return r.leave(ctx, command, data...)
+	}
+	// A session in memory has no path for a command to hand over.
+	forked, err := r.session.Fork(ctx, at)
+	if err == nil {
+		_, err = r.peer.turnTo(ctx, forked)
+	}
+	return append(object{"cancelled", false}, data...), err
+}
+
+func (r *request) exportHTML(ctx context.Context) (any, error) {
+	path := cmp.Or(r.OutputPath, "smith-session-"+r.info.ID+".html")
+	if !strings.EqualFold(filepath.Ext(path), ".html") {
+		return nil, session.Errorf(session.ErrInvalid, "outputPath must end in .html")
+	}
+	_, err := r.run(ctx, "/export "+path)
+	return object{"path", path}, err
+}

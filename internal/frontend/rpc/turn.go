@@ -1,0 +1,170 @@
+package rpc
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"smith.example/smith/internal/pijson"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// noUsage is a reply's usage while it streams: providers give it at the end.
+const noUsage = `{"input":0,"output":0,"cacheRead":0,"cacheWrite":0,"totalTokens":0,"cost":{"input":0,"output":0,"cacheRead":0,"cacheWrite":0,"total":0}}`
+
+func modelNamed(ref string) llm.Model {
+	provider, id, _ := strings.Cut(ref, "/")
+	return llm.Model{Provider: provider, ID: id}
+}
+
+func (e *events) beginTurn() {
+	if !e.inRun {
+		e.inRun = true
+		e.emit("agent_start")
+	}
+	if !e.inTurn {
+		e.inTurn = true
+		e.emit("turn_start")
+	}
+}
+
+// emptyReply stands for a reply that has not come, or never did.
+func (e *events) emptyReply(stop llm.StopReason, failure string) *pijson.Message {
+	m := &llm.Message{Role: llm.Assistant, Wire: e.model.Wire, Provider: e.model.Provider, Model: e.model.ID, Stop: stop, Error: failure}
+	return pijson.FromMessage(m, time.Now().UnixMilli())
+}
+
+func (e *events) beginReply() {
+	if e.beginTurn(); !e.replying {
+		e.replying, e.begun = true, 0
+		e.emit("message_start", "message", e.emptyReply("pending", ""))
+	}
+}
+
+// blockEvent is the assistantMessageEvent of a message_update.
+type blockEvent struct {
+	Type         string        `json:"type"`
+	ContentIndex int           `json:"contentIndex"`
+	Delta        string        `json:"delta,omitzero"`
+	Content      *string       `json:"content,omitzero"`
+	ID           string        `json:"id,omitzero"`
+	ToolName     string        `json:"toolName,omitzero"`
+	ToolCall     *pijson.Block `json:"toolCall,omitzero"`
+}
+
+func (e *events) block(of llm.BlockType, stage string, event blockEvent) {
+	event.Type = strings.ReplaceAll(string(of), "_", "") + stage
+	e.emit("message_update", "usage", json.RawMessage(noUsage), "assistantMessageEvent", event)
+}
+
+func (e *events) delta(d *llm.Delta) {
+	if e.beginReply(); d.Block >= e.begun {
+		e.begun = d.Block + 1
+		e.block(d.Type, "_start", blockEvent{ContentIndex: d.Block, ID: d.ID, ToolName: d.Name})
+	}
+	if d.Text != "" {
+		e.block(d.Type, "_delta", blockEvent{ContentIndex: d.Block, Delta: d.Text})
+	}
+}
+
+func (e *events) entry(entry *session.Entry) {
+	switch m := pijson.MessageOf(entry); {
+	case entry.Kind == session.CompactionEntry:
+		e.summary = entry
+	case entry.Kind == session.CustomEntry && !entry.Hidden && m == nil:
+		e.emit("entry_appended", "entry", pijson.FromEntry(entry))
+	case m == nil || m.Role == "bashExecution":
+	case m.Role == "assistant" && e.working():
+		e.endBlocks(entry.Message.Content, m.Content)
+		e.endReply(m, entry.ID)
+	default:
+		if m.Role == "toolResult" {
+			e.result(m, entry)
+		}
+		e.emit("message_start", "message", m)
+		e.endMessage(m, entry.ID)
+	}
+}
+
+func (e *events) endBlocks(blocks []llm.Block, converted pijson.Content) {
+	e.beginReply()
+	for i, block := range blocks {
+		if block.Type == llm.Image {
+			continue
+		}
+		if i >= e.begun {
+			e.delta(&llm.Delta{Block: i, Type: block.Type, Text: block.Text, ID: block.ID, Name: block.Name})
+		}
+		end := blockEvent{ContentIndex: i, Content: &block.Text}
+		if block.Type == llm.ToolCall {
+			end.Content, end.ToolCall = nil, &converted[i]
+		}
+		e.block(block.Type, "_end", end)
+	}
+}
+
+func (e *events) endReply(m *pijson.Message, id session.EntryID) {
+	e.reply, e.replying = m, false
+	e.endMessage(m, id)
+	if m.StopReason != string(llm.StopError) && m.StopReason != string(llm.StopAborted) && e.retries > 0 {
+		e.emit("auto_retry_end", "success", true, "attempt", e.retries)
+		e.retries = 0
+	}
+}
+
+func (e *events) endMessage(m *pijson.Message, id session.EntryID) {
+	if e.inRun {
+		e.messages = append(e.messages, m)
+	}
+	e.emit("message_end", "message", m, "entryId", unlessZero(id), "cursor", unlessZero(e.cursor))
+}
+
+func (e *events) result(m *pijson.Message, entry *session.Entry) {
+	if e.call(m.ToolCallID).Status != session.Running { // it was answered without being run
+		e.emit("tool_execution_start", callFields(session.Work{CallID: m.ToolCallID, Name: m.ToolName})...)
+	}
+	if e.inTurn {
+		e.results = append(e.results, m)
+	}
+	e.emit("tool_execution_end", "toolCallId", m.ToolCallID, "toolName", m.ToolName, "result", result{m.Content, m.Details},
+		"isError", m.IsError, "durationMs", entry.Millis, "evidence", unlessZero(entry.Evidence))
+}
+
+// endTurn closes the turn. One that got no reply ends in a message that says why.
+func (e *events) endTurn(outcome session.Outcome) {
+	if !e.inTurn {
+		return
+	}
+	if e.reply == nil {
+		stop := map[session.Result]llm.StopReason{session.Done: llm.StopEnd, session.Aborted: llm.StopAborted}[outcome.Result]
+		e.beginReply()
+		e.endReply(e.emptyReply(cmp.Or(stop, llm.StopError), outcome.Error), 0)
+	}
+	e.emit("turn_end", "message", e.reply, "toolResults", append([]*pijson.Message{}, e.results...))
+	e.inTurn, e.reply, e.results = false, nil, nil
+}
+
+func (e *events) endRun(willRetry bool) {
+	if e.endTurn(e.last); e.inRun {
+		e.emit("agent_end", "messages", append([]*pijson.Message{}, e.messages...), "willRetry", willRetry)
+		e.inRun, e.messages = false, nil
+	}
+}
+
+// settle sends a run's last event, if one is due.
+func (e *events) settle() {
+	if !e.inRun && !e.waitsToRetry {
+		return
+	}
+	if e.endRun(false); e.retries > 0 {
+		e.emit("auto_retry_end", "success", false, "attempt", e.retries, "finalError", cmp.Or(e.last.Error, string(e.last.Result)))
+	}
+	e.retries, e.waitsToRetry = 0, false
+	e.emit("agent_settled", append(settled(e.last), "cursor", unlessZero(e.cursor))...)
+}
+
+func settled(outcome session.Outcome) object {
+	return object{"aborted", outcome.Result == session.Aborted, "result", outcome.Result, "error", unlessZero(outcome.Error)}
+}

@@ -1,0 +1,120 @@
+package serve
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/protocol"
+	"smith.example/smith/session"
+)
+
+// ListenUnix listens on a socket that only this user can open. It takes the
+// place of one that a dead server left, and of nothing else.
+func ListenUnix(path string) (net.Listener, error) {
+	if most := len(syscall.RawSockaddrUnix{}.Path) - 1; len(path) > most {
+		return nil, session.Errorf(session.ErrInvalid, "a socket's path has at most %d bytes, and %s has more; give a shorter one with --socket", most, path)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	if info, err := os.Lstat(path); err == nil {
+		if info.Mode().Type() != fs.ModeSocket {
+			return nil, session.Errorf(session.ErrInvalid, "%s exists and is not a socket; give another path with --socket", path)
+		}
+		conn, err := net.Dial("unix", path)
+		if err == nil {
+			return nil, errors.Join(fmt.Errorf("a server is listening on %s already; use `smith attach`, or another --socket", path), conn.Close())
+		} else if errors.Is(err, syscall.ECONNREFUSED) {
+			_ = os.Remove(path) // if it stays, listening says so
+		}
+	}
+	// A socket takes connections from the moment that it is made, before any chmod.
+	defer syscall.Umask(syscall.Umask(0o177))
+	listener, err := net.Listen("unix", path)
+	if err != nil {
+		return nil, err
+	}
+	refusal := fmt.Sprintf(`{"type":"response","command":"connect","success":false,"error":"the server has %d clients, which is its limit"}`+"\n", limits.Connections)
+	return &bounded{Listener: listener, refusal: refusal}, nil
+}
+
+// ListenTCP listens on HOST:PORT, where the host defaults to loopback. Any
+// other host needs a certificate.
+func ListenTCP(address string, certificate *tls.Certificate) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, session.Errorf(session.ErrInvalid, "--listen takes HOST:PORT, such as localhost:7433, not %q", address)
+	}
+	if host == "" {
+		host = "127.0.0.1"
+	}
+	if certificate == nil && !protocol.IsLoopback(host) {
+		return nil, session.Errorf(session.ErrInvalid, "other machines can reach %s, so it needs TLS; give --tls-cert and --tls-key, or listen on localhost", host)
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, err
+	}
+	if listener = (&bounded{Listener: listener}); certificate != nil {
+		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
+	}
+	return listener, nil
+}
+
+// bounded is a listener that turns away clients past the limit, and hangs up on stalled ones.
+type bounded struct {
+	net.Listener
+	refusal string
+	open    atomic.Int32
+}
+
+func (b *bounded) Accept() (net.Conn, error) {
+	for {
+		conn, err := b.Listener.Accept()
+		if err != nil {
+			return nil, err
+		}
+		c := &client{conn, sync.OnceFunc(func() { b.open.Add(-1) })}
+		if b.open.Add(1) <= limits.Connections {
+			return c, nil
+		}
+		_, _ = c.Write([]byte(b.refusal)) // a courtesy
+		_ = c.Close()
+	}
+}
+
+type client struct {
+	net.Conn
+	release func()
+}
+
+// writeStep is how much a client must take within the deadline, so that a slow
+// link is not mistaken for a stalled one.
+const writeStep = 64 << 10
+
+func (c *client) Write(data []byte) (written int, err error) {
+	for step := range slices.Chunk(data, writeStep) {
+		_ = c.SetWriteDeadline(time.Now().Add(limits.StalledClient)) // it fails only if the write will
+		n, err := c.Conn.Write(step)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+func (c *client) Close() error {
+	c.release()
+	return c.Conn.Close()
+}

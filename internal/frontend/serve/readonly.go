@@ -1,0 +1,66 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"iter"
+
+	"smith.example/smith"
+	"smith.example/smith/session"
+)
+
+type openFunc = func(context.Context, smith.Target) (session.Session, error)
+
+func errReadOnly() error {
+	return session.Errorf(session.ErrReadOnly, "this token is read-only; it can watch a session, and nothing more")
+}
+
+// openToRead returns an Open that makes no session and changes none.
+func openToRead(open openFunc) openFunc {
+	return func(ctx context.Context, t smith.Target) (session.Session, error) {
+		if t.Model != "" || t.Thinking != "" {
+			return nil, errReadOnly()
+		}
+		if t.Session, t.SessionID = cmp.Or(t.SessionID, t.Session), ""; t.Session == "" && !t.Continue {
+			return nil, session.Errorf(session.ErrReadOnly, "this token is read-only, so it cannot begin a session; name one, or use -c for the latest")
+		}
+		s, err := open(ctx, t)
+		if err != nil {
+			return nil, err
+		}
+		return reader{s}, nil
+	}
+}
+
+// reader does not embed its session, so that no operation is let through by default.
+type reader struct{ s session.Session }
+
+func (reader) Submit(context.Context, session.Submission) (session.Receipt, error) {
+	return session.Receipt{}, errReadOnly()
+}
+
+func (reader) Abort(context.Context) error { return errReadOnly() }
+
+func (reader) Fork(context.Context, session.EntryID) (session.Session, error) {
+	return nil, errReadOnly()
+}
+
+// Inspect refuses questions to the plugins, since those run code.
+func (r reader) Inspect(ctx context.Context, q session.Query) (session.View, error) {
+	if q.Plugins != nil {
+		return session.View{}, errReadOnly()
+	}
+	view, err := r.s.Inspect(ctx, q)
+	if view.Snapshot != nil {
+		view.Snapshot.ReadOnly = true
+	}
+	return view, err
+}
+
+func (r reader) Observe(ctx context.Context, w session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+	snapshot, updates, err := r.s.Observe(ctx, session.Watch{From: w.From, Live: w.Live || w.Answers})
+	snapshot.ReadOnly = true
+	return snapshot, updates, err
+}
+
+func (r reader) Close() error { return r.s.Close() }

@@ -1,0 +1,87 @@
+// Package serve is `smith serve`: the RPC protocol on sockets, for the sessions of a pool.
+package serve
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/coder/websocket"
+
+	"smith.example/smith/internal/frontend/rpc"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/protocol"
+)
+
+// acceptPause is how long to wait when a connection cannot be taken, as when
+// the process has no file descriptor to spare.
+const acceptPause = 100 * time.Millisecond
+
+// Socket answers the clients of a Unix socket until ctx ends. Its mode is what keeps others out.
+func Socket(ctx context.Context, listener net.Listener, o rpc.Options) {
+	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
+	var clients sync.WaitGroup
+	defer clients.Wait()
+	for {
+		conn, err := listener.Accept()
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(acceptPause)
+		default:
+			// How a connection ended is its client's concern.
+			clients.Go(func() { _ = rpc.Serve(ctx, protocol.Lines(conn, limits.RPCCommandBytes), o) })
+		}
+	}
+}
+
+// Tokens are what clients over TCP show. An empty one admits nobody.
+type Tokens struct{ ReadWrite, ReadOnly string }
+
+// matches takes the same time whatever is shown.
+func matches(shown, token string) bool {
+	a, b := sha256.Sum256([]byte(shown)), sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && token != ""
+}
+
+// WebSocket answers the clients of a TCP listener until ctx ends.
+func WebSocket(ctx context.Context, listener net.Listener, tokens Tokens, o rpc.Options) error {
+	var clients sync.RWMutex // each client holds it to read
+	server := &http.Server{
+		ReadHeaderTimeout: limits.StalledClient, ErrorLog: log.New(io.Discard, "", 0),
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			clients.RLock()
+			defer clients.RUnlock()
+			w.Header().Set("Connection", "close") // a stranger gets one request
+			shown, granted := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), o
+			if writes, reads := matches(shown, tokens.ReadWrite), matches(shown, tokens.ReadOnly); reads {
+				granted.Open = openToRead(o.Open)
+			} else if !writes {
+				w.Header().Set("WWW-Authenticate", "Bearer")
+				http.Error(w, "this needs a token, in the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
+				return
+			}
+			// Accept refuses an Origin that is not the server's own, and answers its own failures.
+			if conn, err := websocket.Accept(w, r, nil); err == nil {
+				_ = rpc.Serve(ctx, protocol.WebSocket(conn, limits.RPCCommandBytes), granted)
+			}
+		}),
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	err := server.Serve(listener)
+	if !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	clients.Lock()
+	defer clients.Unlock()
+	return nil
+}
