@@ -1,0 +1,157 @@
+package serve_test
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/frontend/rpc"
+	"smith.example/smith/internal/frontend/serve"
+	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/session"
+)
+
+func TestMain(m *testing.M) {
+	smith.RunHelper()
+	os.Exit(m.Run())
+}
+
+// rig is a server on a Unix socket.
+type rig struct {
+	testing.TB
+	model   *testmodel.Model
+	options smith.Options
+	service rpc.Options
+	server  smith.Server
+	stop    func()
+}
+
+func newRig(t testing.TB, script string, change ...func(*smith.Options)) *rig {
+	r := &rig{TB: t, model: testmodel.New(t, script)}
+	r.options = smith.Options{
+		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")},
+		Models: smith.ModelOptions{Provider: r.model}, Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
+	}
+	for _, apply := range change {
+		apply(&r.options)
+	}
+	short := must(os.MkdirTemp("", "smith-")) // a test's own directory is too long for a socket
+	t.Cleanup(func() { _ = os.RemoveAll(short) })
+	r.server.Address = filepath.Join(short, "s")
+	r.start()
+	return r
+}
+
+func (r *rig) start() {
+	pool, listener := must(smith.NewPool(r.options)), must(serve.ListenUnix(r.server.Address))
+	r.service = rpc.Options{Open: pool.Open, List: pool.Sessions}
+	r.stop = r.background(func(ctx context.Context) error {
+		serve.Socket(ctx, listener, r.service)
+		return pool.Close()
+	})
+}
+
+// background runs fn until stop is called or the test ends.
+func (r *rig) background(fn func(context.Context) error) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- fn(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-done; err != nil {
+			r.Error(err)
+		}
+	})
+	r.Cleanup(stop)
+	return stop
+}
+
+func (r *rig) attach(id string) session.Session {
+	s := must(smith.Attach(r.Context(), r.server, smith.Target{SessionID: id}))
+	r.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+// attachThrough attaches by connections that drop each message that lose picks, and then fail.
+func (r *rig) attachThrough(id string, lose func(message []byte) bool) session.Session {
+	s := must(protocol.Attach(r.Context(), func(ctx context.Context, _ protocol.Target) (protocol.Conn, error) {
+		conn, err := protocol.DialAddress(ctx, r.server.Address, "", nil)
+		return lossy{conn, lose}, err
+	}, protocol.Target{SessionID: id}))
+	r.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+type lossy struct {
+	protocol.Conn
+	lose func([]byte) bool
+}
+
+func (l lossy) Read() ([]byte, error) {
+	message, err := l.Conn.Read()
+	if err == nil && l.lose(message) {
+		return nil, net.ErrClosed
+	}
+	return message, err
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (r *rig) wantKind(err, kind error) {
+	r.Helper()
+	if !errors.Is(err, kind) {
+		r.Errorf("got the error %v, want one of the kind %q", err, kind)
+	}
+}
+
+func (r *rig) say(s session.Session, text, answer string) {
+	r.Helper()
+	if outcome, err := session.Do(r.Context(), s, session.Submission{Text: text}); err != nil || outcome.Text != answer {
+		r.Errorf("%q ended in %+v, %v; want %q", text, outcome, err, answer)
+	}
+}
+
+func (r *rig) snapshot(s session.Session) *session.Snapshot {
+	return must(s.Inspect(r.Context(), session.Query{Snapshot: true})).Snapshot
+}
+
+// everyCommit observes from a session's start. read checks that each commit
+// comes once and in order, until a number of prompts have ended.
+func (r *rig) everyCommit(s session.Session, id string) (read func(prompts int)) {
+	_, updates, err := s.Observe(r.Context(), session.Watch{From: session.Cursor{Session: id}, Live: true})
+	if err != nil {
+		r.Fatal(err)
+	}
+	return func(prompts int) {
+		var seq uint64
+		for update, err := range updates {
+			if err == nil && update.Cursor.Seq == 0 {
+				continue
+			}
+			if seq++; err != nil || update.Cursor.Seq != seq {
+				r.Errorf("wanted commit %d, and got %d, %v", seq, update.Cursor.Seq, err)
+				return
+			}
+			for _, event := range update.Events {
+				if event.Type == session.WorkClosed && event.Work.Kind == session.PromptWork {
+					prompts--
+				}
+			}
+			if prompts == 0 {
+				return
+			}
+		}
+		r.Errorf("the updates ended after commit %d", seq)
+	}
+}
