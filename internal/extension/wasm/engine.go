@@ -1,0 +1,139 @@
+// Package wasm runs a stranger's plugin, a WebAssembly module, with wazero.
+//
+// The module speaks wit/smith-plugin.wit, and has no other way out: the WASI that
+// it sees is a stub. It is rewritten to count its own fuel. Once it has loaded, an
+// image is taken of its memory and globals, and every call starts from that image
+// on an instance of its own. So a call depends on nothing but its arguments and
+// the API's answers, calls can overlap, and a trap leaves nothing behind.
+package wasm
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+)
+
+// Limits bound each call.
+type Limits struct {
+	// Compute is its budget, which fuel is charged to at [limits.WASMFuelTime].
+	Compute time.Duration
+	// Memory is in bytes.
+	Memory int64
+}
+
+// New returns an engine that has done no work yet.
+func New(source *Source, limits Limits) api.Engine { return &engine{source: source, limits: limits} }
+
+type engine struct {
+	source *Source
+	limits Limits
+
+	mu      sync.Mutex
+	program *program
+	image   *image
+	idle    []*instance
+	// running counts the calls in progress. The last to end finishes a Close.
+	running int
+	closed  bool
+}
+
+func (e *engine) Load(c *api.Call) error {
+	e.Close()
+	p, err := acquire(c.Ctx, e.source, e.limits)
+	if err != nil {
+		return err
+	}
+	in, err := p.instantiate(c.Ctx)
+	if err != nil {
+		p.release()
+		return err
+	}
+	var loaded *image
+	r := newRun(c, in, e.limits, loadScope, world{})
+	if _, err = r.finish(r.load); err == nil {
+		loaded, err = in.capture(r.world)
+	}
+	if err != nil {
+		in.close()
+		p.release()
+		return err
+	}
+	e.mu.Lock()
+	e.program, e.image, e.closed, e.running = p, loaded, false, e.running+1
+	e.mu.Unlock()
+	e.leave(in)
+	return nil
+}
+
+func (e *engine) Call(c *api.Call, function api.Handle, args []any) (any, error) {
+	in, err := e.enter(c)
+	if err != nil {
+		return nil, err
+	}
+	defer e.leave(in)
+	r := newRun(c, in, e.limits, callScope, e.image.world)
+	return r.finish(func() (any, error) { return r.call(function, args) })
+}
+
+// enter returns an instance that is as loading left the first.
+func (e *engine) enter(c *api.Call) (in *instance, err error) {
+	e.mu.Lock()
+	if e.closed || e.image == nil {
+		e.mu.Unlock()
+		return nil, errors.New("it is not running")
+	}
+	e.running++
+	if last := len(e.idle) - 1; last >= 0 {
+		in, e.idle = e.idle[last], e.idle[:last]
+	}
+	e.mu.Unlock()
+	if in == nil {
+		if in, err = e.program.instantiate(c.Ctx); err == nil {
+			err = in.restore(e.image)
+		}
+	}
+	if err != nil {
+		e.leave(in)
+		return nil, err
+	}
+	return in, nil
+}
+
+// leave sets an instance back at once, so that an idle one holds no memory.
+func (e *engine) leave(in *instance) {
+	reusable := in != nil && in.restore(e.image) == nil
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if reusable && len(e.idle) < limits.WASMIdleInstances {
+		e.idle = append(e.idle, in)
+	} else if in != nil {
+		in.close()
+	}
+	e.running--
+	e.freeIfUnused()
+}
+
+// Release has nothing to do: a function is part of the image.
+func (e *engine) Release(api.Handle) {}
+
+func (e *engine) Close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.closed = true
+	e.freeIfUnused()
+}
+
+func (e *engine) freeIfUnused() {
+	if !e.closed || e.running > 0 || e.image == nil {
+		return
+	}
+	for _, in := range e.idle {
+		in.close()
+	}
+	_ = e.image.memory.Close() // nothing in it is to be kept
+	e.program.release()
+	e.program, e.image, e.idle = nil, nil, nil
+}

@@ -1,0 +1,46 @@
+package limits
+
+import "time"
+
+// WASMModuleBytes is the largest WASM plugin. A Go program with much of the
+// standard library is a third of it, and compiling takes about a second a MiB.
+const WASMModuleBytes = 32 << 20
+
+// WASMFunctionBytes is the largest function in a WASM plugin, since the time to
+// compile one grows faster than its size.
+const WASMFunctionBytes = 2 << 20
+
+// WASMFunctionValues is how many parameters, results or locals one function may
+// have, as in browsers. A few bytes could otherwise declare billions.
+const WASMFunctionValues = 50_000
+
+// WASMModuleSlots is how many locals and table elements a module may declare in
+// all, since they take memory outside the plugin's own.
+const WASMModuleSlots = 2_000_000
+
+// WASMGlobals is how many globals a module may have. Each call sets them all back.
+const WASMGlobals = 1000
+
+// WASMFuelTime is the computing time that one unit of fuel stands for in a
+// call's budget. A tight loop burns fuel at about this rate.
+const WASMFuelTime = 2 * time.Nanosecond
+
+// WASMFuelSlice is how much fuel a guest gets at once. Only between slices can
+// it be aborted, or Go's collector go on, so a slice lasts about a millisecond.
+const WASMFuelSlice = 500_000
+
+// WASMInvokeFuel is what a call of the API costs, however long it waits, so that
+// a loop of such calls ends too.
+const WASMInvokeFuel = 25_000
+
+// WASMIdleInstances is how many instances of a WASM plugin are kept for later
+// calls. Calls that overlap need one each.
+const WASMIdleInstances = 4
+
+// WASMPrintBytes is how much is shown of what one call writes to its standard
+// output and error. It is room for a panic's trace.
+const WASMPrintBytes = 16 << 10
+
+// WASMSettleTime is how old a module's file must be before its times are taken
+// to vouch for its hash: a second write within one tick would not change them.
+const WASMSettleTime = 50 * time.Millisecond
