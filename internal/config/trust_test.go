@@ -19,7 +19,7 @@ func (m machine) wantTrust(want config.Trust, warning string) {
 	var theme string
 	must(m, c.Setting("theme", &theme))
 	inForce := want == config.Trusted
-	if c.Trust != want || (theme == "theirs") != inForce || (len(c.Roots()) == 2) != inForce {
+	if c.Trust != want || (theme == "theirs") != inForce || (len(c.Roots()) > 1) != inForce {
 		m.Errorf("got %s, theme %q and roots %q; want %s", c.Trust, theme, c.Roots(), want)
 	}
 	if got := strings.Join(c.Warnings(), "\n"); !strings.Contains(got, warning) || (got == "") != (warning == "") {
@@ -34,7 +34,7 @@ func TestTrustDecisions(t *testing.T) {
 	m.inProject(".pi/extensions/x.ts", "")
 	m.wantTrust(config.Undecided, "skipped .smith/settings.json, .pi/extensions/")
 	must(t, m.load().SaveTrust(true))
-	m.wantTrust(config.Trusted, "")
+	m.wantTrust(config.Trusted, "Pi's extensions are TypeScript")
 	if c, err := m.tryLoad(nil, new(false)); err != nil || c.Trust != config.Refused {
 		t.Errorf("a refusal for one run gave %v, %v", c.Trust, err)
 	}
@@ -42,7 +42,29 @@ func TestTrustDecisions(t *testing.T) {
 	m.userSettings(`{"defaultProjectTrust": "always"}`)
 	m.wantTrust(config.Refused, "")
 	must(t, m.load().ForgetTrust())
-	m.wantTrust(config.Trusted, "")
+	m.wantTrust(config.Trusted, "Pi's extensions are TypeScript")
+}
+
+func TestSkillsOfASubdirectoryHaveTheirOwnTrust(t *testing.T) {
+	m := newMachine(t)
+	m.inProject(".git/HEAD", "")
+	m.inProject(".agents/skills/a/SKILL.md", "a")
+	m.inProject("sub/.agents/skills/b/SKILL.md", "b")
+	root := m.load()
+	inSub := func() *config.Config {
+		c, err := config.Load(filepath.Join(root.Project, "sub"), root.Environ(), nil, nil)
+		must(t, err)
+		return c
+	}
+	must(t, root.SaveTrust(true))
+	if got := inSub().Trust; got != config.Changed {
+		t.Errorf("skills that were never shown are %s", got)
+	}
+	must(t, inSub().SaveTrust(true))
+	must(t, root.SaveTrust(true))
+	if sub, top := inSub().Trust, m.load().Trust; sub != config.Trusted || top != config.Trusted {
+		t.Errorf("got %s below and %s at the root", sub, top)
+	}
 }
 
 func TestAnyChangeEndsTrust(t *testing.T) {

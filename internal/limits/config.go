@@ -5,7 +5,7 @@ package limits
 const ConfigFileBytes = 8 << 20
 
 // TrustedEntries is the most files and folders that a project's .smith/ and
-// .pi/ can hold and still be trusted by a saved decision, which hashes them
+// .pi/, or an .agents/skills/, can hold and still be trusted by a saved decision, which hashes them
 // all at every launch.
 const TrustedEntries = 5000
 
