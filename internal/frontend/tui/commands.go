@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -91,11 +92,11 @@ func (a *app) suggestCommand(text string, err error) error {
 	for _, c := range a.commands() {
 		names = append(names, "/"+c.Name)
 	}
-	if hint := plain.Suggest(name, names); hint != "" && !slices.Contains(names, name) {
-		a.completion.dismissed = text
-		return fmt.Errorf("there is no command %s%s", name, hint)
+	if slices.Contains(names, name) {
+		return err
 	}
-	return err
+	hint := cmp.Or(plain.Suggest(name, names), "; /help lists the commands, and a space before the slash sends the text to the model")
+	return fmt.Errorf("there is no command %s%s", name, hint)
 }
 
 func (a *app) clearSession() {

@@ -54,6 +54,7 @@ func (a *app) complete() {
 		c.close()
 	case isCommand && !spaced:
 		c.kind, c.before, c.start, c.moved = commandName, before, 0, false
+		c.list.LabelsOnly = true
 		c.list.Set(a.commandItems(), name[1:], true)
 		c.list.Select(name + " ")
 	case strings.HasPrefix(last, "@"):

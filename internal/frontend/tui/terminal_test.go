@@ -49,13 +49,19 @@ func TestResizeWhileStreaming(t *testing.T) {
 			t.Errorf("%q shows %d times, not %d:\n%s", text, got, want, all)
 		}
 	}
-	for _, size := range [][2]int{{8, 3}, {2, 2}} {
-		x.resize(size[0], size[1])
-		x.press("C-l", "Down", "C-c")
-	}
+
+	// A tall list in a window that becomes tiny is out of reach, so all is printed again.
+	x.press("C-l")
+	x.see("─ Model ─")
+	x.resize(8, 3)
+	x.until("the scrollback to be cleared", func() bool { return !strings.Contains(x.all(), "earlier") })
 	x.resize(60, 20)
-	x.press("C-o")
-	x.see("The end.")
+	x.see("─ Model ─", "╰"+strings.Repeat("─", 57)+"╯")
+	x.press("C-c")
+	x.see("sandbox")
+	if all := x.all(); strings.Count(all, "w001") != 1 || strings.Count(all, "w750") != 1 || strings.ContainsAny(all, "│╭") {
+		t.Errorf("after a tiny window:\n%s", all)
+	}
 }
 
 // modes is what a program must leave as it found it, as far as tmux and stty tell.

@@ -35,6 +35,8 @@ func Items(from []ui.Item) []Item {
 type List struct {
 	// Ordered keeps matches in the items' order, and matches only whole words.
 	Ordered bool
+	// LabelsOnly keeps the query from matching descriptions.
+	LabelsOnly bool
 
 	items         []Item
 	query         string
@@ -64,7 +66,7 @@ func (l *List) Set(items []Item, query string, filter bool) {
 		ranked[i] = true
 	}
 	for i, item := range items {
-		if !ranked[i] && hasWords(item.Label+" "+item.Description, query) {
+		if !ranked[i] && !l.LabelsOnly && hasWords(item.Label+" "+item.Description, query) {
 			l.shown = append(l.shown, i)
 		}
 	}
