@@ -107,6 +107,11 @@ linters:
           list-mode: lax
           deny:
             - { pkg: github.com/yuin/gopher-lua, desc: only internal/extension/lua knows the interpreter }
+        wasm:
+          files: ["!**/internal/extension/wasm/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/tetratelabs/wazero, desc: only internal/extension/wasm knows the runtime }
 
   exclusions:
     presets: [std-error-handling]

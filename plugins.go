@@ -23,7 +23,8 @@ type PluginOptions struct {
 	// their own. They load last.
 	Plugins []plugin.Plugin
 	Tools   []plugin.Tool
-	// Paths are Lua plugins to load, each granted what it declares.
+	// Paths are plugins to load. One in Lua is granted what it declares, and one
+	// in WASM what it was granted when it was installed from that path.
 	Paths []string
 	// NoUser leaves out the plugins that the user and the project have installed.
 	NoUser bool

@@ -22,13 +22,15 @@ type InstalledPlugin struct {
 	// Hash covers its code and manifest.
 	Hash         string   `json:"hash,omitempty"`
 	Capabilities []string `json:"capabilities"`
+	// WASM says that it reaches nothing, not even the conversation, but by its capabilities.
+	WASM bool `json:"wasm,omitempty"`
 	// Problem says why it is not loaded.
 	Problem string `json:"problem,omitempty"`
 }
 
 func describeInstalled(f *store.Found) InstalledPlugin {
 	p := InstalledPlugin{
-		Name: f.Name, Version: f.Version, Description: f.Description, Path: f.Path,
+		Name: f.Name, Version: f.Version, Description: f.Description, Path: f.Path, WASM: f.Sandboxed(),
 		Source: f.Record.Source, Commit: f.Record.Commit, Hash: f.Hash, Capabilities: append([]string{}, f.Capabilities...),
 	}
 	if f.Problem != nil {
@@ -119,11 +121,12 @@ func RemovePlugin(o Options, name string, force bool) (path string, deleted bool
 	return removed.Path, deleted, nil
 }
 
-// NewPlugin writes a small working plugin, with tests, into a new folder.
-func NewPlugin(o Options, dir string) error {
+// NewPlugin writes a small working plugin into a new folder: Lua with tests, or
+// with wasm set, Go that builds to a WASM module.
+func NewPlugin(o Options, dir string, wasm bool) error {
 	c, err := config.Load(o.Dir, o.Env, o.Settings, o.Trust)
 	if err != nil {
 		return err
 	}
-	return store.New(plugins.FS, c.Path(dir))
+	return store.New(plugins.FS, c.Path(dir), wasm)
 }

@@ -519,7 +519,7 @@
 ---@class smith.PluginInfo
 ---@field name string
 ---@field source string # Its path, or built-in.
----@field tier integer # 0 is built in, and 1 is the user's.
+---@field tier integer # 0 is built in, 1 is the user's, and 2 is a stranger's WASM.
 ---@field grants string[] # Its capabilities. A built-in plugin has them all.
 ---@field loaded boolean # False if it failed to load.
 ---@field error? string # Its last failure.

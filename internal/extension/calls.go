@@ -120,7 +120,14 @@ func (g *generation) Invoke(c *api.Call, name string, args []any) (_ any, err er
 	if entry == nil {
 		return nil, fmt.Errorf("the plugin API has no %q", name)
 	}
-	if log := workOf(c.Ctx).loading; log != nil {
+	log := workOf(c.Ctx).loading
+	if err := g.restrain(c, entry, args); err != nil {
+		if log != nil {
+			log.uncacheable = true
+		}
+		return nil, err
+	}
+	if log != nil {
 		return log.invoke(c, entry, args)
 	}
 	if entry.Phase == api.Registers {

@@ -183,7 +183,7 @@ func (g *generation) RunCommand(ctx context.Context, scope plugin.Scope, name, a
 type PluginInfo struct {
 	Name       string              `json:"name"`
 	Source     string              `json:"source" doc:"Its path, or built-in."`
-	Tier       api.Tier            `json:"tier" doc:"0 is built in, and 1 is the user's."`
+	Tier       api.Tier            `json:"tier" doc:"0 is built in, 1 is the user's, and 2 is a stranger's WASM."`
 	Grants     []string            `json:"grants" doc:"Its capabilities. A built-in plugin has them all."`
 	Loaded     bool                `json:"loaded" doc:"False if it failed to load."`
 	Error      string              `json:"error,omitempty" doc:"Its last failure."`

@@ -116,7 +116,7 @@ func (g *generation) pipeline(from *api.Call, tools func() []api.Registered, blo
 	if from.Verbatim != "" { // the text of a table does not tell an empty list from an empty object
 		c.Verbatim = strings.TrimSpace(call.verbatim)
 	}
-	if err := call.tool.Execute.Call(c, &result, call.Input); err != nil {
+	if err := cmp.Or(call.tool.Execute.Call(c, &result, call.Input), restrainResult(call.owner, &result)); err != nil {
 		if result = errorResult(err); !expected(err) {
 			g.noteError(c, call.owner, err)
 		}

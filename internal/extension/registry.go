@@ -28,7 +28,8 @@ const (
 )
 
 // registry holds what plugins have registered. Of the values with one kind and
-// name, the last plugin's hides the others, and takes the first one's place.
+// name, the last plugin's hides the others, and takes the first one's place,
+// unless that plugin is a stranger's and has no control.
 type registry struct {
 	rank map[*api.Plugin]int
 
@@ -104,7 +105,9 @@ func (r *registry) Registered(kind string) []api.Registered {
 	places := map[string]int{}
 	for _, item := range r.all[kind] {
 		if at, hides := places[item.Name]; hides && item.Name != "" {
-			list[at] = item
+			if item.Plugin.Granted(api.Control) {
+				list[at] = item
+			}
 		} else {
 			places[item.Name] = len(list)
 			list = append(list, item)

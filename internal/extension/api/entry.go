@@ -101,7 +101,7 @@ func (e *Entry) Title() string {
 // past the last parameter are ignored.
 func (e *Entry) Apply(c *Call, args []any) (any, error) {
 	if !c.Granted(e.Needs) {
-		return nil, fmt.Errorf("%s needs the %q capability; declare it in the plugin's manifest and install the plugin again", e.Title(), e.Needs)
+		return nil, Lacking(e.Title(), e.Needs)
 	}
 	fn := reflect.ValueOf(e.Func)
 	in := make([]reflect.Value, 1+len(e.Params))

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -33,6 +34,19 @@ const (
 	Tools      Capability = "tools"
 )
 
+// The capabilities that only an [Untrusted] plugin has to be granted.
+const (
+	Clock   Capability = "clock"
+	UI      Capability = "ui"
+	History Capability = "history"
+	Control Capability = "control"
+)
+
+// Lacking is the error for something that takes a capability.
+func Lacking(what string, capability Capability) error {
+	return fmt.Errorf("%s needs the %q capability; declare it in the plugin's manifest and install the plugin again", what, capability)
+}
+
 // Capabilities says what each capability lets a plugin do.
 func Capabilities() map[Capability]string {
 	return map[Capability]string{
@@ -43,6 +57,10 @@ func Capabilities() map[Capability]string {
 		Env:        "read environment variables",
 		Model:      "make its own model requests, at your cost",
 		Tools:      "call other tools",
+		Clock:      "read the time, and set timers",
+		UI:         "ask you questions, and show notices and widgets",
+		History:    "read the conversation, with every file and output in it",
+		Control:    "read and steer all that the agent does, and so act with your rights",
 	}
 }
 
@@ -70,6 +88,9 @@ type Plugin struct {
 
 // Granted reports whether the plugin has a capability, whole or narrowed.
 func (p *Plugin) Granted(capability Capability) bool {
+	if p.Tier == User && slices.Contains([]Capability{Clock, UI, History, Control}, capability) {
+		return true
+	}
 	return capability == "" || p.Tier == BuiltIn || slices.ContainsFunc(p.Grants, func(grant string) bool {
 		name, _, _ := strings.Cut(grant, ":")
 		return name == string(capability)

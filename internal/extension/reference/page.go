@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 )
 
@@ -42,6 +44,7 @@ func (m *model) page() string {
 	for _, e := range m.events {
 		row(out, code(e.name), code(short(e.payload)), code(short(e.answer)), e.doc)
 	}
+	m.describeWASM(out)
 	out.WriteString("\n## Types\n\nIn annotations, each name begins with `smith.`.\n")
 	for _, c := range m.classes {
 		fmt.Fprintf(out, "\n### %s\n\n", short(c.name))
@@ -50,6 +53,24 @@ func (m *model) page() string {
 		}
 	}
 	return out.String()
+}
+
+// describeWASM lists what each capability opens to a WASM plugin.
+func (m *model) describeWASM(out *strings.Builder) {
+	opened := map[api.Capability][]string{}
+	for _, f := range m.functions {
+		if need := cmp.Or(extension.NeedOf(f.Name), f.Needs); !strings.HasPrefix(f.Name, "ctx.ui.") {
+			opened[need] = append(opened[need], code(f.Name))
+		}
+	}
+	for _, e := range extension.Events() {
+		need := extension.NeedOfEvent(e)
+		opened[need] = append(opened[need], code("on "+e.Name))
+	}
+	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](wasm.md) has to ask for `clock`, `control`, `history` and `ui`.\n\n| Capability | Opens |\n| --- | --- |\n")
+	for _, need := range slices.Sorted(maps.Keys(opened)) {
+		row(out, cmp.Or(code(string(need)), "none"), strings.Join(opened[need], ", "))
+	}
 }
 
 func (f *function) describe(out *strings.Builder) {

@@ -14,13 +14,15 @@ import (
 	"smith.example/smith/docs"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/wit"
 )
 
 //go:embed template harness.lua
 var authoring embed.FS
 
-// New writes a working plugin, with a test and an editor's annotations, into a new folder.
-func New(builtIn fs.FS, dir string) error {
+// New writes a working plugin into a new folder: in Lua, with a test and an
+// editor's annotations, or in Go for WASM, with its library and the contract.
+func New(builtIn fs.FS, dir string, forWASM bool) error {
 	name := filepath.Base(dir)
 	if err := checkName(name); err != nil {
 		return err
@@ -31,10 +33,18 @@ func New(builtIn fs.FS, dir string) error {
 	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s exists already; choose another name", dir)
 	}
+	manifest := fmt.Sprintf("{\n  \"name\": %q,\n  \"description\": \"\",\n  \"version\": \"0.1.0\",\n  \"capabilities\": []\n}\n", name)
+	if forWASM {
+		return errors.Join(os.CopyFS(dir, wit.FS), writeFiles(dir, map[string]string{
+			"main.go":    embedded(authoring, "template/main.go.txt"),
+			"go.mod":     "module smithplugin\n\ngo 1.24\n",
+			manifestFile: manifest,
+		}))
+	}
 	return writeFiles(dir, map[string]string{
 		entryFile:            embedded(authoring, "template/init.lua"),
 		"init_test.lua":      embedded(authoring, "template/init_test.lua"),
-		manifestFile:         fmt.Sprintf("{\n  \"name\": %q,\n  \"description\": \"\",\n  \"version\": \"0.1.0\",\n  \"capabilities\": []\n}\n", name),
+		manifestFile:         manifest,
 		".luarc.json":        "{\n  \"runtime.version\": \"LuaJIT\",\n  \"workspace.library\": [\".types\"]\n}\n",
 		".types/smith.d.lua": embedded(docs.FS, "smith.d.lua"),
 		".types/test.lua":    embedded(authoring, "harness.lua"),

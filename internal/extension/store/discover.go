@@ -23,7 +23,7 @@ const builtInSource = "built-in"
 type Options struct {
 	// BuiltIn holds a folder of Lua files for each built-in plugin.
 	BuiltIn fs.FS
-	// Paths are plugins that must load, and are granted what they declare.
+	// Paths are plugins that must load, and if they are Lua, are granted what they declare.
 	Paths []string
 	// NoUser leaves out the user's and the project's plugins folders.
 	NoUser bool
@@ -56,11 +56,7 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 		}
 	}
 	for _, path := range o.Paths {
-		read := Read
-		if strings.HasSuffix(path, testSuffix) {
-			read = readForTest
-		}
-		p, err := read(c.Path(path))
+		p, err := readNamed(c, c.Path(path))
 		if err == nil {
 			plugin := p.isolate(c, bounds)
 			plugin.Required = true
@@ -73,10 +69,24 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 	return plugins, nil
 }
 
+func readNamed(c *config.Config, path string) (*Package, error) {
+	if strings.HasSuffix(path, testSuffix) {
+		return readForTest(path)
+	}
+	p, err := read(c, path)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.checkGranted(c)
+}
+
 func add(plugins []*api.Plugin, p *api.Plugin) ([]*api.Plugin, error) {
 	if i := slices.IndexFunc(plugins, func(other *api.Plugin) bool { return other.Name == p.Name }); i >= 0 {
 		if plugins[i].Tier == api.BuiltIn {
 			return plugins, nameTaken(p.Name)
+		}
+		if p.Tier > plugins[i].Tier { // it would have the other's state and settings, and switch off its checks
+			return plugins, fmt.Errorf("the plugin at %s is named %q; give this one another name", plugins[i].Source, p.Name)
 		}
 		plugins = slices.Delete(plugins, i, i+1)
 	}
@@ -119,8 +129,11 @@ func builtIn(c *config.Config, root fs.FS) (plugins []*api.Plugin, err error) {
 	return plugins, nil
 }
 
-// isolate makes a plugin that has what it declares, and a process of its own.
+// isolate makes a plugin that has what it declares, and a process or a memory of its own.
 func (p *Package) isolate(c *config.Config, bounds lua.Limits) *api.Plugin {
+	if p.Sandboxed() {
+		return p.confine(c, bounds)
+	}
 	return &api.Plugin{
 		Name: p.Name, Source: p.Path, Tier: api.User, Hash: p.Hash, Grants: p.Capabilities,
 		Engine: lua.Isolated(p.source(), p.Hash, p.cache(c, "code"), bounds),
@@ -160,12 +173,12 @@ func List(c *config.Config) (found []Found, err error) {
 		}
 		for _, entry := range entries {
 			name := entry.Name()
-			if strings.HasPrefix(name, ".") || entry.Type().IsRegular() && !isLua(name) || strings.HasSuffix(name, testSuffix) {
+			if strings.HasPrefix(name, ".") || entry.Type().IsRegular() && !isLua(name) && !isWASM(name) || strings.HasSuffix(name, testSuffix) {
 				continue
 			}
-			p, err := Read(filepath.Join(folder, name))
+			p, err := read(c, filepath.Join(folder, name))
 			if err != nil {
-				p = &Package{Manifest: Manifest{Name: strings.TrimSuffix(name, ".lua")}, Path: filepath.Join(folder, name)}
+				p = &Package{Manifest: Manifest{Name: strings.TrimSuffix(strings.TrimSuffix(name, ".lua"), ".wasm")}, Path: filepath.Join(folder, name)}
 			}
 			found = append(found, Found{Package: p, Problem: err})
 		}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/wasm"
 	"smith.example/smith/internal/plain"
 )
 
@@ -44,10 +46,25 @@ func Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, source string
 	if _, err := fs.Stat(builtIn, in.Name); err == nil {
 		return nil, nameTaken(in.Name)
 	}
-	if err := in.source().Check(); err != nil {
+	if err := in.check(ctx); err != nil {
 		return nil, err
 	}
 	return in, in.place()
+}
+
+// check compiles the plugin, and runs none of it.
+func (in *Installation) check(ctx context.Context) error {
+	if !in.Sandboxed() {
+		return in.source().Check()
+	}
+	bounds, err := readLimits(in.config)
+	if err == nil {
+		err = in.moduleSource(in.config).Check(ctx, wasm.Limits(bounds))
+	}
+	if err != nil {
+		return fmt.Errorf("cannot install %s: %w", in.Name, err)
+	}
+	return nil
 }
 
 // place decides where the plugin goes, and what it has been granted so far.
@@ -65,13 +82,16 @@ func (in *Installation) place() error {
 	} else {
 		in.record.Hash, in.target = in.Hash, filepath.Join(userFolder(in.config), in.Name)
 		if in.single {
-			in.target += ".lua"
+			in.target += filepath.Ext(in.mainFile())
 		}
 		in.replaces = findOwn(in.config, found, in.Name)
 	}
 	if old := in.replaces; old != nil {
 		if !old.isCopy() {
 			return fmt.Errorf("%s is in the way, and holds changes that are kept nowhere else; move it away, or run `smith plugin remove --force %s`", old.Path, old.Name)
+		}
+		if old.Sandboxed() != in.Sandboxed() {
+			return fmt.Errorf("one of the two plugins named %s is Lua, which is trusted, and the other is WASM, which is not; to change over, first run `smith plugin remove %s`", in.Name, old.Name)
 		}
 		// Grants are for one plugin, not for whatever else takes its name.
 		if withoutRef(old.Record.Source) == withoutRef(in.record.Source) {
@@ -128,11 +148,15 @@ func (in *Installation) copyIn() error {
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
 	fresh := filepath.Join(staging, "new")
-	if err := writeFiles(fresh, in.files); err != nil {
+	files := maps.Clone(in.files)
+	if in.Sandboxed() {
+		files[moduleFile] = string(in.module.data)
+	}
+	if err := writeFiles(fresh, files); err != nil {
 		return err
 	}
 	if in.single {
-		fresh = filepath.Join(fresh, entryFile)
+		fresh = filepath.Join(fresh, in.mainFile())
 	}
 	if in.replaces == nil {
 		return os.Rename(fresh, in.target)
@@ -145,6 +169,13 @@ func (in *Installation) copyIn() error {
 		return errors.Join(err, os.Rename(old, in.replaces.Path))
 	}
 	return nil
+}
+
+func (p *Package) mainFile() string {
+	if p.Sandboxed() {
+		return moduleFile
+	}
+	return entryFile
 }
 
 func writeFiles(dir string, files map[string]string) error {

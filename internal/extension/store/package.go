@@ -53,36 +53,56 @@ type Package struct {
 	// main is the file that runs first, when tests stand in front of init.lua.
 	main string
 	// files holds the Lua files and the manifest, as UTF-8 with LF line ends.
+	// In the place of a module it holds that module's hash.
 	files map[string]string
+	// module is set for a WASM plugin.
+	module *module
 }
 
-// Read reads the plugin at an absolute path: a Lua file, or a folder with an init.lua.
-func Read(at string) (*Package, error) {
-	if base := filepath.Base(at); base == entryFile || base == manifestFile {
+// Read reads the plugin at an absolute path: a Lua or WASM file, or a folder with
+// an init.lua or a plugin.wasm.
+func Read(at string) (*Package, error) { return read(nil, at) }
+
+// read is [Read], but with a configuration it may take a module's hash from the cache.
+func read(c *config.Config, at string) (*Package, error) {
+	if base := filepath.Base(at); base == entryFile || base == manifestFile || base == moduleFile {
 		at = filepath.Dir(at)
 	}
 	info, err := os.Stat(at)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; give the path of a plugin's folder or .lua file", at)
+		return nil, fmt.Errorf("%s does not exist; give the path of a plugin's folder, .lua file or .wasm file", at)
 	} else if err != nil {
 		return nil, err
 	}
 	p := &Package{Path: at, single: !info.IsDir(), files: map[string]string{}}
 	p.Name = filepath.Base(at)
 	switch {
+	case info.IsDir() && exists(filepath.Join(at, moduleFile)):
+		err = p.readModuleFolder(c)
 	case info.IsDir():
 		err = p.readFolder()
+	case isWASM(at):
+		p.Name = p.Name[:len(p.Name)-len(".wasm")]
+		err = p.readModule(c, at)
 	case isLua(at):
 		p.Name = p.Name[:len(p.Name)-len(".lua")]
 		p.files[entryFile], err = config.ReadText(at)
 	default:
-		err = fmt.Errorf("%s is not a plugin, which is a .lua file or a folder with an %s", at, entryFile)
+		err = fmt.Errorf("%s is not a plugin, which is a .lua or .wasm file, or a folder with an %s or a %s", at, entryFile, moduleFile)
 	}
 	if err != nil {
 		return nil, err
 	}
+	if p.Sandboxed() {
+		p.files[moduleFile] = p.module.hash
+	}
 	p.Hash = hashFiles(p.files)
 	return p, checkName(p.Name)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 func isLua(name string) bool { return strings.EqualFold(path.Ext(name), ".lua") }
@@ -93,7 +113,7 @@ func (p *Package) readFolder() error {
 		return err
 	}
 	if _, ok := p.files[entryFile]; !ok {
-		return fmt.Errorf("%s is not a plugin: it has no %s", p.Path, entryFile)
+		return fmt.Errorf("%s is not a plugin: it has no %s, and no %s has been built there", p.Path, entryFile, moduleFile)
 	}
 	if text, ok := p.files[manifestFile]; ok {
 		return p.readManifest(text)

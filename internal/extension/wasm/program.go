@@ -1,6 +1,7 @@
 package wasm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -208,7 +209,7 @@ func (p *program) link(ctx context.Context) error {
 func signature(f core.FunctionDefinition) string {
 	letters := func(types []core.ValueType) (text string) {
 		for _, t := range types {
-			text += map[core.ValueType]string{typeI32: "i", typeI64: "I", typeF64: "F", typeF64 + 1: "f"}[t]
+			text += cmp.Or(map[core.ValueType]string{typeI32: "i", typeI64: "I"}[t], "?")
 		}
 		return text
 	}

@@ -29,13 +29,14 @@ func pluginCommand() command {
   install SOURCE   copy one in from a path or a git URL[#REF], pinned by its hash
   list             show the installed plugins, and what they may do
   remove NAME      delete one, and its grants
-  docs [PAGE]      print the guide; "api" is the reference
+  docs [PAGE]      print the guide; "api" is the reference, "wasm" is for WASM
 
 To try a plugin without installing it: smith -e PATH`,
 		setup: func(flags *pflag.FlagSet) action {
 			yes := flags.BoolP("yes", "y", false, "with install, grant what the plugin asks for")
 			hash := flags.String("hash", "", "with install, refuse a plugin that has another `HASH`")
 			force := flags.Bool("force", false, "with remove, delete a plugin that was written or changed by hand")
+			wasm := flags.Bool("wasm", false, "with new, write it in Go, to be built as a WASM module")
 			asJSON := jsonFlag(flags)
 			return func(ctx context.Context, in *invocation, args []string) error {
 				if len(args) > 2 {
@@ -48,7 +49,7 @@ To try a plugin without installing it: smith -e PATH`,
 				}
 				switch verb {
 				case "new":
-					return in.newPlugin(arg)
+					return in.newPlugin(arg, *wasm)
 				case "test":
 					return in.testPlugin(ctx, cmp.Or(arg, "."))
 				case "install":
@@ -72,9 +73,13 @@ func (in *invocation) say(format string, args ...any) error {
 	return err
 }
 
-func (in *invocation) newPlugin(dir string) error {
-	if err := smith.NewPlugin(in.options, dir); err != nil {
+func (in *invocation) newPlugin(dir string, wasm bool) error {
+	if err := smith.NewPlugin(in.options, dir, wasm); err != nil {
 		return err
+	}
+	if wasm {
+		return in.say("Wrote %s/main.go. Next:\n  GOOS=wasip1 GOARCH=wasm go build -C %[1]s -buildmode=c-shared -o plugin.wasm\n"+
+			"  smith -e %[1]s -p /greet\n  smith plugin install %[1]s", dir)
 	}
 	return in.say("Wrote %s/init.lua. Next:\n  smith plugin test %[1]s\n  smith -e %[1]s -p /greet\n  smith plugin install %[1]s", dir)
 }
@@ -128,7 +133,11 @@ func (in *invocation) installPlugin(ctx context.Context, install smith.PluginIns
 	if err != nil {
 		return err
 	}
-	return in.say("Installed %s at %s\nHash: %s\nSessions that are open take it up at /reload.", p.Name, p.Path, p.Hash)
+	reach := "It is Lua, so it can read and steer your sessions."
+	if p.WASM {
+		reach = "It is WASM, and reaches only what it was granted: " + cmp.Or(strings.Join(p.Capabilities, ", "), "nothing") + "."
+	}
+	return in.say("Installed %s at %s\nHash: %s\n%s\nSessions that are open take it up at /reload.", p.Name, p.Path, p.Hash, reach)
 }
 
 func (in *invocation) listPlugins(asJSON bool) error {
