@@ -44,6 +44,7 @@ func (s *shelf) join(o *Options) (f *family, leave func() error, err error) {
 	if f.workspace, err = openWorkspace(o, s.config); err != nil {
 		return nil, nil, err
 	}
+	startUndo(f.workspace.Undo, s.config)
 	return f, f.workspace.Close, nil
 }
 

@@ -47,12 +47,18 @@ func openUndo(c *config.Config, p *policy.Policy) (*snapshot.Log, error) {
 	if err := c.Setting("undo.enabled", &enabled); err != nil || !enabled {
 		return nil, err
 	}
-	log := newUndoLog(c, p)
+	return newUndoLog(c, p), nil
+}
+
+// startUndo has the first snapshot taken once the launch is over.
+func startUndo(log *snapshot.Log, c *config.Config) {
+	if log == nil {
+		return
+	}
 	if notice := log.Notice(); notice != "" {
 		c.Warn("%s", notice)
 	}
 	log.WarmUp(limits.HelperWarmUp)
-	return log, nil
 }
 
 // reconcileRestore looks for what became of an undo that a crash cut off.
@@ -61,15 +67,16 @@ func (s *shelf) reconcileRestore(intent session.Effect) session.Evidence {
 	defer log.Close()
 	evidence := log.Reconcile(intent)
 	if evidence != session.NotApplied {
-		s.config.Warn("smith stopped during %s; run that again to finish it, or /redo to take it back", intent.Target)
+		s.config.Warn("smith stopped during %s; run that again to finish it, or /history revert %s to take it back", intent.Target, intent.Operation)
 	}
 	return evidence
 }
 
-// FileChanges says how two states of a project's files differ, and FileChange how one file does.
 type (
+	// FileChanges says how two states of a project's files differ.
 	FileChanges = snapshot.Diff
-	FileChange  = snapshot.FileDiff
+	// FileChange says how one file does.
+	FileChange = snapshot.FileDiff
 )
 
 // operationsOf returns a branch's operations, and the log of the project that it began in.

@@ -107,9 +107,12 @@ func (l *Log) Restore(ctx context.Context, recorder files.Recorder, r RestoreReq
 	}
 	defer l.unlock()
 	op, outcomes := newOperation(Restore, r.Title), map[string]RestoredPath{}
-	looker := looker{log: l, save: l.pack.save}
+	looker := looker{log: l}
 	defer looker.close()
 	for _, name := range names {
+		if looker.save = nil; refusals[name] == nil {
+			looker.save = l.pack.save
+		}
 		now, err := looker.look(name)
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return result, fmt.Errorf("saving %s before it is restored: %w", name, err)

@@ -89,12 +89,17 @@ func TestFileToolsCoverIgnoredFilesAndThoseOutside(t *testing.T) {
 	p.has(".gitignore=out\n", "out/a=old")
 }
 
-func TestOversizedAndHiddenFilesAreNotCopied(t *testing.T) {
+func TestOversizedIgnoredAndHiddenFilesAreNotCopied(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	p.put("hidden/key", "hunter2")
 	p.put("big", "")
 	p.must(os.Truncate(p.path("big"), limits.WholeFileBytes+1))
-	says(t, p.undo(p.command(func() { p.must(os.Remove(p.path("big"))) })), "big Action:left Reason:it is too large")
+	p.put(".gitignore", ".env")
+	result := p.undo(p.command(func() {
+		p.must(os.Remove(p.path("big")))
+		p.put(".env", "hunter2")
+	}))
+	says(t, result, "big Action:left Reason:it is too large", ".env Action:left Reason:it is ignored")
 	data, err := os.ReadFile(p.config.Path)
 	p.must(err)
 	info, err := os.Stat(p.config.Path)
