@@ -73,7 +73,7 @@ func (p *Pool) Open(ctx context.Context, target Target) (session.Session, error)
 	if err = cmp.Or(ctx.Err(), context.Cause(p.life)); err == nil && h.session == nil {
 		o := *p.shelf.options
 		o.SessionID = h.id
-		if o.Model != "" && p.exists(h.id) { // the pool's model is for new sessions
+		if p.exists(h.id) { // the pool's model is for new sessions
 			o.Model, o.Thinking = "", ""
 		}
 		h.session, err = Open(ctx, o)

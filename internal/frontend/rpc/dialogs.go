@@ -142,7 +142,11 @@ func (p *peer) display(display *session.Display) {
 	case ui.WidgetSlot, ui.WidgetBelowSlot:
 		var lines any
 		if json.Unmarshal(display.Value, &node) == nil {
-			lines = strings.Split(textOf(node), "\n")
+			lines, p.widgets[display.Key] = strings.Split(textOf(node), "\n"), display.Slot
+		} else if p.widgets[display.Key] == display.Slot {
+			delete(p.widgets, display.Key)
+		} else {
+			return // Pi has one widget for a key, and it is in the other place
 		}
 		placement := map[string]string{ui.WidgetSlot: "aboveEditor", ui.WidgetBelowSlot: "belowEditor"}[display.Slot]
 		p.request(passingID(), "setWidget", "widgetKey", display.Key, "widgetLines", lines, "widgetPlacement", placement)

@@ -34,6 +34,8 @@ type peer struct {
 	// switching is held while the session, and so the stream, is replaced.
 	switching sync.Mutex
 	stream    *stream
+	// widgets is the slot of each widget that is shown. Only the stream uses it.
+	widgets map[string]string
 
 	mu sync.Mutex
 	// dialogs are the open ones by their request's id. Once deaf, none is kept open.
@@ -43,7 +45,7 @@ type peer struct {
 }
 
 func newPeer(conn protocol.Conn, o Options) *peer {
-	p := &peer{Options: o, dialogs: map[string]openDialog{}, shutdown: func() {}}
+	p := &peer{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, shutdown: func() {}}
 	p.server = &protocol.Server{Conn: conn, Open: o.Open, List: o.List, Other: p.handle}
 	return p
 }

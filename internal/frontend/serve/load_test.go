@@ -83,14 +83,17 @@ func liveBytes() float64 {
 
 // BenchmarkLoad counts the memory of the clients and the model as well.
 func BenchmarkLoad(b *testing.B) {
-	const sessions = 1000
-	for b.Loop() {
-		before := liveBytes()
-		report := func(unit string) { b.ReportMetric((liveBytes()-before)/sessions/1024, unit) }
-		load(b, sessions, 100, func() {
-			report("KiB/working")
-			b.ReportMetric(float64(children()), "helpers")
-		}, func() { report("KiB/idle-attached") })
+	for _, sessions := range []int{100, 1000} {
+		b.Run(fmt.Sprint(sessions), func(b *testing.B) {
+			for b.Loop() {
+				before := liveBytes()
+				report := func(unit string) { b.ReportMetric((liveBytes()-before)/float64(sessions)/1024, unit) }
+				load(b, sessions, 100, func() {
+					report("KiB/working")
+					b.ReportMetric(float64(children()), "helpers")
+				}, func() { report("KiB/idle-attached") })
+			}
+		})
 	}
 }
 

@@ -80,15 +80,16 @@ async function retrying() {
 
 async function dialogs() {
   assert.equal((await client.getCommands()).find((command) => command.name === "survey").source, "extension");
+  const before = events.length;
   await client.prompt("/survey");
   assert.equal(last("command_end").text, "blue true Ada new nil nil nil");
-  const asked = (method) => events.find((event) => event.method === method);
+  const asked = (method) => events.slice(before).find((event) => event.method === method);
   assert.deepEqual(asked("select").options, ["red", "blue"]);
   assert.deepEqual(
     [asked("confirm").message, asked("input").placeholder, asked("editor").prefill, asked("setStatus").statusText, asked("setTitle").title, asked("set_editor_text").text],
     ["Really?", "yours", "old", "asking", "Survey", "draft"],
   );
-  assert.deepEqual(asked("setWidget").widgetLines, ["one", "two"]);
+  assert.deepEqual(events.findLast((event) => event.method === "setWidget").widgetLines, ["one", "two"]);
   assert.ok(events.some((event) => event.method === "notify" && event.message === "hello" && event.notifyType === "warning"));
 
   await client.promptAndWait("network");
