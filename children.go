@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"sync/atomic"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/limits"
@@ -23,6 +23,14 @@ type family struct {
 	models    llm.Registry
 	workspace *workspace.Workspace
 	children  atomic.Int32
+}
+
+// childOptions are what a child session has from its parent alone.
+type childOptions struct {
+	tools    *[]string
+	role     string
+	purse    *host.Purse
+	heritage extension.Heritage
 }
 
 // join returns the session's family, which a session with no parent founds.
@@ -59,20 +67,25 @@ func (s *shelf) children() *shelf {
 
 const childInstructions = "You are a sub-agent. Do the task that you are given, and end with a full answer: it is all that your caller sees.\n\n"
 
-func (s *shelf) spawn(f *family, child host.Child) (session.Session, error) {
+func (s *shelf) spawn(f *family, child host.Child, heritage extension.Heritage) (session.Session, error) {
 	if s.depth >= limits.ChildDepth {
 		return nil, session.Errorf(session.ErrInvalid, "sub-agents nest only %d deep; do this task yourself", limits.ChildDepth)
 	}
 	below := s.children()
 	o := below.options
-	below.family, o.MaxCost = f, child.MaxCost
-	o.Model, o.Thinking, o.tools = child.Settings.Model, child.Settings.Thinking, child.Settings.Tools
-	o.Plugins.AppendSystemPrompt = append(slices.Clip(o.Plugins.AppendSystemPrompt), childInstructions+child.Instructions)
+	below.family, o.MaxCost, o.Model, o.Thinking = f, 0, child.Settings.Model, child.Settings.Thinking
+	o.child = childOptions{child.Settings.Tools, childInstructions + child.Instructions, child.Purse, heritage}
 	file, err := below.openOrCreate(child.ID, s.ack())
 	if err != nil {
 		return nil, err
 	}
 	return below.host(file)
+}
+
+func (s *shelf) readChild(id string) (*host.File, error) {
+	below := s.children()
+	below.options.ReadOnly = true
+	return below.openOrCreate(id, s.ack())
 }
 
 // reconcile looks for what became of an intent that a crash left open.
@@ -83,16 +96,14 @@ func (s *shelf) reconcile(intent session.Effect) session.Evidence {
 		return files.Reconcile(intent)
 	}
 	// What is unknown in a child is unknown in its parent, where the user decides.
-	below := s.children()
-	below.options.ReadOnly = true
-	file, err := below.openOrCreate(intent.Target, s.ack())
+	file, err := s.readChild(intent.Target)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, journal.ErrEmpty) {
 		return session.NotApplied
 	} else if err != nil {
 		return session.Unknown
 	}
 	defer file.Close()
-	if file.InDoubt(below.reconcile) {
+	if file.InDoubt(s.reconcile) {
 		return session.Unknown
 	}
 	return session.Applied

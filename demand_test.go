@@ -54,7 +54,7 @@ func TestDeferredToolsAddLittleToARequest(t *testing.T) {
 }
 
 func TestLoadedToolsBelongToTheBranchAndOutliveARestart(t *testing.T) {
-	r := newRig(t, `call tool_search {"query": "the Forecasts for a city"}`+"\n---\ncall weather {}\n---\nsay ok\ntimes 0",
+	r := newRig(t, `call tool_search {"query": "the Forecasts in one city"}`+"\n---\ncall weather {}\n---\nsay ok\ntimes 0",
 		deferredTool("weather", "Gives the forecast."), deferredTool("stocks", "Gives prices."))
 	s := r.open()
 	s.ask("go")

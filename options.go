@@ -55,8 +55,7 @@ type Options struct {
 	// Clock tells the time that commits record.
 	Clock func() time.Time
 
-	// tools is the active tools of a child session.
-	tools *[]string
+	child childOptions
 	// pool is set for a session that is one of a [Pool]'s.
 	pool *Pool
 }

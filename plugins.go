@@ -88,8 +88,10 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 		Config: c, Workspace: w, Models: models, Clock: o.Clock,
 		Discover:  p.discover,
 		Open:      options.openOther,
+		Confine:   store.Confine,
+		Heritage:  o.child.heritage,
 		Tools:     extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
-		Prompt:    extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, NoContextFiles: p.NoContextFiles, NoSkills: p.NoSkills, NoTemplates: p.NoTemplates},
+		Prompt:    extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, Role: o.child.role, NoContextFiles: p.NoContextFiles, NoSkills: p.NoSkills, NoTemplates: p.NoTemplates},
 		Flags:     p.Flags,
 		Resources: p.Resources,
 	})

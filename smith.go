@@ -57,7 +57,7 @@ func Open(ctx context.Context, o Options) (session.Session, error) {
 // host wires a file to all that it runs on. It closes the file if it cannot.
 func (s *shelf) host(file *host.File) (session.Session, error) {
 	wiring := host.Config{
-		Clock: s.options.Clock, Reconcile: s.reconcile, Warnings: s.config.Warnings,
+		Clock: s.options.Clock, Reconcile: s.reconcile, ReadChild: s.readChild, Warnings: s.config.Warnings,
 		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
 			return s.fork(ctx, file.Header.ID, write)
 		},
@@ -107,8 +107,10 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 	if err != nil {
 		return errors.Join(err, leave())
 	}
-	wiring.Plugins, wiring.Models = plugins, plugins.Models()
-	wiring.Spawn = func(_ context.Context, child host.Child) (session.Session, error) { return s.spawn(family, child) }
+	wiring.Plugins, wiring.Models, wiring.Purse = plugins, plugins.Models(), o.child.purse
+	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
+		return s.spawn(family, child, plugins.Bequeath(ctx, child))
+	}
 	wiring.Release = func(info session.Info, displays []session.Display) error {
 		s.noteInIndex(info)
 		markSuccessor(displays)
@@ -156,7 +158,7 @@ func bounds(o *Options, c *config.Config) (_ kernel.Bounds, noRetry bool, _ erro
 
 // settings returns what overrides a session's own settings, and what fills in for those it lacks.
 func settings(o *Options, c *config.Config) (overrides, defaults session.Settings, err error) {
-	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: o.tools}
+	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: o.child.tools}
 	err = errors.Join(
 		word(c, "defaultThinkingLevel", &defaults.Thinking),
 		word(c, "steeringMode", &defaults.SteeringMode),

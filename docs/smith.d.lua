@@ -9,6 +9,7 @@
 ---@field command string
 ---@field timeout? number # Seconds.
 ---@field allow? string[] # The limits of the sandbox that the user is asked to lift.
+---@field background? boolean # It runs as a job.
 
 ---@class smith.BlameLine
 ---@field line integer # From 1.
@@ -108,6 +109,20 @@
 ---@field reason? string
 ---@field rule? string
 
+---@class smith.Delegated
+---@field session string # The child's id.
+---@field outcome smith.Outcome # How its prompt ended, with the answer as text.
+---@field usage smith.Usage # What it used.
+
+---@class smith.Delegation
+---@field prompt string # The task.
+---@field key? string # Tells apart the children of one call, if their prompts and order do not.
+---@field name? string # What the user sees the child called.
+---@field instructions? string # Added to its system prompt.
+---@field model? string # Its model. The default is the parent's.
+---@field thinking? string # Its thinking level. The default is the parent's.
+---@field tools? string[] # Those of the parent's tools that it gets. The default is all.
+
 ---@class smith.Delta
 ---@field block integer
 ---@field type string
@@ -179,6 +194,7 @@
 ---@field timeout? number # Seconds until the command is ended.
 ---@field on_output? (fun(data: string, stream: 'stdout'|'stderr')) # Gets the output as it comes.
 ---@field for_model? boolean # Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live.
+---@field lasting? boolean # For a job: it has no timeout unless one is given, shows more of its output as progress, and undo does not track it.
 
 ---@class smith.ExecResult
 ---@field stdout string
@@ -335,8 +351,10 @@
 ---@field headers? table<string, string>
 ---@field body? string
 ---@field timeout? number # Seconds for the whole exchange.
+---@field text? boolean # Turns the response's body into UTF-8, from the encoding that it declares.
 
 ---@class smith.HTTPResponse
+---@field url string # The address that answered, after any redirects.
 ---@field status integer
 ---@field headers table<string, string> # By lower-case name.
 ---@field body string
@@ -370,6 +388,20 @@
 
 ---@class smith.JSONOptions
 ---@field indent? boolean # Write it on several lines, for people.
+
+---@class smith.Job
+---@field id string
+---@field title string
+---@field result? string # How it ended. Absent while it runs.
+---@field output string # Its latest progress.
+
+---@class smith.JobSpec
+---@field title string # What lists show, such as its command.
+---@field run (fun(id: string, ctx: smith.Context): string?, string?) # Does the work. What it returns is a note to the model, and ctx.progress sets the job's output.
+
+---@class smith.JobWait
+---@field milliseconds number
+---@field text? string # Wait only until its output holds this.
 
 ---@class smith.LifeEvent
 ---@field plugin string # Its name.
@@ -676,6 +708,12 @@
 ---@field context_window integer # The most that the model takes.
 ---@field may_compact boolean # False when a compaction has just been tried.
 
+---@class smith.Script
+---@field source string # A chunk. It gets the input as ..., and of the global smith only the functions that compute, such as smith.json.
+---@field input? any
+---@field print? (fun(line: string, ctx: smith.Context)) # Gets what it prints.
+---@field call_tool? (fun(name: string, args: any, ctx: smith.Context): any, string?) # Stands in for its smith.call_tool.
+
 ---@class smith.SearchOptions
 ---@field path? string # Where to start; by default the working directory.
 ---@field glob? string # Selects by name or, with a slash, by the end of the path. A leading ! selects the others.
@@ -773,6 +811,10 @@
 
 ---@class smith.SwitchOptions
 ---@field editor_text? string # A draft to put in the editor.
+
+---@class smith.Tally
+---@field usage smith.Usage
+---@field operations? string[]
 
 ---@class smith.TextDialog
 ---@field title string
@@ -912,6 +954,7 @@
 ---@field effects? smith.Effect[]
 ---@field outcome? smith.Outcome
 ---@field since integer
+---@field tally? smith.Tally
 
 ---@class smith.WriteInput
 ---@field path string
@@ -936,6 +979,10 @@ smith.interfaces = {}
 
 smith.model = {}
 
+smith.agent = {}
+
+smith.jobs = {}
+
 smith.state = {}
 
 smith.time = {}
@@ -949,6 +996,8 @@ smith.fs = {}
 smith.search = {}
 
 smith.resources = {}
+
+smith.html = {}
 
 smith.shell = {}
 
@@ -1227,6 +1276,45 @@ function smith.set_label(entry, label) end
 ---@return string? message
 function smith.model.complete(request) end
 
+---Has a child session answer a prompt, and waits. Its progress, dialogs, cost and changes count as the caller's. It has tools only if this plugin has the capability `tools`, and they can do nothing that this plugin was not granted. Needs `model`.
+---@param task smith.Delegation
+---@return smith.Delegated? result
+---@return string? message
+function smith.agent.run(task) end
+
+---Returns 0 in the user's session, 1 in its children, and so on.
+---@return integer
+function smith.agent.depth() end
+
+---Starts background work, and returns its id. It has this call's capabilities, outlives an abort and a reload, and ends with the session's process.
+---@param job smith.JobSpec
+---@return string? result
+---@return string? message
+function smith.jobs.start(job) end
+
+---Lists the jobs that run, and the latest that have ended.
+---@return smith.Job[]
+function smith.jobs.list() end
+
+---Returns a job once it has ended, or the time is up.
+---@param id string
+---@param wait number|smith.JobWait
+---@return smith.Job? result
+---@return string? message
+function smith.jobs.wait(id, wait) end
+
+---Ends a job, and returns it.
+---@param id string
+---@return smith.Job? result
+---@return string? message
+function smith.jobs.stop(id) end
+
+---Runs Lua in a confined process of its own, within the limits of a user's plugin and with no capability. Returns the chunk's value.
+---@param script string|smith.Script
+---@return any? result
+---@return string? message
+function smith.run_script(script) end
+
 ---Gives a key of state its scope, fork policy and version. A key works without this.
 ---@param key smith.StateSpec
 function smith.state.declare(key) end
@@ -1416,6 +1504,13 @@ function smith.http(request) end
 ---@param name string
 ---@return string
 function smith.env(name) end
+
+---Turns a page into Markdown, with its links resolved against url. A few bytes of HTML can take any time and memory, so this works only in a confined process: in a user's Lua plugin, or under smith.run_script.
+---@param html string
+---@param url? string
+---@return string? result
+---@return string? message
+function smith.html.to_markdown(html, url) end
 
 ---Lists every command that a line would run, those in pipes, substitutions and `sh -c` included.
 ---@param line string

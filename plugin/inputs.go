@@ -13,9 +13,10 @@ func (e *ToolCallEvent) DecodeInput(into any) error {
 
 // BashInput is the arguments of the bash tool.
 type BashInput struct {
-	Command string   `json:"command"`
-	Timeout float64  `json:"timeout,omitzero" doc:"Seconds."`
-	Allow   []string `json:"allow,omitempty" doc:"The limits of the sandbox that the user is asked to lift."`
+	Command    string   `json:"command"`
+	Timeout    float64  `json:"timeout,omitzero" doc:"Seconds."`
+	Allow      []string `json:"allow,omitempty" doc:"The limits of the sandbox that the user is asked to lift."`
+	Background bool     `json:"background,omitzero" doc:"It runs as a job."`
 }
 
 // ReadInput is the arguments of the read tool.

@@ -62,7 +62,7 @@ type Scope interface {
 // Delegation is a task for a child session, which has no right that its parent lacks.
 type Delegation struct {
 	Prompt       string            `json:"prompt" doc:"The task."`
-	Key          string            `json:"key,omitempty" doc:"Tells apart several children of one call."`
+	Key          string            `json:"key,omitempty" doc:"Tells apart the children of one call, if their prompts and order do not."`
 	Name         string            `json:"name,omitempty" doc:"What the user sees the child called."`
 	Instructions string            `json:"instructions,omitempty" doc:"Added to its system prompt."`
 	Model        string            `json:"model,omitempty" doc:"Its model. The default is the parent's."`

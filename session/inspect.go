@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 
 	"smith.example/smith/llm"
 )
@@ -108,8 +109,11 @@ type Snapshot struct {
 
 // Busy reports whether any work is running, other than in the background.
 func (s *Snapshot) Busy() bool {
+	var background []WorkID
 	for i := range s.Work {
-		if w := &s.Work[i]; w.Kind != BackgroundWork && (w.Status == Running || w.Status == Completing) {
+		if w := &s.Work[i]; w.Kind == BackgroundWork || slices.Contains(background, w.Owner) {
+			background = append(background, w.ID)
+		} else if w.Status == Running || w.Status == Completing {
 			return true
 		}
 	}

@@ -92,6 +92,14 @@ type Progress struct {
 	Details json.RawMessage `json:"details,omitempty"`
 }
 
+// ChildProgress is the Details of the progress of work that has a child session.
+type ChildProgress struct {
+	Agent   string `json:"agent"` // what the child is called
+	Session string `json:"session"`
+	// Call is the child's latest tool call, in one line.
+	Call string `json:"call"`
+}
+
 // Dialog is a question for the user. It is sent again with Closed set when it
 // has been answered or withdrawn.
 type Dialog struct {

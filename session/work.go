@@ -72,6 +72,15 @@ type Work struct {
 	Outcome *Outcome `json:"outcome,omitempty" cbor:"12,keyasint,omitempty"`
 	// Since is when the work was opened, in Unix milliseconds.
 	Since int64 `json:"since" cbor:"13,keyasint,omitempty"`
+	// Tally is set on a call with child sessions that was cut off.
+	Tally *Tally `json:"tally,omitempty" cbor:"14,keyasint,omitempty"`
+}
+
+// Tally is what a call's child sessions have used, and the operations in the
+// undo log that they and the call have made.
+type Tally struct {
+	Usage      llm.Usage `json:"usage" cbor:"1,keyasint"`
+	Operations []string  `json:"operations,omitempty" cbor:"2,keyasint,omitempty"`
 }
 
 // Evidence says whether an effect happened, which is not whether it succeeded.

@@ -41,7 +41,7 @@ func (s *step) callFinished(call session.Work, in *kernel.Finished) {
 	result := in.Entries[0]
 	result.Millis = s.Time - call.Since
 	if len(call.Effects) > 0 || in.Aborted {
-		result.Evidence, result.Operations = call.Evidence(), append(operations(call), in.Operations...)
+		result.Evidence, result.Operations = call.Evidence(), operations(call, in.Operations...)
 	}
 	s.append(result)
 	s.appendAll(in.Entries[1:])
@@ -62,12 +62,23 @@ func (s *step) callFinished(call session.Work, in *kernel.Finished) {
 	}
 }
 
-func operations(work session.Work) []string {
+// operations lists what a call and its children have done, each once.
+func operations(call session.Work, ofChildren ...string) []string {
 	var ids []string
-	for _, effect := range work.Effects {
-		if effect.Operation != "" {
-			ids = append(ids, effect.Operation)
-		}
+	if call.Tally != nil {
+		ids = slices.Clone(call.Tally.Operations)
+	}
+	for _, effect := range call.Effects {
+		ids = append(ids, effect.Operation)
+	}
+	seen := map[string]bool{"": true}
+	ids = slices.DeleteFunc(append(ids, ofChildren...), func(id string) bool {
+		again := seen[id]
+		seen[id] = true
+		return again
+	})
+	if len(ids) == 0 {
+		return nil
 	}
 	return ids
 }

@@ -41,6 +41,8 @@ permissions.deny
 undo.enabled
 
 defaultTools
+codeMode
+agents
 skills
 prompts
 

@@ -75,7 +75,7 @@ func (r *Runtime) load(c *config.Config, reason string) (*generation, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.surroundings = api.Surroundings{Config: c, Workspace: r.options.Workspace}
+	g.surroundings = api.Surroundings{Config: c, Workspace: r.options.Workspace, Depth: r.options.Heritage.depth}
 	g.timers.ctx, g.timers.stop = context.WithCancel(r.ctx)
 	g.holders.Store(1)
 	g.rank = make(map[*api.Plugin]int, len(plugins))

@@ -54,7 +54,7 @@ func (g *generation) Claim(call llm.Block) host.Claim {
 func (g *generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Block) host.ToolResult {
 	g.ready(ctx)
 	c := g.enter(ctx, scope, &work{})
-	c.Verbatim = call.Text
+	c.Verbatim, c.Callers = call.Text, g.runtime.options.Heritage.callers
 	// A model that knows the name of a tool need not search for it.
 	result := g.pipeline(c, func() []api.Registered { return g.withOnDemand(scope, []string{call.Name}) }, call)
 	out := host.ToolResult{Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate}

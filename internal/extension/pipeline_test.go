@@ -166,7 +166,7 @@ func TestChoosingTools(t *testing.T) {
 		"read rare": {Select: "r*"},
 		"greet":     {NoBuiltinTools: true},
 		"ls":        {NoTools: true, Select: "+ls"},
-		"ls rare":   {Select: "+rare,-greet,-bash", Exclude: "read,write,edit,grep,find"},
+		"ls rare":   {Select: "+rare,-greet,-bash", Exclude: "read,write,edit,grep,find,agent,tool_search"},
 		"error":     {Select: "greeet"},
 	} {
 		r := newRig(t, "say ok")

@@ -20,6 +20,8 @@ type PromptChoice struct {
 	// System replaces smith's own instructions, and Append follows everything.
 	System string
 	Append []string
+	// Role follows even that, and tells a child session what it is for.
+	Role string
 	// NoContextFiles leaves out AGENTS.md and the like.
 	NoContextFiles bool
 	// NoSkills and NoTemplates leave out those in the usual places.
@@ -79,7 +81,7 @@ func (p *assembledPrompt) choose(c *config.Config, choice PromptChoice) error {
 		return ""
 	}
 	p.system = read(slices.DeleteFunc([]string{choice.System}, func(text string) bool { return text == "" }), "SYSTEM.md")
-	p.appended = read(choice.Append, "APPEND_SYSTEM.md")
+	p.appended = strings.TrimSpace(read(choice.Append, "APPEND_SYSTEM.md") + "\n\n" + choice.Role)
 	return errors.Join(errs...)
 }
 

@@ -26,6 +26,9 @@ type Options struct {
 	// model and thinking level of like.
 	Open  func(ctx context.Context, target string, like session.Settings) (session.Session, error)
 	Clock func() time.Time
+	// Confine returns an engine that runs the Lua of a plugin in a process of its own.
+	Confine  func(c *config.Config, source string) (api.Engine, error)
+	Heritage Heritage
 
 	Tools  ToolChoice
 	Prompt PromptChoice
@@ -40,6 +43,7 @@ type Runtime struct {
 	tables  tables
 	session host.Binding
 	watcher watcher
+	jobs    jobs
 	// toolsSet is set once a plugin has chosen the active tools. Until then the
 	// user's choice for this run outweighs the one that the session recorded.
 	toolsSet atomic.Bool

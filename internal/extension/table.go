@@ -16,7 +16,7 @@ import (
 func Table() []api.Entry {
 	return slices.Concat(
 		eventEntries(), toolEntries(), demandEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
-		interfaceEntries(), actionEntries(), stateEntries(), timeEntries(), dataEntries(),
+		interfaceEntries(), actionEntries(), childEntries(), jobEntries(), scriptEntries(), stateEntries(), timeEntries(), dataEntries(),
 		primitives.Files(), primitives.System(), primitives.VCS(), primitives.UI(),
 		contextEntries(), navigationEntries(),
 	)

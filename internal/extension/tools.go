@@ -134,8 +134,22 @@ func registerTool(c *api.Call, spec ToolSpec) error {
 		}
 	}
 	spec.Description = validText(spec.Description)
+	if g := of(c); c.Plugin.Tier == api.BuiltIn && !spec.FindsTools && g.sourceOf(spec.Name) == "" {
+		spec.followSetting(g.defaultTools)
+	}
 	c.Host.Register(c, toolKind, spec.Name, &tool{spec, parameters})
 	return nil
+}
+
+// followSetting switches a built-in tool on or off by the setting defaultTools,
+// which is the whole set unless each name has a + or - before it. A tool that is
+// off does not load on demand either.
+func (t *ToolSpec) followSetting(names []string) {
+	whole := names != nil && len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.IndexAny(name, "+-") != 0 })
+	on := slices.Contains(names, t.Name) || slices.Contains(names, "+"+t.Name)
+	if off := slices.Contains(names, "-"+t.Name) || whole && !on; on || off {
+		t.Inactive, t.Exposure = off, "direct"
+	}
 }
 
 // ToolChoice is the user's choice of tools for one run of smith. A tool that it
@@ -206,7 +220,7 @@ func unknown(what, name string, names []string) error {
 func (g *generation) allowedTools() []api.Registered {
 	return slices.DeleteFunc(slices.Clone(g.Registered(toolKind)), func(item api.Registered) bool {
 		allowed, _ := g.runtime.options.Tools.judge(item.Name, item.Plugin.Tier)
-		return !allowed
+		return !allowed || !g.runtime.options.Heritage.permits(item.Value.(*tool))
 	})
 }
 
@@ -221,8 +235,6 @@ func (g *generation) chosenTools(scope plugin.Scope) []api.Registered {
 			return false
 		case chosen != nil:
 			return !slices.Contains(*chosen, item.Name)
-		case g.defaultTools != nil && item.Plugin.Tier == api.BuiltIn && !t.FindsTools && g.sourceOf(t.Name) == "":
-			return !slices.Contains(g.defaultTools, item.Name)
 		}
 		return t.Inactive || t.onDemand()
 	})

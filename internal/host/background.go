@@ -26,11 +26,13 @@ func (s *scope) Background(ctx context.Context, name, args string, fn func(conte
 	}
 	settle(session.Applied)
 	h.mu.Lock()
-	if h.life.Err() == nil {
-		life, stop := context.WithCancel(h.life)
-		h.background[result.Work] = stop
-		h.executors.Go(func() { h.runBackground(life, result.Work, fn) })
+	if h.life.Err() != nil {
+		h.mu.Unlock()
+		return session.Receipt{}, session.ErrClosed
 	}
+	life, stop := context.WithCancel(h.life)
+	h.background[result.Work] = stop
+	h.executors.Go(func() { h.runBackground(life, result.Work, fn) })
 	h.mu.Unlock()
 	return h.acknowledge(result, nil)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"smith.example/smith/internal/kernel"
@@ -21,8 +20,12 @@ type Child struct {
 	ID           string
 	Instructions string
 	Settings     session.Settings
-	// MaxCost is what is left of the parent's bound, or zero if it has none.
-	MaxCost float64
+	// Named is set if Settings.Tools are all that the child may use.
+	Named bool
+	// Owner is the work that the child is for.
+	Owner plugin.Scope
+	// Purse is the child's [Config.Purse].
+	Purse *Purse
 }
 
 // Delegate implements [plugin.Scope].
@@ -39,14 +42,14 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 			return err
 		}
 		opened, err := s.host.config.Spawn(ctx, child)
+		defer func() { result.Usage = s.root().count(child.ID) }()
 		if err != nil {
 			settle(session.NotApplied)
 			return err
 		}
-		result.Outcome, result.Usage, err = link.supervise(ctx, opened, d)
-		// If the parent is closing, the child is left as it is, to be found and counted later.
+		result.Outcome, err = link.supervise(ctx, opened, d, child.Purse)
+		// If the parent is closing, the child is left as it is, to be found later.
 		if err == nil || s.host.life.Err() == nil {
-			link.spend(result.Usage)
 			settle(session.Applied)
 		}
 		return errors.Join(err, opened.Close())
@@ -54,49 +57,71 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 	return result, err
 }
 
-func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
-	root, state := s.root(), s.host.current()
-	root.mu.Lock()
-	work, err := root.open()
-	root.mu.Unlock()
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s", s.host.file.Header.ID, work, d.Key, d.Prompt))
-	parent := s.Settings()
-	child := Child{ID: fmt.Sprintf("%x", sum[:8]), Instructions: d.Instructions, Settings: session.Settings{
-		Model: cmp.Or(d.Model, parent.Model), Thinking: cmp.Or(d.Thinking, parent.Thinking), Tools: parent.Tools,
-	}}
-	if d.Tools != nil {
-		tools := slices.DeleteFunc(slices.Clone(d.Tools), func(name string) bool {
-			return !slices.ContainsFunc(state.Loadout.Tools, func(tool llm.Tool) bool { return tool.Name == name })
-		})
-		child.Settings.Tools = &tools
-	}
-	if bound := s.host.config.Bounds.MaxCost; bound > 0 && err == nil {
-		if child.MaxCost = bound - state.Run.Cost; child.MaxCost <= 0 {
-			err = fmt.Errorf("the limit of $%g (--max-cost) leaves nothing for a sub-agent", bound)
+// count has a child's usage and changes land with the work's result, so that a
+// call that is run again counts them once.
+func (s *scope) count(child string) llm.Usage {
+	var sum session.Tally
+	s.host.tally(child, &sum)
+	s.spend(sum.Usage)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.operations, s.counted = append(s.operations, sum.Operations...), append(s.counted, child)
+	return sum.Usage
+}
+
+// countEarlier counts the children that a call had before it was cut off, and
+// has ended without coming back to.
+func (s *scope) countEarlier() {
+	for _, effect := range s.earlier {
+		if effect.Kind == session.ChildEffect && !slices.Contains(s.counted, effect.Target) {
+			s.count(effect.Target)
 		}
 	}
-	return child, err
+}
+
+// describeChild names the child after its work and its task, so that a call that
+// is run again comes to the same children.
+func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
+	root := s.root()
+	root.mu.Lock()
+	work, err := root.open()
+	task := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s", s.host.file.Header.ID, work, d.Key, d.Prompt))
+	for slices.Contains(root.children, task) {
+		task = sha256.Sum256(task[:])
+	}
+	root.children = append(root.children, task)
+	root.mu.Unlock()
+	parent := s.Settings()
+	child := Child{
+		ID: fmt.Sprintf("%x", task[:8]), Instructions: d.Instructions, Named: d.Tools != nil, Owner: s, Purse: s.host.purseFor(work),
+		Settings: session.Settings{Model: cmp.Or(d.Model, parent.Model), Thinking: cmp.Or(d.Thinking, parent.Thinking), Tools: parent.Tools},
+	}
+	if child.Named {
+		child.Settings.Tools = &d.Tools
+	}
+	return child, cmp.Or(err, child.Purse.check())
 }
 
 // supervise runs a child's prompt to its end, and relays what happens in it.
-func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.Delegation) (outcome session.Outcome, usage llm.Usage, err error) {
-	// The child is watched to the end even after an abort, for its usage and changes.
+func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.Delegation, purse *Purse) (outcome session.Outcome, err error) {
+	// The child is watched to the end even after an abort, so that its work ends on the record.
 	watching, stop := context.WithCancel(s.host.life)
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
 	defer stop()
 	view, err := child.Inspect(ctx, session.Query{Snapshot: true})
 	if err != nil {
-		return outcome, usage, err
+		return outcome, err
 	}
 	id := view.Snapshot.Info.ID
+	purse.take(&view.Snapshot.Usage) // what it spent before a crash
 	_, updates, err := child.Observe(watching, session.Watch{From: session.Cursor{Session: id}, Live: true, Answers: s.CanAsk()})
 	if err != nil {
-		return outcome, usage, err
+		return outcome, err
 	}
 	receipt, err := s.startChild(ctx, child, id, d.Prompt)
 	if err != nil {
-		return outcome, usage, err
+		return outcome, err
 	}
 	helpers.Go(func() {
 		select {
@@ -107,24 +132,27 @@ func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.D
 		case <-watching.Done():
 		}
 	})
-	relay := &relay{scope: s, name: cmp.Or(d.Name, "sub-agent"), asking: map[uint64]context.CancelFunc{}}
+	relay := &relay{scope: s, name: cmp.Or(d.Name, "sub-agent"), session: id, asking: map[uint64]context.CancelFunc{}}
 	for update, err := range updates {
 		if err != nil {
-			return outcome, usage, err
+			return outcome, err
 		} else if update.Fault != "" {
-			return outcome, usage, session.Errorf(session.ErrStorage, "%s", update.Fault)
+			return outcome, session.Errorf(session.ErrStorage, "%s", update.Fault)
 		}
 		if update.Dialog != nil {
 			relay.dialog(watching, &helpers, child, *update.Dialog)
+		}
+		if update.Display != nil {
+			relay.notice(*update.Display)
 		}
 		if relay.events(update.Events, receipt.ID) {
 			break
 		}
 	}
-	if view, err = child.Inspect(watching, session.Query{Snapshot: true, Receipt: receipt.ID}); err != nil || view.Receipt.Outcome == nil {
-		return outcome, usage, cmp.Or(err, session.ErrClosed)
+	if view, err = child.Inspect(watching, session.Query{Receipt: receipt.ID}); err != nil || view.Receipt.Outcome == nil {
+		return outcome, cmp.Or(err, session.ErrClosed)
 	}
-	return *view.Receipt.Outcome, view.Snapshot.Usage, ctx.Err()
+	return *view.Receipt.Outcome, ctx.Err()
 }
 
 // startChild submits the prompt or, after a crash, has the child go on with it
@@ -144,54 +172,4 @@ func (s *scope) startChild(ctx context.Context, child session.Session, id, promp
 		}
 	}
 	return receipt, err
-}
-
-// relay shows a child's work in its parent.
-type relay struct {
-	scope  *scope
-	name   string
-	recent []string
-	asking map[uint64]context.CancelFunc
-}
-
-// relayedCalls is how many of a child's latest calls its progress shows.
-const relayedCalls = 5
-
-// events takes note of one commit, and reports whether it ended the prompt.
-func (r *relay) events(events []session.Event, prompt session.WorkID) (ended bool) {
-	for _, event := range events {
-		switch {
-		case event.Type == session.EntryAdded:
-			r.scope.mu.Lock()
-			r.scope.operations = append(r.scope.operations, event.Entry.Operations...)
-			r.scope.mu.Unlock()
-		case event.Type == session.WorkOpened && event.Work.Kind == session.CallWork:
-			call := kernel.Preview(&llm.Message{Content: []llm.Block{blockOf(*event.Work)}})
-			r.recent = append(r.recent[max(len(r.recent)+1-relayedCalls, 0):], call)
-			r.scope.Progress(strings.Join(r.recent, "\n"), nil)
-		case event.Type == session.WorkClosed && event.Work.ID == prompt:
-			ended = true
-		}
-	}
-	return ended
-}
-
-func (r *relay) dialog(ctx context.Context, helpers *sync.WaitGroup, child session.Session, dialog session.Dialog) {
-	if withdraw, open := r.asking[dialog.ID]; open || dialog.Closed {
-		if open && dialog.Closed {
-			withdraw()
-			delete(r.asking, dialog.ID)
-		}
-		return
-	}
-	asking, withdraw := context.WithCancel(ctx)
-	r.asking[dialog.ID] = withdraw
-	helpers.Go(func() {
-		question := dialog
-		question.Title = r.name + ": " + dialog.Title
-		answer, ok := r.scope.Ask(asking, question)
-		answer.Dialog, answer.Cancelled = dialog.ID, answer.Cancelled || !ok
-		// It fails only if the child no longer asks.
-		_, _ = child.Submit(ctx, session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &answer}})
-	})
 }

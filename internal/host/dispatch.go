@@ -118,8 +118,9 @@ func (h *Host) runCall(ctx context.Context, generation Generation, call session.
 	if err := agent.CheckEntries(entries); err != nil {
 		entries = []session.Entry{{Message: kernel.ErrorResult(call.CallID, call.Name, "The call ran, but its result was dropped: "+err.Error())}}
 	}
+	scope.countEarlier()
 	finished := scope.finish(nil)
-	finished.Entries, finished.Terminate, finished.Aborted = entries, result.Terminate, result.IsError && ctx.Err() != nil
+	finished.Entries, finished.Terminate, finished.Aborted = entries, result.Terminate, result.IsError && ctx.Err() != nil || scope.cut.Load()
 	h.report(finished)
 }
 

@@ -30,7 +30,9 @@ type Config struct {
 	Bounds  kernel.Bounds
 	// NoRetry leaves Bounds' retries unused, unless the session turns them on.
 	NoRetry bool
-	Clock   func() time.Time
+	// Purse bounds a child session's cost, in place of Bounds.
+	Purse *Purse
+	Clock func() time.Time
 	// Reconcile looks at the world for what became of an intent after a crash.
 	Reconcile func(session.Effect) session.Evidence
 	Warnings  func() []string
@@ -38,6 +40,8 @@ type Config struct {
 	Fork func(ctx context.Context, write func(store.Target) error) (session.Session, error)
 	// Spawn opens the child session with an id, or creates it.
 	Spawn func(ctx context.Context, child Child) (session.Session, error)
+	// ReadChild opens the file of a child session, at any depth, read-only.
+	ReadChild func(id string) (*File, error)
 	// Release frees what the session was given, at the end of Close. It is told
 	// what the session came to, and what plugins were left showing.
 	Release func(info session.Info, displays []session.Display) error
@@ -74,6 +78,8 @@ type Host struct {
 	pins    map[session.WorkID]*pin
 	// background holds what stops each piece of background work.
 	background map[session.WorkID]context.CancelFunc
+	// purse is that of the latest round that had children.
+	purse *Purse
 	// broken is why nothing more can be committed.
 	broken error
 }
@@ -91,7 +97,7 @@ func New(file *File, config Config) (*Host, error) {
 	h.closeOnce = sync.OnceValue(h.close)
 	h.hub.start(file.Header.ID, file.State, file.last())
 	if file.refusal == nil && (agent.NeedsRecovery(h.state) || file.torn && len(h.state.Work) > 0) {
-		if _, err := h.commitSynced(findings(h.state, file.torn, config.Reconcile)); err != nil {
+		if _, err := h.commitSynced(h.recovery()); err != nil {
 			return nil, errors.Join(err, h.file.Close())
 		}
 	}

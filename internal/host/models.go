@@ -152,6 +152,7 @@ func (h *Host) complete(ctx context.Context, request llm.Request, spend func(llm
 		reply, err := provider.Stream(ctx, &request, func(llm.Delta) {})
 		if reply != nil && reply.Usage != nil {
 			spend(*reply.Usage)
+			h.config.Purse.take(reply.Usage)
 		}
 		if err == nil {
 			return wholeReply(request.Model, cmp.Or(reply, &llm.Message{})), nil

@@ -40,7 +40,7 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 		})
 	}
 	if err == nil {
-		err = h.fillPlan(planned, pin)
+		err = cmp.Or(h.config.Purse.check(), h.fillPlan(planned, pin))
 	}
 	if h.life.Err() != nil {
 		return
@@ -124,6 +124,7 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	} else {
 		replied.Message = wholeReply(model, reply)
 	}
+	h.config.Purse.take(replied.Message.Usage)
 	_ = h.answer(replied) // a failure has reached observers, and the next open recovers
 }
 

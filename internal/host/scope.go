@@ -3,10 +3,12 @@ package host
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"smith.example/smith/internal/kernel"
 	"smith.example/smith/internal/limits"
@@ -24,6 +26,8 @@ type scope struct {
 	task kernel.Began
 	// earlier is what a resumed call had started before it was cut off.
 	earlier []session.Effect
+	// cut is set once Close has left open some work that this one owns.
+	cut atomic.Bool
 
 	mu       sync.Mutex
 	work     session.WorkID
@@ -33,6 +37,10 @@ type scope struct {
 	ended    bool
 	// operations are those of child sessions.
 	operations []string
+	// children are the tasks that the work has delegated, and counted the sessions
+	// whose usage and operations it has.
+	children [][sha256.Size]byte
+	counted  []string
 }
 
 var errEnded = errors.New("the work that this context belongs to has ended; use the context that the current handler was given")
@@ -49,17 +57,22 @@ func (h *Host) runTask(ctx context.Context, s *scope, fn func(context.Context, p
 		// A child's state lands, or is rolled back, with its owner's.
 		s.parent.mu.Lock()
 		s.parent.writes, finished.Writes = append(s.parent.writes, finished.Writes...), nil
-		s.parent.operations, finished.Operations = append(s.parent.operations, finished.Operations...), nil
 		s.parent.mu.Unlock()
 	}
 	if finished.Work == 0 && finished.Writes == nil && finished.Usage == nil {
 		return err
 	}
-	if s.task.Kind == session.ChildWork && err != nil && h.life.Err() != nil {
-		// The link stays open, so that the next open looks at how the child was left.
+	if s.cut.Load() || s.task.Kind == session.ChildWork && err != nil && h.life.Err() != nil {
+		// The link and its owners stay open, so that the next open looks at how the child was left.
+		if s.parent != nil {
+			s.parent.cut.Store(true)
+		}
 		return err
 	}
 	_, failure := h.deliver(finished)
+	if failure != nil && h.life.Err() != nil && s.parent != nil {
+		s.parent.cut.Store(true)
+	}
 	return cmp.Or(err, failure)
 }
 

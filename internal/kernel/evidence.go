@@ -39,6 +39,11 @@ func (s *State) close(id session.WorkID) {
 		if owner != nil {
 			owner.Effects = append(slices.Clip(owner.Effects), work.Effects...)
 		}
+	case session.CallWork:
+		// A call that runs again finds its children again, and counts them then.
+		if work.Tally != nil && IsWaiting(work) {
+			s.spend(&work.Tally.Usage)
+		}
 	case session.RoundWork:
 		s.Pieces = nil
 	case session.PromptWork, session.CommandWork:
@@ -50,7 +55,11 @@ func (s *State) close(id session.WorkID) {
 
 func (s *State) recover(r *Recovered) {
 	for _, finding := range r.Findings {
-		s.settle(finding.Work, finding.Evidence)
+		if work := s.Find(finding.Work); work != nil && finding.Tally != nil {
+			work.Tally = finding.Tally
+		} else {
+			s.settle(finding.Work, finding.Evidence)
+		}
 	}
 	for _, work := range s.Work {
 		s.settle(work.ID, nil)

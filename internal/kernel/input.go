@@ -132,6 +132,8 @@ type Recovered struct {
 type Finding struct {
 	Work     session.WorkID     `cbor:"1,keyasint"`
 	Evidence []session.Evidence `cbor:"2,keyasint"`
+	// Tally, if set, is all that the finding says.
+	Tally *session.Tally `cbor:"3,keyasint,omitempty"`
 }
 
 // Resumed is the wish to go on without a prompt, under a generation.

@@ -46,14 +46,15 @@ func (m model) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta
 	}
 	reply := llm.TextMessage(llm.Assistant, strings.Join(words, ""))
 	reply.Usage = &llm.Usage{Input: 10, Output: 5, Cost: 0.25}
+	m.locked(func() { m.top().spent += reply.Usage.Cost })
 	switch roll := random.IntN(20); {
 	case m.calm.Load() || m.dead.Load():
 	case roll < 2:
 		return nil, &llm.Error{Fault: oneOf(random, llm.FaultConnection, llm.FaultOverloaded, llm.FaultOverflow, llm.FaultOther), Message: "no"}
 	case roll < 15:
 		for range oneOf(random, 1, 1, 2, 3) {
-			tool := oneOf(random, "read", "exec", "write", "lookup", "nested", "remember", "background", "delegate")
-			if m.child && tool == "delegate" {
+			tool := oneOf(random, "read", "exec", "write", "lookup", "nested", "remember", "background", "delegate", "fan")
+			if depth := len(m.above.calls); tool == "delegate" && depth == limits.ChildDepth || tool == "fan" && depth > 0 {
 				tool = "exec"
 			}
 			reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: m.name("call"), Name: tool, Text: "{}"})
@@ -150,8 +151,8 @@ func (g generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Bl
 			g.wait(call.ID + " in the background")
 			return "the job is done", g.effect(ctx, scope, "exec", "job of "+call.ID)
 		})
-	case "delegate":
-		_, err = scope.Delegate(ctx, plugin.Delegation{Prompt: "task of " + call.ID})
+	case "delegate", "fan":
+		err = g.delegate(ctx, scope, call.ID, call.Name == "fan")
 	default:
 		err = g.effect(ctx, scope, call.Name, call.ID)
 	}
@@ -162,7 +163,7 @@ func (g generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Bl
 }
 
 // startsWork reports whether a tool's own effect is only to start other work.
-func startsWork(tool string) bool { return tool == "background" || tool == "delegate" }
+func startsWork(tool string) bool { return tool == "background" || tool == "delegate" || tool == "fan" }
 
 func stateKey(in session.StateScope) session.StateKey {
 	return session.StateKey{Plugin: "simulated", Scope: in, Name: "last call"}
@@ -170,7 +171,7 @@ func stateKey(in session.StateScope) session.StateKey {
 
 // effect changes the world, as a primitive must: only after Intend.
 func (l *life) effect(ctx context.Context, scope plugin.Scope, kind, target string) error {
-	settle, err := scope.Intend(ctx, session.Effect{Kind: kind, Target: target})
+	settle, err := scope.Intend(ctx, session.Effect{Kind: kind, Target: target, Operation: target})
 	if err != nil {
 		return err
 	}
@@ -187,6 +188,11 @@ func (l *life) effect(ctx context.Context, scope plugin.Scope, kind, target stri
 		if !l.dead.Load() {
 			l.ran[target] = true
 			l.counts["effect"]++
+			for _, call := range l.above.calls {
+				if strings.HasPrefix(target, "call") { // undo follows neither hooks nor jobs
+					l.below[call] = append(l.below[call], target)
+				}
+			}
 		}
 	})
 	l.wait(target + " ends")

@@ -49,7 +49,7 @@ func (w *world) audit(ledger *ledger) error {
 			}
 		}
 	}
-	for _, check := range []func() error{a.acknowledgements, a.promptsArriveOnce, a.wholeGroups, a.entriesAreTrue, a.folding, a.replay} {
+	for _, check := range []func() error{a.acknowledgements, a.promptsArriveOnce, a.wholeGroups, a.entriesAreTrue, a.treesAddUp, a.folding, a.replay} {
 		if err := check(); err != nil {
 			return fmt.Errorf("%s: %w", ledger.id, err)
 		}

@@ -15,6 +15,7 @@ import (
 type ledger struct {
 	id, path     string
 	acknowledged uint64
+	spent        float64 // by the session and all below it
 	hashes       map[uint64]string
 	updates      []session.Update
 	entries      []session.EntryID

@@ -27,7 +27,7 @@ type life struct {
 	*program
 	ledger *ledger
 	host   *host.Host
-	child  bool
+	above  lineage
 }
 
 // program is the process, which a session shares with its children.
@@ -208,8 +208,11 @@ func (l *life) openOrCreate() error {
 	return err
 }
 
-func (l *life) spawn(_ context.Context, spec host.Child) (session.Session, error) {
-	child := &life{world: l.world, program: l.program, child: true}
+func (l *life) spawn(ctx context.Context, spec host.Child) (session.Session, error) {
+	child := &life{world: l.world, program: l.program, above: ctx.Value(lineageKey{}).(lineage)}
+	if len(child.above.calls) > 1 {
+		l.count("grandchild")
+	}
 	l.locked(func() {
 		i := slices.IndexFunc(l.children, func(g *ledger) bool { return g.id == spec.ID })
 		if i < 0 {
@@ -223,12 +226,16 @@ func (l *life) spawn(_ context.Context, spec host.Child) (session.Session, error
 	return child.host, err
 }
 
+func (l *life) readChild(id string) (*host.File, error) {
+	return host.OpenFile(l.process, newLedger(id).path, session.Synced, false)
+}
+
 func (l *life) reconcile(effect session.Effect) session.Evidence {
 	switch effect.Kind {
 	case "write":
 		return l.truth(effect.Target)
 	case session.ChildEffect:
-		file, err := host.OpenFile(l.process, newLedger(effect.Target).path, session.Synced, false)
+		file, err := l.readChild(effect.Target)
 		if neverSaved(err) {
 			return session.NotApplied
 		}
@@ -245,7 +252,7 @@ func (l *life) config() host.Config {
 		Bounds:  kernel.Bounds{MaxRetries: 2, RetryDelay: 500 * time.Millisecond},
 		BaseURL: func(llm.Model) string { return "" }, Warnings: func() []string { return nil },
 		Release:   func(session.Info, []session.Display) error { return nil },
-		Reconcile: l.reconcile, Spawn: l.spawn,
+		Reconcile: l.reconcile, Spawn: l.spawn, ReadChild: l.readChild,
 		Fork: func(_ context.Context, write func(store.Target) error) (session.Session, error) {
 			fork := newLedger(l.name("fork"))
 			err := write(fork.target(l.mount(l.process)))

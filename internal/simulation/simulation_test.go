@@ -45,7 +45,8 @@ func TestSimulation(t *testing.T) {
 	}
 	// A simulation that never gets anywhere would pass too.
 	for _, name := range []string{
-		"effect", "request", "power loss", "kill", "torn tail", "repeated key", "child found again", "evidence unknown", "evidence not-applied",
+		"effect", "request", "power loss", "kill", "torn tail", "repeated key", "child found again", "grandchild", "change by a child",
+		"evidence unknown", "evidence not-applied",
 		"Checkpoint", "Piece", "Recovered", "Resumed", "Decided", "Rebound", "Moved", "Forked", "AbortAsked", "Retrying", "compaction",
 	} {
 		if totals[name] == 0 {
@@ -95,12 +96,13 @@ type world struct {
 	replies    map[string]string // all that the model meant to say, by its first word
 	ledgers    []*ledger
 	children   []*ledger
+	below      map[string][]string // the effects of each call's descendants
 }
 
 func newWorld(seed uint64) *world {
 	w := &world{
 		random: rand.New(rand.NewPCG(seed, 1)), disk: crashfs.New(seed), mount: func(fs journal.FS) journal.FS { return fs },
-		counts: map[string]int{}, ran: map[string]bool{}, replies: map[string]string{}, ledgers: []*ledger{newLedger("first")},
+		counts: map[string]int{}, ran: map[string]bool{}, below: map[string][]string{}, replies: map[string]string{}, ledgers: []*ledger{newLedger("first")},
 	}
 	// Each seed has its own mix, since all faults at once would hide the rarer paths.
 	sometimes := func(chance float64) float64 { return chance * float64(w.random.IntN(3)/2) }

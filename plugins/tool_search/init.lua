@@ -16,7 +16,8 @@ end
 ---Orders the tools that share words with the query. A word counts for more in a name, and the fewer tools have it.
 ---@param tools smith.ToolInfo[]
 ---@param query string
----@return smith.ToolInfo[]
+---@return smith.ToolInfo[] found
+---@return integer close how many fit at least half as well as the best
 local function rank(tools, query)
   local names, texts, scores, found = {}, {}, {}, {}
   for i, tool in ipairs(tools) do
@@ -39,7 +40,11 @@ local function rank(tools, query)
     local lead = scores[a] - scores[b]
     return lead > 1e-9 or lead > -1e-9 and a.name < b.name
   end)
-  return found
+  local close = 0
+  while found[close + 1] and scores[found[close + 1]] >= scores[found[1]] / 2 do
+    close = close + 1
+  end
+  return found, close
 end
 
 ---The tools whose whole names are in the query.
@@ -91,7 +96,8 @@ return function(smith)
       local found = named(tools, args.query)
       local count = #found
       if count == 0 then
-        found, count = rank(tools, args.query), most_loaded
+        found, count = rank(tools, args.query)
+        count = math.min(count, most_loaded)
       end
       local loaded = names_of(found, 1, count)
       smith.load_tools(loaded)

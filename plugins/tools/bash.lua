@@ -16,7 +16,7 @@ end
 ---@return string? failure
 local function describe_failure(result)
   if result.timed_out then
-    return ("[Timed out after %g s. Pass a longer timeout, or start a server with &]"):format(result.timed_out)
+    return ("[Timed out after %g s. Pass a longer timeout, or start a server with background]"):format(result.timed_out)
   elseif result.signal then
     return ("[Killed by %s]"):format(result.signal)
   elseif result.exit_code ~= 0 then
@@ -62,18 +62,51 @@ local function report(result)
   }
 end
 
+-- How much of a job's output the model gets unasked, when the job ends.
+local NOTE_BYTES = 2000
+
+---@param smith smith
+---@param args { command: string, timeout: number? }
+---@return string|smith.Result|nil
+---@return string? err
+local function start_job(smith, args)
+  local started, refusal = smith.jobs.start {
+    title = args.command,
+    run = function(id, ctx)
+      local result, err = smith.exec(args.command, { timeout = args.timeout, for_model = true, lasting = true })
+      local text = result and report(result).content or err or ""
+      ctx.progress(text)
+      if not result then
+        return nil, err
+      end
+      local tail = #text > NOTE_BYTES and "…" .. text:sub(-NOTE_BYTES):gsub("^[\128-\191]+", "") or text
+      return ("Job %s (%s) has ended:\n%s"):format(id, args.command:match("[^\n]+"), tail)
+    end,
+  }
+  if not started then
+    return nil, refusal
+  end
+  pcall(smith.load_tools, { "job" }) -- the user may have ruled it out
+  local managed = table.concat(smith.get_active_tools(), " "):find("%f[%S]job%f[%s%z]")
+  return {
+    content = ("Started job %s. You will be told when it ends.%s"):format(started, managed and " The job tool reads, waits for or stops it." or ""),
+    details = { job = started },
+  }
+end
+
 ---@param smith smith
 return function(smith)
   smith.register_tool {
     name = "bash",
     description = "Run a bash command in the working directory. Returns the end of its output. "
       .. "It runs in a sandbox: no network, and writes only to the project, temp and build caches. "
-      .. "No stdin. Background processes (&) keep running.",
+      .. "No stdin.",
     parameters = {
       type = "object",
       properties = {
         command = { type = "string" },
         timeout = { type = "number", description = "Seconds, default 300" },
+        background = { type = "boolean", description = "Return at once, for a server or watcher" },
         allow = {
           type = "array",
           items = { type = "string" },
@@ -88,6 +121,9 @@ return function(smith)
         if not granted then
           return nil, refusal
         end
+      end
+      if args.background then
+        return start_job(smith, args)
       end
       local result, err = smith.exec(args.command, { timeout = args.timeout, for_model = true })
       if not result then

@@ -58,7 +58,8 @@ function timeline.turns(ctx)
     local turn, groups = { text = "", operations = {}, calls = {}, marks = {} }, {}
     -- A call that a crash cut off has no result yet.
     for _, work in ipairs(unfinished) do
-      for _, effect in ipairs(work.kind == "call" and work.effects or {}) do
+      groups[#groups + 1] = work.tally and timeline.extend({ tool = work.name }, work.tally.operations)
+      for _, effect in ipairs(work.kind == "call" and not work.tally and work.effects or {}) do
         groups[#groups + 1] = effect.operation and { tool = work.name, effect.operation }
       end
     end

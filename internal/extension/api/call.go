@@ -33,6 +33,8 @@ type Surroundings struct {
 	Workspace *workspace.Workspace
 	// Config is the configuration that the generation was loaded with.
 	Config *config.Config
+	// Depth is zero in the user's session, one in its children, and so on.
+	Depth int
 }
 
 // Budget counts the computing time that a call and its child calls have used.

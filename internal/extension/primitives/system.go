@@ -30,6 +30,7 @@ func System() []api.Entry {
 			Name: "env", Params: []string{"name"}, Needs: api.Env, Phase: api.Reads, Func: readVariable,
 			Doc: "Returns an environment variable, or nil. One that looks secret takes the capability `env:NAME`.",
 		},
+		htmlEntry(),
 		{
 			Name: "shell.parse", Params: []string{"line"}, Phase: api.Pure, Fails: true,
 			Func: func(_ *api.Call, line string) ([]shell.Part, error) { return shell.Parse(line) },
@@ -46,6 +47,7 @@ type ExecOptions struct {
 	Timeout  float64           `json:"timeout,omitempty" doc:"Seconds until the command is ended."`
 	OnOutput api.Func          `json:"on_output,omitzero" type:"fun(data: string, stream: 'stdout'|'stderr')" doc:"Gets the output as it comes."`
 	ForModel bool              `json:"for_model,omitempty" doc:"Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live."`
+	Lasting  bool              `json:"lasting,omitempty" doc:"For a job: it has no timeout unless one is given, shows more of its output as progress, and undo does not track it."`
 }
 
 // ExecResult is the end of a command.
@@ -64,7 +66,7 @@ type ExecResult struct {
 }
 
 func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
-	command := shell.Command{Dir: o.Cwd, Env: o.Env, Stdin: o.Stdin, Timeout: seconds(o.Timeout), ForModel: o.ForModel}
+	command := shell.Command{Dir: o.Cwd, Env: o.Env, Stdin: o.Stdin, Timeout: seconds(o.Timeout), ForModel: o.ForModel, Lasting: o.Lasting}
 	program := ""
 	if api.Decode(c.Plugin, given, &command.Line) != nil {
 		if api.Decode(c.Plugin, given, &command.Argv) != nil || len(command.Argv) == 0 {
@@ -103,6 +105,9 @@ func seconds(n float64) time.Duration {
 func reaches(c *api.Call, capability api.Capability, target string) (within, named bool) {
 	within, named = true, true
 	for _, p := range append(slices.Clip(c.Callers), c.Plugin) {
+		if p.Tier == api.BuiltIn && p != c.Plugin { // it passes the call on, and narrows nothing
+			continue
+		}
 		names := slices.ContainsFunc(p.Grants, func(grant string) bool {
 			narrowed := string(capability) + ":" + target
 			return grant == narrowed || capability == api.HTTP && strings.EqualFold(grant, narrowed)

@@ -11,6 +11,9 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
@@ -25,10 +28,12 @@ type HTTPRequest struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    []byte            `json:"body,omitempty"`
 	Timeout float64           `json:"timeout,omitempty" doc:"Seconds for the whole exchange."`
+	Text    bool              `json:"text,omitempty" doc:"Turns the response's body into UTF-8, from the encoding that it declares."`
 }
 
 // HTTPResponse is an answer with any status.
 type HTTPResponse struct {
+	URL     string            `json:"url" doc:"The address that answered, after any redirects."`
 	Status  int               `json:"status"`
 	Headers map[string]string `json:"headers" doc:"By lower-case name."`
 	Body    []byte            `json:"body"`
@@ -60,7 +65,13 @@ func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
 	ctx, cancel := context.WithTimeout(c.Ctx, cmp.Or(seconds(r.Timeout), limits.HTTPTimeout))
 	defer cancel()
 	response, evidence, err := exchange(c, request.WithContext(ctx))
-	settle(evidence)
+	if settle(evidence); err != nil || !r.Text {
+		return response, err
+	}
+	if encoding, _, declared := charset.DetermineEncoding(response.Body, response.Headers["content-type"]); declared || !utf8.Valid(response.Body) {
+		response.Body, err = encoding.NewDecoder().Bytes(response.Body)
+	}
+	response.Body = bytes.TrimPrefix(response.Body, []byte("\uFEFF"))
 	return response, err
 }
 
@@ -88,7 +99,7 @@ func exchange(c *api.Call, request *http.Request) (HTTPResponse, session.Evidenc
 	for name, values := range response.Header {
 		headers[strings.ToLower(name)] = strings.Join(values, ", ")
 	}
-	return HTTPResponse{response.StatusCode, headers, body}, session.Applied, err
+	return HTTPResponse{response.Request.URL.String(), response.StatusCode, headers, body}, session.Applied, err
 }
 
 // permitAddress lets a host pass that the user approved in the plugin's

@@ -65,6 +65,9 @@ func requestRules(c *api.Call, texts []string, why string) error {
 }
 
 func setReadOnly(c *api.Call, on bool) error {
+	if c.Depth > 0 {
+		return errors.New("a sub-agent has its parent's mode, and cannot change it")
+	}
 	if !on && !c.Granted(api.WriteFiles) {
 		return errors.New(`turning read-only mode off needs the "fs.write" capability`)
 	}

@@ -82,6 +82,14 @@ func (s *screen) delta(d *llm.Delta) {
 	}
 }
 
+// step shows the call that a sub-agent has come to.
+func (s *screen) step(progress *session.Progress) {
+	var child session.ChildProgress
+	if s.progress && json.Unmarshal(progress.Details, &child) == nil && child.Call != "" {
+		s.line(faint, "  "+child.Agent+" → "+child.Call)
+	}
+}
+
 func (s *screen) event(event session.Event) {
 	if !s.progress {
 		return
@@ -113,7 +121,7 @@ func (s *screen) message(m *llm.Message) {
 			s.line(unstyled, text)
 		}
 		for _, call := range calls {
-			s.line(bold, "→ "+describeCall(call.Name, call.Text))
+			s.line(bold, "→ "+plain.Call(call.Name, call.Text))
 		}
 	}
 	if m.Role != llm.ToolResult {

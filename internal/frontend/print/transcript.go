@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"iter"
@@ -53,15 +52,6 @@ func Branch(ctx context.Context, s session.Session, leaf session.EntryID) ([]*se
 	}
 	slices.Reverse(entries)
 	return entries, nil
-}
-
-// describeCall names a call in one line, by the argument that says the most.
-func describeCall(name, arguments string) string {
-	var args struct{ Command, Pattern, Path string }
-	if json.Unmarshal([]byte(arguments), &args) == nil {
-		arguments = cmp.Or(args.Command, strings.TrimSpace(args.Pattern+" "+args.Path), arguments)
-	}
-	return plain.Excerpt(name+" "+strings.TrimSuffix(arguments, "{}"), lineWidth)
 }
 
 // Transcript writes entries for a person to read. What they hold is indented,
@@ -144,7 +134,7 @@ func (t Transcript) blocks(blocks []llm.Block) {
 		case block.Type == llm.ToolCall && t.Full:
 			t.indent("→ " + block.Name + " " + block.Text)
 		case block.Type == llm.ToolCall:
-			t.indent("→ " + describeCall(block.Name, block.Text))
+			t.indent("→ " + plain.Call(block.Name, block.Text))
 		case t.Full && block.Text != "":
 			t.indent("(thinking) " + block.Text)
 		}

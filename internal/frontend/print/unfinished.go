@@ -76,7 +76,7 @@ func FindUnfinished(ctx context.Context, s session.Session, snapshot *session.Sn
 }
 
 func callOf(work *session.Work) Call {
-	call := Call{Work: work.ID, What: describeCall(work.Name, work.Args), NeedsDecision: work.NeedsDecision()}
+	call := Call{Work: work.ID, What: plain.Call(work.Name, work.Args), NeedsDecision: work.NeedsDecision()}
 	for _, effect := range work.Effects {
 		if effect.Decided {
 			call.Decided, call.Receipt = true, effect.Receipt
@@ -109,7 +109,7 @@ func finishedCalls(ctx context.Context, s session.Session, leaf session.EntryID)
 			var finished []Call
 			for _, call := range entry.Message.Calls() {
 				if answered[call.ID] {
-					finished = append(finished, Call{What: describeCall(call.Name, call.Text), Fate: Finished})
+					finished = append(finished, Call{What: plain.Call(call.Name, call.Text), Fate: Finished})
 				}
 			}
 			return finished, nil

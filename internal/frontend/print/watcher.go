@@ -82,6 +82,8 @@ func (w *watcher) handle(update session.Update) {
 	switch {
 	case update.Delta != nil:
 		w.screen.delta(update.Delta)
+	case update.Progress != nil:
+		w.screen.step(update.Progress)
 	case update.Dialog != nil && w.dialogs != nil:
 		w.dialogs.update(*update.Dialog)
 	case update.Display != nil:

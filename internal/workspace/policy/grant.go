@@ -192,6 +192,18 @@ func (p *Policy) Grant(work Asker, rule Rule, span Span) error {
 	return nil
 }
 
+// Share lets work that another has started do what that one was allowed once.
+func (p *Policy) Share(from, to Asker) {
+	p.mu.RLock()
+	once := p.once
+	p.mu.RUnlock()
+	for _, grant := range once {
+		if grant.work == from {
+			_ = p.Grant(to, grant.rule, Once) // only saving can fail
+		}
+	}
+}
+
 // Grants lists what is allowed for the session and for the project.
 func (p *Policy) Grants() []Grant {
 	p.mu.RLock()

@@ -92,7 +92,11 @@ func (s *stream) showProgress() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.progress = nil; !c.finished {
-		c.command.Progress(plain.Text(lastBytes(string(s.tail), limits.CommandProgressBytes)))
+		size := limits.CommandProgressBytes
+		if c.command.Lasting {
+			size = limits.CommandOutputBytes
+		}
+		c.command.Progress(plain.Text(lastBytes(string(s.tail), size)))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"sync"
@@ -97,6 +98,9 @@ type Command struct {
 	Stdin []byte
 	// Timeout defaults to [limits.CommandTimeout].
 	Timeout time.Duration
+	// Lasting marks a server or a watcher. It has no default timeout, and its
+	// progress is as long as a result's output.
+	Lasting bool
 	// ForModel merges both streams into Result.Stdout, as a bounded tail of
 	// valid text, and saves a longer output in a file.
 	ForModel bool
@@ -127,7 +131,11 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	settle, err := s.config.Undo.Command(ctx, work, session.Effect{Kind: snapshot.Exec, Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
+	undo := s.config.Undo
+	if c.Lasting { // all that anyone changed while it ran would be laid to it
+		undo = nil
+	}
+	settle, err := undo.Command(ctx, work, session.Effect{Kind: snapshot.Exec, Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
 	if err != nil {
 		return Result{}, err
 	}
@@ -180,6 +188,9 @@ func (s *Shell) execute(parent context.Context, c Command, p sandbox.Process, co
 	stoppable, stop := context.WithCancelCause(parent)
 	defer stop(nil)
 	timeout := cmp.Or(c.Timeout, limits.CommandTimeout)
+	if c.Lasting {
+		timeout = cmp.Or(c.Timeout, math.MaxInt64)
+	}
 	ctx, cancel := context.WithTimeout(stoppable, timeout)
 	defer cancel()
 

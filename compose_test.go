@@ -1,0 +1,305 @@
+package smith_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// answer has a user give the answers in turn, and sends the dialogs that they met.
+func (c client) answer(values ...string) <-chan session.Dialog {
+	c.t.Helper()
+	_, updates, err := c.Observe(c.t.Context(), session.Watch{Answers: true})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	met := make(chan session.Dialog, len(values))
+	go func() {
+		for update := range updates {
+			if dialog := update.Dialog; dialog != nil && !dialog.Closed {
+				reply := session.Answer{Dialog: dialog.ID, Cancelled: len(values) == 0}
+				if !reply.Cancelled {
+					met <- *dialog
+					reply.Value, values = values[0], values[1:]
+				}
+				_, _ = c.Submit(c.t.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &reply}})
+			}
+		}
+	}()
+	return met
+}
+
+func (r *rig) has(file string) bool {
+	_, err := os.Stat(filepath.Join(r.options.Dir, file))
+	return err == nil
+}
+
+type providerFunc func(context.Context, *llm.Request) (*llm.Message, error)
+
+func (f providerFunc) Stream(ctx context.Context, req *llm.Request, _ func(llm.Delta)) (*llm.Message, error) {
+	return f(ctx, req)
+}
+
+func TestTheDefaultPromptAndToolsKeepToTheirBudget(t *testing.T) {
+	server := testmodel.Start(t, "say hello")
+	r := newRig(t, "")
+	r.options.Model, r.options.Models = "local/any", smith.ModelOptions{BaseURL: server.URL + "/v1"}
+	s := r.open()
+	s.answer() // with a user there, the model is offered the most
+	s.ask("hi")
+	request := server.Requests()[0]
+	contains(t, request.Tools, "agent", "ask")
+	if t.Log(len(request.Body), "bytes"); len(request.Body) > 6000 {
+		t.Errorf("the first request has %d bytes:\n%s", len(request.Body), request.Body)
+	}
+}
+
+func TestOnlyTheUsersAcceptanceEndsPlanMode(t *testing.T) {
+	r := newRig(t, `
+		call ask {"question":"Which name?","options":["a","b"]}
+		---
+		when The user answered: c
+		call plan {"plan":"first try"}
+		---
+		when wants the plan changed: shorter
+		call write {"path":"early","content":"x"}
+		---
+		call plan {"plan":"second try"}
+		---
+		when has accepted
+		call agent {"prompt":"write it"}
+		---
+		call write {"path":"late","content":"x"}
+		---
+		times 0
+		say done`)
+	r.options.Plugins.Flags = map[string]string{"plan": "true"}
+	s := r.open()
+	met := s.answer("Something else…", "c", "Keep planning", "shorter", "Accept, and carry it out")
+	s.ask("go")
+	equal(t, "question", (<-met).Message, "Which name?")
+	<-met
+	equal(t, "plan", (<-met).Message, "first try")
+	equal(t, "written before acceptance", r.has("early"), false)
+	equal(t, "written after it, by a child", r.has("late"), true)
+	s.ask("/reload")
+	if outcome := s.wait(s.submit(session.Submission{Text: "/plan off"})); outcome.Result != session.Failed {
+		t.Errorf("a reload has brought plan mode back: %+v", outcome)
+	}
+	r.replays()
+}
+
+func TestChildrenAndJobsKeepToTheGrantsOfThePluginThatStartsThem(t *testing.T) {
+	const source = `return function(smith)
+		smith.register_command { name = "child", handler = function() return assert(smith.agent.run { prompt = "task" }).outcome.text end }
+		smith.register_command { name = "job", handler = function()
+			local started = smith.call_tool("bash", { command = "touch by-job", background = true })
+			return smith.jobs.wait(started.details.job, 60000).result
+		end }
+	end`
+	for capabilities, want := range map[string]string{
+		`"model", "tools"`: `needs the "fs.`,
+		`"model"`:          "",
+		`"model", "tools", "fs.read", "fs.write"`: "by-grandchild",
+	} {
+		r := newRig(t, "call agent {\"prompt\":\"deeper\"}\n---\ncall write {\"path\":\"by-grandchild\",\"content\":\"x\"}\n---\ntimes 2\nsay done")
+		folder := filepath.Join(t.TempDir(), "starter")
+		if err := os.CopyFS(folder, fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":[` + capabilities + `]}`)}}); err != nil {
+			t.Fatal(err)
+		}
+		r.options.Plugins.Paths, r.options.Workspace.Allow = []string{folder}, []string{"partial"}
+		s := r.open()
+		s.ask("/child")
+		equal(t, capabilities+": written", r.has("by-grandchild"), want == "by-grandchild")
+		if want == "" {
+			equal(t, "tools", len(r.model.Requests()[0].Tools), 0)
+			continue
+		}
+		contains(t, r.model.Requests()[2].Last(), want)
+		equal(t, "job", s.ask("/job").Text, "failed")
+		equal(t, "written by the job", r.has("by-job"), false)
+	}
+}
+
+func TestParallelChildrenShareTheBoundOnCost(t *testing.T) {
+	const children, bound = 5, 20
+	var requests atomic.Int32
+	r := newRig(t, "", goTool("again", true, func(context.Context, plugin.Call) (string, error) { return "", nil }))
+	r.options.MaxCost, r.options.Models.Provider = bound, providerFunc(func(_ context.Context, req *llm.Request) (*llm.Message, error) {
+		n := requests.Add(1)
+		reply := &llm.Message{Usage: &llm.Usage{Cost: 1}, Content: []llm.Block{{Type: llm.ToolCall, ID: fmt.Sprint("c", n), Name: "again", Text: "{}"}}}
+		for i := 0; n == 1 && i < children; i++ {
+			reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("a", i), Name: "agent", Text: `{"prompt":"loop"}`})
+		}
+		return reply, nil
+	})
+	s := r.open()
+	contains(t, s.wait(s.submit(session.Submission{Text: "go"})).Error, "--max-cost")
+	// Each child may have one request under way when the bound is reached.
+	if n := requests.Load(); n < bound || n >= bound+children {
+		t.Errorf("%d requests at $1 each, under a bound of $%d", n, bound)
+	}
+	equal(t, "the parent's cost", s.snapshot().Usage.Cost, float64(requests.Load()))
+}
+
+func TestAChildsChangesAreUndoneWithItsParentsPrompt(t *testing.T) {
+	for _, crash := range []bool{false, true} {
+		r := newRig(t, `
+			call agent {"prompt":"task"}
+			---
+			call agent {"prompt":"deeper"}
+			---
+			call write {"path":"made","content":"x"}
+			---
+			gate written
+			say done
+			---
+			times 0
+			say done`)
+		s := r.open()
+		prompt := s.submit(session.Submission{Text: "go"})
+		if <-r.model.Reached("written"); crash {
+			s.close()
+			s = r.open()
+			s.act(session.Action{Kind: session.Abandon})
+		} else {
+			r.model.Release("written")
+			s.wait(prompt)
+		}
+		equal(t, "made", r.has("made"), true)
+		s.ask("/undo")
+		equal(t, fmt.Sprint("left after undo; crash: ", crash), r.has("made"), false)
+		r.replays()
+	}
+}
+
+func TestAScriptThatRepeatsAPromptGetsANewChild(t *testing.T) {
+	r := newRig(t, `call code {"script":"for i = 1, 2 do print(tools.agent{prompt='roll'}) end"}`+"\n---\nsay one\n---\nsay two\n---\nsay done")
+	r.options.Settings["codeMode"] = true
+	r.open().ask("go")
+	contains(t, r.lastRequest(), "result: one\ntwo")
+}
+
+func TestAJobOutlivesAnAbortAndAReloadWithWhatWasAllowedOnce(t *testing.T) {
+	outside := t.TempDir()
+	r := newRig(t, `call bash {"command":"cat ~/.ssh/config; sleep 600","background":true,"allow":["read:~/.ssh"]}`+"\n---\ngate g\n---\n"+
+		`call job {"action":"wait","text":"Host mine"}`+"\n---\nsay ok")
+	if err := os.CopyFS(outside, fstest.MapFS{".ssh/config": {Data: []byte("Host mine")}}); err != nil {
+		t.Fatal(err)
+	}
+	r.options.Env, r.options.Workspace.Allow = append(r.options.Env, "HOME="+outside), []string{"partial"}
+	s := r.open()
+	s.answer("Allow once")
+	s.submit(session.Submission{Text: "go"})
+	<-r.model.Reached("g")
+	if err := s.Abort(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.ask("/reload")
+	equal(t, "busy", s.snapshot().Busy(), false)
+	s.ask("and?")
+	contains(t, s.ask("/jobs read").Text, "(running)", "Host mine")
+	contains(t, s.ask("/jobs stop").Text, "(stopped)")
+	equal(t, "work", len(s.snapshot().Work), 0)
+}
+
+func TestFetch(t *testing.T) {
+	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a host that is not allowed was reached") }))
+	defer other.Close()
+	pages := map[string]struct{ kind, body, want string }{
+		"docs/": {"text/html", `<head><title>T</title><script>no()</script></head><h1>Guide</h1><a href="next">on</a><table><tr><th>a<tr><td>1</table>`,
+			"# Guide\n\n[on](URL/docs/next)\n\n| a |"},
+		"latin":  {"text/html; charset=ISO-8859-1", "<p>caf\xe9", "café"},
+		"meta":   {"text/html", "<meta charset=shift_jis><p>\x93\xfa\x96\x7b", "日本"},
+		"wide":   {"text/plain", "\xff\xfeh\x00i\x00", "hi"},
+		"json":   {"application/json", strings.Repeat(" ", 2000) + `{"a":"é"}`, `{"a":"é"}`},
+		"long":   {"text/plain", "x" + strings.Repeat("é", 40000), "é\n\n[51199 of 80001 bytes. Call again with offset 51199"},
+		"image":  {"image/png", "\x89PNG", "is not text (image/png)"},
+		"huge":   {"text/plain", strings.Repeat("x", 9<<20), "over the limit"},
+		"spans":  {"text/html", "<table><tr><td colspan=50000 rowspan=50000>x</table>", "cannot be turned into Markdown"},
+		"absent": {want: "[HTTP status 404]"},
+		"moved":  {want: "[From URL/latin]\ncafé"},
+		"away":   {want: "--allow port:" + other.URL[strings.LastIndex(other.URL, ":")+1:]},
+	}
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		name := req.URL.Path[1:]
+		if to := map[string]string{"moved": "/latin", "away": other.URL}[name]; to != "" {
+			http.Redirect(w, req, to, http.StatusFound)
+		} else if name == "absent" {
+			http.NotFound(w, req)
+		} else {
+			w.Header().Set("Content-Type", pages[name].kind)
+			fmt.Fprint(w, pages[name].body)
+		}
+	}))
+	defer site.Close()
+	var script strings.Builder
+	for name := range pages {
+		fmt.Fprintf(&script, "call fetch {\"url\":\"%s/%s\"}\n", site.URL, name)
+	}
+	r := newRig(t, script.String()+"---\nsay done")
+	r.options.Workspace.Allow = []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}
+	r.options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 64}
+	r.open().ask("go")
+	messages := r.model.Requests()[1].Messages
+	for i, call := range messages[1].Calls() {
+		name := strings.TrimSuffix(strings.TrimPrefix(call.Text, `{"url":"`+site.URL+"/"), `"}`)
+		contains(t, messages[2+i].Text(), strings.ReplaceAll(pages[name].want, "URL", site.URL))
+	}
+}
+
+// BenchmarkTwentyChildren reports the memory that each holds while all wait for the model.
+func BenchmarkTwentyChildren(b *testing.B) {
+	const children = 20
+	held := func() float64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return float64(stats.HeapInuse + stats.StackInuse)
+	}
+	for b.Loop() {
+		var before float64
+		var waiting atomic.Int32
+		all := make(chan struct{})
+		model := providerFunc(func(_ context.Context, req *llm.Request) (*llm.Message, error) {
+			reply := llm.TextMessage(llm.Assistant, "done")
+			switch first := req.Messages[0].Text() == "go"; {
+			case first && len(req.Messages) == 1:
+				for i := range children {
+					reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("c", i), Name: "agent", Text: `{"prompt":"task"}`})
+				}
+				before = held()
+			case len(req.Messages) == 1:
+				reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: "c", Name: "ls", Text: "{}"})
+			case !first && waiting.Add(1) == children:
+				b.ReportMetric((held()-before)/children/1024, "KiB/child")
+				close(all)
+			case !first:
+				<-all
+			}
+			return reply, nil
+		})
+		s, err := smith.Open(b.Context(), smith.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}, Models: smith.ModelOptions{Provider: model}})
+		if err != nil {
+			b.Fatal(err)
+		}
+		if outcome, err := session.Do(b.Context(), s, session.Submission{Text: "go"}); errors.Join(err, s.Close()) != nil || outcome.Text != "done" {
+			b.Fatal(outcome, err)
+		}
+	}
+}

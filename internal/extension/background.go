@@ -1,0 +1,193 @@
+package extension
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// JobSpec describes background work.
+type JobSpec struct {
+	Title string   `json:"title" doc:"What lists show, such as its command."`
+	Run   api.Func `json:"run" type:"fun(id: string, ctx: smith.Context): string?, string?" doc:"Does the work. What it returns is a note to the model, and ctx.progress sets the job's output."`
+}
+
+// Job is background work that this process has started.
+type Job struct {
+	ID     session.WorkID `json:"id"`
+	Title  string         `json:"title"`
+	Result session.Result `json:"result,omitempty" doc:"How it ended. Absent while it runs."`
+	Output string         `json:"output" doc:"Its latest progress."`
+}
+
+// JobWait says how long to wait for a job.
+type JobWait struct {
+	Milliseconds float64 `json:"milliseconds" shorthand:"true"`
+	Text         string  `json:"text,omitempty" doc:"Wait only until its output holds this."`
+}
+
+func jobEntries() []api.Entry {
+	return []api.Entry{
+		{
+			Name: "jobs.start", Params: []string{"job"}, Fails: true, Func: startJob,
+			Doc: "Starts background work, and returns its id. It has this call's capabilities, outlives an abort and a reload, and ends with the session's process.",
+		},
+		{Name: "jobs.list", Doc: "Lists the jobs that run, and the latest that have ended.", Func: func(c *api.Call) []Job { return of(c).runtime.jobs.list() }},
+		{Name: "jobs.wait", Doc: "Returns a job once it has ended, or the time is up.", Params: []string{"id", "wait"}, Fails: true, Func: awaitJob},
+		{Name: "jobs.stop", Doc: "Ends a job, and returns it.", Params: []string{"id"}, Fails: true, Func: stopJob},
+	}
+}
+
+// jobs keeps what background work has to show. The host owns the work itself.
+type jobs struct {
+	mu  sync.Mutex
+	all []*job
+}
+
+// job is the scope of background work. Its progress is kept for whoever asks,
+// since no frontend is waiting on it.
+type job struct {
+	plugin.Scope
+
+	mu   sync.Mutex
+	info Job
+	// changed is closed, and replaced, when info changes.
+	changed chan struct{}
+}
+
+func (j *job) Progress(text string, _ json.RawMessage) {
+	j.update(func(info *Job) { info.Output = text })
+}
+
+func (j *job) update(change func(*Job)) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	change(&j.info)
+	close(j.changed)
+	j.changed = make(chan struct{})
+}
+
+func (j *job) look() (Job, <-chan struct{}) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.info, j.changed
+}
+
+func (t *jobs) add(j *job) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	excess := len(t.all) - limits.JobsKept + 1
+	t.all = append(slices.DeleteFunc(t.all, func(old *job) bool {
+		if info, _ := old.look(); info.Result == "" || excess <= 0 {
+			return false
+		}
+		excess--
+		return true
+	}), j)
+}
+
+func (t *jobs) list() []Job {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	infos := make([]Job, len(t.all))
+	for i, j := range t.all {
+		infos[i], _ = j.look()
+	}
+	return infos
+}
+
+func (t *jobs) find(id string) (*job, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var ids []string
+	for _, j := range t.all {
+		info, _ := j.look()
+		if ids = append(ids, info.ID.String()); info.ID.String() == id {
+			return j, nil
+		}
+	}
+	return nil, unknown("job", id, ids)
+}
+
+func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
+	g, title := of(c), plain.Excerpt(spec.Title, limits.JobTitleChars)
+	j, admitted := &job{info: Job{Title: title}, changed: make(chan struct{})}, make(chan struct{})
+	defer close(admitted)
+	c.Workspace.Policy.Share(c.Scope, j)
+	releaseGeneration, releaseRun := g.hold(), g.Keep(spec.Run)
+	receipt, err := c.Scope.Background(c.Ctx, c.Plugin.Name, title, func(ctx context.Context, scope plugin.Scope) (string, error) {
+		defer releaseGeneration()
+		defer releaseRun()
+		<-admitted
+		j.Scope = scope
+		run := g.enter(ctx, j, &work{})
+		run.Callers = c.Callers
+		return j.run(run, spec.Run)
+	})
+	if err != nil {
+		releaseRun()
+		releaseGeneration()
+		return 0, err
+	}
+	j.info.ID = receipt.ID
+	g.runtime.jobs.add(j)
+	return receipt.ID, nil
+}
+
+// run returns the job's note to the model.
+func (j *job) run(c *api.Call, f api.Func) (note string, err error) {
+	info, _ := j.look()
+	result := session.Done
+	switch err = f.Call(c, &note, info.ID); {
+	case c.Ctx.Err() != nil:
+		result, note, err = session.Aborted, fmt.Sprintf("Job %s (%s) was stopped.", info.ID, info.Title), nil
+	case err != nil:
+		result, note = session.Failed, fmt.Sprintf("Job %s (%s) failed: %v", info.ID, info.Title, err)
+	}
+	j.update(func(info *Job) { info.Result = result })
+	return boundedText(note), err
+}
+
+func awaitJob(c *api.Call, id string, wait JobWait) (Job, error) {
+	j, err := of(c).runtime.jobs.find(id)
+	if err != nil {
+		return Job{}, err
+	}
+	ctx, cancel := context.WithTimeout(c.Ctx, min(duration(wait.Milliseconds), limits.PluginSleep))
+	defer cancel()
+	for {
+		info, changed := j.look()
+		switch {
+		case info.Result != "":
+			// So that its note is in history before the caller's result.
+			_, err := session.Wait(c.Ctx, c.Scope.Session(), session.Receipt{ID: info.ID})
+			return info, err
+		case ctx.Err() != nil || wait.Text != "" && strings.Contains(info.Output, wait.Text):
+			return info, c.Ctx.Err()
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func stopJob(c *api.Call, id string) (Job, error) {
+	info, err := awaitJob(c, id, JobWait{})
+	if err != nil || info.Result != "" {
+		return info, err
+	}
+	if _, err := act(c, session.Action{Kind: session.Stop, Work: info.ID}); err != nil {
+		return info, err
+	}
+	return awaitJob(c, id, JobWait{Milliseconds: float64(limits.PluginSleep.Milliseconds())})
+}

@@ -1,0 +1,61 @@
+package extension
+
+import (
+	"context"
+	"slices"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/host"
+	"smith.example/smith/plugin"
+)
+
+// Heritage is what narrows a child session's plugins. The zero value is that of
+// a session with no parent.
+type Heritage struct {
+	depth int
+	// callers are the plugins on whose behalf its tools run.
+	callers []*api.Plugin
+	allows  func(*tool) bool
+}
+
+type callersKey struct{}
+
+func childEntries() []api.Entry {
+	return []api.Entry{
+		{
+			Name: "agent.run", Params: []string{"task"}, Needs: api.Model, Fails: true, Func: delegate,
+			Doc: "Has a child session answer a prompt, and waits. Its progress, dialogs, cost and changes count as the caller's. " +
+				"It has tools only if this plugin has the capability `tools`, and they can do nothing that this plugin was not granted.",
+		},
+		{Name: "agent.depth", Doc: "Returns 0 in the user's session, 1 in its children, and so on.", Func: func(c *api.Call) int { return c.Depth }},
+	}
+}
+
+func delegate(c *api.Call, task plugin.Delegation) (plugin.Delegated, error) {
+	if err := checkThinking(task.Thinking); err != nil {
+		return plugin.Delegated{}, err
+	}
+	if !c.Granted(api.Tools) {
+		task.Tools = []string{}
+	}
+	task.Prompt, task.Name, task.Instructions = validText(task.Prompt), validText(task.Name), validText(task.Instructions)
+	return c.Scope.Delegate(context.WithValue(c.Ctx, callersKey{}, append([]*api.Plugin{c.Plugin}, c.Callers...)), task)
+}
+
+// Bequeath returns a child's heritage: no tool that this session's model cannot
+// reach, and no capability that whoever asked for the child lacks.
+func (r *Runtime) Bequeath(ctx context.Context, child host.Child) Heritage {
+	g, release := r.acquire()
+	defer release()
+	own, chosen := r.options.Heritage, g.chosenTools(child.Owner)
+	offered, finds := namesOf(chosen), slices.ContainsFunc(chosen, findsTools)
+	callers, _ := ctx.Value(callersKey{}).([]*api.Plugin)
+	return Heritage{depth: own.depth + 1, callers: slices.Concat(callers, own.callers), allows: func(t *tool) bool {
+		if !own.permits(t) || child.Named && !slices.Contains(*child.Settings.Tools, t.Name) {
+			return false
+		}
+		return slices.Contains(offered, t.Name) || finds && (t.onDemand() || g.sourceOf(t.Name) != "")
+	}}
+}
+
+func (h *Heritage) permits(t *tool) bool { return h.allows == nil || h.allows(t) }

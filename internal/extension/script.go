@@ -1,0 +1,88 @@
+package extension
+
+import (
+	"errors"
+	"fmt"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+)
+
+// Script is Lua that nobody vouches for.
+type Script struct {
+	Source   string   `json:"source" shorthand:"true" doc:"A chunk. It gets the input as ..., and of the global smith only the functions that compute, such as smith.json."`
+	Input    any      `json:"input,omitempty"`
+	Print    api.Func `json:"print,omitzero" type:"fun(line: string, ctx: smith.Context)" doc:"Gets what it prints."`
+	CallTool api.Func `json:"call_tool,omitzero" type:"fun(name: string, args: any, ctx: smith.Context): any, string?" doc:"Stands in for its smith.call_tool."`
+}
+
+func scriptEntries() []api.Entry {
+	return []api.Entry{{
+		Name: "run_script", Params: []string{"script"}, Fails: true, Func: runScript,
+		Doc: "Runs Lua in a confined process of its own, within the limits of a user's plugin and with no capability. Returns the chunk's value.",
+	}}
+}
+
+// scriptMain is the plugin that a script runs in. The script has to be loaded by
+// a call, since only a call has a value.
+const scriptMain = `return function(api)
+  smith = api
+  api.on("", function(source, input)
+    local chunk, problem = load(source, "script")
+    if not chunk then return nil, problem end
+    return (chunk(input))
+  end)
+end`
+
+// scriptHost is all of smith that a script can reach.
+type scriptHost struct {
+	api.Host
+	script *Script
+	owner  *api.Call
+	main   api.Handle
+	calls  int
+}
+
+func runScript(c *api.Call, script Script) (any, error) {
+	if len(script.Source) > limits.ScriptBytes {
+		return nil, fmt.Errorf("the script has %d bytes, and the limit is %d", len(script.Source), limits.ScriptBytes)
+	}
+	if !api.IsData(script.Input) {
+		return nil, errNotData()
+	}
+	engine, err := of(c).runtime.options.Confine(c.Config, scriptMain)
+	if err != nil {
+		return nil, err
+	}
+	defer engine.Close()
+	host := &scriptHost{script: &script, owner: c}
+	inner := &api.Call{Ctx: c.Ctx, Plugin: &api.Plugin{Name: "script", Tier: api.Untrusted}, Budget: &api.Budget{}, Host: host}
+	if err := engine.Load(inner); err != nil {
+		return nil, err
+	}
+	value, err := engine.Call(inner, host.main, []any{script.Source, script.Input})
+	if err == nil && !api.IsData(value) {
+		return nil, errors.New("a script's value must be plain data")
+	}
+	return value, err
+}
+
+// Invoke implements [api.Host].
+func (h *scriptHost) Invoke(_ *api.Call, entry string, args []any) (any, error) {
+	args = append(args, nil, nil)
+	switch {
+	case entry == "on" && h.main == 0:
+		h.main, _ = args[1].(api.Handle)
+		return nil, nil
+	case !api.IsData(args):
+		return nil, errNotData()
+	case entry == "log" && h.script.Print.Given():
+		return h.owner.Host.Run(h.owner, h.script.Print, args[:1])
+	case entry == "call_tool" && h.script.CallTool.Given():
+		if h.calls++; h.calls > limits.ScriptCalls {
+			return nil, fmt.Errorf("a script can call tools %d times at most", limits.ScriptCalls)
+		}
+		return h.owner.Host.Run(h.owner, h.script.CallTool, args[:2])
+	}
+	return nil, fmt.Errorf("a script cannot use smith.%s", entry)
+}

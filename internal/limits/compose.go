@@ -1,0 +1,13 @@
+package limits
+
+const (
+	// JobsKept is how many background jobs a session lists, with their output. Those
+	// that have ended make room, oldest first.
+	JobsKept = 2 * BackgroundWork
+	// JobTitleChars keeps a job to one line of a list.
+	JobTitleChars = 200
+	// ScriptBytes bounds a script's source, at more than a model writes in one reply.
+	ScriptBytes = 1 << 20
+	// ScriptCalls bounds the tool calls of one script, whose waiting costs it no budget.
+	ScriptCalls = 1000
+)

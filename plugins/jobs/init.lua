@@ -1,0 +1,96 @@
+-- Background jobs: the job tool for the model, and /jobs for the user.
+
+local DEFAULT_WAIT, LONGEST_WAIT = 60, 600
+
+local STATES = { done = "ended", failed = "failed", aborted = "stopped" }
+
+---@param job smith.Job
+---@return string
+local function heading(job)
+  return ("Job %s (%s): %s"):format(job.id, STATES[job.result] or "running", job.title)
+end
+
+---@param smith smith
+---@param args { action: string, id: string?, timeout: number?, text: string? }
+---@return string? report
+---@return string? err
+local function act(smith, args)
+  local jobs = smith.jobs.list()
+  local id = args.id or #jobs == 1 and jobs[1].id
+  if args.action == "list" or #jobs == 0 and not id then
+    local lines = {}
+    for i, job in ipairs(jobs) do
+      lines[i] = heading(job)
+    end
+    return #lines > 0 and table.concat(lines, "\n") or "There are no jobs."
+  elseif not id then
+    return nil, args.action .. " needs the id of a job"
+  end
+  local job, err
+  if args.action == "stop" then
+    job, err = smith.jobs.stop(id)
+  else
+    local seconds = args.action == "wait" and (args.timeout or DEFAULT_WAIT) or 0
+    job, err = smith.jobs.wait(id, { milliseconds = 1000 * seconds, text = args.text })
+  end
+  if not job then
+    return nil, err
+  end
+  return heading(job) .. "\n" .. (job.output:find("%S") and job.output or "(no output)")
+end
+
+---@param smith smith
+return function(smith)
+  smith.register_tool {
+    name = "job",
+    description = "List, read, wait for or stop the commands that bash runs in the background.",
+    exposure = "deferred",
+    read_only = true,
+    parameters = {
+      type = "object",
+      properties = {
+        action = { type = "string", enum = { "list", "read", "wait", "stop" } },
+        id = { type = "string", description = "Needed if there are several jobs" },
+        text = { type = "string", description = "Wait only until the output holds this" },
+        timeout = { type = "number", minimum = 0, maximum = LONGEST_WAIT, description = "Seconds to wait, default " .. DEFAULT_WAIT },
+      },
+      required = { "action" },
+    },
+    prepare_arguments = function(args)
+      args.id = args.id and tostring(args.id) -- it looks like a number
+      return args
+    end,
+    execute = function(args)
+      return act(smith, args)
+    end,
+    render_result = function(result)
+      return { type = "text", text = result.content, fold = -6 }
+    end,
+  }
+
+  smith.register_command {
+    name = "jobs",
+    description = "List the background commands, or read, wait for or stop one",
+    argument_hint = "[read|wait|stop ID]",
+    handler = function(line)
+      local action, id = line:lower():match("^(%a*)%s*([%d.]*)$")
+      if action == "" then
+        action = id == "" and "list" or "read"
+      end
+      if action ~= "list" and action ~= "read" and action ~= "wait" and action ~= "stop" then
+        return nil, "usage: /jobs [read|wait|stop ID]"
+      end
+      return act(smith, { action = action, id = id ~= "" and id or nil, timeout = LONGEST_WAIT })
+    end,
+    complete = function(prefix)
+      local choices = {}
+      for _, job in ipairs(smith.jobs.list()) do
+        for _, action in ipairs(job.result and { "read" } or { "read", "wait", "stop" }) do
+          local value = action .. " " .. job.id
+          choices[#choices + 1] = value:sub(1, #prefix) == prefix and { value = value, description = job.title } or nil
+        end
+      end
+      return choices
+    end,
+  }
+end

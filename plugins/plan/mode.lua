@@ -1,0 +1,116 @@
+-- Entering and leaving plan mode.
+
+local mode = {}
+
+local RULE = "Plan mode is on: nothing can be changed. Read and run what you need to understand the task. "
+local ACCEPT, REVISE = "Accept, and carry it out", "Keep planning"
+local ACCEPTED = "The user has accepted the plan, and plan mode is off. Carry it out."
+
+---@param smith smith
+---@param text string
+local function instruct(smith, text)
+  smith.register_prompt_section { name = "plan", order = 90, text = text }
+end
+
+---@param smith smith
+local function leave(smith)
+  smith.policy.set_read_only(false)
+  smith.state.set("on", nil)
+  smith.unregister_tool("plan")
+  smith.ui.set_status("plan", nil)
+  instruct(smith, "")
+end
+
+---@param smith smith
+---@param plan string
+---@param ctx smith.Context
+---@return string|smith.Result
+local function propose(smith, plan, ctx)
+  if not ctx.has_ui() then
+    return "Nobody is here to accept it. Give the plan as your answer; the user can accept it with /plan accept."
+  end
+  local choice = ctx.ui.permission {
+    title = "Accept this plan?",
+    message = plan,
+    options = { { value = ACCEPT, key = "y" }, { value = REVISE, key = "n" } },
+  }
+  if choice == ACCEPT then
+    leave(smith)
+    return ACCEPTED
+  end
+  local wish = choice == REVISE and ctx.ui.input("What should change?") or ""
+  if wish:find("%S") then
+    return "The user wants the plan changed: " .. wish
+  end
+  return { content = "The user has not accepted the plan. Plan mode is still on.", terminate = true }
+end
+
+---@param smith smith
+---@param ctx smith.Context
+function mode.enter(smith, ctx)
+  smith.policy.set_read_only(true)
+  if not smith.state.get("on") then
+    smith.state.set("on", true)
+  end
+  smith.ui.set_status("plan", { text = "plan mode", style = "warning" })
+  instruct(smith, RULE .. "End with a plan for the user to accept: by the plan tool if you have it, and else as your answer.")
+  smith.register_tool {
+    name = "plan",
+    description = "Put your plan to the user. If they accept it, plan mode ends.",
+    parameters = { type = "object", properties = { plan = { type = "string", minLength = 1 } }, required = { "plan" } },
+    exposure = ctx.has_ui() and "direct" or "deferred",
+    read_only = true,
+    execution_mode = "sequential",
+    execute = function(args, call)
+      return propose(smith, args.plan, call)
+    end,
+    render_call = function(args)
+      return { type = "markdown", text = tostring(args.plan or "") }
+    end,
+  }
+end
+
+---A sub-agent is held to the mode by its parent's policy, and has no say in it.
+---@param smith smith
+function mode.inform_child(smith)
+  instruct(smith, RULE)
+end
+
+---@param smith smith
+---@return string
+local function announcement(smith)
+  local text = "Plan mode is on. /plan accept carries the plan out, and /plan off just ends the mode."
+  for _, job in ipairs(smith.jobs.list()) do
+    if not job.result then
+      return text .. "\nJobs that are running can still write; see /jobs."
+    end
+  end
+  return text
+end
+
+---@param smith smith
+---@param args string
+---@param ctx smith.Context
+---@return string? output
+---@return string? err
+function mode.command(smith, args, ctx)
+  local word = args:lower()
+  if word ~= "accept" and word ~= "off" then
+    mode.enter(smith, ctx)
+    if args == "" or word == "on" then
+      return announcement(smith)
+    end
+    smith.ui.notify(announcement(smith))
+    smith.send_user_message(args)
+    return nil
+  elseif not smith.state.get("on") then
+    return nil, "plan mode is not on; /plan turns it on"
+  end
+  leave(smith)
+  if word == "off" then
+    return "Plan mode is off."
+  end
+  smith.send_user_message(ACCEPTED)
+end
+
+return mode
