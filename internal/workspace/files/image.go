@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/gif"
 	"image/jpeg"
@@ -38,7 +39,25 @@ func FitImage(data []byte) (*Image, error) {
 	if format == nil {
 		return nil, ErrNotImage
 	}
+	if format.mimeType == "image/png" {
+		data = withoutDamagedExtras(data)
+	}
 	return format.fit(data)
+}
+
+// withoutDamagedExtras drops a PNG's optional chunks whose checksums are wrong,
+// as viewers do. Many files have a colour profile like that.
+func withoutDamagedExtras(data []byte) []byte {
+	const signature, framing, optional = 8, 12, 0x20
+	kept, rest := bytes.Clone(data[:signature]), data[signature:]
+	for len(rest) >= framing && int(binary.BigEndian.Uint32(rest)) <= len(rest)-framing {
+		chunk := rest[:framing+int(binary.BigEndian.Uint32(rest))]
+		if end := len(chunk) - 4; chunk[4]&optional == 0 || crc32.ChecksumIEEE(chunk[4:end]) == binary.BigEndian.Uint32(chunk[end:]) {
+			kept = append(kept, chunk...)
+		}
+		rest = rest[len(chunk):]
+	}
+	return append(kept, rest...)
 }
 
 type imageFormat struct {
