@@ -10,6 +10,7 @@ import (
 	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/snapshot"
@@ -22,6 +23,7 @@ import (
 type family struct {
 	models    llm.Registry
 	workspace *workspace.Workspace
+	servers   *mcp.Pool
 	children  atomic.Int32
 }
 
@@ -53,7 +55,11 @@ func (s *shelf) join(o *Options) (f *family, leave func() error, err error) {
 		return nil, nil, err
 	}
 	startUndo(f.workspace.Undo, s.config)
-	return f, f.workspace.Close, nil
+	f.servers = newServers(o, s.config, f.workspace)
+	return f, func() error {
+		f.servers.Close()
+		return f.workspace.Close()
+	}, nil
 }
 
 // children returns the shelf of child sessions, which lists and -c pass over.

@@ -40,7 +40,7 @@ func TestDeferredToolsAddLittleToARequest(t *testing.T) {
 	var sizes [2]int
 	for i, count := range []int{0, 500} {
 		r := newRig(t, "say ok")
-		r.options.Plugins.NoBuiltinTools, r.options.Plugins.Select = true, "+tool_search"
+		r.options.Plugins.NoBuiltinTools = true
 		r.options.Models.Provider = weighing{r.model, &sizes[i]}
 		for n := range count {
 			r.options.Plugins.Tools = append(r.options.Plugins.Tools, deferredTool(fmt.Sprint("tool_number_", n), strings.Repeat("Words. ", 40)))

@@ -3,6 +3,7 @@ package smith
 import (
 	"time"
 
+	"smith.example/smith/internal/mcp"
 	"smith.example/smith/llm"
 )
 
@@ -50,6 +51,9 @@ type Options struct {
 	// Plugins say which plugins, tools and prompts the session has.
 	Plugins PluginOptions
 
+	// MCP says which MCP servers it has.
+	MCP MCPOptions
+
 	// Storage holds the session files, in place of the machine's file system.
 	Storage Storage
 	// Clock tells the time that commits record.
@@ -58,4 +62,7 @@ type Options struct {
 	child childOptions
 	// pool is set for a session that is one of a [Pool]'s.
 	pool *Pool
+	// servers are those of the session's family.
+	servers *mcp.Pool
+	isChild bool
 }

@@ -86,7 +86,7 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 	options, p := *o, o.Plugins
 	return extension.New(extension.Options{
 		Config: c, Workspace: w, Models: models, Clock: o.Clock,
-		Discover:  p.discover,
+		Discover:  options.discover,
 		Open:      options.openOther,
 		Confine:   store.Confine,
 		Heritage:  o.child.heritage,
@@ -97,7 +97,8 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 	})
 }
 
-func (p *PluginOptions) discover(c *config.Config) ([]*api.Plugin, error) {
+func (o *Options) discover(c *config.Config) ([]*api.Plugin, error) {
+	p := &o.Plugins
 	found, err := store.Discover(c, store.Options{BuiltIn: plugins.FS, Paths: p.Paths, NoUser: p.NoUser})
 	if err != nil {
 		return nil, err
@@ -108,7 +109,7 @@ func (p *PluginOptions) discover(c *config.Config) ([]*api.Plugin, error) {
 	if len(p.Tools) > 0 {
 		found = append(found, native.New(looseTools(p.Tools)))
 	}
-	return found, nil
+	return o.withMCP(c, found), nil
 }
 
 // looseTools is the plugin that holds [PluginOptions.Tools].

@@ -103,10 +103,12 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 	if err != nil {
 		return err
 	}
+	o.servers, o.isChild = family.servers, s.family != nil
 	plugins, err := openPlugins(&o, c, family.workspace, family.models)
 	if err != nil {
 		return errors.Join(err, leave())
 	}
+	family.servers.Start()
 	wiring.Plugins, wiring.Models, wiring.Purse = plugins, plugins.Models(), o.child.purse
 	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
 		return s.spawn(family, child, plugins.Bequeath(ctx, child))

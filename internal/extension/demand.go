@@ -184,3 +184,11 @@ func (g *generation) sourceOf(name string) string {
 	}
 	return ""
 }
+
+// tierOf counts a source's tools, and the means to find them, as the user's own.
+func (g *generation) tierOf(item api.Registered) api.Tier {
+	if findsTools(item) || g.sourceOf(item.Name) != "" {
+		return max(item.Plugin.Tier, api.User)
+	}
+	return item.Plugin.Tier
+}

@@ -219,7 +219,7 @@ func unknown(what, name string, names []string) error {
 // allowedTools lists the tools that the user's choice leaves.
 func (g *generation) allowedTools() []api.Registered {
 	return slices.DeleteFunc(slices.Clone(g.Registered(toolKind)), func(item api.Registered) bool {
-		allowed, _ := g.runtime.options.Tools.judge(item.Name, item.Plugin.Tier)
+		allowed, _ := g.runtime.options.Tools.judge(item.Name, g.tierOf(item))
 		return !allowed || !g.runtime.options.Heritage.permits(item.Value.(*tool))
 	})
 }

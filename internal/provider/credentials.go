@@ -51,11 +51,11 @@ func (r *Registry) saved() (savedKeys, error) {
 // key returns a service's key as a value to expand, and where it was found.
 func (r *Registry) key(s *service, saved savedKeys) (value, source string) {
 	if _, given := r.overrides(s); given != "" {
-		return literal(given), "--api-key"
+		return Literal(given), "--api-key"
 	}
 	if r.options.Credentials != nil {
 		if key := r.options.Credentials(s.id); key != "" {
-			return literal(key), "the program"
+			return Literal(key), "the program"
 		}
 	}
 	if key := saved[s.id].Key; key != "" {
@@ -65,7 +65,7 @@ func (r *Registry) key(s *service, saved savedKeys) (value, source string) {
 		return value, "models.json"
 	}
 	name, key := r.firstSet(s.keyVariables)
-	return literal(key), name
+	return Literal(key), name
 }
 
 // lacksKey returns the error for a service that needs a key and has none. A
@@ -80,8 +80,8 @@ func (r *Registry) lacksKey(s *service, saved savedKeys) error {
 	return fmt.Errorf("no key for %s: set %s, or run `smith auth login %s`", s.id, variable, s.id)
 }
 
-// literal returns the value that expands to text.
-func literal(text string) string {
+// Literal returns the value that expands to text.
+func Literal(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "$", "$$"), "!", "$!")
 }
 
@@ -107,15 +107,25 @@ func (r *Registry) unset(value string) string {
 	return cmp.Or(slices.DeleteFunc(variablesIn(value), func(name string) bool { return r.config.Getenv(name) != "" })...)
 }
 
-// expand returns what a value stands for. Its errors quote neither a command
-// nor its output, since either may hold the secret.
+// expand is [Expand] for a key or a header.
 func (r *Registry) expand(ctx context.Context, value string) (string, error) {
+	value, err := Expand(ctx, r.config, value)
+	if err != nil {
+		return "", err
+	}
+	return oneLine(value)
+}
+
+// Expand returns what a value with $NAME in it, or a !COMMAND, stands for. Its
+// errors quote neither a command nor its output, since either may hold the secret.
+func Expand(ctx context.Context, c *config.Config, value string) (string, error) {
+	r := &Registry{config: c}
 	if name := r.unset(value); name != "" {
 		return "", fmt.Errorf("needs the variable %s, which is not set", name)
 	}
 	command, isCommand := strings.CutPrefix(value, "!")
 	if !isCommand {
-		return oneLine(interpolate(value, r.config.Getenv))
+		return interpolate(value, r.config.Getenv), nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, limits.SecretCommand)
 	defer cancel()
@@ -132,7 +142,7 @@ func (r *Registry) expand(ctx context.Context, value string) (string, error) {
 	if strings.TrimSpace(string(output)) == "" {
 		return "", errors.New("comes from a command that printed nothing")
 	}
-	return oneLine(string(output))
+	return strings.TrimSpace(string(output)), nil
 }
 
 type cappedWriter []byte
@@ -271,7 +281,7 @@ func (r *Registry) SaveKey(provider, key string) error {
 		return err
 	}
 	return config.UpdateJSON(r.authPath(), 0o600, func(d *config.Document) error {
-		return d.Set(map[string]string{"type": "api_key", "key": literal(key)}, login.Provider)
+		return d.Set(map[string]string{"type": "api_key", "key": Literal(key)}, login.Provider)
 	})
 }
 

@@ -30,6 +30,7 @@ func commands() []command {
 		serveCommand(),
 		attachCommand(),
 		pluginCommand(),
+		mcpCommand(),
 		trustCommand(),
 		doctorCommand(),
 		completionCommand(),

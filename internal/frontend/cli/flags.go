@@ -78,6 +78,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		abbreviate(set, "exclude-tools", "xt")
 		switchFlag(set, &o.Plugins.NoBuiltinTools, "no-builtin-tools", "nbt", "leave out the built-in tools")
 		switchFlag(set, &o.Plugins.NoTools, "no-tools", "nt", "leave out every tool")
+		set.BoolVar(&o.MCP.Off, "no-mcp", false, "connect to no MCP server")
 		set.StringArrayVar(&o.Workspace.Allow, "allow", nil, "allow a `RULE`: net, port:N, read:PATH, write:PATH, run:COMMAND or partial")
 		set.BoolVar(&o.Workspace.NoSandbox, "no-sandbox", false, "run commands outside the sandbox")
 	})

@@ -62,3 +62,13 @@ func prune(dir string) {
 		}
 	}
 }
+
+// Save keeps data among the saved outputs in dir, and returns its path, or "" if it cannot.
+func Save(dir string, data []byte) string {
+	saved := savedOutput{dir: dir}
+	saved.write(data)
+	if path, _ := saved.close(); !saved.failed {
+		return path
+	}
+	return ""
+}

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/mcp"
+	"smith.example/smith/internal/plain"
+)
+
+// mcpFlags is what smith mcp add is told of a server.
+type mcpFlags struct {
+	server       smith.MCPServer
+	env, headers []string
+	bearer       string
+	local        bool
+}
+
+func mcpCommand() command {
+	return command{
+		name:    "mcp",
+		args:    "add|list|remove|login|logout",
+		summary: "add, check and sign in to MCP servers",
+		help: `  add NAME -- COMMAND [ARG...]   add a server that smith starts
+  add NAME --url URL             add one that it reaches over HTTP
+  list                           connect to each, and show what it offers
+  remove NAME                    take one out, with its tokens
+  login NAME, logout NAME        sign in to one with OAuth, or out`,
+		setup: func(flags *pflag.FlagSet) action {
+			f := &mcpFlags{}
+			f.define(flags)
+			asJSON := jsonFlag(flags)
+			return func(ctx context.Context, in *invocation, args []string) error {
+				if len(args) == 0 || args[0] == "list" {
+					if len(args) > 1 {
+						return usagef("smith mcp list takes no name")
+					}
+					return in.listServers(ctx, *asJSON)
+				}
+				switch verb := args[0]; {
+				case !slices.Contains([]string{"add", "remove", "login", "logout"}, verb):
+					return usagef("smith mcp takes add, list, remove, login or logout, not %q", verb)
+				case len(args) < 2 || len(args) > 2 && verb != "add" || flags.ArgsLenAtDash() == 1:
+					return usagef("smith mcp %s needs the name of one server", verb)
+				case verb == "add":
+					return in.addServer(f, args[1], args[2:])
+				case verb == "remove":
+					return in.editServers("Removed "+args[1]+" from", f.local, func(c *config.Config) (string, error) { return mcp.Remove(c, args[1], f.local) })
+				}
+				return in.signIn(ctx, args[1], args[0] == "login")
+			}
+		},
+	}
+}
+
+func (f *mcpFlags) define(flags *pflag.FlagSet) {
+	s := &f.server
+	flags.BoolVarP(&f.local, "local", "l", false, "with add and remove, change the project's file, not the user's")
+	flags.StringVar(&s.URL, "url", "", "the server's `URL`")
+	flags.StringArrayVar(&f.env, "env", nil, "give the command a variable, as `NAME=VALUE`")
+	flags.StringVar(&s.Cwd, "cwd", "", "run the command in `DIR`")
+	flags.StringArrayVar(&f.headers, "header", nil, "send a header, as `NAME=VALUE`")
+	flags.StringVar(&f.bearer, "bearer-token-env-var", "", "send the token in this `VARIABLE`")
+	flags.StringVar(&s.OAuth.ClientID, "oauth-client-id", "", "sign in as the client with this `ID`")
+	flags.StringVar(&s.OAuth.ClientSecret, "oauth-client-secret", "", "that client's `SECRET`, best as '${VARIABLE}'")
+	flags.IntVar(&s.OAuth.CallbackPort, "oauth-callback-port", 0, "wait for the browser on this `PORT`")
+	flags.StringVar(&s.Exposure, "exposure", "", "`HOW` its tools reach the model: direct, deferred, codemode or hidden")
+	flags.StringVar(&s.Description, "description", "", "tell the model in this `TEXT` what the server is for")
+	flags.Float64Var(&s.Timeout, "timeout", 0, "give it this many `SECONDS` to start or to answer")
+}
+
+func (in *invocation) addServer(f *mcpFlags, name string, words []string) (err error) {
+	s := f.server
+	if len(words) == 1 && s.URL == "" && strings.Contains(words[0], "://") {
+		s.URL = words[0]
+	} else if len(words) > 0 {
+		s.Command, s.Args = words[0], words[1:]
+	}
+	if f.bearer != "" {
+		f.headers = append(f.headers, "Authorization=Bearer ${"+f.bearer+"}")
+	}
+	var badEnv, badHeader error
+	s.Env, badEnv = namedValues("env", f.env, "=")
+	s.Headers, badHeader = namedValues("header", f.headers, "=:")
+	if err := cmp.Or(badEnv, badHeader); err != nil {
+		return err
+	}
+	return in.editServers("Added "+name+" to", f.local, func(c *config.Config) (string, error) { return mcp.Add(c, name, s, f.local) })
+}
+
+func namedValues(flag string, pairs []string, separators string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		at := strings.IndexAny(pair, separators)
+		if at < 1 { // what was typed is not repeated: it may be a key
+			return nil, usagef("--%s takes NAME=VALUE", flag)
+		}
+		values[pair[:at]] = strings.TrimSpace(pair[at+1:])
+	}
+	return values, nil
+}
+
+func (in *invocation) editServers(done string, local bool, edit func(*config.Config) (file string, err error)) error {
+	c, err := in.quietConfig()
+	if err != nil {
+		return err
+	}
+	file, err := edit(c)
+	if err != nil {
+		return err
+	}
+	next := "Sessions that are open follow at /reload."
+	if local {
+		next = "The project's configuration has changed, so run `smith trust` to put it in force."
+	}
+	return in.say("%s %s\n%s", done, file, next)
+}
+
+func (in *invocation) openServers() (*smith.MCPServers, error) {
+	servers, err := smith.OpenMCP(in.options)
+	if err == nil {
+		for _, warning := range servers.Warnings {
+			in.warn("%s", warning)
+		}
+	}
+	return servers, err
+}
+
+func (in *invocation) listServers(ctx context.Context, asJSON bool) error {
+	servers, err := in.openServers()
+	if err != nil {
+		return err
+	}
+	defer servers.Close()
+	statuses := servers.Check(ctx)
+	if asJSON {
+		err = in.printJSON(statuses)
+	} else {
+		err = in.say("%s", mcp.Describe(statuses))
+	}
+	if err == nil && (servers.Broken || slices.ContainsFunc(statuses, func(s smith.MCPStatus) bool { return s.Error != "" })) {
+		err = exitStatus(exitFailed)
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+func (in *invocation) signIn(ctx context.Context, name string, login bool) error {
+	servers, err := in.openServers()
+	if err != nil {
+		return err
+	}
+	defer servers.Close()
+	done := "Signed out of"
+	if login {
+		done, err = "Signed in to", servers.Login(ctx, name, in.visit)
+	} else {
+		err = servers.Logout(name)
+	}
+	if err != nil {
+		return err
+	}
+	return in.say("%s %s.", done, name)
+}
+
+func (in *invocation) visit(ctx context.Context, address string) (string, error) {
+	fmt.Fprintf(in.stderr, "Sign in at %s\nIf the browser is on another machine, paste the address that it ends at.\n", plain.Line(address))
+	// Without input, the browser is waited for.
+	pasted, _ := await(ctx, func() (string, error) { return bufio.NewReader(in.stdin).ReadString('\n') })
+	return strings.TrimSpace(pasted), nil
+}

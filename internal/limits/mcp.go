@@ -1,0 +1,53 @@
+package limits
+
+import "time"
+
+// MCPStart is how long an MCP server without a timeout of its own has to start
+// and list its tools. It leaves room for npx to download one.
+const MCPStart = 30 * time.Second
+
+// MCPDirectWait is how long after its start a server whose tools are direct may
+// hold up a request.
+const MCPDirectWait = 10 * time.Second
+
+// MCPCall is how long a server without a timeout of its own may be silent on a
+// call. A report of progress begins it anew.
+const MCPCall = time.Minute
+
+// MCPSignIn is how long a sign-in waits for the user's browser.
+const MCPSignIn = 5 * time.Minute
+
+// MCPHangUp is how long a server has to leave by itself once its input is
+// closed. Every exit of smith may wait for it.
+const MCPHangUp = 100 * time.Millisecond
+
+// MCPStop is how long a server then has to obey SIGTERM, or to answer the
+// request that ends its HTTP session.
+const MCPStop = time.Second
+
+// MCPFewTools is how many tools the servers without an exposure share among
+// them and are still offered directly. A search costs about as much as these.
+const MCPFewTools = 10
+
+// MCPItems is the most tools, prompts or resources, and the most pages of them,
+// that smith lists from one server. It ends a list that never would.
+const MCPItems = 2000
+
+// MCPMessageBytes is the largest message that a server may send. It holds an
+// image of 10 MiB.
+const MCPMessageBytes = 16 << 20
+
+// MCPResultBytes is how much text of one result a model gets, as for a command.
+// The whole is saved to a file.
+const MCPResultBytes = 50 << 10
+
+// MCPDescriptionChars is how much of a tool's description, or of a server's
+// instructions, is kept, since requests repeat it.
+const MCPDescriptionChars = 4000
+
+// MCPLogBytes is how much of the end of a server's own output is kept to explain a failure.
+const MCPLogBytes = 1 << 10
+
+// MCPServerNameChars is the longest name of a server. It leaves room for its
+// tools' own names in the 64 characters that providers take.
+const MCPServerNameChars = 40

@@ -1,0 +1,246 @@
+// Package mcp is smith's client for the Model Context Protocol: a pool of
+// servers that a session shares with its children, and the built-in plugin that
+// makes tools and commands of what they offer.
+package mcp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+)
+
+const configFile = "mcp.json"
+
+// The exposures. With none, a few tools are direct and more are deferred.
+const (
+	direct   = "direct"
+	deferred = "deferred"
+	codemode = "codemode"
+	hidden   = "hidden"
+)
+
+// Definition is one entry of mcp.json. It has a Command or a URL. The values of
+// Env and Headers may hold ${VARIABLE}, or be !COMMAND.
+type Definition struct {
+	Type    string            `json:"type,omitempty"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	Cwd     string            `json:"cwd,omitempty"`
+	URL     string            `json:"url,omitempty"`
+	Headers map[string]string `json:"headers,omitempty"`
+	OAuth   OAuth             `json:"oauth,omitzero"`
+
+	Enabled     *bool  `json:"enabled,omitempty"`
+	Description string `json:"description,omitempty"`
+	Protocol    string `json:"protocol,omitempty"`
+	// Timeout is in seconds.
+	Timeout  float64 `json:"timeout,omitzero"`
+	Exposure string  `json:"exposure,omitempty"`
+	// ToolExposure is an object of exposures by name or glob, whose order counts.
+	ToolExposure json.RawMessage `json:"toolExposure,omitempty"`
+}
+
+// OAuth is what a sign-in needs where the server's own metadata is not enough.
+type OAuth struct {
+	ClientID          string `json:"clientId,omitempty"`
+	ClientSecret      string `json:"clientSecret,omitempty"`
+	ClientName        string `json:"clientName,omitempty"`
+	ClientMetadataURL string `json:"clientMetadataUrl,omitempty"`
+	CallbackPort      int    `json:"callbackPort,omitzero"`
+	CallbackURL       string `json:"callbackUrl,omitempty"`
+	Scope             string `json:"scope,omitempty"`
+}
+
+const (
+	definitionKeys = "type command args env cwd url headers oauth enabled description protocol timeout exposure toolExposure"
+	oauthKeys      = "clientId clientSecret clientName clientMetadataUrl callbackPort callbackUrl scope"
+)
+
+// entry is a definition with its name and file.
+type entry struct {
+	Definition
+	name, source string
+	// problem is why it cannot be used.
+	problem error
+}
+
+// readEntries merges the files and then extra. A file that cannot be read is an
+// error beside the entries of the others.
+func readEntries(c *config.Config, extra map[string]Definition) (list []entry, err error) {
+	entries := map[string]entry{}
+	for _, root := range c.Roots() {
+		err = errors.Join(err, readFile(c, filepath.Join(root, configFile), entries))
+	}
+	for name, d := range extra {
+		entries[name] = entry{Definition: d, name: name, source: "the session's options"}
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		e := entries[name]
+		e.problem = cmp.Or(e.problem, e.check())
+		for _, other := range list {
+			if a, b := toolPrefix(name), toolPrefix(other.name); strings.HasPrefix(a, b) || strings.HasPrefix(b, a) {
+				e.problem = fmt.Errorf("its tools would be named like those of %s; rename one", other.name)
+			}
+		}
+		list = append(list, e)
+	}
+	return list, err
+}
+
+func readFile(c *config.Config, file string, entries map[string]entry) error {
+	var content struct {
+		Servers map[string]json.RawMessage `json:"mcpServers"`
+		Stray   json.RawMessage            `json:"servers"`
+	}
+	if err := config.ReadJSON(file, &content); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	for name, text := range content.Servers {
+		e := entry{name: name, source: file}
+		if wrong, is := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(text, &e.Definition)); is {
+			e.problem = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "it"), wrong.Value)
+		}
+		warnOfUnknownKeys(c, file+": "+name, text, definitionKeys)
+		if base, known := entries[name]; known && e.Command == "" && e.URL == "" {
+			base.Enabled, base.Exposure, base.problem = cmp.Or(e.Enabled, base.Enabled), cmp.Or(e.Exposure, base.Exposure), cmp.Or(e.problem, base.problem)
+			if e.ToolExposure != nil {
+				base.ToolExposure = e.ToolExposure
+			}
+			e = base
+		}
+		entries[name] = e
+	}
+	if content.Stray != nil {
+		return fmt.Errorf(`%s: servers belong under "mcpServers", not "servers"`, file)
+	}
+	return nil
+}
+
+func warnOfUnknownKeys(c *config.Config, place string, text json.RawMessage, known string) {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(text, &members) // what is no object is reported by its type
+	keys := strings.Fields(known)
+	for key, value := range members {
+		if key == "oauth" {
+			warnOfUnknownKeys(c, place+".oauth", value, oauthKeys)
+		} else if !slices.ContainsFunc(keys, func(name string) bool { return strings.EqualFold(name, key) }) {
+			c.Warn("%s: ignored the unknown key %q%s", place, key, plain.Suggest(key, keys))
+		}
+	}
+}
+
+func (e *entry) check() error {
+	address, err := url.Parse(e.URL)
+	switch kind := strings.ToLower(e.Type); {
+	case e.name == "" || len(e.name) > limits.MCPServerNameChars || Identifier(e.name) != strings.ReplaceAll(e.name, "-", "_"):
+		return fmt.Errorf("a server's name is at most %d letters, digits, _ and -", limits.MCPServerNameChars)
+	case (e.Command == "") == (e.URL == ""):
+		return errors.New("it needs a command or a url, and not both")
+	case kind == "sse":
+		return errors.New("the old SSE transport is not supported; use the server's streamable HTTP address, often /mcp in place of /sse")
+	case !slices.Contains([]string{"", "stdio", "http", "streamable-http"}, kind):
+		return fmt.Errorf("the type is stdio or http, not %q", e.Type)
+	case e.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
+		return errors.New("the url must begin with https:// or http:// and a host")
+	case !(e.Timeout >= 0 && e.Timeout <= 24*60*60):
+		return errors.New("the timeout is in seconds, and at most a day")
+	case !slices.Contains([]string{"", "auto", statelessProtocol}, e.Protocol):
+		return fmt.Errorf("the protocol is auto or %s, not %q", statelessProtocol, e.Protocol)
+	}
+	rules, err := e.exposureRules()
+	for _, rule := range rules {
+		if !slices.Contains([]string{"", direct, deferred, codemode, hidden}, rule.exposure) {
+			return fmt.Errorf("an exposure is direct, deferred, codemode or hidden, not %q", rule.exposure)
+		}
+	}
+	return err
+}
+
+type exposureRule struct{ glob, exposure string }
+
+// exposureRules lists the rules for tools, and last the server's own.
+func (d *Definition) exposureRules() (rules []exposureRule, err error) {
+	add := func(glob, exposure string) {
+		rules = append(rules, exposureRule{glob, strings.TrimSuffix(strings.ToLower(exposure), "-deferred")})
+	}
+	var byGlob map[string]string
+	if d.ToolExposure != nil && json.Unmarshal(d.ToolExposure, &byGlob) != nil {
+		return nil, errors.New("toolExposure must be an object of exposures, by tool")
+	}
+	tokens := json.NewDecoder(bytes.NewReader(d.ToolExposure))
+	for _, _ = tokens.Token(); len(byGlob) > 0 && tokens.More(); _, _ = tokens.Token() { // the text has just been parsed
+		glob, _ := tokens.Token()
+		add(glob.(string), byGlob[glob.(string)])
+	}
+	add("*", d.Exposure)
+	return rules, nil
+}
+
+// exposureOf gives the rule that names a tool, or else the first that fits it.
+func exposureOf(rules []exposureRule, tool string) string {
+	at := slices.IndexFunc(rules, func(rule exposureRule) bool { return rule.glob == tool })
+	if at < 0 {
+		at = slices.IndexFunc(rules, func(rule exposureRule) bool {
+			fits, _ := path.Match(strings.ReplaceAll(rule.glob, "/", "\x00"), strings.ReplaceAll(tool, "/", "\x00"))
+			return fits
+		})
+	}
+	return rules[at].exposure
+}
+
+func (d *Definition) timeout(otherwise time.Duration) time.Duration {
+	return cmp.Or(time.Duration(d.Timeout*float64(time.Second)), otherwise)
+}
+
+func configPath(c *config.Config, local bool) string {
+	if local {
+		return filepath.Join(c.Project, ".smith", configFile)
+	}
+	return filepath.Join(c.ConfigDir, configFile)
+}
+
+// Add writes a new server to the user's file, or if local the project's, and returns that file.
+func Add(c *config.Config, name string, d Definition, local bool) (string, error) {
+	if err := (&entry{Definition: d, name: name}).check(); err != nil {
+		return "", err
+	}
+	file := configPath(c, local)
+	return file, config.UpdateJSON(file, 0o600, func(doc *config.Document) error {
+		if doc.Delete("mcpServers", name) {
+			return fmt.Errorf("%s has a server %s already; remove it first", file, name)
+		}
+		return doc.Set(d, "mcpServers", name)
+	})
+}
+
+// Remove takes a server out of the user's file, or if local the project's, and returns that file.
+func Remove(c *config.Config, name string, local bool) (string, error) {
+	file, entries := configPath(c, local), map[string]entry{}
+	err := readFile(c, file, entries)
+	e, found := entries[name]
+	if !found {
+		return "", cmp.Or(err, fmt.Errorf("%s has no server %q%s", file, name, plain.Suggest(name, slices.Sorted(maps.Keys(entries)))))
+	}
+	err = config.UpdateJSON(file, 0o600, func(doc *config.Document) error {
+		doc.Delete("mcpServers", name)
+		return nil
+	})
+	return file, errors.Join(err, tokensOf(c, &e).forget())
+}

@@ -1,0 +1,195 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"smith.example/smith/internal/limits"
+)
+
+// The last revision of the protocol that begins with initialize, and the first that does not.
+const (
+	handshakeProtocol = "2025-11-25"
+	statelessProtocol = "2026-07-28"
+)
+
+var errLost = errors.New("the connection was lost")
+
+// link is a transport with what lies under it: a process, or HTTP.
+type link interface {
+	sdk.Transport
+	// explain adds what the link knows of a failure, and takes out what may be secret.
+	explain(err error) error
+	// close ends the link, and with it any session on it, within a bounded time.
+	close(session *sdk.ClientSession)
+}
+
+// connection is one initialised session with a server.
+type connection struct {
+	server  *server
+	link    link
+	session *sdk.ClientSession
+	lost    chan struct{}
+	offer   atomic.Pointer[offer]
+	// changed says that the server has announced another offer.
+	changed atomic.Bool
+	listing sync.Mutex
+
+	mu       sync.Mutex
+	requests []*request
+	serial   int
+}
+
+// offer is what a server has.
+type offer struct {
+	tools        []remoteTool
+	prompts      []remotePrompt
+	resources    bool
+	instructions string
+}
+
+type remoteTool struct {
+	Name, Title, Description string
+	InputSchema              json.RawMessage
+	Annotations              struct{ ReadOnlyHint bool }
+}
+
+type remotePrompt struct {
+	Name, Description string
+	Arguments         []struct {
+		Name     string
+		Required bool
+	}
+}
+
+// connect starts with initialize, since old servers hang on a request that they do not know.
+func (s *server) connect(ctx context.Context, patience time.Duration, visit Visit) (*connection, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not start within %s; if it is just slow, raise its timeout", patience))
+	defer cancel()
+	if s.Protocol == statelessProtocol {
+		return s.dial(ctx, statelessProtocol, visit)
+	}
+	conn, err := s.dial(ctx, handshakeProtocol, visit)
+	if refusal, is := errors.AsType[*jsonrpc.Error](err); is && (refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == sdk.CodeUnsupportedProtocolVersion) {
+		return s.dial(ctx, statelessProtocol, visit)
+	}
+	return conn, err
+}
+
+func (s *server) dial(ctx context.Context, protocol string, visit Visit) (_ *connection, err error) {
+	c := &connection{server: s, lost: make(chan struct{})}
+	if s.Command != "" {
+		c.link, err = s.startProcess(ctx)
+	} else {
+		c.link, err = s.openHTTP(ctx, visit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// Parts of the SDK's start heed no context.
+	stop := context.AfterFunc(ctx, func() { c.link.close(nil) })
+	if c.session, err = c.client().Connect(ctx, c.link, &sdk.ClientSessionOptions{ProtocolVersion: protocol}); err == nil {
+		err = c.list(ctx, 0)
+	}
+	if !stop() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		c.link.close(c.session)
+		return nil, c.link.explain(err)
+	}
+	return c, nil
+}
+
+func (c *connection) client() *sdk.Client {
+	client := sdk.NewClient(&sdk.Implementation{Name: "smith", Version: "1"}, &sdk.ClientOptions{
+		ToolListChangedHandler:      func(context.Context, *sdk.ToolListChangedRequest) { c.changed.Store(true) },
+		PromptListChangedHandler:    func(context.Context, *sdk.PromptListChangedRequest) { c.changed.Store(true) },
+		ProgressNotificationHandler: c.progress,
+		ElicitationHandler:          c.elicit,
+	})
+	project := c.server.config.Project
+	client.AddRoots(&sdk.Root{Name: filepath.Base(project), URI: (&url.URL{Scheme: "file", Path: project}).String()}) //nolint:staticcheck // servers of files still ask for roots
+	return client
+}
+
+// serve returns when the connection is lost or ctx ends, and leaves nothing running.
+func (c *connection) serve(ctx context.Context) {
+	go func() {
+		_ = c.session.Wait() // the link explains it better
+		close(c.lost)
+	}()
+	select {
+	case <-c.lost:
+	case <-ctx.Done():
+	}
+	c.link.close(c.session)
+	<-c.lost
+}
+
+// current returns the offer, listed anew if it has changed. If that fails, the old one stands.
+func (c *connection) current(ctx context.Context) *offer {
+	c.listing.Lock()
+	defer c.listing.Unlock()
+	if c.changed.Swap(false) && c.list(ctx, limits.MCPDirectWait) != nil && ctx.Err() != nil {
+		c.changed.Store(true)
+	}
+	return c.offer.Load()
+}
+
+func (c *connection) list(ctx context.Context, patience time.Duration) (err error) {
+	if patience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	about := c.session.InitializeResult()
+	has := about.Capabilities
+	if has == nil {
+		has = &sdk.ServerCapabilities{}
+	}
+	o := &offer{resources: has.Resources != nil, instructions: about.Instructions}
+	// Some servers have tools and do not say so, and some say so of prompts and have none.
+	o.tools, err = pages[remoteTool](ctx, c, "tools", func(ctx context.Context, cursor string) (any, error) {
+		return c.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+	})
+	if err != nil && (has.Tools != nil || errors.Is(err, errSignIn)) {
+		return err
+	}
+	if has.Prompts != nil {
+		o.prompts, _ = pages[remotePrompt](ctx, c, "prompts", func(ctx context.Context, cursor string) (any, error) {
+			return c.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+		})
+	}
+	c.offer.Store(o)
+	return nil
+}
+
+// pages gathers the list under key from every page, until a cursor repeats.
+func pages[T any](ctx context.Context, c *connection, key string, page func(ctx context.Context, cursor string) (any, error)) (all []T, err error) {
+	seen := map[string]bool{}
+	for cursor := ""; !seen[cursor] && max(len(all), len(seen)) < limits.MCPItems; {
+		seen[cursor] = true
+		var result map[string]json.RawMessage
+		if err := c.send(ctx, nil, &result, func(ctx context.Context, _ string) (any, error) { return page(ctx, cursor) }); err != nil {
+			return nil, err
+		}
+		var items []T
+		if err := json.Unmarshal(result[key], &items); err != nil && result[key] != nil {
+			return nil, fmt.Errorf("its list of %s is malformed: %w", key, err)
+		}
+		all, cursor = append(all, items...), ""
+		_ = json.Unmarshal(result["nextCursor"], &cursor) // without one, this was the last page
+	}
+	return all[:min(len(all), limits.MCPItems)], nil
+}

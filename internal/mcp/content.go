@@ -1,0 +1,61 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/shell"
+	"smith.example/smith/llm"
+)
+
+// content is one part of a result or of a prompt's message.
+type content struct {
+	Type, Text, MIMEType string
+	Data                 []byte
+	URI, Name            string
+	Resource             resource
+}
+
+type resource struct {
+	URI, MIMEType, Text string
+	Blob                []byte
+}
+
+// blocks turns content into what a model takes: one text of at most room bytes,
+// and images. What does not fit, or is neither, is saved to a file.
+func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
+	var texts []string
+	for _, item := range items {
+		data, kind := item.Data, item.MIMEType
+		if item.Type == "resource" {
+			data, kind, item.Text = item.Resource.Blob, item.Resource.MIMEType, item.Resource.Text
+		}
+		if item.Type == "resource_link" {
+			item.Text = fmt.Sprintf("[%s is a resource that %sresources reads: %s]", item.Name, toolPrefix(s.name), item.URI)
+		}
+		if image, err := files.FitImage(data); err == nil {
+			blocks = append(blocks, llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
+		} else if len(data) > 0 {
+			texts = append(texts, fmt.Sprintf("[%d bytes of %s%s]", len(data), cmp.Or(kind, "data"), s.save(data)))
+		} else {
+			texts = append(texts, item.Text)
+		}
+	}
+	text := strings.Join(texts, "\n")
+	if len(text) > room {
+		text = fmt.Sprintf("%s\n[cut at %d of %d bytes%s]", strings.ToValidUTF8(text[:room], ""), room, len(text), s.save([]byte(text)))
+	}
+	if text == "" {
+		return blocks
+	}
+	return append([]llm.Block{{Type: llm.Text, Text: text}}, blocks...)
+}
+
+func (s *server) save(data []byte) string {
+	if path := shell.Save(s.pool.OutputDir, data); path != "" {
+		return ", saved in " + path
+	}
+	return ", which could not be saved"
+}

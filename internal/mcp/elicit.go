@@ -1,0 +1,95 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/session"
+)
+
+// field is one property of a server's form.
+type field struct {
+	Type, Title, Description string
+	Enum                     []string
+	OneOf                    []struct{ Const string }
+	Default                  any
+}
+
+// elicit puts a server's form to the user, a field at a time. With nobody to
+// ask it declines: a default is not the user's consent.
+func (c *connection) elicit(ctx context.Context, asked *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+	r := c.running(func(r *request) bool { return r.work.CanAsk() })
+	if r == nil || asked.Params.URL != "" {
+		return &sdk.ElicitResult{Action: "decline"}, nil
+	}
+	r.silence.Stop()
+	defer r.silence.Reset(r.patience)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.ctx, cancel)()
+
+	var form struct{ Properties map[string]field }
+	text, _ := json.Marshal(asked.Params.RequestedSchema) // it came as JSON
+	_ = json.Unmarshal(text, &form)                       // the SDK has checked it, and checks the answer
+	title := "The MCP server " + c.server.name + " asks"
+	answer, _ := r.work.Ask(ctx, session.Dialog{Kind: "confirm", Title: title, Message: plain.Excerpt(asked.Params.Message, limits.MCPDescriptionChars)})
+	if answer.Value != "yes" {
+		return &sdk.ElicitResult{Action: "decline"}, nil
+	}
+	content := map[string]any{}
+	for _, name := range slices.Sorted(maps.Keys(form.Properties)) {
+		f := form.Properties[name]
+		answer, ok := r.work.Ask(ctx, f.dialog(title, name))
+		if !ok || answer.Cancelled {
+			return &sdk.ElicitResult{Action: "cancel"}, nil
+		}
+		if value := f.value(answer.Value); value != nil {
+			content[name] = value
+		}
+	}
+	return &sdk.ElicitResult{Action: "accept", Content: content}, nil
+}
+
+func (f *field) dialog(title, name string) session.Dialog {
+	d := session.Dialog{Kind: "input", Title: title + ": " + plain.Line(cmp.Or(f.Title, name)), Message: plain.Line(f.Description), Options: f.Enum}
+	for _, choice := range f.OneOf {
+		d.Options = append(d.Options, choice.Const)
+	}
+	if f.Type == "boolean" {
+		d.Options = []string{"false", "true"}
+	}
+	if f.Default != nil {
+		d.Text = fmt.Sprint(f.Default)
+	}
+	if at := slices.Index(d.Options, d.Text); at > 0 {
+		d.Options[0], d.Options[at] = d.Options[at], d.Options[0]
+	}
+	if len(d.Options) > 0 {
+		d.Kind = "select"
+	}
+	return d
+}
+
+func (f *field) value(answer string) (value any) {
+	switch {
+	case answer == "":
+		return f.Default
+	case f.Type == "array":
+		for item := range strings.SplitSeq(answer, ",") {
+			list, _ := value.([]any)
+			value = append(list, strings.TrimSpace(item))
+		}
+	case f.Type == "string" || json.Unmarshal([]byte(answer), &value) != nil:
+		return answer
+	}
+	return value
+}

@@ -1,0 +1,157 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tmaxmax/go-sse"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/provider"
+)
+
+// web is the link to a server over streamable HTTP, and the round tripper under it.
+type web struct {
+	sdk.StreamableClientTransport
+	header http.Header
+	base   *http.Transport
+	life   context.Context
+	end    context.CancelFunc
+}
+
+func (s *server) openHTTP(ctx context.Context, visit Visit) (*web, error) {
+	w := &web{header: http.Header{}, base: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}}
+	for name, value := range s.Headers {
+		value, err := provider.Expand(ctx, s.config, value)
+		if err != nil {
+			return nil, fmt.Errorf("its header %s %w", name, err)
+		}
+		w.header.Set(name, strings.TrimSpace(value))
+	}
+	w.life, w.end = context.WithCancel(context.Background())
+	w.Endpoint, w.MaxEventSize = s.URL, limits.MCPMessageBytes
+	w.HTTPClient = &http.Client{Transport: w, CheckRedirect: sameOrigin}
+	if w.header.Get("Authorization") == "" {
+		w.OAuthHandler = &authorizer{server: s, tokens: tokensOf(s.config, &s.entry), visit: visit}
+	}
+	return w, nil
+}
+
+// sameOrigin keeps headers and tokens from following a redirect elsewhere.
+func sameOrigin(next *http.Request, before []*http.Request) error {
+	if first := before[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(before) > limits.HTTPRedirects {
+		return fmt.Errorf("it redirects to %s://%s; if that is right, put it in the url", next.URL.Scheme, next.URL.Host)
+	}
+	return nil
+}
+
+func (w *web) RoundTrip(outgoing *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancel(outgoing.Context())
+	detach := context.AfterFunc(w.life, cancel)
+	release := func() { detach(); cancel() }
+	outgoing = outgoing.Clone(ctx)
+	for name, values := range w.header {
+		outgoing.Header[name] = values
+	}
+	response, err := w.base.RoundTrip(outgoing)
+	if err != nil {
+		if op, is := errors.AsType[*net.OpError](err); !is || op.Op != "dial" {
+			note(ctx, func(r *request) { r.delivered = true })
+		}
+		release()
+		return nil, err
+	}
+	body := &recording{ReadCloser: response.Body, ctx: ctx, release: release, events: strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")}
+	response.Body = body
+	note(ctx, func(r *request) {
+		switch status := response.StatusCode; {
+		case status == http.StatusOK:
+			r.delivered, r.result = true, body.result
+		case status == http.StatusNotFound, status == http.StatusBadRequest: // the latter from many servers, against the specification
+			r.forgotten = outgoing.Header.Get("Mcp-Session-Id") != ""
+		case status < 300 || status >= 500:
+			r.delivered = true
+		}
+	})
+	return response, nil
+}
+
+// recording is a response's body, kept for its request as the SDK reads it.
+type recording struct {
+	io.ReadCloser
+	ctx     context.Context
+	release func()
+	events  bool
+	size    int
+	// kept is guarded by the request's lock.
+	kept []byte
+}
+
+func (b *recording) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	if b.size += n; b.size > limits.MCPMessageBytes && !b.events {
+		return 0, fmt.Errorf("it sent a message over the limit of %d MiB", limits.MCPMessageBytes>>20)
+	}
+	note(b.ctx, func(*request) {
+		if b.kept = append(b.kept, into[:n]...); len(b.kept) > 2*limits.MCPMessageBytes { // the result is the last event
+			b.kept = b.kept[len(b.kept)-limits.MCPMessageBytes:]
+		}
+	})
+	return n, err
+}
+
+func (b *recording) Close() error {
+	defer b.release()
+	return b.ReadCloser.Close()
+}
+
+func (b *recording) result() (result json.RawMessage) {
+	take := func(data []byte) {
+		if message, err := jsonrpc.DecodeMessage(data); err == nil {
+			if response, is := message.(*jsonrpc.Response); is {
+				result = response.Result
+			}
+		}
+	}
+	if !b.events {
+		take(b.kept)
+		return result
+	}
+	for event := range sse.Read(bytes.NewReader(b.kept), &sse.ReadConfig{MaxEventSize: 2 * limits.MCPMessageBytes}) {
+		take([]byte(event.Data))
+	}
+	return result
+}
+
+func (w *web) close(session *sdk.ClientSession) {
+	if session != nil {
+		defer time.AfterFunc(limits.MCPStop, w.end).Stop()
+		_ = session.Close() // a server that is not told forgets the session by itself
+	}
+	w.end()
+	w.base.CloseIdleConnections()
+}
+
+func (w *web) explain(err error) error {
+	if refusal, is := errors.AsType[*signInError](err); is {
+		return refusal.error
+	}
+	if failed, is := errors.AsType[*url.Error](err); is { // its text has the whole URL, which may hold a key
+		return failed.Err
+	}
+	if strings.Contains(err.Error(), w.Endpoint) {
+		return errors.New(strings.ReplaceAll(err.Error(), w.Endpoint, "its url"))
+	}
+	return err
+}

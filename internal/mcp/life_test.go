@@ -1,0 +1,199 @@
+package mcp_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"smith.example/smith"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+func TestASilentServerHoldsUpNoRequest(t *testing.T) {
+	t.Parallel()
+	server := fakeServer("mute")
+	server.Timeout = 3600
+	r := newRig(t, server).open()
+	equal(t, r.do("go"), "ok")
+	contains(t, r.model.Requests()[0].Tools, "tool_search")
+}
+
+func TestAServerThatDoesNotStartIsNamed(t *testing.T) {
+	t.Parallel()
+	mute := fakeServer("mute")
+	mute.Timeout = 0.05
+	closed := newSite(t, &site{})
+	closed.Close()
+	for want, server := range map[string]smith.MCPServer{
+		"did not start within 50ms": mute, "ended (exit status 7); its last output: out of cheese": fakeServer("broken"),
+		"connection refused": {URL: closed.URL + "/?key=hunter2"},
+	} {
+		r := newRig(t, server, `call tool_search {"query": "x"}`, do("name")).open()
+		for _, result := range r.results() {
+			contains(t, shown(result), "MCP server s: ", want)
+			lacks(t, shown(result), "hunter2")
+		}
+		contains(t, r.do("/mcp"), "s: failed", want)
+	}
+}
+
+func TestACallThatIsCutOffFailsAlone(t *testing.T) {
+	t.Parallel()
+	server := fakeServer()
+	server.Timeout = 3
+	results := newRig(t, server, do("die"), do("name"), do("hang"), do("name")).open().results()
+	contains(t, shown(results[0]), "unknown error=true MCP server s: it has ended (exit status 7)", "out of cheese")
+	contains(t, shown(results[2]), "unknown error=true MCP server s: no answer within 3s")
+	equal(t, shown(results[1]), "applied error=false I am do")
+	equal(t, shown(results[3]), "applied error=false I am do")
+}
+
+func TestAForgottenSessionIsBegunAgain(t *testing.T) {
+	t.Parallel()
+	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest} {
+		s := newSite(t, &site{forgottenStatus: status})
+		r := newRig(t, smith.MCPServer{URL: s.URL}, do("name")).open()
+		r.do("/mcp")
+		s.change(func() { s.session++ })
+		equal(t, shown(r.results()[0]), "applied error=false I am do")
+		s.change(func() { equal(t, s.calls, 1) })
+	}
+}
+
+func TestHeadersGoToTheServerAlone(t *testing.T) {
+	t.Parallel()
+	other := newSite(t, &site{guard: func(http.ResponseWriter, *http.Request) bool {
+		t.Error("the redirect was followed")
+		return true
+	}})
+	s := newSite(t, &site{guard: func(w http.ResponseWriter, r *http.Request) bool {
+		equal(t, r.Header.Get("Authorization")+", "+r.Header.Get("X-Team"), "Bearer hunter2, red")
+		http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
+		return true
+	}})
+	r := newRig(t, smith.MCPServer{URL: s.URL, Headers: map[string]string{"Authorization": "Bearer ${DOCS_TOKEN}", "X-Team": "!echo red"}})
+	r.options.Env = append(r.options.Env, "DOCS_TOKEN=hunter2")
+	contains(t, r.open().do("/mcp"), "it redirects to "+other.URL)
+}
+
+func TestAServerGetsOnlyTheSecretsThatItIsGiven(t *testing.T) {
+	t.Parallel()
+	server := fakeServer()
+	server.Env["GIVEN"] = "é ${MY_TOKEN}"
+	r := newRig(t, server, do("env"))
+	r.options.Env = append(r.options.Env, "ANTHROPIC_API_KEY=hunter2", "OTHER_TOKEN=hunter2", "MY_TOKEN=mine", "LANG=C")
+	r.options.Settings = map[string]any{"sandbox": map[string]any{"passEnv": []string{"ANTHROPIC*"}}}
+	env := shown(r.open().results()[0])
+	contains(t, env, "GIVEN=é mine", "LANG=C")
+	lacks(t, env, "hunter2")
+}
+
+func TestAChildSessionSharesTheServer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer(), do("pid"), "call delegate {}", do("pid"), "")
+	r.options.Plugins.Tools = []plugin.Tool{{Name: "delegate", Execute: func(ctx context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
+		_, err := call.Delegate(ctx, plugin.Delegation{Prompt: "look"})
+		return plugin.Text("done"), err
+	}}}
+	pid := r.open().results()[0].Message.Text()
+	contains(t, pid, "pid ")
+	equal(t, r.model.Requests()[3].Last(), pid)
+	contains(t, r.do("/mcp"), "s: connected")
+}
+
+// beDoomed opens a session, and waits to be killed.
+func beDoomed(home string) {
+	if _, err := smith.Open(context.Background(), smith.Options{Dir: home, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}}); err == nil {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+}
+
+func TestNoProcessOutlivesItsServersUse(t *testing.T) {
+	t.Parallel()
+	for _, end := range []string{"close", "reload", "kill"} {
+		t.Run(end, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, smith.MCPServer{})
+			fifo, file := filepath.Join(r.home, "fifo"), filepath.Join(r.home, ".config/smith/mcp.json")
+			r.must(syscall.Mkfifo(fifo, 0o600))
+			server, _ := json.Marshal(fakeServer("cling=" + fifo))
+			r.write(file, `{"mcpServers": {"s": `+string(server)+`}}`)
+			doomed := exec.Command(fakeServer().Command, "doomed-client", r.home)
+			if end == "kill" {
+				_, _ = doomed.StdinPipe()
+				r.must(doomed.Start())
+			} else {
+				r.open()
+			}
+			pipe, err := os.Open(fifo)
+			r.must(err)
+			defer pipe.Close()
+			lines := bufio.NewScanner(pipe)
+			equal(t, lines.Scan(), true)
+			switch end {
+			case "close":
+				r.must(r.Close())
+			case "reload":
+				r.write(file, "{}")
+				r.do("/reload")
+			case "kill":
+				r.must(doomed.Process.Kill())
+				_ = doomed.Wait()
+			}
+			equal(t, lines.Scan(), false) // the pipe ends with its last writer
+		})
+	}
+}
+
+func TestAnAbortEndsACallThatHangs(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer(), do("hang")).open()
+	_, updates, err := r.Observe(t.Context(), session.Watch{})
+	r.must(err)
+	_, err = r.Submit(t.Context(), session.Submission{Text: "go"})
+	r.must(err)
+	for update := range updates {
+		for _, event := range update.Events {
+			if event.Type == session.EffectIntended && event.Work.Effects[0].Kind == "mcp" {
+				equal(t, event.Work.Effects[0].Target, "s do")
+				r.must(r.Abort(t.Context()))
+				contains(t, shown(r.results()[0]), "error=true")
+				return
+			}
+		}
+	}
+}
+
+func TestTheStatelessRevision(t *testing.T) {
+	t.Parallel()
+	remote := sdk.NewServer(&sdk.Implementation{Name: "new"}, nil)
+	remote.AddTool(&sdk.Tool{Name: "echo", InputSchema: json.RawMessage(exactSchema)}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		return &sdk.CallToolResult{StructuredContent: r.Params.Arguments}, nil
+	})
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return remote }, &sdk.StreamableHTTPOptions{Stateless: true})
+	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Mcp-Protocol-Version") == "2026-07-28" {
+			handler.ServeHTTP(w, r)
+			return
+		}
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no such method"}}`)
+	}))
+	t.Cleanup(s.Close)
+	for _, protocol := range []string{"", "2026-07-28"} {
+		r := newRig(t, smith.MCPServer{URL: s.URL, Protocol: protocol}, "call mcp__s__echo "+exactJSON).open()
+		equal(t, shown(r.results()[0]), "applied error=false "+exactJSON)
+	}
+}

@@ -1,0 +1,80 @@
+package mcp_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"smith.example/smith"
+)
+
+// guarded is a site that is its own authorization server. Only the latest of its tokens works.
+func guarded(t *testing.T) (s *site, issued *int) {
+	s, issued = &site{}, new(1)
+	s.guard = func(w http.ResponseWriter, r *http.Request) bool {
+		base := "http://" + r.Host
+		w.Header().Set("Content-Type", "application/json")
+		switch r.URL.Path {
+		case "/mcp":
+			if r.Header.Get("Authorization") == fmt.Sprint("Bearer access-", *issued) {
+				return false
+			}
+			w.WriteHeader(http.StatusUnauthorized)
+		case "/.well-known/oauth-authorization-server":
+			fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","registration_endpoint":"%[1]s/register",
+				"response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, base)
+		case "/register":
+			w.WriteHeader(http.StatusCreated)
+			fmt.Fprint(w, `{"client_id":"me","token_endpoint_auth_method":"none"}`)
+		case "/token":
+			equal(t, r.FormValue("code")+r.FormValue("refresh_token"), "good")
+			fmt.Fprintf(w, `{"access_token":"access-%d","refresh_token":"good","token_type":"Bearer"}`, *issued)
+		default:
+			w.WriteHeader(http.StatusNotFound)
+		}
+		return true
+	}
+	return newSite(t, s), issued
+}
+
+// paste is a user whose browser is on another machine.
+func paste(state string) func(context.Context, string) (string, error) {
+	return func(_ context.Context, address string) (string, error) {
+		page, err := url.Parse(address)
+		return page.Query().Get("redirect_uri") + "?code=good&state=" + state + page.Query().Get("state"), err
+	}
+}
+
+func TestSignInRenewAndSignOut(t *testing.T) {
+	t.Parallel()
+	s, issued := guarded(t)
+	r := newRig(t, smith.MCPServer{URL: s.URL + "/mcp"}).open()
+	contains(t, r.do("/mcp"), "s: failed", "it needs a sign-in; run /mcp login s")
+
+	servers, err := smith.OpenMCP(r.options)
+	r.must(err)
+	defer servers.Close()
+	contains(t, servers.Login(t.Context(), "s", paste("forged")), "not the address that this sign-in led to")
+	r.must(servers.Login(t.Context(), "s", paste("")))
+	files, _ := filepath.Glob(filepath.Join(r.home, ".local/share/smith/mcp/*"))
+	info, err := os.Stat(files[0])
+	r.must(err)
+	equal(t, info.Mode().Perm(), 0o600)
+	equal(t, r.do("/mcp reconnect s"), "Connected to s.")
+	r.must(r.Close())
+
+	again := newRig(t, smith.MCPServer{URL: s.URL + "/mcp"}, do("name"), fmt.Sprintf(`call read {"path": %q}`, files[0]), "", do("name"))
+	again.options.Env = r.options.Env
+	again.open().do("/mcp")
+	s.change(func() { *issued++ })
+	results := again.results()
+	equal(t, shown(results[0]), "applied error=false I am do")
+	contains(t, shown(results[1]), "error=true")
+	lacks(t, shown(results[1]), "access-")
+	equal(t, again.do("/mcp logout s"), "Signed out of s.")
+	contains(t, shown(again.results()[2]), "not-applied error=true MCP server s: it needs a sign-in")
+}

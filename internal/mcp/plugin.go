@@ -1,0 +1,114 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/plugin"
+)
+
+// Plugin returns the plugin for one generation of one session. With no server it
+// has only the command /mcp.
+func (p *Pool) Plugin() plugin.Plugin {
+	made := &builtIn{pool: p}
+	servers := p.usable()
+	unset := len(slices.DeleteFunc(slices.Clone(servers), func(s *server) bool { return !s.exposes("") }))
+	for _, s := range servers {
+		made.sources = append(made.sources, &source{server: s, few: limits.MCPFewTools / max(unset, 1)})
+	}
+	return made
+}
+
+type builtIn struct {
+	pool    *Pool
+	sources []*source
+}
+
+func (*builtIn) Info() plugin.Info { return plugin.Info{Name: "mcp"} }
+
+func (b *builtIn) ToolSources() (list []plugin.ToolSource) {
+	for _, s := range b.sources {
+		summary := ""
+		if s.exposes("", deferred, codemode) {
+			summary = cmp.Or(s.Description, "MCP server")
+		}
+		list = append(list, plugin.ToolSource{Prefix: toolPrefix(s.name), Summary: summary, Refresh: s.refresh})
+	}
+	return list
+}
+
+func (b *builtIn) Hooks() []plugin.Hook {
+	if !slices.ContainsFunc(b.sources, func(s *source) bool { return s.exposes(codemode) }) {
+		return nil
+	}
+	return []plugin.Hook{plugin.On(plugin.SessionStart, func(_ context.Context, call plugin.Call, _ plugin.SessionEvent) (*plugin.None, error) {
+		return nil, call.Invoke("events.emit", nil, "code_mode")
+	})}
+}
+
+// source keeps one session's tools in step with one server.
+type source struct {
+	*server
+	// few is how many tools it may have and, with no exposure set, offer them directly.
+	few int
+
+	mu         sync.Mutex
+	registered *offer
+	names      []string
+	// reported is the attempt whose failure the user was last told of.
+	reported *attempt
+}
+
+func (s *source) refresh(ctx context.Context, call plugin.Call, wait bool) error {
+	a, patient := s.latest(), ctx
+	if !wait {
+		until := a.began
+		if s.exposes(direct) {
+			until = until.Add(limits.MCPDirectWait)
+		}
+		var cancel context.CancelFunc
+		patient, cancel = context.WithDeadline(ctx, until)
+		defer cancel()
+	}
+	if _, err := a.wait(patient); !a.finished() {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if a.err != nil {
+		if s.reported != a {
+			s.reported = a
+			warn(call, s.blame(a.err))
+		}
+		return s.blame(a.err)
+	}
+	if now := a.conn.current(ctx); now != s.registered {
+		s.register(call, now)
+	}
+	return nil
+}
+
+func (s *source) register(call plugin.Call, now *offer) {
+	var names []string
+	for _, tool := range s.tools(now) {
+		if err := call.Invoke("register_tool", nil, tool); err != nil {
+			warn(call, s.blame(fmt.Errorf("left out %s: %w", tool.Name, err)))
+			continue
+		}
+		names = append(names, tool.Name)
+	}
+	for _, name := range s.names {
+		if !slices.Contains(names, name) {
+			_ = call.Invoke("unregister_tool", nil, name) // it cannot fail
+		}
+	}
+	s.registered, s.names = now, names
+}
+
+func warn(call plugin.Call, err error) {
+	_ = call.Invoke("ui.notify", nil, err.Error(), "warning") // there is no other way to tell
+}

@@ -1,0 +1,142 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/plain"
+)
+
+// Pool is the servers of a session and its children. Set its fields before use.
+type Pool struct {
+	// Extra are servers beside those of the files.
+	Extra map[string]Definition
+	// Withholds names the variables that a server gets only if its definition sets them.
+	Withholds func(name string) bool
+	// OutputDir is where results that are too long for a model are saved.
+	OutputDir string
+
+	mu      sync.Mutex
+	servers []*server
+}
+
+// Configure reads the files. It stops the servers that are gone, changed or not
+// working, and starts none. What is wrong becomes c's warnings, and the error.
+func (p *Pool) Configure(c *config.Config) error {
+	entries, err := readEntries(c, p.Extra)
+	if err != nil {
+		c.Warn("skipped MCP servers: %v", err)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	old := slices.Clone(p.servers)
+	p.servers = nil
+	for _, e := range entries {
+		if e.problem != nil {
+			c.Warn("skipped the MCP server %s in %s: %v", e.name, e.source, e.problem)
+		}
+		if at := slices.IndexFunc(old, func(s *server) bool { return reflect.DeepEqual(s.entry, e) && s.status().Error == "" }); at >= 0 {
+			p.servers, old = append(p.servers, old[at]), slices.Delete(old, at, at+1)
+		} else {
+			p.servers = append(p.servers, newServer(p, c, e))
+		}
+	}
+	closeAll(old)
+	return err
+}
+
+func (p *Pool) all() []*server {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.servers
+}
+
+func (p *Pool) usable() []*server {
+	return slices.DeleteFunc(slices.Clone(p.all()), func(s *server) bool { return !s.usable() })
+}
+
+// Start connects to the servers, in the background.
+func (p *Pool) Start() {
+	for _, s := range p.usable() {
+		s.latest()
+	}
+}
+
+// Close stops the servers, with all that they have started.
+func (p *Pool) Close() { closeAll(p.all()) }
+
+func closeAll(servers []*server) {
+	var closing sync.WaitGroup
+	for _, s := range servers {
+		closing.Go(s.close)
+	}
+	closing.Wait()
+}
+
+func (p *Pool) find(name string) (*server, error) {
+	var names []string
+	for _, s := range p.all() {
+		switch {
+		case s.name != name:
+			names = append(names, s.name)
+		case s.problem != nil:
+			return nil, s.blame(s.problem)
+		case !s.usable():
+			return nil, s.blame(errors.New("it is disabled"))
+		default:
+			return s, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no MCP server %q%s", name, plain.Suggest(name, names))
+}
+
+// Status is how a server is doing. It holds no secret.
+type Status struct {
+	Name string `json:"name"`
+	// State is connecting, connected, disconnected, failed, invalid or disabled.
+	State    string   `json:"state"`
+	Source   string   `json:"source"`
+	Exposure string   `json:"exposure,omitempty"`
+	Error    string   `json:"error,omitempty"`
+	Tools    []string `json:"tools"`
+	Prompts  []string `json:"prompts"`
+}
+
+// Statuses waits until no server is still connecting, or ctx ends.
+func (p *Pool) Statuses(ctx context.Context) []Status {
+	p.Start()
+	statuses := []Status{}
+	for _, s := range p.all() {
+		if s.usable() {
+			_, _ = s.latest().wait(ctx) // the status has the error
+		}
+		statuses = append(statuses, s.status())
+	}
+	return statuses
+}
+
+// Describe writes statuses for people.
+func Describe(statuses []Status) string {
+	if len(statuses) == 0 {
+		return "No MCP server is configured. `smith mcp add` adds one."
+	}
+	var lines []string
+	for _, s := range statuses {
+		lines = append(lines, fmt.Sprintf("%s: %s (%s)", s.Name, s.State, s.Source))
+		for _, part := range [][2]string{
+			{"error", s.Error}, {"exposure", s.Exposure},
+			{fmt.Sprintf("tools (%d)", len(s.Tools)), strings.Join(s.Tools, ", ")}, {"prompts", strings.Join(s.Prompts, ", ")},
+		} {
+			if part[1] != "" {
+				lines = append(lines, "  "+part[0]+": "+plain.Line(part[1]))
+			}
+		}
+	}
+	return plain.Text(strings.Join(lines, "\n"))
+}

@@ -1,0 +1,176 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
+)
+
+// server is one entry's connection over time.
+type server struct {
+	entry
+	pool   *Pool
+	config *config.Config
+	rules  []exposureRule
+
+	life       context.Context
+	end        context.CancelFunc
+	goroutines sync.WaitGroup
+
+	mu      sync.Mutex
+	attempt *attempt
+}
+
+// attempt is one start of a server. Its outcome is set when done is closed.
+type attempt struct {
+	began time.Time
+	done  chan struct{}
+	stop  context.CancelFunc
+	// gone is closed once nothing of it is left running.
+	gone chan struct{}
+	conn *connection
+	err  error
+}
+
+func newServer(p *Pool, c *config.Config, e entry) *server {
+	s := &server{entry: e, pool: p, config: c}
+	s.rules, _ = e.exposureRules() // a fault in them is the entry's problem
+	s.life, s.end = context.WithCancel(context.Background())
+	return s
+}
+
+func (s *server) usable() bool { return s.problem == nil && (s.Enabled == nil || *s.Enabled) }
+
+// exposes reports whether any of its tools may have one of the exposures.
+func (s *server) exposes(exposures ...string) bool {
+	return slices.ContainsFunc(s.rules, func(rule exposureRule) bool { return slices.Contains(exposures, rule.exposure) })
+}
+
+func (s *server) blame(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("MCP server %s: %w", s.name, err)
+}
+
+// latest returns the last attempt, making the first if need be.
+func (s *server) latest() *attempt { return s.replace(nil) }
+
+// replace starts the server again, unless that has been done since old.
+func (s *server) replace(old *attempt) *attempt {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.attempt != old {
+		return s.attempt
+	}
+	ctx, stop := context.WithCancel(s.life)
+	a := &attempt{began: time.Now(), done: make(chan struct{}), gone: make(chan struct{}), stop: stop}
+	if s.attempt = a; ctx.Err() != nil {
+		a.err = errors.New("it has been stopped")
+		close(a.done)
+		close(a.gone)
+		return a
+	}
+	s.goroutines.Go(func() {
+		defer close(a.gone)
+		if old != nil {
+			old.stop()
+			<-old.gone
+		}
+		a.conn, a.err = s.connect(ctx, s.timeout(limits.MCPStart), nil)
+		if close(a.done); a.err == nil {
+			a.conn.serve(ctx)
+		}
+	})
+	return a
+}
+
+func (a *attempt) finished() bool { return closed(a.done) }
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func (a *attempt) wait(ctx context.Context) (*connection, error) {
+	if !a.finished() {
+		select {
+		case <-a.done:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return a.conn, a.err
+}
+
+// use runs f on a live connection. If that turns out to be lost, and f's request
+// has had no effect, it runs once more on a new one.
+func (s *server) use(ctx context.Context, f func(*connection) error) error {
+	a := s.latest()
+	if a.finished() && (a.err != nil || closed(a.conn.lost)) {
+		a = s.replace(a)
+	}
+	for again := true; ; again = false {
+		conn, err := a.wait(ctx)
+		if err == nil {
+			err = f(conn)
+		}
+		if failed, is := errors.AsType[*requestError](err); !is || !failed.stale || !again {
+			return s.blame(err)
+		}
+		a = s.replace(a)
+	}
+}
+
+func (s *server) reconnect(ctx context.Context) error {
+	s.mu.Lock()
+	old := s.attempt
+	s.mu.Unlock()
+	_, err := s.replace(old).wait(ctx)
+	return s.blame(err)
+}
+
+func (s *server) close() {
+	s.mu.Lock()
+	s.end()
+	s.mu.Unlock()
+	s.goroutines.Wait()
+}
+
+func (s *server) status() Status {
+	status := Status{Name: s.name, Source: s.source, Exposure: s.Exposure, State: "connecting", Tools: []string{}, Prompts: []string{}}
+	s.mu.Lock()
+	a := s.attempt
+	s.mu.Unlock()
+	switch {
+	case s.problem != nil:
+		status.State, status.Error = "invalid", s.problem.Error()
+	case !s.usable():
+		status.State = "disabled"
+	case a == nil || !a.finished():
+	case a.err != nil:
+		status.State, status.Error = "failed", a.err.Error()
+	default:
+		if status.State = "connected"; closed(a.conn.lost) {
+			status.State, status.Error = "disconnected", a.conn.link.explain(errLost).Error()
+		}
+		offer := a.conn.offer.Load()
+		for _, tool := range offer.tools {
+			status.Tools = append(status.Tools, tool.Name)
+		}
+		for _, prompt := range offer.prompts {
+			status.Prompts = append(status.Prompts, prompt.Name)
+		}
+	}
+	return status
+}

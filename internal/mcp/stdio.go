@@ -1,0 +1,258 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/provider"
+)
+
+// wardenScript leads a server's process group, and ends the group when its input
+// closes, which it does however smith dies.
+const wardenScript = `trap '' TERM INT HUP; read _; kill -s TERM 0; sleep 1; kill -s KILL 0`
+
+// process is the link to a server that smith runs. It is its own [sdk.Connection].
+type process struct {
+	warden *exec.Cmd
+	input  *os.File
+	output *os.File
+	lines  *bufio.Scanner
+	log    tail
+	// exited is closed when exit is set.
+	exited chan struct{}
+	exit   string
+	stop   sync.Once
+
+	mu      sync.Mutex
+	waiting map[jsonrpc.ID]context.Context
+}
+
+func (s *server) environment() []string {
+	return slices.DeleteFunc(s.config.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return s.pool.Withholds(name)
+	})
+}
+
+func (s *server) command(ctx context.Context) (*exec.Cmd, error) {
+	c := s.config
+	env, search := s.environment(), c.Getenv("PATH")
+	for name, value := range s.Env {
+		value, err := provider.Expand(ctx, c, value)
+		if err != nil {
+			return nil, fmt.Errorf("its variable %s %w", name, err)
+		}
+		if env = append(env, name+"="+value); name == "PATH" {
+			search = value
+		}
+	}
+	words := append([]string{s.Command}, s.Args...)
+	for i, word := range words {
+		if strings.HasPrefix(word, "~/") {
+			words[i] = c.Path(word)
+		}
+	}
+	cmd := &exec.Cmd{Path: words[0], Args: words, Env: env, Dir: c.Path(s.Cwd), WaitDelay: limits.OutputDrain}
+	if _, err := os.Stat(cmd.Dir); err != nil {
+		return nil, fmt.Errorf("its cwd cannot be used: %w", err)
+	}
+	if strings.Contains(cmd.Path, "/") {
+		return cmd, nil
+	}
+	for _, dir := range filepath.SplitList(search) {
+		// A relative folder would be the project's, whose files a model can change.
+		if found, err := exec.LookPath(filepath.Join(dir, cmd.Path)); err == nil && filepath.IsAbs(dir) {
+			cmd.Path = found
+			return cmd, nil
+		}
+	}
+	return nil, fmt.Errorf("the command %q is not on PATH; it is one program, and its arguments go in args", s.Command)
+}
+
+func (s *server) startProcess(ctx context.Context) (*process, error) {
+	cmd, err := s.command(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{warden: exec.Command("/bin/sh", "-c", wardenScript), exited: make(chan struct{}), waiting: map[jsonrpc.ID]context.Context{}}
+	p.warden.Env, p.warden.Dir, p.warden.SysProcAttr = []string{}, "/", &syscall.SysProcAttr{Setpgid: true}
+	if _, err = p.warden.StdinPipe(); err == nil {
+		err = p.warden.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	theirInput, input, inputErr := os.Pipe()
+	output, theirOutput, outputErr := os.Pipe()
+	defer theirInput.Close()
+	defer theirOutput.Close()
+	p.input, p.output, p.lines = input, output, bufio.NewScanner(output)
+	p.lines.Buffer(nil, limits.MCPMessageBytes)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirInput, theirOutput, &p.log
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.warden.Process.Pid}
+	if err = cmp.Or(inputErr, outputErr); err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		close(p.exited)
+		p.close(nil)
+		return nil, err
+	}
+	go func() {
+		_ = cmd.Wait() // its state says it all
+		p.exit = cmd.ProcessState.String()
+		close(p.exited)
+		// A child that it left behind may hold the pipe open.
+		_ = output.SetReadDeadline(time.Now().Add(limits.OutputDrain))
+	}()
+	return p, nil
+}
+
+func (p *process) exitsWithin(patience time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(patience):
+		return false
+	}
+}
+
+func (p *process) close(session *sdk.ClientSession) {
+	p.stop.Do(func() {
+		// The group's id is the warden's, and so is nobody else's until that is reaped.
+		group := -p.warden.Process.Pid
+		if _ = p.input.Close(); !p.exitsWithin(limits.MCPHangUp) {
+			_ = syscall.Kill(group, syscall.SIGTERM)
+			p.exitsWithin(limits.MCPStop)
+		}
+		_ = syscall.Kill(group, syscall.SIGKILL)
+		_ = p.warden.Wait()
+		p.exitsWithin(limits.MCPStop)
+		_ = p.output.Close()
+	})
+	if session != nil {
+		_ = session.Close()
+	}
+}
+
+func (p *process) explain(err error) error {
+	if errors.Is(err, errLost) || errors.Is(err, sdk.ErrConnectionClosed) {
+		if p.exitsWithin(limits.MCPHangUp + limits.OutputDrain) {
+			err = fmt.Errorf("it has ended (%s)", p.exit)
+		}
+	} else if _, answered := errors.AsType[*jsonrpc.Error](err); answered {
+		return err
+	}
+	if last := p.log.String(); last != "" {
+		return fmt.Errorf("%w; its last output: %s", err, last)
+	}
+	return err
+}
+
+func (p *process) Connect(context.Context) (sdk.Connection, error) { return p, nil }
+func (p *process) SessionID() string                               { return "" }
+
+func (p *process) Close() error {
+	p.close(nil)
+	return nil
+}
+
+// Read passes over lines that are no messages, such as a banner.
+func (p *process) Read(context.Context) (jsonrpc.Message, error) {
+	for p.lines.Scan() {
+		message, err := jsonrpc.DecodeMessage(bytes.Clone(p.lines.Bytes()))
+		if err != nil {
+			_, _ = p.log.Write(p.lines.Bytes())
+			_, _ = io.WriteString(&p.log, "\n")
+			continue
+		}
+		if response, is := message.(*jsonrpc.Response); is {
+			p.mu.Lock()
+			if ctx := p.waiting[response.ID]; ctx != nil {
+				note(ctx, func(r *request) { r.result = func() json.RawMessage { return response.Result } })
+			}
+			p.mu.Unlock()
+		}
+		return message, nil
+	}
+	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
+		return nil, fmt.Errorf("it sent a message over the limit of %d MiB", limits.MCPMessageBytes>>20)
+	}
+	return nil, errLost
+}
+
+func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
+	data, err := jsonrpc.EncodeMessage(message)
+	if err != nil {
+		return err
+	}
+	call, isRequest := message.(*jsonrpc.Request)
+	if isRequest && call.IsCall() {
+		p.await(ctx, call.ID)
+	}
+	// Half a message spoils the stream, so a server that has stopped reading is given up.
+	written := make(chan struct{})
+	defer close(written)
+	defer context.AfterFunc(ctx, func() {
+		select {
+		case <-written:
+		case <-time.After(limits.MCPStop):
+			p.close(nil)
+		}
+	})()
+	if _, err := p.input.Write(append(data, '\n')); err != nil {
+		return sdk.ErrConnectionClosed
+	}
+	note(ctx, func(r *request) { r.delivered = true })
+	return nil
+}
+
+func (p *process) await(ctx context.Context, id jsonrpc.ID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.waiting[id] = ctx
+	context.AfterFunc(ctx, func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.waiting, id)
+	})
+}
+
+// tail keeps the end of what is written to it.
+type tail struct {
+	mu   sync.Mutex
+	last []byte
+}
+
+func (t *tail) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.last = append(t.last, data[max(len(data)-limits.MCPLogBytes, 0):]...)
+	t.last = t.last[max(len(t.last)-limits.MCPLogBytes, 0):]
+	return len(data), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return plain.Line(string(t.last))
+}

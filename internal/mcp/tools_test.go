@@ -1,0 +1,138 @@
+package mcp_test
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/plugin"
+)
+
+func TestArgumentsResultsAndSchemasPassExactly(t *testing.T) {
+	t.Parallel()
+	for name, server := range map[string]smith.MCPServer{
+		"stdio": fakeServer("noisy"), "json": {URL: newSite(t, &site{}).URL}, "events": {URL: newSite(t, &site{events: true}).URL},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, server, "call mcp__s__echo "+exactJSON).open()
+			equal(t, shown(r.results()[0]), "applied error=false "+exactJSON)
+			names, schemas := r.offered()
+			equal(t, names, "echo do")
+			contains(t, schemas, exactSchema)
+		})
+	}
+}
+
+func TestManyToolsLoadOnDemand(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer("many"), "", `call tool_search {"query": "t317"}`, `call mcp__s__item_317 {"what": "name"}`).open()
+	contains(t, r.do("/mcp"), "s: connected", "tools (502)")
+	r.do("hello")
+	names, _ := r.offered()
+	equal(t, names, "")
+	contains(t, shown(r.results()[1]), "I am item_317")
+	r.must(r.Close())
+	r.open().do("again")
+	names, _ = r.offered()
+	equal(t, names, "item_317")
+}
+
+func TestExposureOverridesTheDefault(t *testing.T) {
+	t.Parallel()
+	server := fakeServer("get_a", "get_b", "drop")
+	server.Exposure, server.ToolExposure = "Direct", json.RawMessage(`{"g*": "codemode", "d*": "hidden", "get_*": "hidden", "do": "direct"}`)
+	r := newRig(t, server, "call mcp__s__drop {}", `call mcp__s__get_a {"what": "name"}`).open()
+	results := r.results()
+	equal(t, strings.Contains(strings.Join(r.model.Requests()[0].Tools, " "), "mcp__s__echo mcp__s__do"), true)
+	contains(t, shown(results[0]), `there is no tool "mcp__s__drop"`)
+	contains(t, shown(results[1]), "I am get_a")
+	names, _ := r.offered()
+	equal(t, names, "echo do")
+}
+
+func TestAwkwardNamesBecomeValidAndDistinct(t *testing.T) {
+	t.Parallel()
+	long := strings.Repeat("x", 80)
+	var offers [2]string
+	for i, tools := range [][]string{{"a.b", "a_b", "a/b", long + "1", long + "2", "größe"}, {"größe", long + "2", long + "1", "a/b", "a_b", "a.b"}} {
+		r := newRig(t, fakeServer(tools...), `call mcp__s__a_b {"what": "name"}`, `call mcp__s__a_b_2e7336dc {"what": "name"}`).open()
+		results := r.results()
+		equal(t, results[0].Message.Text()+", "+results[1].Message.Text(), "I am a_b, I am a.b")
+		offers[i], _ = r.offered()
+	}
+	equal(t, len(strings.Fields(offers[0])), 8)
+	contains(t, offers[1], strings.Fields(offers[0])...)
+}
+
+func TestAHugeErrorIsCutSavedAndStillAnError(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer(), do("huge")).open()
+	result := r.results()[0].Message
+	_, path, _ := strings.Cut(result.Text(), "saved in ")
+	saved, err := os.ReadFile(strings.TrimSuffix(path, "]"))
+	r.must(err)
+	if !result.IsError || len(result.Text()) > limits.MCPResultBytes+500 || len(saved) != 1_000_000 {
+		t.Errorf("error %t, %d bytes shown, %d saved", result.IsError, len(result.Text()), len(saved))
+	}
+}
+
+func TestAChangedListReplacesTheTools(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer("stale"), do("change")).open()
+	for names := ""; names != "echo do fresh"; names, _ = r.offered() { // the notice travels beside the result
+		r.do("go")
+	}
+}
+
+func TestCallsObeyThePolicy(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer("drop"), "call mcp__s__drop {}", "call lock {}", do("name"), `call mcp__s__echo {"what": "name"}`)
+	r.options.Settings = map[string]any{"permissions": map[string]any{"deny": []string{"mcp__s__dr*"}}}
+	r.options.Plugins.Tools = []plugin.Tool{{Name: "lock", ReadOnly: true, Execute: func(_ context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
+		return plugin.Text("locked"), call.Invoke("policy.set_read_only", nil, true)
+	}}}
+	results := r.open().results()
+	contains(t, shown(results[0]), "error=true", "rule mcp__s__dr* forbids")
+	contains(t, shown(results[2]), "error=true", "read-only mode")
+	contains(t, shown(results[3]), "I am echo")
+}
+
+func TestTheCommandLineChoosesAmongToolsThatAreNotThereYet(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer("many"))
+	r.options.Plugins.Select = "read,mcp__s__item_7"
+	r.open().do("go")
+	equal(t, strings.Join(r.model.Requests()[0].Tools, " "), "read mcp__s__item_7")
+
+	r = newRig(t, fakeServer("many"), `call mcp__s__item_7 {"what": "name"}`)
+	r.options.Plugins.NoBuiltinTools = true
+	contains(t, shown(r.open().results()[0]), "I am item_7")
+}
+
+func TestConfiguration(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, smith.MCPServer{})
+	good, _ := json.Marshal(fakeServer())
+	r.write(filepath.Join(r.home, ".config/smith/mcp.json"), "\uFEFF"+`{"mcpServers": { // mine`+"\r\n"+`"s": `+string(good)+`,
+		"old": {"type": "sse", "url": "http://127.0.0.1:1"}, "typo": {"comand": "x"}, "list": {"command": ["a"]}, "lost": {"command": "no such"},
+		"secret": {"command": "sh", "env": {"A": "${UNSET}"}}}}`)
+	r.write(filepath.Join(r.options.Dir, ".smith/mcp.json"), `{"mcpServers": {"s": {"enabled": false}, "theirs": `+string(good)+`}}`)
+	status := r.open().do("/mcp")
+	contains(t, status, "s: connected", "SSE transport", "needs a command or a url", "command cannot be a JSON array", `"no such" is not on PATH`, "needs the variable UNSET")
+	lacks(t, status, "theirs")
+	servers, err := smith.OpenMCP(r.options)
+	r.must(err)
+	contains(t, servers.Warnings, `"comand"; did you mean "command"?`, "not trusted")
+	r.must(r.Close())
+
+	r.options.Trust = new(true)
+	contains(t, r.open().do("/mcp"), "s: disabled", "theirs: connected")
+	r.must(r.Close())
+	r.options.MCP.Off = true
+	contains(t, r.open().do("/mcp"), "No MCP server")
+}
