@@ -31,6 +31,7 @@ func commands() []command {
 		attachCommand(),
 		pluginCommand(),
 		mcpCommand(),
+		acpCommand(),
 		trustCommand(),
 		doctorCommand(),
 		completionCommand(),

@@ -1,0 +1,197 @@
+package acp_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/frontend/acp"
+	"smith.example/smith/internal/frontend/cli"
+	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testnpm"
+)
+
+func TestMain(m *testing.M) {
+	smith.RunHelper()
+	if len(os.Args) > 1 && os.Args[1] == "acp" {
+		os.Exit(cli.Main(os.Args[1:]))
+	}
+	os.Exit(m.Run())
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func inOrder(t *testing.T, text string, wants ...string) {
+	t.Helper()
+	rest := text
+	for _, want := range wants {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%s is missing, or out of order, in:\n%s", want, text)
+		}
+	}
+}
+
+func TestTheProtocolsOwnClient(t *testing.T) {
+	t.Parallel()
+	sdk, dir, home := testnpm.Package(t, "@agentclientprotocol/sdk"), t.TempDir(), t.TempDir()
+	model := testmodel.Start(t, `think Plan.
+		call write {"path": "a.txt", "content": "one\ntwo\n"}
+		---
+		call edit {"path": "a.txt", "edits": [{"oldText": "two", "newText": "three"}]}
+		---
+		say Changed.
+		---
+		say Slowly
+		hang
+		---
+		say Back.`)
+	must(t, os.WriteFile(filepath.Join(home, "settings.json"), []byte(`{"permissions": {"ask": ["edit"]}}`), 0o600))
+	self, _ := os.Executable()
+	cmd := exec.CommandContext(t.Context(), testnpm.Node(t), "testdata/editor.mjs", sdk, dir,
+		self, "acp", "--model", "local/m", "--base-url", model.URL+"/v1", "--agent-dir", home)
+	cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
+	var complaints strings.Builder
+	cmd.Stderr = &complaints
+	output, err := cmd.Output()
+	if err != nil || complaints.Len() > 0 {
+		t.Fatalf("%v\n%s\n%s", err, output, &complaints)
+	}
+	const edited = `tool_call_update completed diff "one\ntwo\n" "one\nthree\n"`
+	inOrder(t, string(output), "available_commands_update /mcp", "agent_thought_chunk Plan.", "tool_call edit write a.txt pending",
+		`completed diff undefined "one\ntwo\n"`, "permission edit a.txt allow_once,allow_always,allow_always,reject_once", edited,
+		"agent_message_chunk Changed.", "stop end_turn", "No MCP server", "stop end_turn", "Slowly", "stop cancelled", "exit 0",
+		"user_message_chunk change it", edited, "Changed.", "loaded", "Back.", "stop end_turn", "exit 0")
+}
+
+// editor speaks the protocol by hand, and so sees the order on the wire.
+type editor struct {
+	t     *testing.T
+	model *testmodel.Model
+	dir   string
+	in    io.Writer
+	lines *bufio.Scanner
+	// session is the id of the first session, and outcome answers requests for permission.
+	session, outcome string
+}
+
+func newEditor(t *testing.T, script string, adjust func(*smith.Options)) *editor {
+	agentIn, in := io.Pipe()
+	out, agentOut := io.Pipe()
+	e := &editor{t: t, model: testmodel.New(t, script), dir: t.TempDir(), in: in, lines: bufio.NewScanner(out)}
+	o := smith.Options{Env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}, Models: smith.ModelOptions{Provider: e.model}}
+	if adjust != nil {
+		adjust(&o)
+	}
+	served := make(chan error)
+	go func() {
+		served <- acp.Serve(context.Background(), acp.Options{Session: o, In: agentIn, Out: agentOut, Log: io.Discard})
+	}()
+	t.Cleanup(func() {
+		must(t, errors.Join(in.Close(), out.Close(), <-served))
+	})
+	e.call("initialize", `{"protocolVersion": 1}`)
+	created := e.call("session/new", `{"cwd": $DIR, "mcpServers": [{"name": "My tools", "command": "absent", "args": [], "env": [{"name": "A", "value": "!x$y"}]}]}`)
+	if strings.Count(created, "\n") != 1 {
+		t.Errorf("the editor was told of a session that it did not know yet:\n%s", created)
+	}
+	e.session = regexp.MustCompile(`"sessionId":("[^"]+")`).FindStringSubmatch(created)[1]
+	return e
+}
+
+// call returns all that arrives until the response, which is the last line.
+func (e *editor) call(method, params string) (seen string) {
+	params = strings.NewReplacer("$DIR", fmt.Sprintf("%q", e.dir), "$ID", e.session).Replace(params)
+	go fmt.Fprintf(e.in, `{"jsonrpc": "2.0", "id": "mine", "method": %q, "params": %s}`+"\n", method, params)
+	for e.lines.Scan() {
+		var m struct {
+			ID     json.RawMessage
+			Method string
+		}
+		must(e.t, json.Unmarshal(e.lines.Bytes(), &m))
+		if seen += e.lines.Text() + "\n"; m.Method == "" {
+			break
+		} else if m.Method == "session/request_permission" {
+			go fmt.Fprintf(e.in, `{"jsonrpc": "2.0", "id": %s, "result": {"outcome": %s}}`+"\n", m.ID, e.outcome)
+		}
+	}
+	return seen
+}
+
+func (e *editor) prompt(text string) string {
+	return e.call("session/prompt", fmt.Sprintf(`{"sessionId": $ID, "prompt": [{"type": "text", "text": %q}]}`, text))
+}
+
+func TestOnlyAChosenOptionPermits(t *testing.T) {
+	t.Parallel()
+	for outcome, permitted := range map[string]bool{
+		`{"outcome": "selected", "optionId": "Allow once"}`: true, `{"outcome": "selected", "optionId": "Deny"}`: false,
+		`{"outcome": "selected", "optionId": "sure"}`: false, `{"outcome": "cancelled"}`: false,
+	} {
+		e := newEditor(t, `call write {"path": "a", "content": "no end"}`+"\n---\nsay ok", func(o *smith.Options) {
+			o.Settings = map[string]any{"permissions": map[string]any{"ask": []string{"write"}}}
+		})
+		e.outcome = outcome
+		seen := e.prompt("go")
+		if _, err := os.Stat(filepath.Join(e.dir, "a")); (err == nil) != permitted {
+			t.Errorf("%s: %v", outcome, err)
+		}
+		inOrder(t, seen, "request_permission", map[bool]string{true: `"newText":"no end","path":"` + e.dir + `/a"`, false: `"status":"failed"`}[permitted], "end_turn")
+	}
+}
+
+func TestAttachedFilesReachTheModel(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, "say ok", nil)
+	e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "text", "text": "compare"}, {"type": "resource_link", "name": "a", "uri": "file:///p/a%20b.go"},`+
+		`{"type": "resource", "resource": {"uri": "file:///p/c.go#L2", "text": "unsaved"}},`+
+		`{"type": "image", "mimeType": "image/gif", "data": "R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAkQBADs="}]}`)
+	inOrder(t, e.model.Requests()[0].String(), "compare /p/a b.go  /p/c.go#L2", "<file name=\"/p/c.go#L2\">\nunsaved\n</file>", "[image image/png]")
+}
+
+func TestEveryEndOfATurnIsNamed(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, "say Half\nlength\n---\ncall ls {}\n---\nerror 400 no such luck", func(o *smith.Options) { o.MaxTurns = 1 })
+	inOrder(t, e.prompt("one"), "Half", `"stopReason":"max_tokens"`)
+	inOrder(t, e.prompt("two"), `"stopReason":"max_turn_requests"`)
+	inOrder(t, e.prompt("three"), `"error"`, "no such luck")
+	inOrder(t, e.prompt("/nonsense"), "-32602", "there is no command /nonsense")
+	inOrder(t, e.call("session/new", `{"cwd": "here", "mcpServers": []}`), "-32602", "absolute path")
+	inOrder(t, e.call("session/load", `{"cwd": $DIR, "sessionId": "nope", "mcpServers": []}`), "-32002")
+	inOrder(t, e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}]}`), "-32602", "is not a PNG")
+}
+
+func TestSessionsAreListedClosedAndResumed(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, "say Hello there.\ntimes 0", nil)
+	if seen := e.prompt("first words"); strings.Count(seen, "Hello") != 1 {
+		t.Errorf("the reply was not sent once:\n%s", seen)
+	}
+	inOrder(t, e.prompt("/mcp"), "```", "My_tools: failed", "is not on PATH")
+	inOrder(t, e.call("session/set_config_option", `{"sessionId": $ID, "configId": "model", "value": "custom/other"}`), `"result"`, `"currentValue":"custom/other"`)
+	inOrder(t, e.call("session/list", `{"cwd": $DIR}`), e.session, "first words")
+	e.call("session/close", `{"sessionId": $ID}`)
+	inOrder(t, e.prompt("closed"), "-32002", "is not open")
+	inOrder(t, e.call("session/resume", `{"sessionId": $ID, "cwd": $DIR}`), "custom/other")
+	e.prompt("second")
+	inOrder(t, e.prompt("/new"), "goes on in the session", "end_turn")
+	inOrder(t, e.prompt("third"), e.session, "Hello", "end_turn")
+	if requests := e.model.Requests(); len(requests[1].Messages) != 3 || len(requests[2].Messages) != 1 {
+		t.Errorf("after resuming:\n%s\nafter /new:\n%s", requests[1], requests[2])
+	}
+}

@@ -1,0 +1,123 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"path/filepath"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
+)
+
+// titleChars is about what fits on a call's line in an editor's panel.
+const titleChars = 200
+
+// call is a tool call as the editor shows it.
+type call struct {
+	title, path string
+	kind        sdk.ToolKind
+}
+
+func describeCall(block llm.Block, dir string) *call {
+	var args struct{ Path, Command, Pattern, Query, URL string }
+	_ = json.Unmarshal([]byte(block.Text), &args) // the call will fail, and say why
+	kinds := map[string]sdk.ToolKind{
+		"read": sdk.ToolKindRead, "ls": sdk.ToolKindRead, "edit": sdk.ToolKindEdit, "write": sdk.ToolKindEdit,
+		"grep": sdk.ToolKindSearch, "find": sdk.ToolKindSearch, "bash": sdk.ToolKindExecute, "fetch": sdk.ToolKindFetch,
+	}
+	c := &call{
+		title: plain.Excerpt(cmp.Or(args.Command, block.Name+" "+cmp.Or(args.Pattern, args.Query, args.URL, args.Path)), titleChars),
+		path:  strings.TrimPrefix(args.Path, "@"), kind: cmp.Or(kinds[block.Name], sdk.ToolKindOther),
+	}
+	if c.kind != sdk.ToolKindExecute && args.Command != "" {
+		c.title = block.Name
+	}
+	if c.path != "" && !filepath.IsAbs(c.path) {
+		c.path = filepath.Join(dir, c.path)
+	}
+	return c
+}
+
+func (c *call) started(block llm.Block) sdk.SessionUpdate {
+	options := []sdk.ToolCallStartOpt{
+		sdk.WithStartKind(c.kind), sdk.WithStartName(block.Name), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartRawInput(json.RawMessage(block.Text)),
+	}
+	if c.path != "" {
+		options = append(options, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: c.path}}))
+	}
+	return sdk.StartToolCall(sdk.ToolCallId(block.ID), c.title, options...)
+}
+
+func (c *call) finished(result *llm.Message) sdk.SessionUpdate {
+	var details struct {
+		Patch            string
+		FirstChangedLine *int64
+	}
+	_ = json.Unmarshal(result.Details, &details) // other tools have other details, or none
+	status := sdk.ToolCallStatusCompleted
+	if result.IsError {
+		status = sdk.ToolCallStatusFailed
+	}
+	options := []sdk.ToolCallUpdateOpt{sdk.WithUpdateStatus(status)}
+	content := diffs(c.path, details.Patch)
+	if len(content) > 0 {
+		options = append(options, sdk.WithUpdateLocations([]sdk.ToolCallLocation{{Path: c.path, Line: details.FirstChangedLine}}))
+	} else {
+		content = toolText(result.Text())
+		for _, block := range contentOf(result) {
+			if block.Image != nil {
+				content = append(content, sdk.ToolContent(block))
+			}
+		}
+	}
+	return sdk.UpdateToolCall(sdk.ToolCallId(result.CallID), append(options, sdk.WithUpdateContent(content))...)
+}
+
+// diffs turns each hunk of a unified diff into its text before and after. The
+// file itself may have changed again, so it is not read.
+func diffs(path, patch string) (content []sdk.ToolCallContent) {
+	for _, hunk := range strings.Split(patch, "\n@@ ")[1:] {
+		header, lines, _ := strings.Cut(hunk, "\n")
+		var before, after strings.Builder
+		// The mark follows a line that has no end.
+		for line := range strings.SplitSeq(strings.ReplaceAll(lines, "\n\\ No newline at end of file", "\x00"), "\n") {
+			if line == "" {
+				continue
+			}
+			text := strings.TrimSuffix(line[1:]+"\n", "\x00\n")
+			if line[0] != '+' {
+				before.WriteString(text)
+			}
+			if line[0] != '-' {
+				after.WriteString(text)
+			}
+		}
+		if strings.HasPrefix(header, "-0,0 ") {
+			content = append(content, sdk.ToolDiffContent(path, after.String()))
+		} else {
+			content = append(content, sdk.ToolDiffContent(path, after.String(), before.String()))
+		}
+	}
+	return content
+}
+
+func toolText(text string) []sdk.ToolCallContent {
+	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(preformatted(text)))}
+}
+
+// preformatted keeps text from being read as Markdown, as editors read all else.
+func preformatted(text string) string {
+	text = strings.TrimRight(plain.Text(text), "\n")
+	longest, run := 2, 0
+	for _, r := range text {
+		if run++; r != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	return fence + "\n" + text + "\n" + fence + "\n"
+}

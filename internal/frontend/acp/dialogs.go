@@ -1,0 +1,82 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/session"
+)
+
+// dialog puts a question with choices to the editor as a request for
+// permission. Any other is cancelled.
+func (r *relay) dialog(d session.Dialog) {
+	if withdraw := r.asking[d.ID]; withdraw != nil || d.Closed {
+		if withdraw != nil && d.Closed {
+			withdraw()
+			delete(r.asking, d.ID)
+		}
+		return
+	}
+	request := sdk.RequestPermissionRequest{SessionId: r.thread.id, Options: choices(&d)}
+	if len(request.Options) == 0 {
+		if d.Kind != ui.StateDialog {
+			r.remark(fmt.Sprintf("smith: passed over the question %q, which needs the terminal UI.", d.Title))
+		}
+		r.answerDialog(session.Answer{Dialog: d.ID, Cancelled: true})
+		return
+	}
+	// A dialog does not say whose it is, so among several calls it is shown as one of its own.
+	id, title, own := sdk.ToolCallId(fmt.Sprintf("question-%s-%d", r.start.Cursor.Hash, d.ID)), d.Title, len(r.calls) != 1
+	if own {
+		r.send(sdk.StartToolCall(id, title))
+	} else {
+		for callID, only := range r.calls {
+			id, title = sdk.ToolCallId(callID), only.title
+		}
+	}
+	request.ToolCall = sdk.ToolCallUpdate{ToolCallId: id, Title: sdk.PatchSet(title), Content: sdk.PatchSet(toolText(d.Title + "\n" + d.Message))}
+	ctx, withdraw := context.WithCancel(r.ctx)
+	r.asking[d.ID] = withdraw
+	r.dialogs.Go(func() {
+		answer := session.Answer{Dialog: d.ID, Cancelled: true}
+		response, err := r.thread.editor.RequestPermission(ctx, request)
+		if chosen := response.Outcome.Selected; err == nil && chosen != nil {
+			answer.Value = string(chosen.OptionId)
+			answer.Cancelled = !slices.ContainsFunc(request.Options, func(o sdk.PermissionOption) bool { return o.OptionId == chosen.OptionId })
+		}
+		if own {
+			r.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
+		}
+		r.answerDialog(answer)
+	})
+}
+
+func (r *relay) answerDialog(answer session.Answer) {
+	// It fails only for a dialog or a session that has ended meanwhile.
+	_, _ = r.session.Submit(r.ctx, session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &answer}})
+}
+
+func choices(d *session.Dialog) (options []sdk.PermissionOption) {
+	if d.Kind == "confirm" {
+		return []sdk.PermissionOption{
+			{OptionId: "yes", Name: "Yes", Kind: sdk.PermissionOptionKindAllowOnce}, {OptionId: "no", Name: "No", Kind: sdk.PermissionOptionKindRejectOnce},
+		}
+	}
+	for _, option := range d.Options {
+		kind := sdk.PermissionOptionKindAllowOnce
+		switch {
+		case option == policy.AllowSession, option == policy.AllowProject:
+			kind = sdk.PermissionOptionKindAllowAlways
+		case option == policy.Refuse, strings.EqualFold(option, "no"):
+			kind = sdk.PermissionOptionKindRejectOnce
+		}
+		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(option), Name: option, Kind: kind})
+	}
+	return options
+}
