@@ -34,8 +34,9 @@ const UndoLockWait = 30 * time.Second
 // After a crash, a file that changed later than that is not taken for the command's.
 const UndoHeartbeat = 50 * time.Millisecond
 
-// UndoFlush is how long after the first snapshot it is synced, if nothing has
-// needed that sooner. A run that is over by then, and changed nothing, is spared it.
+// UndoFlush is how long after a snapshot it is synced, if no change has needed that
+// sooner. That spares quick commands that change nothing, and is well before the
+// kernel would write what a command does.
 const UndoFlush = time.Second
 
 // UndoWriters is how many files an undo writes at once, so that they share syncs.

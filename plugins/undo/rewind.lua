@@ -16,7 +16,7 @@ local moving = false
 
 ---@class undo.Undone
 ---@field key string finds the restores in the undo log
----@field prompt string the last prompt afterwards; a newer one ends the chance to redo
+---@field prompt? string the last prompt afterwards; a newer one ends the chance to redo
 ---@field leaf? string where the conversation was, if it was rewound
 ---@field text? string the prompt that was put in the editor
 ---@field mark? string

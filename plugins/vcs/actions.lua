@@ -20,7 +20,7 @@ local function each(items, err, spell)
   return items and table.concat(lines, "\n"), err
 end
 
----@param file smith.FileDiff|smith.FilePatch
+---@param file smith.FileDiff|smith.FilePatch|smith.Revision
 ---@return string
 local function patch(file)
   return ("%s %s +%d -%d %s\n%s"):format(file.status, file.path, file.added, file.removed, file.note or "", file.patch or "")

@@ -142,7 +142,7 @@ func (l *Log) Command(ctx context.Context, recorder files.Recorder, intent sessi
 }
 
 // flush makes the snapshots so far durable. A command does not wait for this: one
-// that changes a file has it done when it ends, or at its first heartbeat.
+// that changes a file has it done when it ends, or sooner if it runs for long.
 func (l *Log) flush() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -158,10 +158,13 @@ func (l *Log) beat() (stop func()) {
 	l.mu.RUnlock()
 	var stopped atomic.Bool
 	var again func()
+	began := time.Now()
 	again = func() {
 		if lease != nil && !stopped.Load() {
 			_ = os.Chtimes(lease.Name(), time.Time{}, time.Now())
-			l.flush()
+			if time.Since(began) >= limits.UndoFlush {
+				l.flush()
+			}
 			time.AfterFunc(limits.UndoHeartbeat, again)
 		}
 	}
