@@ -29,6 +29,8 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+        # It keeps its first error for Flush.
+        - (*bufio.Writer).WriteString
     funlen:
       lines: 80
       statements: -1

@@ -30,7 +30,7 @@ type renderer struct {
 }
 
 func newRenderer() *renderer {
-	r := &renderer{parser: parser.New(parser.WithExtensions(extension.TableParser, extension.StrikethroughParser)), lexers: map[string]chroma.Lexer{}}
+	r := &renderer{parser: parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser())), lexers: map[string]chroma.Lexer{}}
 	own := goldhtml.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, _ rendering.Context) (_ ast.WalkStatus, err error) {
 		if entering {
 			_, err = io.WriteString(w, r.node(source, node))

@@ -3,6 +3,7 @@
 package resource
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -32,7 +34,33 @@ func Read(path string) (Resource, error) {
 	if err != nil {
 		return Resource{}, err
 	}
-	r := Resource{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Path: path}
+	return parse(path, text)
+}
+
+// headBytes holds nearly any front matter, and a small part of most skills.
+const headBytes = 2048
+
+// readHead reads a file as far as the first line of its body.
+func readHead(path string) (Resource, error) {
+	head := make([]byte, headBytes)
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0) // a third of os.Open's system calls
+	if err != nil {
+		return Read(path)
+	}
+	n, _ := syscall.Read(file, head)
+	_ = syscall.Close(file)
+	// Whatever is not plain from the head, an error included, is left to a whole reading.
+	head = head[:bytes.LastIndexByte(head[:max(n, 0)], '\n')+1]
+	if text, err := config.DecodeText(path, head); err == nil && bytes.IndexByte(head, 0) < 0 {
+		if r, err := parse(path, text); err == nil && r.Body != "" {
+			return r, nil
+		}
+	}
+	return Read(path)
+}
+
+func parse(path, text string) (r Resource, err error) {
+	r = Resource{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Path: path}
 	if r.Fields, r.Body, err = FrontMatter(text); err != nil {
 		return r, fmt.Errorf("%s: %w", path, err)
 	}
@@ -104,6 +132,8 @@ func (f *finder) follow(path string, depth int, named bool) {
 		f.problem(err)
 	case info.IsDir():
 		f.folder(path, resolved, depth)
+	case !info.Mode().IsRegular():
+		f.problem(fmt.Errorf("%s is not a regular file", path))
 	case depth <= 1 && (depth == 0 || isMarkdown(path)) || strings.EqualFold(filepath.Base(path), f.marker):
 		f.file(path, resolved)
 	}
@@ -130,6 +160,7 @@ func (f *finder) folder(path, resolved string, depth int) {
 			f.follow(child, depth+1, depth == 0)
 		case entry.IsDir():
 			f.folder(child, filepath.Join(resolved, name), depth+1)
+		case !entry.Type().IsRegular():
 		case depth == 0 && isMarkdown(name) || strings.EqualFold(name, f.marker):
 			f.file(child, filepath.Join(resolved, name))
 		}
@@ -155,7 +186,7 @@ func (f *finder) file(path, resolved string) {
 	var r Resource
 	err := f.allowed(resolved)
 	if err == nil {
-		r, err = Read(path)
+		r, err = readHead(path)
 	}
 	if err != nil {
 		f.problem(err)

@@ -95,8 +95,8 @@ func (in *invocation) importSession(ctx context.Context, path string, asJSON boo
 	if here, _ := os.Getwd(); r.PiDir != "" && r.PiDir != here {
 		text += fmt.Sprintf("in Pi it ran in %s; here it belongs to %s\n", plain.Line(r.PiDir), here)
 	}
-	for _, provider := range r.UnknownProviders {
-		text += fmt.Sprintf("smith has no provider %s, so the session goes on with another model\n", plain.Line(provider))
+	if unknown := plain.Line(strings.Join(r.UnknownProviders, " or ")); unknown != "" {
+		text += fmt.Sprintf("smith has no provider %s, so the session goes on with another model\n", unknown)
 	}
 	return in.report(r, asJSON, text+"go on with: smith --session "+r.ID+"\n", true)
 }
