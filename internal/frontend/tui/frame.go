@@ -13,14 +13,18 @@ import (
 	"smith.example/smith/internal/ui"
 )
 
+// resizeQuiet is how long after a resize nothing wide is drawn. While a window is
+// dragged, tmux rewraps its rows at every step but tells of it only each 250 ms.
+const resizeQuiet = 300 * time.Millisecond
+
 // view is how things are shown just now.
 type view struct {
-	width, height int
-	drawn         time.Time
-	urgent        bool // the next frame does not wait its turn
-	theme         string
-	light         bool // the terminal has said that its background is
-	expanded      bool
+	width, height  int
+	drawn, resized time.Time
+	urgent         bool // the next frame does not wait its turn
+	theme          string
+	light          bool // the terminal has said that its background is
+	expanded       bool
 	// flash is a hint that shows until the next key.
 	flash string
 
@@ -43,18 +47,22 @@ func (a *app) look() transcript.Look {
 
 func (a *app) draw() {
 	v := &a.view
-	var wiped bool
-	if v.width, v.height, wiped = a.term.Measure(); wiped {
-		a.transcript.Reprint()
-		v.headerDue = a.loaded
-	}
+	var changed bool
 	v.drawn, v.urgent = time.Now(), false
+	if v.width, v.height, changed = a.term.Measure(); changed {
+		v.resized = v.drawn
+		a.after(resizeQuiet, func() {})
+	}
+	resizing := time.Since(v.resized) < resizeQuiet && a.keyboard.last.Before(v.resized)
 	a.term.SetTitle(cmp.Or(a.displays[ui.TitleSlot][""].text, "smith · "+cmp.Or(a.snapshot.Info.Name, filepath.Base(a.config.Dir))))
 	a.term.SetFull(a.fullscreen())
 	var printed, live []styled.Line
-	if a.fullscreen() {
+	switch {
+	case a.fullscreen():
 		live = a.fullFrame()
-	} else {
+	case resizing:
+		live = []styled.Line{styled.In(ui.Dim, "…")}
+	default:
 		printed, live = a.take(), a.bottom()
 		// A short tail leaves room for the terminal to rewrap it without pushing it out of reach.
 		tail := a.transcript.Live(a.look(), max(min(v.height-len(live), v.height/2), 0))
@@ -62,6 +70,15 @@ func (a *app) draw() {
 	}
 	if err := a.term.Draw(printed, fit(live, v.height), a.spinning() || a.focus() != nil); err != nil {
 		a.fail(err)
+	}
+}
+
+// reprint clears the scrollback of live rows that strayed there, and prints the transcript again.
+func (a *app) reprint() {
+	if !a.fullscreen() {
+		a.term.Clear()
+		a.transcript.Reprint()
+		a.view.headerDue = a.loaded
 	}
 }
 

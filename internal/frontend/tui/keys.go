@@ -42,6 +42,8 @@ func (a *app) input(event any) {
 		if a.view.light = !event.Dark; a.settings.Theme == autoTheme {
 			a.report(a.useTheme(autoTheme))
 		}
+	case terminal.Overflow:
+		a.reprint()
 	case terminal.Hangup:
 		a.quitting = true
 	}

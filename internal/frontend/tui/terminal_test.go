@@ -28,7 +28,9 @@ func TestResizeWhileStreaming(t *testing.T) {
 	for stage, size := range [stages][2]int{{70, 30}, {120, 36}, {60, 24}, {45, 24}, {90, 30}} {
 		x.model.Release(fmt.Sprint("g", stage))
 		x.see(fmt.Sprintf("w%03d", stage*each+10))
-		x.resize(size[0], size[1])
+		for drag := 9; drag >= 0; drag-- {
+			x.resize(size[0]+drag, size[1])
+		}
 		x.see("\n" + strings.Repeat("─", size[0]-1) + "\n")
 	}
 	x.see("The end.")
@@ -53,8 +55,10 @@ func TestResizeWhileStreaming(t *testing.T) {
 	// A tall list in a window that becomes tiny is out of reach, so all is printed again.
 	x.press("C-l")
 	x.see("─ Model ─")
-	x.resize(8, 3)
+	x.resize(8, 20)
 	x.until("the scrollback to be cleared", func() bool { return !strings.Contains(x.all(), "earlier") })
+	x.resize(2, 2)
+	x.see("…")
 	x.resize(60, 20)
 	x.see("─ Model ─", "╰"+strings.Repeat("─", 57)+"╯")
 	x.press("C-c")

@@ -26,6 +26,8 @@ type (
 	Focus bool
 	// Background answers [Terminal.AskBackground].
 	Background struct{ Dark bool }
+	// Overflow says that a resize has pushed live rows into the scrollback.
+	Overflow struct{}
 	// Hangup says that the terminal is gone.
 	Hangup struct{}
 )
@@ -35,9 +37,12 @@ type (
 type input struct {
 	reader   cancelreader.CancelReader
 	stopping chan struct{}
-	asked    atomic.Bool
-	answered chan struct{}
-	running  sync.WaitGroup
+	// unanswered counts queries, and answered is signalled after each reply.
+	unanswered atomic.Int32
+	answered   chan struct{}
+	// rowsNeeded is how many rows must lie above the cursor, while its position is being asked.
+	rowsNeeded atomic.Int32
+	running    sync.WaitGroup
 }
 
 func startInput(file *os.File, name string, events chan<- any) (*input, error) {
@@ -81,6 +86,9 @@ func (in *input) deliver(events chan<- any, event any) {
 func (in *input) translate(event uv.Event) any {
 	switch event := event.(type) {
 	case uv.KeyPressEvent:
+		if event.Code == uv.KeyF3 && in.rowsNeeded.Load() > 0 { // A position in the top row reads as this key too.
+			return nil
+		}
 		key := keymap.Key{Name: event.Keystroke()}
 		if name, err := keymap.Normalize(key.Name); err == nil {
 			key.Name = name
@@ -99,9 +107,17 @@ func (in *input) translate(event uv.Event) any {
 		return Focus(false)
 	case uv.BackgroundColorEvent:
 		return Background{event.IsDark()}
+	case uv.CursorPositionEvent:
+		if event.Y < int(in.rowsNeeded.Swap(0)) {
+			return Overflow{}
+		}
 	case uv.PrimaryDeviceAttributesEvent:
-		if in.asked.Swap(false) {
-			in.answered <- struct{}{}
+		if in.unanswered.Load() > 0 {
+			in.unanswered.Add(-1)
+		}
+		select {
+		case in.answered <- struct{}{}:
+		default:
 		}
 	}
 	return nil
@@ -110,10 +126,11 @@ func (in *input) translate(event uv.Event) any {
 // stop ends the reading, after any reply that is still to come.
 func (in *input) stop(awaitReply bool) {
 	close(in.stopping)
-	if awaitReply && in.asked.Load() {
+	for deadline := time.After(limits.TerminalReplyWait); awaitReply && in.unanswered.Load() > 0; {
 		select {
 		case <-in.answered:
-		case <-time.After(limits.TerminalReplyWait):
+		case <-deadline:
+			awaitReply = false
 		}
 	}
 	if in.reader.Cancel() {

@@ -39,7 +39,6 @@ type screen struct {
 	width, height int
 	rows          []row
 	cursor        position
-	above         int // how many printed rows are known to be on the screen
 	out           bytes.Buffer
 }
 
@@ -86,7 +85,7 @@ func (s *screen) draw(printed, live []styled.Line, park bool) {
 		return
 	}
 	s.finish(at, cursor)
-	s.rows, s.above = rows, min(s.above+len(printed), s.height-len(rows))
+	s.rows = rows
 }
 
 func (s *screen) finish(at int, cursor position) {
@@ -129,27 +128,27 @@ func (s *screen) move(from, to int) {
 // because tmux saves the screen to its history when it is erased from the corner.
 func (s *screen) eraseBelow() { fmt.Fprint(&s.out, "\r\x1b[C\x1b[J", clearRow) }
 
-// resize erases the live region as the terminal has rewrapped it. It reports
-// false if the region's top may have gone into the scrollback, out of reach.
-func (s *screen) resize(width, height int) bool {
-	up, total := s.cursor.column/width, 0
+// rewrapped returns how many rows of the live region lie above the cursor once
+// the terminal has rewrapped them to a width, and whether any row grew.
+func (s *screen) rewrapped(width int) (above int, grew bool) {
+	above = s.cursor.column / width
 	for i, r := range s.rows {
-		wrapped := max((r.width+width-1)/width, 1)
-		if total += wrapped; i < s.cursor.row {
-			up += wrapped
+		if grew = grew || r.width > width; i < s.cursor.row {
+			above += max((r.width+width-1)/width, 1)
 		}
 	}
-	// Rewrapping pushes rows off the top. A lower window loses those beneath the cursor first.
-	room := min(s.above, height-1-s.cursor.row) - (total - len(s.rows))
-	s.width, s.height, s.above = width, height, max(room, 0)
-	s.move(up, 0)
+	return above, grew
+}
+
+// erase empties the live region, which begins some rows above the cursor.
+func (s *screen) erase(above int) {
+	s.move(above, 0)
 	s.eraseBelow()
 	s.rows, s.cursor = nil, position{}
-	return room >= 0
 }
 
 // clear empties the screen and the scrollback.
 func (s *screen) clear() {
 	s.out.WriteString(clearAll)
-	s.rows, s.cursor, s.above = nil, position{}, 0
+	s.rows, s.cursor = nil, position{}
 }

@@ -42,7 +42,7 @@ type Terminal struct {
 	saved   *term.State // nil while the terminal is in its normal state
 	input   *input
 	screen  screen
-	inline  *screen // what waits behind the alternate screen, if that is on
+	full    bool // the alternate screen is on
 	title   string
 	err     error
 }
@@ -82,7 +82,7 @@ func (t *Terminal) Close() {
 		t.input.stop(t.err == nil)
 	}
 	_ = term.Restore(int(t.in.Fd()), t.saved) // It fails only if the terminal is gone.
-	t.saved, t.title, t.screen.above = nil, "", 0
+	t.saved, t.title = nil, ""
 }
 
 // Lend hands a normal terminal to fn, and takes it back afterwards.
@@ -116,40 +116,44 @@ func (t *Terminal) size() (width, height int) {
 	return width, height
 }
 
-// Measure returns the window's size, and adapts to it if it has changed. If
-// wiped is set, that took clearing the scrollback, and all must be printed again.
-func (t *Terminal) Measure() (width, height int, wiped bool) {
-	width, height = t.size()
-	switch {
-	case width == t.screen.width && height == t.screen.height:
-	case t.inline != nil:
-		t.screen.width, t.screen.height, t.screen.rows, t.screen.cursor = width, height, nil, position{}
-		t.send("\x1b[H")
-	case !t.screen.resize(width, height):
-		t.screen.clear()
-		wiped = true
+// Measure returns the window's size. If that has changed it erases the live
+// region, and an [Overflow] follows if part of it was out of reach.
+func (t *Terminal) Measure() (width, height int, changed bool) {
+	s := &t.screen
+	if width, height = t.size(); width == s.width && height == s.height {
+		return width, height, false
 	}
-	return width, height, wiped
+	above, grew := s.rewrapped(width)
+	if t.full {
+		t.send(ansi.CursorHomePosition)
+		above = 0
+	} else if len(s.rows) > 1 && (grew || height < s.height) {
+		t.input.rowsNeeded.Store(int32(max(above, 1))) // A cursor that is pushed off the screen stays in the top row.
+		t.ask(ansi.RequestCursorPositionReport)
+	}
+	s.erase(above)
+	s.width, s.height = width, height
+	return width, height, true
 }
 
 // SetFull switches to or from the alternate screen.
 func (t *Terminal) SetFull(full bool) {
-	switch {
-	case full && t.inline == nil:
+	if full == t.full {
+		return
+	}
+	if t.full = full; full {
 		t.screen.draw(nil, nil, true)
-		t.inline = &screen{above: t.screen.above, height: t.screen.height}
 		t.send(fullOn)
-	case !full && t.inline != nil:
+	} else {
 		t.send(fullOff)
 		t.screen.rows, t.screen.cursor = nil, position{}
-		t.screen.above, t.inline = max(t.inline.above-max(t.inline.height-t.screen.height, 0), 0), nil
 	}
 }
 
 // Draw prints lines for good and shows live beneath them, in one write. Set
 // moving while the live lines change by themselves.
 func (t *Terminal) Draw(printed, live []styled.Line, moving bool) error {
-	t.screen.draw(printed, live, moving && t.inline == nil)
+	t.screen.draw(printed, live, moving && !t.full)
 	t.flush()
 	return t.err
 }
@@ -161,10 +165,12 @@ func (t *Terminal) Clear() { t.screen.clear() }
 func (t *Terminal) SetTheme(theme ui.Theme) { t.screen.palette = newPalette(theme, t.Colors) }
 
 // AskBackground has a [Background] event sent, if the terminal answers.
-func (t *Terminal) AskBackground() {
-	t.input.asked.Store(true)
-	// Every terminal answers the second query, so that answer says that none is left to come.
-	t.send(ansi.RequestBackgroundColor + ansi.RequestPrimaryDeviceAttributes)
+func (t *Terminal) AskBackground() { t.ask(ansi.RequestBackgroundColor) }
+
+// ask sends a query, and then one that every terminal answers, to tell when no reply is left to come.
+func (t *Terminal) ask(query string) {
+	t.input.unanswered.Add(1)
+	t.send(query + ansi.RequestPrimaryDeviceAttributes)
 }
 
 // SetTitle names the window.
