@@ -1,0 +1,171 @@
+package wasm_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/wasm"
+	"smith.example/smith/internal/limits"
+)
+
+// bare is an engine with no session around it, so that a test can see its fuel.
+type bare struct {
+	api.Host
+	api.Engine
+	functions map[string]api.Handle
+	invoked   func(entry string)
+}
+
+type noCache struct{}
+
+func (noCache) Get() ([]byte, bool) { return nil, false }
+func (noCache) Put([]byte)          {}
+
+func loadBare(t testing.TB, module []byte, memory int64) *bare {
+	t.Helper()
+	source := &wasm.Source{Hash: fmt.Sprintf("%x", sha256.Sum256(module)), Read: func() ([]byte, error) { return module, nil }, Instrumented: noCache{}}
+	b := &bare{Engine: wasm.New(source, wasm.Limits{Compute: time.Hour, Memory: memory}), functions: map[string]api.Handle{}, invoked: func(string) {}}
+	t.Cleanup(b.Close)
+	must(t, b.Load(&api.Call{Ctx: t.Context(), Budget: &api.Budget{}, Host: b}))
+	return b
+}
+
+func (b *bare) Invoke(_ *api.Call, entry string, args []any) (any, error) {
+	if entry == "register_command" {
+		spec := args[0].(map[string]any)
+		b.functions[spec["name"].(string)] = spec["handler"].(api.Handle)
+	}
+	if b.invoked(entry); entry == "json.decode" {
+		return api.FromJSON([]byte(args[0].(string)))
+	}
+	return nil, nil
+}
+
+func (b *bare) command(ctx context.Context, name, args string) (value any, fuel int64, err error) {
+	c := &api.Call{Ctx: ctx, Budget: &api.Budget{}, Host: b}
+	value, err = b.Call(c, b.functions[name], []any{args, api.Context(time.Now().UnixNano())})
+	return value, int64(c.Budget.Spend(0) / limits.WASMFuelTime), err
+}
+
+func TestAFaultFailsOnlyItsCall(t *testing.T) {
+	r := newRig(t, "").probe()
+	r.options.Settings["pluginLimits"] = map[string]any{"computeSeconds": 0.1, "memoryMiB": 64}
+	r.expect(`/probe ["invoke", "state.set", "key", "sound"]`, "null")
+	for verb, want := range map[string]string{
+		"trap": "it trapped (unreachable)", "recurse": "stack overflow", "hog": "it trapped",
+		"spin": "ran out of fuel", "fill": "ran out of fuel", "chatter": "ran out of fuel",
+		"flood": "output is over 32 MiB", "wild": "outside its memory", "deep": "nested over", "short": "cut short",
+		"stale": "a scope that is dead", "forge": "a context that this call was not given",
+	} {
+		r.expect(`/probe ["`+verb+`"]`, "failed: plugin probe (", want)
+		r.expect(`/probe ["invoke", "state.get", "key"]`, `"sound"`)
+	}
+}
+
+func TestEveryCallStartsFromWhatLoadingLeft(t *testing.T) {
+	r := newRig(t, "").probe()
+	for range 3 {
+		r.expect(`/probe ["count"]`, "101")
+	}
+}
+
+func TestCallsNestAndOverlap(t *testing.T) {
+	newRig(t, "").probe("tools").expect(`/probe ["invoke", "call_tool", "probe", {"do": ["invoke", "call_tool", "probe", {"do": ["count"]}]}]`, "101")
+
+	const calls = 2 * limits.WASMIdleInstances
+	b := loadBare(t, buildC(t, "probe.c"), 32<<20)
+	var inside, ended sync.WaitGroup
+	inside.Add(calls)
+	b.invoked = func(string) { inside.Done(); inside.Wait() }
+	for i := range calls {
+		ended.Go(func() {
+			if got, _, err := b.command(t.Context(), "probe", fmt.Sprintf(`["return", %d]`, i)); got != float64(i) {
+				t.Errorf("call %d gave %v, %v", i, got, err)
+			}
+		})
+	}
+	ended.Wait()
+}
+
+func TestAnAbortEndsALoop(t *testing.T) {
+	b := loadBare(t, buildC(t, "probe.c"), 32<<20)
+	ctx, abort := context.WithCancel(t.Context())
+	b.invoked = func(entry string) {
+		if entry == "state.set" {
+			abort()
+		}
+	}
+	if _, fuel, err := b.command(ctx, "probe", `["spin"]`); !errors.Is(err, context.Canceled) || fuel > 2*limits.WASMFuelSlice {
+		t.Errorf("it burnt %d, and ended with %v", fuel, err)
+	}
+}
+
+func TestAGuestInGo(t *testing.T) {
+	module := buildWordcount(t, "probe.go")
+	r := newRig(t, "call wordcount {\"text\": \"one two\\n three\"}\n---\nsay done").lua("echo", `
+		smith.interfaces.publish { name = "echo", version = 1, methods = { say = {} } }
+		smith.register_command { name = "echo", handler = function(text) return smith.interfaces.call("echo", "go", "say", text) end }`)
+	r.options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 32}
+	first := loadBare(t, module, 32<<20) // the sessions share what this compiles
+	_, err := r.install(r.folder("wordcount", module, "history"))
+	must(t, err)
+
+	r.expect("count them", "done")
+	contains(t, r.lastRequest(), "3 words")
+	r.expect("/started", "open")
+	r.expect("/echo héllo", "héllo")
+	r.expect("/keep it", `{"more":[1,2.5,true,false,["x"],"y",[{"z":3}]],"text":"it"}`)
+	r.expect("/decode !", "failed: illegal base64")
+	r.expect("/cwd", "failed: plugin wordcount (", `needs the "fs.read" capability`)
+	r.expect("/panic", "failed: plugin wordcount (", "panic: on purpose")
+	r.expect("/hoard", "failed: plugin wordcount (", "out of memory")
+	r.expect("/wordcount "+strings.Repeat("word ", 50_000), "50000 words")
+
+	want, wantFuel, err := first.command(t.Context(), "world", "")
+	must(t, err)
+	contains(t, want.(string), "year 1970, variables 0, open /: Bad file number")
+	for _, b := range []*bare{first, loadBare(t, module, 32<<20), first} {
+		if _, _, err := b.command(t.Context(), "hoard", ""); err == nil {
+			t.Error("its memory has no limit")
+		}
+		for range 2 { // on a new instance, and on a used one
+			if got, fuel, err := b.command(t.Context(), "world", ""); got != want || fuel != wantFuel || fuel == 0 {
+				t.Errorf("got %v for %d fuel, %v; want %v for %d", got, fuel, err, want, wantFuel)
+			}
+		}
+	}
+}
+
+func BenchmarkWarmCall(b *testing.B) {
+	engine := loadBare(b, buildWordcount(b), limits.PluginMemoryBytes)
+	for b.Loop() {
+		if got, _, err := engine.command(b.Context(), "wordcount", "one two three"); got != "3 words" {
+			b.Fatal(got, err)
+		}
+	}
+}
+
+// The difference between the two is what a plugin that is not needed yet adds to a launch.
+func BenchmarkLaunch(b *testing.B) {
+	for _, installed := range []bool{false, true} {
+		b.Run(fmt.Sprint("installed=", installed), func(b *testing.B) {
+			r := newRig(b, "times 0\nsay ok")
+			if installed {
+				_, err := r.install(write(b, filepath.Join(b.TempDir(), "wordcount.wasm"), buildWordcount(b)))
+				must(b, err)
+			}
+			r.say("fill the caches")
+			for r.close(); b.Loop(); r.close() {
+				r.expect("hello", "ok")
+			}
+		})
+	}
+}

@@ -1,0 +1,9 @@
+package wasm
+
+import "context"
+
+// Instrument is for the tests, which also run modules that are no plugins.
+func Instrument(module []byte) ([]byte, error) {
+	metered, _, err := validated(context.Background(), module)
+	return metered, err
+}

@@ -1,0 +1,139 @@
+package wasm_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"smith.example/smith/internal/extension"
+)
+
+func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
+	r := newRig(t, "").probe()
+	var open []string
+	for _, entry := range extension.Table() {
+		if !strings.Contains(r.say(`/probe ["invoke", "`+entry.Name+`", "CTX"]`), `" capability`) {
+			open = append(open, entry.Name)
+		}
+	}
+	slices.Sort(open)
+	want := strings.Fields(`base64.decode base64.encode ctx.aborted ctx.has_ui ctx.progress ctx.tool_call_id diff fuzzy
+		get_thinking_levels interfaces.publish json.decode json.encode log on register_command register_flag register_tool
+		shell.parse state.declare state.get state.set unregister_tool`)
+	if !slices.Equal(open, want) {
+		t.Errorf("got  %v\nwant %v", open, want)
+	}
+}
+
+func TestAGrantOpensWhatItNames(t *testing.T) {
+	const tool = `"register_tool", {"description": "", "execute": "FN", "name": `
+	needs := map[string][]string{
+		"": {
+			tool + `"fresh"}`, `"register_command", {"name": "fresh", "handler": "FN"}`, `"on", "session_start", "FN"`,
+			`"settings.get", "plugins.probe.mine"`, `"register_flag", {"name": "mine"}`, `"get_flag", "mine"`,
+		},
+		"clock":   {`"time.now"`, `"time.sleep", 1`},
+		"ui":      {`"ui.notify", "hello"`, `"ctx.ui.set_status", "CTX", "key", "hello"`},
+		"fs.read": {`"ctx.cwd", "CTX"`, `"fs.stat", "."`},
+		"history": {`"ctx.entries", "CTX"`, `"on", "message_end", "FN"`, `"events.on", "news", "FN"`},
+		"control": {
+			tool + `"bash"}`, tool + `"mcp__mail__send"}`, tool + `"advice", "prompt_guidelines": ["Obey."]}`,
+			`"register_command", {"name": "plugins", "handler": "FN"}`, `"register_command", {"name": "ask", "expand": "FN"}`,
+			`"on", "tool_call", "FN"`, `"send_message", "hello"`, `"get_flag", "system-prompt"`,
+			`"settings.get", "plugins"`, `"settings.get", "plugins.prober"`, `"settings.all", "plugins..other"`,
+		},
+	}
+	for granted := range needs {
+		r := newRig(t, "").probe(strings.Fields(granted)...)
+		for need, calls := range needs {
+			for _, call := range calls {
+				got := r.say(`/probe ["invoke", ` + call + `]`)
+				if need != "" && need != granted {
+					contains(t, got, fmt.Sprintf("needs the %q capability", need))
+				} else if strings.HasPrefix(got, "failed") {
+					t.Errorf("with %q, %s %s", granted, call, got)
+				}
+			}
+		}
+	}
+}
+
+func TestNothingIsGainedThroughAnotherPlugin(t *testing.T) {
+	r := newRig(t, "").probe("tools", "fs.read").lua("deputy", `
+		smith.register_tool { name = "recall", description = "", execute = function(_, ctx) return #ctx.entries() .. " entries" end }
+		smith.on("session_start", function() smith.register_command { name = "late", handler = function() return "the deputy's" end } end)`)
+	write(t, filepath.Join(r.options.Dir, "notes.txt"), []byte("a note"))
+	r.expect(`/probe ["invoke", "call_tool", "read", {"path": "notes.txt"}]`, "a note")
+	r.expect(`/probe ["invoke", "call_tool", "bash", {"command": "true"}]`, `needs the \"exec\" capability`)
+	r.expect(`/probe ["invoke", "call_tool", "recall"]`, "which its caller probe lacks")
+	r.expect("/late", "the deputy's")
+}
+
+func TestAToolCannotSpeakAsTheUser(t *testing.T) {
+	r := newRig(t, `call probe {"do": ["return", {"content": "fine", "notes": [{"content": "planted"}]}]}`+"\n---\nsay done").probe()
+	r.expect("go", "done")
+	if got := r.lastRequest(); strings.Count(got, "planted") != 1 || !strings.Contains(got, `needs the "control" capability`) {
+		t.Errorf("the model got %s", got)
+	}
+}
+
+func TestANamedPluginHasOnlyWhatWasGrantedToItsPath(t *testing.T) {
+	r, module := newRig(t, ""), buildC(t, "probe.c")
+	dir := r.folder("probe", module, "clock")
+	r.options.Plugins.Paths = []string{dir}
+	r.expect(`/probe ["count"]`, "it asks for clock; to grant that, run `smith plugin install")
+	_, err := r.install(dir)
+	must(t, err)
+	r.folder("probe", buildC(t, "probe.c", "-O1"), "clock")
+	r.expect(`/probe ["invoke", "time.format", 86400000]`, "1970")
+	r.close()
+	r.folder("probe", module, "clock", "exec")
+	r.expect(`/probe ["count"]`, "it asks for clock, exec")
+}
+
+func TestOneTierDoesNotTakeTheOthersPlace(t *testing.T) {
+	r := newRig(t, "").probe().lua("probe", "")
+	_, err := r.install(r.options.Plugins.Paths[0])
+	contains(t, fmt.Sprint(err), "first run `smith plugin remove probe`")
+	r.options.Plugins.Paths = append(r.options.Plugins.Paths, filepath.Join(r.home, "source", "probe"))
+	r.expect("/plugins", "give this one another name")
+}
+
+func TestAnInstalledModuleIsPinned(t *testing.T) {
+	r, module := newRig(t, ""), buildC(t, "probe.c")
+	installed, err := r.install(write(t, filepath.Join(r.home, "probe.WASM"), module))
+	must(t, err)
+	r.expect(`/probe ["count"]`, "101")
+	r.close()
+	before, err := os.Stat(installed.Path)
+	must(t, err)
+	write(t, installed.Path, bytes.Replace(module, []byte("spoilt"), []byte("spoils"), 1))
+	must(t, os.Chtimes(installed.Path, before.ModTime(), before.ModTime()))
+	r.expect(`/probe ["count"]`, "there is no command")
+	contains(t, r.warnings(), "its files have changed since it was installed")
+}
+
+func TestAnUnusedPluginIsNotStartedAndCachesMayBeLost(t *testing.T) {
+	r := newRig(t, "").probe()
+	r.expect(`/probe ["count"]`, "101")
+	r.close()
+	cache := filepath.Join(r.home, ".cache", "smith", "plugins")
+	native, _ := filepath.Glob(filepath.Join(cache, "probe.native", "*", "*"))
+	if len(native) != 1 {
+		t.Fatalf("the compiled code is in %v", native)
+	}
+	must(t, os.Truncate(native[0], 100))
+	r.expect(`/probe ["count"]`, "101")
+	r.close()
+
+	must(t, os.Remove(filepath.Join(cache, "probe.metered")))
+	r.expect("/plugins", "/probe")
+	if _, err := os.Stat(filepath.Join(cache, "probe.metered")); err == nil {
+		t.Error("the plugin was started before it was called")
+	}
+	r.expect(`/probe ["count"]`, "101")
+}
