@@ -54,7 +54,9 @@ func (s *shelf) join(o *Options) (f *family, leave func() error, err error) {
 	if f.workspace, err = openWorkspace(o, s.config); err != nil {
 		return nil, nil, err
 	}
-	startUndo(f.workspace.Undo, s.config)
+	if !f.workspace.Borrows {
+		startUndo(f.workspace.Undo, s.config)
+	}
 	f.servers = newServers(o, s.config, f.workspace)
 	return f, func() error {
 		f.servers.Close()

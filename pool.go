@@ -12,16 +12,16 @@ import (
 	"sync/atomic"
 
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/workspace/sandbox"
+	"smith.example/smith/internal/workspace"
 	"smith.example/smith/session"
 )
 
 // Pool hosts one directory's sessions for many clients. A session is open while
-// it has a client or is working, and costs nothing otherwise. All of them run
-// their commands through one helper process, each under its own policy.
+// it has a client or is working, and costs nothing otherwise. All of them
+// share one sandbox helper and one undo log, and each has its own policy.
 type Pool struct {
 	shelf   *shelf
-	sandbox *sandbox.Sandbox
+	shared  *workspace.Workspace
 	life    context.Context
 	end     context.CancelFunc
 	tenders sync.WaitGroup
@@ -50,12 +50,17 @@ type hosted struct {
 
 // NewPool returns a pool whose sessions are opened with o.
 func NewPool(o Options) (*Pool, error) {
-	p := &Pool{sandbox: sandbox.New(sandbox.Options{}), hosted: map[string]*hosted{}}
-	o.Session, o.SessionID, o.Continue, o.pool = "", "", false, p
+	p := &Pool{hosted: map[string]*hosted{}}
+	o.Session, o.SessionID, o.Continue = "", "", false
 	var err error
 	if p.shelf, err = newShelf(&o); err != nil {
 		return nil, err
 	}
+	if p.shared, err = openWorkspace(&o, p.shelf.config); err != nil {
+		return nil, err
+	}
+	startUndo(p.shared.Undo, p.shelf.config)
+	o.pool = p
 	p.life, p.end = context.WithCancel(context.Background())
 	return p, nil
 }
@@ -245,5 +250,5 @@ func (p *Pool) Close() error {
 	closing.Wait()
 	p.end()
 	p.tenders.Wait()
-	return errors.Join(append(errs, p.sandbox.Close())...)
+	return errors.Join(append(errs, p.shared.Close())...)
 }

@@ -60,12 +60,11 @@ func openWorkspace(o *Options, c *config.Config) (*workspace.Workspace, error) {
 		return nil, session.Errorf(session.ErrInvalid, "%v", err)
 	}
 	if commands.Policy = p; o.pool != nil {
-		commands.Shared = o.pool.sandbox
-	}
-	if commands.Undo, err = openUndo(c, p); err != nil {
+		commands.Shared, commands.Undo = o.pool.shared.Shell, o.pool.shared.Undo
+	} else if commands.Undo, err = openUndo(c, p); err != nil {
 		return nil, err
 	}
-	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands), Undo: commands.Undo}, nil
+	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands), Undo: commands.Undo, Borrows: o.pool != nil}, nil
 }
 
 // Enforcement is what the sandbox holds commands to, on this machine and in

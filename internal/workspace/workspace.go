@@ -16,11 +16,13 @@ type Workspace struct {
 	Shell     *shell.Shell
 	// Undo is nil if the user has turned it off.
 	Undo *snapshot.Log
+	// Borrows is set if Undo is another workspace's, which starts and closes it.
+	Borrows bool
 }
 
 // Close ends every process that the workspace's commands left running.
 func (w *Workspace) Close() error {
-	if w.Undo != nil {
+	if w.Undo != nil && !w.Borrows {
 		defer w.Undo.Close()
 	}
 	if w.Shell == nil {

@@ -46,8 +46,8 @@ type Config struct {
 	Undo     *snapshot.Log
 	Executor Executor
 	Sandbox  sandbox.Options
-	// Shared, if set, is used in place of a sandbox of the shell's own, and outlives it.
-	Shared *sandbox.Sandbox
+	// Shared, if set, is a longer-lived shell whose helper runs this one's commands.
+	Shared *Shell
 }
 
 // Shell runs one workspace's commands. It is safe for concurrent use.
@@ -65,7 +65,10 @@ type Shell struct {
 
 // New returns at once. The sandbox is made ready a moment later.
 func New(c Config) *Shell {
-	s := &Shell{config: c, sandbox: cmp.Or(c.Shared, sandbox.New(c.Sandbox)), provided: map[string]bool{}}
+	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), provided: map[string]bool{}}
+	if c.Shared != nil {
+		s.sandbox = c.Shared.sandbox
+	}
 	s.env = sync.OnceValue(s.environment)
 	s.program = sync.OnceValue(func() string {
 		bash, _ := sandbox.LookPath("bash", s.env())
