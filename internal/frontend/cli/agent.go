@@ -100,6 +100,13 @@ func mistakenCommand(f *agentFlags) error {
 	if slices.Contains(names, args[0]) {
 		return usagef("a command goes before its flags: smith %s [flags]. %s", args[0], otherwise)
 	}
+	instead := map[string]string{
+		"install": "use `smith plugin install`", "remove": "use `smith plugin remove`", "uninstall": "use `smith plugin remove`",
+		"list": "use `smith plugin list`", "update": "use `smith plugin install` again", "config": "edit settings.json",
+	}[args[0]]
+	if instead != "" {
+		return usagef("%s is a command of Pi's; in smith, %s. %s", args[0], instead, otherwise)
+	}
 	if hint := plain.Suggest(args[0], names); hint != "" && len(args[0]) > 2 && !strings.ContainsAny(args[0], " /@") {
 		return usagef("%q is not a command%s %s", args[0], hint, otherwise)
 	}

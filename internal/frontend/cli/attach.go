@@ -37,7 +37,7 @@ Ctrl+C in print mode does. With -p and no message, it waits for the work in hand
 			ca := flags.String("ca", "", "trust the certificates in `FILE` for wss://")
 			list := flags.Bool("list", false, "list the server's sessions")
 			borrowed := borrowFlags(flags, func(group, name string) bool {
-				return group == "Mode" && !slices.Contains([]string{"help", "version", "verbose"}, name) ||
+				return group == "Mode" && !slices.Contains([]string{"help", "version", "verbose", "no-themes", "export"}, name) ||
 					slices.Contains([]string{"model", "provider", "thinking", "models", "continue", "resume", "session", "session-id", "name", "request-key"}, name)
 			})
 			split := splitAt(flags, "print", "mode", "output-schema")

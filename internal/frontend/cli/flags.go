@@ -45,6 +45,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringVar(&f.tuiMode, "tui-mode", "", "the TUI's `MODE`: regular or fullscreen")
 		set.StringVar(&f.theme, "use-theme", "", "the TUI's theme, by `NAME`")
 		set.StringVar(&f.theme, "theme", "", "the TUI's theme, by the `PATH` of its file")
+		set.Bool("no-themes", false, "accepted as in Pi; smith loads only the theme that is chosen")
 		set.Bool("verbose", false, "accepted as in Pi; smith shows its start-up warnings anyway")
 		set.BoolVarP(&f.help, "help", "h", false, "show this help")
 		set.BoolVarP(&f.version, "version", "v", false, "show the version")
