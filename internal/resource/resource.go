@@ -145,6 +145,10 @@ func (f *finder) folder(path, resolved string, depth int) {
 	if depth > 0 && f.marker == "" || !f.first(path, resolved) {
 		return
 	}
+	if info, err := os.Lstat(filepath.Join(path, f.marker)); err == nil && info.Mode().IsRegular() { // quicker than a listing
+		f.file(filepath.Join(path, f.marker), filepath.Join(resolved, f.marker))
+		return
+	}
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		f.problem(err)
