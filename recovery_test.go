@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -160,4 +161,23 @@ func TestDamageOpensReadOnlyAndRepairKeepsWhatFollows(t *testing.T) {
 	if after, _ := os.ReadFile(path); string(after) != string(data) {
 		t.Error("the damaged file was changed")
 	}
+}
+
+type buggy struct{}
+
+func (buggy) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Message, error) {
+	panic("off by one")
+}
+
+func TestAPanicEndsItsSessionAndLosesNothing(t *testing.T) {
+	r := newRig(t, "say mended")
+	r.options.Models.Provider = buggy{}
+	s := r.open()
+	_, err := session.Do(t.Context(), s, session.Submission{Text: "go"})
+	contains(t, err, "off by one", "smith -c")
+	s.close()
+
+	r.options.Models.Provider = r.model
+	s = r.open()
+	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "mended")
 }

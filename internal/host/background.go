@@ -32,7 +32,7 @@ func (s *scope) Background(ctx context.Context, name, args string, fn func(conte
 	}
 	life, stop := context.WithCancel(h.life)
 	h.background[result.Work] = stop
-	h.executors.Go(func() { h.runBackground(life, result.Work, fn) })
+	h.execute(func() { h.runBackground(life, result.Work, fn) })
 	h.mu.Unlock()
 	return h.acknowledge(result, nil)
 }

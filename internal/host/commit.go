@@ -94,9 +94,15 @@ func (h *Host) storageError(err error) error {
 	return session.Errorf(session.ErrStorage, "cannot save the session to %s: %w; %s", h.file.Path, err, next)
 }
 
-// poison stops the session for good. The caller holds h.mu.
+// poison stops the session after a failure of its file. The caller holds h.mu.
 func (h *Host) poison(cause error) error {
 	err := h.storageError(cause)
+	h.halt(err)
+	return err
+}
+
+// halt stops the session for good. The caller holds h.mu.
+func (h *Host) halt(err error) {
 	if h.broken == nil {
 		h.broken = err
 	}
@@ -105,7 +111,6 @@ func (h *Host) poison(cause error) error {
 	}
 	h.stopRun()
 	h.hub.end(err)
-	return err
 }
 
 // sync returns once a commit is durable and published. Whoever comes first

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -41,21 +42,36 @@ func (h *Host) dispatch(result agent.Result) {
 			h.stop()
 		case agent.Plan:
 			pin := h.pin(e.Round)
-			h.executors.Go(func() { h.plan(ctx, pin, e) })
+			h.execute(func() { h.plan(ctx, pin, e) })
 		case agent.Request:
 			pin := h.pin(e.Round)
-			h.executors.Go(func() { h.request(ctx, pin, e, result.Commit.Seq) })
+			h.execute(func() { h.request(ctx, pin, e, result.Commit.Seq) })
 		case agent.RunCalls:
 			pin := h.pin(e.Round)
-			h.executors.Go(func() { h.runCalls(ctx, pin, e.Calls) })
+			h.execute(func() { h.runCalls(ctx, pin, e.Calls) })
 		case agent.RunCommand:
 			pin := h.pin(e.Work.ID)
-			h.executors.Go(func() { h.runCommand(ctx, pin, e.Work) })
+			h.execute(func() { h.runCommand(ctx, pin, e.Work) })
 		case agent.Compact:
 			pin := h.pin(e.Work.ID)
-			h.executors.Go(func() { h.compact(ctx, pin, e.Work, result.State) })
+			h.execute(func() { h.compact(ctx, pin, e.Work, result.State) })
 		}
 	}
+}
+
+// execute runs an effect on a goroutine that Close waits for. A panic in it, as
+// in an embedder's provider, ends this session as a crash would, and no other.
+func (h *Host) execute(effect func()) {
+	h.executors.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				h.mu.Lock()
+				defer h.mu.Unlock()
+				h.halt(fmt.Errorf("the session stopped on a bug; it is saved, and `smith -c` goes on with it: %v\n%s", cause, debug.Stack()))
+			}
+		}()
+		effect()
+	})
 }
 
 func (h *Host) pin(work session.WorkID) *pin {
@@ -84,7 +100,7 @@ func (h *Host) runCalls(ctx context.Context, generation Generation, calls []sess
 	slots := make(chan struct{}, limits.ParallelCalls)
 	for i, call := range calls {
 		claims[i], ended[i] = generation.Claim(blockOf(call)), make(chan struct{})
-		h.executors.Go(func() {
+		h.execute(func() {
 			defer close(ended[i])
 			for earlier, claim := range claims[:i] {
 				if claim.Exclusive || claims[i].Exclusive || claim.Resource != "" && claim.Resource == claims[i].Resource {

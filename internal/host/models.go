@@ -119,7 +119,7 @@ func (h *Host) warm() {
 	if h.life.Err() != nil || h.broken != nil {
 		return
 	}
-	h.executors.Go(func() {
+	h.execute(func() {
 		model, err := h.resolve(h.settings(h.current()).Model)
 		if err != nil {
 			return
