@@ -1,0 +1,28 @@
+package tui_test
+
+import "testing"
+
+func TestChildrenShowTheirWorkAndJobsLeaveTheAgentIdle(t *testing.T) {
+	x := newTerminal(t, 80, 40, `
+		call plan {"plan":"1. Start the **server**\n2. Look around"}
+		---
+		call bash {"command":"sleep 600","background":true}
+		call agent {"prompt":"Look around"}
+		---
+		call ls {"path":"."}
+		call bash {"command":"true","allow":["port:4321"]}
+		---
+		say The place is empty.
+		---
+		say All set.`)
+	x.start("--plan --allow partial")
+	x.see("plan mode ·")
+	x.enter("go")
+	x.answer("Accept this plan?", "y")
+	x.see("ls .", "sub-agent: Allow port:4321?")
+	x.answer("sub-agent: Allow port:4321?", "n")
+	x.see("The place is empty.", "All set.")
+	x.gone("plan mode ·")
+	x.enter("/jobs")
+	x.see("(running): sleep 600")
+}
