@@ -140,7 +140,7 @@ func TestParallelChildrenShareTheBoundOnCost(t *testing.T) {
 	const children, bound = 5, 20
 	var requests atomic.Int32
 	r := newRig(t, "", goTool("again", true, func(context.Context, plugin.Call) (string, error) { return "", nil }))
-	r.options.MaxCost, r.options.Models.Provider = bound, providerFunc(func(_ context.Context, req *llm.Request) (*llm.Message, error) {
+	r.options.MaxCost, r.options.Models.Provider = bound, providerFunc(func(_ context.Context, _ *llm.Request) (*llm.Message, error) {
 		n := requests.Add(1)
 		reply := &llm.Message{Usage: &llm.Usage{Cost: 1}, Content: []llm.Block{{Type: llm.ToolCall, ID: fmt.Sprint("c", n), Name: "again", Text: "{}"}}}
 		for i := 0; n == 1 && i < children; i++ {
@@ -190,7 +190,7 @@ func TestAChildsChangesAreUndoneWithItsParentsPrompt(t *testing.T) {
 
 func TestAScriptThatRepeatsAPromptGetsANewChild(t *testing.T) {
 	r := newRig(t, `call code {"script":"for i = 1, 2 do print(tools.agent{prompt='roll'}) end"}`+"\n---\nsay one\n---\nsay two\n---\nsay done")
-	r.options.Settings["codeMode"] = true
+	r.options.Settings["defaultTools"] = []string{"+code"}
 	r.open().ask("go")
 	contains(t, r.lastRequest(), "result: one\ntwo")
 }

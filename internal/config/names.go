@@ -41,7 +41,6 @@ permissions.deny
 undo.enabled
 
 defaultTools
-codeMode
 agents
 skills
 prompts

@@ -16,9 +16,9 @@ func (h *Host) tally(id string, sum *session.Tally) {
 		return
 	}
 	defer file.Close()
-	sum.Usage = sum.Usage.Plus(file.State.Usage)
+	sum.Usage = sum.Usage.Plus(file.Usage)
 	_, _ = read(file, func(log store.Log) (struct{}, error) {
-		for commit, err := range log.Commits(1, file.State.Seq) {
+		for commit, err := range log.Commits(1, file.Seq) {
 			if err != nil {
 				return struct{}{}, err
 			}
@@ -30,7 +30,7 @@ func (h *Host) tally(id string, sum *session.Tally) {
 		}
 		return struct{}{}, nil
 	})
-	for _, call := range file.State.All(kernel.Is(session.CallWork)) {
+	for _, call := range file.All(kernel.Is(session.CallWork)) {
 		h.tallyOpen(file.State, call.ID, sum)
 	}
 }

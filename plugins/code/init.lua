@@ -24,15 +24,7 @@ end
 ---@param smith smith
 return function(smith)
   offer(smith, false)
-  smith.on("session_start", function()
-    local setting = smith.settings.get("codeMode")
-    if setting == true then
-      offer(smith, true)
-    elseif setting then
-      smith.ui.notify("the setting codeMode must be true or false, with no quotes", "warning")
-    end
-  end)
   smith.events.on("code_mode", function()
-    offer(smith, smith.settings.get("codeMode") ~= false)
+    offer(smith, true)
   end)
 end

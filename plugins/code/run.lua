@@ -38,7 +38,7 @@ end
 ---@return string
 local function text_of(result)
   local parts = {}
-  for i, block in ipairs(result.content or {}) do
+  for i, block in ipairs(result.content --[[@as smith.Block[] ]] or {}) do
     parts[i] = block.type == "image" and "[an image]" or block.text or ""
   end
   return table.concat(parts, "\n")
