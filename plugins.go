@@ -99,7 +99,11 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 
 func (o *Options) discover(c *config.Config) ([]*api.Plugin, error) {
 	p := &o.Plugins
-	found, err := store.Discover(c, store.Options{BuiltIn: plugins.FS, Paths: p.Paths, NoUser: p.NoUser})
+	var shared *store.Shared
+	if o.pool != nil {
+		shared = &o.pool.builtIn
+	}
+	found, err := store.Discover(c, store.Options{BuiltIn: plugins.FS, Shared: shared, Paths: p.Paths, NoUser: p.NoUser})
 	if err != nil {
 		return nil, err
 	}

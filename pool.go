@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"smith.example/smith/internal/extension/store"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/session"
@@ -22,6 +23,7 @@ import (
 type Pool struct {
 	shelf   *shelf
 	shared  *workspace.Workspace
+	builtIn store.Shared
 	life    context.Context
 	end     context.CancelFunc
 	tenders sync.WaitGroup

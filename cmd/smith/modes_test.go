@@ -53,4 +53,5 @@ func BenchmarkRPCRoundTrip(b *testing.B) {
 	if _ = commands.Close(); smith.Wait() != nil {
 		b.Error("smith failed")
 	}
+	b.ReportMetric(float64((smith.ProcessState.UserTime()+smith.ProcessState.SystemTime()).Microseconds())/float64(b.N), "cpu-µs/op")
 }

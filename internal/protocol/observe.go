@@ -93,9 +93,12 @@ func (o *observation) feed(ctx context.Context, yield func(session.Update) bool)
 	}
 }
 
+// ConnectionNotice is the key of the displays that tell of a lost or restored connection.
+const ConnectionNotice = "connection"
+
 func notice(text string) session.Update {
 	value, _ := json.Marshal(ui.Notice{Text: text, Level: "warning"}) // strings always encode
-	return session.Update{Display: &session.Display{Slot: ui.NoticeSlot, Value: value, Once: true}}
+	return session.Update{Display: &session.Display{Slot: ui.NoticeSlot, Key: ConnectionNotice, Value: value, Once: true}}
 }
 
 func (o *observation) note(update session.Update) {
@@ -116,10 +119,7 @@ func (o *observation) note(update session.Update) {
 
 // missed returns the transient updates that bring the reader to a snapshot.
 func (o *observation) missed(now *session.Snapshot, lost bool) (updates []session.Update) {
-	switch {
-	case slices.ContainsFunc(now.Work, func(w session.Work) bool { return w.Status == session.Waiting }) && lost:
-		updates = append(updates, notice("connected again, but work was cut off and waits; go on with: smith attach --session "+now.Info.ID))
-	case lost:
+	if lost {
 		updates = append(updates, notice("connected again"))
 	}
 	for _, gone := range without(o.dialogs, now.Dialogs) {

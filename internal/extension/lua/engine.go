@@ -23,16 +23,20 @@ type Cache interface {
 
 var sharedLibrary = sync.OnceValue(func() *library { return newLibrary(extension.Table()) })
 
-// InHost returns an engine that runs trusted code in this process, with no budget.
-func InHost(source *Source, cache Cache) api.Engine {
-	return &engine{source: source, library: sharedLibrary, bundle: func() []byte {
+// InHost returns a maker of engines that run trusted code in this process, with
+// no budget. They share its compiled code.
+func InHost(source *Source, cache Cache) func() api.Engine {
+	decoded, bundle := new(sync.Map), sync.OnceValue(func() []byte {
 		bundle, found := cache.Get()
 		if !found {
 			bundle = source.compileAll()
 			cache.Put(bundle)
 		}
 		return bundle
-	}}
+	})
+	return func() api.Engine {
+		return &engine{source: source, library: sharedLibrary, bundle: bundle, decoded: decoded}
+	}
 }
 
 // engine runs a plugin in this process.
@@ -40,6 +44,7 @@ type engine struct {
 	source  *Source
 	library func() *library
 	bundle  func() []byte
+	decoded *sync.Map // see [modules]
 	limit   time.Duration
 
 	vm atomic.Pointer[vm]
@@ -48,6 +53,7 @@ type engine struct {
 func (e *engine) Load(c *api.Call) error {
 	v := newVM(e.library())
 	v.modules = openBundle(e.source, e.bundle())
+	v.modules.decoded = e.decoded
 	e.vm.Store(v)
 	return v.run(&task{call: c, limit: e.limit}, func(th *thread) error {
 		setup, ok := th.require(cmp.Or(e.source.Main, EntryFile), e.source.Name).(*glua.LFunction)

@@ -21,7 +21,7 @@ var roomy = lua.Limits{Compute: time.Minute, Memory: 1 << 30}
 // inBothTiers runs a test in the host, and again in a child process.
 func inBothTiers(t *testing.T, test func(t *testing.T, newEngine func(*lua.Source) api.Engine)) {
 	t.Run("in host", func(t *testing.T) {
-		test(t, func(s *lua.Source) api.Engine { return lua.InHost(s, new(memoryCache)) })
+		test(t, func(s *lua.Source) api.Engine { return lua.InHost(s, new(memoryCache))() })
 	})
 	t.Run("isolated", func(t *testing.T) {
 		test(t, func(s *lua.Source) api.Engine { return lua.Isolated(s, t.Name(), new(memoryCache), roomy) })
@@ -194,7 +194,7 @@ func TestLoadErrorsSayWhere(t *testing.T) {
 		"local function f() f() end f()":       "stack overflow",
 		"('a'):rep(999):find(('a?'):rep(999))": "pattern too complex",
 	} {
-		_, err := load(t, lua.InHost(single(source), new(memoryCache)))
+		_, err := load(t, lua.InHost(single(source), new(memoryCache))())
 		wantError(t, err, part)
 	}
 }
@@ -219,7 +219,7 @@ func TestUTF8(t *testing.T) {
 
 func TestCachedCodeRunsWithoutItsSource(t *testing.T) {
 	for _, newEngine := range []func(*lua.Source, lua.Cache) api.Engine{
-		lua.InHost,
+		func(s *lua.Source, c lua.Cache) api.Engine { return lua.InHost(s, c)() },
 		func(s *lua.Source, c lua.Cache) api.Engine { return lua.Isolated(s, "cached", c, roomy) },
 	} {
 		cache := new(memoryCache)
@@ -232,7 +232,7 @@ func TestCachedCodeRunsWithoutItsSource(t *testing.T) {
 func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 	before := runtime.NumGoroutine()
 	h := mustLoad(t, lua.InHost(plugin(`held = {}
-		for i = 1, 200 do held[i] = coroutine.wrap(function() pcall(coroutine.yield) print("ran on") end) held[i]() end`), new(memoryCache)))
+		for i = 1, 200 do held[i] = coroutine.wrap(function() pcall(coroutine.yield) print("ran on") end) held[i]() end`), new(memoryCache))())
 	h.engine.Close()
 	if after := runtime.NumGoroutine(); after > before+20 || h.printed.Len() > 0 {
 		t.Errorf("%d goroutines became %d, and they printed %q", before, after, &h.printed)
@@ -240,7 +240,7 @@ func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 }
 
 func TestDroppedCoroutinesAreCollected(t *testing.T) {
-	h := mustLoad(t, lua.InHost(plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`), new(memoryCache)))
+	h := mustLoad(t, lua.InHost(plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`), new(memoryCache))())
 	before := runtime.NumGoroutine()
 	for range 500 {
 		h.want(t, nil, "drop")
@@ -256,7 +256,7 @@ func TestDroppedCoroutinesAreCollected(t *testing.T) {
 // Cached code is run unchecked, so whatever changes it must change lua.Version.
 func TestVersionFollowsTheBytecode(t *testing.T) {
 	cache := new(memoryCache)
-	mustLoad(t, lua.InHost(single(readFile(t, "testdata/language.lua")+"return function() end"), cache))
+	mustLoad(t, lua.InHost(single(readFile(t, "testdata/language.lua")+"return function() end"), cache)())
 	if got, want := fmt.Sprintf("%s %08x", lua.Version, crc32.ChecksumIEEE(cache.data)), "smith-lua-3 80fd1b74"; got != want {
 		t.Errorf("got %s, want %s; unless only language.lua has changed, change lua.Version too", got, want)
 	}
@@ -268,7 +268,7 @@ func FuzzSourceAndPattern(f *testing.F) {
 	f.Add(`::a:: goto a "\u{" --[==[ x, y = "\z`, "[^]")
 	h := mustLoad(f, lua.InHost(plugin(`smith.on("try", function(text, pattern)
 		return tostring(select(2, pcall(load, text))) .. tostring(select(2, pcall(string.gsub, text:sub(1, 12), pattern, pattern)))
-			.. select(2, pcall(string.format, pattern, 1, 2)) end)`), new(memoryCache)))
+			.. select(2, pcall(string.format, pattern, 1, 2)) end)`), new(memoryCache))())
 	f.Fuzz(func(t *testing.T, text, pattern string) {
 		got, err := h.call(t.Context(), "try", text, pattern[:min(len(pattern), 24)])
 		if err != nil || strings.Contains(got.(string), "runtime error") && !strings.Contains(text+pattern, "runtime error") {
@@ -281,7 +281,7 @@ func BenchmarkCall(b *testing.B) {
 	source := plugin(`smith.on("nothing", function() end) smith.on("api", function() smith.ui.notify("") end)`)
 	event := map[string]any{"tool_name": "bash", "tool_call_id": "call_1", "input": map[string]any{"command": "ls"}}
 	for tier, engine := range map[string]api.Engine{
-		"host":     lua.InHost(source, new(memoryCache)),
+		"host":     lua.InHost(source, new(memoryCache))(),
 		"isolated": lua.Isolated(source, "benchmark", new(memoryCache), roomy),
 	} {
 		h := mustLoad(b, engine)
@@ -306,7 +306,7 @@ func BenchmarkStartProcess(b *testing.B) {
 }
 
 func BenchmarkGsub(b *testing.B) {
-	h := mustLoad(b, lua.InHost(plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`), new(memoryCache)))
+	h := mustLoad(b, lua.InHost(plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`), new(memoryCache))())
 	for _, size := range []int{200_000, 2_000_000} {
 		text := strings.Repeat("word ", size/5)
 		b.Run(fmt.Sprint(size), func(b *testing.B) {

@@ -1,10 +1,12 @@
 package lua
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	glua "github.com/yuin/gopher-lua"
 )
@@ -53,6 +55,8 @@ func (s *Source) compileAll() []byte {
 type modules struct {
 	source *Source
 	files  map[string]*module
+	// decoded, if set, holds each file's code for all the states that run it.
+	decoded *sync.Map
 }
 
 type module struct {
@@ -63,12 +67,21 @@ type module struct {
 }
 
 func openBundle(source *Source, bundle []byte) modules {
-	m := modules{source, map[string]*module{}}
+	m := modules{source: source, files: map[string]*module{}}
 	for d := (decoder{bundle}); len(d.data) > 0; {
 		file := d.string()
 		m.files[file] = &module{problem: d.string(), code: d.bytes(d.int())}
 	}
 	return m
+}
+
+func (m *modules) proto(file string) *glua.FunctionProto {
+	decoded := cmp.Or(m.decoded, new(sync.Map))
+	proto, ok := decoded.Load(file)
+	if !ok {
+		proto, _ = decoded.LoadOrStore(file, (&decoder{m.files[file].code}).proto(m.source.chunkName(file)))
+	}
+	return proto.(*glua.FunctionProto)
 }
 
 // find returns the file that a module's name stands for.
@@ -120,8 +133,7 @@ func (th *thread) require(file, name string) glua.LValue {
 	}
 	m.running = true
 	defer func() { m.running = false }()
-	proto := (&decoder{m.code}).proto(th.vm.modules.source.chunkName(file))
-	if m.value = call1(th.LState, th.instantiate(proto, th.vm.globals), glua.LString(name)); m.value == glua.LNil {
+	if m.value = call1(th.LState, th.instantiate(th.vm.modules.proto(file), th.vm.globals), glua.LString(name)); m.value == glua.LNil {
 		m.value = glua.LTrue
 	}
 	return m.value

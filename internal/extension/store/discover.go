@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -23,6 +25,8 @@ const builtInSource = "built-in"
 type Options struct {
 	// BuiltIn holds a folder of Lua files for each built-in plugin.
 	BuiltIn fs.FS
+	// Shared, if set, is given to every session that is to share their code.
+	Shared *Shared
 	// Paths are plugins that must load, and if they are Lua, are granted what they declare.
 	Paths []string
 	// NoUser leaves out the user's and the project's plugins folders.
@@ -33,7 +37,7 @@ type Options struct {
 // built-in ones, then the user's, a trusted project's, and those of Paths. A
 // plugin replaces an earlier one of its name, unless that is built in.
 func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
-	plugins, err := builtIn(c, o.BuiltIn)
+	plugins, err := cmp.Or(o.Shared, &Shared{}).plugins(c, o.BuiltIn)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +101,22 @@ func nameTaken(name string) error {
 	return fmt.Errorf("a built-in plugin is named %q; give this one another name", name)
 }
 
-func builtIn(c *config.Config, root fs.FS) (plugins []*api.Plugin, err error) {
+// Shared holds the built-in plugins' source and code, which is most of what an open session costs.
+type Shared struct {
+	once   sync.Once
+	makers []func() *api.Plugin
+	err    error
+}
+
+func (s *Shared) plugins(c *config.Config, root fs.FS) (plugins []*api.Plugin, err error) {
+	s.once.Do(func() { s.makers, s.err = builtIn(c, root) })
+	for _, maker := range s.makers {
+		plugins = append(plugins, maker())
+	}
+	return plugins, s.err
+}
+
+func builtIn(c *config.Config, root fs.FS) (makers []func() *api.Plugin, err error) {
 	if root == nil {
 		return nil, nil
 	}
@@ -120,13 +139,15 @@ func builtIn(c *config.Config, root fs.FS) (plugins []*api.Plugin, err error) {
 			continue
 		}
 		p.Hash = hashFiles(p.files)
-		plugins = append(plugins, &api.Plugin{
-			Name: p.Name, Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
-			Engine: lua.InHost(p.source(), p.cache(c, "code")),
-			Cache:  registrationCache{p.cache(c, "registrations")},
+		engine := lua.InHost(p.source(), p.cache(c, "code"))
+		makers = append(makers, func() *api.Plugin {
+			return &api.Plugin{
+				Name: p.Name, Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
+				Engine: engine(), Cache: registrationCache{p.cache(c, "registrations")},
+			}
 		})
 	}
-	return plugins, nil
+	return makers, nil
 }
 
 // isolate makes a plugin that has what it declares, and a process or a memory of its own.

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
+	"iter"
 	"slices"
 	"syscall"
 
@@ -13,6 +16,7 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui"
+	"smith.example/smith/internal/protocol"
 	"smith.example/smith/session"
 )
 
@@ -126,10 +130,12 @@ func (in *invocation) attachTo(ctx context.Context, f *agentFlags, messages []st
 	if err != nil {
 		return err
 	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	open := naming(f.name, func(ctx context.Context, o smith.Options) (session.Session, error) {
 		s, err := r.attach(ctx, smith.Target{Session: o.Session, SessionID: o.SessionID, Continue: o.Continue, Model: o.Model, Thinking: o.Thinking})
 		if err == nil && !interactive {
-			s = &visited{s, ctx}
+			s = &visited{s, ctx, fail}
 		}
 		return s, err
 	})
@@ -142,13 +148,37 @@ func (in *invocation) attachTo(ctx context.Context, f *agentFlags, messages []st
 	if len(prompts) == 0 && !in.continues() && in.options.SessionID == "" {
 		return usagef(`no prompt was given; try: smith attach -p "explain this project"`)
 	}
-	return in.runPrompts(ctx, f, open, prompts)
+	if err = in.runPrompts(ctx, f, open, prompts); err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
 }
 
 // visited is a remote session in print mode, whose work may be somebody else's.
 type visited struct {
 	session.Session
-	run context.Context
+	run  context.Context
+	fail func(error)
+}
+
+// Observe ends the run if the server comes back with the work cut off, which would wait for ever.
+func (v *visited) Observe(ctx context.Context, w session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+	snapshot, updates, err := v.Session.Observe(ctx, w)
+	return snapshot, func(yield func(session.Update, error) bool) {
+		updates(func(update session.Update, err error) bool {
+			more := yield(update, err)
+			if update.Display != nil && update.Display.Key == protocol.ConnectionNotice {
+				view, err := v.Inspect(ctx, session.Query{Snapshot: true})
+				if err == nil && slices.ContainsFunc(view.Snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting }) {
+					err = fmt.Errorf("the server stopped and cut the work off; go on with `smith attach %s -p`", snapshot.Info.ID)
+				}
+				if err != nil && ctx.Err() == nil {
+					v.fail(err)
+				}
+			}
+			return more
+		})
+	}, err
 }
 
 // Submit takes going on with work that is running to mean waiting for it.

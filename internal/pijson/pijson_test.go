@@ -1,0 +1,76 @@
+package pijson_test
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+
+	"smith.example/smith/internal/pijson"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+func parseID(text string) (id session.EntryID) {
+	_ = id.UnmarshalText([]byte(text))
+	return id
+}
+
+func samples() []session.Entry {
+	first, data := session.NewEntryID(1, 0), json.RawMessage(`{"a":1}`)
+	return []session.Entry{
+		{Message: &llm.Message{Role: llm.User, Content: []llm.Block{{Type: llm.Text, Text: "look"}, {Type: llm.Image, Data: []byte{1, 2}, MIMEType: "image/png"}}}},
+		{Parent: first, Message: &llm.Message{
+			Role: llm.Assistant, Wire: llm.Gemini, Provider: "p", Model: "m", Stop: llm.StopToolUse, Usage: &llm.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Cost: 0.5},
+			Content: []llm.Block{
+				{Type: llm.Thinking, Signature: "s1", Redacted: true}, {Type: llm.Text, Signature: "s2"},
+				{Type: llm.ToolCall, ID: "c", Name: "read", Text: `{"n":12345678901234567890}`, Signature: "s3"},
+			},
+		}},
+		{Millis: 7, Message: &llm.Message{Role: llm.ToolResult, CallID: "c", ToolName: "read", IsError: true, Details: data}},
+		{Kind: session.NoteEntry, Type: "hint", Hidden: true, Data: data, Message: llm.TextMessage(llm.User, "note")},
+		{Kind: session.CompactionEntry, FirstKept: first, Message: llm.TextMessage(llm.User, session.CompactionPreface+"short")},
+		{Kind: session.BranchSummaryEntry, Target: first, Message: llm.TextMessage(llm.User, session.BranchPreface+"there")},
+		{Kind: session.CustomEntry, Type: "count", Data: data},
+		{Kind: session.CustomEntry, Type: pijson.UserBash, Data: json.RawMessage(`{"command":"ls","output":"","is_error":true,"details":{"exit_code":2}}`)},
+	}
+}
+
+func TestEntriesSurviveTheTrip(t *testing.T) {
+	for _, entry := range samples() {
+		entry.Time = 1_700_000_000_123
+		line, err := json.Marshal(pijson.FromEntry(&entry))
+		var theirs pijson.Entry
+		if err == nil {
+			err = json.Unmarshal(line, &theirs)
+		}
+		if back := theirs.Smith(parseID); err != nil || !reflect.DeepEqual(back, &entry) {
+			t.Errorf("%s came back as %+v, %v", line, back, err)
+		}
+	}
+}
+
+func TestArgumentsAreAlwaysAnObject(t *testing.T) {
+	for text, want := range map[string]string{"": "{}", "[1]": "{}", `{"a":`: "{}", ` {"a":1}`: `{"a":1}`, "{\"a\":\"\xff\"}": "{\"a\":\"\uFFFD\"}"} {
+		if got := string(pijson.Arguments(text)); got != want {
+			t.Errorf("%q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func FuzzEntry(f *testing.F) {
+	for _, entry := range samples() {
+		line, _ := json.Marshal(pijson.FromEntry(&entry))
+		f.Add(line)
+	}
+	f.Fuzz(func(t *testing.T, line []byte) {
+		var theirs pijson.Entry
+		if json.Unmarshal(line, &theirs) != nil {
+			return
+		}
+		if entry := theirs.Smith(parseID); entry != nil {
+			if _, err := json.Marshal(pijson.FromEntry(entry)); err != nil {
+				t.Error(err)
+			}
+		}
+	})
+}
