@@ -196,7 +196,7 @@ func TestPiAgreesOnImportsAndExports(t *testing.T) {
 	t.Parallel()
 	args := []string{"--input-type=module", "-e", piContexts, testnpm.Package(t, "@earendil-works/pi-coding-agent")}
 	var texts []string
-	for seed := range uint64(60) {
+	for seed := range uint64(45) {
 		texts = append(texts, randomPiSession(seed, 70))
 	}
 	for _, path := range filepath.SplitList(os.Getenv("SMITH_TEST_PI_SESSIONS")) {

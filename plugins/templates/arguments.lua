@@ -7,7 +7,8 @@ local arguments = {}
 ---@param from integer
 ---@return integer?
 local function closing(text, from)
-  local quote, at = text:sub(from, from), from
+  local quote = text:sub(from, from)
+  local at = from ---@type integer?
   repeat
     at = text:find(quote, at + 1, true)
   until not at or text:sub(at - 1, at - 1) ~= "\\"
