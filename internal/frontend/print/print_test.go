@@ -153,3 +153,11 @@ func TestEndingTheContextAborts(t *testing.T) {
 		t.Errorf("got %v and %q", err, stdout)
 	}
 }
+
+func TestProgressShowsASubAgentsCalls(t *testing.T) {
+	o, _, stdout, stderr := options(t, "call agent {\"prompt\":\"look\"}\n---\ncall ls {\"path\":\".\"}\n---\nsay empty\n---\nsay done")
+	o.Progress = true
+	run(t, o)
+	wantAll(t, stderr.text.String(), "→ agent look\n", "  sub-agent → ls .\n", "✓ agent: empty")
+	wantAll(t, stdout.String(), "done\n")
+}
