@@ -15,7 +15,7 @@ import (
 // A commit is written at once and synced when something waits for it. One that
 // leads straight to another (a reply to its call's intent, a result to the next
 // request) shares that one's sync, and lingers no longer than this without it.
-const linger = 25 * time.Millisecond
+const linger = 100 * time.Millisecond
 
 // retryWrite is how often an outcome that could not be written is tried again.
 const retryWrite = time.Second

@@ -16,7 +16,7 @@ const OnceGrants = 64
 
 // HelperWarmUp is how long after launch the helper that starts commands is
 // itself started: behind the first request, and well before a model's reply.
-const HelperWarmUp = 50 * time.Millisecond
+const HelperWarmUp = 200 * time.Millisecond
 
 // HelperStart is how long the helper may take to prove its sandbox. It needs a
 // few milliseconds; the rest is for a machine under heavy load.

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"smith.example/smith/internal/footprint"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
 )
@@ -33,6 +34,7 @@ func RunHelper() {
 		helperEnabled.Store(true)
 		return
 	}
+	footprint.Settle()
 	runtime.LockOSThread() // the main thread stands for the process, and must not become a view
 	// Ignoring these instead would pass the habit on to commands.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package footprint
+
+// shed does nothing on this system.
+func shed() {}
