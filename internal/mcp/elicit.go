@@ -84,10 +84,11 @@ func (f *field) value(answer string) (value any) {
 	case answer == "":
 		return f.Default
 	case f.Type == "array":
+		var list []any
 		for item := range strings.SplitSeq(answer, ",") {
-			list, _ := value.([]any)
-			value = append(list, strings.TrimSpace(item))
+			list = append(list, strings.TrimSpace(item))
 		}
+		return list
 	case f.Type == "string" || json.Unmarshal([]byte(answer), &value) != nil:
 		return answer
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -61,9 +62,7 @@ func (w *web) RoundTrip(outgoing *http.Request) (*http.Response, error) {
 	detach := context.AfterFunc(w.life, cancel)
 	release := func() { detach(); cancel() }
 	outgoing = outgoing.Clone(ctx)
-	for name, values := range w.header {
-		outgoing.Header[name] = values
-	}
+	maps.Copy(outgoing.Header, w.header)
 	response, err := w.base.RoundTrip(outgoing)
 	if err != nil {
 		if op, is := errors.AsType[*net.OpError](err); !is || op.Op != "dial" {

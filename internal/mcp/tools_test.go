@@ -136,3 +136,13 @@ func TestConfiguration(t *testing.T) {
 	r.options.MCP.Off = true
 	contains(t, r.open().do("/mcp"), "No MCP server")
 }
+
+func TestCodeModeReachesToolsThatAreNotLoaded(t *testing.T) {
+	t.Parallel()
+	server := fakeServer()
+	server.Exposure = "codemode"
+	r := newRig(t, server, `call code {"script": "print(tools.mcp__s__do{what = 'name'})"}`).open()
+	contains(t, shown(r.results()[0]), "error=false I am do")
+	names, _ := r.offered()
+	equal(t, names, "")
+}
