@@ -46,6 +46,9 @@ func TestAServerThatDoesNotStartIsNamed(t *testing.T) {
 			lacks(t, shown(result), "hunter2")
 		}
 		contains(t, r.do("/mcp"), "s: failed", want)
+		view, err := r.Inspect(t.Context(), session.Query{Snapshot: true})
+		r.must(err)
+		contains(t, view.Snapshot.Warnings, want)
 	}
 }
 

@@ -84,6 +84,9 @@ func (s *server) replace(old *attempt) *attempt {
 			<-old.gone
 		}
 		a.conn, a.err = s.connect(ctx, s.timeout(limits.MCPStart), nil)
+		if a.err != nil && ctx.Err() == nil { // for a run that ends before its next request
+			s.config.Warn("%v", s.blame(a.err))
+		}
 		if close(a.done); a.err == nil {
 			a.conn.serve(ctx)
 		}

@@ -136,11 +136,21 @@ func (p *process) exitsWithin(patience time.Duration) bool {
 	}
 }
 
+// close gives no time to a server that has no session, and so nothing to finish.
 func (p *process) close(session *sdk.ClientSession) {
+	if session == nil {
+		p.end(0)
+		return
+	}
+	p.end(limits.MCPHangUp)
+	_ = session.Close()
+}
+
+func (p *process) end(grace time.Duration) {
 	p.stop.Do(func() {
 		// The group's id is the warden's, and so is nobody else's until that is reaped.
 		group := -p.warden.Process.Pid
-		if _ = p.input.Close(); !p.exitsWithin(limits.MCPHangUp) {
+		if _ = p.input.Close(); !p.exitsWithin(grace) {
 			_ = syscall.Kill(group, syscall.SIGTERM)
 			p.exitsWithin(limits.MCPStop)
 		}
@@ -149,9 +159,6 @@ func (p *process) close(session *sdk.ClientSession) {
 		p.exitsWithin(limits.MCPStop)
 		_ = p.output.Close()
 	})
-	if session != nil {
-		_ = session.Close()
-	}
 }
 
 func (p *process) explain(err error) error {
@@ -172,7 +179,7 @@ func (p *process) Connect(context.Context) (sdk.Connection, error) { return p, n
 func (p *process) SessionID() string                               { return "" }
 
 func (p *process) Close() error {
-	p.close(nil)
+	p.end(limits.MCPHangUp)
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
 )
 
@@ -23,7 +24,9 @@ type watcher struct {
 	seq      uint64
 	started  []session.WorkID
 	warnings []string
-	err      error
+	// noticed are the latest notices of trouble, which a warning need not repeat.
+	noticed []string
+	err     error
 }
 
 func watch(ctx context.Context, s session.Session, streams Streams) (session.Snapshot, *watcher, error) {
@@ -111,7 +114,11 @@ func (w *watcher) notify(display *session.Display) {
 	if display.Slot != "notify" || json.Unmarshal(display.Value, &note) != nil {
 		return
 	}
+	if slices.Contains(w.warnings, note.Text) {
+		return
+	}
 	if note.Level == "warning" || note.Level == "error" {
+		w.noticed = append(w.noticed[max(len(w.noticed)-limits.Warnings, 0):], note.Text)
 		w.screen.line(unstyled, "smith: "+note.Text)
 	} else if w.screen.progress {
 		w.screen.line(faint, note.Text)
@@ -143,10 +150,12 @@ func (w *watcher) catchUp(ctx context.Context) (*session.Snapshot, []session.Wor
 
 // warn shows the warnings that it has not shown before.
 func (w *watcher) warn(warnings []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	for _, warning := range warnings {
-		if !slices.Contains(w.warnings, warning) {
+		if !slices.Contains(w.warnings, warning) && !slices.Contains(w.noticed, warning) {
 			w.warnings = append(w.warnings, warning)
-			w.say("smith: " + warning)
+			w.screen.line(unstyled, "smith: "+warning)
 		}
 	}
 }
