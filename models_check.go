@@ -2,7 +2,6 @@ package smith
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -71,7 +70,7 @@ func (c *ModelCheck) roundTrip(ctx context.Context, provider llm.Provider, think
 		return fmt.Errorf("%s called no tool, and said %q; use a model that can, and turn tool calling on in a local server",
 			c.Model.Ref(), plain.Excerpt(reply.Text(), excerpt))
 	}
-	code := rand.Text()[:6]
+	const code = "QZ7K42" // no model would guess it
 	req.Messages = append(req.Messages, reply)
 	for _, call := range calls {
 		if call.Name != "get_code" || !json.Valid([]byte(call.Text)) {

@@ -37,11 +37,11 @@ func newCatalogue(cacheDir string) *catalogue {
 }
 
 func (c *catalogue) page(s *service) *page {
-	switch {
-	case len(s.keyVariables) == 0:
+	if len(s.keyVariables) == 0 {
 		return &page{}
-	case s.id == "mistral": // the one hosted service that the source lacks
-		return &page{Default: "mistral-medium-latest"}
+	}
+	if models := supplement(s.id); models != nil {
+		return &page{Default: models[0].ID, Models: models}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -44,6 +44,9 @@ func TestRefusalsAreClassifiedByBodyAndStatus(t *testing.T) {
 		{400, says("'messages.1': property 'reasoning_content' is unsupported"), llm.FaultSignature, ""},
 		{400, says("The encrypted content could not be verified"), llm.FaultSignature, ""},
 		{400, `{"error":{"message":"Bad call.","failed_generation":"a rate limit, a context window"}}`, llm.FaultOther, "Bad call."},
+		{400, `{"error":{"message":"Invalid call of view_image.","code":"tool_use_failed"}}`, llm.FaultOverloaded, ""},
+		{400, says("Invalid schema for function 'draw_image'"), llm.FaultOther, "draw_image"},
+		{400, says("tools.3.custom.input_schema.properties.context_length: bad"), llm.FaultOther, ""},
 		{422, `{"detail":[{"msg":"Extra inputs"}]}`, llm.FaultOther, "Extra inputs"},
 		{404, "no\x1b[2Jsuch\r\npage\xff", llm.FaultOther, "--list-models"},
 		{400, `{"odd":1}`, llm.FaultOther, `{"odd":1}`},
@@ -70,6 +73,8 @@ func TestRetryAfter(t *testing.T) {
 	}{
 		{"Retry-After", "7", "", 7 * time.Second},
 		{"Retry-After", "0.5", "", time.Second / 2},
+		{"X", "", "Over the rate. Please retry after 6 seconds.", 6 * time.Second},
+		{"X", "", "Please try again in 1m2.5s. Need more?", 62500 * time.Millisecond},
 		{"Retry-After", "-3", "", 0},
 		{"Retry-After", "soon", "", 0},
 		{"Retry-After", "Mon, 01 Jan 2001 00:01:00 GMT", "", time.Minute},

@@ -99,6 +99,7 @@ func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
 		{"anthropic/m", "/v1", "/v1/messages"},
 		{"google/m", "/v1beta/", "/v1beta/models/m:streamGenerateContent?alt=sse"},
 		{"google/models/m", "", "/v1beta/models/m:streamGenerateContent?alt=sse"},
+		{"azure/m", "/openai/deployments/m/chat/completions?api-version=2025-01-01-preview", "/openai/v1/responses"},
 		{"azure/m", "/openai/", "/openai/v1/responses"},
 		{"azure/m", "/openai/responses?api-version=preview", "/openai/responses?api-version=preview"},
 	} {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"charm.land/catwalk/pkg/catwalk"
+
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
@@ -98,12 +100,13 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 	listed := false
 	if defined {
 		t.Guessed, t.Reasoning, t.Images = false, false, false
-	} else if entry := r.catalogue.page(s).find(id); entry != nil {
+	} else if entry := r.entry(s, id); entry != nil {
 		describe(t, entry)
 		listed = true
 	}
 	override := s.file.ModelOverrides[id]
 	model.layOver(t)
+	correctEfforts(t, s)
 	override.layOver(t)
 	t.SendLimit = t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
 	t.Compat = dialect(t)
@@ -115,6 +118,16 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 		_ = layCompat(&t.Compat, compat) // checked when it was read
 	}
 	return t
+}
+
+// entry finds a model in the catalogue. An Azure deployment is usually named
+// after one of OpenAI's models.
+func (r *Registry) entry(s *service, id string) *catwalk.Model {
+	entry := r.catalogue.page(s).find(id)
+	if entry == nil && s.id == "azure" {
+		return r.entry(findService(r.services, "openai"), id)
+	}
+	return entry
 }
 
 // modelIDs lists a service's models, those that the user defines first.

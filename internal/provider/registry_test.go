@@ -22,6 +22,8 @@ func TestResolve(t *testing.T) {
 		{anthropic + " " + openai, "", "anthropic/claude-sonnet-4-6"},
 		{"HF_TOKEN=k " + openai, "", "openai/gpt-5.6-sol"},
 		{"GOOGLE_API_KEY=k", "", "google/gemini-3.1-pro-preview-customtools"},
+		{"GROQ_API_KEY=k", "", "groq/openai/gpt-oss-120b"},
+		{"MISTRAL_API_KEY=k", "mistral/large", "mistral/mistral-large-latest"},
 		{"MISTRAL_API_KEY=k", "", "mistral/mistral-medium-latest"},
 		{anthropic + " " + openai, "openai", "openai/gpt-5.6-sol"},
 		{anthropic, "sonnet", "anthropic/claude-sonnet-5"},
@@ -121,9 +123,11 @@ func TestEveryProviderInTheCatalogueIsReachable(t *testing.T) {
 }
 
 func TestPricesOfCachedTokens(t *testing.T) {
-	registry := newHome(t, "OPENAI_API_KEY=k", "GEMINI_API_KEY=k").open(provider.Options{})
+	registry := newHome(t, "OPENAI_API_KEY=k", "GEMINI_API_KEY=k", "MISTRAL_API_KEY=k", "AZURE_OPENAI_API_KEY=k", "AZURE_OPENAI_ENDPOINT=http://model.invalid").open(provider.Options{})
 	for pattern, want := range map[string]llm.Price{
 		"openai/gpt-5.6-sol":      {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 6.25},
+		"mistral":                 {Input: 1.5, Output: 7.5, CacheRead: 0.15, CacheWrite: 1.5},
+		"azure/gpt-5.5":           {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 5},
 		"openai/gpt-5.5":          {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 5},
 		"openai/o3-2025-04-16":    {Input: 2, Output: 8, CacheRead: 0.5, CacheWrite: 2},
 		"google/gemini-3.7-flash": {Input: 0.75, Output: 3.75, CacheRead: 0.075, CacheWrite: 0.75},

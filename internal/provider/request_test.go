@@ -75,7 +75,7 @@ func TestRequests(t *testing.T) {
 		}
 		request, body := server.last()
 		lines := []string{request.Method + " " + request.RequestURI}
-		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Anthropic-Version"} {
+		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Anthropic-Version", "X-Session-Id", "X-Affinity"} {
 			if value := request.Header.Get(name); value != "" {
 				lines = append(lines, name+": "+value)
 			}
@@ -125,6 +125,18 @@ func TestThinkingLevels(t *testing.T) {
 		{"xai/grok-4.5", "low", `{"reasoning_effort":"low"}`},
 		{"xai/grok-4.3", "low", `{}`},
 		{"ollama/gpt-oss:20b", "high", `{"reasoning_effort":"high"}`},
+		{"ollama/gpt-oss:20b", "off", `{"reasoning_effort":"low"}`},
+		{"ollama/qwen3:8b", "off", `{"reasoning_effort":"none"}`},
+		{"lmstudio/qwen3", "minimal", `{"reasoning_effort":"low"}`},
+		{"vllm/qwen3", "xhigh", `{"reasoning_effort":"high"}`},
+		{"openai/gpt-5.2", "off", `{"reasoning":{"effort":"low","summary":"auto"}}`},
+		{"openai/gpt-6-astra", "minimal", `{"reasoning":{"effort":"low","summary":"auto"}}`},
+		{"azure/gpt-4-turbo", "high", `{}`},
+		{"google/gemini-4-argon", "minimal", `{"thinkingConfig":{"includeThoughts":true,"thinkingLevel":"LOW"}}`},
+		{"mistral/mistral-medium-latest", "low", `{"reasoning_effort":"high"}`},
+		{"mistral/mistral-medium-latest", "off", `{"reasoning_effort":"none"}`},
+		{"mistral/codestral-latest", "high", `{}`},
+		{"groq/openai/gpt-oss-120b", "off", `{"reasoning_effort":"low"}`},
 		{"local/mapped", "low", `{"reasoning_effort":"some"}`},
 	} {
 		req := *hello()

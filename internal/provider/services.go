@@ -102,8 +102,8 @@ func dialect(t *wire.Target) wire.Compat {
 	case "vercel":
 		c.ThinkingFormat, c.CacheControlFormat = "openrouter", "vercel"
 	case "openrouter":
-		c.ThinkingFormat = "openrouter"
-		if strings.HasPrefix(name, "anthropic/") {
+		c.ThinkingFormat, c.SessionHeader = "openrouter", "X-Session-Id"
+		if strings.HasPrefix(strings.TrimPrefix(name, "~"), "anthropic/") {
 			c.CacheControlFormat = "anthropic"
 		}
 	case "deepseek":
@@ -115,11 +115,12 @@ func dialect(t *wire.Target) wire.Compat {
 	case "alibaba-singapore", "alibaba-us":
 		c.ThinkingFormat = "qwen"
 	case "xai":
-		c.ReasoningEffort = t.Efforts != nil
+		c.ReasoningEffort, c.SessionHeader = t.Efforts != nil, "X-Grok-Conv-Id"
 	case "groq":
-		c.MaxTokensField, c.ReasoningEffort = "max_completion_tokens", named("gpt-oss")
+		c.MaxTokensField, c.ReasoningEffort = "max_completion_tokens", named("gpt-oss", "qwen3.8")
 	case "mistral":
-		c.StreamUsage, c.ReasoningEffort = false, false // it reports usage unasked
+		c.StreamUsage = false // it reports usage unasked
+		c.ReasoningEffort, c.PromptCacheKeyMode, c.SessionHeader = t.Efforts != nil || t.EffortMap != nil, "enabled", "X-Affinity"
 	}
 	// These families' chat templates are strict, whoever serves them.
 	mistral := t.Provider == "mistral" || named("mistral", "mixtral", "devstral", "codestral", "magistral", "ministral")
@@ -141,8 +142,11 @@ func (r *Registry) baseURL(s *service, model *modelDefinition) string {
 	given, _ := r.overrides(s)
 	_, fromEnvironment := r.firstSet(s.urlVariables)
 	url := strings.TrimRight(cmp.Or(given, model.BaseURL, s.file.BaseURL, fromEnvironment, s.url), "/")
-	// Azure's portal shows a resource's address without the path of its API.
-	if s.id == "azure" && url != "" && !strings.Contains(url, "/v1") && !strings.Contains(url, "?") {
+	if s.id != "azure" || url == "" {
+		return url
+	}
+	// Azure's portal shows a resource's bare address, or a deployment's on an older API.
+	if url, _, _ = strings.Cut(url, "/openai/deployments/"); !strings.Contains(url+"/", "/v1/") && !strings.Contains(url, "?") {
 		url = strings.TrimSuffix(url, "/openai") + "/openai/v1"
 	}
 	return url

@@ -2,6 +2,7 @@
 package anthropic
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -38,7 +39,7 @@ func (f format) Head(req *llm.Request) wire.Head {
 		"system", wire.If(strings.TrimSpace(req.System) != "", system),
 		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
 			return wire.Object{
-				"name", tool.Name, "description", wire.NonZero(tool.Description), "input_schema", wire.Schema(tool.Parameters),
+				"name", tool.Name, "description", wire.NonZero(tool.Description), "input_schema", wire.Raw(tool.Parameters),
 				// Otherwise a long argument, such as a file, comes at once after a long silence.
 				"eager_input_streaming", wire.NonZero(f.Compat.EagerToolInput),
 			}
@@ -79,9 +80,13 @@ func (f format) canStopThinking() bool {
 
 func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
 	role := "user"
-	var content []wire.Object
+	var content, after []wire.Object
 	for i := range turn {
 		m := &turn[i]
+		if images := wire.Images(*m); m.IsError && images != nil { // an error may hold only text
+			after = append(after, f.blocks(&llm.Message{Content: images})...)
+			m.Content = []llm.Block{{Type: llm.Text, Text: cmp.Or(wire.Text(m), wire.SeeImage)}}
+		}
 		blocks := f.blocks(m)
 		switch m.Role {
 		case llm.ToolResult:
@@ -94,7 +99,7 @@ func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
 		}
 		content = append(content, blocks...)
 	}
-	return []wire.Object{{"role", role, "content", content}}
+	return []wire.Object{{"role", role, "content", append(content, after...)}}
 }
 
 func (f format) blocks(m *llm.Message) []wire.Object {

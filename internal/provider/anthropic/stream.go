@@ -32,7 +32,7 @@ func (d *decoder) event(name string, event gjson.Result) {
 		d.message(event)
 	case "message_delta":
 		d.usage(event.Get("usage"))
-		d.stop(event.Get("delta.stop_reason").Str)
+		d.stop(event.Get("delta"))
 	case "message_stop":
 		d.reply.Ended = true
 	case "error", "":
@@ -47,7 +47,7 @@ func (d *decoder) message(message gjson.Result) {
 		d.start(int64(i), block)
 	}
 	d.usage(message.Get("usage"))
-	d.stop(message.Get("stop_reason").Str)
+	d.stop(message)
 }
 
 func (d *decoder) start(index int64, block gjson.Result) {
@@ -103,13 +103,13 @@ func (d *decoder) usage(usage gjson.Result) {
 	u.CacheWrite = cmp.Or(wire.Count(usage, "cache_creation_input_tokens"), u.CacheWrite)
 }
 
-func (d *decoder) stop(reason string) {
-	switch reason {
+func (d *decoder) stop(message gjson.Result) {
+	switch reason := message.Get("stop_reason").Str; reason {
 	case "":
 	case "max_tokens", "model_context_window_exceeded":
 		d.reply.Stop = llm.StopLength
 	case "refusal", "sensitive":
-		d.reply.Withheld(reason)
+		d.reply.Withheld(cmp.Or(message.Get("stop_details.explanation").Str, reason))
 	default:
 		d.reply.Stop = llm.StopEnd
 	}

@@ -34,7 +34,7 @@ func (f format) Head(req *llm.Request) wire.Head {
 		f.Compat.MaxTokensField, wire.NonZero(req.MaxTokens),
 		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
 			return wire.Object{"type", "function", "function", wire.Object{
-				"name", tool.Name, "description", tool.Description, "parameters", wire.Schema(tool.Parameters),
+				"name", tool.Name, "description", tool.Description, "parameters", wire.Raw(tool.Parameters),
 			}}
 		}),
 	}}
@@ -85,13 +85,16 @@ func (f format) Turn(turn []llm.Message, previous llm.Role) []wire.Object {
 	for i := range turn {
 		said.Content = append(said.Content, turn[i].Content...)
 	}
-	return f.user(&said, previous == llm.ToolResult)
+	return f.user(&said, previous)
 }
 
-func (f format) user(m *llm.Message, afterResults bool) []wire.Object {
+func (f format) user(m *llm.Message, previous llm.Role) []wire.Object {
 	var items []wire.Object
-	if afterResults && f.Compat.AssistantAfterResult {
+	switch {
+	case previous == llm.ToolResult && (f.Compat.AssistantAfterResult || f.Compat.AlternatingRoles):
 		items = append(items, wire.Object{"role", "assistant", "content", "I have the results."})
+	case previous == llm.User && f.Compat.AlternatingRoles: // the reply between them had nothing to send
+		items = append(items, wire.Object{"role", "assistant", "content", "(no reply)"})
 	}
 	return append(items, wire.Object{"role", "user", "content", f.content(m)})
 }
@@ -124,7 +127,7 @@ func (f format) results(turn []llm.Message) []wire.Object {
 	if images := wire.Images(turn...); images != nil {
 		shown := llm.TextMessage(llm.User, "The images from those tool results:")
 		shown.Content = append(shown.Content, images...)
-		items = append(items, f.user(shown, true)...)
+		items = append(items, f.user(shown, llm.ToolResult)...)
 	}
 	return items
 }

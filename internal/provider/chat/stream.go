@@ -40,6 +40,10 @@ func (d *decoder) event(_ string, event gjson.Result) {
 			d.usage(value)
 		case "x_groq":
 			d.usage(value.Get("usage"))
+			if cause := value.Get("error").Str; cause != "" {
+				d.reply.Abandon(llm.FaultOverloaded, "the reply was cut short ("+cause+")")
+				return
+			}
 		case "error":
 			if value.IsObject() || value.Str != "" {
 				d.reply.Fail(event)
@@ -163,6 +167,9 @@ func (d *decoder) reasoningDetails(list gjson.Result, shown bool) {
 func (d *decoder) fragment(fragment gjson.Result) {
 	function := fragment.Get("function")
 	id, index := fragment.Get("id").Str, fragment.Get("index").String()
+	if id == "null" { // Mistral's word for none
+		id = ""
+	}
 	name, arguments := function.Get("name").Str, wire.Arguments(function.Get("arguments"))
 	part := d.continued(id, index, name, arguments)
 	switch {
@@ -239,7 +246,7 @@ func (d *decoder) usage(usage gjson.Result) {
 	u := llm.Usage{
 		// Some count reasoning only in the total.
 		Output:     max(wire.Count(usage, "completion_tokens"), wire.Count(usage, "total_tokens")-prompt),
-		CacheRead:  wire.Count(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens"),
+		CacheRead:  wire.Count(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens", "num_cached_tokens"),
 		CacheWrite: wire.Count(usage, "prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens"),
 	}
 	u.Input = prompt - u.CacheRead - u.CacheWrite

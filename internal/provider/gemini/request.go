@@ -51,7 +51,7 @@ func (format) Authorize(header http.Header, key string) {
 func (f format) Head(req *llm.Request) wire.Head {
 	// Unlike "parameters", this field takes JSON Schema as it is.
 	declarations := wire.Tools(req, func(tool *llm.Tool) wire.Object {
-		return wire.Object{"name", tool.Name, "description", tool.Description, "parametersJsonSchema", wire.Schema(tool.Parameters)}
+		return wire.Object{"name", tool.Name, "description", tool.Description, "parametersJsonSchema", wire.Raw(tool.Parameters)}
 	})
 	return wire.Head{List: "contents", Fields: wire.Object{
 		"generationConfig", wire.Object{"maxOutputTokens", wire.NonZero(req.MaxTokens), "thinkingConfig", f.thinking(req.Thinking)},
@@ -65,7 +65,7 @@ func (f format) thinking(level llm.ThinkingLevel) any {
 	config := wire.Object{"includeThoughts", level != wire.Off}
 	switch {
 	case effort == "":
-		return wire.If(f.Reasoning && !f.Guessed, config)
+		return wire.If(f.KnownToReason(), config)
 	case f.old && strings.Contains(f.ID, "-pro"):
 		return append(config, "thinkingBudget", max(wire.Budget(level), minProBudget))
 	case f.old:

@@ -100,7 +100,7 @@ func (d *decoder) stop(reason string) {
 	case "", "FINISH_REASON_UNSPECIFIED":
 	case "STOP":
 		d.reply.Stop = llm.StopEnd
-	case "MAX_TOKENS":
+	case "MAX_TOKENS", "CONTINUATION":
 		d.reply.Stop = llm.StopLength
 	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "OTHER":
 		d.reply.Abandon(llm.FaultOverloaded, "the reply was cut short ("+reason+")")

@@ -31,7 +31,7 @@ func (f format) Head(req *llm.Request) wire.Head {
 	effort := f.Effort(req.Thinking)
 	reasoning := wire.Object{"effort", effort, "summary", wire.If(effort != wire.NoEffort, "auto")}
 	// A model that does not reason refuses to include reasoning.
-	reasons := effort != "" || f.Reasoning && !f.Guessed
+	reasons := effort != "" || f.KnownToReason()
 	return wire.Head{List: "input", Fields: wire.Object{
 		"model", f.ID, "stream", true, "store", false,
 		"prompt_cache_key", f.CacheKey(req),
@@ -43,7 +43,7 @@ func (f format) Head(req *llm.Request) wire.Head {
 			// Strict is the default here, and would make every parameter required.
 			return wire.Object{
 				"type", "function", "name", tool.Name, "description", wire.NonZero(tool.Description),
-				"parameters", wire.Schema(tool.Parameters), "strict", false,
+				"parameters", wire.Raw(tool.Parameters), "strict", false,
 			}
 		}),
 	}}
@@ -100,12 +100,16 @@ func replyItems(m *llm.Message) []wire.Object {
 		}
 		paired = paired || thoughts != nil
 		id := wire.If(paired, wire.NonZero(saved.Get("id").Str))
-		item := wire.Object{"type", "function_call", "id", id, "call_id", b.ID, "name", b.Name, "arguments", b.Text}
-		if b.Type == llm.Text {
-			item = wire.Object{
-				"type", "message", "role", "assistant", "id", id, "status", "completed", "phase", wire.NonZero(saved.Get("phase").Str),
-				"content", []wire.Object{{"type", "output_text", "text", b.Text, "annotations", wire.Raw("[]")}},
-			}
+		item := wire.Object{"type", "message", "role", "assistant", "phase", wire.NonZero(saved.Get("phase").Str)}
+		switch {
+		case b.Type != llm.Text:
+			// Without its status a call is not the one that later reasoning is bound to.
+			item = wire.Object{"type", "function_call", "id", id, "call_id", b.ID, "name", b.Name, "arguments", b.Text, "status", "completed"}
+		case id == nil: // an output message must have one
+			item = append(item, "content", b.Text)
+		default:
+			content := []wire.Object{{"type", "output_text", "text", b.Text, "annotations", wire.Raw("[]")}}
+			item = append(item, "id", id, "status", "completed", "content", content)
 		}
 		items, thoughts = append(append(items, thoughts...), item), nil
 	}

@@ -78,7 +78,7 @@ func (c *Client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		emit = func(llm.Delta) {}
 	}
 	reply := &Reply{emit: emit, history: req.Messages}
-	failed := c.attempt(ctx, req, c.newRequest(access, body), reply)
+	failed := c.attempt(ctx, req, c.newRequest(access, req.CacheKey, body), reply)
 	message := reply.message(c.target.Model, failed == nil)
 	if failed == nil {
 		return message, nil
@@ -106,6 +106,7 @@ func (c *Client) encode(req *llm.Request) [][]byte {
 	}
 	conversation.update(req.Messages)
 	sent := *req
+	sent.Tools = conversation.tools(req.Tools)
 	sent.MaxTokens = c.replyLimit(req, conversation.last().tokens)
 	return conversation.body(c.format.Head(&sent))
 }
@@ -128,12 +129,15 @@ func (c *Client) replyLimit(req *llm.Request, messageTokens int) int {
 	return min(c.target.MaxTokens, max(room-room%limits.MinReplyTokens, limits.MinReplyTokens))
 }
 
-func (c *Client) newRequest(access Access, body [][]byte) *http.Request {
+func (c *Client) newRequest(access Access, cacheKey string, body [][]byte) *http.Request {
 	request := &http.Request{Method: http.MethodPost, URL: c.url, Header: http.Header{
 		"Content-Type": {"application/json"}, "Accept": {"text/event-stream"}, "User-Agent": {"smith"},
 	}}
 	if password, ok := c.url.User.Password(); ok {
 		request.SetBasicAuth(c.url.User.Username(), password)
+	}
+	if name := c.target.Compat.SessionHeader; name != "" && cacheKey != "" {
+		request.Header.Set(name, url.QueryEscape(cacheKey))
 	}
 	c.format.Authorize(request.Header, access.Key)
 	maps.Copy(request.Header, access.Header)

@@ -74,11 +74,16 @@ func classify(status int, text string) llm.Fault {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 	}
 	switch {
+	// These two name tools and their parameters, which may be called anything.
+	case says("tool_use_failed", "output_parse_failed"): // Groq refuses the model's own bad call
+		return llm.FaultOverloaded
+	case says("invalid schema", "input_schema", "function_declarations", "schema conversion failed"):
+		return llm.FaultOther
 	case status == http.StatusPaymentRequired,
 		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_error"):
 		return llm.FaultOther
 	case status == http.StatusTooManyRequests,
-		says("rate limit", "rate_limit", "ratelimit", "too many requests", "resource_exhausted", "per minute", "throttl"):
+		says("rate limit", "rate_limit", "ratelimit", "too many requests", "too_many_requests", "resource_exhausted", "per minute", "throttl"):
 		return llm.FaultRateLimit
 	case status == http.StatusUnauthorized,
 		says("api key not valid", "api_key_invalid", "invalid api key", "invalid_api_key", "incorrect api key",
@@ -87,7 +92,7 @@ func classify(status int, text string) llm.Fault {
 	case says("context length", "context_length", "context window", "context_window", "context size", "context_size", "context limit",
 		"prompt is too long", "prompt too long", "input is too long", "maximum prompt length", "input token count",
 		"reduce the length of the messages", "model token limit", "max_model_len", "maximum model length",
-		"range of input length", "maximum allowed input length", "prompt exceeds max length", "request_too_large"):
+		"range of input length", "maximum allowed input length", "prompt exceeds max length", "request_too_large", "decoded body exceeds"):
 		return llm.FaultOverflow
 	case says("image") && status < 500 && says("invalid", "unsupported", "not support", "process", "exceed", "decode",
 		"too large", "too many", "does not match", "not valid", "only supported", "no endpoints"),
@@ -102,7 +107,7 @@ func classify(status int, text string) llm.Fault {
 	case status == http.StatusForbidden, says("permission_error", "permission_denied"):
 		return llm.FaultAuth
 	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusRequestTimeout, status == http.StatusConflict,
-		says("overloaded"),
+		says("overloaded", "at capacity", "over_capacity", "no_capacity", "high demand", "server_busy"),
 		status == 0 && says("server_error", "api_error", "internal", "unavailable", "timeout", "timed out", "try again", "disconnected"):
 		return llm.FaultOverloaded
 	}
@@ -112,10 +117,13 @@ func classify(status int, text string) llm.Fault {
 // retryAfter finds how long the provider asks us to wait, or returns zero.
 func retryAfter(header http.Header, body gjson.Result, words string) time.Duration {
 	after := header.Get("Retry-After")
-	_, advice, _ := strings.Cut(words, "try again in ") // all that an error inside a stream has
-	advice, _, _ = strings.Cut(advice, " ")
+	// The words are all that an error inside a stream has.
+	advice := ""
+	if found := regexp.MustCompile(`(?i)(?:try again in|retry after|retry in) ((?:[\d.]+ ?(?:ms|[hms]))+)`).FindStringSubmatch(words); found != nil {
+		advice = strings.ReplaceAll(found[1], " ", "")
+	}
 	for _, text := range []string{
-		header.Get("Retry-After-Ms") + "ms", after + "s", body.Get("error.details.#.retryDelay|0").Str, strings.TrimSuffix(advice, "."),
+		header.Get("Retry-After-Ms") + "ms", after + "s", body.Get("error.details.#.retryDelay|0").Str, advice,
 	} {
 		if wait, err := time.ParseDuration(text); err == nil {
 			return max(wait, 0)

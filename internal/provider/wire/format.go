@@ -20,7 +20,7 @@ type Format interface {
 	// Authorize sets the headers of a request. The key may be empty.
 	Authorize(header http.Header, key string)
 	// Head returns all of a request but the conversation. Its MaxTokens is zero
-	// when no limit is to be sent.
+	// when no limit is to be sent, and its tools' schemas are fit to send.
 	Head(req *llm.Request) Head
 	// Turn returns the list items for one turn. A turn is a reply, the results
 	// of its calls, or what the user said. Its messages hold only what the
@@ -84,6 +84,9 @@ type Compat struct {
 	ThinkingFormat       string `json:"thinkingFormat"`
 	CacheControlFormat   string `json:"cacheControlFormat"`
 	PromptCacheKeyMode   string `json:"promptCacheKeyMode"`
+	// SessionHeader names a header by which a conversation is kept on the
+	// machine that has its cache.
+	SessionHeader string `json:"-"`
 }
 
 // Off is the thinking level that asks for no reasoning.
@@ -127,11 +130,15 @@ func (t *Target) exactEffort(level llm.ThinkingLevel) string {
 	if accepted == nil {
 		accepted = []string{NoEffort, "low", "medium", "high"}
 	}
-	if t.Guessed || slices.Contains(accepted, word) {
+	if t.Guessed && t.Efforts == nil || slices.Contains(accepted, word) {
 		return word
 	}
 	return ""
 }
+
+// KnownToReason reports whether reasoning can be asked for when the user has
+// set no level. A model that does not reason would refuse the request.
+func (t *Target) KnownToReason() bool { return t.Reasoning && (!t.Guessed || t.Efforts != nil) }
 
 // Budget returns the tokens of reasoning that a level stands for, on models
 // that take a number.

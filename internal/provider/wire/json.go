@@ -2,7 +2,6 @@ package wire
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -103,20 +102,6 @@ func Valid(text string) bool { return jsontext.Value(text).IsValid() }
 
 func isObject(text string) bool {
 	return strings.HasPrefix(strings.TrimSpace(text), "{") && Valid(text)
-}
-
-// Schema returns a tool's parameters in the form that every wire accepts: of
-// type object, and with properties even if there are none.
-func Schema(parameters json.RawMessage) Object {
-	schema := Object{"type", "object", "properties", Object{}}
-	if text := string(parameters); isObject(text) {
-		for name, value := range gjson.Parse(text).ForEach {
-			if name.Str != "type" && name.Str != "$schema" && (name.Str != "properties" || value.IsObject()) {
-				schema = schema.Set(name.Str, Raw(value.Raw))
-			}
-		}
-	}
-	return schema
 }
 
 // Tools returns the request's tools as encode writes them, or nil for none.

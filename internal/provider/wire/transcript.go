@@ -31,6 +31,8 @@ type transcript struct {
 	bytes    []byte
 	// callIDs holds each id that was sent, with the number of its turn.
 	callIDs map[string]int
+	// given are the last request's tools, and sent the same as they were sent.
+	given, sent []llm.Tool
 }
 
 // A turn records where things stood once it had been added.
@@ -65,6 +67,17 @@ func (t *transcript) update(messages []*llm.Message) {
 		}
 		t.add(messages[start:end])
 	}
+}
+
+// tools returns tools with schemas that the provider takes.
+func (t *transcript) tools(given []llm.Tool) []llm.Tool {
+	if !reflect.DeepEqual(given, t.given) {
+		t.given, t.sent = slices.Clone(given), slices.Clone(given)
+		for i := range t.sent {
+			t.sent[i].Parameters = t.target.schema(given[i].Parameters)
+		}
+	}
+	return t.sent
 }
 
 // reserve makes room for messages at once, so that a resumed session is not
