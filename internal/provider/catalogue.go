@@ -47,6 +47,9 @@ func (c *catalogue) page(s *service) *page {
 	defer c.mu.Unlock()
 	if c.pages[s.id] == nil {
 		c.pages[s.id] = c.load(s.id)
+		if s.id == "vercel" { // the source's choice is no longer served
+			c.pages[s.id].Default = "anthropic/claude-sonnet-4.6"
+		}
 	}
 	return c.pages[s.id]
 }

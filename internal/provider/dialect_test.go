@@ -104,6 +104,12 @@ func TestAnUnlistedModelOfAKnownFamilyKeepsItsReasoning(t *testing.T) {
 	}
 }
 
+func TestAnUnlistedClaudeHasRoomToThink(t *testing.T) {
+	if body := payload(newHome(t).offline("anthropic/claude-opus-5-6"), *hello()); gjson.Get(body, "max_tokens").Int() != 128_000 {
+		t.Error(body)
+	}
+}
+
 func TestVendorsOwnEndings(t *testing.T) {
 	decode := func(wire, stream string) (*llm.Message, error) {
 		return wireNamed(wire).decode(t, http.StatusOK, strings.NewReader(stream))

@@ -106,7 +106,7 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 	}
 	override := s.file.ModelOverrides[id]
 	model.layOver(t)
-	correctEfforts(t, s)
+	byFamily(t, s)
 	override.layOver(t)
 	t.SendLimit = t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
 	t.Compat = dialect(t)

@@ -22,6 +22,7 @@ func TestResolve(t *testing.T) {
 		{anthropic + " " + openai, "", "anthropic/claude-sonnet-4-6"},
 		{"HF_TOKEN=k " + openai, "", "openai/gpt-5.6-sol"},
 		{"GOOGLE_API_KEY=k", "", "google/gemini-3.1-pro-preview-customtools"},
+		{"AI_GATEWAY_API_KEY=k", "", "vercel/anthropic/claude-sonnet-4.6"},
 		{"GROQ_API_KEY=k", "", "groq/openai/gpt-oss-120b"},
 		{"MISTRAL_API_KEY=k", "mistral/large", "mistral/mistral-large-latest"},
 		{"MISTRAL_API_KEY=k", "", "mistral/mistral-medium-latest"},

@@ -29,16 +29,16 @@ func supplement(service string) []catwalk.Model {
 		}
 	case "groq":
 		return []catwalk.Model{
-			model("openai/gpt-oss-120b", 128<<10, false, 0.15, 0.6, 0.075, "low", "medium", "high"),
-			model("openai/gpt-oss-20b", 128<<10, false, 0.075, 0.3, 0.0375, "low", "medium", "high"),
+			model("openai/gpt-oss-120b", 128<<10, false, 0.33, 0.71, 0.17, "low", "medium", "high"),
+			model("openai/gpt-oss-20b", 128<<10, false, 0.17, 0.36, 0.09, "low", "medium", "high"),
 		}
 	}
 	return nil
 }
 
-// correctEfforts goes by a model's family where the catalogue is silent or
-// wrong, since a level that a model lacks fails the request.
-func correctEfforts(t *wire.Target, s *service) {
+// byFamily goes by a model's name where the catalogue is silent or wrong. A
+// level that a model lacks fails the request, and a small limit cuts it short.
+func byFamily(t *wire.Target, s *service) {
 	name := strings.ToLower(t.ID)
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -48,10 +48,12 @@ func correctEfforts(t *wire.Target, s *service) {
 	case openAI && !t.Guessed && starts("gpt-5."): // only the first GPT-5 has "minimal"
 		t.Efforts = slices.DeleteFunc(slices.Clone(t.Efforts), func(effort string) bool { return effort == "minimal" })
 	case !t.Guessed:
+	case s.id == "anthropic" && starts("claude-opus-5", "claude-sonnet-5", "claude-haiku-5", "claude-fable", "claude-mythos"):
+		t.ContextWindow, t.MaxTokens = 1_000_000, 128_000
 	case openAI && starts("gpt-3", "gpt-4"):
 		t.Reasoning = false
-	case openAI && starts("gpt-6", "gpt-7"):
-		t.Efforts = []string{"low", "medium", "high", "xhigh", "max"}
+	case openAI && starts("gpt-6"):
+		t.ContextWindow, t.Efforts = 272_000, []string{"low", "medium", "high", "xhigh", "max"}
 	case openAI && starts("gpt-5") && !strings.Contains(name, "chat"), strings.Contains(name, "gpt-oss"),
 		t.Wire == llm.Gemini && starts("gemini-") && !starts("gemini-1.", "gemini-2."):
 		t.Efforts = []string{"low", "medium", "high"}

@@ -30,7 +30,8 @@ func doctorCommand() command {
 				if err := atMost(0, args); err != nil {
 					return err
 				}
-				in.options.Model, in.options.Models.BaseURL = *model, *baseURL
+				in.options.Model, in.options.Thinking = cutThinking(*model)
+				in.options.Models.BaseURL = *baseURL
 				d, err := in.diagnose(ctx)
 				if err != nil {
 					return err

@@ -132,10 +132,8 @@ func (in *invocation) applyAgentFlags(f *agentFlags) error {
 		// A key is remembered by its session, so a repeat must find the same one.
 		o.SessionID = fmt.Sprintf("key-%.8x", sha256.Sum256([]byte(f.requestKey)))
 	}
-	// An id may hold colons of its own, as in local/qwen3:8b.
-	if at := strings.LastIndexByte(o.Model, ':'); at >= 0 && isThinkingLevel(o.Model[at+1:]) {
-		o.Model, f.thinking = o.Model[:at], cmp.Or(f.thinking, o.Model[at+1:])
-	}
+	o.Model, o.Thinking = cutThinking(o.Model)
+	f.thinking = cmp.Or(f.thinking, string(o.Thinking))
 	if f.thinking != "" && !isThinkingLevel(f.thinking) {
 		return usagef("--thinking is one of %s, not %q", thinkingLevels(), f.thinking)
 	}
@@ -158,6 +156,14 @@ func notEmpty(flags *pflag.FlagSet, names ...string) error {
 		}
 	}
 	return nil
+}
+
+// cutThinking splits MODEL:LEVEL. An id may hold colons of its own, as in local/qwen3:8b.
+func cutThinking(model string) (string, llm.ThinkingLevel) {
+	if at := strings.LastIndexByte(model, ':'); at >= 0 && isThinkingLevel(model[at+1:]) {
+		return model[:at], llm.ThinkingLevel(strings.ToLower(model[at+1:]))
+	}
+	return model, ""
 }
 
 func isThinkingLevel(word string) bool {
