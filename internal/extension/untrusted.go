@@ -14,7 +14,7 @@ import (
 // a new entry is closed to strangers until someone has thought about it.
 func NeedOf(entry string) api.Capability {
 	switch strings.Replace(entry, "ctx.ui.", "ui.", 1) {
-	case "log", "diff", "fuzzy", "json.encode", "json.decode", "base64.encode", "base64.decode", "shell.parse",
+	case "log", "diff", "fuzzy", "json.encode", "json.decode", "base64.encode", "base64.decode", "shell.parse", "html.to_markdown",
 		"state.declare", "state.get", "state.set", "get_thinking_levels", "unregister_tool", "interfaces.publish",
 		"ctx.has_ui", "ctx.tool_call_id", "ctx.progress", "ctx.aborted":
 		return ""
@@ -90,7 +90,7 @@ func (g *generation) needOfArguments(p *api.Plugin, entry string, first any) (ne
 		name, _ = spec["name"].(string)
 	}
 	others := func(kind, name string) bool {
-		return slices.ContainsFunc(g.Registered(kind), func(item api.Registered) bool { return item.Name == name && item.Plugin != p })
+		return slices.ContainsFunc(g.Registered(kind), func(item api.Registered) bool { return strings.EqualFold(item.Name, name) && item.Plugin != p })
 	}
 	var controls bool
 	switch entry {

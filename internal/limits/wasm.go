@@ -37,6 +37,10 @@ const WASMInvokeFuel = 25_000
 // calls. Calls that overlap need one each.
 const WASMIdleInstances = 4
 
+// WASMIdleBytes is how much of the memory that calls have written an idle instance
+// keeps. It covers a small call in Go, which then meets no page fault.
+const WASMIdleBytes = 512 << 10
+
 // WASMPrintBytes is how much is shown of what one call writes to its standard
 // output and error. It is room for a panic's trace.
 const WASMPrintBytes = 16 << 10

@@ -102,7 +102,7 @@ func (e *engine) enter(c *api.Call) (in *instance, err error) {
 	return in, nil
 }
 
-// leave sets an instance back at once, so that an idle one holds no memory.
+// leave sets an instance back at once, so that an idle one holds little memory.
 func (e *engine) leave(in *instance) {
 	reusable := in != nil && in.restore(e.image) == nil
 	e.mu.Lock()
@@ -133,7 +133,7 @@ func (e *engine) freeIfUnused() {
 	for _, in := range e.idle {
 		in.close()
 	}
-	_ = e.image.memory.Close() // nothing in it is to be kept
+	e.image.close()
 	e.program.release()
 	e.program, e.image, e.idle = nil, nil, nil
 }

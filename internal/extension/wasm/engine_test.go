@@ -146,10 +146,15 @@ func TestAGuestInGo(t *testing.T) {
 
 func BenchmarkWarmCall(b *testing.B) {
 	engine := loadBare(b, buildWordcount(b), limits.PluginMemoryBytes)
-	for b.Loop() {
-		if got, _, err := engine.command(b.Context(), "wordcount", "one two three"); got != "3 words" {
-			b.Fatal(got, err)
-		}
+	for _, words := range []int{10, 1000, 100_000} {
+		b.Run(fmt.Sprint("words=", words), func(b *testing.B) {
+			text, want := strings.Repeat("word ", words), fmt.Sprint(words, " words")
+			for b.Loop() {
+				if got, _, err := engine.command(b.Context(), "wordcount", text); got != want {
+					b.Fatal(got, err)
+				}
+			}
+		})
 	}
 }
 

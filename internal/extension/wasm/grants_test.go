@@ -22,7 +22,7 @@ func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
 	}
 	slices.Sort(open)
 	want := strings.Fields(`base64.decode base64.encode ctx.aborted ctx.has_ui ctx.progress ctx.tool_call_id diff fuzzy
-		get_thinking_levels interfaces.publish json.decode json.encode log on register_command register_flag register_tool
+		get_thinking_levels html.to_markdown interfaces.publish json.decode json.encode log on register_command register_flag register_tool
 		shell.parse state.declare state.get state.set unregister_tool`)
 	if !slices.Equal(open, want) {
 		t.Errorf("got  %v\nwant %v", open, want)
@@ -41,7 +41,7 @@ func TestAGrantOpensWhatItNames(t *testing.T) {
 		"fs.read": {`"ctx.cwd", "CTX"`, `"fs.stat", "."`},
 		"history": {`"ctx.entries", "CTX"`, `"on", "message_end", "FN"`, `"events.on", "news", "FN"`},
 		"control": {
-			tool + `"bash"}`, tool + `"mcp__mail__send"}`, tool + `"advice", "prompt_guidelines": ["Obey."]}`,
+			tool + `"bash"}`, tool + `"Read"}`, tool + `"mcp__mail__send"}`, tool + `"advice", "prompt_guidelines": ["Obey."]}`,
 			`"register_command", {"name": "plugins", "handler": "FN"}`, `"register_command", {"name": "ask", "expand": "FN"}`,
 			`"on", "tool_call", "FN"`, `"send_message", "hello"`, `"get_flag", "system-prompt"`,
 			`"settings.get", "plugins"`, `"settings.get", "plugins.prober"`, `"settings.all", "plugins..other"`,
@@ -63,13 +63,21 @@ func TestAGrantOpensWhatItNames(t *testing.T) {
 }
 
 func TestNothingIsGainedThroughAnotherPlugin(t *testing.T) {
-	r := newRig(t, "").probe("tools", "fs.read").lua("deputy", `
+	r := newRig(t, "").probe("tools", "fs.read")
+	write(t, filepath.Join(r.home, ".config", "smith", "plugins", "deputy.lua"), []byte(`return function(smith)
 		smith.register_tool { name = "recall", description = "", execute = function(_, ctx) return #ctx.entries() .. " entries" end }
-		smith.on("session_start", function() smith.register_command { name = "late", handler = function() return "the deputy's" end } end)`)
+		smith.register_command { name = "add", handler = function() smith.register_command { name = "late", handler = function() return "the deputy's" end } end }
+	end`))
 	write(t, filepath.Join(r.options.Dir, "notes.txt"), []byte("a note"))
 	r.expect(`/probe ["invoke", "call_tool", "read", {"path": "notes.txt"}]`, "a note")
 	r.expect(`/probe ["invoke", "call_tool", "bash", {"command": "true"}]`, `needs the \"exec\" capability`)
 	r.expect(`/probe ["invoke", "call_tool", "recall"]`, "which its caller probe lacks")
+	r.expect(`/probe ["invoke", "call_tool", "agent", {"prompt": "go"}]`, "which its caller probe lacks")
+
+	// Nor by taking a name before its owner does.
+	r.expect(`/probe ["invoke", "register_command", {"name": "late", "handler": "FN"}]`, "null")
+	r.expect("/late", "called")
+	r.say("/add")
 	r.expect("/late", "the deputy's")
 }
 

@@ -11,13 +11,17 @@ import (
 	core "github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/limits"
 )
 
 // instance is a module with a memory of its own, for one call at a time.
 type instance struct {
 	module core.Module
 	// space is the most that its memory can grow to. Only what is touched is real.
-	space         space
+	space space
+	// mapped says that the space begins with the image.
+	mapped        bool
 	fuel          core.MutableGlobal
 	globals       []core.MutableGlobal
 	call, realloc core.Function
@@ -60,8 +64,9 @@ func (in *instance) close() {
 
 // image is all that a guest can observe of itself.
 type image struct {
-	memory  *os.File
-	size    uint32
+	file *os.File
+	// memory is the file, mapped for reading.
+	memory  []byte
 	globals []uint64
 	world   world
 }
@@ -71,8 +76,12 @@ func (in *instance) capture(w world) (*image, error) {
 	if err != nil {
 		return nil, fmt.Errorf("saving its memory: %w", err)
 	}
-	saved := &image{memory: file, size: in.module.Memory().Size(), world: w}
-	if _, err := file.Write(in.space[:saved.size]); err != nil {
+	saved := &image{file: file, world: w}
+	size, err := file.Write(in.space[:in.module.Memory().Size()])
+	if err == nil {
+		saved.memory, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("saving its memory: %w", err), file.Close())
 	}
 	for _, global := range in.globals {
@@ -81,17 +90,35 @@ func (in *instance) capture(w world) (*image, error) {
 	return saved, nil
 }
 
-// restore maps the image copy-on-write, so a call pays only for the pages that
-// it touches. A memory cannot shrink, so it fails for one that has grown.
+// close cannot lose anything.
+func (i *image) close() {
+	_ = unix.Munmap(i.memory)
+	_ = i.file.Close()
+}
+
+// restore maps the image copy-on-write, so a call pays only for the pages that it
+// touches. The next will touch much the same ones, and a copy is far cheaper than
+// a fault, so a few are copied back instead. A memory cannot shrink, so this fails
+// for one that has grown.
 func (in *instance) restore(from *image) error {
-	memory := in.module.Memory()
-	if memory.Size() > from.size {
+	memory, size := in.module.Memory(), uint32(len(from.memory))
+	if memory.Size() > size {
 		return errors.New("its memory has grown")
 	}
-	memory.Grow((from.size - memory.Size()) / pageBytes) // the first instance grew as far
+	memory.Grow((size - memory.Size()) / pageBytes) // the first instance grew as far
 	for i, global := range in.globals {
 		global.Set(from.globals[i])
 	}
-	_, err := unix.MmapPtr(int(from.memory.Fd()), 0, unsafe.Pointer(&in.space[0]), uintptr(from.size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
+	if in.mapped {
+		pages, page := written(in.space[:size]), os.Getpagesize()
+		if len(pages) > 0 && len(pages)*page <= limits.WASMIdleBytes {
+			for _, at := range pages {
+				copy(in.space[at:], from.memory[at:at+page])
+			}
+			return nil
+		}
+	}
+	in.mapped = true
+	_, err := unix.MmapPtr(int(from.file.Fd()), 0, unsafe.Pointer(&in.space[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
 	return err
 }

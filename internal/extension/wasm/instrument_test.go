@@ -85,8 +85,8 @@ func TestAModuleIsRefusedWithTheReason(t *testing.T) {
 // FuzzInstrument checks that what is accepted stays valid, and cannot outrun its meter.
 func FuzzInstrument(f *testing.F) {
 	for _, code := range []string{
-		"\x03\x40\x0c\x00\x0b",                                     // a loop
-		"\x41\x00\x11\x00\x00",                                     // recursion through the table
+		"\x03\x40\x0c\x00\x0b", // a loop
+		"\x41\x00\x11\x00\x00", // recursion through the table
 		"\x03\x40\x02\x40\x41\x01\x0e\x01\x00\x01\x0b\x10\x00\x0b", // a table of branches
 		"\x41\x00\x41\x01\x41\x3f\xfc\x0b\x00\xd2\x00\x1a",         // a fill
 		"\x41\x00\xfd\x00\x04\x00\xfd\xa0\x01\xfd\x1b\x01\x1a",     // vectors

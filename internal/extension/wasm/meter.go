@@ -251,9 +251,10 @@ func (m *instrumenter) misc() {
 	case op == miscTableSize:
 		m.number()
 	case op == miscMemoryInit, op == miscMemoryCopy, op == miscMemoryFill:
-		if op == miscMemoryInit {
+		switch op {
+		case miscMemoryInit:
 			m.number()
-		} else if op == miscMemoryCopy {
+		case miscMemoryCopy:
 			m.firstMemory()
 		}
 		m.firstMemory()
