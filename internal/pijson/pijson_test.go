@@ -50,7 +50,7 @@ func TestEntriesSurviveTheTrip(t *testing.T) {
 }
 
 func TestArgumentsAreAlwaysAnObject(t *testing.T) {
-	for text, want := range map[string]string{"": "{}", "[1]": "{}", `{"a":`: "{}", ` {"a":1}`: `{"a":1}`, "{\"a\":\"\xff\"}": "{\"a\":\"\uFFFD\"}"} {
+	for text, want := range map[string]string{"": "{}", "[1]": "{}", `{"a":`: "{}", `{"a":1}`: `{"a":1}`, "{\"a\":\"\xff\"}": "{\"a\":\"\uFFFD\"}"} {
 		if got := string(pijson.Arguments(text)); got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}

@@ -141,11 +141,12 @@ func (p *peer) display(display *session.Display) {
 		p.request(passingID(), "setStatus", "statusKey", display.Key, "statusText", unlessZero(textOf(node)))
 	case ui.WidgetSlot, ui.WidgetBelowSlot:
 		var lines any
-		if json.Unmarshal(display.Value, &node) == nil {
+		switch {
+		case json.Unmarshal(display.Value, &node) == nil:
 			lines, p.widgets[display.Key] = strings.Split(textOf(node), "\n"), display.Slot
-		} else if p.widgets[display.Key] == display.Slot {
+		case p.widgets[display.Key] == display.Slot:
 			delete(p.widgets, display.Key)
-		} else {
+		default:
 			return // Pi has one widget for a key, and it is in the other place
 		}
 		placement := map[string]string{ui.WidgetSlot: "aboveEditor", ui.WidgetBelowSlot: "belowEditor"}[display.Slot]

@@ -157,9 +157,16 @@ async function switching() {
   assert.equal((await client.getState()).sessionName, "tour");
 }
 
+async function compacting() {
+  const compacts = async () => (await client.promptAndWait("huge")).some((event) => event.type === "compaction_start");
+  assert.deepEqual([await compacts(), await compacts()], [false, false]);
+  await client.setAutoCompaction(true);
+  assert.equal(await compacts(), true);
+}
+
 await client.start();
 try {
-  for (const part of [prompting, queueing, retrying, dialogs, shell, settings, history, switching]) await part();
+  for (const part of [prompting, queueing, retrying, dialogs, shell, settings, history, switching, compacting]) await part();
   const source = readFileSync(`${process.argv[2]}/dist/modes/rpc/rpc-mode.js`, "utf8");
   assert.deepEqual([...source.matchAll(/case "(\w+)"/g)].map((match) => match[1]).filter((type) => !sent.has(type)), [], "commands left untried");
 } finally {
