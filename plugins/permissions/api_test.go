@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 
@@ -41,6 +42,39 @@ func TestExec(t *testing.T) {
 		[2]string{`return smith.exec("yes", {on_output = function() error("enough") end})`, "enough"},
 		[2]string{`return smith.exec({})`, "a string or a list of strings"},
 	)
+}
+
+func TestFilesAndText(t *testing.T) {
+	t.Parallel()
+	withPlugin(t, "fs.read fs.write",
+		[2]string{`smith.fs.write("d/a", "\255\0b") return table.concat({smith.fs.read("d/a"):byte(1, -1)}, " ")`, "|255 0 98"},
+		[2]string{`local s = smith.fs.stat("d/a") return s.type .. s.size .. smith.fs.stat("d").type`, "|file3directory"},
+		[2]string{`smith.fs.write("d/.b", "") return #smith.fs.glob("?/*") .. #smith.fs.glob(".[!.]", "d") .. #smith.fs.glob("*/absent")`, "|110"},
+		[2]string{`return smith.fs.remove("d/a", {expect = "0"})`, "does not have the expected content"},
+		[2]string{`return smith.fs.remove("d")`, "is a directory"},
+		[2]string{`smith.fs.remove("d/a") return smith.fs.stat("d/a")`, "d/a does not exist"},
+		[2]string{`return smith.fs.read("~/.ssh/key")`, "is a credential store"},
+		[2]string{`return smith.fs.stat("~/.local/share/smith/undo")`, "smith's own keys or records"},
+		[2]string{`return smith.fs.remove("~/.config/smith/settings.json")`, "only the user may change"},
+		[2]string{`local d = smith.diff("a\nb\n", "a\nc\nd\n") return d.added .. d.removed .. d.first_changed_line .. d.patch:match("@@.*")`, "|212@@ -1,2 +1,3 @@\n a\n-b\n+c\n+d"},
+		[2]string{`local m = smith.fuzzy("mg", {"README", "main.go"}) return #m .. m[1].index .. table.concat(m[1].positions)`, "|1216"},
+		[2]string{`return #smith.fuzzy("", {"a", "b", "c"}, 2) .. #smith.fuzzy("x", {})`, "|20"},
+	)
+}
+
+func TestCallsOnOneFileRunInOrder(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, map[string]string{}).open()
+	script := `call write {"path":"n","content":"0."}`
+	for i := range 12 {
+		path := []string{"n", "./n", tr.options.Dir + "/n"}[i%3]
+		script += fmt.Sprintf("\n"+`call edit {"path":%q,"oldText":"%d.","newText":"%d."}`, path, i, i+1)
+	}
+	must(t, tr.model.Add(script+"\n---\nsay done"))
+	tr.submit("go")
+	if data, err := os.ReadFile(tr.options.Dir + "/n"); string(data) != "12." {
+		t.Errorf("the file holds %q, %v", data, err)
+	}
 }
 
 func TestCapabilitiesCanBeNarrow(t *testing.T) {

@@ -3,6 +3,7 @@
 
 local judge = require("permissions.judge")
 local rules = require("permissions.rules")
+local withhold = require("permissions.withhold")
 
 ---@param smith smith
 ---@param loaded permissions.Rules
@@ -53,6 +54,9 @@ return function(smith)
           return { block = true, reason = refusal }
         end
       end
+    end,
+    inspect = function(result)
+      return withhold(smith, current_rules(), result)
     end,
   }
 

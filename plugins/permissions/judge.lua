@@ -1,6 +1,7 @@
 -- Judges one tool call. Deny wins over allow, and allow over ask. What no rule
 -- names is allowed, and left to the sandbox.
 
+local operands = require("permissions.operands")
 local risks = require("permissions.risks")
 local rules = require("permissions.rules")
 
@@ -16,7 +17,9 @@ Judgement.__index = Judgement
 ---@param why string
 ---@param ... string? policy rules
 function Judgement:ask(why, ...)
-  self.reasons[#self.reasons + 1] = why
+  if why ~= self.reasons[#self.reasons] then
+    self.reasons[#self.reasons + 1] = why
+  end
   for _, rule in ipairs({ ... }) do
     self.needs[#self.needs + 1] = rule
   end
@@ -62,8 +65,8 @@ function Judgement:may_hide(part)
 end
 
 ---@param part smith.Part
----@param locate fun(word: string): smith.Decision
-function Judgement:part(part, locate)
+function Judgement:part(part)
+  local smith = self.smith
   local written, plain = rules.fits_command(part.text), rules.fits_command(table.concat(part.words, " "))
   local asked = #self.needs
   local excused = part.text == "" and rules.find(self.rules.ask, "bash", written) ~= nil
@@ -74,22 +77,24 @@ function Judgement:part(part, locate)
     self:ask(("what `%s` runs is known only when it runs"):format(part.text), "run:" .. part.text)
   end
   for _, target in ipairs(part.writes) do
-    local path = locate(target).path
+    local path = operands.locate(smith, part, target).path
     if excused and not rules.find(self.rules.allow, "write", rules.fits_path(self.smith, path)) then
       self:ask("the command writes to " .. path, "run:write " .. path)
     end
     self:path("write", path)
   end
-  for _, word in ipairs(risks.printed(part)) do
-    local decision = locate(word)
-    if decision.verdict == "ask" then
+  for _, word in ipairs(operands.printed(smith, part)) do
+    local decision = operands.locate(smith, part, word)
+    if operands.is_secret(smith, decision) then
       self:ask(decision.path .. " " .. decision.reason, decision.rule)
     end
     self:path("read", decision.path)
   end
-  local why, rule = risks.lasting(self.smith, part, locate)
+  local why, rule = risks.lasting(smith, part)
   if why then
-    self:ask(("`%s` %s, which undo cannot take back"):format(part.text, why), "run:" .. part.text, rule)
+    -- A redirection is no part of the text, and a grant must not cover another.
+    local text = #part.empties == 0 and part.text or part.text .. " >" .. table.concat(part.empties, " >")
+    self:ask(("`%s` %s, which undo cannot take back"):format(text, why), "run:" .. text, rule)
   end
 end
 
@@ -101,16 +106,8 @@ function Judgement:command(line)
     self:ask(("the command cannot be parsed (%s)"):format(err), "run:" .. line)
     return
   end
-  local dir = "."
-  ---@param word string
-  local function locate(word)
-    return self.smith.policy.check("read", word:find("^[~/]") and word or dir .. "/" .. word)
-  end
   for _, part in ipairs(parts) do
-    self:part(part, locate)
-    if part.words[1] == "cd" and part.words[2] and not part.dynamic then
-      dir = locate(part.words[2]).path
-    end
+    self:part(part)
   end
 end
 

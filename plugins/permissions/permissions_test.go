@@ -149,6 +149,68 @@ func TestWithNoRulesOnlyWhatUndoCannotTakeBackIsAsked(t *testing.T) {
 	})
 }
 
+func TestARemovalIsJudgedByWhatItWouldRemove(t *testing.T) {
+	t.Parallel()
+	const history = " and write:~/project/.git"
+	newTrial(t, map[string]string{
+		".git/HEAD": "", ".gitignore": ".env\n", ".env": "A=fake", ".env.test": "", "[id]/.git/HEAD": "", "sub/.keep": "",
+	}).open().judges(map[string]string{
+		"rm -rf .[!.]*":                      "run:rm -rf .[!.]*" + history,
+		"rm -rf ./.??*":                      "run:rm -rf ./.??*" + history,
+		`rm -rf "$PWD"/.git`:                 `run:rm -rf "$PWD"/.git` + history,
+		"(cd sub); rm -rf .git":              "run:rm -rf .git" + history,
+		"cd sub; cd -; rm -rf .git":          "run:rm -rf .git" + history,
+		"rm -rf ../*":                        "run:rm -rf ../*",
+		"rm -rf $HOME/pro*/":                 "run:rm -rf $HOME/pro*/",
+		"cd '[id]' && rm -rf .g*":            "run:rm -rf .g*",
+		"find . -type f -delete":             "run:find . -type f -delete",
+		"rm .env":                            "run:rm .env",
+		"cp README .env":                     "run:cp README .env",
+		"echo B=1 >.env":                     "run:echo B=1 >.env",
+		"echo B=1 >>.env; cp -n README .env": "runs",
+		"echo >.env.test; echo >.env.new":    "runs",
+		"find . -name '*.o' -delete":         "runs",
+		"rm -rf sub/* .*.swp":                "runs",
+		"cd sub && rm -f ../up .k*.old":      "runs",
+	})
+	tr := newTrial(t, map[string]string{"modules/a": ""})
+	must(t, os.Symlink("..", tr.options.Dir+"/modules/self"))
+	tr.open().judges(map[string]string{"rm -rf modules/self/": "run:rm -rf modules/self/"})
+	tr.judges(map[string]string{"rm -rf modules/*": "runs"})
+}
+
+func TestSecretsAreKeptFromSearchesAndNothingElseIs(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, map[string]string{
+		userSettings: `{"permissions": {"deny": ["read(*.secret)"]}}`,
+		".env":       "before=fake\nNAME=fake\n", "sub/b.secret": "NAME=fake\nafter=fake\n", "sub/a.js": "process.env: NAME\n",
+	}).open()
+	tr.judges(map[string]string{
+		"grep -rn process.env sub; grep .env README":  "runs",
+		"grep -e .env README; cat absent.env; cat R*": "runs",
+		"grep NAME .env":   "read:~/project/.env",
+		"grep -eNAME .env": "read:~/project/.env",
+		"cat .env*":        "read:~/project/.env",
+		"cat sub/*":        "denied",
+	})
+	for _, c := range []struct {
+		tool string
+		args map[string]any
+	}{
+		{"grep", map[string]any{"pattern": "NAME", "context": 1}},
+		{"bash", map[string]any{"command": "grep -rn -C1 NAME ."}},
+		{"bash", map[string]any{"command": "cd sub && grep -r NAME .."}},
+	} {
+		if result, _ := tr.call(c.tool, c.args); strings.Contains(result, "fake") || !strings.Contains(result, "process.env: NAME") || !strings.Contains(result, "b.secret") {
+			t.Errorf("%v gave %s", c.args, result)
+		}
+	}
+	tr.answers(policy.AllowOnce)
+	if result, _ := tr.call("bash", map[string]any{"command": "grep -H NAME .env"}); !strings.Contains(result, ".env:NAME=fake") {
+		t.Errorf("once allowed, it gave %s", result)
+	}
+}
+
 func TestRulesJudgeEveryPart(t *testing.T) {
 	t.Parallel()
 	newTrial(t, map[string]string{userSettings: `{"permissions": {

@@ -1,36 +1,10 @@
--- Commands that are asked about whatever the rules say: those that undo cannot
--- take back, and those that would show the model a file of secrets.
+-- Commands that undo cannot take back, which are asked about whatever the rules say.
 
-local rules = require("permissions.rules")
+local operands = require("permissions.operands")
+
+local has = operands.has
 
 local risks = {}
-
----@param words string
----@return table<string, true>
-local function set(words)
-  local members = {}
-  for word in words:gmatch("%S+") do
-    members[word] = true
-  end
-  return members
-end
-
-local removers = set("rm mv shred")
-local readers = set("cat head tail less more bat nl tac grep rg awk sed cut sort strings xxd od base64")
-
----@param words string[]
----@param ... string patterns
----@return boolean
-local function has(words, ...)
-  for i = 2, #words do
-    for _, pattern in ipairs({ ... }) do
-      if words[i]:find(pattern) then
-        return true
-      end
-    end
-  end
-  return false
-end
 
 ---@param words string[]
 ---@return string? why
@@ -49,56 +23,58 @@ local function git_risk(words)
   end
 end
 
+---Reports whether a path is a file of secrets that undo has no copy of, since it is ignored.
 ---@param smith smith
----@param words string[]
----@param locate fun(word: string): smith.Decision
+---@param path string
+---@return boolean
+local function only_copy(smith, path)
+  local decision = smith.policy.check("read", path)
+  if decision.path ~= path or not operands.is_secret(smith, decision) then
+    return false
+  end
+  local dir, name = path:match("^(.*/)(.*)$")
+  local listed = smith.search.find { path = dir, glob = name, max_depth = 1 }
+  return listed ~= nil and #listed.paths == 0
+end
+
+---@param smith smith
+---@param part smith.Part
 ---@return string? why
 ---@return string? rule what the sandbox must allow too
-local function removal_risk(smith, words, locate)
-  local root = smith.policy.state().root
-  local recursive = has(words, "^%-%a*[rR]", "^%-%-recursive$")
-  for i = 2, words[1] == "mv" and #words - 1 or #words do
-    if not words[i]:find("^%-") then
-      local path = locate(words[i]).path
-      local dotted = path:find("/%.[^/]*$")
-      if dotted and (root .. "/.git"):find(rules.pattern(path)) then
-        return "removes the project's git history", "write:" .. root .. "/.git"
-      elseif recursive and path:sub(1, #root + 1) == root .. "/" and (path .. "/"):find("/%.git/") and not path:find("/%.git/rebase%-") then
-        return "removes git history"
-      elseif recursive and (path == "/" or (root .. "/"):sub(1, #path + 1) == path .. "/") then
-        return "removes the whole project"
-      end
+local function removal_risk(smith, part)
+  local removed, recursive = operands.removed(smith, part)
+  local root = #removed > 0 and smith.policy.state().root
+  local why
+  for _, path in ipairs(removed) do
+    if path == root .. "/.git" then
+      return "removes the project's git history", "write:" .. path
+    elseif recursive and path:sub(1, #root + 1) == root .. "/" and (path .. "/"):find("/%.git/") and not path:find("/%.git/rebase%-") then
+      why = "removes git history"
+    elseif recursive and (path == "/" or (root .. "/"):sub(1, #path + 1) == path .. "/") then
+      why = "removes the whole project"
+    elseif not why and part.words[1] ~= "mv" and only_copy(smith, path) then
+      why = "removes " .. path
     end
   end
+  return why
 end
 
 ---Says why undo could not take a command back.
 ---@param smith smith
 ---@param part smith.Part
----@param locate fun(word: string): smith.Decision
 ---@return string? why
 ---@return string? rule
-function risks.lasting(smith, part, locate)
-  if part.words[1] == "git" then
-    return git_risk(part.words)
-  elseif removers[part.words[1]] then
-    return removal_risk(smith, part.words, locate)
-  end
-end
-
----Lists the words of a command that may be files whose content it prints.
----@param part smith.Part
----@return string[]
-function risks.printed(part)
-  local paths = { unpack(part.reads) }
-  if readers[part.words[1]] then
-    for i = 2, #part.words do
-      if not part.words[i]:find("^%-") then
-        paths[#paths + 1] = part.words[i]
-      end
+function risks.lasting(smith, part)
+  for _, word in ipairs(operands.replaced(part)) do
+    local path = operands.locate(smith, part, word).path
+    if only_copy(smith, path) then
+      return "overwrites " .. path
     end
   end
-  return paths
+  if part.words[1] == "git" then
+    return git_risk(part.words)
+  end
+  return removal_risk(smith, part)
 end
 
 return risks

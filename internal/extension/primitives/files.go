@@ -8,12 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/search"
 )
 
 // Files lists the entries for files, search, diff and fuzzy matching.
@@ -30,6 +32,7 @@ func fsReadEntries() []api.Entry {
 		entry("fs.read_page", "Returns some lines of a text file of any size, or an image scaled for a model. Binary files are refused.", fsReadPage, "path", "range?"),
 		entry("fs.stat", "Describes a file or directory, and fails if there is none.", fsStat, "path"),
 		entry("fs.resolve", "Returns the absolute path, free of symlinks, that a path leads to. It need not exist.", fsResolve, "path"),
+		entry("fs.glob", "Lists the paths that a shell would make of a pattern with *, ? or [], starting in `dir`. Unlike smith.search, it heeds no ignore file.", fsGlob, "pattern", "dir?"),
 		entry("fs.find_up", "Returns the first of the named files in each directory from `top` (default /) down to `dir`, outermost first.", fsFindUp, "names", "dir", "top?"),
 		{Name: "fs.places", Doc: "Returns the directories that smith works with.", Phase: api.Reads, Func: fsPlaces},
 	}
@@ -134,6 +137,21 @@ func fsStat(c *api.Call, path string) (FileInfo, error) {
 func fsResolve(c *api.Call, path string) (string, error) {
 	resolved, err := c.Workspace.Policy.Resolve(path)
 	return resolved, fsError(path, err)
+}
+
+func fsGlob(c *api.Call, pattern, dir string) ([]string, error) {
+	if filepath.IsAbs(pattern) {
+		dir = "/"
+	} else if rest, ok := strings.CutPrefix(pattern, "~/"); ok {
+		dir, pattern = "~", rest
+	}
+	dir, err := fsResolve(c, dir)
+	if err != nil {
+		return nil, err
+	}
+	return search.Expand(c.Ctx, dir, pattern, func(path string) bool {
+		return c.Workspace.Policy.CheckFor(c.Scope, policy.Read, path).Verdict != policy.Deny
+	})
 }
 
 func fsFindUp(c *api.Call, names []string, dir, top string) ([]string, error) {

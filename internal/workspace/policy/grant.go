@@ -14,6 +14,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/session"
 )
 
@@ -253,7 +254,7 @@ func (p *Policy) loadGrants() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("reading the project's grants: %w", err)
 	}
-	for line := range strings.Lines(string(data)) {
+	for line := range strings.Lines(files.Text(data)) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}

@@ -23,9 +23,11 @@ type Denial struct {
 
 // The words in which programs report each kind of failure, in lower case.
 const (
-	refusedWords = "read-only file system|permission denied|operation not permitted|resource busy|erofs|eacces|ebusy|eperm"
-	missingWords = "no such file|enoent"
-	offlineWords = "network is unreachable|could not resolve|couldn't resolve|failure in name resolution|name or service not known|" +
+	readOnlyWords = "read-only file system|erofs"
+	busyWords     = "resource busy|ebusy"
+	refusedWords  = readOnlyWords + "|" + busyWords + "|permission denied|operation not permitted|eacces|eperm"
+	missingWords  = "no such file|enoent"
+	offlineWords  = "network is unreachable|could not resolve|couldn't resolve|failure in name resolution|name or service not known|" +
 		"unable to resolve host|no such host|enotfound|eai_again|enetunreach|unknownhost|dial tcp|dial udp"
 	connectWords = "connection refused|econnrefused|failed to connect|couldn't connect|connect: permission denied|" +
 		"bind: permission denied|listen eacces"
@@ -54,14 +56,11 @@ func (s *Shell) denials(command Command, dir string, r Result, c *policy.Confine
 	if command.ForModel {
 		text = r.Stdout.Text
 	}
-	for line := range strings.Lines(lastBytes(text, limits.DenialScanBytes)) {
+	text = lastBytes(text, limits.DenialScanBytes)
+	for line := range strings.Lines(text) {
 		lower := strings.ToLower(line)
-		if refused := mentions(lower, refusedWords); refused || mentions(lower, missingWords) {
-			for _, path := range pathsIn(line, dir) {
-				if d, ok := s.deniedPath(path, refused, c); ok {
-					add(d)
-				}
-			}
+		for _, d := range s.deniedFiles(line, dir, c) {
+			add(d)
 		}
 		if c.Net || !mentions(lower, offlineWords+"|"+connectWords) {
 			continue
@@ -79,7 +78,59 @@ func (s *Shell) denials(command Command, dir string, r Result, c *policy.Confine
 			add(d)
 		}
 	}
+	if len(found) == 0 && r.Code != 0 && mentions(strings.ToLower(text), readOnlyWords) {
+		add(s.deniedDirectory(command.Line, dir, c))
+	}
 	return found
+}
+
+// deniedFiles lists the paths that one line of output complains of.
+func (s *Shell) deniedFiles(line, dir string, c *policy.Confinement) (found []Denial) {
+	lower := strings.ToLower(line)
+	refused := mentions(lower, refusedWords)
+	if !refused && !mentions(lower, missingWords) {
+		return nil
+	}
+	for _, path := range pathsIn(line, dir) {
+		d, ok := s.deniedPath(path, refused, c)
+		if !ok && mentions(lower, busyWords) {
+			d, ok = s.deniedRemoval(path, c)
+		}
+		if ok {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// deniedRemoval explains a directory that cannot be removed or renamed for
+// what is guarded in it, such as a worktree.
+func (s *Shell) deniedRemoval(path string, c *policy.Confinement) (Denial, bool) {
+	path, err := s.config.Policy.Resolve(path)
+	i := slices.IndexFunc(c.Zones, func(zone policy.Zone) bool { return zone.Mode == policy.ReadOnly && policy.Within(zone.Path, path) })
+	if err != nil || i < 0 {
+		return Denial{}, false
+	}
+	d := s.config.Policy.CheckResolved(policy.Write, path)
+	if d.Verdict == policy.Allow {
+		d = s.config.Policy.CheckResolved(policy.Write, c.Zones[i].Path)
+	}
+	return Denial{d.Path + " " + d.Reason, d.Rule}, d.Verdict != policy.Allow
+}
+
+// deniedDirectory explains a refused write whose message names no whole path,
+// by where the line ran.
+func (s *Shell) deniedDirectory(line, dir string, c *policy.Confinement) Denial {
+	parts, _ := Parse(line)
+	for _, part := range slices.Backward(parts) {
+		if !strings.HasPrefix(part.Dir, "/") && !strings.HasPrefix(part.Dir, "~") {
+			part.Dir = dir + "/" + part.Dir
+		}
+		if d, ok := s.deniedPath(part.Dir, true, c); ok {
+			return d
+		}
+	}
+	return Denial{Reason: "Only the project, temp and build caches can be written. The user can allow more by a rule write:PATH"}
 }
 
 // pathsIn picks out what could be paths.
@@ -95,7 +146,7 @@ func pathsIn(text, dir string) (paths []string) {
 		case strings.HasPrefix(word, "//"): // the rest of a URL
 		case strings.HasPrefix(word, "/"), strings.HasPrefix(word, "~/"):
 			paths = append(paths, word)
-		case strings.ContainsAny(word, "/."):
+		case strings.ContainsAny(word, "/."), word != "" && strings.Contains(text, "'"+word+"'"):
 			paths = append(paths, dir+"/"+word)
 		}
 	}

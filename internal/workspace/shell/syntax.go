@@ -20,6 +20,8 @@ type Part struct {
 	Dynamic int      `json:"dynamic,omitempty" doc:"The position of the first word that is known only when the line runs."`
 	Reads   []string `json:"reads" doc:"The files that it redirects from."`
 	Writes  []string `json:"writes" doc:"The files that it redirects into."`
+	Empties []string `json:"empties" doc:"Those of them that it does not append to."`
+	Dir     string   `json:"dir" doc:"Where the line's cd commands have led by then, as far as that is known; at first ."`
 }
 
 // Parse lists every command that a line would run: those in lists, pipes,
@@ -29,7 +31,7 @@ func Parse(line string) ([]Part, error) {
 	if len(line) > limits.CommandBytes {
 		return nil, errors.New("the command is too long")
 	}
-	var p parser
+	p := parser{place: place{".", "."}}
 	p.parse(line)
 	return p.parts, p.err
 }
@@ -39,6 +41,26 @@ type parser struct {
 	depth int
 	bytes int // of the parts' texts
 	err   error
+	place
+}
+
+// place is a shell's working directory, and the one that `cd -` returns to.
+type place struct{ dir, previous string }
+
+func (at *place) cd(args []word) {
+	to := word{text: "~"}
+	if i := slices.IndexFunc(args, func(w word) bool { return w.text == "-" || !strings.HasPrefix(w.text, "-") }); i >= 0 {
+		to = args[i]
+	}
+	switch {
+	case to.text == "-":
+		to.text = at.previous
+	case to.dynamic:
+		to.text = at.dir
+	case !strings.HasPrefix(to.text, "/") && !strings.HasPrefix(to.text, "~"):
+		to.text = path.Join(at.dir, to.text)
+	}
+	*at = place{to.text, at.dir}
 }
 
 // word is an argument: its value if that is known, or else its source.
@@ -81,10 +103,22 @@ func (p *parser) parse(line string) {
 		p.err = cmp.Or(p.err, err)
 		return
 	}
+	// Walk says that it has left a node by a nil one. A subshell's cd ends there.
+	var entered []*place
 	syntax.Walk(file, func(node syntax.Node) bool {
-		if statement, ok := node.(*syntax.Stmt); ok {
-			p.statement(line, statement)
+		var outer *place
+		switch node := node.(type) {
+		case nil:
+			if outer, entered = entered[len(entered)-1], entered[:len(entered)-1]; outer != nil {
+				p.place = *outer
+			}
+			return true
+		case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
+			outer = new(p.place)
+		case *syntax.Stmt:
+			p.statement(line, node)
 		}
+		entered = append(entered, outer)
 		return p.err == nil
 	})
 }
@@ -110,6 +144,9 @@ func (p *parser) statement(line string, statement *syntax.Stmt) {
 			duplicate := redirect.Op == syntax.DplOut && strings.Trim(target, "0123456789-") == ""
 			if !duplicate && !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target) {
 				part.Writes = append(part.Writes, target)
+				if redirect.Op != syntax.AppOut && redirect.Op != syntax.AppAll {
+					part.Empties = append(part.Empties, target)
+				}
 			}
 		}
 	}
@@ -195,13 +232,14 @@ func (p *parser) add(part Part, words []word) {
 		part.Words = append(part.Words, w.text)
 	}
 	part.Dynamic = 1 + slices.IndexFunc(words, func(w word) bool { return w.dynamic })
-	p.parts, p.bytes = append(p.parts, part), p.bytes+len(part.Text)
+	part.Dir = p.dir
+	p.parts, p.bytes = append(p.parts, part), p.bytes+len(part.Text)+len(part.Dir)
 	if len(words) > 0 {
 		p.unwrap(words[0].text, words[1:])
 	}
 }
 
-// unwrap adds the command that a program is being asked to run.
+// unwrap adds the command that a program is being asked to run, and follows a cd.
 func (p *parser) unwrap(program string, args []word) {
 	var inner []word
 	switch program {
@@ -210,9 +248,14 @@ func (p *parser) unwrap(program string, args []word) {
 			return len(w.text) > 1 && w.text[0] == '-' && w.text[1] != '-' && strings.Contains(w.text, "c")
 		}
 		if i := slices.IndexFunc(args, isScript); i >= 0 {
-			script := skipOptions(args[i+1:], "-o -O")
+			script, outer := skipOptions(args[i+1:], "-o -O"), p.place
 			p.script(script[:min(1, len(script))])
+			p.place = outer
 		}
+	case "cd", "pushd":
+		p.cd(args)
+	case "popd":
+		p.cd([]word{{text: "-"}})
 	case "eval":
 		p.script(args)
 	case "find":

@@ -52,6 +52,20 @@ func TestParseFindsEveryCommand(t *testing.T) {
 	}
 }
 
+func TestParseFollowsCd(t *testing.T) {
+	for line, want := range map[string]string{
+		"a":                              ".",
+		"cd x && cd -P ../y; a":          "y",
+		"cd /x; (cd y; b); sh -c cd; a":  "/x",
+		"cd x; (cd ~/y; a)":              "~/y",
+		"cd x; cd $Y; b $(cd z); cd -;a": "x",
+	} {
+		if parts, err := shell.Parse(line); err != nil || parts[len(parts)-1].Dir != want {
+			t.Errorf("%s gave %+v, %v; want %s", line, parts, err, want)
+		}
+	}
+}
+
 func TestParseRefusesWhatItCannotJudge(t *testing.T) {
 	for _, line := range []string{
 		"echo 'open", "if a", `sh -c "a &&"`, strings.Repeat("eval ", 100) + "a", strings.Repeat("$(", 60000),
