@@ -8,10 +8,7 @@ local arguments = {}
 ---@return integer?
 local function closing(text, from)
   local quote = text:sub(from, from)
-  local at = from ---@type integer?
-  repeat
-    at = text:find(quote, at + 1, true)
-  until not at or text:sub(at - 1, at - 1) ~= "\\"
+  local _, at = text:find("[^\\]" .. quote, from)
   return at
 end
 
