@@ -7,6 +7,7 @@ import (
 
 	"smith.example/smith/internal/export"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/host"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -82,7 +83,7 @@ func contextEntries() []api.Entry {
 			Func: func(c *api.Call, text string, details json.RawMessage) { c.Scope.Progress(boundedText(text), details) },
 		},
 		{Name: "ctx.aborted", Doc: "Tells whether the work has been aborted. A function that waits raises an error then.", Func: func(c *api.Call) bool { return c.Ctx.Err() != nil }},
-		{Name: "ctx.abort", Doc: "Aborts all running work, which may include the caller.", Func: abort},
+		{Name: "ctx.abort", Doc: "Aborts all running work. A command waits until that has ended, and goes on; a tool or a handler is aborted with the rest.", Func: abort},
 		{
 			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
 			Func: func(c *api.Call) { show(c.Scope, session.Display{Slot: shutdownSlot}, true) },
@@ -230,6 +231,10 @@ func toolCallID(c *api.Call) *string {
 // abort returns once the abort has reached its caller, so that nothing that the
 // caller was holding up can begin. It cannot wait for the caller to end.
 func abort(c *api.Call) {
+	if workOf(c.Ctx).command != nil {
+		_ = host.AbortOthers(c.Ctx, c.Scope) // it fails only once the command or the session is over
+		return
+	}
 	r, target, done := of(c).runtime, c.Scope.Session(), make(chan struct{})
 	started := r.spawn(func() {
 		defer close(done)

@@ -51,7 +51,15 @@ func (h *Host) dispatch(result agent.Result) {
 			h.execute(func() { h.runCalls(ctx, pin, e.Calls) })
 		case agent.RunCommand:
 			pin := h.pin(e.Work.ID)
-			h.execute(func() { h.runCommand(ctx, pin, e.Work) })
+			own, cancel := context.WithCancel(h.life)
+			h.commands[e.Work.ID] = cancel
+			h.execute(func() {
+				defer cancel()
+				h.runCommand(own, pin, e.Work)
+				h.mu.Lock()
+				defer h.mu.Unlock()
+				delete(h.commands, e.Work.ID)
+			})
 		case agent.Compact:
 			pin := h.pin(e.Work.ID)
 			h.execute(func() { h.compact(ctx, pin, e.Work, result.State) })

@@ -16,6 +16,7 @@ import (
 	"smith.example/smith/internal/kernel"
 	"smith.example/smith/internal/store"
 	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
@@ -76,6 +77,10 @@ type Host struct {
 	run     context.Context
 	stopRun context.CancelFunc
 	pins    map[session.WorkID]*pin
+	// commands holds what stops each command that is running.
+	commands map[session.WorkID]context.CancelFunc
+	// spared is the command that is asking for an abort, if any.
+	spared session.WorkID
 	// background holds what stops each piece of background work.
 	background map[session.WorkID]context.CancelFunc
 	// purse is that of the latest round that had children.
@@ -91,6 +96,7 @@ func New(file *File, config Config) (*Host, error) {
 		config: config, file: file, state: file.State, wanted: config.Settings, broken: file.refusal,
 		syncing: make(chan struct{}, 1), admitting: make(chan struct{}, 1),
 		pins: map[session.WorkID]*pin{}, background: map[session.WorkID]context.CancelFunc{},
+		commands: map[session.WorkID]context.CancelFunc{},
 	}
 	h.life, h.endLife = context.WithCancel(context.Background())
 	h.run, h.stopRun = context.WithCancel(h.life)
@@ -127,19 +133,34 @@ func hold(ctx context.Context, lock chan struct{}) (release func(), err error) {
 }
 
 // Abort implements [session.Session].
-func (h *Host) Abort(ctx context.Context) error {
+func (h *Host) Abort(ctx context.Context) error { return h.abort(ctx, 0) }
+
+// AbortOthers is Abort for the command with this scope, which goes on.
+func AbortOthers(ctx context.Context, command plugin.Scope) error {
+	if s, ok := command.(*scope); ok {
+		return s.host.abort(ctx, s.work)
+	}
+	return command.Session().Abort(ctx)
+}
+
+func (h *Host) abort(ctx context.Context, spared session.WorkID) error {
 	stoppable := func(w *session.Work) bool {
-		return kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork && w.Kind != session.BackgroundWork
+		return w.ID != spared && kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork && w.Kind != session.BackgroundWork
 	}
 	if state := h.current(); h.file.refusal == nil && state.First(stoppable) == nil {
 		return nil
 	}
+	h.mu.Lock()
+	h.spared = spared
+	h.mu.Unlock()
 	result, err := h.commitSynced(&kernel.AbortAsked{})
+	h.mu.Lock()
 	if err != nil {
-		// The effects must stop even if the wish cannot be recorded.
-		h.mu.Lock()
-		h.stop()
-		h.mu.Unlock()
+		h.stop() // the effects must stop even if the wish cannot be recorded
+	}
+	h.spared = 0
+	h.mu.Unlock()
+	if err != nil {
 		return err
 	}
 	stopping := result.State.All(stoppable)
@@ -155,6 +176,11 @@ func (h *Host) Abort(ctx context.Context) error {
 
 // stop cancels the effects under way. The caller holds h.mu.
 func (h *Host) stop() {
+	for id, cancel := range h.commands {
+		if id != h.spared {
+			cancel()
+		}
+	}
 	h.stopRun()
 	h.run, h.stopRun = context.WithCancel(h.life)
 }
