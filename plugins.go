@@ -103,7 +103,7 @@ func (o *Options) discover(c *config.Config) ([]*api.Plugin, error) {
 	if o.pool != nil {
 		shared = &o.pool.builtIn
 	}
-	found, err := store.Discover(c, store.Options{BuiltIn: plugins.FS, Shared: shared, Paths: p.Paths, NoUser: p.NoUser})
+	found, err := store.Discover(c, store.Options{BuiltIn: plugins.FS, Shared: shared, Paths: p.Paths, NoUser: p.NoUser, ReadOnly: o.ReadOnly})
 	if err != nil {
 		return nil, err
 	}

@@ -538,7 +538,7 @@
 ---@field writes string[] # The files that it redirects into.
 
 ---@class smith.PayloadAnswer
----@field payload? table<string, any> # The body to send.
+---@field payload? table<string, any> # The body to send. It takes the capability control.
 
 ---@class smith.PayloadEvent
 ---@field payload table<string, any> # The body, in the provider's format.
@@ -591,7 +591,7 @@
 ---@field system_prompt string # The system prompt, as earlier handlers left it.
 
 ---@class smith.ProviderReply
----@field content? string|smith.Block[] # A tool call is a block of type tool_call, with a name and its arguments as JSON in text.
+---@field content? string|smith.Block[] # A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It takes the capability control.
 ---@field usage? smith.Usage
 ---@field stop? "length" # Set it if the reply was cut off.
 ---@field error? string # Why the request failed.
@@ -840,7 +840,7 @@
 ---@field block? boolean # Refuse the call.
 ---@field ask? boolean # Run the call only if the user agrees. With nobody to ask, it is refused.
 ---@field reason? string # Why, for the model and the user.
----@field input? table<string, any> # The arguments to use instead. They are checked again.
+---@field input? table<string, any> # The arguments to use instead. They are checked again. It takes the capability control.
 
 ---@class smith.ToolCallEvent
 ---@field tool_name string # The tool.
@@ -924,7 +924,7 @@
 ---@field cost number
 
 ---@class smith.UserBashAnswer
----@field command? string # Run this instead.
+---@field command? string # Run this instead. It takes the capability control.
 ---@field output? string # Run nothing; this is the output.
 ---@field is_error? boolean # With output, that the command failed.
 
@@ -1138,7 +1138,7 @@ function smith.register_flag(flag) end
 ---@return any
 function smith.get_flag(name) end
 
----Returns a setting by its dotted name, or nil. A plugin's own settings are under plugins.NAME.
+---Returns a setting by its dotted name, or nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.
 ---@param name string
 ---@return any
 function smith.settings.get(name) end
@@ -1872,7 +1872,7 @@ function ctx.progress(text, details) end
 ---@return boolean
 function ctx.aborted() end
 
----Aborts all running work, which may include the caller.
+---Aborts all running work. A command waits until that has ended, and goes on; a tool or a handler is aborted with the rest.
 function ctx.abort() end
 
 ---Asks the frontend to exit.

@@ -29,7 +29,7 @@ type UserBashEvent struct {
 
 // UserBashAnswer changes a user's command, or stands in for running it.
 type UserBashAnswer struct {
-	Command string  `json:"command,omitempty" doc:"Run this instead."`
+	Command string  `json:"command,omitempty" doc:"Run this instead. It takes the capability control."`
 	Output  *string `json:"output,omitempty" doc:"Run nothing; this is the output."`
 	IsError bool    `json:"is_error,omitzero" doc:"With output, that the command failed."`
 }
@@ -100,7 +100,7 @@ type PayloadEvent struct {
 
 // PayloadAnswer replaces a request's body.
 type PayloadAnswer struct {
-	Payload map[string]any `json:"payload,omitempty" doc:"The body to send."`
+	Payload map[string]any `json:"payload,omitempty" doc:"The body to send. It takes the capability control."`
 }
 
 // ToolCallEvent is a call whose arguments have passed the tool's schema.
@@ -114,7 +114,7 @@ type ToolCallEvent struct {
 // ToolCallAnswer blocks or changes a call.
 type ToolCallAnswer struct {
 	Verdict
-	Input map[string]any `json:"input,omitempty" doc:"The arguments to use instead. They are checked again."`
+	Input map[string]any `json:"input,omitempty" doc:"The arguments to use instead. They are checked again. It takes the capability control."`
 }
 
 // ToolResultEvent is a call that has run.

@@ -128,10 +128,8 @@ func (g *generation) Route(ctx context.Context, scope plugin.Scope, s session.Su
 			return host.Route{}, session.Errorf(session.ErrInvalid, "/%s: %s", name, boundedText(err.Error()))
 		}
 		event.Text = validText(prompt)
-	} else if name != "" && !s.Literal && event.Text == s.Text {
-		if _, err := os.Lstat("/" + name); err != nil {
-			return host.Route{}, g.unknownCommand(name)
-		}
+	} else if name != "" && !s.Literal && event.Text == s.Text && !g.speaksOfPath(name, args) {
+		return host.Route{}, g.unknownCommand(name)
 	}
 	return host.Route{Text: event.Text, Images: event.Images}, ctx.Err()
 }
@@ -146,12 +144,22 @@ func transform(event *plugin.InputEvent, answer *plugin.InputAnswer) {
 	}
 }
 
-func (g *generation) unknownCommand(name string) error {
+// speaksOfPath tells a sentence such as "/tmp is full" from a mistyped command.
+func (g *generation) speaksOfPath(name, rest string) bool {
+	_, err := os.Lstat("/" + name)
+	return err == nil && rest != "" && g.suggestCommand(name) == ""
+}
+
+func (g *generation) suggestCommand(name string) string {
 	names := g.names(commandKind)
 	for i := range names {
 		names[i] = "/" + names[i]
 	}
-	hint := plain.Suggest("/"+name, names)
+	return plain.Suggest("/"+name, names)
+}
+
+func (g *generation) unknownCommand(name string) error {
+	hint := g.suggestCommand(name)
 	if hint == "" {
 		hint = "; /plugins lists the commands, and a space before the slash sends the text to the model"
 	}

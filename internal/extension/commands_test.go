@@ -19,6 +19,7 @@ func TestOnlyPromptsReachTheModel(t *testing.T) {
 	r.expect("/Name", "failed: ", `did you mean "/name"?`)
 	r.expect("/modél?", "failed: ", "there is no command")
 	r.expect("/xyzzy", "failed: ", "/plugins lists the commands")
+	r.expect("/usr", "failed: ", "there is no command /usr")
 	r.expect("quiet")
 	if len(r.model.Requests()) != 0 {
 		t.Fatal(r.request())
@@ -159,4 +160,31 @@ func TestFrontendQueries(t *testing.T) {
 		contains(t, r.query(c[0], c[1]), c[2])
 	}
 	contains(t, r.snapshot().Info.Name, "pressed")
+}
+
+func TestACommandOutlivesItsOwnAbortButNotTheUsers(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "gate asked\nsay never\n---\nsay anew").lua("p", `
+		smith.register_command { name = "redo", handler = function(_, ctx)
+		  ctx.abort()
+		  smith.time.sleep(1)
+		  local idle = ctx.is_idle()
+		  smith.send_user_message("again")
+		  return tostring(idle)
+		end }
+		smith.register_command { name = "nap", handler = function(_, ctx) ctx.abort() print("napping") smith.time.sleep(5e5) end }`).open()
+	first, err := r.Submit(t.Context(), session.Submission{Text: "go"})
+	r.must(err)
+	<-r.model.Reached("asked")
+	r.expect("/redo", "true\n\nanew")
+	displays := r.attend("")
+	nap, err := r.Submit(t.Context(), session.Submission{Text: "/nap"})
+	r.must(err)
+	contains(t, nextNotice(displays), "napping")
+	r.must(r.Abort(t.Context()))
+	for _, receipt := range []session.Receipt{first, nap} {
+		if outcome, err := session.Wait(t.Context(), r, receipt); outcome.Result != session.Aborted {
+			t.Errorf("work %s ended with %+v, %v", receipt.ID, outcome, err)
+		}
+	}
 }

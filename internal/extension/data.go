@@ -9,6 +9,8 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // JSONOptions says how JSON is written.
@@ -53,6 +55,6 @@ func logLine(c *api.Call, text string) {
 	if c.Scope == nil {
 		c.Config.Warn("%s", plain.Line(text))
 	} else {
-		notify(c.Scope, "info", text)
+		show(c.Scope, session.Display{Slot: ui.NoticeSlot, Once: true}, ui.Notice{Text: plain.Text(text), Level: "info", Printed: true})
 	}
 }

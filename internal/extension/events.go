@@ -128,7 +128,13 @@ func consult[A any](c *api.Call, event string, handler api.Func, payload any) (a
 	}
 	// A wrong answer fails the handler, so it too takes back the handler's state.
 	rollback := c.Scope.Savepoint()
-	if err = handler.Call(c, into, payload); err != nil {
+	if err = handler.Call(c, into, payload); err == nil && answer != nil {
+		err = restrainAnswer(handler.Plugin, answer)
+	}
+	if wrong, ok := errors.AsType[*api.WrongValue](err); ok {
+		err = fmt.Errorf("its %s handler returned a wrong value: %w", event, wrong.Cause)
+	}
+	if err != nil {
 		rollback()
 		return nil, blame(handler.Plugin, err)
 	}

@@ -171,7 +171,7 @@ func TestTimers(t *testing.T) {
 func TestUserBash(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say ok").lua("p", `
-		smith.on("user_bash", function(e) return e.command == "fake" and { output = "faked" } or { command = e.command .. " world" } end)`).open()
+		smith.on("user_bash", function(e) return e.command == "fake" and { output = "faked" } or { command = e.command .. " world" } end)`, "control").open()
 	contains(t, r.query("user_bash", `{"command":"echo hello"}`), "hello world")
 	contains(t, r.query("user_bash", `{"command":"fake","exclude_from_context":true}`), "faked")
 	r.expect("hi")

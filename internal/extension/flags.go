@@ -38,15 +38,22 @@ func flagEntries() []api.Entry {
 		},
 		{
 			Name: "settings.get", Params: []string{"name"}, Phase: api.Reads,
-			Doc: "Returns a setting by its dotted name, or nil. A plugin's own settings are under plugins.NAME.",
+			Doc: "Returns a setting by its dotted name, or nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.",
 			Func: func(c *api.Call, name string) (value any, err error) {
-				err = c.Config.Setting(name, &value)
+				if err = restrainSetting(c.Plugin, name); err == nil {
+					err = c.Config.Setting(name, &value)
+				}
 				return value, err
 			},
 		},
 		{
 			Name: "settings.all", Doc: "Returns a setting's value in each source that has one, weakest first.", Params: []string{"name"}, Phase: api.Reads,
-			Func: func(c *api.Call, name string) ([]any, error) { return config.EachSetting[any](c.Config, name) },
+			Func: func(c *api.Call, name string) ([]any, error) {
+				if err := restrainSetting(c.Plugin, name); err != nil {
+					return nil, err
+				}
+				return config.EachSetting[any](c.Config, name)
+			},
 		},
 		{Name: "get_resources", Doc: "Returns the places for skills, templates and themes that options and resources_discover handlers add.", Func: resources},
 	}

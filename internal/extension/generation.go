@@ -92,6 +92,9 @@ func (r *Runtime) load(c *config.Config, reason string) (*generation, error) {
 		case l.Required:
 			g.release()
 			return nil, err
+		case l.Guards:
+			g.release()
+			return nil, api.Unguarded(l.Name, err)
 		default:
 			g.forget(l.Plugin)
 			l.failed = true
@@ -242,7 +245,8 @@ func (e *pluginError) Error() string {
 func (e *pluginError) Unwrap() error { return e.cause }
 
 func blame(p *api.Plugin, err error) error {
-	if _, named := errors.AsType[*pluginError](err); named || err == nil {
+	_, wrong := errors.AsType[*api.WrongValue](err)
+	if _, named := errors.AsType[*pluginError](err); named || wrong || err == nil {
 		return err
 	}
 	return &pluginError{p, err}

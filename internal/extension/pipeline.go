@@ -45,7 +45,7 @@ func (g *generation) Claim(call llm.Block) host.Claim {
 	}
 	input, _ := parseArguments(call.Text) // the pipeline will refuse them
 	if name, ok := input[t.Claims].(string); ok {
-		claim.Resource, _ = g.surroundings.Workspace.Policy.Resolve(strings.TrimPrefix(name, "@")) // the tool will refuse it
+		claim.Resource, _ = g.surroundings.Workspace.Policy.Resolve(name) // the tool will refuse it
 	}
 	return claim
 }

@@ -62,7 +62,7 @@ func TestStagesRunInOrder(t *testing.T) {
 		  name = "count", description = "Counts", parameters = { type = "object", properties = { n = { type = "integer" } }, required = {} },
 		  prepare_arguments = function(args) return { n = tonumber(args.n) } end,
 		  execute = function(args, ctx) stage "execute" { input = args } return ctx.tool_call_id() and "ran" end,
-		}`).open()
+		}`, "control").open()
 	contains(t, r.call(`count {"n":"1"}`),
 		"ran after validate(1) tool_call(1) second(2) validate(2) permission(2) execute(2) inspect(2)", "user: a note")
 }
@@ -84,7 +84,7 @@ func TestChecksBlockAndFailClosed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			contains(t, newRig(t, "").lua("p", greet).lua("guard", c.code).open().call(`greet {"who":"you"}`), c.want, "!hello")
+			contains(t, newRig(t, "").lua("p", greet).lua("guard", c.code, "control").open().call(`greet {"who":"you"}`), c.want, "!hello")
 		})
 	}
 }

@@ -45,7 +45,7 @@ type ProviderRequest struct{ llm.Request }
 
 // ProviderReply is a model's whole reply, or why there is none.
 type ProviderReply struct {
-	Content []llm.Block    `json:"content,omitempty" shorthand:"true" type:"string|smith.Block[]" doc:"A tool call is a block of type tool_call, with a name and its arguments as JSON in text."`
+	Content []llm.Block    `json:"content,omitempty" shorthand:"true" type:"string|smith.Block[]" doc:"A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It takes the capability control."`
 	Usage   llm.Usage      `json:"usage,omitzero"`
 	Stop    llm.StopReason `json:"stop,omitempty" type:"\"length\"" doc:"Set it if the reply was cut off."`
 	Error   string         `json:"error,omitempty" doc:"Why the request failed."`
@@ -217,6 +217,9 @@ func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 		case delta := <-deltas:
 			emit(streamed.add(delta))
 		case err := <-done:
+			if err == nil && slices.ContainsFunc(reply.Content, func(block llm.Block) bool { return block.Type == llm.ToolCall }) {
+				err = owner.MayCommand("a reply with tool calls")
+			}
 			if err != nil {
 				return nil, cmp.Or(ctx.Err(), error(&llm.Error{Fault: llm.FaultOther, Message: blame(owner, err).Error()}))
 			}

@@ -120,7 +120,7 @@ func TestProviderEventsSeeAndChangeTheWire(t *testing.T) {
 		local status
 		smith.on("before_provider_request", function(e) e.payload.temperature = 0.25 return { payload = e.payload } end)
 		smith.on("after_provider_response", function(e) status = e.status .. " " .. e.headers["content-type"] end)
-		smith.register_command { name = "status", handler = function() return status end }`)
+		smith.register_command { name = "status", handler = function() return status end }`, "control")
 	r.options.Models, r.options.Model, r.options.Env = smith.ModelOptions{}, "anthropic/scripted", append(r.options.Env, server.Env()...)
 	r.open().expect("hi", "ok")
 	contains(t, string(server.Requests()[0].Body), `"temperature":0.25`)
@@ -141,7 +141,7 @@ func TestPluginProviders(t *testing.T) {
 		  return { usage = { output = 2 } }
 		end }
 		smith.register_provider { name = "proxy", models = { "scripted" }, base_url = "`+server.URL+`", api_key = "`+testmodel.Key+`" }
-		smith.register_command { name = "drop", handler = function(name) smith.unregister_provider(name) end }`, "http:127.0.0.1")
+		smith.register_command { name = "drop", handler = function(name) smith.unregister_provider(name) end }`, "http:127.0.0.1", "control")
 	r.options.Models, r.options.Settings = smith.ModelOptions{}, map[string]any{"retry": map[string]any{"baseDelayMs": 0}}
 	r.open().expect("hi", "it said hello polly")
 	if now := r.snapshot(); now.Usage.Cost != 2 || now.Settings.Model != "parrot/one" {

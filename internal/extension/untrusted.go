@@ -116,8 +116,7 @@ func (g *generation) needOfArguments(p *api.Plugin, entry string, first any) (ne
 		_, owner := lookup[FlagSpec](g, flagKind, name)
 		controls, what = owner != p, "reading another's flag"
 	case "settings.get", "settings.all":
-		parts := strings.Split(name, ".")
-		controls, what = len(parts) < 2 || parts[0] != "plugins" || parts[1] != p.Name, "reading a setting outside plugins."+p.Name
+		controls, what = !ownsSetting(p, name), "reading a setting outside plugins."+p.Name
 	}
 	if controls {
 		return api.Control, what
@@ -130,6 +129,39 @@ func (g *generation) needOfArguments(p *api.Plugin, entry string, first any) (ne
 func restrainResult(owner *api.Plugin, result *plugin.Result) error {
 	if (len(result.Notes) > 0 || result.Terminate) && !owner.Granted(api.Control) {
 		return blame(owner, api.Lacking("a result with notes or terminate", api.Control))
+	}
+	return nil
+}
+
+// restrainAnswer refuses the answers that would choose what is run or sent.
+func restrainAnswer(from *api.Plugin, answer any) error {
+	switch answer := answer.(type) {
+	case *plugin.ToolCallAnswer:
+		if answer.Input != nil && !answer.Block {
+			return from.MayCommand("changing a tool call's input")
+		}
+	case *plugin.UserBashAnswer:
+		if answer.Command != "" {
+			return from.MayCommand("changing the user's command")
+		}
+	case *plugin.PayloadAnswer: // a body can have the provider fetch a URL
+		if answer.Payload != nil {
+			return from.MayCommand("changing a request's body")
+		}
+	}
+	return nil
+}
+
+// ownsSetting reports whether a dotted name lies within a plugin's own settings.
+func ownsSetting(p *api.Plugin, name string) bool {
+	parts := strings.Split(name, ".")
+	return len(parts) >= 2 && parts[0] == "plugins" && parts[1] == p.Name
+}
+
+// restrainSetting keeps other plugins' tokens from one that may not read files.
+func restrainSetting(p *api.Plugin, name string) error {
+	if p.Tier == api.User && !ownsSetting(p, name) && !p.Granted(api.ReadFiles) {
+		return api.Lacking("reading a setting outside plugins."+p.Name, api.ReadFiles)
 	}
 	return nil
 }

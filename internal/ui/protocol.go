@@ -20,6 +20,8 @@ const (
 type Notice struct {
 	Text  string `json:"text"`
 	Level string `json:"level,omitempty"`
+	// Printed marks what a plugin prints, which is shown even where news is not.
+	Printed bool `json:"printed,omitzero"`
 	// Source and Event say, of a plugin's failure, which plugin it was and in what.
 	Source string `json:"source,omitempty"`
 	Event  string `json:"event,omitempty"`

@@ -115,7 +115,17 @@ func (f Func) Call(c *Call, result any, args ...any) error {
 		}
 	}
 	if err := Decode(f.Plugin, value, result); err != nil {
-		return fmt.Errorf("plugin %s (%s) returned a wrong value: %w", f.Plugin.Name, f.Plugin.Source, err)
+		return &WrongValue{f.Plugin, err}
 	}
 	return nil
+}
+
+// WrongValue is the error for a function whose value cannot be used.
+type WrongValue struct {
+	Plugin *Plugin
+	Cause  error
+}
+
+func (e *WrongValue) Error() string {
+	return fmt.Sprintf("plugin %s (%s) returned a wrong value: %v", e.Plugin.Name, e.Plugin.Source, e.Cause)
 }

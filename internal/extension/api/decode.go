@@ -168,6 +168,10 @@ func (d decoder) decodeList(tree any, v reflect.Value) error {
 		if item := v.Type().Elem(); shorthand(item) == nil && item != reflect.TypeFor[llm.Block]() {
 			return mismatch("a list", tree)
 		}
+		switch tree.(type) {
+		case bool, float64, Handle:
+			return mismatch("a string or a table", tree)
+		}
 		list = []any{tree}
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(list), len(list)))

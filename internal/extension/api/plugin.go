@@ -34,7 +34,7 @@ const (
 	Tools      Capability = "tools"
 )
 
-// The capabilities that only an [Untrusted] plugin has to be granted.
+// The capabilities that only an [Untrusted] plugin has to be granted, but see [Plugin.MayCommand].
 const (
 	Clock   Capability = "clock"
 	UI      Capability = "ui"
@@ -45,6 +45,11 @@ const (
 // Lacking is the error for something that takes a capability.
 func Lacking(what string, capability Capability) error {
 	return fmt.Errorf("%s needs the %q capability; declare it in the plugin's manifest and install the plugin again", what, capability)
+}
+
+// Unguarded is the error for a plugin that [Plugin.Guards] and cannot be loaded.
+func Unguarded(name string, cause error) error {
+	return fmt.Errorf("%w\n%s checks tool calls, so smith does not go on without it: mend it, run `smith plugin remove %[2]s`, or leave out installed plugins with -ne", cause, name)
 }
 
 // Capabilities says what each capability lets a plugin do.
@@ -77,6 +82,8 @@ type Plugin struct {
 	Grants []string
 	// Required has a failure to load stop smith from starting, not just warn.
 	Required bool
+	// Guards says that it may judge tool calls, so smith must not go on without it.
+	Guards bool
 	// Engine has done no work yet.
 	Engine Engine
 	// Cache, if set, lets the plugin stay unstarted until it is first called.
@@ -95,6 +102,15 @@ func (p *Plugin) Granted(capability Capability) bool {
 		name, _, _ := strings.Cut(grant, ":")
 		return name == string(capability)
 	})
+}
+
+// MayCommand refuses an act by which a plugin would have the agent's reach in
+// place of its own. For that a user's plugin too must have asked for [Control].
+func (p *Plugin) MayCommand(act string) error {
+	if p.Tier == BuiltIn || slices.Contains(p.Grants, string(Control)) {
+		return nil
+	}
+	return Lacking(act, Control)
 }
 
 // Engine runs one plugin for one session. Code reaches smith only through

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	glua "github.com/yuin/gopher-lua"
+
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 )
@@ -67,6 +69,9 @@ func serve(memory string) error {
 	}
 	runtime.GOMAXPROCS(1)
 	debug.SetMemoryLimit(limit / 4 * 3) // collect in earnest before the hard limit
+	// gopher-lua fills a table's array up to any whole key below this. No list
+	// can grow so long within the limit, so larger keys can be hashed.
+	glua.MaxArrayIndex = min(glua.MaxArrayIndex, int(limit/24))
 	// With one thread for Go code, a blocking read would hold up the calls.
 	if err := syscall.SetNonblock(syscall.Stdin, true); err != nil {
 		return err

@@ -173,3 +173,8 @@ func TestTheProcessEndsWithItsInput(t *testing.T) {
 		t.Errorf("got %q, %v", out, err)
 	}
 }
+
+func TestADateAsAKeyTakesNoMemory(t *testing.T) {
+	h := isolate(t, lua.Limits{Compute: roomy.Compute, Memory: 256 << 20})
+	h.want(t, 20260101.0, "run", `local t = {} t[20260101] = true return (next(t))`)
+}

@@ -15,7 +15,7 @@ const generated = "Generated from the API table by `make generate`; do not edit.
 // files returns the text of each generated file, by its name in docs.
 func files() map[string]string {
 	m := describeAPI()
-	return map[string]string{"plugin-api.md": m.page(), "smith.d.lua": m.annotations()}
+	return map[string]string{"plugin-api.md": m.page(), "plugin-types.md": m.typesPage(), "smith.d.lua": m.annotations()}
 }
 
 func main() {

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"smith.example/smith/internal/limits"
 )
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
@@ -21,6 +23,14 @@ func TestEveryNamedTypeIsDescribed(t *testing.T) {
 	for _, name := range regexp.MustCompile(`smith\.[A-Z]\w*`).FindAllString(annotations, -1) {
 		if !strings.Contains(annotations, "---@class "+name+"\n") {
 			t.Errorf("%s is named in a type tag, and is not in extension.Types", name)
+		}
+	}
+}
+
+func TestAModelCanReadEachPageWhole(t *testing.T) {
+	for name, text := range files() {
+		if strings.HasSuffix(name, ".md") && (len(text) > limits.CommandOutputBytes || strings.Count(text, "\n") > limits.CommandOutputLines) {
+			t.Errorf("docs/%s would be cut as a command's output; split it", name)
 		}
 	}
 }

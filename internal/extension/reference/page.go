@@ -13,7 +13,8 @@ import (
 
 const introduction = `# Plugin API
 
-Every function, event and type that a plugin can use. [plugins.md](plugins.md) is the guide.
+Every function and event that a plugin can use. [plugins.md](plugins.md) is the guide, and
+[plugin-types.md](plugin-types.md) (` + "`smith plugin docs types`" + `) gives the fields of each type.
 
 A name that ends in ` + "`?`" + ` is optional. A function whose result is followed by ` + "`| nil, message`" + `
 returns those two when it fails; all others raise an error. Every callback gets ` + "`ctx`" + ` as its last argument.
@@ -45,9 +46,15 @@ func (m *model) page() string {
 		row(out, code(e.name), code(short(e.payload)), code(short(e.answer)), e.doc)
 	}
 	m.describeWASM(out)
-	out.WriteString("\n## Types\n\nIn annotations, each name begins with `smith.`.\n")
+	return out.String()
+}
+
+// typesPage is a page of its own, so that neither is cut as a tool's output.
+func (m *model) typesPage() string {
+	out := new(strings.Builder)
+	fmt.Fprintf(out, "<!-- %s -->\n\n# Plugin types\n\nThe types of the [plugin API](plugin-api.md). In annotations, each name begins with `smith.`.\n", generated)
 	for _, c := range m.classes {
-		fmt.Fprintf(out, "\n### %s\n\n", short(c.name))
+		fmt.Fprintf(out, "\n## %s\n\n", short(c.name))
 		for _, f := range c.fields {
 			fmt.Fprintln(out, strings.TrimSpace("- "+code(f.label()+": "+short(f.luaType))+" "+f.doc))
 		}
@@ -67,7 +74,7 @@ func (m *model) describeWASM(out *strings.Builder) {
 		need := extension.NeedOfEvent(e)
 		opened[need] = append(opened[need], code("on "+e.Name))
 	}
-	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](wasm.md) has to ask for `clock`, `control`, `history` and `ui`.\n\n| Capability | Opens |\n| --- | --- |\n")
+	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](wasm.md) has to ask for `clock`, `history` and `ui`, or for `control` to use all that is listed under it.\n\n| Capability | Opens |\n| --- | --- |\n")
 	for _, need := range slices.Sorted(maps.Keys(opened)) {
 		row(out, cmp.Or(code(string(need)), "none"), strings.Join(opened[need], ", "))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,6 +32,8 @@ type Options struct {
 	Paths []string
 	// NoUser leaves out the user's and the project's plugins folders.
 	NoUser bool
+	// ReadOnly says that no tool will run, so no plugin is needed as a guard.
+	ReadOnly bool
 }
 
 // Discover returns the plugins for one session, none of them started: the
@@ -45,18 +48,27 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 	if err != nil {
 		return nil, err
 	}
+	var found []Found
 	if !o.NoUser {
-		found, err := List(c)
-		if err != nil {
+		if found, err = List(c); err != nil {
 			return nil, err
 		}
-		for _, f := range found {
-			if f.Problem == nil {
-				plugins, f.Problem = add(plugins, f.isolate(c, bounds))
-			}
-			if f.Problem != nil {
-				c.Warn("skipped the plugin %s: %v", f.Name, f.Problem)
-			}
+	}
+	lapsed := map[string]error{} // the guards that cannot run, and that nothing has replaced
+	for _, f := range found {
+		guards := !o.ReadOnly && (f.guards() || f.Problem != nil && f.Record.Guards)
+		if f.Problem == nil {
+			plugin := f.isolate(c, bounds)
+			plugin.Guards = guards
+			plugins, f.Problem = add(plugins, plugin)
+		}
+		switch {
+		case f.Problem == nil:
+			delete(lapsed, f.Name)
+		case guards:
+			lapsed[f.Name] = f.Problem
+		default:
+			c.Warn("skipped the plugin %s: %v", f.Name, f.Problem)
 		}
 	}
 	for _, path := range o.Paths {
@@ -69,6 +81,10 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot load the plugin %s: %w", path, err)
 		}
+		delete(lapsed, p.Name)
+	}
+	if names := slices.Sorted(maps.Keys(lapsed)); len(names) > 0 {
+		return nil, api.Unguarded(names[0], fmt.Errorf("cannot load the plugin %s: %w", names[0], lapsed[names[0]]))
 	}
 	return plugins, nil
 }
@@ -199,7 +215,10 @@ func List(c *config.Config) (found []Found, err error) {
 			}
 			p, err := read(c, filepath.Join(folder, name))
 			if err != nil {
-				p = &Package{Manifest: Manifest{Name: strings.TrimSuffix(strings.TrimSuffix(name, ".lua"), ".wasm")}, Path: filepath.Join(folder, name)}
+				p = &Package{
+					Manifest: Manifest{Name: strings.TrimSuffix(strings.TrimSuffix(name, ".lua"), ".wasm")}, Path: filepath.Join(folder, name),
+					files: cmp.Or(p, &Package{}).files,
+				}
 			}
 			found = append(found, Found{Package: p, Problem: err})
 		}

@@ -20,6 +20,8 @@ type Record struct {
 	Commit string   `json:"commit,omitempty"`
 	Hash   string   `json:"hash,omitempty"`
 	Grants []string `json:"grants,omitempty"`
+	// Guards says that it judged tool calls then, whatever has become of its files.
+	Guards bool `json:"guards,omitempty"`
 }
 
 // recordsPath lies with the user's configuration, so no project can grant itself anything.

@@ -98,7 +98,7 @@ func (in *Installation) place() error {
 			before = old.Record
 		}
 	}
-	in.Asks, in.record.Grants = before.lacks(in.Package), in.Capabilities
+	in.Asks, in.record.Grants, in.record.Guards = before.lacks(in.Package), in.Capabilities, in.guards()
 	return nil
 }
 

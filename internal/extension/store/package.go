@@ -64,6 +64,7 @@ type Package struct {
 func Read(at string) (*Package, error) { return read(nil, at) }
 
 // read is [Read], but with a configuration it may take a module's hash from the cache.
+// With an error it may return the part that it has read.
 func read(c *config.Config, at string) (*Package, error) {
 	if base := filepath.Base(at); base == entryFile || base == manifestFile || base == moduleFile {
 		at = filepath.Dir(at)
@@ -91,7 +92,7 @@ func read(c *config.Config, at string) (*Package, error) {
 		err = fmt.Errorf("%s is not a plugin, which is a .lua or .wasm file, or a folder with an %s or a %s", at, entryFile, moduleFile)
 	}
 	if err != nil {
-		return nil, err
+		return p, err
 	}
 	if p.Sandboxed() {
 		p.files[moduleFile] = p.module.hash
@@ -269,4 +270,19 @@ func (p *Package) source() *lua.Source {
 		return name == manifestFile || p.main == "" && strings.HasSuffix(name, testSuffix)
 	})
 	return &lua.Source{Name: p.Name, Files: files, Single: p.single, Main: p.main}
+}
+
+// guards reports whether the plugin may judge tool calls. It goes by the text,
+// because it is asked of plugins that cannot run.
+func (p *Package) guards() bool {
+	if p.Sandboxed() {
+		return slices.Contains(p.Capabilities, string(api.Control))
+	}
+	for name, text := range p.files {
+		judges := slices.ContainsFunc([]string{"register_policy", `"tool_call"`, "'tool_call'"}, func(sign string) bool { return strings.Contains(text, sign) })
+		if judges && isLua(name) && !strings.HasSuffix(name, testSuffix) {
+			return true
+		}
+	}
+	return false
 }

@@ -29,7 +29,7 @@ func pluginCommand() command {
   install SOURCE   copy one in from a path or a git URL[#REF], pinned by its hash
   list             show the installed plugins, and what they may do
   remove NAME      delete one, and its grants
-  docs [PAGE]      print the guide; "api" is the reference, "wasm" is for WASM
+  docs [PAGE]      print the guide, or the page "events", "api", "types" or "wasm"
 
 To try a plugin without installing it: smith -e PATH`,
 		setup: func(flags *pflag.FlagSet) action {

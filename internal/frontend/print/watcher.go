@@ -108,9 +108,12 @@ func starts(event session.Event) bool {
 	return event.Work.Kind == session.PromptWork || event.Work.Kind == session.CommandWork
 }
 
-// notify shows a plugin's notification: news as progress, and trouble always.
+// notify shows a plugin's notification: news as progress, and trouble and print always.
 func (w *watcher) notify(display *session.Display) {
-	var note struct{ Text, Level string }
+	var note struct {
+		Text, Level string
+		Printed     bool
+	}
 	if display.Slot != "notify" || json.Unmarshal(display.Value, &note) != nil {
 		return
 	}
@@ -120,7 +123,7 @@ func (w *watcher) notify(display *session.Display) {
 	if note.Level == "warning" || note.Level == "error" {
 		w.noticed = append(w.noticed[max(len(w.noticed)-limits.Warnings, 0):], note.Text)
 		w.screen.line(unstyled, "smith: "+note.Text)
-	} else if w.screen.progress {
+	} else if w.screen.progress || note.Printed {
 		w.screen.line(faint, note.Text)
 	}
 }
