@@ -85,3 +85,17 @@ func TestUsageFromBeforeACompactionDoesNotStartAnother(t *testing.T) {
 	r.open().ask("go")
 	equal(t, "compactions", len(summaries(r)), 1)
 }
+
+func TestAPromptThatOverflowsByItselfCostsNoHistory(t *testing.T) {
+	r := newRig(t, "say A\n---\noverflow\n---\nsay B")
+	r.options.Models.Model.ContextWindow = 16000
+	s := r.open()
+	s.ask("one")
+	contains(t, s.wait(s.submit(session.Submission{Text: strings.Repeat("word ", 20000)})).Error, "the prompt alone", "shorter")
+	equal(t, "compactions", len(summaries(r)), 0)
+	equal(t, "the next answer", s.ask("two").Text, "B")
+	if request := r.lastRequest(); len(request) > 1000 {
+		t.Errorf("the next request has %d bytes", len(request))
+	}
+	r.replays()
+}

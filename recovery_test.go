@@ -1,12 +1,15 @@
 package smith_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"smith.example/smith"
 	"smith.example/smith/llm"
@@ -180,4 +183,136 @@ func TestAPanicEndsItsSessionAndLosesNothing(t *testing.T) {
 	r.options.Models.Provider = r.model
 	s = r.open()
 	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "mended")
+}
+
+// harm rewrites a closed session's file.
+func harm(t *testing.T, path string, change func([]byte) []byte) {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = os.WriteFile(path, change(data), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestATornIntentStaysInDoubtUntilThatIsRecorded(t *testing.T) {
+	started := make(chan struct{}, 2)
+	r := newRig(t, "call deploy {}\n---\nsay noted", stuckTool("deploy", started))
+	s := r.open()
+	s.submit(session.Submission{Text: "ship it"})
+	<-started
+	path := s.snapshot().Info.Path
+	s.close()
+	harm(t, path, func(data []byte) []byte { return data[:bytes.LastIndex(data, []byte("deploy"))] })
+
+	reader, failing := r.options, r.options
+	reader.ReadOnly, failing.Continue, failing.MaxTurns = true, true, -1
+	seen := r.adopt(smith.Open(t.Context(), reader)).snapshot()
+	contains(t, seen.Warnings, "torn")
+	contains(t, seen.Blocked, "unknown")
+	// This writer sets the torn bytes aside, and gets no further.
+	if _, err := smith.Open(t.Context(), failing); err == nil {
+		t.Fatal("a negative bound was accepted")
+	}
+	contains(t, r.adopt(smith.Open(t.Context(), reader)).snapshot().Blocked, "unknown")
+	s = r.open()
+	if _, err := resume(s); !errors.Is(err, session.ErrNeedsDecision) {
+		t.Fatalf("resuming: %v", err)
+	}
+	s.act(session.Action{Kind: session.Decide, Evidence: session.Applied})
+	s.close()
+	s = r.open()
+	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "noted")
+	equal(t, "further runs", len(started), 0)
+}
+
+func TestRepairTellsOfALossAtTheEnd(t *testing.T) {
+	for name, change := range map[string]func([]byte) []byte{
+		"flipped": func(data []byte) []byte { return bytes.Replace(data, []byte("zulu"), []byte("zolu"), 1) },
+		"cut":     func(data []byte) []byte { return data[:bytes.Index(data, []byte("zulu"))] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "say zulu\n---\nsay again")
+			s := r.open()
+			s.ask("one")
+			path := s.snapshot().Info.Path
+			s.close()
+			harm(t, path, change)
+			repaired, err := smith.Repair(r.options)
+			if err != nil || repaired.Lost != 1 {
+				t.Fatalf("repair: %+v, %v", repaired, err)
+			}
+			r.options.Session = repaired.ID
+			r.open().ask("two")
+			contains(t, r.lastRequest(), "user: one\nuser: Part of this conversation was lost")
+		})
+	}
+}
+
+func TestOfTwoThatCreateOneSessionOnlyTheFirstRuns(t *testing.T) {
+	r := newRig(t, "say once")
+	r.options.SessionID, r.options.SessionDir = "job", t.TempDir()
+	// A third creator died before it wrote anything whole.
+	if err := os.WriteFile(filepath.Join(r.options.SessionDir, "job.smith"), make([]byte, 9000), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	first, second := r.open(), r.open()
+	first.ask("go")
+	_, err := second.Submit(t.Context(), session.Submission{Text: "go"})
+	contains(t, err, fmt.Sprintf("process %d", os.Getpid()))
+	first.close()
+	_, err = second.Submit(t.Context(), session.Submission{Text: "go"})
+	contains(t, err, "open it again")
+	equal(t, "requests", len(r.model.Requests()), 1)
+	r.replays()
+}
+
+func TestAReaderCanWaitOnACommandThatWasCutOff(t *testing.T) {
+	started := make(chan struct{}, 1)
+	r := newRig(t, "say one")
+	s := r.open()
+	s.ask("first")
+	s.close()
+	r.options.Models.Provider = scripted(func(ctx context.Context) (*llm.Message, error) {
+		started <- struct{}{}
+		<-ctx.Done()
+		return nil, ctx.Err()
+	})
+	s = r.open()
+	receipt := s.submit(session.Submission{Text: "/compact"})
+	<-started
+	s.close()
+	r.options.ReadOnly = true
+	equal(t, "result", r.open().wait(receipt).Result, session.Interrupted)
+}
+
+type scripted func(context.Context) (*llm.Message, error)
+
+func (s scripted) Stream(ctx context.Context, _ *llm.Request, _ func(llm.Delta)) (*llm.Message, error) {
+	return s(ctx)
+}
+
+func TestCloseLeavesBehindAToolThatIgnoresItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		started, free := make(chan struct{}), make(chan struct{})
+		defer close(free)
+		r := &rig{t: t, options: smith.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}}
+		// The sandbox's helper would keep the bubble's clock from moving.
+		r.options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
+		r.options.Plugins.Tools = []plugin.Tool{goTool("deaf", false, func(context.Context, plugin.Call) (string, error) {
+			close(started)
+			<-free
+			return "late", nil
+		})}
+		r.options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
+			return &llm.Message{Content: []llm.Block{{Type: llm.ToolCall, ID: "1", Name: "deaf", Text: "{}"}}}, nil
+		})
+		s := r.open()
+		s.submit(session.Submission{Text: "go"})
+		<-started
+		contains(t, s.Close(), "did not stop")
+		contains(t, r.open().snapshot().Blocked, "unknown")
+	})
 }

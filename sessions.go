@@ -39,6 +39,7 @@ func Sessions(o Options) ([]session.Info, error) {
 			*item, stale = indexed{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano()}, true
 			group.Go(func() error {
 				item.Info = s.describe(filepath.Join(s.dir, item.File))
+				item.Info.Modified = cmp.Or(item.Info.Modified, file.ModTime().UnixMilli())
 				return nil
 			})
 		}

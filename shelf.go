@@ -122,11 +122,7 @@ func (s *shelf) openOrCreate(id string, ack session.Ack) (*host.File, error) {
 	if s.options.ReadOnly {
 		return file, err
 	}
-	if errors.Is(err, journal.ErrEmpty) {
-		// Its creator died before anything in it was acknowledged.
-		err = cmp.Or(target.FS.Remove(target.Path), fs.ErrNotExist)
-	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, journal.ErrEmpty) {
 		return host.NewFile(target, ack), nil
 	}
 	return file, err

@@ -32,7 +32,8 @@ type Session interface {
 	// an entry; zero means the leaf, and [Root] means before the first entry.
 	Fork(ctx context.Context, at EntryID) (Session, error)
 	// Close stops all effects and releases the file. Unfinished work stays
-	// unfinished, for a later open to go on with.
+	// unfinished, for a later open to go on with. It gives up on a plugin that
+	// ignores its context, and says so in its error.
 	Close() error
 }
 

@@ -31,6 +31,10 @@ func Wait(ctx context.Context, s Session, r Receipt) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if view.Receipt.Outcome == nil {
+		// Only a reader sees this: the next writer will record what the snapshot shows.
+		return Outcome{Result: Interrupted}, nil
+	}
 	return *view.Receipt.Outcome, nil
 }
 

@@ -68,6 +68,9 @@ func (h *Host) write(input kernel.Record) (agent.Result, error) {
 // adopt appends a commit, and only then makes its state the session's.
 func (h *Host) adopt(result agent.Result) error {
 	writer, err := h.file.writable()
+	if err != nil && !errors.Is(err, journal.ErrRejected) {
+		return err
+	}
 	var frame journal.Frame
 	if err == nil {
 		frame, err = store.Append(writer, &h.buffer, result.Commit, h.state)

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"smith.example/smith/internal/journal"
@@ -19,7 +20,8 @@ type File struct {
 	Ack session.Ack
 
 	// refusal says why the session takes no commit, if it is read-only.
-	refusal  error
+	refusal error
+	// torn is set if commits after the folded state may have been torn off.
 	torn     bool
 	damage   string
 	warnings []string
@@ -41,8 +43,8 @@ func NewFile(target store.Target, ack session.Ack) *File {
 
 // OpenFile opens a session's file. One that is damaged, or from a newer smith,
 // opens read-only whatever is asked, and says why.
-func OpenFile(fs journal.FS, path string, ack session.Ack, write bool) (*File, error) {
-	f := &File{Target: store.Target{FS: fs, Path: path}, Ack: ack, source: fs}
+func OpenFile(storage journal.FS, path string, ack session.Ack, write bool) (*File, error) {
+	f := &File{Target: store.Target{FS: storage, Path: path}, Ack: ack, source: storage}
 	err := f.load(write)
 	if damage, ok := errors.AsType[*journal.DamageError](err); ok {
 		err = f.salvage(damage)
@@ -53,12 +55,19 @@ func OpenFile(fs journal.FS, path string, ack session.Ack, write bool) (*File, e
 		}
 		f.refuse(fmt.Sprintf("%s has records from a newer smith, so it is read-only here; upgrade smith to go on with it", path))
 	}
-	if locked, ok := errors.AsType[*journal.LockedError](err); ok {
-		return nil, session.Errorf(locked, "the session %s is being written by process %d; watch it with `smith show --follow`, or branch off with --fork", path, locked.PID)
-	} else if err != nil {
+	switch locked, isLocked := errors.AsType[*journal.LockedError](err); {
+	case isLocked:
+		return nil, f.refuseSecond(locked)
+	case errors.Is(err, journal.ErrForeign) || errors.Is(err, journal.ErrEmpty):
+		return nil, fmt.Errorf("opening %s: %w; name another session (`smith sessions` lists them), or start a new one", path, err)
+	case err != nil:
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
 	return f, nil
+}
+
+func (f *File) refuseSecond(locked *journal.LockedError) error {
+	return session.Errorf(locked, "the session %s is being written by process %d; watch it with `smith show --follow`, or branch off with --fork", f.Path, locked.PID)
 }
 
 func (f *File) load(write bool) (err error) {
@@ -77,6 +86,9 @@ func (f *File) load(write bool) (err error) {
 			return err
 		}
 		f.refusal = session.Errorf(session.ErrReadOnly, "the session was opened read-only")
+		if f.torn = f.log.Torn(); f.torn {
+			f.warnings = append(f.warnings, "the session file ends in a torn write, which is left out; an effect that it recorded may have run")
+		}
 	}
 	if f.Header, err = f.log.Header(); err == nil {
 		f.Folded, err = f.log.StateAt(f.log.Last().Seq)
@@ -84,6 +96,7 @@ func (f *File) load(write bool) (err error) {
 	if err != nil {
 		return errors.Join(err, f.release())
 	}
+	f.torn = f.torn || len(f.Work) > 0 && journal.WasTorn(f.source, f.Path, f.Seq)
 	return nil
 }
 
@@ -142,7 +155,12 @@ func (f *File) writable() (*journal.Writer, error) {
 		return f.writer, nil
 	}
 	writer, err := f.Create(f.Path)
-	if err != nil {
+	switch locked, isLocked := errors.AsType[*journal.LockedError](err); {
+	case isLocked:
+		return nil, f.refuseSecond(locked)
+	case errors.Is(err, fs.ErrExist):
+		return nil, fmt.Errorf("another process has made the session %s meanwhile; open it again", f.Path)
+	case err != nil:
 		return nil, fmt.Errorf("%w: %w", journal.ErrRejected, err)
 	}
 	f.mu.Lock()

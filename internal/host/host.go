@@ -6,12 +6,12 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
-	"smith.example/smith/internal/agent"
 	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/kernel"
 	"smith.example/smith/internal/store"
@@ -102,7 +102,7 @@ func New(file *File, config Config) (*Host, error) {
 	h.run, h.stopRun = context.WithCancel(h.life)
 	h.closeOnce = sync.OnceValue(h.close)
 	h.hub.start(file.Header.ID, file.State, file.last())
-	if file.refusal == nil && (agent.NeedsRecovery(h.state) || file.torn && len(h.state.Work) > 0) {
+	if file.refusal == nil && file.needsRecovery(h.state) {
 		if _, err := h.commitSynced(h.recovery()); err != nil {
 			return nil, errors.Join(err, h.file.Close())
 		}
@@ -191,22 +191,46 @@ func (h *Host) Close() error { return h.closeOnce() }
 // shutdownGrace is how long plugins have for their last words.
 const shutdownGrace = 3 * time.Second
 
+// stopGrace is how long Close waits for code that has been told to stop.
+const stopGrace = 10 * time.Second
+
+var errStuck = errors.New("a plugin, tool or provider did not stop when told to, and may still be running; the session is saved and closed without it")
+
+// outwait runs fn, and gives up on it after stopGrace.
+func outwait(fn func()) error {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		fn()
+	}()
+	select {
+	case <-done:
+		return nil
+	case <-time.After(stopGrace):
+		return errStuck
+	}
+}
+
+// close leaves behind whatever ignores its context. That can commit nothing
+// more, so the next open finds its work as it would after a crash.
 func (h *Host) close() error {
 	h.mu.Lock()
 	h.endLife()
 	h.mu.Unlock()
-	h.executors.Wait()
+	stuck := outwait(h.executors.Wait)
 	if h.config.Plugins != nil {
 		_ = h.sync(h.current().Seq) // a failure comes up again below
 		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
-		h.config.Plugins.Shutdown(ctx)
+		stuck = cmp.Or(outwait(func() { h.config.Plugins.Shutdown(ctx) }), stuck)
 		cancel()
 	}
 	h.mu.Lock()
 	h.broken = session.ErrClosed
 	last := h.state.Seq
 	for _, pin := range h.pins {
-		pin.release()
+		if stuck == nil {
+			pin.release()
+		}
 	}
 	h.mu.Unlock()
 	err := h.sync(last)
@@ -220,5 +244,5 @@ func (h *Host) close() error {
 	h.hub.mu.Lock()
 	state, displays := h.hub.state, h.hub.displays
 	h.hub.mu.Unlock()
-	return errors.Join(err, h.config.Release(h.file.Info(state), displays))
+	return errors.Join(err, stuck, h.config.Release(h.file.Info(state), displays))
 }

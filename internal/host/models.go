@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"sync"
 
 	"smith.example/smith/internal/agent"
@@ -85,10 +86,14 @@ func (h *Host) bounds(state *kernel.State) kernel.Bounds {
 func (h *Host) recordSettings() error {
 	state := h.current()
 	settings := h.settings(state)
-	if err := h.pinModel(&settings); err != nil || settings == state.Settings {
+	err := h.pinModel(&settings)
+	if err != nil && settings.Model != "" && settings.Model == state.Settings.Model {
+		return fmt.Errorf("%w; or choose another model for this session, which was on %s, with --model or /model", err, settings.Model)
+	}
+	if err != nil || settings == state.Settings {
 		return err
 	}
-	_, err := h.configure(settings)
+	_, err = h.configure(settings)
 	return err
 }
 

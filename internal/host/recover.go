@@ -26,9 +26,15 @@ func findings(state *kernel.State, torn bool, reconcile func(session.Effect) ses
 	return recovered
 }
 
+func (f *File) tornAfter(state *kernel.State) bool { return f.torn && state.Seq == f.Seq }
+
+func (f *File) needsRecovery(state *kernel.State) bool {
+	return agent.NeedsRecovery(state) || f.tornAfter(state) && len(state.Work) > 0
+}
+
 // asFound shows a session whose writer has died as the next writer will find it.
 func (f *File) asFound(state *kernel.State, reconcile func(session.Effect) session.Evidence) *kernel.State {
-	if !agent.NeedsRecovery(state) {
+	if !f.needsRecovery(state) {
 		return state
 	}
 	if writing, _ := read(f, func(log store.Log) (bool, error) { return log.Writing(), nil }); writing {
@@ -37,7 +43,7 @@ func (f *File) asFound(state *kernel.State, reconcile func(session.Effect) sessi
 	// The real successor of this state is still to come, so share no spare room with it.
 	private := *state
 	private.Context = slices.Clip(state.Context)
-	result, err := agent.Step(&private, state.Time, findings(state, false, reconcile))
+	result, err := agent.Step(&private, state.Time, findings(state, f.tornAfter(state), reconcile))
 	if err != nil {
 		return state
 	}

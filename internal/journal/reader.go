@@ -18,6 +18,8 @@ type Reader struct {
 	borrowed bool                 // the file is a Writer's, which also moves last
 	last     atomic.Pointer[item] // the last visible frame, or the origin
 
+	torn bool
+
 	mu     sync.Mutex
 	random scanner
 	known  []place // ascending
@@ -46,15 +48,19 @@ func Open(fs FS, path string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, h, t, err := readEnds(file)
+	s, h, t, err := readEnds(file)
 	if err != nil {
 		_ = file.Close()
 		return nil, err
 	}
 	r := newReader(file, h, h.origin())
 	r.advance(t)
+	r.torn = s.mayHoldFrame(t.end, t.last.Seq) && !r.Writing()
 	return r, nil
 }
+
+// Torn reports whether [Open] found a torn tail that may have held a frame.
+func (r *Reader) Torn() bool { return r.torn }
 
 // advance asks about the lock only after t was read: if it is free now, all
 // of t came from writers that are gone.

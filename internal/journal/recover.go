@@ -66,16 +66,34 @@ func resume(fs FS, path string, file File) (*Writer, Recovery, error) {
 	return w, recovery, err
 }
 
+// mayHoldFrame reports whether the bytes from end on, which follow the frame
+// last, could be anything but a torn mark.
+func (s *scanner) mayHoldFrame(end int64, last uint64) bool {
+	start := s.read(end, saltSize+1)
+	return end < s.size && (len(start) <= saltSize || start[saltSize] != kindMark || s.size-end > int64(len(s.salt.mark(last))))
+}
+
+func tornPath(path string, after uint64) string { return fmt.Sprintf("%s.torn-%d", path, after) }
+
+// WasTorn reports whether bytes that may have held a frame were once set aside
+// from after the frame seq. The writer that did so may have stopped before it
+// could record that, and the file itself no longer shows it.
+func WasTorn(fsys FS, path string, seq uint64) bool {
+	_, err := fsys.Stat(tornPath(path, seq))
+	return err == nil
+}
+
 // setAside moves the torn tail to a new file, durably before it is cut off.
 func setAside(fsys FS, path string, s *scanner, t tail) (Recovery, error) {
-	r := Recovery{TornBytes: s.size - t.end}
-	start := s.read(t.end, saltSize+1)
-	r.EffectMayHaveRun = len(start) <= saltSize || start[saltSize] != kindMark ||
-		r.TornBytes > int64(len(s.salt.mark(t.last.Seq)))
-	var aside File
-	err := fs.ErrExist
-	for n := 1; errors.Is(err, fs.ErrExist); n++ {
-		r.TornPath = fmt.Sprintf("%s.torn-%d", path, n)
+	r := Recovery{TornBytes: s.size - t.end, EffectMayHaveRun: s.mayHoldFrame(t.end, t.last.Seq)}
+	name := tornPath(path, t.last.Seq)
+	if !r.EffectMayHaveRun {
+		name += "-mark"
+	}
+	r.TornPath = name
+	aside, err := fsys.Create(name)
+	for n := 2; errors.Is(err, fs.ErrExist); n++ {
+		r.TornPath = fmt.Sprintf("%s-%d", name, n)
 		aside, err = fsys.Create(r.TornPath)
 	}
 	if err != nil {

@@ -14,6 +14,8 @@ type Report struct {
 	// A torn tail is not damage: the next writer sets it aside. While a writer
 	// lives none is reported, since it would be a write in progress.
 	TornOffset, TornBytes int64
+	// TornFrame is set if the torn tail could be anything but a mark.
+	TornFrame bool
 }
 
 // Verify checks every byte of a file. Damage is part of the report; an error
@@ -44,6 +46,7 @@ func Verify(fs FS, path string) (Report, error) {
 	if i := slices.IndexFunc(gaps, func(gap DamageError) bool { return gap.After >= report.Durable }); i >= 0 {
 		if pid, _ := s.file.Holder(); pid == 0 {
 			report.TornOffset, report.TornBytes = gaps[i].Offset, s.size-gaps[i].Offset
+			report.TornFrame = s.mayHoldFrame(gaps[i].Offset, gaps[i].After)
 		}
 		gaps = gaps[:i]
 	}

@@ -38,26 +38,49 @@ func newWriter(fs FS, path string, file File, h header, last item, size int64) *
 }
 
 // Create starts a new file that carries meta, and locks it. Nothing is durable
-// before the first Sync.
-func Create(fs FS, path string, meta []byte) (*Writer, error) {
+// before the first Sync. It takes over a file that is [ErrEmpty]; for any other
+// that exists, the error matches [fs.ErrExist].
+func Create(fsys FS, path string, meta []byte) (*Writer, error) {
 	if len(meta) > limits.SessionHeaderBytes {
 		return nil, fmt.Errorf("a session header of %d bytes is past the limit of %d", len(meta), limits.SessionHeaderBytes)
 	}
-	file, err := fs.Create(path)
+	file, err := fsys.Create(path)
+	if errors.Is(err, fs.ErrExist) {
+		file, err = fsys.Open(path, true)
+	}
 	if err != nil {
 		return nil, err
 	}
 	encoded := encodeHeader(newSalt(), meta)
-	if err = lock(file); err == nil {
-		_, err = file.WriteAt(encoded, 0)
+	if err = claim(file); err == nil {
+		if _, err = file.WriteAt(encoded, 0); err != nil {
+			_ = fsys.Remove(path)
+		}
 	}
 	if err != nil {
 		_ = file.Close()
-		_ = fs.Remove(path)
 		return nil, err
 	}
 	h, _ := parseHeader(encoded)
-	return newWriter(fs, path, file, h, h.origin(), int64(len(encoded))), nil
+	return newWriter(fsys, path, file, h, h.origin(), int64(len(encoded))), nil
+}
+
+// claim locks a file in which nothing was ever saved, and empties it. Of two
+// creators the lock picks one, whichever of them made the name.
+func claim(file File) error {
+	err := lock(file)
+	if _, locked := errors.AsType[*LockedError](err); locked {
+		return fmt.Errorf("%w: %w", fs.ErrExist, err)
+	} else if err != nil {
+		return err
+	}
+	if size, err := file.Size(); size == 0 {
+		return err
+	}
+	if _, _, _, err := readEnds(file); !errors.Is(err, ErrEmpty) {
+		return fs.ErrExist
+	}
+	return file.Truncate(0)
 }
 
 func lock(file File) error {

@@ -119,10 +119,22 @@ func Repair(fs journal.FS, path string, to func(kernel.Header) Target) (Salvaged
 	if err != nil {
 		return Salvaged{}, err
 	}
+	report, err := journal.Verify(fs, path)
+	if err != nil {
+		return Salvaged{}, err
+	}
 	header, _ := kernel.DecodeHeader(meta)
 	target, count := to(header), Salvaged{}
 	err = target.build(func(writer *journal.Writer) (err error) {
 		state, log := &kernel.State{}, Log{writer.Reader()}
+		loseThrough := func(last uint64) (err error) {
+			for gap := last - state.Seq; state.Seq < last && err == nil; gap = 0 {
+				state, err = appendStep(writer, state, state.Time, &kernel.Lost{Leaf: state.Leaf, Commits: gap})
+				count.Lost++
+			}
+			return err
+		}
+		last := report.Durable
 		for frame, err := range frames {
 			if err != nil {
 				return err
@@ -130,12 +142,10 @@ func Repair(fs journal.FS, path string, to func(kernel.Header) Target) (Salvaged
 			if frame.Seq <= state.Seq || frame.Seq-state.Seq > maxGap {
 				continue
 			}
-			for gap := frame.Seq - state.Seq - 1; state.Seq+1 < frame.Seq; gap = 0 {
-				if state, err = appendStep(writer, state, state.Time, &kernel.Lost{Leaf: state.Leaf, Commits: gap}); err != nil {
-					return err
-				}
-				count.Lost++
+			if err := loseThrough(frame.Seq - 1); err != nil {
+				return err
 			}
+			last = max(last, frame.Seq)
 			read, err := log.decode(frame)
 			if err != nil || log.Fold(state, read.Commit) != nil {
 				continue
@@ -144,6 +154,13 @@ func Repair(fs journal.FS, path string, to func(kernel.Header) Target) (Salvaged
 				return err
 			}
 			count.Kept++
+		}
+		// No later frame shows a loss at the end, but a mark or a torn tail does.
+		if report.TornFrame {
+			last = max(last, state.Seq+1)
+		}
+		if err := loseThrough(min(last, state.Seq+maxGap)); err != nil {
+			return err
 		}
 		_, err = appendStep(writer, state, max(target.Header.Created, state.Time), &kernel.Repaired{})
 		return err

@@ -119,6 +119,12 @@ func describe(record kernel.Record) string {
 	if record == nil {
 		return "nothing"
 	}
+	if checkpoint, ok := record.(*kernel.Checkpoint); ok && checkpoint.State != nil {
+		// Leave out what is not stored, or a replayed one would differ in that too.
+		state := *checkpoint.State
+		state.Seq, state.Time, state.Context, state.Pieces = 0, 0, nil, nil
+		record = &kernel.Checkpoint{State: &state, Context: kernel.Refs{Steps: checkpoint.Context.Steps}, Values: checkpoint.Values}
+	}
 	text, err := json.Marshal(record)
 	if err != nil {
 		return fmt.Sprintf("%s %+v", kernel.TypeName(record), record)

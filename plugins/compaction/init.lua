@@ -29,6 +29,23 @@ local function find_cut(outline, keep)
   return cut
 end
 
+---Says why no compaction can make room, if the latest prompt, which always stays, is to blame.
+---@param outline smith.EntryOutline[]
+---@param window number
+---@param refused boolean the provider has refused the request as too large
+---@return string?
+local function oversized_prompt(outline, window, refused)
+  for i = #outline, 1, -1 do
+    local item = outline[i]
+    if item.role == "user" and (item.kind or "") == "" then
+      if not ((window > 0 and item.tokens > window) or (refused and #outline == 1)) then
+        return nil
+      end
+      return ("the prompt alone, of about %d tokens, does not fit; send a shorter one, or name a file for the model to read in parts"):format(item.tokens)
+    end
+  end
+end
+
 ---@param smith smith
 return function(smith)
   ---@return compaction.Settings
@@ -58,6 +75,11 @@ return function(smith)
       return { cancel = true, reason = "compaction is turned off in the settings; run /compact, or use a larger model" }
     end
     local outline, total, replies = ctx.outline(), 0, 0
+    local model = ctx.model()
+    local hopeless = event.reason ~= "manual" and oversized_prompt(outline, model and model.context_window or 0, event.reason == "overflow")
+    if hopeless then
+      return { cancel = true, reason = hopeless }
+    end
     for _, item in ipairs(outline) do
       total = total + item.tokens
     end

@@ -119,12 +119,33 @@ func (in *invocation) replay(ctx context.Context, requests, asJSON bool) error {
 	}
 	text := fmt.Sprintf("reproduced %d commits, %d records and %d requests\n", r.Commits, r.Records, r.Requests)
 	if d := r.Divergence; d != nil {
-		text += fmt.Sprintf("diverged at commit %d (%s)\n- recorded: %s\n+ replayed: %s\n", d.Seq, d.Input, d.Recorded, d.Replayed)
+		recorded, replayed := whereTheyPart(d.Recorded, d.Replayed)
+		text += fmt.Sprintf("diverged at commit %d (%s)\n- recorded: %s\n+ replayed: %s\n", d.Seq, d.Input, recorded, replayed)
 	}
 	if requests {
 		in.stdout = in.stderr // standard output has only the requests
 	}
 	return in.report(r, asJSON, text, r.Divergence == nil)
+}
+
+// whereTheyPart shortens two records, which may be megabytes long, to their
+// beginning and their first difference. --json has them whole.
+func whereTheyPart(a, b string) (string, string) {
+	const margin = 80
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	shorten := func(text string) string {
+		if len(text) > same+2*margin {
+			text = text[:same+2*margin] + "…"
+		}
+		if same > 2*margin {
+			text = text[:margin] + "…" + text[same-margin:]
+		}
+		return strings.ToValidUTF8(text, "")
+	}
+	return shorten(a), shorten(b)
 }
 
 func (in *invocation) compare(ctx context.Context, args []string, asJSON bool) error {

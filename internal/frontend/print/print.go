@@ -78,7 +78,9 @@ func (r *run) untilSwitch(ctx context.Context) error {
 	}
 	defer w.stop()
 	r.watcher = w
-	w.warn(snapshot.Warnings)
+	if !snapshot.ReadOnly { // or else the first submission fails with the same words
+		w.warn(snapshot.Warnings)
+	}
 	unfinished, err := FindUnfinished(ctx, r.session, &snapshot)
 	if err != nil {
 		return err
@@ -137,6 +139,9 @@ func (r *run) submit(ctx context.Context, s session.Submission) error {
 		if _, err := r.session.Submit(ctx, resume()); err != nil {
 			return err
 		}
+	}
+	if receipt.Repeated && receipt.Outcome != nil && receipt.Outcome.Result != session.Done {
+		r.watcher.say("smith: this is how the first run with this request key ended; to try again, give a new key or none")
 	}
 	if receipt.ID == 0 && s.Action != nil {
 		r.watcher.say("smith: this session has no unfinished work; give a prompt to go on with it")
