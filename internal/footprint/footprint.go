@@ -8,17 +8,32 @@ package footprint
 import (
 	"os"
 	"runtime/debug"
+	"time"
 )
 
-// garbagePercent is half of Go's default. The heap is mostly a context that
-// stays, so collecting twice as often costs little.
-const garbagePercent = 50
+// While launching there is room for twice Go's usual garbage, so that no
+// collection comes before the first request or frame. Afterwards there is room
+// for half: the heap is mostly a context that stays, so collecting costs little.
+const (
+	launchPercent  = 200
+	settledPercent = 50
+	launchTime     = 100 * time.Millisecond
+)
 
-// Settle lets go of what only starting up needed, and keeps less garbage from
-// then on, unless GOGC says how much.
+// Launch puts speed first for a moment, and then calls [Settle].
+func Launch() {
+	allowGarbage(launchPercent)
+	time.AfterFunc(launchTime, Settle)
+}
+
+// Settle lets go of what only starting up needed, and keeps less garbage from then on.
 func Settle() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(garbagePercent)
-	}
+	allowGarbage(settledPercent)
 	shed()
+}
+
+func allowGarbage(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
 }
