@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -89,8 +88,6 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 		return err
 	}
 	o.Open, o.List = pool.Open, pool.Sessions
-	// Most of a server's heap is sessions that last, and by default as much again would be garbage.
-	debug.SetGCPercent(50)
 
 	group, ctx := errgroup.WithContext(ctx)
 	if tcp != nil {
