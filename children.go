@@ -81,6 +81,7 @@ func (s *shelf) spawn(f *family, child host.Child, heritage extension.Heritage) 
 	}
 	below := s.children()
 	o := below.options
+	below.config = heritage.Config
 	below.family, o.MaxCost, o.Model, o.Thinking = f, 0, child.Settings.Model, child.Settings.Thinking
 	o.child = childOptions{child.Settings.Tools, childInstructions + child.Instructions, child.Purse, heritage}
 	file, err := below.openOrCreate(child.ID, s.ack())

@@ -536,6 +536,8 @@
 ---@field dynamic? integer # The position of the first word that is known only when the line runs.
 ---@field reads string[] # The files that it redirects from.
 ---@field writes string[] # The files that it redirects into.
+---@field empties string[] # Those of them that it does not append to.
+---@field dir string # Where the line's cd commands have led by then, as far as that is known; at first .
 
 ---@class smith.PayloadAnswer
 ---@field payload? table<string, any> # The body to send. It takes the capability control.
@@ -1411,6 +1413,13 @@ function smith.fs.stat(path) end
 ---@return string? result
 ---@return string? message
 function smith.fs.resolve(path) end
+
+---Lists the paths that a shell would make of a pattern with *, ? or [], starting in `dir`. Unlike smith.search, it heeds no ignore file. Needs `fs.read`.
+---@param pattern string
+---@param dir? string
+---@return string[]? result
+---@return string? message
+function smith.fs.glob(pattern, dir) end
 
 ---Returns the first of the named files in each directory from `top` (default /) down to `dir`, outermost first. Needs `fs.read`.
 ---@param names string[]

@@ -35,6 +35,7 @@ type Config struct {
 	overrides map[string]any
 	trustFlag *bool
 	layers    []layer
+	kept      sync.Map
 
 	mu       sync.Mutex
 	warnings []string
@@ -74,6 +75,13 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 
 // Reload reads the files again, and checks the project's trust again.
 func (c *Config) Reload() (*Config, error) { return Load(c.Dir, c.env, c.overrides, c.trustFlag) }
+
+// Keep returns what read gave the first time that c was asked for this key. Code
+// is read through it, since c's trust is in the files as they were when it was loaded.
+func Keep[T any](c *Config, key string, read func() (T, error)) (T, error) {
+	first, _ := c.kept.LoadOrStore(key, sync.OnceValues(read))
+	return first.(func() (T, error))()
+}
 
 func (c *Config) findProject(dir string) (err error) {
 	if c.Dir, err = filepath.Abs(dir); err == nil {

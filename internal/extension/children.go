@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/host"
 	"smith.example/smith/plugin"
@@ -12,7 +13,9 @@ import (
 // Heritage is what narrows a child session's plugins. The zero value is that of
 // a session with no parent.
 type Heritage struct {
-	depth int
+	// Config is the one that the parent's plugins were last loaded under.
+	Config *config.Config
+	depth  int
 	// callers are the plugins on whose behalf its tools run.
 	callers []*api.Plugin
 	allows  func(*tool) bool
@@ -50,7 +53,7 @@ func (r *Runtime) Bequeath(ctx context.Context, child host.Child) Heritage {
 	own, chosen := r.options.Heritage, g.chosenTools(child.Owner)
 	offered, finds := namesOf(chosen), slices.ContainsFunc(chosen, findsTools)
 	callers, _ := ctx.Value(callersKey{}).([]*api.Plugin)
-	return Heritage{depth: own.depth + 1, callers: slices.Concat(callers, own.callers), allows: func(t *tool) bool {
+	return Heritage{Config: g.surroundings.Config, depth: own.depth + 1, callers: slices.Concat(callers, own.callers), allows: func(t *tool) bool {
 		if !own.permits(t) || child.Named && !slices.Contains(*child.Settings.Tools, t.Name) {
 			return false
 		}

@@ -21,7 +21,7 @@ func NeedOf(entry string) api.Capability {
 	case "on", "register_tool", "register_command", "register_flag", "get_flag", "settings.get", "settings.all":
 		return "" // but see needOfArguments
 	case "exec", "http", "env", "call_tool", "model.complete", "search.grep", "search.find",
-		"fs.read", "fs.read_page", "fs.stat", "fs.resolve", "fs.find_up", "fs.write", "fs.edit", "fs.remove",
+		"fs.read", "fs.read_page", "fs.stat", "fs.resolve", "fs.find_up", "fs.glob", "fs.write", "fs.edit", "fs.remove",
 		"resources.find", "resources.read", "vcs.repo.status", "vcs.repo.log", "vcs.repo.diff", "vcs.repo.blame":
 		return "" // their Needs are enough
 	case "ctx.cwd", "fs.places", "policy.check", "policy.state":

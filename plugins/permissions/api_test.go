@@ -56,6 +56,7 @@ func TestFilesAndText(t *testing.T) {
 		[2]string{`return smith.fs.read("~/.ssh/key")`, "is a credential store"},
 		[2]string{`return smith.fs.stat("~/.local/share/smith/undo")`, "smith's own keys or records"},
 		[2]string{`return smith.fs.remove("~/.config/smith/settings.json")`, "only the user may change"},
+		[2]string{`smith.fs.write("cr", "a\rb\r") return smith.fs.edit("cr", {{old = "b", new = "c"}}).diff.numbered`, "| 1 a\n-2 b\n+2 c"},
 		[2]string{`local d = smith.diff("a\nb\n", "a\nc\nd\n") return d.added .. d.removed .. d.first_changed_line .. d.patch:match("@@.*")`, "|212@@ -1,2 +1,3 @@\n a\n-b\n+c\n+d"},
 		[2]string{`local m = smith.fuzzy("mg", {"README", "main.go"}) return #m .. m[1].index .. table.concat(m[1].positions)`, "|1216"},
 		[2]string{`return #smith.fuzzy("", {"a", "b", "c"}, 2) .. #smith.fuzzy("x", {})`, "|20"},

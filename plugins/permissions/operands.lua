@@ -14,6 +14,7 @@ end
 
 local removers = set("rm mv shred unlink")
 local readers = set("cat head tail less more bat nl tac cut sort strings xxd od base64")
+local narrowers = set("-name -iname -path -ipath -regex -iregex -empty")
 -- Their first operand is a pattern or a script, unless an option gives that.
 local matchers = set("grep egrep fgrep rg awk sed")
 
@@ -99,6 +100,18 @@ function operands.replaced(part)
   return paths
 end
 
+---Reports whether find would come to -delete before any test of a file's name.
+---@param words string[]
+---@return boolean
+local function deletes_all(words)
+  for _, word in ipairs(words) do
+    if narrowers[word] or word == "-delete" then
+      return word == "-delete"
+    end
+  end
+  return false
+end
+
 ---Lists the absolute paths that a command takes away. A symlink stands for itself.
 ---@param smith smith
 ---@param part smith.Part
@@ -106,8 +119,7 @@ end
 ---@return boolean recursive
 function operands.removed(smith, part)
   local words, paths = part.words, {}
-  local sweeps = words[1] == "find" and operands.has(words, "^%-delete$")
-    and not operands.has(words, "^%-i?name$", "^%-i?path$", "^%-i?regex$", "^%-empty$")
+  local sweeps = words[1] == "find" and deletes_all(words)
   if not sweeps and not removers[words[1]] then
     return paths, false
   end
@@ -115,6 +127,7 @@ function operands.removed(smith, part)
     if not words[i]:find("^%-") then
       expand(smith, part, i, paths)
     elseif sweeps then
+      paths[1] = paths[1] or "."
       break
     end
   end

@@ -164,6 +164,7 @@ func TestARemovalIsJudgedByWhatItWouldRemove(t *testing.T) {
 		"rm -rf $HOME/pro*/":                 "run:rm -rf $HOME/pro*/",
 		"cd '[id]' && rm -rf .g*":            "run:rm -rf .g*",
 		"find . -type f -delete":             "run:find . -type f -delete",
+		"find -delete -name x":               "run:find -delete -name x",
 		"rm .env":                            "run:rm .env",
 		"cp README .env":                     "run:cp README .env",
 		"echo B=1 >.env":                     "run:echo B=1 >.env",

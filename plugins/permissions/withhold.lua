@@ -65,5 +65,6 @@ return function(smith, loaded, result)
   for _, path in ipairs(paths) do
     text = text:gsub("\n" .. path:gsub("%p", "%%%0") .. "[:-][^\n]*", "")
   end
-  return { content = ("%s\n[Left out what was found in protected files: %s]"):format(text:sub(2), table.concat(paths, ", ")) }
+  text = ("%s\n[Left out what was found in protected files: %s]"):format(text, table.concat(paths, ", "))
+  return { content = text:sub(2) }
 end

@@ -20,6 +20,9 @@ local function instructions(smith, path)
     return nil
   end
   local text = page.text:sub(-1) == "\n" and page.text or page.text .. "\n"
+  if page.lossy then
+    smith.ui.notify(path .. " is not UTF-8, so the model cannot read some of its characters; save it as UTF-8", "warning")
+  end
   if page.more or page.cut then
     smith.ui.notify(("%s is over %d KiB, so the model gets only its beginning; shorten it"):format(path, MAX_BYTES / 1024), "warning")
     text = ("%s[Cut after line %d: the file is too large. Read the rest if you need it.]\n"):format(text, page.lines)

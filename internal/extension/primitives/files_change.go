@@ -122,7 +122,7 @@ func fsChange(c *api.Call, path string, o ChangeOptions, isText bool, decide fun
 	}
 	result := &FileChange{Path: resolved, Hash: changed.After.Hash, PreviousHash: changed.Before.Hash, OtherLinks: changed.OtherLinks}
 	if isText && c.Granted(api.ReadFiles) && c.Workspace.Policy.CheckFor(c.Scope, policy.Read, resolved).Verdict == policy.Allow {
-		result.Diff = textDiff(diff.Compare(path, files.Text(changed.Before.Data), files.Text(changed.After.Data), diffContext))
+		result.Diff = textDiff(diff.Compare(path, files.Lined(changed.Before.Data), files.Lined(changed.After.Data), diffContext))
 	}
 	return result, nil
 }

@@ -38,7 +38,8 @@ type Options struct {
 
 // Discover returns the plugins for one session, none of them started: the
 // built-in ones, then the user's, a trusted project's, and those of Paths. A
-// plugin replaces an earlier one of its name, unless that is built in.
+// plugin replaces an earlier one of its name, unless that is built in. The
+// files are read once for c, so a sub-agent gets what its parent has.
 func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 	plugins, err := cmp.Or(o.Shared, &Shared{}).plugins(c, o.BuiltIn)
 	if err != nil {
@@ -50,7 +51,7 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 	}
 	var found []Found
 	if !o.NoUser {
-		if found, err = List(c); err != nil {
+		if found, err = config.Keep(c, "plugins", func() ([]Found, error) { return List(c) }); err != nil {
 			return nil, err
 		}
 	}
@@ -72,7 +73,7 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 		}
 	}
 	for _, path := range o.Paths {
-		p, err := readNamed(c, c.Path(path))
+		p, err := config.Keep(c, "plugin "+path, func() (*Package, error) { return readNamed(c, c.Path(path)) })
 		if err == nil {
 			plugin := p.isolate(c, bounds)
 			plugin.Required = true

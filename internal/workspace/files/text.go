@@ -50,6 +50,15 @@ func Text(data []byte) string {
 	return string(data)
 }
 
+// Lined is [Text] for a comparison by lines, in which a lone CR becomes LF.
+func Lined(data []byte) string {
+	text := []byte(Text(data))
+	if EndsInCR(text) {
+		CRToLF(text)
+	}
+	return string(text)
+}
+
 // EndsInCR reports whether lines end in a lone CR, as Excel on a Mac may save them.
 func EndsInCR(text []byte) bool {
 	return bytes.IndexByte(text, '\n') < 0 && bytes.IndexByte(text[:max(0, len(text)-1)], '\r') >= 0
