@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
@@ -162,7 +163,16 @@ func awaitJob(c *api.Call, id string, wait JobWait) (Job, error) {
 	if err != nil {
 		return Job{}, err
 	}
-	ctx, cancel := context.WithTimeout(c.Ctx, min(duration(wait.Milliseconds), limits.PluginSleep))
+	patience := min(duration(wait.Milliseconds), limits.PluginSleep)
+	if w := workOf(c.Ctx); w.event != "" { // a handler holds up the agent, so its waiting counts as sleep
+		left := limits.PluginHandlerSleep - time.Duration(w.slept.Load())
+		if left <= 0 {
+			return Job{}, fmt.Errorf("a handler may wait for %s in all", limits.PluginHandlerSleep)
+		}
+		patience = min(patience, left)
+		defer func(since time.Time) { w.slept.Add(int64(time.Since(since))) }(time.Now())
+	}
+	ctx, cancel := context.WithTimeout(c.Ctx, patience)
 	defer cancel()
 	for {
 		info, changed := j.look()

@@ -115,7 +115,9 @@ func (g *generation) Route(ctx context.Context, scope plugin.Scope, s session.Su
 		case "handled":
 			return host.Route{Handled: true}, nil
 		case "", "transform":
-			transform(&event, answer)
+			if err := transform(&event, answer); err != nil {
+				g.report(c, from, err)
+			}
 		case "continue":
 		default:
 			g.report(c, from, unknown("input action", answer.Action, []string{"continue", "transform", "handled"}))
@@ -134,14 +136,18 @@ func (g *generation) Route(ctx context.Context, scope plugin.Scope, s session.Su
 	return host.Route{Text: event.Text, Images: event.Images}, ctx.Err()
 }
 
-func transform(event *plugin.InputEvent, answer *plugin.InputAnswer) {
+func transform(event *plugin.InputEvent, answer *plugin.InputAnswer) error {
 	if answer.Text != nil {
+		if strings.TrimSpace(*answer.Text) == "" && len(event.Images)+len(answer.Images) == 0 {
+			return errors.New(`it would leave the prompt empty; to drop a prompt, answer { action = "handled" }`)
+		}
 		event.Text = validText(*answer.Text)
 	}
 	if answer.Images != nil {
 		mend(&llm.Message{Content: answer.Images})
 		event.Images = answer.Images
 	}
+	return nil
 }
 
 // speaksOfPath tells a sentence such as "/tmp is full" from a mistyped command.

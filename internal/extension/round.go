@@ -54,7 +54,11 @@ func (g *generation) steer(c *api.Call, round host.Round) (plan host.Plan) {
 		}
 	}
 	for from, answer := range answers(c, plugin.PrepareNextTurn, &event) {
-		if err := checkThinking(answer.Thinking); err != nil {
+		err := checkThinking(answer.Thinking)
+		if err == nil && answer.Model != "" {
+			_, err = g.runtime.Models().Resolve(answer.Model)
+		}
+		if err != nil {
 			g.report(c, from, err)
 			continue
 		}

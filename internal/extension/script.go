@@ -57,6 +57,9 @@ func runScript(c *api.Call, script Script) (any, error) {
 	defer engine.Close()
 	host := &scriptHost{script: &script, owner: c}
 	inner := &api.Call{Ctx: c.Ctx, Plugin: &api.Plugin{Name: "script", Tier: api.Untrusted}, Budget: &api.Budget{}, Host: host}
+	if c.Plugin.Tier != api.BuiltIn { // or a loop of scripts would never be stopped
+		inner.Budget = c.Budget
+	}
 	if err := engine.Load(inner); err != nil {
 		return nil, err
 	}
