@@ -231,7 +231,7 @@ func TestATornIntentStaysInDoubtUntilThatIsRecorded(t *testing.T) {
 func TestRepairTellsOfALossAtTheEnd(t *testing.T) {
 	for name, change := range map[string]func([]byte) []byte{
 		"flipped": func(data []byte) []byte { return bytes.Replace(data, []byte("zulu"), []byte("zolu"), 1) },
-		"cut":     func(data []byte) []byte { return data[:bytes.Index(data, []byte("zulu"))] },
+		"cut":     func(data []byte) []byte { return bytes.Split(data, []byte("zulu"))[0] },
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "say zulu\n---\nsay again")
