@@ -66,12 +66,12 @@ func TestFilesAndText(t *testing.T) {
 func TestCallsOnOneFileRunInOrder(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, map[string]string{}).open()
-	script := `call write {"path":"n","content":"0."}`
+	script := []byte(`call write {"path":"n","content":"0."}`)
 	for i := range 12 {
 		path := []string{"n", "./n", tr.options.Dir + "/n"}[i%3]
-		script += fmt.Sprintf("\n"+`call edit {"path":%q,"oldText":"%d.","newText":"%d."}`, path, i, i+1)
+		script = fmt.Appendf(script, "\n"+`call edit {"path":%q,"oldText":"%d.","newText":"%d."}`, path, i, i+1)
 	}
-	must(t, tr.model.Add(script+"\n---\nsay done"))
+	must(t, tr.model.Add(string(script)+"\n---\nsay done"))
 	tr.submit("go")
 	if data, err := os.ReadFile(tr.options.Dir + "/n"); string(data) != "12." {
 		t.Errorf("the file holds %q, %v", data, err)

@@ -74,6 +74,17 @@ func TestGrantsAreNarrow(t *testing.T) {
 	})
 }
 
+func TestGrantsMayBeSavedByAnyEditor(t *testing.T) {
+	_, c := layout(t)
+	c.GrantsFile = t.TempDir() + "/grants"
+	for _, saved := range []string{"\ufeffnet\r\n\r\n", "\xff\xfen\x00e\x00t\x00"} {
+		must(t, os.WriteFile(c.GrantsFile, []byte(saved), 0o600))
+		if !open(t, c).Granted(nil, policy.Net) {
+			t.Errorf("%q grants no network", saved)
+		}
+	}
+}
+
 func TestAHomeDirectoryIsNoProject(t *testing.T) {
 	home, c := layout(t)
 	c.Root = home
