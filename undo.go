@@ -3,12 +3,13 @@ package smith
 import (
 	"context"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/search"
 	"smith.example/smith/internal/workspace/snapshot"
@@ -36,9 +37,22 @@ func newUndoLog(c *config.Config, p *policy.Policy) *snapshot.Log {
 					return true
 				}
 			}
-			return strings.HasSuffix(path, ".smith") && !strings.HasSuffix(path, "/.smith") || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
+			return isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
 		},
 	})
+}
+
+// isSessionFile tells a session from a file or folder of the user's that is named like one.
+func isSessionFile(path string) bool {
+	if filepath.Ext(path) != sessionSuffix {
+		return false
+	}
+	file, err := files.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return journal.Begins(file)
 }
 
 // openUndo returns nil if the user has turned undo off.

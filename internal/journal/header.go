@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"io"
 
 	"smith.example/smith/internal/limits"
 )
@@ -32,6 +33,13 @@ func encodeHeader(s salt, meta []byte) []byte {
 	b = append(binary.BigEndian.AppendUint32(b, uint32(len(meta))), meta...)
 	hash := sum(b)
 	return bytes.Repeat(append(b, hash[:]...), 2)
+}
+
+// Begins reports whether r starts as a journal does.
+func Begins(r io.Reader) bool {
+	start := make([]byte, len(magic))
+	_, err := io.ReadFull(r, start)
+	return err == nil && string(start) == magic
 }
 
 // parseHeader decodes the copy of the header that b starts with.

@@ -34,9 +34,8 @@ const UndoLockWait = 30 * time.Second
 // After a crash, a file that changed later than that is not taken for the command's.
 const UndoHeartbeat = 50 * time.Millisecond
 
-// UndoFlush is how long after a snapshot it is synced, if no change has needed that
-// sooner. That spares quick commands that change nothing, and is well before the
-// kernel would write what a command does.
+// UndoFlush is how long after the first snapshot it is synced, if no write or command
+// has needed that sooner. A short run that only reads is spared the wait.
 const UndoFlush = time.Second
 
 // UndoWriters is how many files an undo writes at once, so that they share syncs.

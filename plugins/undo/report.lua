@@ -32,6 +32,17 @@ local function section(lines, heading, items)
   lines[#lines + 1] = #items > MAX_PATHS and ("  and %d more"):format(#items - MAX_PATHS) or nil
 end
 
+---@param result smith.Restored
+---@return boolean whole nothing was left, and nothing is unknown
+function report.whole(result)
+  for _, file in ipairs(result.files) do
+    if file.reason then
+      return false
+    end
+  end
+  return #result.caveats == 0
+end
+
 ---Lists what a restore did, and what it could not.
 ---@param result smith.Restored
 ---@param again string the way to force it

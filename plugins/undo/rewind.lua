@@ -16,6 +16,7 @@ local moving = false
 
 ---@class undo.Undone
 ---@field key string finds the restores in the undo log
+---@field operations? string[] those restores, which the log may have dropped by now
 ---@field prompt? string the last prompt afterwards; a newer one ends the chance to redo
 ---@field leaf? string where the conversation was, if it was rewound
 ---@field text? string the prompt that was put in the editor
@@ -33,20 +34,6 @@ local function next_key(ctx)
   return ("%s %s %d"):format(ctx.session().id, timeline.last_prompt(ctx), undone().count)
 end
 
----@param ctx smith.Context
----@param item? undo.Undone what to add; without one, the last is taken off
-local function remember(ctx, item)
-  local state = undone()
-  if item then
-    item.prompt = timeline.last_prompt(ctx)
-    table.insert(state.stack, item)
-  end
-  if not item or #state.stack > MAX_UNDONE then
-    table.remove(state.stack, item and 1 or #state.stack)
-  end
-  smith.state.set("undone", { count = state.count + 1, stack = state.stack })
-end
-
 ---@param key string
 ---@return string[]
 local function restores(key)
@@ -55,6 +42,20 @@ local function restores(key)
     ids[i] = operation.id
   end
   return ids
+end
+
+---@param ctx smith.Context
+---@param item? undo.Undone what to add; without one, the last is taken off
+local function remember(ctx, item)
+  local state = undone()
+  if item then
+    item.prompt, item.operations = timeline.last_prompt(ctx), restores(item.key)
+    table.insert(state.stack, item)
+  end
+  if not item or #state.stack > MAX_UNDONE then
+    table.remove(state.stack, item and 1 or #state.stack)
+  end
+  smith.state.set("undone", { count = state.count + 1, stack = state.stack })
 end
 
 ---@param ctx smith.Context
@@ -106,7 +107,7 @@ function rewind.restore(ctx, request, mark)
   end
   local text, operations = report.restored(result, "adding --force"), restores(request.key)
   if #operations > 0 then
-    tell_model(operations, "The user restored files to an earlier state, with " .. request.title .. ".\n" .. text, { mark = mark })
+    tell_model(operations, "The user asked for files to be restored to an earlier state, with " .. request.title .. ".\n" .. text, { mark = mark })
     remember(ctx, { key = request.key, mark = mark })
     text = text .. "\n/redo reverses this."
   end
@@ -150,6 +151,21 @@ local function ran_commands(operations)
   return false
 end
 
+---Adds a caveat for each tool that acted where undo does not look: a job, an MCP tool, or any with undo off.
+---@param caveats string[]
+---@param tools string[]
+local function add_unrecorded(caveats, tools)
+  local passed = {}
+  for _, tool in ipairs(#tools > 0 and smith.get_all_tools() or {}) do
+    passed[tool.name] = tool.read_only
+  end
+  for _, name in ipairs(tools) do
+    local what = name == "bash" and "a command in the background, or run without undo" or "a call of " .. name
+    caveats[#caveats + 1] = not passed[name] and what .. ": its changes were not recorded" or nil
+    passed[name] = true
+  end
+end
+
 ---@param args string
 ---@param ctx smith.Context
 function rewind.undo(args, ctx)
@@ -172,9 +188,11 @@ function rewind.undo(args, ctx)
   end
   remember(ctx, item)
   smith.ui.set_editor_text(turn.text)
-  local lines = { ('Undid "%s". /redo reverses this.'):format(item.text), report.restored(result, "/redo, then /undo --force") }
+  add_unrecorded(result.caveats, turn.unrecorded)
+  local heading = report.whole(result) and 'Undid "%s".' or 'Rewound the conversation to before "%s", but not all that it did is undone.'
+  local lines = { heading:format(item.text) .. " /redo reverses this.", report.restored(result, "/redo, then /undo --force") }
   if ran_commands(turn.operations) then
-    lines[3] = "Whatever its commands did in ignored folders, outside the project or on the network stays."
+    lines[3] = "Whatever its commands did in ignored folders, in git's index and branches, outside the project or on the network stays."
   end
   return table.concat(lines, "\n")
 end
@@ -200,7 +218,7 @@ function rewind.redo(args, ctx)
   elseif item.prompt ~= timeline.last_prompt(ctx) then
     return nil, "a prompt has followed the last undo; /tree goes back to the branch that was left, files and all"
   else
-    operations = restores(item.key)
+    operations = item.operations or {}
   end
   local result, err = smith.vcs.restore { revert = operations, force = force, title = "/redo" }
   err = err or result and item.leaf and move(ctx, item.leaf, result)
@@ -211,12 +229,13 @@ function rewind.redo(args, ctx)
   remember(ctx, nil)
   if not item.leaf then
     tell_model({ result.operation }, "The user reversed their last restore of files.\n" .. text, { mark = item.mark, redone = true })
-    return "Reversed the last restore.\n" .. text
+    return (report.whole(result) and "Reversed the last restore.\n" or "The last restore is not wholly reversed.\n") .. text
   end
   if report.excerpt(smith.ui.get_editor_text() or "") == item.text then
     smith.ui.set_editor_text("")
   end
-  return ('Redid "%s".\n%s'):format(item.text, text)
+  local heading = report.whole(result) and 'Redid "%s".' or 'Returned the conversation to after "%s", but not all of its files.'
+  return heading:format(item.text) .. "\n" .. text
 end
 
 ---Offers the paths that the last prompt changed.

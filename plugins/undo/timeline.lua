@@ -10,6 +10,7 @@ local PAGE = 100
 ---@field text string
 ---@field operations string[] oldest first
 ---@field calls table<string, string> the tool behind each operation
+---@field unrecorded string[] the tools that acted, or may have, and left no operation
 ---@field marks table<string, boolean> the paths that have been undone for a prompt, or redone
 
 ---Goes through a branch from its end.
@@ -39,6 +40,21 @@ local function text_of(message)
   return table.concat(texts)
 end
 
+-- A result that was imported has no evidence, so only its tool says that it changed something.
+local CHANGES = { bash = true, edit = true, write = true }
+
+---@param entry smith.Entry
+---@return boolean
+local function acted(entry)
+  local message = entry.message
+  if not message or not message.tool_name then
+    return false
+  elseif entry.evidence then
+    return entry.evidence ~= "not-applied"
+  end
+  return CHANGES[message.tool_name] and not message.is_error or false
+end
+
 ---@param list string[]
 ---@param more? string[]
 ---@return string[] list
@@ -55,7 +71,7 @@ end
 function timeline.turns(ctx)
   local entries, unfinished = backwards(ctx), ctx.work()
   return function()
-    local turn, groups = { text = "", operations = {}, calls = {}, marks = {} }, {}
+    local turn, groups = { text = "", operations = {}, calls = {}, unrecorded = {}, marks = {} }, {}
     -- A call that a crash cut off has no result yet.
     for _, work in ipairs(unfinished) do
       groups[#groups + 1] = work.tally and timeline.extend({ tool = work.name }, work.tally.operations)
@@ -70,6 +86,8 @@ function timeline.turns(ctx)
         break
       elseif entry.operations then
         groups[#groups + 1] = timeline.extend({ tool = entry.message.tool_name }, entry.operations)
+      elseif acted(entry) then
+        table.insert(turn.unrecorded, entry.message.tool_name)
       end
       local mark = entry.type == "undo" and entry.data and entry.data.mark
       if mark and turn.marks[mark] == nil then

@@ -19,14 +19,19 @@ type blame struct {
 	died map[string]int64
 	// inodes are those of the files that may have been renamed or linked.
 	inodes map[uint64]bool
+	// replaced are the contents whose going has been recorded since the commands began.
+	replaced map[hash]bool
 }
 
 func (l *Log) newBlame(findings []*finding) *blame {
-	b := &blame{log: l, died: map[string]int64{}, inodes: map[uint64]bool{}}
+	b := &blame{log: l, died: map[string]int64{}, inodes: map[uint64]bool{}, replaced: map[hash]bool{}}
 	for _, op := range l.running {
 		if op.Scope != "" {
 			b.commands, b.died[op.ID] = append(b.commands, op), l.diedAt(op)
 		}
+	}
+	for i := len(l.changes) - 1; b.commands != nil && i >= 0 && l.changes[i].Seq > b.commands[0].Start; i-- {
+		b.replaced[l.changes[i].Before.Hash] = l.changes[i].Before.hasContent()
 	}
 	for _, f := range findings {
 		if f.old != nil && f.old.Version.hasContent() {
@@ -37,28 +42,17 @@ func (l *Log) newBlame(findings []*finding) *blame {
 }
 
 // suspects returns the commands that could have changed a path, newest first. Of
-// two smiths, the one that began a command last is by far the likelier.
+// two smiths, the one that began a command last is by far the likelier. A deletion has no
+// time, and is laid to a command that a crash cut off, since undoing one destroys nothing.
 func (b *blame) suspects(f *finding) (ops []*operation) {
 	path := b.log.path(f.Path)
 	for _, op := range slices.Backward(b.commands) {
 		died := b.died[op.ID]
-		if policy.Within(path, op.Scope) && (died == 0 || changedAt(f, path) <= died) && (ops == nil || ops[0].Owner == op.Owner) {
+		if policy.Within(path, op.Scope) && (died == 0 || f.changed <= died) && (ops == nil || ops[0].Owner == op.Owner) {
 			ops = append(ops, op)
 		}
 	}
 	return ops
-}
-
-// changedAt goes by the nearest directory for a file that is gone.
-func changedAt(f *finding, path string) int64 {
-	var stat unix.Stat_t
-	if f.changed != 0 {
-		return f.changed
-	}
-	for path != "/" && unix.Lstat(path, &stat) != nil {
-		path = filepath.Dir(path)
-	}
-	return stat.Ctim.Nano()
 }
 
 func (b *blame) change(f *finding) (c change, changed bool) {
@@ -75,8 +69,12 @@ func (b *blame) change(f *finding) (c change, changed bool) {
 		c.By = append(c.By, op.ID)
 	}
 	began := suspects[len(suspects)-1].Time * 1e6
-	if !c.Before.exists() && f.born != 0 && !racy(f.born, began) && !b.inodes[f.Inode] {
-		c.Before.Gap = movedIn
+	if f.born != 0 && !racy(f.born, began) && !b.inodes[f.Inode] && !b.replaced[f.Version.Hash] {
+		if !c.Before.exists() {
+			c.Before.Gap = movedIn
+		} else if c.Before.Gap == 0 {
+			c.Born = f.born
+		}
 	}
 	// What is no longer ignored has not for that reason changed.
 	revealed := c.Before.Gap == ignored && c.After.Gap == 0 && c.After.exists() && !racy(f.changed, began)

@@ -86,6 +86,8 @@ type change struct {
 	Before, After version
 	// By lists the operations that made it. Of commands that ran side by side, any may have.
 	By []string
+	// Born is when After was made, if it was moved over Before from a place that is not covered.
+	Born int64
 }
 
 // Operation is a write, a command or a restore.
@@ -109,6 +111,8 @@ type operation struct {
 	Scope string `cbor:"9,keyasint,omitempty"`
 	// Plan is what a write or a restore is about to do.
 	Plan []change `cbor:"10,keyasint,omitempty"`
+	// Start is the Seq of the last change before it began.
+	Start uint64 `cbor:"11,keyasint,omitempty"`
 }
 
 // record is the unit that is written. An operation replaces the one of its id.
@@ -125,6 +129,18 @@ type state struct {
 	operations map[string]*operation
 	running    []*operation // oldest first
 	seq        uint64
+	// torn is set once a part of the log could not be read.
+	torn bool
+}
+
+const damaged = "the undo log is damaged, so some of its changes may be missing"
+
+// tear notes a lost record, which may have held changes of any operation that was running.
+func (s *state) tear() {
+	s.torn = true
+	for _, op := range s.running {
+		op.Caveat = damaged
+	}
 }
 
 func (s *state) fold(r record) {
@@ -139,6 +155,9 @@ func (s *state) fold(r record) {
 		}
 	}
 	for _, op := range r.Operations {
+		if old := s.operations[op.ID]; old != nil && old.Caveat == damaged || old == nil && op.Owner == "" && s.torn {
+			op.Caveat = damaged
+		}
 		s.operations[op.ID], s.seq = &op, max(s.seq, op.Seq)
 		s.running = slices.DeleteFunc(s.running, func(old *operation) bool { return old.ID == op.ID })
 		if op.Owner != "" {
@@ -275,6 +294,8 @@ func (l *Log) lock(ctx context.Context) error {
 		var r record
 		if decoder().Unmarshal(data, &r) == nil {
 			l.fold(r)
+		} else {
+			l.tear()
 		}
 	})
 	if err != nil {

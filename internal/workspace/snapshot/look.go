@@ -65,6 +65,7 @@ type looker struct {
 	dir    *os.File
 	dirOf  string
 	buffer []byte
+	names  map[string]map[string]bool // by directory
 }
 
 // lookUnlocked returns a looker that takes the log's lock for each content.
@@ -79,6 +80,32 @@ func (k *looker) close() {
 		_ = k.dir.Close()
 		k.dir = nil
 	}
+}
+
+// spelled reports whether a path that can be opened is also spelled so on the disk. Where
+// letter case is ignored, as on macOS, a file that was renamed still answers to its old name.
+func (k *looker) spelled(name string) bool {
+	if k.names == nil {
+		k.names = map[string]map[string]bool{}
+	}
+	for ; name != "." && !filepath.IsAbs(name); name = filepath.Dir(name) {
+		parent := filepath.Dir(name)
+		if k.names[parent] == nil {
+			dir, err := files.OpenDir(k.log.path(parent))
+			if err != nil {
+				return true
+			}
+			names, err := dir.Readdirnames(-1)
+			if _ = dir.Close(); err != nil {
+				return true
+			}
+			k.names[parent] = set(names)
+		}
+		if !k.names[parent][filepath.Base(name)] {
+			return false
+		}
+	}
+	return true
 }
 
 // look fails only if the content cannot be saved.

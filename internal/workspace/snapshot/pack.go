@@ -109,8 +109,8 @@ func checksum(header []byte, offset int64) uint32 {
 	return crc32.Update(uint32(offset), crc32.IEEETable, header[:headerBytes-4])
 }
 
-// catchUp reads the frames that others have added. It passes over damage, and
-// cuts off a frame that a crash left unfinished.
+// catchUp reads the frames that others have added. It passes over damage, as a
+// record with no data, and cuts off a frame that a crash left unfinished.
 func (p *pack) catchUp(size int64, onRecord func([]byte)) error {
 	var header [headerBytes]byte
 	for p.end+headerBytes <= size {
@@ -118,6 +118,7 @@ func (p *pack) catchUp(size int64, onRecord func([]byte)) error {
 			return err
 		}
 		if !bytes.HasPrefix(header[:], []byte(frameMark)) || binary.LittleEndian.Uint32(header[40:]) != checksum(header[:], p.end) {
+			onRecord(nil)
 			p.end += 1 + int64(bytes.IndexByte(append(header[1:], frameMark[0]), frameMark[0]))
 			continue
 		}
@@ -127,7 +128,8 @@ func (p *pack) catchUp(size int64, onRecord func([]byte)) error {
 		}
 		if p.end = at.offset + at.length; header[3] == contentFrame {
 			p.contents[sum], p.unsynced = at, true
-		} else if data, err := p.read(at, sum); err == nil {
+		} else {
+			data, _ := p.read(at, sum)
 			onRecord(data)
 		}
 	}

@@ -89,6 +89,7 @@ func (p *placer) run() error {
 		}
 	}
 	_ = writers.Wait()
+	p.putBack()
 	touched := map[string]bool{}
 	for i, c := range slices.Backward(p.plan) {
 		if c.After.isDir() {

@@ -43,7 +43,7 @@ func (l *Log) caveats(ids []string) (caveats []string) {
 			missing++
 		case op.Owner != "":
 			caveats = append(caveats, fmt.Sprintf("`%s`: it has not ended", op.Target))
-		case op.Caveat != "" && op.Kind != Restore:
+		case op.Caveat != "" && op.Kind != Restore, op.Caveat == damaged:
 			caveats = append(caveats, fmt.Sprintf("`%s`: %s", op.Target, op.Caveat))
 		}
 	}
@@ -296,12 +296,16 @@ func (l *Log) File(ctx context.Context, id, path string, before bool) (data []by
 }
 
 func (l *Log) versionAt(op *operation, name string, before bool) (v version, found bool) {
+	at := op.Seq
+	if before {
+		at = op.Start
+	}
 	for _, c := range l.changes {
 		switch {
 		case c.Path != name:
-		case before && slices.Contains(c.By, op.ID), c.Seq > op.Seq && !found:
+		case before && slices.Contains(c.By, op.ID), c.Seq > at && !found:
 			return c.Before, true
-		case c.Seq <= op.Seq:
+		case c.Seq <= at:
 			v, found = c.After, true
 		}
 	}

@@ -32,7 +32,7 @@ type step struct {
 func (l *Log) steps(span Span) map[string][]step {
 	ways := map[string][]step{}
 	add := func(c change, ids map[string]bool, from, to version) {
-		if !slices.ContainsFunc(c.By, func(id string) bool { return ids[id] }) || span.Path != "" && !policy.Within(l.path(c.Path), span.Path) {
+		if !c.madeBy(ids) || span.Path != "" && !policy.Within(l.path(c.Path), span.Path) {
 			return
 		}
 		way, presumed := ways[c.Path], l.operations[c.By[0]].isCommand()
@@ -54,6 +54,10 @@ func (l *Log) steps(span Span) map[string][]step {
 		add(c, apply, c.Before, c.After)
 	}
 	return ways
+}
+
+func (c change) madeBy(ids map[string]bool) bool {
+	return slices.ContainsFunc(c.By, func(id string) bool { return ids[id] })
 }
 
 func set(ids []string) map[string]bool {
@@ -117,6 +121,9 @@ func (l *Log) Restore(ctx context.Context, recorder files.Recorder, r RestoreReq
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return result, fmt.Errorf("saving %s before it is restored: %w", name, err)
 		}
+		if now.Version.exists() && !ways[name][0].from.exists() && !looker.spelled(name) {
+			now = sight{}
+		}
 		target, outcome := l.follow(now.Version, ways[name], refusals[name], r.Force)
 		if target != now.Version {
 			op.Plan = append(op.Plan, change{Path: name, Before: now.Version, After: target})
@@ -126,7 +133,10 @@ func (l *Log) Restore(ctx context.Context, recorder files.Recorder, r RestoreReq
 		outcome.Path = l.show(name, cmp.Or(target, now.Version, ways[name][len(ways[name])-1].to))
 		outcomes[name] = outcome
 	}
-	op.Plan = l.withParents(spareMoved(op.Plan, ways, outcomes, r.Force))
+	if !r.Force {
+		op.Plan = l.spareMoved(op.Plan, r.Span, ways, outcomes)
+	}
+	op.Plan = l.withParents(op.Plan)
 	if op.Key = r.Key; len(op.Plan) > 0 {
 		result.Operation, err = op.ID, l.carryOut(ctx, recorder, op, outcomes)
 	}
@@ -134,23 +144,6 @@ func (l *Log) Restore(ctx context.Context, recorder files.Recorder, r RestoreReq
 		result.Files = append(result.Files, outcomes[name])
 	}
 	return result, err
-}
-
-// spareMoved takes out of a plan the removal of a file that cannot go back to where it was moved from.
-func spareMoved(plan []change, ways map[string][]step, outcomes map[string]RestoredPath, force bool) []change {
-	stranded := map[hash]string{}
-	for name, outcome := range outcomes {
-		if last := ways[name][len(ways[name])-1]; outcome.Reason != "" && last.to.hasContent() && !force {
-			stranded[last.to.Hash] = outcome.Path
-		}
-	}
-	return slices.DeleteFunc(plan, func(c change) bool {
-		origin, found := stranded[c.Before.Hash]
-		if found = found && !c.After.exists(); found {
-			outcomes[c.Path] = RestoredPath{Path: outcomes[c.Path].Path, Action: "conflict", Reason: "it holds what " + origin + " held"}
-		}
-		return found
-	})
 }
 
 // conflict is a reason to leave a path that force overrides.

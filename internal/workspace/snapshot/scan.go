@@ -125,6 +125,9 @@ func (l *Log) find(ctx context.Context, dir string) ([]*finding, error) {
 		if f.sight, err = looker.look(f.Path); cmp.Or(err, ctx.Err()) != nil {
 			return nil, cmp.Or(err, ctx.Err())
 		}
+		if f.old != nil && f.old.seen != l.scans && f.Version.exists() && !looker.spelled(f.Path) {
+			f.sight = sight{entry: entry{Path: f.Path}}
+		}
 	}
 	return findings, nil
 }

@@ -234,6 +234,51 @@ func TestDamageCostsOnlyWhatItHits(t *testing.T) {
 	p.has("a=1", "b=2", "c=third copy")
 }
 
+func TestALostRecordIsNotTakenForNoChange(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	id := p.command(func() { p.put("made-by-it", "x") })
+	data, err := os.ReadFile(p.config.Path)
+	p.must(err)
+	p.must(os.WriteFile(p.config.Path, bytes.Replace(data, []byte("made-by-it"), []byte("MADE-BY-IT"), 1), 0o600))
+	p = p.another()
+	says(t, p.undo(id), "the undo log is damaged")
+	if result := p.undo(p.command(func() { p.put("later", "x") })); result.Caveats != nil {
+		t.Errorf("a later command is doubted: %+v", result)
+	}
+}
+
+func TestWhatACrashedCommandDestroyedOutlivesLaterWork(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("deleted", "precious")
+	p.put("overwritten", "dear")
+	p.command(func() {})
+	id, end := p.start()
+	p.must(os.Remove(p.path("deleted")))
+	p.put("overwritten", "agent")
+	crashed, err := os.ReadFile(p.config.Path)
+	p.must(err)
+	end()
+	p.Close()
+	p.must(os.WriteFile(p.config.Path, crashed, 0o600))
+	time.Sleep(2 * limits.UndoHeartbeat)
+	p.put("beside", "mine")
+	p.put("overwritten", "mine")
+
+	p = p.another()
+	p.undo(id)
+	p.has("beside=mine", "deleted=precious", "overwritten=mine")
+	data, err := p.File(t.Context(), id, p.path("overwritten"), true)
+	p.must(err)
+	says(t, string(data), "dear")
+}
+
+func TestAHiddenProjectIsSaidNotToBeCovered(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.config.Hidden = func(path string) bool { return strings.HasPrefix(path, p.config.Root) }
+	p = p.another()
+	says(t, p.undo(p.command(func() { p.put("a", "x") })), "its changes were not recorded")
+}
+
 func TestTheLogKeepsWithinItsCap(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	p.config.MaxBytes = 100 << 10

@@ -46,7 +46,7 @@ func (l *Log) begin(op *operation) error {
 		}
 		l.lease, _ = lease, unix.Flock(int(lease.Fd()), unix.LOCK_EX)
 	}
-	op.Owner, op.Time = filepath.Base(l.lease.Name()), time.Now().UnixMilli()
+	op.Owner, op.Time, op.Start = filepath.Base(l.lease.Name()), time.Now().UnixMilli(), l.seq
 	return l.commit(record{Operations: []operation{*op}})
 }
 
@@ -85,6 +85,10 @@ func (l *Log) before(ctx context.Context, op *operation) error {
 	}
 	defer func() { <-l.turn }()
 	for ; len(l.scopes) > 0; l.scopes = l.scopes[1:] {
+		if l.config.Hidden(l.scopes[0]) {
+			l.tell(l.scopes[0] + " is among smith's own or hidden folders, so undo does not cover it")
+			continue
+		}
 		err := l.scan(ctx, l.scopes[0], func() error {
 			if op == nil {
 				return nil
@@ -92,7 +96,11 @@ func (l *Log) before(ctx context.Context, op *operation) error {
 			if op.Scope = l.scopes[0]; op.Scope != l.config.Root {
 				op.Caveat = "only " + op.Scope + " was watched"
 			}
-			return l.begin(op)
+			// The command may destroy the only other copy. Mostly nothing is new, and this costs nothing.
+			if err := l.begin(op); err != nil || !l.pack.unsynced {
+				return err
+			}
+			return l.pack.sync()
 		})
 		if !errors.Is(err, errTooLarge) {
 			return err
@@ -141,13 +149,12 @@ func (l *Log) Command(ctx context.Context, recorder files.Recorder, intent sessi
 	}, nil
 }
 
-// flush makes the snapshots so far durable. A command does not wait for this: one
-// that changes a file has it done when it ends, or sooner if it runs for long.
+// flush makes the snapshots so far durable, so that the first command need not wait for that.
 func (l *Log) flush() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.pack.file != nil && l.pack.unsynced {
-		_ = l.pack.sync() // the end of a command tries again, and reports it
+		_ = l.pack.sync() // a command tries again, and reports it
 	}
 }
 
@@ -158,13 +165,9 @@ func (l *Log) beat() (stop func()) {
 	l.mu.RUnlock()
 	var stopped atomic.Bool
 	var again func()
-	began := time.Now()
 	again = func() {
 		if lease != nil && !stopped.Load() {
 			_ = os.Chtimes(lease.Name(), time.Time{}, time.Now())
-			if time.Since(began) >= limits.UndoFlush {
-				l.flush()
-			}
 			time.AfterFunc(limits.UndoHeartbeat, again)
 		}
 	}
@@ -193,7 +196,12 @@ func (l *Log) after(ctx context.Context, op *operation, failure error) {
 		l.tell("this command cannot be undone, since " + op.Caveat)
 	}
 	// An operation that the log lacks is reported as unknown.
-	_ = l.locked(ctx, func() error { return l.end(*op, nil) })
+	_ = l.locked(ctx, func() error {
+		if l.operations[op.ID] == nil {
+			op.Start = l.seq
+		}
+		return l.end(*op, nil)
+	})
 }
 
 // conclude ends a command whose changes have been absorbed.
@@ -246,7 +254,7 @@ func (l *Log) Recover(ctx context.Context) error {
 	}
 	defer func() { <-l.turn }()
 	for _, op := range commands {
-		op.Caveat = "smith stopped during it, and what changed after that is not counted as its doing"
+		op.Caveat = "smith stopped during it, and a file that was written after that is not counted as its doing"
 		if err = l.scan(ctx, op.Scope, func() error { return l.conclude(ctx, op) }); err != nil && ctx.Err() == nil {
 			op.Caveat = "smith stopped during it, and its changes were not recorded"
 			err = l.locked(ctx, func() error { return l.end(op, nil) })
