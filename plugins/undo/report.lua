@@ -93,7 +93,7 @@ function report.patch(diff)
     lines[#lines + 1] = report.file(file)
     lines[#lines + 1] = file.patch and file.patch:sub(1, -2)
   end
-  lines[1] = lines[1] or "No file was changed."
+  lines[1] = lines[1] or #diff.caveats > 0 and "No change is known." or "No file was changed."
   section(lines, "Not known in full:", diff.caveats)
   return table.concat(lines, "\n")
 end

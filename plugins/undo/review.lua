@@ -14,14 +14,16 @@ local MAX_ROWS = 300
 ---@param args string
 ---@param ctx smith.Context
 function review.diff(args, ctx)
-  local path, operations = (args .. " "):match("^%-*session%s+(.*)$"), {}
+  local path, operations, unrecorded = (args .. " "):match("^%-*session%s+(.*)$"), {}, {}
   for turn in timeline.turns(ctx) do
     timeline.extend(operations, turn.operations)
+    timeline.extend(unrecorded, turn.unrecorded)
     if not path then
       break
     end
   end
   local diff, err = smith.vcs.diff { apply = operations, path = (rewind.parse(path or args)) }
+  timeline.add_unrecorded(diff and diff.caveats or {}, unrecorded)
   if not diff or #diff.files == 0 or not ctx.has_ui() then
     return diff and report.patch(diff), err
   end

@@ -110,6 +110,9 @@ function rewind.restore(ctx, request, mark)
     tell_model(operations, "The user asked for files to be restored to an earlier state, with " .. request.title .. ".\n" .. text, { mark = mark })
     remember(ctx, { key = request.key, mark = mark })
     text = text .. "\n/redo reverses this."
+  elseif mark and report.whole(result) then
+    tell_model({}, "The user has taken back your last change to " .. request.path .. " themselves.", { mark = mark })
+    text = "It is already as it was before the last prompt that changed it. Again goes further back."
   end
   return text
 end
@@ -151,21 +154,6 @@ local function ran_commands(operations)
   return false
 end
 
----Adds a caveat for each tool that acted where undo does not look: a job, an MCP tool, or any with undo off.
----@param caveats string[]
----@param tools string[]
-local function add_unrecorded(caveats, tools)
-  local passed = {}
-  for _, tool in ipairs(#tools > 0 and smith.get_all_tools() or {}) do
-    passed[tool.name] = tool.read_only
-  end
-  for _, name in ipairs(tools) do
-    local what = name == "bash" and "a command in the background, or run without undo" or "a call of " .. name
-    caveats[#caveats + 1] = not passed[name] and what .. ": its changes were not recorded" or nil
-    passed[name] = true
-  end
-end
-
 ---@param args string
 ---@param ctx smith.Context
 function rewind.undo(args, ctx)
@@ -188,7 +176,7 @@ function rewind.undo(args, ctx)
   end
   remember(ctx, item)
   smith.ui.set_editor_text(turn.text)
-  add_unrecorded(result.caveats, turn.unrecorded)
+  timeline.add_unrecorded(result.caveats, turn.unrecorded)
   local heading = report.whole(result) and 'Undid "%s".' or 'Rewound the conversation to before "%s", but not all that it did is undone.'
   local lines = { heading:format(item.text) .. " /redo reverses this.", report.restored(result, "/redo, then /undo --force") }
   if ran_commands(turn.operations) then

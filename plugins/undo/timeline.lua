@@ -1,5 +1,8 @@
 -- Which operations belong to which prompt and tool call, read from the conversation.
 
+---@type smith
+local smith = require("smith")
+
 local timeline = {}
 
 -- Most prompts fit in a page or two, so /undo reads little of a long session.
@@ -100,6 +103,21 @@ function timeline.turns(ctx)
       end
     end
     return (turn.prompt or #groups > 0) and turn or nil
+  end
+end
+
+---Adds a caveat for each tool that acted where undo does not look: a job, an MCP tool, or any with undo off.
+---@param caveats string[]
+---@param tools string[]
+function timeline.add_unrecorded(caveats, tools)
+  local passed = {}
+  for _, tool in ipairs(#tools > 0 and smith.get_all_tools() or {}) do
+    passed[tool.name] = tool.read_only
+  end
+  for _, name in ipairs(tools) do
+    local what = name == "bash" and "a command in the background, or run without undo" or "a call of " .. name
+    caveats[#caveats + 1] = not passed[name] and what .. ": its changes were not recorded" or nil
+    passed[name] = true
   end
 end
 
