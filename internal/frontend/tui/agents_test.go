@@ -15,9 +15,11 @@ func TestChildrenShowTheirWorkAndJobsLeaveTheAgentIdle(t *testing.T) {
 		say The place is empty.
 		---
 		say All set.`)
-	x.start("--plan --allow partial")
+	x.start("--allow partial")
+	x.enter("/plan")
 	x.see("plan mode ·")
 	x.enter("go")
+	x.see("● plan 1. Start the server") // The tool and its renderer came with the command.
 	x.answer("Accept this plan?", "y")
 	x.see("ls .", "sub-agent: Allow port:4321?")
 	x.answer("sub-agent: Allow port:4321?", "n")

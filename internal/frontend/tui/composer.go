@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
@@ -37,11 +39,12 @@ type composer struct {
 	recalled int
 	stash    string
 	// sending is what has left the editor, and the session has not yet taken.
-	sending    []string
-	unsaved    []string // prompts on their way to the history file
-	draftDue   bool
-	diskFailed bool
-	warmed     time.Time
+	sending     []string
+	unsaved     []string    // prompts on their way to the history file
+	savedImages []llm.Block // the draft's, which are too large to write at every key
+	draftDue    bool
+	diskFailed  bool
+	warmed      time.Time
 }
 
 func (a *app) startComposer() {
@@ -51,27 +54,24 @@ func (a *app) startComposer() {
 	store := c.store
 	a.inTurn(&a.disk, func() job {
 		return func() func() {
-			draft := store.AdoptDraft()
+			draft, images := store.AdoptDraft()
 			prompts, err := store.Prompts()
 			return func() {
 				a.diskError(err)
-				a.restore(draft)
+				a.restore(draft, images...)
+				c.savedImages = images
 				c.prompts = append(c.prompts, prompts...)
 			}
 		}
 	})
 }
 
-// restore puts text back in the editor, before whatever is there.
-func (a *app) restore(text string) {
-	if text == "" {
-		return
+// restore puts a prompt back in the editor, before whatever is there.
+func (a *app) restore(text string, images ...llm.Block) {
+	if text != "" || len(images) > 0 {
+		a.composer.Prepend(text, images)
+		a.saveSoon()
 	}
-	if a.composer.Text() != "" {
-		text += "\n" + a.composer.Text()
-	}
-	a.composer.SetText(text)
-	a.saveSoon()
 }
 
 // edited follows a change to the editor's text or cursor.
@@ -108,22 +108,36 @@ func (a *app) save() {
 
 // writing returns a function that brings the files up to the present moment.
 func (c *composer) writing() func() error {
-	text, _ := c.Content()
-	store, prompts, draft := c.store, c.unsaved, strings.Trim(strings.Join(c.sending, "\n")+"\n"+text, "\n")
-	c.unsaved = nil
+	_, images := c.Content()
+	store, prompts, draft := c.store, c.unsaved, c.draft()
+	same := slices.EqualFunc(images, c.savedImages, sameImage)
+	c.unsaved, c.savedImages = nil, images
 	return func() (err error) {
 		for _, prompt := range prompts {
 			err = errors.Join(err, store.Add(prompt))
+		}
+		if !same {
+			err = errors.Join(err, store.SaveImages(images))
 		}
 		return errors.Join(err, store.SaveDraft(draft))
 	}
 }
 
-func (a *app) saveAtExit() error {
-	if a.composer.diskFailed || a.disk.busy && a.composer.Text() == "" && a.composer.prompts == nil {
-		return nil // An earlier draft may have been taken over, and not yet shown.
+// draft is all that the user has written and no session has taken.
+func (c *composer) draft() string {
+	text, _ := c.Content()
+	return strings.Trim(strings.Join(c.sending, "\n")+"\n"+text, "\n")
+}
+
+// saveAtExit saves the draft, or else leaves it on the screen.
+func (a *app) saveAtExit() {
+	c := &a.composer
+	if a.disk.busy && c.Text() == "" && c.prompts == nil {
+		return // An earlier draft may have been taken over, and not yet shown.
 	}
-	return a.composer.writing()()
+	if err := c.writing()(); err != nil && c.draft() != "" {
+		fmt.Fprintf(os.Stdout, "\nYour draft could not be saved (%s), so here it is:\n%s\n", plain.Line(err.Error()), plain.Text(c.draft()))
+	}
 }
 
 func (a *app) diskError(err error) {
@@ -175,6 +189,8 @@ func (a *app) composerLines(width int) []styled.Line {
 	rows, above, below := a.composer.Lines(width-transcript.Margin-1, max(a.view.height/3, 1))
 	mark, rule, hint := ui.Accent, ui.Border, ""
 	switch text := a.composer.Text(); {
+	case a.snapshot.ReadOnly && !a.options.Attached:
+		mark, rule, hint = ui.Warning, ui.Warning, "read-only · /new or /resume to leave it"
 	case strings.HasPrefix(text, "!!"):
 		mark, rule, hint = ui.Success, ui.Success, "shell, hidden from the model"
 	case strings.HasPrefix(text, "!"):

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
+	"time"
 )
 
 const cart = "package cart\n\nfunc Total(items []Item) (sum int) {\n\tfor _, item := range items {\n\t\tsum += item.Price\n\t}\n\treturn sum\n}\n"
@@ -179,8 +179,16 @@ func TestPermissionIgnoresTyping(t *testing.T) {
 	if x.read("out.txt") != "" {
 		t.Fatal("typing answered the question")
 	}
-	x.answer("Allow once", "y")
-	x.see("Written.", "❯ yayyes andany")
+	x.see("press a key")
+	x.paste(" pasted ")
+	x.see("❯ yayyes andany pasted", "press a key")
+	x.types("a")
+	x.see("enter confirms")
+	time.Sleep(time.Second) // However long the writer thinks, the letter is no answer.
+	x.press("BSpace", "!")
+	x.see("❯ yayyes andany pasted !")
+	x.confirm("Allow once", "y")
+	x.see("Written.", "❯ yayyes andany pasted !")
 	x.has(x.read("out.txt"), "hi")
 }
 
@@ -197,13 +205,10 @@ func TestCrashKeepsDraftAndOffersToGoOn(t *testing.T) {
 		drafts, _ := filepath.Glob(filepath.Join(x.home, ".local/state/smith/drafts/*/[0-9]*"))
 		return len(drafts) == 1 && x.read(strings.TrimPrefix(drafts[0], x.home)) == "half a thought"
 	})
-	x.signal(syscall.SIGKILL)
-	x.until("the shell", func() bool { return x.format("#{pane_current_command}") == "sh" })
-	x.types("stty sane\n")
-	x.see("$ $")
+	x.crash()
 	x.launch("smith -c --allow partial")
 	x.golden("recovery")
-	x.answer("cut off", "y")
+	x.confirm("cut off", "y")
 	x.see("Went on.", "❯ half a thought")
 	if log := x.read("project/log"); log != "run\n" {
 		t.Errorf("the command ran again: %q", log)

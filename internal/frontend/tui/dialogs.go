@@ -20,7 +20,7 @@ const (
 	// reaction is the least time in which a person could have read a dialog.
 	reaction = 150 * time.Millisecond
 	// wordGap is the longest pause between two letters of a word being typed.
-	wordGap = 250 * time.Millisecond
+	wordGap = 400 * time.Millisecond
 )
 
 // dialog is a question that the user did not open. Dialogs take their turn, and
@@ -62,7 +62,7 @@ func (a *app) dialog(d session.Dialog) {
 			answer("", true)
 			return
 		}
-		a.ask(&dialog{Panel: p, id: d.ID, title: d.Title, grave: d.Kind == "permission"})
+		a.ask(&dialog{Panel: p, id: d.ID, title: d.Title, grave: d.Kind == "permission" || d.Kind == "confirm" && !a.keyboard.expecting})
 	}
 }
 
@@ -101,31 +101,54 @@ func (a *app) armWhenQuiet(d *dialog) {
 	a.after(reaction, check)
 }
 
-// graveKey tells an answer from the start of a sentence, which goes to the editor.
-// It reports false for a key that is neither.
+// armedGrave returns the grave dialog that has the keyboard, if one has.
+func (a *app) armedGrave() *dialog {
+	if len(a.dialogs) == 0 || !a.dialogs[0].armed || !a.dialogs[0].grave {
+		return nil
+	}
+	return a.dialogs[0]
+}
+
+// graveKey tells an answer from typing, which goes to the editor. It reports
+// false for a key that moves about in the dialog.
 func (a *app) graveKey(key keymap.Key) bool {
-	if len(a.dialogs) == 0 || !a.dialogs[0].armed || !a.dialogs[0].grave || key.Text == "" {
+	d := a.armedGrave()
+	if d == nil {
 		return false
 	}
-	d := a.dialogs[0]
 	decision := d.Panel.(*panel.Decision)
-	if d.held == nil && decision.Point(key) {
-		d.held = &key
-		a.after(wordGap, func() {
-			if d.held == &key && !d.Closed() && slices.Contains(a.dialogs, d) {
-				d.Key(key)
-			}
-		})
-		return true
+	switch {
+	case decision.Navigates(key):
+		d.held = nil
+		return false
+	case d.held != nil || !decision.Point(key):
+		a.backToEditor()
+		a.key(key)
+	default:
+		// In the middle of a draft no pause tells a letter from an answer, so there it takes Enter.
+		if d.held = &key; a.composer.Text() == "" {
+			a.after(wordGap, func() {
+				if d.held == &key && !d.Closed() && slices.Contains(a.dialogs, d) {
+					d.Key(key)
+				}
+			})
+		}
 	}
-	decision.Point(keymap.Key{})
+	return true
+}
+
+// backToEditor takes the keyboard from a grave dialog until the typing stops.
+func (a *app) backToEditor() {
+	d := a.armedGrave()
+	if d == nil {
+		return
+	}
+	d.Panel.(*panel.Decision).Point(keymap.Key{})
 	held := d.held
 	if d.held, d.armed = nil, false; held != nil {
 		a.key(*held)
 	}
-	a.key(key)
 	a.armWhenQuiet(d)
-	return true
 }
 
 func (a *app) panelFor(d session.Dialog, answer func(value string, cancelled bool)) (panel.Panel, error) {
@@ -137,10 +160,10 @@ func (a *app) panelFor(d session.Dialog, answer func(value string, cancelled boo
 	}
 	frame, give := a.frame(d.Title), func(value string) { answer(value, false) }
 	frame.Cancel, frame.Body = func() { answer("", true) }, data.Body
-	if message := (ui.Node{Type: ui.Text, Text: d.Message}); d.Message != "" && data.Body != nil {
+	if message := (ui.Node{Type: ui.Text, Text: d.Message}); d.Message != "" && data.Body != nil && data.Body.Text != d.Message {
 		message.Style = "muted"
 		frame.Body = &ui.Node{Type: ui.Column, Gap: 1, Children: []ui.Node{*data.Body, message}}
-	} else if d.Message != "" {
+	} else if d.Message != "" && data.Body == nil {
 		frame.Body = &message
 	}
 	for _, option := range d.Options[min(len(data.Items), len(d.Options)):] {

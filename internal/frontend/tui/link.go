@@ -1,9 +1,11 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
+	"strings"
 	"time"
 
 	"smith.example/smith"
@@ -46,10 +48,10 @@ func newLink(ctx context.Context, s session.Session) *link {
 }
 
 // open opens a session, and leaves the one that is shown if that works.
-func (a *app) open(options smith.Options, prompts []session.Submission) {
-	a.outbox.held = true
+func (a *app) open(options func() smith.Options, prompts []session.Submission) {
+	a.leaving, a.outbox.held = true, true
 	a.spawn(func() func() {
-		s, err := a.options.Open(a.ctx, options)
+		s, err := a.options.Open(a.ctx, options())
 		if err != nil {
 			return func() { a.openFailed(err) }
 		}
@@ -81,12 +83,52 @@ func (a *app) switchTo(path string, prompts []session.Submission) {
 	if a.leaving {
 		return
 	}
-	options := a.options.Session
-	options.Session, options.SessionID, options.Continue = path, "", false
-	if a.leaving = true; path == "" && a.snapshot.Model.ID != "" {
-		options.Model, options.Thinking = a.snapshot.Model.Ref(), a.snapshot.Settings.Thinking
+	var model string
+	if a.snapshot.Model.ID != "" && !a.snapshot.ReadOnly {
+		model = a.snapshot.Model.Ref()
 	}
-	a.open(options, prompts)
+	a.open(a.optionsFor(path, model), prompts)
+}
+
+// optionsFor returns what finds the options for another session. That keeps the
+// model it has recorded, since the command line's was for the first session.
+func (a *app) optionsFor(path, otherwise string) func() smith.Options {
+	o, given, first := a.options.Session, a.options.Session.Model, a.firstProvider
+	o.Session, o.SessionID, o.Continue = path, "", false
+	if a.session == nil || a.options.Attached {
+		return func() smith.Options { return o }
+	}
+	if otherwise != "" {
+		o.Model, o.Thinking = otherwise, a.snapshot.Settings.Thinking
+	}
+	return func() smith.Options {
+		if recorded := recordedSettings(a.ctx, o); recorded.Model != "" {
+			o.Model, o.Thinking = recorded.Model, recorded.Thinking
+		}
+		// These go to a session's first provider, and must not reach one they were not meant for.
+		if o.Model != given && !strings.HasPrefix(o.Model, first+"/") {
+			o.Models.APIKey, o.Models.BaseURL = "", ""
+		}
+		return o
+	}
+}
+
+// recordedSettings ignores errors, which opening the session in earnest meets again.
+func recordedSettings(ctx context.Context, o smith.Options) session.Settings {
+	if o.Session == "" {
+		return session.Settings{}
+	}
+	o.ReadOnly, o.Model, o.Thinking = true, "", ""
+	s, err := smith.Open(ctx, o)
+	if err != nil {
+		return session.Settings{}
+	}
+	defer s.Close()
+	view, err := s.Inspect(ctx, session.Query{Snapshot: true})
+	if err != nil {
+		return session.Settings{}
+	}
+	return view.Snapshot.Settings
 }
 
 func (a *app) attach(l *link, snapshot session.Snapshot, prompts []session.Submission) {
@@ -97,6 +139,8 @@ func (a *app) attach(l *link, snapshot session.Snapshot, prompts []session.Submi
 			err := a.leave(old)
 			return func() { a.report(err) }
 		})
+	} else {
+		a.firstProvider, _, _ = strings.Cut(cmp.Or(snapshot.Model.Provider, snapshot.Settings.Model), "/")
 	}
 	a.link, l.snapshot, a.outbox.held = l, snapshot, false
 	a.advance(&a.outbox)
@@ -151,8 +195,9 @@ func (a *app) follow(l *link, snapshot session.Snapshot, updates iter.Seq2[sessi
 	branch := gitBranch(a.project)
 	// By now the plugins have started, and set any header of their own.
 	started, _ := l.session.Inspect(l.ctx, session.Query{Snapshot: true})
+	first := described
 	on(func() {
-		if a.plugins, a.branch = described, branch; started.Snapshot != nil {
+		if a.plugins, a.branch = first, branch; started.Snapshot != nil {
 			a.snapshot.Displays = started.Snapshot.Displays
 		}
 		a.welcome(entries)
@@ -161,8 +206,18 @@ func (a *app) follow(l *link, snapshot session.Snapshot, updates iter.Seq2[sessi
 	now, block := &snapshot, -1
 	for update, err := range updates {
 		if err != nil {
-			on(func() { a.report(err) })
+			on(func() {
+				if !a.leaving { // Nothing more can be done in this session.
+					a.fail(err)
+				}
+			})
 			return
+		}
+		if described.outdatedBy(update.Events) {
+			if fresh, err := describePlugins(l); err == nil {
+				described = fresh
+				on(func() { a.plugins.registered = fresh.registered })
+			}
 		}
 		if len(update.Events) > 0 && update.Cursor.Seq > now.Cursor.Seq {
 			if view, err := l.session.Inspect(l.ctx, session.Query{Snapshot: true}); err == nil {

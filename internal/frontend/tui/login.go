@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
 
@@ -93,13 +95,42 @@ func (a *app) askKey(providers *smith.Providers, login smith.Login) {
 
 func (a *app) askLocalServer() {
 	a.show(panel.NewInput(a.frame("The server's address"), "http://localhost:11434/v1", func(address string) {
-		a.show(panel.NewInput(a.frame("The model's name on that server"), "", func(id string) {
-			settings := session.Settings{Model: localServer + "/" + strings.TrimSpace(id), BaseURL: strings.TrimSpace(address)}
-			a.act(session.Action{Kind: session.Configure, Settings: &settings}, func() {
-				a.transcript.Notice("info", fmt.Sprintf("To start with it next time: smith --model %s --base-url %s", settings.Model, settings.BaseURL))
-			})
-		}))
+		trial := a.options.Session
+		trial.Models.BaseURL = strings.TrimSpace(address)
+		if _, err := smith.OpenProviders(trial); a.report(err) || trial.Models.BaseURL == "" {
+			a.askLocalServer()
+			return
+		}
+		name := panel.NewInput(a.frame("The model's name on that server"), "", func(id string) {
+			a.useLocalServer(trial.Models.BaseURL, strings.TrimSpace(id))
+		})
+		name.Placeholder = "Leave empty for the first that it lists"
+		a.show(name)
 	}))
+}
+
+// useLocalServer saves the address. Only a session that opens afterwards knows it.
+func (a *app) useLocalServer(address, id string) {
+	path, ref := filepath.Join(a.config.ConfigDir, "models.json"), localServer+"/"+id
+	if a.report(config.UpdateJSON(path, 0o600, func(doc *config.Document) error {
+		return doc.Set(address, "providers", localServer, "baseUrl")
+	})) {
+		return
+	}
+	a.transcript.Notice("info", "The address is saved in "+a.shortPath(path)+".")
+	if a.snapshot.Model.ID == "" {
+		a.saveDefaultModel(ref)
+	}
+	if a.snapshot.Leaf != 0 || a.busy() {
+		a.transcript.Notice("info", "To use it in this session, leave and run: smith -c --model "+policy.Quote(ref))
+		return
+	}
+	options := a.optionsFor("", ref)
+	a.open(func() smith.Options {
+		o := options()
+		o.Models.BaseURL = "" // It would outweigh the new address.
+		return o
+	}, nil)
 }
 
 func (a *app) logout() {
@@ -109,6 +140,10 @@ func (a *app) logout() {
 			if login.Source != "" {
 				items = append(items, picker.Item{Value: login.Provider, Label: login.Provider, Description: login.Source})
 			}
+		}
+		if len(items) == 0 {
+			a.transcript.Notice("info", "There is no key to remove.")
+			return
 		}
 		a.show(panel.NewChooser(a.frame("Remove a key"), items, func(name string) {
 			switch removed, err := providers.RemoveKey(name); {

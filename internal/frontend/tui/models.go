@@ -46,11 +46,17 @@ func (a *app) chooseModel(provider string, save bool) {
 
 func (a *app) useModel(ref string, save bool) {
 	a.act(session.Action{Kind: session.Configure, Settings: &session.Settings{Model: ref}}, func() {
-		if provider, id, _ := strings.Cut(ref, "/"); save && a.saveSetting("defaultProvider", provider) && a.saveSetting("defaultModel", id) {
-			a.transcript.Notice("info", "New sessions will use "+ref+".")
+		if save {
+			a.saveDefaultModel(ref)
 		}
 		a.refresh()
 	})
+}
+
+func (a *app) saveDefaultModel(ref string) {
+	if provider, id, _ := strings.Cut(ref, "/"); a.saveSetting("defaultProvider", provider) && a.saveSetting("defaultModel", id) {
+		a.transcript.Notice("info", "New sessions will use "+strings.TrimSuffix(ref, "/")+".")
+	}
 }
 
 // refresh reads what may change with no commit: a new session records its settings only with its first prompt.

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -24,6 +25,7 @@ const clipboardWait = 3 * time.Second
 
 func (a *app) paste(text string) {
 	a.keyboard.last = time.Now()
+	a.backToEditor()
 	if p := a.focus(); p != nil {
 		p.Paste(text)
 		return
@@ -76,9 +78,10 @@ func imageBlock(data []byte) (llm.Block, error) {
 	return llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType}, nil
 }
 
+func sameImage(a, b llm.Block) bool { return bytes.Equal(a.Data, b.Data) }
+
 // withNamedImages adds the images that a prompt names: after an @, or by a path from the root or home.
 func withNamedImages(c *config.Config, text string, images []llm.Block) ([]llm.Block, error) {
-	var seen []string
 	for rest := text; rest != ""; {
 		end := strings.IndexAny(rest+" ", " \t\n")
 		path, marked := strings.CutPrefix(rest[:end], "@")
@@ -86,12 +89,14 @@ func withNamedImages(c *config.Config, text string, images []llm.Block) ([]llm.B
 			path = quoted
 		}
 		path, rest = strings.TrimRight(path, ".,;:?!)"), rest[min(end+1, len(rest)):]
-		if (marked || filepath.IsAbs(path) || strings.HasPrefix(path, "~/")) && !slices.Contains(seen, path) && isImage(c, path) {
+		if (marked || filepath.IsAbs(path) || strings.HasPrefix(path, "~/")) && isImage(c, path) {
 			image, err := readImage(c, path)
 			if err != nil {
 				return nil, err
 			}
-			images, seen = append(images, image), append(seen, path)
+			if !slices.ContainsFunc(images, func(other llm.Block) bool { return sameImage(image, other) }) {
+				images = append(images, image)
+			}
 		}
 	}
 	return images, nil

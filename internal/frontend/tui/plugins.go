@@ -10,12 +10,18 @@ import (
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
 // plugins is what the loaded plugins add to the UI.
 type plugins struct {
 	ui.Description
+	registered
+}
+
+// registered is the part that plugins also change while a session runs.
+type registered struct {
 	commands  []command
 	shortcuts []shortcut
 	tools     []tool
@@ -49,6 +55,18 @@ func describePlugins(l *link) (p plugins, err error) {
 		}
 	}
 	return p, errors.Join(append(errs[:4], err)...)
+}
+
+// outdatedBy reports whether a command has run, or the model has called a tool that is new.
+func (p *plugins) outdatedBy(events []session.Event) bool {
+	return slices.ContainsFunc(events, func(event session.Event) bool {
+		if event.Type == session.EntryAdded && event.Entry.Message != nil {
+			return slices.ContainsFunc(event.Entry.Message.Content, func(block llm.Block) bool {
+				return block.Type == llm.ToolCall && p.tool(block.Name).Name == ""
+			})
+		}
+		return event.Type == session.WorkClosed && event.Work.Kind == session.CommandWork
+	})
 }
 
 func (p *plugins) tool(name string) tool {

@@ -18,6 +18,7 @@ import (
 	"smith.example/smith/internal/frontend/cli"
 	"smith.example/smith/internal/frontend/tui"
 	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
@@ -38,9 +39,16 @@ func TestMain(m *testing.M) {
 			return faulty{s}, err
 		}})
 		os.Exit(0)
+	case "buggy":
+		options := smith.Options{Models: smith.ModelOptions{Provider: buggy{}}}
+		fmt.Println("ended with:", tui.Run(context.Background(), tui.Options{Mode: "fullscreen", Session: options, Open: smith.Open}))
+		os.Exit(0)
 	}
 	os.Exit(m.Run())
 }
+
+// buggy is a provider that panics when it is used.
+type buggy struct{ llm.Provider }
 
 type faulty struct{ session.Session }
 
@@ -72,7 +80,7 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 	x.write(".config/smith/models.json", `{"providers": {"anthropic": {"models": [{"id": "scripted", "reasoning": true, "input": ["text", "image"], "contextWindow": 200000, "cost": {"input": 3, "output": 15}}]}}}`)
 	self, err := os.Executable()
 	x.must(err)
-	for _, name := range []string{"smith", "faulty"} {
+	for _, name := range []string{"smith", "faulty", "buggy"} {
 		x.must(os.Symlink(self, filepath.Join(root, name)))
 	}
 	x.env = append(x.model.Env(), "HOME="+x.home, "PATH="+root+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "PS1=$ ", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
@@ -197,6 +205,17 @@ func (x *terminal) answer(title, key string) {
 	x.see(title, "press a key")
 	x.press(key)
 	x.gone("press a key")
+	x.gone("enter confirms")
+}
+
+// confirm is answer for when there is a draft.
+func (x *terminal) confirm(title, key string) {
+	x.Helper()
+	x.see(title, "press a key")
+	x.press(key)
+	x.see("enter confirms")
+	x.press("Enter")
+	x.gone("enter confirms")
 }
 
 func (x *terminal) lastRequest() string {

@@ -111,7 +111,7 @@ func (a *app) queueLines(width int) []styled.Line {
 		if work.Delivery == session.Steer {
 			kind = "  ↳ steer  "
 		}
-		lines = append(lines, styled.Join(styled.In(ui.Dim, kind), styled.In(ui.Muted, plain.Excerpt(work.Message.Text(), width))).Clip(width-1))
+		lines = append(lines, styled.Join(styled.In(ui.Dim, kind), styled.In(ui.Muted, plain.Excerpt(transcript.AsTyped(work.Message), width))).Clip(width-1))
 	}
 	hint := a.keys.Hints("app.message.dequeue", "to edit")
 	if !a.busy() {

@@ -46,17 +46,10 @@ func (a *app) submit(delivery session.Delivery) {
 		c.sending = append(c.sending, text)
 		a.send(session.Submission{Text: text, Images: images, Delivery: delivery}, func(err error) {
 			if c.sending = c.sending[1:]; err != nil {
-				a.restorePrompt(text, images)
+				a.restore(text, images...)
 			}
 			a.save()
 		})
-	}
-}
-
-func (a *app) restorePrompt(text string, images []llm.Block) {
-	a.restore(text)
-	for _, image := range images {
-		a.composer.Attach(image)
 	}
 }
 
@@ -64,6 +57,15 @@ func (a *app) restorePrompt(text string, images []llm.Block) {
 func (a *app) send(s session.Submission, done func(error)) {
 	a.inTurn(&a.outbox, func() job {
 		l, c := a.link, a.config
+		if a.leaveReadOnly(s.Text) {
+			return func() func() {
+				return func() {
+					if done != nil {
+						done(nil)
+					}
+				}
+			}
+		}
 		return func() func() {
 			var receipt session.Receipt
 			var err error
@@ -86,6 +88,17 @@ func (a *app) send(s session.Submission, done func(error)) {
 	})
 }
 
+// leaveReadOnly runs /new and /resume for a session that can run no command itself.
+func (a *app) leaveReadOnly(text string) bool {
+	name, target, _ := strings.Cut(text, " ")
+	target = strings.TrimSpace(target)
+	leaves := a.snapshot.ReadOnly && !a.options.Attached && (text == "/new" || name == "/resume" && target != "")
+	if leaves {
+		a.switchTo(target, nil)
+	}
+	return leaves
+}
+
 func endsInSwitch(l *link, receipt session.Receipt) bool {
 	ctx, cancel := context.WithTimeout(l.ctx, commandWait)
 	defer cancel()
@@ -102,7 +115,7 @@ func (a *app) dequeue() {
 	a.inTurn(&a.outbox, func() job {
 		return request(a, withdrawQueue, func(taken []*llm.Message) {
 			for _, message := range slices.Backward(taken) {
-				a.restorePrompt(message.Text(), imagesOf(message))
+				a.restore(message.Text(), imagesOf(message)...)
 			}
 		})
 	})

@@ -153,7 +153,7 @@ func (a *app) moveTo(t *tree, n *session.Node) {
 			if isPrompt(n) {
 				a.inspect(session.Query{Entries: &session.Page{From: n.ID, Limit: 1}}, func(view session.View) {
 					message := view.Entries[0].Message
-					a.restorePrompt(message.Text(), imagesOf(message))
+					a.restore(message.Text(), imagesOf(message)...)
 				})
 			}
 		})

@@ -7,6 +7,7 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/terminal"
 	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
 
@@ -61,6 +63,8 @@ type app struct {
 	keys     *keymap.Map
 	actions  map[string]func()
 	term     *terminal.Terminal
+	// firstProvider is the one that the first session opened with.
+	firstProvider string
 
 	ctx     context.Context
 	results chan func()
@@ -109,8 +113,8 @@ func Run(ctx context.Context, o Options) error {
 	err = a.leave(a.link)
 	stopJobs()
 	a.jobs.Wait()
-	err = errors.Join(a.err, ctx.Err(), err, a.saveAtExit())
-	if err == nil {
+	a.saveAtExit()
+	if err = errors.Join(cmp.Or(a.err, err), ctx.Err()); err == nil {
 		a.sayHowToReturn()
 	}
 	return err
@@ -120,11 +124,11 @@ func Run(ctx context.Context, o Options) error {
 func (a *app) sayHowToReturn() {
 	info, name := a.snapshot.Info, a.snapshot.Info.ID
 	if a.options.Session.SessionDir != "" {
-		name = info.Path
+		name = policy.Quote(info.Path)
 	}
 	if a.options.Attached && info.ID != "" {
 		fmt.Fprintf(os.Stdout, "\nThe session goes on. To return to it: smith attach %s\n", plain.Line(info.ID))
-	} else if info.Path != "" && info.Entries > 0 && a.options.Session.Models.Provider == nil {
+	} else if info.Path != "" && info.Entries > 0 && !a.snapshot.ReadOnly && a.options.Session.Models.Provider == nil {
 		fmt.Fprintf(os.Stdout, "\nTo go on with this session: smith --session %s\n", plain.Line(name))
 	}
 }
@@ -133,7 +137,7 @@ func (a *app) start() {
 	if a.options.Pick {
 		defer a.pickSession()
 	} else {
-		a.open(a.options.Session, a.options.Prompts)
+		a.open(func() smith.Options { return a.options.Session }, a.options.Prompts)
 	}
 	a.loadSettings()
 	a.bindActions()

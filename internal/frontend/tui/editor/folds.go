@@ -1,8 +1,11 @@
 package editor
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
+	"regexp"
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/limits"
@@ -26,18 +29,39 @@ func (e *Editor) Paste(text string) {
 		e.Insert(text)
 		return
 	}
-	e.insertFold(fold{marker: fmt.Sprintf("[paste #%d, %s]", len(e.folds)+1, size), text: text})
+	marker := fmt.Sprintf("[paste #%d, %s]", len(e.folds)+1, size)
+	e.folds = append(e.folds, fold{marker: marker, text: text})
+	e.Insert(marker)
 }
 
 // Attach inserts a marker for an image, which is sent if the marker stays.
-func (e *Editor) Attach(image llm.Block) {
-	marker := fmt.Sprintf("[image #%d]", len(e.folds)+1)
-	e.insertFold(fold{marker: marker, text: marker, image: &image})
+func (e *Editor) Attach(image llm.Block) { e.Insert(e.foldImage(image)) }
+
+func (e *Editor) foldImage(image llm.Block) (marker string) {
+	marker = fmt.Sprintf("[image #%d]", len(e.folds)+1)
+	e.folds = append(e.folds, fold{marker: marker, text: marker, image: &image})
+	return marker
 }
 
-func (e *Editor) insertFold(f fold) {
-	e.folds = append(e.folds, f)
-	e.Insert(f.marker)
+// Prepend puts what [Editor.Content] once returned before the text. Its images
+// take their markers' places again, and any that has none gets one.
+func (e *Editor) Prepend(text string, images []llm.Block) {
+	old := regexp.MustCompile(`\[image #\d+\]`).FindAllString(text, -1)
+	slices.SortFunc(old, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	old = slices.Compact(old)
+	var pairs []string
+	var rest string
+	for i, image := range images {
+		if marker := e.foldImage(image); i < len(old) {
+			pairs = append(pairs, old[i], marker)
+		} else {
+			rest += " " + marker
+		}
+	}
+	if e.text != "" {
+		rest += "\n" + e.text
+	}
+	e.SetText(strings.NewReplacer(pairs...).Replace(text) + rest)
 }
 
 // Content is the text with its pastes unfolded, and the images that it has markers for.

@@ -16,7 +16,11 @@ import (
 	"github.com/google/renameio/v2"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
 )
+
+// imagesSuffix names the file beside a draft that has its images.
+const imagesSuffix = ".images"
 
 // Store is the files of one running smith. Prompts are JSON strings, one a line.
 // A draft's file is named for its process, so that two never share one.
@@ -72,24 +76,44 @@ func (s Store) SaveDraft(text string) error {
 	if text == "" {
 		return os.RemoveAll(s.draft())
 	}
+	return s.write(s.draft(), []byte(text))
+}
+
+// SaveImages replaces the images of this process's draft.
+func (s Store) SaveImages(images []llm.Block) error {
+	if len(images) == 0 {
+		return os.RemoveAll(s.draft() + imagesSuffix)
+	}
+	data, err := json.Marshal(images)
+	if err != nil {
+		return err
+	}
+	return s.write(s.draft()+imagesSuffix, data)
+}
+
+func (s Store) write(path string, data []byte) error {
 	if err := os.MkdirAll(s.drafts, 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(s.draft(), []byte(text), 0o600, renameio.WithTempDir(s.drafts))
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(s.drafts))
 }
 
 // AdoptDraft takes over a draft that an ended process left in this directory.
-func (s Store) AdoptDraft() string {
+func (s Store) AdoptDraft() (text string, images []llm.Block) {
 	files, _ := os.ReadDir(s.drafts) // With no folder there is no draft.
 	for _, file := range files {
 		pid, err := strconv.Atoi(file.Name())
 		if err != nil || pid != os.Getpid() && syscall.Kill(pid, 0) == nil {
 			continue
 		}
-		if os.Rename(filepath.Join(s.drafts, file.Name()), s.draft()) == nil {
-			text, _ := os.ReadFile(s.draft())
-			return string(text)
+		if old := filepath.Join(s.drafts, file.Name()); os.Rename(old, s.draft()) == nil {
+			if os.Rename(old+imagesSuffix, s.draft()+imagesSuffix) == nil {
+				data, _ := os.ReadFile(s.draft() + imagesSuffix)
+				_ = json.Unmarshal(data, &images) // The text is worth having without them.
+			}
+			data, _ := os.ReadFile(s.draft())
+			return string(data), images
 		}
 	}
-	return ""
+	return "", nil
 }

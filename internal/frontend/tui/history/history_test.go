@@ -32,11 +32,11 @@ func TestARunningProcessKeepsItsDraft(t *testing.T) {
 	dir := t.TempDir()
 	store, drafts := history.New(dir, "key"), filepath.Join(dir, "drafts", "key")
 	err := errors.Join(os.MkdirAll(drafts, 0o700), os.WriteFile(filepath.Join(drafts, fmt.Sprint(os.Getppid())), []byte("in use"), 0o600))
-	if draft := store.AdoptDraft(); err != nil || draft != "" {
+	if draft, _ := store.AdoptDraft(); err != nil || draft != "" {
 		t.Errorf("got %q, %v", draft, err)
 	}
 	err = os.WriteFile(filepath.Join(drafts, "999999999"), []byte("left behind"), 0o600)
-	if draft := store.AdoptDraft(); err != nil || draft != "left behind" {
+	if draft, _ := store.AdoptDraft(); err != nil || draft != "left behind" {
 		t.Errorf("got %q, %v", draft, err)
 	}
 }

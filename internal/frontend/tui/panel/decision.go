@@ -2,6 +2,7 @@ package panel
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"smith.example/smith/internal/frontend/tui/draw"
@@ -47,6 +48,14 @@ func (d *Decision) Key(key keymap.Key) {
 	}
 }
 
+// Navigates reports whether a key is one of those that select, scroll, confirm or cancel.
+func (d *Decision) Navigates(key keymap.Key) bool {
+	return slices.ContainsFunc([]string{
+		"tui.select.up", "tui.select.down", "tui.select.confirm", "tui.select.cancel",
+		"tui.altScreen.pageUp", "tui.altScreen.pageDown", "tui.altScreen.lineUp", "tui.altScreen.lineDown",
+	}, func(action string) bool { return d.Keys.Is(key, action) })
+}
+
 // Point selects the option that a key stands for, and reports whether there is one.
 func (d *Decision) Point(key keymap.Key) bool {
 	for d.selected = len(d.Options); d.selected > 0 && key.Text != d.keyOf(d.selected-1); {
@@ -67,7 +76,11 @@ func (d *Decision) Lines(width, height int) []styled.Line {
 			lines = append(lines, picker.Row(line, width-draw.BoxMargin, i+1 == d.selected && row == 0))
 		}
 	}
-	return d.Box(lines, ui.Warning, "press a key · "+d.Keys.Hints("tui.select.cancel", "cancel"), width, height)
+	hint := "press a key"
+	if d.selected > 0 {
+		hint = d.Keys.Hints("tui.select.confirm", "confirms")
+	}
+	return d.Box(lines, ui.Warning, hint+" · "+d.Keys.Hints("tui.select.cancel", "cancel"), width, height)
 }
 
 // Input asks for text: one line, unless it is Multiline.

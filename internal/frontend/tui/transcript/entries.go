@@ -63,8 +63,22 @@ func (t *Transcript) Add(entry *session.Entry) {
 	}
 }
 
+// AsTyped returns a prompt's text, with a skill's body folded into the command that sent it.
+func AsTyped(message *llm.Message) string {
+	text := strings.TrimSpace(message.Text())
+	rest, isSkill := strings.CutPrefix(text, `<skill name="`)
+	name, _, _ := strings.Cut(rest, `"`)
+	if _, args, closed := strings.Cut(rest, "\n</skill>"); isSkill && closed {
+		return strings.TrimSpace("/skill:" + name + " " + strings.TrimSpace(args))
+	}
+	return text
+}
+
 func prompt(message *llm.Message, look Look) []styled.Line {
-	text := ui.Node{Type: ui.Text, Text: strings.TrimSpace(message.Text()), Style: "user_text", Fold: promptLines}
+	text := ui.Node{Type: ui.Text, Text: AsTyped(message), Style: "user_text", Fold: promptLines}
+	if look.Expanded {
+		text.Text = strings.TrimSpace(message.Text())
+	}
 	lines := look.canvas().Lines(&text, look.inner())
 	for _, block := range message.Content {
 		if block.Type == llm.Image {
