@@ -189,6 +189,13 @@ func (m *Message) Smith() *llm.Message {
 	case "user":
 	case "assistant":
 		out.Wire, out.Provider, out.Model, out.Usage, out.Error = llm.Wire(m.API), m.Provider, m.Model, m.Usage.Smith(), m.ErrorMessage
+		for i := range out.Content {
+			call, item := &out.Content[i], ""
+			if call.ID, item = splitCallID(call.ID); item != "" && out.Wire == llm.OpenAIResponses {
+				signature, _ := json.Marshal(map[string]string{"id": item}) // strings always encode
+				call.Signature = string(signature)
+			}
+		}
 		switch m.StopReason {
 		case "toolUse":
 			out.Stop = llm.StopToolUse
@@ -198,11 +205,19 @@ func (m *Message) Smith() *llm.Message {
 			out.Stop = cmp.Or(llm.StopReason(m.StopReason), llm.StopEnd)
 		}
 	case "toolResult":
-		out.Role, out.CallID, out.ToolName, out.IsError, out.Details = llm.ToolResult, m.ToolCallID, m.ToolName, value(m.IsError), m.Details
+		out.Role, out.ToolName, out.IsError, out.Details = llm.ToolResult, m.ToolName, value(m.IsError), m.Details
+		out.CallID, _ = splitCallID(m.ToolCallID)
 	default:
 		return nil
 	}
 	return out
+}
+
+// splitCallID parts the two ids that Pi joins for a call of the Responses API,
+// which would refuse them as one.
+func splitCallID(id string) (call, item string) {
+	call, item, _ = strings.Cut(id, "|")
+	return call, item
 }
 
 // Model describes a model. Cost is per million tokens.

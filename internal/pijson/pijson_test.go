@@ -49,6 +49,19 @@ func TestEntriesSurviveTheTrip(t *testing.T) {
 	}
 }
 
+func TestACallOfTheResponsesAPIGetsItsOwnIDBack(t *testing.T) {
+	var theirs []pijson.Message
+	if err := json.Unmarshal([]byte(`[
+		{"role": "assistant", "api": "openai-responses", "content": [{"type": "toolCall", "id": "call_1|fc_2", "name": "ls"}]},
+		{"role": "toolResult", "toolCallId": "call_1|fc_2"}]`), &theirs); err != nil {
+		t.Fatal(err)
+	}
+	call, result := theirs[0].Smith().Content[0], theirs[1].Smith()
+	if call.ID != "call_1" || call.Signature != `{"id":"fc_2"}` || result.CallID != "call_1" {
+		t.Errorf("got the call %+v, and a result for %s", call, result.CallID)
+	}
+}
+
 func TestArgumentsAreAlwaysAnObject(t *testing.T) {
 	for text, want := range map[string]string{"": "{}", "[1]": "{}", `{"a":`: "{}", `{"a":1}`: `{"a":1}`, "{\"a\":\"\xff\"}": "{\"a\":\"\uFFFD\"}"} {
 		if got := string(pijson.Arguments(text)); got != want {
