@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"smith.example/smith/llm"
 )
@@ -66,7 +67,7 @@ func withoutKeys(value any, under string) (keyless any, parted bool) {
 		for name, member := range v {
 			text, isText := member.(string)
 			reference := strings.Contains(text, "$") || strings.HasPrefix(text, "!")
-			if isText && !reference && (under == "headers" || under == "env" && (secretive(name) || strings.Contains(text, "@")) || name == "apiKey" || name == "clientSecret") {
+			if isText && !reference && (under == "headers" || under == "env" && (secretive(name) || opaque(text) || strings.Contains(text, "@")) || name == "apiKey" || name == "clientSecret") {
 				continue
 			}
 			inner, ok := withoutKeys(member, name)
@@ -83,7 +84,7 @@ func withoutKeys(value any, under string) (keyless any, parted bool) {
 	case string:
 		_, address, _ := strings.Cut(v, "://")
 		host, _, _ := strings.Cut(address, "/")
-		parted = !slices.Contains([]string{"url", "baseUrl", "args"}, under) || !secretive(v) && !strings.Contains(host, "@")
+		parted = !slices.Contains([]string{"url", "baseUrl", "args"}, under) || !secretive(v) && !opaque(v) && !strings.Contains(host, "@")
 	}
 	return value, parted
 }
@@ -91,6 +92,13 @@ func withoutKeys(value any, under string) (keyless any, parted bool) {
 func secretive(text string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc([]string{"key", "token", "secret", "passw", "auth", "credential"}, func(word string) bool { return strings.Contains(text, word) })
+}
+
+// opaque reports whether text has a run of letters and digits too long for a word or a version.
+func opaque(text string) bool {
+	const shortestKey = 20
+	runs := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return slices.ContainsFunc(runs, func(run string) bool { return len(run) >= shortestKey && strings.ContainsFunc(run, unicode.IsDigit) })
 }
 
 func (m *mover) define(d *definition) {
