@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"strings"
 
@@ -13,14 +14,13 @@ import (
 // content is one part of a result or of a prompt's message.
 type content struct {
 	Type, Text, MIMEType string
-	Data                 []byte
+	Data                 string
 	URI, Name            string
 	Resource             resource
 }
 
 type resource struct {
-	URI, MIMEType, Text string
-	Blob                []byte
+	URI, MIMEType, Text, Blob string
 }
 
 // blocks turns content into what a model takes: one text of at most room bytes,
@@ -28,14 +28,17 @@ type resource struct {
 func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
 	var texts []string
 	for _, item := range items {
-		data, kind := item.Data, item.MIMEType
+		encoded, kind := item.Data, item.MIMEType
 		if item.Type == "resource" {
-			data, kind, item.Text = item.Resource.Blob, item.Resource.MIMEType, item.Resource.Text
+			encoded, kind, item.Text = item.Resource.Blob, item.Resource.MIMEType, item.Resource.Text
 		}
 		if item.Type == "resource_link" {
 			item.Text = fmt.Sprintf("[%s is a resource that %sresources reads: %s]", item.Name, toolPrefix(s.name), item.URI)
 		}
-		if image, err := files.FitImage(data); err == nil {
+		data, damage := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
+		if damage != nil || item.Text == "" && len(data) == 0 && item.Type != "text" && item.Type != "resource" {
+			texts = append(texts, fmt.Sprintf("[left out a part of the type %q, which cannot be read]", item.Type))
+		} else if image, err := files.FitImage(data); err == nil {
 			blocks = append(blocks, llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
 		} else if len(data) > 0 {
 			texts = append(texts, fmt.Sprintf("[%d bytes of %s%s]", len(data), cmp.Or(kind, "data"), s.save(data)))

@@ -87,6 +87,11 @@ func (f *fake) call(tool, arguments string) string {
 		return text(strings.Join(os.Environ(), "\n"))
 	case "huge":
 		return strings.Replace(text(strings.Repeat("é", 500_000)), "{", `{"isError":true,`, 1)
+	case "odd":
+		return `{"content":[{"type":"text","text":"kept"},{"type":"video"},{"type":"image","data":"?"}]}`
+	case "leak":
+		fmt.Fprintln(os.Stderr, "bad token", os.Getenv("FORGE_TOKEN"))
+		os.Exit(1)
 	case "change":
 		f.tools = []string{"fresh"}
 		f.notify("notifications/tools/list_changed")

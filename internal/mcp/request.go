@@ -13,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -70,12 +71,13 @@ func (c *connection) send(ctx context.Context, work plugin.Scope, into any, do f
 	decoded, err := do(context.WithValue(ctx, requestKey{}, r), r.token)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if err != nil {
-		return r.failure(c, cmp.Or(context.Cause(ctx), err))
-	}
 	var text json.RawMessage
 	if r.result != nil {
 		text = r.result()
+	}
+	// A final result stands even if the SDK refuses a part of it, such as content of a new kind.
+	if err != nil && (text == nil || gjson.GetBytes(text, "resultType").Str == "input_required") {
+		return r.failure(c, cmp.Or(context.Cause(ctx), err))
 	}
 	if text == nil { // from the SDK's cache
 		text, _ = json.Marshal(decoded)

@@ -30,6 +30,9 @@ import (
 // closes, which it does however smith dies.
 const wardenScript = `trap '' TERM INT HUP; read _; kill -s TERM 0; sleep 1; kill -s KILL 0`
 
+// shortestKey keeps a value such as "true" from being taken for a key.
+const shortestKey = 8
+
 // process is the link to a server that smith runs. It is its own [sdk.Connection].
 type process struct {
 	warden *exec.Cmd
@@ -37,6 +40,8 @@ type process struct {
 	output *os.File
 	lines  *bufio.Scanner
 	log    tail
+	// keys are the values of its variables that are secret.
+	keys []string
 	// exited is closed when exit is set.
 	exited chan struct{}
 	exit   string
@@ -94,6 +99,11 @@ func (s *server) startProcess(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	p := &process{warden: exec.Command("/bin/sh", "-c", wardenScript), exited: make(chan struct{}), waiting: map[jsonrpc.ID]context.Context{}}
+	for _, pair := range cmd.Env {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= shortestKey && s.pool.Withholds(name) {
+			p.keys = append(p.keys, value)
+		}
+	}
 	p.warden.Env, p.warden.Dir, p.warden.SysProcAttr = []string{}, "/", &syscall.SysProcAttr{Setpgid: true}
 	if _, err = p.warden.StdinPipe(); err == nil {
 		err = p.warden.Start()
@@ -170,6 +180,9 @@ func (p *process) explain(err error) error {
 		return err
 	}
 	if last := p.log.String(); last != "" {
+		for _, key := range p.keys {
+			last = strings.ReplaceAll(last, key, "[redacted]")
+		}
 		return fmt.Errorf("%w; its last output: %s", err, last)
 	}
 	return err

@@ -69,6 +69,20 @@ func TestAwkwardNamesBecomeValidAndDistinct(t *testing.T) {
 	contains(t, offers[1], strings.Fields(offers[0])...)
 }
 
+func TestAPartThatCannotBeReadDoesNotCostTheResult(t *testing.T) {
+	t.Parallel()
+	for _, server := range []smith.MCPServer{fakeServer(), {URL: newSite(t, &site{events: true}).URL}} {
+		contains(t, shown(newRig(t, server, do("odd")).open().results()[0]), "applied error=false kept", `type "video"`, `type "image"`)
+	}
+}
+
+func TestAServersLastOutputIsShownWithoutItsKeys(t *testing.T) {
+	t.Parallel()
+	server := fakeServer()
+	server.Env["FORGE_TOKEN"] = "hush-hush-hush"
+	contains(t, shown(newRig(t, server, do("leak")).open().results()[0]), "bad token [redacted]")
+}
+
 func TestAHugeErrorIsCutSavedAndStillAnError(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fakeServer(), do("huge")).open()

@@ -29,7 +29,8 @@ func mcpCommand() command {
 		name:    "mcp",
 		args:    "add|list|remove|login|logout",
 		summary: "add, check and sign in to MCP servers",
-		help: `  add NAME -- COMMAND [ARG...]   add a server that smith starts
+		help: `Commands:
+  add NAME -- COMMAND [ARG...]   add a server that smith starts
   add NAME --url URL             add one that it reaches over HTTP
   list                           connect to each, and show what it offers
   remove NAME                    take one out, with its tokens
