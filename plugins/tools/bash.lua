@@ -54,6 +54,8 @@ local function report(result)
     is_error = failure ~= nil,
     details = {
       exit_code = result.exit_code,
+      -- How much of the content is the command's own, with the line end that was taken off.
+      output_bytes = not result.truncated and (output:find("%S") and #result.stdout or 0) or nil,
       signal = result.signal,
       timed_out = result.timed_out and true,
       truncated = result.truncated,

@@ -33,6 +33,7 @@ func (r *request) bash(ctx context.Context) (any, error) {
 		Details struct {
 			ExitCode  *int   `json:"exit_code"`
 			Path      string `json:"full_output_path"`
+			Bytes     *int   `json:"output_bytes"`
 			Truncated bool
 		}
 	}
@@ -41,6 +42,10 @@ func (r *request) bash(ctx context.Context) (any, error) {
 	p.bashes = slices.DeleteFunc(p.bashes, func(other *bash) bool { return other == running })
 	told := running.told
 	p.mu.Unlock()
+	var report any
+	if own := ran.Details.Bytes; own != nil { // the rest is the tool's words for a model
+		report, ran.Output = ran.Output, (ran.Output + "\n")[:max(min(*own, len(ran.Output)+1), 0)]
+	}
 	cancelled := stoppable.Err() != nil
 	if cancelled {
 		ran.Output, ran.Details.ExitCode, err = told, nil, nil
@@ -52,7 +57,7 @@ func (r *request) bash(ctx context.Context) (any, error) {
 	}
 	return object{
 		"output", ran.Output, "exitCode", unlessZero(ran.Details.ExitCode), "cancelled", cancelled,
-		"truncated", ran.Details.Truncated, "fullOutputPath", unlessZero(ran.Details.Path),
+		"truncated", ran.Details.Truncated, "fullOutputPath", unlessZero(ran.Details.Path), "report", report,
 	}, err
 }
 

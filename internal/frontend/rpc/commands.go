@@ -13,6 +13,7 @@ import (
 	"smith.example/smith/internal/pijson"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -126,6 +127,13 @@ func (r *request) prompt(ctx context.Context) (any, error) {
 	s := session.Submission{Text: r.Message, Images: r.Images.Smith(), Key: r.RequestKey, Delivery: cmp.Or(deliveries[r.call.Type], delivery)}
 	if s.Text == "" && len(s.Images) == 0 {
 		return nil, r.lacks("message")
+	}
+	for i, given := range s.Images { // one that a provider refuses would spoil every later request
+		image, err := files.FitImage(given.Data)
+		if err != nil {
+			return nil, session.Errorf(session.ErrInvalid, "image %d %v", i+1, err)
+		}
+		s.Images[i] = llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType}
 	}
 	isCommand, err := r.isCommand(ctx)
 	if err != nil {

@@ -36,6 +36,15 @@ func ParseSchema(text string) (*Schema, error) {
 	if err := json.Unmarshal(compact.Bytes(), &schema); err != nil {
 		return nil, fmt.Errorf("it is not a JSON Schema: %w", err)
 	}
+	// The validator knows two drafts by their exact addresses, and would refuse every answer for another.
+	switch draft := schema.Schema; {
+	case draft == "" || strings.Contains(draft, "2020-12"):
+		schema.Schema = ""
+	case strings.Contains(draft, "draft-04") || strings.Contains(draft, "draft-06") || strings.Contains(draft, "draft-07"):
+		schema.Schema = "http://json-schema.org/draft-07/schema#"
+	default:
+		return nil, fmt.Errorf("its $schema is %q; use draft 2020-12 or draft 7", draft)
+	}
 	resolved, err := schema.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("it is not a JSON Schema: %w", err)
@@ -46,7 +55,7 @@ func ParseSchema(text string) (*Schema, error) {
 // check returns the JSON of an answer, which may be in a code fence.
 func (s *Schema) check(answer string) (json.RawMessage, error) {
 	if _, fenced, ok := strings.Cut(answer, "```"); ok && !json.Valid([]byte(answer)) && strings.Contains(fenced, "```") {
-		answer = strings.TrimPrefix(fenced[:strings.LastIndex(fenced, "```")], "json")
+		answer = strings.TrimPrefix(strings.TrimPrefix(fenced[:strings.LastIndex(fenced, "```")], "json"), "JSON")
 	}
 	var value any
 	if err := json.Unmarshal([]byte(answer), &value); err != nil {

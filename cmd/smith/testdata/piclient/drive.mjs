@@ -100,7 +100,8 @@ async function dialogs() {
 async function shell() {
   const ran = await client.bash("echo out; exit 3");
   assert.deepEqual([ran.exitCode, ran.cancelled, ran.truncated], [3, false, false]);
-  assert.match(ran.output, /^out\n/);
+  assert.equal(ran.output, "out\n");
+  for (const text of ["", "é", "one\ntwo\n"]) assert.equal((await client.bash(`printf '${text}'`)).output, text);
   assert.equal((await client.getMessages()).at(-1).role, "bashExecution");
   const output = next("bash_execution_update");
   const endless = client.bash("echo begun; sleep 20");
