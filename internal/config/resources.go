@@ -76,9 +76,6 @@ func (c *Config) addPiSettings() error {
 	if c.Project == c.Home {
 		return nil
 	}
-	if extensions := filepath.Join(c.Project, piFolder, "extensions"); exists(extensions) {
-		c.Warn("skipped %s: Pi's extensions are TypeScript, and smith's plugins are Lua; `smith plugin docs` shows how to write one", extensions)
-	}
 	return c.addSettingsFile(filepath.Join(c.Project, piFolder, settingsFile), true)
 }
 

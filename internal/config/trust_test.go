@@ -34,7 +34,7 @@ func TestTrustDecisions(t *testing.T) {
 	m.inProject(".pi/extensions/x.ts", "")
 	m.wantTrust(config.Undecided, "skipped .smith/settings.json, .pi/extensions/")
 	must(t, m.load().SaveTrust(true))
-	m.wantTrust(config.Trusted, "Pi's extensions are TypeScript")
+	m.wantTrust(config.Trusted, "")
 	if c, err := m.tryLoad(nil, new(false)); err != nil || c.Trust != config.Refused {
 		t.Errorf("a refusal for one run gave %v, %v", c.Trust, err)
 	}
@@ -42,7 +42,7 @@ func TestTrustDecisions(t *testing.T) {
 	m.userSettings(`{"defaultProjectTrust": "always"}`)
 	m.wantTrust(config.Refused, "")
 	must(t, m.load().ForgetTrust())
-	m.wantTrust(config.Trusted, "Pi's extensions are TypeScript")
+	m.wantTrust(config.Trusted, "")
 }
 
 func TestSkillsOfASubdirectoryHaveTheirOwnTrust(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"sync"
 
 	"smith.example/smith/internal/journal"
@@ -58,6 +59,8 @@ func OpenFile(storage journal.FS, path string, ack session.Ack, write bool) (*Fi
 	switch locked, isLocked := errors.AsType[*journal.LockedError](err); {
 	case isLocked:
 		return nil, f.refuseSecond(locked)
+	case errors.Is(err, journal.ErrForeign) && filepath.Ext(path) == ".jsonl":
+		return nil, fmt.Errorf("opening %s: %w; if it is Pi's, `smith import` makes one of it", path, err)
 	case errors.Is(err, journal.ErrForeign) || errors.Is(err, journal.ErrEmpty):
 		return nil, fmt.Errorf("opening %s: %w; name another session (`smith sessions` lists them), or start a new one", path, err)
 	case err != nil:

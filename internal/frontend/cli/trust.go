@@ -69,7 +69,9 @@ func (in *invocation) showTrust(asJSON bool) error {
 	}[c.Trust]
 	lines := append([]string{c.Project + " " + standing}, files...)
 	for i := range lines {
-		lines[i] = plain.Line(lines[i])
+		if lines[i] = plain.Line(lines[i]); lines[i] == ".pi/extensions/" {
+			lines[i] += " (never run: they are TypeScript, and smith's plugins are Lua)"
+		}
 	}
 	_, err = fmt.Fprintln(in.stdout, strings.Join(lines, "\n  "))
 	return err
