@@ -517,6 +517,7 @@
 ---@field error? string
 ---@field answer? string
 ---@field text? string
+---@field limit? string
 
 ---@class smith.OutcomeEvent
 ---@field outcome smith.Outcome # How its last prompt ended.

@@ -165,4 +165,16 @@ type Outcome struct {
 	Answer EntryID `json:"answer,omitzero" cbor:"3,keyasint,omitempty"`
 	// Text is a command's output. In a receipt it is also the answer's text.
 	Text string `json:"text,omitempty" cbor:"4,keyasint,omitempty"`
+	// Limit names the bound that a prompt failed on, if it did.
+	Limit Limit `json:"limit,omitempty" cbor:"5,keyasint,omitempty"`
 }
+
+// Limit is a bound that can end a prompt.
+type Limit string
+
+// The limits: on a prompt's requests, on its cost, and on the length of one reply.
+const (
+	TurnLimit   Limit = "turns"
+	CostLimit   Limit = "cost"
+	LengthLimit Limit = "length"
+)

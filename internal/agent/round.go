@@ -15,7 +15,7 @@ import (
 
 func (s *step) planned(in *kernel.Planned) {
 	round := *s.Find(in.Round)
-	switch over := s.overBudget(); {
+	switch limit, over := s.overBudget(); {
 	case s.Run.Aborting:
 		s.close(round, session.Outcome{Result: session.Aborted})
 	case in.Error != "":
@@ -25,7 +25,9 @@ func (s *step) planned(in *kernel.Planned) {
 		s.close(round, done())
 		s.endRun(s.answered())
 	case over != "":
-		s.fail(round, failed("%s; send another prompt to go on", over))
+		outcome := failed("%s; send another prompt to go on", over)
+		outcome.Limit = limit
+		s.fail(round, outcome)
 	case in.Compact:
 		s.appendAll(in.Notes)
 		s.close(round, done())
@@ -36,14 +38,14 @@ func (s *step) planned(in *kernel.Planned) {
 	s.advance()
 }
 
-func (s *step) overBudget() string {
+func (s *step) overBudget() (limit session.Limit, why string) {
 	switch bounds := s.Bounds; {
 	case bounds.MaxTurns > 0 && s.Run.Rounds >= bounds.MaxTurns:
-		return fmt.Sprintf("stopped at the limit of %d turns (--max-turns)", bounds.MaxTurns)
+		return session.TurnLimit, fmt.Sprintf("stopped at the limit of %d turns (--max-turns)", bounds.MaxTurns)
 	case bounds.MaxCost > 0 && s.Run.Cost >= bounds.MaxCost:
-		return fmt.Sprintf("stopped after spending $%.4f, at the limit of $%g (--max-cost)", s.Run.Cost, bounds.MaxCost)
+		return session.CostLimit, fmt.Sprintf("stopped after spending $%.4f, at the limit of $%g (--max-cost)", s.Run.Cost, bounds.MaxCost)
 	}
-	return ""
+	return "", ""
 }
 
 // fail ends a round and its run together.
@@ -122,7 +124,7 @@ func (s *step) replied(in *kernel.Replied) {
 		s.openCalls(round, calls, reply.Stop)
 	case reply.Stop == llm.StopLength:
 		outcome := failed(`the reply was cut off by the model's length limit; send "continue" to get the rest`)
-		outcome.Answer = id
+		outcome.Answer, outcome.Limit = id, session.LengthLimit
 		s.fail(round, outcome)
 	default:
 		s.countRound()

@@ -2,7 +2,6 @@ package export
 
 import (
 	"bufio"
-	"strings"
 
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
@@ -26,29 +25,18 @@ func markdown(out *bufio.Writer, s *source) error {
 		for _, block := range m.Content {
 			switch {
 			case block.Type == llm.ToolCall:
-				paragraph("Calls " + plain.Line(block.Name) + ":\n\n" + fenced(block.Text, "json"))
+				paragraph("Calls " + plain.Line(block.Name) + ":\n\n" + plain.Fenced(block.Text, "json"))
 			case block.Type == llm.Image:
 				paragraph("(an image)")
 			case block.Type == llm.Text && m.Role == llm.ToolResult:
-				paragraph(fenced(block.Text, ""))
+				paragraph(plain.Fenced(block.Text, ""))
 			case block.Type == llm.Text:
 				paragraph(block.Text)
 			}
 		}
 		if m.Error != "" {
-			paragraph(fenced(m.Error, ""))
+			paragraph(plain.Fenced(m.Error, ""))
 		}
 	}
 	return nil
-}
-
-// fenced returns a code block whose fence is longer than any in the text, which therefore cannot end it.
-func fenced(text, language string) string {
-	text = plain.Text(text)
-	longest := 2
-	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
-		longest = max(longest, len(run))
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + language + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }

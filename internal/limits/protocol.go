@@ -41,3 +41,6 @@ const StalledClient = 30 * time.Second
 // ShortestToken is the fewest characters in a server's token, which makes it
 // too long to guess over a network.
 const ShortestToken = 16
+
+// ACPMessageBytes bounds one message from an editor. The protocol's library reads no longer one.
+const ACPMessageBytes = 10 << 20

@@ -7,8 +7,8 @@ import (
 	"io"
 )
 
-// errTooLong is a message that was passed over. The next can still be read.
-var errTooLong = errors.New("the message is too long")
+// ErrTooLong is a message that was passed over. The next can still be read.
+var ErrTooLong = errors.New("the message is too long")
 
 // Lines returns a [Conn] whose messages are a stream's lines, which only a line
 // feed ends. A line of more than limit bytes is not kept.
@@ -35,7 +35,7 @@ func (l *lines) Read() ([]byte, error) {
 		case err != nil && (size == 0 || !errors.Is(err, io.EOF)):
 			return nil, err
 		case size > l.limit:
-			return nil, errTooLong
+			return nil, ErrTooLong
 		default:
 			return line, nil
 		}

@@ -104,7 +104,7 @@ func (s *Server) read(ctx context.Context) error {
 		message = bytes.TrimSpace(bytes.TrimPrefix(message, []byte("\uFEFF")))
 		call := &Call{message: message}
 		switch {
-		case errors.Is(err, errTooLong):
+		case errors.Is(err, ErrTooLong):
 			err = session.Errorf(session.ErrInvalid, "a command may have at most %d MiB", limits.RPCCommandBytes>>20)
 		case err != nil:
 			return err

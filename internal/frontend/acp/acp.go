@@ -33,7 +33,8 @@ type Options struct {
 func Serve(ctx context.Context, o Options) error {
 	a := &agent{options: o, threads: map[sdk.SessionId]*thread{}}
 	a.mu.Lock()
-	a.editor = sdk.NewAgentSideConnection(a, o.Out, o.In)
+	w := newWire(o.In, o.Out)
+	a.editor = sdk.NewAgentSideConnection(a, w, w)
 	a.editor.SetLogger(slog.New(slog.NewTextHandler(o.Log, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	a.mu.Unlock()
 	select {
@@ -62,6 +63,7 @@ type agent struct {
 
 // JSON-RPC's codes, and the protocol's own.
 const (
+	codeParse    = -32700
 	codeInvalid  = -32602
 	codeInternal = -32603
 	codeSignIn   = -32000

@@ -17,6 +17,7 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/acp"
 	"smith.example/smith/internal/frontend/cli"
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/testmodel"
 	"smith.example/smith/internal/testnpm"
 )
@@ -174,6 +175,15 @@ func TestEveryEndOfATurnIsNamed(t *testing.T) {
 	inOrder(t, e.call("session/new", `{"cwd": "here", "mcpServers": []}`), "-32602", "absolute path")
 	inOrder(t, e.call("session/load", `{"cwd": $DIR, "sessionId": "nope", "mcpServers": []}`), "-32002")
 	inOrder(t, e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}]}`), "-32602", "is not a PNG")
+}
+
+func TestABadMessageIsAnsweredAndTheNextIsServed(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, "say Still here.", nil)
+	inOrder(t, e.call("session/prompt", "{oops"), "-32700", `"id":null`)
+	huge := `{"sessionId": $ID, "prompt": "` + strings.Repeat("x", limits.ACPMessageBytes) + `"}`
+	inOrder(t, e.call("session/prompt", huge), "limit of 10 MiB", `"id":"mine"`)
+	inOrder(t, e.prompt("hello"), "Still here.", "end_turn")
 }
 
 func TestSessionsAreListedClosedAndResumed(t *testing.T) {

@@ -109,15 +109,4 @@ func toolText(text string) []sdk.ToolCallContent {
 }
 
 // preformatted keeps text from being read as Markdown, as editors read all else.
-func preformatted(text string) string {
-	text = strings.TrimRight(plain.Text(text), "\n")
-	longest, run := 2, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + text + "\n" + fence + "\n"
-}
+func preformatted(text string) string { return plain.Fenced(text, "") + "\n" }

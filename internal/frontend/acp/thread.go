@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -74,9 +73,9 @@ func (t *thread) turn(ctx context.Context, first session.Submission) (sdk.StopRe
 	switch {
 	case outcome.Result == session.Done || outcome.Result == "":
 		return sdk.StopReasonEndTurn, nil
-	case strings.Contains(outcome.Error, "length limit"):
+	case outcome.Limit == session.LengthLimit:
 		return sdk.StopReasonMaxTokens, nil
-	case strings.Contains(outcome.Error, "(--max-turns)"):
+	case outcome.Limit == session.TurnLimit:
 		return sdk.StopReasonMaxTurnRequests, nil
 	}
 	return "", errors.New(cmp.Or(outcome.Error, "the work was "+string(outcome.Result)))
