@@ -53,6 +53,19 @@ func (s *State) close(id session.WorkID) {
 	s.Work = slices.DeleteFunc(s.Work, func(w session.Work) bool { return w.ID == id })
 }
 
+// startedChildren is what a call that goes on keeps of its effects. If it is cut
+// off again before it has come back to a child, that child must still count.
+func startedChildren(work *session.Work) (kept []session.Effect) {
+	for _, effect := range work.Effects {
+		child := session.Effect{Kind: session.ChildEffect, Target: effect.Target, Evidence: session.Applied}
+		started := effect.Evidence != session.NotApplied || effect.Decided
+		if work.Kind == session.CallWork && effect.Kind == child.Kind && started && !slices.Contains(kept, child) {
+			kept = append(kept, child)
+		}
+	}
+	return kept
+}
+
 func (s *State) recover(r *Recovered) {
 	for _, finding := range r.Findings {
 		if work := s.Find(finding.Work); work != nil && finding.Tally != nil {

@@ -27,7 +27,7 @@ func (s *State) Fold(record Record) {
 		if work := s.Find(r.ID); work != nil {
 			if work.Status == session.Waiting {
 				// Going on has dealt with these, and a later crash must not do so again.
-				work.Effects = nil
+				work.Effects = startedChildren(work)
 			}
 			work.Status = r.Status
 		}

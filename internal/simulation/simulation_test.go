@@ -55,6 +55,17 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
+// In these seeds a call with two children is cut off, goes on, and is cut off
+// again when it has come back to only one of them.
+func TestAChildStillCountsAfterASecondCrash(t *testing.T) {
+	for _, seed := range []uint64{5039, 6940} {
+		w := newWorld(seed)
+		if w.run(t); w.failure != nil {
+			t.Errorf("seed %d: %v", seed, w.failure)
+		}
+	}
+}
+
 type unsyncedDirectories struct{ journal.FS }
 
 func (unsyncedDirectories) SyncDir(string) error { return nil }
