@@ -190,8 +190,9 @@ func (m *Message) Smith() *llm.Message {
 	case "assistant":
 		out.Wire, out.Provider, out.Model, out.Usage, out.Error = llm.Wire(m.API), m.Provider, m.Model, m.Usage.Smith(), m.ErrorMessage
 		for i := range out.Content {
-			call, item := &out.Content[i], ""
-			if call.ID, item = splitCallID(call.ID); item != "" && out.Wire == llm.OpenAIResponses {
+			call := &out.Content[i]
+			id, item := splitCallID(call.ID)
+			if call.ID = id; item != "" && out.Wire == llm.OpenAIResponses {
 				signature, _ := json.Marshal(map[string]string{"id": item}) // strings always encode
 				call.Signature = string(signature)
 			}
