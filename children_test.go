@@ -76,6 +76,7 @@ quickEnded:
 func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
 	started := make(chan struct{}, 1)
 	asking := goTool("ask", true, func(ctx context.Context, call plugin.Call) (string, error) {
+		call.Ask(ctx, session.Dialog{Kind: "custom", Title: "Not for the parent"})
 		answer, _ := call.Ask(ctx, session.Dialog{Kind: "input", Title: "Which?"})
 		return answer.Value, nil
 	})

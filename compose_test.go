@@ -231,7 +231,11 @@ func TestFetch(t *testing.T) {
 		"long":   {"text/plain", "x" + strings.Repeat("é", 40000), "é\n\n[51199 of 80001 bytes. Call again with offset 51199"},
 		"image":  {"image/png", "\x89PNG", "is not text (image/png)"},
 		"huge":   {"text/plain", strings.Repeat("x", 9<<20), "over the limit"},
-		"spans":  {"text/html", "<table><tr><td colspan=50000 rowspan=50000>x</table>", "cannot be turned into Markdown"},
+		"spans":  {"text/html", "<table><tr><td colspan=50000 rowspan=50000>x</table>", "| x |"},
+		"cells":  {"text/html", "<table><tr><td>12<td>34<tr><td><ul><li>a</ul></table>", "12 34"},
+		"inline": {"text/html", `<img alt=logo src="data:image/png;base64,` + strings.Repeat("A", 60000) + `"><p>after`, "![logo](data:)\n\nafter"},
+		"deep":   {"text/html", strings.Repeat("<div>", 600) + "kept", "<div>kept"},
+		"app":    {"text/html", "<div id=app></div><script>go()</script>", "may need JavaScript"},
 		"absent": {want: "[HTTP status 404]"},
 		"moved":  {want: "[From URL/latin]\ncafé"},
 		"away":   {want: "--allow port:" + other.URL[strings.LastIndex(other.URL, ":")+1:]},
@@ -261,6 +265,46 @@ func TestFetch(t *testing.T) {
 		name := strings.TrimSuffix(strings.TrimPrefix(call.Text, `{"url":"`+site.URL+"/"), `"}`)
 		contains(t, messages[2+i].Text(), strings.ReplaceAll(pages[name].want, "URL", site.URL))
 	}
+}
+
+func TestARequestTimesOutOnASilentOrSlowServer(t *testing.T) {
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.URL.Path == "/moved" {
+			http.Redirect(w, req, "/silent", http.StatusFound)
+			return
+		} else if req.URL.Path == "/slow" {
+			_ = http.NewResponseController(w).Flush()
+		}
+		<-req.Context().Done()
+	}))
+	defer site.Close()
+	r := newRig(t, "")
+	r.options.Plugins.Paths = []string{filepath.Join(t.TempDir(), "get")}
+	source := `return function(smith)
+	  smith.register_command { name = "get", handler = function(url) return select(2, smith.http { url = url, timeout = 0.05 }) end }
+	end`
+	if err := os.CopyFS(r.options.Plugins.Paths[0], fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":["http"]}`)}}); err != nil {
+		t.Fatal(err)
+	}
+	r.options.Workspace.Allow = []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}
+	s := r.open()
+	for _, path := range []string{"/silent", "/slow", "/moved"} {
+		contains(t, s.ask("/get "+site.URL+path).Text, "timed out after 0.05 s")
+	}
+}
+
+func TestAnAbortedSubAgentIsReportedPlainly(t *testing.T) {
+	started := make(chan struct{}, 1)
+	r := newRig(t, "call agent {\"prompt\":\"task\"}\n---\ncall stuck {}\n---\nsay ok", stuckTool("stuck", started))
+	s := r.open()
+	prompt := s.submit(session.Submission{Text: "go"})
+	<-started
+	if err := s.Abort(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	s.wait(prompt)
+	s.ask("and?")
+	contains(t, r.model.Requests()[2].Messages[2].Text(), "The sub-agent did not finish: aborted")
 }
 
 // BenchmarkTwentyChildren reports the memory that each holds while all wait for the model.

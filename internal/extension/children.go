@@ -2,6 +2,7 @@ package extension
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"smith.example/smith/internal/config"
@@ -42,7 +43,11 @@ func delegate(c *api.Call, task plugin.Delegation) (plugin.Delegated, error) {
 		task.Tools = []string{}
 	}
 	task.Prompt, task.Name, task.Instructions = validText(task.Prompt), validText(task.Name), validText(task.Instructions)
-	return c.Scope.Delegate(context.WithValue(c.Ctx, callersKey{}, append([]*api.Plugin{c.Plugin}, c.Callers...)), task)
+	child, err := c.Scope.Delegate(context.WithValue(c.Ctx, callersKey{}, append([]*api.Plugin{c.Plugin}, c.Callers...)), task)
+	if child.Outcome.Result != "" && errors.Is(err, context.Canceled) {
+		return child, nil // an abort takes away neither the child's id nor an answer that it had reached
+	}
+	return child, err
 }
 
 // Bequeath returns a child's heritage: no tool that this session's model cannot

@@ -54,7 +54,7 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 		}
 		return errors.Join(err, opened.Close())
 	})
-	return result, err
+	return result, cmp.Or(err, ctx.Err())
 }
 
 // count has a child's usage and changes land with the work's result, so that a
@@ -139,8 +139,11 @@ func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.D
 		} else if update.Fault != "" {
 			return outcome, session.Errorf(session.ErrStorage, "%s", update.Fault)
 		}
-		if update.Dialog != nil {
-			relay.dialog(watching, &helpers, child, *update.Dialog)
+		if dialog := update.Dialog; dialog != nil && dialog.Kind != "custom" {
+			relay.dialog(watching, &helpers, child, *dialog)
+		} else if dialog != nil && !dialog.Closed {
+			// Only the child's own plugins could draw it. This fails only if the child no longer asks.
+			_, _ = child.Submit(watching, session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: dialog.ID, Cancelled: true}}})
 		}
 		if update.Display != nil {
 			relay.notice(*update.Display)
@@ -152,7 +155,7 @@ func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.D
 	if view, err = child.Inspect(watching, session.Query{Receipt: receipt.ID}); err != nil || view.Receipt.Outcome == nil {
 		return outcome, cmp.Or(err, session.ErrClosed)
 	}
-	return *view.Receipt.Outcome, ctx.Err()
+	return *view.Receipt.Outcome, nil
 }
 
 // startChild submits the prompt or, after a crash, has the child go on with it

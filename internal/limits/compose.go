@@ -10,4 +10,6 @@ const (
 	ScriptBytes = 1 << 20
 	// ScriptCalls bounds the tool calls of one script, whose waiting costs it no budget.
 	ScriptCalls = 1000
+	// TableSpan is the most rows or columns that a fetched table's cell spans, since Markdown spells out each.
+	TableSpan = 100
 )

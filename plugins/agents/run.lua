@@ -1,19 +1,22 @@
 -- Runs one sub-agent.
 
----Reads a list of tools as people write it: a YAML list, or names with commas between.
+---Reads a list of tools as people write it: a YAML list, or names with commas between, in any case and with * for any text.
 ---@param smith smith
 ---@param written any
 ---@return string[]?
 local function tool_names(smith, written)
-  if written == nil then
+  if written == nil or written == "" then
     return nil
   end
-  local spelling, names = {}, {}
-  for _, tool in ipairs(smith.get_all_tools()) do
-    spelling[tool.name:lower()] = tool.name
-  end
-  for name in (type(written) == "table" and smith.json.encode(written) or tostring(written)):gmatch("[%w_-]+") do
-    names[#names + 1] = spelling[name:lower()] or name
+  local names, all = {}, smith.get_all_tools()
+  for name in (type(written) == "table" and smith.json.encode(written) or tostring(written)):gmatch("[%w_*-]+") do
+    local pattern, before = "^" .. name:lower():gsub("%-", "%%-"):gsub("%*+", ".*") .. "$", #names
+    for _, tool in ipairs(all) do
+      names[#names + 1] = tool.name:lower():find(pattern) and tool.name or nil
+    end
+    if #names == before then
+      names[before + 1] = name -- an MCP server may yet bring it
+    end
   end
   return names
 end
@@ -28,14 +31,17 @@ local function task_for(smith, profile, prompt)
   if not file then
     return nil, err
   end
-  local model, thinking = file.fields.model, file.fields.thinking
+  local model, thinking, tools = file.fields.model, file.fields.thinking, file.fields.tools
+  if type(tools) == "table" and next(tools) and not tools[1] then
+    return nil, profile.path .. ": tools must be a list of the tools that the sub-agent gets, such as read, grep"
+  end
   return {
     prompt = prompt,
     name = profile.name,
     instructions = file.body,
     model = model and model ~= "inherit" and tostring(model) or nil,
     thinking = thinking and tostring(thinking):lower() or nil,
-    tools = tool_names(smith, file.fields.tools),
+    tools = tool_names(smith, tools),
   }
 end
 

@@ -23,9 +23,9 @@ local function readable(smith, response, raw)
   end
   local markdown, err = smith.run_script { source = CONVERT, input = { html = body, url = response.url } }
   if not markdown then
-    return nil, ("the page cannot be turned into Markdown (%s); call again with raw"):format(err)
+    return ("[This is the page's HTML, which could not be turned into Markdown: %s]\n%s"):format(err, body)
   end
-  return markdown
+  return markdown:find("%S") and markdown or "(The page has no text. It may need JavaScript; raw shows its HTML.)"
 end
 
 ---Moves a place in a text back to the start of its character.

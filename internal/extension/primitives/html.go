@@ -2,13 +2,18 @@ package primitives
 
 import (
 	"errors"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
+	"golang.org/x/net/html"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
 )
 
 func htmlEntry() api.Entry {
@@ -19,7 +24,7 @@ func htmlEntry() api.Entry {
 	}
 }
 
-func htmlToMarkdown(c *api.Call, html, address string) (string, error) {
+func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
 	if c.Surroundings != nil { // only smith's own process has them
 		return "", errors.New("smith.html.to_markdown needs a confined process; call it under smith.run_script")
 	}
@@ -27,5 +32,30 @@ func htmlToMarkdown(c *api.Call, html, address string) (string, error) {
 		table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal))
 	convert := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), tables))
 	convert.Register.TagType("svg", converter.TagTypeRemove, converter.PriorityStandard)
-	return convert.ConvertString(html, converter.WithDomain(address))
+	convert.Register.PreRenderer(tidy, converter.PriorityStandard)
+	// A table with a list or a heading in it becomes plain rows, whose cells would run together.
+	convert.Register.Renderer(func(ctx converter.Context, w converter.Writer, node *html.Node) converter.RenderStatus {
+		if node.Type != html.ElementNode || node.Data != "td" && node.Data != "th" {
+			return converter.RenderTryNext
+		}
+		ctx.RenderChildNodes(ctx, w, node)
+		_ = w.WriteByte(' ') // to a buffer
+		return converter.RenderSuccess
+	}, converter.PriorityStandard)
+	return convert.ConvertString(page, converter.WithDomain(address))
+}
+
+// tidy drops what would bury a page's text: embedded files, and spans that stand for "all the rest".
+func tidy(_ converter.Context, document *html.Node) {
+	for node := range document.Descendants() {
+		node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool {
+			span, _ := strconv.Atoi(a.Val) // the converter too passes over what is no number
+			return (a.Key == "colspan" || a.Key == "rowspan") && span > limits.TableSpan
+		})
+		for i, a := range node.Attr {
+			if (a.Key == "src" || a.Key == "href") && strings.HasPrefix(a.Val, "data:") {
+				node.Attr[i].Val = "data:"
+			}
+		}
+	}
 }

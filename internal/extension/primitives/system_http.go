@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
@@ -62,9 +63,7 @@ func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
 			return HTTPResponse{}, err
 		}
 	}
-	ctx, cancel := context.WithTimeout(c.Ctx, cmp.Or(seconds(r.Timeout), limits.HTTPTimeout))
-	defer cancel()
-	response, evidence, err := exchange(c, request.WithContext(ctx))
+	response, evidence, err := exchange(c, request, cmp.Or(seconds(r.Timeout), limits.HTTPTimeout))
 	if settle(evidence); err != nil || !r.Text {
 		return response, err
 	}
@@ -75,15 +74,26 @@ func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
 	return response, err
 }
 
-func exchange(c *api.Call, request *http.Request) (HTTPResponse, session.Evidence, error) {
+func exchange(c *api.Call, request *http.Request, timeout time.Duration) (HTTPResponse, session.Evidence, error) {
+	ctx, cancel := context.WithCancelCause(c.Ctx)
+	defer cancel(nil)
+	deadline := time.Now().Add(timeout)
+	timer := time.AfterFunc(timeout, func() { cancel(fmt.Errorf("timed out after %g s", timeout.Seconds())) })
+	defer timer.Stop()
 	failure := session.NotApplied
 	client := http.Client{CheckRedirect: func(next *http.Request, before []*http.Request) error {
 		if failure = session.Applied; len(before) > limits.HTTPRedirects {
 			return errors.New("too many redirects")
 		}
-		return permitAddress(c, next.URL)
+		// The time that the user takes to answer is not the server's.
+		timer.Stop()
+		left := time.Until(deadline)
+		err := permitAddress(c, next.URL)
+		deadline = time.Now().Add(left)
+		timer.Reset(left)
+		return err
 	}}
-	response, err := client.Do(request)
+	response, err := client.Do(request.WithContext(ctx))
 	if err != nil {
 		if op, ok := errors.AsType[*net.OpError](err); failure == session.NotApplied && (!ok || op.Op != "dial") {
 			failure = session.Unknown
