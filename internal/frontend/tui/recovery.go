@@ -86,7 +86,10 @@ func (a *app) recoveryCard(cut print.Unfinished) panel.Panel {
 		case session.Abandon:
 			a.act(session.Action{Kind: kind}, nil)
 		case session.LookUp:
-			a.act(session.Action{Kind: kind}, a.offerRecovery)
+			a.act(session.Action{Kind: kind}, func() {
+				a.transcript.Notice("info", "Looked it up. What is still unknown, its tool cannot tell.")
+				a.offerRecovery()
+			})
 		case session.Rebind:
 			a.act(session.Action{Kind: kind}, a.resumeIfClear)
 		default:

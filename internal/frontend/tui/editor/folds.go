@@ -50,14 +50,15 @@ func (e *Editor) Prepend(text string, images []llm.Block) {
 	slices.SortFunc(old, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	old = slices.Compact(old)
 	var pairs []string
-	var rest string
+	unmarked := []string{""}
 	for i, image := range images {
 		if marker := e.foldImage(image); i < len(old) {
 			pairs = append(pairs, old[i], marker)
 		} else {
-			rest += " " + marker
+			unmarked = append(unmarked, marker)
 		}
 	}
+	rest := strings.Join(unmarked, " ")
 	if e.text != "" {
 		rest += "\n" + e.text
 	}
