@@ -1,6 +1,18 @@
 package tui_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
+
+func TestFailedChildShowsOnce(t *testing.T) {
+	x := newTerminal(t, 120, 30, `call agent {"prompt":"Look around"}`+"\n---\nerror 400 unwell\n---\nsay It failed.")
+	x.start("")
+	x.ask("go", "It failed.")
+	if all := x.all(); strings.Count(all, "unwell") != 1 {
+		t.Errorf("the error should show once:\n%s", all)
+	}
+}
 
 func TestChildrenShowTheirWorkAndJobsLeaveTheAgentIdle(t *testing.T) {
 	x := newTerminal(t, 80, 40, `

@@ -94,7 +94,8 @@ func (a *app) apply(update session.Update, snapshot *session.Snapshot, moved []*
 				a.commandsOpen = max(a.commandsOpen-1, 0)
 				a.part()
 			}
-			if outcome := *event.Work.Outcome; event.Work.Kind != session.RoundWork && event.Work.Kind != session.CallWork && !slices.Contains(said, outcome) {
+			isPart := slices.Contains([]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork}, event.Work.Kind)
+			if outcome := *event.Work.Outcome; !isPart && !slices.Contains(said, outcome) {
 				said = append(said, outcome)
 				a.showOutcome(event.Work.Kind, outcome)
 			}
