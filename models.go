@@ -12,7 +12,8 @@ import (
 // ModelOptions say where models and their keys come from. The zero value uses
 // the built-in providers, models.json, auth.json and the environment.
 type ModelOptions struct {
-	// APIKey and BaseURL go to the provider of the session's first model only.
+	// APIKey and BaseURL go to the provider of the session's first model only,
+	// also in its forks and in the sessions that it switches to.
 	APIKey, BaseURL string
 	// Credentials, if set, is asked for a provider's key before each request.
 	// When it returns "", the usual places are tried.
@@ -28,6 +29,15 @@ type ModelOptions struct {
 	// localURL is where a resumed session found its local server. It comes from
 	// the session's file, so it must never become another provider's address.
 	localURL string
+	owner    *provider.Owner
+}
+
+// Share has every session that is opened with a copy of these options give
+// APIKey and BaseURL to one provider: that of the first model of any of them.
+func (m *ModelOptions) Share() {
+	if m.owner == nil {
+		m.owner = &provider.Owner{}
+	}
 }
 
 func openModels(o *Options, c *config.Config) (llm.Registry, error) {
@@ -46,7 +56,7 @@ func openModels(o *Options, c *config.Config) (llm.Registry, error) {
 
 func openProviders(o *Options, c *config.Config) (*provider.Registry, error) {
 	m := &o.Models
-	return provider.Open(c, provider.Options{APIKey: m.APIKey, BaseURL: m.BaseURL, LocalURL: m.localURL, Credentials: m.Credentials})
+	return provider.Open(c, provider.Options{APIKey: m.APIKey, BaseURL: m.BaseURL, Owner: m.owner, LocalURL: m.localURL, Credentials: m.Credentials})
 }
 
 // keyVariables names the environment variables that commands must not see.

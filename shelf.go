@@ -56,6 +56,7 @@ func newShelf(o *Options) (*shelf, error) {
 	default:
 		o.Storage = journal.OS()
 	}
+	o.Models.Share()
 	if o.Clock == nil {
 		o.Clock = time.Now
 	}

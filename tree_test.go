@@ -142,3 +142,17 @@ func TestAnObserverThatLagsSeesEveryCommitOnce(t *testing.T) {
 		equal(t, "commits", seen, commits)
 	}
 }
+
+func TestAGivenKeyStaysWithItsProviderInAFork(t *testing.T) {
+	r := newRig(t, "")
+	server := testmodel.Start(t, "times 2\nsay ok")
+	r.options.Env = append(r.options.Env, server.Env()...)
+	r.options.Model, r.options.Models = "anthropic/scripted", smith.ModelOptions{APIKey: "only-for-anthropic"}
+	s := r.open()
+	s.ask("one")
+	s.ask("/model openai/scripted")
+	r.adopt(s.Fork(t.Context(), 0)).ask("two")
+	requests := server.Requests()
+	contains(t, requests[0].Header, "only-for-anthropic")
+	equal(t, "the fork's key", requests[1].Header.Get("Authorization"), "Bearer "+testmodel.Key)
+}

@@ -27,11 +27,16 @@ type Options struct {
 	// APIKey and BaseURL go to the provider of the first model that resolves,
 	// and to no other: a change of model must not carry a key elsewhere.
 	APIKey, BaseURL string
+	// Owner, if set, has several registries agree on which provider that is.
+	Owner *Owner
 	// LocalURL is the address of the provider local, if it is given no other.
 	LocalURL string
 	// Credentials, if set, is asked for a provider's key before any file is.
 	Credentials func(provider string) string
 }
+
+// Owner remembers the provider that a key and an address were given for.
+type Owner struct{ id atomic.Pointer[string] }
 
 // Registry is an [llm.Registry] over the user's configuration.
 type Registry struct {
@@ -40,8 +45,6 @@ type Registry struct {
 	services  []*service
 	catalogue *catalogue
 	network   wire.Server
-	// chosen is the service that the options' key and address belong to.
-	chosen   *atomic.Pointer[service]
 	settings settings
 }
 
@@ -57,8 +60,11 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options.Owner == nil || options.APIKey == "" && options.BaseURL == "" {
+		options.Owner = &Owner{}
+	}
 	findService(services, local).url = options.LocalURL
-	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir), chosen: new(atomic.Pointer[service])}
+	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir)}
 	if r.network, err = network(c); err != nil {
 		return nil, err
 	}
@@ -73,9 +79,17 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	return r, nil
 }
 
+// chosen returns the service that the options' key and address belong to, if that is settled.
+func (r *Registry) chosen() *service {
+	if id := r.options.Owner.id.Load(); id != nil {
+		return findService(r.services, *id)
+	}
+	return nil
+}
+
 // overrides returns the options' address and key, if they belong to a service.
 func (r *Registry) overrides(s *service) (url, key string) {
-	if r.chosen.Load() == s {
+	if r.chosen() == s {
 		return r.options.BaseURL, r.options.APIKey
 	}
 	return "", ""

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"unicode"
 
 	"charm.land/catwalk/pkg/catwalk"
@@ -34,8 +33,8 @@ func (r *Registry) Resolve(pattern string) (llm.Model, error) {
 	}
 	// The options are tried on this service, and stay with it only if it works.
 	trial := *r
-	trial.chosen = new(atomic.Pointer[service])
-	trial.chosen.Store(cmp.Or(r.chosen.Load(), s))
+	trial.options.Owner = &Owner{}
+	trial.options.Owner.id.Store(cmp.Or(r.options.Owner.id.Load(), &s.id))
 	if err := trial.lacksKey(s, saved); err != nil {
 		return llm.Model{}, err
 	}
@@ -47,7 +46,7 @@ func (r *Registry) Resolve(pattern string) (llm.Model, error) {
 	if _, err := trial.connect(s, id); err != nil {
 		return llm.Model{}, err
 	}
-	r.chosen.CompareAndSwap(nil, s)
+	r.options.Owner.id.CompareAndSwap(nil, &s.id)
 	return r.target(s, id).Model, nil
 }
 
@@ -68,7 +67,7 @@ func (r *Registry) choose(pattern string, saved savedKeys) (*service, string, er
 		return s, r.modelOf(s, id), nil
 	}
 	ready := r.ready(saved)
-	if r.options.BaseURL != "" && r.chosen.Load() == nil {
+	if r.options.BaseURL != "" && r.chosen() == nil {
 		// A name at the user's own address means just what it says.
 		if s, id := r.best(ready, pattern); s != nil && id == pattern {
 			return s, id, nil
@@ -95,7 +94,7 @@ func (r *Registry) unknownProvider(name string) error {
 // defaultService picks the first service with a key, or else with a model that
 // the user defines. An address with no model named never gets a key by chance.
 func (r *Registry) defaultService(saved savedKeys) (*service, string, error) {
-	if s := r.chosen.Load(); s != nil {
+	if s := r.chosen(); s != nil {
 		return s, "", nil
 	}
 	if r.options.BaseURL != "" {

@@ -32,6 +32,7 @@ local function propose(smith, plan, ctx)
   local choice = ctx.ui.permission {
     title = "Accept this plan?",
     message = plan,
+    body = { type = "markdown", text = plan },
     options = { { value = ACCEPT, key = "y" }, { value = REVISE, key = "n" } },
   }
   if choice == ACCEPT then

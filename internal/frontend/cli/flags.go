@@ -109,6 +109,7 @@ func (f *agentFlags) group(title string, define func(*pflag.FlagSet)) *pflag.Fla
 
 // applyAgentFlags checks the parsed flags, and completes the options from them.
 func (in *invocation) applyAgentFlags(f *agentFlags) error {
+	in.options.Models.Share()
 	o := &in.options
 	err := cmp.Or(
 		f.applyConfig(),

@@ -1,11 +1,9 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"iter"
-	"strings"
 	"time"
 
 	"smith.example/smith"
@@ -93,7 +91,7 @@ func (a *app) switchTo(path string, prompts []session.Submission) {
 // optionsFor returns what finds the options for another session. That keeps the
 // model it has recorded, since the command line's was for the first session.
 func (a *app) optionsFor(path, otherwise string) func() smith.Options {
-	o, given, first := a.options.Session, a.options.Session.Model, a.firstProvider
+	o := a.options.Session
 	o.Session, o.SessionID, o.Continue = path, "", false
 	if a.session == nil || a.options.Attached {
 		return func() smith.Options { return o }
@@ -104,10 +102,6 @@ func (a *app) optionsFor(path, otherwise string) func() smith.Options {
 	return func() smith.Options {
 		if recorded := recordedSettings(a.ctx, o); recorded.Model != "" {
 			o.Model, o.Thinking = recorded.Model, recorded.Thinking
-		}
-		// These go to a session's first provider, and must not reach one they were not meant for.
-		if o.Model != given && !strings.HasPrefix(o.Model, first+"/") {
-			o.Models.APIKey, o.Models.BaseURL = "", ""
 		}
 		return o
 	}
@@ -139,8 +133,6 @@ func (a *app) attach(l *link, snapshot session.Snapshot, prompts []session.Submi
 			err := a.leave(old)
 			return func() { a.report(err) }
 		})
-	} else {
-		a.firstProvider, _, _ = strings.Cut(cmp.Or(snapshot.Model.Provider, snapshot.Settings.Model), "/")
 	}
 	a.link, l.snapshot, a.outbox.held = l, snapshot, false
 	a.advance(&a.outbox)

@@ -63,8 +63,6 @@ type app struct {
 	keys     *keymap.Map
 	actions  map[string]func()
 	term     *terminal.Terminal
-	// firstProvider is the one that the first session opened with.
-	firstProvider string
 
 	ctx     context.Context
 	results chan func()
