@@ -45,7 +45,7 @@ type Registry struct {
 	services  []*service
 	catalogue *catalogue
 	network   wire.Server
-	settings settings
+	settings  settings
 }
 
 type settings struct {
