@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/fstest"
 
@@ -269,10 +270,11 @@ func TestFetch(t *testing.T) {
 
 func TestARequestTimesOutOnASilentOrSlowServer(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if req.URL.Path == "/moved" {
+		switch req.URL.Path {
+		case "/moved":
 			http.Redirect(w, req, "/silent", http.StatusFound)
 			return
-		} else if req.URL.Path == "/slow" {
+		case "/slow":
 			_ = http.NewResponseController(w).Flush()
 		}
 		<-req.Context().Done()
@@ -293,18 +295,46 @@ func TestARequestTimesOutOnASilentOrSlowServer(t *testing.T) {
 	}
 }
 
-func TestAnAbortedSubAgentIsReportedPlainly(t *testing.T) {
-	started := make(chan struct{}, 1)
-	r := newRig(t, "call agent {\"prompt\":\"task\"}\n---\ncall stuck {}\n---\nsay ok", stuckTool("stuck", started))
+func TestAnAbortedCommandIsNotBlamedOnItsPlugin(t *testing.T) {
+	r := newRig(t, "call bash {\"command\":\"echo > began; sleep 60\"}\n---\nsay ok")
+	r.options.Workspace.NoSandbox = true
+	fifo := filepath.Join(r.options.Dir, "began")
+	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
+		t.Fatal(err)
+	}
 	s := r.open()
 	prompt := s.submit(session.Submission{Text: "go"})
-	<-started
+	if _, err := os.ReadFile(fifo); err != nil {
+		t.Fatal(err)
+	}
 	if err := s.Abort(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	s.wait(prompt)
 	s.ask("and?")
-	contains(t, r.model.Requests()[2].Messages[2].Text(), "The sub-agent did not finish: aborted")
+	contains(t, r.model.Requests()[1].Messages[2].Text(), "The call was aborted.")
+}
+
+func TestAnAbortedSubAgentOrScriptIsReportedPlainly(t *testing.T) {
+	for script, want := range map[string]string{
+		"call agent {\"prompt\":\"task\"}\n---\ncall stuck {}":   "The sub-agent did not finish: aborted",
+		`call code {"script":"print('so far') tools.stuck{}"}`:   "so far\n[The script failed after ",
+		`call code {"script":"tools.stuck{} while true do end"}`: "it was aborted]",
+	} {
+		started := make(chan struct{}, 1)
+		r := newRig(t, script+"\n---\nsay ok", stuckTool("stuck", started))
+		r.options.Settings["defaultTools"] = []any{"+code"}
+		s := r.open()
+		prompt := s.submit(session.Submission{Text: "go"})
+		<-started
+		if err := s.Abort(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		s.wait(prompt)
+		s.ask("and?")
+		requests := r.model.Requests()
+		contains(t, requests[len(requests)-1].Messages[2].Text(), want)
+	}
 }
 
 // BenchmarkTwentyChildren reports the memory that each holds while all wait for the model.

@@ -117,9 +117,12 @@ func (g *generation) pipeline(from *api.Call, tools func() []api.Registered, blo
 		c.Verbatim = strings.TrimSpace(call.verbatim)
 	}
 	if err := cmp.Or(call.tool.Execute.Call(c, &result, call.Input), restrainResult(call.owner, &result)); err != nil {
-		if result = errorResult(err); !expected(err) {
+		if !expected(err) {
 			g.noteError(c, call.owner, err)
+			// An abort comes back from Lua as an error like any other.
+			err = cmp.Or(c.Ctx.Err(), err)
 		}
+		result = errorResult(err)
 	}
 	call.mu.Lock()
 	result.Notes = slices.Concat(call.notes, signed(call.owner, result.Notes...))

@@ -50,7 +50,7 @@ end
 ---@return smith.Result
 return function(smith, script, ctx)
   local lines, size, calls, off = {}, 0, {}, withheld(smith)
-  local _, err = smith.run_script {
+  local returned, value, err = pcall(smith.run_script, {
     source = PRELUDE .. script,
     print = function(line)
       lines[#lines + 1] = size < MAX_OUTPUT and line:sub(1, MAX_OUTPUT - size) or nil
@@ -68,7 +68,12 @@ return function(smith, script, ctx)
       end
       return text_of(result)
     end,
-  }
+  })
+  if ctx.aborted() then
+    err = "it was aborted" -- even if it ran to its end, its last calls did not
+  elseif not returned then
+    error(value, 0)
+  end
   if size > MAX_OUTPUT + 1 then
     lines[#lines + 1] = ("[%d more bytes were cut. Print less]"):format(size - MAX_OUTPUT)
   end

@@ -37,6 +37,8 @@ type Call struct {
 	// Decided is set when the fate is a user's word, or rests on Receipt.
 	Decided bool   `json:"decided,omitzero"`
 	Receipt string `json:"receipt,omitempty"`
+	// Children are the sub-agents' sessions in which the outcome is unknown.
+	Children []string `json:"children,omitempty"`
 }
 
 // Unfinished is a session's unfinished work, as a user needs to know it.
@@ -80,6 +82,8 @@ func callOf(work *session.Work) Call {
 	for _, effect := range work.Effects {
 		if effect.Decided {
 			call.Decided, call.Receipt = true, effect.Receipt
+		} else if effect.Kind == session.ChildEffect && effect.Evidence == session.Unknown {
+			call.Children = append(call.Children, effect.Target)
 		}
 	}
 	switch {
@@ -143,6 +147,9 @@ func (u Unfinished) String() string {
 			text.WriteString("  (as decided)")
 		}
 		text.WriteString("\n")
+		for _, child := range call.Children {
+			fmt.Fprintf(&text, "  %-16s `smith show %s` tells what the sub-agent was doing\n", "", plain.Line(child))
+		}
 	}
 	for _, prompt := range u.Queued {
 		fmt.Fprintf(&text, "  %-16s %s\n", "queued", plain.Excerpt(prompt, lineWidth))
