@@ -889,7 +889,7 @@
 ---@field refresh (fun(wait: boolean, ctx: smith.Context): nil, string?) # Registers the tools that there are now. It runs before each request, and may take time only if wait is set, which says that they are needed.
 
 ---@class smith.ToolSpec
----@field name string # Letters, digits, _ and -, at most 64. A built-in tool's name replaces that tool.
+---@field name string # Letters, digits, _ and -, at most 64, starting with a letter or _. A built-in tool's name replaces that tool.
 ---@field label? string # What people see in place of the name.
 ---@field description string # What the model reads to decide when to call it.
 ---@field parameters? table<string, any> # The JSON Schema of its arguments, of type object.

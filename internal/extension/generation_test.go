@@ -30,6 +30,7 @@ func TestWrongRegistrationsAreExplained(t *testing.T) {
 	t.Parallel()
 	for code, want := range map[string]string{
 		`smith.on("tool_cal", print)`: `did you mean "tool_call"`,
+		`smith.register_tool { name = "2fa", description = "", execute = print }`: "starting with a letter",
 		`smith.register_tool { name = "a b", description = "", execute = print }`: "cannot name a tool",
 		`smith.register_tool { name = "a", description = "" }`:                    `"execute" is missing`,
 		`smith.register_tool { name = "a", summary = "", execute = print }`:       `unknown field "summary"`,

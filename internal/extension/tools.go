@@ -18,7 +18,7 @@ import (
 
 // ToolSpec describes a tool.
 type ToolSpec struct {
-	Name             string         `json:"name" doc:"Letters, digits, _ and -, at most 64. A built-in tool's name replaces that tool."`
+	Name             string         `json:"name" doc:"Letters, digits, _ and -, at most 64, starting with a letter or _. A built-in tool's name replaces that tool."`
 	Label            string         `json:"label,omitempty" doc:"What people see in place of the name."`
 	Description      string         `json:"description" doc:"What the model reads to decide when to call it."`
 	Parameters       map[string]any `json:"parameters,omitempty" doc:"The JSON Schema of its arguments, of type object."`
@@ -106,8 +106,9 @@ func wordLike(name, marks string) bool {
 }
 
 func registerTool(c *api.Call, spec ToolSpec) error {
-	if !wordLike(spec.Name, "_-") || len(spec.Name) > maxToolName {
-		return fmt.Errorf("%q cannot name a tool; use at most %d letters, digits, _ and -", spec.Name, maxToolName)
+	// Gemini refuses every request if one tool's name starts with a digit or a dash.
+	if !wordLike(spec.Name, "_-") || len(spec.Name) > maxToolName || strings.ContainsAny(spec.Name[:1], "0123456789-") {
+		return fmt.Errorf("%q cannot name a tool; use at most %d letters, digits, _ and -, starting with a letter or _", spec.Name, maxToolName)
 	}
 	if !slices.Contains([]string{"", "parallel", "sequential"}, spec.ExecutionMode) {
 		return fmt.Errorf("the execution mode is parallel or sequential, not %q", spec.ExecutionMode)
