@@ -98,7 +98,7 @@ type Usage struct {
 	Cost        Cost `json:"cost"`
 }
 
-// Cost is in US dollars. smith records only the total.
+// Cost is in US dollars. smith records only the total: see [Usage.Itemize].
 type Cost struct {
 	Price
 	Total float64 `json:"total"`
@@ -116,6 +116,19 @@ type Price struct {
 func FromUsage(usage *llm.Usage) *Usage {
 	u := value(usage)
 	return &Usage{u.Input, u.Output, u.CacheRead, u.CacheWrite, u.Tokens(), Cost{Total: u.Cost}}
+}
+
+// Itemize shares the total cost among the kinds of token, in the proportions that
+// price gives them. If it gives them none, every token counts alike.
+func (u *Usage) Itemize(price llm.Price) {
+	tokens := *u.Smith()
+	if price.Cost(tokens) == 0 {
+		price = llm.Price{Input: 1, Output: 1, CacheRead: 1, CacheWrite: 1}
+	}
+	// The total may be the provider's own figure, or from a price since changed.
+	scale := u.Cost.Total / cmp.Or(price.Cost(tokens), 1)
+	part := func(rate float64, count int) float64 { return rate * float64(count) / 1e6 * scale }
+	u.Cost.Price = Price{part(price.Input, u.Input), part(price.Output, u.Output), part(price.CacheRead, u.CacheRead), part(price.CacheWrite, u.CacheWrite)}
 }
 
 // Smith converts the usage, which may be nil.

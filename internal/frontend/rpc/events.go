@@ -2,6 +2,7 @@ package rpc
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -49,7 +50,8 @@ func (o object) MarshalJSON() ([]byte, error) {
 // events tells of a session's updates as Pi's events. It knows only as much of
 // the run as it takes to open and close them in pairs.
 type events struct {
-	send func(object)
+	send    func(object)
+	itemize func(*pijson.Message)
 
 	cursor session.Cursor // of the commit that is being told; zero between commits
 	model  llm.Model
@@ -68,8 +70,8 @@ type events struct {
 	last session.Outcome
 }
 
-func newEvents(snapshot *session.Snapshot, send func(object)) *events {
-	e := &events{send: send, model: snapshot.Model, work: slices.Clone(snapshot.Work)}
+func newEvents(ctx context.Context, s session.Session, snapshot *session.Snapshot, send func(object)) *events {
+	e := &events{send: send, itemize: itemizer(ctx, s, snapshot.Model), model: snapshot.Model, work: slices.Clone(snapshot.Work)}
 	if e.working() {
 		e.beginTurn()
 		for i, block := range snapshot.Partial {

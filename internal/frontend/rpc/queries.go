@@ -53,9 +53,10 @@ func (r *request) state(ctx context.Context) (any, error) {
 
 func (r *request) messages(ctx context.Context) (any, error) {
 	view, err := r.session.Inspect(ctx, session.Query{Context: true})
-	messages := []*pijson.Message{}
+	messages, itemize := []*pijson.Message{}, itemizer(ctx, r.session)
 	for _, entry := range view.Context {
 		if m := pijson.MessageOf(entry); m != nil {
+			itemize(m)
 			messages = append(messages, m)
 		}
 	}
@@ -120,9 +121,10 @@ func (r *request) entries(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]*pijson.Entry, len(h.entries))
+	entries, itemize := make([]*pijson.Entry, len(h.entries)), itemizer(ctx, r.session, h.Model)
 	for i, entry := range h.entries {
 		entries[i] = pijson.FromEntry(entry)
+		itemize(entries[i].Message)
 	}
 	return object{"entries", entries, "leafId", pijson.FromID(h.Leaf)}, nil
 }
@@ -139,8 +141,10 @@ func (r *request) tree(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	root, nodes := &treeNode{Children: []*treeNode{}}, map[session.EntryID]*treeNode{}
+	itemize := itemizer(ctx, r.session, h.Model)
 	for i, entry := range h.entries {
 		nodes[entry.ID] = &treeNode{pijson.FromEntry(entry), []*treeNode{}, h.nodes[i].Label}
+		itemize(nodes[entry.ID].Entry.Message)
 		parent := cmp.Or(nodes[entry.Parent], root)
 		parent.Children = append(parent.Children, nodes[entry.ID])
 	}

@@ -39,7 +39,7 @@ func follow(ctx context.Context, s session.Session, watch session.Watch, send fu
 	begin(&snapshot)
 	st := &stream{
 		session: s, info: snapshot.Info, cancel: cancel, done: make(chan struct{}),
-		events: newEvents(&snapshot, send), seq: snapshot.Cursor.Seq, moved: make(chan struct{}),
+		events: newEvents(ctx, s, &snapshot, send), seq: snapshot.Cursor.Seq, moved: make(chan struct{}),
 	}
 	go func() {
 		defer close(st.done)

@@ -70,7 +70,9 @@ func (e *events) delta(d *llm.Delta) {
 }
 
 func (e *events) entry(entry *session.Entry) {
-	switch m := pijson.MessageOf(entry); {
+	m := pijson.MessageOf(entry)
+	e.itemize(m)
+	switch {
 	case entry.Kind == session.CompactionEntry:
 		e.summary = entry
 	case entry.Kind == session.CustomEntry && !entry.Hidden && m == nil:
