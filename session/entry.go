@@ -106,6 +106,8 @@ type Entry struct {
 	Operations []string `json:"operations,omitempty" cbor:"12,keyasint,omitempty"`
 	// Pinned has a note outlive compaction.
 	Pinned bool `json:"pinned,omitzero" cbor:"13,keyasint,omitempty"`
+	// TokensBefore is the size of the context that a compaction began from.
+	TokensBefore int `json:"tokens_before,omitzero" cbor:"14,keyasint,omitempty"`
 }
 
 // IsPrompt reports whether the entry is a message from the user.

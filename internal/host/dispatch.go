@@ -165,7 +165,7 @@ func (h *Host) compact(ctx context.Context, generation Generation, work session.
 	entry, err := summarize(ctx, generation, scope, request, session.CompactionPreface)
 	finished := scope.finish(err)
 	if finished.Aborted = err != nil && ctx.Err() != nil; err == nil {
-		entry.Kind = session.CompactionEntry
+		entry.Kind, entry.TokensBefore = session.CompactionEntry, request.ContextTokens
 		finished.Entries, finished.Seen = []session.Entry{entry}, state.Leaf
 	}
 	h.report(finished)

@@ -106,7 +106,7 @@ func MessageOf(e *session.Entry) *Message {
 	case e.Message == nil || e.Kind == session.EditEntry || e.Kind == session.CustomEntry:
 		return nil
 	case e.Kind == session.CompactionEntry:
-		return &Message{Role: "compactionSummary", Summary: e.Summary(), TokensBefore: new(0), Timestamp: e.Time}
+		return &Message{Role: "compactionSummary", Summary: e.Summary(), TokensBefore: new(e.TokensBefore), Timestamp: e.Time}
 	case e.Kind == session.BranchSummaryEntry:
 		return &Message{Role: "branchSummary", Summary: e.Summary(), FromID: value(FromID(e.Target)), Timestamp: e.Time}
 	case e.Kind == session.NoteEntry:
@@ -122,8 +122,7 @@ func MessageOf(e *session.Entry) *Message {
 	return message
 }
 
-// FromEntry converts an entry, which keeps its id. A compaction does not record
-// the size that it began from, so TokensBefore is 0.
+// FromEntry converts an entry, which keeps its id.
 func FromEntry(e *session.Entry) *Entry {
 	out := &Entry{ID: e.ID.String(), ParentID: FromID(e.Parent), Timestamp: Timestamp(e.Time)}
 	switch m := MessageOf(e); {
@@ -161,7 +160,7 @@ func (e *Entry) Smith(idOf func(string) session.EntryID) *session.Entry {
 	case "compaction":
 		out = &session.Entry{
 			Kind: session.CompactionEntry, Message: llm.TextMessage(llm.User, session.CompactionPreface+e.Summary),
-			FirstKept: idOf(e.FirstKeptEntryID), Data: e.Details,
+			FirstKept: idOf(e.FirstKeptEntryID), TokensBefore: value(e.TokensBefore), Data: e.Details,
 		}
 	case "context_edit":
 		out = &session.Entry{Kind: session.EditEntry, Target: idOf(e.TargetID), Hidden: true, Message: &llm.Message{Content: value(e.Replacement).Content.Smith()}}

@@ -28,7 +28,7 @@ func samples() []session.Entry {
 		}},
 		{Millis: 7, Message: &llm.Message{Role: llm.ToolResult, CallID: "c", ToolName: "read", IsError: true, Details: data}},
 		{Kind: session.NoteEntry, Type: "hint", Hidden: true, Data: data, Message: llm.TextMessage(llm.User, "note")},
-		{Kind: session.CompactionEntry, FirstKept: first, Message: llm.TextMessage(llm.User, session.CompactionPreface+"short")},
+		{Kind: session.CompactionEntry, FirstKept: first, TokensBefore: 900, Message: llm.TextMessage(llm.User, session.CompactionPreface+"short")},
 		{Kind: session.BranchSummaryEntry, Target: first, Message: llm.TextMessage(llm.User, session.BranchPreface+"there")},
 		{Kind: session.CustomEntry, Type: "count", Data: data},
 		{Kind: session.CustomEntry, Type: pijson.UserBash, Data: json.RawMessage(`{"command":"ls","output":"","is_error":true,"details":{"exit_code":2}}`)},

@@ -228,10 +228,6 @@ func (r *request) clearQueue(ctx context.Context) (any, error) {
 }
 
 func (r *request) compact(ctx context.Context) (any, error) {
-	before, err := r.snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
 	receipt, err := r.act(ctx, session.Action{Kind: session.Compact, Text: r.CustomInstructions})
 	if err != nil {
 		return nil, err
@@ -245,5 +241,5 @@ func (r *request) compact(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return append(compactionResult(summary, before.ContextTokens), "estimatedTokensAfter", after.ContextTokens), nil
+	return append(compactionResult(summary), "estimatedTokensAfter", after.ContextTokens), nil
 }

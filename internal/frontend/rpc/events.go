@@ -212,7 +212,7 @@ func (e *events) closed(ended *session.Work, rest []session.Event) {
 	case ended.Kind == session.CompactionWork && work.Status == session.Running:
 		var made any
 		if outcome.Result == session.Done && e.summary != nil {
-			made = compactionResult(e.summary, 0)
+			made = compactionResult(e.summary)
 		}
 		e.emit("compaction_end", "reason", work.Name, "result", made, "aborted", outcome.Result == session.Aborted,
 			"willRetry", made != nil && work.Name == "overflow", "errorMessage", unlessZero(outcome.Error))
@@ -221,9 +221,9 @@ func (e *events) closed(ended *session.Work, rest []session.Event) {
 	}
 }
 
-func compactionResult(summary *session.Entry, tokensBefore int) object {
+func compactionResult(summary *session.Entry) object {
 	entry := pijson.FromEntry(summary)
-	return object{"summary", entry.Summary, "firstKeptEntryId", entry.FirstKeptEntryID, "tokensBefore", tokensBefore}
+	return object{"summary", entry.Summary, "firstKeptEntryId", entry.FirstKeptEntryID, "tokensBefore", summary.TokensBefore}
 }
 
 func (e *events) configured(change *session.Settings) {
