@@ -21,6 +21,8 @@ type Query struct {
 	Tree bool `json:"tree,omitzero"`
 	// Models asks for the models that can be used.
 	Models bool `json:"models,omitzero"`
+	// Instructions asks for the system prompt and the tools of the latest request.
+	Instructions bool `json:"instructions,omitzero"`
 	// Plugins puts a question to the loaded plugins.
 	Plugins *PluginQuery `json:"plugins,omitempty"`
 }
@@ -50,6 +52,8 @@ type View struct {
 	Tree     []Node          `json:"tree,omitempty"`
 	Models   []llm.Model     `json:"models,omitempty"`
 	Plugins  json.RawMessage `json:"plugins,omitempty"`
+	System   string          `json:"system,omitempty"`
+	Tools    []llm.Tool      `json:"tools,omitempty"`
 }
 
 // Node is an entry in outline.

@@ -35,6 +35,9 @@ func (h *Host) Inspect(ctx context.Context, q session.Query) (view session.View,
 	if q.Context {
 		view.Context = slices.Clone(state.Context)
 	}
+	if q.Instructions {
+		view.System, view.Tools = state.Loadout.System, slices.Clone(state.Loadout.Tools)
+	}
 	if q.Models && h.config.Models != nil {
 		view.Models = h.config.Models.Models()
 	}

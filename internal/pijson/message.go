@@ -144,6 +144,9 @@ type Message struct {
 	Role    string  `json:"role"`
 	Content Content `json:"content,omitzero"`
 
+	// system
+	ToolsAdded []llm.Tool `json:"toolsAdded,omitzero"`
+
 	// assistant
 	API          string `json:"api,omitzero"`
 	Provider     string `json:"provider,omitzero"`

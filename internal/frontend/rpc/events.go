@@ -52,6 +52,8 @@ func (o object) MarshalJSON() ([]byte, error) {
 type events struct {
 	send    func(object)
 	itemize func(*pijson.Message)
+	// instructions asks for the system prompt and tools. It is nil once they are told.
+	instructions func() (session.View, error)
 
 	cursor session.Cursor // of the commit that is being told; zero between commits
 	model  llm.Model
@@ -72,6 +74,7 @@ type events struct {
 
 func newEvents(ctx context.Context, s session.Session, snapshot *session.Snapshot, send func(object)) *events {
 	e := &events{send: send, itemize: itemizer(ctx, s, snapshot.Model), model: snapshot.Model, work: slices.Clone(snapshot.Work)}
+	e.instructions = func() (session.View, error) { return s.Inspect(ctx, session.Query{Instructions: true}) }
 	if e.working() {
 		e.beginTurn()
 		for i, block := range snapshot.Partial {
@@ -151,6 +154,7 @@ func (e *events) advanced(work session.Work) {
 		if work.Status == session.Running {
 			e.waitsToRetry = false
 			e.beginTurn()
+			e.systemMessage()
 		}
 		return
 	}

@@ -30,6 +30,25 @@ func (e *events) beginTurn() {
 	}
 }
 
+// systemMessage tells of the system prompt and tools, once. They are not known
+// until a request is made, since plugins settle them after seeing the prompt.
+func (e *events) systemMessage() {
+	if e.instructions == nil {
+		return
+	}
+	view, err := e.instructions()
+	if err != nil {
+		return // the next request tries again
+	}
+	e.instructions = nil
+	m := &pijson.Message{
+		Role: "system", Content: pijson.Content{{Type: "text", Text: &view.System}},
+		ToolsAdded: append([]llm.Tool{}, view.Tools...), Timestamp: time.Now().UnixMilli(),
+	}
+	e.emit("message_start", "message", m)
+	e.endMessage(m, 0)
+}
+
 // emptyReply stands for a reply that has not come, or never did.
 func (e *events) emptyReply(stop llm.StopReason, failure string) *pijson.Message {
 	m := &llm.Message{Role: llm.Assistant, Wire: e.model.Wire, Provider: e.model.Provider, Model: e.model.ID, Stop: stop, Error: failure}
