@@ -58,6 +58,18 @@ externalEditor
 notify
 `
 
+// piSettingNames lists the settings that Pi has, or still reads, and smith lacks.
+const piSettingNames = `
+autocompleteMaxVisible branchSummary cacheWarming codemode collapseChangelog
+compaction.modelOverrides deviceId editorPaddingX enableAnalytics enableSkillCommands
+extensionChangelogVersions extensions fullscreenCopyOnSelect fullscreenExitOutput
+fullscreenScrollbar fullscreenWheelScrollLines httpProxy images lastChangelogVersion
+markdown modelThinkingLevels notices npmCommand outputPad packages queueMode quietStartup
+radiusIntroShown retry.maxAgentDelayMs retry.maxDelayMs retry.provider selfUpdateCommand
+sessionShareDestination showCacheMissNotices showHardwareCursor terminal thinkingBudgets
+trackingId transport treeFilterMode warnings websocketConnectTimeoutMs websockets
+`
+
 // namesUnder lists the names that may follow a path, which is empty at the top.
 func namesUnder(path []string) []string {
 	prefix := strings.Join(append(slices.Clip(path), ""), ".")

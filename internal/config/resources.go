@@ -70,8 +70,8 @@ func (c *Config) sharedSkills() (folders []string) {
 	}
 }
 
-// addPiSettings reads a project's settings for Pi. Those that smith lacks are
-// no mistakes, and so get no warning.
+// addPiSettings reads a project's settings for Pi. Those of Pi's that smith
+// lacks are no mistakes, and so get no warning.
 func (c *Config) addPiSettings() error {
 	if c.Project == c.Home {
 		return nil
@@ -82,7 +82,8 @@ func (c *Config) addPiSettings() error {
 // PiMeansOtherwise reports whether a setting of Pi's is for Pi alone, though
 // smith has one of its name: themes differ in form, and trust in what it allows.
 func PiMeansOtherwise(name string, value any) bool {
-	return name == "sessionDir" || name == "defaultProjectTrust" || name == "themes" || name == "theme" && value != "dark" && value != "light"
+	name = strings.ToLower(name) // as settings are matched
+	return name == "sessiondir" || name == "defaultprojecttrust" || name == "themes" || name == "theme" && value != "dark" && value != "light"
 }
 
 // KeepSettings removes from a file's values all that is no setting, and returns

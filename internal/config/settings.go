@@ -34,7 +34,11 @@ func (c *Config) addSettingsFile(path string, foreign bool) error {
 		return err
 	}
 	if foreign {
-		KeepSettings(l.values)
+		for name := range strings.FieldsSeq(piSettingNames) {
+			keys := splitName(name)
+			section, _ := l.get(keys[:len(keys)-1]).(map[string]any)
+			delete(section, keys[len(keys)-1])
+		}
 		maps.DeleteFunc(l.values, PiMeansOtherwise)
 	}
 	return c.add(l)

@@ -120,3 +120,18 @@ func TestPisOwnFolderIsNoProject(t *testing.T) {
 	m.project = m.home
 	m.wantTrust(config.NothingToTrust, "")
 }
+
+func TestAMisspeltSettingForPiIsNamed(t *testing.T) {
+	m := newMachine(t)
+	m.inProject(".pi/settings.json", `{"defaultModle": "x", "quietStartup": true, "SessionDir": "x", "retry": {"provider": {}, "maxRetrys": 1}}`)
+	c, err := m.tryLoad(nil, new(true))
+	must(t, err)
+	got := c.Warnings()
+	if len(got) != 2 || !strings.Contains(got[0], `"defaultModle"`) || !strings.Contains(got[0], "defaultModel") || !strings.Contains(got[1], `"retry.maxRetrys"`) {
+		t.Errorf("got warnings %q", got)
+	}
+	var dir string
+	if must(t, c.Setting("sessionDir", &dir)); dir != "" {
+		t.Errorf("Pi's sessionDir %q is in force", dir)
+	}
+}
