@@ -175,6 +175,7 @@
 ---@field millis? integer
 ---@field operations? string[]
 ---@field pinned? boolean
+---@field tokens_before? integer
 
 ---@class smith.EntryEvent
 ---@field entry smith.Entry # The entry, with its message.
