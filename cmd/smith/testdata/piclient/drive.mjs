@@ -34,7 +34,7 @@ async function prompting() {
   const outline = run.map((event) => event.type).filter((type) => /^(agent|turn|tool)_|^message_end/.test(type));
   assert.equal(
     outline.join(" "),
-    "agent_start turn_start message_end message_end tool_execution_start tool_execution_end message_end turn_end " +
+    "agent_start turn_start message_end message_end message_end tool_execution_start tool_execution_end message_end turn_end " +
       "turn_start message_end turn_end agent_end agent_settled",
   );
   assert.equal(run.map((e) => (e.assistantMessageEvent?.type === "text_delta" ? e.assistantMessageEvent.delta : "")).join(""), "Written.");
