@@ -40,7 +40,7 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 		})
 	}
 	if err == nil {
-		err = cmp.Or(h.config.Purse.check(), h.fillPlan(planned, pin))
+		err = cmp.Or(h.config.Purse.check(), h.fillPlan(planned, pin, effect.MayCompact))
 	}
 	if h.life.Err() != nil {
 		return
@@ -69,10 +69,10 @@ func describeRound(state *kernel.State, effect agent.Plan) Round {
 	return round
 }
 
-func (h *Host) fillPlan(planned *kernel.Planned, pin *pin) error {
+func (h *Host) fillPlan(planned *kernel.Planned, pin *pin, mayCompact bool) error {
 	plan, state := &pin.plan, h.current()
 	planned.Thinking, planned.Notes, planned.Patch, planned.Stop = plan.Thinking, plan.Notes, plan.Patch, plan.Stop
-	planned.Compact = plan.Compact && !state.Run.Compacted && state.Run.Futile < limits.CompactionTries
+	planned.Compact = plan.Compact && mayCompact
 	if plan.Model != "" {
 		model, err := h.resolve(plan.Model)
 		if err != nil {
