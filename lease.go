@@ -92,7 +92,7 @@ func (h *hosted) stopKeepingDialogs() {
 
 // hides reports whether a display tells some other client to leave the session.
 func (l *lease) hides(display session.Display) bool {
-	if display.Slot != "switch" && display.Slot != "shutdown" {
+	if display.Slot != session.SwitchSlot && display.Slot != session.ShutdownSlot {
 		return false
 	}
 	l.hosted.mu.Lock()

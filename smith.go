@@ -126,7 +126,7 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 func markSuccessor(displays []session.Display) {
 	for _, display := range displays {
 		var successor struct{ Path string }
-		if display.Slot == "switch" && json.Unmarshal(display.Value, &successor) == nil && successor.Path != "" {
+		if display.Slot == session.SwitchSlot && json.Unmarshal(display.Value, &successor) == nil && successor.Path != "" {
 			_ = os.Chtimes(successor.Path, time.Time{}, time.Now()) // at worst -c finds the other one
 		}
 	}

@@ -133,3 +133,11 @@ type Display struct {
 	// Once marks a passing display, which snapshots do not keep.
 	Once bool `json:"once,omitzero"`
 }
+
+// The slots by which a plugin asks something of every frontend.
+const (
+	// SwitchSlot names the session to go on in, by "id" and "path".
+	SwitchSlot = "switch"
+	// ShutdownSlot asks the frontend to exit.
+	ShutdownSlot = "shutdown"
+)

@@ -15,8 +15,6 @@ import (
 // The slots of the displays by which plugins steer a frontend.
 const (
 	reloadedSlot = "reloaded"
-	shutdownSlot = "shutdown"
-	switchSlot   = "switch"
 )
 
 // ContextUsage is how full the model's context is.
@@ -86,7 +84,7 @@ func contextEntries() []api.Entry {
 		{Name: "ctx.abort", Doc: "Aborts all running work. A command waits until that has ended, and goes on; a tool or a handler is aborted with the rest.", Func: abort},
 		{
 			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
-			Func: func(c *api.Call) { show(c.Scope, session.Display{Slot: shutdownSlot}, true) },
+			Func: func(c *api.Call) { show(c.Scope, session.Display{Slot: session.ShutdownSlot}, true) },
 		},
 		{Name: "ctx.compact", Doc: "Has the context compacted. In a command, waits until that is done.", Params: []string{"instructions?"}, Fails: true, Func: compact},
 	}

@@ -266,6 +266,6 @@ func (o *otherSession) handOver(c *api.Call) (answer string, err error) {
 	if err := errors.Join(err, c.Ctx.Err(), o.session.Close()); err != nil {
 		return "", fmt.Errorf("in session %s: %w", info.ID, err)
 	}
-	show(c.Scope, session.Display{Slot: switchSlot}, switchNotice{info.ID, info.Path, o.options.EditorText, o.prompts})
+	show(c.Scope, session.Display{Slot: session.SwitchSlot}, switchNotice{info.ID, info.Path, o.options.EditorText, o.prompts})
 	return answer, nil
 }

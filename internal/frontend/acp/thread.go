@@ -83,7 +83,7 @@ func (t *thread) turn(ctx context.Context, first session.Submission) (sdk.StopRe
 
 // follow goes to the session that a command has switched to, and returns its first prompts.
 func (t *thread) follow(ctx context.Context, displays []session.Display) ([]session.Submission, error) {
-	at := slices.IndexFunc(displays, func(d session.Display) bool { return d.Slot == "switch" })
+	at := slices.IndexFunc(displays, func(d session.Display) bool { return d.Slot == session.SwitchSlot })
 	if at < 0 {
 		return nil, nil
 	}

@@ -190,7 +190,7 @@ func (r *run) checkPrice(ctx context.Context) error {
 func (r *run) obey(displays []session.Display) error {
 	for _, display := range displays {
 		switch display.Slot {
-		case "switch":
+		case session.SwitchSlot:
 			if r.switchTo != nil {
 				continue
 			}
@@ -198,7 +198,7 @@ func (r *run) obey(displays []session.Display) error {
 				return fmt.Errorf("cannot switch sessions: %w", err)
 			}
 			r.prompts = append(r.switchTo.Prompts, r.prompts...)
-		case "shutdown":
+		case session.ShutdownSlot:
 			r.prompts = nil
 		}
 	}

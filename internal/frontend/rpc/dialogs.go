@@ -157,7 +157,7 @@ func (p *peer) display(display *session.Display) {
 	case ui.EditorTextSlot, ui.PasteSlot:
 		_ = json.Unmarshal(display.Value, &text)
 		p.request(passingID(), "set_editor_text", "text", text)
-	case "shutdown":
+	case session.ShutdownSlot:
 		p.shutdown()
 	}
 }

@@ -22,7 +22,7 @@ func (r *request) finishCommand(ctx context.Context, receipt session.Receipt) (s
 			Path    string
 			Prompts []session.Submission
 		}
-		if display.Slot != "switch" || json.Unmarshal(display.Value, &to) != nil {
+		if display.Slot != session.SwitchSlot || json.Unmarshal(display.Value, &to) != nil {
 			continue
 		}
 		s, err := r.peer.Open(ctx, protocol.Target{Session: to.Path})

@@ -104,7 +104,7 @@ func endsInSwitch(l *link, receipt session.Receipt) bool {
 	defer cancel()
 	if _, err := session.Wait(ctx, l.session, receipt); err == nil {
 		if view, err := l.session.Inspect(ctx, session.Query{Snapshot: true}); err == nil {
-			return slices.ContainsFunc(view.Snapshot.Displays, func(d session.Display) bool { return d.Slot == "switch" })
+			return slices.ContainsFunc(view.Snapshot.Displays, func(d session.Display) bool { return d.Slot == session.SwitchSlot })
 		}
 	}
 	return false

@@ -20,7 +20,7 @@ func (a *app) welcome(entries []*session.Entry) {
 		a.view.clearDue, a.view.unprinted = false, nil
 	}
 	for _, display := range a.snapshot.Displays {
-		if display.Slot != "switch" && display.Slot != "shutdown" { // These wait for their place among the updates.
+		if display.Slot != session.SwitchSlot && display.Slot != session.ShutdownSlot { // These wait for their place among the updates.
 			a.display(display)
 		}
 	}
@@ -166,7 +166,7 @@ func (a *app) display(d session.Display) {
 		a.report(a.useTheme(cmp.Or(text, a.settings.Theme)))
 	case ui.RedrawSlot:
 		a.redrawComponents()
-	case "switch", "shutdown":
+	case session.SwitchSlot, session.ShutdownSlot:
 		a.parting = &d
 		a.part()
 	case "reloaded":
@@ -208,7 +208,7 @@ func (a *app) part() {
 		return
 	}
 	value := a.parting.Value
-	a.quitting, a.parting = a.parting.Slot == "shutdown", nil
+	a.quitting, a.parting = a.parting.Slot == session.ShutdownSlot, nil
 	var target struct {
 		Path       string               `json:"path"`
 		EditorText string               `json:"editor_text"`
