@@ -11,7 +11,7 @@ import (
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/internal/workspace/files"
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -107,7 +107,7 @@ func (s *shelf) reconcile(intent session.Effect) session.Evidence {
 		return s.reconcileChild(intent.Target)
 	case s.options.stay != nil:
 		return s.options.stay.Reconcile(intent)
-	case intent.Kind == snapshot.Restore:
+	case intent.Kind == undo.Restore:
 		return s.reconcileRestore(intent)
 	}
 	return files.Reconcile(intent)

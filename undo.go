@@ -13,14 +13,14 @@ import (
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/search"
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
 
 func undoDir(c *config.Config) string { return filepath.Join(c.DataDir, "undo") }
 
 // newUndoLog touches nothing. Only a log that is to record anything needs a policy.
-func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *snapshot.Log {
+func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *undo.Log {
 	resolve := func(path string) string {
 		if p != nil {
 			path, _ = p.Resolve(path)
@@ -32,8 +32,8 @@ func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *snapshot.Log {
 	if o.stay != nil {
 		dir = filepath.Join(o.stay.Private, "undo") // a task's log goes with its checkout
 	}
-	return snapshot.New(snapshot.Config{
-		Path: filepath.Join(dir, c.ProjectKey()+snapshot.Suffix), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
+	return undo.New(undo.Config{
+		Path: filepath.Join(dir, c.ProjectKey()+undo.Suffix), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
 		Excludes: sync.OnceValue(func() string { return search.UserExcludes(c.Getenv) }),
 		Fleeting: func(path string) bool { return o.NoSession && policy.HoldsSecrets(path) },
 		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
@@ -59,7 +59,7 @@ func isSessionFile(path string) bool {
 }
 
 // openUndo returns nil if the user has turned undo off.
-func openUndo(o *Options, c *config.Config, p *policy.Policy) (*snapshot.Log, error) {
+func openUndo(o *Options, c *config.Config, p *policy.Policy) (*undo.Log, error) {
 	enabled := true
 	if err := c.Setting("undo.enabled", &enabled); err != nil || !enabled {
 		return nil, err
@@ -68,7 +68,7 @@ func openUndo(o *Options, c *config.Config, p *policy.Policy) (*snapshot.Log, er
 }
 
 // startUndo has the first snapshot taken once the launch is over.
-func startUndo(log *snapshot.Log, c *config.Config) {
+func startUndo(log *undo.Log, c *config.Config) {
 	if log == nil {
 		return
 	}
@@ -92,14 +92,14 @@ func (s *shelf) reconcileRestore(intent session.Effect) session.Evidence {
 type (
 	// FileChanges says how two states of a project's files differ. It has Files,
 	// and Caveats about the operations whose changes are not all known.
-	FileChanges = snapshot.Diff
+	FileChanges = undo.Diff
 	// FileChange says how one file differs: its Path and Status, how many lines
 	// were Added and Removed, a unified Patch, and a Note on what that cannot show.
-	FileChange = snapshot.FileDiff
+	FileChange = undo.FileDiff
 )
 
 // operationsOf returns a branch's operations, and the log of the project that it began in.
-func operationsOf(o Options, branch Branch) (log *snapshot.Log, ids []string, err error) {
+func operationsOf(o Options, branch Branch) (log *undo.Log, ids []string, err error) {
 	o.Session, o.SessionID, o.ReadOnly = branch.Session, "", true
 	entries, err := readBranch(o, branch)
 	if err != nil {
@@ -129,7 +129,7 @@ func ChangedFiles(ctx context.Context, o Options, branch Branch) (FileChanges, e
 		return FileChanges{}, err
 	}
 	defer log.Close()
-	return log.Diff(ctx, snapshot.Span{Apply: ids}, showAll)
+	return log.Diff(ctx, undo.Span{Apply: ids}, showAll)
 }
 
 // FileAt returns a file as the last write or command on a branch left it.
@@ -161,7 +161,7 @@ func CompareFiles(ctx context.Context, o Options, a, b Branch) (FileChanges, err
 
 // UndoUsage is the room that one project's undo log takes: its Path, its Bytes,
 // how many a trim has Freed, and when it was last Used.
-type UndoUsage = snapshot.Usage
+type UndoUsage = undo.Usage
 
 // MeasureUndo lists the undo logs of all projects.
 func MeasureUndo(o Options) ([]UndoUsage, error) {
@@ -169,7 +169,7 @@ func MeasureUndo(o Options) ([]UndoUsage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Measure(undoDir(c))
+	return undo.Measure(undoDir(c))
 }
 
 // TrimUndo drops from the undo logs of all projects what is older than age, what
@@ -179,5 +179,5 @@ func TrimUndo(ctx context.Context, o Options, age time.Duration) ([]UndoUsage, e
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Collect(ctx, undoDir(c), min(age, limits.UndoAge))
+	return undo.Collect(ctx, undoDir(c), min(age, limits.UndoAge))
 }

@@ -4,7 +4,7 @@ package workspace
 import (
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/shell"
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 )
 
 // Workspace is a working directory with the means to act on it safely.
@@ -15,7 +15,7 @@ type Workspace struct {
 	Policy    *policy.Policy
 	Shell     *shell.Shell
 	// Undo is nil if the user has turned it off.
-	Undo *snapshot.Log
+	Undo *undo.Log
 	// Borrows is set if Undo is another workspace's, which starts and closes it.
 	Borrows bool
 }

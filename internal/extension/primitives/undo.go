@@ -8,7 +8,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/internal/workspace/policy"
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 )
 
 func undoEntries() []api.Entry {
@@ -25,7 +25,7 @@ func undoEntries() []api.Entry {
 
 // undoLog returns the log, and resolves the path in place unless it is nil or empty.
 // A symlink at its end is the file that is meant.
-func undoLog(c *api.Call, path *string) (*snapshot.Log, error) {
+func undoLog(c *api.Call, path *string) (*undo.Log, error) {
 	if c.Workspace.Undo == nil {
 		return nil, errors.New("undo is off; set undo.enabled to true to turn it on")
 	}
@@ -58,7 +58,7 @@ func tellOfUndo(c *api.Call) {
 	}
 }
 
-func vcsOperations(c *api.Call, filter snapshot.OperationFilter) ([]snapshot.OperationSummary, error) {
+func vcsOperations(c *api.Call, filter undo.OperationFilter) ([]undo.OperationSummary, error) {
 	log, err := undoLog(c, nil)
 	if err != nil {
 		return nil, err
@@ -66,18 +66,18 @@ func vcsOperations(c *api.Call, filter snapshot.OperationFilter) ([]snapshot.Ope
 	return log.Operations(c.Ctx, filter)
 }
 
-func vcsDiff(c *api.Call, span snapshot.Span) (snapshot.Diff, error) {
+func vcsDiff(c *api.Call, span undo.Span) (undo.Diff, error) {
 	log, err := undoLog(c, &span.Path)
 	if err != nil {
-		return snapshot.Diff{}, err
+		return undo.Diff{}, err
 	}
 	return log.Diff(c.Ctx, span, mayRead(c))
 }
 
-func vcsInterdiff(c *api.Call, first, second []string) (snapshot.Diff, error) {
+func vcsInterdiff(c *api.Call, first, second []string) (undo.Diff, error) {
 	log, err := undoLog(c, nil)
 	if err != nil {
-		return snapshot.Diff{}, err
+		return undo.Diff{}, err
 	}
 	return log.Interdiff(c.Ctx, first, log, second, mayRead(c))
 }
@@ -85,7 +85,7 @@ func vcsInterdiff(c *api.Call, first, second []string) (snapshot.Diff, error) {
 // listed is how many commits or changes a list has by default.
 const listed = 20
 
-func vcsEvolog(c *api.Call, path string, limit int) ([]snapshot.Revision, error) {
+func vcsEvolog(c *api.Call, path string, limit int) ([]undo.Revision, error) {
 	log, err := undoLog(c, &path)
 	if err != nil {
 		return nil, err
@@ -116,12 +116,12 @@ func requireExactly(c *api.Call, access policy.Access, path string) error {
 	}
 }
 
-func vcsRestore(c *api.Call, request snapshot.RestoreRequest) (snapshot.Restored, error) {
+func vcsRestore(c *api.Call, request undo.RestoreRequest) (undo.Restored, error) {
 	log, err := undoLog(c, &request.Path)
 	if err != nil {
-		return snapshot.Restored{}, err
+		return undo.Restored{}, err
 	} else if c.Workspace.Policy.ReadOnly() {
-		return snapshot.Restored{}, errors.New("files cannot be restored in read-only mode")
+		return undo.Restored{}, errors.New("files cannot be restored in read-only mode")
 	}
 	return log.Restore(c.Ctx, c.Scope, request, func(path string) error { return requireExactly(c, policy.Write, path) })
 }

@@ -17,7 +17,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
 
@@ -44,7 +44,7 @@ type Config struct {
 	// OutputDir keeps output that was too long for the model.
 	OutputDir string
 	// Undo, if set, records what each command does to the files.
-	Undo     *snapshot.Log
+	Undo     *undo.Log
 	Executor Executor
 	Sandbox  sandbox.Options
 	// Shared, if set, is a longer-lived shell whose helper runs this one's commands.
@@ -139,7 +139,7 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 		// A repository that appears in all that time is likelier the user's.
 		confinement.Absent = slices.DeleteFunc(confinement.Absent, func(path string) bool { return filepath.Base(path) == ".git" })
 	}
-	settle, err := record(ctx, work, session.Effect{Kind: snapshot.Exec, Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
+	settle, err := record(ctx, work, session.Effect{Kind: undo.Exec, Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
 	if err != nil {
 		return Result{}, err
 	}

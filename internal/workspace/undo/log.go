@@ -1,11 +1,11 @@
-// Package snapshot is the undo log: what each write and command did to the
+// Package undo is the undo log: what each write and command did to the
 // files, with their contents before and after, and the means to take it back.
 //
 // A project has one log, which all its sessions and processes share. It holds
 // the tree, which is the last known version of every file, and the changes that
 // led there. A scan compares the disk with the tree. What differs is put down to
 // the commands that are running, and to nobody if none is.
-package snapshot
+package undo
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package snapshot_test
+package undo_test
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
 
@@ -48,7 +48,7 @@ func TestCommandsThatShareAScanAreEachRecorded(t *testing.T) {
 			if i%5 == 0 {
 				go cancel()
 			}
-			if settle, err := s.Command(ctx, s, session.Effect{Kind: snapshot.Exec}); err == nil {
+			if settle, err := s.Command(ctx, s, session.Effect{Kind: undo.Exec}); err == nil {
 				if i%5 != 0 {
 					s.put(fmt.Sprint(i), "new")
 				}
@@ -58,7 +58,7 @@ func TestCommandsThatShareAScanAreEachRecorded(t *testing.T) {
 	}
 	running.Wait()
 	for i, s := range sessions {
-		if diff, err := p.Diff(t.Context(), snapshot.Span{Apply: []string{s.last}, Path: p.path(fmt.Sprint(i))}, all); i%5 != 0 && (err != nil || len(diff.Files) != 1 || diff.Caveats != nil) {
+		if diff, err := p.Diff(t.Context(), undo.Span{Apply: []string{s.last}, Path: p.path(fmt.Sprint(i))}, all); i%5 != 0 && (err != nil || len(diff.Files) != 1 || diff.Caveats != nil) {
 			t.Errorf("command %d has %+v, %v", i, diff, err)
 		} else if s.last != "" && bytes.Contains(fmt.Append(nil, diff.Caveats), []byte("not ended")) {
 			t.Errorf("command %d has not ended", i)

@@ -1,10 +1,10 @@
-package snapshot_test
+package undo_test
 
 import (
 	"os"
 	"testing"
 
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 )
 
 func (p *project) move(from, to string) { p.must(os.Rename(p.path(from), p.path(to))) }
@@ -23,7 +23,7 @@ func TestWhatWasMovedInStaysWhereverItWent(t *testing.T) {
 	}
 	says(t, p.undo(ids...), "over Action:conflict Reason:it was moved here", "y Action:conflict")
 	p.has(".gitignore=*.key", "over=first", "y=second, edited")
-	p.restore(snapshot.RestoreRequest{Span: snapshot.Span{Revert: ids}, Force: true})
+	p.restore(undo.RestoreRequest{Span: undo.Span{Revert: ids}, Force: true})
 	p.has(".gitignore=*.key", "over=old")
 }
 
@@ -40,8 +40,8 @@ func TestHalfOfAMoveIsNotUndone(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	p.put("a", "mine")
 	id := p.command(func() { p.move("a", "b") })
-	only := func(name string) snapshot.Restored {
-		return p.restore(snapshot.RestoreRequest{Span: snapshot.Span{Revert: []string{id}, Path: p.path(name)}})
+	only := func(name string) undo.Restored {
+		return p.restore(undo.RestoreRequest{Span: undo.Span{Revert: []string{id}, Path: p.path(name)}})
 	}
 	says(t, only("b"), "b Action:conflict Reason:it holds what a held")
 	p.has("b=mine")

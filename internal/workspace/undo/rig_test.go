@@ -1,4 +1,4 @@
-package snapshot_test
+package undo_test
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/workspace/files"
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
 
@@ -24,17 +24,17 @@ type failer interface {
 
 // project is a directory, one smith's log of it, and the session that records its intents.
 type project struct {
-	*snapshot.Log
+	*undo.Log
 	t      failer
-	config snapshot.Config
+	config undo.Config
 	last   string // the operation of the latest intent
 }
 
 func newProject(t failer, base string) *project {
 	base, err := filepath.EvalSymlinks(base)
 	root := filepath.Join(base, "project")
-	p := &project{t: t, config: snapshot.Config{
-		Path: filepath.Join(base, "store", "p"+snapshot.Suffix), Root: root, Dir: root, Home: "/nowhere",
+	p := &project{t: t, config: undo.Config{
+		Path: filepath.Join(base, "store", "p"+undo.Suffix), Root: root, Dir: root, Home: "/nowhere",
 		Excludes: func() string { return "" }, Hidden: func(path string) bool { return filepath.Base(path) == "hidden" },
 	}}
 	p.must(err)
@@ -44,7 +44,7 @@ func newProject(t failer, base string) *project {
 
 // another is a second smith in the same project, or the same after a restart.
 func (p *project) another() *project {
-	next := &project{Log: snapshot.New(p.config), t: p.t, config: p.config}
+	next := &project{Log: undo.New(p.config), t: p.t, config: p.config}
 	p.t.Cleanup(next.Close)
 	return next
 }
@@ -71,7 +71,7 @@ func (p *project) put(name, text string) {
 
 func (p *project) start() (id string, end func()) {
 	p.t.Helper()
-	settle, err := p.Command(context.Background(), p, session.Effect{Kind: snapshot.Exec, Target: "command"})
+	settle, err := p.Command(context.Background(), p, session.Effect{Kind: undo.Exec, Target: "command"})
 	p.must(err)
 	return p.last, func() { settle(session.Applied) }
 }
@@ -96,16 +96,16 @@ func (p *project) write(name, text string) string {
 	return id
 }
 
-func (p *project) restore(r snapshot.RestoreRequest) snapshot.Restored {
+func (p *project) restore(r undo.RestoreRequest) undo.Restored {
 	p.t.Helper()
 	result, err := p.Restore(context.Background(), p, r, func(string) error { return nil })
 	p.must(err)
 	return result
 }
 
-func (p *project) undo(ids ...string) snapshot.Restored {
+func (p *project) undo(ids ...string) undo.Restored {
 	p.t.Helper()
-	return p.restore(snapshot.RestoreRequest{Span: snapshot.Span{Revert: ids}})
+	return p.restore(undo.RestoreRequest{Span: undo.Span{Revert: ids}})
 }
 
 type node struct {

@@ -1,4 +1,4 @@
-package snapshot_test
+package undo_test
 
 import (
 	"os"
@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 )
 
 // The sample stands for the logs that users have, and is never written again.
@@ -22,7 +22,7 @@ func TestALogOfTheFirstFormatIsUndone(t *testing.T) {
 		p.must(os.Chmod(p.path(name), 0o644))
 	}
 
-	operations, err := p.Operations(t.Context(), snapshot.OperationFilter{})
+	operations, err := p.Operations(t.Context(), undo.OperationFilter{})
 	p.must(err)
 	var ids, kinds []string
 	for _, op := range operations {

@@ -1,4 +1,4 @@
-package snapshot
+package undo
 
 import (
 	"context"

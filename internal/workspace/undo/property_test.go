@@ -1,4 +1,4 @@
-package snapshot_test
+package undo_test
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 )
 
 // turn is what the model knows of a prompt: the disk before it, and who has touched what since.
@@ -142,14 +142,14 @@ func near(set map[string]bool, name string) bool {
 func (w *world) undoTurn() {
 	t, was := w.turns[len(w.turns)-1], w.disk()
 	// Even a forced undo loses nothing.
-	forced := w.restore(snapshot.RestoreRequest{Span: snapshot.Span{Revert: t.operations}, Force: w.random.IntN(2) == 0})
+	forced := w.restore(undo.RestoreRequest{Span: undo.Span{Revert: t.operations}, Force: w.random.IntN(2) == 0})
 	if redone := w.undo(forced.Operation); !maps.Equal(w.disk(), was) {
 		w.t.Fatalf("after %+v and its redo %+v the disk is\n%v, want\n%v", forced, redone, w.disk(), was)
 	}
 	result, now := w.undo(t.operations...), w.disk()
 	w.turns = w.turns[:len(w.turns)-1]
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(t.before))) {
-		left := slices.ContainsFunc(result.Files, func(f snapshot.RestoredPath) bool {
+		left := slices.ContainsFunc(result.Files, func(f undo.RestoredPath) bool {
 			return f.Reason != "" && near(map[string]bool{strings.TrimSuffix(f.Path, "/"): true}, name)
 		})
 		switch {
@@ -190,7 +190,7 @@ func TestRandomHistories(t *testing.T) {
 				case choice == 13:
 					w.project = w.another()
 				case choice == 14:
-					_, err := snapshot.Collect(t.Context(), filepath.Dir(w.config.Path), 1<<50)
+					_, err := undo.Collect(t.Context(), filepath.Dir(w.config.Path), 1<<50)
 					w.must(err)
 				case len(w.turns) > 0:
 					w.undoTurn()

@@ -1,4 +1,4 @@
-package snapshot_test
+package undo_test
 
 import (
 	"bytes"
@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/workspace/snapshot"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
 
@@ -80,7 +80,7 @@ func TestFileToolsCoverIgnoredFilesAndThoseOutside(t *testing.T) {
 	p.put("out/a", "old")
 	p.put("../beside", "old")
 	ids := []string{p.command(func() {}), p.write("out/a", "new"), p.write("../beside", "new"), p.command(func() {})}
-	result, err := p.Restore(t.Context(), p, snapshot.RestoreRequest{Span: snapshot.Span{Revert: ids}}, func(path string) error {
+	result, err := p.Restore(t.Context(), p, undo.RestoreRequest{Span: undo.Span{Revert: ids}}, func(path string) error {
 		return map[string]error{"beside": errors.New("not allowed")}[filepath.Base(path)]
 	})
 	p.must(err)
@@ -137,7 +137,7 @@ func TestTwoSmithsUndoOnlyTheirOwn(t *testing.T) {
 	a.put("by-a", "a")
 	written := b.write("written", "b")
 	ran := b.command(func() { b.put("ran", "b") })
-	_, err := snapshot.Collect(t.Context(), filepath.Dir(a.config.Path), time.Hour)
+	_, err := undo.Collect(t.Context(), filepath.Dir(a.config.Path), time.Hour)
 	a.must(err)
 	a.put("by-a-later", "a")
 	end()
@@ -287,7 +287,7 @@ func TestTheLogKeepsWithinItsCap(t *testing.T) {
 	for i := range 30 {
 		ids = append(ids, p.write("a", strings.Repeat(fmt.Sprintf("%04d\n", i), 2000)))
 	}
-	usages, err := snapshot.Measure(filepath.Dir(p.config.Path))
+	usages, err := undo.Measure(filepath.Dir(p.config.Path))
 	if err != nil || usages[0].Bytes > p.config.MaxBytes {
 		t.Errorf("%+v, %v", usages, err)
 	}
@@ -303,7 +303,7 @@ func TestCollectDropsOldLogsAndLeftovers(t *testing.T) {
 	p.put("../store/q.undo.trim", "left by a crash")
 	dir, old := filepath.Dir(p.config.Path), time.Now().Add(-2*limits.UndoAge)
 	p.must(errors.Join(os.Chtimes(p.config.Path, old, old), os.Chtimes(dir+"/q.undo.trim", old, old)))
-	usages, err := snapshot.Collect(t.Context(), dir, limits.UndoAge)
+	usages, err := undo.Collect(t.Context(), dir, limits.UndoAge)
 	if entries, _ := os.ReadDir(dir); err != nil || len(entries) > 0 || usages[0].Freed == 0 {
 		t.Errorf("%v are left: %+v, %v", entries, usages, err)
 	}
