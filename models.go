@@ -77,7 +77,7 @@ func withBoundOnCost(o *Options, all, configured llm.Registry) llm.Registry {
 }
 
 func (p pricedModels) Provider(model llm.Model) (llm.Provider, error) {
-	if model.Price == (llm.Price{}) && !p.configured.Free(model) {
+	if model.Price.IsZero() && !p.configured.Free(model) {
 		return nil, fmt.Errorf(`--max-cost cannot hold, as %s has no known price; give it a "cost" in models.json (0 if it is free), or use --max-turns instead`, model.Ref())
 	}
 	return p.Registry.Provider(model)

@@ -581,6 +581,14 @@
 ---@field output number
 ---@field cache_read number
 ---@field cache_write number
+---@field tiers? smith.PriceTier[]
+
+---@class smith.PriceTier
+---@field above integer
+---@field input number
+---@field output number
+---@field cache_read number
+---@field cache_write number
 
 ---@class smith.ProgressEvent
 ---@field tool_name string # The tool.
@@ -928,6 +936,7 @@
 ---@field cache_read integer
 ---@field cache_write integer
 ---@field cost number
+---@field cache_write_long? integer
 
 ---@class smith.UserBashAnswer
 ---@field command? string # Run this instead. It takes the capability control.

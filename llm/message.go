@@ -122,6 +122,8 @@ type Usage struct {
 	CacheRead  int     `json:"cache_read" cbor:"3,keyasint,omitempty"`
 	CacheWrite int     `json:"cache_write" cbor:"4,keyasint,omitempty"`
 	Cost       float64 `json:"cost" cbor:"5,keyasint,omitempty"` // US dollars
+	// CacheWriteLong is the part of CacheWrite that went to the one-hour cache, which costs more.
+	CacheWriteLong int `json:"cache_write_long,omitzero" cbor:"6,keyasint,omitempty"`
 }
 
 // Tokens is the size of the request and its reply together.
@@ -129,7 +131,11 @@ func (u Usage) Tokens() int { return u.Input + u.Output + u.CacheRead + u.CacheW
 
 // Plus returns the sum of two usages.
 func (u Usage) Plus(v Usage) Usage {
-	return Usage{u.Input + v.Input, u.Output + v.Output, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Cost + v.Cost}
+	return Usage{
+		Input: u.Input + v.Input, Output: u.Output + v.Output, Cost: u.Cost + v.Cost,
+		CacheRead: u.CacheRead + v.CacheRead, CacheWrite: u.CacheWrite + v.CacheWrite,
+		CacheWriteLong: u.CacheWriteLong + v.CacheWriteLong,
+	}
 }
 
 // Tool is what a model is told about a tool.

@@ -65,12 +65,45 @@ type Price struct {
 	Output     float64 `json:"output"`
 	CacheRead  float64 `json:"cache_read"`
 	CacheWrite float64 `json:"cache_write"`
+	// Tiers are the prices of larger requests.
+	Tiers []PriceTier `json:"tiers,omitempty"`
 }
 
-// Cost returns what the tokens in u cost at this price.
+// PriceTier prices the whole of a request whose input, cached or not, has more
+// than Above tokens.
+type PriceTier struct {
+	Above      int     `json:"above"`
+	Input      float64 `json:"input"`
+	Output     float64 `json:"output"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+}
+
+// longCacheFactor is what a write to the one-hour cache costs, over plain input.
+const longCacheFactor = 2
+
+// IsZero reports whether the price is unknown or nothing.
+func (p Price) IsZero() bool {
+	return p.Input == 0 && p.Output == 0 && p.CacheRead == 0 && p.CacheWrite == 0 && len(p.Tiers) == 0
+}
+
+// At returns the rates for a request with this many tokens of input, without tiers.
+func (p Price) At(inputTokens int) Price {
+	best := PriceTier{-1, p.Input, p.Output, p.CacheRead, p.CacheWrite}
+	for _, tier := range p.Tiers {
+		if inputTokens > tier.Above && tier.Above > best.Above {
+			best = tier
+		}
+	}
+	return Price{Input: best.Input, Output: best.Output, CacheRead: best.CacheRead, CacheWrite: best.CacheWrite}
+}
+
+// Cost returns what one request with the tokens in u costs at this price.
 func (p Price) Cost(u Usage) float64 {
-	return (p.Input*float64(u.Input) + p.Output*float64(u.Output) +
-		p.CacheRead*float64(u.CacheRead) + p.CacheWrite*float64(u.CacheWrite)) / 1e6
+	p = p.At(u.Input + u.CacheRead + u.CacheWrite)
+	long := min(u.CacheWriteLong, u.CacheWrite)
+	return (p.Input*float64(u.Input+longCacheFactor*long) + p.Output*float64(u.Output) +
+		p.CacheRead*float64(u.CacheRead) + p.CacheWrite*float64(u.CacheWrite-long)) / 1e6
 }
 
 // Registry finds models and the providers that serve them.

@@ -123,6 +123,7 @@ func fromUsage(usage *llm.Usage) *Usage {
 // price gives them. If it gives them none, every token counts alike.
 func (u *Usage) Itemize(price llm.Price) {
 	tokens := *u.Smith()
+	price = price.At(u.Input + u.CacheRead + u.CacheWrite)
 	if price.Cost(tokens) == 0 {
 		price = llm.Price{Input: 1, Output: 1, CacheRead: 1, CacheWrite: 1}
 	}
@@ -262,5 +263,6 @@ func FromModel(m llm.Model) *Model {
 	if m.Images {
 		input = append(input, "image")
 	}
-	return &Model{m.ID, cmp.Or(m.Name, m.ID), string(m.Wire), m.Provider, m.Reasoning, input, m.ContextWindow, m.MaxTokens, Price(m.Price)}
+	price := Price{m.Price.Input, m.Price.Output, m.Price.CacheRead, m.Price.CacheWrite}
+	return &Model{m.ID, cmp.Or(m.Name, m.ID), string(m.Wire), m.Provider, m.Reasoning, input, m.ContextWindow, m.MaxTokens, price}
 }

@@ -89,13 +89,13 @@ func FuzzEntry(f *testing.F) {
 }
 
 func TestACostsPartsAddUpToItsTotal(t *testing.T) {
-	for price, want := range map[llm.Price]pijson.Price{
+	for price, want := range map[*llm.Price]pijson.Price{
 		{Input: 1, Output: 4, CacheRead: 0.5, CacheWrite: 2}: {Input: 1, Output: 8, CacheRead: 2, CacheWrite: 2},
 		{Input: 2, Output: 8, CacheRead: 1, CacheWrite: 4}:   {Input: 1, Output: 8, CacheRead: 2, CacheWrite: 2},
 		{}: {Input: 1.625, Output: 3.25, CacheRead: 6.5, CacheWrite: 1.625},
 	} {
 		usage := pijson.Usage{Input: 1e6, Output: 2e6, CacheRead: 4e6, CacheWrite: 1e6, Cost: pijson.Cost{Total: 13}}
-		if usage.Itemize(price); usage.Cost != (pijson.Cost{Price: want, Total: 13}) {
+		if usage.Itemize(*price); usage.Cost != (pijson.Cost{Price: want, Total: 13}) {
 			t.Errorf("at %+v the cost is %+v", price, usage.Cost)
 		}
 	}

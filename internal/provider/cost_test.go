@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"reflect"
 	"testing"
 
 	"smith.example/smith/internal/provider"
@@ -25,7 +26,7 @@ func TestPrices(t *testing.T) {
 	} {
 		r := h.open(offlineOptions())
 		model := must(r.Resolve(ref))
-		if free := model.Price == (llm.Price{}) && r.Free(model); model.Price != want.price || free != want.free {
+		if free := model.Price.IsZero() && r.Free(model); !reflect.DeepEqual(model.Price, want.price) || free != want.free {
 			t.Errorf("%s costs %+v, and is free: %v", ref, model.Price, free)
 		}
 	}

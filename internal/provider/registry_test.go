@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -72,7 +73,7 @@ func FuzzResolve(f *testing.F) {
 		f.Add(model.Ref())
 	}
 	f.Fuzz(func(t *testing.T, pattern string) {
-		if model, err := registry.Resolve(pattern); err == nil && must(registry.Resolve(model.Ref())) != model {
+		if model, err := registry.Resolve(pattern); err == nil && !reflect.DeepEqual(must(registry.Resolve(model.Ref())), model) {
 			t.Errorf("%q is %s, which is %s", pattern, model.Ref(), must(registry.Resolve(model.Ref())).Ref())
 		}
 	})
@@ -133,7 +134,7 @@ func TestPricesOfCachedTokens(t *testing.T) {
 		"openai/o3-2025-04-16":    {Input: 2, Output: 8, CacheRead: 0.5, CacheWrite: 2},
 		"google/gemini-3.7-flash": {Input: 0.75, Output: 3.75, CacheRead: 0.075, CacheWrite: 0.75},
 	} {
-		if got := must(registry.Resolve(pattern)).Price; got != want {
+		if got := must(registry.Resolve(pattern)).Price; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v", pattern, got)
 		}
 	}
@@ -177,7 +178,7 @@ func TestModelsFile(t *testing.T) {
 		Provider: "work", ID: "big", Name: "House Coder", Wire: llm.ChatCompletions,
 		ContextWindow: 128_000, MaxTokens: 100, Images: true, Price: llm.Price{Input: 1, Output: 2, CacheRead: 1, CacheWrite: 1},
 	}
-	if got, listed := must(registry.Resolve("house")), registry.Models(); got != want || listed[len(listed)-1] != want || listed[len(listed)-2].Provider != "openai" {
+	if got, listed := must(registry.Resolve("house")), registry.Models(); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(listed[len(listed)-1], want) || listed[len(listed)-2].Provider != "openai" {
 		t.Errorf("got %+v", got)
 	}
 	must(connect(registry, "work").Stream(t.Context(), hello(), nil))

@@ -57,7 +57,7 @@ func (in *invocation) listModels(query []string) error {
 
 func modelRow(m llm.Model) []string {
 	price := "-"
-	if m.Price != (llm.Price{}) {
+	if !m.Price.IsZero() {
 		price = fmt.Sprintf("%.4g/%.4g", m.Price.Input, m.Price.Output)
 	}
 	yesOrNo := map[bool]string{true: "yes", false: "no"}

@@ -101,6 +101,7 @@ func (d *decoder) usage(usage gjson.Result) {
 	u.Output = cmp.Or(wire.Count(usage, "output_tokens"), u.Output)
 	u.CacheRead = cmp.Or(wire.Count(usage, "cache_read_input_tokens"), u.CacheRead)
 	u.CacheWrite = cmp.Or(wire.Count(usage, "cache_creation_input_tokens"), u.CacheWrite)
+	u.CacheWriteLong = cmp.Or(wire.Count(usage, "cache_creation.ephemeral_1h_input_tokens"), u.CacheWriteLong)
 }
 
 func (d *decoder) stop(message gjson.Result) {
