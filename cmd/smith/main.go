@@ -3,14 +3,26 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
+	"time"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/footprint"
 	"smith.example/smith/internal/frontend/cli"
 )
 
 func main() {
 	smith.RunHelper()
-	footprint.Launch()
+	tuneGC()
 	os.Exit(cli.Main(os.Args[1:]))
+}
+
+// tuneGC allows twice Go's usual garbage during launch, so that no collection
+// comes before the first request or frame. Afterwards it allows half: the heap
+// is mostly a context that stays, so collecting costs little.
+func tuneGC() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	debug.SetGCPercent(200)
+	time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(50) })
 }

@@ -50,10 +50,6 @@ const WASMInvokeFuel = 25_000
 // calls. Calls that overlap need one each.
 const WASMIdleInstances = 4
 
-// WASMIdleBytes is how much of the memory that calls have written an idle instance
-// keeps. It covers a small call in Go, which then meets no page fault.
-const WASMIdleBytes = 512 << 10
-
 // WASMSettleTime is how old a module's file must be before its times are taken
 // to vouch for its hash: a second write within one tick would not change them.
 const WASMSettleTime = 50 * time.Millisecond

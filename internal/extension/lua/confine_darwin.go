@@ -6,7 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"smith.example/smith/internal/extension/subprocess"
+	"smith.example/smith/internal/subprocess"
 )
 
 // seatbelt lets the program start, and then reach no file of the user's and no network.

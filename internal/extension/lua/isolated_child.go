@@ -16,8 +16,8 @@ import (
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/subprocess"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/subprocess"
 )
 
 // helperFlag starts this program as a plugin's process. The plugin's name, for

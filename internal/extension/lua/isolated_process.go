@@ -14,10 +14,9 @@ import (
 	"time"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/subprocess"
-	"smith.example/smith/internal/footprint"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/subprocess"
 )
 
 // processKey tells apart the processes of one smith.
@@ -104,7 +103,7 @@ func startProcess(key processKey) (*process, error) {
 		return nil, err
 	}
 	defer func() { _ = theirs.Close() }()
-	cmd.Stdin, cmd.Env = theirs, []string{"GOMAXPROCS=1", footprint.Lean + "=1"}
+	cmd.Stdin, cmd.Env = theirs, []string{"GOMAXPROCS=1"}
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -126,7 +125,7 @@ func (p *process) listen(out io.Reader) {
 	}
 	exit := p.cmd.Wait()
 	_ = p.in.Close()
-	p.kill(p.explain(subprocess.Complaint(p.cmd), exit))
+	p.kill(p.explain(subprocess.Stderr(p.cmd), exit))
 	running.Lock()
 	p.forget()
 	running.Unlock()
@@ -165,14 +164,14 @@ func (p *process) deliver(m *message) error {
 }
 
 // explain words the death of a process that smith did not ask for.
-func (p *process) explain(complaint string, exit error) string {
+func (p *process) explain(stderr string, exit error) string {
 	// How the Go runtime dies at the limit depends on which allocation was refused.
 	for _, sign := range []string{"out of memory", "allocate", "address space", "SIGSEGV: ", "pthread_create"} {
-		if strings.Contains(complaint, sign) {
+		if strings.Contains(stderr, sign) {
 			return fmt.Sprintf("it was stopped for using over %d MiB of memory", p.key.limits.Memory>>20)
 		}
 	}
-	if line, _, _ := strings.Cut(complaint, "\n"); line != "" {
+	if line, _, _ := strings.Cut(stderr, "\n"); line != "" {
 		return "its process died: " + plain.Line(line)
 	}
 	return fmt.Sprintf("its process died (%v)", exit)

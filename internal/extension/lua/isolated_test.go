@@ -154,7 +154,7 @@ func TestTheProcessIsConfined(t *testing.T) {
 	}
 	isolate(t, roomy)
 	proc := "/proc/" + strconv.Itoa(helpers(t)[0])
-	if environment := readFile(t, proc+"/environ"); environment != "GOMAXPROCS=1\x00SMITH_LEAN=1\x00" {
+	if environment := readFile(t, proc+"/environ"); environment != "GOMAXPROCS=1\x00" {
 		t.Errorf("its environment is %q", environment)
 	}
 	threads, _ := os.ReadDir(proc + "/task")

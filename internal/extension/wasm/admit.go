@@ -14,9 +14,9 @@ import (
 	"github.com/tetratelabs/wazero"
 	core "github.com/tetratelabs/wazero/api"
 
-	"smith.example/smith/internal/extension/subprocess"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/subprocess"
 )
 
 // admitFlag starts this program to admit the module on its standard input. The
@@ -40,11 +40,11 @@ func admitElsewhere(ctx context.Context, module []byte, nativeDir string) ([]byt
 	}
 	defer context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })()
 	if err := cmd.Wait(); err != nil {
-		complaint, _, _ := strings.Cut(subprocess.Complaint(cmd), "\n")
+		stderr, _, _ := strings.Cut(subprocess.Stderr(cmd), "\n")
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		return nil, errors.New(plain.Line(cmp.Or(complaint, err.Error())))
+		return nil, errors.New(plain.Line(cmp.Or(stderr, err.Error())))
 	}
 	return metered.Bytes(), nil
 }

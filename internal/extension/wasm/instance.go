@@ -12,16 +12,13 @@ import (
 	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
 
-	"smith.example/smith/internal/limits"
 )
 
 // instance is a module with a memory of its own, for one call at a time.
 type instance struct {
 	module core.Module
 	// space is the most that its memory can grow to. Only what is touched is real.
-	space space
-	// mapped says that the space begins with the image.
-	mapped        bool
+	space         space
 	fuel          core.MutableGlobal
 	globals       []core.MutableGlobal
 	call, realloc core.Function
@@ -64,9 +61,8 @@ func (in *instance) close() {
 
 // image is all that a guest can observe of itself.
 type image struct {
-	file *os.File
-	// memory is the file, mapped for reading.
-	memory  []byte
+	file    *os.File
+	size    int
 	globals []uint64
 	world   world
 }
@@ -77,10 +73,7 @@ func (in *instance) capture(w world) (*image, error) {
 		return nil, fmt.Errorf("saving its memory: %w", err)
 	}
 	saved := &image{file: file, world: w}
-	size, err := file.Write(in.space[:in.module.Memory().Size()])
-	if err == nil {
-		saved.memory, err = unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
-	}
+	saved.size, err = file.Write(in.space[:in.module.Memory().Size()])
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("saving its memory: %w", err), file.Close())
 	}
@@ -91,17 +84,12 @@ func (in *instance) capture(w world) (*image, error) {
 }
 
 // close cannot lose anything.
-func (i *image) close() {
-	_ = unix.Munmap(i.memory)
-	_ = i.file.Close()
-}
+func (i *image) close() { _ = i.file.Close() }
 
 // restore maps the image copy-on-write, so a call pays only for the pages that it
-// touches. The next will touch much the same ones, and a copy is far cheaper than
-// a fault, so a few are copied back instead. A memory cannot shrink, so this fails
-// for one that has grown.
+// touches. A memory cannot shrink, so this fails for one that has grown.
 func (in *instance) restore(from *image) error {
-	memory, size := in.module.Memory(), uint32(len(from.memory))
+	memory, size := in.module.Memory(), uint32(from.size)
 	if memory.Size() > size {
 		return errors.New("its memory has grown")
 	}
@@ -109,16 +97,6 @@ func (in *instance) restore(from *image) error {
 	for i, global := range in.globals {
 		global.Set(from.globals[i])
 	}
-	if in.mapped {
-		pages, page := written(in.space[:size]), os.Getpagesize()
-		if len(pages) > 0 && len(pages)*page <= limits.WASMIdleBytes {
-			for _, at := range pages {
-				copy(in.space[at:], from.memory[at:at+page])
-			}
-			return nil
-		}
-	}
-	in.mapped = true
 	_, err := unix.MmapPtr(int(from.file.Fd()), 0, unsafe.Pointer(&in.space[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
 	return err
 }

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
-	"smith.example/smith/internal/footprint"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/subprocess"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -30,9 +30,6 @@ type connection struct {
 }
 
 func connect(want setup) (*connection, error) {
-	if !helperEnabled.Load() {
-		return nil, errors.New("this program must call smith.RunHelper() first in main")
-	}
 	w, process, err := launch(want)
 	if err != nil {
 		return nil, err
@@ -57,19 +54,13 @@ func connect(want setup) (*connection, error) {
 	return c, nil
 }
 
-// launch starts the helper with no environment, so it holds no secret to leak,
-// and in a session of its own, so the terminal's signals do not reach it.
+// launch starts the helper, with a socket to it.
 func launch(want setup) (*wire, *os.Process, error) {
-	program, attributes, err := helperProcess(want)
+	cmd, err := subprocess.Command(helperArgument)
 	if err != nil {
 		return nil, nil, err
 	}
-	attributes.Setsid = true
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer null.Close()
+	setNamespaces(cmd.SysProcAttr, want)
 	fds, err := socketPair()
 	if err != nil {
 		return nil, nil, fmt.Errorf("making a socket: %w", err)
@@ -80,14 +71,12 @@ func launch(want setup) (*wire, *os.Process, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	process, err := os.StartProcess(program, []string{os.Args[0], helperArgument}, &os.ProcAttr{
-		Dir: "/", Env: []string{"GOMAXPROCS=2", footprint.Lean + "=1"}, Files: []*os.File{null, null, null, theirs}, Sys: attributes,
-	})
-	if err != nil {
+	cmd.Env, cmd.Stderr, cmd.ExtraFiles = []string{"GOMAXPROCS=2", "GOGC=50"}, nil, []*os.File{theirs}
+	if err := cmd.Start(); err != nil {
 		_ = w.conn.Close()
 		return nil, nil, err
 	}
-	return w, process, nil
+	return w, cmd.Process, nil
 }
 
 func socketPair() ([2]int, error) {

@@ -7,13 +7,11 @@ import (
 	"runtime"
 	"strconv"
 	"sync"
-	"sync/atomic"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"smith.example/smith/internal/footprint"
+	"smith.example/smith/internal/subprocess"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -22,28 +20,20 @@ const (
 	helperSocket   = 3
 )
 
-// helperEnabled keeps a program that never calls RunHelper from starting
-// copies of itself without end.
-var helperEnabled atomic.Bool
-
 // RunHelper serves smith and exits if this process was started as the helper.
 // Otherwise it returns at once.
 func RunHelper() {
-	if len(os.Args) != 2 || os.Args[1] != helperArgument {
-		helperEnabled.Store(true)
-		return
-	}
-	footprint.Settle()
-	runtime.LockOSThread() // the main thread stands for the process, and must not become a view
-	// Ignoring these instead would pass the habit on to commands.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
-	served := make(chan error)
-	go func() { served <- serve() }()
-	if err := <-served; err != nil {
-		fmt.Fprintf(os.Stderr, "smith: %s is only for smith's own use: %v\n", helperArgument, err)
-		os.Exit(2)
-	}
-	syscall.Exit(0) // smith is waiting, and os.Exit lingers for a second under the race detector
+	subprocess.Serve(helperArgument, func([]string) error {
+		runtime.LockOSThread() // the main thread stands for the process, and must not become a view
+		// Ignoring these instead would pass the habit on to commands.
+		signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
+		served := make(chan error)
+		go func() { served <- serve() }()
+		if err := <-served; err != nil {
+			return fmt.Errorf("smith: %s is only for smith's own use: %w", helperArgument, err)
+		}
+		return nil
+	})
 }
 
 // helper is the state of the helper process.

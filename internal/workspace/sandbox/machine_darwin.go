@@ -18,10 +18,8 @@ const (
 	sandboxExec   = "/usr/bin/sandbox-exec"
 )
 
-func helperProcess(setup) (string, *syscall.SysProcAttr, error) {
-	program, err := os.Executable()
-	return program, &syscall.SysProcAttr{}, err
-}
+// setNamespaces does nothing, since macOS has none.
+func setNamespaces(*syscall.SysProcAttr, setup) {}
 
 // machine knows commands by their process groups, as negative process ids:
 // macOS cannot hand orphans to the helper.

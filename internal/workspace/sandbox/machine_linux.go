@@ -14,10 +14,8 @@ import (
 
 const hasNamespaces = true
 
-// helperProcess says how to start the helper. /proc/self/exe is this binary
-// even after the file has been replaced.
-func helperProcess(want setup) (string, *syscall.SysProcAttr, error) {
-	attributes := &syscall.SysProcAttr{}
+// setNamespaces has the helper start in namespaces of its own, if it is to use them.
+func setNamespaces(attributes *syscall.SysProcAttr, want setup) {
 	if want.Namespaces {
 		attributes.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE}
@@ -26,7 +24,6 @@ func helperProcess(want setup) (string, *syscall.SysProcAttr, error) {
 		setgroups, _ := os.ReadFile("/proc/self/setgroups")
 		attributes.GidMappingsEnableSetgroups = os.Geteuid() == 0 && strings.HasPrefix(string(setgroups), "allow")
 	}
-	return "/proc/self/exe", attributes, nil
 }
 
 // identityMap keeps ids as they are. Root maps all that it has, so that it can

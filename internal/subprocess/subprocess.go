@@ -1,5 +1,5 @@
-// Package subprocess starts this program again, to do a plugin's work where it
-// can be limited and ended.
+// Package subprocess starts this program again as a helper: to run commands or
+// a plugin, in a process that can be confined, limited and ended.
 package subprocess
 
 import (
@@ -29,17 +29,18 @@ func Serve(flag string, run func(args []string) error) {
 	syscall.Exit(0) // os.Exit lingers for a second under the race detector
 }
 
-// Exit ends this process with a complaint.
+// Exit prints the cause to standard error and ends this process.
 func Exit(cause any) {
 	fmt.Fprintln(os.Stderr, cause)
 	os.Exit(1)
 }
 
-// Command prepares a process with no environment, and keeps the start of its
-// standard error. A session of its own keeps it from the terminal and its signals.
+// Command prepares a process with no environment, so it holds no secret to leak,
+// and keeps the start of its standard error. It gets a session of its own, so
+// the terminal's signals do not reach it.
 func Command(flag string, args ...string) (cmd *exec.Cmd, err error) {
 	if !serves.Load() {
-		return nil, errors.New("a program that loads Lua or WASM plugins must call smith.RunHelper() first in main")
+		return nil, errors.New("this program must call smith.RunHelper() first in main")
 	}
 	self := "/proc/self/exe" // the running binary, even after an upgrade has replaced its file
 	if runtime.GOOS != "linux" {
@@ -51,8 +52,8 @@ func Command(flag string, args ...string) (cmd *exec.Cmd, err error) {
 	}, err
 }
 
-// Complaint returns the start of what an ended process wrote to its standard error.
-func Complaint(cmd *exec.Cmd) string { return string(*cmd.Stderr.(*firstBytes)) }
+// Stderr returns the start of what an ended process wrote to its standard error.
+func Stderr(cmd *exec.Cmd) string { return string(*cmd.Stderr.(*firstBytes)) }
 
 type firstBytes []byte
 
@@ -63,13 +64,13 @@ func (b *firstBytes) Write(p []byte) (int, error) {
 }
 
 // WatchMemory ends this process once a garbage collection leaves over limit bytes.
-func WatchMemory(limit uint64, complaint string) {
+func WatchMemory(limit uint64, message string) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)
 		if sample[0].Value.Uint64() > limit {
-			Exit(complaint)
+			Exit(message)
 		}
-		WatchMemory(limit, complaint)
+		WatchMemory(limit, message)
 	}, struct{}{})
 }

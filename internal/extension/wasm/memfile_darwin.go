@@ -10,6 +10,3 @@ func anonymousFile() (*os.File, error) {
 	}
 	return file, os.Remove(file.Name())
 }
-
-// written would list the pages of a mapping that have been written to, but macOS does not tell.
-func written([]byte) []int { return nil }
