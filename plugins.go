@@ -6,7 +6,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/native"
 	"smith.example/smith/internal/extension/store"
 	"smith.example/smith/internal/extension/wasm"
@@ -89,7 +89,7 @@ func PluginFlags(o Options) ([]PluginFlag, error) {
 }
 
 func runPluginHelper() {
-	lua.RunHelper()
+	isolate.RunHelper()
 	wasm.RunHelper()
 }
 

@@ -7,11 +7,13 @@ import (
 	glua "github.com/yuin/gopher-lua"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua/interp"
 )
 
 // binding is the API as Lua values.
 type binding struct {
-	smith *glua.LTable
+	library *interp.Library
+	smith   *glua.LTable
 	// methods is the tree of the entries named "ctx.*".
 	methods     *method
 	contextMeta *glua.LTable
@@ -31,29 +33,35 @@ type contextRef struct {
 	group *method
 }
 
-func (lib *library) bind(entries []api.Entry) {
-	root := lib.root
-	lib.smith, lib.methods, lib.listMark = root.CreateTable(0, 48), &method{}, root.CreateTable(0, 0)
-	lib.contextMeta = root.CreateTable(0, 2)
-	lib.contextMeta.RawSetString("__index", root.NewFunction(indexContext))
-	lib.contextMeta.RawSetString("__metatable", glua.LFalse)
+func bind(entries []api.Entry) *binding {
+	b := &binding{library: interp.NewLibrary(logLine)}
+	root := b.library.State()
+	b.smith, b.methods, b.listMark = root.CreateTable(0, 48), &method{}, root.CreateTable(0, 0)
+	b.contextMeta = root.CreateTable(0, 2)
+	b.contextMeta.RawSetString("__index", root.NewFunction(indexContext))
+	b.contextMeta.RawSetString("__metatable", glua.LFalse)
+	b.library.Provide("smith", b.smith)
 	for i := range entries {
 		entry := &entries[i]
 		if path, ok := strings.CutPrefix(entry.Name, "ctx."); ok {
-			lib.methods.add(path, entry)
+			b.methods.add(path, entry)
 			continue
 		}
-		table, name := lib.smith, entry.Name
+		table, name := b.smith, entry.Name
 		for strings.Contains(name, ".") {
 			var group string
 			group, name, _ = strings.Cut(name, ".")
 			if table.RawGetString(group) == glua.LNil {
 				table.RawSetString(group, root.CreateTable(0, 8))
+				if table == b.smith {
+					b.library.Provide("smith."+group, table.RawGetString(group))
+				}
 			}
 			table = table.RawGetString(group).(*glua.LTable)
 		}
 		table.RawSetString(name, root.NewFunction(func(l *glua.LState) int { return threadOf(l).invoke(entry, nil, 1) }))
 	}
+	return b
 }
 
 func (m *method) add(path string, entry *api.Entry) {
@@ -80,11 +88,11 @@ func indexContext(l *glua.LState) int {
 	member := ref.group.members[l.ToString(2)]
 	switch {
 	case member == nil:
-		return push(l, glua.LNil)
+		return interp.Push(l, glua.LNil)
 	case member.entry == nil:
-		return push(l, threadOf(l).vm.lib.newContext(ref.id, member))
+		return interp.Push(l, threadOf(l).call.newContext(ref.id, member))
 	}
-	return push(l, l.NewFunction(func(l *glua.LState) int {
+	return interp.Push(l, l.NewFunction(func(l *glua.LState) int {
 		first := 1
 		if self, ok := l.Get(1).(*glua.LUserData); ok && self.Value == ref {
 			first = 2 // called with a colon
@@ -94,37 +102,32 @@ func indexContext(l *glua.LState) int {
 }
 
 // invoke runs an entry with args and then the stack from position first up.
-func (th *thread) invoke(entry *api.Entry, args []any, first int) int {
-	th.vm.task.forJSON = entry.Name == "json.encode"
+func (th thread) invoke(entry *api.Entry, args []any, first int) int {
+	th.call.forJSON = entry.Name == "json.encode"
 	for i := first; i <= th.GetTop(); i++ {
 		args = append(args, th.toTree(th.Get(i), 0))
 	}
-	th.vm.task.forJSON = false
+	th.call.forJSON = false
 	var value any
 	var err error
 	// A pure entry never waits or calls back, so its time is the plugin's own.
-	if c := th.vm.task.call; entry.Phase == api.Pure {
+	if c := th.call.api; entry.Phase == api.Pure {
 		value, err = c.Invoke(entry.Name, args)
 	} else {
-		th.vm.wait(func() { value, err = c.Invoke(entry.Name, args) })
+		th.Wait(func() { value, err = c.Invoke(entry.Name, args) })
 	}
-	th.check()
+	th.Check()
 	if failure, ok := errors.AsType[*api.Failure](err); ok {
-		return push(th.LState, glua.LNil, glua.LString(failure.Message))
+		return interp.Push(th.LState, glua.LNil, glua.LString(failure.Message))
 	} else if err != nil {
 		th.RaiseError("%s", err)
 	}
-	return push(th.LState, th.toLua(value))
+	return interp.Push(th.LState, th.toLua(value))
 }
 
-// basePrint logs its arguments, since a plugin has no terminal to write to.
-func basePrint(l *glua.LState) int {
-	parts := make([]string, l.GetTop())
-	for i := range parts {
-		parts[i] = toString(l, l.Get(i+1))
-	}
-	l.SetTop(0)
-	l.Push(glua.LString(strings.Join(parts, "\t")))
-	threadOf(l).invoke(&api.Entry{Name: "log"}, nil, 1)
-	return 0
+// logLine is what print does, since a plugin has no terminal to write to.
+func logLine(th *interp.Thread, line string) {
+	th.SetTop(0)
+	th.Push(glua.LString(line))
+	attach(th).invoke(&api.Entry{Name: "log"}, nil, 1)
 }

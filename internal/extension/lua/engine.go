@@ -1,9 +1,9 @@
+// Package lua binds the plugin API to Lua. Package interp below it is the
+// interpreter, and isolate runs an [Engine] in a process of its own.
 package lua
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,62 +12,99 @@ import (
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua/interp"
 )
 
-var sharedLibrary = sync.OnceValue(func() *library { return newLibrary(extension.Table()) })
+var sharedBinding = sync.OnceValue(func() *binding { return bind(extension.Table()) })
 
 // InHost returns a maker of engines that run trusted code in this process, with
 // no budget. They share its compiled code.
-func InHost(source *Source, cache api.Cache) func() api.Engine {
-	shared := sync.OnceValue(func() *code {
+func InHost(source *interp.Source, cache api.Cache) func() api.Engine {
+	code := sync.OnceValue(func() *interp.Code {
 		bundle, found := cache.Get()
 		if !found {
-			bundle = source.compileAll()
+			bundle = source.Compile()
 			cache.Put(bundle)
 		}
-		return openBundle(source, bundle)
+		return interp.OpenBundle(source, bundle)
 	})
-	return func() api.Engine { return &inHost{code: shared} }
+	return func() api.Engine { return &Engine{binding: sharedBinding, code: code} }
 }
 
-type inHost struct {
-	engine
-	code func() *code
-}
-
-func (e *inHost) Load(c *api.Call) error { return e.load(c, sharedLibrary(), e.code()) }
-
-// engine runs a plugin in this process, which is smith's or the plugin's own.
-type engine struct {
-	limit time.Duration
-	vm    atomic.Pointer[vm]
-}
-
-func (e *engine) load(c *api.Call, lib *library, code *code) error {
-	v := newVM(lib, code)
-	e.vm.Store(v)
-	return v.run(&task{call: c, limit: e.limit}, func(th *thread) error {
-		setup, ok := th.require(cmp.Or(code.source.Main, EntryFile), code.source.Name).(*glua.LFunction)
-		if !ok {
-			return fmt.Errorf("%s must end with: return function(smith) ... end", code.source.chunkName(EntryFile))
-		}
-		call1(th.LState, setup, v.lib.smith)
-		return nil
-	})
-}
-
-var errNoFunction = errors.New("the function is no longer there to call")
-
-func (e *engine) Call(c *api.Call, function api.Handle, args []any) (result any, err error) {
-	v := e.vm.Load()
-	if v == nil {
-		return nil, errNoFunction
+// Untrusted returns an engine whose calls may compute for limit. It has a standard
+// library of its own, since a plugin may change its string table.
+func Untrusted(entries []api.Entry, code *interp.Code, limit time.Duration) *Engine {
+	return &Engine{
+		binding: func() *binding { return bind(entries) },
+		code:    func() *interp.Code { return code },
+		limit:   limit,
 	}
-	fn := v.handles.Get(function)
+}
+
+// Engine runs a plugin in this process, which is smith's or the plugin's own.
+type Engine struct {
+	binding func() *binding
+	code    func() *interp.Code
+	limit   time.Duration
+	loaded  atomic.Pointer[instance]
+}
+
+// instance is a loaded plugin: its VM, and the functions that it has handed to smith.
+type instance struct {
+	*binding
+	vm      *interp.VM
+	handles api.Handles[*glua.LFunction]
+}
+
+// call is one call into a plugin, as the API's functions see it.
+type call struct {
+	*instance
+	task interp.Task
+	api  *api.Call
+	// output counts the bytes handed to smith.
+	output int
+	// forJSON is set while the arguments of json.encode are taken.
+	forJSON bool
+}
+
+// thread is a Lua stack with the call that it is running.
+type thread struct {
+	*interp.Thread
+	call *call
+}
+
+func attach(th *interp.Thread) thread { return thread{th, th.Task().Caller.(*call)} }
+
+func threadOf(l *glua.LState) thread { return attach(interp.ThreadOf(l)) }
+
+func (e *Engine) run(in *instance, from *api.Call, fn func(thread) error) error {
+	c := &call{instance: in, api: from}
+	c.task = interp.Task{Ctx: from.Ctx, Limit: e.limit, Budget: from.Budget, Caller: c}
+	return in.vm.Run(&c.task, func(th *interp.Thread) error { return fn(thread{th, c}) })
+}
+
+// Load implements [api.Engine].
+func (e *Engine) Load(c *api.Call) error {
+	in := &instance{binding: e.binding()}
+	in.vm = interp.NewVM(in.library, e.code())
+	e.loaded.Store(in)
+	return e.run(in, c, func(th thread) error { return th.RunMain(in.smith) })
+}
+
+// ErrNoFunction means that a function was released, or its plugin closed, before the call.
+var ErrNoFunction = errors.New("the function is no longer there to call")
+
+// Call implements [api.Engine].
+func (e *Engine) Call(c *api.Call, function api.Handle, args []any) (result any, err error) {
+	in := e.loaded.Load()
+	if in == nil {
+		return nil, ErrNoFunction
+	}
+	fn := in.handles.Get(function)
 	if fn == nil {
-		return nil, errNoFunction
+		return nil, ErrNoFunction
 	}
-	err = v.run(&task{call: c, limit: e.limit}, func(th *thread) error {
+	err = e.run(in, c, func(th thread) error {
 		th.Push(fn)
 		for _, arg := range args {
 			th.Push(th.toLua(arg))
@@ -83,14 +120,16 @@ func (e *engine) Call(c *api.Call, function api.Handle, args []any) (result any,
 	return result, err
 }
 
-func (e *engine) Release(function api.Handle) {
-	if v := e.vm.Load(); v != nil {
-		v.handles.Release(function)
+// Release implements [api.Engine].
+func (e *Engine) Release(function api.Handle) {
+	if in := e.loaded.Load(); in != nil {
+		in.handles.Release(function)
 	}
 }
 
-func (e *engine) Close() {
-	if v := e.vm.Swap(nil); v != nil {
-		v.close()
+// Close implements [api.Engine].
+func (e *Engine) Close() {
+	if in := e.loaded.Swap(nil); in != nil {
+		in.vm.Close()
 	}
 }

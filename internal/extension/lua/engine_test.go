@@ -14,22 +14,24 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/interp"
+	"smith.example/smith/internal/extension/lua/isolate"
 )
 
 var roomy = api.Limits{Compute: time.Minute, Memory: 1 << 30}
 
 // inBothTiers runs a test in the host, and again in a child process.
-func inBothTiers(t *testing.T, test func(t *testing.T, newEngine func(*lua.Source) api.Engine)) {
+func inBothTiers(t *testing.T, test func(t *testing.T, newEngine func(*interp.Source) api.Engine)) {
 	t.Run("in host", func(t *testing.T) {
-		test(t, func(s *lua.Source) api.Engine { return lua.InHost(s, new(memoryCache))() })
+		test(t, func(s *interp.Source) api.Engine { return lua.InHost(s, new(memoryCache))() })
 	})
 	t.Run("isolated", func(t *testing.T) {
-		test(t, func(s *lua.Source) api.Engine { return lua.Isolated(s, t.Name(), new(memoryCache), roomy) })
+		test(t, func(s *interp.Source) api.Engine { return isolate.New(s, t.Name(), new(memoryCache), roomy) })
 	})
 }
 
 // plugin is a source whose function has this body.
-func plugin(body string) *lua.Source { return single("return function(smith)\n" + body + "\nend") }
+func plugin(body string) *interp.Source { return single("return function(smith)\n" + body + "\nend") }
 
 func mustLoad(t testing.TB, engine api.Engine) *host {
 	t.Helper()
@@ -55,7 +57,7 @@ func wantError(t *testing.T, err error, part string) {
 }
 
 func TestValuesCrossUnchanged(t *testing.T) {
-	inBothTiers(t, func(t *testing.T, newEngine func(*lua.Source) api.Engine) {
+	inBothTiers(t, func(t *testing.T, newEngine func(*interp.Source) api.Engine) {
 		h := mustLoad(t, newEngine(plugin(`
 			smith.on("echo", function(v) return v end)
 			smith.on("eval", function(code) return assert(load("return " .. code))() end)`)))
@@ -84,7 +86,7 @@ func TestValuesCrossUnchanged(t *testing.T) {
 }
 
 func TestAPIResultsFailuresAndErrors(t *testing.T) {
-	inBothTiers(t, func(t *testing.T, newEngine func(*lua.Source) api.Engine) {
+	inBothTiers(t, func(t *testing.T, newEngine func(*interp.Source) api.Engine) {
 		h := mustLoad(t, newEngine(plugin(`
 			smith.on("try", function(ctx)
 				return { ctx.ui.notify("echo"), ctx.ui:notify("echo"), select(2, smith.ui.notify("fail")),
@@ -104,7 +106,7 @@ func TestAPIResultsFailuresAndErrors(t *testing.T) {
 }
 
 func TestAWaitingHandlerBlocksNoOther(t *testing.T) {
-	inBothTiers(t, func(t *testing.T, newEngine func(*lua.Source) api.Engine) {
+	inBothTiers(t, func(t *testing.T, newEngine func(*interp.Source) api.Engine) {
 		h := mustLoad(t, newEngine(plugin(`
 			local count = 0
 			smith.on("bump", function() count = count + 1 return count end)
@@ -132,7 +134,7 @@ func TestAWaitingHandlerBlocksNoOther(t *testing.T) {
 }
 
 func TestAbortStopsALoopButLetsAHandlerTidyUp(t *testing.T) {
-	inBothTiers(t, func(t *testing.T, newEngine func(*lua.Source) api.Engine) {
+	inBothTiers(t, func(t *testing.T, newEngine func(*interp.Source) api.Engine) {
 		h := mustLoad(t, newEngine(plugin(`
 			smith.on("spin", function() smith.ui.notify("") while true do pcall(function() while true do end end) end end)
 			smith.on("tidy", function() smith.ui.notify("") for _ = 1, 1000 do end return "so far" end)`)))
@@ -147,7 +149,7 @@ func TestAbortStopsALoopButLetsAHandlerTidyUp(t *testing.T) {
 }
 
 func TestReleasedFunctionsAreGone(t *testing.T) {
-	inBothTiers(t, func(t *testing.T, newEngine func(*lua.Source) api.Engine) {
+	inBothTiers(t, func(t *testing.T, newEngine func(*interp.Source) api.Engine) {
 		h := mustLoad(t, newEngine(plugin(`smith.on("f", print)`)))
 		h.engine.Release(h.handlers["f"])
 		_, err := h.call(t.Context(), "f")
@@ -156,8 +158,8 @@ func TestReleasedFunctionsAreGone(t *testing.T) {
 }
 
 func TestRequireReachesOnlyThePlugin(t *testing.T) {
-	inBothTiers(t, func(t *testing.T, newEngine func(*lua.Source) api.Engine) {
-		h := mustLoad(t, newEngine(&lua.Source{Name: "kit", Files: map[string]string{
+	inBothTiers(t, func(t *testing.T, newEngine func(*interp.Source) api.Engine) {
+		h := mustLoad(t, newEngine(&interp.Source{Name: "kit", Files: map[string]string{
 			"init.lua":        `return function(smith) smith.on("require", require) assert(require("smith") == smith and require("smith.ui") == smith.ui) end`,
 			"part.lua":        `runs = (runs or 0) + 1 return runs`,
 			"ui/layout.lua":   `return (...)`,
@@ -218,9 +220,9 @@ func TestUTF8(t *testing.T) {
 }
 
 func TestCachedCodeRunsWithoutItsSource(t *testing.T) {
-	for _, newEngine := range []func(*lua.Source, api.Cache) api.Engine{
-		func(s *lua.Source, c api.Cache) api.Engine { return lua.InHost(s, c)() },
-		func(s *lua.Source, c api.Cache) api.Engine { return lua.Isolated(s, "cached", c, roomy) },
+	for _, newEngine := range []func(*interp.Source, api.Cache) api.Engine{
+		func(s *interp.Source, c api.Cache) api.Engine { return lua.InHost(s, c)() },
+		func(s *interp.Source, c api.Cache) api.Engine { return isolate.New(s, "cached", c, roomy) },
 	} {
 		cache := new(memoryCache)
 		first := mustLoad(t, newEngine(plugin(`print("compiled")`), cache))
@@ -253,12 +255,12 @@ func TestDroppedCoroutinesAreCollected(t *testing.T) {
 	}
 }
 
-// Cached code is run unchecked, so whatever changes it must change lua.Version.
+// Cached code is run unchecked, so whatever changes it must change interp.Version.
 func TestVersionFollowsTheBytecode(t *testing.T) {
 	cache := new(memoryCache)
 	mustLoad(t, lua.InHost(single(readFile(t, "testdata/language.lua")+"return function() end"), cache)())
-	if got, want := fmt.Sprintf("%s %08x", lua.Version, crc32.ChecksumIEEE(cache.data)), "smith-lua-5 ea020161"; got != want {
-		t.Errorf("got %s, want %s; unless only language.lua has changed, change lua.Version too", got, want)
+	if got, want := fmt.Sprintf("%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data)), "smith-lua-5 ea020161"; got != want {
+		t.Errorf("got %s, want %s; unless only language.lua has changed, change interp.Version too", got, want)
 	}
 }
 
@@ -282,7 +284,7 @@ func BenchmarkCall(b *testing.B) {
 	event := map[string]any{"tool_name": "bash", "tool_call_id": "call_1", "input": map[string]any{"command": "ls"}}
 	for tier, engine := range map[string]api.Engine{
 		"host":     lua.InHost(source, new(memoryCache))(),
-		"isolated": lua.Isolated(source, "benchmark", new(memoryCache), roomy),
+		"isolated": isolate.New(source, "benchmark", new(memoryCache), roomy),
 	} {
 		h := mustLoad(b, engine)
 		h.serve = func(*api.Call, string, []any) (any, error) { return nil, nil }
@@ -301,7 +303,7 @@ func BenchmarkCall(b *testing.B) {
 func BenchmarkStartProcess(b *testing.B) {
 	cache := new(memoryCache)
 	for b.Loop() {
-		mustLoad(b, lua.Isolated(plugin(""), "benchmark", cache, roomy)).engine.Close()
+		mustLoad(b, isolate.New(plugin(""), "benchmark", cache, roomy)).engine.Close()
 	}
 }
 

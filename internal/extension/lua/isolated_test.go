@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/limits"
 )
 
@@ -22,9 +22,9 @@ const unruly = `
 	smith.on("count", function() calls = calls + 1 return calls end)
 	smith.on("run", function(code) return assert(load(code, "code", "t", setmetatable({ smith = smith }, { __index = _G })))() end)`
 
-func isolate(t *testing.T, bounds api.Limits) *host {
+func startIsolated(t *testing.T, bounds api.Limits) *host {
 	t.Helper()
-	h := mustLoad(t, lua.Isolated(plugin(unruly), t.Name(), new(memoryCache), bounds))
+	h := mustLoad(t, isolate.New(plugin(unruly), t.Name(), new(memoryCache), bounds))
 	h.serve = func(*api.Call, string, []any) (any, error) { return nil, nil }
 	return h
 }
@@ -59,7 +59,7 @@ func wantStopped(t *testing.T, h *host, err error, reason string) {
 }
 
 func TestEndlessComputingIsStoppedAndThePluginLives(t *testing.T) {
-	h := isolate(t, api.Limits{Compute: 300 * time.Millisecond, Memory: roomy.Memory})
+	h := startIsolated(t, api.Limits{Compute: 300 * time.Millisecond, Memory: roomy.Memory})
 	for i, code := range []string{
 		`while true do pcall(function() while true do end end) end`,
 		`coroutine.resume(coroutine.create(function() repeat until false end))`,
@@ -74,7 +74,7 @@ func TestEndlessComputingIsStoppedAndThePluginLives(t *testing.T) {
 
 func TestWaitingIsFreeAndChildCallsShareTheBudget(t *testing.T) {
 	const limit = 300 * time.Millisecond
-	h := isolate(t, api.Limits{Compute: limit, Memory: roomy.Memory})
+	h := startIsolated(t, api.Limits{Compute: limit, Memory: roomy.Memory})
 	h.serve = func(c *api.Call, _ string, args []any) (any, error) {
 		if args[0] == "wait" {
 			time.Sleep(2 * limit)
@@ -89,7 +89,7 @@ func TestWaitingIsFreeAndChildCallsShareTheBudget(t *testing.T) {
 }
 
 func TestOutputIsBounded(t *testing.T) {
-	h := isolate(t, roomy)
+	h := startIsolated(t, roomy)
 	for _, code := range []string{
 		`return string.rep("x", 40e6)`,
 		`local t = { string.rep("x", 1e5) } for _ = 1, 60 do t = { t, t } end return t`,
@@ -106,7 +106,7 @@ func TestOutputIsBounded(t *testing.T) {
 }
 
 func TestEndlessAllocationIsStopped(t *testing.T) {
-	h := isolate(t, api.Limits{Compute: time.Minute, Memory: 64 << 20})
+	h := startIsolated(t, api.Limits{Compute: time.Minute, Memory: 64 << 20})
 	for _, code := range []string{
 		`local t = {} while true do t[#t + 1] = string.rep("x", 1e6) end`,
 		`local s = ("x"):rep(1e7) return #(s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s .. s
@@ -121,7 +121,7 @@ func TestEndlessAllocationIsStopped(t *testing.T) {
 
 func TestASilentOrKilledProcessComesBack(t *testing.T) {
 	for signal, reason := range map[syscall.Signal]string{syscall.SIGSTOP: "not answering", syscall.SIGKILL: "its process died"} {
-		h := isolate(t, api.Limits{Compute: 300 * time.Millisecond, Memory: roomy.Memory})
+		h := startIsolated(t, api.Limits{Compute: 300 * time.Millisecond, Memory: roomy.Memory})
 		h.want(t, 1.0, "count")
 		pid := helpers(t)[0]
 		h.serve = func(*api.Call, string, []any) (any, error) { return nil, syscall.Kill(pid, signal) }
@@ -131,8 +131,16 @@ func TestASilentOrKilledProcessComesBack(t *testing.T) {
 	}
 }
 
+func TestACrashIsNotBlamedOnTheMemoryLimit(t *testing.T) {
+	h := startIsolated(t, api.Limits{Compute: time.Minute, Memory: 16 << 30})
+	pid := helpers(t)[0]
+	h.serve = func(*api.Call, string, []any) (any, error) { return nil, syscall.Kill(pid, syscall.SIGSEGV) }
+	_, err := h.call(t.Context(), "run", `smith.ui.notify("") while true do end`)
+	wantStopped(t, h, err, "its process died: SIGSEGV")
+}
+
 func TestSessionsShareAProcessAndNoVariables(t *testing.T) {
-	first, second := isolate(t, roomy), isolate(t, roomy)
+	first, second := startIsolated(t, roomy), startIsolated(t, roomy)
 	first.want(t, 1.0, "count")
 	first.want(t, nil, "run", `string.mine = true`)
 	second.want(t, 1.0, "count")
@@ -152,7 +160,7 @@ func TestTheProcessIsConfined(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("reads /proc")
 	}
-	isolate(t, roomy)
+	startIsolated(t, roomy)
 	proc := "/proc/" + strconv.Itoa(helpers(t)[0])
 	if environment := readFile(t, proc+"/environ"); environment != "GOMAXPROCS=1\x00" {
 		t.Errorf("its environment is %q", environment)
@@ -177,7 +185,7 @@ func TestTheProcessEndsWithItsInput(t *testing.T) {
 }
 
 func TestScatteredKeysTakeLittleMemory(t *testing.T) {
-	h := isolate(t, api.Limits{Compute: roomy.Compute, Memory: 64 << 20})
+	h := startIsolated(t, api.Limits{Compute: roomy.Compute, Memory: 64 << 20})
 	h.want(t, 20260101.0, "run", `local t = {} t[20260101] = true return (next(t))`)
 	h.want(t, 100.0, "run", `local all = {} for i = 1, 100 do all[i] = { [i * 300000] = true } end return #all`)
 }

@@ -11,13 +11,14 @@ import (
 	"time"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/interp"
+	"smith.example/smith/internal/extension/lua/isolate"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/*.txt with what luajit prints")
 
 func TestMain(m *testing.M) {
-	lua.RunHelper()
+	isolate.RunHelper()
 	os.Exit(m.Run())
 }
 
@@ -68,15 +69,15 @@ func load(t testing.TB, engine api.Engine) (*host, error) {
 	return h, engine.Load(h.newCall(t.Context()))
 }
 
-func single(text string) *lua.Source {
-	return &lua.Source{Name: "sample", Single: true, Files: map[string]string{lua.EntryFile: text}}
+func single(text string) *interp.Source {
+	return &interp.Source{Name: "sample", Single: true, Files: map[string]string{interp.EntryFile: text}}
 }
 
 // run runs a script, and returns what it printed.
 func run(t testing.TB, script string) string {
 	t.Helper()
 	limits := api.Limits{Compute: 10 * time.Second, Memory: roomy.Memory}
-	h, err := load(t, lua.Isolated(single(script+"\nreturn function() end"), t.Name(), new(memoryCache), limits))
+	h, err := load(t, isolate.New(single(script+"\nreturn function() end"), t.Name(), new(memoryCache), limits))
 	if err != nil {
 		t.Error(err)
 	}

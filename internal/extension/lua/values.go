@@ -8,12 +8,13 @@ import (
 	glua "github.com/yuin/gopher-lua"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/limits"
 )
 
 // toLua makes a Lua value of a tree. Keys go in sorted, which is the order
 // that pairs then gives.
-func (th *thread) toLua(tree any) glua.LValue {
+func (th thread) toLua(tree any) glua.LValue {
 	switch tree := tree.(type) {
 	case bool:
 		return glua.LBool(tree)
@@ -26,7 +27,7 @@ func (th *thread) toLua(tree any) glua.LValue {
 		for i, item := range tree {
 			list.RawSetInt(i+1, th.toLua(item))
 		}
-		list.Metatable = th.vm.lib.listMark
+		list.Metatable = th.call.listMark
 		return list
 	case map[string]any:
 		table := th.CreateTable(0, max(1, len(tree)))
@@ -37,9 +38,9 @@ func (th *thread) toLua(tree any) glua.LValue {
 		}
 		return table
 	case api.Context:
-		return th.vm.lib.newContext(tree, th.vm.lib.methods)
+		return th.call.newContext(tree, th.call.methods)
 	case api.Handle:
-		if fn := th.vm.handles.Get(tree); fn != nil {
+		if fn := th.call.handles.Get(tree); fn != nil {
 			return fn
 		}
 	}
@@ -51,16 +52,15 @@ const valueBytes = 16
 
 // emit counts output. Tables that share their parts can spell far more than
 // they take in memory, so it is counted as it is made.
-func (th *thread) emit(bytes int) {
-	t := th.vm.task
-	t.output += bytes
-	if t.limit > 0 && t.output > limits.PluginOutputBytes {
-		panic(halt{fmt.Errorf("%sstopped for handing smith over %d MiB in one call", th.place(), limits.PluginOutputBytes>>20)})
+func (th thread) emit(bytes int) {
+	th.call.output += bytes
+	if th.Task().Limit > 0 && th.call.output > limits.PluginOutputBytes {
+		th.Halt(fmt.Errorf("%sstopped for handing smith over %d MiB in one call", th.Place(), limits.PluginOutputBytes>>20))
 	}
 }
 
 // toTree makes a tree of a Lua value, or raises an error.
-func (th *thread) toTree(value glua.LValue, depth int) any {
+func (th thread) toTree(value glua.LValue, depth int) any {
 	th.emit(valueBytes)
 	switch value := value.(type) {
 	case *glua.LNilType:
@@ -73,7 +73,7 @@ func (th *thread) toTree(value glua.LValue, depth int) any {
 		th.emit(len(value))
 		return string(value)
 	case *glua.LFunction:
-		return th.vm.handles.Issue(value)
+		return th.call.handles.Issue(value)
 	case *glua.LTable:
 		if depth >= limits.PluginValueDepth {
 			th.refuse(fmt.Sprintf("a table that contains itself, or nests more than %d deep,", limits.PluginValueDepth))
@@ -86,14 +86,14 @@ func (th *thread) toTree(value glua.LValue, depth int) any {
 	return nil
 }
 
-func (th *thread) refuse(what string) {
-	th.Error(glua.LString(th.place()+what+" cannot be handed to smith"), 0)
+func (th thread) refuse(what string) {
+	th.Error(glua.LString(th.Place()+what+" cannot be handed to smith"), 0)
 }
 
 // listLength returns the length of a table whose keys are 1 to n, and whether it
 // is one. It may have a few holes, or any if it came from smith as a list.
-func (th *thread) listLength(t *glua.LTable) (n int, isList bool) {
-	count, marked := 0, t.Metatable == th.vm.lib.listMark
+func (th thread) listLength(t *glua.LTable) (n int, isList bool) {
+	count, marked := 0, t.Metatable == th.call.listMark
 	for key, _ := t.Next(glua.LNil); key != glua.LNil; key, _ = t.Next(key) {
 		i, ok := key.(glua.LNumber)
 		if !ok || i < 1 || i != glua.LNumber(int32(i)) {
@@ -106,22 +106,22 @@ func (th *thread) listLength(t *glua.LTable) (n int, isList bool) {
 
 // tableToTree makes a list or a map. A map's keys are strings, and a number that
 // came back as one would not be found again, so only JSON may have it.
-func (th *thread) tableToTree(t *glua.LTable, depth int) any {
+func (th thread) tableToTree(t *glua.LTable, depth int) any {
 	if n, isList := th.listLength(t); isList {
 		list := make([]any, n)
 		for i := range list {
-			list[i] = th.toTree(element(t, i+1), depth)
+			list[i] = th.toTree(interp.Element(t, i+1), depth)
 		}
 		return list
 	}
 	table := map[string]any{}
 	// Next, unlike ForEach, has a fixed order, and so then have the handles.
 	for key, value := t.Next(glua.LNil); key != glua.LNil; key, value = t.Next(key) {
-		name, ok := asString(key)
+		name, ok := interp.AsString(key)
 		switch {
 		case !ok:
 			th.refuse("a table with a " + key.Type().String() + " for a key")
-		case key.Type() == glua.LTString && t.RawGetInt(1) != glua.LNil, key.Type() == glua.LTNumber && !th.vm.task.forJSON:
+		case key.Type() == glua.LTString && t.RawGetInt(1) != glua.LNil, key.Type() == glua.LTNumber && !th.call.forJSON:
 			th.refuse("a table with both list items and named fields, or with scattered numbers for keys where strings would do,")
 		}
 		th.emit(len(name))

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/limits"
 )
 
@@ -23,7 +23,7 @@ type cacheFile struct{ path, key string }
 func (p *Package) cache(c *config.Config, kind string) cacheFile {
 	place := sha256.Sum256([]byte(p.Path))
 	name := fmt.Sprintf("%s-%x.%s", p.Name, place[:6], kind)
-	return cacheFile{filepath.Join(c.CacheDir, "plugins", name), lua.Version + p.Hash}
+	return cacheFile{filepath.Join(c.CacheDir, "plugins", name), interp.Version + p.Hash}
 }
 
 func (f cacheFile) Get() ([]byte, bool) {

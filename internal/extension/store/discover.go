@@ -13,7 +13,8 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/interp"
+	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/wasm"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
@@ -148,7 +149,7 @@ func (p *Package) isolate(c *config.Config, bounds api.Limits) *api.Plugin {
 	if p.Sandboxed() {
 		plugin.Tier, plugin.Engine = api.Untrusted, wasm.New(p.moduleSource(c), bounds)
 	} else {
-		plugin.Tier, plugin.Engine = api.User, lua.Isolated(p.source(), p.Hash, p.cache(c, "code"), bounds)
+		plugin.Tier, plugin.Engine = api.User, isolate.New(p.source(), p.Hash, p.cache(c, "code"), bounds)
 	}
 	return plugin
 }
@@ -156,8 +157,8 @@ func (p *Package) isolate(c *config.Config, bounds api.Limits) *api.Plugin {
 // Confine returns an engine for a plugin of one file that shares its process with no other.
 func Confine(c *config.Config, source string) (api.Engine, error) {
 	bounds, err := readLimits(c)
-	code := &lua.Source{Name: "script", Files: map[string]string{entryFile: source}, Single: true}
-	return lua.Isolated(code, rand.Text(), api.NoCache{}, bounds), err
+	code := &interp.Source{Name: "script", Files: map[string]string{entryFile: source}, Single: true}
+	return isolate.New(code, rand.Text(), api.NoCache{}, bounds), err
 }
 
 func readLimits(c *config.Config) (api.Limits, error) {

@@ -20,12 +20,12 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/limits"
 )
 
 const (
-	entryFile    = lua.EntryFile
+	entryFile    = interp.EntryFile
 	manifestFile = "plugin.json"
 	testSuffix   = "_test.lua"
 )
@@ -203,12 +203,12 @@ func hashFiles(files map[string]string) string {
 }
 
 // source is the plugin's code, without its tests unless they are being run.
-func (p *Package) source() *lua.Source {
+func (p *Package) source() *interp.Source {
 	files := maps.Clone(p.files)
 	maps.DeleteFunc(files, func(name, _ string) bool {
 		return name == manifestFile || p.main == "" && strings.HasSuffix(name, testSuffix)
 	})
-	return &lua.Source{Name: p.Name, Files: files, Single: p.single, Main: p.main}
+	return &interp.Source{Name: p.Name, Files: files, Single: p.single, Main: p.main}
 }
 
 // guards reports whether the plugin may judge tool calls. It goes by the text,

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ func stringFormat(l *glua.LState) int {
 		text, rest, found := strings.Cut(format, "%")
 		out.WriteString(text)
 		if !found {
-			return push(l, glua.LString(out.String()))
+			return Push(l, glua.LString(out.String()))
 		}
 		d, rest, ok := parseDirective(rest)
 		if !ok {

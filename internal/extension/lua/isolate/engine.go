@@ -1,20 +1,23 @@
-package lua
+// Package isolate runs a user's Lua plugin in a confined process of its own,
+// where its memory and time can be limited.
+package isolate
 
 import (
 	"sync/atomic"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua/interp"
 )
 
-// Isolated returns an engine that runs a plugin in a confined child process.
+// New returns an engine that runs a plugin in a confined child process.
 // Engines for the same name, hash and limits share the process, each with a VM
 // of its own. The plugin's source is parsed there too, never in smith.
-func Isolated(source *Source, hash string, cache api.Cache, limits api.Limits) api.Engine {
-	return &isolated{source: source, cache: cache, key: processKey{source.Name, hash, limits}}
+func New(source *interp.Source, hash string, cache api.Cache, limits api.Limits) api.Engine {
+	return &engine{source: source, cache: cache, key: processKey{source.Name, hash, limits}}
 }
 
-type isolated struct {
-	source *Source
+type engine struct {
+	source *interp.Source
 	cache  api.Cache
 	key    processKey
 	loaded atomic.Pointer[instance]
@@ -26,7 +29,7 @@ type instance struct {
 	id uint64
 }
 
-func (e *isolated) Load(c *api.Call) error {
+func (e *engine) Load(c *api.Call) error {
 	e.Close()
 	p, err := acquire(e.key)
 	if err != nil {
@@ -48,7 +51,7 @@ func (e *isolated) Load(c *api.Call) error {
 	return err
 }
 
-func (e *isolated) Call(c *api.Call, function api.Handle, args []any) (any, error) {
+func (e *engine) Call(c *api.Call, function api.Handle, args []any) (any, error) {
 	in := e.loaded.Load()
 	if in == nil {
 		return nil, &api.Stopped{Reason: "it is not running"}
@@ -60,15 +63,15 @@ func (e *isolated) Call(c *api.Call, function api.Handle, args []any) (any, erro
 	return done.Value, nil
 }
 
-func (e *isolated) Release(function api.Handle) {
+func (e *engine) Release(function api.Handle) {
 	if in := e.loaded.Load(); in != nil {
 		in.send(&message{Op: opRelease, Instance: in.id, Function: function})
 	}
 }
 
-func (e *isolated) Close() {
+func (e *engine) Close() {
 	if in := e.loaded.Swap(nil); in != nil {
 		in.send(&message{Op: opClose, Instance: in.id})
-		in.leave()
+		in.release()
 	}
 }

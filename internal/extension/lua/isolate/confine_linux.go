@@ -1,4 +1,4 @@
-package lua
+package isolate
 
 import (
 	"errors"
@@ -10,6 +10,9 @@ import (
 
 	"golang.org/x/sys/unix"
 )
+
+// maxRSSUnit is how many bytes getrusage counts as one.
+const maxRSSUnit = 1024
 
 // confineCommand has nothing to do, since the process confines itself.
 func confineCommand(*exec.Cmd) error { return nil }

@@ -1,6 +1,8 @@
-package lua
+package interp
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -35,9 +37,9 @@ func (s *Source) chunkName(file string) string {
 	return s.Name + "/" + file
 }
 
-// compileAll compiles every file into a bundle. A file that does not compile
+// Compile compiles every file into a bundle. A file that does not compile
 // keeps its error, which is raised if it is ever required.
-func (s *Source) compileAll() []byte {
+func (s *Source) Compile() []byte {
 	var bundle []byte
 	for _, file := range slices.Sorted(maps.Keys(s.Files)) {
 		bundle = appendString(bundle, file)
@@ -50,8 +52,8 @@ func (s *Source) compileAll() []byte {
 	return bundle
 }
 
-// code is a plugin's compiled files, which any number of VMs may share.
-type code struct {
+// Code is a plugin's compiled files, which any number of VMs may share.
+type Code struct {
 	source *Source
 	files  map[string]compiledFile
 }
@@ -68,17 +70,18 @@ type module struct {
 	value   glua.LValue
 }
 
-func openBundle(source *Source, bundle []byte) *code {
+// OpenBundle returns the code in a bundle that [Source.Compile] has made.
+func OpenBundle(source *Source, bundle []byte) *Code {
 	files := map[string]compiledFile{}
 	for d := (decoder{bundle}); len(d.data) > 0; {
 		file, problem, encoded := d.string(), d.string(), decoder{d.bytes(d.int())}
 		files[file] = compiledFile{problem, sync.OnceValue(func() *glua.FunctionProto { return encoded.proto(source.chunkName(file)) })}
 	}
-	return &code{source, files}
+	return &Code{source, files}
 }
 
 // find returns the file that a module's name stands for.
-func (c *code) find(name string) (string, bool) {
+func (c *Code) find(name string) (string, bool) {
 	part := ""
 	if name != c.source.Name {
 		part = strings.ReplaceAll(strings.TrimPrefix(name, c.source.Name+"."), ".", "/")
@@ -94,27 +97,35 @@ func (c *code) find(name string) (string, bool) {
 // baseRequire reaches the plugin's own files, smith and its groups, and the
 // standard libraries that are globals anyway.
 func baseRequire(l *glua.LState) int {
-	th, name := threadOf(l), checkString(l, 1)
+	th, name := ThreadOf(l), checkString(l, 1)
 	lib := th.vm.lib
-	if name == "smith" {
-		return push(l, lib.smith)
-	}
-	if group, ok := strings.CutPrefix(name, "smith."); ok && lib.smith.RawGetString(group).Type() == glua.LTTable {
-		return push(l, lib.smith.RawGetString(group))
+	if module, ok := lib.provided[name]; ok {
+		return Push(l, module)
 	}
 	if file, ok := th.vm.code.find(name); ok {
-		return push(l, th.require(file, name))
+		return Push(l, th.require(file, name))
 	}
 	for _, g := range lib.globals {
 		if g.name == name && g.value.Type() == glua.LTTable {
-			return push(l, g.value)
+			return Push(l, g.value)
 		}
 	}
 	l.RaiseError("module %q not found; require reaches only smith and this plugin's own files, as %q", name, th.vm.code.source.Name+".part")
 	return 0
 }
 
-func (th *thread) require(file, name string) glua.LValue {
+// RunMain runs the plugin's main file, and then the function that it returns, with arg.
+func (th *Thread) RunMain(arg glua.LValue) error {
+	source := th.vm.code.source
+	setup, ok := th.require(cmp.Or(source.Main, EntryFile), source.Name).(*glua.LFunction)
+	if !ok {
+		return fmt.Errorf("%s must end with: return function(smith) ... end", source.chunkName(EntryFile))
+	}
+	call1(th.LState, setup, arg)
+	return nil
+}
+
+func (th *Thread) require(file, name string) glua.LValue {
 	v := th.vm
 	compiled := v.code.files[file]
 	switch m := v.modules[file]; {

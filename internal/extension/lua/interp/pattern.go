@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"strings"
@@ -75,7 +75,7 @@ func (m *matcher) leadingByte() (byte, bool) {
 func (m *matcher) match(s, p int) int {
 	m.steps++
 	if m.steps%1024 == 0 {
-		threadOf(m.l).check()
+		ThreadOf(m.l).Check()
 	}
 	m.depth++
 	if m.depth > limits.LuaPatternDepth {

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"fmt"
@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// mendText rewrites the escapes \x, \u and \z, whose backslash gopher-lua
+// rewriteText rewrites the escapes \x, \u and \z, whose backslash gopher-lua
 // drops, and removes comments, some of which it cannot read. Lines stay put.
-func mendText(name, source string) (string, error) {
+func rewriteText(name, source string) (string, error) {
 	var out strings.Builder
 	rest := source
 	if strings.HasPrefix(rest, "#") {
@@ -26,7 +26,7 @@ func mendText(name, source string) (string, error) {
 		switch {
 		case rest[0] == '"' || rest[0] == '\'':
 			var ok bool
-			if n, ok = mendString(&out, rest); !ok {
+			if n, ok = rewriteString(&out, rest); !ok {
 				line := 1 + strings.Count(source[:len(source)-len(rest)+n], "\n")
 				return "", fmt.Errorf(`%s:%d: invalid escape sequence '%.2s' (a pattern escapes with %%, and a backslash is \\)`, name, line, rest[n:])
 			}
@@ -60,9 +60,9 @@ func longBracket(s string) int {
 	return 1 + len(s)
 }
 
-// mendString copies the quoted string that s starts with, and returns its
+// rewriteString copies the quoted string that s starts with, and returns its
 // length, or the offset of an invalid escape.
-func mendString(out *strings.Builder, s string) (n int, ok bool) {
+func rewriteString(out *strings.Builder, s string) (n int, ok bool) {
 	skippedLines := 0
 	out.WriteByte(s[0])
 	for n = 1; n < len(s); {

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"math"
@@ -84,11 +84,11 @@ func stringArithmetic() functions {
 			a, leftOK := asNumber(left)
 			b, rightOK := asNumber(right)
 			if method := l.GetMetaField(right, name); right.Type() == glua.LTTable && method != glua.LNil {
-				return push(l, call1(l, method, left, right))
+				return Push(l, call1(l, method, left, right))
 			} else if !leftOK || !rightOK {
 				l.RaiseError("cannot perform %s operation between %s and %s", name[2:], left.Type(), right.Type())
 			}
-			return push(l, glua.LNumber(operate(a, b)))
+			return Push(l, glua.LNumber(operate(a, b)))
 		}
 	}
 	return methods
@@ -101,9 +101,9 @@ func mathFunctions(theirs *glua.LTable) functions {
 		"log": func(l *glua.LState) int {
 			x := checkNumber(l, 1)
 			if l.Get(2) == glua.LNil {
-				return push(l, glua.LNumber(math.Log(x)))
+				return Push(l, glua.LNumber(math.Log(x)))
 			}
-			return push(l, glua.LNumber(math.Log2(x)/math.Log2(checkNumber(l, 2))))
+			return Push(l, glua.LNumber(math.Log2(x)/math.Log2(checkNumber(l, 2))))
 		},
 		"randomseed": func(l *glua.LState) int {
 			seeded = rand.New(rand.NewPCG(math.Float64bits(checkNumber(l, 1)), 0))
@@ -115,7 +115,7 @@ func mathFunctions(theirs *glua.LTable) functions {
 				fraction = seeded.Float64()
 			}
 			if l.GetTop() == 0 {
-				return push(l, glua.LNumber(fraction))
+				return Push(l, glua.LNumber(fraction))
 			}
 			low, high := 1, checkInt(l, 1)
 			if l.GetTop() > 1 {
@@ -124,7 +124,7 @@ func mathFunctions(theirs *glua.LTable) functions {
 			if low > high {
 				l.ArgError(l.GetTop(), "interval is empty")
 			}
-			return push(l, glua.LNumber(low+int(fraction*float64(high-low+1))))
+			return Push(l, glua.LNumber(low+int(fraction*float64(high-low+1))))
 		},
 	}
 	theirs.ForEach(func(name, value glua.LValue) {

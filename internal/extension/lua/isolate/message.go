@@ -1,4 +1,4 @@
-package lua
+package isolate
 
 import (
 	"bufio"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/limits"
 )
 
@@ -44,9 +45,9 @@ type message struct {
 
 	// A load has Source and Limit, and Bundle if smith has the code cached. If
 	// not, its done brings the Bundle back.
-	Source *Source       `cbor:"10,keyasint,omitempty"`
-	Limit  time.Duration `cbor:"11,keyasint,omitempty"`
-	Bundle []byte        `cbor:"12,keyasint,omitempty"`
+	Source *interp.Source `cbor:"10,keyasint,omitempty"`
+	Limit  time.Duration  `cbor:"11,keyasint,omitempty"`
+	Bundle []byte         `cbor:"12,keyasint,omitempty"`
 }
 
 // failed is an error in a message.
@@ -80,14 +81,14 @@ type account struct {
 
 // report returns what has been spent here since the last message.
 func (a *account) report() time.Duration {
-	news := a.budget.Spend(0) - a.agreed
-	a.agreed += news
-	return news
+	unreported := a.budget.Spend(0) - a.agreed
+	a.agreed += unreported
+	return unreported
 }
 
-func (a *account) accept(news time.Duration) {
-	a.agreed += max(0, news)
-	a.budget.Spend(max(0, news))
+func (a *account) accept(unreported time.Duration) {
+	a.agreed += max(0, unreported)
+	a.budget.Spend(max(0, unreported))
 }
 
 func (m *message) frame() ([]byte, error) {

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"math"
@@ -20,7 +20,7 @@ func stringFunctions() functions {
 		"format":  stringFormat,
 		"gmatch":  stringGmatch,
 		"gsub":    stringGsub,
-		"len":     func(l *glua.LState) int { return push(l, glua.LNumber(len(checkString(l, 1)))) },
+		"len":     func(l *glua.LState) int { return Push(l, glua.LNumber(len(checkString(l, 1)))) },
 		"lower":   func(l *glua.LState) int { return flipCase(l, 'A', 'Z') },
 		"match":   func(l *glua.LState) int { return search(l, false) },
 		"rep":     stringRep,
@@ -47,7 +47,7 @@ func substring(s string, i, j int) string {
 }
 
 func stringSub(l *glua.LState) int {
-	return push(l, glua.LString(substring(checkString(l, 1), checkInt(l, 2), optInt(l, 3, -1))))
+	return Push(l, glua.LString(substring(checkString(l, 1), checkInt(l, 2), optInt(l, 3, -1))))
 }
 
 func stringByte(l *glua.LState) int {
@@ -68,7 +68,7 @@ func stringChar(l *glua.LState) int {
 		}
 		out[i] = byte(c)
 	}
-	return push(l, glua.LString(out))
+	return Push(l, glua.LString(out))
 }
 
 func flipCase(l *glua.LState, low, high byte) int {
@@ -78,25 +78,25 @@ func flipCase(l *glua.LState, low, high byte) int {
 			out[i] ^= 'a' - 'A'
 		}
 	}
-	return push(l, glua.LString(out))
+	return Push(l, glua.LString(out))
 }
 
 func stringReverse(l *glua.LState) int {
 	out := []byte(checkString(l, 1))
 	slices.Reverse(out)
-	return push(l, glua.LString(out))
+	return Push(l, glua.LString(out))
 }
 
 func stringRep(l *glua.LState) int {
 	s, n, separator := checkString(l, 1), checkInt(l, 2), optString(l, 3, "")
 	unit := s + separator
 	if n <= 0 || unit == "" {
-		return push(l, glua.LString(""))
+		return Push(l, glua.LString(""))
 	}
 	if n > limits.LuaStringBytes/len(unit) {
 		l.RaiseError("string.rep would make more than %d MiB", limits.LuaStringBytes>>20)
 	}
-	return push(l, glua.LString(strings.TrimSuffix(strings.Repeat(unit, n), separator)))
+	return Push(l, glua.LString(strings.TrimSuffix(strings.Repeat(unit, n), separator)))
 }
 
 // search is string.find, or else string.match.
@@ -106,25 +106,25 @@ func search(l *glua.LState, find bool) int {
 	if find && (l.ToBool(4) || !strings.ContainsAny(pattern, patternSpecials)) {
 		i := strings.Index(s[from:], pattern)
 		if i < 0 {
-			return push(l, glua.LNil)
+			return Push(l, glua.LNil)
 		}
-		return push(l, glua.LNumber(from+i+1), glua.LNumber(from+i+len(pattern)))
+		return Push(l, glua.LNumber(from+i+1), glua.LNumber(from+i+len(pattern)))
 	}
 	m := newMatcher(l, s, pattern)
 	switch {
 	case !m.search(from):
-		return push(l, glua.LNil)
+		return Push(l, glua.LNil)
 	case !find:
 		return m.pushCaptures()
 	case len(m.captures) == 0:
-		return push(l, glua.LNumber(m.start+1), glua.LNumber(m.end))
+		return Push(l, glua.LNumber(m.start+1), glua.LNumber(m.end))
 	}
-	return push(l, glua.LNumber(m.start+1), glua.LNumber(m.end)) + m.pushCaptures()
+	return Push(l, glua.LNumber(m.start+1), glua.LNumber(m.end)) + m.pushCaptures()
 }
 
 func stringGmatch(l *glua.LState) int {
 	m, from := &matcher{subject: checkString(l, 1), pattern: checkString(l, 2)}, 0
-	return push(l, l.NewFunction(func(l *glua.LState) int {
+	return Push(l, l.NewFunction(func(l *glua.LState) int {
 		m.l = l
 		if !m.search(from) {
 			return 0
@@ -153,7 +153,7 @@ func stringGsub(l *glua.LState) int {
 		out.WriteString(s[copied:])
 		s = out.String()
 	}
-	return push(l, glua.LString(s), glua.LNumber(count))
+	return Push(l, glua.LString(s), glua.LNumber(count))
 }
 
 // replace writes what gsub puts in place of the current match.
@@ -169,11 +169,11 @@ func (m *matcher) replace(out *strings.Builder, replacement glua.LValue) {
 		value = l.Get(-1)
 		l.Pop(1)
 	default:
-		template, _ := asString(replacement)
+		template, _ := AsString(replacement)
 		m.expand(out, template)
 		return
 	}
-	text, ok := asString(value)
+	text, ok := AsString(value)
 	if glua.LVIsFalse(value) {
 		text = m.subject[m.start:m.end]
 	} else if !ok {
@@ -194,7 +194,7 @@ func (m *matcher) expand(out *strings.Builder, template string) {
 		case rest[0] == '0':
 			out.WriteString(m.subject[m.start:m.end])
 		case isDigit(rest[0]):
-			text, _ = asString(m.capture(int(rest[0] - '1')))
+			text, _ = AsString(m.capture(int(rest[0] - '1')))
 			out.WriteString(text)
 		default:
 			out.WriteByte(rest[0])

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"encoding/binary"
@@ -10,7 +10,7 @@ import (
 )
 
 // Version is part of every cache key. It changes with the encoding
-// below, the mends, the order of handles, and gopher-lua itself.
+// below, the rewrites, the order of handles, and gopher-lua itself.
 const Version = "smith-lua-5"
 
 // appendProto encodes compiled code, without the debugging data that only

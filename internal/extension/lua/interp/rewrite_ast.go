@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"math"
@@ -15,13 +15,13 @@ const (
 	lengthName = "(length)"
 )
 
-// mendTree rewrites the constructs that gopher-lua miscompiles into ones that
+// rewriteAST rewrites the constructs that gopher-lua miscompiles into ones that
 // it gets right. Each has a case in testdata/language.lua. The result is
 //
 //	local (concat), (length) = ...; return function(...) chunk end
-func mendTree(chunk []ast.Stmt) []ast.Stmt {
+func rewriteAST(chunk []ast.Stmt) []ast.Stmt {
 	main := &ast.FunctionExpr{ParList: &ast.ParList{HasVargs: true}, Stmts: chunk}
-	mendFunction(main, 0)
+	rewriteFunction(main, 0)
 	return []ast.Stmt{
 		&ast.LocalAssignStmt{Names: []string{concatName, lengthName}, Exprs: []ast.Expr{&ast.Comma3Expr{}}},
 		&ast.ReturnStmt{Exprs: []ast.Expr{main}},
@@ -60,14 +60,14 @@ func rename(name string) string {
 	return name
 }
 
-func mendFunction(f *ast.FunctionExpr, hidden int) {
+func rewriteFunction(f *ast.FunctionExpr, hidden int) {
 	if f.ParList.HasVargs {
 		hidden++
 	}
-	f.Stmts = new(block).enter(hidden, f.ParList.Names...).mend(f.Stmts)
+	f.Stmts = new(block).enter(hidden, f.ParList.Names...).rewrite(f.Stmts)
 }
 
-func (b *block) mend(stmts []ast.Stmt) []ast.Stmt {
+func (b *block) rewrite(stmts []ast.Stmt) []ast.Stmt {
 	b.labels = map[string]int{}
 	lastReal := -1
 	for i, s := range stmts {
@@ -91,63 +91,63 @@ func (b *block) mend(stmts []ast.Stmt) []ast.Stmt {
 		case *ast.BreakStmt:
 			out = append(out, mark{s.Line(), b.loopLevel(), false}.stmt(), s)
 		case *ast.LocalAssignStmt:
-			out = append(out, b.mendLocal(s))
+			out = append(out, b.rewriteLocal(s))
 		default:
-			out = append(out, b.mendStmt(s))
+			out = append(out, b.rewriteStmt(s))
 		}
 	}
 	return out
 }
 
-func (b *block) mendLoop(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
+func (b *block) rewriteLoop(loop ast.Stmt, body []ast.Stmt) []ast.Stmt {
 	b.loop = true
-	return append([]ast.Stmt{b.landing(loop)}, b.mend(body)...)
+	return append([]ast.Stmt{b.landing(loop)}, b.rewrite(body)...)
 }
 
-func (b *block) mendStmt(s ast.Stmt) ast.Stmt {
+func (b *block) rewriteStmt(s ast.Stmt) ast.Stmt {
 	switch s := s.(type) {
 	case *ast.AssignStmt:
-		return mendAssignment(s)
+		return rewriteAssignment(s)
 	case *ast.FuncCallStmt:
-		mendExpr(&s.Expr)
+		rewriteExpr(&s.Expr)
 	case *ast.ReturnStmt:
-		mendExprs(s.Exprs)
+		rewriteExprs(s.Exprs)
 		if len(s.Exprs) == 1 && isSingleCall(s.Exprs[0]) { // or else stale registers are returned too
 			return do(s, local(s, []string{"(0)"}, s.Exprs), at(s, &ast.ReturnStmt{Exprs: []ast.Expr{name(s, "(0)")}}))
 		}
 	case *ast.DoBlockStmt:
-		s.Stmts = b.enter(0).mend(s.Stmts)
+		s.Stmts = b.enter(0).rewrite(s.Stmts)
 	case *ast.IfStmt:
-		mendExpr(&s.Condition)
-		s.Then, s.Else = b.enter(0).mend(s.Then), b.enter(0).mend(s.Else)
+		rewriteExpr(&s.Condition)
+		s.Then, s.Else = b.enter(0).rewrite(s.Then), b.enter(0).rewrite(s.Else)
 	case *ast.WhileStmt: // the condition moves inside, to come after the landing
 		exit := at(s, &ast.IfStmt{Condition: &ast.UnaryNotOpExpr{Expr: s.Condition}, Then: []ast.Stmt{at(s, &ast.BreakStmt{})}})
 		s.Condition = &ast.TrueExpr{}
-		s.Stmts = b.enter(0).mendLoop(s, slices.Insert(s.Stmts, 0, ast.Stmt(exit)))
+		s.Stmts = b.enter(0).rewriteLoop(s, slices.Insert(s.Stmts, 0, ast.Stmt(exit)))
 	case *ast.RepeatStmt:
-		s.Stmts = b.enter(0).mendLoop(s, s.Stmts)
-		mendExpr(&s.Condition)
+		s.Stmts = b.enter(0).rewriteLoop(s, s.Stmts)
+		rewriteExpr(&s.Condition)
 	case *ast.NumberForStmt:
-		mendExpr(&s.Init, &s.Limit, &s.Step)
+		rewriteExpr(&s.Init, &s.Limit, &s.Step)
 		s.Name = rename(s.Name)
-		s.Stmts = b.enter(4).mendLoop(s, s.Stmts)
+		s.Stmts = b.enter(4).rewriteLoop(s, s.Stmts)
 	case *ast.GenericForStmt:
-		return b.mendGenericFor(s)
+		return b.rewriteGenericFor(s)
 	case *ast.FuncDefStmt:
-		mendExpr(&s.Name.Func, &s.Name.Receiver)
+		rewriteExpr(&s.Name.Func, &s.Name.Receiver)
 		if s.Name.Receiver != nil {
-			mendFunction(s.Func, 1)
+			rewriteFunction(s.Func, 1)
 		} else {
-			mendFunction(s.Func, 0)
+			rewriteFunction(s.Func, 0)
 		}
 	}
 	return s
 }
 
-// mendLocal keeps the function of "local f = function" from seeing that f.
+// rewriteLocal keeps the function of "local f = function" from seeing that f.
 // The parser gives only "local function f" a last line.
-func (b *block) mendLocal(s *ast.LocalAssignStmt) ast.Stmt {
-	mendExprs(s.Exprs)
+func (b *block) rewriteLocal(s *ast.LocalAssignStmt) ast.Stmt {
+	rewriteExprs(s.Exprs)
 	b.declare(s.Names)
 	if len(s.Exprs) == 1 && s.LastLine() == 0 {
 		if _, ok := s.Exprs[0].(*ast.FunctionExpr); ok {
@@ -157,24 +157,24 @@ func (b *block) mendLocal(s *ast.LocalAssignStmt) ast.Stmt {
 	return s
 }
 
-// mendGenericFor makes sure that all three control values are set.
-func (b *block) mendGenericFor(s *ast.GenericForStmt) ast.Stmt {
-	mendExprs(s.Exprs)
+// rewriteGenericFor makes sure that all three control values are set.
+func (b *block) rewriteGenericFor(s *ast.GenericForStmt) ast.Stmt {
+	rewriteExprs(s.Exprs)
 	if call, ok := s.Exprs[0].(*ast.FuncCallExpr); ok && len(s.Exprs) == 1 && !call.AdjustRet {
-		s.Stmts = b.enter(3, s.Names...).mendLoop(s, s.Stmts)
+		s.Stmts = b.enter(3, s.Names...).rewriteLoop(s, s.Stmts)
 		return s
 	}
 	controls := local(s, []string{"(0)", "(1)", "(2)"}, s.Exprs)
 	s.Exprs = []ast.Expr{name(s, "(0)"), name(s, "(1)"), name(s, "(2)")}
-	s.Stmts = b.enter(3).enter(3, s.Names...).mendLoop(s, s.Stmts)
+	s.Stmts = b.enter(3).enter(3, s.Names...).rewriteLoop(s, s.Stmts)
 	return do(s, controls, s)
 }
 
-// mendAssignment goes through temporaries. The compiler writes to a local
+// rewriteAssignment goes through temporaries. The compiler writes to a local
 // variable, and those after it, while the right side still needs them.
-func mendAssignment(s *ast.AssignStmt) ast.Stmt {
-	mendExprs(s.Lhs)
-	mendExprs(s.Rhs)
+func rewriteAssignment(s *ast.AssignStmt) ast.Stmt {
+	rewriteExprs(s.Lhs)
+	rewriteExprs(s.Rhs)
 	if len(s.Lhs) == 1 && len(s.Rhs) == 1 {
 		_, toName := s.Lhs[0].(*ast.IdentExpr)
 		switch s.Rhs[0].(type) {
@@ -207,13 +207,13 @@ func mendAssignment(s *ast.AssignStmt) ast.Stmt {
 	return do(s, stores...)
 }
 
-func mendExprs(exprs []ast.Expr) {
+func rewriteExprs(exprs []ast.Expr) {
 	for i := range exprs {
-		mendExpr(&exprs[i])
+		rewriteExpr(&exprs[i])
 	}
 }
 
-func mendExpr(slots ...*ast.Expr) {
+func rewriteExpr(slots ...*ast.Expr) {
 	for _, slot := range slots {
 		switch e := (*slot).(type) {
 		case *ast.IdentExpr:
@@ -223,41 +223,41 @@ func mendExpr(slots ...*ast.Expr) {
 				e.Value = strconv.FormatFloat(f, 'e', -1, 64)
 			}
 		case *ast.AttrGetExpr:
-			mendExpr(&e.Object, &e.Key)
+			rewriteExpr(&e.Object, &e.Key)
 		case *ast.TableExpr:
-			mendTable(e)
+			rewriteTable(e)
 		case *ast.FuncCallExpr:
-			mendExpr(&e.Func, &e.Receiver)
-			mendExprs(e.Args)
+			rewriteExpr(&e.Func, &e.Receiver)
+			rewriteExprs(e.Args)
 		case *ast.LogicalOpExpr:
-			mendExpr(&e.Lhs, &e.Rhs)
+			rewriteExpr(&e.Lhs, &e.Rhs)
 		case *ast.RelationalOpExpr:
-			mendExpr(&e.Lhs, &e.Rhs)
+			rewriteExpr(&e.Lhs, &e.Rhs)
 		case *ast.ArithmeticOpExpr:
-			mendExpr(&e.Lhs, &e.Rhs)
+			rewriteExpr(&e.Lhs, &e.Rhs)
 		case *ast.StringConcatOpExpr:
 			*slot = concatCall(e)
 		case *ast.UnaryMinusOpExpr:
-			mendExpr(&e.Expr)
+			rewriteExpr(&e.Expr)
 		case *ast.UnaryNotOpExpr:
-			mendExpr(&e.Expr)
+			rewriteExpr(&e.Expr)
 		case *ast.UnaryLenOpExpr:
-			mendExpr(&e.Expr)
+			rewriteExpr(&e.Expr)
 			single(e.Expr)
 			*slot = at(e, &ast.FuncCallExpr{Func: name(e, lengthName), Args: []ast.Expr{e.Expr}, AdjustRet: true})
 		case *ast.FunctionExpr:
-			mendFunction(e, 0)
+			rewriteFunction(e, 0)
 		}
 	}
 }
 
-// mendTable keeps a keyed field from being taken for the list's open end, and
+// rewriteTable keeps a keyed field from being taken for the list's open end, and
 // from storing a full batch of list items a second time.
-func mendTable(t *ast.TableExpr) {
+func rewriteTable(t *ast.TableExpr) {
 	var fields, held []*ast.Field
 	items := 0
 	for _, f := range t.Fields {
-		mendExpr(&f.Key, &f.Value)
+		rewriteExpr(&f.Key, &f.Value)
 		if f.Key == nil {
 			items++
 		}
@@ -293,7 +293,7 @@ func concatCall(e *ast.StringConcatOpExpr) ast.Expr {
 	}
 	single(last)
 	call.Args = append(call.Args, last)
-	mendExprs(call.Args)
+	rewriteExprs(call.Args)
 	return call
 }
 
@@ -302,7 +302,7 @@ func isSingleCall(e ast.Expr) bool {
 	return ok && call.AdjustRet
 }
 
-// mark asks [mendCode] to close the upvalues from register level up. gopher-lua
+// mark asks [fixBytecode] to close the upvalues from register level up. gopher-lua
 // closes too few of them at a break, and too many at a goto. The mark travels
 // through the compiler as the line number of a statement that does nothing.
 type mark struct {

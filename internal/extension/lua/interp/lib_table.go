@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"sort"
@@ -14,7 +14,7 @@ import (
 func tableFunctions() functions {
 	return functions{
 		"concat": tableConcat,
-		"getn":   func(l *glua.LState) int { return push(l, glua.LNumber(size(l, l.CheckTable(1)))) },
+		"getn":   func(l *glua.LState) int { return Push(l, glua.LNumber(size(l, l.CheckTable(1)))) },
 		"insert": tableInsert,
 		"maxn":   tableMaxn,
 		"pack":   tablePack,
@@ -24,9 +24,9 @@ func tableFunctions() functions {
 	}
 }
 
-// element is t[i]. gopher-lua's own functions for lists know only a table's
+// Element is t[i]. gopher-lua's own functions for lists know only a table's
 // array, which ends before [glua.MaxArrayIndex].
-func element(t *glua.LTable, i int) glua.LValue {
+func Element(t *glua.LTable, i int) glua.LValue {
 	if 0 < i && i < glua.MaxArrayIndex {
 		return t.RawGetInt(i)
 	}
@@ -41,15 +41,15 @@ func size(l *glua.LState, t *glua.LTable) int {
 		t.Remove(n + 1)
 		return n
 	}
-	last := &threadOf(l).vm.lastSize
-	if *last > n && element(t, *last) != glua.LNil {
+	last := &ThreadOf(l).vm.lastSize
+	if *last > n && Element(t, *last) != glua.LNil {
 		n = *last
 	}
 	step := 1
-	for element(t, n+step) != glua.LNil {
+	for Element(t, n+step) != glua.LNil {
 		n, step = n+step, step*2
 	}
-	*last = n + sort.Search(step, func(i int) bool { return element(t, n+i+1) == glua.LNil })
+	*last = n + sort.Search(step, func(i int) bool { return Element(t, n+i+1) == glua.LNil })
 	return *last
 }
 
@@ -57,11 +57,11 @@ func size(l *glua.LState, t *glua.LTable) int {
 func length(l *glua.LState) int {
 	v := l.Get(1)
 	if t, ok := v.(*glua.LTable); ok && (t.Metatable == glua.LNil || l.GetMetaField(t, "__len") == glua.LNil) {
-		return push(l, glua.LNumber(size(l, t)))
+		return Push(l, glua.LNumber(size(l, t)))
 	} else if !ok && v.Type() != glua.LTString {
 		l.RaiseError("attempt to get length of a %s value", v.Type())
 	}
-	return push(l, glua.LNumber(l.ObjLen(v)))
+	return Push(l, glua.LNumber(l.ObjLen(v)))
 }
 
 // baseNext asks again where the array ends, since gopher-lua skips a field if
@@ -77,9 +77,9 @@ func baseNext(l *glua.LState) int {
 		key, value = t.Next(from)
 	}
 	if key == glua.LNil {
-		return push(l, key)
+		return Push(l, key)
 	}
-	return push(l, key, value)
+	return Push(l, key, value)
 }
 
 func inArray(key glua.LValue) bool {
@@ -89,8 +89,8 @@ func inArray(key glua.LValue) bool {
 
 func nextElement(l *glua.LState) int {
 	i := checkInt(l, 2) + 1
-	if v := element(l.CheckTable(1), i); v != glua.LNil {
-		return push(l, glua.LNumber(i), v)
+	if v := Element(l.CheckTable(1), i); v != glua.LNil {
+		return Push(l, glua.LNumber(i), v)
 	}
 	return 0
 }
@@ -100,16 +100,16 @@ func tableConcat(l *glua.LState) int {
 	first, last := optInt(l, 3, 1), optInt(l, 4, size(l, t))
 	var out strings.Builder
 	for i := first; i <= last; i++ {
-		s, ok := asString(element(t, i))
+		s, ok := AsString(Element(t, i))
 		if !ok {
-			l.RaiseError("invalid value (%s) at index %d in table for 'concat'", element(t, i).Type(), i)
+			l.RaiseError("invalid value (%s) at index %d in table for 'concat'", Element(t, i).Type(), i)
 		}
 		if i > first {
 			out.WriteString(separator)
 		}
 		out.WriteString(s)
 	}
-	return push(l, glua.LString(out.String()))
+	return Push(l, glua.LString(out.String()))
 }
 
 func tableInsert(l *glua.LState) int {
@@ -126,7 +126,7 @@ func tableInsert(l *glua.LState) int {
 		return 0
 	}
 	for i := n; i >= max(at, 1); i-- {
-		t.RawSetInt(i+1, element(t, i))
+		t.RawSetInt(i+1, Element(t, i))
 	}
 	t.RawSetInt(at, l.Get(-1))
 	return 0
@@ -139,13 +139,13 @@ func tableRemove(l *glua.LState) int {
 	if at < 1 || at > n {
 		return 0
 	} else if n < glua.MaxArrayIndex {
-		return push(l, t.Remove(at))
+		return Push(l, t.Remove(at))
 	}
-	removed := element(t, at)
+	removed := Element(t, at)
 	for i := at; i <= n; i++ {
-		t.RawSetInt(i, element(t, i+1))
+		t.RawSetInt(i, Element(t, i+1))
 	}
-	return push(l, removed)
+	return Push(l, removed)
 }
 
 func tableMaxn(l *glua.LState) int {
@@ -155,7 +155,7 @@ func tableMaxn(l *glua.LState) int {
 			largest = max(largest, n)
 		}
 	})
-	return push(l, largest)
+	return Push(l, largest)
 }
 
 func tablePack(l *glua.LState) int {
@@ -164,7 +164,7 @@ func tablePack(l *glua.LState) int {
 		t.RawSetInt(i, l.Get(i))
 	}
 	t.RawSetString("n", glua.LNumber(l.GetTop()))
-	return push(l, t)
+	return Push(l, t)
 }
 
 func tableUnpack(l *glua.LState) int {
@@ -174,7 +174,7 @@ func tableUnpack(l *glua.LState) int {
 		l.RaiseError("too many results to unpack")
 	}
 	for i := first; i <= last; i++ {
-		l.Push(element(t, i))
+		l.Push(Element(t, i))
 	}
 	return max(0, last-first+1)
 }
@@ -183,7 +183,7 @@ func tableSort(l *glua.LState) int {
 	t, less := l.CheckTable(1), l.OptFunction(2, nil)
 	values := make([]glua.LValue, size(l, t))
 	for i := range values {
-		values[i] = element(t, i+1)
+		values[i] = Element(t, i+1)
 	}
 	sort.Slice(values, func(i, j int) bool {
 		if less == nil {

@@ -1,4 +1,4 @@
-package lua
+package isolate
 
 import (
 	"bufio"
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"smith.example/smith/internal/extension/api"
@@ -40,8 +41,8 @@ type process struct {
 	users int // guarded by running
 
 	lastID atomic.Uint64
-	// heard counts messages, so that a call can tell silence from a queue.
-	heard atomic.Uint64
+	// received counts messages, so that a call can tell silence from a queue.
+	received atomic.Uint64
 
 	mu    sync.Mutex
 	calls map[uint64]chan *message
@@ -69,8 +70,8 @@ func acquire(key processKey) (*process, error) {
 	return p, nil
 }
 
-// leave ends the process once no session uses it.
-func (p *process) leave() {
+// release ends the process once no session uses it.
+func (p *process) release() {
 	running.Lock()
 	p.users--
 	last := p.users == 0
@@ -145,7 +146,7 @@ func (p *process) deliverAll(r *bufio.Reader) error {
 }
 
 func (p *process) deliver(m *message) error {
-	p.heard.Add(1)
+	p.received.Add(1)
 	p.mu.Lock()
 	inbox := p.calls[m.ID]
 	p.mu.Unlock()
@@ -159,22 +160,33 @@ func (p *process) deliver(m *message) error {
 	case inbox <- m:
 		return nil
 	default:
-		return errors.New("it spoke out of turn")
+		return errors.New("it sent a message out of turn")
 	}
 }
 
-// explain words the death of a process that smith did not ask for.
+// explain says why a process died that smith did not end.
 func (p *process) explain(stderr string, exit error) string {
-	// How the Go runtime dies at the limit depends on which allocation was refused.
-	for _, sign := range []string{"out of memory", "allocate", "address space", "SIGSEGV: ", "pthread_create"} {
-		if strings.Contains(stderr, sign) {
-			return fmt.Sprintf("it was stopped for using over %d MiB of memory", p.key.limits.Memory>>20)
-		}
+	if p.ranOutOfMemory(stderr) {
+		return fmt.Sprintf("it was stopped for using over %d MiB of memory", p.key.limits.Memory>>20)
 	}
 	if line, _, _ := strings.Cut(stderr, "\n"); line != "" {
 		return "its process died: " + plain.Line(line)
 	}
 	return fmt.Sprintf("its process died (%v)", exit)
+}
+
+// ranOutOfMemory reports whether the process died at its memory limit. The Go
+// runtime has no way to say so but its last words. Where it does not check an
+// allocation it just crashes, which counts only if the process had grown large.
+func (p *process) ranOutOfMemory(stderr string) bool {
+	for _, refusal := range []string{"out of memory", "cannot allocate", "address space"} {
+		if strings.Contains(stderr, refusal) {
+			return true
+		}
+	}
+	usage, ok := p.cmd.ProcessState.SysUsage().(*syscall.Rusage)
+	const runtimeCrash = 2 // the exit code
+	return ok && p.cmd.ProcessState.ExitCode() == runtimeCrash && usage.Maxrss*maxRSSUnit > p.key.limits.Memory/2
 }
 
 // kill ends the process. The first reason given stands.
@@ -187,11 +199,13 @@ func (p *process) kill(reason string) {
 	_ = p.cmd.Process.Kill() // it may have exited already
 }
 
-// patience is how long the process may be silent while it owes an answer.
-func (p *process) patience() time.Duration { return p.key.limits.Compute + limits.PluginAnswerGrace }
+// silenceLimit is how long the process may be silent while it owes an answer.
+func (p *process) silenceLimit() time.Duration {
+	return p.key.limits.Compute + limits.PluginAnswerGrace
+}
 
 func (p *process) killForSilence() {
-	p.kill(fmt.Sprintf("it was stopped after not answering for %v", p.patience()))
+	p.kill(fmt.Sprintf("it was stopped after not answering for %v", p.silenceLimit()))
 }
 
 // send writes a message. If that fails the process ends, which its calls notice.
@@ -201,7 +215,7 @@ func (p *process) send(m *message) {
 		p.kill("it was stopped: " + err.Error())
 		return
 	}
-	_ = p.in.SetWriteDeadline(time.Now().Add(p.patience()))
+	_ = p.in.SetWriteDeadline(time.Now().Add(p.silenceLimit()))
 	if _, err := p.in.Write(frame); errors.Is(err, os.ErrDeadlineExceeded) {
 		p.killForSilence()
 	}
@@ -218,15 +232,15 @@ func (p *process) exchange(c *api.Call, m *message) (*message, error) {
 		delete(p.calls, x.id)
 		p.mu.Unlock()
 	}()
-	books := account{budget: c.Budget}
+	spent := account{budget: c.Budget}
 	for {
-		m.Spent = books.report()
+		m.Spent = spent.report()
 		p.send(m)
 		answer, err := x.await(c)
 		if err != nil {
 			return nil, err
 		}
-		books.accept(answer.Spent)
+		spent.accept(answer.Spent)
 		if answer.Op != opInvoke {
 			return answer, answer.Error.err()
 		}
@@ -245,14 +259,14 @@ type conversation struct {
 	aborted bool
 }
 
-// await waits for the process's next word. It counts ticks, not time, so that
+// await waits for the process's next message. It counts ticks, not time, so that
 // suspending smith is not taken for silence.
 func (x *conversation) await(c *api.Call) (*message, error) {
 	const tick = 250 * time.Millisecond
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	var silent, overdue time.Duration
-	heard := x.heard.Load()
+	received := x.received.Load()
 	for {
 		select {
 		case m := <-x.inbox:
@@ -263,11 +277,11 @@ func (x *conversation) await(c *api.Call) (*message, error) {
 			x.ended, x.aborted = nil, true
 			x.send(&message{Op: opAbort, ID: x.id})
 		case <-ticker.C:
-			if now := x.heard.Load(); now != heard {
-				heard, silent = now, 0
+			if now := x.received.Load(); now != received {
+				received, silent = now, 0
 			}
 			silent += tick
-			if silent > x.patience() {
+			if silent > x.silenceLimit() {
 				x.killForSilence()
 			}
 			if x.aborted {

@@ -1,4 +1,4 @@
-package lua
+package isolate
 
 import (
 	"errors"
@@ -18,6 +18,9 @@ const seatbelt = `(version 1)
 (allow file-read-metadata)
 (allow sysctl-read)
 (allow signal process-info* (target self))`
+
+// maxRSSUnit is how many bytes getrusage counts as one.
+const maxRSSUnit = 1
 
 // confineCommand has the process start under Seatbelt.
 func confineCommand(cmd *exec.Cmd) error {

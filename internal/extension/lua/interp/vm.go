@@ -1,13 +1,14 @@
-// Package lua runs Lua plugins. It is the only package that knows gopher-lua,
-// and hides that library's departures from Lua 5.1 as LuaJIT speaks it.
+// Package interp is a Lua interpreter that is safe for plugins. It hides
+// gopher-lua's departures from Lua 5.1 as LuaJIT speaks it, and knows nothing of
+// the plugin API.
 //
 // Each plugin has a VM with one lock. A call holds the lock while it computes
 // and lets go of it whenever it calls the API, so a handler that waits blocks
 // only its own goroutine.
 //
-// The files named lib_* are the standard library, mend_* repair what gopher-lua
-// miscompiles, and isolated* run a user's plugin in a process of its own.
-package lua
+// The files named lib_* are the standard library, and rewrite_* fix what
+// gopher-lua miscompiles.
+package interp
 
 import (
 	"context"
@@ -19,21 +20,19 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 )
 
-// vm is the Lua state of one plugin.
-type vm struct {
-	lib     *library
+// VM is the Lua state of one plugin.
+type VM struct {
+	lib     *Library
 	globals *glua.LTable
-	handles api.Handles[*glua.LFunction]
-	code    *code
+	code    *Code
 	modules map[string]module
 
 	mu sync.Mutex
 	// task is the call that holds mu.
-	task *task
+	task *Task
 	// fibers are the coroutines that have started and not ended.
 	fibers  map[*fiber]struct{}
 	dropped droppedFibers
@@ -41,8 +40,9 @@ type vm struct {
 	lastSize int
 }
 
-func newVM(lib *library, code *code) *vm {
-	v := &vm{lib: lib, code: code, modules: map[string]module{}, globals: lib.root.CreateTable(0, len(lib.globals)+4)}
+// NewVM returns a VM with globals of its own, in which no code has run yet.
+func NewVM(lib *Library, code *Code) *VM {
+	v := &VM{lib: lib, code: code, modules: map[string]module{}, globals: lib.root.CreateTable(0, len(lib.globals)+4)}
 	for _, g := range lib.globals {
 		v.globals.RawSetString(g.name, g.value)
 	}
@@ -50,8 +50,8 @@ func newVM(lib *library, code *code) *vm {
 	return v
 }
 
-// close ends the coroutines that are still suspended.
-func (v *vm) close() {
+// Close ends the coroutines that are still suspended.
+func (v *VM) Close() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	for f := range v.fibers {
@@ -59,51 +59,64 @@ func (v *vm) close() {
 	}
 }
 
-// task is one call from smith into Lua.
-type task struct {
-	call *api.Call
-	// limit bounds the call's computing time. Zero is no bound on it, or on output.
-	limit time.Duration
+// Budget counts the computing time of a call and its child calls.
+type Budget interface {
+	// Spend charges some time, and returns the total so far.
+	Spend(time.Duration) time.Duration
+}
+
+// Task is one call from smith into Lua.
+type Task struct {
+	Ctx context.Context
+	// Limit is the most computing time that Budget may count. Zero is no limit.
+	Limit  time.Duration
+	Budget Budget
+	// Caller is for the Go functions that the task calls.
+	Caller any
+
 	// since is when the task last took the lock, and aborted is what it had
 	// computed when it saw its context end.
 	since    time.Time
 	computed time.Duration
 	aborted  time.Duration
-	output   int
 	steps    uint8
-	// forJSON is set while the arguments of json.encode are taken.
-	forJSON bool
 }
 
 // halt unwinds a task whatever pcall stands in its way.
 type halt struct{ err error }
 
-func (t *task) charge(d time.Duration) {
+func (t *Task) charge(d time.Duration) {
 	t.computed += d
-	if t.limit > 0 {
-		t.call.Budget.Spend(d)
+	if t.Limit > 0 {
+		t.Budget.Spend(d)
 	}
 }
 
-// check halts the thread's task if it has no time left.
-func (th *thread) check() {
+// Task returns the call that the thread is running.
+func (th *Thread) Task() *Task { return th.vm.task }
+
+// Halt ends the thread's task with err. No pcall can catch that.
+func (th *Thread) Halt(err error) { panic(halt{err}) }
+
+// Check halts the thread's task if it has no time left.
+func (th *Thread) Check() {
 	t := th.vm.task
 	running := time.Since(t.since)
-	if t.limit > 0 && t.call.Budget.Spend(0)+running > t.limit {
-		panic(halt{fmt.Errorf("%sstopped after computing for %v; look for an endless loop", th.place(), t.limit)})
+	if t.Limit > 0 && t.Budget.Spend(0)+running > t.Limit {
+		panic(halt{fmt.Errorf("%sstopped after computing for %v; look for an endless loop", th.Place(), t.Limit)})
 	}
-	if t.call.Ctx.Err() == nil {
+	if t.Ctx.Err() == nil {
 		return
 	}
 	if t.aborted == 0 {
 		t.aborted = t.computed + running
 	} else if t.computed+running-t.aborted > limits.PluginAbortTime {
-		panic(halt{t.call.Ctx.Err()})
+		panic(halt{t.Ctx.Err()})
 	}
 }
 
-// place is the line of Lua that is running, as the start of a message.
-func (th *thread) place() string {
+// Place is the line of Lua that is running, as the start of a message.
+func (th *Thread) Place() string {
 	level := 0
 	for th.Where(level) == goFunction {
 		level++
@@ -117,8 +130,8 @@ func (th *thread) place() string {
 // goFunction is what Where says of a function that is not written in Lua.
 const goFunction = "[G]:"
 
-// run gives fn a thread and the lock, as a new task.
-func (v *vm) run(t *task, fn func(*thread) error) (err error) {
+// Run gives fn a thread and the lock, as a new task.
+func (v *VM) Run(t *Task, fn func(*Thread) error) (err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.task, t.since = t, time.Now()
@@ -139,8 +152,9 @@ func (v *vm) run(t *task, fn func(*thread) error) (err error) {
 	return err
 }
 
-// wait runs fn without the lock, so that other calls can run meanwhile.
-func (v *vm) wait(fn func()) {
+// Wait runs fn without the lock, so that other calls can run meanwhile.
+func (th *Thread) Wait(fn func()) {
+	v := th.vm
 	t, start := v.task, time.Now()
 	t.charge(start.Sub(t.since))
 	v.mu.Unlock()
@@ -152,22 +166,22 @@ func (v *vm) wait(fn func()) {
 	fn()
 }
 
-// thread is a Lua stack. gopher-lua detaches every open upvalue of a stack on
+// Thread is a Lua stack. gopher-lua detaches every open upvalue of a stack on
 // which an error is raised, so whatever catches errors runs its function on a
 // thread of its own, and a thread that has failed is never used again.
-type thread struct {
+type Thread struct {
 	*glua.LState
-	vm    *vm
+	vm    *VM
 	depth int
 	// fiber is the coroutine that the thread runs in, if any.
 	fiber *fiber
 }
 
-func (v *vm) newThread(depth int, f *fiber) *thread {
-	th, ok := v.lib.idle.Get().(*thread)
+func (v *VM) newThread(depth int, f *fiber) *Thread {
+	th, ok := v.lib.idle.Get().(*Thread)
 	if !ok {
 		state, _ := v.lib.root.NewThread()
-		th = &thread{LState: state}
+		th = &Thread{LState: state}
 		state.Panic = func(l *glua.LState) { panic(&glua.ApiError{Object: explain(l, l.Get(-1))}) }
 		state.SetContext(meter{context.Background(), th})
 	}
@@ -175,7 +189,7 @@ func (v *vm) newThread(depth int, f *fiber) *thread {
 	return th
 }
 
-func (th *thread) release() {
+func (th *Thread) release() {
 	lib := th.vm.lib
 	th.SetTop(0)
 	th.vm, th.fiber = nil, nil
@@ -183,7 +197,7 @@ func (th *thread) release() {
 }
 
 // nested returns a thread for a pcall or a coroutine that th starts.
-func (th *thread) nested(f *fiber) *thread {
+func (th *Thread) nested(f *fiber) *Thread {
 	if th.depth >= limits.LuaNestedThreads {
 		th.RaiseError("stack overflow")
 	}
@@ -192,7 +206,7 @@ func (th *thread) nested(f *fiber) *thread {
 
 // protect calls the function at the bottom of the stack with the values above
 // it. It leaves the results there, or returns what was thrown.
-func (th *thread) protect() (failure glua.LValue) {
+func (th *Thread) protect() (failure glua.LValue) {
 	defer func() {
 		switch r := recover().(type) {
 		case nil:
@@ -222,7 +236,7 @@ func describe(failure glua.LValue) string {
 	if t, ok := failure.(*glua.LTable); ok {
 		failure = t.RawGetString("message")
 	}
-	if text, ok := asString(failure); ok {
+	if text, ok := AsString(failure); ok {
 		return strings.ToValidUTF8(text[:min(len(text), limits.LuaErrorBytes)], "")
 	}
 	return "raised an error that is not a string"
@@ -232,17 +246,17 @@ func describe(failure glua.LValue) string {
 // instruction, which is the only hook that it has, so it keeps the time.
 type meter struct {
 	context.Context
-	thread *thread
+	thread *Thread
 }
 
 func (m meter) Done() <-chan struct{} {
 	t := m.thread.vm.task
 	t.steps++
 	if t.steps == 0 {
-		m.thread.check()
+		m.thread.Check()
 	}
 	return nil
 }
 
-// threadOf returns the thread that a library function was called on.
-func threadOf(l *glua.LState) *thread { return l.Context().(meter).thread }
+// ThreadOf returns the thread that a library function was called on.
+func ThreadOf(l *glua.LState) *Thread { return l.Context().(meter).thread }

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"unicode/utf8"
@@ -57,7 +57,7 @@ func utf8Char(l *glua.LState) int {
 		}
 		out = utf8.AppendRune(out, rune(code))
 	}
-	return push(l, glua.LString(out))
+	return Push(l, glua.LString(out))
 }
 
 func utf8Codepoint(l *glua.LState) (n int) {
@@ -72,14 +72,14 @@ func utf8Codepoint(l *glua.LState) (n int) {
 
 func utf8Codes(l *glua.LState) int {
 	s, next := checkString(l, 1), 0
-	return push(l, l.NewFunction(func(l *glua.LState) int {
+	return Push(l, l.NewFunction(func(l *glua.LState) int {
 		i := next
 		if i == len(s) {
 			return 0
 		}
 		r, size := mustDecode(l, s, i)
 		next += size
-		return push(l, glua.LNumber(i+1), glua.LNumber(r))
+		return Push(l, glua.LNumber(i+1), glua.LNumber(r))
 	}))
 }
 
@@ -88,11 +88,11 @@ func utf8Len(l *glua.LState) int {
 	for i, end := byteRange(l, s, -1); i < end; n++ {
 		_, size := decode(s, i)
 		if size == 0 {
-			return push(l, glua.LNil, glua.LNumber(i+1))
+			return Push(l, glua.LNil, glua.LNumber(i+1))
 		}
 		i += size
 	}
-	return push(l, glua.LNumber(n))
+	return Push(l, glua.LNumber(n))
 }
 
 func utf8Offset(l *glua.LState) int {
@@ -114,13 +114,13 @@ func utf8Offset(l *glua.LState) int {
 	}
 	for ; ; n, i = n-step, i+step {
 		if i < 0 || i > len(s) {
-			return push(l, glua.LNil)
+			return Push(l, glua.LNil)
 		}
 		for inside() {
 			i += step
 		}
 		if n == 0 {
-			return push(l, glua.LNumber(i+1))
+			return Push(l, glua.LNumber(i+1))
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"errors"
@@ -9,10 +9,10 @@ import (
 	"github.com/yuin/gopher-lua/parse"
 )
 
-// compile turns source into code for [thread.instantiate]. It mends what
+// compile turns source into code for [Thread.instantiate]. It fixes what
 // gopher-lua gets wrong in the text, then the syntax tree, then the bytecode.
 func compile(name, source string) (*glua.FunctionProto, error) {
-	source, err := mendText(name, source)
+	source, err := rewriteText(name, source)
 	if err != nil {
 		return nil, err
 	}
@@ -25,16 +25,16 @@ func compile(name, source string) (*glua.FunctionProto, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	proto, err := glua.Compile(mendTree(chunk), name)
+	proto, err := glua.Compile(rewriteAST(chunk), name)
 	if bad, ok := errors.AsType[*glua.CompileError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %s", name, bad.Line, bad.Message)
 	}
-	mendCode(proto)
+	fixBytecode(proto)
 	return proto, nil
 }
 
 // instantiate makes a function of compiled code.
-func (th *thread) instantiate(proto *glua.FunctionProto, globals *glua.LTable) glua.LValue {
+func (th *Thread) instantiate(proto *glua.FunctionProto, globals *glua.LTable) glua.LValue {
 	return call1(th.LState, &glua.LFunction{Proto: proto, Env: globals}, th.vm.lib.operators...)
 }
 
@@ -46,8 +46,8 @@ const (
 
 func instruction(op, a int) uint32 { return uint32(op<<shiftOp | a<<shiftA) }
 
-// mendCode finishes what [mendTree] began, and repairs long table constructors.
-func mendCode(proto *glua.FunctionProto) {
+// fixBytecode finishes what [rewriteAST] began, and repairs long table constructors.
+func fixBytecode(proto *glua.FunctionProto) {
 	proto.IsVarArg &^= glua.VarArgNeedsArg
 	// flushed counts, by register, the batches of list items that a constructor has stored.
 	var flushed [maskA + 1]uint32
@@ -78,6 +78,6 @@ func mendCode(proto *glua.FunctionProto) {
 		}
 	}
 	for _, child := range proto.FunctionPrototypes {
-		mendCode(child)
+		fixBytecode(child)
 	}
 }

@@ -1,4 +1,4 @@
-package lua
+package isolate
 
 import (
 	"bufio"
@@ -12,11 +12,10 @@ import (
 	"sync"
 	"syscall"
 
-	glua "github.com/yuin/gopher-lua"
-
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/extension/lua"
+	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/subprocess"
 )
 
@@ -35,7 +34,7 @@ type helper struct {
 	out     *os.File
 
 	mu        sync.Mutex
-	instances map[uint64]*engine
+	instances map[uint64]*lua.Engine
 	requests  map[uint64]*request
 }
 
@@ -59,13 +58,13 @@ func serve(args []string) error {
 		return err
 	}
 	debug.SetMemoryLimit(limit / 4 * 3) // collect in earnest before the hard limit
-	glua.MaxArrayIndex = limits.LuaArrayItems
+	interp.LimitArrays()
 	// With one thread for Go code, a blocking read would hold up the calls.
 	if err := syscall.SetNonblock(syscall.Stdin, true); err != nil {
 		return err
 	}
 	in := bufio.NewReader(os.NewFile(uintptr(syscall.Stdin), "smith"))
-	h := &helper{entries: extension.Table(), out: os.Stdout, instances: map[uint64]*engine{}, requests: map[uint64]*request{}}
+	h := &helper{entries: extension.Table(), out: os.Stdout, instances: map[uint64]*lua.Engine{}, requests: map[uint64]*request{}}
 	if err := confine(uint64(limit)); err != nil {
 		return fmt.Errorf("cannot confine the plugin: %w", err)
 	}
@@ -84,21 +83,23 @@ func (h *helper) dispatch(m *message) {
 	e, r := h.instances[m.Instance], h.requests[m.ID]
 	switch {
 	case m.Op == opLoad:
-		e = &engine{limit: m.Limit}
-		h.instances[m.ID] = e
 		h.start(m, func(c *api.Call, done *message) error {
 			bundle := m.Bundle
 			if bundle == nil {
-				bundle = m.Source.compileAll()
+				bundle = m.Source.Compile()
 				done.Bundle = bundle
 			}
-			// A library of its own, since a plugin may change its string table.
-			return e.load(c, newLibrary(h.entries), openBundle(m.Source, bundle))
+			loading := lua.Untrusted(h.entries, interp.OpenBundle(m.Source, bundle), m.Limit)
+			if !h.add(m.ID, loading) {
+				return lua.ErrNoFunction
+			}
+			return loading.Load(c)
 		})
+		h.instances[m.ID] = nil // until its code is compiled
 	case m.Op == opCall:
 		h.start(m, func(c *api.Call, done *message) (err error) {
 			if e == nil {
-				return errNoFunction
+				return lua.ErrNoFunction
 			}
 			done.Value, err = e.Call(c, m.Function, m.Args)
 			return err
@@ -109,10 +110,23 @@ func (h *helper) dispatch(m *message) {
 		r.abort()
 	case m.Op == opRelease && e != nil:
 		e.Release(m.Function)
-	case m.Op == opClose && e != nil:
+	case m.Op == opClose:
 		delete(h.instances, m.Instance)
-		go e.Close()
+		if e != nil {
+			go e.Close()
+		}
 	}
+}
+
+// add keeps an engine, and reports false if smith has closed it meanwhile.
+func (h *helper) add(id uint64, e *lua.Engine) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	_, open := h.instances[id]
+	if open {
+		h.instances[id] = e
+	}
+	return open
 }
 
 func (h *helper) start(m *message, run func(c *api.Call, done *message) error) {

@@ -1,28 +1,29 @@
-package lua
+package interp
 
 import (
 	"fmt"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	glua "github.com/yuin/gopher-lua"
 
-	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 )
 
-// library is the standard library that a plugin sees. Nothing in it reaches a
+// Library is the standard library that a plugin sees. Nothing in it reaches a
 // file, the environment or another function's variables. Built-in plugins
 // share one, which they do not change.
-type library struct {
+type Library struct {
 	// root never runs. It holds the metatable of strings, and makes threads.
 	root    *glua.LState
 	globals []global
-	// operators are what compiled code calls; see [mendTree].
+	// operators are what compiled code calls; see [rewriteAST].
 	operators []glua.LValue
-	binding
+	// provided holds the modules that the host adds, by the names that require takes.
+	provided map[string]glua.LValue
 	// idle holds threads for reuse.
 	idle sync.Pool
 }
@@ -34,7 +35,9 @@ type global struct {
 
 type functions = map[string]glua.LGFunction
 
-func newLibrary(entries []api.Entry) *library {
+// NewLibrary builds the standard library. Since a plugin has no terminal, the
+// host says what print does with its line.
+func NewLibrary(printLine func(th *Thread, line string)) *Library {
 	root := glua.NewState(glua.Options{
 		SkipOpenLibs:        true,
 		CallStackSize:       limits.LuaCallDepth,
@@ -44,7 +47,8 @@ func newLibrary(entries []api.Entry) *library {
 		RegistryMaxSize:     limits.LuaStackValues,
 	})
 	root.G.MainThread = root
-	lib := &library{root: root, operators: []glua.LValue{root.NewFunction(concat), root.NewFunction(length)}}
+	lib := &Library{root: root, provided: map[string]glua.LValue{}}
+	lib.operators = []glua.LValue{root.NewFunction(concat), root.NewFunction(length)}
 
 	// Only these of gopher-lua's own functions are both safe and right.
 	glua.OpenBase(root)
@@ -52,8 +56,16 @@ func newLibrary(entries []api.Entry) *library {
 		lib.globals = append(lib.globals, global{name, root.GetGlobal(name)})
 	}
 	base, next, nextInList := baseFunctions(), root.NewFunction(baseNext), root.NewFunction(nextElement)
-	base["pairs"] = func(l *glua.LState) int { return push(l, next, l.CheckTable(1), glua.LNil) }
-	base["ipairs"] = func(l *glua.LState) int { return push(l, nextInList, l.CheckTable(1), glua.LNumber(0)) }
+	base["print"] = func(l *glua.LState) int {
+		parts := make([]string, l.GetTop())
+		for i := range parts {
+			parts[i] = toString(l, l.Get(i+1))
+		}
+		printLine(ThreadOf(l), strings.Join(parts, "\t"))
+		return 0
+	}
+	base["pairs"] = func(l *glua.LState) int { return Push(l, next, l.CheckTable(1), glua.LNil) }
+	base["ipairs"] = func(l *glua.LState) int { return Push(l, nextInList, l.CheckTable(1), glua.LNumber(0)) }
 	lib.globals = append(lib.globals, global{"next", next})
 	for _, name := range slices.Sorted(maps.Keys(base)) {
 		lib.globals = append(lib.globals, global{name, root.NewFunction(base[name])})
@@ -67,11 +79,16 @@ func newLibrary(entries []api.Entry) *library {
 	stringMeta := root.SetFuncs(root.CreateTable(0, 8), stringArithmetic())
 	stringMeta.RawSetString("__index", lib.module("string", root.CreateTable(0, 16), stringFunctions()))
 	root.SetMetatable(glua.LString(""), stringMeta)
-	lib.bind(entries)
 	return lib
 }
 
-func (lib *library) module(name string, t *glua.LTable, fns functions) *glua.LTable {
+// State is for making tables and functions to [Library.Provide]. No code runs on it.
+func (lib *Library) State() *glua.LState { return lib.root }
+
+// Provide adds a module that require reaches ahead of a plugin's own files.
+func (lib *Library) Provide(name string, module glua.LValue) { lib.provided[name] = module }
+
+func (lib *Library) module(name string, t *glua.LTable, fns functions) *glua.LTable {
 	for name, fn := range fns {
 		t.RawSetString(name, lib.root.NewFunction(fn))
 	}
@@ -79,8 +96,8 @@ func (lib *library) module(name string, t *glua.LTable, fns functions) *glua.LTa
 	return t
 }
 
-// push pushes values and returns their number, as a library function must.
-func push(l *glua.LState, values ...glua.LValue) int {
+// Push pushes values and returns their number, as a library function must.
+func Push(l *glua.LState, values ...glua.LValue) int {
 	for _, v := range values {
 		l.Push(v)
 	}
@@ -96,8 +113,8 @@ func arguments(l *glua.LState, first int) []glua.LValue {
 	return values
 }
 
-// asString converts a string or a number, as Lua does wherever it wants a string.
-func asString(v glua.LValue) (string, bool) {
+// AsString converts a string or a number, as Lua does wherever it wants a string.
+func AsString(v glua.LValue) (string, bool) {
 	switch v := v.(type) {
 	case glua.LString:
 		return string(v), true
@@ -108,7 +125,7 @@ func asString(v glua.LValue) (string, bool) {
 }
 
 func checkString(l *glua.LState, n int) string {
-	s, ok := asString(l.Get(n))
+	s, ok := AsString(l.Get(n))
 	if !ok {
 		l.TypeError(n, glua.LTString)
 	}
@@ -125,3 +142,7 @@ func optString(l *glua.LState, n int, otherwise string) string {
 const spaces = " \t\n\v\f\r"
 
 func address(kind string, pointer any) string { return fmt.Sprintf("%s: %p", kind, pointer) }
+
+// LimitArrays makes a table with a large integer key take little memory. It sets
+// a global of gopher-lua's, so it is for a plugin's own process, before any VM runs.
+func LimitArrays() { glua.MaxArrayIndex = limits.LuaArrayItems }

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"strconv"
@@ -14,12 +14,11 @@ func baseFunctions() functions {
 		"load":         baseLoad,
 		"loadstring":   baseLoad,
 		"pcall":        basePcall,
-		"print":        basePrint,
 		"rawset":       baseRawset,
 		"require":      baseRequire,
 		"setmetatable": baseSetmetatable,
 		"tonumber":     baseTonumber,
-		"tostring":     func(l *glua.LState) int { return push(l, glua.LString(toString(l, l.CheckAny(1)))) },
+		"tostring":     func(l *glua.LState) int { return Push(l, glua.LString(toString(l, l.CheckAny(1)))) },
 		"unpack":       tableUnpack,
 		"xpcall":       baseXpcall,
 	}
@@ -49,19 +48,19 @@ func baseError(l *glua.LState) int {
 
 // baseLoad compiles source text. There is no way to load bytecode.
 func baseLoad(l *glua.LState) int {
-	th := threadOf(l)
+	th := ThreadOf(l)
 	proto, err := compile(optString(l, 2, "(load)"), checkString(l, 1))
 	if err != nil {
-		return push(l, glua.LNil, glua.LString(err.Error()))
+		return Push(l, glua.LNil, glua.LString(err.Error()))
 	}
-	return push(l, th.instantiate(proto, l.OptTable(4, th.vm.globals)))
+	return Push(l, th.instantiate(proto, l.OptTable(4, th.vm.globals)))
 }
 
 func basePcall(l *glua.LState) int {
 	l.CheckAny(1)
 	n, failure := protectedCall(l, l.Get(1), arguments(l, 2))
 	if failure != nil {
-		return push(l, glua.LFalse, failure)
+		return Push(l, glua.LFalse, failure)
 	}
 	return n
 }
@@ -77,15 +76,15 @@ func baseXpcall(l *glua.LState) int {
 	if failure == nil {
 		failure = l.Get(2)
 	}
-	return push(l, glua.LFalse, failure)
+	return Push(l, glua.LFalse, failure)
 }
 
 // protectedCall pushes true and fn's results, or returns what fn threw.
 func protectedCall(l *glua.LState, fn glua.LValue, args []glua.LValue) (int, glua.LValue) {
-	caller := threadOf(l)
+	caller := ThreadOf(l)
 	th := caller.nested(caller.fiber)
 	th.Push(fn)
-	push(th.LState, args...)
+	Push(th.LState, args...)
 	if failure := th.protect(); failure != nil {
 		return 0, failure
 	}
@@ -98,7 +97,7 @@ func protectedCall(l *glua.LState, fn glua.LValue, args []glua.LValue) (int, glu
 
 func baseRawset(l *glua.LState) int {
 	l.RawSet(l.CheckTable(1), l.CheckAny(2), l.CheckAny(3))
-	return push(l, l.Get(1))
+	return Push(l, l.Get(1))
 }
 
 func baseSetmetatable(l *glua.LState) int {
@@ -108,7 +107,7 @@ func baseSetmetatable(l *glua.LState) int {
 		l.RaiseError("cannot change a protected metatable")
 	}
 	t.Metatable = l.Get(2)
-	return push(l, t)
+	return Push(l, t)
 }
 
 func baseTonumber(l *glua.LState) int {
@@ -121,18 +120,18 @@ func baseTonumber(l *glua.LState) int {
 			digits = strings.TrimPrefix(digits, "0x")
 		}
 		if n, err := strconv.ParseInt(digits, base, 64); err == nil {
-			return push(l, glua.LNumber(n))
+			return Push(l, glua.LNumber(n))
 		}
-		return push(l, glua.LNil)
+		return Push(l, glua.LNil)
 	}
 	if n, ok := asNumber(l.CheckAny(1)); ok {
-		return push(l, glua.LNumber(n))
+		return Push(l, glua.LNumber(n))
 	}
-	return push(l, glua.LNil)
+	return Push(l, glua.LNil)
 }
 
 func toString(l *glua.LState, v glua.LValue) string {
-	if s, ok := asString(v); ok {
+	if s, ok := AsString(v); ok {
 		return s
 	}
 	return l.ToStringMeta(v).String()
@@ -144,21 +143,21 @@ func concat(l *glua.LState) int {
 	var few [8]string
 	parts := few[:0]
 	for i := range l.GetTop() {
-		s, ok := asString(l.Get(i + 1))
+		s, ok := AsString(l.Get(i + 1))
 		if !ok {
-			return push(l, concatObjects(l))
+			return Push(l, concatObjects(l))
 		}
 		parts = append(parts, s)
 	}
-	return push(l, glua.LString(strings.Join(parts, "")))
+	return Push(l, glua.LString(strings.Join(parts, "")))
 }
 
 func concatObjects(l *glua.LState) glua.LValue {
 	right := l.Get(-1)
 	for i := l.GetTop() - 1; i > 0; i-- {
 		left := l.Get(i)
-		a, leftOK := asString(left)
-		b, rightOK := asString(right)
+		a, leftOK := AsString(left)
+		b, rightOK := AsString(right)
 		if leftOK && rightOK {
 			right = glua.LString(a + b)
 			continue
@@ -181,7 +180,7 @@ func concatObjects(l *glua.LState) glua.LValue {
 // call1 calls fn for one result.
 func call1(l *glua.LState, fn glua.LValue, args ...glua.LValue) glua.LValue {
 	l.Push(fn)
-	l.Call(push(l, args...), 1)
+	l.Call(Push(l, args...), 1)
 	result := l.Get(-1)
 	l.Pop(1)
 	return result

@@ -1,4 +1,4 @@
-package lua
+package interp
 
 import (
 	"errors"
@@ -35,15 +35,15 @@ type fiber struct {
 
 func coroutineFunctions() functions {
 	return functions{
-		"create": func(l *glua.LState) int { return push(l, newCoroutine(l)) },
+		"create": func(l *glua.LState) int { return Push(l, newCoroutine(l)) },
 		"resume": coroutineResume,
 		"running": func(l *glua.LState) int {
-			if f := threadOf(l).fiber; f != nil {
-				return push(l, f.self)
+			if f := ThreadOf(l).fiber; f != nil {
+				return Push(l, f.self)
 			}
-			return push(l, glua.LNil)
+			return Push(l, glua.LNil)
 		},
-		"status": func(l *glua.LState) int { return push(l, glua.LString(checkCoroutine(l).status)) },
+		"status": func(l *glua.LState) int { return Push(l, glua.LString(checkCoroutine(l).status)) },
 		"wrap":   coroutineWrap,
 		"yield":  coroutineYield,
 	}
@@ -62,26 +62,26 @@ func checkCoroutine(l *glua.LState) *coroutine {
 }
 
 func coroutineResume(l *glua.LState) int {
-	results, failure := checkCoroutine(l).resume(threadOf(l), arguments(l, 2))
+	results, failure := checkCoroutine(l).resume(ThreadOf(l), arguments(l, 2))
 	if failure != nil {
-		return push(l, glua.LFalse, failure)
+		return Push(l, glua.LFalse, failure)
 	}
-	return push(l, glua.LTrue) + push(l, results...)
+	return Push(l, glua.LTrue) + Push(l, results...)
 }
 
 func coroutineWrap(l *glua.LState) int {
 	c := newCoroutine(l)
-	return push(l, l.NewFunction(func(l *glua.LState) int {
-		results, failure := c.resume(threadOf(l), arguments(l, 1))
+	return Push(l, l.NewFunction(func(l *glua.LState) int {
+		results, failure := c.resume(ThreadOf(l), arguments(l, 1))
 		if failure != nil {
 			l.Error(failure, 0)
 		}
-		return push(l, results...)
+		return Push(l, results...)
 	}))
 }
 
 func coroutineYield(l *glua.LState) int {
-	f := threadOf(l).fiber
+	f := ThreadOf(l).fiber
 	if f == nil {
 		l.RaiseError("attempt to yield from outside a coroutine; to wait, just call the API")
 		return 0
@@ -90,10 +90,10 @@ func coroutineYield(l *glua.LState) int {
 	if !f.yield(struct{}{}) {
 		panic(halt{errors.New("the coroutine was discarded")})
 	}
-	return push(l, f.passed...)
+	return Push(l, f.passed...)
 }
 
-func (c *coroutine) resume(caller *thread, args []glua.LValue) (results []glua.LValue, failure glua.LValue) {
+func (c *coroutine) resume(caller *Thread, args []glua.LValue) (results []glua.LValue, failure glua.LValue) {
 	if c.status != "suspended" {
 		return nil, glua.LString("cannot resume " + c.status + " coroutine")
 	}
@@ -116,19 +116,19 @@ func (c *coroutine) resume(caller *thread, args []glua.LValue) (results []glua.L
 }
 
 // setStatus sets the status of the coroutine that a thread runs in, if any.
-func (th *thread) setStatus(status string) {
+func (th *Thread) setStatus(status string) {
 	if th.fiber != nil {
 		th.fiber.status = status
 	}
 }
 
-func (c *coroutine) start(caller *thread) {
+func (c *coroutine) start(caller *Thread) {
 	v, f := caller.vm, c.fiber
 	th := caller.nested(f)
 	f.next, f.stop = iter.Pull(func(yield func(struct{}) bool) {
 		f.yield = yield
-		push(th.LState, f.body)
-		push(th.LState, f.passed...)
+		Push(th.LState, f.body)
+		Push(th.LState, f.passed...)
 		f.failure = th.protect()
 		if f.failure == nil {
 			f.passed = arguments(th.LState, 1)
@@ -166,7 +166,7 @@ func (d *droppedFibers) take() (fibers []*fiber) {
 }
 
 // discard ends the goroutine of a suspended coroutine.
-func (v *vm) discard(f *fiber) {
+func (v *VM) discard(f *fiber) {
 	if f.status != "suspended" {
 		return
 	}
