@@ -143,4 +143,7 @@ type Tool struct {
 	Name        string          `json:"name" cbor:"1,keyasint"`
 	Description string          `json:"description" cbor:"2,keyasint,omitempty"`
 	Parameters  json.RawMessage `json:"parameters" cbor:"3,keyasint,omitempty"` // a JSON Schema
+	// Grammar, in Lark's syntax, describes the tool's only argument, the string "input". A wire
+	// that can have the model write it as raw text does, and still gives the call as JSON.
+	Grammar string `json:"grammar,omitempty" cbor:"4,keyasint,omitempty"`
 }

@@ -115,6 +115,7 @@ type ToolCallEvent struct {
 type ToolCallAnswer struct {
 	Verdict
 	Input map[string]any `json:"input,omitempty" doc:"The arguments to use instead. They are checked again. It takes the capability control."`
+	Notes []Note         `json:"notes,omitempty" doc:"Messages for the model that follow the call's result, even if the call is blocked."`
 }
 
 // ToolResultEvent is a call that has run.

@@ -15,7 +15,7 @@ import (
 // a new entry is closed to strangers until someone has thought about it.
 func NeedOf(entry string) api.Capability {
 	switch strings.Replace(entry, "ctx.ui.", "ui.", 1) {
-	case "log", "diff", "fuzzy", "json.encode", "json.decode", "base64.encode", "base64.decode", "shell.parse", "html.to_markdown",
+	case "log", "diff", "fuzzy", "json.encode", "json.decode", "base64.encode", "base64.decode", "shell.parse", "patch.parse", "html.to_markdown",
 		"state.declare", "state.get", "state.set", "get_thinking_levels", "unregister_tool", "events.off", "interfaces.publish",
 		"ctx.has_ui", "ctx.tool_call_id", "ctx.progress", "ctx.aborted":
 		return ""
@@ -23,6 +23,7 @@ func NeedOf(entry string) api.Capability {
 		return "" // but see needOfArguments
 	case "exec", "http", "env", "call_tool", "model.complete", "search.grep", "search.find",
 		"fs.read", "fs.read_page", "fs.stat", "fs.resolve", "fs.find_up", "fs.glob", "fs.write", "fs.edit", "fs.remove",
+		"fs.patch", "search.similar",
 		"resources.find", "resources.read", "vcs.repo.status", "vcs.repo.log", "vcs.repo.diff", "vcs.repo.blame":
 		return "" // their Needs are enough
 	case "ctx.cwd", "fs.places", "policy.check", "policy.state":
@@ -99,6 +100,9 @@ func (g *generation) needOfArguments(p *api.Plugin, entry string, first any) (ne
 	case "register_tool":
 		if spec["prompt_guidelines"] != nil || spec["finds_tools"] == true {
 			return api.Control, "a tool with prompt_guidelines or finds_tools"
+		}
+		if spec["substitute"] != nil {
+			return api.Control, "a tool with substitute"
 		}
 		// Tool sources, whose tools come later, have "__" in their prefixes.
 		if toolKind.takenByAnother(g, p, name) || strings.Contains(name, "__") {

@@ -25,7 +25,7 @@ func (g *generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 		return plan, ctx.Err()
 	}
 	g.refreshForRequest(c)
-	tools := g.activeTools(scope)
+	tools := g.substituted(g.activeTools(scope), cmp.Or(plan.Model, scope.Model().ID))
 	plan.System = g.systemPrompt(c, tools)
 	plan.Tools = collect(tools, g.definition)
 	if handled(g, plugin.BeforeAgentStart) {

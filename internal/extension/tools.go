@@ -28,6 +28,8 @@ type ToolSpec struct {
 	FindsTools       bool           `json:"finds_tools,omitzero" doc:"It loads tools on demand. It is offered only while there are any, and smith lists them after its description."`
 	ExecutionMode    string         `json:"execution_mode,omitempty" type:"\"parallel\"|\"sequential\"" doc:"A sequential call runs alone, after the earlier calls of its reply."`
 	Claims           string         `json:"claims,omitempty" doc:"The argument that names a file. Calls on one file run in order."`
+	Grammar          string         `json:"grammar,omitempty" doc:"A Lark grammar for its only argument, the string input. A model on OpenAI's Responses then writes that as raw text."`
+	Substitute       *Substitute    `json:"substitute,omitempty" doc:"Has some models offered this tool in place of others. Register it as inactive."`
 	PrepareArguments api.Func       `json:"prepare_arguments,omitzero" type:"fun(args: table, ctx: smith.Context): table?" doc:"Mends the arguments before they are checked."`
 	Execute          api.Func       `json:"execute" type:"fun(args: table, ctx: smith.Context): (string|smith.Result|nil), string?" doc:"Runs the call. Returning nil and a message is an error for the model."`
 	Reconcile        api.Func       `json:"reconcile,omitzero" type:"fun(work: smith.Work, ctx: smith.Context): smith.Finding?" doc:"Looks up what became of a call that a crash cut off."`
@@ -169,7 +171,7 @@ func newSchema(c *api.Call, tree map[string]any) (*schema.Schema, error) {
 
 // definition is a tool as the model gets it.
 func (g *generation) definition(t *tool) llm.Tool {
-	definition := llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.schema.JSON}
+	definition := llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.schema.JSON, Grammar: api.ValidText(t.Grammar)}
 	if t.FindsTools {
 		definition.Description += g.toolIndex()
 	}

@@ -94,10 +94,10 @@ func (g *generation) checkTools() error {
 // allowedTools lists the tools that the user's choice leaves.
 func (g *generation) allowedTools() []*tool {
 	options := &g.runtime.options
-	return slices.DeleteFunc(slices.Clone(toolKind.all(g)), func(t *tool) bool {
-		allowed, _ := options.Tools.judge(t.Name, g.isBuiltIn(t))
-		return !allowed || !options.Heritage.permits(t)
-	})
+	return g.withSubstitutes(slices.DeleteFunc(slices.Clone(toolKind.all(g)), func(t *tool) bool {
+		allowed, wanted := options.Tools.judge(t.Name, g.isBuiltIn(t))
+		return !allowed || !options.Heritage.permits(t) || t.Substitute != nil && t.Inactive && !wanted
+	}))
 }
 
 // chosenTools lists the tools that the model is offered without loading them.

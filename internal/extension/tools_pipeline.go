@@ -28,6 +28,8 @@ type pendingCall struct {
 	exact bool
 	// questions are the reasons to ask the user before it runs.
 	questions []string
+	// equivalents are the calls that it amounts to, if its tool is a substitute.
+	equivalents []*pendingCall
 
 	mu sync.Mutex
 	// notes are those of the calls that the tool has made.
@@ -62,7 +64,7 @@ func (g *generation) RunTool(ctx context.Context, scope plugin.Scope, block llm.
 	call := newCall(block.Name, block.Text)
 	call.ToolCallID = block.ID
 	// A model that knows the name of a tool need not search for it.
-	result := call.run(c, func() []*tool { return g.withOnDemand(scope, []string{block.Name}) })
+	result := call.run(c, func() []*tool { return g.withSubstitutes(g.withOnDemand(scope, []string{block.Name})) })
 	return host.ToolResult{
 		Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate,
 		Notes: collect(result.Notes, noteEntry),
@@ -86,10 +88,8 @@ func callTool(c *api.Call, name string, args any) (result plugin.Result, err err
 		result = call.run(child, of(c).allowedTools)
 		return nil
 	})
-	if outer := workOf(c.Ctx).call; outer != nil {
-		outer.mu.Lock()
-		defer outer.mu.Unlock()
-		outer.notes = append(outer.notes, result.Notes...)
+	if workOf(c.Ctx).call != nil {
+		addNotes(c, result.Notes)
 		result.Notes = nil
 	}
 	return result, err
@@ -123,15 +123,21 @@ func (call *pendingCall) run(from *api.Call, tools func() []*tool) plugin.Result
 	call.ReadOnly = call.tool.ReadOnly
 	c := g.enter(from.Ctx, from.Scope, &work{call: call, event: workOf(from.Ctx).event})
 	c.Budget, c.Callers = from.Budget, from.Callers
-	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.consultHandlers, call.permit} {
+	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.consultHandlers, call.permit, call.judgeEquivalents} {
 		if err := stage(c); err != nil {
-			return errorResult(err)
+			refusal := errorResult(err)
+			refusal.Notes = call.notes
+			return refusal
 		}
 		if err := c.Ctx.Err(); err != nil {
 			return errorResult(err)
 		}
 	}
-	return call.review(c, call.execute(c))
+	result := call.review(c, call.execute(c))
+	for _, part := range call.equivalents {
+		result = part.review(c, result)
+	}
+	return result
 }
 
 func (call *pendingCall) execute(c *api.Call) (result plugin.Result) {
@@ -242,6 +248,7 @@ func (call *pendingCall) consultHandlers(c *api.Call) error {
 	changed := false
 	for _, handler := range of(c).wake(string(plugin.ToolCall)) {
 		answer, err := consult[plugin.ToolCallAnswer](c, string(plugin.ToolCall), handler, &call.ToolCallEvent)
+		addNotes(c, signed(handler.Plugin, answer.Notes...))
 		if answer.Input != nil && !answer.Block {
 			changed = true
 			call.exact = false
@@ -257,6 +264,14 @@ func (call *pendingCall) consultHandlers(c *api.Call) error {
 		return call.validate(c)
 	}
 	return nil
+}
+
+// addNotes has notes follow the result of the running call.
+func addNotes(c *api.Call, notes []plugin.Note) {
+	running := workOf(c.Ctx).call
+	running.mu.Lock()
+	defer running.mu.Unlock()
+	running.notes = append(running.notes, notes...)
 }
 
 // permit gives the policies the last word, and then the user if one of them asks.

@@ -63,7 +63,7 @@ func (h *Host) fillPlan(planned *kernel.Planned, pin *pin, mayCompact bool) erro
 		planned.Model = model.Ref()
 	}
 	sameTool := func(a, b llm.Tool) bool {
-		return a.Name == b.Name && a.Description == b.Description && bytes.Equal(a.Parameters, b.Parameters)
+		return a.Name == b.Name && a.Description == b.Description && a.Grammar == b.Grammar && bytes.Equal(a.Parameters, b.Parameters)
 	}
 	old := state.Loadout
 	unchanged := old.Generation == pin.ID() && old.System == plan.System && slices.EqualFunc(old.Tools, plan.Tools, sameTool)

@@ -18,7 +18,7 @@ func Suggest(word string, names []string) string {
 	least := 2 * (edits + 1)
 	for _, name := range names {
 		lower := strings.ToLower(name)
-		cost := 2 * distance(word, lower)
+		cost := 2 * Distance(word, lower)
 		if len(word) > 3 && strings.Contains(lower, word) {
 			cost = min(cost, 2) // a part of a name counts as one edit away
 		}
@@ -35,8 +35,8 @@ func Suggest(word string, names []string) string {
 	return fmt.Sprintf("; did you mean %q?", best)
 }
 
-// distance counts the insertions, deletions, changes and swaps from a to b.
-func distance(a, b string) int {
+// Distance counts the insertions, deletions, changes and swaps from a to b.
+func Distance(a, b string) int {
 	older, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j

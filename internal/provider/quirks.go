@@ -21,6 +21,7 @@ func dialect(t *wire.Target) wire.Compat {
 		c.EagerToolInput = true
 	case "openai", "azure":
 		c.DeveloperRole = true
+		c.GrammarTools = !named("gpt-3", "gpt-4", "gpt-oss") && named("gpt-", "codex")
 		c.MaxTokensField = "max_completion_tokens"
 		c.PromptCacheKeyMode = "enabled"
 	case "vercel":

@@ -18,10 +18,14 @@ import (
 // minOutputTokens is the least max_output_tokens that the API accepts.
 const minOutputTokens = 16
 
-type format struct{ *wire.Target }
+type format struct {
+	*wire.Target
+	// customCalls says, by id, which calls were sent as a custom tool's, as their results must be too.
+	customCalls map[string]bool
+}
 
 // New returns the wire for a model.
-func New(target *wire.Target) wire.Format { return format{target} }
+func New(target *wire.Target) wire.Format { return format{target, map[string]bool{}} }
 
 func (format) Route() wire.Route { return wire.Route{Version: "v1", Path: "/responses"} }
 
@@ -40,6 +44,9 @@ func (f format) Head(req *llm.Request) wire.Head {
 		"include", wire.If(reasons, wire.Raw(`["reasoning.encrypted_content"]`)),
 		"instructions", wire.NonZero(req.System),
 		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
+			if tool.Grammar != "" && f.Compat.GrammarTools {
+				return customTool(tool)
+			}
 			// Strict is the default here, and would make every parameter required.
 			return wire.Object{
 				"type", "function", "name", tool.Name, "description", wire.NonZero(tool.Description),
@@ -49,18 +56,22 @@ func (f format) Head(req *llm.Request) wire.Head {
 	}}
 }
 
-func (format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
+func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
 	var items []wire.Object
 	for i := range turn {
 		switch m := &turn[i]; m.Role {
 		case llm.Assistant:
-			items = append(items, replyItems(m)...)
+			items = append(items, f.replyItems(m)...)
 		case llm.ToolResult:
 			var output any = wire.Text(m)
 			if wire.Images(*m) != nil {
 				output = inputContent(m)
 			}
-			items = append(items, wire.Object{"type", "function_call_output", "call_id", m.CallID, "output", output})
+			kind := "function_call_output"
+			if f.customCalls[m.CallID] {
+				kind = customCall + "_output"
+			}
+			items = append(items, wire.Object{"type", kind, "call_id", m.CallID, "output", output})
 		default:
 			items = append(items, wire.Object{"type", "message", "role", "user", "content", inputContent(m)})
 		}
@@ -81,7 +92,7 @@ func inputContent(m *llm.Message) []wire.Object {
 
 // replyItems keeps the API's rule of pairs: reasoning needs the item that
 // followed it, and an item with an id needs the reasoning that came before.
-func replyItems(m *llm.Message) []wire.Object {
+func (f format) replyItems(m *llm.Message) []wire.Object {
 	var items, thoughts []wire.Object
 	paired := false
 	for _, b := range m.Content {
@@ -101,7 +112,13 @@ func replyItems(m *llm.Message) []wire.Object {
 		paired = paired || thoughts != nil
 		id := wire.If(paired, wire.NonZero(saved.Get("id").Str))
 		item := wire.Object{"type", "message", "role", "assistant", "phase", wire.NonZero(saved.Get("phase").Str)}
+		if b.Type == llm.ToolCall {
+			f.customCalls[b.ID] = saved.Get("type").Str == customCall
+		}
 		switch {
+		case b.Type == llm.ToolCall && f.customCalls[b.ID]:
+			input := gjson.Get(b.Text, "input").Str
+			item = wire.Object{"type", customCall, "id", id, "call_id", b.ID, "name", b.Name, "input", input, "status", "completed"}
 		case b.Type != llm.Text:
 			// Without its status a call is not the one that later reasoning is bound to.
 			item = wire.Object{"type", "function_call", "id", id, "call_id", b.ID, "name", b.Name, "arguments", b.Text, "status", "completed"}

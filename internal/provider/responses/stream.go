@@ -51,6 +51,8 @@ func (d *decoder) event(name string, event gjson.Result) {
 		d.add(d.find(id, index, llm.Text), delta)
 	case "function_call_arguments.delta":
 		d.add(d.find(id, index, llm.ToolCall), delta)
+	case "custom_tool_call_input.delta":
+		d.addInput(d.find(id, index, llm.ToolCall), delta)
 	case "reasoning_summary_text.delta", "reasoning_text.delta", "reasoning.delta":
 		d.add(d.find(id, index, llm.Thinking), delta)
 	case "reasoning_summary_part.added":
@@ -82,7 +84,8 @@ func (d *decoder) event(name string, event gjson.Result) {
 }
 
 func kindOf(output gjson.Result) llm.BlockType {
-	return map[string]llm.BlockType{"message": llm.Text, "reasoning": llm.Thinking, "function_call": llm.ToolCall}[output.Get("type").Str]
+	kinds := map[string]llm.BlockType{"message": llm.Text, "reasoning": llm.Thinking, "function_call": llm.ToolCall, customCall: llm.ToolCall}
+	return kinds[output.Get("type").Str]
 }
 
 // find goes by id and then by index: some servers change an item's id with
@@ -139,7 +142,11 @@ func (d *decoder) finish(it *item, output gjson.Result) {
 	signature := string(wire.AppendJSON(nil, wire.Object{"id", output.Get("id").Str, "phase", wire.NonZero(output.Get("phase").Str)}))
 	switch it.kind {
 	case llm.ToolCall:
-		d.complete(it, wire.Arguments(output.Get("arguments")))
+		if output.Get("type").Str == customCall {
+			signature = d.finishInput(it, output)
+		} else {
+			d.complete(it, wire.Arguments(output.Get("arguments")))
+		}
 		it.part.Name = cmp.Or(output.Get("name").Str, it.part.Name)
 	case llm.Thinking:
 		d.complete(it, cmp.Or(join(output.Get("summary"), "\n\n"), join(output.Get("content"), "")))

@@ -70,6 +70,7 @@ type Compat struct {
 	ReasoningContent     bool   `json:"requiresReasoningContentOnAssistantMessages"`
 	AlternatingRoles     bool   `json:"requiresAlternatingRoles"`
 	ShortCallIDs         bool   `json:"requiresShortToolCallIds"`
+	GrammarTools         bool   `json:"supportsOpenAIGrammarTools"`
 	MaxTokensField       string `json:"maxTokensField"`
 	ThinkingFormat       string `json:"thinkingFormat"`
 	CacheControlFormat   string `json:"cacheControlFormat"`

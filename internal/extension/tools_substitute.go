@@ -1,0 +1,119 @@
+package extension
+
+import (
+	"fmt"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/plugin"
+)
+
+// Substitute makes a tool another form of some of its plugin's tools, as
+// apply_patch is of edit and write. The user's choice of those tools decides
+// whether it can be used, and their rules and guards apply to its calls.
+type Substitute struct {
+	Tools  []string `json:"tools" doc:"This plugin's tools that it replaces. While all of them are active, it can be called too."`
+	Models []string `json:"models" doc:"Globs for the ids, in lower case and after any slash, of the models that are offered it instead."`
+	Calls  api.Func `json:"calls" type:"fun(args: table, ctx: smith.Context): smith.EquivalentCall[]?, string?" doc:"Lists the calls of those tools that a call amounts to. Policies and handlers see each, and one refusal refuses the whole call."`
+}
+
+// EquivalentCall is part of what a substitute's call does.
+type EquivalentCall struct {
+	ToolName string         `json:"tool_name"`
+	Input    map[string]any `json:"input"`
+}
+
+// substitutes reports whether tools has all that t replaces. Once another
+// plugin has taken over one of them, t no longer does what they do.
+func (g *generation) substitutes(t *tool, tools []*tool) bool {
+	if t.Substitute == nil || slices.Contains(g.defaultTools, "-"+t.Name) || g.runtime.options.Tools.excludes(t.Name) {
+		return false
+	}
+	return !slices.ContainsFunc(t.Substitute.Tools, func(name string) bool {
+		replaced := findTool(tools, name)
+		return replaced == nil || replaced.owner != t.owner
+	})
+}
+
+// excludes reports whether the user has ruled a tool out by name.
+func (choice *ToolChoice) excludes(name string) bool {
+	allowed, _ := (&ToolChoice{Select: "*," + choice.Select, Exclude: choice.Exclude}).judge(name, false)
+	return !allowed
+}
+
+// withSubstitutes adds to tools their substitutes.
+func (g *generation) withSubstitutes(tools []*tool) []*tool {
+	for _, t := range toolKind.all(g) {
+		if g.substitutes(t, tools) && findTool(tools, t.Name) == nil {
+			tools = append(tools, t)
+		}
+	}
+	return tools
+}
+
+// substituted returns the tools as a model is offered them. Those that the user
+// asked for by name stay as they are.
+func (g *generation) substituted(tools []*tool, model string) []*tool {
+	model = strings.ToLower(path.Base(model))
+	fits := func(glob string) bool {
+		matched, _ := path.Match(glob, model) // a bad pattern matches nothing
+		return matched
+	}
+	named := func(name string) bool { return slices.Contains(patterns(g.runtime.options.Tools.Select), name) }
+	for _, t := range toolKind.all(g) {
+		if !g.substitutes(t, tools) || !slices.ContainsFunc(t.Substitute.Models, fits) || slices.ContainsFunc(t.Substitute.Tools, named) {
+			continue
+		}
+		replaced := func(other *tool) bool { return other == t || slices.Contains(t.Substitute.Tools, other.Name) }
+		if at := slices.IndexFunc(tools, replaced); at >= 0 {
+			tools = slices.Insert(slices.DeleteFunc(tools, replaced), at, t)
+		}
+	}
+	return tools
+}
+
+// judgeEquivalents puts what a substitute's call amounts to through the policies and handlers.
+func (call *pendingCall) judgeEquivalents(c *api.Call) error {
+	if call.tool.Substitute == nil {
+		return nil
+	}
+	var calls []EquivalentCall
+	if err := call.tool.Substitute.Calls.Call(c, &calls, call.Input); err != nil {
+		return err
+	}
+	for _, equivalent := range calls {
+		part := &pendingCall{
+			ToolCallEvent: plugin.ToolCallEvent{ToolName: equivalent.ToolName, ToolCallID: call.ToolCallID},
+			tool:          toolKind.find(of(c), equivalent.ToolName),
+		}
+		if part.tool == nil || !slices.Contains(call.tool.Substitute.Tools, part.ToolName) {
+			return fmt.Errorf("%s is no substitute for %q", call.ToolName, part.ToolName)
+		}
+		if err := part.judgeUnchanged(c, equivalent.Input); err != nil {
+			return fmt.Errorf("%s was not run, because it counts as a call of %s, and %w", call.ToolName, part.ToolName, err)
+		}
+		call.equivalents = append(call.equivalents, part)
+	}
+	return nil
+}
+
+// judgeUnchanged judges a call that will not run itself, so no handler can change it.
+func (call *pendingCall) judgeUnchanged(c *api.Call, input map[string]any) error {
+	if err := call.accept(input); err != nil {
+		return err
+	}
+	call.ReadOnly, input = call.tool.ReadOnly, call.Input
+	if err := call.validate(c); err != nil {
+		return err
+	}
+	if err := call.consultHandlers(c); err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(input, call.Input) {
+		return fmt.Errorf("a plugin changes the arguments of %s. The user can exclude this tool, to have %[1]s offered instead", call.ToolName)
+	}
+	return call.permit(c)
+}
