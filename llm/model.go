@@ -54,6 +54,10 @@ type Model struct {
 	Reasoning     bool   `json:"reasoning"`
 	Images        bool   `json:"images"`
 	Price         Price  `json:"price"`
+	// Thinking is the level that the model gets when none is chosen. Empty leaves it to the provider.
+	Thinking ThinkingLevel `json:"thinking,omitempty"`
+	// Provisional says that the limits are a guess, until the model's server has been asked.
+	Provisional bool `json:"provisional,omitzero"`
 }
 
 // Ref is the model's exact name, provider/id.

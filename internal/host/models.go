@@ -31,6 +31,15 @@ func (h *Host) resolve(pattern string) (llm.Model, error) {
 	model := m.resolved
 	known := model.ID != "" && (pattern == m.pattern || pattern == model.Ref())
 	m.mu.Unlock()
+	if known && model.Provisional { // its server may have said more since
+		if now, err := h.config.Models.Resolve(model.Ref()); err == nil {
+			m.mu.Lock()
+			if model = now; m.resolved.Ref() == now.Ref() {
+				m.resolved = now
+			}
+			m.mu.Unlock()
+		}
+	}
 	if known {
 		return model, nil
 	}

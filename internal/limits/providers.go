@@ -68,6 +68,13 @@ const ProviderErrorRunes = 400
 // full the context seems: with less, a model cannot finish an edit.
 const MinReplyTokens = 8192
 
+// ModelList is how long a local server may take to list its models.
+const ModelList = 5 * time.Second
+
+// ModelLoad is how long a local server may take to load a model and report its
+// context size. A large one is read from disk first.
+const ModelLoad = 5 * time.Minute
+
 // ModelListBytes bounds the answer of a local server that is asked for its
 // models.
 const ModelListBytes = 4 << 20

@@ -34,7 +34,11 @@ func (r *Registry) connect(s *service, id string) (llm.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newClient(r.target(s, id), server)
+	client, err := newClient(r.target(s, id), server)
+	if err != nil || !s.probed() {
+		return client, err
+	}
+	return &localProvider{registry: r, service: s, id: id, server: server, client: client}, nil
 }
 
 func (r *Registry) server(s *service, id string) (wire.Server, error) {

@@ -46,23 +46,72 @@ type modelDefinition struct {
 }
 
 type cost struct {
+	rates
+	Tiers []tier `json:"tiers"`
+}
+
+type tier struct {
+	rates
+	Above int `json:"inputTokensAbove"`
+}
+
+type rates struct {
 	Input      *float64 `json:"input"`
 	Output     *float64 `json:"output"`
 	CacheRead  *float64 `json:"cacheRead"`
 	CacheWrite *float64 `json:"cacheWrite"`
 }
 
-// over changes the prices that are set. Cached input with no price of its own
-// costs what other input does: most of a session's input is cached.
+// stated reports whether the user has given a price. A null or an empty cost is none.
+func (c *cost) stated() bool { return c != nil && c.Input != nil }
+
+// over changes the prices that are set. A tier has the first price for whatever it leaves out.
 func (c *cost) over(p llm.Price) llm.Price {
 	if c == nil {
 		return p
 	}
-	p.Input = valueOr(c.Input, p.Input)
-	p.Output = valueOr(c.Output, p.Output)
-	p.CacheRead = valueOr(c.CacheRead, cmp.Or(p.CacheRead, p.Input))
-	p.CacheWrite = valueOr(c.CacheWrite, cmp.Or(p.CacheWrite, p.Input))
+	p = c.rates.over(p)
+	if c.Tiers != nil || c.Input != nil && c.Output != nil { // the catalogue's tiers belong to its own price
+		p.Tiers = nil
+	}
+	for _, t := range c.Tiers {
+		base := p.At(0)
+		if t.Input != nil && base.Input > 0 { // the cache keeps its discount
+			base.CacheRead, base.CacheWrite = base.CacheRead**t.Input/base.Input, base.CacheWrite**t.Input/base.Input
+		}
+		at := t.over(base)
+		p.Tiers = append(p.Tiers, llm.PriceTier{
+			Above: t.Above, Input: at.Input, Output: at.Output, CacheRead: at.CacheRead, CacheWrite: at.CacheWrite,
+		})
+	}
 	return p
+}
+
+// over changes the prices that are set. Cached input with no price of its own
+// costs what other input does: most of a session's input is cached.
+func (r rates) over(p llm.Price) llm.Price {
+	p.Input = valueOr(r.Input, p.Input)
+	p.Output = valueOr(r.Output, p.Output)
+	p.CacheRead = valueOr(r.CacheRead, cmp.Or(p.CacheRead, p.Input))
+	p.CacheWrite = valueOr(r.CacheWrite, cmp.Or(p.CacheWrite, p.Input))
+	return p
+}
+
+func (c *cost) check() error {
+	price := c.over(llm.Price{})
+	sizes := []int{0}
+	for _, t := range price.Tiers {
+		if t.Above <= 0 {
+			return errors.New(`each of a cost's tiers needs "inputTokensAbove", a number of tokens`)
+		}
+		sizes = append(sizes, t.Above+1)
+	}
+	for _, size := range sizes {
+		if p := price.At(size); min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0 {
+			return errors.New("a cost cannot be negative")
+		}
+	}
+	return nil
 }
 
 // valueOr returns a field's value, or a fallback if the file leaves it out.
@@ -117,8 +166,8 @@ func (s *service) check() error {
 		if m.ContextWindow < 0 || m.MaxTokens < 0 {
 			return errors.New("contextWindow and maxTokens cannot be negative")
 		}
-		if p := m.Cost.over(llm.Price{}); min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0 {
-			return errors.New("a cost cannot be negative")
+		if err := m.Cost.check(); err != nil {
+			return err
 		}
 		if err := layCompat(&wire.Compat{}, m.Compat); err != nil {
 			return err
@@ -153,6 +202,12 @@ func (d *definition) model(id string) (*modelDefinition, bool) {
 	}
 	override := d.ModelOverrides[id]
 	return &override, false
+}
+
+// contextWindow returns the size that the user gives a model, or zero.
+func (d *definition) contextWindow(id string) int {
+	model, _ := d.model(id)
+	return cmp.Or(d.ModelOverrides[id].ContextWindow, model.ContextWindow)
 }
 
 // layOver changes what the definition sets, and leaves the rest.

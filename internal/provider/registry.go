@@ -9,6 +9,7 @@ package provider
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"charm.land/catwalk/pkg/catwalk"
@@ -56,6 +57,8 @@ type Registry struct {
 	catalogue *catalogue
 	network   wire.Server
 	settings  settings
+	// probes has a *served for each local model whose server has answered.
+	probes *sync.Map
 }
 
 type settings struct {
@@ -74,7 +77,7 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 		options.Owner = &Owner{}
 	}
 	findService(services, local).url = options.LocalURL
-	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir)}
+	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir), probes: &sync.Map{}}
 	if r.network, err = network(c); err != nil {
 		return nil, err
 	}
@@ -131,6 +134,11 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 	model.layOver(t)
 	byFamily(t, s)
 	override.layOver(t)
+	if facts := r.served(s, id); facts != nil {
+		facts.layOver(t, s.file.contextWindow(id))
+	} else {
+		t.Provisional = s.probed()
+	}
 	t.SendLimit = t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
 	t.Compat = dialect(t)
 	if listed && t.Wire == llm.ChatCompletions {
@@ -152,8 +160,7 @@ func (r *Registry) Free(model llm.Model) bool {
 	}
 	defined, _ := s.file.model(model.ID)
 	override := s.file.ModelOverrides[model.ID]
-	selfHosted := len(s.keyVariables) == 0 && len(s.urlVariables) > 0
-	return defined.Cost != nil || override.Cost != nil || selfHosted
+	return defined.Cost.stated() || override.Cost.stated() || s.selfHosted()
 }
 
 // entry finds a model in the catalogue. An Azure deployment is usually named
@@ -196,7 +203,7 @@ func (r *Registry) Models() []llm.Model {
 	if err != nil {
 		r.config.Warn("%v", err)
 	}
-	return r.modelsOf(r.ready(saved))
+	return r.withServed(r.modelsOf(r.ready(saved)))
 }
 
 // AllModels lists the models of every provider, with a key or without.

@@ -131,11 +131,11 @@ func (r *Registry) defaultModel(s *service) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	id, err := server.FirstModel(context.Background())
+	models, err := listModels(context.Background(), server)
 	if err != nil {
 		return "", fmt.Errorf("%s: %w; or name the model as --model %s/ID", s.id, err, s.id)
 	}
-	return id, nil
+	return models[0].ID, nil
 }
 
 // modelOf returns the id that a pattern means at one service. One with a version

@@ -68,10 +68,10 @@ func builtIn() []*service {
 		// These two keys are often set for other work, so they come last.
 		{"huggingface", chat, "https://router.huggingface.co/v1", "HF_TOKEN", ""},
 		{"scaleway", chat, "https://api.scaleway.ai/v1", "SCW_SECRET_KEY", ""},
-		{"ollama", chat, "http://localhost:11434/v1", "", "OLLAMA_BASE_URL"},
-		{"llamacpp", chat, "http://localhost:8080/v1", "", "LLAMACPP_BASE_URL"},
-		{"lmstudio", chat, "http://localhost:1234/v1", "", "LMSTUDIO_BASE_URL"},
-		{"vllm", chat, "http://localhost:8000/v1", "", "VLLM_BASE_URL"},
+		{ollama, chat, "http://localhost:11434/v1", "", "OLLAMA_BASE_URL"},
+		{llamaCpp, chat, "http://localhost:8080/v1", "", "LLAMACPP_BASE_URL"},
+		{lmStudio, chat, "http://localhost:1234/v1", "", "LMSTUDIO_BASE_URL"},
+		{vLLM, chat, "http://localhost:8000/v1", "", "VLLM_BASE_URL"},
 		{local, chat, "", "", ""},
 	}
 	services := make([]*service, len(table))

@@ -156,9 +156,15 @@ func wantError(t testing.TB, err error, part string) {
 // sharedCache spares each test the parsing of the whole catalogue.
 var sharedCache string
 
+// nowhere is the address of a server that finds nothing.
+var nowhere string
+
 func TestMain(m *testing.M) {
 	sharedCache = must(os.MkdirTemp("", "smith-cache-"))
 	defer os.RemoveAll(sharedCache)
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	nowhere = server.URL
 	m.Run()
 }
 
@@ -230,12 +236,12 @@ func payload(p llm.Provider, req llm.Request) (body string) {
 	return body
 }
 
-// offline returns a provider for a model, at an address that nothing is sent to.
+// offline returns a provider for a model, at a server that knows nothing.
 func (h *home) offline(model string) llm.Provider {
 	return connect(h.open(offlineOptions()), model)
 }
 
-func offlineOptions() provider.Options { return provider.Options{BaseURL: "http://model.invalid"} }
+func offlineOptions() provider.Options { return provider.Options{BaseURL: nowhere} }
 
 func wireNamed(name string) testWire {
 	return wires()[slices.IndexFunc(wires(), func(w testWire) bool { return w.name == name })]

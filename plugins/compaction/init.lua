@@ -101,7 +101,10 @@ return function(smith)
     if #outline < 2 then
       return { cancel = true, reason = "there is nothing to compact yet" }
     end
-    local cut = find_cut(outline, settings().keepRecentTokens or KEEP_TOKENS)
+    local window = model and model.context_window or 0
+    local keep = settings().keepRecentTokens or KEEP_TOKENS
+    -- A context may be several windows long after a change to a smaller model.
+    local cut = find_cut(outline, window > 0 and math.min(keep, window / 4) or keep)
     local summary, err = summarize(smith, ctx, cut - 1, event.instructions, event.reason == "overflow")
     if not summary then
       return nil, err

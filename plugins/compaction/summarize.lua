@@ -12,6 +12,8 @@ local TOOL_BYTES = 2000
 -- Code and non-Latin text take fewer bytes a token than prose.
 local BYTES_PER_TOKEN = 3
 local MAX_SUMMARY_TOKENS = 16000
+-- With less room than this, reasoning or a long summary would use it all.
+local SHORT_SUMMARY_TOKENS = 4000
 local PAGE = 200
 -- Each try halves the input.
 local TRIES = 6
@@ -73,8 +75,11 @@ return function(smith, ctx, count, instructions, urgent)
   local transcript, model = table.concat(lines, "\n"), ctx.model()
   local window = model and model.context_window or 0
   local max_tokens = math.floor(math.min(MAX_SUMMARY_TOKENS, window / 4, model and model.max_tokens or 0))
-  local bytes = window > 0 and (window - max_tokens) * BYTES_PER_TOKEN or #transcript
-  local request = "Write the notes now." .. (instructions ~= "" and " The user adds: " .. instructions or "")
+  local short = max_tokens > 0 and max_tokens < SHORT_SUMMARY_TOKENS
+  local request = short and ("Write the notes now, in at most %d words."):format(math.floor(max_tokens / 5)) or "Write the notes now."
+  request = request .. (instructions ~= "" and " The user adds: " .. instructions or "")
+  local room = (window - max_tokens) * BYTES_PER_TOKEN - #SYSTEM - #request
+  local bytes = window > 0 and math.max(room, TOOL_BYTES) or #transcript
 
   local reply, err
   for _ = 1, TRIES do
@@ -83,6 +88,7 @@ return function(smith, ctx, count, instructions, urgent)
       system = SYSTEM,
       prompt = "<transcript>\n" .. shorten(transcript, bytes) .. "\n</transcript>\n" .. request,
       max_tokens = max_tokens,
+      thinking = short and "off" or nil,
     }
     if reply or not (err or ""):find("^overflow") then
       break

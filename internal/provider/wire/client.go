@@ -121,6 +121,9 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens int) {
 	}
 	conversation.update(req.Messages)
 	sent := *req
+	if sent.Thinking == "" && (req.CacheKey != "" || req.MaxTokens == 0) { // a short aside has no room to think
+		sent.Thinking = c.target.Thinking
+	}
 	sent.Tools = conversation.tools(req.Tools)
 	preamble := len(req.System)
 	for _, tool := range req.Tools {
@@ -142,7 +145,8 @@ func (c *client) replyLimit(req *llm.Request, promptTokens int) int {
 		return 0
 	}
 	room := c.target.ContextWindow - promptTokens
-	return min(c.target.MaxTokens, max(room-room%limits.MinReplyTokens, limits.MinReplyTokens))
+	least := max(min(limits.MinReplyTokens, c.target.ContextWindow/4), 1) // what compaction keeps free in a small window
+	return min(c.target.MaxTokens, max(room-room%least, least))
 }
 
 func (c *client) newRequest(access Access, cacheKey string, body [][]byte) *http.Request {

@@ -1,0 +1,195 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// selfHosted reports whether a service is one of the servers that people run for themselves.
+func (s *service) selfHosted() bool {
+	return s.id == ollama || s.id == llamaCpp || s.id == lmStudio || s.id == vLLM
+}
+
+// probed reports whether a service is asked about its models.
+func (s *service) probed() bool { return s.selfHosted() || s.id == local }
+
+// served returns what a model's server has said of it, or nil if it has not answered yet.
+func (r *Registry) served(s *service, id string) *served {
+	value, _ := r.probes.Load(s.id + "/" + id)
+	found, _ := value.(*served)
+	return found
+}
+
+// layOver limits a model to what its server gives it. The user may ask for less, but not for more.
+func (s *served) layOver(t *wire.Target, userWindow int) {
+	if s.window > 0 {
+		t.ContextWindow = min(s.window, cmp.Or(userWindow, s.window))
+		t.MaxTokens = min(t.MaxTokens, t.ContextWindow/2)
+	}
+	t.Reasoning = t.Reasoning && valueOr(s.reasoning, true)
+	t.Images = t.Images && valueOr(s.images, true)
+}
+
+// ServedModels asks a local server for its models. It returns none for a provider of another kind.
+func (r *Registry) ServedModels(ctx context.Context, provider string) ([]llm.Model, error) {
+	s := findService(r.services, provider)
+	if s == nil || !s.probed() {
+		return nil, nil
+	}
+	server, err := r.server(s, "")
+	if err != nil {
+		return nil, err
+	}
+	listed, err := listModels(ctx, server)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.id, err)
+	}
+	models := make([]llm.Model, len(listed))
+	for i, entry := range listed {
+		t := r.target(s, entry.ID)
+		if t.Provisional {
+			(&served{window: entry.ContextWindow}).layOver(t, s.file.contextWindow(entry.ID))
+			t.Provisional = entry.ContextWindow == 0
+		}
+		models[i] = t.Model
+	}
+	return models, nil
+}
+
+// withServed adds the models of the local servers that the user has named. The
+// others are left alone: their usual ports may belong to any program.
+func (r *Registry) withServed(models []llm.Model) []llm.Model {
+	for _, s := range r.services {
+		if _, url := r.firstSet(s.urlVariables); url == "" && s.file.BaseURL == "" && r.chosen() != s {
+			continue
+		}
+		listed, _ := r.ServedModels(context.Background(), s.id) // one that is down has none
+		for _, model := range listed {
+			if !slices.ContainsFunc(models, func(m llm.Model) bool { return m.Provider == s.id && m.ID == model.ID }) {
+				models = append(models, model)
+			}
+		}
+	}
+	return models
+}
+
+// A localProvider asks its server about the model before the first request, and
+// not at launch, as the answer may have to wait for the model to load.
+type localProvider struct {
+	registry *Registry
+	service  *service
+	id       string
+	server   wire.Server
+
+	mu     sync.Mutex
+	client llm.Provider
+	// facts and window are those that the client was made with.
+	facts  *served
+	window int
+	// The conversation's last request, as estimated and as the server counted it.
+	estimated, counted int
+}
+
+// Warm implements [llm.Warmer].
+func (p *localProvider) Warm(ctx context.Context) {
+	p.mu.Lock()
+	warmer, ok := p.client.(llm.Warmer)
+	p.mu.Unlock()
+	if ok {
+		warmer.Warm(ctx)
+	}
+}
+
+// Stream implements [llm.Provider].
+func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
+	r, ref := p.registry, p.service.id+"/"+p.id
+	if r.served(p.service, p.id) == nil {
+		// If this fails, so will the request, and it says more of the cause.
+		if found, err := probe(ctx, p.server, p.service.id, p.id); err == nil {
+			r.probes.Store(ref, &found)
+		}
+	}
+	client, facts, err := p.prepare(req)
+	if err != nil {
+		return nil, err
+	}
+	reply, err := client.Stream(ctx, req, emit)
+	if failed, ok := errors.AsType[*llm.Error](err); ok {
+		switch {
+		case failed.Fault == llm.FaultConnection: // it may come back with another size
+			r.probes.Delete(ref)
+		case failed.Fault == llm.FaultOverflow && facts != nil && facts.kind != local:
+			failed.Message += "; " + facts.howToRaise()
+		}
+	}
+	if err == nil && reply.Usage != nil && reply.Usage.Tokens() > 0 && req.CacheKey != "" {
+		p.mu.Lock()
+		p.estimated, p.counted = estimate(req, req.Messages), reply.Usage.Tokens()-reply.Usage.Output
+		p.mu.Unlock()
+	}
+	return reply, err
+}
+
+// prepare returns the client for a request, or says why the request cannot fit.
+func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	facts := p.registry.served(p.service, p.id)
+	if facts != nil && facts != p.facts {
+		target := p.registry.target(p.service, p.id)
+		client, err := newClient(target, p.server)
+		if err != nil {
+			return nil, nil, err
+		}
+		p.client, p.facts, p.window = client, facts, target.ContextWindow
+	}
+	if facts == nil || facts.window == 0 {
+		return p.client, facts, nil
+	}
+	// Compaction keeps a quarter of a small window free, and cannot shorten these.
+	if fixed := estimate(req, nil); req.CacheKey != "" && fixed > p.window*3/4 {
+		return nil, nil, &llm.Error{Fault: llm.FaultOther, Message: fmt.Sprintf(
+			"%s: %s has a context of %d tokens, and the system prompt and tools alone take about %d; %s",
+			p.service.id, p.id, p.window, fixed, facts.howToRaise())}
+	}
+	// The other servers refuse what does not fit. These drop a part of it and say nothing.
+	if tokens := p.tokens(req); (facts.kind == ollama || facts.kind == lmStudio) && tokens > facts.window*15/16 {
+		return nil, nil, &llm.Error{Fault: llm.FaultOverflow, Message: fmt.Sprintf(
+			"%s: the request has about %d tokens, and %s has a context of %d; %s",
+			p.service.id, tokens, p.id, facts.window, facts.howToRaise())}
+	}
+	return p.client, facts, nil
+}
+
+// tokens guesses a request's size from the server's last count. Text that the
+// server has not counted is taken to be code, which has more tokens than prose.
+func (p *localProvider) tokens(req *llm.Request) int {
+	tokens := estimate(req, req.Messages)
+	switch {
+	case req.CacheKey == "" || p.estimated == 0:
+		return tokens * 5 / 4
+	case tokens < p.estimated:
+		return tokens * p.counted / p.estimated
+	}
+	return p.counted + (tokens-p.estimated)*3/2
+}
+
+// estimate guesses the tokens of a request's system prompt and tools, with some messages.
+func estimate(req *llm.Request, messages []*llm.Message) int {
+	tokens := session.EstimateTokens(llm.TextMessage(llm.User, req.System))
+	for _, tool := range req.Tools {
+		tokens += session.EstimateTokens(llm.TextMessage(llm.User, tool.Description+string(tool.Parameters)))
+	}
+	for _, message := range messages {
+		tokens += session.EstimateTokens(message)
+	}
+	return tokens
+}
