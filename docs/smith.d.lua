@@ -445,6 +445,8 @@
 ---@field reasoning boolean
 ---@field images boolean
 ---@field price smith.Price
+---@field thinking? string
+---@field provisional? boolean
 
 ---@class smith.ModelReply
 ---@field text string
@@ -812,6 +814,11 @@
 ---@class smith.StopAnswer
 ---@field stop? boolean # End the run here, as done.
 
+---@class smith.Substitute
+---@field tools string[] # This plugin's tools that it replaces. While all of them are active, it can be called too.
+---@field models string[] # Globs for the ids, in lower case and after any slash, of the models that are offered it instead.
+---@field calls (fun(args: table, ctx: smith.Context): smith.EquivalentCall[]?, string?) # Lists the calls of those tools that a call amounts to. Policies and handlers see each, and one refusal refuses the whole call.
+
 ---@class smith.SummaryAnswer
 ---@field cancel? boolean # Refuse it.
 ---@field reason? string # Why, for the user.
@@ -849,12 +856,14 @@
 ---@field name string
 ---@field description string
 ---@field parameters any
+---@field grammar? string
 
 ---@class smith.ToolCallAnswer
 ---@field block? boolean # Refuse the call.
 ---@field ask? boolean # Run the call only if the user agrees. With nobody to ask, it is refused.
 ---@field reason? string # Why, for the model and the user.
 ---@field input? table<string, any> # The arguments to use instead. They are checked again. It takes the capability control.
+---@field notes? string|smith.Block[]|(string|smith.Block[]|smith.Note)[] # Messages for the model that follow the call's result, even if the call is blocked.
 
 ---@class smith.ToolCallEvent
 ---@field tool_name string # The tool.
@@ -913,6 +922,8 @@
 ---@field finds_tools? boolean # It loads tools on demand. It is offered only while there are any, and smith lists them after its description.
 ---@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply.
 ---@field claims? string # The argument that names a file. Calls on one file run in order.
+---@field grammar? string # A Lark grammar for its only argument, the string input. A model on OpenAI's Responses then writes that as raw text.
+---@field substitute? smith.Substitute # Has some models offered this tool in place of others. Register it as inactive.
 ---@field prepare_arguments? (fun(args: table, ctx: smith.Context): table?) # Mends the arguments before they are checked.
 ---@field execute (fun(args: table, ctx: smith.Context): ((string|smith.Result|nil), string?)) # Runs the call. Returning nil and a message is an error for the model.
 ---@field reconcile? (fun(work: smith.Work, ctx: smith.Context): smith.Finding?) # Looks up what became of a call that a crash cut off.

@@ -40,7 +40,7 @@ func show(reply *llm.Message, err error) string {
 			out.WriteString("\n")
 		}
 		if *reply.Usage != (llm.Usage{}) {
-			fmt.Fprintf(&out, "usage %+v\n", *reply.Usage)
+			out.WriteString(strings.Replace(fmt.Sprintf("usage %+v\n", *reply.Usage), " CacheWriteLong:0", "", 1))
 		}
 	}
 	if failed, ok := err.(*llm.Error); ok { //nolint:errorlint // it must not be wrapped
