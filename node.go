@@ -185,7 +185,7 @@ func (unrecorded) Intend(context.Context, session.Effect) (func(session.Evidence
 	return func(session.Evidence) {}, nil
 }
 
-func (n nodeSetup) open(ctx context.Context, stay *fleet.Stay) (session.Session, error) {
+func (n nodeSetup) open(ctx context.Context, stay *fleet.Assignment) (session.Session, error) {
 	o, task := n.options, stay.Task
 	o.stay, o.replicated = stay, true
 	o.Dir, o.Storage, o.SessionDir, o.SessionID = stay.Dir, stay.Storage, stay.SessionDir, stay.ID

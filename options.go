@@ -68,7 +68,7 @@ type Options struct {
 	// builtIn shares the built-in plugins' code among many sessions.
 	builtIn *store.Shared
 	// stay is set on a fleet's node, and replicated for a reader of a fleet too.
-	stay       *fleet.Stay
+	stay       *fleet.Assignment
 	replicated bool
 }
 

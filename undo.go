@@ -11,8 +11,8 @@ import (
 	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/policy"
-	"smith.example/smith/internal/workspace/search"
 	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
@@ -34,7 +34,7 @@ func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *undo.Log {
 	}
 	return undo.New(undo.Config{
 		Path: filepath.Join(dir, c.ProjectKey()+undo.Suffix), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
-		Excludes: sync.OnceValue(func() string { return search.UserExcludes(c.Getenv) }),
+		Excludes: sync.OnceValue(func() string { return git.UserExcludes(c.Getenv) }),
 		Fleeting: func(path string) bool { return o.NoSession && policy.HoldsSecrets(path) },
 		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
 		Hidden: func(path string) bool {

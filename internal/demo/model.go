@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 )
 
@@ -50,10 +51,8 @@ func (s scripted) Stream(ctx context.Context, req *llm.Request, emit func(llm.De
 	reply := llm.TextMessage(llm.Assistant, next.say)
 	reply.Provider, reply.Model, reply.Stop, reply.Usage = req.Model.Provider, req.Model.ID, llm.StopEnd, &llm.Usage{}
 	for word := range strings.SplitAfterSeq(next.say, " ") {
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(s.pace):
+		if err := wait.Sleep(ctx, s.pace); err != nil {
+			return nil, err
 		}
 		emit(llm.Delta{Type: llm.Text, Text: word})
 	}

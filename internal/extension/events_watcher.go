@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -39,8 +40,9 @@ type watcher struct {
 	// interrupt ends the observation, so that it begins again at a new level.
 	interrupt context.CancelFunc
 	seen      session.Cursor
-	// advanced is closed when seen changes, and nil once the watcher has ended.
-	advanced chan struct{}
+	running   bool
+	// advanced is notified when seen or running changes.
+	advanced wait.Broadcast
 }
 
 // watch observes as much as a generation needs, if that is more than until now.
@@ -62,9 +64,7 @@ func (r *Runtime) watch(g *generation) {
 		return
 	}
 	w.seen = start.Cursor
-	if r.spawn(func() { r.follow(newNarrator(r.ctx, &start), level, updates) }) {
-		w.advanced = make(chan struct{})
-	}
+	w.running = r.spawn(func() { r.follow(newNarrator(r.ctx, &start), level, updates) })
 }
 
 // observe needs the watcher's lock.
@@ -99,8 +99,8 @@ func (r *Runtime) resume(before attention) (attention, iter.Seq2[session.Update,
 			return w.level, updates
 		}
 	}
-	close(w.advanced)
-	w.advanced = nil
+	w.running = false
+	w.advanced.Notify()
 	return nothing, nil
 }
 
@@ -114,8 +114,8 @@ func (r *Runtime) relay(n *narrator, update *session.Update) {
 		w := &r.watcher
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		close(w.advanced)
-		w.seen, w.advanced = update.Cursor, make(chan struct{})
+		w.seen = update.Cursor
+		w.advanced.Notify()
 	}
 }
 
@@ -144,5 +144,8 @@ func (r *Runtime) drain(ctx context.Context) {
 func (w *watcher) position() (seen session.Cursor, advanced <-chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.seen, w.advanced
+	if !w.running {
+		return w.seen, nil
+	}
+	return w.seen, w.advanced.Next()
 }

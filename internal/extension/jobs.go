@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -59,10 +60,9 @@ type jobs struct {
 type job struct {
 	plugin.Scope
 
-	mu   sync.Mutex
-	info Job
-	// changed is closed, and replaced, when info changes.
-	changed chan struct{}
+	mu      sync.Mutex
+	info    Job
+	changed wait.Broadcast // of info
 }
 
 func (j *job) Progress(text string, _ json.RawMessage) {
@@ -73,14 +73,13 @@ func (j *job) update(change func(*Job)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	change(&j.info)
-	close(j.changed)
-	j.changed = make(chan struct{})
+	j.changed.Notify()
 }
 
 func (j *job) look() (Job, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.info, j.changed
+	return j.info, j.changed.Next()
 }
 
 func (t *jobs) add(j *job) {
@@ -123,7 +122,7 @@ func (t *jobs) find(id string) (*job, error) {
 func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
 	g := of(c)
 	title := plain.Excerpt(spec.Title, limits.JobTitleChars)
-	j := &job{info: Job{Title: title}, changed: make(chan struct{})}
+	j := &job{info: Job{Title: title}}
 	admitted := make(chan struct{}) // the job waits for its id
 	defer close(admitted)
 	c.Workspace.Policy.Share(c.Scope, j)

@@ -9,6 +9,7 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 )
 
 func timeEntries() []api.Entry {
@@ -45,19 +46,11 @@ func sleep(c *api.Call, millis float64) error {
 	if w.event != "" {
 		limit = limits.PluginHandlerSleep
 	}
-	wait := duration(millis)
-	if time.Duration(w.slept.Add(int64(wait))) > limit {
+	d := duration(millis)
+	if time.Duration(w.slept.Add(int64(d))) > limit {
 		return fmt.Errorf("this call may sleep for %s in all; use smith.time.after", limit)
 	}
-	return pause(c.Ctx, wait)
-}
-
-func pause(ctx context.Context, wait time.Duration) error {
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
-	return ctx.Err()
+	return wait.Sleep(c.Ctx, d)
 }
 
 // timers are a generation's timers, each with a goroutine of the runtime's.
@@ -104,19 +97,19 @@ func (t *timers) remove(p *api.Plugin, id int) {
 }
 
 func setTimer(c *api.Call, millis float64, f api.Func, repeat bool) (int, error) {
-	g, wait := of(c), duration(millis)
+	g, delay := of(c), duration(millis)
 	id, ctx, err := g.timers.add(f.Plugin)
 	if err != nil {
 		return 0, err
 	}
 	if repeat {
-		wait = max(wait, limits.PluginTimerPeriod)
+		delay = max(delay, limits.PluginTimerPeriod)
 	}
 	release := g.keep(f)
 	g.runtime.spawn(func() {
 		defer release()
 		defer g.timers.remove(f.Plugin, id)
-		for pause(ctx, wait) == nil {
+		for wait.Sleep(ctx, delay) == nil {
 			if err := g.fire(f); err != nil || !repeat {
 				return
 			}

@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
 )
 
@@ -45,16 +46,16 @@ type checkout struct {
 	dir, base string
 	root      *os.Root
 	// git has a copy of the repository's data as it was made, out of the task's reach.
-	git     git
+	git     git.Runner
 	private string
 	// made is when the files were checked out, until git has been told that they are as they were.
 	made time.Time
 
 	mu sync.Mutex
-	// written are the paths that tools have written since the last look, and
-	// commanded is set if any other effect has ended since.
-	written   []string
-	commanded bool
+	// written are the paths that tools have written since the last scan, and
+	// ranCommand is set if any other effect has ended since.
+	written    []string
+	ranCommand bool
 
 	// known holds each path that has ever differed from the base.
 	known map[string]version
@@ -74,12 +75,12 @@ type stamp struct {
 	changed unix.Timespec
 }
 
-func newCheckout(ctx context.Context, g git, mirror, commit, dir, private string) (*checkout, error) {
+func newCheckout(ctx context.Context, g git.Runner, mirror, commit, dir, private string) (*checkout, error) {
 	c := &checkout{dir: dir, base: commit, private: private, known: map[string]version{}}
-	g = g.unconfigured()
-	_, err := g.run(ctx, nil, "clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", mirror, dir)
-	if g.dir = dir; err == nil {
-		_, err = g.run(ctx, nil, "checkout", "--quiet", "--detach", commit)
+	g = g.Unconfigured()
+	_, err := g.Run(ctx, nil, "clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", mirror, dir)
+	if g.Dir = dir; err == nil {
+		_, err = g.Run(ctx, nil, "checkout", "--quiet", "--detach", commit)
 	}
 	if err == nil {
 		err = os.CopyFS(private, os.DirFS(filepath.Join(dir, ".git")))
@@ -92,7 +93,7 @@ func newCheckout(ctx context.Context, g git, mirror, commit, dir, private string
 		}
 	}
 	if err == nil {
-		c.git = g.with("GIT_DIR="+private, "GIT_WORK_TREE="+dir)
+		c.git = g.With("GIT_DIR="+private, "GIT_WORK_TREE="+dir)
 		c.made = time.Now()
 		c.root, err = os.OpenRoot(dir)
 	}
@@ -144,7 +145,7 @@ func (c *checkout) touch(effect session.Effect) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if effect.Kind != writeEffect {
-		c.commanded = true
+		c.ranCommand = true
 	} else if path, err := filepath.Rel(c.dir, effect.Target); err == nil && inTree(path) {
 		c.written = append(c.written, path)
 	}
@@ -154,10 +155,10 @@ func (c *checkout) touch(effect session.Effect) {
 // It is not called twice at once.
 func (c *checkout) changes(ctx context.Context) (changes []change, err error) {
 	c.mu.Lock()
-	paths, commanded := c.written, c.commanded
-	c.written, c.commanded = nil, false
+	paths, ranCommand := c.written, c.ranCommand
+	c.written, c.ranCommand = nil, false
 	c.mu.Unlock()
-	if commanded {
+	if ranCommand {
 		differing, err := c.differing(ctx)
 		if err != nil {
 			return nil, err

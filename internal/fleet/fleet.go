@@ -14,11 +14,11 @@
 // offers the ticket to another node.
 //
 // Every message also carries the task's [Status] in a header, so the last one
-// says how the task stands. A ticket is acknowledged only once the log says that
-// the task is at rest and has no home; until then some node answers for it.
+// is the task's status. A ticket is acknowledged only once the log says that
+// the task is at rest and has no home; until then some node is responsible for it.
 //
 // The format: a ticket's data is a [Task] in JSON, and a log's is a batch in CBOR,
-// in numbered parts if it is large. The header Smith holds a cover or a standing, in
+// in numbered parts if it is large. The header Smith holds a ticketHeader or a taskStatus, in
 // JSON. A field may be added, and left out while it is zero; none ever changes its
 // name, number or meaning. A node runs no task that has a field which it lacks.
 package fleet
@@ -52,8 +52,8 @@ const (
 
 	homeSubjects = "smith.home."
 	linkSubjects = "smith.link."
-	// fitSubject is answered by each node that could run the task in the request.
-	fitSubject = "smith.fit"
+	// canRunSubject is answered by each node that could run the task in the request.
+	canRunSubject = "smith.fit"
 	// visitSubject tells one node that a client waits for the task in the message.
 	visitSubject = "smith.visit"
 	// settingsSubject is answered by each server, if the account imports it.
@@ -83,8 +83,8 @@ type Fleet struct {
 	js            jetstream.JetStream
 	tickets, logs stream
 	log           func(format string, args ...any)
-	// left is when a server was last left for another, in Unix seconds.
-	left atomic.Int64
+	// lastReconnect is when a server was last left for another, in Unix seconds.
+	lastReconnect atomic.Int64
 }
 
 // Connect connects, and makes the fleet's streams if they do not exist yet.
@@ -161,7 +161,7 @@ func (c Config) options(log func(string, ...any)) (_ []nats.Option, hosts string
 }
 
 func (f *Fleet) openStreams(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, limits.FleetPatience)
+	ctx, cancel := context.WithTimeout(ctx, limits.FleetClientTimeout)
 	defer cancel()
 	if !f.conn.HeadersSupported() || !f.hasJetStream() {
 		return jetstream.ErrJetStreamNotEnabled
@@ -175,7 +175,7 @@ func (f *Fleet) openStreams(ctx context.Context) (err error) {
 	return err
 }
 
-// hasJetStream gives a cluster the benefit of the doubt, since it may run on the other servers.
+// hasJetStream assumes that a cluster has it, since it may run on the other servers.
 func (f *Fleet) hasJetStream() bool {
 	has, _ := f.conn.ConnectedServerJetStream()
 	return has || f.conn.ConnectedClusterName() != ""
@@ -183,9 +183,9 @@ func (f *Fleet) hasJetStream() bool {
 
 // openStream leaves a stream that exists as its operator has set it.
 func (f *Fleet) openStream(ctx context.Context, name, prefix string) (stream, error) {
-	s, err := persist(ctx, func(ctx context.Context) (jetstream.Stream, error) {
+	s, err := retry(ctx, func(ctx context.Context) (jetstream.Stream, error) {
 		s, err := f.js.Stream(ctx, name)
-		if f.leaveIfCutOff(err); errors.Is(err, jetstream.ErrStreamNotFound) {
+		if f.reconnectIfPartitioned(err); errors.Is(err, jetstream.ErrStreamNotFound) {
 			return f.js.CreateStream(ctx, jetstream.StreamConfig{
 				Name: name, Subjects: []string{prefix + "*"}, Storage: jetstream.FileStorage, Replicas: f.replicas(),
 				Discard: jetstream.DiscardNew, // a full stream must refuse, and not forget
@@ -196,12 +196,12 @@ func (f *Fleet) openStream(ctx context.Context, name, prefix string) (stream, er
 	return stream{s, f, prefix}, err
 }
 
-// leaveIfCutOff goes to another server if this one says that it has lost the others.
-func (f *Fleet) leaveIfCutOff(err error) {
+// reconnectIfPartitioned goes to another server if this one says that it has lost the others.
+func (f *Fleet) reconnectIfPartitioned(err error) {
 	const clusterUnavailable, staySeconds = 10008, 3
-	now, left := time.Now().Unix(), f.left.Load()
+	now, lastReconnect := time.Now().Unix(), f.lastReconnect.Load()
 	if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == clusterUnavailable &&
-		len(f.conn.Servers()) > 1 && now-left > staySeconds && f.left.CompareAndSwap(left, now) {
+		len(f.conn.Servers()) > 1 && now-lastReconnect > staySeconds && f.lastReconnect.CompareAndSwap(lastReconnect, now) {
 		_ = f.conn.ForceReconnect() // it fails only once the connection is closed
 	}
 }
@@ -213,7 +213,7 @@ func (f *Fleet) replicas() int {
 	return safeReplicas
 }
 
-// Close ends the connection. Tasks go on.
+// Close ends the connection. Tasks keep running.
 func (f *Fleet) Close() { f.conn.Close() }
 
 // Weaknesses lists the ways in which the servers could lose what they have acknowledged.
@@ -230,9 +230,9 @@ func (f *Fleet) Weaknesses(ctx context.Context) (found []string) {
 			found = append(found, fmt.Sprintf("the stream %s drops old messages, which breaks the tasks that they are part of", c.Name))
 		}
 	}
-	synced, lax := f.askServers(ctx)
-	if len(lax) > 0 {
-		return append(found, fmt.Sprintf("%s can acknowledge before syncing, so a power cut can lose commits; set sync_interval: always", strings.Join(lax, ", ")))
+	synced, unsynced := f.askServers(ctx)
+	if len(unsynced) > 0 {
+		return append(found, fmt.Sprintf("%s can acknowledge before syncing, so a power cut can lose commits; set sync_interval: always", strings.Join(unsynced, ", ")))
 	} else if synced == 0 {
 		return append(found, "the servers do not say whether they sync before they acknowledge, and by default they do not; set sync_interval: always, and let this account import "+settingsSubject)
 	}
@@ -240,9 +240,9 @@ func (f *Fleet) Weaknesses(ctx context.Context) (found []string) {
 }
 
 // askServers counts the servers that sync each write, and names those that do not.
-func (f *Fleet) askServers(ctx context.Context) (synced int, lax []string) {
-	const answersWithin = 300 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, answersWithin)
+func (f *Fleet) askServers(ctx context.Context) (synced int, unsynced []string) {
+	const timeout = 300 * time.Millisecond
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	answers, err := f.conn.SubscribeSync(f.conn.NewInbox())
 	if err != nil {
@@ -265,11 +265,11 @@ func (f *Fleet) askServers(ctx context.Context) (synced int, lax []string) {
 		case answer.Data.Config.Always:
 			synced++
 		default:
-			lax = append(lax, "the server "+answer.Server.Name)
+			unsynced = append(unsynced, "the server "+answer.Server.Name)
 		}
 	}
-	slices.Sort(lax)
-	return synced, lax
+	slices.Sort(unsynced)
+	return synced, unsynced
 }
 
 // unsubscribe fails only if the connection has closed, which ends the subscription too.

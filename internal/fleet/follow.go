@@ -9,10 +9,12 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"smith.example/smith/internal/wait"
 )
 
-// reading says which messages to follow.
-type reading struct {
+// selection says which messages to follow.
+type selection struct {
 	// task may be "*".
 	task string
 	// latest begins with each task's last message, and leaves out the data. It may yield one twice.
@@ -21,7 +23,7 @@ type reading struct {
 	stored bool
 }
 
-func (s stream) consumerFor(ctx context.Context, r reading, after uint64) (jetstream.Consumer, error) {
+func (s stream) consumerFor(ctx context.Context, r selection, after uint64) (jetstream.Consumer, error) {
 	config := jetstream.ConsumerConfig{
 		FilterSubject: s.prefix + r.task, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: after + 1,
 		AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: 10 * time.Second,
@@ -29,16 +31,16 @@ func (s stream) consumerFor(ctx context.Context, r reading, after uint64) (jetst
 	if r.latest {
 		config.DeliverPolicy, config.OptStartSeq, config.HeadersOnly = jetstream.DeliverLastPerSubjectPolicy, 0, true
 	}
-	return persist(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
+	return retry(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
 		consumer, err := s.CreateConsumer(ctx, config)
-		s.fleet.leaveIfCutOff(err)
+		s.fleet.reconnectIfPartitioned(err)
 		return consumer, err
 	})
 }
 
 // follow yields messages in order and with no gap, across the loss of servers. The
 // library's ordered consumer would do, but that it ignores ctx while the servers are away.
-func (s stream) follow(ctx context.Context, r reading) iter.Seq2[message, error] {
+func (s stream) follow(ctx context.Context, r selection) iter.Seq2[message, error] {
 	return func(yield func(message, error) bool) {
 		for after := uint64(0); ; {
 			consumer, err := s.consumerFor(ctx, r, after)
@@ -48,18 +50,18 @@ func (s stream) follow(ctx context.Context, r reading) iter.Seq2[message, error]
 			} else if r.stored && consumer.CachedInfo().NumPending == 0 {
 				return
 			}
-			for next, meta := range unbroken(ctx, consumer) {
+			for next, meta := range consume(ctx, consumer) {
 				if after = meta.Sequence.Stream; !yield(s.delivered(next, meta), nil) || r.stored && meta.NumPending == 0 {
 					return
 				}
 			}
-			pause(ctx, retryPause)
+			_ = wait.Sleep(ctx, retryPause)
 		}
 	}
 }
 
-// unbroken yields a consumer's messages until one may have been lost, or ctx ends.
-func unbroken(ctx context.Context, consumer jetstream.Consumer) iter.Seq2[jetstream.Msg, *jetstream.MsgMetadata] {
+// consume yields a consumer's messages until one may have been lost, or ctx ends.
+func consume(ctx context.Context, consumer jetstream.Consumer) iter.Seq2[jetstream.Msg, *jetstream.MsgMetadata] {
 	return func(yield func(jetstream.Msg, *jetstream.MsgMetadata) bool) {
 		const buffered, quiet = 8 << 20, 3 * time.Second
 		messages, err := consumer.Messages(jetstream.PullMaxBytes(buffered), jetstream.PullExpiry(4*time.Second), jetstream.PullHeartbeat(time.Second))
@@ -85,7 +87,7 @@ func unbroken(ctx context.Context, consumer jetstream.Consumer) iter.Seq2[jetstr
 
 // hasSentOnly finds out whether the last message was lost, which no later one shows.
 func hasSentOnly(ctx context.Context, consumer jetstream.Consumer, count uint64) bool {
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	info, err := consumer.Info(ctx)
 	return err == nil && info.Delivered.Consumer == count
@@ -94,7 +96,7 @@ func hasSentOnly(ctx context.Context, consumer jetstream.Consumer, count uint64)
 // latest returns each task's last message, without its data.
 func (s stream) latest(ctx context.Context) (map[string]message, error) {
 	all := map[string]message{}
-	for m, err := range s.follow(ctx, reading{task: "*", latest: true, stored: true}) {
+	for m, err := range s.follow(ctx, selection{task: "*", latest: true, stored: true}) {
 		if err != nil {
 			return nil, fmt.Errorf("listing the tasks: %w", err)
 		}

@@ -12,17 +12,18 @@ import (
 
 	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/session"
 )
 
-// Stay is what a task's session runs on while a node is its home.
-type Stay struct {
+// Assignment is what a task's session runs on while a node is its home.
+type Assignment struct {
 	ID   string
 	Task Task
 	// Fresh is set if the session has yet to be made.
 	Fresh bool
-	// Dir is the checkout. Private is for whatever else the stay needs, and goes with it.
+	// Dir is the checkout. Private is for whatever else the session needs, and is deleted with it.
 	Dir, Private string
 	// Storage replicates what is written under SessionDir.
 	Storage    journal.FS
@@ -35,21 +36,21 @@ type Stay struct {
 	Reconcile func(session.Effect) session.Evidence
 }
 
-// OpenFunc opens or creates the session of a stay.
-type OpenFunc func(context.Context, *Stay) (session.Session, error)
+// OpenFunc opens or creates the session of an assignment.
+type OpenFunc func(context.Context, *Assignment) (session.Session, error)
 
 const writeEffect = files.EffectKind
 
-// home is one node's turn at one task.
+// home is a node in its role as the only writer of one task.
 type home struct {
 	*node
 	id     string
 	ticket message
 	// backlog is the last ticket that is known to have been submitted.
 	backlog uint64
-	cover   cover
+	header  ticketHeader
 	task    Task
-	// stopping ends when the node wants to stop, and evict ends the stay at once.
+	// stopping ends when the node wants to stop, and evict ends the assignment at once.
 	stopping context.Context
 	evict    context.CancelCauseFunc
 
@@ -58,23 +59,23 @@ type home struct {
 	storage  *storage
 	// earlier are the checkouts of the homes before this one.
 	earlier []string
-	tender
-	door
+	supervisor
+	listener
 }
 
-// consider decides what to do with a ticket, and does it. A ticket that is to
+// handleTicket decides what to do with a ticket, and does it. A ticket that is to
 // come again, to any node, gets the time after which it should.
-func (h *home) consider(ctx context.Context) (again time.Duration, err error) {
+func (h *home) handleTicket(ctx context.Context) (again time.Duration, err error) {
 	end, err := h.logs.last(h.stopping, h.id)
 	if err != nil {
 		return 0, err
 	}
 	r, err := newRecord(h.ticket, end)
-	switch h.cover, h.writer = r.cover, h.Fleet.writer(r); {
+	switch h.header, h.writer = r.header, h.Fleet.writer(r); {
 	case !isHex(h.id) || len(h.id) != idChars || err != nil:
 		h.log("dropped message %d of %s, which is not a task: %v", h.ticket.seq, ticketStream, cmp.Or(err, errors.New("its subject has no id")))
 		return 0, nil
-	case r.asleep() || r.standing.Ticket > h.ticket.seq:
+	case r.needsTicket() || r.status.Ticket > h.ticket.seq:
 		return 0, nil
 	case h.askHome(ctx, r, pingRequest, nil) == nil:
 		return h.Lease, nil // the lease ran out, but not the home
@@ -82,9 +83,9 @@ func (h *home) consider(ctx context.Context) (again time.Duration, err error) {
 	if err := r.checkKnown(); err != nil {
 		return 0, err
 	}
-	wanted := needsOf(r)
-	plugins, unfit := h.fit(ctx, wanted)
-	if unfit != nil && h.anyNode(ctx, wanted) {
+	wanted := requirementsOf(r)
+	plugins, cannotRun := h.canRun(ctx, wanted)
+	if cannotRun != nil && h.anyNode(ctx, wanted) {
 		return time.Second, nil
 	}
 	dir := filepath.Join(h.Dir, h.id)
@@ -95,25 +96,25 @@ func (h *home) consider(ctx context.Context) (again time.Duration, err error) {
 	case err != nil:
 		return 0, err
 	case ticket.seq != h.ticket.seq:
-		return 0, h.sweep(ctx, h.id) // the task was removed while its ticket was on the way here
-	case unfit != nil:
-		return 0, h.giveUp(ctx, Waiting, fmt.Sprintf("no running node can take it, and %s cannot: %v", h.Name, unfit))
-	case h.writer.note(nil).Setbacks >= limits.TaskDeaths:
-		return 0, h.giveUp(ctx, Waiting, fmt.Sprintf("%d nodes in a row have died while they ran it", limits.TaskDeaths))
+		return 0, h.deleteOrphanLog(ctx, h.id) // the task was removed while its ticket was on the way here
+	case cannotRun != nil:
+		return 0, h.stopTask(ctx, Waiting, fmt.Sprintf("no running node can take it, and %s cannot: %v", h.Name, cannotRun))
+	case h.writer.current().Failures >= limits.TaskNodeFailures:
+		return 0, h.stopTask(ctx, Waiting, fmt.Sprintf("%d nodes in a row have died while they ran it", limits.TaskNodeFailures))
 	}
-	h.task, _ = readTask(h.ticket.data) // the node would not fit otherwise
+	h.task, _ = readTask(h.ticket.data) // canRun has already read it
 	defer func() { err = errors.Join(err, removeAll(dir)) }()
-	return h.leave(ctx, h.stay(ctx, dir, plugins, end.seq != 0))
+	return h.finish(ctx, h.run(ctx, dir, plugins, end.seq != 0))
 }
 
 // claim begins a new epoch, after which no earlier home can append.
 func (h *home) claim(ctx context.Context, dir string) error {
-	return h.writer.append(ctx, batch{Dir: dir}, func(s *standing) {
+	return h.writer.append(ctx, batch{Dir: dir}, func(s *taskStatus) {
 		if s.Node != "" {
-			s.Setbacks++
+			s.Failures++
 			h.log("%s: taking it over from %s", h.id, s.Node)
 		}
-		if s.State == Queued || s.Ticket < h.ticket.seq && !h.cover.Visit {
+		if s.State == Queued || s.Ticket < h.ticket.seq && !h.header.Visit {
 			s.State, s.Reason = Running, ""
 		}
 		s.Node, s.Epoch, s.Ticket = h.Name, s.Epoch+1, h.ticket.seq
@@ -122,48 +123,48 @@ func (h *home) claim(ctx context.Context, dir string) error {
 
 const checkoutName = "work"
 
-// stay runs the task until it is at rest and has no client, or the node stops.
-func (h *home) stay(ctx context.Context, dir string, plugins []string, hasPast bool) (err error) {
+// run runs the task until it is at rest and has no client, or the node stops.
+func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog bool) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	defer watching.Wait()
 	defer cancel()
 	watching.Go(func() {
 		// A home that runs a long command publishes nothing, and would not find out.
-		for pause(ctx, h.Lease) {
-			if h.writer.overtaken(ctx) {
-				h.evict(errOvertaken)
+		for wait.Sleep(ctx, h.Lease) == nil {
+			if h.writer.isFenced(ctx) {
+				h.evict(errFenced)
 			}
 		}
 	})
-	h.nudged = make(chan struct{}, 1)
+	h.recheck = make(chan struct{}, 1)
 	if err := h.listen(ctx); err != nil {
 		return err
 	}
-	defer h.shut()
-	stay, err := h.rebuild(ctx, dir, hasPast)
+	defer h.stopListening()
+	assignment, err := h.rebuild(ctx, dir, hasLog)
 	if h.checkout != nil && h.checkout.root != nil {
 		defer h.checkout.root.Close()
 	}
 	if err != nil {
 		return err
 	}
-	stay.Plugins = plugins
-	if h.session, err = h.Open(ctx, stay); err != nil {
+	assignment.Plugins = plugins
+	if h.session, err = h.Open(ctx, assignment); err != nil {
 		return cmp.Or(h.storage.failed(), err)
 	}
-	err = h.tend(ctx)
-	h.shut()
+	err = h.supervise(ctx)
+	h.stopListening()
 	closed := h.session.Close()
 	return cmp.Or(h.storage.failed(), err, closed)
 }
 
 // rebuild makes the checkout and the session files as the log has them.
-func (h *home) rebuild(ctx context.Context, dir string, hasPast bool) (*Stay, error) {
+func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (*Assignment, error) {
 	if err := cmp.Or(removeAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	stay := &Stay{
+	assignment := &Assignment{
 		ID: h.id, Task: h.task, Dir: filepath.Join(dir, checkoutName), Private: dir, SessionDir: filepath.Join(dir, "sessions"),
 		Effect: h.effect, Reconcile: h.reconcile,
 	}
@@ -171,46 +172,46 @@ func (h *home) rebuild(ctx context.Context, dir string, hasPast bool) (*Stay, er
 	setup, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.stopping, cancel)()
-	mirror, commit, err := h.mirrors.resolve(setup, h.task.Repo, cmp.Or(h.writer.note(nil).Base, h.task.Rev, "HEAD"), h.ticket.seq, h.backlog)
+	mirror, commit, err := h.mirrors.resolve(setup, h.task.Repo, cmp.Or(h.writer.current().Base, h.task.Rev, "HEAD"), h.ticket.seq, h.backlog)
 	if err == nil {
-		h.checkout, err = newCheckout(setup, h.mirrors.git, mirror, commit, stay.Dir, filepath.Join(dir, "git"))
+		h.checkout, err = newCheckout(setup, h.mirrors.git, mirror, commit, assignment.Dir, filepath.Join(dir, "git"))
 	}
-	if err == nil && hasPast {
-		err = h.replay(setup, stay.SessionDir)
+	if err == nil && hasLog {
+		err = h.replay(setup, assignment.SessionDir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	h.writer.note(func(s *standing) { s.Base = commit })
-	stay.Fresh = !exists(filepath.Join(stay.SessionDir, h.id+sessionSuffix))
-	h.moved = !stay.Fresh
-	h.storage = &storage{FS: journal.OS(), dir: stay.SessionDir, task: h.id, publish: func(written []frames) error {
+	h.writer.update(func(s *taskStatus) { s.Base = commit })
+	assignment.Fresh = !exists(filepath.Join(assignment.SessionDir, h.id+sessionSuffix))
+	h.moved = !assignment.Fresh
+	h.storage = &storage{FS: journal.OS(), dir: assignment.SessionDir, task: h.id, publish: func(written []frames) error {
 		// The files are looked at after the frames were taken, so they are as new as any evidence in those.
 		changes, err := h.checkout.changes(ctx)
 		if err != nil || changes == nil && written == nil {
 			return err
 		}
-		if err = h.writer.append(ctx, batch{Changes: changes, Frames: written}, nil); errors.Is(err, errOvertaken) {
-			h.evict(err) // its clients must go on to the next home, and not hear that the session has failed
+		if err = h.writer.append(ctx, batch{Changes: changes, Frames: written}, nil); errors.Is(err, errFenced) {
+			h.evict(err) // its clients must move to the next home, and not hear that the session has failed
 		}
 		return err
 	}}
-	stay.Storage = h.storage
-	return stay, nil
+	assignment.Storage = h.storage
+	return assignment, nil
 }
 
 // replay reads the log up to this home's epoch, before which it is complete.
 func (h *home) replay(ctx context.Context, sessionDir string) error {
 	ctx, cancel := context.WithTimeout(ctx, limits.FleetTransfer)
 	defer cancel()
-	epoch, whole := h.writer.note(nil).Epoch, false
-	for b, err := range batches(h.logs.follow(ctx, reading{task: h.id})) {
+	epoch, whole := h.writer.current().Epoch, false
+	for b, err := range batches(h.logs.follow(ctx, selection{task: h.id})) {
 		if whole = whole || b.epoch == 1; err == nil && !whole {
 			return session.Errorf(session.ErrInvalid, "the start of the task's log has been deleted, so it cannot be rebuilt; submit it again")
 		} else if err == nil && b.epoch >= epoch {
 			break
 		} else if err == nil {
-			err = cmp.Or(h.checkout.apply(b.Changes), extend(journal.OS(), sessionDir, b.Frames))
+			err = cmp.Or(h.checkout.apply(b.Changes), appendFrames(journal.OS(), sessionDir, b.Frames))
 		}
 		if err != nil {
 			return fmt.Errorf("rebuilding the task from its log: %w", err)
@@ -234,38 +235,38 @@ func (h *home) reconcile(intent session.Effect) session.Evidence {
 	return session.Unknown
 }
 
-// leave says in the log how the stay has ended, and gives the task up.
-func (h *home) leave(ctx context.Context, failure error) (again time.Duration, err error) {
-	now := h.writer.note(nil)
+// finish says in the log how the assignment ended, and gives the task up.
+func (h *home) finish(ctx context.Context, failure error) (again time.Duration, err error) {
+	now := h.writer.current()
 	switch {
-	case errors.Is(failure, errOvertaken) || ctx.Err() != nil:
+	case errors.Is(failure, errFenced) || ctx.Err() != nil:
 		return 0, cmp.Or(failure, ctx.Err())
 	case failure == nil && now.State.AtRest():
-		return 0, h.writer.append(ctx, batch{}, func(s *standing) { s.Node, s.Setbacks = "", 0 })
+		return 0, h.writer.append(ctx, batch{}, func(s *taskStatus) { s.Node, s.Failures = "", 0 })
 	case h.stopping.Err() != nil:
 		failure, again = errors.New("it was stopped"), time.Millisecond
-	case errors.Is(failure, session.ErrInvalid) || now.Base == "" && now.Setbacks+1 >= limits.TaskAttempts:
-		return 0, h.giveUp(ctx, Failed, failure.Error())
-	case now.Setbacks+1 >= limits.TaskAttempts:
-		return 0, h.giveUp(ctx, Waiting, fmt.Sprintf("on %s: %v", h.Name, failure))
+	case errors.Is(failure, session.ErrInvalid) || now.Base == "" && now.Failures+1 >= limits.TaskAttempts:
+		return 0, h.stopTask(ctx, Failed, failure.Error())
+	case now.Failures+1 >= limits.TaskAttempts:
+		return 0, h.stopTask(ctx, Waiting, fmt.Sprintf("on %s: %v", h.Name, failure))
 	default:
-		now.Setbacks, again = now.Setbacks+1, time.Second // the fault may be this node's
+		now.Failures, again = now.Failures+1, time.Second // the fault may be this node's
 	}
 	h.log("%s: handing it back: %v", h.id, failure)
-	return again, h.writer.append(ctx, batch{}, func(s *standing) {
-		if s.Node, s.Setbacks = "", now.Setbacks; s.State.AtRest() {
-			s.Ticket-- // the visit is still owed
+	return again, h.writer.append(ctx, batch{}, func(s *taskStatus) {
+		if s.Node, s.Failures = "", now.Failures; s.State.AtRest() {
+			s.Ticket-- // a client still waits for it
 		} else if s.State == Running {
 			s.State, s.Reason = Queued, fmt.Sprintf("%s handed it back: %v", h.Name, failure)
 		}
 	})
 }
 
-// giveUp brings the task to rest. One that was only being visited keeps its state.
-func (h *home) giveUp(ctx context.Context, state State, why string) error {
+// stopTask brings the task to rest. One that was only being visited keeps its state.
+func (h *home) stopTask(ctx context.Context, state State, why string) error {
 	h.log("%s: %s: %s", h.id, state, why)
-	return h.writer.append(ctx, batch{}, func(s *standing) {
-		if s.Node, s.Setbacks, s.Reason = "", 0, why; s.State == Aborting {
+	return h.writer.append(ctx, batch{}, func(s *taskStatus) {
+		if s.Node, s.Failures, s.Reason = "", 0, why; s.State == Aborting {
 			s.State = Aborted
 		} else if !s.State.AtRest() {
 			s.State = state

@@ -15,7 +15,7 @@ import (
 
 // link is a stream of bytes between a client and a home, over plain NATS, which
 // may lose a message. So each is a request, and the first that gets no answer
-// ends the link; the protocol above goes on from its cursor over a new one.
+// ends the link; the protocol above continues from its cursor over a new one.
 // What is written while a request is in flight goes in the next.
 type link struct {
 	*io.PipeReader
@@ -76,7 +76,7 @@ func signal(tokens chan struct{}) {
 	}
 }
 
-var errHungUp = errors.New("the other end does not answer")
+var errNoAnswer = errors.New("the other end does not answer")
 
 func (l *link) send(conn *nats.Conn, subject string, chunk int) error {
 	for {
@@ -97,10 +97,10 @@ func (l *link) send(conn *nats.Conn, subject string, chunk int) error {
 			signal(l.room)
 		}
 		l.mu.Unlock()
-		ctx, cancel := context.WithTimeout(l.life, limits.FleetSilence)
+		ctx, cancel := context.WithTimeout(l.life, limits.FleetIdleTimeout)
 		_, err := conn.RequestWithContext(ctx, subject, data)
 		if cancel(); err != nil {
-			return errHungUp
+			return errNoAnswer
 		}
 	}
 }

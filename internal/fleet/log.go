@@ -32,7 +32,7 @@ type frames struct {
 	Data []byte `cbor:"2,keyasint"`
 }
 
-// Result is what a task had come to when it was last at rest.
+// Result is a task's answer and patch from when it was last at rest.
 type Result struct {
 	Answer string `json:"answer" cbor:"1,keyasint,omitempty"`
 	// Patch takes the base commit to the files as the task left them.
@@ -55,12 +55,12 @@ type writer struct {
 	last      uint64
 	broken    error
 
-	mu       sync.Mutex
-	standing standing
+	mu     sync.Mutex
+	status taskStatus
 }
 
 func (f *Fleet) writer(r record) *writer {
-	return &writer{logs: f.logs, task: r.ticket.task, chunk: f.chunkBytes(), last: r.end.seq, standing: r.standing}
+	return &writer{logs: f.logs, task: r.ticket.task, chunk: f.chunkBytes(), last: r.end.seq, status: r.status}
 }
 
 func (f *Fleet) chunkBytes() int {
@@ -71,21 +71,24 @@ func (f *Fleet) chunkBytes() int {
 	return headerRoom
 }
 
-// note changes the standing that the next message will carry, and returns it.
-func (w *writer) note(change func(*standing)) standing {
+// current returns the status that the next message will carry.
+func (w *writer) current() taskStatus { return w.update(nil) }
+
+// update changes that status, and returns it.
+func (w *writer) update(change func(*taskStatus)) taskStatus {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if change != nil {
-		change(&w.standing)
+		change(&w.status)
 	}
 	const reasonChars = 600
-	w.standing.Reason = plain.Excerpt(w.standing.Reason, reasonChars)
-	return w.standing
+	w.status.Reason = plain.Excerpt(w.status.Reason, reasonChars)
+	return w.status
 }
 
-// append returns once b is replicated. The change to the standing shows with its
+// append returns once b is replicated. The change to the status shows with its
 // last part. After a failure nothing more can be appended.
-func (w *writer) append(ctx context.Context, b batch, change func(*standing)) error {
+func (w *writer) append(ctx context.Context, b batch, change func(*taskStatus)) error {
 	data, err := cbor.Marshal(b)
 	if err != nil {
 		return err
@@ -94,7 +97,7 @@ func (w *writer) append(ctx context.Context, b batch, change func(*standing)) er
 	defer w.appending.Unlock()
 	began, parts := w.last, slices.Collect(slices.Chunk(data, w.chunk))
 	for i := 0; i < len(parts) && w.broken == nil; i++ {
-		now := w.note(func(s *standing) {
+		now := w.update(func(s *taskStatus) {
 			if i < len(parts)-1 {
 				return
 			}
@@ -114,11 +117,11 @@ func (w *writer) append(ctx context.Context, b batch, change func(*standing)) er
 	return w.broken
 }
 
-// overtaken looks for another writer, for the sake of one that has nothing to append.
-func (w *writer) overtaken(ctx context.Context) bool {
+// isFenced looks for another writer, for the sake of one that has nothing to append.
+func (w *writer) isFenced(ctx context.Context) bool {
 	end, err := w.logs.get(ctx, w.task, 0)
-	var theirs standing
-	return err == nil && readFacts(end, &theirs) == nil && theirs.Epoch > w.note(nil).Epoch
+	var theirs taskStatus
+	return err == nil && readHeader(end, &theirs) == nil && theirs.Epoch > w.current().Epoch
 }
 
 // logged is a batch that has been read, and the epoch of its writer.
@@ -146,9 +149,9 @@ func batches(messages iter.Seq2[message, error]) iter.Seq2[logged, error] {
 			if data = append(data, m.data...); err == nil && part < parts {
 				continue
 			}
-			var then standing
+			var then taskStatus
 			if err == nil {
-				err = readFacts(m, &then)
+				err = readHeader(m, &then)
 			}
 			b := logged{epoch: then.Epoch}
 			if err == nil {
@@ -165,7 +168,7 @@ func batches(messages iter.Seq2[message, error]) iter.Seq2[logged, error] {
 
 var errNoResult = errors.New("the log lacks the result that it names")
 
-// result reads the batch that a standing points to.
+// result reads the batch that a status points to.
 func (f *Fleet) result(ctx context.Context, task string, after uint64) (Result, error) {
 	for b, err := range batches(f.logs.each(ctx, task, after)) {
 		if err != nil {

@@ -14,9 +14,11 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/sys/unix"
+
+	"github.com/gofrs/flock"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/git"
 )
 
 // Node is what a node runs on.
@@ -48,18 +50,20 @@ type node struct {
 	Node
 	*Fleet
 	mirrors mirrors
-	// homes holds the ids of the tasks in hand.
+	// homes holds the ids of the tasks that it is running.
 	homes sync.Map
-	// fitting holds, for each of the needs that have come up, a function that says how the node meets them.
-	fitting   sync.Map
-	unpacking sync.Mutex
-	unpacked  map[string]string
+	// canRunCache holds, for each of the needs that have come up, a function that says how the node meets them.
+	canRunCache sync.Map
+	unpacking   sync.Mutex
+	unpacked    map[string]string
 }
 
 // Run takes tasks until ctx ends. Then it hands each back, once no command of it is running.
 func (f *Fleet) Run(ctx context.Context, config Node) error {
-	n := &node{Node: config, Fleet: f, mirrors: mirrors{git: git{config.MirrorDir, config.Env}, confine: config.Confine}, unpacked: map[string]string{}}
-	release, err := n.settleIn(ctx)
+	n := &node{Node: config, Fleet: f, unpacked: map[string]string{}}
+	n.mirrors.git = git.Runner{Dir: config.MirrorDir, Env: config.Env, Timeout: limits.FleetTransfer}
+	n.mirrors.confine = config.Confine
+	release, err := n.claimDir(ctx)
 	if err != nil {
 		return err
 	}
@@ -72,11 +76,11 @@ func (f *Fleet) Run(ctx context.Context, config Node) error {
 	var homes sync.WaitGroup
 	defer homes.Wait()
 	defer context.AfterFunc(ctx, func() { f.log("stopping once the running commands have ended; another signal stops at once") })()
-	asked, err := f.conn.SubscribeSync(fitSubject)
+	asked, err := f.conn.SubscribeSync(canRunSubject)
 	if err != nil {
 		return err
 	}
-	homes.Go(func() { n.answerFits(ctx, asked) })
+	homes.Go(func() { n.answerCanRun(ctx, asked) })
 	visits := make(chan string, n.Capacity)
 	called, err := f.conn.QueueSubscribe(visitSubject, nodeConsumer, func(m *nats.Msg) {
 		select {
@@ -120,13 +124,13 @@ func (f *Fleet) Run(ctx context.Context, config Node) error {
 	}
 }
 
-// settleIn takes the first folder that no other node has. Machines with one node
+// claimDir takes the first folder that no other node has. Machines with one node
 // each thus give a task the same path, which its conversation is full of.
-func (n *node) settleIn(ctx context.Context) (release func(), err error) {
+func (n *node) claimDir(ctx context.Context) (release func(), err error) {
 	if err := errors.Join(os.MkdirAll(n.Dir, 0o700), os.MkdirAll(n.MirrorDir, 0o700)); err != nil {
 		return nil, err
 	}
-	if _, err := n.mirrors.git.run(ctx, nil, "version"); err != nil {
+	if _, err := n.mirrors.git.Run(ctx, nil, "version"); err != nil {
 		return nil, fmt.Errorf("a node needs git: %w", err)
 	}
 	if n.Dir, err = filepath.EvalSymlinks(n.Dir); err != nil {
@@ -134,12 +138,10 @@ func (n *node) settleIn(ctx context.Context) (release func(), err error) {
 	}
 	for place := 1; ; place++ {
 		dir := filepath.Join(n.Dir, strconv.Itoa(place))
-		lock, err := os.OpenFile(dir+".lock", os.O_CREATE|os.O_RDWR, 0o600)
-		if err != nil {
+		lock := flock.New(dir + ".lock")
+		if locked, err := lock.TryLock(); err != nil {
 			return nil, err
-		}
-		if err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
-			_ = lock.Close()
+		} else if !locked {
 			continue
 		}
 		if n.Dir = dir; n.Name == "" {
@@ -147,7 +149,7 @@ func (n *node) settleIn(ctx context.Context) (release func(), err error) {
 			n.Name = cmp.Or(machine, "node") + "-" + strconv.Itoa(place)
 		}
 		// All that an earlier node left here is in the logs.
-		return func() { _ = lock.Close() }, errors.Join(err, removeAll(dir), os.Mkdir(dir, 0o700))
+		return func() { _ = lock.Close() }, errors.Join(removeAll(dir), os.Mkdir(dir, 0o700))
 	}
 }
 
@@ -166,9 +168,9 @@ func removeAll(dir string) error {
 }
 
 func (n *node) join(ctx context.Context) (jetstream.Consumer, error) {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
-	return persist(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
+	return retry(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
 		consumer, err := n.tickets.Consumer(ctx, nodeConsumer)
 		if errors.Is(err, jetstream.ErrConsumerNotFound) || err == nil && n.Lease != 0 && n.Lease != consumer.CachedInfo().Config.AckWait {
 			return n.tickets.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
@@ -179,17 +181,17 @@ func (n *node) join(ctx context.Context) (jetstream.Consumer, error) {
 	})
 }
 
-// rejoin makes the queue anew if it is gone, as it is when a server starts with an empty store.
+// rejoin creates the queue again if it is gone, as it is when a server starts with an empty store.
 func (n *node) rejoin(ctx context.Context, tickets jetstream.Consumer) {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
-	asking, asked := context.WithTimeout(ctx, answerWithin)
+	asking, asked := context.WithTimeout(ctx, requestTimeout)
 	defer asked()
 	if _, err := tickets.Info(asking); !errors.Is(err, jetstream.ErrConsumerNotFound) && !errors.Is(err, jetstream.ErrStreamNotFound) {
-		n.leaveIfCutOff(err)
+		n.reconnectIfPartitioned(err)
 		return
 	}
-	n.log("the fleet's queue is gone from NATS; making it anew")
+	n.log("the fleet's queue is gone from NATS; creating it again")
 	n.mirrors.all.Clear() // what they know goes by the tickets' numbers
 	_, ticketErr := n.openStream(ctx, ticketStream, ticketSubjects)
 	_, logErr := n.openStream(ctx, logStream, logSubjects)

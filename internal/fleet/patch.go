@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/git"
 )
 
 // differing lists the tracked paths that differ from the base, and the others that
@@ -20,7 +21,7 @@ func (c *checkout) differing(ctx context.Context) ([]string, error) {
 	// Git reads in full each file that is from the same second as the index, until it writes a later index.
 	if !c.made.IsZero() && time.Now().Unix() > c.made.Add(time.Second/10).Unix() {
 		c.made = time.Time{}
-		if _, err := c.git.run(ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh", "--force-write-index"); err != nil {
+		if _, err := c.git.Run(ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh", "--force-write-index"); err != nil {
 			return nil, err
 		}
 	}
@@ -29,16 +30,16 @@ func (c *checkout) differing(ctx context.Context) ([]string, error) {
 	return slices.Compact(paths), err
 }
 
-func (c *checkout) listFiles(ctx context.Context, g git, also ...string) (paths []string, err error) {
-	out, err := g.run(ctx, nil, append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, also...)...)
+func (c *checkout) listFiles(ctx context.Context, g git.Runner, also ...string) (paths []string, err error) {
+	out, err := g.Run(ctx, nil, append([]string{"ls-files", "-z", "--others", "--exclude-standard"}, also...)...)
 	for path := range strings.SplitSeq(string(out), "\x00") {
 		if !strings.HasSuffix(path, "/") {
 			paths = append(paths, path)
 			continue
 		}
 		// Git stops at a repository that the task has made. To the task, those are files too.
-		nested := filepath.Join(g.dir, path)
-		within, err := c.listFiles(ctx, git{nested, g.env}.with("GIT_WORK_TREE="+nested, "GIT_INDEX_FILE="+filepath.Join(c.private, "no-index")))
+		nested := filepath.Join(g.Dir, path)
+		within, err := c.listFiles(ctx, g.In(nested).With("GIT_WORK_TREE="+nested, "GIT_INDEX_FILE="+filepath.Join(c.private, "no-index")))
 		if err != nil {
 			return nil, err
 		}
@@ -71,17 +72,17 @@ func (c *checkout) patch(ctx context.Context) (_ []byte, err error) {
 		return nil, err
 	}
 	gone, present, err := c.copyFiles(paths, copies)
-	g := git{copies, c.git.env}.with("GIT_WORK_TREE="+copies, "GIT_INDEX_FILE="+index)
+	g := c.git.In(copies).With("GIT_WORK_TREE="+copies, "GIT_INDEX_FILE="+index)
 	if gone != nil && err == nil {
-		_, err = g.run(ctx, gone, "update-index", "--force-remove", "-z", "--stdin")
+		_, err = g.Run(ctx, gone, "update-index", "--force-remove", "-z", "--stdin")
 	}
 	if present != nil && err == nil {
-		_, err = g.run(ctx, present, "update-index", "--add", "--replace", "-z", "--stdin")
+		_, err = g.Run(ctx, present, "update-index", "--add", "--replace", "-z", "--stdin")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return g.run(ctx, nil, "diff-index", "--cached", "--binary", "--ignore-submodules", "--no-ext-diff", "--no-textconv", c.base)
+	return g.Run(ctx, nil, "diff-index", "--cached", "--binary", "--ignore-submodules", "--no-ext-diff", "--no-textconv", c.base)
 }
 
 // copyFiles returns the paths that it could not copy and those that it did, each ended by a zero byte.

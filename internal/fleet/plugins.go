@@ -20,9 +20,9 @@ import (
 
 // PutPlugin stores a packed plugin under its hash, for tasks to name.
 func (f *Fleet) PutPlugin(ctx context.Context, hash string, packed []byte) error {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
-	_, err := persist(ctx, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
+	_, err := retry(ctx, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
 		bucket, err := f.js.ObjectStore(ctx, pluginBucket)
 		if errors.Is(err, jetstream.ErrBucketNotFound) {
 			bucket, err = f.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: pluginBucket, Replicas: f.replicas()})
@@ -30,7 +30,7 @@ func (f *Fleet) PutPlugin(ctx context.Context, hash string, packed []byte) error
 		if err != nil {
 			return nil, err
 		}
-		// To store it again would pull it from under a node that is reading it.
+		// Storing it again would break a node that is reading it.
 		if info, err := bucket.GetInfo(ctx, hash); !errors.Is(err, jetstream.ErrObjectNotFound) {
 			return info, err
 		}
@@ -39,48 +39,48 @@ func (f *Fleet) PutPlugin(ctx context.Context, hash string, packed []byte) error
 	return err
 }
 
-// answerFits tells those who ask whether the node could run a task, until ctx ends.
-func (n *node) answerFits(ctx context.Context, asked *nats.Subscription) {
+// answerCanRun tells those who ask whether the node could run a task, until ctx ends.
+func (n *node) answerCanRun(ctx context.Context, asked *nats.Subscription) {
 	var answering sync.WaitGroup
 	defer answering.Wait()
 	defer unsubscribe(asked)
 	for ctx.Err() == nil && asked.IsValid() {
-		var wanted needs
+		var wanted requirements
 		m, err := asked.NextMsgWithContext(ctx)
 		if err != nil || json.Unmarshal(m.Data, &wanted) != nil {
 			continue
 		}
 		answering.Go(func() {
-			// The asker takes silence for no. While a plugin is slow to load, a yes only has it ask again.
+			// No answer means no. While a plugin is slow to load, a yes only has it ask again.
 			yes := sync.OnceFunc(func() { _ = m.Respond(nil) })
-			defer time.AfterFunc(answerWithin/2, yes).Stop()
-			if _, err := n.fit(ctx, wanted); err == nil {
+			defer time.AfterFunc(requestTimeout/2, yes).Stop()
+			if _, err := n.canRun(ctx, wanted); err == nil {
 				yes()
 			}
 		})
 	}
 }
 
-// fit returns the paths of the plugins that are needed, or says what the node lacks.
+// canRun returns the paths of the plugins that are needed, or says what the node lacks.
 // It remembers a lack for a while, since a long queue asks again and again.
-func (n *node) fit(ctx context.Context, wanted needs) (plugins []string, err error) {
+func (n *node) canRun(ctx context.Context, wanted requirements) (plugins []string, err error) {
 	if wanted.Ticket != nil {
 		if _, err := readTask(wanted.Ticket); err != nil {
 			return nil, err
 		}
 	}
 	key := fmt.Sprintf("%q %q", wanted.Model, wanted.Plugins)
-	known, _ := n.fitting.LoadOrStore(key, sync.OnceValues(func() ([]string, error) {
-		plugins, err := n.equip(context.WithoutCancel(ctx), wanted)
+	known, _ := n.canRunCache.LoadOrStore(key, sync.OnceValues(func() ([]string, error) {
+		plugins, err := n.prepare(context.WithoutCancel(ctx), wanted)
 		if err != nil {
-			time.AfterFunc(limits.FleetSilence, func() { n.fitting.Delete(key) })
+			time.AfterFunc(limits.FleetIdleTimeout, func() { n.canRunCache.Delete(key) })
 		}
 		return plugins, err
 	}))
 	return known.(func() ([]string, error))()
 }
 
-func (n *node) equip(ctx context.Context, wanted needs) (plugins []string, err error) {
+func (n *node) prepare(ctx context.Context, wanted requirements) (plugins []string, err error) {
 	for _, hash := range wanted.Plugins {
 		if !slices.Contains(n.AllowedPlugins, hash) {
 			return nil, fmt.Errorf("it does not allow the plugin %s; its operator can, with --allow-plugin", hash)
@@ -101,7 +101,7 @@ func (n *node) plugin(ctx context.Context, hash string) (string, error) {
 	if path, ok := n.unpacked[hash]; ok {
 		return path, nil
 	}
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	bucket, err := n.js.ObjectStore(ctx, pluginBucket)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
 
@@ -31,9 +32,9 @@ type Receipt struct {
 	Repeated bool `json:"repeated,omitzero"`
 }
 
-// patiently bounds how long a client waits for the servers.
-func patiently(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, limits.FleetPatience)
+// withClientTimeout limits how long a client waits for the servers.
+func withClientTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, limits.FleetClientTimeout)
 }
 
 // Submit queues a task. One whose request key the fleet has
@@ -42,23 +43,23 @@ func (f *Fleet) Submit(ctx context.Context, t Task) (Receipt, error) {
 	if err := t.Check(); err != nil {
 		return Receipt{}, err
 	}
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	const titleChars, repoChars = 100, 300
 	r := Receipt{ID: fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(t.RequestKey, rand.Text()))))[:idChars], Ack: session.Replicated}
 	data, _ := json.Marshal(t) // Check has encoded it
-	header := headerOf(cover{Title: plain.Excerpt(t.Prompt, titleChars), Repo: plain.Excerpt(t.Repo, repoChars), Submitted: time.Now().UnixMilli()})
+	header := headerOf(ticketHeader{Title: plain.Excerpt(t.Prompt, titleChars), Repo: plain.Excerpt(t.Repo, repoChars), Submitted: time.Now().UnixMilli()})
 	if most := f.conn.MaxPayload(); most > 0 && int64(len(data)) > most/2 {
 		return Receipt{}, session.Errorf(session.ErrInvalid, "the task is too large for this server's max_payload of %d bytes; shorten its prompt", most)
 	}
 	if t.RequestKey != "" {
 		// A removal that was cut off leaves a log, which must not pass for this task's.
-		if err := f.sweep(ctx, r.ID); err != nil {
+		if err := f.deleteOrphanLog(ctx, r.ID); err != nil {
 			return Receipt{}, err
 		}
 	}
 	_, err := f.tickets.append(ctx, r.ID, 0, header, data)
-	if r.Repeated = errors.Is(err, errOvertaken); err != nil && !r.Repeated {
+	if r.Repeated = errors.Is(err, errFenced); err != nil && !r.Repeated {
 		return Receipt{}, fmt.Errorf("the task %s may or may not be queued: %w; a request key makes it safe to submit again", r.ID, err)
 	}
 	return r, nil
@@ -66,7 +67,7 @@ func (f *Fleet) Submit(ctx context.Context, t Task) (Receipt, error) {
 
 // Tasks lists the tasks, the latest first.
 func (f *Fleet) Tasks(ctx context.Context) ([]Summary, error) {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	tickets, err := f.tickets.latest(ctx)
 	if err != nil {
@@ -78,7 +79,7 @@ func (f *Fleet) Tasks(ctx context.Context) ([]Summary, error) {
 	}
 	tasks := make([]Summary, 0, len(tickets))
 	for id, ticket := range tickets {
-		if r, err := newRecord(ticket, ends[id]); err == nil { // a stranger's message is no task
+		if r, err := newRecord(ticket, ends[id]); err == nil { // another program's message is not a task
 			tasks = append(tasks, r.summary())
 		}
 	}
@@ -95,11 +96,11 @@ func (f *Fleet) Find(ctx context.Context, id string) (Summary, error) {
 }
 
 func (f *Fleet) find(ctx context.Context, name string) (record, error) {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	id := strings.ToLower(strings.TrimSpace(name))
 	if isHex(id) && len(id) < idChars {
-		info, err := persist(ctx, func(ctx context.Context) (*jetstream.StreamInfo, error) {
+		info, err := retry(ctx, func(ctx context.Context) (*jetstream.StreamInfo, error) {
 			fresh, err := f.js.Stream(ctx, ticketStream) // Info writes to the handle, which others are reading
 			if err != nil {
 				return nil, err
@@ -133,7 +134,7 @@ func (f *Fleet) find(ctx context.Context, name string) (record, error) {
 
 // findAll returns the set of the whole ids that names stand for.
 func (f *Fleet) findAll(ctx context.Context, names []string) (ids map[string]bool, err error) {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	var tickets map[string]message
 	if len(names) > 1 {
@@ -164,9 +165,9 @@ func (f *Fleet) Wait(ctx context.Context, ids ...string) iter.Seq2[Summary, erro
 		case len(open) == 1:
 			which = slices.Collect(maps.Keys(open))[0]
 		}
-		for end, err := range f.logs.follow(ctx, reading{task: which, latest: true}) {
+		for end, err := range f.logs.follow(ctx, selection{task: which, latest: true}) {
 			var r record
-			if err == nil && (!open[end.task] || readFacts(end, &r.standing) != nil || !r.standing.State.AtRest()) {
+			if err == nil && (!open[end.task] || readHeader(end, &r.status) != nil || !r.status.State.AtRest()) {
 				continue
 			}
 			if err == nil {
@@ -181,7 +182,7 @@ func (f *Fleet) Wait(ctx context.Context, ids ...string) iter.Seq2[Summary, erro
 	}
 }
 
-// Result returns what a task that is at rest has come to. It needs no node.
+// Result returns the answer and patch of a task that is at rest. It needs no node.
 func (f *Fleet) Result(ctx context.Context, id string) (Summary, Result, error) {
 	r, err := f.find(ctx, id)
 	s := r.summary()
@@ -190,62 +191,62 @@ func (f *Fleet) Result(ctx context.Context, id string) (Summary, Result, error) 
 		return s, Result{}, err
 	case !s.State.AtRest():
 		return s, Result{}, session.Errorf(session.ErrBusy, "the task %s is %s, and has no result yet; add --wait", s.ID, s.State)
-	case r.standing.Result == 0:
-		return s, Result{Outdated: r.standing.Changed}, nil
+	case r.status.Result == 0:
+		return s, Result{Outdated: r.status.Changed}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, limits.FleetTransfer)
 	defer cancel()
-	result, err := f.result(ctx, s.ID, r.standing.Result)
-	result.Outdated = r.standing.Changed
+	result, err := f.result(ctx, s.ID, r.status.Result)
+	result.Outdated = r.status.Changed
 	return s, result, err
 }
 
 // change looks at a task and acts on it, again if the task has moved on in between.
 func (f *Fleet) change(ctx context.Context, id string, act func(context.Context, record) error) error {
-	ctx, cancel := patiently(ctx)
+	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	for {
 		r, err := f.find(ctx, id)
 		if err == nil {
 			err = act(ctx, r)
 		}
-		if !errors.Is(err, errOvertaken) {
+		if !errors.Is(err, errFenced) {
 			return err
 		}
 	}
 }
 
-// changeAsleep acts on a task that passes a check, once its home has let go of it.
-func (f *Fleet) changeAsleep(ctx context.Context, id string, check func(record) error, act func(context.Context, record) error) error {
+// changeReleased acts on a task that passes a check, once its home has let go of it.
+func (f *Fleet) changeReleased(ctx context.Context, id string, check func(record) error, act func(context.Context, record) error) error {
 	began := time.Now()
 	return f.change(ctx, id, func(ctx context.Context, r record) error {
 		switch err := cmp.Or(check(r), r.checkKnown()); {
 		case err != nil:
 			return err
-		case r.asleep():
+		case r.needsTicket():
 			return act(ctx, r)
-		case time.Since(began) < 2*limits.FleetSilence && pause(ctx, retryPause):
-			return errOvertaken
+		case time.Since(began) < 2*limits.FleetIdleTimeout && wait.Sleep(ctx, retryPause) == nil:
+			return errFenced
 		}
 		return session.Errorf(session.ErrBusy, "the task %s has a client attached, or has yet to be taken from a node that died; try again later", r.ticket.task)
 	})
 }
 
-// wake gives a task that is asleep another ticket.
-func (f *Fleet) wake(ctx context.Context, r record, visit bool) error {
-	r.cover.Visit = visit
-	_, err := f.tickets.append(ctx, r.ticket.task, r.ticket.seq, headerOf(r.cover), r.ticket.data)
+// issueTicket gives a task that no node holds another ticket.
+func (f *Fleet) issueTicket(ctx context.Context, r record, visit bool) error {
+	r.header.Visit = visit
+	_, err := f.tickets.append(ctx, r.ticket.task, r.ticket.seq, headerOf(r.header), r.ticket.data)
 	return err
 }
 
 // Retry queues a task that waits, or that failed before it began, once more.
 func (f *Fleet) Retry(ctx context.Context, id string) error {
-	return f.changeAsleep(ctx, id, func(r record) error {
-		if s := r.summary(); s.State != Waiting && (s.State != Failed || r.standing.Result != 0) {
+	return f.changeReleased(ctx, id, func(r record) error {
+		if s := r.summary(); s.State != Waiting && (s.State != Failed || r.status.Result != 0) {
 			return session.Errorf(session.ErrInvalid, "the task %s is %s, so there is nothing to try again; `smith attach` can give it another prompt", s.ID, s.State)
 		}
 		return nil
-	}, func(ctx context.Context, r record) error { return f.wake(ctx, r, false) })
+	}, func(ctx context.Context, r record) error { return f.issueTicket(ctx, r, false) })
 }
 
 // Abort records that a task is to stop. Its home stops it, or else the next node does.
@@ -257,7 +258,7 @@ func (f *Fleet) Abort(ctx context.Context, id string) error {
 		} else if err := r.checkKnown(); err != nil {
 			return err
 		}
-		return f.writer(r).append(ctx, batch{}, func(s *standing) {
+		return f.writer(r).append(ctx, batch{}, func(s *taskStatus) {
 			if s.Base == "" || s.released() {
 				// Nothing can be running, so no node is needed.
 				s.State, s.Ticket = Aborted, r.ticket.seq
@@ -271,7 +272,7 @@ func (f *Fleet) Abort(ctx context.Context, id string) error {
 
 // Remove deletes a task that is at rest, with its session and its result.
 func (f *Fleet) Remove(ctx context.Context, id string) error {
-	return f.changeAsleep(ctx, id, func(r record) error {
+	return f.changeReleased(ctx, id, func(r record) error {
 		if s := r.summary(); !s.State.AtRest() {
 			return session.Errorf(session.ErrBusy, "the task %s is %s; abort it first", s.ID, s.State)
 		}
@@ -281,13 +282,13 @@ func (f *Fleet) Remove(ctx context.Context, id string) error {
 		if err := f.tickets.purge(ctx, r.ticket.task, 0); err != nil {
 			return err
 		}
-		return f.sweep(ctx, r.ticket.task)
+		return f.deleteOrphanLog(ctx, r.ticket.task)
 	})
 }
 
-// sweep deletes a log that has no ticket. It spares what is appended meanwhile,
+// deleteOrphanLog deletes a log that has no ticket. It spares what is appended meanwhile,
 // which belongs to a new task with the same request key.
-func (f *Fleet) sweep(ctx context.Context, id string) error {
+func (f *Fleet) deleteOrphanLog(ctx context.Context, id string) error {
 	end, err := f.logs.last(ctx, id)
 	if err != nil || end.seq == 0 {
 		return err

@@ -28,7 +28,7 @@ func (f *Fleet) Replica(ctx context.Context, id string) (*Replica, error) {
 		return nil, err
 	}
 	r := &Replica{FS: journal.Memory(), Dir: "/fleet", ID: task.ticket.task}
-	if task.standing.Base == "" {
+	if task.status.Base == "" {
 		return nil, errNotBegun(task)
 	}
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
@@ -37,7 +37,7 @@ func (f *Fleet) Replica(ctx context.Context, id string) (*Replica, error) {
 	r.stop = stop
 	r.following.Go(func() {
 		defer report()
-		messages := f.logs.follow(life, reading{task: r.ID})
+		messages := f.logs.follow(life, selection{task: r.ID})
 		for b, failure := range batches(func(yield func(message, error) bool) {
 			// The last message may be part of a batch that never ends.
 			messages(func(m message, err error) bool {
@@ -49,7 +49,7 @@ func (f *Fleet) Replica(ctx context.Context, id string) (*Replica, error) {
 			})
 		}) {
 			if failure == nil {
-				failure = extend(r.FS, r.Dir, b.Frames)
+				failure = appendFrames(r.FS, r.Dir, b.Frames)
 			}
 			if failure != nil && life.Err() == nil {
 				err = failure

@@ -30,7 +30,7 @@ type storage struct {
 	failure  error
 
 	mu   sync.Mutex
-	open []*heldFile
+	open []*bufferedFile
 }
 
 // ErrOneSession refuses a fork or a new session, which would have no checkout of its own.
@@ -40,24 +40,24 @@ func (s *storage) Create(path string) (journal.File, error) {
 	if filepath.Ext(path) != sessionSuffix || filepath.Dir(path) == s.dir && filepath.Base(path) != s.task+sessionSuffix {
 		return nil, ErrOneSession
 	}
-	return s.hold(path)(s.FS.Create(path))
+	return s.buffer(path)(s.FS.Create(path))
 }
 
 func (s *storage) Open(path string, write bool) (journal.File, error) {
 	if !write {
 		return s.FS.Open(path, false)
 	}
-	return s.hold(path)(s.FS.Open(path, true))
+	return s.buffer(path)(s.FS.Open(path, true))
 }
 
 func (s *storage) SyncDir(string) error { return nil }
 
-func (s *storage) hold(path string) func(journal.File, error) (journal.File, error) {
+func (s *storage) buffer(path string) func(journal.File, error) (journal.File, error) {
 	return func(file journal.File, err error) (journal.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		f := &heldFile{File: file, storage: s}
+		f := &bufferedFile{File: file, storage: s}
 		if f.name, err = filepath.Rel(s.dir, path); err == nil {
 			f.stored, err = file.Size()
 		}
@@ -87,7 +87,7 @@ func (s *storage) flush() error {
 	files := slices.Clone(s.open)
 	s.mu.Unlock()
 	var all []frames
-	files = slices.DeleteFunc(files, func(f *heldFile) bool {
+	files = slices.DeleteFunc(files, func(f *bufferedFile) bool {
 		f.mu.RLock()
 		defer f.mu.RUnlock()
 		if len(f.held) > 0 {
@@ -111,8 +111,8 @@ func (s *storage) failed() error {
 	return s.failure
 }
 
-// heldFile is a local file, and after its end the bytes that are not replicated yet.
-type heldFile struct {
+// bufferedFile is a local file, and after its end the bytes that are not replicated yet.
+type bufferedFile struct {
 	journal.File
 	storage *storage
 	name    string
@@ -122,7 +122,7 @@ type heldFile struct {
 	held   []byte
 }
 
-func (f *heldFile) store(n int) error {
+func (f *bufferedFile) store(n int) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, err := f.File.WriteAt(f.held[:n], f.stored); err != nil {
@@ -132,13 +132,13 @@ func (f *heldFile) store(n int) error {
 	return nil
 }
 
-func (f *heldFile) Size() (int64, error) {
+func (f *bufferedFile) Size() (int64, error) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	return f.stored + int64(len(f.held)), nil
 }
 
-func (f *heldFile) ReadAt(p []byte, offset int64) (n int, err error) {
+func (f *bufferedFile) ReadAt(p []byte, offset int64) (n int, err error) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	if offset < f.stored {
@@ -155,7 +155,7 @@ func (f *heldFile) ReadAt(p []byte, offset int64) (n int, err error) {
 
 var errAppendOnly = errors.New("a replicated session can only be appended to")
 
-func (f *heldFile) WriteAt(p []byte, offset int64) (int, error) {
+func (f *bufferedFile) WriteAt(p []byte, offset int64) (int, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	switch {
@@ -168,21 +168,21 @@ func (f *heldFile) WriteAt(p []byte, offset int64) (int, error) {
 	return len(p), nil
 }
 
-func (f *heldFile) Truncate(int64) error { return errAppendOnly }
-func (f *heldFile) Sync() error          { return f.storage.flushThen(func() error { return nil }) }
+func (f *bufferedFile) Truncate(int64) error { return errAppendOnly }
+func (f *bufferedFile) Sync() error          { return f.storage.flushThen(func() error { return nil }) }
 
-func (f *heldFile) Close() error {
+func (f *bufferedFile) Close() error {
 	s := f.storage
 	s.flushing.Lock()
 	defer s.flushing.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.open = slices.DeleteFunc(s.open, func(other *heldFile) bool { return other == f })
+	s.open = slices.DeleteFunc(s.open, func(other *bufferedFile) bool { return other == f })
 	return f.File.Close()
 }
 
-// extend appends frames from a log to the session files under dir.
-func extend(storage journal.FS, dir string, all []frames) error {
+// appendFrames appends frames from a log to the session files under dir.
+func appendFrames(storage journal.FS, dir string, all []frames) error {
 	for _, f := range all {
 		if !filepath.IsLocal(f.File) || filepath.Ext(f.File) != sessionSuffix {
 			return fmt.Errorf("the task's log names the file %q, which is not a session's", f.File)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"smith.example/smith/internal/wait"
 )
 
 // stream is a stream with one subject for each task.
@@ -33,12 +35,12 @@ type message struct {
 // stampHeader tells a message from any other, so that its publisher can know it again.
 const stampHeader = "Smith-Stamp"
 
-// errOvertaken means that somebody else has appended to the subject.
-var errOvertaken = errors.New("the task has been taken over")
+// errFenced means that somebody else has appended to the subject.
+var errFenced = errors.New("the task has been taken over")
 
-// persist tries again until an attempt succeeds or ctx ends. Each attempt gets
+// retry tries again until an attempt succeeds or ctx ends. Each attempt gets
 // longer than the last, so a lost request costs little and a slow one gets through.
-func persist[T any](ctx context.Context, attempt func(context.Context) (T, error)) (result T, err error) {
+func retry[T any](ctx context.Context, attempt func(context.Context) (T, error)) (result T, err error) {
 	const firstLimit, lastLimit = time.Second, 30 * time.Second
 	for limit := firstLimit; ; {
 		once, cancel := context.WithTimeout(ctx, limit)
@@ -47,7 +49,7 @@ func persist[T any](ctx context.Context, attempt func(context.Context) (T, error
 			limit = min(2*limit, lastLimit)
 		}
 		cancel()
-		if failure == nil || errors.Is(failure, errOvertaken) || errors.Is(failure, nats.ErrConnectionClosed) || errors.Is(failure, jetstream.ErrJetStreamNotEnabledForAccount) {
+		if failure == nil || errors.Is(failure, errFenced) || errors.Is(failure, nats.ErrConnectionClosed) || errors.Is(failure, jetstream.ErrJetStreamNotEnabledForAccount) {
 			return result, failure
 		}
 		if err == nil || !errors.Is(failure, context.DeadlineExceeded) {
@@ -55,7 +57,7 @@ func persist[T any](ctx context.Context, attempt func(context.Context) (T, error
 		}
 		if errors.Is(ctx.Err(), context.Canceled) {
 			return result, ctx.Err()
-		} else if !pause(ctx, retryPause) {
+		} else if wait.Sleep(ctx, retryPause) != nil {
 			return result, fmt.Errorf("NATS did not answer as it should: %w", err)
 		}
 	}
@@ -63,23 +65,13 @@ func persist[T any](ctx context.Context, attempt func(context.Context) (T, error
 
 const retryPause = 100 * time.Millisecond
 
-// pause reports whether it got to the end before ctx did.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // append publishes a message on condition that the task's last one has the stream
 // sequence after. A publish that fails may have landed all the same, so nothing
 // counts until the stream has been read again and shows whose message is last.
 func (s stream) append(ctx context.Context, task string, after uint64, header nats.Header, data []byte) (uint64, error) {
 	stamp, inDoubt, warned := rand.Text(), false, false
 	header.Set(stampHeader, stamp)
-	return persist(ctx, func(ctx context.Context) (uint64, error) {
+	return retry(ctx, func(ctx context.Context) (uint64, error) {
 		if inDoubt {
 			switch last, err := s.get(ctx, task, 0); {
 			case err != nil:
@@ -87,13 +79,13 @@ func (s stream) append(ctx context.Context, task string, after uint64, header na
 			case last.header.Get(stampHeader) == stamp:
 				return last.seq, nil
 			case last.seq > after || last.seq == 0 && after > 0:
-				return 0, errOvertaken
+				return 0, errFenced
 			}
 		}
 		inDoubt = true
 		ack, err := s.fleet.js.PublishMsg(ctx, &nats.Msg{Subject: s.prefix + task, Header: header, Data: data},
 			jetstream.WithExpectLastSequencePerSubject(after), jetstream.WithRetryAttempts(0))
-		if cause := noRoom(err); cause != "" && !warned {
+		if cause := storageFull(err); cause != "" && !warned {
 			warned = true
 			s.fleet.log("%s: waiting, since NATS has no room (%s); make some with `smith fleet rm`, or raise its limit", task, cause)
 		}
@@ -101,8 +93,8 @@ func (s stream) append(ctx context.Context, task string, after uint64, header na
 	})
 }
 
-// noRoom returns the server's words if it has refused a message for lack of room.
-func noRoom(err error) string {
+// storageFull returns the server's message if it has refused a message for lack of room.
+func storageFull(err error) string {
 	const accountFull, serverFull, streamFull = 10002, 10023, 10077
 	if refusal := new(jetstream.APIError); errors.As(err, &refusal) && slices.Contains([]jetstream.ErrorCode{accountFull, serverFull, streamFull}, refusal.ErrorCode) {
 		return refusal.Description
@@ -112,7 +104,7 @@ func noRoom(err error) string {
 
 // purge deletes a task's messages before a sequence, or with 0, all of them.
 func (s stream) purge(ctx context.Context, task string, before uint64) error {
-	_, err := persist(ctx, func(ctx context.Context) (any, error) {
+	_, err := retry(ctx, func(ctx context.Context) (any, error) {
 		return nil, s.Purge(ctx, jetstream.WithPurgeSubject(s.prefix+task), jetstream.WithPurgeSequence(before))
 	})
 	return err
@@ -130,19 +122,19 @@ func (s stream) get(ctx context.Context, task string, from uint64) (message, err
 	if errors.Is(err, jetstream.ErrMsgNotFound) {
 		return message{}, nil
 	} else if err != nil {
-		s.fleet.leaveIfCutOff(err)
+		s.fleet.reconnectIfPartitioned(err)
 		return message{}, err
 	}
 	return message{task, raw.Sequence, raw.Time, raw.Header, raw.Data}, nil
 }
 
 func (s stream) last(ctx context.Context, task string) (message, error) {
-	return persist(ctx, func(ctx context.Context) (message, error) { return s.get(ctx, task, 0) })
+	return retry(ctx, func(ctx context.Context) (message, error) { return s.get(ctx, task, 0) })
 }
 
 // next returns a task's first message after a sequence.
 func (s stream) next(ctx context.Context, task string, after uint64) (message, error) {
-	return persist(ctx, func(ctx context.Context) (message, error) { return s.get(ctx, task, after+1) })
+	return retry(ctx, func(ctx context.Context) (message, error) { return s.get(ctx, task, after+1) })
 }
 
 // each yields a task's messages after a sequence, a request for each. That is

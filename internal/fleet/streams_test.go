@@ -89,7 +89,7 @@ func TestATaskThatANodeCannotReadWholeIsNotRun(t *testing.T) {
 		ticket(2, ""), log(2, `{"state":"running","epoch":1}`, withField23),
 		ticket(3, ""), log(3, `{"state":"running","epoch":1,"frozen":true}`, emptyBatch),
 		ticket(4, ""), log(4, `{"state":"running","epoch":2}`, emptyBatch),
-		ticket(5, ""), log(5, fmt.Sprintf(`{"state":"running","epoch":1,"node":"dead","setbacks":%d}`, limits.TaskDeaths-1), emptyBatch))
+		ticket(5, ""), log(5, fmt.Sprintf(`{"state":"running","epoch":1,"node":"dead","setbacks":%d}`, limits.TaskNodeFailures-1), emptyBatch))
 	n := r.node("a")
 	r.holds(r.rests("0000000000000001", smith.TaskWaiting), "newer smith", "max_minutes")
 	r.holds(r.rests("0000000000000002", smith.TaskFailed), "newer smith")

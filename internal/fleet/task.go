@@ -28,12 +28,12 @@ type Task struct {
 	// Model and Thinking default to the node's.
 	Model    string            `json:"model,omitempty"`
 	Thinking llm.ThinkingLevel `json:"thinking,omitempty"`
-	// MaxTurns and MaxCost can only tighten the node's bounds.
+	// MaxTurns and MaxCost can only tighten the node's limits.
 	MaxTurns int     `json:"max_turns,omitzero"`
 	MaxCost  float64 `json:"max_cost,omitzero"`
 	// RequestKey makes the task safe to submit again.
 	RequestKey string `json:"request_key,omitempty"`
-	// GoOn has the task go on past an effect whose outcome is unknown, where it
+	// GoOn has the task continue past an effect whose outcome is unknown, where it
 	// would wait for a decision. The model is told, and the effect is not run again.
 	GoOn bool `json:"go_on,omitzero"`
 	// Plugins are the hashes of plugins that the fleet has been given.
@@ -59,7 +59,7 @@ func (t Task) Check() error {
 	case localPath(t.Repo) != "" && !filepath.IsAbs(localPath(t.Repo)):
 		return invalid("there is no repository at %q; give a git URL, or a path from the root", plain.Excerpt(t.Repo, 80))
 	case t.MaxTurns < 0 || !(t.MaxCost >= 0) || encoded == nil:
-		return invalid("the bounds on turns and cost cannot be negative")
+		return invalid("the limits on turns and cost cannot be negative")
 	case t.Thinking.Check() != nil:
 		return invalid("%v", t.Thinking.Check())
 	case slices.ContainsFunc(t.Plugins, func(hash string) bool { return !isHex(hash) }):
@@ -86,14 +86,14 @@ func localPath(repo string) string {
 
 // readTask reads a ticket's data, for a node that is to run it.
 func readTask(data []byte) (t Task, err error) {
-	if err = readWhole(data, &t); err == nil {
+	if err = decodeStrict(data, &t); err == nil {
 		err = t.Check()
 	}
 	return t, err
 }
 
-// readWhole fails at a field that this smith lacks, which may be a bound or a guard.
-func readWhole(data []byte, into any) error {
+// decodeStrict fails at a field that this smith lacks, which may be a limit or a guard.
+func decodeStrict(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(into); err != nil {
@@ -122,7 +122,7 @@ const (
 // AtRest reports whether a task in this state has ended or waits.
 func (s State) AtRest() bool { return s != Queued && s != Running && s != Aborting }
 
-// Status is how a task stands.
+// Status is a task's state, and where it runs.
 type Status struct {
 	State State `json:"state"`
 	// Reason says why the task waits, has failed or is back in the queue.
@@ -135,8 +135,8 @@ type Status struct {
 	Model string `json:"model,omitempty"`
 }
 
-// standing is a status with what only the fleet needs. It heads each message of a log.
-type standing struct {
+// taskStatus is a status with what only the fleet needs. It heads each message of a log.
+type taskStatus struct {
 	Status
 	// Ticket is the sequence of the latest ticket that has been taken up.
 	Ticket uint64 `json:"ticket,omitzero"`
@@ -145,12 +145,12 @@ type standing struct {
 	Commit uint64 `json:"commit,omitzero"`
 	// Changed is set if files have changed since that result.
 	Changed bool `json:"changed,omitzero"`
-	// Setbacks counts the homes that have died or failed since the task was last at rest.
-	Setbacks int `json:"setbacks,omitzero"`
+	// Failures counts the homes that have died or failed since the task was last at rest.
+	Failures int `json:"setbacks,omitzero"`
 }
 
-// released reports whether no node answers for the task any more.
-func (s standing) released() bool { return s.Node == "" && s.State.AtRest() }
+// released reports whether no node is responsible for the task any more.
+func (s taskStatus) released() bool { return s.Node == "" && s.State.AtRest() }
 
 // Summary is what a list shows of a task. Its ID is also its session's.
 type Summary struct {
@@ -162,8 +162,8 @@ type Summary struct {
 	Updated   int64  `json:"updated"`
 }
 
-// cover heads a ticket, whose data is the [Task].
-type cover struct {
+// ticketHeader heads a ticket, whose data is the [Task].
+type ticketHeader struct {
 	Title     string `json:"title"`
 	Repo      string `json:"repo"`
 	Submitted int64  `json:"submitted"`
@@ -171,20 +171,20 @@ type cover struct {
 	Visit bool `json:"visit,omitzero"`
 }
 
-// factsHeader holds a standing or a cover, as JSON, which has no line breaks.
-const factsHeader = "Smith"
+// jsonHeader holds a taskStatus or a ticketHeader, as JSON, which has no line breaks.
+const jsonHeader = "Smith"
 
-func headerOf(facts any) nats.Header {
-	encoded, _ := json.Marshal(facts) // strings and integers always encode
-	return nats.Header{factsHeader: {string(encoded)}}
+func headerOf(value any) nats.Header {
+	encoded, _ := json.Marshal(value) // strings and integers always encode
+	return nats.Header{jsonHeader: {string(encoded)}}
 }
 
-// readFacts leaves into as it is if there is no message.
-func readFacts(m message, into any) error {
+// readHeader leaves into as it is if there is no message.
+func readHeader(m message, into any) error {
 	if m.seq == 0 {
 		return nil
 	}
-	if err := json.Unmarshal([]byte(m.header.Get(factsHeader)), into); err != nil {
+	if err := json.Unmarshal([]byte(m.header.Get(jsonHeader)), into); err != nil {
 		return fmt.Errorf("message %d of the task %s is not smith's: %w", m.seq, m.task, err)
 	}
 	return nil
@@ -193,32 +193,32 @@ func readFacts(m message, into any) error {
 // record is the last ticket of a task and the last message of its log.
 type record struct {
 	ticket, end message
-	cover       cover
-	standing    standing
+	header      ticketHeader
+	status      taskStatus
 }
 
 func newRecord(ticket, end message) (record, error) {
-	r := record{ticket: ticket, end: end, standing: standing{Status: Status{State: Queued}}}
-	return r, cmp.Or(readFacts(ticket, &r.cover), readFacts(end, &r.standing))
+	r := record{ticket: ticket, end: end, status: taskStatus{Status: Status{State: Queued}}}
+	return r, cmp.Or(readHeader(ticket, &r.header), readHeader(end, &r.status))
 }
 
 // checkKnown fails if a header has a field that this smith lacks, and would drop if it wrote the next.
 func (r record) checkKnown() error {
-	return cmp.Or(readWhole([]byte(r.ticket.header.Get(factsHeader)), &cover{}), readWhole([]byte(cmp.Or(r.end.header.Get(factsHeader), "{}")), &standing{}))
+	return cmp.Or(decodeStrict([]byte(r.ticket.header.Get(jsonHeader)), &ticketHeader{}), decodeStrict([]byte(cmp.Or(r.end.header.Get(jsonHeader), "{}")), &taskStatus{}))
 }
 
-// asleep reports whether only a new ticket would give the task a home.
-func (r record) asleep() bool { return r.standing.released() && r.standing.Ticket >= r.ticket.seq }
+// needsTicket reports whether only a new ticket would give the task a home.
+func (r record) needsTicket() bool { return r.status.released() && r.status.Ticket >= r.ticket.seq }
 
-// awaitsVisit reports whether a client has woken the task, and no node has taken it yet.
+// awaitsVisit reports whether a client has asked for the task, and no node has taken it yet.
 func (r record) awaitsVisit() bool {
-	return r.cover.Visit && r.standing.released() && !r.asleep()
+	return r.header.Visit && r.status.released() && !r.needsTicket()
 }
 
 func (r record) summary() Summary {
-	s := Summary{ID: r.ticket.task, Status: r.standing.Status, Title: r.cover.Title, Repo: r.cover.Repo, Submitted: r.cover.Submitted}
+	s := Summary{ID: r.ticket.task, Status: r.status.Status, Title: r.header.Title, Repo: r.header.Repo, Submitted: r.header.Submitted}
 	s.Updated = max(r.ticket.time.UnixMilli(), r.end.time.UnixMilli())
-	if r.ticket.seq > r.standing.Ticket && !r.cover.Visit {
+	if r.ticket.seq > r.status.Ticket && !r.header.Visit {
 		s.State, s.Reason = Queued, ""
 	}
 	return s

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
 
@@ -27,9 +28,9 @@ type Follower struct {
 	mu    sync.Mutex
 	seq   uint64 // of the last commit that has been handled
 	open  map[session.WorkID]bool
-	fault string        // why commits are failing
-	ended error         // why no more will be handled
-	moved chan struct{} // closed and replaced when any of these changes
+	fault string         // why commits are failing
+	ended error          // why no more will be handled
+	moved wait.Broadcast // notified when any of these changes
 }
 
 // New observes s until ctx ends or Stop is called. The updates wait for Run.
@@ -40,7 +41,7 @@ func New(ctx context.Context, s session.Session, watch session.Watch) (*Follower
 		cancel()
 		return nil, err
 	}
-	f := &Follower{Session: s, First: first, updates: updates, cancel: cancel, seq: first.Cursor.Seq, open: map[session.WorkID]bool{}, moved: make(chan struct{})}
+	f := &Follower{Session: s, First: first, updates: updates, cancel: cancel, seq: first.Cursor.Seq, open: map[session.WorkID]bool{}}
 	for _, work := range first.Work {
 		f.open[work.ID] = true
 	}
@@ -69,8 +70,7 @@ func (f *Follower) change(apply func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	apply()
-	close(f.moved)
-	f.moved = make(chan struct{})
+	f.moved.Notify()
 }
 
 func (f *Follower) note(update *session.Update) {
@@ -131,7 +131,7 @@ func (f *Follower) Wait(ctx context.Context, r session.Receipt) (session.Outcome
 func (f *Follower) until(ctx context.Context, met func() bool) error {
 	for {
 		f.mu.Lock()
-		done, ended, moved := met(), f.ended, f.moved
+		done, ended, moved := met(), f.ended, f.moved.Next()
 		f.mu.Unlock()
 		if done {
 			return nil

@@ -11,6 +11,7 @@ import (
 	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/kernel"
 	"smith.example/smith/internal/store"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
 
@@ -190,9 +191,7 @@ func (h *Host) deliver(outcome kernel.Record) (agent.Result, error) {
 			return result, err
 		}
 		h.hub.setFault(err.Error())
-		select {
-		case <-time.After(retryWrite):
-		case <-h.life.Done():
+		if wait.Sleep(h.life, retryWrite) != nil {
 			return result, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"smith.example/smith/internal/journal"
 	"smith.example/smith/internal/kernel"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
 
@@ -18,8 +19,8 @@ type hub struct {
 	state     *kernel.State
 	cursor    session.Cursor
 	observers []*observer
-	// changed is closed and replaced at each publication, fault and end.
-	changed chan struct{}
+	// changed is notified at each publication, fault and end.
+	changed wait.Broadcast
 	ended   bool
 	failure error
 	fault   string
@@ -54,7 +55,7 @@ type queued struct {
 }
 
 func (b *hub) start(id string, state *kernel.State, last journal.Frame) {
-	b.state, b.cursor, b.changed = state, session.Cursor{Session: id}, make(chan struct{})
+	b.state, b.cursor = state, session.Cursor{Session: id}
 	if last.Seq > 0 {
 		b.cursor.Seq, b.cursor.Hash = last.Seq, last.Hash.String()
 	}
@@ -131,8 +132,7 @@ func (b *hub) keepOutcome(closed *kernel.Closed) {
 }
 
 func (b *hub) signal() {
-	close(b.changed)
-	b.changed = make(chan struct{})
+	b.changed.Notify()
 }
 
 // send queues an update. A backlog that is full is dropped: its commits are in
@@ -206,7 +206,7 @@ func (b *hub) setFault(fault string) {
 func (b *hub) waitFor(ctx context.Context, met func(*kernel.State) bool) error {
 	for {
 		b.mu.Lock()
-		state, changed, ended, failure, fault := b.state, b.changed, b.ended, b.failure, b.fault
+		state, changed, ended, failure, fault := b.state, b.changed.Next(), b.ended, b.failure, b.fault
 		b.mu.Unlock()
 		switch {
 		case met(state):

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
 
@@ -101,10 +102,8 @@ func (c *Client) reconnect(ctx context.Context) (*link, error) {
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := wait.Sleep(ctx, pause); err != nil {
+			return nil, err
 		}
 		l, err := c.reopen(ctx)
 		switch {

@@ -7,6 +7,7 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/search"
 )
@@ -68,7 +69,7 @@ func searchQuery(c *api.Call, o SearchOptions) (search.Query, error) {
 		base = root
 	}
 	return search.Query{
-		Tree: search.Tree{Root: root, Project: w.Root, Excludes: search.UserExcludes(w.Policy.Getenv), MaxDepth: o.MaxDepth, Ignored: o.Ignored},
+		Tree: search.Tree{Root: root, Project: w.Root, Excludes: git.UserExcludes(w.Policy.Getenv), MaxDepth: o.MaxDepth, Ignored: o.Ignored},
 		Base: base, Glob: o.Glob, Limit: cmp.Or(o.Limit, 1000),
 		// The first check is quick; the second knows what was granted to this call.
 		MayRead: func(path string) bool {

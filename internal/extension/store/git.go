@@ -1,20 +1,18 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/git"
 )
 
 // isGitURL recognises scheme://… and user@host:path.
@@ -67,30 +65,17 @@ func repositoryName(address string) string {
 func clone(ctx context.Context, c *config.Config, address, ref, dir string) (commit string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, limits.PluginCloneTime)
 	defer cancel()
-	steps := [][]string{{"clone", "--quiet", "--depth=1", "--", address, dir}}
-	if ref != "" {
-		steps = [][]string{{"clone", "--quiet", "--", address, dir}, {"-C", dir, "checkout", "--quiet", ref, "--"}}
+	// Inside a git hook, these variables would point git at the user's own repository.
+	g := git.Runner{Env: c.Environ(), Interactive: true}.Without("GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=").
+		With("GIT_ALLOW_PROTOCOL=file:https:http:ssh:git")
+	if ref == "" {
+		_, err = g.Run(ctx, nil, "clone", "--quiet", "--depth=1", "--", address, dir)
+	} else if _, err = g.Run(ctx, nil, "clone", "--quiet", "--", address, dir); err == nil {
+		_, err = g.In(dir).Run(ctx, nil, "checkout", "--quiet", ref, "--")
 	}
-	for _, args := range steps {
-		if _, err := git(ctx, c, args...); err != nil {
-			return "", err
-		}
-	}
-	return git(ctx, c, "-C", dir, "rev-parse", "HEAD")
-}
-
-func git(ctx context.Context, c *config.Config, args ...string) (string, error) {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	// Inside a git hook, these would point git at the user's own repository.
-	cmd.Env = slices.DeleteFunc(c.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
-	})
-	cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=file:https:http:ssh:git")
-	cmd.WaitDelay = limits.PluginAnswerGrace
-	out, err := cmd.CombinedOutput()
 	if err != nil {
-		return "", fmt.Errorf("%s (%w)", bytes.TrimSpace(out), err)
+		return "", err
 	}
-	return string(bytes.TrimSpace(out)), nil
+	out, err := g.In(dir).Run(ctx, nil, "rev-parse", "HEAD")
+	return strings.TrimSpace(string(out)), err
 }

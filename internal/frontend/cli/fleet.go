@@ -226,7 +226,7 @@ func (r *fleetRun) abort(ctx context.Context, task smith.TaskSummary) error {
 	if err != nil {
 		return err
 	}
-	soon, cancel := context.WithTimeout(ctx, limits.FleetSilence)
+	soon, cancel := context.WithTimeout(ctx, limits.FleetIdleTimeout)
 	defer cancel()
 	_ = r.await(soon, task.ID) // the abort is recorded, however long a node takes over it
 	if task, err = r.fleet.Find(ctx, task.ID); err != nil {

@@ -1,10 +1,10 @@
 package tui
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
+	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
 )
 
@@ -30,28 +30,5 @@ func (a *app) branchOf(info session.Info) string {
 	if !a.isHere(info) {
 		return ""
 	}
-	return gitBranch(a.project)
-}
-
-// gitBranch reads a project's branch, or its commit if it is on none.
-func gitBranch(project string) string {
-	read := func(path string) string {
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			return ""
-		}
-		data, _ := os.ReadFile(path) // What cannot be read shows as no branch.
-		return strings.TrimSpace(string(data))
-	}
-	dir := filepath.Join(project, ".git")
-	if elsewhere, ok := strings.CutPrefix(read(dir), "gitdir: "); ok {
-		dir = elsewhere
-		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(project, dir)
-		}
-	}
-	head := read(filepath.Join(dir, "HEAD"))
-	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
-		return name
-	}
-	return head[:min(len(head), 7)]
+	return git.Branch(a.project)
 }

@@ -1,15 +1,12 @@
 package policy
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
-	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/workspace/search"
+	"smith.example/smith/internal/workspace/git"
 )
 
 // gitDirOf returns the .git that path is or lies in.
@@ -55,15 +52,15 @@ func (g *gitPlaces) addWorktree(root string) {
 	}
 	g.places = append(g.places, place{path: dotGit, kind: gitControl})
 	dir := follow(root, dotGit)
-	if link, ok := strings.CutPrefix(readGitFile(dotGit), "gitdir:"); ok {
+	if link, ok := git.Link(dotGit); ok {
 		dir = follow(root, link)
 	}
 	// A command could have written the link, so it opens only a repository
 	// that points back at this worktree.
 	common, pointsBack := dir, follow(dir, configValue(dir, "worktree")) == root
-	if link := readGitFile(dir + "/commondir"); link != "" {
+	if link := git.ReadFile(dir + "/commondir"); link != "" {
 		common = follow(dir, link)
-		pointsBack = follow(dir, readGitFile(dir+"/gitdir")) == dotGit && filepath.Dir(dir) == common+"/worktrees"
+		pointsBack = follow(dir, git.ReadFile(dir+"/gitdir")) == dotGit && filepath.Dir(dir) == common+"/worktrees"
 	}
 	if pointsBack && !g.policy.tooBroad(common) && !g.policy.tooBroad(root) {
 		g.places = append(g.places, place{path: common, kind: project})
@@ -85,7 +82,7 @@ func (g *gitPlaces) addRepository(dir, worktree string) {
 	for _, linked := range subdirectories(dir + "/worktrees") {
 		g.guard(linked, "config.worktree", "commondir", "gitdir")
 		g.addSubmodules(linked + "/modules")
-		if link := readGitFile(linked + "/gitdir"); filepath.Base(link) == ".git" {
+		if link := git.ReadFile(linked + "/gitdir"); filepath.Base(link) == ".git" {
 			g.places = append(g.places, place{path: follow(linked, link), kind: gitControl})
 		}
 	}
@@ -133,19 +130,4 @@ func follow(dir, link string) string {
 	return dir
 }
 
-func configValue(dir, key string) string { return search.GitSetting(readGitFile(dir+"/config"), key) }
-
-// readGitFile neither blocks on a FIFO nor reads without end: a command may have
-// put anything there. It follows symlinks, as git does.
-func readGitFile(path string) string {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
-		return ""
-	}
-	data, _ := io.ReadAll(io.LimitReader(f, limits.GitFileBytes))
-	return strings.TrimSpace(string(data))
-}
+func configValue(dir, key string) string { return git.Setting(dir+"/config", key) }

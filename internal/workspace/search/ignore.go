@@ -8,6 +8,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/git"
 )
 
 // ignoreFile holds the rules of one file, which come before those of next. It
@@ -41,7 +42,7 @@ func (f *ignoreFile) ignores(entry Entry) bool {
 // repository inside another starts afresh, as it does for git.
 func (f *ignoreFile) below(tree Tree, prefix string, has func(name string) bool) *ignoreFile {
 	if has(".git") || has(".jj") {
-		_, repository := GitDirs(prefix + ".git")
+		_, repository := git.Dirs(prefix + ".git")
 		f = (*ignoreFile)(nil).with(prefix, tree.Excludes).with(prefix, repository+"/info/exclude")
 	}
 	for _, name := range []string{".gitignore", ".ignore"} {

@@ -112,18 +112,6 @@ func TestOutsideARepositoryIgnoreFilesCountUpToTheProject(t *testing.T) {
 	}
 }
 
-func TestUserExcludes(t *testing.T) {
-	home := tree(t, ".config/git/ignore", "", "mine", "").Root
-	getenv := func(name string) string { return map[string]string{"HOME": home}[name] }
-	if got := search.UserExcludes(getenv); got != home+"/.config/git/ignore" {
-		t.Errorf("by default: %q", got)
-	}
-	fill(home, ".gitconfig", "[core]\n\texcludesfile = ~/mine\n")
-	if got := search.UserExcludes(getenv); got != home+"/mine" {
-		t.Errorf("when configured: %q", got)
-	}
-}
-
 func TestIgnoresWhatGitDoes(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil {
 		t.Skip("git is not installed")

@@ -24,7 +24,7 @@ type Tree struct {
 	// Project bounds the search for ignore files above a Root that is in no
 	// repository.
 	Project string
-	// Excludes is the user's own ignore file, if any: see [UserExcludes].
+	// Excludes is the user's own ignore file, if any: see git.UserExcludes.
 	Excludes string
 	// MaxDepth is how many levels are visited; zero means all.
 	MaxDepth int

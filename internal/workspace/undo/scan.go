@@ -19,6 +19,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/search"
 )
@@ -182,7 +183,7 @@ func (s *scan) skip(e search.Entry) {
 func historyStamp(e search.Entry) uint64 {
 	path := e.Path + "/repo/op_heads/heads"
 	if e.Name == ".git" {
-		own, _ := search.GitDirs(e.Path)
+		own, _ := git.Dirs(e.Path)
 		path = own + "/logs/HEAD"
 	}
 	var stat unix.Stat_t

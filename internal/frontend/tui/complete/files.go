@@ -13,6 +13,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/search"
 )
 
@@ -79,7 +80,7 @@ func (f *Files) walk(ctx context.Context) []string {
 		}
 		return true
 	}
-	tree := search.Tree{Root: f.Config.Dir, Project: f.Config.Project, Excludes: search.UserExcludes(f.Config.Getenv)}
+	tree := search.Tree{Root: f.Config.Dir, Project: f.Config.Project, Excludes: git.UserExcludes(f.Config.Getenv)}
 	_ = search.Walk(ctx, tree, func() search.Visitor { return visit }) // Part of a vast tree is still of use.
 	return topFirst(paths)
 }

@@ -12,16 +12,17 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
-// tender is the part of a home that keeps its session going.
-type tender struct {
+// supervisor is the part of a home that keeps its session going.
+type supervisor struct {
 	session session.Session
-	// nudged has a token when the task's state may have changed.
-	nudged chan struct{}
-	// prompting is held to read while a client submits, and to write while the state is judged.
+	// recheck has a token when the task's state may have changed.
+	recheck chan struct{}
+	// prompting is held to read while a client submits, and to write while the status is updated.
 	prompting sync.RWMutex
 
 	// seen is how far the history has been read. In it, prompted says whether
@@ -34,19 +35,19 @@ type tender struct {
 	unprompted atomic.Bool
 
 	// moved is set if the session had another home, and the model is yet to be told.
-	moved   bool
-	telling sync.Once
+	moved        bool
+	noteMoveOnce sync.Once
 
 	// effects counts those under way. Once leaving is set, no more begin.
 	effects atomic.Int32
 	leaving atomic.Bool
 }
 
-// visitorDue is how long a task that was woken waits for the client that woke it.
-const visitorDue = 2 * limits.FleetSilence
+// clientWait is how long a task that a client asked for waits for that client.
+const clientWait = 2 * limits.FleetIdleTimeout
 
-// tend starts the task or goes on with it, and keeps its standing true until the home can leave.
-func (h *home) tend(ctx context.Context) error {
+// supervise starts the task or continues it, and keeps its status true until the home can leave.
+func (h *home) supervise(ctx context.Context) error {
 	observing, cancel := context.WithCancel(ctx)
 	var observer sync.WaitGroup
 	defer observer.Wait()
@@ -62,7 +63,7 @@ func (h *home) tend(ctx context.Context) error {
 				ended <- err
 				return
 			} else if slices.ContainsFunc(update.Events, h.mayChangeState) {
-				signal(h.nudged)
+				signal(h.recheck)
 			}
 		}
 	})
@@ -70,27 +71,27 @@ func (h *home) tend(ctx context.Context) error {
 		return err
 	}
 	var visitor <-chan time.Time
-	if h.cover.Visit {
-		visitor = time.After(visitorDue)
+	if h.header.Visit {
+		visitor = time.After(clientWait)
 	}
 	for first := true; ; first = false {
-		if err := h.judge(ctx); err != nil {
+		if err := h.updateStatus(ctx); err != nil {
 			return err
 		}
 		if h.stopping.Err() != nil {
 			return h.quiesce(ctx)
 		} else if first {
-			h.openUp()
+			h.acceptClients()
 		}
-		if h.writer.note(nil).State.AtRest() && h.shutIfEmpty(visitor != nil) {
+		if h.writer.current().State.AtRest() && h.closeIfEmpty(visitor != nil) {
 			// The last client, or a plugin, may have begun work meanwhile.
-			if err := h.judge(ctx); err != nil || h.writer.note(nil).State.AtRest() {
+			if err := h.updateStatus(ctx); err != nil || h.writer.current().State.AtRest() {
 				return err
 			}
-			h.openUp()
+			h.acceptClients()
 		}
 		select {
-		case <-h.nudged:
+		case <-h.recheck:
 		case <-h.stopping.Done():
 		case <-visitor:
 			visitor = nil
@@ -119,7 +120,7 @@ func (h *home) act(ctx context.Context, action session.Action) error {
 // begin submits the task's prompt, unless an earlier home has, or the task was aborted first.
 func (h *home) begin(ctx context.Context) error {
 	snapshot, err := h.catchUp(ctx)
-	if state := h.writer.note(nil).State; err != nil || h.prompted && state != Aborted || state == Aborting {
+	if state := h.writer.current().State; err != nil || h.prompted && state != Aborted || state == Aborting {
 		return err
 	} else if state == Aborted {
 		return h.abandon(ctx, snapshot)
@@ -170,16 +171,16 @@ func (h *home) catchUp(ctx context.Context) (session.Snapshot, error) {
 	return snapshot, nil
 }
 
-// judge brings the task's standing into line with its session, and goes on with what can.
-func (h *home) judge(ctx context.Context) error {
-	aborting := h.writer.note(nil).State == Aborting
+// updateStatus brings the task's status into line with its session, and continues whatever can continue.
+func (h *home) updateStatus(ctx context.Context) error {
+	aborting := h.writer.current().State == Aborting
 	if aborting {
 		if err := h.session.Abort(ctx); err != nil {
 			return err
 		}
 	}
 	if !h.prompting.TryLock() {
-		return nil // the client nudges when it has done
+		return nil // the client asks for another check when it is done
 	}
 	defer h.prompting.Unlock()
 	h.unprompted.Store(true) // before the snapshot, so that no event falls between
@@ -192,51 +193,51 @@ func (h *home) judge(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	h.writer.note(func(s *standing) { s.Model = snapshot.Settings.Model })
+	h.writer.update(func(s *taskStatus) { s.Model = snapshot.Settings.Model })
 	h.unprompted.Store(!slices.ContainsFunc(snapshot.Work, func(w session.Work) bool { return w.Kind == session.PromptWork && w.Status != session.Pending }))
 	if slices.ContainsFunc(snapshot.Work, isWaiting) {
 		switch err := h.resume(ctx, snapshot); {
 		case errors.Is(err, session.ErrNeedsDecision):
-			return h.report(ctx, Waiting, h.reword(err.Error()), "")
+			return h.report(ctx, Waiting, h.adviceForTask(err.Error()), "")
 		case err == nil:
-			signal(h.nudged)
+			signal(h.recheck)
 		case !errors.Is(err, session.ErrBusy):
 			return err
 		}
 	} else if !snapshot.Busy() {
-		return h.conclude(ctx, aborting)
+		return h.reportOutcome(ctx, aborting)
 	}
-	if h.writer.note(nil).State.AtRest() {
+	if h.writer.current().State.AtRest() {
 		return h.writer.append(ctx, batch{}, setRunning) // the work's next commit may be long in coming
 	}
 	return nil
 }
 
-func setRunning(s *standing) {
+func setRunning(s *taskStatus) {
 	if s.State != Aborting {
 		s.State, s.Reason = Running, ""
 	}
 }
 
 // noteRunning has the next commit say that the task runs.
-func (h *home) noteRunning() { h.writer.note(setRunning) }
+func (h *home) noteRunning() { h.writer.update(setRunning) }
 
-// reword points the kernel's advice at the command that reaches a task.
-func (h *home) reword(advice string) string {
+// adviceForTask points the kernel's advice at the command that reaches a task.
+func (h *home) adviceForTask(advice string) string {
 	return strings.ReplaceAll(advice, "`smith reconcile", "`smith fleet reconcile "+h.id)
 }
 
-// resume goes on with work that was cut off, by the rules of any session.
+// resume continues work that was cut off, by the rules of any session.
 func (h *home) resume(ctx context.Context, snapshot session.Snapshot) error {
 	unknown := slices.ContainsFunc(snapshot.Work, func(w session.Work) bool { return w.NeedsDecision() })
 	if !unknown || h.task.GoOn {
-		h.tellOfMove(ctx)
+		h.noteMove(ctx)
 		h.noteRunning()
 	}
 	err := h.act(ctx, session.Action{Kind: session.Resume})
 	if unknown && h.task.GoOn && errors.Is(err, session.ErrNeedsDecision) {
 		// Only now, since a tool may have been able to look up what happened.
-		decision := session.Action{Kind: session.Decide, Evidence: session.Unknown, Text: "the task was submitted to go on regardless"}
+		decision := session.Action{Kind: session.Decide, Evidence: session.Unknown, Text: "the task was submitted to continue regardless"}
 		if failure := h.act(ctx, decision); failure == nil {
 			err = h.act(ctx, session.Action{Kind: session.Resume})
 		}
@@ -244,9 +245,9 @@ func (h *home) resume(ctx context.Context, snapshot session.Snapshot) error {
 	return err
 }
 
-// tellOfMove tells the model, before it next works, what did not move with the task.
-func (h *home) tellOfMove(ctx context.Context) {
-	h.telling.Do(func() {
+// noteMove tells the model, before it next works, what did not move with the task.
+func (h *home) noteMove(ctx context.Context) {
+	h.noteMoveOnce.Do(func() {
 		if !h.moved {
 			return
 		}
@@ -257,8 +258,8 @@ func (h *home) tellOfMove(ctx context.Context) {
 	})
 }
 
-// conclude reports how an idle session's last submission ended.
-func (h *home) conclude(ctx context.Context, aborted bool) error {
+// reportOutcome reports how an idle session's last submission ended.
+func (h *home) reportOutcome(ctx context.Context, aborted bool) error {
 	outcome := session.Outcome{Result: session.Aborted}
 	if h.answered.ID != 0 {
 		view, err := h.session.Inspect(ctx, session.Query{Receipt: h.answered.ID})
@@ -278,10 +279,10 @@ func (h *home) conclude(ctx context.Context, aborted bool) error {
 
 // report brings the task to rest, with its answer and its patch.
 func (h *home) report(ctx context.Context, state State, reason, answer string) error {
-	if now := h.writer.note(nil); now.State == state && now.Commit == h.seen.Seq {
+	if now := h.writer.current(); now.State == state && now.Commit == h.seen.Seq {
 		return nil
 	}
-	h.checkout.touch(session.Effect{}) // a process in the background has no end to tell of
+	h.checkout.touch(session.Effect{}) // a process in the background may have changed files at any time
 	result := &Result{Answer: answer}
 	err := h.storage.flushThen(func() (err error) {
 		result.Patch, err = h.checkout.patch(ctx)
@@ -291,9 +292,9 @@ func (h *home) report(ctx context.Context, state State, reason, answer string) e
 		return err
 	}
 	h.log("%s: %s", h.id, strings.TrimSuffix(string(state)+": "+reason, ": "))
-	return h.writer.append(ctx, batch{Result: result}, func(s *standing) {
+	return h.writer.append(ctx, batch{Result: result}, func(s *taskStatus) {
 		if s.Commit = h.seen.Seq; s.State == Aborting && state == Waiting {
-			signal(h.nudged) // an abort has come meanwhile
+			signal(h.recheck) // an abort has come meanwhile
 		} else {
 			s.State, s.Reason = state, reason
 		}
@@ -319,11 +320,11 @@ func (h *home) effect(ctx context.Context, intent session.Effect) (ended func(),
 // quiesce lets the effects under way end and begins no more, so that the next
 // home finds nothing unknown.
 func (h *home) quiesce(ctx context.Context) error {
-	const look, evidenceDue = 20 * time.Millisecond, time.Second
+	const look, evidenceWait = 20 * time.Millisecond, time.Second
 	h.leaving.Store(true)
-	ctx, cancel := context.WithTimeout(ctx, limits.FleetDrain-limits.FleetSilence)
+	ctx, cancel := context.WithTimeout(ctx, limits.FleetDrain-limits.FleetIdleTimeout)
 	defer cancel()
-	for quiet := time.Duration(0); quiet < evidenceDue && pause(ctx, look); {
+	for quiet := time.Duration(0); quiet < evidenceWait && wait.Sleep(ctx, look) == nil; {
 		snapshot, err := session.Now(ctx, h.session)
 		if err != nil {
 			return err

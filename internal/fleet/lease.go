@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 )
 
 // next waits for a ticket, and returns nil when there will be no more.
@@ -21,7 +22,7 @@ func (n *node) next(ctx context.Context, tickets jetstream.Consumer) jetstream.M
 		offer, err := tickets.Next(jetstream.FetchContext(request))
 		if cancel(); err == nil && offer != nil {
 			return offer
-		} else if !errors.Is(err, nats.ErrTimeout) && pause(ctx, retryPause) {
+		} else if !errors.Is(err, nats.ErrTimeout) && wait.Sleep(ctx, retryPause) == nil {
 			n.rejoin(ctx, tickets)
 		}
 	}
@@ -35,19 +36,19 @@ func (n *node) take(stopping context.Context, offer jetstream.Msg) {
 		return
 	}
 	ticket := n.tickets.delivered(offer, meta)
-	held, letGo := context.WithCancel(context.Background())
+	held, stopRenewing := context.WithCancel(context.Background())
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
-		for pause(held, n.Lease/4) {
+		for wait.Sleep(held, n.Lease/4) == nil {
 			_ = offer.InProgress()
 		}
 	})
 	again, err := n.host(stopping, ticket, ticket.seq+meta.NumPending)
-	letGo()
+	stopRenewing()
 	renewing.Wait()
 	// If any of these answers is lost, the ticket comes again, and the log says what to do.
 	switch {
-	case errors.Is(err, errOvertaken): // the ticket is the new home's to answer
+	case errors.Is(err, errFenced): // the ticket is the new home's to answer
 	case err != nil:
 		_ = offer.NakWithDelay(n.Lease)
 	case again > 0:
@@ -55,7 +56,7 @@ func (n *node) take(stopping context.Context, offer jetstream.Msg) {
 	default:
 		_ = offer.Ack()
 	}
-	_ = n.conn.FlushTimeout(answerWithin)
+	_ = n.conn.FlushTimeout(requestTimeout)
 }
 
 // visit hosts a task for a client who waits, ahead of the queue. Its ticket stays
@@ -72,14 +73,14 @@ func (n *node) host(stopping context.Context, ticket message, backlog uint64) (a
 		return time.Second, nil
 	}
 	defer n.homes.Delete(ticket.task)
-	// Work outlasts the wish to stop, for a while.
+	// Work outlasts the request to stop, for a while.
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(stopping))
 	defer cancel(nil)
 	defer context.AfterFunc(stopping, func() { time.AfterFunc(limits.FleetDrain, func() { cancel(nil) }) })()
 	h := &home{node: n, id: ticket.task, ticket: ticket, backlog: backlog, stopping: stopping, evict: cancel}
-	again, err = h.consider(ctx)
-	if errors.Is(err, errOvertaken) || errors.Is(context.Cause(ctx), errOvertaken) {
-		err = errOvertaken
+	again, err = h.handleTicket(ctx)
+	if errors.Is(err, errFenced) || errors.Is(context.Cause(ctx), errFenced) {
+		err = errFenced
 	}
 	if err != nil {
 		n.log("%s: %v", h.id, err)

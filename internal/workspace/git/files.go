@@ -1,0 +1,85 @@
+// Package git runs git, and reads the few files of a repository that smith
+// needs sooner than a program can start.
+package git
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"smith.example/smith/internal/limits"
+)
+
+// ReadFile returns one of git's small files without the blanks around it, or ""
+// if it cannot. It neither blocks on a FIFO nor reads without end, since a
+// command may have put anything there. It follows symlinks, as git does.
+func ReadFile(path string) string {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	data, _ := io.ReadAll(io.LimitReader(f, limits.GitFileBytes))
+	return strings.TrimSpace(string(data))
+}
+
+// Link returns the path in the .git file of a worktree or a submodule, as it is written there.
+func Link(dotGit string) (target string, ok bool) {
+	target, ok = strings.CutPrefix(ReadFile(dotGit), "gitdir:")
+	return strings.TrimSpace(target), ok
+}
+
+// Dirs returns where a .git leads: to its own data, and to that which worktrees have in common.
+func Dirs(dotGit string) (own, common string) {
+	follow := func(from, to string) string {
+		if filepath.IsAbs(to) {
+			return to
+		}
+		return filepath.Join(from, to)
+	}
+	target, linked := Link(dotGit)
+	if !linked {
+		return dotGit, dotGit
+	}
+	own = follow(filepath.Dir(dotGit), target)
+	return own, follow(own, ReadFile(own+"/commondir"))
+}
+
+// Branch returns a project's branch, the start of its commit if it is on none,
+// or "" if it is no repository.
+func Branch(project string) string {
+	own, _ := Dirs(filepath.Join(project, ".git"))
+	head := ReadFile(filepath.Join(own, "HEAD"))
+	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
+		return name
+	}
+	return head[:min(len(head), 7)]
+}
+
+// Setting returns the last value of a key, in any section of a config file.
+func Setting(configFile, key string) (value string) {
+	for line := range strings.Lines(ReadFile(configFile)) {
+		if name, rest, ok := strings.Cut(line, "="); ok && strings.EqualFold(strings.TrimSpace(name), key) {
+			value = strings.Trim(rest, " \t\r\n\"")
+		}
+	}
+	return value
+}
+
+// UserExcludes locates the ignore file that git applies to all of a user's repositories.
+func UserExcludes(getenv func(string) string) string {
+	home := getenv("HOME")
+	gitHome := filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config"), "git")
+	path := cmp.Or(Setting(home+"/.gitconfig", "excludesFile"), Setting(gitHome+"/config", "excludesFile"), gitHome+"/ignore")
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		path = filepath.Join(home, rest)
+	}
+	path, _ = filepath.EvalSymlinks(path)
+	return path
+}
