@@ -105,9 +105,10 @@ func (n *narrator) workChanged(work *session.Work, opened bool) {
 // callBegan takes the work as it was opened, since a change to it has no arguments.
 func (n *narrator) callBegan(work *session.Work) {
 	delete(n.waiting, work.ID)
-	call := plugin.ToolCallEvent{ToolName: work.Name, ToolCallID: work.CallID}
+	call := plugin.ToolCallEvent{ToolName: n.g.toolName(work.Name), ToolCallID: work.CallID}
 	if handled(n.g, plugin.ToolExecutionStart) || handled(n.g, plugin.ToolExecutionEnd) {
-		call.Input, _ = parseArguments(work.Args) // the result will say if they are malformed
+		_, arguments := n.g.readCall(work.Name, work.Args)
+		call.Input, _ = parseArguments(arguments) // the result will say if they are malformed
 	}
 	n.calls[work.CallID] = call
 	inform(n.ctx, n.g, plugin.ToolExecutionStart, call)

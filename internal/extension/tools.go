@@ -22,15 +22,15 @@ type ToolSpec struct {
 	ParametersJSON   string         `json:"parameters_json,omitempty" doc:"Another program's schema, in place of parameters. The model gets it as it is, and if smith cannot compile it, arguments go unchecked."`
 	PromptSnippet    string         `json:"prompt_snippet,omitempty" doc:"A few words for the system prompt's list of tools."`
 	PromptGuidelines []string       `json:"prompt_guidelines,omitempty" doc:"Advice that joins the system prompt while the tool is active."`
-	ReadOnly         bool           `json:"read_only,omitzero" doc:"It changes nothing."`
+	ReadOnly         bool           `json:"read_only,omitzero" doc:"It changes nothing, so its calls may run beside those of other such tools."`
 	Inactive         bool           `json:"inactive,omitzero" doc:"The model is not offered it until it is made active."`
 	Exposure         string         `json:"exposure,omitempty" type:"\"direct\"|\"deferred\"|\"codemode\"" doc:"Unless it is direct (the default), the model is offered it only once a search has loaded it. Codemode says that it is meant for scripts."`
 	FindsTools       bool           `json:"finds_tools,omitzero" doc:"It loads tools on demand. It is offered only while there are any, and smith lists them after its description."`
-	ExecutionMode    string         `json:"execution_mode,omitempty" type:"\"parallel\"|\"sequential\"" doc:"A sequential call runs alone, after the earlier calls of its reply."`
-	Claims           string         `json:"claims,omitempty" doc:"The argument that names a file. Calls on one file run in order."`
+	ExecutionMode    string         `json:"execution_mode,omitempty" type:"\"parallel\"|\"sequential\"" doc:"A sequential call runs alone, after the earlier calls of its reply; that is the default unless the tool is read_only. Parallel calls run beside their neighbours of the same tool."`
+	Claims           string         `json:"claims,omitempty" doc:"Not needed, and ignored: calls that may change something run in order."`
 	Grammar          string         `json:"grammar,omitempty" doc:"A Lark grammar for its only argument, the string input. A model on OpenAI's Responses then writes that as raw text."`
 	Substitute       *Substitute    `json:"substitute,omitempty" doc:"Has some models offered this tool in place of others. Register it as inactive."`
-	PrepareArguments api.Func       `json:"prepare_arguments,omitzero" type:"fun(args: table, ctx: smith.Context): table?" doc:"Mends the arguments before they are checked."`
+	PrepareArguments api.Func       `json:"prepare_arguments,omitzero" type:"fun(args: table, ctx: smith.Context): table?" doc:"Fixes the arguments before they are checked."`
 	Execute          api.Func       `json:"execute" type:"fun(args: table, ctx: smith.Context): (string|smith.Result|nil), string?" doc:"Runs the call. Returning nil and a message is an error for the model."`
 	Reconcile        api.Func       `json:"reconcile,omitzero" type:"fun(work: smith.Work, ctx: smith.Context): smith.Finding?" doc:"Looks up what became of a call that a crash cut off."`
 	RenderCall       api.Func       `json:"render_call,omitzero" type:"fun(args: table, ctx: smith.Context): string|table|nil" doc:"Makes the component that shows a call. The arguments have not been checked."`

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/toolcall"
 	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
@@ -22,7 +23,11 @@ import (
 type pendingCall struct {
 	plugin.ToolCallEvent
 	tool *tool
-	// text is the arguments as they came. It is exact unless it was written from
+	// calledAs is the caller's name for the tool, which may be another agent's.
+	calledAs string
+	// unused names the arguments that the tool does not declare, which its result mentions.
+	unused []string
+	// text is the arguments as JSON. It is exact unless it was written from
 	// a table, or a plugin has changed them since.
 	text  string
 	exact bool
@@ -37,24 +42,20 @@ type pendingCall struct {
 }
 
 func newCall(name, text string) *pendingCall {
-	return &pendingCall{ToolCallEvent: plugin.ToolCallEvent{ToolName: name}, text: text, exact: true}
+	return &pendingCall{ToolCallEvent: plugin.ToolCallEvent{ToolName: name}, calledAs: name, text: text, exact: true}
 }
 
-// Claim implements [host.Generation].
-func (g *generation) Claim(call llm.Block) host.Claim {
-	t := toolKind.find(g, call.Name)
-	if t == nil {
-		return host.Claim{}
+// ParallelGroup implements [host.Generation].
+func (g *generation) ParallelGroup(call llm.Block) string {
+	switch t := toolKind.find(g, g.toolName(call.Name)); {
+	case t == nil || t.ExecutionMode == "sequential": // a tool that its source has yet to register may do anything
+		return ""
+	case t.ExecutionMode == "parallel":
+		return "calls of " + t.Name
+	case t.ReadOnly:
+		return "reads"
 	}
-	claim := host.Claim{Exclusive: t.ExecutionMode == "sequential"}
-	if t.Claims == "" {
-		return claim
-	}
-	input, _ := parseArguments(call.Text) // the pipeline will refuse them
-	if name, ok := input[t.Claims].(string); ok {
-		claim.Resource, _ = g.surroundings.Workspace.Policy.Resolve(name) // the tool will refuse it
-	}
-	return claim
+	return ""
 }
 
 // RunTool implements [host.Generation].
@@ -64,9 +65,9 @@ func (g *generation) RunTool(ctx context.Context, scope plugin.Scope, block llm.
 	call := newCall(block.Name, block.Text)
 	call.ToolCallID = block.ID
 	// A model that knows the name of a tool need not search for it.
-	result := call.run(c, func() []*tool { return g.withSubstitutes(g.withOnDemand(scope, []string{block.Name})) })
+	result := call.run(c, func() []*tool { return g.withSubstitutes(g.withOnDemand(scope, []string{call.ToolName})) })
 	return host.ToolResult{
-		Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate,
+		Tool: call.ToolName, Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate,
 		Notes: collect(result.Notes, noteEntry),
 	}
 }
@@ -112,9 +113,10 @@ func argumentsText(args any) (text string, exact bool, err error) {
 // asks for the caller's tools only once their sources have registered them.
 func (call *pendingCall) run(from *api.Call, tools func() []*tool) plugin.Result {
 	g := of(from)
-	if err := g.awaitTool(from, call.ToolName); err != nil {
+	if err := g.awaitTool(from, toolcall.BareName(call.calledAs)); err != nil {
 		return errorResult(err)
 	}
+	call.ToolName = g.toolName(call.calledAs)
 	offered := tools()
 	call.tool = findTool(offered, call.ToolName)
 	if call.tool == nil {
@@ -136,6 +138,10 @@ func (call *pendingCall) run(from *api.Call, tools func() []*tool) plugin.Result
 	result := call.review(c, call.execute(c))
 	for _, part := range call.equivalents {
 		result = part.review(c, result)
+	}
+	if len(call.unused) > 0 {
+		note := fmt.Sprintf("[%s ran, but %s.]", call.ToolName, call.tool.lacks(call.unused))
+		result.Content = append(result.Content, llm.Block{Type: llm.Text, Text: api.ValidText(note)})
 	}
 	return result
 }
@@ -162,54 +168,6 @@ func errorResult(err error) plugin.Result {
 		text = "The call was aborted."
 	}
 	return plugin.Result{Content: []llm.Block{{Type: llm.Text, Text: boundedText(text)}}, IsError: true}
-}
-
-func parseArguments(text string) (map[string]any, error) {
-	if strings.TrimSpace(text) == "" {
-		return map[string]any{}, nil
-	}
-	tree, err := api.FromJSON([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	input, ok := tree.(map[string]any)
-	if !ok {
-		return nil, fmt.Errorf("want a JSON object, got %s", api.Kind(tree))
-	}
-	return input, nil
-}
-
-// read parses, prepares and checks the arguments.
-func (call *pendingCall) read(c *api.Call) error {
-	input, err := call.prepare(c)
-	if err == nil {
-		err = call.accept(input)
-	}
-	if err != nil {
-		return fmt.Errorf("%s was not run, because of its arguments: %w", call.ToolName, err)
-	}
-	return nil
-}
-
-func (call *pendingCall) prepare(c *api.Call) (map[string]any, error) {
-	input, err := parseArguments(call.text)
-	if err != nil || !call.tool.PrepareArguments.Given() {
-		return input, err
-	}
-	var prepared map[string]any
-	if err := call.tool.PrepareArguments.Call(c, &prepared, input); err != nil || prepared == nil {
-		return input, err
-	}
-	call.exact = false
-	return prepared, nil
-}
-
-func (call *pendingCall) accept(input map[string]any) error {
-	checked, err := call.tool.schema.Check(input)
-	if err == nil {
-		call.Input = checked.(map[string]any)
-	}
-	return err
 }
 
 func (call *pendingCall) validate(c *api.Call) error {
@@ -349,6 +307,7 @@ func amend(result *plugin.Result, from *api.Plugin, answer plugin.ToolResultAnsw
 // LookUp implements [host.Generation].
 func (g *generation) LookUp(ctx context.Context, scope plugin.Scope, call session.Work) (session.Evidence, string) {
 	c := g.begin(ctx, scope, &work{})
+	call.Name, call.Args = g.readCall(call.Name, call.Args)
 	t := toolKind.find(g, call.Name)
 	if t == nil || !t.Reconcile.Given() {
 		return "", ""

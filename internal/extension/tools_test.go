@@ -36,7 +36,7 @@ func TestWrongCallsGetOneClearLine(t *testing.T) {
 		`greet {"who":`:               `greet was not run, because of its arguments: not valid JSON`,
 		`greet []`:                    `want a JSON object, got a list`,
 		`greet {}`:                    `arguments: missing ["who"]`,
-		`greet {"who":5}`:             `arguments: who: has type "integer", want "string"`,
+		`greet {"who":true}`:          `arguments: who: has type "boolean", want "string"`,
 		`greet {"who":null}`:          `arguments: who: has type "null", want "string"`,
 		`greet {"who":"a","times":0}`: `arguments: times: minimum`,
 		`greet {"who":"a","others":[{"name":false}]}`: `arguments: others[].name: has type "boolean", want "string"`,

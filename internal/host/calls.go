@@ -1,9 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"smith.example/smith/internal/agent"
 	"smith.example/smith/internal/kernel"
@@ -12,26 +14,27 @@ import (
 	"smith.example/smith/session"
 )
 
-// runCalls runs a reply's calls at once, but for those whose claims conflict.
+// runCalls runs a reply's calls in order, and neighbours of one group side by side.
 func (h *Host) runCalls(ctx context.Context, generation Generation, calls []session.Work) {
 	if len(calls) == 1 {
 		h.runCall(ctx, generation, calls[0])
 		return
 	}
-	claims, ended := make([]Claim, len(calls)), make([]chan struct{}, len(calls))
 	slots := make(chan struct{}, limits.ParallelCalls)
-	for i, call := range calls {
-		claims[i], ended[i] = generation.Claim(blockOf(call)), make(chan struct{})
+	var running sync.WaitGroup
+	previous := ""
+	for _, call := range calls {
+		group := generation.ParallelGroup(blockOf(call))
+		if group == "" || group != previous {
+			running.Wait()
+		}
+		previous = group
+		slots <- struct{}{}
+		running.Add(1)
 		h.execute(func() {
-			defer close(ended[i])
-			for earlier, claim := range claims[:i] {
-				if claim.conflicts(claims[i]) {
-					<-ended[earlier]
-				}
-			}
-			slots <- struct{}{}
+			defer running.Done()
+			defer func() { <-slots }()
 			h.runCall(ctx, generation, call)
-			<-slots
 		})
 	}
 }
@@ -47,7 +50,7 @@ func (h *Host) runCall(ctx context.Context, generation Generation, call session.
 		result = generation.RunTool(ctx, scope, blockOf(call))
 	}
 	message := &llm.Message{
-		Role: llm.ToolResult, CallID: call.CallID, ToolName: call.Name, Content: result.Content, IsError: result.IsError,
+		Role: llm.ToolResult, CallID: call.CallID, ToolName: cmp.Or(result.Tool, call.Name), Content: result.Content, IsError: result.IsError,
 	}
 	if json.Valid(result.Details) {
 		message.Details = result.Details

@@ -46,8 +46,9 @@ type Generation interface {
 	RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (string, error)
 	// Plan is asked before every model request.
 	Plan(ctx context.Context, scope plugin.Scope, round Round) (Plan, error)
-	// Claim says what a call must have to itself.
-	Claim(call llm.Block) Claim
+	// ParallelGroup orders the calls of one reply. Neighbours of the same group
+	// run side by side, after all the calls before them. A call of no group runs alone.
+	ParallelGroup(call llm.Block) string
 	// RunTool takes a call through the whole pipeline. Every failure, an
 	// unknown tool included, is a result for the model.
 	RunTool(ctx context.Context, scope plugin.Scope, call llm.Block) ToolResult
@@ -104,20 +105,10 @@ type Plan struct {
 	OnResponse func(status int, header http.Header)
 }
 
-// Claim orders the calls of one reply. A call waits for each earlier call that
-// it conflicts with: always if either is Exclusive, and else if they have the
-// same Resource, such as a file.
-type Claim struct {
-	Exclusive bool
-	Resource  string
-}
-
-func (c Claim) conflicts(other Claim) bool {
-	return c.Exclusive || other.Exclusive || c.Resource != "" && c.Resource == other.Resource
-}
-
 // ToolResult is the end of a call.
 type ToolResult struct {
+	// Tool is the tool that answered, if the model called it by another name.
+	Tool    string
 	Content []llm.Block
 	Details json.RawMessage
 	IsError bool

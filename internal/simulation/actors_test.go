@@ -90,8 +90,11 @@ func (g generation) ID() string { return g.id }
 
 func (generation) Permit(context.Context, plugin.Scope, host.TreeChange) error { return nil }
 
-func (generation) Claim(call llm.Block) host.Claim {
-	return host.Claim{Exclusive: call.Name == "nested", Resource: call.Name}
+func (generation) ParallelGroup(call llm.Block) string {
+	if call.Name == "nested" {
+		return ""
+	}
+	return "others"
 }
 
 func (g generation) Route(_ context.Context, _ plugin.Scope, s session.Submission) (host.Route, error) {

@@ -30,6 +30,7 @@ local function offer(smith, profiles)
     description = DESCRIPTION,
     parameters = { type = "object", properties = properties, required = { "prompt" } },
     read_only = true, -- each of the child's calls is judged by itself
+    execution_mode = "parallel", -- beside other sub-agents, but not beside reads of what they change
     execute = function(args)
       return require("agents.run")(smith, args, by_name)
     end,

@@ -46,6 +46,7 @@ return function(smith)
     description = "List, read, wait for or stop the commands that bash runs in the background.",
     exposure = "deferred",
     read_only = true,
+    execution_mode = "sequential", -- a read after a wait must see what the job wrote
     parameters = {
       type = "object",
       properties = {
@@ -56,10 +57,6 @@ return function(smith)
       },
       required = { "action" },
     },
-    prepare_arguments = function(args)
-      args.id = args.id and tostring(args.id) -- it looks like a number
-      return args
-    end,
     execute = function(args)
       return act(smith, args)
     end,

@@ -1,0 +1,130 @@
+package extension
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/toolcall"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+)
+
+// toolName returns the name of the registered tool that a model means.
+func (g *generation) toolName(called string) string {
+	if toolKind.find(g, called) != nil {
+		return called
+	}
+	return toolcall.Name(called, toolKind.names(g))
+}
+
+func (t *tool) calledAs(name string) toolcall.Tool {
+	return toolcall.Tool{Name: t.Name, CalledAs: name, Schema: t.Parameters}
+}
+
+// readCall returns the name and the arguments of a recorded call as its tool takes them,
+// as far as that needs no plugin to run.
+func (g *generation) readCall(called, text string) (name, arguments string) {
+	t := toolKind.find(g, g.toolName(called))
+	if t == nil {
+		return called, text
+	}
+	target := t.calledAs(called)
+	normal, _ := target.Normalize(target.Unwrap(text)) // the call's result tells of a failure
+	return t.Name, normal.Text
+}
+
+func parseArguments(text string) (map[string]any, error) {
+	if strings.TrimSpace(text) == "" {
+		return map[string]any{}, nil
+	}
+	tree, err := api.FromJSON([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	input, ok := tree.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("want a JSON object, got %s", api.Kind(tree))
+	}
+	return input, nil
+}
+
+// read unwraps, prepares, normalizes and checks the arguments.
+func (call *pendingCall) read(c *api.Call) error {
+	if err := call.readArguments(c); err != nil {
+		return fmt.Errorf("%s was not run, because of its arguments: %w", call.ToolName, err)
+	}
+	return nil
+}
+
+func (call *pendingCall) readArguments(c *api.Call) error {
+	target := call.tool.calledAs(call.calledAs)
+	call.text = target.Unwrap(call.text)
+	added, err := call.prepare(c)
+	if err != nil {
+		return err
+	}
+	normal, err := target.Normalize(call.text)
+	if err != nil {
+		return err
+	}
+	call.text = normal.Text
+	input, err := parseArguments(call.text)
+	if err != nil {
+		return err
+	}
+	undeclared := slices.DeleteFunc(normal.Undeclared, func(path string) bool { return slices.Contains(added, path) })
+	call.unused = slices.Concat(undeclared, normal.Ignored)
+	err = call.accept(input)
+	switch {
+	case len(undeclared) == 0:
+		return err
+	case err != nil:
+		return fmt.Errorf("%w, and %s", err, call.tool.lacks(undeclared))
+	case call.tool.ReadOnly, call.tool.ParametersJSON != "": // another program may take more than its schema says
+		return nil
+	}
+	// To change something without an argument such as "append" or "dry_run" could do harm.
+	return errors.New(call.tool.lacks(undeclared))
+}
+
+// prepare runs the tool's prepare_arguments, and returns the names that it added.
+func (call *pendingCall) prepare(c *api.Call) (added []string, err error) {
+	if !call.tool.PrepareArguments.Given() {
+		return nil, nil
+	}
+	input, err := parseArguments(call.text)
+	if err != nil {
+		return nil, err
+	}
+	var prepared map[string]any
+	if err := call.tool.PrepareArguments.Call(c, &prepared, input); err != nil || prepared == nil {
+		return nil, err
+	}
+	for name := range prepared {
+		if _, given := input[name]; !given {
+			added = append(added, name)
+		}
+	}
+	text, err := api.ToJSON(prepared)
+	call.text, call.exact = string(text), false
+	return added, err
+}
+
+func (call *pendingCall) accept(input map[string]any) error {
+	checked, err := call.tool.schema.Check(input)
+	if err == nil {
+		call.Input = checked.(map[string]any)
+	}
+	return err
+}
+
+// lacks tells the model which arguments the tool does not have, and which it has.
+func (t *tool) lacks(arguments []string) string {
+	properties, _ := api.AsMap(t.Parameters["properties"])
+	list := func(names []string) string { return plain.Excerpt(strings.Join(names, ", "), limits.PluginErrorChars) }
+	return fmt.Sprintf("it has no argument %s; it takes %s", list(arguments), list(slices.Sorted(maps.Keys(properties))))
+}
