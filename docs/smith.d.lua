@@ -27,6 +27,7 @@
 ---@field redacted? boolean
 ---@field data? string
 ---@field mime_type? string
+---@field commentary? boolean
 
 ---@class smith.CancelAnswer
 ---@field cancel? boolean # Refuse it.

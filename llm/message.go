@@ -46,6 +46,8 @@ type Block struct {
 	Redacted bool   `json:"redacted,omitzero" cbor:"6,keyasint,omitempty"`
 	Data     []byte `json:"data,omitempty" cbor:"7,keyasint,omitempty"`
 	MIMEType string `json:"mime_type,omitempty" cbor:"8,keyasint,omitempty"`
+	// Commentary marks a reply's text that leads up to its answer.
+	Commentary bool `json:"commentary,omitzero" cbor:"9,keyasint,omitempty"`
 }
 
 // StopReason says why a reply ended.

@@ -83,7 +83,7 @@ func (h *Host) outcome(state *kernel.State, id session.WorkID) (_ *session.Outco
 			return nil, err
 		}
 		if answer.Message != nil {
-			outcome.Text = answer.Message.Text()
+			outcome.Text = answer.Message.Answer()
 		}
 	}
 	return &outcome, nil

@@ -7,6 +7,11 @@ import "time"
 // take as long to read a large prompt.
 const StreamIdle = 5 * time.Minute
 
+// StreamStallFactor is how many times StreamIdle a provider may send only
+// keep-alives before the attempt fails and is retried. They are all that arrives
+// while a model reasons in private, and also all that a stuck gateway sends.
+const StreamStallFactor = 6
+
 // ProviderConnect bounds connecting to a provider, and again its TLS handshake,
 // so that an unreachable host fails long before a silent stream would.
 const ProviderConnect = 20 * time.Second

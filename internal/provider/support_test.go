@@ -98,9 +98,10 @@ func (w testWire) resend(reply *llm.Message) string {
 // the reply is its deltas joined.
 func (w testWire) decode(t testing.TB, status int, body io.Reader) (*llm.Message, error) {
 	t.Helper()
-	client := w.inMemory(status, body)
+	client, req := w.inMemory(status, body), hello()
+	req.Tools = []llm.Tool{{Name: "read", Parameters: []byte(`{"type":"object"}`)}}
 	var joined []llm.Block
-	reply, err := client.Stream(context.Background(), hello(), func(d llm.Delta) {
+	reply, err := client.Stream(context.Background(), req, func(d llm.Delta) {
 		if d.Block == len(joined) {
 			joined = append(joined, llm.Block{Type: d.Type, ID: d.ID})
 		}
@@ -115,7 +116,8 @@ func (w testWire) decode(t testing.TB, status int, body io.Reader) (*llm.Message
 	}
 	ids := map[string]bool{"": true}
 	for i, b := range blocks {
-		if b.Type != joined[i].Type || b.Text != joined[i].Text || b.ID != joined[i].ID || !utf8.ValidString(b.Text+b.ID+b.Name+b.Signature) {
+		reclassified := b.Type == llm.Thinking && joined[i].Type == llm.Text
+		if b.Type != joined[i].Type && !reclassified || b.Text != joined[i].Text || b.ID != joined[i].ID || !utf8.ValidString(b.Text+b.ID+b.Name+b.Signature) {
 			t.Fatalf("block %d is %+v, and its deltas give %+v", i, b, joined[i])
 		}
 		if b.Type == llm.ToolCall && ids[b.ID] {

@@ -205,7 +205,7 @@ func (r *relay) reply(m *llm.Message) {
 		}
 		r.streamed[kind].Reset()
 	}
-	r.answer = m.Text()
+	r.answer = m.Answer()
 	if m.Stop.BrokeOff() {
 		return // its calls will never run
 	}

@@ -44,7 +44,7 @@ func (r *run) lastAnswer(ctx context.Context, leaf session.EntryID) (receipt ses
 			return receipt, false, err
 		case entry.Kind != session.MessageEntry:
 		case entry.Message.Stop == llm.StopEnd && entry.Message.Text() != "":
-			return session.Receipt{Outcome: &session.Outcome{Result: session.Done, Answer: entry.ID, Text: entry.Message.Text()}}, true, nil
+			return session.Receipt{Outcome: &session.Outcome{Result: session.Done, Answer: entry.ID, Text: entry.Message.Answer()}}, true, nil
 		default:
 			return receipt, false, errors.New("the last prompt ended with no answer; attach without -p to see why, or give a prompt to go on")
 		}

@@ -116,8 +116,11 @@ func (s *screen) event(event session.Event) {
 // message shows what leads to the answer: calls, the words that come with
 // them, and how each ended.
 func (s *screen) message(m *llm.Message) {
+	if text := m.Commentary(); text != "" && !m.Stop.BrokeOff() {
+		s.line(unstyled, text)
+	}
 	if calls := m.Calls(); len(calls) > 0 && !m.Stop.BrokeOff() {
-		if text := strings.TrimSpace(m.Text()); text != "" {
+		if text := strings.TrimSpace(m.Answer()); text != "" {
 			s.line(unstyled, text)
 		}
 		for _, call := range calls {

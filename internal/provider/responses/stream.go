@@ -158,7 +158,7 @@ func (d *decoder) finish(it *item, output gjson.Result) {
 		d.complete(it, join(output.Get("content"), ""))
 	}
 	if it.part != nil {
-		it.part.Signature = signature
+		it.part.Signature, it.part.Commentary = signature, output.Get("phase").Str == "commentary"
 		d.reply.Hold(len(signature))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"sync"
 	"time"
 
@@ -20,6 +21,11 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 	watch := &watchdog{timer: time.AfterFunc(c.server.Idle, cancel), idle: c.server.Idle, reply: reply}
 	defer watch.timer.Stop()
 	broken := func(err error) *failure {
+		if watch.stalled {
+			words := fmt.Sprintf("%s sent only keep-alives for %v; if the model needs longer, raise httpIdleTimeoutMs",
+				c.url.Host, c.server.Idle*limits.StreamStallFactor)
+			return &failure{fault: llm.FaultConnection, words: words}
+		}
 		if ctx.Err() != nil { // if it was the caller who cancelled, Stream says so instead
 			return &failure{fault: llm.FaultConnection, words: fmt.Sprintf("%s sent nothing for %v", c.url.Host, c.server.Idle)}
 		}
@@ -38,8 +44,10 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 	if response.StatusCode/100 != 2 {
 		return readRefusal(response, watch)
 	}
+	reply.tagged, reply.tools = readsMarkup(c.url.Hostname()), req.Tools
 	read(watch, c.format, reply)
-	finished := reply.Stop != "" || reply.Ended && len(reply.parts) > 0
+	finished := reply.whole()
+	reply.closeTexts(finished && reply.failure == nil)
 	switch {
 	case reply.failure != nil && reply.failure.fault == llm.FaultConnection && watch.err != nil:
 		return broken(watch.err) // which is why an event broke off
@@ -87,6 +95,10 @@ type watchdog struct {
 	idle  time.Duration
 	reply *Reply
 	err   error
+	// progress is the reply's when it last grew, and waited is how long reads have taken since.
+	progress int
+	waited   time.Duration
+	stalled  bool
 }
 
 func (w *watchdog) Read(p []byte) (int, error) {
@@ -96,8 +108,17 @@ func (w *watchdog) Read(p []byte) (int, error) {
 	if w.reply.Stop != "" && w.reply.Usage.Output > 0 { // nothing is still to come but the end
 		w.idle = min(w.idle, limits.StreamTail)
 	}
+	if progress := w.reply.progress(); progress != w.progress {
+		w.progress, w.waited = progress, 0
+	}
+	if w.waited/limits.StreamStallFactor > w.idle {
+		w.stalled, w.err = true, os.ErrDeadlineExceeded
+		return 0, w.err
+	}
 	w.timer.Reset(w.idle)
+	start := time.Now()
 	n, err := w.body.Read(p)
+	w.waited += time.Since(start)
 	w.timer.Stop()
 	if err != io.EOF {
 		w.err = err

@@ -143,7 +143,7 @@ func (e *events) document() {
 			e.reply.Abandon(llm.FaultConnection, "the reply broke off inside an event")
 		}
 	}
-	if r := e.reply; body != "" && len(r.parts) == 0 && r.Stop == "" && r.failure == nil {
+	if r := e.reply; body != "" && len(r.parts)+len(r.texts) == 0 && r.Stop == "" && r.failure == nil {
 		r.failure = readFailure(0, nil, body)
 		if r.failure.fault == llm.FaultOther {
 			r.failure.words = "the answer is not a model's reply; check the base URL: " + r.failure.words

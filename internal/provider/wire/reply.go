@@ -26,11 +26,17 @@ type Reply struct {
 	parts   []*Part
 	size    int
 	failure *failure
+	// With tagged set, text is searched for reasoning and for calls of tools.
+	tagged bool
+	tools  []llm.Tool
+	texts  []*taggedText
 }
 
 // Part is a block that is still growing.
 type Part struct {
 	Name, Signature string
+	// Commentary marks text that leads up to the answer.
+	Commentary bool
 	// Sign, if set, gives the signature once the stream is over.
 	Sign func() string
 
@@ -38,10 +44,19 @@ type Part struct {
 	index int
 	block llm.Block
 	text  strings.Builder
+	// tagged, if set, takes the part's text, and makes the blocks.
+	tagged *taggedText
 }
 
 // Start begins a block, with its first delta.
 func (r *Reply) Start(block llm.Block) *Part {
+	if block.Type == llm.ToolCall {
+		r.releaseTexts()
+	}
+	return r.start(block)
+}
+
+func (r *Reply) start(block llm.Block) *Part {
 	if block.Type == llm.ToolCall {
 		block.ID = r.freshID(valid(block.ID))
 	}
@@ -55,6 +70,9 @@ func (r *Reply) Start(block llm.Block) *Part {
 func (r *Reply) Add(p *Part, kind llm.BlockType, text string) *Part {
 	switch {
 	case text == "":
+	case p == nil && kind == llm.Text && r.tagged:
+		p = r.startTagged()
+		p.Write(text)
 	case p == nil:
 		p = r.Start(llm.Block{Type: kind, Text: text})
 	default:
@@ -65,7 +83,11 @@ func (r *Reply) Add(p *Part, kind llm.BlockType, text string) *Part {
 
 // Write adds text to the part.
 func (p *Part) Write(text string) {
-	if text != "" {
+	switch {
+	case text == "":
+	case p.tagged != nil:
+		p.tagged.write(text)
+	default:
 		p.send(llm.Delta{Text: text})
 	}
 }
@@ -75,8 +97,11 @@ func (p *Part) Type() llm.BlockType { return p.block.Type }
 
 // Text returns what the part holds so far.
 func (p *Part) Text() string {
-	if p == nil {
+	switch {
+	case p == nil:
 		return ""
+	case p.tagged != nil:
+		return p.tagged.Text()
 	}
 	return p.text.String()
 }
@@ -92,10 +117,20 @@ func (p *Part) send(delta llm.Delta) {
 // Hold counts bytes against the bound on a reply's size.
 func (r *Reply) Hold(bytes int) {
 	r.size += bytes
-	if r.size > limits.ReplyBytes || len(r.parts) > limits.ReplyBlocks {
+	if r.tooLarge() {
 		r.Abandon(llm.FaultOther, "the reply is larger than any model writes")
 	}
 }
+
+func (r *Reply) tooLarge() bool {
+	return r.size > limits.ReplyBytes || len(r.parts) > limits.ReplyBlocks
+}
+
+// progress grows with all that the model writes, and not with a keep-alive.
+func (r *Reply) progress() int { return r.size + len(r.parts) }
+
+// whole reports whether the stream came to its proper end.
+func (r *Reply) whole() bool { return r.Stop != "" || r.Ended && len(r.parts)+len(r.texts) > 0 }
 
 func valid(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
@@ -164,6 +199,7 @@ func (r *Reply) message(model llm.Model, whole bool) *llm.Message {
 		}
 		block := p.block
 		block.Text, block.Name, block.Signature = p.Text(), valid(p.Name), valid(p.Signature)
+		block.Commentary = p.Commentary
 		m.Content = append(m.Content, block)
 	}
 	usage := r.Usage
