@@ -111,6 +111,7 @@ func Replay(o Options, onRequest func(seq uint64, request *llm.Request) error) (
 			provider, id, _ := strings.Cut(r.Model, "/")
 			return onRequest(seq, &llm.Request{
 				Model: llm.Model{Provider: provider, ID: id}, System: r.Loadout.System, Tools: r.Loadout.Tools, Messages: r.Messages, Thinking: r.Thinking,
+				Prefix: r.Prefix,
 			})
 		})
 	})

@@ -109,6 +109,7 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 	}
 	family.servers.Start()
 	wiring.Plugins, wiring.Models, wiring.Purse = plugins, withBoundOnCost(&o, plugins.Models(), family.models), o.child.purse
+	wiring.IsChild = o.child.role != ""
 	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
 		return s.spawn(family, child, plugins.Bequeath(ctx, child))
 	}

@@ -34,9 +34,10 @@
 ---@field reason? string # Why, for the user.
 
 ---@class smith.Change
----@field at integer # The position of the first message, from 1. One past the last appends.
----@field delete? integer # How many messages to remove there.
----@field insert? smith.Message[] # The messages to put there.
+---@field added_lines? string[]
+---@field removed_lines? string[]
+---@field added_tools? smith.Tool[]
+---@field removed_tools? string[]
 
 ---@class smith.ChangeOptions
 ---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.
@@ -88,7 +89,7 @@
 ---@field description? string # A few words beside it.
 
 ---@class smith.ContextAnswer
----@field patch? smith.Change[] # Changes, each made to the result of the one before.
+---@field patch? smith.PluginChange[] # Changes, each made to the result of the one before.
 
 ---@class smith.ContextEvent
 ---@field count integer # How many messages there are.
@@ -177,6 +178,7 @@
 ---@field operations? string[]
 ---@field pinned? boolean
 ---@field tokens_before? integer
+---@field change? smith.Change
 
 ---@class smith.EntryEvent
 ---@field entry smith.Entry # The entry, with its message.
@@ -557,6 +559,11 @@
 ---@field project string # The project that holds it.
 ---@field config string # The user's configuration of smith.
 
+---@class smith.PluginChange
+---@field at integer # The position of the first message, from 1. One past the last appends.
+---@field delete? integer # How many messages to remove there.
+---@field insert? smith.Message[] # The messages to put there.
+
 ---@class smith.PluginInfo
 ---@field name string
 ---@field source string # Its path, or built-in.
@@ -622,6 +629,7 @@
 ---@field thinking? string
 ---@field max_tokens? integer
 ---@field cache_key? string
+---@field long_cache? boolean
 
 ---@class smith.ProviderSpec
 ---@field name string # What comes before the slash in its models' names.
@@ -1046,8 +1054,8 @@ ctx.ui = {}
 ---@overload fun(event: "should_stop_after_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): ((boolean|smith.StopAnswer)?, string?)))
 ---@overload fun(event: "prepare_next_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): smith.RoundAnswer?, string?))
 ---@overload fun(event: "before_agent_start", handler: (fun(event: smith.PromptEvent, ctx: smith.Context): smith.PromptAnswer?, string?))
----@overload fun(event: "context", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.Change[]|smith.ContextAnswer)?, string?)))
----@overload fun(event: "convert_to_llm", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.Change[]|smith.ContextAnswer)?, string?)))
+---@overload fun(event: "context", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.PluginChange[]|smith.ContextAnswer)?, string?)))
+---@overload fun(event: "convert_to_llm", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.PluginChange[]|smith.ContextAnswer)?, string?)))
 ---@overload fun(event: "before_provider_request", handler: (fun(event: smith.PayloadEvent, ctx: smith.Context): smith.PayloadAnswer?, string?))
 ---@overload fun(event: "tool_call", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context): smith.ToolCallAnswer?, string?))
 ---@overload fun(event: "tool_result", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?, string?))

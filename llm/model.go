@@ -58,6 +58,8 @@ type Model struct {
 	Thinking ThinkingLevel `json:"thinking,omitempty"`
 	// Provisional says that the limits are a guess, until the model's server has been asked.
 	Provisional bool `json:"provisional,omitzero"`
+	// FixedTools says that a tool which is added later costs the provider's cache.
+	FixedTools bool `json:"-"`
 }
 
 // Ref is the model's exact name, provider/id.

@@ -33,6 +33,10 @@ type Request struct {
 	// CacheKey is the same for requests that share a prefix, and empty for a
 	// request that will not be continued.
 	CacheKey string `json:"cache_key,omitempty"`
+	// LongCache asks for a cache that outlasts a person's pauses, at a higher price.
+	LongCache bool `json:"long_cache,omitzero"`
+	// Prefix, if set, may be sent in place of System and Tools.
+	Prefix *Prefix `json:"-"`
 
 	// OnPayload, if set, sees the encoded body and returns the one to send.
 	OnPayload func(body []byte) ([]byte, error) `json:"-"`

@@ -108,7 +108,13 @@ type Entry struct {
 	Pinned bool `json:"pinned,omitzero" cbor:"13,keyasint,omitempty"`
 	// TokensBefore is the size of the context that a compaction began from.
 	TokensBefore int `json:"tokens_before,omitzero" cbor:"14,keyasint,omitempty"`
+	// Change is, on an entry of [ChangeType], what became different before a request.
+	Change *llm.Change `json:"change,omitempty" cbor:"15,keyasint,omitempty"`
 }
+
+// ChangeType is the type of the custom entry that records a change of the system
+// prompt or the tools within one context.
+const ChangeType = "prompt_change"
 
 // IsPrompt reports whether the entry is a message from the user.
 func (e *Entry) IsPrompt() bool {

@@ -38,6 +38,7 @@ type Request struct {
 	Model    string
 	Thinking llm.ThinkingLevel
 	Loadout  kernel.Loadout
+	Prefix   *llm.Prefix
 	Messages []*llm.Message
 }
 

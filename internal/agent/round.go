@@ -76,7 +76,8 @@ func (s *step) request(round session.Work, in *kernel.Planned) {
 	// The patch counts messages as they were when the plugins saw them. All
 	// that has been appended since lies after those.
 	s.appendAll(in.Notes)
-	transcript := kernel.NewTranscript(s.Context).Patched(in.Patch)
+	history := kernel.NewTranscript(s.Context)
+	transcript := history.Patched(in.Patch)
 	if len(transcript.Messages) == 0 {
 		s.fail(round, failed("a plugin removed every message from the request; mend or remove that plugin"))
 		return
@@ -85,8 +86,11 @@ func (s *step) request(round session.Work, in *kernel.Planned) {
 		Round: round.ID, Loadout: s.Loadout, Messages: transcript.Messages,
 		Model: cmp.Or(in.Model, s.Settings.Model), Thinking: cmp.Or(in.Thinking, s.Settings.Thinking),
 	}
+	requested := s.keepPrefix(request.Model)
+	requested.Digest = digest(request, transcript.Sources)
 	s.setStatus(round, session.Running)
-	s.record(&kernel.Requested{Digest: digest(request, transcript.Sources)})
+	s.record(requested)
+	request.Prefix = s.describePrefix(history)
 	s.Run.Prompt, s.Run.Compacted = 0, false
 	s.start(request)
 }

@@ -37,6 +37,8 @@ type Config struct {
 	// Effect, if set, is called before each intent, and what it returns before the
 	// effect's evidence can be committed.
 	Effect func(context.Context, session.Effect) (ended func(), err error)
+	// IsChild is set for a sub-agent's session.
+	IsChild bool
 	// NeverAsk is a kind of dialog that is refused as if nobody were there.
 	NeverAsk string
 	// Fork has write make the new file, and opens it.

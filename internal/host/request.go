@@ -28,6 +28,8 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	if err == nil {
 		reply, err = provider.Stream(ctx, &llm.Request{
 			Model: model, System: effect.Loadout.System, Tools: effect.Loadout.Tools, Messages: effect.Messages, Thinking: effect.Thinking,
+			// People pause for longer than the short cache lasts. A sub-agent does not wait for them.
+			Prefix: effect.Prefix, LongCache: h.hub.canAsk() && !h.config.IsChild,
 			CacheKey: h.file.Header.ID, OnPayload: h.recordRewrite(effect.Round, pin.plan.OnPayload), OnResponse: pin.plan.OnResponse,
 		}, stream.add)
 	}

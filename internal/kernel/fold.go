@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -38,6 +39,8 @@ func (s *State) Fold(record Record) {
 		if r.Bounds != nil {
 			s.Bounds = *r.Bounds
 		}
+	case *Requested:
+		s.request(r)
 	case *Rebound:
 		s.Loadout.Generation = r.Generation
 	case *Piece:
@@ -85,6 +88,14 @@ func (s *State) Fold(record Record) {
 	case *Unknown:
 		s.Newest = max(s.Newest, r.Type)
 	}
+}
+
+func (s *State) request(r *Requested) {
+	model := cmp.Or(r.Model, s.Prefix.Model)
+	if r.NewPrefix {
+		s.Prefix = Prefix{System: s.Loadout.System, Tools: s.Loadout.Tools, Compaction: s.Compaction(), Since: session.NewEntryID(s.Seq, 0)}
+	}
+	s.Prefix.Model = model
 }
 
 func (s *State) advance(r *Advanced) {

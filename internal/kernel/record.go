@@ -89,6 +89,10 @@ type Appended struct {
 // loadout, the context and the plan, which Digest sums up.
 type Requested struct {
 	Digest uint64 `cbor:"1,keyasint"`
+	// Model is there when it differs from the last request's.
+	Model string `cbor:"2,keyasint,omitempty"`
+	// NewPrefix makes the loadout the [Prefix] of this request and those after it.
+	NewPrefix bool `cbor:"3,keyasint,omitempty"`
 }
 
 // Retrying says that a failed request will be made again.

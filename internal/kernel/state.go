@@ -29,8 +29,9 @@ type State struct {
 	Work []session.Work `cbor:"11,keyasint,omitempty"`
 	// Newest is the highest essential record type so far that this build, or an
 	// older one, does not know.
-	Newest int64 `cbor:"12,keyasint,omitempty"`
-	Agent  int   `cbor:"13,keyasint,omitempty"`
+	Newest int64  `cbor:"12,keyasint,omitempty"`
+	Agent  int    `cbor:"13,keyasint,omitempty"`
+	Prefix Prefix `cbor:"20,keyasint,omitzero"`
 
 	// Context is the leaf's branch as compaction left it: the latest summary,
 	// then the entries that it kept, then all that came after.
@@ -38,6 +39,19 @@ type State struct {
 	Values  Values           `cbor:"-"`
 	// Pieces are the saved parts of the reply that is streaming.
 	Pieces []*Piece `cbor:"-"`
+}
+
+// Prefix is the system prompt and tools that requests begin with. What has changed
+// since is in the context's entries, so that a request only adds to the one before.
+type Prefix struct {
+	System string     `cbor:"1,keyasint,omitempty"`
+	Tools  []llm.Tool `cbor:"2,keyasint,omitempty"`
+	// Compaction is the summary that it was fixed under, and Since the lowest id
+	// of an entry that was made after that.
+	Compaction session.EntryID `cbor:"3,keyasint,omitempty"`
+	Since      session.EntryID `cbor:"4,keyasint,omitempty"`
+	// Model is that of the last request.
+	Model string `cbor:"5,keyasint,omitempty"`
 }
 
 // Next returns a copy to fold the following commit into. It shares what

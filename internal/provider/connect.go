@@ -72,6 +72,7 @@ func Custom(c *config.Config, api llm.Wire, baseURL, key string, headers map[str
 	target := &wire.Target{Model: WithDefaults(model), SendLimit: api == llm.AnthropicMessages}
 	target.Wire = api
 	target.Compat = dialect(target)
+	describeCaching(target, false)
 	return newClient(target, server)
 }
 

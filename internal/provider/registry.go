@@ -141,6 +141,7 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 	}
 	t.SendLimit = t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
 	t.Compat = dialect(t)
+	describeCaching(t, r.baseURL(s, model) == s.url)
 	if listed && t.Wire == llm.ChatCompletions {
 		t.SendLimit = true // these servers' own defaults can be small
 		t.Compat.ReasoningEffort = t.Compat.ReasoningEffort && (t.Efforts != nil || t.EffortMap != nil)
@@ -148,6 +149,7 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 	for _, compat := range [][]byte{s.file.Compat, model.Compat, override.Compat} {
 		_ = layCompat(&t.Compat, compat) // checked when it was read
 	}
+	t.FixedTools = !t.TakesChanges()
 	return t
 }
 

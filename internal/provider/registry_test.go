@@ -177,6 +177,7 @@ func TestModelsFile(t *testing.T) {
 	want := llm.Model{
 		Provider: "work", ID: "big", Name: "House Coder", Wire: llm.ChatCompletions,
 		ContextWindow: 128_000, MaxTokens: 100, Images: true, Price: llm.Price{Input: 1, Output: 2, CacheRead: 1, CacheWrite: 1},
+		FixedTools: true,
 	}
 	if got, listed := must(registry.Resolve("house")), registry.Models(); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(listed[len(listed)-1], want) || listed[len(listed)-2].Provider != "openai" {
 		t.Errorf("got %+v", got)

@@ -2,6 +2,7 @@ package testmodel
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -14,12 +15,22 @@ type messagesWire struct{ *events }
 
 func (*messagesWire) parse(body gjson.Result, r *Request) error {
 	r.Model, r.System = body.Get("model").Str, plainText(body.Get("system"))
-	r.offer(body.Get("tools.#.name"))
+	r.offer(body.Get("tools.#(defer_loading==~false)#.name"))
 	if body.Get("max_tokens").Int() <= 0 {
 		return errors.New("max_tokens is missing")
 	}
-	for _, m := range body.Get("messages").Array() {
+	messages := body.Get("messages").Array()
+	for i, m := range messages {
 		role, parts := llm.Role(m.Get("role").Str), m.Get("content").Array()
+		if role == "system" {
+			if i+1 < len(messages) && messages[i+1].Get("role").Str != "assistant" {
+				return errors.New("a system message is neither last nor before a reply")
+			}
+			if err := r.change(parts); err != nil {
+				return err
+			}
+			continue
+		}
 		if len(parts) == 0 {
 			r.add(role, "")
 		}
@@ -42,6 +53,28 @@ func (*messagesWire) parse(body gjson.Result, r *Request) error {
 		}
 	}
 	return checkCalls(r)
+}
+
+// change applies the blocks of a system message in mid-conversation.
+func (r *Request) change(parts []gjson.Result) error {
+	if !strings.Contains(r.Header.Get("Anthropic-Beta"), "inline-tools-") {
+		return errors.New("a system message needs its beta")
+	}
+	for _, part := range parts {
+		switch part.Get("type").Str {
+		case "tool_addition":
+			r.offer(part.Get("tool.definition.name"))
+		case "tool_removal":
+			at := slices.Index(r.Tools, part.Get("tool.name").Str)
+			if at < 0 {
+				return errors.New("a tool is removed that is not offered")
+			}
+			r.Tools = slices.Delete(r.Tools, at, at+1)
+		default:
+			r.System += "\n" + part.Get("text").Str
+		}
+	}
+	return nil
 }
 
 func (w *messagesWire) begin() {

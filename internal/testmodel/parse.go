@@ -3,6 +3,7 @@ package testmodel
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -26,7 +27,9 @@ func (r *Request) extend(role llm.Role, blocks ...llm.Block) {
 
 func (r *Request) offer(names gjson.Result) {
 	for _, name := range names.Array() {
-		r.Tools = append(r.Tools, name.Str)
+		if !slices.Contains(r.Tools, name.Str) {
+			r.Tools = append(r.Tools, name.Str)
+		}
 	}
 }
 

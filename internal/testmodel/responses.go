@@ -20,6 +20,8 @@ func (*responsesWire) parse(body gjson.Result, r *Request) error {
 	r.offer(body.Get("tools.#.name"))
 	for _, item := range body.Get("input").Array() {
 		switch kind, role := item.Get("type").Str, llm.Role(item.Get("role").Str); {
+		case kind == "additional_tools":
+			r.offer(item.Get("tools.#.name"))
 		case kind == "function_call":
 			r.extend(llm.Assistant, callBlock(item.Get("call_id"), item.Get("name"), item.Get("arguments").Str))
 		case kind == "function_call_output":
@@ -33,7 +35,7 @@ func (*responsesWire) parse(body gjson.Result, r *Request) error {
 		case role == llm.User:
 			r.add(role, "", plainContent(item.Get("content"))...)
 		default:
-			r.System += plainText(item.Get("content"))
+			r.System += "\n" + plainText(item.Get("content"))
 		}
 	}
 	return checkCalls(r)

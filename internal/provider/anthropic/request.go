@@ -23,29 +23,55 @@ func (format) Route() wire.Route {
 	return wire.Route{Version: "v1", Versionless: true, Path: "/messages"}
 }
 
-func (format) Authorize(header http.Header, key string) {
+func (f format) Authorize(header http.Header, key string) {
 	header.Set("Anthropic-Version", "2023-06-01")
+	if f.TakesChanges() {
+		header.Set("Anthropic-Beta", "inline-tools-2026-09-15")
+	}
 	if key != "" {
 		header.Set("X-Api-Key", key)
 	}
 }
 
 func (f format) Head(req *llm.Request) wire.Head {
-	mark := req.CacheKey != "" && f.Compat.CacheControlFormat == "anthropic"
+	mark := f.CacheControl(req)
 	// Tools come before the system prompt in the cache, so one marker covers both.
-	system := []wire.Object{{"type", "text", "text", req.System, "cache_control", wire.If(mark, wire.CacheControl)}}
+	system := []wire.Object{{"type", "text", "text", req.System, "cache_control", wire.NonZero(mark)}}
+	tools := wire.Tools(req, f.tool)
+	if req.Prefix != nil {
+		// The first deferred tool changes the hidden start of the prompt, so one is there from the beginning.
+		tools = append(tools.([]wire.Object), wire.Object{"name", "smith__reserved", "input_schema", wire.Raw(`{"type":"object"}`), "defer_loading", true})
+	}
 	fields := wire.Object{
 		"model", f.ID, "max_tokens", req.MaxTokens, "stream", true,
 		"system", wire.If(strings.TrimSpace(req.System) != "", system),
-		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
-			return wire.Object{
-				"name", tool.Name, "description", wire.NonZero(tool.Description), "input_schema", wire.Raw(tool.Parameters),
-				// Otherwise a long argument, such as a file, comes at once after a long silence.
-				"eager_input_streaming", wire.NonZero(f.Compat.EagerToolInput),
-			}
-		}),
+		"tools", tools,
 	}
 	return wire.Head{Fields: append(fields, f.thinking(req)...), List: "messages", Mark: mark}
+}
+
+func (f format) tool(tool *llm.Tool) wire.Object {
+	return wire.Object{
+		"name", tool.Name, "description", wire.NonZero(tool.Description), "input_schema", wire.Raw(tool.Parameters),
+		// Otherwise a long argument, such as a file, comes at once after a long silence.
+		"eager_input_streaming", wire.NonZero(f.Compat.EagerToolInput),
+	}
+}
+
+// Change implements [wire.ChangeFormat].
+func (f format) Change(text string, added []llm.Tool, removed []string) []wire.Object {
+	var content []wire.Object
+	if text != "" {
+		content = append(content, wire.Object{"type", "text", "text", text})
+	}
+	for _, name := range removed {
+		content = append(content, wire.Object{"type", "tool_removal", "tool", wire.Object{"type", "tool_reference", "name", name}})
+	}
+	for i := range added {
+		definition := wire.Object{"type", "tool_definition", "definition", f.tool(&added[i])}
+		content = append(content, wire.Object{"type", "tool_addition", "tool", definition})
+	}
+	return []wire.Object{{"role", "system", "content", content}}
 }
 
 func (f format) thinking(req *llm.Request) wire.Object {

@@ -26,7 +26,7 @@ func (format) Authorize(header http.Header, key string) { wire.Bearer(header, ke
 func (f format) marks() bool { return f.Compat.CacheControlFormat == "anthropic" }
 
 func (f format) Head(req *llm.Request) wire.Head {
-	head := wire.Head{List: "messages", Mark: f.marks() && req.CacheKey != "", Fields: wire.Object{
+	head := wire.Head{List: "messages", Mark: f.CacheControl(req), Fields: wire.Object{
 		"model", f.ID, "stream", true,
 		"stream_options", wire.If(f.Compat.StreamUsage, wire.Object{"include_usage", true}),
 		"prompt_cache_key", f.CacheKey(req),
@@ -44,8 +44,8 @@ func (f format) Head(req *llm.Request) wire.Head {
 		if f.Compat.DeveloperRole && f.Reasoning {
 			head.First.Set("role", "developer")
 		}
-		if head.Mark {
-			head.First.Set("content", []wire.Object{{"type", "text", "text", req.System, "cache_control", wire.CacheControl}})
+		if head.Mark != "" {
+			head.First.Set("content", []wire.Object{{"type", "text", "text", req.System, "cache_control", head.Mark}})
 		}
 	}
 	return head

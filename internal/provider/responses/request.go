@@ -36,24 +36,51 @@ func (f format) Head(req *llm.Request) wire.Head {
 	reasoning := wire.Object{"effort", effort, "summary", wire.If(effort != wire.NoEffort, "auto")}
 	// A model that does not reason refuses to include reasoning.
 	reasons := effort != "" || f.KnownToReason()
-	return wire.Head{List: "input", Fields: wire.Object{
+	head := wire.Head{List: "input", Fields: wire.Object{
 		"model", f.ID, "stream", true, "store", false,
 		"prompt_cache_key", f.CacheKey(req),
 		"max_output_tokens", wire.If(req.MaxTokens > 0, max(req.MaxTokens, minOutputTokens)),
 		"reasoning", wire.If(effort != "" && f.Compat.ReasoningEffort, reasoning),
 		"include", wire.If(reasons, wire.Raw(`["reasoning.encrypted_content"]`)),
 		"instructions", wire.NonZero(req.System),
-		"tools", wire.Tools(req, func(tool *llm.Tool) wire.Object {
-			if tool.Grammar != "" && f.Compat.GrammarTools {
-				return customTool(tool)
-			}
-			// Strict is the default here, and would make every parameter required.
-			return wire.Object{
-				"type", "function", "name", tool.Name, "description", wire.NonZero(tool.Description),
-				"parameters", wire.Raw(tool.Parameters), "strict", false,
-			}
-		}),
 	}}
+	if tools := wire.Tools(req, f.tool); req.Prefix != nil {
+		// A later item can redefine a tool of an earlier item, but none of the field "tools".
+		head.First = additionalTools(tools)
+	} else {
+		head.Fields = append(head.Fields, "tools", tools)
+	}
+	return head
+}
+
+func (f format) tool(tool *llm.Tool) wire.Object {
+	if tool.Grammar != "" && f.Compat.GrammarTools {
+		return customTool(tool)
+	}
+	// Strict is the default here, and would make every parameter required.
+	return wire.Object{
+		"type", "function", "name", tool.Name, "description", wire.NonZero(tool.Description),
+		"parameters", wire.Raw(tool.Parameters), "strict", false,
+	}
+}
+
+func additionalTools(tools any) wire.Object {
+	return wire.Object{"type", "additional_tools", "role", "developer", "tools", tools}
+}
+
+// Change implements [wire.ChangeFormat]. No item removes a tool, so that is said in words.
+func (f format) Change(text string, added []llm.Tool, removed []string) []wire.Object {
+	if len(removed) > 0 {
+		text += "\n\nThese tools are withdrawn, and calls to them will fail: " + strings.Join(removed, ", ")
+	}
+	if len(added) > 0 { // or models take the new list for the whole
+		text += "\n\nThe tools that follow are added or redefined. You keep all others that were not withdrawn."
+	}
+	items := []wire.Object{{"type", "message", "role", "developer", "content", strings.TrimSpace(text)}}
+	if len(added) > 0 {
+		items = append(items, additionalTools(wire.Tools(&llm.Request{Tools: added}, f.tool)))
+	}
+	return items
 }
 
 func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {

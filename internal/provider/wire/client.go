@@ -119,12 +119,12 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens int) {
 	if req.CacheKey == "" { // an aside must not cost the conversation its bytes
 		conversation = newTranscript(c.target, c.format)
 	}
-	conversation.update(req.Messages)
-	sent := *req
+	sent, stale := conversation.withChanges(req)
 	if sent.Thinking == "" && (req.CacheKey != "" || req.MaxTokens == 0) { // a short aside has no room to think
 		sent.Thinking = c.target.Thinking
 	}
-	sent.Tools = conversation.tools(req.Tools)
+	sent.Tools = conversation.tools(sent.Tools)
+	conversation.update(sent.Messages, stale)
 	preamble := len(req.System)
 	for _, tool := range req.Tools {
 		preamble += len(tool.Description) + len(tool.Parameters)
@@ -160,7 +160,12 @@ func (c *client) newRequest(access Access, cacheKey string, body [][]byte) *http
 		request.Header.Set(name, url.QueryEscape(cacheKey))
 	}
 	c.format.Authorize(request.Header, access.Key)
+	const betas = "Anthropic-Beta" // a list, which the user's adds to
+	needed := request.Header.Get(betas)
 	maps.Copy(request.Header, access.Header)
+	if given := access.Header.Get(betas); needed != "" && given != "" {
+		request.Header.Set(betas, given+","+needed)
+	}
 	for _, piece := range body {
 		request.ContentLength += int64(len(piece))
 	}

@@ -35,9 +35,9 @@ type Head struct {
 	// List names the conversation's field, and First is an item to open it with.
 	List  string
 	First Object
-	// Mark asks for cache markers. The last item of a turn that is not a reply
-	// must then end with its list of content blocks.
-	Mark bool
+	// Mark, if set, is the value of cache markers. The last item of a turn that
+	// is not a reply must then end with its list of content blocks.
+	Mark Raw
 }
 
 // Target is a model, with all that decides how requests to it are written.
@@ -71,10 +71,15 @@ type Compat struct {
 	AlternatingRoles     bool   `json:"requiresAlternatingRoles"`
 	ShortCallIDs         bool   `json:"requiresShortToolCallIds"`
 	GrammarTools         bool   `json:"supportsOpenAIGrammarTools"`
+	ToolChanges          bool   `json:"supportsMidConvoToolChanges"`
+	AdditionalTools      bool   `json:"supportsAdditionalTools"`
+	LongCache            bool   `json:"supportsLongCacheRetention"`
 	MaxTokensField       string `json:"maxTokensField"`
 	ThinkingFormat       string `json:"thinkingFormat"`
 	CacheControlFormat   string `json:"cacheControlFormat"`
 	PromptCacheKeyMode   string `json:"promptCacheKeyMode"`
+	// BoundThinking says that the model refuses reasoning once anything before it has changed.
+	BoundThinking bool `json:"-"`
 	// SessionHeader names a header by which a conversation is kept on the
 	// machine that has its cache.
 	SessionHeader string `json:"-"`

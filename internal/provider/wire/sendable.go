@@ -22,13 +22,14 @@ func (t *transcript) sendable(original *llm.Message) llm.Message {
 	m := *original
 	m.Content = make([]llm.Block, 0, len(m.Content))
 	native := m.Wire == t.target.Wire && m.Provider == t.target.Provider && m.Model == t.target.ID
+	keepsThinking := native && t.last().replies >= t.stale
 	for _, block := range original.Content {
 		if !native {
 			block.Signature = ""
 		}
 		blank := strings.TrimSpace(block.Text) == "" && block.Signature == ""
 		switch reply := m.Role == llm.Assistant; {
-		case block.Type == llm.Text && !blank, block.Type == llm.Thinking && native && !blank: // sent as they are
+		case block.Type == llm.Text && !blank, block.Type == llm.Thinking && keepsThinking && !blank: // sent as they are
 		case block.Type == llm.Image && !reply:
 			if !t.target.Images {
 				block = llm.Block{Type: llm.Text, Text: "(an image, left out because this model cannot see images)"}

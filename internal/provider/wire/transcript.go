@@ -27,32 +27,39 @@ type transcript struct {
 	// The first omitted images are left out, so that imageLoad fits in imageRoom.
 	omitted              int
 	imageLoad, imageRoom imageLoad
+	// The first stale replies are sent without their reasoning.
+	stale int
+	// changeMessages holds the message that stands for each change, and changes
+	// the change behind each message of [changeRole].
+	changeMessages map[*llm.Change]*llm.Message
+	changes        map[*llm.Message]*llm.Change
 }
 
 // A turn records where things stood once it had been added.
 type turn struct {
 	role                    llm.Role // of the last turn that was sent
 	messages, bytes, tokens int
-	images                  int
+	images, replies         int
 	callIDs                 []string // as sent, for the results that follow
 }
 
 func newTranscript(target *Target, format Format) *transcript {
 	return &transcript{
 		target: target, format: format, turns: []turn{{}}, callIDs: map[string]int{},
-		imageRoom: imageLoad{limits.RequestImages, limits.RequestImageBytes},
+		imageRoom:      imageLoad{limits.RequestImages, limits.RequestImageBytes},
+		changeMessages: map[*llm.Change]*llm.Message{}, changes: map[*llm.Message]*llm.Change{},
 	}
 }
 
 func (t *transcript) last() turn { return t.turns[len(t.turns)-1] }
 
 // update makes the transcript hold these messages.
-func (t *transcript) update(messages []*llm.Message) {
+func (t *transcript) update(messages []*llm.Message, stale int) {
 	same := 0
-	for same < min(len(messages), len(t.messages)) &&
-		(messages[same] == t.messages[same] || reflect.DeepEqual(messages[same], t.messages[same])) {
+	for stale == t.stale && same < min(len(messages), len(t.messages)) && sameMessage(messages[same], t.messages[same]) {
 		same++
 	}
+	t.stale = stale
 	// A turn that gains a message is encoded again.
 	for same > 0 && same < len(messages) && t.sameTurn(messages[same-1], messages[same]) {
 		same--
@@ -73,6 +80,10 @@ func (t *transcript) update(messages []*llm.Message) {
 		}
 		t.add(messages[start:end])
 	}
+}
+
+func sameMessage(a, b *llm.Message) bool {
+	return a == b || a.Role != changeRole && reflect.DeepEqual(a, b)
 }
 
 // tools returns tools with schemas that the provider takes.
@@ -105,7 +116,7 @@ func (t *transcript) reserve(messages []*llm.Message) {
 }
 
 func (t *transcript) sameTurn(a, b *llm.Message) bool {
-	return a.Role == b.Role && (a.Role == llm.ToolResult || a.Role == llm.User && t.target.Compat.AlternatingRoles)
+	return a.Role == b.Role && (a.Role == llm.ToolResult || a.Role == changeRole || a.Role == llm.User && t.target.Compat.AlternatingRoles)
 }
 
 // rewind drops the turns that reach past the first n messages.
@@ -124,7 +135,10 @@ func (t *transcript) rewind(n int) {
 
 func (t *transcript) add(messages []*llm.Message) {
 	before := t.last()
-	next := turn{role: before.role, messages: before.messages + len(messages), tokens: before.tokens, images: before.images}
+	next := turn{role: before.role, messages: before.messages + len(messages), tokens: before.tokens, images: before.images, replies: before.replies}
+	if messages[0].Role == llm.Assistant {
+		next.replies++
+	}
 	var ready []llm.Message
 	for i, original := range messages {
 		m := t.sendable(original)
@@ -147,11 +161,15 @@ func (t *transcript) add(messages []*llm.Message) {
 			next.tokens += session.EstimateTokens(&m)
 		}
 	}
-	if len(ready) > 0 {
-		for _, item := range t.format.Turn(ready, before.role) {
-			t.bytes = AppendJSON(append(t.bytes, ','), item)
-			next.role = ready[0].Role
-		}
+	var items []Object
+	if messages[0].Role == changeRole {
+		items = t.changeItems(messages)
+	} else if len(ready) > 0 {
+		items = t.format.Turn(ready, before.role)
+	}
+	for _, item := range items {
+		t.bytes = AppendJSON(append(t.bytes, ','), item)
+		next.role = messages[0].Role
 	}
 	next.bytes = len(t.bytes)
 	t.messages = append(t.messages, messages...)
@@ -175,8 +193,16 @@ func (t *transcript) marks() []int {
 	return offsets
 }
 
-// CacheControl is the value of a cache marker.
-const CacheControl Raw = `{"type":"ephemeral"}`
+// CacheControl returns the value of a request's cache markers, or "" if it has none.
+func (t *Target) CacheControl(req *llm.Request) Raw {
+	switch {
+	case req.CacheKey == "" || t.Compat.CacheControlFormat != "anthropic":
+		return ""
+	case req.LongCache && t.Compat.LongCache:
+		return `{"type":"ephemeral","ttl":"1h"}`
+	}
+	return `{"type":"ephemeral"}`
+}
 
 // body returns the pieces of a request, most of them shared with the transcript.
 func (t *transcript) body(head Head) [][]byte {
@@ -190,9 +216,9 @@ func (t *transcript) body(head Head) [][]byte {
 		opening, from = AppendJSON(opening, head.First), 0
 	}
 	pieces := [][]byte{opening}
-	if head.Mark {
+	if head.Mark != "" {
 		for _, at := range t.marks() {
-			pieces = append(pieces, t.bytes[from:at], []byte(`,"cache_control":`+CacheControl))
+			pieces = append(pieces, t.bytes[from:at], []byte(`,"cache_control":`+head.Mark))
 			from = at
 		}
 	}
