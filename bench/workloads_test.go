@@ -75,6 +75,7 @@ func workloads() []workload {
 		}},
 		{"files", 1500, manyFiles},
 		{"images", 4, manyImages},
+		{"photographs", 4, manyPhotographs},
 		{"plugins", 5, func(r *rig, n int) job { return r.hooks(n, "tool_call", 20) }},
 		{"payloadHook", 50, func(r *rig, n int) job { return r.hooks(1, "before_provider_request", n).through("print") }},
 		{"skills", 30, manySkills},

@@ -35,6 +35,10 @@ const ImageSide = 2000
 // the 5 MB that the strictest provider takes.
 const ImageBytes = 3 << 20
 
+// PhotographBytes is what an image of ten million pixels or more is brought down
+// to, so that one request can hold forty.
+const PhotographBytes = 300 << 10
+
 // ImagePixels is the largest image that is decoded. A small file can describe
 // a picture that would fill the memory.
 const ImagePixels = 64 << 20

@@ -2,14 +2,20 @@ package files
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"image"
+	"image/color"
 	_ "image/gif" // registers its format
 	"image/jpeg"
 	"image/png"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
 
 	_ "golang.org/x/image/bmp" // registers its format
 	"golang.org/x/image/draw"
@@ -32,14 +38,33 @@ type FileImage struct {
 // ErrNotImage is returned by [FitImage] for other kinds of data.
 var ErrNotImage = errors.New("is not a PNG, JPEG, GIF, WebP or BMP image")
 
+// imageTurn lets the process work on one image at a time. A photograph takes up to
+// 200 MB while it is decoded, and a reply may read dozens.
+var imageTurn = sync.OnceValue(func() chan struct{} { return make(chan struct{}, 1) })
+
 // FitImage recognises an image by its content, checks that it is whole, and
 // scales it down if it is beyond the providers' limits.
 func FitImage(data []byte) (*FileImage, error) {
-	switch imageFormat(data) {
-	case "":
+	if imageFormat(data) == "" {
 		return nil, ErrNotImage
-	case "png":
-		return fit(withoutDamagedExtras(data))
+	}
+	return loadImage(context.Background(), func() ([]byte, error) { return data, nil })
+}
+
+// loadImage waits for its turn before it reads the data, so that those who wait hold none.
+func loadImage(ctx context.Context, read func() ([]byte, error)) (*FileImage, error) {
+	select {
+	case imageTurn() <- struct{}{}:
+		defer func() { <-imageTurn() }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	data, err := read()
+	if err != nil {
+		return nil, err
+	}
+	if imageFormat(data) == "png" {
+		data = withoutDamagedExtras(data)
 	}
 	return fit(data)
 }
@@ -48,15 +73,19 @@ func FitImage(data []byte) (*FileImage, error) {
 // as viewers do. Many files have a colour profile like that.
 func withoutDamagedExtras(data []byte) []byte {
 	const signature, framing, optional = 8, 12, 0x20
-	kept, rest := append(make([]byte, 0, len(data)), data[:signature]...), data[signature:]
-	for len(rest) >= framing && int(binary.BigEndian.Uint32(rest)) <= len(rest)-framing {
-		chunk := rest[:framing+int(binary.BigEndian.Uint32(rest))]
-		if end := len(chunk) - 4; chunk[4]&optional == 0 || crc32.ChecksumIEEE(chunk[4:end]) == binary.BigEndian.Uint32(chunk[end:]) {
-			kept = append(kept, chunk...)
+	var kept [][]byte
+	from := 0
+	for at := signature; at+framing <= len(data) && int(binary.BigEndian.Uint32(data[at:])) <= len(data)-at-framing; {
+		chunk := data[at:][:framing+int(binary.BigEndian.Uint32(data[at:]))]
+		if end := len(chunk) - 4; chunk[4]&optional != 0 && crc32.ChecksumIEEE(chunk[4:end]) != binary.BigEndian.Uint32(chunk[end:]) {
+			kept, from = append(kept, data[from:at]), at+len(chunk)
 		}
-		rest = rest[len(chunk):]
+		at += len(chunk)
 	}
-	return append(kept, rest...)
+	if kept == nil {
+		return data
+	}
+	return slices.Concat(append(kept, data[from:])...)
 }
 
 const imageMagicBytes = 16
@@ -67,10 +96,20 @@ func imageFormat(data []byte) string {
 	return format
 }
 
+// largePixels is the size from which an image is taken for a photograph. A 4K screenshot is smaller.
+const largePixels = 10_000_000
+
 func fit(data []byte) (*FileImage, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	if err == nil && (config.Width*config.Height > limits.ImagePixels || min(config.Width, config.Height) < 1) {
+	pixels, room := config.Width*config.Height, limits.ImageBytes
+	if err == nil && (pixels > limits.ImagePixels || min(config.Width, config.Height) < 1) {
 		err = fmt.Errorf("it has %dx%d pixels, and the limit is %d million", config.Width, config.Height, limits.ImagePixels/1_000_000)
+	}
+	if err == nil && pixels >= largePixels {
+		room = limits.PhotographBytes
+		// Left to itself, the collector would let the pixels of several images pile up.
+		debug.FreeOSMemory()
+		defer debug.FreeOSMemory()
 	}
 	var source image.Image
 	if err == nil {
@@ -88,28 +127,75 @@ func fit(data []byte) (*FileImage, error) {
 	if turn >= firstSideways {
 		width, height = height, width
 	}
+	if source = reduce(source, side/limits.ImageSide); pixels >= largePixels {
+		runtime.GC() // what follows can reuse the room of the full picture
+	}
 	for target := min(side, limits.ImageSide); ; target = target * 3 / 4 {
 		fitted := &FileImage{Width: max(1, width*target/side), Height: max(1, height*target/side), SourceWidth: width, SourceHeight: height}
-		err := fitted.encode(redraw(source, fitted.Width, fitted.Height, turn), format == "jpeg")
-		if err != nil || len(fitted.Data) <= limits.ImageBytes {
+		err := fitted.encode(redraw(source, fitted.Width, fitted.Height, turn), format == "jpeg", room)
+		if !errors.Is(err, errNoRoom) {
 			return fitted, err
 		}
 	}
 }
 
-// encode prefers PNG, which keeps the text of a screenshot sharp.
-func (i *FileImage) encode(picture image.Image, photograph bool) error {
-	var out bytes.Buffer
-	if !photograph {
-		if err := png.Encode(&out, picture); err != nil || out.Len() <= limits.ImageBytes {
-			i.Data, i.MIMEType = out.Bytes(), "image/png"
+// encode tries to fit a picture into room bytes. It prefers PNG, which keeps the text of a screenshot sharp.
+func (i *FileImage) encode(picture image.Image, photograph bool, room int) error {
+	out := limitedBuffer{room: room}
+	if !photograph && png.Encode(&out, picture) == nil {
+		i.Data, i.MIMEType = bytes.Clone(out.data), "image/png"
+		return nil
+	}
+	for _, quality := range []int{85, 65} {
+		out.data = out.data[:0]
+		err := jpeg.Encode(&out, picture, &jpeg.Options{Quality: quality})
+		if !errors.Is(err, errNoRoom) {
+			i.Data, i.MIMEType = bytes.Clone(out.data), "image/jpeg"
 			return err
 		}
-		out.Reset()
 	}
-	err := jpeg.Encode(&out, picture, &jpeg.Options{Quality: 85})
-	i.Data, i.MIMEType = out.Bytes(), "image/jpeg"
-	return err
+	return errNoRoom
+}
+
+var errNoRoom = errors.New("the encoded image is too large")
+
+// limitedBuffer stops an encoder as soon as its output is too large to use.
+type limitedBuffer struct {
+	data []byte
+	room int
+}
+
+func (b *limitedBuffer) Write(p []byte) (int, error) {
+	if len(b.data)+len(p) > b.room {
+		return 0, errNoRoom
+	}
+	b.data = append(b.data, p...)
+	return len(p), nil
+}
+
+// reduce shrinks a picture by a whole factor, averaging each square of pixels. That is
+// several times faster than the general scaler, which is left with little to do.
+func reduce(source image.Image, factor int) image.Image {
+	bounds := source.Bounds()
+	if factor < 2 || min(bounds.Dx(), bounds.Dy()) < factor {
+		return source
+	}
+	small := image.NewRGBA(image.Rect(0, 0, bounds.Dx()/factor, bounds.Dy()/factor))
+	strip := image.NewRGBA(image.Rect(0, 0, small.Rect.Dx()*factor, factor))
+	for y := range small.Rect.Dy() {
+		draw.Draw(strip, strip.Rect, source, bounds.Min.Add(image.Pt(0, y*factor)), draw.Src)
+		for x := range small.Rect.Dx() {
+			var r, g, b, a int
+			for row := range factor {
+				for p := strip.Pix[strip.PixOffset(x*factor, row):][:4*factor]; len(p) >= 4; p = p[4:] {
+					r, g, b, a = r+int(p[0]), g+int(p[1]), b+int(p[2]), a+int(p[3])
+				}
+			}
+			n := factor * factor
+			small.SetRGBA(x, y, color.RGBA{uint8(r / n), uint8(g / n), uint8(b / n), uint8(a / n)})
+		}
+	}
+	return small
 }
 
 // Exif's orientations run from 1 to 8; from 5 on, width and height trade places.

@@ -48,11 +48,11 @@ func ReadPage(ctx context.Context, path string, want Range) (FilePage, error) {
 	head := make([]byte, imageMagicBytes)
 	n, _ := file.ReadAt(head, 0)
 	if imageFormat(head[:n]) != "" {
-		data, err := readAll(file)
-		if err == nil {
+		page.Image, err = loadImage(ctx, func() ([]byte, error) {
+			data, err := readAll(file)
 			page.Hash = NewContent(data).Hash
-			page.Image, err = FitImage(data)
-		}
+			return data, err
+		})
 		return page, err
 	}
 
