@@ -21,8 +21,8 @@ func (g *generation) toolName(called string) string {
 	return toolcall.Name(called, toolKind.names(g))
 }
 
-func (t *tool) calledAs(name string) toolcall.Tool {
-	return toolcall.Tool{Name: t.Name, CalledAs: name, Schema: t.Parameters}
+func (g *generation) callTarget(t *tool, calledAs string) toolcall.Tool {
+	return toolcall.Tool{Name: t.Name, CalledAs: calledAs, Schema: t.Parameters, Dir: g.surroundings.Config.Dir}
 }
 
 // readCall returns the name and the arguments of a recorded call as its tool takes them,
@@ -32,7 +32,7 @@ func (g *generation) readCall(called, text string) (name, arguments string) {
 	if t == nil {
 		return called, text
 	}
-	target := t.calledAs(called)
+	target := g.callTarget(t, called)
 	normal, _ := target.Normalize(target.Unwrap(text)) // the call's result tells of a failure
 	return t.Name, normal.Text
 }
@@ -61,7 +61,7 @@ func (call *pendingCall) read(c *api.Call) error {
 }
 
 func (call *pendingCall) readArguments(c *api.Call) error {
-	target := call.tool.calledAs(call.calledAs)
+	target := of(c).callTarget(call.tool, call.calledAs)
 	call.text = target.Unwrap(call.text)
 	added, err := call.prepare(c)
 	if err != nil {

@@ -29,6 +29,8 @@ type Tool struct {
 	CalledAs string
 	// Schema is the JSON Schema of its arguments, as a tree.
 	Schema map[string]any
+	// Dir is the directory that it works in.
+	Dir string
 }
 
 // Arguments are a call's arguments in the tool's own terms.

@@ -27,7 +27,7 @@ func tool(t testing.TB, called string) toolcall.Tool {
 	for name := range schemas {
 		names = append(names, name)
 	}
-	found := toolcall.Tool{Name: toolcall.Name(called, names), CalledAs: called}
+	found := toolcall.Tool{Name: toolcall.Name(called, names), CalledAs: called, Dir: "/project"}
 	if err := json.Unmarshal([]byte(`{"type":"object","properties":{`+schemas[found.Name]+`}`), &found.Schema); err != nil {
 		t.Fatal(called, err)
 	}
@@ -60,6 +60,9 @@ func TestArguments(t *testing.T) {
 		{"bash", `{"command":"[ \"$x\" ]"}`, `{"command":"[ \"$x\" ]"}`},
 		{"shell", `{"command":["bash","-lc","a; b"],"workdir":"my dir","timeout_ms":1500}`, `{"command":"cd 'my dir' || exit\na; b","timeout":1.5}`},
 		{"exec_command", `{"cmd":["echo","a b","$c"],"cwd":"-","yield_time_ms":1}`, `{"command":"cd ./- && echo 'a b' '$c'"} ignored yield_time_ms`},
+		{"bash", `{"command":"a","workdir":"/project/"}`, `{"command":"a"}`},
+		{"bash", `{"command":"a || b && c","workdir":"~/d"}`, `{"command":"cd ~/./d || exit\na || b && c"}`},
+		{"bash", `{"command":"a <<E\n;\nE","workdir":"d"}`, `{"command":"cd d && a <<E\n;\nE"}`},
 		{"apply_patch", "*** Begin Patch\n", `{"input":"*** Begin Patch\n"}`},
 		{"apply_patch", `{"patchText":"p"}`, `{"input":"p"}`},
 		{"open", `{"id":"1","ID":null,"input":{}}`, `{"ID":null,"id":1,"input":{}}`},

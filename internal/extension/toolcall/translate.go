@@ -2,11 +2,14 @@ package toolcall
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"smith.example/smith/internal/limits"
 )
 
 // translation is a call to one of the built-in tools, as the rules rewrite it.
@@ -117,7 +120,7 @@ func changeDirectory(call *translation, _ string, v value) bool {
 	if !isString || !hasCommand {
 		return false
 	}
-	if dir == "" || dir == "." {
+	if clean := filepath.Clean(dir); clean == "." || clean == call.tool.Dir {
 		return true
 	}
 	home := ""
@@ -130,13 +133,30 @@ func changeDirectory(call *translation, _ string, v value) bool {
 	if err != nil {
 		return false
 	}
-	// No part of the command may run if the directory is missing.
-	separator := " && "
-	if strings.ContainsAny(strings.ReplaceAll(command, "&&", ""), ";&\n") || strings.Contains(command, "||") {
-		separator = " || exit\n"
+	separator := " || exit\n"
+	if isOneChain(command) {
+		separator = " && "
 	}
 	call.members[name] = encode("cd " + home + quoted + separator + command)
 	return true
+}
+
+// isOneChain reports whether no part of a command would run after "false &&".
+func isOneChain(command string) bool {
+	if strings.Count(command, "(")+strings.Count(command, "{") > limits.ShellBrackets {
+		return false // the parser takes stack for each
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
+	if err != nil || len(file.Stmts) != 1 {
+		return false
+	}
+	for statement := file.Stmts[0]; ; {
+		chain, ok := statement.Cmd.(*syntax.BinaryCmd)
+		if !ok || chain.Op == syntax.OrStmt {
+			return !ok
+		}
+		statement = chain.X
+	}
 }
 
 // joinCommand makes a command line of a program and its arguments.
