@@ -2,6 +2,7 @@ package smith
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -133,6 +134,16 @@ func (p *Providers) Models() []llm.Model { return p.registry.Models() }
 
 // AllModels lists every known model, with a key or without.
 func (p *Providers) AllModels() []llm.Model { return p.registry.AllModels() }
+
+// ServedModels asks a local server, such as "ollama", for its models. Other providers have none.
+func (p *Providers) ServedModels(ctx context.Context, provider string) ([]llm.Model, error) {
+	return p.registry.ServedModels(ctx, provider)
+}
+
+// Update downloads the latest catalogue of models, and returns those that are new.
+func (p *Providers) Update(ctx context.Context) ([]llm.Model, error) {
+	return p.registry.UpdateCatalogue(ctx)
+}
 
 // KeyStatuses lists every provider, the best known first.
 func (p *Providers) KeyStatuses() ([]KeyStatus, error) { return p.registry.KeyStatuses() }

@@ -80,6 +80,12 @@ const ModelList = 5 * time.Second
 // context size. A large one is read from disk first.
 const ModelLoad = 5 * time.Minute
 
+// CatalogueBytes limits the answer to `smith models --update`, which has under 1 MiB.
+const CatalogueBytes = 16 << 20
+
+// CatalogueDownload is how long that answer may take.
+const CatalogueDownload = time.Minute
+
 // ModelListBytes bounds the answer of a local server that is asked for its
 // models.
 const ModelListBytes = 4 << 20

@@ -2,113 +2,104 @@ package provider
 
 import (
 	"cmp"
-	"encoding/json"
-	"os"
-	"path/filepath"
-	"runtime/debug"
+	"context"
+	"fmt"
 	"slices"
-	"sync"
+	"strings"
 
-	"charm.land/catwalk/pkg/catwalk"
-	"charm.land/catwalk/pkg/embedded"
-
+	"smith.example/smith/internal/provider/catalogue"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 )
 
-// A catalogue knows the built-in services' models. Its source can only be parsed
-// whole, which takes most of a launch's time, so each service's page is kept in
-// a cache that may be deleted. The cache holds no address and no key.
-type catalogue struct {
-	cacheDir string
-	whole    func() []catwalk.Provider
-
-	mu    sync.Mutex
-	pages map[string]*page
-}
-
-type page struct {
-	Default string          `json:"default"`
-	Models  []catwalk.Model `json:"models"`
-}
-
-func newCatalogue(cacheDir string) *catalogue {
-	return &catalogue{cacheDir: cacheDir, whole: sync.OnceValue(embedded.GetAll), pages: map[string]*page{}}
-}
-
-func (c *catalogue) page(s *service) *page {
+// page returns a service's models in the catalogue.
+func (r *Registry) page(s *service) []catalogue.Model {
 	if len(s.keyVariables) == 0 {
-		return &page{}
+		return nil
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.pages[s.id] == nil {
-		c.pages[s.id] = supplement(s.id, c.load)
-	}
-	return c.pages[s.id]
+	return r.catalogue.Models(s.id)
 }
 
-func (c *catalogue) load(id string) *page {
-	var p page
-	path := filepath.Join(c.cacheDir, "catalogue", sourceVersion(), id+".json")
-	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &p) == nil && p.Default != "" {
-		return &p
-	}
-	for _, source := range c.whole() {
-		if string(source.ID) == sourceID(id) {
-			p = page{source.DefaultLargeModelID, source.Models}
-		}
-	}
-	// A page that is torn or was never written is only parsed again.
-	if data, err := json.Marshal(p); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = os.WriteFile(path, data, 0o600)
-	}
-	return &p
-}
-
-func sourceID(id string) string {
-	if id == "google" {
-		return "gemini"
-	}
-	return id
-}
-
-func sourceVersion() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		if i := slices.IndexFunc(info.Deps, func(m *debug.Module) bool { return m.Path == "charm.land/catwalk" }); i >= 0 {
-			return info.Deps[i].Version
-		}
-	}
-	return "unversioned"
-}
-
-// describe fills in what the catalogue says of a model.
-func describe(t *wire.Target, m *catwalk.Model) {
-	t.Guessed = false
-	t.Name = m.Name
-	t.Images = m.SupportsImages
-	t.Reasoning, t.Efforts = m.CanReason, m.ReasoningLevels
-	t.ContextWindow = cmp.Or(int(m.ContextWindow), t.ContextWindow)
-	t.MaxTokens = cmp.Or(int(m.DefaultMaxTokens), t.MaxTokens)
-	t.Price = llm.Price{Input: m.CostPer1MIn, Output: m.CostPer1MOut, CacheRead: m.CostPer1MIn, CacheWrite: m.CostPer1MIn}
-	// The source's two cached prices mean different things for different
-	// services. But a read is cheaper than plain input, and a write dearer.
-	for _, price := range []float64{m.CostPer1MInCached, m.CostPer1MOutCached} {
-		if price > 0 {
-			t.Price.CacheRead = min(t.Price.CacheRead, price)
-		}
-	}
-	t.Price.CacheWrite = max(t.Price.CacheWrite, m.CostPer1MInCached)
-}
-
-// find returns the entry for an id, or for the same id with or without a date.
-func (p *page) find(id string) *catwalk.Model {
-	i := slices.IndexFunc(p.Models, func(m catwalk.Model) bool { return m.ID == id })
+// entry finds a model in the catalogue by its id, or by the same id with or without a date.
+func (r *Registry) entry(s *service, id string) *catalogue.Model {
+	page := r.page(s)
+	i := slices.IndexFunc(page, func(m catalogue.Model) bool { return m.ID == id })
 	if i < 0 {
-		i = slices.IndexFunc(p.Models, func(m catwalk.Model) bool { return undated(m.ID) == undated(id) })
+		i = slices.IndexFunc(page, func(m catalogue.Model) bool { return undated(m.ID) == undated(id) })
 	}
 	if i < 0 {
 		return nil
 	}
-	return &p.Models[i]
+	return &page[i]
+}
+
+// describe fills in what the catalogue says of a model.
+func describe(t *wire.Target, m *catalogue.Model) {
+	t.Guessed = false
+	t.Name = m.Name
+	t.Images, t.Reasoning = m.Images, m.Reasoning
+	if m.Efforts != "" {
+		t.Efforts = strings.Fields(m.Efforts)
+	}
+	t.ContextWindow = cmp.Or(m.Context, t.ContextWindow)
+	t.MaxTokens = cmp.Or(m.MaxTokens, t.MaxTokens)
+	t.Price = llm.Price{
+		Input: m.Input, Output: m.Output, CacheRead: cmp.Or(m.CacheRead, m.Input), CacheWrite: cmp.Or(m.CacheWrite, m.Input),
+	}
+	addTier(t)
+}
+
+// gptWindow is the most input that GPT-5 and later take, or take at their first price.
+const gptWindow = 272_000
+
+// addTier adds the price of a long context, which the catalogue's source lacks.
+// It goes by family, and so covers gateways and models that come with an update.
+func addTier(t *wire.Target) {
+	name := strings.ToLower(t.ID)
+	tier := func(above int, input, output float64) {
+		if p := t.Price; t.ContextWindow > above && !p.IsZero() {
+			t.Price.Tiers = []llm.PriceTier{{
+				Above: above, Input: p.Input * input, Output: p.Output * output,
+				CacheRead: p.CacheRead * input, CacheWrite: p.CacheWrite * input,
+			}}
+		}
+	}
+	switch {
+	case since(name, "gpt", 5):
+		if t.ContextWindow > 400_000 {
+			tier(gptWindow, 2, 1.5)
+		}
+		t.ContextWindow = min(t.ContextWindow, gptWindow)
+	case since(name, "grok", 4):
+		tier(200_000, 2, 2)
+	case strings.Contains(name, "gemini") && strings.Contains(name, "-pro"),
+		since(name, "sonnet", 4) && !since(name, "sonnet", 4, 6):
+		tier(200_000, 2, 1.5)
+	case since(name, "haiku", 5, 5):
+		tier(100_000, 5, 5)
+	case strings.HasSuffix(name, "minimax-m3"):
+		tier(512_000, 2, 2)
+	}
+}
+
+// UpdateCatalogue downloads the latest catalogue, and returns the models that are new in it.
+func (r *Registry) UpdateCatalogue(ctx context.Context) ([]llm.Model, error) {
+	known := map[string]bool{}
+	for _, model := range r.AllModels() {
+		known[model.Ref()] = true
+	}
+	var hosted []string
+	for _, s := range r.services {
+		if len(s.keyVariables) > 0 {
+			hosted = append(hosted, s.id)
+		}
+	}
+	transport, err := r.network.Transport()
+	if err == nil {
+		err = r.catalogue.Update(ctx, transport, cmp.Or(r.config.Getenv("CATWALK_URL"), catalogue.Service), hosted)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot update the catalogue: %w; smith keeps the models that it has", err)
+	}
+	return slices.DeleteFunc(r.AllModels(), func(m llm.Model) bool { return known[m.Ref()] }), nil
 }

@@ -10,7 +10,8 @@ import (
 
 func TestPrices(t *testing.T) {
 	h := newHome(t).write("models.json", `{"providers": {"local": {
-		"models": [{"id": "plain", "cost": {"input": 2, "output": 8}}, {"id": "gift", "cost": {"input": 0}}, {"id": "unsaid"}],
+		"models": [{"id": "plain", "cost": {"input": 2, "output": 8}}, {"id": "gift", "cost": {"input": 0}}, {"id": "unsaid"},
+			{"id": "null", "cost": {"input": null}}, {"id": "empty", "cost": {}}],
 		"modelOverrides": {"cached": {"cost": {"input": 2, "cacheRead": 0}}}}}}`)
 	for ref, want := range map[string]struct {
 		price llm.Price
@@ -21,6 +22,8 @@ func TestPrices(t *testing.T) {
 		"anthropic/claude-opus-5-5": {llm.Price{Input: 4, Output: 20, CacheRead: 0.2, CacheWrite: 5}, false},
 		"local/gift":                {free: true},
 		"ollama/any":                {free: true},
+		"local/null":                {},
+		"local/empty":               {},
 		"local/unsaid":              {},
 		"openai/gpt-99":             {},
 	} {

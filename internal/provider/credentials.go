@@ -113,9 +113,13 @@ func (r *Registry) findAccess(ctx context.Context, s *service, model *modelDefin
 	if access.Key, err = r.expand(ctx, value); err != nil {
 		return wire.Access{}, fmt.Errorf("the key for %s (from %s) %w", s.id, source, err)
 	}
-	if s.file.AuthHeader {
+	switch {
+	case source == anthropicToken:
 		wire.Bearer(access.Header, access.Key)
-	} else if s.id == "azure" && access.Key != "" {
+		access.Key = ""
+	case s.file.AuthHeader:
+		wire.Bearer(access.Header, access.Key)
+	case s.id == "azure" && access.Key != "":
 		access.Header.Set("Api-Key", access.Key)
 	}
 	for _, headers := range []map[string]string{s.file.Headers, model.Headers} {
@@ -138,7 +142,7 @@ func KeyVariables(c *config.Config) []string {
 		services = builtIn()
 	}
 	saved, _ := (&Registry{config: c}).saved()
-	names := []string{"ANTHROPIC_AUTH_TOKEN"}
+	var names []string
 	for _, s := range services {
 		names = append(names, s.keyVariables...)
 		values := slices.AppendSeq([]string{s.file.APIKey, saved[s.id].Key}, maps.Values(s.file.Headers))

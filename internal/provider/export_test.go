@@ -1,4 +1,4 @@
 package provider
 
-// BuiltInURL returns the address of a built-in service, which no test may call.
-func BuiltInURL(id string) string { return findService(builtIn(), id).url }
+// ShippedDefault returns the default that is written down for a service.
+func ShippedDefault(id string) string { return shippedDefault(id) }

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -87,8 +88,34 @@ func undated(id string) string {
 // preferred reports whether a has a later version than b, or else a plainer name.
 func preferred(a, b string) bool {
 	version := func(id string) []string {
-		return slices.DeleteFunc(words(id), func(word string) bool { return !isNumber(word) })
+		return slices.DeleteFunc(words(orderable(id)), func(word string) bool { return !isNumber(word) })
 	}
 	order := slices.CompareFunc(version(a), version(b), func(x, y string) int { return cmp.Or(len(x)-len(y), cmp.Compare(x, y)) })
 	return cmp.Or(order, len(b)-len(a)) > 0
+}
+
+// orderable rewrites the one version that reads as a decimal: Grok 4.20 came before 4.3.
+func orderable(id string) string { return strings.Replace(id, "grok-4.20", "grok-4.2", 1) }
+
+// family splits an id into its version and the rest. A long number is a size or a date.
+func family(id string) (name string, version []int) {
+	var rest []string
+	for _, word := range words(orderable(id)) {
+		if n, err := strconv.Atoi(word); err == nil && len(word) <= 2 {
+			version = append(version, n)
+		} else {
+			rest = append(rest, word)
+		}
+	}
+	return strings.Join(rest, " "), version
+}
+
+// since reports whether a lower-case id has a word, and right after it a version no lower than the one given.
+func since(id, word string, version ...int) bool {
+	_, after, found := strings.Cut(id, word)
+	if after = strings.TrimLeft(after, "-"); !found || after == "" || !isNumber(after[:1]) {
+		return false
+	}
+	_, have := family(after)
+	return slices.Compare(have, version) >= 0
 }

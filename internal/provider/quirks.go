@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -46,6 +47,7 @@ func dialect(t *wire.Target) wire.Compat {
 		c.ThinkingFormat = "qwen"
 	case "xai":
 		c.ReasoningEffort = t.Efforts != nil
+		c.PromptCacheKeyMode = "enabled"
 		c.SessionHeader = "X-Grok-Conv-Id"
 	case "groq":
 		c.MaxTokensField = "max_completion_tokens"
@@ -88,7 +90,7 @@ func byFamily(t *wire.Target, s *service) {
 	case openAI && starts("gpt-3", "gpt-4"):
 		t.Reasoning = false
 	case openAI && starts("gpt-6"):
-		t.ContextWindow = gpt6Context
+		t.ContextWindow = gptWindow
 		t.Efforts = []string{"low", "medium", "high", "xhigh", "max"}
 	case openAI && starts("gpt-5") && !strings.Contains(name, "chat"), strings.Contains(name, "gpt-oss"),
 		t.Wire == llm.Gemini && starts("gemini-") && !starts("gemini-1.", "gemini-2."):
@@ -98,4 +100,25 @@ func byFamily(t *wire.Target, s *service) {
 	case len(s.keyVariables) == 0 && t.Wire == llm.ChatCompletions: // all that Ollama, LM Studio and vLLM share
 		t.Efforts = []string{wire.NoEffort, "low", "medium", "high"}
 	}
+}
+
+// setThinking settles a model's default level, and whether it can stop thinking.
+func setThinking(t *wire.Target, s *service) {
+	// A model that does not reason may refuse a level, so a guess must go by its family.
+	hosted := len(s.keyVariables) > 0
+	if t.Reasoning && (!t.Guessed || hosted && t.Efforts != nil || t.Compat.AdaptiveThinking) {
+		t.Thinking = "medium"
+	}
+	if _, mapped := t.EffortMap[wire.Off]; !mapped && !s.selfHosted() && alwaysThinks(strings.ToLower(t.ID)) {
+		levels := map[llm.ThinkingLevel]*string{wire.Off: nil}
+		maps.Copy(levels, t.EffortMap)
+		t.EffortMap = levels
+	}
+}
+
+// alwaysThinks reports whether a model refuses a request to turn thinking off.
+func alwaysThinks(name string) bool {
+	return since(name, "opus", 5, 5) || since(name, "sonnet", 5, 5) || since(name, "haiku", 5, 5) ||
+		since(name, "fable") || since(name, "mythos") || since(name, "glm", 5, 3) || since(name, "minimax-m", 3, 1) ||
+		since(name, "kimi-k", 2, 7) || strings.HasPrefix(name, "k3") || strings.HasPrefix(name, "kimi-for-coding")
 }

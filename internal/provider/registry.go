@@ -2,19 +2,20 @@
 // services, the catalogue of their models, models.json and the user's keys. The
 // packages under it each speak one wire.
 //
-// A new provider is a row in services.go, and a case in quirks.go if it departs
-// from its wire. A new wire is a package like these, named in connect.go.
+// A new provider is a row in services.go and in defaults.go, and a case in
+// quirks.go if it departs from its wire.
+// A new wire is a package like these, named in connect.go.
 package provider
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"charm.land/catwalk/pkg/catwalk"
-
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/provider/catalogue"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -54,7 +55,7 @@ type Registry struct {
 	config    *config.Config
 	options   Options
 	services  []*service
-	catalogue *catalogue
+	catalogue *catalogue.Catalogue
 	network   wire.Server
 	settings  settings
 	// probes has a *served for each local model whose server has answered.
@@ -77,7 +78,8 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 		options.Owner = &Owner{}
 	}
 	findService(services, local).url = options.LocalURL
-	r := &Registry{config: c, options: options, services: services, catalogue: newCatalogue(c.CacheDir), probes: &sync.Map{}}
+	r := &Registry{config: c, options: options, services: services, probes: &sync.Map{}}
+	r.catalogue = catalogue.New(filepath.Join(c.CacheDir, "models"))
 	if r.network, err = network(c); err != nil {
 		return nil, err
 	}
@@ -150,6 +152,7 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 		_ = layCompat(&t.Compat, compat) // checked when it was read
 	}
 	t.FixedTools = !t.TakesChanges()
+	setThinking(t, s)
 	return t
 }
 
@@ -165,16 +168,6 @@ func (r *Registry) Free(model llm.Model) bool {
 	return defined.Cost.stated() || override.Cost.stated() || s.selfHosted()
 }
 
-// entry finds a model in the catalogue. An Azure deployment is usually named
-// after one of OpenAI's models.
-func (r *Registry) entry(s *service, id string) *catwalk.Model {
-	entry := r.catalogue.page(s).find(id)
-	if entry == nil && s.id == "azure" {
-		return r.entry(findService(r.services, "openai"), id)
-	}
-	return entry
-}
-
 // modelIDs lists a service's models, those that the user defines first.
 func (r *Registry) modelIDs(s *service) []string {
 	var ids []string
@@ -182,14 +175,10 @@ func (r *Registry) modelIDs(s *service) []string {
 		ids = append(ids, s.file.Models[i].ID)
 	}
 	defined := len(ids)
-	page := r.catalogue.page(s)
-	for i := range page.Models {
-		if id := page.Models[i].ID; !slices.Contains(ids[:defined], id) {
-			ids = append(ids, id)
+	for _, m := range r.page(s) {
+		if !slices.Contains(ids[:defined], m.ID) {
+			ids = append(ids, m.ID)
 		}
-	}
-	if page.Default != "" && !slices.Contains(ids, page.Default) {
-		ids = append(ids, page.Default)
 	}
 	return ids
 }

@@ -1,16 +1,12 @@
 package provider_test
 
 import (
-	"cmp"
 	"net/http"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
-	"charm.land/catwalk/pkg/embedded"
 	"github.com/tidwall/gjson"
 
 	"smith.example/smith/internal/provider"
@@ -20,22 +16,21 @@ import (
 func TestResolve(t *testing.T) {
 	const anthropic, openai, router = "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k", "OPENROUTER_API_KEY=k"
 	for _, test := range []struct{ env, pattern, want string }{
-		{anthropic + " " + openai, "", "anthropic/claude-sonnet-4-6"},
-		{"HF_TOKEN=k " + openai, "", "openai/gpt-5.6-sol"},
-		{"GOOGLE_API_KEY=k", "", "google/gemini-3.1-pro-preview-customtools"},
-		{"AI_GATEWAY_API_KEY=k", "", "vercel/anthropic/claude-sonnet-4.6"},
+		{anthropic + " " + openai, "", "anthropic/claude-opus-5-6"},
+		{"HF_TOKEN=k " + openai, "", "openai/gpt-6.2-sol"},
+		{"GOOGLE_API_KEY=k", "", "google/gemini-4-argon"},
+		{"AI_GATEWAY_API_KEY=k", "", "vercel/anthropic/claude-opus-5.6"},
 		{"GROQ_API_KEY=k", "", "groq/openai/gpt-oss-120b"},
 		{"MISTRAL_API_KEY=k", "mistral/large", "mistral/mistral-large-latest"},
 		{"MISTRAL_API_KEY=k", "", "mistral/mistral-medium-latest"},
-		{anthropic + " " + openai, "openai", "openai/gpt-5.6-sol"},
-		{anthropic, "sonnet", "anthropic/claude-sonnet-5-5"},
+		{anthropic + " " + openai, "openai", "openai/gpt-6.2-sol"},
+		{anthropic, "sonnet", "anthropic/claude-sonnet-5-6"},
 		{anthropic, "Sonnet 4.5", "anthropic/claude-sonnet-4-5-20250929"},
-		{anthropic, "claude-sonnet-4", "anthropic/claude-sonnet-4-20250514"},
-		{anthropic, "anthropic/hai", "anthropic/claude-haiku-4-5-20251001"},
+		{anthropic, "anthropic/hai", "anthropic/claude-haiku-5-5"},
 		{anthropic, "anthropic/opus-4-6", "anthropic/claude-opus-4-6"},
 		{anthropic, "anthropic/claude-sonnet-4-5", "anthropic/claude-sonnet-4-5"},
 		{anthropic, "anthropic/claude-sonnet-9", "anthropic/claude-sonnet-9"},
-		{anthropic + " " + router, "haiku", "anthropic/claude-haiku-4-5-20251001"},
+		{anthropic + " " + router, "haiku", "anthropic/claude-haiku-5-5"},
 		{openai, "gpt5", "openai/gpt-5"},
 		{openai, "5.4 mini", "openai/gpt-5.4-mini"},
 		{openai, "openai/gpt-4", "openai/gpt-4"},
@@ -49,7 +44,7 @@ func TestResolve(t *testing.T) {
 		{"", "", "no model to use"},
 		{"ANTHROPIC_API_KEY=", "sonnet", "no key for anthropic: set ANTHROPIC_API_KEY"},
 		{anthropic, "antropic/x", `unknown provider "antropic"; did you mean "anthropic"?`},
-		{openai, "gpt-4-nano", "openai/gpt-4.1-nano"},
+		{openai, "gpt-4-mini", "openai/gpt-4.1-mini"},
 		{anthropic, "zzyzx", "no model matches"},
 		{"", "local/m", "local has no address: pass --base-url"},
 		{"AZURE_OPENAI_API_KEY=k", "", "azure has no address: pass --base-url URL, or set AZURE_OPENAI_ENDPOINT"},
@@ -103,60 +98,6 @@ func TestALocalServerIsAskedForItsModel(t *testing.T) {
 	wantError(t, err, "--model local/ID")
 }
 
-func TestEveryProviderInTheCatalogueIsReachable(t *testing.T) {
-	h := newHome(t)
-	registry := h.open(provider.Options{})
-	logins, models := must(registry.KeyStatuses()), registry.AllModels()
-	for _, source := range embedded.GetAll() {
-		variable, keyed := strings.CutPrefix(source.APIKey, "$")
-		if !keyed { // it signs requests, or logs in through a browser
-			continue
-		}
-		id := cmp.Or(map[string]string{"gemini": "google"}[string(source.ID)], string(source.ID))
-		listed := slices.DeleteFunc(slices.Clone(models), func(m llm.Model) bool { return m.Provider != id })
-		if !slices.ContainsFunc(logins, func(l provider.KeyStatus) bool { return l.Provider == id }) || len(listed) < len(source.Models) ||
-			!slices.Contains(provider.KeyVariables(h.config()), variable) {
-			t.Errorf("%s, with %s, has %d of its %d models", id, variable, len(listed), len(source.Models))
-		}
-		if url := provider.BuiltInURL(id); !strings.HasPrefix(source.APIEndpoint, "$") && url != source.APIEndpoint {
-			t.Errorf("%s is at %s, and the catalogue says %s", id, url, source.APIEndpoint)
-		}
-	}
-}
-
-func TestPricesOfCachedTokens(t *testing.T) {
-	registry := newHome(t, "OPENAI_API_KEY=k", "GEMINI_API_KEY=k", "MISTRAL_API_KEY=k", "AZURE_OPENAI_API_KEY=k", "AZURE_OPENAI_ENDPOINT=http://model.invalid").open(provider.Options{})
-	for pattern, want := range map[string]llm.Price{
-		"openai/gpt-5.6-sol":      {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 6.25},
-		"mistral":                 {Input: 1.5, Output: 7.5, CacheRead: 0.15, CacheWrite: 1.5},
-		"azure/gpt-5.5":           {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 5},
-		"openai/gpt-5.5":          {Input: 5, Output: 30, CacheRead: 0.5, CacheWrite: 5},
-		"openai/o3-2025-04-16":    {Input: 2, Output: 8, CacheRead: 0.5, CacheWrite: 2},
-		"google/gemini-3.7-flash": {Input: 0.75, Output: 3.75, CacheRead: 0.075, CacheWrite: 0.75},
-	} {
-		if got := must(registry.Resolve(pattern)).Price; !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %+v", pattern, got)
-		}
-	}
-}
-
-func TestALaunchReadsOnlyItsCachedPage(t *testing.T) {
-	h := newHome(t, "ANTHROPIC_API_KEY=k", "XDG_CACHE_HOME="+t.TempDir())
-	want := must(h.open(provider.Options{}).Resolve(""))
-	pages := must(filepath.Glob(filepath.Join(h.config().CacheDir, "catalogue", "*", "*")))
-	if len(pages) != 1 {
-		t.Fatalf("got the pages %q", pages)
-	}
-	for page, id := range map[string]string{`{"default":"from-the-cache"}`: "from-the-cache", `{"default":"torn`: want.ID} {
-		if err := os.WriteFile(pages[0], []byte(page), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if got := must(h.open(provider.Options{}).Resolve("")); got.ID != id {
-			t.Errorf("with %s: got %s", page, got.ID)
-		}
-	}
-}
-
 func TestModelsFile(t *testing.T) {
 	server := record(t, http.StatusOK, wireNamed("chat").says("ok"))
 	h := newHome(t, "TEAM=blue", "OPENAI_API_KEY=k").write("models.json", "\uFEFF// ours\r\n"+`{"providers": {
@@ -198,15 +139,26 @@ func TestModelsFile(t *testing.T) {
 
 func TestABadModelsFileIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"providers": {"a": {"models": [{"id": "m"}`:                               "models.json:",
-		`{"providers": {"a": {"models": [{"id": "m", "contextWindow": "8k"}]}}}`:    "contextWindow must be a whole number",
-		`{"providers": {"a": {"models": [{"name": "m"}]}}}`:                         `provider "a": each of its models needs an "id"`,
-		`{"providers": {"a": {"models": [{"id": "m", "maxTokens": -1}]}}}`:          "cannot be negative",
-		`{"providers": {"a": {"modelOverrides": {"m": {"cost": {"output": -1}}}}}}`: "a cost cannot be negative",
-		`{"providers": {"a": {"compat": {"supportsDeveloperRole": "perhaps so"}}}}`: "compat.supportsDeveloperRole cannot be a string",
-		`{"providers": {"a/b": {}}}`:                                                "no slash",
+		`{"providers": {"a": {"models": [{"id": "m"}`:                                "models.json:",
+		`{"providers": {"a": {"models": [{"id": "m", "contextWindow": "8k"}]}}}`:     "contextWindow must be a whole number",
+		`{"providers": {"a": {"models": [{"name": "m"}]}}}`:                          `provider "a": each of its models needs an "id"`,
+		`{"providers": {"a": {"models": [{"id": "m", "maxTokens": -1}]}}}`:           "cannot be negative",
+		`{"providers": {"a": {"modelOverrides": {"m": {"cost": {"output": -1}}}}}}`:  "a cost cannot be negative",
+		`{"providers": {"a": {"compat": {"supportsDeveloperRole": "perhaps so"}}}}`:  "compat.supportsDeveloperRole cannot be a string",
+		`{"providers": {"a": {"modelOverrides": {"m": {"cost": {"tiers": [{}]}}}}}}`: "inputTokensAbove",
+		`{"providers": {"a/b": {}}}`:                                                 "no slash",
 	} {
 		_, err := provider.Open(newHome(t).write("models.json", text).config(), provider.Options{})
 		wantError(t, err, want)
+	}
+}
+
+func TestAnAnthropicTokenIsSentAsABearer(t *testing.T) {
+	server := record(t, http.StatusUnauthorized, "no such token: made-up-token")
+	h := newHome(t, "ANTHROPIC_AUTH_TOKEN=made-up-token", "ANTHROPIC_BASE_URL="+server.URL)
+	_, err := connect(h.open(provider.Options{}), "").Stream(t.Context(), hello(), nil)
+	wantError(t, err, "no such token: [redacted]")
+	if request, _ := server.last(); request.Header.Get("Authorization") != "Bearer made-up-token" || request.Header["X-Api-Key"] != nil {
+		t.Errorf("sent %v", request.Header)
 	}
 }

@@ -124,7 +124,7 @@ func (r *Registry) defaultModel(s *service) (string, error) {
 	if len(s.file.Models) > 0 {
 		return s.file.Models[0].ID, nil
 	}
-	if id := r.catalogue.page(s).Default; id != "" {
+	if id := r.usualModel(s); id != "" {
 		return id, nil
 	}
 	server, err := r.server(s, "")
@@ -142,7 +142,7 @@ func (r *Registry) defaultModel(s *service) (string, error) {
 // in it may leave out only the start of an id, or else is a model that the
 // catalogue lacks: gpt-4 must never become gpt-4.1.
 func (r *Registry) modelOf(s *service, pattern string) string {
-	if _, defined := s.file.model(pattern); defined || pattern == "" || r.catalogue.page(s).find(pattern) != nil {
+	if _, defined := s.file.model(pattern); defined || pattern == "" || r.entry(s, pattern) != nil {
 		return pattern
 	}
 	_, id := r.best([]*service{s}, pattern)

@@ -29,12 +29,12 @@ func builtIn() []*service {
 		wire            llm.Wire
 		url, keys, urls string
 	}{
-		{"anthropic", messages, "https://api.anthropic.com", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"},
+		{"anthropic", messages, "https://api.anthropic.com", "ANTHROPIC_API_KEY " + anthropicToken, "ANTHROPIC_BASE_URL"},
 		{"openai", responses, "https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL"},
 		{"google", llm.Gemini, "https://generativelanguage.googleapis.com", "GEMINI_API_KEY GOOGLE_API_KEY", "GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL"},
 		{"azure", responses, "", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT AZURE_OPENAI_BASE_URL"},
 		{"openrouter", chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", ""},
-		{"xai", chat, "https://api.x.ai/v1", "XAI_API_KEY", ""},
+		{"xai", responses, "https://api.x.ai/v1", "XAI_API_KEY", ""},
 		{"deepseek", chat, "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", ""},
 		{"mistral", chat, "https://api.mistral.ai/v1", "MISTRAL_API_KEY", ""},
 		{"groq", chat, "https://api.groq.com/openai/v1", "GROQ_API_KEY", ""},
@@ -46,6 +46,7 @@ func builtIn() []*service {
 		{"baseten", chat, "https://inference.baseten.co/v1", "BASETEN_API_KEY", ""},
 		{"cerebras", chat, "https://api.cerebras.ai/v1", "CEREBRAS_API_KEY", ""},
 		{"chutes", chat, "https://llm.chutes.ai/v1", "CHUTES_API_KEY", ""},
+		{"coralbricks", chat, "https://inference.coralbricks.ai/v1", "CORALBRICKS_API_KEY", ""},
 		{"cortecs", chat, "https://api.cortecs.ai/v1", "CORTECS_API_KEY", ""},
 		{"fireworks", chat, "https://api.fireworks.ai/inference/v1", "FIREWORKS_API_KEY", ""},
 		{"ionet", chat, "https://api.intelligence.io.solutions/api/v1", "IONET_API_KEY", ""},
@@ -57,7 +58,7 @@ func builtIn() []*service {
 		{"neuralwatt", chat, "https://api.neuralwatt.com/v1", "NEURALWATT_API_KEY", ""},
 		{"opencode-zen", chat, "https://opencode.ai/zen/v1", "OPENCODE_API_KEY", ""},
 		{"opencode-go", chat, "https://opencode.ai/zen/go/v1", "OPENCODE_API_KEY", ""},
-		{"pioneer", chat, "https://api.pioneer.ai/v1", "PIONEER_API_KEY", ""},
+		{"pioneer", chat, "https://api.fastino.ai/v1", "PIONEER_API_KEY", ""},
 		{"qiniucloud", chat, "https://api.qnaigc.com/v1", "QINIUCLOUD_API_KEY", ""},
 		{"synthetic", chat, "https://api.synthetic.new/openai/v1", "SYNTHETIC_API_KEY", ""},
 		{"venice", chat, "https://api.venice.ai/api/v1", "VENICE_API_KEY", ""},
@@ -80,6 +81,9 @@ func builtIn() []*service {
 	}
 	return services
 }
+
+// anthropicToken holds a key that is sent as a bearer token, as gateways ask.
+const anthropicToken = "ANTHROPIC_AUTH_TOKEN"
 
 // local is the service at whatever base URL the user gives.
 const local = "local"

@@ -155,15 +155,10 @@ func wantError(t testing.TB, err error, part string) {
 	}
 }
 
-// sharedCache spares each test the parsing of the whole catalogue.
-var sharedCache string
-
 // nowhere is the address of a server that finds nothing.
 var nowhere string
 
 func TestMain(m *testing.M) {
-	sharedCache = must(os.MkdirTemp("", "smith-cache-"))
-	defer os.RemoveAll(sharedCache)
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	nowhere = server.URL
@@ -178,7 +173,7 @@ type home struct {
 
 func newHome(t testing.TB, env ...string) *home {
 	dir := t.TempDir()
-	return &home{dir, append([]string{"HOME=" + dir, "PATH=" + os.Getenv("PATH"), "XDG_CACHE_HOME=" + sharedCache}, env...)}
+	return &home{dir, append([]string{"HOME=" + dir, "PATH=" + os.Getenv("PATH")}, env...)}
 }
 
 func (h *home) path(name string) string { return filepath.Join(h.dir, ".config", "smith", name) }

@@ -57,7 +57,7 @@ func (in *invocation) dispatch(ctx context.Context, args []string) error {
 	case f.all.Changed("export"):
 		return in.exportPage(ctx, f)
 	case f.listModels:
-		return in.listModels(f.all.Args())
+		return in.listModels(ctx, f.all.Args())
 	}
 	if err := mistakenCommand(f); err != nil {
 		return err

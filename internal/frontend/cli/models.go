@@ -21,8 +21,12 @@ func modelsCommand() command {
 		summary: "list the models that your keys reach, or search them by name",
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			in.jsonFlag(flags)
-			return func(_ context.Context, args []string) error {
-				return in.listModels(args)
+			update := flags.Bool("update", false, "download the latest models and prices, and list the new models")
+			return func(ctx context.Context, args []string) error {
+				if *update {
+					return in.updateModels(ctx, args)
+				}
+				return in.listModels(ctx, args)
 			}
 		},
 	}
@@ -30,7 +34,7 @@ func modelsCommand() command {
 
 // listModels prints the models whose names hold every word of the query: those
 // that can be used, or failing that those that need a key first.
-func (in *invocation) listModels(query []string) error {
+func (in *invocation) listModels(ctx context.Context, query []string) error {
 	providers, err := smith.OpenProviders(in.options)
 	if err != nil {
 		return err
@@ -38,12 +42,14 @@ func (in *invocation) listModels(query []string) error {
 	if _, err := providers.KeyStatuses(); err != nil { // a broken auth.json is not the same as no key
 		return err
 	}
-	words := strings.Fields(strings.ToLower(strings.Join(query, " ")))
-	unwanted := func(m llm.Model) bool {
-		name := strings.ToLower(m.Ref() + " " + m.Name)
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
-	}
+	unwanted := lacksWords(query)
 	models := slices.DeleteFunc(providers.Models(), unwanted)
+	if len(models) == 0 && len(query) > 0 { // it may name a local server
+		if models, err = providers.ServedModels(ctx, query[0]); err != nil {
+			return err
+		}
+		models = slices.DeleteFunc(models, unwanted)
+	}
 	if len(models) == 0 {
 		models = slices.DeleteFunc(providers.AllModels(), unwanted)
 		if len(models) == 0 {
@@ -51,8 +57,36 @@ func (in *invocation) listModels(query []string) error {
 		}
 		defer in.warn("none of these has a key yet; run `smith auth login PROVIDER`") // below the list
 	}
-	table := columns("model\tcontext\toutput\tthinking\timages\t$ per million in/out", models, modelRow)
-	return in.report(models, table)
+	return in.report(models, modelTable(models))
+}
+
+// updateModels refreshes the catalogue, and prints the new models that match the query.
+func (in *invocation) updateModels(ctx context.Context, query []string) error {
+	providers, err := smith.OpenProviders(in.options)
+	if err != nil {
+		return err
+	}
+	added, err := providers.Update(ctx)
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("The catalogue is up to date. New models: %d.\n", len(added))
+	if added = slices.DeleteFunc(added, lacksWords(query)); len(added) > 0 {
+		text = modelTable(added) + text
+	}
+	return in.report(added, text)
+}
+
+func lacksWords(query []string) func(llm.Model) bool {
+	words := strings.Fields(strings.ToLower(strings.Join(query, " ")))
+	return func(m llm.Model) bool {
+		name := strings.ToLower(m.Ref() + " " + m.Name)
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) })
+	}
+}
+
+func modelTable(models []llm.Model) string {
+	return columns("model\tcontext\toutput\tthinking\timages\t$ per million in/out", models, modelRow)
 }
 
 func modelRow(m llm.Model) []string {
@@ -61,7 +95,11 @@ func modelRow(m llm.Model) []string {
 		price = fmt.Sprintf("%.4g/%.4g", m.Price.Input, m.Price.Output)
 	}
 	yesOrNo := map[bool]string{true: "yes", false: "no"}
-	return []string{m.Ref(), roundTokens(m.ContextWindow), roundTokens(m.MaxTokens), yesOrNo[m.Reasoning], yesOrNo[m.Images], price}
+	window := roundTokens(m.ContextWindow)
+	if m.Provisional {
+		window += "?"
+	}
+	return []string{m.Ref(), window, roundTokens(m.MaxTokens), yesOrNo[m.Reasoning], yesOrNo[m.Images], price}
 }
 
 func roundTokens(n int) string {
