@@ -85,6 +85,16 @@ func TestStrictTemplatesGetAlternatingRoles(t *testing.T) {
 	}
 }
 
+func TestAResultRepeatsTheNameThatItsCallUsed(t *testing.T) {
+	req := *hello()
+	call := &llm.Message{Role: llm.Assistant, Content: []llm.Block{{Type: llm.ToolCall, ID: "c", Name: "Glob", Text: "{}"}}}
+	req.Messages = append(req.Messages, call, result("c", "find"))
+	body := payload(newHome(t).offline("google/gemini-2.5-pro"), req)
+	if got := gjson.Get(body, "contents.2.parts.0.functionResponse.name").Str; got != "Glob" {
+		t.Errorf("got %q in %s", got, body)
+	}
+}
+
 func TestAnErrorsImageFollowsTheResultsOnMessages(t *testing.T) {
 	failed := result("c", "read", llm.Block{Type: llm.Text, Text: "no"}, image())
 	failed.IsError = true

@@ -40,8 +40,11 @@ type turn struct {
 	role                    llm.Role // of the last turn that was sent
 	messages, bytes, tokens int
 	images, replies         int
-	callIDs                 []string // as sent, for the results that follow
+	calls                   []sentCall // as sent, for the results that follow
 }
+
+// A sentCall is what a result must repeat of its call, though another tool may have answered.
+type sentCall struct{ id, name string }
 
 func newTranscript(target *Target, format Format) *transcript {
 	return &transcript{
@@ -145,7 +148,7 @@ func (t *transcript) add(messages []*llm.Message) {
 		for j := range m.Content {
 			switch block := &m.Content[j]; block.Type {
 			case llm.ToolCall:
-				next.callIDs = append(next.callIDs, block.ID)
+				next.calls = append(next.calls, sentCall{block.ID, block.Name})
 			case llm.Image:
 				next.images++
 				if next.images <= t.omitted {
@@ -153,8 +156,8 @@ func (t *transcript) add(messages []*llm.Message) {
 				}
 			}
 		}
-		if m.Role == llm.ToolResult && i < len(before.callIDs) {
-			m.CallID = before.callIDs[i]
+		if m.Role == llm.ToolResult && i < len(before.calls) {
+			m.CallID, m.ToolName = before.calls[i].id, before.calls[i].name
 		}
 		if len(m.Content) > 0 {
 			ready = append(ready, m)
