@@ -29,7 +29,6 @@ type family struct {
 type childOptions struct {
 	tools    *[]string
 	role     string
-	purse    *host.Purse
 	heritage extension.Heritage
 }
 
@@ -85,8 +84,8 @@ func (s *shelf) spawn(f *family, child host.Child, heritage extension.Heritage) 
 	below.config, below.family = heritage.Config, f
 	o := below.options
 	o.Model, o.Thinking = child.Settings.Model, child.Settings.Thinking
-	o.MaxCost = 0 // the purse bounds it
-	o.child = childOptions{tools: child.Settings.Tools, role: childInstructions + child.Instructions, purse: child.Purse, heritage: heritage}
+	o.MaxCost, o.costBudget = 0, child.CostBudget
+	o.child = childOptions{tools: child.Settings.Tools, role: childInstructions + child.Instructions, heritage: heritage}
 	file, err := below.openOrCreate(child.ID)
 	if err != nil {
 		return nil, err

@@ -2,9 +2,11 @@ package smith_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"smith.example/smith/internal/testmodel"
@@ -13,7 +15,10 @@ import (
 )
 
 func bulk(bytes int) plugin.Tool {
-	return goTool("bulk", true, func(context.Context, plugin.Call) (string, error) { return strings.Repeat("é data ", bytes/8), nil })
+	var calls atomic.Int32 // results that never changed would be a loop
+	return goTool("bulk", true, func(context.Context, plugin.Call) (string, error) {
+		return fmt.Sprint(strings.Repeat("é data ", bytes/8), calls.Add(1)), nil
+	})
 }
 
 func summaries(r *rig) (requests []*testmodel.Request) {

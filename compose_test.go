@@ -137,27 +137,6 @@ func TestChildrenAndJobsKeepToTheGrantsOfThePluginThatStartsThem(t *testing.T) {
 	}
 }
 
-func TestParallelChildrenShareTheBoundOnCost(t *testing.T) {
-	const children, bound = 5, 20
-	var requests atomic.Int32
-	r := newRig(t, "", goTool("again", true, func(context.Context, plugin.Call) (string, error) { return "", nil }))
-	r.options.MaxCost, r.options.Models.Provider = bound, providerFunc(func(_ context.Context, _ *llm.Request) (*llm.Message, error) {
-		n := requests.Add(1)
-		reply := &llm.Message{Usage: &llm.Usage{Cost: 1}, Content: []llm.Block{{Type: llm.ToolCall, ID: fmt.Sprint("c", n), Name: "again", Text: "{}"}}}
-		for i := 0; n == 1 && i < children; i++ {
-			reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("a", i), Name: "agent", Text: `{"prompt":"loop"}`})
-		}
-		return reply, nil
-	})
-	s := r.open()
-	contains(t, s.wait(s.submit(session.Submission{Text: "go"})).Error, "--max-cost")
-	// Each child may have one request under way when the bound is reached.
-	if n := requests.Load(); n < bound || n >= bound+children {
-		t.Errorf("%d requests at $1 each, under a bound of $%d", n, bound)
-	}
-	equal(t, "the parent's cost", s.snapshot().Usage.Cost, float64(requests.Load()))
-}
-
 func TestAChildsChangesAreUndoneWithItsParentsPrompt(t *testing.T) {
 	for _, crash := range []bool{false, true} {
 		r := newRig(t, `

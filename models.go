@@ -71,7 +71,7 @@ type pricedModels struct {
 // withBoundOnCost returns the models that may be asked under the options' bound.
 // A program's own providers may state each reply's cost, and are left to.
 func withBoundOnCost(o *Options, all, configured llm.Registry) llm.Registry {
-	if registry, ok := configured.(*provider.Registry); ok && (o.MaxCost > 0 || o.child.purse != nil) {
+	if registry, ok := configured.(*provider.Registry); ok && (o.MaxCost > 0 || o.costBudget != nil) {
 		return pricedModels{all, registry}
 	}
 	return all

@@ -1,11 +1,14 @@
 package smith
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/store"
 	"smith.example/smith/internal/fleet"
+	"smith.example/smith/internal/host"
 	"smith.example/smith/llm"
 )
 
@@ -35,8 +38,12 @@ type Options struct {
 	// and Thinking default to the session's, and then to the settings'.
 	Model    string
 	Thinking llm.ThinkingLevel
+	// FallbackModels take over in order, for the rest of a prompt, when the model
+	// is overloaded or its quota is spent. Nil means the fallbackModels setting.
+	FallbackModels []string
 	// MaxTurns and MaxCost (in US dollars) fail a prompt that has used that
-	// much and would make another request. Zero means no bound.
+	// much and would make another request. Zero means no limit. The cost includes
+	// sub-agents, compaction and plugins; see also [Options.ShareMaxCost].
 	MaxTurns int
 	MaxCost  float64
 
@@ -59,7 +66,9 @@ type Options struct {
 	// Clock tells the time that commits record.
 	Clock func() time.Time
 
-	child childOptions
+	// costBudget is set if MaxCost is shared with other prompts and sessions.
+	costBudget *host.CostBudget
+	child      childOptions
 	// pool is set for a session that is one of a [Pool]'s.
 	pool *Pool
 	// family is set once the session has joined one.
@@ -74,6 +83,22 @@ type Options struct {
 
 func (o *Options) loadConfig() (*config.Config, error) {
 	return config.Load(o.Dir, o.Env, o.Settings, o.Trust)
+}
+
+// ShareMaxCost makes MaxCost one limit for all the prompts of all the sessions
+// that are opened with these options, or with later copies of them.
+func (o *Options) ShareMaxCost() {
+	if o.MaxCost > 0 {
+		o.costBudget = host.NewCostBudget(o.MaxCost)
+	}
+}
+
+func (o *Options) fallbackModels(c *config.Config) (patterns []string, err error) {
+	if patterns = o.FallbackModels; patterns == nil {
+		err = c.Setting("fallbackModels", &patterns)
+	}
+	// An empty pattern would pick a default model.
+	return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return strings.TrimSpace(p) == "" }), err
 }
 
 // SwitchedTo returns the options with which a frontend opens the next session,

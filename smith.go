@@ -96,6 +96,9 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 	if wiring.Settings, wiring.Defaults, err = settings(&o, c); err != nil {
 		return err
 	}
+	if wiring.FallbackModels, err = o.fallbackModels(c); err != nil {
+		return err
+	}
 	o.Models.localURL = recorded.BaseURL
 	wiring.BaseURL = func(model llm.Model) string { return recordable(model, cmp.Or(o.Models.BaseURL, recorded.BaseURL)) }
 	family, leave, err := s.join(&o)
@@ -108,8 +111,8 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 		return errors.Join(err, leave())
 	}
 	family.servers.Start()
-	wiring.Plugins, wiring.Models, wiring.Purse = plugins, withBoundOnCost(&o, plugins.Models(), family.models), o.child.purse
 	wiring.IsChild = o.child.role != ""
+	wiring.Plugins, wiring.Models, wiring.CostBudget = plugins, withBoundOnCost(&o, plugins.Models(), family.models), o.costBudget
 	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
 		return s.spawn(family, child, plugins.Bequeath(ctx, child))
 	}

@@ -58,6 +58,7 @@ const (
 	StopEnd     StopReason = "stop"
 	StopToolUse StopReason = "tool_use"
 	StopLength  StopReason = "length"
+	StopPause   StopReason = "pause" // the provider paused a long turn, which is not over
 	StopError   StopReason = "error"
 	StopAborted StopReason = "aborted"
 )

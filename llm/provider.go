@@ -62,6 +62,11 @@ type Fault string
 const (
 	FaultAuth      Fault = "auth"
 	FaultRateLimit Fault = "rate limit"
+	// FaultQuota is a refusal that waiting will not end: no credit, a spent or
+	// zero quota, or a request larger than the allowance for a whole minute.
+	FaultQuota Fault = "quota"
+	// FaultCostLimit is a request that smith did not send, because the limit on cost was reached.
+	FaultCostLimit Fault = "cost limit"
 	// FaultOverloaded is any passing failure on the provider's side.
 	FaultOverloaded Fault = "overloaded"
 	// FaultConnection is a connection or stream that broke or went silent.

@@ -84,6 +84,10 @@ type Retry struct {
 	MaxAttempts int    `json:"max_attempts" cbor:"2,keyasint"`
 	DelayMillis int64  `json:"delay_millis" cbor:"3,keyasint"`
 	Error       string `json:"error" cbor:"4,keyasint"`
+	// Model is set if a fallback model takes over, for the rest of the prompt.
+	Model string `json:"model,omitempty" cbor:"5,keyasint,omitempty"`
+	// Notice is set for a fallback and for a wait on a rate limit. Live observers get it as a warning too.
+	Notice string `json:"notice,omitempty" cbor:"6,keyasint,omitempty"`
 }
 
 // Progress is what running work has to show so far. It replaces the last one.

@@ -9,7 +9,6 @@ package agent
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -20,7 +19,7 @@ import (
 
 // Version changes whenever the same inputs would give other records. Replay is
 // promised within a version.
-const Version = 1
+const Version = 2
 
 // Effect is something for the host to start: one of the types below.
 type Effect any
@@ -87,7 +86,7 @@ func Step(state *kernel.State, now int64, input kernel.Record) (Result, error) {
 	s.result = Result{Commit: &kernel.Commit{Seq: s.Seq, Time: now}, State: s.State}
 	s.record(input)
 	s.handle(input)
-	if !reflect.DeepEqual(s.Run, state.Run) {
+	if s.Run != state.Run {
 		s.record(new(s.Run))
 	}
 	return s.result, nil
@@ -101,6 +100,10 @@ func (s *step) handle(input kernel.Record) {
 		s.commanded(in)
 	case *kernel.CompactAsked:
 		s.compactAsked(in)
+	case *kernel.Configured:
+		if in.Settings.Model != "" { // the user's choice ends a fallback
+			s.Run.Fallback = ""
+		}
 	case *kernel.Withdrawn:
 		s.withdrawn(in)
 	case *kernel.AbortAsked:

@@ -51,14 +51,11 @@ func (s *step) callFinished(call session.Work, in *kernel.Finished) {
 	s.append(result)
 	s.appendAll(in.Entries[1:])
 	outcome := outcomeOf(in)
-	switch {
-	case in.Aborted:
-	case result.Message.IsError:
+	if result.Message.IsError && !in.Aborted {
 		outcome.Result = session.Failed
-		s.countFailure(call.Name, call.Args+"\x00"+result.Message.Text())
-	case result.Evidence == session.Applied:
-		s.Run.Progressed = true
 	}
+	s.addToRound(call, result.Message)
+	s.Run.Polling = s.Run.Polling || s.isPoll(call)
 	s.Run.Continues = s.Run.Continues || !in.Terminate
 	s.close(call, outcome)
 	if round := s.Find(call.Owner); round != nil && s.First(kernel.Is(session.CallWork)) == nil {

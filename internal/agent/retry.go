@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,21 +15,55 @@ import (
 // maxBackoff caps the doubling, though not a provider's own Retry-After.
 const maxBackoff = time.Minute
 
-// Backoff says how long to wait before trying again after a number of retries,
-// or that the failure is final. The time spreads out clients that failed together.
-func Backoff(bounds kernel.Bounds, retries int, failure *llm.Error, now int64) (delay time.Duration, ok bool) {
-	if !failure.Fault.Retryable() || retries >= bounds.MaxRetries || failure.RetryAfter > limits.RetryWait {
-		return 0, false
+// Attempts counts the failures of one request. Waits are those for a rate limit,
+// which do not use up the retries.
+type Attempts struct{ Retries, Waits int }
+
+// Next counts a failure and says how to try again, or that the failure is final.
+// fallback is the model that could take over, if any. The time spreads out
+// clients that failed together.
+func (a *Attempts) Next(bounds kernel.Bounds, failure *llm.Error, fallback string, now int64) (_ session.Retry, ok bool) {
+	count, limit, longest := &a.Retries, bounds.MaxRetries, limits.RetryWait
+	switch {
+	case fallback != "":
+		longest = limits.FallbackWait
+	case failure.Fault != llm.FaultRateLimit || limit == 0:
+	case failure.RetryAfter > 0:
+		limit = max(limit, limits.RateLimitWaits)
+	default:
+		limit = max(limit, limits.RateLimitRetries)
 	}
-	if failure.RetryAfter > 0 {
-		return failure.RetryAfter, true
+	if failure.Fault == llm.FaultRateLimit {
+		count = &a.Waits
 	}
-	delay = min(min(bounds.RetryDelay, maxBackoff)<<min(retries, 16), maxBackoff)
-	jitter := delay * time.Duration(now&127) / 1024 // up to an eighth
-	return delay - jitter, true
+	if failure.Fault.Retryable() && *count < limit && failure.RetryAfter <= longest {
+		delay := failure.RetryAfter
+		if delay <= 0 {
+			delay = backoff(bounds.RetryDelay, *count, now)
+		}
+		*count++
+		retry := session.Retry{Attempt: *count, MaxAttempts: limit, DelayMillis: delay.Milliseconds(), Error: failure.Message}
+		if failure.Fault == llm.FaultRateLimit && delay >= time.Second {
+			retry.Notice = fmt.Sprintf("waiting %s for a rate limit: %s", delay.Round(time.Second), failure.Message)
+		}
+		return retry, true
+	}
+	if fallback == "" || !failure.Fault.Retryable() && failure.Fault != llm.FaultQuota {
+		return session.Retry{}, false
+	}
+	*a = Attempts{}
+	notice := fmt.Sprintf("falling back to %s: %s", fallback, failure.Message)
+	return session.Retry{Attempt: 1, MaxAttempts: 1, Error: failure.Message, Model: fallback, Notice: notice}, true
 }
 
-func (s *step) requestFailed(round session.Work, failure *llm.Error) {
+func backoff(base time.Duration, retries int, now int64) time.Duration {
+	delay := min(min(base, maxBackoff)<<min(retries, 16), maxBackoff)
+	jitter := delay * time.Duration(now&127) / 1024 // up to an eighth
+	return delay - jitter
+}
+
+func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
+	failure := in.Error
 	s.close(round, failed("%s", failure.Message))
 	if s.Run.Aborting {
 		return
@@ -35,23 +71,25 @@ func (s *step) requestFailed(round session.Work, failure *llm.Error) {
 	if edited := s.editOut(failure.Fault); edited {
 		return // the next round is made without what was refused
 	}
-	delay, retry := Backoff(s.Bounds, s.Run.Retries, failure, s.Time)
-	switch {
-	case retry:
-		s.Run.Retries++
-		s.delay = delay
-		s.record(&kernel.Retrying{Retry: session.Retry{
-			Attempt: s.Run.Retries, MaxAttempts: s.Bounds.MaxRetries, DelayMillis: delay.Milliseconds(), Error: failure.Message,
-		}})
+	attempts := Attempts{s.Run.Retries, s.Run.Waits}
+	retry, again := attempts.Next(s.Bounds, failure, in.Fallback, s.Time)
+	switch failures := attempts.Retries + attempts.Waits; {
+	case again:
+		s.Run.Retries, s.Run.Waits, s.Run.Fallback = attempts.Retries, attempts.Waits, cmp.Or(retry.Model, s.Run.Fallback)
+		s.delay = time.Duration(retry.DelayMillis) * time.Millisecond
+		s.record(&kernel.Retrying{Retry: retry})
+	case failure.Fault == llm.FaultCostLimit:
+		s.endRun(session.Outcome{Result: session.Failed, Error: failure.Message, Limit: session.CostLimit})
 	case failure.Fault == llm.FaultOverflow && s.Run.Overflows < limits.CompactionTries:
 		s.Run.Overflows++
 		s.compactLater("overflow", round.Owner)
 	case failure.Fault == llm.FaultOverflow:
 		s.endRun(failed("the context is still too large after %d compactions; use a larger model or a new session (%s)", s.Run.Overflows, failure.Message))
 	case failure.RetryAfter > limits.RetryWait:
-		s.endRun(failed("%s (the provider asks for a wait of %s)", failure.Message, failure.RetryAfter.Round(time.Second)))
-	case s.Run.Retries > 0:
-		s.endRun(failed("%s (tried %d times)", failure.Message, s.Run.Retries+1))
+		s.endRun(failed("%s (the provider asks for a wait of %s); continue later with `smith -c`, or name a --fallback-model",
+			failure.Message, failure.RetryAfter.Round(time.Second)))
+	case failures > 0:
+		s.endRun(failed("%s (tried %d times)", failure.Message, failures+1))
 	default:
 		s.endRun(failed("%s", failure.Message))
 	}

@@ -16,17 +16,18 @@ import (
 
 func (s *step) planned(in *kernel.Planned) {
 	round := *s.Find(in.Round)
-	failure, overBudget := s.overBudget()
 	switch {
 	case s.Run.Aborting:
 		s.close(round, session.Outcome{Result: session.Aborted})
 	case in.Error != "":
-		s.fail(round, failed("%s", in.Error))
+		s.fail(round, session.Outcome{Result: session.Failed, Error: in.Error, Limit: in.Limit})
 	case in.Stop:
 		s.appendAll(in.Notes)
 		s.close(round, done())
 		s.endRun(s.answered())
-	case overBudget:
+	case s.Bounds.MaxTurns > 0 && s.Run.Rounds >= s.Bounds.MaxTurns:
+		failure := failed("stopped at the limit of %d turns (--max-turns); send another prompt to continue", s.Bounds.MaxTurns)
+		failure.Limit = session.TurnLimit
 		s.fail(round, failure)
 	case in.Compact:
 		s.appendAll(in.Notes)
@@ -36,19 +37,6 @@ func (s *step) planned(in *kernel.Planned) {
 		s.request(round, in)
 	}
 	s.advance()
-}
-
-func (s *step) overBudget() (failure session.Outcome, over bool) {
-	const next = "send another prompt to go on"
-	switch bounds := s.Bounds; {
-	case bounds.MaxTurns > 0 && s.Run.Rounds >= bounds.MaxTurns:
-		failure = failed("stopped at the limit of %d turns (--max-turns); %s", bounds.MaxTurns, next)
-		failure.Limit = session.TurnLimit
-	case bounds.MaxCost > 0 && s.Run.Cost >= bounds.MaxCost:
-		failure = failed("stopped after spending $%.4f, at the limit of $%g (--max-cost); %s", s.Run.Cost, bounds.MaxCost, next)
-		failure.Limit = session.CostLimit
-	}
-	return failure, failure.Limit != ""
 }
 
 // fail ends a round and its run together.
@@ -84,7 +72,7 @@ func (s *step) request(round session.Work, in *kernel.Planned) {
 	}
 	request := Request{
 		Round: round.ID, Loadout: s.Loadout, Messages: transcript.Messages,
-		Model: cmp.Or(in.Model, s.Settings.Model), Thinking: cmp.Or(in.Thinking, s.Settings.Thinking),
+		Model: cmp.Or(s.Run.Fallback, in.Model, s.Settings.Model), Thinking: cmp.Or(in.Thinking, s.Settings.Thinking),
 	}
 	requested := s.keepPrefix(request.Model)
 	requested.Digest = digest(request, transcript.Sources)
@@ -127,10 +115,13 @@ func (s *step) replied(in *kernel.Replied) {
 	case reply.Stop == llm.StopAborted:
 		s.fail(round, session.Outcome{Result: session.Aborted})
 	case in.Error != nil:
-		s.requestFailed(round, in.Error)
+		s.requestFailed(round, in)
 	case len(calls) > 0:
 		s.countRound()
 		s.openCalls(round, calls, reply.Stop)
+	case reply.Stop == llm.StopPause:
+		s.countRound()
+		s.continuePaused(round, reply)
 	case reply.Stop == llm.StopLength:
 		outcome := failed(`the reply was cut off by the model's length limit; send "continue" to get the rest`)
 		outcome.Answer, outcome.Limit = id, session.LengthLimit
@@ -147,6 +138,15 @@ func (s *step) replied(in *kernel.Replied) {
 	s.advance()
 }
 
+// continuePaused asks for the rest of a turn. Many models refuse a request that
+// ends with their own message, so a note follows it.
+func (s *step) continuePaused(round session.Work, reply *llm.Message) {
+	s.append(session.Entry{Kind: session.NoteEntry, Type: "pause", Hidden: true, Message: llm.TextMessage(llm.User, "Continue.")})
+	s.addToRound(session.Work{}, reply)
+	s.Run.Continues = true
+	s.endRound(round)
+}
+
 func (s *step) spend(usage *llm.Usage) {
 	if usage != nil && s.First(inRun) != nil {
 		s.Run.Cost += usage.Cost
@@ -155,7 +155,7 @@ func (s *step) spend(usage *llm.Usage) {
 
 func (s *step) countRound() {
 	s.Run.Rounds++
-	s.Run.Retries, s.Run.Overflows = 0, 0
+	s.Run.Retries, s.Run.Waits, s.Run.Overflows = 0, 0, 0
 }
 
 // openCalls makes a reply's calls work, or answers them at once if they must not run.
@@ -173,7 +173,8 @@ func (s *step) openCalls(round session.Work, calls []llm.Block, stop llm.StopRea
 		for _, call := range calls[:min(len(calls), limits.EntriesPerAppend)] {
 			s.append(session.Entry{Message: kernel.ErrorResult(call.ID, call.Name, refusal), Evidence: session.NotApplied})
 		}
-		s.countFailure(calls[0].Name, refusal)
+		// Arguments that were cut off differ each time, and are no progress for that.
+		s.addToRound(session.Work{Name: calls[0].Name}, llm.TextMessage(llm.ToolResult, refusal))
 		s.Run.Continues = true
 		s.endRound(round)
 		return
@@ -190,40 +191,14 @@ func (s *step) openCalls(round session.Work, calls []llm.Block, stop llm.StopRea
 
 // endRound closes a round whose calls have all been answered.
 func (s *step) endRound(round session.Work) {
-	s.close(round, done())
-	run := &s.Run
-	stuck := slices.IndexFunc(run.Failures, func(f kernel.Failure) bool { return f.Count >= limits.RepeatedFailures })
+	digest, continues := s.Run.Digest, s.Run.Continues
+	s.Run.Digest, s.Run.Continues = 0, false
+	s.record(&kernel.Closed{ID: round.ID, Kind: round.Kind, Outcome: done(), Digest: digest})
 	switch {
-	case run.Aborting:
-	case stuck >= 0:
-		s.endRun(failed("stopped because the same %s call failed the same way %d times; tell the model what to do differently",
-			run.Failures[stuck].Tool, run.Failures[stuck].Count))
-	case !run.Continues && s.First(steering) == nil:
+	case s.Run.Aborting:
+	case !continues && s.First(steering) == nil:
 		s.endRun(s.answered())
-	case run.Progressed:
-		// Something changed, so a call that failed before may now be worth repeating.
-		run.Failures = slices.DeleteFunc(slices.Clone(run.Failures), func(f kernel.Failure) bool { return f.Round != run.Rounds })
+	default:
+		s.checkLoop(digest)
 	}
-	if len(run.Failures) == 0 {
-		run.Failures = nil
-	}
-	run.Continues, run.Progressed = false, false
-}
-
-// rememberedFailures is enough to catch a loop that goes round several calls.
-const rememberedFailures = 8
-
-// countFailure notes that a call failed in some way, at most once a round.
-func (s *step) countFailure(tool, how string) {
-	failure := kernel.Failure{Hash: hashOf([]byte(tool + "\x00" + how)), Tool: tool, Count: 1, Round: s.Run.Rounds}
-	failures := slices.Clone(s.Run.Failures)
-	if i := slices.IndexFunc(failures, func(f kernel.Failure) bool { return f.Hash == failure.Hash }); i >= 0 {
-		if failures[i].Round == failure.Round {
-			return
-		}
-		failure.Count += failures[i].Count
-		failures = slices.Delete(failures, i, i+1)
-	}
-	failures = append(failures, failure)
-	s.Run.Failures = failures[max(len(failures)-rememberedFailures, 0):]
 }

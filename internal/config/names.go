@@ -21,6 +21,7 @@ defaultProvider
 defaultModel
 defaultThinkingLevel
 enabledModels
+fallbackModels
 httpIdleTimeoutMs
 
 steeringMode

@@ -24,8 +24,8 @@ type Child struct {
 	Named bool
 	// Owner is the work that the child is for.
 	Owner plugin.Scope
-	// Purse is the child's [Config.Purse].
-	Purse *Purse
+	// CostBudget is the child's [Config.CostBudget].
+	CostBudget *CostBudget
 }
 
 // Delegate implements [plugin.Scope].
@@ -47,7 +47,7 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 			settle(session.NotApplied)
 			return err
 		}
-		result.Outcome, err = link.supervise(ctx, opened, d, child.Purse)
+		result.Outcome, err = link.supervise(ctx, opened, d, child.CostBudget)
 		// If the parent is closing, the child is left as it is, to be found later.
 		if err == nil || s.host.life.Err() == nil {
 			settle(session.Applied)
@@ -82,36 +82,36 @@ func (s *scope) countEarlier() {
 
 // nameChild names a child after its work and its task, so that a call that is
 // run again comes to the same children.
-func (s *scope) nameChild(d plugin.Delegation) (work session.WorkID, id string, err error) {
+func (s *scope) nameChild(d plugin.Delegation) (id string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	work, err = s.open()
+	work, err := s.open()
 	task := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s", s.host.file.Header.ID, work, d.Key, d.Prompt))
 	for slices.Contains(s.children, task) { // the same task once more is another child
 		task = sha256.Sum256(task[:])
 	}
 	s.children = append(s.children, task)
-	return work, fmt.Sprintf("%x", task[:8]), err
+	return fmt.Sprintf("%x", task[:8]), err
 }
 
 func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
-	work, id, err := s.root().nameChild(d)
+	id, err := s.root().nameChild(d)
 	if err != nil {
 		return Child{ID: id}, err
 	}
 	parent := s.Settings()
 	child := Child{
-		ID: id, Instructions: d.Instructions, Named: d.Tools != nil, Owner: s, Purse: s.host.purseFor(work),
+		ID: id, Instructions: d.Instructions, Named: d.Tools != nil, Owner: s, CostBudget: s.host.costBudget(),
 		Settings: session.Settings{Model: cmp.Or(d.Model, parent.Model), Thinking: cmp.Or(d.Thinking, parent.Thinking), Tools: parent.Tools},
 	}
 	if child.Named {
 		child.Settings.Tools = &d.Tools
 	}
-	return child, child.Purse.check()
+	return child, child.CostBudget.check()
 }
 
 // supervise runs a child's prompt to its end, and relays what happens in it.
-func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.Delegation, purse *Purse) (outcome session.Outcome, err error) {
+func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.Delegation, budget *CostBudget) (outcome session.Outcome, err error) {
 	// The child is watched to the end even after an abort, so that its work ends on the record.
 	watching, stop := context.WithCancel(s.host.life)
 	var helpers sync.WaitGroup
@@ -122,7 +122,7 @@ func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.D
 		return outcome, err
 	}
 	id := found.Info.ID
-	purse.take(&found.Usage) // what it spent before a crash
+	budget.add(found.Usage.Cost) // what it spent before a crash
 	// Only the child's own plugins could draw its components, so it is offered no screen.
 	_, updates, err := child.Observe(watching, session.Watch{From: session.Cursor{Session: id}, Live: true, Answers: s.CanAsk(), TextOnly: true})
 	if err != nil {

@@ -43,10 +43,13 @@ func (h *Host) commit(input kernel.Record) (agent.Result, error) {
 			return agent.Result{}, err
 		}
 	}
+	before := h.state
 	result, err := h.write(input)
 	if err != nil {
 		return agent.Result{}, err
 	}
+	h.renewBudget(before)
+	h.announceRetries(result.Commit)
 	if len(h.state.Pieces) == 0 && h.file.CheckpointDue(result.Commit) {
 		_, _ = h.write(h.state.Checkpoint()) // without it the next open is only slower
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"smith.example/smith/internal/kernel"
@@ -28,9 +29,12 @@ type Config struct {
 	Bounds  kernel.Bounds
 	// NoRetry leaves Bounds' retries unused, unless the session turns them on.
 	NoRetry bool
-	// Purse bounds a child session's cost, in place of Bounds.
-	Purse *Purse
-	Clock func() time.Time
+	// CostBudget is shared with other prompts or sessions. Without one, each
+	// prompt has Bounds.MaxCost to itself.
+	CostBudget *CostBudget
+	// FallbackModels are patterns for the models that take over, in order.
+	FallbackModels []string
+	Clock          func() time.Time
 	// Reconcile looks at the world for what became of an intent after a crash.
 	Reconcile func(session.Effect) session.Evidence
 	Warnings  func() []string
@@ -69,6 +73,8 @@ type Host struct {
 	// keys holds every request key once one has been asked for. admitting guards it.
 	keys   map[string]session.WorkID
 	models models
+	// inRequestHook is set while the conversation's request waits for a plugin.
+	inRequestHook atomic.Bool
 
 	mu sync.Mutex
 	// state is ahead of what observers see by the commits in unsynced.
@@ -88,8 +94,8 @@ type Host struct {
 	spared session.WorkID
 	// background holds what stops each piece of background work.
 	background map[session.WorkID]context.CancelFunc
-	// purse is that of the latest round that had children.
-	purse *Purse
+	// budget is what requests draw on now.
+	budget *CostBudget
 	// broken is why nothing more can be committed.
 	broken error
 }
@@ -101,7 +107,10 @@ func New(file *File, config Config) (*Host, error) {
 		config: config, file: file, state: file.State, wanted: config.Settings, broken: file.refusal,
 		syncing: make(chan struct{}, 1), admitting: make(chan struct{}, 1),
 		pins: map[session.WorkID]*pin{}, background: map[session.WorkID]context.CancelFunc{},
-		commands: map[session.WorkID]context.CancelFunc{},
+		commands: map[session.WorkID]context.CancelFunc{}, budget: config.CostBudget,
+	}
+	if h.budget == nil && config.Bounds.MaxCost > 0 { // for plugins that ask a model before any prompt
+		h.budget = h.promptBudget()
 	}
 	h.life, h.endLife = context.WithCancel(context.Background())
 	h.run, h.stopRun = context.WithCancel(h.life)

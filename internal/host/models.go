@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"smith.example/smith/internal/agent"
 	"smith.example/smith/internal/kernel"
@@ -23,6 +25,8 @@ type models struct {
 	// provider serves the model providedRef under one generation.
 	provider                llm.Provider
 	providedRef, generation string
+
+	fallbacks atomic.Pointer[[]string]
 }
 
 func (h *Host) resolve(pattern string) (llm.Model, error) {
@@ -106,34 +110,48 @@ func (h *Host) complete(ctx context.Context, request llm.Request, s *scope) (*ll
 		if request.Model.Provider != "" {
 			pattern = request.Model.Ref()
 		}
-		if request.Model, err = h.resolve(cmp.Or(pattern, h.settings(h.current()).Model)); err != nil {
+		if request.Model, err = h.resolve(cmp.Or(pattern, h.activeModel())); err != nil {
 			return nil, err
 		}
-	}
-	provider, err := h.config.Models.Provider(request.Model)
-	if err != nil {
-		return nil, err
 	}
 	request.Messages = kernel.MakeSendable(request.Messages)
-	for retries := 0; ; retries++ {
-		reply, err := provider.Stream(ctx, &request, func(llm.Delta) {})
+	for {
+		reply, fallback, err := h.completeWithRetries(ctx, &request, s)
+		if fallback == "" {
+			return reply, err
+		}
+		if request.Model, err = h.resolve(fallback); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// completeWithRetries asks one model until it answers, fails for good, or a fallback is to take over.
+func (h *Host) completeWithRetries(ctx context.Context, request *llm.Request, s *scope) (_ *llm.Message, fallback string, _ error) {
+	provider, err := h.config.Models.Provider(request.Model)
+	if err != nil {
+		return nil, "", err
+	}
+	var attempts agent.Attempts
+	for {
+		reply, err := h.send(ctx, provider, request, func(llm.Delta) {})
 		if reply != nil && reply.Usage != nil {
 			s.spend(*reply.Usage)
-			h.config.Purse.take(reply.Usage)
 		}
 		if err == nil {
-			return wholeReply(request.Model, cmp.Or(reply, &llm.Message{})), nil
+			return wholeReply(request.Model, cmp.Or(reply, &llm.Message{})), "", nil
 		}
-		bounds := h.bounds(h.current())
-		delay, again := agent.Backoff(bounds, retries, faultOf(err), h.now())
+		retry, again := attempts.Next(h.bounds(h.current()), faultOf(err), h.nextFallback(request.Model.Ref()), h.now())
 		if !again {
-			return nil, err
+			return nil, "", err
 		}
-		retry := session.Retry{Attempt: retries + 1, MaxAttempts: bounds.MaxRetries, DelayMillis: delay.Milliseconds(), Error: err.Error()}
+		if h.announce(retry); retry.Model != "" {
+			return nil, retry.Model, nil
+		}
 		details, _ := json.Marshal(retry) // plain fields always encode
 		s.Progress(fmt.Sprintf("retry %d of %d: %s", retry.Attempt, retry.MaxAttempts, retry.Error), details)
-		if err := sleep(ctx, delay); err != nil {
-			return nil, err
+		if err := sleep(ctx, time.Duration(retry.DelayMillis)*time.Millisecond); err != nil {
+			return nil, "", err
 		}
 		s.Progress("", nil)
 	}

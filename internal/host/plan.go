@@ -2,7 +2,6 @@ package host
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -27,13 +26,19 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 		})
 	}
 	if err == nil {
-		err = cmp.Or(h.config.Purse.check(), h.fillPlan(planned, pin, effect.MayCompact))
+		err = h.fillPlan(planned, pin, effect.MayCompact)
+	}
+	if err == nil && !planned.Stop {
+		err = h.costBudget().check()
 	}
 	if h.life.Err() != nil {
 		return
 	}
 	if err != nil {
 		planned = &kernel.Planned{Round: effect.Round, Error: err.Error()}
+		if faultOf(err).Fault == llm.FaultCostLimit {
+			planned.Limit = session.CostLimit
+		}
 	}
 	if err := h.answer(planned); errors.Is(err, session.ErrInvalid) {
 		_ = h.answer(&kernel.Planned{Round: effect.Round, Error: "a plugin's change to the request cannot be recorded: " + err.Error()})

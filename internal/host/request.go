@@ -7,6 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"smith.example/smith/internal/agent"
 	"smith.example/smith/internal/kernel"
@@ -26,11 +27,11 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	model, provider, err := h.provider(effect.Model, pin.ID())
 	var reply *llm.Message
 	if err == nil {
-		reply, err = provider.Stream(ctx, &llm.Request{
+		reply, err = h.send(ctx, provider, &llm.Request{
 			Model: model, System: effect.Loadout.System, Tools: effect.Loadout.Tools, Messages: effect.Messages, Thinking: effect.Thinking,
 			// People pause for longer than the short cache lasts. A sub-agent does not wait for them.
 			Prefix: effect.Prefix, LongCache: h.hub.canAsk() && !h.config.IsChild,
-			CacheKey: h.file.Header.ID, OnPayload: h.recordRewrite(effect.Round, pin.plan.OnPayload), OnResponse: pin.plan.OnResponse,
+			CacheKey: h.file.Header.ID, OnPayload: h.recordRewrite(effect.Round, pin.plan.OnPayload), OnResponse: h.responseHook(pin.plan.OnResponse),
 		}, stream.add)
 	}
 	if err != nil && h.life.Err() != nil { // the next open finds it cut off
@@ -45,10 +46,10 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	replied := &kernel.Replied{Round: effect.Round, Message: reply}
 	if err != nil {
 		replied.Message, replied.Error = brokenReply(ctx, model, reply, h.hub.partial(), err)
+		replied.Fallback = h.nextFallback(effect.Model)
 	} else {
 		replied.Message = wholeReply(model, reply)
 	}
-	h.config.Purse.take(replied.Message.Usage)
 	_ = h.answer(replied) // a failure has reached observers, and the next open recovers
 }
 
@@ -60,7 +61,7 @@ func wholeReply(model llm.Model, reply *llm.Message) *llm.Message {
 	case whole.Stop == llm.StopLength:
 	case len(whole.Calls()) > 0:
 		whole.Stop = llm.StopToolUse
-	default:
+	case whole.Stop != llm.StopPause:
 		whole.Stop = llm.StopEnd
 	}
 	return &whole
@@ -88,6 +89,18 @@ func faultOf(err error) *llm.Error {
 	return &llm.Error{Fault: llm.FaultOther, Message: err.Error()}
 }
 
+// responseHook lets a hook ask a model without waiting for the request that it holds up.
+func (h *Host) responseHook(hook func(int, http.Header)) func(int, http.Header) {
+	if hook == nil {
+		return nil
+	}
+	return func(status int, header http.Header) {
+		h.inRequestHook.Store(true)
+		defer h.inRequestHook.Store(false)
+		hook(status, header)
+	}
+}
+
 // recordRewrite notes the digest of a body that a hook changed. The body itself
 // holds the whole context, so keeping it would make the file grow quadratically.
 func (h *Host) recordRewrite(round session.WorkID, hook func([]byte) ([]byte, error)) func([]byte) ([]byte, error) {
@@ -95,6 +108,8 @@ func (h *Host) recordRewrite(round session.WorkID, hook func([]byte) ([]byte, er
 		return nil
 	}
 	return func(body []byte) ([]byte, error) {
+		h.inRequestHook.Store(true)
+		defer h.inRequestHook.Store(false)
 		changed, err := hook(body)
 		if err == nil && !bytes.Equal(changed, body) {
 			_, err = h.commitSynced(&kernel.Rewritten{Round: round, Digest: fmt.Sprintf("%x", sha256.Sum256(changed))})

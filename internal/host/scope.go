@@ -102,7 +102,7 @@ func (s *scope) Settings() session.Settings { return s.host.settings(s.host.curr
 func (s *scope) SystemPrompt() string       { return s.host.current().Loadout.System }
 
 func (s *scope) Model() llm.Model {
-	model, _ := s.host.resolve(s.Settings().Model) // with no model there is none to describe
+	model, _ := s.host.resolve(s.host.activeModel()) // with no model there is none to describe
 	return model
 }
 

@@ -34,10 +34,10 @@ func (h *Host) recordSettings() error {
 		}
 		return err
 	}
-	if settings == state.Settings {
-		return nil
+	_, err := h.fallbacks()
+	if err == nil && settings != state.Settings {
+		_, err = h.configure(settings)
 	}
-	_, err := h.configure(settings)
 	return err
 }
 

@@ -28,6 +28,9 @@ func (s *State) Fold(record Record) {
 		s.advance(r)
 	case *Closed:
 		s.close(r.ID)
+		if r.Digest != 0 {
+			s.countRepeat(r.Digest)
+		}
 	case *Appended:
 		s.append(r.Entry)
 	case *Run:
@@ -137,6 +140,9 @@ func (s *State) label(r *Labelled) {
 func (s *State) append(entry *session.Entry) {
 	s.Leaf = entry.ID
 	s.Entries++
+	if entry.IsPrompt() {
+		s.Repeats = nil
+	}
 	if s.Title == "" && entry.IsPrompt() {
 		s.Title = Preview(entry.Message)
 	}

@@ -38,6 +38,8 @@ type Planned struct {
 	Stop     bool              `cbor:"8,keyasint,omitempty"`
 	Compact  bool              `cbor:"9,keyasint,omitempty"`
 	Error    string            `cbor:"10,keyasint,omitempty"`
+	// Limit names the limit that Error is about, if any.
+	Limit session.Limit `cbor:"20,keyasint,omitempty"`
 }
 
 // Loadout is the generation that a round is pinned to, and what it offers the model.
@@ -73,6 +75,8 @@ type Replied struct {
 	Round   session.WorkID `cbor:"1,keyasint"`
 	Message *llm.Message   `cbor:"2,keyasint"`
 	Error   *llm.Error     `cbor:"3,keyasint,omitempty"`
+	// Fallback is the model that could take over after the error.
+	Fallback string `cbor:"6,keyasint,omitempty"`
 
 	// On disk, the first Saved[i] bytes of block i are left to the Pieces.
 	Pieces []uint64 `cbor:"4,keyasint,omitempty"`

@@ -76,6 +76,8 @@ type Closed struct {
 	ID      session.WorkID   `cbor:"1,keyasint"`
 	Kind    session.WorkKind `cbor:"2,keyasint"`
 	Outcome session.Outcome  `cbor:"3,keyasint"`
+	// Digest sums up a round's calls and their results.
+	Digest uint64 `cbor:"4,keyasint,omitempty"`
 }
 
 // Appended adds an entry, which becomes the leaf.
@@ -109,26 +111,26 @@ type Run struct {
 	Prompt session.EntryID `cbor:"3,keyasint,omitempty"`
 	Rounds int             `cbor:"4,keyasint,omitempty"`
 	Cost   float64         `cbor:"5,keyasint,omitempty"`
-	// Retries and Overflows count failed requests since the last good one.
+	// Retries, Waits (for a rate limit) and Overflows count failed requests since the last good one.
 	Retries   int `cbor:"6,keyasint,omitempty"`
+	Waits     int `cbor:"13,keyasint,omitempty"`
 	Overflows int `cbor:"7,keyasint,omitempty"`
 	// Compacted is set from a compaction until the next request.
 	Compacted bool `cbor:"8,keyasint,omitempty"`
 	// Futile counts compactions in a row that failed or freed too little.
 	Futile int `cbor:"9,keyasint,omitempty"`
-	// Continues and Progressed say that some call of this batch did not ask to
-	// terminate, and that some call changed something.
-	Continues  bool      `cbor:"10,keyasint,omitempty"`
-	Progressed bool      `cbor:"11,keyasint,omitempty"`
-	Failures   []Failure `cbor:"12,keyasint,omitempty"`
-}
-
-// Failure counts the rounds in which one call has failed in one way.
-type Failure struct {
-	Hash  uint64 `cbor:"1,keyasint"`
-	Tool  string `cbor:"2,keyasint"`
-	Count int    `cbor:"3,keyasint"`
-	Round int    `cbor:"4,keyasint"`
+	// Continues says that some call of this batch did not ask to terminate.
+	Continues bool `cbor:"10,keyasint,omitempty"`
+	// Progressed, and key 12, were used by version 1 of the agent.
+	Progressed bool `cbor:"11,keyasint,omitempty"`
+	// Fallback is the model that has taken over for the rest of the run.
+	Fallback string `cbor:"14,keyasint,omitempty"`
+	// Digest sums up the calls of this batch that have finished.
+	Digest uint64 `cbor:"15,keyasint,omitempty"`
+	// Polling and LoopWarned say that, since the last round that was new, a call
+	// has waited for something, and the model has been warned of a loop.
+	Polling    bool `cbor:"16,keyasint,omitempty"`
+	LoopWarned bool `cbor:"17,keyasint,omitempty"`
 }
 
 // Unknown is a record from a newer smith.

@@ -32,6 +32,8 @@ type State struct {
 	Newest int64  `cbor:"12,keyasint,omitempty"`
 	Agent  int    `cbor:"13,keyasint,omitempty"`
 	Prefix Prefix `cbor:"20,keyasint,omitzero"`
+	// Repeats are the latest distinct rounds since the last prompt, oldest first.
+	Repeats []Repeat `cbor:"14,keyasint,omitempty"`
 
 	// Context is the leaf's branch as compaction left it: the latest summary,
 	// then the entries that it kept, then all that came after.

@@ -36,12 +36,22 @@ const (
 	PageEntries = 1000
 	// PageBytes ends a page of history early, so that pages of images stay small.
 	PageBytes = 16 << 20
-	// RepeatedFailures is how often one call may fail in one way before the run is stopped.
-	RepeatedFailures = 5
+	// RepeatedRounds is how often the same calls may give the same results, with
+	// nothing new in between, before the run is stopped. The model is warned at half of it.
+	RepeatedRounds = 8
+	// RepeatedPolls takes its place while the model sleeps between calls or polls a running job.
+	RepeatedPolls = 100
 	// CompactionTries is how many compactions in a row may fail, or free too little.
 	CompactionTries = 3
 	// RetryWait is the longest wait before a retry. A provider that asks for more fails the prompt.
-	RetryWait = 5 * time.Minute
+	// It outlasts the five-hour windows of subscription plans.
+	RetryWait = 6 * time.Hour
+	// RateLimitWaits is how many rate limits with a known end one request waits out.
+	RateLimitWaits = 50
+	// RateLimitRetries is how often a rate limit with no known end is tried again: for about six minutes by default.
+	RateLimitRetries = 10
+	// FallbackWait is the longest wait for a provider when a fallback model could take over.
+	FallbackWait = time.Minute
 )
 
 // Tuning, which the page of limits leaves out.

@@ -191,6 +191,9 @@ func FromMessage(m *llm.Message, millis int64) *Message {
 	case llm.Assistant:
 		out.API, out.Provider, out.Model, out.Usage = string(m.Wire), m.Provider, m.Model, fromUsage(m.Usage)
 		out.StopReason, out.ErrorMessage = string(cmp.Or(m.Stop, llm.StopEnd)), m.Error
+		if m.Stop == llm.StopPause { // Pi has no such reason
+			out.StopReason = string(llm.StopEnd)
+		}
 		if m.Stop == llm.StopToolUse {
 			out.StopReason = "toolUse"
 		}

@@ -157,7 +157,9 @@ func (r *relay) event(event session.Event) {
 	case event.Type == session.Retrying:
 		r.streamed[llm.Text].Reset()
 		r.streamed[llm.Thinking].Reset()
-		r.remark("smith: trying again after: " + event.Retry.Error)
+		if event.Retry.Notice == "" { // or else it is shown as a notice
+			r.remark("smith: trying again after: " + event.Retry.Error)
+		}
 	case event.Type == session.Named:
 		r.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Title: sdk.PatchSet(event.Text)}})
 	case event.Type == session.Configured:

@@ -55,6 +55,7 @@ func (in *invocation) agentFlags() *agentFlags {
 	})
 	f.group("Model", func(set *pflag.FlagSet) {
 		set.StringVar(&o.Model, "model", "", "the `MODEL`: [provider/]id[:thinking], or a part of its name")
+		set.StringSliceVar(&o.FallbackModels, "fallback-model", nil, "a `LIST` of models that take over on overload or a spent quota")
 		set.StringVar(&f.provider, "provider", "", "use a model of the provider with this `NAME`")
 		set.StringVar(&f.thinking, "thinking", "", "the thinking `LEVEL`: "+llm.ListThinkingLevels())
 		set.StringVar(&o.Models.BaseURL, "base-url", "", "the `URL` that serves the model, such as a local server's")
@@ -62,7 +63,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringSliceVar(&f.models, "models", nil, "the models that Ctrl+P cycles through, as a `LIST` of patterns")
 		set.BoolVar(&f.listModels, "list-models", false, "the same as smith models")
 		set.IntVar(&o.MaxTurns, "max-turns", 0, "fail a prompt that needs more than `N` model requests")
-		set.Float64Var(&o.MaxCost, "max-cost", 0, "fail a prompt that has cost this many `USD` and is not done")
+		set.Float64Var(&o.MaxCost, "max-cost", 0, "make no more model requests once the run has cost this many `USD`")
 	})
 	f.group("Session", func(set *pflag.FlagSet) {
 		set.BoolVarP(&o.Continue, "continue", "c", false, "go on with this directory's latest session")

@@ -22,6 +22,7 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 	if f.pick && !interactive {
 		return usagef("--resume needs a terminal to pick in; use -c, or --session with an id from `smith sessions`")
 	}
+	in.options.ShareMaxCost()
 	if f.mode == "rpc" {
 		return in.runRPC(ctx, f)
 	}

@@ -104,6 +104,9 @@ func (s *screen) event(event session.Event) {
 		}
 	case session.Retrying:
 		retry := event.Retry
+		if retry.Notice != "" { // shown as a notice
+			return
+		}
 		delay := (time.Duration(retry.DelayMillis) * time.Millisecond).Round(100 * time.Millisecond)
 		s.line(yellow, fmt.Sprintf("retry %d of %d in %gs: %s", retry.Attempt, retry.MaxAttempts, delay.Seconds(), retry.Error))
 	case session.EntryAdded:

@@ -119,7 +119,10 @@ func (e *events) compactionProgress(reason string, p *session.Progress) {
 }
 
 func retryFields(retry *session.Retry) object {
-	return object{"attempt", retry.Attempt, "maxAttempts", retry.MaxAttempts, "delayMs", retry.DelayMillis, "errorMessage", retry.Error}
+	return object{
+		"attempt", retry.Attempt, "maxAttempts", retry.MaxAttempts, "delayMs", retry.DelayMillis, "errorMessage", retry.Error,
+		"fallbackModel", unlessZero(retry.Model),
+	}
 }
 
 type result struct {

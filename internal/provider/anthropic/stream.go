@@ -107,7 +107,11 @@ func (d *decoder) usage(usage gjson.Result) {
 func (d *decoder) stop(message gjson.Result) {
 	switch reason := message.Get("stop_reason").Str; reason {
 	case "":
-	case "max_tokens", "model_context_window_exceeded":
+	case "pause_turn":
+		d.reply.Stop = llm.StopPause
+	case "model_context_window_exceeded":
+		d.reply.Overflowed()
+	case "max_tokens":
 		d.reply.Stop = llm.StopLength
 	case "refusal", "sensitive":
 		d.reply.Withheld(cmp.Or(message.Get("stop_details.explanation").Str, reason))

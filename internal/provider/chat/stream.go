@@ -74,7 +74,11 @@ func (d *decoder) choice(choice gjson.Result) {
 	}
 	switch strings.ToLower(reason) {
 	case "", "null":
-	case "length", "max_tokens", "model_length", "model_context_window_exceeded":
+	case "pause_turn":
+		d.reply.Stop = llm.StopPause
+	case "model_context_window_exceeded":
+		d.reply.Overflowed()
+	case "length", "max_tokens", "model_length":
 		d.reply.Stop = llm.StopLength
 	case "content_filter", "sensitive", "safety", "refusal":
 		d.reply.Withheld(reason)

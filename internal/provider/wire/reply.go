@@ -171,6 +171,12 @@ func (r *Reply) Withheld(reason string) {
 	r.failure = &failure{fault: llm.FaultOther, words: "the reply was withheld (" + reason + "); reword the prompt or try another model"}
 }
 
+// Overflowed records that the context window filled during the reply. The stream
+// is still read, for its usage.
+func (r *Reply) Overflowed() {
+	r.failure = &failure{fault: llm.FaultOverflow, words: "the context window filled up during the reply"}
+}
+
 // stopReason goes by the calls that are there, as some servers say "stop" after them.
 func (r *Reply) stopReason() llm.StopReason {
 	switch {
@@ -178,6 +184,8 @@ func (r *Reply) stopReason() llm.StopReason {
 		return llm.StopLength
 	case slices.ContainsFunc(r.parts, (*Part).isCall):
 		return llm.StopToolUse
+	case r.Stop == llm.StopPause:
+		return llm.StopPause
 	}
 	return llm.StopEnd
 }
