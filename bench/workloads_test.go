@@ -42,7 +42,19 @@ type (
 func bash(command string) call { return call{"bash", object{"command": command}} }
 func read(path string) call    { return call{"read", object{"path": path}} }
 
-func times(n int, calls ...call) job { return job{calls: slices.Repeat(calls, n)} }
+// times repeats calls. Each round's arguments differ a little, so that the job is not taken for a loop.
+func times(n int, calls ...call) job {
+	j := job{calls: slices.Repeat(calls, n)}
+	for i := range j.calls {
+		switch c := &j.calls[i]; c.Tool {
+		case "bash":
+			*c = bash(fmt.Sprint(c.Args["command"], " # ", i))
+		case "read":
+			c.Args = object{"path": c.Args["path"], "limit": 1000 + i}
+		}
+	}
+	return j
+}
 
 func (j job) through(names ...string) job { j.only = names; return j }
 

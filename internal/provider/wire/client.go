@@ -49,6 +49,8 @@ type client struct {
 
 	mu           sync.Mutex
 	conversation *transcript
+	// affordable, if set, limits replies to what the account's credit covers.
+	affordable int
 }
 
 // NewClient returns a client that speaks format to a server.
@@ -80,9 +82,13 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	reply := &Reply{emit: emit, history: req.Messages}
 	failed := c.attempt(ctx, req, c.newRequest(access, req.CacheKey, body), reply)
 	message := reply.message(c.target.Model, failed == nil)
+	// A limit on cost must hold on a server that counts nothing, and for a reply that broke off before its count.
+	if usage := message.Usage; usage.Tokens() == 0 && usage.Cost == 0 && (failed == nil || len(message.Content) > 0) {
+		usage.Cost = c.target.Price.Cost(llm.Usage{Input: tokens, Output: session.EstimateTokens(message)})
+	}
 	if failed == nil {
-		if usage := message.Usage; usage.Tokens() == 0 && usage.Cost == 0 { // a bound on cost must hold on a server that counts nothing
-			usage.Cost = c.target.Price.Cost(llm.Usage{Input: tokens, Output: session.EstimateTokens(message)})
+		if message.Stop == llm.StopLength {
+			c.forgetCredit()
 		}
 		return message, nil
 	}
@@ -93,7 +99,8 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	return message, cancelledOr(ctx, failed.explain(c.target, c.secrets(access)))
 }
 
-// learn has the next request avoid a failure, where it can: with fresh credentials, or fewer images.
+// learn has the next request avoid a failure, where it can: with fresh
+// credentials, fewer images, or a reply that the account can pay for.
 func (c *client) learn(req *llm.Request, failed *failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -101,7 +108,18 @@ func (c *client) learn(req *llm.Request, failed *failure) {
 		failed.fault = llm.FaultOverloaded
 		failed.words += "; the next request holds fewer images"
 	}
+	if n := failed.affordable; n >= limits.MinAffordableTokens && n != c.affordable {
+		c.affordable = n
+		failed.fault, failed.retryAfter = llm.FaultOverloaded, time.Millisecond
+	}
 	c.refused.Store(failed.fault == llm.FaultAuth)
+}
+
+// forgetCredit lifts the limit on replies once it has cut one off, in case credit was added.
+func (c *client) forgetCredit() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.affordable = 0
 }
 
 func cancelledOr(ctx context.Context, err error) error {
@@ -132,6 +150,9 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens int) {
 	// Both terms err on the high side, as code takes more tokens than prose.
 	tokens = conversation.last().tokens*3/2 + preamble/2
 	sent.MaxTokens = c.replyLimit(req, tokens)
+	if c.affordable > 0 && (sent.MaxTokens == 0 || sent.MaxTokens > c.affordable) {
+		sent.MaxTokens = c.affordable
+	}
 	return conversation.body(c.format.Head(&sent)), tokens
 }
 

@@ -27,6 +27,10 @@ type failure struct {
 	status     int
 	words      string
 	retryAfter time.Duration
+	// advice is the next step for the user.
+	advice string
+	// affordable is how many tokens of reply the account's credit still covers, if the provider says.
+	affordable int
 }
 
 // readFailure reads a refusal's body, or with status 0 an error inside a stream.
@@ -57,8 +61,9 @@ func readFailure(status int, header http.Header, body string) *failure {
 			status = n
 		}
 	}
-	f.fault = classify(status, strings.ToLower(strings.Join(signs, " ")))
-	f.retryAfter = retryAfter(header, document, f.words)
+	text := strings.ToLower(strings.Join(signs, " "))
+	f.fault = classify(status, text)
+	f.readLimit(header, document, text)
 	return f
 }
 
@@ -85,10 +90,12 @@ func classify(status int, text string) llm.Fault {
 	case says("invalid schema", "input_schema", "function_declarations", "schema conversion failed"):
 		return llm.FaultOther
 	case status == http.StatusPaymentRequired,
-		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_error"):
-		return llm.FaultOther
+		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_error",
+			"can only afford", "specified api usage limits", "monthly spending limit", "usage_not_included"):
+		return llm.FaultQuota
 	case status == http.StatusTooManyRequests,
-		says("rate limit", "rate_limit", "ratelimit", "too many requests", "too_many_requests", "resource_exhausted", "per minute", "throttl"):
+		says("rate limit", "rate_limit", "ratelimit", "too many requests", "too_many_requests", "resource_exhausted", "per minute", "throttl",
+			"usage_limit"):
 		return llm.FaultRateLimit
 	case status == http.StatusUnauthorized,
 		says("api key not valid", "api_key_invalid", "invalid api key", "invalid_api_key", "incorrect api key",
@@ -119,32 +126,6 @@ func classify(status int, text string) llm.Fault {
 	return llm.FaultOther
 }
 
-// retryAfter finds how long the provider asks us to wait, or returns zero.
-func retryAfter(header http.Header, body gjson.Result, words string) time.Duration {
-	after := header.Get("Retry-After")
-	// The words are all that an error inside a stream has.
-	advice := ""
-	if found := regexp.MustCompile(`(?i)(?:try again in|retry after|retry in) ((?:[\d.]+ ?(?:ms|[hms]))+)`).FindStringSubmatch(words); found != nil {
-		advice = strings.ReplaceAll(found[1], " ", "")
-	}
-	for _, text := range []string{
-		header.Get("Retry-After-Ms") + "ms", after + "s", body.Get("error.details.#.retryDelay|0").Str, advice,
-	} {
-		if wait, err := time.ParseDuration(text); err == nil {
-			return max(wait, 0)
-		}
-	}
-	when, err := http.ParseTime(after)
-	if err != nil {
-		return 0
-	}
-	now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
-	if err != nil {
-		now = time.Now()
-	}
-	return max(when.Sub(now), 0)
-}
-
 // minSecretLen spares placeholders such as "ollama", which are ordinary words.
 const minSecretLen = 8
 
@@ -162,6 +143,8 @@ func (f *failure) explain(target *Target, secrets []string) *llm.Error {
 		message += " (HTTP " + strconv.Itoa(f.status) + ")"
 	}
 	switch {
+	case f.advice != "":
+		message += "; " + f.advice
 	case f.fault == llm.FaultAuth:
 		message += "; check the key, or set one with `smith auth login " + target.Provider + "`"
 	case f.status == http.StatusNotFound:
