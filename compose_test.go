@@ -18,7 +18,6 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/testmodel"
 	"smith.example/smith/llm"
-	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
