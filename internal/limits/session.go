@@ -50,6 +50,8 @@ const (
 	RateLimitWaits = 50
 	// RateLimitRetries is how often a rate limit with no known end is tried again: for about six minutes by default.
 	RateLimitRetries = 10
+	// MinAffordableTokens is the shortest reply worth asking for when an account's credit does not cover a full one.
+	MinAffordableTokens = 200
 	// FallbackWait is the longest wait for a provider when a fallback model could take over.
 	FallbackWait = time.Minute
 )
