@@ -107,7 +107,7 @@ type PayloadAnswer struct {
 type ToolCallEvent struct {
 	ToolName   string         `json:"tool_name" doc:"The tool."`
 	ToolCallID string         `json:"tool_call_id" doc:"The model's id for the call; empty for a call from a plugin or the user."`
-	Input      map[string]any `json:"input" type:"smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any>" doc:"The arguments."`
+	Input      map[string]any `json:"input" type:"smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.ApplyPatchInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any>" doc:"The arguments."`
 	ReadOnly   bool           `json:"read_only,omitzero" doc:"The tool says that it changes nothing."`
 }
 

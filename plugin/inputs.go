@@ -34,14 +34,22 @@ type WriteInput struct {
 
 // EditInput is the arguments of the edit tool, whichever form the model used.
 type EditInput struct {
-	Path  string        `json:"path"`
-	Edits []Replacement `json:"edits"`
+	Path       string        `json:"path"`
+	Edits      []Replacement `json:"edits"`
+	ReplaceAll bool          `json:"replaceAll,omitzero" doc:"Each edit replaces every occurrence."`
+}
+
+// ApplyPatchInput is the arguments of the apply_patch tool. Policies and handlers
+// also get a call of edit or write for each of the patch's files.
+type ApplyPatchInput struct {
+	Input string `json:"input" doc:"The patch."`
 }
 
 // Replacement is one part of an edit.
 type Replacement struct {
-	OldText string `json:"oldText"`
-	NewText string `json:"newText"`
+	OldText    string `json:"oldText"`
+	NewText    string `json:"newText"`
+	ReplaceAll bool   `json:"replaceAll,omitzero" doc:"It replaces every occurrence."`
 }
 
 // GrepInput is the arguments of the grep tool.

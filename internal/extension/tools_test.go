@@ -287,7 +287,7 @@ func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
 	r.must(json.Unmarshal([]byte(r.query("tools", "")), &tools))
 	inputs := map[string]any{
 		"bash": plugin.BashInput{}, "read": plugin.ReadInput{}, "write": plugin.WriteInput{}, "edit": plugin.EditInput{},
-		"grep": plugin.GrepInput{}, "find": plugin.FindInput{}, "ls": plugin.LsInput{},
+		"grep": plugin.GrepInput{}, "find": plugin.FindInput{}, "ls": plugin.LsInput{}, "apply_patch": plugin.ApplyPatchInput{},
 	}
 	for _, tool := range tools {
 		if tool.Plugin != "tools" {

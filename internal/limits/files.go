@@ -19,6 +19,25 @@ const WholeFileBytes = 32 << 20
 // search of the whole file.
 const EditsPerCall = 1000
 
+// ReplacedPlaces is how many occurrences one edit with replaceAll may replace.
+const ReplacedPlaces = 10000
+
+// PatchFiles is how many files one patch may name, since each is a synced write.
+const PatchFiles = 1000
+
+// PatchBytes is how large the files of one patch may be together, since all are
+// held in memory until the last is written.
+const PatchBytes = 64 << 20
+
+// SimilarPaths is how many names are suggested for a path that does not exist.
+const SimilarPaths = 3
+
+// SimilarEntries is how many files and directories are looked at to find them.
+const SimilarEntries = 100000
+
+// OmittedPaths is how many of the paths that a search skipped are named, for each reason.
+const OmittedPaths = 5
+
 // FileLockWait is how long a write waits for another writer of the same file.
 // smith's own writes end well within it.
 const FileLockWait = 10 * time.Second

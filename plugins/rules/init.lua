@@ -61,31 +61,60 @@ return function(smith)
     end,
   }
 
-  -- Branch state says which files the model has had. The reads of one reply do not see each
-  -- other's state, so until the next request they also go by this.
+  -- Branch state says which files the model has had. It has not yet seen those that were
+  -- sent since its last reply, and the calls of one reply do not see each other's state.
   ---@type table<string, true>
-  local claimed = {}
+  local unseen = {}
+  -- The model's running calls that can make calls of their own, as a script does.
+  ---@type table<string, true>
+  local callers = {}
   smith.on("prepare_next_turn", function()
-    claimed = {}
+    unseen, callers = {}, {}
+  end)
+
+  ---Returns the notes still to be sent for some paths, and a file of instructions that the model has not seen.
+  ---@param paths string[]
+  ---@return smith.Note[] notes
+  ---@return string? unseen_file
+  local function gather(paths)
+    if #paths == 0 or smith.get_flag("no-context-files") then
+      return {}
+    end
+    local places, notes, pending = smith.fs.places(), {}, nil
+    for _, target in ipairs(paths) do
+      for _, path in ipairs(smith.fs.find_up(NAMES, target, places.project) or {}) do
+        local dir = path:match("^(.*/)")
+        local standing = (places.cwd .. "/"):sub(1, #dir) == dir
+        if not standing and not unseen[path] and not smith.state.get(path, "branch") then
+          unseen[path] = true
+          smith.state.set(path, true, "branch")
+          local text = instructions(smith, path)
+          unseen[path] = text and true or nil
+          notes[#notes + 1] = text and { type = "rules", pinned = true, content = ("For the files under %s:\n%s"):format(dir, text) }
+        end
+        pending = pending or unseen[path] and path
+      end
+    end
+    return notes, pending
+  end
+
+  smith.on("tool_call", function(call)
+    -- A plugin that acts for the user has no model to instruct.
+    if call.read_only or call.tool_call_id == "" and not next(callers) then
+      return nil
+    end
+    local notes, pending = gather(require("rules.targets")(smith, call))
+    if pending then
+      local reason = "nothing was done, as you had not seen %s, which follows. Make the call again, changed if those instructions need it."
+      return { block = true, reason = reason:format(pending), notes = notes[1] and notes }
+    elseif call.tool_call_id ~= "" and (call.tool_name == "bash" or call.tool_name == "code") then
+      callers[call.tool_call_id] = true
+    end
   end)
 
   smith.on("tool_result", function(event)
-    if event.tool_name ~= "read" or event.is_error or smith.get_flag("no-context-files") then
-      return nil
-    end
-    local places, notes = smith.fs.places(), {}
-    for _, path in ipairs(smith.fs.find_up(NAMES, event.input.path .. "/..", places.project) or {}) do
-      local dir = path:match("^(.*/)")
-      local standing = (places.cwd .. "/"):sub(1, #dir) == dir
-      if not standing and not smith.state.get(path, "branch") and not claimed[path] then
-        claimed[path] = true
-        smith.state.set(path, true, "branch")
-        local text = instructions(smith, path)
-        if text then
-          notes[#notes + 1] = { type = "rules", pinned = true, content = ("For the files under %s:\n%s"):format(dir, text) }
-        end
-      end
-    end
+    callers[event.tool_call_id] = nil
+    local notes = event.tool_name == "read" and not event.is_error and gather { event.input.path } or {}
     return #notes > 0 and { notes = notes } or nil
   end)
 end

@@ -50,7 +50,7 @@ local function explain(problem, path)
   elseif problem.kind == "overlapping" then
     return text .. ("overlaps that of edit %d. Merge the two."):format(problem.other)
   elseif problem.kind == "ambiguous" then
-    return text .. ("is ambiguous: %s has it at lines %s. Include more of the text around it."):format(path, table.concat(problem.lines, ", "))
+    return text .. ("is ambiguous: %s has it at lines %s. Include more of the text around it, or set replaceAll."):format(path, table.concat(problem.lines, ", "))
   elseif not problem.nearest then
     return text .. ("was not found in %s, nor anything like it. Read the file again."):format(path)
   end
@@ -65,7 +65,7 @@ end
 return function(smith)
   smith.register_tool {
     name = "edit",
-    description = "Replace text in a file. Each oldText must occur exactly once in the original file and not overlap another. "
+    description = "Replace text in a file. Each oldText must occur once in the original file, unless replaceAll, and not overlap another. "
       .. "All edits apply, or none.",
     parameters = {
       type = "object",
@@ -75,10 +75,11 @@ return function(smith)
           type = "array",
           items = {
             type = "object",
-            properties = { oldText = { type = "string" }, newText = { type = "string" } },
+            properties = { oldText = { type = "string" }, newText = { type = "string" }, replaceAll = { type = "boolean" } },
             required = { "oldText", "newText" },
           },
         },
+        replaceAll = { type = "boolean" },
       },
       required = { "path", "edits" },
     },
@@ -89,7 +90,7 @@ return function(smith)
     execute = function(args)
       local edits = {}
       for i, edit in ipairs(args.edits) do
-        edits[i] = { old = edit.oldText, new = edit.newText }
+        edits[i] = { old = edit.oldText, new = edit.newText, all = edit.replaceAll or edit.replaceAll == nil and args.replaceAll }
       end
       if #edits == 0 then
         return nil, "edits is empty; give at least one {oldText, newText}"
@@ -100,7 +101,7 @@ return function(smith)
         end,
       })
       if not change then
-        return output.failure(err)
+        return require("tools.missing").failure(smith, args.path, err)
       elseif change.hash == change.previous_hash then
         return nil, "Nothing was changed: the edits leave " .. args.path .. " as it is."
       end

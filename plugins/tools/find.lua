@@ -22,7 +22,7 @@ return function(smith)
       local limit = output.limit(args.limit, DEFAULT_LIMIT)
       local found, err = smith.search.find { path = args.path, glob = args.pattern, limit = limit, max_depth = output.depth(args, true) }
       if not found then
-        return output.failure(err)
+        return require("tools.missing").retry(smith, "find", args, err)
       end
       return output.listing(found.paths, found, limit, "No files match.")
     end,

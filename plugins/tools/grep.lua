@@ -53,7 +53,7 @@ return function(smith)
         max_depth = output.depth(args, true),
       })
       if not found then
-        return output.failure(err)
+        return require("tools.missing").retry(smith, "grep", args, err)
       end
       return output.listing(lay_out(found.matches), found, limit, "No matches.")
     end,

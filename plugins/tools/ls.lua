@@ -22,7 +22,7 @@ return function(smith)
       local query = { path = args.path, limit = limit, max_depth = output.depth(args, false), relative = true }
       local found, err = smith.search.find(query)
       if not found then
-        return output.failure(err)
+        return require("tools.missing").retry(smith, "ls", args, err)
       end
       if #found.paths == 0 then
         -- A directory of build output would otherwise pass for an empty one.
@@ -34,7 +34,7 @@ return function(smith)
           return result
         end
       end
-      return output.listing(found.paths, found, limit, "The directory is empty.")
+      return output.listing(found.paths, found, limit, "The directory is empty.", true)
     end,
     render_result = output.render_listing("entry", "entries"),
   }

@@ -50,13 +50,37 @@ function output.depth(args, recursive)
   return not recursive and 1 or nil
 end
 
+-- The reasons to skip a path, in the order of their notes. The usual ones are told only when asked for.
+local OMISSIONS = {
+  { field = "symlinks", noun = "symlink", advice = " To search one, give it as path." },
+  { field = "protected", noun = "protected path" },
+  { field = "unreadable", noun = "unreadable path" },
+  { field = "ignored", noun = "ignored path", advice = " To look in one, give it as path.", usual = true },
+  { field = "binary", noun = "binary file", usual = true },
+}
+
+---Adds a note for each reason that a search skipped something.
+---@param notes string[]
+---@param omissions smith.Omissions
+---@param all boolean
+local function note_omissions(notes, omissions, all)
+  for _, reason in ipairs(OMISSIONS) do
+    local omitted = omissions[reason.field]
+    if omitted.count > 0 and (all or not reason.usual) then
+      local names = table.concat(omitted.paths, ", "):gsub("\n", "\\n") .. (omitted.count > #omitted.paths and ", …" or "")
+      notes[#notes + 1] = ("Skipped %s (%s).%s"):format(output.count(omitted.count, reason.noun), names, reason.advice or "")
+    end
+  end
+end
+
 ---Words the result of a search, within the bounds on output.
 ---@param lines string[]
 ---@param found smith.FoundPaths|smith.FoundLines
 ---@param limit integer
 ---@param nothing string what to say if there are no lines
+---@param name_ignored? boolean name ignored paths even if there are lines
 ---@return table
-function output.listing(lines, found, limit, nothing)
+function output.listing(lines, found, limit, nothing, name_ignored)
   local kept, size = 0, 0
   while kept < #lines and kept < output.MAX_LINES and size + #lines[kept + 1] < output.MAX_BYTES do
     kept = kept + 1
@@ -71,8 +95,8 @@ function output.listing(lines, found, limit, nothing)
   elseif found.more then
     notes[1] = ("Only the first %d are shown. Narrow the search, or raise limit."):format(limit)
   end
-  if found.skipped > 0 and not found.more then
-    notes[#notes + 1] = ("Skipped %s."):format(output.count(found.skipped, "protected or unreadable path"))
+  if not found.more then
+    note_omissions(notes, found.omitted, name_ignored or #lines == 0)
   end
   return {
     content = output.with_notes(#lines == 0 and nothing or table.concat(lines, "\n", 1, kept), notes),
@@ -80,20 +104,27 @@ function output.listing(lines, found, limit, nothing)
   }
 end
 
----Returns the result of a tool that has changed a file.
+---Returns the result of a tool that has changed files.
 ---@param text string
----@param change smith.FileChange
+---@param ... smith.FileChange
 ---@return table
-function output.changed(text, change)
-  local notes, diff = {}, change.diff
-  if change.other_links then
-    notes[1] = ("The old content remains under %s."):format(output.count(change.other_links, "other hard link"))
+function output.changed(text, ...)
+  local several, links, patches, numbered, details = select("#", ...) > 1, 0, {}, {}, nil
+  for _, change in ipairs { ... } do
+    local diff = change.diff
+    links = links + (change.other_links or 0)
+    if diff and diff.patch ~= "" then
+      details = details or { firstChangedLine = diff.first_changed_line }
+      patches[#patches + 1] = diff.patch
+      numbered[#numbered + 1] = several and (" %s:\n%s"):format(diff.patch:match("^%-%-%- ([^\n]*)"), diff.numbered) or diff.numbered
+    end
   end
-  local details = diff and { firstChangedLine = diff.first_changed_line }
-  if diff and details and #diff.patch <= MAX_DIFF_BYTES then
-    details.diff, details.patch = diff.numbered, diff.patch
+  local patch = table.concat(patches)
+  if details and #patch <= MAX_DIFF_BYTES then
+    details.diff, details.patch = table.concat(numbered, "\n"), patch
   end
-  return { content = output.with_notes(text, notes), details = details }
+  local note = links > 0 and ("The old content remains under %s."):format(output.count(links, "other hard link")) or nil
+  return { content = output.with_notes(text, { note }), details = details }
 end
 
 ---Returns a renderer that folds a listing into its count.

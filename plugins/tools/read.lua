@@ -52,7 +52,7 @@ return function(smith)
         limit = math.min(args.limit or output.MAX_LINES, output.MAX_LINES),
       })
       if not page then
-        return output.failure(err)
+        return require("tools.missing").retry(smith, "read", args, err)
       end
       local first = math.max(args.offset or 1, 1)
       if not page.image and page.lines == 0 and first > 1 then

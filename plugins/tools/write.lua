@@ -13,6 +13,10 @@ return function(smith)
     },
     claims = "path",
     execute = function(args)
+      local refusal, note = require("tools.missing").look_alike(smith, args.path)
+      if refusal then
+        return nil, refusal
+      end
       local known = seen.get(smith, smith.fs.resolve(args.path) or args.path)
       local change, err = smith.fs.write(args.path, args.content, {
         keep_format = true,
@@ -32,7 +36,8 @@ return function(smith)
       if change.hash == change.previous_hash then
         return args.path .. " already has this content."
       end
-      return output.changed((change.previous_hash and "Replaced %s." or "Created %s."):format(args.path), change)
+      local text = (change.previous_hash and "Replaced %s." or "Created %s."):format(args.path)
+      return output.changed(output.with_notes(text, { note }), change)
     end,
   }
 end

@@ -17,8 +17,10 @@ func changeEntries() []api.Entry {
 	entry := failing(api.WriteFiles, api.InSession)
 	return []api.Entry{
 		entry("fs.write", "Creates or replaces a file, with any missing directories. The write is recorded, atomic and durable, and keeps the file's mode and owner.", fsWrite, "path", "content", "options?"),
-		entry("fs.edit", "Makes all of the replacements in a text file, or none. Each old text must be in one place of the original; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too.", fsEdit, "path", "edits", "options?"),
+		entry("fs.edit", "Makes all of the replacements in a text file, or none. Each old text must be in one place of the original, unless it is for all; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too.", fsEdit, "path", "edits", "options?"),
 		entry("fs.remove", "Removes a file; given a symlink, the file that it leads to.", fsRemove, "path", "options?"),
+		entry("fs.patch", "Applies a patch in the format of apply_patch to all of its files, or to none. It needs fs.read too.", fsPatch, "patch", "options?"),
+		{Name: "patch.parse", Doc: "Reads a patch in the format of apply_patch.", Params: []string{"patch"}, Phase: api.Reads, Fails: true, Func: parsePatch},
 	}
 }
 
@@ -108,11 +110,15 @@ func fsChange(c *api.Call, path string, o ChangeOptions, isText bool, decide fun
 	if err != nil {
 		return nil, fsExplain(c, path, o.Explain, err)
 	}
+	return describeChange(c, path, resolved, changed, isText), nil
+}
+
+func describeChange(c *api.Call, path, resolved string, changed files.Changed, isText bool) *FileChange {
 	result := &FileChange{Path: resolved, Hash: changed.After.Hash, PreviousHash: changed.Before.Hash, OtherLinks: changed.OtherLinks}
 	if isText && c.Granted(api.ReadFiles) && c.Workspace.Policy.CheckFor(c.Scope, policy.Read, resolved).Verdict == policy.Allow {
 		result.Diff = textDiff(diff.Compare(path, files.Lined(changed.Before.Data), files.Lined(changed.After.Data), diffContext))
 	}
-	return result, nil
+	return result
 }
 
 // fsExplain has the plugin word a problem, if the error is one and it wants to.

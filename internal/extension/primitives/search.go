@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/search"
@@ -19,6 +22,9 @@ func searchEntries() []api.Entry {
 	}, {
 		Name: "search.find", Params: []string{"options?"}, Needs: api.ReadFiles, Fails: true, Func: searchFind,
 		Doc: "Lists the files and directories in a tree, without ignored ones and .git.",
+	}, {
+		Name: "search.similar", Params: []string{"path", "options?"}, Needs: api.ReadFiles, Fails: true, Func: searchSimilar,
+		Doc: "Finds what a path that does not exist may have meant. For one that does, it finds nothing.",
 	}}
 }
 
@@ -42,8 +48,9 @@ type GrepOptions struct {
 
 // SearchOutcome says what a search left out.
 type SearchOutcome struct {
-	More    bool `json:"more" doc:"There are results beyond the limit."`
-	Skipped int  `json:"skipped" doc:"How many files and directories were protected or unreadable."`
+	More    bool             `json:"more" doc:"There are results beyond the limit."`
+	Skipped int              `json:"skipped" doc:"How many files and directories were protected or unreadable."`
+	Omitted search.Omissions `json:"omitted" doc:"What was passed over, and why. It is incomplete if there are more results."`
 }
 
 // FoundPaths are the first paths in sorted order.
@@ -62,8 +69,12 @@ func searchQuery(c *api.Call, o SearchOptions) (search.Query, error) {
 	if o.MaxDepth < 0 || o.Limit < 0 || o.Limit > limits.SearchResults {
 		return search.Query{}, fmt.Errorf("the depth and the limit must not be negative, nor the limit over %d", limits.SearchResults)
 	}
-	w := c.Workspace
 	root, err := fsAllowed(c, policy.Read, cmp.Or(o.Path, "."))
+	return newQuery(c, root, o), err
+}
+
+func newQuery(c *api.Call, root string, o SearchOptions) search.Query {
+	w := c.Workspace
 	base := w.Dir
 	if o.Relative {
 		base = root
@@ -76,7 +87,7 @@ func searchQuery(c *api.Call, o SearchOptions) (search.Query, error) {
 			return w.Policy.CheckResolved(policy.Read, path).Verdict == policy.Allow ||
 				w.Policy.CheckFor(c.Scope, policy.Read, path).Verdict == policy.Allow
 		},
-	}, err
+	}
 }
 
 func searchError(o SearchOptions, err error) error {
@@ -92,7 +103,7 @@ func searchFind(c *api.Call, o SearchOptions) (FoundPaths, error) {
 		return FoundPaths{}, err
 	}
 	results, err := search.Find(c.Ctx, query)
-	return FoundPaths{results.Found, SearchOutcome{results.More, results.Skipped}}, searchError(o, err)
+	return FoundPaths{results.Found, SearchOutcome{results.More, results.Skipped, results.Omitted}}, searchError(o, err)
 }
 
 func searchGrep(c *api.Call, pattern string, o GrepOptions) (FoundLines, error) {
@@ -104,5 +115,44 @@ func searchGrep(c *api.Call, pattern string, o GrepOptions) (FoundLines, error) 
 		return FoundLines{}, err
 	}
 	results, err := search.Grep(c.Ctx, query, search.Pattern{Text: pattern, Literal: o.Literal, IgnoreCase: o.IgnoreCase}, o.Context)
-	return FoundLines{results.Found, SearchOutcome{results.More, results.Skipped}}, searchError(o.SearchOptions, err)
+	return FoundLines{results.Found, SearchOutcome{results.More, results.Skipped, results.Omitted}}, searchError(o.SearchOptions, err)
+}
+
+// SimilarOptions say how far to look.
+type SimilarOptions struct {
+	SpellingOnly bool `json:"spelling_only,omitzero" doc:"Do not search the project."`
+}
+
+// SimilarPaths are what a missing path may have meant.
+type SimilarPaths struct {
+	Paths []string `json:"paths" doc:"The likeliest first, relative to the working directory if they are under it."`
+	// Respelled is false for like names in the same directory, and for the same name in another.
+	Respelled bool `json:"respelled" doc:"They differ from it only in letter case, Unicode normal form, or the kind of space, quote or dash."`
+}
+
+func searchSimilar(c *api.Call, given string, o SimilarOptions) (SimilarPaths, error) {
+	w := c.Workspace
+	path, err := fsResolve(c, given)
+	if err != nil {
+		return SimilarPaths{}, err
+	}
+	if _, err := files.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return SimilarPaths{}, nil
+	}
+	query := newQuery(c, w.Root, SearchOptions{})
+	found := SimilarPaths{Paths: search.Respelled(path, w.Policy.Resolve, query.MayRead)}
+	// Paths also come as a prompt mentions them, and as a shell wants them.
+	if bare := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(given, "@"), `"'`), `\ `, " "); found.Paths == nil && bare != given {
+		if path, err := w.Policy.Resolve(bare); err == nil && bare != "" {
+			found.Paths = search.Respelled(path, w.Policy.Resolve, query.MayRead)
+		}
+	}
+	found.Respelled = found.Paths != nil
+	if !found.Respelled && !o.SpellingOnly && query.MayRead(w.Root) {
+		found.Paths = search.Similar(c.Ctx, query, path)
+	}
+	for i, path := range found.Paths {
+		found.Paths[i] = strings.TrimPrefix(path, w.Dir+"/")
+	}
+	return found, nil
 }

@@ -11,7 +11,6 @@ import (
 	core "github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
 	"golang.org/x/sys/unix"
-
 )
 
 // instance is a module with a memory of its own, for one call at a time.

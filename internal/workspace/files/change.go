@@ -29,12 +29,46 @@ type Recorder interface {
 type Content struct {
 	Data []byte
 	Hash string
+	// Mode has the permissions, which count only where the content makes a new
+	// file. Zero leaves them to the umask.
+	Mode fs.FileMode
 }
 
 // NewContent returns the content of a file that holds data.
 func NewContent(data []byte) Content {
 	sum := sha256.Sum256(data)
 	return Content{Data: data, Hash: hex.EncodeToString(sum[:])}
+}
+
+// With returns other data with the same mode.
+func (c Content) With(data []byte) Content {
+	next := NewContent(data)
+	next.Mode = c.Mode
+	return next
+}
+
+// Load returns a file's content as it is now. An absent file is no error.
+func Load(path string) (Content, error) {
+	data, err := Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Content{}, nil
+	} else if err != nil {
+		return Content{}, err
+	}
+	info, err := Stat(path)
+	return Content{Mode: info.Mode}.With(data), err
+}
+
+// CheckChange says why a [Change] from one content to another would be refused.
+func CheckChange(path string, before, after Content) error {
+	if len(after.Data) > limits.WholeFileBytes {
+		return ErrTooLarge
+	}
+	// A rename would get past a read-only mode, which is there for a reason.
+	if before.Exists() && after.Exists() {
+		return unix.Access(path, unix.W_OK)
+	}
+	return nil
 }
 
 // Exists tells a file, even an empty one, from no file.
@@ -66,14 +100,10 @@ func Change(ctx context.Context, recorder Recorder, path string, decide func(bef
 	if after.Hash == old.Hash {
 		return changed, nil
 	}
-	if len(after.Data) > limits.WholeFileBytes {
-		return Changed{}, ErrTooLarge
+	if err := CheckChange(path, old.Content, after); err != nil {
+		return Changed{}, err
 	}
-	// A rename would get past a read-only mode, which is there for a reason.
 	if old.Exists() && after.Exists() {
-		if err := unix.Access(path, unix.W_OK); err != nil {
-			return Changed{}, err
-		}
 		changed.OtherLinks = int(old.stat.Nlink) - 1
 	}
 	intent := session.Effect{Kind: EffectKind, Target: path, Before: old.Hash, After: after.Hash}
@@ -163,10 +193,8 @@ func Reconcile(intent session.Effect) session.Evidence {
 		return session.Unknown
 	}
 	removeTemporaries(intent)
-	var now Content
-	if data, err := Read(intent.Target); err == nil {
-		now = NewContent(data)
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	now, err := Load(intent.Target)
+	if err != nil {
 		return session.Unknown
 	}
 	switch now.Hash {

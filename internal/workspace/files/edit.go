@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"smith.example/smith/internal/limits"
 )
 
 // FileEdit is one replacement.
 type FileEdit struct {
 	Old string `json:"old"`
 	New string `json:"new"`
+	All bool   `json:"all,omitzero" doc:"Replace the old text wherever it is."`
 }
 
 // Problem says why an edit cannot be made.
@@ -75,7 +78,7 @@ func Apply(before []byte, edits []FileEdit) ([]byte, error) {
 
 // locate returns the edits' spans in the order of the file.
 func locate(doc document, edits []FileEdit) ([]span, error) {
-	spans := make([]span, len(edits))
+	spans := make([]span, 0, len(edits))
 	for i, found := range findAll(doc.text, edits) {
 		edit := edits[i]
 		switch {
@@ -85,16 +88,23 @@ func locate(doc document, edits []FileEdit) ([]span, error) {
 			failure := &EditError{Index: i, Problem: Missing}
 			failure.NearestLine, failure.Nearest = nearest(toLF(doc.text), toLF(edit.Old))
 			return nil, failure
-		case len(found) > 1:
+		case edit.All && len(found) > limits.ReplacedPlaces:
+			return nil, fmt.Errorf("has the old text of edit %d in over %d places; use a command such as sed", i+1, limits.ReplacedPlaces)
+		case len(found) > 1 && !edit.All:
 			failure := &EditError{Index: i, Problem: Ambiguous}
-			for _, s := range found {
+			for _, s := range found[:min(len(found), placesShown)] {
 				failure.Lines = append(failure.Lines, 1+strings.Count(doc.text[:s.start], "\n"))
 			}
 			return nil, failure
 		case !doc.accepts(edit.New):
 			return nil, ErrEncoding
 		}
-		spans[i] = span{found[0].start, found[0].end, i}
+		end := 0
+		for _, s := range found {
+			if s.start >= end { // a text such as "aa" can overlap itself
+				spans, end = append(spans, span{s.start, s.end, i}), s.end
+			}
+		}
 	}
 	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	for i := 1; i < len(spans); i++ {

@@ -27,7 +27,7 @@ func install(intent session.Effect, old *locked, after Content) (session.Evidenc
 	defer dir.Close()
 	fd, name := int(dir.Fd()), filepath.Base(intent.Target)
 	if after.Exists() {
-		err = replace(fd, name, temporaryPrefix(intent)+rand.Text()[:8], old, after.Data)
+		err = replace(fd, name, temporaryPrefix(intent)+rand.Text()[:8], old, after)
 	} else {
 		err = remove(fd, name, old)
 	}
@@ -42,9 +42,9 @@ func install(intent session.Effect, old *locked, after Content) (session.Evidenc
 }
 
 // replace writes data beside the file and renames it into place.
-func replace(dir int, name, temporary string, old *locked, data []byte) (err error) {
+func replace(dir int, name, temporary string, old *locked, after Content) (err error) {
 	mode := uint32(0o666)
-	if old.Exists() {
+	if old.Exists() || after.Mode != 0 {
 		mode = 0o600
 	}
 	fd, err := OpenAt(dir, temporary, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL, mode)
@@ -56,7 +56,11 @@ func replace(dir int, name, temporary string, old *locked, data []byte) (err err
 			_ = unix.Unlinkat(dir, temporary, 0)
 		}
 	}()
-	if err := fill(os.NewFile(uintptr(fd), name), data, old.file, permissions(&old.stat)); err != nil {
+	file, model, mode := os.NewFile(uintptr(fd), name), old.file, permissions(&old.stat)
+	if !old.Exists() && after.Mode != 0 {
+		model, mode = file, uint32(after.Mode) // it keeps its own owner
+	}
+	if err := fill(file, after.Data, model, mode); err != nil {
 		return err
 	}
 	if !old.Exists() {

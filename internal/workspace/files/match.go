@@ -8,16 +8,22 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"smith.example/smith/internal/limits"
 )
 
-// findAll returns the first few places of each edit's old text: those that are
-// exact but for line endings, and failing that the loose ones.
+// findAll returns the first places of each edit's old text: those that are exact
+// but for line endings, and failing that the loose ones.
 func findAll(text string, edits []FileEdit) [][]span {
 	needles := make([]string, len(edits))
+	most := placesShown
 	for i, edit := range edits {
 		needles[i] = toLF(edit.Old)
+		if edit.All {
+			most = limits.ReplacedPlaces + 1
+		}
 	}
-	places := exactView(text).find(needles)
+	places := exactView(text).find(needles, most)
 
 	looseNeedles := map[int]string{}
 	for i, edit := range edits {
@@ -30,7 +36,7 @@ func findAll(text string, edits []FileEdit) [][]span {
 	}
 	var loosePlaces map[string][]span
 	if len(looseNeedles) > 0 {
-		loosePlaces = looseView(text).find(slices.Collect(maps.Values(looseNeedles)))
+		loosePlaces = looseView(text).find(slices.Collect(maps.Values(looseNeedles)), most)
 	}
 
 	found := make([][]span, len(edits))
@@ -119,11 +125,20 @@ func looseView(source string) view {
 		if !utf8.ValidString(rest[:size]) {
 			return 1, rest[:1]
 		}
-		return size, strings.Map(plain, norm.NFKC.String(rest[:size]))
+		return size, strings.Map(plainRune, norm.NFKC.String(rest[:size]))
 	})
 }
 
-func plain(r rune) rune {
+// PlainSpelling returns a name with plain characters for typographic ones, in one
+// Unicode normal form, and without blanks at its ends.
+func PlainSpelling(name string) string {
+	if !isASCII(name) {
+		name = strings.Map(plainRune, norm.NFKC.String(name))
+	}
+	return strings.TrimSpace(name)
+}
+
+func plainRune(r rune) rune {
 	switch {
 	case r >= '‘' && r <= '‛':
 		return '\''
@@ -135,12 +150,12 @@ func plain(r rune) rune {
 	return r
 }
 
-// find returns, for each needle, the first few spans of the source where the view has it.
-func (v view) find(needles []string) map[string][]span {
+// find returns, for each needle, the first spans of the source where the view has it.
+func (v view) find(needles []string, most int) map[string][]span {
 	found := map[string][]span{}
 	needles = slices.DeleteFunc(slices.Clone(needles), func(needle string) bool { return needle == "" })
 	for at, needle := range occurrences(v.text, needles) {
-		if len(found[needle]) == placesShown {
+		if len(found[needle]) == most {
 			continue
 		}
 		start, startOK := v.sourceOffset(at)

@@ -76,6 +76,9 @@ func CRToLF(text []byte) {
 	}
 }
 
+// IsText reports whether a file's bytes are not binary.
+func IsText(data []byte) bool { return !isBinary(Text(data[:min(len(data), sniffBytes)])) }
+
 func isBinary(text string) bool { return strings.Contains(text[:min(len(text), sniffBytes)], "\x00") }
 
 // document is a text file that can be saved again the way it was saved before.

@@ -40,12 +40,13 @@ func Grep(ctx context.Context, q Query, pattern Pattern, around int) (Results[Fo
 		defer file.Close()
 		err = newSearcher().search(q.Root, int(file.Fd()))
 	} else if errors.Is(err, files.ErrDirectory) {
-		err = c.walk(ctx, func() Visitor {
+		err = c.walk(ctx, filter, func() Visitor {
 			s := newSearcher()
 			return func(entry Entry) bool {
-				if entry.Type.IsRegular() && filter.selects(entry) && c.mayRead(entry.Path) {
+				if entry.Type.IsRegular() && filter.selects(entry) && c.mayRead(entry) {
 					s.visit(entry)
 				}
+				c.omitSymlink(filter, entry, true)
 				return c.enters(filter, entry)
 			}
 		})
@@ -70,8 +71,10 @@ func (s *searcher) visit(entry Entry) {
 		err = s.search(entry.Path, fd)
 		_ = unix.Close(fd)
 	}
-	if err != nil && !errors.Is(err, files.ErrBinary) {
-		s.collector.skipped.Add(1)
+	if c := s.collector; errors.Is(err, files.ErrBinary) {
+		c.omit(&c.omitted.Binary, entry.Path, false)
+	} else if err != nil {
+		c.omit(&c.omitted.Unreadable, entry.Path, false)
 	}
 }
 

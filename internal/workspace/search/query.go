@@ -30,6 +30,8 @@ type Results[T any] struct {
 	More bool
 	// Skipped counts files and directories that could or might not be read.
 	Skipped int
+	// Omitted is complete only if there are no More.
+	Omitted Omissions
 }
 
 // Find returns the paths that a glob selects; a directory's ends in a slash. A
@@ -40,7 +42,7 @@ func Find(ctx context.Context, q Query) (Results[string], error) {
 		return Results[string]{}, err
 	}
 	c := &collector[string]{Query: q}
-	err = c.walk(ctx, func() Visitor {
+	err = c.walk(ctx, filter, func() Visitor {
 		return func(entry Entry) bool {
 			if filter.selects(entry) {
 				shown := c.shown(entry.Path)
@@ -49,6 +51,7 @@ func Find(ctx context.Context, q Query) (Results[string], error) {
 				}
 				c.add(entry.Path, shown)
 			}
+			c.omitSymlink(filter, entry, false)
 			return c.enters(filter, entry)
 		}
 	})
@@ -60,7 +63,7 @@ func Find(ctx context.Context, q Query) (Results[string], error) {
 type collector[T any] struct {
 	Query
 	cutoff  atomic.Pointer[string]
-	skipped atomic.Int64
+	omitted omissions
 
 	mu    sync.Mutex
 	found []keyed[T]
@@ -72,9 +75,10 @@ type keyed[T any] struct {
 	value T
 }
 
-func (c *collector[T]) walk(ctx context.Context, newVisitor func() Visitor) error {
+func (c *collector[T]) walk(ctx context.Context, f *filter, newVisitor func() Visitor) error {
 	tree := c.Tree
-	tree.Unreadable = func(string, error) { c.skipped.Add(1) }
+	tree.Unreadable = func(path string, _ error) { c.omit(&c.omitted.Unreadable, path, true) }
+	tree.Skipped = func(entry Entry) { c.omitIgnored(f, entry) }
 	return Walk(ctx, tree, func() Visitor {
 		visit := newVisitor()
 		return func(entry Entry) bool { return c.wants(entry.Path) && visit(entry) }
@@ -86,16 +90,20 @@ func (c *collector[T]) wants(path string) bool {
 	return cutoff == nil || path < *cutoff
 }
 
-// enters reports whether the entry is a directory that may hold results.
-func (c *collector[T]) enters(f *filter, entry Entry) bool {
-	return entry.Type.IsDir() && entry.Depth != c.MaxDepth && (!f.negated || f.selects(entry)) && c.mayRead(entry.Path)
+// descends reports whether the entry is a directory that may hold results.
+func (c *collector[T]) descends(f *filter, entry Entry) bool {
+	return entry.Type.IsDir() && entry.Depth != c.MaxDepth && (!f.negated || f.selects(entry))
 }
 
-func (c *collector[T]) mayRead(path string) bool {
-	if c.MayRead == nil || c.MayRead(path) {
+func (c *collector[T]) enters(f *filter, entry Entry) bool {
+	return c.descends(f, entry) && c.mayRead(entry)
+}
+
+func (c *collector[T]) mayRead(entry Entry) bool {
+	if c.MayRead == nil || c.MayRead(entry.Path) {
 		return true
 	}
-	c.skipped.Add(1)
+	c.omit(&c.omitted.Protected, entry.Path, entry.Type.IsDir())
 	return false
 }
 
@@ -132,5 +140,6 @@ func (c *collector[T]) results() Results[T] {
 	for i := range found {
 		found[i] = c.found[i].value
 	}
-	return Results[T]{found, len(c.found) > c.Limit, int(c.skipped.Load())}
+	omitted := c.omitted.Omissions
+	return Results[T]{found, len(c.found) > c.Limit, omitted.Protected.Count + omitted.Unreadable.Count, omitted}
 }
