@@ -1,6 +1,9 @@
 ---@meta smith
 -- Generated from the API table by `make generate`; do not edit.
 
+---@class smith.ApplyPatchInput
+---@field input string # The patch.
+
 ---@class smith.Autocomplete
 ---@field trigger string # How the words begin, such as "#".
 ---@field complete (fun(rest: string, ctx: smith.Context): ((string|smith.Choice)[]?)) # Gets the word without its trigger. The chosen value replaces the whole word.
@@ -150,6 +153,7 @@
 ---@class smith.EditInput
 ---@field path string
 ---@field edits smith.Replacement[]
+---@field replaceAll? boolean # Each edit replaces every occurrence.
 
 ---@class smith.Effect
 ---@field kind string
@@ -232,6 +236,7 @@
 ---@class smith.FileEdit
 ---@field old string
 ---@field new string
+---@field all? boolean # Replace the old text wherever it is.
 
 ---@class smith.FileImage
 ---@field data string
@@ -260,11 +265,11 @@
 ---@field image? smith.FileImage # The picture, if the file is one.
 
 ---@class smith.FilePatch
----@field path string # From the repository's root.
----@field status "added"|"deleted"|"modified"|"renamed"
----@field added integer # How many lines are new.
----@field removed integer # How many lines are gone.
----@field patch string # A unified diff.
+---@field action "add"|"update"|"delete"
+---@field path string
+---@field move_to? string # The new path of an updated file.
+---@field content string # The text of an added file.
+---@field hunks? smith.PatchHunk[] # The changes to an updated file.
 
 ---@class smith.FileProblem
 ---@field kind "unexpected"|"encoding"|"empty"|"missing"|"ambiguous"|"overlapping" # The file's hash is not the expected one, its encoding cannot take the text, or an edit's old text is at fault.
@@ -309,11 +314,13 @@
 ---@field matches smith.FoundLine[]
 ---@field more boolean # There are results beyond the limit.
 ---@field skipped integer # How many files and directories were protected or unreadable.
+---@field omitted smith.Omissions # What was passed over, and why. It is incomplete if there are more results.
 
 ---@class smith.FoundPaths
 ---@field paths string[] # Relative to the working directory if they are under it. A directory's ends in a slash.
 ---@field more boolean # There are results beyond the limit.
 ---@field skipped integer # How many files and directories were protected or unreadable.
+---@field omitted smith.Omissions # What was passed over, and why. It is incomplete if there are more results.
 
 ---@class smith.FoundResources
 ---@field found smith.Resource[] # Sorted by name. Of two with one name, only the stronger.
@@ -499,6 +506,17 @@
 ---@field pinned? boolean # Keep it in the context through compaction.
 ---@field operations? string[] # Operations in the undo log that it tells of, which are then undone with its prompt.
 
+---@class smith.Omissions
+---@field symlinks smith.Omitted # Links to directories, and for grep to files too.
+---@field ignored smith.Omitted # What ignore files name. A directory counts as one.
+---@field binary smith.Omitted
+---@field protected smith.Omitted # What the policy hides.
+---@field unreadable smith.Omitted
+
+---@class smith.Omitted
+---@field count integer
+---@field paths string[] # The first few: directories before files, and the outermost first.
+
 ---@class smith.OperationFilter
 ---@field ids? string[] # Only these.
 ---@field key? string # Only restores with this key.
@@ -547,6 +565,14 @@
 ---@field writes string[] # The files that it redirects into.
 ---@field empties string[] # Those of them that it does not append to.
 ---@field dir string # Where the line's cd commands have led by then, as far as that is known; at first .
+
+---@class smith.PatchHunk
+---@field anchors? string[] # Lines that come before it in the file.
+---@field lines string[] # Each begins with a space, - or +.
+---@field at_end? boolean # It ends where the file does.
+
+---@class smith.PatchOptions
+---@field known? table<string, string> # The hashes that the caller knows files by, under their resolved paths. A file is replaced whole only if it has its hash here, and is not deleted if it has another.
 
 ---@class smith.PayloadAnswer
 ---@field payload? table<string, any> # The body to send. It takes the capability control.
@@ -657,6 +683,7 @@
 ---@class smith.Replacement
 ---@field oldText string
 ---@field newText string
+---@field replaceAll? boolean # It replaces every occurrence.
 
 ---@class smith.RepoQuery
 ---@field revision? string # A git revision, or in a jj repository a revset.
@@ -803,6 +830,13 @@
 ---@field details? any
 ---@field is_error boolean
 
+---@class smith.SimilarOptions
+---@field spelling_only? boolean # Do not search the project.
+
+---@class smith.SimilarPaths
+---@field paths string[] # The likeliest first, relative to the working directory if they are under it.
+---@field respelled boolean # They differ from it only in letter case, Unicode normal form, or the kind of space, quote or dash.
+
 ---@class smith.Span
 ---@field revert? string[] # The operations to take back.
 ---@field apply? string[] # The operations to do again, after that.
@@ -877,7 +911,7 @@
 ---@class smith.ToolCallEvent
 ---@field tool_name string # The tool.
 ---@field tool_call_id string # The model's id for the call; empty for a call from a plugin or the user.
----@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
+---@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.ApplyPatchInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
 ---@field read_only? boolean # The tool says that it changes nothing.
 
 ---@class smith.ToolInfo
@@ -906,7 +940,7 @@
 ---@class smith.ToolResultEvent
 ---@field tool_name string # The tool.
 ---@field tool_call_id string # The model's id for the call; empty for a call from a plugin or the user.
----@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
+---@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.ApplyPatchInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
 ---@field read_only? boolean # The tool says that it changes nothing.
 ---@field content smith.Block[] # The result, as earlier handlers left it.
 ---@field details? any # The tool's data.
@@ -925,15 +959,15 @@
 ---@field parameters_json? string # Another program's schema, in place of parameters. The model gets it as it is, and if smith cannot compile it, arguments go unchecked.
 ---@field prompt_snippet? string # A few words for the system prompt's list of tools.
 ---@field prompt_guidelines? string[] # Advice that joins the system prompt while the tool is active.
----@field read_only? boolean # It changes nothing.
+---@field read_only? boolean # It changes nothing, so its calls may run beside those of other such tools.
 ---@field inactive? boolean # The model is not offered it until it is made active.
 ---@field exposure? "direct"|"deferred"|"codemode" # Unless it is direct (the default), the model is offered it only once a search has loaded it. Codemode says that it is meant for scripts.
 ---@field finds_tools? boolean # It loads tools on demand. It is offered only while there are any, and smith lists them after its description.
----@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply.
----@field claims? string # The argument that names a file. Calls on one file run in order.
+---@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply; that is the default unless the tool is read_only. Parallel calls run beside their neighbours of the same tool.
+---@field claims? string # Not needed, and ignored: calls that may change something run in order.
 ---@field grammar? string # A Lark grammar for its only argument, the string input. A model on OpenAI's Responses then writes that as raw text.
 ---@field substitute? smith.Substitute # Has some models offered this tool in place of others. Register it as inactive.
----@field prepare_arguments? (fun(args: table, ctx: smith.Context): table?) # Mends the arguments before they are checked.
+---@field prepare_arguments? (fun(args: table, ctx: smith.Context): table?) # Fixes the arguments before they are checked.
 ---@field execute (fun(args: table, ctx: smith.Context): ((string|smith.Result|nil), string?)) # Runs the call. Returning nil and a message is an error for the model.
 ---@field reconcile? (fun(work: smith.Work, ctx: smith.Context): smith.Finding?) # Looks up what became of a call that a crash cut off.
 ---@field render_call? (fun(args: table, ctx: smith.Context): string|table|nil) # Makes the component that shows a call. The arguments have not been checked.
@@ -966,6 +1000,13 @@
 ---@class smith.UserBashEvent
 ---@field command string # The command line.
 ---@field exclude_from_context? boolean # The model will not see it.
+
+---@class smith.VcsFilePatch
+---@field path string # From the repository's root.
+---@field status "added"|"deleted"|"modified"|"renamed"
+---@field added integer # How many lines are new.
+---@field removed integer # How many lines are gone.
+---@field patch string # A unified diff.
 
 ---@class smith.Verdict
 ---@field block? boolean # Refuse the call.
@@ -1031,6 +1072,8 @@ smith.shell = {}
 smith.html = {}
 
 smith.fs = {}
+
+smith.patch = {}
 
 smith.search = {}
 
@@ -1501,7 +1544,7 @@ function smith.fs.places() end
 ---@return string? message
 function smith.fs.write(path, content, options) end
 
----Makes all of the replacements in a text file, or none. Each old text must be in one place of the original; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too. Needs `fs.write`.
+---Makes all of the replacements in a text file, or none. Each old text must be in one place of the original, unless it is for all; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too. Needs `fs.write`.
 ---@param path string
 ---@param edits smith.FileEdit[]
 ---@param options? smith.ChangeOptions
@@ -1516,6 +1559,19 @@ function smith.fs.edit(path, edits, options) end
 ---@return string? message
 function smith.fs.remove(path, options) end
 
+---Applies a patch in the format of apply_patch to all of its files, or to none. It needs fs.read too. Needs `fs.write`.
+---@param patch string
+---@param options? smith.PatchOptions
+---@return smith.FileChange[]? result
+---@return string? message
+function smith.fs.patch(patch, options) end
+
+---Reads a patch in the format of apply_patch.
+---@param patch string
+---@return smith.FilePatch[]? result
+---@return string? message
+function smith.patch.parse(patch) end
+
 ---Finds the lines that match a regular expression, in a file or a tree. It passes over ignored and binary files, .git, symlinks, and what the policy hides. Needs `fs.read`.
 ---@param pattern string
 ---@param options? smith.GrepOptions
@@ -1528,6 +1584,13 @@ function smith.search.grep(pattern, options) end
 ---@return smith.FoundPaths? result
 ---@return string? message
 function smith.search.find(options) end
+
+---Finds what a path that does not exist may have meant. For one that does, it finds nothing. Needs `fs.read`.
+---@param path string
+---@param options? smith.SimilarOptions
+---@return smith.SimilarPaths? result
+---@return string? message
+function smith.search.similar(path, options) end
 
 ---Lists the Markdown files of a kind, such as skills, with their front matter: those in the query's paths, in the setting of that name, in the folder of that name in a trusted project's .smith/ and .pi/, and in the user's. Needs `fs.read`.
 ---@param kind string
@@ -1634,7 +1697,7 @@ function smith.vcs.repo.log(query) end
 
 ---Returns what a revision changed, or with none, what is not yet committed. Needs `exec`.
 ---@param query? smith.RepoQuery
----@return smith.FilePatch[]? result
+---@return smith.VcsFilePatch[]? result
 ---@return string? message
 function smith.vcs.repo.diff(query) end
 

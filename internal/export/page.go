@@ -181,13 +181,15 @@ func (p *page) image(block llm.Block) {
 }
 
 func (p *page) call(block llm.Block) {
-	var args struct{ Command, Pattern, Path, Content string }
+	var args struct{ Command, Pattern, Path, Content, Input string }
 	_ = json.Unmarshal([]byte(block.Text), &args) // other arguments are shown as they came
 	fmt.Fprintf(p, `<details class="call"><summary><b>%s</b> <code>%s</code></summary>`,
-		escape(block.Name), escape(plain.Excerpt(cmp.Or(args.Command, args.Pattern, args.Path), 200)))
+		escape(block.Name), escape(plain.Excerpt(cmp.Or(args.Command, args.Pattern, args.Path, plain.PatchPaths(args.Input)), 200)))
 	switch {
 	case block.Name == "bash" && args.Command != "":
 		p.WriteString(p.code(args.Command, "bash"))
+	case block.Name == "apply_patch" && args.Input != "":
+		p.WriteString(p.code(args.Input, "diff"))
 	case block.Name == "write" && args.Content != "":
 		p.WriteString(p.code(args.Content, args.Path))
 	default:

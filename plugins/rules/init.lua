@@ -100,10 +100,10 @@ return function(smith)
 
   smith.on("tool_call", function(call)
     -- A plugin that acts for the user has no model to instruct.
-    if call.read_only or call.tool_call_id == "" and not next(callers) then
+    if call.tool_call_id == "" and not next(callers) then
       return nil
     end
-    local notes, pending = gather(require("rules.targets")(smith, call))
+    local notes, pending = gather(call.read_only and {} or require("rules.targets")(smith, call))
     if pending then
       local reason = "nothing was done, as you had not seen %s, which follows. Make the call again, changed if those instructions need it."
       return { block = true, reason = reason:format(pending), notes = notes[1] and notes }

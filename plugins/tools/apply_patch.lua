@@ -36,15 +36,6 @@ return function(smith)
         return require("tools.patch").equivalent_calls(smith, args.input)
       end,
     },
-    execution_mode = "sequential",
-    prepare_arguments = function(args)
-      for _, name in ipairs { "patch", "patchText" } do
-        if args.input == nil then
-          args.input, args[name] = args[name], nil
-        end
-      end
-      return args
-    end,
     execute = function(args)
       return require("tools.patch").apply(smith, args.input)
     end,

@@ -98,6 +98,19 @@ local function start_job(smith, args)
   }
 end
 
+---Has apply_patch take a patch that comes as a command.
+---@param smith smith
+---@param run fun(args: table): (string|smith.Result|nil), string?
+---@return fun(args: table): (string|smith.Result|nil), string?
+local function with_patches(smith, run)
+  return function(args)
+    if args.command:find("*** Begin Patch", 1, true) then
+      return require("tools.patch").run_command(smith, args, run)
+    end
+    return run(args)
+  end
+end
+
 ---@param smith smith
 return function(smith)
   smith.register_tool {
@@ -119,7 +132,7 @@ return function(smith)
       },
       required = { "command" },
     },
-    execute = function(args)
+    execute = with_patches(smith, function(args)
       if args.allow and #args.allow > 0 then
         local granted, refusal = smith.policy.request(args.allow, "To run: " .. args.command)
         if not granted then
@@ -134,12 +147,13 @@ return function(smith)
         return nil, err
       end
       return report(result)
-    end,
+    end),
     render_call = function(args)
       return { type = "code", language = "bash", text = tostring(args.command or "") }
     end,
     render_result = function(result)
-      return { type = "text", text = result.content, fold = -6 }
+      local text, patch = { type = "text", text = result.content, fold = -6 }, result.details and result.details.patch
+      return patch and { type = "column", children = { { type = "diff", text = patch }, text } } or text
     end,
   }
 end

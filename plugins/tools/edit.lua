@@ -83,7 +83,6 @@ return function(smith)
       },
       required = { "path", "edits" },
     },
-    claims = "path",
     prepare_arguments = function(args)
       return prepare(smith, args)
     end,

@@ -40,7 +40,6 @@ return function(smith)
       required = { "pattern" },
     },
     read_only = true,
-    claims = "path",
     execute = function(args)
       local limit = output.limit(args.limit, DEFAULT_LIMIT)
       local found, err = smith.search.grep(args.pattern, {

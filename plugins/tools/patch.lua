@@ -193,6 +193,24 @@ local function from_directory(text, dir)
   return text
 end
 
+---Adds to a patch's result that of the commands after it, which may be more patches.
+---@param result any
+---@param later any
+---@param err? string
+---@return smith.Result
+local function joined(result, later, err)
+  later = type(later) == "table" and later or { content = later or err, is_error = later == nil }
+  for _, block in ipairs(type(later.content) == "table" and later.content or { { text = later.content } }) do
+    table.insert(result.content, { type = "text", text = "\n" .. block.text })
+  end
+  local first, details = result.details or {}, later.details or {}
+  if first.patch then
+    details.patch, details.diff = first.patch .. (details.patch or ""), first.diff .. "\n" .. (details.diff or "")
+  end
+  details.output_bytes = nil -- the content no longer begins with the command's output
+  return { content = result.content, is_error = later.is_error, details = next(details) and details or nil }
+end
+
 ---Does what a bash command with a patch in it means, since there is no such program.
 ---@param smith smith
 ---@param args table the call of bash
@@ -219,14 +237,7 @@ function patch.run_command(smith, args, run)
     return result
   end
   args.command = call.rest
-  local ran, err = run(args)
-  ran = type(ran) == "table" and ran or { content = ran or err, is_error = ran == nil }
-  table.insert(result.content, { type = "text", text = "\n" .. ran.content })
-  result.is_error, result.notes = ran.is_error, ran.notes
-  -- The card shows the diff, and under it what the commands printed.
-  result.details = result.details or {}
-  result.details.exit_code, result.details.output = ran.details and ran.details.exit_code, ran.content
-  return result
+  return joined(result, patch.run_command(smith, args, run))
 end
 
 return patch

@@ -45,7 +45,6 @@ return function(smith)
       required = { "path" },
     },
     read_only = true,
-    claims = "path",
     execute = function(args)
       local page, err = smith.fs.read_page(args.path, {
         offset = args.offset,

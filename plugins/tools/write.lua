@@ -11,7 +11,6 @@ return function(smith)
       properties = { path = { type = "string" }, content = { type = "string" } },
       required = { "path", "content" },
     },
-    claims = "path",
     execute = function(args)
       local refusal, note = require("tools.missing").look_alike(smith, args.path)
       if refusal then

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -18,20 +20,21 @@ const titleChars = 200
 
 // call is a tool call as the editor shows it.
 type call struct {
-	title, path string
-	kind        sdk.ToolKind
+	title, path, dir string
+	kind             sdk.ToolKind
 }
 
 func describeCall(block llm.Block, dir string) *call {
-	var args struct{ Path, Command, Pattern, Query, URL string }
+	var args struct{ Path, Command, Pattern, Query, URL, Input string }
 	_ = json.Unmarshal([]byte(block.Text), &args) // the call will fail, and say why
 	kinds := map[string]sdk.ToolKind{
 		"read": sdk.ToolKindRead, "ls": sdk.ToolKindRead, "edit": sdk.ToolKindEdit, "write": sdk.ToolKindEdit,
 		"grep": sdk.ToolKindSearch, "find": sdk.ToolKindSearch, "bash": sdk.ToolKindExecute, "fetch": sdk.ToolKindFetch,
+		"apply_patch": sdk.ToolKindEdit,
 	}
 	c := &call{
-		title: plain.Excerpt(cmp.Or(args.Command, block.Name+" "+cmp.Or(args.Pattern, args.Query, args.URL, args.Path)), titleChars),
-		path:  strings.TrimPrefix(args.Path, "@"), kind: cmp.Or(kinds[block.Name], sdk.ToolKindOther),
+		title: plain.Excerpt(cmp.Or(args.Command, block.Name+" "+cmp.Or(args.Pattern, args.Query, args.URL, args.Path, plain.PatchPaths(args.Input))), titleChars),
+		path:  strings.TrimPrefix(args.Path, "@"), kind: cmp.Or(kinds[block.Name], sdk.ToolKindOther), dir: dir,
 	}
 	if c.kind != sdk.ToolKindExecute && args.Command != "" {
 		c.title = block.Name
@@ -62,8 +65,12 @@ func (c *call) finished(result *llm.Message) fields {
 	if result.IsError {
 		update["status"] = sdk.ToolCallStatusFailed
 	}
-	if changes := diffs(c.path, details.Patch); len(changes) > 0 {
-		update["content"], update["locations"] = changes, []sdk.ToolCallLocation{{Path: c.path, Line: details.FirstChangedLine}}
+	if changes, locations := c.fileDiffs(details.Patch); len(changes) > 0 {
+		locations[0].Line = details.FirstChangedLine
+		if c.kind == sdk.ToolKindExecute { // commands may have followed the patch
+			changes = append(changes, toolText(result.Text())...)
+		}
+		update["content"], update["locations"] = changes, locations
 		return update
 	}
 	content := []fields{{"type": "content", "content": contentOf(llm.Block{Text: preformatted(result.Text())})}}
@@ -74,6 +81,26 @@ func (c *call) finished(result *llm.Message) fields {
 	}
 	update["content"] = content
 	return update
+}
+
+// fileDiffs splits a unified diff by its files, unless the call named one.
+func (c *call) fileDiffs(patch string) (content []sdk.ToolCallContent, locations []sdk.ToolCallLocation) {
+	if c.path != "" || patch == "" {
+		return diffs(c.path, patch), []sdk.ToolCallLocation{{Path: c.path}}
+	}
+	header := regexp.MustCompile(`(?m)^--- .*\n\+\+\+ (.*)\n@@ `)
+	bodies := header.Split(patch, -1)[1:]
+	for i, match := range header.FindAllStringSubmatch(patch, -1) {
+		path := match[1]
+		if unquoted, err := strconv.Unquote(path); err == nil {
+			path = unquoted
+		}
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(c.dir, path)
+		}
+		content, locations = append(content, diffs(path, "\n@@ "+bodies[i])...), append(locations, sdk.ToolCallLocation{Path: path})
+	}
+	return content, locations
 }
 
 // diffs turns each hunk of a unified diff into its text before and after. The
