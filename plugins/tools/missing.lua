@@ -68,7 +68,7 @@ function missing.retry(smith, tool, args, err)
   return result
 end
 
----Refuses to create a file that a person could not tell from one that exists.
+---Refuses to create a file or directory that a person could not tell from one that exists.
 ---Names that differ in letter case can be told apart.
 ---@param smith smith
 ---@param path string
@@ -77,7 +77,8 @@ end
 function missing.look_alike(smith, path)
   local found = smith.search.similar(path, { spelling_only = true })
   if not found or #found.paths == 0 then
-    return nil
+    local dir = path:match("^(.+)/[^/]+$")
+    return dir and dir:find("[ '\128-\255]") and missing.look_alike(smith, dir) or nil
   elseif not (path .. table.concat(found.paths)):find("[\128-\255]") then
     return nil, ("There is also %s."):format(listed(found, path))
   end

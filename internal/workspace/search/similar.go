@@ -25,6 +25,7 @@ func Respelled(path string, resolve func(string) (string, error), mayRead func(s
 	}
 	var found []string
 	name := filepath.Base(path)
+	folded := fold(name)
 	for _, dir := range Respelled(filepath.Dir(path), resolve, mayRead) {
 		dir, err := resolve(dir)
 		if err != nil || !mayRead(dir) {
@@ -35,7 +36,7 @@ func Respelled(path string, resolve func(string) (string, error), mayRead func(s
 			names = []string{name}
 		}
 		for _, other := range names {
-			if fold(other) == fold(name) && len(found) < limits.SimilarPaths {
+			if fold(other) == folded && len(found) < limits.SimilarPaths {
 				found = append(found, filepath.Join(dir, other))
 			}
 		}
