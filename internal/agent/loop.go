@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"slices"
@@ -28,14 +30,26 @@ func (s *step) addToRound(call session.Work, result *llm.Message) {
 		}
 	}
 	add(call.Name, call.Args)
+	saved := savedOutput(result)
 	for i := range result.Content {
-		add(result.Content[i].Text)
+		add(strings.ReplaceAll(result.Content[i].Text, saved, ""))
 		hash.Write(result.Content[i].Data)
 	}
 	for _, effect := range call.Effects {
 		add(effect.After) // an edit can report the same and yet leave another file
 	}
 	s.Run.Digest += hash.Sum64()
+}
+
+// savedOutput returns the file that holds a truncated result, or "". Its name is new each time.
+func savedOutput(result *llm.Message) string {
+	var details struct {
+		Path string `json:"full_output_path"`
+	}
+	if bytes.Contains(result.Details, []byte(`"full_output_path"`)) {
+		_ = json.Unmarshal(result.Details, &details) // details may have any shape
+	}
+	return details.Path
 }
 
 // minPollMillis tells a call that waited from one that only mentions waiting.

@@ -142,7 +142,7 @@ func (in *invocation) valuesOf(flag string) (choices []choice) {
 		for _, info := range infos {
 			choices = append(choices, choice{info.ID, cmp.Or(info.Name, info.Title)})
 		}
-	case "model", "models":
+	case "model", "models", "fallback-model":
 		if providers, err := smith.OpenProviders(in.options); err == nil {
 			for _, model := range providers.Models() {
 				choices = append(choices, choice{model.Ref(), model.Name})
