@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/subprocess"
+	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -17,6 +18,7 @@ import (
 type connection struct {
 	wire       *wire
 	mechanisms Mechanisms
+	monitor    *monitor.Monitor
 	gone       chan struct{}
 
 	// submitting orders requests, since each may lean on the one before.
@@ -49,7 +51,10 @@ func connect(want setup) (*connection, error) {
 		return nil, err
 	}
 	_ = w.conn.SetDeadline(time.Time{})
-	c := &connection{wire: w, mechanisms: *hello.Mechanisms, gone: make(chan struct{}), waiting: map[uint64]chan reply{}}
+	c := &connection{
+		wire: w, mechanisms: *hello.Mechanisms, monitor: monitor.New(),
+		gone: make(chan struct{}), waiting: map[uint64]chan reply{},
+	}
 	go c.listen(process)
 	return c, nil
 }
@@ -94,12 +99,17 @@ func (c *connection) listen(process *os.Process) {
 	defer close(c.gone)
 	for {
 		var r reply
-		if _, err := c.wire.receive(&r); err != nil || !c.deliver(r) {
+		fds, err := c.wire.receive(&r)
+		if err == nil && r.Listener && len(fds) == 1 {
+			err = c.monitor.Listen(fds[0])
+		}
+		if err != nil || !c.deliver(r) {
 			break
 		}
 	}
 	c.retire()
 	_, _ = process.Wait()
+	defer c.monitor.Close() // an observer that is asking the user returns once its command has its answer
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, replies := range c.waiting {
@@ -122,15 +132,22 @@ func (c *connection) deliver(r reply) bool {
 	return true
 }
 
-// submit sends a request. The channel gets its reply, or is closed if the helper dies.
-func (c *connection) submit(r request, fds []int) (uint64, <-chan reply, error) {
+// submitted is a request that has been sent.
+type submitted struct {
+	// replies gets its reply, or is closed if the helper dies.
+	replies <-chan reply
+	// kill ends its command, and forget is called after its reply.
+	kill, forget func()
+}
+
+func (c *connection) submit(r request, fds []int, o monitor.Observer) (submitted, error) {
 	c.submitting.Lock()
 	defer c.submitting.Unlock()
 	replies := make(chan reply, 1)
 	c.mu.Lock()
 	if c.retired {
 		c.mu.Unlock()
-		return 0, nil, errors.New("the helper process has ended")
+		return submitted{}, errors.New("the helper process has ended")
 	}
 	c.lastID++
 	r.ID = c.lastID
@@ -142,15 +159,18 @@ func (c *connection) submit(r request, fds []int) (uint64, <-chan reply, error) 
 	} else {
 		c.last = r.Confinement
 	}
+	sent := submitted{replies: replies, forget: func() {}}
+	// This can fail only if the helper is gone, and the command with it.
+	sent.kill = func() { _ = c.wire.send(request{ID: r.ID, Kill: true}, nil) }
+	if o != nil {
+		sent.forget = c.monitor.Expect(r.ID, o)
+	}
 	if err := c.wire.send(r, fds); err != nil {
 		c.retire()
-		return 0, nil, fmt.Errorf("writing to the helper process: %w", err)
+		return submitted{}, fmt.Errorf("writing to the helper process: %w", err)
 	}
-	return r.ID, replies, nil
+	return sent, nil
 }
-
-// kill can fail only if the helper is gone, and the command with it.
-func (c *connection) kill(id uint64) { _ = c.wire.send(request{ID: id, Kill: true}, nil) }
 
 func (c *connection) usable() bool {
 	c.mu.Lock()

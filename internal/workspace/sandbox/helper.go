@@ -152,8 +152,26 @@ func (h *helper) chooseView(changed *policy.Confinement) (err error) {
 	if h.view != nil {
 		defer h.view.release()
 	}
-	h.view, err = newView(h.machine, h.confinement)
+	if h.view, err = newView(h.machine, h.confinement); err != nil || !h.machine.Monitor {
+		return err
+	}
+	if err = h.view.thread.do(h.startMonitor); err != nil {
+		h.view.release()
+		h.view = nil
+	}
 	return err
+}
+
+// startMonitor puts the calling thread under the monitor, which smith runs. If smith dies, the listener closes, and
+// no command can change a file unseen.
+func (h *helper) startMonitor() error {
+	listener, err := h.machine.installFilter()
+	if err != nil {
+		return err
+	}
+	defer closeAll([]int{listener})
+	h.view.monitored = true
+	return h.wire.send(reply{Listener: true}, []int{listener})
 }
 
 // marker is in the environment of all that a command starts, and finds a

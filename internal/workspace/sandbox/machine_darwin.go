@@ -30,7 +30,7 @@ type machine struct {
 }
 
 func newMachine(want setup) (*machine, error) {
-	m := &machine{}
+	m := &machine{Mechanisms: Mechanisms{NoMonitor: "macOS has none"}}
 	if !want.Confine {
 		return m, nil
 	}
@@ -85,6 +85,8 @@ func (v *confined) command(program string, argv []string) (string, []string, *sy
 func (*confined) current() bool { return true }
 func (*confined) close()        {}
 func (*machine) joinPorts()     {}
+
+func (*machine) installFilter() (int, error) { return -1, errors.ErrUnsupported }
 
 func (m *machine) started(pid int) {
 	m.mu.Lock()

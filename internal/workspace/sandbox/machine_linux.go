@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -45,7 +46,8 @@ func identityMap(file string, own int) (ids []syscall.SysProcIDMap) {
 // machine is what the helper has of the kernel's mechanisms.
 type machine struct {
 	Mechanisms
-	network *network // nil without namespaces
+	network    *network // nil without namespaces
+	unreported []string
 }
 
 func newMachine(want setup) (*machine, error) {
@@ -71,7 +73,36 @@ func newMachine(want setup) (*machine, error) {
 			m.Landlock = trial.Landlock
 		}
 	}
+	if want.Monitor {
+		m.unreported = want.Unreported
+		if m.Landlock > 0 { // which refuses every mount
+			m.unreported = append(m.unreported, "mount", "move_mount")
+		}
+		if err := m.probeMonitor(); err != nil {
+			m.NoMonitor = err.Error()
+		}
+		m.Monitor = m.NoMonitor == ""
+	}
 	return m, nil
+}
+
+func (m *machine) installFilter() (listener int, err error) { return monitor.Install(m.unreported...) }
+
+func (m *machine) probeMonitor() error {
+	// At 2, only the owner of a command's user namespace may read its memory, and at 3 nobody may.
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope")
+	if level := strings.TrimSpace(string(scope)); level == "3" || level == "2" && !m.Namespaces && os.Geteuid() != 0 {
+		return errors.New("kernel.yama.ptrace_scope is " + level)
+	}
+	trial := newThread()
+	defer close(trial)
+	return trial.do(func() error {
+		listener, err := m.installFilter()
+		if err == nil {
+			closeAll([]int{listener})
+		}
+		return err
+	})
 }
 
 func (m *machine) useNamespaces() (err error) {

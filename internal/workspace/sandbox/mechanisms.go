@@ -16,6 +16,9 @@ type Mechanisms struct {
 	Seatbelt bool `json:"seatbelt"`
 	// Missing says why each of the others cannot be used.
 	Missing []string `json:"missing,omitempty"`
+	// Monitor is set if confined commands run under the monitor. NoMonitor says why they cannot.
+	Monitor   bool   `json:"monitor"`
+	NoMonitor string `json:"no_monitor,omitempty"`
 }
 
 // The versions of Landlock that brought what the sandbox uses. The first

@@ -6,7 +6,8 @@
 // the first process of its own user, mount and PID namespaces where it can be.
 // For each confinement it keeps a view: one thread that has taken on the mounts,
 // the network and the Landlock rules for good, and that commands are forked
-// from. So confining is paid for once, and a command costs a bare spawn.
+// from. So confining is paid for once, and a command costs a bare spawn. A view
+// also has the monitor's filter, whose listener the helper hands to smith.
 package sandbox
 
 import (
@@ -19,6 +20,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -47,7 +49,9 @@ var ErrNotStarted = errors.New("the command did not start")
 // Options change how the helper runs.
 type Options struct {
 	// These leave a mechanism unused, as on a machine that lacks it.
-	NoNamespaces, NoLandlock bool
+	NoNamespaces, NoLandlock, NoMonitor bool
+	// Unreported names system calls to leave out of the monitor's filter, so that a test can miss them.
+	Unreported []string
 	// Idle defaults to [limits.HelperIdle].
 	Idle time.Duration
 }
@@ -78,25 +82,27 @@ func (s *Sandbox) Mechanisms() (Mechanisms, error) {
 // Prepare gets ready for commands under c. What goes wrong will show when one is run.
 func (s *Sandbox) Prepare(c *policy.Confinement) {
 	if helper, err := s.helper(c.Off); err == nil {
-		_, _, _ = helper.submit(request{Confinement: c}, nil)
+		_, _ = helper.submit(request{Confinement: c}, nil, nil)
 	}
 }
 
 // Execute runs p until it exits, and leaves its background children running.
-// If ctx ends first, it ends the process and all that it started.
-func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement) (Exit, error) {
+// If ctx ends first, it ends the process and all that it started. An observer,
+// if there is one, sees what they all do for as long as any of them runs.
+func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement, o monitor.Observer) (Exit, error) {
 	streams, err := openStreams(p)
 	if err != nil {
 		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
-	helper, id, replies, err := s.start(request{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Confinement: c}, streams.childEnds())
+	sent, err := s.start(request{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Confinement: c}, streams.childEnds(), o)
 	streams.flow()
 	defer streams.drain()
 	if err != nil {
 		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
-	defer context.AfterFunc(ctx, func() { helper.kill(id) })()
-	r, ok := <-replies
+	defer sent.forget()
+	defer context.AfterFunc(ctx, sent.kill)()
+	r, ok := <-sent.replies
 	switch {
 	case !ok:
 		return Exit{}, errors.New("the sandbox ended while the command was running")
@@ -108,16 +114,20 @@ func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement)
 
 // start tries twice, since a helper may go at any moment, and one that cannot
 // be written to has run nothing.
-func (s *Sandbox) start(r request, fds []int) (helper *connection, id uint64, replies <-chan reply, err error) {
+func (s *Sandbox) start(r request, fds []int, o monitor.Observer) (sent submitted, err error) {
 	for range 2 {
+		var helper *connection
 		if helper, err = s.helper(r.Confinement.Off); err != nil {
 			break
 		}
-		if id, replies, err = helper.submit(r, fds); err == nil {
+		if o != nil && !helper.mechanisms.Monitor {
+			return sent, errors.New("the monitor has stopped working: " + helper.mechanisms.NoMonitor)
+		}
+		if sent, err = helper.submit(r, fds, o); err == nil {
 			break
 		}
 	}
-	return helper, id, replies, err
+	return sent, err
 }
 
 func (s *Sandbox) helper(off bool) (*connection, error) {
@@ -131,6 +141,8 @@ func (s *Sandbox) helper(off bool) (*connection, error) {
 	}
 	want := setup{
 		Confine: !off, Namespaces: hasNamespaces && !off && !s.options.NoNamespaces, NoLandlock: s.options.NoLandlock,
+		// The filter would keep an unconfined command from using sudo.
+		Monitor: !off && !s.options.NoMonitor, Unreported: s.options.Unreported,
 		Idle: cmp.Or(s.options.Idle, limits.HelperIdle),
 	}
 	helper, err := connect(want)

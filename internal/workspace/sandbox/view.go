@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -37,7 +38,8 @@ type view struct {
 	thread thread
 	*confined
 	// users counts the running commands, and the helper while this is its view.
-	users int
+	users     int
+	monitored bool
 }
 
 func newView(m *machine, c *policy.Confinement) (*view, error) {
@@ -70,6 +72,9 @@ func (v *view) spawn(r request, fds []int) (pid int, err error) {
 		}
 		program, argv, attributes := v.command(program, r.Argv)
 		attributes.Setsid = true
+		if v.monitored {
+			monitor.Announce(r.ID)
+		}
 		pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{
 			Dir: r.Dir, Env: r.Env, Sys: attributes,
 			Files: []uintptr{uintptr(fds[0]), uintptr(fds[1]), uintptr(fds[2])},

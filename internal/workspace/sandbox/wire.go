@@ -17,7 +17,10 @@ import (
 // setup is smith's first message. The helper answers it with its Mechanisms.
 type setup struct {
 	Confine, Namespaces, NoLandlock bool
-	Idle                            time.Duration
+	Monitor                         bool
+	// Unreported names system calls that the monitor is not to see.
+	Unreported []string
+	Idle       time.Duration
 }
 
 // request starts a command, whose three standard streams come with it. With no
@@ -41,6 +44,8 @@ type reply struct {
 	Mechanisms *Mechanisms
 	// Idle says, instead, that nothing has run for long since the request ID.
 	Idle bool
+	// Listener says, instead, that the listener of a new view's filter comes with it.
+	Listener bool
 }
 
 // wire carries messages as a length and CBOR, which unlike JSON keeps

@@ -63,6 +63,7 @@ type Shell struct {
 
 // New returns at once. The sandbox is made ready a moment later.
 func New(c Config) *Shell {
+	c.Sandbox.NoMonitor = true
 	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), caches: &caches{installed: map[string]bool{}}}
 	if c.Shared != nil {
 		s.sandbox, s.caches = c.Shared.sandbox, c.Shared.caches
@@ -226,7 +227,7 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p sandbox.
 // spawn runs a process to its end. That ctx ends it is no error.
 func (s *Shell) spawn(ctx context.Context, p sandbox.Process, confinement *policy.Confinement) (sandbox.Exit, error) {
 	if s.config.Executor == nil {
-		return s.sandbox.Execute(ctx, p, confinement)
+		return s.sandbox.Execute(ctx, p, confinement, nil)
 	}
 	exit, err := s.config.Executor(ctx, p)
 	if errors.Is(err, ctx.Err()) {

@@ -1,0 +1,68 @@
+// Package monitor tells smith what a command is about to do, while the command waits.
+//
+// The thread that starts commands installs a seccomp filter, which reports the system calls that can change a file.
+// smith holds the filter's listener. For each call it works out the paths, shows them to the command's [Observer],
+// and lets the call continue. A process can change its arguments in between, so this is a record and not a fence.
+//
+// Each command starts a session of its own, and setsid is reported too. So a process's session says which command
+// it belongs to, however it has detached itself.
+//
+// Only Linux has a monitor.
+package monitor
+
+import "syscall"
+
+// Kind is what a call does to a path.
+type Kind uint8
+
+// The kinds of change.
+const (
+	// Write opens a file for writing or truncates it. It may create the file.
+	Write Kind = iota + 1
+	// Create makes a file, folder, link, pipe or socket, and leaves alone one that exists.
+	Create
+	// Remove unlinks a file or an empty folder.
+	Remove
+	// Chmod changes permissions.
+	Chmod
+	// Link gives the file at Path the second name To.
+	Link
+	// Move renames Path to To, replacing what is there.
+	Move
+	// Exchange swaps Path and To.
+	Exchange
+)
+
+// Change is what a call is about to do. The call may still fail.
+type Change struct {
+	Kind Kind
+	// Path and To are absolute, and have no symlink but perhaps at their end.
+	// Path is empty for a link to a file that has no name.
+	Path, To string
+}
+
+// Observer is shown the calls of one command and of all that it starts, possibly several at once.
+// The call continues if the result is zero, and fails with that error otherwise.
+type Observer interface {
+	Changing(call *Call, change Change) syscall.Errno
+	// Unreadable reports a call whose effect cannot be worked out.
+	Unreadable(call *Call, why error) syscall.Errno
+}
+
+// Call is a system call that has been reported.
+type Call struct {
+	command *command
+	id      uint64
+	thread  int
+	number  int32
+	// yield is nil once another goroutine receives the calls.
+	yield func()
+}
+
+// Yield lets other calls be handled while this one waits. An observer calls it before slow work.
+func (c *Call) Yield() {
+	if c.yield != nil {
+		c.yield()
+		c.yield = nil
+	}
+}
