@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"sync"
 
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -117,11 +119,12 @@ func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 			r.probes.Store(ref, &found)
 		}
 	}
-	client, facts, err := p.prepare(req)
+	fitted := *req
+	client, facts, err := p.prepare(&fitted)
 	if err != nil {
 		return nil, err
 	}
-	reply, err := client.Stream(ctx, req, emit)
+	reply, err := client.Stream(ctx, &fitted, emit)
 	if failed, ok := errors.AsType[*llm.Error](err); ok {
 		switch {
 		case failed.Fault == llm.FaultConnection: // it may come back with another size
@@ -138,12 +141,12 @@ func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	return reply, err
 }
 
-// prepare returns the client for a request, or says why the request cannot fit.
+// prepare limits a request's reply and returns the client for it, or says why it cannot fit.
 func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	facts := p.registry.served(p.service, p.id)
-	if facts != nil && facts != p.facts {
+	if facts != nil && !reflect.DeepEqual(facts, p.facts) {
 		target := p.registry.target(p.service, p.id)
 		client, err := newClient(target, p.server)
 		if err != nil {
@@ -161,11 +164,17 @@ func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error)
 			p.service.id, p.id, p.window, fixed, facts.howToRaise())}
 	}
 	// The other servers refuse what does not fit. These drop a part of it and say nothing.
-	if tokens := p.tokens(req); (facts.kind == ollama || facts.kind == lmStudio) && tokens > facts.window*15/16 {
+	if facts.kind != ollama && facts.kind != lmStudio {
+		return p.client, facts, nil
+	}
+	tokens := p.tokens(req)
+	room := facts.window - tokens
+	if room < min(facts.window/8, limits.MinReplyTokens) {
 		return nil, nil, &llm.Error{Fault: llm.FaultOverflow, Message: fmt.Sprintf(
 			"%s: the request has about %d tokens, and %s has a context of %d; %s",
 			p.service.id, tokens, p.id, facts.window, facts.howToRaise())}
 	}
+	req.MaxTokens = min(cmp.Or(req.MaxTokens, room), room)
 	return p.client, facts, nil
 }
 

@@ -102,8 +102,8 @@ func TestOllamaIsNotSentWhatItWouldDropOrRefuse(t *testing.T) {
 		}
 	}
 	thoughtful.Thinking = "high"
-	if body := payload(p, *thoughtful); gjson.Get(body, "reasoning_effort").Exists() {
-		t.Errorf("a model that cannot think was sent %s", body)
+	if body := payload(p, *thoughtful); gjson.Get(body, "{reasoning_effort,max_tokens}").Raw != `{"max_tokens":2048}` {
+		t.Errorf("a small model that cannot think was sent %s", body)
 	}
 }
 

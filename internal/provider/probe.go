@@ -40,7 +40,7 @@ func probe(ctx context.Context, server wire.Server, kind, id string) (served, er
 	ctx, cancel := context.WithTimeout(ctx, limits.ModelLoad)
 	defer cancel()
 	models, err := listModels(ctx, server)
-	if errors.Is(err, wire.ErrNoAnswer) {
+	if errors.Is(err, wire.ErrNoAnswer) { // one that is slow or has no list is not asked again
 		return served{}, err
 	}
 	var entry wire.Listed
@@ -129,7 +129,7 @@ func (s *served) askLMStudio(ctx context.Context, server wire.Server, id string)
 	if errors.Is(err, wire.ErrNoAnswer) {
 		return err
 	}
-	return nil
+	return ctx.Err()
 }
 
 func flag(value gjson.Result) *bool {

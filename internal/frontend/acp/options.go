@@ -32,7 +32,7 @@ func configOptions(ctx context.Context, s session.Session) ([]sdk.SessionConfigO
 	now := view.Snapshot
 	options := []sdk.SessionConfigOption{menu(modelOption, "Model", sdk.SessionConfigOptionCategoryModel, now.Model.Ref(), models)}
 	if now.Model.Reasoning {
-		level := cmp.Or(string(now.Settings.Thinking), unsetLevel)
+		level := cmp.Or(string(now.Thinking()), unsetLevel)
 		options = append(options, menu(thinkingOption, "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, level, levels))
 	}
 	return options, nil

@@ -101,7 +101,7 @@ func (r *request) cycleModel(ctx context.Context) (any, error) {
 	return object{"model", pijson.FromModel(now.Model), "thinkingLevel", thinkingOf(now), "isScoped", len(r.peer.Models) > 0}, nil
 }
 
-func thinkingOf(now *session.Snapshot) llm.ThinkingLevel { return cmp.Or(now.Settings.Thinking, "off") }
+func thinkingOf(now *session.Snapshot) llm.ThinkingLevel { return cmp.Or(now.Thinking(), "off") }
 
 func levelsOf(model llm.Model) []llm.ThinkingLevel {
 	if !model.Reasoning {

@@ -25,7 +25,7 @@ func (a *app) field(name string) styled.Line {
 		}
 	case "thinking":
 		if s.Model.Reasoning && s.Settings.Thinking != "off" {
-			text = string(s.Settings.Thinking)
+			text = string(s.Thinking())
 		}
 	case "context":
 		return contextUsed(s)

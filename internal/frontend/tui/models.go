@@ -121,7 +121,7 @@ func (a *app) cycleThinking() {
 			return nil, "this model has no thinking levels"
 		}
 		levels := llm.ThinkingLevels()
-		at := max(slices.Index(levels, view.Snapshot.Settings.Thinking), 0) // No level counts as the lowest.
+		at := max(slices.Index(levels, view.Snapshot.Thinking()), 0) // No level counts as the lowest.
 		level := cycled(levels, at, 1)
 		return &session.Settings{Thinking: level}, "thinking: " + string(level)
 	})
@@ -130,11 +130,11 @@ func (a *app) cycleThinking() {
 func (a *app) pickThinking() {
 	var items []picker.Item
 	for _, level := range llm.ThinkingLevels() {
-		items = append(items, picker.Item{Value: string(level), Label: string(level), Lead: tickIf(level == a.snapshot.Settings.Thinking)})
+		items = append(items, picker.Item{Value: string(level), Label: string(level), Lead: tickIf(level == a.snapshot.Thinking())})
 	}
 	chooser := panel.NewChooser(a.panelFrame("Thinking level"), items, func(level string) {
 		a.configure(session.Settings{Thinking: llm.ThinkingLevel(level)})
 	})
-	chooser.List.Select(string(a.snapshot.Settings.Thinking))
+	chooser.List.Select(string(a.snapshot.Thinking()))
 	a.show(chooser)
 }

@@ -56,7 +56,7 @@ func (f format) thinking(level llm.ThinkingLevel) wire.Object {
 	if word == "" {
 		return nil
 	}
-	on := level != wire.Off
+	on := level != wire.Off || f.AlwaysThinks()
 	effort := wire.If(on && f.Compat.ReasoningEffort, word)
 	switch f.Compat.ThinkingFormat {
 	case "openrouter":

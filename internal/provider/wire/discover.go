@@ -90,6 +90,9 @@ func (s Server) query(ctx context.Context, endpoint *url.URL, body map[string]an
 	Bearer(request.Header, access.Key)
 	maps.Copy(request.Header, access.Header)
 	response, err := transport.RoundTrip(request.WithContext(ctx))
+	if err != nil && ctx.Err() != nil {
+		return gjson.Result{}, fmt.Errorf("%s did not answer in time: %w", endpoint.Host, ctx.Err())
+	}
 	if err != nil {
 		return gjson.Result{}, fmt.Errorf("%w: %s", ErrNoAnswer, plain.Line(connectionFailure(endpoint.Host, err).words))
 	}

@@ -53,6 +53,12 @@ func (t *Target) exactEffort(level llm.ThinkingLevel) string {
 	return ""
 }
 
+// AlwaysThinks reports whether [Off] is ruled out for the model.
+func (t *Target) AlwaysThinks() bool {
+	word, mapped := t.EffortMap[Off]
+	return mapped && word == nil
+}
+
 // KnownToReason reports whether reasoning can be asked for when the user has
 // set no level. A model that does not reason would refuse the request.
 func (t *Target) KnownToReason() bool { return t.Reasoning && (!t.Guessed || t.Efforts != nil) }
