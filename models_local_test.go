@@ -53,7 +53,8 @@ func TestALongTaskFitsOllamasSmallWindow(t *testing.T) {
 func TestAWindowTooSmallToWorkInFailsWithAdvice(t *testing.T) {
 	r := newRig(t, "")
 	model := onOllama(r, "", 512)
-	outcome := r.open().ask("go")
+	s := r.open()
+	outcome := s.wait(s.submit(session.Submission{Text: "go"}))
 	if outcome.Result == session.Done || !strings.Contains(outcome.Error, "OLLAMA_CONTEXT_LENGTH") || len(model.Requests()) > 0 {
 		t.Errorf("got %+v", outcome)
 	}

@@ -33,7 +33,7 @@ func (format) Authorize(header http.Header, key string) { wire.Bearer(header, ke
 
 func (f format) Head(req *llm.Request) wire.Head {
 	effort := f.Effort(req.Thinking)
-	reasoning := wire.Object{"effort", effort, "summary", wire.If(effort != wire.NoEffort, "auto")}
+	reasoning := wire.Object{"effort", effort, "summary", wire.If(effort != wire.NoEffort && !f.Compat.NoSummary, "auto")}
 	// A model that does not reason refuses to include reasoning.
 	reasons := effort != "" || f.KnownToReason()
 	head := wire.Head{List: "input", Fields: wire.Object{

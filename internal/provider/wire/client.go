@@ -81,6 +81,9 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	}
 	reply := &Reply{emit: emit, history: req.Messages}
 	failed := c.attempt(ctx, req, c.newRequest(access, req.CacheKey, body), reply)
+	if failed != nil && c.dropSummary(failed) {
+		return c.Stream(ctx, req, emit)
+	}
 	message := reply.message(c.target.Model, failed == nil)
 	// A limit on cost must hold on a server that counts nothing, and for a reply that broke off before its count.
 	if usage := message.Usage; usage.Tokens() == 0 && usage.Cost == 0 && (failed == nil || len(message.Content) > 0) {

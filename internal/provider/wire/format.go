@@ -80,6 +80,8 @@ type Compat struct {
 	PromptCacheKeyMode   string `json:"promptCacheKeyMode"`
 	// BoundThinking says that the model refuses reasoning once anything before it has changed.
 	BoundThinking bool `json:"-"`
+	// NoSummary leaves out the request for a summary of the reasoning, once the server has refused it.
+	NoSummary bool `json:"-"`
 	// SessionHeader names a header by which a conversation is kept on the
 	// machine that has its cache.
 	SessionHeader string `json:"-"`

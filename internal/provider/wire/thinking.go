@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"net/http"
 	"slices"
+	"strings"
 
 	"smith.example/smith/llm"
 )
@@ -69,4 +71,19 @@ func Budget(level llm.ThinkingLevel) int {
 	return map[llm.ThinkingLevel]int{
 		"minimal": 1024, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24576, "max": 32768,
 	}[level]
+}
+
+// dropSummary stops asking for summaries of the reasoning, if that is what was
+// refused. OpenAI gives them only to organisations that it has verified.
+func (c *client) dropSummary(failed *failure) bool {
+	words := strings.ToLower(failed.words)
+	if c.target.Wire != llm.OpenAIResponses || failed.status != http.StatusBadRequest ||
+		!strings.Contains(words, "reasoning summar") && !strings.Contains(words, "reasoning.summary") {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	asked := !c.target.Compat.NoSummary
+	c.target.Compat.NoSummary = true
+	return asked
 }
