@@ -19,7 +19,8 @@ type reader struct{ left int }
 func (r *reader) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Message, error) {
 	reply := llm.TextMessage(llm.Assistant, "done")
 	if reply.Usage = (&llm.Usage{Input: 100, Output: 10}); r.left > 0 {
-		reply.Content = []llm.Block{{Type: llm.ToolCall, ID: fmt.Sprint("call_", r.left), Name: "read", Text: `{"path":"result.txt"}`}}
+		args := fmt.Sprintf(`{"path":"result.txt","limit":%d}`, 1000+r.left%1000) // the same call each time would be a loop
+		reply.Content = []llm.Block{{Type: llm.ToolCall, ID: fmt.Sprint("call_", r.left), Name: "read", Text: args}}
 		r.left--
 	}
 	return reply, nil

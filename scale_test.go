@@ -31,7 +31,8 @@ func (m *busyModel) Stream(_ context.Context, req *llm.Request, _ func(llm.Delta
 	reply := llm.TextMessage(llm.Assistant, "That explains the first half. Now I will look at how the caller uses it.")
 	reply.Wire, reply.Usage = llm.AnthropicMessages, &llm.Usage{Input: 600, Output: 90, CacheRead: 40_000, Cost: 0.0153}
 	if n%(entriesPerTask/2) != 0 {
-		call := llm.Block{Type: llm.ToolCall, ID: fmt.Sprintf("toolu_%024d", n), Name: "work", Text: `{"command":"go test ./internal/parser"}`}
+		args := fmt.Sprintf(`{"command":"go test ./internal/part%02d"}`, n%100) // the same call each time would be a loop
+		call := llm.Block{Type: llm.ToolCall, ID: fmt.Sprintf("toolu_%024d", n), Name: "work", Text: args}
 		reply.Content = append(reply.Content, call)
 	}
 	return reply, nil
