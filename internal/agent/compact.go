@@ -20,7 +20,7 @@ func (s *step) compactLater(reason string, owner session.WorkID) {
 }
 
 func (s *step) compactionFinished(work session.Work, in *kernel.Finished) {
-	outcome, before := outcomeOf(in), tokensOf(s.Context)
+	outcome, before := outcomeOf(in), s.compactable()
 	if outcome.Result == session.Done {
 		summary := in.Entries[0]
 		summary.FirstKept, summary.Kept = s.cut(summary.FirstKept, in.Seen)
@@ -32,7 +32,7 @@ func (s *step) compactionFinished(work session.Work, in *kernel.Finished) {
 	case s.First(inRun) == nil || s.Run.Aborting: // no run goes on from it
 	case outcome.Result != session.Done && work.Name == "overflow":
 		s.endRun(failed("the context is too large for the model, and compaction failed: %s", cmp.Or(outcome.Error, string(outcome.Result))))
-	case tokensOf(s.Context) > before*9/10: // it freed less than a tenth
+	case s.compactable() > before*9/10: // it freed less than a tenth
 		s.Run.Compacted = true
 		s.Run.Futile++
 	default:
@@ -41,15 +41,21 @@ func (s *step) compactionFinished(work session.Work, in *kernel.Finished) {
 	s.advance()
 }
 
-func tokensOf(context []*session.Entry) (tokens int) {
-	for _, entry := range context {
-		tokens += session.EstimateTokens(entry.Message)
+// compactable is the size of the part of the context that a compaction may take.
+func (s *step) compactable() int { return tokensOf(s.Context[:awaitingResults(s.Context)]) }
+
+// tokensOf estimates the size of entries as the model gets them.
+func tokensOf(entries []*session.Entry) (tokens int) {
+	edits := kernel.Edits{}
+	for _, entry := range slices.Backward(entries) {
+		tokens += session.EstimateTokens(edits.Apply(entry))
 	}
 	return tokens
 }
 
 // cut settles where the tail begins, and what is kept from before it. wish is
 // the plugin's choice, and seen the newest entry that its summary covers.
+// Results that the model has not been sent always stay.
 func (s *step) cut(wish, seen session.EntryID) (first session.EntryID, kept []session.EntryID) {
 	context := s.Context
 	if s.Compaction() != 0 {
@@ -60,7 +66,7 @@ func (s *step) cut(wish, seen session.EntryID) (first session.EntryID, kept []se
 	if tail < 0 {
 		tail = len(context)
 	}
-	tail = beforeItsCall(context, tail)
+	tail = min(beforeItsCall(context, tail), awaitingResults(context))
 	if tail < len(context) {
 		first = context[tail].ID
 	}

@@ -130,6 +130,12 @@ func render(c *api.Call, renderer api.Func, args ...any) (component any, err err
 
 func renderCall(c *api.Call, r request) (any, error) {
 	if t := toolKind.find(of(c), r.Name); t != nil {
+		if text, err := api.ToJSON(r.Args); err == nil {
+			_, fitted := of(c).readCall(r.Name, string(text))
+			if args, err := parseArguments(fitted); err == nil {
+				r.Args = args
+			}
+		}
 		return render(c, t.RenderCall, r.Args)
 	}
 	return nil, nil

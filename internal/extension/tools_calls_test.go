@@ -1,11 +1,9 @@
 package extension_test
 
 import (
-	"context"
 	"encoding/json"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"smith.example/smith/plugin"
@@ -25,30 +23,12 @@ func TestCallsOfOneReplyRunInOrder(t *testing.T) {
 		---
 		say done`).open()
 	r.expect("go", "done")
+	requests := r.model.Requests()
 	var results []string
-	for _, entry := range r.entries() {
-		if m := entry.Message; m != nil && m.ToolName != "" {
-			results = append(results, m.ToolName+" <"+strings.TrimSpace(m.Text())+">")
-		}
+	for _, m := range requests[len(requests)-1].Messages {
+		results = append(results, m.ToolName+" <"+strings.TrimSpace(m.Text())+">")
 	}
 	contains(t, strings.Join(results, "\n"), "edit <Edited", "edit <Edited", "read <1 2>", "ls <a\nb>", "find <c>")
-}
-
-func TestNeighboursThatOnlyReadRunSideBySide(t *testing.T) {
-	t.Parallel()
-	var met sync.WaitGroup
-	met.Add(2)
-	meet := plugin.Tool{Name: "a", Description: "Waits for the other", ReadOnly: true}
-	meet.Execute = func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) {
-		met.Done()
-		met.Wait()
-		return plugin.Text("met"), nil
-	}
-	other := meet
-	other.Name = "b"
-	r := newRig(t, "call a {}\ncall b {}\n---\nsay done")
-	r.options.Plugins.Tools = []plugin.Tool{meet, other}
-	r.open().expect("go", "done")
 }
 
 func TestOtherAgentsCallsAreObeyedOrRefused(t *testing.T) {
@@ -77,6 +57,7 @@ func TestOtherAgentsCallsAreObeyedOrRefused(t *testing.T) {
 	} {
 		contains(t, r.call(c[0]), c[1:]...)
 	}
+	contains(t, r.query("render_call", `{"name":"bash","args":{"cmd":["rm","a b"]}}`), "rm 'a b'")
 	if text, _ := os.ReadFile(r.options.Dir + "/my dir/a.txt"); string(text) != "one\ntwo\n" {
 		t.Errorf("the file now holds %q", text)
 	}

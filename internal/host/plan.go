@@ -21,7 +21,10 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 	err := sleep(ctx, effect.Delay)
 	if err == nil {
 		err = h.runTask(ctx, &scope{host: h, task: kernel.Began{Owner: effect.Round, Name: "plan"}}, func(ctx context.Context, scope plugin.Scope) (err error) {
-			pin.plan, err = pin.Plan(ctx, scope, describeRound(h.current(), effect))
+			state := h.current()
+			cuts := agent.FitResults(state, scope.Model().ContextWindow, effect.MayCompact)
+			pin.plan, err = pin.Plan(ctx, scope, describeRound(withDrafts(state, cuts), effect))
+			pin.plan.Notes = append(cuts, pin.plan.Notes...)
 			return err
 		})
 	}
@@ -43,6 +46,19 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 	if err := h.answer(planned); errors.Is(err, session.ErrInvalid) {
 		_ = h.answer(&kernel.Planned{Round: effect.Round, Error: "a plugin's change to the request cannot be recorded: " + err.Error()})
 	}
+}
+
+// withDrafts returns a state whose context has entries that are yet to be committed.
+func withDrafts(state *kernel.State, drafts []session.Entry) *kernel.State {
+	if len(drafts) == 0 {
+		return state
+	}
+	next := *state
+	next.Context = slices.Clone(state.Context)
+	for i := range drafts {
+		next.Context = append(next.Context, &drafts[i])
+	}
+	return &next
 }
 
 func describeRound(state *kernel.State, effect agent.Plan) Round {

@@ -134,15 +134,32 @@ func Sendable(m *llm.Message) bool {
 	return false
 }
 
+// Edits holds the edits that a walk from the newest entry to the oldest has passed.
+type Edits map[session.EntryID]*llm.Message
+
+// Apply returns the message that the model gets for the walk's next entry, if any.
+func (e Edits) Apply(entry *session.Entry) *llm.Message {
+	if entry.Kind == session.EditEntry {
+		if _, newer := e[entry.Target]; !newer {
+			e[entry.Target] = entry.Message
+		}
+		return nil
+	}
+	if message, edited := e[entry.ID]; edited {
+		return message
+	}
+	return entry.Message
+}
+
 // ContextTokens is the size of the next request: the provider's last count,
 // and an estimate of what came after it.
 func (s *State) ContextTokens() int {
 	// A count from before the compaction is of a context that is gone.
 	compaction := s.Compaction()
-	tokens := 0
+	tokens, edits := 0, Edits{}
 	for _, entry := range slices.Backward(s.Context) {
-		message := entry.Message
-		if !Sendable(message) || entry.Kind == session.EditEntry {
+		message := edits.Apply(entry)
+		if !Sendable(message) {
 			continue
 		}
 		if message.Role == llm.Assistant && message.Usage != nil && message.Usage.Tokens() > 0 && entry.ID > compaction {

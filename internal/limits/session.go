@@ -43,6 +43,11 @@ const (
 	RepeatedPolls = 100
 	// CompactionTries is how many compactions in a row may fail, or free too little.
 	CompactionTries = 3
+	// ReplyTokens is the room that the results of a reply leave for the next reply,
+	// or a quarter of a small context. Results that would take it are cut.
+	ReplyTokens = 16384
+	// ShortestResultTokens is the least that a result is cut to: a few lines, and a note that says so.
+	ShortestResultTokens = 100
 	// RetryWait is the longest wait before a retry. A provider that asks for more fails the prompt.
 	// It outlasts the five-hour windows of subscription plans.
 	RetryWait = 6 * time.Hour

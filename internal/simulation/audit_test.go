@@ -143,7 +143,7 @@ func (a *audit) entriesAreTrue() error {
 		switch m := entry.Message; {
 		case entry.Kind == session.CompactionEntry:
 			a.counts["compaction"]++
-		case m == nil:
+		case m == nil, entry.Kind == session.EditEntry:
 		case m.Role == llm.ToolResult:
 			said := cmp.Or(entry.Evidence, session.NotApplied)
 			if a.counts["evidence "+string(said)]++; said != session.Unknown && said != a.truth(m.CallID) && !startsWork(m.ToolName) || answered[m.CallID] {

@@ -52,7 +52,7 @@ local CHANGES = { bash = true, edit = true, write = true }
 ---@return boolean
 local function acted(entry)
   local message = entry.message
-  if not message or not message.tool_name then
+  if not message or not message.tool_name or entry.kind == "edit" then
     return false
   elseif entry.evidence then
     return entry.evidence ~= "not-applied"
