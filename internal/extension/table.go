@@ -31,7 +31,7 @@ func Types() []any {
 	return []any{
 		plugin.Result{}, plugin.Verdict{}, plugin.Completion{}, plugin.Finding{}, session.Work{},
 		plugin.BashInput{}, plugin.ReadInput{}, plugin.WriteInput{}, plugin.EditInput{}, plugin.GrepInput{}, plugin.FindInput{}, plugin.LsInput{},
-		plugin.ApplyPatchInput{},
+		plugin.ApplyPatchInput{}, EquivalentCall{},
 		ProviderRequest{}, ProviderReply{}, ShownResult{}, RenderOptions{}, primitives.FileProblem{},
 	}
 }

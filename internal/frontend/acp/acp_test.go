@@ -161,6 +161,12 @@ func TestOnlyAChosenOptionPermits(t *testing.T) {
 	}
 }
 
+func TestAPatchShowsEachFileAsADiff(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, `call apply_patch {"input": "*** Begin Patch\n*** Add File: a\n+1\n*** Add File: b\n+2\n*** End Patch"}`+"\n---\nsay ok", nil)
+	inOrder(t, e.prompt("go"), `"title":"apply_patch a, b"`, `"newText":"1\n","path":"`+e.dir+`/a"`, `"newText":"2\n","path":"`+e.dir+`/b"`, "end_turn")
+}
+
 func TestAttachedFilesReachTheModel(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, "say ok", nil)

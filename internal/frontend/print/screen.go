@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -153,12 +154,16 @@ func (s *screen) result(m *llm.Message) {
 // changedLines returns the start of what a result's patch adds and removes.
 func changedLines(details json.RawMessage) (lines []string) {
 	var result struct{ Patch string }
-	if json.Unmarshal(details, &result) != nil {
+	if json.Unmarshal(details, &result) != nil || result.Patch == "" {
 		return nil
 	}
-	_, hunks, _ := strings.Cut(result.Patch, "\n@@")
-	for line := range strings.Lines(hunks) {
-		if line[0] != '+' && line[0] != '-' {
+	header := regexp.MustCompile(`(?m)^--- .*\n\+\+\+ (.*)\n@@ .*\n`)
+	heading := "" // one file is named by its call
+	if len(header.FindAllStringIndex(result.Patch, 2)) > 1 {
+		heading = "@ $1\n"
+	}
+	for line := range strings.Lines(header.ReplaceAllString(result.Patch, heading)) {
+		if line[0] != '+' && line[0] != '-' && !strings.HasPrefix(line, "@ ") {
 			continue
 		}
 		if len(lines) == resultLines {
