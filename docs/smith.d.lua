@@ -195,6 +195,10 @@
 ---@field pinned? boolean
 ---@field tokens integer # An estimate.
 
+---@class smith.EquivalentCall
+---@field tool_name string
+---@field input table<string, any>
+
 ---@class smith.ExecOptions
 ---@field cwd? string # The directory to run in.
 ---@field env? table<string, string> # Variables to add.
