@@ -31,8 +31,10 @@ local function command_targets(smith, command)
     local words, named = part.words, { unpack(part.writes) }
     local first = COPIERS[words[1]] and #words or changes_operands(words) and 2 or #words + 1
     for i = first, #words do
-      if part.dynamic and i >= part.dynamic and words[i]:find("[*?[]") then
-        for _, path in ipairs(smith.fs.glob(words[i], part.dir) or {}) do
+      -- Only the directories count, which are far fewer than the files that a glob may match.
+      local dirs = part.dynamic and i >= part.dynamic and words[i]:match("^(.*[*?[].*)/")
+      if dirs then
+        for _, path in ipairs(smith.fs.glob(dirs, part.dir) or {}) do
           named[#named + 1] = path
         end
       elseif not words[i]:find("^%-") then

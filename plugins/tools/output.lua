@@ -53,7 +53,7 @@ end
 -- The reasons to skip a path, in the order of their notes. The usual ones are told only when asked for.
 local OMISSIONS = {
   { field = "symlinks", noun = "symlink", advice = " To search one, give it as path." },
-  { field = "protected", noun = "protected path" },
+  { field = "denied", noun = "protected path" },
   { field = "unreadable", noun = "unreadable path" },
   { field = "ignored", noun = "ignored path", advice = " To look in one, give it as path.", usual = true },
   { field = "binary", noun = "binary file", usual = true },

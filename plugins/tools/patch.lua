@@ -6,6 +6,8 @@ local seen = require("tools.seen")
 
 local patch = {}
 
+---@alias tools.Run fun(args: table): any, string?
+
 ---@param hunk smith.PatchHunk
 ---@return smith.Replacement
 local function as_replacement(hunk)
@@ -176,8 +178,8 @@ local function split_command(smith, command)
   end
   local rest = (chained or "") .. "\n" .. (after or "")
   -- The commands after it run where its cd has led.
-  rest = rest:find("%S") and head:gsub("%S*apply_?patch%s*$", "") .. rest:gsub("^%s+", "") or nil
-  return { text = text or body, dir = call.dir, rest = rest }
+  local cd = head:gsub("%S*apply_?patch%s*$", "")
+  return { text = text or body, dir = call.dir, rest = rest:find("%S") and cd .. rest:gsub("^%s+", "") or nil }
 end
 
 ---Makes a patch's relative paths start in a directory.
@@ -214,7 +216,7 @@ end
 ---Does what a bash command with a patch in it means, since there is no such program.
 ---@param smith smith
 ---@param args table the call of bash
----@param run fun(args: table): (string|smith.Result|nil), string? runs a real command
+---@param run tools.Run runs a real command
 ---@return string|smith.Result|nil
 ---@return string? err
 function patch.run_command(smith, args, run)
@@ -233,7 +235,7 @@ function patch.run_command(smith, args, run)
   if not call.rest then
     return result
   elseif result.is_error then
-    table.insert(result.content, { type = "text", text = "[The commands after the patch were not run]" })
+    table.insert(result.content --[[@as table]], { type = "text", text = "[The commands after the patch were not run]" })
     return result
   end
   args.command = call.rest

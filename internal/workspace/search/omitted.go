@@ -22,7 +22,7 @@ type Omissions struct {
 	Symlinks   Omitted `json:"symlinks" doc:"Links to directories, and for grep to files too."`
 	Ignored    Omitted `json:"ignored" doc:"What ignore files name. A directory counts as one."`
 	Binary     Omitted `json:"binary"`
-	Protected  Omitted `json:"protected" doc:"What the policy hides."`
+	Denied     Omitted `json:"denied" doc:"What the policy hides."`
 	Unreadable Omitted `json:"unreadable"`
 }
 

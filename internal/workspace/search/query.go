@@ -103,7 +103,7 @@ func (c *collector[T]) mayRead(entry Entry) bool {
 	if c.MayRead == nil || c.MayRead(entry.Path) {
 		return true
 	}
-	c.omit(&c.omitted.Protected, entry.Path, entry.Type.IsDir())
+	c.omit(&c.omitted.Denied, entry.Path, entry.Type.IsDir())
 	return false
 }
 
@@ -141,5 +141,5 @@ func (c *collector[T]) results() Results[T] {
 		found[i] = c.found[i].value
 	}
 	omitted := c.omitted.Omissions
-	return Results[T]{found, len(c.found) > c.Limit, omitted.Protected.Count + omitted.Unreadable.Count, omitted}
+	return Results[T]{found, len(c.found) > c.Limit, omitted.Denied.Count + omitted.Unreadable.Count, omitted}
 }
