@@ -514,7 +514,7 @@
 ---@field symlinks smith.Omitted # Links to directories, and for grep to files too.
 ---@field ignored smith.Omitted # What ignore files name. A directory counts as one.
 ---@field binary smith.Omitted
----@field protected smith.Omitted # What the policy hides.
+---@field denied smith.Omitted # What the policy hides.
 ---@field unreadable smith.Omitted
 
 ---@class smith.Omitted
