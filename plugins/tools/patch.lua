@@ -145,12 +145,12 @@ end
 
 local NAMES = { apply_patch = true, applypatch = true }
 
----Returns where a command line runs apply_patch, if it does nothing else but cd.
+---Returns where a command line runs apply_patch, if all else that it does is `cd`, or `cd || exit`.
 ---@param smith smith
 ---@param line string
 ---@return smith.Part?
 local function lone_call(smith, line)
-  local parts = smith.shell.parse(line) or {}
+  local parts = smith.shell.parse((line:gsub("||%s*exit[ %d]*([\n;])", "%1"))) or {}
   for i, part in ipairs(parts) do
     if part.dynamic or #part.writes > 0 or i < #parts and part.words[1] ~= "cd" then
       return nil
