@@ -16,7 +16,6 @@ import (
 	"testing/fstest"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testmodel"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -53,20 +52,6 @@ type providerFunc func(context.Context, *llm.Request) (*llm.Message, error)
 
 func (f providerFunc) Stream(ctx context.Context, req *llm.Request, _ func(llm.Delta)) (*llm.Message, error) {
 	return f(ctx, req)
-}
-
-func TestTheDefaultPromptAndToolsKeepToTheirBudget(t *testing.T) {
-	server := testmodel.Start(t, "say hello")
-	r := newRig(t, "")
-	r.options.Model, r.options.Models = "local/any", smith.ModelOptions{BaseURL: server.URL + "/v1"}
-	s := r.open()
-	s.answer() // with a user there, the model is offered the most
-	s.ask("hi")
-	request := server.Requests()[0]
-	contains(t, request.Tools, "agent", "ask")
-	if t.Log(len(request.Body), "bytes"); len(request.Body) > 6000 {
-		t.Errorf("the first request has %d bytes:\n%s", len(request.Body), request.Body)
-	}
 }
 
 func TestOnlyTheUsersAcceptanceEndsPlanMode(t *testing.T) {

@@ -376,6 +376,12 @@
 ---@field headers table<string, string> # By lower-case name.
 ---@field body string
 
+---@class smith.Head
+---@field tool "git"|"jj"
+---@field branch? string # Git's branch, if that can be told.
+---@field detached? boolean # Git is on no branch.
+---@field in_progress? "rebase"|"merge"|"cherry-pick"|"revert"|"bisect" # What git is in the middle of.
+
 ---@class smith.ImplementationInfo
 ---@field name string
 ---@field plugin string # The plugin's name.
@@ -782,7 +788,8 @@
 ---@field name string # Another section's name replaces that section.
 ---@field order? number # Lower comes first. The default is 50; smith's own instructions are at 0.
 ---@field text? string # Its text, if that is fixed.
----@field build? (fun(ctx: smith.Context): string?) # Makes its text: once, and again when the tools change. Keep out what varies, such as the time, or the provider's cache will miss.
+---@field build? (fun(ctx: smith.Context): string?) # Makes its text: once, and again when the tools change. Lines that change reach the model as a later message, so keep out what varies all the time.
+---@field dynamic? boolean # Its text is also made again for each prompt, and when the date, the policy or has_ui changes.
 
 ---@class smith.SelectDialog
 ---@field title string
@@ -879,6 +886,11 @@
 
 ---@class smith.SwitchOptions
 ---@field editor_text? string # A draft to put in the editor.
+
+---@class smith.SystemInfo
+---@field os string # linux or darwin.
+---@field arch string # Such as amd64 or arm64.
+---@field repository? smith.Head # Absent outside a repository.
 
 ---@class smith.Tally
 ---@field usage smith.Usage
@@ -1214,6 +1226,10 @@ function smith.get_plugins() end
 ---Adds a part to the system prompt.
 ---@param section smith.SectionSpec
 function smith.register_prompt_section(section) end
+
+---Describes the machine and the repository. It runs no program, and is quick in a project of any size.
+---@return smith.SystemInfo
+function smith.get_system() end
 
 ---Returns the places for skills, templates and themes that options and resources_discover handlers add.
 ---@return smith.Resources

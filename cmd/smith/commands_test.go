@@ -80,6 +80,12 @@ func modelCommand(ts *testscript.TestScript, args []string) {
 		fmt.Fprintln(ts.Stdout(), request())
 	case "body":
 		fmt.Fprintf(ts.Stdout(), "%s\n", request().Body)
+	case "grows":
+		for n := number(ts, rest); n < len(requests); n++ {
+			if err := requests[n].Extends(requests[n-1]); err != nil {
+				ts.Fatalf("request %d: %v", n+1, err)
+			}
+		}
 	case "count":
 		if len(requests) != number(ts, rest) {
 			ts.Fatalf("%d requests were made, not %s", len(requests), rest)

@@ -107,7 +107,7 @@ func currentSystemPrompt(c *api.Call) string {
 	if text := c.Scope.SystemPrompt(); text != "" {
 		return text
 	}
-	return of(c).systemPrompt(c, of(c).activeTools(c.Scope))
+	return of(c).systemPrompt(c, of(c).activeTools(c.Scope), nil)
 }
 
 func contextUsage(now *session.Snapshot) ContextUsage {

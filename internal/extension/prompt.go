@@ -6,13 +6,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/workspace/vcs"
 	"smith.example/smith/plugin"
+	"smith.example/smith/session"
 )
 
 // PromptChoice is the user's say in the system prompt. Each text may instead be
@@ -29,12 +32,20 @@ type PromptChoice struct {
 	NoSkills, NoTemplates bool
 }
 
+// SystemInfo describes the machine and the project's repository.
+type SystemInfo struct {
+	OS         string    `json:"os" doc:"linux or darwin."`
+	Arch       string    `json:"arch" doc:"Such as amd64 or arm64."`
+	Repository *vcs.Head `json:"repository,omitempty" doc:"Absent outside a repository."`
+}
+
 // SectionSpec describes a part of the system prompt.
 type SectionSpec struct {
-	Name  string   `json:"name" doc:"Another section's name replaces that section."`
-	Order *float64 `json:"order,omitempty" doc:"Lower comes first. The default is 50; smith's own instructions are at 0."`
-	Text  string   `json:"text,omitempty" doc:"Its text, if that is fixed."`
-	Build api.Func `json:"build,omitzero" type:"fun(ctx: smith.Context): string?" doc:"Makes its text: once, and again when the tools change. Keep out what varies, such as the time, or the provider's cache will miss."`
+	Name    string   `json:"name" doc:"Another section's name replaces that section."`
+	Order   *float64 `json:"order,omitempty" doc:"Lower comes first. The default is 50; smith's own instructions are at 0."`
+	Text    string   `json:"text,omitempty" doc:"Its text, if that is fixed."`
+	Build   api.Func `json:"build,omitzero" type:"fun(ctx: smith.Context): string?" doc:"Makes its text: once, and again when the tools change. Lines that change reach the model as a later message, so keep out what varies all the time."`
+	Dynamic bool     `json:"dynamic,omitzero" doc:"Its text is also made again for each prompt, and when the date, the policy or has_ui changes."`
 }
 
 const defaultSectionOrder = 50
@@ -46,6 +57,12 @@ func promptEntries() []api.Entry {
 			Func: func(c *api.Call, section SectionSpec) {
 				section.Order = cmp.Or(section.Order, new(float64(defaultSectionOrder)))
 				sectionKind.add(c, section.Name, &section)
+			},
+		},
+		{
+			Name: "get_system", Doc: "Describes the machine and the repository. It runs no program, and is quick in a project of any size.",
+			Func: func(c *api.Call) SystemInfo {
+				return SystemInfo{runtime.GOOS, runtime.GOARCH, vcs.ReadHead(c.Config.Project)}
 			},
 		},
 		{Name: "get_resources", Doc: "Returns the places for skills, templates and themes that options and resources_discover handlers add.", Func: resources},
@@ -78,9 +95,18 @@ type assembledPrompt struct {
 }
 
 type builtPrompt struct {
-	sections []*SectionSpec
-	tools    []*tool
-	text     string
+	sections  []*SectionSpec
+	tools     []*tool
+	situation situation
+	parts     map[*SectionSpec]string
+	text      string
+}
+
+// situation is what dynamic sections follow.
+type situation struct {
+	prompt           session.EntryID
+	day, grants      int // a grant is never taken back while smith runs
+	readOnly, canAsk bool
 }
 
 // choose reads the user's texts.
@@ -118,31 +144,41 @@ func readPrompt(c *config.Config, file string, given ...string) (string, error) 
 }
 
 // systemPrompt joins the sections. One that fails is reported and left out.
-func (g *generation) systemPrompt(c *api.Call, tools []*tool) string {
+// prompt is the user's new prompt, if there is one.
+func (g *generation) systemPrompt(c *api.Call, tools []*tool, prompt *session.Entry) string {
 	const building = string(sectionKind)
 	sections := sectionKind.all(g)
 	last := cmp.Or(g.prompt.last.Load(), &builtPrompt{})
 	unchanged := slices.Equal(sections, last.sections) && slices.Equal(tools, last.tools)
-	if unchanged || workOf(c.Ctx).event == building {
+	policy := c.Workspace.Policy
+	now := situation{last.situation.prompt, g.runtime.options.Clock().Local().YearDay(), len(policy.Grants()), policy.ReadOnly(), c.Scope.CanAsk()}
+	if prompt != nil {
+		now.prompt = prompt.ID
+	}
+	if unchanged && now == last.situation || workOf(c.Ctx).event == building {
 		return last.text
 	}
+	built := &builtPrompt{sections: sections, tools: tools, situation: now, parts: map[*SectionSpec]string{}}
 	var parts []string
 	byOrder := func(a, b *SectionSpec) int { return cmp.Compare(*a.Order, *b.Order) }
 	for _, section := range slices.SortedStableFunc(slices.Values(sections), byOrder) {
 		part := section.Text
-		if section.Build.Given() {
+		if unchanged && !section.Dynamic {
+			part = last.parts[section]
+		} else if section.Build.Given() {
 			if err := section.Build.Call(handling(c, building), &part); err != nil {
 				report(c, section.Build.Plugin, err)
 			}
 		}
 		part = strings.TrimSpace(part)
+		built.parts[section] = part
 		if part != "" {
 			parts = append(parts, api.ValidText(part))
 		}
 	}
-	text := strings.Join(parts, "\n\n")
+	built.text = strings.Join(parts, "\n\n")
 	if c.Ctx.Err() == nil {
-		g.prompt.last.Store(&builtPrompt{sections, tools, text})
+		g.prompt.last.Store(built)
 	}
-	return text
+	return built.text
 }

@@ -26,7 +26,7 @@ func (g *generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 	}
 	g.refreshForRequest(c)
 	tools := g.substituted(g.activeTools(scope), cmp.Or(plan.Model, scope.Model().ID))
-	plan.System = g.systemPrompt(c, tools)
+	plan.System = g.systemPrompt(c, tools, round.Prompt)
 	plan.Tools = collect(tools, g.definition)
 	if handled(g, plugin.BeforeAgentStart) {
 		g.beforeAgentStart(c, round.Prompt, &plan)

@@ -49,7 +49,7 @@ func TestPromptIsAssembledFromSectionsAndOptions(t *testing.T) {
 	r.write(filepath.Join(r.options.Dir, "more.md"), "\uFEFFFROM A FILE\r\n")
 	r.options.Plugins.AppendSystemPrompt = []string{"more.md", "LITERAL"}
 	r.open().expect("hi")
-	contains(t, r.request(), "You are smith", "- t: SNIPPET", "- GUIDE", "EARLY\n\nLATE\n\nFROM A FILE\n\nLITERAL")
+	contains(t, r.request(), "You are smith", "- t: SNIPPET", "- GUIDE", "EARLY\n\nLATE\n\nDate: ", "\n\nFROM A FILE\n\nLITERAL")
 	r.options.Plugins.SystemPrompt = "MY OWN"
 	r.reopen()
 	r.expect("hi")

@@ -1,6 +1,7 @@
 package extension
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -90,11 +91,19 @@ func (g *generation) withOnDemand(scope plugin.Scope, names []string) []*tool {
 	if !slices.ContainsFunc(tools, findsTools) {
 		return tools
 	}
-	if len(g.findable()) == 0 {
-		return slices.DeleteFunc(tools, findsTools)
-	}
 	allowed := g.allowedTools()
-	for _, name := range names {
+	var early []string
+	if scope.Model().FixedTools { // loading one of smith's own few would cost the whole cache
+		for _, t := range allowed {
+			if t.onDemand() && g.isBuiltIn(t) {
+				early = append(early, t.Name)
+			}
+		}
+	}
+	if len(g.findable(false)) == len(early) {
+		tools = slices.DeleteFunc(tools, findsTools)
+	}
+	for _, name := range append(early, names...) {
 		if t := findTool(allowed, name); t != nil && t.onDemand() && findTool(tools, name) == nil {
 			tools = append(tools, t)
 		}
@@ -104,7 +113,7 @@ func (g *generation) withOnDemand(scope plugin.Scope, names []string) []*tool {
 
 // findable names what loads on demand, a source's tools as one. It stays the
 // same as tools appear and are loaded, so that providers' caches hit.
-func (g *generation) findable() (items []string) {
+func (g *generation) findable(described bool) (items []string) {
 	var prefixes []string
 	for _, source := range sourceKind.all(g) {
 		if source.Summary != "" {
@@ -114,14 +123,26 @@ func (g *generation) findable() (items []string) {
 	}
 	for _, t := range g.allowedTools() {
 		if t.onDemand() && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(t.Name, prefix) }) {
-			items = append(items, t.Name)
+			items = append(items, t.indexItem(described))
 		}
 	}
 	return items
 }
 
+// indexItem names a tool and, if asked, says in a few words what it does.
+func (t *tool) indexItem(described bool) string {
+	if !described {
+		return t.Name
+	}
+	sentence, _, _ := strings.Cut(cmp.Or(t.PromptSnippet, t.Description, t.Name), ". ")
+	return fmt.Sprintf("%s (%s)", t.Name, plain.Excerpt(strings.TrimSuffix(sentence, "."), limits.ToolSummaryChars))
+}
+
 func (g *generation) toolIndex() string {
-	items, room := g.findable(), limits.ToolIndexChars
+	items, room := g.findable(true), limits.ToolIndexChars
+	if len(strings.Join(items, ", ")) > room-len(", ") {
+		items = g.findable(false)
+	}
 	for i, item := range items {
 		room -= len(item) + len(", ")
 		if room < 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
+	"smith.example/smith/internal/provider"
 	"smith.example/smith/llm"
 )
 
@@ -106,4 +107,40 @@ func TestOldMessagesAreNotEncodedAgain(t *testing.T) {
 			t.Errorf("sending a megabyte again allocated %d bytes", used)
 		}
 	})
+}
+
+func TestToolsAreAddedLateOnlyWhereThatIsKnownToWork(t *testing.T) {
+	home := newHome(t, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k")
+	for ref, want := range map[string]string{
+		"anthropic/claude-opus-5-5": "tool_addition", "anthropic/claude-opus-4-8": "tool_addition",
+		"anthropic/claude-sonnet-4-6": "", "anthropic/claude-opus-4-20250514": "",
+		"openai/gpt-5.6-sol": "additional_tools", "openai/gpt-6-luna": "additional_tools", "openai/gpt-5.5": "",
+	} {
+		req := *hello()
+		req.Tools = []llm.Tool{{Name: "read"}, {Name: "late"}}
+		req.Prefix = &llm.Prefix{Tools: req.Tools[:1], Changes: []llm.PlacedChange{{Change: &llm.Change{AddedTools: req.Tools[1:]}}}}
+		for options, want := range map[*provider.Options]string{{}: want, new(offlineOptions()): ""} {
+			registry := home.open(*options)
+			model := must(registry.Resolve(ref))
+			body := payload(must(registry.Provider(model)), req)
+			listed := gjson.Get(body, `tools.#(name=="late")`).Exists()
+			if fixed := want == ""; listed != fixed || model.FixedTools != fixed || !strings.Contains(body, want) {
+				t.Errorf("%s at %q (fixed tools: %v) is sent %s", ref, options.BaseURL, model.FixedTools, body)
+			}
+		}
+	}
+}
+
+func TestChangesThatCancelOutBetweenRepliesAreNotSent(t *testing.T) {
+	p := connect(newHome(t, "ANTHROPIC_API_KEY=k").open(provider.Options{}), "anthropic/claude-opus-5-5")
+	req := *hello()
+	req.Prefix = &llm.Prefix{Tools: []llm.Tool{{Name: "read"}}}
+	before := payload(p, req)
+	for _, change := range []*llm.Change{{AddedTools: []llm.Tool{{Name: "late"}}}, {RemovedTools: []string{"late"}}} {
+		req.Prefix.Changes = append(req.Prefix.Changes, llm.PlacedChange{Change: change})
+		equal := payload(p, req) == before
+		if equal != (change.RemovedTools != nil) {
+			t.Errorf("after %+v the request is %s", change, payload(p, req))
+		}
+	}
 }

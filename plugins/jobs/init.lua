@@ -43,7 +43,7 @@ end
 return function(smith)
   smith.register_tool {
     name = "job",
-    description = "List, read, wait for or stop the commands that bash runs in the background.",
+    description = "List, read, wait for or stop background commands.",
     exposure = "deferred",
     read_only = true,
     execution_mode = "sequential", -- a read after a wait must see what the job wrote

@@ -1,9 +1,11 @@
 -- Plan mode, and the ask tool. The policy enforces the mode; this plugin keeps it
 -- across restarts, and lets only the user end it.
 
+---Registers the tools that need a user. They are offered whenever there is one, in plan
+---mode or not, so that the mode does not change the tool list and cost the cache.
 ---@param smith smith
----@param exposure "direct"|"deferred"
-local function offer_ask(smith, exposure)
+---@param attended boolean
+local function offer(smith, attended)
   smith.register_tool {
     name = "ask",
     description = "Ask the user something that only they can decide.",
@@ -12,7 +14,7 @@ local function offer_ask(smith, exposure)
       properties = { question = { type = "string" }, options = { type = "array", items = { type = "string" } } },
       required = { "question" },
     },
-    exposure = exposure,
+    inactive = not attended,
     read_only = true,
     execution_mode = "sequential",
     execute = function(args, ctx)
@@ -22,13 +24,27 @@ local function offer_ask(smith, exposure)
       return tostring(args.question or "")
     end,
   }
+  smith.register_tool {
+    name = "plan",
+    description = "Only in plan mode: put your plan to the user, whose acceptance ends the mode.",
+    parameters = { type = "object", properties = { plan = { type = "string", minLength = 1 } }, required = { "plan" } },
+    inactive = not attended or smith.agent.depth() > 0,
+    read_only = true,
+    execution_mode = "sequential",
+    execute = function(args, ctx)
+      return require("plan.mode").propose(smith, args.plan, ctx)
+    end,
+    render_call = function(args)
+      return { type = "markdown", text = tostring(args.plan or "") }
+    end,
+  }
 end
 
 ---@param smith smith
 return function(smith)
   smith.state.declare { name = "on", fork = "current" }
   smith.register_flag { name = "plan", description = "start in plan mode: change nothing until a plan is accepted" }
-  offer_ask(smith, "deferred")
+  offer(smith, false)
 
   smith.register_command {
     name = "plan",
@@ -39,16 +55,27 @@ return function(smith)
     end,
   }
 
-  smith.on("session_start", function(event, ctx)
-    if ctx.has_ui() then
-      offer_ask(smith, "direct")
+  local attended = false
+  ---@param ctx smith.Context
+  local function notice_user(ctx)
+    if not attended and ctx.has_ui() then
+      attended = true
+      offer(smith, true)
     end
+  end
+  -- A user may attach to a session that began without one.
+  smith.on("input", function(_, ctx)
+    notice_user(ctx)
+  end)
+
+  smith.on("session_start", function(event, ctx)
+    notice_user(ctx)
     if smith.agent.depth() > 0 then
       if smith.policy.state().read_only then
         require("plan.mode").inform_child(smith)
       end
     elseif smith.state.get("on") or event.reason ~= "reload" and smith.get_flag("plan") then
-      require("plan.mode").enter(smith, ctx)
+      require("plan.mode").enter(smith)
     end
   end)
 end

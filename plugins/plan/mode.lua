@@ -17,7 +17,6 @@ end
 local function leave(smith)
   smith.policy.set_read_only(false)
   smith.state.set("on", nil)
-  smith.unregister_tool("plan")
   smith.ui.set_status("plan", nil)
   instruct(smith, "")
 end
@@ -25,9 +24,12 @@ end
 ---@param smith smith
 ---@param plan string
 ---@param ctx smith.Context
----@return string|smith.Result
-local function propose(smith, plan, ctx)
-  if not ctx.has_ui() then
+---@return string|smith.Result|nil
+---@return string? err
+function mode.propose(smith, plan, ctx)
+  if not smith.state.get("on") then
+    return nil, "plan mode is not on, or is not yours to end; continue with the task"
+  elseif not ctx.has_ui() then
     return "Nobody is here to accept it. Give the plan as your answer; the user can accept it with /plan accept."
   end
   local choice = ctx.ui.permission {
@@ -48,28 +50,13 @@ local function propose(smith, plan, ctx)
 end
 
 ---@param smith smith
----@param ctx smith.Context
-function mode.enter(smith, ctx)
+function mode.enter(smith)
   smith.policy.set_read_only(true)
   if not smith.state.get("on") then
     smith.state.set("on", true)
   end
   smith.ui.set_status("plan", { text = "plan mode", style = "warning" })
   instruct(smith, RULE .. "End with a plan for the user to accept: by the plan tool if you have it, and else as your answer.")
-  smith.register_tool {
-    name = "plan",
-    description = "Put your plan to the user. If they accept it, plan mode ends.",
-    parameters = { type = "object", properties = { plan = { type = "string", minLength = 1 } }, required = { "plan" } },
-    exposure = ctx.has_ui() and "direct" or "deferred",
-    read_only = true,
-    execution_mode = "sequential",
-    execute = function(args, call)
-      return propose(smith, args.plan, call)
-    end,
-    render_call = function(args)
-      return { type = "markdown", text = tostring(args.plan or "") }
-    end,
-  }
 end
 
 ---A sub-agent is held to the mode by its parent's policy, and has no say in it.
@@ -105,7 +92,7 @@ function mode.command(smith, args, ctx)
     if refusal then
       return nil, refusal
     end
-    mode.enter(smith, ctx)
+    mode.enter(smith)
     if args == "" or word == "on" then
       return ANNOUNCEMENT
     end

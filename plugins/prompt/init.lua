@@ -1,9 +1,12 @@
--- The system prompt. Nothing in it may vary between requests, or providers' caches would miss.
+-- The system prompt.
+
+local surroundings = require("prompt.surroundings")
 
 local instructions = [[
 You are smith, a coding agent in the user's terminal. Do what is asked, all of it and no more.
 - Read code before you change it, and follow its conventions.
 - Check your work by running it. Say plainly what failed or is unchecked.
+- Leave the user's commits and uncommitted changes alone. Commit only if asked.
 - Make independent tool calls together, in one reply.
 - Be brief, and name files by their paths.
 To write a plugin for smith or explain its plugins, first run `smith plugin docs`.]]
@@ -44,6 +47,14 @@ return function(smith)
     build = function(ctx)
       local text = smith.get_flag("system-prompt") or instructions .. "\n\n" .. advice(smith.get_all_tools())
       return text:gsub("%s*$", "\n\n", 1) .. "Working directory: " .. ctx.cwd()
+    end,
+  }
+  smith.register_prompt_section {
+    name = "surroundings",
+    order = 95,
+    dynamic = true,
+    build = function(ctx)
+      return surroundings(smith, ctx)
     end,
   }
   smith.register_prompt_section {

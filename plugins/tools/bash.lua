@@ -93,7 +93,10 @@ local function start_job(smith, args)
   pcall(smith.load_tools, { "job" }) -- the user may have ruled it out
   local managed = table.concat(smith.get_active_tools(), " "):find("%f[%S]job%f[%s%z]")
   return {
-    content = ("Started job %s. You will be told when it ends.%s"):format(started, managed and " The job tool reads, waits for or stops it." or ""),
+    content = ("Started job %s. You will be told if it ends while you work, but its end starts no new turn.%s"):format(
+      started,
+      managed and " The job tool reads, waits for or stops it." or ""
+    ),
     details = { job = started },
   }
 end
@@ -115,9 +118,8 @@ end
 return function(smith)
   smith.register_tool {
     name = "bash",
-    description = "Run a bash command in the working directory. Returns the end of its output. "
-      .. "It runs in a sandbox: no network, and writes only to the project, temp and build caches. "
-      .. "No stdin.",
+    description = "Run a bash command, and get the end of its output. "
+      .. "Each starts in the working directory: cd and variables do not last. No stdin.",
     parameters = {
       type = "object",
       properties = {

@@ -187,7 +187,7 @@ func (t *transcript) marks() []int {
 	var offsets []int
 	for i := len(t.turns) - 1; i > 0 && len(offsets) < 2; i-- {
 		end := t.turns[i].bytes
-		endsRequest := i == len(t.turns)-1 || t.turns[i+1].role == llm.Assistant
+		endsRequest := end == len(t.bytes) || t.turns[i+1].role == llm.Assistant
 		if endsRequest && t.turns[i].role != llm.Assistant && end > t.turns[i-1].bytes &&
 			string(t.bytes[end-len(closing):end]) == closing {
 			offsets = slices.Insert(offsets, 0, end-len(closing))
