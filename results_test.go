@@ -43,7 +43,11 @@ func TestTheModelSeesTheResultsOfItsLastReply(t *testing.T) {
 		{window: 4096, calls: 1, cut: true},
 	} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
-			script := strings.Repeat("call large {}\n---\n", c.earlier) + strings.Repeat("call large {}\n", c.calls) + "call small {}\n---\nsay finished"
+			var earlier []string
+			for i := range c.earlier {
+				earlier = append(earlier, fmt.Sprintf("call large {\"page\":%d}\n---\n", i))
+			}
+			script := strings.Join(earlier, "") + strings.Repeat("call large {}\n", c.calls) + "call small {}\n---\nsay finished"
 			r := newRig(t, script, page("large", 50<<10), page("small", 90))
 			r.options.Models.Model.ContextWindow = c.window
 			equal(t, "answer", r.open().ask("go").Text, "finished")

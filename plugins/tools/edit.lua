@@ -16,27 +16,6 @@ local function head(text, size)
   return text:sub(1, size + 1):gsub("[^\128-\191]?[\128-\191]*$", "") .. "…"
 end
 
----Takes the other shapes that models give: one edit at the top level, and `edits` as one object
----or as JSON text.
----@param smith smith
----@param args table
----@return table
-local function prepare(smith, args)
-  if type(args.edits) == "string" then
-    local ok, decoded = pcall(smith.json.decode, args.edits)
-    args.edits = ok and decoded or args.edits
-  end
-  if type(args.edits) == "table" and args.edits.oldText then
-    args.edits = { args.edits }
-  end
-  if args.oldText and type(args.edits or {}) == "table" then
-    args.edits = args.edits or {}
-    table.insert(args.edits, { oldText = args.oldText, newText = args.newText })
-    args.oldText, args.newText = nil, nil
-  end
-  return args
-end
-
 ---@param problem smith.FileProblem
 ---@param path string
 ---@return string
@@ -83,9 +62,6 @@ return function(smith)
       },
       required = { "path", "edits" },
     },
-    prepare_arguments = function(args)
-      return prepare(smith, args)
-    end,
     execute = function(args)
       local edits = {}
       for i, edit in ipairs(args.edits) do
