@@ -103,8 +103,8 @@ end
 
 ---Has apply_patch take a patch that comes as a command.
 ---@param smith smith
----@param run fun(args: table): (string|smith.Result|nil), string?
----@return fun(args: table): (string|smith.Result|nil), string?
+---@param run tools.Run
+---@return tools.Run
 local function with_patches(smith, run)
   return function(args)
     if args.command:find("*** Begin Patch", 1, true) then

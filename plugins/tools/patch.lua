@@ -160,6 +160,22 @@ local function lone_call(smith, line)
   return last and NAMES[last.words[1]] and last or nil
 end
 
+local ESCAPES = { n = "\n", r = "\r", t = "\t", ["\\"] = "\\", ["'"] = "'", ['"'] = '"' }
+
+---Finds the patch in `apply_patch 'TEXT'`, or in `apply_patch $'TEXT'`, which a list of arguments becomes.
+---@param smith smith
+---@param command string
+---@return { text: string, dir: string }?
+local function split_argument(smith, command)
+  local head, escaped = command:match("^(.-apply_?patch)%s+%$'(.*)'%s*$")
+  local call = lone_call(smith, head or command)
+  if call and not head then
+    return #call.words == 2 and { text = call.words[2], dir = call.dir } or nil
+  elseif call and not escaped:gsub("\\[nrt\\'\"]", ""):find("[\\']") then
+    return { text = escaped:gsub("\\(.)", ESCAPES), dir = call.dir }
+  end
+end
+
 ---Splits `[cd DIR &&] apply_patch <<EOF` from its text and the commands after it.
 ---@param smith smith
 ---@param command string
@@ -168,8 +184,7 @@ local function split_command(smith, command)
   local head, delimiter, tail, body = command:match("^(.-)<<%-?[ \t]*\\?['\"]?([%w_-]+)['\"]?([^\n]*)\n(.*)$")
   local call = head and lone_call(smith, head)
   if not call then
-    call = lone_call(smith, command)
-    return call and #call.words == 2 and { text = call.words[2], dir = call.dir } or nil
+    return split_argument(smith, command)
   end
   local text, after = (body .. "\n"):match("^(.-\n)\t*" .. delimiter:gsub("%p", "%%%0") .. "[ \t\r]*\n(.*)$")
   local chained = tail:match("^%s*&&(.*)$") or tail:match("^%s*;(.*)$")
