@@ -1,6 +1,9 @@
 package provider
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // shippedDefault returns a service's coding model. A test fails when the shipped
 // catalogue lacks it, or has a newer one of its family.
@@ -52,9 +55,10 @@ func shippedDefault(service string) string {
 func (r *Registry) usualModel(s *service) string {
 	id := shippedDefault(s.id)
 	name, version := family(id)
+	// Splitting every id would slow a launch, and most differ before their first number.
+	start := id[:strings.IndexAny(id+"0", "0123456789")]
 	for _, m := range r.page(s) {
-		// Most ids differ from the start, and splitting them all would slow a launch.
-		if id == "" || m.ID[0] != id[0] || len(m.ID) > len(id)+len(".10") {
+		if id == "" || !strings.HasPrefix(m.ID, start) || len(m.ID) > len(id)+len(".10") {
 			continue
 		}
 		if n, v := family(m.ID); n == name && slices.Compare(v, version) > 0 {

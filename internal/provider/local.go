@@ -158,11 +158,9 @@ func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error)
 	if facts == nil || facts.window == 0 {
 		return p.client, facts, nil
 	}
-	// Compaction keeps a quarter of a small window free, and cannot shorten these.
-	if fixed := estimate(req, nil); req.CacheKey != "" && fixed > p.window*3/4 {
+	if what := p.hopeless(req); what != "" {
 		return nil, nil, &llm.Error{Fault: llm.FaultOther, Message: fmt.Sprintf(
-			"%s: %s has a context of %d tokens, and the system prompt and tools alone take about %d; %s",
-			p.service.id, p.id, p.window, fixed, facts.howToRaise())}
+			"%s: %s has a context of %d tokens, and %s; %s", p.service.id, p.id, p.window, what, facts.howToRaise())}
 	}
 	// The other servers refuse what does not fit. These drop a part of it and say nothing.
 	if facts.kind != ollama && facts.kind != lmStudio {
@@ -177,6 +175,21 @@ func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error)
 	}
 	req.MaxTokens = min(cmp.Or(req.MaxTokens, room), room)
 	return p.client, facts, nil
+}
+
+// hopeless says why no compaction can make a conversation fit, or returns "".
+func (p *localProvider) hopeless(req *llm.Request) string {
+	if req.CacheKey == "" || len(req.Messages) == 0 {
+		return ""
+	}
+	if fixed := estimate(req, nil); fixed > p.window*3/4 { // compaction keeps a quarter of a small window free
+		return fmt.Sprintf("the system prompt and tools alone take about %d", fixed)
+	}
+	last := req.Messages[len(req.Messages)-1:]
+	if tokens := estimate(req, last); last[0].Role == llm.User && tokens > p.window {
+		return fmt.Sprintf("your prompt with the system prompt and tools takes about %d", tokens)
+	}
+	return ""
 }
 
 // tokens guesses a request's size from the server's last count. Text that the

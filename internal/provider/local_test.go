@@ -92,10 +92,11 @@ func TestTheUserMayLowerAServersContextSizeButNotRaiseIt(t *testing.T) {
 func TestOllamaIsNotSentWhatItWouldDropOrRefuse(t *testing.T) {
 	server := serveLocally(t, ollamaAnswers(4096))
 	p := connect(newHome(t).open(provider.Options{BaseURL: server.URL}), "ollama/m")
-	long, wordy, thoughtful := hello(), hello(), hello()
-	long.Messages[0] = llm.TextMessage(llm.User, strings.Repeat("word ", 4000))
+	long, huge, wordy, thoughtful := hello(), hello(), hello(), hello()
+	long.Messages = append(long.Messages, llm.TextMessage(llm.Assistant, strings.Repeat("word ", 4000)), long.Messages[0])
+	huge.Messages[0] = llm.TextMessage(llm.User, strings.Repeat("word ", 4000))
 	wordy.System = strings.Repeat("word ", 2600)
-	for req, want := range map[*llm.Request]llm.Fault{long: llm.FaultOverflow, wordy: llm.FaultOther} {
+	for req, want := range map[*llm.Request]llm.Fault{long: llm.FaultOverflow, huge: llm.FaultOther, wordy: llm.FaultOther} {
 		_, err := p.Stream(t.Context(), req, nil)
 		if wantError(t, err, "OLLAMA_CONTEXT_LENGTH"); fault(t, err).Fault != want || server.chats.Load() != 0 {
 			t.Errorf("got %v after %d requests", err, server.chats.Load())

@@ -86,7 +86,8 @@ func kindOf(m wire.Listed) string {
 		return m.Owner
 	case m.Owner == "organization_owner":
 		return lmStudio
-	case m.ContextWindow == 0 && strings.Contains(m.ID, ":") && (m.Owner == "library" || strings.Contains(m.ID, m.Owner+"/")):
+	case m.ContextWindow == 0 && strings.Contains(m.ID, ":") &&
+		(m.Owner == "library" || m.Owner != "" && strings.Contains(m.ID, m.Owner+"/")):
 		return ollama
 	}
 	return local

@@ -16,7 +16,8 @@ func correct(provider string, shipped, downloaded []Model) []Model {
 	}
 	models := overlay(overlay(shipped, downloaded), fixes)
 	if provider == "groq" { // it no longer serves the shipped ones
-		models = slices.DeleteFunc(slices.Clone(models), func(m Model) bool { return find(shipped, m.ID).ID != "" && find(fixes, m.ID).ID == "" })
+		retired := func(m Model) bool { return find(shipped, m.ID).ID != "" && find(fixes, m.ID).ID == "" }
+		return slices.DeleteFunc(models, retired)
 	}
 	return models
 }

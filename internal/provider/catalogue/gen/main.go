@@ -46,7 +46,10 @@ func generate(dir string) error {
 		return err
 	}
 	notice := "Generated from " + module + " by `make generate`; do not edit.\n\n"
-	files := map[string][]byte{"DATE": []byte(date.Format(time.RFC3339) + "\n"), "NOTICE": append([]byte(notice), license...)}
+	files := map[string][]byte{
+		"DATE":   []byte(date.Format(time.RFC3339) + "\n"),
+		"NOTICE": append([]byte(notice), license...),
+	}
 	configs, _ := fs.Glob(archive, module+"/internal/providers/configs/*.json") // the pattern is valid
 	for _, name := range configs {
 		var source catalogue.Source
