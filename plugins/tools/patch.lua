@@ -165,7 +165,7 @@ local ESCAPES = { n = "\n", r = "\r", t = "\t", ["\\"] = "\\", ["'"] = "'", ['"'
 ---Finds the patch in `apply_patch 'TEXT'`, or in `apply_patch $'TEXT'`, which a list of arguments becomes.
 ---@param smith smith
 ---@param command string
----@return { text: string, dir: string }?
+---@return { text: string, dir: string, rest: string? }?
 local function split_argument(smith, command)
   local head, escaped = command:match("^(.-apply_?patch)%s+%$'(.*)'%s*$")
   local call = lone_call(smith, head or command)
