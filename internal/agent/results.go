@@ -44,9 +44,10 @@ func FitResults(s *kernel.State, window int, mayCompact bool) []session.Entry {
 	reply := awaitingResults(s.Context)
 	var results []unseenResult
 	for _, entry := range s.Context[reply:] {
+		isTarget := func(r unseenResult) bool { return entry.Kind == session.EditEntry && r.ID == entry.Target }
 		if entry.Kind == session.MessageEntry && entry.Message != nil && entry.Message.Role == llm.ToolResult {
 			results = append(results, unseenResult{entry, session.EstimateTokens(entry.Message)})
-		} else if at := slices.IndexFunc(results, func(r unseenResult) bool { return r.ID == entry.Target }); at >= 0 && entry.Kind == session.EditEntry {
+		} else if at := slices.IndexFunc(results, isTarget); at >= 0 {
 			results[at].tokens = session.EstimateTokens(entry.Message)
 		}
 	}

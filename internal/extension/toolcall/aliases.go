@@ -10,7 +10,8 @@ import (
 var toolAliases = sync.OnceValue(func() map[string]string {
 	aliases := map[string]string{}
 	for name, others := range map[string]string{
-		"bash":  "shell shell_command local_shell exec_command run_shell_command run_command execute_command execute_bash run_terminal_cmd",
+		"bash": "shell shell_command local_shell exec_command run_shell_command " +
+			"run_command execute_command execute_bash run_terminal_cmd",
 		"read":  "read_file view view_file view_image",
 		"write": "write_file write_to_file create_file",
 		"edit":  "multi_edit replace str_replace edit_file",
@@ -77,7 +78,8 @@ type rule struct {
 
 var rules = sync.OnceValue(func() map[string][]rule {
 	// A comment for the user asks nothing of the tool.
-	comments := rule{"description explanation justification instruction", func(*translation, string, value) bool { return true }}
+	always := func(*translation, string, value) bool { return true }
+	comments := rule{"description explanation justification instruction", always}
 	ignoreFiles := rule{"respect_git_ignore", alreadySo("true")}
 	return map[string][]rule{
 		"bash": {

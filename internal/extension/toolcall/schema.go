@@ -66,9 +66,12 @@ func propertiesOf(schema map[string]any) map[string]any {
 // isOpen reports whether a schema provides for members that its properties do not name.
 func isOpen(schema map[string]any) bool {
 	keywords := []string{
-		"additionalProperties", "unevaluatedProperties", "patternProperties", "allOf", "anyOf", "oneOf", "if", "dependentSchemas", "$ref",
+		"additionalProperties", "unevaluatedProperties", "patternProperties",
+		"allOf", "anyOf", "oneOf", "if", "dependentSchemas", "$ref",
 	}
-	return slices.ContainsFunc(keywords, func(keyword string) bool { return schema[keyword] != nil && schema[keyword] != false })
+	return slices.ContainsFunc(keywords, func(keyword string) bool {
+		return schema[keyword] != nil && schema[keyword] != false
+	})
 }
 
 func listOf(tree any) []any {

@@ -169,7 +169,8 @@ func (call *translation) joinCommand() {
 	if !ok || len(words) == 0 {
 		return
 	}
-	if len(words) == 3 && slices.Contains([]string{"bash", "/bin/bash", "sh", "/bin/sh"}, words[0]) && (words[1] == "-c" || words[1] == "-lc") {
+	isShell := slices.Contains([]string{"bash", "/bin/bash", "sh", "/bin/sh"}, words[0])
+	if len(words) == 3 && isShell && (words[1] == "-c" || words[1] == "-lc") {
 		words = words[2:]
 	}
 	if len(words) > 1 { // one word is a whole command line
