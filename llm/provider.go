@@ -45,7 +45,8 @@ type Request struct {
 }
 
 // Delta adds to one block of a reply. Blocks are numbered from 0 in the order
-// of their first delta, which is also their order in the finished reply.
+// of their first delta, which is also their order in the finished reply. Text
+// may turn out to be reasoning there, if only its end was marked.
 type Delta struct {
 	Block int       `json:"block" cbor:"1,keyasint,omitempty"`
 	Type  BlockType `json:"type" cbor:"2,keyasint"`

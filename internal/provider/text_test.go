@@ -52,6 +52,18 @@ func TestMarkupBesideARealCallIsNotRun(t *testing.T) {
 	}
 }
 
+func TestAQuotationAcrossBlocksIsNotRun(t *testing.T) {
+	const call = `<tool_call>{"name":"read","arguments":{}}</tool_call>`
+	for _, texts := range [][2]string{{"```\n", call}, {call, " is a call."}} {
+		body := fmt.Sprintf(`{"type":"message","stop_reason":"end_turn","content":[{"type":"text","text":%q},{"type":"text","text":%q}]}`,
+			texts[0], texts[1])
+		reply, err := wireNamed("anthropic").decode(t, http.StatusOK, strings.NewReader(body))
+		if err != nil || reply.Text() != texts[0]+texts[1] {
+			t.Error(show(reply, err))
+		}
+	}
+}
+
 func TestCommentaryIsKeptApartFromTheAnswer(t *testing.T) {
 	w := wireNamed("responses")
 	for phase, answer := range map[string]string{"commentary": "42", "": "Checking.\n\n42"} {

@@ -28,9 +28,11 @@ type relay struct {
 
 	// The rest belongs to the goroutine that tells.
 	streamed map[llm.BlockType]*strings.Builder
-	answer   string
-	calls    map[string]*call
-	asking   map[uint64]context.CancelFunc
+	// block is the number of the reply's block that had the latest delta.
+	block  int
+	answer string
+	calls  map[string]*call
+	asking map[uint64]context.CancelFunc
 }
 
 func newRelay(t *thread, s session.Session) (_ *relay, err error) {
@@ -119,7 +121,7 @@ func (r *relay) tell(update *session.Update) {
 	}
 	switch {
 	case update.Delta != nil:
-		r.stream(update.Delta.Type, update.Delta.Text)
+		r.delta(update.Delta)
 	case update.Progress != nil && r.calls[update.Progress.CallID] != nil:
 		r.send(sdk.UpdateToolCall(sdk.ToolCallId(update.Progress.CallID), sdk.WithUpdateContent(toolText(update.Progress.Text))))
 	case update.Dialog != nil:
@@ -193,6 +195,15 @@ func (r *relay) entry(entry *session.Entry) {
 	}
 }
 
+// delta starts a paragraph for each block of text, since a client joins all that it gets.
+func (r *relay) delta(delta *llm.Delta) {
+	if delta.Type == llm.Text && delta.Block != r.block && r.streamed[llm.Text].Len() > 0 {
+		r.send(sdk.UpdateAgentMessageText("\n\n"))
+	}
+	r.block = delta.Block
+	r.stream(delta.Type, delta.Text)
+}
+
 // reply sends what of a reply has not been streamed, and its calls.
 func (r *relay) reply(m *llm.Message) {
 	for _, kind := range []llm.BlockType{llm.Thinking, llm.Text} {
@@ -202,7 +213,12 @@ func (r *relay) reply(m *llm.Message) {
 				whole.WriteString(block.Text)
 			}
 		}
-		if sent := r.streamed[kind].String(); !strings.HasPrefix(sent, whole.String()) {
+		if sent := r.streamed[kind].String(); sent == "" && kind == llm.Text {
+			if commentary := m.Commentary(); commentary != "" {
+				r.stream(kind, commentary+"\n\n")
+			}
+			r.stream(kind, m.Answer())
+		} else if !strings.HasPrefix(sent, whole.String()) {
 			r.stream(kind, strings.TrimPrefix(whole.String(), sent))
 		}
 		r.streamed[kind].Reset()

@@ -61,7 +61,7 @@ func (r *request) lastText(ctx context.Context) (any, error) {
 	view, err := r.Inspect(ctx, session.Query{Context: true})
 	for _, entry := range slices.Backward(view.Context) {
 		if entry.Kind == session.MessageEntry && entry.Message.Role == llm.Assistant {
-			if text := strings.TrimSpace(entry.Message.Text()); text != "" {
+			if text := strings.TrimSpace(entry.Message.Answer()); text != "" {
 				return object{"text", text}, err
 			}
 		}

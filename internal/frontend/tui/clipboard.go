@@ -32,7 +32,7 @@ func (a *app) copyAnswer() {
 	a.inspect(session.Query{Context: true}, func(view session.View) {
 		for _, entry := range slices.Backward(view.Context) {
 			if message := entry.Message; message != nil && message.Role == llm.Assistant && message.Text() != "" {
-				a.copyText(message.Text())
+				a.copyText(message.Answer())
 				return
 			}
 		}

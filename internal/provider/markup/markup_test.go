@@ -101,6 +101,7 @@ func understood() map[string]string {
 		"[THINK]hm[/THINK]Yes":                    "think:hm | Yes",
 		"hm\n</think>\n\nYes":                     "think:hm\n | Yes",
 		"hm.</think>" + object:                    "think:hm. | " + read,
+		hermes + "\nNo.</think>\nYes":             "think:" + hermes + "\nNo. | Yes",
 		"</think>Yes":                             "Yes",
 		"<think>the `</think>` tag</think>Yes":    "think:the `</think>` tag | Yes",
 		"<think>" + hermes + "</think>No":         "think:" + hermes + " | No",

@@ -121,7 +121,7 @@ func introducesExample(text string) bool {
 	return slices.ContainsFunc([]string{
 		"for example", "an example", "example:", "for instance", "such as", "like this", "like so", "like:", "markup",
 		"format is", "format:", "syntax is", "syntax:", "written as", "would be", "would write", "would send",
-		"says:", "reads:", "contains:", "contents:", "verbatim", "do not run", "don't run", "never run",
+		"says:", "reads:", "contains:", "content:", "contents:", "verbatim", "do not run", "don't run", "never run",
 	}, func(cue string) bool { return strings.Contains(sentence, cue) })
 }
 

@@ -64,6 +64,9 @@ func (s *Splitter) Text() string { return s.text.String() }
 // Held returns how many bytes have yet to reach the sink.
 func (s *Splitter) Held() int { return s.text.Len() - s.sent }
 
+// InCode reports whether the answer so far ends inside a code block or span.
+func (s *Splitter) InCode() bool { return new(codeTracker).inside(s.Text()[s.start:]) }
+
 // Write takes the next piece of the text.
 func (s *Splitter) Write(piece string) {
 	plain := s.state == inAnswer && s.Held() == 0 && nextTag(piece) < 0
@@ -325,6 +328,8 @@ func (s *Splitter) taggedCalls(before string, at int, tag string) {
 		s.send(llm.Text, at+len(tag))
 	case ok && p.rest == "" && !introducesExample(before):
 		s.call(p.found)
+	case !s.Reasoned && strings.Contains(p.rest, "</think>\n"): // a draft within the reasoning
+		s.send(llm.Text, at+len(tag))
 	case ok && (p.rest == "" || !startsLine(text[:read]) || introducesExample(before)):
 		s.send(llm.Text, at+read)
 	case ok:

@@ -71,7 +71,7 @@ func (r *Reply) Add(p *Part, kind llm.BlockType, text string) *Part {
 	switch {
 	case text == "":
 	case p == nil && kind == llm.Text && r.tagged:
-		p = r.startTagged()
+		p = r.startTagged(text)
 		p.Write(text)
 	case p == nil:
 		p = r.Start(llm.Block{Type: kind, Text: text})

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"slices"
+	"strings"
 
 	"smith.example/smith/internal/provider/markup"
 	"smith.example/smith/llm"
@@ -22,7 +23,15 @@ type taggedText struct {
 // write. Markup from them is always a quotation.
 func readsMarkup(host string) bool { return host != "api.anthropic.com" && host != "api.openai.com" }
 
-func (r *Reply) startTagged() *Part {
+func (r *Reply) startTagged(first string) *Part {
+	if n := len(r.texts); n > 0 && strings.TrimSpace(first) != "" {
+		// The text before does not end the reply, and a code block in it continues here.
+		before := r.texts[n-1]
+		before.Release()
+		if before.InCode() {
+			r.tools = nil
+		}
+	}
 	t := &taggedText{reply: r, source: &Part{reply: r, block: llm.Block{Type: llm.Text}}}
 	t.Splitter = markup.Splitter{Sink: t, Tools: r.tools}
 	t.Reasoned = slices.ContainsFunc(r.parts, func(p *Part) bool { return p.Type() == llm.Thinking && p.Text() != "" })
