@@ -25,10 +25,14 @@ type indexed struct {
 	File          string
 	Size, Changed int64
 	Info          session.Info
+	Version       int
 }
 
+// indexVersion is raised when [session.Info] gains a field, so that older items are made again.
+const indexVersion = 1
+
 func indexedOf(file fs.FileInfo, info session.Info) indexed {
-	return indexed{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano(), Info: info}
+	return indexed{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano(), Info: info, Version: indexVersion}
 }
 
 // refreshIndex returns an item for each file, and reads only the files that have changed.
@@ -71,7 +75,7 @@ func (s *shelf) readIndex() (index map[string]indexed, items int) {
 	index = map[string]indexed{}
 	for data = data[:read]; len(data) > 0; items++ {
 		var item indexed
-		if data, err = cbor.UnmarshalFirst(data, &item); err != nil {
+		if data, err = cbor.UnmarshalFirst(data, &item); err != nil || item.Version != indexVersion {
 			return index, -1
 		}
 		index[item.File] = item

@@ -99,6 +99,7 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 		Config: c, Workspace: w, Models: models, Clock: o.Clock,
 		Discover:  options.discover,
 		Open:      options.openOther,
+		Sessions:  options.otherSessions,
 		Confine:   store.Confine,
 		Heritage:  o.child.heritage,
 		Tools:     extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
@@ -141,4 +142,12 @@ func (o Options) openOther(ctx context.Context, target string, like session.Sett
 	o.NoSession = o.NoSession && target == ""
 	o.Model, o.Thinking = like.Model, like.Thinking
 	return Open(ctx, o)
+}
+
+// otherSessions lists nothing for a fleet's task, whose node holds other people's sessions.
+func (o Options) otherSessions() ([]session.Info, error) {
+	if o.stay != nil {
+		return nil, nil
+	}
+	return Sessions(o)
 }

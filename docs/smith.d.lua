@@ -63,6 +63,7 @@
 ---@field description? string
 ---@field argument_hint? string
 ---@field expands? boolean # Set if the command stands for a prompt.
+---@field fallback? boolean # Set if it gives way to another of its name.
 ---@field plugin string # The plugin's name.
 ---@field source string # The plugin's path, or built-in.
 
@@ -73,6 +74,7 @@
 ---@field handler? (fun(args: string, ctx: smith.Context): ((string|false)?, string?)) # Returns the output, or nil and a message to fail.
 ---@field expand? (fun(args: string, ctx: smith.Context): string?, string?) # In place of a handler: returns the prompt that the command stands for.
 ---@field complete? (fun(prefix: string, ctx: smith.Context): ((string|smith.Completion)[]?)) # Suggests arguments for what has been typed.
+---@field fallback? boolean # Gives way to any other command or template of its name.
 
 ---@class smith.Commit
 ---@field id string
@@ -393,6 +395,20 @@
 ---@field name string # What callers choose it by. Another implementation's name replaces that one.
 ---@field methods table<string, fun(params: any, ctx: smith.Context): any> # A function for each method.
 
+---@class smith.Info
+---@field id string
+---@field path? string
+---@field dir string
+---@field fork_of? string
+---@field name? string
+---@field title? string
+---@field created integer
+---@field modified integer
+---@field entries integer
+---@field cost? number
+---@field unfinished? boolean
+---@field damage? string
+
 ---@class smith.InputAnswer
 ---@field action? "continue"|"transform"|"handled" # With handled, the prompt goes no further. Giving text or images implies transform.
 ---@field text? string # The new text.
@@ -650,6 +666,10 @@
 ---@field prompt string # Its text.
 ---@field system_prompt string # The system prompt, as earlier handlers left it.
 
+---@class smith.PromptSection
+---@field name string
+---@field text string
+
 ---@class smith.ProviderReply
 ---@field content? string|smith.Block[] # A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It takes the capability control.
 ---@field usage? smith.Usage
@@ -699,6 +719,12 @@
 ---@field revision? string # A git revision, or in a jj repository a revset.
 ---@field path? string # Only this file or folder.
 ---@field limit? integer # The most commits in a log; by default 20.
+
+---@class smith.RequestUsage
+---@field time integer # When it was sent, in milliseconds since 1970.
+---@field model string # As provider/id.
+---@field usage smith.Usage
+---@field changed? string[] # What else than new messages set it apart.
 
 ---@class smith.Resource
 ---@field name string # The file's name without .md or, for a marker file, its name field or else its folder's name.
@@ -815,6 +841,7 @@
 ---@field created integer
 ---@field modified integer
 ---@field entries integer
+---@field cost? number
 ---@field unfinished? boolean
 ---@field damage? string
 ---@field leaf? string # The entry that the next one will follow.
@@ -852,6 +879,13 @@
 ---@field revert? string[] # The operations to take back.
 ---@field apply? string[] # The operations to do again, after that.
 ---@field path? string # Only this file or folder.
+
+---@class smith.Spending
+---@field id string
+---@field name? string # What a sub-agent is called.
+---@field depth integer
+---@field usage smith.Usage # All of it: the requests, summaries, plugins' model calls and finished sub-agents.
+---@field requests smith.RequestUsage[] # The conversation's requests for which the provider gave counts, oldest first.
 
 ---@class smith.StateSpec
 ---@field name string
@@ -2022,6 +2056,21 @@ function ctx.shutdown() end
 ---@return boolean? result
 ---@return string? message
 function ctx.compact(instructions) end
+
+---Returns the sections of the next system prompt, in order.
+---@return smith.PromptSection[]
+function ctx.prompt_sections() end
+
+---Returns what the session has used, and then each sub-agent, followed by its own. It reads their whole files.
+---@return smith.Spending[]? result
+---@return string? message
+function ctx.spending() end
+
+---Lists the working directory's sessions, the latest first.
+---@param limit? integer
+---@return smith.Info[]? result
+---@return string? message
+function ctx.sessions(limit) end
 
 ---In a command, waits until the agent has nothing running.
 ---@return boolean? result

@@ -19,6 +19,8 @@ type Query struct {
 	Context bool `json:"context,omitzero"`
 	// Tree asks for an outline of all history, which reads the whole file.
 	Tree bool `json:"tree,omitzero"`
+	// Spending asks what the session and its sub-agents have used, which reads their whole files.
+	Spending bool `json:"spending,omitzero"`
 	// Models asks for the models that can be used.
 	Models bool `json:"models,omitzero"`
 	// Instructions asks for the system prompt and the tools of the latest request.
@@ -50,6 +52,7 @@ type View struct {
 	Entries  []*Entry        `json:"entries,omitempty"`
 	Context  []*Entry        `json:"context,omitempty"`
 	Tree     []Node          `json:"tree,omitempty"`
+	Spending []Spending      `json:"spending,omitempty"`
 	Models   []llm.Model     `json:"models,omitempty"`
 	Plugins  json.RawMessage `json:"plugins,omitempty"`
 	System   string          `json:"system,omitempty"`
@@ -80,6 +83,8 @@ type Info struct {
 	Created  int64  `json:"created"`         // Unix milliseconds
 	Modified int64  `json:"modified"`
 	Entries  int    `json:"entries"`
+	// Cost is all that the session has spent, in US dollars.
+	Cost float64 `json:"cost,omitzero"`
 	// Unfinished is set when work is running, waiting or queued.
 	Unfinished bool `json:"unfinished,omitzero"`
 	// Damage says why the file cannot be read whole, if it cannot.

@@ -26,12 +26,15 @@ type CommandSpec struct {
 	Handler      api.Func `json:"handler,omitzero" type:"fun(args: string, ctx: smith.Context): (string|false)?, string?" doc:"Returns the output, or nil and a message to fail."`
 	Expand       api.Func `json:"expand,omitzero" type:"fun(args: string, ctx: smith.Context): string?, string?" doc:"In place of a handler: returns the prompt that the command stands for."`
 	Complete     api.Func `json:"complete,omitzero" type:"fun(prefix: string, ctx: smith.Context): (string|smith.Completion)[]?" doc:"Suggests arguments for what has been typed."`
+	Fallback     bool     `json:"fallback,omitzero" doc:"Gives way to any other command or template of its name."`
 }
 
 type command struct {
 	CommandSpec
 	owner *api.Plugin
 }
+
+func (c *command) isFallback() bool { return c.Fallback }
 
 // ShortcutSpec describes a key's action in the terminal UI.
 type ShortcutSpec struct {
@@ -46,6 +49,7 @@ type CommandInfo struct {
 	Description  string `json:"description,omitempty"`
 	ArgumentHint string `json:"argument_hint,omitempty"`
 	Expands      bool   `json:"expands,omitzero" doc:"Set if the command stands for a prompt."`
+	Fallback     bool   `json:"fallback,omitzero" doc:"Set if it gives way to another of its name."`
 	Provenance
 }
 
@@ -82,7 +86,7 @@ func registerCommand(c *api.Call, spec CommandSpec) error {
 
 func allCommands(c *api.Call) []CommandInfo {
 	return collect(commandKind.all(of(c)), func(cmd *command) CommandInfo {
-		return CommandInfo{cmd.Name, cmd.Description, cmd.ArgumentHint, cmd.Expand.Given(), provenance(cmd.owner)}
+		return CommandInfo{cmd.Name, cmd.Description, cmd.ArgumentHint, cmd.Expand.Given(), cmd.Fallback, provenance(cmd.owner)}
 	})
 }
 

@@ -87,7 +87,7 @@ func (k kind[T]) takenByAnother(g *generation, p *api.Plugin, name string) bool 
 	defer g.registry.mu.Unlock()
 	l := g.registry.kinds[string(k)]
 	return l != nil && slices.ContainsFunc(l.all, func(item *registered) bool {
-		return item.plugin != p && strings.EqualFold(item.name, name)
+		return item.plugin != p && !isFallback(item.value) && strings.EqualFold(item.name, name)
 	})
 }
 
@@ -134,11 +134,17 @@ func newView[T any](all []*registered) view[T] {
 			v.places[item.name] = len(v.values)
 			v.keys = append(v.keys, item.registryKey)
 			v.values = append(v.values, item.value.(T))
-		} else if item.plugin.Granted(api.Control) {
+		} else if isFallback(v.values[at]) || item.plugin.Granted(api.Control) && !isFallback(item.value) {
 			v.keys[at], v.values[at] = item.registryKey, item.value.(T)
 		}
 	}
 	return v
+}
+
+// isFallback reports whether a value gives way to any other of its name.
+func isFallback(value any) bool {
+	v, ok := value.(interface{ isFallback() bool })
+	return ok && v.isFallback()
 }
 
 func newRegistry(plugins []*api.Plugin) *registry {

@@ -24,8 +24,10 @@ type Options struct {
 	Discover func(*config.Config) ([]*api.Plugin, error)
 	// Open opens another session by its id or path, or for "" a new one, with the
 	// model and thinking level of like.
-	Open  func(ctx context.Context, target string, like session.Settings) (session.Session, error)
-	Clock func() time.Time
+	Open func(ctx context.Context, target string, like session.Settings) (session.Session, error)
+	// Sessions lists the working directory's sessions, the latest first.
+	Sessions func() ([]session.Info, error)
+	Clock    func() time.Time
 	// Confine returns an engine that runs the Lua of a plugin in a process of its own.
 	Confine  func(c *config.Config, source string) (api.Engine, error)
 	Heritage Heritage

@@ -22,7 +22,7 @@ func Table() []api.Entry {
 	return slices.Concat(
 		eventEntries(), toolEntries(), demandEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
 		interfaceEntries(), actionEntries(), childEntries(), jobEntries(), scriptEntries(), stateEntries(), timeEntries(),
-		primitives.Entries(), uiEntries(), contextEntries(), navigationEntries(),
+		primitives.Entries(), uiEntries(), contextEntries(), reportEntries(), navigationEntries(),
 	)
 }
 

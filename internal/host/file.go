@@ -168,6 +168,7 @@ func (f *File) Info(state *kernel.State) session.Info {
 	info := session.Info{
 		ID: f.Header.ID, Dir: f.Header.Dir, ForkOf: f.Header.ForkOf, Created: f.Header.Created, Modified: max(state.Time, f.Header.Created),
 		Name: state.Name, Title: state.Title, Entries: state.Entries, Unfinished: len(state.Work) > 0, Damage: f.damage,
+		Cost: state.Usage.Cost,
 	}
 	if f.Ack != session.Volatile {
 		info.Path = f.Path

@@ -47,6 +47,9 @@ func (h *Host) Inspect(ctx context.Context, q session.Query) (view session.View,
 	if q.Entries != nil && err == nil {
 		view.Entries, err = h.page(state, *q.Entries)
 	}
+	if q.Spending && err == nil {
+		view.Spending, err = h.spending(h.file, state, "", 0)
+	}
 	if q.Tree && err == nil && state.Seq > 0 {
 		view.Tree, err = read(h.file, func(log store.Log) ([]session.Node, error) { return log.Tree(state) })
 	}

@@ -77,14 +77,21 @@ return function(smith)
     return chosen == "on" or (chosen ~= "off" and settings().enabled ~= false)
   end
 
-  smith.on("prepare_next_turn", function(event, ctx)
-    local options, window = settings(), event.context_window
-    local reserve = options.reserveTokens
+  ---Returns the size past which a context is compacted.
+  ---@param window number
+  ---@return number
+  local function threshold(window)
+    local reserve = settings().reserveTokens
     -- A reserve that was meant for a large model would have a small one compact in every round.
     if not reserve or reserve >= window then
       reserve = math.min(RESERVE_TOKENS, window / 4)
     end
-    if event.may_compact and window > 0 and window - event.context_tokens < reserve and enabled(ctx) then
+    return window - reserve
+  end
+
+  smith.on("prepare_next_turn", function(event, ctx)
+    local window = event.context_window
+    if event.may_compact and window > 0 and event.context_tokens > threshold(window) and enabled(ctx) then
       return { compact = true }
     end
   end)
@@ -119,6 +126,16 @@ return function(smith)
     local summary, err = summarize(smith, ctx, #ctx.outline(), event.instructions, false)
     return summary and { summary = summary } or nil, err
   end)
+
+  smith.register_command {
+    name = "context",
+    description = "Show what fills the model's context",
+    fallback = true,
+    handler = function(_, ctx)
+      local window = ctx.context_usage().context_window
+      return require("compaction.context")(smith, ctx, enabled(ctx) and threshold(window) or nil)
+    end,
+  }
 
   smith.register_command {
     name = "compact",

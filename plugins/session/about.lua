@@ -1,4 +1,4 @@
--- /name, /session, /plugins and /reload.
+-- /name, /session, /usage, /plugins and /reload.
 
 local KINDS = { "tool", "command", "shortcut", "flag", "provider", "policy", "renderer", "interface", "implementation", "event" }
 
@@ -72,6 +72,15 @@ return function(smith)
     description = "Show the session's file, model, tokens and cost",
     handler = function(_, ctx)
       return describe_session(ctx)
+    end,
+  }
+
+  smith.register_command {
+    name = "usage",
+    description = "Show what was spent, by model and session, and why the cache missed",
+    fallback = true,
+    handler = function(_, ctx)
+      return require("session.usage")(smith, ctx)
     end,
   }
 

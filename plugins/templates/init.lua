@@ -53,7 +53,7 @@ return function(smith)
     local query = { paths = smith.get_resources().prompt_paths, only = smith.get_flag("no-prompt-templates") == true }
     local templates, owners = assert(smith.resources.find("prompts", query)), {}
     for _, command in ipairs(templates.found[1] and smith.get_commands() or {}) do
-      owners[command.name] = command.plugin
+      owners[command.name] = not command.fallback and command.plugin or nil
     end
     for _, template in ipairs(templates.found) do
       local problem = offer(smith, template, owners)
