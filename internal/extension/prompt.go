@@ -60,7 +60,8 @@ func promptEntries() []api.Entry {
 			},
 		},
 		{
-			Name: "get_system", Doc: "Describes the machine and the repository. It runs no program, and is quick in a project of any size.",
+			Name: "get_system",
+			Doc:  "Describes the machine and the repository. It runs no program, and is quick in a project of any size.",
 			Func: func(c *api.Call) SystemInfo {
 				return SystemInfo{runtime.GOOS, runtime.GOARCH, vcs.ReadHead(c.Config.Project)}
 			},
@@ -151,7 +152,10 @@ func (g *generation) systemPrompt(c *api.Call, tools []*tool, prompt *session.En
 	last := cmp.Or(g.prompt.last.Load(), &builtPrompt{})
 	unchanged := slices.Equal(sections, last.sections) && slices.Equal(tools, last.tools)
 	policy := c.Workspace.Policy
-	now := situation{last.situation.prompt, g.runtime.options.Clock().Local().YearDay(), len(policy.Grants()), policy.ReadOnly(), c.Scope.CanAsk()}
+	now := situation{
+		prompt: last.situation.prompt, day: g.runtime.options.Clock().Local().YearDay(),
+		grants: len(policy.Grants()), readOnly: policy.ReadOnly(), canAsk: c.Scope.CanAsk(),
+	}
 	if prompt != nil {
 		now.prompt = prompt.ID
 	}

@@ -22,5 +22,6 @@ func describeCaching(t *wire.Target, ownAddress bool) {
 	}
 	c.LongCache = t.Provider == "anthropic" || t.Provider == "openrouter"
 	c.ToolChanges = t.Provider == "anthropic" && (since(5, 5) || named("opus", "fable") && since(4, 8))
-	c.AdditionalTools = t.Provider == "openai" && since(5, 6) && named("sol", "terra", "luna", "astra") && !named("healthcare")
+	c.AdditionalTools = t.Provider == "openai" && since(5, 6) &&
+		named("sol", "terra", "luna", "astra") && !named("healthcare")
 }

@@ -2,6 +2,7 @@
 -- a later change reaches the model as the lines that differ.
 
 local SYSTEMS = { linux = "Linux", darwin = "macOS" }
+local UNATTENDED = "Nobody can answer or grant anything while you work: decide, finish, and say what you assumed."
 
 ---@param head smith.Head?
 ---@return string
@@ -10,7 +11,8 @@ local function repository(head)
     return "Version control: none"
   end
   local place = head.branch and ", on branch " .. head.branch or head.detached and ", detached HEAD" or ""
-  return "Version control: " .. head.tool .. place .. (head.in_progress and ", in the middle of a " .. head.in_progress or "")
+  local unfinished = head.in_progress and ", in the middle of a " .. head.in_progress or ""
+  return "Version control: " .. head.tool .. place .. unfinished
 end
 
 ---@param policy smith.PolicyState
@@ -42,6 +44,6 @@ return function(smith, ctx)
     ("System: %s, %s"):format(SYSTEMS[system.os] or system.os, system.arch),
     repository(system.repository),
     sandbox(smith.policy.state()),
-    not ctx.has_ui() and "Nobody can answer or grant anything while you work: decide, finish, and say what you assumed." or nil,
+    not ctx.has_ui() and UNATTENDED or nil,
   }, "\n")
 end

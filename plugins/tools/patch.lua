@@ -6,7 +6,7 @@ local seen = require("tools.seen")
 
 local patch = {}
 
----@alias tools.Run fun(args: table): any, string?
+---@alias tools.Run fun(args: table): (any, string?)
 
 ---@param hunk smith.PatchHunk
 ---@return smith.Replacement

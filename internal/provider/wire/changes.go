@@ -19,7 +19,8 @@ type ChangeFormat interface {
 
 // TakesChanges reports whether the model can be given a tool without a new tool list.
 func (t *Target) TakesChanges() bool {
-	return t.Wire == llm.AnthropicMessages && t.Compat.ToolChanges || t.Wire == llm.OpenAIResponses && t.Compat.AdditionalTools
+	return t.Wire == llm.AnthropicMessages && t.Compat.ToolChanges ||
+		t.Wire == llm.OpenAIResponses && t.Compat.AdditionalTools
 }
 
 // changeRole marks a message that stands for changes in a transcript.

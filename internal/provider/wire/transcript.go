@@ -119,7 +119,8 @@ func (t *transcript) reserve(messages []*llm.Message) {
 }
 
 func (t *transcript) sameTurn(a, b *llm.Message) bool {
-	return a.Role == b.Role && (a.Role == llm.ToolResult || a.Role == changeRole || a.Role == llm.User && t.target.Compat.AlternatingRoles)
+	return a.Role == b.Role &&
+		(a.Role == llm.ToolResult || a.Role == changeRole || a.Role == llm.User && t.target.Compat.AlternatingRoles)
 }
 
 // rewind drops the turns that reach past the first n messages.
@@ -138,7 +139,8 @@ func (t *transcript) rewind(n int) {
 
 func (t *transcript) add(messages []*llm.Message) {
 	before := t.last()
-	next := turn{role: before.role, messages: before.messages + len(messages), tokens: before.tokens, images: before.images, replies: before.replies}
+	next := before
+	next.messages, next.calls = before.messages+len(messages), nil
 	if messages[0].Role == llm.Assistant {
 		next.replies++
 	}
