@@ -49,7 +49,7 @@ linters:
     depguard:
       rules:
         pure:
-          files: ["**/internal/kernel/**", "**/internal/agent/**", "!$test"]
+          files: ["**/internal/core/kernel/**", "**/internal/core/agent/**", "!$test"]
           list-mode: lax
           deny:
             - { pkg: os, desc: the kernel and the agent touch no file or process }
@@ -65,24 +65,24 @@ linters:
             - smith.example/smith/llm
             - smith.example/smith/session
             - smith.example/smith/internal/limits
-            - smith.example/smith/internal/kernel
+            - smith.example/smith/internal/core/kernel
         leaves:
           files: ["**/llm/*.go", "**/session/*.go", "**/internal/limits/*.go", "**/internal/plain/*.go", "!$test"]
           list-mode: strict
           allow: [$gostd, smith.example/smith/llm]
         journal:
-          files: ["**/internal/journal/*.go", "!$test"]
+          files: ["**/internal/core/journal/*.go", "!$test"]
           list-mode: lax
           deny:
             - { pkg: smith.example/smith, desc: the journal knows no record type }
-          allow: [smith.example/smith/internal/limits, smith.example/smith/internal/journal]
+          allow: [smith.example/smith/internal/limits, smith.example/smith/internal/core/journal]
         store:
-          files: ["**/internal/store/**", "!$test"]
+          files: ["**/internal/core/store/**", "!$test"]
           list-mode: lax
           deny:
-            - { pkg: smith.example/smith/internal/host, desc: imports point down }
+            - { pkg: smith.example/smith/internal/core/host, desc: imports point down }
         host:
-          files: ["**/internal/host/**", "**/internal/store/**", "!$test"]
+          files: ["**/internal/core/host/**", "**/internal/core/store/**", "!$test"]
           list-mode: lax
           deny:
             - { pkg: smith.example/smith/internal/provider, desc: the host knows no vendor }
@@ -99,11 +99,11 @@ linters:
           files: ["**/internal/frontend/**", "**/cmd/**", "!$test"]
           list-mode: lax
           deny:
-            - { pkg: smith.example/smith/internal/host, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/agent, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/kernel, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/store, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/journal, desc: frontends reach a session through package smith }
+            - { pkg: smith.example/smith/internal/core/host, desc: frontends reach a session through package smith }
+            - { pkg: smith.example/smith/internal/core/agent, desc: frontends reach a session through package smith }
+            - { pkg: smith.example/smith/internal/core/kernel, desc: frontends reach a session through package smith }
+            - { pkg: smith.example/smith/internal/core/store, desc: frontends reach a session through package smith }
+            - { pkg: smith.example/smith/internal/core/journal, desc: frontends reach a session through package smith }
         lua:
           files: ["!**/internal/extension/lua/**"]
           list-mode: lax
@@ -119,7 +119,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/(kernel|agent)/
+        path-except: ^internal/core/(kernel|agent)/
       - linters: [funlen, gocognit, forbidigo]
         path: _test\.go$
 

@@ -37,7 +37,7 @@ lint:
 	GOOS=darwin GOARCH=arm64 go vet -gcflags='all=-N -l -dwarf=false' ./...
 	GOOS=wasip1 GOARCH=wasm GOFLAGS= go vet ./wit/guest ./examples/plugins/wordcount
 	@# The linters see only imports and calls, not a go statement.
-	@! grep -rnE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go [[:alpha:]]' internal/kernel internal/agent
+	@! grep -rnE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go [[:alpha:]]' internal/core/kernel internal/core/agent
 	lua-language-server --check=. --checklevel=Warning
 
 generate:

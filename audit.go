@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"smith.example/smith/internal/agent"
-	"smith.example/smith/internal/journal"
-	"smith.example/smith/internal/kernel"
-	"smith.example/smith/internal/store"
+	"smith.example/smith/internal/core/agent"
+	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/core/store"
 	"smith.example/smith/llm"
 )
 

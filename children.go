@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/workspace"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/store"
+	"smith.example/smith/internal/core/store"
 	"smith.example/smith/internal/workspace/diff"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"

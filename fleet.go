@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/fleet"
-	"smith.example/smith/internal/journal"
 	"smith.example/smith/session"
 )
 
@@ -86,7 +86,7 @@ func (f *Fleet) SendPlugin(ctx context.Context, path string) (hash string, err e
 	if path, err = filepath.Abs(path); err != nil {
 		return "", err
 	}
-	p, err := store.Read(path)
+	p, err := install.Read(path)
 	if err != nil {
 		return "", session.Errorf(session.ErrInvalid, "%w", err)
 	}

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/fleet"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
@@ -48,7 +48,7 @@ func (f *Fleet) RunNode(ctx context.Context, n NodeOptions, o Options) error {
 	if n.AllowPlugins, err = pluginHashes(c, n.AllowPlugins); err != nil {
 		return err
 	}
-	o.Plugins.approved, o.builtIn = n.AllowPlugins, &store.Shared{}
+	o.Plugins.approved, o.builtIn = n.AllowPlugins, &install.Shared{}
 	anchorPaths(&o.Plugins, c)
 	node := nodeSetup{o, c}
 	switch {
@@ -96,7 +96,7 @@ func pluginHashes(c *config.Config, plugins []string) (hashes []string, _ error)
 	for _, name := range plugins {
 		if hash, err := hex.DecodeString(strings.TrimSpace(name)); err == nil && len(hash) == sha256.Size {
 			hashes = append(hashes, hex.EncodeToString(hash))
-		} else if p, err := store.Read(c.Path(name)); err == nil {
+		} else if p, err := install.Read(c.Path(name)); err == nil {
 			hashes = append(hashes, p.Hash)
 		} else {
 			return nil, session.Errorf(session.ErrInvalid, "the plugin to allow is not a whole hash, and %w", err)
@@ -113,17 +113,17 @@ type nodeSetup struct {
 
 // unpack refuses a plugin that would take the place of one of the operator's, which may be a guard.
 func (n nodeSetup) unpack(data []byte, dir string) (path, hash string, err error) {
-	p, err := store.Unpack(data, dir)
+	p, err := install.Unpack(data, dir)
 	if err != nil {
 		return "", "", err
 	}
-	own, err := store.List(n.config)
+	own, err := install.List(n.config)
 	for _, path := range n.options.Plugins.Paths {
-		if named, err := store.Read(path); err == nil {
-			own = append(own, store.Found{Package: named})
+		if named, err := install.Read(path); err == nil {
+			own = append(own, install.Found{Package: named})
 		}
 	}
-	if slices.ContainsFunc(own, func(f store.Found) bool { return f.Name == p.Name && f.Hash != p.Hash }) {
+	if slices.ContainsFunc(own, func(f install.Found) bool { return f.Name == p.Name && f.Hash != p.Hash }) {
 		err = fmt.Errorf("the node has another plugin named %s; rename one", p.Name)
 	}
 	return p.Path, p.Hash, err

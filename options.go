@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/core/host"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/fleet"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/llm"
 )
 
@@ -75,7 +75,7 @@ type Options struct {
 	family  *family
 	isChild bool
 	// builtIn shares the built-in plugins' code among many sessions.
-	builtIn *store.Shared
+	builtIn *install.Shared
 	// stay is set on a fleet's node, and replicated for a reader of a fleet too.
 	stay       *fleet.Assignment
 	replicated bool

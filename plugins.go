@@ -6,9 +6,9 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/native"
-	"smith.example/smith/internal/extension/store"
 	"smith.example/smith/internal/extension/wasm"
 	"smith.example/smith/internal/fleet"
 	"smith.example/smith/internal/workspace"
@@ -99,8 +99,7 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 		Config: c, Workspace: w, Models: models, Clock: o.Clock,
 		Discover:  options.discover,
 		Open:      options.openOther,
-		Sessions:  options.otherSessions,
-		Confine:   store.Confine,
+		Confine:   install.Confine,
 		Heritage:  o.child.heritage,
 		Tools:     extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
 		Prompt:    extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, Role: o.child.role, NoContextFiles: p.NoContextFiles, NoSkills: p.NoSkills, NoTemplates: p.NoTemplates},
@@ -112,7 +111,7 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 
 func (o *Options) discover(c *config.Config) ([]*api.Plugin, error) {
 	p := &o.Plugins
-	found, err := store.Discover(c, store.Options{BuiltIn: plugins.FS, Shared: o.builtIn, Paths: p.Paths, Approved: p.approved, NoInstalled: p.NoInstalled, ReadOnly: o.ReadOnly})
+	found, err := install.Discover(c, install.Options{BuiltIn: plugins.FS, Shared: o.builtIn, Paths: p.Paths, Approved: p.approved, NoInstalled: p.NoInstalled, ReadOnly: o.ReadOnly})
 	if err != nil {
 		return nil, err
 	}

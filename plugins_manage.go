@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/plugins"
 )
 
@@ -28,7 +28,7 @@ type InstalledPlugin struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-func describeInstalled(f *store.Found) InstalledPlugin {
+func describeInstalled(f *install.Found) InstalledPlugin {
 	p := InstalledPlugin{
 		Name: f.Name, Version: f.Version, Description: f.Description, Path: f.Path, WASM: f.Sandboxed(),
 		Source: f.Record.Source, Commit: f.Record.Commit, Hash: f.Hash, Capabilities: append([]string{}, f.Capabilities...),
@@ -45,7 +45,7 @@ func InstalledPlugins(o Options) ([]InstalledPlugin, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := store.List(c)
+	found, err := install.List(c)
 	list := make([]InstalledPlugin, len(found))
 	for i := range found {
 		list[i] = describeInstalled(&found[i])
@@ -73,14 +73,14 @@ type PluginCapability struct {
 // InstallPlugin copies a plugin into the user's plugins folder, pinned by its
 // hash. One that is in a plugins folder already stays there, and is granted
 // what it asks for.
-func InstallPlugin(ctx context.Context, o Options, install InstallOptions) (InstalledPlugin, error) {
+func InstallPlugin(ctx context.Context, o Options, request InstallOptions) (InstalledPlugin, error) {
 	c, err := o.loadConfig()
 	if err != nil {
 		return InstalledPlugin{}, err
 	}
-	pending, err := store.Prepare(ctx, c, plugins.FS, install.Source)
+	pending, err := install.Prepare(ctx, c, plugins.FS, request.Source)
 	if err == nil {
-		err = install.approve(pending)
+		err = request.approve(pending)
 	}
 	if err != nil {
 		return InstalledPlugin{}, err
@@ -92,21 +92,21 @@ func InstallPlugin(ctx context.Context, o Options, install InstallOptions) (Inst
 	return describeInstalled(installed), nil
 }
 
-func (install InstallOptions) approve(pending *store.Installation) error {
-	if install.Hash != "" && !strings.EqualFold(install.Hash, pending.Hash) {
+func (request InstallOptions) approve(pending *install.Installation) error {
+	if request.Hash != "" && !strings.EqualFold(request.Hash, pending.Hash) {
 		return fmt.Errorf("%s has the hash %s, not the one asked for; nothing was installed", pending.Name, pending.Hash)
 	}
 	if len(pending.Asks) == 0 {
 		return nil
 	}
-	if install.Grant == nil {
+	if request.Grant == nil {
 		return fmt.Errorf("%s asks for %s, and there is nobody to grant that", pending.Name, strings.Join(pending.Asks, ", "))
 	}
 	asked := make([]PluginCapability, len(pending.Asks))
 	for i, name := range pending.Asks {
 		asked[i] = PluginCapability{name, api.Meaning(name)}
 	}
-	return install.Grant(pending.Name, asked)
+	return request.Grant(pending.Name, asked)
 }
 
 // RemovePlugin deletes a plugin from the user's plugins folder, with its
@@ -117,7 +117,7 @@ func RemovePlugin(o Options, name string, force bool) (path string, deleted bool
 	if err != nil {
 		return "", false, err
 	}
-	removed, deleted, err := store.Remove(c, name, force)
+	removed, deleted, err := install.Remove(c, name, force)
 	if err != nil {
 		return "", false, err
 	}
@@ -131,5 +131,5 @@ func ScaffoldPlugin(o Options, dir string, wasm bool) error {
 	if err != nil {
 		return err
 	}
-	return store.New(plugins.FS, c.Path(dir), wasm)
+	return install.New(plugins.FS, c.Path(dir), wasm)
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/extension"
-	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -40,7 +40,7 @@ func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, erro
 	if err != nil {
 		return PluginReport{}, err
 	}
-	subject, err := store.Read(c.Path(path))
+	subject, err := install.Read(c.Path(path))
 	if err != nil {
 		return PluginReport{}, err
 	}
@@ -70,7 +70,7 @@ func (r *PluginReport) runFile(ctx context.Context, o Options, file string) erro
 		return err
 	}
 	for _, command := range commands {
-		if !strings.HasPrefix(command.Name, store.TestCommandPrefix) {
+		if !strings.HasPrefix(command.Name, install.TestCommandPrefix) {
 			continue
 		}
 		test := PluginTest{Name: command.Description}

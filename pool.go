@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"smith.example/smith/internal/extension/store"
-	"smith.example/smith/internal/kernel"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/workspace"
@@ -67,7 +67,7 @@ func NewPool(o Options) (*Pool, error) {
 	}
 	startUndo(p.shared.Undo, p.shelf.config)
 	p.servers = newServers(&o, p.shelf.config, p.shared)
-	o.pool, o.builtIn = p, &store.Shared{}
+	o.pool, o.builtIn = p, &install.Shared{}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p, nil
 }

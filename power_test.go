@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"smith.example/smith/internal/journal/crashfs"
+	"smith.example/smith/internal/testing/crashfs"
 	"smith.example/smith/session"
 )
 

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"smith.example/smith/internal/host"
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/session"
 )
 

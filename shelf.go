@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/host"
-	"smith.example/smith/internal/journal"
-	"smith.example/smith/internal/kernel"
-	"smith.example/smith/internal/store"
+	"smith.example/smith/internal/core/host"
+	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/core/store"
 	"smith.example/smith/session"
 )
 

@@ -18,11 +18,11 @@ import (
 	"strings"
 	"time"
 
-	"smith.example/smith/internal/agent"
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/host"
-	"smith.example/smith/internal/kernel"
-	"smith.example/smith/internal/store"
+	"smith.example/smith/internal/core/agent"
+	"smith.example/smith/internal/core/host"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/core/store"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

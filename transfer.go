@@ -4,8 +4,8 @@ import (
 	"context"
 	"io"
 
-	"smith.example/smith/internal/export"
-	"smith.example/smith/internal/piimport"
+	"smith.example/smith/internal/compat/pi/piimport"
+	"smith.example/smith/internal/transcript/export"
 	"smith.example/smith/session"
 )
 

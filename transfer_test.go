@@ -20,8 +20,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/kernel"
-	"smith.example/smith/internal/testnpm"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/testing/testnpm"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

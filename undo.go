@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/git"

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 

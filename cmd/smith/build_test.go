@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 )
 
 // withGo returns the variables by which a script builds from the test's own Go caches.

@@ -15,8 +15,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/sys/unix"
 
-	"smith.example/smith/internal/testdocs"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testdocs"
+	"smith.example/smith/internal/testing/testmodel"
 )
 
 // patience is how long a script waits for an event before it calls it a hang.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
 )
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 )
 
 func scripted(b *testing.B, server *testmodel.Server, args ...string) *exec.Cmd {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/testdocs"
-	"smith.example/smith/internal/testmodel"
-	"smith.example/smith/internal/testnpm"
+	"smith.example/smith/internal/testing/testdocs"
+	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testnpm"
 )
 
 // TestPiClient has Pi's own RpcClient drive smith through every command.

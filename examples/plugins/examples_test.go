@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 

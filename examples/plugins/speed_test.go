@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 )
 
 // install puts a plugin of a few files and a hundred lines in the user's folder.

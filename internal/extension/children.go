@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/plugin"
 )
 

@@ -9,8 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"strings"
 
-	"smith.example/smith/internal/export"
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/host"
+	"smith.example/smith/internal/transcript/export"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

@@ -9,7 +9,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/extension"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/plugin"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 )
 
 func TestAPluginWithNoCapabilityCannotBorrowTheAgents(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"sync"
 
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/primitives"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"

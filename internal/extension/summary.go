@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/toolcall"
-	"smith.example/smith/internal/host"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"

@@ -17,7 +17,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/session"
 )
 

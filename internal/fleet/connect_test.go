@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 )
 
 func TestANodeWarnsOfAWeakServer(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/wait"
 	"smith.example/smith/internal/workspace/files"

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"sync"
 
-	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/session"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 

@@ -20,7 +20,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/cli"
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 )
 
 // bin holds smith, which is this binary under that name, and nats-server.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"sync"
 
-	"smith.example/smith/internal/journal"
+	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/session"
 )
 

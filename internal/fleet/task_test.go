@@ -12,7 +12,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/session"
 )
 

@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testnpm"
+	"smith.example/smith/internal/testing/testnpm"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/internal/ui"
 )
 

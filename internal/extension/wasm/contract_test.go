@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"smith.example/smith/internal/testnpm"
+	"smith.example/smith/internal/testing/testnpm"
 )
 
 // jco checks the WIT file, and wraps the guest in C as a component of that world.

@@ -18,9 +18,9 @@ import (
 	"smith.example/smith/internal/frontend/acp"
 	"smith.example/smith/internal/frontend/cli"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/testdocs"
-	"smith.example/smith/internal/testmodel"
-	"smith.example/smith/internal/testnpm"
+	"smith.example/smith/internal/testing/testdocs"
+	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testnpm"
 )
 
 func TestMain(m *testing.M) {

@@ -10,7 +10,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"smith.example/smith/internal/pijson"
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 )

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/export"
+	"smith.example/smith/internal/transcript/export"
 	"smith.example/smith/session"
 )
 

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/agent"
-	"smith.example/smith/internal/journal"
-	"smith.example/smith/internal/kernel"
-	"smith.example/smith/internal/store"
+	"smith.example/smith/internal/core/agent"
+	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/core/store"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

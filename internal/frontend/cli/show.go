@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith/internal/export"
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/transcript/export"
 	"smith.example/smith/session"
 )
 

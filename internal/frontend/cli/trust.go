@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/plain"
 )
 
@@ -52,7 +52,7 @@ func (in *invocation) decideTrust(never, forget bool) error {
 	case forget || c.Trust == config.NothingToTrust:
 		return c.ForgetTrust()
 	}
-	return c.SaveTrust(true, store.ProjectGuards(c)...)
+	return c.SaveTrust(true, install.ProjectGuards(c)...)
 }
 
 func (in *invocation) showTrust() error {

@@ -11,7 +11,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/print"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 

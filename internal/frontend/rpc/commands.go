@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/follow"
-	"smith.example/smith/internal/pijson"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/protocol"
 	"smith.example/smith/internal/workspace/files"

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/pijson"
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

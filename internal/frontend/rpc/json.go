@@ -10,8 +10,8 @@ import (
 	"sync"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/frontend/print"
-	"smith.example/smith/internal/pijson"
 	"smith.example/smith/session"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"smith.example/smith/internal/pijson"
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

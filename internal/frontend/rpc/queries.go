@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/pijson"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"smith.example/smith/internal/pijson"
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

@@ -13,7 +13,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/protocol"
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/session"
 )
 

@@ -15,7 +15,7 @@ import (
 	"smith.example/smith/internal/frontend/rpc"
 	"smith.example/smith/internal/frontend/serve"
 	"smith.example/smith/internal/protocol"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testdocs"
+	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

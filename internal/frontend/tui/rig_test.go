@@ -17,7 +17,7 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/cli"
 	"smith.example/smith/internal/frontend/tui"
-	"smith.example/smith/internal/testmodel"
+	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )

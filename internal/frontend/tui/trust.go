@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/extension/store"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/ui"
 )
@@ -25,7 +25,7 @@ func (a *app) decideTrust() {
 		a.shortPath(c.Project), c.Trust, strings.Join(c.ProjectFiles(), "\n  "))}
 	options := []ui.Item{{Key: "y", Value: "yes", Label: "Trust it"}, {Key: "n", Value: "no", Label: "Do not"}}
 	a.show(&panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
-		if !a.report(c.SaveTrust(value == "yes", store.ProjectGuards(c)...)) {
+		if !a.report(c.SaveTrust(value == "yes", install.ProjectGuards(c)...)) {
 			a.runCommand("/reload")
 		}
 	}})

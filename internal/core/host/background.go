@@ -1,0 +1,69 @@
+package host
+
+import (
+	"cmp"
+	"context"
+
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// Background implements [plugin.Scope].
+func (s *scope) Background(ctx context.Context, name, args string, fn func(context.Context, plugin.Scope) (string, error)) (session.Receipt, error) {
+	// To its caller, admitting the work is an effect like any other.
+	settle, err := s.Intend(ctx, session.Effect{Kind: string(session.BackgroundWork), Target: cmp.Or(args, name)})
+	if err != nil {
+		return session.Receipt{}, err
+	}
+	h := s.host
+	result, err := h.commit(&kernel.Began{Kind: session.BackgroundWork, Name: name, Args: args})
+	if err != nil {
+		settle(session.NotApplied)
+		return session.Receipt{}, err
+	}
+	settle(session.Applied)
+	h.mu.Lock()
+	if h.life.Err() != nil {
+		h.mu.Unlock()
+		return session.Receipt{}, session.ErrClosed
+	}
+	life, stop := context.WithCancel(h.life)
+	h.background[result.Work] = stop
+	h.execute(func() { h.runBackground(life, result.Work, fn) })
+	h.mu.Unlock()
+	return h.acknowledge(result, nil)
+}
+
+func (h *Host) runBackground(ctx context.Context, id session.WorkID, fn func(context.Context, plugin.Scope) (string, error)) {
+	scope := &scope{host: h, work: id}
+	text, err := fn(ctx, scope)
+	finished := scope.finish(explainAbort(ctx, "background work "+id.String(), err))
+	finished.Text = text[:min(len(text), limits.ResultBytes/2)]
+	finished.Aborted = ctx.Err() != nil
+	if h.life.Err() != nil {
+		finished.Text = "Background work " + id.String() + " ended when smith exited.\n" + finished.Text
+	}
+	if note := cmp.Or(finished.Text, finished.Error); note != "" {
+		finished.Entries = []session.Entry{{Kind: session.NoteEntry, Type: "background", Message: llm.TextMessage(llm.User, note)}}
+	}
+	_ = h.answer(finished) // a failure has reached observers, and the next open recovers
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.background[id]()
+	delete(h.background, id)
+}
+
+func (h *Host) stopBackground(id session.WorkID) (session.Receipt, error) {
+	h.mu.Lock()
+	stop, state := h.background[id], h.state
+	h.mu.Unlock()
+	if stop != nil {
+		stop()
+	} else if state.Find(id) != nil {
+		return session.Receipt{}, session.Errorf(session.ErrInvalid, "%s is not background work; an abort stops the rest", id)
+	}
+	return h.settledReceipt(id)
+}

@@ -1,0 +1,70 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/session"
+)
+
+// shutdownGrace is how long plugins have for their last words.
+const shutdownGrace = 3 * time.Second
+
+// stopGrace is how long Close waits for code that has been told to stop.
+const stopGrace = 10 * time.Second
+
+var errStuck = errors.New("a plugin, tool or provider did not stop when told to, and may still be running; the session is saved and closed without it")
+
+// Close implements [session.Session].
+func (h *Host) Close() error { return h.closeOnce() }
+
+// close leaves behind whatever ignores its context. That can commit nothing
+// more, so the next open finds its work as it would after a crash.
+func (h *Host) close() error {
+	h.mu.Lock()
+	h.endLife()
+	h.mu.Unlock()
+	stuck := outwait(h.executors.Wait)
+	if h.config.Plugins != nil {
+		_ = h.flush() // a failure comes up again below
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
+		stuck = cmp.Or(outwait(func() { h.config.Plugins.Shutdown(ctx) }), stuck)
+		cancel()
+	}
+	h.mu.Lock()
+	h.broken = session.ErrClosed
+	if stuck == nil {
+		for _, pin := range h.pins {
+			pin.release()
+		}
+	}
+	h.mu.Unlock()
+	err := h.flush()
+	h.hub.end(nil)
+	h.syncing <- struct{}{}
+	err = errors.Join(err, h.file.Close())
+	<-h.syncing
+	if errors.Is(err, journal.ErrPoisoned) {
+		err = h.storageError(err)
+	}
+	state, last := h.hub.snapshot()
+	return errors.Join(err, stuck, h.config.Release(h.file.Info(state), last.Displays))
+}
+
+// outwait runs fn, and gives up on it after stopGrace.
+func outwait(fn func()) error {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		fn()
+	}()
+	select {
+	case <-done:
+		return nil
+	case <-time.After(stopGrace):
+		return errStuck
+	}
+}

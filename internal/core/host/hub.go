@@ -1,0 +1,270 @@
+package host
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
+	"smith.example/smith/session"
+)
+
+// hub holds what has been acknowledged, and hands it to observers without ever
+// waiting for one.
+type hub struct {
+	mu        sync.Mutex
+	state     *kernel.State
+	cursor    session.Cursor
+	observers []*observer
+	// changed is notified at each publication, fault and end.
+	changed wait.Broadcast
+	ended   bool
+	failure error
+	fault   string
+	// outcomes holds the latest receipts' last words, to save reading them back.
+	outcomes []*kernel.Closed
+
+	reply    kernel.Reply
+	dialogs  []*dialog
+	asked    uint64
+	displays []session.Display
+	// unseen holds the passing displays from before the first live observer, for it.
+	unseen  []session.Display
+	watched bool
+}
+
+// keptOutcomes covers every receipt that is likely to be waited on.
+const keptOutcomes = 2 * limits.QueuedPrompts
+
+// observer is one observer's backlog.
+type observer struct {
+	watch session.Watch
+	wake  chan struct{}
+	// behind is the last commit that it must read from the file before queue.
+	behind uint64
+	queue  []queued
+}
+
+// queued is an update. The text of a delta is kept apart while more may join it.
+type queued struct {
+	session.Update
+	text []byte
+}
+
+func (b *hub) start(id string, state *kernel.State, last journal.Frame) {
+	b.state, b.cursor = state, session.Cursor{Session: id}
+	if last.Seq > 0 {
+		b.cursor.Seq, b.cursor.Hash = last.Seq, last.Hash.String()
+	}
+}
+
+// join adds an observer, whose updates follow the snapshot.
+func (b *hub) join(o *observer) (*kernel.State, session.Snapshot) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	o.behind = b.state.Seq
+	if b.fault != "" {
+		b.send(o, session.Update{Fault: b.fault})
+	}
+	if o.watch.Live {
+		for _, display := range b.unseen {
+			b.send(o, session.Update{Display: &display})
+		}
+		b.unseen, b.watched = nil, true
+	}
+	b.observers = append(b.observers, o)
+	return b.state, b.transient()
+}
+
+// snapshot returns the acknowledged state, and the parts of its snapshot that it lacks.
+func (b *hub) snapshot() (*kernel.State, session.Snapshot) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state, b.transient()
+}
+
+// transient takes the parts of a snapshot that change without a commit. The caller holds b.mu.
+func (b *hub) transient() session.Snapshot {
+	snapshot := session.Snapshot{Cursor: b.cursor, Partial: b.reply.Blocks(), Displays: slices.Clone(b.displays)}
+	for _, d := range b.dialogs {
+		snapshot.Dialogs = append(snapshot.Dialogs, d.Dialog)
+	}
+	return snapshot
+}
+
+func (b *hub) acknowledged() (*kernel.State, session.Cursor) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.state, b.cursor
+}
+
+func (b *hub) publish(commits []commit) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, c := range commits {
+		update := session.Update{Cursor: session.Cursor{Session: b.cursor.Session, Seq: c.Seq, Hash: c.hash.String()}}
+		if len(b.observers) > 0 {
+			update.Events = c.Events()
+		}
+		for _, o := range b.observers {
+			b.send(o, update)
+		}
+		b.state, b.cursor = c.state, update.Cursor
+		if _, replied := c.Input().(*kernel.Replied); replied {
+			b.reply = kernel.Reply{}
+		}
+		for closed := range kernel.Each[*kernel.Closed](c.Commit) {
+			b.keepOutcome(closed)
+		}
+	}
+	b.signal()
+}
+
+// keepOutcome keeps the outcome of work that has a receipt.
+func (b *hub) keepOutcome(closed *kernel.Closed) {
+	switch closed.Kind {
+	case session.PromptWork, session.CommandWork, session.CompactionWork, session.BackgroundWork:
+		b.outcomes = append(b.outcomes[max(len(b.outcomes)+1-keptOutcomes, 0):], closed)
+	}
+}
+
+func (b *hub) signal() {
+	b.changed.Notify()
+}
+
+// send queues an update. A backlog that is full is dropped: its commits are in
+// the file, and what still matters of the rest is sent again.
+func (b *hub) send(o *observer, update session.Update) {
+	if len(o.queue) >= limits.ObserverBacklog {
+		o.behind, o.queue = b.cursor.Seq, nil
+		b.resend(o)
+	}
+	o.queue = append(o.queue, queued{Update: update})
+	o.rouse()
+}
+
+func (b *hub) resend(o *observer) {
+	if b.fault != "" {
+		o.queue = append(o.queue, queued{Update: session.Update{Fault: b.fault}})
+	}
+	if !o.watch.Live {
+		return
+	}
+	for _, d := range b.dialogs {
+		o.queue = append(o.queue, queued{Update: session.Update{Dialog: &d.Dialog}})
+	}
+	for _, display := range b.displays {
+		o.queue = append(o.queue, queued{Update: session.Update{Display: &display}})
+	}
+}
+
+func (o *observer) rouse() {
+	select {
+	case o.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (b *hub) sendLive(update session.Update) {
+	for _, o := range b.observers {
+		if o.watch.Live {
+			b.send(o, update)
+		}
+	}
+}
+
+// end tells observers that no more will come, and why if that is a failure.
+func (b *hub) end(failure error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ended {
+		return
+	}
+	b.ended, b.failure = true, failure
+	for _, o := range b.observers {
+		o.rouse()
+	}
+	b.signal()
+}
+
+func (b *hub) setFault(fault string) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if fault != "" && fault != b.fault {
+		for _, o := range b.observers {
+			b.send(o, session.Update{Fault: fault})
+		}
+	}
+	b.fault = fault
+	b.signal()
+}
+
+// waitFor waits until the acknowledged state meets a condition.
+func (b *hub) waitFor(ctx context.Context, met func(*kernel.State) bool) error {
+	for {
+		b.mu.Lock()
+		state, changed, ended, failure, fault := b.state, b.changed.Next(), b.ended, b.failure, b.fault
+		b.mu.Unlock()
+		switch {
+		case met(state):
+			return nil
+		case failure != nil:
+			return failure
+		case ended:
+			return session.ErrClosed
+		case fault != "":
+			return session.Errorf(session.ErrStorage, "%s", fault)
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (b *hub) outcome(id session.WorkID) (session.Outcome, bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, closed := range slices.Backward(b.outcomes) {
+		if closed.ID == id {
+			return closed.Outcome, true
+		}
+	}
+	return session.Outcome{}, false
+}
+
+func (b *hub) progress(progress session.Progress) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, o := range b.observers {
+		if o.watch.Live {
+			o.queue = slices.DeleteFunc(o.queue, func(q queued) bool { return q.Progress != nil && q.Progress.Work == progress.Work })
+		}
+	}
+	b.sendLive(session.Update{Progress: &progress})
+}
+
+func (b *hub) show(display session.Display) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.sendLive(session.Update{Display: &display})
+	if display.Once {
+		if !b.watched && len(b.unseen) < limits.Displays {
+			b.unseen = append(b.unseen, display)
+		}
+		return
+	}
+	i := slices.IndexFunc(b.displays, func(d session.Display) bool { return d.Slot == display.Slot && d.Key == display.Key })
+	switch empty := len(display.Value) == 0; {
+	case i >= 0 && empty:
+		b.displays = slices.Delete(b.displays, i, i+1)
+	case i >= 0:
+		b.displays[i] = display
+	case !empty && len(b.displays) < limits.Displays:
+		b.displays = append(b.displays, display)
+	}
+}

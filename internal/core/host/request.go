@@ -1,0 +1,119 @@
+package host
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"smith.example/smith/internal/core/agent"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// request makes one model request, once its intent is durable.
+func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, intent uint64) {
+	if h.sync(intent) != nil {
+		return
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stream := h.newStream(cancel)
+	model, provider, err := h.provider(effect.Model, pin.ID())
+	var reply *llm.Message
+	if err == nil {
+		reply, err = h.send(ctx, provider, &llm.Request{
+			Model: model, System: effect.Loadout.System, Tools: effect.Loadout.Tools, Messages: effect.Messages, Thinking: effect.Thinking,
+			// People pause for longer than the short cache lasts. A sub-agent does not wait for them.
+			Prefix: effect.Prefix, LongCache: h.hub.canAsk() && !h.config.IsChild,
+			CacheKey: h.file.Header.ID, OnPayload: h.recordRewrite(effect.Round, pin.plan.OnPayload), OnResponse: h.responseHook(pin.plan.OnResponse),
+		}, stream.add)
+	}
+	if err != nil && h.life.Err() != nil { // the next open finds it cut off
+		stream.save()
+		stream.end()
+		return
+	}
+	stream.end()
+	if err == nil && (reply == nil || agent.Size(reply) > limits.PromptBytes) {
+		reply, err = nil, errors.New("the provider gave no reply, or one too large to keep")
+	}
+	replied := &kernel.Replied{Round: effect.Round, Message: reply}
+	if err != nil {
+		replied.Message, replied.Error = brokenReply(ctx, model, reply, h.hub.partial(), err)
+		replied.Fallback = h.nextFallback(effect.Model)
+	} else {
+		replied.Message = wholeReply(model, reply)
+	}
+	_ = h.answer(replied) // a failure has reached observers, and the next open recovers
+}
+
+// wholeReply fills in what a provider may leave out.
+func wholeReply(model llm.Model, reply *llm.Message) *llm.Message {
+	whole := *reply
+	whole.Role, whole.Provider, whole.Model = llm.Assistant, cmp.Or(reply.Provider, model.Provider), cmp.Or(reply.Model, model.ID)
+	switch {
+	case whole.Stop == llm.StopLength:
+	case len(whole.Calls()) > 0:
+		whole.Stop = llm.StopToolUse
+	case whole.Stop != llm.StopPause:
+		whole.Stop = llm.StopEnd
+	}
+	return &whole
+}
+
+func brokenReply(ctx context.Context, model llm.Model, reply *llm.Message, streamed []llm.Block, err error) (*llm.Message, *llm.Error) {
+	broken := wholeReply(model, cmp.Or(reply, &llm.Message{}))
+	if len(broken.Content) == 0 {
+		broken.Content = streamed
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, context.Canceled) {
+		broken.Stop = llm.StopAborted
+		return broken, nil
+	} else if cause != nil {
+		err = cause
+	}
+	broken.Stop, broken.Error = llm.StopError, err.Error()
+	return broken, faultOf(err)
+}
+
+func faultOf(err error) *llm.Error {
+	if fault, ok := errors.AsType[*llm.Error](err); ok {
+		return fault
+	}
+	return &llm.Error{Fault: llm.FaultOther, Message: err.Error()}
+}
+
+// responseHook lets a hook ask a model without waiting for the request that it holds up.
+func (h *Host) responseHook(hook func(int, http.Header)) func(int, http.Header) {
+	if hook == nil {
+		return nil
+	}
+	return func(status int, header http.Header) {
+		h.inRequestHook.Store(true)
+		defer h.inRequestHook.Store(false)
+		hook(status, header)
+	}
+}
+
+// recordRewrite notes the digest of a body that a hook changed. The body itself
+// holds the whole context, so keeping it would make the file grow quadratically.
+func (h *Host) recordRewrite(round session.WorkID, hook func([]byte) ([]byte, error)) func([]byte) ([]byte, error) {
+	if hook == nil {
+		return nil
+	}
+	return func(body []byte) ([]byte, error) {
+		h.inRequestHook.Store(true)
+		defer h.inRequestHook.Store(false)
+		changed, err := hook(body)
+		if err == nil && !bytes.Equal(changed, body) {
+			_, err = h.commitSynced(&kernel.Rewritten{Round: round, Digest: fmt.Sprintf("%x", sha256.Sum256(changed))})
+		}
+		return changed, err
+	}
+}

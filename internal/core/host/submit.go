@@ -1,0 +1,111 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/core/store"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// Submit implements [session.Session].
+func (h *Host) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
+	h.mu.Lock()
+	broken := h.broken
+	h.mu.Unlock()
+	if err := cmp.Or(broken, ctx.Err()); err != nil {
+		return session.Receipt{}, err
+	}
+	if s.Action != nil {
+		return h.act(ctx, *s.Action)
+	}
+	if len(s.Text) > limits.PromptBytes {
+		return session.Receipt{}, session.Errorf(session.ErrInvalid, "the prompt has %d bytes, and the limit is %d; put the text in a file and name the file", len(s.Text), limits.PromptBytes)
+	}
+	// A repeat must not reach the input hooks either.
+	if receipt, err := h.admit(ctx, s.Key, nil); receipt.Repeated || err != nil {
+		return receipt, err
+	}
+	input, err := h.route(ctx, s)
+	if err != nil {
+		return session.Receipt{}, err
+	}
+	return h.admit(ctx, s.Key, input)
+}
+
+// consult runs a hook of the current generation, outside any work.
+func (h *Host) consult(ctx context.Context, name string, fn func(context.Context, Generation, plugin.Scope) error) error {
+	generation, release := h.config.Plugins.Current()
+	defer release()
+	return h.Run(ctx, name, func(ctx context.Context, scope plugin.Scope) error { return fn(ctx, generation, scope) })
+}
+
+// route turns submitted text into the input that admits it.
+func (h *Host) route(ctx context.Context, s session.Submission) (kernel.Record, error) {
+	var route Route
+	err := h.consult(ctx, "input", func(ctx context.Context, generation Generation, scope plugin.Scope) (err error) {
+		route, err = generation.Route(ctx, scope, s)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if route.Handled || route.Command != "" {
+		return &kernel.Commanded{Name: route.Command, Args: route.Args, Key: s.Key}, nil
+	}
+	message := &llm.Message{Role: llm.User}
+	if strings.TrimSpace(route.Text) != "" {
+		message.Content = []llm.Block{{Type: llm.Text, Text: route.Text}}
+	}
+	for _, image := range route.Images {
+		message.Content = append(message.Content, llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
+	}
+	if len(message.Content) > 0 {
+		err = h.recordSettings()
+	}
+	return &kernel.Submitted{Message: message, Key: s.Key, Delivery: s.Delivery}, err
+}
+
+// admit commits an input, unless its key has been seen. With no input it only looks.
+func (h *Host) admit(ctx context.Context, key string, input kernel.Record) (session.Receipt, error) {
+	if key != "" {
+		release, err := hold(ctx, h.admitting)
+		if err != nil {
+			return session.Receipt{}, err
+		}
+		defer release()
+		if receipt, err := h.repeatOf(key); receipt.Repeated || err != nil {
+			return receipt, err
+		}
+	}
+	if input == nil {
+		return session.Receipt{}, nil
+	}
+	result, err := h.commit(input)
+	if err == nil && key != "" {
+		h.keys[key] = result.Work
+	}
+	return h.acknowledge(result, err)
+}
+
+// repeatOf returns the receipt that a key got at first, marked as repeated, or
+// else the zero receipt. The caller holds h.admitting.
+func (h *Host) repeatOf(key string) (receipt session.Receipt, err error) {
+	if h.keys == nil && h.current().Seq == 0 {
+		h.keys = map[string]session.WorkID{}
+	} else if h.keys == nil {
+		if h.keys, err = read(h.file, store.Log.Keys); err != nil {
+			return receipt, err
+		}
+	}
+	if first, seen := h.keys[key]; seen {
+		receipt, err = h.settledReceipt(first)
+		receipt.Repeated = true
+	}
+	return receipt, err
+}
