@@ -51,7 +51,8 @@ local function tools(smith)
   local items = {}
   for _, tool in ipairs(smith.get_all_tools()) do
     if tool.active then
-      items[#items + 1] = { name = tool.name, tokens = estimate(tool.description .. smith.json.encode(tool.parameters)) }
+      local definition = tool.description .. smith.json.encode(tool.parameters)
+      items[#items + 1] = { name = tool.name, tokens = estimate(definition) }
     end
   end
   return items

@@ -83,7 +83,8 @@ local function find_misses(misses, session, name, caches)
     local shared = math.min(prompt_tokens(before.usage), prompt_tokens(request.usage))
     local lost = shared - request.usage.cache_read
     if lost > MISS_TOKENS and lost > shared * MISS_SHARE and (caches[request.model] or caches[before.model]) then
-      misses[#misses + 1] = { time = request.time, tokens = lost, session = name, number = i, cause = cause(before, request, lifetime) }
+      local why = cause(before, request, lifetime)
+      misses[#misses + 1] = { time = request.time, tokens = lost, session = name, number = i, cause = why }
     end
   end
 end
@@ -195,7 +196,8 @@ local function describe_misses(smith, sessions, by_model, by_session)
   for i, miss in ipairs(misses) do
     tokens = tokens + miss.tokens
     if i > #misses - MAX_MISSES then
-      lines[#lines + 1] = ("  %s  request %d%s, %d tokens: %s"):format(date(smith, miss.time), miss.number, miss.session, miss.tokens, miss.cause)
+      local which = ("%s  request %d%s"):format(date(smith, miss.time), miss.number, miss.session)
+      lines[#lines + 1] = ("  %s, %d tokens: %s"):format(which, miss.tokens, miss.cause)
     end
   end
   local shown = #misses > MAX_MISSES and ("; the last %d"):format(MAX_MISSES) or ""
@@ -211,7 +213,8 @@ local function describe_recent(smith, ctx)
   for _, info in ipairs(ctx.sessions(MAX_SESSIONS + 1) or {}) do
     if info.path ~= own and not info.damage and #lines <= MAX_SESSIONS then
       local title = (info.name or info.title or "") .. (info.fork_of and " (a fork, with what it copied)" or "")
-      lines[#lines + 1] = ("  %s  %s %9s  %s"):format(date(smith, info.modified), info.id, ("$%.4f"):format(info.cost or 0), title)
+      local cost = ("$%.4f"):format(info.cost or 0)
+      lines[#lines + 1] = ("  %s  %s %9s  %s"):format(date(smith, info.modified), info.id, cost, title)
     end
   end
   return lines[2] and table.concat(lines, "\n")

@@ -121,7 +121,8 @@ func (p *parser) name() string {
 
 // json reads one value. It does not exist if it is malformed.
 func (p *parser) json() gjson.Result {
-	decoder := jsontext.NewDecoder(strings.NewReader(p.rest), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(strings.NewReader(p.rest),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	value, err := decoder.ReadValue()
 	if err != nil {
 		return gjson.Result{}
@@ -235,8 +236,9 @@ func (p *parser) withTags(name, open, closer string, key func() (string, bool)) 
 		if len(arguments) > 1 {
 			arguments = append(arguments, ',')
 		}
-		arguments, _ = jsontext.AppendQuote(arguments, strings.TrimSpace(key)) // the error only says that bad UTF-8 was replaced
-		arguments = p.appendValue(append(arguments, ':'), name, strings.TrimSpace(key), value)
+		key = strings.TrimSpace(key)
+		arguments, _ = jsontext.AppendQuote(arguments, key) // the error only says that bad UTF-8 was replaced
+		arguments = p.appendValue(append(arguments, ':'), name, key, value)
 	}
 	return hasPrefix(p.rest, endTags[:]...) && p.add(name, string(arguments)+"}")
 }
@@ -249,7 +251,8 @@ func valueEnd(text, open, closer string) int {
 			return -1
 		}
 		end += at
-		if next := strings.TrimLeft(text[end+len(closer):], blanks); hasPrefix(next, open) || hasPrefix(next, endTags[:]...) {
+		next := strings.TrimLeft(text[end+len(closer):], blanks)
+		if hasPrefix(next, open) || hasPrefix(next, endTags[:]...) {
 			return end
 		}
 	}
@@ -263,7 +266,8 @@ func (p *parser) appendValue(dst []byte, tool, key, value string) []byte {
 		if literal == "True" || literal == "False" { // templates print values as Python does
 			literal = strings.ToLower(literal)
 		}
-		if schema.Exists() && !strings.Contains(schema.Get("[type,anyOf.#.type]").Raw, `"string"`) && jsontext.Value(literal).IsValid() {
+		takesString := strings.Contains(schema.Get("[type,anyOf.#.type]").Raw, `"string"`)
+		if schema.Exists() && !takesString && jsontext.Value(literal).IsValid() {
 			return append(dst, literal...)
 		}
 	}

@@ -90,7 +90,8 @@ func mayCall(before, tag string) bool {
 
 // startsProse reports whether the text after a tag continues a sentence about the tag.
 func startsProse(after string) bool {
-	return hasPrefix(after, " ", ",", ".", ":", ";", ")", "…") && !hasPrefix(strings.TrimLeft(after, " "), "{", "[", "<", "\n")
+	return hasPrefix(after, " ", ",", ".", ":", ";", ")", "…") &&
+		!hasPrefix(strings.TrimLeft(after, " "), "{", "[", "<", "\n")
 }
 
 // mentionsTag reports whether text, which starts with tag, is a sentence about it.
@@ -115,7 +116,8 @@ func introducesExample(text string) bool {
 		return true
 	}
 	sentence := line[strings.LastIndex(line, ". ")+1:]
-	if hasPrefix(strings.TrimSpace(sentence), "let me ", "let's ", "i'll ", "i will ", "now ") && !strings.Contains(sentence, "show") {
+	acts := hasPrefix(strings.TrimSpace(sentence), "let me ", "let's ", "i'll ", "i will ", "now ")
+	if acts && !strings.Contains(sentence, "show") {
 		return false
 	}
 	return slices.ContainsFunc([]string{

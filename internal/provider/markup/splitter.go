@@ -239,7 +239,8 @@ func (s *Splitter) harmonyHeader(padding int, text string) bool {
 // bareCall deals with a reply that may be nothing but a call in JSON.
 func (s *Splitter) bareCall(text string) bool {
 	head := text[:min(len(text), maxHeaderBytes)]
-	key, partial := s.match(strings.TrimLeft(head, "[{"+blanks), `"name"`, `"type"`, `"function"`, `"arguments"`, `"parameters"`)
+	key, partial := s.match(strings.TrimLeft(head, "[{"+blanks),
+		`"name"`, `"type"`, `"function"`, `"arguments"`, `"parameters"`)
 	if partial && len(head) < maxHeaderBytes || key != "" && s.wait() {
 		return false
 	}
