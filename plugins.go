@@ -99,6 +99,7 @@ func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models ll
 		Config: c, Workspace: w, Models: models, Clock: o.Clock,
 		Discover:  options.discover,
 		Open:      options.openOther,
+		Sessions:  options.otherSessions,
 		Confine:   install.Confine,
 		Heritage:  o.child.heritage,
 		Tools:     extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
