@@ -209,9 +209,9 @@ end
 ---@param ctx smith.Context
 ---@return string?
 local function describe_recent(smith, ctx)
-  local lines, own = { "Other recent sessions here" }, ctx.session().path
+  local lines, own = { "Other recent sessions here" }, ctx.session()
   for _, info in ipairs(ctx.sessions(MAX_SESSIONS + 1) or {}) do
-    if info.path ~= own and not info.damage and #lines <= MAX_SESSIONS then
+    if info.id ~= own.id and info.path ~= own.path and not info.damage and #lines <= MAX_SESSIONS then
       local title = (info.name or info.title or "") .. (info.fork_of and " (a fork, with what it copied)" or "")
       local cost = ("$%.4f"):format(info.cost or 0)
       lines[#lines + 1] = ("  %s  %s %9s  %s"):format(date(smith, info.modified), info.id, cost, title)
