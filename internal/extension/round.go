@@ -10,7 +10,7 @@ import (
 
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/primitives"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -178,7 +178,7 @@ func (g *generation) onPayload(ctx context.Context, body []byte) ([]byte, error)
 }
 
 func (g *generation) onResponse(ctx context.Context, status int, header http.Header) {
-	event := plugin.ResponseEvent{Status: status, Headers: primitives.Headers(header)}
+	event := plugin.ResponseEvent{Status: status, Headers: entries.Headers(header)}
 	delete(event.Headers, "set-cookie")
 	inform(ctx, g, plugin.AfterProviderResponse, event)
 }

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/primitives"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -22,7 +22,7 @@ func Table() []api.Entry {
 	return slices.Concat(
 		eventEntries(), toolEntries(), demandEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
 		interfaceEntries(), actionEntries(), childEntries(), jobEntries(), scriptEntries(), stateEntries(), timeEntries(),
-		primitives.Entries(), uiEntries(), contextEntries(), reportEntries(), navigationEntries(),
+		entries.Entries(), uiEntries(), contextEntries(), reportEntries(), navigationEntries(),
 	)
 }
 
@@ -32,13 +32,13 @@ func Types() []any {
 		plugin.Result{}, plugin.Verdict{}, plugin.Completion{}, plugin.Finding{}, session.Work{},
 		plugin.BashInput{}, plugin.ReadInput{}, plugin.WriteInput{}, plugin.EditInput{}, plugin.GrepInput{}, plugin.FindInput{}, plugin.LsInput{},
 		plugin.ApplyPatchInput{}, EquivalentCall{},
-		ProviderRequest{}, ProviderReply{}, ShownResult{}, RenderOptions{}, primitives.FileProblem{},
+		ProviderRequest{}, ProviderReply{}, ShownResult{}, RenderOptions{}, entries.FileProblem{},
 	}
 }
 
 // alsoOnContext adds, for each entry, its twin that acts on the session of a ctx.
-func alsoOnContext(entries []api.Entry) []api.Entry {
-	return append(entries, collect(entries, func(entry api.Entry) api.Entry {
+func alsoOnContext(list []api.Entry) []api.Entry {
+	return append(list, collect(list, func(entry api.Entry) api.Entry {
 		entry.Doc = "`" + entry.Title() + "`, for this context's session."
 		entry.Name = "ctx." + entry.Name
 		return entry

@@ -1,7 +1,7 @@
-// Package primitives declares the entries of the plugin API that need nothing of
+// Package entries declares the entries of the plugin API that need nothing of
 // the registry: those that only compute, and those that reach files, commands and
 // the network. Each of the latter puts its access to the workspace's policy.
-package primitives
+package entries
 
 import (
 	"slices"
