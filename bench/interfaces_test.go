@@ -19,7 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/sys/unix"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
@@ -175,7 +175,7 @@ const asProgram = "embed"
 
 func embed(args []string) {
 	ctx, resume := context.Background(), args[0] == "-c"
-	s, err := smith.Open(ctx, smith.Options{Model: modelName, Continue: resume})
+	s, err := app.Open(ctx, app.Options{Model: modelName, Continue: resume})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -200,13 +200,13 @@ func (r *rig) relay(j job, file string) job {
 	}
 	code, err := os.ReadFile(from)
 	r.must(err)
-	dir, options := filepath.Join(r.TempDir(), "relay"), smith.Options{Dir: r.project, Env: r.env}
+	dir, options := filepath.Join(r.TempDir(), "relay"), app.Options{Dir: r.project, Env: r.env}
 	r.write(filepath.Join(dir, file), string(code))
 	r.write(filepath.Join(dir, "plugin.json"), `{"capabilities": ["tools", "fs.read", "fs.write", "exec"]}`)
-	_, err = smith.InstallPlugin(r.Context(), options, smith.InstallOptions{Source: dir, Grant: func(string, []smith.PluginCapability) error { return nil }})
+	_, err = app.InstallPlugin(r.Context(), options, app.InstallOptions{Source: dir, Grant: func(string, []app.PluginCapability) error { return nil }})
 	r.must(err)
 	r.Cleanup(func() {
-		_, _, err := smith.RemovePlugin(options, "relay", true)
+		_, _, err := app.RemovePlugin(options, "relay", true)
 		r.must(err)
 	})
 	j.calls = slices.Clone(j.calls)

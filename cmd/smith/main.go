@@ -6,12 +6,12 @@ import (
 	"runtime/debug"
 	"time"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/frontend/cli"
 )
 
 func main() {
-	smith.RunHelper()
+	app.RunHelper()
 	tuneGC()
 	os.Exit(cli.Main(os.Args[1:]))
 }

@@ -9,30 +9,30 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 
 func TestMain(m *testing.M) {
-	smith.RunHelper()
+	app.RunHelper()
 	os.Exit(m.Run())
 }
 
 // trial is one project and home, and the session that is open in them.
 type trial struct {
 	testing.TB
-	options smith.Options
+	options app.Options
 	model   *testmodel.Server
 	session session.Session
 }
 
 func newTrial(t testing.TB, script string, examples ...string) *trial {
 	x := &trial{TB: t, model: testmodel.Start(t, script)}
-	x.options = smith.Options{
+	x.options = app.Options{
 		Dir: t.TempDir(), Model: "anthropic/scripted",
 		Env:       append(x.model.Env(), "HOME="+t.TempDir(), "PATH="+os.Getenv("PATH")),
-		Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
+		Workspace: app.WorkspaceOptions{Allow: []string{"partial"}},
 	}
 	for _, example := range examples {
 		path, err := filepath.Abs(example)
@@ -55,7 +55,7 @@ func (x *trial) settings(text string) { x.must(json.Unmarshal([]byte(text), &x.o
 func (x *trial) open() session.Session {
 	x.Helper()
 	if x.session == nil {
-		s, err := smith.Open(x.Context(), x.options)
+		s, err := app.Open(x.Context(), x.options)
 		x.must(err)
 		x.session = s
 	}
@@ -168,7 +168,7 @@ func TestHandoff(t *testing.T) {
 	x.has(x.model.Requests()[1].Last(), "assistant: Use a heap.", "The goal: write the tests")
 	x.has(x.request().Last(), "The brief.", "Your goal: write the tests")
 	x.lacks(x.request().String(), "Which structure?")
-	sessions, err := smith.Sessions(x.options)
+	sessions, err := app.Sessions(x.options)
 	x.must(err)
 	if len(sessions) != 2 || !slices.ContainsFunc(sessions, func(s session.Info) bool { return s.Name == "write the tests" }) {
 		t.Errorf("the sessions are %+v", sessions)
@@ -280,8 +280,8 @@ func TestTheExamplesOwnTestsPass(t *testing.T) {
 	t.Parallel()
 	for _, example := range []string{"todo.lua", "permission-gate.lua"} {
 		x := newTrial(t, "", example)
-		report, err := smith.TestPlugin(t.Context(), x.options, x.options.Plugins.Paths[0])
-		if err != nil || len(report.Tests) != 2 || slices.ContainsFunc(report.Tests, func(test smith.PluginTest) bool { return test.Failure != "" }) {
+		report, err := app.TestPlugin(t.Context(), x.options, x.options.Plugins.Paths[0])
+		if err != nil || len(report.Tests) != 2 || slices.ContainsFunc(report.Tests, func(test app.PluginTest) bool { return test.Failure != "" }) {
 			t.Errorf("%+v, %v", report, err)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 )
 
@@ -22,7 +22,7 @@ func (x *trial) install(name, body string) {
 	} {
 		x.must(os.WriteFile(filepath.Join(dir, file), []byte(text), 0o644))
 	}
-	_, err := smith.InstallPlugin(x.Context(), x.options, smith.InstallOptions{Source: dir, Grant: func(string, []smith.PluginCapability) error { return nil }})
+	_, err := app.InstallPlugin(x.Context(), x.options, app.InstallOptions{Source: dir, Grant: func(string, []app.PluginCapability) error { return nil }})
 	x.must(err)
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/llm"
 )
 
@@ -41,7 +41,7 @@ echo "ok: sum.sh 2 3 4 gave 9"
 // root too, and none of the user's configuration is read.
 //
 // The model pauses for pace before each word, so that a person can follow it.
-func Prepare(root string, pace time.Duration) (smith.Options, error) {
+func Prepare(root string, pace time.Duration) (app.Options, error) {
 	home, project := filepath.Join(root, "home"), filepath.Join(root, "project")
 	err := errors.Join(
 		os.Mkdir(home, 0o700),
@@ -54,11 +54,11 @@ func Prepare(root string, pace time.Duration) (smith.Options, error) {
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "XDG_") || strings.HasPrefix(pair, "SMITH_")
 	})
-	return smith.Options{
+	return app.Options{
 		Dir:    project,
 		Env:    append(env, "HOME="+home),
-		Models: smith.ModelOptions{Provider: scripted{pace}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
+		Models: app.ModelOptions{Provider: scripted{pace}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
 		// The commands are known, so a machine with half a sandbox need not ask.
-		Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
+		Workspace: app.WorkspaceOptions{Allow: []string{"partial"}},
 	}, err
 }

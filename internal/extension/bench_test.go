@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/plugin"
 )
 
@@ -47,7 +47,7 @@ func BenchmarkLoad(b *testing.B) {
 			r.must(r.open().Close())
 			b.ReportAllocs()
 			for b.Loop() {
-				_, err := smith.PluginFlags(r.options)
+				_, err := app.PluginFlags(r.options)
 				r.must(err)
 			}
 		})

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
@@ -118,7 +118,7 @@ func TestFlags(t *testing.T) {
 		smith.register_flag { name = "plan" }
 		smith.register_flag { name = "level", default = "low" }
 		smith.register_command { name = "flags", handler = function() return tostring(smith.get_flag("plan")) .. " " .. smith.get_flag("level") end }`)
-	if flags, err := smith.PluginFlags(r.options); err != nil || len(flags) != 2 || flags[1] != (smith.PluginFlag{Name: "level", Type: "string", Plugin: "p"}) {
+	if flags, err := app.PluginFlags(r.options); err != nil || len(flags) != 2 || flags[1] != (app.PluginFlag{Name: "level", Type: "string", Plugin: "p"}) {
 		t.Fatalf("got %v, %v", flags, err)
 	}
 	r.open().expect("/flags", "false low")
@@ -126,7 +126,7 @@ func TestFlags(t *testing.T) {
 	r.open().expect("/flags", "true high")
 	for _, wrong := range []map[string]string{{"plam": ""}, {"plan": "maybe"}} {
 		r.options.Plugins.Flags = wrong
-		if _, err := smith.Open(t.Context(), r.options); !errors.Is(err, session.ErrInvalid) {
+		if _, err := app.Open(t.Context(), r.options); !errors.Is(err, session.ErrInvalid) {
 			t.Errorf("%v gave %v", wrong, err)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
 )
@@ -85,10 +85,10 @@ func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
 		t.Error("a hook changed history or the session's model")
 	}
 
-	options := smith.Options{Dir: r.options.Dir, Env: r.options.Env, Session: r.snapshot().Info.Path}
+	options := app.Options{Dir: r.options.Dir, Env: r.options.Env, Session: r.snapshot().Info.Path}
 	r.must(r.Close())
 	var replayed []*llm.Request
-	report, err := smith.Replay(options, func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
+	report, err := app.Replay(options, func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
 	if err != nil || report.Divergence != nil || len(replayed) != 2 {
 		t.Fatalf("replay: %v, %+v, %d requests", err, report, len(replayed))
 	}
@@ -121,7 +121,7 @@ func TestProviderEventsSeeAndChangeTheWire(t *testing.T) {
 		smith.on("before_provider_request", function(e) e.payload.temperature = 0.25 return { payload = e.payload } end)
 		smith.on("after_provider_response", function(e) status = e.status .. " " .. e.headers["content-type"] end)
 		smith.register_command { name = "status", handler = function() return status end }`, "control")
-	r.options.Models, r.options.Model, r.options.Env = smith.ModelOptions{}, "anthropic/scripted", append(r.options.Env, server.Env()...)
+	r.options.Models, r.options.Model, r.options.Env = app.ModelOptions{}, "anthropic/scripted", append(r.options.Env, server.Env()...)
 	r.open().expect("hi", "ok")
 	contains(t, string(server.Requests()[0].Body), `"temperature":0.25`)
 	r.expect("/status", "200 text/event-stream")
@@ -142,7 +142,7 @@ func TestPluginProviders(t *testing.T) {
 		end }
 		smith.register_provider { name = "proxy", models = { "scripted" }, base_url = "`+server.URL+`", api_key = "`+testmodel.Key+`" }
 		smith.register_command { name = "drop", handler = function(name) smith.unregister_provider(name) end }`, "http:127.0.0.1", "control")
-	r.options.Models, r.options.Settings = smith.ModelOptions{}, map[string]any{"retry": map[string]any{"baseDelayMs": 0}}
+	r.options.Models, r.options.Settings = app.ModelOptions{}, map[string]any{"retry": map[string]any{"baseDelayMs": 0}}
 	r.open().expect("hi", "it said hello polly")
 	if now := r.snapshot(); now.Usage.Cost != 2 || now.Settings.Model != "parrot/one" {
 		t.Errorf("%s cost %v", now.Settings.Model, now.Usage.Cost)
@@ -157,7 +157,7 @@ func TestPluginProviders(t *testing.T) {
 func TestProviderNeedsAGrantForItsServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "").lua("p", `smith.register_provider { name = "x", models = { "m" }, base_url = "http://127.0.0.1:1" }`, "http")
-	if _, err := smith.Open(t.Context(), r.options); err == nil || !strings.Contains(err.Error(), `needs the "http:127.0.0.1" capability`) {
+	if _, err := app.Open(t.Context(), r.options); err == nil || !strings.Contains(err.Error(), `needs the "http:127.0.0.1" capability`) {
 		t.Fatalf("got %v", err)
 	}
 }

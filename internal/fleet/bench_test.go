@@ -11,7 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
@@ -42,10 +42,10 @@ func withNodes(b *testing.B, model string, flags string, run func(b *testing.B, 
 
 func (r *rig) runAll(tasks int) (ids []string) {
 	for range tasks {
-		ids = append(ids, r.submit(smith.Task{Prompt: "step-0."}))
+		ids = append(ids, r.submit(app.Task{Prompt: "step-0."}))
 	}
 	for task, err := range r.fleet.Wait(r.ctx, ids...) {
-		if err != nil || task.State != smith.TaskDone {
+		if err != nil || task.State != app.TaskDone {
 			r.Fatal(task, err)
 		}
 	}
@@ -116,9 +116,9 @@ func BenchmarkRound(b *testing.B) {
 			var sessions sync.WaitGroup
 			for range nodes {
 				sessions.Go(func() {
-					o := smith.Options{Dir: b.TempDir(), Env: r.env(b.TempDir()), Model: "anthropic/test", Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}}}
+					o := app.Options{Dir: b.TempDir(), Env: r.env(b.TempDir()), Model: "anthropic/test", Workspace: app.WorkspaceOptions{Allow: []string{"partial"}}}
 					r.shell(o.Dir, `git clone -q "$REPO" .`)
-					s := must(smith.Open(r.ctx, o))
+					s := must(app.Open(r.ctx, o))
 					must(session.Do(r.ctx, s, session.Submission{Text: "step-0."}))
 					mu.Lock()
 					defer mu.Unlock()
@@ -150,7 +150,7 @@ func BenchmarkLiveTasks(b *testing.B) {
 		r := newRig(b, oneServer(b), script("times 0\nwhen step-0.\n"+bash("echo step-1."), "times 0\nwhen step-1.\nhang"))
 		n := r.node("n", "--lease 15s --capacity", fmt.Sprint(tasks))
 		for range tasks {
-			r.submit(smith.Task{Prompt: "step-0."})
+			r.submit(app.Task{Prompt: "step-0."})
 		}
 		until(b, "all wait", func() bool { return len(r.model.Requests()) == 2*tasks })
 		shares := r.shell(r.home, fmt.Sprintf(`for pid in %d $(cat /proc/%[1]d/task/*/children); do grep ^Pss: /proc/$pid/smaps_rollup; done | awk '{n += $2} END {printf n}'`, n.Process.Pid))

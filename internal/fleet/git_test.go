@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 )
 
 func TestANodeFetchesARemoteRepository(t *testing.T) {
@@ -22,7 +22,7 @@ func TestANodeFetchesARemoteRepository(t *testing.T) {
 func TestATaskCannotNameAHiddenRepository(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), "")
-	if !must(smith.CheckSandbox(r.options())).Namespaces {
+	if !must(app.CheckSandbox(r.options())).Namespaces {
 		t.Skip("only namespaces can hide a folder in the temporary directory")
 	}
 	r.shell(r.home, `git clone -q "$REPO" private; ln -s private link
@@ -34,6 +34,6 @@ func TestATaskCannotNameAHiddenRepository(t *testing.T) {
 		ids = append(ids, strings.TrimSpace(r.shell(r.home, "smith fleet submit x --repo "+repo)))
 	}
 	for _, id := range ids {
-		r.holds(r.rests(id, smith.TaskFailed), "cannot fetch")
+		r.holds(r.rests(id, app.TaskFailed), "cannot fetch")
 	}
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
@@ -29,7 +29,7 @@ type rig struct {
 	servers
 	ctx   context.Context
 	model *testmodel.Server
-	fleet *smith.Fleet
+	fleet *app.Fleet
 	// shared is a folder that tasks can write, for what they do to the outside world.
 	repo, shared, home string
 }
@@ -45,13 +45,13 @@ func newRig(t testing.TB, s servers, script string) *rig {
 	return r
 }
 
-func (r *rig) connect() *smith.Fleet {
-	config := smith.FleetOptions{URL: r.urls(nil)}
+func (r *rig) connect() *app.Fleet {
+	config := app.FleetOptions{URL: r.urls(nil)}
 	if r.ca != "" {
 		config.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 		config.TLS.RootCAs.AppendCertsFromPEM(must(os.ReadFile(r.ca)))
 	}
-	fleet := must(smith.ConnectFleet(r.ctx, config))
+	fleet := must(app.ConnectFleet(r.ctx, config))
 	r.Cleanup(func() { check(fleet.Close()) })
 	return fleet
 }
@@ -136,13 +136,13 @@ func (r *rig) equal(what, got, want string) {
 	}
 }
 
-func (r *rig) submit(task smith.Task) string {
+func (r *rig) submit(task app.Task) string {
 	task.Repo = r.repo
 	return must(r.fleet.Submit(r.ctx, task)).ID
 }
 
 // rests waits for a task to be at rest in a state, and returns its reason.
-func (r *rig) rests(id string, state smith.TaskState) (reason string) {
+func (r *rig) rests(id string, state app.TaskState) (reason string) {
 	r.Helper()
 	for task, err := range r.fleet.Wait(r.ctx, id) {
 		if reason = task.Reason; err != nil || task.State != state {
@@ -184,7 +184,7 @@ func bash(command string) string {
 
 func script(replies ...string) string { return strings.Join(replies, "\n---\n") }
 
-func (r *rig) options() smith.Options { return smith.Options{Dir: r.home, Env: r.env(r.home)} }
+func (r *rig) options() app.Options { return app.Options{Dir: r.home, Env: r.env(r.home)} }
 
 // applied returns a clone that has had a task's patch applied.
 func (r *rig) applied(id string) (dir string) {
@@ -223,7 +223,7 @@ func (r *rig) jetStream() jetstream.JetStream {
 
 func (r *rig) stream(name string) jetstream.Stream { return must(r.jetStream().Stream(r.ctx, name)) }
 
-func (r *rig) becomes(id string, state smith.TaskState) {
+func (r *rig) becomes(id string, state app.TaskState) {
 	r.Helper()
 	until(r, "the task is "+string(state), func() bool { return must(r.fleet.Find(r.ctx, id)).State == state })
 }

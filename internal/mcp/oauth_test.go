@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 )
 
 // guarded is a site that is its own authorization server. Only the latest of its tokens works.
@@ -52,10 +52,10 @@ func paste(state string) func(context.Context, string) (string, error) {
 func TestSignInRenewAndSignOut(t *testing.T) {
 	t.Parallel()
 	s, issued := guarded(t)
-	r := newRig(t, smith.MCPServer{URL: s.URL + "/mcp"}).open()
+	r := newRig(t, app.MCPServer{URL: s.URL + "/mcp"}).open()
 	contains(t, r.do("/mcp"), "s: failed", "it needs a sign-in; run /mcp login s")
 
-	servers, err := smith.OpenMCP(r.options)
+	servers, err := app.OpenMCP(r.options)
 	r.must(err)
 	defer servers.Close()
 	contains(t, servers.Login(t.Context(), "s", paste("forged")), "not the address that this sign-in led to")
@@ -67,7 +67,7 @@ func TestSignInRenewAndSignOut(t *testing.T) {
 	equal(t, r.do("/mcp reconnect s"), "Connected to s.")
 	r.must(r.Close())
 
-	again := newRig(t, smith.MCPServer{URL: s.URL + "/mcp"}, do("name"), fmt.Sprintf(`call read {"path": %q}`, files[0]), "", do("name"))
+	again := newRig(t, app.MCPServer{URL: s.URL + "/mcp"}, do("name"), fmt.Sprintf(`call read {"path": %q}`, files[0]), "", do("name"))
 	again.options.Env = r.options.Env
 	again.open().do("/mcp")
 	s.change(func() { *issued++ })

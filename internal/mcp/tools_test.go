@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/plugin"
 )
 
 func TestArgumentsResultsAndSchemasPassExactly(t *testing.T) {
 	t.Parallel()
-	for name, server := range map[string]smith.MCPServer{
+	for name, server := range map[string]app.MCPServer{
 		"stdio": fakeServer("noisy"), "json": {URL: newSite(t, &site{}).URL}, "events": {URL: newSite(t, &site{events: true}).URL},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,7 +71,7 @@ func TestAwkwardNamesBecomeValidAndDistinct(t *testing.T) {
 
 func TestAPartThatCannotBeReadDoesNotCostTheResult(t *testing.T) {
 	t.Parallel()
-	for _, server := range []smith.MCPServer{fakeServer(), {URL: newSite(t, &site{events: true}).URL}} {
+	for _, server := range []app.MCPServer{fakeServer(), {URL: newSite(t, &site{events: true}).URL}} {
 		contains(t, shown(newRig(t, server, do("odd")).open().results()[0]), "applied error=false kept", `type "video"`, `type "image"`)
 	}
 }
@@ -135,7 +135,7 @@ func TestTheCommandLineChoosesAmongToolsThatAreNotThereYet(t *testing.T) {
 
 func TestConfiguration(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, smith.MCPServer{})
+	r := newRig(t, app.MCPServer{})
 	good, _ := json.Marshal(fakeServer())
 	r.write(filepath.Join(r.home, ".config/smith/mcp.json"), "\uFEFF"+`{"mcpServers": { // mine`+"\r\n"+`"s": `+string(good)+`,
 		"old": {"type": "sse", "url": "http://127.0.0.1:1"}, "typo": {"comand": "x"}, "list": {"command": ["a"]}, "lost": {"command": "no such"},
@@ -144,7 +144,7 @@ func TestConfiguration(t *testing.T) {
 	status := r.open().do("/mcp")
 	contains(t, status, "s: connected", "SSE transport", "needs a command or a url", "command cannot be a JSON array", `"no such" is not on PATH`, "needs the variable UNSET")
 	lacks(t, status, "theirs")
-	servers, err := smith.OpenMCP(r.options)
+	servers, err := app.OpenMCP(r.options)
 	r.must(err)
 	contains(t, servers.Warnings, `"comand"; did you mean "command"?`, "not trusted")
 	r.must(r.Close())

@@ -11,14 +11,14 @@ import (
 	"sync"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
 
 func TestMain(m *testing.M) {
-	smith.RunHelper()
+	app.RunHelper()
 	os.Exit(m.Run())
 }
 
@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 type trial struct {
 	*testing.T
 	home    string
-	options smith.Options
+	options app.Options
 	model   *testmodel.Model
 	session session.Session
 
@@ -45,17 +45,17 @@ func newTrial(t *testing.T, files map[string]string) *trial {
 		must(t, os.WriteFile(path, []byte(content), 0o644))
 	}
 	tr := &trial{T: t, home: home, model: testmodel.New(t, ""), answer: policy.Refuse}
-	tr.options = smith.Options{
+	tr.options = app.Options{
 		Dir: home + "/project", NoSession: true,
 		Env:       []string{"HOME=" + home, "PATH=/usr/bin:/bin", "SOME_TOKEN=fake", "OTHER_TOKEN=fake", "COLOUR=blue"},
-		Models:    smith.ModelOptions{Provider: tr.model},
-		Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
+		Models:    app.ModelOptions{Provider: tr.model},
+		Workspace: app.WorkspaceOptions{Allow: []string{"partial"}},
 	}
 	return tr
 }
 
 func (tr *trial) open() *trial {
-	s, err := smith.Open(tr.Context(), tr.options)
+	s, err := app.Open(tr.Context(), tr.options)
 	must(tr.T, err)
 	tr.session = s
 	tr.Cleanup(func() { _ = s.Close() })
@@ -278,7 +278,7 @@ func TestABadRuleBlocksCallsAndIsNamed(t *testing.T) {
 func TestTheModelCanAskAndTheGrantIsShown(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, map[string]string{"../notes": "mine"}).open()
-	if e, _ := smith.CheckSandbox(tr.options); !e.Namespaces && e.Landlock == 0 && !e.Seatbelt {
+	if e, _ := app.CheckSandbox(tr.options); !e.Namespaces && e.Landlock == 0 && !e.Seatbelt {
 		t.Skip("this machine has no sandbox")
 	}
 	change := map[string]any{"command": "echo changed >~/notes && cat ~/notes"}

@@ -9,13 +9,13 @@ import (
 	"sync"
 	"testing"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 
 func TestMain(m *testing.M) {
-	smith.RunHelper()
+	app.RunHelper()
 	os.Exit(m.Run())
 }
 
@@ -94,7 +94,7 @@ func buildWordcount(t testing.TB, extras ...string) []byte {
 // rig is a project, a home and a scripted model, and the session on them.
 type rig struct {
 	testing.TB
-	options smith.Options
+	options app.Options
 	home    string
 	model   *testmodel.Model
 	session session.Session
@@ -102,9 +102,9 @@ type rig struct {
 
 func newRig(t testing.TB, script string) *rig {
 	r := &rig{TB: t, home: t.TempDir(), model: testmodel.New(t, script)}
-	r.options = smith.Options{
+	r.options = app.Options{
 		Dir: t.TempDir(), Env: []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH")}, NoSession: true,
-		Models: smith.ModelOptions{Provider: r.model}, Workspace: smith.WorkspaceOptions{NoSandbox: true},
+		Models: app.ModelOptions{Provider: r.model}, Workspace: app.WorkspaceOptions{NoSandbox: true},
 		Settings: map[string]any{"plugins": map[string]any{"probe": map[string]any{"mine": 7}}},
 	}
 	t.Cleanup(r.close)
@@ -120,8 +120,8 @@ func (r *rig) folder(name string, module []byte, capabilities ...string) string 
 	return dir
 }
 
-func (r *rig) install(source string) (smith.InstalledPlugin, error) {
-	return smith.InstallPlugin(r.Context(), r.options, smith.InstallOptions{Source: source, Grant: func(string, []smith.PluginCapability) error { return nil }})
+func (r *rig) install(source string) (app.InstalledPlugin, error) {
+	return app.InstallPlugin(r.Context(), r.options, app.InstallOptions{Source: source, Grant: func(string, []app.PluginCapability) error { return nil }})
 }
 
 // probe installs the guest in C.
@@ -148,7 +148,7 @@ func (r *rig) close() {
 // say submits text, and returns its output, or "failed: " and why.
 func (r *rig) say(text string) string {
 	if r.session == nil {
-		opened, err := smith.Open(r.Context(), r.options)
+		opened, err := app.Open(r.Context(), r.options)
 		if err != nil {
 			return "failed: " + err.Error()
 		}

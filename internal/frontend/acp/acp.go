@@ -14,14 +14,14 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
 // Options say what to serve, and where.
 type Options struct {
 	// Session is how each session is opened. The editor gives the directory.
-	Session smith.Options
+	Session app.Options
 	Version string
 	In      io.Reader
 	Out     io.Writer
@@ -178,7 +178,7 @@ func (a *agent) ListSessions(_ context.Context, p sdk.ListSessionsRequest) (sdk.
 	if p.Cwd != nil {
 		o.Dir = *p.Cwd
 	}
-	infos, err := smith.Sessions(o)
+	infos, err := app.Sessions(o)
 	for _, info := range infos {
 		list = append(list, sdk.SessionInfo{
 			SessionId: sdk.SessionId(info.ID), Cwd: info.Dir, Title: new(cmp.Or(info.Name, info.Title)),

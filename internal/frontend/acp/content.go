@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/mcp"
@@ -76,11 +76,11 @@ func contentOf(block llm.Block) fields {
 }
 
 // mcpServers takes the editor's servers, whose names may be any text and whose values are final.
-func mcpServers(list []sdk.McpServer) map[string]smith.MCPServer {
-	servers := map[string]smith.MCPServer{}
+func mcpServers(list []sdk.McpServer) map[string]app.MCPServer {
+	servers := map[string]app.MCPServer{}
 	for _, given := range list {
 		var name string
-		s := smith.MCPServer{Env: map[string]string{}, Headers: map[string]string{}}
+		s := app.MCPServer{Env: map[string]string{}, Headers: map[string]string{}}
 		switch {
 		case given.Stdio != nil:
 			name, s.Command, s.Args = given.Stdio.Name, given.Stdio.Command, given.Stdio.Args

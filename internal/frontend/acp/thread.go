@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/follow"
 	"smith.example/smith/session"
 )
@@ -17,7 +17,7 @@ import (
 // another of smith's sessions behind it.
 type thread struct {
 	id      sdk.SessionId
-	options smith.Options
+	options app.Options
 	editor  *sdk.AgentSideConnection
 	wire    *wire
 	relay   atomic.Pointer[relay]
@@ -25,7 +25,7 @@ type thread struct {
 }
 
 func (t *thread) open(ctx context.Context, replay bool) (*relay, error) {
-	s, err := smith.Open(ctx, t.options)
+	s, err := app.Open(ctx, t.options)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/frontend/tui"
@@ -19,7 +19,7 @@ import (
 
 // remote is a place that has sessions to attach to.
 type remote struct {
-	attach   func(context.Context, smith.Target) (session.Session, error)
+	attach   func(context.Context, app.Target) (session.Session, error)
 	sessions func(context.Context) ([]session.Info, error)
 }
 
@@ -63,12 +63,12 @@ Ctrl+C in print mode does. With -p and no message, it waits for the work in hand
 // serverFlags say how to reach a server.
 type serverFlags struct{ address, tokenFile, ca string }
 
-func (s serverFlags) server(o smith.Options) (server smith.Server, err error) {
+func (s serverFlags) server(o app.Options) (server app.Server, err error) {
 	if s.tokenFile+s.ca != "" && !strings.Contains(s.address, "://") {
 		return server, usagef("--token-file and --ca are for a URL; add --server wss://HOST:PORT")
 	}
 	if s.address == "" {
-		server.Address, err = smith.DefaultSocket(o)
+		server.Address, err = app.DefaultSocket(o)
 		return server, err
 	}
 	server.Address = s.address
@@ -93,8 +93,8 @@ func (in *invocation) attachToServer(ctx context.Context, s serverFlags, f *agen
 		}
 		return in.listSessions(infos)
 	}
-	return in.attachTo(ctx, f, messages, remote{sessions: server.Sessions, attach: func(ctx context.Context, t smith.Target) (session.Session, error) {
-		return smith.Attach(ctx, server, t)
+	return in.attachTo(ctx, f, messages, remote{sessions: server.Sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
+		return app.Attach(ctx, server, t)
 	}})
 }
 
@@ -154,8 +154,8 @@ func (in *invocation) attachTo(ctx context.Context, f *agentFlags, messages []st
 	if err != nil {
 		return err
 	}
-	open := naming(f.name, func(ctx context.Context, o smith.Options) (session.Session, error) {
-		return r.attach(ctx, smith.Target{Session: o.Session, SessionID: o.SessionID, Continue: o.Continue, Model: o.Model, Thinking: o.Thinking})
+	open := naming(f.name, func(ctx context.Context, o app.Options) (session.Session, error) {
+		return r.attach(ctx, app.Target{Session: o.Session, SessionID: o.SessionID, Continue: o.Continue, Model: o.Model, Thinking: o.Thinking})
 	})
 	if interactive {
 		o := in.tuiOptions(f, open, prompts)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -31,7 +31,7 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 				if len(args) > 2 { // the surplus is not repeated, as it is likely a key
 					return usagef("too many arguments; `smith auth login PROVIDER` asks for the key, to keep it out of the shell's history")
 				}
-				providers, err := smith.OpenProviders(in.options)
+				providers, err := app.OpenProviders(in.options)
 				if err != nil {
 					return err
 				}
@@ -50,7 +50,7 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 	}
 }
 
-func (in *invocation) login(ctx context.Context, providers *smith.Providers, name string) (err error) {
+func (in *invocation) login(ctx context.Context, providers *app.Providers, name string) (err error) {
 	if name == "" && !isTerminal(in.stdin) {
 		return usagef("name the provider, as in `smith auth login anthropic`")
 	}
@@ -85,7 +85,7 @@ func (in *invocation) readKey(ctx context.Context, provider string) (string, err
 	return config.DecodeText("the key", data)
 }
 
-func (in *invocation) logout(providers *smith.Providers, name string) error {
+func (in *invocation) logout(providers *app.Providers, name string) error {
 	if name == "" {
 		return usagef("name the provider, as in `smith auth logout anthropic`; `smith auth status` lists them")
 	}
@@ -103,7 +103,7 @@ func (in *invocation) logout(providers *smith.Providers, name string) error {
 	return in.say("%s", message)
 }
 
-func (in *invocation) showLogins(providers *smith.Providers, name string, all bool) error {
+func (in *invocation) showLogins(providers *app.Providers, name string, all bool) error {
 	logins, err := providers.KeyStatuses()
 	if err != nil {
 		return err
@@ -113,11 +113,11 @@ func (in *invocation) showLogins(providers *smith.Providers, name string, all bo
 		if err != nil {
 			return usagef("%v", err)
 		}
-		logins = []smith.KeyStatus{login}
+		logins = []app.KeyStatus{login}
 	} else if !all {
-		logins = slices.DeleteFunc(logins, func(l smith.KeyStatus) bool { return l.Source == "" })
+		logins = slices.DeleteFunc(logins, func(l app.KeyStatus) bool { return l.Source == "" })
 	}
-	text := columns("", logins, func(l smith.KeyStatus) []string {
+	text := columns("", logins, func(l app.KeyStatus) []string {
 		if l.Source == "" {
 			return []string{l.Provider, "no key (" + cmp.Or(l.Variable, "none is needed") + ")"}
 		}

@@ -9,7 +9,7 @@ import (
 	"context"
 	"os"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 )
@@ -31,7 +31,7 @@ func Main(args []string) int {
 type invocation struct {
 	stdin, stdout, stderr *os.File
 	// options are what the flags have said so far.
-	options smith.Options
+	options app.Options
 	// asJSON is --json.
 	asJSON bool
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 )
@@ -138,12 +138,12 @@ func commandChoices() (choices []choice) {
 func (in *invocation) valuesOf(flag string) (choices []choice) {
 	switch flag {
 	case "session", "fork":
-		infos, _ := smith.Sessions(in.options)
+		infos, _ := app.Sessions(in.options)
 		for _, info := range infos {
 			choices = append(choices, choice{info.ID, cmp.Or(info.Name, info.Title)})
 		}
 	case "model", "models", "fallback-model":
-		if providers, err := smith.OpenProviders(in.options); err == nil {
+		if providers, err := app.OpenProviders(in.options); err == nil {
 			for _, model := range providers.Models() {
 				choices = append(choices, choice{model.Ref(), model.Name})
 			}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/demo"
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/frontend/tui"
@@ -47,17 +47,17 @@ func (in *invocation) demo(ctx context.Context, interactive bool) error {
 	fmt.Fprintln(in.stdout, "This is a demo: the model is scripted, and the session, tools and sandbox are real.")
 	if interactive {
 		fmt.Fprintln(in.stdout, "Ctrl+D leaves it.")
-		err = tui.Run(ctx, tui.Options{Session: options, Open: smith.Open, Prompts: prompts, Version: version()})
+		err = tui.Run(ctx, tui.Options{Session: options, Open: app.Open, Prompts: prompts, Version: version()})
 	} else {
 		fmt.Fprintf(in.stdout, "\n> %s\n\n", demo.Prompt)
 		// Here the progress is what the user came to see.
 		streams := print.Streams{Stdout: in.stdout, Stderr: in.stdout, Progress: true, Styled: isTerminal(in.stdout) && wantsStyle()}
-		err = print.Run(ctx, print.Options{Session: options, Open: smith.Open, Prompts: prompts, Streams: streams})
+		err = print.Run(ctx, print.Options{Session: options, Open: app.Open, Prompts: prompts, Streams: streams})
 	}
 	if err != nil {
 		return err
 	}
-	path, err := smith.Locate(options)
+	path, err := app.Locate(options)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/plain"
 )
@@ -40,15 +40,15 @@ func doctorCommand() command {
 }
 
 type diagnosis struct {
-	Sandbox    smith.Enforcement `json:"sandbox"`
-	Keys       []smith.KeyStatus `json:"keys"`
-	Project    string            `json:"project"`
-	Trust      config.Trust      `json:"trust"`
-	Settings   string            `json:"settings"`
-	DataDir    string            `json:"data_dir"`
-	CacheDir   string            `json:"cache_dir"`
-	Model      *smith.ModelCheck `json:"model,omitempty"`
-	ModelError string            `json:"model_error,omitempty"`
+	Sandbox    app.Enforcement `json:"sandbox"`
+	Keys       []app.KeyStatus `json:"keys"`
+	Project    string          `json:"project"`
+	Trust      config.Trust    `json:"trust"`
+	Settings   string          `json:"settings"`
+	DataDir    string          `json:"data_dir"`
+	CacheDir   string          `json:"cache_dir"`
+	Model      *app.ModelCheck `json:"model,omitempty"`
+	ModelError string          `json:"model_error,omitempty"`
 }
 
 func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
@@ -57,19 +57,19 @@ func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
 		return nil, err
 	}
 	d := &diagnosis{Project: c.Project, Trust: c.Trust, Settings: c.SettingsPath(), DataDir: c.DataDir, CacheDir: c.CacheDir}
-	if d.Sandbox, err = smith.CheckSandbox(in.options); err != nil {
+	if d.Sandbox, err = app.CheckSandbox(in.options); err != nil {
 		return nil, err
 	}
-	providers, err := smith.OpenProviders(in.options)
+	providers, err := app.OpenProviders(in.options)
 	if err != nil {
 		return nil, err
 	}
 	if d.Keys, err = providers.KeyStatuses(); err != nil {
 		return nil, err
 	}
-	d.Keys = slices.DeleteFunc(d.Keys, func(login smith.KeyStatus) bool { return login.Source == "" })
+	d.Keys = slices.DeleteFunc(d.Keys, func(login app.KeyStatus) bool { return login.Source == "" })
 	if in.options.Model != "" {
-		if check, err := smith.CheckModel(ctx, in.options); err != nil {
+		if check, err := app.CheckModel(ctx, in.options); err != nil {
 			d.ModelError = err.Error()
 		} else {
 			d.Model = &check

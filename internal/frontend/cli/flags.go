@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/llm"
 )
 
@@ -143,7 +143,7 @@ func (in *invocation) applyAgentFlags(f *agentFlags) error {
 }
 
 // check refuses flags that cannot be right, alone or together.
-func (f *agentFlags) check(o *smith.Options) error {
+func (f *agentFlags) check(o *app.Options) error {
 	switch {
 	case !slices.Contains(outputModes(), f.mode):
 		return usagef("--mode is text, json or rpc, not %q", f.mode)

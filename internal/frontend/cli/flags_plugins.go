@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 )
 
 // parseAgentFlags parses the command line. Only if it has a flag that is not
@@ -27,14 +27,14 @@ func (in *invocation) parseAgentFlags(args []string) (*agentFlags, error) {
 	if err := f.applyConfig(); err != nil {
 		return nil, err
 	}
-	declared, err := smith.PluginFlags(in.options)
+	declared, err := app.PluginFlags(in.options)
 	if err != nil && !f.help {
 		return nil, err
 	}
 	return in.parseWithPluginFlags(args, declared)
 }
 
-func (in *invocation) parseWithPluginFlags(args []string, declared []smith.PluginFlag) (*agentFlags, error) {
+func (in *invocation) parseWithPluginFlags(args []string, declared []app.PluginFlag) (*agentFlags, error) {
 	f := in.agentFlags()
 	theirs := f.group("Plugins' flags", func(set *pflag.FlagSet) {
 		for _, flag := range declared {

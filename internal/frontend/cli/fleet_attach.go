@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
@@ -29,7 +29,7 @@ func (t taskFlags) chosen(in *invocation, server string) (bool, error) {
 	if t.url != "" && server != "" {
 		return false, usagef("--nats and --server cannot be used together; drop one")
 	}
-	socket, err := smith.DefaultSocket(in.options)
+	socket, err := app.DefaultSocket(in.options)
 	_, absent := os.Stat(socket)
 	chosen := t.url != "" || server == "" && absent != nil && os.Getenv(natsVariable) != ""
 	if *t.readOnly && !chosen {
@@ -76,14 +76,14 @@ func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *ag
 	interactive := !f.headless() && in.interactive()
 	if interactive && o.Session != "" && !*servers.readOnly {
 		// The wait for a home may be long, and the TUI would not say what it waits for.
-		first, err := r.attach(ctx, smith.Target{Session: o.Session})
+		first, err := r.attach(ctx, app.Target{Session: o.Session})
 		if err != nil {
 			return err
 		}
 		defer first.Close()
 	}
 	onScreen.Store(interactive)
-	return in.attachTo(ctx, f, messages, remote{sessions: r.sessions, attach: func(ctx context.Context, t smith.Target) (session.Session, error) {
+	return in.attachTo(ctx, f, messages, remote{sessions: r.sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
 		if *servers.readOnly {
 			return r.fleet.Watch(ctx, t.Session, in.options)
 		}
@@ -91,9 +91,9 @@ func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *ag
 	}})
 }
 
-func (r *fleetRun) attach(ctx context.Context, t smith.Target) (session.Session, error) {
+func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, error) {
 	s, err := r.fleet.Attach(ctx, t.Session)
-	if errors.Is(err, smith.ErrNoNode) {
+	if errors.Is(err, app.ErrNoNode) {
 		return nil, fmt.Errorf("%w; --read-only needs none", err)
 	}
 	if change := (session.Settings{Model: t.Model, Thinking: t.Thinking}); err == nil && change != (session.Settings{}) {
@@ -107,7 +107,7 @@ func (r *fleetRun) attach(ctx context.Context, t smith.Target) (session.Session,
 func (r *fleetRun) sessions(ctx context.Context) (infos []session.Info, err error) {
 	tasks, err := r.fleet.Tasks(ctx)
 	for _, t := range tasks {
-		infos = append(infos, session.Info{ID: t.ID, Path: t.ID, Dir: t.Repo, Name: t.Title, Created: t.Submitted, Modified: t.Updated, Unfinished: !t.State.AtRest() || t.State == smith.TaskWaiting})
+		infos = append(infos, session.Info{ID: t.ID, Path: t.ID, Dir: t.Repo, Name: t.Title, Created: t.Submitted, Modified: t.Updated, Unfinished: !t.State.AtRest() || t.State == app.TaskWaiting})
 	}
 	return infos, err
 }

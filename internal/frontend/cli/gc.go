@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 )
 
@@ -30,12 +30,12 @@ be running.`,
 				if *days < 0 || *days > most {
 					return usagef("--keep-days is from 0 to %d; smith keeps nothing for longer", most)
 				}
-				var usages []smith.UndoUsage
+				var usages []app.UndoUsage
 				var err error
 				if *dryRun {
-					usages, err = smith.MeasureUndo(in.options)
+					usages, err = app.MeasureUndo(in.options)
 				} else {
-					usages, err = smith.TrimUndo(ctx, in.options, time.Duration(*days)*day)
+					usages, err = app.TrimUndo(ctx, in.options, time.Duration(*days)*day)
 				}
 				if err != nil {
 					return err
@@ -46,7 +46,7 @@ be running.`,
 	}
 }
 
-func describeUsages(usages []smith.UndoUsage) string {
+func describeUsages(usages []app.UndoUsage) string {
 	mib := func(bytes int64) float64 { return float64(bytes) / (1 << 20) }
 	var text strings.Builder
 	var total, freed int64

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/plain"
 )
 
@@ -39,7 +39,7 @@ could not bring.`,
 				if err := atMost(2, args); err != nil {
 					return err
 				}
-				items, err := smith.ImportPiSetup(in.options, argument(args, 1), func(holders []string) bool {
+				items, err := app.ImportPiSetup(in.options, argument(args, 1), func(holders []string) bool {
 					if flags.Changed("keys") {
 						return *keys
 					}
@@ -48,7 +48,7 @@ could not bring.`,
 				if err != nil {
 					return err
 				}
-				return in.report(append([]smith.PiSetupItem{}, items...), describeItems(items))
+				return in.report(append([]app.PiSetupItem{}, items...), describeItems(items))
 			}
 		},
 	}
@@ -65,7 +65,7 @@ func (in *invocation) askForKeys(ctx context.Context, holders []string) bool {
 	return agreed
 }
 
-func describeItems(items []smith.PiSetupItem) string {
+func describeItems(items []app.PiSetupItem) string {
 	var brought, left strings.Builder
 	for _, item := range items {
 		line := item.Name
@@ -107,7 +107,7 @@ func (in *invocation) importSession(ctx context.Context, args []string) error {
 }
 
 // importFile imports a session of Pi's, and warns of its problems.
-func (in *invocation) importFile(ctx context.Context, path string) (r smith.Imported, err error) {
+func (in *invocation) importFile(ctx context.Context, path string) (r app.Imported, err error) {
 	file := in.stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -120,7 +120,7 @@ func (in *invocation) importFile(ctx context.Context, path string) (r smith.Impo
 		size = info.Size()
 	}
 	bar := in.progress("importing", size)
-	r, err = smith.Import(ctx, in.options, io.TeeReader(file, bar))
+	r, err = app.Import(ctx, in.options, io.TeeReader(file, bar))
 	bar.clear()
 	if err != nil {
 		return r, fmt.Errorf("cannot import %s: %w", path, err)

@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/plain"
 )
 
 // mcpFlags is what smith mcp add is told of a server.
 type mcpFlags struct {
-	server       smith.MCPServer
+	server       app.MCPServer
 	env, headers []string
 	bearer       string
 	local        bool
@@ -134,8 +134,8 @@ func whenInForce(local bool) string {
 	return "Sessions that are open follow at /reload."
 }
 
-func (in *invocation) openServers() (*smith.MCPServers, error) {
-	servers, err := smith.OpenMCP(in.options)
+func (in *invocation) openServers() (*app.MCPServers, error) {
+	servers, err := app.OpenMCP(in.options)
 	if err == nil {
 		in.warnAll(servers.Warnings)
 	}
@@ -149,7 +149,7 @@ func (in *invocation) listServers(ctx context.Context) error {
 	}
 	defer servers.Close()
 	statuses := servers.Check(ctx)
-	failed := servers.Broken || slices.ContainsFunc(statuses, func(s smith.MCPStatus) bool { return s.Error != "" })
+	failed := servers.Broken || slices.ContainsFunc(statuses, func(s app.MCPStatus) bool { return s.Error != "" })
 	return cmp.Or(ctx.Err(), in.verdict(statuses, mcp.Describe(statuses)+"\n", !failed))
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/llm"
 )
 
@@ -35,7 +35,7 @@ func modelsCommand() command {
 // listModels prints the models whose names hold every word of the query: those
 // that can be used, or failing that those that need a key first.
 func (in *invocation) listModels(ctx context.Context, query []string) error {
-	providers, err := smith.OpenProviders(in.options)
+	providers, err := app.OpenProviders(in.options)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (in *invocation) listModels(ctx context.Context, query []string) error {
 
 // updateModels refreshes the catalogue, and prints the new models that match the query.
 func (in *invocation) updateModels(ctx context.Context, query []string) error {
-	providers, err := smith.OpenProviders(in.options)
+	providers, err := app.OpenProviders(in.options)
 	if err != nil {
 		return err
 	}

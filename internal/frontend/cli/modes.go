@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/frontend/rpc"
@@ -59,7 +59,7 @@ func (in *invocation) requireExistingSession() error {
 	if o.SessionID != "" {
 		o.Session, o.SessionID = o.SessionID, ""
 	}
-	path, err := smith.Locate(*o)
+	path, err := app.Locate(*o)
 	if err != nil {
 		return err
 	}
@@ -105,14 +105,14 @@ func (in *invocation) runRPC(ctx context.Context, f *agentFlags) error {
 	}
 	open, options := opener(f.fork, f.name), in.options
 	opened := false
-	o.Open = func(ctx context.Context, target smith.Target) (session.Session, error) {
+	o.Open = func(ctx context.Context, target app.Target) (session.Session, error) {
 		if opened {
 			options = options.SwitchedTo(target.Session)
 		}
 		opened = true
 		return open(ctx, options)
 	}
-	o.List = func(context.Context) ([]session.Info, error) { return smith.Sessions(in.options) }
+	o.List = func(context.Context) ([]session.Info, error) { return app.Sessions(in.options) }
 	return rpc.Run(ctx, in.stdin, in.stdout, o)
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 )
 
@@ -40,8 +40,8 @@ func newNATSFlags(flags *pflag.FlagSet) *natsFlags {
 	return n
 }
 
-func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *smith.Fleet, err error) {
-	c := smith.FleetOptions{URL: strings.TrimSpace(cmp.Or(n.url, os.Getenv(natsVariable))), Credentials: n.creds, Plaintext: n.plaintext, Log: log}
+func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *app.Fleet, err error) {
+	c := app.FleetOptions{URL: strings.TrimSpace(cmp.Or(n.url, os.Getenv(natsVariable))), Credentials: n.creds, Plaintext: n.plaintext, Log: log}
 	switch ca := n.ca.Value.String(); {
 	case c.URL == "":
 		return nil, usagef("name the fleet's server with --nats URL or %s; `smith docs fleet` shows how to start one", natsVariable)
@@ -60,7 +60,7 @@ func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *s
 		c.TLS = cmp.Or(c.TLS, &tls.Config{MinVersion: tls.VersionTLS12})
 		c.TLS.Certificates = []tls.Certificate{pair}
 	}
-	return smith.ConnectFleet(ctx, c)
+	return app.ConnectFleet(ctx, c)
 }
 
 func nodeCommand() command {
@@ -73,7 +73,7 @@ On a signal the node lets running commands end, and hands its tasks back.
 See smith fleet --help.`,
 		drain: limits.FleetDrain,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
-			var n smith.NodeOptions
+			var n app.NodeOptions
 			servers := newNATSFlags(flags)
 			flags.StringVar(&n.Name, "name", "", "the node's `NAME` in lists")
 			flags.IntVar(&n.Capacity, "capacity", 0, "run `N` tasks at once; the default is four for each processor")
@@ -95,7 +95,7 @@ See smith fleet --help.`,
 	}
 }
 
-func checkNode(flags *pflag.FlagSet, n *smith.NodeOptions) error {
+func checkNode(flags *pflag.FlagSet, n *app.NodeOptions) error {
 	const longestName = 100
 	switch {
 	case flags.Changed("capacity") && (n.Capacity < 1 || n.Capacity > limits.ServedSessions):
@@ -108,7 +108,7 @@ func checkNode(flags *pflag.FlagSet, n *smith.NodeOptions) error {
 	return nil
 }
 
-func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n smith.NodeOptions) error {
+func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n app.NodeOptions) error {
 	c, err := in.config()
 	if err != nil {
 		return err
@@ -123,7 +123,7 @@ func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n smith.N
 		return err
 	}
 	defer fleet.Close()
-	if sandbox, err := smith.CheckSandbox(in.options); err == nil && (&diagnosis{Sandbox: sandbox}).blocked() {
+	if sandbox, err := app.CheckSandbox(in.options); err == nil && (&diagnosis{Sandbox: sandbox}).blocked() {
 		in.warn("warning: this machine's sandbox has gaps, so every command will be denied; see `smith doctor`, and accept them with --allow partial")
 	}
 	return fleet.RunNode(ctx, n, in.options)

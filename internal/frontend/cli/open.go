@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
 // openFunc opens the session that a frontend runs on.
-type openFunc = func(context.Context, smith.Options) (session.Session, error)
+type openFunc = func(context.Context, app.Options) (session.Session, error)
 
-// opener returns smith.Open, with --fork and --name applied to the first session that it opens.
+// opener returns app.Open, with --fork and --name applied to the first session that it opens.
 func opener(fork, name string) openFunc {
-	return naming(name, func(ctx context.Context, o smith.Options) (session.Session, error) {
+	return naming(name, func(ctx context.Context, o app.Options) (session.Session, error) {
 		if fork != "" {
 			path, err := forkSession(ctx, o, fork)
 			if err != nil {
@@ -22,13 +22,13 @@ func opener(fork, name string) openFunc {
 			o.Session = path
 			fork = ""
 		}
-		return smith.Open(ctx, o)
+		return app.Open(ctx, o)
 	})
 }
 
 // naming has open give a name to the first session that it opens.
 func naming(name string, open openFunc) openFunc {
-	return func(ctx context.Context, o smith.Options) (session.Session, error) {
+	return func(ctx context.Context, o app.Options) (session.Session, error) {
 		s, err := open(ctx, o)
 		if err != nil || name == "" {
 			return s, err
@@ -42,9 +42,9 @@ func naming(name string, open openFunc) openFunc {
 }
 
 // forkSession copies a session, which may be in use, and returns the copy's path.
-func forkSession(ctx context.Context, o smith.Options, source string) (string, error) {
+func forkSession(ctx context.Context, o app.Options, source string) (string, error) {
 	o.Session, o.ReadOnly = source, true
-	original, err := smith.Open(ctx, o)
+	original, err := app.Open(ctx, o)
 	if err != nil {
 		return "", err
 	}
@@ -62,11 +62,11 @@ func forkSession(ctx context.Context, o smith.Options, source string) (string, e
 
 // openExisting opens the session that the options name, or else the latest.
 func (in *invocation) openExisting(ctx context.Context, readOnly bool) (session.Session, error) {
-	path, err := smith.Locate(in.options)
+	path, err := app.Locate(in.options)
 	if err != nil {
 		return nil, err
 	}
 	o := in.options
 	o.Session, o.ReadOnly = path, readOnly
-	return smith.Open(ctx, o)
+	return app.Open(ctx, o)
 }

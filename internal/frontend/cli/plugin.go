@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
 )
@@ -48,7 +48,7 @@ To try a plugin without installing it: smith -e PATH`,
 				case "test":
 					return in.testPlugin(ctx, cmp.Or(arg, "."))
 				case "install":
-					return in.installPlugin(ctx, smith.InstallOptions{Source: arg, Hash: *hash}, *yes)
+					return in.installPlugin(ctx, app.InstallOptions{Source: arg, Hash: *hash}, *yes)
 				case "list", "":
 					return in.listPlugins()
 				case "remove":
@@ -63,7 +63,7 @@ To try a plugin without installing it: smith -e PATH`,
 }
 
 func (in *invocation) newPlugin(dir string, wasm bool) error {
-	if err := smith.ScaffoldPlugin(in.options, dir, wasm); err != nil {
+	if err := app.ScaffoldPlugin(in.options, dir, wasm); err != nil {
 		return err
 	}
 	if wasm {
@@ -74,7 +74,7 @@ func (in *invocation) newPlugin(dir string, wasm bool) error {
 }
 
 func (in *invocation) testPlugin(ctx context.Context, path string) error {
-	report, err := smith.TestPlugin(ctx, in.options, path)
+	report, err := app.TestPlugin(ctx, in.options, path)
 	if err != nil {
 		return err
 	}
@@ -100,8 +100,8 @@ func (in *invocation) testPlugin(ctx context.Context, path string) error {
 	return in.verdict(report, text.String(), failed == 0)
 }
 
-func (in *invocation) installPlugin(ctx context.Context, install smith.InstallOptions, yes bool) error {
-	install.Grant = func(name string, asked []smith.PluginCapability) error {
+func (in *invocation) installPlugin(ctx context.Context, install app.InstallOptions, yes bool) error {
+	install.Grant = func(name string, asked []app.PluginCapability) error {
 		fmt.Fprintf(in.stderr, "%s asks to:\n", name)
 		for _, capability := range asked {
 			fmt.Fprintln(in.stderr, "  "+plain.Line(capability.Meaning+" ("+capability.Name+")"))
@@ -114,7 +114,7 @@ func (in *invocation) installPlugin(ctx context.Context, install smith.InstallOp
 		}
 		return nil
 	}
-	p, err := smith.InstallPlugin(ctx, in.options, install)
+	p, err := app.InstallPlugin(ctx, in.options, install)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (in *invocation) listPlugins() error {
 	if _, err := in.config(); err != nil { // for its word on an untrusted project
 		return err
 	}
-	installed, err := smith.InstalledPlugins(in.options)
+	installed, err := app.InstalledPlugins(in.options)
 	switch {
 	case err != nil:
 		return err
@@ -138,7 +138,7 @@ func (in *invocation) listPlugins() error {
 	case len(installed) == 0:
 		return in.say("No plugin is installed. `smith plugin new NAME` starts one.")
 	}
-	err = in.write(columns("NAME\tVERSION\tCAPABILITIES\tHASH\tFROM", installed, func(p smith.InstalledPlugin) []string {
+	err = in.write(columns("NAME\tVERSION\tCAPABILITIES\tHASH\tFROM", installed, func(p app.InstalledPlugin) []string {
 		return []string{p.Name, plain.Excerpt(cmp.Or(p.Version, "-"), 20), cmp.Or(strings.Join(p.Capabilities, ","), "-"),
 			fmt.Sprintf("%.12s", cmp.Or(p.Hash, "-")), cmp.Or(p.Source, p.Path)}
 	}))
@@ -151,7 +151,7 @@ func (in *invocation) listPlugins() error {
 }
 
 func (in *invocation) removePlugin(name string, force bool) error {
-	path, deleted, err := smith.RemovePlugin(in.options, name, force)
+	path, deleted, err := app.RemovePlugin(in.options, name, force)
 	if err != nil {
 		return err
 	}

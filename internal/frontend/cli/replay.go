@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -48,7 +48,7 @@ branch as SESSION@ENTRY, with an id from smith show --tree.
 
 func (in *invocation) replay(ctx context.Context, requests bool) error {
 	lines := json.NewEncoder(in.stdout)
-	r, err := smith.Replay(in.options, func(seq uint64, request *llm.Request) error {
+	r, err := app.Replay(in.options, func(seq uint64, request *llm.Request) error {
 		if ctx.Err() != nil || !requests {
 			return ctx.Err()
 		}
@@ -93,11 +93,11 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 		return usagef("--compare takes two sessions or branches, such as: smith replay --compare 3f2a 3f2a@57")
 	}
 	a, b := parseBranch(args[0]), parseBranch(args[1])
-	c, err := smith.Compare(in.options, a, b)
+	c, err := app.Compare(in.options, a, b)
 	if err != nil {
 		return err
 	}
-	changes, err := smith.CompareFiles(ctx, in.options, a, b)
+	changes, err := app.CompareFiles(ctx, in.options, a, b)
 	if err != nil {
 		return err
 	}
@@ -112,8 +112,8 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 		text += "what they did to the files differs:\n" + describeChanges(changes)
 	}
 	result := struct {
-		smith.Comparison
-		Files []smith.FileChange `json:"files,omitempty"`
+		app.Comparison
+		Files []app.FileChange `json:"files,omitempty"`
 	}{c, changes.Files}
 	return in.verdict(result, text, same)
 }
@@ -126,10 +126,10 @@ func goesOn(branch string, next session.EntryID) string {
 }
 
 // parseBranch reads SESSION@ENTRY. A path may hold an @ of its own.
-func parseBranch(name string) smith.Branch {
+func parseBranch(name string) app.Branch {
 	var entry session.EntryID
 	if at := strings.LastIndexByte(name, '@'); at >= 0 && entry.UnmarshalText([]byte(name[at+1:])) == nil {
 		name = name[:at]
 	}
-	return smith.Branch{Session: name, Entry: entry}
+	return app.Branch{Session: name, Entry: entry}
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/serve"
 	"smith.example/smith/internal/limits"
@@ -63,7 +63,7 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 		return err
 	}
 	if s.socket == "" {
-		if s.socket, err = smith.DefaultSocket(in.options); err != nil {
+		if s.socket, err = app.DefaultSocket(in.options); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 	if err := in.hide(s.socket, s.tokenFile, s.readTokenFile, s.key); err != nil {
 		return err
 	}
-	pool, err := smith.NewPool(in.options)
+	pool, err := app.NewPool(in.options)
 	if err != nil {
 		return err
 	}

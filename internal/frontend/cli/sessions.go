@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
 )
@@ -57,7 +57,7 @@ func sessionsCommand() command {
 					return err
 				}
 				in.options.Dir = argument(args, 0)
-				infos, err := smith.Sessions(in.options)
+				infos, err := app.Sessions(in.options)
 				switch {
 				case err != nil:
 					return err

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"strings"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
 // describeChanges writes each file's counts and patch.
-func describeChanges(changes smith.FileChanges) string {
+func describeChanges(changes app.FileChanges) string {
 	var text strings.Builder
 	for _, f := range changes.Files {
 		fmt.Fprintln(&text, strings.TrimSpace(fmt.Sprintf("%s %s +%d -%d  %s", f.Status, f.Path, f.Added, f.Removed, f.Note)))
@@ -25,7 +25,7 @@ func describeChanges(changes smith.FileChanges) string {
 
 // showChanges prints what the branch that ends at an entry did to the files.
 func (in *invocation) showChanges(ctx context.Context, at session.EntryID) error {
-	changes, err := smith.ChangedFiles(ctx, in.options, smith.Branch{Session: in.options.Session, Entry: at})
+	changes, err := app.ChangedFiles(ctx, in.options, app.Branch{Session: in.options.Session, Entry: at})
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (in *invocation) showChanges(ctx context.Context, at session.EntryID) error
 
 // showFile prints a file as that branch left it: byte for byte, unless to a terminal.
 func (in *invocation) showFile(ctx context.Context, at session.EntryID, path string) error {
-	data, err := smith.FileAt(ctx, in.options, smith.Branch{Session: in.options.Session, Entry: at}, path)
+	data, err := app.FileAt(ctx, in.options, app.Branch{Session: in.options.Session, Entry: at}, path)
 	switch {
 	case err != nil:
 		return err

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/follow"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
@@ -34,9 +34,9 @@ type Streams struct {
 
 // Options say what print mode runs.
 type Options struct {
-	Session smith.Options
+	Session app.Options
 	// Open opens the session, and any that a command such as /new switches to.
-	Open func(context.Context, smith.Options) (session.Session, error)
+	Open func(context.Context, app.Options) (session.Session, error)
 	// Prompts are submitted in turn. With none, unfinished work is finished.
 	Prompts []session.Submission
 	// Schema, if set, is what the last answer must fit. Nothing else is written.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/session"
@@ -26,7 +26,7 @@ func RunJSON(ctx context.Context, o print.Options) error {
 	if o.Schema != nil {
 		o.Stdout = &answer
 	}
-	o.Open = func(ctx context.Context, options smith.Options) (session.Session, error) {
+	o.Open = func(ctx context.Context, options app.Options) (session.Session, error) {
 		s, err := open(ctx, options)
 		if err != nil {
 			return nil, err

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
 	"smith.example/smith/session"
@@ -17,7 +17,7 @@ import (
 
 // Options say what a connection is served from.
 type Options struct {
-	Open func(context.Context, smith.Target) (session.Session, error)
+	Open func(context.Context, app.Target) (session.Session, error)
 	List func(context.Context) ([]session.Info, error)
 	// Models are the patterns of the models to cycle through; none means all.
 	Models []string
@@ -50,7 +50,7 @@ type peer struct {
 func newPeer(conn protocol.Conn, o Options) *peer {
 	p := &peer{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, shutdown: func() {}}
 	open := func(ctx context.Context, t protocol.Target) (session.Session, error) {
-		return o.Open(ctx, smith.Target(t))
+		return o.Open(ctx, app.Target(t))
 	}
 	p.server = &protocol.Server{Conn: conn, Open: open, List: o.List, Other: p.handle, Urgent: dialogAnswer}
 	return p

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
 
@@ -24,7 +24,7 @@ func (r *request) finishCommand(ctx context.Context, receipt session.Receipt) (s
 }
 
 func (p *peer) goOnIn(ctx context.Context, next *session.Successor) error {
-	s, err := p.Open(ctx, smith.Target{Session: next.Path})
+	s, err := p.Open(ctx, app.Target{Session: next.Path})
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import (
 	"context"
 	"iter"
 
-	"smith.example/smith"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/frontend/rpc"
 	"smith.example/smith/session"
 )
@@ -15,8 +15,8 @@ func errReadOnly() error {
 }
 
 // openToRead returns an Open that makes no session and changes none.
-func openToRead(o rpc.Options) func(context.Context, smith.Target) (session.Session, error) {
-	return func(ctx context.Context, t smith.Target) (session.Session, error) {
+func openToRead(o rpc.Options) func(context.Context, app.Target) (session.Session, error) {
+	return func(ctx context.Context, t app.Target) (session.Session, error) {
 		if t.Model != "" || t.Thinking != "" {
 			return nil, errReadOnly()
 		}
@@ -31,7 +31,7 @@ func openToRead(o rpc.Options) func(context.Context, smith.Target) (session.Sess
 		if name == "" {
 			return nil, session.Errorf(session.ErrReadOnly, "this token is read-only, so it cannot begin a session; `smith attach --list` lists those to watch")
 		}
-		s, err := o.Open(ctx, smith.Target{Session: name})
+		s, err := o.Open(ctx, app.Target{Session: name})
 		if err != nil {
 			return nil, err
 		}

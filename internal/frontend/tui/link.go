@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"smith.example/smith"
+	smithapp "smith.example/smith/internal/app"
 	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
@@ -47,7 +47,7 @@ func (l *link) perform(action session.Action) error {
 }
 
 // open opens a session, and leaves the one that is shown if that works.
-func (a *app) open(options smith.Options, prompts []session.Submission) {
+func (a *app) open(options smithapp.Options, prompts []session.Submission) {
 	a.leaving = true
 	a.outbox.held = true
 	a.spawn(func() func() {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith"
+	smithapp "smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
@@ -30,10 +30,10 @@ func (a *app) firstRun() {
 	}
 }
 
-func (a *app) withKeyStatuses(then func(*smith.Providers, []smith.KeyStatus)) {
+func (a *app) withKeyStatuses(then func(*smithapp.Providers, []smithapp.KeyStatus)) {
 	a.spawn(func() func() {
-		var statuses []smith.KeyStatus
-		providers, err := smith.OpenProviders(a.options.Session)
+		var statuses []smithapp.KeyStatus
+		providers, err := smithapp.OpenProviders(a.options.Session)
 		if err == nil {
 			statuses, err = providers.KeyStatuses()
 		}
@@ -47,8 +47,8 @@ func (a *app) withKeyStatuses(then func(*smith.Providers, []smith.KeyStatus)) {
 
 // login connects the provider that is named, or else one that the user picks.
 func (a *app) login(name string) {
-	a.withKeyStatuses(func(providers *smith.Providers, statuses []smith.KeyStatus) {
-		statuses = slices.DeleteFunc(statuses, func(status smith.KeyStatus) bool { return status.Provider == localServer })
+	a.withKeyStatuses(func(providers *smithapp.Providers, statuses []smithapp.KeyStatus) {
+		statuses = slices.DeleteFunc(statuses, func(status smithapp.KeyStatus) bool { return status.Provider == localServer })
 		if name != "" {
 			a.connect(providers, statuses, strings.ToLower(name))
 			return
@@ -67,7 +67,7 @@ func (a *app) login(name string) {
 	})
 }
 
-func (a *app) connect(providers *smith.Providers, statuses []smith.KeyStatus, name string) {
+func (a *app) connect(providers *smithapp.Providers, statuses []smithapp.KeyStatus, name string) {
 	if name == localServer {
 		a.askLocalServer()
 		return
@@ -83,7 +83,7 @@ func (a *app) connect(providers *smith.Providers, statuses []smith.KeyStatus, na
 	a.report(fmt.Errorf("there is no provider %q%s", name, plain.Suggest(name, names)))
 }
 
-func (a *app) askKey(providers *smith.Providers, status smith.KeyStatus) {
+func (a *app) askKey(providers *smithapp.Providers, status smithapp.KeyStatus) {
 	frame := a.panelFrame("API key for " + status.Provider)
 	help := "It is saved in " + a.shortPath(a.config.ConfigDir) + "/auth.json, which only you can read."
 	if status.Variable != "" {
@@ -104,7 +104,7 @@ func (a *app) askLocalServer() {
 	a.show(panel.NewInput(a.panelFrame("The server's address"), "http://localhost:11434/v1", func(address string) {
 		trial := a.options.Session
 		trial.Models.BaseURL = strings.TrimSpace(address)
-		if _, err := smith.OpenProviders(trial); a.report(err) || trial.Models.BaseURL == "" {
+		if _, err := smithapp.OpenProviders(trial); a.report(err) || trial.Models.BaseURL == "" {
 			a.askLocalServer()
 			return
 		}
@@ -141,7 +141,7 @@ func (a *app) useLocalServer(address, id string) {
 }
 
 func (a *app) logout() {
-	a.withKeyStatuses(func(providers *smith.Providers, statuses []smith.KeyStatus) {
+	a.withKeyStatuses(func(providers *smithapp.Providers, statuses []smithapp.KeyStatus) {
 		var items []picker.Item
 		for _, status := range statuses {
 			if status.Source != "" {

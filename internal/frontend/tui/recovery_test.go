@@ -10,14 +10,14 @@ import (
 	"syscall"
 	"testing"
 
-	"smith.example/smith"
+	smithapp "smith.example/smith/internal/app"
 )
 
 func TestDamagedSessionCanBeLeft(t *testing.T) {
 	x := newTerminal(t, 70, 30, "say Anew.")
-	options := smith.Options{Dir: filepath.Join(x.home, "project"), Env: x.env}
+	options := smithapp.Options{Dir: filepath.Join(x.home, "project"), Env: x.env}
 	saveHistory(t, options, 200)
-	path, err := smith.Locate(options)
+	path, err := smithapp.Locate(options)
 	x.must(err)
 	data, err := os.ReadFile(path)
 	x.must(err)

@@ -20,7 +20,7 @@ import (
 	"syscall"
 	"time"
 
-	"smith.example/smith"
+	smithapp "smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/panel"
@@ -33,9 +33,9 @@ import (
 
 // Options say what the terminal UI runs.
 type Options struct {
-	Session smith.Options
+	Session smithapp.Options
 	// Open opens the session, and any that the user switches to.
-	Open func(context.Context, smith.Options) (session.Session, error)
+	Open func(context.Context, smithapp.Options) (session.Session, error)
 	// Sessions lists the sessions to pick from. The default is the directory's.
 	Sessions func(context.Context) ([]session.Info, error)
 	// Attached is set if another process runs the session, whose work then goes on when the user leaves.
@@ -99,7 +99,7 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	if o.Sessions == nil {
-		o.Sessions = func(context.Context) ([]session.Info, error) { return smith.Sessions(o.Session) }
+		o.Sessions = func(context.Context) ([]session.Info, error) { return smithapp.Sessions(o.Session) }
 	}
 	// Jobs outlive a signal, to stop the work in good order.
 	life, stopJobs := context.WithCancel(context.WithoutCancel(ctx))

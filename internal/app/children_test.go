@@ -1,0 +1,136 @@
+package app_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"smith.example/smith/internal/app"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+func delegating(name, prompt string) plugin.Tool {
+	return goTool(name, true, func(ctx context.Context, call plugin.Call) (string, error) {
+		child, err := call.Delegate(ctx, plugin.Delegation{Prompt: prompt, Name: name})
+		return child.Outcome.Text + child.Outcome.Error, err
+	})
+}
+
+func TestAParentFindsItsChildrenAgainAfterACrash(t *testing.T) {
+	started := make(chan struct{}, 2)
+	r := newRig(t, `
+		when split
+		usage 1 1
+		call quick {}
+		call slow {}
+		---
+		when quick task
+		usage 10 10
+		say quick answer
+		---
+		when slow task
+		usage 100 100
+		call deploy {}
+		---
+		when receipt: build 9
+		usage 1000 1000
+		say slow answer
+		---
+		when slow answer
+		usage 1 1
+		say both done`, delegating("quick", "quick task"), delegating("slow", "slow task"), stuckTool("deploy", started))
+	s := r.open()
+	_, updates, err := s.Observe(t.Context(), session.Watch{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.submit(session.Submission{Text: "split"})
+	<-started
+quickEnded:
+	for update := range updates {
+		for _, event := range update.Events {
+			if event.Type == session.WorkClosed && event.Work.Kind == session.CallWork {
+				break quickEnded
+			}
+		}
+	}
+	s.close()
+
+	s = r.open()
+	if _, err := resume(s); !errors.Is(err, session.ErrNeedsDecision) {
+		t.Fatalf("what is unknown in a child needs no decision: %v", err)
+	}
+	s.act(session.Action{Kind: session.Decide, Evidence: session.Applied, Text: "build 9"})
+	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "both done")
+	contains(t, r.lastRequest(), "result: quick answer\nresult: slow answer")
+	equal(t, "further deploys", len(started), 0)
+	equal(t, "usage, children's included", s.snapshot().Usage.Input, 1112)
+	infos, err := app.Sessions(r.options)
+	if err != nil || len(infos) != 1 {
+		t.Errorf("sessions: %+v, %v", infos, err)
+	}
+	r.replays()
+}
+
+func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
+	started := make(chan struct{}, 1)
+	asking := goTool("ask", true, func(ctx context.Context, call plugin.Call) (string, error) {
+		call.Ask(ctx, session.Dialog{Kind: "custom", Title: "Not for the parent"})
+		answer, _ := call.Ask(ctx, session.Dialog{Kind: "input", Title: "Which?"})
+		return answer.Value, nil
+	})
+	r := newRig(t, "call helper {}\n---\ncall ask {}\n---\nwhen the red one\ncall stuck {}", delegating("helper", "task"), asking, stuckTool("stuck", started))
+	s := r.open()
+	_, updates, err := s.Observe(t.Context(), session.Watch{Answers: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	prompt := s.submit(session.Submission{Text: "go"})
+	for update := range updates {
+		if update.Dialog != nil {
+			equal(t, "title", update.Dialog.Title, "helper: Which?")
+			s.act(session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: update.Dialog.ID, Value: "the red one"}})
+			break
+		}
+	}
+	<-started
+	if err := s.Abort(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "result", s.wait(prompt).Result, session.Aborted)
+}
+
+func TestChildrenNestOnlySoDeep(t *testing.T) {
+	r := newRig(t, "times 3\ncall again {}\n---\nwhen nest only 2 deep\nsay bottom\n---\ntimes 2\nsay up", delegating("again", "task"))
+	equal(t, "answer", r.open().ask("go").Text, "up")
+}
+
+func TestBackgroundWorkOutlivesAnAbortButNotTheSession(t *testing.T) {
+	receipts := make(chan session.Receipt, 2)
+	serve := goTool("serve", true, func(ctx context.Context, call plugin.Call) (string, error) {
+		receipt, err := call.Background(ctx, "server", "", func(ctx context.Context, _ plugin.Scope) (string, error) {
+			<-ctx.Done()
+			return "the server has stopped", nil
+		})
+		receipts <- receipt
+		return "started", err
+	})
+	r := newRig(t, "call serve {}\ncall serve {}\n---\ngate g\n---\nsay ok", serve)
+	s := r.open()
+	s.submit(session.Submission{Text: "go"})
+	<-r.model.Reached("g")
+	if err := s.Abort(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if snapshot := s.snapshot(); len(snapshot.Work) != 2 || snapshot.Busy() {
+		t.Fatalf("work: %+v", snapshot.Work)
+	}
+	stopped := s.wait(s.act(session.Action{Kind: session.Stop, Work: (<-receipts).ID}))
+	equal(t, "outcome", stopped, session.Outcome{Result: session.Aborted, Text: "the server has stopped"})
+	s.close()
+
+	r.open().ask("and?")
+	contains(t, r.lastRequest(), "user: the server has stopped\nuser: Background work "+(<-receipts).ID.String()+" ended when smith exited.")
+	r.replays()
+}

@@ -1,0 +1,114 @@
+package app
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/core/store"
+	"smith.example/smith/internal/workspace/diff"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// Branch names a path through a session's history.
+type Branch struct {
+	// Session is a path or an id; empty means the directory's latest.
+	Session string
+	// Entry is where the branch ends; zero means the leaf.
+	Entry session.EntryID
+}
+
+// Comparison says where two branches part.
+type Comparison struct {
+	// Shared counts the entries with which both begin.
+	Shared int `json:"shared"`
+	// A and B are each branch's first entry after those, if it has one.
+	A session.EntryID `json:"a,omitzero"`
+	B session.EntryID `json:"b,omitzero"`
+	// Diff is a unified diff from the rest of one to the rest of the other, and
+	// is empty if they say the same.
+	Diff string `json:"diff,omitempty"`
+}
+
+// Compare compares what two branches say, leaving out ids, times and usage.
+func Compare(o Options, a, b Branch) (Comparison, error) {
+	first, err := readBranch(o, a)
+	if err != nil {
+		return Comparison{}, err
+	}
+	second, err := readBranch(o, b)
+	if err != nil {
+		return Comparison{}, err
+	}
+	var c Comparison
+	for c.Shared < min(len(first), len(second)) && first[c.Shared].text == second[c.Shared].text {
+		c.Shared++
+	}
+	rest := func(branch []said) (id session.EntryID, text string) {
+		var all strings.Builder
+		for _, entry := range branch[c.Shared:] {
+			id = cmp.Or(id, entry.id)
+			all.WriteString(entry.text)
+		}
+		return id, all.String()
+	}
+	var before, after string
+	c.A, before = rest(first)
+	c.B, after = rest(second)
+	const context = 3
+	c.Diff = diff.Compare("transcript", before, after, context).Patch
+	return c, nil
+}
+
+// said is an entry as Compare sees it.
+type said struct {
+	id         session.EntryID
+	text       string
+	operations []string
+}
+
+func readBranch(o Options, branch Branch) ([]said, error) {
+	o.Session, o.SessionID = branch.Session, ""
+	return withLog(o, func(log store.Log) (entries []said, err error) {
+		state, err := log.StateAt(log.Last().Seq)
+		if err != nil || branch.Entry == session.Root {
+			return nil, err
+		}
+		for entry, err := range log.Ancestors(cmp.Or(branch.Entry, state.Leaf)) {
+			if err != nil {
+				return nil, err
+			}
+			if entry.Message != nil {
+				entries = append(entries, said{entry.ID, spell(entry), entry.Operations})
+			}
+		}
+		slices.Reverse(entries)
+		return entries, nil
+	})
+}
+
+func spell(entry *session.Entry) string {
+	m := entry.Message
+	var text strings.Builder
+	heading := []string{"##", cmp.Or(string(entry.Kind), string(m.Role)), m.ToolName, string(entry.Evidence)}
+	if m.IsError || m.Stop.BrokeOff() {
+		heading = append(heading, "(failed)")
+	}
+	text.WriteString(strings.Join(strings.Fields(strings.Join(heading, " ")), " ") + "\n")
+	for _, block := range m.Content {
+		switch block.Type {
+		case llm.ToolCall:
+			fmt.Fprintf(&text, "call %s %s\n", block.Name, block.Text)
+		case llm.Image:
+			fmt.Fprintf(&text, "image %s %x\n", block.MIMEType, sha256.Sum256(block.Data))
+		case llm.Thinking:
+			fmt.Fprintf(&text, "thinking: %s\n", block.Text)
+		default:
+			text.WriteString(strings.TrimSuffix(block.Text, "\n") + "\n")
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,125 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+
+	"github.com/fxamacker/cbor/v2"
+	"golang.org/x/sync/errgroup"
+
+	"smith.example/smith/session"
+)
+
+// The index saves opening every file to list them. It is a CBOR sequence, to
+// which each session adds an item as it closes. It is only a cache: an item
+// counts while its file's size and time are unchanged, and any failure to read
+// or write it costs time and nothing else.
+const indexName = ".index"
+
+type indexed struct {
+	_             struct{} `cbor:",toarray"`
+	File          string
+	Size, Changed int64
+	Info          session.Info
+	Version       int
+}
+
+// indexVersion is raised when [session.Info] gains a field, so that older items are made again.
+const indexVersion = 1
+
+func indexedOf(file fs.FileInfo, info session.Info) indexed {
+	return indexed{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano(), Info: info, Version: indexVersion}
+}
+
+// refreshIndex returns an item for each file, and reads only the files that have changed.
+func (s *shelf) refreshIndex(files []fs.FileInfo) []indexed {
+	old, items := s.readIndex()
+	stale := items != len(files)
+	index := make([]indexed, len(files))
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
+	for i, file := range files {
+		index[i] = old[file.Name()]
+		if index[i].Size == file.Size() && index[i].Changed == file.ModTime().UnixNano() {
+			continue
+		}
+		stale = true
+		reading.Go(func() error {
+			info := s.describe(filepath.Join(s.dir, file.Name()))
+			info.Modified = cmp.Or(info.Modified, file.ModTime().UnixMilli())
+			index[i] = indexedOf(file, info)
+			return nil
+		})
+	}
+	_ = reading.Wait() // a failure is part of the item
+	if stale {
+		s.writeIndex(index)
+	}
+	return index
+}
+
+// readIndex returns each file's last item, and how many items there were, or -1 if some are unreadable.
+func (s *shelf) readIndex() (index map[string]indexed, items int) {
+	file, err := s.options.Storage.Open(filepath.Join(s.dir, indexName), false)
+	if err != nil {
+		return nil, 0
+	}
+	defer file.Close()
+	size, _ := file.Size()
+	data := make([]byte, size)
+	read, _ := file.ReadAt(data, 0)
+	index = map[string]indexed{}
+	for data = data[:read]; len(data) > 0; items++ {
+		var item indexed
+		if data, err = cbor.UnmarshalFirst(data, &item); err != nil || item.Version != indexVersion {
+			return index, -1
+		}
+		index[item.File] = item
+	}
+	return index, items
+}
+
+func (s *shelf) writeIndex(items []indexed) {
+	storage, path := s.options.Storage, filepath.Join(s.dir, indexName)
+	partial := path + "." + newID()
+	file, err := storage.Create(partial)
+	if err != nil {
+		return
+	}
+	if appendItems(file, items...) != nil || storage.Rename(partial, path) != nil {
+		_ = storage.Remove(partial)
+	}
+}
+
+func (s *shelf) noteInIndex(info session.Info) {
+	storage, path := s.options.Storage, filepath.Join(s.dir, indexName)
+	stat, err := storage.Stat(info.Path)
+	if err != nil || s.depth > 0 || filepath.Dir(info.Path) != s.dir {
+		return
+	}
+	file, err := storage.Open(path, true)
+	if errors.Is(err, fs.ErrNotExist) {
+		file, err = storage.Create(path)
+	}
+	if err == nil {
+		info.ID, info.Path = idOfFile(info.Path), ""
+		_ = appendItems(file, indexedOf(stat, info))
+	}
+}
+
+// appendItems adds to an index, and closes it.
+func appendItems(file StorageFile, items ...indexed) error {
+	var data bytes.Buffer
+	size, err := file.Size()
+	for _, item := range items {
+		err = cmp.Or(err, cbor.MarshalToBuffer(item, &data))
+	}
+	if err == nil {
+		_, err = file.WriteAt(data.Bytes(), size)
+	}
+	return errors.Join(err, file.Close())
+}

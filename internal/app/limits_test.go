@@ -1,0 +1,216 @@
+package app_test
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// answering has a function answer the rig's requests, and counts them. It gets each one's number.
+func (r *rig) answering(answer func(n int, req *llm.Request) (*llm.Message, error)) *atomic.Int32 {
+	var requests atomic.Int32
+	r.options.Models.Provider = providerFunc(func(_ context.Context, req *llm.Request) (*llm.Message, error) {
+		return answer(int(requests.Add(1)), req)
+	})
+	return &requests
+}
+
+// calling returns reply number n, which makes calls written as "name {arguments}".
+func calling(n int, calls ...string) *llm.Message {
+	reply := &llm.Message{Usage: &llm.Usage{Cost: 1}}
+	for i, call := range calls {
+		name, args, _ := strings.Cut(call, " ")
+		reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("c", n, "-", i), Name: name, Text: args})
+	}
+	return reply
+}
+
+func saying(text string) *llm.Message {
+	return &llm.Message{Content: []llm.Block{{Type: llm.Text, Text: text}}, Usage: &llm.Usage{Cost: 1}}
+}
+
+func (c client) try(text string) session.Outcome {
+	c.t.Helper()
+	return c.wait(c.submit(session.Submission{Text: text}))
+}
+
+func sameTool(name string) plugin.Tool {
+	return goTool(name, true, func(context.Context, plugin.Call) (string, error) { return "same", nil })
+}
+
+func TestMaxCostHoldsAcrossSubAgentsAtAnyDepth(t *testing.T) {
+	for name, price := range map[string]llm.Price{"no price": {}, "too low a price": {Input: 0.01}, "a high price": {Output: 100}} {
+		for _, limit := range []float64{1.5, 20.5} {
+			r := newRig(t, "", sameTool("work"))
+			r.options.MaxCost, r.options.Models.Model.Price = limit, price
+			requests := r.answering(func(n int, _ *llm.Request) (*llm.Message, error) {
+				for range 100 { // let the others start, if they may
+					runtime.Gosched()
+				}
+				switch n {
+				case 1:
+					return calling(n, strings.Split(strings.Repeat("\n"+`agent {"prompt":"work"}`, 12), "\n")[1:]...), nil
+				case 2, 3:
+					return calling(n, `agent {"prompt":"deeper"}`), nil
+				}
+				return calling(n, fmt.Sprintf(`work {"n":%d}`, n)), nil
+			})
+			s := r.open()
+			equal(t, name+": limit", s.try("go").Limit, session.CostLimit)
+			equal(t, name+": requests at $1 each", float64(requests.Load()), limit+0.5)
+			equal(t, name+": the parent's cost", s.snapshot().Usage.Cost, limit+0.5)
+		}
+	}
+}
+
+func TestSubAgentsOverlapWhileTheBudgetHasRoom(t *testing.T) {
+	r, second := newRig(t, ""), make(chan struct{})
+	r.options.MaxCost, r.options.Models.Model.Price = 100, llm.Price{Output: 1}
+	r.answering(func(n int, _ *llm.Request) (*llm.Message, error) {
+		switch n {
+		case 1:
+			return calling(n, `agent {"prompt":"a"}`, `agent {"prompt":"b"}`, `agent {"prompt":"c"}`), nil
+		case 3:
+			<-second
+		case 4:
+			close(second)
+		}
+		return saying("done"), nil
+	})
+	equal(t, "answer", r.open().ask("go").Text, "done")
+}
+
+func TestMaxCostIsForEachPromptUnlessItIsShared(t *testing.T) {
+	r := newRig(t, "")
+	r.options.MaxCost = 1.5
+	requests := r.answering(func(int, *llm.Request) (*llm.Message, error) { return saying("ok"), nil })
+	s := r.open()
+	for _, prompt := range []string{"one", "two", "three", "/compact"} {
+		s.ask(prompt)
+	}
+	s.close()
+
+	r.options.ShareMaxCost()
+	requests.Store(0)
+	s = r.open()
+	s.ask("four")
+	s.close()
+	s = r.open()
+	s.ask("/compact")
+	equal(t, "limit", s.try("five").Limit, session.CostLimit)
+	contains(t, s.try("/compact").Error, "--max-cost")
+	equal(t, "requests", requests.Load(), 2)
+	r.replays()
+}
+
+func TestFallbackModelsTakeOverInOrderForOnePrompt(t *testing.T) {
+	r := newRig(t, "", sameTool("work"))
+	r.options.Model, r.options.Settings["fallbackModels"] = "p/main", []string{"p/main", "p/poor", "p/spare"}
+	var asked []string
+	r.answering(func(n int, req *llm.Request) (*llm.Message, error) {
+		asked = append(asked, req.Model.ID)
+		switch {
+		case req.Model.ID == "poor":
+			return nil, &llm.Error{Fault: llm.FaultQuota, Message: "no credit"}
+		case n <= 4:
+			return nil, &llm.Error{Fault: llm.FaultOverloaded, Message: "busy"}
+		case n == 6:
+			return calling(n, "work {}"), nil
+		case n == 8:
+			return nil, &llm.Error{Fault: llm.FaultAuth, Message: "bad key"}
+		case n == 9:
+			return nil, &llm.Error{Fault: llm.FaultRateLimit, Message: "later", RetryAfter: time.Hour}
+		}
+		return saying(req.Model.ID), nil
+	})
+	s := r.open()
+	equal(t, "answer", s.ask("go").Text, "spare")
+	equal(t, "a failure that is the user's to fix", s.try("again").Error, "bad key")
+	s.ask("/compact")
+	equal(t, "models", strings.Join(asked, " "), "main main main main poor spare spare main main poor spare")
+	r.replays()
+}
+
+func TestRateLimitsDoNotUseUpTheRetries(t *testing.T) {
+	for _, test := range []struct {
+		after time.Duration
+		tries int
+	}{{0, limits.RateLimitRetries + 1}, {time.Millisecond, limits.RateLimitWaits + 1}} {
+		r := newRig(t, "")
+		r.options.NoSession, r.options.Settings["retry"] = true, map[string]any{"baseDelayMs": 0}
+		r.answering(func(n int, _ *llm.Request) (*llm.Message, error) {
+			if n == 5 {
+				return nil, &llm.Error{Fault: llm.FaultOverloaded, Message: "busy"}
+			}
+			return nil, &llm.Error{Fault: llm.FaultRateLimit, Message: "slow down", RetryAfter: test.after}
+		})
+		equal(t, "error", r.open().try("go").Error, fmt.Sprintf("slow down (tried %d times)", test.tries+1))
+	}
+}
+
+func TestAPausedTurnContinues(t *testing.T) {
+	r := newRig(t, "")
+	r.answering(func(n int, _ *llm.Request) (*llm.Message, error) {
+		reply := saying(fmt.Sprint("part ", min(n, 3)))
+		if n != 3 {
+			reply.Stop = llm.StopPause
+		}
+		return reply, nil
+	})
+	s := r.open()
+	equal(t, "answer", s.ask("go").Text, "part 3")
+	contains(t, s.try("for ever").Error, "stopped a loop", "paused")
+	r.replays()
+}
+
+func TestLoopsAreStoppedAndHonestRepetitionIsNot(t *testing.T) {
+	const rounds = 40
+	for name, test := range map[string]struct {
+		call func(n int) string
+		// stopsAt is the last request, or 0 for a run that is no loop.
+		stopsAt int32
+	}{
+		"one call":          {func(int) string { return "same {}" }, 8},
+		"a failing call":    {func(int) string { return "missing {}" }, 8},
+		"a cycle":           {func(n int) string { return []string{"same {}", "missing {}", `same {"b":1}`}[n%3] }, 22},
+		"an edit and back":  {func(n int) string { return fmt.Sprintf(`write {"path":"f","content":"%d"}`, n%2) }, 16},
+		"a changing result": {func(int) string { return "bulk {}" }, 0},
+		"tests after edits": {func(n int) string {
+			return []string{"same {}", fmt.Sprintf(`write {"path":"f","content":"%d"}`, n)}[n%2]
+		}, 0},
+		"rereading files":  {func(n int) string { return fmt.Sprintf(`same {"file":%d}`, n%15) }, 0},
+		"sleeping between": {func(n int) string { return []string{"same {}", `same {"command":"sleep 30"}`}[n%2] }, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r, warnings := newRig(t, "", sameTool("same"), bulk(8)), 0
+			var seconds atomic.Int64
+			r.options.Clock = func() time.Time { return time.Unix(seconds.Add(1), 0) }
+			requests := r.answering(func(n int, req *llm.Request) (*llm.Message, error) {
+				if strings.Contains(req.Messages[len(req.Messages)-1].Text(), "You are in a loop") {
+					warnings++
+				}
+				if n > rounds {
+					return saying("done"), nil
+				}
+				return calling(n, test.call(n)), nil
+			})
+			outcome := r.open().try("go")
+			if r.replays(); test.stopsAt == 0 {
+				equal(t, "answer and warnings", fmt.Sprint(outcome.Text, warnings), "done0")
+				return
+			}
+			contains(t, outcome.Error, "stopped a loop")
+			equal(t, "warnings", warnings, 1)
+			equal(t, "requests", requests.Load(), test.stopsAt)
+		})
+	}
+}

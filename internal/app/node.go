@@ -1,0 +1,201 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/install"
+	"smith.example/smith/internal/fleet"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/shell"
+	"smith.example/smith/session"
+)
+
+// NodeOptions say how a node takes part in a fleet.
+type NodeOptions struct {
+	// Name is what lists call the node. The default is the machine's name and a number.
+	Name string
+	// Capacity is how many tasks it runs at once. The default is four for each processor.
+	Capacity int
+	// Lease, if set, changes for the whole fleet how long a home may be silent
+	// before its task is offered to another node.
+	Lease time.Duration
+	// AllowPlugins are the plugins that tasks may bring, each as its hash or as a
+	// path to take the hash from. They get the capabilities that they declare.
+	AllowPlugins []string
+}
+
+// RunNode takes tasks until ctx ends, and opens their sessions with o. Then it
+// hands each task back, as soon as no command of it is running.
+func (f *Fleet) RunNode(ctx context.Context, n NodeOptions, o Options) error {
+	// A task's repository is a stranger's until the operator says otherwise.
+	o.Trust = cmp.Or(o.Trust, new(false))
+	c, err := o.loadConfig()
+	if err != nil {
+		return err
+	}
+	if n.AllowPlugins, err = pluginHashes(c, n.AllowPlugins); err != nil {
+		return err
+	}
+	o.Plugins.approved, o.builtIn = n.AllowPlugins, &install.Shared{}
+	anchorPaths(&o.Plugins, c)
+	node := nodeSetup{o, c}
+	switch {
+	case o.Model == "" && o.Models.APIKey != "" && o.Models.BaseURL == "":
+		return session.Errorf(session.ErrInvalid, "a node's --api-key needs --model, or else a task could have the key sent to any provider")
+	case o.Model != "":
+		// From now on --api-key and --base-url belong to this model's provider.
+		node.options.Models.Share()
+		if err := node.resolve("", nil); err != nil {
+			return err
+		}
+	default:
+		node.options.Models.owner = nil
+	}
+	const tasksPerProcessor = 4 // a task mostly waits for its model
+	return f.fleet.Run(ctx, fleet.Node{
+		Name: n.Name, Capacity: cmp.Or(n.Capacity, tasksPerProcessor*runtime.NumCPU()), Lease: n.Lease, AllowedPlugins: n.AllowPlugins,
+		Dir: filepath.Join(c.StateDir, "node"), MirrorDir: filepath.Join(c.CacheDir, "repositories"), Env: c.Environ(),
+		Unpack: node.unpack, Resolve: node.resolve, Confine: node.confine, Open: node.open,
+	})
+}
+
+// anchorPaths makes the operator's paths absolute, since a task has another working directory.
+func anchorPaths(p *PluginOptions, c *config.Config) {
+	ifFile := func(text string) string {
+		if info, err := os.Stat(c.Path(text)); err == nil && !info.IsDir() {
+			return c.Path(text)
+		}
+		return text
+	}
+	each := func(paths *[]string, anchor func(string) string) {
+		*paths = slices.Clone(*paths)
+		for i, path := range *paths {
+			(*paths)[i] = anchor(path)
+		}
+	}
+	p.SystemPrompt = ifFile(p.SystemPrompt)
+	each(&p.AppendSystemPrompt, ifFile)
+	for _, paths := range []*[]string{&p.Paths, &p.Resources.SkillPaths, &p.Resources.PromptPaths, &p.Resources.ThemePaths} {
+		each(paths, c.Path)
+	}
+}
+
+func pluginHashes(c *config.Config, plugins []string) (hashes []string, _ error) {
+	for _, name := range plugins {
+		if hash, err := hex.DecodeString(strings.TrimSpace(name)); err == nil && len(hash) == sha256.Size {
+			hashes = append(hashes, hex.EncodeToString(hash))
+		} else if p, err := install.Read(c.Path(name)); err == nil {
+			hashes = append(hashes, p.Hash)
+		} else {
+			return nil, session.Errorf(session.ErrInvalid, "the plugin to allow is not a whole hash, and %w", err)
+		}
+	}
+	return hashes, nil
+}
+
+// nodeSetup is what all of a node's tasks are opened with.
+type nodeSetup struct {
+	options Options
+	config  *config.Config
+}
+
+// unpack refuses a plugin that would take the place of one of the operator's, which may be a guard.
+func (n nodeSetup) unpack(data []byte, dir string) (path, hash string, err error) {
+	p, err := install.Unpack(data, dir)
+	if err != nil {
+		return "", "", err
+	}
+	own, err := install.List(n.config)
+	for _, path := range n.options.Plugins.Paths {
+		if named, err := install.Read(path); err == nil {
+			own = append(own, install.Found{Package: named})
+		}
+	}
+	if slices.ContainsFunc(own, func(f install.Found) bool { return f.Name == p.Name && f.Hash != p.Hash }) {
+		err = fmt.Errorf("the node has another plugin named %s; rename one", p.Name)
+	}
+	return p.Path, p.Hash, err
+}
+
+// resolve loads the plugins, since one of them may provide the model.
+func (n nodeSetup) resolve(model string, plugins []string) error {
+	o := n.options
+	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, plugins)
+	models, err := openModels(&o, n.config)
+	if err != nil {
+		return err
+	}
+	w, err := openWorkspace(&o, n.config)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	loaded, err := openPlugins(&o, n.config, w, models)
+	if err != nil {
+		return err
+	}
+	defer loaded.Close()
+	_, err = loaded.Models().Resolve(cmp.Or(model, o.Model))
+	return err
+}
+
+func (n nodeSetup) confine(ctx context.Context, dir string, argv ...string) (stderr string, _ error) {
+	rules, err := policyConfig(&n.options, n.config)
+	if err != nil {
+		return "", err
+	}
+	// This is no command of a model's, so a sandbox with gaps will do.
+	rules.Dir, rules.Root, rules.Allow = dir, dir, append(rules.Allow, string(policy.Partial))
+	p, err := policy.New(rules)
+	if err != nil {
+		return "", err
+	}
+	commands := shell.New(shell.Config{Policy: p, Env: n.config.Environ()})
+	defer commands.Close()
+	result, err := commands.Run(ctx, unrecorded{}, shell.Command{Argv: argv, Timeout: limits.FleetTransfer})
+	if err == nil && result.Code != 0 {
+		err = fmt.Errorf("it ended with the code %d", result.Code)
+	}
+	if len(result.Denials) > 0 {
+		return "the node keeps that repository from tasks: " + result.Denials[0].Reason, err
+	}
+	return result.Stderr.Text, err
+}
+
+// unrecorded is work that belongs to no session.
+type unrecorded struct{}
+
+func (unrecorded) Ask(context.Context, session.Dialog) (session.Answer, bool) {
+	return session.Answer{}, false
+}
+
+func (unrecorded) Intend(context.Context, session.Effect) (func(session.Evidence), error) {
+	return func(session.Evidence) {}, nil
+}
+
+func (n nodeSetup) open(ctx context.Context, stay *fleet.Assignment) (session.Session, error) {
+	o, task := n.options, stay.Task
+	o.stay, o.replicated = stay, true
+	o.Dir, o.Storage, o.SessionDir, o.SessionID = stay.Dir, stay.Storage, stay.SessionDir, stay.ID
+	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, stay.Plugins)
+	o.MaxTurns, o.MaxCost = tighter(o.MaxTurns, task.MaxTurns), tighter(o.MaxCost, task.MaxCost)
+	if o.Model, o.Thinking = cmp.Or(task.Model, o.Model), cmp.Or(task.Thinking, o.Thinking); !stay.Fresh {
+		o.Model, o.Thinking = "", "" // the session has recorded its own
+	}
+	return Open(ctx, o)
+}
+
+// tighter returns the lesser of two bounds, of which zero is none.
+func tighter[T int | float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }

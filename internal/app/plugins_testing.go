@@ -1,0 +1,150 @@
+package app
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/install"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// PluginReport is what [TestPlugin] found.
+type PluginReport struct {
+	Name string `json:"name"`
+	// Registers lists what the plugin adds, such as "tool greet".
+	Registers []string     `json:"registers"`
+	Tests     []PluginTest `json:"tests"`
+}
+
+// PluginTest is the outcome of one test. Failure is empty if it passed.
+type PluginTest struct {
+	Name    string   `json:"name"`
+	Failure string   `json:"failure,omitempty"`
+	Printed []string `json:"printed,omitempty"`
+}
+
+// TestPlugin loads the plugin at path, with the capabilities that it declares,
+// and runs its *_test.lua files. Each test has a new session in an empty
+// project, with no other plugin of the user's and no model.
+func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, error) {
+	c, err := o.loadConfig()
+	if err != nil {
+		return PluginReport{}, err
+	}
+	subject, err := install.Read(c.Path(path))
+	if err != nil {
+		return PluginReport{}, err
+	}
+	report := PluginReport{Name: subject.Name}
+	loaded, err := askScratch[extension.PluginInfo](ctx, o, subject.Path, "plugins")
+	if err != nil {
+		return report, err
+	}
+	registered := loaded[len(loaded)-1].Registered
+	for _, kind := range slices.Sorted(maps.Keys(registered)) {
+		for _, name := range registered[kind] {
+			report.Registers = append(report.Registers, strings.TrimSpace(kind+" "+name))
+		}
+	}
+	for _, file := range subject.Tests() {
+		if err := report.runFile(ctx, o, file); err != nil {
+			return report, err
+		}
+	}
+	return report, nil
+}
+
+// runFile runs the tests of one file, each of which loads as a command.
+func (r *PluginReport) runFile(ctx context.Context, o Options, file string) error {
+	commands, err := askScratch[extension.CommandInfo](ctx, o, file, "commands")
+	if err != nil {
+		return err
+	}
+	for _, command := range commands {
+		if !strings.HasPrefix(command.Name, install.TestCommandPrefix) {
+			continue
+		}
+		test := PluginTest{Name: command.Description}
+		if err := inScratch(ctx, o, file, func(s session.Session) error { return test.run(ctx, s, command.Name) }); err != nil {
+			return err
+		}
+		r.Tests = append(r.Tests, test)
+	}
+	return nil
+}
+
+func (t *PluginTest) run(ctx context.Context, s session.Session, command string) error {
+	_, updates, err := s.Observe(ctx, session.Watch{Live: true})
+	if err != nil {
+		return err
+	}
+	receipt, err := s.Submit(ctx, session.Submission{Text: "/" + command})
+	if err != nil {
+		return err
+	}
+	for update, err := range updates {
+		if err != nil {
+			return err
+		}
+		var notice ui.Notice
+		if d := update.Display; d != nil && d.Slot == ui.NoticeSlot && json.Unmarshal(d.Value, &notice) == nil {
+			t.Printed = append(t.Printed, notice.Text)
+		}
+		if slices.ContainsFunc(update.Events, func(e session.Event) bool { return e.Type == session.WorkClosed && e.Work.ID == receipt.ID }) {
+			break
+		}
+	}
+	outcome, err := session.Wait(ctx, s, receipt)
+	t.Failure = outcome.Error
+	return err
+}
+
+// inScratch runs fn in a session that has one plugin and leaves nothing behind.
+func inScratch(ctx context.Context, o Options, plugin string, fn func(session.Session) error) error {
+	root, err := os.MkdirTemp("", "smith-plugin-test-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(root)
+	project := filepath.Join(root, "project")
+	if err := os.MkdirAll(filepath.Join(project, ".git"), 0o700); err != nil {
+		return err
+	}
+	s, err := Open(ctx, Options{
+		Dir: project, Env: o.Env, Settings: o.Settings, SessionDir: filepath.Join(root, "sessions"),
+		Workspace: o.Workspace,
+		Models:    ModelOptions{Provider: noModel{}},
+		Plugins:   PluginOptions{Paths: []string{plugin}, NoInstalled: true, NoContextFiles: true, FlagTaken: o.Plugins.FlagTaken},
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(fn(s), s.Close())
+}
+
+func askScratch[T any](ctx context.Context, o Options, plugin, method string) (answer []T, err error) {
+	err = inScratch(ctx, o, plugin, func(s session.Session) error {
+		view, err := s.Inspect(ctx, session.Query{Plugins: &session.PluginQuery{Method: method}})
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(view.Plugins, &answer)
+	})
+	return answer, err
+}
+
+// noModel keeps a plugin's tests from spending money.
+type noModel struct{}
+
+func (noModel) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Message, error) {
+	return nil, errors.New("a plugin's tests have no model")
+}

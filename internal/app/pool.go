@@ -1,0 +1,288 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/extension/install"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/mcp"
+	"smith.example/smith/internal/workspace"
+	"smith.example/smith/session"
+)
+
+// Pool hosts one directory's sessions for many clients. A session is open while
+// it has a client or is working, and costs nothing otherwise. All of them
+// share one sandbox helper, one undo log and the MCP servers, and each has its
+// own policy.
+type Pool struct {
+	shelf   *shelf
+	shared  *workspace.Workspace
+	servers *mcp.Pool
+	life    context.Context
+	end     context.CancelFunc
+	tenders sync.WaitGroup
+
+	mu     sync.Mutex
+	hosted map[string]*hosted
+}
+
+// hosted is one of a pool's sessions.
+type hosted struct {
+	id string
+	// holders counts its leases and its tenders, under the pool's lock.
+	holders int
+	// screens counts the clients that are there to answer dialogs of any kind.
+	screens atomic.Int32
+
+	// mu is held while it opens and closes.
+	mu      sync.Mutex
+	session session.Session
+	tended  bool
+	// kept is which dialogs stay open for a user who may come back, until stopKeeping.
+	kept        ability
+	stopKeeping func()
+	// commander is the lease that ran the latest slash command.
+	commander *lease
+}
+
+// NewPool returns a pool whose sessions are opened with o.
+func NewPool(o Options) (*Pool, error) {
+	p := &Pool{hosted: map[string]*hosted{}}
+	o = o.SwitchedTo("")
+	var err error
+	if p.shelf, err = newShelf(&o); err != nil {
+		return nil, err
+	}
+	if p.shared, err = openWorkspace(&o, p.shelf.config); err != nil {
+		return nil, err
+	}
+	startUndo(p.shared.Undo, p.shelf.config)
+	p.servers = newServers(&o, p.shelf.config, p.shared)
+	o.pool, o.builtIn = p, &install.Shared{}
+	p.life, p.end = context.WithCancel(context.Background())
+	return p, nil
+}
+
+// Sessions lists the pool's sessions, the latest first.
+func (p *Pool) Sessions(context.Context) ([]session.Info, error) { return Sessions(*p.shelf.options) }
+
+// Open returns a session that others may have too. Closing it stops no work.
+func (p *Pool) Open(ctx context.Context, target Target) (session.Session, error) {
+	h, err := p.hold(target)
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.sessionOf(ctx, h)
+	if err != nil {
+		return nil, errors.Join(err, p.release(h))
+	}
+	l := &lease{Session: s, pool: p, hosted: h, close: sync.OnceValue(func() error { return p.leave(h) })}
+	if target.Model != "" || target.Thinking != "" {
+		change := session.Settings{Model: target.Model, Thinking: target.Thinking}
+		if _, err := session.Act(ctx, l, session.Action{Kind: session.Configure, Settings: &change}); err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
+	}
+	return l, nil
+}
+
+// sessionOf returns a hosted session, which it opens if need be.
+func (p *Pool) sessionOf(ctx context.Context, h *hosted) (_ session.Session, err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if err := cmp.Or(ctx.Err(), p.life.Err()); err != nil {
+		return nil, err
+	}
+	if h.session == nil {
+		h.session, err = p.open(ctx, h.id)
+	}
+	return h.session, err
+}
+
+func (p *Pool) open(ctx context.Context, id string) (session.Session, error) {
+	o, path := *p.shelf.options, p.shelf.target(id).Path
+	if file, err := o.Storage.Stat(path); err == nil {
+		o = o.SwitchedTo(path)
+		// Opening touches the file, and a mere look must not make a session the latest.
+		defer func() { _ = os.Chtimes(path, time.Time{}, file.ModTime()) }()
+	}
+	o.Session, o.SessionID = "", id
+	return Open(ctx, o)
+}
+
+// idOf finds the session that a client means, which is never a file elsewhere.
+func (p *Pool) idOf(target Target) (string, error) {
+	if target.SessionID != "" {
+		return target.SessionID, nil
+	}
+	if target.Session != "" {
+		return p.find(idOfFile(target.Session))
+	}
+	if target.Continue {
+		if path, err := p.shelf.latest(); !errors.Is(err, session.ErrNoSession) {
+			return idOfFile(path), err
+		}
+	}
+	return newID(), nil
+}
+
+// find returns the id that is name, or else the only one that starts with it.
+func (p *Pool) find(name string) (string, error) {
+	p.mu.Lock()
+	_, open := p.hosted[name] // it may have no file yet
+	p.mu.Unlock()
+	if _, err := p.shelf.options.Storage.Stat(p.shelf.target(name).Path); open || err == nil {
+		return name, nil
+	}
+	matches := p.shelf.matching(p.shelf.dir, name)
+	if len(matches) == 0 {
+		return "", session.Errorf(session.ErrNoSession, "this server has no session %q; `smith attach --list` lists them", name)
+	}
+	path, err := onlyMatch(matches, name)
+	return idOfFile(path), err
+}
+
+func (p *Pool) hold(target Target) (*hosted, error) {
+	id, err := p.idOf(target)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.hosted[id] == nil {
+		if len(p.hosted) >= limits.ServedSessions {
+			return nil, session.Errorf(session.ErrBusy, "the server has %d sessions open, which is its limit; try again when some have ended", len(p.hosted))
+		}
+		p.hosted[id] = &hosted{id: id}
+	}
+	p.hosted[id].holders++
+	return p.hosted[id], nil
+}
+
+// leave ends a hold, or hands it to a tender if the session is working.
+func (p *Pool) leave(h *hosted) error {
+	if p.startTender(h) {
+		return nil
+	}
+	return p.release(h)
+}
+
+func (p *Pool) startTender(h *hosted) (started bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	s := h.session
+	if h.tended || s == nil || p.life.Err() != nil || !isWorking(p.life, s) {
+		return false
+	}
+	h.tended = true
+	p.tenders.Go(func() { p.tend(h, s) })
+	return true
+}
+
+// tend holds a session until it is idle. With no client to tell of a failure,
+// the next open finds what it left.
+func (p *Pool) tend(h *hosted, s session.Session) {
+	alive := untilIdle(p.life, s)
+	h.mu.Lock()
+	h.tended = false
+	h.mu.Unlock()
+	if alive {
+		_ = p.leave(h) // new work may have come meanwhile
+	} else {
+		_ = p.release(h)
+	}
+}
+
+func isWorking(ctx context.Context, s session.Session) bool {
+	now, err := session.Now(ctx, s)
+	return err == nil && slices.ContainsFunc(now.Work, func(w session.Work) bool { return kernel.IsActive(&w) })
+}
+
+// untilIdle waits until a session is idle, and reports false if it ended first.
+func untilIdle(ctx context.Context, s session.Session) bool {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	_, updates, err := s.Observe(ctx, session.Watch{})
+	if err != nil {
+		return false
+	}
+	if !isWorking(ctx, s) {
+		return true
+	}
+	// Looking costs a sync, so it is not done after each round or call.
+	mayEnd := func(e session.Event) bool {
+		return e.Work != nil && e.Work.Kind != session.RoundWork && e.Work.Kind != session.CallWork
+	}
+	for update, err := range updates {
+		if err != nil {
+			return false
+		}
+		if slices.ContainsFunc(update.Events, mayEnd) && !isWorking(ctx, s) {
+			return true
+		}
+	}
+	return false
+}
+
+// release closes a session when nobody holds it any more.
+func (p *Pool) release(h *hosted) (err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	p.mu.Lock()
+	last := h.holders == 1
+	p.mu.Unlock()
+	if last {
+		err = h.close()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	h.holders--
+	if h.holders == 0 {
+		delete(p.hosted, h.id)
+	}
+	return err
+}
+
+// close closes the session. The caller holds h.mu.
+func (h *hosted) close() error {
+	if h.session == nil {
+		return nil
+	}
+	err := h.session.Close()
+	h.stopKeepingDialogs()
+	h.session = nil
+	return err
+}
+
+// Close closes every session. Unfinished work stays unfinished.
+func (p *Pool) Close() error {
+	p.mu.Lock()
+	all := slices.Collect(maps.Values(p.hosted))
+	p.mu.Unlock()
+	errs := make([]error, len(all))
+	var closing sync.WaitGroup
+	for i, h := range all {
+		closing.Go(func() {
+			h.mu.Lock()
+			s := h.session
+			h.mu.Unlock()
+			if s != nil {
+				errs[i] = s.Close()
+			}
+		})
+	}
+	closing.Wait()
+	p.end()
+	p.tenders.Wait()
+	p.servers.Close()
+	return errors.Join(append(errs, p.shared.Close())...)
+}

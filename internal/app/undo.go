@@ -1,0 +1,183 @@
+package app
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/git"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/undo"
+	"smith.example/smith/session"
+)
+
+func undoDir(c *config.Config) string { return filepath.Join(c.DataDir, "undo") }
+
+// newUndoLog touches nothing. Only a log that is to record anything needs a policy.
+func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *undo.Log {
+	resolve := func(path string) string {
+		if p != nil {
+			path, _ = p.Resolve(path)
+		}
+		return path
+	}
+	own := sync.OnceValue(func() []string { return []string{resolve(c.DataDir), resolve(c.CacheDir), resolve(c.StateDir)} })
+	dir := undoDir(c)
+	if o.stay != nil {
+		dir = filepath.Join(o.stay.Private, "undo") // a task's log goes with its checkout
+	}
+	return undo.New(undo.Config{
+		Path: filepath.Join(dir, c.ProjectKey()+undo.Suffix), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
+		Excludes: sync.OnceValue(func() string { return git.UserExcludes(c.Getenv) }),
+		Fleeting: func(path string) bool { return o.NoSession && policy.HoldsSecrets(path) },
+		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
+		Hidden: func(path string) bool {
+			inCheckout := o.stay != nil && policy.Within(path, c.Project) // a fleet's task has its own among them
+			isOwn := !inCheckout && slices.ContainsFunc(own(), func(dir string) bool { return policy.Within(path, dir) })
+			return isOwn || isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
+		},
+	})
+}
+
+// isSessionFile tells a session from a file or folder of the user's that is named like one.
+func isSessionFile(path string) bool {
+	if filepath.Ext(path) != sessionSuffix {
+		return false
+	}
+	file, err := files.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return journal.Begins(file)
+}
+
+// openUndo returns nil if the user has turned undo off.
+func openUndo(o *Options, c *config.Config, p *policy.Policy) (*undo.Log, error) {
+	enabled := true
+	if err := c.Setting("undo.enabled", &enabled); err != nil || !enabled {
+		return nil, err
+	}
+	return newUndoLog(o, c, p), nil
+}
+
+// startUndo has the first snapshot taken once the launch is over.
+func startUndo(log *undo.Log, c *config.Config) {
+	if log == nil {
+		return
+	}
+	if notice := log.Notice(); notice != "" {
+		c.Warn("%s", notice)
+	}
+	log.WarmUp(limits.HelperWarmUp)
+}
+
+// reconcileRestore looks for what became of an undo that a crash cut off.
+func (s *shelf) reconcileRestore(intent session.Effect) session.Evidence {
+	log := newUndoLog(s.options, s.config, nil)
+	defer log.Close()
+	evidence := log.Reconcile(intent)
+	if evidence != session.NotApplied {
+		s.config.Warn("smith stopped during %s; run that again to finish it, or /history revert %s to take it back", intent.Target, intent.Operation)
+	}
+	return evidence
+}
+
+type (
+	// FileChanges says how two states of a project's files differ. It has Files,
+	// and Caveats about the operations whose changes are not all known.
+	FileChanges = undo.Diff
+	// FileChange says how one file differs: its Path and Status, how many lines
+	// were Added and Removed, a unified Patch, and a Note on what that cannot show.
+	FileChange = undo.FileDiff
+)
+
+// operationsOf returns a branch's operations, and the log of the project that it began in.
+func operationsOf(o Options, branch Branch) (log *undo.Log, ids []string, err error) {
+	o.Session, o.SessionID, o.ReadOnly = branch.Session, "", true
+	entries, err := readBranch(o, branch)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, entry := range entries {
+		ids = append(ids, entry.operations...)
+	}
+	s, path, err := locateFile(&o)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := s.config
+	if began, err := config.Load(s.describe(path).Dir, o.Env, nil, new(false)); err == nil {
+		c = began
+	}
+	p, err := policy.New(policy.Config{Dir: c.Dir, Root: c.Project, Env: c.Environ(), Sealed: []string{c.DataDir}})
+	return newUndoLog(&o, c, p), ids, err
+}
+
+func showAll(string) bool { return true }
+
+// ChangedFiles returns what the tool calls on a branch did to the files, all told.
+func ChangedFiles(ctx context.Context, o Options, branch Branch) (FileChanges, error) {
+	log, ids, err := operationsOf(o, branch)
+	if err != nil || ids == nil {
+		return FileChanges{}, err
+	}
+	defer log.Close()
+	return log.Diff(ctx, undo.Span{Apply: ids}, showAll)
+}
+
+// FileAt returns a file as the last write or command on a branch left it.
+func FileAt(ctx context.Context, o Options, branch Branch, path string) ([]byte, error) {
+	log, ids, err := operationsOf(o, branch)
+	if err != nil {
+		return nil, err
+	} else if ids == nil {
+		return nil, session.Errorf(session.ErrInvalid, "nothing had been written or run by then, so undo has no copy of %s", path)
+	}
+	defer log.Close()
+	return log.File(ctx, ids[len(ids)-1], path, false)
+}
+
+// CompareFiles returns how what one branch did to the files differs from what another did.
+func CompareFiles(ctx context.Context, o Options, a, b Branch) (FileChanges, error) {
+	first, firstIDs, err := operationsOf(o, a)
+	if err != nil {
+		return FileChanges{}, err
+	}
+	defer first.Close()
+	second, secondIDs, err := operationsOf(o, b)
+	if err != nil || firstIDs == nil && secondIDs == nil {
+		return FileChanges{}, err
+	}
+	defer second.Close()
+	return first.Interdiff(ctx, firstIDs, second, secondIDs, showAll)
+}
+
+// UndoUsage is the room that one project's undo log takes: its Path, its Bytes,
+// how many a trim has Freed, and when it was last Used.
+type UndoUsage = undo.Usage
+
+// MeasureUndo lists the undo logs of all projects.
+func MeasureUndo(o Options) ([]UndoUsage, error) {
+	c, err := o.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	return undo.Measure(undoDir(c))
+}
+
+// TrimUndo drops from the undo logs of all projects what is older than age, what
+// nothing refers to, and what is past their bounds. Sessions may be running.
+func TrimUndo(ctx context.Context, o Options, age time.Duration) ([]UndoUsage, error) {
+	c, err := o.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	return undo.Collect(ctx, undoDir(c), min(age, limits.UndoAge))
+}
