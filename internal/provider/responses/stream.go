@@ -68,7 +68,7 @@ func (d *decoder) event(name string, event gjson.Result) {
 	case "output_item.done":
 		output := event.Get("item")
 		if kind := kindOf(output); kind != "" {
-			d.finish(d.find(output.Get("id").Str, index, kind), output)
+			d.finish(d.find(itemID(output), index, kind), output)
 		}
 	case "completed", "incomplete", "failed", "done":
 		d.end(strings.TrimPrefix(name, "response."), event.Get("response"))
@@ -86,6 +86,11 @@ func (d *decoder) event(name string, event gjson.Result) {
 func kindOf(output gjson.Result) llm.BlockType {
 	kinds := map[string]llm.BlockType{"message": llm.Text, "reasoning": llm.Thinking, "function_call": llm.ToolCall, customCall: llm.ToolCall}
 	return kinds[output.Get("type").Str]
+}
+
+// itemID falls back on a call's id, which is all that llama.cpp gives to tell its calls apart.
+func itemID(output gjson.Result) string {
+	return cmp.Or(output.Get("id").Str, output.Get("call_id").Str)
 }
 
 // find goes by id and then by index: some servers change an item's id with
@@ -116,7 +121,7 @@ func (d *decoder) open(id string, index int64, kind llm.BlockType) *item {
 
 func (d *decoder) added(index int64, output gjson.Result) {
 	if kind := kindOf(output); kind != "" {
-		d.begin(d.open(output.Get("id").Str, index, kind), output)
+		d.begin(d.open(itemID(output), index, kind), output)
 	}
 }
 
@@ -205,7 +210,8 @@ func (d *decoder) end(status string, response gjson.Result) {
 		}
 	case response.Get("incomplete_details.reason").Str == "content_filter":
 		d.reply.Withheld("content_filter")
-	case status == "incomplete" || given == "incomplete":
+	// Ollama and llama.cpp say "completed" of a reply that they have cut off.
+	case status == "incomplete" || given == "incomplete" || d.reply.AtLimit():
 		d.reply.Stop = llm.StopLength
 	}
 }

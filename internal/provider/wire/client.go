@@ -64,7 +64,7 @@ func NewClient(target *Target, format Format, server Server) (llm.Provider, erro
 
 // Stream implements [llm.Provider].
 func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
-	body, tokens := c.encode(req)
+	body, tokens, limit := c.encode(req)
 	if req.OnPayload != nil {
 		changed, err := req.OnPayload(bytes.Join(body, nil))
 		if err != nil {
@@ -79,7 +79,7 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	if emit == nil {
 		emit = func(llm.Delta) {}
 	}
-	reply := &Reply{emit: emit, history: req.Messages}
+	reply := &Reply{emit: emit, history: req.Messages, limit: limit, window: c.target.ContextWindow}
 	failed := c.attempt(ctx, req, c.newRequest(access, req.CacheKey, body), reply)
 	if failed != nil && c.dropSummary(failed) {
 		return c.Stream(ctx, req, emit)
@@ -132,8 +132,8 @@ func cancelledOr(ctx context.Context, err error) error {
 	return err
 }
 
-// encode returns the pieces of a request's body, and a guess at its tokens.
-func (c *client) encode(req *llm.Request) (body [][]byte, tokens int) {
+// encode returns the pieces of a request's body, a guess at its tokens, and its limit on the reply's.
+func (c *client) encode(req *llm.Request) (body [][]byte, tokens, limit int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	conversation := c.conversation
@@ -156,7 +156,7 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens int) {
 	if c.affordable > 0 && (sent.MaxTokens == 0 || sent.MaxTokens > c.affordable) {
 		sent.MaxTokens = c.affordable
 	}
-	return conversation.body(c.format.Head(&sent)), tokens
+	return conversation.body(c.format.Head(&sent)), tokens, sent.MaxTokens
 }
 
 // replyLimit returns the limit to send. Many servers refuse a request whose

@@ -26,6 +26,8 @@ type Reply struct {
 	parts   []*Part
 	size    int
 	failure *failure
+	// limit is the most tokens that the request allows, if any, and window the size of the context.
+	limit, window int
 	// With tagged set, text is searched for reasoning and for calls of tools.
 	tagged bool
 	tools  []llm.Tool
@@ -175,6 +177,11 @@ func (r *Reply) Withheld(reason string) {
 // is still read, for its usage.
 func (r *Reply) Overflowed() {
 	r.failure = &failure{fault: llm.FaultOverflow, words: "the context window filled up during the reply"}
+}
+
+// AtLimit reports whether the reply's usage ends exactly at the request's limit, or at the end of the context.
+func (r *Reply) AtLimit() bool {
+	return r.Usage.Output > 0 && (r.Usage.Output == r.limit || r.Usage.Tokens() == r.window)
 }
 
 // stopReason goes by the calls that are there, as some servers say "stop" after them.
