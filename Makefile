@@ -1,4 +1,4 @@
-.PHONY: build dist test lint generate bench
+.PHONY: build dist test test-live lint generate bench
 
 # smith is one static binary. Checking it as it is built also shares the build cache.
 build dist lint generate bench: export CGO_ENABLED = 0
@@ -29,6 +29,15 @@ dist: build
 
 test:
 	go test ./...
+
+# Installs real servers and a model, and needs micromamba and Python; see docs/providers.md.
+# Pi takes part if .ci/run has installed it. RUN picks tests, and ARTIFACTS is a folder to keep the traffic in.
+RUN = $(if $(SMITH_LIVE_MODEL),Hosted,Ollama|LlamaCpp|LiteLLM)
+test-live: export SMITH = $(CURDIR)/smith
+test-live: export SMITH_TEST_NPM ?= $(wildcard $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/npm)
+test-live: build
+	go test -tags=live -v -count=1 -timeout=0 -run='$(RUN)' \
+		$(if $(ARTIFACTS),-artifacts -outputdir='$(abspath $(ARTIFACTS))') ./internal/testing/live
 
 # Needs golangci-lint, which includes go vet, and lua-language-server; .ci/run installs them.
 lint:

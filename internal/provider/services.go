@@ -88,6 +88,14 @@ const anthropicToken = "ANTHROPIC_AUTH_TOKEN"
 // local is the service at whatever base URL the user gives.
 const local = "local"
 
+// DefaultURL returns a built-in provider's usual address, or "" if it has none.
+func DefaultURL(provider string) string {
+	if s := findService(builtIn(), provider); s != nil {
+		return s.url
+	}
+	return ""
+}
+
 // baseURL returns the address for a model's requests, or "" if there is none.
 func (r *Registry) baseURL(s *service, model *modelDefinition) string {
 	given, _ := r.overrides(s)
