@@ -1029,6 +1029,18 @@
 ---@field summarize boolean # The move is allowed, and a summary of ctx.entries() is wanted.
 ---@field instructions string # What the user wants of the summary; may be empty.
 
+---@class smith.TreeRow
+---@field id string
+---@field parent? string
+---@field time integer
+---@field kind? string
+---@field role? string
+---@field hidden? boolean
+---@field label? string
+---@field preview? string
+---@field indent string # The lines of the tree, to draw before the entry.
+---@field active? boolean # Set on the entries of the current branch.
+
 ---@class smith.TurnEvent
 ---@field round integer # The round's number in its run, from 1.
 ---@field message? smith.Message # At the end, the reply.
@@ -2009,6 +2021,11 @@ function ctx.branch(page) end
 ---Outlines every entry of every branch. It reads the whole session file.
 ---@return smith.Node[]
 function ctx.tree() end
+
+---Lays out ctx.tree depth first, for drawing. With a list of ids, it shows only those entries.
+---@param only? string[]
+---@return smith.TreeRow[]
+function ctx.tree_rows(only) end
 
 ---Returns the session in one of smith's own formats.
 ---@param format "md"|"html"|"jsonl"|"json"

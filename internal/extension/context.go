@@ -3,10 +3,12 @@ package extension
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/transcript/export"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -56,6 +58,10 @@ func contextEntries() []api.Entry {
 			Doc: "Returns a page of history, oldest first. For the page before it, ask again from its first entry's parent.",
 		},
 		{Name: "ctx.tree", Doc: "Outlines every entry of every branch. It reads the whole session file.", Func: tree},
+		{
+			Name: "ctx.tree_rows", Params: []string{"only?"}, Func: treeRows,
+			Doc: "Lays out ctx.tree depth first, for drawing. With a list of ids, it shows only those entries.",
+		},
 		{
 			Name: "ctx.export", Doc: "Returns the session in one of smith's own formats.", Params: []string{`format "md"|"html"|"jsonl"|"json"`}, Fails: true,
 			Func: func(c *api.Call, format string) (string, error) {
@@ -152,6 +158,22 @@ func branch(c *api.Call, page session.Page) ([]*session.Entry, error) {
 func tree(c *api.Call) ([]session.Node, error) {
 	view, err := c.Scope.Session().Inspect(c.Ctx, session.Query{Tree: true})
 	return view.Tree, err
+}
+
+func treeRows(c *api.Call, only []session.EntryID) ([]transcript.TreeRow, error) {
+	view, err := c.Scope.Session().Inspect(c.Ctx, session.Query{Tree: true, Snapshot: true})
+	if err != nil {
+		return nil, err
+	}
+	layout := transcript.Layout{Leaf: view.Snapshot.Leaf}
+	if only != nil {
+		slices.Sort(only)
+		layout.Keep = func(node *session.Node) bool {
+			_, found := slices.BinarySearch(only, node.ID)
+			return found
+		}
+	}
+	return transcript.Outline(view.Tree, layout), nil
 }
 
 func entriesOf(c *api.Call) []*session.Entry {

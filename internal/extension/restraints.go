@@ -35,7 +35,7 @@ func NeedOf(entry string) api.Capability {
 	case "ui.select", "ui.confirm", "ui.input", "ui.editor", "ui.custom", "ui.redraw", "ui.notify",
 		"ui.get_theme", "ui.set_status", "ui.set_widget", "ui.set_working_message", "policy.request":
 		return api.UI
-	case "ctx.branch", "ctx.tree", "ctx.outline", "ctx.entries", "ctx.messages", "ctx.system_prompt", "ctx.session",
+	case "ctx.branch", "ctx.tree", "ctx.tree_rows", "ctx.outline", "ctx.entries", "ctx.messages", "ctx.system_prompt", "ctx.session",
 		"ctx.prompt_sections", "ctx.spending",
 		"ctx.context_usage", "ctx.model", "ctx.models", "ctx.is_idle", "ctx.has_pending_messages", "ctx.wait_for_idle",
 		"get_session_name", "get_thinking_level", "get_all_tools", "get_active_tools", "get_commands", "get_plugins",

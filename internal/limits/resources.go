@@ -11,9 +11,3 @@ const ImportLineBytes = 60 << 20
 // ExportHighlightBytes is how much code one exported page highlights, which
 // takes a few seconds. The rest is plain.
 const ExportHighlightBytes = 2 << 20
-
-// Tuning, which the page of limits leaves out.
-
-// ExportPageEntries is how many entries an export reads at a time, so that it
-// needs little more memory than the open session does.
-const ExportPageEntries = 100

@@ -71,8 +71,11 @@ end
 ---@param ctx smith.Context
 local function tree(args, ctx)
   if args == "" then
-    local nodes = ctx.tree()
-    return #nodes == 0 and "The session has no entries yet." or outline.draw(nodes, ctx.session().leaf) .. "\nMove with /tree ID."
+    local rows = ctx.tree_rows()
+    if #rows == 0 then
+      return "The session has no entries yet."
+    end
+    return outline.draw(rows, ctx.session().leaf) .. "\nMove with /tree ID."
   end
   local target, instructions = args:match("^(.-)%s+%-*summari[sz]e%f[%s%z]%s*(.*)$")
   local id, err = locate(ctx, target or args)

@@ -10,7 +10,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"smith.example/smith/internal/follow"
-	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -78,7 +78,7 @@ func (r *relay) greet() {
 	for _, warning := range r.First.Warnings {
 		r.remark("smith: " + warning)
 	}
-	if unfinished, err := print.FindUnfinished(r.ctx, r, &r.First); err == nil && unfinished.CutOff {
+	if unfinished, err := transcript.FindUnfinished(r.ctx, r, &r.First); err == nil && unfinished.CutOff {
 		r.remark("smith: " + unfinished.String())
 	}
 }
@@ -102,7 +102,7 @@ func (r *relay) sendCommands() {
 }
 
 func (r *relay) replay(ctx context.Context) error {
-	entries, err := print.Branch(ctx, r, r.First.Leaf)
+	entries, err := transcript.ReadBranch(ctx, r, r.First.Leaf)
 	for _, entry := range entries {
 		if !entry.IsPrompt() {
 			r.entry(entry)

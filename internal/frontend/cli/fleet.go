@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"smith.example/smith/internal/app"
-	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/session"
 )
 
@@ -290,7 +290,7 @@ func (r *fleetRun) listUnfinished(ctx context.Context, task app.TaskSummary) err
 	if err != nil {
 		return err
 	}
-	unfinished, err := print.FindUnfinished(ctx, s, snapshot)
+	unfinished, err := transcript.FindUnfinished(ctx, s, snapshot)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/session"
 )
 
@@ -96,7 +96,7 @@ func (in *invocation) reconcile(ctx context.Context, s session.Session, action *
 		return err
 	}
 	in.warnAll(snapshot.Warnings)
-	unfinished, err := print.FindUnfinished(ctx, s, snapshot)
+	unfinished, err := transcript.FindUnfinished(ctx, s, snapshot)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (in *invocation) reconcile(ctx context.Context, s session.Session, action *
 }
 
 // nextStep says what a user can do about work that was cut off.
-func nextStep(u print.Unfinished) string {
+func nextStep(u transcript.Unfinished) string {
 	switch {
 	case u.NeedsDecision():
 		return "Check what happened, then run `smith reconcile` with --applied, --not-applied or --unknown; or give a new prompt.\n"

@@ -12,9 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/plain"
-	"smith.example/smith/internal/transcript/export"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/session"
 )
 
@@ -26,8 +25,8 @@ type showFlags struct {
 // shown is a session as show prints it.
 type shown struct {
 	session.Snapshot
-	Unfinished print.Unfinished `json:"unfinished"`
-	Tree       []session.Node   `json:"tree,omitzero"`
+	Unfinished transcript.Unfinished `json:"unfinished"`
+	Tree       []session.Node        `json:"tree,omitzero"`
 	// entries may be more than memory holds.
 	entries iter.Seq2[*session.Entry, error]
 }
@@ -79,8 +78,8 @@ func (in *invocation) show(ctx context.Context, f showFlags, at session.EntryID)
 	if err != nil {
 		return err
 	}
-	all := shown{Snapshot: snapshot, entries: export.Branch(ctx, s, cmp.Or(at, snapshot.Leaf))}
-	if all.Unfinished, err = print.FindUnfinished(ctx, s, &snapshot); err != nil {
+	all := shown{Snapshot: snapshot, entries: transcript.Branch(ctx, s, cmp.Or(at, snapshot.Leaf))}
+	if all.Unfinished, err = transcript.FindUnfinished(ctx, s, &snapshot); err != nil {
 		return err
 	}
 	if f.tree {
@@ -99,14 +98,14 @@ func (in *invocation) show(ctx context.Context, f showFlags, at session.EntryID)
 	case in.asJSON:
 		return all.writeJSON(in.stdout, "  ")
 	}
-	t := print.NewTranscript(in.stdout, f.full)
+	t := transcript.NewWriter(in.stdout, f.full)
 	if err := all.writeText(t, f); err != nil || !f.follow {
 		return err
 	}
 	return follow(t, updates)
 }
 
-func (s *shown) writeText(t print.Transcript, f showFlags) error {
+func (s *shown) writeText(t transcript.Writer, f showFlags) error {
 	writeHeader(t, &s.Snapshot)
 	if f.tree {
 		fmt.Fprintln(t)
@@ -157,7 +156,7 @@ func (s *shown) writeJSON(to io.Writer, indent string) error {
 	return out.Flush()
 }
 
-func writeHeader(t print.Transcript, snapshot *session.Snapshot) {
+func writeHeader(t transcript.Writer, snapshot *session.Snapshot) {
 	info, usage := snapshot.Info, snapshot.Usage
 	for _, row := range [][2]string{
 		{"session", info.ID},
@@ -174,7 +173,7 @@ func writeHeader(t print.Transcript, snapshot *session.Snapshot) {
 	}
 }
 
-func follow(t print.Transcript, updates iter.Seq2[session.Update, error]) error {
+func follow(t transcript.Writer, updates iter.Seq2[session.Update, error]) error {
 	for update, err := range updates {
 		for _, event := range update.Events {
 			switch event.Type {

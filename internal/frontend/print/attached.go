@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -38,7 +39,7 @@ func (r *run) inHand(ctx context.Context) (receipt session.Receipt, found bool, 
 }
 
 func (r *run) lastAnswer(ctx context.Context, leaf session.EntryID) (receipt session.Receipt, found bool, err error) {
-	for entry, err := range backwards(ctx, r.watcher, leaf) {
+	for entry, err := range transcript.Backward(ctx, r.watcher, leaf) {
 		switch {
 		case err != nil:
 			return receipt, false, err

@@ -1,5 +1,4 @@
-// Package print is print mode: submit, wait, and write the answer. It also
-// words a session's history and unfinished work for a plain terminal.
+// Package print is print mode: submit, wait, and write the answer.
 package print
 
 import (

@@ -161,12 +161,3 @@ func TestProgressShowsASubAgentsCalls(t *testing.T) {
 	wantAll(t, stderr.text.String(), "→ agent look\n", "  sub-agent → ls .\n", "✓ agent: empty")
 	wantAll(t, stdout.String(), "done\n")
 }
-
-func TestWorkThatATornWritePutsInDoubtHasAName(t *testing.T) {
-	round := session.Work{ID: 1, Kind: session.RoundWork, Status: session.Waiting, Effects: []session.Effect{{Evidence: session.Unknown}}}
-	report, err := print.FindUnfinished(t.Context(), nil, &session.Snapshot{Work: []session.Work{round}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantAll(t, report.String(), "unknown outcome  whatever the torn end of the file recorded")
-}

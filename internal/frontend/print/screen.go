@@ -13,6 +13,13 @@ import (
 	"smith.example/smith/session"
 )
 
+const (
+	// lineWidth is the most characters of a result that one line of progress shows.
+	lineWidth = 100
+	// changeLines is how many of an edit's changed lines are shown.
+	changeLines = 10
+)
+
 // style is the parameter of an escape code.
 type style string
 
@@ -166,7 +173,7 @@ func changedLines(details json.RawMessage) (lines []string) {
 		if line[0] != '+' && line[0] != '-' && !strings.HasPrefix(line, "@ ") {
 			continue
 		}
-		if len(lines) == resultLines {
+		if len(lines) == changeLines {
 			return append(lines, "…")
 		}
 		lines = append(lines, line[:1]+" "+plain.Excerpt(line[1:], lineWidth))

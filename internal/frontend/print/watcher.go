@@ -9,6 +9,7 @@ import (
 	"smith.example/smith/internal/follow"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -64,7 +65,7 @@ func (w *watcher) greet(ctx context.Context) error {
 	if !w.First.ReadOnly { // or else the first submission fails with the same words
 		w.warn(w.First.Warnings)
 	}
-	unfinished, err := FindUnfinished(ctx, w, &w.First)
+	unfinished, err := transcript.FindUnfinished(ctx, w, &w.First)
 	if err == nil && unfinished.CutOff {
 		w.say("smith: " + unfinished.String())
 	}

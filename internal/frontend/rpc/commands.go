@@ -13,6 +13,7 @@ import (
 	"smith.example/smith/internal/follow"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -228,7 +229,7 @@ func (r *request) compact(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	summary, err := r.entry(ctx, outcome.Answer)
+	summary, err := transcript.Entry(ctx, r, outcome.Answer)
 	if err != nil {
 		return nil, err
 	}

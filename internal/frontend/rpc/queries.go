@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/compat/pi/pijson"
-	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -69,17 +69,6 @@ func (r *request) lastText(ctx context.Context) (any, error) {
 	return object{"text", null()}, err
 }
 
-func (r *request) entry(ctx context.Context, id session.EntryID) (*session.Entry, error) {
-	view, err := r.Inspect(ctx, session.Query{Entries: &session.Page{From: id, Limit: 1}})
-	if err != nil {
-		return nil, err
-	}
-	if len(view.Entries) == 0 {
-		return nil, session.Errorf(session.ErrInvalid, "there is no entry %s", id)
-	}
-	return view.Entries[0], nil
-}
-
 // history is the entries of every branch, in the order that they were made.
 type history struct {
 	*session.Snapshot
@@ -98,29 +87,8 @@ func (r *request) history(ctx context.Context, since session.EntryID) (h history
 		return h, session.Errorf(session.ErrInvalid, "there is no entry %s", since)
 	}
 	h = history{Snapshot: view.Snapshot, nodes: view.Tree[at+1:]}
-	h.entries, err = r.entriesOf(ctx, h.nodes)
+	h.entries, err = transcript.Collect(transcript.Entries(ctx, r, h.nodes))
 	return h, err
-}
-
-// entriesOf reads entries from the last to the first. Those that follow one another come as one page.
-func (r *request) entriesOf(ctx context.Context, nodes []session.Node) ([]*session.Entry, error) {
-	entries := make([]*session.Entry, len(nodes))
-	for end := len(nodes); end > 0; {
-		start := end - 1
-		for start > 0 && nodes[start].Parent == nodes[start-1].ID && end-start < limits.PageEntries {
-			start--
-		}
-		page, err := r.Inspect(ctx, session.Query{Entries: &session.Page{From: nodes[end-1].ID, Limit: end - start}})
-		if err != nil {
-			return nil, err
-		}
-		if len(page.Entries) == 0 {
-			return nil, session.Errorf(session.ErrStorage, "entry %s cannot be read", nodes[end-1].ID)
-		}
-		end -= len(page.Entries) // a page of large entries is shorter than was asked for
-		copy(entries[end:], page.Entries)
-	}
-	return entries, nil
 }
 
 func (r *request) entries(ctx context.Context) (any, error) {

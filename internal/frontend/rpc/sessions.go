@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/session"
 )
 
@@ -75,7 +76,7 @@ func (r *request) fork(ctx context.Context) (any, error) {
 	if r.EntryID == 0 {
 		return nil, r.lacks("entryId")
 	}
-	entry, err := r.entry(ctx, r.EntryID)
+	entry, err := transcript.Entry(ctx, r, r.EntryID)
 	if err != nil {
 		return nil, err
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -35,29 +35,29 @@ func (a *app) offerRecovery() {
 	if !a.isCutOff() {
 		return
 	}
-	inOrder(a, findUnfinished, func(cut print.Unfinished) {
+	inOrder(a, findUnfinished, func(cut transcript.Unfinished) {
 		if cut.CutOff && !a.hasDialog(recoveryID) {
 			a.ask(&dialog{Panel: a.recoveryCard(cut), id: recoveryID, title: recoveryTitle, unasked: true})
 		}
 	})
 }
 
-func findUnfinished(l *link) (print.Unfinished, error) {
+func findUnfinished(l *link) (transcript.Unfinished, error) {
 	now, err := session.Now(l.ctx, l.session)
 	if err != nil {
-		return print.Unfinished{}, err
+		return transcript.Unfinished{}, err
 	}
-	return print.FindUnfinished(l.ctx, l.session, now)
+	return transcript.FindUnfinished(l.ctx, l.session, now)
 }
 
-func (a *app) recoveryCard(cut print.Unfinished) panel.Panel {
+func (a *app) recoveryCard(cut transcript.Unfinished) panel.Panel {
 	body := ui.Node{Type: ui.Column}
 	say := func(style, fate, what string) {
 		body.Children = append(body.Children, ui.Node{Type: ui.Text, Children: []ui.Node{{Text: fmt.Sprintf("%-17s", fate), Style: style}, {Text: what}}})
 	}
-	var undecided *print.Call
+	var undecided *transcript.Call
 	for _, call := range cut.Calls {
-		style := map[print.Fate]string{print.Finished: "success", print.Applied: "success", print.Unknown: "warning"}[call.Fate]
+		style := map[transcript.Fate]string{transcript.Finished: "success", transcript.Applied: "success", transcript.Unknown: "warning"}[call.Fate]
 		say(style, string(call.Fate), call.What)
 		if call.NeedsDecision && undecided == nil {
 			undecided = &call
@@ -92,7 +92,7 @@ func (a *app) recoveryCard(cut print.Unfinished) panel.Panel {
 }
 
 // recoverBy acts on a choice of the card's: an action's kind, or the evidence for a call.
-func (a *app) recoverBy(value string, undecided *print.Call) {
+func (a *app) recoverBy(value string, undecided *transcript.Call) {
 	a.dismiss(recoveryID)
 	switch kind := session.ActionKind(value); kind {
 	case session.Resume, session.Abandon:

@@ -3,10 +3,12 @@ package tui
 import (
 	"cmp"
 	"errors"
+	"strings"
 
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -49,33 +51,13 @@ func (a *app) withTree(then func(*tree)) {
 // items lists the nodes that a filter keeps, indented only where history branches.
 // It also returns the last of them on the current branch.
 func (t *tree) items(keep func(*session.Node) bool) (items []picker.Item, last string) {
-	nearest := map[session.EntryID]session.EntryID{}  // the kept node at or above each
-	children := map[session.EntryID][]*session.Node{} // among the kept
-	for i := range t.nodes {
-		n := &t.nodes[i]
-		parent := nearest[n.Parent]
-		nearest[n.ID] = parent
-		if keep(n) {
-			nearest[n.ID] = n.ID
-			children[parent] = append(children[parent], n)
+	for _, row := range transcript.Outline(t.nodes, transcript.Layout{Leaf: t.leaf, Keep: keep}) {
+		items = append(items, t.item(&row.Node, strings.Replace(row.Indent, "└", "╰", 1)))
+		if row.Active {
+			last = row.ID.String()
 		}
 	}
-	var walk func(from session.EntryID, indent string)
-	walk = func(from session.EntryID, indent string) {
-		for ; len(children[from]) == 1; from = children[from][0].ID {
-			items = append(items, t.item(children[from][0], indent))
-		}
-		for i, n := range children[from] {
-			fork, rest := "├─ ", "│  "
-			if i == len(children[from])-1 {
-				fork, rest = "╰─ ", "   "
-			}
-			items = append(items, t.item(n, indent+fork))
-			walk(n.ID, indent+rest)
-		}
-	}
-	walk(0, "")
-	return items, nearest[t.leaf].String()
+	return items, last
 }
 
 func (t *tree) item(n *session.Node, indent string) picker.Item {

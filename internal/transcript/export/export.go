@@ -7,9 +7,11 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -25,8 +27,11 @@ func Check(format string) error {
 // source is a session at one moment.
 type source struct {
 	*session.Snapshot
-	read pager
-	tree []session.Node // only for a format that holds every branch
+	branch iter.Seq2[*session.Entry, error]
+	// tree and all, its entries, are only for a format that holds every branch.
+	tree  []session.Node
+	all   iter.Seq2[*session.Entry, error]
+	entry func(session.EntryID) (*session.Entry, error)
 }
 
 // Write writes a session, a page of history at a time. It only inspects, so the
@@ -39,7 +44,13 @@ func Write(ctx context.Context, to io.Writer, s session.Session, format string) 
 	if err != nil {
 		return err
 	}
-	from := &source{view.Snapshot, pagesOf(ctx, s), view.Tree}
+	from := &source{
+		Snapshot: view.Snapshot,
+		branch:   transcript.Branch(ctx, s, view.Snapshot.Leaf),
+		tree:     view.Tree,
+		all:      transcript.Entries(ctx, s, view.Tree),
+		entry:    func(id session.EntryID) (*session.Entry, error) { return transcript.Entry(ctx, s, id) },
+	}
 	// The writer keeps its first error, so the formats leave it to Flush.
 	out := bufio.NewWriter(to)
 	switch format {
@@ -98,7 +109,7 @@ func plainJSON(out *bufio.Writer, s *source) error {
 	}
 	out.WriteString(`,"entries":[`)
 	separator := "\n"
-	for entry, err := range s.read.branch(s.Leaf) {
+	for entry, err := range s.branch {
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 func markdown(out *bufio.Writer, s *source) error {
 	paragraph := func(text string) { out.WriteString("\n" + plain.Text(text) + "\n") }
 	out.WriteString("# " + plain.Line(s.title()) + "\n")
-	for entry, err := range s.read.branch(s.Leaf) {
+	for entry, err := range s.branch {
 		if err != nil {
 			return err
 		}

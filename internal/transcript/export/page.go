@@ -67,7 +67,7 @@ func webPage(out *bufio.Writer, s *source) error {
 	p.outline(s.tree)
 	fmt.Fprintf(p, "<main><header><h1>%s</h1><p>%s · %d entries · %d tokens · $%.2f</p></header>\n",
 		escape(s.title()), escape(cmp.Or(s.Settings.Model, "no model")), len(s.tree), s.Usage.Tokens(), s.Usage.Cost)
-	for entry, err := range s.read.tree(s.tree) {
+	for entry, err := range s.all {
 		if err != nil {
 			return err
 		}

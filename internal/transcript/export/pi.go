@@ -15,7 +15,7 @@ func piSession(out *bufio.Writer, s *source) error {
 	if err := lines.Encode(pijson.FromInfo(s.Info)); err != nil {
 		return err
 	}
-	for entry, err := range s.read.tree(s.tree) {
+	for entry, err := range s.all {
 		if err != nil {
 			return err
 		}
@@ -52,12 +52,12 @@ func (s *source) piLine(entry *session.Entry) (any, error) {
 	}
 	// Pi keeps only a tail, so what smith keeps from before that joins the summary.
 	for _, id := range entry.Kept {
-		kept, err := s.read(session.Page{From: id, Limit: 1})
+		kept, err := s.entry(id)
 		if err != nil {
 			return nil, err
 		}
-		if kept[0].Message != nil {
-			line.Summary += "\n\nAn earlier message, word for word:\n" + kept[0].Message.Text()
+		if kept.Message != nil {
+			line.Summary += "\n\nAn earlier message, word for word:\n" + kept.Message.Text()
 		}
 	}
 	return line, nil

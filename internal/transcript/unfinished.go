@@ -1,4 +1,4 @@
-package print
+package transcript
 
 import (
 	"context"
@@ -34,7 +34,7 @@ type Call struct {
 	What          string         `json:"what"`
 	Fate          Fate           `json:"fate"`
 	NeedsDecision bool           `json:"needs_decision,omitzero"`
-	// Decided is set when the fate is a user's word, or rests on Receipt.
+	// Decided is set when the fate was decided by the user, or rests on Receipt.
 	Decided bool   `json:"decided,omitzero"`
 	Receipt string `json:"receipt,omitempty"`
 	// Children are the sub-agents' sessions in which the outcome is unknown.
@@ -48,11 +48,11 @@ type Unfinished struct {
 	Calls  []Call `json:"calls,omitempty"`
 	// Queued are the prompts that have not been delivered.
 	Queued []string `json:"queued,omitempty"`
-	// Blocked says why the work cannot go on without a prompt, if it cannot.
+	// Blocked says why the work cannot continue without a prompt, if it cannot.
 	Blocked string `json:"blocked,omitempty"`
 }
 
-// FindUnfinished tells what became of each call that was in hand at a snapshot.
+// FindUnfinished reports what became of each call that was open at a snapshot.
 func FindUnfinished(ctx context.Context, s session.Session, snapshot *session.Snapshot) (Unfinished, error) {
 	u := Unfinished{Blocked: snapshot.Blocked}
 	inRound := false
@@ -102,7 +102,7 @@ func callOf(work *session.Work) Call {
 // finishedCalls lists the calls of the branch's last reply that have a result.
 func finishedCalls(ctx context.Context, s session.Session, leaf session.EntryID) ([]Call, error) {
 	answered := map[string]bool{}
-	for entry, err := range backwards(ctx, s, leaf) {
+	for entry, err := range Backward(ctx, s, leaf) {
 		switch {
 		case err != nil:
 			return nil, err
@@ -122,7 +122,7 @@ func finishedCalls(ctx context.Context, s session.Session, leaf session.EntryID)
 	return nil, nil
 }
 
-// NeedsDecision reports whether any call waits for the user's word.
+// NeedsDecision reports whether any call waits for the user's decision.
 func (u Unfinished) NeedsDecision() bool {
 	return slices.ContainsFunc(u.Calls, func(call Call) bool { return call.NeedsDecision })
 }

@@ -1,12 +1,10 @@
-package print
+package transcript
 
 import (
 	"bufio"
-	"context"
+	"cmp"
 	"fmt"
 	"io"
-	"iter"
-	"slices"
 	"strings"
 
 	"smith.example/smith/internal/plain"
@@ -15,60 +13,27 @@ import (
 )
 
 const (
-	// lineWidth is the most characters in a one-line account of something.
+	// lineWidth is the most characters in a one-line summary.
 	lineWidth = 100
 	// resultLines is how much of a tool's result a short transcript shows.
 	resultLines = 10
 )
 
-// backwards goes through a branch from its last entry to its first.
-func backwards(ctx context.Context, s session.Session, from session.EntryID) iter.Seq2[*session.Entry, error] {
-	return func(yield func(*session.Entry, error) bool) {
-		for from > session.Root {
-			view, err := s.Inspect(ctx, session.Query{Entries: &session.Page{From: from}})
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			from = 0
-			for _, entry := range slices.Backward(view.Entries) {
-				if !yield(entry, nil) {
-					return
-				}
-				from = entry.Parent
-			}
-		}
-	}
-}
-
-// Branch returns the entries that lead to leaf, oldest first.
-func Branch(ctx context.Context, s session.Session, leaf session.EntryID) ([]*session.Entry, error) {
-	entries := []*session.Entry{}
-	for entry, err := range backwards(ctx, s, leaf) {
-		if err != nil {
-			return nil, err
-		}
-		entries = append(entries, entry)
-	}
-	slices.Reverse(entries)
-	return entries, nil
-}
-
-// Transcript writes entries for a person to read. What they hold is indented,
+// Writer writes entries for a person to read. What they hold is indented,
 // so that it cannot pass for a heading.
-type Transcript struct {
+type Writer struct {
 	*bufio.Writer
 	// Full adds reasoning, hidden entries, and all of each call and result.
 	Full bool
 }
 
-// NewTranscript returns a transcript on out, which needs a Flush at its end.
-func NewTranscript(out io.Writer, full bool) Transcript {
-	return Transcript{bufio.NewWriter(out), full}
+// NewWriter returns a writer on out, which needs a Flush at its end.
+func NewWriter(out io.Writer, full bool) Writer {
+	return Writer{bufio.NewWriter(out), full}
 }
 
 // Entry writes one entry under its id.
-func (t Transcript) Entry(entry *session.Entry) {
+func (t Writer) Entry(entry *session.Entry) {
 	if !t.Full && (entry.Hidden || entry.Kind == session.CustomEntry) {
 		return
 	}
@@ -93,7 +58,7 @@ func (t Transcript) Entry(entry *session.Entry) {
 }
 
 // Partial writes a reply that has not ended.
-func (t Transcript) Partial(snapshot *session.Snapshot) {
+func (t Writer) Partial(snapshot *session.Snapshot) {
 	if len(snapshot.Partial) == 0 {
 		return
 	}
@@ -103,6 +68,22 @@ func (t Transcript) Partial(snapshot *session.Snapshot) {
 	}
 	fmt.Fprintf(t, "\n[partial] assistant (%s)\n", state)
 	t.blocks(snapshot.Partial)
+}
+
+// Tree writes an outline of all history, an entry a line. A branch that was
+// left is indented under the entry that it grew from, and * marks the leaf.
+func (t Writer) Tree(nodes []session.Node, leaf session.EntryID) {
+	for _, row := range Outline(nodes, Layout{Leaf: leaf, Straight: true}) {
+		mark, label := " ", ""
+		if row.ID == leaf {
+			mark = "*"
+		}
+		if row.Label != "" {
+			label = " <" + plain.Line(row.Label) + ">"
+		}
+		kind := plain.Line(cmp.Or(string(row.Kind), string(row.Role)))
+		fmt.Fprintf(t, "%s %s[%s]%s %s: %s\n", mark, row.Indent, row.ID, label, kind, plain.Excerpt(row.Preview, lineWidth))
+	}
 }
 
 func heading(entry *session.Entry) string {
@@ -124,7 +105,7 @@ func heading(entry *session.Entry) string {
 	return string(m.Role)
 }
 
-func (t Transcript) blocks(blocks []llm.Block) {
+func (t Writer) blocks(blocks []llm.Block) {
 	for _, block := range blocks {
 		switch {
 		case block.Type == llm.Text:
@@ -141,7 +122,7 @@ func (t Transcript) blocks(blocks []llm.Block) {
 	}
 }
 
-func (t Transcript) indent(text string) {
+func (t Writer) indent(text string) {
 	for line := range strings.Lines(plain.Text(text)) {
 		fmt.Fprintln(t, strings.TrimRight("  "+line, " \n"))
 	}
