@@ -30,7 +30,10 @@ type Config struct {
 	ConfigDir, DataDir, CacheDir, StateDir string
 	// Trust says whether the project's own configuration is in force.
 	Trust Trust
+	// Settings is the defaults, overridden by the user's file, a trusted project's, and then the options.
+	Settings Settings
 
+	table table
 	env          []string
 	overrides    map[string]any
 	trustFlag    *bool
@@ -49,7 +52,10 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 	if env == nil {
 		env = os.Environ()
 	}
-	c := &Config{env: env, overrides: overrides, trustFlag: trust}
+	c := &Config{env: env, overrides: overrides, trustFlag: trust, table: Table()}
+	for _, s := range c.table {
+		s.store(&c.Settings, s.Default)
+	}
 	if err := c.findProject(dir); err != nil {
 		return nil, err
 	}

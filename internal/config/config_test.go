@@ -147,12 +147,8 @@ func TestWrongTypeNamesItsPlace(t *testing.T) {
 	m := newMachine(t)
 	m.userSettings("{\n  // often\n  \"retry\": {\"maxRetries\": \"5\"}\n}")
 	m.inProject(".smith/settings.json", `{"retry": {"enabled": true}}`)
-	c, err := m.tryLoad(nil, new(true))
-	must(t, err)
-	var retry struct {
-		MaxRetries int `json:"maxRetries"`
-	}
-	wantError(t, c.Setting("retry", &retry), ".config/smith/settings.json:3:27: retry.maxRetries must be a whole number")
+	_, err := m.tryLoad(nil, new(true))
+	wantError(t, err, ".config/smith/settings.json:3:27: retry.maxRetries must be a whole number")
 }
 
 func TestSectionOfTheWrongTypeIsNotIgnored(t *testing.T) {

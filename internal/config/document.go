@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func (d *Document) Decode(into any) error {
 				start = value.StartOffset
 			}
 		}
-		return fmt.Errorf("%s: %s", d.place(start), mismatch(wrong.Field, wrong))
+		return fmt.Errorf("%s: %s", d.position(start), mismatch(wrong.Field, wrong))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", d.path, err)
@@ -81,8 +82,8 @@ func (d *Document) Decode(into any) error {
 	return nil
 }
 
-// place writes an offset as file:line:column.
-func (d *Document) place(offset int) string {
+// position writes an offset as file:line:column.
+func (d *Document) position(offset int) string {
 	before := d.tree.Pack()[:offset]
 	line := bytes.Count(before, []byte("\n")) + 1
 	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:]) + 1
@@ -91,23 +92,24 @@ func (d *Document) place(offset int) string {
 
 // mismatch says in JSON's terms, not Go's, that a value has the wrong type.
 func mismatch(name string, wrong *json.UnmarshalTypeError) string {
-	want := "a whole number"
-	switch wrong.Type.Kind() {
+	return fmt.Sprintf("%s must be %s (found: %s)", cmp.Or(name, "this"), jsonType(wrong.Type.Kind()), wrong.Value)
+}
+
+// jsonType says how to write a value of a kind.
+func jsonType(kind reflect.Kind) string {
+	switch kind {
 	case reflect.String:
-		want = "a string in double quotes"
+		return "a string in double quotes"
 	case reflect.Bool:
-		want = "true or false, without quotes"
+		return "true or false, without quotes"
 	case reflect.Float32, reflect.Float64:
-		want = "a number"
+		return "a number"
 	case reflect.Slice, reflect.Array:
-		want = "a list in [ ]"
+		return "a list in [ ]"
 	case reflect.Map, reflect.Struct:
-		want = "an object in { }"
+		return "an object in { }"
 	}
-	if name == "" {
-		name = "this"
-	}
-	return fmt.Sprintf("%s must be %s (found: %s)", name, want, wrong.Value)
+	return "a whole number"
 }
 
 // find returns the value that keys lead to, or nil.

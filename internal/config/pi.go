@@ -1,8 +1,8 @@
 package config
 
 import (
+	"errors"
 	"maps"
-	"slices"
 	"strings"
 )
 
@@ -18,36 +18,37 @@ sessionShareDestination showCacheMissNotices showHardwareCursor terminal thinkin
 trackingId transport treeFilterMode warnings websocketConnectTimeoutMs websockets
 `
 
-// PiMeansOtherwise reports whether a setting of Pi's is for Pi alone, though
-// smith has one of its name: sessions differ in form, and trust in what it allows.
-func PiMeansOtherwise(name string) bool {
-	return strings.EqualFold(name, "sessionDir") || strings.EqualFold(name, "defaultProjectTrust")
-}
-
 // dropPiSettings removes what is meant for Pi from a layer of a project's .pi/,
-// where it is no mistake and so gets no warning.
-func (l layer) dropPiSettings() {
+// where it is not a mistake and so gets no warning.
+func (t table) dropPiSettings(l layer) {
 	for name := range strings.FieldsSeq(piSettingNames) {
-		keys := splitName(name)
-		section, _ := l.get(keys[:len(keys)-1]).(map[string]any)
-		delete(section, keys[len(keys)-1])
+		l.remove(splitName(name))
 	}
-	maps.DeleteFunc(l.values, func(name string, _ any) bool { return PiMeansOtherwise(name) })
+	maps.DeleteFunc(l.values, func(written string, _ any) bool {
+		name, known := t.properName(nil, written)
+		s := t.find([]string{name})
+		return known && s != nil && s.smithOnly
+	})
 }
 
-// DropUnknownSettings removes from a file's values all that is no setting of
-// smith's, and returns the dotted names of what it removed.
-func DropUnknownSettings(values map[string]any, path ...string) (removed []string) {
-	known := namesUnder(path)
-	for name, value := range values {
-		keys := append(slices.Clip(path), name)
-		if !slices.Contains(known, name) {
-			delete(values, name)
-			removed = append(removed, strings.Join(keys, "."))
-		} else if inner, ok := value.(map[string]any); ok && len(namesUnder(keys)) > 0 {
-			removed = append(removed, DropUnknownSettings(inner, keys...)...)
+// FilterPiSettings removes from Pi's settings those that smith cannot use. It
+// returns the reason for each, by dotted name.
+func FilterPiSettings(values map[string]any) map[string]error {
+	t, l, removed := table(Table()), layer{values: values}, map[string]error{}
+	for _, p := range t.check(values, nil) {
+		l.remove(p.keys)
+		removed[strings.Join(p.keys, ".")] = p.err
+	}
+	for _, s := range t {
+		if keys := splitName(s.Name); s.smithOnly && l.get(keys) != nil {
+			l.remove(keys)
+			removed[s.Name] = errors.New("it would not mean the same in smith; set it anew if you want it")
 		}
 	}
-	slices.Sort(removed)
 	return removed
+}
+
+func (l layer) remove(keys []string) {
+	section, _ := l.get(keys[:len(keys)-1]).(map[string]any)
+	delete(section, keys[len(keys)-1])
 }

@@ -17,13 +17,14 @@ type Place struct {
 
 // ResourcePlaces lists where resources of a kind, such as "skills", are kept,
 // strongest first, and the patterns of the paths that the settings leave out.
-func (c *Config) ResourcePlaces(kind string) (places []Place, excluded []string, err error) {
+func (c *Config) ResourcePlaces(kind string) (places []Place, excluded []string) {
 	for _, l := range slices.Backward(c.layers) {
-		var entries []string
-		if err := l.decode([]string{kind}, &entries); err != nil {
-			return nil, nil, err
-		}
-		for _, entry := range entries {
+		entries, _ := l.values[kind].([]any)
+		for _, item := range entries {
+			entry, ok := item.(string)
+			if !ok {
+				continue // a kind that a plugin made up is not in the table, so nothing has checked it
+			}
 			pattern := c.resourcePattern(l, entry)
 			if strings.HasPrefix(entry, "!") || strings.HasPrefix(entry, "-") {
 				excluded = append(excluded, pattern)
@@ -41,7 +42,7 @@ func (c *Config) ResourcePlaces(kind string) (places []Place, excluded []string,
 	for _, path := range c.usualPlaces(kind) {
 		places = append(places, Place{Path: path})
 	}
-	return places, excluded, nil
+	return places, excluded
 }
 
 // resourcePattern makes an absolute pattern of an entry in a list of resources.

@@ -1,184 +1,139 @@
 package config
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
-	"path/filepath"
-	"slices"
-	"strings"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
 )
 
-const settingsFile = "settings.json"
+//go:generate go run ./gen ../../docs/settings.md
 
-// layer is one source of settings.
-type layer struct {
-	doc    *Document // nil for the overrides
-	values map[string]any
-}
+// Settings declares every setting. To add one, add a field and run make generate:
+// its checks, its default in Go and Lua, its row in docs/settings.md and its
+// import from Pi all follow from the field. A struct is a section of the file.
+//
+// A field's comment is its text in the manual. These are its tags:
+//
+//	setting  the name in the file, then any of the options below
+//	default  the default, as JSON
+//	choices  the words that it may be, the default first
+//	min, max the range of a number; the minimum is 0 unless given
+//	label    its name in the TUI's /settings, which lists those that have one
+//
+// And these the options:
+//
+//	additive    each file's list adds to the others, instead of replacing them
+//	restricts   it only forbids, so it stays in force when a project's trust lapses
+//	lenient     a wrong value is a warning, not an error
+//	smith-only  Pi's setting of this name means something else
+type Settings struct {
+	// The provider of a new session's [model](providers.md).
+	DefaultProvider string `setting:"defaultProvider"`
+	// The model of a new session. If unset, it depends on which keys you have.
+	DefaultModel string `setting:"defaultModel" label:"Default model"`
+	// The thinking level of a new session. If unset, it is `medium` for models that reason.
+	DefaultThinkingLevel llm.ThinkingLevel `setting:"defaultThinkingLevel"`
+	// Patterns of the models that the TUI and RPC cycle through.
+	EnabledModels []string `setting:"enabledModels,lenient"`
+	// Models that [take over](providers.md#fallback-models) on overload or when a quota is used up.
+	FallbackModels []string `setting:"fallbackModels"`
+	// How long a reply's stream may be silent; 0 means no limit. Keep-alives with no output extend it to six times
+	// as long. A local server may need minutes to load a model and read a long prompt.
+	HTTPIdleTimeoutMs int64 `setting:"httpIdleTimeoutMs" default:"300000"`
 
-// SettingsPath is the user's settings file.
-func (c *Config) SettingsPath() string { return filepath.Join(c.ConfigDir, settingsFile) }
+	Retry struct {
+		// Whether a failed request is [retried](sessions.md#retries).
+		Enabled bool `setting:"enabled" default:"true"`
+		// How many times. Rate limits do not count.
+		MaxRetries int `setting:"maxRetries" default:"3" max:"65535"`
+		// The wait before the first retry.
+		BaseDelayMs int64 `setting:"baseDelayMs" default:"2000" max:"4294967295"`
+	} `setting:"retry"`
 
-func (c *Config) addProjectSettings() error {
-	var errs []error
-	for _, folder := range slices.Backward(c.projectFolders()) {
-		errs = append(errs, c.addSettingsFile(filepath.Join(c.Project, folder, settingsFile), folder == piFolder))
-	}
-	return errors.Join(errs...)
-}
+	// How many [queued](sessions.md) steering prompts are delivered together.
+	SteeringMode session.QueueMode `setting:"steeringMode" choices:"one-at-a-time all" label:"Deliver steering"`
+	// How many queued follow-ups are delivered together.
+	FollowUpMode session.QueueMode `setting:"followUpMode" choices:"one-at-a-time all" label:"Deliver follow-ups"`
 
-// addSettingsFile adds a file as a layer, if it exists.
-func (c *Config) addSettingsFile(path string, ofPi bool) error {
-	doc, err := readDocument(path)
-	if missing(err) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	l := layer{doc: doc}
-	if err := doc.Decode(&l.values); err != nil {
-		return err
-	}
-	if err := doc.checkRepeats(); err != nil {
-		return err
-	}
-	if ofPi {
-		l.dropPiSettings()
-	}
-	return c.add(l)
-}
+	Compaction struct {
+		// Whether a full context is [compacted](sessions.md#compaction) automatically. `/compact` always works.
+		Enabled bool `setting:"enabled" default:"true" label:"Compact automatically"`
+		// Room to keep free in the context. If it is unset, or as large as the model's whole context, the room
+		// [depends on the model](sessions.md#compaction).
+		ReserveTokens int `setting:"reserveTokens"`
+		// Recent messages that stay word for word, up to a third of the context.
+		KeepRecentTokens int `setting:"keepRecentTokens" default:"20000"`
+	} `setting:"compaction"`
 
-func (c *Config) addOverrides(overrides map[string]any) error {
-	if len(overrides) == 0 {
-		return nil
-	}
-	// The round trip gives the overrides the shape of a file's values.
-	var l layer
-	if err := roundTrip(overrides, &l.values); err != nil {
-		return fmt.Errorf("the settings given in the options are not JSON: %w", err)
-	}
-	return c.add(l)
-}
+	// Where sessions are kept, instead of the data directory.
+	SessionDir string `setting:"sessionDir,smith-only"`
+	// What to do with a project that you have not [trusted or refused](configuration.md#project-trust): `ask` skips
+	// its configuration and says so. Only your own file can set this.
+	DefaultProjectTrust string `setting:"defaultProjectTrust,smith-only" choices:"ask always never"`
 
-func (c *Config) add(l layer) error {
-	c.layers = append(c.layers, l)
-	return c.checkNames(l, l.values, nil)
-}
+	// The active [tools](tools.md): names, or `+name` and `-name` to adjust the default.
+	DefaultTools []string `setting:"defaultTools"`
+	// The shell of the `bash` tool.
+	ShellPath string `setting:"shellPath"`
+	// A line to run before each command.
+	ShellCommandPrefix string `setting:"shellCommandPrefix"`
 
-// place says where a setting was written, as nearly as it can.
-func (l layer) place(keys []string) string {
-	if l.doc == nil {
-		return "options"
-	}
-	if value := l.doc.find(l.doc.spelling(keys)); value != nil {
-		return l.doc.place(value.StartOffset)
-	}
-	return l.doc.path
-}
+	Sandbox struct {
+		// What the [sandbox](security.md) also allows.
+		Allow []string `setting:"allow,additive"`
+		// Paths that the sandbox also hides.
+		Hide []string `setting:"hide,additive,restricts"`
+		// Secret environment variables that commands may see.
+		PassEnv []string `setting:"passEnv,additive"`
+	} `setting:"sandbox"`
 
-func (l layer) get(keys []string) any {
-	var value any = l.values
-	for _, key := range keys {
-		section, _ := value.(map[string]any)
-		value = section[key]
-	}
-	return value
-}
+	Permissions struct {
+		// [Rules](security.md) for tool calls that run without asking.
+		Allow []string `setting:"allow,additive"`
+		// Rules for tool calls that need your approval.
+		Ask []string `setting:"ask,additive,restricts"`
+		// Rules for tool calls that are refused.
+		Deny []string `setting:"deny,additive,restricts"`
+	} `setting:"permissions"`
 
-func (l layer) decode(keys []string, into any) error {
-	return decodeSetting([]layer{l}, keys, l.get(keys), into)
-}
+	Undo struct {
+		// Whether changes to files are recorded for [undo](undo.md).
+		Enabled bool `setting:"enabled" default:"true"`
+	} `setting:"undo"`
 
-// Setting decodes the setting called name, such as "retry" or "retry.enabled",
-// into what into points at; the empty name means all of them. What is not set
-// is left as it is, so fill into with the defaults first. The user's file is
-// weakest and the overrides strongest: objects merge, and all else replaces.
-func (c *Config) Setting(name string, into any) error {
-	keys := splitName(name)
-	var value any
-	for _, l := range c.layers {
-		value = merge(value, l.get(keys))
-	}
-	return decodeSetting(c.layers, keys, value, into)
-}
+	// More files and folders of [sub-agent profiles](agents.md#profiles).
+	Agents []string `setting:"agents,additive"`
+	// More files and folders of [skills](skills.md#where-they-are-found).
+	Skills []string `setting:"skills,additive"`
+	// More files and folders of prompt templates.
+	Prompts []string `setting:"prompts,additive"`
 
-// EachSetting returns a setting's value from every source that has it, weakest
-// first. It is for rules, which a project may add to but not take away.
-func EachSetting[T any](c *Config, name string) ([]T, error) {
-	keys := splitName(name)
-	var all []T
-	for _, l := range c.layers {
-		if l.get(keys) == nil {
-			continue
-		}
-		var value T
-		if err := l.decode(keys, &value); err != nil {
-			return nil, err
-		}
-		all = append(all, value)
-	}
-	return all, nil
-}
+	// Each [plugin's](plugins.md) own settings, under its name.
+	Plugins map[string]any `setting:"plugins"`
 
-// SaveSetting writes one setting to the user's file. It takes effect at the next load.
-func (c *Config) SaveSetting(name string, value any) error {
-	return UpdateJSON(c.SettingsPath(), 0o644, func(doc *Document) error {
-		return doc.Set(value, doc.spelling(splitName(name))...)
-	})
-}
+	PluginLimits struct {
+		// How long one call into a plugin of yours may compute. Time spent waiting does not count.
+		ComputeSeconds float64 `setting:"computeSeconds" default:"5" min:"0.01" max:"86400"`
+		// The memory that each plugin of yours may use.
+		MemoryMiB int64 `setting:"memoryMiB" default:"256" min:"32" max:"65536"`
+	} `setting:"pluginLimits"`
 
-func splitName(name string) []string {
-	return strings.FieldsFunc(name, func(r rune) bool { return r == '.' })
-}
+	// The TUI's [theme](tui.md#themes): `system` (dark or light, to match the terminal's background), `dark`,
+	// `light`, a theme's name, or two names as `LIGHT/DARK`.
+	Theme string `setting:"theme,lenient" default:"\"system\"" label:"Theme"`
+	// More theme files and folders.
+	Themes []string `setting:"themes,lenient"`
+	// Whether the [TUI](tui.md) uses the terminal's scrollback or the whole screen.
+	TUIMode string `setting:"tuiMode,lenient" choices:"regular fullscreen" label:"Screen"`
+	// Whether the TUI folds the model's thinking.
+	HideThinkingBlock bool `setting:"hideThinkingBlock,lenient" default:"true" label:"Fold thinking"`
+	// How the TUI alerts you when it finishes or asks something, unless its terminal has the focus. `desktop` uses
+	// OSC 9, for which tmux needs `set -g allow-passthrough on`.
+	Notify string `setting:"notify,lenient" choices:"bell desktop off" label:"When smith needs you"`
+	// What pressing Esc twice opens.
+	DoubleEscapeAction string `setting:"doubleEscapeAction,lenient" choices:"tree fork none" label:"Esc twice opens"`
+	// The command that edits a prompt, instead of `$VISUAL` and `$EDITOR`.
+	ExternalEditor string `setting:"externalEditor,lenient"`
 
-// merge lays strong over weak, and changes neither.
-func merge(weak, strong any) any {
-	if strong == nil {
-		return weak
-	}
-	under, weakIsObject := weak.(map[string]any)
-	over, strongIsObject := strong.(map[string]any)
-	if !weakIsObject || !strongIsObject {
-		return strong
-	}
-	merged := maps.Clone(under)
-	for key, value := range over {
-		merged[key] = merge(under[key], value)
-	}
-	return merged
-}
-
-func roundTrip(value, into any) error {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(encoded, into)
-}
-
-// decodeSetting decodes a value that came from some layers, and in an error says from where.
-func decodeSetting(from []layer, keys []string, value, into any) error {
-	if value == nil {
-		return nil
-	}
-	err := roundTrip(value, into)
-	if err == nil {
-		return nil
-	}
-	cause := fmt.Sprintf("%s: %v", strings.Join(keys, "."), err)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		keys = append(keys, splitName(wrong.Field)...)
-		cause = mismatch(strings.Join(keys, "."), wrong)
-	}
-	// The strongest source that has the value, or the most of its path, is to blame.
-	for depth := len(keys); ; depth-- {
-		for _, l := range slices.Backward(from) {
-			if l.get(keys[:depth]) != nil {
-				return fmt.Errorf("%s: %s", l.place(keys[:depth]), cause)
-			}
-		}
-	}
+	// For your editor. smith ignores it.
+	Schema string `setting:"$schema,lenient"`
 }

@@ -104,7 +104,7 @@ func (c *Config) settleTrust() error {
 	case c.trustFlag != nil, judged:
 		c.Trust = Refused
 	default:
-		c.Trust, err = c.defaultTrust()
+		c.Trust = c.defaultTrust()
 	}
 	c.warnOfSkipped(files)
 	return err
@@ -140,21 +140,15 @@ func (c *Config) warnOfSkipped(files []string) {
 	}
 }
 
-// defaultTrust is the standing of a project that the user has not judged.
-func (c *Config) defaultTrust() (Trust, error) {
-	setting := "ask"
-	if err := c.Setting("defaultProjectTrust", &setting); err != nil {
-		return "", err
-	}
-	switch strings.ToLower(setting) {
-	case "ask":
-		return Undecided, nil
+// defaultTrust is the state of a project on which the user has not decided.
+func (c *Config) defaultTrust() Trust {
+	switch c.Settings.DefaultProjectTrust {
 	case "always":
-		return Trusted, nil
+		return Trusted
 	case "never":
-		return Refused, nil
+		return Refused
 	}
-	return "", fmt.Errorf(`%s: defaultProjectTrust must be "ask", "always" or "never", not %q`, c.SettingsPath(), setting)
+	return Undecided
 }
 
 // SaveTrust records the user's decision on the project's configuration as it
@@ -189,18 +183,14 @@ func (c *Config) SaveTrust(trusted bool, guards ...string) error {
 
 // projectRules reads those of the project's settings that only restrict.
 func (c *Config) projectRules() (map[string][]any, error) {
-	project := &Config{Project: c.Project, Home: c.Home}
+	project := &Config{Project: c.Project, Home: c.Home, table: c.table}
 	if err := project.addProjectSettings(); err != nil {
 		return nil, err
 	}
 	rules := map[string][]any{}
-	for _, name := range []string{"permissions.deny", "permissions.ask", "sandbox.hide"} {
-		lists, err := EachSetting[any](project, name)
-		if err != nil {
-			return nil, err
-		}
-		if len(lists) > 0 {
-			rules[name] = lists
+	for _, s := range c.table {
+		if lists := project.Values(s.Name); s.restricts && len(lists) > 0 {
+			rules[s.Name] = lists
 		}
 	}
 	return rules, nil

@@ -46,10 +46,7 @@ func Find(c *config.Config, kind string, q ResourceQuery, allowed func(resolved 
 		f.follow(c.Path(path), 0, true)
 	}
 	if !q.Only {
-		places, excluded, err := c.ResourcePlaces(kind)
-		if err != nil {
-			return FoundResources{}, err
-		}
+		places, excluded := c.ResourcePlaces(kind)
 		f.excluded = excluded
 		for _, place := range places {
 			f.follow(place.Path, 0, place.Named)

@@ -14,13 +14,17 @@ import (
 // settings merges Pi's settings.json into smith's.
 func (m *mover) settings() {
 	values := m.read("settings.json")
-	for _, name := range config.DropUnknownSettings(values) {
-		switch name {
-		case "lastChangelogVersion": // Pi wrote it, not the user
-		case "packages", "extensions":
-			m.leave("setting "+name, "smith does not run Pi's packages or extensions; name a folder of their skills or prompts in the settings skills and prompts")
-		default:
+	removed := config.FilterPiSettings(values)
+	for _, name := range slices.Sorted(maps.Keys(removed)) {
+		switch {
+		case name == "lastChangelogVersion": // Pi wrote it, not the user
+		case name == "packages" || name == "extensions":
+			m.leave("setting "+name, "smith does not run Pi's packages or extensions; "+
+				"name a folder of their skills or prompts in the settings skills and prompts")
+		case errors.Is(removed[name], config.ErrUnknownSetting):
 			m.leave("setting "+name, "smith has no such setting")
+		default:
+			m.note("setting "+name, removed[name])
 		}
 	}
 	provider, _ := values["defaultProvider"].(string)
@@ -32,8 +36,6 @@ func (m *mover) settings() {
 		}
 		switch {
 		case name == "$schema" || reflect.DeepEqual(value, map[string]any{}):
-		case config.PiMeansOtherwise(name):
-			m.leave("setting "+name, "it would not mean the same in smith; set it anew if you want it")
 		case (name == "defaultProvider" || name == "defaultModel") && modelErr != nil:
 			m.note("setting "+name, modelErr)
 		default:
