@@ -116,6 +116,9 @@ type Effect struct {
 	// Decided is set when the evidence is a user's word or rests on Receipt.
 	Decided bool   `json:"decided,omitzero" cbor:"7,keyasint,omitempty"`
 	Receipt string `json:"receipt,omitempty" cbor:"8,keyasint,omitempty"`
+	// Rollback marks an effect that takes back an earlier one of the same call.
+	// It is the only kind that may begin during an abort.
+	Rollback bool `json:"rollback,omitzero" cbor:"9,keyasint,omitempty"`
 }
 
 // Evidence sums up the work's effects: unknown if any is, else applied if any

@@ -30,7 +30,8 @@ func check(s *kernel.State, input kernel.Record) error {
 	case *kernel.Replied:
 		return checkLive(s, in.Round)
 	case *kernel.Intended:
-		if work := s.Find(in.Work); s.Run.Aborting && work != nil && work.Kind == session.CallWork {
+		work := s.Find(in.Work)
+		if s.Run.Aborting && work != nil && work.Kind == session.CallWork && !in.Effect.Rollback {
 			return context.Canceled
 		}
 		return checkLive(s, in.Work)

@@ -15,6 +15,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/session"
 )
 
 // PatchOptions guard the files of a patch.
@@ -191,7 +192,7 @@ func (p *patchPlan) commit() ([]*FileChange, error) {
 	order := append(slices.DeleteFunc(slices.Clone(p.files), func(f *patchedFile) bool { return !f.after.Exists() }), removals...)
 	changes := map[*patchedFile]*FileChange{}
 	for i, f := range order {
-		changed, err := p.swap(p.call.Ctx, f.path, f.before, f.after)
+		changed, err := p.swap(p.call.Ctx, p.call.Scope, f.path, f.before, f.after)
 		if errors.Is(err, files.ErrUnsynced) {
 			return nil, p.rollBack(order[:i+1], fsError(f.name, err))
 		} else if err != nil {
@@ -216,11 +217,11 @@ func (p *patchPlan) describe(f *patchedFile, changed files.Changed) *FileChange 
 }
 
 // swap changes a file's content, unless somebody else has.
-func (p *patchPlan) swap(ctx context.Context, path string, from, to files.Content) (files.Changed, error) {
+func (p *patchPlan) swap(ctx context.Context, recorder files.Recorder, path string, from, to files.Content) (files.Changed, error) {
 	if err := ctx.Err(); err != nil {
 		return files.Changed{}, err
 	}
-	return p.call.Workspace.Undo.Change(ctx, p.call.Scope, path, func(now files.Content) (files.Content, error) {
+	return p.call.Workspace.Undo.Change(ctx, recorder, path, func(now files.Content) (files.Content, error) {
 		if now.Hash != from.Hash {
 			return now, files.ErrChanged
 		}
@@ -228,11 +229,20 @@ func (p *patchPlan) swap(ctx context.Context, path string, from, to files.Conten
 	})
 }
 
+// rollbackRecorder marks its intents as rollbacks, which an abort lets through.
+type rollbackRecorder struct{ files.Recorder }
+
+func (r rollbackRecorder) Intend(ctx context.Context, intent session.Effect) (func(session.Evidence), error) {
+	intent.Rollback = true
+	return r.Recorder.Intend(ctx, intent)
+}
+
 func (p *patchPlan) rollBack(written []*patchedFile, cause error) error {
+	ctx := context.WithoutCancel(p.call.Ctx)
 	var left []string
 	var failure error
 	for _, f := range slices.Backward(written) {
-		if _, err := p.swap(context.WithoutCancel(p.call.Ctx), f.path, f.after, f.before); err != nil {
+		if _, err := p.swap(ctx, rollbackRecorder{p.call.Scope}, f.path, f.after, f.before); err != nil {
 			left, failure = append(left, f.name), cmp.Or(failure, fsError(f.name, err))
 		}
 	}

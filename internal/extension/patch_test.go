@@ -1,0 +1,42 @@
+package extension_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"smith.example/smith/session"
+)
+
+func TestAnAbortedPatchIsAllOrNothing(t *testing.T) {
+	t.Parallel()
+	const count = 60
+	var patch strings.Builder
+	for i := range count {
+		fmt.Fprintf(&patch, "*** Add File: %d.txt\n+text\n", i)
+	}
+	arguments, _ := json.Marshal(map[string]string{"input": "*** Begin Patch\n" + patch.String() + "*** End Patch"})
+	r := newRig(t, "call apply_patch "+string(arguments)+"\n---\nsay done")
+	r.options.Plugins.Select = "apply_patch"
+	_, updates, err := r.open().Observe(t.Context(), session.Watch{})
+	r.must(err)
+	_, err = r.Submit(t.Context(), session.Submission{Text: "go"})
+	r.must(err)
+	intents := 0
+	for update, err := range updates {
+		r.must(err)
+		if slices.ContainsFunc(update.Events, func(e session.Event) bool { return e.Type == session.EffectIntended }) {
+			intents++
+		}
+		if intents == 3 {
+			break
+		}
+	}
+	r.must(r.Abort(t.Context()))
+	if made, _ := filepath.Glob(r.options.Dir + "/*.txt"); len(made) != 0 && len(made) != count {
+		t.Errorf("%d of the patch's %d files are left", len(made), count)
+	}
+}
