@@ -22,7 +22,7 @@ func (g *generation) toolName(called string) string {
 }
 
 func (g *generation) callTarget(t *tool, calledAs string) toolcall.Tool {
-	return toolcall.Tool{Name: t.Name, CalledAs: calledAs, Schema: t.Parameters, Dir: g.surroundings.Config.Dir}
+	return toolcall.Tool{Name: t.Name, CalledAs: calledAs, Schema: t.Parameters, Dir: g.surroundings.Config.Dir, KeepsNull: t.ParametersJSON != ""}
 }
 
 // readCall returns the name and the arguments of a recorded call as its tool takes them,

@@ -199,7 +199,7 @@ func TestTheStatelessRevision(t *testing.T) {
 	}))
 	t.Cleanup(s.Close)
 	r := newRig(t, smith.MCPServer{URL: s.URL}, "call mcp__s__echo "+exactJSON).open()
-	equal(t, shown(r.results()[0]), "applied error=false "+exactJSON)
+	equal(t, shown(r.results()[0]), exactResult)
 }
 
 func TestThePoolsSessionsShareTheServer(t *testing.T) {

@@ -20,7 +20,7 @@ func TestArgumentsResultsAndSchemasPassExactly(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, server, "call mcp__s__echo "+exactJSON).open()
-			equal(t, shown(r.results()[0]), "applied error=false "+exactJSON)
+			equal(t, shown(r.results()[0]), exactResult)
 			names, schemas := r.offered()
 			equal(t, names, "echo do")
 			contains(t, schemas, exactSchema)

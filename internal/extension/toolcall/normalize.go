@@ -57,8 +57,10 @@ func (n *normalizer) object(members object, s shape, path string) object {
 		property, declared := n.property(name, s.schema)
 		wanted := n.resolve(properties[property])
 		switch {
-		case !declared && (member.Kind() != 'n' || isOpen(s.schema) || slices.Contains(required, name)):
+		case !declared && (member.Kind() != 'n' || n.tool.KeepsNull || isOpen(s.schema) || slices.Contains(required, name)):
 			extra[name] = member
+		case property == name && member.Kind() == 'n' && n.tool.KeepsNull:
+			fixed[name] = member
 		case !declared, property != name && member.Kind() == 'n', !slices.Contains(required, property) && isAbsent(member, wanted):
 			n.changed = true
 		default:

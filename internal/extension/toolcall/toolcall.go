@@ -31,6 +31,8 @@ type Tool struct {
 	Schema map[string]any
 	// Dir is the directory that it works in.
 	Dir string
+	// KeepsNull is set for another program's tool, to which null may mean "clear this".
+	KeepsNull bool
 }
 
 // Arguments are a call's arguments in the tool's own terms.
