@@ -105,10 +105,9 @@ func TestAnUpdateBringsNewModelsAndPrices(t *testing.T) {
 	if added := must(h.update(t, http.StatusOK, newerCatalogue)); len(added) != 1 || added[0].Ref() != "anthropic/claude-opus-6" {
 		t.Errorf("added %+v", added)
 	}
-	registry := h.open(provider.Options{})
 	// These are the new default, a bad entry, a correction that still holds, and one that is out of date.
 	for pattern, want := range map[string]float64{"": 3, "claude-sonnet-4-6": 3, "deepseek-v4-pro": 1.32, "deepseek-v4-flash": 0.5} {
-		if got := must(registry.Resolve(pattern)); got.Price.Input != want {
+		if got := must(h.open(provider.Options{}).Resolve(pattern)); got.Price.Input != want {
 			t.Errorf("%q is %+v", pattern, got)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 func TestExamples(t *testing.T) {
 	x := newTerminal(t, 70, 30, "call ls {}\n---\nsay Listed.")
-	x.start("--exclude-tools agent,ask,code,fetch,job,tool_search -e " + example("footer.lua") + " -e " + example("snippets.lua") + " -e " + example("tool-switches.lua"))
+	x.start("--exclude-tools agent,apply_patch,ask,code,fetch,job,tool_search -e " + example("footer.lua") + " -e " + example("snippets.lua") + " -e " + example("tool-switches.lua"))
 	x.see("scripted | on main", "tool calls: 0")
 	x.enter("/switches")
 	x.see("▸ [x] bash")
