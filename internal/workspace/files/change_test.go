@@ -110,7 +110,14 @@ func TestAWriteKeepsModeOwnerAndAttributes(t *testing.T) {
 
 func TestAReadOnlyFileIsRefused(t *testing.T) {
 	if os.Getuid() == 0 {
-		t.Skip("root may write any file")
+		// Root may write any file, but not from a user namespace that maps no user.
+		if exec.Command("unshare", "-U", "true").Run() != nil {
+			t.Skip("cannot give up root's privileges")
+		}
+		if out, err := exec.Command("unshare", "-U", os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, out)
+		}
+		return
 	}
 	path := fileWith(t, "old")
 	check(os.Chmod(path, 0o444))
