@@ -24,64 +24,67 @@ import (
 // warmEvery is how often typing renews the connection to the model.
 const warmEvery = 10 * time.Second
 
-// composer is the editor in which prompts are written, and its memory.
+// composer is the editor in which prompts are written, with its draft and prompt history.
 type composer struct {
 	*editor.Editor
-	store   history.Store
+	runner *runner
+	warn   func(text string)
+
 	prompts []string // newest first
-	// recalled is how far back Up has gone, and stash is what was there before.
+	// recalled is how far back Up has gone, and stash is the text that it replaced.
 	recalled int
 	stash    string
-	// sending is what has left the editor, and the session has not yet taken.
-	sending     []string
-	unsaved     []string    // prompts on their way to the history file
+	// sending is what has left the editor, and the session has not yet accepted.
+	sending []string
+	warmed  time.Time // when the connection to the model was last renewed
+
+	store       history.Store
+	disk        lane        // reads and writes of the store
+	unsaved     []string    // prompts that are not yet in the history file
 	savedImages []llm.Block // the draft's, which are too large to write at every key
-	draftDue    bool        // a save is on its way
-	diskFailed  bool        // and the user has been told
-	warmed      time.Time   // when the connection to the model was last renewed
+	savePending bool
+	diskFailed  bool // and the user has been told
 }
 
 func (a *app) startComposer() {
+	a.composer = composer{
+		Editor: editor.New(a.keys), runner: a.runner, store: history.New(a.config.StateDir, a.config.DirKey()),
+		warn: func(text string) { a.transcript.Notice("warning", text) },
+	}
 	c := &a.composer
-	c.Editor = editor.New(a.keys)
 	c.Placeholder = "Ask for anything"
-	c.Edge = a.recall
-	store := history.New(a.config.StateDir, a.config.DirKey())
-	c.store = store
-	a.inTurn(&a.disk, func() job {
-		return func() func() {
-			draft, images := store.AdoptDraft()
-			prompts, err := store.Prompts()
-			return func() {
-				a.diskError(err)
-				a.restore(draft, images...)
-				c.savedImages = images
-				c.prompts = append(c.prompts, prompts...)
-			}
+	c.Edge = func(direction int) {
+		if direction > c.recalled {
+			a.turnToDialog()
+		} else if c.recall(direction) {
+			a.completion.dismissed = c.Before()
 		}
-	})
+	}
+	c.load()
 }
 
+func (a *app) restore(text string) { a.composer.restore(text) }
+
 // restore puts a prompt back in the editor, before whatever is there.
-func (a *app) restore(text string, images ...llm.Block) {
+func (c *composer) restore(text string, images ...llm.Block) {
 	if text != "" || len(images) > 0 {
-		a.composer.Prepend(text, images)
-		a.saveSoon()
+		c.Prepend(text, images)
+		c.saveSoon()
 	}
 }
 
-func (a *app) restoreMessage(message *llm.Message) {
+func (c *composer) restoreMessage(message *llm.Message) {
 	images := slices.DeleteFunc(slices.Clone(message.Content), func(b llm.Block) bool { return b.Type != llm.Image })
-	a.restore(message.Text(), images...)
+	c.restore(message.Text(), images...)
 }
 
-// edited follows a change to the editor's text or cursor.
+// edited is called after a change to the editor's text or cursor.
 func (a *app) edited() {
 	a.complete()
-	a.saveSoon()
+	a.composer.saveSoon()
 	if c := &a.composer; a.session != nil && c.Text() != "" && time.Since(c.warmed) > warmEvery {
 		c.warmed = time.Now()
-		a.actAside(session.Action{Kind: session.Warm}) // The prompt will meet any fault again.
+		a.actAside(session.Action{Kind: session.Warm}) // The prompt will report any error.
 	}
 }
 
@@ -93,20 +96,15 @@ func (c *composer) remember(prompt string) {
 	c.recalled = 0
 }
 
-// recall steps back (-1) or on (1) through earlier prompts.
-func (a *app) recall(direction int) {
-	c := &a.composer
+// recall steps back (-1) or forward (1) through earlier prompts, and reports whether there was one.
+func (c *composer) recall(direction int) bool {
 	to := c.recalled - direction
-	if to < 0 {
-		a.turnToDialog()
-		return
-	}
-	if to > len(c.prompts) {
-		return
+	if to < 0 || to > len(c.prompts) {
+		return false
 	}
 	text, _ := c.Content()
-	asRecalled := c.recalled > 0 && plain.Text(text) == plain.Text(c.prompts[c.recalled-1])
-	if !asRecalled {
+	unchanged := c.recalled > 0 && plain.Text(text) == plain.Text(c.prompts[c.recalled-1])
+	if !unchanged {
 		c.stash = c.Text()
 	}
 	c.recalled = to
@@ -115,20 +113,21 @@ func (a *app) recall(direction int) {
 	} else {
 		c.SetText(c.prompts[to-1])
 	}
-	a.completion.dismissed = c.Before()
+	return true
 }
 
-func (a *app) searchHistory() {
-	prompts := slices.Clone(a.composer.prompts)
+// historyChooser lists the earlier prompts.
+func (c *composer) historyChooser(frame panel.Frame) panel.Panel {
+	prompts := slices.Clone(c.prompts)
 	items := make([]picker.Item, len(prompts))
 	for i, prompt := range prompts {
 		items[i] = picker.Item{Value: strconv.Itoa(i), Label: plain.Excerpt(prompt, 300)}
 	}
-	a.show(panel.NewChooser(a.panelFrame("Earlier prompts"), items, func(value string) {
+	return panel.NewChooser(frame, items, func(value string) {
 		i, _ := strconv.Atoi(value)
-		a.composer.SetText(prompts[i])
-		a.saveSoon()
-	}))
+		c.SetText(prompts[i])
+		c.saveSoon()
+	})
 }
 
 // composerLines draws the editor over a rule that holds any hint. Nothing above

@@ -14,26 +14,43 @@ import (
 // draftDelay is the most typing that a crash can lose.
 const draftDelay = 200 * time.Millisecond
 
-func (a *app) saveSoon() {
-	if !a.composer.draftDue {
-		a.composer.draftDue = true
-		a.after(draftDelay, a.saveDraft)
-	}
-}
-
-func (a *app) saveDraft() {
-	a.composer.draftDue = false
-	a.inTurn(&a.disk, func() job {
-		write := a.composer.writing()
+// load restores the draft that an earlier smith left, and reads the prompt history.
+func (c *composer) load() {
+	store := c.store
+	c.runner.inTurn(&c.disk, func() job {
 		return func() func() {
-			err := write()
-			return func() { a.diskError(err) }
+			draft, images := store.AdoptDraft()
+			prompts, err := store.Prompts()
+			return func() {
+				c.reportDiskError(err)
+				c.restore(draft, images...)
+				c.savedImages = images
+				c.prompts = append(c.prompts, prompts...)
+			}
 		}
 	})
 }
 
-// writing returns a function that brings the files up to the present moment.
-func (c *composer) writing() func() error {
+func (c *composer) saveSoon() {
+	if !c.savePending {
+		c.savePending = true
+		c.runner.after(draftDelay, c.save)
+	}
+}
+
+func (c *composer) save() {
+	c.savePending = false
+	c.runner.inTurn(&c.disk, func() job {
+		write := c.prepareSave()
+		return func() func() {
+			err := write()
+			return func() { c.reportDiskError(err) }
+		}
+	})
+}
+
+// prepareSave returns a function that writes the current draft and the new prompts.
+func (c *composer) prepareSave() func() error {
 	_, images := c.Content()
 	imagesChanged := !slices.EqualFunc(images, c.savedImages, sameImage)
 	c.savedImages = images
@@ -50,26 +67,25 @@ func (c *composer) writing() func() error {
 	}
 }
 
-// draft is all that the user has written and no session has taken.
+// draft is all that the user has written and no session has accepted.
 func (c *composer) draft() string {
 	text, _ := c.Content()
 	return strings.Trim(strings.Join(c.sending, "\n")+"\n"+text, "\n")
 }
 
 // saveAtExit saves the draft, or else leaves it on the screen.
-func (a *app) saveAtExit() {
-	c := &a.composer
-	if a.disk.busy && c.Text() == "" && c.prompts == nil {
-		return // An earlier draft may have been taken over, and not yet shown.
+func (c *composer) saveAtExit() {
+	if c.disk.busy && c.Text() == "" && c.prompts == nil {
+		return // An earlier draft may have been adopted, and not yet shown.
 	}
-	if err := c.writing()(); err != nil && c.draft() != "" {
+	if err := c.prepareSave()(); err != nil && c.draft() != "" {
 		fmt.Fprintf(os.Stdout, "\nYour draft could not be saved (%s), so here it is:\n%s\n", plain.Line(err.Error()), plain.Text(c.draft()))
 	}
 }
 
-func (a *app) diskError(err error) {
-	if err != nil && !a.composer.diskFailed {
-		a.composer.diskFailed = true
-		a.transcript.Notice("warning", "Drafts and prompt history cannot be saved: "+err.Error())
+func (c *composer) reportDiskError(err error) {
+	if err != nil && !c.diskFailed {
+		c.diskFailed = true
+		c.warn("Drafts and prompt history cannot be saved: " + err.Error())
 	}
 }

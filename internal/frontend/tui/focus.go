@@ -58,7 +58,7 @@ func (a *app) focus() panel.Panel {
 		return d
 	case len(a.panels) > 0:
 		return a.panels[len(a.panels)-1]
-	case d != nil && d.isReady() && a.composer.Text() == "" && a.view.query == nil:
+	case d != nil && d.isReady() && a.composer.Text() == "" && a.pager.query == nil:
 		return d
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // resizeQuiet is how long after a resize nothing wide is drawn. While a window is
@@ -23,7 +24,6 @@ type view struct {
 	theme          string
 	themeDue       bool // the setting names one that only a plugin could supply
 	light          bool // the terminal has said that its background is
-	expanded       bool
 	// flash is a hint that shows until the next key.
 	flash string
 
@@ -33,13 +33,11 @@ type view struct {
 	// clearDue has the screen cleared when the next session opens.
 	clearDue bool
 	warnings []string // from before there was a transcript
-
-	pager
 }
 
 func (a *app) look() transcript.Look {
 	return transcript.Look{
-		Width: a.view.width, Expanded: a.view.expanded, Thinking: !a.settings.HideThinkingBlock,
+		Width: a.view.width, Expanded: a.pager.expanded, Thinking: !a.settings.HideThinkingBlock,
 		Hint: a.keys.Hints("app.tools.expand", "to expand"),
 	}
 }
@@ -123,9 +121,48 @@ func (a *app) takePrintable() []styled.Line {
 func (a *app) printRest() {
 	a.transcript.Settle()
 	a.term.SetFull(false)
-	a.view.expanded = false
+	a.pager.expanded = false
 	printed := append(a.takePrintable(), a.transcript.Live(a.look(), a.view.height)...)
 	if a.loaded {
 		_ = a.term.Draw(printed, nil, false) // The terminal may be gone, and then so is the reader.
 	}
 }
+
+// fullFrame draws the whole screen: the pager, and what goes beneath it.
+func (a *app) fullFrame() []styled.Line {
+	v, p := &a.view, &a.pager
+	var bottom []styled.Line
+	switch {
+	case a.focus() == nil && p.query != nil:
+		bottom = []styled.Line{a.waitingLine(), p.searchBar(v.width)}
+	case a.focus() == nil && p.reading && len(a.dialogs) == 0:
+		bottom = append(a.workingLines(v.width), nil, p.hintBar(v.width))
+	default:
+		bottom = fit(a.bottom(), v.height)
+		if !p.viewport.Following() && len(bottom) > 0 && len(bottom[0]) == 0 {
+			bottom[0] = styled.In(ui.Accent, "  ↓ more below · "+a.keys.Hints("tui.altScreen.bottom", "to follow"))
+		}
+	}
+	return append(p.lines(a.header(), a.look(), max(v.height-len(bottom), 0)), bottom...)
+}
+
+// readEarlier reads the page of history that comes before the transcript.
+func (a *app) readEarlier() {
+	t, last := a.transcript, a.transcript.Earlier
+	if last == 0 || a.paging {
+		return
+	}
+	a.paging = true // It stays set after a failure, which would only repeat.
+	read := func(l *link) ([]*session.Entry, error) { return readPage(l, last) }
+	a.spawn(request(a, read, func(entries []*session.Entry) {
+		a.paging = false
+		if t == a.transcript && t.Earlier == last {
+			t.Prepend(entries)
+			a.pager.retrySeek()
+		}
+	}))
+}
+
+func (a *app) fullscreen() bool { return a.pager.isOpen() }
+
+func (a *app) resetViewport() { a.pager.reset(a.transcript) }

@@ -4,58 +4,63 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"time"
+
+	"smith.example/smith/internal/wait"
 )
 
 // job runs off the UI's goroutine, and touches none of its state. The function
 // that it returns, if any, runs there afterwards.
 type job func() (then func())
 
-// only is a job with nothing to wait for, which takes its turn and runs fn, if that is set.
+// only is a job that does no work of its own, and then runs fn, if that is set.
 func only(fn func()) job { return func() func() { return fn } }
+
+// runner runs jobs, and passes their results to the UI's goroutine.
+type runner struct {
+	ctx     context.Context
+	results chan func()
+	jobs    sync.WaitGroup
+}
 
 // spawn starts a job. A panic in it moves to the UI's goroutine, which restores
 // the terminal on its way out.
-func (a *app) spawn(j job) {
-	a.jobs.Go(func() {
+func (r *runner) spawn(j job) {
+	r.jobs.Go(func() {
 		defer func() {
 			if cause := recover(); cause != nil {
 				report := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
-				a.post(func() { panic(report) })
+				r.post(func() { panic(report) })
 			}
 		}()
-		a.post(j())
+		r.post(j())
 	})
 }
 
-// post has a function run on the UI's goroutine.
-func (a *app) post(fn func()) {
+// post runs a function on the UI's goroutine.
+func (r *runner) post(fn func()) {
 	if fn != nil {
 		select {
-		case a.results <- fn:
-		case <-a.ctx.Done():
+		case r.results <- fn:
+		case <-r.ctx.Done():
 		}
 	}
 }
 
-// after runs fn on the UI's goroutine when some time has passed.
-func (a *app) after(wait time.Duration, fn func()) {
-	a.spawn(func() func() {
-		sleep(a.ctx, wait)
+// after runs fn on the UI's goroutine after a delay.
+func (r *runner) after(delay time.Duration, fn func()) {
+	r.spawn(func() func() {
+		sleep(r.ctx, delay)
 		return fn
 	})
 }
 
-func (a *app) redrawAfter(wait time.Duration) { a.after(wait, func() {}) }
+func (r *runner) redrawAfter(delay time.Duration) { r.after(delay, func() {}) }
 
-func sleep(ctx context.Context, wait time.Duration) {
-	select {
-	case <-time.After(wait):
-	case <-ctx.Done():
-	}
-}
+func sleep(ctx context.Context, delay time.Duration) { _ = wait.Sleep(ctx, delay) }
 
-// lane runs jobs one at a time. Each is made when its turn comes, so that it
+// lane runs jobs one at a time. Each is created when its turn comes, so that it
 // starts from the state of that moment.
 type lane struct {
 	waiting []func() job
@@ -64,38 +69,38 @@ type lane struct {
 }
 
 // inTurn adds a job to a lane.
-func (a *app) inTurn(l *lane, next func() job) {
+func (r *runner) inTurn(l *lane, next func() job) {
 	l.waiting = append(l.waiting, next)
-	a.advance(l)
+	r.advance(l)
 }
 
 // latest adds a job to a lane in place of any that wait.
-func (a *app) latest(l *lane, next func() job) {
+func (r *runner) latest(l *lane, next func() job) {
 	l.waiting = nil
-	a.inTurn(l, next)
+	r.inTurn(l, next)
 }
 
-// release lets a lane that was held go on.
-func (a *app) release(l *lane) {
+// release lets a held lane continue.
+func (r *runner) release(l *lane) {
 	l.held = false
-	a.advance(l)
+	r.advance(l)
 }
 
-func (a *app) advance(l *lane) {
+func (r *runner) advance(l *lane) {
 	if l.busy || l.held || len(l.waiting) == 0 {
 		return
 	}
 	j := l.waiting[0]()
 	l.waiting = l.waiting[1:]
 	l.busy = true
-	a.spawn(func() func() {
+	r.spawn(func() func() {
 		then := j()
 		return func() {
 			if then != nil {
 				then()
 			}
 			l.busy = false
-			a.advance(l)
+			r.advance(l)
 		}
 	})
 }

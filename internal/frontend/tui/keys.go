@@ -35,7 +35,7 @@ func (a *app) input(event any) {
 	case terminal.Paste:
 		a.throughHooks("", func() { a.paste(string(event)) })
 	case terminal.Wheel:
-		a.scroll(3 * int(event))
+		a.pager.scroll(3 * int(event))
 	case terminal.Focus:
 		a.keyboard.focused = bool(event)
 	case terminal.Background:
@@ -102,7 +102,7 @@ func (a *app) key(key keymap.Key) {
 		p.Key(key)
 		return
 	}
-	taken := a.pagerKey(key) || a.completionKey(key) || a.shortcutKey(key) || a.actionKey(key, repeated)
+	taken := a.pager.key(key, a.toggleThinking) || a.completionKey(key) || a.shortcutKey(key) || a.actionKey(key, repeated)
 	if !taken && a.composer.Key(key) {
 		a.edited()
 	}
@@ -142,7 +142,7 @@ func (a *app) bindActions() {
 		"app.interrupt":            a.interrupt,
 		"app.clear":                a.clearEditor,
 		"app.editor.external":      a.editExternally,
-		"app.history.search":       a.searchHistory,
+		"app.history.search":       func() { a.show(a.composer.historyChooser(a.panelFrame("Earlier prompts"))) },
 		"app.clipboard.pasteImage": a.pasteImage,
 		"app.message.copy":         a.copyAnswer,
 		"app.model.select":         a.pickModel,
@@ -150,9 +150,9 @@ func (a *app) bindActions() {
 		"app.model.cycleBackward":  func() { a.cycleModel(-1) },
 		"app.thinking.cycle":       a.cycleThinking,
 		"app.thinking.toggle":      a.toggleThinking,
-		"app.tools.expand":         a.toggleExpanded,
-		"tui.altScreen.search":     a.startSearch,
-		"tui.altScreen.pageUp":     func() { a.openPager(); a.scroll(-a.view.height / 2) },
+		"app.tools.expand":         a.pager.toggleExpanded,
+		"tui.altScreen.search":     a.pager.startSearch,
+		"tui.altScreen.pageUp":     func() { a.pager.open(); a.pager.scroll(-a.view.height / 2) },
 		"app.session.new":          func() { a.runCommand("/new") },
 		"app.session.tree":         a.pickEntry,
 		"app.session.fork":         a.pickFork,
@@ -203,9 +203,9 @@ func (a *app) paste(text string) {
 		p.Paste(text)
 		return
 	}
-	if a.view.query != nil {
-		a.view.query.Paste(text)
-		a.searchAnew()
+	if a.pager.query != nil {
+		a.pager.query.Paste(text)
+		a.pager.restartSearch()
 		return
 	}
 	if path := droppedPath(text); isImage(a.config, path) && !strings.HasPrefix(a.composer.Text(), "!") {

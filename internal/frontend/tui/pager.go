@@ -6,184 +6,165 @@ import (
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/internal/ui"
-	"smith.example/smith/session"
 )
 
-// pager is the full-screen view: the main one in fullscreen mode, and else one
-// that the user opens to read back.
+// pager is the full-screen view of the transcript. It is the main view in
+// fullscreen mode; otherwise the user opens it to read the history.
 type pager struct {
-	viewport *transcript.Viewport
-	reading  bool           // opened over the inline view, with no editor
-	rows     int            // the viewport's height
-	query    *editor.Editor // nil unless a search is open
-	missing  bool           // the search has found no more
-	// seek is tried again after each earlier page is read, until it reports success.
-	seek func() bool
+	keys *keymap.Map
+	// isMain reports whether the mode is fullscreen.
+	isMain func() bool
+	// measure lays out a frame, which gives the viewport its size.
+	measure func()
+	// readEarlier starts to read the page before the transcript, and calls retrySeek when it has it.
+	readEarlier func()
+
+	transcript *transcript.Transcript
+	viewport   *transcript.Viewport
+	expanded   bool           // nothing is folded
+	reading    bool           // opened over the inline view, with no editor
+	rows       int            // the viewport's height
+	query      *editor.Editor // nil unless a search is open
+	noMatch    bool           // the search has found no more
+	// seeking is tried again after each earlier page is read, until it reports success.
+	seeking func() bool
 }
 
-func (a *app) fullscreen() bool { return a.settings.TUIMode == "fullscreen" || a.view.reading }
+func (p *pager) isOpen() bool { return p.isMain() || p.reading }
 
-func (a *app) resetViewport() {
-	a.view.viewport = transcript.NewViewport(a.transcript)
-	a.view.seek = nil
+// reset shows the end of a transcript.
+func (p *pager) reset(t *transcript.Transcript) {
+	p.transcript, p.viewport, p.seeking = t, transcript.NewViewport(t), nil
 }
 
-func (a *app) openPager() {
-	if !a.fullscreen() {
-		a.view.reading = true
-		a.resetViewport()
-		a.fullFrame() // Scrolling needs the size.
+func (p *pager) open() {
+	if !p.isOpen() {
+		p.reading = true
+		p.reset(p.transcript)
+		p.measure()
 	}
 }
 
-// stopScrolling goes back to the end of the transcript.
-func (a *app) stopScrolling() {
-	v := &a.view
-	if v.reading {
-		v.reading, v.expanded = false, false
+// close returns to the end of the transcript, and to the inline view if that is the main one.
+func (p *pager) close() {
+	if p.reading {
+		p.reading, p.expanded = false, false
 	}
-	a.closeSearch()
-	v.viewport.ToEnd()
+	p.closeSearch()
+	p.viewport.ToEnd()
 }
 
-// toggleExpanded unfolds everything. The scrollback cannot be redrawn, so the
-// inline view gives way to the full screen for it.
-func (a *app) toggleExpanded() {
-	if a.view.reading && a.view.expanded {
-		a.stopScrolling()
+// toggleExpanded unfolds everything. That needs the full screen, since the scrollback cannot be redrawn.
+func (p *pager) toggleExpanded() {
+	if p.reading && p.expanded {
+		p.close()
 		return
 	}
-	a.view.expanded = !a.view.expanded
-	a.openPager()
+	p.expanded = !p.expanded
+	p.open()
 }
 
-func (a *app) scroll(lines int) {
-	if a.fullscreen() {
-		a.view.seek = nil
-		a.view.viewport.Scroll(lines)
+func (p *pager) scroll(lines int) {
+	if p.isOpen() {
+		p.seeking = nil
+		p.viewport.Scroll(lines)
 	}
 }
 
-// page is how far a page's scroll goes.
-func (p *pager) page() int { return max(p.rows-2, 1) }
+func (p *pager) pageLines() int { return max(p.rows-2, 1) }
 
-func (a *app) scrollToStart() {
-	a.seek(func() bool {
-		a.view.viewport.ToStart()
+func (p *pager) scrollToStart() {
+	p.seek(func() bool {
+		p.viewport.ToStart()
 		return false // Every earlier page moves the start.
 	})
 }
 
-func (a *app) scrollToEnd() {
-	a.view.seek = nil
-	a.view.viewport.ToEnd()
+func (p *pager) scrollToEnd() {
+	p.seeking = nil
+	p.viewport.ToEnd()
 }
 
-// fullFrame draws the whole screen, and reads or forgets history as the scrolling needs.
-func (a *app) fullFrame() []styled.Line {
-	v := &a.view
-	var bottom []styled.Line
-	switch {
-	case a.focus() == nil && v.query != nil:
-		bottom = a.searchLines()
-	case a.focus() == nil && v.reading && len(a.dialogs) == 0:
-		hints := "↑↓ scroll · / search · " + a.keys.Hints("app.interrupt", "close", "tui.altScreen.previousPrompt", "previous prompt")
-		bar := styled.Join(styled.Bold(ui.Accent, "  History  "), styled.In(ui.Muted, hints))
-		bottom = append(a.workingLines(v.width), nil, bar.Fill(v.width, ui.UserBg))
-	default:
-		bottom = fit(a.bottom(), v.height)
-		if !v.viewport.Following() && len(bottom) > 0 && len(bottom[0]) == 0 {
-			bottom[0] = styled.In(ui.Accent, "  ↓ more below · "+a.keys.Hints("tui.altScreen.bottom", "to follow"))
-		}
+// lines draws the transcript, and reads or drops history as the scroll position needs.
+func (p *pager) lines(header []styled.Line, look transcript.Look, rows int) []styled.Line {
+	p.rows, p.viewport.Header = rows, header
+	lines := p.viewport.Lines(look, rows)
+	if p.viewport.NearStart() {
+		p.readEarlier()
+	} else if p.viewport.Following() && p.query == nil && p.seeking == nil {
+		p.transcript.Trim()
 	}
-	v.rows = max(v.height-len(bottom), 0)
-	v.viewport.Header = a.header()
-	lines := v.viewport.Lines(a.look(), v.rows)
-	if v.viewport.NearStart() {
-		a.readEarlier()
-	} else if v.viewport.Following() && v.query == nil && v.seek == nil {
-		a.transcript.Trim()
-	}
-	return append(lines, bottom...)
+	return lines
 }
 
-func (a *app) readEarlier() {
-	t, last := a.transcript, a.transcript.Earlier
-	if last == 0 || a.paging {
-		return
-	}
-	a.paging = true // It stays set after a failure, which would only repeat.
-	a.spawn(request(a, func(l *link) ([]*session.Entry, error) { return readPage(l, last) }, func(entries []*session.Entry) {
-		a.paging = false
-		if t == a.transcript && t.Earlier == last {
-			t.Prepend(entries)
-			a.seek(a.view.seek)
-		}
-	}))
+// hintBar names the keys that work while the user is reading.
+func (p *pager) hintBar(width int) styled.Line {
+	hints := "↑↓ scroll · / search · " +
+		p.keys.Hints("app.interrupt", "close", "tui.altScreen.previousPrompt", "previous prompt")
+	return styled.Join(styled.Bold(ui.Accent, "  History  "), styled.In(ui.Muted, hints)).Fill(width, ui.UserBg)
 }
 
 // seek tries something on the history that has been read, and reads more until it works.
-func (a *app) seek(try func() bool) {
-	a.view.seek = nil
+func (p *pager) seek(try func() bool) {
+	p.seeking = nil
 	if try == nil || try() {
 		return
 	}
-	if a.transcript.Earlier != 0 {
-		a.view.seek = try
-		a.readEarlier()
+	if p.transcript.Earlier != 0 {
+		p.seeking = try
+		p.readEarlier()
 	}
 }
 
-// pagerKey handles a key that is meant for the full-screen view. With no editor in sight, all are.
-func (a *app) pagerKey(key keymap.Key) bool {
-	v := &a.view
-	if !a.fullscreen() {
+func (p *pager) retrySeek() { p.seek(p.seeking) }
+
+// key handles a key, and reports whether it was for the pager. While the editor is hidden, all keys are.
+func (p *pager) key(key keymap.Key, toggleThinking func()) bool {
+	if !p.isOpen() {
 		return false
 	}
 	actions := map[string]func(){
-		"tui.altScreen.pageUp":         func() { a.scroll(-v.page()) },
-		"tui.altScreen.pageDown":       func() { a.scroll(v.page()) },
-		"tui.altScreen.lineUp":         func() { a.scroll(-1) },
-		"tui.altScreen.lineDown":       func() { a.scroll(1) },
-		"tui.altScreen.previousPrompt": func() { v.viewport.ToPrompt(-1) },
-		"tui.altScreen.nextPrompt":     func() { v.viewport.ToPrompt(1) },
-		"tui.altScreen.top":            a.scrollToStart,
-		"tui.altScreen.bottom":         a.scrollToEnd,
-		"app.tools.expand":             a.toggleExpanded,
-		"app.thinking.toggle":          a.toggleThinking,
-	}
-	if a.keys.Run(key, actions) {
-		return true
+		"tui.altScreen.pageUp":         func() { p.scroll(-p.pageLines()) },
+		"tui.altScreen.pageDown":       func() { p.scroll(p.pageLines()) },
+		"tui.altScreen.lineUp":         func() { p.scroll(-1) },
+		"tui.altScreen.lineDown":       func() { p.scroll(1) },
+		"tui.altScreen.previousPrompt": func() { p.viewport.ToPrompt(-1) },
+		"tui.altScreen.nextPrompt":     func() { p.viewport.ToPrompt(1) },
+		"tui.altScreen.top":            p.scrollToStart,
+		"tui.altScreen.bottom":         p.scrollToEnd,
+		"app.tools.expand":             p.toggleExpanded,
+		"app.thinking.toggle":          toggleThinking,
 	}
 	switch {
-	case v.query != nil:
-		a.searchKey(key)
-	case v.reading:
-		a.readingKey(key)
+	case p.keys.Run(key, actions):
+	case p.query != nil:
+		p.searchKey(key)
+	case p.reading:
+		p.readingKey(key)
 	default:
 		return false
 	}
 	return true
 }
 
-// readingKey handles the keys that less has.
-func (a *app) readingKey(key keymap.Key) {
+// readingKey handles the keys of less(1).
+func (p *pager) readingKey(key keymap.Key) {
 	switch key.Name {
 	case "up", "k":
-		a.scroll(-1)
+		p.scroll(-1)
 	case "down", "j":
-		a.scroll(1)
+		p.scroll(1)
 	case "space":
-		a.scroll(a.view.page())
+		p.scroll(p.pageLines())
 	case "home", "g":
-		a.scrollToStart()
+		p.scrollToStart()
 	case "end", "shift+g":
-		a.scrollToEnd()
+		p.scrollToEnd()
 	case "/":
-		a.startSearch()
+		p.startSearch()
 	case "q":
-		a.stopScrolling()
+		p.close()
 	default:
-		a.keys.Run(key, map[string]func(){"tui.select.cancel": a.stopScrolling, "tui.altScreen.search": a.startSearch})
+		p.keys.Run(key, map[string]func(){"tui.select.cancel": p.close, "tui.altScreen.search": p.startSearch})
 	}
 }

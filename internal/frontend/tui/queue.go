@@ -61,7 +61,7 @@ func (a *app) queueLines(width int) []styled.Line {
 func (a *app) dequeue() {
 	inOrder(a, withdrawQueue, func(taken []*llm.Message) {
 		for _, message := range slices.Backward(taken) {
-			a.restoreMessage(message)
+			a.composer.restoreMessage(message)
 		}
 	})
 }

@@ -32,24 +32,24 @@ func (a *app) submit(delivery session.Delivery) {
 	c.Reset()
 	c.remember(text)
 	a.complete()
-	a.stopScrolling()
+	a.pager.close()
 	a.keyboard.expecting = text[0] == '/'
 	name, args, _ := strings.Cut(text, " ")
 	switch local := a.localCommand(name, args); {
 	case local != nil:
 		local(strings.TrimSpace(args))
-		a.saveDraft()
+		c.save()
 	case text[0] == '!':
 		a.runShell(text)
-		a.saveDraft()
+		c.save()
 	default:
 		c.sending = append(c.sending, text)
 		a.send(session.Submission{Text: text, Images: images, Delivery: delivery}, func(err error) {
 			c.sending = c.sending[1:]
 			if err != nil {
-				a.restore(text, images...)
+				c.restore(text, images...)
 			}
-			a.saveDraft()
+			c.save()
 		})
 	}
 }

@@ -141,7 +141,7 @@ func (a *app) moveTo(t *tree, n *session.Node) {
 		a.act(session.Action{Kind: session.Move, Entry: target, Summarize: summarize == "yes"}, func() {
 			if isPrompt(n) {
 				a.inspect(session.Query{Entries: &session.Page{From: n.ID, Limit: 1}}, func(view session.View) {
-					a.restoreMessage(view.Entries[0].Message)
+					a.composer.restoreMessage(view.Entries[0].Message)
 				})
 			}
 		})

@@ -16,7 +16,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
@@ -73,16 +72,15 @@ type app struct {
 	// editorEnded is when an external editor last gave the terminal back.
 	editorEnded time.Time
 
-	ctx     context.Context
-	results chan func()
-	jobs    sync.WaitGroup
-	outbox  lane // submissions, in the order they were typed
-	disk    lane // the draft and the prompt history
+	*runner
+	ctx    context.Context // the runner's, not the link's
+	outbox lane            // submissions, in the order they were typed
 
 	*link
 	transcript *transcript.Transcript
 	composer   composer
 	completion completion
+	pager      pager
 	panels     []panel.Panel
 	view       view
 	keyboard   keyboard
@@ -107,10 +105,14 @@ func Run(ctx context.Context, o Options) error {
 	a := &app{
 		options: o, config: c, project: c.Project, workDir: c.Dir, keys: &keymap.Map{},
 		signals: make(chan os.Signal, 4),
-		ctx:     life, results: make(chan func(), 64),
+		ctx:     life, runner: &runner{ctx: life, results: make(chan func(), 64)},
 		link: newLink(life, nil), outbox: lane{held: true},
 	}
 	a.transcript = transcript.New(a)
+	a.pager = pager{
+		keys: a.keys, isMain: func() bool { return a.settings.TUIMode == "fullscreen" },
+		measure: func() { a.fullFrame() }, readEarlier: a.readEarlier,
+	}
 	signal.Notify(a.signals, syscall.SIGWINCH, syscall.SIGQUIT)
 	defer signal.Stop(a.signals)
 	if a.term, err = terminal.Open(os.Stdin, os.Stdout, c.Getenv); err != nil {
@@ -124,7 +126,7 @@ func Run(ctx context.Context, o Options) error {
 	err = a.leave(a.link)
 	stopJobs()
 	a.jobs.Wait()
-	a.saveAtExit()
+	a.composer.saveAtExit()
 	err = errors.Join(cmp.Or(a.err, err), ctx.Err())
 	if err == nil {
 		a.sayHowToReturn()
