@@ -6,21 +6,22 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/wait"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
-// attention is how much of a session its plugins' handlers need to be shown.
-type attention int
+// detail is how much of a session its plugins' handlers need to see.
+type detail int
 
 const (
-	nothing attention = iota
+	nothing detail = iota
 	commits
 	everything
 )
 
-func (g *generation) attention() attention {
+func (g *generation) detail() detail {
 	switch {
 	case handled(g, plugin.MessageStart), handled(g, plugin.MessageUpdate), handled(g, plugin.ToolExecutionUpdate):
 		return everything
@@ -36,7 +37,7 @@ func (g *generation) attention() attention {
 // handles one. The session never waits for it.
 type watcher struct {
 	mu    sync.Mutex
-	level attention
+	level detail
 	// interrupt ends the observation, so that it begins again at a new level.
 	interrupt context.CancelFunc
 	seen      session.Cursor
@@ -47,7 +48,7 @@ type watcher struct {
 
 // watch observes as much as a generation needs, if that is more than until now.
 func (r *Runtime) watch(g *generation) {
-	w, level := &r.watcher, g.attention()
+	w, level := &r.watcher, g.detail()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	before := w.level
@@ -64,7 +65,7 @@ func (r *Runtime) watch(g *generation) {
 		return
 	}
 	w.seen = start.Cursor
-	w.running = r.spawn(func() { r.follow(newNarrator(r.ctx, &start), level, updates) })
+	w.running = r.spawn(func() { r.follow(&start, level, updates) })
 }
 
 // observe needs the watcher's lock.
@@ -76,13 +77,23 @@ func (r *Runtime) observe() (session.Snapshot, iter.Seq2[session.Update, error],
 }
 
 // follow relays updates until the runtime or the session closes.
-func (r *Runtime) follow(n *narrator, level attention, updates iter.Seq2[session.Update, error]) {
+func (r *Runtime) follow(start *session.Snapshot, level detail, updates iter.Seq2[session.Update, error]) {
+	var g *generation // the one that the present update goes to
+	tracker := transcript.NewTracker(start, func(event transcript.Event) { g.deliver(r.ctx, event) })
+	relay := func(update *session.Update) {
+		var release func()
+		g, release = r.acquire()
+		defer release()
+		g.ready(r.ctx)
+		tracker.Update(update)
+		r.watcher.advance(update.Cursor)
+	}
 	for updates != nil {
 		for update, err := range updates {
 			if err != nil {
 				break
 			}
-			r.relay(n, &update)
+			relay(&update)
 		}
 		level, updates = r.resume(level)
 	}
@@ -90,7 +101,7 @@ func (r *Runtime) follow(n *narrator, level attention, updates iter.Seq2[session
 
 // resume observes again if the last observation was ended for a higher level.
 // Otherwise it ends the watcher, and returns no updates.
-func (r *Runtime) resume(before attention) (attention, iter.Seq2[session.Update, error]) {
+func (r *Runtime) resume(before detail) (detail, iter.Seq2[session.Update, error]) {
 	w := &r.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -104,19 +115,15 @@ func (r *Runtime) resume(before attention) (attention, iter.Seq2[session.Update,
 	return nothing, nil
 }
 
-func (r *Runtime) relay(n *narrator, update *session.Update) {
-	g, release := r.acquire()
-	defer release()
-	g.ready(r.ctx)
-	n.g = g
-	n.tell(update)
-	if update.Cursor.Seq != 0 {
-		w := &r.watcher
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.seen = update.Cursor
-		w.advanced.Notify()
+// advance records that the handlers have had an update, if it is a commit.
+func (w *watcher) advance(cursor session.Cursor) {
+	if cursor.Seq == 0 {
+		return
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.seen = cursor
+	w.advanced.Notify()
 }
 
 // drain waits until the handlers have had every commit so far.

@@ -150,7 +150,7 @@ func (r *request) submission() (session.Submission, error) {
 
 func (r *request) checkIdle(ctx context.Context) error {
 	now, err := r.Now(ctx)
-	if err == nil && slices.ContainsFunc(now.Work, isRunningPrompt) {
+	if err == nil && slices.ContainsFunc(now.Work, transcript.IsRunningPrompt) {
 		return session.Errorf(session.ErrBusy, `the agent is working; set streamingBehavior to "steer" or "followUp" to queue the message`)
 	}
 	return err

@@ -33,7 +33,7 @@ func (r *request) state(ctx context.Context) (any, error) {
 	}
 	return object{
 		"model", unlessZero(pijson.FromModel(now.Model)), "thinkingLevel", thinkingOf(now),
-		"isStreaming", slices.ContainsFunc(now.Work, isRunningPrompt), "isCompacting", compacting,
+		"isStreaming", slices.ContainsFunc(now.Work, transcript.IsRunningPrompt), "isCompacting", compacting,
 		"steeringMode", cmp.Or(now.Settings.SteeringMode, session.OneAtATime), "followUpMode", cmp.Or(now.Settings.FollowUpMode, session.OneAtATime),
 		"sessionFile", unlessZero(now.Info.Path), "sessionId", now.Info.ID, "sessionName", unlessZero(now.Info.Name),
 		"autoCompactionEnabled", now.Settings.AutoCompaction.Or(!r.peer.NoCompaction),

@@ -39,9 +39,8 @@ func (st *stream) start(ctx context.Context, send func(object), other func(*sess
 		})
 		st.mu.Lock()
 		defer st.mu.Unlock()
-		if st.events.working() && !errors.Is(ended, context.Canceled) { // the session can say no more of the run
-			st.events.last = session.Outcome{Result: session.Interrupted, Error: ended.Error()}
-			st.events.settle()
+		if !errors.Is(ended, context.Canceled) {
+			st.events.Interrupt(ended)
 		}
 	})
 }
@@ -50,32 +49,29 @@ func (st *stream) start(ctx context.Context, send func(object), other func(*sess
 func (st *stream) tell(update *session.Update) bool {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	switch {
-	case update.Delta != nil:
-		st.events.delta(update.Delta)
-	case update.Progress != nil:
-		return st.events.progress(update.Progress)
-	case update.Fault != "":
+	st.events.Update(update)
+	if update.Fault != "" {
 		st.events.emit("storage_error", "error", update.Fault)
-	case update.Cursor.Seq != 0:
-		st.events.commit(update)
-	default:
-		return false
 	}
-	return true
+	if p := update.Progress; p != nil && p.CallID == "" {
+		// A client's command runs as a task, which is not opened until it has an effect.
+		work := st.events.Work(p.Work)
+		return work.ID != 0 && work.Kind != session.TaskWork
+	}
+	return update.Dialog == nil && update.Display == nil
 }
 
 func (st *stream) waitsToRetry() bool {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	return st.events.waitsToRetry
+	return st.events.WaitsToRetry()
 }
 
 // failure returns why the latest run failed, if it did.
 func (st *stream) failure() error {
 	st.mu.Lock()
 	defer st.mu.Unlock()
-	if last := st.events.last; last.Result == session.Failed || last.Result == session.Interrupted {
+	if last := st.events.Outcome(); last.Result == session.Failed || last.Result == session.Interrupted {
 		return follow.Failure(last)
 	}
 	return nil
