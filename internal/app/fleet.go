@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/extension/install"
-	"smith.example/smith/internal/fleet"
 	"smith.example/smith/session"
 )
 

@@ -10,6 +10,7 @@ import (
 	"smith.example/smith/internal/extension/native"
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/workspace"
+	"smith.example/smith/options"
 )
 
 // MCPOptions say which MCP servers a session has. The zero value uses those of mcp.json.
@@ -23,7 +24,7 @@ type MCPOptions struct {
 type (
 	// MCPServer is a server as mcp.json defines one, with a field for each key:
 	// Command, Args and Env, or URL and Headers, and so on.
-	MCPServer = mcp.Definition
+	MCPServer = options.MCPServer
 	// MCPStatus is how a server is doing: its Name, Source, State and Error, its
 	// Exposure, and the names of its Tools and Prompts.
 	MCPStatus = mcp.Status

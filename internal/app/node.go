@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/install"
-	"smith.example/smith/internal/fleet"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/shell"

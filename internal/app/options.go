@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/install"
-	"smith.example/smith/internal/fleet"
 	"smith.example/smith/llm"
 )
 

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
@@ -10,7 +11,6 @@ import (
 	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/native"
 	"smith.example/smith/internal/extension/wasm"
-	"smith.example/smith/internal/fleet"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"

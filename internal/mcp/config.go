@@ -19,43 +19,17 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/options"
 )
 
 const configFile = "mcp.json"
 
-// Definition is one entry of mcp.json. It has a Command or a URL. The values of
-// Env and Headers may hold ${VARIABLE}, or be !COMMAND.
-type Definition struct {
-	Type    string            `json:"type,omitempty"`
-	Command string            `json:"command,omitempty"`
-	Args    []string          `json:"args,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
-	Cwd     string            `json:"cwd,omitempty"`
-	URL     string            `json:"url,omitempty"`
-	Headers map[string]string `json:"headers,omitempty"`
-	OAuth   OAuth             `json:"oauth,omitzero"`
-
-	Enabled     *bool  `json:"enabled,omitempty"`
-	Description string `json:"description,omitempty"`
-	// Timeout is in seconds.
-	Timeout  float64 `json:"timeout,omitzero"`
-	Exposure string  `json:"exposure,omitempty"`
-	// ToolExposure is an object of exposures by name or glob, whose order counts.
-	ToolExposure json.RawMessage `json:"toolExposure,omitempty"`
-}
-
-// OAuth is what a sign-in needs where the server's own metadata is not enough.
-type OAuth struct {
-	ClientID          string `json:"clientId,omitempty"`
-	ClientSecret      string `json:"clientSecret,omitempty"`
-	ClientName        string `json:"clientName,omitempty"`
-	ClientMetadataURL string `json:"clientMetadataUrl,omitempty"`
-	CallbackPort      int    `json:"callbackPort,omitzero"`
-	CallbackURL       string `json:"callbackUrl,omitempty"`
-	Scope             string `json:"scope,omitempty"`
-	// Grant is empty, for a user's sign-in, or "client_credentials".
-	Grant string `json:"grant,omitempty"`
-}
+type (
+	// Definition is one entry of mcp.json.
+	Definition options.MCPServer
+	// OAuth is what a sign-in needs where the server's own metadata is not enough.
+	OAuth = options.OAuth
+)
 
 const (
 	definitionKeys = "type command args env cwd url headers oauth enabled description timeout exposure toolExposure"
@@ -72,13 +46,13 @@ type entry struct {
 
 // readEntries merges the files and then extra. A file that cannot be read is an
 // error beside the entries of the others.
-func readEntries(c *config.Config, extra map[string]Definition) (list []entry, err error) {
+func readEntries(c *config.Config, extra map[string]options.MCPServer) (list []entry, err error) {
 	entries := map[string]entry{}
 	for _, root := range c.Roots() {
 		err = errors.Join(err, readFile(c, filepath.Join(root, configFile), entries))
 	}
 	for name, d := range extra {
-		entries[name] = entry{Definition: d, name: name, source: "the session's options"}
+		entries[name] = entry{Definition: Definition(d), name: name, source: "the session's options"}
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
 		e := entries[name]
@@ -183,8 +157,8 @@ func configPath(c *config.Config, local bool) string {
 }
 
 // Add writes a new server to the user's file, or if local the project's, and returns that file.
-func Add(c *config.Config, name string, d Definition, local bool) (string, error) {
-	if err := (&entry{Definition: d, name: name}).check(); err != nil {
+func Add(c *config.Config, name string, d options.MCPServer, local bool) (string, error) {
+	if err := (&entry{Definition: Definition(d), name: name}).check(); err != nil {
 		return "", err
 	}
 	file := configPath(c, local)

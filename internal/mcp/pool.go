@@ -9,12 +9,13 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/options"
 )
 
 // Pool is the servers that some sessions share. Set its fields before use.
 type Pool struct {
 	// Extra are servers beside those of the files.
-	Extra map[string]Definition
+	Extra map[string]options.MCPServer
 	// Withholds names the variables that a server gets only if its definition sets them.
 	Withholds func(name string) bool
 	// OutputDir is where results that are too long for a model are saved.

@@ -1,45 +1,17 @@
 package journal
 
 import (
-	"io"
-	"io/fs"
 	"path/filepath"
+
+	"smith.example/smith/storage"
 )
 
-// FS is where session files live. Errors match [fs.ErrExist] and
-// [fs.ErrNotExist] where those apply. It must be safe for concurrent use.
-type FS interface {
-	// Create makes a file that only its owner can use, and fails if it exists.
-	// Missing parents are made private and durable; the file's own name is not
-	// durable until SyncDir.
-	Create(path string) (File, error)
-	// Open opens an existing file.
-	Open(path string, write bool) (File, error)
-	// SyncDir makes the names in a directory durable.
-	SyncDir(dir string) error
-	Rename(from, to string) error
-	Remove(path string) error
-	// ReadDir lists a directory, sorted by name.
-	ReadDir(dir string) ([]fs.DirEntry, error)
-	Stat(path string) (fs.FileInfo, error)
-}
-
-// File is one opening of a file. It must be safe for concurrent use.
-type File interface {
-	io.ReaderAt
-	io.WriterAt
-	io.Closer
-	Size() (int64, error)
-	Truncate(size int64) error
-	// Sync makes the content and size durable.
-	Sync() error
-	// Lock takes the writer's lock until this opening is closed or its process
-	// dies, and returns 0. If another opening has it, even in this process,
-	// Lock returns the holder's process id instead of waiting.
-	Lock() (holder int, err error)
-	// Holder returns the process id of another opening that has the lock, or 0.
-	Holder() (pid int, err error)
-}
+type (
+	// FS is where session files live.
+	FS = storage.FS
+	// File is an open file of an [FS].
+	File = storage.File
+)
 
 // Replace makes the file at path whole or not at all. fill creates the file
 // partial, and leaves it synced and closed.
