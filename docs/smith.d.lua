@@ -1290,7 +1290,7 @@ function smith.register_flag(flag) end
 ---@return any
 function smith.get_flag(name) end
 
----Returns a setting by its dotted name, or nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.
+---Returns a setting by its dotted name: its value, else its default, else nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.
 ---@param name string
 ---@return any
 function smith.settings.get(name) end

@@ -152,10 +152,7 @@ func (n nodeSetup) resolve(model string, plugins []string) error {
 }
 
 func (n nodeSetup) confine(ctx context.Context, dir string, argv ...string) (stderr string, _ error) {
-	rules, err := policyConfig(&n.options, n.config)
-	if err != nil {
-		return "", err
-	}
+	rules := policyConfig(&n.options, n.config)
 	// This is no command of a model's, so a sandbox with gaps will do.
 	rules.Dir, rules.Root, rules.Allow = dir, dir, append(rules.Allow, string(policy.Partial))
 	p, err := policy.New(rules)

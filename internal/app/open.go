@@ -6,10 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
-	"strings"
 	"time"
 
 	"smith.example/smith/internal/config"
@@ -90,9 +88,7 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 	if wiring.Settings, wiring.Defaults, err = settings(&o, c); err != nil {
 		return err
 	}
-	if wiring.FallbackModels, err = o.fallbackModels(c); err != nil {
-		return err
-	}
+	wiring.FallbackModels = o.fallbackModels(c)
 	o.Models.localURL = recorded.BaseURL
 	wiring.BaseURL = func(model llm.Model) string { return recordable(model, cmp.Or(o.Models.BaseURL, recorded.BaseURL)) }
 	family, leave, err := s.join(&o)
@@ -136,38 +132,25 @@ func recordable(model llm.Model, base string) string {
 }
 
 func bounds(o *Options, c *config.Config) (_ kernel.Bounds, noRetry bool, _ error) {
-	retry := struct {
-		Enabled     bool   `json:"enabled"`
-		MaxRetries  uint16 `json:"maxRetries"`
-		BaseDelayMs uint32 `json:"baseDelayMs"`
-	}{true, 3, 2000}
-	if err := c.Setting("retry", &retry); err != nil {
-		return kernel.Bounds{}, false, err
-	}
+	retry := c.Settings.Retry
 	if o.MaxTurns < 0 || !(o.MaxCost >= 0) {
 		return kernel.Bounds{}, false, session.Errorf(session.ErrInvalid, "the bounds on turns and cost cannot be negative")
 	}
 	return kernel.Bounds{
-		MaxTurns: o.MaxTurns, MaxCost: o.MaxCost, MaxRetries: int(retry.MaxRetries), RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
+		MaxTurns: o.MaxTurns, MaxCost: o.MaxCost, MaxRetries: retry.MaxRetries, RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
 	}, !retry.Enabled, nil
 }
 
 // settings returns what overrides a session's own settings, and what fills in for those it lacks.
 func settings(o *Options, c *config.Config) (overrides, defaults session.Settings, err error) {
 	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: o.child.tools}
-	err = errors.Join(
-		word(c, "defaultThinkingLevel", &defaults.Thinking),
-		word(c, "steeringMode", &defaults.SteeringMode),
-		word(c, "followUpMode", &defaults.FollowUpMode))
-	if wrong := agent.CheckSettings(defaults); wrong != nil {
-		err = fmt.Errorf("%s: %s", c.SettingsPath(), wrong.Error())
+	defaults.Thinking = c.Settings.DefaultThinkingLevel
+	// A session records what it is given. One that has no mode can still get one from a later setting.
+	if mode := c.Settings.SteeringMode; mode != session.OneAtATime {
+		defaults.SteeringMode = mode
 	}
-	return overrides, defaults, cmp.Or(err, agent.CheckSettings(overrides))
-}
-
-// word reads a setting that is one of a few words, in any letter case.
-func word[T ~string](c *config.Config, name string, into *T) error {
-	err := c.Setting(name, into)
-	*into = T(strings.ToLower(strings.TrimSpace(string(*into))))
-	return err
+	if mode := c.Settings.FollowUpMode; mode != session.OneAtATime {
+		defaults.FollowUpMode = mode
+	}
+	return overrides, defaults, agent.CheckSettings(overrides)
 }

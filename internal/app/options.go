@@ -93,12 +93,13 @@ func (o *Options) ShareMaxCost() {
 	}
 }
 
-func (o *Options) fallbackModels(c *config.Config) (patterns []string, err error) {
-	if patterns = o.FallbackModels; patterns == nil {
-		err = c.Setting("fallbackModels", &patterns)
+func (o *Options) fallbackModels(c *config.Config) []string {
+	patterns := o.FallbackModels
+	if patterns == nil {
+		patterns = c.Settings.FallbackModels
 	}
 	// An empty pattern would pick a default model.
-	return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return strings.TrimSpace(p) == "" }), err
+	return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return strings.TrimSpace(p) == "" })
 }
 
 // SwitchedTo returns the options with which a frontend opens the next session,

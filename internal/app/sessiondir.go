@@ -59,11 +59,7 @@ func newShelf(o *Options) (*shelf, error) {
 	if o.Clock == nil {
 		o.Clock = time.Now
 	}
-	if o.SessionDir == "" {
-		if err := c.Setting("sessionDir", &o.SessionDir); err != nil {
-			return nil, err
-		}
-	}
+	o.SessionDir = cmp.Or(o.SessionDir, c.Settings.SessionDir)
 	s := &shelf{options: o, config: c, dir: filepath.Join(c.DataDir, "sessions", c.DirKey())}
 	if o.SessionDir != "" {
 		o.SessionDir = c.Path(o.SessionDir)

@@ -58,15 +58,6 @@ func isSessionFile(path string) bool {
 	return journal.Begins(file)
 }
 
-// openUndo returns nil if the user has turned undo off.
-func openUndo(o *Options, c *config.Config, p *policy.Policy) (*undo.Log, error) {
-	enabled := true
-	if err := c.Setting("undo.enabled", &enabled); err != nil || !enabled {
-		return nil, err
-	}
-	return newUndoLog(o, c, p), nil
-}
-
 // startUndo has the first snapshot taken once the launch is over.
 func startUndo(log *undo.Log, c *config.Config) {
 	if log == nil {

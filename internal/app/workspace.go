@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -43,31 +42,27 @@ type (
 func runWorkspaceHelper() { sandbox.RunHelper() }
 
 func openWorkspace(o *Options, c *config.Config) (*workspace.Workspace, error) {
-	rules, err := policyConfig(o, c)
 	commands := shell.Config{
 		Env:       c.Environ(),
 		Secrets:   sync.OnceValue(func() []string { return keyVariables(c) }),
 		OutputDir: outputDir(c),
 		Executor:  o.Workspace.Executor,
+		PassEnv:   c.Settings.Sandbox.PassEnv,
+		Program:   c.Settings.ShellPath,
+		Prefix:    c.Settings.ShellCommandPrefix,
 	}
-	passed, passErr := config.EachSetting[[]string](c, "sandbox.passEnv")
-	err = errors.Join(err, passErr, c.Setting("shellPath", &commands.Program), c.Setting("shellCommandPrefix", &commands.Prefix))
-	if err != nil {
-		return nil, err
-	}
-	commands.PassEnv = slices.Concat(passed...)
 	if filepath.Dir(commands.Program) != "." { // a bare name is looked for on PATH
 		commands.Program = c.Path(commands.Program)
 	}
-	p, err := policy.New(rules)
+	p, err := policy.New(policyConfig(o, c))
 	if err != nil {
 		return nil, session.Errorf(session.ErrInvalid, "%v", err)
 	}
 	commands.Policy = p
 	if o.pool != nil {
 		commands.Shared, commands.Undo = o.pool.shared.Shell, o.pool.shared.Undo
-	} else if commands.Undo, err = openUndo(o, c, p); err != nil {
-		return nil, err
+	} else if c.Settings.Undo.Enabled {
+		commands.Undo = newUndoLog(o, c, p)
 	}
 	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands), Undo: commands.Undo, Borrows: o.pool != nil}, nil
 }
@@ -131,14 +126,9 @@ func CheckSandbox(o Options) (e Enforcement, err error) {
 
 func outputDir(c *config.Config) string { return filepath.Join(c.CacheDir, "output") }
 
-func policyConfig(o *Options, c *config.Config) (policy.Config, error) {
-	allowed, allowErr := config.EachSetting[[]string](c, "sandbox.allow")
-	hidden, hideErr := config.EachSetting[[]string](c, "sandbox.hide")
-	var sessions string
-	err := errors.Join(allowErr, hideErr, c.Setting("sessionDir", &sessions))
-
+func policyConfig(o *Options, c *config.Config) policy.Config {
 	sealed := []string{c.DataDir, c.StateDir, filepath.Join(c.ConfigDir, "auth.json")}
-	sessions = cmp.Or(o.SessionDir, sessions)
+	sessions := cmp.Or(o.SessionDir, c.Settings.SessionDir)
 	if sessions != "" && !policy.Within(c.Dir, c.Path(sessions)) {
 		sealed = append(sealed, c.Path(sessions))
 	}
@@ -152,9 +142,10 @@ func policyConfig(o *Options, c *config.Config) (policy.Config, error) {
 		Sealed: sealed,
 		Fixed:  []string{c.ConfigDir, c.CacheDir},
 		// These two may hold keys, but the user may want help with them.
-		Hidden:     append(slices.Concat(hidden...), filepath.Join(c.ConfigDir, "models.json"), filepath.Join(c.ConfigDir, "mcp.json")),
-		Allow:      append(slices.Concat(allowed...), o.Workspace.Allow...),
+		Hidden: slices.Concat(c.Settings.Sandbox.Hide,
+			[]string{filepath.Join(c.ConfigDir, "models.json"), filepath.Join(c.ConfigDir, "mcp.json")}),
+		Allow:      slices.Concat(c.Settings.Sandbox.Allow, o.Workspace.Allow),
 		GrantsFile: filepath.Join(c.DataDir, "grants", c.ProjectKey()),
 		Off:        o.Workspace.NoSandbox,
-	}, err
+	}
 }

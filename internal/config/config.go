@@ -33,7 +33,7 @@ type Config struct {
 	// Settings is the defaults, overridden by the user's file, a trusted project's, and then the options.
 	Settings Settings
 
-	table table
+	table        table
 	env          []string
 	overrides    map[string]any
 	trustFlag    *bool
@@ -54,7 +54,7 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 	}
 	c := &Config{env: env, overrides: overrides, trustFlag: trust, table: Table()}
 	for _, s := range c.table {
-		s.store(&c.Settings, s.Default)
+		s.Store(&c.Settings, s.Default)
 	}
 	if err := c.findProject(dir); err != nil {
 		return nil, err

@@ -97,20 +97,13 @@ func TestSettingsMerge(t *testing.T) {
 	c, err := m.tryLoad(map[string]any{"retry": map[string]int{"maxRetries": 3}}, new(true))
 	must(t, err)
 
-	type retry struct {
-		Enabled                 bool
-		MaxRetries, BaseDelayMs int
+	if got := c.Settings.Retry; got.Enabled || got.MaxRetries != 3 || got.BaseDelayMs != 2000 {
+		t.Errorf("got %+v, want the user's false, the options' 3 and the default 2000", got)
 	}
-	got := retry{true, 9, 2000}
-	must(t, c.Setting("retry", &got))
-	if want := (retry{false, 3, 2000}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
+	if got := fmt.Sprint(c.Value("retry")); got != "map[baseDelayMs:2000 enabled:false maxRetries:3]" {
+		t.Errorf("plugins see %s", got)
 	}
-	var tools []string
-	must(t, c.Setting("defaultTools", &tools))
-	each, err := config.EachSetting[[]string](c, "defaultTools")
-	must(t, err)
-	if got := fmt.Sprint(tools, each); got != "[c] [[a b] [c]]" {
+	if got := fmt.Sprint(c.Settings.DefaultTools, c.Values("defaultTools")); got != "[c] [[a b] [c]]" {
 		t.Errorf("merged and each: %s", got)
 	}
 }
@@ -136,9 +129,7 @@ func TestMisspeltSettings(t *testing.T) {
 func TestSettingNamesInAnyCase(t *testing.T) {
 	m := newMachine(t)
 	m.userSettings(`{"Retry": {"MAXRETRIES": 7}}`)
-	var retries int
-	must(t, m.load().Setting("retry.maxRetries", &retries))
-	if retries != 7 {
+	if retries := m.load().Settings.Retry.MaxRetries; retries != 7 {
 		t.Errorf("got %d retries, want 7", retries)
 	}
 }
@@ -203,8 +194,7 @@ func TestASettingHasOnePlaceInAFile(t *testing.T) {
 
 	m.userSettings(`{"//": "one", "//": "two", "Retry": {"MaxRetries": 1}}`)
 	must(t, m.load().SaveSetting("retry.maxRetries", 2))
-	var retries int
-	if must(t, m.load().Setting("retry.maxRetries", &retries)); retries != 2 {
+	if retries := m.load().Settings.Retry.MaxRetries; retries != 2 {
 		t.Errorf("the saved setting reads %d", retries)
 	}
 }

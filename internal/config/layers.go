@@ -57,7 +57,11 @@ func (c *Config) addOverrides(overrides map[string]any) error {
 	}
 	// The round trip gives the overrides the shape of a file's values.
 	var l layer
-	if err := roundTrip(overrides, &l.values); err != nil {
+	encoded, err := json.Marshal(overrides)
+	if err == nil {
+		err = json.Unmarshal(encoded, &l.values)
+	}
+	if err != nil {
 		return fmt.Errorf("the settings given in the options are not JSON: %w", err)
 	}
 	return c.add(l)
@@ -73,7 +77,7 @@ func (c *Config) add(l layer) error {
 	}
 	c.layers = append(c.layers, l)
 	for _, s := range c.table {
-		s.store(&c.Settings, l.get(splitName(s.Name)))
+		s.Store(&c.Settings, l.get(splitName(s.Name)))
 	}
 	return nil
 }
@@ -96,10 +100,6 @@ func (l layer) get(keys []string) any {
 		value = section[key]
 	}
 	return value
-}
-
-func (l layer) decode(keys []string, into any) error {
-	return decodeSetting([]layer{l}, keys, l.get(keys), into)
 }
 
 // Value returns a copy of a setting or a section by its dotted name, as JSON decodes
@@ -143,37 +143,6 @@ func clone(value any) any {
 	return value
 }
 
-// Setting decodes the setting called name, such as "retry" or "retry.enabled",
-// into what into points at; the empty name means all of them. What is not set
-// is left as it is, so fill into with the defaults first. The user's file is
-// weakest and the overrides strongest: objects merge, and all else replaces.
-func (c *Config) Setting(name string, into any) error {
-	keys := splitName(name)
-	var value any
-	for _, l := range c.layers {
-		value = merge(value, l.get(keys))
-	}
-	return decodeSetting(c.layers, keys, value, into)
-}
-
-// EachSetting returns a setting's value from every source that has it, weakest
-// first. It is for rules, which a project may add to but not take away.
-func EachSetting[T any](c *Config, name string) ([]T, error) {
-	keys := splitName(name)
-	var all []T
-	for _, l := range c.layers {
-		if l.get(keys) == nil {
-			continue
-		}
-		var value T
-		if err := l.decode(keys, &value); err != nil {
-			return nil, err
-		}
-		all = append(all, value)
-	}
-	return all, nil
-}
-
 // SaveSetting writes one setting to the user's file. It takes effect at the next load.
 func (c *Config) SaveSetting(name string, value any) error {
 	return UpdateJSON(c.SettingsPath(), 0o644, func(doc *Document) error {
@@ -201,36 +170,4 @@ func merge(weak, strong any) any {
 		merged[key] = merge(under[key], value)
 	}
 	return merged
-}
-
-func roundTrip(value, into any) error {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(encoded, into)
-}
-
-// decodeSetting decodes a value that came from some layers, and in an error says from where.
-func decodeSetting(from []layer, keys []string, value, into any) error {
-	if value == nil {
-		return nil
-	}
-	err := roundTrip(value, into)
-	if err == nil {
-		return nil
-	}
-	cause := fmt.Sprintf("%s: %v", strings.Join(keys, "."), err)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		keys = append(keys, splitName(wrong.Field)...)
-		cause = mismatch(strings.Join(keys, "."), wrong)
-	}
-	// The strongest source that has the value, or the most of its path, is to blame.
-	for depth := len(keys); ; depth-- {
-		for _, l := range slices.Backward(from) {
-			if l.get(keys[:depth]) != nil {
-				return fmt.Errorf("%s: %s", l.position(keys[:depth]), cause)
-			}
-		}
-	}
 }

@@ -229,8 +229,8 @@ func found(value any) string {
 	return "null"
 }
 
-// store puts a normalized value in the setting's field. Nil changes nothing.
-func (s *Setting) store(settings *Settings, value any) {
+// Store puts a valid value, as JSON decodes it, in the setting's field. Nil changes nothing.
+func (s *Setting) Store(settings *Settings, value any) {
 	if value == nil {
 		return
 	}

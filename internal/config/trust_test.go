@@ -17,8 +17,7 @@ import (
 func (m machine) wantTrust(want config.Trust, warning string) {
 	m.Helper()
 	c := m.load()
-	var theme string
-	must(m, c.Setting("theme", &theme))
+	theme := c.Settings.Theme
 	inForce := want == config.Trusted
 	if c.Trust != want || (theme == "theirs") != inForce || (len(c.Roots()) > 1) != inForce {
 		m.Errorf("got %s, theme %q and roots %q; want %s", c.Trust, theme, c.Roots(), want)
@@ -131,8 +130,7 @@ func TestAMisspeltSettingForPiIsNamed(t *testing.T) {
 	if len(got) != 2 || !strings.Contains(got[0], `"defaultModle"`) || !strings.Contains(got[0], "defaultModel") || !strings.Contains(got[1], `"retry.maxRetrys"`) {
 		t.Errorf("got warnings %q", got)
 	}
-	var dir string
-	if must(t, c.Setting("sessionDir", &dir)); dir != "" {
+	if dir := c.Settings.SessionDir; dir != "" {
 		t.Errorf("Pi's sessionDir %q is in force", dir)
 	}
 }
@@ -142,8 +140,8 @@ func TestAChangeLoosensNothing(t *testing.T) {
 	m.inProject(".smith/settings.json", `{"Permissions": {"deny": ["bash(git push)"], "allow": ["bash"]}, "sandbox": {"hide": ["secrets"]}}`)
 	must(t, m.load().SaveTrust(true, "guard"))
 	inForce := func() string {
-		c, all := m.load(), map[string]any{}
-		must(t, c.Setting("", &all))
+		c := m.load()
+		all := map[string]any{"permissions": c.Value("permissions"), "sandbox": c.Value("sandbox")}
 		return fmt.Sprint(c.Trust, all, c.LapsedGuards())
 	}
 	const want = "changedmap[permissions:map[deny:[bash(git push)]] sandbox:map[hide:[secrets]]] [guard]"

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
@@ -36,12 +35,12 @@ func flagEntries() []api.Entry {
 		},
 		{
 			Name: "settings.get", Params: []string{"name"}, Phase: api.Reads,
-			Doc: "Returns a setting by its dotted name, or nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.",
-			Func: func(c *api.Call, name string) (value any, err error) {
-				if err = restrainSetting(c.Plugin, name); err == nil {
-					err = c.Config.Setting(name, &value)
+			Doc: "Returns a setting by its dotted name: its value, else its default, else nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.",
+			Func: func(c *api.Call, name string) (any, error) {
+				if err := restrainSetting(c.Plugin, name); err != nil {
+					return nil, err
 				}
-				return value, err
+				return c.Config.Value(name), nil
 			},
 		},
 		{
@@ -50,7 +49,7 @@ func flagEntries() []api.Entry {
 				if err := restrainSetting(c.Plugin, name); err != nil {
 					return nil, err
 				}
-				return config.EachSetting[any](c.Config, name)
+				return c.Config.Values(name), nil
 			},
 		},
 	}

@@ -2,7 +2,6 @@ package extension
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -19,7 +18,6 @@ type generation struct {
 	id           string
 	plugins      []*loaded
 	registry     *registry
-	defaultTools []string
 	// reason is what session_start says. It is sent once the generation is used,
 	// and begun is closed when its handlers have run.
 	reason string
@@ -48,7 +46,7 @@ func (r *Runtime) newGeneration(c *config.Config, reason string) (*generation, e
 		contexts:     contexts{calls: map[api.Context]*api.Call{}},
 		timers:       timers{set: map[int]timer{}},
 	}
-	if err := errors.Join(c.Setting("defaultTools", &g.defaultTools), g.prompt.choose(c, r.options.Prompt)); err != nil {
+	if err := g.prompt.choose(c, r.options.Prompt); err != nil {
 		return nil, err
 	}
 	plugins, err := r.options.Discover(c)

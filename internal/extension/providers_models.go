@@ -61,12 +61,10 @@ func (m models) Resolve(pattern string) (llm.Model, error) {
 	return model, err
 }
 
-// defaultModel is what the settings choose. The other registry reports their faults.
+// defaultModel is what the settings choose.
 func (m models) defaultModel() string {
-	var name, id string
-	_ = m.runtime.options.Config.Setting("defaultProvider", &name)
-	_ = m.runtime.options.Config.Setting("defaultModel", &id)
-	return strings.Trim(name+"/"+id, "/")
+	settings := &m.runtime.options.Config.Settings
+	return strings.Trim(settings.DefaultProvider+"/"+settings.DefaultModel, "/")
 }
 
 func (m models) Provider(model llm.Model) (llm.Provider, error) {

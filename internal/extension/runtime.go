@@ -29,7 +29,7 @@ type Options struct {
 	Sessions func() ([]session.Info, error)
 	Clock    func() time.Time
 	// Confine returns an engine that runs the Lua of a plugin in a process of its own.
-	Confine  func(c *config.Config, source string) (api.Engine, error)
+	Confine  func(c *config.Config, source string) api.Engine
 	Heritage Heritage
 
 	Tools  ToolChoice

@@ -49,10 +49,7 @@ func runScript(c *api.Call, script Script) (any, error) {
 	if err := api.CheckData(script.Input); err != nil {
 		return nil, err
 	}
-	engine, err := of(c).runtime.options.Confine(c.Config, scriptMain)
-	if err != nil {
-		return nil, err
-	}
+	engine := of(c).runtime.options.Confine(c.Config, scriptMain)
 	defer engine.Close()
 	host := &scriptHost{script: &script, owner: c}
 	inner := &api.Call{Ctx: c.Ctx, Plugin: &api.Plugin{Name: "script", Tier: api.Untrusted}, Budget: &api.Budget{}, Host: host}

@@ -133,7 +133,7 @@ func registerTool(c *api.Call, spec ToolSpec) error {
 	t.Exposure = cmp.Or(t.Exposure, "direct")
 	t.Description = api.ValidText(t.Description)
 	if g := of(c); g.isBuiltIn(t) {
-		t.followSetting(g.defaultTools)
+		t.followSetting(g.surroundings.Config.Settings.DefaultTools)
 	}
 	toolKind.add(c, t.Name, t)
 	return nil

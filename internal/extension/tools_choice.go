@@ -69,7 +69,7 @@ func (g *generation) checkTools() error {
 		return nil
 	}
 	names := toolKind.names(g)
-	for _, name := range g.defaultTools {
+	for _, name := range g.surroundings.Config.Settings.DefaultTools {
 		name = strings.TrimLeft(name, "+-")
 		// Only a near miss is a slip: settings that came from Pi may name its own tools.
 		if !slices.Contains(names, name) && plain.Suggest(name, names) != "" {

@@ -29,7 +29,7 @@ type EquivalentCall struct {
 // substitutes reports whether tools has all that t replaces. Once another
 // plugin has taken over one of them, t no longer does what they do.
 func (g *generation) substitutes(t *tool, tools []*tool) bool {
-	if t.Substitute == nil || slices.Contains(g.defaultTools, "-"+t.Name) || g.runtime.options.Tools.excludes(t.Name) {
+	if t.Substitute == nil || slices.Contains(g.surroundings.Config.Settings.DefaultTools, "-"+t.Name) || g.runtime.options.Tools.excludes(t.Name) {
 		return false
 	}
 	return !slices.ContainsFunc(t.Substitute.Tools, func(name string) bool {

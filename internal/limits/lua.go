@@ -2,11 +2,6 @@ package limits
 
 import "time"
 
-// PluginComputeTime is how long one call into a user's plugin may compute.
-// Waiting is free. Handlers decide and format, which takes milliseconds, so
-// one that has run this long is in a loop.
-const PluginComputeTime = 5 * time.Second
-
 // PluginAbortTime is how much longer a call may compute once it is aborted:
 // enough to report what it had done, and short enough to feel immediate.
 const PluginAbortTime = 250 * time.Millisecond
@@ -34,10 +29,6 @@ const LuaStringBytes = 64 << 20
 // smith, in its result and all its API calls together. It is room for a whole
 // provider request with images.
 const PluginOutputBytes = 32 << 20
-
-// PluginMemoryBytes is the memory that the process of a user's plugin may use:
-// several copies of the largest value that it can be handed.
-const PluginMemoryBytes = 256 << 20
 
 // PluginFiles is how many files and folders a plugin may hold, so that a wrong
 // path is refused before a whole disk is walked.

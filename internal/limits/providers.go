@@ -2,12 +2,7 @@ package limits
 
 import "time"
 
-// StreamIdle is how long a provider may send nothing before the attempt fails
-// and is retried. Models reason in silence for minutes, and a local server may
-// take as long to read a large prompt.
-const StreamIdle = 5 * time.Minute
-
-// StreamStallFactor is how many times StreamIdle a provider may send only
+// StreamStallFactor is how many times httpIdleTimeoutMs a provider may send only
 // keep-alives before the attempt fails and is retried. They are all that arrives
 // while a model reasons in private, and also all that a stuck gateway sends.
 const StreamStallFactor = 6

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider/anthropic"
 	"smith.example/smith/internal/provider/chat"
 	"smith.example/smith/internal/provider/gemini"
@@ -59,10 +58,7 @@ func (r *Registry) server(s *service, id string) (wire.Server, error) {
 // Custom returns a provider for one conversation with a model that a plugin
 // defines. Every value is taken as it is, and none of the user's keys is used.
 func Custom(c *config.Config, api llm.Wire, baseURL, key string, headers map[string]string, model llm.Model) (llm.Provider, error) {
-	server, err := network(c)
-	if err != nil {
-		return nil, err
-	}
+	server := network(c)
 	access := wire.Access{Key: strings.TrimSpace(key), Header: http.Header{}}
 	for name, value := range headers {
 		access.Header.Set(name, value)
@@ -104,13 +100,11 @@ func sharedTransport(certificateFiles []string) (*http.Transport, error) {
 }
 
 // network returns what the configuration says of every server.
-func network(c *config.Config) (wire.Server, error) {
+func network(c *config.Config) wire.Server {
 	files := slices.DeleteFunc([]string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")}, func(file string) bool { return file == "" })
 	server := wire.Server{Transport: func() (*http.Transport, error) { return sharedTransport(files) }, Idle: math.MaxInt64}
-	ms := limits.StreamIdle.Milliseconds()
-	err := c.Setting("httpIdleTimeoutMs", &ms)
-	if ms > 0 && ms < server.Idle.Milliseconds() {
+	if ms := c.Settings.HTTPIdleTimeoutMs; ms > 0 && ms < server.Idle.Milliseconds() {
 		server.Idle = time.Duration(ms) * time.Millisecond
 	}
-	return server, err
+	return server
 }

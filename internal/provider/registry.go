@@ -57,14 +57,8 @@ type Registry struct {
 	services  []*service
 	catalogue *catalogue.Catalogue
 	network   wire.Server
-	settings  settings
 	// probes has a *served for each local model whose server has answered.
 	probes *sync.Map
-}
-
-type settings struct {
-	Provider string `json:"defaultProvider"`
-	Model    string `json:"defaultModel"`
 }
 
 // Open reads models.json. Keys, the catalogue and the network wait until they
@@ -80,12 +74,7 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	findService(services, local).url = options.LocalURL
 	r := &Registry{config: c, options: options, services: services, probes: &sync.Map{}}
 	r.catalogue = catalogue.New(filepath.Join(c.CacheDir, "models"))
-	if r.network, err = network(c); err != nil {
-		return nil, err
-	}
-	if err := c.Setting("", &r.settings); err != nil {
-		return nil, err
-	}
+	r.network = network(c)
 	if options.BaseURL != "" {
 		if _, err := (wire.Route{}).URL(options.BaseURL); err != nil {
 			return nil, session.Errorf(session.ErrInvalid, "%w", err)

@@ -53,8 +53,8 @@ func (r *Registry) Resolve(pattern string) (llm.Model, error) {
 // stands for the service's default.
 func (r *Registry) choose(pattern string, saved savedKeys) (*service, string, error) {
 	if pattern == "" {
-		pattern = r.settings.Model
-		if provider := r.settings.Provider; provider != "" && !strings.HasPrefix(pattern, provider+"/") {
+		pattern = r.config.Settings.DefaultModel
+		if provider := r.config.Settings.DefaultProvider; provider != "" && !strings.HasPrefix(pattern, provider+"/") {
 			pattern = provider + "/" + pattern
 		}
 	}

@@ -3,12 +3,11 @@
 local summarize = require("compaction.summarize")
 
 local RESERVE_TOKENS = 16384
-local KEEP_TOKENS = 20000
 
 ---@class compaction.Settings
----@field enabled? boolean
+---@field enabled boolean
 ---@field reserveTokens? integer
----@field keepRecentTokens? integer
+---@field keepRecentTokens integer
 
 ---@param item smith.EntryOutline
 ---@return boolean
@@ -67,14 +66,14 @@ end
 return function(smith)
   ---@return compaction.Settings
   local function settings()
-    return smith.settings.get("compaction") or {}
+    return smith.settings.get("compaction")
   end
 
   ---@param ctx smith.Context
   ---@return boolean
   local function enabled(ctx)
     local chosen = ctx.session().settings.auto_compaction
-    return chosen == "on" or (chosen ~= "off" and settings().enabled ~= false)
+    return chosen == "on" or (chosen ~= "off" and settings().enabled)
   end
 
   ---Returns the size past which a context is compacted.
@@ -109,7 +108,7 @@ return function(smith)
       return { cancel = true, reason = "there is nothing to compact yet" }
     end
     local window = model and model.context_window or 0
-    local keep = settings().keepRecentTokens or KEEP_TOKENS
+    local keep = settings().keepRecentTokens
     -- A context may be several windows long after a change to a smaller model.
     local cut = find_cut(outline, window > 0 and math.min(keep, window / 4) or keep)
     local summary, err = summarize(smith, ctx, cut - 1, event.instructions, event.reason == "overflow")

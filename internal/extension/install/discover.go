@@ -3,7 +3,6 @@ package install
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -16,7 +15,6 @@ import (
 	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/wasm"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
 )
 
@@ -46,9 +44,7 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 	if d.plugins, err = cmp.Or(o.Shared, &Shared{}).plugins(c, o.BuiltIn); err != nil {
 		return nil, err
 	}
-	if d.limits, err = readLimits(c); err != nil {
-		return nil, err
-	}
+	d.limits = pluginLimits(c)
 	if !o.NoInstalled {
 		if err := d.addInstalled(); err != nil {
 			return nil, err
@@ -155,22 +151,12 @@ func (p *Package) isolate(c *config.Config, bounds api.Limits) *api.Plugin {
 }
 
 // Confine returns an engine for a plugin of one file that shares its process with no other.
-func Confine(c *config.Config, source string) (api.Engine, error) {
-	bounds, err := readLimits(c)
+func Confine(c *config.Config, source string) api.Engine {
 	code := &interp.Source{Name: "script", Files: map[string]string{entryFile: source}, Single: true}
-	return isolate.New(code, rand.Text(), api.NoCache{}, bounds), err
+	return isolate.New(code, rand.Text(), api.NoCache{}, pluginLimits(c))
 }
 
-func readLimits(c *config.Config) (api.Limits, error) {
-	set := struct {
-		ComputeSeconds float64 `json:"computeSeconds"`
-		MemoryMiB      int64   `json:"memoryMiB"`
-	}{limits.PluginComputeTime.Seconds(), limits.PluginMemoryBytes >> 20}
-	if err := c.Setting("pluginLimits", &set); err != nil {
-		return api.Limits{}, err
-	}
-	if set.ComputeSeconds < 0.01 || set.ComputeSeconds > 86400 || set.MemoryMiB < 32 || set.MemoryMiB > 65536 {
-		return api.Limits{}, errors.New("in the settings, pluginLimits.computeSeconds must be from 0.01 to 86400, and pluginLimits.memoryMiB from 32 to 65536")
-	}
-	return api.Limits{Compute: time.Duration(set.ComputeSeconds * float64(time.Second)), Memory: set.MemoryMiB << 20}, nil
+func pluginLimits(c *config.Config) api.Limits {
+	set := c.Settings.PluginLimits
+	return api.Limits{Compute: time.Duration(set.ComputeSeconds * float64(time.Second)), Memory: set.MemoryMiB << 20}
 }

@@ -61,11 +61,7 @@ func (in *Installation) check(ctx context.Context) error {
 	if !in.Sandboxed() {
 		return in.source().Check()
 	}
-	bounds, err := readLimits(in.config)
-	if err == nil {
-		err = in.moduleSource(in.config).Check(ctx, bounds)
-	}
-	if err != nil {
+	if err := in.moduleSource(in.config).Check(ctx, pluginLimits(in.config)); err != nil {
 		return fmt.Errorf("cannot install %s: %w", in.Name, err)
 	}
 	return nil

@@ -140,7 +140,7 @@ func TestAGuestInGo(t *testing.T) {
 }
 
 func BenchmarkWarmCall(b *testing.B) {
-	engine := loadBare(b, buildWordcount(b), limits.PluginMemoryBytes)
+	engine := loadBare(b, buildWordcount(b), 256<<20)
 	for _, words := range []int{10, 1000, 100_000} {
 		b.Run(fmt.Sprint("words=", words), func(b *testing.B) {
 			text, want := strings.Repeat("word ", words), fmt.Sprint(words, " words")

@@ -124,11 +124,7 @@ func (in *invocation) rpcOptions(f *agentFlags) (rpc.Options, error) {
 	}
 	models := f.models
 	if models == nil {
-		if err := c.Setting("enabledModels", &models); err != nil {
-			return rpc.Options{}, err
-		}
+		models = c.Settings.EnabledModels
 	}
-	compacts := true
-	err = c.Setting("compaction.enabled", &compacts)
-	return rpc.Options{Models: models, NoCompaction: !compacts}, err
+	return rpc.Options{Models: models, NoCompaction: !c.Settings.Compaction.Enabled}, nil
 }

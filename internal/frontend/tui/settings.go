@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/keymap"
@@ -17,70 +16,23 @@ import (
 	"smith.example/smith/session"
 )
 
-// settings are the user's choices that concern the terminal UI.
-type settings struct {
-	Theme, TUIMode, Notify, DoubleEscapeAction, ExternalEditor string
-	HideThinkingBlock                                          bool
-	EnabledModels, Themes                                      []string
-}
-
-// choice is a setting with a few values, the first of them its default.
-type choice struct {
-	name, label string
-	values      []string
-	// set has a value take effect. Without it that takes /reload.
-	set func(value string)
-}
-
-func (a *app) choices() []choice {
-	s := &a.settings
-	modes := []string{string(session.OneAtATime), string(session.All)}
-	return []choice{
-		{"tuiMode", "Screen", []string{"regular", "fullscreen"}, func(v string) { s.TUIMode = v }},
-		{"hideThinkingBlock", "Fold thinking", []string{"true", "false"}, func(v string) { s.HideThinkingBlock = v == "true" }},
-		{"notify", "When smith needs you", []string{"bell", "desktop", "off"}, func(v string) { s.Notify = v }},
-		{"doubleEscapeAction", "Esc twice opens", []string{"tree", "fork", "none"}, func(v string) { s.DoubleEscapeAction = v }},
-		{"steeringMode", "Deliver steering", modes, nil},
-		{"followUpMode", "Deliver follow-ups", modes, nil},
-		{"compaction.enabled", "Compact by itself", []string{"true", "false"}, nil},
-	}
-}
-
-// valueOf reads a choice's setting. A wrong one gives the default, and an error.
-func (a *app) valueOf(c choice) (string, error) {
-	var value any
-	if err := a.config.Setting(c.name, &value); err != nil || value == nil {
-		return c.values[0], err
-	}
-	if text := fmt.Sprint(value); slices.Contains(c.values, text) {
-		return text, nil
-	}
-	return c.values[0], fmt.Errorf("the setting %s is %v; choose from %s", c.name, value, strings.Join(c.values, ", "))
-}
-
 // loadSettings reads the settings, the keys and the theme. What is wrong is named and skipped.
 func (a *app) loadSettings() {
+	a.settings = a.config.Settings
 	s := &a.settings
-	*s = settings{}
-	problems := []error{
-		a.config.Setting("theme", &s.Theme), a.config.Setting("themes", &s.Themes),
-		a.config.Setting("externalEditor", &s.ExternalEditor), a.config.Setting("enabledModels", &s.EnabledModels),
-	}
-	for _, c := range a.choices() {
-		if c.set != nil {
-			value, err := a.valueOf(c)
-			c.set(value)
-			problems = append(problems, err)
-		}
-	}
 	s.TUIMode = cmp.Or(a.options.Mode, s.TUIMode)
-	s.Theme = cmp.Or(a.options.Theme, s.Theme, autoTheme)
+	s.Theme = cmp.Or(a.options.Theme, s.Theme)
 	if len(a.options.Models) > 0 {
 		s.EnabledModels = a.options.Models
 	}
-	for _, problem := range append(problems, a.loadKeys()...) {
+	for _, problem := range a.loadKeys() {
 		if problem != nil {
 			a.warn(problem.Error())
+		}
+	}
+	if a.options.Attached { // Otherwise the session has the same warnings.
+		for _, warning := range a.config.Warnings() {
+			a.warn(warning)
 		}
 	}
 	a.startTheme()
@@ -121,21 +73,19 @@ func (a *app) saveSetting(name string, value any) bool {
 }
 
 func (a *app) pickSetting() {
-	choices := a.choices()
-	items := func() []picker.Item {
-		var model string
-		_ = a.config.Setting("defaultModel", &model) // The session reports a wrong one.
-		items := []picker.Item{
-			{Value: "theme", Label: "Theme", Description: a.settings.Theme},
-			{Value: "model", Label: "Default model", Description: cmp.Or(model, "by the keys at hand")},
+	listed := slices.DeleteFunc(config.Table(), func(s config.Setting) bool {
+		onServer := s.Name == "defaultModel" || s.Name == "compaction.enabled" // A server has its own file for these.
+		return s.Label == "" || a.options.Attached && onServer
+	})
+	items := func() (items []picker.Item) {
+		for _, s := range listed {
+			value := fmt.Sprint(cmp.Or(a.config.Value(s.Name), any("automatic")))
+			if s.Name == "theme" {
+				value = a.settings.Theme // A flag may have chosen it.
+			}
+			items = append(items, picker.Item{Value: s.Name, Label: s.Label, Description: value})
 		}
-		for _, c := range choices {
-			value, _ := a.valueOf(c)
-			items = append(items, picker.Item{Value: c.name, Label: c.label, Description: value})
-		}
-		return slices.DeleteFunc(items, func(item picker.Item) bool { // A server has its own file for these.
-			return a.options.Attached && (item.Value == "model" || item.Value == "compaction.enabled")
-		})
+		return items
 	}
 	chooser := panel.NewChooser(a.panelFrame("Settings"), items(), nil)
 	chooser.Stays = true
@@ -144,11 +94,11 @@ func (a *app) pickSetting() {
 		case "theme":
 			chooser.Close()
 			a.pickTheme("")
-		case "model":
+		case "defaultModel":
 			chooser.Close()
 			a.chooseModel("", true)
 		default:
-			a.cycleSetting(choices[slices.IndexFunc(choices, func(c choice) bool { return c.name == name })])
+			a.cycleSetting(listed[slices.IndexFunc(listed, func(s config.Setting) bool { return s.Name == name })])
 			chooser.SetItems(items())
 		}
 	}
@@ -156,23 +106,18 @@ func (a *app) pickSetting() {
 }
 
 // cycleSetting gives a setting its next value.
-func (a *app) cycleSetting(c choice) {
-	now, _ := a.valueOf(c)
-	next := cycled(c.values, slices.Index(c.values, now), 1)
-	var value any = next
-	if c.values[0] == "true" {
-		value = next == "true"
-	}
-	if !a.saveSetting(c.name, value) {
+func (a *app) cycleSetting(s config.Setting) {
+	next := s.Next(a.config.Value(s.Name))
+	if !a.saveSetting(s.Name, next) {
 		return
 	}
-	switch mode := session.QueueMode(next); {
-	case c.set != nil:
-		c.set(next)
-	case c.name == "steeringMode":
-		a.configure(session.Settings{SteeringMode: mode})
-	case c.name == "followUpMode":
-		a.configure(session.Settings{FollowUpMode: mode})
+	s.Store(&a.settings, next)
+	switch s.Name {
+	case "tuiMode", "hideThinkingBlock", "notify", "doubleEscapeAction": // These are read from a.settings.
+	case "steeringMode":
+		a.configure(session.Settings{SteeringMode: a.settings.SteeringMode})
+	case "followUpMode":
+		a.configure(session.Settings{FollowUpMode: a.settings.FollowUpMode})
 	default:
 		a.runCommand("/reload")
 	}

@@ -63,7 +63,7 @@ type app struct {
 	config  *config.Config
 	// project and workDir are for jobs, since config is replaced.
 	project, workDir string
-	settings         settings
+	settings         config.Settings
 	keys             *keymap.Map
 	actions          map[string]func()
 

@@ -10,9 +10,13 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"time"
 
 	"smith.example/smith/internal/limits"
 )
+
+// pingAfter is how long an HTTP/2 connection may be silent before it is checked.
+const pingAfter = 150 * time.Second
 
 var errCertificates = errors.New("cannot load the certificates to trust")
 
@@ -27,7 +31,7 @@ func NewTransport(certificateFiles []string) (*http.Transport, error) {
 		IdleConnTimeout:     limits.ProviderKeepAlive,
 		ForceAttemptHTTP2:   true,
 		// A dead HTTP/2 connection would otherwise swallow every retry too.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: limits.StreamIdle / 2},
+		HTTP2: &http.HTTP2Config{SendPingTimeout: pingAfter},
 	}
 	if len(certificateFiles) == 0 {
 		return transport, nil
