@@ -43,7 +43,7 @@ func (a *app) runEditor(text string) (string, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	cmd.Env, cmd.Dir = a.config.Environ(), a.config.Dir
 	a.takeOverInterrupts()
-	err = a.term.Lend(cmd.Run)
+	err = a.term.WithNormalMode(cmd.Run)
 	a.editorEnded = time.Now()
 	if err != nil {
 		return "", fmt.Errorf("the editor %q failed (%w), so the draft is unchanged; set $EDITOR to choose another", program, err)

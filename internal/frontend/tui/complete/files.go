@@ -20,8 +20,8 @@ import (
 // staleAfter is how long a listing goes unused before it is made again.
 const staleAfter = 3 * time.Second
 
-// Files lists a working directory when it is first asked, and keeps the list
-// while the questions keep coming. One goroutine at a time uses it.
+// Files lists a working directory on first use, and caches the list
+// while it is in use. One goroutine at a time uses it.
 type Files struct {
 	Config *config.Config
 
@@ -50,7 +50,7 @@ func (f *Files) Match(ctx context.Context, query string) []string {
 }
 
 func (f *Files) list(dir string) []string {
-	entries, _ := os.ReadDir(f.Config.Path(dir)) // What cannot be listed offers nothing.
+	entries, _ := os.ReadDir(f.Config.Path(dir)) // An unreadable directory has no completions.
 	paths := make([]string, len(entries))
 	for i, entry := range entries {
 		paths[i] = dir + entry.Name()
@@ -81,7 +81,7 @@ func (f *Files) walk(ctx context.Context) []string {
 		return true
 	}
 	tree := search.Tree{Root: f.Config.Dir, Project: f.Config.Project, Excludes: git.UserExcludes(f.Config.Getenv)}
-	_ = search.Walk(ctx, tree, func() search.Visitor { return visit }) // Part of a vast tree is still of use.
+	_ = search.Walk(ctx, tree, func() search.Visitor { return visit }) // A partial listing is still useful.
 	return topFirst(paths)
 }
 

@@ -16,7 +16,7 @@ type state struct {
 	cursor int
 }
 
-// edit is the kind of a key's change. Some run on from the key before.
+// edit is the kind of a key's change. Typing and killing extend the previous key's change.
 type edit int
 
 const (
@@ -78,7 +78,7 @@ func New(keys *keymap.Map) *Editor {
 	return e
 }
 
-// Key handles a key, and reports whether it meant anything.
+// Key handles a key, and reports whether it was an editing key.
 func (e *Editor) Key(key keymap.Key) bool {
 	e.last, e.this = e.this, other
 	switch {
@@ -108,7 +108,7 @@ func (e *Editor) Key(key keymap.Key) bool {
 func (e *Editor) Text() string { return e.text }
 
 // SetText replaces the text, as one step of undo.
-func (e *Editor) SetText(text string) { e.replace(0, len(e.text), e.bounded(text)) }
+func (e *Editor) SetText(text string) { e.replace(0, len(e.text), e.foldIfLarge(text)) }
 
 // Insert adds text at the cursor.
 func (e *Editor) Insert(text string) { e.replace(e.cursor, e.cursor, text) }

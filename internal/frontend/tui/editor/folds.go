@@ -26,8 +26,8 @@ func (e *Editor) Paste(text string) {
 	e.Insert(text)
 }
 
-// bounded folds a text that is too large to lay out at every key.
-func (e *Editor) bounded(text string) string {
+// foldIfLarge folds a text that is too large to lay out on every key press.
+func (e *Editor) foldIfLarge(text string) string {
 	if len(text) > limits.EditorBytes {
 		return e.foldText(e.unfolded(text))
 	}
@@ -54,7 +54,7 @@ func (e *Editor) foldImage(image llm.Block) (marker string) {
 }
 
 // Prepend puts what [Editor.Content] once returned before the text. Its images
-// take their markers' places again, and any that has none gets one.
+// get their markers back, and an image with no marker gets a new one.
 func (e *Editor) Prepend(text string, images []llm.Block) {
 	old := regexp.MustCompile(`\[image #\d+\]`).FindAllString(text, -1)
 	slices.SortFunc(old, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) }) // by number
@@ -72,7 +72,7 @@ func (e *Editor) Prepend(text string, images []llm.Block) {
 	if e.text != "" {
 		rest.WriteString("\n" + e.text)
 	}
-	e.replace(0, len(e.text), e.bounded(strings.NewReplacer(renumbered...).Replace(text))+rest.String())
+	e.replace(0, len(e.text), e.foldIfLarge(strings.NewReplacer(renumbered...).Replace(text))+rest.String())
 }
 
 // Content is the text with its pastes unfolded, and the images that it has markers for.

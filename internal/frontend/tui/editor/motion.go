@@ -22,7 +22,7 @@ func (e *Editor) left() int {
 	if at == e.cursor {
 		return max(at-1, 0)
 	}
-	for { // Graphemes can only be told apart forwards.
+	for { // Grapheme boundaries can only be found by scanning forwards.
 		next := at + len(styled.First(e.text[at:]))
 		if next >= e.cursor {
 			start, _ := e.around(at)
@@ -37,7 +37,7 @@ func (e *Editor) right() int {
 	return at
 }
 
-// sameKind matches runes that are, like r, of a word, or else like it punctuation.
+// sameKind matches runes of the same class as r: word characters, or punctuation.
 func sameKind(r rune) func(rune) bool {
 	return func(c rune) bool { return !unicode.IsSpace(c) && styled.InWord(c) == styled.InWord(r) }
 }

@@ -45,7 +45,7 @@ func (s Store) Prompts() ([]string, error) {
 	seen := map[string]bool{"": true}
 	for _, line := range slices.Backward(bytes.Split(kept, []byte("\n"))) {
 		var prompt string
-		if json.Unmarshal(line, &prompt) == nil && !seen[prompt] { // A line may be torn, or cut.
+		if json.Unmarshal(line, &prompt) == nil && !seen[prompt] { // A line may be half written, or truncated.
 			prompts = append(prompts, prompt)
 			seen[prompt] = true
 		}
@@ -66,7 +66,7 @@ func (s Store) Add(prompt string) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(append([]byte("\n"), line...)) // The line feed ends a torn line too.
+	_, err = file.Write(append([]byte("\n"), line...)) // The line feed also ends a half-written line.
 	return errors.Join(err, file.Close())
 }
 
@@ -99,7 +99,7 @@ func (s Store) write(path string, data []byte) error {
 	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(s.drafts))
 }
 
-// AdoptDraft takes over a draft that an ended process left in this directory.
+// AdoptDraft takes over a draft that an exited process left in this directory.
 func (s Store) AdoptDraft() (text string, images []llm.Block) {
 	files, _ := os.ReadDir(s.drafts) // With no folder there is no draft.
 	for _, file := range files {

@@ -30,7 +30,7 @@ func prose(source string, width int) []styled.Line {
 	d := document(plain.Text(source))
 	root := markdownParser().Parse(d)
 	for child := range root.Children() {
-		// Parts are parsed apart, so a link's definition serves best as text.
+		// Parts are parsed separately, so a link definition is shown as text.
 		if _, ok := child.(*ast.LinkReferenceDefinition); ok {
 			return styled.Wrap(width, styled.Lines(strings.TrimSuffix(source, "\n"), ui.Style{Fg: ui.Muted})...)
 		}
@@ -109,8 +109,8 @@ func (d document) list(list *ast.List, width int) []styled.Line {
 	return lines
 }
 
-// inlines draws a node's children. A line break in the source stays one, as
-// people and models mean it in a chat.
+// inlines draws a node's children. A line break in the source is kept,
+// because that is what people and models intend in a chat.
 func (d document) inlines(parent ast.Node, style ui.Style) []styled.Line {
 	lines := []styled.Line{nil}
 	d.appendInlines(&lines, parent, style)
@@ -148,7 +148,7 @@ func (d document) appendInlines(lines *[]styled.Line, parent ast.Node, style ui.
 		case *ast.Emphasis:
 			d.appendInlines(lines, node, ui.Style{Attr: ui.Italic}.Over(style))
 		case *ast.Strong:
-			if at := node.Pos(); at >= 0 && d[at] == '_' { // Among programmers __init__ is a name.
+			if at := node.Pos(); at >= 0 && d[at] == '_' { // __init__ is a name, not emphasis.
 				add("__", ui.Style{})
 				d.appendInlines(lines, node, style)
 				add("__", ui.Style{})

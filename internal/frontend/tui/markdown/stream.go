@@ -39,7 +39,7 @@ type Stream struct {
 	open  part
 	line  string // the unfinished last line
 	fence fence
-	gap   bool  // the next part is set apart
+	gap   bool  // an empty line goes before the next part
 	items []int // where the text of each enclosing list item begins
 }
 
@@ -111,22 +111,22 @@ func (s *Stream) add(line string) {
 	case s.fence.marker != "":
 		s.addCode(line, text, indent)
 	case text == "":
-		s.setApart()
+		s.endWithGap()
 	case opened.marker != "":
-		s.setApart()
+		s.endWithGap()
 		s.nest(indent)
 		s.fence = opened
 		s.fence.indent = indent
 	case isHeading(text):
-		s.setApart()
+		s.endWithGap()
 		s.addProse(line, 0, indent)
-		s.setApart()
+		s.endWithGap()
 	default:
 		s.addProse(line, itemWidth(text), indent)
 	}
 }
 
-// addProse takes a line of text, whose list marker, if it has one, is item wide.
+// addProse takes a line of text, whose list marker has the width item, or zero for none.
 func (s *Stream) addProse(line string, item, indent int) {
 	if item > 0 && (len(s.items) > 0 || indent < len(styled.Tab)) {
 		s.finish()
@@ -146,8 +146,8 @@ func (s *Stream) addProse(line string, item, indent int) {
 	}
 }
 
-// setApart ends the open part, and puts an empty line before the next.
-func (s *Stream) setApart() {
+// endWithGap ends the open part, and puts an empty line before the next.
+func (s *Stream) endWithGap() {
 	s.finish()
 	s.gap = true
 }
@@ -167,7 +167,7 @@ func (s *Stream) nest(indent int) int {
 func (s *Stream) addCode(line, text string, indent int) {
 	closing := strings.HasPrefix(text, s.fence.marker) && strings.Trim(text, s.fence.marker[:1]+" \t") == ""
 	if closing && indent < s.fence.indent+len(styled.Tab) {
-		s.setApart()
+		s.endWithGap()
 		s.fence = fence{}
 		return
 	}

@@ -12,7 +12,7 @@ import (
 	"smith.example/smith/internal/ui"
 )
 
-// questionRows is the least room in which a question can be read and scrolled.
+// questionRows is the smallest height at which a question can be read and scrolled.
 const questionRows = 3
 
 // Decision is a few options, each of which a letter selects. None is selected at

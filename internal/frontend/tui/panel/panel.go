@@ -1,4 +1,4 @@
-// Package panel has the boxes that take the editor's place for a while: a list
+// Package panel has the boxes that take the editor's place temporarily: a list
 // to choose from, a decision among a few options, and a text to enter.
 package panel
 
@@ -27,7 +27,7 @@ type Frame struct {
 	Title string
 	// Body is shown under the title. It scrolls if it is too tall.
 	Body *ui.Node
-	// Cancel, if set, is called when the user backs out.
+	// Cancel, if set, is called when the user cancels.
 	Cancel func()
 
 	closed bool
@@ -62,7 +62,7 @@ func (f *Frame) Cancels(key keymap.Key) bool {
 func (f *Frame) Box(lines []styled.Line, border ui.Role, width, height int) []styled.Line {
 	inner, title := width-draw.BoxMargin, styled.Bold(border, f.Title)
 	body := f.body.draw(f.Body, inner)
-	if title.Width() > inner-2 { // A title may be the very thing to decide on, so it is never cut.
+	if title.Width() > inner-2 { // A title may be the question itself, so it is never truncated.
 		title = nil
 		body = append(styled.Wrap(inner, styled.Bold(ui.Default, f.Title)), body...)
 	}

@@ -45,7 +45,7 @@ type candidates []candidate
 func (c candidates) Len() int            { return len(c) }
 func (c candidates) String(i int) string { return c[i].text }
 
-// likelier puts the better rough score first, and of equals the shorter text.
+// likelier sorts the better rough score first, and of equals the shorter text.
 func likelier(a, b candidate) int {
 	return cmp.Or(b.rough-a.rough, len(a.text)-len(b.text), a.index-b.index)
 }

@@ -1,5 +1,5 @@
 // Package styled is lines of coloured text, measured in terminal cells. Text
-// enters through [New] and [Lines], which disarm its control characters.
+// enters through [New] and [Lines], which make its control characters harmless.
 package styled
 
 import (
@@ -22,8 +22,8 @@ const Tab = "    "
 type Span struct {
 	Text  string
 	Style ui.Style
-	// seam is set on the first span of a row that goes on from the row above.
-	seam seam
+	// wrapPoint is set on the first span of a row that continues the row above.
+	wrapPoint wrapPoint
 }
 
 // Line is one row of the screen. Its methods return new lines.
@@ -99,7 +99,7 @@ func (l Line) Slice(from, to int) Line {
 	var part Line
 	for _, span := range l {
 		if start, end := max(from, 0), min(to, len(span.Text)); start < end {
-			part = append(part, Span{span.Text[start:end], span.Style, span.seam})
+			part = append(part, Span{span.Text[start:end], span.Style, span.wrapPoint})
 		}
 		from -= len(span.Text)
 		to -= len(span.Text)

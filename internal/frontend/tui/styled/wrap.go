@@ -63,19 +63,19 @@ func Wrap(width int, lines ...Line) []Line { return wrap(lines, width, true) }
 // Chop breaks lines at exactly the width, as code needs.
 func Chop(width int, lines ...Line) []Line { return wrap(lines, width, false) }
 
-// seam is where a line was broken into rows.
-type seam uint8
+// wrapPoint is where a line was broken into rows.
+type wrapPoint uint8
 
 const (
-	midWord seam = iota + 1
+	midWord wrapPoint = iota + 1
 	atSpace
 )
 
-// Continues reports whether a row goes on from the one above. If so, it returns
-// the bytes of margin before its text, and what stood at the break.
+// Continues reports whether a row continues the one above. If so, it returns
+// the bytes of margin before its text, and the text that the break replaced.
 func (l Line) Continues() (margin int, between string, ok bool) {
 	for _, span := range l {
-		switch span.seam {
+		switch span.wrapPoint {
 		case midWord:
 			return margin, "", true
 		case atSpace:
@@ -102,9 +102,9 @@ func wrap(lines []Line, width int, words bool) []Line {
 			}
 			row := line.Slice(at, end)
 			if at > 0 && len(row) > 0 {
-				row[0].seam = midWord
+				row[0].wrapPoint = midWord
 				if text[at-1] == ' ' {
-					row[0].seam = atSpace
+					row[0].wrapPoint = atSpace
 				}
 			}
 			rows = append(rows, row)

@@ -132,7 +132,7 @@ func (in *input) stop(awaitReply bool) {
 	if in.reader.Cancel() {
 		in.running.Wait()
 	}
-	_ = in.reader.Close() // This closes the means of cancelling, not the terminal.
+	_ = in.reader.Close() // This closes the cancellable reader, not the terminal.
 }
 
 func (in *input) awaitReplies() {

@@ -32,8 +32,8 @@ type position struct {
 }
 
 // screen keeps a live region below what has been printed, and redraws only the
-// rows of it that change. All moves are relative, since nothing tells where on
-// the screen the region is. The full screen is a live region as tall as the window.
+// rows of it that change. All moves are relative, since the region's
+// position on the screen is unknown. The full screen is a live region as tall as the window.
 type screen struct {
 	palette       palette
 	width, height int
@@ -42,7 +42,7 @@ type screen struct {
 	out           bytes.Buffer
 }
 
-// draw prints lines for good, and shows live beneath them.
+// draw prints lines permanently, and shows live beneath them.
 //
 // With park set the real cursor waits at the top of the region and a soft one
 // is drawn. However the terminal then rewraps its rows in a resize, even between

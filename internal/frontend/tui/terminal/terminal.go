@@ -86,17 +86,17 @@ func (t *Terminal) Close() {
 	t.saved, t.title = nil, ""
 }
 
-// Lend hands a normal terminal to fn, and takes it back afterwards.
-func (t *Terminal) Lend(fn func() error) error {
+// WithNormalMode restores the terminal's normal modes while fn runs.
+func (t *Terminal) WithNormalMode(fn func() error) error {
 	t.Close()
 	err := fn()
 	t.err = t.start()
 	return err
 }
 
-// Suspend stops the process as Ctrl+Z does in a shell, and returns when it goes on.
+// Suspend stops the process as Ctrl+Z does in a shell, and returns when it is resumed.
 func (t *Terminal) Suspend() error {
-	return t.Lend(func() error {
+	return t.WithNormalMode(func() error {
 		continued := make(chan os.Signal, 1)
 		signal.Notify(continued, syscall.SIGCONT)
 		defer signal.Stop(continued)
@@ -118,7 +118,7 @@ func (t *Terminal) size() (width, height int) {
 }
 
 // Measure returns the window's size. If that has changed it erases the live
-// region, and an [Overflow] follows if part of it was out of reach.
+// region, and an [Overflow] follows if part of it has scrolled off the screen.
 func (t *Terminal) Measure() (width, height int, changed bool) {
 	s := &t.screen
 	width, height = t.size()
@@ -153,7 +153,7 @@ func (t *Terminal) SetFull(full bool) {
 	}
 }
 
-// Draw prints lines for good and shows live beneath them, in one write. Set
+// Draw prints lines permanently and shows live beneath them, in one write. Set
 // moving while the live lines change by themselves.
 func (t *Terminal) Draw(printed, live []styled.Line, moving bool) error {
 	t.screen.draw(printed, live, moving && !t.full)
@@ -187,10 +187,10 @@ func (t *Terminal) SetTitle(title string) {
 // Bell rings the bell.
 func (t *Terminal) Bell() { t.send("\a") }
 
-// Notify asks the terminal for a desktop notice.
+// Notify asks the terminal for a desktop notification.
 func (t *Terminal) Notify(text string) {
 	notice := ansi.Notify("smith: " + strings.ReplaceAll(plain.Excerpt(text, 200), ";", ","))
-	if t.inTmux { // It drops the notice, and passes this on only if it is set to. The bell always arrives.
+	if t.inTmux { // tmux passes this through only if configured to. The bell always arrives.
 		notice = ansi.TmuxPassthrough(notice) + "\a"
 	}
 	t.send(notice)

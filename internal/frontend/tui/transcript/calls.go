@@ -62,7 +62,7 @@ func (t *Transcript) Progress(callID, text string) bool {
 	return c != nil
 }
 
-// defaultCall shows the arguments that say most, or else all of them in brief.
+// defaultCall shows the most informative arguments, or else all of them in brief.
 func defaultCall(args string) *ui.Node {
 	var fields map[string]any
 	if json.Unmarshal([]byte(args), &fields) != nil {

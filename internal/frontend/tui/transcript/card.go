@@ -11,7 +11,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// The lines that show of a card's parts until it is expanded.
+// How many lines of each part of a card show until it is expanded.
 const (
 	callLines   = 4
 	outputLines = 6
@@ -22,7 +22,7 @@ const (
 type card struct {
 	whole
 	name, args string
-	streamed   int // bytes of arguments, until they are whole
+	streamed   int // bytes of arguments, until they are complete
 	started    time.Time
 	progress   string
 	result     *session.Entry
@@ -63,7 +63,7 @@ func (c *card) tail(look Look) []styled.Line {
 	return append(lines, styled.Prefix(look.canvas().Lines(withFold(&body, outputLines), look.Inner()-2), bar, bar)...)
 }
 
-// lastDrawn keeps of each line what follows its last carriage return, as a terminal does of a progress bar.
+// lastDrawn keeps the text after each line's last carriage return, as a terminal shows a progress bar.
 func lastDrawn(output string) string {
 	if !strings.Contains(output, "\r") {
 		return output
@@ -94,14 +94,14 @@ func (c *card) title(look Look) []styled.Line {
 		lines = styled.Hang(name, lines)
 	}
 	separator := styled.In(ui.Dim, " · ")
-	var facts styled.Line
-	for _, fact := range c.facts() {
-		facts = styled.Join(facts, separator, fact)
+	var details styled.Line
+	for _, detail := range c.details() {
+		details = styled.Join(details, separator, detail)
 	}
-	if last := &lines[len(lines)-1]; last.Width()+facts.Width() <= look.Inner() {
-		*last = styled.Join(*last, facts)
-	} else if len(facts) > 0 {
-		lines = append(lines, styled.Wrap(look.Inner(), facts[len(separator):])...)
+	if last := &lines[len(lines)-1]; last.Width()+details.Width() <= look.Inner() {
+		*last = styled.Join(*last, details)
+	} else if len(details) > 0 {
+		lines = append(lines, styled.Wrap(look.Inner(), details[len(separator):])...)
 	}
 	return marked(c.mark(), lines)
 }
@@ -120,27 +120,27 @@ func (c *card) mark() styled.Line {
 	return styled.In(ui.Success, "✓")
 }
 
-// facts are how far a call has come, or else its result's.
-func (c *card) facts() []styled.Line {
-	var fact string
+// details describe a running call's progress, or a finished call's result.
+func (c *card) details() []styled.Line {
+	var detail string
 	switch elapsed := time.Since(c.started); {
 	case c.result != nil:
-		return c.resultFacts()
+		return c.resultDetails()
 	case c.abandoned:
-		fact = "no result"
+		detail = "no result"
 	case c.streamed > 0:
-		fact = size(c.streamed)
+		detail = size(c.streamed)
 	case !c.started.IsZero() && elapsed >= time.Second:
-		fact = elapsed.Truncate(time.Second).String()
+		detail = elapsed.Truncate(time.Second).String()
 	default:
 		return nil
 	}
-	return []styled.Line{styled.In(ui.Dim, fact)}
+	return []styled.Line{styled.In(ui.Dim, detail)}
 }
 
-// resultFacts are a result's size, time and evidence.
-func (c *card) resultFacts() (facts []styled.Line) {
-	add := func(fact styled.Line) { facts = append(facts, fact) }
+// resultDetails are a result's size, time and evidence.
+func (c *card) resultDetails() (details []styled.Line) {
+	add := func(detail styled.Line) { details = append(details, detail) }
 	if c.body != nil && c.body.Type == ui.Diff {
 		diff := diffview.Parse(c.body.Text, "")
 		add(styled.Join(styled.In(ui.Success, fmt.Sprint("+", diff.Added)), styled.In(ui.Error, fmt.Sprint(" -", diff.Removed))))
@@ -158,5 +158,5 @@ func (c *card) resultFacts() (facts []styled.Line) {
 	} else if c.result.Evidence != "" {
 		add(styled.In(ui.Dim, string(c.result.Evidence)))
 	}
-	return facts
+	return details
 }

@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// The lines that show of long texts until they are expanded.
+// How many lines of long texts show until they are expanded.
 const (
 	promptLines = 24
 	noteLines   = 8
@@ -26,14 +26,14 @@ func (t *Transcript) Load(entries []*session.Entry) {
 	}
 	for _, entry := range entries {
 		t.Add(entry)
-		// While a session runs, its work's outcome says this.
+		// In a live session, the work's outcome reports this.
 		if entry.Message != nil && entry.Message.Stop == llm.StopError {
 			t.Notice("error", entry.Message.Error)
 		}
 	}
 }
 
-// Add adds an entry. A reply takes the place of what was streamed of it.
+// Add adds an entry. A reply replaces its streamed text.
 func (t *Transcript) Add(entry *session.Entry) {
 	if entry.Hidden || entry.Kind == session.EditEntry {
 		return

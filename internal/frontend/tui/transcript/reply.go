@@ -14,7 +14,7 @@ func (t *Transcript) Delta(delta llm.Delta) {
 	if b == nil {
 		for _, earlier := range t.streamed {
 			if p, ok := earlier.content.(*prose); ok {
-				p.close() // What more it gets is added when the reply ends.
+				p.close() // Any later text is added when the reply ends.
 			}
 		}
 		b = t.begin(delta.Type)
@@ -91,8 +91,8 @@ func (b *block) begins(part llm.Block) bool {
 	return part.Type == llm.ToolCall
 }
 
-// Discard drops the streaming reply, as a retry does. What was printed of it
-// cannot be taken back, so a notice says that it does not count.
+// Discard drops the streaming reply, as a retry does. Printed lines
+// cannot be erased, so a notice says that it does not count.
 func (t *Transcript) Discard() {
 	seen := false
 	for _, b := range t.streamed {
@@ -110,7 +110,7 @@ func (t *Transcript) Discard() {
 	}
 }
 
-// Settle ends all that is open, because nothing is running any more.
+// Settle closes every open block. It is called when nothing is running any more.
 func (t *Transcript) Settle() {
 	for _, b := range t.streamed {
 		switch c := b.content.(type) {

@@ -20,7 +20,7 @@ func matches(query string, rows []styled.Line, at int) (ranges [][2]int) {
 	}
 	var text string
 	var start, end int // where the row lies in text
-	var shift int      // an offset in text, less the same in the row
+	var shift int      // an offset in text minus the same offset in the row
 	for i := first; i < min(at+limits.SearchRows, len(rows)) && (i == first || continues(i)); i++ {
 		margin, between, _ := rows[i].Continues()
 		row := strings.TrimRight(rows[i].String()[margin:], " ")
@@ -54,13 +54,13 @@ func lower(text string) string {
 }
 
 // Search sets the text to find, in any letter case. It starts again from the end,
-// unless the text only grew, and so cannot lie in what has been passed.
+// unless the text only grew, and so cannot match in the lines already searched.
 func (v *Viewport) Search(text string) {
 	text = lower(text)
 	if v.query == "" || !strings.HasPrefix(text, v.query) {
-		v.barren = nil
+		v.searched = nil
 	} else if v.match != nil {
-		v.barren = &place{v.match.block, v.match.line + 1}
+		v.searched = &place{v.match.block, v.match.line + 1}
 	}
 	v.query, v.match = text, nil
 }
@@ -72,10 +72,10 @@ func (v *Viewport) Find(direction int) bool {
 	if v.match != nil {
 		from = *v.match
 	}
-	if v.barren != nil && direction < 0 {
-		from = *v.barren
+	if v.searched != nil && direction < 0 {
+		from = *v.searched
 	}
-	v.barren = nil
+	v.searched = nil
 	for number := from.block; v.query != "" && number >= v.t.first && number <= v.end(); number += direction {
 		gap, lines := v.rows(number)
 		for step := range lines {
@@ -86,13 +86,13 @@ func (v *Viewport) Find(direction int) bool {
 			isPast := number != from.block || (gap+at-from.line)*direction > 0
 			if isPast && len(matches(v.query, lines[at:], 0)) > 0 {
 				v.match = &place{number, gap + at}
-				v.hold(v.move(*v.match, -v.height/2))
+				v.scrollTo(v.move(*v.match, -v.height/2))
 				return true
 			}
 		}
 	}
 	if direction < 0 {
-		v.barren = &place{block: v.t.first}
+		v.searched = &place{block: v.t.first}
 	}
 	return false
 }

@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// Margin is the room at the left, where marks stand.
+// Margin is the width at the left that is kept for marks.
 const Margin = 2
 
 // Look is how blocks are drawn.
@@ -24,7 +24,7 @@ type Look struct {
 	Hint string
 }
 
-// Inner is the width of text beside the margin, with a cell spared at the right.
+// Inner is the width of text beside the margin, with one cell kept free at the right.
 func (l Look) Inner() int { return max(l.Width-Margin-1, 1) }
 
 func (l Look) canvas() draw.Canvas { return draw.Canvas{Expanded: l.Expanded, Hint: l.Hint} }
@@ -78,7 +78,7 @@ type Transcript struct {
 	first     int              // the number of blocks[0], which paging and trimming move
 	printed   int              // how many blocks have been taken
 	partsOut  int              // and how many parts of the next
-	begun     bool             // the next has had the gap before it taken
+	begun     bool             // the gap before the next block has been taken
 	streamed  map[int]*block   // the streaming reply's blocks, by their index in it
 	cards     map[string]*card // by call id
 }
@@ -120,7 +120,7 @@ func marked(mark styled.Line, lines []styled.Line) []styled.Line {
 	return styled.Hang(mark.Pad(Margin), lines)
 }
 
-// gap is what goes before a block. Cards of one line each stand close together.
+// gap is what goes before a block. Cards of one line each have no gap between them.
 func (t *Transcript) gap(i int, look Look) []styled.Line {
 	if _, isCard := t.blocks[i].content.(*card); isCard && i > 0 {
 		if before, ok := t.blocks[i-1].content.(*card); ok && before.brief(look) {
@@ -182,7 +182,7 @@ func (t *Transcript) Live(look Look, height int) []styled.Line {
 // Reprint has the newest blocks taken again, for a scrollback that was cleared.
 func (t *Transcript) Reprint() { t.takeFrom(0) }
 
-// Trim forgets the oldest finished blocks when there are many. They can be
+// Trim drops the oldest finished blocks when there are many. They can be
 // read again, from Earlier.
 func (t *Transcript) Trim() {
 	if len(t.blocks) < 2*limits.TranscriptBlocks {

@@ -14,7 +14,7 @@ type cache struct {
 	complete bool
 }
 
-// lines draws a whole block. The result is good until the next call.
+// lines draws a whole block. The result is valid until the next call.
 func (b *block) lines(look Look) []styled.Line {
 	c := &b.cache
 	if c.look != look {
@@ -44,21 +44,21 @@ type Viewport struct {
 	// Header goes before the first block, once that is the start of the branch.
 	Header []styled.Line
 
-	t      *Transcript
-	look   Look
-	height int
-	top    place
-	held   bool   // the window has been scrolled away from the end
-	query  string // in lower case
-	match  *place
-	barren *place // from here to the match, or to the end, nothing matches
+	t        *Transcript
+	look     Look
+	height   int
+	top      place
+	scrolled bool   // the window has been scrolled away from the end
+	query    string // in lower case
+	match    *place
+	searched *place // from here to the match, or to the end, nothing matches
 }
 
 // NewViewport returns a window at the end of a transcript.
 func NewViewport(t *Transcript) *Viewport { return &Viewport{t: t, height: 1} }
 
 // Following reports whether the window shows the end.
-func (v *Viewport) Following() bool { return !v.held }
+func (v *Viewport) Following() bool { return !v.scrolled }
 
 // NearStart reports whether the window has reached the blocks that were read first.
 func (v *Viewport) NearStart() bool { return v.top.block <= v.t.first }
@@ -103,12 +103,12 @@ func (v *Viewport) move(p place, lines int) place {
 }
 
 // Scroll moves the window down by some lines, or up if they are negative.
-func (v *Viewport) Scroll(lines int) { v.hold(v.move(v.top, lines)) }
+func (v *Viewport) Scroll(lines int) { v.scrollTo(v.move(v.top, lines)) }
 
-// hold puts the window's top at a place, or follows the end if that is in sight from there.
-func (v *Viewport) hold(top place) {
-	v.held = v.move(top, v.height).block < v.end()
-	if v.held {
+// scrollTo puts the window's top at a place, or follows the end if that is visible from there.
+func (v *Viewport) scrollTo(top place) {
+	v.scrolled = v.move(top, v.height).block < v.end()
+	if v.scrolled {
 		v.top = v.move(top, 0)
 	} else {
 		v.top = v.move(place{block: v.end()}, -v.height)
@@ -116,16 +116,16 @@ func (v *Viewport) hold(top place) {
 }
 
 // ToStart scrolls to the first block that has been read.
-func (v *Viewport) ToStart() { v.hold(place{block: v.start()}) }
+func (v *Viewport) ToStart() { v.scrollTo(place{block: v.start()}) }
 
 // ToEnd follows the end again.
-func (v *Viewport) ToEnd() { v.held = false }
+func (v *Viewport) ToEnd() { v.scrolled = false }
 
 // ToPrompt scrolls to the nearest prompt before (-1) or after (1) the top.
 func (v *Viewport) ToPrompt(direction int) {
 	for number := v.top.block + direction; number >= v.t.first && number < v.end(); number += direction {
 		if entry := v.t.blocks[number-v.t.first].entry; entry != nil && entry.IsPrompt() {
-			v.hold(place{block: number})
+			v.scrollTo(place{block: number})
 			return
 		}
 	}
@@ -142,10 +142,10 @@ func (v *Viewport) Lines(look Look, height int) []styled.Line {
 		v.top.line = 0
 	}
 	v.look, v.height = look, height
-	if !v.held {
+	if !v.scrolled {
 		v.top = place{block: v.end()}
 	}
-	v.hold(v.top)
+	v.scrollTo(v.top)
 	out := make([]styled.Line, 0, height)
 	for p := v.top; p.block < v.end() && len(out) < height; p = (place{block: p.block + 1}) {
 		gap, lines := v.rows(p.block)
