@@ -166,6 +166,7 @@
 ---@field evidence? string
 ---@field decided? boolean
 ---@field receipt? string
+---@field rollback? boolean
 
 ---@class smith.Entry
 ---@field id string

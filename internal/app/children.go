@@ -29,7 +29,7 @@ type family struct {
 type childOptions struct {
 	tools    *[]string
 	role     string
-	heritage extension.Heritage
+	heritage extension.ChildLimits
 }
 
 // join returns the session's family, which a session with no parent founds.
@@ -76,7 +76,7 @@ func (s *shelf) children() *shelf {
 
 const childInstructions = "You are a sub-agent. Do the task that you are given, and end with a full answer: it is all that your caller sees.\n\n"
 
-func (s *shelf) spawn(f *family, child host.Child, heritage extension.Heritage) (session.Session, error) {
+func (s *shelf) spawn(f *family, child host.Child, heritage extension.ChildLimits) (session.Session, error) {
 	if s.depth >= limits.ChildDepth {
 		return nil, session.Errorf(session.ErrInvalid, "sub-agents nest only %d deep; do this task yourself", limits.ChildDepth)
 	}

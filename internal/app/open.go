@@ -104,7 +104,7 @@ func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error
 	wiring.IsChild = o.child.role != ""
 	wiring.Plugins, wiring.Models, wiring.CostBudget = plugins, withBoundOnCost(&o, plugins.Models(), family.models), o.costBudget
 	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
-		return s.spawn(family, child, plugins.Bequeath(ctx, child))
+		return s.spawn(family, child, plugins.LimitsForChild(ctx, child))
 	}
 	wiring.Release = func(info session.Info, displays []session.Display) error {
 		s.noteInIndex(info)

@@ -7,6 +7,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/native"
@@ -89,24 +90,25 @@ func PluginFlags(o Options) ([]PluginFlag, error) {
 }
 
 func runPluginHelper() {
-	isolate.RunHelper()
+	isolate.RunHelper(entries.Table)
 	wasm.RunHelper()
 }
 
 func openPlugins(o *Options, c *config.Config, w *workspace.Workspace, models llm.Registry) (*extension.Runtime, error) {
 	options, p := *o, o.Plugins
 	return extension.New(extension.Options{
+		API:    entries.API(),
 		Config: c, Workspace: w, Models: models, Clock: o.Clock,
-		Discover:  options.discover,
-		Open:      options.openOther,
-		Sessions:  options.otherSessions,
-		Confine:   install.Confine,
-		Heritage:  o.child.heritage,
-		Tools:     extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
-		Prompt:    extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, Role: o.child.role, NoContextFiles: p.NoContextFiles, NoSkills: p.NoSkills, NoTemplates: p.NoTemplates},
-		Flags:     p.Flags,
-		FlagTaken: p.FlagTaken,
-		Resources: p.Resources,
+		Discover:    options.discover,
+		Open:        options.openOther,
+		Sessions:    options.otherSessions,
+		Confine:     install.Confine,
+		ChildLimits: o.child.heritage,
+		Tools:       extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
+		Prompt:      extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, Role: o.child.role, NoContextFiles: p.NoContextFiles, NoSkills: p.NoSkills, NoTemplates: p.NoTemplates},
+		Flags:       p.Flags,
+		FlagTaken:   p.FlagTaken,
+		Resources:   p.Resources,
 	})
 }
 

@@ -104,7 +104,7 @@ func (request InstallOptions) approve(pending *install.Installation) error {
 	}
 	asked := make([]PluginCapability, len(pending.Asks))
 	for i, name := range pending.Asks {
-		asked[i] = PluginCapability{name, api.Meaning(name)}
+		asked[i] = PluginCapability{name, api.DescribeGrant(name)}
 	}
 	return request.Grant(pending.Name, asked)
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
@@ -45,7 +45,7 @@ func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, erro
 		return PluginReport{}, err
 	}
 	report := PluginReport{Name: subject.Name}
-	loaded, err := askScratch[extension.PluginInfo](ctx, o, subject.Path, "plugins")
+	loaded, err := askScratch[entries.PluginInfo](ctx, o, subject.Path, "plugins")
 	if err != nil {
 		return report, err
 	}
@@ -65,7 +65,7 @@ func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, erro
 
 // runFile runs the tests of one file, each of which loads as a command.
 func (r *PluginReport) runFile(ctx context.Context, o Options, file string) error {
-	commands, err := askScratch[extension.CommandInfo](ctx, o, file, "commands")
+	commands, err := askScratch[entries.CommandInfo](ctx, o, file, "commands")
 	if err != nil {
 		return err
 	}

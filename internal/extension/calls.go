@@ -6,70 +6,56 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
-	"smith.example/smith/session"
 )
 
-// work says what a call is part of, and holds what its ctx methods read. It
-// travels in the call's context, and so through a submission back to Route.
-type work struct {
-	// depth counts the calls between plugins that led here.
-	depth int
-	// event is the event or policy stage that is being handled.
-	event string
-	slept atomic.Int64
-
-	loading  *loading
-	command  *runningCommand
-	call     *pendingCall
-	entries  []*session.Entry      // that are to be summarised
-	messages func() []*llm.Message // of the request that is being planned
-	emit     func(llm.Delta)
+// origin is the only part of a call's state that travels in its context. A plugin's call to its
+// session comes back through the host, which passes on nothing else.
+type origin struct {
+	nesting int
+	inEvent bool
 }
 
-type workKey struct{}
+type originKey struct{}
 
-func workOf(ctx context.Context) *work {
-	if w, ok := ctx.Value(workKey{}).(*work); ok {
-		return w
-	}
-	return &work{}
+func originOf(ctx context.Context) origin {
+	from, _ := ctx.Value(originKey{}).(origin)
+	return from
 }
 
-// begin is enter for a question from the host, which waits until the generation is ready.
-func (g *generation) begin(ctx context.Context, scope plugin.Scope, w *work) *api.Call {
+// hostCall is NewCall for a request from the host, which waits until the generation is ready.
+func (g *Generation) hostCall(ctx context.Context, scope plugin.Scope, w *api.Work) *api.Call {
 	g.ready(ctx)
-	return g.enter(ctx, scope, w)
+	return g.NewCall(ctx, scope, w)
 }
 
-// enter returns the host's own call, from which plugins' functions are run.
-func (g *generation) enter(ctx context.Context, scope plugin.Scope, w *work) *api.Call {
-	w.depth += workOf(ctx).depth
-	return &api.Call{Ctx: context.WithValue(ctx, workKey{}, w), Scope: scope, Surroundings: &g.surroundings, Host: g}
+// NewCall returns a call that belongs to no plugin, from which plugins' functions are run.
+func (g *Generation) NewCall(ctx context.Context, scope plugin.Scope, w *api.Work) *api.Call {
+	w.Nesting += originOf(ctx).nesting
+	ctx = context.WithValue(ctx, originKey{}, origin{w.Nesting, w.Event != ""})
+	return &api.Call{Ctx: ctx, Scope: scope, Work: w, Environment: &g.environment, Host: g}
 }
 
-// descend returns the call from which c's plugin calls into another. They share
+// NestedCall returns the call from which c's plugin calls into another. They share
 // a budget and a generation, and the callee gets no grant that a caller lacks.
-func descend(c *api.Call) (*api.Call, error) {
-	if workOf(c.Ctx).depth >= limits.PluginCallDepth {
+func NestedCall(c *api.Call) (*api.Call, error) {
+	if c.Nesting >= limits.PluginCallDepth {
 		return nil, fmt.Errorf("calls between plugins are nested more than %d deep", limits.PluginCallDepth)
 	}
-	child := of(c).enter(c.Ctx, c.Scope, &work{depth: 1, event: workOf(c.Ctx).event})
+	child := Of(c).NewCall(c.Ctx, c.Scope, &api.Work{Nesting: 1, Event: c.Event})
 	child.Budget = c.Budget
 	child.Callers = append([]*api.Plugin{c.Plugin}, c.Callers...)
 	return child, nil
 }
 
-// aside runs fn in a scope of its own, outside any other work.
-func (g *generation) aside(ctx context.Context, name string, w *work, fn func(c *api.Call) error) error {
-	defer g.hold()()
+// RunDetached runs fn in a scope of its own, outside any other work.
+func (g *Generation) RunDetached(ctx context.Context, name string, w *api.Work, fn func(c *api.Call) error) error {
+	defer g.Hold()()
 	return g.runtime.session.Run(ctx, name, func(ctx context.Context, scope plugin.Scope) error {
-		return fn(g.enter(ctx, scope, w))
+		return fn(g.NewCall(ctx, scope, w))
 	})
 }
 
@@ -101,58 +87,58 @@ func (l *contexts) resolve(c *api.Call, entry string, args []any) (*api.Call, er
 		id, _ = args[0].(api.Context)
 	}
 	l.mu.Lock()
-	bound := l.calls[id]
+	target := l.calls[id]
 	l.mu.Unlock()
-	if bound == nil || bound.Plugin != c.Plugin {
+	if target == nil || target.Plugin != c.Plugin {
 		return nil, fmt.Errorf("%s: this ctx is stale, because the call that it came with has returned; use the ctx of the running call", entry)
 	}
-	if command := workOf(bound.Ctx).command; command != nil && command.outdates(bound.Scope) {
+	if target.Command != nil && target.Command.HasLeft(target.Scope) {
 		return nil, fmt.Errorf("%s: this ctx is stale, because the session has been replaced; use the ctx that the replacing call returned", entry)
 	}
-	return bound, nil
+	return target, nil
 }
 
 // Invoke implements [api.Host].
-func (g *generation) Invoke(c *api.Call, name string, args []any) (any, error) {
-	entry := entriesByName()[name]
+func (g *Generation) Invoke(c *api.Call, name string, args []any) (any, error) {
+	entry := g.Options.API.Entries[name]
 	if entry == nil {
 		return nil, fmt.Errorf("the plugin API has no %q", name)
 	}
-	if log := workOf(c.Ctx).loading; log != nil {
-		return log.invoke(c, entry, args)
+	if c.Loading != nil {
+		return invokeWhileLoading(c, entry, args)
 	}
-	life := c.Plugin.Life.Load()
+	epoch := c.Plugin.Epoch.Load()
 	value, err := g.apply(c, entry, args)
 	if entry.Phase != api.Registers || err != nil {
-		g.releaseArguments(c.Plugin, life, args)
+		g.releaseArguments(c.Plugin, epoch, args)
 	}
 	return value, err
 }
 
-func (g *generation) apply(c *api.Call, entry *api.Entry, args []any) (any, error) {
-	if err := restrain(c, entry, args); err != nil {
+func (g *Generation) apply(c *api.Call, entry *api.Entry, args []any) (any, error) {
+	if err := entry.CheckCapability(c); err != nil {
 		return nil, err
 	}
 	switch {
 	case entry.Phase == api.Registers:
-		if err := checkRoom(g.registry.count(c.Plugin)); err != nil {
+		if err := checkRegistrationLimit(g.Registry.count(c.Plugin)); err != nil {
 			return nil, err
 		}
 		defer g.runtime.watch(g) // it may add the first handler of an event
 	case strings.HasPrefix(entry.Name, "ctx."):
-		bound, err := g.contexts.resolve(c, entry.Name, args)
+		target, err := g.contexts.resolve(c, entry.Name, args)
 		if err != nil {
 			return nil, err
 		}
-		return entry.Apply(bound, args[1:])
+		return entry.Apply(target, args[1:])
 	}
 	return entry.Apply(c, args)
 }
 
-func (g *generation) releaseArguments(p *api.Plugin, life uint32, args []any) {
+func (g *Generation) releaseArguments(p *api.Plugin, epoch uint32, args []any) {
 	api.Leaves(args, func(leaf any) {
 		if handle, ok := leaf.(api.Handle); ok {
-			f := api.Func{Plugin: p, Handle: handle, Life: life}
+			f := api.Func{Plugin: p, Handle: handle, Epoch: epoch}
 			if _, kept := g.kept.Load(f); !kept {
 				f.Release()
 			}
@@ -160,8 +146,8 @@ func (g *generation) releaseArguments(p *api.Plugin, life uint32, args []any) {
 	})
 }
 
-// keep has a function outlive the Invoke that passed it, until release is called.
-func (g *generation) keep(f api.Func) (release func()) {
+// Keep has a function outlive the Invoke that passed it, until release is called.
+func (g *Generation) Keep(f api.Func) (release func()) {
 	g.kept.Store(f, true)
 	return func() {
 		g.kept.Delete(f)
@@ -170,14 +156,14 @@ func (g *generation) keep(f api.Func) (release func()) {
 }
 
 // Run implements [api.Host].
-func (g *generation) Run(from *api.Call, f api.Func, result any, args []any) error {
+func (g *Generation) Run(from *api.Call, f api.Func, result any, args []any) error {
 	if from.Scope == nil {
 		return errors.New("no callback can run while the plugin loads")
 	}
 	rollback := from.Scope.Savepoint()
 	value, err := g.callEngine(from, f, args)
 	if err == nil && result != nil {
-		err = takeValue(from, f.Plugin, value, result)
+		err = decodeAnswer(from, f.Plugin, value, result)
 	}
 	if err == nil {
 		return nil
@@ -186,16 +172,16 @@ func (g *generation) Run(from *api.Call, f api.Func, result any, args []any) err
 	if api.IsFailure(err) {
 		return err
 	}
-	return blame(f.Plugin, err)
+	return api.Blame(f.Plugin, err)
 }
 
-func (g *generation) callEngine(from *api.Call, f api.Func, args []any) (any, error) {
+func (g *Generation) callEngine(from *api.Call, f api.Func, args []any) (any, error) {
 	l := g.loaded(f.Plugin)
-	life, err := g.start(l)
+	epoch, err := g.start(l)
 	if err != nil {
-		return nil, blame(f.Plugin, err)
+		return nil, api.Blame(f.Plugin, err)
 	}
-	if f.Life != 0 && f.Life != life {
+	if f.Epoch != 0 && f.Epoch != epoch {
 		return nil, errors.New("it has been stopped since it set this up; run /reload")
 	}
 	c := *from
@@ -207,26 +193,7 @@ func (g *generation) callEngine(from *api.Call, f api.Func, args []any) (any, er
 	defer g.contexts.close(id)
 	value, err := l.Engine.Call(&c, f.Handle, append(args, id))
 	if _, gone := errors.AsType[*api.Stopped](err); gone {
-		l.stopped(life)
+		l.stopped(epoch)
 	}
 	return value, err
-}
-
-// takeValue decodes what a function returned, and refuses what its plugin may not say.
-func takeValue(c *api.Call, from *api.Plugin, value, result any) error {
-	switch result.(type) {
-	case *bool, *any:
-	default:
-		if value == false { // as from Lua's "return wanted and answer"
-			return nil
-		}
-	}
-	err := api.Decode(from, value, result)
-	if err == nil {
-		return restrainValue(from, result)
-	}
-	if event := workOf(c.Ctx).event; event != "" {
-		return fmt.Errorf("during %s, it returned a wrong value: %w", event, err)
-	}
-	return fmt.Errorf("it returned a wrong value: %w", err)
 }

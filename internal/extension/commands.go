@@ -3,7 +3,6 @@ package extension
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"unicode"
@@ -29,66 +28,13 @@ type CommandSpec struct {
 	Fallback     bool     `json:"fallback,omitzero" doc:"Gives way to any other command or template of its name."`
 }
 
-type command struct {
+// Command is a registered slash command.
+type Command struct {
 	CommandSpec
-	owner *api.Plugin
+	Owner *api.Plugin
 }
 
-func (c *command) isFallback() bool { return c.Fallback }
-
-// ShortcutSpec describes a key's action in the terminal UI.
-type ShortcutSpec struct {
-	Key         string   `json:"key" doc:"Such as ctrl+shift+p."`
-	Description string   `json:"description,omitempty" doc:"One line for the list of keys."`
-	Handler     api.Func `json:"handler" type:"fun(ctx: smith.Context)" doc:"Runs when the key is pressed."`
-}
-
-// CommandInfo describes a registered command.
-type CommandInfo struct {
-	Name         string `json:"name"`
-	Description  string `json:"description,omitempty"`
-	ArgumentHint string `json:"argument_hint,omitempty"`
-	Expands      bool   `json:"expands,omitzero" doc:"Set if the command stands for a prompt."`
-	Fallback     bool   `json:"fallback,omitzero" doc:"Set if it gives way to another of its name."`
-	Provenance
-}
-
-func commandEntries() []api.Entry {
-	return []api.Entry{
-		{Name: "register_command", Doc: "Adds a slash command, which works in every mode.", Params: []string{"command"}, Phase: api.Registers, Func: registerCommand},
-		{
-			Name: "register_shortcut", Doc: "Binds a key in the terminal UI.", Params: []string{"shortcut"}, Phase: api.Registers,
-			Func: func(c *api.Call, spec ShortcutSpec) {
-				spec.Key = strings.ToLower(spec.Key)
-				shortcutKind.add(c, spec.Key, &spec)
-			},
-		},
-		{
-			Name: "register_message_renderer", Doc: "Chooses how the notes and custom entries of one type are shown.", Phase: api.Registers,
-			Params: []string{"type", "render fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil"},
-			Func:   rendererKind.add,
-		},
-		{Name: "get_commands", Doc: "Describes the slash commands that plugins have registered.", Func: allCommands},
-		{Name: "get_plugins", Doc: "Describes the plugins, in load order.", Func: allPlugins},
-	}
-}
-
-func registerCommand(c *api.Call, spec CommandSpec) error {
-	if name, _ := splitCommand("/" + spec.Name); name == "" || !wordLike(spec.Name, "_-:") {
-		return fmt.Errorf("%q cannot name a command; use a letter and then letters, digits, _, - and :, with no slash", spec.Name)
-	}
-	if spec.Handler.Given() == spec.Expand.Given() {
-		return errors.New(`a command needs either "handler" or "expand"`)
-	}
-	commandKind.add(c, spec.Name, &command{spec, c.Plugin})
-	return nil
-}
-
-func allCommands(c *api.Call) []CommandInfo {
-	return collect(commandKind.all(of(c)), func(cmd *command) CommandInfo {
-		return CommandInfo{cmd.Name, cmd.Description, cmd.ArgumentHint, cmd.Expand.Given(), cmd.Fallback, provenance(cmd.owner)}
-	})
-}
+func (c *Command) isFallback() bool { return c.Fallback }
 
 // splitCommand reads text as "/name args". The name is empty if the text is
 // plainly not a command, as a path or a file name is not.
@@ -104,17 +50,17 @@ func splitCommand(text string) (name, args string) {
 }
 
 // Route implements [host.Generation].
-func (g *generation) Route(ctx context.Context, scope plugin.Scope, s session.Submission) (host.Route, error) {
-	c := g.begin(ctx, scope, &work{})
+func (g *Generation) Route(ctx context.Context, scope plugin.Scope, s session.Submission) (host.Route, error) {
+	c := g.hostCall(ctx, scope, &api.Work{})
 	name, args := splitCommand(s.Text)
-	if cmd := commandKind.find(g, name); cmd != nil && cmd.Handler.Given() && !s.Literal {
+	if cmd := CommandKind.Find(g.Registry, name); cmd != nil && cmd.Handler.Given() && !s.Literal {
 		return host.Route{Command: name, Args: args}, nil
 	}
 	event := plugin.InputEvent{Text: s.Text, Images: s.Images, Source: "user"}
-	if workOf(ctx).depth > 0 {
+	if c.Nesting > 0 {
 		event.Source = "plugin"
 	}
-	if taken := offerInput(c, &event); taken {
+	if taken := runInputHandlers(c, &event); taken {
 		return host.Route{Handled: true}, nil
 	}
 	route := host.Route{Text: event.Text, Images: event.Images}
@@ -122,21 +68,21 @@ func (g *generation) Route(ctx context.Context, scope plugin.Scope, s session.Su
 	if name == "" || s.Literal {
 		return route, ctx.Err()
 	}
-	if cmd := commandKind.find(g, name); cmd != nil && cmd.Expand.Given() {
+	if cmd := CommandKind.Find(g.Registry, name); cmd != nil && cmd.Expand.Given() {
 		var prompt string
 		if err := cmd.Expand.Call(c, &prompt, args); err != nil {
-			return host.Route{}, session.Errorf(session.ErrInvalid, "/%s: %s", name, boundedText(err.Error()))
+			return host.Route{}, session.Errorf(session.ErrInvalid, "/%s: %s", name, api.LimitText(err.Error()))
 		}
 		route.Text = api.ValidText(prompt)
-	} else if event.Text == s.Text && !g.speaksOfPath(name, args) {
+	} else if event.Text == s.Text && !g.isAboutPath(name, args) {
 		return host.Route{}, g.unknownCommand(name)
 	}
 	return route, ctx.Err()
 }
 
-// offerInput lets handlers rewrite a prompt, and reports whether one has taken it.
-func offerInput(c *api.Call, event *plugin.InputEvent) bool {
-	for from, answer := range answers(c, plugin.Input, event) {
+// runInputHandlers lets handlers rewrite a prompt, and reports whether one has taken it.
+func runInputHandlers(c *api.Call, event *plugin.InputEvent) bool {
+	for from, answer := range Answers(c, plugin.Input, event) {
 		var err error
 		switch answer.Action {
 		case "handled":
@@ -145,10 +91,10 @@ func offerInput(c *api.Call, event *plugin.InputEvent) bool {
 			err = transform(event, answer)
 		case "continue":
 		default:
-			err = unknown("input action", answer.Action, []string{"continue", "transform", "handled"})
+			err = api.Unknown("input action", answer.Action, []string{"continue", "transform", "handled"})
 		}
 		if err != nil {
-			report(c, from, err)
+			Report(c, from, err)
 		}
 	}
 	return false
@@ -162,23 +108,23 @@ func transform(event *plugin.InputEvent, answer plugin.InputAnswer) error {
 		event.Text = api.ValidText(*answer.Text)
 	}
 	if answer.Images != nil {
-		mend(&llm.Message{Content: answer.Images})
+		api.SanitizeMessage(&llm.Message{Content: answer.Images})
 		event.Images = answer.Images
 	}
 	return nil
 }
 
-// speaksOfPath tells a sentence such as "/tmp is full" from a mistyped command.
-func (g *generation) speaksOfPath(name, rest string) bool {
+// isAboutPath tells a sentence such as "/tmp is full" from a mistyped command.
+func (g *Generation) isAboutPath(name, rest string) bool {
 	_, err := os.Lstat("/" + name)
 	return err == nil && rest != "" && g.suggestCommand(name) == ""
 }
 
-func (g *generation) suggestCommand(name string) string {
-	return plain.Suggest("/"+name, collect(commandKind.all(g), func(cmd *command) string { return "/" + cmd.Name }))
+func (g *Generation) suggestCommand(name string) string {
+	return plain.Suggest("/"+name, api.Collect(CommandKind.All(g.Registry), func(cmd *Command) string { return "/" + cmd.Name }))
 }
 
-func (g *generation) unknownCommand(name string) error {
+func (g *Generation) unknownCommand(name string) error {
 	hint := g.suggestCommand(name)
 	if hint == "" {
 		hint = "; /plugins lists the commands, and a space before the slash sends the text to the model"
@@ -187,21 +133,21 @@ func (g *generation) unknownCommand(name string) error {
 }
 
 // RunCommand implements [host.Generation].
-func (g *generation) RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (string, error) {
+func (g *Generation) RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (string, error) {
 	running := &runningCommand{}
-	c := g.begin(ctx, scope, &work{command: running})
-	cmd := commandKind.find(g, name)
+	c := g.hostCall(ctx, scope, &api.Work{Command: running})
+	cmd := CommandKind.Find(g.Registry, name)
 	if cmd == nil || !cmd.Handler.Given() {
 		return "", g.unknownCommand(name)
 	}
 	var output string
 	err := cmd.Handler.Call(c, &output, args)
 	if err != nil && !api.IsFailure(err) {
-		noteError(c, cmd.owner, err)
+		RecordError(c, cmd.Owner, err)
 	}
 	output, err = running.finish(c, output, err)
 	if err != nil && ctx.Err() == nil {
-		err = errors.New(boundedText(err.Error()))
+		err = errors.New(api.LimitText(err.Error()))
 		if running.vetoed {
 			err = session.Errorf(context.Canceled, "%w", err)
 		}

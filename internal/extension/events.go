@@ -2,149 +2,45 @@ package extension
 
 import (
 	"context"
-	"fmt"
 	"iter"
-	"reflect"
 	"slices"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/plain"
 	"smith.example/smith/plugin"
 )
 
-// Events lists every event, in the order of the reference.
-func Events() []api.Event {
-	return []api.Event{
-		declare(plugin.Input, "A prompt is about to be admitted. Each handler sees what the one before left."),
-		declare(plugin.UserBash, "The user has typed a command after `!`. The first answer with an output ends the event."),
-		declare(plugin.ShouldStopAfterTurn, "A round with tool calls has ended, and another is due. One answer to stop is enough."),
-		declare(plugin.PrepareNextTurn, "A request is about to be made. Each field comes from the last handler that sets it."),
-		declare(plugin.BeforeAgentStart, "A prompt is about to reach the model. Each handler sees what the one before left."),
-		declare(plugin.Context, "A request's messages are about to be sent. Each handler sees the patches of those before."),
-		declare(plugin.ConvertToLLM, "After `context`, the chance to reword or drop the messages that stand for notes and summaries."),
-		declare(plugin.BeforeProviderRequest, "A request has been encoded. Each handler sees what the one before left."),
-		declare(plugin.ToolCall, "A tool is about to run. The first block ends the event, and a handler that fails blocks the call."),
-		declare(plugin.ToolResult, "A tool has run. Each handler sees what the one before left."),
-		declare(plugin.SessionBeforeCompact, "The context is to be compacted. The first answer wins, and built-in plugins are asked last."),
-		declare(plugin.SessionBeforeTree, "The leaf is to move; it comes again if a summary is wanted. The first answer wins, and built-in plugins are asked last."),
-		declare(plugin.SessionBeforeFork, "The session is to be forked. One answer to cancel is enough."),
-		declare(plugin.SessionBeforeSwitch, "A command is to replace the session. One answer to cancel is enough."),
-		declare(plugin.ResourcesDiscover, "Skills, templates or themes are first looked for. The answers are added up."),
-
-		declare(plugin.SessionStart, "The session is first used under these plugins. Its work waits for the handlers."),
-		declare(plugin.SessionShutdown, "The session is closing, or the plugins are being reloaded."),
-		declare(plugin.SessionCompact, "The context has been compacted."),
-		declare(plugin.SessionTree, "The leaf has moved."),
-		declare(plugin.AgentStart, "The agent has begun to work."),
-		declare(plugin.AgentEnd, "The agent has ended a run."),
-		declare(plugin.TurnStart, "A round has begun."),
-		declare(plugin.TurnEnd, "A round has ended."),
-		declare(plugin.MessageStart, "A message has begun."),
-		declare(plugin.MessageUpdate, "A reply has grown."),
-		declare(plugin.MessageEnd, "A message has joined history."),
-		declare(plugin.ToolExecutionStart, "A call has been taken up, with the model's arguments as they came."),
-		declare(plugin.ToolExecutionUpdate, "A call has reported progress."),
-		declare(plugin.ToolExecutionEnd, "A call has ended."),
-		declare(plugin.AfterProviderResponse, "A response has begun. The reply waits for the handlers."),
-		declare(plugin.ModelSelect, "The session's model has changed."),
-		declare(plugin.ThinkingLevelSelect, "The session's thinking level has changed."),
-		declare(plugin.PluginLoad, "A plugin has loaded."),
-		declare(plugin.PluginUnload, "A plugin is being unloaded."),
-		declare(plugin.PluginError, "A plugin has failed."),
-	}
+func hasHandlers[P, A any](g *Generation, event plugin.Event[P, A]) bool {
+	return len(Handlers(event).All(g.Registry)) > 0
 }
 
-func declare[P, A any](event plugin.Event[P, A], doc string) api.Event {
-	declared := api.Event{Name: string(event), Doc: doc, Payload: reflect.TypeFor[P]()}
-	if answer := reflect.TypeFor[A](); answer != reflect.TypeFor[plugin.None]() {
-		declared.Answer = answer
-	}
-	return declared
-}
-
-func eventEntries() []api.Entry {
-	return []api.Entry{
-		{Name: "on", Doc: "Handles an event.", Params: []string{"event", "handler fun(event: any, ctx: smith.Context): any"}, Phase: api.Registers, Func: on},
-		{
-			Name: "events.on", Doc: "Listens on a channel of the bus that plugins share.", Phase: api.Registers,
-			Params: []string{"channel", "listener fun(data: any, ctx: smith.Context)"},
-			Func:   func(c *api.Call, channel string, f api.Func) { listenerKind(channel).add(c, "", f) },
-		},
-		{
-			Name: "events.off", Doc: "Removes this plugin's listeners on a channel.", Params: []string{"channel"},
-			Func: func(c *api.Call, channel string) { listenerKind(channel).remove(c, "") },
-		},
-		{Name: "events.emit", Doc: "Calls a channel's listeners in turn. One that fails is reported, and the rest go on.", Params: []string{"channel", "data?"}, Func: emit},
-	}
-}
-
-func findEvent(name string) (api.Event, error) {
-	events := Events()
-	if at := slices.IndexFunc(events, func(event api.Event) bool { return event.Name == name }); at >= 0 {
-		return events[at], nil
-	}
-	names := collect(events, func(event api.Event) string { return event.Name })
-	return api.Event{}, fmt.Errorf("there is no event %q%s", name, plain.Suggest(name, names))
-}
-
-func on(c *api.Call, event string, handler api.Func) error {
-	if _, err := findEvent(event); err != nil {
-		return err
-	}
-	handlerKind(event).add(c, "", handler)
-	return nil
-}
-
-func emit(c *api.Call, channel string, data any) error {
-	if err := api.CheckData(data); err != nil {
-		return err
-	}
-	child, err := descend(c)
-	if err != nil {
-		return err
-	}
-	child.Callers = nil // a listener acts for itself, not for whoever emits
-	for _, listener := range listenerKind(channel).all(of(c)) {
-		if err := listener.Call(child, nil, data); err != nil {
-			report(child, listener.Plugin, err)
-		}
-	}
-	return nil
-}
-
-func handled[P, A any](g *generation, event plugin.Event[P, A]) bool {
-	return len(handlerKind(event).all(g)) > 0
-}
-
-// handling returns the call from which handlers of an event run: with their own
+// handlerCall returns the call from which handlers of an event run: with their own
 // grants and budgets, whoever's call they judge.
-func handling(c *api.Call, event string) *api.Call {
-	w := workOf(c.Ctx)
-	return of(c).enter(c.Ctx, c.Scope, &work{event: event, call: w.call, entries: w.entries, messages: w.messages})
+func handlerCall(c *api.Call, event string) *api.Call {
+	return Of(c).NewCall(c.Ctx, c.Scope, &api.Work{Event: event, Tool: c.Tool, ToSummarize: c.ToSummarize, Messages: c.Messages})
 }
 
-// consult runs one handler. No answer is the zero A, which changes nothing.
-func consult[A any](c *api.Call, event string, handler api.Func, payload any) (A, error) {
+// runHandler runs one handler. No answer is the zero A, which changes nothing.
+func runHandler[A any](c *api.Call, event string, handler api.Func, payload any) (A, error) {
 	var answer, none A
 	var into any = &answer
 	if _, informs := into.(*plugin.None); informs {
 		into = nil
 	}
-	if err := handler.Call(handling(c, event), into, payload); err != nil {
-		return none, blame(handler.Plugin, err)
+	if err := handler.Call(handlerCall(c, event), into, payload); err != nil {
+		return none, api.Blame(handler.Plugin, err)
 	}
 	return answer, nil
 }
 
-// answers runs an event's handlers in load order, and yields each one's plugin
+// Answers runs an event's handlers in load order, and yields each one's plugin
 // and answer. Each sees the payload as it is by then. One that fails is reported
 // and passed over.
-func answers[P, A any](c *api.Call, event plugin.Event[P, A], payload *P) iter.Seq2[*api.Plugin, A] {
+func Answers[P, A any](c *api.Call, event plugin.Event[P, A], payload *P) iter.Seq2[*api.Plugin, A] {
 	return func(yield func(*api.Plugin, A) bool) {
-		for _, handler := range of(c).wake(string(event)) {
-			answer, err := consult[A](c, string(event), handler, payload)
+		for _, handler := range Of(c).startHandlers(string(event)) {
+			answer, err := runHandler[A](c, string(event), handler, payload)
 			if err != nil {
-				report(handling(c, string(event)), handler.Plugin, err)
+				Report(handlerCall(c, string(event)), handler.Plugin, err)
 			}
 			if c.Ctx.Err() != nil || !yield(handler.Plugin, answer) {
 				return
@@ -155,8 +51,8 @@ func answers[P, A any](c *api.Call, event plugin.Event[P, A], payload *P) iter.S
 
 // splitHandlers returns an event's handlers from users' plugins, and those from
 // the built-in ones.
-func splitHandlers[P, A any](g *generation, event plugin.Event[P, A]) (users, builtIn []api.Func) {
-	handlers := handlerKind(event).all(g)
+func splitHandlers[P, A any](r *Registry, event plugin.Event[P, A]) (users, builtIn []api.Func) {
+	handlers := Handlers(event).All(r)
 	first := slices.IndexFunc(handlers, func(handler api.Func) bool { return handler.Plugin.Tier != api.BuiltIn })
 	if first < 0 {
 		return nil, handlers
@@ -164,14 +60,14 @@ func splitHandlers[P, A any](g *generation, event plugin.Event[P, A]) (users, bu
 	return handlers[first:], handlers[:first]
 }
 
-// inform runs the handlers of an event that takes no answer, in a scope of their own.
-func inform[P any](ctx context.Context, g *generation, event plugin.Event[P, plugin.None], payload P) {
-	if !handled(g, event) {
+// notify runs the handlers of an event that takes no answer, in a scope of their own.
+func notify[P any](ctx context.Context, g *Generation, event plugin.Event[P, plugin.None], payload P) {
+	if !hasHandlers(g, event) {
 		return
 	}
 	// This fails only when the session takes no commits, which it reports itself.
-	_ = g.aside(ctx, string(event), &work{}, func(c *api.Call) error {
-		for range answers(c, event, &payload) {
+	_ = g.RunDetached(ctx, string(event), &api.Work{}, func(c *api.Call) error {
+		for range Answers(c, event, &payload) {
 			continue
 		}
 		return nil

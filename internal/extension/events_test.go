@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/plugin"
 )
@@ -34,7 +34,7 @@ func recorder(events ...string) (hooks, func() string) {
 }
 
 func eventNames(answered bool) (names []string) {
-	for _, event := range extension.Events() {
+	for _, event := range entries.Events() {
 		if (event.Answer != nil) == answered {
 			names = append(names, event.Name)
 		}

@@ -21,13 +21,13 @@ const (
 	everything
 )
 
-func (g *generation) detail() detail {
+func (g *Generation) detail() detail {
 	switch {
-	case handled(g, plugin.MessageStart), handled(g, plugin.MessageUpdate), handled(g, plugin.ToolExecutionUpdate):
+	case hasHandlers(g, plugin.MessageStart), hasHandlers(g, plugin.MessageUpdate), hasHandlers(g, plugin.ToolExecutionUpdate):
 		return everything
-	case handled(g, plugin.AgentStart), handled(g, plugin.AgentEnd), handled(g, plugin.TurnStart), handled(g, plugin.TurnEnd),
-		handled(g, plugin.MessageEnd), handled(g, plugin.ToolExecutionStart), handled(g, plugin.ToolExecutionEnd),
-		handled(g, plugin.SessionCompact), handled(g, plugin.SessionTree), handled(g, plugin.ModelSelect), handled(g, plugin.ThinkingLevelSelect):
+	case hasHandlers(g, plugin.AgentStart), hasHandlers(g, plugin.AgentEnd), hasHandlers(g, plugin.TurnStart), hasHandlers(g, plugin.TurnEnd),
+		hasHandlers(g, plugin.MessageEnd), hasHandlers(g, plugin.ToolExecutionStart), hasHandlers(g, plugin.ToolExecutionEnd),
+		hasHandlers(g, plugin.SessionCompact), hasHandlers(g, plugin.SessionTree), hasHandlers(g, plugin.ModelSelect), hasHandlers(g, plugin.ThinkingLevelSelect):
 		return commits
 	}
 	return nothing
@@ -47,7 +47,7 @@ type watcher struct {
 }
 
 // watch observes as much as a generation needs, if that is more than until now.
-func (r *Runtime) watch(g *generation) {
+func (r *Runtime) watch(g *Generation) {
 	w, level := &r.watcher, g.detail()
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -78,7 +78,7 @@ func (r *Runtime) observe() (session.Snapshot, iter.Seq2[session.Update, error],
 
 // follow relays updates until the runtime or the session closes.
 func (r *Runtime) follow(start *session.Snapshot, level detail, updates iter.Seq2[session.Update, error]) {
-	var g *generation // the one that the present update goes to
+	var g *Generation // the one that the present update goes to
 	tracker := transcript.NewTracker(start, func(event transcript.Event) { g.deliver(r.ctx, event) })
 	relay := func(update *session.Update) {
 		var release func()

@@ -2,6 +2,7 @@ package extension
 
 import (
 	"context"
+	"reflect"
 	"sync"
 	"sync/atomic"
 
@@ -10,73 +11,80 @@ import (
 	"smith.example/smith/plugin"
 )
 
-// generation is one fixed set of loaded plugins. It implements [host.Generation]
+// Generation is one fixed set of loaded plugins. It implements [host.Generation]
 // for the host, and [api.Host] for the plugins.
-type generation struct {
-	runtime      *Runtime
-	surroundings api.Surroundings
-	id           string
-	plugins      []*loaded
-	registry     *registry
-	// reason is what session_start says. It is sent once the generation is used,
-	// and begun is closed when its handlers have run.
-	reason string
-	used   atomic.Bool
-	begun  chan struct{}
+type Generation struct {
+	Options  *Options
+	Plugins  []*Loaded
+	Registry *Registry
+	Tools    *Toolset
+	Prompt   SystemPrompt
+	// Lifetime ends when the generation is replaced or closed.
+	Lifetime context.Context
+
+	runtime     *Runtime
+	environment api.Environment
+	id          string
+	endLifetime context.CancelFunc
+	// reason is what session_start says. That is sent when the generation is first used,
+	// and started is closed when its handlers have run.
+	reason  string
+	used    atomic.Bool
+	started chan struct{}
 	// holders counts the runtime, while this is its generation, and all its work.
 	holders atomic.Int64
 	closed  atomic.Bool
 
 	contexts contexts
 	// kept holds each [api.Func] that outlives the call that passed it.
-	kept   sync.Map
-	timers timers
-	prompt assembledPrompt
-	// resources is the answer to resources_discover, once it has been asked.
-	resources atomic.Pointer[plugin.Resources]
+	kept sync.Map
+	// values backs [PerGeneration].
+	values sync.Map
 }
 
-// of returns the generation that a call runs under.
-func of(c *api.Call) *generation { return c.Host.(*generation) }
+// Of returns the generation that a call runs under.
+func Of(c *api.Call) *Generation { return c.Host.(*Generation) }
 
-func (r *Runtime) newGeneration(c *config.Config, reason string) (*generation, error) {
-	g := &generation{
-		runtime: r, reason: reason, begun: make(chan struct{}),
-		surroundings: api.Surroundings{Config: c, Workspace: r.options.Workspace, Depth: r.options.Heritage.depth},
-		contexts:     contexts{calls: map[api.Context]*api.Call{}},
-		timers:       timers{set: map[int]timer{}},
+func (r *Runtime) newGeneration(c *config.Config, reason string) (*Generation, error) {
+	g := &Generation{
+		Options: &r.options, runtime: r, reason: reason, started: make(chan struct{}),
+		environment: api.Environment{Config: c, Workspace: r.options.Workspace, Depth: r.options.ChildLimits.depth},
+		contexts:    contexts{calls: map[api.Context]*api.Call{}},
 	}
-	if err := g.prompt.choose(c, r.options.Prompt); err != nil {
+	g.Tools = &Toolset{config: c, options: &r.options, chosenByPlugin: &r.toolsSet}
+	if err := g.Prompt.choose(c, r.options.Prompt); err != nil {
 		return nil, err
 	}
 	plugins, err := r.options.Discover(c)
 	if err != nil {
 		return nil, err
 	}
-	g.registry = newRegistry(plugins)
-	g.plugins = collect(plugins, func(p *api.Plugin) *loaded { return &loaded{Plugin: p} })
-	g.timers.ctx, g.timers.stop = context.WithCancel(r.ctx)
+	g.Registry = newRegistry(plugins)
+	g.Tools.registry = g.Registry
+	g.Plugins = api.Collect(plugins, func(p *api.Plugin) *Loaded { return &Loaded{Plugin: p} })
+	g.Lifetime, g.endLifetime = context.WithCancel(r.ctx)
 	g.holders.Store(1)
 	if err := g.loadAll(); err != nil {
 		g.release()
 		return nil, err
 	}
-	g.checkImplementations()
+	r.options.API.Check(g)
 	return g, nil
 }
 
 // ID implements [host.Generation].
-func (g *generation) ID() string { return g.id }
+func (g *Generation) ID() string { return g.id }
 
-func (g *generation) hold() (release func()) {
+// Hold keeps the generation's plugins loaded until release is called.
+func (g *Generation) Hold() (release func()) {
 	g.holders.Add(1)
 	return sync.OnceFunc(g.release)
 }
 
-func (g *generation) release() {
+func (g *Generation) release() {
 	if g.holders.Add(-1) == 0 && g.closed.CompareAndSwap(false, true) {
-		g.timers.stop()
-		for _, l := range g.plugins {
+		g.endLifetime()
+		for _, l := range g.Plugins {
 			l.Engine.Close()
 		}
 	}
@@ -84,51 +92,71 @@ func (g *generation) release() {
 
 // ready waits for the session_start handlers, except in what they began. They
 // run at the generation's first use, by when a frontend is there to be asked.
-func (g *generation) ready(ctx context.Context) {
-	if workOf(ctx).event != "" {
+func (g *Generation) ready(ctx context.Context) {
+	if originOf(ctx).inEvent {
 		return
 	}
 	if g.used.CompareAndSwap(false, true) {
-		release := g.hold()
+		release := g.Hold()
 		begin := func() {
 			defer release()
-			defer close(g.begun)
-			g.announce(g.runtime.ctx)
+			defer close(g.started)
+			g.notifyStart(g.runtime.ctx)
 		}
-		mayWait := handled(g, plugin.PluginLoad) || handled(g, plugin.PluginError) || handled(g, plugin.SessionStart)
+		mayWait := hasHandlers(g, plugin.PluginLoad) || hasHandlers(g, plugin.PluginError) || hasHandlers(g, plugin.SessionStart)
 		if !mayWait || !g.runtime.spawn(begin) {
 			begin()
 		}
 	}
 	select {
-	case <-g.begun:
+	case <-g.started:
 	case <-ctx.Done():
 	}
 }
 
-func (g *generation) announce(ctx context.Context) {
-	for _, l := range g.plugins {
+func (g *Generation) notifyStart(ctx context.Context) {
+	for _, l := range g.Plugins {
 		event := plugin.PluginLoad
-		if l.failed {
+		if l.Failed {
 			event = plugin.PluginError
 		}
-		inform(ctx, g, event, l.news())
+		notify(ctx, g, event, l.lifeEvent())
 	}
-	inform(ctx, g, plugin.SessionStart, plugin.SessionEvent{Reason: g.reason})
+	notify(ctx, g, plugin.SessionStart, plugin.SessionEvent{Reason: g.reason})
 }
 
 // end tells a generation that its time is over, and stops its timers.
-func (g *generation) end(ctx context.Context, reason string) {
+func (g *Generation) end(ctx context.Context, reason string) {
 	g.runtime.drain(ctx)
 	if !g.used.Load() {
 		return
 	}
 	g.ready(ctx)
-	inform(ctx, g, plugin.SessionShutdown, plugin.SessionEvent{Reason: reason})
-	for _, l := range g.plugins {
-		if !l.failed {
-			inform(ctx, g, plugin.PluginUnload, plugin.LifeEvent{Plugin: l.Name, Source: l.Source})
+	notify(ctx, g, plugin.SessionShutdown, plugin.SessionEvent{Reason: reason})
+	for _, l := range g.Plugins {
+		if !l.Failed {
+			notify(ctx, g, plugin.PluginUnload, plugin.LifeEvent{Plugin: l.Name, Source: l.Source})
 		}
 	}
-	g.timers.stop()
+	g.endLifetime()
 }
+
+// Go runs fn on a goroutine, with a context that ends when the session closes. It
+// reports false, and runs nothing, if the session is closing already.
+func (g *Generation) Go(fn func(context.Context)) bool {
+	return g.runtime.spawn(func() { fn(g.runtime.ctx) })
+}
+
+// PerGeneration returns the one T of a call's generation, which starts as the zero value.
+func PerGeneration[T any](c *api.Call) *T { return valueIn[T](&Of(c).values) }
+
+// PerSession is [PerGeneration] for a value that outlives a reload.
+func PerSession[T any](c *api.Call) *T { return valueIn[T](&Of(c).runtime.values) }
+
+func valueIn[T any](values *sync.Map) *T {
+	value, _ := values.LoadOrStore(reflect.TypeFor[T](), new(T))
+	return value.(*T)
+}
+
+// Config returns the configuration that the generation was loaded with.
+func (g *Generation) Config() *config.Config { return g.environment.Config }

@@ -12,15 +12,15 @@ import (
 	"time"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
 func TestEveryEntryIsWellFormed(t *testing.T) {
 	seen := map[string]bool{}
-	for _, entry := range extension.Table() {
+	for _, entry := range entries.Table() {
 		fn := reflect.TypeOf(entry.Func)
 		if seen[entry.Name] || entry.Doc == "" || fn.In(0) != reflect.TypeFor[*api.Call]() || fn.NumIn() != 1+len(entry.Params) {
 			t.Errorf("%s is declared twice, has no doc, or does not match its parameters", entry.Name)

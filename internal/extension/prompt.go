@@ -6,15 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/workspace/vcs"
-	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
@@ -32,13 +29,6 @@ type PromptChoice struct {
 	NoSkills, NoTemplates bool
 }
 
-// SystemInfo describes the machine and the project's repository.
-type SystemInfo struct {
-	OS         string    `json:"os" doc:"linux or darwin."`
-	Arch       string    `json:"arch" doc:"Such as amd64 or arm64."`
-	Repository *vcs.Head `json:"repository,omitempty" doc:"Absent outside a repository."`
-}
-
 // SectionSpec describes a part of the system prompt.
 type SectionSpec struct {
 	Name    string   `json:"name" doc:"Another section's name replaces that section."`
@@ -48,74 +38,34 @@ type SectionSpec struct {
 	Dynamic bool     `json:"dynamic,omitzero" doc:"Its text is also made again for each prompt, and when the date, the policy or has_ui changes."`
 }
 
-const defaultSectionOrder = 50
-
-func promptEntries() []api.Entry {
-	return []api.Entry{
-		{
-			Name: "register_prompt_section", Doc: "Adds a part to the system prompt.", Params: []string{"section"}, Phase: api.Registers,
-			Func: func(c *api.Call, section SectionSpec) {
-				section.Order = cmp.Or(section.Order, new(float64(defaultSectionOrder)))
-				sectionKind.add(c, section.Name, &section)
-			},
-		},
-		{
-			Name: "get_system",
-			Doc:  "Describes the machine and the repository. It runs no program, and is quick in a project of any size.",
-			Func: func(c *api.Call) SystemInfo {
-				return SystemInfo{runtime.GOOS, runtime.GOARCH, vcs.ReadHead(c.Config.Project)}
-			},
-		},
-		{Name: "get_resources", Doc: "Returns the places for skills, templates and themes that options and resources_discover handlers add.", Func: resources},
-	}
-}
-
-func resources(c *api.Call) plugin.Resources {
-	if known := of(c).resources.Load(); known != nil {
-		return *known
-	}
-	all := of(c).runtime.options.Resources
-	if workOf(c.Ctx).event == string(plugin.ResourcesDiscover) { // a handler asks
-		return all
-	}
-	for _, more := range answers(c, plugin.ResourcesDiscover, &plugin.None{}) {
-		all.SkillPaths = slices.Concat(all.SkillPaths, more.SkillPaths)
-		all.PromptPaths = slices.Concat(all.PromptPaths, more.PromptPaths)
-		all.ThemePaths = slices.Concat(all.ThemePaths, more.ThemePaths)
-	}
-	if c.Ctx.Err() == nil {
-		of(c).resources.Store(&all)
-	}
-	return all
-}
-
-// assembledPrompt is the system prompt, kept while what it is made from stays the same.
-type assembledPrompt struct {
-	system, appended string
+// SystemPrompt is the system prompt, kept while what it is made from stays the same.
+type SystemPrompt struct {
+	// System and Appended are the user's own texts.
+	System, Appended string
 	last             atomic.Pointer[builtPrompt]
 }
 
 type builtPrompt struct {
-	sections  []*SectionSpec
-	tools     []*tool
-	situation situation
-	parts     map[*SectionSpec]string
-	text      string
+	sections     []*SectionSpec
+	tools        []*Tool
+	promptInputs promptInputs
+	parts        map[*SectionSpec]string
+	text         string
 }
 
-// situation is what dynamic sections follow.
-type situation struct {
+// promptInputs is what dynamic sections follow.
+type promptInputs struct {
 	prompt           session.EntryID
 	day, grants      int // a grant is never taken back while smith runs
 	readOnly, canAsk bool
 }
 
 // choose reads the user's texts.
-func (p *assembledPrompt) choose(c *config.Config, choice PromptChoice) error {
+func (p *SystemPrompt) choose(c *config.Config, choice PromptChoice) error {
 	system, systemErr := readPrompt(c, "SYSTEM.md", choice.System)
 	appended, appendErr := readPrompt(c, "APPEND_SYSTEM.md", choice.Append...)
-	p.system = system
-	p.appended = strings.TrimSpace(appended + "\n\n" + choice.Role)
+	p.System = system
+	p.Appended = strings.TrimSpace(appended + "\n\n" + choice.Role)
 	return errors.Join(systemErr, appendErr)
 }
 
@@ -144,25 +94,26 @@ func readPrompt(c *config.Config, file string, given ...string) (string, error) 
 	return "", nil
 }
 
-// systemPrompt joins the sections. One that fails is reported and left out.
+// Build joins the sections. One that fails is reported and left out.
 // prompt is the user's new prompt, if there is one.
-func (g *generation) systemPrompt(c *api.Call, tools []*tool, prompt *session.Entry) string {
-	const building = string(sectionKind)
-	sections := sectionKind.all(g)
-	last := cmp.Or(g.prompt.last.Load(), &builtPrompt{})
+func (p *SystemPrompt) Build(c *api.Call, tools []*Tool, prompt *session.Entry) string {
+	g := Of(c)
+	const building = string(SectionKind)
+	sections := SectionKind.All(g.Registry)
+	last := cmp.Or(p.last.Load(), &builtPrompt{})
 	unchanged := slices.Equal(sections, last.sections) && slices.Equal(tools, last.tools)
 	policy := c.Workspace.Policy
-	now := situation{
-		prompt: last.situation.prompt, day: g.runtime.options.Clock().Local().YearDay(),
+	now := promptInputs{
+		prompt: last.promptInputs.prompt, day: g.Options.Clock().Local().YearDay(),
 		grants: len(policy.Grants()), readOnly: policy.ReadOnly(), canAsk: c.Scope.CanAsk(),
 	}
 	if prompt != nil {
 		now.prompt = prompt.ID
 	}
-	if unchanged && now == last.situation || workOf(c.Ctx).event == building {
+	if unchanged && now == last.promptInputs || c.Event == building {
 		return last.text
 	}
-	built := &builtPrompt{sections: sections, tools: tools, situation: now, parts: map[*SectionSpec]string{}}
+	built := &builtPrompt{sections: sections, tools: tools, promptInputs: now, parts: map[*SectionSpec]string{}}
 	var parts []string
 	byOrder := func(a, b *SectionSpec) int { return cmp.Compare(*a.Order, *b.Order) }
 	for _, section := range slices.SortedStableFunc(slices.Values(sections), byOrder) {
@@ -170,8 +121,8 @@ func (g *generation) systemPrompt(c *api.Call, tools []*tool, prompt *session.En
 		if unchanged && !section.Dynamic {
 			part = last.parts[section]
 		} else if section.Build.Given() {
-			if err := section.Build.Call(handling(c, building), &part); err != nil {
-				report(c, section.Build.Plugin, err)
+			if err := section.Build.Call(handlerCall(c, building), &part); err != nil {
+				Report(c, section.Build.Plugin, err)
 			}
 		}
 		part = strings.TrimSpace(part)
@@ -182,7 +133,26 @@ func (g *generation) systemPrompt(c *api.Call, tools []*tool, prompt *session.En
 	}
 	built.text = strings.Join(parts, "\n\n")
 	if c.Ctx.Err() == nil {
-		g.prompt.last.Store(built)
+		p.last.Store(built)
 	}
 	return built.text
+}
+
+// PromptSection is one built part of the system prompt.
+type PromptSection struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// Sections returns the parts of the next system prompt, in order.
+func (p *SystemPrompt) Sections(c *api.Call) (parts []PromptSection) {
+	p.Build(c, Of(c).Tools.Active(c.Scope), nil)
+	built := cmp.Or(p.last.Load(), &builtPrompt{})
+	byOrder := func(a, b *SectionSpec) int { return cmp.Compare(*a.Order, *b.Order) }
+	for _, section := range slices.SortedStableFunc(slices.Values(built.sections), byOrder) {
+		if text := built.parts[section]; text != "" {
+			parts = append(parts, PromptSection{section.Name, text})
+		}
+	}
+	return parts
 }

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"smith.example/smith/internal/extension/api"
@@ -50,79 +48,19 @@ type ProviderReply struct {
 	Fault   llm.Fault      `json:"fault,omitempty" type:"\"rate limit\"|\"overloaded\"|\"connection\"|\"overflow\"|\"auth\"" doc:"The kind of failure. The first three are retried, and overflow compacts."`
 }
 
-func providerEntries() []api.Entry {
-	return []api.Entry{
-		{Name: "register_provider", Doc: "Adds a provider of models.", Params: []string{"provider"}, Phase: api.Registers, Func: registerProvider},
-		{
-			Name: "unregister_provider", Doc: "Removes a provider that this plugin added.", Params: []string{"name"}, Phase: api.Registers,
-			Func: providerKind.remove,
-		},
-		{Name: "ctx.emit", Doc: "In a provider's stream function, shows the next piece of the reply's text.", Params: []string{"text", `type? "text"|"thinking"`}, Func: emitDelta},
-	}
-}
-
-func registerProvider(c *api.Call, spec ProviderSpec) error {
-	if !wordLike(spec.Name, "_-.") {
-		return fmt.Errorf("%q cannot name a provider; use letters, digits, dots, _ and -", spec.Name)
-	}
-	if len(spec.Models) == 0 {
-		return errors.New("a provider needs at least one model")
-	}
-	if spec.Stream.Given() == (spec.BaseURL != "") {
-		return errors.New("a provider needs either stream or base_url")
-	}
-	if spec.BaseURL != "" {
-		if err := checkServer(c, &spec); err != nil {
-			return err
-		}
-	}
-	providerKind.add(c, spec.Name, &spec)
-	return nil
-}
-
-func checkServer(c *api.Call, spec *ProviderSpec) error {
-	spec.Wire = cmp.Or(spec.Wire, llm.ChatCompletions)
-	if err := checkOneOf("wire", spec.Wire, llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini); err != nil {
-		return err
-	}
-	address, err := url.Parse(spec.BaseURL)
-	if err != nil || address.Hostname() == "" {
-		return errors.New("base_url must be like https://example.com/v1")
-	}
-	if c.Plugin.Tier != api.BuiltIn && !c.Plugin.Names(api.HTTP, address.Hostname()) {
-		return api.Lacking("base_url", api.HTTP+api.Capability(":"+address.Hostname()))
-	}
-	if log := workOf(c.Ctx).loading; log != nil && (spec.APIKey != "" || spec.Headers != nil) {
-		log.uncacheable = true // a key stays out of the cache
-	}
-	return nil
-}
-
-func emitDelta(c *api.Call, text string, kind llm.BlockType) error {
-	emit := workOf(c.Ctx).emit
-	if emit == nil {
-		return errors.New("only a provider's stream function can do this")
-	}
-	if err := checkOneOf("type", kind, llm.Text, llm.Thinking); err != nil {
-		return err
-	}
-	emit(llm.Delta{Type: cmp.Or(kind, llm.Text), Text: api.ValidText(text)})
-	return nil
-}
-
 // pluginProvider sends each request to the plugin that has its provider by then.
 type pluginProvider struct{ runtime *Runtime }
 
 func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	g, release := p.runtime.acquire()
 	defer release()
-	spec := providerKind.find(g, req.Model.Provider)
+	spec := ProviderKind.Find(g.Registry, req.Model.Provider)
 	if spec == nil || !spec.Stream.Given() {
 		return nil, fmt.Errorf("no plugin has the provider %s any more; choose another model", req.Model.Provider)
 	}
 	// A plugin may call back on any goroutine, and emit must be called on this one.
 	deltas, done := make(chan llm.Delta), make(chan struct{})
-	w := &work{emit: func(delta llm.Delta) {
+	w := &api.Work{Emit: func(delta llm.Delta) {
 		select {
 		case deltas <- delta:
 		case <-done:
@@ -132,7 +70,7 @@ func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	var err error
 	go func() {
 		defer close(done)
-		err = g.aside(ctx, string(providerKind), w, func(c *api.Call) error { return spec.Stream.Call(c, &reply, req) })
+		err = g.RunDetached(ctx, string(ProviderKind), w, func(c *api.Call) error { return spec.Stream.Call(c, &reply, req) })
 	}()
 	streamed := relayDeltas(deltas, done, emit)
 	switch {
@@ -141,7 +79,7 @@ func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	}
-	return nil, &llm.Error{Fault: llm.FaultOther, Message: blame(spec.Stream.Plugin, err).Error()}
+	return nil, &llm.Error{Fault: llm.FaultOther, Message: api.Blame(spec.Stream.Plugin, err).Error()}
 }
 
 // relayDeltas numbers deltas by their blocks and emits them, and returns those blocks when done.
@@ -185,6 +123,6 @@ func (r *ProviderReply) message(req *llm.Request, streamed []llm.Block) (*llm.Me
 	if r.Stop == llm.StopLength {
 		m.Stop = r.Stop
 	}
-	mend(m)
+	api.SanitizeMessage(m)
 	return m, nil
 }

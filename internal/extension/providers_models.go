@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/provider"
 	"smith.example/smith/llm"
 )
@@ -12,13 +13,16 @@ import (
 // Models returns the models of the options together with those of plugins.
 func (r *Runtime) Models() llm.Registry { return models{r} }
 
+// Models returns the models of the options together with those of plugins.
+func (g *Generation) Models() llm.Registry { return g.runtime.Models() }
+
 type models struct{ runtime *Runtime }
 
 // own lists the models of plugins.
 func (m models) own() (list []llm.Model) {
 	g, release := m.runtime.acquire()
 	defer release()
-	for _, served := range providerKind.all(g) {
+	for _, served := range ProviderKind.All(g.Registry) {
 		for _, spec := range served.Models {
 			list = append(list, llm.Model{
 				Provider: served.Name, Wire: served.Wire, ID: spec.ID, Name: spec.Name, Reasoning: spec.Reasoning, Images: spec.Images, Price: spec.Price,
@@ -56,7 +60,7 @@ func (m models) Resolve(pattern string) (llm.Model, error) {
 		return own[at], nil
 	}
 	if siblings != nil {
-		err = unknown("model", wanted, siblings)
+		err = api.Unknown("model", wanted, siblings)
 	}
 	return model, err
 }
@@ -70,12 +74,12 @@ func (m models) defaultModel() string {
 func (m models) Provider(model llm.Model) (llm.Provider, error) {
 	g, release := m.runtime.acquire()
 	defer release()
-	spec := providerKind.find(g, model.Provider)
+	spec := ProviderKind.Find(g.Registry, model.Provider)
 	switch {
 	case spec == nil || !slices.ContainsFunc(spec.Models, func(own ModelSpec) bool { return own.ID == model.ID }):
 		return m.runtime.options.Models.Provider(model)
 	case spec.Stream.Given():
 		return pluginProvider(m), nil
 	}
-	return provider.Custom(g.surroundings.Config, spec.Wire, spec.BaseURL, spec.APIKey, spec.Headers, model)
+	return provider.Custom(g.Config(), spec.Wire, spec.BaseURL, spec.APIKey, spec.Headers, model)
 }

@@ -6,51 +6,42 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/ui"
 )
 
-// kind names the registered values of one type. Of the values with one kind and
+// Kind names the registered values of one type. Of the values with one kind and
 // name, the last plugin's hides the others, and takes the first one's place,
 // unless that plugin is a stranger's and has no control. Those with no name add up.
-type kind[T any] string
+type Kind[T any] string
 
+// The kinds that the host's requests are answered from. Package entries declares the rest.
 const (
-	toolKind           kind[*tool]           = "tool"
-	sourceKind         kind[*ToolSourceSpec] = "tool source"
-	policyKind         kind[*PolicySpec]     = "policy"
-	commandKind        kind[*command]        = "command"
-	shortcutKind       kind[*ShortcutSpec]   = "shortcut"
-	flagKind           kind[*FlagInfo]       = "flag"
-	rendererKind       kind[api.Func]        = "renderer"
-	sectionKind        kind[*SectionSpec]    = "prompt section"
-	providerKind       kind[*ProviderSpec]   = "provider"
-	interfaceKind      kind[*published]      = "interface"
-	implementationKind kind[*implementation] = "implementation"
-	layoutKind         kind[*ui.Node]        = "layout"
-	completerKind      kind[Autocomplete]    = "completer"
-	keyHandlerKind     kind[api.Func]        = "key handler"
-	dialogKind         kind[*openDialog]     = "dialog"
+	ToolKind     Kind[*Tool]           = "tool"
+	SourceKind   Kind[*ToolSourceSpec] = "tool source"
+	PolicyKind   Kind[*Policy]         = "policy"
+	CommandKind  Kind[*Command]        = "command"
+	FlagKind     Kind[*FlagInfo]       = "flag"
+	SectionKind  Kind[*SectionSpec]    = "prompt section"
+	ProviderKind Kind[*ProviderSpec]   = "provider"
 )
 
-func handlerKind[E ~string](event E) kind[api.Func] { return kind[api.Func](event) }
-func listenerKind(channel string) kind[api.Func]    { return kind[api.Func]("channel " + channel) }
-func stateKind(p *api.Plugin) kind[StateSpec]       { return kind[StateSpec]("state of " + p.Name) }
+// Handlers is the kind of an event's handlers.
+func Handlers[E ~string](event E) Kind[api.Func] { return Kind[api.Func](event) }
 
-// add files a value for the calling plugin, in place of its own of that name.
-func (k kind[T]) add(c *api.Call, name string, value T) {
-	of(c).registry.add(registryKey{c.Plugin, string(k), name}, value)
+// Add files a value for the calling plugin, in place of its own of that name.
+func (k Kind[T]) Add(c *api.Call, name string, value T) {
+	Of(c).Registry.add(Key{c.Plugin, string(k), name}, value)
 }
 
-// remove takes away the calling plugin's values of a name.
-func (k kind[T]) remove(c *api.Call, name string) {
-	of(c).registry.remove(func(key registryKey) bool { return key == registryKey{c.Plugin, string(k), name} })
+// Remove takes away the calling plugin's values of a name.
+func (k Kind[T]) Remove(c *api.Call, name string) {
+	Of(c).Registry.remove(func(key Key) bool { return key == Key{c.Plugin, string(k), name} })
 }
 
 // view returns the values that are not hidden.
-func (k kind[T]) view(g *generation) view[T] {
-	g.registry.mu.Lock()
-	defer g.registry.mu.Unlock()
-	l := g.registry.kinds[string(k)]
+func (k Kind[T]) view(r *Registry) view[T] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l := r.kinds[string(k)]
 	if l == nil {
 		return view[T]{}
 	}
@@ -60,55 +51,60 @@ func (k kind[T]) view(g *generation) view[T] {
 	return l.view.(view[T])
 }
 
-// all lists the values in load order, built-in ones first. The list must not be changed.
-func (k kind[T]) all(g *generation) []T { return k.view(g).values }
+// All lists the values in load order, built-in ones first. The list must not be changed.
+func (k Kind[T]) All(r *Registry) []T { return k.view(r).values }
 
-// find returns the value of a name, or the zero T.
-func (k kind[T]) find(g *generation, name string) (value T) {
-	v := k.view(g)
+// Find returns the value of a name, or the zero T.
+func (k Kind[T]) Find(r *Registry, name string) (value T) {
+	v := k.view(r)
 	if at, found := v.places[name]; found {
 		return v.values[at]
 	}
 	return value
 }
 
-func (k kind[T]) names(g *generation) []string {
-	return collect(k.view(g).keys, func(key registryKey) string { return key.name })
+// Keys says who registered each of the values that All lists.
+func (k Kind[T]) Keys(r *Registry) []Key { return k.view(r).keys }
+
+// Names lists the values' names.
+func (k Kind[T]) Names(r *Registry) []string {
+	return api.Collect(k.Keys(r), func(key Key) string { return key.Name })
 }
 
-// unknown is the error for a name that no value has.
-func (k kind[T]) unknown(g *generation, name string) error {
-	return unknown(string(k), name, k.names(g))
+// Unknown is the error for a name that no value has.
+func (k Kind[T]) Unknown(r *Registry, name string) error {
+	return api.Unknown(string(k), name, k.Names(r))
 }
 
-// takenByAnother reports whether a plugin other than p has a name, in any letter case.
-func (k kind[T]) takenByAnother(g *generation, p *api.Plugin, name string) bool {
-	g.registry.mu.Lock()
-	defer g.registry.mu.Unlock()
-	l := g.registry.kinds[string(k)]
+// TakenByAnother reports whether a plugin other than p has a name, in any letter case.
+func (k Kind[T]) TakenByAnother(r *Registry, p *api.Plugin, name string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l := r.kinds[string(k)]
 	return l != nil && slices.ContainsFunc(l.all, func(item *registered) bool {
-		return item.plugin != p && !isFallback(item.value) && strings.EqualFold(item.name, name)
+		return item.Plugin != p && !isFallback(item.value) && strings.EqualFold(item.Name, name)
 	})
 }
 
-// registry holds what plugins have registered. It is reached through a [kind].
-type registry struct {
+// Registry holds what plugins have registered. It is reached through a [Kind].
+type Registry struct {
 	// rank is each plugin's place in the load order.
 	rank map[*api.Plugin]int
 
 	mu     sync.Mutex
 	kinds  map[string]*listing
-	named  map[registryKey]*registered
+	named  map[Key]*registered
 	counts map[*api.Plugin]int
 }
 
-type registryKey struct {
-	plugin     *api.Plugin
-	kind, name string
+// Key identifies a registration.
+type Key struct {
+	Plugin     *api.Plugin
+	Kind, Name string
 }
 
 type registered struct {
-	registryKey
+	Key
 	value any
 }
 
@@ -121,7 +117,7 @@ type listing struct {
 
 // view never changes, so it is read without the lock.
 type view[T any] struct {
-	keys   []registryKey
+	keys   []Key
 	values []T
 	places map[string]int
 }
@@ -129,13 +125,13 @@ type view[T any] struct {
 func newView[T any](all []*registered) view[T] {
 	v := view[T]{places: map[string]int{}}
 	for _, item := range all {
-		at, hides := v.places[item.name]
-		if !hides || item.name == "" {
-			v.places[item.name] = len(v.values)
-			v.keys = append(v.keys, item.registryKey)
+		at, hides := v.places[item.Name]
+		if !hides || item.Name == "" {
+			v.places[item.Name] = len(v.values)
+			v.keys = append(v.keys, item.Key)
 			v.values = append(v.values, item.value.(T))
-		} else if isFallback(v.values[at]) || item.plugin.Granted(api.Control) && !isFallback(item.value) {
-			v.keys[at], v.values[at] = item.registryKey, item.value.(T)
+		} else if isFallback(v.values[at]) || item.Plugin.Granted(api.Control) && !isFallback(item.value) {
+			v.keys[at], v.values[at] = item.Key, item.value.(T)
 		}
 	}
 	return v
@@ -147,21 +143,21 @@ func isFallback(value any) bool {
 	return ok && v.isFallback()
 }
 
-func newRegistry(plugins []*api.Plugin) *registry {
-	r := &registry{rank: map[*api.Plugin]int{}, kinds: map[string]*listing{}, named: map[registryKey]*registered{}, counts: map[*api.Plugin]int{}}
+func newRegistry(plugins []*api.Plugin) *Registry {
+	r := &Registry{rank: map[*api.Plugin]int{}, kinds: map[string]*listing{}, named: map[Key]*registered{}, counts: map[*api.Plugin]int{}}
 	for i, p := range plugins {
 		r.rank[p] = i
 	}
 	return r
 }
 
-func (r *registry) add(key registryKey, value any) {
+func (r *Registry) add(key Key, value any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	l := r.kinds[key.kind]
+	l := r.kinds[key.Kind]
 	if l == nil {
 		l = &listing{}
-		r.kinds[key.kind] = l
+		r.kinds[key.Kind] = l
 	}
 	l.view = nil
 	if old := r.named[key]; old != nil {
@@ -169,49 +165,40 @@ func (r *registry) add(key registryKey, value any) {
 		return
 	}
 	at := len(l.all)
-	for at > 0 && r.rank[l.all[at-1].plugin] > r.rank[key.plugin] {
+	for at > 0 && r.rank[l.all[at-1].Plugin] > r.rank[key.Plugin] {
 		at--
 	}
 	l.all = slices.Insert(l.all, at, &registered{key, value})
-	r.counts[key.plugin]++
-	if key.name != "" {
+	r.counts[key.Plugin]++
+	if key.Name != "" {
 		r.named[key] = l.all[at]
 	}
 }
 
-func (r *registry) remove(match func(registryKey) bool) {
+func (r *Registry) remove(match func(Key) bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, l := range r.kinds {
 		l.all = slices.DeleteFunc(l.all, func(item *registered) bool {
-			if !match(item.registryKey) {
+			if !match(item.Key) {
 				return false
 			}
 			l.view = nil
-			delete(r.named, item.registryKey)
-			r.counts[item.plugin]--
+			delete(r.named, item.Key)
+			r.counts[item.Plugin]--
 			return true
 		})
 	}
 }
 
 // forget removes all that a plugin has registered.
-func (r *registry) forget(p *api.Plugin) {
-	r.remove(func(key registryKey) bool { return key.plugin == p })
+func (r *Registry) forget(p *api.Plugin) {
+	r.remove(func(key Key) bool { return key.Plugin == p })
 }
 
 // count is how many values a plugin has.
-func (r *registry) count(p *api.Plugin) int {
+func (r *Registry) count(p *api.Plugin) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.counts[p]
-}
-
-// collect returns what pick makes of each item.
-func collect[T, U any](items []T, pick func(T) U) []U {
-	picked := make([]U, len(items))
-	for i, item := range items {
-		picked[i] = pick(item)
-	}
-	return picked
 }

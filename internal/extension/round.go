@@ -10,56 +10,55 @@ import (
 
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
 // Plan implements [host.Generation].
-func (g *generation) Plan(ctx context.Context, scope plugin.Scope, round host.Round) (host.Plan, error) {
-	request := &draft{messages: sync.OnceValue(round.Messages)}
-	c := g.begin(ctx, scope, &work{messages: func() []*llm.Message { return request.messages() }})
-	plan := g.steer(c, round)
+func (g *Generation) Plan(ctx context.Context, scope plugin.Scope, round host.Round) (host.Plan, error) {
+	request := &requestMessages{messages: sync.OnceValue(round.Messages)}
+	c := g.hostCall(ctx, scope, &api.Work{Messages: func() []*llm.Message { return request.messages() }})
+	plan := g.prepareRound(c, round)
 	if plan.Stop || plan.Compact {
 		return plan, ctx.Err()
 	}
-	g.refreshForRequest(c)
-	tools := g.substituted(g.activeTools(scope), cmp.Or(plan.Model, scope.Model().ID))
-	plan.System = g.systemPrompt(c, tools, round.Prompt)
-	plan.Tools = collect(tools, g.definition)
-	if handled(g, plugin.BeforeAgentStart) {
+	g.Tools.refreshForRequest(c)
+	tools := g.Tools.substituted(g.Tools.Active(scope), cmp.Or(plan.Model, scope.Model().ID))
+	plan.System = g.Prompt.Build(c, tools, round.Prompt)
+	plan.Tools = api.Collect(tools, g.Tools.definition)
+	if hasHandlers(g, plugin.BeforeAgentStart) {
 		g.beforeAgentStart(c, round.Prompt, &plan)
 	}
 	request.patch(c, plugin.Context)
 	request.patch(c, plugin.ConvertToLLM)
 	plan.Patch = request.splices
-	if handled(g, plugin.BeforeProviderRequest) {
+	if hasHandlers(g, plugin.BeforeProviderRequest) {
 		plan.OnPayload = func(body []byte) ([]byte, error) { return g.onPayload(ctx, body) }
 	}
-	if handled(g, plugin.AfterProviderResponse) {
+	if hasHandlers(g, plugin.AfterProviderResponse) {
 		plan.OnResponse = func(status int, header http.Header) { g.onResponse(ctx, status, header) }
 	}
 	return plan, ctx.Err()
 }
 
-// steer asks whether to stop, to compact, or to use another model.
-func (g *generation) steer(c *api.Call, round host.Round) (plan host.Plan) {
+// prepareRound asks whether to stop, to compact, or to use another model.
+func (g *Generation) prepareRound(c *api.Call, round host.Round) (plan host.Plan) {
 	event := plugin.RoundEvent{Round: round.Number, ContextTokens: round.ContextTokens, ContextWindow: c.Scope.Model().ContextWindow, MayCompact: round.MayCompact}
 	if round.Number > 0 && round.Prompt == nil {
-		for _, answer := range answers(c, plugin.ShouldStopAfterTurn, &event) {
+		for _, answer := range Answers(c, plugin.ShouldStopAfterTurn, &event) {
 			if answer.Stop {
 				return host.Plan{Stop: true}
 			}
 		}
 	}
-	for from, answer := range answers(c, plugin.PrepareNextTurn, &event) {
-		err := checkThinking(answer.Thinking)
+	for from, answer := range Answers(c, plugin.PrepareNextTurn, &event) {
+		err := api.CheckThinking(answer.Thinking)
 		if err == nil && answer.Model != "" {
-			_, err = g.runtime.Models().Resolve(answer.Model)
+			_, err = g.Models().Resolve(answer.Model)
 		}
 		if err != nil {
-			report(c, from, err)
+			Report(c, from, err)
 			continue
 		}
 		plan.Compact = plan.Compact || answer.Compact && round.MayCompact
@@ -71,30 +70,30 @@ func (g *generation) steer(c *api.Call, round host.Round) (plan host.Plan) {
 
 // beforeAgentStart lets handlers add to a new prompt. The system prompt that
 // they leave holds until the next one, across a restart too.
-func (g *generation) beforeAgentStart(c *api.Call, prompt *session.Entry, plan *host.Plan) {
+func (g *Generation) beforeAgentStart(c *api.Call, prompt *session.Entry, plan *host.Plan) {
 	if prompt == nil {
 		plan.System = cmp.Or(c.Scope.SystemPrompt(), plan.System)
 		return
 	}
 	event := plugin.PromptEvent{Prompt: prompt.Message.Text(), SystemPrompt: plan.System}
-	for from, answer := range answers(c, plugin.BeforeAgentStart, &event) {
+	for from, answer := range Answers(c, plugin.BeforeAgentStart, &event) {
 		event.SystemPrompt = cmp.Or(answer.SystemPrompt, event.SystemPrompt)
 		if answer.Message != nil {
-			plan.Notes = append(plan.Notes, noteEntry(signed(from, *answer.Message)[0]))
+			plan.Notes = append(plan.Notes, api.NoteEntry(api.WithDefaultType(from, *answer.Message)[0]))
 		}
 	}
 	plan.System = api.ValidText(event.SystemPrompt)
 }
 
-// draft is a request's messages as handlers patch them. They are built only if
+// requestMessages is a request's messages as handlers patch them. They are built only if
 // there is a handler.
-type draft struct {
+type requestMessages struct {
 	messages func() []*llm.Message
 	splices  []session.Splice
 }
 
-func (d *draft) patch(c *api.Call, event plugin.Event[plugin.ContextEvent, plugin.ContextAnswer]) {
-	if !handled(of(c), event) {
+func (d *requestMessages) patch(c *api.Call, event plugin.Event[plugin.ContextEvent, plugin.ContextAnswer]) {
+	if !hasHandlers(Of(c), event) {
 		return
 	}
 	outline := func() plugin.ContextEvent {
@@ -104,32 +103,32 @@ func (d *draft) patch(c *api.Call, event plugin.Event[plugin.ContextEvent, plugi
 		return plugin.ContextEvent{Count: len(d.messages())}
 	}
 	payload := outline()
-	for from, answer := range answers(c, event, &payload) {
+	for from, answer := range Answers(c, event, &payload) {
 		if len(answer.Patch) == 0 {
 			continue
 		}
 		if err := d.apply(answer.Patch); err != nil {
-			report(c, from, fmt.Errorf("its answer to %s was not used: %w", event, err))
+			Report(c, from, fmt.Errorf("its answer to %s was not used: %w", event, err))
 		}
 		payload = outline()
 	}
 }
 
 // apply makes all of a patch's changes, or none.
-func (d *draft) apply(patch []plugin.Change) error {
+func (d *requestMessages) apply(patch []plugin.Change) error {
 	messages, splices := slices.Clone(d.messages()), d.splices
 	for _, change := range patch {
 		at := change.At - 1
 		if at < 0 || change.Delete < 0 || at+change.Delete > len(messages) {
 			return fmt.Errorf("a change at %d that deletes %d does not fit %d messages", change.At, change.Delete, len(messages))
 		}
-		if err := adopt(change.Insert); err != nil {
+		if err := api.PrepareMessages(change.Insert); err != nil {
 			return err
 		}
 		messages = slices.Replace(messages, at, at+change.Delete, change.Insert...)
 		splices = append(splices, session.Splice{At: at, Delete: change.Delete, Insert: change.Insert})
 	}
-	if err := checkPairs(messages); err != nil {
+	if err := api.CheckToolPairs(messages); err != nil {
 		return err
 	}
 	d.messages = func() []*llm.Message { return messages }
@@ -154,20 +153,20 @@ func origins(messages []*llm.Message, entries []*session.Entry) []plugin.Origin 
 }
 
 // onPayload sends the body untouched unless a handler replaces it.
-func (g *generation) onPayload(ctx context.Context, body []byte) ([]byte, error) {
+func (g *Generation) onPayload(ctx context.Context, body []byte) ([]byte, error) {
 	tree, err := api.FromJSON(body)
 	if err != nil {
 		return nil, err
 	}
 	var event plugin.PayloadEvent
 	event.Payload, _ = api.AsMap(tree)
-	err = g.aside(ctx, string(plugin.BeforeProviderRequest), &work{}, func(c *api.Call) error {
-		for from, answer := range answers(c, plugin.BeforeProviderRequest, &event) {
+	err = g.RunDetached(ctx, string(plugin.BeforeProviderRequest), &api.Work{}, func(c *api.Call) error {
+		for from, answer := range Answers(c, plugin.BeforeProviderRequest, &event) {
 			if answer.Payload == nil {
 				continue
 			}
 			if changed, err := api.ToJSON(answer.Payload); err != nil {
-				report(c, from, err)
+				Report(c, from, err)
 			} else {
 				body, event.Payload = changed, answer.Payload
 			}
@@ -177,8 +176,8 @@ func (g *generation) onPayload(ctx context.Context, body []byte) ([]byte, error)
 	return body, err
 }
 
-func (g *generation) onResponse(ctx context.Context, status int, header http.Header) {
-	event := plugin.ResponseEvent{Status: status, Headers: entries.Headers(header)}
+func (g *Generation) onResponse(ctx context.Context, status int, header http.Header) {
+	event := plugin.ResponseEvent{Status: status, Headers: api.Headers(header)}
 	delete(event.Headers, "set-cookie")
-	inform(ctx, g, plugin.AfterProviderResponse, event)
+	notify(ctx, g, plugin.AfterProviderResponse, event)
 }

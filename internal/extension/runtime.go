@@ -1,7 +1,14 @@
+// Package extension loads plugins into generations, keeps what they register, and
+// answers the host's requests from that: it routes input, plans rounds and runs tools.
+//
+// A [Runtime] belongs to one session, and holds its current [Generation]. Every
+// call from a plugin comes in by [Generation.Invoke], and every call to a plugin
+// goes out by [Generation.Run]. The API itself is declared in package entries.
 package extension
 
 import (
 	"context"
+	"encoding/json"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,8 +22,19 @@ import (
 	"smith.example/smith/session"
 )
 
+// API is what plugins and frontends can call. Package entries provides it.
+type API struct {
+	// Entries holds the plugin API by name.
+	Entries map[string]*api.Entry
+	// Query answers a frontend's question about the plugins.
+	Query func(*api.Call, session.PluginQuery) (json.RawMessage, error)
+	// Check warns of registrations that do not fit together, once all plugins have loaded.
+	Check func(*Generation)
+}
+
 // Options are what a [Runtime] is made from.
 type Options struct {
+	API       API
 	Config    *config.Config
 	Workspace *workspace.Workspace
 	Models    llm.Registry
@@ -29,8 +47,8 @@ type Options struct {
 	Sessions func() ([]session.Info, error)
 	Clock    func() time.Time
 	// Confine returns an engine that runs the Lua of a plugin in a process of its own.
-	Confine  func(c *config.Config, source string) api.Engine
-	Heritage Heritage
+	Confine     func(c *config.Config, source string) api.Engine
+	ChildLimits ChildLimits
 
 	Tools  ToolChoice
 	Prompt PromptChoice
@@ -46,7 +64,8 @@ type Runtime struct {
 	options Options
 	session host.Binding
 	watcher watcher
-	jobs    jobs
+	// values backs [PerSession].
+	values sync.Map
 	// toolsSet is set once a plugin has chosen the active tools. Until then the
 	// user's choice for this run outweighs the one that the session recorded.
 	toolsSet atomic.Bool
@@ -58,7 +77,7 @@ type Runtime struct {
 
 	reloading sync.Mutex
 	mu        sync.Mutex
-	current   *generation
+	current   *Generation
 	closed    bool
 }
 
@@ -92,10 +111,10 @@ func (r *Runtime) Bind(binding host.Binding) {
 // Current implements [host.Plugins].
 func (r *Runtime) Current() (host.Generation, func()) { return r.acquire() }
 
-func (r *Runtime) acquire() (*generation, func()) {
+func (r *Runtime) acquire() (*Generation, func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.current, r.current.hold()
+	return r.current, r.current.Hold()
 }
 
 // spawn runs fn on a goroutine that Close waits for, unless that has begun.
@@ -108,9 +127,10 @@ func (r *Runtime) spawn(fn func()) bool {
 	return !r.closed
 }
 
-// reload makes a new generation from the files as they are now, and returns its
+// Reload makes a new generation from the files as they are now, and returns its
 // warnings. If that fails, the old one stays.
-func (r *Runtime) reload(c *api.Call) ([]string, error) {
+func Reload(c *api.Call) ([]string, error) {
+	r := Of(c).runtime
 	r.reloading.Lock()
 	defer r.reloading.Unlock()
 	fresh, err := r.options.Config.Reload()
@@ -137,7 +157,7 @@ func (r *Runtime) reload(c *api.Call) ([]string, error) {
 
 // clearDisplays takes down what plugins show, so that none outlives its plugin.
 func clearDisplays(c *api.Call) {
-	if now, err := snapshot(c); err == nil {
+	if now, err := session.Now(c.Ctx, c.Scope.Session()); err == nil {
 		for _, display := range now.Displays {
 			c.Scope.Show(session.Display{Slot: display.Slot, Key: display.Key})
 		}
@@ -164,4 +184,16 @@ func (r *Runtime) Close() {
 		r.goroutines.Wait()
 		g.release()
 	}
+}
+
+// Query implements [host.Plugins].
+func (r *Runtime) Query(ctx context.Context, q session.PluginQuery) (answer json.RawMessage, err error) {
+	g, release := r.acquire()
+	defer release()
+	g.ready(ctx)
+	err = g.RunDetached(ctx, q.Method, &api.Work{}, func(c *api.Call) (err error) {
+		answer, err = r.options.API.Query(c, q)
+		return err
+	})
+	return answer, err
 }

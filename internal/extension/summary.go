@@ -14,8 +14,8 @@ import (
 )
 
 // Summarize implements [host.Generation].
-func (g *generation) Summarize(ctx context.Context, scope plugin.Scope, req host.SummaryRequest) (host.Summary, error) {
-	c := g.begin(ctx, scope, &work{entries: append([]*session.Entry{}, req.Entries...)})
+func (g *Generation) Summarize(ctx context.Context, scope plugin.Scope, req host.SummaryRequest) (host.Summary, error) {
+	c := g.hostCall(ctx, scope, &api.Work{ToSummarize: append([]*session.Entry{}, req.Entries...)})
 	if req.Reason != "branch" {
 		return summarize(c, plugin.SessionBeforeCompact, &plugin.CompactEvent{Reason: req.Reason, Instructions: req.Instructions, ContextTokens: req.ContextTokens})
 	}
@@ -29,33 +29,33 @@ func (g *generation) Summarize(ctx context.Context, scope plugin.Scope, req host
 // summarize takes the first answer. A user's handler that fails leaves the job
 // to the next; a built-in one has nobody after it.
 func summarize[P any](c *api.Call, event plugin.Event[P, plugin.SummaryAnswer], payload *P) (host.Summary, error) {
-	users, builtIn := splitHandlers(of(c), event)
+	users, builtIn := splitHandlers(Of(c).Registry, event)
 	for _, handler := range slices.Concat(users, builtIn) {
-		answer, err := consult[plugin.SummaryAnswer](c, string(event), handler, payload)
-		if answer.FirstKept != 0 && !slices.ContainsFunc(workOf(c.Ctx).entries, func(e *session.Entry) bool { return e.ID == answer.FirstKept }) {
-			err = blame(handler.Plugin, fmt.Errorf("first_kept is %s, which is not in the context", answer.FirstKept))
+		answer, err := runHandler[plugin.SummaryAnswer](c, string(event), handler, payload)
+		if answer.FirstKept != 0 && !slices.ContainsFunc(c.ToSummarize, func(e *session.Entry) bool { return e.ID == answer.FirstKept }) {
+			err = api.Blame(handler.Plugin, fmt.Errorf("first_kept is %s, which is not in the context", answer.FirstKept))
 		}
 		failure, stated := errors.AsType[*api.Failure](err)
 		switch {
 		case c.Ctx.Err() != nil:
 			return host.Summary{}, c.Ctx.Err()
 		case err != nil && handler.Plugin.Tier != api.BuiltIn:
-			report(c, handler.Plugin, err)
+			Report(c, handler.Plugin, err)
 		case stated:
 			return host.Summary{}, failure
 		case err != nil:
 			return host.Summary{}, err
 		case answer.Cancel:
-			return host.Summary{}, refusal(handler.Plugin, answer.CancelAnswer)
+			return host.Summary{}, cancelError(handler.Plugin, answer.CancelAnswer)
 		case answer.Summary != "":
-			return host.Summary{Text: boundedText(answer.Summary), FirstKept: answer.FirstKept, Data: answer.Data}, nil
+			return host.Summary{Text: api.LimitText(answer.Summary), FirstKept: answer.FirstKept, Data: answer.Data}, nil
 		}
 	}
 	return host.Summary{}, errors.New("no plugin gave a summary")
 }
 
-func refusal(from *api.Plugin, answer plugin.CancelAnswer) error {
-	reason := boundedText(cmp.Or(answer.Reason, "no reason was given"))
+func cancelError(from *api.Plugin, answer plugin.CancelAnswer) error {
+	reason := api.LimitText(cmp.Or(answer.Reason, "no reason was given"))
 	if from.Tier == api.BuiltIn {
 		return errors.New(reason)
 	}
@@ -63,24 +63,24 @@ func refusal(from *api.Plugin, answer plugin.CancelAnswer) error {
 }
 
 // Permit implements [host.Generation].
-func (g *generation) Permit(ctx context.Context, scope plugin.Scope, change host.TreeChange) error {
-	c := g.begin(ctx, scope, &work{})
+func (g *Generation) Permit(ctx context.Context, scope plugin.Scope, change host.TreeChange) error {
+	c := g.hostCall(ctx, scope, &api.Work{})
 	if change.Fork {
-		return veto(c, plugin.SessionBeforeFork, &plugin.ForkEvent{Entry: change.To})
+		return CheckVeto(c, plugin.SessionBeforeFork, &plugin.ForkEvent{Entry: change.To})
 	}
-	for from, answer := range answers(c, plugin.SessionBeforeTree, &plugin.TreeEvent{From: change.From, To: change.To}) {
+	for from, answer := range Answers(c, plugin.SessionBeforeTree, &plugin.TreeEvent{From: change.From, To: change.To}) {
 		if answer.Cancel {
-			return refusal(from, answer.CancelAnswer)
+			return cancelError(from, answer.CancelAnswer)
 		}
 	}
 	return ctx.Err()
 }
 
-// veto returns the first refusal of a change, as a [context.Canceled].
-func veto[P any](c *api.Call, event plugin.Event[P, plugin.CancelAnswer], payload *P) error {
-	for from, answer := range answers(c, event, payload) {
+// CheckVeto returns the first refusal of a change, as a [context.Canceled].
+func CheckVeto[P any](c *api.Call, event plugin.Event[P, plugin.CancelAnswer], payload *P) error {
+	for from, answer := range Answers(c, event, payload) {
 		if answer.Cancel {
-			return session.Errorf(context.Canceled, "%w", refusal(from, answer))
+			return session.Errorf(context.Canceled, "%w", cancelError(from, answer))
 		}
 	}
 	return c.Ctx.Err()

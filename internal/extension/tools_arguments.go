@@ -13,43 +13,28 @@ import (
 	"smith.example/smith/internal/plain"
 )
 
-// toolName returns the name of the registered tool that a model means.
-func (g *generation) toolName(called string) string {
-	if toolKind.find(g, called) != nil {
+// resolveName returns the name of the registered tool that a model means.
+func (s *Toolset) resolveName(called string) string {
+	if ToolKind.Find(s.registry, called) != nil {
 		return called
 	}
-	return toolcall.Name(called, toolKind.names(g))
+	return toolcall.Name(called, ToolKind.Names(s.registry))
 }
 
-func (g *generation) callTarget(t *tool, calledAs string) toolcall.Tool {
-	return toolcall.Tool{Name: t.Name, CalledAs: calledAs, Schema: t.Parameters, Dir: g.surroundings.Config.Dir, KeepsNull: t.ParametersJSON != ""}
+func (s *Toolset) callTarget(t *Tool, calledAs string) toolcall.Tool {
+	return toolcall.Tool{Name: t.Name, CalledAs: calledAs, Schema: t.Parameters, Dir: s.config.Dir, KeepsNull: t.ParametersJSON != ""}
 }
 
-// readCall returns the name and the arguments of a recorded call as its tool takes them,
+// ReadCall returns the name and the arguments of a recorded call as its tool takes them,
 // as far as that needs no plugin to run.
-func (g *generation) readCall(called, text string) (name, arguments string) {
-	t := toolKind.find(g, g.toolName(called))
+func (s *Toolset) ReadCall(called, text string) (name, arguments string) {
+	t := ToolKind.Find(s.registry, s.resolveName(called))
 	if t == nil {
 		return called, text
 	}
-	target := g.callTarget(t, called)
+	target := s.callTarget(t, called)
 	normal, _ := target.Normalize(target.Unwrap(text)) // the call's result tells of a failure
 	return t.Name, normal.Text
-}
-
-func parseArguments(text string) (map[string]any, error) {
-	if strings.TrimSpace(text) == "" {
-		return map[string]any{}, nil
-	}
-	tree, err := api.FromJSON([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	input, ok := tree.(map[string]any)
-	if !ok {
-		return nil, fmt.Errorf("want a JSON object, got %s", api.Kind(tree))
-	}
-	return input, nil
 }
 
 // read unwraps, prepares, normalizes and checks the arguments.
@@ -61,7 +46,7 @@ func (call *pendingCall) read(c *api.Call) error {
 }
 
 func (call *pendingCall) readArguments(c *api.Call) error {
-	target := of(c).callTarget(call.tool, call.calledAs)
+	target := Of(c).Tools.callTarget(call.tool, call.calledAs)
 	call.text = target.Unwrap(call.text)
 	added, err := call.prepare(c)
 	if err != nil {
@@ -72,7 +57,7 @@ func (call *pendingCall) readArguments(c *api.Call) error {
 		return err
 	}
 	call.text = normal.Text
-	input, err := parseArguments(call.text)
+	input, err := api.ParseObject(call.text)
 	if err != nil {
 		return err
 	}
@@ -83,12 +68,12 @@ func (call *pendingCall) readArguments(c *api.Call) error {
 	case len(undeclared) == 0:
 		return err
 	case err != nil:
-		return fmt.Errorf("%w, and %s", err, call.tool.lacks(undeclared))
+		return fmt.Errorf("%w, and %s", err, call.tool.describeUnknown(undeclared))
 	case call.tool.ReadOnly, call.tool.ParametersJSON != "": // another program may take more than its schema says
 		return nil
 	}
 	// To change something without an argument such as "append" or "dry_run" could do harm.
-	return errors.New(call.tool.lacks(undeclared))
+	return errors.New(call.tool.describeUnknown(undeclared))
 }
 
 // prepare runs the tool's prepare_arguments, and returns the names that it added.
@@ -96,7 +81,7 @@ func (call *pendingCall) prepare(c *api.Call) (added []string, err error) {
 	if !call.tool.PrepareArguments.Given() {
 		return nil, nil
 	}
-	input, err := parseArguments(call.text)
+	input, err := api.ParseObject(call.text)
 	if err != nil {
 		return nil, err
 	}
@@ -115,15 +100,15 @@ func (call *pendingCall) prepare(c *api.Call) (added []string, err error) {
 }
 
 func (call *pendingCall) accept(input map[string]any) error {
-	checked, err := call.tool.schema.Check(input)
+	checked, err := call.tool.Schema.Check(input)
 	if err == nil {
 		call.Input = checked.(map[string]any)
 	}
 	return err
 }
 
-// lacks tells the model which arguments the tool does not have, and which it has.
-func (t *tool) lacks(arguments []string) string {
+// describeUnknown tells the model which arguments the tool does not have, and which it has.
+func (t *Tool) describeUnknown(arguments []string) string {
 	properties, _ := api.AsMap(t.Parameters["properties"])
 	list := func(names []string) string { return plain.Excerpt(strings.Join(names, ", "), limits.PluginErrorChars) }
 	return fmt.Sprintf("it has no argument %s; it takes %s", list(arguments), list(slices.Sorted(maps.Keys(properties))))

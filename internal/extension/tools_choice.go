@@ -26,8 +26,8 @@ func (t *ToolSpec) followSetting(names []string) {
 }
 
 // isBuiltIn counts a source's tools, and the means to find them, as the user's own.
-func (g *generation) isBuiltIn(t *tool) bool {
-	return t.owner.Tier == api.BuiltIn && !t.FindsTools && g.sourceOf(t.Name) == ""
+func (s *Toolset) isBuiltIn(t *Tool) bool {
+	return t.Owner.Tier == api.BuiltIn && !t.FindsTools && s.SourceOf(t.Name) == ""
 }
 
 // ToolChoice is the user's choice of tools for one run of smith. A tool that it
@@ -44,8 +44,8 @@ func patterns(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-// judge says whether a tool may be used, and whether Select asks for it.
-func (choice *ToolChoice) judge(name string, builtIn bool) (allowed, wanted bool) {
+// check says whether a tool may be used, and whether Select asks for it.
+func (choice *ToolChoice) check(name string, builtIn bool) (allowed, wanted bool) {
 	matches := func(pattern string) bool {
 		matched, _ := path.Match(pattern, name) // a bad pattern matches nothing, and is refused for that
 		return matched
@@ -63,57 +63,57 @@ func (choice *ToolChoice) judge(name string, builtIn bool) (allowed, wanted bool
 	return (allowed || wanted) && !excluded, wanted
 }
 
-// checkTools refuses a choice that names no tool, unless more may yet be registered.
-func (g *generation) checkTools() error {
-	if users, _ := splitHandlers(g, plugin.SessionStart); len(users) > 0 {
+// checkChoice refuses a choice that names no tool, unless more may yet be registered.
+func (s *Toolset) checkChoice() error {
+	if users, _ := splitHandlers(s.registry, plugin.SessionStart); len(users) > 0 {
 		return nil
 	}
-	names := toolKind.names(g)
-	for _, name := range g.surroundings.Config.Settings.DefaultTools {
+	names := ToolKind.Names(s.registry)
+	for _, name := range s.config.Settings.DefaultTools {
 		name = strings.TrimLeft(name, "+-")
 		// Only a near miss is a slip: settings that came from Pi may name its own tools.
 		if !slices.Contains(names, name) && plain.Suggest(name, names) != "" {
-			g.surroundings.Config.Warn("in the setting defaultTools, %v", unknown("tool", name, names))
+			s.config.Warn("in the setting defaultTools, %v", api.Unknown("tool", name, names))
 		}
 	}
-	choice := g.runtime.options.Tools
+	choice := s.options.Tools
 	for _, pattern := range append(patterns(choice.Select), patterns(choice.Exclude)...) {
 		pattern = strings.TrimLeft(pattern, "+-")
-		if slices.ContainsFunc(sourceKind.names(g), func(prefix string) bool { return mayName(pattern, prefix) }) {
+		if slices.ContainsFunc(SourceKind.Names(s.registry), func(prefix string) bool { return mayName(pattern, prefix) }) {
 			continue
 		}
 		_, malformed := path.Match(pattern, "")
 		isGlob := strings.ContainsAny(pattern, "*?[")
 		if malformed != nil || !isGlob && !slices.Contains(names, pattern) {
-			return session.Errorf(session.ErrInvalid, "%v", unknown("tool", pattern, names))
+			return session.Errorf(session.ErrInvalid, "%v", api.Unknown("tool", pattern, names))
 		}
 	}
 	return nil
 }
 
-// allowedTools lists the tools that the user's choice leaves.
-func (g *generation) allowedTools() []*tool {
-	options := &g.runtime.options
-	return g.withSubstitutes(slices.DeleteFunc(slices.Clone(toolKind.all(g)), func(t *tool) bool {
-		allowed, wanted := options.Tools.judge(t.Name, g.isBuiltIn(t))
-		return !allowed || !options.Heritage.permits(t) || t.Substitute != nil && t.Inactive && !wanted
+// Allowed lists the tools that the user's choice leaves.
+func (s *Toolset) Allowed() []*Tool {
+	options := s.options
+	return s.withSubstitutes(slices.DeleteFunc(slices.Clone(ToolKind.All(s.registry)), func(t *Tool) bool {
+		allowed, wanted := options.Tools.check(t.Name, s.isBuiltIn(t))
+		return !allowed || !options.ChildLimits.permits(t) || t.Substitute != nil && t.Inactive && !wanted
 	}))
 }
 
-// chosenTools lists the tools that the model is offered without loading them.
-func (g *generation) chosenTools(scope plugin.Scope) []*tool {
-	offered := func(t *tool) bool { return !t.Inactive && !t.onDemand() }
+// chosen lists the tools that the model is offered without loading them.
+func (s *Toolset) chosen(scope plugin.Scope) []*Tool {
+	offered := func(t *Tool) bool { return !t.Inactive && !t.onDemand() }
 	recorded := scope.Settings().Tools
 	if recorded != nil {
 		named := map[string]bool{}
 		for _, name := range *recorded {
 			named[name] = true
 		}
-		offered = func(t *tool) bool { return named[t.Name] }
+		offered = func(t *Tool) bool { return named[t.Name] }
 	}
-	selectCounts := recorded == nil || !g.runtime.toolsSet.Load()
-	return slices.DeleteFunc(g.allowedTools(), func(t *tool) bool {
-		_, wanted := g.runtime.options.Tools.judge(t.Name, false)
+	selectCounts := recorded == nil || !s.chosenByPlugin.Load()
+	return slices.DeleteFunc(s.Allowed(), func(t *Tool) bool {
+		_, wanted := s.options.Tools.check(t.Name, false)
 		return !offered(t) && (!wanted || !selectCounts)
 	})
 }

@@ -21,33 +21,6 @@ type ToolSourceSpec struct {
 	Refresh api.Func `json:"refresh" type:"fun(wait: boolean, ctx: smith.Context): nil, string?" doc:"Registers the tools that there are now. It runs before each request, and may take time only if wait is set, which says that they are needed."`
 }
 
-func demandEntries() []api.Entry {
-	return []api.Entry{
-		{
-			Name: "register_tool_source", Doc: "Adds a source of tools that are not known yet, such as a server's.", Params: []string{"source"}, Phase: api.Registers,
-			Func: func(c *api.Call, source ToolSourceSpec) { sourceKind.add(c, source.Prefix, &source) },
-		},
-		{
-			Name: "unregister_tool", Doc: "Takes away a tool of this plugin's.", Params: []string{"name"},
-			Func: toolKind.remove,
-		},
-		{
-			Name: "refresh_tools", Doc: "Waits until every source has registered its tools. It fails with the message of those that could not.", Fails: true,
-			Func: func(c *api.Call) error {
-				child, err := descend(c)
-				if err != nil {
-					return err
-				}
-				return of(c).refreshSources(child, func(string) bool { return true })
-			},
-		},
-		{
-			Name: "load_tools", Params: []string{"names"}, Func: loadTools,
-			Doc: "Offers the model tools that load on demand, from the next round and for the rest of the branch.",
-		},
-	}
-}
-
 // onDemand reports whether the model is offered the tool only once it is loaded.
 func (t *ToolSpec) onDemand() bool { return t.Exposure == "deferred" || t.Exposure == "codemode" }
 
@@ -63,11 +36,12 @@ func loadedTools(scope plugin.Scope) (names []string) {
 	return names
 }
 
-func loadTools(c *api.Call, names []string) error {
-	known := namesOf(of(c).allowedTools())
+// LoadTools offers the model tools that load on demand, for the rest of the branch.
+func LoadTools(c *api.Call, names []string) error {
+	known := ToolNames(Of(c).Tools.Allowed())
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return unknown("tool", name, known)
+			return api.Unknown("tool", name, known)
 		}
 	}
 	all := append(slices.DeleteFunc(loadedTools(c.Scope), func(name string) bool { return slices.Contains(names, name) }), names...)
@@ -78,29 +52,29 @@ func loadTools(c *api.Call, names []string) error {
 	return c.Scope.Set(loadedKey(), session.StateValue{Data: data})
 }
 
-func findsTools(t *tool) bool { return t.FindsTools }
+func findsTools(t *Tool) bool { return t.FindsTools }
 
-// activeTools lists the tools that the model is offered. Those that it has
+// Active lists the tools that the model is offered. Those that it has
 // loaded come last, and only while it has the means to find them.
-func (g *generation) activeTools(scope plugin.Scope) []*tool {
-	return g.withOnDemand(scope, loadedTools(scope))
+func (s *Toolset) Active(scope plugin.Scope) []*Tool {
+	return s.withOnDemand(scope, loadedTools(scope))
 }
 
-func (g *generation) withOnDemand(scope plugin.Scope, names []string) []*tool {
-	tools := g.chosenTools(scope)
+func (s *Toolset) withOnDemand(scope plugin.Scope, names []string) []*Tool {
+	tools := s.chosen(scope)
 	if !slices.ContainsFunc(tools, findsTools) {
 		return tools
 	}
-	allowed := g.allowedTools()
+	allowed := s.Allowed()
 	var early []string
 	if scope.Model().FixedTools { // loading one of smith's own few would cost the whole cache
 		for _, t := range allowed {
-			if t.onDemand() && g.isBuiltIn(t) {
+			if t.onDemand() && s.isBuiltIn(t) {
 				early = append(early, t.Name)
 			}
 		}
 	}
-	if len(g.findable(false)) == len(early) {
+	if len(s.findable(false)) == len(early) {
 		tools = slices.DeleteFunc(tools, findsTools)
 	}
 	for _, name := range append(early, names...) {
@@ -113,15 +87,15 @@ func (g *generation) withOnDemand(scope plugin.Scope, names []string) []*tool {
 
 // findable names what loads on demand, a source's tools as one. It stays the
 // same as tools appear and are loaded, so that providers' caches hit.
-func (g *generation) findable(described bool) (items []string) {
+func (s *Toolset) findable(described bool) (items []string) {
 	var prefixes []string
-	for _, source := range sourceKind.all(g) {
+	for _, source := range SourceKind.All(s.registry) {
 		if source.Summary != "" {
 			prefixes = append(prefixes, source.Prefix)
 			items = append(items, fmt.Sprintf("%s* (%s)", source.Prefix, plain.Excerpt(source.Summary, limits.ToolSummaryChars)))
 		}
 	}
-	for _, t := range g.allowedTools() {
+	for _, t := range s.Allowed() {
 		if t.onDemand() && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(t.Name, prefix) }) {
 			items = append(items, t.indexItem(described))
 		}
@@ -130,7 +104,7 @@ func (g *generation) findable(described bool) (items []string) {
 }
 
 // indexItem names a tool and, if asked, says in a few words what it does.
-func (t *tool) indexItem(described bool) string {
+func (t *Tool) indexItem(described bool) string {
 	if !described {
 		return t.Name
 	}
@@ -138,10 +112,10 @@ func (t *tool) indexItem(described bool) string {
 	return fmt.Sprintf("%s (%s)", t.Name, plain.Excerpt(strings.TrimSuffix(sentence, "."), limits.ToolSummaryChars))
 }
 
-func (g *generation) toolIndex() string {
-	items, room := g.findable(true), limits.ToolIndexChars
+func (s *Toolset) index() string {
+	items, room := s.findable(true), limits.ToolIndexChars
 	if len(strings.Join(items, ", ")) > room-len(", ") {
-		items = g.findable(false)
+		items = s.findable(false)
 	}
 	for i, item := range items {
 		room -= len(item) + len(", ")
@@ -153,14 +127,14 @@ func (g *generation) toolIndex() string {
 	return " There are: " + api.ValidText(strings.Join(items, ", ")) + "."
 }
 
-// refreshSources has the sources register their tools, and waits for those whose prefix is needed.
-func (g *generation) refreshSources(c *api.Call, needed func(prefix string) bool) error {
+// Refresh has the sources register their tools, and waits for those whose prefix is needed.
+func (s *Toolset) Refresh(c *api.Call, needed func(prefix string) bool) error {
 	var errs []error
-	for _, source := range sourceKind.all(g) {
+	for _, source := range SourceKind.All(s.registry) {
 		wait := needed(source.Prefix)
 		err := source.Refresh.Call(c, nil, wait)
 		if err != nil && !api.IsFailure(err) {
-			report(c, source.Refresh.Plugin, err)
+			Report(c, source.Refresh.Plugin, err)
 		} else if wait {
 			errs = append(errs, err)
 		}
@@ -169,16 +143,16 @@ func (g *generation) refreshSources(c *api.Call, needed func(prefix string) bool
 }
 
 // refreshForRequest waits only for the sources of tools that the request is to offer.
-func (g *generation) refreshForRequest(c *api.Call) {
-	if len(sourceKind.all(g)) == 0 {
+func (s *Toolset) refreshForRequest(c *api.Call) {
+	if len(SourceKind.All(s.registry)) == 0 {
 		return
 	}
-	wanted := append(loadedTools(c.Scope), patterns(g.runtime.options.Tools.Select)...)
+	wanted := append(loadedTools(c.Scope), patterns(s.options.Tools.Select)...)
 	if chosen := c.Scope.Settings().Tools; chosen != nil {
 		wanted = append(wanted, *chosen...)
 	}
 	// The request goes on without the tools of a source that has failed.
-	_ = g.refreshSources(c, func(prefix string) bool {
+	_ = s.Refresh(c, func(prefix string) bool {
 		return slices.ContainsFunc(wanted, func(pattern string) bool { return mayName(strings.TrimPrefix(pattern, "+"), prefix) })
 	})
 }
@@ -190,16 +164,16 @@ func mayName(pattern, prefix string) bool {
 }
 
 // awaitTool waits for the source that a tool would come from, if it is not registered.
-func (g *generation) awaitTool(c *api.Call, name string) error {
-	if toolKind.find(g, name) != nil {
+func (s *Toolset) awaitTool(c *api.Call, name string) error {
+	if ToolKind.Find(s.registry, name) != nil {
 		return nil
 	}
-	return g.refreshSources(c, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return s.Refresh(c, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// sourceOf returns the prefix of the source that a tool comes from, if any.
-func (g *generation) sourceOf(name string) string {
-	for _, source := range sourceKind.all(g) {
+// SourceOf returns the prefix of the source that a tool comes from, if any.
+func (s *Toolset) SourceOf(name string) string {
+	for _, source := range SourceKind.All(s.registry) {
 		if strings.HasPrefix(name, source.Prefix) {
 			return source.Prefix
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
@@ -22,7 +21,7 @@ import (
 // pendingCall is a tool call on its way through the pipeline.
 type pendingCall struct {
 	plugin.ToolCallEvent
-	tool *tool
+	tool *Tool
 	// calledAs is the caller's name for the tool, which may be another agent's.
 	calledAs string
 	// unused names the arguments that the tool does not declare, which its result mentions.
@@ -35,10 +34,6 @@ type pendingCall struct {
 	questions []string
 	// equivalents are the calls that it amounts to, if its tool is a substitute.
 	equivalents []*pendingCall
-
-	mu sync.Mutex
-	// notes are those of the calls that the tool has made.
-	notes []plugin.Note
 }
 
 func newCall(name, text string) *pendingCall {
@@ -46,8 +41,8 @@ func newCall(name, text string) *pendingCall {
 }
 
 // ParallelGroup implements [host.Generation].
-func (g *generation) ParallelGroup(call llm.Block) string {
-	switch t := toolKind.find(g, g.toolName(call.Name)); {
+func (g *Generation) ParallelGroup(call llm.Block) string {
+	switch t := ToolKind.Find(g.Registry, g.Tools.resolveName(call.Name)); {
 	case t == nil || t.ExecutionMode == "sequential": // a tool that its source has yet to register may do anything
 		return ""
 	case t.ExecutionMode == "parallel":
@@ -59,22 +54,22 @@ func (g *generation) ParallelGroup(call llm.Block) string {
 }
 
 // RunTool implements [host.Generation].
-func (g *generation) RunTool(ctx context.Context, scope plugin.Scope, block llm.Block) host.ToolResult {
-	c := g.begin(ctx, scope, &work{})
-	c.Callers = g.runtime.options.Heritage.callers
+func (g *Generation) RunTool(ctx context.Context, scope plugin.Scope, block llm.Block) host.ToolResult {
+	c := g.hostCall(ctx, scope, &api.Work{})
+	c.Callers = g.Options.ChildLimits.callers
 	call := newCall(block.Name, block.Text)
 	call.ToolCallID = block.ID
 	// A model that knows the name of a tool need not search for it.
-	result := call.run(c, func() []*tool { return g.withSubstitutes(g.withOnDemand(scope, []string{call.ToolName})) })
+	result := call.run(c, func() []*Tool { return g.Tools.withSubstitutes(g.Tools.withOnDemand(scope, []string{call.ToolName})) })
 	return host.ToolResult{
 		Tool: call.ToolName, Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate,
-		Notes: collect(result.Notes, noteEntry),
+		Notes: api.Collect(result.Notes, api.NoteEntry),
 	}
 }
 
-// callTool is one plugin's call to a tool, as child work of the caller's.
-func callTool(c *api.Call, name string, args any) (result plugin.Result, err error) {
-	child, err := descend(c)
+// CallTool is one plugin's call to a tool, as child work of the caller's.
+func CallTool(c *api.Call, name string, args any) (result plugin.Result, err error) {
+	child, err := NestedCall(c)
 	if err != nil {
 		return result, err
 	}
@@ -86,11 +81,11 @@ func callTool(c *api.Call, name string, args any) (result plugin.Result, err err
 	call.exact = exact
 	err = c.Scope.Child(child.Ctx, name, text, func(ctx context.Context, scope plugin.Scope) error {
 		child.Ctx, child.Scope = ctx, scope
-		result = call.run(child, of(c).allowedTools)
+		result = call.run(child, Of(c).Tools.Allowed)
 		return nil
 	})
-	if workOf(c.Ctx).call != nil {
-		addNotes(c, result.Notes)
+	if c.Tool != nil {
+		c.Tool.AddNotes(result.Notes)
 		result.Notes = nil
 	}
 	return result, err
@@ -111,36 +106,36 @@ func argumentsText(args any) (text string, exact bool, err error) {
 
 // run takes a call from its arguments to the result that its caller gets. It
 // asks for the caller's tools only once their sources have registered them.
-func (call *pendingCall) run(from *api.Call, tools func() []*tool) plugin.Result {
-	g := of(from)
-	if err := g.awaitTool(from, toolcall.BareName(call.calledAs)); err != nil {
+func (call *pendingCall) run(from *api.Call, tools func() []*Tool) plugin.Result {
+	g := Of(from)
+	if err := g.Tools.awaitTool(from, toolcall.BareName(call.calledAs)); err != nil {
 		return errorResult(err)
 	}
-	call.ToolName = g.toolName(call.calledAs)
+	call.ToolName = g.Tools.resolveName(call.calledAs)
 	offered := tools()
 	call.tool = findTool(offered, call.ToolName)
 	if call.tool == nil {
-		return errorResult(unknown("tool", call.ToolName, namesOf(offered)))
+		return errorResult(api.Unknown("tool", call.ToolName, ToolNames(offered)))
 	}
 	call.ReadOnly = call.tool.ReadOnly
-	c := g.enter(from.Ctx, from.Scope, &work{call: call, event: workOf(from.Ctx).event})
+	c := g.NewCall(from.Ctx, from.Scope, &api.Work{Tool: &api.ToolRun{ID: call.ToolCallID}, Event: from.Event})
 	c.Budget, c.Callers = from.Budget, from.Callers
-	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.consultHandlers, call.permit, call.judgeEquivalents} {
+	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.runHandlers, call.checkPermission, call.checkEquivalents} {
 		if err := stage(c); err != nil {
 			refusal := errorResult(err)
-			refusal.Notes = call.notes
+			refusal.Notes = c.Tool.Notes()
 			return refusal
 		}
 		if err := c.Ctx.Err(); err != nil {
 			return errorResult(err)
 		}
 	}
-	result := call.review(c, call.execute(c))
+	result := call.inspectResult(c, call.execute(c))
 	for _, part := range call.equivalents {
-		result = part.review(c, result)
+		result = part.inspectResult(c, result)
 	}
 	if len(call.unused) > 0 {
-		note := fmt.Sprintf("[%s ran, but %s.]", call.ToolName, call.tool.lacks(call.unused))
+		note := fmt.Sprintf("[%s ran, but %s.]", call.ToolName, call.tool.describeUnknown(call.unused))
 		result.Content = append(result.Content, llm.Block{Type: llm.Text, Text: api.ValidText(note)})
 	}
 	return result
@@ -148,17 +143,15 @@ func (call *pendingCall) run(from *api.Call, tools func() []*tool) plugin.Result
 
 func (call *pendingCall) execute(c *api.Call) (result plugin.Result) {
 	if call.exact {
-		c.Verbatim = strings.TrimSpace(call.text)
+		c.RawArgs = strings.TrimSpace(call.text)
 	}
 	if err := call.tool.Execute.Call(c, &result, call.Input); api.IsFailure(err) {
 		result = errorResult(err)
 	} else if err != nil {
-		noteError(c, call.tool.owner, err)
+		RecordError(c, call.tool.Owner, err)
 		result = errorResult(cmp.Or(c.Ctx.Err(), err)) // an abort comes back from Lua as an error like any other
 	}
-	call.mu.Lock()
-	defer call.mu.Unlock()
-	result.Notes = slices.Concat(call.notes, signed(call.tool.owner, result.Notes...))
+	result.Notes = slices.Concat(c.Tool.Notes(), api.WithDefaultType(call.tool.Owner, result.Notes...))
 	return result
 }
 
@@ -167,19 +160,19 @@ func errorResult(err error) plugin.Result {
 	if errors.Is(err, context.Canceled) {
 		text = "The call was aborted."
 	}
-	return plugin.Result{Content: []llm.Block{{Type: llm.Text, Text: boundedText(text)}}, IsError: true}
+	return plugin.Result{Content: []llm.Block{{Type: llm.Text, Text: api.LimitText(text)}}, IsError: true}
 }
 
 func (call *pendingCall) validate(c *api.Call) error {
-	return call.judge(c, "validate", func(policy *PolicySpec) api.Func { return policy.Validate })
+	return call.runPolicies(c, "validate", func(policy *Policy) api.Func { return policy.Validate })
 }
 
-// judge puts the call to one function of every policy.
-func (call *pendingCall) judge(c *api.Call, stage string, pick func(*PolicySpec) api.Func) error {
-	for _, policy := range policyKind.all(of(c)) {
+// runPolicies puts the call to one function of every policy.
+func (call *pendingCall) runPolicies(c *api.Call, stage string, pick func(*Policy) api.Func) error {
+	for _, policy := range PolicyKind.All(Of(c).Registry) {
 		if f := pick(policy); f.Given() {
-			verdict, err := consult[plugin.Verdict](c, stage, f, &call.ToolCallEvent)
-			if err := call.heed(c, f.Plugin, verdict, err); err != nil {
+			verdict, err := runHandler[plugin.Verdict](c, stage, f, &call.ToolCallEvent)
+			if err := call.applyVerdict(c, f.Plugin, verdict, err); err != nil {
 				return err
 			}
 		}
@@ -187,34 +180,34 @@ func (call *pendingCall) judge(c *api.Call, stage string, pick func(*PolicySpec)
 	return nil
 }
 
-// heed turns a verdict, or the failure to give one, into a refusal.
-func (call *pendingCall) heed(c *api.Call, judge *api.Plugin, verdict plugin.Verdict, err error) error {
+// applyVerdict turns a verdict, or the failure to give one, into a refusal.
+func (call *pendingCall) applyVerdict(c *api.Call, from *api.Plugin, verdict plugin.Verdict, err error) error {
 	switch {
 	case err != nil:
-		report(c, judge, err)
+		Report(c, from, err)
 		return fmt.Errorf("%s was not run, because a check on it failed: %w", call.ToolName, err)
 	case verdict.Block:
-		return fmt.Errorf("%s was blocked by plugin %s: %s", call.ToolName, judge.Name, cmp.Or(verdict.Reason, "no reason was given"))
+		return fmt.Errorf("%s was blocked by plugin %s: %s", call.ToolName, from.Name, cmp.Or(verdict.Reason, "no reason was given"))
 	case verdict.Ask:
-		call.questions = append(call.questions, cmp.Or(verdict.Reason, "plugin "+judge.Name+" wants the user's consent"))
+		call.questions = append(call.questions, cmp.Or(verdict.Reason, "plugin "+from.Name+" wants the user's consent"))
 	}
 	return nil
 }
 
-// consultHandlers runs the tool_call handlers. What they change is checked again.
-func (call *pendingCall) consultHandlers(c *api.Call) error {
+// runHandlers runs the tool_call handlers. What they change is checked again.
+func (call *pendingCall) runHandlers(c *api.Call) error {
 	changed := false
-	for _, handler := range of(c).wake(string(plugin.ToolCall)) {
-		answer, err := consult[plugin.ToolCallAnswer](c, string(plugin.ToolCall), handler, &call.ToolCallEvent)
-		addNotes(c, signed(handler.Plugin, answer.Notes...))
+	for _, handler := range Of(c).startHandlers(string(plugin.ToolCall)) {
+		answer, err := runHandler[plugin.ToolCallAnswer](c, string(plugin.ToolCall), handler, &call.ToolCallEvent)
+		c.Tool.AddNotes(api.WithDefaultType(handler.Plugin, answer.Notes...))
 		if answer.Input != nil && !answer.Block {
 			changed = true
 			call.exact = false
 			if err = call.accept(answer.Input); err != nil {
-				err = blame(handler.Plugin, fmt.Errorf("it gave wrong arguments: %w", err))
+				err = api.Blame(handler.Plugin, fmt.Errorf("it gave wrong arguments: %w", err))
 			}
 		}
-		if err := call.heed(c, handler.Plugin, answer.Verdict, err); err != nil {
+		if err := call.applyVerdict(c, handler.Plugin, answer.Verdict, err); err != nil {
 			return err
 		}
 	}
@@ -224,17 +217,9 @@ func (call *pendingCall) consultHandlers(c *api.Call) error {
 	return nil
 }
 
-// addNotes has notes follow the result of the running call.
-func addNotes(c *api.Call, notes []plugin.Note) {
-	running := workOf(c.Ctx).call
-	running.mu.Lock()
-	defer running.mu.Unlock()
-	running.notes = append(running.notes, notes...)
-}
-
-// permit gives the policies the last word, and then the user if one of them asks.
-func (call *pendingCall) permit(c *api.Call) error {
-	err := call.judge(c, "permission", func(policy *PolicySpec) api.Func { return policy.Permission })
+// checkPermission gives the policies the last word, and then the user if one of them asks.
+func (call *pendingCall) checkPermission(c *api.Call) error {
+	err := call.runPolicies(c, "permission", func(policy *Policy) api.Func { return policy.Permission })
 	if err != nil || len(call.questions) == 0 {
 		return err
 	}
@@ -254,29 +239,29 @@ func (call *pendingCall) permit(c *api.Call) error {
 	return nil
 }
 
-// review passes a result through the policies and the tool_result handlers. A
+// inspectResult passes a result through the policies and the tool_result handlers. A
 // result that a policy could not inspect is withheld.
-func (call *pendingCall) review(c *api.Call, result plugin.Result) plugin.Result {
-	if users, _ := splitHandlers(of(c), plugin.ToolResult); len(users) > 0 && result.IsError && c.Ctx.Err() != nil {
+func (call *pendingCall) inspectResult(c *api.Call, result plugin.Result) plugin.Result {
+	if users, _ := splitHandlers(Of(c).Registry, plugin.ToolResult); len(users) > 0 && result.IsError && c.Ctx.Err() != nil {
 		result = errorResult(c.Ctx.Err()) // after an abort, a handler that would redact the output so far cannot run
 	}
 	event := call.resultEvent(&result)
-	for _, policy := range policyKind.all(of(c)) {
+	for _, policy := range PolicyKind.All(Of(c).Registry) {
 		if inspect := policy.Inspect; inspect.Given() {
-			answer, err := consult[plugin.ToolResultAnswer](c, "inspect", inspect, &event)
+			answer, err := runHandler[plugin.ToolResultAnswer](c, "inspect", inspect, &event)
 			if err != nil {
-				report(c, inspect.Plugin, err)
+				Report(c, inspect.Plugin, err)
 				return errorResult(fmt.Errorf("%s has run, but its result is withheld, because a check on it failed: %w", call.ToolName, err))
 			}
-			amend(&result, inspect.Plugin, answer)
+			applyAnswer(&result, inspect.Plugin, answer)
 			event = call.resultEvent(&result)
 		}
 	}
-	for from, answer := range answers(c, plugin.ToolResult, &event) {
-		amend(&result, from, answer)
+	for from, answer := range Answers(c, plugin.ToolResult, &event) {
+		applyAnswer(&result, from, answer)
 		event = call.resultEvent(&result)
 	}
-	result.Content = sendable(result.Content)
+	result.Content = api.SanitizeContent(result.Content)
 	if len(result.Details) > limits.PluginDetailsBytes {
 		result.Details = nil
 	}
@@ -287,8 +272,8 @@ func (call *pendingCall) resultEvent(result *plugin.Result) plugin.ToolResultEve
 	return plugin.ToolResultEvent{ToolCallEvent: call.ToolCallEvent, Content: result.Content, Details: result.Details, IsError: result.IsError}
 }
 
-// amend replaces the fields of a result that an answer sets.
-func amend(result *plugin.Result, from *api.Plugin, answer plugin.ToolResultAnswer) {
+// applyAnswer replaces the fields of a result that an answer sets.
+func applyAnswer(result *plugin.Result, from *api.Plugin, answer plugin.ToolResultAnswer) {
 	if answer.Content != nil {
 		result.Content = answer.Content
 	}
@@ -301,24 +286,24 @@ func amend(result *plugin.Result, from *api.Plugin, answer plugin.ToolResultAnsw
 	if answer.Terminate != nil {
 		result.Terminate = *answer.Terminate
 	}
-	result.Notes = append(result.Notes, signed(from, answer.Notes...)...)
+	result.Notes = append(result.Notes, api.WithDefaultType(from, answer.Notes...)...)
 }
 
 // LookUp implements [host.Generation].
-func (g *generation) LookUp(ctx context.Context, scope plugin.Scope, call session.Work) (session.Evidence, string) {
-	c := g.begin(ctx, scope, &work{})
-	call.Name, call.Args = g.readCall(call.Name, call.Args)
-	t := toolKind.find(g, call.Name)
+func (g *Generation) LookUp(ctx context.Context, scope plugin.Scope, call session.Work) (session.Evidence, string) {
+	c := g.hostCall(ctx, scope, &api.Work{})
+	call.Name, call.Args = g.Tools.ReadCall(call.Name, call.Args)
+	t := ToolKind.Find(g.Registry, call.Name)
 	if t == nil || !t.Reconcile.Given() {
 		return "", ""
 	}
 	var finding plugin.Finding
 	if err := t.Reconcile.Call(c, &finding, &call); err != nil {
-		report(c, t.owner, err)
+		Report(c, t.Owner, err)
 		return "", ""
 	}
 	if finding.Evidence != session.Applied && finding.Evidence != session.NotApplied {
 		return "", ""
 	}
-	return finding.Evidence, boundedText(finding.Receipt)
+	return finding.Evidence, api.LimitText(finding.Receipt)
 }

@@ -28,26 +28,26 @@ type EquivalentCall struct {
 
 // substitutes reports whether tools has all that t replaces. Once another
 // plugin has taken over one of them, t no longer does what they do.
-func (g *generation) substitutes(t *tool, tools []*tool) bool {
-	if t.Substitute == nil || slices.Contains(g.surroundings.Config.Settings.DefaultTools, "-"+t.Name) || g.runtime.options.Tools.excludes(t.Name) {
+func (s *Toolset) substitutes(t *Tool, tools []*Tool) bool {
+	if t.Substitute == nil || slices.Contains(s.config.Settings.DefaultTools, "-"+t.Name) || s.options.Tools.excludes(t.Name) {
 		return false
 	}
 	return !slices.ContainsFunc(t.Substitute.Tools, func(name string) bool {
 		replaced := findTool(tools, name)
-		return replaced == nil || replaced.owner != t.owner
+		return replaced == nil || replaced.Owner != t.Owner
 	})
 }
 
 // excludes reports whether the user has ruled a tool out by name.
 func (choice *ToolChoice) excludes(name string) bool {
-	allowed, _ := (&ToolChoice{Select: "*," + choice.Select, Exclude: choice.Exclude}).judge(name, false)
+	allowed, _ := (&ToolChoice{Select: "*," + choice.Select, Exclude: choice.Exclude}).check(name, false)
 	return !allowed
 }
 
 // withSubstitutes adds to tools their substitutes.
-func (g *generation) withSubstitutes(tools []*tool) []*tool {
-	for _, t := range toolKind.all(g) {
-		if g.substitutes(t, tools) && findTool(tools, t.Name) == nil {
+func (s *Toolset) withSubstitutes(tools []*Tool) []*Tool {
+	for _, t := range ToolKind.All(s.registry) {
+		if s.substitutes(t, tools) && findTool(tools, t.Name) == nil {
 			tools = append(tools, t)
 		}
 	}
@@ -56,18 +56,18 @@ func (g *generation) withSubstitutes(tools []*tool) []*tool {
 
 // substituted returns the tools as a model is offered them. Those that the user
 // asked for by name stay as they are.
-func (g *generation) substituted(tools []*tool, model string) []*tool {
+func (s *Toolset) substituted(tools []*Tool, model string) []*Tool {
 	model = strings.ToLower(path.Base(model))
 	fits := func(glob string) bool {
 		matched, _ := path.Match(glob, model) // a bad pattern matches nothing
 		return matched
 	}
-	named := func(name string) bool { return slices.Contains(patterns(g.runtime.options.Tools.Select), name) }
-	for _, t := range toolKind.all(g) {
-		if !g.substitutes(t, tools) || !slices.ContainsFunc(t.Substitute.Models, fits) || slices.ContainsFunc(t.Substitute.Tools, named) {
+	named := func(name string) bool { return slices.Contains(patterns(s.options.Tools.Select), name) }
+	for _, t := range ToolKind.All(s.registry) {
+		if !s.substitutes(t, tools) || !slices.ContainsFunc(t.Substitute.Models, fits) || slices.ContainsFunc(t.Substitute.Tools, named) {
 			continue
 		}
-		replaced := func(other *tool) bool { return other == t || slices.Contains(t.Substitute.Tools, other.Name) }
+		replaced := func(other *Tool) bool { return other == t || slices.Contains(t.Substitute.Tools, other.Name) }
 		if at := slices.IndexFunc(tools, replaced); at >= 0 {
 			tools = slices.Insert(slices.DeleteFunc(tools, replaced), at, t)
 		}
@@ -75,8 +75,8 @@ func (g *generation) substituted(tools []*tool, model string) []*tool {
 	return tools
 }
 
-// judgeEquivalents puts what a substitute's call amounts to through the policies and handlers.
-func (call *pendingCall) judgeEquivalents(c *api.Call) error {
+// checkEquivalents puts what a substitute's call amounts to through the policies and handlers.
+func (call *pendingCall) checkEquivalents(c *api.Call) error {
 	if call.tool.Substitute == nil {
 		return nil
 	}
@@ -87,12 +87,12 @@ func (call *pendingCall) judgeEquivalents(c *api.Call) error {
 	for _, equivalent := range calls {
 		part := &pendingCall{
 			ToolCallEvent: plugin.ToolCallEvent{ToolName: equivalent.ToolName, ToolCallID: call.ToolCallID},
-			tool:          toolKind.find(of(c), equivalent.ToolName),
+			tool:          ToolKind.Find(Of(c).Registry, equivalent.ToolName),
 		}
 		if part.tool == nil || !slices.Contains(call.tool.Substitute.Tools, part.ToolName) {
 			return fmt.Errorf("%s is no substitute for %q", call.ToolName, part.ToolName)
 		}
-		if err := part.judgeUnchanged(c, equivalent.Input); err != nil {
+		if err := part.checkUnchanged(c, equivalent.Input); err != nil {
 			return fmt.Errorf("%s was not run, because it counts as a call of %s, and %w", call.ToolName, part.ToolName, err)
 		}
 		call.equivalents = append(call.equivalents, part)
@@ -100,8 +100,8 @@ func (call *pendingCall) judgeEquivalents(c *api.Call) error {
 	return nil
 }
 
-// judgeUnchanged judges a call that will not run itself, so no handler can change it.
-func (call *pendingCall) judgeUnchanged(c *api.Call, input map[string]any) error {
+// checkUnchanged judges a call that will not run itself, so no handler can change it.
+func (call *pendingCall) checkUnchanged(c *api.Call, input map[string]any) error {
 	if err := call.accept(input); err != nil {
 		return err
 	}
@@ -109,11 +109,11 @@ func (call *pendingCall) judgeUnchanged(c *api.Call, input map[string]any) error
 	if err := call.validate(c); err != nil {
 		return err
 	}
-	if err := call.consultHandlers(c); err != nil {
+	if err := call.runHandlers(c); err != nil {
 		return err
 	}
 	if !reflect.DeepEqual(input, call.Input) {
 		return fmt.Errorf("a plugin changes the arguments of %s. The user can exclude this tool, to have %[1]s offered instead", call.ToolName)
 	}
-	return call.permit(c)
+	return call.checkPermission(c)
 }

@@ -12,7 +12,8 @@ import (
 	"smith.example/smith/session"
 )
 
-type bashOutput struct {
+// BashOutput is the result of a command that the user typed.
+type BashOutput struct {
 	Output  string          `json:"output"`
 	IsError bool            `json:"is_error"`
 	Details json.RawMessage `json:"details,omitempty"`
@@ -21,8 +22,8 @@ type bashOutput struct {
 // userBashType is the type of the entry that a user's own command leaves.
 const userBashType = "user_bash"
 
-// userBash runs a command that the user typed, and adds it to history.
-func userBash(c *api.Call, event plugin.UserBashEvent) (bashOutput, error) {
+// UserBash runs a command that the user typed, and adds it to history.
+func UserBash(c *api.Call, event plugin.UserBashEvent) (BashOutput, error) {
 	out := runUserBash(c, &event)
 	data, err := api.ToJSON(map[string]any{"command": event.Command, "output": out.Output, "is_error": out.IsError, "details": out.Details})
 	if err != nil {
@@ -38,14 +39,14 @@ func userBash(c *api.Call, event plugin.UserBashEvent) (bashOutput, error) {
 	return out, err
 }
 
-func runUserBash(c *api.Call, event *plugin.UserBashEvent) bashOutput {
-	for _, answer := range answers(c, plugin.UserBash, event) {
+func runUserBash(c *api.Call, event *plugin.UserBashEvent) BashOutput {
+	for _, answer := range Answers(c, plugin.UserBash, event) {
 		if answer.Output != nil {
-			return bashOutput{Output: boundedText(*answer.Output), IsError: answer.IsError}
+			return BashOutput{Output: api.LimitText(*answer.Output), IsError: answer.IsError}
 		}
 		event.Command = cmp.Or(answer.Command, event.Command)
 	}
 	args, _ := api.ToJSON(map[string]any{"command": event.Command}) // a string always encodes
-	result := newCall("bash", string(args)).run(c, func() []*tool { return toolKind.all(of(c)) })
-	return bashOutput{(&llm.Message{Content: result.Content}).Text(), result.IsError, result.Details}
+	result := newCall("bash", string(args)).run(c, func() []*Tool { return ToolKind.All(Of(c).Registry) })
+	return BashOutput{(&llm.Message{Content: result.Content}).Text(), result.IsError, result.Details}
 }

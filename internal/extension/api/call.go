@@ -24,15 +24,16 @@ type Call struct {
 	Budget *Budget
 	// Callers are the plugins whose child call this is, outermost first.
 	Callers []*Plugin
-	// Verbatim is, for a tool's execute, the JSON of its arguments if no plugin
+	// RawArgs is, for a tool's execute, the JSON of its arguments if no plugin
 	// has changed them. Unlike a tree, it keeps every digit of a number.
-	Verbatim string
-	*Surroundings
+	RawArgs string
+	*Work
+	*Environment
 	Host Host
 }
 
-// Surroundings is what all calls of one generation have in common.
-type Surroundings struct {
+// Environment is what all calls of one generation have in common.
+type Environment struct {
 	Workspace *workspace.Workspace
 	// Config is the configuration that the generation was loaded with.
 	Config *config.Config

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ const (
 	Tools      Capability = "tools"
 )
 
-// The capabilities that only an [Untrusted] plugin has to be granted, but see [Plugin.MayCommand].
+// The capabilities that only an [Untrusted] plugin has to be granted, but see [Plugin.RequireControl].
 const (
 	Clock   Capability = "clock"
 	UI      Capability = "ui"
@@ -46,9 +47,9 @@ func Capabilities() map[Capability]string {
 	}
 }
 
-// Meaning says what a grant allows, and is empty if there is no such one.
+// DescribeGrant says what a grant allows, and is empty if there is no such one.
 // Only those that smith enforces in a narrow form have one.
-func Meaning(grant string) string {
+func DescribeGrant(grant string) string {
 	name, scope, narrowed := strings.Cut(grant, ":")
 	if !narrowed {
 		return Capabilities()[Capability(name)]
@@ -64,8 +65,8 @@ func Meaning(grant string) string {
 	return fmt.Sprintf(format, scope)
 }
 
-// Lacking is the error for something that takes a capability.
-func Lacking(what string, capability Capability) error {
+// MissingCapability is the error for something that takes a capability.
+func MissingCapability(what string, capability Capability) error {
 	return fmt.Errorf("%s needs the %q capability; list it in the plugin.json of the plugin's folder, and if it is installed, install it again", what, capability)
 }
 
@@ -80,13 +81,13 @@ func (p *Plugin) Granted(capability Capability) bool {
 	})
 }
 
-// MayCommand refuses an act by which a plugin would have the agent's reach in
+// RequireControl refuses an act by which a plugin would have the agent's reach in
 // place of its own. For that a user's plugin too must have asked for [Control].
-func (p *Plugin) MayCommand(act string) error {
+func (p *Plugin) RequireControl(act string) error {
 	if p.Tier == BuiltIn || slices.Contains(p.Grants, string(Control)) {
 		return nil
 	}
-	return Lacking(act, Control)
+	return MissingCapability(act, Control)
 }
 
 // Granted reports whether the plugin and all its callers have a capability.
@@ -99,26 +100,54 @@ func (c *Call) Granted(capability Capability) bool {
 	return capability == "" || c.Plugin.Granted(capability)
 }
 
-// Names reports whether the plugin has a capability narrowed to this very target.
-func (p *Plugin) Names(capability Capability, target string) bool {
+// GrantsTarget reports whether the plugin has a capability narrowed to this very target.
+func (p *Plugin) GrantsTarget(capability Capability, target string) bool {
 	narrowed := string(capability) + ":" + target
 	return slices.ContainsFunc(p.Grants, func(grant string) bool {
 		return grant == narrowed || capability == HTTP && strings.EqualFold(grant, narrowed)
 	})
 }
 
-// Reaches reports whether the plugin and all its callers have a capability,
+// GrantedFor reports whether the plugin and all its callers have a capability,
 // whole or narrowed to target, and whether all of them name the target.
-func (c *Call) Reaches(capability Capability, target string) (within, named bool) {
+func (c *Call) GrantedFor(capability Capability, target string) (within, named bool) {
 	within, named = true, true
 	for _, p := range append(slices.Clip(c.Callers), c.Plugin) {
 		if p.Tier == BuiltIn && p != c.Plugin { // it passes the call on, and narrows nothing
 			continue
 		}
-		if !p.Names(capability, target) {
+		if !p.GrantsTarget(capability, target) {
 			named = false
 			within = within && (p.Tier == BuiltIn || slices.Contains(p.Grants, string(capability)))
 		}
 	}
 	return within, named
+}
+
+// Open marks an entry for which an untrusted plugin needs no more than any other.
+const Open Capability = "none"
+
+// UntrustedNeeds returns what an untrusted plugin needs besides Needs, if anything.
+func (e *Entry) UntrustedNeeds() Capability {
+	if e.Untrusted == Open {
+		return ""
+	}
+	return cmp.Or(e.Untrusted, Control)
+}
+
+// CheckCapability refuses an entry that an untrusted plugin has not been granted.
+// Such a plugin cannot reach the session through the plugins that it calls, either.
+func (e *Entry) CheckCapability(c *Call) error {
+	need := e.UntrustedNeeds()
+	if need == History || need == Control {
+		for _, caller := range c.Callers {
+			if !caller.Granted(need) {
+				return fmt.Errorf("%s needs the %q capability, which its caller %s lacks", e.Title(), need, caller.Name)
+			}
+		}
+	}
+	if c.Plugin.Tier == Untrusted && !c.Plugin.Granted(need) {
+		return MissingCapability(e.Title(), need)
+	}
+	return nil
 }

@@ -92,8 +92,8 @@ func (d decoder) decodeFunc(tree any, f *Func) error {
 		return err
 	}
 	f.Plugin = d.owner
-	f.Life = d.owner.Life.Load()
-	if d.registers && f.Life > 0 { // those of the first load stay as long as the plugin
+	f.Epoch = d.owner.Epoch.Load()
+	if d.registers && f.Epoch > 0 { // those of the first load stay as long as the plugin
 		f.releaseWhenUnused()
 	}
 	return nil

@@ -18,7 +18,10 @@ type Entry struct {
 	Params []string
 	// Needs is the capability that a caller must have been granted, if any.
 	Needs Capability
-	Phase Phase
+	// Untrusted is what an untrusted plugin needs as well, or [Open] for nothing. The
+	// default is [Control], so that a new entry is closed to such plugins.
+	Untrusted Capability
+	Phase     Phase
 	// Fails says that Func's errors are to be expected, as a missing file is.
 	// They reach the plugin as a [Failure]. Any other error is raised.
 	Fails bool
@@ -51,6 +54,8 @@ type Event struct {
 	// Payload is the struct that a handler gets. Answer is the struct that it
 	// may return, and nil for an event that only informs.
 	Payload, Answer reflect.Type
+	// Untrusted is what an untrusted plugin needs to handle it. The zero value is nothing.
+	Untrusted Capability
 }
 
 // Failure is an expected failure: in Lua, the results nil and Message. It goes
@@ -107,7 +112,7 @@ func (e *Entry) Title() string {
 // past the last parameter are ignored.
 func (e *Entry) Apply(c *Call, args []any) (any, error) {
 	if !c.Granted(e.Needs) {
-		return nil, Lacking(e.Title(), e.Needs)
+		return nil, MissingCapability(e.Title(), e.Needs)
 	}
 	fn := reflect.ValueOf(e.Func)
 	d := decoder{owner: c.Plugin, registers: e.Phase == Registers}

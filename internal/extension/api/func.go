@@ -10,7 +10,7 @@ import (
 type Func struct {
 	Plugin *Plugin
 	Handle Handle
-	Life   uint32 // the plugin's, when the handle was issued
+	Epoch  uint32 // the plugin's, when the handle was issued
 
 	// anchor, if set, has the function released once no copy of the Func is left.
 	anchor *Func
@@ -33,7 +33,7 @@ func (f Func) Call(c *Call, result any, args ...any) error {
 
 // Release lets the plugin's engine forget the function.
 func (f Func) Release() {
-	if f.Life == f.Plugin.Life.Load() {
+	if f.Epoch == f.Plugin.Epoch.Load() {
 		f.Plugin.Engine.Release(f.Handle)
 	}
 }

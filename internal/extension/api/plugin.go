@@ -19,8 +19,8 @@ const (
 	Untrusted
 )
 
-// Unguarded is the error for a plugin that [Plugin.Guards] and cannot be loaded.
-func Unguarded(name string, cause error) error {
+// GuardError is the error for a plugin that [Plugin.Guards] and cannot be loaded.
+func GuardError(name string, cause error) error {
 	return fmt.Errorf("%w\n%s checks tool calls, so smith does not go on without it: mend it, run `smith plugin remove %[2]s`, or leave out installed plugins with -ne", cause, name)
 }
 
@@ -43,9 +43,9 @@ type Plugin struct {
 	Engine Engine
 	// Cache keeps its registrations, so that it need not start until it is first called.
 	Cache Cache
-	// Life is the registry's count of the engine's starts. It is zero while the
+	// Epoch is the registry's count of the engine's starts. It is zero while the
 	// plugin first loads, because the handles issued then hold for every start.
-	Life atomic.Uint32
+	Epoch atomic.Uint32
 }
 
 // Engine runs one plugin for one session. Code reaches smith only through
@@ -93,3 +93,12 @@ type Limits struct {
 	// Memory is in bytes.
 	Memory int64
 }
+
+// Provenance says which plugin something comes from.
+type Provenance struct {
+	Plugin string `json:"plugin" doc:"The plugin's name."`
+	Source string `json:"source" doc:"The plugin's path, or built-in."`
+}
+
+// Provenance identifies the plugin in what it has registered.
+func (p *Plugin) Provenance() Provenance { return Provenance{p.Name, p.Source} }

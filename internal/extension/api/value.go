@@ -140,3 +140,28 @@ func Kind(tree any) string {
 	}
 	return "a table"
 }
+
+// ParseObject parses a JSON object. Blank text is an empty one.
+func ParseObject(text string) (map[string]any, error) {
+	if strings.TrimSpace(text) == "" {
+		return map[string]any{}, nil
+	}
+	tree, err := FromJSON([]byte(text))
+	if err != nil {
+		return nil, err
+	}
+	input, ok := tree.(map[string]any)
+	if !ok {
+		return nil, fmt.Errorf("want a JSON object, got %s", Kind(tree))
+	}
+	return input, nil
+}
+
+// Collect returns what pick makes of each item.
+func Collect[T, U any](items []T, pick func(T) U) []U {
+	picked := make([]U, len(items))
+	for i, item := range items {
+		picked[i] = pick(item)
+	}
+	return picked
+}

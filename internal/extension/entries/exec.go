@@ -14,17 +14,17 @@ import (
 func systemEntries() []api.Entry {
 	return []api.Entry{
 		{
-			Name: "exec", Params: []string{"command string|string[]", "options?"}, Needs: api.Exec, Fails: true, Func: execCommand,
+			Name: "exec", Untrusted: api.Open, Params: []string{"command string|string[]", "options?"}, Needs: api.Exec, Fails: true, Func: execCommand,
 			Doc: "Runs a shell line, or a program with its arguments, in the sandbox. A command that fails is a result; " +
 				"nil means that it could not run. The capability `exec:PROGRAM` allows only that program, given as a list.",
 		},
 		{
-			Name: "http", Params: []string{"request"}, Needs: api.HTTP, Fails: true, Func: httpRequest,
+			Name: "http", Untrusted: api.Open, Params: []string{"request"}, Needs: api.HTTP, Fails: true, Func: httpRequest,
 			Doc: "Makes an HTTP request. The capability `http:HOST` allows that host; " +
 				"with `http` the user is asked for each host, unless the network is allowed.",
 		},
 		{
-			Name: "env", Params: []string{"name"}, Needs: api.Env, Phase: api.Reads, Func: readVariable,
+			Name: "env", Untrusted: api.Open, Params: []string{"name"}, Needs: api.Env, Phase: api.Reads, Func: readVariable,
 			Doc: "Returns an environment variable, or nil. One that looks secret takes the capability `env:NAME`.",
 		},
 	}
@@ -68,7 +68,7 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 			program = command.Argv[0]
 		}
 	}
-	if within, _ := c.Reaches(api.Exec, program); !within {
+	if within, _ := c.GrantedFor(api.Exec, program); !within {
 		return ExecResult{}, errors.New(`this command needs the "exec" capability; exec:PROGRAM allows only that program, as a list and without env`)
 	}
 	if o.ForModel {
@@ -92,12 +92,12 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 
 // seconds keeps a huge number from overflowing into a plausible one.
 func seconds(n float64) time.Duration {
-	bound := 2 * limits.CommandTimeoutMax.Seconds()
-	return time.Duration(max(-bound, min(n, bound)) * float64(time.Second))
+	target := 2 * limits.CommandTimeoutMax.Seconds()
+	return time.Duration(max(-target, min(n, target)) * float64(time.Second))
 }
 
 func readVariable(c *api.Call, name string) (*string, error) {
-	if within, named := c.Reaches(api.Env, name); !within || !named && c.Workspace.Shell.Withholds(name) {
+	if within, named := c.GrantedFor(api.Env, name); !within || !named && c.Workspace.Shell.Withholds(name) {
 		return nil, fmt.Errorf("reading %s needs the capability %q in the plugin's manifest", name, "env:"+name)
 	}
 	if value := c.Config.Getenv(name); value != "" {

@@ -19,7 +19,7 @@ import (
 )
 
 func readEntries() []api.Entry {
-	entry := failing(api.ReadFiles, api.Reads)
+	entry := failing(api.ReadFiles, api.Open, api.Reads)
 	return []api.Entry{
 		entry("fs.read", "Returns a file's bytes. Like all of smith.fs, it takes paths from the working directory, follows symlinks, and obeys the sandbox's policy.", fsRead, "path"),
 		entry("fs.read_page", "Returns some lines of a text file of any size, or an image scaled for a model. Binary files are refused.", fsReadPage, "path", "range?"),
@@ -27,7 +27,7 @@ func readEntries() []api.Entry {
 		entry("fs.resolve", "Returns the absolute path, free of symlinks, that a path leads to. It need not exist.", fsResolve, "path"),
 		entry("fs.glob", "Lists the paths that a shell would make of a pattern with *, ? or [], starting in `dir`. Unlike smith.search, it heeds no ignore file.", fsGlob, "pattern", "dir?"),
 		entry("fs.find_up", "Returns the first of the named files in each directory from `top` (default /) down to `dir`, outermost first.", fsFindUp, "names", "dir", "top?"),
-		{Name: "fs.places", Doc: "Returns the directories that smith works with.", Phase: api.Reads, Func: fsPlaces},
+		{Name: "fs.places", Untrusted: api.ReadFiles, Doc: "Returns the directories that smith works with.", Phase: api.Reads, Func: fsPlaces},
 	}
 }
 

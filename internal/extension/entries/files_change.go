@@ -14,13 +14,13 @@ import (
 )
 
 func changeEntries() []api.Entry {
-	entry := failing(api.WriteFiles, api.InSession)
+	entry := failing(api.WriteFiles, api.Open, api.InSession)
 	return []api.Entry{
 		entry("fs.write", "Creates or replaces a file, with any missing directories. The write is recorded, atomic and durable, and keeps the file's mode and owner.", fsWrite, "path", "content", "options?"),
 		entry("fs.edit", "Makes all of the replacements in a text file, or none. Each old text must be in one place of the original, unless it is for all; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too.", fsEdit, "path", "edits", "options?"),
 		entry("fs.remove", "Removes a file; given a symlink, the file that it leads to.", fsRemove, "path", "options?"),
 		entry("fs.patch", "Applies a patch in the format of apply_patch to all of its files, or to none. It needs fs.read too.", fsPatch, "patch", "options?"),
-		{Name: "patch.parse", Doc: "Reads a patch in the format of apply_patch.", Params: []string{"patch"}, Phase: api.Reads, Fails: true, Func: parsePatch},
+		{Name: "patch.parse", Untrusted: api.Open, Doc: "Reads a patch in the format of apply_patch.", Params: []string{"patch"}, Phase: api.Reads, Fails: true, Func: parsePatch},
 	}
 }
 

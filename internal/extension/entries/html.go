@@ -17,7 +17,7 @@ import (
 )
 
 func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
-	if c.Surroundings != nil { // only smith's own process has them
+	if c.Environment != nil { // only smith's own process has them
 		return "", errors.New("smith.html.to_markdown needs a confined process; call it under smith.run_script")
 	}
 	tables := table.NewTablePlugin(

@@ -108,16 +108,7 @@ func exchange(c *api.Call, request *http.Request, timeout time.Duration, onData 
 	}
 	defer response.Body.Close()
 	body, err := readBody(c, response, onData)
-	return HTTPResponse{response.Request.URL.String(), response.StatusCode, Headers(response.Header), body}, session.Applied, err
-}
-
-// Headers returns headers as plugins get them: one text for each lower-case name.
-func Headers(header http.Header) map[string]string {
-	headers := map[string]string{}
-	for name, values := range header {
-		headers[strings.ToLower(name)] = strings.Join(values, ", ")
-	}
-	return headers
+	return HTTPResponse{response.Request.URL.String(), response.StatusCode, api.Headers(response.Header), body}, session.Applied, err
 }
 
 func readBody(c *api.Call, response *http.Response, onData api.Func) ([]byte, error) {
@@ -148,7 +139,7 @@ func permitAddress(c *api.Call, address *url.URL) error {
 	if address.Scheme != "http" && address.Scheme != "https" || host == "" {
 		return errors.New("the URL must begin with http:// or https:// and a host")
 	}
-	within, named := c.Reaches(api.HTTP, host)
+	within, named := c.GrantedFor(api.HTTP, host)
 	switch {
 	case named:
 		return nil

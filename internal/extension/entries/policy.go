@@ -21,16 +21,16 @@ type PolicyState struct {
 func policyEntries() []api.Entry {
 	return []api.Entry{
 		{
-			Name: "policy.check", Params: []string{"access 'read'|'write'", "path"}, Func: checkPath,
+			Name: "policy.check", Untrusted: api.ReadFiles, Params: []string{"access 'read'|'write'", "path"}, Func: checkPath,
 			Doc: "Resolves a path, and says whether the access is allowed, would be asked or is denied.",
 		},
 		{
-			Name: "policy.request", Params: []string{"rules", "why"}, Fails: true, Func: requestRules,
+			Name: "policy.request", Untrusted: api.UI, Params: []string{"rules", "why"}, Fails: true, Func: requestRules,
 			Doc: "Asks the user for rules such as `net`, `port:5432`, `write:PATH` or `run:COMMAND`, unless they are granted. " +
 				"The message of a refusal is meant for the model.",
 		},
 		{
-			Name: "policy.state", Doc: "Returns what the policy is now.",
+			Name: "policy.state", Untrusted: api.ReadFiles, Doc: "Returns what the policy is now.",
 			Func: func(c *api.Call) PolicyState {
 				p := c.Workspace.Policy
 				return PolicyState{p.Root(), !p.Off(), p.ReadOnly(), p.Grants(), p.GrantsFile()}

@@ -14,7 +14,7 @@ import (
 )
 
 func repoEntries() []api.Entry {
-	entry := failing(api.Exec, api.InSession)
+	entry := failing(api.Exec, api.Open, api.InSession)
 	return []api.Entry{
 		entry("vcs.repo.status", "Returns the state of the user's repository. Like all of smith.vcs.repo, it runs their git or jj in the sandbox, and writes nothing.", repoStatus),
 		entry("vcs.repo.log", "Lists the commits that lead to a revision, newest first.", repoLog, "query?"),

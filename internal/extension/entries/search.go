@@ -17,13 +17,13 @@ import (
 
 func searchEntries() []api.Entry {
 	return []api.Entry{{
-		Name: "search.grep", Params: []string{"pattern", "options?"}, Needs: api.ReadFiles, Fails: true, Func: searchGrep,
+		Name: "search.grep", Untrusted: api.Open, Params: []string{"pattern", "options?"}, Needs: api.ReadFiles, Fails: true, Func: searchGrep,
 		Doc: "Finds the lines that match a regular expression, in a file or a tree. It passes over ignored and binary files, .git, symlinks, and what the policy hides.",
 	}, {
-		Name: "search.find", Params: []string{"options?"}, Needs: api.ReadFiles, Fails: true, Func: searchFind,
+		Name: "search.find", Untrusted: api.Open, Params: []string{"options?"}, Needs: api.ReadFiles, Fails: true, Func: searchFind,
 		Doc: "Lists the files and directories in a tree, without ignored ones and .git.",
 	}, {
-		Name: "search.similar", Params: []string{"path", "options?"}, Needs: api.ReadFiles, Fails: true, Func: searchSimilar,
+		Name: "search.similar", Untrusted: api.Open, Params: []string{"path", "options?"}, Needs: api.ReadFiles, Fails: true, Func: searchSimilar,
 		Doc: "Finds what a path that does not exist may have meant. For one that does, it finds nothing.",
 	}}
 }

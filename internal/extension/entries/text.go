@@ -14,9 +14,9 @@ import (
 
 func textEntries() []api.Entry {
 	pure := func(name, doc string, fn any, params ...string) api.Entry {
-		return api.Entry{Name: name, Doc: doc, Params: params, Phase: api.Pure, Func: fn}
+		return api.Entry{Name: name, Doc: doc, Params: params, Untrusted: api.Open, Phase: api.Pure, Func: fn}
 	}
-	parser := failing("", api.Pure)
+	parser := failing("", api.Open, api.Pure)
 	return []api.Entry{
 		pure("json.encode", "Writes a value as JSON, with sorted keys.", encodeJSON, "value?", "options?"),
 		parser("json.decode", "Parses JSON. A null becomes nil.", func(_ *api.Call, text []byte) (any, error) { return api.FromJSON(text) }, "text"),

@@ -12,7 +12,8 @@ import (
 )
 
 func undoEntries() []api.Entry {
-	reads, writes := failing(api.ReadFiles, api.InSession), failing(api.WriteFiles, api.InSession)
+	reads := failing(api.ReadFiles, api.Control, api.InSession)
+	writes := failing(api.WriteFiles, api.Control, api.InSession)
 	return []api.Entry{
 		reads("vcs.operations", "Lists the project's undo log, oldest first. A tool result's entry has the ids of its own in `operations`.", vcsOperations, "filter?"),
 		reads("vcs.diff", "Returns the net change along a span. For what operations did, give them as `apply`.", vcsDiff, "span"),

@@ -7,10 +7,13 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/lua"
 )
 
 const builtInSource = "built-in"
+
+var sharedBinding = sync.OnceValue(func() *lua.Binding { return lua.Bind(entries.Table()) })
 
 // Shared holds the built-in plugins' source and code, which is most of what an open session costs.
 type Shared struct {
@@ -43,7 +46,7 @@ func builtIn(c *config.Config, root fs.FS) (makers []func() *api.Plugin, err err
 		if _, ok := p.files[entryFile]; !ok {
 			continue
 		}
-		engine := lua.InHost(p.source(), p.cache(c, "code"))
+		engine := lua.InHost(sharedBinding, p.source(), p.cache(c, "code"))
 		makers = append(makers, func() *api.Plugin {
 			return &api.Plugin{
 				Name: p.Name, Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
@@ -55,12 +58,12 @@ func builtIn(c *config.Config, root fs.FS) (makers []func() *api.Plugin, err err
 }
 
 func readBuiltIn(root fs.FS, name string) (*Package, error) {
-	entries, err := fs.ReadDir(root, name)
+	children, err := fs.ReadDir(root, name)
 	if err != nil {
 		return nil, err
 	}
 	files := map[string]string{}
-	for _, entry := range entries {
+	for _, entry := range children {
 		data, err := fs.ReadFile(root, name+"/"+entry.Name())
 		if err != nil {
 			return nil, err

@@ -85,7 +85,7 @@ func (d *discovery) addInstalled() error {
 			f.Problem = d.add(plugin)
 		}
 		if f.Problem != nil && guards {
-			d.lapsed[f.Name] = api.Unguarded(f.Name, fmt.Errorf("cannot load the plugin %s: %w", f.Name, f.Problem))
+			d.lapsed[f.Name] = api.GuardError(f.Name, fmt.Errorf("cannot load the plugin %s: %w", f.Name, f.Problem))
 		} else if f.Problem != nil {
 			c.Warn("skipped the plugin %s: %v", f.Name, f.Problem)
 		}

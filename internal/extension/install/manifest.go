@@ -33,7 +33,7 @@ func (p *Package) readManifest(text string) error {
 		asked = strings.TrimSpace(asked)
 		name, _, _ := strings.Cut(asked, ":")
 		p.Capabilities[i] = strings.ToLower(name) + asked[len(name):]
-		if api.Meaning(p.Capabilities[i]) == "" {
+		if api.DescribeGrant(p.Capabilities[i]) == "" {
 			return fmt.Errorf("%s: unknown capability %q; there are %s, and exec:PROGRAM, http:HOST and env:NAME", at, asked, slices.Sorted(maps.Keys(api.Capabilities())))
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"smith.example/smith/internal/extension/lua/interp"
 )
 
-// binding is the API as Lua values.
-type binding struct {
+// Binding is the API as Lua values.
+type Binding struct {
 	library *interp.Library
 	smith   *glua.LTable
 	// methods is the tree of the entries named "ctx.*".
@@ -33,8 +33,9 @@ type contextRef struct {
 	group *method
 }
 
-func bind(entries []api.Entry) *binding {
-	b := &binding{library: interp.NewLibrary(logLine)}
+// Bind makes the Lua values for a table of entries.
+func Bind(entries []api.Entry) *Binding {
+	b := &Binding{library: interp.NewLibrary(logLine)}
 	root := b.library.State()
 	b.smith, b.methods, b.listMark = root.CreateTable(0, 48), &method{}, root.CreateTable(0, 0)
 	b.contextMeta = root.CreateTable(0, 2)
@@ -77,7 +78,7 @@ func (m *method) add(path string, entry *api.Entry) {
 	m.entry = entry
 }
 
-func (b *binding) newContext(id api.Context, group *method) glua.LValue {
+func (b *Binding) newContext(id api.Context, group *method) glua.LValue {
 	return &glua.LUserData{Value: contextRef{id, group}, Metatable: b.contextMeta}
 }
 

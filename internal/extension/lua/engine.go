@@ -10,16 +10,13 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/lua/interp"
 )
 
-var sharedBinding = sync.OnceValue(func() *binding { return bind(extension.Table()) })
-
 // InHost returns a maker of engines that run trusted code in this process, with
-// no budget. They share its compiled code.
-func InHost(source *interp.Source, cache api.Cache) func() api.Engine {
+// no budget. They share its compiled code, and can share a binding with other plugins.
+func InHost(binding func() *Binding, source *interp.Source, cache api.Cache) func() api.Engine {
 	code := sync.OnceValue(func() *interp.Code {
 		bundle, found := cache.Get()
 		if !found {
@@ -28,14 +25,14 @@ func InHost(source *interp.Source, cache api.Cache) func() api.Engine {
 		}
 		return interp.OpenBundle(source, bundle)
 	})
-	return func() api.Engine { return &Engine{binding: sharedBinding, code: code} }
+	return func() api.Engine { return &Engine{binding: binding, code: code} }
 }
 
 // Untrusted returns an engine whose calls may compute for limit. It has a standard
 // library of its own, since a plugin may change its string table.
 func Untrusted(entries []api.Entry, code *interp.Code, limit time.Duration) *Engine {
 	return &Engine{
-		binding: func() *binding { return bind(entries) },
+		binding: func() *Binding { return Bind(entries) },
 		code:    func() *interp.Code { return code },
 		limit:   limit,
 	}
@@ -43,7 +40,7 @@ func Untrusted(entries []api.Entry, code *interp.Code, limit time.Duration) *Eng
 
 // Engine runs a plugin in this process, which is smith's or the plugin's own.
 type Engine struct {
-	binding func() *binding
+	binding func() *Binding
 	code    func() *interp.Code
 	limit   time.Duration
 	loaded  atomic.Pointer[instance]
@@ -51,7 +48,7 @@ type Engine struct {
 
 // instance is a loaded plugin: its VM, and the functions that it has handed to smith.
 type instance struct {
-	*binding
+	*Binding
 	vm      *interp.VM
 	handles api.Handles[*glua.LFunction]
 }
@@ -85,7 +82,7 @@ func (e *Engine) run(in *instance, from *api.Call, fn func(thread) error) error 
 
 // Load implements [api.Engine].
 func (e *Engine) Load(c *api.Call) error {
-	in := &instance{binding: e.binding()}
+	in := &instance{Binding: e.binding()}
 	in.vm = interp.NewVM(in.library, e.code())
 	e.loaded.Store(in)
 	return e.run(in, c, func(th thread) error { return th.RunMain(in.smith) })

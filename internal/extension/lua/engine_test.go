@@ -9,10 +9,12 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/lua"
 	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/extension/lua/isolate"
@@ -23,7 +25,7 @@ var roomy = api.Limits{Compute: time.Minute, Memory: 1 << 30}
 // inBothTiers runs a test in the host, and again in a child process.
 func inBothTiers(t *testing.T, test func(t *testing.T, newEngine func(*interp.Source) api.Engine)) {
 	t.Run("in host", func(t *testing.T) {
-		test(t, func(s *interp.Source) api.Engine { return lua.InHost(s, new(memoryCache))() })
+		test(t, func(s *interp.Source) api.Engine { return lua.InHost(sharedBinding, s, new(memoryCache))() })
 	})
 	t.Run("isolated", func(t *testing.T) {
 		test(t, func(s *interp.Source) api.Engine { return isolate.New(s, t.Name(), new(memoryCache), roomy) })
@@ -196,7 +198,7 @@ func TestLoadErrorsSayWhere(t *testing.T) {
 		"local function f() f() end f()":       "stack overflow",
 		"('a'):rep(999):find(('a?'):rep(999))": "pattern too complex",
 	} {
-		_, err := load(t, lua.InHost(single(source), new(memoryCache))())
+		_, err := load(t, lua.InHost(sharedBinding, single(source), new(memoryCache))())
 		wantError(t, err, part)
 	}
 }
@@ -221,7 +223,7 @@ func TestUTF8(t *testing.T) {
 
 func TestCachedCodeRunsWithoutItsSource(t *testing.T) {
 	for _, newEngine := range []func(*interp.Source, api.Cache) api.Engine{
-		func(s *interp.Source, c api.Cache) api.Engine { return lua.InHost(s, c)() },
+		func(s *interp.Source, c api.Cache) api.Engine { return lua.InHost(sharedBinding, s, c)() },
 		func(s *interp.Source, c api.Cache) api.Engine { return isolate.New(s, "cached", c, roomy) },
 	} {
 		cache := new(memoryCache)
@@ -233,7 +235,7 @@ func TestCachedCodeRunsWithoutItsSource(t *testing.T) {
 
 func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 	before := runtime.NumGoroutine()
-	h := mustLoad(t, lua.InHost(plugin(`held = {}
+	h := mustLoad(t, lua.InHost(sharedBinding, plugin(`held = {}
 		for i = 1, 200 do held[i] = coroutine.wrap(function() pcall(coroutine.yield) print("ran on") end) held[i]() end`), new(memoryCache))())
 	h.engine.Close()
 	if after := runtime.NumGoroutine(); after > before+20 || h.printed.Len() > 0 {
@@ -242,7 +244,7 @@ func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 }
 
 func TestDroppedCoroutinesAreCollected(t *testing.T) {
-	h := mustLoad(t, lua.InHost(plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`), new(memoryCache))())
+	h := mustLoad(t, lua.InHost(sharedBinding, plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`), new(memoryCache))())
 	before := runtime.NumGoroutine()
 	for range 500 {
 		h.want(t, nil, "drop")
@@ -258,7 +260,7 @@ func TestDroppedCoroutinesAreCollected(t *testing.T) {
 // Cached code is run unchecked, so whatever changes it must change interp.Version.
 func TestVersionFollowsTheBytecode(t *testing.T) {
 	cache := new(memoryCache)
-	mustLoad(t, lua.InHost(single(readFile(t, "testdata/language.lua")+"return function() end"), cache)())
+	mustLoad(t, lua.InHost(sharedBinding, single(readFile(t, "testdata/language.lua")+"return function() end"), cache)())
 	if got, want := fmt.Sprintf("%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data)), "smith-lua-5 ea020161"; got != want {
 		t.Errorf("got %s, want %s; unless only language.lua has changed, change interp.Version too", got, want)
 	}
@@ -268,7 +270,7 @@ func TestVersionFollowsTheBytecode(t *testing.T) {
 func FuzzSourceAndPattern(f *testing.F) {
 	f.Add(readFile(f, "testdata/library.lua")[:400], "%f[%w]%b()(.-)%1$")
 	f.Add(`::a:: goto a "\u{" --[==[ x, y = "\z`, "[^]")
-	h := mustLoad(f, lua.InHost(plugin(`smith.on("try", function(text, pattern)
+	h := mustLoad(f, lua.InHost(sharedBinding, plugin(`smith.on("try", function(text, pattern)
 		return tostring(select(2, pcall(load, text))) .. tostring(select(2, pcall(string.gsub, text:sub(1, 12), pattern, pattern)))
 			.. select(2, pcall(string.format, pattern, 1, 2)) end)`), new(memoryCache))())
 	f.Fuzz(func(t *testing.T, text, pattern string) {
@@ -283,7 +285,7 @@ func BenchmarkCall(b *testing.B) {
 	source := plugin(`smith.on("nothing", function() end) smith.on("api", function() smith.ui.notify("") end)`)
 	event := map[string]any{"tool_name": "bash", "tool_call_id": "call_1", "input": map[string]any{"command": "ls"}}
 	for tier, engine := range map[string]api.Engine{
-		"host":     lua.InHost(source, new(memoryCache))(),
+		"host":     lua.InHost(sharedBinding, source, new(memoryCache))(),
 		"isolated": isolate.New(source, "benchmark", new(memoryCache), roomy),
 	} {
 		h := mustLoad(b, engine)
@@ -308,7 +310,7 @@ func BenchmarkStartProcess(b *testing.B) {
 }
 
 func BenchmarkGsub(b *testing.B) {
-	h := mustLoad(b, lua.InHost(plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`), new(memoryCache))())
+	h := mustLoad(b, lua.InHost(sharedBinding, plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`), new(memoryCache))())
 	for _, size := range []int{200_000, 2_000_000} {
 		text := strings.Repeat("word ", size/5)
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
@@ -321,3 +323,5 @@ func BenchmarkGsub(b *testing.B) {
 		})
 	}
 }
+
+var sharedBinding = sync.OnceValue(func() *lua.Binding { return lua.Bind(entries.Table()) })

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/extension/lua/isolate"
 )
@@ -18,7 +19,7 @@ import (
 var update = flag.Bool("update", false, "rewrite testdata/*.txt with what luajit prints")
 
 func TestMain(m *testing.M) {
-	isolate.RunHelper()
+	isolate.RunHelper(entries.Table)
 	os.Exit(m.Run())
 }
 

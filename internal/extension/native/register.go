@@ -107,7 +107,7 @@ func (e *engine) tool(tool plugin.Tool) table {
 	}
 	if tool.Execute != nil {
 		spec["execute"] = e.functions.Issue(func(ctx context.Context, c *call, args []any) (any, error) {
-			text := json.RawMessage(c.call.Verbatim)
+			text := json.RawMessage(c.call.RawArgs)
 			if len(text) == 0 {
 				text, _ = api.ToJSON(args[0]) // they have passed the schema
 			}

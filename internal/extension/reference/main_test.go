@@ -22,7 +22,7 @@ func TestEveryNamedTypeIsDescribed(t *testing.T) {
 	annotations := files()["smith.d.lua"]
 	for _, name := range regexp.MustCompile(`smith\.[A-Z]\w*`).FindAllString(annotations, -1) {
 		if !strings.Contains(annotations, "---@class "+name+"\n") {
-			t.Errorf("%s is named in a type tag, and is not in extension.Types", name)
+			t.Errorf("%s is named in a type tag, and is not in entries.Types", name)
 		}
 	}
 }

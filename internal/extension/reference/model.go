@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/entries"
 )
 
 // model is the API with every Go type turned into a LuaLS type.
@@ -51,10 +51,10 @@ const contextClass = "smith.Context"
 
 func describeAPI() *model {
 	m := &model{names: map[reflect.Type]string{reflect.TypeFor[api.Context](): contextClass}}
-	for _, value := range extension.Types() {
+	for _, value := range entries.Types() {
 		m.luaType(reflect.TypeOf(value))
 	}
-	for _, entry := range extension.Table() {
+	for _, entry := range entries.Table() {
 		params, result := entry.Signature()
 		f := function{Entry: entry}
 		for _, p := range params {
@@ -67,7 +67,7 @@ func describeAPI() *model {
 		}
 		m.functions = append(m.functions, f)
 	}
-	for _, e := range extension.Events() {
+	for _, e := range entries.Events() {
 		described := event{name: e.Name, doc: e.Doc, payload: m.luaType(e.Payload)}
 		if e.Answer != nil {
 			described.answer = m.luaType(e.Answer)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/entries"
 )
 
 const introduction = `# Plugin API
@@ -66,13 +66,12 @@ func (m *model) typesPage() string {
 func (m *model) describeWASM(out *strings.Builder) {
 	opened := map[api.Capability][]string{}
 	for _, f := range m.functions {
-		if need := cmp.Or(extension.NeedOf(f.Name), f.Needs); !strings.HasPrefix(f.Name, "ctx.ui.") {
+		if need := cmp.Or(f.UntrustedNeeds(), f.Needs); !strings.HasPrefix(f.Name, "ctx.ui.") {
 			opened[need] = append(opened[need], code(f.Name))
 		}
 	}
-	for _, e := range extension.Events() {
-		need := extension.NeedOfEvent(e)
-		opened[need] = append(opened[need], code("on "+e.Name))
+	for _, e := range entries.Events() {
+		opened[e.Untrusted] = append(opened[e.Untrusted], code("on "+e.Name))
 	}
 	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](wasm.md) has to ask for `clock`, `history` and `ui`, or for `control` to use all that is listed under it.\n\n| Capability | Opens |\n| --- | --- |\n")
 	for _, need := range slices.Sorted(maps.Keys(opened)) {

@@ -9,14 +9,18 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/entries"
 )
 
 func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
 	r := newRig(t, "").probe()
 	var open []string
-	for _, entry := range extension.Table() {
-		if !strings.Contains(r.say(`/probe ["invoke", "`+entry.Name+`", "CTX"]`), `" capability`) {
+	for _, entry := range entries.Table() {
+		first := "other"
+		if strings.HasPrefix(entry.Name, "ctx.") {
+			first = "CTX"
+		}
+		if !strings.Contains(r.say(`/probe ["invoke", "`+entry.Name+`", "`+first+`"]`), `" capability`) {
 			open = append(open, entry.Name)
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"syscall"
 
-	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/lua"
 	"smith.example/smith/internal/extension/lua/interp"
@@ -24,8 +23,9 @@ import (
 const helperFlag = "--smith-plugin"
 
 // RunHelper serves a plugin and exits, if that is what this process was started for.
-func RunHelper() {
-	subprocess.Serve(helperFlag, serve)
+// It calls table only then.
+func RunHelper(table func() []api.Entry) {
+	subprocess.Serve(helperFlag, func(args []string) error { return serve(table(), args) })
 }
 
 // helper is a plugin's process, seen from inside.
@@ -49,7 +49,7 @@ type request struct {
 }
 
 // serve returns when smith closes the pipe, which its death also does.
-func serve(args []string) error {
+func serve(entries []api.Entry, args []string) error {
 	if len(args) != 2 {
 		return fmt.Errorf("%s is for smith's own use", helperFlag)
 	}
@@ -64,7 +64,7 @@ func serve(args []string) error {
 		return err
 	}
 	in := bufio.NewReader(os.NewFile(uintptr(syscall.Stdin), "smith"))
-	h := &helper{entries: extension.Table(), out: os.Stdout, instances: map[uint64]*lua.Engine{}, requests: map[uint64]*request{}}
+	h := &helper{entries: entries, out: os.Stdout, instances: map[uint64]*lua.Engine{}, requests: map[uint64]*request{}}
 	if err := confine(uint64(limit)); err != nil {
 		return fmt.Errorf("cannot confine the plugin: %w", err)
 	}

@@ -1,8 +1,9 @@
-package extension
+package entries
 
 import (
 	"fmt"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 )
@@ -49,7 +50,7 @@ func runScript(c *api.Call, script Script) (any, error) {
 	if err := api.CheckData(script.Input); err != nil {
 		return nil, err
 	}
-	engine := of(c).runtime.options.Confine(c.Config, scriptMain)
+	engine := extension.Of(c).Options.Confine(c.Config, scriptMain)
 	defer engine.Close()
 	host := &scriptHost{script: &script, owner: c}
 	inner := &api.Call{Ctx: c.Ctx, Plugin: &api.Plugin{Name: "script", Tier: api.Untrusted}, Budget: &api.Budget{}, Host: host}

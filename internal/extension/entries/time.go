@@ -1,4 +1,4 @@
-package extension
+package entries
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/wait"
@@ -15,21 +16,21 @@ import (
 func timeEntries() []api.Entry {
 	timer := []string{"milliseconds", "callback fun(ctx: smith.Context)"}
 	return []api.Entry{
-		{Name: "time.now", Doc: "Returns the time, in milliseconds since 1970.", Phase: api.Reads, Func: func(c *api.Call) int64 { return of(c).runtime.options.Clock().UnixMilli() }},
+		{Name: "time.now", Untrusted: api.Clock, Doc: "Returns the time, in milliseconds since 1970.", Phase: api.Reads, Func: func(c *api.Call) int64 { return extension.Of(c).Options.Clock().UnixMilli() }},
 		{
-			Name: "time.format", Doc: "Writes a time in the local zone, as RFC 3339.", Params: []string{"milliseconds"}, Phase: api.Reads,
+			Name: "time.format", Untrusted: api.Clock, Doc: "Writes a time in the local zone, as RFC 3339.", Params: []string{"milliseconds"}, Phase: api.Reads,
 			Func: func(_ *api.Call, millis int64) string { return time.UnixMilli(millis).Format(time.RFC3339) },
 		},
-		{Name: "time.sleep", Doc: "Waits, without holding up the plugin's other calls.", Params: []string{"milliseconds"}, Func: sleep},
+		{Name: "time.sleep", Untrusted: api.Clock, Doc: "Waits, without holding up the plugin's other calls.", Params: []string{"milliseconds"}, Func: sleep},
 		{
-			Name: "time.after", Doc: "Calls a function once, later. Returns the timer's id. Timers end with the generation.", Params: timer,
+			Name: "time.after", Untrusted: api.Clock, Doc: "Calls a function once, later. Returns the timer's id. Timers end with the generation.", Params: timer,
 			Func: func(c *api.Call, millis float64, f api.Func) (int, error) { return setTimer(c, millis, f, false) },
 		},
 		{
-			Name: "time.every", Doc: "Calls a function again and again, until it fails or is cancelled. Returns the timer's id.", Params: timer,
+			Name: "time.every", Untrusted: api.Clock, Doc: "Calls a function again and again, until it fails or is cancelled. Returns the timer's id.", Params: timer,
 			Func: func(c *api.Call, millis float64, f api.Func) (int, error) { return setTimer(c, millis, f, true) },
 		},
-		{Name: "time.cancel", Doc: "Cancels a timer.", Params: []string{"timer"}, Func: func(c *api.Call, id int) { of(c).timers.remove(c.Plugin, id) }},
+		{Name: "time.cancel", Untrusted: api.Clock, Doc: "Cancels a timer.", Params: []string{"timer"}, Func: func(c *api.Call, id int) { extension.PerGeneration[timers](c).remove(c.Plugin, id) }},
 	}
 }
 
@@ -41,13 +42,12 @@ func duration(millis float64) time.Duration {
 }
 
 func sleep(c *api.Call, millis float64) error {
-	w := workOf(c.Ctx)
 	limit := limits.PluginSleep
-	if w.event != "" {
+	if c.Event != "" {
 		limit = limits.PluginHandlerSleep
 	}
 	d := duration(millis)
-	if time.Duration(w.slept.Add(int64(d))) > limit {
+	if time.Duration(c.Slept.Add(int64(d))) > limit {
 		return fmt.Errorf("this call may sleep for %s in all; use smith.time.after", limit)
 	}
 	return wait.Sleep(c.Ctx, d)
@@ -55,9 +55,6 @@ func sleep(c *api.Call, millis float64) error {
 
 // timers are a generation's timers, each with a goroutine of the runtime's.
 type timers struct {
-	ctx  context.Context
-	stop context.CancelFunc
-
 	mu   sync.Mutex
 	last int
 	set  map[int]timer
@@ -69,7 +66,7 @@ type timer struct {
 }
 
 // add returns a new timer's id, and a context that ends when it is removed.
-func (t *timers) add(p *api.Plugin) (int, context.Context, error) {
+func (t *timers) add(lifetime context.Context, p *api.Plugin) (int, context.Context, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	count := 0
@@ -81,7 +78,10 @@ func (t *timers) add(p *api.Plugin) (int, context.Context, error) {
 	if count >= limits.PluginTimers {
 		return 0, nil, fmt.Errorf("a plugin can have at most %d timers", limits.PluginTimers)
 	}
-	ctx, cancel := context.WithCancel(t.ctx)
+	ctx, cancel := context.WithCancel(lifetime)
+	if t.set == nil {
+		t.set = map[int]timer{}
+	}
 	t.last++
 	t.set[t.last] = timer{p, cancel}
 	return t.last, ctx, nil
@@ -97,20 +97,20 @@ func (t *timers) remove(p *api.Plugin, id int) {
 }
 
 func setTimer(c *api.Call, millis float64, f api.Func, repeat bool) (int, error) {
-	g, delay := of(c), duration(millis)
-	id, ctx, err := g.timers.add(f.Plugin)
+	g, all, delay := extension.Of(c), extension.PerGeneration[timers](c), duration(millis)
+	id, ctx, err := all.add(g.Lifetime, f.Plugin)
 	if err != nil {
 		return 0, err
 	}
 	if repeat {
 		delay = max(delay, limits.PluginTimerPeriod)
 	}
-	release := g.keep(f)
-	g.runtime.spawn(func() {
+	release := g.Keep(f)
+	g.Go(func(context.Context) {
 		defer release()
-		defer g.timers.remove(f.Plugin, id)
+		defer all.remove(f.Plugin, id)
 		for wait.Sleep(ctx, delay) == nil {
-			if err := g.fire(f); err != nil || !repeat {
+			if err := fireTimer(g, f); err != nil || !repeat {
 				return
 			}
 		}
@@ -118,11 +118,11 @@ func setTimer(c *api.Call, millis float64, f api.Func, repeat bool) (int, error)
 	return id, nil
 }
 
-func (g *generation) fire(f api.Func) error {
-	return g.aside(g.timers.ctx, "timer", &work{}, func(c *api.Call) error {
+func fireTimer(g *extension.Generation, f api.Func) error {
+	return g.RunDetached(g.Lifetime, "timer", &api.Work{}, func(c *api.Call) error {
 		err := f.Call(c, nil)
 		if err != nil {
-			report(c, f.Plugin, err)
+			extension.Report(c, f.Plugin, err)
 		}
 		return err
 	})

@@ -1,12 +1,14 @@
-package extension
+package entries
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 
 	"smith.example/smith/internal/core/host"
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/transcript/export"
@@ -40,26 +42,26 @@ type EntryOutline struct {
 }
 
 func contextEntries() []api.Entry {
-	stretch := []string{"first?", "last?"}
+	positions := []string{"first?", "last?"}
 	return []api.Entry{
-		{Name: "ctx.cwd", Doc: "Returns the working directory.", Func: func(c *api.Call) string { return c.Config.Dir }},
-		{Name: "ctx.has_ui", Doc: "Tells whether a user is there to answer dialogs.", Func: func(c *api.Call) bool { return c.Scope.CanAsk() }},
-		{Name: "ctx.model", Doc: "Returns the session's model, or nil if it has none yet.", Func: currentModel},
-		{Name: "ctx.models", Doc: "Lists the models that can be used.", Func: func(c *api.Call) []llm.Model { return of(c).runtime.Models().Models() }},
-		{Name: "ctx.system_prompt", Doc: "Returns the system prompt of the last request, or else of the next.", Func: currentSystemPrompt},
-		{Name: "ctx.context_usage", Doc: "Tells how full the context is.", Func: fromSnapshot(contextUsage)},
-		{Name: "ctx.session", Doc: "Describes the session.", Func: fromSnapshot(sessionInfo)},
-		{Name: "ctx.is_idle", Doc: "Tells whether the agent has nothing running.", Func: fromSnapshot(isIdle)},
+		{Name: "ctx.cwd", Untrusted: api.ReadFiles, Doc: "Returns the working directory.", Func: func(c *api.Call) string { return c.Config.Dir }},
+		{Name: "ctx.has_ui", Untrusted: api.Open, Doc: "Tells whether a user is there to answer dialogs.", Func: func(c *api.Call) bool { return c.Scope.CanAsk() }},
+		{Name: "ctx.model", Untrusted: api.History, Doc: "Returns the session's model, or nil if it has none yet.", Func: currentModel},
+		{Name: "ctx.models", Untrusted: api.History, Doc: "Lists the models that can be used.", Func: func(c *api.Call) []llm.Model { return extension.Of(c).Models().Models() }},
+		{Name: "ctx.system_prompt", Untrusted: api.History, Doc: "Returns the system prompt of the last request, or else of the next.", Func: currentSystemPrompt},
+		{Name: "ctx.context_usage", Untrusted: api.History, Doc: "Tells how full the context is.", Func: fromSnapshot(contextUsage)},
+		{Name: "ctx.session", Untrusted: api.History, Doc: "Describes the session.", Func: fromSnapshot(sessionInfo)},
+		{Name: "ctx.is_idle", Untrusted: api.History, Doc: "Tells whether the agent has nothing running.", Func: fromSnapshot(isIdle)},
 		{Name: "ctx.work", Doc: "Lists the unfinished work, that which a crash cut off included.", Func: fromSnapshot(func(now *session.Snapshot) []session.Work { return now.Work })},
 		{Name: "ctx.abandon", Doc: "Ends the work that a crash cut off, if there is any. Each of its calls gets a result.", Func: abandon},
-		{Name: "ctx.has_pending_messages", Doc: "Tells whether prompts wait in the queue.", Func: fromSnapshot(hasPending)},
+		{Name: "ctx.has_pending_messages", Untrusted: api.History, Doc: "Tells whether prompts wait in the queue.", Func: fromSnapshot(hasPending)},
 		{
-			Name: "ctx.branch", Params: []string{"page?"}, Func: branch, Fails: true,
+			Name: "ctx.branch", Untrusted: api.History, Params: []string{"page?"}, Func: branch, Fails: true,
 			Doc: "Returns a page of history, oldest first. For the page before it, ask again from its first entry's parent.",
 		},
-		{Name: "ctx.tree", Doc: "Outlines every entry of every branch. It reads the whole session file.", Func: tree},
+		{Name: "ctx.tree", Untrusted: api.History, Doc: "Outlines every entry of every branch. It reads the whole session file.", Func: tree},
 		{
-			Name: "ctx.tree_rows", Params: []string{"only?"}, Func: treeRows,
+			Name: "ctx.tree_rows", Untrusted: api.History, Params: []string{"only?"}, Func: treeRows,
 			Doc: "Lays out ctx.tree depth first, for drawing. With a list of ids, it shows only those entries.",
 		},
 		{
@@ -70,18 +72,20 @@ func contextEntries() []api.Entry {
 				return text.String(), err
 			},
 		},
-		{Name: "ctx.outline", Doc: "Outlines the entries of the context, or those that are to be summarised.", Func: outline},
+		{Name: "ctx.outline", Untrusted: api.History, Doc: "Outlines the entries of the context, or those that are to be summarised.", Func: outline},
 		{
-			Name: "ctx.entries", Params: stretch, Doc: "Returns the entries that ctx.outline lists, by position from 1. A negative position counts from the end.",
+			Name: "ctx.entries", Untrusted: api.History, Params: positions, Doc: "Returns the entries that ctx.outline lists, by position from 1. A negative position counts from the end.",
 			Func: func(c *api.Call, first, last int) []*session.Entry { return between(entriesOf(c), first, last) },
 		},
-		{Name: "ctx.messages", Params: stretch, Doc: "In the events before a request, returns its messages, by position as for ctx.entries.", Func: messages},
-		{Name: "ctx.tool_call_id", Doc: "In a tool, returns the model's id for the call.", Func: toolCallID},
+		{Name: "ctx.messages", Untrusted: api.History, Params: positions, Doc: "In the events before a request, returns its messages, by position as for ctx.entries.", Func: messages},
+		{Name: "ctx.tool_call_id", Untrusted: api.Open, Doc: "In a tool, returns the model's id for the call.", Func: toolCallID},
 		{
-			Name: "ctx.progress", Doc: "Shows how a tool or a command is going, in place of what it showed before.", Params: []string{"text", "details?"},
-			Func: func(c *api.Call, text string, details json.RawMessage) { c.Scope.Progress(boundedText(text), details) },
+			Name: "ctx.progress", Untrusted: api.Open, Doc: "Shows how a tool or a command is going, in place of what it showed before.", Params: []string{"text", "details?"},
+			Func: func(c *api.Call, text string, details json.RawMessage) {
+				c.Scope.Progress(api.LimitText(text), details)
+			},
 		},
-		{Name: "ctx.aborted", Doc: "Tells whether the work has been aborted. A function that waits raises an error then.", Func: func(c *api.Call) bool { return c.Ctx.Err() != nil }},
+		{Name: "ctx.aborted", Untrusted: api.Open, Doc: "Tells whether the work has been aborted. A function that waits raises an error then.", Func: func(c *api.Call) bool { return c.Ctx.Err() != nil }},
 		{Name: "ctx.abort", Doc: "Aborts all running work. A command waits until that has ended, and goes on; a tool or a handler is aborted with the rest.", Func: abort},
 		{
 			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
@@ -113,7 +117,7 @@ func currentSystemPrompt(c *api.Call) string {
 	if text := c.Scope.SystemPrompt(); text != "" {
 		return text
 	}
-	return of(c).systemPrompt(c, of(c).activeTools(c.Scope), nil)
+	return extension.Of(c).Prompt.Build(c, extension.Of(c).Tools.Active(c.Scope), nil)
 }
 
 func contextUsage(now *session.Snapshot) ContextUsage {
@@ -177,8 +181,8 @@ func treeRows(c *api.Call, only []session.EntryID) ([]transcript.TreeRow, error)
 }
 
 func entriesOf(c *api.Call) []*session.Entry {
-	if entries := workOf(c.Ctx).entries; entries != nil {
-		return entries
+	if c.ToSummarize != nil {
+		return c.ToSummarize
 	}
 	return c.Scope.Context()
 }
@@ -213,16 +217,15 @@ func between[T any](items []T, first, last int) []T {
 }
 
 func messages(c *api.Call, first, last int) ([]*llm.Message, error) {
-	all := workOf(c.Ctx).messages
-	if all == nil {
+	if c.Messages == nil {
 		return nil, errors.New("no request is being prepared; use ctx.entries")
 	}
-	return between(all(), first, last), nil
+	return between(c.Messages(), first, last), nil
 }
 
 func toolCallID(c *api.Call) *string {
-	if call := workOf(c.Ctx).call; call != nil && call.ToolCallID != "" {
-		return &call.ToolCallID
+	if c.Tool != nil && c.Tool.ID != "" {
+		return &c.Tool.ID
 	}
 	return nil
 }
@@ -230,15 +233,15 @@ func toolCallID(c *api.Call) *string {
 // abort returns once the abort has reached its caller, so that nothing that the
 // caller was holding up can begin. It cannot wait for the caller to end.
 func abort(c *api.Call) {
-	if workOf(c.Ctx).command != nil {
+	if c.Command != nil {
 		_ = host.AbortOthers(c.Ctx, c.Scope) // it fails only once the command or the session is over
 		return
 	}
-	r, target := of(c).runtime, c.Scope.Session()
+	target := c.Scope.Session()
 	done := make(chan struct{})
-	started := r.spawn(func() {
+	started := extension.Of(c).Go(func(ctx context.Context) {
 		defer close(done)
-		_ = target.Abort(r.ctx) // it fails only once the session is closed
+		_ = target.Abort(ctx) // it fails only once the session is closed
 	})
 	if started {
 		select {
@@ -249,27 +252,12 @@ func abort(c *api.Call) {
 }
 
 func compact(c *api.Call, instructions string) error {
-	receipt, err := act(c, session.Action{Kind: session.Compact, Text: boundedText(instructions)})
-	if err != nil || workOf(c.Ctx).command == nil {
+	receipt, err := act(c, session.Action{Kind: session.Compact, Text: api.LimitText(instructions)})
+	if err != nil || c.Command == nil {
 		return err
 	}
-	_, err = await(c, c.Scope.Session(), receipt)
+	_, err = extension.Await(c, c.Scope.Session(), receipt)
 	return err
-}
-
-// await waits for a submission, and returns its output if it got done.
-func await(c *api.Call, in session.Session, receipt session.Receipt) (string, error) {
-	if receipt.ID == 0 {
-		return "", nil
-	}
-	outcome, err := session.Wait(c.Ctx, in, receipt)
-	switch {
-	case err != nil || outcome.Result == session.Done:
-		return outcome.Text, err
-	case outcome.Error != "":
-		return "", errors.New(outcome.Error)
-	}
-	return "", errors.New("it was " + string(outcome.Result))
 }
 
 func snapshot(c *api.Call) (*session.Snapshot, error) { return session.Now(c.Ctx, c.Scope.Session()) }

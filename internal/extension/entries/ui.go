@@ -1,19 +1,26 @@
-package extension
+package entries
 
 import (
 	"encoding/json"
 	"errors"
 	"strings"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
+const (
+	layoutKind     extension.Kind[*ui.Node]     = "layout"
+	completerKind  extension.Kind[Autocomplete] = "completer"
+	keyHandlerKind extension.Kind[api.Func]     = "key handler"
+)
+
 func uiEntries() []api.Entry {
 	return append(alsoOnContext(append(dialogEntries(), displayEntries()...)),
-		api.Entry{Name: "log", Doc: "Shows the user a line, as print does.", Params: []string{"text"}, Phase: api.Reads, Func: logLine},
+		api.Entry{Name: "log", Untrusted: api.Open, Doc: "Shows the user a line, as print does.", Params: []string{"text"}, Phase: api.Reads, Func: logLine},
 		api.Entry{
 			Name: "ui.set_layout", Params: []string{"layout table"}, Phase: api.Registers, Func: setLayout,
 			Doc: "Replaces the layout: a column of components and slots, with the transcript and then the editor among them.",
@@ -25,7 +32,7 @@ func uiEntries() []api.Entry {
 		api.Entry{
 			Name: "ui.on_terminal_input", Params: []string{"handler fun(key: string, ctx: smith.Context): boolean?"}, Phase: api.Registers,
 			Doc:  "Sees each key, by name, before the editor does, and takes it by returning true.",
-			Func: func(c *api.Call, handler api.Func) { keyHandlerKind.add(c, "", handler) },
+			Func: func(c *api.Call, handler api.Func) { keyHandlerKind.Add(c, "", handler) },
 		})
 }
 
@@ -52,21 +59,21 @@ func displayEntries() []api.Entry {
 		return func(c *api.Call, tree any) error { return showTree(c, slot, "", tree) }
 	}
 	return []api.Entry{
-		{Name: "ui.notify", Doc: "Shows a message in the transcript. No model sees it.", Params: []string{"text", `level? "info"|"warning"|"error"`}, Func: notify},
+		{Name: "ui.notify", Untrusted: api.UI, Doc: "Shows a message in the transcript. No model sees it.", Params: []string{"text", `level? "info"|"warning"|"error"`}, Func: notify},
 		{
-			Name: "ui.set_status", Doc: "Shows a short status in the footer, under a key; nil removes it.", Params: []string{"key", component},
+			Name: "ui.set_status", Untrusted: api.UI, Doc: "Shows a short status in the footer, under a key; nil removes it.", Params: []string{"key", component},
 			Func: func(c *api.Call, key string, tree any) error { return showTree(c, ui.StatusSlot, key, tree) },
 		},
-		{Name: "ui.set_widget", Doc: "Shows a component beside the editor, under a key; nil removes it.", Params: []string{"key", component, "options?"}, Func: setWidget},
+		{Name: "ui.set_widget", Untrusted: api.UI, Doc: "Shows a component beside the editor, under a key; nil removes it.", Params: []string{"key", component, "options?"}, Func: setWidget},
 		{Name: "ui.set_header", Doc: "Replaces the header; nil restores it.", Params: []string{component}, Func: tree(ui.HeaderSlot)},
 		{Name: "ui.set_footer", Doc: "Replaces the footer; nil restores it.", Params: []string{component}, Func: tree(ui.FooterSlot)},
-		{Name: "ui.set_working_message", Doc: "Replaces the word that shows while the agent works; nil restores it.", Params: []string{"text?"}, Func: lasting(ui.WorkingSlot)},
+		{Name: "ui.set_working_message", Untrusted: api.UI, Doc: "Replaces the word that shows while the agent works; nil restores it.", Params: []string{"text?"}, Func: lasting(ui.WorkingSlot)},
 		{Name: "ui.set_title", Doc: "Sets the window's title; nil restores it.", Params: []string{"text?"}, Func: lasting(ui.TitleSlot)},
 		{Name: "ui.set_theme", Doc: "Switches to a theme, without saving the choice.", Params: []string{"name"}, Func: lasting(ui.ThemeSlot)},
 		{Name: "ui.set_editor_text", Doc: "Replaces the editor's text. The user's undo key brings the old text back.", Params: []string{"text"}, Func: once(ui.EditorTextSlot)},
 		{Name: "ui.paste_to_editor", Doc: "Inserts text in the editor, as a paste would.", Params: []string{"text"}, Func: once(ui.PasteSlot)},
 		{
-			Name: "ui.redraw", Doc: "Has the open custom component rendered again, for a change that no key made.",
+			Name: "ui.redraw", Untrusted: api.UI, Doc: "Has the open custom component rendered again, for a change that no key made.",
 			Func: func(c *api.Call) { c.Scope.Show(session.Display{Slot: ui.RedrawSlot, Once: true}) },
 		},
 	}
@@ -98,7 +105,7 @@ func optionalNode(tree any) (*ui.Node, error) {
 }
 
 func notify(c *api.Call, text, level string) error {
-	if err := checkOneOf("level", level, "info", "warning", "error"); err != nil {
+	if err := api.CheckOneOf("level", level, "info", "warning", "error"); err != nil {
 		return err
 	}
 	c.Notify(ui.Notice{Text: text, Level: level})
@@ -106,7 +113,7 @@ func notify(c *api.Call, text, level string) error {
 }
 
 func setWidget(c *api.Call, key string, tree any, options WidgetOptions) error {
-	if err := checkOneOf("placement", options.Placement, "above_editor", "below_editor"); err != nil {
+	if err := api.CheckOneOf("placement", options.Placement, "above_editor", "below_editor"); err != nil {
 		return err
 	}
 	slot, other := ui.WidgetSlot, ui.WidgetBelowSlot
@@ -124,7 +131,7 @@ func setLayout(c *api.Call, tree any) error {
 	if _, _, err := layout.Split(); err != nil {
 		return err
 	}
-	layoutKind.add(c, "layout", &layout)
+	layoutKind.Add(c, "layout", &layout)
 	return nil
 }
 
@@ -138,22 +145,22 @@ func addCompleter(c *api.Call, completer Autocomplete) error {
 	if completer.Trigger == "" || strings.ContainsAny(completer.Trigger, " \t\n") {
 		return errors.New(`a trigger is the start of a word, such as "#"`)
 	}
-	completerKind.add(c, "", completer)
+	completerKind.Add(c, "", completer)
 	return nil
 }
 
 func describeUI(c *api.Call) ui.Description {
-	g := of(c)
+	g := extension.Of(c)
 	return ui.Description{
-		Layout:   layoutKind.find(g, "layout"),
-		Input:    len(keyHandlerKind.all(g)) > 0,
-		Triggers: collect(completerKind.all(g), func(completer Autocomplete) string { return completer.Trigger }),
+		Layout:   layoutKind.Find(g.Registry, "layout"),
+		Input:    len(keyHandlerKind.All(g.Registry)) > 0,
+		Triggers: api.Collect(completerKind.All(g.Registry), func(completer Autocomplete) string { return completer.Trigger }),
 	}
 }
 
 func completeWord(c *api.Call, call ui.Call) ([]ui.Item, error) {
 	var all []Choice
-	for _, completer := range completerKind.all(of(c)) {
+	for _, completer := range completerKind.All(registryOf(c)) {
 		if rest, ok := strings.CutPrefix(call.Value, completer.Trigger); ok {
 			var choices []Choice
 			if err := completer.Complete.Call(c, &choices, rest); err != nil {
@@ -166,7 +173,7 @@ func completeWord(c *api.Call, call ui.Call) ([]ui.Item, error) {
 }
 
 func offerKey(c *api.Call, call ui.Call) (taken bool, err error) {
-	for _, handler := range keyHandlerKind.all(of(c)) {
+	for _, handler := range keyHandlerKind.All(registryOf(c)) {
 		if err := handler.Call(c, &taken, call.Key); taken || err != nil {
 			return taken, err
 		}
@@ -175,7 +182,7 @@ func offerKey(c *api.Call, call ui.Call) (taken bool, err error) {
 }
 
 func logLine(c *api.Call, text string) {
-	text = c.Plugin.Name + ": " + boundedText(text)
+	text = c.Plugin.Name + ": " + api.LimitText(text)
 	if c.Scope == nil {
 		c.Config.Warn("%s", plain.Line(text))
 	} else {

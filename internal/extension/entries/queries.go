@@ -1,11 +1,11 @@
-package extension
+package entries
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/plugin"
@@ -41,7 +41,7 @@ type request struct {
 type shortcutInfo struct {
 	Key         string `json:"key"`
 	Description string `json:"description,omitempty"`
-	Provenance
+	api.Provenance
 }
 
 // queryEntries answer what frontends ask, in order to draw and drive what plugins add.
@@ -52,14 +52,14 @@ func queryEntries() []api.Entry {
 		{Name: "tools", Func: allTools},
 		{Name: "plugins", Func: allPlugins},
 		{Name: "resources", Func: resources},
-		{Name: "renderers", Func: func(c *api.Call) []string { return rendererKind.names(of(c)) }},
+		{Name: "renderers", Func: func(c *api.Call) []string { return rendererKind.Names(registryOf(c)) }},
 		{Name: "shortcuts", Func: allShortcuts},
 		{Name: "shortcut", Params: params, Func: pressShortcut},
 		{Name: "complete", Params: params, Func: completeArgument},
 		{Name: "render_call", Params: params, Func: renderCall},
 		{Name: "render_result", Params: params, Func: renderResult},
 		{Name: "render_message", Params: params, Func: renderMessage},
-		{Name: "user_bash", Params: params, Func: userBash},
+		{Name: "user_bash", Params: params, Func: extension.UserBash},
 		{Name: ui.Describe, Func: describeUI},
 		{Name: ui.Complete, Params: params, Func: completeWord},
 		{Name: ui.Input, Params: params, Func: offerKey},
@@ -68,45 +68,22 @@ func queryEntries() []api.Entry {
 	}
 }
 
-// Query implements [host.Plugins].
-func (r *Runtime) Query(ctx context.Context, q session.PluginQuery) (answer json.RawMessage, err error) {
-	entry := queriesByName()[q.Method]
-	if entry == nil {
-		return nil, session.Errorf(session.ErrInvalid, "%v", unknown("plugin query", q.Method, slices.Sorted(maps.Keys(queriesByName()))))
-	}
-	params, err := parseArguments(string(q.Params))
-	if err != nil && string(q.Params) != "null" {
-		return nil, session.Errorf(session.ErrInvalid, "the params of %s: %v", q.Method, err)
-	}
-	g, release := r.acquire()
-	defer release()
-	g.ready(ctx)
-	err = g.aside(ctx, q.Method, &work{}, func(c *api.Call) error {
-		value, err := entry.Apply(c, []any{params})
-		if err == nil {
-			answer, err = api.ToJSON(value)
-		}
-		return err
-	})
-	return answer, err
-}
-
 func allShortcuts(c *api.Call) []shortcutInfo {
-	return collect(shortcutKind.all(of(c)), func(spec *ShortcutSpec) shortcutInfo {
-		return shortcutInfo{spec.Key, spec.Description, provenance(spec.Handler.Plugin)}
+	return api.Collect(shortcutKind.All(registryOf(c)), func(spec *ShortcutSpec) shortcutInfo {
+		return shortcutInfo{spec.Key, spec.Description, spec.Handler.Plugin.Provenance()}
 	})
 }
 
 func pressShortcut(c *api.Call, r request) error {
-	spec := shortcutKind.find(of(c), r.Key)
+	spec := shortcutKind.Find(registryOf(c), r.Key)
 	if spec == nil {
-		return shortcutKind.unknown(of(c), r.Key)
+		return shortcutKind.Unknown(registryOf(c), r.Key)
 	}
 	return spec.Handler.Call(c, nil)
 }
 
 func completeArgument(c *api.Call, r request) (completions []plugin.Completion, err error) {
-	if spec := commandKind.find(of(c), r.Command); spec != nil && spec.Complete.Given() {
+	if spec := extension.CommandKind.Find(registryOf(c), r.Command); spec != nil && spec.Complete.Given() {
 		err = spec.Complete.Call(c, &completions, r.Prefix)
 	}
 	return completions, err
@@ -122,17 +99,17 @@ func render(c *api.Call, renderer api.Func, args ...any) (component any, err err
 	}
 	if renderer.Given() {
 		if err = renderer.Call(c, &component, args...); err != nil {
-			noteError(c, renderer.Plugin, err)
+			extension.RecordError(c, renderer.Plugin, err)
 		}
 	}
 	return component, err
 }
 
 func renderCall(c *api.Call, r request) (any, error) {
-	if t := toolKind.find(of(c), r.Name); t != nil {
+	if t := extension.ToolKind.Find(registryOf(c), r.Name); t != nil {
 		if text, err := api.ToJSON(r.Args); err == nil {
-			_, fitted := of(c).readCall(r.Name, string(text))
-			if args, err := parseArguments(fitted); err == nil {
+			_, fitted := extension.Of(c).Tools.ReadCall(r.Name, string(text))
+			if args, err := api.ParseObject(fitted); err == nil {
 				r.Args = args
 			}
 		}
@@ -142,7 +119,7 @@ func renderCall(c *api.Call, r request) (any, error) {
 }
 
 func renderResult(c *api.Call, r request) (any, error) {
-	if t := toolKind.find(of(c), r.Name); t != nil {
+	if t := extension.ToolKind.Find(registryOf(c), r.Name); t != nil {
 		return render(c, t.RenderResult, r.Result, r.Options)
 	}
 	return nil, nil
@@ -150,5 +127,23 @@ func renderResult(c *api.Call, r request) (any, error) {
 
 func renderMessage(c *api.Call, r request) (any, error) {
 	entryType, _ := r.Entry["type"].(string)
-	return render(c, rendererKind.find(of(c), entryType), r.Entry, r.Options)
+	return render(c, rendererKind.Find(registryOf(c), entryType), r.Entry, r.Options)
+}
+
+// answerQuery runs the query that a frontend names.
+func answerQuery(c *api.Call, q session.PluginQuery) (json.RawMessage, error) {
+	entry := queriesByName()[q.Method]
+	if entry == nil {
+		known := slices.Sorted(maps.Keys(queriesByName()))
+		return nil, session.Errorf(session.ErrInvalid, "%v", api.Unknown("plugin query", q.Method, known))
+	}
+	params, err := api.ParseObject(string(q.Params))
+	if err != nil && string(q.Params) != "null" {
+		return nil, session.Errorf(session.ErrInvalid, "the params of %s: %v", q.Method, err)
+	}
+	value, err := entry.Apply(c, []any{params})
+	if err != nil {
+		return nil, err
+	}
+	return api.ToJSON(value)
 }

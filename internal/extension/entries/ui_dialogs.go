@@ -1,4 +1,4 @@
-package extension
+package entries
 
 import (
 	"cmp"
@@ -10,10 +10,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
+
+const dialogKind extension.Kind[*openDialog] = "dialog"
 
 // Question is what every dialog has. A string stands for its title.
 type Question struct {
@@ -82,14 +85,14 @@ func dialogEntries() []api.Entry {
 		}
 	}
 	return []api.Entry{
-		{Name: "ui.select", Params: withOptions, Func: choose("select"), Doc: "Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI."},
+		{Name: "ui.select", Untrusted: api.UI, Params: withOptions, Func: choose("select"), Doc: "Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI."},
 		{Name: "ui.permission", Params: withOptions, Func: choose("permission"), Doc: "Asks for a decision, and returns the chosen value. Keys that were already being typed do not answer it. Ctrl+A takes the first option, so put the mildest yes first."},
-		{Name: "ui.confirm", Params: []string{"question", "message?"}, Func: askConfirm, Doc: "Asks a question, and returns true for yes and false for no."},
-		{Name: "ui.input", Params: []string{"dialog", "placeholder?"}, Func: text("input"), Doc: "Asks for one line."},
-		{Name: "ui.editor", Params: []string{"dialog", "text?"}, Func: text("editor"), Doc: "Has the user write or change several lines."},
-		{Name: "ui.custom", Params: []string{"dialog"}, Func: askCustom, Doc: "Shows a component in the editor's place, until it has a result or the user presses Esc."},
+		{Name: "ui.confirm", Untrusted: api.UI, Params: []string{"question", "message?"}, Func: askConfirm, Doc: "Asks a question, and returns true for yes and false for no."},
+		{Name: "ui.input", Untrusted: api.UI, Params: []string{"dialog", "placeholder?"}, Func: text("input"), Doc: "Asks for one line."},
+		{Name: "ui.editor", Untrusted: api.UI, Params: []string{"dialog", "text?"}, Func: text("editor"), Doc: "Has the user write or change several lines."},
+		{Name: "ui.custom", Untrusted: api.UI, Params: []string{"dialog"}, Func: askCustom, Doc: "Shows a component in the editor's place, until it has a result or the user presses Esc."},
 		{Name: "ui.get_editor_text", Func: state(ui.EditorTextSlot), Doc: "Returns the editor's text, or nil if there is no UI."},
-		{Name: "ui.get_theme", Func: state(ui.ThemeSlot), Doc: "Returns the theme's name, or nil if there is no UI."},
+		{Name: "ui.get_theme", Untrusted: api.UI, Func: state(ui.ThemeSlot), Doc: "Returns the theme's name, or nil if there is no UI."},
 	}
 }
 
@@ -137,8 +140,8 @@ func askChoice(c *api.Call, kind string, d SelectDialog) (*string, error) {
 	}
 	if d.Preview.Given() {
 		data.Handle = rand.Text()
-		dialogKind.add(c, data.Handle, &openDialog{render: d.Preview})
-		defer dialogKind.remove(c, data.Handle)
+		dialogKind.Add(c, data.Handle, &openDialog{render: d.Preview})
+		defer dialogKind.Remove(c, data.Handle)
 	}
 	return ask(c, d.Question, dialog, data)
 }
@@ -157,8 +160,8 @@ func choiceItems(choices []Choice) ([]ui.Item, error) {
 
 func askCustom(c *api.Call, d CustomDialog) (any, error) {
 	open, handle := &openDialog{render: d.Render, onKey: d.OnKey}, rand.Text()
-	dialogKind.add(c, handle, open)
-	defer dialogKind.remove(c, handle)
+	dialogKind.Add(c, handle, open)
+	defer dialogKind.Remove(c, handle)
 	_, err := ask(c, Question{Title: d.Title}, session.Dialog{Kind: "custom"}, ui.DialogData{Handle: handle})
 	if result := open.result.Load(); result != nil {
 		return *result, err
@@ -172,18 +175,18 @@ func (o *openDialog) draw(c *api.Call, arg any) (*ui.Node, error) {
 		return nil, err
 	}
 	node, err := optionalNode(tree)
-	return node, blame(o.render.Plugin, err)
+	return node, api.Blame(o.render.Plugin, err)
 }
 
 func previewOption(c *api.Call, call ui.Call) (*ui.Node, error) {
-	if open := dialogKind.find(of(c), call.Handle); open != nil {
+	if open := dialogKind.Find(registryOf(c), call.Handle); open != nil {
 		return open.draw(c, call.Value)
 	}
 	return nil, nil
 }
 
 func nextFrame(c *api.Call, call ui.Call) (ui.Frame, error) {
-	open := dialogKind.find(of(c), call.Handle)
+	open := dialogKind.Find(registryOf(c), call.Handle)
 	if open == nil {
 		return ui.Frame{Done: true}, nil
 	}

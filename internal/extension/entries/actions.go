@@ -1,4 +1,4 @@
-package extension
+package entries
 
 import (
 	"encoding/json"
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -54,12 +55,12 @@ func actionEntries() []api.Entry {
 		{Name: "set_thinking_level", Doc: "Changes how hard the model reasons, from the next round.", Params: []string{"level"}, Fails: true, Func: setThinkingLevel},
 	}
 	return append(alsoOnContext(entries),
-		api.Entry{Name: "get_thinking_level", Doc: "Returns the thinking level, which is empty if the provider chooses.", Func: func(c *api.Call) llm.ThinkingLevel { return c.Scope.Settings().Thinking }},
-		api.Entry{Name: "get_thinking_levels", Doc: "Lists the thinking levels, from least to most.", Phase: api.Pure, Func: func(*api.Call) []llm.ThinkingLevel { return llm.ThinkingLevels() }},
-		api.Entry{Name: "get_session_name", Doc: "Returns the session's name, which may be empty.", Func: fromSnapshot(func(now *session.Snapshot) string { return now.Info.Name })},
+		api.Entry{Name: "get_thinking_level", Untrusted: api.History, Doc: "Returns the thinking level, which is empty if the provider chooses.", Func: func(c *api.Call) llm.ThinkingLevel { return c.Scope.Settings().Thinking }},
+		api.Entry{Name: "get_thinking_levels", Untrusted: api.Open, Doc: "Lists the thinking levels, from least to most.", Phase: api.Pure, Func: func(*api.Call) []llm.ThinkingLevel { return llm.ThinkingLevels() }},
+		api.Entry{Name: "get_session_name", Untrusted: api.History, Doc: "Returns the session's name, which may be empty.", Func: fromSnapshot(func(now *session.Snapshot) string { return now.Info.Name })},
 		api.Entry{Name: "set_label", Doc: "Labels an entry; nil removes its label.", Params: []string{"entry", "label?"}, Fails: true, Func: setLabel},
 		api.Entry{
-			Name: "model.complete", Params: []string{"request"}, Needs: api.Model, Fails: true, Func: complete,
+			Name: "model.complete", Untrusted: api.Open, Params: []string{"request"}, Needs: api.Model, Fails: true, Func: complete,
 			Doc: "Asks a model, outside the conversation and with retries. The cost is the session's. A provider's failure begins with its kind, such as `overflow: `.",
 		},
 	)
@@ -75,7 +76,7 @@ func configure(c *api.Call, settings session.Settings) error {
 }
 
 func setThinkingLevel(c *api.Call, level llm.ThinkingLevel) error {
-	if err := checkThinking(level); err != nil {
+	if err := api.CheckThinking(level); err != nil {
 		return err
 	}
 	return configure(c, session.Settings{Thinking: level})
@@ -88,26 +89,22 @@ func setLabel(c *api.Call, entry session.EntryID, label string) error {
 
 func sendUserMessage(c *api.Call, content []llm.Block, options SendOptions) error {
 	message := llm.Message{Content: content}
-	mend(&message)
+	api.SanitizeMessage(&message)
 	prompt := session.Submission{Text: message.Text(), Literal: true, Delivery: options.DeliverAs}
 	prompt.Images = slices.DeleteFunc(content, func(block llm.Block) bool { return block.Type != llm.Image })
-	child, err := descend(c)
+	child, err := extension.NestedCall(c)
 	if err != nil {
 		return err
 	}
-	if other, replaced := c.Scope.(*otherSession); replaced {
-		other.prompts = append(other.prompts, prompt)
-		return nil
+	if c.Command != nil {
+		return c.Command.Send(child, prompt)
 	}
-	receipt, err := c.Scope.Session().Submit(child.Ctx, prompt)
-	if command := workOf(c.Ctx).command; command != nil && err == nil {
-		command.sent(receipt)
-	}
+	_, err = c.Scope.Session().Submit(child.Ctx, prompt)
 	return err
 }
 
 func sendMessage(c *api.Call, note plugin.Note) error {
-	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{noteEntry(signed(c.Plugin, note)[0])}})
+	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{api.NoteEntry(api.WithDefaultType(c.Plugin, note)[0])}})
 	return err
 }
 
@@ -121,14 +118,14 @@ func complete(c *api.Call, request ModelRequest) (reply ModelReply, err error) {
 	if request.Prompt != "" {
 		req.Messages = append(req.Messages, llm.TextMessage(llm.User, request.Prompt))
 	}
-	if err := errors.Join(checkThinking(req.Thinking), adopt(req.Messages)); err != nil {
+	if err := errors.Join(api.CheckThinking(req.Thinking), api.PrepareMessages(req.Messages)); err != nil {
 		return reply, err
 	}
-	if err := checkPairs(req.Messages); err != nil {
+	if err := api.CheckToolPairs(req.Messages); err != nil {
 		return reply, err
 	}
 	if request.Model != "" {
-		if req.Model, err = of(c).runtime.Models().Resolve(request.Model); err != nil {
+		if req.Model, err = extension.Of(c).Models().Resolve(request.Model); err != nil {
 			return reply, err
 		}
 	}

@@ -1,4 +1,4 @@
-package extension
+package entries
 
 import (
 	"context"
@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -43,7 +44,7 @@ func jobEntries() []api.Entry {
 			Name: "jobs.start", Params: []string{"job"}, Fails: true, Func: startJob,
 			Doc: "Starts background work, and returns its id. It has this call's capabilities, outlives an abort and a reload, and ends with the session's process.",
 		},
-		{Name: "jobs.list", Doc: "Lists the jobs that run, and the latest that have ended.", Func: func(c *api.Call) []Job { return of(c).runtime.jobs.list() }},
+		{Name: "jobs.list", Doc: "Lists the jobs that run, and the latest that have ended.", Func: func(c *api.Call) []Job { return extension.PerSession[jobs](c).list() }},
 		{Name: "jobs.wait", Doc: "Returns a job once it has ended, or the time is up.", Params: []string{"id", "wait"}, Fails: true, Func: awaitJob},
 		{Name: "jobs.stop", Doc: "Ends a job, and returns it.", Params: []string{"id"}, Fails: true, Func: stopJob},
 	}
@@ -76,7 +77,7 @@ func (j *job) update(change func(*Job)) {
 	j.changed.Notify()
 }
 
-func (j *job) look() (Job, <-chan struct{}) {
+func (j *job) current() (Job, <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.info, j.changed.Next()
@@ -87,7 +88,7 @@ func (t *jobs) add(j *job) {
 	defer t.mu.Unlock()
 	excess := len(t.all) - limits.JobsKept + 1
 	t.all = append(slices.DeleteFunc(t.all, func(old *job) bool {
-		if info, _ := old.look(); info.Result == "" || excess <= 0 {
+		if info, _ := old.current(); info.Result == "" || excess <= 0 {
 			return false
 		}
 		excess--
@@ -100,7 +101,7 @@ func (t *jobs) list() []Job {
 	defer t.mu.Unlock()
 	infos := make([]Job, len(t.all))
 	for i, j := range t.all {
-		infos[i], _ = j.look()
+		infos[i], _ = j.current()
 	}
 	return infos
 }
@@ -110,29 +111,29 @@ func (t *jobs) find(id string) (*job, error) {
 	defer t.mu.Unlock()
 	var ids []string
 	for _, j := range t.all {
-		info, _ := j.look()
+		info, _ := j.current()
 		if info.ID.String() == id {
 			return j, nil
 		}
 		ids = append(ids, info.ID.String())
 	}
-	return nil, unknown("job", id, ids)
+	return nil, api.Unknown("job", id, ids)
 }
 
 func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
-	g := of(c)
+	g := extension.Of(c)
 	title := plain.Excerpt(spec.Title, limits.JobTitleChars)
 	j := &job{info: Job{Title: title}}
 	admitted := make(chan struct{}) // the job waits for its id
 	defer close(admitted)
 	c.Workspace.Policy.Share(c.Scope, j)
-	releaseGeneration, releaseRun := g.hold(), g.keep(spec.Run)
+	releaseGeneration, releaseRun := g.Hold(), g.Keep(spec.Run)
 	receipt, err := c.Scope.Background(c.Ctx, c.Plugin.Name, title, func(ctx context.Context, scope plugin.Scope) (string, error) {
 		defer releaseGeneration()
 		defer releaseRun()
 		<-admitted
 		j.Scope = scope
-		run := g.enter(ctx, j, &work{})
+		run := g.NewCall(ctx, j, &api.Work{})
 		run.Callers = c.Callers
 		return j.run(run, spec.Run)
 	})
@@ -142,13 +143,13 @@ func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
 		return 0, err
 	}
 	j.info.ID = receipt.ID
-	g.runtime.jobs.add(j)
+	extension.PerSession[jobs](c).add(j)
 	return receipt.ID, nil
 }
 
 // run returns the job's note to the model.
 func (j *job) run(c *api.Call, f api.Func) (note string, err error) {
-	info, _ := j.look()
+	info, _ := j.current()
 	err = f.Call(c, &note, info.ID)
 	result := session.Done
 	if c.Ctx.Err() != nil {
@@ -159,27 +160,27 @@ func (j *job) run(c *api.Call, f api.Func) (note string, err error) {
 		note = fmt.Sprintf("Job %s (%s) failed: %v", info.ID, info.Title, err)
 	}
 	j.update(func(info *Job) { info.Result = result })
-	return boundedText(note), err
+	return api.LimitText(note), err
 }
 
 func awaitJob(c *api.Call, id string, wait JobWait) (Job, error) {
-	j, err := of(c).runtime.jobs.find(id)
+	j, err := extension.PerSession[jobs](c).find(id)
 	if err != nil {
 		return Job{}, err
 	}
-	patience := min(duration(wait.Milliseconds), limits.PluginSleep)
-	if w := workOf(c.Ctx); w.event != "" { // a handler holds up the agent, so its waiting counts as sleep
-		left := limits.PluginHandlerSleep - time.Duration(w.slept.Load())
+	timeout := min(duration(wait.Milliseconds), limits.PluginSleep)
+	if c.Event != "" { // a handler holds up the agent, so its waiting counts as sleep
+		left := limits.PluginHandlerSleep - time.Duration(c.Slept.Load())
 		if left <= 0 {
 			return Job{}, fmt.Errorf("a handler may wait for %s in all", limits.PluginHandlerSleep)
 		}
-		patience = min(patience, left)
-		defer func(since time.Time) { w.slept.Add(int64(time.Since(since))) }(time.Now())
+		timeout = min(timeout, left)
+		defer func(since time.Time) { c.Slept.Add(int64(time.Since(since))) }(time.Now())
 	}
-	ctx, cancel := context.WithTimeout(c.Ctx, patience)
+	ctx, cancel := context.WithTimeout(c.Ctx, timeout)
 	defer cancel()
 	for {
-		info, changed := j.look()
+		info, changed := j.current()
 		switch {
 		case info.Result != "":
 			// So that its note is in history before the caller's result.

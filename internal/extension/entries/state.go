@@ -1,9 +1,10 @@
-package extension
+package entries
 
 import (
 	"cmp"
 	"fmt"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
@@ -21,32 +22,32 @@ type StateSpec struct {
 func stateEntries() []api.Entry {
 	const scope = `scope? "session"|"branch"|"work"`
 	return []api.Entry{
-		{Name: "state.declare", Doc: "Gives a key of state its scope, fork policy and version. A key works without this.", Params: []string{"key"}, Phase: api.Registers, Func: declareState},
-		{Name: "state.get", Doc: "Returns a value of this plugin's state, or nil.", Params: []string{"name", scope}, Func: getState},
+		{Name: "state.declare", Untrusted: api.Open, Doc: "Gives a key of state its scope, fork policy and version. A key works without this.", Params: []string{"key"}, Phase: api.Registers, Func: declareState},
+		{Name: "state.get", Untrusted: api.Open, Doc: "Returns a value of this plugin's state, or nil.", Params: []string{"name", scope}, Func: getState},
 		{
-			Name: "state.set", Params: []string{"name", "value?", scope}, Func: setState,
+			Name: "state.set", Untrusted: api.Open, Params: []string{"name", "value?", scope}, Func: setState,
 			Doc: "Sets a value; nil deletes it. It is committed with the result of the work, and taken back if the handler fails.",
 		},
 	}
 }
 
 func checkScope(scope session.StateScope) error {
-	return checkOneOf("scope", scope, session.SessionScope, session.BranchScope, session.WorkScope)
+	return api.CheckOneOf("scope", scope, session.SessionScope, session.BranchScope, session.WorkScope)
 }
 
 func declareState(c *api.Call, spec StateSpec) error {
-	if err := checkOneOf("fork policy", spec.Fork, session.AsOf, session.Current, session.Fresh); err != nil {
+	if err := api.CheckOneOf("fork policy", spec.Fork, session.AsOf, session.Current, session.Fresh); err != nil {
 		return err
 	}
 	if err := checkScope(spec.Scope); err != nil {
 		return err
 	}
-	stateKind(c.Plugin).add(c, spec.Name, spec)
+	stateKind(c.Plugin).Add(c, spec.Name, spec)
 	return nil
 }
 
 func stateKey(c *api.Call, name string, scope session.StateScope) (session.StateKey, StateSpec, error) {
-	spec := stateKind(c.Plugin).find(of(c), name)
+	spec := stateKind(c.Plugin).Find(registryOf(c), name)
 	key := session.StateKey{Plugin: c.Plugin.Name, Scope: cmp.Or(scope, spec.Scope, session.SessionScope), Name: api.ValidText(name)}
 	if len(name) > limits.NameBytes {
 		return key, spec, fmt.Errorf("a key's name is at most %d bytes", limits.NameBytes)
@@ -69,7 +70,7 @@ func getState(c *api.Call, name string, scope session.StateScope) (value any, er
 	if stored.Version > spec.Version || !spec.Migrate.Given() {
 		return nil, fmt.Errorf("%q was saved as version %d, and the plugin cannot migrate that to version %d", name, stored.Version, spec.Version)
 	}
-	child, err := descend(c)
+	child, err := extension.NestedCall(c)
 	if err != nil {
 		return nil, err
 	}
@@ -95,4 +96,8 @@ func setState(c *api.Call, name string, value any, scope session.StateScope) err
 		}
 	}
 	return c.Scope.Set(key, stored)
+}
+
+func stateKind(p *api.Plugin) extension.Kind[StateSpec] {
+	return extension.Kind[StateSpec]("state of " + p.Name)
 }

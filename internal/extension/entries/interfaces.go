@@ -1,4 +1,4 @@
-package extension
+package entries
 
 import (
 	"encoding/json"
@@ -7,9 +7,15 @@ import (
 	"maps"
 	"slices"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/schema"
 	"smith.example/smith/plugin"
+)
+
+const (
+	interfaceKind      extension.Kind[*published]      = "interface"
+	implementationKind extension.Kind[*implementation] = "implementation"
 )
 
 // ImplementationSpec implements an interface, which need not be published yet.
@@ -23,7 +29,7 @@ type ImplementationSpec struct {
 // ImplementationInfo describes an implementation.
 type ImplementationInfo struct {
 	Name string `json:"name"`
-	Provenance
+	api.Provenance
 }
 
 type published struct {
@@ -41,27 +47,27 @@ type implementation struct {
 
 func interfaceEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "interfaces.publish", Doc: "Publishes a named, versioned interface.", Params: []string{"interface"}, Phase: api.Registers, Func: publish},
+		{Name: "interfaces.publish", Untrusted: api.Open, Doc: "Publishes a named, versioned interface.", Params: []string{"interface"}, Phase: api.Registers, Func: publish},
 		{
-			Name: "interfaces.implement", Doc: "Implements an interface, whichever plugin loads first.", Params: []string{"implementation"}, Phase: api.Registers,
+			Name: "interfaces.implement", Untrusted: api.History, Doc: "Implements an interface, whichever plugin loads first.", Params: []string{"implementation"}, Phase: api.Registers,
 			Func: func(c *api.Call, spec ImplementationSpec) {
-				implementationKind.add(c, fmt.Sprintf("%s/%d:%s", spec.Interface, spec.Version, spec.Name), &implementation{spec, c.Plugin})
+				implementationKind.Add(c, fmt.Sprintf("%s/%d:%s", spec.Interface, spec.Version, spec.Name), &implementation{spec, c.Plugin})
 			},
 		},
-		{Name: "interfaces.list", Doc: "Lists the implementations that fit an interface.", Params: []string{"interface"}, Func: listImplementations},
+		{Name: "interfaces.list", Untrusted: api.Tools, Doc: "Lists the implementations that fit an interface.", Params: []string{"interface"}, Func: listImplementations},
 		{
-			Name: "interfaces.call", Params: []string{"interface", "implementation", "method", "params?"}, Fails: true, Func: callImplementation,
+			Name: "interfaces.call", Untrusted: api.Tools, Params: []string{"interface", "implementation", "method", "params?"}, Fails: true, Func: callImplementation,
 			Doc: "Calls a method, and checks its argument and result. It can do nothing that this plugin was not granted.",
 		},
 	}
 }
 
 func publish(c *api.Call, spec plugin.Interface) error {
-	if taken := interfaceKind.find(of(c), spec.Name); taken != nil && taken.owner != c.Plugin {
+	if taken := interfaceKind.Find(registryOf(c), spec.Name); taken != nil && taken.owner != c.Plugin {
 		return fmt.Errorf("plugin %s has already published %q", taken.owner.Name, spec.Name)
 	}
 	read := func(text json.RawMessage) (*schema.Schema, error) {
-		tree, err := parseArguments(string(text))
+		tree, err := api.ParseObject(string(text))
 		if err != nil {
 			return nil, err
 		}
@@ -76,12 +82,12 @@ func publish(c *api.Call, spec plugin.Interface) error {
 		}
 		contract.methods[name] = method{params, result}
 	}
-	interfaceKind.add(c, spec.Name, contract)
+	interfaceKind.Add(c, spec.Name, contract)
 	return nil
 }
 
-// misfit says why an implementation cannot be used, if it cannot.
-func (p *published) misfit(spec *implementation) error {
+// checkFit says why an implementation cannot be used, if it cannot.
+func (p *published) checkFit(spec *implementation) error {
 	if spec.Version != p.Version {
 		return fmt.Errorf("it implements version %d of %q, which is at version %d", spec.Version, p.Name, p.Version)
 	}
@@ -94,23 +100,23 @@ func (p *published) misfit(spec *implementation) error {
 }
 
 // checkImplementations warns of those that do not fit their published interface.
-func (g *generation) checkImplementations() {
-	for _, offered := range implementationKind.all(g) {
-		if contract := interfaceKind.find(g, offered.Interface); contract != nil {
-			if err := contract.misfit(offered); err != nil {
-				g.surroundings.Config.Warn("%v; that implementation is not used", blame(offered.owner, err))
+func checkImplementations(g *extension.Generation) {
+	for _, offered := range implementationKind.All(g.Registry) {
+		if contract := interfaceKind.Find(g.Registry, offered.Interface); contract != nil {
+			if err := contract.checkFit(offered); err != nil {
+				g.Config().Warn("%v; that implementation is not used", api.Blame(offered.owner, err))
 			}
 		}
 	}
 }
 
-func (g *generation) implementations(name string) (contract *published, fitting []*implementation, err error) {
-	contract = interfaceKind.find(g, name)
+func implementations(g *extension.Generation, name string) (contract *published, fitting []*implementation, err error) {
+	contract = interfaceKind.Find(g.Registry, name)
 	if contract == nil {
-		return nil, nil, unknown("published interface", name, interfaceKind.names(g))
+		return nil, nil, api.Unknown("published interface", name, interfaceKind.Names(g.Registry))
 	}
-	for _, offered := range implementationKind.all(g) {
-		if offered.Interface == name && contract.misfit(offered) == nil {
+	for _, offered := range implementationKind.All(g.Registry) {
+		if offered.Interface == name && contract.checkFit(offered) == nil {
 			fitting = append(fitting, offered)
 		}
 	}
@@ -118,28 +124,28 @@ func (g *generation) implementations(name string) (contract *published, fitting 
 }
 
 func listImplementations(c *api.Call, name string) ([]ImplementationInfo, error) {
-	_, fitting, err := of(c).implementations(name)
-	return collect(fitting, func(i *implementation) ImplementationInfo { return ImplementationInfo{i.Name, provenance(i.owner)} }), err
+	_, fitting, err := implementations(extension.Of(c), name)
+	return api.Collect(fitting, func(i *implementation) ImplementationInfo { return ImplementationInfo{i.Name, i.owner.Provenance()} }), err
 }
 
 func callImplementation(c *api.Call, name, chosen, method string, params any) (result any, err error) {
-	contract, fitting, err := of(c).implementations(name)
+	contract, fitting, err := implementations(extension.Of(c), name)
 	if err != nil {
 		return nil, err
 	}
-	names := collect(fitting, func(i *implementation) string { return i.Name })
+	names := api.Collect(fitting, func(i *implementation) string { return i.Name })
 	at := slices.Index(names, chosen)
 	if at < 0 {
-		return nil, unknown(name+" implementation", chosen, names)
+		return nil, api.Unknown(name+" implementation", chosen, names)
 	}
 	schemas, declared := contract.methods[method]
 	if !declared {
-		return nil, unknown("method", method, slices.Sorted(maps.Keys(contract.methods)))
+		return nil, api.Unknown("method", method, slices.Sorted(maps.Keys(contract.methods)))
 	}
 	if params, err = schemas.params.Check(params); err != nil {
 		return nil, fmt.Errorf("wrong argument for %s.%s: %w", name, method, err)
 	}
-	child, err := descend(c)
+	child, err := extension.NestedCall(c)
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +155,7 @@ func callImplementation(c *api.Call, name, chosen, method string, params any) (r
 	}
 	if result, err = schemas.result.Check(result); err != nil {
 		rollback()
-		return nil, blame(fitting[at].owner, fmt.Errorf("wrong result from %s.%s: %w", name, method, err))
+		return nil, api.Blame(fitting[at].owner, fmt.Errorf("wrong result from %s.%s: %w", name, method, err))
 	}
 	return result, nil
 }

@@ -1,30 +1,32 @@
-package extension
+package api
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
+	"strings"
 
-	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
-func boundedText(text string) string { return cutText(text, limits.PluginTextBytes) }
+// LimitText makes a plugin's text valid, and cuts it to the size limit.
+func LimitText(text string) string { return cutText(text, limits.PluginTextBytes) }
 
 func cutText(text string, room int) string {
 	if len(text) > room {
 		text = fmt.Sprintf("%s\n[%d more bytes were cut]", text[:room], len(text)-room)
 	}
-	return api.ValidText(text)
+	return ValidText(text)
 }
 
-// sendable makes a plugin's content what every provider takes: valid text of
+// SanitizeContent makes a plugin's content what every provider takes: valid text of
 // bounded size, images of the usual types, and never nothing.
-func sendable(content []llm.Block) []llm.Block {
+func SanitizeContent(content []llm.Block) []llm.Block {
 	var blocks []llm.Block
 	room := limits.PluginTextBytes
 	for _, block := range content {
@@ -44,47 +46,48 @@ func sendable(content []llm.Block) []llm.Block {
 	return blocks
 }
 
-// signed gives a plugin's notes its name for a type, where they have none.
-func signed(from *api.Plugin, notes ...plugin.Note) []plugin.Note {
+// WithDefaultType gives a plugin's notes its name for a type, where they have none.
+func WithDefaultType(from *Plugin, notes ...plugin.Note) []plugin.Note {
 	for i := range notes {
 		notes[i].Type = cmp.Or(notes[i].Type, from.Name)
 	}
 	return notes
 }
 
-func noteEntry(note plugin.Note) session.Entry {
+// NoteEntry returns the history entry for a note.
+func NoteEntry(note plugin.Note) session.Entry {
 	return session.Entry{
-		Kind: session.NoteEntry, Type: api.ValidText(note.Type), Data: note.Data, Hidden: note.Hidden, Pinned: note.Pinned, Operations: note.Operations,
-		Message: &llm.Message{Role: llm.User, Content: sendable(note.Content)},
+		Kind: session.NoteEntry, Type: ValidText(note.Type), Data: note.Data, Hidden: note.Hidden, Pinned: note.Pinned, Operations: note.Operations,
+		Message: &llm.Message{Role: llm.User, Content: SanitizeContent(note.Content)},
 	}
 }
 
-// mend makes the strings of a message that a plugin wrote fit to record.
-func mend(m *llm.Message) {
+// SanitizeMessage makes the strings of a message that a plugin wrote fit to record.
+func SanitizeMessage(m *llm.Message) {
 	for _, text := range []*string{&m.CallID, &m.ToolName, &m.Provider, &m.Model, &m.Error, (*string)(&m.Wire), (*string)(&m.Stop)} {
-		*text = api.ValidText(*text)
+		*text = ValidText(*text)
 	}
 	for i := range m.Content {
 		block := &m.Content[i]
 		for _, text := range []*string{(*string)(&block.Type), &block.Text, &block.ID, &block.Name, &block.Signature, &block.MIMEType} {
-			*text = api.ValidText(*text)
+			*text = ValidText(*text)
 		}
 	}
 }
 
-// adopt checks and mends each of the messages that a plugin wrote.
-func adopt(messages []*llm.Message) error {
+// PrepareMessages checks and mends each of the messages that a plugin wrote.
+func PrepareMessages(messages []*llm.Message) error {
 	for _, m := range messages {
 		if m == nil || len(m.Content) == 0 || !slices.Contains([]llm.Role{llm.User, llm.Assistant, llm.ToolResult}, m.Role) {
 			return fmt.Errorf("a message needs content, and the role %s, %s or %s", llm.User, llm.Assistant, llm.ToolResult)
 		}
-		mend(m)
+		SanitizeMessage(m)
 	}
 	return nil
 }
 
-// checkPairs refuses messages that no provider would take.
-func checkPairs(messages []*llm.Message) error {
+// CheckToolPairs refuses messages that no provider would take.
+func CheckToolPairs(messages []*llm.Message) error {
 	var open []llm.Block
 	for i, m := range messages {
 		switch {
@@ -100,4 +103,13 @@ func checkPairs(messages []*llm.Message) error {
 		return errors.New("there is no message, or a tool call has no result")
 	}
 	return nil
+}
+
+// Headers returns headers as plugins get them: one text for each lower-case name.
+func Headers(header http.Header) map[string]string {
+	headers := map[string]string{}
+	for name, values := range header {
+		headers[strings.ToLower(name)] = strings.Join(values, ", ")
+	}
+	return headers
 }

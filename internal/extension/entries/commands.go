@@ -1,0 +1,116 @@
+package entries
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/api"
+)
+
+const (
+	shortcutKind extension.Kind[*ShortcutSpec] = "shortcut"
+	rendererKind extension.Kind[api.Func]      = "renderer"
+)
+
+// ShortcutSpec describes a key's action in the terminal UI.
+type ShortcutSpec struct {
+	Key         string   `json:"key" doc:"Such as ctrl+shift+p."`
+	Description string   `json:"description,omitempty" doc:"One line for the list of keys."`
+	Handler     api.Func `json:"handler" type:"fun(ctx: smith.Context)" doc:"Runs when the key is pressed."`
+}
+
+// CommandInfo describes a registered command.
+type CommandInfo struct {
+	Name         string `json:"name"`
+	Description  string `json:"description,omitempty"`
+	ArgumentHint string `json:"argument_hint,omitempty"`
+	Expands      bool   `json:"expands,omitzero" doc:"Set if the command stands for a prompt."`
+	Fallback     bool   `json:"fallback,omitzero" doc:"Set if it gives way to another of its name."`
+	api.Provenance
+}
+
+func commandEntries() []api.Entry {
+	return []api.Entry{
+		{Name: "register_command", Untrusted: api.Open, Doc: "Adds a slash command, which works in every mode.", Params: []string{"command"}, Phase: api.Registers, Func: registerCommand},
+		{
+			Name: "register_shortcut", Doc: "Binds a key in the terminal UI.", Params: []string{"shortcut"}, Phase: api.Registers,
+			Func: func(c *api.Call, spec ShortcutSpec) {
+				spec.Key = strings.ToLower(spec.Key)
+				shortcutKind.Add(c, spec.Key, &spec)
+			},
+		},
+		{
+			Name: "register_message_renderer", Doc: "Chooses how the notes and custom entries of one type are shown.", Phase: api.Registers,
+			Params: []string{"type", "render fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil"},
+			Func:   rendererKind.Add,
+		},
+		{Name: "get_commands", Untrusted: api.History, Doc: "Describes the slash commands that plugins have registered.", Func: allCommands},
+		{Name: "get_plugins", Untrusted: api.History, Doc: "Describes the plugins, in load order.", Func: allPlugins},
+	}
+}
+
+func registerCommand(c *api.Call, spec extension.CommandSpec) error {
+	if !isName(spec.Name, "_-:") || !unicode.IsLetter(rune(spec.Name[0])) {
+		return fmt.Errorf("%q cannot name a command; use a letter and then letters, digits, _, - and :, with no slash", spec.Name)
+	}
+	if spec.Handler.Given() == spec.Expand.Given() {
+		return errors.New(`a command needs either "handler" or "expand"`)
+	}
+	if !c.Plugin.Granted(api.Control) {
+		if spec.Expand.Given() {
+			return api.MissingCapability("a command that expands to a prompt", api.Control)
+		}
+		if extension.CommandKind.TakenByAnother(registryOf(c), c.Plugin, spec.Name) {
+			return api.MissingCapability("replacing /"+spec.Name, api.Control)
+		}
+	}
+	extension.CommandKind.Add(c, spec.Name, &extension.Command{CommandSpec: spec, Owner: c.Plugin})
+	return nil
+}
+
+func allCommands(c *api.Call) []CommandInfo {
+	return api.Collect(extension.CommandKind.All(registryOf(c)), func(cmd *extension.Command) CommandInfo {
+		return CommandInfo{cmd.Name, cmd.Description, cmd.ArgumentHint, cmd.Expand.Given(), cmd.Fallback, cmd.Owner.Provenance()}
+	})
+}
+
+// PluginInfo describes a plugin.
+type PluginInfo struct {
+	Name       string              `json:"name"`
+	Source     string              `json:"source" doc:"Its path, or built-in."`
+	Tier       api.Tier            `json:"tier" doc:"0 is built in, 1 is the user's, and 2 is a stranger's WASM."`
+	Grants     []string            `json:"grants" doc:"Its capabilities. A built-in plugin has them all."`
+	Loaded     bool                `json:"loaded" doc:"False if it failed to load."`
+	Error      string              `json:"error,omitempty" doc:"Its last failure."`
+	Registered map[string][]string `json:"registered" doc:"The names of its tools, commands, events and so on, by kind."`
+}
+
+func allPlugins(c *api.Call) []PluginInfo {
+	g := extension.Of(c)
+	infos := api.Collect(g.Plugins, func(l *extension.Loaded) PluginInfo {
+		return PluginInfo{l.Name, l.Source, l.Tier, l.Grants, !l.Failed, l.LastError(), map[string][]string{}}
+	})
+	add := func(p *api.Plugin, kind, name string) {
+		registered := infos[slices.IndexFunc(g.Plugins, func(l *extension.Loaded) bool { return l.Plugin == p })].Registered
+		registered[kind] = append(registered[kind], name)
+	}
+	for _, key := range slices.Concat(
+		extension.ToolKind.Keys(g.Registry), extension.CommandKind.Keys(g.Registry), shortcutKind.Keys(g.Registry), extension.FlagKind.Keys(g.Registry),
+		extension.ProviderKind.Keys(g.Registry), rendererKind.Keys(g.Registry), interfaceKind.Keys(g.Registry), implementationKind.Keys(g.Registry),
+	) {
+		add(key.Plugin, key.Kind, key.Name)
+	}
+	for _, policy := range extension.PolicyKind.All(g.Registry) {
+		add(policy.Owner, string(extension.PolicyKind), policy.Name)
+	}
+	for _, event := range Events() {
+		for _, handler := range extension.Handlers(event.Name).All(g.Registry) {
+			add(handler.Plugin, "event", event.Name)
+		}
+	}
+	return infos
+}

@@ -1,0 +1,126 @@
+package entries
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/plugin"
+)
+
+// Events lists every event, in the order of the reference.
+func Events() []api.Event {
+	return []api.Event{
+		declare(plugin.Input, "A prompt is about to be admitted. Each handler sees what the one before left."),
+		declare(plugin.UserBash, "The user has typed a command after `!`. The first answer with an output ends the event."),
+		declare(plugin.ShouldStopAfterTurn, "A round with tool calls has ended, and another is due. One answer to stop is enough."),
+		declare(plugin.PrepareNextTurn, "A request is about to be made. Each field comes from the last handler that sets it."),
+		declare(plugin.BeforeAgentStart, "A prompt is about to reach the model. Each handler sees what the one before left."),
+		declare(plugin.Context, "A request's messages are about to be sent. Each handler sees the patches of those before."),
+		declare(plugin.ConvertToLLM, "After `context`, the chance to reword or drop the messages that stand for notes and summaries."),
+		declare(plugin.BeforeProviderRequest, "A request has been encoded. Each handler sees what the one before left."),
+		declare(plugin.ToolCall, "A tool is about to run. The first block ends the event, and a handler that fails blocks the call."),
+		declare(plugin.ToolResult, "A tool has run. Each handler sees what the one before left."),
+		declare(plugin.SessionBeforeCompact, "The context is to be compacted. The first answer wins, and built-in plugins are asked last."),
+		declare(plugin.SessionBeforeTree, "The leaf is to move; it comes again if a summary is wanted. The first answer wins, and built-in plugins are asked last."),
+		declare(plugin.SessionBeforeFork, "The session is to be forked. One answer to cancel is enough."),
+		declare(plugin.SessionBeforeSwitch, "A command is to replace the session. One answer to cancel is enough."),
+		declare(plugin.ResourcesDiscover, "Skills, templates or themes are first looked for. The answers are added up."),
+
+		declareOpen(plugin.SessionStart, "The session is first used under these plugins. Its work waits for the handlers."),
+		declareOpen(plugin.SessionShutdown, "The session is closing, or the plugins are being reloaded."),
+		declare(plugin.SessionCompact, "The context has been compacted."),
+		declare(plugin.SessionTree, "The leaf has moved."),
+		declareOpen(plugin.AgentStart, "The agent has begun to work."),
+		declare(plugin.AgentEnd, "The agent has ended a run."),
+		declare(plugin.TurnStart, "A round has begun."),
+		declare(plugin.TurnEnd, "A round has ended."),
+		declare(plugin.MessageStart, "A message has begun."),
+		declare(plugin.MessageUpdate, "A reply has grown."),
+		declare(plugin.MessageEnd, "A message has joined history."),
+		declare(plugin.ToolExecutionStart, "A call has been taken up, with the model's arguments as they came."),
+		declare(plugin.ToolExecutionUpdate, "A call has reported progress."),
+		declare(plugin.ToolExecutionEnd, "A call has ended."),
+		declare(plugin.AfterProviderResponse, "A response has begun. The reply waits for the handlers."),
+		declare(plugin.ModelSelect, "The session's model has changed."),
+		declare(plugin.ThinkingLevelSelect, "The session's thinking level has changed."),
+		declare(plugin.PluginLoad, "A plugin has loaded."),
+		declare(plugin.PluginUnload, "A plugin is being unloaded."),
+		declare(plugin.PluginError, "A plugin has failed."),
+	}
+}
+
+// declare describes an event. An untrusted plugin needs control to answer one, and history to be told of one.
+func declare[P, A any](event plugin.Event[P, A], doc string) api.Event {
+	declared := api.Event{Name: string(event), Doc: doc, Payload: reflect.TypeFor[P](), Untrusted: api.History}
+	if answer := reflect.TypeFor[A](); answer != reflect.TypeFor[plugin.None]() {
+		declared.Answer, declared.Untrusted = answer, api.Control
+	}
+	return declared
+}
+
+// declareOpen describes an event that reveals nothing of the conversation, so any plugin may handle it.
+func declareOpen[P any](event plugin.Event[P, plugin.None], doc string) api.Event {
+	return api.Event{Name: string(event), Doc: doc, Payload: reflect.TypeFor[P]()}
+}
+
+func eventEntries() []api.Entry {
+	return []api.Entry{
+		{Name: "on", Untrusted: api.Open, Doc: "Handles an event.", Params: []string{"event", "handler fun(event: any, ctx: smith.Context): any"}, Phase: api.Registers, Func: on},
+		{
+			Name: "events.on", Untrusted: api.History, Doc: "Listens on a channel of the bus that plugins share.", Phase: api.Registers,
+			Params: []string{"channel", "listener fun(data: any, ctx: smith.Context)"},
+			Func:   func(c *api.Call, channel string, f api.Func) { listenerKind(channel).Add(c, "", f) },
+		},
+		{
+			Name: "events.off", Untrusted: api.Open, Doc: "Removes this plugin's listeners on a channel.", Params: []string{"channel"},
+			Func: func(c *api.Call, channel string) { listenerKind(channel).Remove(c, "") },
+		},
+		{Name: "events.emit", Doc: "Calls a channel's listeners in turn. One that fails is reported, and the rest go on.", Params: []string{"channel", "data?"}, Func: emit},
+	}
+}
+
+func findEvent(name string) (api.Event, error) {
+	events := Events()
+	if at := slices.IndexFunc(events, func(event api.Event) bool { return event.Name == name }); at >= 0 {
+		return events[at], nil
+	}
+	names := api.Collect(events, func(event api.Event) string { return event.Name })
+	return api.Event{}, fmt.Errorf("there is no event %q%s", name, plain.Suggest(name, names))
+}
+
+func on(c *api.Call, event string, handler api.Func) error {
+	declared, err := findEvent(event)
+	if err != nil {
+		return err
+	}
+	if !c.Plugin.Granted(declared.Untrusted) {
+		return api.MissingCapability("handling "+event, declared.Untrusted)
+	}
+	extension.Handlers(event).Add(c, "", handler)
+	return nil
+}
+
+func emit(c *api.Call, channel string, data any) error {
+	if err := api.CheckData(data); err != nil {
+		return err
+	}
+	child, err := extension.NestedCall(c)
+	if err != nil {
+		return err
+	}
+	child.Callers = nil // a listener acts for itself, not for whoever emits
+	for _, listener := range listenerKind(channel).All(registryOf(c)) {
+		if err := listener.Call(child, nil, data); err != nil {
+			extension.Report(child, listener.Plugin, err)
+		}
+	}
+	return nil
+}
+
+func listenerKind(channel string) extension.Kind[api.Func] {
+	return extension.Kind[api.Func]("channel " + channel)
+}

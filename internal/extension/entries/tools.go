@@ -1,0 +1,183 @@
+package entries
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"smith.example/smith/internal/extension"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/schema"
+	"smith.example/smith/session"
+)
+
+// ToolInfo describes a registered tool.
+type ToolInfo struct {
+	Name             string         `json:"name"`
+	Label            string         `json:"label,omitempty"`
+	Description      string         `json:"description"`
+	Parameters       map[string]any `json:"parameters"`
+	PromptSnippet    string         `json:"prompt_snippet,omitempty"`
+	PromptGuidelines []string       `json:"prompt_guidelines,omitempty"`
+	ReadOnly         bool           `json:"read_only"`
+	Active           bool           `json:"active" doc:"The model is offered it."`
+	Exposure         string         `json:"exposure" type:"\"direct\"|\"deferred\"|\"codemode\""`
+	ToolSource       string         `json:"tool_source,omitempty" doc:"The prefix of the source that it comes from."`
+	RendersCall      bool           `json:"renders_call"`
+	RendersResult    bool           `json:"renders_result"`
+	api.Provenance
+}
+
+func toolEntries() []api.Entry {
+	return []api.Entry{
+		{Name: "register_tool", Untrusted: api.Open, Doc: "Adds a tool that the model can call.", Params: []string{"tool"}, Phase: api.Registers, Func: registerTool},
+		{
+			Name: "register_policy", Params: []string{"policy"}, Phase: api.Registers,
+			Doc: "Adds a security policy, which judges every tool call. A function of it that fails blocks the call.",
+			Func: func(c *api.Call, policy extension.PolicySpec) {
+				extension.PolicyKind.Add(c, "", &extension.Policy{PolicySpec: policy, Owner: c.Plugin})
+			},
+		},
+		{Name: "get_all_tools", Untrusted: api.History, Doc: "Describes every tool that may be used, active or not.", Func: allTools},
+		{Name: "get_active_tools", Untrusted: api.History, Doc: "Names the tools that the model is offered.", Func: func(c *api.Call) []string { return extension.ToolNames(extension.Of(c).Tools.Active(c.Scope)) }},
+		{Name: "set_active_tools", Doc: "Chooses the tools that the model is offered, from the next round. The session remembers them.", Params: []string{"names"}, Func: setActiveTools},
+		{
+			Name: "call_tool", Untrusted: api.Open, Params: []string{"name", "args? table|string"}, Needs: api.Tools, Func: extension.CallTool,
+			Doc: "Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. " +
+				"Arguments given as JSON text are passed on exactly.",
+		},
+	}
+}
+
+// isName reports whether a name has only ASCII letters, digits and the given marks.
+func isName(name, marks string) bool {
+	return name != "" && !strings.ContainsFunc(name, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(marks, r)
+	})
+}
+
+// checkUntrustedTool keeps a plugin without control from directing the model or standing in for other tools.
+func checkUntrustedTool(c *api.Call, spec *extension.ToolSpec) error {
+	switch {
+	case c.Plugin.Granted(api.Control):
+		return nil
+	case spec.PromptGuidelines != nil || spec.FindsTools:
+		return api.MissingCapability("a tool with prompt_guidelines or finds_tools", api.Control)
+	case spec.Substitute != nil:
+		return api.MissingCapability("a tool with substitute", api.Control)
+	// Tool sources, whose tools come later, have "__" in their prefixes.
+	case extension.ToolKind.TakenByAnother(registryOf(c), c.Plugin, spec.Name) || strings.Contains(spec.Name, "__"):
+		return api.MissingCapability("taking the tool name "+spec.Name, api.Control)
+	}
+	return nil
+}
+
+func registerTool(c *api.Call, spec extension.ToolSpec) error {
+	if err := checkUntrustedTool(c, &spec); err != nil {
+		return err
+	}
+	// Gemini refuses every request if one tool's name starts with a digit or a dash.
+	if !isName(spec.Name, "_-") || len(spec.Name) > api.MaxToolName || strings.ContainsAny(spec.Name[:1], "0123456789-") {
+		return fmt.Errorf("%q cannot name a tool; use at most %d letters, digits, _ and -, starting with a letter or _", spec.Name, api.MaxToolName)
+	}
+	if err := api.CheckOneOf("execution mode", spec.ExecutionMode, "parallel", "sequential"); err != nil {
+		return err
+	}
+	if err := api.CheckOneOf("exposure", spec.Exposure, "direct", "deferred", "codemode"); err != nil {
+		return err
+	}
+	t := &extension.Tool{ToolSpec: spec, Owner: c.Plugin}
+	if err := readSchema(c, t); err != nil {
+		return err
+	}
+	t.Exposure = cmp.Or(t.Exposure, "direct")
+	t.Description = api.ValidText(t.Description)
+	extension.Of(c).Tools.Add(c, t)
+	return nil
+}
+
+func readSchema(c *api.Call, t *extension.Tool) (err error) {
+	if t.ParametersJSON != "" {
+		if t.Parameters, err = api.ParseObject(t.ParametersJSON); err != nil {
+			return fmt.Errorf("parameters_json: %w", err)
+		}
+		t.Schema = schema.Foreign(t.Parameters, t.ParametersJSON)
+	} else {
+		if len(t.Parameters) == 0 {
+			t.Parameters = map[string]any{"type": "object", "properties": map[string]any{}}
+		}
+		if t.Schema, err = newSchema(c, t.Parameters); err != nil {
+			return fmt.Errorf("parameters: %w", err)
+		}
+	}
+	if t.Parameters["type"] != "object" {
+		return errors.New(`parameters must be a JSON Schema with type = "object"`)
+	}
+	return nil
+}
+
+// newSchema compiles a user's schema at once, the first time that it is
+// registered, so that a fault shows where it was made.
+func newSchema(c *api.Call, tree map[string]any) (*schema.Schema, error) {
+	s, err := schema.New(tree)
+	if err != nil || c.Plugin.Tier == api.BuiltIn || c.Loading != nil && c.Loading.Cached {
+		return s, err
+	}
+	return s, s.Compile()
+}
+
+func allTools(c *api.Call) []ToolInfo {
+	g := extension.Of(c)
+	active := map[string]bool{}
+	for _, t := range g.Tools.Active(c.Scope) {
+		active[t.Name] = true
+	}
+	return api.Collect(g.Tools.Allowed(), func(t *extension.Tool) ToolInfo {
+		return ToolInfo{
+			Name: t.Name, Label: t.Label, Description: t.Description, Parameters: t.Parameters,
+			PromptSnippet: t.PromptSnippet, PromptGuidelines: t.PromptGuidelines, ReadOnly: t.ReadOnly,
+			Active: active[t.Name], RendersCall: t.RenderCall.Given(), RendersResult: t.RenderResult.Given(),
+			Exposure: t.Exposure, ToolSource: g.Tools.SourceOf(t.Name), Provenance: t.Owner.Provenance(),
+		}
+	})
+}
+
+func setActiveTools(c *api.Call, names []string) error {
+	for _, name := range names {
+		if extension.ToolKind.Find(registryOf(c), name) == nil {
+			return extension.ToolKind.Unknown(registryOf(c), name)
+		}
+	}
+	extension.Of(c).Tools.MarkChosen()
+	return configure(c, session.Settings{Tools: &names})
+}
+
+func demandEntries() []api.Entry {
+	return []api.Entry{
+		{
+			Name: "register_tool_source", Doc: "Adds a source of tools that are not known yet, such as a server's.", Params: []string{"source"}, Phase: api.Registers,
+			Func: func(c *api.Call, source extension.ToolSourceSpec) {
+				extension.SourceKind.Add(c, source.Prefix, &source)
+			},
+		},
+		{
+			Name: "unregister_tool", Untrusted: api.Open, Doc: "Takes away a tool of this plugin's.", Params: []string{"name"},
+			Func: extension.ToolKind.Remove,
+		},
+		{
+			Name: "refresh_tools", Doc: "Waits until every source has registered its tools. It fails with the message of those that could not.", Fails: true,
+			Func: func(c *api.Call) error {
+				child, err := extension.NestedCall(c)
+				if err != nil {
+					return err
+				}
+				return extension.Of(c).Tools.Refresh(child, func(string) bool { return true })
+			},
+		},
+		{
+			Name: "load_tools", Params: []string{"names"}, Func: extension.LoadTools,
+			Doc: "Offers the model tools that load on demand, from the next round and for the rest of the branch.",
+		},
+	}
+}
