@@ -1094,6 +1094,7 @@
 ---@field outcome? smith.Outcome
 ---@field since integer
 ---@field tally? smith.Tally
+---@field source? string
 
 ---@class smith.WriteInput
 ---@field path string

@@ -4,17 +4,30 @@ import "smith.example/smith/llm"
 
 // Submission is a prompt, a slash command, or (if Action is set) an action.
 type Submission struct {
-	Text   string      `json:"text,omitempty"`
-	Images []llm.Block `json:"images,omitempty"`
+	Text   string      `json:"text,omitempty" cbor:"1,keyasint,omitempty"`
+	Images []llm.Block `json:"images,omitempty" cbor:"2,keyasint,omitempty"`
 	// Literal has Text go to the model even if it looks like a command.
-	Literal bool `json:"literal,omitzero"`
+	Literal bool `json:"literal,omitzero" cbor:"3,keyasint,omitempty"`
 	// Delivery says when a prompt reaches a busy agent. The default is FollowUp.
-	Delivery Delivery `json:"delivery,omitempty"`
+	Delivery Delivery `json:"delivery,omitempty" cbor:"4,keyasint,omitempty"`
 	// Key makes a prompt or command safe to repeat: a second one with the same
 	// key does nothing, and gets the first one's receipt.
-	Key    string  `json:"key,omitempty"`
-	Action *Action `json:"action,omitempty"`
+	Key string `json:"key,omitempty" cbor:"-"`
+	// Source is who sends it. The session fills it in for plugins.
+	Source Source  `json:"source,omitempty" cbor:"-"`
+	Action *Action `json:"action,omitempty" cbor:"-"`
 }
+
+// Source is who sent a submission.
+type Source string
+
+// The sources.
+const (
+	// FromClient is a user, or a program that drives the session.
+	FromClient Source = ""
+	// FromPlugin is one of the session's plugins.
+	FromPlugin Source = "plugin"
+)
 
 // Delivery is when a queued prompt reaches the model.
 type Delivery string

@@ -110,6 +110,9 @@ type ChildProgress struct {
 // has been answered or withdrawn.
 type Dialog struct {
 	ID uint64 `json:"id"`
+	// Work is the work that asks, and CallID its tool call. A hook outside any work has neither.
+	Work   WorkID `json:"work,omitzero"`
+	CallID string `json:"call_id,omitempty"`
 	// Kind is select, confirm, input, editor, permission, custom or state.
 	Kind    string   `json:"kind"`
 	Title   string   `json:"title,omitempty"`

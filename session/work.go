@@ -1,6 +1,11 @@
 package session
 
-import "smith.example/smith/llm"
+import (
+	"cmp"
+	"errors"
+
+	"smith.example/smith/llm"
+)
 
 // WorkID names a work item, in the same way as an [EntryID] names an entry.
 type WorkID uint64
@@ -74,6 +79,8 @@ type Work struct {
 	Since int64 `json:"since" cbor:"13,keyasint,omitempty"`
 	// Tally is set on a call with child sessions that was cut off.
 	Tally *Tally `json:"tally,omitempty" cbor:"14,keyasint,omitempty"`
+	// Source is who sent a submission.
+	Source Source `json:"source,omitempty" cbor:"15,keyasint,omitempty"`
 }
 
 // IsQueued reports whether the work is a prompt that has yet to be delivered.
@@ -173,6 +180,31 @@ type Outcome struct {
 	Text string `json:"text,omitempty" cbor:"4,keyasint,omitempty"`
 	// Limit names the bound that a prompt failed on, if it did.
 	Limit Limit `json:"limit,omitempty" cbor:"5,keyasint,omitempty"`
+	// Next is the session that a command such as /new has switched to.
+	Next *Successor `json:"next,omitempty" cbor:"6,keyasint,omitempty" plugin:"-"`
+	// Exit says that a plugin has asked the frontend to exit.
+	Exit bool `json:"exit,omitzero" cbor:"7,keyasint,omitempty" plugin:"-"`
+	// Reloaded says that a command has loaded the settings and plugins again.
+	Reloaded bool `json:"reloaded,omitzero" cbor:"8,keyasint,omitempty" plugin:"-"`
+}
+
+// Err returns why the work did not get done, or nil if it did.
+func (o Outcome) Err() error {
+	if o.Result == Done || o.Result == "" {
+		return nil
+	}
+	return errors.New(cmp.Or(o.Error, "the work was "+string(o.Result)))
+}
+
+// Successor is the session that takes the place of another. Package client switches to it.
+type Successor struct {
+	ID string `json:"id" cbor:"1,keyasint,omitempty"`
+	// Path is empty for a session with no file. The frontend then opens a new one.
+	Path string `json:"path" cbor:"2,keyasint,omitempty"`
+	// EditorText is a draft for the editor.
+	EditorText string `json:"editor_text,omitempty" cbor:"3,keyasint,omitempty"`
+	// Prompts are to be submitted there.
+	Prompts []Submission `json:"prompts,omitempty" cbor:"4,keyasint,omitempty"`
 }
 
 // Limit is a bound that can end a prompt.

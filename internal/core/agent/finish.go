@@ -32,7 +32,9 @@ func (s *step) finished(in *kernel.Finished) {
 }
 
 func outcomeOf(in *kernel.Finished) session.Outcome {
-	outcome := session.Outcome{Result: session.Done, Error: in.Error, Text: in.Text}
+	outcome := session.Outcome{
+		Result: session.Done, Error: in.Error, Text: in.Text, Next: in.Next, Exit: in.Exit, Reloaded: in.Reloaded,
+	}
 	switch {
 	case in.Aborted:
 		outcome.Result = session.Aborted

@@ -14,7 +14,7 @@ func inRun(w *session.Work) bool { return w.Kind == session.PromptWork && w.Stat
 
 func (s *step) submitted(in *kernel.Submitted) {
 	s.leave(session.Interrupted)
-	prompt := session.Work{Kind: session.PromptWork, Status: session.Pending, Key: in.Key, Message: in.Message}
+	prompt := session.Work{Kind: session.PromptWork, Status: session.Pending, Key: in.Key, Source: in.Source, Message: in.Message}
 	if s.busy() {
 		prompt.Delivery = cmp.Or(in.Delivery, session.FollowUp)
 		s.result.Work = s.open(prompt).ID
@@ -29,7 +29,9 @@ func (s *step) submitted(in *kernel.Submitted) {
 }
 
 func (s *step) commanded(in *kernel.Commanded) {
-	command := s.open(session.Work{Kind: session.CommandWork, Status: session.Running, Name: in.Name, Args: in.Args, Key: in.Key})
+	command := s.open(session.Work{
+		Kind: session.CommandWork, Status: session.Running, Name: in.Name, Args: in.Args, Key: in.Key, Source: in.Source,
+	})
 	s.result.Work = command.ID
 	if in.Name == "" {
 		s.close(command, done())

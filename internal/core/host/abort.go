@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
+	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -29,16 +29,10 @@ func (h *Host) abort(ctx context.Context, spared session.WorkID) error {
 	if !h.file.ReadOnly() && h.current().First(stoppable) == nil {
 		return nil
 	}
-	h.mu.Lock()
-	h.spared = spared
-	h.mu.Unlock()
-	result, err := h.commitSynced(&kernel.AbortAsked{})
-	h.mu.Lock()
-	if err != nil {
-		h.stop() // the effects must stop even if the wish cannot be recorded
+	result, err := h.commitAbort(spared)
+	if err == nil {
+		err = h.sync(result.Commit.Seq)
 	}
-	h.spared = 0
-	h.mu.Unlock()
 	if err != nil {
 		return err
 	}
@@ -48,21 +42,32 @@ func (h *Host) abort(ctx context.Context, spared session.WorkID) error {
 	})
 }
 
-// stop cancels the effects under way. The caller holds h.mu.
-func (h *Host) stop() {
+// commitAbort records an abort and cancels every command but the spared one, as one step.
+func (h *Host) commitAbort(spared session.WorkID) (agent.Result, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	for id, cancel := range h.commands {
-		if id != h.spared {
+		if id != spared {
 			cancel()
 		}
 	}
+	result, err := h.commitLocked(&kernel.AbortAsked{})
+	if err != nil {
+		h.stop() // the effects must stop even if the abort cannot be recorded
+	}
+	return result, err
+}
+
+// stop cancels the effects of the run. The caller holds h.mu.
+func (h *Host) stop() {
 	h.stopRun()
 	h.run, h.stopRun = context.WithCancel(h.life)
 }
 
-// explainAbort replaces an error that only passes on the end of ctx. It looks at
-// the text, since an error that has come through a plugin wraps nothing.
+// explainAbort replaces the error of work whose context has ended. Such an error
+// only reports the cancellation, in whatever words a plugin passed on.
 func explainAbort(ctx context.Context, work string, err error) error {
-	if err != nil && ctx.Err() != nil && strings.HasSuffix(err.Error(), ctx.Err().Error()) {
+	if err != nil && ctx.Err() != nil {
 		return errors.New(work + " was aborted")
 	}
 	return err

@@ -35,6 +35,10 @@ type commit struct {
 func (h *Host) commit(input kernel.Record) (agent.Result, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	return h.commitLocked(input)
+}
+
+func (h *Host) commitLocked(input kernel.Record) (agent.Result, error) {
 	if h.broken != nil {
 		return agent.Result{}, h.broken
 	}

@@ -90,8 +90,6 @@ type Host struct {
 	pins    map[session.WorkID]*pin
 	// commands holds what stops each command that is running.
 	commands map[session.WorkID]context.CancelFunc
-	// spared is the command that is asking for an abort, if any.
-	spared session.WorkID
 	// background holds what stops each piece of background work.
 	background map[session.WorkID]context.CancelFunc
 	// budget is what requests draw on now.
@@ -122,7 +120,7 @@ func New(file *File, config Config) (*Host, error) {
 		}
 	}
 	if config.Plugins != nil {
-		config.Plugins.Bind(h)
+		config.Plugins.Bind(pluginSession{h})
 	}
 	return h, nil
 }

@@ -96,7 +96,7 @@ func (s *scope) finish(err error) *kernel.Finished {
 	return finished
 }
 
-func (s *scope) Session() session.Session   { return s.host }
+func (s *scope) Session() session.Session   { return pluginSession{s.host} }
 func (s *scope) Context() []*session.Entry  { return slices.Clip(s.host.current().Context) }
 func (s *scope) Settings() session.Settings { return s.host.settings(s.host.current()) }
 func (s *scope) SystemPrompt() string       { return s.host.current().Loadout.System }
@@ -228,6 +228,7 @@ func (s *scope) Ask(ctx context.Context, dialog session.Dialog) (session.Answer,
 	if s.host.flush() != nil {
 		return session.Answer{}, false
 	}
+	dialog.Work, dialog.CallID = s.anchor(), s.callID
 	return s.host.hub.ask(ctx, dialog)
 }
 

@@ -56,7 +56,7 @@ func (h *Host) route(ctx context.Context, s session.Submission) (kernel.Record, 
 		return nil, err
 	}
 	if route.Handled || route.Command != "" {
-		return &kernel.Commanded{Name: route.Command, Args: route.Args, Key: s.Key}, nil
+		return &kernel.Commanded{Name: route.Command, Args: route.Args, Key: s.Key, Source: s.Source}, nil
 	}
 	message := &llm.Message{Role: llm.User}
 	if strings.TrimSpace(route.Text) != "" {
@@ -68,7 +68,7 @@ func (h *Host) route(ctx context.Context, s session.Submission) (kernel.Record, 
 	if len(message.Content) > 0 {
 		err = h.recordSettings()
 	}
-	return &kernel.Submitted{Message: message, Key: s.Key, Delivery: s.Delivery}, err
+	return &kernel.Submitted{Message: message, Key: s.Key, Delivery: s.Delivery, Source: s.Source}, err
 }
 
 // admit commits an input, unless its key has been seen. With no input it only looks.
@@ -108,4 +108,12 @@ func (h *Host) repeatOf(key string) (receipt session.Receipt, err error) {
 		receipt.Repeated = true
 	}
 	return receipt, err
+}
+
+// pluginSession is the session as its plugins get it.
+type pluginSession struct{ *Host }
+
+func (p pluginSession) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
+	s.Source = session.FromPlugin
+	return p.Host.Submit(ctx, s)
 }

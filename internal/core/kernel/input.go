@@ -16,13 +16,15 @@ type Submitted struct {
 	Message  *llm.Message     `cbor:"1,keyasint"`
 	Key      string           `cbor:"2,keyasint,omitempty"`
 	Delivery session.Delivery `cbor:"3,keyasint,omitempty"`
+	Source   session.Source   `cbor:"4,keyasint,omitempty"`
 }
 
 // Commanded is a slash command. One with no name is input that a hook handled.
 type Commanded struct {
-	Name string `cbor:"1,keyasint,omitempty"`
-	Args string `cbor:"2,keyasint,omitempty"`
-	Key  string `cbor:"3,keyasint,omitempty"`
+	Name   string         `cbor:"1,keyasint,omitempty"`
+	Args   string         `cbor:"2,keyasint,omitempty"`
+	Key    string         `cbor:"3,keyasint,omitempty"`
+	Source session.Source `cbor:"4,keyasint,omitempty"`
 }
 
 // Planned is the plugins' answer before a request, with all else that the
@@ -115,6 +117,10 @@ type Finished struct {
 	Seen session.EntryID `cbor:"10,keyasint,omitempty"`
 	// Operations are those in the undo log that child sessions made for a call.
 	Operations []string `cbor:"11,keyasint,omitempty"`
+	// Next, Exit and Reloaded go into the work's outcome.
+	Next     *session.Successor `cbor:"12,keyasint,omitempty"`
+	Exit     bool               `cbor:"13,keyasint,omitempty"`
+	Reloaded bool               `cbor:"14,keyasint,omitempty"`
 }
 
 // AbortAsked is the user's wish to stop.

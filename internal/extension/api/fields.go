@@ -12,6 +12,7 @@ import (
 //	doc:"…"                a sentence for the reference
 //	type:"…"               its LuaLS type, where the Go type says too little
 //	shorthand:"true"       a value that is not a table of fields fills this one
+//	plugin:"-"             plugins do not see it
 //
 // The fields of an embedded struct count as the outer struct's own.
 type Field struct {
@@ -34,7 +35,7 @@ func Fields(t reflect.Type) []Field {
 	var fields []Field
 	for _, field := range reflect.VisibleFields(t) {
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" || name == "-" || !field.IsExported() {
+		if name == "" || name == "-" || field.Tag.Get("plugin") == "-" || !field.IsExported() {
 			continue
 		}
 		fields = append(fields, Field{
