@@ -1,6 +1,8 @@
 -- /name, /session, /usage, /plugins and /reload.
 
-local KINDS = { "tool", "command", "shortcut", "flag", "provider", "policy", "renderer", "interface", "implementation", "event" }
+local KINDS = {
+  "tool", "command", "shortcut", "flag", "provider", "policy", "renderer", "interface", "implementation", "event",
+}
 
 ---@param ctx smith.Context
 ---@return string
@@ -21,7 +23,8 @@ local function describe_session(ctx)
   add("Thinking", info.settings.thinking)
   add("Entries", tostring(info.entries))
   add("Context", model and ("%d of %d tokens (%.0f%%)"):format(context.tokens, context.context_window, context.percent))
-  add("Tokens", ("%d in, %d out, %d cache read, %d cache write"):format(usage.input, usage.output, usage.cache_read, usage.cache_write))
+  local cache = ("%d cache read, %d cache write"):format(usage.cache_read, usage.cache_write)
+  add("Tokens", ("%d in, %d out, %s"):format(usage.input, usage.output, cache))
   add("Cost", ("$%.4f"):format(usage.cost))
   return table.concat(lines, "\n")
 end

@@ -1,4 +1,4 @@
----Keeps the choices whose value or label holds what has been typed.
+---Keeps the choices whose value or label contains what has been typed.
 ---@param choices smith.Completion[]
 ---@param typed string
 ---@return smith.Completion[]

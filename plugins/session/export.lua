@@ -25,7 +25,8 @@ local function export(smith, args, ctx)
     known = known or choice.value == format
   end
   if not known then
-    return nil, ("there is no format %q; give one of %s, or a path that ends in one"):format(format, table.concat(names, ", "))
+    local list = table.concat(names, ", ")
+    return nil, ("there is no format %q; give one of %s, or a path that ends in one"):format(format, list)
   end
   local info = ctx.session()
   local text, err = smith.interfaces.call("export", format, "render", { title = info.name or info.title or info.id })
@@ -46,7 +47,8 @@ return function(smith)
   smith.interfaces.publish {
     name = "export",
     version = 1,
-    description = "A format for /export. An implementation is named by its file extension, and reads the session through its ctx.",
+    description = "A format for /export. An implementation is named by its file extension, "
+      .. "and reads the session through its ctx.",
     methods = {
       render = {
         params = { type = "object", properties = { title = { type = "string" } }, required = { "title" } },

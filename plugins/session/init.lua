@@ -1,4 +1,4 @@
--- The slash commands that need no screen, and so work in every mode.
+-- The slash commands about a session. They work in every mode, and some have a picker for the terminal UI.
 
 ---@param smith smith
 return function(smith)
