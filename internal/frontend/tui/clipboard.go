@@ -12,7 +12,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// clipboardWait bounds a clipboard program, which hangs if its display is gone.
+// clipboardWait is the timeout of a clipboard program, which hangs if its display is gone.
 const clipboardWait = 3 * time.Second
 
 func (a *app) pasteImage() {
@@ -44,11 +44,11 @@ func (a *app) copyText(text string) {
 	env := a.config.Environ()
 	a.term.Copy(text)
 	a.spawn(func() func() {
-		said := "copied the last answer"
+		message := "copied the last answer"
 		if !writeClipboard(a.ctx, env, text) {
-			said = "sent the last answer to the terminal's clipboard"
+			message = "sent the last answer to the terminal's clipboard"
 		}
-		return func() { a.view.flash = said }
+		return func() { a.view.flash = message }
 	})
 }
 
@@ -82,5 +82,6 @@ func readClipboardImage(ctx context.Context, env []string) (llm.Block, error) {
 			return imageBlock(data)
 		}
 	}
-	return llm.Block{}, errors.New("no image was found on the clipboard (that takes wl-paste, xclip or pngpaste); paste the image's path instead")
+	return llm.Block{}, errors.New("no image was found on the clipboard (that needs wl-paste, xclip or pngpaste); " +
+		"paste the image's path instead")
 }

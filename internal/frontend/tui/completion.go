@@ -133,7 +133,7 @@ func (a *app) lookUpFiles(start int, mark string, acceptSole bool) {
 	})
 }
 
-// asWord returns a path as it goes in a prompt. A directory's is left open to go on with.
+// asWord returns a path as it goes in a prompt. A directory gets no trailing space.
 func asWord(path string) string {
 	switch {
 	case strings.Contains(path, " "):
@@ -175,8 +175,8 @@ func (a *app) completionKey(key keymap.Key) bool {
 		a.acceptCompletion()
 		return true
 	}
-	// Enter goes on to run a command. That is one that was chosen or begun, never
-	// one that is merely like what was typed.
+	// Enter also runs the command. It completes to one that was selected or that the
+	// text is a prefix of, never to a fuzzy match.
 	item, _ := c.list.Selected()
 	begun := c.kind == commandName && before != "/" && strings.HasPrefix(item.Value, before)
 	if submits && (c.moved || begun) {

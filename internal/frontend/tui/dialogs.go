@@ -17,7 +17,7 @@ func (a *app) showDialog(d session.Dialog) {
 		a.dismiss(d.ID)
 	case a.hasDialog(d.ID): // It came in the snapshot, and again as an update.
 	case d.Kind == ui.StateDialog && d.Title == ui.ThemeSlot:
-		a.answer(session.Answer{Dialog: d.ID, Value: a.view.theme})
+		a.answer(session.Answer{Dialog: d.ID, Value: a.themes.current})
 	case d.Kind == ui.StateDialog:
 		text, _ := a.composer.Content()
 		a.answer(session.Answer{Dialog: d.ID, Value: text})

@@ -26,7 +26,7 @@ func (a *app) display(d session.Display) {
 		a.composer.Paste(text)
 		a.edited()
 	case ui.ThemeSlot:
-		a.report(a.useTheme(cmp.Or(text, a.settings.Theme)))
+		a.report(a.themes.use(cmp.Or(text, a.settings.Theme)))
 	case ui.RedrawSlot:
 		a.redrawComponents()
 	case session.SwitchSlot, session.ShutdownSlot:

@@ -15,7 +15,7 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// editExternally has the user's editor change the draft. If it fails, the draft stays.
+// editExternally opens the draft in the user's editor. If it fails, the draft stays.
 func (a *app) editExternally() {
 	text, _ := a.composer.Content()
 	edited, err := a.runEditor(text)
@@ -63,7 +63,7 @@ func (a *app) takeOverInterrupts() {
 	signal.Notify(a.signals, syscall.SIGINT)
 }
 
-// signalled ends the UI for a signal that asks for that, and was not the editor's.
+// signalled ends the UI on SIGQUIT or SIGINT, unless the signal was meant for the editor.
 func (a *app) signalled(received os.Signal) {
 	if time.Since(a.editorEnded) < limits.SignalEcho {
 		return

@@ -40,7 +40,7 @@ func (a *app) field(name string) styled.Line {
 			text = fmt.Sprintf("%d%% cached", 100*s.Usage.CacheRead/input)
 		}
 	case "dir":
-		text = a.shortPath(a.dir())
+		text = shortPath(a.config, a.dir())
 	case "branch":
 		text = a.branch
 	case "session":

@@ -13,17 +13,14 @@ import (
 )
 
 // resizeQuiet is how long after a resize nothing wide is drawn. While a window is
-// dragged, tmux rewraps its rows at every step but tells of it only each 250 ms.
+// dragged, tmux rewraps its rows at every step but reports the size only every 250 ms.
 const resizeQuiet = 300 * time.Millisecond
 
 // view is how things are shown just now.
 type view struct {
 	width, height  int
 	drawn, resized time.Time
-	urgent         bool // the next frame does not wait its turn
-	theme          string
-	themeDue       bool // the setting names one that only a plugin could supply
-	light          bool // the terminal has said that its background is
+	urgent         bool // the next frame is drawn at once
 	// flash is a hint that shows until the next key.
 	flash string
 
@@ -65,7 +62,7 @@ func (a *app) draw() {
 	default:
 		printed = a.takePrintable()
 		live = a.bottom()
-		// A short tail leaves room for the terminal to rewrap it without pushing it out of reach.
+		// A short tail leaves room for the terminal to rewrap it without pushing it into the scrollback.
 		tail := a.transcript.Live(a.look(), max(min(v.height-len(live), v.height/2), 0))
 		live = append(tail, live...)
 	}
@@ -124,7 +121,7 @@ func (a *app) printRest() {
 	a.pager.expanded = false
 	printed := append(a.takePrintable(), a.transcript.Live(a.look(), a.view.height)...)
 	if a.loaded {
-		_ = a.term.Draw(printed, nil, false) // The terminal may be gone, and then so is the reader.
+		_ = a.term.Draw(printed, nil, false) // The terminal may be gone, and then nobody could see an error.
 	}
 }
 

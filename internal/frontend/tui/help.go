@@ -13,11 +13,11 @@ func (a *app) showHelp() {
 	for _, c := range a.commands() {
 		rows = append(rows, [2]string{strings.TrimSpace("/" + c.Name + " " + c.ArgumentHint), c.Description})
 	}
-	a.showTable("Commands", append(rows,
+	a.transcript.Draw(table("Commands", append(rows,
 		[2]string{"@path", "Complete a file's path; an image is attached"},
 		[2]string{"!command", "Run a command, and show the model its output"},
 		[2]string{"!!command", "Run a command, and hide it from the model"},
-	))
+	)))
 }
 
 func (a *app) showHotkeys() {
@@ -30,11 +30,12 @@ func (a *app) showHotkeys() {
 	for _, s := range a.plugins.shortcuts {
 		rows = append(rows, [2]string{s.Key, s.Description})
 	}
-	a.showTable("Keys", rows)
+	a.transcript.Draw(table("Keys", rows))
 }
 
-func (a *app) showTable(title string, rows [][2]string) {
-	a.transcript.Draw(func(look transcript.Look) []styled.Line {
+// table returns a function that draws names beside their descriptions.
+func table(title string, rows [][2]string) func(transcript.Look) []styled.Line {
+	return func(look transcript.Look) []styled.Line {
 		width := look.Inner()
 		column := 0 // A name that is wider than this gets a line of its own.
 		for _, row := range rows {
@@ -53,5 +54,5 @@ func (a *app) showTable(title string, rows [][2]string) {
 			lines = append(lines, styled.Hang(name.Pad(column), description)...)
 		}
 		return styled.Indent(lines, transcript.Margin)
-	})
+	}
 }

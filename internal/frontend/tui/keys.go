@@ -39,9 +39,9 @@ func (a *app) input(event any) {
 	case terminal.Focus:
 		a.keyboard.focused = bool(event)
 	case terminal.Background:
-		a.view.light = !event.Dark
-		if _, _, isPair := themePair(a.settings.Theme); isPair && !a.view.themeDue {
-			a.report(a.useTheme(a.settings.Theme))
+		a.themes.light = !event.Dark
+		if _, _, isPair := themePair(a.settings.Theme); isPair && !a.themes.deferred {
+			a.report(a.themes.use(a.settings.Theme))
 		}
 	case terminal.Overflow:
 		a.reprint()

@@ -17,10 +17,10 @@ import (
 	"smith.example/smith/session"
 )
 
-// localServer stands, among the providers, for a server that needs no key.
+// localServer is the provider name for a server that needs no key.
 const localServer = "local"
 
-// firstRun leads a user who has no model to one.
+// firstRun helps a user who has no model to set one up.
 func (a *app) firstRun() {
 	if wanted := cmp.Or(a.options.Session.Model, a.snapshot.Settings.Model); wanted != "" {
 		a.configure(session.Settings{Model: wanted}) // The refusal says why it cannot be used.
@@ -85,7 +85,7 @@ func (a *app) connect(providers *smithapp.Providers, statuses []smithapp.KeyStat
 
 func (a *app) askKey(providers *smithapp.Providers, status smithapp.KeyStatus) {
 	frame := a.panelFrame("API key for " + status.Provider)
-	help := "It is saved in " + a.shortPath(a.config.ConfigDir) + "/auth.json, which only you can read."
+	help := "It is saved in " + shortPath(a.config, a.config.ConfigDir) + "/auth.json, which only you can read."
 	if status.Variable != "" {
 		help += " Setting " + status.Variable + " works too."
 	}
@@ -126,7 +126,7 @@ func (a *app) useLocalServer(address, id string) {
 		return
 	}
 	ref := localServer + "/" + id
-	a.transcript.Notice("info", "The address is saved in "+a.shortPath(path)+".")
+	a.transcript.Notice("info", "The address is saved in "+shortPath(a.config, path)+".")
 	if a.snapshot.Model.ID == "" {
 		a.saveDefaultModel(ref)
 	}
@@ -136,7 +136,7 @@ func (a *app) useLocalServer(address, id string) {
 	}
 	o := a.options.Session.SwitchedTo("")
 	o.Model = ref
-	o.Models.BaseURL = "" // The flag would outweigh the new address.
+	o.Models.BaseURL = "" // The flag would override the new address.
 	a.open(o, nil)
 }
 

@@ -11,7 +11,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// resumeWait gives a fleet time to go on by itself with work that is not in doubt.
+// resumeWait gives a fleet time to resume, by itself, work whose outcome is known.
 const resumeWait = 500 * time.Millisecond
 
 const recoveryTitle = "The last run was cut off"
@@ -21,8 +21,8 @@ func (a *app) isCutOff() bool {
 	return !a.snapshot.ReadOnly && slices.ContainsFunc(a.snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting })
 }
 
-// goOn sends the queue that an abort left, or offers to finish what a crash cut off.
-func (a *app) goOn() {
+// continueWork sends the queue that an abort left, or offers to finish what a crash interrupted.
+func (a *app) continueWork() {
 	if a.isCutOff() {
 		a.offerRecovery()
 	} else {
@@ -30,7 +30,7 @@ func (a *app) goOn() {
 	}
 }
 
-// offerRecovery shows what became of work that was cut off, and the ways on.
+// offerRecovery shows the state of interrupted work, and the ways to continue.
 func (a *app) offerRecovery() {
 	if !a.isCutOff() {
 		return
@@ -50,7 +50,8 @@ func findUnfinished(l *link) (transcript.Unfinished, error) {
 	return transcript.FindUnfinished(l.ctx, l.session, now)
 }
 
-func (a *app) recoveryCard(cut transcript.Unfinished) panel.Panel {
+// recoveryQuestion describes interrupted work, and returns the options and the call that they decide on, if any.
+func recoveryQuestion(cut transcript.Unfinished) (*ui.Node, []ui.Item, *transcript.Call) {
 	body := ui.Node{Type: ui.Column}
 	say := func(style, fate, what string) {
 		body.Children = append(body.Children, ui.Node{Type: ui.Text, Children: []ui.Node{{Text: fmt.Sprintf("%-17s", fate), Style: style}, {Text: what}}})
@@ -67,31 +68,36 @@ func (a *app) recoveryCard(cut transcript.Unfinished) panel.Panel {
 		say("dim", "queued", prompt)
 	}
 	question := "Nothing is in doubt."
-	options := []ui.Item{{Key: "c", Value: string(session.Resume), Label: "Go on"}}
+	options := []ui.Item{{Key: "c", Value: string(session.Resume), Label: "Continue"}}
 	switch {
 	case undecided != nil:
 		question = "smith never runs a command again by itself. Did this take effect?\n" + undecided.What
 		options = []ui.Item{
-			{Key: "y", Value: string(session.Applied), Label: "It did; go on"},
-			{Key: "n", Value: string(session.NotApplied), Label: "It did not; go on"},
-			{Key: "u", Value: string(session.Unknown), Label: "I do not know; tell the model so, and go on"},
+			{Key: "y", Value: string(session.Applied), Label: "It did; continue"},
+			{Key: "n", Value: string(session.NotApplied), Label: "It did not; continue"},
+			{Key: "u", Value: string(session.Unknown), Label: "I do not know; tell the model so, and continue"},
 			{Key: "l", Value: string(session.LookUp), Label: "Have its tool look it up"},
 		}
 	case cut.Blocked != "":
 		question = cut.Blocked
-		options = []ui.Item{{Key: "c", Value: string(session.Rebind), Label: "Go on with the plugins as they are now"}}
+		options = []ui.Item{{Key: "c", Value: string(session.Rebind), Label: "Continue with the current plugins"}}
 	}
+	options = append(options, ui.Item{Key: "a", Value: string(session.Abandon), Label: "Abandon the run"})
+	return &ui.Node{Type: ui.Column, Gap: 1, Children: []ui.Node{body, {Type: ui.Text, Text: question}}}, options, undecided
+}
+
+func (a *app) recoveryCard(cut transcript.Unfinished) panel.Panel {
+	body, options, undecided := recoveryQuestion(cut)
 	frame := a.panelFrame(recoveryTitle)
-	frame.Body = &ui.Node{Type: ui.Column, Gap: 1, Children: []ui.Node{body, {Type: ui.Text, Text: question}}}
+	frame.Body = body
 	frame.Cancel = func() {
 		a.dismiss(recoveryID)
 		a.view.flash = "type a prompt, or " + a.keys.Hints("tui.input.submit", "to decide")
 	}
-	options = append(options, ui.Item{Key: "a", Value: string(session.Abandon), Label: "Abandon the run"})
 	return &panel.Decision{Frame: frame, Options: options, Decide: func(value string) { a.recoverBy(value, undecided) }}
 }
 
-// recoverBy acts on a choice of the card's: an action's kind, or the evidence for a call.
+// recoverBy acts on a choice on the card: an action's kind, or the evidence for a call.
 func (a *app) recoverBy(value string, undecided *transcript.Call) {
 	a.dismiss(recoveryID)
 	switch kind := session.ActionKind(value); kind {
@@ -109,7 +115,7 @@ func (a *app) recoverBy(value string, undecided *transcript.Call) {
 	}
 }
 
-// resumeIfClear goes on, or asks about the next thing that stands in the way.
+// resumeIfClear resumes the run, or asks about the next thing that blocks it.
 func (a *app) resumeIfClear() {
 	a.inspect(session.Query{Snapshot: true}, func(view session.View) {
 		if view.Snapshot.Blocked == "" {

@@ -16,12 +16,14 @@ import (
 	"smith.example/smith/session"
 )
 
-// loadSettings reads the settings, the keys and the theme. What is wrong is named and skipped.
+// loadSettings reads the settings, the keys and the theme. Invalid ones are reported and skipped.
 func (a *app) loadSettings() {
 	a.settings = a.config.Settings
 	s := &a.settings
 	s.TUIMode = cmp.Or(a.options.Mode, s.TUIMode)
 	s.Theme = cmp.Or(a.options.Theme, s.Theme)
+	a.themes.term, a.themes.config = a.term, a.config
+	a.themes.extraPaths = func() []string { return slices.Concat(s.Themes, a.plugins.ThemePaths) }
 	if len(a.options.Models) > 0 {
 		s.EnabledModels = a.options.Models
 	}
@@ -55,7 +57,7 @@ func (a *app) loadKeys() (problems []error) {
 	}
 	keys, wrong := keymap.New(changes)
 	for _, err := range wrong {
-		problems = append(problems, fmt.Errorf("%s: %w", a.shortPath(path), err))
+		problems = append(problems, fmt.Errorf("%s: %w", shortPath(a.config, path), err))
 	}
 	*a.keys = *keys // Editors and panels hold the same map.
 	return problems

@@ -25,7 +25,7 @@ func (a *app) submit(delivery session.Delivery) {
 	text = strings.TrimRight(text, " \t\n")
 	if text == "" {
 		if !a.busy() && len(a.snapshot.Work) > 0 {
-			a.goOn()
+			a.continueWork()
 		}
 		return
 	}

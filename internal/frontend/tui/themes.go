@@ -27,10 +27,23 @@ func themePair(name string) (light, dark string, isPair bool) {
 	return light, dark, isPair && !strings.HasSuffix(name, ".json")
 }
 
-// themeFiles maps the names of the user's themes to their files.
-func (a *app) themeFiles() map[string]string {
+// themes finds themes, and applies one to the terminal.
+type themes struct {
+	term   *terminal.Terminal
+	config *config.Config
+	// extraPaths lists the theme files and folders that settings and plugins add.
+	extraPaths func() []string
+
+	current string
+	light   bool // the terminal has reported a light background
+	// deferred is set while the setting names a theme that only a plugin could supply.
+	deferred bool
+}
+
+// files maps the names of the user's themes to their files.
+func (t *themes) files() map[string]string {
 	var places []string
-	for _, root := range a.config.Roots() {
+	for _, root := range t.config.Roots() {
 		places = append(places, filepath.Join(root, "themes"))
 	}
 	found := map[string]string{}
@@ -39,8 +52,8 @@ func (a *app) themeFiles() map[string]string {
 			found[strings.TrimSuffix(filepath.Base(path), extension)] = path
 		}
 	}
-	for _, place := range slices.Concat(places, a.settings.Themes, a.plugins.ThemePaths) {
-		place = a.config.Path(place)
+	for _, place := range append(places, t.extraPaths()...) {
+		place = t.config.Path(place)
 		add(place)
 		entries, _ := os.ReadDir(place) // It may be a file, or absent.
 		for _, entry := range entries {
@@ -50,55 +63,55 @@ func (a *app) themeFiles() map[string]string {
 	return found
 }
 
-func (a *app) themeNames() []string {
-	return slices.Concat([]string{autoTheme}, ui.BuiltinThemes(), slices.Sorted(maps.Keys(a.themeFiles())))
+func (t *themes) names() []string {
+	return slices.Concat([]string{autoTheme}, ui.BuiltinThemes(), slices.Sorted(maps.Keys(t.files())))
 }
 
 // startTheme uses the setting's theme. One that fails is tried again, and only
 // then reported, once the plugins have said where theirs are.
 func (a *app) startTheme() {
-	if a.view.theme == "" && a.term.Colors >= terminal.Colors256 {
+	if a.themes.current == "" && a.term.Colors >= terminal.Colors256 {
 		a.term.AskBackground()
 	}
-	err := a.useTheme(a.settings.Theme)
-	a.view.themeDue = err != nil && !a.loaded
+	err := a.themes.use(a.settings.Theme)
+	a.themes.deferred = err != nil && !a.loaded
 	if err == nil {
 		return
 	}
-	_ = a.useTheme(autoTheme) // A built-in theme cannot fail.
+	_ = a.themes.use(autoTheme) // A built-in theme cannot fail.
 	if a.loaded {
 		a.warn(err.Error())
 	}
 }
 
-// useTheme switches to a theme, or to the one of a pair that suits the terminal.
-func (a *app) useTheme(name string) error {
+// use switches to a theme, or to the one of a pair that suits the terminal.
+func (t *themes) use(name string) error {
 	if light, dark, isPair := themePair(name); isPair {
 		name = dark
-		if a.view.light {
+		if t.light {
 			name = light
 		}
 	}
-	theme, err := a.readTheme(name)
+	theme, err := t.read(name)
 	if err != nil {
 		return err
 	}
-	a.term.SetTheme(theme)
-	a.view.theme = name
+	t.term.SetTheme(theme)
+	t.current = name
 	return nil
 }
 
-// readTheme finds a theme by its name, or by its file's path.
-func (a *app) readTheme(name string) (ui.Theme, error) {
+// read finds a theme by its name, or by its file's path.
+func (t *themes) read(name string) (ui.Theme, error) {
 	if slices.Contains(ui.BuiltinThemes(), name) {
 		return ui.ThemeFile{Base: name}.Theme()
 	}
-	path := a.themeFiles()[name]
+	path := t.files()[name]
 	if strings.HasSuffix(name, ".json") {
-		path = a.config.Path(name)
+		path = t.config.Path(name)
 	}
 	if path == "" {
-		return ui.Theme{}, fmt.Errorf("there is no theme %q; choose from %s", name, strings.Join(a.themeNames(), ", "))
+		return ui.Theme{}, fmt.Errorf("there is no theme %q; choose from %s", name, strings.Join(t.names(), ", "))
 	}
 	var file ui.ThemeFile
 	if err := config.ReadJSON(path, &file); err != nil {
@@ -106,21 +119,26 @@ func (a *app) readTheme(name string) (ui.Theme, error) {
 	}
 	theme, err := file.Theme()
 	if err != nil {
-		return theme, fmt.Errorf("%s: %w", a.shortPath(path), err)
+		return theme, fmt.Errorf("%s: %w", shortPath(t.config, path), err)
 	}
 	return theme, nil
 }
 
-const themeSample = "@@ -1,3 +1,3 @@\n // greet says hello.\n-func greet() string { return \"hello\" }\n+func greet(times int) string { return \"hello\" }\n const answer = 42\n"
+const themeSample = `@@ -1,3 +1,3 @@
+ // greet says hello.
+-func greet() string { return "hello" }
++func greet(times int) string { return "hello" }
+ const answer = 42
+`
 
 func (a *app) pickTheme(name string) {
-	before := a.view.theme
+	before := a.themes.current
 	choose := func(name string) {
-		if a.report(a.useTheme(name)) {
-			_ = a.useTheme(before) // It was in use a moment ago.
+		if a.report(a.themes.use(name)) {
+			_ = a.themes.use(before) // It was in use a moment ago.
 		} else if a.saveSetting("theme", name) {
 			a.settings.Theme = name
-			a.options.Theme = "" // The flag would outweigh it at the next reload.
+			a.options.Theme = "" // The flag would override it at the next reload.
 		}
 	}
 	if name != "" {
@@ -128,19 +146,19 @@ func (a *app) pickTheme(name string) {
 		return
 	}
 	var items []picker.Item
-	for _, name := range a.themeNames() {
+	for _, name := range a.themes.names() {
 		items = append(items, picker.Item{Value: name, Label: name})
 	}
 	chooser := panel.NewChooser(a.panelFrame("Theme"), items, choose)
 	chooser.List.Select(a.settings.Theme)
-	chooser.Cancel = func() { a.report(a.useTheme(before)) }
+	chooser.Cancel = func() { a.report(a.themes.use(before)) }
 	var tried string
 	var preview *ui.Node
 	chooser.Preview = func(name string) *ui.Node {
 		if name != tried {
 			tried = name
 			preview = &ui.Node{Type: ui.Diff, Path: "sample.go", Text: themeSample}
-			if err := a.useTheme(name); err != nil {
+			if err := a.themes.use(name); err != nil {
 				preview = &ui.Node{Type: ui.Text, Text: err.Error(), Style: "error"}
 			}
 		}

@@ -2,11 +2,11 @@
 // logic of its own.
 //
 // One goroutine owns all state and draws. Whatever may wait (the session, a
-// plugin, the disk) runs as a job on another goroutine, and hands back a
+// plugin, the disk) runs as a job on another goroutine, and returns a
 // function to run here, so nothing comes between a key and its echo.
 //
 // Input enters in keys.go and the session's updates in updates.go; frame.go
-// draws. The packages beneath know no open session.
+// draws. The packages below this one do not use a session.
 package tui
 
 import (
@@ -37,11 +37,11 @@ type Options struct {
 	Open func(context.Context, smithapp.Options) (session.Session, error)
 	// Sessions lists the sessions to pick from. The default is the directory's.
 	Sessions func(context.Context) ([]session.Info, error)
-	// Attached is set if another process runs the session, whose work then goes on when the user leaves.
+	// Attached is set if another process runs the session, whose work then continues when the user leaves.
 	Attached bool
 	// Prompts are sent first, each once the one before has ended.
 	Prompts []session.Submission
-	// Pick has the user choose the session first.
+	// Pick makes the user choose the session first.
 	Pick bool
 	// Mode (regular or fullscreen), Theme and Models override the settings
 	// tuiMode, theme and enabledModels.
@@ -69,7 +69,7 @@ type app struct {
 
 	term    *terminal.Terminal
 	signals chan os.Signal
-	// editorEnded is when an external editor last gave the terminal back.
+	// editorEnded is when an external editor last exited.
 	editorEnded time.Time
 
 	*runner
@@ -81,6 +81,7 @@ type app struct {
 	composer   composer
 	completion completion
 	pager      pager
+	themes     themes
 	panels     []panel.Panel
 	view       view
 	keyboard   keyboard
@@ -99,7 +100,7 @@ func Run(ctx context.Context, o Options) error {
 	if o.Sessions == nil {
 		o.Sessions = func(context.Context) ([]session.Info, error) { return smithapp.Sessions(o.Session) }
 	}
-	// Jobs outlive a signal, to stop the work in good order.
+	// Jobs outlive a signal, so that they can stop the work cleanly.
 	life, stopJobs := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopJobs()
 	a := &app{
@@ -134,11 +135,11 @@ func Run(ctx context.Context, o Options) error {
 	return err
 }
 
-// sayHowToReturn names a session that the command line can open again.
+// sayHowToReturn prints the command that reopens the session.
 func (a *app) sayHowToReturn() {
 	info := a.snapshot.Info
 	if a.options.Attached && info.ID != "" {
-		fmt.Fprintf(os.Stdout, "\nThe session goes on. To return to it: smith attach %s\n", plain.Line(info.ID))
+		fmt.Fprintf(os.Stdout, "\nThe session keeps running. To return to it: smith attach %s\n", plain.Line(info.ID))
 		return
 	}
 	isSaved := info.Path != "" && info.Entries > 0
@@ -149,7 +150,7 @@ func (a *app) sayHowToReturn() {
 	if a.options.Session.SessionDir != "" {
 		name = policy.Quote(info.Path)
 	}
-	fmt.Fprintf(os.Stdout, "\nTo go on with this session: smith --session %s\n", plain.Line(name))
+	fmt.Fprintf(os.Stdout, "\nTo continue this session: smith --session %s\n", plain.Line(name))
 }
 
 func (a *app) start() {
@@ -206,7 +207,7 @@ func (a *app) fail(err error) {
 	a.quitting = true
 }
 
-// report shows an error, if there is one, and says whether there was.
+// report shows an error, if there is one, and reports whether there was.
 func (a *app) report(err error) bool {
 	if err != nil {
 		a.transcript.Notice("error", err.Error())

@@ -18,7 +18,7 @@ func (a *app) welcome(entries []*session.Entry) {
 		a.term.Clear()
 		a.view.clearDue, a.view.unprinted = false, nil
 	}
-	if a.view.themeDue {
+	if a.themes.deferred {
 		a.startTheme()
 	}
 	for _, display := range a.snapshot.Displays {

@@ -4,12 +4,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
 )
 
-func (a *app) shortPath(path string) string {
-	if rest, ok := strings.CutPrefix(path+"/", a.config.Home+"/"); ok && a.config.Home != "" {
+// shortPath writes the home directory as ~.
+func shortPath(c *config.Config, path string) string {
+	if rest, ok := strings.CutPrefix(path+"/", c.Home+"/"); ok && c.Home != "" {
 		return filepath.Join("~", rest)
 	}
 	return path
