@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
 	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/diff"
 	"smith.example/smith/llm"
 )
 
@@ -83,52 +82,27 @@ func (c *call) finished(result *llm.Message) fields {
 	return update
 }
 
-// fileDiffs splits a unified diff by its files, unless the call named one.
+// fileDiffs turns each hunk of a unified diff into its text before and after. The
+// file itself may have changed again, so it is not read.
 func (c *call) fileDiffs(patch string) (content []sdk.ToolCallContent, locations []sdk.ToolCallLocation) {
-	if c.path != "" || patch == "" {
-		return diffs(c.path, patch), []sdk.ToolCallLocation{{Path: c.path}}
-	}
-	header := regexp.MustCompile(`(?m)^--- .*\n\+\+\+ (.*)\n@@ `)
-	bodies := header.Split(patch, -1)[1:]
-	for i, match := range header.FindAllStringSubmatch(patch, -1) {
-		path := match[1]
-		if unquoted, err := strconv.Unquote(path); err == nil {
-			path = unquoted
+	for _, hunk := range diff.Parse(patch).Hunks {
+		path := cmp.Or(c.path, hunk.Path)
+		if path == "" || hunk.Before() == hunk.After() { // a plugin's details may hold any text
+			continue
 		}
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(c.dir, path)
 		}
-		content, locations = append(content, diffs(path, "\n@@ "+bodies[i])...), append(locations, sdk.ToolCallLocation{Path: path})
+		if hunk.NewFile {
+			content = append(content, sdk.ToolDiffContent(path, hunk.After()))
+		} else {
+			content = append(content, sdk.ToolDiffContent(path, hunk.After(), hunk.Before()))
+		}
+		if len(locations) == 0 || locations[len(locations)-1].Path != path {
+			locations = append(locations, sdk.ToolCallLocation{Path: path})
+		}
 	}
 	return content, locations
-}
-
-// diffs turns each hunk of a unified diff into its text before and after. The
-// file itself may have changed again, so it is not read.
-func diffs(path, patch string) (content []sdk.ToolCallContent) {
-	for _, hunk := range strings.Split(patch, "\n@@ ")[1:] {
-		header, lines, _ := strings.Cut(hunk, "\n")
-		var before, after strings.Builder
-		// The mark follows a line that has no end.
-		for line := range strings.SplitSeq(strings.ReplaceAll(lines, "\n\\ No newline at end of file", "\x00"), "\n") {
-			if line == "" {
-				continue
-			}
-			text := strings.TrimSuffix(line[1:]+"\n", "\x00\n")
-			if line[0] != '+' {
-				before.WriteString(text)
-			}
-			if line[0] != '-' {
-				after.WriteString(text)
-			}
-		}
-		if strings.HasPrefix(header, "-0,0 ") {
-			content = append(content, sdk.ToolDiffContent(path, after.String()))
-		} else {
-			content = append(content, sdk.ToolDiffContent(path, after.String(), before.String()))
-		}
-	}
-	return content
 }
 
 func toolText(text string) []sdk.ToolCallContent {

@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/diff"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -164,19 +164,20 @@ func changedLines(details json.RawMessage) (lines []string) {
 	if json.Unmarshal(details, &result) != nil || result.Patch == "" {
 		return nil
 	}
-	header := regexp.MustCompile(`(?m)^--- .*\n\+\+\+ (.*)\n@@ .*\n`)
-	heading := "" // one file is named by its call
-	if len(header.FindAllStringIndex(result.Patch, 2)) > 1 {
-		heading = "@ $1\n"
+	patch, path := diff.Parse(result.Patch), ""
+	for _, hunk := range patch.Hunks {
+		if patch.Files > 1 && hunk.Path != path { // a single file is named by its call
+			path = hunk.Path
+			lines = append(lines, "@ "+plain.Excerpt(path, lineWidth))
+		}
+		for _, line := range hunk.Lines {
+			if len(lines) <= changeLines && (line.Sign == diff.Added || line.Sign == diff.Removed) {
+				lines = append(lines, string(line.Sign)+" "+plain.Excerpt(line.Text, lineWidth))
+			}
+		}
 	}
-	for line := range strings.Lines(header.ReplaceAllString(result.Patch, heading)) {
-		if line[0] != '+' && line[0] != '-' && !strings.HasPrefix(line, "@ ") {
-			continue
-		}
-		if len(lines) == changeLines {
-			return append(lines, "…")
-		}
-		lines = append(lines, line[:1]+" "+plain.Excerpt(line[1:], lineWidth))
+	if len(lines) > changeLines {
+		return append(lines[:changeLines], "…")
 	}
 	return lines
 }

@@ -32,14 +32,14 @@ func compare(before, after []string) []Change {
 // pair is a line's index on each side.
 type pair struct{ old, updated int }
 
-// anchorsWanted bounds the memory for a huge text, of whose lines a sample will do.
-const anchorsWanted = 100_000
+// maxAnchors limits the memory for a huge text, where a sample of the lines is enough.
+const maxAnchors = 100_000
 
 // anchors returns the longest run of lines that each side has once, in one order.
 func anchors(old, updated []string) []pair {
 	type tally struct{ inOld, inUpdated, at int }
-	tallies := make(map[string]tally, min(len(old), anchorsWanted))
-	oneIn := uint32(1 + len(old)/anchorsWanted)
+	tallies := make(map[string]tally, min(len(old), maxAnchors))
+	oneIn := uint32(1 + len(old)/maxAnchors)
 	for i, line := range old {
 		// Picking by content counts all copies of a line, or none.
 		if oneIn == 1 || crc32.ChecksumIEEE([]byte(line))%oneIn == 0 {

@@ -1,4 +1,4 @@
-// Package diff compares texts line by line.
+// Package diff compares texts line by line, and reads unified diffs.
 package diff
 
 import (
@@ -7,6 +7,9 @@ import (
 	"strconv"
 	"strings"
 )
+
+// noNewline is the remark that follows a line with no ending.
+const noNewline = "No newline at end of file"
 
 // Change puts Lines in the place of the old lines from Start up to End, which
 // count from 0. Lines keep their endings.
@@ -57,7 +60,7 @@ func Compare(name, before, after string, context int) TextDiff {
 	return TextDiff{w.patch.String(), strings.TrimSuffix(w.numbered.String(), "\n"), first, w.added, w.removed}
 }
 
-// trim drops the lines that both texts begin and end with, but for those needed
+// trim drops the lines that both texts begin and end with, except those needed
 // as context, so that a small change to a large file is cheap. It says how many
 // it dropped from the beginning.
 func trim(before, after string, context int) (skipped int, _, _ string) {
@@ -119,7 +122,7 @@ func (w *writer) lines(sign byte, start int, lines []string) {
 		w.patch.WriteByte(sign)
 		w.patch.WriteString(line)
 		if !strings.HasSuffix(line, "\n") {
-			w.patch.WriteString("\n\\ No newline at end of file\n")
+			w.patch.WriteString("\n\\ " + noNewline + "\n")
 		}
 		fmt.Fprintf(&w.numbered, "%c%*d %s\n", sign, w.width, w.skipped+start+i+1, strings.TrimRight(line, "\r\n"))
 	}

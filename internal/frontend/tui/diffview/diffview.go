@@ -3,8 +3,8 @@
 package diffview
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -12,115 +12,60 @@ import (
 	"smith.example/smith/internal/frontend/tui/syntax"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/diff"
 )
 
 // narrowest is the least width of the coloured rows, which are otherwise as wide as their hunk.
 const narrowest = 40
 
 type row struct {
-	sign   byte // '+', '-', ' ', or '\\' for a remark
-	number int
-	text   string
-	line   styled.Line
-}
-
-type hunk struct {
-	path string
-	rows []row
+	diff.Line
+	line styled.Line
 }
 
 // Diff is a parsed diff.
 type Diff struct {
-	hunks []hunk
-	// Added and Removed count lines.
-	Added, Removed int
-	files          int
-	highest        int // line number
+	diff.Patch
+	path string
 }
 
 // Parse reads a unified diff. Its code is highlighted by the paths that it
-// names, or else by path. Text outside any hunk is kept as a remark.
-func Parse(patch, path string) *Diff {
-	d := &Diff{}
-	var before, after side
-	for line := range strings.Lines(plain.Text(patch)) {
-		line = strings.TrimSuffix(line, "\n")
-		inHunk := before.left > 0 || after.left > 0
-		switch fields := strings.Fields(line); {
-		case strings.HasPrefix(line, "@@") && len(fields) >= 3:
-			before, after = parseSide(fields[1]), parseSide(fields[2])
-			d.hunks = append(d.hunks, hunk{path: path})
-		case !inHunk && (strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ")):
-			if name, _, _ := strings.Cut(line[4:], "\t"); name != "/dev/null" {
-				path = strings.TrimPrefix(strings.TrimPrefix(name, "a/"), "b/")
-			}
-			if line[0] == '+' {
-				d.files++
-			}
-		case strings.HasPrefix(line, "+"):
-			d.add(path, row{sign: '+', number: after.next(), text: line[1:]})
-			d.Added++
-		case strings.HasPrefix(line, "-"):
-			d.add(path, row{sign: '-', number: before.next(), text: line[1:]})
-			d.Removed++
-		case inHunk && !strings.HasPrefix(line, `\`):
-			d.add(path, row{sign: ' ', number: after.next(), text: strings.TrimPrefix(line, " ")})
-			before.next()
-		case !strings.HasPrefix(line, "diff ") && !strings.HasPrefix(line, "index "):
-			d.add(path, row{sign: '\\', text: strings.TrimPrefix(line, `\ `)})
+// names, or else by path.
+func Parse(patch, path string) *Diff { return &Diff{diff.Parse(plain.Text(patch)), path} }
+
+// digits is the width of the highest line number.
+func (d *Diff) digits() int {
+	highest := 0
+	for _, hunk := range d.Hunks {
+		for _, line := range hunk.Lines {
+			highest = max(highest, line.Number)
 		}
 	}
-	return d
-}
-
-// side is the old or the new file in a hunk: its next line's number, and how many lines are left.
-type side struct{ at, left int }
-
-// parseSide reads a hunk header's "-12,3".
-func parseSide(field string) side {
-	start, count, counted := strings.Cut(field[1:], ",")
-	s := side{left: 1}
-	s.at, _ = strconv.Atoi(start) // A header without numbers still has lines to show.
-	if counted {
-		s.left, _ = strconv.Atoi(count)
-	}
-	return s
-}
-
-// next passes a line, and returns its number.
-func (s *side) next() int {
-	s.at++
-	s.left--
-	return s.at - 1
-}
-
-func (d *Diff) add(path string, r row) {
-	if len(d.hunks) == 0 {
-		d.hunks = []hunk{{path: path}}
-	}
-	last := &d.hunks[len(d.hunks)-1]
-	last.rows = append(last.rows, r)
-	d.highest = max(d.highest, r.number)
+	return len(strconv.Itoa(highest))
 }
 
 // Render draws at most limit of the diff's lines, and says how many are left.
 func (d *Diff) Render(width, limit int) (lines []styled.Line, left int) {
-	digits := len(strconv.Itoa(d.highest))
-	for i, h := range d.hunks {
-		shown := min(len(h.rows), limit)
-		left += len(h.rows) - shown
+	digits := d.digits()
+	for i, h := range d.Hunks {
+		shown := min(len(h.Lines), limit)
+		left += len(h.Lines) - shown
 		limit -= shown
 		if shown == 0 {
 			continue
 		}
-		if d.files > 1 && (i == 0 || h.path != d.hunks[i-1].path) {
-			lines = append(lines, styled.Bold(ui.Default, h.path).Clip(width))
+		path := cmp.Or(plain.Line(h.Path), d.path) // a quoted name may hold anything
+		if d.Files > 1 && (i == 0 || h.Path != d.Hunks[i-1].Path) {
+			lines = append(lines, styled.Bold(ui.Default, path).Clip(width))
 		} else if i > 0 {
 			lines = append(lines, styled.In(ui.Dim, fmt.Sprintf("%*s", digits, "⋮")))
 		}
-		rows := slices.Clone(h.rows[:shown])
-		highlight(rows, '+', h.path)
-		highlight(rows, '-', h.path)
+		rows := make([]row, shown)
+		for i := range rows {
+			rows[i].Line = h.Lines[i]
+		}
+		highlight(rows, diff.Added, path)
+		highlight(rows, diff.Removed, path)
 		markWords(rows)
 		widest := 0
 		for _, r := range rows {
@@ -138,9 +83,9 @@ func highlight(rows []row, without byte, path string) {
 	var kept []*row
 	var code []string
 	for i := range rows {
-		if rows[i].sign != without && rows[i].sign != '\\' {
+		if rows[i].Sign != without && rows[i].Sign != diff.Remark {
 			kept = append(kept, &rows[i])
-			code = append(code, rows[i].text)
+			code = append(code, rows[i].Text)
 		}
 	}
 	lines := syntax.Highlight(strings.Join(code, "\n"), path)
@@ -151,16 +96,16 @@ func highlight(rows []row, without byte, path string) {
 
 func (r row) render(width, digits int) []styled.Line {
 	var style ui.Style
-	number := fmt.Sprintf("%*d ", digits, r.number)
-	switch r.sign {
-	case '+':
+	number := fmt.Sprintf("%*d ", digits, r.Number)
+	switch r.Sign {
+	case diff.Added:
 		style = ui.Style{Fg: ui.Success, Bg: ui.AddedBg}
-	case '-':
+	case diff.Removed:
 		style = ui.Style{Fg: ui.Error, Bg: ui.RemovedBg}
-	case '\\':
-		return styled.Wrap(width, styled.In(ui.Dim, r.text))
+	case diff.Remark:
+		return styled.Wrap(width, styled.In(ui.Dim, r.Text))
 	}
-	gutter := styled.Join(styled.In(ui.Dim, number), styled.In(style.Fg, string(r.sign)+" "))
+	gutter := styled.Join(styled.In(ui.Dim, number), styled.In(style.Fg, string(r.Sign)+" "))
 	lines := styled.Hang(gutter, styled.Chop(width-gutter.Width(), r.line))
 	for i := range lines {
 		if style.Bg != ui.Default {

@@ -8,19 +8,20 @@ import (
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/diff"
 )
 
 // markWords pairs each run of removed lines with the added lines after it.
 func markWords(rows []row) {
 	run := func(from int, sign byte) int {
-		for from < len(rows) && rows[from].sign == sign {
+		for from < len(rows) && rows[from].Sign == sign {
 			from++
 		}
 		return from
 	}
 	for start := 0; start < len(rows); {
-		added := run(start, '-')
-		end := run(added, '+')
+		added := run(start, diff.Removed)
+		end := run(added, diff.Added)
 		next := added
 		for old := start; old < added; old++ {
 			// A line's new form is rarely far from its place.
@@ -37,17 +38,17 @@ func markWords(rows []row) {
 
 // markPair marks what differs between two lines, if they have a fair part in common.
 func markPair(before, after *row) bool {
-	if max(len(before.text), len(after.text)) > limits.HighlightLineBytes {
+	if max(len(before.Text), len(after.Text)) > limits.HighlightLineBytes {
 		return false
 	}
-	oldWords, oldAt := words(before.text)
-	newWords, newAt := words(after.text)
+	oldWords, oldAt := words(before.Text)
+	newWords, newAt := words(after.Text)
 	changes := lcs.DiffLines(oldWords, newWords)
-	kept := len(strings.TrimSpace(before.text))
+	kept := len(strings.TrimSpace(before.Text))
 	for _, change := range changes {
 		kept -= oldAt[change.End] - oldAt[change.Start]
 	}
-	if 3*kept < min(len(strings.TrimSpace(before.text)), len(strings.TrimSpace(after.text))) {
+	if 3*kept < min(len(strings.TrimSpace(before.Text)), len(strings.TrimSpace(after.Text))) {
 		return false
 	}
 	for _, change := range changes {
