@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"smith.example/smith/internal/filestamp"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
@@ -63,16 +64,9 @@ type checkout struct {
 
 // version is a path as it was last replicated.
 type version struct {
-	sum  [sha256.Size]byte
-	size int
-	// stamp changes whenever the file does. It is zero if the file was too fresh to be sure of that.
-	stamp stamp
-}
-
-type stamp struct {
-	inode   uint64
-	size    int64
-	changed unix.Timespec
+	sum   [sha256.Size]byte
+	size  int
+	stamp filestamp.Stamp
 }
 
 func newCheckout(ctx context.Context, g git.Runner, mirror, commit, dir, private string) (*checkout, error) {
@@ -178,7 +172,7 @@ func (c *checkout) changes(ctx context.Context) (changes []change, err error) {
 	var gone []change
 	for _, path := range paths {
 		old, now := c.known[path], c.stamp(path)
-		if now == old.stamp && now != (stamp{}) {
+		if now.Matches(old.stamp) {
 			continue
 		}
 		ch, err := c.read(path, room+old.size)
@@ -200,13 +194,12 @@ func errTooMuch() error {
 		limits.TaskChangedFiles, limits.TaskChangedBytes>>20)
 }
 
-func (c *checkout) stamp(path string) stamp {
-	const clockGrain = 50 * time.Millisecond
+func (c *checkout) stamp(path string) filestamp.Stamp {
 	var stat unix.Stat_t
-	if unix.Lstat(filepath.Join(c.dir, path), &stat) != nil || time.Since(time.Unix(stat.Ctim.Unix())) < clockGrain {
-		return stamp{}
+	if unix.Lstat(filepath.Join(c.dir, path), &stat) != nil {
+		return filestamp.Stamp{}
 	}
-	return stamp{stat.Ino, stat.Size, stat.Ctim}
+	return filestamp.Of(&stat)
 }
 
 // read never follows a link, and takes what is neither a file nor a link for nothing.

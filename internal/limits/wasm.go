@@ -49,7 +49,3 @@ const WASMInvokeFuel = 25_000
 // WASMIdleInstances is how many instances of a WASM plugin are kept for later
 // calls. Calls that overlap need one each.
 const WASMIdleInstances = 4
-
-// WASMSettleTime is how old a module's file must be before its times are taken
-// to vouch for its hash: a second write within one tick would not change them.
-const WASMSettleTime = 50 * time.Millisecond

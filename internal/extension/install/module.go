@@ -11,12 +11,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/wasm"
+	"smith.example/smith/internal/filestamp"
 	"smith.example/smith/internal/limits"
 )
 
@@ -50,17 +50,16 @@ func (p *Package) readModule(c *config.Config, path string) error {
 	if c == nil {
 		return p.module.load()
 	}
-	stamp := p.cache(c, "hash")
-	stamp.key = fmt.Sprintln(stat.Dev, stat.Ino, stat.Size, stat.Mtim, stat.Ctim)
-	if hash, found := stamp.Get(); found {
+	stamp, cache := filestamp.Of(&stat), p.cache(c, "hash")
+	cache.key = fmt.Sprintln(stamp)
+	if hash, found := cache.Get(); found {
 		p.module.hash = string(hash)
 		return nil
 	}
-	settled := time.Since(time.Unix(stat.Ctim.Unix())) > limits.WASMSettleTime
 	err := p.module.load()
 	p.module.data = nil // it is read again if it is ever compiled
-	if err == nil && settled {
-		stamp.Put([]byte(p.module.hash))
+	if err == nil && !stamp.IsZero() {
+		cache.Put([]byte(p.module.hash))
 	}
 	return err
 }
