@@ -35,7 +35,7 @@ func (m *Message) paragraphs(commentary bool) string {
 	return strings.Join(parts, "")
 }
 
-// runTogether is false of the pieces of one sentence, into which citations divide a text.
+// runTogether is false for the pieces of one sentence, into which citations divide a text.
 func runTogether(before, after string) bool {
 	return !strings.ContainsAny(before[len(before)-1:], " \n(") && !strings.ContainsAny(after[:1], " \n.,;:)")
 }

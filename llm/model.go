@@ -115,7 +115,7 @@ func (p Price) Cost(u Usage) float64 {
 // Registry finds models and the providers that serve them.
 type Registry interface {
 	// Resolve finds the model that a pattern means. The empty pattern picks a
-	// default from the credentials at hand. The error tells a user what to do.
+	// default from the available credentials. The error tells a user what to do.
 	Resolve(pattern string) (Model, error)
 	// Models lists the models that have credentials or need none.
 	Models() []Model

@@ -2,7 +2,7 @@ package llm
 
 import "slices"
 
-// Prefix tells a request's system prompt and tools as a history: what they were
+// Prefix describes a request's system prompt and tools as a history: what they were
 // when the context began, and how they have changed since. A provider that sends
 // this in their place makes each request an extension of the one before, which
 // keeps its cache and the model's reasoning valid. Any other may ignore it.

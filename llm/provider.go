@@ -10,8 +10,7 @@ import (
 type Provider interface {
 	// Stream makes one attempt, and reports each delta to emit as it arrives,
 	// on the calling goroutine. It returns the whole reply or an error, which
-	// is an [*Error] wherever the provider can tell the cause. Beside an error
-	// it may return what had arrived. Retrying is the caller's business.
+	// is an [*Error] wherever the provider can tell the cause. With an error it may also return what had arrived. The caller does any retrying.
 	Stream(ctx context.Context, req *Request, emit func(Delta)) (*Message, error)
 }
 
@@ -68,7 +67,7 @@ const (
 	FaultQuota Fault = "quota"
 	// FaultCostLimit is a request that smith did not send, because the limit on cost was reached.
 	FaultCostLimit Fault = "cost limit"
-	// FaultOverloaded is any passing failure on the provider's side.
+	// FaultOverloaded is any temporary failure on the provider's side.
 	FaultOverloaded Fault = "overloaded"
 	// FaultConnection is a connection or stream that broke or went silent.
 	FaultConnection Fault = "connection"

@@ -28,26 +28,25 @@ type Config struct {
 	Home    string
 	// These are smith's own XDG directories. They may not exist yet.
 	ConfigDir, DataDir, CacheDir, StateDir string
-	// Trust says whether the project's own configuration is in force.
+	// Trust says whether the project's own configuration is in effect.
 	Trust Trust
 	// Settings is the defaults, overridden by the user's file, a trusted project's, and then the options.
 	Settings Settings
 
-	table        table
-	env          []string
-	overrides    map[string]any
-	trustFlag    *bool
-	lapsedGuards []string
-	layers       []layer  // weakest first
-	kept         sync.Map // for [Keep]
+	table         table
+	env           []string
+	overrides     map[string]any
+	trustFlag     *bool
+	expiredGuards []string
+	layers        []layer  // weakest first
+	cached        sync.Map // for [Keep]
 
 	mu       sync.Mutex
 	warnings []string
 }
 
 // Load reads the configuration for dir. An empty dir and a nil env mean the
-// process's own. The overrides are laid over the settings files, and trust, if
-// set, stands in for the saved decision on the project. Load writes nothing.
+// process's own. The overrides take precedence over the settings files, and trust, if set, replaces the saved decision on the project. Load writes nothing.
 func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Config, error) {
 	if env == nil {
 		env = os.Environ()
@@ -65,8 +64,8 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 	if err := c.addSettingsFile(c.SettingsPath(), false); err != nil {
 		return nil, err
 	}
-	// Trust is settled now, so that only the user's settings have a say in it.
-	if err := c.settleTrust(); err != nil {
+	// Trust is decided now, so that only the user's settings affect it.
+	if err := c.decideTrust(); err != nil {
 		return nil, err
 	}
 	if c.Trust == Trusted {
@@ -87,7 +86,7 @@ func (c *Config) Reload() (*Config, error) { return Load(c.Dir, c.env, c.overrid
 // Plugins' code is read through it: c trusts the files as they were when it was
 // loaded, so a later change to them must not be picked up.
 func Keep[T any](c *Config, key string, read func() (T, error)) (T, error) {
-	first, _ := c.kept.LoadOrStore(key, sync.OnceValues(read))
+	first, _ := c.cached.LoadOrStore(key, sync.OnceValues(read))
 	return first.(func() (T, error))()
 }
 
@@ -123,7 +122,7 @@ func (c *Config) findUserDirs() error {
 	}
 	c.Home = filepath.Clean(c.Home)
 	xdg := func(variable, fallback string) string {
-		// The XDG specification has a relative path ignored.
+		// The XDG specification says to ignore a relative path.
 		if base := c.Getenv(variable); filepath.IsAbs(base) {
 			return filepath.Join(base, "smith")
 		}
@@ -174,7 +173,7 @@ func (c *Config) Roots() []string {
 	if pi := filepath.Join(c.Project, piFolder); c.Project != c.Home && exists(pi) {
 		roots = append(roots, pi)
 	}
-	return append(roots, filepath.Join(c.Project, ownFolder))
+	return append(roots, filepath.Join(c.Project, smithFolder))
 }
 
 // ProjectKey names the project in a directory name.
@@ -195,7 +194,7 @@ func key(path string) string {
 	return fmt.Sprintf("%.40s-%x", name, sum[:8])
 }
 
-// Warn notes something that the user should be told, as one line with the
+// Warn records something that the user should be told, as one line with the
 // cause and the next step. A repeat is dropped.
 func (c *Config) Warn(format string, args ...any) {
 	warning := fmt.Sprintf(format, args...)
@@ -218,4 +217,4 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+func isNotExist(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// unchanged reports whether the files that are in force here are those that a decision was made on.
+// unchanged reports whether the files that are in effect here are those that a decision was made on.
 func (c *Config) unchanged(since decision) bool {
 	now, err := c.fingerprint()
 	if err != nil || now.Hash != since.Hash {
@@ -64,7 +64,7 @@ type treeHash struct {
 func (h *treeHash) add(name string) error {
 	path := filepath.Join(h.root, name)
 	info, err := os.Stat(path)
-	if missing(err) {
+	if isNotExist(err) {
 		return nil
 	}
 	if err != nil {

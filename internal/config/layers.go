@@ -32,7 +32,7 @@ func (c *Config) addProjectSettings() error {
 // addSettingsFile adds a file as a layer, if it exists.
 func (c *Config) addSettingsFile(path string, isPi bool) error {
 	doc, err := readDocument(path)
-	if missing(err) {
+	if isNotExist(err) {
 		return nil
 	}
 	if err != nil {

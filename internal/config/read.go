@@ -45,9 +45,9 @@ func DecodeText(name string, data []byte) (string, error) {
 func readFile(path string) ([]byte, error) {
 	info, err := os.Lstat(path)
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		// Taking it for absent would drop a user's rules without a word.
-		if info, err = os.Stat(path); missing(err) {
-			return nil, fmt.Errorf("%s is a symbolic link to nothing; mend or remove it", path)
+		// Treating it as absent would silently drop a user's rules.
+		if info, err = os.Stat(path); isNotExist(err) {
+			return nil, fmt.Errorf("%s is a symbolic link to nothing; fix or remove it", path)
 		}
 	}
 	switch {

@@ -8,16 +8,16 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Place is a file or folder that may hold resources.
-type Place struct {
+// Location is a file or folder that may hold resources.
+type Location struct {
 	Path string
-	// Named is set if a setting names it, so that it ought to exist.
+	// Named is set if a setting names it, so it should exist.
 	Named bool
 }
 
-// ResourcePlaces lists where resources of a kind, such as "skills", are kept,
+// ResourceLocations lists where resources of a kind, such as "skills", are kept,
 // strongest first, and the patterns of the paths that the settings leave out.
-func (c *Config) ResourcePlaces(kind string) (places []Place, excluded []string) {
+func (c *Config) ResourceLocations(kind string) (locations []Location, excluded []string) {
 	for _, l := range slices.Backward(c.layers) {
 		entries, _ := l.values[kind].([]any)
 		for _, item := range entries {
@@ -35,14 +35,14 @@ func (c *Config) ResourcePlaces(kind string) (places []Place, excluded []string)
 				paths = []string{pattern}
 			}
 			for _, path := range paths {
-				places = append(places, Place{Path: path, Named: true})
+				locations = append(locations, Location{Path: path, Named: true})
 			}
 		}
 	}
-	for _, path := range c.usualPlaces(kind) {
-		places = append(places, Place{Path: path})
+	for _, path := range c.defaultLocations(kind) {
+		locations = append(locations, Location{Path: path})
 	}
-	return places, excluded
+	return locations, excluded
 }
 
 // resourcePattern makes an absolute pattern of an entry in a list of resources.
@@ -58,8 +58,8 @@ func (c *Config) resourcePattern(l layer, entry string) string {
 	return c.Path(path)
 }
 
-// usualPlaces lists the folders that no setting need name: the project's, then the user's.
-func (c *Config) usualPlaces(kind string) (paths []string) {
+// defaultLocations lists the folders that are searched without a setting: the project's, then the user's.
+func (c *Config) defaultLocations(kind string) (paths []string) {
 	for _, projectRoot := range slices.Backward(c.Roots()[1:]) {
 		paths = append(paths, filepath.Join(projectRoot, kind))
 	}

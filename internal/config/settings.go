@@ -22,7 +22,7 @@ import (
 // And these the options:
 //
 //	additive    each file's list adds to the others, instead of replacing them
-//	restricts   it only forbids, so it stays in force when a project's trust lapses
+//	restricts   it only forbids, so it stays in effect when a change ends a project's trust
 //	lenient     a wrong value is a warning, not an error
 //	smith-only  Pi's setting of this name means something else
 type Settings struct {

@@ -11,26 +11,26 @@ import (
 
 // The folders in which a project keeps its own configuration.
 const (
-	ownFolder = ".smith"
-	piFolder  = ".pi"
+	smithFolder = ".smith"
+	piFolder    = ".pi"
 	// skillsFolder may be in any directory of the project.
 	skillsFolder = ".agents/skills"
 )
 
-// Trust is the standing of a project's own configuration. Only Trusted lets
+// Trust is the state of a project's own configuration. Only Trusted lets
 // any of it be read.
 type Trust string
 
 const (
 	// NothingToTrust is a project with no configuration of its own.
 	NothingToTrust Trust = "none"
-	// Undecided is a project that the user has not judged.
+	// Undecided is a project on which the user has not decided.
 	Undecided Trust = "undecided"
 	// Changed is a project whose configuration is not what the user trusted.
 	Changed Trust = "changed"
 	// Refused is a project that the user has chosen to skip.
 	Refused Trust = "refused"
-	// Trusted is a project whose configuration is in force.
+	// Trusted is a project whose configuration is in effect.
 	Trusted Trust = "trusted"
 )
 
@@ -38,7 +38,7 @@ const (
 type decision struct {
 	Trusted bool   `json:"trusted"`
 	Hash    string `json:"hash,omitempty"`
-	// Skills has a hash for each .agents/skills, since which are in force
+	// Skills has a hash for each .agents/skills, since which are in effect
 	// depends on the working directory.
 	Skills map[string]string `json:"skills,omitempty"`
 	// Rules holds the settings that only restrict, each with its value in every
@@ -50,12 +50,12 @@ type decision struct {
 
 // LapsedGuards names the plugins that guarded the project when it was trusted,
 // if a change to its files has ended that trust.
-func (c *Config) LapsedGuards() []string { return c.lapsedGuards }
+func (c *Config) LapsedGuards() []string { return c.expiredGuards }
 
 // trustPath is the file of the user's decisions, which no project holds.
 func (c *Config) trustPath() string { return filepath.Join(c.ConfigDir, "trust.json") }
 
-// ProjectFiles lists what lies at the top of the project's .smith/, .pi/ and .agents/skills/,
+// ProjectFiles lists what is at the top of the project's .smith/, .pi/ and .agents/skills/,
 // relative to the project, trusted or not. A folder's name ends in a slash.
 func (c *Config) ProjectFiles() []string {
 	var names []string
@@ -74,23 +74,23 @@ func (c *Config) ProjectFiles() []string {
 
 func (c *Config) projectFolders() []string {
 	if c.Project == c.Home {
-		return []string{ownFolder} // ~/.pi is Pi's own, not a project's
+		return []string{smithFolder} // ~/.pi is Pi's own, not a project's
 	}
-	return []string{ownFolder, piFolder}
+	return []string{smithFolder, piFolder}
 }
 
-// settleTrust sets c.Trust, and says what is skipped.
-func (c *Config) settleTrust() error {
-	if stray := filepath.Join(c.Dir, ownFolder); c.Dir != c.Project && exists(stray) {
+// decideTrust sets c.Trust, and says what is skipped.
+func (c *Config) decideTrust() error {
+	if stray := filepath.Join(c.Dir, smithFolder); c.Dir != c.Project && exists(stray) {
 		c.Warn("skipped %s: a project's configuration belongs at its root, %s", stray, c.Project)
 	}
 	var decisions map[string]decision
 	if c.trustFlag == nil {
-		if err := ReadJSON(c.trustPath(), &decisions); err != nil && !missing(err) {
+		if err := ReadJSON(c.trustPath(), &decisions); err != nil && !isNotExist(err) {
 			return err
 		}
 	}
-	saved, judged := decisions[c.Project]
+	saved, decided := decisions[c.Project]
 	files := c.ProjectFiles()
 	var err error
 	switch {
@@ -101,21 +101,21 @@ func (c *Config) settleTrust() error {
 	case saved.Trusted:
 		c.Trust = Changed
 		err = c.keepRestrictions(saved)
-	case c.trustFlag != nil, judged:
+	case c.trustFlag != nil, decided:
 		c.Trust = Refused
 	default:
 		c.Trust = c.defaultTrust()
 	}
-	c.warnOfSkipped(files)
+	c.warnAboutSkipped(files)
 	return err
 }
 
-// keepRestrictions keeps in force what a project did for safety when it was last trusted.
-func (c *Config) keepRestrictions(lapsed decision) error {
-	c.lapsedGuards = lapsed.Guards
-	for _, name := range slices.Sorted(maps.Keys(lapsed.Rules)) {
+// keepRestrictions keeps in effect what a project did for safety when it was last trusted.
+func (c *Config) keepRestrictions(expired decision) error {
+	c.expiredGuards = expired.Guards
+	for _, name := range slices.Sorted(maps.Keys(expired.Rules)) {
 		section, key, _ := strings.Cut(name, ".")
-		for _, rules := range lapsed.Rules[name] {
+		for _, rules := range expired.Rules[name] {
 			if err := c.addOverrides(map[string]any{section: map[string]any{key: rules}}); err != nil {
 				return err
 			}
@@ -124,10 +124,10 @@ func (c *Config) keepRestrictions(lapsed decision) error {
 	return nil
 }
 
-func (c *Config) warnOfSkipped(files []string) {
-	const most = 5
-	if len(files) > most+1 {
-		files = append(files[:most], fmt.Sprintf("%d more", len(files)-most))
+func (c *Config) warnAboutSkipped(files []string) {
+	const maxNamed = 5
+	if len(files) > maxNamed+1 {
+		files = append(files[:maxNamed], fmt.Sprintf("%d more", len(files)-maxNamed))
 	}
 	const next = "look it over, then run `smith trust` (or pass -a for one run)"
 	switch {

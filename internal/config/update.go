@@ -30,7 +30,7 @@ func UpdateJSON(path string, perm fs.FileMode, edit func(*Document) error) error
 	defer folder.Close()
 
 	old, err := readFile(path)
-	if err != nil && !missing(err) {
+	if err != nil && !isNotExist(err) {
 		return err
 	}
 	text, err := DecodeText(path, old)

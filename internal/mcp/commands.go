@@ -33,7 +33,7 @@ func (b *builtIn) manage(ctx context.Context, call plugin.Call, args string) (st
 	verb, name := strings.Join(words[:len(words)-1], " "), words[len(words)-1]
 	switch verb {
 	case "login":
-		return "Signed in to " + name + ".", b.pool.Login(ctx, name, visitIn(call))
+		return "Signed in to " + name + ".", b.pool.Login(ctx, name, openLoginIn(call))
 	case "logout":
 		return "Signed out of " + name + ".", b.pool.Logout(name)
 	case "reconnect":
@@ -46,7 +46,7 @@ func (b *builtIn) manage(ctx context.Context, call plugin.Call, args string) (st
 	return "", errors.New("write /mcp " + commandHint)
 }
 
-func visitIn(call plugin.Call) Visit {
+func openLoginIn(call plugin.Call) OpenLogin {
 	return func(ctx context.Context, address string) (string, error) {
 		if err := call.Invoke("ui.notify", nil, "Sign in at "+address); err != nil {
 			return "", err

@@ -44,8 +44,7 @@ type entry struct {
 	problem error
 }
 
-// readEntries merges the files and then extra. A file that cannot be read is an
-// error beside the entries of the others.
+// readEntries merges the files and then extra. A file that cannot be read gives an error, and the other files' entries are still returned.
 func readEntries(c *config.Config, extra map[string]options.MCPServer) (list []entry, err error) {
 	entries := map[string]entry{}
 	for _, root := range c.Roots() {
@@ -69,8 +68,8 @@ func readEntries(c *config.Config, extra map[string]options.MCPServer) (list []e
 
 func readFile(c *config.Config, file string, entries map[string]entry) error {
 	var content struct {
-		Servers map[string]json.RawMessage `json:"mcpServers"`
-		Stray   json.RawMessage            `json:"servers"`
+		Servers   map[string]json.RawMessage `json:"mcpServers"`
+		Misplaced json.RawMessage            `json:"servers"`
 	}
 	if err := config.ReadJSON(file, &content); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -82,20 +81,20 @@ func readFile(c *config.Config, file string, entries map[string]entry) error {
 		if wrong, is := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(text, &e.Definition)); is {
 			e.problem = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "it"), wrong.Value)
 		}
-		warnOfUnknownKeys(c, file+": "+name, text, definitionKeys)
+		warnAboutUnknownKeys(c, file+": "+name, text, definitionKeys)
 		if base, known := entries[name]; known && e.Command == "" && e.URL == "" {
-			e = base.adjustedBy(e)
+			e = base.withOverrides(e)
 		}
 		entries[name] = e
 	}
-	if content.Stray != nil {
+	if content.Misplaced != nil {
 		return fmt.Errorf(`%s: servers belong under "mcpServers", not "servers"`, file)
 	}
 	return nil
 }
 
-// adjustedBy applies a later file's entry that has no command or URL of its own.
-func (e entry) adjustedBy(later entry) entry {
+// withOverrides applies a later file's entry that has no command or URL of its own.
+func (e entry) withOverrides(later entry) entry {
 	e.Enabled = cmp.Or(later.Enabled, e.Enabled)
 	e.Exposure = cmp.Or(later.Exposure, e.Exposure)
 	e.problem = cmp.Or(later.problem, e.problem)
@@ -105,15 +104,15 @@ func (e entry) adjustedBy(later entry) entry {
 	return e
 }
 
-func warnOfUnknownKeys(c *config.Config, place string, text json.RawMessage, known string) {
+func warnAboutUnknownKeys(c *config.Config, location string, text json.RawMessage, known string) {
 	var members map[string]json.RawMessage
-	_ = json.Unmarshal(text, &members) // what is no object is reported by its type
+	_ = json.Unmarshal(text, &members) // a value that is not an object gets a type error elsewhere
 	keys := strings.Fields(known)
 	for key, value := range members {
 		if key == "oauth" {
-			warnOfUnknownKeys(c, place+".oauth", value, oauthKeys)
+			warnAboutUnknownKeys(c, location+".oauth", value, oauthKeys)
 		} else if !slices.ContainsFunc(keys, func(name string) bool { return strings.EqualFold(name, key) }) {
-			c.Warn("%s: ignored the unknown key %q%s", place, key, plain.Suggest(key, keys))
+			c.Warn("%s: ignored the unknown key %q%s", location, key, plain.Suggest(key, keys))
 		}
 	}
 }

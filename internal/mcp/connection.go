@@ -25,27 +25,27 @@ const (
 
 var errLost = errors.New("the connection was lost")
 
-func tooLarge() error {
+func errTooLarge() error {
 	return fmt.Errorf("it sent a message over the limit of %d MiB", limits.MCPMessageBytes>>20)
 }
 
-// link is a transport with what lies under it: a process, or HTTP.
-type link interface {
+// transport is the SDK's transport together with what carries it: a process, or HTTP.
+type transport interface {
 	sdk.Transport
-	// explain adds what the link knows of a failure, and takes out what may be secret.
+	// explain adds what the transport knows about a failure, and removes what may be secret.
 	explain(err error) error
-	// close ends the link, and with it any session on it, within a bounded time.
+	// close ends the transport and any session on it, within a time limit.
 	close(session *sdk.ClientSession)
 }
 
 // connection is one initialised session with a server.
 type connection struct {
-	server  *server
-	link    link
-	session *sdk.ClientSession
-	lost    chan struct{}
-	offer   atomic.Pointer[offer]
-	// changed says that the server has announced another offer.
+	server    *server
+	transport transport
+	session   *sdk.ClientSession
+	lost      chan struct{}
+	features  atomic.Pointer[features]
+	// changed says that the server has announced a change to its features.
 	changed atomic.Bool
 	listing sync.Mutex
 
@@ -54,8 +54,8 @@ type connection struct {
 	serial int
 }
 
-// offer is what a server has.
-type offer struct {
+// features is the tools, prompts and resources that a server offers.
+type features struct {
 	tools        []remoteTool
 	prompts      []remotePrompt
 	resources    bool
@@ -77,37 +77,37 @@ type remotePrompt struct {
 }
 
 // connect starts with initialize, since old servers hang on a request that they do not know.
-func (s *server) connect(ctx context.Context, patience time.Duration, visit Visit) (*connection, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("it did not start within %s; if it is just slow, raise its timeout", patience))
+func (s *server) connect(ctx context.Context, timeout time.Duration, openLogin OpenLogin) (*connection, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not start within %s; if it is just slow, raise its timeout", timeout))
 	defer cancel()
-	conn, err := s.dial(ctx, handshakeProtocol, visit)
-	if refusal, is := errors.AsType[*jsonrpc.Error](err); is && (refusal.Code == jsonrpc.CodeMethodNotFound || refusal.Code == sdk.CodeUnsupportedProtocolVersion) {
-		return s.dial(ctx, statelessProtocol, visit)
+	conn, err := s.dial(ctx, handshakeProtocol, openLogin)
+	if rejection, is := errors.AsType[*jsonrpc.Error](err); is && (rejection.Code == jsonrpc.CodeMethodNotFound || rejection.Code == sdk.CodeUnsupportedProtocolVersion) {
+		return s.dial(ctx, statelessProtocol, openLogin)
 	}
 	return conn, err
 }
 
-func (s *server) dial(ctx context.Context, protocol string, visit Visit) (_ *connection, err error) {
+func (s *server) dial(ctx context.Context, protocol string, openLogin OpenLogin) (_ *connection, err error) {
 	c := &connection{server: s, lost: make(chan struct{})}
 	if s.Command != "" {
-		c.link, err = s.startProcess(ctx)
+		c.transport, err = s.startProcess(ctx)
 	} else {
-		c.link, err = s.openHTTP(ctx, visit)
+		c.transport, err = s.openHTTP(ctx, openLogin)
 	}
 	if err != nil {
 		return nil, err
 	}
-	// Parts of the SDK's start heed no context.
-	stop := context.AfterFunc(ctx, func() { c.link.close(nil) })
-	if c.session, err = c.client().Connect(ctx, c.link, &sdk.ClientSessionOptions{ProtocolVersion: protocol}); err == nil {
+	// Parts of the SDK's startup ignore the context.
+	stop := context.AfterFunc(ctx, func() { c.transport.close(nil) })
+	if c.session, err = c.client().Connect(ctx, c.transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol}); err == nil {
 		err = c.list(ctx)
 	}
 	if !stop() {
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		c.link.close(c.session)
-		return nil, c.link.explain(err)
+		c.transport.close(c.session)
+		return nil, c.transport.explain(err)
 	}
 	return c, nil
 }
@@ -127,29 +127,29 @@ func (c *connection) client() *sdk.Client {
 // serve returns when the connection is lost or ctx ends, and leaves nothing running.
 func (c *connection) serve(ctx context.Context) {
 	go func() {
-		_ = c.session.Wait() // the link explains it better
+		_ = c.session.Wait() // the transport explains it better
 		close(c.lost)
 	}()
 	select {
 	case <-c.lost:
 	case <-ctx.Done():
 	}
-	c.link.close(c.session)
+	c.transport.close(c.session)
 	<-c.lost
 }
 
-// current returns the offer, listed anew if it has changed. If that fails, the old one stands.
-func (c *connection) current(ctx context.Context) *offer {
+// current returns the features, listed again if they have changed. If that fails, the old ones stay.
+func (c *connection) current(ctx context.Context) *features {
 	c.listing.Lock()
 	defer c.listing.Unlock()
 	if c.changed.Swap(false) {
-		bounded, cancel := context.WithTimeout(ctx, limits.MCPDirectWait)
+		listCtx, cancel := context.WithTimeout(ctx, limits.MCPDirectWait)
 		defer cancel()
-		if err := c.list(bounded); err != nil && ctx.Err() != nil {
+		if err := c.list(listCtx); err != nil && ctx.Err() != nil {
 			c.changed.Store(true) // the caller gave up, so the next one lists it
 		}
 	}
-	return c.offer.Load()
+	return c.features.Load()
 }
 
 func (c *connection) list(ctx context.Context) (err error) {
@@ -158,8 +158,8 @@ func (c *connection) list(ctx context.Context) (err error) {
 	if has == nil {
 		has = &sdk.ServerCapabilities{}
 	}
-	o := &offer{resources: has.Resources != nil, instructions: about.Instructions}
-	// Some servers have tools and do not say so, and some say so of prompts and have none.
+	o := &features{resources: has.Resources != nil, instructions: about.Instructions}
+	// Some servers have tools and do not say so, and some announce prompts but have none.
 	o.tools, err = pages[remoteTool](ctx, c, "tools", func(ctx context.Context, cursor string) (any, error) {
 		return c.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 	})
@@ -171,7 +171,7 @@ func (c *connection) list(ctx context.Context) (err error) {
 			return c.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
 		})
 	}
-	c.offer.Store(o)
+	c.features.Store(o)
 	return nil
 }
 

@@ -24,7 +24,7 @@ type resource struct {
 }
 
 // blocks turns content into what a model takes: one text of at most room bytes,
-// and images. What does not fit, or is neither, is saved to a file.
+// and images. What does not fit, and other data, is saved to a file.
 func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
 	var texts []string
 	for _, item := range items {

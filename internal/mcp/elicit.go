@@ -25,10 +25,9 @@ type field struct {
 	Default                  any
 }
 
-// asker returns the request that a server's question belongs to, if any. The
-// stateless protocol says which it is. The older one does not, so a question is
-// put only if all the calls that could have caused it have one audience.
-func (c *connection) asker(ctx context.Context) (*request, error) {
+// requestAsking returns the request that a server's question belongs to, if any. The
+// stateless protocol says which it is. The older one does not, so the user is asked only if all the calls that could have caused it have one audience.
+func (c *connection) requestAsking(ctx context.Context) (*request, error) {
 	if r, known := ctx.Value(requestKey{}).(*request); known && r.caller != nil {
 		return r, nil
 	}
@@ -42,18 +41,18 @@ func (c *connection) asker(ctx context.Context) (*request, error) {
 	return latest, nil
 }
 
-// elicit puts a server's form to the user, a field at a time. With nobody to
+// elicit shows a server's form to the user, a field at a time. With nobody to
 // ask it declines: a default is not the user's consent.
 func (c *connection) elicit(ctx context.Context, asked *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-	r, err := c.asker(ctx)
+	r, err := c.requestAsking(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if r == nil || !r.caller.CanAsk() || asked.Params.URL != "" {
 		return &sdk.ElicitResult{Action: "decline"}, nil
 	}
-	r.silence.Stop()
-	defer r.silence.Reset(r.patience)
+	r.idleTimer.Stop()
+	defer r.idleTimer.Reset(r.timeout)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.ctx, cancel)()

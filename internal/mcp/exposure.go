@@ -38,7 +38,7 @@ func (d *Definition) exposureRules() (rules []exposureRule, err error) {
 	return rules, nil
 }
 
-// exposureOf gives the rule that names a tool, or else the first that fits it.
+// exposureOf gives the rule that names a tool, or else the first that matches it.
 func exposureOf(rules []exposureRule, tool string) string {
 	at := slices.IndexFunc(rules, func(rule exposureRule) bool { return rule.glob == tool })
 	if at < 0 {

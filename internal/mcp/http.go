@@ -21,17 +21,17 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// web is the link to a server over streamable HTTP, and the round tripper under it.
-type web struct {
+// httpTransport is the transport to a server over streamable HTTP, and the round tripper under it.
+type httpTransport struct {
 	sdk.StreamableClientTransport
-	header http.Header
-	base   *http.Transport
-	life   context.Context
-	end    context.CancelFunc
+	header   http.Header
+	base     *http.Transport
+	lifetime context.Context
+	end      context.CancelFunc
 }
 
-func (s *server) openHTTP(ctx context.Context, visit Visit) (*web, error) {
-	w := &web{header: http.Header{}, base: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}}
+func (s *server) openHTTP(ctx context.Context, openLogin OpenLogin) (*httpTransport, error) {
+	w := &httpTransport{header: http.Header{}, base: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}}
 	for name, value := range s.Headers {
 		value, err := s.config.Expand(ctx, value)
 		if err != nil {
@@ -41,13 +41,13 @@ func (s *server) openHTTP(ctx context.Context, visit Visit) (*web, error) {
 	}
 	if s.OAuth.Grant == clientCredentials {
 		var err error
-		if w.OAuthHandler, err = s.signInAlone(ctx); err != nil {
+		if w.OAuthHandler, err = s.clientCredentialsHandler(ctx); err != nil {
 			return nil, err
 		}
 	} else if w.header.Get("Authorization") == "" {
-		w.OAuthHandler = &authorizer{server: s, tokens: tokensOf(s.config, &s.entry), visit: visit}
+		w.OAuthHandler = &authorizer{server: s, tokens: tokensOf(s.config, &s.entry), openLogin: openLogin}
 	}
-	w.life, w.end = context.WithCancel(context.Background())
+	w.lifetime, w.end = context.WithCancel(context.Background())
 	w.Endpoint, w.MaxEventSize = s.URL, limits.MCPMessageBytes
 	w.HTTPClient = &http.Client{Transport: w, CheckRedirect: sameOrigin}
 	return w, nil
@@ -61,28 +61,28 @@ func sameOrigin(next *http.Request, before []*http.Request) error {
 	return nil
 }
 
-func (w *web) RoundTrip(outgoing *http.Request) (*http.Response, error) {
+func (w *httpTransport) RoundTrip(outgoing *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancel(outgoing.Context())
-	detach := context.AfterFunc(w.life, cancel)
+	detach := context.AfterFunc(w.lifetime, cancel)
 	release := func() { detach(); cancel() }
 	outgoing = outgoing.Clone(ctx)
 	maps.Copy(outgoing.Header, w.header)
 	response, err := w.base.RoundTrip(outgoing)
 	if err != nil {
 		if op, is := errors.AsType[*net.OpError](err); !is || op.Op != "dial" {
-			note(ctx, func(r *request) { r.delivered = true })
+			updateRequest(ctx, func(r *request) { r.delivered = true })
 		}
 		release()
 		return nil, err
 	}
-	body := &recording{ReadCloser: response.Body, ctx: ctx, release: release, events: strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")}
+	body := &recordedBody{ReadCloser: response.Body, ctx: ctx, release: release, events: strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")}
 	response.Body = body
-	note(ctx, func(r *request) {
+	updateRequest(ctx, func(r *request) {
 		switch status := response.StatusCode; {
 		case status == http.StatusOK:
 			r.delivered, r.result = true, body.result
 		case status == http.StatusNotFound, status == http.StatusBadRequest: // the latter from many servers, against the specification
-			r.forgotten = outgoing.Header.Get("Mcp-Session-Id") != ""
+			r.sessionUnknown = outgoing.Header.Get("Mcp-Session-Id") != ""
 		case status < 300 || status >= 500:
 			r.delivered = true
 		}
@@ -90,8 +90,8 @@ func (w *web) RoundTrip(outgoing *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// recording is a response's body, kept for its request as the SDK reads it.
-type recording struct {
+// recordedBody is a response's body, kept for its request as the SDK reads it.
+type recordedBody struct {
 	io.ReadCloser
 	ctx     context.Context
 	release func()
@@ -101,13 +101,13 @@ type recording struct {
 	kept []byte
 }
 
-func (b *recording) Read(into []byte) (int, error) {
+func (b *recordedBody) Read(into []byte) (int, error) {
 	n, err := b.ReadCloser.Read(into)
 	b.size += n
 	if b.size > limits.MCPMessageBytes && !b.events {
-		return 0, tooLarge()
+		return 0, errTooLarge()
 	}
-	note(b.ctx, func(*request) {
+	updateRequest(b.ctx, func(*request) {
 		b.kept = append(b.kept, into[:n]...)
 		if len(b.kept) > 2*limits.MCPMessageBytes { // the result is the last event
 			b.kept = b.kept[len(b.kept)-limits.MCPMessageBytes:]
@@ -116,12 +116,12 @@ func (b *recording) Read(into []byte) (int, error) {
 	return n, err
 }
 
-func (b *recording) Close() error {
+func (b *recordedBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }
 
-func (b *recording) result() (result json.RawMessage) {
+func (b *recordedBody) result() (result json.RawMessage) {
 	take := func(data []byte) {
 		if message, err := jsonrpc.DecodeMessage(data); err == nil {
 			if response, is := message.(*jsonrpc.Response); is {
@@ -139,7 +139,7 @@ func (b *recording) result() (result json.RawMessage) {
 	return result
 }
 
-func (w *web) close(session *sdk.ClientSession) {
+func (w *httpTransport) close(session *sdk.ClientSession) {
 	if session != nil {
 		defer time.AfterFunc(limits.MCPStop, w.end).Stop()
 		_ = session.Close() // a server that is not told forgets the session by itself
@@ -148,15 +148,21 @@ func (w *web) close(session *sdk.ClientSession) {
 	w.base.CloseIdleConnections()
 }
 
-func (w *web) explain(err error) error {
-	if refusal, is := errors.AsType[*signInError](err); is {
-		return refusal.error
+func (w *httpTransport) explain(err error) error {
+	if rejection, is := errors.AsType[*signInError](err); is {
+		return rejection.error
 	}
 	if failed, is := errors.AsType[*url.Error](err); is { // its text has the whole URL, which may hold a key
 		return failed.Err
 	}
-	if strings.Contains(err.Error(), w.Endpoint) {
-		return errors.New(strings.ReplaceAll(err.Error(), w.Endpoint, "its url"))
-	}
-	return err
+	return &redactedError{err, w.Endpoint}
 }
+
+// redactedError leaves a server's URL out of an error's text, and keeps the error's type for errors.As.
+type redactedError struct {
+	error
+	url string
+}
+
+func (e *redactedError) Error() string { return strings.ReplaceAll(e.error.Error(), e.url, "its url") }
+func (e *redactedError) Unwrap() error { return e.error }

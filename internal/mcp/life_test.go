@@ -195,7 +195,8 @@ func TestTheStatelessRevision(t *testing.T) {
 			return
 		}
 		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprint(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no such method"}}`)
+		// The error's code must still count once the URL has been removed from its text.
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no such method at http://%s"}}`, r.Host)
 	}))
 	t.Cleanup(s.Close)
 	r := newRig(t, smith.MCPServer{URL: s.URL}, "call mcp__s__echo "+exactJSON).open()

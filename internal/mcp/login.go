@@ -23,27 +23,27 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// Visit shows the user the address to sign in at. It may wait until ctx ends,
-// and return the address that a browser on another machine was sent on to.
-type Visit func(ctx context.Context, address string) (pasted string, err error)
+// OpenLogin shows the user the address to sign in at. It may wait until ctx ends,
+// and return the address that a browser on another machine was redirected to.
+type OpenLogin func(ctx context.Context, address string) (pasted string, err error)
 
-// Login signs in to a server, and connects to it anew.
-func (p *Pool) Login(ctx context.Context, name string, visit Visit) error {
+// Login signs in to a server, and connects to it again.
+func (p *Pool) Login(ctx context.Context, name string, openLogin OpenLogin) error {
 	s, err := p.findOAuth(name)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, limits.MCPSignIn, fmt.Errorf("nobody signed in within %s", limits.MCPSignIn))
 	defer cancel()
-	conn, err := s.connect(ctx, 2*limits.MCPSignIn, visit)
+	conn, err := s.connect(ctx, 2*limits.MCPSignIn, openLogin)
 	if err != nil {
-		return s.blame(err)
+		return s.wrapError(err)
 	}
-	conn.link.close(conn.session)
-	if a := conn.link.(*web).OAuthHandler.(*authorizer); !a.signedIn.Load() { // it asks only when a tool is called
+	conn.transport.close(conn.session)
+	if a := conn.transport.(*httpTransport).OAuthHandler.(*authorizer); !a.signedIn.Load() { // it asks only when a tool is called
 		probe, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, nil) // the URL has just been used
 		if err := a.signIn(ctx, probe, &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody}); err != nil {
-			return s.blame(fmt.Errorf("it connects without a sign-in, and none could be made: %w", conn.link.explain(err)))
+			return s.wrapError(fmt.Errorf("it connects without a sign-in, and none could be made: %w", conn.transport.explain(err)))
 		}
 	}
 	return s.reconnect(ctx)
@@ -65,20 +65,20 @@ func (p *Pool) findOAuth(name string) (*server, error) {
 	}
 	for header := range s.Headers {
 		if strings.EqualFold(header, "Authorization") {
-			return nil, s.blame(errors.New("it has an Authorization header, and so no sign-in"))
+			return nil, s.wrapError(errors.New("it has an Authorization header, and so no sign-in"))
 		}
 	}
 	if s.OAuth.Grant != "" {
-		return nil, s.blame(errors.New("it signs in by itself, with its clientSecret"))
+		return nil, s.wrapError(errors.New("it signs in by itself, with its clientSecret"))
 	}
 	if s.URL == "" {
-		return nil, s.blame(errors.New("it runs on this machine, and has no sign-in"))
+		return nil, s.wrapError(errors.New("it runs on this machine, and has no sign-in"))
 	}
 	return s, nil
 }
 
 // signIn runs the authorization code flow, and saves what it grants.
-func (a *authorizer) signIn(ctx context.Context, refused *http.Request, refusal *http.Response) error {
+func (a *authorizer) signIn(ctx context.Context, refused *http.Request, rejection *http.Response) error {
 	options := a.server.OAuth
 	before, err := a.tokens.read()
 	if err != nil {
@@ -115,7 +115,7 @@ func (a *authorizer) signIn(ctx context.Context, refused *http.Request, refusal 
 	if err != nil {
 		return err
 	}
-	return handler.Authorize(ctx, refused, refusal)
+	return handler.Authorize(ctx, refused, rejection)
 }
 
 // identify says which client smith is: one that the user has registered, or else a new one.
@@ -169,7 +169,7 @@ func (a *authorizer) fetchCode(ctx context.Context, listener net.Listener, addre
 	})}
 	go func() { _ = callback.Serve(listener) }() // until the shutdown below
 	a.openBrowser(address)
-	pasted, err := a.visit(ctx, address)
+	pasted, err := a.openLogin(ctx, address)
 	if err != nil {
 		finish(err)
 	} else if pasted != "" {
@@ -178,9 +178,9 @@ func (a *authorizer) fetchCode(ctx context.Context, listener net.Listener, addre
 		}
 	}
 	<-ctx.Done()
-	leaving, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.MCPStop)
+	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.MCPStop)
 	defer cancel()
-	_ = callback.Shutdown(leaving) // only a browser's spare connection holds it up
+	_ = callback.Shutdown(shutdownCtx) // only a browser's spare connection holds it up
 	query := reply.Load()
 	switch {
 	case query == nil:

@@ -24,18 +24,18 @@ type signInError struct{ error }
 
 func (e *signInError) Unwrap() error { return e.error }
 
-// authorizer gives a connection its tokens. Only one with a visit signs in.
+// authorizer gives a connection its tokens. It signs in only if openLogin is set.
 type authorizer struct {
-	server   *server
-	tokens   tokens
-	visit    Visit
-	signedIn atomic.Bool
+	server    *server
+	tokens    tokens
+	openLogin OpenLogin
+	signedIn  atomic.Bool
 }
 
 // TokenSource reads the file each time, and so sees another process's sign-in.
 func (a *authorizer) TokenSource(ctx context.Context) (oauth2.TokenSource, error) {
 	g, err := a.tokens.read()
-	if err != nil || g.Token == nil || a.visit != nil && !a.signedIn.Load() {
+	if err != nil || g.Token == nil || a.openLogin != nil && !a.signedIn.Load() {
 		return nil, err
 	}
 	if !g.Token.Valid() && g.Token.RefreshToken != "" {
@@ -47,26 +47,26 @@ func (a *authorizer) TokenSource(ctx context.Context) (oauth2.TokenSource, error
 	return oauth2.StaticTokenSource(g.Token), nil
 }
 
-func (a *authorizer) Authorize(ctx context.Context, refused *http.Request, refusal *http.Response) error {
-	defer refusal.Body.Close()
-	if err := a.authorize(ctx, refused, refusal); err != nil {
+func (a *authorizer) Authorize(ctx context.Context, refused *http.Request, rejection *http.Response) error {
+	defer rejection.Body.Close()
+	if err := a.authorize(ctx, refused, rejection); err != nil {
 		return &signInError{err}
 	}
 	return nil
 }
 
-func (a *authorizer) authorize(ctx context.Context, refused *http.Request, refusal *http.Response) error {
-	challenges, _ := oauthex.ParseWWWAuthenticate(refusal.Header.Values("WWW-Authenticate")) // a sign-in reports a bad one
+func (a *authorizer) authorize(ctx context.Context, refused *http.Request, rejection *http.Response) error {
+	challenges, _ := oauthex.ParseWWWAuthenticate(rejection.Header.Values("WWW-Authenticate")) // a sign-in reports a bad one
 	var bearer map[string]string
 	if at := slices.IndexFunc(challenges, func(c oauthex.Challenge) bool { return c.Scheme == "bearer" }); at >= 0 {
 		bearer = challenges[at].Params
 	}
 	token, hadToken := strings.CutPrefix(refused.Header.Get("Authorization"), "Bearer ")
-	switch forbidden := refusal.StatusCode == http.StatusForbidden; {
+	switch forbidden := rejection.StatusCode == http.StatusForbidden; {
 	case forbidden && bearer["error"] != "insufficient_scope":
 		return errors.New("it refused access (403)")
-	case a.visit != nil:
-		return a.signIn(ctx, refused, refusal)
+	case a.openLogin != nil:
+		return a.signIn(ctx, refused, rejection)
 	case hadToken && !forbidden:
 		if _, err := a.tokens.renew(ctx, token); err == nil {
 			return nil
@@ -104,31 +104,31 @@ func (s *server) registeredClient(ctx context.Context) (*oauthex.ClientCredentia
 
 const clientCredentials = "client_credentials"
 
-// signInAlone gets tokens with no user, and keeps them in memory.
-func (s *server) signInAlone(ctx context.Context) (auth.OAuthHandler, error) {
+// clientCredentialsHandler gets tokens with no user, and keeps them in memory.
+func (s *server) clientCredentialsHandler(ctx context.Context) (auth.OAuthHandler, error) {
 	client, err := s.registeredClient(ctx)
 	if err != nil {
 		return nil, err
 	}
 	handler, err := extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{Credentials: client, HTTPClient: oauthClient()})
-	return &unattended{handler: handler}, err
+	return &lockedHandler{handler: handler}, err
 }
 
-// unattended guards the SDK's handler, which takes no lock, and renews its
+// lockedHandler protects the SDK's handler, which takes no lock, and renews its
 // token under the context of the request that first needed one.
-type unattended struct {
+type lockedHandler struct {
 	mu      sync.Mutex
 	handler auth.OAuthHandler
 }
 
-func (u *unattended) TokenSource(ctx context.Context) (oauth2.TokenSource, error) {
+func (u *lockedHandler) TokenSource(ctx context.Context) (oauth2.TokenSource, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	return u.handler.TokenSource(ctx)
 }
 
-func (u *unattended) Authorize(_ context.Context, refused *http.Request, refusal *http.Response) error {
+func (u *lockedHandler) Authorize(_ context.Context, refused *http.Request, rejection *http.Response) error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	return u.handler.Authorize(context.Background(), refused, refusal)
+	return u.handler.Authorize(context.Background(), refused, rejection)
 }

@@ -24,7 +24,7 @@ func (p *Pool) Plugin(audience any) plugin.Plugin {
 	}
 	made := &builtIn{pool: p}
 	for _, s := range servers {
-		made.sources = append(made.sources, &source{server: s, audience: audience, few: limits.MCPFewTools / max(unset, 1)})
+		made.sources = append(made.sources, &source{server: s, audience: audience, maxDirect: limits.MCPFewTools / max(unset, 1)})
 	}
 	return made
 }
@@ -56,32 +56,32 @@ func (b *builtIn) Hooks() []plugin.Hook {
 	})}
 }
 
-// source keeps one session's tools in step with one server.
+// source keeps one session's tools in sync with one server.
 type source struct {
 	*server
 	audience any
-	// few is how many tools it may have and, with no exposure set, offer them directly.
-	few int
+	// maxDirect is how many tools it may have and, with no exposure set, offer them directly.
+	maxDirect int
 
 	mu         sync.Mutex
-	registered *offer
+	registered *features
 	names      []string
-	// reported is the attempt whose failure the user was last told of.
+	// reported is the attempt whose failure was last reported to the user.
 	reported *attempt
 }
 
 func (s *source) refresh(ctx context.Context, call plugin.Call, wait bool) error {
-	a, patient := s.latest(), ctx
+	a, waitCtx := s.latest(), ctx
 	if !wait {
-		until := a.began
+		until := a.started
 		if s.exposes(direct) {
 			until = until.Add(limits.MCPDirectWait)
 		}
 		var cancel context.CancelFunc
-		patient, cancel = context.WithDeadline(ctx, until)
+		waitCtx, cancel = context.WithDeadline(ctx, until)
 		defer cancel()
 	}
-	if _, err := a.wait(patient); !a.finished() {
+	if _, err := a.wait(waitCtx); !a.finished() {
 		return err
 	}
 	s.mu.Lock()
@@ -89,9 +89,9 @@ func (s *source) refresh(ctx context.Context, call plugin.Call, wait bool) error
 	if a.err != nil {
 		if s.reported != a {
 			s.reported = a
-			warn(call, s.blame(a.err))
+			warn(call, s.wrapError(a.err))
 		}
-		return s.blame(a.err)
+		return s.wrapError(a.err)
 	}
 	if now := a.conn.current(ctx); now != s.registered {
 		s.register(call, now)
@@ -99,11 +99,11 @@ func (s *source) refresh(ctx context.Context, call plugin.Call, wait bool) error
 	return nil
 }
 
-func (s *source) register(call plugin.Call, now *offer) {
+func (s *source) register(call plugin.Call, now *features) {
 	var names []string
 	for _, tool := range s.tools(now) {
 		if err := call.Invoke("register_tool", nil, tool); err != nil {
-			warn(call, s.blame(fmt.Errorf("left out %s: %w", tool.Name, err)))
+			warn(call, s.wrapError(fmt.Errorf("left out %s: %w", tool.Name, err)))
 			continue
 		}
 		names = append(names, tool.Name)
@@ -117,5 +117,5 @@ func (s *source) register(call plugin.Call, now *offer) {
 }
 
 func warn(call plugin.Call, err error) {
-	_ = call.Invoke("ui.notify", nil, err.Error(), "warning") // there is no other way to tell
+	_ = call.Invoke("ui.notify", nil, err.Error(), "warning") // there is no other way to report it
 }

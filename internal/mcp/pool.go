@@ -14,7 +14,7 @@ import (
 
 // Pool is the servers that some sessions share. Set its fields before use.
 type Pool struct {
-	// Extra are servers beside those of the files.
+	// Extra are servers in addition to those in the files.
 	Extra map[string]options.MCPServer
 	// Withholds names the variables that a server gets only if its definition sets them.
 	Withholds func(name string) bool
@@ -26,7 +26,7 @@ type Pool struct {
 }
 
 // Configure reads the files. It stops the servers that are gone or changed, and
-// starts only those that have failed. What is wrong becomes c's warnings, and the error.
+// starts only those that have failed. Problems become warnings on c.
 func (p *Pool) Configure(c *config.Config) error {
 	entries, err := readEntries(c, p.Extra)
 	if err != nil {
@@ -41,7 +41,7 @@ func (p *Pool) Configure(c *config.Config) error {
 			c.Warn("skipped the MCP server %s in %s: %v", e.name, e.source, e.problem)
 		}
 		if at := slices.IndexFunc(old, func(s *server) bool { return reflect.DeepEqual(s.entry, e) }); at >= 0 {
-			old[at].revive()
+			old[at].restartIfFailed()
 			p.servers = append(p.servers, old[at])
 			old = slices.Delete(old, at, at+1)
 		} else {
@@ -87,9 +87,9 @@ func (p *Pool) find(name string) (*server, error) {
 		case s.name != name:
 			names = append(names, s.name)
 		case s.problem != nil:
-			return nil, s.blame(s.problem)
+			return nil, s.wrapError(s.problem)
 		case !s.usable():
-			return nil, s.blame(errors.New("it is disabled"))
+			return nil, s.wrapError(errors.New("it is disabled"))
 		default:
 			return s, nil
 		}

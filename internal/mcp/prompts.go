@@ -56,7 +56,7 @@ func (s *source) prompt(ctx context.Context, call plugin.Call, args string) (out
 	return "", call.Invoke("send_user_message", nil, s.blocks(items, limits.PluginTextBytes))
 }
 
-// splitArguments parts words at white space, except within double quotes.
+// splitArguments splits words at white space, except within double quotes.
 func splitArguments(text string) []string {
 	words := regexp.MustCompile(`(?:"[^"]*"|\S)+`).FindAllString(text, -1)
 	for i, word := range words {

@@ -21,22 +21,21 @@ import (
 	"smith.example/smith/session"
 )
 
-// request is one request on its way. It travels in the context to the link,
-// which notes what the SDK does not tell: whether the server got it, and the
+// request is one request in flight. It travels in the context to the transport, which records what the SDK does not report: whether the server got it, and the
 // result as it was written, since the SDK rounds numbers and sorts keys.
 type request struct {
 	token string
 	// caller is where progress and questions go, if anywhere.
-	caller   *caller
-	ctx      context.Context
-	patience time.Duration
-	silence  *time.Timer
+	caller    *caller
+	ctx       context.Context
+	timeout   time.Duration
+	idleTimer *time.Timer
 
 	mu        sync.Mutex
 	delivered bool
-	// forgotten says that the server no longer knows the session.
-	forgotten bool
-	result    func() json.RawMessage
+	// sessionUnknown says that the server no longer knows the session.
+	sessionUnknown bool
+	result         func() json.RawMessage
 }
 
 // caller is a tool call or a command, and the audience that sees its dialogs.
@@ -47,8 +46,8 @@ type caller struct {
 
 type requestKey struct{}
 
-// note changes the request that ctx belongs to, if there is one.
-func note(ctx context.Context, change func(*request)) {
+// updateRequest changes the request that ctx belongs to, if there is one.
+func updateRequest(ctx context.Context, change func(*request)) {
 	if r, is := ctx.Value(requestKey{}).(*request); is {
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -70,9 +69,9 @@ func (e *requestError) Unwrap() error { return e.error }
 func (c *connection) send(ctx context.Context, from *caller, into any, do func(ctx context.Context, progressToken string) (any, error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r := &request{caller: from, ctx: ctx, patience: c.server.timeout(limits.MCPCall)}
-	r.silence = time.AfterFunc(r.patience, func() { cancel(fmt.Errorf("no answer within %s; if it is just slow, raise its timeout", r.patience)) })
-	defer r.silence.Stop()
+	r := &request{caller: from, ctx: ctx, timeout: c.server.timeout(limits.MCPCall)}
+	r.idleTimer = time.AfterFunc(r.timeout, func() { cancel(fmt.Errorf("no answer within %s; if it is just slow, raise its timeout", r.timeout)) })
+	defer r.idleTimer.Stop()
 	c.track(r)
 	defer c.forget(r)
 	decoded, err := do(context.WithValue(ctx, requestKey{}, r), r.token)
@@ -82,7 +81,7 @@ func (c *connection) send(ctx context.Context, from *caller, into any, do func(c
 	if r.result != nil {
 		text = r.result()
 	}
-	// A final result stands even if the SDK refuses a part of it, such as content of a new kind.
+	// A final result counts even if the SDK refuses a part of it, such as content of a new kind.
 	if err != nil && (text == nil || gjson.GetBytes(text, "resultType").Str == "input_required") {
 		return r.failure(c, cmp.Or(context.Cause(ctx), err))
 	}
@@ -97,14 +96,14 @@ func (c *connection) send(ctx context.Context, from *caller, into any, do func(c
 
 func (r *request) failure(c *connection, err error) error {
 	failed := &requestError{error: err, evidence: session.Unknown}
-	if r.caller != nil { // else it is part of a start, which is explained as a whole
-		failed.error = c.link.explain(err)
+	if r.caller != nil { // otherwise it is part of the startup, which is explained as a whole
+		failed.error = c.transport.explain(err)
 	}
-	refusal, refused := errors.AsType[*jsonrpc.Error](err)
-	if !r.delivered || refused && (refusal.Code == jsonrpc.CodeInvalidParams || refusal.Code == jsonrpc.CodeMethodNotFound) {
+	rejection, refused := errors.AsType[*jsonrpc.Error](err)
+	if !r.delivered || refused && (rejection.Code == jsonrpc.CodeInvalidParams || rejection.Code == jsonrpc.CodeMethodNotFound) {
 		failed.evidence = session.NotApplied
 	}
-	failed.stale = !r.delivered && r.ctx.Err() == nil && (r.forgotten || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, sdk.ErrSessionMissing))
+	failed.stale = !r.delivered && r.ctx.Err() == nil && (r.sessionUnknown || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, sdk.ErrSessionMissing))
 	return failed
 }
 
@@ -137,7 +136,7 @@ func (c *connection) progress(_ context.Context, report *sdk.ProgressNotificatio
 		if p == nil || p.ProgressToken != r.token {
 			continue
 		}
-		r.silence.Reset(r.patience)
+		r.idleTimer.Reset(r.timeout)
 		text := fmt.Sprint(p.Progress)
 		if p.Total > 0 {
 			text += fmt.Sprint(" of ", p.Total)

@@ -19,7 +19,7 @@ type server struct {
 	config *config.Config
 	rules  []exposureRule
 
-	life       context.Context
+	lifetime   context.Context
 	end        context.CancelFunc
 	goroutines sync.WaitGroup
 
@@ -29,19 +29,19 @@ type server struct {
 
 // attempt is one start of a server. Its outcome is set when done is closed.
 type attempt struct {
-	began time.Time
-	done  chan struct{}
-	stop  context.CancelFunc
-	// gone is closed once nothing of it is left running.
-	gone chan struct{}
-	conn *connection
-	err  error
+	started time.Time
+	done    chan struct{}
+	stop    context.CancelFunc
+	// stopped is closed once nothing of it is left running.
+	stopped chan struct{}
+	conn    *connection
+	err     error
 }
 
 func newServer(p *Pool, c *config.Config, e entry) *server {
 	s := &server{entry: e, pool: p, config: c}
-	s.rules, _ = e.exposureRules() // a fault in them is the entry's problem
-	s.life, s.end = context.WithCancel(context.Background())
+	s.rules, _ = e.exposureRules() // entry.check has reported any error
+	s.lifetime, s.end = context.WithCancel(context.Background())
 	return s
 }
 
@@ -52,14 +52,14 @@ func (s *server) exposes(exposures ...string) bool {
 	return slices.ContainsFunc(s.rules, func(rule exposureRule) bool { return slices.Contains(exposures, rule.exposure) })
 }
 
-func (s *server) blame(err error) error {
+func (s *server) wrapError(err error) error {
 	if err == nil {
 		return nil
 	}
 	return fmt.Errorf("MCP server %s: %w", s.name, err)
 }
 
-// latest returns the last attempt, making the first if need be.
+// latest returns the last attempt, making the first if needed.
 func (s *server) latest() *attempt { return s.replace(nil) }
 
 // replace starts the server again, unless that has been done since old.
@@ -69,24 +69,24 @@ func (s *server) replace(old *attempt) *attempt {
 	if s.attempt != old {
 		return s.attempt
 	}
-	ctx, stop := context.WithCancel(s.life)
-	a := &attempt{began: time.Now(), done: make(chan struct{}), gone: make(chan struct{}), stop: stop}
+	ctx, stop := context.WithCancel(s.lifetime)
+	a := &attempt{started: time.Now(), done: make(chan struct{}), stopped: make(chan struct{}), stop: stop}
 	s.attempt = a
 	if ctx.Err() != nil {
-		a.err = errors.New("it has been stopped; if its definition has changed, /reload takes that up")
+		a.err = errors.New("it has been stopped; if its definition has changed, run /reload")
 		close(a.done)
-		close(a.gone)
+		close(a.stopped)
 		return a
 	}
 	s.goroutines.Go(func() {
-		defer close(a.gone)
+		defer close(a.stopped)
 		if old != nil {
 			old.stop()
-			<-old.gone
+			<-old.stopped
 		}
 		a.conn, a.err = s.connect(ctx, s.timeout(limits.MCPStart), nil)
 		if a.err != nil && ctx.Err() == nil { // for a run that ends before its next request
-			s.config.Warn("%v", s.blame(a.err))
+			s.config.Warn("%v", s.wrapError(a.err))
 		}
 		close(a.done)
 		if a.err == nil {
@@ -121,13 +121,13 @@ func (a *attempt) wait(ctx context.Context) (*connection, error) {
 // use runs f on a live connection. If that turns out to be lost, and f's request
 // has had no effect, it runs once more on a new one.
 func (s *server) use(ctx context.Context, f func(*connection) error) error {
-	s.revive()
+	s.restartIfFailed()
 	a := s.latest()
 	err := a.use(ctx, f)
 	if failed, is := errors.AsType[*requestError](err); is && failed.stale {
 		err = s.replace(a).use(ctx, f)
 	}
-	return s.blame(err)
+	return s.wrapError(err)
 }
 
 func (a *attempt) use(ctx context.Context, f func(*connection) error) error {
@@ -145,8 +145,8 @@ func (s *server) last() *attempt {
 	return s.attempt
 }
 
-// revive starts the server again if it has failed or been lost.
-func (s *server) revive() {
+// restartIfFailed starts the server again if it has failed or been lost.
+func (s *server) restartIfFailed() {
 	if a := s.last(); a != nil && a.finished() && (a.err != nil || closed(a.conn.lost)) {
 		s.replace(a)
 	}
@@ -154,7 +154,7 @@ func (s *server) revive() {
 
 func (s *server) reconnect(ctx context.Context) error {
 	_, err := s.replace(s.last()).wait(ctx)
-	return s.blame(err)
+	return s.wrapError(err)
 }
 
 func (s *server) close() {

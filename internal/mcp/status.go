@@ -66,13 +66,13 @@ func (s *server) status() Status {
 	default:
 		status.State = "connected"
 		if closed(a.conn.lost) {
-			status.State, status.Error = "disconnected", a.conn.link.explain(errLost).Error()
+			status.State, status.Error = "disconnected", a.conn.transport.explain(errLost).Error()
 		}
-		offer := a.conn.offer.Load()
-		for _, tool := range offer.tools {
+		features := a.conn.features.Load()
+		for _, tool := range features.tools {
 			status.Tools = append(status.Tools, tool.Name)
 		}
-		for _, prompt := range offer.prompts {
+		for _, prompt := range features.prompts {
 			status.Prompts = append(status.Prompts, prompt.Name)
 		}
 	}

@@ -26,28 +26,27 @@ import (
 	"smith.example/smith/internal/workspace/sandbox"
 )
 
-// wardenScript leads a server's process group. It ends the group, and the strays
-// that have left it but carry its marker, at once if it reads a line, and after
-// a second's warning if its input just closes, as it does however smith dies.
-// A stray, which may be a browser, always gets the warning.
-const wardenScript = `trap '' TERM INT HUP
+// supervisorScript leads a server's process group. It kills the group, and any stray process that has left the group but has its
+// marker in the environment. If it reads a line, it kills the group at once. If its input just closes, which happens
+// however smith dies, it sends SIGTERM a second earlier. A stray, which may be a browser, always gets SIGTERM first.
+const supervisorScript = `trap '' TERM INT HUP
 strays() { grep -lsFxz -e "$0" /proc/[0-9]*/environ | cut -d/ -f3; }
 read _ || { kill -s TERM 0 $(strays); sleep 1; }
 left=$(strays)
 [ -n "$left" ] && kill -s TERM $left && for _ in 1 2 3 4 5; do sleep 0.1; left=$(strays); [ -n "$left" ] || break; done
 kill -s KILL $left 0`
 
-// shortestKey keeps a value such as "true" from being taken for a key.
-const shortestKey = 8
+// minSecretLength keeps a value such as "true" from being taken for a key.
+const minSecretLength = 8
 
-// process is the link to a server that smith runs. It is its own [sdk.Connection].
+// process is the transport to a server that smith runs. It is its own [sdk.Connection].
 type process struct {
-	warden *exec.Cmd
-	leash  io.WriteCloser
-	input  *os.File
-	output *os.File
-	lines  *bufio.Scanner
-	log    tail
+	supervisor      *exec.Cmd
+	supervisorInput io.WriteCloser
+	input           *os.File
+	output          *os.File
+	lines           *bufio.Scanner
+	log             tail
 	// keys are the values of its variables that are secret.
 	keys []string
 	// exited is closed when exit is set.
@@ -100,13 +99,13 @@ func (s *server) startProcess(ctx context.Context) (*process, error) {
 	}
 	p := &process{exited: make(chan struct{}), waiting: map[jsonrpc.ID]context.Context{}}
 	for _, pair := range cmd.Env {
-		if name, value, _ := strings.Cut(pair, "="); len(value) >= shortestKey && s.pool.Withholds(name) {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= minSecretLength && s.pool.Withholds(name) {
 			p.keys = append(p.keys, value)
 		}
 	}
 	marker := "SMITH_SERVER=" + rand.Text()
 	cmd.Env = append(cmd.Env, marker)
-	if err := p.startWarden(marker); err != nil {
+	if err := p.startSupervisor(marker); err != nil {
 		return nil, err
 	}
 	theirInput, input, inputErr := os.Pipe()
@@ -116,7 +115,7 @@ func (s *server) startProcess(ctx context.Context) (*process, error) {
 	p.input, p.output, p.lines = input, output, bufio.NewScanner(output)
 	p.lines.Buffer(nil, limits.MCPMessageBytes)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirInput, theirOutput, &p.log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.warden.Process.Pid}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.supervisor.Process.Pid}
 	if err = cmp.Or(inputErr, outputErr); err == nil {
 		err = cmd.Start()
 	}
@@ -126,7 +125,7 @@ func (s *server) startProcess(ctx context.Context) (*process, error) {
 		return nil, err
 	}
 	go func() {
-		_ = cmd.Wait() // its state says it all
+		_ = cmd.Wait() // ProcessState has the outcome
 		p.exit = cmd.ProcessState.String()
 		close(p.exited)
 		// A child that it left behind may hold the pipe open.
@@ -135,22 +134,22 @@ func (s *server) startProcess(ctx context.Context) (*process, error) {
 	return p, nil
 }
 
-func (p *process) startWarden(marker string) (err error) {
-	p.warden = exec.Command("/bin/sh", "-c", wardenScript, marker)
-	p.warden.Env = []string{"PATH=/usr/bin:/bin"}
-	p.warden.Dir = "/"
-	p.warden.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if p.leash, err = p.warden.StdinPipe(); err != nil {
+func (p *process) startSupervisor(marker string) (err error) {
+	p.supervisor = exec.Command("/bin/sh", "-c", supervisorScript, marker)
+	p.supervisor.Env = []string{"PATH=/usr/bin:/bin"}
+	p.supervisor.Dir = "/"
+	p.supervisor.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if p.supervisorInput, err = p.supervisor.StdinPipe(); err != nil {
 		return err
 	}
-	return p.warden.Start()
+	return p.supervisor.Start()
 }
 
-func (p *process) exitsWithin(patience time.Duration) bool {
+func (p *process) exitsWithin(timeout time.Duration) bool {
 	select {
 	case <-p.exited:
 		return true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return false
 	}
 }
@@ -167,18 +166,18 @@ func (p *process) close(session *sdk.ClientSession) {
 
 func (p *process) end(grace time.Duration) {
 	p.stop.Do(func() {
-		// The group's id is the warden's, and so is nobody else's until that is reaped.
-		group := -p.warden.Process.Pid
+		// The group's id is the supervisor's, so it cannot be reused until the supervisor is reaped.
+		group := -p.supervisor.Process.Pid
 		_ = p.input.Close()
 		if !p.exitsWithin(grace) {
 			_ = syscall.Kill(group, syscall.SIGTERM)
 			p.exitsWithin(limits.MCPStop)
 		}
-		_, _ = io.WriteString(p.leash, "\n")
-		_ = p.leash.Close()
-		overdue := time.AfterFunc(2*limits.MCPStop, func() { _ = syscall.Kill(group, syscall.SIGKILL) })
-		_ = p.warden.Wait()
-		overdue.Stop()
+		_, _ = io.WriteString(p.supervisorInput, "\n")
+		_ = p.supervisorInput.Close()
+		killTimer := time.AfterFunc(2*limits.MCPStop, func() { _ = syscall.Kill(group, syscall.SIGKILL) })
+		_ = p.supervisor.Wait()
+		killTimer.Stop()
 		p.exitsWithin(limits.MCPStop)
 		_ = p.output.Close()
 	})
@@ -209,7 +208,7 @@ func (p *process) Close() error {
 	return nil
 }
 
-// Read passes over lines that are no messages, such as a banner.
+// Read skips lines that are not messages, such as a banner.
 func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
 		message, err := jsonrpc.DecodeMessage(bytes.Clone(p.lines.Bytes()))
@@ -221,14 +220,14 @@ func (p *process) Read(context.Context) (jsonrpc.Message, error) {
 		if response, is := message.(*jsonrpc.Response); is {
 			p.mu.Lock()
 			if ctx := p.waiting[response.ID]; ctx != nil {
-				note(ctx, func(r *request) { r.result = func() json.RawMessage { return response.Result } })
+				updateRequest(ctx, func(r *request) { r.result = func() json.RawMessage { return response.Result } })
 			}
 			p.mu.Unlock()
 		}
 		return message, nil
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		return nil, tooLarge()
+		return nil, errTooLarge()
 	}
 	return nil, errLost
 }
@@ -242,7 +241,7 @@ func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	if isRequest && call.IsCall() {
 		p.await(ctx, call.ID)
 	}
-	// Half a message spoils the stream, so a server that has stopped reading is given up.
+	// Half a message corrupts the stream, so a server that has stopped reading is closed.
 	written := make(chan struct{})
 	defer close(written)
 	defer context.AfterFunc(ctx, func() {
@@ -255,7 +254,7 @@ func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	if _, err := p.input.Write(append(data, '\n')); err != nil {
 		return sdk.ErrConnectionClosed
 	}
-	note(ctx, func(r *request) { r.delivered = true })
+	updateRequest(ctx, func(r *request) { r.delivered = true })
 	return nil
 }
 

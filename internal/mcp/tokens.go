@@ -16,8 +16,7 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// tokens is the file of one server's sign-in. It lies in the data directory,
-// which the sandbox seals, and belongs to a name and a URL together.
+// tokens is the file of one server's sign-in. It is in the data directory, which the sandbox always hides, and belongs to a name and a URL together.
 type tokens string
 
 // grant is what the file holds.

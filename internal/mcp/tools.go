@@ -18,17 +18,17 @@ import (
 	"smith.example/smith/session"
 )
 
-// tools makes smith's tools of a server's offer.
-func (s *source) tools(o *offer) (list []plugin.Tool) {
+// tools turns a server's tools into smith's.
+func (s *source) tools(o *features) (list []plugin.Tool) {
 	shown := slices.DeleteFunc(slices.Clone(o.tools), func(tool remoteTool) bool { return exposureOf(s.rules, tool.Name) == hidden })
 	unset := deferred
-	if len(shown) <= s.few {
+	if len(shown) <= s.maxDirect {
 		unset = direct
 	}
 	names := toolNames(s.name, o.tools)
 	for _, tool := range shown {
 		list = append(list, plugin.Tool{
-			Name: names[tool.Name], Label: s.name + ": " + tool.Name, Description: shortened(cmp.Or(tool.Description, tool.Title, tool.Name)),
+			Name: names[tool.Name], Label: s.name + ": " + tool.Name, Description: truncateDescription(cmp.Or(tool.Description, tool.Title, tool.Name)),
 			Parameters: objectSchema(tool.InputSchema), Foreign: true, ReadOnly: tool.Annotations.ReadOnlyHint, OwnIntents: true,
 			Exposure: cmp.Or(exposureOf(s.rules, tool.Name), unset),
 			Execute: func(ctx context.Context, call plugin.Call, args json.RawMessage) (plugin.Result, error) {
@@ -36,7 +36,7 @@ func (s *source) tools(o *offer) (list []plugin.Tool) {
 			},
 		})
 		if o.instructions != "" {
-			list[len(list)-1].PromptGuidelines = []string{"The MCP server " + s.name + " says of its tools: " + shortened(o.instructions)}
+			list[len(list)-1].PromptGuidelines = []string{"The MCP server " + s.name + " says of its tools: " + truncateDescription(o.instructions)}
 		}
 	}
 	exposure := cmp.Or(exposureOf(s.rules, "resources"), deferred)
@@ -53,9 +53,11 @@ func (s *source) tools(o *offer) (list []plugin.Tool) {
 	return list
 }
 
-func shortened(text string) string { return fmt.Sprintf("%.*s", limits.MCPDescriptionChars, text) }
+func truncateDescription(text string) string {
+	return fmt.Sprintf("%.*s", limits.MCPDescriptionChars, text)
+}
 
-// objectSchema adds to a schema only what providers refuse to do without.
+// objectSchema adds to a schema only the fields that providers require.
 func objectSchema(schema json.RawMessage) json.RawMessage {
 	var members map[string]json.RawMessage
 	var text bytes.Buffer
@@ -72,7 +74,7 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	return append(text.Bytes(), '}')
 }
 
-// callTool records an intent even for a tool that is said only to read: that is the server's word.
+// callTool records an intent even for a read-only tool, because only the server says that it is.
 func (s *source) callTool(ctx context.Context, call plugin.Call, tool string, args json.RawMessage) (plugin.Result, error) {
 	var answer struct {
 		Content           []content
@@ -103,14 +105,14 @@ func (s *source) callTool(ctx context.Context, call plugin.Call, tool string, ar
 	details := map[string]string{"server": s.name, "tool": tool}
 	if structured := string(answer.StructuredContent); structured != "" && structured != "null" {
 		details["structured_json"] = structured
-		// Servers are to repeat it as text, and some do not.
+		// Servers should repeat it as text, and some do not.
 		if !slices.ContainsFunc(answer.Content, func(item content) bool {
 			return json.Valid([]byte(item.Text)) || wraps(answer.StructuredContent, item.Text)
 		}) {
 			answer.Content = append(answer.Content, content{Type: "text", Text: structured})
 		}
 	}
-	result := plugin.Result{Content: s.blocks(answer.Content, roomFor(call)), IsError: answer.IsError}
+	result := plugin.Result{Content: s.blocks(answer.Content, resultLimit(call)), IsError: answer.IsError}
 	result.Details, _ = json.Marshal(details) // strings always encode
 	return result, nil
 }
@@ -121,8 +123,8 @@ func wraps(structured json.RawMessage, text string) bool {
 	return json.Unmarshal(structured, &members) == nil && len(members) == 1 && slices.Collect(maps.Values(members))[0] == text
 }
 
-// roomFor is how much text a result may have. A script gets more than a model.
-func roomFor(call plugin.Call) int {
+// resultLimit is how much text a result may have. A script gets more than a model.
+func resultLimit(call plugin.Call) int {
 	var id string
 	if call.Invoke("ctx.tool_call_id", &id) == nil && id == "" {
 		return limits.PluginTextBytes - limits.MCPLogBytes
@@ -150,7 +152,7 @@ func (s *source) resources(ctx context.Context, call plugin.Call, args json.RawM
 		}
 		return err
 	})
-	return plugin.Result{Content: s.blocks(items, roomFor(call))}, err
+	return plugin.Result{Content: s.blocks(items, resultLimit(call))}, err
 }
 
 func (c *connection) listResources(ctx context.Context) ([]content, error) {
@@ -159,9 +161,9 @@ func (c *connection) listResources(ctx context.Context) ([]content, error) {
 		return c.session.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
 	})
 	if err != nil {
-		return nil, c.link.explain(err)
+		return nil, c.transport.explain(err)
 	}
-	// Many servers refuse the question when they have no template.
+	// Many servers reject the request when they have no template.
 	templates, _ := pages[listed](ctx, c, "resourceTemplates", func(ctx context.Context, cursor string) (any, error) {
 		return c.session.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
 	})

@@ -11,14 +11,14 @@ import (
 	"smith.example/smith/internal/config"
 )
 
-// savedKeys is auth.json. An entry of another type has no key, and is left be.
+// savedKeys is auth.json. An entry of another type has no key, and is left alone.
 type savedKeys map[string]struct {
 	Key string `json:"key"`
 }
 
 func (r *Registry) authPath() string { return filepath.Join(r.config.ConfigDir, "auth.json") }
 
-// saved reads auth.json afresh, so that an open session sees a new login.
+// saved reads auth.json again each time, so that an open session sees a new login.
 func (r *Registry) saved() (savedKeys, error) {
 	var keys savedKeys
 	if err := config.ReadJSON(r.authPath(), &keys); err != nil && !errors.Is(err, fs.ErrNotExist) {

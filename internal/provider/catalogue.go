@@ -12,8 +12,8 @@ import (
 	"smith.example/smith/llm"
 )
 
-// page returns a service's models in the catalogue.
-func (r *Registry) page(s *service) []catalogue.Model {
+// catalogueModels returns a service's models in the catalogue.
+func (r *Registry) catalogueModels(s *service) []catalogue.Model {
 	if len(s.keyVariables) == 0 {
 		return nil
 	}
@@ -22,18 +22,18 @@ func (r *Registry) page(s *service) []catalogue.Model {
 
 // entry finds a model in the catalogue by its id, or by the same id with or without a date.
 func (r *Registry) entry(s *service, id string) *catalogue.Model {
-	page := r.page(s)
-	i := slices.IndexFunc(page, func(m catalogue.Model) bool { return m.ID == id })
+	catalogueModels := r.catalogueModels(s)
+	i := slices.IndexFunc(catalogueModels, func(m catalogue.Model) bool { return m.ID == id })
 	if i < 0 {
-		i = slices.IndexFunc(page, func(m catalogue.Model) bool { return undated(m.ID) == undated(id) })
+		i = slices.IndexFunc(catalogueModels, func(m catalogue.Model) bool { return undated(m.ID) == undated(id) })
 	}
 	if i < 0 {
 		return nil
 	}
-	return &page[i]
+	return &catalogueModels[i]
 }
 
-// describe fills in what the catalogue says of a model.
+// describe fills in what the catalogue says about a model.
 func describe(t *wire.Target, m *catalogue.Model) {
 	t.Guessed = false
 	t.Name = m.Name
@@ -53,7 +53,7 @@ func describe(t *wire.Target, m *catalogue.Model) {
 const gptWindow = 272_000
 
 // addTier adds the price of a long context, which the catalogue's source lacks.
-// It goes by family, and so covers gateways and models that come with an update.
+// It matches by family, and so covers gateways and models that come with an update.
 func addTier(t *wire.Target) {
 	name := strings.ToLower(t.ID)
 	tier := func(above int, input, output float64) {

@@ -99,7 +99,7 @@ func sharedTransport(certificateFiles []string) (*http.Transport, error) {
 	return shared.(*http.Transport), nil
 }
 
-// network returns what the configuration says of every server.
+// network returns what the configuration says about every server.
 func network(c *config.Config) wire.Server {
 	files := slices.DeleteFunc([]string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")}, func(file string) bool { return file == "" })
 	server := wire.Server{Transport: func() (*http.Transport, error) { return sharedTransport(files) }, Idle: math.MaxInt64}

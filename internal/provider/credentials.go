@@ -48,9 +48,9 @@ func (r *Registry) key(s *service, saved savedKeys) (value, source string) {
 	return config.Literal(key), name
 }
 
-// lacksKey returns the error for a service that needs a key and has none. A
-// server that the user names outright may need none.
-func (r *Registry) lacksKey(s *service, saved savedKeys) error {
+// checkKey returns the error for a service that needs a key and has none. A
+// server whose address the user gives may need none.
+func (r *Registry) checkKey(s *service, saved savedKeys) error {
 	url, _ := r.overrides(s)
 	key, _ := r.key(s, saved)
 	variable := cmp.Or(r.config.UnsetVariable(s.file.APIKey), cmp.Or(s.keyVariables...))
@@ -82,8 +82,8 @@ func oneLine(secret string) (string, error) {
 func (r *Registry) access(s *service, model *modelDefinition) func(context.Context, bool) (wire.Access, error) {
 	var (
 		mu       sync.Mutex
-		kept     wire.Access
-		keptFrom time.Time
+		cached   wire.Access
+		cachedAt time.Time
 	)
 	return func(ctx context.Context, refused bool) (_ wire.Access, err error) {
 		mu.Lock()
@@ -92,11 +92,11 @@ func (r *Registry) access(s *service, model *modelDefinition) func(context.Conte
 		if info, err := os.Stat(r.authPath()); err == nil {
 			modified = info.ModTime()
 		}
-		if kept.Header == nil || refused || !modified.Equal(keptFrom) || r.options.Credentials != nil {
-			kept, err = r.findAccess(ctx, s, model)
-			keptFrom = modified
+		if cached.Header == nil || refused || !modified.Equal(cachedAt) || r.options.Credentials != nil {
+			cached, err = r.findAccess(ctx, s, model)
+			cachedAt = modified
 		}
-		return kept, err
+		return cached, err
 	}
 }
 
@@ -105,7 +105,7 @@ func (r *Registry) findAccess(ctx context.Context, s *service, model *modelDefin
 	if err != nil {
 		return wire.Access{}, err
 	}
-	if err := r.lacksKey(s, saved); err != nil {
+	if err := r.checkKey(s, saved); err != nil {
 		return wire.Access{}, err
 	}
 	value, source := r.key(s, saved)

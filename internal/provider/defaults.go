@@ -51,13 +51,13 @@ func shippedDefault(service string) string {
 	}[service]
 }
 
-// usualModel returns the newest model of the shipped default's family, which an update may have brought.
-func (r *Registry) usualModel(s *service) string {
+// newestDefault returns the newest model of the shipped default's family, which an update may have brought.
+func (r *Registry) newestDefault(s *service) string {
 	id := shippedDefault(s.id)
 	name, version := family(id)
 	// Splitting every id would slow a launch, and most differ before their first number.
 	start := id[:strings.IndexAny(id+"0", "0123456789")]
-	for _, m := range r.page(s) {
+	for _, m := range r.catalogueModels(s) {
 		if id == "" || !strings.HasPrefix(m.ID, start) || len(m.ID) > len(id)+len(".10") {
 			continue
 		}

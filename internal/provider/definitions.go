@@ -62,15 +62,15 @@ type rates struct {
 	CacheWrite *float64 `json:"cacheWrite"`
 }
 
-// stated reports whether the user has given a price. A null or an empty cost is none.
-func (c *cost) stated() bool { return c != nil && c.Input != nil }
+// isSet reports whether the user has given a price. A null or an empty cost is none.
+func (c *cost) isSet() bool { return c != nil && c.Input != nil }
 
-// over changes the prices that are set. A tier has the first price for whatever it leaves out.
-func (c *cost) over(p llm.Price) llm.Price {
+// applyTo changes the prices that are set. A tier has the first price for whatever it leaves out.
+func (c *cost) applyTo(p llm.Price) llm.Price {
 	if c == nil {
 		return p
 	}
-	p = c.rates.over(p)
+	p = c.rates.applyTo(p)
 	if c.Tiers != nil || c.Input != nil && c.Output != nil { // the catalogue's tiers belong to its own price
 		p.Tiers = nil
 	}
@@ -79,7 +79,7 @@ func (c *cost) over(p llm.Price) llm.Price {
 		if t.Input != nil && base.Input > 0 { // the cache keeps its discount
 			base.CacheRead, base.CacheWrite = base.CacheRead**t.Input/base.Input, base.CacheWrite**t.Input/base.Input
 		}
-		at := t.over(base)
+		at := t.applyTo(base)
 		p.Tiers = append(p.Tiers, llm.PriceTier{
 			Above: t.Above, Input: at.Input, Output: at.Output, CacheRead: at.CacheRead, CacheWrite: at.CacheWrite,
 		})
@@ -87,9 +87,9 @@ func (c *cost) over(p llm.Price) llm.Price {
 	return p
 }
 
-// over changes the prices that are set. Cached input with no price of its own
+// applyTo changes the prices that are set. Cached input with no price of its own
 // costs what other input does: most of a session's input is cached.
-func (r rates) over(p llm.Price) llm.Price {
+func (r rates) applyTo(p llm.Price) llm.Price {
 	p.Input = valueOr(r.Input, p.Input)
 	p.Output = valueOr(r.Output, p.Output)
 	p.CacheRead = valueOr(r.CacheRead, cmp.Or(p.CacheRead, p.Input))
@@ -98,7 +98,7 @@ func (r rates) over(p llm.Price) llm.Price {
 }
 
 func (c *cost) check() error {
-	price := c.over(llm.Price{})
+	price := c.applyTo(llm.Price{})
 	sizes := []int{0}
 	for _, t := range price.Tiers {
 		if t.Above <= 0 {
@@ -123,7 +123,7 @@ func valueOr[T any](field *T, fallback T) T {
 }
 
 // readServices returns the built-in services as models.json leaves them, and
-// then those that it adds. A project's definition takes the place of the user's.
+// then those that it adds. A project's definition replaces the user's.
 func readServices(c *config.Config) ([]*service, error) {
 	services := builtIn()
 	for _, root := range c.Roots() {
@@ -169,15 +169,15 @@ func (s *service) check() error {
 		if err := m.Cost.check(); err != nil {
 			return err
 		}
-		if err := layCompat(&wire.Compat{}, m.Compat); err != nil {
+		if err := applyCompat(&wire.Compat{}, m.Compat); err != nil {
 			return err
 		}
 	}
-	return layCompat(&wire.Compat{}, s.file.Compat)
+	return applyCompat(&wire.Compat{}, s.file.Compat)
 }
 
-// layCompat changes the fields of compat that a "compat" object sets.
-func layCompat(compat *wire.Compat, text json.RawMessage) error {
+// applyCompat changes the fields of compat that a "compat" object sets.
+func applyCompat(compat *wire.Compat, text json.RawMessage) error {
 	if text == nil {
 		return nil
 	}
@@ -210,8 +210,8 @@ func (d *definition) contextWindow(id string) int {
 	return cmp.Or(d.ModelOverrides[id].ContextWindow, model.ContextWindow)
 }
 
-// layOver changes what the definition sets, and leaves the rest.
-func (m *modelDefinition) layOver(t *wire.Target) {
+// applyTo changes what the definition sets, and leaves the rest.
+func (m *modelDefinition) applyTo(t *wire.Target) {
 	t.Name = cmp.Or(m.Name, t.Name)
 	t.Wire = cmp.Or(m.API, t.Wire)
 	t.ContextWindow = cmp.Or(m.ContextWindow, t.ContextWindow)
@@ -220,7 +220,7 @@ func (m *modelDefinition) layOver(t *wire.Target) {
 	if m.Input != nil {
 		t.Images = slices.Contains(m.Input, "image")
 	}
-	t.Price = m.Cost.over(t.Price)
+	t.Price = m.Cost.applyTo(t.Price)
 	if m.ThinkingLevels != nil {
 		t.EffortMap = m.ThinkingLevels
 	}

@@ -23,15 +23,15 @@ func (s *service) selfHosted() bool {
 // probed reports whether a service is asked about its models.
 func (s *service) probed() bool { return s.selfHosted() || s.id == local }
 
-// served returns what a model's server has said of it, or nil if it has not answered yet.
-func (r *Registry) served(s *service, id string) *served {
+// serverFacts returns what a model's server has reported about it, or nil if it has not answered yet.
+func (r *Registry) serverFacts(s *service, id string) *serverFacts {
 	value, _ := r.probes.Load(s.id + "/" + id)
-	found, _ := value.(*served)
+	found, _ := value.(*serverFacts)
 	return found
 }
 
-// layOver limits a model to what its server gives it. The user may ask for less, but not for more.
-func (s *served) layOver(t *wire.Target, userWindow int) {
+// applyTo limits a model to what its server gives it. The user may ask for less, but not for more.
+func (s *serverFacts) applyTo(t *wire.Target, userWindow int) {
 	if s.window > 0 {
 		t.ContextWindow = min(s.window, cmp.Or(userWindow, s.window))
 		t.MaxTokens = min(t.MaxTokens, t.ContextWindow/2)
@@ -58,7 +58,7 @@ func (r *Registry) ServedModels(ctx context.Context, provider string) ([]llm.Mod
 	for i, entry := range listed {
 		t := r.target(s, entry.ID)
 		if t.Provisional {
-			(&served{window: entry.ContextWindow}).layOver(t, s.file.contextWindow(entry.ID))
+			(&serverFacts{window: entry.ContextWindow}).applyTo(t, s.file.contextWindow(entry.ID))
 			t.Provisional = entry.ContextWindow == 0
 		}
 		models[i] = t.Model
@@ -94,7 +94,7 @@ type localProvider struct {
 	mu     sync.Mutex
 	client llm.Provider
 	// facts and window are those that the client was made with.
-	facts  *served
+	facts  *serverFacts
 	window int
 	// The conversation's last request, as estimated and as the server counted it.
 	estimated, counted int
@@ -113,8 +113,8 @@ func (p *localProvider) Warm(ctx context.Context) {
 // Stream implements [llm.Provider].
 func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	r, ref := p.registry, p.service.id+"/"+p.id
-	if r.served(p.service, p.id) == nil {
-		// If this fails, so will the request, and it says more of the cause.
+	if r.serverFacts(p.service, p.id) == nil {
+		// If this fails, so will the request, and it says more about the cause.
 		if found, err := probe(ctx, p.server, p.service.id, p.id); err == nil {
 			r.probes.Store(ref, &found)
 		}
@@ -143,10 +143,10 @@ func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 }
 
 // prepare limits a request's reply and returns the client for it, or says why it cannot fit.
-func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error) {
+func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *serverFacts, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	facts := p.registry.served(p.service, p.id)
+	facts := p.registry.serverFacts(p.service, p.id)
 	if facts != nil && !reflect.DeepEqual(facts, p.facts) {
 		target := p.registry.target(p.service, p.id)
 		client, err := newClient(target, p.server)
@@ -158,7 +158,7 @@ func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error)
 	if facts == nil || facts.window == 0 {
 		return p.client, facts, nil
 	}
-	if what := p.hopeless(req); what != "" {
+	if what := p.whyItCannotFit(req); what != "" {
 		return nil, nil, &llm.Error{Fault: llm.FaultOther, Message: fmt.Sprintf(
 			"%s: %s has a context of %d tokens, and %s; %s", p.service.id, p.id, p.window, what, facts.howToRaise())}
 	}
@@ -177,8 +177,8 @@ func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *served, error)
 	return p.client, facts, nil
 }
 
-// hopeless says why no compaction can make a conversation fit, or returns "".
-func (p *localProvider) hopeless(req *llm.Request) string {
+// whyItCannotFit says why no compaction can make a conversation fit, or returns "".
+func (p *localProvider) whyItCannotFit(req *llm.Request) string {
 	if req.CacheKey == "" || len(req.Messages) == 0 {
 		return ""
 	}
@@ -193,7 +193,7 @@ func (p *localProvider) hopeless(req *llm.Request) string {
 }
 
 // tokens guesses a request's size from the server's last count. Text that the
-// server has not counted is taken to be code, which has more tokens than prose.
+// server has not counted is assumed to be code, which has more tokens than prose.
 func (p *localProvider) tokens(req *llm.Request) int {
 	tokens := estimate(req, req.Messages)
 	switch {

@@ -25,8 +25,8 @@ const (
 // ollamaWindow is what Ollama gives a model on most machines. Versions that do not report it use no more.
 const ollamaWindow = 4096
 
-// served is what a server says of a model as it runs it.
-type served struct {
+// serverFacts is what a server reports about a model that it runs.
+type serverFacts struct {
 	// kind is one of the servers above, or local if it is none of them.
 	kind string
 	// window is zero, and the others are nil, where the server does not say.
@@ -36,12 +36,12 @@ type served struct {
 
 // probe asks a server about a model, which may make it load the model. After an
 // error the question is worth asking again.
-func probe(ctx context.Context, server wire.Server, kind, id string) (served, error) {
+func probe(ctx context.Context, server wire.Server, kind, id string) (serverFacts, error) {
 	ctx, cancel := context.WithTimeout(ctx, limits.ModelLoad)
 	defer cancel()
 	models, err := listModels(ctx, server)
 	if errors.Is(err, wire.ErrNoAnswer) { // one that is slow or has no list is not asked again
-		return served{}, err
+		return serverFacts{}, err
 	}
 	var entry wire.Listed
 	if i := slices.IndexFunc(models, func(m wire.Listed) bool { return m.ID == id || m.ID == id+":latest" }); i >= 0 {
@@ -52,15 +52,15 @@ func probe(ctx context.Context, server wire.Server, kind, id string) (served, er
 	if kind == local {
 		kind = kindOf(entry)
 	}
-	found := served{kind: kind, window: entry.ContextWindow}
+	found := serverFacts{kind: kind, window: entry.ContextWindow}
 	switch kind {
 	case ollama:
-		return found, found.askOllama(ctx, server, cmp.Or(entry.ID, id))
+		return found, found.probeOllama(ctx, server, cmp.Or(entry.ID, id))
 	case lmStudio:
-		return found, found.askLMStudio(ctx, server, id)
+		return found, found.probeLMStudio(ctx, server, id)
 	case llamaCpp:
 		// The size is that of one slot. The model is named for a server that routes among several.
-		props, _ := server.Ask(ctx, "/props?model="+url.QueryEscape(id), nil)
+		props, _ := server.Call(ctx, "/props?model="+url.QueryEscape(id), nil)
 		found.window = cmp.Or(wire.Window(props, "default_generation_settings.n_ctx"), found.window)
 		found.images = flag(props.Get("modalities.vision"))
 	}
@@ -93,9 +93,9 @@ func kindOf(m wire.Listed) string {
 	return local
 }
 
-// askOllama loads the model, since Ollama settles the size of its context only then.
-func (s *served) askOllama(ctx context.Context, server wire.Server, id string) error {
-	about, err := server.Ask(ctx, "/api/show", map[string]any{"model": id})
+// probeOllama loads the model, since Ollama decides the size of its context only then.
+func (s *serverFacts) probeOllama(ctx context.Context, server wire.Server, id string) error {
+	about, err := server.Call(ctx, "/api/show", map[string]any{"model": id})
 	if err != nil {
 		return err
 	}
@@ -103,10 +103,10 @@ func (s *served) askOllama(ctx context.Context, server wire.Server, id string) e
 		s.reasoning, s.images = new(can.Get(`#(=="thinking")`).Exists()), new(can.Get(`#(=="vision")`).Exists())
 	}
 	// Another client may have loaded it with a size that our requests will not get.
-	if _, err := server.Ask(ctx, "/api/generate", map[string]any{"model": id, "stream": false}); err != nil {
+	if _, err := server.Call(ctx, "/api/generate", map[string]any{"model": id, "stream": false}); err != nil {
 		return err
 	}
-	running, err := server.Ask(ctx, "/api/ps", nil)
+	running, err := server.Call(ctx, "/api/ps", nil)
 	for _, m := range running.Get("models").Array() {
 		if name := m.Get("name").Str; strings.EqualFold(name, id) || strings.EqualFold(name, id+":latest") {
 			s.window = cmp.Or(wire.Window(m, "context_length"), ollamaWindow)
@@ -115,9 +115,9 @@ func (s *served) askOllama(ctx context.Context, server wire.Server, id string) e
 	return err
 }
 
-// askLMStudio finds the size of a model that is loaded. The first request loads one that is not.
-func (s *served) askLMStudio(ctx context.Context, server wire.Server, id string) error {
-	about, err := server.Ask(ctx, "/api/v0/models", nil)
+// probeLMStudio finds the size of a model that is loaded. The first request loads one that is not.
+func (s *serverFacts) probeLMStudio(ctx context.Context, server wire.Server, id string) error {
+	about, err := server.Call(ctx, "/api/v0/models", nil)
 	for _, m := range about.Get("data").Array() {
 		if m.Get("id").Str != id {
 			continue
@@ -141,7 +141,7 @@ func flag(value gjson.Result) *bool {
 }
 
 // howToRaise says how to give a model a larger context.
-func (s *served) howToRaise() string {
+func (s *serverFacts) howToRaise() string {
 	return cmp.Or(map[string]string{
 		ollama:   "restart Ollama with OLLAMA_CONTEXT_LENGTH=32768, or raise num_ctx if the model sets it",
 		llamaCpp: "restart llama-server with --ctx-size 32768",

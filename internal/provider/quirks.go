@@ -9,8 +9,7 @@ import (
 	"smith.example/smith/llm"
 )
 
-// dialect returns how a service's model departs from its wire, before
-// models.json has its say.
+// dialect returns how a service's model departs from its wire, before models.json is applied.
 func dialect(t *wire.Target) wire.Compat {
 	c := wire.Compat{ReasoningEffort: true, StreamUsage: true, MaxTokensField: "max_tokens"}
 	name := strings.ToLower(t.ID)
@@ -73,9 +72,9 @@ func dialect(t *wire.Target) wire.Compat {
 	return c
 }
 
-// byFamily goes by a model's name where the catalogue is silent or wrong. A
+// applyFamilyDefaults uses a model's name where the catalogue lacks it or is wrong. A
 // level that a model lacks fails the request, and a small limit cuts it short.
-func byFamily(t *wire.Target, s *service) {
+func applyFamilyDefaults(t *wire.Target, s *service) {
 	name := strings.ToLower(t.ID)
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
@@ -84,7 +83,7 @@ func byFamily(t *wire.Target, s *service) {
 	switch {
 	case openAI && !t.Guessed && starts("gpt-5."): // only the first GPT-5 has "minimal"
 		t.Efforts = slices.DeleteFunc(slices.Clone(t.Efforts), func(effort string) bool { return effort == "minimal" })
-	case !t.Guessed: // All else that is known of a model is right.
+	case !t.Guessed: // The rest of what is known about a model is right.
 	case s.id == "anthropic" && starts("claude-opus-5", "claude-sonnet-5", "claude-haiku-5", "claude-fable", "claude-mythos"):
 		t.ContextWindow, t.MaxTokens = 1_000_000, 128_000
 	case openAI && starts("gpt-3", "gpt-4"):
@@ -102,9 +101,9 @@ func byFamily(t *wire.Target, s *service) {
 	}
 }
 
-// setThinking settles a model's default level, and whether it can stop thinking.
+// setThinking decides a model's default level, and whether it can stop thinking.
 func setThinking(t *wire.Target, s *service) {
-	// A model that does not reason may refuse a level, so a guess must go by its family.
+	// A model that does not reason may refuse a level, so a guess must be based on its family.
 	hosted := len(s.keyVariables) > 0
 	if t.Reasoning && (!t.Guessed || hosted && t.Efforts != nil || t.Compat.AdaptiveThinking) {
 		t.Thinking = "medium"

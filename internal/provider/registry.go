@@ -21,7 +21,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// What a model is taken to hold and write when nothing says.
+// The limits that are assumed for a model when none are known.
 const (
 	DefaultContextWindow = 128_000
 	DefaultMaxTokens     = 16_384
@@ -39,7 +39,7 @@ type Options struct {
 	// APIKey and BaseURL go to the provider of the first model that resolves,
 	// and to no other: a change of model must not carry a key elsewhere.
 	APIKey, BaseURL string
-	// Owner, if set, has several registries agree on which provider that is.
+	// Owner, if set, makes several registries agree on which provider that is.
 	Owner *Owner
 	// LocalURL is the address of the provider local, if it is given no other.
 	LocalURL string
@@ -83,7 +83,7 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	return r, nil
 }
 
-// chosen returns the service that the options' key and address belong to, if that is settled.
+// chosen returns the service that the options' key and address belong to, if that is decided.
 func (r *Registry) chosen() *service {
 	if id := r.options.Owner.id.Load(); id != nil {
 		return findService(r.services, *id)
@@ -107,8 +107,7 @@ func (r *Registry) serviceIDs() []string {
 	return ids
 }
 
-// target gathers all that is known of a model. The catalogue's word gives way to
-// the user's, and is not asked of a model that the user defines.
+// target gathers all that is known about a model. The user's values override the catalogue's, which is not used at all for a model that the user defines.
 func (r *Registry) target(s *service, id string) *wire.Target {
 	t := &wire.Target{Guessed: true, Model: WithDefaults(llm.Model{
 		Provider: s.id, ID: id, Wire: cmp.Or(s.file.API, s.wire), Reasoning: true, Images: true,
@@ -122,11 +121,11 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 		listed = true
 	}
 	override := s.file.ModelOverrides[id]
-	model.layOver(t)
-	byFamily(t, s)
-	override.layOver(t)
-	if facts := r.served(s, id); facts != nil {
-		facts.layOver(t, s.file.contextWindow(id))
+	model.applyTo(t)
+	applyFamilyDefaults(t, s)
+	override.applyTo(t)
+	if facts := r.serverFacts(s, id); facts != nil {
+		facts.applyTo(t, s.file.contextWindow(id))
 	} else {
 		t.Provisional = s.probed()
 	}
@@ -138,7 +137,7 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 		t.Compat.ReasoningEffort = t.Compat.ReasoningEffort && (t.Efforts != nil || t.EffortMap != nil)
 	}
 	for _, compat := range [][]byte{s.file.Compat, model.Compat, override.Compat} {
-		_ = layCompat(&t.Compat, compat) // checked when it was read
+		_ = applyCompat(&t.Compat, compat) // checked when it was read
 	}
 	t.FixedTools = !t.TakesChanges()
 	setThinking(t, s)
@@ -154,7 +153,7 @@ func (r *Registry) Free(model llm.Model) bool {
 	}
 	defined, _ := s.file.model(model.ID)
 	override := s.file.ModelOverrides[model.ID]
-	return defined.Cost.stated() || override.Cost.stated() || s.selfHosted()
+	return defined.Cost.isSet() || override.Cost.isSet() || s.selfHosted()
 }
 
 // modelIDs lists a service's models, those that the user defines first.
@@ -164,7 +163,7 @@ func (r *Registry) modelIDs(s *service) []string {
 		ids = append(ids, s.file.Models[i].ID)
 	}
 	defined := len(ids)
-	for _, m := range r.page(s) {
+	for _, m := range r.catalogueModels(s) {
 		if !slices.Contains(ids[:defined], m.ID) {
 			ids = append(ids, m.ID)
 		}
@@ -174,7 +173,7 @@ func (r *Registry) modelIDs(s *service) []string {
 
 // ready lists the services that have a key or need none.
 func (r *Registry) ready(saved savedKeys) []*service {
-	return slices.DeleteFunc(slices.Clone(r.services), func(s *service) bool { return r.lacksKey(s, saved) != nil })
+	return slices.DeleteFunc(slices.Clone(r.services), func(s *service) bool { return r.checkKey(s, saved) != nil })
 }
 
 // Models implements [llm.Registry].

@@ -12,7 +12,7 @@ import (
 	"smith.example/smith/llm"
 )
 
-// errNoModel says how to get going with no key.
+// errNoModel says how to get started with no key.
 var errNoModel = errors.New("no model to use: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run `smith auth login`\n" +
 	"For a local server: smith --model ollama/MODEL, or smith --model local/MODEL --base-url URL\n" +
 	"To try smith with no model: smith demo")
@@ -34,7 +34,7 @@ func (r *Registry) Resolve(pattern string) (llm.Model, error) {
 		trial.options.Owner = &Owner{}
 		trial.options.Owner.id.Store(&s.id)
 	}
-	if err := trial.lacksKey(s, saved); err != nil {
+	if err := trial.checkKey(s, saved); err != nil {
 		return llm.Model{}, err
 	}
 	if id == "" {
@@ -124,7 +124,7 @@ func (r *Registry) defaultModel(s *service) (string, error) {
 	if len(s.file.Models) > 0 {
 		return s.file.Models[0].ID, nil
 	}
-	if id := r.usualModel(s); id != "" {
+	if id := r.newestDefault(s); id != "" {
 		return id, nil
 	}
 	server, err := r.server(s, "")
@@ -153,15 +153,14 @@ func (r *Registry) modelOf(s *service, pattern string) string {
 	return id
 }
 
-// best returns the model that a pattern fits most closely. Of equals it takes
-// the earlier service, and there the later version.
+// best returns the model that a pattern matches best. A tie goes to the earlier service, and within it to the later version.
 func (r *Registry) best(services []*service, pattern string) (found *service, id string) {
-	closest := unlike
+	closest := noMatch
 	for _, s := range services {
 		for _, candidate := range r.modelIDs(s) {
-			fit := likeness(pattern, candidate)
+			fit := matchQuality(pattern, candidate)
 			if model, defined := s.file.model(candidate); defined {
-				fit = max(fit, likeness(pattern, model.Name))
+				fit = max(fit, matchQuality(pattern, model.Name))
 			}
 			if fit > closest || fit == closest && s == found && preferred(candidate, id) {
 				found, id, closest = s, candidate, fit

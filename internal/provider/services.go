@@ -7,7 +7,7 @@ import (
 	"smith.example/smith/llm"
 )
 
-// A service is a provider of models: where it is, and how to get in.
+// A service is a provider of models: its address, and how to authenticate.
 type service struct {
 	id   string
 	wire llm.Wire
@@ -15,7 +15,7 @@ type service struct {
 	// keyVariables and urlVariables name environment variables, the strongest
 	// first. A service with no keyVariables needs no key.
 	keyVariables, urlVariables []string
-	// file is what models.json says of it.
+	// file is its entry in models.json.
 	file definition
 }
 

@@ -16,7 +16,7 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// ResourceQuery says where to look besides the usual places, and for what.
+// ResourceQuery says where to look besides the default locations, and for what.
 type ResourceQuery struct { //nolint:revive // the plugin API shows the name without its package
 	Paths  []string `json:"paths,omitempty" doc:"Files and folders that come before all others."`
 	Only   bool     `json:"only,omitzero" doc:"Look in these paths alone."`
@@ -46,10 +46,10 @@ func Find(c *config.Config, kind string, q ResourceQuery, allowed func(resolved 
 		f.follow(c.Path(path), 0, true)
 	}
 	if !q.Only {
-		places, excluded := c.ResourcePlaces(kind)
+		locations, excluded := c.ResourceLocations(kind)
 		f.excluded = excluded
-		for _, place := range places {
-			f.follow(place.Path, 0, place.Named)
+		for _, location := range locations {
+			f.follow(location.Path, 0, location.Named)
 		}
 	}
 	slices.SortFunc(f.Found, func(a, b Resource) int { return cmp.Compare(a.Name, b.Name) })
@@ -62,8 +62,7 @@ func (f *finder) problem(err error) {
 	}
 }
 
-// follow visits a path that may lead through symlinks, depth levels below a
-// place. Its absence is a problem only if the user named it.
+// follow visits a path that may lead through symlinks, depth levels below a location. Its absence is a problem only if the user named it.
 func (f *finder) follow(path string, depth int, named bool) {
 	info, err := os.Stat(path)
 	var resolved string
@@ -85,7 +84,7 @@ func (f *finder) follow(path string, depth int, named bool) {
 	}
 }
 
-// wants reports whether a file is a resource: a marker at any depth, or Markdown directly in a place.
+// wants reports whether a file is a resource: a marker at any depth, or Markdown directly in a location.
 func (f *finder) wants(name string, depth int) bool {
 	return f.isMarker(name) || depth == 1 && strings.EqualFold(filepath.Ext(name), ".md")
 }
@@ -93,7 +92,7 @@ func (f *finder) wants(name string, depth int) bool {
 func (f *finder) isMarker(name string) bool { return strings.EqualFold(name, f.marker) }
 
 func (f *finder) folder(path, resolved string, depth int) {
-	if depth > 0 && f.marker == "" || !f.first(path, resolved) {
+	if depth > 0 && f.marker == "" || !f.firstVisit(path, resolved) {
 		return
 	}
 	if info, err := os.Lstat(filepath.Join(path, f.marker)); err == nil && info.Mode().IsRegular() { // quicker than a listing
@@ -121,8 +120,8 @@ func (f *finder) folder(path, resolved string, depth int) {
 	}
 }
 
-// first reports whether a path is wanted, and met for the first time.
-func (f *finder) first(path, resolved string) bool {
+// firstVisit reports whether a path is wanted, and seen for the first time.
+func (f *finder) firstVisit(path, resolved string) bool {
 	if f.visited[resolved] || len(f.visited) > limits.ResourcePaths {
 		return false
 	}
@@ -135,7 +134,7 @@ func (f *finder) first(path, resolved string) bool {
 }
 
 func (f *finder) file(path, resolved string) {
-	if !f.first(path, resolved) {
+	if !f.firstVisit(path, resolved) {
 		return
 	}
 	var r Resource

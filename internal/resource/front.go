@@ -46,7 +46,7 @@ func addField(fields map[string]any, source string) error {
 	if source == "" || source[0] == '#' {
 		return nil
 	}
-	name, value, found := strings.Cut(strings.Clone(source), ":") // a copy lets go of the body
+	name, value, found := strings.Cut(strings.Clone(source), ":") // a copy lets the body be freed
 	if !found || strings.Contains(name, "\n") {
 		return errors.New(`front matter is made of lines like "name: value"`)
 	}

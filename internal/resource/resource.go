@@ -41,7 +41,7 @@ func readHead(path string) (Resource, error) {
 	}
 	n, _ := syscall.Read(file, head)
 	_ = syscall.Close(file)
-	// Whatever is not plain from the head, an error included, is left to a whole reading.
+	// If the head is not enough, or has an error, the whole file is read.
 	head = head[:bytes.LastIndexByte(head[:max(n, 0)], '\n')+1]
 	if text, err := config.DecodeText(path, head); err == nil && bytes.IndexByte(head, 0) < 0 {
 		if r, err := parse(path, text); err == nil && r.Body != "" {

@@ -95,7 +95,7 @@ func (f format) thinking(req *llm.Request) wire.Object {
 	return wire.Object{"thinking", wire.If(budget >= minBudget, wire.Object{"type", "enabled", "budget_tokens", budget})}
 }
 
-// canStopThinking is false of the newest models, which refuse to. The least
+// canStopThinking is false for the newest models, which refuse to. The least
 // effort is then the nearest thing.
 func (f format) canStopThinking() bool {
 	if word, mapped := f.EffortMap[wire.Off]; mapped {

@@ -80,7 +80,7 @@ func (d *decoder) delta(index int64, delta gjson.Result) {
 			part.Write(value.Str)
 		case name.Str == "signature" && part != nil && part.Type() == llm.Thinking:
 			part.Signature += value.Str
-			d.reply.Hold(len(part.Signature))
+			d.reply.CountBytes(len(part.Signature))
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (s *Source) Page() (provider string, models []Model) {
 			Images: in.Images, Reasoning: in.Reasoning, Efforts: strings.Join(in.Efforts, " "),
 		}
 		// The two cached prices mean different things for different providers.
-		// But a read is cheaper than plain input, and a write dearer.
+		// But a read is cheaper than plain input, and a write costs more.
 		for _, price := range []float64{round(in.InCached), round(in.OutCached)} {
 			if 0 < price && price < m.Input && (m.CacheRead == 0 || price < m.CacheRead) {
 				m.CacheRead = price

@@ -43,10 +43,10 @@ func (d *decoder) fragment(fragment gjson.Result) {
 	}
 }
 
-// continued returns the call that a fragment goes on with, or nil for a new one.
+// continued returns the call that a fragment continues, or nil for a new one.
 func (d *decoder) continued(id, index, name, arguments string) *wire.Part {
 	byID, byIndex := d.findCalls(id, index)
-	if name == "" { // only a name can start a call, once there is one to go on with
+	if name == "" { // only a name can start a call, once there is one to continue
 		if c := cmp.Or(byID, byIndex); c != nil {
 			return c.part
 		}
@@ -65,7 +65,7 @@ func (d *decoder) continued(id, index, name, arguments string) *wire.Part {
 	if part.Name == "" || id != "" && repeats(part, name, arguments) {
 		return part
 	}
-	// The name again goes on with the call, unless new arguments follow whole ones.
+	// A repeated name continues the call, unless new arguments follow whole ones.
 	anew := strings.HasPrefix(arguments, "{") || id == "" && index == "" && arguments == ""
 	if name != part.Name || anew && complete(part.Text()) {
 		return nil

@@ -152,7 +152,7 @@ func (d *decoder) reasoningDetails(list gjson.Result, shown bool) {
 		if d.thought == nil {
 			d.thought = d.reply.Start(llm.Block{Type: llm.Thinking})
 		}
-		d.reply.Hold(len(detail.Raw))
+		d.reply.CountBytes(len(detail.Raw))
 		if text := d.details.add(detail); !shown {
 			d.thought.Write(text)
 		}

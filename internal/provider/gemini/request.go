@@ -15,7 +15,7 @@ import (
 // model made.
 const unsigned = "skip_thought_signature_validator"
 
-// The bounds on thinkingBudget: Pro cannot stop thinking, and Flash has the
+// The limits on thinkingBudget: Pro cannot stop thinking, and Flash has the
 // lower ceiling.
 const (
 	minProBudget = 128

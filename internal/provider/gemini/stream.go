@@ -9,7 +9,7 @@ import (
 
 type decoder struct {
 	reply *wire.Reply
-	// open is the text or thought that the next part of its kind goes on with.
+	// open is the text or thought that the next part of its kind continues.
 	open *wire.Part
 }
 
@@ -65,7 +65,7 @@ func (d *decoder) part(part gjson.Result) {
 			}
 		case "thoughtSignature":
 			block.Signature = value.Str
-			d.reply.Hold(len(value.Str))
+			d.reply.CountBytes(len(value.Str))
 		case "functionCall":
 			call = value
 		}
@@ -82,7 +82,7 @@ func (d *decoder) part(part gjson.Result) {
 	})
 }
 
-// text goes on with the open block. A signature closes it, since two signatures
+// text continues the open block. A signature closes it, since two signatures
 // cannot share a part.
 func (d *decoder) text(block llm.Block) {
 	switch {
@@ -105,7 +105,7 @@ func (d *decoder) stop(reason string) {
 	case "MALFORMED_FUNCTION_CALL", "MALFORMED_RESPONSE", "UNEXPECTED_TOOL_CALL", "OTHER":
 		d.reply.CutShort(reason)
 	case "MISSING_THOUGHT_SIGNATURE":
-		d.reply.Abandon(llm.FaultSignature, "a thought signature is missing from the conversation")
+		d.reply.FailWith(llm.FaultSignature, "a thought signature is missing from the conversation")
 	default:
 		d.reply.Withheld(reason)
 	}

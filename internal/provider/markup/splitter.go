@@ -88,7 +88,7 @@ func (s *Splitter) Release() {
 	}
 }
 
-// Close ends a text that came whole. The error tells of a call that was not made.
+// Close ends a text that came whole. The error reports a call that was not made.
 func (s *Splitter) Close() error {
 	s.ended = true
 	if s.state == waiting {

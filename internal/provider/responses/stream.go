@@ -93,7 +93,7 @@ func itemID(output gjson.Result) string {
 	return cmp.Or(output.Get("id").Str, output.Get("call_id").Str)
 }
 
-// find goes by id and then by index: some servers change an item's id with
+// find looks by id and then by index: some servers change an item's id with
 // every event, and others give every item the same index.
 func (d *decoder) find(id string, index int64, kind llm.BlockType) *item {
 	if it := d.byID[id]; it != nil && it.kind == kind {
@@ -115,7 +115,7 @@ func (d *decoder) open(id string, index int64, kind llm.BlockType) *item {
 	}
 	d.byIndex[index] = it
 	d.items = append(d.items, it)
-	d.reply.Hold(len(id) + limits.ReplyBytes/limits.ReplyBlocks/2) // so that empty items are bounded too
+	d.reply.CountBytes(len(id) + limits.ReplyBytes/limits.ReplyBlocks/2) // so that empty items count too
 	return it
 }
 
@@ -164,7 +164,7 @@ func (d *decoder) finish(it *item, output gjson.Result) {
 	}
 	if it.part != nil {
 		it.part.Signature, it.part.Commentary = signature, output.Get("phase").Str == "commentary"
-		d.reply.Hold(len(signature))
+		d.reply.CountBytes(len(signature))
 	}
 }
 
@@ -206,11 +206,11 @@ func (d *decoder) end(status string, response gjson.Result) {
 		if cause := response.Get("error"); cause.Type != gjson.Null {
 			d.reply.Fail(cause)
 		} else {
-			d.reply.Abandon(llm.FaultOverloaded, "the response failed, and no reason was given")
+			d.reply.FailWith(llm.FaultOverloaded, "the response failed, and no reason was given")
 		}
 	case response.Get("incomplete_details.reason").Str == "content_filter":
 		d.reply.Withheld("content_filter")
-	// Ollama and llama.cpp say "completed" of a reply that they have cut off.
+	// Ollama and llama.cpp say "completed" for a reply that they have cut off.
 	case status == "incomplete" || given == "incomplete" || d.reply.AtLimit():
 		d.reply.Stop = llm.StopLength
 	}

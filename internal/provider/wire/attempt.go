@@ -14,7 +14,7 @@ import (
 	"smith.example/smith/llm"
 )
 
-// attempt sends a request and reads its reply. It returns nil for a whole one.
+// attempt sends a request and reads its reply. It returns nil if the reply is complete.
 func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Request, reply *Reply) *failure {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -22,12 +22,12 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 	defer watch.timer.Stop()
 	broken := func(err error) *failure {
 		if watch.stalled {
-			words := fmt.Sprintf("%s sent only keep-alives for %v; if the model needs longer, raise httpIdleTimeoutMs",
+			detail := fmt.Sprintf("%s sent only keep-alives for %v; if the model needs longer, raise httpIdleTimeoutMs",
 				c.url.Host, c.server.Idle*limits.StreamStallFactor)
-			return &failure{fault: llm.FaultConnection, words: words}
+			return &failure{fault: llm.FaultConnection, detail: detail}
 		}
 		if ctx.Err() != nil { // if it was the caller who cancelled, Stream says so instead
-			return &failure{fault: llm.FaultConnection, words: fmt.Sprintf("%s sent nothing for %v", c.url.Host, c.server.Idle)}
+			return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("%s sent nothing for %v", c.url.Host, c.server.Idle)}
 		}
 		return connectionFailure(c.url.Host, err)
 	}
@@ -42,7 +42,7 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 		req.OnResponse(response.StatusCode, response.Header)
 	}
 	if response.StatusCode/100 != 2 {
-		return readRefusal(response, watch)
+		return readErrorResponse(response, watch)
 	}
 	reply.tagged, reply.tools = readsMarkup(c.url.Hostname()), req.Tools
 	read(watch, c.format, reply)
@@ -61,7 +61,7 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 	case watch.err != nil:
 		return broken(watch.err)
 	}
-	return &failure{fault: llm.FaultConnection, words: "the stream ended before the reply was finished"}
+	return &failure{fault: llm.FaultConnection, detail: "the stream ended before the reply was finished"}
 }
 
 func (c *client) roundTrip(request *http.Request) (*http.Response, error) {
@@ -79,10 +79,10 @@ func (c *client) roundTrip(request *http.Request) (*http.Response, error) {
 	return transport.RoundTrip(request)
 }
 
-func readRefusal(response *http.Response, body io.Reader) *failure {
+func readErrorResponse(response *http.Response, body io.Reader) *failure {
 	if location, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		location.RawQuery, location.User = "", nil
-		return &failure{fault: llm.FaultOther, status: response.StatusCode, words: "the server redirects to " + location.String() + "; correct the base URL"}
+		return &failure{fault: llm.FaultOther, status: response.StatusCode, detail: "the server redirects to " + location.String() + "; correct the base URL"}
 	}
 	text, _ := io.ReadAll(io.LimitReader(body, limits.ProviderErrorBytes)) // a part of it is better than none
 	return readFailure(response.StatusCode, response.Header, string(text))

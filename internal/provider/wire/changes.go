@@ -12,7 +12,7 @@ import (
 // for a target that [Target.TakesChanges]. Its Head is given a request with a
 // Prefix only when changes are to be sent that way.
 type ChangeFormat interface {
-	// Change returns the list items for a change: the text that tells of new
+	// Change returns the list items for a change: the text that announces new
 	// instructions, which may be empty, and tools whose schemas are fit to send.
 	Change(text string, added []llm.Tool, removed []string) []Object
 }
@@ -26,7 +26,7 @@ func (t *Target) TakesChanges() bool {
 // changeRole marks a message that stands for changes in a transcript.
 const changeRole llm.Role = "system"
 
-// quotedChars is enough of a withdrawn line for the model to know it by.
+// quotedChars is enough of a withdrawn line for the model to recognize it.
 const quotedChars = 100
 
 // withChanges returns a request as it is sent: with the system prompt that its

@@ -20,10 +20,10 @@ import (
 	"smith.example/smith/session"
 )
 
-// Access is what a request proves itself with.
+// Access is a request's credentials.
 type Access struct {
 	Key string
-	// Header is laid over the wire's own headers.
+	// Header overrides the wire's own headers.
 	Header http.Header
 }
 
@@ -31,8 +31,7 @@ type Access struct {
 type Server struct {
 	BaseURL   string
 	Transport func() (*http.Transport, error)
-	// Access is asked before each request. Refused says that the provider
-	// turned down what it gave last.
+	// Access is asked before each request. Refused says that the provider rejected the last credentials.
 	Access func(ctx context.Context, refused bool) (Access, error)
 	// Idle is how long the server may stay silent.
 	Idle time.Duration
@@ -95,21 +94,21 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		}
 		return message, nil
 	}
-	c.learn(req, failed)
+	c.adaptToFailure(req, failed)
 	if len(message.Content) == 0 && message.Usage.Tokens() == 0 {
 		message = nil
 	}
 	return message, cancelledOr(ctx, failed.explain(c.target, c.secrets(access)))
 }
 
-// learn has the next request avoid a failure, where it can: with fresh
+// adaptToFailure makes the next request avoid a failure, where it can: with fresh
 // credentials, fewer images, or a reply that the account can pay for.
-func (c *client) learn(req *llm.Request, failed *failure) {
+func (c *client) adaptToFailure(req *llm.Request, failed *failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if req.CacheKey != "" && c.conversation.fewerImages(failed) {
 		failed.fault = llm.FaultOverloaded
-		failed.words += "; the next request holds fewer images"
+		failed.detail += "; the next request holds fewer images"
 	}
 	if n := failed.affordable; n >= limits.MinAffordableTokens && n != c.affordable {
 		c.affordable = n
@@ -137,11 +136,11 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens, limit int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	conversation := c.conversation
-	if req.CacheKey == "" { // an aside must not cost the conversation its bytes
+	if req.CacheKey == "" { // a one-off request must not evict the conversation's encoded bytes
 		conversation = newTranscript(c.target, c.format)
 	}
 	sent, stale := conversation.withChanges(req)
-	if sent.Thinking == "" && (req.CacheKey != "" || req.MaxTokens == 0) { // a short aside has no room to think
+	if sent.Thinking == "" && (req.CacheKey != "" || req.MaxTokens == 0) { // a short one-off request has no room to think
 		sent.Thinking = c.target.Thinking
 	}
 	sent.Tools = conversation.tools(sent.Tools)

@@ -56,8 +56,8 @@ func (s Server) modelsURL() (*url.URL, error) {
 	return Route{Version: "v1", Path: "/models"}.URL(base)
 }
 
-// Ask calls a server's own API, at a path beside /v1. With a body it is a POST.
-func (s Server) Ask(ctx context.Context, path string, body map[string]any) (gjson.Result, error) {
+// Call calls a server's own API, at a path beside /v1. With a body it is a POST.
+func (s Server) Call(ctx context.Context, path string, body map[string]any) (gjson.Result, error) {
 	endpoint, err := s.modelsURL()
 	if err != nil {
 		return gjson.Result{}, err
@@ -94,7 +94,7 @@ func (s Server) query(ctx context.Context, endpoint *url.URL, body map[string]an
 		return gjson.Result{}, fmt.Errorf("%s did not answer in time: %w", endpoint.Host, ctx.Err())
 	}
 	if err != nil {
-		return gjson.Result{}, fmt.Errorf("%w: %s", ErrNoAnswer, plain.Line(connectionFailure(endpoint.Host, err).words))
+		return gjson.Result{}, fmt.Errorf("%w: %s", ErrNoAnswer, plain.Line(connectionFailure(endpoint.Host, err).detail))
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(response.Body, limits.ModelListBytes)) // a part of a list is still of use

@@ -42,7 +42,7 @@ func read(body io.Reader, format Format, reply *Reply) {
 	switch {
 	case reply.Ended:
 	case errors.Is(lines.Err(), bufio.ErrTooLong) || len(e.data) >= limits.StreamEventBytes:
-		reply.Abandon(llm.FaultOther, "an event of the reply is larger than any model writes")
+		reply.FailWith(llm.FaultOther, "an event of the reply is larger than any model writes")
 	case e.bare:
 		e.document()
 	case reply.Stop == "" || gjson.ValidBytes(e.data): // what breaks off after the finish reason is not missed
@@ -88,7 +88,7 @@ func (e *events) line(line []byte) {
 	}
 }
 
-// add takes a line of an event. One that is whole goes on at once, since some
+// add takes a line of an event. A complete event is dispatched at once, since some
 // servers put no blank line after it.
 func (e *events) add(line []byte) {
 	text := string(bytes.TrimSpace(line))
@@ -108,7 +108,7 @@ func (e *events) flush() {
 		if e.name == "error" {
 			e.reply.Fail(gjson.Result{Raw: data})
 		} else if strings.Contains(data, "{") { // to skip it could lose text unseen
-			e.reply.Abandon(llm.FaultConnection, "the reply broke off inside an event")
+			e.reply.FailWith(llm.FaultConnection, "the reply broke off inside an event")
 		}
 	}
 	e.name, e.data = "", e.data[:0]
@@ -140,13 +140,13 @@ func (e *events) document() {
 	}
 	for _, event := range gjson.Parse(list).ForEach {
 		if event.IsObject() && !e.dispatch(event.Raw) && !strings.HasPrefix(body, "<") {
-			e.reply.Abandon(llm.FaultConnection, "the reply broke off inside an event")
+			e.reply.FailWith(llm.FaultConnection, "the reply broke off inside an event")
 		}
 	}
 	if r := e.reply; body != "" && len(r.parts)+len(r.texts) == 0 && r.Stop == "" && r.failure == nil {
 		r.failure = readFailure(0, nil, body)
 		if r.failure.fault == llm.FaultOther {
-			r.failure.words = "the answer is not a model's reply; check the base URL: " + r.failure.words
+			r.failure.detail = "the answer is not a model's reply; check the base URL: " + r.failure.detail
 		}
 	}
 }

@@ -21,11 +21,11 @@ import (
 	"smith.example/smith/llm"
 )
 
-// A failure is an error as the provider gave it. Its words may hold a secret.
+// A failure is an error as the provider gave it. Its detail may hold a secret.
 type failure struct {
 	fault      llm.Fault
 	status     int
-	words      string
+	detail     string
 	retryAfter time.Duration
 	// advice is the next step for the user.
 	advice string
@@ -36,32 +36,32 @@ type failure struct {
 // readFailure reads a refusal's body, or with status 0 an error inside a stream.
 func readFailure(status int, header http.Header, body string) *failure {
 	body = body[:min(len(body), limits.ProviderErrorBytes)]
-	f := &failure{status: status, words: body}
+	f := &failure{status: status, detail: body}
 	var document gjson.Result
 	if gjson.Valid(body) {
 		document = gjson.Parse(body)
 		if document.IsArray() {
 			document = document.Get("0")
 		}
-		f.words = cmp.Or(firstString(document, "error.message", "message", "error", "detail", "detail.0.msg", "error_description", "@this"), body)
+		f.detail = cmp.Or(firstString(document, "error.message", "message", "error", "detail", "detail.0.msg", "error_description", "@this"), body)
 		// A gateway's own message hides the one from the provider behind it.
 		if cause := document.Get("error.metadata.raw").Str; cause != "" {
-			f.words += ": " + cause
+			f.detail += ": " + cause
 		}
 	} else if strings.HasPrefix(strings.TrimSpace(body), "<") {
 		markup := regexp.MustCompile(`(?is)<(script|style)\b.*?(</(script|style)>|$)|<[^>]*>?`)
-		f.words = html.UnescapeString(markup.ReplaceAllString(body, " "))
+		f.detail = html.UnescapeString(markup.ReplaceAllString(body, " "))
 	}
 	// An error's codes count, but not the rest, which may quote the model's text.
-	signs := []string{f.words}
+	clues := []string{f.detail}
 	for _, path := range []string{"type", "code", "status", "error.type", "error.code", "error.status", "error.details.#.reason"} {
 		code := document.Get(path)
-		signs = append(signs, code.String())
+		clues = append(clues, code.String())
 		if n := int(code.Int()); status == 0 && 400 <= n && n < 600 {
 			status = n
 		}
 	}
-	text := strings.ToLower(strings.Join(signs, " "))
+	text := strings.ToLower(strings.Join(clues, " "))
 	f.fault = classify(status, text)
 	f.readLimit(header, document, text)
 	return f
@@ -76,7 +76,7 @@ func firstString(document gjson.Result, paths ...string) string {
 	return ""
 }
 
-// classify goes by the words first, since statuses are often wrong: overflow
+// classify looks at the message first, since statuses are often wrong: overflow
 // comes as 500 and a bad key as 400. Order matters, as a rate limit may speak of
 // tokens and an empty account is refused with 429.
 func classify(status int, text string) llm.Fault {
@@ -131,14 +131,14 @@ const minSecretLen = 8
 
 // explain returns the failure as one line with no secret in it.
 func (f *failure) explain(target *Target, secrets []string) *llm.Error {
-	words := f.words
+	detail := f.detail
 	for _, secret := range secrets {
 		if len(secret) >= minSecretLen {
-			words = strings.ReplaceAll(words, secret, "[redacted]")
+			detail = strings.ReplaceAll(detail, secret, "[redacted]")
 		}
 	}
-	words = plain.Excerpt(words, limits.ProviderErrorRunes)
-	message := target.Provider + ": " + cmp.Or(words, http.StatusText(f.status), "an error with no message")
+	detail = plain.Excerpt(detail, limits.ProviderErrorRunes)
+	message := target.Provider + ": " + cmp.Or(detail, http.StatusText(f.status), "an error with no message")
 	if f.status != 0 {
 		message += " (HTTP " + strconv.Itoa(f.status) + ")"
 	}
@@ -160,15 +160,15 @@ func connectionFailure(host string, err error) *failure {
 	var dial *net.OpError
 	switch {
 	case errors.Is(err, errCertificates):
-		return &failure{fault: llm.FaultOther, words: err.Error()}
+		return &failure{fault: llm.FaultOther, detail: err.Error()}
 	case errors.As(err, &unverified):
-		return &failure{fault: llm.FaultOther, words: fmt.Sprintf("cannot trust %s (%v); for a private CA, set SSL_CERT_FILE to its certificate", host, unverified.Err)}
+		return &failure{fault: llm.FaultOther, detail: fmt.Sprintf("cannot trust %s (%v); for a private CA, set SSL_CERT_FILE to its certificate", host, unverified.Err)}
 	case errors.As(err, &notTLS):
-		return &failure{fault: llm.FaultOther, words: host + " does not speak TLS; start the base URL with http://"}
+		return &failure{fault: llm.FaultOther, detail: host + " does not speak TLS; start the base URL with http://"}
 	case errors.As(err, &dial) && dial.Op == "proxyconnect":
-		return &failure{fault: llm.FaultConnection, words: fmt.Sprintf("cannot reach the proxy (%v); check HTTPS_PROXY and HTTP_PROXY", dial.Err)}
+		return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("cannot reach the proxy (%v); check HTTPS_PROXY and HTTP_PROXY", dial.Err)}
 	case errors.As(err, &dial) && dial.Op == "dial":
-		return &failure{fault: llm.FaultConnection, words: fmt.Sprintf("cannot reach %s (%v); check the network, and that the server is running", host, dial.Err)}
+		return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("cannot reach %s (%v); check the network, and that the server is running", host, dial.Err)}
 	}
-	return &failure{fault: llm.FaultConnection, words: fmt.Sprintf("the connection to %s broke (%v)", host, err)}
+	return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("the connection to %s broke (%v)", host, err)}
 }

@@ -45,13 +45,13 @@ type Target struct {
 	llm.Model
 	// Guessed is set when nothing but the id is known of the model.
 	Guessed bool
-	// SendLimit has every request state the most tokens that the reply may take.
+	// SendLimit makes every request state the most tokens that the reply may take.
 	SendLimit bool
 	// Efforts are the levels of reasoning that the model accepts, if known, and
 	// EffortMap is the user's own choice of them. Nil rules a level out.
 	Efforts   []string
 	EffortMap map[llm.ThinkingLevel]*string
-	// Extra fields are laid over each request.
+	// Extra fields override those of each request.
 	Extra  map[string]json.RawMessage
 	Compat Compat
 }

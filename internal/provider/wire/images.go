@@ -57,10 +57,10 @@ func (t *transcript) fewerImages(f *failure) bool {
 	}
 	tooMany := regexp.MustCompile(`(?i)too many images|number of images|\d+ image(s|\(s\))`)
 	switch {
-	case tooMany.MatchString(f.words) && f.fault != llm.FaultRateLimit:
-		t.imageRoom.count = t.imageLoad.count / 2
+	case tooMany.MatchString(f.detail) && f.fault != llm.FaultRateLimit:
+		t.imageLimit.count = t.imageLoad.count / 2
 	case f.status == http.StatusRequestEntityTooLarge && t.imageLoad.bytes > len(t.bytes)/2:
-		t.imageRoom.bytes = t.imageLoad.bytes / 2
+		t.imageLimit.bytes = t.imageLoad.bytes / 2
 	default:
 		return false
 	}
@@ -80,5 +80,5 @@ func Images(messages ...llm.Message) []llm.Block {
 	return images
 }
 
-// SeeImage stands for a result's text on wires that send its image apart.
+// SeeImage replaces a result's text on wires that send its image separately.
 const SeeImage = "(see the image that follows)"

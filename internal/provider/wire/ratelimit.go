@@ -13,8 +13,7 @@ import (
 	"smith.example/smith/llm"
 )
 
-// readLimit finds when a failure will pass. A rate limit that will not pass by
-// waiting becomes a spent quota, with advice. text is the error's words and codes, in lower case.
+// readLimit finds when a failure will end. A rate limit that waiting will not end becomes a quota error, with advice. text is the error's message and codes, in lower case.
 func (f *failure) readLimit(header http.Header, body gjson.Result, text string) {
 	now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
 	if err != nil {
@@ -62,7 +61,7 @@ func numberAfter(label, text string) int {
 func retryAfter(header http.Header, body gjson.Result, text string, now time.Time) time.Duration {
 	for _, when := range []string{
 		header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After"), body.Get("error.details.#.retryDelay|0").Str,
-		body.Get("error.resets_in_seconds").String(), body.Get("error.resets_at").String(), waitInWords(text),
+		body.Get("error.resets_in_seconds").String(), body.Get("error.resets_at").String(), waitInMessage(text),
 	} {
 		if wait, ok := parseWait(when, now); ok {
 			return wait
@@ -71,8 +70,8 @@ func retryAfter(header http.Header, body gjson.Result, text string, now time.Tim
 	return 0
 }
 
-// waitInWords finds a duration or a time in a message, which is all that an error inside a stream has.
-func waitInWords(text string) string {
+// waitInMessage finds a duration or a time in a message, which is all that an error inside a stream has.
+func waitInMessage(text string) string {
 	const lead = `(?:try again|retry|resets?|wait)(?: in| after| at| on| for)?:? `
 	if found := regexp.MustCompile(lead + `(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.\d+)? ?(?:z|utc|([+-]\d\d:\d\d))`).FindStringSubmatch(text); found != nil {
 		return found[1] + "T" + found[2] + cmp.Or(found[3], "Z")

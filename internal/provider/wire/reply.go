@@ -112,15 +112,15 @@ func (p *Part) send(delta llm.Delta) {
 	delta.Block, delta.Type = p.index, p.block.Type
 	delta.Text = valid(delta.Text)
 	p.text.WriteString(delta.Text)
-	p.reply.Hold(len(delta.Text))
+	p.reply.CountBytes(len(delta.Text))
 	p.reply.emit(delta)
 }
 
-// Hold counts bytes against the bound on a reply's size.
-func (r *Reply) Hold(bytes int) {
+// CountBytes counts bytes against the limit on a reply's size.
+func (r *Reply) CountBytes(bytes int) {
 	r.size += bytes
 	if r.tooLarge() {
-		r.Abandon(llm.FaultOther, "the reply is larger than any model writes")
+		r.FailWith(llm.FaultOther, "the reply is larger than any model writes")
 	}
 }
 
@@ -156,27 +156,27 @@ func (r *Reply) Fail(event gjson.Result) {
 	r.Ended = true
 }
 
-// Abandon ends the stream with a failure whose kind is known.
-func (r *Reply) Abandon(fault llm.Fault, why string) {
-	r.failure = &failure{fault: fault, words: why}
+// FailWith ends the stream with a failure whose kind is known.
+func (r *Reply) FailWith(fault llm.Fault, why string) {
+	r.failure = &failure{fault: fault, detail: why}
 	r.Ended = true
 }
 
-// CutShort ends the stream for a reason of the provider's that another attempt may not meet.
+// CutShort ends the stream for a reason on the provider's side that another attempt may avoid.
 func (r *Reply) CutShort(reason string) {
-	r.Abandon(llm.FaultOverloaded, "the reply was cut short ("+reason+")")
+	r.FailWith(llm.FaultOverloaded, "the reply was cut short ("+reason+")")
 }
 
 // Withheld records that the provider stopped the reply for what it said. The
 // stream is still read, for its usage.
 func (r *Reply) Withheld(reason string) {
-	r.failure = &failure{fault: llm.FaultOther, words: "the reply was withheld (" + reason + "); reword the prompt or try another model"}
+	r.failure = &failure{fault: llm.FaultOther, detail: "the reply was withheld (" + reason + "); reword the prompt or try another model"}
 }
 
 // Overflowed records that the context window filled during the reply. The stream
 // is still read, for its usage.
 func (r *Reply) Overflowed() {
-	r.failure = &failure{fault: llm.FaultOverflow, words: "the context window filled up during the reply"}
+	r.failure = &failure{fault: llm.FaultOverflow, detail: "the context window filled up during the reply"}
 }
 
 // AtLimit reports whether the reply's usage ends exactly at the request's limit, or at the end of the context.
@@ -184,7 +184,7 @@ func (r *Reply) AtLimit() bool {
 	return r.Usage.Output > 0 && (r.Usage.Output == r.limit || r.Usage.Tokens() == r.window)
 }
 
-// stopReason goes by the calls that are there, as some servers say "stop" after them.
+// stopReason looks at the calls, because some servers say "stop" after them.
 func (r *Reply) stopReason() llm.StopReason {
 	switch {
 	case r.Stop == llm.StopLength:

@@ -19,7 +19,7 @@ type taggedText struct {
 	answer, open *Part
 }
 
-// readsMarkup is false of the vendors whose servers parse all that their models
+// readsMarkup is false for the vendors whose servers parse all that their models
 // write. Markup from them is always a quotation.
 func readsMarkup(host string) bool { return host != "api.anthropic.com" && host != "api.openai.com" }
 
@@ -42,7 +42,7 @@ func (r *Reply) startTagged(first string) *Part {
 
 func (t *taggedText) write(text string) {
 	text = valid(text)
-	t.reply.Hold(len(text))
+	t.reply.CountBytes(len(text))
 	t.Write(text)
 }
 
@@ -91,7 +91,7 @@ func (r *Reply) closeTexts(whole bool) {
 			t.Release()
 		} else if err := t.Close(); err != nil && r.Stop != llm.StopLength {
 			// Another attempt may write a call that can be read.
-			r.Abandon(llm.FaultOverloaded, err.Error()+"; turn on the server's parser for this model's calls "+
+			r.FailWith(llm.FaultOverloaded, err.Error()+"; turn on the server's parser for this model's calls "+
 				"(llama.cpp: --jinja; vLLM: --tool-call-parser), or use another model")
 		}
 		if t.answer != nil {

@@ -76,9 +76,9 @@ func Budget(level llm.ThinkingLevel) int {
 // dropSummary stops asking for summaries of the reasoning, if that is what was
 // refused. OpenAI gives them only to organisations that it has verified.
 func (c *client) dropSummary(failed *failure) bool {
-	words := strings.ToLower(failed.words)
+	detail := strings.ToLower(failed.detail)
 	if c.target.Wire != llm.OpenAIResponses || failed.status != http.StatusBadRequest ||
-		!strings.Contains(words, "reasoning summar") && !strings.Contains(words, "reasoning.summary") {
+		!strings.Contains(detail, "reasoning summar") && !strings.Contains(detail, "reasoning.summary") {
 		return false
 	}
 	c.mu.Lock()

@@ -24,9 +24,9 @@ type transcript struct {
 	callIDs map[string]int
 	// given are the last request's tools, and sent the same as they were sent.
 	given, sent []llm.Tool
-	// The first omitted images are left out, so that imageLoad fits in imageRoom.
-	omitted              int
-	imageLoad, imageRoom imageLoad
+	// The first omitted images are left out, so that imageLoad fits in imageLimit.
+	omitted               int
+	imageLoad, imageLimit imageLoad
 	// The first stale replies are sent without their reasoning.
 	stale int
 	// changeMessages holds the message that stands for each change, and changes
@@ -35,7 +35,7 @@ type transcript struct {
 	changes        map[*llm.Message]*llm.Change
 }
 
-// A turn records where things stood once it had been added.
+// A turn records the transcript's totals after it was added.
 type turn struct {
 	role                    llm.Role // of the last turn that was sent
 	messages, bytes, tokens int
@@ -49,7 +49,7 @@ type sentCall struct{ id, name string }
 func newTranscript(target *Target, format Format) *transcript {
 	return &transcript{
 		target: target, format: format, turns: []turn{{}}, callIDs: map[string]int{},
-		imageRoom:      imageLoad{limits.RequestImages, limits.RequestImageBytes},
+		imageLimit:     imageLoad{limits.RequestImages, limits.RequestImageBytes},
 		changeMessages: map[*llm.Change]*llm.Message{}, changes: map[*llm.Message]*llm.Change{},
 	}
 }
@@ -69,7 +69,7 @@ func (t *transcript) update(messages []*llm.Message, stale int) {
 	}
 	if t.target.Images {
 		before := t.omitted
-		t.omitted, t.imageLoad = fitImages(messages, t.imageRoom)
+		t.omitted, t.imageLoad = fitImages(messages, t.imageLimit)
 		if t.omitted != before {
 			same = 0
 		}

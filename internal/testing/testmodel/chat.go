@@ -58,7 +58,7 @@ func (w *chatWire) add(d llm.Delta) {
 	}
 }
 
-func (w *chatWire) shut(_ int, b llm.Block) {
+func (w *chatWire) end(_ int, b llm.Block) {
 	if b.Type == llm.ToolCall {
 		w.calls++
 	}

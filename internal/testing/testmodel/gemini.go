@@ -57,7 +57,7 @@ func (w *geminiWire) add(d llm.Delta) {
 	}
 }
 
-func (w *geminiWire) shut(_ int, b llm.Block) {
+func (w *geminiWire) end(_ int, b llm.Block) {
 	switch {
 	case b.Type == llm.Thinking:
 		w.part(object{"text": "", "thought": true, "thoughtSignature": signature})

@@ -100,7 +100,7 @@ func (w *messagesWire) add(d llm.Delta) {
 	w.send(object{"type": "content_block_delta", "index": d.Block, "delta": delta})
 }
 
-func (w *messagesWire) shut(index int, b llm.Block) {
+func (w *messagesWire) end(index int, b llm.Block) {
 	if b.Type == llm.Thinking {
 		w.send(object{"type": "content_block_delta", "index": index, "delta": object{"type": "signature_delta", "signature": signature}})
 	}

@@ -66,7 +66,7 @@ func (m *Model) Err() error {
 // Reached is closed once a reply has come to the gate, and sent all before it.
 func (m *Model) Reached(gate string) <-chan struct{} { return m.gate(gate).reached }
 
-// Release opens a gate for good.
+// Release opens a gate permanently.
 func (m *Model) Release(gate string) { m.signal(m.gate(gate).released) }
 
 func (m *Model) gate(name string) *gate {
@@ -129,7 +129,7 @@ func (m *Model) take(req *Request, malformed error) (*reply, int) {
 	return &reply{steps: []step{{verb: "error", status: http.StatusBadRequest, text: err.Error()}}}, number
 }
 
-// answer plays the reply to a request. Beside an error it returns what was sent.
+// answer plays the reply to a request. With an error it also returns what was sent.
 func (m *Model) answer(ctx context.Context, req *Request, malformed error, emit func(llm.Delta)) (*llm.Message, error) {
 	r, number := m.take(req, malformed)
 	p := player{ctx: ctx, emit: emit, message: &llm.Message{Role: llm.Assistant}}

@@ -69,7 +69,7 @@ func (w *responsesWire) add(d llm.Delta) {
 	w.send(object{"type": "response." + kind + ".delta", "item_id": itemID(d.Block), "output_index": d.Block, "delta": d.Text})
 }
 
-func (w *responsesWire) shut(index int, b llm.Block) {
+func (w *responsesWire) end(index int, b llm.Block) {
 	w.output = append(w.output, outputItem(index, b))
 	w.send(object{"type": "response.output_item.done", "output_index": index, "item": w.output[index]})
 }

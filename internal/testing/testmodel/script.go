@@ -2,7 +2,7 @@
 // every wire, and an in-process [Model] that is an llm.Provider. Both record
 // their requests and refuse a malformed transcript, as a real provider would.
 //
-// A script is a list of replies, parted by lines of "---". Each request takes
+// A script is a list of replies, separated by lines of "---". Each request takes
 // the first reply that is left and fits it.
 //
 //	think Let me look.

@@ -69,10 +69,10 @@ func (s *Server) Env() []string {
 // A wire reads one request and writes its reply.
 type wire interface {
 	parse(body gjson.Result, into *Request) error
-	// open, add and shut bracket each block; shut is given the whole of it.
+	// open, add and end bracket each block; end is given the whole of it.
 	open(first llm.Delta)
 	add(llm.Delta)
-	shut(index int, whole llm.Block)
+	end(index int, whole llm.Block)
 	finish(*llm.Message)
 	// failure is an error as a body, or as an event.
 	failure(*llm.Error) object
@@ -155,7 +155,7 @@ func (r *relay) delta(d llm.Delta) {
 
 func (r *relay) endBlock() {
 	if r.index >= 0 {
-		r.wire.shut(r.index, llm.Block{Type: r.first.Type, ID: r.first.ID, Name: r.first.Name, Text: r.text.String()})
+		r.wire.end(r.index, llm.Block{Type: r.first.Type, ID: r.first.ID, Name: r.first.Name, Text: r.text.String()})
 	}
 	r.text.Reset()
 }

@@ -9,24 +9,24 @@ import (
 	"unicode"
 )
 
-// How closely a pattern fits a name.
+// How closely a pattern matches a name.
 const (
-	unlike = iota
+	noMatch = iota
 	partOfWord
-	scattered
-	adjacent
+	scatteredWords
+	adjacentWords
 	sameModel
 	identical
 )
 
-func likeness(pattern, name string) int {
+func matchQuality(pattern, name string) int {
 	want, have := words(pattern), words(name)
 	wanted := strings.Join(want, " ")
 	bare := strings.Join(words(name[strings.LastIndexByte(name, '/')+1:]), " ") // without its maker
 	isOneWord := len(want) == 1 && !isNumber(wanted)
 	switch {
 	case len(want) == 0:
-		return unlike
+		return noMatch
 	case strings.EqualFold(pattern, name):
 		return identical
 	case wanted == bare:
@@ -35,19 +35,19 @@ func likeness(pattern, name string) int {
 		return partOfWord
 	}
 	// Words may be skipped, but a version is matched from its start: 4 is not 5.4.
-	fit := adjacent
+	fit := adjacentWords
 	for i, word := range want {
 		at := slices.Index(have, word)
 		if at < 0 {
-			return unlike
+			return noMatch
 		}
 		if at > 0 && isNumber(word) {
 			if isNumber(have[at-1]) || i > 0 && isNumber(want[i-1]) {
-				return unlike
+				return noMatch
 			}
 		}
 		if at > 0 && i > 0 {
-			fit = scattered
+			fit = scatteredWords
 		}
 		have = have[at+1:]
 	}
