@@ -51,9 +51,6 @@ const RPCCommandsInFlight = 64
 // RPCBytesInFlight bounds the size of a connection's unanswered commands together. Two of the largest fit.
 const RPCBytesInFlight = 2 * RPCCommandBytes
 
-// RecordPieceBytes is how much of a list of messages is encoded before it is written.
-const RecordPieceBytes = 64 << 10
-
 // ClientBacklog is how many updates an attached client holds for a reader that
 // lags. Past that it drops them, and asks again from its cursor.
 const ClientBacklog = 1024

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 )
 
@@ -147,7 +148,7 @@ const lastWords = time.Second
 
 // send writes a command. If ctx ends first, the write goes on until the link ends.
 func (l *link) send(ctx context.Context, c command) error {
-	message, err := Encode(c)
+	message, err := jsonenc.Line(c, nil)
 	if err != nil {
 		return err
 	} else if len(message) > limits.RPCCommandBytes {

@@ -4,7 +4,6 @@
 package protocol
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -136,23 +135,4 @@ func (r *record[Data]) err() error {
 // decode is as lenient as encoding/json, and several times as fast on results and images.
 func decode(message []byte, into any) error {
 	return jsonv2.Unmarshal(message, into, jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}
-
-// Encode returns a record as one line of JSON, without its line feed.
-func Encode(v any) ([]byte, error) { return Append(nil, v) }
-
-// Append is [Encode], at the end of a line that has been begun.
-func Append(begun []byte, v any) ([]byte, error) {
-	buffer := bytes.NewBuffer(begun)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
-		return nil, err
-	}
-	line := buffer.Bytes()[:buffer.Len()-1]
-	// Some readers end a line at these, and the encoder leaves them in raw values.
-	if bytes.Contains(line[len(begun):], []byte("\xe2\x80")) {
-		line = bytes.ReplaceAll(bytes.ReplaceAll(line, []byte("\u2028"), []byte(`\u2028`)), []byte("\u2029"), []byte(`\u2029`))
-	}
-	return line, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
 )
@@ -204,11 +205,11 @@ func (s *Server) respond(call *Call, data any, err error) {
 }
 
 func (s *Server) send(r record[any]) error {
-	message, err := Encode(r)
+	message, err := jsonenc.Line(r, nil)
 	if err != nil {
 		r.Data, r.Update = nil, nil
 		r.setError(err)
-		message, _ = Encode(r) // all that is left is text
+		message, _ = jsonenc.Line(r, nil) // all that is left is text
 	}
 	return s.Send(message)
 }

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
 )
@@ -114,7 +115,7 @@ func (w *wire) refuse(id json.RawMessage, code int, why string) error {
 
 func (w *wire) send(message fields) error {
 	message["jsonrpc"] = "2.0"
-	line, err := protocol.Encode(message)
+	line, err := jsonenc.Line(message, nil)
 	if err != nil {
 		return err
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/protocol"
 	"smith.example/smith/session"
 )
 
@@ -67,7 +67,7 @@ func (s *Schema) check(answer string) (json.RawMessage, error) {
 	if err := s.resolved.Validate(value); err != nil {
 		return nil, err
 	}
-	return protocol.Encode(json.RawMessage(answer))
+	return jsonenc.Line(json.RawMessage(answer), nil)
 }
 
 // answerToSchema sees a prompt through to an answer that fits, and writes only that.

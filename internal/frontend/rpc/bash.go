@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"smith.example/smith/internal/jsonenc"
 )
 
 // bash is a client's own command, while it runs.
@@ -60,7 +62,7 @@ func (r *request) bash(ctx context.Context) (any, error) {
 	err := r.Ask(ctx, "user_bash", object{"command", r.Command, "exclude_from_context", r.ExcludeFromContext}, &ran)
 	r.peer.removeBash(running)
 
-	details := object{"truncated", ran.Details.Truncated, "fullOutputPath", unlessZero(ran.Details.Path)}
+	details := object{"truncated", ran.Details.Truncated, "fullOutputPath", jsonenc.NonZero(ran.Details.Path)}
 	if ran.Details.Bytes != nil {
 		details = append(details, "report", ran.Output)
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/protocol"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -93,9 +94,9 @@ func (p *peer) ask(id string, d session.Dialog) {
 	case "confirm":
 		p.request(id, "confirm", "title", d.Title, "message", message)
 	case "input":
-		p.request(id, "input", "title", title, "placeholder", unlessZero(d.Text))
+		p.request(id, "input", "title", title, "placeholder", jsonenc.NonZero(d.Text))
 	case "editor":
-		p.request(id, "editor", "title", title, "prefill", unlessZero(d.Text))
+		p.request(id, "editor", "title", title, "prefill", jsonenc.NonZero(d.Text))
 	default:
 		p.request(id, "select", "title", title, "options", d.Options, "kind", d.Kind)
 	}

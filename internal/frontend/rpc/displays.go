@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -18,7 +19,7 @@ func (p *peer) display(display *session.Display) {
 	case ui.NoticeSlot:
 		p.notice(valueOf[ui.Notice](display))
 	case ui.StatusSlot:
-		p.announce("setStatus", "statusKey", display.Key, "statusText", unlessZero(textOf(valueOf[*ui.Node](display))))
+		p.announce("setStatus", "statusKey", display.Key, "statusText", jsonenc.NonZero(textOf(valueOf[*ui.Node](display))))
 	case ui.WidgetSlot:
 		p.widget(display, "aboveEditor")
 	case ui.WidgetBelowSlot:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/compat/pi/pijson"
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -26,7 +27,7 @@ type events struct {
 	sentSystem bool
 	held       []object
 	// messages are those since agent_start, for agent_end. Outside those two it is nil.
-	messages []*pijson.Message
+	messages jsonenc.List
 	// blocks counts the reply's blocks that have had their start event.
 	blocks         int
 	summaryRetried bool
@@ -51,13 +52,13 @@ func (e *events) write(event transcript.Event) {
 func (e *events) writeRun(event transcript.Event) {
 	switch event.Type {
 	case transcript.AttemptStart:
-		e.messages = []*pijson.Message{}
+		e.messages = jsonenc.List{}
 		e.emit("agent_start")
 	case transcript.AttemptEnd:
 		e.emit("agent_end", "messages", e.messages, "willRetry", event.WillRetry)
 		e.messages = nil
 	case transcript.Settled:
-		e.emit("agent_settled", append(settled(event.Outcome), "cursor", unlessZero(e.cursor))...)
+		e.emit("agent_settled", append(settled(event.Outcome), "cursor", jsonenc.NonZero(e.cursor))...)
 	case transcript.TurnStart:
 		e.emit("turn_start")
 	case transcript.TurnEnd:
@@ -76,7 +77,7 @@ func (e *events) writeRun(event transcript.Event) {
 		e.emit("auto_retry_start", retryFields(event.Retry)...)
 	case transcript.RetryEnd:
 		failure := cmp.Or(event.Outcome.Error, string(event.Outcome.Result))
-		e.emit("auto_retry_end", "success", failure == "", "attempt", event.Attempts, "finalError", unlessZero(failure))
+		e.emit("auto_retry_end", "success", failure == "", "attempt", event.Attempts, "finalError", jsonenc.NonZero(failure))
 	}
 }
 
@@ -98,11 +99,11 @@ func (e *events) writeWork(event transcript.Event) {
 	case transcript.CompactionEnd:
 		e.endCompaction(work.Name, outcome, event.Entry)
 	case transcript.CommandEnd:
-		e.emit("command_end", "name", work.Name, "result", outcome.Result, "text", outcome.Text, "error", unlessZero(outcome.Error))
+		e.emit("command_end", "name", work.Name, "result", outcome.Result, "text", outcome.Text, "error", jsonenc.NonZero(outcome.Error))
 	case transcript.QueueChanged:
 		e.emit("queue_update", queueOf(event.Queue)...)
 	case transcript.Named:
-		e.emit("session_info_changed", "name", unlessZero(event.Name))
+		e.emit("session_info_changed", "name", jsonenc.NonZero(event.Name))
 	case transcript.ThinkingSet:
 		e.emit("thinking_level_changed", "level", event.Settings.Thinking)
 	case transcript.ModelSet:
@@ -127,11 +128,11 @@ func (e *events) release() {
 }
 
 func (e *events) event(kind string, fields ...any) object {
-	return append(append(object{"type", kind}, fields...), "seq", unlessZero(e.cursor.Seq))
+	return append(append(object{"type", kind}, fields...), "seq", jsonenc.NonZero(e.cursor.Seq))
 }
 
 func settled(outcome session.Outcome) object {
-	return object{"aborted", outcome.Result == session.Aborted, "result", outcome.Result, "error", unlessZero(outcome.Error)}
+	return object{"aborted", outcome.Result == session.Aborted, "result", outcome.Result, "error", jsonenc.NonZero(outcome.Error)}
 }
 
 // compactionProgress reports the retries of a summary's request. An empty progress ends the wait for one.
@@ -148,7 +149,7 @@ func (e *events) compactionProgress(reason string, p *session.Progress) {
 func retryFields(retry *session.Retry) object {
 	return object{
 		"attempt", retry.Attempt, "maxAttempts", retry.MaxAttempts, "delayMs", retry.DelayMillis, "errorMessage", retry.Error,
-		"fallbackModel", unlessZero(retry.Model),
+		"fallbackModel", jsonenc.NonZero(retry.Model),
 	}
 }
 
@@ -167,7 +168,7 @@ func (e *events) endCall(call *session.Work, entry *session.Entry) {
 		e.emit("tool_execution_start", callFields(&session.Work{CallID: m.ToolCallID, Name: m.ToolName})...)
 	}
 	e.emit("tool_execution_end", "toolCallId", m.ToolCallID, "toolName", m.ToolName, "result", result{m.Content, m.Details},
-		"isError", m.IsError, "durationMs", entry.Millis, "evidence", unlessZero(entry.Evidence))
+		"isError", m.IsError, "durationMs", entry.Millis, "evidence", jsonenc.NonZero(entry.Evidence))
 }
 
 // queueOf sorts queued prompts by how they will be delivered.
@@ -196,7 +197,7 @@ func (e *events) endCompaction(reason string, outcome session.Outcome, summary *
 		view, _ := e.inspect(session.Query{Snapshot: true}) // a failure leaves out the estimate
 		made = compactionResult(summary, view.Snapshot)
 	} else if !aborted {
-		failure = unlessZero(outcome.Error)
+		failure = jsonenc.NonZero(outcome.Error)
 	}
 	e.emit("compaction_end", "reason", reason, "result", made, "aborted", aborted, "willRetry", made != nil && reason == "overflow", "errorMessage", failure)
 }

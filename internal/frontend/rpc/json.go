@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/session"
 )
 
@@ -79,7 +80,7 @@ func (o *output) send(record object) {
 	if o.err != nil {
 		return
 	}
-	line, err := record.encode(o.to)
+	line, err := jsonenc.Line(record, o.to)
 	if err == nil {
 		_, err = o.to.Write(append(line, '\n'))
 	}

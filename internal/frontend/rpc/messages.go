@@ -2,12 +2,12 @@ package rpc
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"smith.example/smith/internal/compat/pi/pijson"
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -35,7 +35,7 @@ func (e *events) systemMessage() {
 	e.send(object{"type", "message_start", "message", m})
 	e.send(object{"type", "message_end", "message", m})
 	heldMessages := len(e.held) / 2 // each has a start and an end
-	e.messages = slices.Insert(e.messages, len(e.messages)-heldMessages, m)
+	e.messages = slices.Insert(e.messages, len(e.messages)-heldMessages, any(m))
 	e.release()
 }
 
@@ -63,7 +63,7 @@ type blockEvent struct {
 
 func (e *events) block(of llm.BlockType, stage string, event blockEvent) {
 	event.Type = strings.ReplaceAll(string(of), "_", "") + stage
-	e.emit("message_update", "usage", json.RawMessage(noUsage), "assistantMessageEvent", event)
+	e.emit("message_update", "usage", jsonenc.Raw(noUsage), "assistantMessageEvent", event)
 }
 
 func (e *events) delta(d *llm.Delta) {
@@ -119,7 +119,7 @@ func (e *events) messageEnd(m *pijson.Message, id session.EntryID) object {
 	if e.messages != nil {
 		e.messages = append(e.messages, m)
 	}
-	return e.event("message_end", "message", m, "entryId", unlessZero(id), "cursor", unlessZero(e.cursor))
+	return e.event("message_end", "message", m, "entryId", jsonenc.NonZero(id), "cursor", jsonenc.NonZero(e.cursor))
 }
 
 // endTurn ends a turn. One that got no reply ends in an empty one that says why.
@@ -135,7 +135,7 @@ func (e *events) endTurn(event transcript.Event) {
 		reply = e.emptyReply(cmp.Or(stops[event.Outcome.Result], llm.StopError), event.Outcome.Error)
 		e.send(e.messageEnd(reply, 0))
 	}
-	results := []*pijson.Message{}
+	var results jsonenc.List
 	for _, entry := range event.Round.Results {
 		results = append(results, e.message(entry))
 	}

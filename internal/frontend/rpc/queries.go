@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/compat/pi/pijson"
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -32,10 +33,10 @@ func (r *request) state(ctx context.Context) (any, error) {
 		}
 	}
 	return object{
-		"model", unlessZero(pijson.FromModel(now.Model)), "thinkingLevel", thinkingOf(now),
+		"model", jsonenc.NonZero(pijson.FromModel(now.Model)), "thinkingLevel", thinkingOf(now),
 		"isStreaming", slices.ContainsFunc(now.Work, transcript.IsRunningPrompt), "isCompacting", compacting,
 		"steeringMode", cmp.Or(now.Settings.SteeringMode, session.OneAtATime), "followUpMode", cmp.Or(now.Settings.FollowUpMode, session.OneAtATime),
-		"sessionFile", unlessZero(now.Info.Path), "sessionId", now.Info.ID, "sessionName", unlessZero(now.Info.Name),
+		"sessionFile", jsonenc.NonZero(now.Info.Path), "sessionId", now.Info.ID, "sessionName", jsonenc.NonZero(now.Info.Name),
 		"autoCompactionEnabled", now.Settings.AutoCompaction.Or(!r.peer.NoCompaction),
 		"messageCount", messages, "pendingMessageCount", queued, "cursor", now.Cursor,
 	}, nil
@@ -158,7 +159,7 @@ func (r *request) stats(ctx context.Context) (any, error) {
 	}
 	u := h.Usage
 	return object{
-		"sessionFile", unlessZero(h.Info.Path), "sessionId", h.Info.ID,
+		"sessionFile", jsonenc.NonZero(h.Info.Path), "sessionId", h.Info.ID,
 		"userMessages", count[llm.User], "assistantMessages", count[llm.Assistant], "toolCalls", calls, "toolResults", count[llm.ToolResult],
 		"totalMessages", count[llm.User] + count[llm.Assistant] + count[llm.ToolResult],
 		"tokens", object{"input", u.Input, "output", u.Output, "cacheRead", u.CacheRead, "cacheWrite", u.CacheWrite, "total", u.Tokens()},

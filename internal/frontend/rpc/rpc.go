@@ -5,15 +5,23 @@ package rpc
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"io"
 	"sync"
 	"sync/atomic"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
 	"smith.example/smith/session"
 )
+
+// object is a record, or a part of one.
+type object = jsonenc.Object
+
+// null is a value that is written, where nil would leave its field out.
+func null() any { return json.RawMessage("null") }
 
 // Options say what a connection is served from.
 type Options struct {
@@ -157,7 +165,7 @@ func (p *peer) turnTo(ctx context.Context, s session.Session) error {
 
 func (p *peer) send(record object) {
 	_ = p.server.SendInPieces(func(start io.Writer) []byte { // a failure ends the connection
-		line, err := record.encode(start)
+		line, err := jsonenc.Line(record, start)
 		if err != nil { // a plugin's value that is not JSON, which no message has
 			line, _ = object{"type", "extension_error", "error", err.Error()}.MarshalJSON()
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
 	"smith.example/smith/session"
@@ -98,7 +99,7 @@ func TestAbortedWorkSaysThatItWasAborted(t *testing.T) {
 
 func TestALargeRunEndsInOneRecord(t *testing.T) {
 	t.Parallel()
-	text := strings.Repeat("x", limits.RecordPieceBytes)
+	text := strings.Repeat("x", jsonenc.PieceBytes)
 	r := newRig(t, "say "+text+"\u2028y")
 	c := r.piClient()
 	c.send(`{"type":"prompt","message":"` + text + `"}`)

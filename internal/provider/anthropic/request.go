@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 )
@@ -36,63 +37,63 @@ func (f format) Authorize(header http.Header, key string) {
 func (f format) Head(req *llm.Request) wire.Head {
 	mark := f.CacheControl(req)
 	// Tools come before the system prompt in the cache, so one marker covers both.
-	system := []wire.Object{{"type", "text", "text", req.System, "cache_control", wire.NonZero(mark)}}
+	system := []jsonenc.Object{{"type", "text", "text", req.System, "cache_control", jsonenc.NonZero(mark)}}
 	tools := wire.Tools(req, f.tool)
 	if req.Prefix != nil {
 		// The first deferred tool changes the hidden start of the prompt, so one is there from the beginning.
-		tools = append(tools.([]wire.Object), wire.Object{"name", "smith__reserved", "input_schema", wire.Raw(`{"type":"object"}`), "defer_loading", true})
+		tools = append(tools.([]jsonenc.Object), jsonenc.Object{"name", "smith__reserved", "input_schema", jsonenc.Raw(`{"type":"object"}`), "defer_loading", true})
 	}
-	fields := wire.Object{
+	fields := jsonenc.Object{
 		"model", f.ID, "max_tokens", req.MaxTokens, "stream", true,
-		"system", wire.If(strings.TrimSpace(req.System) != "", system),
+		"system", jsonenc.If(strings.TrimSpace(req.System) != "", system),
 		"tools", tools,
 	}
 	return wire.Head{Fields: append(fields, f.thinking(req)...), List: "messages", Mark: mark}
 }
 
-func (f format) tool(tool *llm.Tool) wire.Object {
-	return wire.Object{
-		"name", tool.Name, "description", wire.NonZero(tool.Description), "input_schema", wire.Raw(tool.Parameters),
+func (f format) tool(tool *llm.Tool) jsonenc.Object {
+	return jsonenc.Object{
+		"name", tool.Name, "description", jsonenc.NonZero(tool.Description), "input_schema", jsonenc.Raw(tool.Parameters),
 		// Otherwise a long argument, such as a file, comes at once after a long silence.
-		"eager_input_streaming", wire.NonZero(f.Compat.EagerToolInput),
+		"eager_input_streaming", jsonenc.NonZero(f.Compat.EagerToolInput),
 	}
 }
 
 // Change implements [wire.ChangeFormat].
-func (f format) Change(text string, added []llm.Tool, removed []string) []wire.Object {
-	var content []wire.Object
+func (f format) Change(text string, added []llm.Tool, removed []string) []jsonenc.Object {
+	var content []jsonenc.Object
 	if text != "" {
-		content = append(content, wire.Object{"type", "text", "text", text})
+		content = append(content, jsonenc.Object{"type", "text", "text", text})
 	}
 	for _, name := range removed {
-		content = append(content, wire.Object{"type", "tool_removal", "tool", wire.Object{"type", "tool_reference", "name", name}})
+		content = append(content, jsonenc.Object{"type", "tool_removal", "tool", jsonenc.Object{"type", "tool_reference", "name", name}})
 	}
 	for i := range added {
-		definition := wire.Object{"type", "tool_definition", "definition", f.tool(&added[i])}
-		content = append(content, wire.Object{"type", "tool_addition", "tool", definition})
+		definition := jsonenc.Object{"type", "tool_definition", "definition", f.tool(&added[i])}
+		content = append(content, jsonenc.Object{"type", "tool_addition", "tool", definition})
 	}
-	return []wire.Object{{"role", "system", "content", content}}
+	return []jsonenc.Object{{"role", "system", "content", content}}
 }
 
-func (f format) thinking(req *llm.Request) wire.Object {
+func (f format) thinking(req *llm.Request) jsonenc.Object {
 	effort := f.Effort(req.Thinking)
 	switch {
 	case effort == "":
 		return nil
 	case req.Thinking == wire.Off && f.canStopThinking():
-		return wire.Object{"thinking", wire.Object{"type", "disabled"}}
+		return jsonenc.Object{"thinking", jsonenc.Object{"type", "disabled"}}
 	case f.Compat.AdaptiveThinking:
 		if effort == "minimal" || effort == wire.NoEffort {
 			effort = "low"
 		}
-		return wire.Object{
-			"thinking", wire.Object{"type", "adaptive", "display", "summarized"},
-			"output_config", wire.Object{"effort", effort},
+		return jsonenc.Object{
+			"thinking", jsonenc.Object{"type", "adaptive", "display", "summarized"},
+			"output_config", jsonenc.Object{"effort", effort},
 		}
 	}
 	// The budget counts against max_tokens, and must leave room for an answer.
 	budget := min(wire.Budget(req.Thinking), req.MaxTokens*3/4)
-	return wire.Object{"thinking", wire.If(budget >= minBudget, wire.Object{"type", "enabled", "budget_tokens", budget})}
+	return jsonenc.Object{"thinking", jsonenc.If(budget >= minBudget, jsonenc.Object{"type", "enabled", "budget_tokens", budget})}
 }
 
 // canStopThinking is false for the newest models, which refuse to. The least
@@ -105,9 +106,9 @@ func (f format) canStopThinking() bool {
 	return !f.Compat.AdaptiveThinking || !mayBeNewest
 }
 
-func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
+func (f format) Turn(turn []llm.Message, _ llm.Role) []jsonenc.Object {
 	role := "user"
-	var content, after []wire.Object
+	var content, after []jsonenc.Object
 	for i := range turn {
 		m := &turn[i]
 		if images := wire.Images(*m); m.IsError && images != nil { // an error may hold only text
@@ -117,7 +118,7 @@ func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
 		blocks := f.blocks(m)
 		switch m.Role {
 		case llm.ToolResult:
-			blocks = []wire.Object{{"type", "tool_result", "tool_use_id", m.CallID, "is_error", wire.NonZero(m.IsError), "content", blocks}}
+			blocks = []jsonenc.Object{{"type", "tool_result", "tool_use_id", m.CallID, "is_error", jsonenc.NonZero(m.IsError), "content", blocks}}
 		case llm.Assistant:
 			role = "assistant"
 			if !slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Type != llm.Thinking }) {
@@ -126,24 +127,24 @@ func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
 		}
 		content = append(content, blocks...)
 	}
-	return []wire.Object{{"role", role, "content", append(content, after...)}}
+	return []jsonenc.Object{{"role", role, "content", append(content, after...)}}
 }
 
-func (f format) blocks(m *llm.Message) []wire.Object {
-	var blocks []wire.Object
+func (f format) blocks(m *llm.Message) []jsonenc.Object {
+	var blocks []jsonenc.Object
 	for _, b := range m.Content {
 		switch {
 		case b.Type == llm.Text:
-			blocks = append(blocks, wire.Object{"type", "text", "text", b.Text})
+			blocks = append(blocks, jsonenc.Object{"type", "text", "text", b.Text})
 		case b.Type == llm.Image:
-			source := wire.Object{"type", "base64", "media_type", b.MIMEType, "data", wire.Base64{Data: b.Data}}
-			blocks = append(blocks, wire.Object{"type", "image", "source", source})
+			source := jsonenc.Object{"type", "base64", "media_type", b.MIMEType, "data", jsonenc.Base64{Data: b.Data}}
+			blocks = append(blocks, jsonenc.Object{"type", "image", "source", source})
 		case b.Type == llm.ToolCall:
-			blocks = append(blocks, wire.Object{"type", "tool_use", "id", b.ID, "name", b.Name, "input", wire.Raw(b.Text)})
+			blocks = append(blocks, jsonenc.Object{"type", "tool_use", "id", b.ID, "name", b.Name, "input", jsonenc.Raw(b.Text)})
 		case b.Redacted:
-			blocks = append(blocks, wire.Object{"type", "redacted_thinking", "data", b.Signature})
+			blocks = append(blocks, jsonenc.Object{"type", "redacted_thinking", "data", b.Signature})
 		case b.Signature != "" || f.Compat.EmptySignature:
-			blocks = append(blocks, wire.Object{"type", "thinking", "thinking", b.Text, "signature", b.Signature})
+			blocks = append(blocks, jsonenc.Object{"type", "thinking", "thinking", b.Text, "signature", b.Signature})
 		}
 	}
 	return blocks

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/internal/jsonenc"
 )
 
 // details gathers reasoning_details, in which gateways pass on a model's signed
@@ -15,7 +15,7 @@ type details []*detail
 
 type detail struct {
 	kind, index string
-	fields      wire.Object
+	fields      jsonenc.Object
 	textField   string
 	text        strings.Builder
 	signed      bool
@@ -38,7 +38,7 @@ func (d *details) add(piece gjson.Result) string {
 		if textField != "" && name.Str == textField {
 			text = value.Str
 		} else if value.Type != gjson.Null && value.Raw != `""` {
-			last.fields = last.fields.Set(name.Str, wire.Raw(value.Raw))
+			last.fields = last.fields.Set(name.Str, jsonenc.Raw(value.Raw))
 			last.signed = last.signed || name.Str == "signature"
 		}
 	}
@@ -47,9 +47,9 @@ func (d *details) add(piece gjson.Result) string {
 }
 
 func (d *details) encode() string {
-	list := make([]wire.Object, len(*d))
+	list := make([]jsonenc.Object, len(*d))
 	for i, detail := range *d {
-		list[i] = append(detail.fields, detail.textField, wire.If(detail.textField != "", detail.text.String()))
+		list[i] = append(detail.fields, detail.textField, jsonenc.If(detail.textField != "", detail.text.String()))
 	}
-	return string(wire.AppendJSON(nil, list))
+	return string(jsonenc.Append(nil, list))
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 )
@@ -50,22 +51,22 @@ func (format) Authorize(header http.Header, key string) {
 
 func (f format) Head(req *llm.Request) wire.Head {
 	// Unlike "parameters", this field takes JSON Schema as it is.
-	declarations := wire.Tools(req, func(tool *llm.Tool) wire.Object {
-		return wire.Object{"name", tool.Name, "description", tool.Description, "parametersJsonSchema", wire.Raw(tool.Parameters)}
+	declarations := wire.Tools(req, func(tool *llm.Tool) jsonenc.Object {
+		return jsonenc.Object{"name", tool.Name, "description", tool.Description, "parametersJsonSchema", jsonenc.Raw(tool.Parameters)}
 	})
-	return wire.Head{List: "contents", Fields: wire.Object{
-		"generationConfig", wire.Object{"maxOutputTokens", wire.NonZero(req.MaxTokens), "thinkingConfig", f.thinking(req.Thinking)},
-		"systemInstruction", wire.If(strings.TrimSpace(req.System) != "", wire.Object{"parts", []wire.Object{{"text", req.System}}}),
-		"tools", wire.If(declarations != nil, []wire.Object{{"functionDeclarations", declarations}}),
+	return wire.Head{List: "contents", Fields: jsonenc.Object{
+		"generationConfig", jsonenc.Object{"maxOutputTokens", jsonenc.NonZero(req.MaxTokens), "thinkingConfig", f.thinking(req.Thinking)},
+		"systemInstruction", jsonenc.If(strings.TrimSpace(req.System) != "", jsonenc.Object{"parts", []jsonenc.Object{{"text", req.System}}}),
+		"tools", jsonenc.If(declarations != nil, []jsonenc.Object{{"functionDeclarations", declarations}}),
 	}}
 }
 
 func (f format) thinking(level llm.ThinkingLevel) any {
 	effort := f.Effort(level)
-	config := wire.Object{"includeThoughts", level != wire.Off}
+	config := jsonenc.Object{"includeThoughts", level != wire.Off}
 	switch {
 	case effort == "":
-		return wire.If(f.KnownToReason(), config)
+		return jsonenc.If(f.KnownToReason(), config)
 	case f.old && strings.Contains(f.ID, "-pro"):
 		return append(config, "thinkingBudget", max(wire.Budget(level), minProBudget))
 	case f.old:
@@ -75,7 +76,7 @@ func (f format) thinking(level llm.ThinkingLevel) any {
 	return append(config, "thinkingLevel", strings.ToUpper(cmp.Or(nearest[effort], effort)))
 }
 
-func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
+func (f format) Turn(turn []llm.Message, _ llm.Role) []jsonenc.Object {
 	if turn[0].Role == llm.ToolResult {
 		return f.results(turn)
 	}
@@ -88,54 +89,54 @@ func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
 		blocks = append(blocks, turn[i].Content...)
 	}
 	if parts := f.parts(blocks); parts != nil {
-		return []wire.Object{{"role", role, "parts", parts}}
+		return []jsonenc.Object{{"role", role, "parts", parts}}
 	}
 	return nil
 }
 
-func (f format) parts(blocks []llm.Block) []wire.Object {
-	var parts []wire.Object
+func (f format) parts(blocks []llm.Block) []jsonenc.Object {
+	var parts []jsonenc.Object
 	needsSignature := !f.old // which only a reply's first call does
 	for _, b := range blocks {
-		part := wire.Object{"text", b.Text}
+		part := jsonenc.Object{"text", b.Text}
 		switch b.Type {
 		case llm.Image:
-			part = wire.Object{"inlineData", wire.Object{"mimeType", b.MIMEType, "data", wire.Base64{Data: b.Data}}}
+			part = jsonenc.Object{"inlineData", jsonenc.Object{"mimeType", b.MIMEType, "data", jsonenc.Base64{Data: b.Data}}}
 		case llm.Thinking:
 			if b.Signature == "" {
 				continue // a summary, which would only cost tokens
 			}
 			part = append(part, "thought", true)
 		case llm.ToolCall:
-			part = wire.Object{"functionCall", wire.Object{"id", wire.If(!f.old, b.ID), "name", b.Name, "args", wire.Raw(b.Text)}}
+			part = jsonenc.Object{"functionCall", jsonenc.Object{"id", jsonenc.If(!f.old, b.ID), "name", b.Name, "args", jsonenc.Raw(b.Text)}}
 			if needsSignature {
 				b.Signature = cmp.Or(b.Signature, unsigned)
 				needsSignature = false
 			}
 		}
-		parts = append(parts, append(part, "thoughtSignature", wire.NonZero(b.Signature)))
+		parts = append(parts, append(part, "thoughtSignature", jsonenc.NonZero(b.Signature)))
 	}
 	return parts
 }
 
 // results answers all of a reply's calls in one content, as the API requires.
-func (f format) results(turn []llm.Message) []wire.Object {
-	var parts []wire.Object
+func (f format) results(turn []llm.Message) []jsonenc.Object {
+	var parts []jsonenc.Object
 	for i := range turn {
 		m := &turn[i]
 		outcome := "output"
 		if m.IsError {
 			outcome = "error"
 		}
-		response := wire.Object{"id", wire.If(!f.old, m.CallID), "name", m.ToolName, "response", wire.Object{outcome, cmp.Or(wire.Text(m), wire.SeeImage)}}
+		response := jsonenc.Object{"id", jsonenc.If(!f.old, m.CallID), "name", m.ToolName, "response", jsonenc.Object{outcome, cmp.Or(wire.Text(m), wire.SeeImage)}}
 		if images := wire.Images(*m); images != nil && !f.old {
 			response = append(response, "parts", f.parts(images))
 		}
-		parts = append(parts, wire.Object{"functionResponse", response})
+		parts = append(parts, jsonenc.Object{"functionResponse", response})
 	}
-	contents := []wire.Object{{"role", "user", "parts", parts}}
+	contents := []jsonenc.Object{{"role", "user", "parts", parts}}
 	if images := wire.Images(turn...); images != nil && f.old {
-		contents = append(contents, wire.Object{"role", "user", "parts", f.parts(images)})
+		contents = append(contents, jsonenc.Object{"role", "user", "parts", f.parts(images)})
 	}
 	return contents
 }

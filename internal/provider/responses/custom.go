@@ -3,6 +3,7 @@ package responses
 import (
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 )
@@ -11,10 +12,10 @@ import (
 // gets such a call as the JSON object {"input": text}, like any other.
 const customCall = "custom_tool_call"
 
-func customTool(tool *llm.Tool) wire.Object {
-	return wire.Object{
-		"type", "custom", "name", tool.Name, "description", wire.NonZero(tool.Description),
-		"format", wire.Object{"type", "grammar", "syntax", "lark", "definition", tool.Grammar},
+func customTool(tool *llm.Tool) jsonenc.Object {
+	return jsonenc.Object{
+		"type", "custom", "name", tool.Name, "description", jsonenc.NonZero(tool.Description),
+		"format", jsonenc.Object{"type", "grammar", "syntax", "lark", "definition", tool.Grammar},
 	}
 }
 
@@ -23,15 +24,15 @@ func (d *decoder) addInput(it *item, text string) {
 	if it.part.Text() == "" {
 		d.add(it, `{"input":"`)
 	}
-	quoted := wire.AppendJSON(nil, text)
+	quoted := jsonenc.Append(nil, text)
 	d.add(it, string(quoted[1:len(quoted)-1]))
 }
 
 // finishInput closes a call's arguments, and returns its signature.
 func (d *decoder) finishInput(it *item, output gjson.Result) string {
-	d.complete(it, string(wire.AppendJSON(nil, wire.Object{"input", output.Get("input").Str})))
+	d.complete(it, string(jsonenc.Append(nil, jsonenc.Object{"input", output.Get("input").Str})))
 	if !wire.Valid(it.part.Text()) { // the finished item did not repeat its deltas
 		d.add(it, `"}`)
 	}
-	return string(wire.AppendJSON(nil, wire.Object{"id", output.Get("id").Str, "type", customCall}))
+	return string(jsonenc.Append(nil, jsonenc.Object{"id", output.Get("id").Str, "type", customCall}))
 }

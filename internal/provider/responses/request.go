@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
 )
@@ -33,16 +34,16 @@ func (format) Authorize(header http.Header, key string) { wire.Bearer(header, ke
 
 func (f format) Head(req *llm.Request) wire.Head {
 	effort := f.Effort(req.Thinking)
-	reasoning := wire.Object{"effort", effort, "summary", wire.If(effort != wire.NoEffort && !f.Compat.NoSummary, "auto")}
+	reasoning := jsonenc.Object{"effort", effort, "summary", jsonenc.If(effort != wire.NoEffort && !f.Compat.NoSummary, "auto")}
 	// A model that does not reason refuses to include reasoning.
 	reasons := effort != "" || f.KnownToReason()
-	head := wire.Head{List: "input", Fields: wire.Object{
+	head := wire.Head{List: "input", Fields: jsonenc.Object{
 		"model", f.ID, "stream", true, "store", false,
 		"prompt_cache_key", f.CacheKey(req),
-		"max_output_tokens", wire.If(req.MaxTokens > 0, max(req.MaxTokens, minOutputTokens)),
-		"reasoning", wire.If(effort != "" && f.Compat.ReasoningEffort, reasoning),
-		"include", wire.If(reasons, wire.Raw(`["reasoning.encrypted_content"]`)),
-		"instructions", wire.NonZero(req.System),
+		"max_output_tokens", jsonenc.If(req.MaxTokens > 0, max(req.MaxTokens, minOutputTokens)),
+		"reasoning", jsonenc.If(effort != "" && f.Compat.ReasoningEffort, reasoning),
+		"include", jsonenc.If(reasons, jsonenc.Raw(`["reasoning.encrypted_content"]`)),
+		"instructions", jsonenc.NonZero(req.System),
 	}}
 	if tools := wire.Tools(req, f.tool); req.Prefix != nil {
 		// A later item can redefine a tool of an earlier item, but none of the field "tools".
@@ -53,38 +54,38 @@ func (f format) Head(req *llm.Request) wire.Head {
 	return head
 }
 
-func (f format) tool(tool *llm.Tool) wire.Object {
+func (f format) tool(tool *llm.Tool) jsonenc.Object {
 	if tool.Grammar != "" && f.Compat.GrammarTools {
 		return customTool(tool)
 	}
 	// Strict is the default here, and would make every parameter required.
-	return wire.Object{
-		"type", "function", "name", tool.Name, "description", wire.NonZero(tool.Description),
-		"parameters", wire.Raw(tool.Parameters), "strict", false,
+	return jsonenc.Object{
+		"type", "function", "name", tool.Name, "description", jsonenc.NonZero(tool.Description),
+		"parameters", jsonenc.Raw(tool.Parameters), "strict", false,
 	}
 }
 
-func additionalTools(tools any) wire.Object {
-	return wire.Object{"type", "additional_tools", "role", "developer", "tools", tools}
+func additionalTools(tools any) jsonenc.Object {
+	return jsonenc.Object{"type", "additional_tools", "role", "developer", "tools", tools}
 }
 
 // Change implements [wire.ChangeFormat]. No item removes a tool, so that is said in words.
-func (f format) Change(text string, added []llm.Tool, removed []string) []wire.Object {
+func (f format) Change(text string, added []llm.Tool, removed []string) []jsonenc.Object {
 	if len(removed) > 0 {
 		text += "\n\nThese tools are withdrawn, and calls to them will fail: " + strings.Join(removed, ", ")
 	}
 	if len(added) > 0 { // or models take the new list for the whole
 		text += "\n\nThe tools that follow are added or redefined. You keep all others that were not withdrawn."
 	}
-	items := []wire.Object{{"type", "message", "role", "developer", "content", strings.TrimSpace(text)}}
+	items := []jsonenc.Object{{"type", "message", "role", "developer", "content", strings.TrimSpace(text)}}
 	if len(added) > 0 {
 		items = append(items, additionalTools(wire.Tools(&llm.Request{Tools: added}, f.tool)))
 	}
 	return items
 }
 
-func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
-	var items []wire.Object
+func (f format) Turn(turn []llm.Message, _ llm.Role) []jsonenc.Object {
+	var items []jsonenc.Object
 	for i := range turn {
 		switch m := &turn[i]; m.Role {
 		case llm.Assistant:
@@ -98,20 +99,20 @@ func (f format) Turn(turn []llm.Message, _ llm.Role) []wire.Object {
 			if f.customCalls[m.CallID] {
 				kind = customCall + "_output"
 			}
-			items = append(items, wire.Object{"type", kind, "call_id", m.CallID, "output", output})
+			items = append(items, jsonenc.Object{"type", kind, "call_id", m.CallID, "output", output})
 		default:
-			items = append(items, wire.Object{"type", "message", "role", "user", "content", inputContent(m)})
+			items = append(items, jsonenc.Object{"type", "message", "role", "user", "content", inputContent(m)})
 		}
 	}
 	return items
 }
 
-func inputContent(m *llm.Message) []wire.Object {
-	content := make([]wire.Object, len(m.Content))
+func inputContent(m *llm.Message) []jsonenc.Object {
+	content := make([]jsonenc.Object, len(m.Content))
 	for i := range m.Content {
-		content[i] = wire.Object{"type", "input_text", "text", m.Content[i].Text}
+		content[i] = jsonenc.Object{"type", "input_text", "text", m.Content[i].Text}
 		if m.Content[i].Type == llm.Image {
-			content[i] = wire.Object{"type", "input_image", "detail", "auto", "image_url", wire.DataURL(&m.Content[i])}
+			content[i] = jsonenc.Object{"type", "input_image", "detail", "auto", "image_url", wire.DataURL(&m.Content[i])}
 		}
 	}
 	return content
@@ -119,8 +120,8 @@ func inputContent(m *llm.Message) []wire.Object {
 
 // replyItems keeps the API's rule of pairs: reasoning needs the item that
 // followed it, and an item with an id needs the reasoning that came before.
-func (f format) replyItems(m *llm.Message) []wire.Object {
-	var items, thoughts []wire.Object
+func (f format) replyItems(m *llm.Message) []jsonenc.Object {
+	var items, thoughts []jsonenc.Object
 	paired := false
 	for _, b := range m.Content {
 		var saved gjson.Result
@@ -137,22 +138,22 @@ func (f format) replyItems(m *llm.Message) []wire.Object {
 			continue
 		}
 		paired = paired || thoughts != nil
-		id := wire.If(paired, wire.NonZero(saved.Get("id").Str))
-		item := wire.Object{"type", "message", "role", "assistant", "phase", wire.NonZero(saved.Get("phase").Str)}
+		id := jsonenc.If(paired, jsonenc.NonZero(saved.Get("id").Str))
+		item := jsonenc.Object{"type", "message", "role", "assistant", "phase", jsonenc.NonZero(saved.Get("phase").Str)}
 		if b.Type == llm.ToolCall {
 			f.customCalls[b.ID] = saved.Get("type").Str == customCall
 		}
 		switch {
 		case b.Type == llm.ToolCall && f.customCalls[b.ID]:
 			input := gjson.Get(b.Text, "input").Str
-			item = wire.Object{"type", customCall, "id", id, "call_id", b.ID, "name", b.Name, "input", input, "status", "completed"}
+			item = jsonenc.Object{"type", customCall, "id", id, "call_id", b.ID, "name", b.Name, "input", input, "status", "completed"}
 		case b.Type != llm.Text:
 			// Without its status a call is not the one that later reasoning is bound to.
-			item = wire.Object{"type", "function_call", "id", id, "call_id", b.ID, "name", b.Name, "arguments", b.Text, "status", "completed"}
+			item = jsonenc.Object{"type", "function_call", "id", id, "call_id", b.ID, "name", b.Name, "arguments", b.Text, "status", "completed"}
 		case id == nil: // an output message must have one
 			item = append(item, "content", b.Text)
 		default:
-			content := []wire.Object{{"type", "output_text", "text", b.Text, "annotations", wire.Raw("[]")}}
+			content := []jsonenc.Object{{"type", "output_text", "text", b.Text, "annotations", jsonenc.Raw("[]")}}
 			item = append(item, "id", id, "status", "completed", "content", content)
 		}
 		items = append(append(items, thoughts...), item)
@@ -163,14 +164,14 @@ func (f format) replyItems(m *llm.Message) []wire.Object {
 
 // reasoningItem returns nil for an item that is only an id, which a server that
 // stores nothing could not look up.
-func reasoningItem(saved gjson.Result) wire.Object {
+func reasoningItem(saved gjson.Result) jsonenc.Object {
 	if saved.Get("encrypted_content").Str == "" && saved.Get("content.#").Int() == 0 {
 		return nil
 	}
-	item := wire.Object{"type", "reasoning", "summary", wire.Raw("[]")}
+	item := jsonenc.Object{"type", "reasoning", "summary", jsonenc.Raw("[]")}
 	for name, value := range saved.ForEach {
 		if name.Str != "status" && value.Type != gjson.Null {
-			item = item.Set(name.Str, wire.Raw(value.Raw))
+			item = item.Set(name.Str, jsonenc.Raw(value.Raw))
 		}
 	}
 	return item

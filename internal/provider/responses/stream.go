@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/llm"
@@ -144,7 +145,7 @@ func (d *decoder) complete(it *item, whole string) {
 func (d *decoder) finish(it *item, output gjson.Result) {
 	it.done = true
 	d.begin(it, output)
-	signature := string(wire.AppendJSON(nil, wire.Object{"id", output.Get("id").Str, "phase", wire.NonZero(output.Get("phase").Str)}))
+	signature := string(jsonenc.Append(nil, jsonenc.Object{"id", output.Get("id").Str, "phase", jsonenc.NonZero(output.Get("phase").Str)}))
 	switch it.kind {
 	case llm.ToolCall:
 		if output.Get("type").Str == customCall {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 )
@@ -14,7 +15,7 @@ import (
 type ChangeFormat interface {
 	// Change returns the list items for a change: the text that announces new
 	// instructions, which may be empty, and tools whose schemas are fit to send.
-	Change(text string, added []llm.Tool, removed []string) []Object
+	Change(text string, added []llm.Tool, removed []string) []jsonenc.Object
 }
 
 // TakesChanges reports whether the model can be given a tool without a new tool list.
@@ -116,7 +117,7 @@ func describeLines(change *llm.Change) string {
 }
 
 // changeItems encodes the changes that came between two replies as one.
-func (t *transcript) changeItems(messages []*llm.Message) []Object {
+func (t *transcript) changeItems(messages []*llm.Message) []jsonenc.Object {
 	var texts, removed []string
 	var added []llm.Tool
 	drop := func(name string) {

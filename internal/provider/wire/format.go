@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/llm"
 )
 
@@ -24,20 +25,20 @@ type Format interface {
 	// Turn returns the list items for one turn. A turn is a reply, the results
 	// of its calls, or what the user said. Its messages hold only what the
 	// model can be sent, and none is empty.
-	Turn(turn []llm.Message, previous llm.Role) []Object
+	Turn(turn []llm.Message, previous llm.Role) []jsonenc.Object
 	// Decoder returns a function that adds each event of one stream to reply.
 	Decoder(reply *Reply) func(name string, event gjson.Result)
 }
 
 // Head is the part of a request that comes before the conversation.
 type Head struct {
-	Fields Object
+	Fields jsonenc.Object
 	// List names the conversation's field, and First is an item to open it with.
 	List  string
-	First Object
+	First jsonenc.Object
 	// Mark, if set, is the value of cache markers. The last item of a turn that
 	// is not a reply must then end with its list of content blocks.
-	Mark Raw
+	Mark jsonenc.Raw
 }
 
 // Target is a model, with all that decides how requests to it are written.
@@ -99,5 +100,5 @@ const maxCacheKeyLen = 64
 
 // CacheKey returns the value of prompt_cache_key, or nil if none is to be sent.
 func (t *Target) CacheKey(req *llm.Request) any {
-	return If(t.Compat.PromptCacheKeyMode == "enabled", NonZero(req.CacheKey[:min(len(req.CacheKey), maxCacheKeyLen)]))
+	return jsonenc.If(t.Compat.PromptCacheKeyMode == "enabled", jsonenc.NonZero(req.CacheKey[:min(len(req.CacheKey), maxCacheKeyLen)]))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/llm"
 )
 
@@ -19,14 +20,14 @@ func (t *Target) schema(parameters json.RawMessage) json.RawMessage {
 	if isObject(string(parameters)) {
 		root = gjson.ParseBytes(parameters)
 	}
-	flat := flattener{root: root, followed: map[string]bool{}, variants: map[string][]Raw{}}
+	flat := flattener{root: root, followed: map[string]bool{}, variants: map[string][]jsonenc.Raw{}}
 	required := flat.add(root)
 	claude := t.Wire == llm.AnthropicMessages || strings.Contains(t.ID, "claude")
-	var properties, patterns Object
+	var properties, patterns jsonenc.Object
 	for _, name := range flat.names {
 		var value any = flat.variants[name][0]
 		if len(flat.variants[name]) > 1 {
-			value = Object{"anyOf", rawList(flat.variants[name])}
+			value = jsonenc.Object{"anyOf", listOf(flat.variants[name])}
 		}
 		// Anthropic refuses a name such as $filter or ids[], but not a pattern for it.
 		if plain := strings.ReplaceAll(name, ".", "_"); claude && safeName(plain) != plain {
@@ -35,7 +36,7 @@ func (t *Target) schema(parameters json.RawMessage) json.RawMessage {
 			properties = append(properties, name, value)
 		}
 	}
-	schema := Object{"type", "object", "properties", properties, "required", If(len(required) > 0, rawList(required))}
+	schema := jsonenc.Object{"type", "object", "properties", properties, "required", jsonenc.If(len(required) > 0, listOf(required))}
 	for name, value := range root.ForEach {
 		switch name.Str {
 		case "type", "properties", "required", "$schema", "$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const":
@@ -49,7 +50,7 @@ func (t *Target) schema(parameters json.RawMessage) json.RawMessage {
 		}
 		schema = schema.Set("patternProperties", patterns)
 	}
-	return AppendJSON(nil, schema)
+	return jsonenc.Append(nil, schema)
 }
 
 // A flattener gathers the properties of a schema that combines others, which
@@ -58,7 +59,7 @@ type flattener struct {
 	root     gjson.Result
 	followed map[string]bool
 	names    []string
-	variants map[string][]Raw
+	variants map[string][]jsonenc.Raw
 }
 
 // add gathers a schema's properties, and returns the names that it always requires.
@@ -106,65 +107,65 @@ func (f *flattener) add(schema gjson.Result) (required []string) {
 }
 
 // subschema rewrites a schema, or a list of them, below the top level.
-func subschema(schema gjson.Result) Raw {
+func subschema(schema gjson.Result) jsonenc.Raw {
 	if schema.IsArray() {
-		var list []Raw
+		var list []jsonenc.Raw
 		for _, item := range schema.ForEach {
 			list = append(list, subschema(item))
 		}
-		return rawList(list)
+		return jsonenc.Raw(jsonenc.Append(nil, listOf(list)))
 	}
 	if !schema.IsObject() {
-		return Raw(schema.Raw)
+		return jsonenc.Raw(schema.Raw)
 	}
-	var fields Object
+	var fields jsonenc.Object
 	for name, value := range schema.ForEach {
 		fields = append(fields, keyword(schema, name.Str, value)...)
 	}
 	// OpenAI refuses an array that does not say what it holds.
 	isArray := slices.ContainsFunc(schema.Get("type").Array(), func(kind gjson.Result) bool { return kind.Str == "array" })
 	if isArray && !schema.Get("items").IsObject() {
-		fields = fields.Set("items", Object{})
+		fields = fields.Set("items", jsonenc.Object{})
 	}
-	return Raw(AppendJSON(nil, fields))
+	return jsonenc.Raw(jsonenc.Append(nil, fields))
 }
 
 // keyword returns one field of a schema as draft 2020-12 has it, or none.
-func keyword(schema gjson.Result, name string, value gjson.Result) Object {
+func keyword(schema gjson.Result, name string, value gjson.Result) jsonenc.Object {
 	switch name {
 	case "properties", "patternProperties", "$defs", "definitions":
-		var named Object
+		var named jsonenc.Object
 		for key, member := range value.ForEach {
 			named = append(named, key.Str, subschema(member))
 		}
-		return Object{name, If(value.IsObject(), named)}
+		return jsonenc.Object{name, jsonenc.If(value.IsObject(), named)}
 	case "items":
 		if value.IsArray() { // a tuple, as draft 7 wrote it
-			return Object{"prefixItems", If(!schema.Get("prefixItems").Exists(), subschema(value))}
+			return jsonenc.Object{"prefixItems", jsonenc.If(!schema.Get("prefixItems").Exists(), subschema(value))}
 		}
-		return Object{name, subschema(value)}
+		return jsonenc.Object{name, subschema(value)}
 	case "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf", "not", "if", "then", "else":
-		return Object{name, subschema(value)}
+		return jsonenc.Object{name, subschema(value)}
 	case "required": // older drafts had a boolean here, and in the next two
-		return Object{name, If(value.IsArray(), Raw(value.Raw))}
+		return jsonenc.Object{name, jsonenc.If(value.IsArray(), jsonenc.Raw(value.Raw))}
 	case "exclusiveMinimum", "exclusiveMaximum":
-		return Object{name, If(value.Type == gjson.Number, Raw(value.Raw))}
+		return jsonenc.Object{name, jsonenc.If(value.Type == gjson.Number, jsonenc.Raw(value.Raw))}
 	case "const": // which Gemini ignores
 		if value.Type == gjson.String && !schema.Get("enum").Exists() {
-			return Object{"enum", rawList([]string{value.Str})}
+			return jsonenc.Object{"enum", jsonenc.List{value.Str}}
 		}
 	case "$ref":
 		if strings.HasPrefix(value.Str, "#/allOf/") || strings.HasPrefix(value.Str, "#/anyOf/") || strings.HasPrefix(value.Str, "#/oneOf/") {
 			return nil // its target was flattened away
 		}
 	}
-	return Object{name, Raw(value.Raw)}
+	return jsonenc.Object{name, jsonenc.Raw(value.Raw)}
 }
 
-func rawList[T string | Raw](items []T) Raw {
-	list := []byte("[")
-	for _, item := range items {
-		list = AppendJSON(separate(list), item)
+func listOf[T any](items []T) jsonenc.List {
+	list := make(jsonenc.List, len(items))
+	for i, item := range items {
+		list[i] = item
 	}
-	return Raw(append(list, ']'))
+	return list
 }

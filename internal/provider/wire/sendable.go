@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/llm"
 )
 
@@ -71,7 +72,7 @@ func (t *transcript) claimID(id string, native bool) string {
 }
 
 func shortID(seed string, n int) string {
-	sum := sha256.Sum256(AppendJSON([]byte(seed+"#"), n))
+	sum := sha256.Sum256(jsonenc.Append([]byte(seed+"#"), n))
 	return hex.EncodeToString(sum[:shortIDLen])[:shortIDLen]
 }
 

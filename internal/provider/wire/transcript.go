@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -166,14 +167,14 @@ func (t *transcript) add(messages []*llm.Message) {
 			next.tokens += session.EstimateTokens(&m)
 		}
 	}
-	var items []Object
+	var items []jsonenc.Object
 	if messages[0].Role == changeRole {
 		items = t.changeItems(messages)
 	} else if len(ready) > 0 {
 		items = t.format.Turn(ready, before.role)
 	}
 	for _, item := range items {
-		t.bytes = AppendJSON(append(t.bytes, ','), item)
+		t.bytes = jsonenc.Append(append(t.bytes, ','), item)
 		next.role = messages[0].Role
 	}
 	next.bytes = len(t.bytes)
@@ -199,7 +200,7 @@ func (t *transcript) marks() []int {
 }
 
 // CacheControl returns the value of a request's cache markers, or "" if it has none.
-func (t *Target) CacheControl(req *llm.Request) Raw {
+func (t *Target) CacheControl(req *llm.Request) jsonenc.Raw {
 	switch {
 	case req.CacheKey == "" || t.Compat.CacheControlFormat != "anthropic":
 		return ""
@@ -212,13 +213,13 @@ func (t *Target) CacheControl(req *llm.Request) Raw {
 // body returns the pieces of a request, most of them shared with the transcript.
 func (t *transcript) body(head Head) [][]byte {
 	for _, name := range slices.Sorted(maps.Keys(t.target.Extra)) {
-		head.Fields = head.Fields.Set(name, Raw(t.target.Extra[name]))
+		head.Fields = head.Fields.Set(name, jsonenc.Raw(t.target.Extra[name]))
 	}
-	opening := AppendJSON(nil, append(head.Fields, head.List, Raw("[")))
+	opening := jsonenc.Append(nil, append(head.Fields, head.List, jsonenc.Raw("[")))
 	opening = opening[:len(opening)-1]
 	from := min(1, len(t.bytes)) // past the first comma
 	if head.First != nil {
-		opening, from = AppendJSON(opening, head.First), 0
+		opening, from = jsonenc.Append(opening, head.First), 0
 	}
 	pieces := [][]byte{opening}
 	if head.Mark != "" {

@@ -1,12 +1,10 @@
 package wire
 
 import (
-	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -26,7 +24,7 @@ var errCertificates = errors.New("cannot load the certificates to trust")
 func NewTransport(certificateFiles []string) (*http.Transport, error) {
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         dial,
+		DialContext:         (&net.Dialer{Timeout: limits.ProviderConnect}).DialContext,
 		TLSHandshakeTimeout: limits.ProviderConnect,
 		IdleConnTimeout:     limits.ProviderKeepAlive,
 		ForceAttemptHTTP2:   true,
@@ -51,24 +49,4 @@ func NewTransport(certificateFiles []string) (*http.Transport, error) {
 	}
 	transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	return transport, nil
-}
-
-func dial(ctx context.Context, network, address string) (net.Conn, error) {
-	conn, err := (&net.Dialer{Timeout: limits.ProviderConnect}).DialContext(ctx, network, address)
-	if err != nil {
-		return nil, err
-	}
-	return wholeBodyConn{conn}, nil
-}
-
-// wholeBodyConn sends a request's pieces in one write. Without TLS, as to a
-// local server, net/http would copy a long context through it 32 KB at a time.
-type wholeBodyConn struct{ net.Conn }
-
-func (c wholeBodyConn) ReadFrom(r io.Reader) (int64, error) {
-	// The limit is the content's length, which the pieces add up to.
-	if limited, ok := r.(*io.LimitedReader); ok {
-		r = limited.R
-	}
-	return io.Copy(c.Conn, r)
 }
