@@ -1,4 +1,5 @@
-// Package plugin is the Go face of smith's plugin API.
+// Package plugin declares what a plugin written in Go implements. Package
+// smithapi below it has the functions that a plugin calls.
 //
 // A plugin implements [Plugin], and any of the optional interfaces beside it.
 // It is given to smith.Open, runs in the program's own process, and has every
@@ -54,6 +55,7 @@ type Call interface {
 	// Invoke runs any function of the plugin API by its name in the reference,
 	// such as "fs.read" or "ctx.compact". Arguments and result are matched to
 	// its tables by their json tags. The result is a pointer, or nil.
+	// Package smithapi has a typed method for each function.
 	Invoke(entry string, result any, args ...any) error
 }
 
@@ -88,7 +90,7 @@ type ToolSource struct {
 	// Prefix begins the names of its tools. Summary tells the model what it can
 	// find there, and is empty if nothing loads on demand.
 	Prefix, Summary string
-	// Refresh passes each new [Tool] to call.Invoke("register_tool", nil, tool).
+	// Refresh passes each new [Tool] to smithapi.For(call).RegisterTool.
 	// It runs before each request, and may take time only if wait is set.
 	Refresh func(ctx context.Context, call Call, wait bool) error
 }

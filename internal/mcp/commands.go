@@ -7,6 +7,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/plugin"
+	"smith.example/smith/plugin/smithapi"
 	"smith.example/smith/session"
 )
 
@@ -48,7 +49,7 @@ func (b *builtIn) manage(ctx context.Context, call plugin.Call, args string) (st
 
 func openLoginIn(call plugin.Call) OpenLogin {
 	return func(ctx context.Context, address string) (string, error) {
-		if err := call.Invoke("ui.notify", nil, "Sign in at "+address); err != nil {
+		if err := smithapi.For(call).UINotify("Sign in at "+address, ""); err != nil {
 			return "", err
 		}
 		answer, asked := call.Ask(ctx, session.Dialog{Kind: "input", Title: "Waiting for the browser", Message: "If it is on another machine, paste the address that it ends at."})

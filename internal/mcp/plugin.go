@@ -9,6 +9,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/plugin"
+	"smith.example/smith/plugin/smithapi"
 )
 
 // Plugin returns the plugin for one generation of one session. With no server it
@@ -52,7 +53,7 @@ func (b *builtIn) Hooks() []plugin.Hook {
 		return nil
 	}
 	return []plugin.Hook{plugin.On(plugin.SessionStart, func(_ context.Context, call plugin.Call, _ plugin.SessionEvent) (*plugin.None, error) {
-		return nil, call.Invoke("events.emit", nil, "code_mode")
+		return nil, smithapi.For(call).EventsEmit("code_mode", nil)
 	})}
 }
 
@@ -102,7 +103,7 @@ func (s *source) refresh(ctx context.Context, call plugin.Call, wait bool) error
 func (s *source) register(call plugin.Call, now *features) {
 	var names []string
 	for _, tool := range s.tools(now) {
-		if err := call.Invoke("register_tool", nil, tool); err != nil {
+		if err := smithapi.For(call).RegisterTool(tool); err != nil {
 			warn(call, s.wrapError(fmt.Errorf("left out %s: %w", tool.Name, err)))
 			continue
 		}
@@ -110,12 +111,12 @@ func (s *source) register(call plugin.Call, now *features) {
 	}
 	for _, name := range s.names {
 		if !slices.Contains(names, name) {
-			_ = call.Invoke("unregister_tool", nil, name) // it cannot fail
+			_ = smithapi.For(call).UnregisterTool(name) // it cannot fail
 		}
 	}
 	s.registered, s.names = now, names
 }
 
 func warn(call plugin.Call, err error) {
-	_ = call.Invoke("ui.notify", nil, err.Error(), "warning") // there is no other way to report it
+	_ = smithapi.For(call).UINotify(err.Error(), "warning") // there is no other way to report it
 }

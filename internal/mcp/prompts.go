@@ -13,6 +13,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/plugin"
+	"smith.example/smith/plugin/smithapi"
 )
 
 func (s *server) completePrompt(_ context.Context, _ plugin.Call, prefix string) (found []plugin.Completion, _ error) {
@@ -53,7 +54,7 @@ func (s *source) prompt(ctx context.Context, call plugin.Call, args string) (out
 	for _, message := range answer.Messages {
 		items = append(items, message.Content)
 	}
-	return "", call.Invoke("send_user_message", nil, s.blocks(items, limits.PluginTextBytes))
+	return "", smithapi.For(call).SendUserMessage(s.blocks(items, limits.PluginTextBytes), smithapi.SendOptions{})
 }
 
 // splitArguments splits words at white space, except within double quotes.

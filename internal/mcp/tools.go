@@ -15,6 +15,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/plugin"
+	"smith.example/smith/plugin/smithapi"
 	"smith.example/smith/session"
 )
 
@@ -125,8 +126,7 @@ func wraps(structured json.RawMessage, text string) bool {
 
 // resultLimit is how much text a result may have. A script gets more than a model.
 func resultLimit(call plugin.Call) int {
-	var id string
-	if call.Invoke("ctx.tool_call_id", &id) == nil && id == "" {
+	if id, err := smithapi.For(call).ToolCallID(); err == nil && id == nil {
 		return limits.PluginTextBytes - limits.MCPLogBytes
 	}
 	return limits.MCPResultBytes

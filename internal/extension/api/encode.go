@@ -10,7 +10,8 @@ import (
 // Encode turns a Go value into a tree. A struct becomes a map of its [Fields],
 // without the optional ones that are zero. Bytes and a text marshaler become a
 // string, and a [json.RawMessage] becomes the tree that it spells. A []any or a
-// map[string]any is taken to be a tree already.
+// map[string]any is taken to be a tree already. A Go function stays in the tree, for
+// the engine of Go plugins to replace with a handle.
 func Encode(value any) any {
 	switch value := value.(type) {
 	case nil, bool, float64, string, []any, map[string]any, Handle, Context:
@@ -62,6 +63,8 @@ func encodeKind(v reflect.Value) any {
 			table[key.String()] = Encode(item.Interface())
 		}
 		return table
+	case reflect.Func:
+		return v.Interface()
 	case reflect.Struct:
 		return encodeStruct(v)
 	}

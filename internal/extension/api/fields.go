@@ -17,6 +17,7 @@ import (
 // The fields of an embedded struct count as the outer struct's own.
 type Field struct {
 	Name, Doc string
+	GoName    string
 	Type      reflect.Type
 	Declared  string // the type tag
 	Optional  bool
@@ -41,6 +42,7 @@ func Fields(t reflect.Type) []Field {
 		fields = append(fields, Field{
 			Name:      name,
 			Doc:       field.Tag.Get("doc"),
+			GoName:    field.Name,
 			Type:      field.Type,
 			Declared:  field.Tag.Get("type"),
 			Optional:  strings.Contains(options, "omit"),

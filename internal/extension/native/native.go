@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -72,7 +73,7 @@ func (e *engine) run(c *api.Call, handle api.Handle, args []any) (value any, err
 	value, err = e.functions.Get(handle)(c.Ctx, &call{c.Scope, e, c, args[last].(api.Context)}, args[:last])
 	switch {
 	case err == nil:
-		return toTree(value), nil
+		return e.toTree(value), nil
 	case c.Ctx.Err() != nil:
 		return nil, c.Ctx.Err()
 	}
@@ -82,8 +83,14 @@ func (e *engine) run(c *api.Call, handle api.Handle, args []any) (value any, err
 func (e *engine) Release(handle api.Handle) { e.functions.Release(handle) }
 func (e *engine) Close()                    {}
 
-// toTree is [api.Encode] for a value whose maps and lists may hold any Go value.
-func toTree(value any) any {
+// toTree is [api.Encode] for a value that may hold any Go value, functions included.
+func (e *engine) toTree(value any) any {
+	switch value := value.(type) {
+	case plugin.Tool:
+		return e.tool(value)
+	case plugin.Hook:
+		return e.hook(value)
+	}
 	switch tree := api.Encode(value).(type) {
 	case map[string]any:
 		if tree == nil {
@@ -91,18 +98,41 @@ func toTree(value any) any {
 		}
 		table := make(map[string]any, len(tree))
 		for key, item := range tree {
-			table[key] = toTree(item)
+			table[key] = e.toTree(item)
 		}
 		return table
 	case []any:
-		list := make([]any, len(tree))
-		for i, item := range tree {
-			list[i] = toTree(item)
-		}
-		return list
+		return api.Collect(tree, e.toTree)
 	default:
+		if f := reflect.ValueOf(tree); f.Kind() == reflect.Func {
+			return e.callback(f)
+		}
 		return tree
 	}
+}
+
+// callback returns a handle for f, or nil if f is nil. f takes a context, a
+// [plugin.Call] and the callback's arguments. It returns an error, after any value.
+func (e *engine) callback(f reflect.Value) any {
+	if f.IsNil() {
+		return nil
+	}
+	return e.functions.Issue(func(ctx context.Context, c *call, args []any) (value any, err error) {
+		in := []reflect.Value{reflect.ValueOf(ctx), reflect.ValueOf(c)}
+		for _, arg := range args[:min(len(args), f.Type().NumIn()-len(in))] {
+			into := reflect.New(f.Type().In(len(in)))
+			if err := api.DecodeLeniently(arg, into.Interface()); err != nil {
+				return nil, err
+			}
+			in = append(in, into.Elem())
+		}
+		out := f.Call(in)
+		if len(out) > 1 {
+			value = out[0].Interface()
+		}
+		err, _ = out[len(out)-1].Interface().(error)
+		return value, err
+	})
 }
 
 // call implements [plugin.Call].
@@ -119,10 +149,7 @@ func (c *call) Invoke(entry string, result any, args ...any) error {
 		trees = append(trees, c.context)
 	}
 	for _, arg := range args {
-		if tool, ok := arg.(plugin.Tool); ok {
-			arg = c.engine.tool(tool)
-		}
-		trees = append(trees, toTree(arg))
+		trees = append(trees, c.engine.toTree(arg))
 	}
 	value, err := c.call.Invoke(entry, trees)
 	if err != nil || result == nil {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
-	"slices"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/plugin"
@@ -18,28 +16,23 @@ type table = map[string]any
 func (e *engine) Load(load *api.Call) error {
 	var errs []error
 	add := func(entry string, args ...any) {
-		_, err := load.Invoke(entry, args)
+		_, err := load.Invoke(entry, api.Collect(args, e.toTree))
 		errs = append(errs, err)
 	}
 	for _, tool := range offered(e.plugin, plugin.ToolProvider.Tools) {
-		add("register_tool", e.tool(tool))
+		add("register_tool", tool)
 	}
 	for _, source := range offered(e.plugin, plugin.ToolSourceProvider.ToolSources) {
-		refresh := func(ctx context.Context, c plugin.Call, wait bool) (any, error) {
-			return nil, source.Refresh(ctx, c, wait)
-		}
-		add("register_tool_source", table{"prefix": source.Prefix, "summary": source.Summary, "refresh": typed(e, refresh)})
+		add("register_tool_source", table{"prefix": source.Prefix, "summary": source.Summary, "refresh": source.Refresh})
 	}
 	for _, command := range offered(e.plugin, plugin.CommandProvider.Commands) {
 		add("register_command", table{
 			"name": command.Name, "description": command.Description, "argument_hint": command.ArgumentHint,
-			"handler": typed(e, command.Run), "complete": typed(e, command.Complete),
+			"handler": command.Run, "complete": command.Complete,
 		})
 	}
 	for _, hook := range offered(e.plugin, plugin.HookProvider.Hooks) {
-		add("on", hook.Event, e.functions.Issue(func(ctx context.Context, c *call, args []any) (any, error) {
-			return hook.Handle(ctx, c, func(payload any) error { return api.DecodeLeniently(args[0], payload) })
-		}))
+		add("on", hook.Event, hook)
 	}
 	for _, widget := range offered(e.plugin, plugin.WidgetProvider.Widgets) {
 		draw := e.functions.Issue(func(ctx context.Context, c *call, _ []any) (any, error) {
@@ -54,18 +47,17 @@ func (e *engine) Load(load *api.Call) error {
 	}
 	for _, policy := range offered(e.plugin, plugin.PolicyProvider.Policies) {
 		add("register_policy", table{
-			"name": policy.Name, "validate": typed(e, policy.Validate), "permission": typed(e, policy.Permission), "inspect": typed(e, policy.Inspect),
+			"name": policy.Name, "validate": policy.Validate, "permission": policy.Permission, "inspect": policy.Inspect,
 		})
 	}
 	for _, contract := range offered(e.plugin, plugin.InterfacePublisher.Interfaces) {
-		add("interfaces.publish", api.Encode(contract))
+		add("interfaces.publish", contract)
 	}
 	for _, implementation := range offered(e.plugin, plugin.InterfaceImplementer.Implementations) {
-		methods := table{}
-		for _, name := range slices.Sorted(maps.Keys(implementation.Methods)) {
-			methods[name] = typed(e, implementation.Methods[name])
-		}
-		add("interfaces.implement", table{"interface": implementation.Interface, "version": float64(implementation.Version), "name": implementation.Name, "methods": methods})
+		add("interfaces.implement", table{
+			"interface": implementation.Interface, "version": implementation.Version,
+			"name": implementation.Name, "methods": implementation.Methods,
+		})
 	}
 	return errors.Join(errs...)
 }
@@ -78,24 +70,16 @@ func offered[I, T any](p plugin.Plugin, method func(I) []T) []T {
 	return nil
 }
 
-// typed returns the handle of a function of one argument, or nil for none.
-func typed[A, R any](e *engine, f func(context.Context, plugin.Call, A) (R, error)) any {
-	if f == nil {
-		return nil
-	}
+func (e *engine) hook(hook plugin.Hook) api.Handle {
 	return e.functions.Issue(func(ctx context.Context, c *call, args []any) (any, error) {
-		var arg A
-		if err := api.DecodeLeniently(args[0], &arg); err != nil {
-			return nil, err
-		}
-		return f(ctx, c, arg)
+		return hook.Handle(ctx, c, func(payload any) error { return api.DecodeLeniently(args[0], payload) })
 	})
 }
 
 func (e *engine) tool(tool plugin.Tool) table {
 	spec := table{
 		"name": tool.Name, "label": tool.Label, "description": tool.Description, "read_only": tool.ReadOnly, "exposure": tool.Exposure,
-		"prompt_snippet": tool.PromptSnippet, "prompt_guidelines": api.Encode(tool.PromptGuidelines), "reconcile": typed(e, tool.Reconcile),
+		"prompt_snippet": tool.PromptSnippet, "prompt_guidelines": api.Encode(tool.PromptGuidelines), "reconcile": e.toTree(tool.Reconcile),
 	}
 	if tree := api.Encode(tool.Parameters); tree != nil && !tool.Foreign {
 		spec["parameters"] = tree

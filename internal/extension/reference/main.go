@@ -1,5 +1,5 @@
-// Command reference writes the plugin API's reference page and its LuaLS
-// annotations, from the one table that declares the API.
+// Command reference writes the plugin API's reference pages, its LuaLS
+// annotations and its Go binding, from the one table that declares the API.
 package main
 
 import (
@@ -8,19 +8,26 @@ import (
 	"path/filepath"
 )
 
-//go:generate go run . ../../../docs
+//go:generate go run . ../../..
 
 const generated = "Generated from the API table by `make generate`; do not edit."
 
-// files returns the text of each generated file, by its name in docs.
+// files returns the text of each generated file, by its path in the repository.
 func files() map[string]string {
 	m := describeAPI()
-	return map[string]string{"plugin-api.md": m.page(), "plugin-types.md": m.typesPage(), "smith.d.lua": m.annotations()}
+	methods, types := m.goFiles()
+	return map[string]string{
+		"docs/plugin-api.md":         m.page(),
+		"docs/plugin-types.md":       m.typesPage(),
+		"docs/smith.d.lua":           m.annotations(),
+		"plugin/smithapi/methods.go": methods,
+		"plugin/smithapi/types.go":   types,
+	}
 }
 
 func main() {
 	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: reference DOCS-FOLDER")
+		fmt.Fprintln(os.Stderr, "usage: reference REPOSITORY")
 		os.Exit(2)
 	}
 	for name, text := range files() {

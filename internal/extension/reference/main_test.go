@@ -12,14 +12,14 @@ import (
 
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	for name, want := range files() {
-		if got, err := os.ReadFile(filepath.Join("../../../docs", name)); err != nil || string(got) != want {
-			t.Errorf("docs/%s is stale (%v); run make generate", name, err)
+		if got, err := os.ReadFile(filepath.Join("../../..", name)); err != nil || string(got) != want {
+			t.Errorf("%s is stale (%v); run make generate", name, err)
 		}
 	}
 }
 
 func TestEveryNamedTypeIsDescribed(t *testing.T) {
-	annotations := files()["smith.d.lua"]
+	annotations := files()["docs/smith.d.lua"]
 	for _, name := range regexp.MustCompile(`smith\.[A-Z]\w*`).FindAllString(annotations, -1) {
 		if !strings.Contains(annotations, "---@class "+name+"\n") {
 			t.Errorf("%s is named in a type tag, and is not in entries.Types", name)
@@ -30,7 +30,7 @@ func TestEveryNamedTypeIsDescribed(t *testing.T) {
 func TestAModelCanReadEachPageWhole(t *testing.T) {
 	for name, text := range files() {
 		if strings.HasSuffix(name, ".md") && (len(text) > limits.CommandOutputBytes || strings.Count(text, "\n") > limits.CommandOutputLines) {
-			t.Errorf("docs/%s would be cut as a command's output; split it", name)
+			t.Errorf("%s would be cut as a command's output; split it", name)
 		}
 	}
 }

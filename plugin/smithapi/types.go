@@ -1,0 +1,1121 @@
+// Code generated from the API table by `make generate`. DO NOT EDIT.
+
+package smithapi
+
+import (
+	"context"
+
+	"smith.example/smith/llm"
+	"smith.example/smith/plugin"
+	"smith.example/smith/session"
+)
+
+// Autocomplete is smith.Autocomplete in the reference.
+type Autocomplete struct {
+	// How the words begin, such as "#".
+	Trigger string `json:"trigger"`
+	// Gets the word without its trigger. The chosen value replaces the whole word.
+	Complete func(ctx context.Context, call plugin.Call, rest string) ([]Choice, error) `json:"complete"`
+}
+
+// BlameLine is smith.BlameLine in the reference.
+type BlameLine struct {
+	// From 1.
+	Line   int    `json:"line"`
+	Commit string `json:"commit"`
+	Author string `json:"author"`
+	// In Unix milliseconds.
+	Time int64  `json:"time"`
+	Text string `json:"text"`
+}
+
+// ChangeOptions is smith.ChangeOptions in the reference.
+type ChangeOptions struct {
+	// If the file exists, it must have this hash. With "" it must not exist.
+	Expect *string `json:"expect,omitzero"`
+	// Words the message for a problem.
+	Explain func(ctx context.Context, call plugin.Call, problem FileProblem) (string, error) `json:"explain,omitzero"`
+}
+
+// Choice is smith.Choice in the reference.
+type Choice struct {
+	Value string `json:"value"`
+	// What is shown; the default is the value.
+	Label       string `json:"label,omitzero"`
+	Description string `json:"description,omitzero"`
+	// The letter that selects it in a permission dialog.
+	Key string `json:"key,omitzero"`
+	// A component to show while it is selected. It is string or map[string]any.
+	Preview any `json:"preview,omitzero"`
+}
+
+// CommandInfo is smith.CommandInfo in the reference.
+type CommandInfo struct {
+	Name         string `json:"name"`
+	Description  string `json:"description,omitzero"`
+	ArgumentHint string `json:"argument_hint,omitzero"`
+	// Set if the command stands for a prompt.
+	Expands bool `json:"expands,omitzero"`
+	// Set if it gives way to another of its name.
+	Fallback bool `json:"fallback,omitzero"`
+	// The plugin's name.
+	Plugin string `json:"plugin"`
+	// The plugin's path, or built-in.
+	Source string `json:"source"`
+}
+
+// CommandSpec is smith.CommandSpec in the reference.
+type CommandSpec struct {
+	// Without the slash: a letter and then letters, digits, _, - and :.
+	Name string `json:"name"`
+	// One line for lists of commands.
+	Description string `json:"description,omitzero"`
+	// What may follow the name, such as [NAME].
+	ArgumentHint string `json:"argument_hint,omitzero"`
+	// Returns the output, or nil and a message to fail.
+	Handler func(ctx context.Context, call plugin.Call, args string) (string, error) `json:"handler,omitzero"`
+	// In place of a handler: returns the prompt that the command stands for.
+	Expand func(ctx context.Context, call plugin.Call, args string) (string, error) `json:"expand,omitzero"`
+	// Suggests arguments for what has been typed.
+	Complete func(ctx context.Context, call plugin.Call, prefix string) ([]plugin.Completion, error) `json:"complete,omitzero"`
+	// Gives way to any other command or template of its name.
+	Fallback bool `json:"fallback,omitzero"`
+}
+
+// Commit is smith.Commit in the reference.
+type Commit struct {
+	ID string `json:"id"`
+	// jj's change id.
+	Change string `json:"change,omitzero"`
+	Author string `json:"author"`
+	// In Unix milliseconds.
+	Time    int64  `json:"time"`
+	Subject string `json:"subject"`
+}
+
+// ContextUsage is smith.ContextUsage in the reference.
+type ContextUsage struct {
+	// Measured or estimated.
+	Tokens int `json:"tokens"`
+	// The most that the model takes.
+	ContextWindow int     `json:"context_window"`
+	Percent       float64 `json:"percent"`
+}
+
+// CustomDialog is smith.CustomDialog in the reference.
+type CustomDialog struct {
+	Title string `json:"title,omitzero"`
+	// Called at first, and after each key, resize and redraw.
+	Render func(ctx context.Context, call plugin.Call, width int) (any, error) `json:"render"`
+	// Gets a key's name, such as "a", "up" or "ctrl+x". Any value but nil closes the component, and is
+	// its result.
+	OnKey func(ctx context.Context, call plugin.Call, key string) (any, error) `json:"on_key"`
+}
+
+// Decision is smith.Decision in the reference.
+type Decision struct {
+	Verdict string `json:"verdict"`
+	Path    string `json:"path"`
+	Reason  string `json:"reason,omitzero"`
+	Rule    string `json:"rule,omitzero"`
+}
+
+// Denial is smith.Denial in the reference.
+type Denial struct {
+	// What was denied, as a sentence without its full stop.
+	Reason string `json:"reason"`
+	// The rule that would allow it, if any can.
+	Rule string `json:"rule,omitzero"`
+}
+
+// Diff is smith.Diff in the reference.
+type Diff struct {
+	Files []FileDiff `json:"files"`
+	// Operations whose changes are not all known, and why.
+	Caveats []string `json:"caveats"`
+}
+
+// DiffOptions is smith.DiffOptions in the reference.
+type DiffOptions struct {
+	// The file's name, for the patch.
+	Name string `json:"name,omitzero"`
+	// Unchanged lines around each change; by default 3.
+	Context *int `json:"context,omitzero"`
+}
+
+// EntryOutline is smith.EntryOutline in the reference.
+type EntryOutline struct {
+	ID session.EntryID `json:"id"`
+	// Absent for a prompt, a reply or a tool result.
+	Kind   session.EntryKind `json:"kind,omitzero"`
+	Role   llm.Role          `json:"role,omitzero"`
+	Type   string            `json:"type,omitzero"`
+	Pinned bool              `json:"pinned,omitzero"`
+	// An estimate.
+	Tokens int `json:"tokens"`
+}
+
+// ExecOptions is smith.ExecOptions in the reference.
+type ExecOptions struct {
+	// The directory to run in.
+	Cwd string `json:"cwd,omitzero"`
+	// Variables to add.
+	Env map[string]string `json:"env,omitzero"`
+	// All of the input.
+	Stdin []byte `json:"stdin,omitzero"`
+	// Seconds until the command is ended.
+	Timeout float64 `json:"timeout,omitzero"`
+	// Gets the output as it comes.
+	OnOutput func(ctx context.Context, call plugin.Call, data string, stream string) error `json:"on_output,omitzero"`
+	// Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file,
+	// and shows it live.
+	ForModel bool `json:"for_model,omitzero"`
+	// For a job: it has no timeout unless one is given, shows more of its output as progress, and undo
+	// follows only its start, apart from any prompt.
+	Lasting bool `json:"lasting,omitzero"`
+}
+
+// ExecResult is smith.ExecResult in the reference.
+type ExecResult struct {
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+	ExitCode int    `json:"exit_code"`
+	// The signal that ended it, such as SIGSEGV.
+	Signal string `json:"signal,omitzero"`
+	// The timeout in seconds, if that ended it.
+	TimedOut float64 `json:"timed_out,omitzero"`
+	// With for_model, an abort ended it. Otherwise, and in a job, an abort is an error.
+	Aborted bool `json:"aborted,omitzero"`
+	// Only the end of the output is here.
+	Truncated bool `json:"truncated,omitzero"`
+	// The size of the whole of stdout.
+	Bytes int64 `json:"bytes"`
+	// Its lines.
+	Lines int64 `json:"lines"`
+	// With for_model, the file that holds a truncated output.
+	SavedPath string `json:"saved_path,omitzero"`
+	// How much of the output's start that file holds.
+	SavedBytes int64 `json:"saved_bytes,omitzero"`
+	// What the sandbox seems to have kept it from doing.
+	Denials []Denial `json:"denials"`
+}
+
+// FileChange is smith.FileChange in the reference.
+type FileChange struct {
+	// The file's resolved path.
+	Path string `json:"path"`
+	// The file's hash now.
+	Hash string `json:"hash,omitzero"`
+	// Its hash before, if it existed. The two are equal if nothing changed.
+	PreviousHash string `json:"previous_hash,omitzero"`
+	// How many hard links still lead to the old content.
+	OtherLinks int `json:"other_links,omitzero"`
+	// For an edit, and a keep_format write of a file that the plugin may read.
+	Diff *TextDiff `json:"diff,omitzero"`
+}
+
+// FileDiff is smith.FileDiff in the reference.
+type FileDiff struct {
+	// From the working directory. A folder's ends in a slash.
+	Path string `json:"path"`
+	// It is "added" or "deleted" or "modified".
+	Status string `json:"status"`
+	// How many lines are new.
+	Added int `json:"added"`
+	// How many lines are gone.
+	Removed int `json:"removed"`
+	// A unified diff.
+	Patch string `json:"patch,omitzero"`
+	// What a patch cannot show, or why there is none.
+	Note string `json:"note,omitzero"`
+}
+
+// FileEdit is smith.FileEdit in the reference.
+type FileEdit struct {
+	Old string `json:"old"`
+	New string `json:"new"`
+	// Replace the old text wherever it is.
+	All bool `json:"all,omitzero"`
+}
+
+// FileImage is smith.FileImage in the reference.
+type FileImage struct {
+	Data     []byte `json:"data"`
+	MIMEType string `json:"mime_type"`
+	Width    int    `json:"width"`
+	Height   int    `json:"height"`
+	// The width before it was scaled down.
+	SourceWidth int `json:"source_width"`
+	// The height before it was scaled down.
+	SourceHeight int `json:"source_height"`
+}
+
+// FileInfo is smith.FileInfo in the reference.
+type FileInfo struct {
+	// It is "file" or "directory" or "other".
+	Type string `json:"type"`
+	// In bytes.
+	Size int64 `json:"size"`
+	// The permission bits.
+	Mode uint32 `json:"mode"`
+	// In Unix milliseconds.
+	Modified int64 `json:"modified"`
+}
+
+// FilePage is smith.FilePage in the reference.
+type FilePage struct {
+	// The file's resolved path.
+	Path string `json:"path"`
+	// The file's size in bytes.
+	Size int64 `json:"size"`
+	// The hash of the whole file, unless it is too large to edit.
+	Hash string `json:"hash,omitzero"`
+	// The lines, as valid UTF-8 with LF endings and no byte order mark.
+	Text string `json:"text"`
+	// How many lines the text has.
+	Lines int `json:"lines"`
+	// How many the file has, if its end was reached and it has any.
+	TotalLines int `json:"total_lines,omitzero"`
+	// Other lines follow.
+	More bool `json:"more,omitzero"`
+	// The text is only the beginning of one long line.
+	Cut bool `json:"cut,omitzero"`
+	// Bytes that are not UTF-8 appear as U+FFFD.
+	Lossy bool `json:"lossy,omitzero"`
+	// The picture, if the file is one.
+	Image *FileImage `json:"image,omitzero"`
+}
+
+// FilePatch is smith.FilePatch in the reference.
+type FilePatch struct {
+	// It is "add" or "update" or "delete".
+	Action string `json:"action"`
+	Path   string `json:"path"`
+	// The new path of an updated file.
+	MoveTo string `json:"move_to,omitzero"`
+	// The text of an added file.
+	Content string `json:"content"`
+	// The changes to an updated file.
+	Hunks []PatchHunk `json:"hunks,omitzero"`
+}
+
+// FileProblem is smith.FileProblem in the reference.
+type FileProblem struct {
+	// The file's hash is not the expected one, its encoding cannot take the text, or an edit's old text
+	// is at fault. It is "unexpected" or "encoding" or "empty" or "missing" or "ambiguous" or
+	// "overlapping".
+	Kind string `json:"kind"`
+	// The edit, from 1.
+	Index int `json:"index,omitzero"`
+	// The edit that it overlaps.
+	Other int `json:"other,omitzero"`
+	// The first few lines that have an ambiguous text.
+	Lines []int `json:"lines,omitzero"`
+	// The lines that are most like a missing text.
+	Nearest []string `json:"nearest,omitzero"`
+	// The number of the first of them.
+	NearestLine int `json:"nearest_line,omitzero"`
+}
+
+// FileStatus is smith.FileStatus in the reference.
+type FileStatus struct {
+	// From the repository's root.
+	Path string `json:"path"`
+	// It is "added" or "deleted" or "modified" or "renamed" or "untracked" or "conflicted".
+	Status string `json:"status"`
+	// Git's index has some of the change.
+	Staged bool `json:"staged,omitzero"`
+}
+
+// FlagSpec is smith.FlagSpec in the reference.
+type FlagSpec struct {
+	// Without the dashes.
+	Name string `json:"name"`
+	// The default is boolean, unless the default value is a string. It is "bool" or "string".
+	Type string `json:"type,omitzero"`
+	// Its value when it is not given. It is bool or string.
+	Default any `json:"default,omitzero"`
+	// One line for the help.
+	Description string `json:"description,omitzero"`
+}
+
+// FoundLine is smith.FoundLine in the reference.
+type FoundLine struct {
+	// Relative to the working directory if it is under it.
+	Path string `json:"path"`
+	Line int    `json:"line"`
+	// The line; of a long one, the part around the match.
+	Text string `json:"text"`
+	// The lines before, unless an earlier match has them.
+	Before []string `json:"before,omitzero"`
+	// The lines after, up to the next match.
+	After []string `json:"after,omitzero"`
+}
+
+// FoundLines is smith.FoundLines in the reference.
+type FoundLines struct {
+	Matches []FoundLine `json:"matches"`
+	// There are results beyond the limit.
+	More bool `json:"more"`
+	// How many files and directories were protected or unreadable.
+	Skipped int `json:"skipped"`
+	// What was passed over, and why. It is incomplete if there are more results.
+	Omitted Omissions `json:"omitted"`
+}
+
+// FoundPaths is smith.FoundPaths in the reference.
+type FoundPaths struct {
+	// Relative to the working directory if they are under it. A directory's ends in a slash.
+	Paths []string `json:"paths"`
+	// There are results beyond the limit.
+	More bool `json:"more"`
+	// How many files and directories were protected or unreadable.
+	Skipped int `json:"skipped"`
+	// What was passed over, and why. It is incomplete if there are more results.
+	Omitted Omissions `json:"omitted"`
+}
+
+// FoundResources is smith.FoundResources in the reference.
+type FoundResources struct {
+	// Sorted by name. Of two with one name, only the stronger.
+	Found []Resource `json:"found"`
+	// What was skipped and why, a line each.
+	Problems []string `json:"problems"`
+}
+
+// FuzzyMatch is smith.FuzzyMatch in the reference.
+type FuzzyMatch struct {
+	// The item's position, from 1.
+	Index int    `json:"index"`
+	Text  string `json:"text"`
+	// Higher is better.
+	Score int `json:"score"`
+	// The bytes at which the query's characters were found, from 1.
+	Positions []int `json:"positions"`
+}
+
+// Grant is smith.Grant in the reference.
+type Grant struct {
+	Rule string `json:"rule"`
+	Span string `json:"span"`
+}
+
+// GrepOptions is smith.GrepOptions in the reference.
+type GrepOptions struct {
+	// Where to start; by default the working directory.
+	Path string `json:"path,omitzero"`
+	// Selects by name or, with a slash, by the end of the path. A leading ! selects the others.
+	Glob string `json:"glob,omitzero"`
+	// How many levels to visit; by default all.
+	MaxDepth int `json:"max_depth,omitzero"`
+	// The most results; by default 1000.
+	Limit int `json:"limit,omitzero"`
+	// Take no notice of ignore files.
+	Ignored bool `json:"ignored,omitzero"`
+	// Give paths relative to the start, not to the working directory.
+	Relative bool `json:"relative,omitzero"`
+	// The pattern is plain text.
+	Literal    bool `json:"literal,omitzero"`
+	IgnoreCase bool `json:"ignore_case,omitzero"`
+	// How many lines to give on each side of a match.
+	Context int `json:"context,omitzero"`
+}
+
+// HTTPRequest is smith.HTTPRequest in the reference.
+type HTTPRequest struct {
+	URL string `json:"url"`
+	// GET by default.
+	Method  string            `json:"method,omitzero"`
+	Headers map[string]string `json:"headers,omitzero"`
+	Body    []byte            `json:"body,omitzero"`
+	// Seconds for the whole exchange.
+	Timeout float64 `json:"timeout,omitzero"`
+	// Turns the response's body into UTF-8, from the encoding that it declares.
+	Text bool `json:"text,omitzero"`
+	// Gets the body of a success as it comes, and of any size. The response then has none.
+	OnData func(ctx context.Context, call plugin.Call, data string) error `json:"on_data,omitzero"`
+}
+
+// HTTPResponse is smith.HTTPResponse in the reference.
+type HTTPResponse struct {
+	// The address that answered, after any redirects.
+	URL    string `json:"url"`
+	Status int    `json:"status"`
+	// By lower-case name.
+	Headers map[string]string `json:"headers"`
+	Body    []byte            `json:"body"`
+}
+
+// Head is smith.Head in the reference.
+type Head struct {
+	// It is "git" or "jj".
+	Tool string `json:"tool"`
+	// Git's branch, if that can be told.
+	Branch string `json:"branch,omitzero"`
+	// Git is on no branch.
+	Detached bool `json:"detached,omitzero"`
+	// What git is in the middle of. It is "rebase" or "merge" or "cherry-pick" or "revert" or "bisect".
+	InProgress string `json:"in_progress,omitzero"`
+}
+
+// ImplementationInfo is smith.ImplementationInfo in the reference.
+type ImplementationInfo struct {
+	Name string `json:"name"`
+	// The plugin's name.
+	Plugin string `json:"plugin"`
+	// The plugin's path, or built-in.
+	Source string `json:"source"`
+}
+
+// ImplementationSpec is smith.ImplementationSpec in the reference.
+type ImplementationSpec struct {
+	// The interface's name.
+	Interface string `json:"interface"`
+	// The interface's version.
+	Version int `json:"version"`
+	// What callers choose it by. Another implementation's name replaces that one.
+	Name string `json:"name"`
+	// A function for each method.
+	Methods map[string]func(ctx context.Context, call plugin.Call, params any) (any, error) `json:"methods"`
+}
+
+// Job is smith.Job in the reference.
+type Job struct {
+	ID    session.WorkID `json:"id"`
+	Title string         `json:"title"`
+	// How it ended. Absent while it runs.
+	Result session.Result `json:"result,omitzero"`
+	// Its latest progress.
+	Output string `json:"output"`
+}
+
+// JobSpec is smith.JobSpec in the reference.
+type JobSpec struct {
+	// What lists show, such as its command.
+	Title string `json:"title"`
+	// Does the work. What it returns is a note to the model, and ctx.progress sets the job's output.
+	Run func(ctx context.Context, call plugin.Call, id string) (string, error) `json:"run"`
+}
+
+// JobWait is smith.JobWait in the reference.
+type JobWait struct {
+	Milliseconds float64 `json:"milliseconds"`
+	// Wait only until its output holds this.
+	Text string `json:"text,omitzero"`
+}
+
+// ModelReply is smith.ModelReply in the reference.
+type ModelReply struct {
+	Text string `json:"text"`
+	// It is length if the reply was cut off.
+	Stop  llm.StopReason `json:"stop"`
+	Usage *llm.Usage     `json:"usage,omitzero"`
+	// The whole reply.
+	Message *llm.Message `json:"message"`
+}
+
+// ModelRequest is smith.ModelRequest in the reference.
+type ModelRequest struct {
+	// A last message from the user.
+	Prompt string `json:"prompt,omitzero"`
+	// The messages before it.
+	Messages []*llm.Message `json:"messages,omitzero"`
+	// The system prompt.
+	System string `json:"system,omitzero"`
+	// A pattern. The default is the session's model.
+	Model     string            `json:"model,omitzero"`
+	Thinking  llm.ThinkingLevel `json:"thinking,omitzero"`
+	MaxTokens int               `json:"max_tokens,omitzero"`
+}
+
+// ModelSpec is smith.ModelSpec in the reference.
+type ModelSpec struct {
+	ID            string `json:"id"`
+	Name          string `json:"name,omitzero"`
+	ContextWindow int    `json:"context_window,omitzero"`
+	MaxTokens     int    `json:"max_tokens,omitzero"`
+	Reasoning     bool   `json:"reasoning,omitzero"`
+	Images        bool   `json:"images,omitzero"`
+	// US dollars per million tokens.
+	Price llm.Price `json:"price,omitzero"`
+}
+
+// NavigateOptions is smith.NavigateOptions in the reference.
+type NavigateOptions struct {
+	// Add a summary of it at the new leaf.
+	Summarize bool `json:"summarize,omitzero"`
+	// What the summary should attend to.
+	Instructions string `json:"instructions,omitzero"`
+}
+
+// Omissions is smith.Omissions in the reference.
+type Omissions struct {
+	// Links to directories, and for grep to files too.
+	Symlinks Omitted `json:"symlinks"`
+	// What ignore files name. A directory counts as one.
+	Ignored Omitted `json:"ignored"`
+	Binary  Omitted `json:"binary"`
+	// What the policy hides.
+	Denied     Omitted `json:"denied"`
+	Unreadable Omitted `json:"unreadable"`
+}
+
+// Omitted is smith.Omitted in the reference.
+type Omitted struct {
+	Count int `json:"count"`
+	// The first few: directories before files, and the outermost first.
+	Paths []string `json:"paths"`
+}
+
+// OperationFilter is smith.OperationFilter in the reference.
+type OperationFilter struct {
+	// Only these.
+	IDs []string `json:"ids,omitzero"`
+	// Only restores with this key.
+	Key string `json:"key,omitzero"`
+	// Only the newest so many.
+	Limit int `json:"limit,omitzero"`
+}
+
+// OperationSummary is smith.OperationSummary in the reference.
+type OperationSummary struct {
+	ID string `json:"id"`
+	// It is "write" or "exec" or "restore".
+	Kind string `json:"kind"`
+	// The path, the start of the command, or what a restore was for.
+	Target string `json:"target"`
+	// When it began, in Unix milliseconds.
+	Time int64 `json:"time"`
+	// The key that a restore was given.
+	Key string `json:"key,omitzero"`
+	// Why its changes may not all be known.
+	Caveat string `json:"caveat,omitzero"`
+	// What it changed, from the working directory.
+	Paths []string `json:"paths"`
+}
+
+// PageRange is smith.PageRange in the reference.
+type PageRange struct {
+	// The first line, from 1.
+	Offset int `json:"offset,omitzero"`
+	// The most lines; by default 2000.
+	Limit int `json:"limit,omitzero"`
+	// The most bytes; by default 51200.
+	MaxBytes int `json:"max_bytes,omitzero"`
+}
+
+// Part is smith.Part in the reference.
+type Part struct {
+	// The command as written, without redirections and needless quotes.
+	Text string `json:"text"`
+	// The program's base name and its arguments, unquoted, without git's own options. Empty for a bare
+	// redirection or assignment.
+	Words []string `json:"words"`
+	// The position of the first word that is known only when the line runs.
+	Dynamic int `json:"dynamic,omitzero"`
+	// The files that it redirects from.
+	Reads []string `json:"reads"`
+	// The files that it redirects into.
+	Writes []string `json:"writes"`
+	// Those of them that it does not append to.
+	Empties []string `json:"empties"`
+	// Where the line's cd commands have led by then, as far as that is known; at first .
+	Dir string `json:"dir"`
+}
+
+// PatchHunk is smith.PatchHunk in the reference.
+type PatchHunk struct {
+	// Lines that come before it in the file.
+	Anchors []string `json:"anchors,omitzero"`
+	// Each begins with a space, - or +.
+	Lines []string `json:"lines"`
+	// It ends where the file does.
+	AtEnd bool `json:"at_end,omitzero"`
+}
+
+// PatchOptions is smith.PatchOptions in the reference.
+type PatchOptions struct {
+	// The hashes that the caller knows files by, under their resolved paths. A file is replaced whole
+	// only if it has its hash here, and is not deleted if it has another.
+	Known map[string]string `json:"known,omitzero"`
+}
+
+// Places is smith.Places in the reference.
+type Places struct {
+	// The working directory.
+	Cwd string `json:"cwd"`
+	// The project that holds it.
+	Project string `json:"project"`
+	// The user's configuration of smith.
+	Config string `json:"config"`
+}
+
+// PluginInfo is smith.PluginInfo in the reference.
+type PluginInfo struct {
+	Name string `json:"name"`
+	// Its path, or built-in.
+	Source string `json:"source"`
+	// 0 is built in, 1 is the user's, and 2 is a stranger's WASM.
+	Tier int `json:"tier"`
+	// Its capabilities. A built-in plugin has them all.
+	Grants []string `json:"grants"`
+	// False if it failed to load.
+	Loaded bool `json:"loaded"`
+	// Its last failure.
+	Error string `json:"error,omitzero"`
+	// The names of its tools, commands, events and so on, by kind.
+	Registered map[string][]string `json:"registered"`
+}
+
+// PolicySpec is smith.PolicySpec in the reference.
+type PolicySpec struct {
+	// What a refusal names.
+	Name string `json:"name"`
+	// Judges a call before the tool_call handlers, and again if they change it.
+	Validate func(ctx context.Context, call plugin.Call, callArg plugin.ToolCallEvent) (*plugin.Verdict, error) `json:"validate,omitzero"`
+	// Judges the final call. This is the place to ask the user.
+	Permission func(ctx context.Context, call plugin.Call, callArg plugin.ToolCallEvent) (*plugin.Verdict, error) `json:"permission,omitzero"`
+	// Sees the result before the tool_result handlers and the model.
+	Inspect func(ctx context.Context, call plugin.Call, result plugin.ToolResultEvent) (*plugin.ToolResultAnswer, error) `json:"inspect,omitzero"`
+}
+
+// PolicyState is smith.PolicyState in the reference.
+type PolicyState struct {
+	// The project's top directory.
+	Root string `json:"root"`
+	// False under --no-sandbox.
+	Sandbox  bool `json:"sandbox"`
+	ReadOnly bool `json:"read_only"`
+	// The rules allowed for the session or the project.
+	Grants []Grant `json:"grants"`
+	// Where those for the project are kept.
+	GrantsFile string `json:"grants_file"`
+}
+
+// PromptSection is smith.PromptSection in the reference.
+type PromptSection struct {
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
+// ProviderReply is smith.ProviderReply in the reference.
+type ProviderReply struct {
+	// A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It takes
+	// the capability control.
+	Content []llm.Block `json:"content,omitzero"`
+	Usage   llm.Usage   `json:"usage,omitzero"`
+	// Set it if the reply was cut off. It is "length".
+	Stop llm.StopReason `json:"stop,omitzero"`
+	// Why the request failed.
+	Error string `json:"error,omitzero"`
+	// The kind of failure. The first three are retried, and overflow compacts. It is "rate limit" or
+	// "overloaded" or "connection" or "overflow" or "auth".
+	Fault llm.Fault `json:"fault,omitzero"`
+}
+
+// ProviderRequest is smith.ProviderRequest in the reference.
+type ProviderRequest struct {
+	Model     llm.Model         `json:"model"`
+	System    string            `json:"system"`
+	Tools     []llm.Tool        `json:"tools,omitzero"`
+	Messages  []*llm.Message    `json:"messages"`
+	Thinking  llm.ThinkingLevel `json:"thinking,omitzero"`
+	MaxTokens int               `json:"max_tokens,omitzero"`
+	CacheKey  string            `json:"cache_key,omitzero"`
+	LongCache bool              `json:"long_cache,omitzero"`
+}
+
+// ProviderSpec is smith.ProviderSpec in the reference.
+type ProviderSpec struct {
+	// What comes before the slash in its models' names.
+	Name   string      `json:"name"`
+	Models []ModelSpec `json:"models"`
+	// Answers one request. It may call ctx.emit as the reply grows; if it then returns nothing, the
+	// pieces are the reply.
+	Stream func(ctx context.Context, call plugin.Call, request ProviderRequest) (*ProviderReply, error) `json:"stream,omitzero"`
+	// The format that base_url speaks. The default is the first. It is "openai-completions" or
+	// "openai-responses" or "anthropic-messages" or "google-generative-ai".
+	Wire llm.Wire `json:"wire,omitzero"`
+	// In place of stream, the server that smith sends the requests to. It needs the capability
+	// http:HOST.
+	BaseURL string `json:"base_url,omitzero"`
+	// The server's key. None of the user's own is sent.
+	APIKey string `json:"api_key,omitzero"`
+	// Further headers for the server.
+	Headers map[string]string `json:"headers,omitzero"`
+}
+
+// Question is smith.Question in the reference.
+type Question struct {
+	Title   string `json:"title"`
+	Message string `json:"message,omitzero"`
+	// A component to show under the title. It is string or map[string]any.
+	Body any `json:"body,omitzero"`
+	// Milliseconds after which there is no answer.
+	Timeout int `json:"timeout,omitzero"`
+}
+
+// RenderOptions is smith.RenderOptions in the reference.
+type RenderOptions struct {
+	// For a result, the call's arguments.
+	Args map[string]any `json:"args,omitzero"`
+}
+
+// RepoQuery is smith.RepoQuery in the reference.
+type RepoQuery struct {
+	// A git revision, or in a jj repository a revset.
+	Revision string `json:"revision,omitzero"`
+	// Only this file or folder.
+	Path string `json:"path,omitzero"`
+	// The most commits in a log; by default 20.
+	Limit int `json:"limit,omitzero"`
+}
+
+// Resource is smith.Resource in the reference.
+type Resource struct {
+	// The file's name without .md or, for a marker file, its name field or else its folder's name.
+	Name string `json:"name"`
+	// Absolute.
+	Path string `json:"path"`
+	// The front matter, by names in lower case.
+	Fields map[string]any `json:"fields"`
+	// The text after it. In a list, only the first line.
+	Body string `json:"body"`
+}
+
+// ResourceQuery is smith.ResourceQuery in the reference.
+type ResourceQuery struct {
+	// Files and folders that come before all others.
+	Paths []string `json:"paths,omitzero"`
+	// Look in these paths alone.
+	Only bool `json:"only,omitzero"`
+	// A name such as SKILL.md. A folder at any depth that has this file counts too.
+	Marker string `json:"marker,omitzero"`
+}
+
+// RestoreRequest is smith.RestoreRequest in the reference.
+type RestoreRequest struct {
+	// The operations to take back.
+	Revert []string `json:"revert,omitzero"`
+	// The operations to do again, after that.
+	Apply []string `json:"apply,omitzero"`
+	// Only this file or folder.
+	Path string `json:"path,omitzero"`
+	// Overwrite later edits that conflict, and cover commands' changes outside the working directory.
+	// What is overwritten is saved.
+	Force bool `json:"force,omitzero"`
+	// What the restore is for.
+	Title string `json:"title,omitzero"`
+	// A name to find the restore by, even after a crash.
+	Key string `json:"key,omitzero"`
+}
+
+// Restored is smith.Restored in the reference.
+type Restored struct {
+	// The restore's own id, if it changed anything.
+	Operation string         `json:"operation,omitzero"`
+	Files     []RestoredPath `json:"files"`
+	// Operations whose changes are not all known, and why.
+	Caveats []string `json:"caveats"`
+}
+
+// RestoredPath is smith.RestoredPath in the reference.
+type RestoredPath struct {
+	// From the working directory. A folder's ends in a slash.
+	Path string `json:"path"`
+	// The last two leave the path as it is; force overcomes a conflict. It is "restored" or "merged" or
+	// "removed" or "conflict" or "left".
+	Action string `json:"action"`
+	// Why it was left.
+	Reason string `json:"reason,omitzero"`
+	// It changed while a command ran, which may not have been the cause.
+	Presumed bool `json:"presumed,omitzero"`
+}
+
+// Revision is smith.Revision in the reference.
+type Revision struct {
+	// From the working directory. A folder's ends in a slash.
+	Path string `json:"path"`
+	// It is "added" or "deleted" or "modified".
+	Status string `json:"status"`
+	// How many lines are new.
+	Added int `json:"added"`
+	// How many lines are gone.
+	Removed int `json:"removed"`
+	// A unified diff.
+	Patch string `json:"patch,omitzero"`
+	// What a patch cannot show, or why there is none.
+	Note string `json:"note,omitzero"`
+	// When it was noticed, in Unix milliseconds.
+	Time int64 `json:"time"`
+	// Those that made it. There are none if it was made outside smith.
+	Operations []string `json:"operations"`
+}
+
+// Script is smith.Script in the reference.
+type Script struct {
+	// A chunk. It gets the input as ..., and of the global smith only the functions that compute, such
+	// as smith.json.
+	Source string `json:"source"`
+	Input  any    `json:"input,omitzero"`
+	// Gets what it prints.
+	Print func(ctx context.Context, call plugin.Call, line string) error `json:"print,omitzero"`
+	// Stands in for its smith.call_tool.
+	CallTool func(ctx context.Context, call plugin.Call, name string, args any) (any, error) `json:"call_tool,omitzero"`
+}
+
+// SearchOptions is smith.SearchOptions in the reference.
+type SearchOptions struct {
+	// Where to start; by default the working directory.
+	Path string `json:"path,omitzero"`
+	// Selects by name or, with a slash, by the end of the path. A leading ! selects the others.
+	Glob string `json:"glob,omitzero"`
+	// How many levels to visit; by default all.
+	MaxDepth int `json:"max_depth,omitzero"`
+	// The most results; by default 1000.
+	Limit int `json:"limit,omitzero"`
+	// Take no notice of ignore files.
+	Ignored bool `json:"ignored,omitzero"`
+	// Give paths relative to the start, not to the working directory.
+	Relative bool `json:"relative,omitzero"`
+}
+
+// SectionSpec is smith.SectionSpec in the reference.
+type SectionSpec struct {
+	// Another section's name replaces that section.
+	Name string `json:"name"`
+	// Lower comes first. The default is 50; smith's own instructions are at 0.
+	Order *float64 `json:"order,omitzero"`
+	// Its text, if that is fixed.
+	Text string `json:"text,omitzero"`
+	// Makes its text: once, and again when the tools change. Lines that change reach the model as a
+	// later message, so keep out what varies all the time.
+	Build func(ctx context.Context, call plugin.Call) (string, error) `json:"build,omitzero"`
+	// Its text is also made again for each prompt, and when the date, the policy or has_ui changes.
+	Dynamic bool `json:"dynamic,omitzero"`
+}
+
+// SelectDialog is smith.SelectDialog in the reference.
+type SelectDialog struct {
+	Title   string `json:"title"`
+	Message string `json:"message,omitzero"`
+	// A component to show under the title. It is string or map[string]any.
+	Body any `json:"body,omitzero"`
+	// Milliseconds after which there is no answer.
+	Timeout int      `json:"timeout,omitzero"`
+	Options []Choice `json:"options,omitzero"`
+	// Makes an option's preview when it is first selected.
+	Preview func(ctx context.Context, call plugin.Call, value string) (any, error) `json:"preview,omitzero"`
+}
+
+// SendOptions is smith.SendOptions in the reference.
+type SendOptions struct {
+	// After the running tool calls, or (the default) when the agent would stop. It is "steer" or
+	// "follow_up".
+	DeliverAs session.Delivery `json:"deliver_as,omitzero"`
+}
+
+// SessionInfo is smith.SessionInfo in the reference.
+type SessionInfo struct {
+	ID         string  `json:"id"`
+	Path       string  `json:"path,omitzero"`
+	Dir        string  `json:"dir"`
+	ForkOf     string  `json:"fork_of,omitzero"`
+	Name       string  `json:"name,omitzero"`
+	Title      string  `json:"title,omitzero"`
+	Created    int64   `json:"created"`
+	Modified   int64   `json:"modified"`
+	Entries    int     `json:"entries"`
+	Cost       float64 `json:"cost,omitzero"`
+	Unfinished bool    `json:"unfinished,omitzero"`
+	Damage     string  `json:"damage,omitzero"`
+	// The entry that the next one will follow.
+	Leaf     session.EntryID  `json:"leaf,omitzero"`
+	Settings session.Settings `json:"settings"`
+	// All that the session has used.
+	Usage llm.Usage `json:"usage"`
+}
+
+// ShortcutSpec is smith.ShortcutSpec in the reference.
+type ShortcutSpec struct {
+	// Such as ctrl+shift+p.
+	Key string `json:"key"`
+	// One line for the list of keys.
+	Description string `json:"description,omitzero"`
+	// Runs when the key is pressed.
+	Handler func(ctx context.Context, call plugin.Call) error `json:"handler"`
+}
+
+// SimilarOptions is smith.SimilarOptions in the reference.
+type SimilarOptions struct {
+	// Do not search the project.
+	SpellingOnly bool `json:"spelling_only,omitzero"`
+}
+
+// SimilarPaths is smith.SimilarPaths in the reference.
+type SimilarPaths struct {
+	// The likeliest first, relative to the working directory if they are under it.
+	Paths []string `json:"paths"`
+	// They differ from it only in letter case, Unicode normal form, or the kind of space, quote or
+	// dash.
+	Respelled bool `json:"respelled"`
+}
+
+// Span is smith.Span in the reference.
+type Span struct {
+	// The operations to take back.
+	Revert []string `json:"revert,omitzero"`
+	// The operations to do again, after that.
+	Apply []string `json:"apply,omitzero"`
+	// Only this file or folder.
+	Path string `json:"path,omitzero"`
+}
+
+// StateSpec is smith.StateSpec in the reference.
+type StateSpec struct {
+	Name string `json:"name"`
+	// The latest value wins (the default); it rewinds with history; or it ends with the prompt or
+	// command. It is "session" or "branch" or "work".
+	Scope session.StateScope `json:"scope,omitzero"`
+	// A fork gets the value at its entry (the default), the value now, or nothing. It is "as-of" or
+	// "current" or "fresh".
+	Fork session.ForkPolicy `json:"fork,omitzero"`
+	// The version of the value's shape.
+	Version int `json:"version,omitzero"`
+	// Returns a value of an older version in today's shape, when it is first read.
+	Migrate func(ctx context.Context, call plugin.Call, value any, version int) (any, error) `json:"migrate,omitzero"`
+}
+
+// Status is smith.Status in the reference.
+type Status struct {
+	// The program that answered. It is "git" or "jj".
+	Tool string `json:"tool"`
+	// Git's branch, or jj's change id.
+	Branch string       `json:"branch"`
+	Files  []FileStatus `json:"files"`
+}
+
+// SwitchOptions is smith.SwitchOptions in the reference.
+type SwitchOptions struct {
+	// A draft to put in the editor.
+	EditorText string `json:"editor_text,omitzero"`
+}
+
+// SystemInfo is smith.SystemInfo in the reference.
+type SystemInfo struct {
+	// linux or darwin.
+	OS string `json:"os"`
+	// Such as amd64 or arm64.
+	Arch string `json:"arch"`
+	// Absent outside a repository.
+	Repository *Head `json:"repository,omitzero"`
+}
+
+// TextDialog is smith.TextDialog in the reference.
+type TextDialog struct {
+	Title   string `json:"title"`
+	Message string `json:"message,omitzero"`
+	// A component to show under the title. It is string or map[string]any.
+	Body any `json:"body,omitzero"`
+	// Milliseconds after which there is no answer.
+	Timeout int `json:"timeout,omitzero"`
+	// For input: shown while it is empty.
+	Placeholder string `json:"placeholder,omitzero"`
+	// For editor: its first content.
+	Text string `json:"text,omitzero"`
+}
+
+// TextDiff is smith.TextDiff in the reference.
+type TextDiff struct {
+	// A unified diff.
+	Patch string `json:"patch"`
+	// The same lines, each with its sign and its number.
+	Numbered string `json:"numbered"`
+	// In the new text, from 1.
+	FirstChangedLine int `json:"first_changed_line,omitzero"`
+	// How many lines are new.
+	Added int `json:"added"`
+	// How many lines are gone.
+	Removed int `json:"removed"`
+}
+
+// ToolInfo is smith.ToolInfo in the reference.
+type ToolInfo struct {
+	Name             string         `json:"name"`
+	Label            string         `json:"label,omitzero"`
+	Description      string         `json:"description"`
+	Parameters       map[string]any `json:"parameters"`
+	PromptSnippet    string         `json:"prompt_snippet,omitzero"`
+	PromptGuidelines []string       `json:"prompt_guidelines,omitzero"`
+	ReadOnly         bool           `json:"read_only"`
+	// The model is offered it.
+	Active bool `json:"active"`
+	// It is "direct" or "deferred" or "codemode".
+	Exposure string `json:"exposure"`
+	// The prefix of the source that it comes from.
+	ToolSource    string `json:"tool_source,omitzero"`
+	RendersCall   bool   `json:"renders_call"`
+	RendersResult bool   `json:"renders_result"`
+	// The plugin's name.
+	Plugin string `json:"plugin"`
+	// The plugin's path, or built-in.
+	Source string `json:"source"`
+}
+
+// ToolSourceSpec is smith.ToolSourceSpec in the reference.
+type ToolSourceSpec struct {
+	// What the names of its tools begin with.
+	Prefix string `json:"prefix"`
+	// A few words that tell the model what it can find there. Absent if nothing loads on demand.
+	Summary string `json:"summary,omitzero"`
+	// Registers the tools that there are now. It runs before each request, and may take time only if
+	// wait is set, which says that they are needed.
+	Refresh func(ctx context.Context, call plugin.Call, wait bool) error `json:"refresh"`
+}
+
+// TreeRow is smith.TreeRow in the reference.
+type TreeRow struct {
+	ID      session.EntryID   `json:"id"`
+	Parent  session.EntryID   `json:"parent,omitzero"`
+	Time    int64             `json:"time"`
+	Kind    session.EntryKind `json:"kind,omitzero"`
+	Role    llm.Role          `json:"role,omitzero"`
+	Hidden  bool              `json:"hidden,omitzero"`
+	Label   string            `json:"label,omitzero"`
+	Preview string            `json:"preview,omitzero"`
+	// The lines of the tree, to draw before the entry.
+	Indent string `json:"indent"`
+	// Set on the entries of the current branch.
+	Active bool `json:"active,omitzero"`
+}
+
+// VcsFilePatch is smith.VcsFilePatch in the reference.
+type VcsFilePatch struct {
+	// From the repository's root.
+	Path string `json:"path"`
+	// It is "added" or "deleted" or "modified" or "renamed".
+	Status string `json:"status"`
+	// How many lines are new.
+	Added int `json:"added"`
+	// How many lines are gone.
+	Removed int `json:"removed"`
+	// A unified diff.
+	Patch string `json:"patch"`
+}
+
+// WidgetOptions is smith.WidgetOptions in the reference.
+type WidgetOptions struct {
+	// The default is above. It is "above_editor" or "below_editor".
+	Placement string `json:"placement,omitzero"`
+}
+
+// WriteOptions is smith.WriteOptions in the reference.
+type WriteOptions struct {
+	// If the file exists, it must have this hash. With "" it must not exist.
+	Expect *string `json:"expect,omitzero"`
+	// Words the message for a problem.
+	Explain func(ctx context.Context, call plugin.Call, problem FileProblem) (string, error) `json:"explain,omitzero"`
+	// The content is text: save it with the encoding, byte order mark and line endings that the file
+	// has, and refuse a binary file.
+	KeepFormat bool `json:"keep_format,omitzero"`
+}
