@@ -3,7 +3,7 @@ package fleet_test
 import (
 	"testing"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith/fleet"
 )
 
 func TestAClientDoesNotWaitBehindTheQueue(t *testing.T) {
@@ -11,11 +11,11 @@ func TestAClientDoesNotWaitBehindTheQueue(t *testing.T) {
 	const queued = 200
 	r := newRig(t, oneServer(t), script("when first\nsay Ready.", "when more\nsay Here.", "times 0\nwhen busy\npace 100ms\nsay Done."))
 	r.node("a", "--capacity 1")
-	id := r.submit(app.Task{Prompt: "first"})
-	r.rests(id, app.TaskDone)
+	id := r.submit(fleet.Task{Prompt: "first"})
+	r.rests(id, fleet.Done)
 	var last string
 	for range queued {
-		last = r.submit(app.Task{Prompt: "busy"})
+		last = r.submit(fleet.Task{Prompt: "busy"})
 	}
 	r.expect("smith attach "+id+" -p more </dev/null", 0, "Here.")
 	r.equal("the last task's state", string(must(r.fleet.Find(r.ctx, last)).State), "queued")

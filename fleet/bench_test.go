@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
@@ -42,10 +43,10 @@ func withNodes(b *testing.B, model string, flags string, run func(b *testing.B, 
 
 func (r *rig) runAll(tasks int) (ids []string) {
 	for range tasks {
-		ids = append(ids, r.submit(app.Task{Prompt: "step-0."}))
+		ids = append(ids, r.submit(fleet.Task{Prompt: "step-0."}))
 	}
 	for task, err := range r.fleet.Wait(r.ctx, ids...) {
-		if err != nil || task.State != app.TaskDone {
+		if err != nil || task.State != fleet.Done {
 			r.Fatal(task, err)
 		}
 	}
@@ -150,7 +151,7 @@ func BenchmarkLiveTasks(b *testing.B) {
 		r := newRig(b, oneServer(b), script("times 0\nwhen step-0.\n"+bash("echo step-1."), "times 0\nwhen step-1.\nhang"))
 		n := r.node("n", "--lease 15s --capacity", fmt.Sprint(tasks))
 		for range tasks {
-			r.submit(app.Task{Prompt: "step-0."})
+			r.submit(fleet.Task{Prompt: "step-0."})
 		}
 		until(b, "all wait", func() bool { return len(r.model.Requests()) == 2*tasks })
 		shares := r.shell(r.home, fmt.Sprintf(`for pid in %d $(cat /proc/%[1]d/task/*/children); do grep ^Pss: /proc/$pid/smaps_rollup; done | awk '{n += $2} END {printf n}'`, n.Process.Pid))

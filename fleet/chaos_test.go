@@ -16,6 +16,8 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"smith.example/smith"
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/session"
@@ -58,7 +60,7 @@ func TestChaos(t *testing.T) {
 	for fault := range *faults {
 		var ids []string
 		for range tasksPerFault {
-			task := app.Task{Prompt: "step-0.", GoOn: c.random.IntN(3) > 0}
+			task := fleet.Task{Prompt: "step-0.", GoOn: c.random.IntN(3) > 0}
 			id := r.submit(task)
 			ids, goOn[id] = append(ids, id), task.GoOn
 		}
@@ -72,12 +74,12 @@ func TestChaos(t *testing.T) {
 	waited := 0
 	for id, goOn := range goOn {
 		for task, err := range r.fleet.Wait(r.ctx, id) {
-			if check(err); task.State == app.TaskWaiting && !goOn && strings.Contains(task.Reason, "is unknown") {
+			if check(err); task.State == fleet.Waiting && !goOn && strings.Contains(task.Reason, "is unknown") {
 				waited++
 				r.expect("smith fleet reconcile --unknown --wait "+r.flags+" "+id, 0, "Finished.")
 			}
 		}
-		r.rests(id, app.TaskDone)
+		r.rests(id, fleet.Done)
 	}
 	c.witnesses.Wait()
 	unknown, homes := 0, uint64(0)
@@ -158,12 +160,12 @@ func (c *chaos) strike(kind int, victim string) {
 	case 3:
 		c.Logf("killing the server at %s", server.address)
 		server.kill()
-		c.noted(c.submit(app.Task{Prompt: "step-3.", GoOn: true}))
+		c.noted(c.submit(fleet.Task{Prompt: "step-3.", GoOn: true}))
 		server.restart()
 	case 4:
 		c.Logf("pausing the server at %s", server.address)
 		server.signal(syscall.SIGSTOP)
-		c.noted(c.submit(app.Task{Prompt: "step-3.", GoOn: true}))
+		c.noted(c.submit(fleet.Task{Prompt: "step-3.", GoOn: true}))
 		server.signal(syscall.SIGCONT)
 	case 5:
 		c.partition()
@@ -185,7 +187,7 @@ func (c *chaos) partition() {
 	}
 	old := -1
 	until(c, "the logs have a leader", func() bool { old = leaderBy(0); return old >= 0 })
-	var clients []*app.Fleet // most likely one is on the server that is cut off
+	var clients []*fleet.Fleet // most likely one is on the server that is cut off
 	for range 2 * len(c.all) {
 		clients = append(clients, c.connect())
 	}
@@ -212,7 +214,7 @@ func (c *chaos) partition() {
 func (c *chaos) verify(id string, commands int) (unknown int) {
 	o := c.options()
 	o.Session, o.ReadOnly = must(c.fleet.Fetch(c.ctx, id, o)), true
-	if _, err := app.Replay(o, nil); err != nil {
+	if _, err := smith.Replay(o, nil); err != nil {
 		c.Errorf("%s does not replay: %v", id, err)
 	}
 	s := must(app.Open(c.ctx, o))

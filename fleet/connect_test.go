@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/testing/testdocs"
 )
 
@@ -41,7 +41,7 @@ func TestAnOldServerIsRefused(t *testing.T) {
 			}
 		}
 	}()
-	if _, err := app.ConnectFleet(t.Context(), app.FleetOptions{URL: listener.Addr().String()}); err == nil || !strings.Contains(err.Error(), "needs 2.12 or later") {
+	if _, err := fleet.Connect(t.Context(), fleet.Config{URL: listener.Addr().String()}); err == nil || !strings.Contains(err.Error(), "needs 2.12 or later") {
 		t.Fatalf("an old server gave %v", err)
 	}
 }
@@ -57,7 +57,7 @@ func TestNoErrorShowsAPassword(t *testing.T) {
 		"nats://sesame/more@" + address:        "percent-encode",
 		"nats://sesame,more@" + address:        "percent-encode",
 	} {
-		if _, err := app.ConnectFleet(t.Context(), app.FleetOptions{URL: url}); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "sesame") {
+		if _, err := fleet.Connect(t.Context(), fleet.Config{URL: url}); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "sesame") {
 			t.Errorf("%s gave %v", url, err)
 		}
 	}

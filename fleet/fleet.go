@@ -214,7 +214,10 @@ func (f *Fleet) replicas() int {
 }
 
 // Close ends the connection. Tasks keep running.
-func (f *Fleet) Close() { f.conn.Close() }
+func (f *Fleet) Close() error {
+	f.conn.Close()
+	return nil
+}
 
 // Weaknesses lists the ways in which the servers could lose what they have acknowledged.
 func (f *Fleet) Weaknesses(ctx context.Context) (found []string) {

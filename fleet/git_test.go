@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
 )
 
@@ -34,6 +35,6 @@ func TestATaskCannotNameAHiddenRepository(t *testing.T) {
 		ids = append(ids, strings.TrimSpace(r.shell(r.home, "smith fleet submit x --repo "+repo)))
 	}
 	for _, id := range ids {
-		r.holds(r.rests(id, app.TaskFailed), "cannot fetch")
+		r.holds(r.rests(id, fleet.Failed), "cannot fetch")
 	}
 }

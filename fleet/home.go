@@ -17,8 +17,8 @@ import (
 	"smith.example/smith/session"
 )
 
-// Assignment is what a task's session runs on while a node is its home.
-type Assignment struct {
+// assignment is what a task's session runs on while a node is its home.
+type assignment struct {
 	ID   string
 	Task Task
 	// Fresh is set if the session has yet to be made.
@@ -35,9 +35,6 @@ type Assignment struct {
 	// Reconcile tells what became of an effect of an earlier home.
 	Reconcile func(session.Effect) session.Evidence
 }
-
-// OpenFunc opens or creates the session of an assignment.
-type OpenFunc func(context.Context, *Assignment) (session.Session, error)
 
 const writeEffect = files.EffectKind
 
@@ -88,7 +85,7 @@ func (h *home) handleTicket(ctx context.Context) (again time.Duration, err error
 	if cannotRun != nil && h.anyNode(ctx, wanted) {
 		return time.Second, nil
 	}
-	dir := filepath.Join(h.Dir, h.id)
+	dir := filepath.Join(h.dir, h.id)
 	if err := h.claim(ctx, filepath.Join(dir, checkoutName)); err != nil {
 		return 0, err
 	}
@@ -150,7 +147,7 @@ func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog boo
 		return err
 	}
 	assignment.Plugins = plugins
-	if h.session, err = h.Open(ctx, assignment); err != nil {
+	if h.session, err = h.openSession(ctx, assignment); err != nil {
 		return cmp.Or(h.storage.failed(), err)
 	}
 	err = h.supervise(ctx)
@@ -160,11 +157,11 @@ func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog boo
 }
 
 // rebuild makes the checkout and the session files as the log has them.
-func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (*Assignment, error) {
+func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (*assignment, error) {
 	if err := cmp.Or(removeAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return nil, err
 	}
-	assignment := &Assignment{
+	assignment := &assignment{
 		ID: h.id, Task: h.task, Dir: filepath.Join(dir, checkoutName), Private: dir, SessionDir: filepath.Join(dir, "sessions"),
 		Effect: h.effect, Reconcile: h.reconcile,
 	}

@@ -17,13 +17,13 @@ import (
 	"smith.example/smith/session"
 )
 
-// ConfineFunc runs a program in a sandbox whose project is dir. If it fails, it returns its standard error too.
-type ConfineFunc func(ctx context.Context, dir string, argv ...string) (stderr string, err error)
+// confineFunc runs a program in a sandbox whose project is dir. If it fails, it returns its standard error too.
+type confineFunc func(ctx context.Context, dir string, argv ...string) (stderr string, err error)
 
 // mirrors keeps a bare copy of each repository, whose objects the checkouts borrow.
 type mirrors struct {
 	git     git.Runner // runs in the folder that holds them
-	confine ConfineFunc
+	confine confineFunc
 	all     sync.Map
 }
 

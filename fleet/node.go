@@ -10,45 +10,23 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/gofrs/flock"
 
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/workspace/git"
 )
 
-// Node is what a node runs on.
-type Node struct {
-	// Name defaults to the machine's.
-	Name     string
-	Capacity int
-	// Lease is how long a home may be silent before its task is offered to another node.
-	// It holds for the whole fleet, and zero leaves it as it is.
-	Lease time.Duration
-	// Dir holds the checkouts and the sessions, and MirrorDir the repositories.
-	// A task must be unable to read the first, or to write the second.
-	Dir, MirrorDir string
-	// Env is git's environment.
-	Env []string
-	// AllowedPlugins are the hashes of the plugins that tasks may bring.
-	AllowedPlugins []string
-	// Unpack writes a plugin into an empty folder, and returns its path and hash.
-	Unpack func(data []byte, dir string) (path, hash string, err error)
-	// Resolve fails unless the node can use a model, given plugins at these paths.
-	Resolve func(model string, plugins []string) error
-	// Confine hides from a program what is hidden from tasks.
-	Confine ConfineFunc
-	// Open opens or creates a task's session.
-	Open OpenFunc
-}
-
 type node struct {
-	Node
+	NodeOptions
 	*Fleet
+	// env is what every task's session is opened with.
+	env *app.Env
+	// dir holds the checkouts and the sessions. A task must be unable to read it.
+	dir     string
 	mirrors mirrors
 	// homes holds the ids of the tasks that it is running.
 	homes sync.Map
@@ -58,11 +36,9 @@ type node struct {
 	unpacked    map[string]string
 }
 
-// Run takes tasks until ctx ends. Then it hands each back, once no command of it is running.
-func (f *Fleet) Run(ctx context.Context, config Node) error {
-	n := &node{Node: config, Fleet: f, unpacked: map[string]string{}}
-	n.mirrors.git = git.Runner{Dir: config.MirrorDir, Env: config.Env, Timeout: limits.FleetTransfer}
-	n.mirrors.confine = config.Confine
+// run takes tasks until ctx ends. Then it hands each back, once no command of it is running.
+func (n *node) run(ctx context.Context) error {
+	f := n.Fleet
 	release, err := n.claimDir(ctx)
 	if err != nil {
 		return err
@@ -127,24 +103,24 @@ func (f *Fleet) Run(ctx context.Context, config Node) error {
 // claimDir takes the first folder that no other node has. Machines with one node
 // each thus give a task the same path, which its conversation is full of.
 func (n *node) claimDir(ctx context.Context) (release func(), err error) {
-	if err := errors.Join(os.MkdirAll(n.Dir, 0o700), os.MkdirAll(n.MirrorDir, 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(n.dir, 0o700), os.MkdirAll(n.mirrors.git.Dir, 0o700)); err != nil {
 		return nil, err
 	}
 	if _, err := n.mirrors.git.Run(ctx, nil, "version"); err != nil {
 		return nil, fmt.Errorf("a node needs git: %w", err)
 	}
-	if n.Dir, err = filepath.EvalSymlinks(n.Dir); err != nil {
+	if n.dir, err = filepath.EvalSymlinks(n.dir); err != nil {
 		return nil, err
 	}
 	for place := 1; ; place++ {
-		dir := filepath.Join(n.Dir, strconv.Itoa(place))
+		dir := filepath.Join(n.dir, strconv.Itoa(place))
 		lock := flock.New(dir + ".lock")
 		if locked, err := lock.TryLock(); err != nil {
 			return nil, err
 		} else if !locked {
 			continue
 		}
-		if n.Dir = dir; n.Name == "" {
+		if n.dir = dir; n.Name == "" {
 			machine, _ := os.Hostname()
 			n.Name = cmp.Or(machine, "node") + "-" + strconv.Itoa(place)
 		}

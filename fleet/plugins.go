@@ -15,11 +15,29 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/session"
 )
 
-// PutPlugin stores a packed plugin under its hash, for tasks to name.
-func (f *Fleet) PutPlugin(ctx context.Context, hash string, packed []byte) error {
+// SendPlugin stores the plugin at a path in the fleet, and returns the hash by
+// which a task names it and a node allows it.
+func (f *Fleet) SendPlugin(ctx context.Context, path string) (hash string, err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return "", err
+	}
+	p, err := install.Read(path)
+	if err != nil {
+		return "", session.Errorf(session.ErrInvalid, "%w", err)
+	}
+	packed, err := p.Pack()
+	if err != nil {
+		return "", err
+	}
+	return p.Hash, f.putPlugin(ctx, p.Hash, packed)
+}
+
+func (f *Fleet) putPlugin(ctx context.Context, hash string, packed []byte) error {
 	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	_, err := retry(ctx, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
@@ -82,7 +100,7 @@ func (n *node) canRun(ctx context.Context, wanted requirements) (plugins []strin
 
 func (n *node) prepare(ctx context.Context, wanted requirements) (plugins []string, err error) {
 	for _, hash := range wanted.Plugins {
-		if !slices.Contains(n.AllowedPlugins, hash) {
+		if !slices.Contains(n.AllowPlugins, hash) {
 			return nil, fmt.Errorf("it does not allow the plugin %s; its operator can, with --allow-plugin", hash)
 		}
 		path, err := n.plugin(ctx, hash)
@@ -91,7 +109,7 @@ func (n *node) prepare(ctx context.Context, wanted requirements) (plugins []stri
 		}
 		plugins = append(plugins, path)
 	}
-	return plugins, n.Resolve(wanted.Model, plugins)
+	return plugins, n.env.ResolveModel(wanted.Model, plugins)
 }
 
 // plugin fetches a plugin once. Anyone may have stored it, so its hash is computed here.
@@ -113,11 +131,11 @@ func (n *node) plugin(ctx context.Context, hash string) (string, error) {
 	}
 	defer object.Close()
 	packed, err := io.ReadAll(io.LimitReader(object, limits.TaskChangedBytes))
-	dir := filepath.Join(n.Dir, "plugins", hash)
+	dir := filepath.Join(n.dir, "plugins", hash)
 	if err = errors.Join(err, os.RemoveAll(dir), os.MkdirAll(dir, 0o700)); err != nil {
 		return "", err
 	}
-	path, found, err := n.Unpack(packed, dir)
+	path, found, err := n.unpack(packed, dir)
 	if err != nil {
 		return "", err
 	} else if found != hash {

@@ -6,13 +6,63 @@ import (
 	"fmt"
 	"sync"
 
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/options"
 	"smith.example/smith/session"
 )
 
-// Replica is a copy in memory of a task's session files, which follows its log.
+// Watch opens a task's session read-only, from the servers' copy. It needs no
+// node, and its observers get every commit but no deltas.
+func (f *Fleet) Watch(ctx context.Context, id string, o options.Options) (session.Session, error) {
+	r, err := f.openReplica(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	env, err := app.Load(options.Options{
+		Dir: o.Dir, Env: o.Env, Trust: new(false), Storage: r, SessionDir: r.Dir, SessionID: r.ID, ReadOnly: true,
+	})
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	env.Replicated = true
+	s, err := env.Open(ctx)
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return watched{s, r}, nil
+}
+
+type watched struct {
+	session.Session
+	replica *replica
+}
+
+func (w watched) Close() error { return errors.Join(w.Session.Close(), w.replica.Close()) }
+
+// Fetch copies a task's session, with its sub-agents', to where the options keep
+// sessions, and returns its path. An earlier copy is brought up to date, unless
+// it has been written to since.
+func (f *Fleet) Fetch(ctx context.Context, id string, o options.Options) (string, error) {
+	env, err := app.Load(o)
+	if err != nil {
+		return "", err
+	}
+	r, err := f.openReplica(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	_ = r.Close() // it keeps what it has
+	path, err := env.Mirror(r, r.Dir, r.ID)
+	if errors.Is(err, journal.ErrDiverged) {
+		err = fmt.Errorf("%w; fetch into another folder with --session-dir", err)
+	}
+	return path, err
+}
+
+// replica is a copy in memory of a task's session files, which follows its log.
 // It needs no node, and no node knows of it.
-type Replica struct {
+type replica struct {
 	journal.FS
 	// Dir is the folder that holds the session, and ID its id.
 	Dir, ID string
@@ -21,13 +71,13 @@ type Replica struct {
 	following sync.WaitGroup
 }
 
-// Replica returns once the copy has all that the log had when it was called.
-func (f *Fleet) Replica(ctx context.Context, id string) (*Replica, error) {
+// openReplica returns once the copy has all that the log had when it was called.
+func (f *Fleet) openReplica(ctx context.Context, id string) (*replica, error) {
 	task, err := f.find(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	r := &Replica{FS: journal.Memory(), Dir: "/fleet", ID: task.ticket.task}
+	r := &replica{FS: journal.Memory(), Dir: "/fleet", ID: task.ticket.task}
 	if task.status.Base == "" {
 		return nil, errNotBegun(task)
 	}
@@ -82,7 +132,7 @@ func errNotBegun(r record) error {
 }
 
 // Open implements [journal.FS].
-func (r *Replica) Open(path string, write bool) (journal.File, error) {
+func (r *replica) Open(path string, write bool) (journal.File, error) {
 	if write {
 		return nil, session.Errorf(session.ErrReadOnly, "a replica is only read")
 	}
@@ -98,7 +148,7 @@ type replicated struct{ journal.File }
 func (replicated) Holder() (int, error) { return journal.Elsewhere, nil }
 
 // Close stops following.
-func (r *Replica) Close() error {
+func (r *replica) Close() error {
 	r.stop()
 	r.following.Wait()
 	return nil

@@ -18,6 +18,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
@@ -29,7 +30,7 @@ type rig struct {
 	servers
 	ctx   context.Context
 	model *testmodel.Server
-	fleet *app.Fleet
+	fleet *fleet.Fleet
 	// shared is a folder that tasks can write, for what they do to the outside world.
 	repo, shared, home string
 }
@@ -45,13 +46,13 @@ func newRig(t testing.TB, s servers, script string) *rig {
 	return r
 }
 
-func (r *rig) connect() *app.Fleet {
-	config := app.FleetOptions{URL: r.urls(nil)}
+func (r *rig) connect() *fleet.Fleet {
+	config := fleet.Config{URL: r.urls(nil)}
 	if r.ca != "" {
 		config.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 		config.TLS.RootCAs.AppendCertsFromPEM(must(os.ReadFile(r.ca)))
 	}
-	fleet := must(app.ConnectFleet(r.ctx, config))
+	fleet := must(fleet.Connect(r.ctx, config))
 	r.Cleanup(func() { check(fleet.Close()) })
 	return fleet
 }
@@ -136,13 +137,13 @@ func (r *rig) equal(what, got, want string) {
 	}
 }
 
-func (r *rig) submit(task app.Task) string {
+func (r *rig) submit(task fleet.Task) string {
 	task.Repo = r.repo
 	return must(r.fleet.Submit(r.ctx, task)).ID
 }
 
 // rests waits for a task to be at rest in a state, and returns its reason.
-func (r *rig) rests(id string, state app.TaskState) (reason string) {
+func (r *rig) rests(id string, state fleet.State) (reason string) {
 	r.Helper()
 	for task, err := range r.fleet.Wait(r.ctx, id) {
 		if reason = task.Reason; err != nil || task.State != state {
@@ -223,7 +224,7 @@ func (r *rig) jetStream() jetstream.JetStream {
 
 func (r *rig) stream(name string) jetstream.Stream { return must(r.jetStream().Stream(r.ctx, name)) }
 
-func (r *rig) becomes(id string, state app.TaskState) {
+func (r *rig) becomes(id string, state fleet.State) {
 	r.Helper()
 	until(r, "the task is "+string(state), func() bool { return must(r.fleet.Find(r.ctx, id)).State == state })
 }

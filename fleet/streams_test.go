@@ -14,7 +14,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/limits"
 )
 
@@ -45,8 +45,8 @@ const sample = "testdata/task.json"
 func recordSample(t *testing.T) {
 	r := newRig(t, serverWith(t, "max_payload: 16384\njetstream { store_dir: here }"), script(bash("echo two >>kept.txt; seq 2000 >numbers"), "say Counted."))
 	r.node("a", "--system-prompt Count. --tools bash")
-	id := r.submit(app.Task{Prompt: "count", RequestKey: "sample"})
-	r.rests(id, app.TaskDone)
+	id := r.submit(fleet.Task{Prompt: "count", RequestKey: "sample"})
+	r.rests(id, fleet.Done)
 	r.homeless(id)
 	var all []stored
 	for _, s := range []jetstream.Stream{r.stream("SMITH_TICKETS"), r.stream("SMITH_LOGS")} {
@@ -91,11 +91,11 @@ func TestATaskThatANodeCannotReadWholeIsNotRun(t *testing.T) {
 		ticket(4, ""), log(4, `{"state":"running","epoch":2}`, emptyBatch),
 		ticket(5, ""), log(5, fmt.Sprintf(`{"state":"running","epoch":1,"node":"dead","setbacks":%d}`, limits.TaskNodeFailures-1), emptyBatch))
 	n := r.node("a")
-	r.holds(r.rests("0000000000000001", app.TaskWaiting), "newer smith", "max_minutes")
-	r.holds(r.rests("0000000000000002", app.TaskFailed), "newer smith")
+	r.holds(r.rests("0000000000000001", fleet.Waiting), "newer smith", "max_minutes")
+	r.holds(r.rests("0000000000000002", fleet.Failed), "newer smith")
 	n.await(t, `0000000000000003: the task may be from a newer smith: json: unknown field "frozen"`)
-	r.holds(r.rests("0000000000000004", app.TaskFailed), "the start of the task's log has been deleted")
-	r.holds(r.rests("0000000000000005", app.TaskWaiting), "in a row have died")
+	r.holds(r.rests("0000000000000004", fleet.Failed), "the start of the task's log has been deleted")
+	r.holds(r.rests("0000000000000005", fleet.Waiting), "in a row have died")
 }
 
 func TestARemovedTaskLeavesNothingThatCountsOrRuns(t *testing.T) {
@@ -119,7 +119,7 @@ func TestARemovedTaskLeavesNothingThatCountsOrRuns(t *testing.T) {
 	idle()
 	for claimed := false; !claimed; { // its request may run out during the pause
 		n.signal(syscall.SIGSTOP)
-		id = r.submit(app.Task{Prompt: "never"})
+		id = r.submit(fleet.Task{Prompt: "never"})
 		until(t, "the request has ended", func() bool { return must(nodes.Info(r.ctx)).NumWaiting == 0 })
 		check(errors.Join(r.fleet.Abort(r.ctx, id), r.fleet.Remove(r.ctx, id)))
 		before := must(logs.Info(r.ctx)).State.LastSeq
@@ -139,11 +139,11 @@ func TestANodeOutlastsAFullStreamAndAnEmptiedServer(t *testing.T) {
 	config.MaxBytes = 100_000
 	must(js.UpdateStream(r.ctx, config))
 	n := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	n.await(t, id+": waiting, since NATS has no room")
 	config.MaxBytes = -1
 	must(js.UpdateStream(r.ctx, config))
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.equal("the commands that ran", r.ledger(), "once\n")
 
 	r.homeless(id)
@@ -155,7 +155,7 @@ func TestANodeOutlastsAFullStreamAndAnEmptiedServer(t *testing.T) {
 func TestAWaitOutlastsItsServerAndEndsWhenItIsToldTo(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), "say Fine.")
-	id := r.submit(app.Task{Prompt: "x"})
+	id := r.submit(fleet.Task{Prompt: "x"})
 	ctx, cancel := context.WithCancel(r.ctx)
 	defer cancel()
 	ended := make(chan error, 2)

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"testing"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith/fleet"
 	"smith.example/smith/session"
 )
 
@@ -22,7 +22,7 @@ func TestATaskAndItsClientGoOnWhenItsHomeDies(t *testing.T) {
 		"when one\nsay Finished.",
 		"when thanks\nsay Welcome."))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.reached("first")
 	until(t, "the parent's command has its result", func() bool {
 		s := must(r.fleet.Watch(r.ctx, id, r.options()))
@@ -61,7 +61,7 @@ func TestATaskAndItsClientGoOnWhenItsHomeDies(t *testing.T) {
 			t.Fatalf("commit %d is %v to one reader and %v to the other", i+1, one[i], other[i])
 		}
 	}
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.holds(r.lastRequest(), "fresh checkout", "result: one\nparent\nchild")
 	if ledger := r.ledger(); ledger != "parent\nchild\n" && ledger != "child\nparent\n" {
 		t.Fatalf("the commands ran as %q", ledger)
@@ -86,11 +86,11 @@ func TestAnUnknownEffectWaitsForADecision(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), cutOff("deploy 7"))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.noted("began")
 	home.kill()
 	r.node("b")
-	r.holds(r.rests(id, app.TaskWaiting), "is unknown", "smith fleet reconcile "+id)
+	r.holds(r.rests(id, fleet.Waiting), "is unknown", "smith fleet reconcile "+id)
 	r.expect("smith fleet ls", 0, "waiting", "is unknown")
 	r.expect("smith fleet result "+id, 3, "+before")
 	r.expect("smith fleet reconcile "+id, 0, "unknown outcome", "--applied")
@@ -104,17 +104,17 @@ func TestAHomeThatWakesPastItsLeaseCannotWrite(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), cutOff("outcome is unknown"))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin", GoOn: true})
+	id := r.submit(fleet.Task{Prompt: "begin", GoOn: true})
 	r.noted("began")
 	home.signal(syscall.SIGSTOP)
 	r.node("b")
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.letGo()
 	r.noted("ended") // so it was right to call the outcome unknown
 	home.signal(syscall.SIGCONT)
 	home.await(t, id+": the task has been taken over")
 
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.equal("the commands that ran", r.ledger(), "began\nended\n")
 	r.equal("the file", r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nafter\n")
 	r.audit(id)
@@ -124,7 +124,7 @@ func TestAClientOfAHomeThatIsReplacedGoesOnToTheNext(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), cutOff("outcome is unknown"))
 	r.node("a", "--lease 2s")
-	id := r.submit(app.Task{Prompt: "begin", GoOn: true})
+	id := r.submit(fleet.Task{Prompt: "begin", GoOn: true})
 	r.noted("began")
 	attached := must(r.fleet.Attach(r.ctx, id))
 	defer attached.Close()
@@ -148,13 +148,13 @@ func TestWhatWasHalfPublishedIsDropped(t *testing.T) {
 		"when begin\n"+bash("echo began >>$SHARED/ledger; "+hold+"; echo lost >a.txt; head -c 4000000 /dev/urandom >big"),
 		"when outcome is unknown\n"+bash("ls"), "say Finished."))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin", GoOn: true})
+	id := r.submit(fleet.Task{Prompt: "begin", GoOn: true})
 	r.noted("began")
 	home.allowance.Store(2_000_000)
 	r.letGo()
 	until(t, "the link is cut", home.isCut)
 	r.node("b")
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	if request := r.lastRequest(); !strings.HasSuffix(strings.TrimSpace(request), "result: kept.txt") {
 		t.Fatalf("a part of the change is in the checkout:\n%s", request)
 	}
@@ -167,7 +167,7 @@ func TestAHomeOutlastsTheLossOfItsServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), cutOff("no output"))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.noted("began")
 	r.all[0].kill()
 	home.await(t, "lost the connection")
@@ -177,7 +177,7 @@ func TestAHomeOutlastsTheLossOfItsServer(t *testing.T) {
 		t.Fatalf("the model was asked %d times, though nothing could be replicated after the second", requests)
 	}
 	r.all[0].restart()
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.equal("the file", r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nlost\nafter\n")
 	if epoch := must(r.fleet.Find(r.ctx, id)).Epoch; epoch != 1 {
 		t.Errorf("the task has had %d homes", epoch)
@@ -188,7 +188,7 @@ func TestANodeThatIsStoppedLeavesNothingUnknown(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), strings.Replace(cutOff("no output"), "when no output", "times 0\nwhen no output", 1))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.noted("began")
 	home.signal(syscall.SIGTERM)
 	home.await(t, "stopping")
@@ -198,7 +198,7 @@ func TestANodeThatIsStoppedLeavesNothingUnknown(t *testing.T) {
 	}
 	r.expect("smith fleet ls", 0, "queued", "a handed it back")
 	r.node("b")
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.equal("the file", r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nlost\nafter\n")
 }
 
@@ -207,14 +207,14 @@ func TestABackgroundJobHoldsUpNeitherATakeoverNorTheEnd(t *testing.T) {
 	job := `call bash {"command":"echo job >>$SHARED/ledger; sleep 100","background":true}`
 	r := newRig(t, oneServer(t), script(job, "gate first\nsay Never heard.", job, "gate second\nsay Finished."))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.reached("first")
 	r.noted("job")
 	home.kill()
 	r.node("b")
 	r.noted("job\njob")
 	r.model.Release("second")
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.homeless(id)
 	r.equal("the commands that ran", r.ledger(), "job\njob\n")
 	r.audit(id)
@@ -227,10 +227,10 @@ func TestAWriteThatWasCutOffNeedsNoDecision(t *testing.T) {
 	r.shell(r.repo, fmt.Sprintf("(echo first; seq %d) >big; git add big; git commit -qm big", size))
 	home := r.node("a")
 	home.allowance.Store(size) // enough for the intent, and not for the file
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	until(t, "the link is cut", home.isCut)
 	r.node("b")
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 	r.equal("the file", r.shell(r.applied(id), "head -n 2 big"), "edited\n1\n")
 	r.audit(id)
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"testing"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/session"
@@ -47,8 +47,8 @@ func TestThePatchAndARebuiltCheckoutHaveEveryKindOfChange(t *testing.T) {
 	r.shell(r.repo, `mkdir was-dir was-real; for f in gone tool was-file was-dir/a was-real/in back tracked.log; do echo ${f##*/} >$f; done
 		echo '*.bat text eol=crlf' >.gitattributes; printf 'a\r\n' >dos.bat; git add -Af; git commit -qm more`)
 	r.node("a")
-	id := r.submit(app.Task{Prompt: "change things"})
-	r.rests(id, app.TaskDone)
+	id := r.submit(fleet.Task{Prompt: "change things"})
+	r.rests(id, fleet.Done)
 	first, patched := r.shell(r.shared, "cat first"), r.applied(id)
 	r.holds(first, "./was-real -> was-file", "./tool x", "./nested/n")
 	r.equal("the patched clone", r.shell(patched, listing), first)
@@ -93,8 +93,8 @@ func TestSubmitting(t *testing.T) {
 	r.expect("smith fleet rm "+first+"smith fleet result "+first, 1, "removed", "no task")
 
 	// A task that cannot start says why, and can be tried again once that is mended.
-	id := r.submit(app.Task{Prompt: "x", Rev: "later"})
-	r.holds(r.rests(id, app.TaskFailed), `has no commit "later"`)
+	id := r.submit(fleet.Task{Prompt: "x", Rev: "later"})
+	r.holds(r.rests(id, fleet.Failed), `has no commit "later"`)
 	r.shell(r.repo, "git commit -qm later --allow-empty; git branch later")
 	r.expect("smith fleet retry --wait "+id, 0, "Fine.")
 	r.equal("its base", must(r.fleet.Find(r.ctx, id)).Base+"\n", r.shell(r.repo, "git rev-parse later"))
@@ -115,22 +115,22 @@ func TestSubmitting(t *testing.T) {
 func TestAbort(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), script("times 2\nwhen slow\n"+bash("echo begun >>kept.txt; echo $PWD >>$SHARED/ledger; "+hold), "when other\nsay Something else."))
-	queued := r.submit(app.Task{Prompt: "never"})
+	queued := r.submit(fleet.Task{Prompt: "never"})
 	r.expect("smith fleet abort "+queued, 0, "is aborted")
 	home := r.node("a")
 
-	running := r.submit(app.Task{Prompt: "slow"})
+	running := r.submit(fleet.Task{Prompt: "slow"})
 	r.noted(running)
 	check(r.fleet.Abort(r.ctx, running))
-	r.rests(running, app.TaskAborted)
+	r.rests(running, fleet.Aborted)
 	r.equal("what it had changed", r.shell(r.applied(running), "cat kept.txt"), "one\nbegun\n")
 
-	orphan := r.submit(app.Task{Prompt: "slow", GoOn: true})
+	orphan := r.submit(fleet.Task{Prompt: "slow", GoOn: true})
 	r.noted(orphan)
 	home.kill()
 	check(r.fleet.Abort(r.ctx, orphan))
 	r.node("b")
-	r.rests(orphan, app.TaskAborted)
+	r.rests(orphan, fleet.Aborted)
 
 	r.expect("smith attach "+queued+" -p other </dev/null", 0, "Something else.")
 	if request := r.lastRequest(); strings.Contains(request, "never") || len(r.model.Requests()) != 3 {
@@ -149,7 +149,7 @@ func TestANodeRunsOnlyThePluginsThatItAllows(t *testing.T) {
 	r.node("strict")
 	hash := must(r.fleet.SendPlugin(r.ctx, plugin))
 	r.expect(`smith fleet submit --repo "$REPO" -e greet --wait greet`, 3, "strict cannot: it does not allow the plugin "+hash)
-	r.holds(r.rests(r.submit(app.Task{Prompt: "x", Model: "nowhere/model"}), app.TaskWaiting), "nowhere")
+	r.holds(r.rests(r.submit(fleet.Task{Prompt: "x", Model: "nowhere/model"}), fleet.Waiting), "nowhere")
 
 	willing := r.node("willing", "--allow-plugin", hash)
 	id := must(r.fleet.Tasks(r.ctx))[1].ID
@@ -161,7 +161,7 @@ func TestAClientCannotWidenANodesSandbox(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), script("gate attached\n"+`call write {"path":".git/config","content":"x"}`+"\n"+bash("env"), "say Refused."))
 	r.node("a")
-	id := r.submit(app.Task{Prompt: "try"})
+	id := r.submit(fleet.Task{Prompt: "try"})
 	s := must(r.fleet.Attach(r.ctx, id))
 	defer s.Close()
 	snapshot, updates, err := s.Observe(r.ctx, session.Watch{Answers: true})
@@ -191,7 +191,7 @@ func TestANodeKeepsToItsOperatorsSettings(t *testing.T) {
 	r.shell(r.home, `echo 'Rules of the house.' >rules.md`)
 	r.shell(r.repo, `echo 'Rules of a stranger.' >rules.md; git add -A; git commit -qm rules`)
 	start(t, "the node", r.home, r.env(r.home), r.nodeCommand("a", []string{"--append-system-prompt rules.md"}))
-	r.rests(r.submit(app.Task{Prompt: "x"}), app.TaskDone)
+	r.rests(r.submit(fleet.Task{Prompt: "x"}), fleet.Done)
 	r.holds(r.model.Requests()[0].System, "Rules of the house.")
 	r.expect("smith node --api-key secret", 2, "needs --model")
 }
@@ -200,8 +200,8 @@ func TestAClientsOwnWorkShowsInTheStateAndThePatch(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), script("say Ready.", "when edit\n"+bash("echo edited >>kept.txt"), "when result:\nsay Edited.", "when is full\ngate slow\nsay Noted."))
 	home := r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
-	r.rests(id, app.TaskDone)
+	id := r.submit(fleet.Task{Prompt: "begin"})
+	r.rests(id, fleet.Done)
 	s := must(r.fleet.Attach(r.ctx, id))
 	defer s.Close()
 	patchHas := func(words string, has bool) {
@@ -220,18 +220,18 @@ func TestAClientsOwnWorkShowsInTheStateAndThePatch(t *testing.T) {
 	// This prompt looks like a command, and has no commit while the model thinks.
 	must(s.Submit(r.ctx, session.Submission{Text: "/usr/bin/env is full"}))
 	r.reached("slow")
-	r.becomes(id, app.TaskRunning)
+	r.becomes(id, fleet.Running)
 	r.model.Release("slow")
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 
 	var running sync.WaitGroup
 	running.Go(func() { _, _ = r.userBash(s, "echo began >>$SHARED/ledger; "+hold) })
 	r.noted("began")
-	r.becomes(id, app.TaskRunning)
+	r.becomes(id, fleet.Running)
 	home.kill()
 	running.Wait()
 	r.node("b")
-	r.rests(id, app.TaskDone)
+	r.rests(id, fleet.Done)
 }
 
 func TestThePickerOpensATask(t *testing.T) {
@@ -239,7 +239,7 @@ func TestThePickerOpensATask(t *testing.T) {
 	need(t, "tmux")
 	r := newRig(t, oneServer(t), "say The answer.")
 	r.node("a")
-	r.rests(r.submit(app.Task{Prompt: "the question"}), app.TaskDone)
+	r.rests(r.submit(fleet.Task{Prompt: "the question"}), fleet.Done)
 	tmux := fmt.Sprintf("tmux -f /dev/null -S %s/tmux ", r.shared)
 	start(t, "tmux", r.home, r.env(r.home), "exec "+tmux+"-D")
 	until(t, "tmux listens", func() bool { _, _, code := r.try(r.home, tmux+"-N new -d 'smith attach -r'"); return code == 0 })
@@ -255,7 +255,7 @@ func TestATaskHasABoundOnItsClients(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), "hang")
 	r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
+	id := r.submit(fleet.Task{Prompt: "begin"})
 	for range limits.TaskClients {
 		defer must(r.fleet.Attach(r.ctx, id)).Close()
 	}
@@ -268,8 +268,8 @@ func TestATaskThatChangesTooMuchFailsAndSaysThatItsPatchIsOutdated(t *testing.T)
 	t.Parallel()
 	r := newRig(t, oneServer(t), script(bash("echo two >>kept.txt"), bash(fmt.Sprint("dd of=big bs=1 count=0 seek=", limits.TaskChangedBytes))))
 	r.node("a")
-	id := r.submit(app.Task{Prompt: "begin"})
-	r.rests(id, app.TaskFailed)
+	id := r.submit(fleet.Task{Prompt: "begin"})
+	r.rests(id, fleet.Failed)
 	r.expect("smith fleet result "+id, 1, "which is the limit", "files that this patch lacks")
 	r.expect("smith fleet retry --wait "+id, 3, "is unknown")
 	r.expect("smith fleet result "+id, 3, "+two")

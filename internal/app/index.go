@@ -11,6 +11,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 	"golang.org/x/sync/errgroup"
 
+	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/session"
 )
 
@@ -20,7 +21,7 @@ import (
 // or write it costs time and nothing else.
 const indexName = ".index"
 
-type indexed struct {
+type indexItem struct {
 	_             struct{} `cbor:",toarray"`
 	File          string
 	Size, Changed int64
@@ -31,15 +32,15 @@ type indexed struct {
 // indexVersion is raised when [session.Info] gains a field, so that older items are made again.
 const indexVersion = 1
 
-func indexedOf(file fs.FileInfo, info session.Info) indexed {
-	return indexed{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano(), Info: info, Version: indexVersion}
+func newIndexItem(file fs.FileInfo, info session.Info) indexItem {
+	return indexItem{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano(), Info: info, Version: indexVersion}
 }
 
 // refreshIndex returns an item for each file, and reads only the files that have changed.
-func (s *shelf) refreshIndex(files []fs.FileInfo) []indexed {
-	old, items := s.readIndex()
+func (e *Env) refreshIndex(files []fs.FileInfo) []indexItem {
+	old, items := e.readIndex()
 	stale := items != len(files)
-	index := make([]indexed, len(files))
+	index := make([]indexItem, len(files))
 	var reading errgroup.Group
 	reading.SetLimit(runtime.GOMAXPROCS(0))
 	for i, file := range files {
@@ -49,22 +50,22 @@ func (s *shelf) refreshIndex(files []fs.FileInfo) []indexed {
 		}
 		stale = true
 		reading.Go(func() error {
-			info := s.describe(filepath.Join(s.dir, file.Name()))
+			info := e.describe(filepath.Join(e.dir, file.Name()))
 			info.Modified = cmp.Or(info.Modified, file.ModTime().UnixMilli())
-			index[i] = indexedOf(file, info)
+			index[i] = newIndexItem(file, info)
 			return nil
 		})
 	}
 	_ = reading.Wait() // a failure is part of the item
 	if stale {
-		s.writeIndex(index)
+		e.writeIndex(index)
 	}
 	return index
 }
 
 // readIndex returns each file's last item, and how many items there were, or -1 if some are unreadable.
-func (s *shelf) readIndex() (index map[string]indexed, items int) {
-	file, err := s.options.Storage.Open(filepath.Join(s.dir, indexName), false)
+func (e *Env) readIndex() (index map[string]indexItem, items int) {
+	file, err := e.Options.Storage.Open(filepath.Join(e.dir, indexName), false)
 	if err != nil {
 		return nil, 0
 	}
@@ -72,9 +73,9 @@ func (s *shelf) readIndex() (index map[string]indexed, items int) {
 	size, _ := file.Size()
 	data := make([]byte, size)
 	read, _ := file.ReadAt(data, 0)
-	index = map[string]indexed{}
+	index = map[string]indexItem{}
 	for data = data[:read]; len(data) > 0; items++ {
-		var item indexed
+		var item indexItem
 		if data, err = cbor.UnmarshalFirst(data, &item); err != nil || item.Version != indexVersion {
 			return index, -1
 		}
@@ -83,8 +84,8 @@ func (s *shelf) readIndex() (index map[string]indexed, items int) {
 	return index, items
 }
 
-func (s *shelf) writeIndex(items []indexed) {
-	storage, path := s.options.Storage, filepath.Join(s.dir, indexName)
+func (e *Env) writeIndex(items []indexItem) {
+	storage, path := e.Options.Storage, filepath.Join(e.dir, indexName)
 	partial := path + "." + newID()
 	file, err := storage.Create(partial)
 	if err != nil {
@@ -95,10 +96,11 @@ func (s *shelf) writeIndex(items []indexed) {
 	}
 }
 
-func (s *shelf) noteInIndex(info session.Info) {
-	storage, path := s.options.Storage, filepath.Join(s.dir, indexName)
+// addToIndex records a session that is closing.
+func (e *Env) addToIndex(info session.Info) {
+	storage, path := e.Options.Storage, filepath.Join(e.dir, indexName)
 	stat, err := storage.Stat(info.Path)
-	if err != nil || s.depth > 0 || filepath.Dir(info.Path) != s.dir {
+	if err != nil || e.depth > 0 || filepath.Dir(info.Path) != e.dir {
 		return
 	}
 	file, err := storage.Open(path, true)
@@ -107,12 +109,12 @@ func (s *shelf) noteInIndex(info session.Info) {
 	}
 	if err == nil {
 		info.ID, info.Path = idOfFile(info.Path), ""
-		_ = appendItems(file, indexedOf(stat, info))
+		_ = appendItems(file, newIndexItem(stat, info))
 	}
 }
 
 // appendItems adds to an index, and closes it.
-func appendItems(file StorageFile, items ...indexed) error {
+func appendItems(file journal.File, items ...indexItem) error {
 	var data bytes.Buffer
 	size, err := file.Size()
 	for _, item := range items {

@@ -25,11 +25,11 @@ func CheckModel(ctx context.Context, o Options) (check ModelCheck, err error) {
 	if err := o.Thinking.Check(); err != nil {
 		return check, err
 	}
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return check, err
 	}
-	registry, err := openModels(&o, c)
+	registry, err := e.openModels("")
 	if err != nil {
 		return check, err
 	}

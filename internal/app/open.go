@@ -7,10 +7,10 @@ import (
 	"context"
 	"errors"
 	"net/url"
-	"os"
+	"slices"
+	"strings"
 	"time"
 
-	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/core/kernel"
@@ -26,40 +26,57 @@ func RunHelper() {
 	runPluginHelper()
 }
 
-// Open opens or creates a session, and runs nothing: work that was cut off
-// waits for a prompt or a [session.Resume]. A new session gets its file at its
-// first commit. A session has one writer at a time; a damaged one opens
-// read-only, and says so in its snapshot.
+// Open is [Load] and then [Env.Open].
 func Open(ctx context.Context, o Options) (session.Session, error) {
+	e, err := Load(o)
+	if err != nil {
+		return nil, err
+	}
+	return e.Open(ctx)
+}
+
+// Open opens or creates the session that the options name.
+func (e *Env) Open(ctx context.Context) (session.Session, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	shelf, err := newShelf(&o)
+	file, err := e.openFile()
 	if err != nil {
 		return nil, err
 	}
-	file, err := shelf.open()
+	opened, err := e.host(file)
+	if err != nil {
+		return nil, err
+	} else if file.ReadOnly() {
+		return opened, nil
+	}
+	return e.trackUse(opened, file.Path), nil
+}
+
+// openWith opens another session in the same pool or node.
+func (e *Env) openWith(ctx context.Context, o Options) (session.Session, error) {
+	next, err := e.Reload(o)
 	if err != nil {
 		return nil, err
 	}
-	return shelf.host(file)
+	return next.Open(ctx)
 }
 
 // host wires a file to all that it runs on. It closes the file if it cannot.
-func (s *shelf) host(file *host.File) (session.Session, error) {
+func (e *Env) host(file *host.File) (session.Session, error) {
 	wiring := host.Config{
-		Clock: s.options.Clock, Reconcile: s.reconcile, ReadChild: s.readChild, Warnings: s.config.Warnings,
+		Clock: e.Options.Clock, Reconcile: e.reconcile, ReadChild: e.readChild, Warnings: e.Config.Warnings,
 		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
-			return s.fork(ctx, file.Header.ID, write)
+			return e.fork(ctx, file.Header.ID, write)
 		},
 		Release: func(session.Info, []session.Display) error { return nil },
 	}
-	if stay := s.options.stay; stay != nil {
+	if e.Task != nil {
 		// Only a node's operator may widen its sandbox, and not whoever attaches.
-		wiring.Effect, wiring.NeverAsk = stay.Effect, "permission"
+		wiring.Effect, wiring.NeverAsk = e.Task.Effect, "permission"
 	}
 	if !file.ReadOnly() {
-		if err := s.equip(&wiring, file.Settings); err != nil {
+		if err := e.loadDependencies(&wiring, file.Settings); err != nil {
 			return nil, errors.Join(err, file.Close())
 		}
 	}
@@ -70,80 +87,72 @@ func (s *shelf) host(file *host.File) (session.Session, error) {
 	return opened, nil
 }
 
-func (s *shelf) fork(ctx context.Context, parent string, write func(store.Target) error) (session.Session, error) {
-	target := s.target(newID())
+func (e *Env) fork(ctx context.Context, parent string, write func(store.Target) error) (session.Session, error) {
+	target := e.NewTarget()
 	target.Header.ForkOf = parent
 	if err := write(target); err != nil {
 		return nil, err
 	}
-	return Open(ctx, s.options.SwitchedTo(target.Path))
+	e.MarkLatest(target.Path)
+	return e.openWith(ctx, e.Options.SwitchedTo(target.Path))
 }
 
-// equip gives a session that can be written its models, workspace and plugins.
-func (s *shelf) equip(wiring *host.Config, recorded session.Settings) (err error) {
-	o, c := *s.options, s.config
-	if wiring.Bounds, wiring.NoRetry, err = bounds(&o, c); err != nil {
+// loadDependencies gives a writable session its models, workspace and plugins.
+func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (err error) {
+	if wiring.Bounds, err = e.promptLimits(); err != nil {
 		return err
 	}
-	if wiring.Settings, wiring.Defaults, err = settings(&o, c); err != nil {
+	if wiring.Settings, wiring.Defaults, err = e.settings(); err != nil {
 		return err
 	}
-	wiring.FallbackModels = o.fallbackModels(c)
-	o.Models.localURL = recorded.BaseURL
-	wiring.BaseURL = func(model llm.Model) string { return recordable(model, cmp.Or(o.Models.BaseURL, recorded.BaseURL)) }
-	family, leave, err := s.join(&o)
+	wiring.NoRetry, wiring.FallbackModels = !e.Config.Settings.Retry.Enabled, e.fallbackModels()
+	baseURL := cmp.Or(e.Options.Models.BaseURL, recorded.BaseURL)
+	wiring.BaseURL = func(model llm.Model) string { return recordableURL(model, baseURL) }
+	shared, release, err := e.acquireResources(recorded.BaseURL)
 	if err != nil {
 		return err
 	}
-	o.family, o.isChild = family, s.family != nil
-	plugins, err := openPlugins(&o, c, family.workspace, family.models)
+	plugins, err := e.openPlugins(shared)
 	if err != nil {
-		return errors.Join(err, leave())
+		return errors.Join(err, release())
 	}
-	family.servers.Start()
-	wiring.IsChild = o.child.role != ""
-	wiring.Plugins, wiring.Models, wiring.CostBudget = plugins, withBoundOnCost(&o, plugins.Models(), family.models), o.costBudget
+	shared.servers.Start()
+	wiring.IsChild = e.child.role != ""
+	wiring.Plugins, wiring.CostBudget = plugins, e.budget
+	wiring.Models = e.modelsUnderCostLimit(plugins.Models(), shared.models)
 	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
-		return s.spawn(family, child, plugins.LimitsForChild(ctx, child))
+		return e.spawn(shared, child, plugins.LimitsForChild(ctx, child))
 	}
-	wiring.Release = func(info session.Info, displays []session.Display) error {
-		s.noteInIndex(info)
-		markSuccessor(displays)
-		return leave()
+	wiring.Release = func(info session.Info, _ []session.Display) error {
+		e.addToIndex(info)
+		return release()
 	}
 	return nil
 }
 
-// markSuccessor makes the session that a command switched to the latest, though
-// the one that it left was written after it.
-func markSuccessor(displays []session.Display) {
-	if next := session.SuccessorIn(displays...); next != nil && next.Path != "" {
-		_ = os.Chtimes(next.Path, time.Time{}, time.Now()) // at worst -c finds the other one
-	}
-}
-
-// recordable returns the address that lets `smith -c` find a local server
-// again. Any other provider's would let a session file say where a key is sent.
-func recordable(model llm.Model, base string) string {
+// recordableURL returns the address that lets `smith -c` find a local server
+// again. Recording another provider's would let a session file say where a key is sent.
+func recordableURL(model llm.Model, base string) string {
 	if address, err := url.Parse(base); err != nil || model.Provider != "local" || address.User != nil || address.RawQuery != "" {
 		return ""
 	}
 	return base
 }
 
-func bounds(o *Options, c *config.Config) (_ kernel.Bounds, noRetry bool, _ error) {
-	retry := c.Settings.Retry
+func (e *Env) promptLimits() (kernel.Bounds, error) {
+	o, retry := &e.Options, e.Config.Settings.Retry
 	if o.MaxTurns < 0 || !(o.MaxCost >= 0) {
-		return kernel.Bounds{}, false, session.Errorf(session.ErrInvalid, "the bounds on turns and cost cannot be negative")
+		return kernel.Bounds{}, session.Errorf(session.ErrInvalid, "the limits on turns and cost cannot be negative")
 	}
 	return kernel.Bounds{
 		MaxTurns: o.MaxTurns, MaxCost: o.MaxCost, MaxRetries: retry.MaxRetries, RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
-	}, !retry.Enabled, nil
+	}, nil
 }
 
 // settings returns what overrides a session's own settings, and what fills in for those it lacks.
-func settings(o *Options, c *config.Config) (overrides, defaults session.Settings, err error) {
-	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: o.child.tools}
+func (e *Env) settings() (overrides, defaults session.Settings, err error) {
+	o, c := &e.Options, e.Config
+	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: e.child.tools}
 	defaults.Thinking = c.Settings.DefaultThinkingLevel
 	// A session records what it is given. One that has no mode can still get one from a later setting.
 	if mode := c.Settings.SteeringMode; mode != session.OneAtATime {
@@ -153,4 +162,13 @@ func settings(o *Options, c *config.Config) (overrides, defaults session.Setting
 		defaults.FollowUpMode = mode
 	}
 	return overrides, defaults, agent.CheckSettings(overrides)
+}
+
+func (e *Env) fallbackModels() []string {
+	patterns := e.Options.FallbackModels
+	if patterns == nil {
+		patterns = e.Config.Settings.FallbackModels
+	}
+	// An empty pattern would pick a default model.
+	return slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return strings.TrimSpace(p) == "" })
 }

@@ -41,11 +41,11 @@ func describeInstalled(f *install.Found) InstalledPlugin {
 
 // InstalledPlugins lists the plugins that [Open] would find, in load order.
 func InstalledPlugins(o Options) ([]InstalledPlugin, error) {
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return nil, err
 	}
-	found, err := install.List(c)
+	found, err := install.List(e.Config)
 	list := make([]InstalledPlugin, len(found))
 	for i := range found {
 		list[i] = describeInstalled(&found[i])
@@ -74,11 +74,11 @@ type PluginCapability struct {
 // hash. One that is in a plugins folder already stays there, and is granted
 // what it asks for.
 func InstallPlugin(ctx context.Context, o Options, request InstallOptions) (InstalledPlugin, error) {
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return InstalledPlugin{}, err
 	}
-	pending, err := install.Prepare(ctx, c, plugins.FS, request.Source)
+	pending, err := install.Prepare(ctx, e.Config, plugins.FS, request.Source)
 	if err == nil {
 		err = request.approve(pending)
 	}
@@ -113,11 +113,11 @@ func (request InstallOptions) approve(pending *install.Installation) error {
 // grants. One that was written or changed there needs force. A project's plugin
 // is not deleted, and only loses its grants. Its state stays in sessions.
 func RemovePlugin(o Options, name string, force bool) (path string, deleted bool, err error) {
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return "", false, err
 	}
-	removed, deleted, err := install.Remove(c, name, force)
+	removed, deleted, err := install.Remove(e.Config, name, force)
 	if err != nil {
 		return "", false, err
 	}
@@ -127,9 +127,9 @@ func RemovePlugin(o Options, name string, force bool) (path string, deleted bool
 // ScaffoldPlugin writes a small working plugin into a new folder: Lua with tests, or
 // with wasm set, Go that builds to a WASM module.
 func ScaffoldPlugin(o Options, dir string, wasm bool) error {
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return err
 	}
-	return install.New(plugins.FS, c.Path(dir), wasm)
+	return install.New(plugins.FS, e.Config.Path(dir), wasm)
 }

@@ -36,11 +36,11 @@ type PluginTest struct {
 // and runs its *_test.lua files. Each test has a new session in an empty
 // project, with no other plugin of the user's and no model.
 func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, error) {
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return PluginReport{}, err
 	}
-	subject, err := install.Read(c.Path(path))
+	subject, err := install.Read(e.Config.Path(path))
 	if err != nil {
 		return PluginReport{}, err
 	}

@@ -3,13 +3,14 @@ package app
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"maps"
-	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/extension/install"
@@ -24,7 +25,7 @@ import (
 // share one sandbox helper, one undo log and the MCP servers, and each has its
 // own policy.
 type Pool struct {
-	shelf   *shelf
+	env     *Env
 	shared  *workspace.Workspace
 	servers *mcp.Pool
 	life    context.Context
@@ -57,23 +58,22 @@ type hosted struct {
 // NewPool returns a pool whose sessions are opened with o.
 func NewPool(o Options) (*Pool, error) {
 	p := &Pool{hosted: map[string]*hosted{}}
-	o = o.SwitchedTo("")
 	var err error
-	if p.shelf, err = newShelf(&o); err != nil {
+	if p.env, err = Load(o.SwitchedTo("")); err != nil {
 		return nil, err
 	}
-	if p.shared, err = openWorkspace(&o, p.shelf.config); err != nil {
+	if p.shared, err = p.env.openWorkspace(); err != nil {
 		return nil, err
 	}
-	startUndo(p.shared.Undo, p.shelf.config)
-	p.servers = newServers(&o, p.shelf.config, p.shared)
-	o.pool, o.builtIn = p, &install.Shared{}
+	startUndo(p.shared.Undo, p.env.Config)
+	p.servers = p.env.newServers(p.shared)
+	p.env.Hosting = Hosting{pool: p, BuiltIn: &install.Shared{}}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p, nil
 }
 
 // Sessions lists the pool's sessions, the latest first.
-func (p *Pool) Sessions(context.Context) ([]session.Info, error) { return Sessions(*p.shelf.options) }
+func (p *Pool) Sessions(context.Context) ([]session.Info, error) { return p.env.sessions() }
 
 // Open returns a session that others may have too. Closing it stops no work.
 func (p *Pool) Open(ctx context.Context, target Target) (session.Session, error) {
@@ -95,6 +95,20 @@ func (p *Pool) Open(ctx context.Context, target Target) (session.Session, error)
 	return l, nil
 }
 
+// switchTo is Open for a command such as /resume, which also makes the session the latest.
+func (p *Pool) switchTo(ctx context.Context, target Target) (session.Session, error) {
+	id, err := p.idOf(target)
+	if err != nil {
+		return nil, err
+	}
+	target.SessionID = id
+	s, err := p.Open(ctx, target)
+	if err == nil {
+		p.env.MarkLatest(p.env.target(id).Path)
+	}
+	return s, err
+}
+
 // sessionOf returns a hosted session, which it opens if need be.
 func (p *Pool) sessionOf(ctx context.Context, h *hosted) (_ session.Session, err error) {
 	h.mu.Lock()
@@ -109,14 +123,12 @@ func (p *Pool) sessionOf(ctx context.Context, h *hosted) (_ session.Session, err
 }
 
 func (p *Pool) open(ctx context.Context, id string) (session.Session, error) {
-	o, path := *p.shelf.options, p.shelf.target(id).Path
-	if file, err := o.Storage.Stat(path); err == nil {
+	o, path := p.env.Options, p.env.target(id).Path
+	if _, err := o.Storage.Stat(path); err == nil {
 		o = o.SwitchedTo(path)
-		// Opening touches the file, and a mere look must not make a session the latest.
-		defer func() { _ = os.Chtimes(path, time.Time{}, file.ModTime()) }()
 	}
 	o.Session, o.SessionID = "", id
-	return Open(ctx, o)
+	return p.env.openWith(ctx, o)
 }
 
 // idOf finds the session that a client means, which is never a file elsewhere.
@@ -128,7 +140,7 @@ func (p *Pool) idOf(target Target) (string, error) {
 		return p.find(idOfFile(target.Session))
 	}
 	if target.Continue {
-		if path, err := p.shelf.latest(); !errors.Is(err, session.ErrNoSession) {
+		if path, err := p.env.latest(); !errors.Is(err, session.ErrNoSession) {
 			return idOfFile(path), err
 		}
 	}
@@ -140,10 +152,10 @@ func (p *Pool) find(name string) (string, error) {
 	p.mu.Lock()
 	_, open := p.hosted[name] // it may have no file yet
 	p.mu.Unlock()
-	if _, err := p.shelf.options.Storage.Stat(p.shelf.target(name).Path); open || err == nil {
+	if _, err := p.env.Options.Storage.Stat(p.env.target(name).Path); open || err == nil {
 		return name, nil
 	}
-	matches := p.shelf.matching(p.shelf.dir, name)
+	matches := p.env.matching(p.env.dir, name)
 	if len(matches) == 0 {
 		return "", session.Errorf(session.ErrNoSession, "this server has no session %q; `smith attach --list` lists them", name)
 	}
@@ -285,4 +297,15 @@ func (p *Pool) Close() error {
 	p.tenders.Wait()
 	p.servers.Close()
 	return errors.Join(append(errs, p.shared.Close())...)
+}
+
+// DefaultSocket returns where `smith serve` listens for a working directory.
+// Sandboxed commands cannot reach it.
+func DefaultSocket(o Options) (string, error) {
+	e, err := Load(o)
+	if err != nil {
+		return "", err
+	}
+	// A socket's path is at most about a hundred bytes long.
+	return filepath.Join(e.Config.StateDir, "serve", fmt.Sprintf("%.4x", sha256.Sum256([]byte(e.Config.Dir)))), nil
 }

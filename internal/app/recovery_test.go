@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -141,7 +142,7 @@ func TestDamageOpensReadOnlyAndRepairKeepsWhatFollows(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	v, err := app.Verify(r.options)
+	v, err := smith.Verify(r.options)
 	if err != nil || len(v.Damage) != 1 || v.Damage[0].Offset > int64(at) || v.Damage[0].Offset+v.Damage[0].Length <= int64(at) {
 		t.Fatalf("verify: %+v, %v", v, err)
 	}
@@ -152,7 +153,7 @@ func TestDamageOpensReadOnlyAndRepairKeepsWhatFollows(t *testing.T) {
 	}
 	contains(t, err, fmt.Sprintf("offset %d", v.Damage[0].Offset), "smith repair")
 
-	repaired, err := app.Repair(r.options)
+	repaired, err := smith.Repair(r.options)
 	if err != nil || repaired.Lost != 1 {
 		t.Fatalf("repair: %+v, %v", repaired, err)
 	}
@@ -240,7 +241,7 @@ func TestRepairTellsOfALossAtTheEnd(t *testing.T) {
 			path := s.snapshot().Info.Path
 			s.close()
 			harm(t, path, change)
-			repaired, err := app.Repair(r.options)
+			repaired, err := smith.Repair(r.options)
 			if err != nil || repaired.Lost != 1 {
 				t.Fatalf("repair: %+v, %v", repaired, err)
 			}
@@ -300,7 +301,7 @@ func TestCloseLeavesBehindAToolThatIgnoresItsContext(t *testing.T) {
 		defer close(free)
 		r := &rig{t: t, options: app.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}}
 		// The sandbox's helper would keep the bubble's clock from moving.
-		r.options.Workspace.Executor = func(context.Context, app.Process) (app.Exit, error) { return app.Exit{}, errors.ErrUnsupported }
+		r.options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
 		r.options.Plugins.Tools = []plugin.Tool{goTool("deaf", false, func(context.Context, plugin.Call) (string, error) {
 			close(started)
 			<-free
@@ -324,7 +325,7 @@ func TestCloseSaysThatAProviderDidNotStop(t *testing.T) {
 		started, free := make(chan struct{}), make(chan struct{})
 		defer close(free)
 		r := &rig{t: t, options: app.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}}
-		r.options.Workspace.Executor = func(context.Context, app.Process) (app.Exit, error) { return app.Exit{}, errors.ErrUnsupported }
+		r.options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
 		r.options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
 			close(started)
 			<-free

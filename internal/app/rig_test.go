@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/plugin"
@@ -71,10 +72,10 @@ func (r *rig) lastRequest() string {
 // replays checks that the latest session is sound, and that replay gives it back.
 func (r *rig) replays() {
 	r.t.Helper()
-	if v, err := app.Verify(r.options); err != nil || !v.Sound() {
+	if v, err := smith.Verify(r.options); err != nil || !v.Sound() {
 		r.t.Errorf("verify: %+v, %v", v, err)
 	}
-	if replayed, err := app.Replay(r.options, nil); err != nil || replayed.Divergence != nil || replayed.Commits == 0 {
+	if replayed, err := smith.Replay(r.options, nil); err != nil || replayed.Divergence != nil || replayed.Commits == 0 {
 		r.t.Errorf("replay: %+v, %+v, %v", replayed, replayed.Divergence, err)
 	}
 }
@@ -172,4 +173,11 @@ func stuckTool(name string, started chan<- struct{}) plugin.Tool {
 		<-ctx.Done()
 		return "", ctx.Err()
 	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

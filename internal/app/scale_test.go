@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -53,7 +54,7 @@ func sure[T any](value T, err error) func(testing.TB) T {
 func longSession(t testing.TB, entries, resultBytes int) app.Options {
 	work := goTool("work", false, func(context.Context, plugin.Call) (string, error) { return strings.Repeat("x", resultBytes), nil })
 	o := app.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}, Storage: app.MemoryStorage(),
+		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}, Storage: smith.MemoryStorage(),
 		Models:  app.ModelOptions{Provider: &busyModel{}, Model: llm.Model{Provider: "anthropic", ID: "claude-sonnet-4-5", ContextWindow: 10_000_000}},
 		Plugins: app.PluginOptions{Tools: []plugin.Tool{work}},
 	}

@@ -10,33 +10,37 @@ import (
 
 // Sessions lists the working directory's sessions, the latest first.
 func Sessions(o Options) ([]session.Info, error) {
-	s, err := newShelf(&o)
+	e, err := Load(o)
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.files()
+	return e.sessions()
+}
+
+func (e *Env) sessions() ([]session.Info, error) {
+	files, err := e.files()
 	if err != nil {
 		return nil, err
 	}
-	index := s.refreshIndex(files)
+	index := e.refreshIndex(files)
 	infos := make([]session.Info, len(index))
 	for i := range index {
 		infos[i] = index[i].Info
-		infos[i].Path = s.dir + string(filepath.Separator) + index[i].File
+		infos[i].Path = e.dir + string(filepath.Separator) + index[i].File
 	}
-	return slices.DeleteFunc(infos, func(info session.Info) bool { return !s.worthListing(info) }), nil
+	return slices.DeleteFunc(infos, func(info session.Info) bool { return !e.worthListing(info) }), nil
 }
 
-// worthListing leaves out sessions in which nothing happened, and other directories'.
-func (s *shelf) worthListing(info session.Info) bool {
+// worthListing leaves out sessions in which nothing happened, and those of other directories.
+func (e *Env) worthListing(info session.Info) bool {
 	used := info.Entries > 0 || info.Name != "" || info.Unfinished || info.ForkOf != ""
-	ours := s.options.SessionDir == "" || info.Dir == s.config.Dir
+	ours := e.Options.SessionDir == "" || info.Dir == e.Config.Dir
 	return info.Damage != "" || used && ours
 }
 
-func (s *shelf) describe(path string) session.Info {
+func (e *Env) describe(path string) session.Info {
 	stem := idOfFile(path)
-	info, err := host.Describe(s.options.Storage, path)
+	info, err := host.Describe(e.Options.Storage, path)
 	if neverSaved(err) {
 		return session.Info{ID: stem}
 	} else if err != nil {

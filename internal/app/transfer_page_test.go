@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith"
 )
 
 // markup would set the page's title, if a browser took it for anything but text.
@@ -35,7 +35,7 @@ func exportedPage(t *testing.T) string {
 		piLine("e", "d", "message", `"message":{"role":"bashExecution","command":@,"output":@}`)+
 		piLine("f", "e", "compaction", `"summary":@`)+piLine("g", "f", "label", `"targetId":"a","label":@`)+piLine("h", "g", "session_info", `"name":@`), "@", quoted))
 	var page strings.Builder
-	if err := app.Export(t.Context(), &page, r.open(), "html"); err != nil {
+	if err := smith.Export(t.Context(), &page, r.open(), "html"); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
@@ -94,7 +94,7 @@ func TestExportedPageInChromium(t *testing.T) {
 func TestExportCrossesPages(t *testing.T) {
 	t.Parallel()
 	r, text, parent := newRig(t, ""), piHeader, ""
-	r.options.Storage, r.options.ReadOnly = app.MemoryStorage(), true
+	r.options.Storage, r.options.ReadOnly = smith.MemoryStorage(), true
 	for i := range 1100 { // more than a page
 		text, parent = text+piLine(fmt.Sprint(i), parent, "message", piUser(fmt.Sprint(i))), fmt.Sprint(i)
 	}
@@ -105,7 +105,7 @@ func TestExportCrossesPages(t *testing.T) {
 			Message struct{ Content []struct{ Text string } }
 		}
 	}
-	if err := app.Export(t.Context(), &out, r.open(), "json"); cmp.Or(err, json.Unmarshal([]byte(out.String()), &exported)) != nil || len(exported.Entries) != 1100 {
+	if err := smith.Export(t.Context(), &out, r.open(), "json"); cmp.Or(err, json.Unmarshal([]byte(out.String()), &exported)) != nil || len(exported.Entries) != 1100 {
 		t.Fatalf("%d entries, %v", len(exported.Entries), err)
 	}
 	for i, entry := range exported.Entries {

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/testing/testnpm"
@@ -41,9 +42,9 @@ func piReply(text string) string {
 		`"usage":{"input":3,"output":1,"cost":{"total":0.5}}}`, text)
 }
 
-func (r *rig) importText(text string) app.Imported {
+func (r *rig) importText(text string) smith.Imported {
 	r.t.Helper()
-	imported, err := app.Import(r.t.Context(), r.options, strings.NewReader(text))
+	imported, err := smith.Import(r.t.Context(), r.options, strings.NewReader(text))
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -121,7 +122,7 @@ func TestImportIsWholeOrNothing(t *testing.T) {
 		{t.Context(), strings.NewReader(piHeader)},
 		{t.Context(), strings.NewReader(strings.Repeat("not a session\n", 500))},
 	} {
-		_, err := app.Import(c.ctx, r.options, c.from)
+		_, err := smith.Import(c.ctx, r.options, c.from)
 		if left, _ := os.ReadDir(r.options.SessionDir); err == nil || len(left) > 0 {
 			t.Errorf("got error %v, and files %v", err, left)
 		}
@@ -166,7 +167,7 @@ func TestImportedBranchesHaveTheirOwnContext(t *testing.T) {
 	for seed := range uint64(4) {
 		lines := strings.SplitAfter(randomPiSession(seed, 60), "\n")
 		whole := newRig(t, "")
-		whole.options.Storage = app.MemoryStorage()
+		whole.options.Storage = smith.MemoryStorage()
 		whole.importText(strings.Join(lines, ""))
 		whole.replays()
 		s := whole.open()
@@ -176,7 +177,7 @@ func TestImportedBranchesHaveTheirOwnContext(t *testing.T) {
 				continue
 			}
 			part := newRig(t, "")
-			part.options.Storage, part.options.ReadOnly = app.MemoryStorage(), true
+			part.options.Storage, part.options.ReadOnly = smith.MemoryStorage(), true
 			leaf := view.Tree[part.importText(strings.Join(lines[:end], "")).Entries-1].ID
 			if _, err := s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Move, Entry: leaf}}); err != nil {
 				t.Fatal(err)
@@ -214,11 +215,11 @@ func TestPiAgreesOnImportsAndExports(t *testing.T) {
 	var ours [][]string
 	for _, text := range texts {
 		r := newRig(t, "")
-		r.options.Storage, r.options.ReadOnly = app.MemoryStorage(), true
+		r.options.Storage, r.options.ReadOnly = smith.MemoryStorage(), true
 		r.importText(text)
 		s, exported := r.open(), &bytes.Buffer{}
 		original, again := filepath.Join(r.options.Dir, "original.jsonl"), filepath.Join(r.options.Dir, "exported.jsonl")
-		if err := cmp.Or(app.Export(t.Context(), exported, s, "jsonl"), os.WriteFile(original, []byte(text), 0o600), os.WriteFile(again, exported.Bytes(), 0o600)); err != nil {
+		if err := cmp.Or(smith.Export(t.Context(), exported, s, "jsonl"), os.WriteFile(original, []byte(text), 0o600), os.WriteFile(again, exported.Bytes(), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 		args = append(args, original, again)
@@ -242,12 +243,12 @@ func FuzzImport(f *testing.F) {
 	f.Add(randomPiSession(1, 25))
 	o := app.Options{Dir: f.TempDir(), Env: []string{"HOME=" + f.TempDir()}, ReadOnly: true}
 	f.Fuzz(func(t *testing.T, text string) {
-		o.Storage = app.MemoryStorage()
-		imported, err := app.Import(t.Context(), o, strings.NewReader(text))
+		o.Storage = smith.MemoryStorage()
+		imported, err := smith.Import(t.Context(), o, strings.NewReader(text))
 		if o.Session = imported.ID; err != nil {
 			return
 		}
-		if replayed, err := app.Replay(o, func(uint64, *llm.Request) error { return nil }); err != nil || replayed.Divergence != nil {
+		if replayed, err := smith.Replay(o, func(uint64, *llm.Request) error { return nil }); err != nil || replayed.Divergence != nil {
 			t.Fatalf("replay: %+v, %v", replayed.Divergence, err)
 		}
 		s, err := app.Open(t.Context(), o)
@@ -256,7 +257,7 @@ func FuzzImport(f *testing.F) {
 		}
 		defer s.Close()
 		for _, format := range []string{"md", "html", "jsonl", "json"} {
-			if err := app.Export(t.Context(), io.Discard, s, format); err != nil {
+			if err := smith.Export(t.Context(), io.Discard, s, format); err != nil {
 				t.Error(format, err)
 			}
 		}
@@ -277,7 +278,7 @@ func BenchmarkImport(b *testing.B) {
 			text := longPiSession(entries)
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
-				if _, err := app.Import(b.Context(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}}, bytes.NewReader(text.Bytes())); err != nil {
+				if _, err := smith.Import(b.Context(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}}, bytes.NewReader(text.Bytes())); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -288,14 +289,14 @@ func BenchmarkImport(b *testing.B) {
 func BenchmarkExport(b *testing.B) {
 	text := longPiSession(10_000)
 	size, o := text.Len(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}, Continue: true, ReadOnly: true}
-	must(app.Import(b.Context(), o, text))
+	must(smith.Import(b.Context(), o, text))
 	s := must(app.Open(b.Context(), o))
 	defer s.Close()
 	for _, format := range []string{"md", "json", "jsonl", "html"} {
 		b.Run(format, func(b *testing.B) {
 			b.SetBytes(int64(size))
 			for b.Loop() {
-				if err := app.Export(b.Context(), io.Discard, s, format); err != nil {
+				if err := smith.Export(b.Context(), io.Discard, s, format); err != nil {
 					b.Fatal(err)
 				}
 			}

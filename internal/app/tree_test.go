@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/testing/testmodel"
@@ -42,7 +43,7 @@ func TestAMoveItsSummaryLabelsAndTheNameSurviveARestart(t *testing.T) {
 	if err != nil || len(infos) != 1 || infos[0].Name != "trial" || infos[0].Title != "one" {
 		t.Errorf("sessions: %+v, %v", infos, err)
 	}
-	comparison, err := app.Compare(r.options, app.Branch{Entry: left}, app.Branch{})
+	comparison, err := smith.Compare(r.options, app.Branch{Entry: left}, app.Branch{})
 	if err != nil || comparison.Shared != 2 {
 		t.Errorf("compare: %+v, %v", comparison, err)
 	}

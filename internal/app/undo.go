@@ -20,7 +20,8 @@ import (
 func undoDir(c *config.Config) string { return filepath.Join(c.DataDir, "undo") }
 
 // newUndoLog touches nothing. Only a log that is to record anything needs a policy.
-func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *undo.Log {
+func (e *Env) newUndoLog(p *policy.Policy) *undo.Log {
+	o, c := &e.Options, e.Config
 	resolve := func(path string) string {
 		if p != nil {
 			path, _ = p.Resolve(path)
@@ -29,8 +30,8 @@ func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *undo.Log {
 	}
 	own := sync.OnceValue(func() []string { return []string{resolve(c.DataDir), resolve(c.CacheDir), resolve(c.StateDir)} })
 	dir := undoDir(c)
-	if o.stay != nil {
-		dir = filepath.Join(o.stay.Private, "undo") // a task's log goes with its checkout
+	if e.Task != nil {
+		dir = filepath.Join(e.Task.PrivateDir, "undo") // a task's log goes with its checkout
 	}
 	return undo.New(undo.Config{
 		Path: filepath.Join(dir, c.ProjectKey()+undo.Suffix), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
@@ -38,7 +39,7 @@ func newUndoLog(o *Options, c *config.Config, p *policy.Policy) *undo.Log {
 		Fleeting: func(path string) bool { return o.NoSession && policy.HoldsSecrets(path) },
 		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
 		Hidden: func(path string) bool {
-			inCheckout := o.stay != nil && policy.Within(path, c.Project) // a fleet's task has its own among them
+			inCheckout := e.Task != nil && policy.Within(path, c.Project) // a fleet's task has its own among them
 			isOwn := !inCheckout && slices.ContainsFunc(own(), func(dir string) bool { return policy.Within(path, dir) })
 			return isOwn || isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
 		},
@@ -70,12 +71,12 @@ func startUndo(log *undo.Log, c *config.Config) {
 }
 
 // reconcileRestore looks for what became of an undo that a crash cut off.
-func (s *shelf) reconcileRestore(intent session.Effect) session.Evidence {
-	log := newUndoLog(s.options, s.config, nil)
+func (e *Env) reconcileRestore(intent session.Effect) session.Evidence {
+	log := e.newUndoLog(nil)
 	defer log.Close()
 	evidence := log.Reconcile(intent)
 	if evidence != session.NotApplied {
-		s.config.Warn("smith stopped during %s; run that again to finish it, or /history revert %s to take it back", intent.Target, intent.Operation)
+		e.Config.Warn("smith stopped during %s; run that again to finish it, or /history revert %s to take it back", intent.Target, intent.Operation)
 	}
 	return evidence
 }
@@ -91,24 +92,26 @@ type (
 
 // operationsOf returns a branch's operations, and the log of the project that it began in.
 func operationsOf(o Options, branch Branch) (log *undo.Log, ids []string, err error) {
-	o.Session, o.SessionID, o.ReadOnly = branch.Session, "", true
-	entries, err := readBranch(o, branch)
+	o.Session, o.SessionID = branch.Session, ""
+	e, path, err := LoadSession(o)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, entry := range entries {
-		ids = append(ids, entry.operations...)
-	}
-	s, path, err := locateFile(&o)
+	err = e.WalkBranch(path, branch.Entry, func(entry *session.Entry) {
+		for _, id := range slices.Backward(entry.Operations) {
+			ids = append(ids, id)
+		}
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	c := s.config
-	if began, err := config.Load(s.describe(path).Dir, o.Env, nil, new(false)); err == nil {
-		c = began
+	slices.Reverse(ids)
+	if began, err := config.Load(e.describe(path).Dir, o.Env, nil, new(false)); err == nil {
+		e.Config = began
 	}
+	c := e.Config
 	p, err := policy.New(policy.Config{Dir: c.Dir, Root: c.Project, Env: c.Environ(), Sealed: []string{c.DataDir}})
-	return newUndoLog(&o, c, p), ids, err
+	return e.newUndoLog(p), ids, err
 }
 
 func showAll(string) bool { return true }
@@ -156,19 +159,19 @@ type UndoUsage = undo.Usage
 
 // MeasureUndo lists the undo logs of all projects.
 func MeasureUndo(o Options) ([]UndoUsage, error) {
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return nil, err
 	}
-	return undo.Measure(undoDir(c))
+	return undo.Measure(undoDir(e.Config))
 }
 
 // TrimUndo drops from the undo logs of all projects what is older than age, what
 // nothing refers to, and what is past their bounds. Sessions may be running.
 func TrimUndo(ctx context.Context, o Options, age time.Duration) ([]UndoUsage, error) {
-	c, err := o.loadConfig()
+	e, err := Load(o)
 	if err != nil {
 		return nil, err
 	}
-	return undo.Collect(ctx, undoDir(c), min(age, limits.UndoAge))
+	return undo.Collect(ctx, undoDir(e.Config), min(age, limits.UndoAge))
 }

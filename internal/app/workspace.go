@@ -1,8 +1,8 @@
 package app
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,39 +14,19 @@ import (
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/internal/workspace/shell"
+	"smith.example/smith/options"
 	"smith.example/smith/session"
-)
-
-// WorkspaceOptions say what commands, file tools and plugins may touch.
-type WorkspaceOptions struct {
-	// Allow grants rules such as "net", "port:5432" or "write:/srv/out".
-	Allow []string
-	// NoSandbox lifts every limit on files and the network.
-	NoSandbox bool
-	// Executor runs commands in place of the sandbox, say in a container, and
-	// ends one when ctx ends. Confining them is then its job. They are still
-	// recorded, bounded and kept from secret variables.
-	Executor func(ctx context.Context, p Process) (Exit, error)
-}
-
-type (
-	// Process is a program for a [WorkspaceOptions.Executor] to run: Argv, in Dir
-	// and with Env. Stdin is all of its input, as bytes. Stdout and Stderr are
-	// writers; if Stderr is nil, both streams go to Stdout.
-	Process = sandbox.Process
-	// Exit is how a [Process] ended: its Code, which is 128 plus the signal's
-	// number if a Signal, such as "SIGKILL", ended it.
-	Exit = sandbox.Exit
 )
 
 func runWorkspaceHelper() { sandbox.RunHelper() }
 
-func openWorkspace(o *Options, c *config.Config) (*workspace.Workspace, error) {
+func (e *Env) openWorkspace() (*workspace.Workspace, error) {
+	c := e.Config
 	commands := shell.Config{
 		Env:       c.Environ(),
 		Secrets:   sync.OnceValue(func() []string { return keyVariables(c) }),
 		OutputDir: outputDir(c),
-		Executor:  o.Workspace.Executor,
+		Executor:  e.executor(),
 		PassEnv:   c.Settings.Sandbox.PassEnv,
 		Program:   c.Settings.ShellPath,
 		Prefix:    c.Settings.ShellCommandPrefix,
@@ -54,20 +34,41 @@ func openWorkspace(o *Options, c *config.Config) (*workspace.Workspace, error) {
 	if filepath.Dir(commands.Program) != "." { // a bare name is looked for on PATH
 		commands.Program = c.Path(commands.Program)
 	}
-	p, err := policy.New(policyConfig(o, c))
+	p, err := policy.New(e.PolicyConfig())
 	if err != nil {
 		return nil, session.Errorf(session.ErrInvalid, "%v", err)
 	}
 	commands.Policy = p
-	if o.pool != nil {
-		commands.Shared, commands.Undo = o.pool.shared.Shell, o.pool.shared.Undo
+	if e.pool != nil {
+		commands.Shared, commands.Undo = e.pool.shared.Shell, e.pool.shared.Undo
 	} else if c.Settings.Undo.Enabled {
-		commands.Undo = newUndoLog(o, c, p)
+		commands.Undo = e.newUndoLog(p)
 	}
-	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands), Undo: commands.Undo, Borrows: o.pool != nil}, nil
+	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands), Undo: commands.Undo, Borrows: e.pool != nil}, nil
 }
 
-// Enforcement is what the sandbox holds commands to, on this machine and in
+// executor adapts the program's own executor, if it has one.
+func (e *Env) executor() func(context.Context, sandbox.Process) (sandbox.Exit, error) {
+	execute := e.Options.Workspace.Executor
+	if execute == nil {
+		return nil
+	}
+	return func(ctx context.Context, p sandbox.Process) (sandbox.Exit, error) {
+		exit, err := execute(ctx, options.Process(p))
+		return sandbox.Exit(exit), err
+	}
+}
+
+// withWorkspace opens a workspace that belongs to no session, for as long as use runs.
+func (e *Env) withWorkspace(use func(*workspace.Workspace) error) error {
+	w, err := e.openWorkspace()
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(w), w.Close())
+}
+
+// Enforcement is what the sandbox enforces, on this machine and in
 // this project.
 type Enforcement struct {
 	// Namespaces, Landlock (its version, or zero) and Seatbelt are the means that
@@ -82,28 +83,28 @@ type Enforcement struct {
 	Writable []string `json:"writable"`
 	Hidden   []string `json:"hidden"`
 	// Withheld names the variables that commands do not get.
-	Withheld   []string `json:"withheld"`
-	Grants     []Grant  `json:"grants"`
-	GrantsFile string   `json:"grants_file"`
-	OutputDir  string   `json:"output_dir"`
+	Withheld   []string       `json:"withheld"`
+	Grants     []policy.Grant `json:"grants"`
+	GrantsFile string         `json:"grants_file"`
+	OutputDir  string         `json:"output_dir"`
 }
 
-// Grant is a Rule that the user has allowed, and its Span: "session" or "project".
-type Grant = policy.Grant
-
 // CheckSandbox probes the sandbox that a session with these options would get.
-func CheckSandbox(o Options) (e Enforcement, err error) {
-	c, err := o.loadConfig()
+func CheckSandbox(o Options) (found Enforcement, err error) {
+	e, err := Load(o)
 	if err != nil {
-		return e, err
+		return found, err
 	}
-	w, err := openWorkspace(&o, c)
-	if err != nil {
-		return e, err
-	}
-	defer w.Close()
+	err = e.withWorkspace(func(w *workspace.Workspace) (err error) {
+		found, err = enforcementOf(w, e.Config)
+		return err
+	})
+	return found, err
+}
+
+func enforcementOf(w *workspace.Workspace, c *config.Config) (Enforcement, error) {
 	m, gaps, err := w.Shell.Enforcement()
-	e = Enforcement{
+	e := Enforcement{
 		Namespaces: m.Namespaces, Landlock: m.Landlock, Seatbelt: m.Seatbelt, Missing: m.Missing, Gaps: gaps,
 		Grants: w.Policy.Grants(), GrantsFile: w.Policy.GrantsFile(), OutputDir: outputDir(c),
 	}
@@ -126,11 +127,12 @@ func CheckSandbox(o Options) (e Enforcement, err error) {
 
 func outputDir(c *config.Config) string { return filepath.Join(c.CacheDir, "output") }
 
-func policyConfig(o *Options, c *config.Config) policy.Config {
+// PolicyConfig returns the rules that the options and the settings give a workspace.
+func (e *Env) PolicyConfig() policy.Config {
+	o, c := &e.Options, e.Config
 	sealed := []string{c.DataDir, c.StateDir, filepath.Join(c.ConfigDir, "auth.json")}
-	sessions := cmp.Or(o.SessionDir, c.Settings.SessionDir)
-	if sessions != "" && !policy.Within(c.Dir, c.Path(sessions)) {
-		sealed = append(sealed, c.Path(sessions))
+	if o.SessionDir != "" && !policy.Within(c.Dir, o.SessionDir) {
+		sealed = append(sealed, o.SessionDir)
 	}
 	if filepath.Ext(o.Session) == ".smith" {
 		if _, err := os.Stat(c.Path(o.Session)); err == nil {

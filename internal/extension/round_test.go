@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
@@ -88,7 +89,7 @@ func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
 	options := app.Options{Dir: r.options.Dir, Env: r.options.Env, Session: r.snapshot().Info.Path}
 	r.must(r.Close())
 	var replayed []*llm.Request
-	report, err := app.Replay(options, func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
+	report, err := smith.Replay(options, func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
 	if err != nil || report.Divergence != nil || len(replayed) != 2 {
 		t.Fatalf("replay: %v, %+v, %d requests", err, report, len(replayed))
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith"
 )
 
 func TestUsageBlamesAMissOnAPause(t *testing.T) {
@@ -33,7 +33,7 @@ func BenchmarkReports(b *testing.B) {
 		fmt.Fprintf(&lines, `{"type":"message","id":"%d","parentId":"%d","message":{%s}}`+"\n", i, i-1, messages[i%2])
 	}
 	r := newRig(b, "")
-	imported, err := app.Import(b.Context(), r.options, strings.NewReader(strings.Replace(lines.String(), `"-1"`, "null", 1)))
+	imported, err := smith.Import(b.Context(), r.options, strings.NewReader(strings.Replace(lines.String(), `"-1"`, "null", 1)))
 	r.must(err)
 	r.options.Session = imported.ID
 	r.open()

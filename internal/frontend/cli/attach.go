@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/print"
@@ -37,7 +38,7 @@ Ctrl+C in print mode does. With -p and no message, it waits for the work in hand
 			flags.StringVar(&server.tokenFile, "token-file", "", "the `FILE` with the token for a URL; or set SMITH_TOKEN")
 			flags.StringVar(&server.ca, "ca", "", "trust the certificates in `FILE` for wss://")
 			list := flags.Bool("list", false, "list the server's sessions")
-			fleet := newTaskFlags(flags)
+			tasks := newTaskFlags(flags)
 			borrowed := in.borrowFlags(flags, func(group, name string) bool {
 				return group == "Mode" && !slices.Contains([]string{"help", "version", "verbose", "no-themes", "export"}, name) ||
 					slices.Contains([]string{"model", "provider", "thinking", "models", "continue", "resume", "session", "session-id", "name", "request-key"}, name)
@@ -49,10 +50,10 @@ Ctrl+C in print mode does. With -p and no message, it waits for the work in hand
 				if err != nil {
 					return err
 				}
-				if chosen, err := fleet.chosen(in, server.address); err != nil {
+				if chosen, err := tasks.chosen(in, server.address); err != nil {
 					return err
 				} else if chosen {
-					return in.attachToTask(ctx, fleet, f, messages, *list)
+					return in.attachToTask(ctx, tasks, f, messages, *list)
 				}
 				return in.attachToServer(ctx, server, f, messages, *list)
 			}
@@ -63,7 +64,7 @@ Ctrl+C in print mode does. With -p and no message, it waits for the work in hand
 // serverFlags say how to reach a server.
 type serverFlags struct{ address, tokenFile, ca string }
 
-func (s serverFlags) server(o app.Options) (server app.Server, err error) {
+func (s serverFlags) server(o app.Options) (server smith.Server, err error) {
 	if s.tokenFile+s.ca != "" && !strings.Contains(s.address, "://") {
 		return server, usagef("--token-file and --ca are for a URL; add --server wss://HOST:PORT")
 	}
@@ -94,7 +95,7 @@ func (in *invocation) attachToServer(ctx context.Context, s serverFlags, f *agen
 		return in.listSessions(infos)
 	}
 	return in.attachTo(ctx, f, messages, remote{sessions: server.Sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
-		return app.Attach(ctx, server, t)
+		return smith.Attach(ctx, server, t)
 	}})
 }
 

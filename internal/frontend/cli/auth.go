@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/provider"
 )
 
 func authCommand() command {
@@ -50,7 +51,7 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 	}
 }
 
-func (in *invocation) login(ctx context.Context, providers *app.Providers, name string) (err error) {
+func (in *invocation) login(ctx context.Context, providers *provider.Registry, name string) (err error) {
 	if name == "" && !isTerminal(in.stdin) {
 		return usagef("name the provider, as in `smith auth login anthropic`")
 	}
@@ -85,7 +86,7 @@ func (in *invocation) readKey(ctx context.Context, provider string) (string, err
 	return config.DecodeText("the key", data)
 }
 
-func (in *invocation) logout(providers *app.Providers, name string) error {
+func (in *invocation) logout(providers *provider.Registry, name string) error {
 	if name == "" {
 		return usagef("name the provider, as in `smith auth logout anthropic`; `smith auth status` lists them")
 	}
@@ -103,7 +104,7 @@ func (in *invocation) logout(providers *app.Providers, name string) error {
 	return in.say("%s", message)
 }
 
-func (in *invocation) showLogins(providers *app.Providers, name string, all bool) error {
+func (in *invocation) showLogins(providers *provider.Registry, name string, all bool) error {
 	logins, err := providers.KeyStatuses()
 	if err != nil {
 		return err
@@ -113,11 +114,11 @@ func (in *invocation) showLogins(providers *app.Providers, name string, all bool
 		if err != nil {
 			return usagef("%v", err)
 		}
-		logins = []app.KeyStatus{login}
+		logins = []provider.KeyStatus{login}
 	} else if !all {
-		logins = slices.DeleteFunc(logins, func(l app.KeyStatus) bool { return l.Source == "" })
+		logins = slices.DeleteFunc(logins, func(l provider.KeyStatus) bool { return l.Source == "" })
 	}
-	text := columns("", logins, func(l app.KeyStatus) []string {
+	text := columns("", logins, func(l provider.KeyStatus) []string {
 		if l.Source == "" {
 			return []string{l.Provider, "no key (" + cmp.Or(l.Variable, "none is needed") + ")"}
 		}

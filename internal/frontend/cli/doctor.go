@@ -15,6 +15,7 @@ import (
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/provider"
 )
 
 func doctorCommand() command {
@@ -40,15 +41,15 @@ func doctorCommand() command {
 }
 
 type diagnosis struct {
-	Sandbox    app.Enforcement `json:"sandbox"`
-	Keys       []app.KeyStatus `json:"keys"`
-	Project    string          `json:"project"`
-	Trust      config.Trust    `json:"trust"`
-	Settings   string          `json:"settings"`
-	DataDir    string          `json:"data_dir"`
-	CacheDir   string          `json:"cache_dir"`
-	Model      *app.ModelCheck `json:"model,omitempty"`
-	ModelError string          `json:"model_error,omitempty"`
+	Sandbox    app.Enforcement      `json:"sandbox"`
+	Keys       []provider.KeyStatus `json:"keys"`
+	Project    string               `json:"project"`
+	Trust      config.Trust         `json:"trust"`
+	Settings   string               `json:"settings"`
+	DataDir    string               `json:"data_dir"`
+	CacheDir   string               `json:"cache_dir"`
+	Model      *app.ModelCheck      `json:"model,omitempty"`
+	ModelError string               `json:"model_error,omitempty"`
 }
 
 func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
@@ -67,7 +68,7 @@ func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
 	if d.Keys, err = providers.KeyStatuses(); err != nil {
 		return nil, err
 	}
-	d.Keys = slices.DeleteFunc(d.Keys, func(login app.KeyStatus) bool { return login.Source == "" })
+	d.Keys = slices.DeleteFunc(d.Keys, func(login provider.KeyStatus) bool { return login.Source == "" })
 	if in.options.Model != "" {
 		if check, err := app.CheckModel(ctx, in.options); err != nil {
 			d.ModelError = err.Error()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/transcript/export"
 	"smith.example/smith/session"
@@ -108,7 +109,7 @@ func (in *invocation) export(ctx context.Context, path, format string) error {
 		in.warn("exporting what can be read: %s", snapshot.Info.Damage)
 	}
 	if path == "" || path == "-" {
-		return app.Export(ctx, in.stdout, s, format)
+		return smith.Export(ctx, in.stdout, s, format)
 	}
 	if err := exportToFile(ctx, path, s, format); err != nil {
 		return err
@@ -125,7 +126,7 @@ func exportToFile(ctx context.Context, path string, s session.Session, format st
 	if err != nil {
 		return fmt.Errorf("cannot write the export: %w", err)
 	}
-	if err := cmp.Or(app.Export(ctx, file, s, format), file.Close()); err != nil {
+	if err := cmp.Or(smith.Export(ctx, file, s, format), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

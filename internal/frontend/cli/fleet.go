@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/transcript"
@@ -24,14 +24,14 @@ type fleetRun struct {
 	servers    *natsFlags
 	submission submitFlags
 	wait       bool
-	fleet      *app.Fleet
+	fleet      *fleet.Fleet
 }
 
 // fleetVerb is a verb of smith fleet, and the flags that go with it besides those of the connection.
 type fleetVerb struct {
 	name, flags string
 	// run has a connection and the task that was named. A verb with start needs neither yet.
-	run   func(*fleetRun, context.Context, app.TaskSummary) error
+	run   func(*fleetRun, context.Context, fleet.Summary) error
 	start func(*fleetRun, context.Context, []string) error
 }
 
@@ -131,7 +131,7 @@ func (r *fleetRun) listTasks(ctx context.Context) error {
 	} else if len(tasks) == 0 {
 		return r.report(tasks, "The fleet has no task. `smith fleet submit` queues one.\n")
 	}
-	rows := strings.SplitAfter(columns("ID\tSTATE\tNODE\tUPDATED\tTASK", tasks, func(t app.TaskSummary) []string {
+	rows := strings.SplitAfter(columns("ID\tSTATE\tNODE\tUPDATED\tTASK", tasks, func(t fleet.Summary) []string {
 		return []string{t.ID, string(t.State), cmp.Or(t.Node, "-"), timestamp(t.Updated), plain.Excerpt(t.Title, 60)}
 	}), "\n")
 	for i, t := range tasks {
@@ -152,8 +152,8 @@ func (r *fleetRun) await(ctx context.Context, id string) error {
 
 // taskReport is a task at rest, in JSON.
 type taskReport struct {
-	app.TaskSummary
-	app.TaskResult
+	fleet.Summary
+	fleet.Result
 	RequestKey string `json:"request_key,omitempty"`
 	// Patch is in base64 unless it is UTF-8.
 	Patch      string `json:"patch,omitempty"`
@@ -161,13 +161,13 @@ type taskReport struct {
 }
 
 // ending is the error, if any, that a task's state stands for.
-func ending(t app.TaskSummary) error {
+func ending(t fleet.Summary) error {
 	switch t.State {
-	case app.TaskDone:
+	case fleet.Done:
 		return nil
-	case app.TaskWaiting:
+	case fleet.Waiting:
 		return session.Errorf(session.ErrNeedsDecision, "the task %s waits: %s", t.ID, t.Reason)
-	case app.TaskFailed:
+	case fleet.Failed:
 		return fmt.Errorf("the task %s failed: %s", t.ID, t.Reason)
 	}
 	return fmt.Errorf("the task %s was aborted", t.ID)
@@ -183,7 +183,7 @@ func (r *fleetRun) answer(ctx context.Context, id string) error {
 		return err
 	}
 	if r.asJSON {
-		err = r.printJSON(taskReport{TaskSummary: task, TaskResult: result})
+		err = r.printJSON(taskReport{Summary: task, Result: result})
 	} else if result.Answer != "" {
 		err = r.say("%s", strings.TrimRight(result.Answer, "\n"))
 	}
@@ -191,7 +191,7 @@ func (r *fleetRun) answer(ctx context.Context, id string) error {
 }
 
 // result prints the patch of a task that did not get done too, and fails.
-func (r *fleetRun) result(ctx context.Context, task app.TaskSummary) error {
+func (r *fleetRun) result(ctx context.Context, task fleet.Summary) error {
 	if r.wait {
 		if err := r.await(ctx, task.ID); err != nil {
 			return err
@@ -201,7 +201,7 @@ func (r *fleetRun) result(ctx context.Context, task app.TaskSummary) error {
 	if result.Outdated {
 		r.warn("the task %s has changed files that this patch lacks; the next node to open it makes a whole one", task.ID)
 	}
-	report := taskReport{TaskSummary: task, TaskResult: result}
+	report := taskReport{Summary: task, Result: result}
 	switch patch := string(result.Patch); {
 	case err != nil:
 		return err
@@ -211,7 +211,7 @@ func (r *fleetRun) result(ctx context.Context, task app.TaskSummary) error {
 	case r.asJSON:
 		report.PatchBytes = result.Patch
 		err = r.printJSON(report)
-	case patch == "" && task.State == app.TaskDone:
+	case patch == "" && task.State == fleet.Done:
 		r.warn("the task %s changed no file", task.ID)
 	case isTerminal(r.stdout):
 		_, err = fmt.Fprint(r.stdout, plain.Text(patch))
@@ -221,7 +221,7 @@ func (r *fleetRun) result(ctx context.Context, task app.TaskSummary) error {
 	return cmp.Or(err, ending(task))
 }
 
-func (r *fleetRun) abort(ctx context.Context, task app.TaskSummary) error {
+func (r *fleetRun) abort(ctx context.Context, task fleet.Summary) error {
 	err := r.fleet.Abort(ctx, task.ID)
 	if err != nil {
 		return err
@@ -235,23 +235,23 @@ func (r *fleetRun) abort(ctx context.Context, task app.TaskSummary) error {
 	return r.say("%s is %s", task.ID, task.State)
 }
 
-func (r *fleetRun) retry(ctx context.Context, task app.TaskSummary) error {
+func (r *fleetRun) retry(ctx context.Context, task fleet.Summary) error {
 	if err := r.fleet.Retry(ctx, task.ID); err != nil {
 		return err
 	} else if r.wait {
 		return r.answer(ctx, task.ID)
 	}
-	return r.report(app.TaskReceipt{ID: task.ID, Ack: session.Replicated}, task.ID+" is queued\n")
+	return r.report(fleet.Receipt{ID: task.ID, Ack: session.Replicated}, task.ID+" is queued\n")
 }
 
-func (r *fleetRun) remove(ctx context.Context, task app.TaskSummary) error {
+func (r *fleetRun) remove(ctx context.Context, task fleet.Summary) error {
 	if err := r.fleet.Remove(ctx, task.ID); err != nil {
 		return err
 	}
 	return r.say("removed %s", task.ID)
 }
 
-func (r *fleetRun) fetch(ctx context.Context, task app.TaskSummary) error {
+func (r *fleetRun) fetch(ctx context.Context, task fleet.Summary) error {
 	path, err := r.fleet.Fetch(ctx, task.ID, r.options)
 	if err != nil {
 		return err
@@ -260,7 +260,7 @@ func (r *fleetRun) fetch(ctx context.Context, task app.TaskSummary) error {
 }
 
 // reconcileTask only reads, and needs no node, unless it has something to record.
-func (r *fleetRun) reconcileTask(ctx context.Context, task app.TaskSummary) error {
+func (r *fleetRun) reconcileTask(ctx context.Context, task fleet.Summary) error {
 	action, err := chosenAction(r.flags)
 	if err != nil {
 		return err
@@ -277,10 +277,10 @@ func (r *fleetRun) reconcileTask(ctx context.Context, task app.TaskSummary) erro
 	} else if r.wait {
 		return r.answer(ctx, task.ID)
 	}
-	return r.report(app.TaskReceipt{ID: task.ID, Ack: session.Replicated}, "recorded; `smith fleet ls` shows how "+task.ID+" goes on\n")
+	return r.report(fleet.Receipt{ID: task.ID, Ack: session.Replicated}, "recorded; `smith fleet ls` shows how "+task.ID+" goes on\n")
 }
 
-func (r *fleetRun) listUnfinished(ctx context.Context, task app.TaskSummary) error {
+func (r *fleetRun) listUnfinished(ctx context.Context, task fleet.Summary) error {
 	s, err := r.fleet.Watch(ctx, task.ID, r.options)
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/session"
 )
@@ -93,7 +94,7 @@ func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *ag
 
 func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, error) {
 	s, err := r.fleet.Attach(ctx, t.Session)
-	if errors.Is(err, app.ErrNoNode) {
+	if errors.Is(err, fleet.ErrNoNode) {
 		return nil, fmt.Errorf("%w; --read-only needs none", err)
 	}
 	if change := (session.Settings{Model: t.Model, Thinking: t.Thinking}); err == nil && change != (session.Settings{}) {
@@ -107,7 +108,7 @@ func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, e
 func (r *fleetRun) sessions(ctx context.Context) (infos []session.Info, err error) {
 	tasks, err := r.fleet.Tasks(ctx)
 	for _, t := range tasks {
-		infos = append(infos, session.Info{ID: t.ID, Path: t.ID, Dir: t.Repo, Name: t.Title, Created: t.Submitted, Modified: t.Updated, Unfinished: !t.State.AtRest() || t.State == app.TaskWaiting})
+		infos = append(infos, session.Info{ID: t.ID, Path: t.ID, Dir: t.Repo, Name: t.Title, Created: t.Submitted, Modified: t.Updated, Unfinished: !t.State.AtRest() || t.State == fleet.Waiting})
 	}
 	return infos, err
 }

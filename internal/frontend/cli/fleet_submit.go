@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -25,7 +25,7 @@ import (
 
 // submitFlags describe a task, or the defaults of those in a file.
 type submitFlags struct {
-	task    app.Task
+	task    fleet.Task
 	file    string
 	plugins []string
 }
@@ -45,7 +45,7 @@ func (s *submitFlags) define(flags *pflag.FlagSet) {
 }
 
 // tidy makes a task as it was typed into one that means the same on a node.
-func tidy(t app.Task) (app.Task, error) {
+func tidy(t fleet.Task) (fleet.Task, error) {
 	model, thinking := cutThinking(t.Model)
 	t.Model, t.Thinking = model, llm.ThinkingLevel(strings.ToLower(string(cmp.Or(t.Thinking, thinking))))
 	t.Repo, t.Rev = strings.TrimSpace(t.Repo), strings.TrimSpace(t.Rev)
@@ -99,7 +99,7 @@ func (r *fleetRun) submit(ctx context.Context, args []string) error {
 }
 
 // warnIfNoNode explains a wait that may be long.
-func (r *fleetRun) warnIfNoNode(ctx context.Context, t app.Task) (stop func()) {
+func (r *fleetRun) warnIfNoNode(ctx context.Context, t fleet.Task) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var asking sync.WaitGroup
 	asking.Go(func() {
@@ -113,7 +113,7 @@ func (r *fleetRun) warnIfNoNode(ctx context.Context, t app.Task) (stop func()) {
 	}
 }
 
-func (r *fleetRun) oneTask(ctx context.Context, args []string) ([]app.Task, error) {
+func (r *fleetRun) oneTask(ctx context.Context, args []string) ([]fleet.Task, error) {
 	if r.submission.task.Repo == "" {
 		return nil, usagef("smith fleet submit needs --repo, a git URL that the nodes can fetch")
 	}
@@ -143,11 +143,11 @@ func (r *fleetRun) oneTask(ctx context.Context, args []string) ([]app.Task, erro
 	}
 	r.submission.task.Prompt = prompts[0].Text
 	task, err := tidy(r.submission.task)
-	return []app.Task{task}, err
+	return []fleet.Task{task}, err
 }
 
 // tasksInFile checks every line before any is submitted.
-func (r *fleetRun) tasksInFile(ctx context.Context, args []string) (tasks []app.Task, err error) {
+func (r *fleetRun) tasksInFile(ctx context.Context, args []string) (tasks []fleet.Task, err error) {
 	if len(args) > 0 {
 		return nil, usagef("--file holds the prompts, so %q has no place; drop one", plain.Excerpt(args[0], 40))
 	}
@@ -205,9 +205,9 @@ func (r *fleetRun) readTaskFile(name string) (text string, err error) {
 }
 
 // submitAll prints a line for each task, in the file's order.
-func (r *fleetRun) submitAll(ctx context.Context, tasks []app.Task) error {
+func (r *fleetRun) submitAll(ctx context.Context, tasks []fleet.Task) error {
 	receipts, err := r.queueAll(ctx, tasks)
-	if repeated := slices.DeleteFunc(slices.Clone(receipts), func(r app.TaskReceipt) bool { return !r.Repeated }); len(repeated) > 0 {
+	if repeated := slices.DeleteFunc(slices.Clone(receipts), func(r fleet.Receipt) bool { return !r.Repeated }); len(repeated) > 0 {
 		r.warn("%d of the request keys were submitted before, and stand for their first tasks", len(repeated))
 	}
 	var ids []string
@@ -234,22 +234,22 @@ func (r *fleetRun) submitAll(ctx context.Context, tasks []app.Task) error {
 		task, result, err := r.fleet.Result(ctx, id)
 		if err == nil {
 			line := fmt.Sprintf("%s  %-7s  %s", id, task.State, plain.Excerpt(cmp.Or(task.Reason, result.Answer), 200))
-			err = r.printLine(taskReport{TaskSummary: task, TaskResult: result, RequestKey: tasks[i].RequestKey}, line)
+			err = r.printLine(taskReport{Summary: task, Result: result, RequestKey: tasks[i].RequestKey}, line)
 		}
 		if err != nil {
 			return err
-		} else if failure := ending(task); failure != nil && (worst == nil || task.State != app.TaskWaiting) {
+		} else if failure := ending(task); failure != nil && (worst == nil || task.State != fleet.Waiting) {
 			worst = failure
 		}
 	}
 	return worst
 }
 
-func (r *fleetRun) queueAll(ctx context.Context, tasks []app.Task) ([]app.TaskReceipt, error) {
+func (r *fleetRun) queueAll(ctx context.Context, tasks []fleet.Task) ([]fleet.Receipt, error) {
 	const inFlight = 32
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(inFlight)
-	receipts, bar := make([]app.TaskReceipt, len(tasks)), r.progress("submitting", int64(len(tasks)))
+	receipts, bar := make([]fleet.Receipt, len(tasks)), r.progress("submitting", int64(len(tasks)))
 	defer bar.clear()
 	for i := 0; i < len(tasks) && ctx.Err() == nil; i++ {
 		group.Go(func() (err error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/plain"
 )
@@ -107,7 +108,7 @@ func (in *invocation) importSession(ctx context.Context, args []string) error {
 }
 
 // importFile imports a session of Pi's, and warns of its problems.
-func (in *invocation) importFile(ctx context.Context, path string) (r app.Imported, err error) {
+func (in *invocation) importFile(ctx context.Context, path string) (r smith.Imported, err error) {
 	file := in.stdin
 	if path != "-" {
 		if file, err = os.Open(path); err != nil {
@@ -120,7 +121,7 @@ func (in *invocation) importFile(ctx context.Context, path string) (r app.Import
 		size = info.Size()
 	}
 	bar := in.progress("importing", size)
-	r, err = app.Import(ctx, in.options, io.TeeReader(file, bar))
+	r, err = smith.Import(ctx, in.options, io.TeeReader(file, bar))
 	bar.clear()
 	if err != nil {
 		return r, fmt.Errorf("cannot import %s: %w", path, err)

@@ -148,8 +148,8 @@ func (in *invocation) listServers(ctx context.Context) error {
 		return err
 	}
 	defer servers.Close()
-	statuses := servers.Check(ctx)
-	failed := servers.Broken || slices.ContainsFunc(statuses, func(s app.MCPStatus) bool { return s.Error != "" })
+	statuses := servers.Statuses(ctx)
+	failed := servers.Broken || slices.ContainsFunc(statuses, func(s mcp.Status) bool { return s.Error != "" })
 	return cmp.Or(ctx.Err(), in.verdict(statuses, mcp.Describe(statuses)+"\n", !failed))
 }
 

@@ -66,7 +66,7 @@ func (in *invocation) updateModels(ctx context.Context, query []string) error {
 	if err != nil {
 		return err
 	}
-	added, err := providers.Update(ctx)
+	added, err := providers.UpdateCatalogue(ctx)
 	if err != nil {
 		return err
 	}

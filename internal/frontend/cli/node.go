@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 )
@@ -40,8 +41,8 @@ func newNATSFlags(flags *pflag.FlagSet) *natsFlags {
 	return n
 }
 
-func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *app.Fleet, err error) {
-	c := app.FleetOptions{URL: strings.TrimSpace(cmp.Or(n.url, os.Getenv(natsVariable))), Credentials: n.creds, Plaintext: n.plaintext, Log: log}
+func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *fleet.Fleet, err error) {
+	c := fleet.Config{URL: strings.TrimSpace(cmp.Or(n.url, os.Getenv(natsVariable))), Credentials: n.creds, Plaintext: n.plaintext, Log: log}
 	switch ca := n.ca.Value.String(); {
 	case c.URL == "":
 		return nil, usagef("name the fleet's server with --nats URL or %s; `smith docs fleet` shows how to start one", natsVariable)
@@ -60,7 +61,7 @@ func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *a
 		c.TLS = cmp.Or(c.TLS, &tls.Config{MinVersion: tls.VersionTLS12})
 		c.TLS.Certificates = []tls.Certificate{pair}
 	}
-	return app.ConnectFleet(ctx, c)
+	return fleet.Connect(ctx, c)
 }
 
 func nodeCommand() command {
@@ -73,7 +74,7 @@ On a signal the node lets running commands end, and hands its tasks back.
 See smith fleet --help.`,
 		drain: limits.FleetDrain,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
-			var n app.NodeOptions
+			var n fleet.NodeOptions
 			servers := newNATSFlags(flags)
 			flags.StringVar(&n.Name, "name", "", "the node's `NAME` in lists")
 			flags.IntVar(&n.Capacity, "capacity", 0, "run `N` tasks at once; the default is four for each processor")
@@ -95,7 +96,7 @@ See smith fleet --help.`,
 	}
 }
 
-func checkNode(flags *pflag.FlagSet, n *app.NodeOptions) error {
+func checkNode(flags *pflag.FlagSet, n *fleet.NodeOptions) error {
 	const longestName = 100
 	switch {
 	case flags.Changed("capacity") && (n.Capacity < 1 || n.Capacity > limits.ServedSessions):
@@ -108,7 +109,7 @@ func checkNode(flags *pflag.FlagSet, n *app.NodeOptions) error {
 	return nil
 }
 
-func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n app.NodeOptions) error {
+func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n fleet.NodeOptions) error {
 	c, err := in.config()
 	if err != nil {
 		return err
@@ -118,15 +119,15 @@ func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n app.Nod
 	if err := in.hide(servers.creds, servers.key); err != nil {
 		return err
 	}
-	fleet, err := servers.connect(ctx, in.warn)
+	tasks, err := servers.connect(ctx, in.warn)
 	if err != nil {
 		return err
 	}
-	defer fleet.Close()
+	defer tasks.Close()
 	if sandbox, err := app.CheckSandbox(in.options); err == nil && (&diagnosis{Sandbox: sandbox}).blocked() {
 		in.warn("warning: this machine's sandbox has gaps, so every command will be denied; see `smith doctor`, and accept them with --allow partial")
 	}
-	return fleet.RunNode(ctx, n, in.options)
+	return tasks.RunNode(ctx, n, in.options)
 }
 
 // hide keeps files from the model's tools and commands. An empty path is none.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -48,7 +49,7 @@ branch as SESSION@ENTRY, with an id from smith show --tree.
 
 func (in *invocation) replay(ctx context.Context, requests bool) error {
 	lines := json.NewEncoder(in.stdout)
-	r, err := app.Replay(in.options, func(seq uint64, request *llm.Request) error {
+	r, err := smith.Replay(in.options, func(seq uint64, request *llm.Request) error {
 		if ctx.Err() != nil || !requests {
 			return ctx.Err()
 		}
@@ -93,7 +94,7 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 		return usagef("--compare takes two sessions or branches, such as: smith replay --compare 3f2a 3f2a@57")
 	}
 	a, b := parseBranch(args[0]), parseBranch(args[1])
-	c, err := app.Compare(in.options, a, b)
+	c, err := smith.Compare(in.options, a, b)
 	if err != nil {
 		return err
 	}
@@ -112,7 +113,7 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 		text += "what they did to the files differs:\n" + describeChanges(changes)
 	}
 	result := struct {
-		app.Comparison
+		smith.Comparison
 		Files []app.FileChange `json:"files,omitempty"`
 	}{c, changes.Files}
 	return in.verdict(result, text, same)

@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"smith.example/smith/internal/app"
+	"smith.example/smith"
 )
 
 func verifyCommand() command {
 	const help = "On damage, or an unfinished write at the end, it gives the offset and exits 1."
 	return sessionCommand("verify", "check every byte of a session's file", help, func(in *invocation, _ *pflag.FlagSet) action {
 		return func(_ context.Context, _ []string) error {
-			v, err := app.Verify(in.options)
+			v, err := smith.Verify(in.options)
 			if err != nil {
 				return err
 			}
@@ -23,7 +23,7 @@ func verifyCommand() command {
 	})
 }
 
-func describeVerification(v app.Verification) string {
+func describeVerification(v smith.Verification) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: %d bytes, %d commits that verify\n", v.Path, v.Size, v.Commits)
 	for _, damage := range v.Damage {
@@ -46,7 +46,7 @@ func repairCommand() command {
 commits are lost. The old file is left as it is.`
 	return sessionCommand("repair", "copy what can be read of a damaged session into a new one", help, func(in *invocation, _ *pflag.FlagSet) action {
 		return func(_ context.Context, _ []string) error {
-			r, err := app.Repair(in.options)
+			r, err := smith.Repair(in.options)
 			if err != nil {
 				return err
 			}

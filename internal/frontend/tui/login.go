@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/provider"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
@@ -30,9 +31,9 @@ func (a *app) firstRun() {
 	}
 }
 
-func (a *app) withKeyStatuses(then func(*smithapp.Providers, []smithapp.KeyStatus)) {
+func (a *app) withKeyStatuses(then func(*provider.Registry, []provider.KeyStatus)) {
 	a.spawn(func() func() {
-		var statuses []smithapp.KeyStatus
+		var statuses []provider.KeyStatus
 		providers, err := smithapp.OpenProviders(a.options.Session)
 		if err == nil {
 			statuses, err = providers.KeyStatuses()
@@ -47,8 +48,8 @@ func (a *app) withKeyStatuses(then func(*smithapp.Providers, []smithapp.KeyStatu
 
 // login connects the provider that is named, or else one that the user picks.
 func (a *app) login(name string) {
-	a.withKeyStatuses(func(providers *smithapp.Providers, statuses []smithapp.KeyStatus) {
-		statuses = slices.DeleteFunc(statuses, func(status smithapp.KeyStatus) bool { return status.Provider == localServer })
+	a.withKeyStatuses(func(providers *provider.Registry, statuses []provider.KeyStatus) {
+		statuses = slices.DeleteFunc(statuses, func(status provider.KeyStatus) bool { return status.Provider == localServer })
 		if name != "" {
 			a.connect(providers, statuses, strings.ToLower(name))
 			return
@@ -67,7 +68,7 @@ func (a *app) login(name string) {
 	})
 }
 
-func (a *app) connect(providers *smithapp.Providers, statuses []smithapp.KeyStatus, name string) {
+func (a *app) connect(providers *provider.Registry, statuses []provider.KeyStatus, name string) {
 	if name == localServer {
 		a.askLocalServer()
 		return
@@ -83,7 +84,7 @@ func (a *app) connect(providers *smithapp.Providers, statuses []smithapp.KeyStat
 	a.report(fmt.Errorf("there is no provider %q%s", name, plain.Suggest(name, names)))
 }
 
-func (a *app) askKey(providers *smithapp.Providers, status smithapp.KeyStatus) {
+func (a *app) askKey(providers *provider.Registry, status provider.KeyStatus) {
 	frame := a.panelFrame("API key for " + status.Provider)
 	help := "It is saved in " + shortPath(a.config, a.config.ConfigDir) + "/auth.json, which only you can read."
 	if status.Variable != "" {
@@ -141,7 +142,7 @@ func (a *app) useLocalServer(address, id string) {
 }
 
 func (a *app) logout() {
-	a.withKeyStatuses(func(providers *smithapp.Providers, statuses []smithapp.KeyStatus) {
+	a.withKeyStatuses(func(providers *provider.Registry, statuses []provider.KeyStatus) {
 		var items []picker.Item
 		for _, status := range statuses {
 			if status.Source != "" {

@@ -1,4 +1,4 @@
-package app
+package smith
 
 import (
 	"cmp"
@@ -7,21 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/core/store"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/workspace/diff"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
-// Branch names a path through a session's history.
-type Branch struct {
-	// Session is a path or an id; empty means the directory's latest.
-	Session string
-	// Entry is where the branch ends; zero means the leaf.
-	Entry session.EntryID
-}
-
-// Comparison says where two branches part.
+// Comparison says where two branches diverge.
 type Comparison struct {
 	// Shared counts the entries with which both begin.
 	Shared int `json:"shared"`
@@ -47,7 +39,7 @@ func Compare(o Options, a, b Branch) (Comparison, error) {
 	for c.Shared < min(len(first), len(second)) && first[c.Shared].text == second[c.Shared].text {
 		c.Shared++
 	}
-	rest := func(branch []said) (id session.EntryID, text string) {
+	rest := func(branch []renderedEntry) (id session.EntryID, text string) {
 		var all strings.Builder
 		for _, entry := range branch[c.Shared:] {
 			id = cmp.Or(id, entry.id)
@@ -63,34 +55,26 @@ func Compare(o Options, a, b Branch) (Comparison, error) {
 	return c, nil
 }
 
-// said is an entry as Compare sees it.
-type said struct {
-	id         session.EntryID
-	text       string
-	operations []string
+// renderedEntry is an entry as Compare sees it.
+type renderedEntry struct {
+	id   session.EntryID
+	text string
 }
 
-func readBranch(o Options, branch Branch) ([]said, error) {
+func readBranch(o Options, branch Branch) (entries []renderedEntry, err error) {
 	o.Session, o.SessionID = branch.Session, ""
-	return withLog(o, func(log store.Log) (entries []said, err error) {
-		state, err := log.StateAt(log.Last().Seq)
-		if err != nil || branch.Entry == session.Root {
-			return nil, err
-		}
-		for entry, err := range log.Ancestors(cmp.Or(branch.Entry, state.Leaf)) {
-			if err != nil {
-				return nil, err
-			}
-			if entry.Message != nil {
-				entries = append(entries, said{entry.ID, spell(entry), entry.Operations})
-			}
-		}
-		slices.Reverse(entries)
-		return entries, nil
+	e, path, err := app.LoadSession(o)
+	if err != nil {
+		return nil, err
+	}
+	err = e.WalkBranch(path, branch.Entry, func(entry *session.Entry) {
+		entries = append(entries, renderedEntry{entry.ID, render(entry)})
 	})
+	slices.Reverse(entries)
+	return entries, err
 }
 
-func spell(entry *session.Entry) string {
+func render(entry *session.Entry) string {
 	m := entry.Message
 	var text strings.Builder
 	heading := []string{"##", cmp.Or(string(entry.Kind), string(m.Role)), m.ToolName, string(entry.Evidence)}

@@ -1,10 +1,10 @@
-package app
+package smith
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/core/kernel"
@@ -17,7 +17,7 @@ type Verification struct {
 	Path    string `json:"path"`
 	Size    int64  `json:"size"`
 	Commits uint64 `json:"commits"`
-	// Damage lists the stretches that were once durable and no longer verify.
+	// Damage lists the ranges that were once durable and no longer verify.
 	Damage []ByteRange `json:"damage,omitempty"`
 	// Torn is an unfinished write at the end, which the next writer sets aside.
 	Torn *ByteRange `json:"torn,omitempty"`
@@ -32,14 +32,14 @@ type ByteRange struct {
 // Sound reports whether every byte verified.
 func (v Verification) Sound() bool { return len(v.Damage) == 0 && v.Torn == nil }
 
-// Verify checks the session that [Locate] finds. Damage is part of the result;
-// an error means that the file could not be checked.
+// Verify checks the session that o.Session or o.SessionID names, or else the
+// latest. Damage is part of the result; an error means that the file could not be checked.
 func Verify(o Options) (Verification, error) {
-	s, path, err := locateFile(&o)
+	e, path, err := app.LoadSession(o)
 	if err != nil {
 		return Verification{}, err
 	}
-	report, err := journal.Verify(s.options.Storage, path)
+	report, err := journal.Verify(e.Options.Storage, path)
 	if err != nil {
 		return Verification{}, fmt.Errorf("checking %s: %w", path, err)
 	}
@@ -53,15 +53,6 @@ func Verify(o Options) (Verification, error) {
 	return v, nil
 }
 
-func locateFile(o *Options) (*shelf, string, error) {
-	s, err := newShelf(o)
-	if err != nil {
-		return nil, "", err
-	}
-	path, err := s.locate()
-	return s, path, err
-}
-
 // Repaired describes the new session that [Repair] made.
 type Repaired struct {
 	From string `json:"from"`
@@ -72,15 +63,15 @@ type Repaired struct {
 	Lost uint64 `json:"lost"`
 }
 
-// Repair copies all that still verifies in the session that [Locate] finds into
+// Repair copies all that still verifies in a session, chosen as by [Verify], into
 // a new session of the working directory, with a note wherever commits are
 // lost. The old file is left as it is.
 func Repair(o Options) (Repaired, error) {
-	s, path, err := locateFile(&o)
+	e, path, err := app.LoadSession(o)
 	if err != nil {
 		return Repaired{}, err
 	}
-	target := s.target(newID())
+	target := e.NewTarget()
 	count, err := store.Repair(target.FS, path, func(old kernel.Header) store.Target {
 		target.Header.ForkOf = old.ID
 		return target
@@ -88,49 +79,56 @@ func Repair(o Options) (Repaired, error) {
 	if err != nil {
 		return Repaired{}, fmt.Errorf("repairing %s: %w", path, err)
 	}
+	e.MarkLatest(target.Path)
 	return Repaired{From: path, ID: target.Header.ID, Path: target.Path, Kept: count.Kept, Lost: count.Lost}, nil
 }
 
-// Replayed is the result of a [Replay].
-type Replayed = store.Replayed
+// Replayed counts what [Replay] reproduced.
+type Replayed struct {
+	Commits  uint64 `json:"commits"`
+	Records  int    `json:"records"`
+	Requests int    `json:"requests"`
+	// Divergence is nil if every commit came out as recorded.
+	Divergence *Divergence `json:"divergence,omitempty"`
+}
 
-// Divergence is where a replay parted from its file.
-type Divergence = store.Divergence
+// Divergence is the first commit that [Replay] did not reproduce.
+type Divergence struct {
+	Seq uint64 `json:"seq"`
+	// Input names the commit's input.
+	Input string `json:"input"`
+	// Recorded and Replayed are the first records that differ, as JSON.
+	Recorded string `json:"recorded"`
+	Replayed string `json:"replayed"`
+}
 
-// Replay folds the recorded inputs of the session that [Locate] finds through
+// Replay runs the recorded inputs of a session, chosen as by [Verify], through
 // the agent again, with no model, plugin or effect, and stops at the first
 // record that differs from the file's. If onRequest is not nil, it gets each
 // rebuilt request with the number of its commit; of the model, only Provider
 // and ID are set.
 func Replay(o Options, onRequest func(seq uint64, request *llm.Request) error) (Replayed, error) {
-	return withLog(o, func(log store.Log) (Replayed, error) {
-		return log.Replay(func(seq uint64, r agent.Request) error {
+	e, path, err := app.LoadSession(o)
+	if err != nil {
+		return Replayed{}, err
+	}
+	var r store.Replayed
+	err = e.ReadLog(path, func(log store.Log) (err error) {
+		r, err = log.Replay(func(seq uint64, request agent.Request) error {
 			if onRequest == nil {
 				return nil
 			}
-			provider, id, _ := strings.Cut(r.Model, "/")
-			return onRequest(seq, &llm.Request{
-				Model: llm.Model{Provider: provider, ID: id}, System: r.Loadout.System, Tools: r.Loadout.Tools, Messages: r.Messages, Thinking: r.Thinking,
-				Prefix: r.Prefix,
-			})
+			return onRequest(seq, rebuild(request))
 		})
+		return err
 	})
+	return Replayed{r.Commits, r.Records, r.Requests, (*Divergence)(r.Divergence)}, err
 }
 
-func withLog[T any](o Options, use func(store.Log) (T, error)) (result T, err error) {
-	s, path, err := locateFile(&o)
-	if err != nil {
-		return result, err
+func rebuild(r agent.Request) *llm.Request {
+	provider, id, _ := strings.Cut(r.Model, "/")
+	return &llm.Request{
+		Model: llm.Model{Provider: provider, ID: id}, System: r.Loadout.System, Tools: r.Loadout.Tools,
+		Messages: r.Messages, Thinking: r.Thinking, Prefix: r.Prefix,
 	}
-	log, err := store.Open(s.options.Storage, path)
-	if err == nil {
-		defer log.Close()
-		result, err = use(log)
-	}
-	if damage, ok := errors.AsType[*journal.DamageError](err); ok {
-		return result, store.Explain(path, damage)
-	} else if err != nil {
-		return result, fmt.Errorf("reading %s: %w", path, err)
-	}
-	return result, nil
 }

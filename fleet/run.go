@@ -1,4 +1,4 @@
-package app
+package fleet
 
 import (
 	"cmp"
@@ -13,12 +13,14 @@ import (
 	"strings"
 	"time"
 
-	"smith.example/smith/fleet"
+	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/shell"
+	"smith.example/smith/options"
 	"smith.example/smith/session"
 )
 
@@ -38,41 +40,41 @@ type NodeOptions struct {
 
 // RunNode takes tasks until ctx ends, and opens their sessions with o. Then it
 // hands each task back, as soon as no command of it is running.
-func (f *Fleet) RunNode(ctx context.Context, n NodeOptions, o Options) error {
+func (f *Fleet) RunNode(ctx context.Context, n NodeOptions, o options.Options) error {
 	// A task's repository is a stranger's until the operator says otherwise.
 	o.Trust = cmp.Or(o.Trust, new(false))
-	c, err := o.loadConfig()
+	env, err := app.Load(o)
 	if err != nil {
 		return err
 	}
+	c := env.Config
 	if n.AllowPlugins, err = pluginHashes(c, n.AllowPlugins); err != nil {
 		return err
 	}
-	o.Plugins.approved, o.builtIn = n.AllowPlugins, &install.Shared{}
-	anchorPaths(&o.Plugins, c)
-	node := nodeSetup{o, c}
+	env.Hosting = app.Hosting{ApprovedPlugins: n.AllowPlugins, BuiltIn: &install.Shared{}, Replicated: true}
+	makePathsAbsolute(&env.Options.Plugins, c)
 	switch {
 	case o.Model == "" && o.Models.APIKey != "" && o.Models.BaseURL == "":
-		return session.Errorf(session.ErrInvalid, "a node's --api-key needs --model, or else a task could have the key sent to any provider")
+		return session.Errorf(session.ErrInvalid,
+			"a node's --api-key needs --model, or else a task could have the key sent to any provider")
 	case o.Model != "":
 		// From now on --api-key and --base-url belong to this model's provider.
-		node.options.Models.Share()
-		if err := node.resolve("", nil); err != nil {
+		if err := env.ResolveModel("", nil); err != nil {
 			return err
 		}
 	default:
-		node.options.Models.owner = nil
+		env.UnshareKey()
 	}
 	const tasksPerProcessor = 4 // a task mostly waits for its model
-	return f.fleet.Run(ctx, fleet.Node{
-		Name: n.Name, Capacity: cmp.Or(n.Capacity, tasksPerProcessor*runtime.NumCPU()), Lease: n.Lease, AllowedPlugins: n.AllowPlugins,
-		Dir: filepath.Join(c.StateDir, "node"), MirrorDir: filepath.Join(c.CacheDir, "repositories"), Env: c.Environ(),
-		Unpack: node.unpack, Resolve: node.resolve, Confine: node.confine, Open: node.open,
-	})
+	n.Capacity = cmp.Or(n.Capacity, tasksPerProcessor*runtime.NumCPU())
+	running := &node{NodeOptions: n, Fleet: f, env: env, dir: filepath.Join(c.StateDir, "node"), unpacked: map[string]string{}}
+	running.mirrors.git = git.Runner{Dir: filepath.Join(c.CacheDir, "repositories"), Env: c.Environ(), Timeout: limits.FleetTransfer}
+	running.mirrors.confine = running.confine
+	return running.run(ctx)
 }
 
-// anchorPaths makes the operator's paths absolute, since a task has another working directory.
-func anchorPaths(p *PluginOptions, c *config.Config) {
+// makePathsAbsolute resolves the operator's paths now, since a task has another working directory.
+func makePathsAbsolute(p *options.Plugins, c *config.Config) {
 	ifFile := func(text string) string {
 		if info, err := os.Stat(c.Path(text)); err == nil && !info.IsDir() {
 			return c.Path(text)
@@ -105,20 +107,14 @@ func pluginHashes(c *config.Config, plugins []string) (hashes []string, _ error)
 	return hashes, nil
 }
 
-// nodeSetup is what all of a node's tasks are opened with.
-type nodeSetup struct {
-	options Options
-	config  *config.Config
-}
-
 // unpack refuses a plugin that would take the place of one of the operator's, which may be a guard.
-func (n nodeSetup) unpack(data []byte, dir string) (path, hash string, err error) {
+func (n *node) unpack(data []byte, dir string) (path, hash string, err error) {
 	p, err := install.Unpack(data, dir)
 	if err != nil {
 		return "", "", err
 	}
-	own, err := install.List(n.config)
-	for _, path := range n.options.Plugins.Paths {
+	own, err := install.List(n.env.Config)
+	for _, path := range n.env.Options.Plugins.Paths {
 		if named, err := install.Read(path); err == nil {
 			own = append(own, install.Found{Package: named})
 		}
@@ -129,37 +125,16 @@ func (n nodeSetup) unpack(data []byte, dir string) (path, hash string, err error
 	return p.Path, p.Hash, err
 }
 
-// resolve loads the plugins, since one of them may provide the model.
-func (n nodeSetup) resolve(model string, plugins []string) error {
-	o := n.options
-	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, plugins)
-	models, err := openModels(&o, n.config)
-	if err != nil {
-		return err
-	}
-	w, err := openWorkspace(&o, n.config)
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	loaded, err := openPlugins(&o, n.config, w, models)
-	if err != nil {
-		return err
-	}
-	defer loaded.Close()
-	_, err = loaded.Models().Resolve(cmp.Or(model, o.Model))
-	return err
-}
-
-func (n nodeSetup) confine(ctx context.Context, dir string, argv ...string) (stderr string, _ error) {
-	rules := policyConfig(&n.options, n.config)
+// confine runs a program that cannot see what is hidden from tasks.
+func (n *node) confine(ctx context.Context, dir string, argv ...string) (stderr string, _ error) {
+	rules := n.env.PolicyConfig()
 	// This is no command of a model's, so a sandbox with gaps will do.
 	rules.Dir, rules.Root, rules.Allow = dir, dir, append(rules.Allow, string(policy.Partial))
 	p, err := policy.New(rules)
 	if err != nil {
 		return "", err
 	}
-	commands := shell.New(shell.Config{Policy: p, Env: n.config.Environ()})
+	commands := shell.New(shell.Config{Policy: p, Env: n.env.Config.Environ()})
 	defer commands.Close()
 	result, err := commands.Run(ctx, unrecorded{}, shell.Command{Argv: argv, Timeout: limits.FleetTransfer})
 	if err == nil && result.Code != 0 {
@@ -182,17 +157,22 @@ func (unrecorded) Intend(context.Context, session.Effect) (func(session.Evidence
 	return func(session.Evidence) {}, nil
 }
 
-func (n nodeSetup) open(ctx context.Context, stay *fleet.Assignment) (session.Session, error) {
-	o, task := n.options, stay.Task
-	o.stay, o.replicated = stay, true
-	o.Dir, o.Storage, o.SessionDir, o.SessionID = stay.Dir, stay.Storage, stay.SessionDir, stay.ID
-	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, stay.Plugins)
+// openSession opens or creates a task's session.
+func (n *node) openSession(ctx context.Context, a *assignment) (session.Session, error) {
+	o, task := n.env.Options, a.Task
+	o.Dir, o.Storage, o.SessionDir, o.SessionID = a.Dir, a.Storage, a.SessionDir, a.ID
+	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, a.Plugins)
 	o.MaxTurns, o.MaxCost = tighter(o.MaxTurns, task.MaxTurns), tighter(o.MaxCost, task.MaxCost)
-	if o.Model, o.Thinking = cmp.Or(task.Model, o.Model), cmp.Or(task.Thinking, o.Thinking); !stay.Fresh {
+	if o.Model, o.Thinking = cmp.Or(task.Model, o.Model), cmp.Or(task.Thinking, o.Thinking); !a.Fresh {
 		o.Model, o.Thinking = "", "" // the session has recorded its own
 	}
-	return Open(ctx, o)
+	env, err := n.env.Reload(o)
+	if err != nil {
+		return nil, err
+	}
+	env.Task = &app.Task{PrivateDir: a.Private, Effect: a.Effect, Reconcile: a.Reconcile, ErrSwitch: ErrOneSession}
+	return env.Open(ctx)
 }
 
-// tighter returns the lesser of two bounds, of which zero is none.
+// tighter returns the lesser of two limits, of which zero is none.
 func tighter[T int | float64](a, b T) T { return min(cmp.Or(a, b), cmp.Or(b, a)) }
