@@ -7,13 +7,12 @@ import "time"
 // write to it. The argument - waits for as long as it takes.
 const StdinWait = 3 * time.Second
 
-// AttachmentBytes is the most that smith reads from standard input or one
-// @file. No model's context holds more text than this, and no provider takes a
-// larger image.
+// AttachmentBytes is the most that smith reads from standard input or one @file. No model's context holds more
+// text, and no provider takes a larger image.
 const AttachmentBytes = 32 << 20
 
-// ExitGrace is how long smith has, after a signal, to stop its work and close
-// the session before it exits regardless. The session survives either way.
+// ExitGrace is how long smith has, after a signal, to stop its work and close the session before it exits
+// anyway. The session survives either way.
 const ExitGrace = 10 * time.Second
 
 // Tuning, which the page of limits leaves out.

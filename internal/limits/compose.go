@@ -1,12 +1,13 @@
 package limits
 
 const (
-	// JobsKept is how many background jobs a session lists, with their output. Those
-	// that have ended make room, oldest first.
+	// JobsKept is how many background jobs a session lists, with their output. Finished jobs are dropped first,
+	// oldest first.
 	JobsKept = 2 * BackgroundWork
-	// ScriptBytes bounds a script's source, at more than a model writes in one reply.
+	// ScriptBytes is the largest script in code mode, which is more than a model writes in one reply.
 	ScriptBytes = 1 << 20
-	// ScriptCalls bounds the tool calls of one script, whose waiting costs it no budget.
+	// ScriptCalls is how many tool calls one script may make, since waiting for them does not count as computing
+	// time.
 	ScriptCalls = 1000
 )
 

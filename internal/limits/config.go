@@ -13,9 +13,8 @@ const ConfigBrackets = 100_000
 // decision, which hashes them all at every launch.
 const TrustedEntries = 5000
 
-// TrustedBytes is the most content that those folders can hold, for the same reason.
+// TrustedBytes is the most content that those folders can hold and still be trusted by a saved decision.
 const TrustedBytes = 64 << 20
 
-// Warnings is how many warnings a run keeps, so that a fault that repeats
-// cannot fill memory or the screen.
+// Warnings is how many warnings a run keeps, so that a repeating problem cannot fill memory or the screen.
 const Warnings = 100

@@ -1,7 +1,7 @@
 package limits
 
-// LoadedTools is how many tools that load on demand a branch keeps offered. The
-// oldest make way, since some providers refuse a request with over 128 tools.
+// LoadedTools is how many tools loaded on demand stay available on a branch. The oldest are dropped, since some
+// providers refuse a request with over 128 tools.
 const LoadedTools = 64
 
 // Tuning, which the page of limits leaves out.

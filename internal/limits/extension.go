@@ -2,8 +2,8 @@ package limits
 
 import "time"
 
-// PluginValueDepth is how deeply a value may nest as it crosses to or from a
-// plugin. It is what stops a table that contains itself.
+// PluginValueDepth is how deeply a value may nest when it is passed to or from a plugin. This stops a table that
+// contains itself.
 const PluginValueDepth = 100
 
 // PluginRegistrations is how many tools, commands, handlers and the like one
@@ -17,16 +17,15 @@ const PluginCallDepth = 8
 // PluginTimers is how many timers one plugin may have set at once.
 const PluginTimers = 100
 
-// PluginTimerPeriod is the least time between two runs of a repeating timer, so
-// that none keeps a core busy.
+// PluginTimerPeriod is the shortest interval of a repeating timer, so that none keeps a core busy.
 const PluginTimerPeriod = 10 * time.Millisecond
 
-// PluginHandlerSleep is how long an event handler or a policy may sleep in all,
-// since the session waits for it.
+// PluginHandlerSleep is how long an event handler or a policy may sleep in total, since the session waits for
+// it.
 const PluginHandlerSleep = 30 * time.Second
 
-// PluginSleep is the same for a tool, a command or a timer. It ends one that
-// would never answer, and leaves room to poll a slow job.
+// PluginSleep is how long a tool, a command or a timer may sleep in total. It ends one that would never answer,
+// and leaves time to poll a slow job.
 const PluginSleep = 10 * time.Minute
 
 // PluginTextBytes is the most text that a plugin's result, note or summary
@@ -43,6 +42,6 @@ const PluginDetailsBytes = 1 << 20
 // last events, so that a stuck one cannot keep smith from exiting.
 const PluginDrain = 2 * time.Second
 
-// PluginErrorChars is how much of a plugin's error, or of a schema's complaint,
-// is shown. Both may quote a whole argument.
+// PluginErrorChars is how much of a plugin's error, or of a schema error, is shown. Both may quote a whole
+// argument.
 const PluginErrorChars = 600

@@ -6,8 +6,8 @@ import "time"
 // model a page of context and not all of it.
 const ReadLines = 2000
 
-// ReadBytes is how much text one read, search or listing returns, for the same
-// reason as ReadLines.
+// ReadBytes is how much text one read, search or listing returns, so that it costs the model only a page of
+// context.
 const ReadBytes = 50 << 10
 
 // WholeFileBytes is the largest file that is edited, replaced or read whole,
@@ -42,8 +42,8 @@ const OmittedPaths = 5
 // smith's own writes end well within it.
 const FileLockWait = 10 * time.Second
 
-// FileReadWait is how long a read waits for a file that has nothing to give
-// yet, as some of the kernel's files, though regular, may have for ever.
+// FileReadWait is how long a read waits for a file that has no data yet. Some of the kernel's files look regular
+// but never have any.
 const FileReadWait = 2 * time.Second
 
 // ImageSide is the longest side, in pixels, of an image sent to a model. A
@@ -54,8 +54,8 @@ const ImageSide = 2000
 // the 5 MB that the strictest provider takes.
 const ImageBytes = 3 << 20
 
-// PhotographBytes is what an image of ten million pixels or more is brought down
-// to, so that one request can hold forty.
+// PhotographBytes is the size to which an image of ten million pixels or more is reduced, so that one request
+// can hold forty.
 const PhotographBytes = 300 << 10
 
 // ImagePixels is the largest image that is decoded. A small file can describe
@@ -66,16 +66,15 @@ const ImagePixels = 64 << 20
 // since they are held in memory to be sorted.
 const SearchResults = 100_000
 
-// SearchContext is the most lines shown on each side of a match. More than
-// that is a job for read.
+// SearchContext is the most lines shown on each side of a search match. For more, the model reads the file.
 const SearchContext = 100
 
 // SearchLineChars is how much of a matching line is shown, which keeps
 // minified files from crowding out other matches.
 const SearchLineChars = 500
 
-// SearchLineBytes is the longest line that is searched in one piece. A longer
-// one is searched in pieces of this size, so that memory stays bounded.
+// SearchLineBytes is the longest line that is searched in one piece. A longer one is searched in pieces of this
+// size, to limit memory.
 const SearchLineBytes = 8 << 20
 
 // GlobGroups is how many {a,b} groups a glob may have, since each multiplies the
@@ -88,8 +87,8 @@ const IgnoreFileBytes = 1 << 20
 
 // Tuning, which the page of limits leaves out.
 
-// SearchStates is how many states of a regular expression each search thread
-// remembers, at 1 KiB each, before it starts afresh.
+// SearchStates is how many states of a regular expression each search thread caches, at 1 KiB each, before it
+// clears the cache.
 const SearchStates = 2048
 
 // SearchThreads is the most threads that walk a tree. Beyond it they only

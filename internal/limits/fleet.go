@@ -2,58 +2,56 @@ package limits
 
 import "time"
 
-// TaskBytes limits a fleet's task with its prompt, which travels in one message
-// of at most 1 MiB. It is about 100,000 tokens.
+// TaskBytes is the largest task, with its prompt: about 100,000 tokens. It travels in one message of at most 1
+// MiB.
 const TaskBytes = 480 << 10
 
-// TaskFileBytes limits a file of tasks, all of which is checked before any is submitted.
+// TaskFileBytes is the largest file of tasks. All of it is checked before any task is submitted.
 const TaskFileBytes = 256 << 20
 
-// TaskChangedBytes limits the files that a task has changed and git does not
-// ignore. All of them are replicated, and a node holds them in memory to do so.
+// TaskChangedBytes is the total size of the files that a task has changed and git does not ignore. A node holds
+// them in memory to replicate them.
 const TaskChangedBytes = 256 << 20
 
-// TaskChangedFiles limits the number of those files, each of which is looked at
-// after every command.
+// TaskChangedFiles is how many such files a task may change. Each is checked after every command.
 const TaskChangedFiles = 100_000
 
-// TaskScan is how long git may take to find those files. It would wait for ever
-// on a .gitignore that is a pipe.
+// TaskScan is how long git may take to find a task's changed files. It would wait forever on a .gitignore that
+// is a pipe.
 const TaskScan = 2 * time.Minute
 
 // TaskClients is how many clients may be attached to one task. Readers of its
 // replica do not count.
 const TaskClients = 128
 
-// TaskAttempts is how often a node may fail to fetch or open a task before the
-// task stops with the reason. The fault may be one node's, or pass.
+// TaskAttempts is how often a node may fail to fetch or open a task before the task stops with the reason. The
+// problem may be temporary, or limited to one node.
 const TaskAttempts = 3
 
-// TaskNodeFailures is how many homes in a row may die under a task before it waits for
-// an operator, in case it is what kills them.
+// TaskNodeFailures is how many nodes in a row may die while running a task before it waits for an operator, in
+// case the task is what kills them.
 const TaskNodeFailures = 20
 
-// FleetLease is how long a home may be silent before its task is offered to
-// another node, unless --lease says otherwise. It outlasts the election of a
-// new leader among the servers.
+// FleetLease is how long a task's node may be silent before the task is offered to another, unless --lease says
+// otherwise. It is longer than the NATS servers take to elect a new leader.
 const FleetLease = 15 * time.Second
 
-// FleetClientTimeout is how long a client waits for the NATS servers. A home waits for
-// as long as it takes, and runs nothing new meanwhile.
+// FleetClientTimeout is how long a client waits for the NATS servers. A node waits as long as it takes, and runs
+// nothing new meanwhile.
 const FleetClientTimeout = 30 * time.Second
 
-// FleetTransfer limits the fetching of a repository, a task's log or its result.
+// FleetTransfer is how long fetching a repository, a task's log or its result may take.
 const FleetTransfer = 30 * time.Minute
 
-// FleetDrain is how long a node that is told to stop waits for running commands.
-// One that is cut off has an unknown outcome.
+// FleetDrain is how long a node that is told to stop waits for running commands. A command that is cut off has
+// an unknown outcome.
 const FleetDrain = 60 * time.Second
 
 // Tuning, which the page of limits leaves out.
 
-// FleetChunkBytes is the most that one message of a task's log holds. NATS allows
-// 1 MiB, but a smaller one holds up the other tasks' for less time.
+// FleetChunkBytes is the largest message in a task's log. NATS allows 1 MiB, but a smaller message delays other
+// tasks less.
 const FleetChunkBytes = 512 << 10
 
-// FleetIdleTimeout is how long a client or a home waits for the other before it hangs up.
+// FleetIdleTimeout is how long a client or a node waits for the other before it disconnects.
 const FleetIdleTimeout = 5 * time.Second

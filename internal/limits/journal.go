@@ -1,8 +1,7 @@
 package limits
 
-// FrameBytes is the largest commit that a session file takes. A commit is read
-// and checked whole, so this bounds a reader's memory; it leaves room for a
-// prompt with several full-size images.
+// FrameBytes is the largest commit in a session file. A commit is read and checked whole, so this limits a
+// reader's memory. It leaves room for a prompt with several full-size images.
 const FrameBytes = 64 << 20
 
 // Tuning, which the page of limits leaves out.

@@ -21,8 +21,8 @@ const LuaStackValues = 250_000
 // open at once, as in Lua itself.
 const LuaPatternDepth = 200
 
-// LuaStringBytes is the longest string that string.rep builds, so that a slip
-// is an error in the plugin and does not use up its memory.
+// LuaStringBytes is the longest string that string.rep builds, so that a mistake gives an error instead of using
+// up the plugin's memory.
 const LuaStringBytes = 64 << 20
 
 // PluginOutputBytes is how much one call into a user's plugin may hand to
@@ -48,13 +48,12 @@ const PluginCloneTime = 5 * time.Minute
 // API would never run out of time.
 const PluginHostCallCharge = 500 * time.Microsecond
 
-// LuaArrayItems is the whole key from which a table hashes its keys. Below it, the
-// interpreter takes 16 bytes for every smaller key, used or not.
+// LuaArrayItems is the integer key from which a table hashes its keys. Below it, the interpreter takes 16 bytes
+// for every smaller key, used or not.
 const LuaArrayItems = 1 << 18
 
-// PluginAnswerGrace is how much longer than its computing time a plugin's
-// process may stay silent, and how long a Lua or Go plugin may take over an
-// aborted call, before smith gives up on it. It allows for a busy machine.
+// PluginAnswerGrace is how much longer than its computing time a plugin's process may stay silent, and how long
+// a Lua or Go plugin may take to end an aborted call, before smith gives up on it. It allows for a busy machine.
 const PluginAnswerGrace = 2 * time.Second
 
 // PluginCacheAge is how long compiled code and registrations are kept, so that

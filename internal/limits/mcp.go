@@ -6,23 +6,22 @@ import "time"
 // and list its tools. It leaves room for npx to download one.
 const MCPStart = 30 * time.Second
 
-// MCPDirectWait is how long after its start a server whose tools are direct may
-// hold up a request.
+// MCPDirectWait is how long after its start a server whose tools are direct may delay a request.
 const MCPDirectWait = 10 * time.Second
 
-// MCPCall is how long a server without a timeout of its own may be silent on a
-// call. A report of progress begins it anew.
+// MCPCall is how long a server without a timeout of its own may be silent during a call. A progress report
+// restarts the time.
 const MCPCall = time.Minute
 
 // MCPSignIn is how long a sign-in waits for the user's browser.
 const MCPSignIn = 5 * time.Minute
 
-// MCPFewTools is how many tools the servers without an exposure share among
-// them and are still offered directly. A search costs about as much as these.
+// MCPFewTools is how many tools the servers with no exposure setting may have together and still offer them
+// directly. The search tool costs about as many tokens as that.
 const MCPFewTools = 10
 
-// MCPItems is the most tools, prompts or resources, and the most pages of them,
-// that smith lists from one server. It ends a list that never would.
+// MCPItems is the most tools, prompts or resources, and the most pages of them, that smith lists from one
+// server. It stops an endless list.
 const MCPItems = 2000
 
 // MCPMessageBytes is the largest message that a server may send. It holds an
@@ -43,12 +42,11 @@ const MCPServerNameChars = 40
 
 // Tuning, which the page of limits leaves out.
 
-// MCPHangUp is how long a server has to leave by itself once its input is
-// closed. Every exit of smith may wait for it.
+// MCPHangUp is how long a server has to exit by itself once its input is closed. Every exit of smith may wait
+// for it.
 const MCPHangUp = 100 * time.Millisecond
 
-// MCPStop is how long a server then has to obey SIGTERM, or to answer the
-// request that ends its HTTP session.
+// MCPStop is how long a server has to exit after SIGTERM, or to answer the request that ends its HTTP session.
 const MCPStop = time.Second
 
 // MCPLogBytes is how much of the end of a server's own output is kept to explain a failure.

@@ -2,8 +2,7 @@ package limits
 
 import "time"
 
-// RPCCommandBytes bounds one command of the RPC protocol. The largest prompt fits,
-// with its images in base64.
+// RPCCommandBytes is the largest RPC command. The largest prompt fits, with its images in base64.
 const RPCCommandBytes = 48 << 20
 
 // RPCCommandsUnanswered is how many commands of one connection may run or wait.
@@ -18,28 +17,28 @@ const Observations = 64
 // before a call fails. It covers a laptop that wakes and looks for its network.
 const ReconnectFor = 2 * time.Minute
 
-// SchemaCorrections is how many times a model is asked to mend an answer that
-// does not fit --output-schema. One that fails three times will not learn.
+// SchemaCorrections is how many times a model is asked to fix an answer that does not match --output-schema. One
+// that fails three times is unlikely to succeed.
 const SchemaCorrections = 2
 
-// Connections is how many clients a server takes on each socket: one for each
-// of a thousand sessions, and as many again that watch.
+// Connections is how many clients a server accepts on each socket: one for each of a thousand sessions, and as
+// many again that watch.
 const Connections = 2048
 
 // ServedSessions is how many sessions a server keeps open. Only those that are
 // working or have a client count.
 const ServedSessions = 2048
 
-// StalledClient is how long a server waits for a client to greet it, or to take
-// any of what it is sent, before it hangs up. The client can resume from its cursor.
-// A client waits as long for a server that the network no longer reaches.
+// StalledClient is how long a server waits for a client to greet it, or to read any of what it is sent, before
+// it disconnects. The client can resume from its cursor. A client waits as long for a server that has become
+// unreachable.
 const StalledClient = 30 * time.Second
 
 // ShortestToken is the fewest characters in a server's token, which makes it
 // too long to guess over a network.
 const ShortestToken = 16
 
-// ACPMessageBytes bounds one message from an editor. The protocol's library reads no longer one.
+// ACPMessageBytes is the largest message from an editor. The protocol's library reads no longer one.
 const ACPMessageBytes = 10 << 20
 
 // Tuning, which the page of limits leaves out.
@@ -48,7 +47,7 @@ const ACPMessageBytes = 10 << 20
 // at once, and how many of the session's own operations. Later ones wait their turn.
 const RPCCommandsInFlight = 64
 
-// RPCBytesInFlight bounds the size of a connection's unanswered commands together. Two of the largest fit.
+// RPCBytesInFlight is the total size of a connection's unanswered commands. Two of the largest fit.
 const RPCBytesInFlight = 2 * RPCCommandBytes
 
 // ClientBacklog is how many updates an attached client holds for a reader that

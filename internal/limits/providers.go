@@ -7,36 +7,35 @@ import "time"
 // while a model reasons in private, and also all that a stuck gateway sends.
 const StreamStallFactor = 6
 
-// ProviderConnect bounds connecting to a provider, and again its TLS handshake,
-// so that an unreachable host fails long before a silent stream would.
+// ProviderConnect is how long connecting to a provider may take, and then its TLS handshake, so that an
+// unreachable host fails long before a silent stream would.
 const ProviderConnect = 20 * time.Second
 
-// StreamEventBytes bounds one event of a reply. The largest repeat the whole
-// reply or carry an image.
+// StreamEventBytes is the largest event in a reply's stream. The largest repeat the whole reply or carry an
+// image.
 const StreamEventBytes = 32 << 20
 
-// ReplyBytes bounds the text of one reply. It is many times what any model can
-// write, and stops a server that never ends.
+// ReplyBytes is the most text in one reply. It is many times what any model can write, and stops a server that
+// never ends.
 const ReplyBytes = 64 << 20
 
-// ReplyBlocks bounds the texts, thoughts and tool calls of one reply, for the
-// same reason.
+// ReplyBlocks is the most blocks of text, reasoning and tool calls in one reply. It also stops a server that
+// never ends.
 const ReplyBlocks = 4096
 
-// SecretCommand bounds a "!command" that prints a key. It leaves time to unlock
-// a password manager.
+// SecretCommand is how long a "!command" that prints a key may run. It leaves time to unlock a password manager.
 const SecretCommand = time.Minute
 
-// SecretBytes bounds a key that is typed, piped or printed by a command. Servers
-// refuse longer headers.
+// SecretBytes is the longest key that can be typed, piped or printed by a command. Servers refuse longer
+// headers.
 const SecretBytes = 16 << 10
 
-// RequestImages is the most images in one request, which is all that Anthropic
-// takes. Past it the oldest are left out.
+// RequestImages is the most images in one request, which is all that Anthropic accepts. Beyond it, the oldest
+// are left out.
 const RequestImages = 100
 
-// RequestImageBytes is the same bound for their size. In base64 it leaves room
-// for the text within the 20 MB that Gemini takes.
+// RequestImageBytes is the total size of the images in one request. In base64 it leaves room for the text within
+// the 20 MB that Gemini accepts.
 const RequestImageBytes = 12 << 20
 
 // Tuning, which the page of limits leaves out.
@@ -53,15 +52,15 @@ const StreamDrain = 250 * time.Millisecond
 // longer than most commands run, and shorter than most routers remember it.
 const ProviderKeepAlive = 4 * time.Minute
 
-// ProviderRewarm is how long after its last use a connection is taken to be
-// open still, so that typing does not send a probe for every key.
+// ProviderRewarm is how long after its last use a connection is assumed to be open, so that typing does not send
+// a probe for every key.
 const ProviderRewarm = 30 * time.Second
 
-// ProviderErrorBytes is how much of a refusal's body is read to find its cause.
+// ProviderErrorBytes is how much of an error response is read to find its cause.
 const ProviderErrorBytes = 64 << 10
 
-// ProviderErrorRunes is how much of a provider's own words an error shows:
-// enough for the cause, and not a whole page of HTML.
+// ProviderErrorRunes is how much of a provider's message an error shows: enough for the cause, but not a whole
+// page of HTML.
 const ProviderErrorRunes = 400
 
 // MinReplyTokens is the least room that a request asks for its reply, however
@@ -75,12 +74,11 @@ const ModelList = 5 * time.Second
 // context size. A large one is read from disk first.
 const ModelLoad = 5 * time.Minute
 
-// CatalogueBytes limits the answer to `smith models --update`, which has under 1 MiB.
+// CatalogueBytes is the largest download for `smith models --update`. A real one is under 1 MiB.
 const CatalogueBytes = 16 << 20
 
-// CatalogueDownload is how long that answer may take.
+// CatalogueDownload is how long that download may take.
 const CatalogueDownload = time.Minute
 
-// ModelListBytes bounds the answer of a local server that is asked for its
-// models.
+// ModelListBytes is how much is read of a local server's list of models.
 const ModelListBytes = 4 << 20

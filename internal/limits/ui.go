@@ -18,7 +18,7 @@ const HighlightBytes = 64 << 10
 // A larger one is folded into a marker.
 const PasteLines = 10
 
-// PasteBytes is the same bound for a paste's size.
+// PasteBytes is the largest paste that still shows in the editor.
 const PasteBytes = 1000
 
 // EditorUndoSteps is how many edits, and how many killed texts, the editor keeps.
@@ -34,16 +34,16 @@ const CompletionFiles = 500_000
 // CompletionItems is how many of the best matches a completion offers.
 const CompletionItems = 50
 
-// RendererWait is how long a finished card waits for a plugin's renderer before
-// it is shown the default way. The transcript behind it waits as long.
+// RendererWait is how long a finished tool call waits for a plugin's renderer before it is shown the default
+// way. Later output waits too.
 const RendererWait = time.Second
 
 // InputHookWait is how long a key waits for plugins' raw input handlers. After
 // that they are switched off until the next reload, so typing never hangs.
 const InputHookWait = 500 * time.Millisecond
 
-// DialogQuiet is how long the keyboard must rest before a dialog that the user
-// did not ask for takes keys, so that typing cannot answer it.
+// DialogQuiet is how long the keyboard must be idle before an unexpected dialog accepts keys, so that typing
+// cannot answer it by accident.
 const DialogQuiet = 500 * time.Millisecond
 
 // CompletionWalk is how long @ completion lists a tree before it offers what it has.

@@ -25,11 +25,11 @@ const WASMFunctionValues = 50_000
 // all, since they take memory outside the plugin's own.
 const WASMModuleSlots = 2_000_000
 
-// WASMGlobals is how many globals a module may have. Each call sets them all back.
+// WASMGlobals is how many globals a module may have. Each call resets them all.
 const WASMGlobals = 1000
 
-// WASMPrintBytes is how much is shown of what one call writes to its standard
-// output and error. It is room for a panic's trace.
+// WASMPrintBytes is how much is shown of what one call writes to its standard output and error. It is enough for
+// a panic's stack trace.
 const WASMPrintBytes = 16 << 10
 
 // Tuning, which the page of limits leaves out.
@@ -38,8 +38,8 @@ const WASMPrintBytes = 16 << 10
 // call's budget. A tight loop burns fuel at about this rate.
 const WASMFuelTime = 2 * time.Nanosecond
 
-// WASMFuelSlice is how much fuel a guest gets at once. Only between slices can
-// it be aborted, or Go's collector go on, so a slice lasts about a millisecond.
+// WASMFuelSlice is how much fuel a guest gets at once. It can be aborted, and Go's collector can continue, only
+// between slices, so a slice lasts about a millisecond.
 const WASMFuelSlice = 500_000
 
 // WASMInvokeFuel is what a call of the API costs, however long it waits, so that

@@ -25,13 +25,13 @@ const preface = `<!-- Code generated from internal/limits by make generate. DO N
 
 # Limits
 
-These are the bounds that you, a model or a plugin can meet, each with its reason. The names are those of the constants in ` + "`internal/limits`" + `.
+These are the limits that you, a model or a plugin can reach, each with its reason. [Settings](settings.md) has those that you can change.
 `
 
 // tuningMark begins the comment below which a file's constants are left out.
 const tuningMark = "Tuning,"
 
-// section is a heading of the page, and the files whose limits stand under it.
+// section is a heading of the page, and the files whose limits are listed under it.
 type section struct {
 	title string
 	files []string
@@ -78,7 +78,7 @@ func page() (string, error) {
 	var text strings.Builder
 	text.WriteString(preface)
 	for _, section := range sections() {
-		fmt.Fprintf(&text, "\n## %s\n\n| Limit | Value | What it is, and why |\n| --- | --- | --- |\n", section.title)
+		fmt.Fprintf(&text, "\n## %s\n\n| Limit | What it is, and why |\n| --- | --- |\n", section.title)
 		for _, file := range section.files {
 			text.WriteString(tables[file])
 			delete(tables, file)
@@ -141,14 +141,14 @@ func table(file *ast.File, scope *types.Scope) (string, error) {
 				return "", fmt.Errorf("limits.%s needs a comment that begins with its name and gives its reason", name)
 			}
 			if spec.Pos() < end {
-				fmt.Fprintf(&rows, "| `%s` | %s | %s |\n", name, value(scope.Lookup(name).(*types.Const)), cell(reason))
+				fmt.Fprintf(&rows, "| %s | %s |\n", value(scope.Lookup(name).(*types.Const)), cell(reason))
 			}
 		}
 	}
 	return rows.String(), nil
 }
 
-// cell makes a table's cell of what a comment says after the constant's name.
+// cell turns a comment, without the constant's name, into a table cell.
 func cell(reason string) string {
 	text := strings.TrimPrefix(strings.Join(strings.Fields(reason), " "), "is ")
 	return strings.NewReplacer("|", `\|`, "<", "&lt;").Replace(strings.ToUpper(text[:1]) + text[1:])
