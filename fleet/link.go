@@ -105,6 +105,10 @@ func (l *link) send(conn *nats.Conn, subject string, chunk int) error {
 	}
 }
 
+// maxChunkBytes is the largest message in a task's log. NATS allows 1 MiB, but a smaller message delays other
+// tasks less.
+const maxChunkBytes = 512 << 10
+
 func (l *link) Write(p []byte) (int, error) {
 	select {
 	case <-l.room:
@@ -113,7 +117,7 @@ func (l *link) Write(p []byte) (int, error) {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.unsent = append(l.unsent, p...); len(l.unsent) < limits.FleetChunkBytes {
+	if l.unsent = append(l.unsent, p...); len(l.unsent) < maxChunkBytes {
 		signal(l.room)
 	}
 	signal(l.ready)

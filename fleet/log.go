@@ -66,7 +66,7 @@ func (f *Fleet) writer(r record) *writer {
 func (f *Fleet) chunkBytes() int {
 	const headerRoom = 8 << 10
 	if most := int(f.conn.MaxPayload()); most > 2*headerRoom {
-		return min(most-headerRoom, limits.FleetChunkBytes)
+		return min(most-headerRoom, maxChunkBytes)
 	}
 	return headerRoom
 }

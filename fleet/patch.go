@@ -13,10 +13,14 @@ import (
 	"smith.example/smith/internal/workspace/git"
 )
 
+// scanTimeout is how long git may take to find a task's changed files. It would wait forever on a .gitignore
+// that is a pipe.
+const scanTimeout = 2 * time.Minute
+
 // differing lists the tracked paths that differ from the base, and the others that
 // are not ignored. Unlike `git status`, it runs nothing in a nested repository.
 func (c *checkout) differing(ctx context.Context) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, limits.TaskScan)
+	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
 	// Git reads in full each file that is from the same second as the index, until it writes a later index.
 	if !c.made.IsZero() && time.Now().Unix() > c.made.Add(time.Second/10).Unix() {

@@ -12,8 +12,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
-
-	"smith.example/smith/internal/limits"
 )
 
 // Document is a JSON file with its comments and layout.
@@ -30,9 +28,13 @@ func readDocument(path string) (*Document, error) {
 	return parseDocument(path, text)
 }
 
+// maxBrackets is the most lists and objects in a JSON configuration file. The parser recurses, and millions
+// inside one another would exhaust its stack.
+const maxBrackets = 100_000
+
 func parseDocument(path, text string) (*Document, error) {
-	if strings.Count(text, "[")+strings.Count(text, "{") > limits.ConfigBrackets {
-		return nil, fmt.Errorf("%s has over %d lists and objects, which is the limit for a configuration file", path, limits.ConfigBrackets)
+	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
+		return nil, fmt.Errorf("%s has over %d lists and objects, which is the limit for a configuration file", path, maxBrackets)
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n" // ends a last comment

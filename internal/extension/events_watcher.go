@@ -4,8 +4,8 @@ import (
 	"context"
 	"iter"
 	"sync"
+	"time"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/wait"
 	"smith.example/smith/plugin"
@@ -126,13 +126,17 @@ func (w *watcher) advance(cursor session.Cursor) {
 	w.advanced.Notify()
 }
 
+// drainTimeout is how long a close or a reload waits for handlers to take the last events, so that a stuck one
+// cannot keep smith from exiting.
+const drainTimeout = 2 * time.Second
+
 // drain waits until the handlers have had every commit so far.
 func (r *Runtime) drain(ctx context.Context) {
 	seen, advanced := r.watcher.position()
 	if advanced == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, limits.PluginDrain)
+	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
 	view, err := r.session.Inspect(ctx, session.Query{Snapshot: true})
 	if err != nil {

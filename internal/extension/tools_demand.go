@@ -112,8 +112,12 @@ func (t *Tool) indexItem(described bool) string {
 	return fmt.Sprintf("%s (%s)", t.Name, plain.Excerpt(strings.TrimSuffix(sentence, "."), limits.ToolSummaryChars))
 }
 
+// maxToolIndexChars is how much of the search tool's description lists what can be found, so that any number of
+// tools adds under 500 tokens to a request.
+const maxToolIndexChars = 900
+
 func (s *Toolset) index() string {
-	items, room := s.findable(true), limits.ToolIndexChars
+	items, room := s.findable(true), maxToolIndexChars
 	if len(strings.Join(items, ", ")) > room-len(", ") {
 		items = s.findable(false)
 	}

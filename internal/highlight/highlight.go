@@ -15,6 +15,9 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
+// maxBytes is the most code that is highlighted at once, between two keys. The rest is shown plain.
+const maxBytes = 64 << 10
+
 // Lines returns the tokens of the first lines of code, whose language is a name
 // or a file's path. A line with no tokens, or past the last, is to stay plain.
 func Lines(code, language string) [][]chroma.Token {
@@ -25,7 +28,7 @@ func Lines(code, language string) [][]chroma.Token {
 	var lines []string
 	size := 0
 	for line := range strings.Lines(code) {
-		if len(line) > limits.HighlightLineBytes || size+len(line) > limits.HighlightBytes {
+		if len(line) > limits.HighlightLineBytes || size+len(line) > maxBytes {
 			break
 		}
 		size += len(line)

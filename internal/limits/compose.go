@@ -15,6 +15,3 @@ const (
 
 // JobTitleChars keeps a job to one line of a list.
 const JobTitleChars = 200
-
-// TableSpan is the most rows or columns that a fetched table's cell spans, since Markdown spells out each.
-const TableSpan = 100

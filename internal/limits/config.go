@@ -4,10 +4,6 @@ package limits
 // write these by hand, so a larger one is the wrong file.
 const ConfigFileBytes = 8 << 20
 
-// ConfigBrackets is the most lists and objects in a JSON configuration file.
-// The parser recurses, and millions inside one another would exhaust its stack.
-const ConfigBrackets = 100_000
-
 // TrustedEntries is the most files and folders that a project's .smith/ and
 // .pi/, or an .agents/skills/, can hold and still be trusted by a saved
 // decision, which hashes them all at every launch.

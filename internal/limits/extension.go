@@ -38,10 +38,6 @@ const PluginDetailsBytes = 1 << 20
 
 // Tuning, which the page of limits leaves out.
 
-// PluginDrain is how long a close or a reload waits for handlers to take the
-// last events, so that a stuck one cannot keep smith from exiting.
-const PluginDrain = 2 * time.Second
-
 // PluginErrorChars is how much of a plugin's error, or of a schema error, is shown. Both may quote a whole
 // argument.
 const PluginErrorChars = 600

@@ -29,22 +29,9 @@ const PatchFiles = 1000
 // held in memory until the last is written.
 const PatchBytes = 64 << 20
 
-// SimilarPaths is how many names are suggested for a path that does not exist.
-const SimilarPaths = 3
-
-// SimilarEntries is how many files and directories are looked at to find them.
-const SimilarEntries = 100000
-
-// OmittedPaths is how many of the paths that a search skipped are named, for each reason.
-const OmittedPaths = 5
-
 // FileLockWait is how long a write waits for another writer of the same file.
 // smith's own writes end well within it.
 const FileLockWait = 10 * time.Second
-
-// FileReadWait is how long a read waits for a file that has no data yet. Some of the kernel's files look regular
-// but never have any.
-const FileReadWait = 2 * time.Second
 
 // ImageSide is the longest side, in pixels, of an image sent to a model. A
 // provider may refuse more once a request holds many images.
@@ -53,10 +40,6 @@ const ImageSide = 2000
 // ImageBytes is the largest image sent to a model. In base64 it stays under
 // the 5 MB that the strictest provider takes.
 const ImageBytes = 3 << 20
-
-// PhotographBytes is the size to which an image of ten million pixels or more is reduced, so that one request
-// can hold forty.
-const PhotographBytes = 300 << 10
 
 // ImagePixels is the largest image that is decoded. A small file can describe
 // a picture that would fill the memory.
@@ -73,10 +56,6 @@ const SearchContext = 100
 // minified files from crowding out other matches.
 const SearchLineChars = 500
 
-// SearchLineBytes is the longest line that is searched in one piece. A longer one is searched in pieces of this
-// size, to limit memory.
-const SearchLineBytes = 8 << 20
-
 // GlobGroups is how many {a,b} groups a glob may have, since each multiplies the
 // work of matching it.
 const GlobGroups = 6
@@ -84,13 +63,3 @@ const GlobGroups = 6
 // IgnoreFileBytes is how much of an ignore file is read. Every path is tried
 // against every rule, and real files are a thousandth of this.
 const IgnoreFileBytes = 1 << 20
-
-// Tuning, which the page of limits leaves out.
-
-// SearchStates is how many states of a regular expression each search thread caches, at 1 KiB each, before it
-// clears the cache.
-const SearchStates = 2048
-
-// SearchThreads is the most threads that walk a tree. Beyond it they only
-// contend for the kernel's locks.
-const SearchThreads = 8

@@ -16,10 +16,6 @@ const TaskChangedBytes = 256 << 20
 // TaskChangedFiles is how many such files a task may change. Each is checked after every command.
 const TaskChangedFiles = 100_000
 
-// TaskScan is how long git may take to find a task's changed files. It would wait forever on a .gitignore that
-// is a pipe.
-const TaskScan = 2 * time.Minute
-
 // TaskClients is how many clients may be attached to one task. Readers of its
 // replica do not count.
 const TaskClients = 128
@@ -48,10 +44,6 @@ const FleetTransfer = 30 * time.Minute
 const FleetDrain = 60 * time.Second
 
 // Tuning, which the page of limits leaves out.
-
-// FleetChunkBytes is the largest message in a task's log. NATS allows 1 MiB, but a smaller message delays other
-// tasks less.
-const FleetChunkBytes = 512 << 10
 
 // FleetIdleTimeout is how long a client or a node waits for the other before it disconnects.
 const FleetIdleTimeout = 5 * time.Second

@@ -2,24 +2,13 @@ package limits
 
 import "time"
 
-// PluginAbortTime is how much longer a call may compute once it is aborted:
-// enough to report what it had done, and short enough to feel immediate.
-const PluginAbortTime = 250 * time.Millisecond
-
 // LuaCallDepth is how deep Lua functions may call each other, which stops
 // endless recursion.
 const LuaCallDepth = 4000
 
-// LuaNestedThreads is how deep pcall and coroutines may nest, as in Lua itself.
-const LuaNestedThreads = 200
-
 // LuaStackValues is how many values one Lua stack holds, and so the most that
 // unpack or string.byte can return.
 const LuaStackValues = 250_000
-
-// LuaPatternDepth is how many repetitions and captures of a Lua pattern may be
-// open at once, as in Lua itself.
-const LuaPatternDepth = 200
 
 // LuaStringBytes is the longest string that string.rep builds, so that a mistake gives an error instead of using
 // up the plugin's memory.
@@ -43,11 +32,6 @@ const PluginCloneTime = 5 * time.Minute
 
 // Tuning, which the page of limits leaves out.
 
-// PluginHostCallCharge is the most computing time that one call of the API is
-// charged, however long it waits. Without a charge, a loop that only calls the
-// API would never run out of time.
-const PluginHostCallCharge = 500 * time.Microsecond
-
 // LuaArrayItems is the integer key from which a table hashes its keys. Below it, the interpreter takes 16 bytes
 // for every smaller key, used or not.
 const LuaArrayItems = 1 << 18
@@ -55,11 +39,3 @@ const LuaArrayItems = 1 << 18
 // PluginAnswerGrace is how much longer than its computing time a plugin's process may stay silent, and how long
 // a Lua or Go plugin may take to end an aborted call, before smith gives up on it. It allows for a busy machine.
 const PluginAnswerGrace = 2 * time.Second
-
-// PluginCacheAge is how long compiled code and registrations are kept, so that
-// those of plugins that are gone do not pile up.
-const PluginCacheAge = 30 * 24 * time.Hour
-
-// LuaErrorBytes is how much of an error that a plugin raises is kept. The rest
-// would be a value that was quoted by mistake.
-const LuaErrorBytes = 16 << 10

@@ -42,12 +42,5 @@ const MCPServerNameChars = 40
 
 // Tuning, which the page of limits leaves out.
 
-// MCPHangUp is how long a server has to exit by itself once its input is closed. Every exit of smith may wait
-// for it.
-const MCPHangUp = 100 * time.Millisecond
-
-// MCPStop is how long a server has to exit after SIGTERM, or to answer the request that ends its HTTP session.
-const MCPStop = time.Second
-
 // MCPLogBytes is how much of the end of a server's own output is kept to explain a failure.
 const MCPLogBytes = 1 << 10

@@ -5,10 +5,6 @@ import "time"
 // RPCCommandBytes is the largest RPC command. The largest prompt fits, with its images in base64.
 const RPCCommandBytes = 48 << 20
 
-// RPCCommandsUnanswered is how many commands of one connection may run or wait.
-// The next is read when one has been answered.
-const RPCCommandsUnanswered = 10_000
-
 // Observations is how many observations one connection may have open. A
 // frontend needs two or three.
 const Observations = 64
@@ -46,9 +42,6 @@ const ACPMessageBytes = 10 << 20
 // RPCCommandsInFlight is how many of Pi's commands one connection may have running
 // at once, and how many of the session's own operations. Later ones wait their turn.
 const RPCCommandsInFlight = 64
-
-// RPCBytesInFlight is the total size of a connection's unanswered commands. Two of the largest fit.
-const RPCBytesInFlight = 2 * RPCCommandBytes
 
 // ClientBacklog is how many updates an attached client holds for a reader that
 // lags. Past that it drops them, and asks again from its cursor.

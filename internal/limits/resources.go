@@ -7,7 +7,3 @@ const ResourcePaths = 5000
 // ImportLineBytes is the longest line of a Pi session that is imported. Its
 // entry must fit in one commit.
 const ImportLineBytes = 60 << 20
-
-// ExportHighlightBytes is how much code one exported page highlights, which
-// takes a few seconds. The rest is plain.
-const ExportHighlightBytes = 2 << 20

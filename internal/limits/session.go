@@ -9,8 +9,6 @@ const (
 	QueuedPrompts = 256
 	// QueuedBytes is the total size of the queued prompts.
 	QueuedBytes = 32 << 20
-	// OpenWork is how many commands and tasks may run at once in a session.
-	OpenWork = 1024
 	// CallsPerReply is how many tool calls of one reply are run. Models ask for tens at most.
 	CallsPerReply = 256
 	// ParallelCalls is how many tool calls run at once, which also limits the processes that they start.
@@ -45,8 +43,6 @@ const (
 	// ReplyTokens is how many tokens tool results must leave free for the next reply, or a quarter of a small
 	// context. Results that would use them are cut.
 	ReplyTokens = 16384
-	// ShortestResultTokens is the least that a result is cut to: a few lines, and a note that says so.
-	ShortestResultTokens = 100
 	// RetryWait is the longest wait before a retry. If a provider asks for more, the prompt fails. It is longer than
 	// the five-hour windows of subscription plans.
 	RetryWait = 6 * time.Hour
@@ -54,8 +50,6 @@ const (
 	RateLimitWaits = 50
 	// RateLimitRetries is how often a rate limit with no known end is tried again: for about six minutes by default.
 	RateLimitRetries = 10
-	// MinAffordableTokens is the shortest reply worth asking for when an account's credit does not cover a full one.
-	MinAffordableTokens = 200
 	// FallbackWait is the longest wait for a provider when a fallback model could take over.
 	FallbackWait = time.Minute
 )

@@ -178,7 +178,7 @@ func (a *authorizer) fetchCode(ctx context.Context, listener net.Listener, addre
 		}
 	}
 	<-ctx.Done()
-	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limits.MCPStop)
+	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	_ = callback.Shutdown(shutdownCtx) // only a browser's spare connection holds it up
 	query := reply.Load()

@@ -154,15 +154,23 @@ func (p *process) exitsWithin(timeout time.Duration) bool {
 	}
 }
 
+// exitGrace is how long a server has to exit by itself once its input is closed. Every exit of smith may wait
+// for it.
+const exitGrace = 100 * time.Millisecond
+
 // close gives no time to a server that has no session, and so nothing to finish.
 func (p *process) close(session *sdk.ClientSession) {
 	if session == nil {
 		p.end(0)
 		return
 	}
-	p.end(limits.MCPHangUp)
+	p.end(exitGrace)
 	_ = session.Close()
 }
+
+// stopTimeout is how long a server has to exit after SIGTERM, or to answer the request that ends its HTTP
+// session.
+const stopTimeout = time.Second
 
 func (p *process) end(grace time.Duration) {
 	p.stop.Do(func() {
@@ -171,21 +179,21 @@ func (p *process) end(grace time.Duration) {
 		_ = p.input.Close()
 		if !p.exitsWithin(grace) {
 			_ = syscall.Kill(group, syscall.SIGTERM)
-			p.exitsWithin(limits.MCPStop)
+			p.exitsWithin(stopTimeout)
 		}
 		_, _ = io.WriteString(p.supervisorInput, "\n")
 		_ = p.supervisorInput.Close()
-		killTimer := time.AfterFunc(2*limits.MCPStop, func() { _ = syscall.Kill(group, syscall.SIGKILL) })
+		killTimer := time.AfterFunc(2*stopTimeout, func() { _ = syscall.Kill(group, syscall.SIGKILL) })
 		_ = p.supervisor.Wait()
 		killTimer.Stop()
-		p.exitsWithin(limits.MCPStop)
+		p.exitsWithin(stopTimeout)
 		_ = p.output.Close()
 	})
 }
 
 func (p *process) explain(err error) error {
 	if errors.Is(err, errLost) || errors.Is(err, sdk.ErrConnectionClosed) {
-		if p.exitsWithin(limits.MCPHangUp + limits.OutputDrain) {
+		if p.exitsWithin(exitGrace + limits.OutputDrain) {
 			err = fmt.Errorf("it has ended (%s)", p.exit)
 		}
 	} else if _, answered := errors.AsType[*jsonrpc.Error](err); answered {
@@ -204,7 +212,7 @@ func (p *process) Connect(context.Context) (sdk.Connection, error) { return p, n
 func (p *process) SessionID() string                               { return "" }
 
 func (p *process) Close() error {
-	p.end(limits.MCPHangUp)
+	p.end(exitGrace)
 	return nil
 }
 
@@ -247,7 +255,7 @@ func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
 	defer context.AfterFunc(ctx, func() {
 		select {
 		case <-written:
-		case <-time.After(limits.MCPStop):
+		case <-time.After(stopTimeout):
 			p.close(nil)
 		}
 	})()

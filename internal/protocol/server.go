@@ -47,13 +47,16 @@ type Server struct {
 	cancels map[string]context.CancelFunc
 }
 
+// maxBytesInFlight is the total size of a connection's unanswered commands. Two of the largest fit.
+const maxBytesInFlight = 2 * limits.RPCCommandBytes
+
 // Serve answers commands until the connection or ctx ends, and then closes the
 // connection and the session. At the end of input, which is no error, it first
 // calls drain, if that is not nil, while the commands in hand still run.
 func (s *Server) Serve(ctx context.Context, drain func(context.Context)) error {
 	s.life, s.fail = context.WithCancelCause(ctx)
 	defer context.AfterFunc(s.life, func() { _ = s.Conn.Close() })()
-	s.room = semaphore.NewWeighted(limits.RPCBytesInFlight)
+	s.room = semaphore.NewWeighted(maxBytesInFlight)
 	s.operations.goroutines, s.others.goroutines = &s.handlers, &s.handlers
 	s.cancels = map[string]context.CancelFunc{}
 
@@ -129,6 +132,10 @@ func (s *Server) route(call *Call) (handler, *queue, error) {
 	return operate, &s.operations, nil
 }
 
+// maxUnanswered is how many commands of one connection may run or wait. The next is read when one has been
+// answered.
+const maxUnanswered = 10_000
+
 // admit answers an urgent call, and queues any other once there is room for it.
 func (s *Server) admit(call *Call) error {
 	handle, queue, err := s.route(call)
@@ -141,7 +148,7 @@ func (s *Server) admit(call *Call) error {
 		s.answer(ctx, call, handle, untrack)
 		return nil
 	}
-	share := int64(max(len(call.message), limits.RPCBytesInFlight/limits.RPCCommandsUnanswered))
+	share := int64(max(len(call.message), maxBytesInFlight/maxUnanswered))
 	if err := s.room.Acquire(s.life, share); err != nil {
 		return err
 	}

@@ -7,10 +7,10 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider/wire"
 )
 
@@ -34,10 +34,14 @@ type serverFacts struct {
 	reasoning, images *bool
 }
 
+// loadTimeout is how long a local server may take to load a model and report its context size. A large one is
+// read from disk first.
+const loadTimeout = 5 * time.Minute
+
 // probe asks a server about a model, which may make it load the model. After an
 // error the question is worth asking again.
 func probe(ctx context.Context, server wire.Server, kind, id string) (serverFacts, error) {
-	ctx, cancel := context.WithTimeout(ctx, limits.ModelLoad)
+	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	models, err := listModels(ctx, server)
 	if errors.Is(err, wire.ErrNoAnswer) { // one that is slow or has no list is not asked again
@@ -67,9 +71,12 @@ func probe(ctx context.Context, server wire.Server, kind, id string) (serverFact
 	return found, ctx.Err()
 }
 
+// listTimeout is how long a local server may take to list its models.
+const listTimeout = 5 * time.Second
+
 // listModels returns a server's models that can chat: at least one, or an error.
 func listModels(ctx context.Context, server wire.Server) ([]wire.Listed, error) {
-	ctx, cancel := context.WithTimeout(ctx, limits.ModelList)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	models, err := server.Models(ctx)
 	models = slices.DeleteFunc(models, func(m wire.Listed) bool { return strings.Contains(m.ID, "embed") })

@@ -95,6 +95,9 @@ func (n *Node) set(name string, value any, depth int) error {
 	return nil
 }
 
+// maxGap is the most empty lines between a column's children: more would push everything else off the screen.
+const maxGap = 8
+
 func (n *Node) check() error {
 	types := []string{"text", "markdown", "code", "diff", "column", "row", "spacer", "box", "rule", "progress", "field", "slot"}
 	if err := oneOf("component type", string(n.Type), types); err != nil {
@@ -104,8 +107,8 @@ func (n *Node) check() error {
 		return err
 	}
 	switch {
-	case n.Gap < 0 || n.Gap > limits.ComponentGap:
-		return fmt.Errorf("a gap is from 0 to %d lines, not %d", limits.ComponentGap, n.Gap)
+	case n.Gap < 0 || n.Gap > maxGap:
+		return fmt.Errorf("a gap is from 0 to %d lines, not %d", maxGap, n.Gap)
 	case n.Type == Field:
 		return oneOf("field", n.Name, fieldNames())
 	case n.Type == Slot:

@@ -74,8 +74,11 @@ func checkSize(what string, size, limit int) error {
 
 func checkName(what, name string) error { return checkSize(what, len(name), limits.NameBytes) }
 
+// maxOpenWork is how many commands and tasks may run at once in a session.
+const maxOpenWork = 1024
+
 func checkRoom(s *kernel.State) error {
-	if len(s.Work) >= limits.OpenWork+limits.QueuedPrompts {
+	if len(s.Work) >= maxOpenWork+limits.QueuedPrompts {
 		return invalid("%d pieces of work are open already; wait for some to end", len(s.Work))
 	}
 	return nil

@@ -37,6 +37,9 @@ type unseenResult struct {
 	tokens int
 }
 
+// minResultTokens is the least that a result is cut to: a few lines, and a note that says so.
+const minResultTokens = 100
+
 // FitResults returns the edits that cut the last reply's results to a size that a
 // context window can hold. Compaction cannot make that room, since it leaves those
 // results alone. History keeps them whole. A window of 0 is unknown.
@@ -55,7 +58,7 @@ func FitResults(s *kernel.State, window int, mayCompact bool) []session.Entry {
 	for _, result := range results {
 		total += result.tokens
 	}
-	if total <= limits.ShortestResultTokens {
+	if total <= minResultTokens {
 		return nil
 	}
 	room := math.MaxInt32
@@ -97,7 +100,7 @@ func tokensAfterCompaction(s *kernel.State, reply int) int {
 func share(results []unseenResult, room int) (edits []session.Entry) {
 	slices.SortStableFunc(results, func(a, b unseenResult) int { return cmp.Compare(a.tokens, b.tokens) })
 	for i, result := range results {
-		if part := max(room/(len(results)-i), limits.ShortestResultTokens); result.tokens > part {
+		if part := max(room/(len(results)-i), minResultTokens); result.tokens > part {
 			cut := cutResult(result.Message, part, len(results) == 1)
 			if tokens := session.EstimateTokens(cut); tokens < result.tokens {
 				edits = append(edits, session.Entry{Kind: session.EditEntry, Target: result.ID, Message: cut, Hidden: true})
@@ -130,7 +133,7 @@ func cutResult(original *llm.Message, tokens int, keepImage bool) *llm.Message {
 		}
 	}
 	const tokenBytes, noteBytes = 4, 200
-	text := cutMiddle(strings.Join(texts, "\n"), max(tokens, limits.ShortestResultTokens)*tokenBytes-noteBytes)
+	text := cutMiddle(strings.Join(texts, "\n"), max(tokens, minResultTokens)*tokenBytes-noteBytes)
 	if leftOut > 0 {
 		text += fmt.Sprintf("\n[%d of this result's images: %s]", leftOut, cutAdvice)
 	}

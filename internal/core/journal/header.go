@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"io"
-
-	"smith.example/smith/internal/limits"
 )
 
 const (
@@ -16,7 +14,7 @@ const (
 	saltAt    = len(magic) + 1
 	lengthAt  = saltAt + saltSize
 	metaAt    = lengthAt + 4
-	maxHeader = metaAt + limits.SessionHeaderBytes + hashSize
+	maxHeader = metaAt + maxHeaderBytes + hashSize
 )
 
 type header struct {

@@ -106,7 +106,7 @@ func TestFramesOfEverySizeComeBackInAnyOrder(t *testing.T) {
 	w := create(t, fs, path)
 	var frames []journal.Frame
 	var checkpoint uint64
-	for i := range uint64(2 * limits.FramePositions) {
+	for i := range uint64(2 * journal.MaxFramePositions) {
 		size := random.IntN(200)
 		if random.IntN(300) == 0 {
 			size = random.IntN(100_000)

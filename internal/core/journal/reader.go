@@ -7,8 +7,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-
-	"smith.example/smith/internal/limits"
 )
 
 // Reader reads the frames of one file. It is safe for concurrent use.
@@ -231,10 +229,14 @@ func (r *Reader) search(seq uint64) (int, bool) {
 	return slices.BinarySearchFunc(r.known, seq, func(p place, seq uint64) int { return cmp.Compare(p.seq, seq) })
 }
 
+// maxFramePositions is how many frame offsets a reader of a session remembers. It covers the context of a long
+// session in 64 KiB of memory.
+const maxFramePositions = 4096
+
 // remember keeps a place. When full it forgets every other one, so that what
 // remains still spans the file.
 func (r *Reader) remember(p place) {
-	if len(r.known) >= limits.FramePositions {
+	if len(r.known) >= maxFramePositions {
 		for i := range len(r.known) / 2 {
 			r.known[i] = r.known[2*i]
 		}

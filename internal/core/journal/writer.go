@@ -37,12 +37,16 @@ func newWriter(fs FS, path string, file File, h header, last item, size int64) *
 	return w
 }
 
+// maxHeaderBytes is the largest description at the start of a session file. It holds an id and a few paths, and
+// every listing reads it.
+const maxHeaderBytes = 64 << 10
+
 // Create starts a new file that carries meta, and locks it. Nothing is durable
 // before the first Sync. It takes over a file that is [ErrEmpty]; for any other
 // that exists, the error matches [fs.ErrExist].
 func Create(fsys FS, path string, meta []byte) (*Writer, error) {
-	if len(meta) > limits.SessionHeaderBytes {
-		return nil, fmt.Errorf("a session header of %d bytes is past the limit of %d", len(meta), limits.SessionHeaderBytes)
+	if len(meta) > maxHeaderBytes {
+		return nil, fmt.Errorf("a session header of %d bytes is past the limit of %d", len(meta), maxHeaderBytes)
 	}
 	file, err := fsys.Create(path)
 	if errors.Is(err, fs.ErrExist) {

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/net/html"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/limits"
 )
 
 func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
@@ -37,12 +36,15 @@ func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
 	return convert.ConvertString(page, converter.WithDomain(address))
 }
 
+// maxTableSpan is the most rows or columns that a fetched table's cell spans, since Markdown spells out each.
+const maxTableSpan = 100
+
 // tidy drops what would bury a page's text: embedded files, and spans that stand for "all the rest".
 func tidy(_ converter.Context, document *html.Node) {
 	for node := range document.Descendants() {
 		node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool {
 			span, _ := strconv.Atoi(a.Val) // the converter too passes over what is no number
-			return (a.Key == "colspan" || a.Key == "rowspan") && span > limits.TableSpan
+			return (a.Key == "colspan" || a.Key == "rowspan") && span > maxTableSpan
 		})
 		for i, a := range node.Attr {
 			if (a.Key == "src" || a.Key == "href") && strings.HasPrefix(a.Val, "data:") {

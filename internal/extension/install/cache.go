@@ -12,7 +12,6 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/lua/interp"
-	"smith.example/smith/internal/limits"
 )
 
 // cacheFile holds one thing derived from one plugin: a checksum, the key that
@@ -34,6 +33,10 @@ func (f cacheFile) Get() ([]byte, bool) {
 	return bytes.CutPrefix(data[crc32.Size:], []byte(f.key))
 }
 
+// maxCacheAge is how long compiled code and registrations are kept, so that those of plugins that are gone do
+// not pile up.
+const maxCacheAge = 30 * 24 * time.Hour
+
 // Put needs no sync or rename, since the checksum catches a torn write.
 func (f cacheFile) Put(data []byte) {
 	content := append(append(make([]byte, crc32.Size), f.key...), data...)
@@ -44,7 +47,7 @@ func (f cacheFile) Put(data []byte) {
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > limits.PluginCacheAge {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxCacheAge {
 			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/limits"
 )
 
 // New returns an engine that has done no work yet.
@@ -102,12 +101,16 @@ func (e *engine) enter(c *api.Call) (in *instance, err error) {
 	return in, nil
 }
 
+// maxIdleInstances is how many instances of a WASM plugin are kept for later calls. Calls that overlap need one
+// each.
+const maxIdleInstances = 4
+
 // leave sets an instance back at once, so that an idle one holds little memory.
 func (e *engine) leave(in *instance) {
 	reusable := in != nil && in.restore(e.image) == nil
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if reusable && len(e.idle) < limits.WASMIdleInstances {
+	if reusable && len(e.idle) < maxIdleInstances {
 		e.idle = append(e.idle, in)
 	} else if in != nil {
 		in.close()

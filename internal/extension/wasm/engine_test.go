@@ -13,7 +13,6 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/wasm"
-	"smith.example/smith/internal/limits"
 )
 
 // bare is an engine with no session around it, so that a test can see its fuel.
@@ -47,7 +46,7 @@ func (b *bare) Invoke(_ *api.Call, entry string, args []any) (any, error) {
 func (b *bare) command(ctx context.Context, name, args string) (value any, fuel int64, err error) {
 	c := &api.Call{Ctx: ctx, Budget: &api.Budget{}, Host: b}
 	value, err = b.Call(c, b.functions[name], []any{args, api.Context(time.Now().UnixNano())})
-	return value, int64(c.Budget.Spend(0) / limits.WASMFuelTime), err
+	return value, int64(c.Budget.Spend(0) / wasm.TimePerFuel), err
 }
 
 func TestAFaultFailsOnlyItsCall(t *testing.T) {
@@ -75,7 +74,7 @@ func TestEveryCallStartsFromWhatLoadingLeft(t *testing.T) {
 func TestCallsNestAndOverlap(t *testing.T) {
 	newRig(t, "").probe("tools").expect(`/probe ["invoke", "call_tool", "probe", {"do": ["invoke", "call_tool", "probe", {"do": ["count"]}]}]`, "101")
 
-	const calls = 2 * limits.WASMIdleInstances
+	const calls = 2 * wasm.MaxIdleInstances
 	b := loadBare(t, buildC(t, "probe.c"), 32<<20)
 	var inside, ended sync.WaitGroup
 	inside.Add(calls)
@@ -98,7 +97,7 @@ func TestAnAbortEndsALoop(t *testing.T) {
 			abort()
 		}
 	}
-	if _, fuel, err := b.command(ctx, "probe", `["spin"]`); !errors.Is(err, context.Canceled) || fuel > 2*limits.WASMFuelSlice {
+	if _, fuel, err := b.command(ctx, "probe", `["spin"]`); !errors.Is(err, context.Canceled) || fuel > 2*wasm.FuelPerSlice {
 		t.Errorf("it burnt %d, and ended with %v", fuel, err)
 	}
 }

@@ -7,3 +7,9 @@ func Instrument(module []byte) ([]byte, error) {
 	metered, _, err := validated(context.Background(), module)
 	return metered, err
 }
+
+const TimePerFuel = timePerFuel
+
+const FuelPerSlice = fuelPerSlice
+
+const MaxIdleInstances = maxIdleInstances

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-
-	"smith.example/smith/internal/limits"
 )
 
 const header = "\x00asm\x01\x00\x00\x00"
@@ -178,18 +176,26 @@ func (m *instrumenter) functionType() {
 	}
 }
 
+// maxFunctionValues is how many parameters, results or locals one function may have, as in browsers. A few bytes
+// could otherwise declare billions.
+const maxFunctionValues = 50_000
+
 // declare counts the parameters, results or locals of a function.
 func (m *instrumenter) declare(values uint64) {
-	if values > limits.WASMFunctionValues {
-		m.fail("a function has over %d parameters, results or locals", limits.WASMFunctionValues)
+	if values > maxFunctionValues {
+		m.fail("a function has over %d parameters, results or locals", maxFunctionValues)
 	}
 	m.reserve(values)
 }
 
+// maxModuleSlots is how many locals and table elements a module may declare in all, since they take memory
+// outside the plugin's own.
+const maxModuleSlots = 2_000_000
+
 func (m *instrumenter) reserve(slots uint64) {
 	m.slots += slots
-	if m.slots > limits.WASMModuleSlots {
-		m.fail("it has over %d locals and table elements", limits.WASMModuleSlots)
+	if m.slots > maxModuleSlots {
+		m.fail("it has over %d locals and table elements", maxModuleSlots)
 	}
 }
 
@@ -228,6 +234,9 @@ func (m *instrumenter) bounds() (least uint32) {
 	return least
 }
 
+// maxGlobals is how many globals a module may have. Each call resets them all.
+const maxGlobals = 1000
+
 func (m *instrumenter) global() {
 	kind, mutable := m.valueType(), m.byte()
 	if mutable != 0 {
@@ -237,8 +246,8 @@ func (m *instrumenter) global() {
 		}
 	}
 	m.globals++
-	if m.globals > limits.WASMGlobals {
-		m.fail("it has over %d globals", limits.WASMGlobals)
+	if m.globals > maxGlobals {
+		m.fail("it has over %d globals", maxGlobals)
 	}
 	m.out = append(m.out, kind, mutable)
 	m.constant()

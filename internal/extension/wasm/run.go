@@ -111,17 +111,25 @@ func (r *run) enter(f core.Function, params ...uint64) uint32 {
 	return uint32(results[0])
 }
 
+// fuelPerSlice is how much fuel a guest gets at once. It can be aborted, and Go's collector can continue, only
+// between slices, so a slice lasts about a millisecond.
+const fuelPerSlice = 500_000
+
 func (r *run) fill() {
-	r.given = limits.WASMFuelSlice
-	r.fuel.Set(limits.WASMFuelSlice)
+	r.given = fuelPerSlice
+	r.fuel.Set(fuelPerSlice)
 }
+
+// timePerFuel is the computing time that one unit of fuel stands for in a call's budget. A tight loop burns fuel
+// at about this rate.
+const timePerFuel = 2 * time.Nanosecond
 
 // settle charges the budget with what has been burnt, and returns its total.
 func (r *run) settle() time.Duration {
 	left := int64(r.fuel.Get())
 	burnt := r.given - left
 	r.given = left
-	return r.c.Budget.Spend(time.Duration(burnt) * limits.WASMFuelTime)
+	return r.c.Budget.Spend(time.Duration(burnt) * timePerFuel)
 }
 
 func (r *run) refuel() {
@@ -129,7 +137,7 @@ func (r *run) refuel() {
 		panic(halt{err})
 	}
 	if r.settle() > r.limits.Compute {
-		haltf("it ran out of fuel (%d units; pluginLimits.computeSeconds sets how many)", int64(r.limits.Compute/limits.WASMFuelTime))
+		haltf("it ran out of fuel (%d units; pluginLimits.computeSeconds sets how many)", int64(r.limits.Compute/timePerFuel))
 	}
 	r.fill()
 }
@@ -181,12 +189,15 @@ func (r *run) checkScope(handle uint64) {
 	}
 }
 
+// fuelPerInvoke is what a call of the API costs, however long it waits, so that a loop of such calls ends too.
+const fuelPerInvoke = 25_000
+
 func (r *run) invoke(stack []uint64) {
 	r.checkScope(stack[0])
 	if r.lowering {
 		haltf("it called smith from %s", reallocExport)
 	}
-	r.burn(limits.WASMInvokeFuel)
+	r.burn(fuelPerInvoke)
 	entry, args := r.liftText(uint32(stack[1]), uint32(stack[2])), r.lift(uint32(stack[3]), uint32(stack[4]))
 	value, err := r.c.Invoke(entry, args)
 	r.lowerOutcome(uint32(stack[5]), value, err)

@@ -6,7 +6,6 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/panel"
-	"smith.example/smith/internal/limits"
 )
 
 const (
@@ -87,6 +86,10 @@ func (a *app) dismiss(id uint64) {
 	a.presentNext()
 }
 
+// dialogQuietTime is how long the keyboard must be idle before an unexpected dialog accepts keys, so that typing
+// cannot answer it by accident.
+const dialogQuietTime = 500 * time.Millisecond
+
 // presentNext begins a dialog's turn. It has the keyboard at once if the user has just asked for it.
 func (a *app) presentNext() {
 	d, k := a.question(), &a.keyboard
@@ -101,7 +104,7 @@ func (a *app) presentNext() {
 		d.taken = true
 	} else {
 		a.alert(d.title)
-		a.putOff(max(reaction, limits.DialogQuiet-rested))
+		a.putOff(max(reaction, dialogQuietTime-rested))
 	}
 }
 
@@ -134,7 +137,7 @@ func (a *app) route(key keymap.Key) panel.Panel {
 	}
 	decision.Deselect()
 	a.giveBack(d)
-	a.putOff(limits.DialogQuiet)
+	a.putOff(dialogQuietTime)
 	return a.focus()
 }
 

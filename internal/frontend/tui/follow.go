@@ -5,7 +5,6 @@ import (
 	"iter"
 	"time"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -61,13 +60,17 @@ func (a *app) follow(l *link, snapshot session.Snapshot, updates iter.Seq2[sessi
 	}
 }
 
+// serverSilenceTime is how long an attached terminal UI waits for the server before it says so. A slow link
+// answers sooner.
+const serverSilenceTime = 2 * time.Second
+
 // awaitServer tells the user if answered is not called soon. That the connection
 // is lost would come as an update, and none is read while a query waits for it.
 func (a *app) awaitServer(l *link) (answered func() bool) {
 	if !a.options.Attached {
 		return func() bool { return true }
 	}
-	return time.AfterFunc(limits.ServerSilence, func() {
+	return time.AfterFunc(serverSilenceTime, func() {
 		a.whileOn(l, func() { a.transcript.Notice("warning", "the server does not answer; waiting for it") })
 	}).Stop
 }
@@ -109,13 +112,17 @@ func branchAfter(l *link, events []session.Event) ([]*session.Entry, error) {
 	return nil, nil
 }
 
+// historyPageEntries is how many entries the terminal UI reads at a time: when a session opens, and as the full-
+// screen view scrolls back.
+const historyPageEntries = 100
+
 // readPage reads the entries up to one. A page never begins with a result,
 // which is left for the page that has its call.
 func readPage(l *link, last session.EntryID) ([]*session.Entry, error) {
 	if last == 0 {
 		return nil, nil
 	}
-	view, err := l.session.Inspect(l.ctx, session.Query{Entries: &session.Page{From: last, Limit: limits.TranscriptPage}})
+	view, err := l.session.Inspect(l.ctx, session.Query{Entries: &session.Page{From: last, Limit: historyPageEntries}})
 	for i, entry := range view.Entries {
 		if entry.Message == nil || entry.Message.Role != llm.ToolResult {
 			return view.Entries[i:], err

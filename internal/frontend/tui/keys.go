@@ -90,7 +90,7 @@ func (a *app) key(key keymap.Key) {
 	k.last = time.Now()
 	k.again, k.expecting = "", false
 	a.view.flash = ""
-	defer a.putOff(limits.DialogQuiet)
+	defer a.putOff(dialogQuietTime)
 
 	p := a.route(key)
 	if a.keys.Is(key, "app.suspend") {
@@ -198,7 +198,7 @@ func (a *app) toggleThinking() {
 
 func (a *app) paste(text string) {
 	a.keyboard.last = time.Now()
-	defer a.putOff(limits.DialogQuiet)
+	defer a.putOff(dialogQuietTime)
 	if p := a.route(keymap.Key{}); p != nil {
 		p.Paste(text)
 		return

@@ -3,10 +3,10 @@ package tui
 import (
 	"context"
 	"errors"
+	"time"
 
 	smithapp "smith.example/smith/internal/app"
 	"smith.example/smith/internal/frontend/tui/transcript"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
 )
 
@@ -131,6 +131,10 @@ func (a *app) retireTranscript() {
 	a.resetViewport()
 }
 
+// exitTimeout is how long the terminal UI waits, as it exits, for aborted work to end. What has not ended by
+// then is found unfinished at the next start.
+const exitTimeout = 3 * time.Second
+
 // leave stops a session's work and closes it.
 func (a *app) leave(l *link) error {
 	defer l.cancel()
@@ -140,7 +144,7 @@ func (a *app) leave(l *link) error {
 	if a.options.Attached {
 		return l.session.Close()
 	}
-	ctx, cancel := context.WithTimeout(l.ctx, limits.ExitWait)
+	ctx, cancel := context.WithTimeout(l.ctx, exitTimeout)
 	defer cancel()
 	if now, err := session.Now(ctx, l.session); err == nil && now.Busy() {
 		_ = l.session.Abort(ctx) // Work that will not stop is left unfinished, which the next start shows.

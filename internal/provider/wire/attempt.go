@@ -14,6 +14,10 @@ import (
 	"smith.example/smith/llm"
 )
 
+// drainTimeout is how long smith waits, after a reply's last event, for the response to end so that its
+// connection can be used again.
+const drainTimeout = 250 * time.Millisecond
+
 // attempt sends a request and reads its reply. It returns nil if the reply is complete.
 func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Request, reply *Reply) *failure {
 	ctx, cancel := context.WithCancel(ctx)
@@ -55,7 +59,7 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 		return reply.failure
 	case finished:
 		// Only a response that was read to its end leaves its connection open.
-		watch.timer.Reset(limits.StreamDrain)
+		watch.timer.Reset(drainTimeout)
 		_, _ = io.Copy(io.Discard, response.Body)
 		return nil
 	case watch.err != nil:
@@ -79,12 +83,15 @@ func (c *client) roundTrip(request *http.Request) (*http.Response, error) {
 	return transport.RoundTrip(request)
 }
 
+// maxErrorBytes is how much of an error response is read to find its cause.
+const maxErrorBytes = 64 << 10
+
 func readErrorResponse(response *http.Response, body io.Reader) *failure {
 	if location, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		location.RawQuery, location.User = "", nil
 		return &failure{fault: llm.FaultOther, status: response.StatusCode, detail: "the server redirects to " + location.String() + "; correct the base URL"}
 	}
-	text, _ := io.ReadAll(io.LimitReader(body, limits.ProviderErrorBytes)) // a part of it is better than none
+	text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // a part of it is better than none
 	return readFailure(response.StatusCode, response.Header, string(text))
 }
 
@@ -101,12 +108,16 @@ type watchdog struct {
 	stalled  bool
 }
 
+// streamTailTimeout is how long a stream may stay open and silent once it has given its finish reason and usage.
+// Some gateways never close it.
+const streamTailTimeout = 2 * time.Second
+
 func (w *watchdog) Read(p []byte) (int, error) {
 	if w.err != nil {
 		return 0, w.err
 	}
 	if w.reply.Stop != "" && w.reply.Usage.Output > 0 { // nothing is still to come but the end
-		w.idle = min(w.idle, limits.StreamTail)
+		w.idle = min(w.idle, streamTailTimeout)
 	}
 	if progress := w.reply.progress(); progress != w.progress {
 		w.progress, w.waited = progress, 0

@@ -101,6 +101,9 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 	return message, cancelledOr(ctx, failed.explain(c.target, c.secrets(access)))
 }
 
+// minAffordableTokens is the shortest reply worth asking for when an account's credit does not cover a full one.
+const minAffordableTokens = 200
+
 // adaptToFailure makes the next request avoid a failure, where it can: with fresh
 // credentials, fewer images, or a reply that the account can pay for.
 func (c *client) adaptToFailure(req *llm.Request, failed *failure) {
@@ -110,7 +113,7 @@ func (c *client) adaptToFailure(req *llm.Request, failed *failure) {
 		failed.fault = llm.FaultOverloaded
 		failed.detail += "; the next request holds fewer images"
 	}
-	if n := failed.affordable; n >= limits.MinAffordableTokens && n != c.affordable {
+	if n := failed.affordable; n >= minAffordableTokens && n != c.affordable {
 		c.affordable = n
 		failed.fault, failed.retryAfter = llm.FaultOverloaded, time.Millisecond
 	}
@@ -211,10 +214,14 @@ func (c *client) secrets(access Access) []string {
 	return secrets
 }
 
+// rewarmInterval is how long after its last use a connection is assumed to be open, so that typing does not send
+// a probe for every key.
+const rewarmInterval = 30 * time.Second
+
 // Warm implements [llm.Warmer], with a HEAD request that carries no key. Without
 // TLS there is too little to save.
 func (c *client) Warm(ctx context.Context) {
-	if last := c.lastUse.Load(); c.url.Scheme != "https" || last != nil && time.Since(*last) < limits.ProviderRewarm {
+	if last := c.lastUse.Load(); c.url.Scheme != "https" || last != nil && time.Since(*last) < rewarmInterval {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, limits.ProviderConnect)

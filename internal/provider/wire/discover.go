@@ -14,7 +14,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 )
 
@@ -68,6 +67,9 @@ func (s Server) Call(ctx context.Context, path string, body map[string]any) (gjs
 	return s.query(ctx, endpoint, body)
 }
 
+// maxListBytes is how much is read of a local server's list of models.
+const maxListBytes = 4 << 20
+
 func (s Server) query(ctx context.Context, endpoint *url.URL, body map[string]any) (gjson.Result, error) {
 	access, err := s.Access(ctx, false)
 	if err != nil {
@@ -97,7 +99,7 @@ func (s Server) query(ctx context.Context, endpoint *url.URL, body map[string]an
 		return gjson.Result{}, fmt.Errorf("%w: %s", ErrNoAnswer, plain.Line(connectionFailure(endpoint.Host, err).detail))
 	}
 	defer response.Body.Close()
-	text, _ := io.ReadAll(io.LimitReader(response.Body, limits.ModelListBytes)) // a part of a list is still of use
+	text, _ := io.ReadAll(io.LimitReader(response.Body, maxListBytes)) // a part of a list is still of use
 	switch status := response.StatusCode; {
 	case status == http.StatusServiceUnavailable:
 		return gjson.Result{}, fmt.Errorf("%w: %s is still starting (HTTP %d)", ErrNoAnswer, endpoint.Host, status)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/llm"
 )
 
@@ -30,18 +29,21 @@ type events struct {
 	bare bool
 }
 
+// maxEventBytes is the largest event in a reply's stream. The largest repeat the whole reply or carry an image.
+const maxEventBytes = 32 << 20
+
 // read decodes a response's body into reply, until it ends or breaks.
 func read(body io.Reader, format Format, reply *Reply) {
 	e := events{reply: reply, decode: format.Decoder(reply), bare: true}
 	lines := bufio.NewScanner(body)
-	lines.Buffer(make([]byte, readBuffer), limits.StreamEventBytes)
+	lines.Buffer(make([]byte, readBuffer), maxEventBytes)
 	lines.Split(scanLines)
-	for !reply.Ended && len(e.data) < limits.StreamEventBytes && lines.Scan() {
+	for !reply.Ended && len(e.data) < maxEventBytes && lines.Scan() {
 		e.line(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")))
 	}
 	switch {
 	case reply.Ended:
-	case errors.Is(lines.Err(), bufio.ErrTooLong) || len(e.data) >= limits.StreamEventBytes:
+	case errors.Is(lines.Err(), bufio.ErrTooLong) || len(e.data) >= maxEventBytes:
 		reply.FailWith(llm.FaultOther, "an event of the reply is larger than any model writes")
 	case e.bare:
 		e.document()

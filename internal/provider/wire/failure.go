@@ -16,7 +16,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 )
@@ -35,7 +34,7 @@ type failure struct {
 
 // readFailure reads a refusal's body, or with status 0 an error inside a stream.
 func readFailure(status int, header http.Header, body string) *failure {
-	body = body[:min(len(body), limits.ProviderErrorBytes)]
+	body = body[:min(len(body), maxErrorBytes)]
 	f := &failure{status: status, detail: body}
 	var document gjson.Result
 	if gjson.Valid(body) {
@@ -129,6 +128,10 @@ func classify(status int, text string) llm.Fault {
 // minSecretLen spares placeholders such as "ollama", which are ordinary words.
 const minSecretLen = 8
 
+// maxErrorRunes is how much of a provider's message an error shows: enough for the cause, but not a whole page
+// of HTML.
+const maxErrorRunes = 400
+
 // explain returns the failure as one line with no secret in it.
 func (f *failure) explain(target *Target, secrets []string) *llm.Error {
 	detail := f.detail
@@ -137,7 +140,7 @@ func (f *failure) explain(target *Target, secrets []string) *llm.Error {
 			detail = strings.ReplaceAll(detail, secret, "[redacted]")
 		}
 	}
-	detail = plain.Excerpt(detail, limits.ProviderErrorRunes)
+	detail = plain.Excerpt(detail, maxErrorRunes)
 	message := target.Provider + ": " + cmp.Or(detail, http.StatusText(f.status), "an error with no message")
 	if f.status != 0 {
 		message += " (HTTP " + strconv.Itoa(f.status) + ")"

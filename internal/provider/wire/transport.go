@@ -18,6 +18,10 @@ const pingAfter = 150 * time.Second
 
 var errCertificates = errors.New("cannot load the certificates to trust")
 
+// idleConnTimeout is how long an unused connection to a provider stays open: longer than most commands run, and
+// shorter than most routers remember it.
+const idleConnTimeout = 4 * time.Minute
+
 // NewTransport returns connections that honour the usual proxy variables, and
 // trust the certificates in the given files beside the system's. It follows no
 // redirect, which would carry a key to another host.
@@ -26,7 +30,7 @@ func NewTransport(certificateFiles []string) (*http.Transport, error) {
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: limits.ProviderConnect}).DialContext,
 		TLSHandshakeTimeout: limits.ProviderConnect,
-		IdleConnTimeout:     limits.ProviderKeepAlive,
+		IdleConnTimeout:     idleConnTimeout,
 		ForceAttemptHTTP2:   true,
 		// A dead HTTP/2 connection would otherwise swallow every retry too.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: pingAfter},

@@ -14,7 +14,6 @@ import (
 	goldhtml "github.com/yuin/goldmark/v2/renderer/html"
 
 	"smith.example/smith/internal/highlight"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 )
 
@@ -103,13 +102,16 @@ func (r *renderer) diff(text, path string) string {
 	return `<pre class="diff">` + out.String() + "</pre>"
 }
 
+// maxHighlightBytes is how much code one exported page highlights, which takes a few seconds. The rest is plain.
+const maxHighlightBytes = 2 << 20
+
 // markUp returns the HTML of each line.
 func (r *renderer) markUp(lines []string, language string) []string {
 	marked := make([]string, len(lines))
 	for i, line := range lines {
 		marked[i] = html.EscapeString(line)
 	}
-	if language == "" || r.highlighted > limits.ExportHighlightBytes {
+	if language == "" || r.highlighted > maxHighlightBytes {
 		return marked
 	}
 	for i, tokens := range highlight.Lines(strings.Join(lines, "\n"), language) {

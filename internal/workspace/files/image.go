@@ -99,6 +99,10 @@ func imageFormat(data []byte) string {
 // largePixels is the size from which an image is taken for a photograph. A 4K screenshot is smaller.
 const largePixels = 10_000_000
 
+// photographBytes is the size to which an image of ten million pixels or more is reduced, so that one request
+// can hold forty.
+const photographBytes = 300 << 10
+
 func fit(data []byte) (*FileImage, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	pixels, room := config.Width*config.Height, limits.ImageBytes
@@ -106,7 +110,7 @@ func fit(data []byte) (*FileImage, error) {
 		err = fmt.Errorf("it has %dx%d pixels, and the limit is %d million", config.Width, config.Height, limits.ImagePixels/1_000_000)
 	}
 	if err == nil && pixels >= largePixels {
-		room = limits.PhotographBytes
+		room = photographBytes
 		// Left to itself, the collector would let the pixels of several images pile up.
 		debug.FreeOSMemory()
 		defer debug.FreeOSMemory()

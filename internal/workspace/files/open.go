@@ -46,6 +46,10 @@ func Open(path string) (*os.File, error) {
 	return OpenIn(dir, filepath.Base(path))
 }
 
+// readTimeout is how long a read waits for a file that has no data yet. Some of the kernel's files look regular
+// but never have any.
+const readTimeout = 2 * time.Second
+
 // OpenIn is like [Open], for a name in an open directory.
 func OpenIn(dir int, name string) (*os.File, error) {
 	// Merely opening a device or a pipe has effects, so look first.
@@ -69,7 +73,7 @@ func OpenIn(dir int, name string) (*os.File, error) {
 	}
 	file := os.NewFile(uintptr(fd), name)
 	if stat.Size == 0 {
-		_ = file.SetReadDeadline(time.Now().Add(limits.FileReadWait)) // files on a disk take none
+		_ = file.SetReadDeadline(time.Now().Add(readTimeout)) // files on a disk take none
 	}
 	return file, nil
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"unicode"
 	"unicode/utf8"
-
-	"smith.example/smith/internal/limits"
 )
 
 // automaton finds the lines that match a program, at one table look-up a byte.
@@ -96,6 +94,10 @@ func run(table []int32, text []byte, at int, current int32) (int, int32) {
 	return at, current
 }
 
+// maxCachedStates is how many states of a regular expression each search thread caches, at 1 KiB each, before it
+// clears the cache.
+const maxCachedStates = 2048
+
 func (a *automaton) step(current int32, r rune) int32 {
 	inTable := r >= 0 && r < utf8.RuneSelf && r != '\r'
 	var next int32
@@ -108,7 +110,7 @@ func (a *automaton) step(current int32, r rune) int32 {
 		return next
 	}
 	from := a.states[current/row]
-	if len(a.states) > limits.SearchStates || len(a.wide) > 32*limits.SearchStates {
+	if len(a.states) > maxCachedStates || len(a.wide) > 32*maxCachedStates {
 		a.forget()
 		current = a.intern(from)
 	}

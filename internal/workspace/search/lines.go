@@ -19,8 +19,12 @@ const chunkSize = 64 << 10
 // chunker reads files as runs of whole lines, through one buffer.
 type chunker struct{ buffer []byte }
 
+// maxLineBytes is the longest line that is searched in one piece. A longer one is searched in pieces of this
+// size, to limit memory.
+const maxLineBytes = 8 << 20
+
 // read gives each run of a file's lines to use, until that returns false. Only
-// a line beyond [limits.SearchLineBytes] is split between runs. A NUL byte
+// a line beyond [maxLineBytes] is split between runs. A NUL byte
 // shows the file to be binary, and ends the reading with [files.ErrBinary].
 func (c *chunker) read(ctx context.Context, fd int, use func(lines []byte, last bool) bool) error {
 	if c.buffer == nil {
@@ -51,14 +55,14 @@ func (c *chunker) read(ctx context.Context, fd int, use func(lines []byte, last 
 		}
 		filled := c.buffer[:kept+n]
 		whole := len(filled)
-		if !last && len(filled) < limits.SearchLineBytes {
+		if !last && len(filled) < maxLineBytes {
 			whole = bytes.LastIndexByte(filled, '\n') + 1
 		}
 		if whole > 0 && !use(filled[:whole], last) || last {
 			return nil
 		}
 		kept = copy(c.buffer, filled[whole:])
-		if size := min(2*kept, limits.SearchLineBytes); size > len(c.buffer) {
+		if size := min(2*kept, maxLineBytes); size > len(c.buffer) {
 			c.buffer = slices.Grow(c.buffer[:kept], size-kept)[:size]
 		}
 	}

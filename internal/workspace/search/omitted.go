@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"smith.example/smith/internal/limits"
 )
 
 // Omitted is what a search passed over for one reason.
@@ -32,6 +30,9 @@ type omissions struct {
 	mu sync.Mutex
 }
 
+// maxOmittedPaths is how many of the paths that a search skipped are named, for each reason.
+const maxOmittedPaths = 5
+
 // omit records that an entry was passed over.
 func (c *collector[T]) omit(reason *Omitted, path string, isDir bool) {
 	path = c.shown(path)
@@ -44,9 +45,9 @@ func (c *collector[T]) omit(reason *Omitted, path string, isDir bool) {
 	at, _ := slices.BinarySearchFunc(reason.Paths, path, func(a, b string) int {
 		return cmp.Or(rank(a)-rank(b), strings.Compare(a, b))
 	})
-	if at < limits.OmittedPaths {
+	if at < maxOmittedPaths {
 		reason.Paths = slices.Insert(reason.Paths, at, path)
-		reason.Paths = reason.Paths[:min(len(reason.Paths), limits.OmittedPaths)]
+		reason.Paths = reason.Paths[:min(len(reason.Paths), maxOmittedPaths)]
 	}
 }
 

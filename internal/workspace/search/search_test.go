@@ -15,7 +15,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/search"
 )
@@ -246,7 +245,7 @@ func FuzzIgnoreFile(f *testing.F) {
 
 func TestAPatternWithMoreStatesThanAreKept(t *testing.T) {
 	var text strings.Builder
-	for i := range 4 * limits.SearchStates {
+	for i := range 4 * search.MaxCachedStates {
 		fmt.Fprintf(&text, "%016b\n", i*7)
 	}
 	matchesLikeRegexp(t, tree(t), `[1-9].{12}$`, text.String())
@@ -261,7 +260,7 @@ func TestContextIsGivenOnce(t *testing.T) {
 }
 
 func TestLongLinesAndFiles(t *testing.T) {
-	long := strings.Repeat("y", limits.SearchLineBytes+100_000)
+	long := strings.Repeat("y", search.MaxLineBytes+100_000)
 	q := tree(t, "f", strings.Repeat("filler\n", 30_000)+"needle\n"+long+"needle"+long[:1000]+"\nneedle")
 	got := grep(q, search.Pattern{Text: "needle"})
 	want := []string{"f:30001:needle", "f:30002:…" + long[:244] + "needle" + long[:250] + "…", "f:30003:needle"}

@@ -9,10 +9,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/workspace/files"
 )
+
+// maxSimilarPaths is how many names are suggested for a path that does not exist.
+const maxSimilarPaths = 3
 
 // Respelled returns the existing paths that differ from a missing one only in
 // how they are spelled: in letter case, Unicode normal form, or the kind of space,
@@ -36,7 +38,7 @@ func Respelled(path string, resolve func(string) (string, error), mayRead func(s
 			names = []string{name}
 		}
 		for _, other := range names {
-			if fold(other) == folded && len(found) < limits.SimilarPaths {
+			if fold(other) == folded && len(found) < maxSimilarPaths {
 				found = append(found, filepath.Join(dir, other))
 			}
 		}
@@ -46,13 +48,16 @@ func Respelled(path string, resolve func(string) (string, error), mayRead func(s
 
 func fold(name string) string { return strings.ToLower(files.PlainSpelling(name)) }
 
+// maxSimilarEntries is how many files and directories are looked at to find them.
+const maxSimilarEntries = 100000
+
 func namesIn(path string) []string {
 	dir, err := files.OpenDir(path)
 	if err != nil {
 		return nil
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(limits.SimilarEntries) // some are better than none
+	names, _ := dir.Readdirnames(maxSimilarEntries) // some are better than none
 	slices.Sort(names)
 	return names
 }
@@ -75,7 +80,7 @@ func Similar(ctx context.Context, q Query, path string) []string {
 	var visited atomic.Int64
 	_ = Walk(ctx, q.Tree, func() Visitor { // what it has found by an error still helps
 		return func(entry Entry) bool {
-			if visited.Add(1) > limits.SimilarEntries {
+			if visited.Add(1) > maxSimilarEntries {
 				cancel()
 			}
 			if fold(entry.Name) == name {
@@ -92,7 +97,7 @@ func Similar(ctx context.Context, q Query, path string) []string {
 	}
 	slices.SortFunc(found, func(a, b string) int { return cmp.Or(distances[a]-distances[b], strings.Compare(a, b)) })
 	found = slices.DeleteFunc(slices.Compact(found), func(other string) bool { return other == path })
-	return found[:min(len(found), limits.SimilarPaths)]
+	return found[:min(len(found), maxSimilarPaths)]
 }
 
 // isSlip reports whether two names differ only in their extensions, or by a typo.

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
 )
 
@@ -54,6 +53,9 @@ type Entry struct {
 // Visitor is given entries one at a time. For a directory, it says whether to enter.
 type Visitor func(Entry) (enter bool)
 
+// maxThreads is the most threads that walk a tree. Beyond it they only contend for the kernel's locks.
+const maxThreads = 8
+
 // Walk visits what lies under the tree's root, roughly in the order of paths. It
 // asks for one visitor for each of its threads.
 //
@@ -77,7 +79,7 @@ func Walk(ctx context.Context, tree Tree, newVisitor func() Visitor) error {
 		return err
 	}
 	var threads sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), limits.SearchThreads) - 1 {
+	for range min(runtime.GOMAXPROCS(0), maxThreads) - 1 {
 		visit := newVisitor()
 		threads.Go(func() { w.work(visit) })
 	}

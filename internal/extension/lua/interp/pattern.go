@@ -4,8 +4,6 @@ import (
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
-
-	"smith.example/smith/internal/limits"
 )
 
 const patternSpecials = "^$*+?.([%-"
@@ -71,6 +69,9 @@ func (m *matcher) leadingByte() (byte, bool) {
 	return p[0], len(p) == 1 || strings.IndexByte("*?-", p[1]) < 0
 }
 
+// maxPatternDepth is how many repetitions and captures of a Lua pattern may be open at once, as in Lua itself.
+const maxPatternDepth = 200
+
 // match returns where the pattern from p on, matched at s, ends.
 func (m *matcher) match(s, p int) int {
 	m.steps++
@@ -78,7 +79,7 @@ func (m *matcher) match(s, p int) int {
 		ThreadOf(m.l).Check()
 	}
 	m.depth++
-	if m.depth > limits.LuaPatternDepth {
+	if m.depth > maxPatternDepth {
 		m.fail("pattern too complex")
 	}
 	for s != noMatch && p < len(m.pattern) {

@@ -19,8 +19,6 @@ import (
 	"time"
 
 	glua "github.com/yuin/gopher-lua"
-
-	"smith.example/smith/internal/limits"
 )
 
 // VM is the Lua state of one plugin.
@@ -98,6 +96,10 @@ func (th *Thread) Task() *Task { return th.vm.task }
 // Halt ends the thread's task with err. No pcall can catch that.
 func (th *Thread) Halt(err error) { panic(halt{err}) }
 
+// abortGrace is how much longer a call may compute once it is aborted: enough to report what it had done, and
+// short enough to feel immediate.
+const abortGrace = 250 * time.Millisecond
+
 // Check halts the thread's task if it has no time left.
 func (th *Thread) Check() {
 	t := th.vm.task
@@ -110,7 +112,7 @@ func (th *Thread) Check() {
 	}
 	if t.aborted == 0 {
 		t.aborted = t.computed + running
-	} else if t.computed+running-t.aborted > limits.PluginAbortTime {
+	} else if t.computed+running-t.aborted > abortGrace {
 		panic(halt{t.Ctx.Err()})
 	}
 }
@@ -152,6 +154,10 @@ func (v *VM) Run(t *Task, fn func(*Thread) error) (err error) {
 	return err
 }
 
+// maxHostCallCharge is the most computing time that one call of the API is charged, however long it waits.
+// Without a charge, a loop that only calls the API would never run out of time.
+const maxHostCallCharge = 500 * time.Microsecond
+
 // Wait runs fn without the lock, so that other calls can run meanwhile.
 func (th *Thread) Wait(fn func()) {
 	v := th.vm
@@ -161,7 +167,7 @@ func (th *Thread) Wait(fn func()) {
 	defer func() {
 		v.mu.Lock()
 		v.task, t.since = t, time.Now()
-		t.charge(min(t.since.Sub(start), limits.PluginHostCallCharge))
+		t.charge(min(t.since.Sub(start), maxHostCallCharge))
 	}()
 	fn()
 }
@@ -196,9 +202,12 @@ func (th *Thread) release() {
 	lib.idle.Put(th)
 }
 
+// maxNestedThreads is how deep pcall and coroutines may nest, as in Lua itself.
+const maxNestedThreads = 200
+
 // nested returns a thread for a pcall or a coroutine that th starts.
 func (th *Thread) nested(f *fiber) *Thread {
-	if th.depth >= limits.LuaNestedThreads {
+	if th.depth >= maxNestedThreads {
 		th.RaiseError("stack overflow")
 	}
 	return th.vm.newThread(th.depth+1, f)
@@ -231,13 +240,17 @@ func thrown(r any) glua.LValue {
 	return glua.LString(fmt.Sprint(r))
 }
 
+// maxErrorBytes is how much of an error that a plugin raises is kept. The rest would be a value that was quoted
+// by mistake.
+const maxErrorBytes = 16 << 10
+
 // describe words a thrown value for a user, without running any Lua.
 func describe(failure glua.LValue) string {
 	if t, ok := failure.(*glua.LTable); ok {
 		failure = t.RawGetString("message")
 	}
 	if text, ok := AsString(failure); ok {
-		return strings.ToValidUTF8(text[:min(len(text), limits.LuaErrorBytes)], "")
+		return strings.ToValidUTF8(text[:min(len(text), maxErrorBytes)], "")
 	}
 	return "raised an error that is not a string"
 }

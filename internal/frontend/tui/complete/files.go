@@ -12,7 +12,6 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/picker"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/search"
 )
@@ -29,6 +28,9 @@ type Files struct {
 	used  time.Time
 }
 
+// maxItems is how many of the best matches a completion offers.
+const maxItems = 50
+
 // Match returns the best paths for a query. A directory's ends in a slash. A
 // query that leads out of the working directory is completed one step at a time.
 func (f *Files) Match(ctx context.Context, query string) []string {
@@ -43,7 +45,7 @@ func (f *Files) Match(ctx context.Context, query string) []string {
 		f.used = time.Now()
 	}
 	var best []string
-	for _, i := range picker.Rank(query, paths, limits.CompletionItems) {
+	for _, i := range picker.Rank(query, paths, maxItems) {
 		best = append(best, paths[i])
 	}
 	return best
@@ -61,8 +63,14 @@ func (f *Files) list(dir string) []string {
 	return paths
 }
 
+// maxFiles is the most paths that @ completion lists, and holds in memory.
+const maxFiles = 500_000
+
+// walkTimeout is how long @ completion lists a tree before it offers what it has.
+const walkTimeout = 2 * time.Second
+
 func (f *Files) walk(ctx context.Context) []string {
-	ctx, enough := context.WithTimeout(ctx, limits.CompletionWalk)
+	ctx, enough := context.WithTimeout(ctx, walkTimeout)
 	defer enough()
 	var mutex sync.Mutex
 	var paths []string
@@ -75,7 +83,7 @@ func (f *Files) walk(ctx context.Context) []string {
 		mutex.Lock()
 		defer mutex.Unlock()
 		paths = append(paths, path)
-		if len(paths) >= limits.CompletionFiles {
+		if len(paths) >= maxFiles {
 			enough()
 		}
 		return true

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/frontend/tui/keymap"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 )
 
@@ -129,8 +128,11 @@ func (e *Editor) replace(from, to int, text string) {
 	e.state = state{text: e.text[:from] + text + e.text[to:], cursor: from + len(text)}
 }
 
+// maxUndoSteps is how many edits, and how many killed texts, the editor keeps.
+const maxUndoSteps = 200
+
 // newest drops the oldest of too many undo steps or killed texts.
-func newest[T any](list []T) []T { return list[max(len(list)-limits.EditorUndoSteps, 0):] }
+func newest[T any](list []T) []T { return list[max(len(list)-maxUndoSteps, 0):] }
 
 func (e *Editor) revert() {
 	if last := len(e.undo) - 1; last >= 0 {

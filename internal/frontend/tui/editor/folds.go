@@ -26,9 +26,13 @@ func (e *Editor) Paste(text string) {
 	e.Insert(text)
 }
 
+// maxUnfoldedBytes is the largest prompt that comes back to the editor unfolded, from the history, the queue or
+// a draft. The editor lays out all its text at every key.
+const maxUnfoldedBytes = 32 << 10
+
 // foldIfLarge folds a text that is too large to lay out on every key press.
 func (e *Editor) foldIfLarge(text string) string {
-	if len(text) > limits.EditorBytes {
+	if len(text) > maxUnfoldedBytes {
 		return e.foldText(e.unfolded(text))
 	}
 	return text

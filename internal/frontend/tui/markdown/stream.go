@@ -10,7 +10,6 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/frontend/tui/syntax"
-	"smith.example/smith/internal/limits"
 )
 
 // codePartLines is the usual size of a part of a code block.
@@ -55,12 +54,16 @@ func Render(text string, width int) []styled.Line {
 	return lines
 }
 
+// maxPartBytes is how large a paragraph or table grows before it is shown as two. The unfinished one is parsed
+// again for every frame.
+const maxPartBytes = 16 << 10
+
 // Write adds text.
 func (s *Stream) Write(text string) {
 	for piece := range strings.Lines(text) {
 		s.line += piece
-		for len(s.line) > limits.MarkdownPartBytes {
-			cut := styled.Break(s.line[:limits.MarkdownPartBytes], limits.MarkdownPartBytes/utf8.UTFMax, true)
+		for len(s.line) > maxPartBytes {
+			cut := styled.Break(s.line[:maxPartBytes], maxPartBytes/utf8.UTFMax, true)
 			s.add(s.line[:cut])
 			s.finish()
 			s.line = s.line[cut:]
@@ -141,7 +144,7 @@ func (s *Stream) addProse(line string, item, indent int) {
 		}
 	}
 	s.open.source += dedent(line, s.open.indent) + "\n"
-	if len(s.open.source) > limits.MarkdownPartBytes {
+	if len(s.open.source) > maxPartBytes {
 		s.finish()
 	}
 }
@@ -164,6 +167,10 @@ func (s *Stream) nest(indent int) int {
 	return s.items[len(s.items)-1]
 }
 
+// maxPendingCodeLines is how many lines of a streaming code block wait for an open comment or string to close
+// before they are highlighted as they are.
+const maxPendingCodeLines = 60
+
 func (s *Stream) addCode(line, text string, indent int) {
 	closing := strings.HasPrefix(text, s.fence.marker) && strings.Trim(text, s.fence.marker[:1]+" \t") == ""
 	if closing && indent < s.fence.indent+len(styled.Tab) {
@@ -176,7 +183,7 @@ func (s *Stream) addCode(line, text string, indent int) {
 	}
 	s.open.source += dedent(line, s.fence.indent) + "\n"
 	count := strings.Count(s.open.source, "\n")
-	if count >= limits.CodePartLines || count >= codePartLines && balanced(s.open.source) {
+	if count >= maxPendingCodeLines || count >= codePartLines && balanced(s.open.source) {
 		if first, _, _ := strings.Cut(s.open.source, "\n"); s.fence.lead == "" && balanced(first) {
 			s.fence.lead = first + "\n"
 		}

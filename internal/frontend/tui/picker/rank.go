@@ -7,9 +7,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/sahilm/fuzzy"
-
-	"smith.example/smith/internal/limits"
 )
+
+// maxCandidates is how many of the likeliest texts are scored in full for one key. Scoring is a hundred times
+// slower than ruling a text out.
+const maxCandidates = 2000
 
 // Rank returns the indexes of the best texts for a query, best first. A text
 // that holds the query whole comes before any that holds it in pieces.
@@ -22,7 +24,7 @@ func Rank(query string, texts []string, limit int) []int {
 		}
 		return ranked
 	}
-	likely := shortlist(query, texts, max(limit, limits.FuzzyCandidates))
+	likely := shortlist(query, texts, max(limit, maxCandidates))
 	matches := fuzzy.FindFromNoSort(query, likely)
 	slices.SortStableFunc(matches, func(a, b fuzzy.Match) int {
 		return cmp.Or(likely[b.Index].rough-likely[a.Index].rough, b.Score-a.Score)

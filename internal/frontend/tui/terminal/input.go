@@ -13,7 +13,6 @@ import (
 	"github.com/muesli/cancelreader"
 
 	"smith.example/smith/internal/frontend/tui/keymap"
-	"smith.example/smith/internal/limits"
 )
 
 // The events, besides keys.
@@ -135,8 +134,12 @@ func (in *input) stop(awaitReply bool) {
 	_ = in.reader.Close() // This closes the cancellable reader, not the terminal.
 }
 
+// replyTimeout is how long smith waits, as it exits, for the answer to a terminal query that would otherwise be
+// typed into the shell.
+const replyTimeout = 500 * time.Millisecond
+
 func (in *input) awaitReplies() {
-	deadline := time.After(limits.TerminalReplyWait)
+	deadline := time.After(replyTimeout)
 	for in.unanswered.Load() > 0 {
 		select {
 		case <-in.answered:

@@ -6,22 +6,24 @@ import (
 	"unicode/utf8"
 
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
 )
+
+// maxMatchRows is how many rows of a wrapped line one match of a search can span.
+const maxMatchRows = 4
 
 // matches returns the byte ranges of one row that hold a query, or a part of it
 // where the rest lies in the rows that the same line was wrapped into.
 func matches(query string, rows []styled.Line, at int) (ranges [][2]int) {
 	continues := func(i int) bool { _, _, ok := rows[i].Continues(); return ok }
 	first := at
-	for first > max(at-limits.SearchRows+1, 0) && continues(first) {
+	for first > max(at-maxMatchRows+1, 0) && continues(first) {
 		first--
 	}
 	var text string
 	var start, end int // where the row lies in text
 	var shift int      // an offset in text minus the same offset in the row
-	for i := first; i < min(at+limits.SearchRows, len(rows)) && (i == first || continues(i)); i++ {
+	for i := first; i < min(at+maxMatchRows, len(rows)) && (i == first || continues(i)); i++ {
 		margin, between, _ := rows[i].Continues()
 		row := strings.TrimRight(rows[i].String()[margin:], " ")
 		text += between + row

@@ -8,7 +8,6 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -182,13 +181,17 @@ func (t *Transcript) Live(look Look, height int) []styled.Line {
 // Reprint has the newest blocks taken again, for a scrollback that was cleared.
 func (t *Transcript) Reprint() { t.takeFrom(0) }
 
+// maxBlocks is how many printed blocks stay in memory. Older ones are read from the session again when the user
+// scrolls to them.
+const maxBlocks = 2000
+
 // Trim drops the oldest finished blocks when there are many. They can be
 // read again, from Earlier.
 func (t *Transcript) Trim() {
-	if len(t.blocks) < 2*limits.TranscriptBlocks {
+	if len(t.blocks) < 2*maxBlocks {
 		return
 	}
-	for cut := len(t.blocks) - limits.TranscriptBlocks; cut > 0; cut-- {
+	for cut := len(t.blocks) - maxBlocks; cut > 0; cut-- {
 		if entry := t.blocks[cut].entry; entry != nil {
 			t.Earlier = entry.Parent
 			t.blocks = slices.Clone(t.blocks[cut:])

@@ -9,7 +9,6 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/frontend/tui/transcript"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -84,7 +83,7 @@ func prompts(from, to int) (entries []*session.Entry) {
 
 func TestWhatIsTrimmedCanBePagedBack(t *testing.T) {
 	tr := transcript.New(noRenderers{})
-	tr.Load(prompts(1, 2*limits.TranscriptBlocks))
+	tr.Load(prompts(1, 2*transcript.MaxBlocks))
 	tr.Take(look)
 	tr.Trim()
 	view, cut := transcript.NewViewport(tr), int(tr.Earlier)

@@ -1,0 +1,3 @@
+package journal
+
+const MaxFramePositions = maxFramePositions

@@ -1,0 +1,3 @@
+package transcript
+
+const MaxBlocks = maxBlocks

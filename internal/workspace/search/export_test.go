@@ -1,0 +1,5 @@
+package search
+
+const MaxLineBytes = maxLineBytes
+
+const MaxCachedStates = maxCachedStates
