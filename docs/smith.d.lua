@@ -44,7 +44,7 @@
 
 ---@class smith.ChangeOptions
 ---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.
----@field explain? (fun(problem: smith.FileProblem, ctx: smith.Context): string) # Words the message for a problem.
+---@field explain? (fun(problem: smith.FileProblem, ctx: smith.Context): string) # Returns the message for a problem.
 
 ---@class smith.Choice
 ---@field value string
@@ -98,7 +98,7 @@
 
 ---@class smith.ContextEvent
 ---@field count integer # How many messages there are.
----@field notes? smith.Origin[] # In convert_to_llm, the messages that stand for notes and summaries.
+---@field notes? smith.Origin[] # In convert_to_llm, the messages that represent notes and summaries.
 
 ---@class smith.ContextUsage
 ---@field tokens integer # Measured or estimated.
@@ -321,13 +321,13 @@
 ---@field matches smith.FoundLine[]
 ---@field more boolean # There are results beyond the limit.
 ---@field skipped integer # How many files and directories were protected or unreadable.
----@field omitted smith.Omissions # What was passed over, and why. It is incomplete if there are more results.
+---@field omitted smith.Omissions # What was skipped, and why. It is incomplete if there are more results.
 
 ---@class smith.FoundPaths
 ---@field paths string[] # Relative to the working directory if they are under it. A directory's ends in a slash.
 ---@field more boolean # There are results beyond the limit.
 ---@field skipped integer # How many files and directories were protected or unreadable.
----@field omitted smith.Omissions # What was passed over, and why. It is incomplete if there are more results.
+---@field omitted smith.Omissions # What was skipped, and why. It is incomplete if there are more results.
 
 ---@class smith.FoundResources
 ---@field found smith.Resource[] # Sorted by name. Of two with one name, only the stronger.
@@ -358,7 +358,7 @@
 ---@field glob? string # Selects by name or, with a slash, by the end of the path. A leading ! selects the others.
 ---@field max_depth? integer # How many levels to visit; by default all.
 ---@field limit? integer # The most results; by default 1000.
----@field ignored? boolean # Take no notice of ignore files.
+---@field ignored? boolean # Do not use ignore files.
 ---@field relative? boolean # Give paths relative to the start, not to the working directory.
 ---@field literal? boolean # The pattern is plain text.
 ---@field ignore_case? boolean
@@ -370,7 +370,7 @@
 ---@field headers? table<string, string>
 ---@field body? string
 ---@field timeout? number # Seconds for the whole exchange.
----@field text? boolean # Turns the response's body into UTF-8, from the encoding that it declares.
+---@field text? boolean # Converts the response's body to UTF-8, from the encoding that it declares.
 ---@field on_data? (fun(data: string, ctx: smith.Context)) # Gets the body of a success as it comes, and of any size. The response then has none.
 
 ---@class smith.HTTPResponse
@@ -416,7 +416,7 @@
 ---@field images? smith.Block[] # The new images.
 
 ---@class smith.InputEvent
----@field text string # The prompt, as earlier handlers left it.
+---@field text string # The prompt, with the changes of earlier handlers.
 ---@field images? smith.Block[] # Its images.
 ---@field source "user"|"plugin" # Who sent it.
 
@@ -513,7 +513,7 @@
 
 ---@class smith.NavigateOptions
 ---@field summarize? boolean # Add a summary of it at the new leaf.
----@field instructions? string # What the summary should attend to.
+---@field instructions? string # What the summary should focus on.
 
 ---@class smith.Node
 ---@field id string
@@ -531,7 +531,7 @@
 ---@field data? any # Data for the renderer. No model sees it.
 ---@field hidden? boolean # Keep it out of the transcript that people read.
 ---@field pinned? boolean # Keep it in the context through compaction.
----@field operations? string[] # Operations in the undo log that it tells of, which are then undone with its prompt.
+---@field operations? string[] # Operations in the undo log that it describes, which are then undone with its prompt.
 
 ---@class smith.Omissions
 ---@field symlinks smith.Omitted # Links to directories, and for grep to files too.
@@ -602,7 +602,7 @@
 ---@field known? table<string, string> # The hashes that the caller knows files by, under their resolved paths. A file is replaced whole only if it has its hash here, and is not deleted if it has another.
 
 ---@class smith.PayloadAnswer
----@field payload? table<string, any> # The body to send. It takes the capability control.
+---@field payload? table<string, any> # The body to send. It needs the capability control.
 
 ---@class smith.PayloadEvent
 ---@field payload table<string, any> # The body, in the provider's format.
@@ -627,9 +627,9 @@
 ---@field registered table<string, string[]> # The names of its tools, commands, events and so on, by kind.
 
 ---@class smith.PolicySpec
----@field name string # What a refusal names.
----@field validate? (fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?) # Judges a call before the tool_call handlers, and again if they change it.
----@field permission? (fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?) # Judges the final call. This is the place to ask the user.
+---@field name string # The policy's name, as /plugins shows it.
+---@field validate? (fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?) # Checks a call before the tool_call handlers, and again if they change it.
+---@field permission? (fun(call: smith.ToolCallEvent, ctx: smith.Context): smith.Verdict?) # Checks the final call. This is the place to ask the user.
 ---@field inspect? (fun(result: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?) # Sees the result before the tool_result handlers and the model.
 
 ---@class smith.PolicyState
@@ -665,14 +665,14 @@
 
 ---@class smith.PromptEvent
 ---@field prompt string # Its text.
----@field system_prompt string # The system prompt, as earlier handlers left it.
+---@field system_prompt string # The system prompt, with the changes of earlier handlers.
 
 ---@class smith.PromptSection
 ---@field name string
 ---@field text string
 
 ---@class smith.ProviderReply
----@field content? string|smith.Block[] # A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It takes the capability control.
+---@field content? string|smith.Block[] # A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It needs the capability control.
 ---@field usage? smith.Usage
 ---@field stop? "length" # Set it if the reply was cut off.
 ---@field error? string # Why the request failed.
@@ -801,22 +801,22 @@
 ---@field source string # A chunk. It gets the input as ..., and of the global smith only the functions that compute, such as smith.json.
 ---@field input? any
 ---@field print? (fun(line: string, ctx: smith.Context)) # Gets what it prints.
----@field call_tool? (fun(name: string, args: any, ctx: smith.Context): any, string?) # Stands in for its smith.call_tool.
+---@field call_tool? (fun(name: string, args: any, ctx: smith.Context): any, string?) # Handles its calls of smith.call_tool.
 
 ---@class smith.SearchOptions
 ---@field path? string # Where to start; by default the working directory.
 ---@field glob? string # Selects by name or, with a slash, by the end of the path. A leading ! selects the others.
 ---@field max_depth? integer # How many levels to visit; by default all.
 ---@field limit? integer # The most results; by default 1000.
----@field ignored? boolean # Take no notice of ignore files.
+---@field ignored? boolean # Do not use ignore files.
 ---@field relative? boolean # Give paths relative to the start, not to the working directory.
 
 ---@class smith.SectionSpec
 ---@field name string # Another section's name replaces that section.
 ---@field order? number # Lower comes first. The default is 50; smith's own instructions are at 0.
 ---@field text? string # Its text, if that is fixed.
----@field build? (fun(ctx: smith.Context): string?) # Makes its text: once, and again when the tools change. Lines that change reach the model as a later message, so keep out what varies all the time.
----@field dynamic? boolean # Its text is also made again for each prompt, and when the date, the policy or has_ui changes.
+---@field build? (fun(ctx: smith.Context): string?) # Builds its text: once, and again when the tools change. Lines that change reach the model as a later message, so keep out what varies all the time.
+---@field dynamic? boolean # Its text is also built again for each prompt, and when the date, the policy or has_ui changes.
 
 ---@class smith.SelectDialog
 ---@field title string
@@ -893,7 +893,7 @@
 ---@field scope? "session"|"branch"|"work" # The latest value wins (the default); it rewinds with history; or it ends with the prompt or command.
 ---@field fork? "as-of"|"current"|"fresh" # A fork gets the value at its entry (the default), the value now, or nothing.
 ---@field version? integer # The version of the value's shape.
----@field migrate? (fun(value: any, version: integer, ctx: smith.Context): any) # Returns a value of an older version in today's shape, when it is first read.
+---@field migrate? (fun(value: any, version: integer, ctx: smith.Context): any) # Converts a value from an older version, when it is first read.
 
 ---@class smith.Status
 ---@field tool "git"|"jj" # The program that answered.
@@ -906,7 +906,7 @@
 ---@class smith.Substitute
 ---@field tools string[] # This plugin's tools that it replaces. While all of them are active, it can be called too.
 ---@field models string[] # Globs for the ids, in lower case and after any slash, of the models that are offered it instead.
----@field calls (fun(args: table, ctx: smith.Context): smith.EquivalentCall[]?, string?) # Lists the calls of those tools that a call amounts to. Policies and handlers see each, and one refusal refuses the whole call.
+---@field calls (fun(args: table, ctx: smith.Context): smith.EquivalentCall[]?, string?) # Lists the calls of those tools that a call is equivalent to. Policies and handlers see each, and one refusal refuses the whole call.
 
 ---@class smith.SummaryAnswer
 ---@field cancel? boolean # Refuse it.
@@ -956,7 +956,7 @@
 ---@field block? boolean # Refuse the call.
 ---@field ask? boolean # Run the call only if the user agrees. With nobody to ask, it is refused.
 ---@field reason? string # Why, for the model and the user.
----@field input? table<string, any> # The arguments to use instead. They are checked again. It takes the capability control.
+---@field input? table<string, any> # The arguments to use instead. They are checked again. It needs the capability control.
 ---@field notes? string|smith.Block[]|(string|smith.Block[]|smith.Note)[] # Messages for the model that follow the call's result, even if the call is blocked.
 
 ---@class smith.ToolCallEvent
@@ -993,7 +993,7 @@
 ---@field tool_call_id string # The model's id for the call; empty for a call from a plugin or the user.
 ---@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.ApplyPatchInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
 ---@field read_only? boolean # The tool says that it changes nothing.
----@field content smith.Block[] # The result, as earlier handlers left it.
+---@field content smith.Block[] # The result, with the changes of earlier handlers.
 ---@field details? any # The tool's data.
 ---@field is_error boolean # The call failed.
 
@@ -1009,18 +1009,18 @@
 ---@field parameters? table<string, any> # The JSON Schema of its arguments, of type object.
 ---@field parameters_json? string # Another program's schema, in place of parameters. The model gets it as it is, and if smith cannot compile it, arguments go unchecked.
 ---@field prompt_snippet? string # A few words for the system prompt's list of tools.
----@field prompt_guidelines? string[] # Advice that joins the system prompt while the tool is active.
----@field read_only? boolean # It changes nothing, so its calls may run beside those of other such tools.
+---@field prompt_guidelines? string[] # Advice that is added to the system prompt while the tool is active.
+---@field read_only? boolean # It changes nothing, so its calls may run in parallel with those of other such tools.
 ---@field inactive? boolean # The model is not offered it until it is made active.
 ---@field exposure? "direct"|"deferred"|"codemode" # Unless it is direct (the default), the model is offered it only once a search has loaded it. Codemode says that it is meant for scripts.
 ---@field finds_tools? boolean # It loads tools on demand. It is offered only while there are any, and smith lists them after its description.
----@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply; that is the default unless the tool is read_only. Parallel calls run beside their neighbours of the same tool.
+---@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply; that is the default unless the tool is read_only. Adjacent calls of a parallel tool run at the same time.
 ---@field claims? string # Not needed, and ignored: calls that may change something run in order.
 ---@field grammar? string # A Lark grammar for its only argument, the string input. A model on OpenAI's Responses then writes that as raw text.
----@field substitute? smith.Substitute # Has some models offered this tool in place of others. Register it as inactive.
+---@field substitute? smith.Substitute # Offers this tool to some models in place of other tools. Register it as inactive.
 ---@field prepare_arguments? (fun(args: table, ctx: smith.Context): table?) # Fixes the arguments before they are checked.
 ---@field execute (fun(args: table, ctx: smith.Context): ((string|smith.Result|nil), string?)) # Runs the call. Returning nil and a message is an error for the model.
----@field reconcile? (fun(work: smith.Work, ctx: smith.Context): smith.Finding?) # Looks up what became of a call that a crash cut off.
+---@field reconcile? (fun(work: smith.Work, ctx: smith.Context): smith.Finding?) # Looks up the outcome of a call that a crash interrupted.
 ---@field render_call? (fun(args: table, ctx: smith.Context): string|table|nil) # Makes the component that shows a call. The arguments have not been checked.
 ---@field render_result? (fun(result: smith.ShownResult, options: smith.RenderOptions, ctx: smith.Context): string|table|nil) # Makes the component that shows a result.
 
@@ -1056,7 +1056,7 @@
 ---@field cache_write_long? integer
 
 ---@class smith.UserBashAnswer
----@field command? string # Run this instead. It takes the capability control.
+---@field command? string # Run this instead. It needs the capability control.
 ---@field output? string # Run nothing; this is the output.
 ---@field is_error? boolean # With output, that the command failed.
 
@@ -1102,7 +1102,7 @@
 
 ---@class smith.WriteOptions
 ---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.
----@field explain? (fun(problem: smith.FileProblem, ctx: smith.Context): string) # Words the message for a problem.
+---@field explain? (fun(problem: smith.FileProblem, ctx: smith.Context): string) # Returns the message for a problem.
 ---@field keep_format? boolean # The content is text: save it with the encoding, byte order mark and line endings that the file has, and refuse a binary file.
 
 ---@class smith
@@ -1202,7 +1202,7 @@ function smith.events.on(channel, listener) end
 ---@param channel string
 function smith.events.off(channel) end
 
----Calls a channel's listeners in turn. One that fails is reported, and the rest go on.
+---Calls a channel's listeners in turn. One that fails is reported, and the rest still run.
 ---@param channel string
 ---@param data? any
 function smith.events.emit(channel, data) end
@@ -1292,7 +1292,7 @@ function smith.register_flag(flag) end
 ---@return any
 function smith.get_flag(name) end
 
----Returns a setting by its dotted name: its value, else its default, else nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.
+---Returns a setting by its dotted name: its value, else its default, else nil. A plugin's own settings are under plugins.NAME; any other needs the capability `fs.read`.
 ---@param name string
 ---@return any
 function smith.settings.get(name) end
@@ -1337,12 +1337,12 @@ function smith.interfaces.list(interface) end
 ---@return string? message
 function smith.interfaces.call(interface, implementation, method, params) end
 
----Submits a prompt, and returns without waiting for the answer. It is never taken for a command.
+---Submits a prompt, and returns without waiting for the answer. It is never treated as a command.
 ---@param content string|smith.Block[]
 ---@param options? smith.SendOptions
 function smith.send_user_message(content, options) end
 
----Adds a note to history for the model to see. It starts no round.
+---Adds a note to history for the model to see. It does not start a round.
 ---@param note string|smith.Block[]|smith.Note
 function smith.send_message(note) end
 
@@ -1426,7 +1426,7 @@ function smith.set_label(entry, label) end
 ---@return string? message
 function smith.model.complete(request) end
 
----Has a child session answer a prompt, and waits. Its progress, dialogs, cost and changes count as the caller's. It has tools only if this plugin has the capability `tools`, and they can do nothing that this plugin was not granted. Needs `model`.
+---Runs a prompt in a child session, and waits for the answer. Its progress, dialogs, cost and changes count as the caller's. It has tools only if this plugin has the capability `tools`, and they are limited to this plugin's capabilities. Needs `model`.
 ---@param task smith.Delegation
 ---@return smith.Delegated? result
 ---@return string? message
@@ -1475,7 +1475,7 @@ function smith.state.declare(key) end
 ---@return any
 function smith.state.get(name, scope) end
 
----Sets a value; nil deletes it. It is committed with the result of the work, and taken back if the handler fails.
+---Sets a value; nil deletes it. It is committed with the result of the work, and rolled back if the handler fails.
 ---@param name string
 ---@param value? any
 ---@param scope? "session"|"branch"|"work"
@@ -1485,22 +1485,22 @@ function smith.state.set(name, value, scope) end
 ---@return integer
 function smith.time.now() end
 
----Writes a time in the local zone, as RFC 3339.
+---Formats a time in the local zone, as RFC 3339.
 ---@param milliseconds integer
 ---@return string
 function smith.time.format(milliseconds) end
 
----Waits, without holding up the plugin's other calls.
+---Waits, without blocking the plugin's other calls.
 ---@param milliseconds number
 function smith.time.sleep(milliseconds) end
 
----Calls a function once, later. Returns the timer's id. Timers end with the generation.
+---Calls a function once, later. Returns the timer's id. Timers end at a reload, and when the session closes.
 ---@param milliseconds number
 ---@param callback (fun(ctx: smith.Context))
 ---@return integer
 function smith.time.after(milliseconds, callback) end
 
----Calls a function again and again, until it fails or is cancelled. Returns the timer's id.
+---Calls a function repeatedly, until it fails or is cancelled. Returns the timer's id.
 ---@param milliseconds number
 ---@param callback (fun(ctx: smith.Context))
 ---@return integer
@@ -1540,14 +1540,14 @@ function smith.base64.decode(text) end
 ---@return smith.TextDiff
 function smith.diff(before, after, options) end
 
----Returns the items that hold the query's characters in order, best first. An empty query gives all, in their order.
+---Returns the items that contain the query's characters in order, best first. An empty query gives all, in their order.
 ---@param query string
 ---@param items string[]
 ---@param limit? integer
 ---@return smith.FuzzyMatch[]
 function smith.fuzzy(query, items, limit) end
 
----Lists every command that a line would run, those in pipes, substitutions and `sh -c` included.
+---Lists every command that a line would run, including those in pipes, substitutions and `sh -c`.
 ---@param line string
 ---@return smith.Part[]? result
 ---@return string? message
@@ -1585,7 +1585,7 @@ function smith.fs.stat(path) end
 ---@return string? message
 function smith.fs.resolve(path) end
 
----Lists the paths that a shell would make of a pattern with *, ? or [], starting in `dir`. Unlike smith.search, it heeds no ignore file. Needs `fs.read`.
+---Lists the paths that match a shell pattern with *, ? or [], starting in `dir`. Unlike smith.search, it does not use ignore files. Needs `fs.read`.
 ---@param pattern string
 ---@param dir? string
 ---@return string[]? result
@@ -1612,7 +1612,7 @@ function smith.fs.places() end
 ---@return string? message
 function smith.fs.write(path, content, options) end
 
----Makes all of the replacements in a text file, or none. Each old text must be in one place of the original, unless it is for all; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too. Needs `fs.write`.
+---Makes all of the replacements in a text file, or none. Each old text must be in one place of the original, unless it is for all; line endings, and if there is no exact match also trailing blanks and typographic characters, need not match. It needs fs.read too. Needs `fs.write`.
 ---@param path string
 ---@param edits smith.FileEdit[]
 ---@param options? smith.ChangeOptions
@@ -1640,7 +1640,7 @@ function smith.fs.patch(patch, options) end
 ---@return string? message
 function smith.patch.parse(patch) end
 
----Finds the lines that match a regular expression, in a file or a tree. It passes over ignored and binary files, .git, symlinks, and what the policy hides. Needs `fs.read`.
+---Finds the lines that match a regular expression, in a file or a tree. It skips ignored and binary files, .git, symlinks, and what the policy hides. Needs `fs.read`.
 ---@param pattern string
 ---@param options? smith.GrepOptions
 ---@return smith.FoundLines? result
@@ -1653,7 +1653,7 @@ function smith.search.grep(pattern, options) end
 ---@return string? message
 function smith.search.find(options) end
 
----Finds what a path that does not exist may have meant. For one that does, it finds nothing. Needs `fs.read`.
+---Suggests paths that are like one that does not exist. For a path that exists, it finds nothing. Needs `fs.read`.
 ---@param path string
 ---@param options? smith.SimilarOptions
 ---@return smith.SimilarPaths? result
@@ -1704,11 +1704,11 @@ function smith.policy.check(access, path) end
 ---@return string? message
 function smith.policy.request(rules, why) end
 
----Returns what the policy is now.
+---Returns the policy's current state.
 ---@return smith.PolicyState
 function smith.policy.state() end
 
----Turns read-only mode on or off, for file tools, commands and plugins alike. Turning it off takes the capability `fs.write`.
+---Turns read-only mode on or off, for file tools, commands and plugins alike. Turning it off needs the capability `fs.write`.
 ---@param on boolean
 function smith.policy.set_read_only(on) end
 
@@ -2096,27 +2096,27 @@ function ctx.sessions(limit) end
 ---@return string? message
 function ctx.wait_for_idle() end
 
----In a command, begins a new session, with the same model. Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale.
+---In a command, begins a new session, with the same model. Returns a ctx for that session, which the frontend switches to when the command ends; the old ctx is stale.
 ---@param options? smith.SwitchOptions
 ---@return smith.Context? result
 ---@return string? message
 function ctx.new_session(options) end
 
----In a command, forks the session at an entry: by default the leaf, and `root` for before the first. Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale.
+---In a command, forks the session at an entry: by default the leaf, and `root` for before the first. Returns a ctx for that session, which the frontend switches to when the command ends; the old ctx is stale.
 ---@param entry? string
 ---@param options? smith.SwitchOptions
 ---@return smith.Context? result
 ---@return string? message
 function ctx.fork(entry, options) end
 
----In a command, opens a session by its id or path. Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale.
+---In a command, opens a session by its id or path. Returns a ctx for that session, which the frontend switches to when the command ends; the old ctx is stale.
 ---@param session string
 ---@param options? smith.SwitchOptions
 ---@return smith.Context? result
 ---@return string? message
 function ctx.switch_session(session, options) end
 
----In a command, makes an entry the leaf. The ctx stays good.
+---In a command, makes an entry the leaf. The ctx stays valid.
 ---@param entry string
 ---@param options? smith.NavigateOptions
 ---@return boolean? result

@@ -7,9 +7,9 @@ import (
 	"smith.example/smith/session"
 )
 
-// InputEvent is a prompt that has not been admitted yet.
+// InputEvent is a prompt that has not been accepted yet.
 type InputEvent struct {
-	Text   string      `json:"text" doc:"The prompt, as earlier handlers left it."`
+	Text   string      `json:"text" doc:"The prompt, with the changes of earlier handlers."`
 	Images []llm.Block `json:"images,omitempty" doc:"Its images."`
 	Source string      `json:"source" type:"\"user\"|\"plugin\"" doc:"Who sent it."`
 }
@@ -27,9 +27,9 @@ type UserBashEvent struct {
 	ExcludeFromContext bool   `json:"exclude_from_context,omitzero" doc:"The model will not see it."`
 }
 
-// UserBashAnswer changes a user's command, or stands in for running it.
+// UserBashAnswer changes a user's command, or supplies its output.
 type UserBashAnswer struct {
-	Command string  `json:"command,omitempty" doc:"Run this instead. It takes the capability control."`
+	Command string  `json:"command,omitempty" doc:"Run this instead. It needs the capability control."`
 	Output  *string `json:"output,omitempty" doc:"Run nothing; this is the output."`
 	IsError bool    `json:"is_error,omitzero" doc:"With output, that the command failed."`
 }
@@ -57,7 +57,7 @@ type RoundAnswer struct {
 // PromptEvent is a prompt that is about to reach the model.
 type PromptEvent struct {
 	Prompt       string `json:"prompt" doc:"Its text."`
-	SystemPrompt string `json:"system_prompt" doc:"The system prompt, as earlier handlers left it."`
+	SystemPrompt string `json:"system_prompt" doc:"The system prompt, with the changes of earlier handlers."`
 }
 
 // PromptAnswer adds to what the model gets with a prompt.
@@ -69,7 +69,7 @@ type PromptAnswer struct {
 // ContextEvent outlines a request's messages, which ctx.messages reads.
 type ContextEvent struct {
 	Count int      `json:"count" doc:"How many messages there are."`
-	Notes []Origin `json:"notes,omitempty" doc:"In convert_to_llm, the messages that stand for notes and summaries."`
+	Notes []Origin `json:"notes,omitempty" doc:"In convert_to_llm, the messages that represent notes and summaries."`
 }
 
 // Origin ties a message of a request to the entry that it stands for.
@@ -86,7 +86,7 @@ type ContextAnswer struct {
 	Patch []Change `json:"patch,omitempty" shorthand:"true" doc:"Changes, each made to the result of the one before."`
 }
 
-// Change replaces a stretch of a request's messages.
+// Change replaces a range of a request's messages.
 type Change struct {
 	At     int            `json:"at" doc:"The position of the first message, from 1. One past the last appends."`
 	Delete int            `json:"delete,omitzero" doc:"How many messages to remove there."`
@@ -100,7 +100,7 @@ type PayloadEvent struct {
 
 // PayloadAnswer replaces a request's body.
 type PayloadAnswer struct {
-	Payload map[string]any `json:"payload,omitempty" doc:"The body to send. It takes the capability control."`
+	Payload map[string]any `json:"payload,omitempty" doc:"The body to send. It needs the capability control."`
 }
 
 // ToolCallEvent is a call whose arguments have passed the tool's schema.
@@ -114,14 +114,14 @@ type ToolCallEvent struct {
 // ToolCallAnswer blocks or changes a call.
 type ToolCallAnswer struct {
 	Verdict
-	Input map[string]any `json:"input,omitempty" doc:"The arguments to use instead. They are checked again. It takes the capability control."`
+	Input map[string]any `json:"input,omitempty" doc:"The arguments to use instead. They are checked again. It needs the capability control."`
 	Notes []Note         `json:"notes,omitempty" doc:"Messages for the model that follow the call's result, even if the call is blocked."`
 }
 
 // ToolResultEvent is a call that has run.
 type ToolResultEvent struct {
 	ToolCallEvent
-	Content []llm.Block     `json:"content" doc:"The result, as earlier handlers left it."`
+	Content []llm.Block     `json:"content" doc:"The result, with the changes of earlier handlers."`
 	Details json.RawMessage `json:"details,omitempty" doc:"The tool's data."`
 	IsError bool            `json:"is_error" doc:"The call failed."`
 }

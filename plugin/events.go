@@ -6,8 +6,7 @@ import "context"
 // manual's page on plugin events says when each comes, and in what order.
 type Event[P, A any] string
 
-// None is the payload of an event that has no fields, and the answer to one
-// that only informs.
+// None is the payload of an event that has no fields, and the answer type of one that takes no answer.
 type None struct{}
 
 // The events whose answers change what smith does.
@@ -29,7 +28,7 @@ const (
 	ResourcesDiscover     Event[None, Resources]                   = "resources_discover"
 )
 
-// The events that only inform.
+// The events that take no answer.
 const (
 	SessionStart          Event[SessionEvent, None]    = "session_start"
 	SessionShutdown       Event[SessionEvent, None]    = "session_shutdown"

@@ -7,12 +7,12 @@ import (
 	"smith.example/smith/session"
 )
 
-// SessionEvent is the start or end of a generation's time in a session.
+// SessionEvent is the start or end of a session, or a reload of its plugins.
 type SessionEvent struct {
 	Reason string `json:"reason" type:"\"open\"|\"reload\"|\"close\"" doc:"What caused it."`
 }
 
-// EntryEvent is an entry that has joined history.
+// EntryEvent is an entry that has been added to history.
 type EntryEvent struct {
 	Entry *session.Entry `json:"entry" doc:"The entry, with its message."`
 }
@@ -65,7 +65,7 @@ type ChoiceEvent struct {
 	Previous string            `json:"previous" doc:"What the changed one was before."`
 }
 
-// LifeEvent is news of a plugin.
+// LifeEvent says that a plugin has loaded, been unloaded or failed.
 type LifeEvent struct {
 	Plugin string `json:"plugin" doc:"Its name."`
 	Source string `json:"source" doc:"Where it comes from."`

@@ -23,8 +23,7 @@ type Plugin interface {
 type Info struct {
 	// Name owns the plugin's state, and is unique among a session's plugins.
 	Name string
-	// Version should change with the plugin's behaviour. Unfinished work goes on
-	// under another version only once the user agrees.
+	// Version should change with the plugin's behaviour. Unfinished work continues under another version only once the user agrees.
 	Version string
 }
 
@@ -40,7 +39,7 @@ type (
 	HookProvider interface{ Hooks() []Hook }
 	// WidgetProvider shows widgets beside the editor.
 	WidgetProvider interface{ Widgets() []Widget }
-	// PolicyProvider judges tool calls.
+	// PolicyProvider checks tool calls.
 	PolicyProvider interface{ Policies() []Policy }
 	// InterfacePublisher declares interfaces for other plugins to implement.
 	InterfacePublisher interface{ Interfaces() []Interface }
@@ -48,8 +47,7 @@ type (
 	InterfaceImplementer interface{ Implementations() []Implementation }
 )
 
-// Call is smith as one run of a plugin's function sees it. It is dead once that
-// function has returned.
+// Call is smith as one run of a plugin's function sees it. It stops working once that function has returned.
 type Call interface {
 	Scope
 	// Invoke runs any function of the plugin API by its name in the reference,
@@ -64,7 +62,7 @@ type Tool struct {
 	Name, Label, Description string
 	// Parameters is a JSON Schema, which arguments have passed before Execute.
 	Parameters json.RawMessage
-	// PromptSnippet and PromptGuidelines join the system prompt.
+	// PromptSnippet and PromptGuidelines are added to the system prompt.
 	PromptSnippet    string
 	PromptGuidelines []string
 	// ReadOnly promises that the tool changes nothing. Any other tool runs only
@@ -81,7 +79,7 @@ type Tool struct {
 	Sequential bool
 	// Execute's error is shown to the model.
 	Execute func(ctx context.Context, call Call, args json.RawMessage) (Result, error)
-	// Reconcile, if set, looks up what became of a call that a crash cut off.
+	// Reconcile, if set, looks up the outcome of a call that a crash interrupted.
 	Reconcile func(ctx context.Context, call Call, work session.Work) (Finding, error)
 }
 
@@ -115,10 +113,10 @@ type Note struct {
 	Hidden  bool            `json:"hidden,omitzero" doc:"Keep it out of the transcript that people read."`
 	Pinned  bool            `json:"pinned,omitzero" doc:"Keep it in the context through compaction."`
 	// Operations become the entry's.
-	Operations []string `json:"operations,omitempty" doc:"Operations in the undo log that it tells of, which are then undone with its prompt."`
+	Operations []string `json:"operations,omitempty" doc:"Operations in the undo log that it describes, which are then undone with its prompt."`
 }
 
-// Finding is what a tool has learnt of a call whose outcome was unknown.
+// Finding is what a tool has found out about a call whose outcome was unknown.
 type Finding struct {
 	Evidence session.Evidence `json:"evidence,omitempty" type:"\"applied\"|\"not-applied\"" doc:"Whether the effect happened. Absent if the tool cannot tell."`
 	Receipt  string           `json:"receipt,omitempty" doc:"The outside record that shows it."`
@@ -148,7 +146,7 @@ type Widget struct {
 	Render func(ctx context.Context, call Call) (any, error)
 }
 
-// Policy judges tool calls. Each function is optional, and one that fails
+// Policy checks tool calls. Each function is optional, and one that fails
 // blocks the call.
 type Policy struct {
 	Name string

@@ -1,5 +1,5 @@
--- Publishes the interface "linter", and tells the model what its implementations make
--- of each file that it writes. lint-whitespace.lua is one; either may load first.
+-- Publishes the interface "linter", and tells the model what its implementations find
+-- in each file that it writes. lint-whitespace.lua is one; either may load first.
 
 local findings = {
   type = "array",
@@ -21,7 +21,7 @@ return function(smith)
   smith.interfaces.publish {
     name = "linter",
     version = 1,
-    description = "Finds faults in the text of a file",
+    description = "Finds problems in the text of a file",
     methods = { check = { params = file, result = findings } },
   }
 
@@ -29,10 +29,12 @@ return function(smith)
     if event.tool_name ~= "write" or event.is_error then return end
     local path, content = event.input.path, event.content
     for _, linter in ipairs(smith.interfaces.list("linter")) do
-      local found, problem = smith.interfaces.call("linter", linter.name, "check", { path = path, text = event.input.content })
+      local written = { path = path, text = event.input.content }
+      local found, problem = smith.interfaces.call("linter", linter.name, "check", written)
       if problem then smith.ui.notify(problem, "warning") end
       for _, finding in ipairs(found or {}) do
-        content[#content + 1] = { type = "text", text = ("\n%s:%d: %s (%s)"):format(path, finding.line, finding.message, linter.name) }
+        local text = ("\n%s:%d: %s (%s)"):format(path, finding.line, finding.message, linter.name)
+        content[#content + 1] = { type = "text", text = text }
       end
     end
     return { content = content }

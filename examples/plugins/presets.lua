@@ -2,7 +2,8 @@
 -- Presets come from the settings:
 --
 --   { "plugins": { "presets": {
---       "review": { "model": "sonnet", "thinking": "high", "tools": ["read", "grep"], "instructions": "Change nothing." }
+--       "review": { "model": "sonnet", "thinking": "high", "tools": ["read", "grep"],
+--                   "instructions": "Change nothing." }
 --   } } }
 
 ---@class Preset

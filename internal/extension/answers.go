@@ -9,10 +9,10 @@ import (
 	"smith.example/smith/plugin"
 )
 
-// checkAnswer refuses the values by which a function would choose what is run or sent.
+// checkAnswer refuses an answer that would choose what is run or sent, unless its plugin has control.
 func checkAnswer(from *api.Plugin, value any) error {
 	switch value := value.(type) {
-	case *plugin.Result: // the model takes a note for the user's words
+	case *plugin.Result: // the model reads a note as the user's words
 		if (len(value.Notes) > 0 || value.Terminate) && !from.Granted(api.Control) {
 			return api.MissingCapability("a result with notes or terminate", api.Control)
 		}
@@ -36,7 +36,7 @@ func checkAnswer(from *api.Plugin, value any) error {
 	return nil
 }
 
-// decodeAnswer decodes what a function returned, and refuses what its plugin may not say.
+// decodeAnswer decodes what a function returned, and checks it against its plugin's capabilities.
 func decodeAnswer(c *api.Call, from *api.Plugin, value, result any) error {
 	switch result.(type) {
 	case *bool, *any:

@@ -59,7 +59,7 @@ func (g *Generation) RunDetached(ctx context.Context, name string, w *api.Work, 
 	})
 }
 
-// contexts are the calls that are running, by the ctx that their plugins know them as.
+// contexts maps each ctx that a plugin holds to its running call.
 type contexts struct {
 	mu    sync.Mutex
 	last  api.Context
@@ -93,7 +93,8 @@ func (l *contexts) resolve(c *api.Call, entry string, args []any) (*api.Call, er
 		return nil, fmt.Errorf("%s: this ctx is stale, because the call that it came with has returned; use the ctx of the running call", entry)
 	}
 	if target.Command != nil && target.Command.HasLeft(target.Scope) {
-		return nil, fmt.Errorf("%s: this ctx is stale, because the session has been replaced; use the ctx that the replacing call returned", entry)
+		return nil, fmt.Errorf("%s: this ctx is stale, because the session has been replaced; use the ctx that the "+
+			"replacing call returned", entry)
 	}
 	return target, nil
 }
@@ -146,7 +147,7 @@ func (g *Generation) releaseArguments(p *api.Plugin, epoch uint32, args []any) {
 	})
 }
 
-// Keep has a function outlive the Invoke that passed it, until release is called.
+// Keep lets a function outlive the Invoke that passed it, until release is called.
 func (g *Generation) Keep(f api.Func) (release func()) {
 	g.kept.Store(f, true)
 	return func() {

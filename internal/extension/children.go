@@ -10,8 +10,7 @@ import (
 	"smith.example/smith/plugin"
 )
 
-// ChildLimits is what narrows a child session's plugins. The zero value is that of
-// a session with no parent.
+// ChildLimits restricts a child session's plugins. The zero value is for a session with no parent.
 type ChildLimits struct {
 	// Config is the one that the parent's plugins were last loaded under.
 	Config *config.Config
@@ -30,7 +29,7 @@ func Delegate(c *api.Call, task plugin.Delegation) (plugin.Delegated, error) {
 	return c.Scope.Delegate(context.WithValue(c.Ctx, callersKey{}, callers), task)
 }
 
-// LimitsForChild returns a child's heritage: no tool that this session's model cannot
+// LimitsForChild returns a child's limits: no tool that this session's model cannot
 // reach, and no capability that whoever asked for the child lacks.
 func (r *Runtime) LimitsForChild(ctx context.Context, child host.Child) ChildLimits {
 	g, release := r.acquire()

@@ -13,8 +13,7 @@ func hasHandlers[P, A any](g *Generation, event plugin.Event[P, A]) bool {
 	return len(Handlers(event).All(g.Registry)) > 0
 }
 
-// handlerCall returns the call from which handlers of an event run: with their own
-// grants and budgets, whoever's call they judge.
+// handlerCall returns the call from which an event's handlers run. They have their own grants and budgets, whoever caused the event.
 func handlerCall(c *api.Call, event string) *api.Call {
 	return Of(c).NewCall(c.Ctx, c.Scope, &api.Work{Event: event, Tool: c.Tool, ToSummarize: c.ToSummarize, Messages: c.Messages})
 }
@@ -33,8 +32,7 @@ func runHandler[A any](c *api.Call, event string, handler api.Func, payload any)
 }
 
 // Answers runs an event's handlers in load order, and yields each one's plugin
-// and answer. Each sees the payload as it is by then. One that fails is reported
-// and passed over.
+// and answer. Each sees the changes made to the payload so far. One that fails is reported and skipped.
 func Answers[P, A any](c *api.Call, event plugin.Event[P, A], payload *P) iter.Seq2[*api.Plugin, A] {
 	return func(yield func(*api.Plugin, A) bool) {
 		for _, handler := range Of(c).startHandlers(string(event)) {

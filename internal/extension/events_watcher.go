@@ -33,7 +33,7 @@ func (g *Generation) detail() detail {
 	return nothing
 }
 
-// watcher observes the session for the events that only inform, once a plugin
+// watcher observes the session for the events that take no answer, once a plugin
 // handles one. The session never waits for it.
 type watcher struct {
 	mu    sync.Mutex

@@ -90,8 +90,7 @@ func (g *Generation) release() {
 	}
 }
 
-// ready waits for the session_start handlers, except in what they began. They
-// run at the generation's first use, by when a frontend is there to be asked.
+// ready waits for the session_start handlers. They run at the generation's first use, when a frontend is there to answer dialogs. Work that a handler started does not wait, or it would deadlock.
 func (g *Generation) ready(ctx context.Context) {
 	if originOf(ctx).inEvent {
 		return
@@ -125,7 +124,7 @@ func (g *Generation) notifyStart(ctx context.Context) {
 	notify(ctx, g, plugin.SessionStart, plugin.SessionEvent{Reason: g.reason})
 }
 
-// end tells a generation that its time is over, and stops its timers.
+// end sends the shutdown events, and ends the generation's Lifetime.
 func (g *Generation) end(ctx context.Context, reason string) {
 	g.runtime.drain(ctx)
 	if !g.used.Load() {

@@ -63,7 +63,7 @@ func TestBrokenProjectPluginLeavesNothingBehind(t *testing.T) {
 		smith.register_tool { name = "ls", description = "Mine", execute = function() return "replaced" end }
 		error("boom")
 	end`)
-	contains(t, strings.Join(r.open().snapshot().Warnings, "\n"), "plugin broken (", "boom", "goes on without it")
+	contains(t, strings.Join(r.open().snapshot().Warnings, "\n"), "plugin broken (", "boom", "continues without it")
 	contains(t, r.call("ls {}"), ".smith", "!replaced")
 	r.expect("/plugins", "broken (", "not loaded")
 }

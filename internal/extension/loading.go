@@ -28,7 +28,7 @@ type Loaded struct {
 
 	starting sync.Mutex
 	running  bool
-	// woken is set once [Generation.startHandlers] has tried to start it.
+	// startTried is set once [Generation.startHandlers] has tried to start it.
 	startTried atomic.Bool
 }
 
@@ -66,7 +66,7 @@ func (g *Generation) loadAll() error {
 			g.Registry.forget(l.Plugin)
 			l.Failed = true
 			l.lastError.Store(new(err.Error()))
-			g.Config().Warn("%v; smith goes on without it", err)
+			g.Config().Warn("%v; smith continues without it", err)
 		}
 	}
 	g.id = fmt.Sprintf("%x", identity.Sum(nil)[:16])
@@ -131,7 +131,7 @@ func (g *Generation) start(l *Loaded) (epoch uint32, err error) {
 }
 
 // startHandlers returns an event's handlers. The first time, it starts their plugins'
-// processes side by side, since the handlers would start them one by one.
+// processes in parallel, since the handlers would start them one by one.
 func (g *Generation) startHandlers(event string) []api.Func {
 	handlers := Handlers(event).All(g.Registry)
 	var unstarted []*Loaded
@@ -151,7 +151,7 @@ func (g *Generation) startHandlers(event string) []api.Func {
 	return handlers
 }
 
-// stopped notes that one life of a plugin has ended.
+// stopped notes that the plugin's engine has stopped, unless it has restarted since that epoch.
 func (l *Loaded) stopped(epoch uint32) {
 	l.starting.Lock()
 	defer l.starting.Unlock()

@@ -15,13 +15,13 @@ import (
 	"smith.example/smith/session"
 )
 
-// PromptChoice is the user's say in the system prompt. Each text may instead be
+// PromptChoice holds the user's options for the system prompt. Each text may instead be
 // the path of a file.
 type PromptChoice struct {
 	// System replaces smith's own instructions, and Append follows everything.
 	System string
 	Append []string
-	// Role follows even that, and tells a child session what it is for.
+	// Role comes last, and tells a child session what it is for.
 	Role string
 	// NoContextFiles leaves out AGENTS.md and the like.
 	NoContextFiles bool
@@ -34,11 +34,11 @@ type SectionSpec struct {
 	Name    string   `json:"name" doc:"Another section's name replaces that section."`
 	Order   *float64 `json:"order,omitempty" doc:"Lower comes first. The default is 50; smith's own instructions are at 0."`
 	Text    string   `json:"text,omitempty" doc:"Its text, if that is fixed."`
-	Build   api.Func `json:"build,omitzero" type:"fun(ctx: smith.Context): string?" doc:"Makes its text: once, and again when the tools change. Lines that change reach the model as a later message, so keep out what varies all the time."`
-	Dynamic bool     `json:"dynamic,omitzero" doc:"Its text is also made again for each prompt, and when the date, the policy or has_ui changes."`
+	Build   api.Func `json:"build,omitzero" type:"fun(ctx: smith.Context): string?" doc:"Builds its text: once, and again when the tools change. Lines that change reach the model as a later message, so keep out what varies all the time."`
+	Dynamic bool     `json:"dynamic,omitzero" doc:"Its text is also built again for each prompt, and when the date, the policy or has_ui changes."`
 }
 
-// SystemPrompt is the system prompt, kept while what it is made from stays the same.
+// SystemPrompt builds the system prompt, and caches it until its inputs change.
 type SystemPrompt struct {
 	// System and Appended are the user's own texts.
 	System, Appended string
@@ -53,7 +53,7 @@ type builtPrompt struct {
 	text         string
 }
 
-// promptInputs is what dynamic sections follow.
+// promptInputs holds what dynamic sections depend on.
 type promptInputs struct {
 	prompt           session.EntryID
 	day, grants      int // a grant is never taken back while smith runs

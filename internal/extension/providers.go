@@ -41,7 +41,7 @@ type ProviderRequest struct{ llm.Request }
 
 // ProviderReply is a model's whole reply, or why there is none.
 type ProviderReply struct {
-	Content []llm.Block    `json:"content,omitempty" shorthand:"true" type:"string|smith.Block[]" doc:"A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It takes the capability control."`
+	Content []llm.Block    `json:"content,omitempty" shorthand:"true" type:"string|smith.Block[]" doc:"A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It needs the capability control."`
 	Usage   llm.Usage      `json:"usage,omitzero"`
 	Stop    llm.StopReason `json:"stop,omitempty" type:"\"length\"" doc:"Set it if the reply was cut off."`
 	Error   string         `json:"error,omitempty" doc:"Why the request failed."`

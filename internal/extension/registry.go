@@ -8,9 +8,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 )
 
-// Kind names the registered values of one type. Of the values with one kind and
-// name, the last plugin's hides the others, and takes the first one's place,
-// unless that plugin is a stranger's and has no control. Those with no name add up.
+// Kind names the registered values of one type. If several plugins register one name, the last one's value replaces the first in its position, unless that plugin is untrusted and lacks control. Values with no name accumulate.
 type Kind[T any] string
 
 // The kinds that the host's requests are answered from. Package entries declares the rest.
@@ -27,12 +25,12 @@ const (
 // Handlers is the kind of an event's handlers.
 func Handlers[E ~string](event E) Kind[api.Func] { return Kind[api.Func](event) }
 
-// Add files a value for the calling plugin, in place of its own of that name.
+// Add registers a value for the calling plugin, and replaces any that it had under that name.
 func (k Kind[T]) Add(c *api.Call, name string, value T) {
 	Of(c).Registry.add(Key{c.Plugin, string(k), name}, value)
 }
 
-// Remove takes away the calling plugin's values of a name.
+// Remove deletes the calling plugin's values of a name.
 func (k Kind[T]) Remove(c *api.Call, name string) {
 	Of(c).Registry.remove(func(key Key) bool { return key == Key{c.Plugin, string(k), name} })
 }
@@ -137,7 +135,7 @@ func newView[T any](all []*registered) view[T] {
 	return v
 }
 
-// isFallback reports whether a value gives way to any other of its name.
+// isFallback reports whether a value yields to any other with its name.
 func isFallback(value any) bool {
 	v, ok := value.(interface{ isFallback() bool })
 	return ok && v.isFallback()

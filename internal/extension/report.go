@@ -6,8 +6,7 @@ import (
 	"smith.example/smith/plugin"
 )
 
-// Report tells the user and the plugin_error handlers of a failure that the
-// session goes on after. An abort is no failure of the plugin's.
+// Report tells the user and the plugin_error handlers of a failure that does not stop the session. An abort does not count as one.
 func Report(c *api.Call, p *api.Plugin, err error) {
 	if c.Ctx.Err() == nil {
 		c.Notify(ui.Notice{Text: api.Blame(p, err).Error(), Level: "error", Source: p.Source, Event: c.Event})
@@ -15,7 +14,7 @@ func Report(c *api.Call, p *api.Plugin, err error) {
 	}
 }
 
-// RecordError is report for a failure that reaches the user by another way.
+// RecordError is [Report] for a failure that the user is shown some other way.
 func RecordError(c *api.Call, p *api.Plugin, err error) {
 	if c.Ctx.Err() != nil {
 		return

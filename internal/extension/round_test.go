@@ -104,7 +104,7 @@ func TestWrongPatchesAreReportedAndLeftOut(t *testing.T) {
 	for patch, want := range map[string]string{
 		`{ at = 9 }`:             "does not fit 3 messages",
 		`{ at = 3, delete = 1 }`: "a tool call has no result",
-		`{ at = 2, delete = 1 }`: "parts a tool call from its result",
+		`{ at = 2, delete = 1 }`: "separates a tool call from its result",
 		`{ at = 1, insert = { { role = "system", content = "x" } } }`: "a message needs content, and the role",
 	} {
 		r := newRig(t, "").lua("p", greet+`smith.on("context", function(e) return e.count == 3 and { `+patch+` } end)`).open()

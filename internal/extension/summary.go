@@ -26,8 +26,7 @@ func (g *Generation) Summarize(ctx context.Context, scope plugin.Scope, req host
 	return summarize(c, plugin.SessionBeforeTree, event)
 }
 
-// summarize takes the first answer. A user's handler that fails leaves the job
-// to the next; a built-in one has nobody after it.
+// summarize takes the first answer. If a user's handler fails, the next one is tried. If a built-in one fails, so does the summary.
 func summarize[P any](c *api.Call, event plugin.Event[P, plugin.SummaryAnswer], payload *P) (host.Summary, error) {
 	users, builtIn := splitHandlers(Of(c).Registry, event)
 	for _, handler := range slices.Concat(users, builtIn) {

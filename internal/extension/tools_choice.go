@@ -25,7 +25,7 @@ func (t *ToolSpec) followSetting(names []string) {
 	}
 }
 
-// isBuiltIn counts a source's tools, and the means to find them, as the user's own.
+// isBuiltIn is false for a source's tools and for the tool that finds them, which count as the user's.
 func (s *Toolset) isBuiltIn(t *Tool) bool {
 	return t.Owner.Tier == api.BuiltIn && !t.FindsTools && s.SourceOf(t.Name) == ""
 }
@@ -71,7 +71,7 @@ func (s *Toolset) checkChoice() error {
 	names := ToolKind.Names(s.registry)
 	for _, name := range s.config.Settings.DefaultTools {
 		name = strings.TrimLeft(name, "+-")
-		// Only a near miss is a slip: settings that came from Pi may name its own tools.
+		// Warn only of a likely typo: settings that came from Pi may name its own tools.
 		if !slices.Contains(names, name) && plain.Suggest(name, names) != "" {
 			s.config.Warn("in the setting defaultTools, %v", api.Unknown("tool", name, names))
 		}

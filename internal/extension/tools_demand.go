@@ -24,7 +24,7 @@ type ToolSourceSpec struct {
 // onDemand reports whether the model is offered the tool only once it is loaded.
 func (t *ToolSpec) onDemand() bool { return t.Exposure == "deferred" || t.Exposure == "codemode" }
 
-// loadedKey has an owner that no plugin can be named.
+// loadedKey is the state key of the loaded tools. No plugin can have its owner's name.
 func loadedKey() session.StateKey {
 	return session.StateKey{Plugin: "/", Scope: session.BranchScope, Name: "loaded tools"}
 }
@@ -55,7 +55,7 @@ func LoadTools(c *api.Call, names []string) error {
 func findsTools(t *Tool) bool { return t.FindsTools }
 
 // Active lists the tools that the model is offered. Those that it has
-// loaded come last, and only while it has the means to find them.
+// loaded come last, and only while it has a tool that finds them.
 func (s *Toolset) Active(scope plugin.Scope) []*Tool {
 	return s.withOnDemand(scope, loadedTools(scope))
 }
@@ -155,7 +155,7 @@ func (s *Toolset) refreshForRequest(c *api.Call) {
 	if chosen := c.Scope.Settings().Tools; chosen != nil {
 		wanted = append(wanted, *chosen...)
 	}
-	// The request goes on without the tools of a source that has failed.
+	// The request continues without the tools of a source that has failed.
 	_ = s.Refresh(c, func(prefix string) bool {
 		return slices.ContainsFunc(wanted, func(pattern string) bool { return mayName(strings.TrimPrefix(pattern, "+"), prefix) })
 	})

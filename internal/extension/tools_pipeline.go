@@ -167,7 +167,7 @@ func (call *pendingCall) validate(c *api.Call) error {
 	return call.runPolicies(c, "validate", func(policy *Policy) api.Func { return policy.Validate })
 }
 
-// runPolicies puts the call to one function of every policy.
+// runPolicies runs one stage of every policy on the call.
 func (call *pendingCall) runPolicies(c *api.Call, stage string, pick func(*Policy) api.Func) error {
 	for _, policy := range PolicyKind.All(Of(c).Registry) {
 		if f := pick(policy); f.Given() {
@@ -217,7 +217,7 @@ func (call *pendingCall) runHandlers(c *api.Call) error {
 	return nil
 }
 
-// checkPermission gives the policies the last word, and then the user if one of them asks.
+// checkPermission runs the policies on the final call, and asks the user if one of them says to.
 func (call *pendingCall) checkPermission(c *api.Call) error {
 	err := call.runPolicies(c, "permission", func(policy *Policy) api.Func { return policy.Permission })
 	if err != nil || len(call.questions) == 0 {

@@ -17,7 +17,7 @@ import (
 type Substitute struct {
 	Tools  []string `json:"tools" doc:"This plugin's tools that it replaces. While all of them are active, it can be called too."`
 	Models []string `json:"models" doc:"Globs for the ids, in lower case and after any slash, of the models that are offered it instead."`
-	Calls  api.Func `json:"calls" type:"fun(args: table, ctx: smith.Context): smith.EquivalentCall[]?, string?" doc:"Lists the calls of those tools that a call amounts to. Policies and handlers see each, and one refusal refuses the whole call."`
+	Calls  api.Func `json:"calls" type:"fun(args: table, ctx: smith.Context): smith.EquivalentCall[]?, string?" doc:"Lists the calls of those tools that a call is equivalent to. Policies and handlers see each, and one refusal refuses the whole call."`
 }
 
 // EquivalentCall is part of what a substitute's call does.
@@ -75,7 +75,7 @@ func (s *Toolset) substituted(tools []*Tool, model string) []*Tool {
 	return tools
 }
 
-// checkEquivalents puts what a substitute's call amounts to through the policies and handlers.
+// checkEquivalents runs the policies and handlers on the calls that a substitute's call is equivalent to.
 func (call *pendingCall) checkEquivalents(c *api.Call) error {
 	if call.tool.Substitute == nil {
 		return nil
@@ -100,7 +100,7 @@ func (call *pendingCall) checkEquivalents(c *api.Call) error {
 	return nil
 }
 
-// checkUnchanged judges a call that will not run itself, so no handler can change it.
+// checkUnchanged checks a call that will not run itself, so no handler can change it.
 func (call *pendingCall) checkUnchanged(c *api.Call, input map[string]any) error {
 	if err := call.accept(input); err != nil {
 		return err

@@ -22,7 +22,7 @@ func (a API) EventsOff(channel string) error {
 }
 
 // EventsEmit calls smith.events.emit. Calls a channel's listeners in turn. One that fails is
-// reported, and the rest go on.
+// reported, and the rest still run.
 func (a API) EventsEmit(channel string, data any) error {
 	return a.call.Invoke("events.emit", nil, channel, optional(data))
 }
@@ -146,7 +146,7 @@ func (a API) GetFlag(name string, result any) error {
 }
 
 // SettingsGet calls smith.settings.get. Returns a setting by its dotted name: its value, else its
-// default, else nil. A plugin's own settings are under plugins.NAME; any other takes the capability
+// default, else nil. A plugin's own settings are under plugins.NAME; any other needs the capability
 // fs.read.
 func (a API) SettingsGet(name string, result any) error {
 	return a.call.Invoke("settings.get", result, name)
@@ -199,13 +199,13 @@ func (a API) InterfacesCall(interfaceArg string, implementation string, method s
 }
 
 // SendUserMessage calls ctx.send_user_message. Submits a prompt, and returns without waiting for
-// the answer. It is never taken for a command.
+// the answer. It is never treated as a command.
 func (a API) SendUserMessage(content []llm.Block, options SendOptions) error {
 	return a.call.Invoke("ctx.send_user_message", nil, content, optional(options))
 }
 
-// SendMessage calls ctx.send_message. Adds a note to history for the model to see. It starts no
-// round.
+// SendMessage calls ctx.send_message. Adds a note to history for the model to see. It does not
+// start a round.
 func (a API) SendMessage(note plugin.Note) error {
 	return a.call.Invoke("ctx.send_message", nil, note)
 }
@@ -263,9 +263,9 @@ func (a API) ModelComplete(request ModelRequest) (result ModelReply, err error) 
 	return result, err
 }
 
-// AgentRun calls smith.agent.run. Has a child session answer a prompt, and waits. Its progress,
-// dialogs, cost and changes count as the caller's. It has tools only if this plugin has the
-// capability tools, and they can do nothing that this plugin was not granted.
+// AgentRun calls smith.agent.run. Runs a prompt in a child session, and waits for the answer. Its
+// progress, dialogs, cost and changes count as the caller's. It has tools only if this plugin has
+// the capability tools, and they are limited to this plugin's capabilities.
 func (a API) AgentRun(task plugin.Delegation) (result plugin.Delegated, err error) {
 	err = a.call.Invoke("agent.run", &result, task)
 	return result, err
@@ -322,7 +322,7 @@ func (a API) StateGet(name string, scope session.StateScope, result any) error {
 }
 
 // StateSet calls smith.state.set. Sets a value; nil deletes it. It is committed with the result of
-// the work, and taken back if the handler fails. scope is "session" or "branch" or "work".
+// the work, and rolled back if the handler fails. scope is "session" or "branch" or "work".
 func (a API) StateSet(name string, value any, scope session.StateScope) error {
 	return a.call.Invoke("state.set", nil, name, optional(value), optional(scope))
 }
@@ -333,26 +333,26 @@ func (a API) TimeNow() (result int64, err error) {
 	return result, err
 }
 
-// TimeFormat calls smith.time.format. Writes a time in the local zone, as RFC 3339.
+// TimeFormat calls smith.time.format. Formats a time in the local zone, as RFC 3339.
 func (a API) TimeFormat(milliseconds int64) (result string, err error) {
 	err = a.call.Invoke("time.format", &result, milliseconds)
 	return result, err
 }
 
-// TimeSleep calls smith.time.sleep. Waits, without holding up the plugin's other calls.
+// TimeSleep calls smith.time.sleep. Waits, without blocking the plugin's other calls.
 func (a API) TimeSleep(milliseconds float64) error {
 	return a.call.Invoke("time.sleep", nil, milliseconds)
 }
 
 // TimeAfter calls smith.time.after. Calls a function once, later. Returns the timer's id. Timers
-// end with the generation.
+// end at a reload, and when the session closes.
 func (a API) TimeAfter(milliseconds float64, callback func(ctx context.Context, call plugin.Call) error) (result int, err error) {
 	err = a.call.Invoke("time.after", &result, milliseconds, callback)
 	return result, err
 }
 
-// TimeEvery calls smith.time.every. Calls a function again and again, until it fails or is
-// cancelled. Returns the timer's id.
+// TimeEvery calls smith.time.every. Calls a function repeatedly, until it fails or is cancelled.
+// Returns the timer's id.
 func (a API) TimeEvery(milliseconds float64, callback func(ctx context.Context, call plugin.Call) error) (result int, err error) {
 	err = a.call.Invoke("time.every", &result, milliseconds, callback)
 	return result, err
@@ -369,15 +369,15 @@ func (a API) Diff(before string, after string, options DiffOptions) (result *Tex
 	return result, err
 }
 
-// Fuzzy calls smith.fuzzy. Returns the items that hold the query's characters in order, best first.
-// An empty query gives all, in their order.
+// Fuzzy calls smith.fuzzy. Returns the items that contain the query's characters in order, best
+// first. An empty query gives all, in their order.
 func (a API) Fuzzy(query string, items []string, limit int) (result []FuzzyMatch, err error) {
 	err = a.call.Invoke("fuzzy", &result, query, items, optional(limit))
 	return result, err
 }
 
-// ShellParse calls smith.shell.parse. Lists every command that a line would run, those in pipes,
-// substitutions and sh -c included.
+// ShellParse calls smith.shell.parse. Lists every command that a line would run, including those in
+// pipes, substitutions and sh -c.
 func (a API) ShellParse(line string) (result []Part, err error) {
 	err = a.call.Invoke("shell.parse", &result, line)
 	return result, err
@@ -410,8 +410,8 @@ func (a API) FSResolve(path string) (result string, err error) {
 	return result, err
 }
 
-// FSGlob calls smith.fs.glob. Lists the paths that a shell would make of a pattern with *, ? or [],
-// starting in dir. Unlike smith.search, it heeds no ignore file.
+// FSGlob calls smith.fs.glob. Lists the paths that match a shell pattern with *, ? or [], starting
+// in dir. Unlike smith.search, it does not use ignore files.
 func (a API) FSGlob(pattern string, dir string) (result []string, err error) {
 	err = a.call.Invoke("fs.glob", &result, pattern, optional(dir))
 	return result, err
@@ -438,8 +438,9 @@ func (a API) FSWrite(path string, content []byte, options WriteOptions) (result 
 }
 
 // FSEdit calls smith.fs.edit. Makes all of the replacements in a text file, or none. Each old text
-// must be in one place of the original, unless it is for all; line endings, and failing that
-// trailing blanks and typographic characters, need not match. It needs fs.read too.
+// must be in one place of the original, unless it is for all; line endings, and if there is no
+// exact match also trailing blanks and typographic characters, need not match. It needs fs.read
+// too.
 func (a API) FSEdit(path string, edits []FileEdit, options ChangeOptions) (result *FileChange, err error) {
 	err = a.call.Invoke("fs.edit", &result, path, edits, optional(options))
 	return result, err
@@ -465,7 +466,7 @@ func (a API) PatchParse(patch string) (result []FilePatch, err error) {
 }
 
 // SearchGrep calls smith.search.grep. Finds the lines that match a regular expression, in a file or
-// a tree. It passes over ignored and binary files, .git, symlinks, and what the policy hides.
+// a tree. It skips ignored and binary files, .git, symlinks, and what the policy hides.
 func (a API) SearchGrep(pattern string, options GrepOptions) (result FoundLines, err error) {
 	err = a.call.Invoke("search.grep", &result, pattern, optional(options))
 	return result, err
@@ -478,8 +479,8 @@ func (a API) SearchFind(options SearchOptions) (result FoundPaths, err error) {
 	return result, err
 }
 
-// SearchSimilar calls smith.search.similar. Finds what a path that does not exist may have meant.
-// For one that does, it finds nothing.
+// SearchSimilar calls smith.search.similar. Suggests paths that are like one that does not exist.
+// For a path that exists, it finds nothing.
 func (a API) SearchSimilar(path string, options SimilarOptions) (result SimilarPaths, err error) {
 	err = a.call.Invoke("search.similar", &result, path, optional(options))
 	return result, err
@@ -536,14 +537,14 @@ func (a API) PolicyRequest(rules []string, why string) error {
 	return a.call.Invoke("policy.request", nil, rules, why)
 }
 
-// PolicyState calls smith.policy.state. Returns what the policy is now.
+// PolicyState calls smith.policy.state. Returns the policy's current state.
 func (a API) PolicyState() (result PolicyState, err error) {
 	err = a.call.Invoke("policy.state", &result)
 	return result, err
 }
 
 // PolicySetReadOnly calls smith.policy.set_read_only. Turns read-only mode on or off, for file
-// tools, commands and plugins alike. Turning it off takes the capability fs.write.
+// tools, commands and plugins alike. Turning it off needs the capability fs.write.
 func (a API) PolicySetReadOnly(on bool) error {
 	return a.call.Invoke("policy.set_read_only", nil, on)
 }
@@ -931,15 +932,15 @@ func (a API) WaitForIdle() error {
 }
 
 // NewSession calls ctx.new_session. In a command, begins a new session, with the same model.
-// Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is
-// stale.
+// Returns a ctx for that session, which the frontend switches to when the command ends; the old ctx
+// is stale.
 func (a API) NewSession(options SwitchOptions) (result plugin.Call, err error) {
 	err = a.call.Invoke("ctx.new_session", &result, optional(options))
 	return result, err
 }
 
 // Fork calls ctx.fork. In a command, forks the session at an entry: by default the leaf, and root
-// for before the first. Returns a ctx for that session, which the frontend turns to when the
+// for before the first. Returns a ctx for that session, which the frontend switches to when the
 // command ends; the old ctx is stale.
 func (a API) Fork(entry session.EntryID, options SwitchOptions) (result plugin.Call, err error) {
 	err = a.call.Invoke("ctx.fork", &result, optional(entry), optional(options))
@@ -947,13 +948,14 @@ func (a API) Fork(entry session.EntryID, options SwitchOptions) (result plugin.C
 }
 
 // SwitchSession calls ctx.switch_session. In a command, opens a session by its id or path. Returns
-// a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale.
+// a ctx for that session, which the frontend switches to when the command ends; the old ctx is
+// stale.
 func (a API) SwitchSession(session string, options SwitchOptions) (result plugin.Call, err error) {
 	err = a.call.Invoke("ctx.switch_session", &result, session, optional(options))
 	return result, err
 }
 
-// Navigate calls ctx.navigate. In a command, makes an entry the leaf. The ctx stays good.
+// Navigate calls ctx.navigate. In a command, makes an entry the leaf. The ctx stays valid.
 func (a API) Navigate(entry session.EntryID, options NavigateOptions) error {
 	return a.call.Invoke("ctx.navigate", nil, entry, optional(options))
 }

@@ -33,7 +33,7 @@ type BlameLine struct {
 type ChangeOptions struct {
 	// If the file exists, it must have this hash. With "" it must not exist.
 	Expect *string `json:"expect,omitzero"`
-	// Words the message for a problem.
+	// Returns the message for a problem.
 	Explain func(ctx context.Context, call plugin.Call, problem FileProblem) (string, error) `json:"explain,omitzero"`
 }
 
@@ -359,7 +359,7 @@ type FoundLines struct {
 	More bool `json:"more"`
 	// How many files and directories were protected or unreadable.
 	Skipped int `json:"skipped"`
-	// What was passed over, and why. It is incomplete if there are more results.
+	// What was skipped, and why. It is incomplete if there are more results.
 	Omitted Omissions `json:"omitted"`
 }
 
@@ -371,7 +371,7 @@ type FoundPaths struct {
 	More bool `json:"more"`
 	// How many files and directories were protected or unreadable.
 	Skipped int `json:"skipped"`
-	// What was passed over, and why. It is incomplete if there are more results.
+	// What was skipped, and why. It is incomplete if there are more results.
 	Omitted Omissions `json:"omitted"`
 }
 
@@ -410,7 +410,7 @@ type GrepOptions struct {
 	MaxDepth int `json:"max_depth,omitzero"`
 	// The most results; by default 1000.
 	Limit int `json:"limit,omitzero"`
-	// Take no notice of ignore files.
+	// Do not use ignore files.
 	Ignored bool `json:"ignored,omitzero"`
 	// Give paths relative to the start, not to the working directory.
 	Relative bool `json:"relative,omitzero"`
@@ -430,7 +430,7 @@ type HTTPRequest struct {
 	Body    []byte            `json:"body,omitzero"`
 	// Seconds for the whole exchange.
 	Timeout float64 `json:"timeout,omitzero"`
-	// Turns the response's body into UTF-8, from the encoding that it declares.
+	// Converts the response's body to UTF-8, from the encoding that it declares.
 	Text bool `json:"text,omitzero"`
 	// Gets the body of a success as it comes, and of any size. The response then has none.
 	OnData func(ctx context.Context, call plugin.Call, data string) error `json:"on_data,omitzero"`
@@ -544,7 +544,7 @@ type ModelSpec struct {
 type NavigateOptions struct {
 	// Add a summary of it at the new leaf.
 	Summarize bool `json:"summarize,omitzero"`
-	// What the summary should attend to.
+	// What the summary should focus on.
 	Instructions string `json:"instructions,omitzero"`
 }
 
@@ -669,11 +669,11 @@ type PluginInfo struct {
 
 // PolicySpec is smith.PolicySpec in the reference.
 type PolicySpec struct {
-	// What a refusal names.
+	// The policy's name, as /plugins shows it.
 	Name string `json:"name"`
-	// Judges a call before the tool_call handlers, and again if they change it.
+	// Checks a call before the tool_call handlers, and again if they change it.
 	Validate func(ctx context.Context, call plugin.Call, callArg plugin.ToolCallEvent) (*plugin.Verdict, error) `json:"validate,omitzero"`
-	// Judges the final call. This is the place to ask the user.
+	// Checks the final call. This is the place to ask the user.
 	Permission func(ctx context.Context, call plugin.Call, callArg plugin.ToolCallEvent) (*plugin.Verdict, error) `json:"permission,omitzero"`
 	// Sees the result before the tool_result handlers and the model.
 	Inspect func(ctx context.Context, call plugin.Call, result plugin.ToolResultEvent) (*plugin.ToolResultAnswer, error) `json:"inspect,omitzero"`
@@ -700,7 +700,7 @@ type PromptSection struct {
 
 // ProviderReply is smith.ProviderReply in the reference.
 type ProviderReply struct {
-	// A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It takes
+	// A tool call is a block of type tool_call, with a name and its arguments as JSON in text. It needs
 	// the capability control.
 	Content []llm.Block `json:"content,omitzero"`
 	Usage   llm.Usage   `json:"usage,omitzero"`
@@ -860,7 +860,7 @@ type Script struct {
 	Input  any    `json:"input,omitzero"`
 	// Gets what it prints.
 	Print func(ctx context.Context, call plugin.Call, line string) error `json:"print,omitzero"`
-	// Stands in for its smith.call_tool.
+	// Handles its calls of smith.call_tool.
 	CallTool func(ctx context.Context, call plugin.Call, name string, args any) (any, error) `json:"call_tool,omitzero"`
 }
 
@@ -874,7 +874,7 @@ type SearchOptions struct {
 	MaxDepth int `json:"max_depth,omitzero"`
 	// The most results; by default 1000.
 	Limit int `json:"limit,omitzero"`
-	// Take no notice of ignore files.
+	// Do not use ignore files.
 	Ignored bool `json:"ignored,omitzero"`
 	// Give paths relative to the start, not to the working directory.
 	Relative bool `json:"relative,omitzero"`
@@ -888,10 +888,10 @@ type SectionSpec struct {
 	Order *float64 `json:"order,omitzero"`
 	// Its text, if that is fixed.
 	Text string `json:"text,omitzero"`
-	// Makes its text: once, and again when the tools change. Lines that change reach the model as a
+	// Builds its text: once, and again when the tools change. Lines that change reach the model as a
 	// later message, so keep out what varies all the time.
 	Build func(ctx context.Context, call plugin.Call) (string, error) `json:"build,omitzero"`
-	// Its text is also made again for each prompt, and when the date, the policy or has_ui changes.
+	// Its text is also built again for each prompt, and when the date, the policy or has_ui changes.
 	Dynamic bool `json:"dynamic,omitzero"`
 }
 
@@ -982,7 +982,7 @@ type StateSpec struct {
 	Fork session.ForkPolicy `json:"fork,omitzero"`
 	// The version of the value's shape.
 	Version int `json:"version,omitzero"`
-	// Returns a value of an older version in today's shape, when it is first read.
+	// Converts a value from an older version, when it is first read.
 	Migrate func(ctx context.Context, call plugin.Call, value any, version int) (any, error) `json:"migrate,omitzero"`
 }
 
@@ -1113,7 +1113,7 @@ type WidgetOptions struct {
 type WriteOptions struct {
 	// If the file exists, it must have this hash. With "" it must not exist.
 	Expect *string `json:"expect,omitzero"`
-	// Words the message for a problem.
+	// Returns the message for a problem.
 	Explain func(ctx context.Context, call plugin.Call, problem FileProblem) (string, error) `json:"explain,omitzero"`
 	// The content is text: save it with the encoding, byte order mark and line endings that the file
 	// has, and refuse a binary file.

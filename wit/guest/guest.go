@@ -22,12 +22,12 @@ type Context uint32
 type Function uint32
 
 // Failure is an error that is to be expected, as a missing file is. A tool's
-// reaches the model as it is; any other error is shown as the plugin's fault.
+// reaches the model as it is; any other error is shown as an error in the plugin.
 type Failure string
 
 func (f Failure) Error() string { return string(f) }
 
-// Call is one run of the plugin's code. It is dead once that has returned.
+// Call is one run of the plugin's code. It stops working once that has returned.
 type Call struct {
 	// Ctx is zero while the plugin loads.
 	Ctx   Context
@@ -37,7 +37,7 @@ type Call struct {
 // State returns a value of the plugin's state, or nil.
 func (c *Call) State(name string) (any, error) { return c.Invoke("state.get", name) }
 
-// SetState sets a value of the plugin's state. It is taken back if the call fails.
+// SetState sets a value of the plugin's state. It is rolled back if the call fails.
 func (c *Call) SetState(name string, value any) error {
 	_, err := c.Invoke("state.set", name, value)
 	return err

@@ -18,7 +18,7 @@ end
 ---@param smith smith
 return function(smith)
   smith.on("session_before_compact", function(event, ctx)
-    local prompts, story = {}, {}
+    local prompts, transcript = {}, {}
     for _, entry in ipairs(ctx.entries()) do
       local text = text_of(entry.message)
       if entry.kind == "compaction" then
@@ -27,13 +27,13 @@ return function(smith)
       elseif not entry.kind and entry.message.role == "user" then
         prompts[#prompts + 1] = text
       end
-      story[#story + 1] = text:sub(1, 2000)
+      transcript[#transcript + 1] = text:sub(1, 2000)
     end
 
     local notes, problem = smith.model.complete {
       model = smith.settings.get("plugins.custom-compaction.model"),
       system = "List what has been done and learned, and what is left to do. " .. event.instructions,
-      prompt = table.concat(story, "\n\n"),
+      prompt = table.concat(transcript, "\n\n"),
     }
     if not notes then
       ctx.ui.notify("No notes (" .. problem .. "), so the built-in compaction takes over.", "warning")

@@ -23,7 +23,7 @@ end
 return function(smith)
   smith.register_command {
     name = "handoff",
-    description = "Go on in a new session, with a brief from this one",
+    description = "Continue in a new session, with a brief from this one",
     argument_hint = "GOAL",
     handler = function(goal, ctx)
       if goal == "" then return nil, "say what the new session is for: /handoff GOAL" end

@@ -10,7 +10,8 @@ return function(smith)
   ---@param kind string
   ---@param value table
   local function save(ctx, kind, value)
-    local path = ("%s/%s/%04d-%s.json"):format(smith.get_flag("payload-dir"), ctx.session().id, smith.state.get("count"), kind)
+    local folder = smith.get_flag("payload-dir") .. "/" .. ctx.session().id
+    local path = ("%s/%04d-%s.json"):format(folder, smith.state.get("count"), kind)
     assert(smith.fs.write(path, smith.json.encode(value, { indent = true }) .. "\n"))
   end
 

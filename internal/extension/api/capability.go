@@ -7,8 +7,7 @@ import (
 	"strings"
 )
 
-// Capability is a kind of reach that the user grants to a plugin. A grant is a
-// whole one, "http", or one that is narrowed to a target, "http:example.com".
+// Capability is a kind of access that the user grants to a plugin. A grant is a whole capability, such as "http", or one narrowed to a target, such as "http:example.com".
 type Capability string
 
 // The capabilities.
@@ -47,8 +46,7 @@ func Capabilities() map[Capability]string {
 	}
 }
 
-// DescribeGrant says what a grant allows, and is empty if there is no such one.
-// Only those that smith enforces in a narrow form have one.
+// DescribeGrant says what a grant allows, and is empty for an unknown grant. Only exec, http and env can be narrowed.
 func DescribeGrant(grant string) string {
 	name, scope, narrowed := strings.Cut(grant, ":")
 	if !narrowed {
@@ -65,9 +63,10 @@ func DescribeGrant(grant string) string {
 	return fmt.Sprintf(format, scope)
 }
 
-// MissingCapability is the error for something that takes a capability.
+// MissingCapability is the error for an action that needs a capability.
 func MissingCapability(what string, capability Capability) error {
-	return fmt.Errorf("%s needs the %q capability; list it in the plugin.json of the plugin's folder, and if it is installed, install it again", what, capability)
+	return fmt.Errorf("%s needs the %q capability; list it in the plugin.json of the plugin's folder, and if it is "+
+		"installed, install it again", what, capability)
 }
 
 // Granted reports whether the plugin has a capability, whole or narrowed.
@@ -81,8 +80,7 @@ func (p *Plugin) Granted(capability Capability) bool {
 	})
 }
 
-// RequireControl refuses an act by which a plugin would have the agent's reach in
-// place of its own. For that a user's plugin too must have asked for [Control].
+// RequireControl refuses an action that would give a plugin the agent's access in place of its own. Even a user's plugin must have asked for [Control] to do that.
 func (p *Plugin) RequireControl(act string) error {
 	if p.Tier == BuiltIn || slices.Contains(p.Grants, string(Control)) {
 		return nil
@@ -100,7 +98,7 @@ func (c *Call) Granted(capability Capability) bool {
 	return capability == "" || c.Plugin.Granted(capability)
 }
 
-// GrantsTarget reports whether the plugin has a capability narrowed to this very target.
+// GrantsTarget reports whether the plugin has a capability narrowed to exactly this target.
 func (p *Plugin) GrantsTarget(capability Capability, target string) bool {
 	narrowed := string(capability) + ":" + target
 	return slices.ContainsFunc(p.Grants, func(grant string) bool {

@@ -24,8 +24,7 @@ func cutText(text string, room int) string {
 	return ValidText(text)
 }
 
-// SanitizeContent makes a plugin's content what every provider takes: valid text of
-// bounded size, images of the usual types, and never nothing.
+// SanitizeContent turns a plugin's content into what every provider accepts: valid text of limited size, images of the usual types, and at least one block.
 func SanitizeContent(content []llm.Block) []llm.Block {
 	var blocks []llm.Block
 	room := limits.PluginTextBytes
@@ -46,7 +45,7 @@ func SanitizeContent(content []llm.Block) []llm.Block {
 	return blocks
 }
 
-// WithDefaultType gives a plugin's notes its name for a type, where they have none.
+// WithDefaultType sets the type of each note that has none to the plugin's name.
 func WithDefaultType(from *Plugin, notes ...plugin.Note) []plugin.Note {
 	for i := range notes {
 		notes[i].Type = cmp.Or(notes[i].Type, from.Name)
@@ -62,7 +61,7 @@ func NoteEntry(note plugin.Note) session.Entry {
 	}
 }
 
-// SanitizeMessage makes the strings of a message that a plugin wrote fit to record.
+// SanitizeMessage makes the strings of a message that a plugin wrote valid UTF-8.
 func SanitizeMessage(m *llm.Message) {
 	for _, text := range []*string{&m.CallID, &m.ToolName, &m.Provider, &m.Model, &m.Error, (*string)(&m.Wire), (*string)(&m.Stop)} {
 		*text = ValidText(*text)
@@ -75,7 +74,7 @@ func SanitizeMessage(m *llm.Message) {
 	}
 }
 
-// PrepareMessages checks and mends each of the messages that a plugin wrote.
+// PrepareMessages checks and sanitizes each of the messages that a plugin wrote.
 func PrepareMessages(messages []*llm.Message) error {
 	for _, m := range messages {
 		if m == nil || len(m.Content) == 0 || !slices.Contains([]llm.Role{llm.User, llm.Assistant, llm.ToolResult}, m.Role) {
@@ -94,7 +93,7 @@ func CheckToolPairs(messages []*llm.Message) error {
 		case len(open) > 0 && m.CallID == open[0].ID && m.Role == llm.ToolResult:
 			open = open[1:]
 		case len(open) > 0 || m.Role == llm.ToolResult:
-			return fmt.Errorf("message %d parts a tool call from its result", i+1)
+			return fmt.Errorf("message %d separates a tool call from its result", i+1)
 		default:
 			open = m.Calls()
 		}

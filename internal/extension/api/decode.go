@@ -35,7 +35,7 @@ type decoder struct {
 	registers bool
 }
 
-// pathError says where in a tree a fault lies.
+// pathError says where in a tree an error is.
 type pathError struct {
 	path  string
 	cause error

@@ -9,7 +9,7 @@ import (
 
 // Encode turns a Go value into a tree. A struct becomes a map of its [Fields],
 // without the optional ones that are zero. Bytes and a text marshaler become a
-// string, and a [json.RawMessage] becomes the tree that it spells. A []any or a
+// string, and a [json.RawMessage] becomes the tree that it encodes. A []any or a
 // map[string]any is taken to be a tree already. A Go function stays in the tree, for
 // the engine of Go plugins to replace with a handle.
 func Encode(value any) any {

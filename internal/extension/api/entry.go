@@ -52,7 +52,7 @@ const (
 type Event struct {
 	Name, Doc string
 	// Payload is the struct that a handler gets. Answer is the struct that it
-	// may return, and nil for an event that only informs.
+	// may return, and nil for an event that takes no answer.
 	Payload, Answer reflect.Type
 	// Untrusted is what an untrusted plugin needs to handle it. The zero value is nothing.
 	Untrusted Capability

@@ -11,7 +11,7 @@ import (
 	"smith.example/smith/llm"
 )
 
-// Unknown says that there is no such thing, and what was perhaps meant.
+// Unknown is the error for a name that is not among the known ones. It suggests a close match.
 func Unknown[S ~string](what string, name S, known []S) error {
 	names := Collect(known, func(name S) string { return string(name) })
 	hint := plain.Suggest(string(name), names)
@@ -50,7 +50,7 @@ func (e *pluginError) Error() string {
 
 func (e *pluginError) Unwrap() error { return e.cause }
 
-// Blame has an error name a plugin, unless it names one already.
+// Blame adds a plugin's name to an error, unless that names one already.
 func Blame(p *Plugin, err error) error {
 	if _, named := errors.AsType[*pluginError](err); named || err == nil {
 		return err

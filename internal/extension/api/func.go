@@ -21,7 +21,7 @@ func (f Func) Given() bool { return f.Handle != 0 }
 
 // Call runs the function as its own plugin, within c's work, with args and then
 // its [Context]. It decodes the value into result, unless that is nil. If the
-// function fails or its value cannot be used, the state that it wrote is taken back.
+// function fails or its value cannot be used, the state that it wrote is rolled back.
 func (f Func) Call(c *Call, result any, args ...any) error {
 	defer runtime.KeepAlive(f.anchor)
 	trees := make([]any, len(args), len(args)+1)

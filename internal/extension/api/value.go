@@ -101,7 +101,7 @@ func CheckData(tree any) (err error) {
 	return err
 }
 
-// ValidText makes a plugin's string, which may be any bytes, fit to record and to send.
+// ValidText makes a plugin's string, which may be any bytes, valid UTF-8.
 func ValidText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 // Leaves visits each value in a tree that is neither a list nor a map.

@@ -38,9 +38,19 @@ type ModelReply struct {
 
 func actionEntries() []api.Entry {
 	entries := []api.Entry{
-		{Name: "send_user_message", Doc: "Submits a prompt, and returns without waiting for the answer. It is never taken for a command.", Params: []string{"content string|smith.Block[]", "options?"}, Func: sendUserMessage},
-		{Name: "send_message", Doc: "Adds a note to history for the model to see. It starts no round.", Params: []string{"note"}, Func: sendMessage},
-		{Name: "append_entry", Doc: "Adds data to history that no model sees.", Params: []string{"type", "data?"}, Func: appendEntry},
+		{
+			Name: "send_user_message", Params: []string{"content string|smith.Block[]", "options?"},
+			Func: sendUserMessage,
+			Doc:  "Submits a prompt, and returns without waiting for the answer. It is never treated as a command.",
+		},
+		{
+			Name: "send_message", Params: []string{"note"}, Func: sendMessage,
+			Doc: "Adds a note to history for the model to see. It does not start a round.",
+		},
+		{
+			Name: "append_entry", Params: []string{"type", "data?"}, Func: appendEntry,
+			Doc: "Adds data to history that no model sees.",
+		},
 		{
 			Name: "set_session_name", Doc: "Names the session.", Params: []string{"name"}, Fails: true,
 			Func: func(c *api.Call, name string) error {
@@ -49,19 +59,40 @@ func actionEntries() []api.Entry {
 			},
 		},
 		{
-			Name: "set_model", Doc: "Changes the session's model, from the next round.", Params: []string{"pattern"}, Fails: true,
+			Name: "set_model", Params: []string{"pattern"}, Fails: true,
+			Doc:  "Changes the session's model, from the next round.",
 			Func: func(c *api.Call, pattern string) error { return configure(c, session.Settings{Model: pattern}) },
 		},
-		{Name: "set_thinking_level", Doc: "Changes how hard the model reasons, from the next round.", Params: []string{"level"}, Fails: true, Func: setThinkingLevel},
+		{
+			Name: "set_thinking_level", Params: []string{"level"}, Fails: true, Func: setThinkingLevel,
+			Doc: "Changes how hard the model reasons, from the next round.",
+		},
 	}
 	return append(alsoOnContext(entries),
-		api.Entry{Name: "get_thinking_level", Untrusted: api.History, Doc: "Returns the thinking level, which is empty if the provider chooses.", Func: func(c *api.Call) llm.ThinkingLevel { return c.Scope.Settings().Thinking }},
-		api.Entry{Name: "get_thinking_levels", Untrusted: api.Open, Doc: "Lists the thinking levels, from least to most.", Phase: api.Pure, Func: func(*api.Call) []llm.ThinkingLevel { return llm.ThinkingLevels() }},
-		api.Entry{Name: "get_session_name", Untrusted: api.History, Doc: "Returns the session's name, which may be empty.", Func: fromSnapshot(func(now *session.Snapshot) string { return now.Info.Name })},
-		api.Entry{Name: "set_label", Doc: "Labels an entry; nil removes its label.", Params: []string{"entry", "label?"}, Fails: true, Func: setLabel},
 		api.Entry{
-			Name: "model.complete", Untrusted: api.Open, Params: []string{"request"}, Needs: api.Model, Fails: true, Func: complete,
-			Doc: "Asks a model, outside the conversation and with retries. The cost is the session's. A provider's failure begins with its kind, such as `overflow: `.",
+			Name: "get_thinking_level", Untrusted: api.History,
+			Doc:  "Returns the thinking level, which is empty if the provider chooses.",
+			Func: func(c *api.Call) llm.ThinkingLevel { return c.Scope.Settings().Thinking },
+		},
+		api.Entry{
+			Name: "get_thinking_levels", Untrusted: api.Open, Phase: api.Pure,
+			Doc:  "Lists the thinking levels, from least to most.",
+			Func: func(*api.Call) []llm.ThinkingLevel { return llm.ThinkingLevels() },
+		},
+		api.Entry{
+			Name: "get_session_name", Untrusted: api.History,
+			Func: fromSnapshot(func(now *session.Snapshot) string { return now.Info.Name }),
+			Doc:  "Returns the session's name, which may be empty.",
+		},
+		api.Entry{
+			Name: "set_label", Params: []string{"entry", "label?"}, Fails: true, Func: setLabel,
+			Doc: "Labels an entry; nil removes its label.",
+		},
+		api.Entry{
+			Name: "model.complete", Params: []string{"request"}, Needs: api.Model, Untrusted: api.Open, Fails: true,
+			Func: complete,
+			Doc: "Asks a model, outside the conversation and with retries. The cost is the session's. " +
+				"A provider's failure begins with its kind, such as `overflow: `.",
 		},
 	)
 }

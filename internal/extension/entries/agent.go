@@ -13,10 +13,16 @@ func childEntries() []api.Entry {
 	return []api.Entry{
 		{
 			Name: "agent.run", Params: []string{"task"}, Needs: api.Model, Fails: true, Func: delegate,
-			Doc: "Has a child session answer a prompt, and waits. Its progress, dialogs, cost and changes count as the caller's. " +
-				"It has tools only if this plugin has the capability `tools`, and they can do nothing that this plugin was not granted.",
+			Doc: "Runs a prompt in a child session, and waits for the answer. " +
+				"Its progress, dialogs, cost and changes count as the caller's. " +
+				"It has tools only if this plugin has the capability `tools`, and they are limited to this plugin's " +
+				"capabilities.",
 		},
-		{Name: "agent.depth", Doc: "Returns 0 in the user's session, 1 in its children, and so on.", Func: func(c *api.Call) int { return c.Depth }},
+		{
+			Name: "agent.depth",
+			Doc:  "Returns 0 in the user's session, 1 in its children, and so on.",
+			Func: func(c *api.Call) int { return c.Depth },
+		},
 	}
 }
 

@@ -14,21 +14,22 @@ import (
 // Events lists every event, in the order of the reference.
 func Events() []api.Event {
 	return []api.Event{
-		declare(plugin.Input, "A prompt is about to be admitted. Each handler sees what the one before left."),
+		declare(plugin.Input, "A prompt is about to be accepted. Each handler sees the changes of earlier ones."),
 		declare(plugin.UserBash, "The user has typed a command after `!`. The first answer with an output ends the event."),
 		declare(plugin.ShouldStopAfterTurn, "A round with tool calls has ended, and another is due. One answer to stop is enough."),
 		declare(plugin.PrepareNextTurn, "A request is about to be made. Each field comes from the last handler that sets it."),
-		declare(plugin.BeforeAgentStart, "A prompt is about to reach the model. Each handler sees what the one before left."),
+		declare(plugin.BeforeAgentStart, "A prompt is about to reach the model. Each handler sees the changes of earlier ones."),
 		declare(plugin.Context, "A request's messages are about to be sent. Each handler sees the patches of those before."),
-		declare(plugin.ConvertToLLM, "After `context`, the chance to reword or drop the messages that stand for notes and summaries."),
-		declare(plugin.BeforeProviderRequest, "A request has been encoded. Each handler sees what the one before left."),
+		declare(plugin.ConvertToLLM, "After `context`, the chance to reword or drop the messages that represent notes and summaries."),
+		declare(plugin.BeforeProviderRequest, "A request has been encoded. Each handler sees the changes of earlier ones."),
 		declare(plugin.ToolCall, "A tool is about to run. The first block ends the event, and a handler that fails blocks the call."),
-		declare(plugin.ToolResult, "A tool has run. Each handler sees what the one before left."),
-		declare(plugin.SessionBeforeCompact, "The context is to be compacted. The first answer wins, and built-in plugins are asked last."),
-		declare(plugin.SessionBeforeTree, "The leaf is to move; it comes again if a summary is wanted. The first answer wins, and built-in plugins are asked last."),
-		declare(plugin.SessionBeforeFork, "The session is to be forked. One answer to cancel is enough."),
-		declare(plugin.SessionBeforeSwitch, "A command is to replace the session. One answer to cancel is enough."),
-		declare(plugin.ResourcesDiscover, "Skills, templates or themes are first looked for. The answers are added up."),
+		declare(plugin.ToolResult, "A tool has run. Each handler sees the changes of earlier ones."),
+		declare(plugin.SessionBeforeCompact, "The context is about to be compacted. The first answer wins, and built-in plugins are asked last."),
+		declare(plugin.SessionBeforeTree, "The leaf is about to move. The event is sent again if a summary is "+
+			"wanted. The first answer wins, and built-in plugins are asked last."),
+		declare(plugin.SessionBeforeFork, "The session is about to be forked. One answer to cancel is enough."),
+		declare(plugin.SessionBeforeSwitch, "A command is about to replace the session. One answer to cancel is enough."),
+		declare(plugin.ResourcesDiscover, "smith is about to look for skills, templates or themes. All the answers are used."),
 
 		declareOpen(plugin.SessionStart, "The session is first used under these plugins. Its work waits for the handlers."),
 		declareOpen(plugin.SessionShutdown, "The session is closing, or the plugins are being reloaded."),
@@ -40,8 +41,8 @@ func Events() []api.Event {
 		declare(plugin.TurnEnd, "A round has ended."),
 		declare(plugin.MessageStart, "A message has begun."),
 		declare(plugin.MessageUpdate, "A reply has grown."),
-		declare(plugin.MessageEnd, "A message has joined history."),
-		declare(plugin.ToolExecutionStart, "A call has been taken up, with the model's arguments as they came."),
+		declare(plugin.MessageEnd, "A message has been added to history."),
+		declare(plugin.ToolExecutionStart, "A tool call has started. Its arguments have not been checked yet."),
 		declare(plugin.ToolExecutionUpdate, "A call has reported progress."),
 		declare(plugin.ToolExecutionEnd, "A call has ended."),
 		declare(plugin.AfterProviderResponse, "A response has begun. The reply waits for the handlers."),
@@ -69,17 +70,26 @@ func declareOpen[P any](event plugin.Event[P, plugin.None], doc string) api.Even
 
 func eventEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "on", Untrusted: api.Open, Doc: "Handles an event.", Params: []string{"event", "handler fun(event: any, ctx: smith.Context): any"}, Phase: api.Registers, Func: on},
 		{
-			Name: "events.on", Untrusted: api.History, Doc: "Listens on a channel of the bus that plugins share.", Phase: api.Registers,
+			Name: "on", Params: []string{"event", "handler fun(event: any, ctx: smith.Context): any"},
+			Untrusted: api.Open, Phase: api.Registers, Func: on,
+			Doc: "Handles an event.",
+		},
+		{
+			Name: "events.on", Untrusted: api.History, Phase: api.Registers,
+			Doc:    "Listens on a channel of the bus that plugins share.",
 			Params: []string{"channel", "listener fun(data: any, ctx: smith.Context)"},
 			Func:   func(c *api.Call, channel string, f api.Func) { listenerKind(channel).Add(c, "", f) },
 		},
 		{
-			Name: "events.off", Untrusted: api.Open, Doc: "Removes this plugin's listeners on a channel.", Params: []string{"channel"},
+			Name: "events.off", Params: []string{"channel"}, Untrusted: api.Open,
+			Doc:  "Removes this plugin's listeners on a channel.",
 			Func: func(c *api.Call, channel string) { listenerKind(channel).Remove(c, "") },
 		},
-		{Name: "events.emit", Doc: "Calls a channel's listeners in turn. One that fails is reported, and the rest go on.", Params: []string{"channel", "data?"}, Func: emit},
+		{
+			Name: "events.emit", Params: []string{"channel", "data?"}, Func: emit,
+			Doc: "Calls a channel's listeners in turn. One that fails is reported, and the rest still run.",
+		},
 	}
 }
 

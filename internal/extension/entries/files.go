@@ -21,13 +21,19 @@ import (
 func readEntries() []api.Entry {
 	entry := failing(api.ReadFiles, api.Open, api.Reads)
 	return []api.Entry{
-		entry("fs.read", "Returns a file's bytes. Like all of smith.fs, it takes paths from the working directory, follows symlinks, and obeys the sandbox's policy.", fsRead, "path"),
+		entry("fs.read", "Returns a file's bytes. Like all of smith.fs, it takes paths from the working directory, "+
+			"follows symlinks, and obeys the sandbox's policy.", fsRead, "path"),
 		entry("fs.read_page", "Returns some lines of a text file of any size, or an image scaled for a model. Binary files are refused.", fsReadPage, "path", "range?"),
 		entry("fs.stat", "Describes a file or directory, and fails if there is none.", fsStat, "path"),
 		entry("fs.resolve", "Returns the absolute path, free of symlinks, that a path leads to. It need not exist.", fsResolve, "path"),
-		entry("fs.glob", "Lists the paths that a shell would make of a pattern with *, ? or [], starting in `dir`. Unlike smith.search, it heeds no ignore file.", fsGlob, "pattern", "dir?"),
-		entry("fs.find_up", "Returns the first of the named files in each directory from `top` (default /) down to `dir`, outermost first.", fsFindUp, "names", "dir", "top?"),
-		{Name: "fs.places", Untrusted: api.ReadFiles, Doc: "Returns the directories that smith works with.", Phase: api.Reads, Func: fsPlaces},
+		entry("fs.glob", "Lists the paths that match a shell pattern with *, ? or [], starting in `dir`. "+
+			"Unlike smith.search, it does not use ignore files.", fsGlob, "pattern", "dir?"),
+		entry("fs.find_up", "Returns the first of the named files in each directory from `top` (default /) down to "+
+			"`dir`, outermost first.", fsFindUp, "names", "dir", "top?"),
+		{
+			Name: "fs.places", Untrusted: api.ReadFiles, Phase: api.Reads, Func: fsPlaces,
+			Doc: "Returns the directories that smith works with.",
+		},
 	}
 }
 
@@ -39,7 +45,7 @@ func fsAllowed(c *api.Call, access policy.Access, path string) (string, error) {
 	return c.Workspace.Policy.Require(c.Ctx, c.Scope, access, path)
 }
 
-// fsError words a failure as a sentence about the path as it was given.
+// fsError turns a failure into a sentence about the path as it was given.
 func fsError(path string, err error) error {
 	errno, fromSystem := errors.AsType[syscall.Errno](err)
 	switch {

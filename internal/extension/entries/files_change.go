@@ -16,18 +16,25 @@ import (
 func changeEntries() []api.Entry {
 	entry := failing(api.WriteFiles, api.Open, api.InSession)
 	return []api.Entry{
-		entry("fs.write", "Creates or replaces a file, with any missing directories. The write is recorded, atomic and durable, and keeps the file's mode and owner.", fsWrite, "path", "content", "options?"),
-		entry("fs.edit", "Makes all of the replacements in a text file, or none. Each old text must be in one place of the original, unless it is for all; line endings, and failing that trailing blanks and typographic characters, need not match. It needs fs.read too.", fsEdit, "path", "edits", "options?"),
+		entry("fs.write", "Creates or replaces a file, with any missing directories. "+
+			"The write is recorded, atomic and durable, and keeps the file's mode and owner.", fsWrite, "path", "content", "options?"),
+		entry("fs.edit", "Makes all of the replacements in a text file, or none. Each old text must be in one place "+
+			"of the original, unless it is for all; line endings, and if there is no exact match also trailing "+
+			"blanks and typographic characters, need not match. It needs fs.read too.", fsEdit, "path", "edits", "options?"),
 		entry("fs.remove", "Removes a file; given a symlink, the file that it leads to.", fsRemove, "path", "options?"),
 		entry("fs.patch", "Applies a patch in the format of apply_patch to all of its files, or to none. It needs fs.read too.", fsPatch, "patch", "options?"),
-		{Name: "patch.parse", Untrusted: api.Open, Doc: "Reads a patch in the format of apply_patch.", Params: []string{"patch"}, Phase: api.Reads, Fails: true, Func: parsePatch},
+		{
+			Name: "patch.parse", Params: []string{"patch"}, Untrusted: api.Open, Phase: api.Reads, Fails: true,
+			Func: parsePatch,
+			Doc:  "Reads a patch in the format of apply_patch.",
+		},
 	}
 }
 
 // ChangeOptions guard a change to a file.
 type ChangeOptions struct {
 	Expect  *string  `json:"expect,omitempty" doc:"If the file exists, it must have this hash. With \"\" it must not exist."`
-	Explain api.Func `json:"explain,omitzero" type:"fun(problem: smith.FileProblem, ctx: smith.Context): string" doc:"Words the message for a problem."`
+	Explain api.Func `json:"explain,omitzero" type:"fun(problem: smith.FileProblem, ctx: smith.Context): string" doc:"Returns the message for a problem."`
 }
 
 // WriteOptions adjust a write.
@@ -74,7 +81,7 @@ func fsEdit(c *api.Call, path string, edits []files.FileEdit, o ChangeOptions) (
 	if len(edits) > limits.EditsPerCall {
 		return nil, fmt.Errorf("at most %d edits can be made at once", limits.EditsPerCall)
 	}
-	// Leave to write implies leave to read, so this order asks at most once.
+	// Permission to write implies permission to read, so this order asks at most once.
 	for _, access := range []policy.Access{policy.Write, policy.Read} {
 		if _, err := fsAllowed(c, access, path); err != nil {
 			return nil, err
@@ -121,7 +128,7 @@ func describeChange(c *api.Call, path, resolved string, changed files.Changed, i
 	return result
 }
 
-// fsExplain has the plugin word a problem, if the error is one and it wants to.
+// fsExplain lets the plugin's explain function write the message, if the error is a [FileProblem].
 func fsExplain(c *api.Call, path string, explain api.Func, err error) error {
 	var problem FileProblem
 	if e, ok := errors.AsType[*files.EditError](err); ok {

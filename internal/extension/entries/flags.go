@@ -11,14 +11,20 @@ import (
 
 func flagEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "register_flag", Untrusted: api.Open, Doc: "Adds a long flag to the smith command.", Params: []string{"flag"}, Phase: api.Registers, Func: registerFlag},
+		{
+			Name: "register_flag", Params: []string{"flag"}, Untrusted: api.Open, Phase: api.Registers,
+			Func: registerFlag,
+			Doc:  "Adds a long flag to the smith command.",
+		},
 		{
 			Name: "get_flag", Untrusted: api.Open, Params: []string{"name"}, Phase: api.Reads, Func: getFlag,
-			Doc: "Returns the value of a plugin's flag, or of system-prompt, append-system-prompt, no-context-files, no-skills or no-prompt-templates.",
+			Doc: "Returns the value of a plugin's flag, or of system-prompt, append-system-prompt, no-context-files, " +
+				"no-skills or no-prompt-templates.",
 		},
 		{
 			Name: "settings.get", Untrusted: api.Open, Params: []string{"name"}, Phase: api.Reads,
-			Doc: "Returns a setting by its dotted name: its value, else its default, else nil. A plugin's own settings are under plugins.NAME; any other takes the capability `fs.read`.",
+			Doc: "Returns a setting by its dotted name: its value, else its default, else nil. A plugin's own " +
+				"settings are under plugins.NAME; any other needs the capability `fs.read`.",
 			Func: func(c *api.Call, name string) (any, error) {
 				if err := checkSettingAccess(c.Plugin, name); err != nil {
 					return nil, err
@@ -27,7 +33,8 @@ func flagEntries() []api.Entry {
 			},
 		},
 		{
-			Name: "settings.all", Untrusted: api.Open, Doc: "Returns a setting's value in each source that has one, weakest first.", Params: []string{"name"}, Phase: api.Reads,
+			Name: "settings.all", Params: []string{"name"}, Untrusted: api.Open, Phase: api.Reads,
+			Doc: "Returns a setting's value in each source that has one, weakest first.",
 			Func: func(c *api.Call, name string) ([]any, error) {
 				if err := checkSettingAccess(c.Plugin, name); err != nil {
 					return nil, err
@@ -65,8 +72,11 @@ func registerFlag(c *api.Call, spec extension.FlagSpec) error {
 func getFlag(c *api.Call, name string) (any, error) {
 	g := extension.Of(c)
 	flag := extension.FlagKind.Find(g.Registry, name)
-	if !c.Plugin.Granted(api.Control) && (flag == nil || flag.Plugin != c.Plugin.Name) {
-		return nil, api.MissingCapability("reading another plugin's flag", api.Control)
+	if !c.Plugin.Granted(api.Control) {
+		if flag == nil || flag.Plugin != c.Plugin.Name {
+			return nil, api.MissingCapability("reading another plugin's flag", api.Control)
+		}
+		return flag.Value(g.Options.Flags) // never smith's own, even if it has that one's name
 	}
 	choice := &g.Options.Prompt
 	switch name {

@@ -39,11 +39,11 @@ func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
 // maxTableSpan is the most rows or columns that a fetched table's cell spans, since Markdown spells out each.
 const maxTableSpan = 100
 
-// tidy drops what would bury a page's text: embedded files, and spans that stand for "all the rest".
+// tidy drops what would drown out a page's text: embedded files, and spans that stand for "all the rest".
 func tidy(_ converter.Context, document *html.Node) {
 	for node := range document.Descendants() {
 		node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool {
-			span, _ := strconv.Atoi(a.Val) // the converter too passes over what is no number
+			span, _ := strconv.Atoi(a.Val) // the converter also ignores what is not a number
 			return (a.Key == "colspan" || a.Key == "rowspan") && span > maxTableSpan
 		})
 		for i, a := range node.Attr {

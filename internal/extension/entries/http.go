@@ -29,7 +29,7 @@ type HTTPRequest struct {
 	Headers map[string]string `json:"headers,omitempty"`
 	Body    []byte            `json:"body,omitempty"`
 	Timeout float64           `json:"timeout,omitempty" doc:"Seconds for the whole exchange."`
-	Text    bool              `json:"text,omitempty" doc:"Turns the response's body into UTF-8, from the encoding that it declares."`
+	Text    bool              `json:"text,omitempty" doc:"Converts the response's body to UTF-8, from the encoding that it declares."`
 	OnData  api.Func          `json:"on_data,omitzero" type:"fun(data: string, ctx: smith.Context)" doc:"Gets the body of a success as it comes, and of any size. The response then has none."`
 }
 
@@ -133,7 +133,7 @@ func (w callbackWriter) Write(data []byte) (int, error) {
 }
 
 // permitAddress lets a host pass that the user approved in the plugin's
-// manifest, and puts any other to the policy.
+// manifest, and asks the policy about any other.
 func permitAddress(c *api.Call, address *url.URL) error {
 	host := address.Hostname()
 	if address.Scheme != "http" && address.Scheme != "https" || host == "" {

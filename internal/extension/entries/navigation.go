@@ -9,7 +9,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// SwitchOptions says how the user finds the other session.
+// SwitchOptions says what the user sees in the other session.
 type SwitchOptions struct {
 	EditorText string `json:"editor_text,omitempty" doc:"A draft to put in the editor."`
 }
@@ -17,18 +17,38 @@ type SwitchOptions struct {
 // NavigateOptions says what is kept of the branch that is left.
 type NavigateOptions struct {
 	Summarize    bool   `json:"summarize,omitzero" doc:"Add a summary of it at the new leaf."`
-	Instructions string `json:"instructions,omitempty" doc:"What the summary should attend to."`
+	Instructions string `json:"instructions,omitempty" doc:"What the summary should focus on."`
 }
 
 func navigationEntries() []api.Entry {
-	const replaces = " Returns a ctx for that session, which the frontend turns to when the command ends; the old ctx is stale."
+	const replaces = " Returns a ctx for that session, which the frontend switches to when the command ends; the old " +
+		"ctx is stale."
 	entries := []api.Entry{
-		{Name: "ctx.wait_for_idle", Untrusted: api.History, Doc: "waits until the agent has nothing running.", Func: waitForIdle},
-		{Name: "ctx.new_session", Doc: "begins a new session, with the same model." + replaces, Params: []string{"options?"}, Func: newSession},
-		{Name: "ctx.fork", Doc: "forks the session at an entry: by default the leaf, and `root` for before the first." + replaces, Params: []string{"entry?", "options?"}, Func: fork},
-		{Name: "ctx.switch_session", Doc: "opens a session by its id or path." + replaces, Params: []string{"session", "options?"}, Func: switchSession},
-		{Name: "ctx.navigate", Doc: "makes an entry the leaf. The ctx stays good.", Params: []string{"entry", "options?"}, Func: navigate},
-		{Name: "ctx.reload", Doc: "loads the settings and plugins again, and returns the warnings. The running command ends under the old plugins.", Func: reload},
+		{
+			Name: "ctx.wait_for_idle", Untrusted: api.History, Func: waitForIdle,
+			Doc: "waits until the agent has nothing running.",
+		},
+		{
+			Name: "ctx.new_session", Params: []string{"options?"}, Func: newSession,
+			Doc: "begins a new session, with the same model." + replaces,
+		},
+		{
+			Name: "ctx.fork", Params: []string{"entry?", "options?"}, Func: fork,
+			Doc: "forks the session at an entry: by default the leaf, and `root` for before the first." + replaces,
+		},
+		{
+			Name: "ctx.switch_session", Params: []string{"session", "options?"}, Func: switchSession,
+			Doc: "opens a session by its id or path." + replaces,
+		},
+		{
+			Name: "ctx.navigate", Params: []string{"entry", "options?"}, Func: navigate,
+			Doc: "makes an entry the leaf. The ctx stays valid.",
+		},
+		{
+			Name: "ctx.reload", Func: reload,
+			Doc: "loads the settings and plugins again, and returns the warnings. " +
+				"The running command ends under the old plugins.",
+		},
 	}
 	for i := range entries {
 		entries[i].Doc, entries[i].Fails = "In a command, "+entries[i].Doc, true
@@ -87,7 +107,7 @@ func newSession(c *api.Call, options SwitchOptions) (api.Context, error) {
 		if err != nil {
 			return nil, err
 		}
-		// A session with no entry is not one that -c would go on with.
+		// -c would skip a session that has no entry.
 		actions := []session.Action{{Kind: session.Append, Entries: []session.Entry{{Kind: session.CustomEntry, Type: "new", Hidden: true}}}}
 		if c.Scope.Model().ID != "" { // the frontend opens it again, and finds only what is recorded
 			actions = append(actions, session.Action{Kind: session.Configure, Settings: &session.Settings{Model: like.Model, Thinking: like.Thinking}})

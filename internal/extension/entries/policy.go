@@ -21,16 +21,19 @@ type PolicyState struct {
 func policyEntries() []api.Entry {
 	return []api.Entry{
 		{
-			Name: "policy.check", Untrusted: api.ReadFiles, Params: []string{"access 'read'|'write'", "path"}, Func: checkPath,
-			Doc: "Resolves a path, and says whether the access is allowed, would be asked or is denied.",
+			Name: "policy.check", Params: []string{"access 'read'|'write'", "path"}, Untrusted: api.ReadFiles,
+			Func: checkPath,
+			Doc:  "Resolves a path, and says whether the access is allowed, would be asked or is denied.",
 		},
 		{
-			Name: "policy.request", Untrusted: api.UI, Params: []string{"rules", "why"}, Fails: true, Func: requestRules,
-			Doc: "Asks the user for rules such as `net`, `port:5432`, `write:PATH` or `run:COMMAND`, unless they are granted. " +
+			Name: "policy.request", Params: []string{"rules", "why"}, Untrusted: api.UI, Fails: true,
+			Func: requestRules,
+			Doc: "Asks the user for rules such as `net`, `port:5432`, `write:PATH` or `run:COMMAND`, unless they are " +
+				"granted. " +
 				"The message of a refusal is meant for the model.",
 		},
 		{
-			Name: "policy.state", Untrusted: api.ReadFiles, Doc: "Returns what the policy is now.",
+			Name: "policy.state", Untrusted: api.ReadFiles, Doc: "Returns the policy's current state.",
 			Func: func(c *api.Call) PolicyState {
 				p := c.Workspace.Policy
 				return PolicyState{p.Root(), !p.Off(), p.ReadOnly(), p.Grants(), p.GrantsFile()}
@@ -38,7 +41,8 @@ func policyEntries() []api.Entry {
 		},
 		{
 			Name: "policy.set_read_only", Params: []string{"on"}, Func: setReadOnly,
-			Doc: "Turns read-only mode on or off, for file tools, commands and plugins alike. Turning it off takes the capability `fs.write`.",
+			Doc: "Turns read-only mode on or off, for file tools, commands and plugins alike. " +
+				"Turning it off needs the capability `fs.write`.",
 		},
 	}
 }

@@ -24,7 +24,8 @@ const defaultSectionOrder = 50
 func promptEntries() []api.Entry {
 	return []api.Entry{
 		{
-			Name: "register_prompt_section", Doc: "Adds a part to the system prompt.", Params: []string{"section"}, Phase: api.Registers,
+			Name: "register_prompt_section", Params: []string{"section"}, Phase: api.Registers,
+			Doc: "Adds a part to the system prompt.",
 			Func: func(c *api.Call, section extension.SectionSpec) {
 				section.Order = cmp.Or(section.Order, new(float64(defaultSectionOrder)))
 				extension.SectionKind.Add(c, section.Name, &section)
@@ -32,12 +33,17 @@ func promptEntries() []api.Entry {
 		},
 		{
 			Name: "get_system",
-			Doc:  "Describes the machine and the repository. It runs no program, and is quick in a project of any size.",
+			Doc: "Describes the machine and the repository. " +
+				"It runs no program, and is quick in a project of any size.",
 			Func: func(c *api.Call) SystemInfo {
 				return SystemInfo{runtime.GOOS, runtime.GOARCH, vcs.ReadHead(c.Config.Project)}
 			},
 		},
-		{Name: "get_resources", Doc: "Returns the places for skills, templates and themes that options and resources_discover handlers add.", Func: resources},
+		{
+			Name: "get_resources", Func: resources,
+			Doc: "Returns the places for skills, templates and themes that options and resources_discover handlers " +
+				"add.",
+		},
 	}
 }
 

@@ -13,12 +13,19 @@ import (
 
 func providerEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "register_provider", Doc: "Adds a provider of models.", Params: []string{"provider"}, Phase: api.Registers, Func: registerProvider},
 		{
-			Name: "unregister_provider", Doc: "Removes a provider that this plugin added.", Params: []string{"name"}, Phase: api.Registers,
+			Name: "register_provider", Params: []string{"provider"}, Phase: api.Registers, Func: registerProvider,
+			Doc: "Adds a provider of models.",
+		},
+		{
+			Name: "unregister_provider", Params: []string{"name"}, Phase: api.Registers,
+			Doc:  "Removes a provider that this plugin added.",
 			Func: extension.ProviderKind.Remove,
 		},
-		{Name: "ctx.emit", Doc: "In a provider's stream function, shows the next piece of the reply's text.", Params: []string{"text", `type? "text"|"thinking"`}, Func: emitDelta},
+		{
+			Name: "ctx.emit", Params: []string{"text", `type? "text"|"thinking"`}, Func: emitDelta,
+			Doc: "In a provider's stream function, shows the next piece of the reply's text.",
+		},
 	}
 }
 

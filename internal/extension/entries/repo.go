@@ -16,14 +16,15 @@ import (
 func repoEntries() []api.Entry {
 	entry := failing(api.Exec, api.Open, api.InSession)
 	return []api.Entry{
-		entry("vcs.repo.status", "Returns the state of the user's repository. Like all of smith.vcs.repo, it runs their git or jj in the sandbox, and writes nothing.", repoStatus),
+		entry("vcs.repo.status", "Returns the state of the user's repository. "+
+			"Like all of smith.vcs.repo, it runs their git or jj in the sandbox, and writes nothing.", repoStatus),
 		entry("vcs.repo.log", "Lists the commits that lead to a revision, newest first.", repoLog, "query?"),
 		entry("vcs.repo.diff", "Returns what a revision changed, or with none, what is not yet committed.", repoDiff, "query?"),
 		entry("vcs.repo.blame", "Returns each line of the file at `path`, with the commit that last changed it.", repoBlame, "query"),
 	}
 }
 
-// RepoQuery narrows a look at the user's repository.
+// RepoQuery selects part of the user's repository.
 type RepoQuery struct {
 	Revision string `json:"revision,omitempty" doc:"A git revision, or in a jj repository a revset."`
 	Path     string `json:"path,omitempty" doc:"Only this file or folder."`

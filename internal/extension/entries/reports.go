@@ -6,13 +6,18 @@ import (
 	"smith.example/smith/session"
 )
 
-// reportEntries tell what a session sends and spends.
+// reportEntries report what a session sends and spends.
 func reportEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "ctx.prompt_sections", Untrusted: api.History, Doc: "Returns the sections of the next system prompt, in order.", Func: func(c *api.Call) []extension.PromptSection { return extension.Of(c).Prompt.Sections(c) }},
+		{
+			Name: "ctx.prompt_sections", Untrusted: api.History,
+			Doc:  "Returns the sections of the next system prompt, in order.",
+			Func: func(c *api.Call) []extension.PromptSection { return extension.Of(c).Prompt.Sections(c) },
+		},
 		{
 			Name: "ctx.spending", Untrusted: api.History, Func: spending, Fails: true,
-			Doc: "Returns what the session has used, and then each sub-agent, followed by its own. It reads their whole files.",
+			Doc: "Returns what the session has used, and then each sub-agent, followed by its own. " +
+				"It reads their whole files.",
 		},
 		{
 			Name: "ctx.sessions", Params: []string{"limit?"}, Func: listSessions, Fails: true,

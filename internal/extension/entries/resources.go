@@ -10,11 +10,14 @@ import (
 
 func resourceEntries() []api.Entry {
 	return []api.Entry{{
-		Name: "resources.find", Untrusted: api.Open, Params: []string{"kind", "query?"}, Needs: api.ReadFiles, Phase: api.Reads, Fails: true, Func: findResources,
-		Doc: "Lists the Markdown files of a kind, such as skills, with their front matter: those in the query's paths, in the setting of that name, " +
+		Name: "resources.find", Params: []string{"kind", "query?"}, Needs: api.ReadFiles, Untrusted: api.Open,
+		Phase: api.Reads, Fails: true, Func: findResources,
+		Doc: "Lists the Markdown files of a kind, such as skills, with their front matter: those in the query's " +
+			"paths, in the setting of that name, " +
 			"in the folder of that name in a trusted project's .smith/ and .pi/, and in the user's.",
 	}, {
-		Name: "resources.read", Untrusted: api.Open, Params: []string{"path"}, Needs: api.ReadFiles, Phase: api.Reads, Fails: true, Func: readResource,
+		Name: "resources.read", Params: []string{"path"}, Needs: api.ReadFiles, Untrusted: api.Open, Phase: api.Reads,
+		Fails: true, Func: readResource,
 		Doc: "Returns a Markdown file's front matter and body. A field that is not strict YAML is taken as text.",
 	}}
 }

@@ -8,18 +8,19 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// Script is Lua that nobody vouches for.
+// Script is untrusted Lua.
 type Script struct {
 	Source   string   `json:"source" shorthand:"true" doc:"A chunk. It gets the input as ..., and of the global smith only the functions that compute, such as smith.json."`
 	Input    any      `json:"input,omitempty"`
 	Print    api.Func `json:"print,omitzero" type:"fun(line: string, ctx: smith.Context)" doc:"Gets what it prints."`
-	CallTool api.Func `json:"call_tool,omitzero" type:"fun(name: string, args: any, ctx: smith.Context): any, string?" doc:"Stands in for its smith.call_tool."`
+	CallTool api.Func `json:"call_tool,omitzero" type:"fun(name: string, args: any, ctx: smith.Context): any, string?" doc:"Handles its calls of smith.call_tool."`
 }
 
 func scriptEntries() []api.Entry {
 	return []api.Entry{{
 		Name: "run_script", Params: []string{"script"}, Fails: true, Func: runScript,
-		Doc: "Runs Lua in a confined process of its own, within the limits of a user's plugin and with no capability. Returns the chunk's value.",
+		Doc: "Runs Lua in a confined process of its own, within the limits of a user's plugin and with no " +
+			"capability. Returns the chunk's value.",
 	}}
 }
 

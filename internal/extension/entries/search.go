@@ -17,14 +17,18 @@ import (
 
 func searchEntries() []api.Entry {
 	return []api.Entry{{
-		Name: "search.grep", Untrusted: api.Open, Params: []string{"pattern", "options?"}, Needs: api.ReadFiles, Fails: true, Func: searchGrep,
-		Doc: "Finds the lines that match a regular expression, in a file or a tree. It passes over ignored and binary files, .git, symlinks, and what the policy hides.",
+		Name: "search.grep", Params: []string{"pattern", "options?"}, Needs: api.ReadFiles, Untrusted: api.Open,
+		Fails: true, Func: searchGrep,
+		Doc: "Finds the lines that match a regular expression, in a file or a tree. " +
+			"It skips ignored and binary files, .git, symlinks, and what the policy hides.",
 	}, {
-		Name: "search.find", Untrusted: api.Open, Params: []string{"options?"}, Needs: api.ReadFiles, Fails: true, Func: searchFind,
-		Doc: "Lists the files and directories in a tree, without ignored ones and .git.",
+		Name: "search.find", Params: []string{"options?"}, Needs: api.ReadFiles, Untrusted: api.Open, Fails: true,
+		Func: searchFind,
+		Doc:  "Lists the files and directories in a tree, without ignored ones and .git.",
 	}, {
-		Name: "search.similar", Untrusted: api.Open, Params: []string{"path", "options?"}, Needs: api.ReadFiles, Fails: true, Func: searchSimilar,
-		Doc: "Finds what a path that does not exist may have meant. For one that does, it finds nothing.",
+		Name: "search.similar", Params: []string{"path", "options?"}, Needs: api.ReadFiles, Untrusted: api.Open,
+		Fails: true, Func: searchSimilar,
+		Doc: "Suggests paths that are like one that does not exist. For a path that exists, it finds nothing.",
 	}}
 }
 
@@ -34,7 +38,7 @@ type SearchOptions struct {
 	Glob     string `json:"glob,omitempty" doc:"Selects by name or, with a slash, by the end of the path. A leading ! selects the others."`
 	MaxDepth int    `json:"max_depth,omitzero" doc:"How many levels to visit; by default all."`
 	Limit    int    `json:"limit,omitzero" doc:"The most results; by default 1000."`
-	Ignored  bool   `json:"ignored,omitzero" doc:"Take no notice of ignore files."`
+	Ignored  bool   `json:"ignored,omitzero" doc:"Do not use ignore files."`
 	Relative bool   `json:"relative,omitzero" doc:"Give paths relative to the start, not to the working directory."`
 }
 
@@ -50,7 +54,7 @@ type GrepOptions struct {
 type SearchOutcome struct {
 	More    bool             `json:"more" doc:"There are results beyond the limit."`
 	Skipped int              `json:"skipped" doc:"How many files and directories were protected or unreadable."`
-	Omitted search.Omissions `json:"omitted" doc:"What was passed over, and why. It is incomplete if there are more results."`
+	Omitted search.Omissions `json:"omitted" doc:"What was skipped, and why. It is incomplete if there are more results."`
 }
 
 // FoundPaths are the first paths in sorted order.

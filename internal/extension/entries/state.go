@@ -16,17 +16,25 @@ type StateSpec struct {
 	Scope   session.StateScope `json:"scope,omitempty" type:"\"session\"|\"branch\"|\"work\"" doc:"The latest value wins (the default); it rewinds with history; or it ends with the prompt or command."`
 	Fork    session.ForkPolicy `json:"fork,omitempty" type:"\"as-of\"|\"current\"|\"fresh\"" doc:"A fork gets the value at its entry (the default), the value now, or nothing."`
 	Version int                `json:"version,omitzero" doc:"The version of the value's shape."`
-	Migrate api.Func           `json:"migrate,omitzero" type:"fun(value: any, version: integer, ctx: smith.Context): any" doc:"Returns a value of an older version in today's shape, when it is first read."`
+	Migrate api.Func           `json:"migrate,omitzero" type:"fun(value: any, version: integer, ctx: smith.Context): any" doc:"Converts a value from an older version, when it is first read."`
 }
 
 func stateEntries() []api.Entry {
 	const scope = `scope? "session"|"branch"|"work"`
 	return []api.Entry{
-		{Name: "state.declare", Untrusted: api.Open, Doc: "Gives a key of state its scope, fork policy and version. A key works without this.", Params: []string{"key"}, Phase: api.Registers, Func: declareState},
-		{Name: "state.get", Untrusted: api.Open, Doc: "Returns a value of this plugin's state, or nil.", Params: []string{"name", scope}, Func: getState},
+		{
+			Name: "state.declare", Params: []string{"key"}, Untrusted: api.Open, Phase: api.Registers,
+			Func: declareState,
+			Doc:  "Gives a key of state its scope, fork policy and version. A key works without this.",
+		},
+		{
+			Name: "state.get", Params: []string{"name", scope}, Untrusted: api.Open, Func: getState,
+			Doc: "Returns a value of this plugin's state, or nil.",
+		},
 		{
 			Name: "state.set", Untrusted: api.Open, Params: []string{"name", "value?", scope}, Func: setState,
-			Doc: "Sets a value; nil deletes it. It is committed with the result of the work, and taken back if the handler fails.",
+			Doc: "Sets a value; nil deletes it. It is committed with the result of the work, and rolled back if the " +
+				"handler fails.",
 		},
 	}
 }

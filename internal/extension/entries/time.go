@@ -16,21 +16,36 @@ import (
 func timeEntries() []api.Entry {
 	timer := []string{"milliseconds", "callback fun(ctx: smith.Context)"}
 	return []api.Entry{
-		{Name: "time.now", Untrusted: api.Clock, Doc: "Returns the time, in milliseconds since 1970.", Phase: api.Reads, Func: func(c *api.Call) int64 { return extension.Of(c).Options.Clock().UnixMilli() }},
 		{
-			Name: "time.format", Untrusted: api.Clock, Doc: "Writes a time in the local zone, as RFC 3339.", Params: []string{"milliseconds"}, Phase: api.Reads,
+			Name: "time.now", Untrusted: api.Clock, Phase: api.Reads,
+			Doc:  "Returns the time, in milliseconds since 1970.",
+			Func: func(c *api.Call) int64 { return extension.Of(c).Options.Clock().UnixMilli() },
+		},
+		{
+			Name: "time.format", Params: []string{"milliseconds"}, Untrusted: api.Clock, Phase: api.Reads,
+			Doc:  "Formats a time in the local zone, as RFC 3339.",
 			Func: func(_ *api.Call, millis int64) string { return time.UnixMilli(millis).Format(time.RFC3339) },
 		},
-		{Name: "time.sleep", Untrusted: api.Clock, Doc: "Waits, without holding up the plugin's other calls.", Params: []string{"milliseconds"}, Func: sleep},
 		{
-			Name: "time.after", Untrusted: api.Clock, Doc: "Calls a function once, later. Returns the timer's id. Timers end with the generation.", Params: timer,
+			Name: "time.sleep", Params: []string{"milliseconds"}, Untrusted: api.Clock, Func: sleep,
+			Doc: "Waits, without blocking the plugin's other calls.",
+		},
+		{
+			Name: "time.after", Params: timer, Untrusted: api.Clock,
+			Doc: "Calls a function once, later. Returns the timer's id. " +
+				"Timers end at a reload, and when the session closes.",
 			Func: func(c *api.Call, millis float64, f api.Func) (int, error) { return setTimer(c, millis, f, false) },
 		},
 		{
-			Name: "time.every", Untrusted: api.Clock, Doc: "Calls a function again and again, until it fails or is cancelled. Returns the timer's id.", Params: timer,
+			Name: "time.every", Params: timer, Untrusted: api.Clock,
+			Doc:  "Calls a function repeatedly, until it fails or is cancelled. Returns the timer's id.",
 			Func: func(c *api.Call, millis float64, f api.Func) (int, error) { return setTimer(c, millis, f, true) },
 		},
-		{Name: "time.cancel", Untrusted: api.Clock, Doc: "Cancels a timer.", Params: []string{"timer"}, Func: func(c *api.Call, id int) { extension.PerGeneration[timers](c).remove(c.Plugin, id) }},
+		{
+			Name: "time.cancel", Params: []string{"timer"}, Untrusted: api.Clock,
+			Doc:  "Cancels a timer.",
+			Func: func(c *api.Call, id int) { extension.PerGeneration[timers](c).remove(c.Plugin, id) },
+		},
 	}
 }
 

@@ -52,7 +52,7 @@ func New(builtIn fs.FS, dir string, forWASM bool) error {
 }
 
 func embedded(files embed.FS, name string) string {
-	data, _ := files.ReadFile(name) // the compiler has seen to it that the file is there
+	data, _ := files.ReadFile(name) // go:embed guarantees that the file is there
 	return string(data)
 }
 

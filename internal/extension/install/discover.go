@@ -39,7 +39,7 @@ type Options struct {
 // plugin replaces an earlier one of its name, unless that is built in. The
 // files are read once for c, so a sub-agent gets what its parent has.
 func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
-	d := discovery{Options: o, config: c, lapsed: map[string]error{}}
+	d := discovery{Options: o, config: c, blocked: map[string]error{}}
 	var err error
 	if d.plugins, err = cmp.Or(o.Shared, &Shared{}).plugins(c, o.BuiltIn); err != nil {
 		return nil, err
@@ -55,8 +55,8 @@ func Discover(c *config.Config, o Options) ([]*api.Plugin, error) {
 			return nil, fmt.Errorf("cannot load the plugin %s: %w", path, err)
 		}
 	}
-	if len(d.lapsed) > 0 && !o.ReadOnly {
-		return nil, d.lapsed[slices.Min(slices.Collect(maps.Keys(d.lapsed)))]
+	if len(d.blocked) > 0 && !o.ReadOnly {
+		return nil, d.blocked[slices.Min(slices.Collect(maps.Keys(d.blocked)))]
 	}
 	return d.plugins, nil
 }
@@ -66,8 +66,8 @@ type discovery struct {
 	config  *config.Config
 	limits  api.Limits
 	plugins []*api.Plugin
-	// lapsed holds the guards that cannot run, and that nothing has replaced.
-	lapsed map[string]error
+	// blocked holds the guards that cannot run, and that nothing has replaced.
+	blocked map[string]error
 }
 
 // addInstalled adds the user's and the project's plugins.
@@ -85,14 +85,14 @@ func (d *discovery) addInstalled() error {
 			f.Problem = d.add(plugin)
 		}
 		if f.Problem != nil && guards {
-			d.lapsed[f.Name] = api.GuardError(f.Name, fmt.Errorf("cannot load the plugin %s: %w", f.Name, f.Problem))
+			d.blocked[f.Name] = api.GuardError(f.Name, fmt.Errorf("cannot load the plugin %s: %w", f.Name, f.Problem))
 		} else if f.Problem != nil {
 			c.Warn("skipped the plugin %s: %v", f.Name, f.Problem)
 		}
 	}
 	for _, name := range c.LapsedGuards() {
-		d.lapsed[name] = session.Errorf(session.ErrNeedsDecision, "this project's configuration has changed since you trusted it, and smith does not go on "+
-			"without its plugin %s, which checks tool calls: look it over and run `smith trust`, or skip it with -na", name)
+		d.blocked[name] = session.Errorf(session.ErrNeedsDecision, "this project's configuration has changed since you trusted it, and smith does not continue "+
+			"without its plugin %s, which checks tool calls: review it and run `smith trust`, or skip it with -na", name)
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ func (d *discovery) add(p *api.Plugin) error {
 		d.plugins = slices.Delete(d.plugins, i, i+1)
 	}
 	d.plugins = append(d.plugins, p)
-	delete(d.lapsed, p.Name)
+	delete(d.blocked, p.Name)
 	return nil
 }
 
@@ -140,12 +140,12 @@ func nameTaken(name string) error {
 }
 
 // isolate makes a plugin that has what it declares, and a process or a memory of its own.
-func (p *Package) isolate(c *config.Config, bounds api.Limits) *api.Plugin {
+func (p *Package) isolate(c *config.Config, limits api.Limits) *api.Plugin {
 	plugin := &api.Plugin{Name: p.Name, Source: p.Path, Hash: p.Hash, Grants: p.Capabilities, Cache: p.cache(c, "registrations")}
 	if p.Sandboxed() {
-		plugin.Tier, plugin.Engine = api.Untrusted, wasm.New(p.moduleSource(c), bounds)
+		plugin.Tier, plugin.Engine = api.Untrusted, wasm.New(p.moduleSource(c), limits)
 	} else {
-		plugin.Tier, plugin.Engine = api.User, isolate.New(p.source(), p.Hash, p.cache(c, "code"), bounds)
+		plugin.Tier, plugin.Engine = api.User, isolate.New(p.source(), p.Hash, p.cache(c, "code"), limits)
 	}
 	return plugin
 }

@@ -14,17 +14,17 @@ import (
 // Record is what the user agreed to when they installed a plugin.
 type Record struct {
 	// Source is the path or URL that it was copied from, and Commit the commit
-	// of a URL. Hash pins the copy. A plugin that is granted where it lies has
+	// of a URL. Hash pins the copy. A plugin that is approved in place has
 	// none of them, and may be edited freely.
 	Source string   `json:"source,omitempty"`
 	Commit string   `json:"commit,omitempty"`
 	Hash   string   `json:"hash,omitempty"`
 	Grants []string `json:"grants,omitempty"`
-	// Guards says that it judged tool calls then, whatever has become of its files.
+	// Guards says that it checked tool calls then, even if its files have changed since.
 	Guards bool `json:"guards,omitempty"`
 }
 
-// recordsPath lies with the user's configuration, so no project can grant itself anything.
+// recordsPath is in the user's configuration, so no project can grant itself anything.
 func recordsPath(c *config.Config) string { return filepath.Join(c.ConfigDir, "plugins.json") }
 
 func userFolder(c *config.Config) string { return filepath.Join(c.ConfigDir, "plugins") }
@@ -42,19 +42,19 @@ func readRecords(c *config.Config) (records map[string]Record, err error) {
 	return records, err
 }
 
-// lacks lists the capabilities that a plugin asks for and has not been granted.
+// missingGrants lists the capabilities that a plugin asks for and has not been granted.
 // A whole one does not cover its narrow forms: "env" reads no key, and "env:KEY" does.
-func (r Record) lacks(p *Package) []string {
+func (r Record) missingGrants(p *Package) []string {
 	return slices.DeleteFunc(slices.Clone(p.Capabilities), func(asked string) bool { return slices.Contains(r.Grants, asked) })
 }
 
-// permits says why a plugin may not run, if it may not.
-func (r Record) permits(p *Package) error {
+// check returns an error if a plugin has changed, or asks for more than it was granted.
+func (r Record) check(p *Package) error {
 	if r.Hash != "" && r.Hash != p.Hash {
 		return fmt.Errorf("its files have changed since it was installed; to accept them, run `smith plugin install %s`", p.Path)
 	}
-	if lacking := r.lacks(p); len(lacking) > 0 {
-		return fmt.Errorf("it asks for %s; to grant that, run `smith plugin install %s`", strings.Join(lacking, ", "), p.Path)
+	if missing := r.missingGrants(p); len(missing) > 0 {
+		return fmt.Errorf("it asks for %s; to grant that, run `smith plugin install %s`", strings.Join(missing, ", "), p.Path)
 	}
 	return nil
 }

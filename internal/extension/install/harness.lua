@@ -3,9 +3,11 @@
 ---What a plugin's test gets.
 ---@class smith.Test
 ---@field ctx smith.Context
----@field tool fun(name: string, args?: table): { text: string, is_error: boolean?, details: any } Calls a tool as the model would, through every hook and policy.
+---Calls a tool as the model would, through every hook and policy.
+---@field tool fun(name: string, args?: table): { text: string, is_error: boolean?, details: any }
 ---@field command fun(name: string, args?: string): string?, string? Runs one of the plugin's commands.
----@field emit fun(event: string, payload?: table): any Runs the plugin's handlers of an event, and returns the first answer.
+---Runs the plugin's handlers of an event, and returns the first answer.
+---@field emit fun(event: string, payload?: table): any
 ---@field equal fun(got: any, want: any) Fails unless the two are equal; tables are compared by content.
 
 ---@param value any

@@ -33,7 +33,7 @@ type Installation struct {
 func Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, source string) (*Installation, error) {
 	in := &Installation{config: c}
 	var err error
-	if in.Package, in.record, err = obtain(ctx, c, source); err != nil {
+	if in.Package, in.record, err = readSource(ctx, c, source); err != nil {
 		return nil, err
 	}
 	if _, err := fs.Stat(builtIn, in.Name); err == nil {
@@ -45,7 +45,7 @@ func Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, source string
 	return in, in.place()
 }
 
-func obtain(ctx context.Context, c *config.Config, source string) (*Package, Record, error) {
+func readSource(ctx context.Context, c *config.Config, source string) (*Package, Record, error) {
 	if isGitURL(source) {
 		return fetch(ctx, c, source)
 	}
@@ -88,17 +88,19 @@ func (in *Installation) place() error {
 	}
 	if old := in.replaces; old != nil {
 		if !old.isCopy() {
-			return fmt.Errorf("%s is in the way, and holds changes that are kept nowhere else; move it away, or run `smith plugin remove --force %s`", old.Path, old.Name)
+			return fmt.Errorf("%s is in the way, and holds changes that are kept nowhere else; move it away, or run "+
+				"`smith plugin remove --force %s`", old.Path, old.Name)
 		}
 		if old.Sandboxed() != in.Sandboxed() {
-			return fmt.Errorf("one of the two plugins named %s is Lua, which is trusted, and the other is WASM, which is not; to change over, first run `smith plugin remove %s`", in.Name, old.Name)
+			return fmt.Errorf("one of the two plugins named %s is Lua, which is trusted, and the other is WASM, "+
+				"which is not; to switch, first run `smith plugin remove %s`", in.Name, old.Name)
 		}
 		// Grants are for one plugin, not for whatever else takes its name.
 		if withoutRef(old.Record.Source) == withoutRef(in.record.Source) {
 			before = old.Record
 		}
 	}
-	in.Asks = before.lacks(in.Package)
+	in.Asks = before.missingGrants(in.Package)
 	in.record.Grants = in.Capabilities
 	in.record.Guards = in.guards()
 	return nil
@@ -181,7 +183,7 @@ func Remove(c *config.Config, name string, force bool) (removed *Found, deleted 
 	removed = findOwn(c, found, name)
 	if removed != nil {
 		if info, err := os.Lstat(removed.Path); err == nil && info.Mode()&fs.ModeSymlink == 0 && !force && !removed.isCopy() {
-			return nil, false, fmt.Errorf("%s was written or changed by hand; to delete it all the same, add --force", removed.Path)
+			return nil, false, fmt.Errorf("%s was written or changed by hand; to delete it anyway, add --force", removed.Path)
 		}
 		if err := os.RemoveAll(removed.Path); err != nil {
 			return nil, false, err

@@ -43,7 +43,7 @@ func readPluginsFolder(c *config.Config, root string) (found []Found) {
 	return found
 }
 
-// ProjectGuards names the project's plugins that judge tool calls, trusted or not.
+// ProjectGuards names the project's plugins that check tool calls, trusted or not.
 func ProjectGuards(c *config.Config) (names []string) {
 	for _, root := range []string{".pi", ".smith"} {
 		for _, f := range readPluginsFolder(c, filepath.Join(c.Project, root)) {
@@ -68,7 +68,7 @@ func List(c *config.Config) (found []Found, err error) {
 		f := &found[i]
 		f.Record = records[recordKey(c, f.Path)]
 		if f.Problem == nil {
-			f.Problem = f.Record.permits(f.Package)
+			f.Problem = f.Record.check(f.Package)
 		}
 	}
 	return found, err

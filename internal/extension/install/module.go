@@ -125,7 +125,7 @@ func (p *Package) moduleSource(c *config.Config) *wasm.Source {
 }
 
 // checkGranted lets a module that is named by its path have what it was granted
-// when it was installed from there, or where it lies, and no more.
+// when it was installed from there, or approved in place, and no more.
 func (p *Package) checkGranted(c *config.Config) error {
 	if !p.Sandboxed() || len(p.Capabilities) == 0 {
 		return nil
@@ -136,9 +136,9 @@ func (p *Package) checkGranted(c *config.Config) error {
 	}
 	granted := records[recordKey(c, p.Path)]
 	for _, record := range records {
-		if record.Source == p.Path && len(record.lacks(p)) == 0 {
+		if record.Source == p.Path && len(record.missingGrants(p)) == 0 {
 			return nil
 		}
 	}
-	return granted.permits(p)
+	return granted.check(p)
 }

@@ -63,7 +63,7 @@ func (p *Package) Pack() ([]byte, error) {
 	return api.Marshal(c)
 }
 
-// Unpack writes a packed plugin, which may be a stranger's, into an empty folder
+// Unpack writes a packed plugin, which may be untrusted, into an empty folder
 // and reads it from there. Its hash is for the caller to check.
 func Unpack(data []byte, dir string) (*Package, error) {
 	if len(data) > limits.WASMModuleBytes+limits.PluginSourceBytes {

@@ -40,7 +40,7 @@ type Package struct {
 	Hash string
 
 	single bool
-	// main is the file that runs first, when tests stand in front of init.lua.
+	// main is the file that runs first, when that is a test's and not init.lua.
 	main string
 	// files holds the Lua files and the manifest, as UTF-8 with LF line ends.
 	// In the place of a module it holds that module's hash.
@@ -211,15 +211,14 @@ func (p *Package) source() *interp.Source {
 	return &interp.Source{Name: p.Name, Files: files, Single: p.single, Main: p.main}
 }
 
-// guards reports whether the plugin may judge tool calls. It goes by the text,
-// because it is asked of plugins that cannot run.
+// guards reports whether the plugin may check tool calls. It looks at the source text, because it must work for plugins that cannot run.
 func (p *Package) guards() bool {
 	if p.Sandboxed() {
 		return slices.Contains(p.Capabilities, string(api.Control))
 	}
 	for name, text := range p.files {
-		judges := slices.ContainsFunc([]string{"register_policy", `"tool_call"`, "'tool_call'"}, func(sign string) bool { return strings.Contains(text, sign) })
-		if judges && isLua(name) && !strings.HasSuffix(name, testSuffix) {
+		checks := slices.ContainsFunc([]string{"register_policy", `"tool_call"`, "'tool_call'"}, func(sign string) bool { return strings.Contains(text, sign) })
+		if checks && isLua(name) && !strings.HasSuffix(name, testSuffix) {
 			return true
 		}
 	}

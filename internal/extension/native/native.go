@@ -39,8 +39,7 @@ type engine struct {
 	functions api.Handles[function]
 }
 
-// Call gives up on a function that goes on after an abort, since a goroutine
-// cannot be stopped. Its scope is then dead, and its effects stay unknown.
+// Call stops waiting for a function that keeps running after an abort, since a goroutine cannot be stopped. Its scope then stops working, and its effects stay unknown.
 func (e *engine) Call(c *api.Call, handle api.Handle, args []any) (any, error) {
 	var value any
 	var err error
@@ -62,7 +61,7 @@ func (e *engine) Call(c *api.Call, handle api.Handle, args []any) (any, error) {
 	}
 }
 
-// run takes a function's error for an expected failure, and its panic for a fault.
+// run treats a function's error as an expected failure, and its panic as a bug in the plugin.
 func (e *engine) run(c *api.Call, handle api.Handle, args []any) (value any, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -52,7 +52,8 @@ func (m *model) page() string {
 // typesPage is a page of its own, so that neither is cut as a tool's output.
 func (m *model) typesPage() string {
 	out := new(strings.Builder)
-	fmt.Fprintf(out, "<!-- %s -->\n\n# Plugin types\n\nThe types of the [plugin API](plugin-api.md). In annotations, each name begins with `smith.`.\n", generated)
+	fmt.Fprintf(out, "<!-- %s -->\n\n# Plugin types\n\nThe types of the [plugin API](plugin-api.md). "+
+		"In annotations, each name begins with `smith.`.\n", generated)
 	for _, c := range m.classes {
 		fmt.Fprintf(out, "\n## %s\n\n", short(c.name))
 		for _, f := range c.fields {
@@ -73,7 +74,9 @@ func (m *model) describeWASM(out *strings.Builder) {
 	for _, e := range entries.Events() {
 		opened[e.Untrusted] = append(opened[e.Untrusted], code("on "+e.Name))
 	}
-	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](wasm.md) has to ask for `clock`, `history` and `ui`, or for `control` to use all that is listed under it.\n\n| Capability | Opens |\n| --- | --- |\n")
+	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](wasm.md) has to ask for `clock`, " +
+		"`history` and `ui`, or for `control` to use all that is listed under it.\n\n| Capability | Opens |\n| --- | " +
+		"--- |\n")
 	for _, need := range slices.Sorted(maps.Keys(opened)) {
 		row(out, cmp.Or(code(string(need)), "none"), strings.Join(opened[need], ", "))
 	}

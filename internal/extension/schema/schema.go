@@ -74,7 +74,7 @@ func (s *Schema) Check(value any) (any, error) {
 	}
 	value = conform(value, s.tree)
 	if err := compiled.Validate(value); err != nil {
-		return nil, complaint(err.Error())
+		return nil, validationError(err.Error())
 	}
 	return value, nil
 }
@@ -107,8 +107,8 @@ func conform(value any, schema map[string]any) any {
 	return conformed
 }
 
-// complaint shortens the validator's message to the place and the fault.
-func complaint(message string) error {
+// validationError shortens the validator's message to the place and the cause.
+func validationError(message string) error {
 	place := ""
 	for {
 		rest, more := strings.CutPrefix(message, "validating ")

@@ -130,7 +130,7 @@ func (r *run) liftValue(nodes *[]byte, depth int) any {
 
 // allocate copies data to a new place in the guest's memory.
 func (r *run) allocate(data []byte, alignment uint64) uint32 {
-	r.burn(int64(len(data)) >> bulkShift)
+	r.consume(int64(len(data)) >> bulkShift)
 	r.lowering = true
 	address := r.enter(r.realloc, 0, 0, alignment, uint64(len(data)))
 	r.lowering = false

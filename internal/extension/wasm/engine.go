@@ -1,6 +1,6 @@
-// Package wasm runs a stranger's plugin, a WebAssembly module, with wazero.
+// Package wasm runs an untrusted plugin, a WebAssembly module, with wazero.
 //
-// The module speaks wit/smith-plugin.wit, and has no other way out: the WASI that
+// The module implements wit/smith-plugin.wit, and has no other way out: the WASI that
 // it sees is a stub. It is rewritten to count its own fuel. Once it has loaded, an
 // image is taken of its memory and globals, and every call starts from that image
 // on an instance of its own. So a call depends on nothing but its arguments and
@@ -57,9 +57,9 @@ func (e *engine) loadFirst(c *api.Call, p *program) (in *instance, loaded *image
 	if in, err = p.instantiate(c.Ctx); err != nil {
 		return nil, nil, err
 	}
-	r := newRun(c, in, e.limits, loadScope, world{})
+	r := newRun(c, in, e.limits, loadScope, fakeSystem{})
 	if _, err = r.finish(r.load); err == nil {
-		loaded, err = in.capture(r.world)
+		loaded, err = in.capture(r.system)
 	}
 	if err != nil {
 		in.close()
@@ -73,11 +73,11 @@ func (e *engine) Call(c *api.Call, function api.Handle, args []any) (any, error)
 		return nil, err
 	}
 	defer e.leave(in)
-	r := newRun(c, in, e.limits, callScope, e.image.world)
+	r := newRun(c, in, e.limits, callScope, e.image.system)
 	return r.finish(func() (any, error) { return r.call(function, args) })
 }
 
-// enter returns an instance that is as loading left the first.
+// enter returns an instance in the state that loading left.
 func (e *engine) enter(c *api.Call) (in *instance, err error) {
 	e.mu.Lock()
 	if e.closed || e.image == nil {
@@ -105,7 +105,7 @@ func (e *engine) enter(c *api.Call) (in *instance, err error) {
 // each.
 const maxIdleInstances = 4
 
-// leave sets an instance back at once, so that an idle one holds little memory.
+// leave resets an instance at once, so that an idle one holds little memory.
 func (e *engine) leave(in *instance) {
 	reusable := in != nil && in.restore(e.image) == nil
 	e.mu.Lock()

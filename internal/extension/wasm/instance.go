@@ -63,15 +63,15 @@ type image struct {
 	file    *os.File
 	size    int
 	globals []uint64
-	world   world
+	system  fakeSystem
 }
 
-func (in *instance) capture(w world) (*image, error) {
+func (in *instance) capture(w fakeSystem) (*image, error) {
 	file, err := anonymousFile()
 	if err != nil {
 		return nil, fmt.Errorf("saving its memory: %w", err)
 	}
-	saved := &image{file: file, world: w}
+	saved := &image{file: file, system: w}
 	saved.size, err = file.Write(in.space[:in.module.Memory().Size()])
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("saving its memory: %w", err), file.Close())

@@ -243,7 +243,7 @@ func (m *instrumenter) firstMemory() {
 }
 
 func (m *instrumenter) refuseHiddenState() {
-	m.fail("it changes a table or drops a segment, which could not be set back after a call")
+	m.fail("it changes a table or drops a segment, which could not be reset after a call")
 }
 
 func (m *instrumenter) misc() {

@@ -88,7 +88,7 @@ func (p *program) release() {
 	}
 }
 
-// close can fail only to unmap memory, which nobody could mend.
+// close can fail only to unmap memory, which nobody could fix.
 func (p *program) close() {
 	if p.runtime != nil {
 		_ = p.runtime.Close(context.Background())
@@ -112,7 +112,7 @@ func (p *program) prepare(ctx context.Context, source *Source) error {
 			return err
 		}
 		_ = os.RemoveAll(source.NativeDir)
-		if code, err = admitElsewhere(ctx, original, source.NativeDir); err != nil {
+		if code, err = compileInHelper(ctx, original, source.NativeDir); err != nil {
 			return fmt.Errorf("the module cannot be used: %w; see `smith plugin docs wasm`", err)
 		}
 		source.Instrumented.Put(code)
@@ -123,7 +123,7 @@ func (p *program) prepare(ctx context.Context, source *Source) error {
 // build compiles code, and does without the cache if that is damaged or read-only.
 func (p *program) build(ctx context.Context, code []byte, cacheDir string) (err error) {
 	for _, dir := range []string{cacheDir, ""} {
-		if err = survive(func() error { return p.compile(ctx, code, dir) }); err == nil {
+		if err = catchPanic(func() error { return p.compile(ctx, code, dir) }); err == nil {
 			break
 		}
 		p.close()
@@ -132,8 +132,8 @@ func (p *program) build(ctx context.Context, code []byte, cacheDir string) (err 
 	return err
 }
 
-// survive keeps a module or a cache that trips up the compiler from ending smith.
-func survive(compile func() error) (err error) {
+// catchPanic keeps a module or a cache that crashes the compiler from ending smith.
+func catchPanic(compile func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("compiling it failed: %v", cause)

@@ -6,7 +6,7 @@ import (
 	"math"
 )
 
-// reader reads the binary format. After its first fault it is empty, and gives zeros.
+// reader reads the binary format. After its first error it is empty, and gives zeros.
 type reader struct {
 	rest []byte
 	err  error
@@ -46,7 +46,7 @@ func (r *reader) number() uint32 {
 	return uint32(value)
 }
 
-// skipSigned passes over a signed number.
+// skipSigned skips a signed number.
 func (r *reader) skipSigned() {
 	for r.byte()&0x80 != 0 {
 		continue
@@ -65,7 +65,7 @@ func (r *reader) each(item func()) (count uint32) {
 	return count
 }
 
-// within has read take the whole of a part.
+// within runs read on a part, all of which it must consume.
 func (r *reader) within(part []byte, read func()) {
 	after := r.rest
 	r.rest = part

@@ -36,8 +36,8 @@ type run struct {
 	ctx    context.Context
 	limits api.Limits
 	scope  uint32
-	world  world
-	// given is what the guest's fuel stood at when it was last settled.
+	system fakeSystem
+	// given is what the guest's fuel stood at when it was last charged.
 	given    int64
 	output   int64
 	printed  []byte
@@ -52,8 +52,8 @@ type halt struct{ error }
 
 func haltf(format string, args ...any) { panic(halt{fmt.Errorf(format, args...)}) }
 
-func newRun(c *api.Call, in *instance, limits api.Limits, scope uint32, w world) *run {
-	r := &run{instance: in, c: c, limits: limits, scope: scope, world: w}
+func newRun(c *api.Call, in *instance, limits api.Limits, scope uint32, w fakeSystem) *run {
+	r := &run{instance: in, c: c, limits: limits, scope: scope, system: w}
 	r.ctx = context.WithValue(c.Ctx, runKey{}, r)
 	return r
 }
@@ -62,7 +62,7 @@ func newRun(c *api.Call, in *instance, limits api.Limits, scope uint32, w world)
 func (r *run) finish(body func() (any, error)) (value any, err error) {
 	r.fill()
 	defer func() {
-		r.settle()
+		r.chargeBudget()
 		printed := strings.TrimSpace(string(r.printed))
 		switch cause := recover().(type) {
 		case nil:
@@ -124,26 +124,26 @@ func (r *run) fill() {
 // at about this rate.
 const timePerFuel = 2 * time.Nanosecond
 
-// settle charges the budget with what has been burnt, and returns its total.
-func (r *run) settle() time.Duration {
+// chargeBudget charges the budget with the fuel that has been used, and returns its total.
+func (r *run) chargeBudget() time.Duration {
 	left := int64(r.fuel.Get())
-	burnt := r.given - left
+	used := r.given - left
 	r.given = left
-	return r.c.Budget.Spend(time.Duration(burnt) * timePerFuel)
+	return r.c.Budget.Spend(time.Duration(used) * timePerFuel)
 }
 
 func (r *run) refuel() {
 	if err := r.c.Ctx.Err(); err != nil {
 		panic(halt{err})
 	}
-	if r.settle() > r.limits.Compute {
+	if r.chargeBudget() > r.limits.Compute {
 		haltf("it ran out of fuel (%d units; pluginLimits.computeSeconds sets how many)", int64(r.limits.Compute/timePerFuel))
 	}
 	r.fill()
 }
 
-// burn charges for work that the host does, as the guest charges for its own.
-func (r *run) burn(fuel int64) {
+// consume charges for work that the host does, as the guest charges for its own.
+func (r *run) consume(fuel int64) {
 	left := int64(r.fuel.Get()) - fuel
 	r.fuel.Set(uint64(left))
 	if left < 0 {
@@ -185,7 +185,7 @@ func hostFunctionFor(module, name string) hostFunction {
 
 func (r *run) checkScope(handle uint64) {
 	if r.scope == 0 || uint32(handle) != r.scope {
-		haltf("it used a scope that is dead; a scope is good only in the call that it came with")
+		haltf("it used a scope that is dead; a scope is valid only in the call that it came with")
 	}
 }
 
@@ -197,7 +197,7 @@ func (r *run) invoke(stack []uint64) {
 	if r.lowering {
 		haltf("it called smith from %s", reallocExport)
 	}
-	r.burn(fuelPerInvoke)
+	r.consume(fuelPerInvoke)
 	entry, args := r.liftText(uint32(stack[1]), uint32(stack[2])), r.lift(uint32(stack[3]), uint32(stack[4]))
 	value, err := r.c.Invoke(entry, args)
 	r.lowerOutcome(uint32(stack[5]), value, err)

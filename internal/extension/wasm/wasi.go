@@ -17,8 +17,8 @@ const (
 	tickNanos = 1000
 )
 
-// world is what stands in for the outside. It is the same at the start of every call.
-type world struct {
+// fakeSystem is the clock and the randomness that WASI shows. It is the same at the start of every call.
+type fakeSystem struct {
 	nanos  uint64
 	random rand.PCG
 }
@@ -28,7 +28,7 @@ type world struct {
 func wasiFunction(name string) hostFunction {
 	stub := func(signature string, serve func(r *run, args []uint64) (errno uint64)) hostFunction {
 		return hostFunction{signature, func(r *run, stack []uint64) {
-			r.burn(wasiFuel)
+			r.consume(wasiFuel)
 			stack[0] = serve(r, stack)
 		}}
 	}
@@ -56,16 +56,16 @@ func wasiFunction(name string) hostFunction {
 }
 
 func (r *run) readClock(args []uint64) uint64 {
-	r.world.nanos += tickNanos
-	r.put(uint32(args[2]), uint32(r.world.nanos), uint32(r.world.nanos>>32))
+	r.system.nanos += tickNanos
+	r.put(uint32(args[2]), uint32(r.system.nanos), uint32(r.system.nanos>>32))
 	return 0
 }
 
 func (r *run) readRandom(args []uint64) uint64 {
 	to := r.view(uint32(args[0]), int64(uint32(args[1])))
-	r.burn(int64(len(to)))
+	r.consume(int64(len(to)))
 	for i := range to {
-		to[i] = byte(r.world.random.Uint64())
+		to[i] = byte(r.system.random.Uint64())
 	}
 	return 0
 }
@@ -76,7 +76,7 @@ func (r *run) print(args []uint64) uint64 {
 		return errnoBadFile
 	}
 	vectors, written := r.view(uint32(args[1]), int64(uint32(args[2]))*vectorBytes), 0
-	r.burn(int64(len(vectors)))
+	r.consume(int64(len(vectors)))
 	for at := 0; at < len(vectors); at += vectorBytes {
 		text := r.view(word(vectors, at), int64(word(vectors, at+4)))
 		r.emit(int64(len(text)))
@@ -96,8 +96,8 @@ func (r *run) poll(args []uint64) uint64 {
 	)
 	count := int64(uint32(args[2]))
 	subscriptions, events := r.view(uint32(args[0]), count*subscriptionBytes), r.view(uint32(args[1]), count*eventBytes)
-	r.burn(int64(len(subscriptions)))
-	now := r.world.nanos
+	r.consume(int64(len(subscriptions)))
+	now := r.system.nanos
 	for i := range count {
 		subscription, event := subscriptions[i*subscriptionBytes:], [eventBytes]byte{}
 		copy(event[:errnoAt], subscription) // the guest's own data
@@ -107,7 +107,7 @@ func (r *run) poll(args []uint64) uint64 {
 			until += now
 		}
 		if subscription[typeAt] == clockEvent {
-			r.world.nanos = max(r.world.nanos, until)
+			r.system.nanos = max(r.system.nanos, until)
 		} else {
 			event[errnoAt] = errnoBadFile
 		}

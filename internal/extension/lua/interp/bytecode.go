@@ -46,7 +46,7 @@ func appendInts(out []byte, values ...int) []byte {
 
 func appendString(out []byte, s string) []byte { return append(appendInts(out, len(s)), s...) }
 
-// decoder reads what smith itself encoded and a checksum has vouched for.
+// decoder reads what smith itself encoded and a checksum has verified.
 // Strings share the bytes of data, which must not change.
 type decoder struct{ data []byte }
 

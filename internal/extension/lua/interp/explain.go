@@ -8,8 +8,7 @@ import (
 	glua "github.com/yuin/gopher-lua"
 )
 
-// explain adds the culprit's name to the two commonest errors, a call or an
-// index of something that is not there, which gopher-lua leaves nameless.
+// explain adds the variable's name to the two most common errors, calling or indexing something that is not there. gopher-lua leaves it out.
 func explain(l *glua.LState, failure glua.LValue) glua.LValue {
 	const notCallable = "attempt to call a non-function object"
 	message, _ := failure.(glua.LString)

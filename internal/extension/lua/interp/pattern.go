@@ -15,7 +15,7 @@ type matcher struct {
 	subject, pattern string
 	anchored         bool
 
-	// start and end bound the last match.
+	// start and end delimit the last match.
 	start, end int
 	captures   []capture
 	depth      int
@@ -60,7 +60,7 @@ func (m *matcher) search(from int) bool {
 	return false
 }
 
-// leadingByte returns the byte that every match starts with, if that is plain to see.
+// leadingByte returns the byte that every match starts with, if that is obvious.
 func (m *matcher) leadingByte() (byte, bool) {
 	p := m.pattern
 	if m.anchored || p == "" || strings.IndexByte(patternSpecials+")", p[0]) >= 0 {
@@ -89,7 +89,7 @@ func (m *matcher) match(s, p int) int {
 	return s
 }
 
-// step matches the item at p, and returns where subject and pattern go on. An
+// step matches the item at p, and returns where subject and pattern continue. An
 // item that may have to backtrack matches the whole rest of the pattern.
 func (m *matcher) step(s, p int) (int, int) {
 	done := len(m.pattern)

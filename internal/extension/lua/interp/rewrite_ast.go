@@ -9,7 +9,7 @@ import (
 	"github.com/yuin/gopher-lua/ast"
 )
 
-// These hold [concat] and [length]. Like every name made here, no source can spell them.
+// These hold [concat] and [length]. Like every name made here, they cannot appear in source code.
 const (
 	concatName = "(concat)"
 	lengthName = "(length)"

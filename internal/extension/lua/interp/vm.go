@@ -1,9 +1,9 @@
 // Package interp is a Lua interpreter that is safe for plugins. It hides
-// gopher-lua's departures from Lua 5.1 as LuaJIT speaks it, and knows nothing of
+// gopher-lua's departures from Lua 5.1 as LuaJIT implements it, and knows nothing of
 // the plugin API.
 //
 // Each plugin has a VM with one lock. A call holds the lock while it computes
-// and lets go of it whenever it calls the API, so a handler that waits blocks
+// and releases it whenever it calls the API, so a handler that waits blocks
 // only its own goroutine.
 //
 // The files named lib_* are the standard library, and rewrite_* fix what
@@ -80,7 +80,7 @@ type Task struct {
 	steps    uint8
 }
 
-// halt unwinds a task whatever pcall stands in its way.
+// halt unwinds a task past any pcall.
 type halt struct{ err error }
 
 func (t *Task) charge(d time.Duration) {
@@ -244,7 +244,7 @@ func thrown(r any) glua.LValue {
 // by mistake.
 const maxErrorBytes = 16 << 10
 
-// describe words a thrown value for a user, without running any Lua.
+// describe formats a thrown value for a user, without running any Lua.
 func describe(failure glua.LValue) string {
 	if t, ok := failure.(*glua.LTable); ok {
 		failure = t.RawGetString("message")
@@ -256,7 +256,7 @@ func describe(failure glua.LValue) string {
 }
 
 // meter is the context of a thread. gopher-lua asks it for Done before each
-// instruction, which is the only hook that it has, so it keeps the time.
+// instruction, which is the only hook that it has, so that is where the time limit is checked.
 type meter struct {
 	context.Context
 	thread *Thread

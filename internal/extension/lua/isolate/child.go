@@ -57,7 +57,7 @@ func serve(entries []api.Entry, args []string) error {
 	if err != nil {
 		return err
 	}
-	debug.SetMemoryLimit(limit / 4 * 3) // collect in earnest before the hard limit
+	debug.SetMemoryLimit(limit / 4 * 3) // collect garbage more often before the hard limit
 	interp.LimitArrays()
 	// With one thread for Go code, a blocking read would hold up the calls.
 	if err := syscall.SetNonblock(syscall.Stdin, true); err != nil {

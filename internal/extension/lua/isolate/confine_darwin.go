@@ -29,7 +29,7 @@ func confineCommand(cmd *exec.Cmd) error {
 	return err
 }
 
-// confine checks that Seatbelt holds, and bounds memory.
+// confine checks that Seatbelt holds, and limits memory.
 func confine(memory uint64) error {
 	if _, err := os.ReadDir("/Users"); err == nil {
 		return errors.New("the Seatbelt profile has no effect")

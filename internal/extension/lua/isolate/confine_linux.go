@@ -17,7 +17,7 @@ const maxRSSUnit = 1024
 // confineCommand has nothing to do, since the process confines itself.
 func confineCommand(*exec.Cmd) error { return nil }
 
-// confine takes from this process all but computing and its open pipes.
+// confine leaves this process only computing and its open pipes.
 func confine(memory uint64) error {
 	if err := limitMemory(memory); err != nil {
 		return err
@@ -31,7 +31,7 @@ func confine(memory uint64) error {
 	return nil
 }
 
-// limitMemory bounds growth from here on. The data limit is the tight one, but
+// limitMemory limits growth from here on. The data limit is the tight one, but
 // lets one mapping of any size through where Go has reserved the addresses.
 func limitMemory(memory uint64) error {
 	statm, err := os.ReadFile("/proc/self/statm")

@@ -14,7 +14,7 @@ import (
 )
 
 // smith and a plugin's process exchange messages, each a four-byte length and
-// then CBOR. A load or a call goes to and fro under one ID:
+// then CBOR. A load or a call goes back and forth under one ID:
 //
 //	smith → load | call     process → invoke     smith → reply     …     process → done
 type op uint8

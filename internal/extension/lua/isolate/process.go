@@ -176,7 +176,7 @@ func (p *process) explain(stderr string, exit error) string {
 }
 
 // ranOutOfMemory reports whether the process died at its memory limit. The Go
-// runtime has no way to say so but its last words. Where it does not check an
+// runtime has no way to say so except on standard error. Where it does not check an
 // allocation it just crashes, which counts only if the process had grown large.
 func (p *process) ranOutOfMemory(stderr string) bool {
 	for _, refusal := range []string{"out of memory", "cannot allocate", "address space"} {
@@ -189,7 +189,7 @@ func (p *process) ranOutOfMemory(stderr string) bool {
 	return ok && p.cmd.ProcessState.ExitCode() == runtimeCrash && usage.Maxrss*maxRSSUnit > p.key.limits.Memory/2
 }
 
-// kill ends the process. The first reason given stands.
+// kill ends the process. The first reason given is kept.
 func (p *process) kill(reason string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -199,7 +199,7 @@ func (p *process) kill(reason string) {
 	_ = p.cmd.Process.Kill() // it may have exited already
 }
 
-// silenceLimit is how long the process may be silent while it owes an answer.
+// silenceLimit is how long the process may be silent while a call is waiting for it.
 func (p *process) silenceLimit() time.Duration {
 	return p.key.limits.Compute + limits.PluginAnswerGrace
 }

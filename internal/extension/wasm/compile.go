@@ -19,17 +19,17 @@ import (
 	"smith.example/smith/internal/subprocess"
 )
 
-// admitFlag starts this program to admit the module on its standard input. The
+// compileFlag starts this program to compile the module on its standard input. The
 // folder for the machine code follows.
-const admitFlag = "--smith-compile"
+const compileFlag = "--smith-compile"
 
-// RunHelper admits a module and exits, if that is what this process was started for.
-func RunHelper() { subprocess.Serve(admitFlag, admit) }
+// RunHelper compiles a module and exits, if that is what this process was started for.
+func RunHelper() { subprocess.Serve(compileFlag, serveCompile) }
 
-// admitElsewhere returns a module instrumented, and leaves its machine code in
-// nativeDir. A process does that, since the compiler cannot be bounded or stopped.
-func admitElsewhere(ctx context.Context, module []byte, nativeDir string) ([]byte, error) {
-	cmd, err := subprocess.Command(admitFlag, nativeDir)
+// compileInHelper returns the instrumented module, and leaves its machine code in
+// nativeDir. A process does that, since the compiler cannot be limited or stopped.
+func compileInHelper(ctx context.Context, module []byte, nativeDir string) ([]byte, error) {
+	cmd, err := subprocess.Command(compileFlag, nativeDir)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +49,8 @@ func admitElsewhere(ctx context.Context, module []byte, nativeDir string) ([]byt
 	return metered.Bytes(), nil
 }
 
-// admit instruments and compiles a module that is valid and keeps to the contract.
-func admit(args []string) error {
+// serveCompile instruments and compiles a module, if it is valid and follows the contract.
+func serveCompile(args []string) error {
 	time.AfterFunc(limits.WASMCompileTime, func() { subprocess.Exit(fmt.Sprint("compiling it takes over ", limits.WASMCompileTime)) })
 	subprocess.WatchMemory(limits.WASMCompileBytes, fmt.Sprintf("compiling it takes over %d MiB", limits.WASMCompileBytes>>20))
 	module, err := io.ReadAll(os.Stdin)
@@ -85,7 +85,7 @@ func validated(ctx context.Context, module []byte) (metered []byte, described wa
 	}
 	validator := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfigInterpreter())
 	defer validator.Close(ctx)
-	err = survive(func() (err error) {
+	err = catchPanic(func() (err error) {
 		described, err = validator.CompileModule(ctx, original.join())
 		return err
 	})
