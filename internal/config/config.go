@@ -34,6 +34,7 @@ type Config struct {
 	Settings Settings
 
 	table         table
+	defaults      map[string]any
 	env           []string
 	overrides     map[string]any
 	trustFlag     *bool
@@ -52,6 +53,7 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 		env = os.Environ()
 	}
 	c := &Config{env: env, overrides: overrides, trustFlag: trust, table: Table()}
+	c.defaults = c.table.defaults()
 	for _, s := range c.table {
 		s.Store(&c.Settings, s.Default)
 	}

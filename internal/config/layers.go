@@ -77,7 +77,7 @@ func (c *Config) add(l layer) error {
 	}
 	c.layers = append(c.layers, l)
 	for _, s := range c.table {
-		s.Store(&c.Settings, l.get(splitName(s.Name)))
+		s.Store(&c.Settings, l.get(s.keys))
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func (l layer) get(keys []string) any {
 // callers that get the name at run time; others read [Config.Settings].
 func (c *Config) Value(name string) any {
 	keys := splitName(name)
-	value := layer{values: c.table.defaults()}.get(keys)
+	value := layer{values: c.defaults}.get(keys)
 	for _, l := range c.layers {
 		value = merge(value, l.get(keys))
 	}

@@ -40,8 +40,8 @@ func FilterPiSettings(values map[string]any) map[string]error {
 		removed[strings.Join(p.keys, ".")] = p.err
 	}
 	for _, s := range t {
-		if keys := splitName(s.Name); s.smithOnly && l.get(keys) != nil {
-			l.remove(keys)
+		if s.smithOnly && l.get(s.keys) != nil {
+			l.remove(s.keys)
 			removed[s.Name] = errors.New("it would not mean the same in smith; set it anew if you want it")
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // A field's comment is its text in the manual. These are its tags:
 //
 //	setting  the name in the file, then any of the options below
-//	default  the default, as JSON
+//	default  the default: text, a number, true or false
 //	choices  the words that it may be, the default first
 //	min, max the range of a number; the minimum is 0 unless given
 //	label    its name in the TUI's /settings, which lists those that have one
@@ -119,7 +119,7 @@ type Settings struct {
 
 	// The TUI's [theme](tui.md#themes): `system` (dark or light, to match the terminal's background), `dark`,
 	// `light`, a theme's name, or two names as `LIGHT/DARK`.
-	Theme string `setting:"theme,lenient" default:"\"system\"" label:"Theme"`
+	Theme string `setting:"theme,lenient" default:"system" label:"Theme"`
 	// More theme files and folders.
 	Themes []string `setting:"themes,lenient"`
 	// Whether the [TUI](tui.md) uses the terminal's scrollback or the whole screen.

@@ -102,3 +102,12 @@ func TestPiSettingsThatSmithWouldRefuseAreNotImported(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestARestrictionPastedFromAWebPageHolds(t *testing.T) {
+	m := newMachine(t)
+	m.userSettings(`{"permissions": {"deny": ["bash(git\u00a0push)"], "allow": ["bash(go\u00a0test)"]}}`)
+	rules := m.load().Settings.Permissions
+	if !slices.Contains(rules.Deny, "bash(git push)") || len(rules.Allow) != 1 {
+		t.Errorf("got %q", rules)
+	}
+}

@@ -1,13 +1,14 @@
 package config
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"smith.example/smith/llm"
 )
@@ -30,27 +31,30 @@ type Setting struct {
 	Kind reflect.Kind
 
 	restricts, lenient, smithOnly bool
-	field                         []int // for reflect.Value.FieldByIndex
+	keys                          []string // the parts of Name
+	field                         []int    // for reflect.Value.FieldByIndex
 }
 
 // NoMax is the Max of a number that has none: the largest whole number that JSON holds exactly.
 const NoMax = 1 << 53
 
 // Table lists every setting, in the order of [Settings].
-func Table() []Setting { return describe(make(table, 0, 48), reflect.TypeFor[Settings](), "", nil) }
+func Table() []Setting { return describe(make(table, 0, 48), reflect.TypeFor[Settings](), nil, nil) }
 
 type table []Setting
 
-func describe(t table, section reflect.Type, prefix string, parent []int) table {
+func describe(t table, section reflect.Type, path []string, parent []int) table {
 	for i := range section.NumField() {
 		field, index := section.Field(i), append(slices.Clip(parent), i)
 		name, options, _ := strings.Cut(field.Tag.Get("setting"), ",")
+		keys := append(slices.Clip(path), name)
 		if field.Type.Kind() == reflect.Struct {
-			t = describe(t, field.Type, prefix+name+".", index)
+			t = describe(t, field.Type, keys, index)
 			continue
 		}
 		s := Setting{
-			Name: prefix + name, Label: field.Tag.Get("label"), Kind: field.Type.Kind(), field: index,
+			Name: strings.Join(keys, "."), Label: field.Tag.Get("label"), Kind: field.Type.Kind(),
+			keys: keys, field: index,
 			Min: numberTag(field.Tag, "min", 0), Max: numberTag(field.Tag, "max", NoMax),
 			Additive: strings.Contains(options, "additive"), restricts: strings.Contains(options, "restricts"),
 			lenient: strings.Contains(options, "lenient"), smithOnly: strings.Contains(options, "smith-only"),
@@ -82,16 +86,18 @@ func choicesAndDefault(field reflect.StructField) (choices []any, value any) {
 		}
 	}
 	if text, ok := field.Tag.Lookup("default"); ok {
-		_ = json.Unmarshal([]byte(text), &value) // a test checks every tag
+		value = text
+		if field.Type.Kind() != reflect.String {
+			value = gjson.Parse(text).Value()
+		}
 	}
 	return choices, value
 }
 
 // find returns the setting that keys lead to, or nil.
 func (t table) find(keys []string) *Setting {
-	name := strings.Join(keys, ".")
 	for i := range t {
-		if t[i].Name == name {
+		if slices.Equal(t[i].keys, keys) {
 			return &t[i]
 		}
 	}
@@ -100,21 +106,27 @@ func (t table) find(keys []string) *Setting {
 
 // namesUnder lists the names that may follow a path, which is empty at the top.
 func (t table) namesUnder(path []string) []string {
-	prefix := strings.Join(append(slices.Clip(path), ""), ".")
 	var names []string
-	for _, s := range t {
-		if rest, ok := strings.CutPrefix(s.Name, prefix); ok {
-			name, _, _ := strings.Cut(rest, ".")
+	for i := range t {
+		if name, ok := t[i].nameUnder(path); ok {
 			names = append(names, name)
 		}
 	}
 	return slices.Compact(names)
 }
 
+// nameUnder returns the part of the setting's name that follows path, if it starts with path.
+func (s *Setting) nameUnder(path []string) (string, bool) {
+	if len(s.keys) <= len(path) || !slices.Equal(s.keys[:len(path)], path) {
+		return "", false
+	}
+	return s.keys[len(path)], true
+}
+
 // properName returns the name under a path that was written in any letter case.
 func (t table) properName(path []string, written string) (string, bool) {
-	for _, name := range t.namesUnder(path) {
-		if strings.EqualFold(name, written) {
+	for i := range t {
+		if name, ok := t[i].nameUnder(path); ok && strings.EqualFold(name, written) {
 			return name, true
 		}
 	}
@@ -128,7 +140,7 @@ func (t table) defaults() map[string]any {
 		if s.Default == nil {
 			continue
 		}
-		section, keys := values, splitName(s.Name)
+		section, keys := values, s.keys
 		for _, key := range keys[:len(keys)-1] {
 			if section[key] == nil {
 				section[key] = map[string]any{}
@@ -161,11 +173,11 @@ func (s *Setting) normalize(value any) (any, error) {
 			return s.normalizeText(value)
 		}
 		if s.Kind == reflect.Slice {
-			return []any{value}, nil
+			return s.normalizeList([]any{value})
 		}
 	case []any:
 		if s.Kind == reflect.Slice {
-			return value, s.checkItems(value)
+			return s.normalizeList(value)
 		}
 	case map[string]any:
 		if s.Kind == reflect.Map {
@@ -185,13 +197,19 @@ func (s *Setting) checkRange(number float64) error {
 	return nil
 }
 
-func (s *Setting) checkItems(list []any) error {
+// normalizeList checks that a list holds only text. A restriction that was pasted
+// from a web page, with no-break spaces, also applies with ordinary spaces.
+func (s *Setting) normalizeList(list []any) (any, error) {
 	for _, item := range list {
-		if _, ok := item.(string); !ok {
-			return fmt.Errorf("each item of %s must be %s (found: %s)", s.Name, jsonType(reflect.String), found(item))
+		text, ok := item.(string)
+		if !ok {
+			return nil, fmt.Errorf("each item of %s must be %s (found: %s)", s.Name, jsonType(reflect.String), found(item))
+		}
+		if spaced := strings.ReplaceAll(text, "\u00a0", " "); s.restricts && !slices.Contains(list, any(spaced)) {
+			list = append(list, spaced)
 		}
 	}
-	return nil
+	return list, nil
 }
 
 // normalizeText accepts a choice in any letter case. Empty text means the default.
