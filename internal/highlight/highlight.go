@@ -1,5 +1,5 @@
-// Package highlight cuts code into tokens, for the terminal and for web pages.
-// It hides the lexers' faults: they are slow to find, slow on long lines, may
+// Package highlight splits code into tokens, for the terminal and for web pages.
+// It hides the lexers' flaws: they are slow to find, slow on long lines, may
 // panic, and may change the text.
 package highlight
 
@@ -37,36 +37,36 @@ func Lines(code, language string) [][]chroma.Token {
 	tokens := lex(lexer, code[:size]+"\n")
 	tokens = tokens[:min(len(tokens), len(lines))]
 	for i := range tokens {
-		if !spells(tokens[i], lines[i]) {
+		if !matchesText(tokens[i], lines[i]) {
 			tokens[i] = nil
 		}
 	}
 	return tokens
 }
 
-// known maps a name to its lexer, or to nil. The library's search takes
+// lexerCache maps a name to its lexer, or to nil. The library's search takes
 // milliseconds for anything but an exact name.
-var known sync.Map
+var lexerCache sync.Map
 
 func find(language string) chroma.Lexer {
 	if language == "" {
 		return nil
 	}
-	name := typical(filepath.Base(language))
-	found, ok := known.Load(name)
+	name := canonicalName(filepath.Base(language))
+	found, ok := lexerCache.Load(name)
 	if !ok {
 		found = lexers.Get(name)
-		known.Store(name, found)
+		lexerCache.Store(name, found)
 	}
 	lexer, _ := found.(chroma.Lexer)
 	return lexer
 }
 
-// typical gives the files of one kind one name, so that the search is made once
+// canonicalName gives the files of one kind one name, so that the search is made once
 // for them all. It leaves a name that says more than its extensions do.
-func typical(name string) string {
+func canonicalName(name string) string {
 	stem, extensions, found := strings.Cut(name, ".")
-	if !found || stem == "" || slices.ContainsFunc(wholeNames(), func(pattern string) bool {
+	if !found || stem == "" || slices.ContainsFunc(specialNames(), func(pattern string) bool {
 		matches, _ := filepath.Match(pattern, strings.ToLower(name)) // a bad pattern matches nothing
 		return matches
 	}) {
@@ -75,8 +75,8 @@ func typical(name string) string {
 	return "file." + extensions
 }
 
-// wholeNames are the patterns such as CMakeLists.txt, and the languages such as VB.net, in lower case.
-var wholeNames = sync.OnceValue(func() (patterns []string) {
+// specialNames are the patterns such as CMakeLists.txt, and the languages such as VB.net, in lower case.
+var specialNames = sync.OnceValue(func() (patterns []string) {
 	for _, lexer := range lexers.GlobalLexerRegistry.Lexers {
 		c := lexer.Config()
 		for _, pattern := range slices.Concat(c.Filenames, c.AliasFilenames, c.Aliases, []string{c.Name}) {
@@ -110,7 +110,7 @@ func lex(lexer chroma.Lexer, code string) (lines [][]chroma.Token) {
 	return lines
 }
 
-func spells(tokens []chroma.Token, text string) bool {
+func matchesText(tokens []chroma.Token, text string) bool {
 	for _, token := range tokens {
 		rest, ok := strings.CutPrefix(text, token.Value)
 		if !ok {

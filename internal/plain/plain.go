@@ -1,4 +1,4 @@
-// Package plain makes text fit to show to a person. Text from a model, a tool,
+// Package plain makes text safe to show to a person. Text from a model, a tool,
 // a file or a user passes through it on its way to a terminal, and stays text.
 package plain
 

@@ -13,7 +13,7 @@ func Suggest(word string, names []string) string {
 	if len(word) <= 6 {
 		edits = 1 // two would turn many a short word into another
 	}
-	// An edit costs two, and a different length one, which settles ties.
+	// An edit costs two, and a different length one, which breaks ties.
 	var best string
 	least := 2 * (edits + 1)
 	for _, name := range names {

@@ -16,7 +16,7 @@ end
 
 ---@param smith smith
 ---@param profiles smith.Resource[]
-local function offer(smith, profiles)
+local function register(smith, profiles)
   local properties, by_name, names, lines = { prompt = { type = "string" } }, {}, {}, {}
   for i, profile in ipairs(profiles) do
     by_name[profile.name] = profile
@@ -29,13 +29,14 @@ local function offer(smith, profiles)
     name = "agent",
     description = DESCRIPTION,
     parameters = { type = "object", properties = properties, required = { "prompt" } },
-    read_only = true, -- each of the child's calls is judged by itself
+    read_only = true, -- each of the child's calls is checked separately
     execution_mode = "parallel", -- beside other sub-agents, but not beside reads of what they change
     execute = function(args)
       return require("agents.run")(smith, args, by_name)
     end,
     render_call = function(args)
-      return { type = "text", text = (args.profile and tostring(args.profile) .. ": " or "") .. tostring(args.prompt or ""), fold = 2 }
+      local profile = args.profile and tostring(args.profile) .. ": " or ""
+      return { type = "text", text = profile .. tostring(args.prompt or ""), fold = 2 }
     end,
     render_result = function(result)
       return { type = "markdown", text = result.content, fold = 6 }
@@ -45,14 +46,14 @@ end
 
 ---@param smith smith
 return function(smith)
-  offer(smith, {})
+  register(smith, {})
   smith.on("session_start", function()
     local profiles = assert(smith.resources.find("agents"))
     for _, problem in ipairs(profiles.problems) do
       smith.ui.notify("profile skipped: " .. problem, "warning")
     end
     if #profiles.found > 0 then
-      offer(smith, profiles.found)
+      register(smith, profiles.found)
     end
   end)
 end

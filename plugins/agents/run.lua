@@ -1,6 +1,7 @@
 -- Runs one sub-agent.
 
----Reads a list of tools as people write it: a YAML list, or names with commas between, in any case and with * for any text.
+---Reads a list of tools as people write it: a YAML list, or names separated by commas,
+---in any case and with * for any text.
 ---@param smith smith
 ---@param written any
 ---@return string[]?
@@ -19,7 +20,7 @@ local function tool_names(smith, written)
       end
     end
     if #names == before then
-      table.insert(names, name) -- an MCP server may yet bring it
+      table.insert(names, name) -- an MCP server may add it later
     end
   end
   return names

@@ -2,15 +2,16 @@
 
 ---@param smith smith
 ---@param on boolean
-local function offer(smith, on)
+local function register(smith, on)
   smith.register_tool {
     name = "code",
-    description = "Run a Lua 5.1 script that calls tools, to loop over them or to filter what they return. You get only what it prints. "
+    description = "Run a Lua 5.1 script that calls tools, to loop over them or to filter what they return. "
+      .. "You get only what it prints. "
       .. "tools.NAME{arguments} returns a tool's text, or nil and an error; that includes tools that are not loaded. "
       .. "It has json.decode, json.encode, string, table and math, and no io or os.",
     parameters = { type = "object", properties = { script = { type = "string" } }, required = { "script" } },
     inactive = not on,
-    read_only = true, -- each of the script's calls is judged by itself
+    read_only = true, -- each of the script's calls is checked separately
     execution_mode = "sequential",
     execute = function(args, ctx)
       return require("code.run")(smith, args.script, ctx)
@@ -23,8 +24,8 @@ end
 
 ---@param smith smith
 return function(smith)
-  offer(smith, false)
+  register(smith, false)
   smith.events.on("code_mode", function()
-    offer(smith, true)
+    register(smith, true)
   end)
 end

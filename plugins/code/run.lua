@@ -24,7 +24,7 @@ local PRELUDE = ([[
 ---Finds the tools that a script may not call: this one, and those that are switched off.
 ---@param smith smith
 ---@return table<string, boolean>
-local function withheld(smith)
+local function forbidden_tools(smith)
   local names = { code = true }
   for _, tool in ipairs(smith.get_all_tools()) do
     if not tool.active and tool.exposure == "direct" then
@@ -49,7 +49,7 @@ end
 ---@param ctx smith.Context
 ---@return smith.Result
 return function(smith, script, ctx)
-  local lines, size, calls, off = {}, 0, {}, withheld(smith)
+  local lines, size, calls, off = {}, 0, {}, forbidden_tools(smith)
   local returned, value, err = pcall(smith.run_script, {
     source = PRELUDE .. script,
     print = function(line)

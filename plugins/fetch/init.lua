@@ -1,11 +1,11 @@
--- The fetch tool: a web page as Markdown. smith.http puts each host, those of
--- redirects too, to the policy.
+-- The fetch tool: a web page as Markdown. smith.http checks each host against the
+-- policy, those of redirects too.
 
-local SECONDS = 30
+local TIMEOUT_SECONDS = 30
 -- As much as any other tool shows the model.
 local PAGE_BYTES = 50 * 1024
 
--- A page is a stranger's, so it is converted where its time and memory are bounded.
+-- A page is untrusted, so it is converted under limits on time and memory.
 local CONVERT = "local page = ...; return (assert(smith.html.to_markdown(page.html, page.url)))"
 
 ---@param smith smith
@@ -15,7 +15,8 @@ local CONVERT = "local page = ...; return (assert(smith.html.to_markdown(page.ht
 ---@return string? err
 local function readable(smith, response, raw)
   local kind, body = (response.headers["content-type"] or ""):lower():match("^[^;]*"), response.body
-  local textual = kind == "" or kind:find("^text/") or kind:find("json") or kind:find("xml") or kind:find("script") or kind:find("[yt][ao]ml")
+  local textual = kind == "" or kind:find("^text/") or kind:find("json") or kind:find("xml")
+    or kind:find("script") or kind:find("[yt][ao]ml")
   if body:find("\0", 1, true) or not textual and kind ~= "application/octet-stream" then
     return nil, ("%s is not text (%s); download it with bash"):format(response.url, kind)
   elseif raw or not kind:find("html") then
@@ -47,7 +48,8 @@ local function page(text, offset)
     return ("(Nothing at offset %d: the text has %d bytes.)"):format(offset, #text)
   end
   local first, last = boundary(text, offset), boundary(text, offset + PAGE_BYTES)
-  local more = last < #text and ("\n\n[%d of %d bytes. Call again with offset %d for more]"):format(last - first, #text, last)
+  local note = "\n\n[%d of %d bytes. Call again with offset %d for more]"
+  local more = last < #text and note:format(last - first, #text, last)
   return text:sub(first + 1, last) .. (more or "")
 end
 
@@ -71,7 +73,7 @@ return function(smith)
       local response, err = smith.http {
         url = args.url,
         headers = { Accept = "text/markdown, text/html;q=0.9, */*;q=0.8", ["User-Agent"] = "smith" },
-        timeout = SECONDS,
+        timeout = TIMEOUT_SECONDS,
         text = true,
       }
       if not response then

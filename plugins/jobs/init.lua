@@ -1,6 +1,6 @@
 -- Background jobs: the job tool for the model, and /jobs for the user.
 
-local DEFAULT_WAIT, LONGEST_WAIT = 60, 600
+local DEFAULT_WAIT, MAX_WAIT = 60, 600
 
 local STATES = { done = "ended", failed = "failed", aborted = "stopped" }
 
@@ -53,7 +53,12 @@ return function(smith)
         action = { type = "string", enum = { "list", "read", "wait", "stop" } },
         id = { type = "string", description = "Needed if there are several jobs" },
         text = { type = "string", description = "Wait only until the output holds this" },
-        timeout = { type = "number", minimum = 0, maximum = LONGEST_WAIT, description = "Seconds to wait, default " .. DEFAULT_WAIT },
+        timeout = {
+          type = "number",
+          minimum = 0,
+          maximum = MAX_WAIT,
+          description = "Seconds to wait, default " .. DEFAULT_WAIT,
+        },
       },
       required = { "action" },
     },
@@ -77,7 +82,7 @@ return function(smith)
       if action ~= "list" and action ~= "read" and action ~= "wait" and action ~= "stop" then
         return nil, "usage: /jobs [read|wait|stop ID]"
       end
-      return act(smith, { action = action, id = id ~= "" and id or nil, timeout = LONGEST_WAIT })
+      return act(smith, { action = action, id = id ~= "" and id or nil, timeout = MAX_WAIT })
     end,
     complete = function(prefix)
       local choices = {}

@@ -1,4 +1,4 @@
--- Puts the model's question to the user.
+-- Asks the user the model's question.
 
 local OTHER = "Something else…"
 

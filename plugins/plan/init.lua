@@ -2,10 +2,10 @@
 -- across restarts, and lets only the user end it.
 
 ---Registers the tools that need a user. They are offered whenever there is one, in plan
----mode or not, so that the mode does not change the tool list and cost the cache.
+---mode or not, so that the mode does not change the tool list and invalidate the cache.
 ---@param smith smith
----@param attended boolean
-local function offer(smith, attended)
+---@param has_user boolean
+local function register(smith, has_user)
   smith.register_tool {
     name = "ask",
     description = "Ask the user something that only they can decide.",
@@ -14,7 +14,7 @@ local function offer(smith, attended)
       properties = { question = { type = "string" }, options = { type = "array", items = { type = "string" } } },
       required = { "question" },
     },
-    inactive = not attended,
+    inactive = not has_user,
     read_only = true,
     execution_mode = "sequential",
     execute = function(args, ctx)
@@ -28,7 +28,7 @@ local function offer(smith, attended)
     name = "plan",
     description = "Only in plan mode: put your plan to the user, whose acceptance ends the mode.",
     parameters = { type = "object", properties = { plan = { type = "string", minLength = 1 } }, required = { "plan" } },
-    inactive = not attended or smith.agent.depth() > 0,
+    inactive = not has_user or smith.agent.depth() > 0,
     read_only = true,
     execution_mode = "sequential",
     execute = function(args, ctx)
@@ -44,7 +44,7 @@ end
 return function(smith)
   smith.state.declare { name = "on", fork = "current" }
   smith.register_flag { name = "plan", description = "start in plan mode: change nothing until a plan is accepted" }
-  offer(smith, false)
+  register(smith, false)
 
   smith.register_command {
     name = "plan",
@@ -55,21 +55,21 @@ return function(smith)
     end,
   }
 
-  local attended = false
+  local has_user = false
   ---@param ctx smith.Context
-  local function notice_user(ctx)
-    if not attended and ctx.has_ui() then
-      attended = true
-      offer(smith, true)
+  local function check_for_user(ctx)
+    if not has_user and ctx.has_ui() then
+      has_user = true
+      register(smith, true)
     end
   end
   -- A user may attach to a session that began without one.
   smith.on("input", function(_, ctx)
-    notice_user(ctx)
+    check_for_user(ctx)
   end)
 
   smith.on("session_start", function(event, ctx)
-    notice_user(ctx)
+    check_for_user(ctx)
     if smith.agent.depth() > 0 then
       if smith.policy.state().read_only then
         require("plan.mode").inform_child(smith)

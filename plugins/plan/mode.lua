@@ -42,9 +42,9 @@ function mode.propose(smith, plan, ctx)
     leave(smith)
     return ACCEPTED
   end
-  local wish = choice == REVISE and ctx.ui.input("What should change?") or ""
-  if wish:find("%S") then
-    return "The user wants the plan changed: " .. wish
+  local feedback = choice == REVISE and ctx.ui.input("What should change?") or ""
+  if feedback:find("%S") then
+    return "The user wants the plan changed: " .. feedback
   end
   return { content = "The user has not accepted the plan. Plan mode is still on.", terminate = true }
 end
@@ -56,10 +56,11 @@ function mode.enter(smith)
     smith.state.set("on", true)
   end
   smith.ui.set_status("plan", { text = "plan mode", style = "warning" })
-  instruct(smith, RULE .. "End with a plan for the user to accept: by the plan tool if you have it, and else as your answer.")
+  local ending = "End with a plan for the user to accept: by the plan tool if you have it, and else as your answer."
+  instruct(smith, RULE .. ending)
 end
 
----A sub-agent is held to the mode by its parent's policy, and has no say in it.
+---Its parent's policy keeps a sub-agent in the mode, which it cannot end.
 ---@param smith smith
 function mode.inform_child(smith)
   instruct(smith, RULE)
@@ -71,7 +72,7 @@ end
 local function stop_jobs(smith)
   for _, job in ipairs(smith.jobs.list()) do
     if not job.result then
-      local why = ("job %s (%s) could go on changing files"):format(job.id, job.title)
+      local why = ("job %s (%s) could keep changing files"):format(job.id, job.title)
       if not smith.ui.confirm("Stop this job, to begin plan mode?", "Otherwise " .. why .. ".") then
         return ("plan mode is not on, because %s; first run /jobs stop %s"):format(why, job.id)
       end

@@ -1,6 +1,6 @@
 -- The system prompt.
 
-local surroundings = require("prompt.surroundings")
+local environment = require("prompt.environment")
 
 local instructions = [[
 You are smith, a coding agent in the user's terminal. Do what is asked, all of it and no more.
@@ -50,11 +50,11 @@ return function(smith)
     end,
   }
   smith.register_prompt_section {
-    name = "surroundings",
+    name = "environment",
     order = 95,
     dynamic = true,
     build = function(ctx)
-      return surroundings(smith, ctx)
+      return environment(smith, ctx)
     end,
   }
   smith.register_prompt_section {

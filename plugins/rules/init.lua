@@ -1,6 +1,6 @@
 -- Gives the model the instructions that people leave for agents in AGENTS.md files.
 
--- Of these, the first that a directory has counts.
+-- Only the first of these that a directory has is used.
 local NAMES = { "AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD" }
 
 -- Instructions are part of every request, so one file may take only so much.
@@ -21,10 +21,12 @@ local function instructions(smith, path)
   end
   local text = page.text:sub(-1) == "\n" and page.text or page.text .. "\n"
   if page.lossy then
-    smith.ui.notify(path .. " is not UTF-8, so the model cannot read some of its characters; save it as UTF-8", "warning")
+    local warning = "%s is not UTF-8, so the model cannot read some of its characters; save it as UTF-8"
+    smith.ui.notify(warning:format(path), "warning")
   end
   if page.more or page.cut then
-    smith.ui.notify(("%s is over %d KiB, so the model gets only its beginning; shorten it"):format(path, MAX_BYTES / 1024), "warning")
+    local warning = "%s is over %d KiB, so the model gets only its beginning; shorten it"
+    smith.ui.notify(warning:format(path, MAX_BYTES / 1024), "warning")
     text = ("%s[Cut after line %d: the file is too large. Read the rest if you need it.]\n"):format(text, page.lines)
   end
   return ("<instructions path=%q>\n%s</instructions>"):format(path, text), page.hash or page.path
@@ -33,10 +35,11 @@ end
 ---Returns the user's instructions, then those from the root down to the working directory.
 ---@param smith smith
 ---@return string
-local function standing_rules(smith)
+local function system_prompt_rules(smith)
   local places = smith.fs.places()
   local parts, included = {}, {}
-  for _, paths in ipairs { smith.fs.find_up(NAMES, places.config, places.config) or {}, smith.fs.find_up(NAMES, places.cwd) or {} } do
+  local user_files = smith.fs.find_up(NAMES, places.config, places.config) or {}
+  for _, paths in ipairs { user_files, smith.fs.find_up(NAMES, places.cwd) or {} } do
     for _, path in ipairs(paths) do
       local text, hash = instructions(smith, path)
       if hash and not included[hash] then
@@ -57,7 +60,7 @@ return function(smith)
     name = "rules",
     order = 80,
     build = function()
-      return smith.get_flag("no-context-files") and "" or standing_rules(smith)
+      return smith.get_flag("no-context-files") and "" or system_prompt_rules(smith)
     end,
   }
 
@@ -84,13 +87,14 @@ return function(smith)
     for _, target in ipairs(paths) do
       for _, path in ipairs(smith.fs.find_up(NAMES, target, places.project) or {}) do
         local dir = path:match("^(.*/)")
-        local standing = (places.cwd .. "/"):sub(1, #dir) == dir
-        if not standing and not unseen[path] and not smith.state.get(path, "branch") then
+        local in_system_prompt = (places.cwd .. "/"):sub(1, #dir) == dir
+        if not in_system_prompt and not unseen[path] and not smith.state.get(path, "branch") then
           unseen[path] = true
           smith.state.set(path, true, "branch")
           local text = instructions(smith, path)
           unseen[path] = text and true or nil
-          notes[#notes + 1] = text and { type = "rules", pinned = true, content = ("For the files under %s:\n%s"):format(dir, text) }
+          local content = text and ("For the files under %s:\n%s"):format(dir, text)
+          notes[#notes + 1] = content and { type = "rules", pinned = true, content = content }
         end
         pending = pending or unseen[path] and path
       end
@@ -105,7 +109,8 @@ return function(smith)
     end
     local notes, pending = gather(call.read_only and {} or require("rules.targets")(smith, call))
     if pending then
-      local reason = "nothing was done, as you had not seen %s, which follows. Make the call again, changed if those instructions need it."
+      local reason = "nothing was done, as you had not seen %s, which follows. "
+        .. "Make the call again, changed if those instructions need it."
       return { block = true, reason = reason:format(pending), notes = notes[1] and notes }
     elseif call.tool_call_id ~= "" and (call.tool_name == "bash" or call.tool_name == "code") then
       callers[call.tool_call_id] = true

@@ -1,21 +1,22 @@
--- Which files a tool call is about to change, as far as that shows before it runs.
+-- Which files a tool call is about to change, as far as can be known before it runs.
 
 -- Programs that change the files they are given: always, or with an option that fits the pattern.
-local CHANGERS = {
+local MODIFIERS = {
   rm = true, mv = true, tee = true, touch = true, truncate = true, unlink = true, patch = true,
   sed = "^%-%-?[Enrsz]*i", perl = "^%-[%dalnpw]*i", ruby = "^%-[alnpw]*i", awk = "^inplace$", gawk = "^inplace$",
 }
 -- These change only their last operand.
 local COPIERS = { cp = true, install = true, ln = true, rsync = true }
--- By these options, formatters and linters rewrite files.
-local REWRITES = { ["--write"] = true, ["--fix"] = true, ["--in-place"] = true }
+-- These options make formatters and linters rewrite files.
+local REWRITE_OPTIONS = { ["--write"] = true, ["--fix"] = true, ["--in-place"] = true }
 
 ---@param words string[]
 ---@return boolean
 local function changes_operands(words)
-  local rule = CHANGERS[words[1]]
+  local rule = MODIFIERS[words[1]]
   for i = 2, #words do
-    if REWRITES[words[i]] or type(rule) == "string" and words[i]:find(rule) or words[i] == "-w" and words[1]:find("fmt$") then
+    local formats = words[i] == "-w" and words[1]:find("fmt$")
+    if formats or REWRITE_OPTIONS[words[i]] or type(rule) == "string" and words[i]:find(rule) then
       return true
     end
   end

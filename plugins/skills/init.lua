@@ -1,12 +1,12 @@
 -- Skills: instructions that the model reads when a task calls for them, or the user sends as /skill:NAME.
 
--- The bounds of the Agent Skills format. A description is part of every request.
+-- The limits of the Agent Skills format. A description is part of every request.
 local MAX_NAME, MAX_DESCRIPTION = 64, 1024
 
 local YES = { ["true"] = true, yes = true, on = true, ["1"] = true }
 
-local INTRODUCTION = [[
-Skills are instructions for particular tasks. When one fits the task, read its file first. Paths in it are relative to its folder.]]
+local INTRODUCTION = "Skills are instructions for particular tasks. When one fits the task, read its file first. "
+  .. "Paths in it are relative to its folder."
 
 ---@param text string
 ---@return string
@@ -24,7 +24,8 @@ local function expand(smith, skill, args)
   if not file then
     return nil, err
   end
-  local opening = ('<skill name="%s" location="%s">\nReferences are relative to %s.'):format(skill.name, escaped(skill.path), skill.path:match("^(.*)/"))
+  local template = '<skill name="%s" location="%s">\nReferences are relative to %s.'
+  local opening = template:format(skill.name, escaped(skill.path), skill.path:match("^(.*)/"))
   return opening .. "\n\n" .. file.body .. "\n</skill>" .. (args ~= "" and "\n\n" .. args or "")
 end
 
@@ -33,7 +34,7 @@ end
 ---@param skill smith.Resource
 ---@return string? line
 ---@return string? problem
-local function offer(smith, skill)
+local function register(smith, skill)
   local description = skill.fields.description
   if type(description) ~= "string" or description == "" then
     return nil, "it has no description; put one in its front matter"
@@ -48,7 +49,8 @@ local function offer(smith, skill)
   local excess = #description > MAX_DESCRIPTION and utf8.offset(description, MAX_DESCRIPTION + 1)
   if excess and excess <= #description then
     description = description:sub(1, excess - 1)
-    smith.ui.notify(("%s: the description was cut at %d characters; shorten it"):format(skill.path, MAX_DESCRIPTION), "warning")
+    local warning = "%s: the description was cut at %d characters; shorten it"
+    smith.ui.notify(warning:format(skill.path, MAX_DESCRIPTION), "warning")
   end
   smith.register_command {
     name = "skill:" .. skill.name,
@@ -75,10 +77,11 @@ end
 ---@param smith smith
 return function(smith)
   smith.on("session_start", function()
-    local query = { marker = "SKILL.md", paths = smith.get_resources().skill_paths, only = smith.get_flag("no-skills") == true }
+    local only = smith.get_flag("no-skills") == true
+    local query = { marker = "SKILL.md", paths = smith.get_resources().skill_paths, only = only }
     local skills, lines = assert(smith.resources.find("skills", query)), {}
     for _, skill in ipairs(skills.found) do
-      local line, problem = offer(smith, skill)
+      local line, problem = register(smith, skill)
       if problem then
         table.insert(skills.problems, skill.path .. ": " .. problem)
       elseif line then

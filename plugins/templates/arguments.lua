@@ -12,7 +12,7 @@ local function closing(text, from)
   return at
 end
 
----Splits at blanks. Only a quote that begins a word and is closed quotes, so that prose passes unharmed.
+---Splits at blanks. A quote counts only if it begins a word and is closed, so that apostrophes are kept.
 ---@param text string
 ---@return string[]
 function arguments.split(text)
@@ -32,7 +32,7 @@ end
 
 ---@param words string[]
 ---@param name string
----@return string? value nil if the name is no placeholder's
+---@return string? value nil if the name is not a placeholder
 local function lookup(words, name)
   if name == "@" or name == "ARGUMENTS" then
     return table.concat(words, " ")

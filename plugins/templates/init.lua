@@ -29,7 +29,7 @@ end
 ---@param template smith.Resource
 ---@param owners table<string, string> the plugin of each command
 ---@return string? problem
-local function offer(smith, template, owners)
+local function register(smith, template, owners)
   local name = template.name:gsub("[ .]+", "-")
   if owners[name] then
     return ("/%s is a command of the plugin %s; rename the file"):format(name, owners[name])
@@ -56,7 +56,7 @@ return function(smith)
       owners[command.name] = not command.fallback and command.plugin or nil
     end
     for _, template in ipairs(templates.found) do
-      local problem = offer(smith, template, owners)
+      local problem = register(smith, template, owners)
       if problem then
         table.insert(templates.problems, template.path .. ": " .. problem)
       end

@@ -1,6 +1,6 @@
 -- Finds the tools that load on demand, and offers the best to the model.
 
-local MOST_LOADED, MOST_NAMED = 5, 40
+local MAX_LOADED, MAX_NAMED = 5, 40
 
 ---The distinct words of a text, in lower case and singular.
 ---@param text string
@@ -101,13 +101,13 @@ return function(smith)
       local count = #found
       if count == 0 then
         found, count = rank(tools, args.query)
-        count = math.min(count, MOST_LOADED)
+        count = math.min(count, MAX_LOADED)
       end
       local loaded = names_of(found, 1, count)
       smith.load_tools(loaded)
       local lines = { #loaded > 0 and "You can now call: " .. table.concat(loaded, ", ") or "No tool matches." }
       local rest = #loaded > 0 and found or tools
-      local others = names_of(rest, #loaded + 1, #loaded + MOST_NAMED)
+      local others = names_of(rest, #loaded + 1, #loaded + MAX_NAMED)
       if #others > 0 then
         lines[2] = ("Not loaded (%d): %s"):format(#rest - #loaded, table.concat(others, ", "))
       end

@@ -3,7 +3,8 @@
 -- The parser checks the rest, and can say more about a mistake than a grammar can.
 local GRAMMAR = [[
 start: "*** Begin Patch\n" file+ "*** End Patch" "\n"?
-file: "*** Add File: " LINE ("+" LINE)* | "*** Delete File: " LINE | "*** Update File: " LINE ("*** Move to: " LINE)? change*
+file: "*** Add File: " LINE ("+" LINE)* | "*** Delete File: " LINE | ]] .. [[
+"*** Update File: " LINE ("*** Move to: " LINE)? change*
 change: ("@@" | " " | "-" | "+") LINE | "*** End of File\n"
 LINE: /[^\n]*\n/]]
 

@@ -2,7 +2,7 @@
 
 ---@param result smith.ExecResult
 ---@return string
-local function describe_cut(result)
+local function describe_truncation(result)
   local note = ("[Only the end is shown, of %d lines and %d bytes."):format(result.lines, result.bytes)
   if not result.saved_path then
     return note .. " The rest could not be saved.]"
@@ -30,7 +30,8 @@ end
 ---@return string
 local function describe_denial(denial)
   if denial.rule then
-    return ("[Sandbox: %s. If that is needed, run again with allow: [%q] to ask the user]"):format(denial.reason, denial.rule)
+    local hint = "[Sandbox: %s. If that is needed, run again with allow: [%q] to ask the user]"
+    return hint:format(denial.reason, denial.rule)
   end
   return ("[Sandbox: %s]"):format(denial.reason)
 end
@@ -39,7 +40,7 @@ end
 local function report(result)
   local lines = {}
   if result.truncated then
-    lines[1] = describe_cut(result)
+    lines[1] = describe_truncation(result)
   end
   local output = result.stdout
   if output:sub(-1) == "\n" then
@@ -66,7 +67,7 @@ local function report(result)
   }
 end
 
--- How much of a job's output the model gets unasked, when the job ends.
+-- How much of a job's output the model is sent when the job ends.
 local NOTE_BYTES = 2000
 
 ---@param smith smith
@@ -90,7 +91,7 @@ local function start_job(smith, args)
   if not started then
     return nil, refusal
   end
-  pcall(smith.load_tools, { "job" }) -- the user may have ruled it out
+  pcall(smith.load_tools, { "job" }) -- the user may have disabled it
   local managed = table.concat(smith.get_active_tools(), " "):find("%f[%S]job%f[%s%z]")
   return {
     content = ("Started job %s. You will be told if it ends while you work, but its end starts no new turn.%s"):format(
@@ -101,7 +102,7 @@ local function start_job(smith, args)
   }
 end
 
----Has apply_patch take a patch that comes as a command.
+---Hands a patch that comes as a command to apply_patch.
 ---@param smith smith
 ---@param run tools.Run
 ---@return tools.Run

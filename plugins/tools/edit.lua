@@ -29,7 +29,8 @@ local function explain(problem, path)
   elseif problem.kind == "overlapping" then
     return text .. ("overlaps that of edit %d. Merge the two."):format(problem.other)
   elseif problem.kind == "ambiguous" then
-    return text .. ("is ambiguous: %s has it at lines %s. Include more of the text around it, or set replaceAll."):format(path, table.concat(problem.lines, ", "))
+    local advice = "is ambiguous: %s has it at lines %s. Include more of the text around it, or set replaceAll."
+    return text .. advice:format(path, table.concat(problem.lines, ", "))
   elseif not problem.nearest then
     return text .. ("was not found in %s, nor anything like it. Read the file again."):format(path)
   end
@@ -44,8 +45,8 @@ end
 return function(smith)
   smith.register_tool {
     name = "edit",
-    description = "Replace text in a file. Each oldText must occur once in the original file, unless replaceAll, and not overlap another. "
-      .. "All edits apply, or none.",
+    description = "Replace text in a file. Each oldText must occur once in the original file, unless replaceAll, "
+      .. "and not overlap another. All edits apply, or none.",
     parameters = {
       type = "object",
       properties = {
@@ -54,7 +55,11 @@ return function(smith)
           type = "array",
           items = {
             type = "object",
-            properties = { oldText = { type = "string" }, newText = { type = "string" }, replaceAll = { type = "boolean" } },
+            properties = {
+              oldText = { type = "string" },
+              newText = { type = "string" },
+              replaceAll = { type = "boolean" },
+            },
             required = { "oldText", "newText" },
           },
         },
@@ -65,7 +70,8 @@ return function(smith)
     execute = function(args)
       local edits = {}
       for i, edit in ipairs(args.edits) do
-        edits[i] = { old = edit.oldText, new = edit.newText, all = edit.replaceAll or edit.replaceAll == nil and args.replaceAll }
+        local all = edit.replaceAll or edit.replaceAll == nil and args.replaceAll
+        edits[i] = { old = edit.oldText, new = edit.newText, all = all }
       end
       if #edits == 0 then
         return nil, "edits is empty; give at least one {oldText, newText}"

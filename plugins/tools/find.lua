@@ -20,7 +20,8 @@ return function(smith)
     read_only = true,
     execute = function(args)
       local limit = output.limit(args.limit, DEFAULT_LIMIT)
-      local found, err = smith.search.find { path = args.path, glob = args.pattern, limit = limit, max_depth = output.depth(args, true) }
+      local query = { path = args.path, glob = args.pattern, limit = limit, max_depth = output.depth(args, true) }
+      local found, err = smith.search.find(query)
       if not found then
         return require("tools.missing").retry(smith, "find", args, err)
       end

@@ -2,10 +2,10 @@ local output = require("tools.output")
 
 local DEFAULT_LIMIT = 100
 
----Lays matches out as grep does: `path:line: text`, and `path-line- text` for context.
+---Formats matches as grep does: `path:line: text`, and `path-line- text` for context.
 ---@param matches smith.FoundLine[]
 ---@return string[]
-local function lay_out(matches)
+local function format_matches(matches)
   local lines = {}
   for _, match in ipairs(matches) do
     local path, before = match.path, match.before or {}
@@ -54,7 +54,7 @@ return function(smith)
       if not found then
         return require("tools.missing").retry(smith, "grep", args, err)
       end
-      return output.listing(lay_out(found.matches), found, limit, "No matches.")
+      return output.listing(format_matches(found.matches), found, limit, "No matches.")
     end,
     render_result = output.render_listing("match", "matches"),
   }

@@ -25,7 +25,7 @@ return function(smith)
         return require("tools.missing").retry(smith, "ls", args, err)
       end
       if #found.paths == 0 then
-        -- A directory of build output would otherwise pass for an empty one.
+        -- A directory of build output would otherwise look empty.
         query.ignored = true
         found = smith.search.find(query) or found
         if #found.paths > 0 then

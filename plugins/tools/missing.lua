@@ -1,5 +1,5 @@
--- What the file tools do about a path that does not exist. One that only reads takes
--- the same name in another spelling; one that writes never does, and only names it.
+-- What the file tools do about a path that does not exist. A tool that only reads accepts
+-- the same name in another spelling; one that writes never does, and only suggests it.
 
 local output = require("tools.output")
 
@@ -11,7 +11,7 @@ local SPACES = { ["\194\160"] = "U+00A0", ["\226\128\175"] = "U+202F" }
 ---@param found smith.SimilarPaths
 ---@param given string
 ---@return string
-local function listed(found, given)
+local function list_paths(found, given)
   local text = table.concat(found.paths, " or ")
   for space, code in pairs(found.respelled and SPACES or {}) do
     if text:find(space, 1, true) and not given:find(space, 1, true) then
@@ -24,13 +24,13 @@ local function listed(found, given)
   return text
 end
 
----Names what a missing path may have meant, if anything.
+---Suggests what a missing path may have meant, if anything.
 ---@param smith smith
 ---@param path string
 ---@return string?
 function missing.advice(smith, path)
   local found = smith.search.similar(path)
-  return found and #found.paths > 0 and ("Did you mean %s?"):format(listed(found, path)) or nil
+  return found and #found.paths > 0 and ("Did you mean %s?"):format(list_paths(found, path)) or nil
 end
 
 ---Returns a tool's failure, with the names that may have been meant if the path is missing.
@@ -47,8 +47,8 @@ function missing.failure(smith, path, err)
   return output.failure(err)
 end
 
----Answers for a tool that only reads, and has failed. If one path differs from the missing one only
----in its spelling, that gets a call of its own, so that the user's rules judge the real name.
+---Handles the failure of a tool that only reads. If one path differs from the missing one only
+---in its spelling, that gets a call of its own, so that the user's rules check the real name.
 ---@param smith smith
 ---@param tool string
 ---@param args { path: string? }
@@ -63,7 +63,7 @@ function missing.retry(smith, tool, args, err)
   end
   args.path = found.paths[1]
   local result = smith.call_tool(tool, args)
-  local note, first = { ("%s does not exist; this is %s."):format(given, listed(found, given)) }, result.content[1]
+  local note, first = { ("%s does not exist; this is %s."):format(given, list_paths(found, given)) }, result.content[1]
   first.text = output.with_notes(first.text or "", note)
   return result
 end
@@ -80,9 +80,10 @@ function missing.look_alike(smith, path)
     local dir = path:match("^(.+)/[^/]+$")
     return dir and dir:find("[ '\128-\255]") and missing.look_alike(smith, dir) or nil
   elseif not (path .. table.concat(found.paths)):find("[\128-\255]") then
-    return nil, ("There is also %s."):format(listed(found, path))
+    return nil, ("There is also %s."):format(list_paths(found, path))
   end
-  return ("Nothing was changed: %s does not exist, but %s does. Give that name exactly, or another."):format(path, listed(found, path))
+  local refusal = "Nothing was changed: %s does not exist, but %s does. Give that name exactly, or another."
+  return refusal:format(path, list_paths(found, path))
 end
 
 return missing

@@ -1,11 +1,11 @@
--- How the file tools word and bound their results.
+-- How the file tools format and limit their results.
 
 local output = {}
 
 output.MAX_LINES = 2000
 output.MAX_BYTES = 50 * 1024
 
--- A larger diff is of no use to a reader, and would weigh on the session.
+-- A larger diff is of no use to a reader, and would bloat the session.
 local MAX_DIFF_BYTES = 256 * 1024
 
 ---Returns "1 line", "2 lines" and so on.
@@ -28,7 +28,7 @@ function output.with_notes(text, notes)
   return text .. (text:sub(-1) == "\n" and "\n[" or "\n\n[") .. table.concat(notes, " ") .. "]"
 end
 
----Returns how many results to ask for. More than fit the output would be work for nothing.
+---Returns how many results to ask for. Any more than fit the output would be wasted.
 ---@param given? integer
 ---@param default integer
 ---@return integer
@@ -38,7 +38,7 @@ end
 
 ---Returns how many levels a search visits, or nil for all.
 ---@param args { maxDepth: integer?, recursive: boolean? }
----@param recursive boolean whether it is unless the arguments say
+---@param recursive boolean the default
 ---@return integer?
 function output.depth(args, recursive)
   if args.recursive ~= nil then
@@ -50,7 +50,7 @@ function output.depth(args, recursive)
   return not recursive and 1 or nil
 end
 
--- The reasons to skip a path, in the order of their notes. The usual ones are told only when asked for.
+-- The reasons to skip a path, in the order of their notes. The usual ones are reported only on request.
 local OMISSIONS = {
   { field = "symlinks", noun = "symlink", advice = " To search one, give it as path." },
   { field = "denied", noun = "protected path" },
@@ -67,13 +67,15 @@ local function note_omissions(notes, omissions, all)
   for _, reason in ipairs(OMISSIONS) do
     local omitted = omissions[reason.field]
     if omitted.count > 0 and (all or not reason.usual) then
-      local names = table.concat(omitted.paths, ", "):gsub("\n", "\\n") .. (omitted.count > #omitted.paths and ", …" or "")
-      notes[#notes + 1] = ("Skipped %s (%s).%s"):format(output.count(omitted.count, reason.noun), names, reason.advice or "")
+      local names = table.concat(omitted.paths, ", "):gsub("\n", "\\n")
+      local more = omitted.count > #omitted.paths and ", …" or ""
+      local count = output.count(omitted.count, reason.noun)
+      notes[#notes + 1] = ("Skipped %s (%s%s).%s"):format(count, names, more, reason.advice or "")
     end
   end
 end
 
----Words the result of a search, within the bounds on output.
+---Formats the result of a search, within the limits on output.
 ---@param lines string[]
 ---@param found smith.FoundPaths|smith.FoundLines
 ---@param limit integer
@@ -91,7 +93,7 @@ function output.listing(lines, found, limit, nothing, name_ignored)
   end
   local notes = {}
   if kept < #lines then
-    notes[1] = ("Cut after %d lines to bound the output. Narrow the search."):format(kept)
+    notes[1] = ("Cut after %d lines to limit the output. Narrow the search."):format(kept)
   elseif found.more then
     notes[1] = ("Only the first %d are shown. Narrow the search, or raise limit."):format(limit)
   end
@@ -116,7 +118,8 @@ function output.changed(text, ...)
     if diff and diff.patch ~= "" then
       details = details or { firstChangedLine = diff.first_changed_line }
       patches[#patches + 1] = diff.patch
-      numbered[#numbered + 1] = several and (" %s:\n%s"):format(diff.patch:match("^%-%-%- ([^\n]*)"), diff.numbered) or diff.numbered
+      local heading = several and (" %s:\n"):format(diff.patch:match("^%-%-%- ([^\n]*)")) or ""
+      numbered[#numbered + 1] = heading .. diff.numbered
     end
   end
   local patch = table.concat(patches)
@@ -164,7 +167,7 @@ function output.failure(message)
   return nil, message
 end
 
----Words the refusal of text that a file's encoding may not hold.
+---Returns the error for text that a file's encoding may not hold.
 ---@param path string
 ---@return string
 function output.wrong_encoding(path)

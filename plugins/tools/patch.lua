@@ -20,7 +20,7 @@ local function as_replacement(hunk)
   return { oldText = table.concat(old), newText = table.concat(new) }
 end
 
----Lists the calls of edit and write that the user's rules and guards are to judge.
+---Lists the calls of edit and write that the user's rules and guards must check.
 ---A file that is deleted or moved counts as written with no content.
 ---@param smith smith
 ---@param text string
@@ -98,9 +98,9 @@ local function check_names(smith, files)
   local named = {}
   for _, file in ipairs(files) do
     local created = file.action == "add" and file.path or file.move_to
-    local twin = created and not file.move_to and missing.look_alike(smith, created)
-    if twin then
-      return twin
+    local refusal = created and not file.move_to and missing.look_alike(smith, created)
+    if refusal then
+      return refusal
     elseif file.action ~= "add" and not named[file.path] then
       local advice = missing.advice(smith, file.path)
       if advice then
@@ -149,7 +149,7 @@ local NAMES = { apply_patch = true, applypatch = true }
 ---@param smith smith
 ---@param line string
 ---@return smith.Part?
-local function lone_call(smith, line)
+local function sole_call(smith, line)
   local parts = smith.shell.parse((line:gsub("||%s*exit[ %d]*([\n;])", "%1"))) or {}
   for i, part in ipairs(parts) do
     if part.dynamic or #part.writes > 0 or i < #parts and part.words[1] ~= "cd" then
@@ -168,7 +168,7 @@ local ESCAPES = { n = "\n", r = "\r", t = "\t", ["\\"] = "\\", ["'"] = "'", ['"'
 ---@return { text: string, dir: string, rest: string? }?
 local function split_argument(smith, command)
   local head, escaped = command:match("^(.-apply_?patch)%s+%$'(.*)'%s*$")
-  local call = lone_call(smith, head or command)
+  local call = sole_call(smith, head or command)
   if call and not head then
     return #call.words == 2 and { text = call.words[2], dir = call.dir } or nil
   elseif call and not escaped:gsub("\\[nrt\\'\"]", ""):find("[\\']") then
@@ -182,7 +182,7 @@ end
 ---@return { text: string, dir: string, rest: string? }?
 local function split_command(smith, command)
   local head, delimiter, tail, body = command:match("^(.-)<<%-?[ \t]*\\?['\"]?([%w_-]+)['\"]?([^\n]*)\n(.*)$")
-  local call = head and lone_call(smith, head)
+  local call = head and sole_call(smith, head)
   if not call then
     return split_argument(smith, command)
   end
@@ -215,7 +215,7 @@ end
 ---@param later any
 ---@param err? string
 ---@return smith.Result
-local function joined(result, later, err)
+local function join_results(result, later, err)
   later = type(later) == "table" and later or { content = later or err, is_error = later == nil }
   for _, block in ipairs(type(later.content) == "table" and later.content or { { text = later.content } }) do
     table.insert(result.content, { type = "text", text = "\n" .. block.text })
@@ -250,11 +250,12 @@ function patch.run_command(smith, args, run)
   if not call.rest then
     return result
   elseif result.is_error then
-    table.insert(result.content --[[@as table]], { type = "text", text = "[The commands after the patch were not run]" })
+    local note = { type = "text", text = "[The commands after the patch were not run]" }
+    table.insert(result.content --[[@as table]], note)
     return result
   end
   args.command = call.rest
-  return joined(result, patch.run_command(smith, args, run))
+  return join_results(result, patch.run_command(smith, args, run))
 end
 
 return patch

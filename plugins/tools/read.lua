@@ -8,7 +8,8 @@ local function show_image(image)
   if image.width ~= image.source_width then
     text = ("%s Shown at %dx%d."):format(text, image.width, image.height)
   end
-  return { content = { { type = "text", text = text }, { type = "image", data = image.data, mime_type = image.mime_type } } }
+  local picture = { type = "image", data = image.data, mime_type = image.mime_type }
+  return { content = { { type = "text", text = text }, picture } }
 end
 
 ---@param page smith.FilePage
@@ -17,15 +18,16 @@ end
 local function show_text(page, first)
   local notes, last = {}, first + page.lines - 1
   if page.cut then
-    notes[1] = ("Line %d is cut at %d bytes. For the rest, use bash: sed -n %dp FILE | tail -c +%d | head -c %d."):format(
-      first, #page.text, first, #page.text + 1, output.MAX_BYTES)
+    local note = "Line %d is cut at %d bytes. For the rest, use bash: sed -n %dp FILE | tail -c +%d | head -c %d."
+    notes[1] = note:format(first, #page.text, first, #page.text + 1, output.MAX_BYTES)
   end
   if page.more then
     local whole = page.total_lines or ("a file of %d MiB"):format(math.floor(page.size / 2 ^ 20))
     notes[#notes + 1] = ("Lines %d-%d of %s. Use offset=%d to continue."):format(first, last, whole, last + 1)
   end
   if page.lossy then
-    notes[#notes + 1] = "The file is not UTF-8; bytes that cannot be shown appear as �. Edit only the text between them."
+    notes[#notes + 1] = "The file is not UTF-8; bytes that cannot be shown appear as �. "
+      .. "Edit only the text between them."
   end
   return output.with_notes(page.text, notes)
 end
@@ -55,7 +57,8 @@ return function(smith)
       end
       local first = math.max(args.offset or 1, 1)
       if not page.image and page.lines == 0 and first > 1 then
-        return nil, ("offset %d is past the end of %s, which has %s"):format(first, args.path, output.count(page.total_lines or 0, "line"))
+        local length = output.count(page.total_lines or 0, "line")
+        return nil, ("offset %d is past the end of %s, which has %s"):format(first, args.path, length)
       end
       if page.hash then
         seen.set(smith, page.path, page.hash)
@@ -63,7 +66,8 @@ return function(smith)
       if page.image then
         return show_image(page.image)
       end
-      return { content = page.lines == 0 and "[The file is empty.]" or show_text(page, first), details = { lines = page.lines } }
+      local content = page.lines == 0 and "[The file is empty.]" or show_text(page, first)
+      return { content = content, details = { lines = page.lines } }
     end,
     render_result = function(result, options)
       local lines = not result.is_error and result.details and result.details.lines
@@ -71,7 +75,8 @@ return function(smith)
         return nil
       end
       local args = options.args or {}
-      return { type = "code", text = result.content, path = args.path, start = args.offset or 1, summary = output.count(lines, "line") }
+      local summary = output.count(lines, "line")
+      return { type = "code", text = result.content, path = args.path, start = args.offset or 1, summary = summary }
     end,
   }
 end

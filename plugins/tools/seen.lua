@@ -14,7 +14,7 @@ local count
 ---Gives a path the next slot in a ring, and forgets the file that had it.
 ---@param smith smith
 ---@param path string
-local function enrol(smith, path)
+local function take_slot(smith, path)
   local stored = smith.state.get("count", "branch") or 0
   repeat
     local number = (count or stored) + 1
@@ -49,7 +49,7 @@ function seen.set(smith, path, hash)
     return
   end
   if not known then
-    enrol(smith, path)
+    take_slot(smith, path)
   end
   smith.state.set("seen:" .. path, hash, "branch")
 end

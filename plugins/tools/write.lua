@@ -5,7 +5,8 @@ local seen = require("tools.seen")
 return function(smith)
   smith.register_tool {
     name = "write",
-    description = "Create a file and its directories, or replace a file that you have read. For part of a file, use edit.",
+    description = "Create a file and its directories, or replace a file that you have read. "
+      .. "For part of a file, use edit.",
     parameters = {
       type = "object",
       properties = { path = { type = "string" }, content = { type = "string" } },

@@ -123,7 +123,7 @@ func fsChange(c *api.Call, path string, o ChangeOptions, isText bool, decide fun
 func describeChange(c *api.Call, path, resolved string, changed files.Changed, isText bool) *FileChange {
 	result := &FileChange{Path: resolved, Hash: changed.After.Hash, PreviousHash: changed.Before.Hash, OtherLinks: changed.OtherLinks}
 	if isText && c.Granted(api.ReadFiles) && c.Workspace.Policy.CheckFor(c.Scope, policy.Read, resolved).Verdict == policy.Allow {
-		result.Diff = textDiff(diff.Compare(path, files.Lined(changed.Before.Data), files.Lined(changed.After.Data), diffContext))
+		result.Diff = textDiff(diff.Compare(path, files.TextWithLF(changed.Before.Data), files.TextWithLF(changed.After.Data), diffContext))
 	}
 	return result
 }

@@ -144,11 +144,11 @@ func searchSimilar(c *api.Call, given string, o SimilarOptions) (SimilarPaths, e
 		return SimilarPaths{}, nil
 	}
 	query := newQuery(c, w.Root, SearchOptions{})
-	found := SimilarPaths{Paths: search.Respelled(path, w.Policy.Resolve, query.MayRead)}
+	found := SimilarPaths{Paths: search.OtherSpellings(path, w.Policy.Resolve, query.MayRead)}
 	// Paths also come as a prompt mentions them, and as a shell wants them.
 	if bare := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(given, "@"), `"'`), `\ `, " "); found.Paths == nil && bare != given {
 		if path, err := w.Policy.Resolve(bare); err == nil && bare != "" {
-			found.Paths = search.Respelled(path, w.Policy.Resolve, query.MayRead)
+			found.Paths = search.OtherSpellings(path, w.Policy.Resolve, query.MayRead)
 		}
 	}
 	found.Respelled = found.Paths != nil

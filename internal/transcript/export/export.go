@@ -68,7 +68,7 @@ func Write(ctx context.Context, to io.Writer, s session.Session, format string) 
 
 func (s *source) title() string { return cmp.Or(s.Info.Name, s.Info.Title, s.Info.ID) }
 
-// shown reports whether people are to see an entry.
+// shown reports whether an entry is meant for people to read.
 func shown(e *session.Entry) bool {
 	return e.Message != nil && !e.Hidden && e.Kind != session.EditEntry
 }

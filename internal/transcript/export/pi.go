@@ -27,7 +27,7 @@ func piSession(out *bufio.Writer, s *source) error {
 			return err
 		}
 	}
-	// Pi takes the last line for the leaf, so these hang from smith's.
+	// Pi takes the last line for the leaf, so these follow smith's leaf.
 	parent := pijson.FromID(s.Leaf)
 	for i, entry := range s.piSettings() {
 		entry.ID = "s" + strconv.Itoa(i)

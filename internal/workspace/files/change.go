@@ -71,7 +71,7 @@ func CheckChange(path string, before, after Content) error {
 	return nil
 }
 
-// Exists tells a file, even an empty one, from no file.
+// Exists reports whether there is a file, even an empty one.
 func (c Content) Exists() bool { return c.Hash != "" }
 
 // Changed is the outcome of a [Change].
@@ -109,7 +109,7 @@ func Change(ctx context.Context, recorder Recorder, path string, decide func(bef
 	intent := session.Effect{Kind: EffectKind, Target: path, Before: old.Hash, After: after.Hash}
 	settle, err := recorder.Intend(ctx, intent)
 	if err != nil {
-		// Only the text, lest a fault of the session's file pass for one of this file.
+		// Not wrapped, so that an error of the session's file is not mistaken for one of this file.
 		return Changed{}, errors.New("cannot be changed without a record in the session: " + err.Error())
 	}
 	evidence, err := install(intent, old, after)
@@ -185,7 +185,7 @@ func (l *locked) verify(dir int, name string) error {
 	return nil
 }
 
-// Reconcile tells, from the file as it is now, what became of a write that a
+// Reconcile finds out, from the file as it is now, what became of a write that a
 // crash cut off, and removes the write's temporary file. Effects of other kinds
 // are unknown to it.
 func Reconcile(intent session.Effect) session.Evidence {

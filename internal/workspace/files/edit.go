@@ -41,17 +41,17 @@ type EditError struct {
 }
 
 func (e *EditError) Error() string {
-	return fmt.Sprintf("cannot take edit %d, whose old text is %s", e.Index+1, e.Problem)
+	return fmt.Sprintf("cannot apply edit %d, whose old text is %s", e.Index+1, e.Problem)
 }
 
-// placesShown is how many places of an ambiguous text are worth listing.
-const placesShown = 10
+// maxPlacesShown is how many places of an ambiguous text are worth listing.
+const maxPlacesShown = 10
 
 // span is where an edit applies.
 type span struct{ start, end, index int }
 
 // Apply makes all of the edits in a file's bytes, or none. Each is looked for
-// in the original: exactly but for line endings, and failing that loosely.
+// in the original: exactly, apart from line endings, and if that fails loosely.
 // Bytes outside the lines that an edit changes are never altered.
 func Apply(before []byte, edits []FileEdit) ([]byte, error) {
 	doc, err := decode(before)
@@ -62,15 +62,15 @@ func Apply(before []byte, edits []FileEdit) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	room := len(doc.text)
+	capacity := len(doc.text)
 	for _, edit := range edits {
-		room += len(edit.New)
+		capacity += len(edit.New)
 	}
-	out, next := make([]byte, 0, room), 0
+	out, next := make([]byte, 0, capacity), 0
 	for _, s := range spans {
 		edit := edits[s.index]
 		out = append(out, doc.text[next:s.start]...)
-		out = append(out, carryOver(doc.text[s.start:s.end], toLF(edit.Old), toLF(edit.New), endingAt(doc.text, s.start))...)
+		out = append(out, keepFormatting(doc.text[s.start:s.end], toLF(edit.Old), toLF(edit.New), endingAt(doc.text, s.start))...)
 		next = s.end
 	}
 	return doc.encode(append(out, doc.text[next:]...))
@@ -92,7 +92,7 @@ func locate(doc document, edits []FileEdit) ([]span, error) {
 			return nil, fmt.Errorf("has the old text of edit %d in over %d places; use a command such as sed", i+1, limits.ReplacedPlaces)
 		case len(found) > 1 && !edit.All:
 			failure := &EditError{Index: i, Problem: Ambiguous}
-			for _, s := range found[:min(len(found), placesShown)] {
+			for _, s := range found[:min(len(found), maxPlacesShown)] {
 				failure.Lines = append(failure.Lines, 1+strings.Count(doc.text[:s.start], "\n"))
 			}
 			return nil, failure

@@ -126,7 +126,7 @@ func FuzzApply(f *testing.F) {
 			t.Errorf("replacing %q with itself turns %q into %q", old, content, same)
 		}
 		got, err := apply(content, old, updated)
-		plain := !strings.Contains(content+old+updated, "\r") && !files.HasMark([]byte(content))
+		plain := !strings.Contains(content+old+updated, "\r") && !files.HasBOM([]byte(content))
 		if err == nil && plain && strings.Contains(content, old) && got != strings.Replace(content, old, updated, 1) {
 			t.Errorf("replacing %q with %q turns %q into %q", old, updated, content, got)
 		}
@@ -146,7 +146,7 @@ func BenchmarkManyEditsOfALargeFile(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		after := must(files.Apply(before, edits))
-		if got := diff.Compare("file", files.Lined(before), files.Lined(after), 4); got.Added != len(edits) {
+		if got := diff.Compare("file", files.TextWithLF(before), files.TextWithLF(after), 4); got.Added != len(edits) {
 			b.Fatalf("the diff adds %d lines", got.Added)
 		}
 	}

@@ -52,8 +52,8 @@ func (h PatchHunk) side(signs string) (lines []string) {
 // splice writes the lines with each hunk in its span of them.
 func splice(text string, lines []string, hunks []PatchHunk, spans []span) []byte {
 	// The format cannot say that a file lacks its last line ending, so that stays as it is.
-	unended := text != "" && !strings.HasSuffix(text, "\n")
-	if unended {
+	noFinalNewline := text != "" && !strings.HasSuffix(text, "\n")
+	if noFinalNewline {
 		lines[len(lines)-1] += endingAt(text, len(text))
 	}
 	out, next := make([]byte, 0, len(text)), 0
@@ -80,7 +80,7 @@ func splice(text string, lines []string, hunks []PatchHunk, spans []span) []byte
 		}
 	}
 	keep(len(lines))
-	if unended {
+	if noFinalNewline {
 		return []byte(withoutEnding(string(out)))
 	}
 	return out

@@ -38,9 +38,9 @@ type FileImage struct {
 // ErrNotImage is returned by [FitImage] for other kinds of data.
 var ErrNotImage = errors.New("is not a PNG, JPEG, GIF, WebP or BMP image")
 
-// imageTurn lets the process work on one image at a time. A photograph takes up to
+// imageSlot lets the process work on one image at a time. A photograph takes up to
 // 200 MB while it is decoded, and a reply may read dozens.
-var imageTurn = sync.OnceValue(func() chan struct{} { return make(chan struct{}, 1) })
+var imageSlot = sync.OnceValue(func() chan struct{} { return make(chan struct{}, 1) })
 
 // FitImage recognises an image by its content, checks that it is whole, and
 // scales it down if it is beyond the providers' limits.
@@ -54,8 +54,8 @@ func FitImage(data []byte) (*FileImage, error) {
 // loadImage waits for its turn before it reads the data, so that those who wait hold none.
 func loadImage(ctx context.Context, read func() ([]byte, error)) (*FileImage, error) {
 	select {
-	case imageTurn() <- struct{}{}:
-		defer func() { <-imageTurn() }()
+	case imageSlot() <- struct{}{}:
+		defer func() { <-imageSlot() }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
@@ -64,14 +64,14 @@ func loadImage(ctx context.Context, read func() ([]byte, error)) (*FileImage, er
 		return nil, err
 	}
 	if imageFormat(data) == "png" {
-		data = withoutDamagedExtras(data)
+		data = withoutDamagedChunks(data)
 	}
 	return fit(data)
 }
 
-// withoutDamagedExtras drops a PNG's optional chunks whose checksums are wrong,
+// withoutDamagedChunks drops a PNG's optional chunks whose checksums are wrong,
 // as viewers do. Many files have a colour profile like that.
-func withoutDamagedExtras(data []byte) []byte {
+func withoutDamagedChunks(data []byte) []byte {
 	const signature, framing, optional = 8, 12, 0x20
 	var kept [][]byte
 	from := 0
@@ -105,12 +105,12 @@ const photographBytes = 300 << 10
 
 func fit(data []byte) (*FileImage, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
-	pixels, room := config.Width*config.Height, limits.ImageBytes
+	pixels, capacity := config.Width*config.Height, limits.ImageBytes
 	if err == nil && (pixels > limits.ImagePixels || min(config.Width, config.Height) < 1) {
 		err = fmt.Errorf("it has %dx%d pixels, and the limit is %d million", config.Width, config.Height, limits.ImagePixels/1_000_000)
 	}
 	if err == nil && pixels >= largePixels {
-		room = photographBytes
+		capacity = photographBytes
 		// Left to itself, the collector would let the pixels of several images pile up.
 		debug.FreeOSMemory()
 		defer debug.FreeOSMemory()
@@ -123,29 +123,29 @@ func fit(data []byte) (*FileImage, error) {
 		return nil, fmt.Errorf("is an image that cannot be shown: %w", err)
 	}
 	width, height := source.Bounds().Dx(), source.Bounds().Dy()
-	side, turn := max(width, height), orientation(data)
+	side, rotation := max(width, height), orientation(data)
 	// Some providers take no GIF, or no animated one.
-	if format != "gif" && format != "bmp" && side <= limits.ImageSide && len(data) <= limits.ImageBytes && turn == upright {
+	if format != "gif" && format != "bmp" && side <= limits.ImageSide && len(data) <= limits.ImageBytes && rotation == upright {
 		return &FileImage{data, "image/" + format, width, height, width, height}, nil
 	}
-	if turn >= firstSideways {
+	if rotation >= firstSideways {
 		width, height = height, width
 	}
 	if source = reduce(source, side/limits.ImageSide); pixels >= largePixels {
-		runtime.GC() // what follows can reuse the room of the full picture
+		runtime.GC() // what follows can reuse the memory of the full picture
 	}
 	for target := min(side, limits.ImageSide); ; target = target * 3 / 4 {
 		fitted := &FileImage{Width: max(1, width*target/side), Height: max(1, height*target/side), SourceWidth: width, SourceHeight: height}
-		err := fitted.encode(redraw(source, fitted.Width, fitted.Height, turn), format == "jpeg", room)
-		if !errors.Is(err, errNoRoom) {
+		err := fitted.encode(redraw(source, fitted.Width, fitted.Height, rotation), format == "jpeg", capacity)
+		if !errors.Is(err, errTooManyBytes) {
 			return fitted, err
 		}
 	}
 }
 
-// encode tries to fit a picture into room bytes. It prefers PNG, which keeps the text of a screenshot sharp.
-func (i *FileImage) encode(picture image.Image, photograph bool, room int) error {
-	out := limitedBuffer{room: room}
+// encode tries to fit a picture into capacity bytes. It prefers PNG, which keeps the text of a screenshot sharp.
+func (i *FileImage) encode(picture image.Image, photograph bool, capacity int) error {
+	out := limitedBuffer{capacity: capacity}
 	if !photograph && png.Encode(&out, picture) == nil {
 		i.Data, i.MIMEType = bytes.Clone(out.data), "image/png"
 		return nil
@@ -153,25 +153,25 @@ func (i *FileImage) encode(picture image.Image, photograph bool, room int) error
 	for _, quality := range []int{85, 65} {
 		out.data = out.data[:0]
 		err := jpeg.Encode(&out, picture, &jpeg.Options{Quality: quality})
-		if !errors.Is(err, errNoRoom) {
+		if !errors.Is(err, errTooManyBytes) {
 			i.Data, i.MIMEType = bytes.Clone(out.data), "image/jpeg"
 			return err
 		}
 	}
-	return errNoRoom
+	return errTooManyBytes
 }
 
-var errNoRoom = errors.New("the encoded image is too large")
+var errTooManyBytes = errors.New("the encoded image is too large")
 
 // limitedBuffer stops an encoder as soon as its output is too large to use.
 type limitedBuffer struct {
-	data []byte
-	room int
+	data     []byte
+	capacity int
 }
 
 func (b *limitedBuffer) Write(p []byte) (int, error) {
-	if len(b.data)+len(p) > b.room {
-		return 0, errNoRoom
+	if len(b.data)+len(p) > b.capacity {
+		return 0, errTooManyBytes
 	}
 	b.data = append(b.data, p...)
 	return len(p), nil
@@ -209,14 +209,14 @@ const (
 )
 
 // redraw paints source upright on white, at the given size.
-func redraw(source image.Image, width, height, turn int) image.Image {
+func redraw(source image.Image, width, height, rotation int) image.Image {
 	picture := image.NewRGBA(image.Rect(0, 0, width, height))
 	draw.Draw(picture, picture.Rect, image.White, image.Point{}, draw.Src)
 	// Each matrix maps the unit square of the source to that of the picture.
 	m := [...]f64.Aff3{
 		{1, 0, 0, 0, 1, 0}, {-1, 0, 1, 0, 1, 0}, {-1, 0, 1, 0, -1, 1}, {1, 0, 0, 0, -1, 1},
 		{0, 1, 0, 1, 0, 0}, {0, -1, 1, 1, 0, 0}, {0, -1, 1, -1, 0, 1}, {0, 1, 0, -1, 0, 1},
-	}[turn-upright]
+	}[rotation-upright]
 	bounds := source.Bounds()
 	for row, size := range []float64{float64(width), float64(height)} {
 		x, y := m[3*row]*size/float64(bounds.Dx()), m[3*row+1]*size/float64(bounds.Dy())

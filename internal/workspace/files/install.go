@@ -56,11 +56,11 @@ func replace(dir int, name, temporary string, old *locked, after Content) (err e
 			_ = unix.Unlinkat(dir, temporary, 0)
 		}
 	}()
-	file, model, mode := os.NewFile(uintptr(fd), name), old.file, permissions(&old.stat)
+	file, template, mode := os.NewFile(uintptr(fd), name), old.file, permissions(&old.stat)
 	if !old.Exists() && after.Mode != 0 {
-		model, mode = file, uint32(after.Mode) // it keeps its own owner
+		template, mode = file, uint32(after.Mode) // it keeps its own owner
 	}
-	if err := fill(file, after.Data, model, mode); err != nil {
+	if err := fill(file, after.Data, template, mode); err != nil {
 		return err
 	}
 	if !old.Exists() {
@@ -83,12 +83,12 @@ func permissions(stat *unix.Stat_t) uint32 {
 	return uint32(stat.Mode) & 0o7777 //nolint:unconvert // it is narrower on darwin
 }
 
-// fill writes a new file durably, and closes it. If it has a model, it gets
+// fill writes a new file durably, and closes it. Given a template, it gets
 // that file's owner and attributes, and the permissions.
-func fill(file *os.File, data []byte, model *os.File, permissions uint32) error {
+func fill(file *os.File, data []byte, template *os.File, permissions uint32) error {
 	_, err := file.Write(data)
-	if err == nil && model != nil {
-		err = imitate(int(file.Fd()), int(model.Fd()), permissions)
+	if err == nil && template != nil {
+		err = copyMetadata(int(file.Fd()), int(template.Fd()), permissions)
 	}
 	if err == nil {
 		err = file.Sync()
@@ -96,16 +96,16 @@ func fill(file *os.File, data []byte, model *os.File, permissions uint32) error 
 	return cmp.Or(err, file.Close())
 }
 
-func imitate(file, model int, permissions uint32) error {
+func copyMetadata(file, template int, permissions uint32) error {
 	var stat unix.Stat_t
-	if err := unix.Fstat(model, &stat); err != nil {
+	if err := unix.Fstat(template, &stat); err != nil {
 		return err
 	}
 	// Only root may give a file away, but a member may keep its group.
 	if unix.Fchown(file, int(stat.Uid), int(stat.Gid)) != nil {
 		_ = unix.Fchown(file, -1, int(stat.Gid))
 	}
-	copyAttributes(model, file)
+	copyAttributes(template, file)
 	err := unix.Fchmod(file, permissions)
 	if errors.Is(err, unix.EPERM) || errors.Is(err, errors.ErrUnsupported) {
 		return nil // a file system without modes, such as FAT
@@ -119,7 +119,7 @@ func copyAttributes(from, to int) {
 	if size, err := unix.Flistxattr(from, nil); err != nil || size == 0 {
 		return
 	}
-	buffer := make([]byte, 64<<10) // Linux's bound on a list and on a value
+	buffer := make([]byte, 64<<10) // Linux's limit on a list and on a value
 	size, err := unix.Flistxattr(from, buffer)
 	if err != nil {
 		return
@@ -151,7 +151,7 @@ func create(dir int, temporary, name string) error {
 func syncDir(dir *os.File) error {
 	err := dir.Sync()
 	if errors.Is(err, unix.EINVAL) || errors.Is(err, errors.ErrUnsupported) {
-		return nil // this file system has no such thing
+		return nil // this file system cannot sync a directory
 	}
 	return err
 }
@@ -181,7 +181,7 @@ func (m *madeDirs) open(path string) (*os.File, error) {
 	return OpenDirIn(int(parent.Fd()), filepath.Base(path))
 }
 
-// remove takes back those that are still empty.
+// remove deletes those that are still empty.
 func (m *madeDirs) remove() {
 	for _, path := range slices.Backward(*m) {
 		if parent, err := descend(filepath.Dir(path)); err == nil {

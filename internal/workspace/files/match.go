@@ -13,17 +13,17 @@ import (
 )
 
 // findAll returns the first places of each edit's old text: those that are exact
-// but for line endings, and failing that the loose ones.
+// apart from line endings or, if there are none, the loose ones.
 func findAll(text string, edits []FileEdit) [][]span {
 	needles := make([]string, len(edits))
-	most := placesShown
+	limit := maxPlacesShown
 	for i, edit := range edits {
 		needles[i] = toLF(edit.Old)
 		if edit.All {
-			most = limits.ReplacedPlaces + 1
+			limit = limits.ReplacedPlaces + 1
 		}
 	}
-	places := exactView(text).find(needles, most)
+	places := exactView(text).find(needles, limit)
 
 	looseNeedles := map[int]string{}
 	for i, edit := range edits {
@@ -36,7 +36,7 @@ func findAll(text string, edits []FileEdit) [][]span {
 	}
 	var loosePlaces map[string][]span
 	if len(looseNeedles) > 0 {
-		loosePlaces = looseView(text).find(slices.Collect(maps.Values(looseNeedles)), most)
+		loosePlaces = looseView(text).find(slices.Collect(maps.Values(looseNeedles)), limit)
 	}
 
 	found := make([][]span, len(edits))
@@ -59,39 +59,39 @@ func endsLine(rest string) bool {
 
 const blanks = " \t"
 
-// view is a text with some passages respelled, and the way back to its source.
+// view is a text with some passages replaced, which can map offsets back to its source.
 type view struct {
 	source, text string
-	respelled    []respelling
+	replaced     []replacement
 }
 
-// respelling says that text[at:end] stands for source[from:to].
-type respelling struct{ at, end, from, to int }
+// replacement says that text[at:end] stands for source[from:to].
+type replacement struct{ at, end, from, to int }
 
-// respell builds a view. At each offset, next returns how many bytes to take
+// normalize builds a view. At each offset, next returns how many bytes to take
 // and what stands for them.
-func respell(source string, next func(rest string) (size int, spelling string)) view {
-	v := view{source: source, respelled: make([]respelling, 0, strings.Count(source, "\r\n"))}
+func normalize(source string, next func(rest string) (size int, normalized string)) view {
+	v := view{source: source, replaced: make([]replacement, 0, strings.Count(source, "\r\n"))}
 	var text strings.Builder
 	text.Grow(len(source))
 	for at := 0; at < len(source); {
-		size, spelling := next(source[at:])
-		if spelling != source[at:at+size] {
-			v.respelled = append(v.respelled, respelling{text.Len(), text.Len() + len(spelling), at, at + size})
+		size, normalized := next(source[at:])
+		if normalized != source[at:at+size] {
+			v.replaced = append(v.replaced, replacement{text.Len(), text.Len() + len(normalized), at, at + size})
 		}
-		text.WriteString(spelling)
+		text.WriteString(normalized)
 		at += size
 	}
 	v.text = text.String()
 	return v
 }
 
-// exactView spells every line ending LF.
+// exactView makes every line ending LF.
 func exactView(source string) view {
 	if !strings.Contains(source, "\r\n") {
 		return view{source: source, text: source}
 	}
-	return respell(source, func(rest string) (int, string) {
+	return normalize(source, func(rest string) (int, string) {
 		switch size := strings.Index(rest, "\r\n"); size {
 		case -1:
 			return len(rest), rest
@@ -106,7 +106,7 @@ func exactView(source string) view {
 // looseView also drops blanks at the ends of lines, and has plain characters
 // for typographic ones, which models tend to mistype.
 func looseView(source string) view {
-	return respell(source, func(rest string) (int, string) {
+	return normalize(source, func(rest string) (int, string) {
 		after := strings.TrimLeft(rest, blanks)
 		size := len(rest) - len(after)
 		switch {
@@ -129,9 +129,9 @@ func looseView(source string) view {
 	})
 }
 
-// PlainSpelling returns a name with plain characters for typographic ones, in one
+// NormalizeName returns a name with plain characters for typographic ones, in one
 // Unicode normal form, and without blanks at its ends.
-func PlainSpelling(name string) string {
+func NormalizeName(name string) string {
 	if !isASCII(name) {
 		name = strings.Map(plainRune, norm.NFKC.String(name))
 	}
@@ -151,11 +151,11 @@ func plainRune(r rune) rune {
 }
 
 // find returns, for each needle, the first spans of the source where the view has it.
-func (v view) find(needles []string, most int) map[string][]span {
+func (v view) find(needles []string, limit int) map[string][]span {
 	found := map[string][]span{}
 	needles = slices.DeleteFunc(slices.Clone(needles), func(needle string) bool { return needle == "" })
 	for at, needle := range occurrences(v.text, needles) {
-		if len(found[needle]) == most {
+		if len(found[needle]) == limit {
 			continue
 		}
 		start, startOK := v.sourceOffset(at)
@@ -167,13 +167,13 @@ func (v view) find(needles []string, most int) map[string][]span {
 	return found
 }
 
-// sourceOffset maps an offset back, unless it is inside a respelled character.
+// sourceOffset maps an offset back, unless it is inside a replaced character.
 func (v view) sourceOffset(offset int) (int, bool) {
-	i := sort.Search(len(v.respelled), func(i int) bool { return v.respelled[i].at >= offset })
+	i := sort.Search(len(v.replaced), func(i int) bool { return v.replaced[i].at >= offset })
 	if i == 0 {
 		return offset, true
 	}
-	last := v.respelled[i-1]
+	last := v.replaced[i-1]
 	return last.to + offset - last.end, offset >= last.end
 }
 

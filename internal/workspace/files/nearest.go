@@ -9,8 +9,8 @@ import (
 const (
 	// nearestLines is how many lines of a missing text are compared and shown.
 	nearestLines = 20
-	// nearEnough is the likeness below which a passage would only mislead.
-	nearEnough = 0.5
+	// minSimilarity is the similarity below which a passage would only mislead.
+	minSimilarity = 0.5
 )
 
 // nearest returns the passage of text that is most like old, and its line.
@@ -28,11 +28,11 @@ func nearest(text, old string) (line int, passage []string) {
 	for at := range lines {
 		here := sketchOf(lines[at])
 		for i := range min(len(wanted), at+1) {
-			scores[at-i] += float32(sketches[i].size) * sketches[i].likeness(&here)
+			scores[at-i] += float32(sketches[i].size) * sketches[i].similarity(&here)
 		}
 	}
 	best := slices.Index(scores, slices.Max(scores))
-	if scores[best] <= nearEnough*float32(total) {
+	if scores[best] <= minSimilarity*float32(total) {
 		return 0, nil
 	}
 	return best + 1, lines[best:min(len(lines), best+len(wanted))]
@@ -57,8 +57,8 @@ func sketchOf(line string) (s sketch) {
 	return s
 }
 
-// likeness is Dice's coefficient, from 0 to 1.
-func (s *sketch) likeness(other *sketch) float32 {
+// similarity is Dice's coefficient, from 0 to 1.
+func (s *sketch) similarity(other *sketch) float32 {
 	shared := 0
 	for i, word := range s.pairs {
 		shared += bits.OnesCount64(word & other.pairs[i])

@@ -29,8 +29,8 @@ var (
 	ErrTooLarge  = fmt.Errorf("is larger than %d MiB", limits.WholeFileBytes>>20)
 	ErrChanged   = errors.New("was changed by another program meanwhile")
 	ErrLocked    = errors.New("is locked by another program")
-	// ErrUnsynced alone comes after a file has been changed.
-	ErrUnsynced = errors.New("was changed, but the change may not outlast a power cut")
+	// ErrUnsynced is the only one that comes after a file has been changed.
+	ErrUnsynced = errors.New("was changed, but the change may not survive a power cut")
 )
 
 // Open opens a regular file to read. It never blocks on a pipe or a device.

@@ -61,7 +61,7 @@ func ReadPage(ctx context.Context, path string, want Range) (FilePage, error) {
 	if whole {
 		source = io.TeeReader(source, hash)
 	}
-	if HasMark(head[:n]) {
+	if HasBOM(head[:n]) {
 		source = Decoded(source)
 	}
 	lines := bufio.NewReaderSize(source, int(min(max(page.Size, sniffBytes), 64<<10)))
@@ -81,7 +81,7 @@ func ReadPage(ctx context.Context, path string, want Range) (FilePage, error) {
 	return page, nil
 }
 
-// fill takes the wanted lines, and goes on to count the rest if toEnd is set.
+// fill takes the wanted lines, and counts the rest too if toEnd is set.
 func (p *FilePage) fill(lines *bufio.Reader, want Range, toEnd bool) error {
 	var text []byte
 	number, lineStart, inLine := 0, 0, false

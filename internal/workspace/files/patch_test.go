@@ -125,7 +125,7 @@ func FuzzPatch(f *testing.F) {
 		if err != nil {
 			return
 		}
-		plain := !strings.Contains(body+before, "\r") && !files.HasMark([]byte(before))
+		plain := !strings.Contains(body+before, "\r") && !files.HasBOM([]byte(before))
 		if again, err := files.ParsePatch(format(patches)); plain && (err != nil || format(again) != format(patches)) {
 			t.Fatalf("%q reads back as %+v, %v", format(patches), again, err)
 		}

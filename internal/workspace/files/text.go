@@ -26,10 +26,10 @@ func Decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// HasMark reports whether data begins with a byte order mark.
-func HasMark(data []byte) bool { return encodingOf(data) != encoding.Nop }
+// HasBOM reports whether data begins with a byte order mark.
+func HasBOM(data []byte) bool { return encodingOf(data) != encoding.Nop }
 
-// encodingOf returns the encoding that writes the mark that data begins with.
+// encodingOf returns the encoding that writes the byte order mark that data begins with.
 func encodingOf(data []byte) encoding.Encoding {
 	switch {
 	case bytes.HasPrefix(data, []byte("\xff\xfe")):
@@ -44,14 +44,14 @@ func encodingOf(data []byte) encoding.Encoding {
 
 // Text returns a file's bytes as text, in the way of [Decoded].
 func Text(data []byte) string {
-	if HasMark(data) {
+	if HasBOM(data) {
 		data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
 	return string(data)
 }
 
-// Lined is [Text] for a comparison by lines, in which a lone CR becomes LF.
-func Lined(data []byte) string {
+// TextWithLF is [Text] for a comparison by lines, in which a lone CR becomes LF.
+func TextWithLF(data []byte) string {
 	text := Text(data)
 	if endsInCR(text) {
 		return strings.ReplaceAll(text, "\r", "\n")
@@ -144,7 +144,7 @@ func Rewrite(before []byte, text string) ([]byte, error) {
 		text = strings.TrimPrefix(text, "\ufeff")
 	}
 	if strings.Contains(doc.text, "\r\n") && !strings.Contains(text, "\r\n") {
-		text = carryOver(doc.text, toLF(doc.text), text, endingAt(doc.text, 0))
+		text = keepFormatting(doc.text, toLF(doc.text), text, endingAt(doc.text, 0))
 	}
 	return doc.encode([]byte(text))
 }
@@ -164,10 +164,10 @@ func endingAt(text string, offset int) string {
 	return "\n"
 }
 
-// carryOver makes the change from before to after in original, which is before
+// keepFormatting makes the change from before to after in original, which is before
 // as the file spells it, line for line. Lines that do not change keep their
 // bytes, and the others take the ending of the line whose place they take.
-func carryOver(original, before, after, ending string) string {
+func keepFormatting(original, before, after, ending string) string {
 	lines, typed := strings.SplitAfter(original, "\n"), strings.SplitAfter(before, "\n")
 	var out strings.Builder
 	next := 0
@@ -176,12 +176,12 @@ func carryOver(original, before, after, ending string) string {
 			out.WriteString(lines[next])
 		}
 		for i, line := range change.Lines {
-			model := min(change.Start+i, max(change.End-1, 0))
-			if strings.HasSuffix(lines[model], "\n") {
-				ending = endingAt(lines[model], 0)
+			template := min(change.Start+i, max(change.End-1, 0))
+			if strings.HasSuffix(lines[template], "\n") {
+				ending = endingAt(lines[template], 0)
 			}
 			if change.Start+i < change.End {
-				line = keepSpelling(toLF(lines[model]), typed[model], line)
+				line = keepSpelling(toLF(lines[template]), typed[template], line)
 			}
 			out.WriteString(strings.Replace(line, "\n", ending, 1))
 		}

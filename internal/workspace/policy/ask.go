@@ -20,7 +20,7 @@ const (
 	Refuse       = "Deny"
 )
 
-// Asker is a piece of work that can put a dialog to the user: a plugin.Scope.
+// Asker is a piece of work that can show the user a dialog: a plugin.Scope.
 // It must be comparable, since it is what a grant made once belongs to. With a
 // nil Asker nobody is asked.
 type Asker interface {
@@ -53,7 +53,7 @@ func (p *Policy) Require(ctx context.Context, work Asker, access Access, path st
 }
 
 // Request returns nil if the rules are granted, asking the user for those that
-// are not yet. The dialog and the error give why.
+// are not yet. The dialog and the error include why.
 func (p *Policy) Request(ctx context.Context, work Asker, why string, rules ...Rule) error {
 	var missing []Rule
 	for _, rule := range rules {
@@ -61,7 +61,7 @@ func (p *Policy) Request(ctx context.Context, work Asker, why string, rules ...R
 			continue
 		}
 		if access, path, ok := rule.onPath(); ok {
-			if d := p.judge(work, access, path); d.Rule == "" {
+			if d := p.decide(work, access, path); d.Rule == "" {
 				return &Denied{d.Path + " " + d.Reason}
 			}
 		}
@@ -92,12 +92,12 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 		return err
 	}
 	if !answered {
-		Warn(work, "denied, since nobody can be asked; to allow it, run with "+brief(flags(rules)))
-		return &Denied{brief(why) + ". Nobody is here to approve it; the user can run smith with " + brief(flags(rules))}
+		Warn(work, "denied, since nobody can be asked; to allow it, run with "+truncate(flags(rules)))
+		return &Denied{truncate(why) + ". Nobody is here to approve it; the user can run smith with " + truncate(flags(rules))}
 	}
 	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session, AllowProject: Project}[answer.Value]
 	if !ok || answer.Cancelled {
-		return &Denied{brief(why) + ". The user refused " + brief(join(rules, " and ")) + "; do not try another way to do the same"}
+		return &Denied{truncate(why) + ". The user refused " + truncate(join(rules, " and ")) + "; do not try another way to do the same"}
 	}
 	for _, rule := range rules {
 		if err := p.Grant(work, rule, span); err != nil {
@@ -107,16 +107,16 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 	return nil
 }
 
-// Warn tells the user, if work can, of what would else reach only the model.
+// Warn tells the user, if work can, what would otherwise reach only the model.
 func Warn(work Asker, text string) {
-	if shower, ok := work.(interface{ Show(session.Display) }); ok {
+	if screen, ok := work.(interface{ Show(session.Display) }); ok {
 		value, _ := json.Marshal(ui.Notice{Text: text, Level: "warning"}) // strings always encode
-		shower.Show(session.Display{Slot: ui.NoticeSlot, Value: value, Once: true})
+		screen.Show(session.Display{Slot: ui.NoticeSlot, Value: value, Once: true})
 	}
 }
 
-// brief keeps a refusal from repeating the whole of a long command.
-func brief(text string) string {
+// truncate keeps a refusal from repeating the whole of a long command.
+func truncate(text string) string {
 	if len(text) <= limits.RefusalBytes {
 		return text
 	}
@@ -131,7 +131,7 @@ func join(rules []Rule, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-// flags spells rules as arguments that can be pasted into a shell.
+// flags formats rules as arguments that can be pasted into a shell.
 func flags(rules []Rule) string {
 	var args []string
 	for _, rule := range rules {

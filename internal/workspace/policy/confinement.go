@@ -26,8 +26,8 @@ type Zone struct {
 	Whole bool
 	// Shared marks a temp directory, which holds other programs' sockets too.
 	Shared bool
-	// Needed marks a directory of smith's that must exist, lest a command
-	// create it. User names the program that needs a cache to exist.
+	// Needed marks a directory of smith's that must exist, so that no command
+	// can create it. User names the program that needs a cache to exist.
 	Needed bool
 	User   string
 }
@@ -38,7 +38,7 @@ type Confinement struct {
 	Off bool
 	// Zones are sorted, parents first. What lies in none is read-only.
 	Zones []Zone
-	// Absent are git files that must not come into being, which no zone can prevent.
+	// Absent are git files that must not be created, which no zone can prevent.
 	Absent []string
 	Net    bool
 	Ports  []int
@@ -60,10 +60,10 @@ func (c *Confinement) Holder(path string) Zone {
 	return Zone{Path: "/", Mode: ReadOnly}
 }
 
-// ModeOf is the mode that holds at a resolved path.
+// ModeOf is the mode that applies at a resolved path.
 func (c *Confinement) ModeOf(path string) Mode { return c.Holder(path + "/").Mode }
 
-// Confinement is what a command that work starts now must be held to.
+// Confinement returns the limits for a command that work starts now.
 func (p *Policy) Confinement(work Asker) *Confinement {
 	if p.config.Off && !p.ReadOnly() {
 		return &Confinement{Off: true}
@@ -106,10 +106,10 @@ func (p *Policy) addZone(c *Confinement, at place, granted map[string]Access) {
 	zone := Zone{
 		Path: at.path, Mode: mode, User: at.user,
 		Whole:  mode == Writable && (at.path == p.config.Root || at.path == p.temp()),
-		Shared: at.kind == scratch && at.user == "" && granted[at.path] == "",
+		Shared: at.kind == temporary && at.user == "" && granted[at.path] == "",
 		Needed: !at.kind.grantable() && holder.Mode == Writable,
 	}
-	// A temp directory is writable, but its sockets are shut to all but a grant.
+	// A temp directory is writable, but its sockets need a grant.
 	opensSocket := holder.Shared && granted[at.path] != "" && at.kind != gitControl
 	if mode == holder.Mode && !zone.Whole && !opensSocket {
 		return
@@ -131,11 +131,11 @@ func (p *Policy) mode(at place, granted map[string]Access) Mode {
 		}
 	}
 	switch {
-	case at.kind == sealed:
+	case at.kind == smithSecret:
 		return Hidden
-	case at.kind == fixed:
+	case at.kind == smithSetup:
 		return ReadOnly
-	case access == Write, at.kind == scratch, at.kind == project && !p.readOnly:
+	case access == Write, at.kind == temporary, at.kind == project && !p.readOnly:
 		return Writable
 	case at.kind == credential && access != Read:
 		return Hidden

@@ -41,7 +41,7 @@ func (g *gitPlaces) addWorktree(root string) {
 	dotGit := filepath.Join(root, ".git")
 	info, err := os.Lstat(dotGit)
 	if err != nil {
-		if !g.policy.tooBroad(root) {
+		if !g.policy.holdsHome(root) {
 			g.places = append(g.places, place{path: dotGit, kind: gitControl, absent: true})
 		}
 		return
@@ -62,7 +62,7 @@ func (g *gitPlaces) addWorktree(root string) {
 		common = follow(dir, link)
 		pointsBack = follow(dir, git.ReadFile(dir+"/gitdir")) == dotGit && filepath.Dir(dir) == common+"/worktrees"
 	}
-	if pointsBack && !g.policy.tooBroad(common) && !g.policy.tooBroad(root) {
+	if pointsBack && !g.policy.holdsHome(common) && !g.policy.holdsHome(root) {
 		g.places = append(g.places, place{path: common, kind: project})
 	}
 	g.addRepository(common, root)

@@ -39,7 +39,7 @@ type onceGrant struct {
 // Granted reports whether work may already do what the rule allows.
 func (p *Policy) Granted(work Asker, rule Rule) bool {
 	if access, path, ok := rule.onPath(); ok {
-		return p.judge(work, access, path).Verdict == Allow
+		return p.decide(work, access, path).Verdict == Allow
 	}
 	p.mu.RLock()
 	defer p.mu.RUnlock()

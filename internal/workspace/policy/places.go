@@ -9,33 +9,33 @@ import (
 	"strings"
 )
 
-// kind says why a place is treated as it is. Of two at one path the greater wins.
+// kind says why a place is treated as it is. If two have the same path, the greater wins.
 type kind int
 
 const (
-	outside    kind = iota // readable; writing is asked
-	scratch                // temp directories and build caches
-	project                // the project, and the git data of its worktree
-	gitControl             // what git would run, or obey, outside the sandbox
-	fixed                  // smith's configuration and caches
-	sockets                // where the machine's services listen
-	credential             // other programs' keys
-	sealed                 // smith's keys and records
+	outside     kind = iota // readable; writing is asked
+	temporary               // temp directories and build caches
+	project                 // the project, and the git data of its worktree
+	gitControl              // what git would run, or obey, outside the sandbox
+	smithSetup              // smith's configuration and caches
+	sockets                 // where the machine's services listen
+	credential              // other programs' keys
+	smithSecret             // smith's keys and records
 )
 
-func (k kind) grantable() bool { return k != fixed && k != sealed }
+func (k kind) grantable() bool { return k != smithSetup && k != smithSecret }
 
-func (k kind) judge(access Access) (Verdict, string) {
+func (k kind) decide(access Access) (Verdict, string) {
 	switch {
-	case k == sealed:
+	case k == smithSecret:
 		return Deny, "holds smith's own keys or records"
 	case k == credential:
 		return Deny, "is a credential store"
 	case k == sockets:
 		return Deny, "belongs to the machine's running processes"
-	case access == Read || k == scratch || k == project:
+	case access == Read || k == temporary || k == project:
 		return Allow, ""
-	case k == fixed:
+	case k == smithSetup:
 		return Deny, "is part of smith's own setup, which only the user may change"
 	case k == gitControl:
 		return Ask, "is git's own, and can make git run programs outside the sandbox"
@@ -94,11 +94,11 @@ func (p *Policy) findPlaces() []place {
 			}
 		}
 	}
-	add(scratch, "/tmp", "/var/tmp")
-	if temp := p.temp(); !p.tooBroad(temp) {
-		add(scratch, temp)
+	add(temporary, "/tmp", "/var/tmp")
+	if temp := p.temp(); !p.holdsHome(temp) {
+		add(temporary, temp)
 	}
-	if !p.tooBroad(p.config.Root) {
+	if !p.holdsHome(p.config.Root) {
 		add(project, p.config.Root)
 	}
 	// The home directory may lie in a temp directory, and resolv.conf under /run.
@@ -111,8 +111,8 @@ func (p *Policy) findPlaces() []place {
 		resolved, _ := p.Resolve(path)
 		add(credential, resolved)
 	}
-	add(fixed, p.config.Fixed...)
-	add(sealed, p.config.Sealed...)
+	add(smithSetup, p.config.Fixed...)
+	add(smithSecret, p.config.Sealed...)
 	if p.home == "" {
 		return places
 	}
@@ -167,8 +167,8 @@ func (p *Policy) buildCaches(known []place) []place {
 		for _, path := range paths {
 			holder := deepest(place{}, known, filepath.Clean(path)).kind
 			path = realPath(path)
-			if holder == outside && !p.tooBroad(path) {
-				places = append(places, place{path: path, kind: scratch, user: user})
+			if holder == outside && !p.holdsHome(path) {
+				places = append(places, place{path: path, kind: temporary, user: user})
 			}
 		}
 	}

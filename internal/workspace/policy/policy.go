@@ -55,7 +55,7 @@ type Config struct {
 	Allow []string
 	// GrantsFile keeps the rules granted for the project, one a line.
 	GrantsFile string
-	// Off allows everything, though read-only mode still holds.
+	// Off allows everything, though read-only mode still applies.
 	Off bool
 }
 
@@ -75,13 +75,13 @@ type Policy struct {
 }
 
 // New checks the rules and reads the project's saved grants. All else waits
-// until the first question.
+// until the first check.
 func New(c Config) (*Policy, error) {
 	p := &Policy{config: c}
 	p.home = realPath(p.Getenv("HOME"))
 	p.config.Dir = realPath(c.Dir)
 	p.config.Root = realPath(c.Root)
-	if c.Root == "" || p.tooBroad(p.config.Root) {
+	if c.Root == "" || p.holdsHome(p.config.Root) {
 		p.config.Root = p.config.Dir
 	}
 	p.temp = sync.OnceValue(func() string { return realPath(p.envPath("TMPDIR", "/tmp")) })
@@ -135,7 +135,7 @@ func (p *Policy) ReadOnly() bool {
 	return p.readOnly
 }
 
-// Check resolves path and judges the access. It asks nobody.
+// Check resolves path and checks the access. It asks nobody.
 func (p *Policy) Check(access Access, path string) Decision {
 	return p.CheckFor(nil, access, path)
 }
@@ -146,16 +146,16 @@ func (p *Policy) CheckFor(work Asker, access Access, path string) Decision {
 	if err != nil {
 		return Decision{Verdict: Deny, Path: path, Reason: fmt.Sprintf("cannot be resolved: %v", err)}
 	}
-	return p.judge(work, access, resolved)
+	return p.decide(work, access, resolved)
 }
 
-// CheckResolved judges a path that is already absolute and free of symlinks,
+// CheckResolved checks a path that is already absolute and free of symlinks,
 // such as one found by walking a resolved directory. It makes no system call.
 func (p *Policy) CheckResolved(access Access, path string) Decision {
-	return p.judge(nil, access, path)
+	return p.decide(nil, access, path)
 }
 
-func (p *Policy) judge(work Asker, access Access, path string) Decision {
+func (p *Policy) decide(work Asker, access Access, path string) Decision {
 	places := p.places()
 	p.mu.RLock()
 	defer p.mu.RUnlock()
@@ -166,17 +166,17 @@ func (p *Policy) judge(work Asker, access Access, path string) Decision {
 		return Decision{Verdict: Allow, Path: path}
 	}
 	at := deepest(deepest(place{path: "/", kind: outside}, places, path), p.git, path)
-	if at.kind == project || at.kind == scratch {
+	if at.kind == project || at.kind == temporary {
 		if dir, ok := gitDirOf(path); ok {
 			at = place{path: dir, kind: gitControl}
 		}
 	}
-	verdict, reason := at.kind.judge(access)
+	verdict, reason := at.kind.decide(access)
 	if verdict == Allow && access == Read && HoldsSecrets(path) {
 		at = place{path: path, kind: outside} // so only a grant of this very file opens it
 		verdict, reason = Ask, "may hold secrets"
 	}
-	if verdict == Allow || at.kind.grantable() && p.opened(work, access, path, at.guard()) {
+	if verdict == Allow || at.kind.grantable() && p.grantCovers(work, access, path, at.guard()) {
 		return Decision{Verdict: Allow, Path: path}
 	}
 	d := Decision{Verdict: verdict, Path: path, Reason: reason}
@@ -186,9 +186,9 @@ func (p *Policy) judge(work Asker, access Access, path string) Decision {
 	return d
 }
 
-// opened reports whether a grant covers path. The grant must lie inside the
+// grantCovers reports whether a grant covers path. The grant must lie inside the
 // place that guards it: write:~ does not open ~/.ssh.
-func (p *Policy) opened(work Asker, access Access, path, guard string) bool {
+func (p *Policy) grantCovers(work Asker, access Access, path, guard string) bool {
 	for rule := range p.rules(work) {
 		allows, granted, ok := rule.onPath()
 		if ok && (allows == access || allows == Write) && Within(path, granted) && Within(granted, guard) {
@@ -198,7 +198,7 @@ func (p *Policy) opened(work Asker, access Access, path, guard string) bool {
 	return false
 }
 
-// tooBroad reports whether dir is no project, but the home directory or above.
-func (p *Policy) tooBroad(dir string) bool {
+// holdsHome reports whether dir is the home directory or above it, and so not a project.
+func (p *Policy) holdsHome(dir string) bool {
 	return dir == "/" || p.home != "" && Within(p.home, dir)
 }

@@ -24,7 +24,7 @@ const (
 	Partial Rule = "partial"
 )
 
-// Split parts a rule at its first colon.
+// Split cuts a rule at its first colon.
 func (r Rule) Split() (kind, value string) {
 	kind, value, _ = strings.Cut(string(r), ":")
 	return kind, value
@@ -37,7 +37,7 @@ func (r Rule) onPath() (access Access, path string, ok bool) {
 	return access, path, access == Read || access == Write
 }
 
-// Parse checks a rule and puts it in its one spelling, with paths resolved.
+// Parse checks a rule and returns its canonical form, with paths resolved.
 func (p *Policy) Parse(text string) (Rule, error) {
 	rule := Rule(strings.TrimSpace(text))
 	kind, value := rule.Split()

@@ -12,7 +12,7 @@ import (
 	"smith.example/smith/internal/workspace/search"
 )
 
-// HoldsSecrets reports whether a file's name is one that usually does.
+// HoldsSecrets reports whether a file's name suggests that it holds secrets.
 func HoldsSecrets(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
 	switch filepath.Ext(name) {
@@ -54,7 +54,7 @@ func (p *Policy) SecretFiles(work Asker) (found []Decision) {
 }
 
 func (p *Policy) findSecrets() (paths []string) {
-	if p.tooBroad(p.config.Root) {
+	if p.holdsHome(p.config.Root) {
 		return nil
 	}
 	var mu sync.Mutex

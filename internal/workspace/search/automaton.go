@@ -44,11 +44,11 @@ const notText = -2
 
 func newAutomaton(p *program) *automaton {
 	a := &automaton{program: p}
-	a.forget()
+	a.reset()
 	return a
 }
 
-func (a *automaton) forget() {
+func (a *automaton) reset() {
 	a.table = append(a.table[:0], make([]int32, row)...)
 	a.states = append(a.states[:0], state{})
 	a.wide = map[[2]int32]int32{}
@@ -111,7 +111,7 @@ func (a *automaton) step(current int32, r rune) int32 {
 	}
 	from := a.states[current/row]
 	if len(a.states) > maxCachedStates || len(a.wide) > 32*maxCachedStates {
-		a.forget()
+		a.reset()
 		current = a.intern(from)
 	}
 	next = a.advance(from, r)

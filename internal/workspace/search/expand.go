@@ -13,7 +13,7 @@ import (
 
 // Expand lists the paths that a shell in dir would make of a pattern. Unlike
 // filepath.Glob it lets no wildcard match a leading dot, lists only the
-// directories that mayList allows, and is bounded.
+// directories that mayList allows, and limits its work.
 func Expand(ctx context.Context, dir, pattern string, mayList func(dir string) bool) ([]string, error) {
 	paths, seen := []string{strings.TrimSuffix(dir, "/")}, 0
 	for name := range strings.SplitSeq(strings.TrimLeft(pattern, "/"), "/") {
@@ -26,7 +26,7 @@ func Expand(ctx context.Context, dir, pattern string, mayList func(dir string) b
 			if !mayList(path + "/") {
 				continue
 			}
-			entries, _ := os.ReadDir(path + "/") // a shell too passes over what it cannot list
+			entries, _ := os.ReadDir(path + "/") // a shell also skips what it cannot list
 			seen += len(entries)
 			if seen > limits.SearchResults {
 				return nil, fmt.Errorf("%s reaches more than %d paths", pattern, limits.SearchResults)

@@ -13,7 +13,7 @@ import (
 type glob struct {
 	pattern  string
 	anchored bool
-	// Every match begins with prefix and ends with suffix, which settles most
+	// Every match begins with prefix and ends with suffix, which decides most
 	// cases at once. If simple is set, nothing else is required.
 	prefix, suffix string
 	simple         bool

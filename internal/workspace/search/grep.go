@@ -21,7 +21,7 @@ type FoundLine struct {
 }
 
 // Grep returns the lines that hold a pattern, each with so many lines of context
-// on either side. The root may be a file. Binary files are passed over.
+// on either side. The root may be a file. Binary files are skipped.
 func Grep(ctx context.Context, q Query, pattern Pattern, around int) (Results[FoundLine], error) {
 	program, err := compile(pattern)
 	if err != nil {
@@ -54,14 +54,14 @@ func Grep(ctx context.Context, q Query, pattern Pattern, around int) (Results[Fo
 	return c.results(), err
 }
 
-// searcher is one thread's means to search files.
+// searcher holds what one thread needs to search files.
 type searcher struct {
 	ctx       context.Context
 	collector *collector[FoundLine]
 	around    int
 	automaton *automaton
 	chunker   chunker
-	// ahead has the next place of each needle in the lines at hand.
+	// ahead has the next place of each needle in the current lines.
 	ahead []int
 }
 
@@ -87,7 +87,7 @@ func (s *searcher) search(path string, fd int) error {
 			number += bytes.Count(lines[counted:start], []byte("\n"))
 			counted = start
 			if len(matches) == 0 || matches[len(matches)-1].Line != number {
-				matches = append(matches, FoundLine{Path: s.collector.shown(path), Line: number, Text: excerpt(lines[start:end], hit-start)})
+				matches = append(matches, FoundLine{Path: s.collector.displayPath(path), Line: number, Text: excerpt(lines[start:end], hit-start)})
 			}
 			return len(matches) <= limit
 		})
@@ -109,7 +109,7 @@ func (s *searcher) search(path string, fd int) error {
 	return err
 }
 
-// eachMatch reports the bounds of each matching line, and where its match ends.
+// eachMatch reports the start and end of each matching line, and where its match ends.
 func (s *searcher) eachMatch(lines []byte, found func(start, hit, end int) bool) {
 	for i := range s.ahead {
 		s.ahead[i] = -1
@@ -143,8 +143,8 @@ func (s *searcher) nextNeedle(lines []byte, from int) int {
 	return slices.Min(s.ahead)
 }
 
-// addContext reads a file again, which spares the many without a match any
-// thought of context. If that fails, the matches stand without it.
+// addContext reads a file again, so that the many files without a match pay
+// nothing for context. If that fails, the matches are returned without it.
 func (s *searcher) addContext(fd int, matches []FoundLine) {
 	number, next, continued := 0, 0, false
 	_ = s.chunker.read(s.ctx, fd, func(lines []byte, _ bool) bool {

@@ -35,7 +35,7 @@ func (c *chunker) read(ctx context.Context, fd int, use func(lines []byte, last 
 	for kept := 0; ctx.Err() == nil; {
 		room := c.buffer[kept:min(len(c.buffer), max(chunkSize, 2*kept))]
 		n, err := io.ReadFull(source, room)
-		if !begun && !decoded && files.HasMark(room[:n]) {
+		if !begun && !decoded && files.HasBOM(room[:n]) {
 			source, decoded = files.Decoded(&descriptor{fd: fd}), true
 			continue
 		}
@@ -89,7 +89,7 @@ func (d *descriptor) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-// lineAround returns the bounds of the line at an offset, with its ending.
+// lineAround returns the start and end of the line at an offset, with its ending.
 func lineAround(lines []byte, offset int) (start, end int) {
 	end = len(lines)
 	if next := bytes.IndexByte(lines[offset:], '\n'); next >= 0 {

@@ -9,13 +9,13 @@ import (
 	"sync"
 )
 
-// Omitted is what a search passed over for one reason.
+// Omitted is what a search skipped for one reason.
 type Omitted struct {
 	Count int      `json:"count"`
 	Paths []string `json:"paths" doc:"The first few: directories before files, and the outermost first."`
 }
 
-// Omissions are what a search passed over, of all that it would have looked at.
+// Omissions are what a search skipped, of all that it would have looked at.
 type Omissions struct {
 	Symlinks   Omitted `json:"symlinks" doc:"Links to directories, and for grep to files too."`
 	Ignored    Omitted `json:"ignored" doc:"What ignore files name. A directory counts as one."`
@@ -33,9 +33,9 @@ type omissions struct {
 // maxOmittedPaths is how many of the paths that a search skipped are named, for each reason.
 const maxOmittedPaths = 5
 
-// omit records that an entry was passed over.
+// omit records that an entry was skipped.
 func (c *collector[T]) omit(reason *Omitted, path string, isDir bool) {
-	path = c.shown(path)
+	path = c.displayPath(path)
 	if isDir {
 		path += "/"
 	}

@@ -28,7 +28,7 @@ type Results[T any] struct {
 	Found []T
 	// More says that there are others beyond the limit.
 	More bool
-	// Skipped counts files and directories that could or might not be read.
+	// Skipped counts files and directories that could not or must not be read.
 	Skipped int
 	// Omitted is complete only if there are no More.
 	Omitted Omissions
@@ -45,11 +45,11 @@ func Find(ctx context.Context, q Query) (Results[string], error) {
 	err = c.walk(ctx, filter, func() Visitor {
 		return func(entry Entry) bool {
 			if filter.selects(entry) {
-				shown := c.shown(entry.Path)
+				displayPath := c.displayPath(entry.Path)
 				if entry.Type.IsDir() {
-					shown += "/"
+					displayPath += "/"
 				}
-				c.add(entry.Path, shown)
+				c.add(entry.Path, displayPath)
 			}
 			c.omitSymlink(filter, entry, false)
 			return c.enters(filter, entry)
@@ -59,7 +59,7 @@ func Find(ctx context.Context, q Query) (Results[string], error) {
 }
 
 // collector keeps the first results in the order of paths. Once it has enough,
-// the walk passes over all that would come after them.
+// the walk skips all that would come after them.
 type collector[T any] struct {
 	Query
 	cutoff  atomic.Pointer[string]
@@ -107,7 +107,7 @@ func (c *collector[T]) mayRead(entry Entry) bool {
 	return false
 }
 
-func (c *collector[T]) shown(path string) string {
+func (c *collector[T]) displayPath(path string) string {
 	if c.Base == "" {
 		return path
 	}

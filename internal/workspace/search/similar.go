@@ -16,10 +16,10 @@ import (
 // maxSimilarPaths is how many names are suggested for a path that does not exist.
 const maxSimilarPaths = 3
 
-// Respelled returns the existing paths that differ from a missing one only in
+// OtherSpellings returns the existing paths that differ from a missing one only in
 // how they are spelled: in letter case, Unicode normal form, or the kind of space,
 // quote or dash. Resolve follows the symlinks in a path.
-func Respelled(path string, resolve func(string) (string, error), mayRead func(string) bool) []string {
+func OtherSpellings(path string, resolve func(string) (string, error), mayRead func(string) bool) []string {
 	if _, err := files.Stat(path); err == nil {
 		return []string{path}
 	} else if path == "/" {
@@ -28,7 +28,7 @@ func Respelled(path string, resolve func(string) (string, error), mayRead func(s
 	var found []string
 	name := filepath.Base(path)
 	folded := fold(name)
-	for _, dir := range Respelled(filepath.Dir(path), resolve, mayRead) {
+	for _, dir := range OtherSpellings(filepath.Dir(path), resolve, mayRead) {
 		dir, err := resolve(dir)
 		if err != nil || !mayRead(dir) {
 			continue
@@ -46,7 +46,7 @@ func Respelled(path string, resolve func(string) (string, error), mayRead func(s
 	return found
 }
 
-func fold(name string) string { return strings.ToLower(files.PlainSpelling(name)) }
+func fold(name string) string { return strings.ToLower(files.NormalizeName(name)) }
 
 // maxSimilarEntries is how many files and directories are looked at to find them.
 const maxSimilarEntries = 100000
@@ -62,14 +62,14 @@ func namesIn(path string) []string {
 	return names
 }
 
-// Similar returns the paths that a missing one may be a slip for, the likeliest
-// first: like names in its directory, and the same name elsewhere in the tree.
+// Similar returns the paths that a missing one may be a typo of, the likeliest
+// first: similar names in its directory, and the same name elsewhere in the tree.
 func Similar(ctx context.Context, q Query, path string) []string {
 	name, dir := fold(filepath.Base(path)), filepath.Dir(path)
 	var found []string
 	if q.MayRead(dir) {
 		for _, other := range namesIn(dir) {
-			if isSlip(name, fold(other)) {
+			if isNearMiss(name, fold(other)) {
 				found = append(found, filepath.Join(dir, other))
 			}
 		}
@@ -100,8 +100,8 @@ func Similar(ctx context.Context, q Query, path string) []string {
 	return found[:min(len(found), maxSimilarPaths)]
 }
 
-// isSlip reports whether two names differ only in their extensions, or by a typo.
-func isSlip(a, b string) bool {
+// isNearMiss reports whether two names differ only in their extensions, or by a typo.
+func isNearMiss(a, b string) bool {
 	stem := func(name string) string { return cmp.Or(strings.TrimSuffix(name, filepath.Ext(name)), name) }
 	if stem(a) == stem(b) || a == stem(b) || stem(a) == b {
 		return true

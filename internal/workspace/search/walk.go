@@ -20,7 +20,7 @@ import (
 type Tree struct {
 	// Root is walked even if an ignore file names it.
 	Root string
-	// Project bounds the search for ignore files above a Root that is in no
+	// Project limits the search for ignore files above a Root that is in no
 	// repository.
 	Project string
 	// Excludes is the user's own ignore file, if any: see git.UserExcludes.
@@ -29,11 +29,11 @@ type Tree struct {
 	MaxDepth int
 	// Ignored has ignored entries visited too. Those of .git and .jj never are.
 	Ignored bool
-	// Skipped, if set, is told of each entry that is not visited for those reasons.
+	// Skipped, if set, is called for each entry that is not visited for those reasons.
 	Skipped func(Entry)
 	// List, if set, takes the place of [List]. What it returns is not changed.
 	List func(dir *os.File, path string) ([]fs.DirEntry, error)
-	// Unreadable, if set, is told of each directory that cannot be listed.
+	// Unreadable, if set, is called for each directory that cannot be listed.
 	Unreadable func(path string, err error)
 }
 

@@ -10,16 +10,16 @@ import (
 
 // entry returns an entry that has been made, without its content, or nil.
 func (im *importer) entry(id session.EntryID) *session.Entry {
-	i, found := slices.BinarySearchFunc(im.made, id, func(e *session.Entry, id session.EntryID) int { return cmp.Compare(e.ID, id) })
+	i, found := slices.BinarySearchFunc(im.entries, id, func(e *session.Entry, id session.EntryID) int { return cmp.Compare(e.ID, id) })
 	if !found {
 		return nil
 	}
-	return im.made[i]
+	return im.entries[i]
 }
 
-// stretch returns the branch that ends in leaf, from first on and with no
+// branchFrom returns the branch that ends in leaf, from first on and with no
 // compaction in it.
-func (im *importer) stretch(first, leaf session.EntryID) (entries []*session.Entry) {
+func (im *importer) branchFrom(first, leaf session.EntryID) (entries []*session.Entry) {
 	for entry := im.entry(leaf); entry != nil && entry.ID >= first; entry = im.entry(entry.Parent) {
 		if entry.Kind != session.CompactionEntry {
 			entries = append(entries, entry)
@@ -40,16 +40,16 @@ func (im *importer) moveTo(leaf session.EntryID) error {
 	}
 	var context []*session.Entry
 	if summary == nil {
-		context = im.stretch(0, leaf)
+		context = im.branchFrom(0, leaf)
 	} else {
-		context = slices.Insert(im.stretch(cmp.Or(summary.FirstKept, summary.ID), leaf), 0, summary)
+		context = slices.Insert(im.branchFrom(cmp.Or(summary.FirstKept, summary.ID), leaf), 0, summary)
 	}
 	return im.commit(&kernel.Moved{Leaf: leaf, Context: kernel.NewRefs(context)})
 }
 
-// readyTail makes sure that the context holds all that a compaction keeps, which
+// prepareTail makes sure that the context holds all that a compaction keeps, which
 // in Pi may reach back past an earlier one, and returns where that begins.
-func (im *importer) readyTail(compaction, firstKept *point) (first session.EntryID, err error) {
+func (im *importer) prepareTail(compaction, firstKept *node) (first session.EntryID, err error) {
 	tail := im.keptTail(compaction, firstKept)
 	if len(tail) > 0 {
 		first = tail[0].ID
@@ -62,8 +62,8 @@ func (im *importer) readyTail(compaction, firstKept *point) (first session.Entry
 }
 
 // keptTail returns the entries from firstKept up to a compaction, or none if
-// that point is missing or on another branch.
-func (im *importer) keptTail(compaction, firstKept *point) (tail []*session.Entry) {
+// that node is missing or on another branch.
+func (im *importer) keptTail(compaction, firstKept *node) (tail []*session.Entry) {
 	if firstKept == nil {
 		return nil
 	}

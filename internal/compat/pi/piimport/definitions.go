@@ -19,15 +19,15 @@ type definition struct {
 	kind, file string
 	path       []string
 	value      map[string]any
-	// keyless is the value without its keys, or nil if nothing of use would be left.
-	keyless any
+	// withoutKey is the value without its keys, or nil if nothing of use would be left.
+	withoutKey any
 }
 
 func (d *definition) name() string  { return d.path[len(d.path)-1] }
 func (d *definition) title() string { return d.kind + " " + d.name() }
-func (d *definition) hasKey() bool  { return !reflect.DeepEqual(d.keyless, any(d.value)) }
+func (d *definition) hasKey() bool  { return !reflect.DeepEqual(d.withoutKey, any(d.value)) }
 
-func (m *mover) readDefinitions() (all []*definition) {
+func (m *setupImporter) readDefinitions() (all []*definition) {
 	wires := []llm.Wire{"", llm.AnthropicMessages, llm.OpenAIResponses, llm.ChatCompletions, llm.Gemini}
 	for _, each := range []definition{
 		{kind: "provider", file: "models.json", path: []string{"providers"}},
@@ -43,14 +43,14 @@ func (m *mover) readDefinitions() (all []*definition) {
 			d.value, _ = members[name].(map[string]any)
 			switch api, _ := d.value["api"].(string); {
 			case d.value == nil:
-				m.leave(d.title(), "it is not an object")
+				m.skip(d.title(), "it is not an object")
 			case d.kind == "provider" && !slices.Contains(wires, llm.Wire(api)):
-				m.leave(d.title(), "smith does not speak "+api)
+				m.skip(d.title(), "smith does not speak "+api)
 			case d.kind == "login" && d.value["type"] != "api_key":
-				m.leave(d.title(), "smith takes API keys, not subscriptions; run `smith auth login`")
+				m.skip(d.title(), "smith takes API keys, not subscriptions; run `smith auth login`")
 			default:
-				if keyless, ok := withoutKeys(d.value, ""); ok && d.kind != "login" {
-					d.keyless = keyless
+				if withoutKey, ok := withoutKeys(d.value, ""); ok && d.kind != "login" {
+					d.withoutKey = withoutKey
 				}
 				all = append(all, d)
 			}
@@ -59,20 +59,20 @@ func (m *mover) readDefinitions() (all []*definition) {
 	return all
 }
 
-func (m *mover) define(d *definition) {
+func (m *setupImporter) define(d *definition) {
 	const again = "`smith import pi --keys` copies keys"
 	switch {
-	case d.kind == "login" && !m.knows(d.name()):
-		m.leave(d.title(), "smith has no such provider")
+	case d.kind == "login" && !m.hasProvider(d.name()):
+		m.skip(d.title(), "smith has no such provider")
 	case !d.hasKey():
-		m.note(d.title(), m.put(d.file, d.value, d.path...))
+		m.report(d.title(), m.put(d.file, d.value, d.path...))
 	case m.copiesKeys:
-		m.note(d.title(), m.putWithKey(d))
-	case d.keyless == nil:
-		m.leave(d.title(), "it may hold a key; "+again)
+		m.report(d.title(), m.putWithKey(d))
+	case d.withoutKey == nil:
+		m.skip(d.title(), "it may hold a key; "+again)
 	default:
-		if err := m.put(d.file, d.keyless, d.path...); err != nil {
-			m.note(d.title(), err)
+		if err := m.put(d.file, d.withoutKey, d.path...); err != nil {
+			m.report(d.title(), err)
 		} else {
 			m.items = append(m.items, Item{Name: d.title(), Brought: true, Note: "without its key; " + again})
 		}
@@ -81,15 +81,15 @@ func (m *mover) define(d *definition) {
 
 // putWithKey is put for a definition that holds a key. It may complete the
 // keyless copy that an earlier import left, and makes the file private first.
-func (m *mover) putWithKey(d *definition) error {
+func (m *setupImporter) putWithKey(d *definition) error {
 	path := filepath.Join(m.to, d.file)
 	return config.UpdateJSON(path, private, func(doc *config.Document) error {
 		old, err := member(doc, d.path)
 		if err != nil {
 			return err
 		}
-		if old != nil && !reflect.DeepEqual(old, d.keyless) {
-			return errTaken
+		if old != nil && !reflect.DeepEqual(old, d.withoutKey) {
+			return errExists
 		}
 		if err := os.Chmod(path, private); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -6,9 +6,9 @@ import (
 	"unicode"
 )
 
-// withoutKeys copies a JSON value, which is the member called under, and leaves
+// withoutKeys copies a JSON value, whose name in its parent is under, and leaves
 // out what may be a key. It fails if one may be part of an address or a command line.
-func withoutKeys(value any, under string) (keyless any, ok bool) {
+func withoutKeys(value any, under string) (withoutKey any, ok bool) {
 	switch value := value.(type) {
 	case map[string]any:
 		kept := map[string]any{}
@@ -37,7 +37,7 @@ func withoutKeys(value any, under string) (keyless any, ok bool) {
 	return value, true
 }
 
-// mayBeKey judges a member of the object called under.
+// mayBeKey checks a member of the object called under.
 func mayBeKey(under, name, text string) bool {
 	switch {
 	case strings.Contains(text, "$") || strings.HasPrefix(text, "!"):
@@ -45,23 +45,23 @@ func mayBeKey(under, name, text string) bool {
 	case name == "apiKey", name == "clientSecret", under == "headers":
 		return true
 	}
-	return under == "env" && (secretive(name) || opaque(text) || strings.Contains(text, "@"))
+	return under == "env" && (namesSecret(name) || looksRandom(text) || strings.Contains(text, "@"))
 }
 
-// mayHoldKey judges an address, or an argument of a command.
+// mayHoldKey checks an address, or an argument of a command.
 func mayHoldKey(text string) bool {
 	_, address, _ := strings.Cut(text, "://")
 	host, _, _ := strings.Cut(address, "/")
-	return secretive(text) || opaque(text) || strings.Contains(host, "@")
+	return namesSecret(text) || looksRandom(text) || strings.Contains(host, "@")
 }
 
-func secretive(text string) bool {
+func namesSecret(text string) bool {
 	text = strings.ToLower(text)
 	return slices.ContainsFunc([]string{"key", "token", "secret", "passw", "auth", "credential"}, func(word string) bool { return strings.Contains(text, word) })
 }
 
-// opaque reports whether text has a run of letters and digits too long for a word or a version.
-func opaque(text string) bool {
+// looksRandom reports whether text has a run of letters and digits too long for a word or a version.
+func looksRandom(text string) bool {
 	const shortestKey = 20
 	runs := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	return slices.ContainsFunc(runs, func(run string) bool { return len(run) >= shortestKey && strings.ContainsFunc(run, unicode.IsDigit) })

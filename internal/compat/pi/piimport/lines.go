@@ -44,7 +44,7 @@ func lines(from io.Reader) iter.Seq2[[]byte, error] {
 
 func gunzipped(from io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReaderSize(from, 1<<16)
-	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" { // reading meets any error again
+	if magic, _ := buffered.Peek(2); string(magic) != "\x1f\x8b" { // the next read reports any error
 		return buffered, nil
 	}
 	return gzip.NewReader(buffered)
@@ -88,8 +88,8 @@ func parse(line []byte) (*record, error) {
 	return r, nil
 }
 
-// afterTear returns the whole entry that was appended to a torn one, if there is one.
-func afterTear(line []byte) *record {
+// entryAfterTornWrite returns the whole entry that was appended to a torn one, if there is one.
+func entryAfterTornWrite(line []byte) *record {
 	stamp := max(bytes.LastIndex(line, []byte(`"timestamp":"`)), 0)
 	start := bytes.LastIndex(line[:stamp], []byte(`{"type":"`))
 	if start <= 0 {

@@ -1,5 +1,5 @@
-// Package piimport brings Pi's sessions, and a user's setup of Pi, over to smith.
-// It decides what each of Pi's entries and files becomes, and what is left behind.
+// Package piimport imports Pi's sessions, and a user's setup of Pi, into smith.
+// It decides what each of Pi's entries and files becomes, and what is skipped.
 package piimport
 
 import (
@@ -28,7 +28,7 @@ type Report struct {
 	Entries int    `json:"entries"`
 	// UnknownProviders are those that smith lacks. The session is set to none of their models.
 	UnknownProviders []string `json:"unknown_providers,omitempty"`
-	// Problems are the first lines that could not be taken as they were, and
+	// Problems are the first lines that could not be imported as they were, and
 	// MoreProblems counts the rest.
 	Problems     []Problem `json:"problems,omitempty"`
 	MoreProblems int       `json:"more_problems,omitzero"`
@@ -40,29 +40,29 @@ type Problem struct {
 	Text string `json:"text"`
 }
 
-// point is one of Pi's entries, in Pi's tree. Some, such as labels, become no entry in smith.
-type point struct {
-	parent *point
+// node is one of Pi's entries, in Pi's tree. Some, such as labels, become no entry in smith.
+type node struct {
+	parent *node
 	// entry is the one that it became if own is set, and else its nearest ancestor's.
 	entry session.EntryID
 	own   bool
-	// settings are those of its branch. Points share them until they change.
+	// settings are those of its branch. Nodes share them until they change.
 	settings *session.Settings
 }
 
 type importer struct {
 	*store.Builder
 	report Report
-	// knows says whether smith has a provider, and known keeps its answers.
-	knows func(provider string) bool
-	known map[string]bool
+	// hasProvider says whether smith has a provider, and providers caches its answers.
+	hasProvider func(provider string) bool
+	providers   map[string]bool
 
-	points    map[string]*point // by Pi's id
-	root      *point            // precedes all points
-	last      *point
-	beforeGap *point // the last before the latest line that was lost
-	// made holds every entry, in order and without content.
-	made []*session.Entry
+	nodes     map[string]*node // by Pi's id
+	root      *node            // precedes all nodes
+	last      *node
+	beforeGap *node // the last before the latest line that was lost
+	// entries holds every entry, in order and without content.
+	entries []*session.Entry
 
 	line    int
 	records int   // the lines so far that could be read
@@ -71,28 +71,28 @@ type importer struct {
 }
 
 // Session writes a session of smith's from one of Pi's, whole or not at all.
-func Session(ctx context.Context, from io.Reader, to store.Target, knows func(provider string) bool) (Report, error) {
-	root := &point{settings: &session.Settings{}}
+func Session(ctx context.Context, from io.Reader, to store.Target, hasProvider func(provider string) bool) (Report, error) {
+	root := &node{settings: &session.Settings{}}
 	im := &importer{
-		knows: knows, known: map[string]bool{},
-		points: map[string]*point{}, root: root, last: root, beforeGap: root,
+		hasProvider: hasProvider, providers: map[string]bool{},
+		nodes: map[string]*node{}, root: root, last: root, beforeGap: root,
 		now: to.Header.Created,
 	}
 	err := to.Build(func(b *store.Builder) error {
 		im.Builder = b
-		return im.takeAll(ctx, from)
+		return im.importLines(ctx, from)
 	})
 	return im.report, err
 }
 
-func (im *importer) takeAll(ctx context.Context, from io.Reader) error {
+func (im *importer) importLines(ctx context.Context, from io.Reader) error {
 	for line, err := range lines(from) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		im.line++
 		if err == nil && len(line) > 0 {
-			err = im.take(line)
+			err = im.importLine(line)
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", im.line, err)
@@ -101,10 +101,10 @@ func (im *importer) takeAll(ctx context.Context, from io.Reader) error {
 			break // it is some other kind of file
 		}
 	}
-	if len(im.made) == 0 {
+	if len(im.entries) == 0 {
 		return session.Errorf(session.ErrInvalid, "it has no entry of a Pi session; those are the .jsonl files under ~/.pi/agent/sessions")
 	}
-	im.report.Entries = len(im.made)
+	im.report.Entries = len(im.entries)
 	return im.moveTo(im.last.entry)
 }
 
@@ -132,7 +132,7 @@ func (im *importer) read(line []byte) *record {
 		return r
 	}
 	im.beforeGap = im.last
-	r = afterTear(line)
+	r = entryAfterTornWrite(line)
 	if r == nil {
 		im.problem("left out: %v", err)
 	} else {
@@ -141,7 +141,7 @@ func (im *importer) read(line []byte) *record {
 	return r
 }
 
-func (im *importer) take(line []byte) error {
+func (im *importer) importLine(line []byte) error {
 	r := im.read(line)
 	if r == nil {
 		return nil
@@ -157,7 +157,7 @@ func (im *importer) take(line []byte) error {
 	}
 	at := im.parentOf(r).child()
 	err := im.apply(r, at)
-	im.points[r.ID] = at
+	im.nodes[r.ID] = at
 	im.last = at
 	if errors.Is(err, session.ErrInvalid) {
 		im.problem("left out: %v", err)
@@ -166,13 +166,13 @@ func (im *importer) take(line []byte) error {
 	return err
 }
 
-func (p *point) child() *point { return &point{parent: p, entry: p.entry, settings: p.settings} }
+func (p *node) child() *node { return &node{parent: p, entry: p.entry, settings: p.settings} }
 
-// find returns the point with an id, or else the root.
-func (im *importer) find(id string) *point { return cmp.Or(im.points[id], im.root) }
+// find returns the node with an id, or else the root.
+func (im *importer) find(id string) *node { return cmp.Or(im.nodes[id], im.root) }
 
-// parentOf returns the point that a record hangs from.
-func (im *importer) parentOf(r *record) *point {
+// parentOf returns the node that is a record's parent.
+func (im *importer) parentOf(r *record) *node {
 	if r.ID == "" { // version 1 is a list, whose positions serve as ids
 		r.ID = strconv.Itoa(im.records - 1)
 		if r.FirstKeptEntryIndex != nil {
@@ -183,15 +183,15 @@ func (im *importer) parentOf(r *record) *point {
 	if r.ParentID == nil || *r.ParentID == "" {
 		return im.root
 	}
-	if im.points[*r.ParentID] == nil {
+	if im.nodes[*r.ParentID] == nil {
 		if im.beforeGap == im.root {
 			im.problem("its parent is missing, so it begins a branch of its own")
 		} else {
 			im.problem("its parent is missing, so it follows the entry before the damaged line")
 		}
-		im.points[*r.ParentID] = im.beforeGap.child()
+		im.nodes[*r.ParentID] = im.beforeGap.child()
 	}
-	return im.points[*r.ParentID]
+	return im.nodes[*r.ParentID]
 }
 
 func (im *importer) commit(input kernel.Record) error {
@@ -200,7 +200,7 @@ func (im *importer) commit(input kernel.Record) error {
 }
 
 // apply commits what a record stands for.
-func (im *importer) apply(r *record, at *point) error {
+func (im *importer) apply(r *record, at *node) error {
 	if r.Usage != nil {
 		if err := im.commit(&kernel.Finished{Usage: r.Usage.Smith()}); err != nil {
 			return err
@@ -231,22 +231,22 @@ func (im *importer) apply(r *record, at *point) error {
 	return im.configure(at, kernel.Merge(*at.settings, change))
 }
 
-// model names a model, unless the session could not go on with it.
+// model names a model, unless the session could not continue with it.
 func (im *importer) model(provider, id string) string {
-	if _, asked := im.known[provider]; !asked && provider != "" {
-		im.known[provider] = im.knows(provider)
-		if !im.known[provider] {
+	if _, asked := im.providers[provider]; !asked && provider != "" {
+		im.providers[provider] = im.hasProvider(provider)
+		if !im.providers[provider] {
 			im.report.UnknownProviders = append(im.report.UnknownProviders, provider)
 		}
 	}
-	if !im.known[provider] || id == "" {
+	if !im.providers[provider] || id == "" {
 		return ""
 	}
 	return provider + "/" + id
 }
 
-// configure makes the session's settings those of a point's branch.
-func (im *importer) configure(at *point, settings session.Settings) error {
+// configure makes the session's settings those of a node's branch.
+func (im *importer) configure(at *node, settings session.Settings) error {
 	differs := func(from session.Settings) bool {
 		return settings.Model != "" && settings.Model != from.Model || settings.Thinking != "" && settings.Thinking != from.Thinking
 	}
@@ -262,7 +262,7 @@ func (im *importer) configure(at *point, settings session.Settings) error {
 }
 
 // add makes an entry of a record.
-func (im *importer) add(r *record, at *point) (err error) {
+func (im *importer) add(r *record, at *node) (err error) {
 	draft := r.Smith(func(id string) session.EntryID { return im.find(id).entry })
 	switch {
 	case draft == nil:
@@ -279,19 +279,19 @@ func (im *importer) add(r *record, at *point) (err error) {
 	}
 	draft.Parent = at.entry
 	if draft.Kind == session.CompactionEntry {
-		draft.FirstKept, err = im.readyTail(at, im.points[r.FirstKeptEntryID])
+		draft.FirstKept, err = im.prepareTail(at, im.nodes[r.FirstKeptEntryID])
 	} else if !im.CanRewind(at.entry) {
 		err = im.moveTo(at.entry)
 	}
 	if err != nil {
 		return err
 	}
-	made, err := im.Commit(im.now, &kernel.Imported{Entry: *draft})
+	entries, err := im.Commit(im.now, &kernel.Imported{Entry: *draft})
 	if err != nil {
 		return err
 	}
-	im.made = append(im.made, made)
-	at.entry, at.own = made.ID, true
+	im.entries = append(im.entries, entries)
+	at.entry, at.own = entries.ID, true
 	return nil
 }
 

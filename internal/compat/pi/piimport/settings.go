@@ -12,19 +12,19 @@ import (
 )
 
 // settings merges Pi's settings.json into smith's.
-func (m *mover) settings() {
+func (m *setupImporter) settings() {
 	values := m.read("settings.json")
 	removed := config.FilterPiSettings(values)
 	for _, name := range slices.Sorted(maps.Keys(removed)) {
 		switch {
 		case name == "lastChangelogVersion": // Pi wrote it, not the user
 		case name == "packages" || name == "extensions":
-			m.leave("setting "+name, "smith does not run Pi's packages or extensions; "+
+			m.skip("setting "+name, "smith does not run Pi's packages or extensions; "+
 				"name a folder of their skills or prompts in the settings skills and prompts")
 		case errors.Is(removed[name], config.ErrUnknownSetting):
-			m.leave("setting "+name, "smith has no such setting")
+			m.skip("setting "+name, "smith has no such setting")
 		default:
-			m.note("setting "+name, removed[name])
+			m.report("setting "+name, removed[name])
 		}
 	}
 	provider, _ := values["defaultProvider"].(string)
@@ -32,37 +32,37 @@ func (m *mover) settings() {
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		value := values[name]
 		if isCopied(name) {
-			m.anchor(value)
+			m.makeAbsolute(value)
 		}
 		switch {
 		case name == "$schema" || reflect.DeepEqual(value, map[string]any{}):
 		case (name == "defaultProvider" || name == "defaultModel") && modelErr != nil:
-			m.note("setting "+name, modelErr)
+			m.report("setting "+name, modelErr)
 		default:
-			m.note("setting "+name, m.put("settings.json", value, name))
+			m.report("setting "+name, m.put("settings.json", value, name))
 		}
 	}
 }
 
-// checkDefaultModel says why defaultProvider and defaultModel, which go together, cannot be brought.
-func (m *mover) checkDefaultModel(provider string) error {
+// checkDefaultModel says why defaultProvider and defaultModel, which go together, cannot be imported.
+func (m *setupImporter) checkDefaultModel(provider string) error {
 	var own map[string]any
-	_ = config.ReadJSON(filepath.Join(m.to, "settings.json"), &own) // put reports a fault in it
+	_ = config.ReadJSON(filepath.Join(m.to, "settings.json"), &own) // put reports an error in it
 	switch {
 	case own["defaultProvider"] != nil || own["defaultModel"] != nil:
-		return errTaken
-	case provider != "" && !m.knows(provider):
+		return errExists
+	case provider != "" && !m.hasProvider(provider):
 		return errors.New("smith has no provider " + provider)
 	}
 	return nil
 }
 
-// isCopied reports whether a name is that of a folder that is brought over, and of its setting.
+// isCopied reports whether a name is that of a folder that is copied, and of its setting.
 func isCopied(name string) bool { return name == "skills" || name == "prompts" || name == "themes" }
 
-// anchor makes a list's relative paths, which start at Pi's directory, absolute.
+// makeAbsolute makes a list's relative paths, which start at Pi's directory, absolute.
 // Those into a folder that is copied stay as they are.
-func (m *mover) anchor(value any) {
+func (m *setupImporter) makeAbsolute(value any) {
 	list, _ := value.([]any)
 	for i := range list {
 		entry, _ := list[i].(string)

@@ -16,38 +16,38 @@ import (
 type Item struct {
 	Name    string `json:"name"`
 	Brought bool   `json:"brought"`
-	// Note says why it was not brought, or what is left to do.
+	// Note says why it was not imported, or what is left to do.
 	Note string `json:"note,omitempty"`
 }
 
-var errTaken = errors.New("smith has one already, which stays")
+var errExists = errors.New("smith has one already, which stays")
 
 // private is the mode of a file that may hold keys.
 const private = 0o600
 
-// mover copies from Pi's directory to smith's, and notes what became of each part.
-type mover struct {
-	from, to   string
-	knows      func(provider string) bool
-	copiesKeys bool
-	items      []Item
+// setupImporter copies from Pi's directory to smith's, and reports what became of each part.
+type setupImporter struct {
+	from, to    string
+	hasProvider func(provider string) bool
+	copiesKeys  bool
+	items       []Item
 }
 
-// Setup brings the contents of Pi's directory into smith's configuration.
-func Setup(c *config.Config, dir string, mayCopyKeys func(holders []string) bool, knows func(provider string) bool) ([]Item, error) {
-	m := &mover{from: c.Path(cmp.Or(dir, c.Getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent")), to: c.ConfigDir, knows: knows}
+// Setup imports the contents of Pi's directory into smith's configuration.
+func Setup(c *config.Config, dir string, mayCopyKeys func(withKeys []string) bool, hasProvider func(provider string) bool) ([]Item, error) {
+	m := &setupImporter{from: c.Path(cmp.Or(dir, c.Getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent")), to: c.ConfigDir, hasProvider: hasProvider}
 	entries, err := os.ReadDir(m.from)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read Pi's directory: %w; name it, as in `smith import pi DIR`", err)
 	}
 	definitions := m.readDefinitions()
-	var holders []string
+	var withKeys []string
 	for _, d := range definitions {
 		if d.hasKey() {
-			holders = append(holders, d.title())
+			withKeys = append(withKeys, d.title())
 		}
 	}
-	m.copiesKeys = len(holders) > 0 && mayCopyKeys(holders)
+	m.copiesKeys = len(withKeys) > 0 && mayCopyKeys(withKeys)
 	for _, d := range definitions {
 		m.define(d)
 	}
@@ -58,7 +58,7 @@ func Setup(c *config.Config, dir string, mayCopyKeys func(holders []string) bool
 	return m.items, nil
 }
 
-func (m *mover) note(name string, err error) {
+func (m *setupImporter) report(name string, err error) {
 	item := Item{Name: name, Brought: err == nil}
 	if err != nil {
 		item.Note = err.Error()
@@ -66,25 +66,27 @@ func (m *mover) note(name string, err error) {
 	m.items = append(m.items, item)
 }
 
-func (m *mover) leave(name, why string) { m.items = append(m.items, Item{Name: name, Note: why}) }
+func (m *setupImporter) skip(name, why string) {
+	m.items = append(m.items, Item{Name: name, Note: why})
+}
 
 // read returns the members of one of Pi's JSON files, or none.
-func (m *mover) read(file string) (values map[string]any) {
+func (m *setupImporter) read(file string) (values map[string]any) {
 	if err := config.ReadJSON(filepath.Join(m.from, file), &values); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		m.note(file, err)
+		m.report(file, err)
 	}
 	return values
 }
 
 // put adds a member to one of smith's files, unless it has one by that name.
-func (m *mover) put(file string, value any, keys ...string) error {
+func (m *setupImporter) put(file string, value any, keys ...string) error {
 	return config.UpdateJSON(filepath.Join(m.to, file), private, func(doc *config.Document) error {
 		old, err := member(doc, keys)
 		if err != nil {
 			return err
 		}
 		if old != nil {
-			return errTaken
+			return errExists
 		}
 		return doc.Set(value, keys...)
 	})
@@ -108,42 +110,42 @@ func member(doc *config.Document, keys []string) (value any, err error) {
 }
 
 // entry deals with a file or folder at the top of Pi's directory.
-func (m *mover) entry(name string) {
+func (m *setupImporter) entry(name string) {
 	switch name {
 	case "settings.json", "models.json", "mcp.json", "auth.json": // these have been merged
 	case "bin": // programs that Pi fetched for itself
 	case "AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD", "SYSTEM.md", "APPEND_SYSTEM.md", "keybindings.json":
-		m.note(name, m.copy(name))
+		m.report(name, m.copy(name))
 	case "skills", "prompts", "themes", "extensions":
 		children, err := os.ReadDir(filepath.Join(m.from, name))
 		if err != nil {
-			m.note(name, err)
+			m.report(name, err)
 		}
 		for _, child := range children {
 			switch path := filepath.Join(name, child.Name()); {
 			case child.Name()[0] == '.':
 			case name == "extensions":
-				m.leave(path, "Pi's extensions are TypeScript, and smith's plugins are Lua; `smith plugin docs` shows how to write one")
+				m.skip(path, "Pi's extensions are TypeScript, and smith's plugins are Lua; `smith plugin docs` shows how to write one")
 			default:
-				m.note(path, m.copy(path))
+				m.report(path, m.copy(path))
 			}
 		}
 	case "sessions":
-		m.leave(name, "bring one over with `smith import FILE`, in its project")
+		m.skip(name, "import one with `smith import FILE`, in its project")
 	case "trust.json":
-		m.leave(name, "smith trusts a project's files as they are; run `smith trust` in each")
+		m.skip(name, "smith trusts a project's files as they are; run `smith trust` in each")
 	default:
 		if name[0] != '.' {
-			m.leave(name, "smith has no use for it, unless a setting names it")
+			m.skip(name, "smith has no use for it, unless a setting names it")
 		}
 	}
 }
 
 // copy copies a file or a folder, whole or not at all. A link stays a link.
-func (m *mover) copy(name string) error {
+func (m *setupImporter) copy(name string) error {
 	from, to := filepath.Join(m.from, name), filepath.Join(m.to, name)
 	if _, err := os.Lstat(to); err == nil {
-		return errTaken
+		return errExists
 	}
 	info, err := os.Lstat(from)
 	if err != nil {

@@ -178,7 +178,7 @@ func (e *Entry) Smith(idOf func(string) session.EntryID) *session.Entry {
 	return out
 }
 
-// ending says how a user's command ended, unless it went well or its output says so.
+// ending says how a user's command ended, unless it succeeded or its output says so.
 func (m Message) ending() string {
 	switch code := strconv.Itoa(value(m.ExitCode)); {
 	case value(m.Cancelled):

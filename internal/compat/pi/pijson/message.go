@@ -237,7 +237,7 @@ func (m *Message) Smith() *llm.Message {
 	return out
 }
 
-// splitCallID parts the two ids that Pi joins for a call of the Responses API,
+// splitCallID separates the two ids that Pi joins for a call of the Responses API,
 // which would refuse them as one.
 func splitCallID(id string) (call, item string) {
 	call, item, _ = strings.Cut(id, "|")
