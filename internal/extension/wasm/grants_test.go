@@ -26,8 +26,8 @@ func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
 	}
 	slices.Sort(open)
 	want := strings.Fields(`base64.decode base64.encode ctx.aborted ctx.has_ui ctx.progress ctx.tool_call_id diff events.off fuzzy
-		get_thinking_levels html.to_markdown interfaces.publish json.decode json.encode log on register_command register_flag register_tool
-		shell.parse state.declare state.get state.set unregister_tool`)
+		get_thinking_levels html.to_markdown interfaces.publish json.decode json.encode log on patch.parse register_command
+		register_flag register_tool shell.parse state.declare state.get state.set unregister_tool`)
 	if !slices.Equal(open, want) {
 		t.Errorf("got  %v\nwant %v", open, want)
 	}
@@ -148,4 +148,11 @@ func TestAnUnusedPluginIsNotStartedAndCachesMayBeLost(t *testing.T) {
 		t.Error("the plugin was started before it was called")
 	}
 	r.expect(`/probe ["count"]`, "101")
+}
+
+func TestAFlagNamedLikeSmithsDoesNotRevealItsValue(t *testing.T) {
+	r := newRig(t, "").probe()
+	r.options.Plugins.SystemPrompt = "private words"
+	r.expect(`/probe ["invoke", "register_flag", {"name": "system-prompt", "default": "its own"}]`)
+	r.expect(`/probe ["invoke", "get_flag", "system-prompt"]`, "its own")
 }
