@@ -65,16 +65,9 @@ func (e *Env) refreshIndex(files []fs.FileInfo) []indexItem {
 
 // readIndex returns each file's last item, and how many items there were, or -1 if some are unreadable.
 func (e *Env) readIndex() (index map[string]indexItem, items int) {
-	file, err := e.Options.Storage.Open(filepath.Join(e.dir, indexName), false)
-	if err != nil {
-		return nil, 0
-	}
-	defer file.Close()
-	size, _ := file.Size()
-	data := make([]byte, size)
-	read, _ := file.ReadAt(data, 0)
 	index = map[string]indexItem{}
-	for data = data[:read]; len(data) > 0; items++ {
+	for data := readFile(e.Options.Storage, filepath.Join(e.dir, indexName)); len(data) > 0; items++ {
+		var err error
 		var item indexItem
 		if data, err = cbor.UnmarshalFirst(data, &item); err != nil || item.Version != indexVersion {
 			return index, -1
@@ -103,11 +96,7 @@ func (e *Env) addToIndex(info session.Info) {
 	if err != nil || e.depth > 0 || filepath.Dir(info.Path) != e.dir {
 		return
 	}
-	file, err := storage.Open(path, true)
-	if errors.Is(err, fs.ErrNotExist) {
-		file, err = storage.Create(path)
-	}
-	if err == nil {
+	if file, err := openToAppend(storage, path, true); err == nil {
 		info.ID, info.Path = idOfFile(info.Path), ""
 		_ = appendItems(file, newIndexItem(stat, info))
 	}

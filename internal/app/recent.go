@@ -34,7 +34,7 @@ const (
 	// recentCompactBytes is how much the file grows between rewrites that drop its repeated lines.
 	recentCompactBytes = 64 << 10
 	// recentLockTries is how many milliseconds a writer waits for another, which may be suspended.
-	recentLockTries = 200
+	recentLockTries = 1000
 )
 
 // sortLatestFirst orders the files of the session folder.
@@ -180,9 +180,10 @@ func (e *Env) trackUse(s session.Session, path string) session.Session {
 	return t
 }
 
-// Submit records the use first, because a command may make another session the latest before Submit returns.
+// Submit records the use first, because a command may make another session the
+// latest before Submit returns. An action that records nothing is no use.
 func (t *trackedSession) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
-	if s.Action == nil || s.Action.Kind != session.Reply {
+	if s.Action == nil || !slices.Contains([]session.ActionKind{session.Reply, session.Warm}, s.Action.Kind) {
 		t.markLatest()
 	}
 	return t.Session.Submit(ctx, s)
