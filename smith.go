@@ -24,15 +24,16 @@ import (
 //
 //	go doc -all smith.example/smith/options
 type (
-	// Options say which session to open and what it runs on.
+	// Options say which session to open and what it runs on. For the fields,
+	// see [options.Options], or run: go doc smith.example/smith/options.Options
 	Options = options.Options
-	// ModelOptions say where models and their keys come from.
+	// ModelOptions say where models and their keys come from. See [options.Models].
 	ModelOptions = options.Models
-	// WorkspaceOptions say what commands, file tools and plugins may touch.
+	// WorkspaceOptions say what commands, file tools and plugins may touch. See [options.Workspace].
 	WorkspaceOptions = options.Workspace
-	// PluginOptions say which plugins, tools and prompts a session has.
+	// PluginOptions say which plugins, tools and prompts a session has. See [options.Plugins].
 	PluginOptions = options.Plugins
-	// MCPOptions say which MCP servers a session has.
+	// MCPOptions say which MCP servers a session has. See [options.MCP].
 	MCPOptions = options.MCP
 	// MCPServer is a server as mcp.json defines one.
 	MCPServer = options.MCPServer

@@ -44,9 +44,9 @@ func BenchmarkJobs(b *testing.B) {
 			b.Run(fmt.Sprint(w.name, "/", size), func(b *testing.B) {
 				r := newRig(b, binary, built)
 				job := w.prepare(r, size)
-				for _, face := range interfaces() {
-					if job.only == nil && !face.onlyReads || slices.Contains(job.only, face.name) {
-						b.Run(face.name, func(b *testing.B) { r.in(b).time(job, face) })
+				for _, driver := range interfaces() {
+					if job.only == nil && !driver.onlyReads || slices.Contains(job.only, driver.name) {
+						b.Run(driver.name, func(b *testing.B) { r.in(b).time(job, driver) })
 					}
 				}
 			})
@@ -77,15 +77,15 @@ func newRig(b *testing.B, binary, built string) *rig {
 
 func (r rig) in(b *testing.B) *rig { r.B = b; return &r }
 
-func (r *rig) time(j job, face face) {
-	if face.prepare != nil {
-		j = face.prepare(r, j)
+func (r *rig) time(j job, driver driver) {
+	if driver.prepare != nil {
+		j = driver.prepare(r, j)
 	}
-	work := func() { face.run(r, j) }
-	if !face.onlyReads {
+	work := func() { driver.run(r, j) }
+	if !driver.onlyReads {
 		// This fills the caches, and takes the first snapshot.
 		r.play(job{calls: []call{bash("true")}, resume: j.resume}, printMode)
-		work = func() { r.play(j, face.run) }
+		work = func() { r.play(j, driver.run) }
 	}
 	var total cost
 	for r.Loop() {

@@ -23,8 +23,8 @@ import (
 	"smith.example/smith/session"
 )
 
-// A face is one way to have a job done.
-type face struct {
+// A driver is one way to have a job done.
+type driver struct {
 	name    string
 	run     func(*rig, job)
 	prepare func(*rig, job) job
@@ -32,8 +32,8 @@ type face struct {
 	onlyReads bool
 }
 
-func interfaces() []face {
-	return []face{
+func interfaces() []driver {
+	return []driver{
 		{name: "print", run: printMode},
 		{name: "json", run: func(r *rig, j job) { r.run(r.smith(j.args("--model", modelName, "--mode", "json")...)) }},
 		{name: "tui", run: terminal},
@@ -48,8 +48,8 @@ func interfaces() []face {
 	}
 }
 
-func reader(name string, args ...string) face {
-	return face{name: name, onlyReads: true, run: func(r *rig, _ job) {
+func reader(name string, args ...string) driver {
+	return driver{name: name, onlyReads: true, run: func(r *rig, _ job) {
 		r.run(r.smith(args...))
 		r.must(os.RemoveAll(filepath.Join(r.project, "page.html")))
 	}}
@@ -69,10 +69,10 @@ func (j job) args(flags ...string) []string { return append(j.flags(flags...), j
 
 // run sends the output through a pipe, as to a script.
 func (r *rig) run(cmd *exec.Cmd) {
-	var complaint strings.Builder
-	cmd.Stdout, cmd.Stderr = io.Discard, &complaint
+	var stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = io.Discard, &stderr
 	if err := cmd.Run(); err != nil {
-		r.Fatal(err, ": ", complaint.String())
+		r.Fatal(err, ": ", stderr.String())
 	}
 }
 

@@ -25,7 +25,7 @@ type job struct {
 	atOnce  bool
 	reply   string
 	prompts int
-	// resume goes on with the latest session.
+	// resume continues the latest session.
 	resume bool
 	// only names the interfaces, if not all that take a prompt apply.
 	only []string

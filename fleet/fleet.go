@@ -1,5 +1,11 @@
 // Package fleet runs tasks on many machines, over NATS JetStream.
 //
+// [Connect] returns a [Fleet], with which a program submits tasks and follows
+// them, or runs them as a node with [Fleet.RunNode]. A node calls
+// smith.RunHelper first in main, like any program that opens sessions.
+//
+// # How it works
+//
 // A task is two subjects. Its tickets, in one stream, say what is to be done;
 // the nodes share a consumer of them, whose wait for an acknowledgement is the
 // lease. Its log, in another, holds all that has happened: the session's
@@ -77,7 +83,8 @@ type Config struct {
 	Log func(format string, args ...any)
 }
 
-// Fleet is a connection to a fleet. It is safe for concurrent use.
+// Fleet is a connection to a queue of tasks and the nodes that run them. Its
+// methods take a task's id or the start of it, and are safe for concurrent use.
 type Fleet struct {
 	conn          *nats.Conn
 	js            jetstream.JetStream

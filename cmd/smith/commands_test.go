@@ -19,8 +19,8 @@ import (
 	"smith.example/smith/internal/testing/testmodel"
 )
 
-// patience is how long a script waits for an event before it calls it a hang.
-const patience = 30 * time.Second
+// eventTimeout is how long a script waits for an event before it calls it a hang.
+const eventTimeout = 30 * time.Second
 
 type (
 	modelKey     struct{}
@@ -93,7 +93,7 @@ func modelCommand(ts *testscript.TestScript, args []string) {
 	case "reached":
 		select {
 		case <-server.Reached(rest):
-		case <-time.After(patience):
+		case <-time.After(eventTimeout):
 			ts.Fatalf("no reply came to the gate %s", rest)
 		}
 	case "release":
@@ -180,7 +180,7 @@ func finishCommand(ts *testscript.TestScript, args []string) {
 	p := started(ts, args[0])
 	select {
 	case <-p.done:
-	case <-time.After(patience):
+	case <-time.After(eventTimeout):
 		ts.Fatalf("%s did not exit", args[0])
 	}
 	fmt.Fprint(ts.Stdout(), ts.ReadFile(outputPath(ts, args[0], "out")))
@@ -191,7 +191,7 @@ func finishCommand(ts *testscript.TestScript, args []string) {
 func awaitCommand(ts *testscript.TestScript, args []string) {
 	pattern, err := regexp.Compile("(?m)" + strings.Join(args[1:], " "))
 	ts.Check(err)
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(eventTimeout); ; time.Sleep(5 * time.Millisecond) {
 		data, err := os.ReadFile(ts.MkAbs(args[0]))
 		if err == nil && pattern.Match(data) {
 			return

@@ -21,35 +21,35 @@ import (
 
 var kills = flag.Int("kills", 40, "how many times TestKilledAtRandomMoments kills smith")
 
-// victim runs the real binary again and again in one project and session.
-type victim struct {
+// crashRig runs the real binary again and again in one project and session.
+type crashRig struct {
 	*testing.T
 	dir, home string
 	model     *testmodel.Server
 }
 
-func newVictim(t *testing.T) *victim {
-	return &victim{t, t.TempDir(), t.TempDir(), testmodel.Start(t, "")}
+func newCrashRig(t *testing.T) *crashRig {
+	return &crashRig{t, t.TempDir(), t.TempDir(), testmodel.Start(t, "")}
 }
 
-func (v *victim) must(err error) {
+func (v *crashRig) must(err error) {
 	v.Helper()
 	if err != nil {
 		v.Fatal(err)
 	}
 }
 
-func (v *victim) command(args ...string) *exec.Cmd {
+func (v *crashRig) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(v.Context(), "smith", args...)
 	cmd.Dir, cmd.Env = v.dir, append(v.model.Env(), "HOME="+v.home, "PATH="+os.Getenv("PATH"))
 	return cmd
 }
 
-func (v *victim) prompt(text ...string) *exec.Cmd {
+func (v *crashRig) prompt(text ...string) *exec.Cmd {
 	return v.command(append([]string{"--model", "anthropic/scripted", "--allow", "partial", "-c", "-p"}, text...)...)
 }
 
-func (v *victim) succeed(cmd *exec.Cmd) string {
+func (v *crashRig) succeed(cmd *exec.Cmd) string {
 	v.Helper()
 	out, err := cmd.CombinedOutput()
 	if err != nil {
@@ -63,7 +63,7 @@ const notingCommand = `call bash {"command": "exec 9>alive; echo %d >> ran; slee
 
 func TestKilledAtRandomMoments(t *testing.T) {
 	t.Parallel()
-	v := newVictim(t)
+	v := newCrashRig(t)
 	v.must(syscall.Mkfifo(filepath.Join(v.dir, "alive"), 0o600))
 	alive, err := os.OpenFile(filepath.Join(v.dir, "alive"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	v.must(err)
@@ -103,12 +103,12 @@ func TestKilledAtRandomMoments(t *testing.T) {
 	v.succeed(v.prompt("Finish."))
 	v.succeed(v.command("verify"))
 	v.succeed(v.command("replay"))
-	v.checkAccount()
+	v.checkReported()
 }
 
-func TestAFullDiskStopsSmithAndTheSessionGoesOnLater(t *testing.T) {
+func TestAFullDiskStopsSmithAndTheSessionContinuesLater(t *testing.T) {
 	t.Parallel()
-	v := newVictim(t)
+	v := newCrashRig(t)
 	onSmallDisk := func(script string) *exec.Cmd {
 		cmd := exec.Command("unshare", "-rm", "sh", "-ec", `mount -t tmpfs -o size=256k tmpfs "$HOME"; `+script)
 		cmd.Dir, cmd.Env = v.dir, v.command().Env
@@ -132,11 +132,11 @@ func TestAFullDiskStopsSmithAndTheSessionGoesOnLater(t *testing.T) {
 	if !strings.Contains(out, "no space left on device") || !strings.Contains(out, "exit 1\n") || len(v.model.Requests()) < 3 {
 		t.Errorf("after %d requests:\n%s", len(v.model.Requests()), out)
 	}
-	v.checkAccount()
+	v.checkReported()
 }
 
-// checkAccount compares what the model was told in the end with what happened.
-func (v *victim) checkAccount() {
+// checkReported compares what the model was told in the end with what happened.
+func (v *crashRig) checkReported() {
 	requests := v.model.Requests()
 	last := requests[slices.IndexFunc(requests, func(r *testmodel.Request) bool { return strings.Contains(r.Last(), "Finish.") })]
 	whole := last.String()

@@ -50,7 +50,7 @@ func payingRig(t *testing.T, dir string) *rig {
 }
 
 // payUntilKilled is a careless script: it starts from its first job each time,
-// and goes on past whatever is unknown.
+// and continues past whatever is unknown.
 func payUntilKilled(r *rig) {
 	s := r.open()
 	if s.snapshot().Blocked != "" {

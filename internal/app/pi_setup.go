@@ -4,14 +4,10 @@ import (
 	"smith.example/smith/internal/compat/pi/piimport"
 )
 
-// PiSetupItem is a part of a user's setup of Pi: its Name, whether it was Brought,
-// and a Note that says why not, or what is left to do.
-type PiSetupItem = piimport.Item
-
 // ImportPiSetup adds the settings, models, MCP servers, skills, prompts and themes
 // in Pi's directory, or by default the user's, to smith's configuration. It replaces
-// nothing. Before it copies any key it asks mayCopyKeys, once, naming their holders.
-func ImportPiSetup(o Options, dir string, mayCopyKeys func(holders []string) bool) ([]PiSetupItem, error) {
+// nothing. Before it copies any key it asks mayCopyKeys, once, naming what they belong to.
+func ImportPiSetup(o Options, dir string, mayCopyKeys func(holders []string) bool) ([]piimport.Item, error) {
 	o.Trust = new(false)
 	e, err := Load(o)
 	if err != nil {

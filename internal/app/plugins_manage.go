@@ -22,7 +22,7 @@ type InstalledPlugin struct {
 	// Hash covers its code and manifest.
 	Hash         string   `json:"hash,omitempty"`
 	Capabilities []string `json:"capabilities"`
-	// WASM says that it reaches nothing, not even the conversation, but by its capabilities.
+	// WASM says that it can reach only what its capabilities grant, the conversation included.
 	WASM bool `json:"wasm,omitempty"`
 	// Problem says why it is not loaded.
 	Problem string `json:"problem,omitempty"`
@@ -53,7 +53,7 @@ func InstalledPlugins(o Options) ([]InstalledPlugin, error) {
 	return list, err
 }
 
-// InstallOptions says what to install.
+// InstallOptions say what to install.
 type InstallOptions struct {
 	// Source is a path, or a git URL with an optional "#branch", "#tag" or "#commit".
 	Source string

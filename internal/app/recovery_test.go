@@ -37,7 +37,7 @@ func TestACallThatWasCutOffNeedsADecisionAndNeverRunsAgain(t *testing.T) {
 	}
 	s.act(session.Action{Kind: session.Decide, Evidence: session.Applied, Text: "release 7"})
 	receipt := s.act(session.Action{Kind: session.Resume})
-	equal(t, "the prompt that goes on", receipt.ID, prompt.ID)
+	equal(t, "the prompt that continues", receipt.ID, prompt.ID)
 	equal(t, "answer", s.wait(receipt).Text, "noted")
 	contains(t, r.lastRequest(), "it took effect (receipt: release 7)")
 	equal(t, "further runs", len(started), 0)
@@ -174,7 +174,7 @@ func (buggy) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Messag
 }
 
 func TestAPanicEndsItsSessionAndLosesNothing(t *testing.T) {
-	r := newRig(t, "say mended")
+	r := newRig(t, "say fixed")
 	r.options.Models.Provider = buggy{}
 	s := r.open()
 	_, err := session.Do(t.Context(), s, session.Submission{Text: "go"})
@@ -183,7 +183,7 @@ func TestAPanicEndsItsSessionAndLosesNothing(t *testing.T) {
 
 	r.options.Models.Provider = r.model
 	s = r.open()
-	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "mended")
+	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "fixed")
 }
 
 // harm rewrites a closed session's file.
@@ -215,7 +215,7 @@ func TestATornIntentStaysInDoubtUntilThatIsRecorded(t *testing.T) {
 	contains(t, seen.Blocked, "unknown")
 	// This writer sets the torn bytes aside, and gets no further.
 	if _, err := app.Open(t.Context(), failing); err == nil {
-		t.Fatal("a negative bound was accepted")
+		t.Fatal("a negative limit was accepted")
 	}
 	contains(t, r.adopt(app.Open(t.Context(), reader)).snapshot().Blocked, "unknown")
 	s = r.open()

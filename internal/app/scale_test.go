@@ -68,7 +68,7 @@ func longSession(t testing.TB, entries, resultBytes int) app.Options {
 		if task > 0 && task%5 == 0 {
 			do(session.Submission{Action: &session.Action{Kind: session.Compact}})
 		}
-		do(session.Submission{Text: "Find out why the parser's test fails, and mend it."})
+		do(session.Submission{Text: "Find out why the parser's test fails, and fix it."})
 	}
 	sure(0, s.Close())(t)
 

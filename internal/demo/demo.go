@@ -1,5 +1,5 @@
 // Package demo is a small project with a bug in it, and a scripted model that
-// fixes it. Only the model is pretence: the session, the tools and the sandbox
+// fixes it. Only the model is fake: the session, the tools and the sandbox
 // are those of any run.
 package demo
 
@@ -40,8 +40,8 @@ echo "ok: sum.sh 2 3 4 gave 9"
 // options of a session that works on it. All that the session writes is under
 // root too, and none of the user's configuration is read.
 //
-// The model pauses for pace before each word, so that a person can follow it.
-func Prepare(root string, pace time.Duration) (app.Options, error) {
+// The model waits for delay before each word, so that a person can follow it.
+func Prepare(root string, delay time.Duration) (app.Options, error) {
 	home, project := filepath.Join(root, "home"), filepath.Join(root, "project")
 	err := errors.Join(
 		os.Mkdir(home, 0o700),
@@ -57,7 +57,7 @@ func Prepare(root string, pace time.Duration) (app.Options, error) {
 	return app.Options{
 		Dir:    project,
 		Env:    append(env, "HOME="+home),
-		Models: app.ModelOptions{Provider: scripted{pace}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
+		Models: app.ModelOptions{Provider: scripted{delay}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
 		// The commands are known, so a machine with half a sandbox need not ask.
 		Workspace: app.WorkspaceOptions{Allow: []string{"partial"}},
 	}, err

@@ -12,7 +12,7 @@ import (
 )
 
 // scripted is the demo's model.
-type scripted struct{ pace time.Duration }
+type scripted struct{ delay time.Duration }
 
 // step is one reply: words, and then perhaps a call.
 type step struct {
@@ -35,7 +35,7 @@ func script() []step {
 	}
 }
 
-// Stream plays the step that the conversation has come to. It does not claim a
+// Stream plays the step that the conversation has reached. It does not claim a
 // success that the tools did not have.
 func (s scripted) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	steps := script()
@@ -51,7 +51,7 @@ func (s scripted) Stream(ctx context.Context, req *llm.Request, emit func(llm.De
 	reply := llm.TextMessage(llm.Assistant, next.say)
 	reply.Provider, reply.Model, reply.Stop, reply.Usage = req.Model.Provider, req.Model.ID, llm.StopEnd, &llm.Usage{}
 	for word := range strings.SplitAfterSeq(next.say, " ") {
-		if err := wait.Sleep(ctx, s.pace); err != nil {
+		if err := wait.Sleep(ctx, s.delay); err != nil {
 			return nil, err
 		}
 		emit(llm.Delta{Type: llm.Text, Text: word})

@@ -10,14 +10,14 @@ import (
 	"smith.example/smith/internal/frontend/acp"
 )
 
-// notForEditors are the flags that an editor settles.
+// notForEditors are the flags whose values the editor chooses.
 const notForEditors = "continue resume session session-id fork name request-key models list-models"
 
 func acpCommand() command {
 	return command{
 		name:    "acp",
 		summary: "serve an editor over the Agent Client Protocol",
-		help:    "Zed, JetBrains IDEs and Neovim start this command themselves. The flags hold for all their sessions.",
+		help:    "Zed, JetBrains IDEs and Neovim start this command themselves. The flags apply to all their sessions.",
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			borrowed := in.borrowFlags(flags, func(group, name string) bool {
 				return group != "Mode" && !slices.Contains(strings.Fields(notForEditors), name)

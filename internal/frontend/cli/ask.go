@@ -14,7 +14,7 @@ import (
 	"smith.example/smith/internal/plain"
 )
 
-// ask puts a question, and returns the line that answers it.
+// ask prints a question, and returns the line that answers it.
 func (in *invocation) ask(ctx context.Context, question string) (string, error) {
 	fmt.Fprint(in.stderr, plain.Text(question))
 	line, err := await(ctx, func() (string, error) { return bufio.NewReader(in.stdin).ReadString('\n') })
@@ -34,7 +34,7 @@ func (in *invocation) askSecret(ctx context.Context, question string) (string, e
 	if err != nil {
 		return "", err
 	}
-	// An interrupt leaves the read behind, with the echo still off.
+	// An interrupt abandons the read, which would leave the echo off.
 	defer func() { _ = term.Restore(fd, state) }()
 	fmt.Fprint(in.stderr, plain.Text(question))
 	secret, err := await(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
@@ -49,8 +49,8 @@ func explainEOF(err error) error {
 	return err
 }
 
-// await returns what read does, unless ctx ends first. A read of a terminal or
-// a pipe cannot be cancelled, so it then lasts as long as the process.
+// await returns the result of read, unless ctx ends first. A read of a terminal or
+// a pipe cannot be cancelled, so it is then left running.
 func await[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	var value T
 	done := make(chan error, 1)

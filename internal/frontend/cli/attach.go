@@ -30,8 +30,8 @@ func attachCommand() command {
 		args:    "[SESSION] [-p MESSAGE...]",
 		summary: "work in a session of smith serve, or in a task of a fleet",
 		help: `
-With no SESSION, -c or -r, it begins a new one. Leaving stops no work, though
-Ctrl+C in print mode does. With -p and no message, it waits for the work in hand.`,
+With no SESSION, -c or -r, it starts a new one. Leaving stops no work, though
+Ctrl+C in print mode does. With -p and no message, it waits for the running work.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			var server serverFlags
 			flags.StringVar(&server.address, "server", "", "the server's `ADDRESS`: a socket's path, ws://HOST:PORT or wss://HOST:PORT")
@@ -77,7 +77,7 @@ func (s serverFlags) server(o app.Options) (server smith.Server, err error) {
 		return server, err
 	}
 	if s.ca != "" {
-		server.TLS, err = trusting(s.ca)
+		server.TLS, err = tlsTrusting(s.ca)
 	}
 	return server, err
 }
@@ -105,7 +105,7 @@ func splitAt(flags *pflag.FlagSet, names ...string) func() (before, after []stri
 	at := -1
 	for _, name := range names {
 		flag := flags.Lookup(name)
-		flag.Value = noticed{flag.Value, func() {
+		flag.Value = watchedValue{flag.Value, func() {
 			if at < 0 {
 				at = flags.NArg()
 			}
@@ -119,18 +119,19 @@ func splitAt(flags *pflag.FlagSet, names ...string) func() (before, after []stri
 	}
 }
 
-// noticed is a flag's value that tells when it is set.
-type noticed struct {
+// watchedValue is a flag's value that reports when it is set.
+type watchedValue struct {
 	pflag.Value
-	notice func()
+	onSet func()
 }
 
-func (n noticed) Set(value string) error {
-	n.notice()
-	return n.Value.Set(value)
+func (v watchedValue) Set(value string) error {
+	v.onSet()
+	return v.Value.Set(value)
 }
 
-func trusting(file string) (*tls.Config, error) {
+// tlsTrusting returns a configuration that trusts only the certificates in a file.
+func tlsTrusting(file string) (*tls.Config, error) {
 	text, err := config.ReadText(file)
 	if err != nil {
 		return nil, usagef("--ca: %v", err)
@@ -166,7 +167,7 @@ func (in *invocation) attachTo(ctx context.Context, f *agentFlags, messages []st
 	if len(prompts) == 0 && !in.continues() && in.options.SessionID == "" {
 		return usagef(`no prompt was given; try: smith attach -p "explain this project"`)
 	}
-	// Ctrl+C stops the work, and a terminal or a pipe that has gone does not.
+	// Ctrl+C stops the work, but a closed terminal or pipe does not.
 	attached := &print.Attached{Interrupt: exitStatus(exitSignal + int(syscall.SIGINT))}
 	return in.runPrompts(ctx, f, print.Options{Open: open, Prompts: prompts, Attached: attached})
 }

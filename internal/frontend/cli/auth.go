@@ -29,8 +29,9 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 			all := flags.Bool("all", false, "with status, list the providers that have no key too")
 			in.jsonFlag(flags)
 			return func(ctx context.Context, args []string) error {
-				if len(args) > 2 { // the surplus is not repeated, as it is likely a key
-					return usagef("too many arguments; `smith auth login PROVIDER` asks for the key, to keep it out of the shell's history")
+				if len(args) > 2 { // the extra argument is not echoed, as it is probably a key
+					return usagef("too many arguments; " +
+						"`smith auth login PROVIDER` asks for the key, to keep it out of the shell's history")
 				}
 				providers, err := app.OpenProviders(in.options)
 				if err != nil {
@@ -43,7 +44,7 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 				case "logout":
 					return in.logout(providers, name)
 				case "status", "":
-					return in.showLogins(providers, name, *all)
+					return in.showKeys(providers, name, *all)
 				}
 				return usagef("smith auth takes login, logout or status")
 			}
@@ -104,7 +105,7 @@ func (in *invocation) logout(providers *provider.Registry, name string) error {
 	return in.say("%s", message)
 }
 
-func (in *invocation) showLogins(providers *provider.Registry, name string, all bool) error {
+func (in *invocation) showKeys(providers *provider.Registry, name string, all bool) error {
 	logins, err := providers.KeyStatuses()
 	if err != nil {
 		return err

@@ -99,7 +99,7 @@ func (in *invocation) runCommand(ctx context.Context, c command, args []string) 
 	return run(ctx, flags.Args())
 }
 
-// atMost refuses surplus arguments, which are often a prompt without its quotes.
+// atMost refuses extra arguments, which are often a prompt without its quotes.
 func atMost(n int, args []string) error {
 	if len(args) > n {
 		return usagef("unexpected argument %q; if this is a prompt, put all of it in quotes", plain.Excerpt(args[n], 40))
@@ -115,18 +115,18 @@ func argument(args []string, i int) string {
 	return ""
 }
 
-// mistakenCommand keeps a misspelt or misplaced command from going to a model,
-// at a price, as a prompt.
+// mistakenCommand keeps a misspelt or misplaced command from being sent
+// to a model as a prompt, which costs money.
 func mistakenCommand(f *agentFlags) error {
 	if f.headless() || f.all.NArg() == 0 || f.all.ArgsLenAtDash() == 0 {
 		return nil
 	}
-	const otherwise = "To send it as a prompt, put -- before it"
+	const asPrompt = "To send it as a prompt, put -- before it"
 	word, names := f.all.Arg(0), commandNames()
 	if slices.Contains(names, word) {
-		return usagef("a command goes before its flags: smith %s [flags]. %s", word, otherwise)
+		return usagef("a command goes before its flags: smith %s [flags]. %s", word, asPrompt)
 	}
-	insteadOfPis := map[string]string{
+	piCommands := map[string]string{
 		"install":   "use `smith plugin install`",
 		"update":    "use `smith plugin install` again",
 		"remove":    "use `smith plugin remove`",
@@ -134,14 +134,14 @@ func mistakenCommand(f *agentFlags) error {
 		"list":      "use `smith plugin list`",
 		"config":    "edit settings.json",
 	}
-	if instead, ok := insteadOfPis[word]; ok {
-		return usagef("%s is a command of Pi's; in smith, %s. %s", word, instead, otherwise)
+	if instead, ok := piCommands[word]; ok {
+		return usagef("%s is a command of Pi's; in smith, %s. %s", word, instead, asPrompt)
 	}
 	if len(word) <= 2 || strings.ContainsAny(word, " /@") {
 		return nil
 	}
 	if hint := plain.Suggest(word, names); hint != "" {
-		return usagef("%q is not a command%s %s", word, hint, otherwise)
+		return usagef("%q is not a command%s %s", word, hint, asPrompt)
 	}
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/llm"
 )
 
-// Each script asks smith about the words so far, and offers files if it has nothing to say.
+// Each script asks smith about the words so far, and offers files if smith has no suggestion.
 const (
 	bashCompletion = `_smith() {
 	local words value
@@ -73,16 +73,16 @@ Add one of these to your shell's start-up file:
 	}
 }
 
-// choice is something that a word could be.
-type choice struct{ value, meaning string }
+// choice is one completion of a word.
+type choice struct{ value, description string }
 
-// complete lists the choices that begin with word, one a line, with their meaning after a tab.
+// complete lists the choices that begin with word, one a line, with their description after a tab.
 func (in *invocation) complete(before []string, word string) string {
 	var lines strings.Builder
 	for _, c := range in.choices(before, word) {
-		// An id comes from a file's name, and a shell would take some characters for its own.
+		// An id comes from a file's name, and a shell would interpret some characters.
 		if strings.HasPrefix(c.value, word) && !strings.ContainsAny(c.value, " \t\n$`'\"\\;&|<>()*?!") {
-			fmt.Fprintf(&lines, "%s\t%s\n", plain.Line(c.value), plain.Excerpt(c.meaning, 80))
+			fmt.Fprintf(&lines, "%s\t%s\n", plain.Line(c.value), plain.Excerpt(c.description, 80))
 		}
 	}
 	return lines.String()
@@ -111,7 +111,7 @@ func (in *invocation) choices(before []string, word string) []choice {
 	case firstArg == "[SESSION]":
 		return in.valuesOf("session")
 	case len(before) == 1 && strings.Contains(firstArg, "|"):
-		return bare(strings.Split(firstArg, "|"))
+		return plainChoices(strings.Split(firstArg, "|"))
 	}
 	return nil
 }
@@ -149,17 +149,17 @@ func (in *invocation) valuesOf(flag string) (choices []choice) {
 			}
 		}
 	case "mode":
-		return bare(outputModes())
+		return plainChoices(outputModes())
 	case "tui-mode":
-		return bare(tuiModes())
+		return plainChoices(tuiModes())
 	case "thinking":
-		return bare(llm.ThinkingLevels())
+		return plainChoices(llm.ThinkingLevels())
 	}
 	return choices
 }
 
-// bare makes choices that need no explaining.
-func bare[T ~string](values []T) (choices []choice) {
+// plainChoices makes choices that have no description.
+func plainChoices[T ~string](values []T) (choices []choice) {
 	for _, value := range values {
 		choices = append(choices, choice{value: string(value)})
 	}

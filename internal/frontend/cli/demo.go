@@ -22,9 +22,9 @@ func demoCommand() command {
 		help: `The model is a script. The session, the tools and the sandbox are real, and
 work in a scratch directory that is left for you to look at.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
-			plainly := flags.BoolP("print", "p", false, "print the run, and do not open the TUI")
+			printOnly := flags.BoolP("print", "p", false, "print the run, and do not open the TUI")
 			return func(ctx context.Context, _ []string) error {
-				return in.demo(ctx, !*plainly && in.interactive())
+				return in.demo(ctx, !*printOnly && in.interactive())
 			}
 		},
 	}
@@ -35,11 +35,11 @@ func (in *invocation) demo(ctx context.Context, interactive bool) error {
 	if err != nil {
 		return fmt.Errorf("cannot make the demo's scratch directory: %w", err)
 	}
-	var pace time.Duration
+	var delay time.Duration
 	if interactive {
-		pace = 40 * time.Millisecond
+		delay = 40 * time.Millisecond
 	}
-	options, err := demo.Prepare(root, pace)
+	options, err := demo.Prepare(root, delay)
 	if err != nil {
 		return fmt.Errorf("cannot write the demo's project: %w", err)
 	}

@@ -34,7 +34,7 @@ func doctorCommand() command {
 				if err != nil {
 					return err
 				}
-				return in.verdict(d, d.text(), d.ModelError == "" && !d.blocked())
+				return in.reportCheck(d, d.text(), d.ModelError == "" && !d.blocked())
 			}
 		},
 	}
@@ -116,11 +116,11 @@ func (d *diagnosis) text() string {
 	if d.Trust != config.NothingToTrust {
 		f.rows("trust", string(d.Trust)+"; see `smith trust --status`")
 	}
-	f.rows("settings", marked(d.Settings))
-	f.rows("sessions", marked(filepath.Join(d.DataDir, "sessions")))
-	f.rows("grants", marked(d.Sandbox.GrantsFile))
-	f.rows("output", marked(d.Sandbox.OutputDir))
-	f.rows("cache", marked(d.CacheDir))
+	f.rows("settings", noteIfMissing(d.Settings))
+	f.rows("sessions", noteIfMissing(filepath.Join(d.DataDir, "sessions")))
+	f.rows("grants", noteIfMissing(d.Sandbox.GrantsFile))
+	f.rows("output", noteIfMissing(d.Sandbox.OutputDir))
+	f.rows("cache", noteIfMissing(d.CacheDir))
 
 	switch {
 	case d.ModelError != "":
@@ -164,8 +164,8 @@ func (d *diagnosis) writeSandbox(f *form) {
 	}
 }
 
-// marked says of a path if nothing is there.
-func marked(path string) string {
+// noteIfMissing adds a note to a path that does not exist.
+func noteIfMissing(path string) string {
 	if _, err := os.Stat(path); err != nil {
 		return path + " (not there yet)"
 	}

@@ -28,7 +28,7 @@ func usagef(format string, args ...any) error {
 	return session.Errorf(session.ErrInvalid, format, args...)
 }
 
-// exitStatus ends a command that has already said all there is to say.
+// exitStatus ends a command that has already reported its result.
 type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
@@ -41,7 +41,7 @@ func (in *invocation) exit(err error) int {
 	switch {
 	case err == nil:
 		return exitDone
-	case readerLeft(err):
+	case isBrokenStdout(err):
 		return exitSignal + int(syscall.SIGPIPE)
 	case errors.Is(err, tui.ErrInterrupted):
 		return exitSignal + int(syscall.SIGINT)
@@ -56,8 +56,8 @@ func (in *invocation) exit(err error) int {
 	return exitFailed
 }
 
-// readerLeft reports whether err is from writing to a closed standard output.
-func readerLeft(err error) bool {
+// isBrokenStdout reports whether err is from writing to a closed standard output.
+func isBrokenStdout(err error) bool {
 	failed, ok := errors.AsType[*os.PathError](err)
 	return ok && failed.Path == os.Stdout.Name() && errors.Is(err, syscall.EPIPE)
 }
@@ -72,7 +72,7 @@ func watchSignals(grace time.Duration) context.Context {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	// With a listener, a closed pipe is an error to clean up after and not the
-	// end of the process. Ignoring the signal would pass on to commands.
+	// end of the process. If the signal were ignored, commands would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	ctx, cancel := context.WithCancelCause(context.Background())
@@ -80,9 +80,9 @@ func watchSignals(grace time.Duration) context.Context {
 		status := exitSignal + int((<-signals).(syscall.Signal))
 		cancel(exitStatus(status))
 		time.AfterFunc(grace, func() { os.Exit(status) })
-		began := time.Now()
+		first := time.Now()
 		for range signals {
-			if time.Since(began) > limits.SignalEcho {
+			if time.Since(first) > limits.SignalEcho {
 				os.Exit(status)
 			}
 		}

@@ -41,11 +41,11 @@ Without one, the export goes to standard output.
 				if err := in.chooseSession(args); err != nil {
 					return err
 				}
-				usual := "md"
+				defaultFormat := "md"
 				if in.asJSON && path == "" {
-					usual = "json"
+					defaultFormat = "json"
 				}
-				return in.export(ctx, path, cmp.Or(strings.ToLower(*format), extension(path), usual))
+				return in.export(ctx, path, cmp.Or(strings.ToLower(*format), extension(path), defaultFormat))
 			}
 		},
 	}
@@ -87,7 +87,7 @@ func (in *invocation) export(ctx context.Context, path, format string) error {
 		return err
 	}
 	if extension(in.options.Session) == "jsonl" {
-		// A file of Pi's is imported first, to a place that keeps nothing.
+		// A Pi session is first imported into a temporary folder.
 		scratch, err := os.MkdirTemp("", "smith-export-")
 		if err != nil {
 			return fmt.Errorf("cannot make a scratch directory: %w", err)

@@ -66,11 +66,11 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.Float64Var(&o.MaxCost, "max-cost", 0, "make no more model requests once the run has cost this many `USD`")
 	})
 	f.group("Session", func(set *pflag.FlagSet) {
-		set.BoolVarP(&o.Continue, "continue", "c", false, "go on with this directory's latest session")
-		set.BoolVarP(&f.pick, "resume", "r", false, "pick a session to go on with")
-		set.StringVar(&o.Session, "session", "", "go on with a `SESSION`: its id, the start of its id, or its path")
-		set.StringVar(&o.SessionID, "session-id", "", "go on with the session that has this `ID`, or create it")
-		set.StringVar(&f.fork, "fork", "", "go on with a copy of a `SESSION`")
+		set.BoolVarP(&o.Continue, "continue", "c", false, "continue this directory's latest session")
+		set.BoolVarP(&f.pick, "resume", "r", false, "pick a session to continue")
+		set.StringVar(&o.Session, "session", "", "continue a `SESSION`: its id, the start of its id, or its path")
+		set.StringVar(&o.SessionID, "session-id", "", "continue the session that has this `ID`, or create it")
+		set.StringVar(&f.fork, "fork", "", "continue a copy of a `SESSION`")
 		set.BoolVar(&o.NoSession, "no-session", false, "keep the session in memory only")
 		set.StringVarP(&f.name, "name", "n", "", "give the session a `NAME`")
 		set.StringVar(&f.requestKey, "request-key", "", "make the run safe to repeat: a `KEY` seen before gives its first answer")
@@ -163,7 +163,7 @@ func (f *agentFlags) check(o *app.Options) error {
 	)
 }
 
-// continues reports whether the flags ask for a session that has a past.
+// continues reports whether the flags ask for an existing session.
 func (in *invocation) continues() bool { return in.options.Continue || in.options.Session != "" }
 
 // missingPromptFile keeps a mistyped path from becoming the system prompt itself.
@@ -180,7 +180,7 @@ func missingPromptFile(values ...string) error {
 	return nil
 }
 
-// cutThinking splits MODEL:LEVEL. An id may hold colons of its own, as in local/qwen3:8b.
+// cutThinking splits MODEL:LEVEL. An id may contain colons too, as in local/qwen3:8b.
 func cutThinking(model string) (string, llm.ThinkingLevel) {
 	at := strings.LastIndexByte(model, ':')
 	level := llm.ThinkingLevel(strings.ToLower(model[at+1:]))

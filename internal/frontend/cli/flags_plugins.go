@@ -36,7 +36,7 @@ func (in *invocation) parseAgentFlags(args []string) (*agentFlags, error) {
 
 func (in *invocation) parseWithPluginFlags(args []string, declared []app.PluginFlag) (*agentFlags, error) {
 	f := in.agentFlags()
-	theirs := f.group("Plugins' flags", func(set *pflag.FlagSet) {
+	pluginFlags := f.group("Plugins' flags", func(set *pflag.FlagSet) {
 		for _, flag := range declared {
 			if flag.Type == "string" {
 				set.String(flag.Name, "", flag.Description)
@@ -49,7 +49,7 @@ func (in *invocation) parseWithPluginFlags(args []string, declared []app.PluginF
 		return nil, err
 	}
 	in.options.Plugins.Flags = map[string]string{}
-	theirs.VisitAll(func(flag *pflag.Flag) {
+	pluginFlags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
 			in.options.Plugins.Flags[flag.Name] = flag.Value.String()
 		}

@@ -40,11 +40,11 @@ func (in *invocation) sessionDirFlag(flags *pflag.FlagSet) {
 // and sets the options. Its further argument, if any, stands for --session.
 func (in *invocation) borrowFlags(into *pflag.FlagSet, keep func(group, name string) bool) (apply func(named ...string) (*agentFlags, error)) {
 	f := in.agentFlags()
-	hasAnyway := newFlagSet("")
-	in.configFlags(hasAnyway)
+	common := newFlagSet("")
+	in.configFlags(common)
 	for _, group := range f.groups {
 		group.flags.VisitAll(func(flag *pflag.Flag) {
-			if keep(group.title, flag.Name) && hasAnyway.Lookup(flag.Name) == nil {
+			if keep(group.title, flag.Name) && common.Lookup(flag.Name) == nil {
 				into.AddFlag(flag)
 			}
 		})
@@ -55,7 +55,7 @@ func (in *invocation) borrowFlags(into *pflag.FlagSet, keep func(group, name str
 			if len(named) > 1 || f.all.Changed("session") || strings.Contains(last, " ") {
 				return nil, usagef("unexpected argument %q; a message goes after -p", plain.Excerpt(last, 40))
 			}
-			_ = f.all.Set("session", last) // any text will do
+			_ = f.all.Set("session", last) // a string flag accepts any value
 		}
 		return f, in.applyAgentFlags(f)
 	}

@@ -118,9 +118,9 @@ func explainFlagError(flags *pflag.FlagSet, err error) error {
 		}
 		return unknownFlag(flags, unknown.GetSpecifiedName())
 	}
-	if lacking, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
-		value, usage := pflag.UnquoteUsage(lacking.GetFlag())
-		return usagef("--%s needs a value, %s: %s", lacking.GetFlag().Name, value, usage)
+	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		value, usage := pflag.UnquoteUsage(missing.GetFlag())
+		return usagef("--%s needs a value, %s: %s", missing.GetFlag().Name, value, usage)
 	}
 	if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok {
 		flag := invalid.GetFlag()

@@ -57,7 +57,7 @@ func fleetCommand() command {
   ls               list the tasks, and why any waits
   result TASK      print its patch, for git apply
   abort TASK       stop it
-  reconcile TASK   say what became of an effect that is unknown, and go on
+  reconcile TASK   say what became of an effect that is unknown, and continue
   retry TASK       queue a task that waits, or could not start, once more
   fetch TASK       copy its session here, for smith show, replay or export
   rm TASK          delete it, with its session and its result
@@ -79,7 +79,8 @@ func (r *fleetRun) dispatch(ctx context.Context, args []string) (err error) {
 	verbs := fleetVerbs()
 	i := slices.IndexFunc(verbs, func(v fleetVerb) bool { return len(args) > 0 && v.name == args[0] })
 	if i < 0 {
-		return usagef("smith fleet takes submit, ls, result, abort, reconcile, retry, fetch or rm; see smith fleet --help")
+		return usagef("smith fleet takes submit, ls, result, abort, reconcile, retry, fetch or rm; " +
+			"see smith fleet --help")
 	}
 	verb, args := verbs[i], args[1:]
 	for _, other := range verbs {
@@ -160,8 +161,8 @@ type taskReport struct {
 	PatchBytes []byte `json:"patch_base64,omitempty"`
 }
 
-// ending is the error, if any, that a task's state stands for.
-func ending(t fleet.Summary) error {
+// taskError is the error, if any, that a task's state stands for.
+func taskError(t fleet.Summary) error {
 	switch t.State {
 	case fleet.Done:
 		return nil
@@ -187,10 +188,10 @@ func (r *fleetRun) answer(ctx context.Context, id string) error {
 	} else if result.Answer != "" {
 		err = r.say("%s", strings.TrimRight(result.Answer, "\n"))
 	}
-	return cmp.Or(err, ending(task))
+	return cmp.Or(err, taskError(task))
 }
 
-// result prints the patch of a task that did not get done too, and fails.
+// result prints a task's patch. If the task is not done, it still does so, and then fails.
 func (r *fleetRun) result(ctx context.Context, task fleet.Summary) error {
 	if r.wait {
 		if err := r.await(ctx, task.ID); err != nil {
@@ -218,7 +219,7 @@ func (r *fleetRun) result(ctx context.Context, task fleet.Summary) error {
 	default:
 		_, err = r.stdout.Write(result.Patch)
 	}
-	return cmp.Or(err, ending(task))
+	return cmp.Or(err, taskError(task))
 }
 
 func (r *fleetRun) abort(ctx context.Context, task fleet.Summary) error {
@@ -226,9 +227,9 @@ func (r *fleetRun) abort(ctx context.Context, task fleet.Summary) error {
 	if err != nil {
 		return err
 	}
-	soon, cancel := context.WithTimeout(ctx, limits.FleetIdleTimeout)
+	brief, cancel := context.WithTimeout(ctx, limits.FleetIdleTimeout)
 	defer cancel()
-	_ = r.await(soon, task.ID) // the abort is recorded, however long a node takes over it
+	_ = r.await(brief, task.ID) // the abort is recorded, however long a node takes to act on it
 	if task, err = r.fleet.Find(ctx, task.ID); err != nil {
 		return err
 	}
@@ -277,7 +278,7 @@ func (r *fleetRun) reconcileTask(ctx context.Context, task fleet.Summary) error 
 	} else if r.wait {
 		return r.answer(ctx, task.ID)
 	}
-	return r.report(fleet.Receipt{ID: task.ID, Ack: session.Replicated}, "recorded; `smith fleet ls` shows how "+task.ID+" goes on\n")
+	return r.report(fleet.Receipt{ID: task.ID, Ack: session.Replicated}, "recorded; `smith fleet ls` shows how "+task.ID+" continues\n")
 }
 
 func (r *fleetRun) listUnfinished(ctx context.Context, task fleet.Summary) error {

@@ -25,7 +25,7 @@ func newTaskFlags(flags *pflag.FlagSet) taskFlags {
 	return taskFlags{newNATSFlags(flags), flags.Bool("read-only", false, "with --nats, only watch the task, which needs no node")}
 }
 
-// chosen reports whether a fleet is meant. The variable yields to a server of this directory's.
+// chosen reports whether a fleet is meant. A server in this directory takes precedence over the variable.
 func (t taskFlags) chosen(in *invocation, server string) (bool, error) {
 	if t.url != "" && server != "" {
 		return false, usagef("--nats and --server cannot be used together; drop one")
@@ -44,7 +44,7 @@ func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *ag
 	r := &fleetRun{invocation: in}
 	var onScreen atomic.Bool
 	log := func(format string, args ...any) {
-		if !onScreen.Load() { // the TUI tells of a lost connection itself
+		if !onScreen.Load() { // the TUI reports a lost connection itself
 			in.warn(format, args...)
 		}
 	}
@@ -69,7 +69,7 @@ func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *ag
 		}
 		o.Session, o.SessionID = task.ID, ""
 	case !f.pick:
-		return usagef("name a task, or use -c or -r; `smith fleet submit` begins one")
+		return usagef("name a task, or use -c or -r; `smith fleet submit` starts one")
 	}
 	if f.print && f.mode == "text" && f.outputSchema == "" && len(messages) == 0 && o.Session != "" {
 		return r.answer(ctx, o.Session)

@@ -39,13 +39,13 @@ func (s *submitFlags) define(flags *pflag.FlagSet) {
 	flags.IntVar(&t.MaxTurns, "max-turns", 0, "fail a task that needs more than `N` model requests")
 	flags.Float64Var(&t.MaxCost, "max-cost", 0, "fail a task that has cost this many `USD` and is not done")
 	flags.StringVar(&t.RequestKey, "request-key", "", "make it safe to submit again: a `KEY` seen before names its first task")
-	flags.BoolVar(&t.GoOn, "go-on", false, "if a node dies during a command, go on without knowing its outcome")
+	flags.BoolVar(&t.GoOn, "go-on", false, "if a node dies during a command, continue without knowing its outcome")
 	flags.StringArrayVarP(&s.plugins, "extension", "e", nil, "send the plugin at `PATH` with the task; a node must allow its hash")
 	flags.StringVar(&s.file, "file", "", "submit a task for each line of JSON in `FILE`, or - for standard input")
 }
 
-// tidy makes a task as it was typed into one that means the same on a node.
-func tidy(t fleet.Task) (fleet.Task, error) {
+// normalizeTask turns a task as it was typed into one that means the same on a node.
+func normalizeTask(t fleet.Task) (fleet.Task, error) {
 	model, thinking := cutThinking(t.Model)
 	t.Model, t.Thinking = model, llm.ThinkingLevel(strings.ToLower(string(cmp.Or(t.Thinking, thinking))))
 	t.Repo, t.Rev = strings.TrimSpace(t.Repo), strings.TrimSpace(t.Rev)
@@ -142,7 +142,7 @@ func (r *fleetRun) oneTask(ctx context.Context, args []string) ([]fleet.Task, er
 		return nil, usagef("a task cannot have an image attached; commit it to the repository, and name its file")
 	}
 	r.submission.task.Prompt = prompts[0].Text
-	task, err := tidy(r.submission.task)
+	task, err := normalizeTask(r.submission.task)
 	return []fleet.Task{task}, err
 }
 
@@ -171,10 +171,12 @@ func (r *fleetRun) tasksInFile(ctx context.Context, args []string) (tasks []flee
 			err = errors.New("more follows the object")
 		}
 		if err != nil {
-			return nil, usagef(`%s:%d: %v; each line is one object such as {"prompt":"...","repo":"...","rev":"...","model":"...","request_key":"..."}, and nothing was submitted`,
+			return nil, usagef(`%s:%d: %v; each line is one object such as `+
+				`{"prompt":"...","repo":"...","rev":"...","model":"...","request_key":"..."}, `+
+				`and nothing was submitted`,
 				name, i+1, err)
 		}
-		if task, err = tidy(task); err != nil {
+		if task, err = normalizeTask(task); err != nil {
 			return nil, usagef("%s:%d: %v; nothing was submitted", name, i+1, err)
 		} else if first := lineOfKey[task.RequestKey]; first != 0 && task.RequestKey != "" {
 			return nil, usagef("%s:%d: line %d has the same request key, so this task would never run; nothing was submitted", name, i+1, first)
@@ -238,7 +240,7 @@ func (r *fleetRun) submitAll(ctx context.Context, tasks []fleet.Task) error {
 		}
 		if err != nil {
 			return err
-		} else if failure := ending(task); failure != nil && (worst == nil || task.State != fleet.Waiting) {
+		} else if failure := taskError(task); failure != nil && (worst == nil || task.State != fleet.Waiting) {
 			worst = failure
 		}
 	}

@@ -15,7 +15,7 @@ import (
 
 func gcCommand() command {
 	const day = 24 * time.Hour
-	const most = int(limits.UndoAge / day)
+	const maxDays = int(limits.UndoAge / day)
 	return command{
 		name:    "gc",
 		summary: "report and trim the copies that undo keeps",
@@ -23,12 +23,12 @@ func gcCommand() command {
 every project. smith also does this by itself. Sessions are not touched, and may
 be running.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
-			days := flags.Int("keep-days", most, "keep the operations of the last `N` days; 0 drops all")
+			days := flags.Int("keep-days", maxDays, "keep the operations of the last `N` days; 0 drops all")
 			dryRun := flags.BoolP("dry-run", "n", false, "only report")
 			in.jsonFlag(flags)
 			return func(ctx context.Context, _ []string) error {
-				if *days < 0 || *days > most {
-					return usagef("--keep-days is from 0 to %d; smith keeps nothing for longer", most)
+				if *days < 0 || *days > maxDays {
+					return usagef("--keep-days is from 0 to %d; smith keeps nothing for longer", maxDays)
 				}
 				var usages []app.UndoUsage
 				var err error

@@ -22,7 +22,7 @@ Examples:
   smith                                  work in the terminal UI
   smith -p "fix the failing test"        work, print the answer, and exit
   git diff | smith -p "review this"      piped input and @FILE join the prompt
-  smith -c -p "now add a test"           go on with the latest session
+  smith -c -p "now add a test"           continue the latest session
   smith -c -p                            finish work that was cut off
 `
 

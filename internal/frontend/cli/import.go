@@ -12,6 +12,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/compat/pi/piimport"
 	"smith.example/smith/internal/plain"
 )
 
@@ -49,7 +50,7 @@ could not bring.`,
 				if err != nil {
 					return err
 				}
-				return in.report(append([]app.PiSetupItem{}, items...), describeItems(items))
+				return in.report(append([]piimport.Item{}, items...), describeItems(items))
 			}
 		},
 	}
@@ -66,7 +67,7 @@ func (in *invocation) askForKeys(ctx context.Context, holders []string) bool {
 	return agreed
 }
 
-func describeItems(items []app.PiSetupItem) string {
+func describeItems(items []piimport.Item) string {
 	var brought, left strings.Builder
 	for _, item := range items {
 		line := item.Name
@@ -102,9 +103,9 @@ func (in *invocation) importSession(ctx context.Context, args []string) error {
 		text += fmt.Sprintf("in Pi it ran in %s; here it belongs to %s\n", plain.Line(r.PiDir), here)
 	}
 	if unknown := plain.Line(strings.Join(r.UnknownProviders, " or ")); unknown != "" {
-		text += fmt.Sprintf("smith has no provider %s, so the session goes on with another model\n", unknown)
+		text += fmt.Sprintf("smith has no provider %s, so the session continues with another model\n", unknown)
 	}
-	return in.report(r, text+"go on with: smith --session "+r.ID+"\n")
+	return in.report(r, text+"continue with: smith --session "+r.ID+"\n")
 }
 
 // importFile imports a session of Pi's, and warns of its problems.

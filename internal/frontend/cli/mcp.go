@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/internal/plain"
 )
 
-// mcpFlags is what smith mcp add is told of a server.
+// mcpFlags describe the server that smith mcp add adds.
 type mcpFlags struct {
 	server       app.MCPServer
 	env, headers []string
@@ -100,14 +100,14 @@ func (in *invocation) addServer(f *mcpFlags, name string, words []string) (err e
 	if err != nil {
 		return err
 	}
-	return in.say("Added %s to %s\n%s", name, file, whenInForce(f.local))
+	return in.say("Added %s to %s\n%s", name, file, whenApplied(f.local))
 }
 
 func namedValues(flag string, pairs []string, separators string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		at := strings.IndexAny(pair, separators)
-		if at < 1 { // what was typed is not repeated: it may be a key
+		if at < 1 { // what was typed is not echoed: it may be a key
 			return nil, usagef("--%s takes NAME=VALUE", flag)
 		}
 		values[pair[:at]] = strings.TrimSpace(pair[at+1:])
@@ -124,14 +124,14 @@ func (in *invocation) removeServer(name string, local bool) error {
 	if err != nil {
 		return err
 	}
-	return in.say("Removed %s from %s\n%s", name, file, whenInForce(local))
+	return in.say("Removed %s from %s\n%s", name, file, whenApplied(local))
 }
 
-func whenInForce(local bool) string {
+func whenApplied(local bool) string {
 	if local {
-		return "The project's configuration has changed, so run `smith trust` to put it in force."
+		return "The project's configuration has changed, so run `smith trust` to apply it."
 	}
-	return "Sessions that are open follow at /reload."
+	return "Open sessions apply this at /reload."
 }
 
 func (in *invocation) openServers() (*app.MCPServers, error) {
@@ -150,7 +150,7 @@ func (in *invocation) listServers(ctx context.Context) error {
 	defer servers.Close()
 	statuses := servers.Statuses(ctx)
 	failed := servers.Broken || slices.ContainsFunc(statuses, func(s mcp.Status) bool { return s.Error != "" })
-	return cmp.Or(ctx.Err(), in.verdict(statuses, mcp.Describe(statuses)+"\n", !failed))
+	return cmp.Or(ctx.Err(), in.reportCheck(statuses, mcp.Describe(statuses)+"\n", !failed))
 }
 
 func (in *invocation) signIn(ctx context.Context, name string) error {

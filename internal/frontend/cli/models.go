@@ -32,7 +32,7 @@ func modelsCommand() command {
 	}
 }
 
-// listModels prints the models whose names hold every word of the query: those
+// listModels prints the models whose names contain every word of the query: those
 // that can be used, or failing that those that need a key first.
 func (in *invocation) listModels(ctx context.Context, query []string) error {
 	providers, err := app.OpenProviders(in.options)

@@ -49,7 +49,7 @@ func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *f
 	case (n.cert == "") != (n.key == ""):
 		return nil, usagef("--nats-cert and --nats-key go together")
 	case ca != "":
-		if c.TLS, err = trusting(ca); err != nil {
+		if c.TLS, err = tlsTrusting(ca); err != nil {
 			return nil, err
 		}
 	}
@@ -69,7 +69,7 @@ func nodeCommand() command {
 		name:    "node",
 		summary: "take tasks from a fleet, and run them with this machine's keys and sandbox",
 		help: `
-Each task runs in a fresh checkout. If the node dies, another goes on with it.
+Each task runs in a fresh checkout. If the node dies, another continues it.
 On a signal the node lets running commands end, and hands its tasks back.
 See smith fleet --help.`,
 		drain: limits.FleetDrain,
@@ -125,7 +125,8 @@ func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n fleet.N
 	}
 	defer tasks.Close()
 	if sandbox, err := app.CheckSandbox(in.options); err == nil && (&diagnosis{Sandbox: sandbox}).blocked() {
-		in.warn("warning: this machine's sandbox has gaps, so every command will be denied; see `smith doctor`, and accept them with --allow partial")
+		in.warn("warning: this machine's sandbox has gaps, so every command will be denied; " +
+			"see `smith doctor`, and accept them with --allow partial")
 	}
 	return tasks.RunNode(ctx, n, in.options)
 }

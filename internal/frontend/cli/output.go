@@ -18,7 +18,7 @@ func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 // wantsStyle reports whether a terminal may be sent colour and cursor movement.
 func wantsStyle() bool { return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" }
 
-// write prints text, with nothing in it that a terminal would obey.
+// write prints text, without the control sequences that a terminal would act on.
 func (in *invocation) write(text string) error {
 	_, err := in.stdout.WriteString(plain.Text(text))
 	return err
@@ -47,8 +47,8 @@ func (in *invocation) report(result any, text string) error {
 	return in.write(text)
 }
 
-// verdict is report for a check, which exits 1 unless it passed.
-func (in *invocation) verdict(result any, text string, passed bool) error {
+// reportCheck is report for a check, which exits 1 unless it passed.
+func (in *invocation) reportCheck(result any, text string, passed bool) error {
 	if err := in.report(result, text); err != nil || passed {
 		return err
 	}
@@ -75,7 +75,7 @@ func marshal(v any, prefix, indent string) ([]byte, error) {
 	return bytes.TrimSpace(encoded.Bytes()), err
 }
 
-// columns lays items out as a table, under a header whose cells are parted by tabs.
+// columns lays items out as a table, under a header whose cells are separated by tabs.
 func columns[T any](header string, items []T, cells func(T) []string) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)

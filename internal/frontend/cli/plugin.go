@@ -97,7 +97,7 @@ func (in *invocation) testPlugin(ctx context.Context, path string) error {
 	} else {
 		fmt.Fprintf(&text, "%d passed, %d failed\n", len(report.Tests)-failed, failed)
 	}
-	return in.verdict(report, text.String(), failed == 0)
+	return in.reportCheck(report, text.String(), failed == 0)
 }
 
 func (in *invocation) installPlugin(ctx context.Context, install app.InstallOptions, yes bool) error {
@@ -118,15 +118,15 @@ func (in *invocation) installPlugin(ctx context.Context, install app.InstallOpti
 	if err != nil {
 		return err
 	}
-	reach := "It is Lua, so it can read and steer your sessions."
+	access := "It is Lua, so it can read and steer your sessions."
 	if p.WASM {
-		reach = "It is WASM, and reaches only what it was granted: " + cmp.Or(strings.Join(p.Capabilities, ", "), "nothing") + "."
+		access = "It is WASM, and reaches only what it was granted: " + cmp.Or(strings.Join(p.Capabilities, ", "), "nothing") + "."
 	}
-	return in.say("Installed %s at %s\nHash: %s\n%s\nSessions that are open take it up at /reload.", p.Name, p.Path, p.Hash, reach)
+	return in.say("Installed %s at %s\nHash: %s\n%s\nOpen sessions load it at /reload.", p.Name, p.Path, p.Hash, access)
 }
 
 func (in *invocation) listPlugins() error {
-	if _, err := in.config(); err != nil { // for its word on an untrusted project
+	if _, err := in.config(); err != nil { // for its warning about an untrusted project
 		return err
 	}
 	installed, err := app.InstalledPlugins(in.options)
@@ -156,7 +156,7 @@ func (in *invocation) removePlugin(name string, force bool) error {
 		return err
 	}
 	if !deleted {
-		return in.say("Took back the grants of %s. It is the project's, so its files stay.", path)
+		return in.say("Revoked the grants of %s. It is the project's, so its files stay.", path)
 	}
 	return in.say("Removed %s", path)
 }

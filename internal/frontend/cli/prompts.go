@@ -32,11 +32,11 @@ type attachments struct {
 // piped input and each @file joined to the first.
 func (in *invocation) prompts(ctx context.Context, args []string, key string) ([]session.Submission, error) {
 	var attached attachments
-	demanded := slices.Contains(args, "-")
-	if demanded || !isTerminal(in.stdin) {
-		// A script that has an argument, or goes on with a session, may not mean its input to be read at all.
-		patient := demanded || len(args) == 0 && !in.continues()
-		if err := in.attachStdin(ctx, &attached, patient); err != nil {
+	explicit := slices.Contains(args, "-")
+	if explicit || !isTerminal(in.stdin) {
+		// A script that has an argument, or continues a session, may not mean its input to be read at all.
+		mustWait := explicit || len(args) == 0 && !in.continues()
+		if err := in.attachStdin(ctx, &attached, mustWait); err != nil {
 			return nil, err
 		}
 	}
@@ -100,12 +100,13 @@ func (a *attachments) join(prompt *session.Submission) {
 	prompt.Images = a.images
 }
 
-// attachStdin reads standard input to its end. Unless patient, it gives up if no byte comes soon.
-func (in *invocation) attachStdin(ctx context.Context, to *attachments, patient bool) error {
+// attachStdin reads standard input to its end. Unless mustWait is set, it gives up if no byte comes soon.
+func (in *invocation) attachStdin(ctx context.Context, to *attachments, mustWait bool) error {
 	input := bufio.NewReader(in.stdin)
-	if !patient && !beginsSoon(ctx, input) {
+	if !mustWait && !hasInputSoon(ctx, input) {
 		if ctx.Err() == nil {
-			in.warn("nothing came on standard input in %v, so it is left out; add the argument - to wait for it, or </dev/null not to", limits.StdinWait)
+			in.warn("nothing came on standard input in %v, so it is left out; "+
+				"add the argument - to wait for it, or </dev/null not to", limits.StdinWait)
 		}
 		return ctx.Err()
 	}
@@ -120,8 +121,8 @@ func (in *invocation) attachStdin(ctx context.Context, to *attachments, patient 
 	return err
 }
 
-// beginsSoon reports whether input has a byte, or ends, within the wait.
-func beginsSoon(ctx context.Context, input *bufio.Reader) bool {
+// hasInputSoon reports whether input has a byte, or ends, within the wait.
+func hasInputSoon(ctx context.Context, input *bufio.Reader) bool {
 	ctx, cancel := context.WithTimeout(ctx, limits.StdinWait)
 	defer cancel()
 	began, _ := await(ctx, func() (bool, error) {

@@ -21,9 +21,9 @@ func decisions() []decision {
 	return []decision{
 		{"applied", "record that what is unknown did take effect", session.Action{Kind: session.Decide, Evidence: session.Applied}},
 		{"not-applied", "record that it did not", session.Action{Kind: session.Decide, Evidence: session.NotApplied}},
-		{"unknown", "go on without knowing; the model is told so", session.Action{Kind: session.Decide, Evidence: session.Unknown}},
+		{"unknown", "continue without knowing; the model is told so", session.Action{Kind: session.Decide, Evidence: session.Unknown}},
 		{"look-up", "ask each call's tool for a receipt", session.Action{Kind: session.LookUp}},
-		{"rebind", "go on under the plugins that are loaded now", session.Action{Kind: session.Rebind}},
+		{"rebind", "continue under the plugins that are loaded now", session.Action{Kind: session.Rebind}},
 		{"abandon", "end the work that was cut off", session.Action{Kind: session.Abandon}},
 	}
 }
@@ -31,7 +31,7 @@ func decisions() []decision {
 func reconcileCommand() command {
 	const help = `A command that was running at a crash has an unknown outcome, and smith never
 runs it again by itself. With no flag, this lists what became of each call.
-Check what happened, record it, and go on with smith -c -p.`
+Check what happened, record it, and continue with smith -c -p.`
 	return sessionCommand("reconcile", "settle work that a crash cut off", help, func(in *invocation, flags *pflag.FlagSet) action {
 		decisionFlags(flags)
 		plugins := flags.StringArrayP("extension", "e", nil, "load the plugin at `PATH`, as the run did")
@@ -111,7 +111,8 @@ func (in *invocation) reconcile(ctx context.Context, s session.Session, action *
 func nextStep(u transcript.Unfinished) string {
 	switch {
 	case u.NeedsDecision():
-		return "Check what happened, then run `smith reconcile` with --applied, --not-applied or --unknown; or give a new prompt.\n"
+		return "Check what happened, then run `smith reconcile` with --applied, --not-applied or --unknown; " +
+			"or give a new prompt.\n"
 	case u.Blocked != "":
 		return plain.Line(u.Blocked) + "\n"
 	case u.CutOff:

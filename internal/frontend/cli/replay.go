@@ -22,7 +22,7 @@ func replayCommand() command {
 		help: `Runs the recorded inputs through the agent again, with no model, plugin or
 effect, and exits 1 at the first record that differs.
 
-With --compare, shows where two sessions part, and exits 1 if they do. Write a
+With --compare, shows where two sessions diverge, and exits 1 if they do. Write a
 branch as SESSION@ENTRY, with an id from smith show --tree.
 
 ` + sessionHelp,
@@ -60,18 +60,18 @@ func (in *invocation) replay(ctx context.Context, requests bool) error {
 	}
 	text := fmt.Sprintf("reproduced %d commits, %d records and %d requests\n", r.Commits, r.Records, r.Requests)
 	if d := r.Divergence; d != nil {
-		recorded, replayed := whereTheyPart(d.Recorded, d.Replayed)
+		recorded, replayed := shortenAtDifference(d.Recorded, d.Replayed)
 		text += fmt.Sprintf("diverged at commit %d (%s)\n- recorded: %s\n+ replayed: %s\n", d.Seq, d.Input, recorded, replayed)
 	}
 	if requests {
 		in.stdout = in.stderr // standard output has only the requests
 	}
-	return in.verdict(r, text, r.Divergence == nil)
+	return in.reportCheck(r, text, r.Divergence == nil)
 }
 
-// whereTheyPart shortens two records, which may be megabytes long, to their
+// shortenAtDifference shortens two records, which may be megabytes long, to their
 // beginning and their first difference. --json has them whole.
-func whereTheyPart(a, b string) (string, string) {
+func shortenAtDifference(a, b string) (string, string) {
 	const margin = 80
 	same := 0
 	for same < min(len(a), len(b)) && a[same] == b[same] {
@@ -106,7 +106,7 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 	text := fmt.Sprintf("they are the same: %d entries\n", c.Shared)
 	if c.A != 0 || c.B != 0 {
 		same = false
-		text = fmt.Sprintf("they share %d entries; then %s, and %s\n%s", c.Shared, goesOn(args[0], c.A), goesOn(args[1], c.B), c.Diff)
+		text = fmt.Sprintf("they share %d entries; then %s, and %s\n%s", c.Shared, describeNext(args[0], c.A), describeNext(args[1], c.B), c.Diff)
 	}
 	if len(changes.Files) > 0 {
 		same = false
@@ -116,14 +116,14 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 		smith.Comparison
 		Files []app.FileChange `json:"files,omitempty"`
 	}{c, changes.Files}
-	return in.verdict(result, text, same)
+	return in.reportCheck(result, text, same)
 }
 
-func goesOn(branch string, next session.EntryID) string {
+func describeNext(branch string, next session.EntryID) string {
 	if next == 0 {
 		return branch + " ends"
 	}
-	return fmt.Sprintf("%s goes on with entry %s", branch, next)
+	return fmt.Sprintf("%s continues with entry %s", branch, next)
 }
 
 // parseBranch reads SESSION@ENTRY. A path may hold an @ of its own.

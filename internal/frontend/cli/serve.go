@@ -29,7 +29,7 @@ func serveCommand() command {
 		name:    "serve",
 		summary: "host this directory's sessions, for clients that come and go",
 		help: `
-Work goes on while no client is attached. See smith attach --help.
+Work continues while no client is attached. See smith attach --help.
 The Unix socket is always there; --listen adds WebSocket, which needs a token,
 and TLS unless it is on loopback. Make a token with: openssl rand -hex 32`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
@@ -55,7 +55,7 @@ and TLS unless it is on loopback. Make a token with: openssl rand -hex 32`,
 }
 
 func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (err error) {
-	// The work goes on when the terminal closes. Ignoring the signal for good would pass on to commands.
+	// Work continues when the terminal closes. If the signal stayed ignored, commands would inherit that.
 	signal.Ignore(syscall.SIGHUP)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	o, err := in.rpcOptions(f)
@@ -133,7 +133,8 @@ func (s *serveFlags) tokens() (tokens serve.Tokens, err error) {
 	}
 	switch {
 	case tokens == serve.Tokens{}:
-		return tokens, usagef("--listen needs a token; make one with `openssl rand -hex 32`, and give it with --token-file or SMITH_TOKEN")
+		return tokens, usagef("--listen needs a token; " +
+			"make one with `openssl rand -hex 32`, and give it with --token-file or SMITH_TOKEN")
 	case tokens.ReadOnly == tokens.ReadWrite:
 		return tokens, usagef("the two tokens are the same; make another for --read-token-file")
 	}

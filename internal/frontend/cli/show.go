@@ -22,8 +22,8 @@ type showFlags struct {
 	at, file                  string
 }
 
-// shown is a session as show prints it.
-type shown struct {
+// sessionReport is a session as show prints it.
+type sessionReport struct {
 	session.Snapshot
 	Unfinished transcript.Unfinished `json:"unfinished"`
 	Tree       []session.Node        `json:"tree,omitzero"`
@@ -78,7 +78,7 @@ func (in *invocation) show(ctx context.Context, f showFlags, at session.EntryID)
 	if err != nil {
 		return err
 	}
-	all := shown{Snapshot: snapshot, entries: transcript.Branch(ctx, s, cmp.Or(at, snapshot.Leaf))}
+	all := sessionReport{Snapshot: snapshot, entries: transcript.Branch(ctx, s, cmp.Or(at, snapshot.Leaf))}
 	if all.Unfinished, err = transcript.FindUnfinished(ctx, s, &snapshot); err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (in *invocation) show(ctx context.Context, f showFlags, at session.EntryID)
 	return follow(t, updates)
 }
 
-func (s *shown) writeText(t transcript.Writer, f showFlags) error {
+func (s *sessionReport) writeText(t transcript.Writer, f showFlags) error {
 	writeHeader(t, &s.Snapshot)
 	if f.tree {
 		fmt.Fprintln(t)
@@ -129,7 +129,7 @@ func (s *shown) writeText(t transcript.Writer, f showFlags) error {
 
 // writeJSON writes the session with its entries as the last member, one entry
 // at a time. With no indent, all of it is one line.
-func (s *shown) writeJSON(to io.Writer, indent string) error {
+func (s *sessionReport) writeJSON(to io.Writer, indent string) error {
 	var newline string
 	if indent != "" {
 		newline = "\n"
@@ -191,7 +191,7 @@ func follow(t transcript.Writer, updates iter.Seq2[session.Update, error]) error
 }
 
 // followJSON writes the session on one line, and then a line for each commit.
-func (in *invocation) followJSON(all shown, updates iter.Seq2[session.Update, error]) error {
+func (in *invocation) followJSON(all sessionReport, updates iter.Seq2[session.Update, error]) error {
 	if err := all.writeJSON(in.stdout, ""); err != nil {
 		return err
 	}

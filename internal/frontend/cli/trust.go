@@ -41,7 +41,7 @@ so read them first. The decision holds until a file in them changes.`,
 }
 
 func (in *invocation) decideTrust(never, forget bool) error {
-	// A project's broken settings must not stand in the way of distrusting it.
+	// A project's broken settings must not prevent distrusting it.
 	in.options.Trust = new(false)
 	c, err := in.quietConfig()
 	switch {
@@ -62,14 +62,14 @@ func (in *invocation) showTrust() error {
 		return err
 	}
 	files := append([]string{}, c.ProjectFiles()...)
-	standing := map[config.Trust]string{
+	status := map[config.Trust]string{
 		config.NothingToTrust: "has no configuration of its own in .smith/ or .pi/",
 		config.Undecided:      "is not trusted; `smith trust` lets these take effect:",
 		config.Changed:        "has changed since you trusted it; `smith trust` lets these take effect again:",
 		config.Refused:        "is not trusted, and these are skipped without a warning:",
 		config.Trusted:        "is trusted, and these take effect:",
 	}[c.Trust]
-	lines := []string{plain.Line(c.Project) + " " + standing}
+	lines := []string{plain.Line(c.Project) + " " + status}
 	for _, file := range files {
 		if file == ".pi/extensions/" {
 			file += " (never run: they are TypeScript, and smith's plugins are Lua)"

@@ -18,7 +18,7 @@ func verifyCommand() command {
 			if err != nil {
 				return err
 			}
-			return in.verdict(v, describeVerification(v), v.Sound())
+			return in.reportCheck(v, describeVerification(v), v.Sound())
 		}
 	})
 }
@@ -30,7 +30,7 @@ func describeVerification(v smith.Verification) string {
 		fmt.Fprintf(&text, "damaged at offset %d (%d bytes)\n", damage.Offset, damage.Length)
 	}
 	if v.Torn != nil {
-		fmt.Fprintf(&text, "torn or cut at offset %d (%d bytes); going on with the session sets these bytes aside\n", v.Torn.Offset, v.Torn.Length)
+		fmt.Fprintf(&text, "torn or cut at offset %d (%d bytes); continuing the session sets these bytes aside\n", v.Torn.Offset, v.Torn.Length)
 	}
 	switch {
 	case len(v.Damage) > 0:
@@ -50,7 +50,7 @@ commits are lost. The old file is left as it is.`
 			if err != nil {
 				return err
 			}
-			text := fmt.Sprintf("kept %d commits and lost %d; %s is unchanged\nwrote %s\ngo on with: smith --session %s\n", r.Kept, r.Lost, r.From, r.Path, r.ID)
+			text := fmt.Sprintf("kept %d commits and lost %d; %s is unchanged\nwrote %s\ncontinue with: smith --session %s\n", r.Kept, r.Lost, r.From, r.Path, r.ID)
 			return in.report(r, text)
 		}
 	})

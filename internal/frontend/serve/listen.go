@@ -20,11 +20,11 @@ import (
 	"smith.example/smith/session"
 )
 
-// ListenUnix listens on a socket that only this user can open. It takes the
-// place of one that a dead server left, and of nothing else.
+// ListenUnix listens on a socket that only this user can open. It replaces
+// a socket that a dead server left, and nothing else.
 func ListenUnix(path string) (net.Listener, error) {
-	if most := len(syscall.RawSockaddrUnix{}.Path) - 1; len(path) > most {
-		return nil, session.Errorf(session.ErrInvalid, "a socket's path has at most %d bytes, and %s has more; give a shorter one with --socket", most, path)
+	if limit := len(syscall.RawSockaddrUnix{}.Path) - 1; len(path) > limit {
+		return nil, session.Errorf(session.ErrInvalid, "a socket's path has at most %d bytes, and %s has more; give a shorter one with --socket", limit, path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func ListenUnix(path string) (net.Listener, error) {
 	if err := removeDeadSocket(path); err != nil {
 		return nil, err
 	}
-	// A socket takes connections from the moment that it is made, before any chmod.
+	// A socket accepts connections as soon as it exists, before any chmod.
 	// The mask is the whole process's, so it leaves the owner's rights alone.
 	mask := syscall.Umask(0o077)
 	listener, err := net.Listen("unix", path)
@@ -43,8 +43,9 @@ func ListenUnix(path string) (net.Listener, error) {
 	if err := os.Chmod(path, 0o600); err != nil {
 		return nil, errors.Join(err, listener.Close())
 	}
-	refusal := fmt.Sprintf(`{"type":"response","command":"connect","success":false,"error":"the server has %d clients, which is its limit"}`+"\n", limits.Connections)
-	return &bounded{Listener: listener, refusal: refusal}, nil
+	refusal := fmt.Sprintf(`{"type":"response","command":"connect","success":false,`+
+		`"error":"the server has %d clients, which is its limit"}`+"\n", limits.Connections)
+	return &limitedListener{Listener: listener, refusal: refusal}, nil
 }
 
 func removeDeadSocket(path string) error {
@@ -76,54 +77,55 @@ func ListenTCP(address string, certificate *tls.Certificate) (net.Listener, erro
 		host = "127.0.0.1"
 	}
 	if certificate == nil && !protocol.IsLoopback(host) {
-		return nil, session.Errorf(session.ErrInvalid, "other machines can reach %s, so it needs TLS; give --tls-cert and --tls-key, or listen on localhost", host)
+		return nil, session.Errorf(session.ErrInvalid, "other machines can reach %s, so it needs TLS; "+
+			"give --tls-cert and --tls-key, or listen on localhost", host)
 	}
 	listener, err := (&net.ListenConfig{Control: protocol.NoticeSilence}).Listen(context.Background(), "tcp", net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, err
 	}
-	listener = &bounded{Listener: listener}
+	listener = &limitedListener{Listener: listener}
 	if certificate != nil {
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
 	}
 	return listener, nil
 }
 
-// bounded is a listener that turns away clients past the limit, and hangs up on stalled ones.
-type bounded struct {
+// limitedListener refuses clients past the limit, and disconnects stalled ones.
+type limitedListener struct {
 	net.Listener
 	refusal string
 	open    atomic.Int32
 }
 
-func (b *bounded) Accept() (net.Conn, error) {
+func (l *limitedListener) Accept() (net.Conn, error) {
 	for {
-		conn, err := b.Listener.Accept()
+		conn, err := l.Listener.Accept()
 		if err != nil {
 			return nil, err
 		}
-		c := &client{conn, sync.OnceFunc(func() { b.open.Add(-1) })}
-		if b.open.Add(1) <= limits.Connections {
+		c := &clientConn{conn, sync.OnceFunc(func() { l.open.Add(-1) })}
+		if l.open.Add(1) <= limits.Connections {
 			return c, nil
 		}
-		_, _ = c.Write([]byte(b.refusal)) // a courtesy
+		_, _ = c.Write([]byte(l.refusal)) // the client is refused whether or not it reads this
 		_ = c.Close()
 	}
 }
 
-type client struct {
+type clientConn struct {
 	net.Conn
 	release func()
 }
 
-// writeStep is how much a client must take within the deadline, so that a slow
+// writeChunk is how much a client must read within the deadline, so that a slow
 // link is not mistaken for a stalled one.
-const writeStep = 64 << 10
+const writeChunk = 64 << 10
 
-func (c *client) Write(data []byte) (written int, err error) {
-	for step := range slices.Chunk(data, writeStep) {
+func (c *clientConn) Write(data []byte) (written int, err error) {
+	for chunk := range slices.Chunk(data, writeChunk) {
 		_ = c.SetWriteDeadline(time.Now().Add(limits.StalledClient)) // it fails only if the write will
-		n, err := c.Conn.Write(step)
+		n, err := c.Conn.Write(chunk)
 		written += n
 		if err != nil {
 			return written, err
@@ -132,7 +134,7 @@ func (c *client) Write(data []byte) (written int, err error) {
 	return written, nil
 }
 
-func (c *client) Close() error {
+func (c *clientConn) Close() error {
 	c.release()
 	return c.Conn.Close()
 }

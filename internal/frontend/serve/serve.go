@@ -21,7 +21,7 @@ import (
 	"smith.example/smith/internal/protocol"
 )
 
-// acceptPause is how long to wait when a connection cannot be taken, as when
+// acceptPause is how long to wait when a connection cannot be accepted, as when
 // the process has no file descriptor to spare.
 const acceptPause = 100 * time.Millisecond
 
@@ -44,19 +44,19 @@ func Socket(ctx context.Context, listener net.Listener, o rpc.Options) {
 	}
 }
 
-// Tokens are what clients over TCP show. An empty one admits nobody.
+// Tokens are what clients over TCP present. An empty one admits nobody.
 type Tokens struct{ ReadWrite, ReadOnly string }
 
-// matches takes the same time whatever is shown.
-func matches(shown, token string) bool {
-	a, b := sha256.Sum256([]byte(shown)), sha256.Sum256([]byte(token))
+// matches takes the same time whatever is presented.
+func matches(presented, token string) bool {
+	a, b := sha256.Sum256([]byte(presented)), sha256.Sum256([]byte(token))
 	return subtle.ConstantTimeCompare(a[:], b[:]) == 1 && token != ""
 }
 
 // grant returns what the token of a request lets it use.
 func (t Tokens) grant(r *http.Request, o rpc.Options) (_ rpc.Options, ok bool) {
-	shown := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	writes, reads := matches(shown, t.ReadWrite), matches(shown, t.ReadOnly)
+	presented := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	writes, reads := matches(presented, t.ReadWrite), matches(presented, t.ReadOnly)
 	if reads {
 		o.Open = openToRead(o)
 	}
@@ -74,13 +74,13 @@ func WebSocket(ctx context.Context, listener net.Listener, tokens Tokens, o rpc.
 			defer clients.RUnlock()
 			granted, ok := tokens.grant(r, o)
 			if !ok {
-				// A stranger gets one request, and no time to send a body.
-				_ = http.NewResponseController(w).SetReadDeadline(time.Now()) // or else ReadTimeout holds
+				// An unauthorized client gets one request, and no time to send a body.
+				_ = http.NewResponseController(w).SetReadDeadline(time.Now()) // if this fails, ReadTimeout applies
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				http.Error(w, "this needs a token, in the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
 				return
 			}
-			// Accept refuses an Origin that is not the server's own, and answers its own failures.
+			// Accept refuses an Origin that is not the server's own, and writes its own error response.
 			if conn, err := websocket.Accept(w, r, nil); err == nil {
 				_ = rpc.Serve(ctx, protocol.WebSocket(conn, limits.RPCCommandBytes), granted)
 			}

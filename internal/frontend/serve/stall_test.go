@@ -16,16 +16,16 @@ import (
 func TestOnlyAStalledClientIsHungUpOn(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ours, theirs := net.Pipe()
-		server := &protocol.Server{Conn: protocol.Lines(&client{theirs, func() {}}, 100)}
+		server := &protocol.Server{Conn: protocol.Lines(&clientConn{theirs, func() {}}, 100)}
 		served := make(chan error)
 		go func() { served <- server.Serve(t.Context(), nil) }()
 		synctest.Wait()
 
 		const steps = 10
-		go func() { _ = server.Send(make([]byte, 2*steps*writeStep)) }() // Serve returns its failure
+		go func() { _ = server.Send(make([]byte, 2*steps*writeChunk)) }() // Serve returns its failure
 		for range steps {
 			time.Sleep(limits.StalledClient - time.Second)
-			if _, err := ours.Read(make([]byte, writeStep)); err != nil {
+			if _, err := ours.Read(make([]byte, writeChunk)); err != nil {
 				t.Fatalf("a slow client was hung up on: %v", err)
 			}
 		}

@@ -54,7 +54,7 @@ func TestAnOversizedWebSocketMessageEndsOnlyItsConnection(t *testing.T) {
 	r.say(other, "hello", "fine")
 }
 
-func TestConnectionsAreBounded(t *testing.T) {
+func TestConnectionsAreLimited(t *testing.T) {
 	r := newRig(t, "")
 	var last net.Conn
 	for range limits.Connections {
@@ -71,7 +71,7 @@ func TestConnectionsAreBounded(t *testing.T) {
 	r.attach("next")
 }
 
-func TestObservationsAreBounded(t *testing.T) {
+func TestObservationsAreLimited(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
 	conn := must(protocol.DialAddress(t.Context(), r.server.Address, "", nil))
