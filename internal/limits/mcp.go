@@ -39,8 +39,3 @@ const MCPDescriptionChars = 4000
 // MCPServerNameChars is the longest name of a server. It leaves room for its
 // tools' own names in the 64 characters that providers take.
 const MCPServerNameChars = 40
-
-// Tuning, which the page of limits leaves out.
-
-// MCPLogBytes is how much of the end of a server's own output is kept to explain a failure.
-const MCPLogBytes = 1 << 10

@@ -283,11 +283,14 @@ type tail struct {
 	last []byte
 }
 
+// maxLogBytes is how much of the end of a server's own output is kept to explain a failure.
+const maxLogBytes = 1 << 10
+
 func (t *tail) Write(data []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.last = append(t.last, data[max(len(data)-limits.MCPLogBytes, 0):]...)
-	t.last = t.last[max(len(t.last)-limits.MCPLogBytes, 0):]
+	t.last = append(t.last, data[max(len(data)-maxLogBytes, 0):]...)
+	t.last = t.last[max(len(t.last)-maxLogBytes, 0):]
 	return len(data), nil
 }
 

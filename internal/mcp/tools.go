@@ -127,7 +127,7 @@ func wraps(structured json.RawMessage, text string) bool {
 // resultLimit is how much text a result may have. A script gets more than a model.
 func resultLimit(call plugin.Call) int {
 	if id, err := smithapi.For(call).ToolCallID(); err == nil && id == nil {
-		return limits.PluginTextBytes - limits.MCPLogBytes
+		return limits.PluginTextBytes - maxLogBytes
 	}
 	return limits.MCPResultBytes
 }
