@@ -112,3 +112,17 @@ func TestAPromptThatOverflowsByItselfCostsNoHistory(t *testing.T) {
 	}
 	r.replays()
 }
+
+func TestACutOffSummaryIsKeptOnlyWhenASmallWindowFills(t *testing.T) {
+	for window, kept := range map[int]bool{8000: true, 128000: false} {
+		script := fmt.Sprintf("say A\n---\nusage %d 10\nsay B\n---\nsummary\ntimes 0\nlength\nsay Half a summary\n---\nsay C", window*15/16)
+		r := newRig(t, script)
+		r.options.Models.Model.ContextWindow = window
+		s := r.open()
+		s.ask("one")
+		s.ask("two")
+		contains(t, s.wait(s.submit(session.Submission{Text: "/compact"})).Error, "cut off")
+		equal(t, "answer", s.ask("three").Text, "C")
+		equal(t, fmt.Sprint("kept in ", window), strings.Contains(r.lastRequest(), "Half a summary"), kept)
+	}
+}

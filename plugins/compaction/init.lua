@@ -111,7 +111,7 @@ return function(smith)
     local keep = settings().keepRecentTokens
     -- A context may be several windows long after a change to a smaller model.
     local cut = find_cut(outline, window > 0 and math.min(keep, window / 4) or keep)
-    local summary, err = summarize(smith, ctx, cut - 1, event.instructions, event.reason == "overflow")
+    local summary, err = summarize(smith, ctx, cut - 1, event.instructions, event.reason)
     if not summary then
       return nil, err
     end
@@ -122,7 +122,7 @@ return function(smith)
     if not event.summarize then
       return nil
     end
-    local summary, err = summarize(smith, ctx, #ctx.outline(), event.instructions, false)
+    local summary, err = summarize(smith, ctx, #ctx.outline(), event.instructions, "manual")
     return summary and { summary = summary } or nil, err
   end)
 

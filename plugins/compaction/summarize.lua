@@ -62,10 +62,10 @@ end
 ---@param ctx smith.Context
 ---@param count integer
 ---@param instructions string
----@param urgent boolean even a summary that was cut off is better than none
+---@param reason "threshold"|"overflow"|"manual"
 ---@return string? summary
 ---@return string? error
-return function(smith, ctx, count, instructions, urgent)
+return function(smith, ctx, count, instructions, reason)
   local lines = {}
   for first = 1, count, PAGE do
     for _, entry in ipairs(ctx.entries(first, math.min(first + PAGE - 1, count))) do
@@ -95,6 +95,8 @@ return function(smith, ctx, count, instructions, urgent)
     end
     bytes = bytes / 2
   end
+  -- A small window overflows right after its threshold, and a second summary would be cut off too.
+  local urgent = reason == "overflow" or (reason == "threshold" and short)
   if not reply then
     return nil, err
   elseif not reply.text:find("%S") then
