@@ -125,7 +125,7 @@ func TestSilenceTimesOut(t *testing.T) {
 	w, h := wireNamed("chat"), newHome(t).write("settings.json", `{"httpIdleTimeoutMs": 30}`)
 	for _, start := range []string{"", fmt.Sprintf(w.delta, "half"), `data: {"cho`} {
 		_, err := serve(t, h, w.model, thenSilence(start)).Stream(t.Context(), hello(), nil)
-		if wantError(t, err, "sent nothing for 30ms"); fault(t, err).Fault != llm.FaultConnection {
+		if wantError(t, err, "sent nothing for 30ms; if the model needs longer, raise httpIdleTimeoutMs"); fault(t, err).Fault != llm.FaultConnection {
 			t.Errorf("after %q: got %+v", start, err)
 		}
 	}

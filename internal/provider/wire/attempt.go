@@ -31,7 +31,9 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 			return &failure{fault: llm.FaultConnection, detail: detail}
 		}
 		if ctx.Err() != nil { // if it was the caller who cancelled, Stream says so instead
-			return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("%s sent nothing for %v", c.url.Host, c.server.Idle)}
+			detail := fmt.Sprintf("%s sent nothing for %v; if the model needs longer, raise httpIdleTimeoutMs",
+				c.url.Host, c.server.Idle)
+			return &failure{fault: llm.FaultConnection, detail: detail}
 		}
 		return connectionFailure(c.url.Host, err)
 	}
