@@ -32,7 +32,7 @@ test:
 
 # Installs real servers and a model, and needs micromamba and Python; see docs/providers.md.
 # Pi takes part if .ci/run has installed it. RUN picks tests, and ARTIFACTS is a folder to keep the traffic in.
-RUN = $(if $(SMITH_LIVE_MODEL),Hosted,Ollama|LlamaCpp|LiteLLM)
+RUN = $(if $(SMITH_LIVE_MODEL),Hosted,Ollama|LlamaCpp)
 test-live: export SMITH = $(CURDIR)/smith
 test-live: export SMITH_TEST_NPM ?= $(wildcard $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/npm)
 test-live: build

@@ -35,6 +35,7 @@ func TestOllama(t *testing.T) {
 	t.Run("tasks", func(t *testing.T) {
 		s := serveOllama(t, taskWindow)
 		testEachWire(t, s)
+		t.Run("litellm", func(t *testing.T) { runTasks(t, serveLiteLLM(t, s), "smith") })
 		runTasks(t, s, "pi")
 	})
 	t.Run("compaction", func(t *testing.T) { fillWindow(t, serveOllama(t, smallWindow), object{}) })
@@ -42,11 +43,11 @@ func TestOllama(t *testing.T) {
 
 func TestLlamaCpp(t *testing.T) {
 	t.Run("tasks", func(t *testing.T) { testEachWire(t, serveLlamaCpp(t, taskWindow)) })
-	t.Run("compaction", func(t *testing.T) { fillWindow(t, serveLlamaCpp(t, smallWindow), object{}) })
-}
-
-func TestLiteLLM(t *testing.T) {
-	testEachWire(t, serveLiteLLM(t, serveOllama(t, taskWindow)))
+	t.Run("compaction", func(t *testing.T) {
+		// This server takes its stop words only from a request.
+		stop := object{"samplingParams": object{"stop": stopWords()}}
+		fillWindow(t, serveLlamaCpp(t, smallWindow), object{"modelOverrides": object{modelID: stop}})
+	})
 }
 
 func TestHosted(t *testing.T) {
@@ -67,7 +68,7 @@ func TestHosted(t *testing.T) {
 	})
 	t.Run("compaction", func(t *testing.T) {
 		// To fill the real window would cost dollars, so smith is told of a small one.
-		s.window = 2 * taskWindow
+		s.window = taskWindow
 		fillWindow(t, s, object{"modelOverrides": object{model: object{"contextWindow": s.window}}})
 	})
 }
@@ -197,6 +198,7 @@ func fillWindow(t *testing.T, s *server, settings object) {
 	const parts, tokensPerLine = 8, 16
 	tr := newTrial(t, s, tasks()[0])
 	tr.useSmith(settings)
+	tr.command = append(tr.command, "--tools", "bash") // all the tools would take most of the window
 	largest := 0
 	for part := range 2 * parts {
 		var text strings.Builder

@@ -25,14 +25,14 @@ const (
 	modelID = "small"
 	// replyTokens limits a local model's replies, since a weak one may never stop.
 	replyTokens = 96
-	// taskWindow holds a whole task, and smallWindow is Ollama's default on most machines.
-	taskWindow, smallWindow = 8192, 4096
+	// taskWindow holds a whole task, and smallWindow is quick to fill.
+	taskWindow, smallWindow = 8192, 2048
 
 	startTimeout = 10 * time.Minute
 )
 
-// stopWords end a reply after one line, and before the model makes up the result of its call.
-func stopWords() []string { return []string{"<|im_end|>", "<tool_response>", "\n"} }
+// stopWords end a reply after one sentence, and before the model makes up the result of its call.
+func stopWords() []string { return []string{"<|im_end|>", "<tool_response>", "\n", ". "} }
 
 // A server is where the model is, and how the agents are to name it.
 type server struct {
@@ -137,7 +137,7 @@ func serveLlamaCpp(t *testing.T, window int) *server {
 		"--model", weights(t), "--alias", modelID, "--chat-template-file", template,
 		"--ctx-size", strconv.Itoa(window), "--parallel", "1", "--threads", threads(), "--flash-attn", "on",
 		"--top-k", "1", "--n-predict", strconv.Itoa(replyTokens),
-		"--reverse-prompt", strings.Join(stopWords(), ","), "--offline", "--no-ui", "--no-warmup",
+		"--offline", "--no-ui", "--no-warmup",
 		// This build has no instructions for 16-bit floats, and converts them slowly.
 		"--cache-type-k", "f32", "--cache-type-v", "f32",
 	}
@@ -181,7 +181,8 @@ func serveOllama(t *testing.T, window int) *server {
 	for _, word := range stopWords() {
 		modelfile += `PARAMETER stop """` + word + `"""` + "\n"
 	}
-	o := startOllama(t, "OLLAMA_CONTEXT_LENGTH="+strconv.Itoa(window))
+	// On a CPU, this version reads a prompt faster without flash attention.
+	o := startOllama(t, "OLLAMA_CONTEXT_LENGTH="+strconv.Itoa(window), "OLLAMA_FLASH_ATTENTION=0")
 	o.create(t, modelfile)
 
 	// Ollama's replies say neither what its cache held nor what it dropped.
