@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"sync"
 
@@ -125,7 +126,8 @@ func (clientSession) Fork(context.Context, session.EntryID) (session.Session, er
 
 // Submit has a prompt or a decision replicated with a status that says the task runs again.
 func (g clientSession) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
-	if a := s.Action; a != nil && (a.Kind == session.Reply || a.Kind == session.Warm) {
+	startsNoRun := []session.ActionKind{session.Reply, session.ReportScreen, session.RunShell, session.Warm}
+	if s.Action != nil && slices.Contains(startsNoRun, s.Action.Kind) {
 		return g.Session.Submit(ctx, s)
 	}
 	h := g.home

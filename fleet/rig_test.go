@@ -236,8 +236,8 @@ func (r *rig) homeless(id string) {
 
 // userBash runs a command as `!` does in the terminal UI.
 func (r *rig) userBash(s session.Session, command string) (string, error) {
-	view, err := s.Inspect(r.ctx, session.Query{Plugins: &session.PluginQuery{Method: "user_bash", Params: must(json.Marshal(map[string]string{"command": command}))}})
-	return string(view.Plugins), err
+	receipt, err := session.Act(r.ctx, s, session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: command}})
+	return string(must(json.Marshal(receipt.Shell))), err
 }
 
 func (r *rig) lastRequest() string {

@@ -50,6 +50,8 @@ type Scope interface {
 
 	// Progress shows observers how the work is going.
 	Progress(text string, details json.RawMessage)
+	// Output is Progress for a command: the end of its output, and the size of all of it.
+	Output(tail string, bytes int64)
 	// Ask puts a dialog to the user and waits. If no observer can answer, ok is
 	// false at once.
 	Ask(ctx context.Context, dialog session.Dialog) (answer session.Answer, ok bool)

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"encoding/json"
 	"slices"
 
 	"smith.example/smith/llm"
@@ -38,25 +37,18 @@ type Page struct {
 	Limit int `json:"limit,omitzero"`
 }
 
-// PluginQuery is a frontend's call into the plugins: to list commands, to
-// complete an argument, to render something. It is not recorded.
-type PluginQuery struct {
-	Method string          `json:"method"`
-	Params json.RawMessage `json:"params,omitempty"`
-}
-
 // View answers a [Query]. Entries are oldest first.
 type View struct {
-	Snapshot *Snapshot       `json:"snapshot,omitempty"`
-	Receipt  *Receipt        `json:"receipt,omitempty"`
-	Entries  []*Entry        `json:"entries,omitempty"`
-	Context  []*Entry        `json:"context,omitempty"`
-	Tree     []Node          `json:"tree,omitempty"`
-	Spending []Spending      `json:"spending,omitempty"`
-	Models   []llm.Model     `json:"models,omitempty"`
-	Plugins  json.RawMessage `json:"plugins,omitempty"`
-	System   string          `json:"system,omitempty"`
-	Tools    []llm.Tool      `json:"tools,omitempty"`
+	Snapshot *Snapshot   `json:"snapshot,omitempty"`
+	Receipt  *Receipt    `json:"receipt,omitempty"`
+	Entries  []*Entry    `json:"entries,omitempty"`
+	Context  []*Entry    `json:"context,omitempty"`
+	Tree     []Node      `json:"tree,omitempty"`
+	Spending []Spending  `json:"spending,omitempty"`
+	Models   []llm.Model `json:"models,omitempty"`
+	Plugins  PluginView  `json:"plugins,omitzero"`
+	System   string      `json:"system,omitempty"`
+	Tools    []llm.Tool  `json:"tools,omitempty"`
 }
 
 // Node is an entry in outline.

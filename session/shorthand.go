@@ -12,6 +12,12 @@ func Now(ctx context.Context, s Session) (*Snapshot, error) {
 	return view.Snapshot, err
 }
 
+// AskPlugins puts a question to the plugins.
+func AskPlugins(ctx context.Context, s Session, q PluginQuery) (PluginView, error) {
+	view, err := s.Inspect(ctx, Query{Plugins: &q})
+	return view.Plugins, err
+}
+
 // Act submits an action.
 func Act(ctx context.Context, s Session, action Action) (Receipt, error) {
 	return s.Submit(ctx, Submission{Action: &action})

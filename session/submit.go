@@ -1,6 +1,10 @@
 package session
 
-import "smith.example/smith/llm"
+import (
+	"encoding/json"
+
+	"smith.example/smith/llm"
+)
 
 // Submission is a prompt, a slash command, or (if Action is set) an action.
 type Submission struct {
@@ -42,16 +46,37 @@ const (
 
 // Action changes a session without a prompt. Kind says which fields it uses.
 type Action struct {
-	Kind      ActionKind `json:"kind"`
-	Entry     EntryID    `json:"entry,omitzero"`
-	Work      WorkID     `json:"work,omitzero"`
-	Text      string     `json:"text,omitempty"`
-	Summarize bool       `json:"summarize,omitzero"`
-	Evidence  Evidence   `json:"evidence,omitempty"`
-	Settings  *Settings  `json:"settings,omitempty"`
-	Entries   []Entry    `json:"entries,omitempty"`
-	Answer    *Answer    `json:"answer,omitempty"`
+	Kind      ActionKind    `json:"kind"`
+	Entry     EntryID       `json:"entry,omitzero"`
+	Work      WorkID        `json:"work,omitzero"`
+	Text      string        `json:"text,omitempty"`
+	Summarize bool          `json:"summarize,omitzero"`
+	Evidence  Evidence      `json:"evidence,omitempty"`
+	Settings  *Settings     `json:"settings,omitempty"`
+	Entries   []Entry       `json:"entries,omitempty"`
+	Answer    *Answer       `json:"answer,omitempty"`
+	Screen    *Screen       `json:"screen,omitempty"`
+	Shell     *ShellCommand `json:"shell,omitempty"`
 }
+
+// ShellCommand is a command of the user's own, such as one typed after "!".
+type ShellCommand struct {
+	Command string `json:"command"`
+	// ExcludeFromContext keeps the command and its output from the model.
+	ExcludeFromContext bool `json:"exclude_from_context,omitzero"`
+	// CallID is the caller's name for the command. Its [Progress] and dialogs carry it.
+	CallID string `json:"call_id,omitempty"`
+}
+
+// ShellResult is the result of a [ShellCommand], as the bash tool or a plugin gave it.
+type ShellResult struct {
+	Output  string          `json:"output"`
+	IsError bool            `json:"is_error"`
+	Details json.RawMessage `json:"details,omitempty"`
+}
+
+// ShellType is the type of the entry that a [ShellCommand] leaves.
+const ShellType = "user_bash"
 
 // ActionKind names an action.
 type ActionKind string
@@ -91,6 +116,11 @@ const (
 	Append ActionKind = "append"
 	// Reply gives Answer to a dialog. The first answer wins.
 	Reply ActionKind = "reply"
+	// ReportScreen answers an [Update.ScreenRequest] with Screen.
+	ReportScreen ActionKind = "report_screen"
+	// RunShell runs Shell and adds it to history. Submit returns when the command has
+	// ended, with the result in the receipt. Ending the context stops the command.
+	RunShell ActionKind = "shell"
 	// Warm opens the connection to the model ahead of a prompt. It records nothing.
 	Warm ActionKind = "warm"
 )
@@ -157,4 +187,6 @@ type Receipt struct {
 	// Repeated is set when the key had been submitted before.
 	Repeated bool     `json:"repeated,omitzero"`
 	Outcome  *Outcome `json:"outcome,omitempty"`
+	// Shell is the result of a [RunShell] action.
+	Shell *ShellResult `json:"shell,omitempty"`
 }

@@ -23,6 +23,8 @@ type Watch struct {
 	Answers bool `json:"answers,omitzero"`
 	// TextOnly leaves out of that promise the dialogs that need a screen.
 	TextOnly bool `json:"text_only,omitzero"`
+	// Screen promises to answer each [Update.ScreenRequest], as the terminal UI does.
+	Screen bool `json:"screen,omitzero"`
 }
 
 // Update is either one commit, with its Cursor and Events, or one transient
@@ -36,6 +38,8 @@ type Update struct {
 	Progress *Progress  `json:"progress,omitempty"`
 	Dialog   *Dialog    `json:"dialog,omitempty"`
 	Display  *Display   `json:"display,omitempty"`
+	// ScreenRequest asks for a [ReportScreen] action, on behalf of a plugin.
+	ScreenRequest uint64 `json:"screen_request,omitzero"`
 	// Fault says that commits are failing; the session retries while it can.
 	Fault string `json:"fault,omitempty"`
 }
@@ -96,6 +100,15 @@ type Progress struct {
 	CallID  string          `json:"call_id,omitempty"`
 	Text    string          `json:"text"`
 	Details json.RawMessage `json:"details,omitempty"`
+	// OutputBytes is set if Text is the end of a command's output. It is the size
+	// of all that output so far.
+	OutputBytes int64 `json:"output_bytes,omitzero"`
+}
+
+// OutputAfter returns the output that is new since a progress with these OutputBytes.
+func (p *Progress) OutputAfter(seen int64) string {
+	size := int64(len(p.Text))
+	return p.Text[size-min(max(p.OutputBytes-seen, 0), size):]
 }
 
 // ChildProgress is the Details of the progress of work that has a child session.
@@ -113,7 +126,7 @@ type Dialog struct {
 	// Work is the work that asks, and CallID its tool call. A hook outside any work has neither.
 	Work   WorkID `json:"work,omitzero"`
 	CallID string `json:"call_id,omitempty"`
-	// Kind is select, confirm, input, editor, permission, custom or state.
+	// Kind is select, confirm, input, editor, permission or custom.
 	Kind    string   `json:"kind"`
 	Title   string   `json:"title,omitempty"`
 	Message string   `json:"message,omitempty"`
@@ -125,15 +138,23 @@ type Dialog struct {
 	Closed bool            `json:"closed,omitzero"`
 }
 
-// NeedsScreen reports whether only a terminal UI can answer the dialog: it
-// draws a plugin's component, or asks what the screen shows.
-func (d *Dialog) NeedsScreen() bool { return d.Kind == "custom" || d.Kind == "state" }
+// NeedsScreen reports whether only a terminal UI can answer the dialog, because it
+// draws a plugin's component.
+func (d *Dialog) NeedsScreen() bool { return d.Kind == "custom" }
 
 // Answer is the user's reply to a dialog: the option or text, or "yes" or "no".
 type Answer struct {
 	Dialog    uint64 `json:"dialog"`
 	Value     string `json:"value,omitempty"`
 	Cancelled bool   `json:"cancelled,omitzero"`
+}
+
+// Screen is what plugins can read of a terminal UI.
+type Screen struct {
+	// Request is the [Update.ScreenRequest] that this answers.
+	Request    uint64 `json:"request"`
+	EditorText string `json:"editor_text,omitempty"`
+	Theme      string `json:"theme,omitempty"`
 }
 
 // Display is something that a plugin shows in a slot of the frontend, such as
@@ -146,11 +167,3 @@ type Display struct {
 	// Once marks a passing display, which snapshots do not keep.
 	Once bool `json:"once,omitzero"`
 }
-
-// The slots by which a plugin asks something of every frontend.
-const (
-	// SwitchSlot names the session to go on in, by "id" and "path".
-	SwitchSlot = "switch"
-	// ShutdownSlot asks the frontend to exit.
-	ShutdownSlot = "shutdown"
-)

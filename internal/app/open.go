@@ -69,7 +69,7 @@ func (e *Env) host(file *host.File) (session.Session, error) {
 		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
 			return e.fork(ctx, file.Header.ID, write)
 		},
-		Release: func(session.Info, []session.Display) error { return nil },
+		Release: func(session.Info) error { return nil },
 	}
 	if e.Task != nil {
 		// Only a node's operator may widen its sandbox, and not whoever attaches.
@@ -82,7 +82,7 @@ func (e *Env) host(file *host.File) (session.Session, error) {
 	}
 	opened, err := host.New(file, wiring)
 	if err != nil {
-		return nil, errors.Join(err, wiring.Release(session.Info{}, nil))
+		return nil, errors.Join(err, wiring.Release(session.Info{}))
 	}
 	return opened, nil
 }
@@ -123,7 +123,7 @@ func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (
 	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
 		return e.spawn(shared, child, plugins.LimitsForChild(ctx, child))
 	}
-	wiring.Release = func(info session.Info, _ []session.Display) error {
+	wiring.Release = func(info session.Info) error {
 		e.addToIndex(info)
 		return release()
 	}

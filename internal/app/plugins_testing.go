@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
@@ -45,11 +44,11 @@ func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, erro
 		return PluginReport{}, err
 	}
 	report := PluginReport{Name: subject.Name}
-	loaded, err := askScratch[entries.PluginInfo](ctx, o, subject.Path, "plugins")
+	loaded, err := askScratch(ctx, o, subject.Path, session.PluginQuery{Plugins: true})
 	if err != nil {
 		return report, err
 	}
-	registered := loaded[len(loaded)-1].Registered
+	registered := loaded.Plugins[len(loaded.Plugins)-1].Registered
 	for _, kind := range slices.Sorted(maps.Keys(registered)) {
 		for _, name := range registered[kind] {
 			report.Registers = append(report.Registers, strings.TrimSpace(kind+" "+name))
@@ -65,11 +64,11 @@ func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, erro
 
 // runFile runs the tests of one file, each of which loads as a command.
 func (r *PluginReport) runFile(ctx context.Context, o Options, file string) error {
-	commands, err := askScratch[entries.CommandInfo](ctx, o, file, "commands")
+	loaded, err := askScratch(ctx, o, file, session.PluginQuery{Commands: true})
 	if err != nil {
 		return err
 	}
-	for _, command := range commands {
+	for _, command := range loaded.Commands {
 		if !strings.HasPrefix(command.Name, install.TestCommandPrefix) {
 			continue
 		}
@@ -131,15 +130,12 @@ func inScratch(ctx context.Context, o Options, plugin string, fn func(session.Se
 	return errors.Join(fn(s), s.Close())
 }
 
-func askScratch[T any](ctx context.Context, o Options, plugin, method string) (answer []T, err error) {
-	err = inScratch(ctx, o, plugin, func(s session.Session) error {
-		view, err := s.Inspect(ctx, session.Query{Plugins: &session.PluginQuery{Method: method}})
-		if err != nil {
-			return err
-		}
-		return json.Unmarshal(view.Plugins, &answer)
+func askScratch(ctx context.Context, o Options, plugin string, q session.PluginQuery) (view session.PluginView, err error) {
+	err = inScratch(ctx, o, plugin, func(s session.Session) (err error) {
+		view, err = session.AskPlugins(ctx, s, q)
+		return err
 	})
-	return answer, err
+	return view, err
 }
 
 // noModel keeps a plugin's tests from spending money.

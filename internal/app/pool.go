@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/extension/install"
@@ -41,8 +40,6 @@ type hosted struct {
 	id string
 	// holders counts its leases and its tenders, under the pool's lock.
 	holders int
-	// screens counts the clients that are there to answer dialogs of any kind.
-	screens atomic.Int32
 
 	// mu is held while it opens and closes.
 	mu      sync.Mutex
@@ -51,8 +48,6 @@ type hosted struct {
 	// kept is which dialogs stay open for a user who may come back, until stopKeeping.
 	kept        ability
 	stopKeeping func()
-	// commander is the lease that ran the latest slash command.
-	commander *lease
 }
 
 // NewPool returns a pool whose sessions are opened with o.

@@ -1,14 +1,9 @@
 package app
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
 	"iter"
-	"slices"
-	"strings"
 
-	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -38,20 +33,14 @@ type lease struct {
 	hosted *hosted
 	close  func() error
 
-	// hosted.mu guards the rest.
-	ability ability
-	// stale holds the displays from before its latest command.
-	stale []session.Display
+	ability ability // guarded by hosted.mu
 }
 
 func (l *lease) Close() error { return l.close() }
 
 func (l *lease) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
 	if s.Action == nil {
-		if s.Key == "" {
-			s.Key = rand.Text() // by which other clients tell it from what a plugin sends
-		}
-		if err := l.claimWork(ctx, strings.HasPrefix(s.Text, "/")); err != nil {
+		if err := l.claimWork(ctx); err != nil {
 			return session.Receipt{}, err
 		}
 	}
@@ -61,12 +50,12 @@ func (l *lease) Submit(ctx context.Context, s session.Submission) (session.Recei
 
 // claimWork notes that the next work is this client's. A question waits for a user
 // who has gone, but work that a script begins must not wait for one who will never come.
-func (l *lease) claimWork(ctx context.Context, isCommand bool) error {
+func (l *lease) claimWork(ctx context.Context) error {
 	h := l.hosted
 	h.mu.Lock()
 	keepsTooMuch := h.kept > l.ability
 	h.mu.Unlock()
-	if !isCommand && !keepsTooMuch {
+	if !keepsTooMuch {
 		return nil
 	}
 	now, err := session.Now(ctx, l.Session)
@@ -75,10 +64,7 @@ func (l *lease) claimWork(ctx context.Context, isCommand bool) error {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if isCommand {
-		h.commander, l.stale = l, now.Displays
-	}
-	if keepsTooMuch && !now.Busy() {
+	if !now.Busy() {
 		h.stopKeepingDialogs()
 	}
 	return nil
@@ -99,22 +85,13 @@ func (l *lease) keepDialogs() {
 		cancel()
 		return
 	}
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		for update := range updates {
-			// This kind asks about a screen, and is no use once that has gone.
-			if d := update.Dialog; d != nil && d.Kind == ui.StateDialog && !d.Closed && h.screens.Load() == 0 {
-				reply := session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: d.ID, Cancelled: true}}
-				_, _ = session.Act(ctx, l.Session, reply) // it may have ended by itself
-			}
-		}
-	}()
 	h.stopKeepingDialogs()
 	h.kept = l.ability
 	h.stopKeeping = func() {
 		cancel()
-		<-done
+		for range updates { // nobody reads them; this only waits for the observer to leave
+			continue
+		}
 	}
 }
 
@@ -124,26 +101,6 @@ func (h *hosted) stopKeepingDialogs() {
 		h.stopKeeping()
 		h.kept = answersNothing
 	}
-}
-
-// hides reports whether a display tells some other client to leave the session.
-func (l *lease) hides(display session.Display) bool {
-	if display.Slot != session.SwitchSlot && display.Slot != session.ShutdownSlot {
-		return false
-	}
-	l.hosted.mu.Lock()
-	defer l.hosted.mu.Unlock()
-	return l.hosted.commander != l || slices.ContainsFunc(l.stale, func(old session.Display) bool {
-		return old.Slot == display.Slot && bytes.Equal(old.Value, display.Value)
-	})
-}
-
-func (l *lease) Inspect(ctx context.Context, q session.Query) (session.View, error) {
-	view, err := l.Session.Inspect(ctx, q)
-	if view.Snapshot != nil {
-		view.Snapshot.Displays = slices.DeleteFunc(view.Snapshot.Displays, l.hides)
-	}
-	return view, err
 }
 
 func (l *lease) Observe(ctx context.Context, w session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
@@ -157,19 +114,5 @@ func (l *lease) Observe(ctx context.Context, w session.Watch) (session.Snapshot,
 		l.hosted.mu.Unlock()
 		l.keepDialogs()
 	}
-	if abilityOf(w) == answersAll {
-		l.hosted.screens.Add(1)
-		context.AfterFunc(ctx, func() { l.hosted.screens.Add(-1) })
-	}
-	snapshot.Displays = slices.DeleteFunc(snapshot.Displays, l.hides)
-	return snapshot, func(yield func(session.Update, error) bool) {
-		for update, err := range updates {
-			if update.Display != nil && l.hides(*update.Display) {
-				continue
-			}
-			if !yield(update, err) {
-				return
-			}
-		}
-	}, nil
+	return snapshot, updates, nil
 }

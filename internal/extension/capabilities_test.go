@@ -6,6 +6,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/session"
 )
 
 func TestAPluginWithNoCapabilityCannotBorrowTheAgents(t *testing.T) {
@@ -19,7 +20,7 @@ func TestAPluginWithNoCapabilityCannotBorrowTheAgents(t *testing.T) {
 		end }`)
 	r.write(filepath.Join(r.options.Dir, "private"), "hidden words")
 	contains(t, r.open().call(`read {"path":"public"}`), "changing a tool call's input "+lacks, "!hidden words")
-	contains(t, r.query("user_bash", `{"command":"echo mine"}`), `"mine`, "!hidden words")
+	contains(t, r.shell(session.ShellCommand{Command: "echo mine"}), "mine", "!echo", "!hidden words")
 	r.expect("/model puppet/m")
 	r.expect("hi", "failed: ", "a reply with tool calls "+lacks)
 

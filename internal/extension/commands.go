@@ -133,12 +133,12 @@ func (g *Generation) unknownCommand(name string) error {
 }
 
 // RunCommand implements [host.Generation].
-func (g *Generation) RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (string, error) {
+func (g *Generation) RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (host.CommandResult, error) {
 	running := &runningCommand{}
 	c := g.hostCall(ctx, scope, &api.Work{Command: running})
 	cmd := CommandKind.Find(g.Registry, name)
 	if cmd == nil || !cmd.Handler.Given() {
-		return "", g.unknownCommand(name)
+		return host.CommandResult{}, g.unknownCommand(name)
 	}
 	var output string
 	err := cmd.Handler.Call(c, &output, args)
@@ -152,5 +152,5 @@ func (g *Generation) RunCommand(ctx context.Context, scope plugin.Scope, name, a
 			err = session.Errorf(context.Canceled, "%w", err)
 		}
 	}
-	return api.ValidText(output), err
+	return running.record(func(result *host.CommandResult) { result.Text = api.ValidText(output) }), err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"sync"
 
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -19,6 +20,15 @@ type runningCommand struct {
 	receipts []session.Receipt
 	// vetoed says that a plugin kept it from replacing the session.
 	vetoed bool
+	result host.CommandResult
+}
+
+// record changes the command's result, and returns it.
+func (r *runningCommand) record(change func(*host.CommandResult)) host.CommandResult {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.result)
+	return r.result
 }
 
 // otherSession is a command's scope, turned to the session that replaces its own.
@@ -104,7 +114,7 @@ func (r *runningCommand) finish(c *api.Call, output string, failure error) (stri
 	}
 	answer, err := r.lastAnswer(c)
 	if r.other != nil && err == nil {
-		answer, err = r.other.handOver(c)
+		answer, err = r.handOver(c)
 	}
 	if output != "" && answer != "" {
 		output += "\n\n"
@@ -139,14 +149,16 @@ func (o *otherSession) lastAnswer(c *api.Call) (answer string, err error) {
 	return answer, nil
 }
 
-// handOver closes the other session, and tells the frontend to open it.
-func (o *otherSession) handOver(c *api.Call) (answer string, err error) {
+// handOver closes the other session, and names it in the result for the frontend to open.
+func (r *runningCommand) handOver(c *api.Call) (answer string, err error) {
+	o := r.other
 	answer, err = o.lastAnswer(c)
 	info := o.view().Snapshot.Info
 	if err := errors.Join(err, c.Ctx.Err(), o.session.Close()); err != nil {
 		return "", fmt.Errorf("in session %s: %w", info.ID, err)
 	}
-	c.Show(session.Display{Slot: session.SwitchSlot}, session.Successor{ID: info.ID, Path: info.Path, EditorText: o.editorText, Prompts: o.prompts})
+	next := &session.Successor{ID: info.ID, Path: info.Path, EditorText: o.editorText, Prompts: o.prompts}
+	r.record(func(result *host.CommandResult) { result.Next = next })
 	return answer, nil
 }
 

@@ -138,27 +138,34 @@ func TestFrontendQueries(t *testing.T) {
 		smith.register_command { name = "pick", argument_hint = "FRUIT", handler = print, complete = function(prefix) return { prefix .. "ple" } end }
 		smith.register_shortcut { key = "Ctrl+K", handler = function() smith.set_session_name("pressed") end }
 		smith.register_message_renderer("hint", function(entry) return { text = entry.data.text } end)
-		smith.on("resources_discover", function() return { skill_paths = { "/skills" } } end)
+		smith.on("resources_discover", function() return { theme_paths = { "/themes" } } end)
 		smith.register_tool { name = "t", description = "T", execute = print,
 		  render_call = function(args) return "call " .. args.x end,
 		  render_result = function(result, options) return result.content .. options.args.x end }`).open()
-	for _, c := range [][3]string{
-		{"commands", "", `{"argument_hint":"FRUIT","name":"pick","plugin":"p","source":"`},
-		{"complete", `{"command":"pick","prefix":"ap"}`, `[{"value":"apple"}]`},
-		{"complete", `{"command":"thinking","prefix":"xh"}`, `[{"value":"xhigh"}]`},
-		{"complete", `{"command":"none"}`, `[]`},
-		{"shortcuts", "", `"key":"ctrl+k"`},
-		{"shortcut", `{"key":"ctrl+k"}`, `null`},
-		{"renderers", "", `"hint"`},
-		{"resources", "", `{"skill_paths":["/skills"]}`},
-		{"render_message", `{"entry":{"type":"hint","data":{"text":"a"}}}`, `{"text":"a"}`},
-		{"render_call", `{"name":"t","args":{"x":1}}`, `"call 1"`},
-		{"render_call", `{"name":"t"}`, `plugin p (`},
-		{"render_call", `{"name":"none"}`, `null`},
-		{"render_result", `{"name":"t","result":{"content":"r"},"options":{"args":{"x":2}}}`, `"r2"`},
-		{"comands", "", `did you mean "commands"`},
+	for _, c := range [][2]string{
+		{`{"commands":true}`, `{"name":"pick","argument_hint":"FRUIT","plugin":"p","source":"`},
+		{`{"complete":{"command":"pick","text":"ap"}}`, `[{"value":"apple"}]`},
+		{`{"complete":{"command":"thinking","text":"xh"}}`, `[{"value":"xhigh"}]`},
+		{`{"complete":{"command":"none"}}`, `{}`},
+		{`{"ui":true}`, `"key":"ctrl+k"`},
+		{`{"shortcut":"ctrl+k"}`, `{}`},
+		{`{"shortcut":"ctrl+l"}`, `did you mean "ctrl+k"`},
+		{`{"ui":true}`, `"hint"`},
+		{`{"ui":true}`, `"theme_paths":["/themes"]`},
+		{`{"render":{"entry":{"type":"hint","data":{"text":"a"}}}}`, `{"text":"a"}`},
+		{`{"render":{"tool":"t","args":{"x":1}}}`, `"call 1"`},
+		{`{"render":{"tool":"t"}}`, `plugin p (`},
+		{`{"render":{"tool":"none"}}`, `{}`},
+		{`{"render":{"tool":"t","result":{"content":"r"},"args":{"x":2}}}`, `"r2"`},
 	} {
-		contains(t, r.query(c[0], c[1]), c[2])
+		var q session.PluginQuery
+		r.must(json.Unmarshal([]byte(c[0]), &q))
+		view, err := session.AskPlugins(t.Context(), r, q)
+		answer, _ := json.Marshal(view)
+		if err != nil {
+			answer = []byte(err.Error())
+		}
+		contains(t, string(answer), c[1])
 	}
 	contains(t, r.snapshot().Info.Name, "pressed")
 }

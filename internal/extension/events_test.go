@@ -11,6 +11,7 @@ import (
 	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/plugin"
+	"smith.example/smith/session"
 )
 
 // recorder notes the events that it is given, and returns them in one line.
@@ -104,7 +105,7 @@ func TestSessionStartCanSendAPrompt(t *testing.T) {
 	r := newRig(t, "gate begun\nsay ok").lua("p", `
 		smith.on("input", function(e) return { text = e.text .. " from " .. e.source } end)
 		smith.on("session_start", function() smith.send_user_message("/begin") end)`).open()
-	r.query("commands", "")
+	r.query(session.PluginQuery{Commands: true})
 	<-r.model.Reached("begun")
 	contains(t, r.request(), "user: /begin from plugin")
 }
@@ -174,8 +175,8 @@ func TestUserBash(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say ok").lua("p", `
 		smith.on("user_bash", function(e) return e.command == "fake" and { output = "faked" } or { command = e.command .. " world" } end)`, "control").open()
-	contains(t, r.query("user_bash", `{"command":"echo hello"}`), "hello world")
-	contains(t, r.query("user_bash", `{"command":"fake","exclude_from_context":true}`), "faked")
+	contains(t, r.shell(session.ShellCommand{Command: "echo hello"}), "hello world")
+	contains(t, r.shell(session.ShellCommand{Command: "fake", ExcludeFromContext: true}), "faked")
 	r.expect("hi")
 	contains(t, r.request(), "$ echo hello world", "!faked")
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
 )
@@ -23,7 +22,7 @@ type FlagSpec struct {
 // FlagInfo describes a registered flag.
 type FlagInfo struct {
 	FlagSpec
-	api.Provenance
+	session.Provenance
 }
 
 // Value returns the flag's value, given those on the command line.

@@ -28,6 +28,7 @@ type rig struct {
 	model   *testmodel.Model
 	options smith.Options
 	folder  string
+	next    *session.Successor // that the latest command switched to
 }
 
 func newRig(t testing.TB, script string) *rig {
@@ -103,6 +104,9 @@ func (r *rig) entries() []*session.Entry {
 // try submits text, and returns its output or "failed: " and why.
 func (r *rig) try(text string) string {
 	outcome, err := session.Do(r.t.Context(), r, session.Submission{Text: text})
+	if outcome.Next != nil {
+		r.next = outcome.Next
+	}
 	switch {
 	case err != nil:
 		return "failed: " + err.Error()
@@ -129,12 +133,19 @@ func (r *rig) request() string {
 	return requests[len(requests)-1].String()
 }
 
-func (r *rig) query(method, params string) string {
-	view, err := r.Inspect(r.t.Context(), session.Query{Plugins: &session.PluginQuery{Method: method, Params: json.RawMessage(params)}})
-	if err != nil {
-		return "failed: " + err.Error()
-	}
-	return string(view.Plugins)
+func (r *rig) query(q session.PluginQuery) session.PluginView {
+	r.t.Helper()
+	view, err := session.AskPlugins(r.t.Context(), r, q)
+	r.must(err)
+	return view
+}
+
+// shell runs a user's own command, and returns its output.
+func (r *rig) shell(command session.ShellCommand) string {
+	r.t.Helper()
+	receipt, err := session.Act(r.t.Context(), r, session.Action{Kind: session.RunShell, Shell: &command})
+	r.must(err)
+	return receipt.Shell.Output
 }
 
 // attend observes as a frontend would, gives every dialog one answer, and sends on what is shown.
@@ -168,23 +179,15 @@ func nextNotice(displays <-chan session.Display) string {
 	return ""
 }
 
-type switched struct {
-	Path       string
-	EditorText string `json:"editor_text"`
-	Prompts    []session.Submission
-}
-
-// follow turns to the session that a command has switched to.
-func (r *rig) follow() (to switched) {
+// follow opens the session that a command has switched to.
+func (r *rig) follow() *session.Successor {
 	r.t.Helper()
-	for _, display := range r.snapshot().Displays {
-		if display.Slot == "switch" {
-			r.must(json.Unmarshal(display.Value, &to))
-			r.reopen(to.Path)
-			return to
-		}
+	to := r.next
+	if to == nil {
+		r.t.Fatal("no command has switched sessions")
 	}
-	r.t.Fatal("no switch was shown")
+	r.next = nil
+	r.reopen(to.Path)
 	return to
 }
 

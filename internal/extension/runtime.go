@@ -8,7 +8,6 @@ package extension
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,7 +26,7 @@ type API struct {
 	// Entries holds the plugin API by name.
 	Entries map[string]*api.Entry
 	// Query answers a frontend's question about the plugins.
-	Query func(*api.Call, session.PluginQuery) (json.RawMessage, error)
+	Query func(*api.Call, session.PluginQuery) (session.PluginView, error)
 	// Check warns of registrations that do not fit together, once all plugins have loaded.
 	Check func(*Generation)
 }
@@ -151,7 +150,7 @@ func Reload(c *api.Call) ([]string, error) {
 	old.release()
 	r.watch(g)
 	g.ready(c.Ctx)
-	c.Scope.Show(session.Display{Slot: "reloaded", Once: true})
+	c.Command.(*runningCommand).record(func(result *host.CommandResult) { result.Reloaded = true })
 	return fresh.Warnings(), nil
 }
 
@@ -187,13 +186,27 @@ func (r *Runtime) Close() {
 }
 
 // Query implements [host.Plugins].
-func (r *Runtime) Query(ctx context.Context, q session.PluginQuery) (answer json.RawMessage, err error) {
+func (r *Runtime) Query(ctx context.Context, q session.PluginQuery) (answer session.PluginView, err error) {
 	g, release := r.acquire()
 	defer release()
 	g.ready(ctx)
-	err = g.RunDetached(ctx, q.Method, &api.Work{}, func(c *api.Call) (err error) {
+	err = g.RunDetached(ctx, "query", &api.Work{}, func(c *api.Call) (err error) {
 		answer, err = r.options.API.Query(c, q)
 		return err
 	})
 	return answer, err
+}
+
+// Exit asks the frontend to exit: when the command ends if c is one, and else at once.
+func Exit(c *api.Call) {
+	if command, ok := c.Command.(*runningCommand); ok {
+		command.record(func(result *host.CommandResult) { result.Exit = true })
+		return
+	}
+	_ = Of(c).runtime.session.Exit(c.Ctx) // it fails only once the session is closed or cannot be saved
+}
+
+// ReadScreen returns what the terminal UI shows. With no such UI, ok is false.
+func ReadScreen(c *api.Call) (screen session.Screen, ok bool) {
+	return Of(c).runtime.session.ReadScreen(c.Ctx)
 }

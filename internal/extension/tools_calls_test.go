@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"smith.example/smith/plugin"
+	"smith.example/smith/session"
 )
 
 func TestCallsOfOneReplyRunInOrder(t *testing.T) {
@@ -57,7 +58,8 @@ func TestOtherAgentsCallsAreObeyedOrRefused(t *testing.T) {
 	} {
 		contains(t, r.call(c[0]), c[1:]...)
 	}
-	contains(t, r.query("render_call", `{"name":"bash","args":{"cmd":["rm","a b"]}}`), "rm 'a b'")
+	call := &session.RenderQuery{Tool: "bash", Args: json.RawMessage(`{"cmd":["rm","a b"]}`)}
+	contains(t, string(r.query(session.PluginQuery{Render: call}).Component), "rm 'a b'")
 	if text, _ := os.ReadFile(r.options.Dir + "/my dir/a.txt"); string(text) != "one\ntwo\n" {
 		t.Errorf("the file now holds %q", text)
 	}

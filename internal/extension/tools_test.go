@@ -284,7 +284,8 @@ func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
 		Parameters   struct{ Properties map[string]any }
 	}
 	r := newRig(t, "").open()
-	r.must(json.Unmarshal([]byte(r.query("tools", "")), &tools))
+	listed, err := json.Marshal(r.query(session.PluginQuery{Tools: true}).Tools)
+	r.must(errors.Join(err, json.Unmarshal(listed, &tools)))
 	inputs := map[string]any{
 		"bash": plugin.BashInput{}, "read": plugin.ReadInput{}, "write": plugin.WriteInput{}, "edit": plugin.EditInput{},
 		"grep": plugin.GrepInput{}, "find": plugin.FindInput{}, "ls": plugin.LsInput{}, "apply_patch": plugin.ApplyPatchInput{},

@@ -12,41 +12,30 @@ import (
 	"smith.example/smith/session"
 )
 
-// BashOutput is the result of a command that the user typed.
-type BashOutput struct {
-	Output  string          `json:"output"`
-	IsError bool            `json:"is_error"`
-	Details json.RawMessage `json:"details,omitempty"`
-}
-
-// userBashType is the type of the entry that a user's own command leaves.
-const userBashType = "user_bash"
-
-// UserBash runs a command that the user typed, and adds it to history.
-func UserBash(c *api.Call, event plugin.UserBashEvent) (BashOutput, error) {
-	out := runUserBash(c, &event)
-	data, err := api.ToJSON(map[string]any{"command": event.Command, "output": out.Output, "is_error": out.IsError, "details": out.Details})
-	if err != nil {
-		return out, err
-	}
-	entry := session.Entry{Kind: session.CustomEntry, Type: userBashType, Data: data}
+// RunShell implements [host.Generation].
+func (g *Generation) RunShell(ctx context.Context, scope plugin.Scope, command session.ShellCommand) (session.ShellResult, session.Entry) {
+	event := plugin.UserBashEvent{Command: api.ValidText(command.Command), ExcludeFromContext: command.ExcludeFromContext}
+	result := runUserBash(g.hostCall(ctx, scope, &api.Work{}), &event)
+	entry := session.Entry{Kind: session.CustomEntry, Type: session.ShellType}
+	entry.Data, _ = json.Marshal(struct { // strings, and details that are JSON already
+		Command string `json:"command"`
+		session.ShellResult
+	}{event.Command, result})
 	if !event.ExcludeFromContext {
-		entry.Kind = session.NoteEntry
-		entry.Message = llm.TextMessage(llm.User, api.ValidText(fmt.Sprintf("The user ran a command.\n$ %s\n%s", event.Command, out.Output)))
+		text := fmt.Sprintf("The user ran a command.\n$ %s\n%s", event.Command, result.Output)
+		entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User, api.ValidText(text))
 	}
-	// An aborted command has run all the same, so history must have it.
-	_, err = session.Act(context.WithoutCancel(c.Ctx), c.Scope.Session(), session.Action{Kind: session.Append, Entries: []session.Entry{entry}})
-	return out, err
+	return result, entry
 }
 
-func runUserBash(c *api.Call, event *plugin.UserBashEvent) BashOutput {
+func runUserBash(c *api.Call, event *plugin.UserBashEvent) session.ShellResult {
 	for _, answer := range Answers(c, plugin.UserBash, event) {
 		if answer.Output != nil {
-			return BashOutput{Output: api.LimitText(*answer.Output), IsError: answer.IsError}
+			return session.ShellResult{Output: api.LimitText(*answer.Output), IsError: answer.IsError}
 		}
 		event.Command = cmp.Or(answer.Command, event.Command)
 	}
 	args, _ := api.ToJSON(map[string]any{"command": event.Command}) // a string always encodes
 	result := newCall("bash", string(args)).run(c, func() []*Tool { return ToolKind.All(Of(c).Registry) })
-	return BashOutput{(&llm.Message{Content: result.Content}).Text(), result.IsError, result.Details}
+	return session.ShellResult{Output: (&llm.Message{Content: result.Content}).Text(), IsError: result.IsError, Details: result.Details}
 }

@@ -153,14 +153,13 @@ func (c *Client) call(ctx context.Context, cmd command, into any) (*exchange, er
 }
 
 // isRepeatable reports whether sending the command twice does no more than sending
-// it once. A prompt has a key for that, but an action has none, and a question to
-// the plugins may have effects.
+// it once. A prompt has a key for that, but an action has none.
 func (c *command) isRepeatable() bool {
 	switch c.Type {
 	case submitCommand:
 		return c.Submission.Action == nil
 	case inspectCommand:
-		return c.Query.Plugins == nil
+		return c.Query.Plugins == nil || c.Query.Plugins.IsRepeatable()
 	}
 	return c.Type == observeCommand || c.Type == abortCommand
 }

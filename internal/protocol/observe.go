@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"iter"
-	"reflect"
-	"slices"
 
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -21,8 +19,7 @@ type observation struct {
 	watch    session.Watch // From is the last commit that was yielded
 	exchange *exchange
 	stop     func() bool
-	dialogs  []session.Dialog
-	displays []session.Display
+	shown    ui.Shown
 }
 
 // Observe implements [session.Session]. After a lost connection it goes on from
@@ -37,11 +34,14 @@ func (c *Client) Observe(ctx context.Context, watch session.Watch) (session.Snap
 	if watch.From == (session.Cursor{}) {
 		o.watch.From = snapshot.Cursor
 	}
-	o.dialogs, o.displays = slices.Clone(snapshot.Dialogs), slices.Clone(snapshot.Displays)
+	o.shown = ui.ShownIn(&snapshot)
 	return snapshot, func(yield func(session.Update, error) bool) {
 		defer o.end()
 		err := o.feed(ctx, func(update session.Update) bool {
-			o.note(update)
+			if update.Cursor.Seq != 0 {
+				o.watch.From = update.Cursor
+			}
+			o.shown.Apply(&update)
 			return yield(update, nil)
 		})
 		if err != nil && c.life.Err() == nil {
@@ -98,7 +98,10 @@ func (o *observation) resume(ctx context.Context, cause error, yield func(sessio
 		return false, err
 	}
 	if o.watch.Live {
-		for _, update := range o.missed(&snapshot, lost) {
+		if lost && !yield(notice("connected again")) {
+			return false, nil
+		}
+		for _, update := range o.shown.Missed(&snapshot) {
 			if !yield(update) {
 				return false, nil
 			}
@@ -113,47 +116,4 @@ const ConnectionNotice = "connection"
 func notice(text string) session.Update {
 	value, _ := json.Marshal(ui.Notice{Text: text, Level: "warning"}) // strings always encode
 	return session.Update{Display: &session.Display{Slot: ui.NoticeSlot, Key: ConnectionNotice, Value: value, Once: true}}
-}
-
-func (o *observation) note(update session.Update) {
-	switch dialog, display := update.Dialog, update.Display; {
-	case update.Cursor.Seq != 0:
-		o.watch.From = update.Cursor
-	case dialog != nil:
-		o.dialogs = slices.DeleteFunc(o.dialogs, func(d session.Dialog) bool { return d.ID == dialog.ID })
-		if !dialog.Closed {
-			o.dialogs = append(o.dialogs, *dialog)
-		}
-	case display != nil && !display.Once:
-		o.displays = slices.DeleteFunc(o.displays, func(d session.Display) bool { return d.Slot == display.Slot && d.Key == display.Key })
-		if len(display.Value) > 0 {
-			o.displays = append(o.displays, *display)
-		}
-	}
-}
-
-// missed returns the transient updates that bring the reader to a snapshot.
-func (o *observation) missed(now *session.Snapshot, lost bool) (updates []session.Update) {
-	if lost {
-		updates = append(updates, notice("connected again"))
-	}
-	for _, gone := range without(o.dialogs, now.Dialogs) {
-		updates = append(updates, session.Update{Dialog: &session.Dialog{ID: gone.ID, Kind: gone.Kind, Closed: true}})
-	}
-	for _, dialog := range without(now.Dialogs, o.dialogs) {
-		updates = append(updates, session.Update{Dialog: &dialog})
-	}
-	for _, gone := range without(o.displays, now.Displays) {
-		updates = append(updates, session.Update{Display: &session.Display{Slot: gone.Slot, Key: gone.Key}})
-	}
-	for _, display := range without(now.Displays, o.displays) {
-		updates = append(updates, session.Update{Display: &display})
-	}
-	return updates
-}
-
-func without[T any](items, others []T) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
-		return slices.ContainsFunc(others, func(other T) bool { return reflect.DeepEqual(item, other) })
-	})
 }

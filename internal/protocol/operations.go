@@ -6,7 +6,7 @@ import (
 	"errors"
 	"iter"
 
-	"smith.example/smith/internal/follow"
+	"smith.example/smith/client"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
 )
@@ -103,7 +103,7 @@ func (s *Server) observe(ctx context.Context, call *Call, current session.Sessio
 }
 
 func (s *Server) sendUpdates(call *Call, updates iter.Seq2[session.Update, error]) error {
-	for update, err := range follow.Paced(updates) {
+	for update, err := range client.Paced(updates) {
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,8 @@ type command struct {
 // later ones depend on it, or earlier ones may be waiting for it.
 func (c *command) isUrgent() bool {
 	if c.Type == submitCommand && c.Submission != nil && c.Submission.Action != nil {
-		return c.Submission.Action.Kind == session.Reply
+		kind := c.Submission.Action.Kind
+		return kind == session.Reply || kind == session.ReportScreen
 	}
 	return c.Type == openCommand || c.Type == cancelCommand
 }

@@ -73,7 +73,10 @@ func (s *Server) Serve(ctx context.Context, drain func(context.Context)) error {
 	_ = s.Conn.Close()
 	s.handlers.Wait()
 	s.watchers.Wait()
-	return cmp.Or(err, s.Switch(nil))
+	if last := s.SwapSession(nil); last != nil {
+		return cmp.Or(err, last.Close())
+	}
+	return err
 }
 
 // Answered waits until every command that has been read is answered. It is for a drain.
@@ -260,14 +263,10 @@ func (s *Server) Session(ctx context.Context) (_ session.Session, err error) {
 	return s.session, err
 }
 
-// Switch turns the connection to another session, and closes the one that it leaves.
-func (s *Server) Switch(to session.Session) error {
+// SwapSession replaces the connection's session, and returns the old one for the caller to close.
+func (s *Server) SwapSession(to session.Session) (old session.Session) {
 	s.opening.Lock()
-	left := s.session
-	s.session = to
-	s.opening.Unlock()
-	if left == nil {
-		return nil
-	}
-	return left.Close()
+	defer s.opening.Unlock()
+	old, s.session = s.session, to
+	return old
 }

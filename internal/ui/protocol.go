@@ -1,5 +1,11 @@
 package ui
 
+import (
+	"encoding/json"
+
+	"smith.example/smith/session"
+)
+
 // The slots of a session.Display, and what each one's value is.
 const (
 	NoticeSlot      = "notify"       // a [Notice], once
@@ -27,6 +33,17 @@ type Notice struct {
 	Event  string `json:"event,omitempty"`
 }
 
+// NoticeIn returns the notice in a display, or the zero notice if it has none.
+func NoticeIn(display *session.Display) (notice Notice) {
+	if display.Slot == NoticeSlot && json.Unmarshal(display.Value, &notice) != nil {
+		return Notice{}
+	}
+	return notice
+}
+
+// IsProblem reports whether the notice is a warning or an error.
+func (n Notice) IsProblem() bool { return n.Level == "warning" || n.Level == "error" }
+
 // DialogData is the Data of a session.Dialog. All of it is optional: a
 // frontend that shows only the title, message and options still works.
 type DialogData struct {
@@ -34,7 +51,7 @@ type DialogData struct {
 	Body *Node `json:"body,omitempty"`
 	// Items describe the dialog's options, in the same order.
 	Items []Item `json:"items,omitempty"`
-	// Handle names, for [Preview] and [Component], the plugin's functions
+	// Handle names, in a preview or frame query, the plugin's functions
 	// behind a select dialog or a custom one.
 	Handle string `json:"handle,omitempty"`
 }
@@ -47,43 +64,4 @@ type Item struct {
 	// Key is the letter that selects the item in a permission dialog.
 	Key     string `json:"key,omitempty"`
 	Preview *Node  `json:"preview,omitempty"`
-}
-
-// StateDialog is the kind of a dialog that the frontend answers by itself, with
-// the value that its title names: [EditorTextSlot] or [ThemeSlot].
-const StateDialog = "state"
-
-// The methods of a session.PluginQuery that drive what plugins show.
-const (
-	Describe  = "ui.describe"  // → [Description]
-	Preview   = "ui.preview"   // [Call] with Handle and Value → [Node]
-	Component = "ui.component" // [Call] with Handle, Width and perhaps Key → [Frame]
-	Input     = "ui.input"     // [Call] with Key → whether a plugin took it
-	Complete  = "ui.complete"  // [Call] with Value, the word → a list of [Item]
-)
-
-// Description says what the loaded plugins add to a frontend, so that it asks
-// for nothing that nobody answers.
-type Description struct {
-	Layout *Node `json:"layout,omitempty"`
-	// Triggers are how the words begin that plugins complete.
-	Triggers []string `json:"triggers,omitempty"`
-	// Input is set if a plugin wants to see every key first.
-	Input bool `json:"input,omitzero"`
-}
-
-// Call is the argument of the methods.
-type Call struct {
-	Handle string `json:"handle,omitempty"`
-	Value  string `json:"value,omitempty"`
-	// Key is a key's name, such as "a", "enter" or "ctrl+x".
-	Key   string `json:"key,omitempty"`
-	Width int    `json:"width,omitzero"`
-}
-
-// Frame is a custom component as it looks now. Once it is Done, the frontend
-// answers its dialog.
-type Frame struct {
-	View *Node `json:"view,omitempty"`
-	Done bool  `json:"done,omitzero"`
 }

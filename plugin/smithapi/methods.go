@@ -39,7 +39,7 @@ func (a API) RegisterPolicy(policy PolicySpec) error {
 }
 
 // GetAllTools calls smith.get_all_tools. Describes every tool that may be used, active or not.
-func (a API) GetAllTools() (result []ToolInfo, err error) {
+func (a API) GetAllTools() (result []session.ToolInfo, err error) {
 	err = a.call.Invoke("get_all_tools", &result)
 	return result, err
 }
@@ -104,13 +104,13 @@ func (a API) RegisterMessageRenderer(typeArg string, render func(ctx context.Con
 }
 
 // GetCommands calls smith.get_commands. Describes the slash commands that plugins have registered.
-func (a API) GetCommands() (result []CommandInfo, err error) {
+func (a API) GetCommands() (result []session.CommandInfo, err error) {
 	err = a.call.Invoke("get_commands", &result)
 	return result, err
 }
 
 // GetPlugins calls smith.get_plugins. Describes the plugins, in load order.
-func (a API) GetPlugins() (result []PluginInfo, err error) {
+func (a API) GetPlugins() (result []session.PluginInfo, err error) {
 	err = a.call.Invoke("get_plugins", &result)
 	return result, err
 }

@@ -49,21 +49,6 @@ type Choice struct {
 	Preview any `json:"preview,omitzero"`
 }
 
-// CommandInfo is smith.CommandInfo in the reference.
-type CommandInfo struct {
-	Name         string `json:"name"`
-	Description  string `json:"description,omitzero"`
-	ArgumentHint string `json:"argument_hint,omitzero"`
-	// Set if the command stands for a prompt.
-	Expands bool `json:"expands,omitzero"`
-	// Set if it gives way to another of its name.
-	Fallback bool `json:"fallback,omitzero"`
-	// The plugin's name.
-	Plugin string `json:"plugin"`
-	// The plugin's path, or built-in.
-	Source string `json:"source"`
-}
-
 // CommandSpec is smith.CommandSpec in the reference.
 type CommandSpec struct {
 	// Without the slash: a letter and then letters, digits, _, - and :.
@@ -650,23 +635,6 @@ type Places struct {
 	Config string `json:"config"`
 }
 
-// PluginInfo is smith.PluginInfo in the reference.
-type PluginInfo struct {
-	Name string `json:"name"`
-	// Its path, or built-in.
-	Source string `json:"source"`
-	// 0 is built in, 1 is the user's, and 2 is a stranger's WASM.
-	Tier int `json:"tier"`
-	// Its capabilities. A built-in plugin has them all.
-	Grants []string `json:"grants"`
-	// False if it failed to load.
-	Loaded bool `json:"loaded"`
-	// Its last failure.
-	Error string `json:"error,omitzero"`
-	// The names of its tools, commands, events and so on, by kind.
-	Registered map[string][]string `json:"registered"`
-}
-
 // PolicySpec is smith.PolicySpec in the reference.
 type PolicySpec struct {
 	// The policy's name, as /plugins shows it.
@@ -1037,29 +1005,6 @@ type TextDiff struct {
 	Added int `json:"added"`
 	// How many lines are gone.
 	Removed int `json:"removed"`
-}
-
-// ToolInfo is smith.ToolInfo in the reference.
-type ToolInfo struct {
-	Name             string         `json:"name"`
-	Label            string         `json:"label,omitzero"`
-	Description      string         `json:"description"`
-	Parameters       map[string]any `json:"parameters"`
-	PromptSnippet    string         `json:"prompt_snippet,omitzero"`
-	PromptGuidelines []string       `json:"prompt_guidelines,omitzero"`
-	ReadOnly         bool           `json:"read_only"`
-	// The model is offered it.
-	Active bool `json:"active"`
-	// It is "direct" or "deferred" or "codemode".
-	Exposure string `json:"exposure"`
-	// The prefix of the source that it comes from.
-	ToolSource    string `json:"tool_source,omitzero"`
-	RendersCall   bool   `json:"renders_call"`
-	RendersResult bool   `json:"renders_result"`
-	// The plugin's name.
-	Plugin string `json:"plugin"`
-	// The plugin's path, or built-in.
-	Source string `json:"source"`
 }
 
 // ToolSourceSpec is smith.ToolSourceSpec in the reference.

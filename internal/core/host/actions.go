@@ -13,8 +13,11 @@ import (
 )
 
 func (h *Host) act(ctx context.Context, action session.Action) (session.Receipt, error) {
-	if action.Kind == session.Stop {
+	switch action.Kind {
+	case session.Stop:
 		return h.stopBackground(action.Work)
+	case session.RunShell:
+		return h.runShell(ctx, action.Shell)
 	}
 	input, err := h.inputOf(ctx, action)
 	switch configured, isConfigured := input.(*kernel.Configured); {
@@ -71,6 +74,9 @@ func (h *Host) inputOf(ctx context.Context, action session.Action) (kernel.Recor
 		return &kernel.Added{Entries: slices.Clone(action.Entries)}, nil
 	case session.Reply:
 		return nil, h.hub.answer(*cmp.Or(action.Answer, &session.Answer{}))
+	case session.ReportScreen:
+		h.hub.reportScreen(*cmp.Or(action.Screen, &session.Screen{}))
+		return nil, nil
 	case session.Warm:
 		h.warm()
 		return nil, nil

@@ -50,8 +50,8 @@ func (h *Host) close() error {
 	if errors.Is(err, journal.ErrPoisoned) {
 		err = h.storageError(err)
 	}
-	state, last := h.hub.snapshot()
-	return errors.Join(err, stuck, h.config.Release(h.file.Info(state), last.Displays))
+	state, _ := h.hub.acknowledged()
+	return errors.Join(err, stuck, h.config.Release(h.file.Info(state)))
 }
 
 // outwait runs fn, and gives up on it after stopGrace.

@@ -31,8 +31,8 @@ func (b *hub) ask(ctx context.Context, question session.Dialog) (session.Answer,
 		b.mu.Unlock()
 		return session.Answer{}, false
 	}
-	b.asked++
-	d.ID = b.asked
+	b.lastID++
+	d.ID = b.lastID
 	b.sendLive(session.Update{Dialog: &d.Dialog})
 	b.dialogs = append(b.dialogs, d)
 	b.mu.Unlock()
@@ -75,6 +75,7 @@ func (b *hub) leave(o *observer) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.observers = slices.DeleteFunc(b.observers, func(other *observer) bool { return other == o })
+	b.cancelScreenRequests()
 	for _, d := range slices.Clone(b.dialogs) {
 		if !b.hasAnswerer(&d.Dialog) {
 			b.closeDialog(d.ID)

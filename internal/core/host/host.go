@@ -52,8 +52,8 @@ type Config struct {
 	// ReadChild opens the file of a child session, at any depth, read-only.
 	ReadChild func(id string) (*File, error)
 	// Release frees what the session was given, at the end of Close. It is told
-	// what the session came to, and what plugins were left showing.
-	Release func(info session.Info, displays []session.Display) error
+	// the session's final state.
+	Release func(info session.Info) error
 }
 
 // Host is an open session.

@@ -8,6 +8,7 @@ import (
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
@@ -27,9 +28,11 @@ type hub struct {
 	// outcomes holds the latest receipts' last words, to save reading them back.
 	outcomes []*kernel.Closed
 
-	reply    kernel.Reply
-	dialogs  []*dialog
-	asked    uint64
+	reply          kernel.Reply
+	dialogs        []*dialog
+	screenRequests map[uint64]chan session.Screen
+	// lastID numbers dialogs and screen requests.
+	lastID   uint64
 	displays []session.Display
 	// unseen holds the passing displays from before the first live observer, for it.
 	unseen  []session.Display
@@ -46,6 +49,8 @@ type observer struct {
 	// behind is the last commit that it must read from the file before queue.
 	behind uint64
 	queue  []queued
+	// lagged is set when updates have been dropped from queue.
+	lagged bool
 }
 
 // queued is an update. The text of a delta is kept apart while more may join it.
@@ -56,6 +61,7 @@ type queued struct {
 
 func (b *hub) start(id string, state *kernel.State, last journal.Frame) {
 	b.state, b.cursor = state, session.Cursor{Session: id}
+	b.screenRequests = map[uint64]chan session.Screen{}
 	if last.Seq > 0 {
 		b.cursor.Seq, b.cursor.Hash = last.Seq, last.Hash.String()
 	}
@@ -75,6 +81,7 @@ func (b *hub) join(o *observer) (*kernel.State, session.Snapshot) {
 		}
 		b.unseen, b.watched = nil, true
 	}
+	b.requestScreen(o)
 	b.observers = append(b.observers, o)
 	return b.state, b.transient()
 }
@@ -135,30 +142,54 @@ func (b *hub) signal() {
 	b.changed.Notify()
 }
 
-// send queues an update. A backlog that is full is dropped: its commits are in
-// the file, and what still matters of the rest is sent again.
+// send queues an update.
 func (b *hub) send(o *observer, update session.Update) {
 	if len(o.queue) >= limits.ObserverBacklog {
-		o.behind, o.queue = b.cursor.Seq, nil
-		b.resend(o)
+		b.dropBacklog(o)
 	}
 	o.queue = append(o.queue, queued{Update: update})
 	o.rouse()
 }
 
-func (b *hub) resend(o *observer) {
+// dropBacklog makes room in a full queue. Its commits are in the file, and its
+// dialogs and lasting displays follow from a snapshot. One-time displays exist
+// nowhere else, so the latest stay, and warnings and errors are the last to go.
+func (b *hub) dropBacklog(o *observer) {
+	kept := slices.DeleteFunc(o.queue, func(q queued) bool { return q.Display == nil || !q.Display.Once })
+	excess := len(kept) - limits.Displays
+	kept = slices.DeleteFunc(kept, func(q queued) bool {
+		if excess <= 0 || ui.NoticeIn(q.Display).IsProblem() {
+			return false
+		}
+		excess--
+		return true
+	})
+	o.behind, o.lagged, o.queue = b.cursor.Seq, true, kept[max(excess, 0):]
 	if b.fault != "" {
 		o.queue = append(o.queue, queued{Update: session.Update{Fault: b.fault}})
 	}
-	if !o.watch.Live {
-		return
+	b.requestScreen(o)
+}
+
+// backlog is what an observer has to read next: commits from the file through
+// behind, and then queue. If it has lagged, now has the dialogs and displays to end on.
+type backlog struct {
+	behind  uint64
+	queue   []queued
+	now     *session.Snapshot
+	ended   bool
+	failure error
+}
+
+func (b *hub) takeBacklog(o *observer) backlog {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	next := backlog{behind: o.behind, queue: o.queue, ended: b.ended, failure: b.failure}
+	if o.lagged && o.watch.Live {
+		next.now = new(b.transient())
 	}
-	for _, d := range b.dialogs {
-		o.queue = append(o.queue, queued{Update: session.Update{Dialog: &d.Dialog}})
-	}
-	for _, display := range b.displays {
-		o.queue = append(o.queue, queued{Update: session.Update{Display: &display}})
-	}
+	o.queue, o.lagged = nil, false
+	return next
 }
 
 func (o *observer) rouse() {

@@ -8,6 +8,7 @@ import (
 
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/core/store"
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -25,10 +26,15 @@ func (h *Host) Observe(ctx context.Context, watch session.Watch) (session.Snapsh
 	if watch.From != (session.Cursor{}) {
 		seen = watch.From.Seq
 	}
+	shown := ui.ShownIn(&snapshot)
 	return h.describe(state, snapshot), func(yield func(session.Update, error) bool) {
 		defer h.hub.leave(o)
 		defer stop()
-		if err := h.feed(ctx, o, seen, func(update session.Update) bool { return yield(update, nil) }); err != nil {
+		err := h.feed(ctx, o, seen, &shown, func(update session.Update) bool {
+			shown.Apply(&update)
+			return yield(update, nil)
+		})
+		if err != nil {
 			yield(session.Update{}, err)
 		}
 	}, nil
@@ -55,7 +61,7 @@ func (h *Host) checkCursor(from session.Cursor) error {
 const pollEvery = 50 * time.Millisecond
 
 // feed yields an observer's updates after commit seen, until it has had enough.
-func (h *Host) feed(ctx context.Context, o *observer, seen uint64, yield func(session.Update) bool) error {
+func (h *Host) feed(ctx context.Context, o *observer, seen uint64, shown *ui.Shown, yield func(session.Update) bool) error {
 	var poll <-chan time.Time
 	if h.file.ReadOnly() {
 		ticker := time.NewTicker(pollEvery)
@@ -63,15 +69,12 @@ func (h *Host) feed(ctx context.Context, o *observer, seen uint64, yield func(se
 		poll = ticker.C
 	}
 	for ctx.Err() == nil {
-		h.hub.mu.Lock()
-		behind, queue, ended, failure := o.behind, o.queue, h.hub.ended, h.hub.failure
-		o.queue = nil
-		h.hub.mu.Unlock()
-		if more, err := h.catchUp(ctx, seen, behind, yield); !more {
+		next := h.hub.takeBacklog(o)
+		if more, err := h.catchUp(ctx, seen, next.behind, yield); !more {
 			return err
 		}
-		seen = max(seen, behind)
-		for _, item := range queue {
+		seen = max(seen, next.behind)
+		for _, item := range next.queue {
 			if item.Delta != nil {
 				item.Delta.Text = string(item.text)
 			}
@@ -80,8 +83,15 @@ func (h *Host) feed(ctx context.Context, o *observer, seen uint64, yield func(se
 				return nil
 			}
 		}
-		if ended {
-			return failure
+		if next.now != nil {
+			for _, update := range shown.Missed(next.now) {
+				if !yield(update) {
+					return nil
+				}
+			}
+		}
+		if next.ended {
+			return next.failure
 		}
 		select {
 		case <-o.wake:

@@ -20,7 +20,7 @@ type Plugins interface {
 	// release when that work has ended, so that a reload can let it go.
 	Current() (g Generation, release func())
 	// Query answers a frontend's [session.PluginQuery].
-	Query(ctx context.Context, q session.PluginQuery) (json.RawMessage, error)
+	Query(ctx context.Context, q session.PluginQuery) (session.PluginView, error)
 	// Shutdown is called by Close once running work has stopped, while the
 	// session still takes commits.
 	Shutdown(ctx context.Context)
@@ -33,6 +33,11 @@ type Binding interface {
 	// shortcut. It records nothing unless fn has effects, state or usage, and
 	// drops fn's state if fn fails.
 	Run(ctx context.Context, name string, fn func(context.Context, plugin.Scope) error) error
+	// Exit records a task whose outcome asks the frontend to exit. A command asks
+	// in its [CommandResult] instead.
+	Exit(ctx context.Context) error
+	// ReadScreen asks an observer that has a screen. With none, ok is false.
+	ReadScreen(ctx context.Context) (screen session.Screen, ok bool)
 }
 
 // Generation is one fixed set of loaded plugins. Its methods run on executor
@@ -42,8 +47,10 @@ type Generation interface {
 	ID() string
 	// Route decides what submitted text is, before it is admitted.
 	Route(ctx context.Context, scope plugin.Scope, s session.Submission) (Route, error)
-	// RunCommand runs a slash command, and returns its output.
-	RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (string, error)
+	// RunCommand runs a slash command. The result counts even with an error.
+	RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (CommandResult, error)
+	// RunShell runs a user's own command, and returns the entry that records it.
+	RunShell(ctx context.Context, scope plugin.Scope, command session.ShellCommand) (session.ShellResult, session.Entry)
 	// Plan is asked before every model request.
 	Plan(ctx context.Context, scope plugin.Scope, round Round) (Plan, error)
 	// ParallelGroup orders the calls of one reply. Neighbours of the same group
@@ -69,6 +76,13 @@ type Route struct {
 	Images []llm.Block
 	// Handled says that a hook has dealt with the input.
 	Handled bool
+}
+
+// CommandResult is what a slash command adds to its [session.Outcome].
+type CommandResult struct {
+	Text           string
+	Next           *session.Successor
+	Exit, Reloaded bool
 }
 
 // Round describes the request that is about to be made.

@@ -74,11 +74,8 @@ func (r *relay) show(call string) {
 // notice passes on a child's trouble, such as a denial. What its plugins said as
 // they started, the parent's have said too.
 func (r *relay) notice(display session.Display) {
-	var notice ui.Notice
-	if !r.begun || display.Slot != ui.NoticeSlot || json.Unmarshal(display.Value, &notice) != nil {
-		return
-	}
-	if notice.Level != "warning" && notice.Level != "error" {
+	notice := ui.NoticeIn(&display)
+	if !r.begun || !notice.IsProblem() {
 		return
 	}
 	notice.Text = r.name + ": " + notice.Text

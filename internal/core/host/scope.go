@@ -35,6 +35,8 @@ type scope struct {
 	writes   writeLog
 	usage    *llm.Usage
 	ended    bool
+	// exit has the work's outcome ask the frontend to exit.
+	exit bool
 	// operations are those of child sessions.
 	operations []string
 	// children are the tasks that the work has delegated, and counted the sessions
@@ -48,6 +50,18 @@ var errEnded = errors.New("the work that this context belongs to has ended; use 
 // Run implements [Binding].
 func (h *Host) Run(ctx context.Context, name string, fn func(context.Context, plugin.Scope) error) error {
 	return h.runTask(ctx, &scope{host: h, task: kernel.Began{Name: name}}, fn)
+}
+
+// Exit implements [Binding].
+func (h *Host) Exit(ctx context.Context) error {
+	s := &scope{host: h, task: kernel.Began{Name: "exit"}, exit: true}
+	err := h.runTask(ctx, s, func(context.Context, plugin.Scope) error {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		_, err := s.open()
+		return err
+	})
+	return cmp.Or(err, h.flush())
 }
 
 // runTask runs fn in a scope, and commits what that has gathered, if anything.
@@ -87,7 +101,7 @@ func (s *scope) finish(err error) *kernel.Finished {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true
-	finished := &kernel.Finished{Work: s.work, Evidence: slices.Clone(s.evidence), Usage: s.usage, Operations: s.operations}
+	finished := &kernel.Finished{Work: s.work, Evidence: slices.Clone(s.evidence), Usage: s.usage, Operations: s.operations, Exit: s.exit}
 	if err != nil {
 		finished.Error = cmp.Or(err.Error(), "failed")
 		return finished
@@ -218,6 +232,10 @@ func (s *scope) anchor() session.WorkID {
 
 func (s *scope) Progress(text string, details json.RawMessage) {
 	s.host.hub.progress(session.Progress{Work: s.anchor(), CallID: s.callID, Text: text, Details: details})
+}
+
+func (s *scope) Output(tail string, bytes int64) {
+	s.host.hub.progress(session.Progress{Work: s.anchor(), CallID: s.callID, Text: tail, OutputBytes: bytes})
 }
 
 func (s *scope) Ask(ctx context.Context, dialog session.Dialog) (session.Answer, bool) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync/atomic"
 	"time"
+
+	"smith.example/smith/session"
 )
 
 // Tier is how far a plugin's code is trusted.
@@ -94,11 +96,7 @@ type Limits struct {
 	Memory int64
 }
 
-// Provenance says which plugin something comes from.
-type Provenance struct {
-	Plugin string `json:"plugin" doc:"The plugin's name."`
-	Source string `json:"source" doc:"The plugin's path, or built-in."`
-}
-
 // Provenance identifies the plugin in what it has registered.
-func (p *Plugin) Provenance() Provenance { return Provenance{p.Name, p.Source} }
+func (p *Plugin) Provenance() session.Provenance {
+	return session.Provenance{Plugin: p.Name, Source: p.Source}
+}

@@ -9,6 +9,7 @@ import (
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/session"
 )
 
 const (
@@ -21,16 +22,6 @@ type ShortcutSpec struct {
 	Key         string   `json:"key" doc:"Such as ctrl+shift+p."`
 	Description string   `json:"description,omitempty" doc:"One line for the list of keys."`
 	Handler     api.Func `json:"handler" type:"fun(ctx: smith.Context)" doc:"Runs when the key is pressed."`
-}
-
-// CommandInfo describes a registered command.
-type CommandInfo struct {
-	Name         string `json:"name"`
-	Description  string `json:"description,omitempty"`
-	ArgumentHint string `json:"argument_hint,omitempty"`
-	Expands      bool   `json:"expands,omitzero" doc:"Set if the command stands for a prompt."`
-	Fallback     bool   `json:"fallback,omitzero" doc:"Set if it gives way to another of its name."`
-	api.Provenance
 }
 
 func commandEntries() []api.Entry {
@@ -72,27 +63,22 @@ func registerCommand(c *api.Call, spec extension.CommandSpec) error {
 	return nil
 }
 
-func allCommands(c *api.Call) []CommandInfo {
-	return api.Collect(extension.CommandKind.All(registryOf(c)), func(cmd *extension.Command) CommandInfo {
-		return CommandInfo{cmd.Name, cmd.Description, cmd.ArgumentHint, cmd.Expand.Given(), cmd.Fallback, cmd.Owner.Provenance()}
+func allCommands(c *api.Call) []session.CommandInfo {
+	return api.Collect(extension.CommandKind.All(registryOf(c)), func(cmd *extension.Command) session.CommandInfo {
+		return session.CommandInfo{
+			Name: cmd.Name, Description: cmd.Description, ArgumentHint: cmd.ArgumentHint,
+			Expands: cmd.Expand.Given(), Fallback: cmd.Fallback, Provenance: cmd.Owner.Provenance(),
+		}
 	})
 }
 
-// PluginInfo describes a plugin.
-type PluginInfo struct {
-	Name       string              `json:"name"`
-	Source     string              `json:"source" doc:"Its path, or built-in."`
-	Tier       api.Tier            `json:"tier" doc:"0 is built in, 1 is the user's, and 2 is a stranger's WASM."`
-	Grants     []string            `json:"grants" doc:"Its capabilities. A built-in plugin has them all."`
-	Loaded     bool                `json:"loaded" doc:"False if it failed to load."`
-	Error      string              `json:"error,omitempty" doc:"Its last failure."`
-	Registered map[string][]string `json:"registered" doc:"The names of its tools, commands, events and so on, by kind."`
-}
-
-func allPlugins(c *api.Call) []PluginInfo {
+func allPlugins(c *api.Call) []session.PluginInfo {
 	g := extension.Of(c)
-	infos := api.Collect(g.Plugins, func(l *extension.Loaded) PluginInfo {
-		return PluginInfo{l.Name, l.Source, l.Tier, l.Grants, !l.Failed, l.LastError(), map[string][]string{}}
+	infos := api.Collect(g.Plugins, func(l *extension.Loaded) session.PluginInfo {
+		return session.PluginInfo{
+			Name: l.Name, Source: l.Source, Tier: int(l.Tier), Grants: l.Grants,
+			Loaded: !l.Failed, Error: l.LastError(), Registered: map[string][]string{},
+		}
 	})
 	add := func(p *api.Plugin, kind, name string) {
 		registered := infos[slices.IndexFunc(g.Plugins, func(l *extension.Loaded) bool { return l.Plugin == p })].Registered

@@ -89,7 +89,7 @@ func contextEntries() []api.Entry {
 		{Name: "ctx.abort", Doc: "Aborts all running work. A command waits until that has ended, and goes on; a tool or a handler is aborted with the rest.", Func: abort},
 		{
 			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
-			Func: func(c *api.Call) { c.Show(session.Display{Slot: session.ShutdownSlot}, true) },
+			Func: extension.Exit,
 		},
 		{Name: "ctx.compact", Doc: "Has the context compacted. In a command, waits until that is done.", Params: []string{"instructions?"}, Fails: true, Func: compact},
 	}

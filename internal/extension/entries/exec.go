@@ -72,7 +72,7 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 		return ExecResult{}, errors.New(`this command needs the "exec" capability; exec:PROGRAM allows only that program, as a list and without env`)
 	}
 	if o.ForModel {
-		command.Progress = func(tail string) { c.Scope.Progress(tail, nil) }
+		command.Progress = c.Scope.Output
 	}
 	if o.OnOutput.Given() {
 		command.OnOutput = func(stream string, data []byte) error { return o.OnOutput.Call(c, nil, string(data), stream) }

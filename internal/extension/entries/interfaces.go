@@ -11,6 +11,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/schema"
 	"smith.example/smith/plugin"
+	"smith.example/smith/session"
 )
 
 const (
@@ -29,7 +30,7 @@ type ImplementationSpec struct {
 // ImplementationInfo describes an implementation.
 type ImplementationInfo struct {
 	Name string `json:"name"`
-	api.Provenance
+	session.Provenance
 }
 
 type published struct {

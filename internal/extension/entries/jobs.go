@@ -70,6 +70,8 @@ func (j *job) Progress(text string, _ json.RawMessage) {
 	j.update(func(info *Job) { info.Output = text })
 }
 
+func (j *job) Output(tail string, _ int64) { j.Progress(tail, nil) }
+
 func (j *job) update(change func(*Job)) {
 	j.mu.Lock()
 	defer j.mu.Unlock()

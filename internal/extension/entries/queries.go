@@ -2,148 +2,151 @@ package entries
 
 import (
 	"encoding/json"
-	"maps"
-	"slices"
+	"strings"
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/ui"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
-
-// ShownResult is a tool's result as its renderer gets it.
-type ShownResult struct {
-	Content string          `json:"content" doc:"Its text."`
-	Details json.RawMessage `json:"details,omitempty"`
-	IsError bool            `json:"is_error"`
-}
 
 // RenderOptions is what else a renderer is told.
 type RenderOptions struct {
 	Args map[string]any `json:"args,omitempty" doc:"For a result, the call's arguments."`
 }
 
-// request is the params of the queries, each of which uses a few of them. What
-// is to be rendered passes through as the frontend wrote it.
-type request struct {
-	Command string `json:"command,omitempty"`
-	Prefix  string `json:"prefix,omitempty"`
-	Key     string `json:"key,omitempty"`
-	Name    string `json:"name,omitempty"`
-	Args    any    `json:"args,omitempty"`
-	Result  any    `json:"result,omitempty"`
-	Options any    `json:"options,omitempty"`
-
-	Entry map[string]any `json:"entry,omitempty"`
-}
-
-type shortcutInfo struct {
-	Key         string `json:"key"`
-	Description string `json:"description,omitempty"`
-	api.Provenance
-}
-
-// queryEntries answer what frontends ask, in order to draw and drive what plugins add.
-func queryEntries() []api.Entry {
-	params := []string{"params"}
-	return []api.Entry{
-		{Name: "commands", Func: allCommands},
-		{Name: "tools", Func: allTools},
-		{Name: "plugins", Func: allPlugins},
-		{Name: "resources", Func: resources},
-		{Name: "renderers", Func: func(c *api.Call) []string { return rendererKind.Names(registryOf(c)) }},
-		{Name: "shortcuts", Func: allShortcuts},
-		{Name: "shortcut", Params: params, Func: pressShortcut},
-		{Name: "complete", Params: params, Func: completeArgument},
-		{Name: "render_call", Params: params, Func: renderCall},
-		{Name: "render_result", Params: params, Func: renderResult},
-		{Name: "render_message", Params: params, Func: renderMessage},
-		{Name: "user_bash", Params: params, Func: extension.UserBash},
-		{Name: ui.Describe, Func: describeUI},
-		{Name: ui.Complete, Params: params, Func: completeWord},
-		{Name: ui.Input, Params: params, Func: offerKey},
-		{Name: ui.Preview, Params: params, Func: previewOption},
-		{Name: ui.Component, Params: params, Func: nextFrame},
+// answerQuery fills the parts of a view that a frontend asks for.
+func answerQuery(c *api.Call, q session.PluginQuery) (view session.PluginView, err error) {
+	if q.Commands {
+		view.Commands = allCommands(c)
 	}
+	if q.Tools {
+		view.Tools = allTools(c)
+	}
+	if q.Plugins {
+		view.Plugins = allPlugins(c)
+	}
+	if q.UI {
+		view.UI, err = describeUI(c)
+	}
+	if q.Complete != nil && err == nil {
+		view.Completions, err = completions(c, q.Complete)
+	}
+	if q.Render != nil && err == nil {
+		view.Component, err = render(c, q.Render)
+	}
+	if q.Preview != nil && err == nil {
+		view.Component, err = previewOption(c, q.Preview)
+	}
+	if q.Frame != nil && err == nil {
+		view.Component, view.Done, err = nextFrame(c, q.Frame)
+	}
+	if q.Key != "" && err == nil {
+		view.KeyTaken, err = offerKey(c, q.Key)
+	}
+	if q.Shortcut != "" && err == nil {
+		err = pressShortcut(c, q.Shortcut)
+	}
+	return view, err
 }
 
-func allShortcuts(c *api.Call) []shortcutInfo {
-	return api.Collect(shortcutKind.All(registryOf(c)), func(spec *ShortcutSpec) shortcutInfo {
-		return shortcutInfo{spec.Key, spec.Description, spec.Handler.Plugin.Provenance()}
-	})
+func describeUI(c *api.Call) (added session.PluginUI, err error) {
+	registry := registryOf(c)
+	added = session.PluginUI{
+		Renderers:  rendererKind.Names(registry),
+		Triggers:   api.Collect(completerKind.All(registry), func(a Autocomplete) string { return a.Trigger }),
+		WantsKeys:  len(keyHandlerKind.All(registry)) > 0,
+		ThemePaths: resources(c).ThemePaths,
+	}
+	for _, spec := range shortcutKind.All(registry) {
+		added.Shortcuts = append(added.Shortcuts, session.ShortcutInfo{Key: spec.Key, Description: spec.Description})
+	}
+	if layout := layoutKind.Find(registry, "layout"); layout != nil {
+		added.Layout, err = json.Marshal(layout)
+	}
+	return added, err
 }
 
-func pressShortcut(c *api.Call, r request) error {
-	spec := shortcutKind.Find(registryOf(c), r.Key)
+func pressShortcut(c *api.Call, key string) error {
+	spec := shortcutKind.Find(registryOf(c), key)
 	if spec == nil {
-		return shortcutKind.Unknown(registryOf(c), r.Key)
+		return shortcutKind.Unknown(registryOf(c), key)
 	}
 	return spec.Handler.Call(c, nil)
 }
 
-func completeArgument(c *api.Call, r request) (completions []plugin.Completion, err error) {
-	if spec := extension.CommandKind.Find(registryOf(c), r.Command); spec != nil && spec.Complete.Given() {
-		err = spec.Complete.Call(c, &completions, r.Prefix)
-	}
-	return completions, err
-}
-
-// render returns a renderer's component, or nil for the frontend's own. A table
-// stands in for an absent argument.
-func render(c *api.Call, renderer api.Func, args ...any) (component any, err error) {
-	for i := range args {
-		if args[i] == nil {
-			args[i] = map[string]any{}
+func offerKey(c *api.Call, key string) (taken bool, err error) {
+	for _, handler := range keyHandlerKind.All(registryOf(c)) {
+		if err := handler.Call(c, &taken, key); taken || err != nil {
+			return taken, err
 		}
 	}
-	if renderer.Given() {
-		if err = renderer.Call(c, &component, args...); err != nil {
-			extension.RecordError(c, renderer.Plugin, err)
-		}
-	}
-	return component, err
+	return false, nil
 }
 
-func renderCall(c *api.Call, r request) (any, error) {
-	if t := extension.ToolKind.Find(registryOf(c), r.Name); t != nil {
-		if text, err := api.ToJSON(r.Args); err == nil {
-			_, fitted := extension.Of(c).Tools.ReadCall(r.Name, string(text))
-			if args, err := api.ParseObject(fitted); err == nil {
-				r.Args = args
+func completions(c *api.Call, q *session.CompleteQuery) ([]session.Completion, error) {
+	if q.Command == "" {
+		return completeWord(c, q.Text)
+	}
+	spec := extension.CommandKind.Find(registryOf(c), q.Command)
+	if spec == nil || !spec.Complete.Given() {
+		return nil, nil
+	}
+	var found []plugin.Completion
+	err := spec.Complete.Call(c, &found, q.Text)
+	return api.Collect(found, func(one plugin.Completion) session.Completion { return session.Completion(one) }), err
+}
+
+func completeWord(c *api.Call, word string) (all []session.Completion, err error) {
+	for _, completer := range completerKind.All(registryOf(c)) {
+		var choices []Choice
+		if rest, ok := strings.CutPrefix(word, completer.Trigger); ok {
+			if err := completer.Complete.Call(c, &choices, rest); err != nil {
+				return nil, err
 			}
 		}
-		return render(c, t.RenderCall, r.Args)
+		for _, choice := range choices {
+			all = append(all, session.Completion{Value: choice.Value, Label: choice.Label, Description: choice.Description})
+		}
 	}
-	return nil, nil
+	return all, nil
 }
 
-func renderResult(c *api.Call, r request) (any, error) {
-	if t := extension.ToolKind.Find(registryOf(c), r.Name); t != nil {
-		return render(c, t.RenderResult, r.Result, r.Options)
+// render returns a renderer's component, or nil for the frontend's own.
+func render(c *api.Call, q *session.RenderQuery) (json.RawMessage, error) {
+	if q.Entry != nil {
+		return callRenderer(c, rendererKind.Find(registryOf(c), q.Entry.Type), q.Entry, map[string]any{})
 	}
-	return nil, nil
+	tool := extension.ToolKind.Find(registryOf(c), q.Tool)
+	switch {
+	case tool == nil:
+		return nil, nil
+	case q.Result != nil:
+		return callRenderer(c, tool.RenderResult, q.Result, map[string]any{"args": argumentTable(string(q.Args))})
+	}
+	_, fitted := extension.Of(c).Tools.ReadCall(q.Tool, string(q.Args))
+	return callRenderer(c, tool.RenderCall, argumentTable(fitted))
 }
 
-func renderMessage(c *api.Call, r request) (any, error) {
-	entryType, _ := r.Entry["type"].(string)
-	return render(c, rendererKind.Find(registryOf(c), entryType), r.Entry, r.Options)
+// argumentTable is empty for arguments that are not a JSON object.
+func argumentTable(text string) map[string]any {
+	if args, err := api.ParseObject(text); err == nil && args != nil {
+		return args
+	}
+	return map[string]any{}
 }
 
-// answerQuery runs the query that a frontend names.
-func answerQuery(c *api.Call, q session.PluginQuery) (json.RawMessage, error) {
-	entry := queriesByName()[q.Method]
-	if entry == nil {
-		known := slices.Sorted(maps.Keys(queriesByName()))
-		return nil, session.Errorf(session.ErrInvalid, "%v", api.Unknown("plugin query", q.Method, known))
+func callRenderer(c *api.Call, renderer api.Func, args ...any) (json.RawMessage, error) {
+	if !renderer.Given() {
+		return nil, nil
 	}
-	params, err := api.ParseObject(string(q.Params))
-	if err != nil && string(q.Params) != "null" {
-		return nil, session.Errorf(session.ErrInvalid, "the params of %s: %v", q.Method, err)
-	}
-	value, err := entry.Apply(c, []any{params})
-	if err != nil {
+	var component any
+	if err := renderer.Call(c, &component, args...); err != nil {
+		extension.RecordError(c, renderer.Plugin, err)
 		return nil, err
 	}
-	return api.ToJSON(value)
+	if component == nil {
+		return nil, nil
+	}
+	return api.ToJSON(component)
 }

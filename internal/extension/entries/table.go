@@ -30,7 +30,7 @@ func Types() []any {
 		plugin.Result{}, plugin.Verdict{}, plugin.Completion{}, plugin.Finding{}, session.Work{},
 		plugin.BashInput{}, plugin.ReadInput{}, plugin.WriteInput{}, plugin.EditInput{}, plugin.GrepInput{}, plugin.FindInput{}, plugin.LsInput{},
 		plugin.ApplyPatchInput{}, extension.EquivalentCall{},
-		extension.ProviderRequest{}, extension.ProviderReply{}, ShownResult{}, RenderOptions{}, FileProblem{},
+		extension.ProviderRequest{}, extension.ProviderReply{}, session.ShownResult{}, RenderOptions{}, FileProblem{},
 	}
 }
 
@@ -51,10 +51,7 @@ func index(list []api.Entry) map[string]*api.Entry {
 	return byName
 }
 
-var (
-	entriesByName = sync.OnceValue(func() map[string]*api.Entry { return index(Table()) })
-	queriesByName = sync.OnceValue(func() map[string]*api.Entry { return index(queryEntries()) })
-)
+var entriesByName = sync.OnceValue(func() map[string]*api.Entry { return index(Table()) })
 
 // API returns what a runtime serves to its plugins and frontends.
 func API() extension.API {

@@ -12,23 +12,6 @@ import (
 	"smith.example/smith/session"
 )
 
-// ToolInfo describes a registered tool.
-type ToolInfo struct {
-	Name             string         `json:"name"`
-	Label            string         `json:"label,omitempty"`
-	Description      string         `json:"description"`
-	Parameters       map[string]any `json:"parameters"`
-	PromptSnippet    string         `json:"prompt_snippet,omitempty"`
-	PromptGuidelines []string       `json:"prompt_guidelines,omitempty"`
-	ReadOnly         bool           `json:"read_only"`
-	Active           bool           `json:"active" doc:"The model is offered it."`
-	Exposure         string         `json:"exposure" type:"\"direct\"|\"deferred\"|\"codemode\""`
-	ToolSource       string         `json:"tool_source,omitempty" doc:"The prefix of the source that it comes from."`
-	RendersCall      bool           `json:"renders_call"`
-	RendersResult    bool           `json:"renders_result"`
-	api.Provenance
-}
-
 func toolEntries() []api.Entry {
 	return []api.Entry{
 		{Name: "register_tool", Untrusted: api.Open, Doc: "Adds a tool that the model can call.", Params: []string{"tool"}, Phase: api.Registers, Func: registerTool},
@@ -127,14 +110,14 @@ func newSchema(c *api.Call, tree map[string]any) (*schema.Schema, error) {
 	return s, s.Compile()
 }
 
-func allTools(c *api.Call) []ToolInfo {
+func allTools(c *api.Call) []session.ToolInfo {
 	g := extension.Of(c)
 	active := map[string]bool{}
 	for _, t := range g.Tools.Active(c.Scope) {
 		active[t.Name] = true
 	}
-	return api.Collect(g.Tools.Allowed(), func(t *extension.Tool) ToolInfo {
-		return ToolInfo{
+	return api.Collect(g.Tools.Allowed(), func(t *extension.Tool) session.ToolInfo {
+		return session.ToolInfo{
 			Name: t.Name, Label: t.Label, Description: t.Description, Parameters: t.Parameters,
 			PromptSnippet: t.PromptSnippet, PromptGuidelines: t.PromptGuidelines, ReadOnly: t.ReadOnly,
 			Active: active[t.Name], RendersCall: t.RenderCall.Given(), RendersResult: t.RenderResult.Given(),

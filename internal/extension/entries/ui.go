@@ -149,38 +149,6 @@ func addCompleter(c *api.Call, completer Autocomplete) error {
 	return nil
 }
 
-func describeUI(c *api.Call) ui.Description {
-	g := extension.Of(c)
-	return ui.Description{
-		Layout:   layoutKind.Find(g.Registry, "layout"),
-		Input:    len(keyHandlerKind.All(g.Registry)) > 0,
-		Triggers: api.Collect(completerKind.All(g.Registry), func(completer Autocomplete) string { return completer.Trigger }),
-	}
-}
-
-func completeWord(c *api.Call, call ui.Call) ([]ui.Item, error) {
-	var all []Choice
-	for _, completer := range completerKind.All(registryOf(c)) {
-		if rest, ok := strings.CutPrefix(call.Value, completer.Trigger); ok {
-			var choices []Choice
-			if err := completer.Complete.Call(c, &choices, rest); err != nil {
-				return nil, err
-			}
-			all = append(all, choices...)
-		}
-	}
-	return choiceItems(all)
-}
-
-func offerKey(c *api.Call, call ui.Call) (taken bool, err error) {
-	for _, handler := range keyHandlerKind.All(registryOf(c)) {
-		if err := handler.Call(c, &taken, call.Key); taken || err != nil {
-			return taken, err
-		}
-	}
-	return false, nil
-}
-
 func logLine(c *api.Call, text string) {
 	text = c.Plugin.Name + ": " + api.LimitText(text)
 	if c.Scope == nil {

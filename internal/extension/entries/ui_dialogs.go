@@ -79,11 +79,6 @@ func dialogEntries() []api.Entry {
 		}
 	}
 	withOptions := []string{"dialog", "options?"}
-	state := func(name string) func(*api.Call) (*string, error) {
-		return func(c *api.Call) (*string, error) {
-			return ask(c, Question{Title: name}, session.Dialog{Kind: ui.StateDialog}, ui.DialogData{})
-		}
-	}
 	return []api.Entry{
 		{Name: "ui.select", Untrusted: api.UI, Params: withOptions, Func: choose("select"), Doc: "Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI."},
 		{Name: "ui.permission", Params: withOptions, Func: choose("permission"), Doc: "Asks for a decision, and returns the chosen value. Keys that were already being typed do not answer it. Ctrl+A takes the first option, so put the mildest yes first."},
@@ -91,8 +86,18 @@ func dialogEntries() []api.Entry {
 		{Name: "ui.input", Untrusted: api.UI, Params: []string{"dialog", "placeholder?"}, Func: text("input"), Doc: "Asks for one line."},
 		{Name: "ui.editor", Untrusted: api.UI, Params: []string{"dialog", "text?"}, Func: text("editor"), Doc: "Has the user write or change several lines."},
 		{Name: "ui.custom", Untrusted: api.UI, Params: []string{"dialog"}, Func: askCustom, Doc: "Shows a component in the editor's place, until it has a result or the user presses Esc."},
-		{Name: "ui.get_editor_text", Func: state(ui.EditorTextSlot), Doc: "Returns the editor's text, or nil if there is no UI."},
-		{Name: "ui.get_theme", Untrusted: api.UI, Func: state(ui.ThemeSlot), Doc: "Returns the theme's name, or nil if there is no UI."},
+		{Name: "ui.get_editor_text", Func: fromScreen(func(s session.Screen) string { return s.EditorText }), Doc: "Returns the editor's text, or nil if there is no UI."},
+		{Name: "ui.get_theme", Untrusted: api.UI, Func: fromScreen(func(s session.Screen) string { return s.Theme }), Doc: "Returns the theme's name, or nil if there is no UI."},
+	}
+}
+
+// fromScreen makes an entry that reads the terminal UI, and returns nil if there is none.
+func fromScreen(read func(session.Screen) string) func(*api.Call) (*string, error) {
+	return func(c *api.Call) (*string, error) {
+		if screen, ok := extension.ReadScreen(c); ok {
+			return new(read(screen)), nil
+		}
+		return nil, c.Ctx.Err()
 	}
 }
 
@@ -169,40 +174,43 @@ func askCustom(c *api.Call, d CustomDialog) (any, error) {
 	return nil, err
 }
 
-func (o *openDialog) draw(c *api.Call, arg any) (*ui.Node, error) {
+func (o *openDialog) draw(c *api.Call, arg any) (json.RawMessage, error) {
 	var tree any
 	if err := o.render.Call(c, &tree, arg); err != nil {
 		return nil, err
 	}
 	node, err := optionalNode(tree)
-	return node, api.Blame(o.render.Plugin, err)
+	if node == nil || err != nil {
+		return nil, api.Blame(o.render.Plugin, err)
+	}
+	return json.Marshal(node)
 }
 
-func previewOption(c *api.Call, call ui.Call) (*ui.Node, error) {
-	if open := dialogKind.Find(registryOf(c), call.Handle); open != nil {
-		return open.draw(c, call.Value)
+func previewOption(c *api.Call, q *session.PreviewQuery) (json.RawMessage, error) {
+	if open := dialogKind.Find(registryOf(c), q.Handle); open != nil {
+		return open.draw(c, q.Option)
 	}
 	return nil, nil
 }
 
-func nextFrame(c *api.Call, call ui.Call) (ui.Frame, error) {
-	open := dialogKind.Find(registryOf(c), call.Handle)
+func nextFrame(c *api.Call, q *session.FrameQuery) (component json.RawMessage, done bool, err error) {
+	open := dialogKind.Find(registryOf(c), q.Handle)
 	if open == nil {
-		return ui.Frame{Done: true}, nil
+		return nil, true, nil
 	}
-	if call.Key != "" && open.onKey.Given() {
+	if q.Key != "" && open.onKey.Given() {
 		var result any
-		if err := open.onKey.Call(c, &result, call.Key); err != nil {
-			return ui.Frame{}, err
+		if err := open.onKey.Call(c, &result, q.Key); err != nil {
+			return nil, false, err
 		}
 		if err := api.CheckData(result); err != nil {
-			return ui.Frame{}, fmt.Errorf("the result of on_key: %w", err)
+			return nil, false, fmt.Errorf("the result of on_key: %w", err)
 		}
 		if result != nil {
 			open.result.Store(&result)
-			return ui.Frame{Done: true}, nil
+			return nil, true, nil
 		}
 	}
-	view, err := open.draw(c, call.Width)
-	return ui.Frame{View: view}, err
+	component, err = open.draw(c, q.Width)
+	return component, false, err
 }

@@ -8,7 +8,6 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"smith.example/smith/internal/ui"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
@@ -26,22 +25,18 @@ func (r *relay) dialog(d session.Dialog) {
 	}
 	request := sdk.RequestPermissionRequest{SessionId: r.thread.id, Options: choices(&d)}
 	if len(request.Options) == 0 {
-		if d.Kind != ui.StateDialog {
-			r.remark(fmt.Sprintf("smith: passed over the question %q, which needs the terminal UI.", d.Title))
-		}
+		r.remark(fmt.Sprintf("smith: passed over the question %q, which needs the terminal UI.", d.Title))
 		_ = r.Reply(r.ctx, session.Answer{Dialog: d.ID, Cancelled: true}) // it may have ended by itself
 		return
 	}
-	// A dialog does not say whose it is, so unless there is one call it is shown as a call of its own.
+	// A question that belongs to no tool call is shown as a call of its own.
 	id := sdk.ToolCallId(fmt.Sprintf("question-%s-%d", r.First.Cursor.Hash, d.ID))
 	title := d.Title
-	own := len(r.calls) != 1
+	own := r.calls[d.CallID] == nil
 	if own {
 		r.send(sdk.StartToolCall(id, title))
 	} else {
-		for callID, only := range r.calls {
-			id, title = sdk.ToolCallId(callID), only.title
-		}
+		id, title = sdk.ToolCallId(d.CallID), r.calls[d.CallID].title
 	}
 	request.ToolCall = sdk.ToolCallUpdate{ToolCallId: id, Title: sdk.PatchSet(title), Content: sdk.PatchSet(toolText(d.Title + "\n" + d.Message))}
 	ctx, withdraw := context.WithCancel(r.ctx)

@@ -3,13 +3,12 @@ package acp
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"strings"
 	"sync"
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"smith.example/smith/internal/follow"
+	"smith.example/smith/client"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
@@ -18,9 +17,9 @@ import (
 
 // relay tells the editor what happens in one session.
 type relay struct {
-	*follow.Follower
+	*client.Follower
 	thread *thread
-	// begin starts the telling, once.
+	// begin lets the updates flow, once the editor knows the session.
 	begin   func()
 	ctx     context.Context
 	end     context.CancelFunc
@@ -35,29 +34,28 @@ type relay struct {
 	asking map[uint64]context.CancelFunc
 }
 
-func newRelay(t *thread, s session.Session) (_ *relay, err error) {
+func newRelay(t *thread, f *client.Follower) (*relay, client.Handler) {
 	r := &relay{
-		thread: t, streamed: map[llm.BlockType]*strings.Builder{llm.Thinking: {}, llm.Text: {}},
+		Follower: f, thread: t, streamed: map[llm.BlockType]*strings.Builder{llm.Thinking: {}, llm.Text: {}},
 		calls: map[string]*call{}, asking: map[uint64]context.CancelFunc{},
 	}
-	r.ctx, r.end = context.WithCancel(context.Background())
-	if r.Follower, err = follow.New(r.ctx, s, session.Watch{Answers: true}); err != nil {
-		return nil, err
+	r.ctx, r.end = context.WithCancel(t.life)
+	begun := make(chan struct{})
+	r.begin = sync.OnceFunc(func() { close(begun) })
+	return r, client.Handler{
+		Begin: func() {
+			select {
+			case <-begun:
+				r.greet()
+			case <-r.ctx.Done():
+			}
+		},
+		Update: r.tell,
+		End: func(error) { // a turn that is waiting gets the error
+			r.end()
+			r.running.Wait()
+		},
 	}
-	t.id = cmp.Or(t.id, sdk.SessionId(r.First.Info.ID))
-	r.begin = sync.OnceFunc(func() {
-		r.greet()
-		r.running.Go(func() { _ = r.Run(r.tell) }) // a turn is told why it ended
-	})
-	return r, nil
-}
-
-func (r *relay) close() error {
-	err := r.Close()
-	r.end()
-	r.begin() // so that it cannot begin after the wait
-	r.running.Wait()
-	return err
 }
 
 // send fails only when the editor has gone, which ends everything.
@@ -84,18 +82,15 @@ func (r *relay) greet() {
 }
 
 func (r *relay) sendCommands() {
-	var commands []struct {
-		Name, Description string
-		Hint              string `json:"argument_hint"`
-	}
-	if r.Ask(r.ctx, "commands", nil, &commands) != nil {
+	view, err := session.AskPlugins(r.ctx, r, session.PluginQuery{Commands: true})
+	if err != nil {
 		return // a session that is read-only or closed has none
 	}
-	available := make([]sdk.AvailableCommand, len(commands))
-	for i, command := range commands {
+	available := make([]sdk.AvailableCommand, len(view.Commands))
+	for i, command := range view.Commands {
 		available[i] = sdk.AvailableCommand{Name: command.Name, Description: command.Description}
-		if command.Hint != "" {
-			available[i].Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: command.Hint}}
+		if command.ArgumentHint != "" {
+			available[i].Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: command.ArgumentHint}}
 		}
 	}
 	r.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: available}})
@@ -144,10 +139,7 @@ func (r *relay) stream(kind llm.BlockType, text string) {
 }
 
 func (r *relay) display(display *session.Display) {
-	var notice ui.Notice
-	if display.Slot == "reloaded" {
-		r.sendCommands()
-	} else if display.Slot == ui.NoticeSlot && json.Unmarshal(display.Value, &notice) == nil {
+	if notice := ui.NoticeIn(display); notice.Text != "" {
 		r.remark(notice.Text)
 	}
 }
@@ -173,6 +165,9 @@ func (r *relay) event(event session.Event) {
 	case event.Type == session.WorkOpened && work.Kind == session.CommandWork:
 		r.answer = ""
 	case event.Type == session.WorkClosed && work.Kind == session.CommandWork:
+		if work.Outcome.Reloaded {
+			r.sendCommands()
+		}
 		// A command that waits for its own prompt ends its output with the answer.
 		if output := strings.TrimSpace(strings.TrimSuffix(work.Outcome.Text, r.answer)); output != "" {
 			r.send(sdk.UpdateAgentMessageText(preformatted(output)))
@@ -233,43 +228,20 @@ func (r *relay) reply(m *llm.Message) {
 	}
 }
 
-// settle waits until nothing runs, and all that has happened has been told.
-func (r *relay) settle(ctx context.Context) (*session.Snapshot, error) {
-	for {
-		now, err := r.CatchUp(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if !now.Busy() {
-			r.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{
-				Used: int64(now.ContextTokens), Size: int64(now.Model.ContextWindow), Cost: &sdk.Cost{Amount: now.Usage.Cost, Currency: "USD"},
-			}})
-			return now, nil
-		}
-		if err := r.Await(ctx, now.Cursor.Seq+1); err != nil {
-			return nil, err
-		}
+// settle waits until nothing runs and the editor has every update, and then sends the usage.
+func (r *relay) settle(ctx context.Context) error {
+	now, err := r.WaitIdle(ctx)
+	if err == nil {
+		r.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{
+			Used: int64(now.ContextTokens), Size: int64(now.Model.ContextWindow), Cost: &sdk.Cost{Amount: now.Usage.Cost, Currency: "USD"},
+		}})
 	}
-}
-
-// do sees a submission through, and returns its outcome and the session after it.
-func (r *relay) do(ctx context.Context, s session.Submission) (outcome session.Outcome, after *session.Snapshot, err error) {
-	r.begin()
-	receipt, err := r.Submit(ctx, s)
-	if err != nil {
-		return outcome, nil, err
-	}
-	if outcome, err = r.Wait(ctx, receipt); err != nil {
-		return outcome, nil, err
-	}
-	after, err = r.settle(ctx)
-	return outcome, after, err
+	return err
 }
 
 func (r *relay) abort(ctx context.Context) error {
-	err := r.Abort(ctx)
-	if err == nil {
-		_, err = r.settle(ctx)
+	if err := r.Abort(ctx); err != nil {
+		return err
 	}
-	return err
+	return r.settle(ctx)
 }

@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -8,8 +9,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"smith.example/smith/client"
 	"smith.example/smith/internal/app"
-	"smith.example/smith/internal/follow"
 	"smith.example/smith/session"
 )
 
@@ -20,6 +21,10 @@ type thread struct {
 	options app.Options
 	editor  *sdk.AgentSideConnection
 	wire    *wire
+	// life ends when the thread is closed.
+	life    context.Context
+	end     context.CancelFunc
+	client  *client.Client
 	relay   atomic.Pointer[relay]
 	turning sync.Mutex
 }
@@ -29,40 +34,58 @@ func (t *thread) open(ctx context.Context, replay bool) (*relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, err := newRelay(t, s)
-	if err == nil && replay {
-		err = r.replay(ctx)
-	}
+	t.life, t.end = context.WithCancel(context.Background())
+	t.client, err = client.New(t.life, s, client.Options{Open: t.openNext, Watch: session.Watch{Answers: true}, Follow: t.follow})
 	if err != nil {
-		return nil, errors.Join(err, s.Close())
+		t.end()
+		return nil, err
 	}
-	t.relay.Store(r)
+	r := t.relay.Load()
+	if replay {
+		if err := r.replay(ctx); err != nil {
+			return nil, errors.Join(err, t.close())
+		}
+	}
 	return r, nil
 }
 
-func (t *thread) close() error { return t.relay.Load().close() }
+func (t *thread) openNext(ctx context.Context, path string) (session.Session, error) {
+	return app.Open(ctx, t.options.SwitchedTo(path))
+}
 
-// turn sees a prompt through, with all that it sets going. When ctx ends it aborts them.
-func (t *thread) turn(ctx context.Context, first session.Submission) (sdk.StopReason, error) {
+func (t *thread) follow(f *client.Follower) client.Handler {
+	r, handler := newRelay(t, f)
+	if previous := t.relay.Swap(r); previous == nil {
+		t.id = cmp.Or(t.id, sdk.SessionId(f.First.Info.ID))
+	} else {
+		r.remark("This thread goes on in the session " + f.First.Info.ID + ". Open that one to come back to it later.")
+		r.begin()
+	}
+	return handler
+}
+
+// close closes the session before it stops answering dialogs, so that work which is
+// asking stays unfinished rather than refused.
+func (t *thread) close() error {
+	err := t.relay.Load().Close()
+	t.end()
+	return cmp.Or(err, t.client.Close())
+}
+
+// turn runs a prompt to its end, with all that it starts. When ctx ends it aborts them.
+func (t *thread) turn(ctx context.Context, prompt session.Submission) (sdk.StopReason, error) {
 	t.turning.Lock()
 	defer t.turning.Unlock()
-	var last session.Outcome
-	for prompts := []session.Submission{first}; len(prompts) > 0; {
-		r := t.relay.Load()
-		outcome, now, err := r.do(ctx, prompts[0])
-		if ctx.Err() != nil || outcome.Result == session.Aborted {
-			return sdk.StopReasonCancelled, r.abort(context.WithoutCancel(ctx))
-		} else if err != nil {
-			return "", err
-		}
-		last = outcome
-		prompts = prompts[1:]
-		if next := session.SuccessorIn(now.Displays...); next != nil {
-			if err := t.switchTo(ctx, next); err != nil {
-				return "", err
-			}
-			prompts = append(next.Prompts, prompts...)
-		}
+	t.relay.Load().begin()
+	last, err := t.client.Do(ctx, prompt)
+	r := t.relay.Load()
+	if err == nil && last.Result != session.Aborted {
+		err = r.settle(ctx)
+	}
+	if ctx.Err() != nil || last.Result == session.Aborted {
+		return sdk.StopReasonCancelled, r.abort(context.WithoutCancel(ctx))
+	} else if err != nil {
+		return "", err
 	}
 	switch last.Limit {
 	case session.LengthLimit:
@@ -70,19 +93,5 @@ func (t *thread) turn(ctx context.Context, first session.Submission) (sdk.StopRe
 	case session.TurnLimit:
 		return sdk.StopReasonMaxTurnRequests, nil
 	}
-	return sdk.StopReasonEndTurn, follow.Failure(last)
-}
-
-// switchTo goes to the session that a command has switched to.
-func (t *thread) switchTo(ctx context.Context, next *session.Successor) error {
-	if err := t.close(); err != nil {
-		return err
-	}
-	t.options = t.options.SwitchedTo(next.Path)
-	r, err := t.open(ctx, false)
-	if err == nil {
-		r.remark("This thread goes on in the session " + r.First.Info.ID + ". Open that one to come back to it later.")
-		r.begin()
-	}
-	return err
+	return sdk.StopReasonEndTurn, last.Err()
 }

@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
+	"sync/atomic"
 
+	"smith.example/smith/client"
 	"smith.example/smith/internal/app"
-	"smith.example/smith/internal/follow"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/session"
 )
@@ -54,11 +54,9 @@ func Run(ctx context.Context, o Options) error {
 		}
 		o.Prompts = []session.Submission{resume()}
 	}
-	r := run{Options: o}
-	for len(r.Prompts) > 0 {
-		if err := r.inNextSession(ctx); err != nil {
-			return err
-		}
+	r := &run{Options: o}
+	if err := r.inSession(ctx); err != nil {
+		return err
 	}
 	if r.Schema != nil && r.fitted == "" {
 		return errors.New("the run ended with no answer to check against the schema")
@@ -66,59 +64,63 @@ func Run(ctx context.Context, o Options) error {
 	return r.print(r.fitted)
 }
 
-// run is print mode under way. Its Prompts are those not yet submitted.
+// run is print mode under way.
 type run struct {
 	Options
 	watcher *watcher
 	awaited session.WorkID
-	next    *session.Successor
+	client  *client.Client
+	exiting atomic.Bool
 	answer  string // the latest, until it is written
 	output  string // what this submission's command wrote
 	fitted  string // the answer as JSON that fits the schema
 }
 
-// inNextSession opens the first session or the one that was switched to, uses it and closes it.
-func (r *run) inNextSession(ctx context.Context) error {
-	if r.next != nil {
-		r.Session = r.Session.SwitchedTo(r.next.Path)
-		r.next = nil
-	}
+// inSession opens the session, submits the prompts, and closes the session that it ends in.
+func (r *run) inSession(ctx context.Context) error {
 	s, err := r.Open(ctx, r.Session)
 	if err != nil {
 		return err
 	}
-	err = r.untilSwitch(ctx, s)
-	if ctx.Err() != nil {
-		err = errors.Join(ctx.Err(), r.stopWork(ctx, s))
+	watching, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	r.client, err = client.New(watching, s, client.Options{
+		Open: func(ctx context.Context, path string) (session.Session, error) {
+			return r.Open(ctx, r.Session.SwitchedTo(path))
+		},
+		Watch: session.Watch{Live: true, Answers: r.Keyboard != nil, TextOnly: true},
+		Follow: func(f *client.Follower) client.Handler {
+			r.watcher = newWatcher(watching, f, r.Streams)
+			return r.watcher.handler(watching, fail)
+		},
+		Exit:   func() { r.exiting.Store(true) },
+		Shared: r.Attached != nil,
+	})
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, s.Close())
+	if err = r.submitAll(watching); err != nil {
+		err = cmp.Or(context.Cause(watching), err)
+	}
+	r.watcher.Stop()
+	if ctx.Err() != nil {
+		err = errors.Join(ctx.Err(), r.stopWork(ctx, r.watcher))
+	}
+	return cmp.Or(err, r.client.Close())
 }
 
-// untilSwitch submits prompts until none is left, or a command leaves the session.
-func (r *run) untilSwitch(ctx context.Context, s session.Session) (err error) {
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	if r.watcher, err = watch(ctx, s, r.Options, fail); err != nil {
-		return err
-	}
-	defer r.watcher.stop()
-	if err := r.watcher.greet(ctx); err != nil {
-		return err
-	}
-	for len(r.Prompts) > 0 && r.next == nil {
-		prompt := r.Prompts[0]
-		r.Prompts = r.Prompts[1:]
-		if len(r.Prompts) == 0 && r.Schema != nil {
+func (r *run) submitAll(ctx context.Context) (err error) {
+	for i, prompt := range r.Prompts {
+		if i == len(r.Prompts)-1 && r.Schema != nil {
 			err = r.answerToSchema(ctx, prompt)
 		} else {
 			err = r.submit(ctx, prompt)
 		}
 		if err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+			return err
+		} else if r.exiting.Load() {
+			break
 		}
-	}
-	if len(r.Prompts) > 0 {
-		return nil
 	}
 	return r.write(r.answer)
 }
@@ -153,57 +155,40 @@ func (r *run) admit(ctx context.Context, s session.Submission) (receipt session.
 	return receipt, err
 }
 
-// submit sees one submission through, and all that it sets going.
+// submit runs one submission to its end, and all that it starts.
 func (r *run) submit(ctx context.Context, s session.Submission) error {
-	r.output = ""
+	f, err := r.client.Current(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.watcher.greet(ctx); err != nil {
+		return err
+	}
 	receipt, err := r.admit(ctx, s)
 	if err != nil {
 		return err
 	}
-	for {
-		if err := r.finish(ctx, receipt); err != nil {
+	r.output, r.awaited = "", receipt.ID
+	for outcome, err := range r.client.Outcomes(ctx, f, receipt) {
+		if err != nil {
 			return err
 		}
-		receipt = session.Receipt{ID: r.watcher.nextAfter(receipt.ID)}
-		if receipt.ID == 0 {
-			return nil
+		now, err := r.watcher.Now(ctx)
+		if err != nil {
+			return err
 		}
-	}
-}
-
-// finish waits for a receipt's work, and deals with its outcome.
-func (r *run) finish(ctx context.Context, receipt session.Receipt) (err error) {
-	r.awaited = receipt.ID
-	var outcome session.Outcome
-	if receipt.ID != 0 || receipt.Outcome != nil {
-		if outcome, err = r.watcher.Wait(ctx, receipt); err != nil {
+		r.watcher.warn(now.Warnings)
+		if err := r.take(outcome); err != nil {
 			return err
 		}
 	}
-	now, err := r.watcher.CatchUp(ctx)
-	if err != nil {
-		return err
-	}
-	r.watcher.warn(now.Warnings)
-	r.obey(now.Displays)
-	return r.take(outcome)
-}
-
-// obey notes a plugin's request to leave the session, or to exit.
-func (r *run) obey(displays []session.Display) {
-	if next := session.SuccessorIn(displays...); next != nil && r.next == nil {
-		r.next = next
-		r.Prompts = slices.Concat(next.Prompts, r.Prompts)
-	}
-	if slices.ContainsFunc(displays, func(d session.Display) bool { return d.Slot == session.ShutdownSlot }) {
-		r.Prompts = nil
-	}
+	return nil
 }
 
 // take keeps a prompt's answer, which a later one may replace, and writes a
 // command's output at once.
 func (r *run) take(outcome session.Outcome) error {
-	switch failure := follow.Failure(outcome); {
+	switch failure := outcome.Err(); {
 	case failure != nil:
 		// An answer that reached its length limit is a failure, but worth having.
 		return cmp.Or(r.write(outcome.Text), failure)

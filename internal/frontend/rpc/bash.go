@@ -2,25 +2,24 @@ package rpc
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
-	"slices"
-	"strings"
 
 	"smith.example/smith/internal/jsonenc"
+	"smith.example/smith/session"
 )
 
 // bash is a client's own command, while it runs.
 type bash struct {
 	id   json.RawMessage
 	stop context.CancelFunc
-	// told is the end of the output, as the client last heard it.
-	told string
+	// sent is the latest progress that the client has been sent.
+	sent session.Progress
 }
 
-// bashResult is the plugins' answer to such a command.
+// bashResult is the result of such a command, with its details decoded.
 type bashResult struct {
-	Output  string
-	IsError bool `json:"is_error"`
+	session.ShellResult
 	Details struct {
 		ExitCode *int   `json:"exit_code"`
 		Path     string `json:"full_output_path"`
@@ -56,60 +55,54 @@ func (r *request) bash(ctx context.Context) (any, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	running := &bash{id: r.call.ID, stop: stop}
-	r.peer.addBash(running)
+	command := session.ShellCommand{Command: r.Command, ExcludeFromContext: r.ExcludeFromContext, CallID: rand.Text()}
+	r.peer.addBash(command.CallID, running)
 	r.call.Yield()
+	receipt, err := r.Act(ctx, session.Action{Kind: session.RunShell, Shell: &command})
 	var ran bashResult
-	err := r.Ask(ctx, "user_bash", object{"command", r.Command, "exclude_from_context", r.ExcludeFromContext}, &ran)
-	r.peer.removeBash(running)
+	if err == nil {
+		ran.ShellResult = *receipt.Shell
+		_ = json.Unmarshal(receipt.Shell.Details, &ran.Details) // a plugin's answer has none
+		_, err = r.CatchUp(context.WithoutCancel(ctx))          // with the last progress
+	}
+	r.peer.removeBash(command.CallID)
 
 	details := object{"truncated", ran.Details.Truncated, "fullOutputPath", jsonenc.NonZero(ran.Details.Path)}
 	if ran.Details.Bytes != nil {
 		details = append(details, "report", ran.Output)
 	}
 	if ctx.Err() != nil {
-		return append(object{"output", running.told, "cancelled", true}, details...), nil
+		return append(object{"output", running.sent.Text, "cancelled", true}, details...), nil
 	}
 	output := ran.printed()
-	r.peer.sendOutput(running, beyond(running.told, output))
+	if running.sent.OutputBytes == 0 { // it ended before its first progress
+		r.peer.sendOutput(running, output)
+	}
 	return append(object{"output", output, "exitCode", ran.exitCode(), "cancelled", false}, details...), err
 }
 
-func (p *peer) addBash(b *bash) {
+func (p *peer) addBash(callID string, b *bash) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.bashes = append(p.bashes, b)
+	p.bashes[callID] = b
 }
 
-func (p *peer) removeBash(b *bash) {
+func (p *peer) removeBash(callID string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.bashes = slices.DeleteFunc(p.bashes, func(other *bash) bool { return other == b })
+	delete(p.bashes, callID)
 }
 
-// bashProgress passes on the end of a command's output. Progress does not say
-// whose it is, so with several commands running each is told of only when it ends.
-func (p *peer) bashProgress(tail string) {
+// bashProgress sends a command's new output, and reports whether the command is this client's.
+func (p *peer) bashProgress(progress *session.Progress) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.bashes) == 1 {
-		running := p.bashes[0]
-		p.sendOutput(running, beyond(running.told, tail))
-		running.told = tail
+	running := p.bashes[progress.CallID]
+	if running != nil && progress.OutputBytes > 0 {
+		p.sendOutput(running, progress.OutputAfter(running.sent.OutputBytes))
+		running.sent = *progress
 	}
-}
-
-// beyond returns what follows told in a later stretch of the same output, which
-// may begin before told does or within it.
-func beyond(told, later string) string {
-	if _, rest, found := strings.Cut(later, told); found {
-		return rest
-	}
-	for start := range told {
-		if rest, overlaps := strings.CutPrefix(later, told[start:]); overlaps {
-			return rest
-		}
-	}
-	return later
+	return running != nil
 }
 
 func (p *peer) sendOutput(of *bash, delta string) {

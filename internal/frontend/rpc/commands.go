@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/compat/pi/pijson"
-	"smith.example/smith/internal/follow"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/protocol"
 	"smith.example/smith/internal/transcript"
@@ -94,7 +93,7 @@ func (r *request) finish(ctx context.Context, receipt session.Receipt) (session.
 		return outcome, nil, err
 	}
 	snapshot, err := r.CatchUp(ctx)
-	return outcome, snapshot, cmp.Or(err, follow.Failure(outcome))
+	return outcome, snapshot, cmp.Or(err, outcome.Err())
 }
 
 func (r *request) prompt(ctx context.Context) (any, error) {
@@ -156,26 +155,19 @@ func (r *request) checkIdle(ctx context.Context) error {
 	return err
 }
 
-type commandInfo struct {
-	Name, Description, Plugin, Source string
-	Expands                           bool
-}
-
 func (r *request) isCommand(ctx context.Context) (bool, error) {
 	if !strings.HasPrefix(r.Message, "/") {
 		return false, nil
 	}
-	var commands []commandInfo
-	err := r.Ask(ctx, "commands", nil, &commands)
+	view, err := session.AskPlugins(ctx, r, session.PluginQuery{Commands: true})
 	word := strings.Fields(r.Message)[0]
-	return slices.ContainsFunc(commands, func(c commandInfo) bool { return !c.Expands && "/"+c.Name == word }), err
+	return slices.ContainsFunc(view.Commands, func(c session.CommandInfo) bool { return !c.Expands && "/"+c.Name == word }), err
 }
 
 func (r *request) commands(ctx context.Context) (any, error) {
-	var commands []commandInfo
-	err := r.Ask(ctx, "commands", nil, &commands)
+	view, err := session.AskPlugins(ctx, r, session.PluginQuery{Commands: true})
 	listed := []object{}
-	for _, c := range commands {
+	for _, c := range view.Commands {
 		source := "extension"
 		if strings.HasPrefix(c.Name, "skill:") {
 			source = "skill"

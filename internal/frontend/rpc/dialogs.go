@@ -52,8 +52,8 @@ func (p *peer) show(st *stream, update *session.Update) {
 		p.dialog(openDialog{*update.Dialog, st})
 	case update.Display != nil:
 		p.display(update.Display)
-	case update.Progress != nil:
-		p.bashProgress(update.Progress.Text)
+	case update.Progress == nil || !p.bashProgress(update.Progress):
+		st.update(update)
 	}
 }
 

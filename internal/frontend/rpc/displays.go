@@ -17,7 +17,7 @@ func (p *peer) announce(method string, fields ...any) { p.request(rand.Text(), m
 func (p *peer) display(display *session.Display) {
 	switch display.Slot {
 	case ui.NoticeSlot:
-		p.notice(valueOf[ui.Notice](display))
+		p.notice(ui.NoticeIn(display))
 	case ui.StatusSlot:
 		p.announce("setStatus", "statusKey", display.Key, "statusText", jsonenc.NonZero(textOf(valueOf[*ui.Node](display))))
 	case ui.WidgetSlot:
@@ -28,8 +28,6 @@ func (p *peer) display(display *session.Display) {
 		p.announce("setTitle", "title", valueOf[string](display))
 	case ui.EditorTextSlot, ui.PasteSlot:
 		p.announce("set_editor_text", "text", valueOf[string](display))
-	case session.ShutdownSlot:
-		p.shutdown()
 	}
 }
 

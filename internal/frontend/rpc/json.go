@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"slices"
 	"sync"
 
+	"smith.example/smith/client"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/frontend/print"
@@ -27,24 +29,26 @@ func RunJSON(ctx context.Context, o print.Options) error {
 	if o.Schema != nil {
 		o.Stdout = &answer
 	}
+	var current *jsonSession
 	o.Open = func(ctx context.Context, options app.Options) (session.Session, error) {
 		s, err := open(ctx, options)
 		if err != nil {
 			return nil, err
 		}
-		st, err := newStream(ctx, s, session.Watch{Live: true})
-		if err != nil {
-			return nil, cmp.Or(err, s.Close())
+		if current != nil { // its last events come before the next session's header
+			if _, err := current.CatchUp(ctx); err != nil {
+				return nil, errors.Join(err, s.Close())
+			}
+			current.Stop()
 		}
-		out.send(header(st.First.Info))
-		st.start(ctx, out.send, func(*session.Update) {})
-		return &told{st, out}, nil
+		current, err = newJSONSession(context.WithoutCancel(ctx), s, out)
+		return current, err
 	}
 	err := print.Run(ctx, o)
 	switch {
-	case ctx.Err() != nil && out.owes:
+	case ctx.Err() != nil && out.needsSettle:
 		out.settle(session.Outcome{Result: session.Aborted})
-	case err != nil && out.owes:
+	case err != nil && out.needsSettle:
 		out.settle(session.Outcome{Result: session.Failed, Error: err.Error()})
 	case err == nil && o.Schema != nil:
 		out.send(object{"type", "output", "value", json.RawMessage(answer.Bytes())})
@@ -64,8 +68,8 @@ type output struct {
 
 	mu  sync.Mutex
 	err error
-	// owes is set while something has begun that no agent_settled has ended.
-	owes bool
+	// needsSettle is set while something has begun that no agent_settled has ended.
+	needsSettle bool
 }
 
 func (o *output) send(record object) {
@@ -73,9 +77,9 @@ func (o *output) send(record object) {
 	defer o.mu.Unlock()
 	switch kind := record[1]; kind {
 	case "session", "agent_start":
-		o.owes = true
+		o.needsSettle = true
 	case "agent_settled":
-		o.owes = false
+		o.needsSettle = false
 	}
 	if o.err != nil {
 		return
@@ -94,35 +98,46 @@ func (o *output) settle(outcome session.Outcome, more ...any) {
 	o.send(slices.Concat(object{"type", "agent_settled"}, settled(outcome), more))
 }
 
-// told is a session whose events are being written.
-type told struct {
-	*stream
+// jsonSession is a session whose events are being written.
+type jsonSession struct {
+	*client.Follower
 	out *output
 }
 
+func newJSONSession(ctx context.Context, s session.Session, out *output) (*jsonSession, error) {
+	j := &jsonSession{out: out}
+	_, err := client.New(ctx, s, client.Options{Watch: session.Watch{Live: true}, Follow: func(f *client.Follower) client.Handler {
+		j.Follower = f
+		out.send(header(f.First.Info))
+		st := newStream(ctx, f, out.send)
+		return client.Handler{Update: st.update, End: st.end}
+	}})
+	return j, err
+}
+
 // Submit keeps each prompt's events apart from the last one's.
-func (t *told) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
+func (j *jsonSession) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
 	if s.Action != nil {
-		return t.Session.Submit(ctx, s)
+		return j.Session.Submit(ctx, s)
 	}
-	if _, err := t.CatchUp(ctx); err != nil {
+	if _, err := j.CatchUp(ctx); err != nil {
 		return session.Receipt{}, err
 	}
-	t.out.mu.Lock()
-	t.out.owes = true
-	t.out.mu.Unlock()
-	receipt, err := t.Session.Submit(ctx, s)
+	j.out.mu.Lock()
+	j.out.needsSettle = true
+	j.out.mu.Unlock()
+	receipt, err := j.Session.Submit(ctx, s)
 	if err == nil && receipt.Repeated && receipt.Outcome != nil { // nothing runs, so nothing else would tell of it
-		t.out.settle(*receipt.Outcome, "receipt", receipt)
+		j.out.settle(*receipt.Outcome, "receipt", receipt)
 	}
 	return receipt, err
 }
 
 // Close waits for a slow reader to take every event.
-func (t *told) Close() error {
-	_, _ = t.CatchUp(context.Background()) // if it fails, the stream has ended or soon will
-	err := t.Session.Close()
-	t.running.Wait()
-	t.Stop()
+func (j *jsonSession) Close() error {
+	_, _ = j.CatchUp(context.Background()) // if it fails, the stream has ended or soon will
+	err := j.Session.Close()
+	<-j.Done()
+	j.Stop()
 	return err
 }

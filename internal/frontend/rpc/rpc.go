@@ -10,6 +10,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"smith.example/smith/client"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
@@ -37,14 +38,15 @@ type Options struct {
 type peer struct {
 	Options
 	server *protocol.Server
-	// shutdown is what a plugin's request to exit does.
-	shutdown func()
+	// exit is what a plugin's request to exit does. It is nil on a server.
+	exit func()
 	// interrupted has the commands that still wait their turn refused.
 	interrupted atomic.Bool
 
-	// switching is held while the session, and so the stream, is replaced.
-	switching sync.Mutex
-	stream    *stream
+	// starting guards client, which is nil until the first of Pi's commands.
+	starting sync.Mutex
+	client   *client.Client
+	stream   atomic.Pointer[stream]
 	// widgets holds the slot of each widget that is shown. Only the stream uses it.
 	widgets map[string]string
 
@@ -52,11 +54,12 @@ type peer struct {
 	// dialogs are the open ones by their request's id. Once deaf, none is kept open.
 	dialogs map[string]openDialog
 	deaf    bool
-	bashes  []*bash
+	// bashes are the running commands by their call id.
+	bashes map[string]*bash
 }
 
 func newPeer(conn protocol.Conn, o Options) *peer {
-	p := &peer{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, shutdown: func() {}}
+	p := &peer{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, bashes: map[string]*bash{}}
 	open := func(ctx context.Context, t protocol.Target) (session.Session, error) {
 		return o.Open(ctx, app.Target(t))
 	}
@@ -85,7 +88,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 		io.ReadCloser
 		io.Writer
 	}{commands, out}, limits.RPCCommandBytes), o)
-	p.shutdown = func() { _ = input.Close() }
+	p.exit = func() { _ = input.Close() }
 	life := context.WithoutCancel(ctx)
 	if _, err := p.current(ctx); err != nil {
 		return err
@@ -93,7 +96,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 	defer p.unfollow()
 	defer context.AfterFunc(ctx, func() {
 		p.interrupted.Store(true)
-		p.shutdown()
+		p.exit()
 		p.stopBash()
 		_ = p.stopWork(life) // and again below, where a failure is told
 	})()
@@ -102,7 +105,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 		p.deafen(ctx)
 		p.server.Answered()
 		if failure = p.stopWork(ctx); failure == nil {
-			failure = p.stream.failure()
+			failure = p.stream.Load().failure()
 		}
 	})
 	return cmp.Or(ctx.Err(), err, failure)
@@ -119,48 +122,51 @@ func (p *peer) stopWork(ctx context.Context) error {
 	return cmp.Or(err, untold)
 }
 
-// current returns the stream of the connection's session, which it starts if need be.
+// current returns the stream of the connection's session, after any switch that is due.
 func (p *peer) current(ctx context.Context) (*stream, error) {
-	p.switching.Lock()
-	defer p.switching.Unlock()
-	if p.stream != nil {
-		return p.stream, nil
+	if err := p.start(ctx); err != nil {
+		return nil, err
+	}
+	_, err := p.client.Current(ctx)
+	return p.stream.Load(), err
+}
+
+// start follows the connection's session, unless that has been done.
+func (p *peer) start(ctx context.Context) error {
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	if p.client != nil {
+		return nil
 	}
 	s, err := p.server.Session(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	st, err := newStream(ctx, s, session.Watch{Answers: true, TextOnly: true})
-	if err != nil {
-		return nil, err
-	}
-	p.stream = st
-	p.greet(st)
-	st.start(ctx, p.send, func(update *session.Update) { p.show(st, update) })
-	return st, nil
-}
-
-func (p *peer) unfollow() {
-	p.switching.Lock()
-	defer p.switching.Unlock()
-	if p.stream != nil {
-		p.stream.stop()
-	}
-}
-
-// turnTo replaces the connection's session.
-func (p *peer) turnTo(ctx context.Context, s session.Session) error {
-	p.switching.Lock()
-	if p.stream != nil {
-		p.stream.stop()
-	}
-	p.stream = nil
-	err := p.server.Switch(s)
-	p.switching.Unlock()
-	if err == nil {
-		_, err = p.current(ctx)
-	}
+	life := context.WithoutCancel(ctx)
+	p.client, err = client.New(life, s, client.Options{
+		Open: func(ctx context.Context, path string) (session.Session, error) {
+			return p.Open(ctx, app.Target{Session: path})
+		},
+		Watch:  session.Watch{Answers: true, TextOnly: true},
+		Follow: func(f *client.Follower) client.Handler { return p.follow(life, f) },
+		Exit:   p.exit, Shared: p.exit == nil,
+	})
 	return err
+}
+
+func (p *peer) follow(ctx context.Context, f *client.Follower) client.Handler {
+	st := newStream(ctx, f, p.send)
+	p.stream.Store(st)
+	p.server.SwapSession(f.Session) // the client closes the old one
+	p.greet(st)
+	return client.Handler{Update: func(update *session.Update) { p.show(st, update) }, End: st.end}
+}
+
+// unfollow ends the stream. The server closes the session.
+func (p *peer) unfollow() {
+	if st := p.stream.Load(); st != nil {
+		st.Stop()
+	}
 }
 
 func (p *peer) send(record object) {

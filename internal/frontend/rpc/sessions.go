@@ -7,37 +7,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/session"
 )
 
-// finishCommand waits for a slash command, and turns to the session that it switched to, if any.
+// finishCommand waits for a slash command, and switches to the session that it names, if any.
 func (r *request) finishCommand(ctx context.Context, receipt session.Receipt) (session.Outcome, error) {
-	outcome, now, err := r.finish(ctx, receipt)
-	if err != nil {
-		return outcome, err
+	outcome, _, err := r.finish(ctx, receipt)
+	if err == nil {
+		_, err = r.peer.current(ctx)
 	}
-	if next := session.SuccessorIn(now.Displays...); next != nil {
-		return outcome, r.peer.goOnIn(ctx, next)
-	}
-	return outcome, nil
-}
-
-func (p *peer) goOnIn(ctx context.Context, next *session.Successor) error {
-	s, err := p.Open(ctx, app.Target{Session: next.Path})
-	if err != nil {
-		return err
-	}
-	if err := p.turnTo(ctx, s); err != nil {
-		return err
-	}
-	for _, prompt := range next.Prompts {
-		if _, err := s.Submit(ctx, prompt); err != nil {
-			return err
-		}
-	}
-	return nil
+	return outcome, err
 }
 
 // run runs a slash command, so that plugins have their say as they do in the other modes.
@@ -99,7 +79,7 @@ func (r *request) forkAt(ctx context.Context, at session.EntryID, command string
 	if errors.Is(err, context.Canceled) {
 		return object{"cancelled", true}, nil
 	} else if err == nil {
-		err = r.peer.turnTo(ctx, forked)
+		err = r.peer.client.Replace(forked)
 	}
 	return append(object{"cancelled", false}, data...), err
 }

@@ -1,64 +1,44 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 
-	"smith.example/smith/internal/follow"
+	"smith.example/smith/client"
 	"smith.example/smith/session"
 )
 
 // stream follows one session, and sends its events.
 type stream struct {
-	*follow.Follower
-	running sync.WaitGroup
+	*client.Follower
 
 	mu     sync.Mutex
 	events *events
 }
 
-// newStream observes a session. Nothing is sent until start.
-func newStream(ctx context.Context, s session.Session, watch session.Watch) (*stream, error) {
-	f, err := follow.New(context.WithoutCancel(ctx), s, watch)
-	if err != nil {
-		return nil, err
-	}
-	return &stream{Follower: f}, nil
+func newStream(ctx context.Context, f *client.Follower, send func(object)) *stream {
+	return &stream{Follower: f, events: newEvents(context.WithoutCancel(ctx), f, &f.First, send)}
 }
 
-// start has the events sent. The updates that are not a run's go to other:
-// dialogs, displays and the progress of tasks.
-func (st *stream) start(ctx context.Context, send func(object), other func(*session.Update)) {
-	st.events = newEvents(context.WithoutCancel(ctx), st, &st.First, send)
-	st.running.Go(func() {
-		ended := st.Run(func(update *session.Update) {
-			if !st.tell(update) {
-				other(update)
-			}
-		})
-		st.mu.Lock()
-		defer st.mu.Unlock()
-		if !errors.Is(ended, context.Canceled) {
-			st.events.Interrupt(ended)
-		}
-	})
-}
-
-// tell sends an update's events, and reports whether it is one that has any.
-func (st *stream) tell(update *session.Update) bool {
+// update sends an update's events.
+func (st *stream) update(update *session.Update) {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	st.events.Update(update)
 	if update.Fault != "" {
 		st.events.emit("storage_error", "error", update.Fault)
 	}
-	if p := update.Progress; p != nil && p.CallID == "" {
-		// A client's command runs as a task, which is not opened until it has an effect.
-		work := st.events.Work(p.Work)
-		return work.ID != 0 && work.Kind != session.TaskWork
+}
+
+// end ends the run that is open, since the session can say no more about it.
+func (st *stream) end(cause error) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if !errors.Is(cause, context.Canceled) {
+		st.events.Interrupt(cmp.Or(cause, session.ErrClosed))
 	}
-	return update.Dialog == nil && update.Display == nil
 }
 
 func (st *stream) waitsToRetry() bool {
@@ -72,12 +52,7 @@ func (st *stream) failure() error {
 	st.mu.Lock()
 	defer st.mu.Unlock()
 	if last := st.events.Outcome(); last.Result == session.Failed || last.Result == session.Interrupted {
-		return follow.Failure(last)
+		return last.Err()
 	}
 	return nil
-}
-
-func (st *stream) stop() {
-	st.Stop()
-	st.running.Wait()
 }

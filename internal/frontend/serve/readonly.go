@@ -52,9 +52,9 @@ func (reader) Fork(context.Context, session.EntryID) (session.Session, error) {
 	return nil, errReadOnly()
 }
 
-// Inspect refuses questions to the plugins, since those run code.
+// Inspect refuses the questions that would run a plugin's code.
 func (r reader) Inspect(ctx context.Context, q session.Query) (session.View, error) {
-	if q.Plugins != nil {
+	if q.Plugins != nil && !q.Plugins.IsReadOnly() {
 		return session.View{}, errReadOnly()
 	}
 	view, err := r.s.Inspect(ctx, q)

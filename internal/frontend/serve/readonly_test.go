@@ -21,7 +21,9 @@ import (
 const (
 	changing = `"submit","submission":{"text":"more"}
 "submit","submission":{"action":{"kind":"name","text":"x"}}
-"inspect","query":{"plugins":{"method":"user_bash","params":{"command":"touch x"}}}
+"submit","submission":{"action":{"kind":"shell","shell":{"command":"touch x"}}}
+"inspect","query":{"plugins":{"commands":true,"shortcut":"ctrl+k"}}
+"inspect","query":{"plugins":{"render":{"tool":"edit"}}}
 "abort_session"
 "fork_session"
 "prompt","message":"more"
@@ -46,6 +48,8 @@ const (
 	reading = `"inspect","query":{"snapshot":true,"context":true,"tree":true,"models":true,"instructions":true}
 "observe","watch":{"answers":true}
 "list_sessions"
+"inspect","query":{"plugins":{"commands":true,"tools":true,"plugins":true}}
+"get_commands"
 "get_state"
 "get_messages"
 "get_entries"

@@ -230,7 +230,7 @@ func TestWebSocketOverTLS(t *testing.T) {
 	read(1)
 	_, submitErr := reader.Submit(ctx, session.Submission{Text: "more"})
 	_, forkErr := reader.Fork(ctx, 0)
-	_, pluginErr := reader.Inspect(ctx, session.Query{Plugins: &session.PluginQuery{Method: "user_bash"}})
+	_, pluginErr := reader.Inspect(ctx, session.Query{Plugins: &session.PluginQuery{Shortcut: "ctrl+k"}})
 	_, modelErr := smith.Attach(ctx, as("reader"), smith.Target{Session: "main", Model: "other"})
 	for _, err := range []error{submitErr, forkErr, pluginErr, modelErr, reader.Abort(ctx)} {
 		r.wantKind(err, session.ErrReadOnly)

@@ -14,9 +14,7 @@ import (
 
 // command is a slash command: a plugin's, or one that needs the screen.
 type command struct {
-	Name         string `json:"name"`
-	Description  string `json:"description"`
-	ArgumentHint string `json:"argument_hint"`
+	Name, Description, ArgumentHint string
 
 	run func(args string)
 	// bare is set if only the form with no arguments is the screen's.
@@ -70,7 +68,7 @@ func (a *app) commands() []command {
 	for _, c := range a.plugins.commands {
 		at := slices.IndexFunc(all, func(other command) bool { return other.Name == c.Name })
 		if at < 0 {
-			all = append(all, c)
+			all = append(all, command{Name: c.Name, Description: c.Description, ArgumentHint: c.ArgumentHint})
 		} else if all[at].bare {
 			all[at].ArgumentHint = c.ArgumentHint
 		}

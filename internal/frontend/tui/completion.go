@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,7 +9,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/complete"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/picker"
-	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // completionRows is the most completions that show at once.
@@ -67,9 +68,9 @@ func (a *app) complete() {
 	case strings.HasPrefix(last, "@"):
 		a.lookUpFiles(start, "@", false)
 	case slices.ContainsFunc(a.plugins.Triggers, func(trigger string) bool { return strings.HasPrefix(last, trigger) }):
-		a.lookUp(word, start, last, ui.Complete, ui.Call{Value: last})
-	case isCommand && slices.ContainsFunc(a.plugins.commands, func(c command) bool { return c.Name == name[1:] }):
-		a.lookUp(commandArgument, len(name)+1, args, "complete", map[string]string{"command": name[1:], "prefix": args})
+		a.lookUp(word, start, session.CompleteQuery{Text: last})
+	case isCommand && slices.ContainsFunc(a.plugins.commands, func(c session.CommandInfo) bool { return c.Name == name[1:] }):
+		a.lookUp(commandArgument, len(name)+1, session.CompleteQuery{Command: name[1:], Text: args})
 	default:
 		c.close()
 	}
@@ -92,10 +93,16 @@ func (a *app) offering(kind completionKind, start int, query string) func([]pick
 	}
 }
 
-func (a *app) lookUp(kind completionKind, start int, query, method string, params any) {
-	offer := a.offering(kind, start, query)
+func (a *app) lookUp(kind completionKind, start int, q session.CompleteQuery) {
+	offer := a.offering(kind, start, q.Text)
 	a.latest(&a.completion.lookups, func() job {
-		return asking(a, method, params, func(items []ui.Item) { offer(picker.Items(items)) })
+		return a.asking(session.PluginQuery{Complete: &q}, func(view session.PluginView) {
+			items := make([]picker.Item, len(view.Completions))
+			for i, c := range view.Completions {
+				items[i] = picker.Item{Value: c.Value, Label: cmp.Or(c.Label, c.Value), Description: c.Description}
+			}
+			offer(items)
+		})
 	})
 }
 

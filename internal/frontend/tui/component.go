@@ -6,6 +6,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // component is a plugin's own interactive component. It shows its last frame
@@ -26,22 +27,22 @@ func (c *component) call(key string) {
 		if c.Closed() {
 			return only(nil)
 		}
-		l, call := c.app.link, ui.Call{Handle: c.handle, Key: key, Width: c.width}
+		l, frame := c.app.link, &session.FrameQuery{Handle: c.handle, Key: key, Width: c.width}
 		return func() func() {
-			frame, err := askPlugins[ui.Frame](l.ctx, l.session, ui.Component, call)
+			view, done, err := askComponent(l.ctx, l, session.PluginQuery{Frame: frame})
 			return func() {
 				if l == c.app.link && !c.Closed() {
-					c.show(frame, err)
+					c.show(view, done, err)
 				}
 			}
 		}
 	})
 }
 
-func (c *component) show(frame ui.Frame, err error) {
-	c.view = frame.View
+func (c *component) show(view *ui.Node, done bool, err error) {
+	c.view = view
 	c.app.view.urgent = true
-	if c.app.report(err) || frame.Done {
+	if c.app.report(err) || done {
 		c.Close()
 		c.done()
 	}

@@ -16,11 +16,6 @@ func (a *app) showDialog(d session.Dialog) {
 	case d.Closed:
 		a.dismiss(d.ID)
 	case a.hasDialog(d.ID): // It came in the snapshot, and again as an update.
-	case d.Kind == ui.StateDialog && d.Title == ui.ThemeSlot:
-		a.answer(session.Answer{Dialog: d.ID, Value: a.themes.current})
-	case d.Kind == ui.StateDialog:
-		text, _ := a.composer.Content()
-		a.answer(session.Answer{Dialog: d.ID, Value: text})
 	default:
 		p, err := a.panelFor(d)
 		if a.report(err) {
@@ -29,6 +24,12 @@ func (a *app) showDialog(d session.Dialog) {
 		}
 		a.ask(&dialog{Panel: p, id: d.ID, title: d.Title, unasked: d.Kind == "permission", watched: a.snapshot.ReadOnly})
 	}
+}
+
+// reportScreen answers a plugin that reads the editor's text or the theme.
+func (a *app) reportScreen(request uint64) {
+	text, _ := a.composer.Content()
+	a.actAside(session.Action{Kind: session.ReportScreen, Screen: &session.Screen{Request: request, EditorText: text, Theme: a.themes.current}})
 }
 
 func (a *app) answer(answer session.Answer) {
@@ -107,7 +108,11 @@ func (a *app) previews(data ui.DialogData) func(string) *ui.Node {
 		if asked == nil || *asked != value {
 			asked = &value
 			a.latest(&lookups, func() job {
-				return asking(a, ui.Preview, ui.Call{Handle: data.Handle, Value: value}, func(node *ui.Node) { known[value] = node })
+				q := session.PluginQuery{Preview: &session.PreviewQuery{Handle: data.Handle, Option: value}}
+				return request(a, func(l *link) (node *ui.Node, err error) {
+					node, _, err = askComponent(l.ctx, l, q)
+					return node, err
+				}, func(node *ui.Node) { known[value] = node })
 			})
 		}
 		return waiting

@@ -29,11 +29,6 @@ func (a *app) display(d session.Display) {
 		a.report(a.themes.use(cmp.Or(text, a.settings.Theme)))
 	case ui.RedrawSlot:
 		a.redrawComponents()
-	case session.SwitchSlot, session.ShutdownSlot:
-		a.parting = &d
-		a.partIfAsked()
-	case "reloaded":
-		a.reload()
 	default:
 		a.keepDisplay(d, text)
 	}

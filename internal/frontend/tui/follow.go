@@ -1,10 +1,11 @@
 package tui
 
 import (
+	"context"
 	"errors"
-	"iter"
 	"time"
 
+	"smith.example/smith/client"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -13,50 +14,63 @@ import (
 // comes gains nothing from more frames, and each frame costs output.
 const deltaInterval = 33 * time.Millisecond
 
-// follow hands the UI a session's history, and then its updates.
-func (a *app) follow(l *link, snapshot session.Snapshot, updates iter.Seq2[session.Update, error]) {
+// follow shows a session: first its history, and then its updates.
+func (a *app) follow(f *client.Follower) client.Handler {
+	l := newLink(a.ctx, f)
+	a.post(func() { a.attach(l) })
+	feed := &feed{app: a, link: l, now: &f.First, block: -1}
+	return client.Handler{Begin: feed.begin, Update: feed.update, End: func(err error) {
+		if err != nil && !errors.Is(err, context.Canceled) { // Nothing more can be done in this session.
+			a.whileOn(l, func() { a.fail(err) })
+		}
+	}}
+}
+
+// feed reads what the UI needs to show each of a session's updates, off the UI's goroutine.
+type feed struct {
+	app       *app
+	link      *link
+	described plugins
+	now       *session.Snapshot
+	block     int // that the last update was a delta of
+}
+
+func (f *feed) begin() {
+	defer f.app.forwardPanic()
+	defer f.app.awaitServer(f.link)()
+	f.described = f.app.load(f.link, f.link.session.First)
+}
+
+func (f *feed) update(update *session.Update) {
+	a, l := f.app, f.link
+	defer a.forwardPanic()
 	answered := a.awaitServer(l)
-	described := a.load(l, snapshot)
+	if f.described.outdatedBy(update.Events) {
+		if fresh, err := describePlugins(l); err == nil {
+			f.described = fresh
+			a.whileOn(l, func() { a.plugins.registered = fresh.registered })
+		}
+	}
+	if len(update.Events) > 0 && update.Cursor.Seq > f.now.Cursor.Seq {
+		if later, err := session.Now(l.ctx, l.session); err == nil {
+			f.now = later
+		}
+	}
+	moved, err := branchAfter(l, update.Events)
 	answered()
-	now := &snapshot
-	block := -1 // that the last update was a delta of
-	for update, err := range updates {
-		if err != nil {
-			a.whileOn(l, func() {
-				if !a.leaving { // Nothing more can be done in this session.
-					a.fail(err)
-				}
-			})
-			return
-		}
-		answered := a.awaitServer(l)
-		if described.outdatedBy(update.Events) {
-			if fresh, err := describePlugins(l); err == nil {
-				described = fresh
-				a.whileOn(l, func() { a.plugins.registered = fresh.registered })
-			}
-		}
-		if len(update.Events) > 0 && update.Cursor.Seq > now.Cursor.Seq {
-			if later, err := session.Now(l.ctx, l.session); err == nil {
-				now = later
-			}
-		}
-		moved, err := branchAfter(l, update.Events)
-		answered()
-		current := now
-		a.whileOn(l, func() {
-			a.report(err)
-			a.apply(update, current, moved)
-		})
-		// A block's first delta shows at once, and the rest are left to merge.
-		switch {
-		case update.Delta == nil:
-			block = -1
-		case update.Delta.Block == block:
-			sleep(l.ctx, deltaInterval)
-		default:
-			block = update.Delta.Block
-		}
+	now := f.now
+	a.whileOn(l, func() {
+		a.report(err)
+		a.apply(*update, now, moved)
+	})
+	// A block's first delta shows at once, and the rest are left to merge.
+	switch {
+	case update.Delta == nil:
+		f.block = -1
+	case update.Delta.Block == f.block:
+		sleep(l.ctx, deltaInterval)
+	default:
+		f.block = update.Delta.Block
 	}
 }
 

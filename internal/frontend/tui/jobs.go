@@ -24,18 +24,21 @@ type runner struct {
 	jobs    sync.WaitGroup
 }
 
-// spawn starts a job. A panic in it moves to the UI's goroutine, which restores
-// the terminal on its way out.
+// spawn starts a job.
 func (r *runner) spawn(j job) {
 	r.jobs.Go(func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				report := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
-				r.post(func() { panic(report) })
-			}
-		}()
+		defer r.forwardPanic()
 		r.post(j())
 	})
+}
+
+// forwardPanic, when deferred, moves a panic to the UI's goroutine, which restores
+// the terminal on its way out.
+func (r *runner) forwardPanic() {
+	if cause := recover(); cause != nil {
+		report := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
+		r.post(func() { panic(report) })
+	}
 }
 
 // post runs a function on the UI's goroutine.

@@ -10,7 +10,6 @@ import (
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/terminal"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -65,14 +64,14 @@ func (a *app) throughHooks(key string, handle func()) {
 		return func() func() {
 			ctx, cancel := context.WithTimeout(l.ctx, limits.InputHookWait)
 			defer cancel()
-			taken, err := askPlugins[bool](ctx, l.session, ui.Input, ui.Call{Key: key})
+			view, err := session.AskPlugins(ctx, l.session, session.PluginQuery{Key: key})
 			return func() {
 				a.view.urgent = true
 				if err != nil && l == a.link {
 					a.plugins.Input = false
 					a.report(fmt.Errorf("plugins' input handlers are off until /reload, as one failed or was slow: %w", err))
 				}
-				if !taken {
+				if !view.KeyTaken {
 					handle()
 				}
 			}
@@ -129,7 +128,7 @@ func (a *app) shortcutKey(key keymap.Key) bool {
 		return false
 	}
 	a.keyboard.expecting = true
-	a.spawn(asking[any](a, "shortcut", map[string]string{"key": a.plugins.shortcuts[at].Key}, nil))
+	a.spawn(a.asking(session.PluginQuery{Shortcut: a.plugins.shortcuts[at].Key}, nil))
 	return true
 }
 

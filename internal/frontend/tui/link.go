@@ -2,9 +2,9 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"time"
 
+	"smith.example/smith/client"
 	smithapp "smith.example/smith/internal/app"
 	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/session"
@@ -15,7 +15,7 @@ import (
 type link struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
-	session session.Session
+	session *client.Follower
 
 	snapshot session.Snapshot
 	plugins  plugins
@@ -23,19 +23,14 @@ type link struct {
 	dialogs  []*dialog
 	activity activity
 	branch   string
-	// parting is a request to leave the session, which waits for commandsOpen to be zero.
-	parting      *session.Display
-	commandsOpen int
 	// loaded is set once the history is in the transcript.
 	loaded bool
 
-	leaving        bool // another session is being opened
-	switchFailed   bool // one could not be
 	paging         bool // earlier history is being read
 	rendererFailed bool // and the user has been told
 }
 
-func newLink(ctx context.Context, s session.Session) *link {
+func newLink(ctx context.Context, s *client.Follower) *link {
 	l := &link{session: s, displays: map[string]map[string]shown{}}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	return l
@@ -46,75 +41,80 @@ func (l *link) perform(action session.Action) error {
 	return err
 }
 
-// open opens a session, and leaves the one that is shown if that works.
+// open opens a session and runs prompts in it. It leaves the one that is shown if that works.
 func (a *app) open(options smithapp.Options, prompts []session.Submission) {
-	a.leaving = true
 	a.outbox.held = true
+	c := a.client
 	a.spawn(func() func() {
 		s, err := a.options.Open(a.ctx, options)
-		if err != nil {
-			return func() { a.openFailed(err) }
+		if err == nil && c != nil {
+			err = c.Replace(s)
+		} else if err == nil {
+			c, err = a.newClient(s)
 		}
-		l := newLink(a.ctx, s)
-		snapshot, updates, err := s.Observe(l.ctx, session.Watch{Answers: true})
-		if err != nil {
-			return func() { a.openFailed(errors.Join(err, s.Close())) }
+		return func() {
+			if c == nil {
+				a.fail(err)
+				return
+			}
+			a.client = c
+			a.release(&a.outbox)
+			if !a.report(err) {
+				a.spawn(func() func() { return a.reporting(runPrompts(a.ctx, c, prompts)) })
+			}
 		}
-		a.post(func() { a.attach(l, snapshot, prompts) })
-		a.follow(l, snapshot, updates)
-		<-l.ctx.Done()
-		_ = s.Close() // For a session that opened too late to be shown; leave reports on the others.
-		return nil
 	})
 }
 
-func (a *app) openFailed(err error) {
-	if a.session == nil {
-		a.fail(err)
-		return
-	}
-	a.report(err)
-	a.leaving = false
-	a.switchFailed = true
-	a.release(&a.outbox)
-}
-
-// switchTo opens the session at a path, or a new one on the same model if that is empty.
-func (a *app) switchTo(path string, prompts []session.Submission) {
-	if a.leaving {
-		return
-	}
-	o := a.options.Session.SwitchedTo(path)
-	switch {
-	case a.session == nil: // The command line's model is for the first session.
-		o.Model, o.Thinking = a.options.Session.Model, a.options.Session.Thinking
-	case path == "" && a.snapshot.Model.ID != "" && !a.snapshot.ReadOnly:
-		o.Model, o.Thinking = a.snapshot.Model.Ref(), a.snapshot.Settings.Thinking
-	}
-	a.open(o, prompts)
-}
-
-// attach puts a session that has opened in the place of the one that is shown.
-func (a *app) attach(l *link, snapshot session.Snapshot, prompts []session.Submission) {
-	if old := a.link; old.session != nil {
-		a.retireTranscript()
-		l.plugins = old.plugins
+// newClient follows the first session and those after it, until the UI's jobs are stopped.
+func (a *app) newClient(first session.Session) (*client.Client, error) {
+	c, err := client.New(a.ctx, first, client.Options{
+		Open: func(ctx context.Context, path string) (session.Session, error) {
+			return a.options.Open(ctx, a.options.Session.SwitchedTo(path))
+		},
+		Watch:  session.Watch{Answers: true, Screen: true},
+		Follow: a.follow,
+		Exit:   func() { a.post(func() { a.quitting = true }) },
+		Shared: a.options.Attached,
+	})
+	if err == nil {
 		a.spawn(func() func() {
-			err := a.leave(old)
-			return func() { a.report(err) }
+			<-a.ctx.Done()
+			_ = c.Close() // For a session that opened too late to be shown; leave reports on the one that is.
+			return nil
 		})
 	}
-	l.snapshot = snapshot
+	return c, err
+}
+
+// reporting returns the end of a job that has only an error to show, if that.
+func (a *app) reporting(err error) func() { return func() { a.report(err) } }
+
+// openPicked opens the first session from its path. The command line's model applies to it.
+func (a *app) openPicked(path string) {
+	o := a.options.Session.SwitchedTo(path)
+	o.Model, o.Thinking = a.options.Session.Model, a.options.Session.Thinking
+	a.open(o, a.options.Prompts)
+}
+
+// attach shows a session in place of the one that was shown.
+func (a *app) attach(l *link) {
+	if old := a.link; old.session != nil {
+		old.cancel()
+		a.retireTranscript()
+		l.plugins = old.plugins
+	}
+	l.snapshot = l.session.First
 	a.link = l
-	a.release(&a.outbox)
-	a.spawn(request(a, func(l *link) (any, error) { return nil, l.runPrompts(prompts) }, nil))
+	if text := l.session.EditorText; text != "" {
+		a.composer.restore(text)
+	}
 }
 
 // runPrompts sends each prompt once the one before has ended well.
-func (l *link) runPrompts(prompts []session.Submission) error {
+func runPrompts(ctx context.Context, c *client.Client, prompts []session.Submission) error {
 	for _, prompt := range prompts {
-		outcome, err := session.Do(l.ctx, l.session, prompt)
-		if err != nil || outcome.Error != "" || outcome.Result == session.Aborted {
+		if outcome, err := c.Do(ctx, prompt); err != nil || outcome.Err() != nil {
 			return err
 		}
 	}
@@ -150,20 +150,4 @@ func (a *app) leave(l *link) error {
 		_ = l.session.Abort(ctx) // Work that will not stop is left unfinished, which the next start shows.
 	}
 	return l.session.Close()
-}
-
-// partIfAsked switches sessions or exits, once the command that asked for it has ended.
-func (a *app) partIfAsked() {
-	if a.parting == nil || a.commandsOpen > 0 {
-		return
-	}
-	next := session.SuccessorIn(*a.parting)
-	if a.parting.Slot == session.ShutdownSlot {
-		a.quitting = true
-	}
-	a.parting = nil
-	if next != nil && !a.leaving {
-		a.restore(next.EditorText)
-		a.switchTo(next.Path, next.Prompts)
-	}
 }

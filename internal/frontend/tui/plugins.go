@@ -9,60 +9,47 @@ import (
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
-	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
 // plugins is what the loaded plugins add to the UI.
 type plugins struct {
-	ui.Description
-	plugin.Resources
+	Layout               *ui.Node
+	Triggers, ThemePaths []string
+	// Input is set if a plugin sees every key first.
+	Input bool
 	registered
 }
 
 // registered is the part that plugins also change while a session runs.
 type registered struct {
-	commands  []command
+	commands  []session.CommandInfo
 	shortcuts []shortcut
-	tools     []tool
+	tools     []session.ToolInfo
 	renderers []string // entry types
 }
 
 type shortcut struct {
-	Key         string `json:"key"`
-	Description string `json:"description"`
-	name        string // Key, as the terminal names it
-}
-
-type tool struct {
-	Name          string `json:"name"`
-	RendersCall   bool   `json:"renders_call"`
-	RendersResult bool   `json:"renders_result"`
+	session.ShortcutInfo
+	name string // Key, as the terminal names it
 }
 
 func describePlugins(l *link) (p plugins, err error) {
-	ask := func(method string, into any) {
-		answer, failed := askPlugins[json.RawMessage](l.ctx, l.session, method, nil)
-		if failed == nil && answer != nil {
-			failed = json.Unmarshal(answer, into)
-		}
-		err = errors.Join(err, failed)
-	}
-	ask(ui.Describe, &p.Description)
+	view, err := session.AskPlugins(l.ctx, l.session, session.PluginQuery{Commands: true, Tools: true, UI: true})
 	if errors.Is(err, session.ErrReadOnly) {
 		return p, nil
 	}
-	ask("commands", &p.commands)
-	ask("shortcuts", &p.shortcuts)
-	ask("tools", &p.tools)
-	ask("renderers", &p.renderers)
-	ask("resources", &p.Resources)
-	for i, s := range p.shortcuts {
+	p.Triggers, p.ThemePaths, p.Input = view.UI.Triggers, view.UI.ThemePaths, view.UI.WantsKeys
+	p.registered = registered{commands: view.Commands, tools: view.Tools, renderers: view.UI.Renderers}
+	if len(view.UI.Layout) > 0 {
+		err = json.Unmarshal(view.UI.Layout, &p.Layout)
+	}
+	for _, s := range view.UI.Shortcuts {
 		name, wrong := keymap.Normalize(s.Key)
 		if wrong != nil {
 			err = errors.Join(err, fmt.Errorf("a plugin's shortcut: %w", wrong))
 		}
-		p.shortcuts[i].name = name
+		p.shortcuts = append(p.shortcuts, shortcut{s, name})
 	}
 	return p, err
 }
@@ -79,9 +66,9 @@ func (p *plugins) outdatedBy(events []session.Event) bool {
 	})
 }
 
-func (p *plugins) tool(name string) tool {
-	if at := slices.IndexFunc(p.tools, func(t tool) bool { return t.Name == name }); at >= 0 {
+func (p *plugins) tool(name string) session.ToolInfo {
+	if at := slices.IndexFunc(p.tools, func(t session.ToolInfo) bool { return t.Name == name }); at >= 0 {
 		return p.tools[at]
 	}
-	return tool{}
+	return session.ToolInfo{}
 }

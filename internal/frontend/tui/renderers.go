@@ -16,7 +16,7 @@ func (a *app) RenderCall(name, args string, answer func(*ui.Node)) bool {
 	if !a.plugins.tool(name).RendersCall {
 		return false
 	}
-	a.render("render_call", map[string]any{"name": name, "args": arguments(args)}, answer)
+	a.render(session.RenderQuery{Tool: name, Args: arguments(args)}, answer)
 	return true
 }
 
@@ -26,11 +26,8 @@ func (a *app) RenderResult(args string, entry *session.Entry, answer func(*ui.No
 	if !a.plugins.tool(message.ToolName).RendersResult {
 		return false
 	}
-	a.render("render_result", map[string]any{
-		"name":    message.ToolName,
-		"result":  map[string]any{"content": message.Text(), "details": message.Details, "is_error": message.IsError},
-		"options": map[string]any{"args": arguments(args)},
-	}, answer)
+	result := &session.ShownResult{Content: message.Text(), Details: message.Details, IsError: message.IsError}
+	a.render(session.RenderQuery{Tool: message.ToolName, Args: arguments(args), Result: result}, answer)
 	return true
 }
 
@@ -39,17 +36,17 @@ func (a *app) RenderMessage(entry *session.Entry, answer func(*ui.Node)) bool {
 	if !slices.Contains(a.plugins.renderers, entry.Type) {
 		return false
 	}
-	a.render("render_message", map[string]any{"entry": entry}, answer)
+	a.render(session.RenderQuery{Entry: entry}, answer)
 	return true
 }
 
 // render asks a renderer. One that is slow or fails gives way to the default.
-func (a *app) render(method string, params any, answer func(*ui.Node)) {
+func (a *app) render(q session.RenderQuery, answer func(*ui.Node)) {
 	l := a.link
 	a.spawn(func() func() {
 		ctx, cancel := context.WithTimeout(l.ctx, limits.RendererWait)
 		defer cancel()
-		node, err := askPlugins[*ui.Node](ctx, l.session, method, params)
+		node, _, err := askComponent(ctx, l, session.PluginQuery{Render: &q})
 		if err == nil {
 			return func() { answer(node) }
 		}

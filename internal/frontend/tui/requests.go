@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -52,24 +53,18 @@ func (a *app) actAside(action session.Action) {
 	})
 }
 
-// askPlugins puts a question to the plugins.
-func askPlugins[T any](ctx context.Context, s session.Session, method string, params any) (answer T, err error) {
-	query := session.PluginQuery{Method: method}
-	if params != nil {
-		if query.Params, err = json.Marshal(params); err != nil {
-			return answer, err
-		}
-	}
-	view, err := s.Inspect(ctx, session.Query{Plugins: &query})
-	if err == nil && len(view.Plugins) > 0 {
-		err = json.Unmarshal(view.Plugins, &answer)
-	}
-	return answer, err
+// asking makes a job of a question to the plugins.
+func (a *app) asking(q session.PluginQuery, then func(session.PluginView)) job {
+	return request(a, func(l *link) (session.PluginView, error) { return session.AskPlugins(l.ctx, l.session, q) }, then)
 }
 
-// asking makes a job of a question to the plugins.
-func asking[T any](a *app, method string, params any, then func(T)) job {
-	return request(a, func(l *link) (T, error) { return askPlugins[T](l.ctx, l.session, method, params) }, then)
+// askComponent asks the plugins for a component, which is nil if they give none.
+func askComponent(ctx context.Context, l *link, q session.PluginQuery) (node *ui.Node, done bool, err error) {
+	view, err := session.AskPlugins(ctx, l.session, q)
+	if err == nil && len(view.Component) > 0 {
+		err = json.Unmarshal(view.Component, &node)
+	}
+	return node, view.Done, err
 }
 
 func (a *app) configure(s session.Settings) {

@@ -40,7 +40,7 @@ func (a *app) sessionChooser(infos []session.Info) panel.Panel {
 	chooser := panel.NewChooser(a.panelFrame("Sessions"), items, func(path string) {
 		switch {
 		case a.session == nil:
-			a.switchTo(path, a.options.Prompts)
+			a.openPicked(path)
 		case path == a.snapshot.Info.Path: // It is open already.
 		case a.busy():
 			a.report(errors.New("the agent is working; stop it first, then switch"))

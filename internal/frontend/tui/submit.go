@@ -4,15 +4,11 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
+	"smith.example/smith/client"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/session"
 )
-
-// commandWait is how long what is typed after a command waits for it, since the
-// command may switch to the session that the next prompt is meant for.
-const commandWait = 500 * time.Millisecond
 
 // submit sends what is in the editor: a prompt, a command, or a line for the shell.
 func (a *app) submit(delivery session.Delivery) {
@@ -56,61 +52,71 @@ func (a *app) submit(delivery session.Delivery) {
 
 // send submits text in its turn. If it is refused, the reason is shown.
 func (a *app) send(s session.Submission, done func(error)) {
+	if a.awaited != "" {
+		a.view.flash = "waiting for " + a.awaited + " to end"
+	}
 	a.inTurn(&a.outbox, func() job {
-		if a.leaveReadOnly(s.Text) {
+		c, config := a.client, a.config
+		name, target, _ := strings.Cut(s.Text, " ")
+		target = strings.TrimSpace(target)
+		// A read-only session can run no command, so the client leaves it by itself.
+		if a.snapshot.ReadOnly && !a.options.Attached && (s.Text == "/new" || name == "/resume" && target != "") {
 			done(nil)
-			return only(nil)
+			return func() func() { return a.reporting(c.Switch(a.ctx, target)) }
 		}
-		l, c := a.link, a.config
 		return func() func() {
-			receipt, err := l.submitTyped(c, s)
-			switches := err == nil && strings.HasPrefix(s.Text, "/") && l.endsInSwitch(receipt)
-			return func() {
+			f, receipt, err := submitTyped(a.ctx, c, config, s)
+			a.post(func() {
 				a.report(a.suggestCommand(s.Text, err))
 				done(err)
-				if switches && l == a.link && !l.switchFailed {
-					a.outbox.held = true
-				}
+			})
+			if err != nil || !strings.HasPrefix(name, "/") {
+				return nil
 			}
+			return a.awaitCommand(c, f, name, receipt)
 		}
 	})
 }
 
 // submitTyped sends a command as it is, and a prompt with the images that it names.
-func (l *link) submitTyped(c *config.Config, s session.Submission) (receipt session.Receipt, err error) {
+func submitTyped(ctx context.Context, c *client.Client, config *config.Config, s session.Submission) (f *client.Follower, receipt session.Receipt, err error) {
 	name, _, _ := strings.Cut(s.Text, " ")
 	if isCommand := strings.LastIndexByte(name, '/') == 0; !isCommand {
-		if s.Images, err = withNamedImages(c, s.Text, s.Images); err != nil {
-			return receipt, err
+		if s.Images, err = withNamedImages(config, s.Text, s.Images); err != nil {
+			return nil, receipt, err
 		}
 	}
-	return l.session.Submit(l.ctx, s)
+	if f, err = c.Current(ctx); err == nil {
+		receipt, err = f.Submit(ctx, s)
+	}
+	return f, receipt, err
+}
+
+// awaitCommand is the rest of a command's job in the outbox. It holds back what is typed
+// next, which may be meant for the session that the command switches to.
+func (a *app) awaitCommand(c *client.Client, f *client.Follower, name string, receipt session.Receipt) func() {
+	finish := func() func() {
+		if _, err := f.Wait(a.ctx, receipt); err != nil {
+			return nil // The session's updates have the same error, or it has been left.
+		}
+		_, err := c.Current(a.ctx)
+		return a.reporting(err)
+	}
+	a.post(func() { a.awaited = name })
+	if ended, _ := f.WaitUnlessBusy(a.ctx, receipt); ended {
+		a.post(finish())
+	} else {
+		a.spawn(finish)
+	}
+	return func() {
+		if a.awaited = ""; strings.HasPrefix(a.view.flash, "waiting for "+name) {
+			a.view.flash = ""
+		}
+	}
 }
 
 // runCommand runs one of the session's slash commands.
 func (a *app) runCommand(text string) { a.send(session.Submission{Text: text}, func(error) {}) }
-
-// leaveReadOnly runs /new and /resume for a session that can run no command itself.
-func (a *app) leaveReadOnly(text string) bool {
-	name, target, _ := strings.Cut(text, " ")
-	target = strings.TrimSpace(target)
-	leaves := a.snapshot.ReadOnly && !a.options.Attached && (text == "/new" || name == "/resume" && target != "")
-	if leaves {
-		a.switchTo(target, nil)
-	}
-	return leaves
-}
-
-// endsInSwitch waits briefly for a command, and reports whether it has asked for another session.
-func (l *link) endsInSwitch(receipt session.Receipt) bool {
-	ctx, cancel := context.WithTimeout(l.ctx, commandWait)
-	defer cancel()
-	if _, err := session.Wait(ctx, l.session, receipt); err != nil {
-		return false
-	}
-	now, err := session.Now(ctx, l.session)
-	return err == nil && session.SuccessorIn(now.Displays...) != nil
-}
 
 // runShell runs "!command", or "!!command", whose output no model sees.
 func (a *app) runShell(text string) {
@@ -127,7 +133,8 @@ func (a *app) runShell(text string) {
 		l.activity.begin()
 		return func() func() {
 			defer cancel()
-			_, err := askPlugins[any](ctx, l.session, "user_bash", map[string]any{"command": command, "exclude_from_context": hidden})
+			shell := &session.ShellCommand{Command: command, ExcludeFromContext: hidden}
+			_, err := l.session.Act(ctx, session.Action{Kind: session.RunShell, Shell: shell})
 			stopped := ctx.Err() != nil
 			return func() {
 				l.activity.shell, l.activity.stopShell = "", nil

@@ -19,6 +19,7 @@ import (
 	"syscall"
 	"time"
 
+	"smith.example/smith/client"
 	smithapp "smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/keymap"
@@ -76,6 +77,10 @@ type app struct {
 	ctx    context.Context // the runner's, not the link's
 	outbox lane            // submissions, in the order they were typed
 
+	// client is nil until the first session has opened.
+	client *client.Client
+	// awaited is the command that the outbox is waiting for, if any.
+	awaited string
 	*link
 	transcript *transcript.Transcript
 	composer   composer

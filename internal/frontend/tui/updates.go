@@ -22,9 +22,7 @@ func (a *app) welcome(entries []*session.Entry) {
 		a.startTheme()
 	}
 	for _, display := range a.snapshot.Displays {
-		if display.Slot != session.SwitchSlot && display.Slot != session.ShutdownSlot { // These wait for their place among the updates.
-			a.display(display)
-		}
+		a.display(display)
 	}
 	a.showBranch(entries)
 	for i, block := range a.snapshot.Partial {
@@ -70,6 +68,8 @@ func (a *app) apply(update session.Update, snapshot *session.Snapshot, moved []*
 		a.showDialog(*update.Dialog)
 	case update.Display != nil:
 		a.display(*update.Display)
+	case update.ScreenRequest != 0:
+		a.reportScreen(update.ScreenRequest)
 	case update.Fault != "":
 		a.transcript.Notice("error", update.Fault)
 		a.alert(update.Fault)
@@ -96,14 +96,9 @@ func (a *app) applyEvents(events []session.Event, moved []*session.Entry) {
 			a.view.movedDue = true
 			a.showBranch(moved)
 			a.transcript.Settle()
-		case session.WorkOpened:
-			if event.Work.Kind == session.CommandWork {
-				a.commandsOpen++
-			}
 		case session.WorkClosed:
-			if event.Work.Kind == session.CommandWork {
-				a.commandsOpen = max(a.commandsOpen-1, 0)
-				a.partIfAsked()
+			if event.Work.Outcome.Reloaded {
+				a.reload()
 			}
 			isPart := slices.Contains([]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork}, event.Work.Kind)
 			if outcome := *event.Work.Outcome; !isPart && !slices.Contains(said, outcome) {

@@ -2,7 +2,6 @@ package simulation
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -77,8 +76,8 @@ type generation struct {
 func (plugins) Bind(host.Binding)        {}
 func (plugins) Shutdown(context.Context) {}
 
-func (plugins) Query(context.Context, session.PluginQuery) (json.RawMessage, error) {
-	return nil, errScripted
+func (plugins) Query(context.Context, session.PluginQuery) (session.PluginView, error) {
+	return session.PluginView{}, errScripted
 }
 
 func (p plugins) Current() (g host.Generation, release func()) {
@@ -105,14 +104,19 @@ func (g generation) Route(_ context.Context, _ plugin.Scope, s session.Submissio
 	return host.Route{Text: s.Text}, nil
 }
 
-func (g generation) RunCommand(ctx context.Context, scope plugin.Scope, name, _ string) (string, error) {
+func (g generation) RunCommand(ctx context.Context, scope plugin.Scope, name, _ string) (host.CommandResult, error) {
 	if g.wait(name).IntN(10) == 0 {
 		// More than an observer's backlog holds, so that slow ones go back to the file.
 		for range limits.ObserverBacklog + 1 {
 			scope.Show(session.Display{Slot: "notify", Once: true})
 		}
 	}
-	return "done", g.effect(ctx, scope, "exec", name)
+	return host.CommandResult{Text: "done"}, g.effect(ctx, scope, "exec", name)
+}
+
+// RunShell is never called: no simulated user runs a command of their own.
+func (generation) RunShell(context.Context, plugin.Scope, session.ShellCommand) (session.ShellResult, session.Entry) {
+	panic(errScripted)
 }
 
 func (g generation) Plan(ctx context.Context, scope plugin.Scope, round host.Round) (host.Plan, error) {

@@ -251,7 +251,7 @@ func (l *life) config() host.Config {
 		Plugins: plugins{l}, Models: model{l}, Clock: time.Now,
 		Bounds:  kernel.Bounds{MaxRetries: 2, RetryDelay: 500 * time.Millisecond},
 		BaseURL: func(llm.Model) string { return "" }, Warnings: func() []string { return nil },
-		Release:   func(session.Info, []session.Display) error { return nil },
+		Release:   func(session.Info) error { return nil },
 		Reconcile: l.reconcile, Spawn: l.spawn, ReadChild: l.readChild,
 		Fork: func(_ context.Context, write func(store.Target) error) (session.Session, error) {
 			fork := newLedger(l.name("fork"))

@@ -42,6 +42,8 @@ type stream struct {
 	tail         []byte
 	bytes, lines int64
 	saved        *savedOutput // nil if nothing is to be saved
+	// reported is how many of bytes the progress has covered, and textBytes their size as valid text.
+	reported, textBytes int64
 }
 
 func newCapture(command Command, outputDir string, secrets *mask, stop func(error)) *capture {
@@ -106,8 +108,22 @@ func (s *stream) showProgress() {
 	if c.command.Lasting {
 		size = limits.CommandOutputBytes
 	}
-	c.mask.apply(s.tail)
-	c.command.Progress(plain.Text(lastBytes(string(s.tail), size)))
+	s.report(size)
+}
+
+// report sends up to size bytes of the latest output as progress.
+func (s *stream) report(size int) {
+	s.capture.mask.apply(s.tail)
+	fresh := int(min(s.bytes-s.reported, int64(len(s.tail))))
+	recent := lastBytes(string(s.tail), size+fresh)
+	// A character or an escape sequence that was incomplete last time counts as new.
+	text, before := plain.Text(recent), plain.Text(recent[:max(len(recent)-fresh, 0)])
+	same := 0
+	for same < min(len(text), len(before)) && text[same] == before[same] {
+		same++
+	}
+	s.reported, s.textBytes = s.bytes, s.textBytes+int64(len(text)-same)
+	s.capture.command.Progress(lastBytes(text, size), s.textBytes)
 }
 
 func (c *capture) finish() (stdout, stderr Output) {
@@ -116,6 +132,9 @@ func (c *capture) finish() (stdout, stderr Output) {
 	c.finished = true
 	if c.progress != nil {
 		c.progress.Stop()
+		if c.stdout.reported > 0 { // whoever has seen the start gets the end too
+			c.stdout.report(limits.CommandOutputBytes)
+		}
 	}
 	c.mask.apply(c.stdout.tail)
 	return c.stdout.output(), c.stderr.output()

@@ -107,8 +107,8 @@ type Command struct {
 	// ForModel merges both streams into Result.Stdout, as a bounded tail of
 	// valid text, and saves a longer output in a file.
 	ForModel bool
-	// Progress gets the end of the output now and then, as valid text.
-	Progress func(tail string)
+	// Progress gets the end of the output now and then, as valid text, and the size of all that text.
+	Progress func(tail string, bytes int64)
 	// OnOutput gets every piece of "stdout" and "stderr", one at a time. The
 	// command waits for it, and is ended by its error.
 	OnOutput func(stream string, data []byte) error

@@ -235,7 +235,7 @@ func TestOutputIsLive(t *testing.T) {
 	b.outside("mkfifo go")
 	var seen string
 	var once sync.Once
-	_, err := b.shell.Run(t.Context(), &work{}, shell.Command{Line: "echo first; read -r x <go", ForModel: true, Progress: func(tail string) {
+	_, err := b.shell.Run(t.Context(), &work{}, shell.Command{Line: "echo first; read -r x <go", ForModel: true, Progress: func(tail string, _ int64) {
 		once.Do(func() { seen = tail; b.write("go", "\n") })
 	}})
 	if err != nil || seen != "first\n" {

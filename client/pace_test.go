@@ -1,11 +1,11 @@
-package follow_test
+package client_test
 
 import (
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"smith.example/smith/internal/follow"
+	"smith.example/smith/client"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -17,7 +17,7 @@ func TestOnlyALongBlockIsPaced(t *testing.T) {
 	}{{250, 2, 0}, {1, 8, 0}, {1, 108, 200 * time.Millisecond}} {
 		synctest.Test(t, func(t *testing.T) {
 			began, got := time.Now(), 0
-			for range follow.Paced(func(yield func(session.Update, error) bool) {
+			for range client.Paced(func(yield func(session.Update, error) bool) {
 				for i := 0; i < c.blocks*c.each && yield(session.Update{Delta: &llm.Delta{Block: i / c.each}}, nil); i++ {
 					got++
 				}
