@@ -64,7 +64,7 @@ func TestSettingsKeysThemesAndTrust(t *testing.T) {
 	x.write(".config/smith/settings.json", `{"notify": "loud"}`)
 	x.write("project/.smith/plugins/hello.lua", `return function(smith) smith.register_command { name = "hello", handler = function() return "Hello there." end } end`)
 	x.start("--thinking low --models scripted,openai/gpt-5.4", "COLORTERM=truecolor")
-	x.see(`"app.interrupt"?`, `"ctrl+nope"`, "the setting notify is loud")
+	x.see(`"app.interrupt"?`, `"ctrl+nope"`, "settings.json:1:12:", "notify", "loud;")
 	x.press("F2", "F2")
 	x.see("scripted · high")
 	x.press("C-p")
