@@ -72,9 +72,9 @@
 ---@field description? string # One line for lists of commands.
 ---@field argument_hint? string # What may follow the name, such as [NAME].
 ---@field handler? (fun(args: string, ctx: smith.Context): ((string|false)?, string?)) # Returns the output, or nil and a message to fail.
----@field expand? (fun(args: string, ctx: smith.Context): string?, string?) # In place of a handler: returns the prompt that the command stands for.
+---@field expand? (fun(args: string, ctx: smith.Context): string?, string?) # In place of a handler: returns the prompt that the command expands to.
 ---@field complete? (fun(prefix: string, ctx: smith.Context): ((string|smith.Completion)[]?)) # Suggests arguments for what has been typed.
----@field fallback? boolean # Gives way to any other command or template of its name.
+---@field fallback? boolean # Any other command or template with its name takes precedence.
 
 ---@class smith.Commit
 ---@field id string
@@ -123,7 +123,7 @@
 
 ---@class smith.Delegation
 ---@field prompt string # The task.
----@field key? string # Tells apart the children of one call, if their prompts and order do not.
+---@field key? string # Distinguishes the children of one call, if their prompts and order do not.
 ---@field name? string # What the user sees the child called.
 ---@field instructions? string # Added to its system prompt.
 ---@field model? string # Its model. The default is the parent's.
@@ -701,7 +701,7 @@
 ---@field title string
 ---@field message? string
 ---@field body? string|table # A component to show under the title.
----@field timeout? integer # Milliseconds after which there is no answer.
+---@field timeout? integer # Milliseconds until the dialog closes with no answer.
 
 ---@class smith.ReadInput
 ---@field path string
@@ -822,7 +822,7 @@
 ---@field title string
 ---@field message? string
 ---@field body? string|table # A component to show under the title.
----@field timeout? integer # Milliseconds after which there is no answer.
+---@field timeout? integer # Milliseconds until the dialog closes with no answer.
 ---@field options? (string|smith.Choice)[]
 ---@field preview? (fun(value: string, ctx: smith.Context): string|table|nil) # Makes an option's preview when it is first selected.
 
@@ -935,7 +935,7 @@
 ---@field title string
 ---@field message? string
 ---@field body? string|table # A component to show under the title.
----@field timeout? integer # Milliseconds after which there is no answer.
+---@field timeout? integer # Milliseconds until the dialog closes with no answer.
 ---@field placeholder? string # For input: shown while it is empty.
 ---@field text? string # For editor: its first content.
 
@@ -1211,7 +1211,7 @@ function smith.events.emit(channel, data) end
 ---@param tool smith.ToolSpec
 function smith.register_tool(tool) end
 
----Adds a security policy, which judges every tool call. A function of it that fails blocks the call.
+---Adds a security policy, which checks every tool call. If one of its functions fails, the call is blocked.
 ---@param policy smith.PolicySpec
 function smith.register_policy(policy) end
 
@@ -1227,7 +1227,7 @@ function smith.get_active_tools() end
 ---@param names string[]
 function smith.set_active_tools(names) end
 
----Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. Arguments given as JSON text are passed on exactly. Needs `tools`.
+---Calls a tool, active or not, through the policies and handlers. It is limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly. Needs `tools`.
 ---@param name string
 ---@param args? table|string
 ---@return smith.Result
@@ -1237,7 +1237,7 @@ function smith.call_tool(name, args) end
 ---@param source smith.ToolSourceSpec
 function smith.register_tool_source(source) end
 
----Takes away a tool of this plugin's.
+---Removes one of this plugin's tools.
 ---@param name string
 function smith.unregister_tool(name) end
 
@@ -1323,12 +1323,12 @@ function smith.interfaces.publish(interface) end
 ---@param implementation smith.ImplementationSpec
 function smith.interfaces.implement(implementation) end
 
----Lists the implementations that fit an interface.
+---Lists the implementations that match an interface.
 ---@param interface string
 ---@return smith.ImplementationInfo[]
 function smith.interfaces.list(interface) end
 
----Calls a method, and checks its argument and result. It can do nothing that this plugin was not granted.
+---Calls a method, and checks its argument and result. It is limited to this plugin's capabilities.
 ---@param interface string
 ---@param implementation string
 ---@param method string
@@ -1781,7 +1781,7 @@ function smith.vcs.repo.blame(query) end
 ---@return string
 function smith.ui.select(dialog, options) end
 
----Asks for a decision, and returns the chosen value. Keys that were already being typed do not answer it. Ctrl+A takes the first option, so put the mildest yes first.
+---Asks for a decision, and returns the chosen value. Keys that were already being typed do not answer it. Ctrl+A takes the first option, so put the narrowest approval first.
 ---@param dialog string|smith.SelectDialog
 ---@param options? string|(string|smith.Choice)[]
 ---@return string
@@ -1799,7 +1799,7 @@ function smith.ui.confirm(question, message) end
 ---@return string
 function smith.ui.input(dialog, placeholder) end
 
----Has the user write or change several lines.
+---Asks the user to write or edit several lines.
 ---@param dialog string|smith.TextDialog
 ---@param text? string
 ---@return string
@@ -1862,7 +1862,7 @@ function smith.ui.set_editor_text(text) end
 ---@param text string
 function smith.ui.paste_to_editor(text) end
 
----Has the open custom component rendered again, for a change that no key made.
+---Renders the open custom component again, after a change that no key caused.
 function smith.ui.redraw() end
 
 ---`smith.ui.select`, for this context's session.
@@ -1967,7 +1967,7 @@ function smith.ui.set_layout(layout) end
 ---@param provider smith.Autocomplete
 function smith.ui.add_autocomplete(provider) end
 
----Sees each key, by name, before the editor does, and takes it by returning true.
+---Sees each key, by name, before the editor does, and consumes it by returning true.
 ---@param handler (fun(key: string, ctx: smith.Context): boolean?)
 function smith.ui.on_terminal_input(handler) end
 
@@ -1975,7 +1975,7 @@ function smith.ui.on_terminal_input(handler) end
 ---@return string
 function ctx.cwd() end
 
----Tells whether a user is there to answer dialogs.
+---Returns whether a user is there to answer dialogs.
 ---@return boolean
 function ctx.has_ui() end
 
@@ -1991,7 +1991,7 @@ function ctx.models() end
 ---@return string
 function ctx.system_prompt() end
 
----Tells how full the context is.
+---Returns how full the context is.
 ---@return smith.ContextUsage
 function ctx.context_usage() end
 
@@ -1999,18 +1999,18 @@ function ctx.context_usage() end
 ---@return smith.SessionInfo
 function ctx.session() end
 
----Tells whether the agent has nothing running.
+---Returns whether the agent has nothing running.
 ---@return boolean
 function ctx.is_idle() end
 
----Lists the unfinished work, that which a crash cut off included.
+---Lists the unfinished work, including any that a crash interrupted.
 ---@return smith.Work[]
 function ctx.work() end
 
----Ends the work that a crash cut off, if there is any. Each of its calls gets a result.
+---Ends the work that a crash interrupted, if there is any. Each of its calls gets a result.
 function ctx.abandon() end
 
----Tells whether prompts wait in the queue.
+---Returns whether prompts wait in the queue.
 ---@return boolean
 function ctx.has_pending_messages() end
 
@@ -2055,22 +2055,22 @@ function ctx.messages(first, last) end
 ---@return string
 function ctx.tool_call_id() end
 
----Shows how a tool or a command is going, in place of what it showed before.
+---Shows the progress of a tool or a command, replacing what it showed before.
 ---@param text string
 ---@param details? any
 function ctx.progress(text, details) end
 
----Tells whether the work has been aborted. A function that waits raises an error then.
+---Returns whether the work has been aborted. A function that waits raises an error then.
 ---@return boolean
 function ctx.aborted() end
 
----Aborts all running work. A command waits until that has ended, and goes on; a tool or a handler is aborted with the rest.
+---Aborts all running work. A command waits until that has ended, and then continues; a tool or a handler is aborted with the rest.
 function ctx.abort() end
 
 ---Asks the frontend to exit.
 function ctx.shutdown() end
 
----Has the context compacted. In a command, waits until that is done.
+---Compacts the context. In a command, waits until that is done.
 ---@param instructions? string
 ---@return boolean? result
 ---@return string? message

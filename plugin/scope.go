@@ -10,8 +10,7 @@ import (
 
 // Scope is the host as one piece of work sees it: a tool call, a command, a
 // compaction or a hook. Evidence, state and usage are committed together with
-// that work's result. A scope is safe for concurrent use, and dead once its
-// work has returned.
+// that work's result. A scope is safe for concurrent use, and stops working once its work has returned.
 type Scope interface {
 	// Session is the session that the work belongs to.
 	Session() session.Session
@@ -29,7 +28,7 @@ type Scope interface {
 	Intend(ctx context.Context, intent session.Effect) (settle func(session.Evidence), err error)
 	// Child runs fn as work of its own that this work owns, with its own evidence.
 	Child(ctx context.Context, name, args string, fn func(context.Context, Scope) error) error
-	// Background admits work that outlives this one, and runs fn on a goroutine
+	// Background starts work that outlives this one, and runs fn on a goroutine
 	// of the session's. The text that fn returns is the work's outcome, and a
 	// note to the model.
 	Background(ctx context.Context, name, args string, fn func(context.Context, Scope) (string, error)) (session.Receipt, error)
@@ -45,14 +44,14 @@ type Scope interface {
 	Get(key session.StateKey) (session.StateValue, bool)
 	// Set writes plugin state; a value with no Data deletes the key.
 	Set(key session.StateKey, value session.StateValue) error
-	// Savepoint returns a function that takes back the Sets made after it.
+	// Savepoint returns a function that rolls back the Sets made after it.
 	Savepoint() (rollback func())
 
-	// Progress shows observers how the work is going.
+	// Progress shows observers the work's progress.
 	Progress(text string, details json.RawMessage)
 	// Output is Progress for a command: the end of its output, and the size of all of it.
 	Output(tail string, bytes int64)
-	// Ask puts a dialog to the user and waits. If no observer can answer, ok is
+	// Ask shows the user a dialog and waits. If no observer can answer, ok is
 	// false at once.
 	Ask(ctx context.Context, dialog session.Dialog) (answer session.Answer, ok bool)
 	// CanAsk reports whether an observer can answer dialogs.
@@ -64,7 +63,7 @@ type Scope interface {
 // Delegation is a task for a child session, which has no right that its parent lacks.
 type Delegation struct {
 	Prompt       string            `json:"prompt" doc:"The task."`
-	Key          string            `json:"key,omitempty" doc:"Tells apart the children of one call, if their prompts and order do not."`
+	Key          string            `json:"key,omitempty" doc:"Distinguishes the children of one call, if their prompts and order do not."`
 	Name         string            `json:"name,omitempty" doc:"What the user sees the child called."`
 	Instructions string            `json:"instructions,omitempty" doc:"Added to its system prompt."`
 	Model        string            `json:"model,omitempty" doc:"Its model. The default is the parent's."`

@@ -23,9 +23,9 @@ type CommandSpec struct {
 	Description  string   `json:"description,omitempty" doc:"One line for lists of commands."`
 	ArgumentHint string   `json:"argument_hint,omitempty" doc:"What may follow the name, such as [NAME]."`
 	Handler      api.Func `json:"handler,omitzero" type:"fun(args: string, ctx: smith.Context): (string|false)?, string?" doc:"Returns the output, or nil and a message to fail."`
-	Expand       api.Func `json:"expand,omitzero" type:"fun(args: string, ctx: smith.Context): string?, string?" doc:"In place of a handler: returns the prompt that the command stands for."`
+	Expand       api.Func `json:"expand,omitzero" type:"fun(args: string, ctx: smith.Context): string?, string?" doc:"In place of a handler: returns the prompt that the command expands to."`
 	Complete     api.Func `json:"complete,omitzero" type:"fun(prefix: string, ctx: smith.Context): (string|smith.Completion)[]?" doc:"Suggests arguments for what has been typed."`
-	Fallback     bool     `json:"fallback,omitzero" doc:"Gives way to any other command or template of its name."`
+	Fallback     bool     `json:"fallback,omitzero" doc:"Any other command or template with its name takes precedence."`
 }
 
 // Command is a registered slash command.
@@ -36,8 +36,7 @@ type Command struct {
 
 func (c *Command) isFallback() bool { return c.Fallback }
 
-// splitCommand reads text as "/name args". The name is empty if the text is
-// plainly not a command, as a path or a file name is not.
+// splitCommand reads text as "/name args". The name is empty if the text is clearly not a command, such as a path or a file name.
 func splitCommand(text string) (name, args string) {
 	name, slashed := strings.CutPrefix(text, "/")
 	if at := strings.IndexFunc(name, unicode.IsSpace); at >= 0 {
@@ -80,7 +79,7 @@ func (g *Generation) Route(ctx context.Context, scope plugin.Scope, s session.Su
 	return route, ctx.Err()
 }
 
-// runInputHandlers lets handlers rewrite a prompt, and reports whether one has taken it.
+// runInputHandlers lets handlers rewrite a prompt, and reports whether one has consumed it.
 func runInputHandlers(c *api.Call, event *plugin.InputEvent) bool {
 	for from, answer := range Answers(c, plugin.Input, event) {
 		var err error

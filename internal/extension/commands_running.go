@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// runningCommand is what a command has begun that is finished when it returns.
+// runningCommand holds what a command has started, to be finished when its handler returns.
 type runningCommand struct {
 	mu       sync.Mutex
 	other    *otherSession
@@ -31,7 +31,7 @@ func (r *runningCommand) record(change func(*host.CommandResult)) host.CommandRe
 	return r.result
 }
 
-// otherSession is a command's scope, turned to the session that replaces its own.
+// otherSession is a command's scope in the session that replaces its own.
 type otherSession struct {
 	plugin.Scope
 	call       *api.Call
@@ -101,8 +101,7 @@ func (r *runningCommand) Switch(c *api.Call, editorText string, open func() (ses
 	return other.id, nil
 }
 
-// finish ends a command whose handler has returned. With a user at the screen,
-// the prompts that it sent run in their sight. With none, the frontend will exit
+// finish ends a command whose handler has returned. If a user is present, they watch the prompts that it sent. If not, the frontend will exit
 // when the command ends, so the command waits and adds the last answer.
 func (r *runningCommand) finish(c *api.Call, output string, failure error) (string, error) {
 	if r.other != nil {
@@ -162,7 +161,7 @@ func (r *runningCommand) handOver(c *api.Call) (answer string, err error) {
 	return answer, nil
 }
 
-// Await waits for a submission, and returns its output if it got done.
+// Await waits for a submission, and returns its output, or an error if it did not succeed.
 func Await(c *api.Call, in session.Session, receipt session.Receipt) (string, error) {
 	if receipt.ID == 0 {
 		return "", nil

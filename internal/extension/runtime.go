@@ -53,7 +53,7 @@ type Options struct {
 	Prompt PromptChoice
 	// Flags are the values given for the flags that plugins register.
 	Flags map[string]string
-	// FlagTaken, if set, tells the names that a plugin's flag cannot have.
+	// FlagTaken, if set, reports whether smith itself has a flag of that name.
 	FlagTaken func(name string) bool
 	Resources plugin.Resources
 }
@@ -66,7 +66,7 @@ type Runtime struct {
 	// values backs [PerSession].
 	values sync.Map
 	// toolsSet is set once a plugin has chosen the active tools. Until then the
-	// user's choice for this run outweighs the one that the session recorded.
+	// user's choice for this run overrides the one that the session recorded.
 	toolsSet atomic.Bool
 
 	// ctx ends at Close, which then waits for the goroutines.
@@ -154,7 +154,7 @@ func Reload(c *api.Call) ([]string, error) {
 	return fresh.Warnings(), nil
 }
 
-// clearDisplays takes down what plugins show, so that none outlives its plugin.
+// clearDisplays removes what plugins show, so that none outlives its plugin.
 func clearDisplays(c *api.Call) {
 	if now, err := session.Now(c.Ctx, c.Scope.Session()); err == nil {
 		for _, display := range now.Displays {

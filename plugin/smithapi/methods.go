@@ -32,8 +32,8 @@ func (a API) RegisterTool(tool plugin.Tool) error {
 	return a.call.Invoke("register_tool", nil, tool)
 }
 
-// RegisterPolicy calls smith.register_policy. Adds a security policy, which judges every tool call.
-// A function of it that fails blocks the call.
+// RegisterPolicy calls smith.register_policy. Adds a security policy, which checks every tool call.
+// If one of its functions fails, the call is blocked.
 func (a API) RegisterPolicy(policy PolicySpec) error {
 	return a.call.Invoke("register_policy", nil, policy)
 }
@@ -57,8 +57,8 @@ func (a API) SetActiveTools(names []string) error {
 }
 
 // CallTool calls smith.call_tool. Calls a tool, active or not, through the policies and handlers.
-// It can do nothing that this plugin was not granted. Arguments given as JSON text are passed on
-// exactly. args is map[string]any or string.
+// It is limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly.
+// args is map[string]any or string.
 func (a API) CallTool(name string, args any) (result plugin.Result, err error) {
 	err = a.call.Invoke("call_tool", &result, name, optional(args))
 	return result, err
@@ -70,7 +70,7 @@ func (a API) RegisterToolSource(source ToolSourceSpec) error {
 	return a.call.Invoke("register_tool_source", nil, source)
 }
 
-// UnregisterTool calls smith.unregister_tool. Takes away a tool of this plugin's.
+// UnregisterTool calls smith.unregister_tool. Removes one of this plugin's tools.
 func (a API) UnregisterTool(name string) error {
 	return a.call.Invoke("unregister_tool", nil, name)
 }
@@ -186,14 +186,14 @@ func (a API) InterfacesImplement(implementation ImplementationSpec) error {
 	return a.call.Invoke("interfaces.implement", nil, implementation)
 }
 
-// InterfacesList calls smith.interfaces.list. Lists the implementations that fit an interface.
+// InterfacesList calls smith.interfaces.list. Lists the implementations that match an interface.
 func (a API) InterfacesList(interfaceArg string) (result []ImplementationInfo, err error) {
 	err = a.call.Invoke("interfaces.list", &result, interfaceArg)
 	return result, err
 }
 
 // InterfacesCall calls smith.interfaces.call. Calls a method, and checks its argument and result.
-// It can do nothing that this plugin was not granted.
+// It is limited to this plugin's capabilities.
 func (a API) InterfacesCall(interfaceArg string, implementation string, method string, params any, result any) error {
 	return a.call.Invoke("interfaces.call", result, interfaceArg, implementation, method, optional(params))
 }
@@ -626,8 +626,8 @@ func (a API) UISelect(dialog SelectDialog, options []Choice) (result *string, er
 }
 
 // UIPermission calls ctx.ui.permission. Asks for a decision, and returns the chosen value. Keys
-// that were already being typed do not answer it. Ctrl+A takes the first option, so put the mildest
-// yes first.
+// that were already being typed do not answer it. Ctrl+A takes the first option, so put the
+// narrowest approval first.
 func (a API) UIPermission(dialog SelectDialog, options []Choice) (result *string, err error) {
 	err = a.call.Invoke("ctx.ui.permission", &result, dialog, optional(options))
 	return result, err
@@ -645,7 +645,7 @@ func (a API) UIInput(dialog TextDialog, placeholder string) (result *string, err
 	return result, err
 }
 
-// UIEditor calls ctx.ui.editor. Has the user write or change several lines.
+// UIEditor calls ctx.ui.editor. Asks the user to write or edit several lines.
 func (a API) UIEditor(dialog TextDialog, text string) (result *string, err error) {
 	err = a.call.Invoke("ctx.ui.editor", &result, dialog, optional(text))
 	return result, err
@@ -727,8 +727,8 @@ func (a API) UIPasteToEditor(text string) error {
 	return a.call.Invoke("ctx.ui.paste_to_editor", nil, text)
 }
 
-// UIRedraw calls ctx.ui.redraw. Has the open custom component rendered again, for a change that no
-// key made.
+// UIRedraw calls ctx.ui.redraw. Renders the open custom component again, after a change that no key
+// caused.
 func (a API) UIRedraw() error {
 	return a.call.Invoke("ctx.ui.redraw", nil)
 }
@@ -751,7 +751,7 @@ func (a API) UIAddAutocomplete(provider Autocomplete) error {
 }
 
 // UIOnTerminalInput calls smith.ui.on_terminal_input. Sees each key, by name, before the editor
-// does, and takes it by returning true.
+// does, and consumes it by returning true.
 func (a API) UIOnTerminalInput(handler func(ctx context.Context, call plugin.Call, key string) (bool, error)) error {
 	return a.call.Invoke("ui.on_terminal_input", nil, handler)
 }
@@ -762,7 +762,7 @@ func (a API) Cwd() (result string, err error) {
 	return result, err
 }
 
-// HasUI calls ctx.has_ui. Tells whether a user is there to answer dialogs.
+// HasUI calls ctx.has_ui. Returns whether a user is there to answer dialogs.
 func (a API) HasUI() (result bool, err error) {
 	err = a.call.Invoke("ctx.has_ui", &result)
 	return result, err
@@ -787,7 +787,7 @@ func (a API) SystemPrompt() (result string, err error) {
 	return result, err
 }
 
-// ContextUsage calls ctx.context_usage. Tells how full the context is.
+// ContextUsage calls ctx.context_usage. Returns how full the context is.
 func (a API) ContextUsage() (result ContextUsage, err error) {
 	err = a.call.Invoke("ctx.context_usage", &result)
 	return result, err
@@ -799,25 +799,25 @@ func (a API) Session() (result SessionInfo, err error) {
 	return result, err
 }
 
-// IsIdle calls ctx.is_idle. Tells whether the agent has nothing running.
+// IsIdle calls ctx.is_idle. Returns whether the agent has nothing running.
 func (a API) IsIdle() (result bool, err error) {
 	err = a.call.Invoke("ctx.is_idle", &result)
 	return result, err
 }
 
-// Work calls ctx.work. Lists the unfinished work, that which a crash cut off included.
+// Work calls ctx.work. Lists the unfinished work, including any that a crash interrupted.
 func (a API) Work() (result []session.Work, err error) {
 	err = a.call.Invoke("ctx.work", &result)
 	return result, err
 }
 
-// Abandon calls ctx.abandon. Ends the work that a crash cut off, if there is any. Each of its calls
-// gets a result.
+// Abandon calls ctx.abandon. Ends the work that a crash interrupted, if there is any. Each of its
+// calls gets a result.
 func (a API) Abandon() error {
 	return a.call.Invoke("ctx.abandon", nil)
 }
 
-// HasPendingMessages calls ctx.has_pending_messages. Tells whether prompts wait in the queue.
+// HasPendingMessages calls ctx.has_pending_messages. Returns whether prompts wait in the queue.
 func (a API) HasPendingMessages() (result bool, err error) {
 	err = a.call.Invoke("ctx.has_pending_messages", &result)
 	return result, err
@@ -877,21 +877,21 @@ func (a API) ToolCallID() (result *string, err error) {
 	return result, err
 }
 
-// Progress calls ctx.progress. Shows how a tool or a command is going, in place of what it showed
+// Progress calls ctx.progress. Shows the progress of a tool or a command, replacing what it showed
 // before.
 func (a API) Progress(text string, details json.RawMessage) error {
 	return a.call.Invoke("ctx.progress", nil, text, optional(details))
 }
 
-// Aborted calls ctx.aborted. Tells whether the work has been aborted. A function that waits raises
-// an error then.
+// Aborted calls ctx.aborted. Returns whether the work has been aborted. A function that waits
+// raises an error then.
 func (a API) Aborted() (result bool, err error) {
 	err = a.call.Invoke("ctx.aborted", &result)
 	return result, err
 }
 
-// Abort calls ctx.abort. Aborts all running work. A command waits until that has ended, and goes
-// on; a tool or a handler is aborted with the rest.
+// Abort calls ctx.abort. Aborts all running work. A command waits until that has ended, and then
+// continues; a tool or a handler is aborted with the rest.
 func (a API) Abort() error {
 	return a.call.Invoke("ctx.abort", nil)
 }
@@ -901,7 +901,7 @@ func (a API) Shutdown() error {
 	return a.call.Invoke("ctx.shutdown", nil)
 }
 
-// Compact calls ctx.compact. Has the context compacted. In a command, waits until that is done.
+// Compact calls ctx.compact. Compacts the context. In a command, waits until that is done.
 func (a API) Compact(instructions string) error {
 	return a.call.Invoke("ctx.compact", nil, optional(instructions))
 }

@@ -59,11 +59,11 @@ type CommandSpec struct {
 	ArgumentHint string `json:"argument_hint,omitzero"`
 	// Returns the output, or nil and a message to fail.
 	Handler func(ctx context.Context, call plugin.Call, args string) (string, error) `json:"handler,omitzero"`
-	// In place of a handler: returns the prompt that the command stands for.
+	// In place of a handler: returns the prompt that the command expands to.
 	Expand func(ctx context.Context, call plugin.Call, args string) (string, error) `json:"expand,omitzero"`
 	// Suggests arguments for what has been typed.
 	Complete func(ctx context.Context, call plugin.Call, prefix string) ([]plugin.Completion, error) `json:"complete,omitzero"`
-	// Gives way to any other command or template of its name.
+	// Any other command or template with its name takes precedence.
 	Fallback bool `json:"fallback,omitzero"`
 }
 
@@ -719,7 +719,7 @@ type Question struct {
 	Message string `json:"message,omitzero"`
 	// A component to show under the title. It is string or map[string]any.
 	Body any `json:"body,omitzero"`
-	// Milliseconds after which there is no answer.
+	// Milliseconds until the dialog closes with no answer.
 	Timeout int `json:"timeout,omitzero"`
 }
 
@@ -869,7 +869,7 @@ type SelectDialog struct {
 	Message string `json:"message,omitzero"`
 	// A component to show under the title. It is string or map[string]any.
 	Body any `json:"body,omitzero"`
-	// Milliseconds after which there is no answer.
+	// Milliseconds until the dialog closes with no answer.
 	Timeout int      `json:"timeout,omitzero"`
 	Options []Choice `json:"options,omitzero"`
 	// Makes an option's preview when it is first selected.
@@ -985,7 +985,7 @@ type TextDialog struct {
 	Message string `json:"message,omitzero"`
 	// A component to show under the title. It is string or map[string]any.
 	Body any `json:"body,omitzero"`
-	// Milliseconds after which there is no answer.
+	// Milliseconds until the dialog closes with no answer.
 	Timeout int `json:"timeout,omitzero"`
 	// For input: shown while it is empty.
 	Placeholder string `json:"placeholder,omitzero"`

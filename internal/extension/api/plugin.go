@@ -17,13 +17,14 @@ const (
 	BuiltIn Tier = iota
 	// User plugins come from the user or the embedding program.
 	User
-	// Untrusted plugins come from strangers.
+	// Untrusted plugins are WASM modules from third parties.
 	Untrusted
 )
 
 // GuardError is the error for a plugin that [Plugin.Guards] and cannot be loaded.
 func GuardError(name string, cause error) error {
-	return fmt.Errorf("%w\n%s checks tool calls, so smith does not go on without it: mend it, run `smith plugin remove %[2]s`, or leave out installed plugins with -ne", cause, name)
+	return fmt.Errorf("%w\n%s checks tool calls, so smith does not continue without it: fix it, run `smith plugin "+
+		"remove %[2]s`, or leave out installed plugins with -ne", cause, name)
 }
 
 // Plugin is one plugin as discovery found it, ready to be loaded into one session.
@@ -39,7 +40,7 @@ type Plugin struct {
 	Grants []string
 	// Required has a failure to load stop smith from starting, not just warn.
 	Required bool
-	// Guards says that it may judge tool calls, so smith must not go on without it.
+	// Guards says that it may check tool calls, so smith must not continue without it.
 	Guards bool
 	// Engine has done no work yet.
 	Engine Engine
@@ -73,7 +74,7 @@ type Stopped struct{ Reason string }
 func (s *Stopped) Error() string { return s.Reason }
 
 // Cache keeps one thing that is derived from one version of one plugin. Get must
-// return nothing but the very bytes that Put was given: code is run unchecked.
+// return only the exact bytes that Put was given: code is run unchecked.
 type Cache interface {
 	Get() (data []byte, found bool)
 	Put(data []byte)
@@ -88,7 +89,7 @@ func (NoCache) Get() ([]byte, bool) { return nil, false }
 // Put implements [Cache].
 func (NoCache) Put([]byte) {}
 
-// Limits bound a plugin that is not built in.
+// Limits apply to a plugin that is not built in.
 type Limits struct {
 	// Compute is the computing time of one call, with its child calls.
 	Compute time.Duration

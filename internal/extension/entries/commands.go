@@ -26,20 +26,29 @@ type ShortcutSpec struct {
 
 func commandEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "register_command", Untrusted: api.Open, Doc: "Adds a slash command, which works in every mode.", Params: []string{"command"}, Phase: api.Registers, Func: registerCommand},
 		{
-			Name: "register_shortcut", Doc: "Binds a key in the terminal UI.", Params: []string{"shortcut"}, Phase: api.Registers,
+			Name: "register_command", Params: []string{"command"}, Untrusted: api.Open, Phase: api.Registers,
+			Func: registerCommand,
+			Doc:  "Adds a slash command, which works in every mode.",
+		},
+		{
+			Name: "register_shortcut", Params: []string{"shortcut"}, Phase: api.Registers,
+			Doc: "Binds a key in the terminal UI.",
 			Func: func(c *api.Call, spec ShortcutSpec) {
 				spec.Key = strings.ToLower(spec.Key)
 				shortcutKind.Add(c, spec.Key, &spec)
 			},
 		},
 		{
-			Name: "register_message_renderer", Doc: "Chooses how the notes and custom entries of one type are shown.", Phase: api.Registers,
+			Name: "register_message_renderer", Phase: api.Registers,
+			Doc:    "Chooses how the notes and custom entries of one type are shown.",
 			Params: []string{"type", "render fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil"},
 			Func:   rendererKind.Add,
 		},
-		{Name: "get_commands", Untrusted: api.History, Doc: "Describes the slash commands that plugins have registered.", Func: allCommands},
+		{
+			Name: "get_commands", Untrusted: api.History, Func: allCommands,
+			Doc: "Describes the slash commands that plugins have registered.",
+		},
 		{Name: "get_plugins", Untrusted: api.History, Doc: "Describes the plugins, in load order.", Func: allPlugins},
 	}
 }

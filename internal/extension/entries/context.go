@@ -44,54 +44,115 @@ type EntryOutline struct {
 func contextEntries() []api.Entry {
 	positions := []string{"first?", "last?"}
 	return []api.Entry{
-		{Name: "ctx.cwd", Untrusted: api.ReadFiles, Doc: "Returns the working directory.", Func: func(c *api.Call) string { return c.Config.Dir }},
-		{Name: "ctx.has_ui", Untrusted: api.Open, Doc: "Tells whether a user is there to answer dialogs.", Func: func(c *api.Call) bool { return c.Scope.CanAsk() }},
-		{Name: "ctx.model", Untrusted: api.History, Doc: "Returns the session's model, or nil if it has none yet.", Func: currentModel},
-		{Name: "ctx.models", Untrusted: api.History, Doc: "Lists the models that can be used.", Func: func(c *api.Call) []llm.Model { return extension.Of(c).Models().Models() }},
-		{Name: "ctx.system_prompt", Untrusted: api.History, Doc: "Returns the system prompt of the last request, or else of the next.", Func: currentSystemPrompt},
-		{Name: "ctx.context_usage", Untrusted: api.History, Doc: "Tells how full the context is.", Func: fromSnapshot(contextUsage)},
+		{
+			Name: "ctx.cwd", Untrusted: api.ReadFiles,
+			Doc:  "Returns the working directory.",
+			Func: func(c *api.Call) string { return c.Config.Dir },
+		},
+		{
+			Name: "ctx.has_ui", Untrusted: api.Open,
+			Doc:  "Returns whether a user is there to answer dialogs.",
+			Func: func(c *api.Call) bool { return c.Scope.CanAsk() },
+		},
+		{
+			Name: "ctx.model", Untrusted: api.History, Func: currentModel,
+			Doc: "Returns the session's model, or nil if it has none yet.",
+		},
+		{
+			Name: "ctx.models", Untrusted: api.History,
+			Doc:  "Lists the models that can be used.",
+			Func: func(c *api.Call) []llm.Model { return extension.Of(c).Models().Models() },
+		},
+		{
+			Name: "ctx.system_prompt", Untrusted: api.History, Func: currentSystemPrompt,
+			Doc: "Returns the system prompt of the last request, or else of the next.",
+		},
+		{
+			Name: "ctx.context_usage", Untrusted: api.History, Func: fromSnapshot(contextUsage),
+			Doc: "Returns how full the context is.",
+		},
 		{Name: "ctx.session", Untrusted: api.History, Doc: "Describes the session.", Func: fromSnapshot(sessionInfo)},
-		{Name: "ctx.is_idle", Untrusted: api.History, Doc: "Tells whether the agent has nothing running.", Func: fromSnapshot(isIdle)},
-		{Name: "ctx.work", Doc: "Lists the unfinished work, that which a crash cut off included.", Func: fromSnapshot(func(now *session.Snapshot) []session.Work { return now.Work })},
-		{Name: "ctx.abandon", Doc: "Ends the work that a crash cut off, if there is any. Each of its calls gets a result.", Func: abandon},
-		{Name: "ctx.has_pending_messages", Untrusted: api.History, Doc: "Tells whether prompts wait in the queue.", Func: fromSnapshot(hasPending)},
+		{
+			Name: "ctx.is_idle", Untrusted: api.History, Func: fromSnapshot(isIdle),
+			Doc: "Returns whether the agent has nothing running.",
+		},
+		{
+			Name: "ctx.work", Func: fromSnapshot(func(now *session.Snapshot) []session.Work { return now.Work }),
+			Doc: "Lists the unfinished work, including any that a crash interrupted.",
+		},
+		{
+			Name: "ctx.abandon", Func: abandon,
+			Doc: "Ends the work that a crash interrupted, if there is any. Each of its calls gets a result.",
+		},
+		{
+			Name: "ctx.has_pending_messages", Untrusted: api.History, Func: fromSnapshot(hasPending),
+			Doc: "Returns whether prompts wait in the queue.",
+		},
 		{
 			Name: "ctx.branch", Untrusted: api.History, Params: []string{"page?"}, Func: branch, Fails: true,
-			Doc: "Returns a page of history, oldest first. For the page before it, ask again from its first entry's parent.",
+			Doc: "Returns a page of history, oldest first. " +
+				"For the page before it, ask again from its first entry's parent.",
 		},
-		{Name: "ctx.tree", Untrusted: api.History, Doc: "Outlines every entry of every branch. It reads the whole session file.", Func: tree},
+		{
+			Name: "ctx.tree", Untrusted: api.History, Func: tree,
+			Doc: "Outlines every entry of every branch. It reads the whole session file.",
+		},
 		{
 			Name: "ctx.tree_rows", Untrusted: api.History, Params: []string{"only?"}, Func: treeRows,
 			Doc: "Lays out ctx.tree depth first, for drawing. With a list of ids, it shows only those entries.",
 		},
 		{
-			Name: "ctx.export", Doc: "Returns the session in one of smith's own formats.", Params: []string{`format "md"|"html"|"jsonl"|"json"`}, Fails: true,
+			Name: "ctx.export", Params: []string{`format "md"|"html"|"jsonl"|"json"`}, Fails: true,
+			Doc: "Returns the session in one of smith's own formats.",
 			Func: func(c *api.Call, format string) (string, error) {
 				var text strings.Builder
 				err := export.Write(c.Ctx, &text, c.Scope.Session(), format)
 				return text.String(), err
 			},
 		},
-		{Name: "ctx.outline", Untrusted: api.History, Doc: "Outlines the entries of the context, or those that are to be summarised.", Func: outline},
 		{
-			Name: "ctx.entries", Untrusted: api.History, Params: positions, Doc: "Returns the entries that ctx.outline lists, by position from 1. A negative position counts from the end.",
+			Name: "ctx.outline", Untrusted: api.History, Func: outline,
+			Doc: "Outlines the entries of the context, or those that are to be summarised.",
+		},
+		{
+			Name: "ctx.entries", Params: positions, Untrusted: api.History,
+			Doc: "Returns the entries that ctx.outline lists, by position from 1. " +
+				"A negative position counts from the end.",
 			Func: func(c *api.Call, first, last int) []*session.Entry { return between(entriesOf(c), first, last) },
 		},
-		{Name: "ctx.messages", Untrusted: api.History, Params: positions, Doc: "In the events before a request, returns its messages, by position as for ctx.entries.", Func: messages},
-		{Name: "ctx.tool_call_id", Untrusted: api.Open, Doc: "In a tool, returns the model's id for the call.", Func: toolCallID},
 		{
-			Name: "ctx.progress", Untrusted: api.Open, Doc: "Shows how a tool or a command is going, in place of what it showed before.", Params: []string{"text", "details?"},
+			Name: "ctx.messages", Params: positions, Untrusted: api.History, Func: messages,
+			Doc: "In the events before a request, returns its messages, by position as for ctx.entries.",
+		},
+		{
+			Name: "ctx.tool_call_id", Untrusted: api.Open, Func: toolCallID,
+			Doc: "In a tool, returns the model's id for the call.",
+		},
+		{
+			Name: "ctx.progress", Params: []string{"text", "details?"}, Untrusted: api.Open,
+			Doc: "Shows the progress of a tool or a command, replacing what it showed before.",
 			Func: func(c *api.Call, text string, details json.RawMessage) {
 				c.Scope.Progress(api.LimitText(text), details)
 			},
 		},
-		{Name: "ctx.aborted", Untrusted: api.Open, Doc: "Tells whether the work has been aborted. A function that waits raises an error then.", Func: func(c *api.Call) bool { return c.Ctx.Err() != nil }},
-		{Name: "ctx.abort", Doc: "Aborts all running work. A command waits until that has ended, and goes on; a tool or a handler is aborted with the rest.", Func: abort},
+		{
+			Name: "ctx.aborted", Untrusted: api.Open,
+			Doc:  "Returns whether the work has been aborted. A function that waits raises an error then.",
+			Func: func(c *api.Call) bool { return c.Ctx.Err() != nil },
+		},
+		{
+			Name: "ctx.abort", Func: abort,
+			Doc: "Aborts all running work. A command waits until that has ended, and then continues; a tool or a " +
+				"handler is aborted with the rest.",
+		},
 		{
 			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
 			Func: extension.Exit,
 		},
-		{Name: "ctx.compact", Doc: "Has the context compacted. In a command, waits until that is done.", Params: []string{"instructions?"}, Fails: true, Func: compact},
+		{
+			Name: "ctx.compact", Params: []string{"instructions?"}, Fails: true, Func: compact,
+			Doc: "Compacts the context. In a command, waits until that is done.",
+		},
 	}
 }
 

@@ -48,17 +48,27 @@ type implementation struct {
 
 func interfaceEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "interfaces.publish", Untrusted: api.Open, Doc: "Publishes a named, versioned interface.", Params: []string{"interface"}, Phase: api.Registers, Func: publish},
 		{
-			Name: "interfaces.implement", Untrusted: api.History, Doc: "Implements an interface, whichever plugin loads first.", Params: []string{"implementation"}, Phase: api.Registers,
+			Name: "interfaces.publish", Params: []string{"interface"}, Untrusted: api.Open, Phase: api.Registers,
+			Func: publish,
+			Doc:  "Publishes a named, versioned interface.",
+		},
+		{
+			Name: "interfaces.implement", Params: []string{"implementation"}, Untrusted: api.History,
+			Phase: api.Registers,
+			Doc:   "Implements an interface, whichever plugin loads first.",
 			Func: func(c *api.Call, spec ImplementationSpec) {
 				implementationKind.Add(c, fmt.Sprintf("%s/%d:%s", spec.Interface, spec.Version, spec.Name), &implementation{spec, c.Plugin})
 			},
 		},
-		{Name: "interfaces.list", Untrusted: api.Tools, Doc: "Lists the implementations that fit an interface.", Params: []string{"interface"}, Func: listImplementations},
 		{
-			Name: "interfaces.call", Untrusted: api.Tools, Params: []string{"interface", "implementation", "method", "params?"}, Fails: true, Func: callImplementation,
-			Doc: "Calls a method, and checks its argument and result. It can do nothing that this plugin was not granted.",
+			Name: "interfaces.list", Params: []string{"interface"}, Untrusted: api.Tools, Func: listImplementations,
+			Doc: "Lists the implementations that match an interface.",
+		},
+		{
+			Name: "interfaces.call", Params: []string{"interface", "implementation", "method", "params?"},
+			Untrusted: api.Tools, Fails: true, Func: callImplementation,
+			Doc: "Calls a method, and checks its argument and result. It is limited to this plugin's capabilities.",
 		},
 	}
 }

@@ -14,20 +14,37 @@ import (
 
 func toolEntries() []api.Entry {
 	return []api.Entry{
-		{Name: "register_tool", Untrusted: api.Open, Doc: "Adds a tool that the model can call.", Params: []string{"tool"}, Phase: api.Registers, Func: registerTool},
+		{
+			Name: "register_tool", Params: []string{"tool"}, Untrusted: api.Open, Phase: api.Registers,
+			Func: registerTool,
+			Doc:  "Adds a tool that the model can call.",
+		},
 		{
 			Name: "register_policy", Params: []string{"policy"}, Phase: api.Registers,
-			Doc: "Adds a security policy, which judges every tool call. A function of it that fails blocks the call.",
+			Doc: "Adds a security policy, which checks every tool call. " +
+				"If one of its functions fails, the call is blocked.",
 			Func: func(c *api.Call, policy extension.PolicySpec) {
 				extension.PolicyKind.Add(c, "", &extension.Policy{PolicySpec: policy, Owner: c.Plugin})
 			},
 		},
-		{Name: "get_all_tools", Untrusted: api.History, Doc: "Describes every tool that may be used, active or not.", Func: allTools},
-		{Name: "get_active_tools", Untrusted: api.History, Doc: "Names the tools that the model is offered.", Func: func(c *api.Call) []string { return extension.ToolNames(extension.Of(c).Tools.Active(c.Scope)) }},
-		{Name: "set_active_tools", Doc: "Chooses the tools that the model is offered, from the next round. The session remembers them.", Params: []string{"names"}, Func: setActiveTools},
 		{
-			Name: "call_tool", Untrusted: api.Open, Params: []string{"name", "args? table|string"}, Needs: api.Tools, Func: extension.CallTool,
-			Doc: "Calls a tool, active or not, through the policies and handlers. It can do nothing that this plugin was not granted. " +
+			Name: "get_all_tools", Untrusted: api.History, Func: allTools,
+			Doc: "Describes every tool that may be used, active or not.",
+		},
+		{
+			Name: "get_active_tools", Untrusted: api.History,
+			Doc:  "Names the tools that the model is offered.",
+			Func: func(c *api.Call) []string { return extension.ToolNames(extension.Of(c).Tools.Active(c.Scope)) },
+		},
+		{
+			Name: "set_active_tools", Params: []string{"names"}, Func: setActiveTools,
+			Doc: "Chooses the tools that the model is offered, from the next round. The session remembers them.",
+		},
+		{
+			Name: "call_tool", Params: []string{"name", "args? table|string"}, Needs: api.Tools, Untrusted: api.Open,
+			Func: extension.CallTool,
+			Doc: "Calls a tool, active or not, through the policies and handlers. " +
+				"It is limited to this plugin's capabilities. " +
 				"Arguments given as JSON text are passed on exactly.",
 		},
 	}
@@ -139,17 +156,21 @@ func setActiveTools(c *api.Call, names []string) error {
 func demandEntries() []api.Entry {
 	return []api.Entry{
 		{
-			Name: "register_tool_source", Doc: "Adds a source of tools that are not known yet, such as a server's.", Params: []string{"source"}, Phase: api.Registers,
+			Name: "register_tool_source", Params: []string{"source"}, Phase: api.Registers,
+			Doc: "Adds a source of tools that are not known yet, such as a server's.",
 			Func: func(c *api.Call, source extension.ToolSourceSpec) {
 				extension.SourceKind.Add(c, source.Prefix, &source)
 			},
 		},
 		{
-			Name: "unregister_tool", Untrusted: api.Open, Doc: "Takes away a tool of this plugin's.", Params: []string{"name"},
+			Name: "unregister_tool", Params: []string{"name"}, Untrusted: api.Open,
+			Doc:  "Removes one of this plugin's tools.",
 			Func: extension.ToolKind.Remove,
 		},
 		{
-			Name: "refresh_tools", Doc: "Waits until every source has registered its tools. It fails with the message of those that could not.", Fails: true,
+			Name: "refresh_tools", Fails: true,
+			Doc: "Waits until every source has registered its tools. " +
+				"It fails with the message of those that could not.",
 			Func: func(c *api.Call) error {
 				child, err := extension.NestedCall(c)
 				if err != nil {

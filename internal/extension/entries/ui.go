@@ -20,19 +20,24 @@ const (
 
 func uiEntries() []api.Entry {
 	return append(alsoOnContext(append(dialogEntries(), displayEntries()...)),
-		api.Entry{Name: "log", Untrusted: api.Open, Doc: "Shows the user a line, as print does.", Params: []string{"text"}, Phase: api.Reads, Func: logLine},
+		api.Entry{
+			Name: "log", Params: []string{"text"}, Untrusted: api.Open, Phase: api.Reads, Func: logLine,
+			Doc: "Shows the user a line, as print does.",
+		},
 		api.Entry{
 			Name: "ui.set_layout", Params: []string{"layout table"}, Phase: api.Registers, Func: setLayout,
-			Doc: "Replaces the layout: a column of components and slots, with the transcript and then the editor among them.",
+			Doc: "Replaces the layout: a column of components and slots, with the transcript and then the editor " +
+				"among them.",
 		},
 		api.Entry{
 			Name: "ui.add_autocomplete", Params: []string{"provider"}, Phase: api.Registers, Func: addCompleter,
 			Doc: "Completes the words in the editor that begin with a trigger.",
 		},
 		api.Entry{
-			Name: "ui.on_terminal_input", Params: []string{"handler fun(key: string, ctx: smith.Context): boolean?"}, Phase: api.Registers,
-			Doc:  "Sees each key, by name, before the editor does, and takes it by returning true.",
-			Func: func(c *api.Call, handler api.Func) { keyHandlerKind.Add(c, "", handler) },
+			Name: "ui.on_terminal_input", Params: []string{"handler fun(key: string, ctx: smith.Context): boolean?"},
+			Phase: api.Registers,
+			Doc:   "Sees each key, by name, before the editor does, and consumes it by returning true.",
+			Func:  func(c *api.Call, handler api.Func) { keyHandlerKind.Add(c, "", handler) },
 		})
 }
 
@@ -59,27 +64,57 @@ func displayEntries() []api.Entry {
 		return func(c *api.Call, tree any) error { return showTree(c, slot, "", tree) }
 	}
 	return []api.Entry{
-		{Name: "ui.notify", Untrusted: api.UI, Doc: "Shows a message in the transcript. No model sees it.", Params: []string{"text", `level? "info"|"warning"|"error"`}, Func: notify},
 		{
-			Name: "ui.set_status", Untrusted: api.UI, Doc: "Shows a short status in the footer, under a key; nil removes it.", Params: []string{"key", component},
+			Name: "ui.notify", Params: []string{"text", `level? "info"|"warning"|"error"`}, Untrusted: api.UI,
+			Func: notify,
+			Doc:  "Shows a message in the transcript. No model sees it.",
+		},
+		{
+			Name: "ui.set_status", Params: []string{"key", component}, Untrusted: api.UI,
+			Doc:  "Shows a short status in the footer, under a key; nil removes it.",
 			Func: func(c *api.Call, key string, tree any) error { return showTree(c, ui.StatusSlot, key, tree) },
 		},
-		{Name: "ui.set_widget", Untrusted: api.UI, Doc: "Shows a component beside the editor, under a key; nil removes it.", Params: []string{"key", component, "options?"}, Func: setWidget},
-		{Name: "ui.set_header", Doc: "Replaces the header; nil restores it.", Params: []string{component}, Func: tree(ui.HeaderSlot)},
-		{Name: "ui.set_footer", Doc: "Replaces the footer; nil restores it.", Params: []string{component}, Func: tree(ui.FooterSlot)},
-		{Name: "ui.set_working_message", Untrusted: api.UI, Doc: "Replaces the word that shows while the agent works; nil restores it.", Params: []string{"text?"}, Func: lasting(ui.WorkingSlot)},
-		{Name: "ui.set_title", Doc: "Sets the window's title; nil restores it.", Params: []string{"text?"}, Func: lasting(ui.TitleSlot)},
-		{Name: "ui.set_theme", Doc: "Switches to a theme, without saving the choice.", Params: []string{"name"}, Func: lasting(ui.ThemeSlot)},
-		{Name: "ui.set_editor_text", Doc: "Replaces the editor's text. The user's undo key brings the old text back.", Params: []string{"text"}, Func: once(ui.EditorTextSlot)},
-		{Name: "ui.paste_to_editor", Doc: "Inserts text in the editor, as a paste would.", Params: []string{"text"}, Func: once(ui.PasteSlot)},
 		{
-			Name: "ui.redraw", Untrusted: api.UI, Doc: "Has the open custom component rendered again, for a change that no key made.",
+			Name: "ui.set_widget", Params: []string{"key", component, "options?"}, Untrusted: api.UI, Func: setWidget,
+			Doc: "Shows a component beside the editor, under a key; nil removes it.",
+		},
+		{
+			Name: "ui.set_header", Params: []string{component}, Func: tree(ui.HeaderSlot),
+			Doc: "Replaces the header; nil restores it.",
+		},
+		{
+			Name: "ui.set_footer", Params: []string{component}, Func: tree(ui.FooterSlot),
+			Doc: "Replaces the footer; nil restores it.",
+		},
+		{
+			Name: "ui.set_working_message", Params: []string{"text?"}, Untrusted: api.UI, Func: lasting(ui.WorkingSlot),
+			Doc: "Replaces the word that shows while the agent works; nil restores it.",
+		},
+		{
+			Name: "ui.set_title", Params: []string{"text?"}, Func: lasting(ui.TitleSlot),
+			Doc: "Sets the window's title; nil restores it.",
+		},
+		{
+			Name: "ui.set_theme", Params: []string{"name"}, Func: lasting(ui.ThemeSlot),
+			Doc: "Switches to a theme, without saving the choice.",
+		},
+		{
+			Name: "ui.set_editor_text", Params: []string{"text"}, Func: once(ui.EditorTextSlot),
+			Doc: "Replaces the editor's text. The user's undo key brings the old text back.",
+		},
+		{
+			Name: "ui.paste_to_editor", Params: []string{"text"}, Func: once(ui.PasteSlot),
+			Doc: "Inserts text in the editor, as a paste would.",
+		},
+		{
+			Name: "ui.redraw", Untrusted: api.UI,
+			Doc:  "Renders the open custom component again, after a change that no key caused.",
 			Func: func(c *api.Call) { c.Scope.Show(session.Display{Slot: ui.RedrawSlot, Once: true}) },
 		},
 	}
 }
 
-// showTree shows a component, or for nil takes down the one that is there.
+// showTree shows a component, or for nil removes the one that is there.
 func showTree(c *api.Call, slot, key string, tree any) error {
 	node, err := optionalNode(tree)
 	if err != nil {

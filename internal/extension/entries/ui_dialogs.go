@@ -23,7 +23,7 @@ type Question struct {
 	Title   string `json:"title" shorthand:"true"`
 	Message string `json:"message,omitempty"`
 	Body    any    `json:"body,omitempty" type:"string|table" doc:"A component to show under the title."`
-	Timeout int    `json:"timeout,omitzero" doc:"Milliseconds after which there is no answer."`
+	Timeout int    `json:"timeout,omitzero" doc:"Milliseconds until the dialog closes with no answer."`
 }
 
 // Choice is one option of a dialog, or one completion. A string stands for its value.
@@ -80,14 +80,40 @@ func dialogEntries() []api.Entry {
 	}
 	withOptions := []string{"dialog", "options?"}
 	return []api.Entry{
-		{Name: "ui.select", Untrusted: api.UI, Params: withOptions, Func: choose("select"), Doc: "Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI."},
-		{Name: "ui.permission", Params: withOptions, Func: choose("permission"), Doc: "Asks for a decision, and returns the chosen value. Keys that were already being typed do not answer it. Ctrl+A takes the first option, so put the mildest yes first."},
-		{Name: "ui.confirm", Untrusted: api.UI, Params: []string{"question", "message?"}, Func: askConfirm, Doc: "Asks a question, and returns true for yes and false for no."},
-		{Name: "ui.input", Untrusted: api.UI, Params: []string{"dialog", "placeholder?"}, Func: text("input"), Doc: "Asks for one line."},
-		{Name: "ui.editor", Untrusted: api.UI, Params: []string{"dialog", "text?"}, Func: text("editor"), Doc: "Has the user write or change several lines."},
-		{Name: "ui.custom", Untrusted: api.UI, Params: []string{"dialog"}, Func: askCustom, Doc: "Shows a component in the editor's place, until it has a result or the user presses Esc."},
-		{Name: "ui.get_editor_text", Func: fromScreen(func(s session.Screen) string { return s.EditorText }), Doc: "Returns the editor's text, or nil if there is no UI."},
-		{Name: "ui.get_theme", Untrusted: api.UI, Func: fromScreen(func(s session.Screen) string { return s.Theme }), Doc: "Returns the theme's name, or nil if there is no UI."},
+		{
+			Name: "ui.select", Params: withOptions, Untrusted: api.UI, Func: choose("select"),
+			Doc: "Offers a list that can be filtered, and returns the chosen value. " +
+				"Like every dialog, it returns nil if the user cancels, and at once if there is no UI.",
+		},
+		{
+			Name: "ui.permission", Params: withOptions, Func: choose("permission"),
+			Doc: "Asks for a decision, and returns the chosen value. Keys that were already being typed do not " +
+				"answer it. Ctrl+A takes the first option, so put the narrowest approval first.",
+		},
+		{
+			Name: "ui.confirm", Params: []string{"question", "message?"}, Untrusted: api.UI, Func: askConfirm,
+			Doc: "Asks a question, and returns true for yes and false for no.",
+		},
+		{
+			Name: "ui.input", Params: []string{"dialog", "placeholder?"}, Untrusted: api.UI, Func: text("input"),
+			Doc: "Asks for one line.",
+		},
+		{
+			Name: "ui.editor", Params: []string{"dialog", "text?"}, Untrusted: api.UI, Func: text("editor"),
+			Doc: "Asks the user to write or edit several lines.",
+		},
+		{
+			Name: "ui.custom", Params: []string{"dialog"}, Untrusted: api.UI, Func: askCustom,
+			Doc: "Shows a component in the editor's place, until it has a result or the user presses Esc.",
+		},
+		{
+			Name: "ui.get_editor_text", Func: fromScreen(func(s session.Screen) string { return s.EditorText }),
+			Doc: "Returns the editor's text, or nil if there is no UI.",
+		},
+		{
+			Name: "ui.get_theme", Untrusted: api.UI, Func: fromScreen(func(s session.Screen) string { return s.Theme }),
+			Doc: "Returns the theme's name, or nil if there is no UI.",
+		},
 	}
 }
 
@@ -101,7 +127,7 @@ func fromScreen(read func(session.Screen) string) func(*api.Call) (*string, erro
 	}
 }
 
-// ask puts a dialog to the user. The value is nil if there was no answer.
+// ask shows the user a dialog. The value is nil if there was no answer.
 func ask(c *api.Call, q Question, dialog session.Dialog, data ui.DialogData) (value *string, err error) {
 	if data.Body, err = optionalNode(q.Body); err != nil {
 		return nil, err
