@@ -125,7 +125,8 @@ func (e *entry) check() error {
 	case (e.Command == "") == (e.URL == ""):
 		return errors.New("it needs a command or a url, and not both")
 	case kind == "sse":
-		return errors.New("the old SSE transport is not supported; use the server's streamable HTTP address, often /mcp in place of /sse")
+		return errors.New("the old SSE transport is not supported; " +
+			"use the server's streamable HTTP address, often /mcp in place of /sse")
 	case !slices.Contains([]string{"", "stdio", "http", "streamable-http"}, kind):
 		return fmt.Errorf("the type is stdio or http, not %q", e.Type)
 	case e.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	exactJSON   = `{"z":12345678901234567890,"a":null,"list":[],"object":{},"n":1.0}`
+	exactJSON = `{"z":12345678901234567890,"a":null,"list":[],"object":{},"n":1.0}`
 	// exactResult has the arguments as they were sent, and names those that the schema lacks.
 	exactResult = "applied error=false " + exactJSON + "[mcp__s__echo ran, but it has no argument list, n, object; it takes a, z.]"
 	exactSchema = `{"type":"object","properties":{"z":{"type":"integer","maximum":18446744073709551615},"a":{"type":"string"}}}`

@@ -57,7 +57,8 @@ local function oversized_prompt(outline, window, refused)
       if not ((window > 0 and item.tokens > window) or (refused and #outline == 1)) then
         return nil
       end
-      return ("the prompt alone, of about %d tokens, does not fit; send a shorter one, or name a file for the model to read in parts"):format(item.tokens)
+      return ("the prompt alone, of about %d tokens, does not fit; "):format(item.tokens)
+        .. "send a shorter one, or name a file for the model to read in parts"
     end
   end
 end
@@ -100,14 +101,14 @@ return function(smith)
       return { cancel = true, reason = "compaction is turned off in the settings; run /compact, or use a larger model" }
     end
     local outline, model = ctx.outline(), ctx.model()
-    local hopeless = event.reason ~= "manual" and oversized_prompt(outline, model and model.context_window or 0, event.reason == "overflow")
-    if hopeless then
-      return { cancel = true, reason = hopeless }
+    local window = model and model.context_window or 0
+    local too_large = event.reason ~= "manual" and oversized_prompt(outline, window, event.reason == "overflow")
+    if too_large then
+      return { cancel = true, reason = too_large }
     end
     if #outline < 2 then
       return { cancel = true, reason = "there is nothing to compact yet" }
     end
-    local window = model and model.context_window or 0
     local keep = settings().keepRecentTokens
     -- A context may be several windows long after a change to a smaller model.
     local cut = find_cut(outline, window > 0 and math.min(keep, window / 4) or keep)

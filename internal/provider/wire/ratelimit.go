@@ -13,6 +13,8 @@ import (
 	"smith.example/smith/llm"
 )
 
+const orAnotherModel = ", or choose another model with --model or --fallback-model"
+
 // readLimit finds when a failure will end. A rate limit that waiting will not end becomes a quota error, with advice. text is the error's message and codes, in lower case.
 func (f *failure) readLimit(header http.Header, body gjson.Result, text string) {
 	now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
@@ -22,7 +24,7 @@ func (f *failure) readLimit(header http.Header, body gjson.Result, text string) 
 	f.retryAfter = retryAfter(header, body, text, now)
 	if f.fault == llm.FaultQuota {
 		f.retryAfter, f.affordable = 0, numberAfter(`can only afford`, text)
-		f.advice = "add credit or raise the account's spending limit, or choose another model with --model or --fallback-model"
+		f.advice = "add credit or raise the account's spending limit" + orAnotherModel
 	}
 	if f.fault != llm.FaultRateLimit {
 		return
@@ -31,13 +33,14 @@ func (f *failure) readLimit(header http.Header, body gjson.Result, text string) 
 	allowed, requested := numberAfter(`\blimit:?`, text), numberAfter(`\brequested:?`, text)
 	switch {
 	case allowed == 0 || strings.Contains(text, "free quota tier"):
-		f.advice = "this key has no quota for the model: turn on billing, or choose another model with --model or --fallback-model"
+		f.advice = "this key has no quota for the model: turn on billing" + orAnotherModel
 	case strings.Contains(text, "request too large") || allowed > 0 && requested > allowed:
-		f.advice = "one request is larger than the account's rate limit allows: run /compact, raise the limit, or choose another model"
+		f.advice = "one request is larger than the account's rate limit allows: " +
+			"run /compact, raise the limit, or choose another model"
 	// Gemini asks for a wait of seconds even when the quota is the day's.
 	case strings.Contains(body.Get("error.details.#.violations.#.quotaId").Raw, "PerDay"),
 		f.retryAfter == 0 && regexp.MustCompile(`per[ -](day|month)|daily|monthly|usage[ _]limit`).MatchString(text):
-		f.advice = "the quota is spent for now: continue later with `smith -c`, or choose another model with --model or --fallback-model"
+		f.advice = "the quota is spent for now: continue later with `smith -c`" + orAnotherModel
 	default:
 		return
 	}
