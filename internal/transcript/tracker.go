@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"smith.example/smith/llm"
@@ -75,8 +76,8 @@ func (t *Tracker) WaitsToRetry() bool { return t.waitsToRetry }
 // Outcome returns how the latest run ended.
 func (t *Tracker) Outcome() session.Outcome { return t.outcome }
 
-// Work returns open work by its id, or the zero value.
-func (t *Tracker) Work(id session.WorkID) session.Work {
+// workByID returns open work, or the zero value.
+func (t *Tracker) workByID(id session.WorkID) session.Work {
 	return t.find(func(w session.Work) bool { return w.ID == id })
 }
 
@@ -110,16 +111,22 @@ func (t *Tracker) delta(delta *llm.Delta) {
 
 func (t *Tracker) progress(progress *session.Progress) {
 	if progress.CallID == "" {
-		if work := t.Work(progress.Work); work.Kind == session.CompactionWork {
+		if work := t.workByID(progress.Work); work.Kind == session.CompactionWork {
 			t.handle(Event{Type: CompactionProgress, Work: work, Progress: progress})
 		}
 		return
 	}
 	if call := t.call(progress.CallID); call.Status == session.Running {
 		t.handle(Event{Type: CallProgress, Work: call, Progress: progress})
-	} else if call.ID != 0 || progress.Work.Seq() > t.seq { // or else the call has ended
+	} else if !t.isStale(progress.CallID, progress) {
 		t.early[progress.CallID] = progress
 	}
+}
+
+// isStale reports whether no call will start for some progress: its call has
+// ended, or it is from a user's own command.
+func (t *Tracker) isStale(callID string, progress *session.Progress) bool {
+	return progress.Work.Seq() <= t.seq && t.call(callID).ID == 0
 }
 
 func (t *Tracker) commit(update *session.Update) {
@@ -147,6 +154,7 @@ func (t *Tracker) commit(update *session.Update) {
 	if !t.running() {
 		t.settle()
 	}
+	maps.DeleteFunc(t.early, t.isStale)
 	t.cursor = session.Cursor{}
 }
 
@@ -199,7 +207,7 @@ func (t *Tracker) queueChanged() {
 
 // workClosed handles work that has ended. rest is its event and the commit's later ones.
 func (t *Tracker) workClosed(closed *session.Work, rest []session.Event) {
-	work, outcome := t.Work(closed.ID), *closed.Outcome
+	work, outcome := t.workByID(closed.ID), *closed.Outcome
 	t.work = slices.DeleteFunc(t.work, func(w session.Work) bool { return w.ID == closed.ID })
 	switch {
 	case closed.Kind == session.RoundWork:

@@ -23,7 +23,7 @@ type bashResult struct {
 	Details struct {
 		ExitCode *int   `json:"exit_code"`
 		Path     string `json:"full_output_path"`
-		// Bytes is how much of Output the command printed. The rest is the tool's words for a model.
+		// Bytes is how much of Output the command printed. The rest is the tool's notes for the model.
 		Bytes     *int `json:"output_bytes"`
 		Truncated bool
 	}
@@ -50,13 +50,13 @@ func (b *bashResult) exitCode() int {
 
 func (r *request) bash(ctx context.Context) (any, error) {
 	if r.Command == "" {
-		return nil, r.lacks("command")
+		return nil, r.missingField("command")
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	running := &bash{id: r.call.ID, stop: stop}
 	command := session.ShellCommand{Command: r.Command, ExcludeFromContext: r.ExcludeFromContext, CallID: rand.Text()}
-	r.peer.addBash(command.CallID, running)
+	r.conn.addBash(command.CallID, running)
 	r.call.Yield()
 	receipt, err := r.Act(ctx, session.Action{Kind: session.RunShell, Shell: &command})
 	var ran bashResult
@@ -65,7 +65,7 @@ func (r *request) bash(ctx context.Context) (any, error) {
 		_ = json.Unmarshal(receipt.Shell.Details, &ran.Details) // a plugin's answer has none
 		_, err = r.CatchUp(context.WithoutCancel(ctx))          // with the last progress
 	}
-	r.peer.removeBash(command.CallID)
+	r.conn.removeBash(command.CallID)
 
 	details := object{"truncated", ran.Details.Truncated, "fullOutputPath", jsonenc.NonZero(ran.Details.Path)}
 	if ran.Details.Bytes != nil {
@@ -76,54 +76,54 @@ func (r *request) bash(ctx context.Context) (any, error) {
 	}
 	output := ran.printed()
 	if running.sent.OutputBytes == 0 { // it ended before its first progress
-		r.peer.sendOutput(running, output)
+		r.conn.sendOutput(running, output)
 	}
 	return append(object{"output", output, "exitCode", ran.exitCode(), "cancelled", false}, details...), err
 }
 
-func (p *peer) addBash(callID string, b *bash) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.bashes[callID] = b
+func (c *connection) addBash(callID string, b *bash) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.bashes[callID] = b
 }
 
-func (p *peer) removeBash(callID string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.bashes, callID)
+func (c *connection) removeBash(callID string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.bashes, callID)
 }
 
 // bashProgress sends a command's new output, and reports whether the command is this client's.
-func (p *peer) bashProgress(progress *session.Progress) bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	running := p.bashes[progress.CallID]
+func (c *connection) bashProgress(progress *session.Progress) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	running := c.bashes[progress.CallID]
 	if running != nil && progress.OutputBytes > 0 {
-		p.sendOutput(running, progress.OutputAfter(running.sent.OutputBytes))
+		c.sendOutput(running, progress.OutputAfter(running.sent.OutputBytes))
 		running.sent = *progress
 	}
 	return running != nil
 }
 
-func (p *peer) sendOutput(of *bash, delta string) {
+func (c *connection) sendOutput(of *bash, delta string) {
 	event := object{"type", "bash_execution_update", "delta", delta}
 	if of.id != nil {
 		event = append(event, "id", of.id)
 	}
 	if delta != "" {
-		p.send(event)
+		c.send(event)
 	}
 }
 
 func (r *request) abortBash(context.Context) (any, error) {
-	r.peer.stopBash()
+	r.conn.stopBash()
 	return nil, nil
 }
 
-func (p *peer) stopBash() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, running := range p.bashes {
+func (c *connection) stopBash() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, running := range c.bashes {
 		running.stop()
 	}
 }

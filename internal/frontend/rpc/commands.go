@@ -21,7 +21,7 @@ import (
 // request is one of Pi's commands, each of which uses a few of the fields.
 type request struct {
 	*stream `json:"-"`
-	peer    *peer
+	conn    *connection
 	call    *protocol.Call
 
 	Message, StreamingBehavior, RequestKey string
@@ -60,11 +60,11 @@ var handlers = sync.OnceValue(func() map[string]handler {
 })
 
 // handle answers one of Pi's commands.
-func (p *peer) handle(ctx context.Context, call *protocol.Call) (_ any, err error) {
+func (c *connection) handle(ctx context.Context, call *protocol.Call) (_ any, err error) {
 	if call.Type == dialogAnswer {
-		return nil, p.reply(ctx, call)
+		return nil, c.reply(ctx, call)
 	}
-	if p.interrupted.Load() {
+	if c.interrupted.Load() {
 		return nil, session.ErrClosed
 	}
 	handle := handlers()[call.Type]
@@ -72,17 +72,17 @@ func (p *peer) handle(ctx context.Context, call *protocol.Call) (_ any, err erro
 		hint := plain.Suggest(call.Type, slices.Sorted(maps.Keys(handlers())))
 		return nil, session.Errorf(session.ErrInvalid, "Unknown command: %s%s", plain.Excerpt(call.Type, 60), hint)
 	}
-	r := &request{peer: p, call: call}
+	r := &request{conn: c, call: call}
 	if err := call.Decode(r); err != nil {
 		return nil, err
 	}
-	if r.stream, err = p.current(ctx); err != nil {
+	if r.stream, err = c.current(ctx); err != nil {
 		return nil, err
 	}
 	return handle(r, ctx)
 }
 
-func (r *request) lacks(field string) error {
+func (r *request) missingField(field string) error {
 	return session.Errorf(session.ErrInvalid, "%s needs the field %q", r.call.Type, field)
 }
 
@@ -135,9 +135,9 @@ func (r *request) submission() (session.Submission, error) {
 	}
 	s.Delivery = cmp.Or(deliveries[r.call.Type], deliveries[r.StreamingBehavior])
 	if s.Text == "" && len(s.Images) == 0 {
-		return s, r.lacks("message")
+		return s, r.missingField("message")
 	}
-	for i, given := range s.Images { // one that a provider refuses would spoil every later request
+	for i, given := range s.Images { // one that a provider refuses would break every later request
 		image, err := files.FitImage(given.Data)
 		if err != nil {
 			return s, session.Errorf(session.ErrInvalid, "image %d %v", i+1, err)
@@ -181,7 +181,7 @@ func (r *request) commands(ctx context.Context) (any, error) {
 }
 
 func (r *request) abort(ctx context.Context) (any, error) {
-	return nil, r.peer.stopWork(ctx)
+	return nil, r.conn.stopWork(ctx)
 }
 
 func (r *request) abortRetry(ctx context.Context) (any, error) {

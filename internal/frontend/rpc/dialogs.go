@@ -29,62 +29,62 @@ func (d openDialog) cancel(ctx context.Context) {
 	_ = d.in.Reply(ctx, session.Answer{Dialog: d.ID, Cancelled: true})
 }
 
-func (p *peer) request(id, method string, fields ...any) {
-	p.send(append(object{"type", "extension_ui_request", "id", id, "method", method}, fields...))
+func (c *connection) request(id, method string, fields ...any) {
+	c.send(append(object{"type", "extension_ui_request", "id", id, "method", method}, fields...))
 }
 
-// greet tells of what a session was showing before the client came.
-func (p *peer) greet(st *stream) {
+// sendCurrentState sends what a session was showing before the client connected.
+func (c *connection) sendCurrentState(st *stream) {
 	for _, warning := range st.First.Warnings {
-		p.announce("notify", "message", warning, "notifyType", "warning")
+		c.notify("notify", "message", warning, "notifyType", "warning")
 	}
 	for i := range st.First.Displays {
-		p.display(&st.First.Displays[i])
+		c.display(&st.First.Displays[i])
 	}
 	for _, dialog := range st.First.Dialogs {
-		p.dialog(openDialog{dialog, st})
+		c.dialog(openDialog{dialog, st})
 	}
 }
 
-func (p *peer) show(st *stream, update *session.Update) {
+func (c *connection) show(st *stream, update *session.Update) {
 	switch {
 	case update.Dialog != nil:
-		p.dialog(openDialog{*update.Dialog, st})
+		c.dialog(openDialog{*update.Dialog, st})
 	case update.Display != nil:
-		p.display(update.Display)
-	case update.Progress == nil || !p.bashProgress(update.Progress):
+		c.display(update.Display)
+	case update.Progress == nil || !c.bashProgress(update.Progress):
 		st.update(update)
 	}
 }
 
-// dialog tells of a dialog that has opened or closed. One that needs a screen is
+// dialog reports a dialog that has opened or closed. One that needs a screen is
 // left to the client that has one.
-func (p *peer) dialog(d openDialog) {
+func (c *connection) dialog(d openDialog) {
 	if d.NeedsScreen() {
 		return
 	}
 	id := fmt.Sprintf("%s-%d", d.in.First.Info.ID, d.ID)
-	p.mu.Lock()
-	_, asked := p.dialogs[id]
-	deaf := p.deaf
-	if d.Closed || deaf {
-		delete(p.dialogs, id)
+	c.mu.Lock()
+	_, asked := c.dialogs[id]
+	inputEnded := c.inputEnded
+	if d.Closed || inputEnded {
+		delete(c.dialogs, id)
 	} else {
-		p.dialogs[id] = d
+		c.dialogs[id] = d
 	}
-	p.mu.Unlock()
+	c.mu.Unlock()
 	switch {
 	case d.Closed && asked:
-		p.send(object{"type", "extension_ui_closed", "id", id})
+		c.send(object{"type", "extension_ui_closed", "id", id})
 	case d.Closed || asked:
-	case deaf:
+	case inputEnded:
 		d.cancel(context.Background())
 	default:
-		p.ask(id, d.Dialog)
+		c.ask(id, d.Dialog)
 	}
 }
 
-func (p *peer) ask(id string, d session.Dialog) {
+func (c *connection) ask(id string, d session.Dialog) {
 	var data ui.DialogData
 	_ = json.Unmarshal(d.Data, &data) // all of it is optional
 	// Only a confirmation has a message in Pi, and nobody should decide without seeing it.
@@ -92,18 +92,18 @@ func (p *peer) ask(id string, d session.Dialog) {
 	title := strings.TrimSpace(d.Title + "\n" + message)
 	switch d.Kind {
 	case "confirm":
-		p.request(id, "confirm", "title", d.Title, "message", message)
+		c.request(id, "confirm", "title", d.Title, "message", message)
 	case "input":
-		p.request(id, "input", "title", title, "placeholder", jsonenc.NonZero(d.Text))
+		c.request(id, "input", "title", title, "placeholder", jsonenc.NonZero(d.Text))
 	case "editor":
-		p.request(id, "editor", "title", title, "prefill", jsonenc.NonZero(d.Text))
+		c.request(id, "editor", "title", title, "prefill", jsonenc.NonZero(d.Text))
 	default:
-		p.request(id, "select", "title", title, "options", d.Options, "kind", d.Kind)
+		c.request(id, "select", "title", title, "options", d.Options, "kind", d.Kind)
 	}
 }
 
-// reply takes an extension_ui_response. As in Pi, one that comes too late is passed over.
-func (p *peer) reply(ctx context.Context, call *protocol.Call) error {
+// reply handles an extension_ui_response. As in Pi, one that comes too late is ignored.
+func (c *connection) reply(ctx context.Context, call *protocol.Call) error {
 	var response struct {
 		ID, Value            string
 		Confirmed, Cancelled bool
@@ -111,13 +111,13 @@ func (p *peer) reply(ctx context.Context, call *protocol.Call) error {
 	if err := call.Decode(&response); err != nil {
 		return err
 	}
-	p.mu.Lock()
-	d, open := p.dialogs[response.ID]
+	c.mu.Lock()
+	d, open := c.dialogs[response.ID]
 	valid := response.Cancelled || len(d.Options) == 0 || slices.Contains(d.Options, response.Value)
 	if valid {
-		delete(p.dialogs, response.ID)
+		delete(c.dialogs, response.ID)
 	}
-	p.mu.Unlock()
+	c.mu.Unlock()
 	if !valid {
 		return session.Errorf(session.ErrInvalid, "the value must be one of %q", d.Options)
 	}
@@ -138,12 +138,12 @@ func (p *peer) reply(ctx context.Context, call *protocol.Call) error {
 	return nil
 }
 
-// deafen cancels the dialogs, now and from now on, since no answer can come.
-func (p *peer) deafen(ctx context.Context) {
-	p.mu.Lock()
-	p.deaf = true
-	open := slices.Collect(maps.Values(p.dialogs))
-	p.mu.Unlock()
+// cancelDialogs cancels the dialogs, now and from now on, since no answer can come.
+func (c *connection) cancelDialogs(ctx context.Context) {
+	c.mu.Lock()
+	c.inputEnded = true
+	open := slices.Collect(maps.Values(c.dialogs))
+	c.mu.Unlock()
 	for _, d := range open {
 		d.cancel(ctx)
 	}

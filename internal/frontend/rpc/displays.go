@@ -11,23 +11,23 @@ import (
 	"smith.example/smith/session"
 )
 
-// announce sends a request that takes no answer.
-func (p *peer) announce(method string, fields ...any) { p.request(rand.Text(), method, fields...) }
+// notify sends a request that takes no answer.
+func (c *connection) notify(method string, fields ...any) { c.request(rand.Text(), method, fields...) }
 
-func (p *peer) display(display *session.Display) {
+func (c *connection) display(display *session.Display) {
 	switch display.Slot {
 	case ui.NoticeSlot:
-		p.notice(ui.NoticeIn(display))
+		c.notice(ui.NoticeIn(display))
 	case ui.StatusSlot:
-		p.announce("setStatus", "statusKey", display.Key, "statusText", jsonenc.NonZero(textOf(valueOf[*ui.Node](display))))
+		c.notify("setStatus", "statusKey", display.Key, "statusText", jsonenc.NonZero(textOf(valueOf[*ui.Node](display))))
 	case ui.WidgetSlot:
-		p.widget(display, "aboveEditor")
+		c.widget(display, "aboveEditor")
 	case ui.WidgetBelowSlot:
-		p.widget(display, "belowEditor")
+		c.widget(display, "belowEditor")
 	case ui.TitleSlot:
-		p.announce("setTitle", "title", valueOf[string](display))
+		c.notify("setTitle", "title", valueOf[string](display))
 	case ui.EditorTextSlot, ui.PasteSlot:
-		p.announce("set_editor_text", "text", valueOf[string](display))
+		c.notify("set_editor_text", "text", valueOf[string](display))
 	}
 }
 
@@ -37,29 +37,29 @@ func valueOf[T any](display *session.Display) (value T) {
 	return value
 }
 
-func (p *peer) notice(notice ui.Notice) {
+func (c *connection) notice(notice ui.Notice) {
 	if notice.Source != "" {
-		p.send(object{"type", "extension_error", "extensionPath", notice.Source, "event", notice.Event, "error", notice.Text})
+		c.send(object{"type", "extension_error", "extensionPath", notice.Source, "event", notice.Event, "error", notice.Text})
 	} else {
-		p.announce("notify", "message", notice.Text, "notifyType", cmp.Or(notice.Level, "info"))
+		c.notify("notify", "message", notice.Text, "notifyType", cmp.Or(notice.Level, "info"))
 	}
 }
 
-func (p *peer) widget(display *session.Display, placement string) {
+func (c *connection) widget(display *session.Display, placement string) {
 	var lines any
 	switch {
 	case len(display.Value) > 0:
 		lines = strings.Split(textOf(valueOf[*ui.Node](display)), "\n")
-		p.widgets[display.Key] = display.Slot
-	case p.widgets[display.Key] == display.Slot:
-		delete(p.widgets, display.Key)
+		c.widgets[display.Key] = display.Slot
+	case c.widgets[display.Key] == display.Slot:
+		delete(c.widgets, display.Key)
 	default:
 		return // Pi has one widget for a key, and it is in the other place
 	}
-	p.announce("setWidget", "widgetKey", display.Key, "widgetLines", lines, "widgetPlacement", placement)
+	c.notify("setWidget", "widgetKey", display.Key, "widgetLines", lines, "widgetPlacement", placement)
 }
 
-// textOf returns the words of a component, a line for each part of a column.
+// textOf returns the text of a component, a line for each part of a column.
 func textOf(node *ui.Node) string {
 	if node == nil {
 		return ""

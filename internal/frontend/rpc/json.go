@@ -127,7 +127,7 @@ func (j *jsonSession) Submit(ctx context.Context, s session.Submission) (session
 	j.out.needsSettle = true
 	j.out.mu.Unlock()
 	receipt, err := j.Session.Submit(ctx, s)
-	if err == nil && receipt.Repeated && receipt.Outcome != nil { // nothing runs, so nothing else would tell of it
+	if err == nil && receipt.Repeated && receipt.Outcome != nil { // nothing runs, so nothing else would report it
 		j.out.settle(*receipt.Outcome, "receipt", receipt)
 	}
 	return receipt, err

@@ -37,14 +37,14 @@ func (r *request) state(ctx context.Context) (any, error) {
 		"isStreaming", slices.ContainsFunc(now.Work, transcript.IsRunningPrompt), "isCompacting", compacting,
 		"steeringMode", cmp.Or(now.Settings.SteeringMode, session.OneAtATime), "followUpMode", cmp.Or(now.Settings.FollowUpMode, session.OneAtATime),
 		"sessionFile", jsonenc.NonZero(now.Info.Path), "sessionId", now.Info.ID, "sessionName", jsonenc.NonZero(now.Info.Name),
-		"autoCompactionEnabled", now.Settings.AutoCompaction.Or(!r.peer.NoCompaction),
+		"autoCompactionEnabled", now.Settings.AutoCompaction.Or(!r.conn.NoCompaction),
 		"messageCount", messages, "pendingMessageCount", queued, "cursor", now.Cursor,
 	}, nil
 }
 
-// large is for an answer of any size or depth. The encoder would read an object's
-// bytes a second time, and refuse them if they nest as deep as a long branch.
-type large = map[string]any
+// unorderedObject is for a response of any size or depth. encoding/json would parse an
+// object's bytes again, and refuse them if they nest as deep as a long branch.
+type unorderedObject = map[string]any
 
 func (r *request) messages(ctx context.Context) (any, error) {
 	view, err := r.Inspect(ctx, session.Query{Context: true})
@@ -55,7 +55,7 @@ func (r *request) messages(ctx context.Context) (any, error) {
 			messages = append(messages, m)
 		}
 	}
-	return large{"messages": messages}, err
+	return unorderedObject{"messages": messages}, err
 }
 
 func (r *request) lastText(ctx context.Context) (any, error) {
@@ -102,7 +102,7 @@ func (r *request) entries(ctx context.Context) (any, error) {
 		entries[i] = pijson.FromEntry(entry)
 		itemize(entries[i].Message)
 	}
-	return large{"entries": entries, "leafId": pijson.FromID(h.Leaf)}, nil
+	return unorderedObject{"entries": entries, "leafId": pijson.FromID(h.Leaf)}, nil
 }
 
 type treeNode struct {
@@ -124,7 +124,7 @@ func (r *request) tree(ctx context.Context) (any, error) {
 		parent := cmp.Or(nodes[entry.Parent], root)
 		parent.Children = append(parent.Children, nodes[entry.ID])
 	}
-	return large{"tree": root.Children, "leafId": pijson.FromID(h.Leaf)}, nil
+	return unorderedObject{"tree": root.Children, "leafId": pijson.FromID(h.Leaf)}, nil
 }
 
 func (r *request) forkMessages(ctx context.Context) (any, error) {

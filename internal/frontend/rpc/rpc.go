@@ -34,13 +34,13 @@ type Options struct {
 	NoCompaction bool
 }
 
-// peer is the server's end of one connection.
-type peer struct {
+// connection is the server's end of one client's connection.
+type connection struct {
 	Options
 	server *protocol.Server
 	// exit is what a plugin's request to exit does. It is nil on a server.
 	exit func()
-	// interrupted has the commands that still wait their turn refused.
+	// interrupted is set when the commands that are still queued must be refused.
 	interrupted atomic.Bool
 
 	// starting guards client, which is nil until the first of Pi's commands.
@@ -51,28 +51,28 @@ type peer struct {
 	widgets map[string]string
 
 	mu sync.Mutex
-	// dialogs are the open ones by their request's id. Once deaf, none is kept open.
-	dialogs map[string]openDialog
-	deaf    bool
+	// dialogs are the open ones by their request's id. Once the input has ended, none is kept open.
+	dialogs    map[string]openDialog
+	inputEnded bool
 	// bashes are the running commands by their call id.
 	bashes map[string]*bash
 }
 
-func newPeer(conn protocol.Conn, o Options) *peer {
-	p := &peer{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, bashes: map[string]*bash{}}
+func newConnection(conn protocol.Conn, o Options) *connection {
+	c := &connection{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, bashes: map[string]*bash{}}
 	open := func(ctx context.Context, t protocol.Target) (session.Session, error) {
 		return o.Open(ctx, app.Target(t))
 	}
-	p.server = &protocol.Server{Conn: conn, Open: open, List: o.List, Other: p.handle, Urgent: dialogAnswer}
-	return p
+	c.server = &protocol.Server{Conn: conn, Open: open, List: o.List, Other: c.handle, Urgent: dialogAnswer}
+	return c
 }
 
 // Serve answers a client of sessions that outlive it. Pi's events begin with
 // the first of Pi's commands.
 func Serve(ctx context.Context, conn protocol.Conn, o Options) error {
-	p := newPeer(conn, o)
-	defer p.unfollow()
-	return p.server.Serve(ctx, func(context.Context) { p.server.Answered() })
+	c := newConnection(conn, o)
+	defer c.unfollow()
+	return c.server.Serve(ctx, func(context.Context) { c.server.Answered() })
 }
 
 // Run is RPC mode, on a session of its own. When input or ctx ends, it answers
@@ -84,93 +84,93 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, o Options) error {
 		_, err := io.Copy(input, in)
 		input.CloseWithError(err)
 	}()
-	p := newPeer(protocol.Lines(struct {
+	c := newConnection(protocol.Lines(struct {
 		io.ReadCloser
 		io.Writer
 	}{commands, out}, limits.RPCCommandBytes), o)
-	p.exit = func() { _ = input.Close() }
-	life := context.WithoutCancel(ctx)
-	if _, err := p.current(ctx); err != nil {
+	c.exit = func() { _ = input.Close() }
+	lifetime := context.WithoutCancel(ctx)
+	if _, err := c.current(ctx); err != nil {
 		return err
 	}
-	defer p.unfollow()
+	defer c.unfollow()
 	defer context.AfterFunc(ctx, func() {
-		p.interrupted.Store(true)
-		p.exit()
-		p.stopBash()
-		_ = p.stopWork(life) // and again below, where a failure is told
+		c.interrupted.Store(true)
+		c.exit()
+		c.stopBash()
+		_ = c.stopWork(lifetime) // and again below, where a failure is reported
 	})()
 	var failure error
-	err := p.server.Serve(life, func(ctx context.Context) {
-		p.deafen(ctx)
-		p.server.Answered()
-		if failure = p.stopWork(ctx); failure == nil {
-			failure = p.stream.Load().failure()
+	err := c.server.Serve(lifetime, func(ctx context.Context) {
+		c.cancelDialogs(ctx)
+		c.server.Answered()
+		if failure = c.stopWork(ctx); failure == nil {
+			failure = c.stream.Load().failure()
 		}
 	})
 	return cmp.Or(ctx.Err(), err, failure)
 }
 
-// stopWork aborts, and returns once the client has been told.
-func (p *peer) stopWork(ctx context.Context) error {
-	st, err := p.current(ctx)
+// stopWork aborts, and returns once the last events have been sent.
+func (c *connection) stopWork(ctx context.Context) error {
+	st, err := c.current(ctx)
 	if err != nil {
 		return err
 	}
 	err = st.Abort(ctx)
-	_, untold := st.CatchUp(ctx)
-	return cmp.Or(err, untold)
+	_, sendErr := st.CatchUp(ctx)
+	return cmp.Or(err, sendErr)
 }
 
 // current returns the stream of the connection's session, after any switch that is due.
-func (p *peer) current(ctx context.Context) (*stream, error) {
-	if err := p.start(ctx); err != nil {
+func (c *connection) current(ctx context.Context) (*stream, error) {
+	if err := c.start(ctx); err != nil {
 		return nil, err
 	}
-	_, err := p.client.Current(ctx)
-	return p.stream.Load(), err
+	_, err := c.client.Current(ctx)
+	return c.stream.Load(), err
 }
 
 // start follows the connection's session, unless that has been done.
-func (p *peer) start(ctx context.Context) error {
-	p.starting.Lock()
-	defer p.starting.Unlock()
-	if p.client != nil {
+func (c *connection) start(ctx context.Context) error {
+	c.starting.Lock()
+	defer c.starting.Unlock()
+	if c.client != nil {
 		return nil
 	}
-	s, err := p.server.Session(ctx)
+	s, err := c.server.Session(ctx)
 	if err != nil {
 		return err
 	}
-	life := context.WithoutCancel(ctx)
-	p.client, err = client.New(life, s, client.Options{
+	lifetime := context.WithoutCancel(ctx)
+	c.client, err = client.New(lifetime, s, client.Options{
 		Open: func(ctx context.Context, path string) (session.Session, error) {
-			return p.Open(ctx, app.Target{Session: path})
+			return c.Open(ctx, app.Target{Session: path})
 		},
 		Watch:  session.Watch{Answers: true, TextOnly: true},
-		Follow: func(f *client.Follower) client.Handler { return p.follow(life, f) },
-		Exit:   p.exit, Shared: p.exit == nil,
+		Follow: func(f *client.Follower) client.Handler { return c.follow(lifetime, f) },
+		Exit:   c.exit, Shared: c.exit == nil,
 	})
 	return err
 }
 
-func (p *peer) follow(ctx context.Context, f *client.Follower) client.Handler {
-	st := newStream(ctx, f, p.send)
-	p.stream.Store(st)
-	p.server.SwapSession(f.Session) // the client closes the old one
-	p.greet(st)
-	return client.Handler{Update: func(update *session.Update) { p.show(st, update) }, End: st.end}
+func (c *connection) follow(ctx context.Context, f *client.Follower) client.Handler {
+	st := newStream(ctx, f, c.send)
+	c.stream.Store(st)
+	c.server.SwapSession(f.Session) // the client closes the old one
+	c.sendCurrentState(st)
+	return client.Handler{Update: func(update *session.Update) { c.show(st, update) }, End: st.end}
 }
 
 // unfollow ends the stream. The server closes the session.
-func (p *peer) unfollow() {
-	if st := p.stream.Load(); st != nil {
+func (c *connection) unfollow() {
+	if st := c.stream.Load(); st != nil {
 		st.Stop()
 	}
 }
 
-func (p *peer) send(record object) {
-	_ = p.server.SendInPieces(func(start io.Writer) []byte { // a failure ends the connection
+func (c *connection) send(record object) {
+	_ = c.server.SendInPieces(func(start io.Writer) []byte { // a failure ends the connection
 		line, err := jsonenc.Line(record, start)
 		if err != nil { // a plugin's value that is not JSON, which no message has
 			line, _ = object{"type", "extension_error", "error", err.Error()}.MarshalJSON()

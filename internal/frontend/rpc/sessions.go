@@ -15,12 +15,12 @@ import (
 func (r *request) finishCommand(ctx context.Context, receipt session.Receipt) (session.Outcome, error) {
 	outcome, _, err := r.finish(ctx, receipt)
 	if err == nil {
-		_, err = r.peer.current(ctx)
+		_, err = r.conn.current(ctx)
 	}
 	return outcome, err
 }
 
-// run runs a slash command, so that plugins have their say as they do in the other modes.
+// run runs a slash command, so that plugins can act on it as they do in the other modes.
 func (r *request) run(ctx context.Context, command string) (session.Outcome, error) {
 	receipt, err := r.Submit(ctx, session.Submission{Text: command})
 	if err != nil {
@@ -31,7 +31,7 @@ func (r *request) run(ctx context.Context, command string) (session.Outcome, err
 
 // leave runs a command that leaves the session, once the work has stopped.
 func (r *request) leave(ctx context.Context, command string, data ...any) (any, error) {
-	if err := r.peer.stopWork(ctx); err != nil {
+	if err := r.conn.stopWork(ctx); err != nil {
 		return nil, err
 	}
 	outcome, err := r.run(ctx, command)
@@ -45,7 +45,7 @@ func (r *request) newSession(ctx context.Context) (any, error) { return r.leave(
 
 func (r *request) switchSession(ctx context.Context) (any, error) {
 	if r.SessionPath == "" {
-		return nil, r.lacks("sessionPath")
+		return nil, r.missingField("sessionPath")
 	}
 	return r.leave(ctx, "/resume "+r.SessionPath)
 }
@@ -54,7 +54,7 @@ func (r *request) clone(ctx context.Context) (any, error) { return r.forkAt(ctx,
 
 func (r *request) fork(ctx context.Context) (any, error) {
 	if r.EntryID == 0 {
-		return nil, r.lacks("entryId")
+		return nil, r.missingField("entryId")
 	}
 	entry, err := transcript.Entry(ctx, r, r.EntryID)
 	if err != nil {
@@ -79,7 +79,7 @@ func (r *request) forkAt(ctx context.Context, at session.EntryID, command string
 	if errors.Is(err, context.Canceled) {
 		return object{"cancelled", true}, nil
 	} else if err == nil {
-		err = r.peer.client.Replace(forked)
+		err = r.conn.client.Replace(forked)
 	}
 	return append(object{"cancelled", false}, data...), err
 }

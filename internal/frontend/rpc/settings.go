@@ -36,7 +36,7 @@ func (r *request) set(ctx context.Context) (any, error) {
 		change.AutoRetry = switchOf(r.Enabled)
 	}
 	if change == (session.Settings{}) {
-		return nil, r.lacks(field)
+		return nil, r.missingField(field)
 	}
 	_, err := r.configure(ctx, change)
 	return nil, err
@@ -54,7 +54,7 @@ func switchOf(enabled *bool) session.Switch {
 
 func (r *request) setName(ctx context.Context) (any, error) {
 	if strings.TrimSpace(r.Name) == "" {
-		return nil, r.lacks("name")
+		return nil, r.missingField("name")
 	}
 	_, err := r.Act(ctx, session.Action{Kind: session.Name, Text: r.Name})
 	if err == nil {
@@ -65,7 +65,7 @@ func (r *request) setName(ctx context.Context) (any, error) {
 
 func (r *request) setModel(ctx context.Context) (any, error) {
 	if r.ModelID == "" {
-		return nil, r.lacks("modelId")
+		return nil, r.missingField("modelId")
 	}
 	now, err := r.configure(ctx, session.Settings{Model: strings.TrimPrefix(r.Provider+"/"+r.ModelID, "/")})
 	if err != nil {
@@ -89,7 +89,7 @@ func (r *request) cycleModel(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	current := view.Snapshot.Model.Ref()
-	models := slices.DeleteFunc(slices.Clone(view.Models), func(m llm.Model) bool { return !config.ModelEnabled(m.Ref(), r.peer.Models) })
+	models := slices.DeleteFunc(slices.Clone(view.Models), func(m llm.Model) bool { return !config.ModelEnabled(m.Ref(), r.conn.Models) })
 	at := slices.IndexFunc(models, func(m llm.Model) bool { return m.Ref() == current })
 	if len(models) == 0 || len(models) == 1 && at == 0 {
 		return null(), nil
@@ -98,7 +98,7 @@ func (r *request) cycleModel(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return object{"model", pijson.FromModel(now.Model), "thinkingLevel", thinkingOf(now), "isScoped", len(r.peer.Models) > 0}, nil
+	return object{"model", pijson.FromModel(now.Model), "thinkingLevel", thinkingOf(now), "isScoped", len(r.conn.Models) > 0}, nil
 }
 
 func thinkingOf(now *session.Snapshot) llm.ThinkingLevel { return cmp.Or(now.Thinking(), "off") }
