@@ -183,7 +183,8 @@ func (e *Env) trackUse(s session.Session, path string) session.Session {
 // Submit records the use first, because a command may make another session the
 // latest before Submit returns. An action that records nothing is no use.
 func (t *trackedSession) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
-	if s.Action == nil || !slices.Contains([]session.ActionKind{session.Reply, session.Warm}, s.Action.Kind) {
+	unrecorded := []session.ActionKind{session.Reply, session.ReportScreen, session.Warm}
+	if s.Action == nil || !slices.Contains(unrecorded, s.Action.Kind) {
 		t.markLatest()
 	}
 	return t.Session.Submit(ctx, s)
