@@ -17,6 +17,9 @@ type Submission struct {
 	// Key makes a prompt or command safe to repeat: a second one with the same
 	// key does nothing, and gets the first one's receipt.
 	Key string `json:"key,omitempty" cbor:"-"`
+	// KeyIsNew promises that Key has never been sent, which saves the session a
+	// search of its whole file. Clear it to send the submission again.
+	KeyIsNew bool `json:"key_is_new,omitzero" cbor:"-"`
 	// Source is who sends it. The session fills it in for plugins.
 	Source Source  `json:"source,omitempty" cbor:"-"`
 	Action *Action `json:"action,omitempty" cbor:"-"`

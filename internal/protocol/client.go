@@ -148,6 +148,8 @@ func (c *Client) call(ctx context.Context, cmd command, into any) (*exchange, er
 			return nil, session.ErrClosed
 		case !cmd.isRepeatable() || sent == limits.Resends:
 			return nil, fmt.Errorf("%w; look whether that took effect before you try again", err)
+		case cmd.Submission != nil:
+			cmd.Submission.KeyIsNew = false // the server may have recorded it
 		}
 	}
 }
@@ -169,7 +171,7 @@ func (c *command) isRepeatable() bool {
 func (c *Client) Submit(ctx context.Context, s session.Submission) (receipt session.Receipt, err error) {
 	keyed := s.Key != ""
 	if s.Action == nil && !keyed {
-		s.Key = rand.Text()
+		s.Key, s.KeyIsNew = rand.Text(), true
 	}
 	_, err = c.call(ctx, command{Type: submitCommand, Submission: &s}, &receipt)
 	receipt.Repeated = receipt.Repeated && keyed // to the caller, sending it again is no repeat

@@ -70,9 +70,8 @@ type Host struct {
 	// syncing and admitting are locks that may be held while waiting. They are
 	// channels so that a wait for one can be cancelled, and simulated.
 	syncing, admitting chan struct{}
-	// keys holds every request key once one has been asked for. admitting guards it.
-	keys   map[string]session.WorkID
-	models models
+	keys               requestKeys // guarded by admitting
+	models             models
 	// inRequestHook is set while the conversation's request waits for a plugin.
 	inRequestHook atomic.Bool
 

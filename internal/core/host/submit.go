@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"maps"
 	"strings"
 
 	"smith.example/smith/internal/core/kernel"
@@ -28,14 +29,14 @@ func (h *Host) Submit(ctx context.Context, s session.Submission) (session.Receip
 		return session.Receipt{}, session.Errorf(session.ErrInvalid, "the prompt has %d bytes, and the limit is %d; put the text in a file and name the file", len(s.Text), limits.PromptBytes)
 	}
 	// A repeat must not reach the input hooks either.
-	if receipt, err := h.admit(ctx, s.Key, nil); receipt.Repeated || err != nil {
+	if receipt, err := h.admit(ctx, s, nil); receipt.Repeated || err != nil {
 		return receipt, err
 	}
 	input, err := h.route(ctx, s)
 	if err != nil {
 		return session.Receipt{}, err
 	}
-	return h.admit(ctx, s.Key, input)
+	return h.admit(ctx, s, input)
 }
 
 // consult runs a hook of the current generation, outside any work.
@@ -72,14 +73,14 @@ func (h *Host) route(ctx context.Context, s session.Submission) (kernel.Record, 
 }
 
 // admit commits an input, unless its key has been seen. With no input it only looks.
-func (h *Host) admit(ctx context.Context, key string, input kernel.Record) (session.Receipt, error) {
-	if key != "" {
+func (h *Host) admit(ctx context.Context, s session.Submission, input kernel.Record) (session.Receipt, error) {
+	if s.Key != "" {
 		release, err := hold(ctx, h.admitting)
 		if err != nil {
 			return session.Receipt{}, err
 		}
 		defer release()
-		if receipt, err := h.repeatOf(key); receipt.Repeated || err != nil {
+		if receipt, err := h.repeatOf(s); receipt.Repeated || err != nil {
 			return receipt, err
 		}
 	}
@@ -87,23 +88,34 @@ func (h *Host) admit(ctx context.Context, key string, input kernel.Record) (sess
 		return session.Receipt{}, nil
 	}
 	result, err := h.commit(input)
-	if err == nil && key != "" {
-		h.keys[key] = result.Work
+	if err == nil && s.Key != "" {
+		h.keys.work[s.Key] = result.Work
 	}
 	return h.acknowledge(result, err)
 }
 
+// requestKeys holds the keys that were admitted since the session was opened.
+// The earlier ones take a read of the whole file, so they are added only when needed.
+type requestKeys struct {
+	work     map[string]session.WorkID
+	complete bool
+}
+
 // repeatOf returns the receipt that a key got at first, marked as repeated, or
 // else the zero receipt. The caller holds h.admitting.
-func (h *Host) repeatOf(key string) (receipt session.Receipt, err error) {
-	if h.keys == nil && h.current().Seq == 0 {
-		h.keys = map[string]session.WorkID{}
-	} else if h.keys == nil {
-		if h.keys, err = read(h.file, store.Log.Keys); err != nil {
+func (h *Host) repeatOf(s session.Submission) (receipt session.Receipt, err error) {
+	if h.keys.work == nil {
+		h.keys = requestKeys{work: map[string]session.WorkID{}, complete: h.current().Seq == 0}
+	}
+	if !h.keys.complete && !s.KeyIsNew {
+		recorded, err := read(h.file, store.Log.Keys)
+		if err != nil {
 			return receipt, err
 		}
+		maps.Copy(h.keys.work, recorded)
+		h.keys.complete = true
 	}
-	if first, seen := h.keys[key]; seen {
+	if first, seen := h.keys.work[s.Key]; seen {
 		receipt, err = h.settledReceipt(first)
 		receipt.Repeated = true
 	}

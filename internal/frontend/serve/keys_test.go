@@ -1,0 +1,87 @@
+package serve_test
+
+import (
+	"bytes"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/session"
+)
+
+// countedStorage counts the bytes that are read from it.
+type countedStorage struct {
+	smith.Storage
+	read *atomic.Int64
+}
+
+func (s countedStorage) Open(path string, write bool) (smith.StorageFile, error) {
+	file, err := s.Storage.Open(path, write)
+	if err != nil {
+		return nil, err
+	}
+	return countedFile{file, s.read}, nil
+}
+
+type countedFile struct {
+	smith.StorageFile
+	read *atomic.Int64
+}
+
+func (f countedFile) ReadAt(into []byte, offset int64) (int, error) {
+	n, err := f.StorageFile.ReadAt(into, offset)
+	f.read.Add(int64(n))
+	return n, err
+}
+
+func TestAPromptDoesNotReadTheWholeFile(t *testing.T) {
+	var read atomic.Int64
+	r := newRig(t, "times 0\nsay Done.", func(o *smith.Options) {
+		o.Storage = countedStorage{smith.MemoryStorage(), &read}
+	})
+	const entries, entryBytes = 400, 20 << 10
+	o := r.options
+	o.SessionID = "long"
+	local := must(smith.Open(t.Context(), o))
+	for range entries {
+		note := session.Entry{Kind: session.CustomEntry, Type: "note", Data: []byte(`"` + strings.Repeat("x", entryBytes) + `"`)}
+		must(session.Act(t.Context(), local, session.Action{Kind: session.Append, Entries: []session.Entry{note}}))
+	}
+	must(session.Act(t.Context(), local, session.Action{Kind: session.Move, Entry: session.Root}))
+	must(0, local.Close())
+
+	s := r.attach("long")
+	read.Store(0)
+	must(session.Do(t.Context(), s, session.Submission{Text: "Hello."}))
+	if n := read.Load(); n > entries*entryBytes/4 {
+		t.Errorf("a prompt read %d bytes of a file of %d", n, entries*entryBytes)
+	}
+}
+
+func TestAPromptThatIsSentAgainToARestartedServerRunsOnce(t *testing.T) {
+	r := newRig(t, "times 0\nsay Done.")
+	var lost atomic.Bool
+	s := r.attachThrough("once", func(message []byte) bool {
+		if !bytes.Contains(message, []byte(`"command":"submit"`)) || lost.Swap(true) {
+			return false
+		}
+		r.stop()
+		r.start()
+		return true
+	})
+	must(s.Submit(t.Context(), session.Submission{Text: "Hello."}))
+	if !lost.Load() {
+		t.Fatal("no receipt was lost")
+	}
+	must(0, s.Abort(t.Context()))
+	prompts := 0
+	for _, entry := range must(s.Inspect(t.Context(), session.Query{Entries: &session.Page{}})).Entries {
+		if entry.Message != nil && entry.Message.Text() == "Hello." {
+			prompts++
+		}
+	}
+	if queued := len(must(session.Now(t.Context(), s)).Work); prompts != 1 || queued != 0 {
+		t.Errorf("the session has the prompt %d times, and %d unfinished items", prompts, queued)
+	}
+}
