@@ -78,6 +78,9 @@ func (tr *trial) useSmith(provider object) {
 	tr.configure(".config/smith", provider)
 }
 
+// offerOnlyBash halves the prompt.
+func (tr *trial) offerOnlyBash() { tr.command = append(tr.command, "--tools", "bash") }
+
 // usePi sets up Pi. It has no sandbox and a weak model may run anything, so it can write
 // only in the trial's folders, and its commands have no network.
 func (tr *trial) usePi(provider object) {

@@ -90,6 +90,9 @@ func cutOffCall(t *testing.T, s *server) {
 		t.Run("cut-off/"+f.name, func(t *testing.T) {
 			tr := newTrial(t, s, tasks()[0])
 			tr.useSmith(onWire(f, tokens))
+			if s.slow {
+				tr.offerOnlyBash()
+			}
 			o := tr.prompt(runPrompt, 2)
 			tr.check(o)
 			// The user is told if the server drops the call, and the model if it sends the first part.
@@ -115,6 +118,9 @@ func runTasks(t *testing.T, s *server, agent string) {
 			tr := newTrial(t, s, task)
 			if agent == "smith" {
 				tr.useSmith(settings)
+				if s.slow && i > 0 {
+					tr.offerOnlyBash()
+				}
 				tr.doTaskAndCheck(rounds)
 			} else {
 				tr.usePi(settings)
@@ -198,7 +204,7 @@ func fillWindow(t *testing.T, s *server, settings object) {
 	const parts, tokensPerLine = 8, 16
 	tr := newTrial(t, s, tasks()[0])
 	tr.useSmith(settings)
-	tr.command = append(tr.command, "--tools", "bash") // all the tools would take most of the window
+	tr.offerOnlyBash() // all the tools would take most of the window
 	largest := 0
 	for part := range 2 * parts {
 		var text strings.Builder

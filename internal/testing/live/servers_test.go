@@ -42,6 +42,8 @@ type server struct {
 	window int
 	// hosted is set for a provider whose wire, limits and cache the suite does not control.
 	hosted bool
+	// slow is set for a server that gets every tool only on the first wire, and bash alone on the others.
+	slow bool
 	// inspect adds to an exchange that has just ended what only the server's log says.
 	inspect func(*exchange)
 }
@@ -143,7 +145,7 @@ func serveLlamaCpp(t *testing.T, window int) *server {
 	}
 	p := newProcess(t, condaProgram(t, llamaCppPackage, "llama-server"))
 	p.start(t, "/health", append(args, "--host", p.host, "--port", p.port)...)
-	return &server{provider: "llamacpp", model: modelID, url: p.url() + "/v1", window: window}
+	return &server{provider: "llamacpp", model: modelID, url: p.url() + "/v1", window: window, slow: true}
 }
 
 type ollama struct{ *process }
