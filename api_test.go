@@ -31,7 +31,7 @@ func TestImportingTheSDKLinksNoFleetOrFrontend(t *testing.T) {
 // go doc cannot show the fields of an internal type, and a program cannot name it.
 func TestThePublicAPINamesNoInternalType(t *testing.T) {
 	paths := []string{"smith.example/smith"}
-	for _, name := range []string{"options", "storage", "fleet", "session", "llm", "plugin"} {
+	for _, name := range []string{"options", "storage", "fleet", "session", "client", "llm", "plugin"} {
 		paths = append(paths, paths[0]+"/"+name)
 	}
 	compiled := map[string]string{}

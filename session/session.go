@@ -45,6 +45,8 @@ var (
 	ErrBusy = errors.New("the agent is working")
 	// ErrInvalid means that a submission or query is wrong, or past a limit.
 	ErrInvalid = errors.New("invalid request")
+	// ErrNoCommand means that a submission names an unknown slash command. It is an ErrInvalid too.
+	ErrNoCommand = errors.New("no such command")
 	// ErrNoSession means that no session matches what was asked for.
 	ErrNoSession = errors.New("no such session")
 	// ErrNoModel means that no model could be chosen.

@@ -128,7 +128,8 @@ func (g *Generation) unknownCommand(name string) error {
 	if hint == "" {
 		hint = "; /plugins lists the commands, and a space before the slash sends the text to the model"
 	}
-	return session.Errorf(session.ErrInvalid, "there is no command /%s%s", plain.Excerpt(name, limits.PluginErrorChars), hint)
+	err := session.Errorf(session.ErrNoCommand, "there is no command /%s%s", plain.Excerpt(name, limits.PluginErrorChars), hint)
+	return session.Errorf(session.ErrInvalid, "%w", err)
 }
 
 // RunCommand implements [host.Generation].

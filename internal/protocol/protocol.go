@@ -93,6 +93,8 @@ type record[Data any] struct {
 	Update    *session.Update `json:"update,omitzero"`
 	Error     string          `json:"error,omitzero"`
 	ErrorKind string          `json:"errorKind,omitzero"`
+	// NoCommand narrows the kind "invalid" to [session.ErrNoCommand].
+	NoCommand bool `json:"noCommand,omitzero"`
 }
 
 type errorKind struct {
@@ -118,19 +120,23 @@ func (r *record[Data]) setError(err error) {
 	if i := slices.IndexFunc(kinds, func(kind errorKind) bool { return errors.Is(err, kind.err) }); i >= 0 {
 		r.ErrorKind = kinds[i].name
 	}
-	r.Error = err.Error()
+	r.Error, r.NoCommand = err.Error(), errors.Is(err, session.ErrNoCommand)
 }
 
 func (r *record[Data]) err() error {
 	if r.Success == nil || *r.Success {
 		return nil
 	}
+	err := errors.New(r.Error)
+	if r.NoCommand {
+		err = session.Errorf(session.ErrNoCommand, "%w", err)
+	}
 	for _, kind := range errorKinds() {
 		if kind.name == r.ErrorKind {
-			return session.Errorf(kind.err, "%s", r.Error)
+			return session.Errorf(kind.err, "%w", err)
 		}
 	}
-	return errors.New(r.Error)
+	return err
 }
 
 // decode is as lenient as encoding/json, and several times as fast on results and images.

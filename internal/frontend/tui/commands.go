@@ -89,15 +89,12 @@ func (a *app) commandItems() []picker.Item {
 // does not know the screen's commands.
 func (a *app) suggestCommand(text string, err error) error {
 	name, _, _ := strings.Cut(text, " ")
-	if !errors.Is(err, session.ErrInvalid) || !strings.HasPrefix(name, "/") || !strings.Contains(err.Error(), name) {
+	if !errors.Is(err, session.ErrNoCommand) {
 		return err
 	}
 	var names []string
 	for _, c := range a.commands() {
 		names = append(names, "/"+c.Name)
-	}
-	if slices.Contains(names, name) {
-		return err
 	}
 	hint := cmp.Or(plain.Suggest(name, names), "; /help lists the commands, and a space before the slash sends the text to the model")
 	return fmt.Errorf("there is no command %s%s", name, hint)

@@ -248,6 +248,25 @@ func TestOutputIsLive(t *testing.T) {
 	}
 }
 
+func TestProgressSaysWhichOutputIsNew(t *testing.T) {
+	t.Parallel()
+	b := plain(t)
+	b.outside("mkfifo go")
+	var joined string
+	var seen int64
+	line := `printf '\033[31mab\033[0m\n'; read -r x <go; echo ab; echo ab`
+	result, err := b.shell.Run(t.Context(), &work{}, shell.Command{Line: line, ForModel: true, Progress: func(tail string, bytes int64) {
+		joined += (&session.Progress{Text: tail, OutputBytes: bytes}).OutputAfter(seen)
+		if seen == 0 {
+			b.write("go", "\n")
+		}
+		seen = bytes
+	}})
+	if err != nil || joined != "ab\nab\nab\n" || joined != result.Stdout.Text {
+		t.Errorf("the pieces make %q, and the output is %q, %v", joined, result.Stdout.Text, err)
+	}
+}
+
 func TestCommandsRunSideBySide(t *testing.T) {
 	t.Parallel()
 	b := plain(t)

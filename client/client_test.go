@@ -1,0 +1,187 @@
+package client_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/client"
+	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/session"
+)
+
+func TestMain(m *testing.M) {
+	smith.RunHelper()
+	os.Exit(m.Run())
+}
+
+const commands = `return function(smith)
+  local function command(name, handler) smith.register_command { name = name, handler = handler } end
+  command("handoff", function(_, ctx)
+    local fresh = assert(ctx.new_session { editor_text = "draft" })
+    fresh.send_user_message("one")
+    fresh.send_user_message("two")
+  end)
+  command("send", function(_, ctx) ctx.send_user_message("one") end)
+  command("work", function(_, ctx) ctx.send_user_message("one"); ctx.wait_for_idle() end)
+  command("leave", function(_, ctx) ctx.shutdown() end)
+  command("theme", function(_, ctx) return ctx.ui.get_theme() or "no screen" end)
+  smith.register_shortcut { key = "ctrl+q", handler = function(ctx) ctx.shutdown() end }
+end`
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newOptions(t *testing.T, script string) (smith.Options, *testmodel.Model) {
+	t.Parallel()
+	file, model := filepath.Join(t.TempDir(), "commands.lua"), testmodel.New(t, script)
+	must(0, os.WriteFile(file, []byte(commands), 0o600))
+	o := smith.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}
+	o.Models.Provider, o.Plugins.Paths, o.Workspace.NoSandbox = model, []string{file}, true
+	return o, model
+}
+
+func newClient(t *testing.T, s session.Session, o client.Options) *client.Client {
+	c := must(client.New(t.Context(), s, o))
+	t.Cleanup(func() { _ = c.Close() })
+	return c
+}
+
+func opener(o smith.Options) func(context.Context, string) (session.Session, error) {
+	return func(ctx context.Context, path string) (session.Session, error) {
+		return smith.Open(ctx, o.SwitchedTo(path))
+	}
+}
+
+func do(t *testing.T, c *client.Client, text string) session.Outcome {
+	return must(c.Do(t.Context(), session.Submission{Text: text}))
+}
+
+func TestDoFollowsACommandIntoTheNextSession(t *testing.T) {
+	o, _ := newOptions(t, "say first\n---\nsay second")
+	var followed []*client.Follower
+	var prompts []string
+	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{
+		Open: opener(o), Watch: session.Watch{Answers: true},
+		Follow: func(f *client.Follower) client.Handler {
+			followed = append(followed, f)
+			return client.Handler{Update: func(update *session.Update) {
+				for _, event := range update.Events {
+					if event.Type == session.EntryAdded && event.Entry.IsPrompt() {
+						prompts = append(prompts, event.Entry.Message.Text())
+					}
+				}
+			}}
+		},
+	})
+	if got := do(t, c, "/handoff"); got.Text != "second" || !slices.Equal(prompts, []string{"one", "two"}) {
+		t.Errorf("got %+v after the prompts %q", got, prompts)
+	}
+	if len(followed) != 2 || followed[1].EditorText != "draft" || must(c.Current(t.Context())) != followed[1] {
+		t.Fatalf("followed %+v", followed)
+	}
+	if _, err := followed[0].Submit(t.Context(), session.Submission{Text: "late"}); !errors.Is(err, session.ErrClosed) {
+		t.Errorf("the session that was left gave %v", err)
+	}
+}
+
+func TestAFailedSwitchLeavesTheClientWhereItWas(t *testing.T) {
+	o, _ := newOptions(t, "say still here")
+	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{})
+	if _, err := c.Do(t.Context(), session.Submission{Text: "/new"}); !errors.Is(err, session.ErrInvalid) {
+		t.Errorf("a client with no Open gave %v", err)
+	}
+	if got := do(t, c, "hello"); got.Text != "still here" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestANewSessionWithNoFileKeepsTheThinkingLevel(t *testing.T) {
+	o, _ := newOptions(t, "")
+	o.NoSession = true
+	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{Open: opener(o)})
+	old := must(c.Current(t.Context()))
+	must(old.Act(t.Context(), session.Action{Kind: session.Configure, Settings: &session.Settings{Thinking: "low"}}))
+	do(t, c, "/new")
+	if now := must(c.Current(t.Context())); now == old || now.First.Settings.Thinking != "low" {
+		t.Errorf("the settings are %+v", now.First.Settings)
+	}
+}
+
+func TestOnlyTheClientThatRanACommandObeysIt(t *testing.T) {
+	o, _ := newOptions(t, "say answer")
+	pool := must(smith.NewPool(o))
+	t.Cleanup(func() { _ = pool.Close() })
+	var exited [2]atomic.Bool
+	var clients [2]*client.Client
+	for i := range clients {
+		clients[i] = newClient(t, must(pool.Open(t.Context(), smith.Target{SessionID: "main"})), client.Options{
+			Open: func(ctx context.Context, path string) (session.Session, error) {
+				return pool.Open(ctx, smith.Target{Session: path})
+			},
+			Watch: session.Watch{Answers: true}, Exit: func() { exited[i].Store(true) }, Shared: true,
+		})
+	}
+	if got := do(t, clients[0], "/send"); got.Text != "answer" {
+		t.Errorf("the plugin's prompt was not waited for: %+v", got)
+	}
+	do(t, clients[0], "/leave")
+	do(t, clients[0], "/new")
+	must(must(clients[1].Current(t.Context())).CatchUp(t.Context()))
+	for i, c := range clients {
+		moved := must(c.Current(t.Context())).First.Info.ID != "main"
+		if moved != (i == 0) || exited[i].Load() != (i == 0) {
+			t.Errorf("client %d: moved %v, exited %v", i, moved, exited[i].Load())
+		}
+	}
+}
+
+func TestAPluginCanAskToExitOutsideACommand(t *testing.T) {
+	o, _ := newOptions(t, "")
+	exited := make(chan struct{})
+	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{Exit: func() { close(exited) }})
+	f := must(c.Current(t.Context()))
+	must(session.AskPlugins(t.Context(), f, session.PluginQuery{Shortcut: "ctrl+q"}))
+	must(f.CatchUp(t.Context()))
+	select {
+	case <-exited:
+	default:
+		t.Error("the client was not told to exit")
+	}
+}
+
+func TestInputIsHeldUntilACommandEndsOrTheAgentWorks(t *testing.T) {
+	o, model := newOptions(t, "gate held\nsay answer")
+	f := must(newClient(t, must(smith.Open(t.Context(), o)), client.Options{}).Current(t.Context()))
+	if !must(f.WaitUnlessBusy(t.Context(), must(f.Submit(t.Context(), session.Submission{Text: "/theme"})))) {
+		t.Error("a command that starts no work was not waited for")
+	}
+	if must(f.WaitUnlessBusy(t.Context(), must(f.Submit(t.Context(), session.Submission{Text: "/work"})))) {
+		t.Error("a command that waits for the agent has ended")
+	}
+	model.Release("held")
+}
+
+func TestAPoolDoesNotWaitForAnObserverThatLeftByBreak(t *testing.T) {
+	o, _ := newOptions(t, "")
+	pool := must(smith.NewPool(o))
+	defer pool.Close()
+	s := must(pool.Open(t.Context(), smith.Target{}))
+	_, updates, err := s.Observe(t.Context(), session.Watch{Answers: true, Screen: true})
+	must(session.Act(t.Context(), s, session.Action{Kind: session.Name, Text: "an update"}))
+	for range must(updates, err) {
+		break
+	}
+	if got := must(session.Do(t.Context(), s, session.Submission{Text: "/theme"})); got.Text != "no screen" {
+		t.Errorf("got %+v", got)
+	}
+}
