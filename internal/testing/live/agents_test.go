@@ -49,7 +49,8 @@ func newTrial(t *testing.T, s *server, task string) *trial {
 	root, err := os.MkdirTemp("", "live")
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(root)) })
-	tr := &trial{T: t, server: s, proxy: startProxy(t, s), home: filepath.Join(root, "home"), repo: filepath.Join(root, "repo")}
+	tr := &trial{T: t, server: s, proxy: startProxy(t, s)}
+	tr.home, tr.repo = filepath.Join(root, "home"), filepath.Join(root, "repo")
 	tr.env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + tr.home}
 	write(t, filepath.Join(tr.home, ".gitconfig"), "[user]\nname = Test\nemail = test@example.com\n")
 

@@ -35,24 +35,27 @@ func formats() []*format {
 	}, {
 		name: "responses", api: "openai-responses", path: "/responses",
 		results: `input.#(type%"*_call_output")#`,
-		text:    `#(type=="response.output_text.delta")#.delta`, calls: `#(type=="response.output_item.done")#.item.name`,
-		stop:  "#.response.status",
-		input: []string{"#.response.usage.input_tokens"}, output: "#.response.usage.output_tokens",
+		text:    `#(type=="response.output_text.delta")#.delta`,
+		calls:   `#(type=="response.output_item.done")#.item.name`,
+		stop:    "#.response.status",
+		input:   []string{"#.response.usage.input_tokens"}, output: "#.response.usage.output_tokens",
 		cached: "#.response.usage.input_tokens_details.cached_tokens",
 	}, {
 		name: "messages", api: "anthropic-messages", path: "/messages",
 		results: "messages.#.content.#.tool_use_id",
 		text:    "#.delta.text", calls: "#.content_block.name", stop: "#.delta.stop_reason",
 		input: []string{
-			messagesUsage + "input_tokens", messagesUsage + "cache_read_input_tokens", messagesUsage + "cache_creation_input_tokens",
+			messagesUsage + "input_tokens", messagesUsage + "cache_read_input_tokens",
+			messagesUsage + "cache_creation_input_tokens",
 		},
 		cached: messagesUsage + "cache_read_input_tokens", output: messagesUsage + "output_tokens",
 	}, {
 		name: "gemini", api: "google-generative-ai", path: ":streamGenerateContent",
 		results: "contents.#.parts.#.functionResponse",
-		text:    "#.candidates.0.content.parts.#(thought==~false)#.text", calls: "#.candidates.0.content.parts.#.functionCall.name",
-		stop:  "#.candidates.0.finishReason",
-		input: []string{"#.usageMetadata.promptTokenCount"}, output: "#.usageMetadata.candidatesTokenCount",
+		text:    "#.candidates.0.content.parts.#(thought==~false)#.text",
+		calls:   "#.candidates.0.content.parts.#.functionCall.name",
+		stop:    "#.candidates.0.finishReason",
+		input:   []string{"#.usageMetadata.promptTokenCount"}, output: "#.usageMetadata.candidatesTokenCount",
 		cached: "#.usageMetadata.cachedContentTokenCount",
 	}}
 }

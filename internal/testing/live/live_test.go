@@ -60,7 +60,7 @@ func TestHosted(t *testing.T) {
 		url: cmp.Or(os.Getenv("SMITH_LIVE_URL"), provider.DefaultURL(name)), key: os.Getenv("SMITH_LIVE_KEY"),
 	}
 	if s.model == "" || s.key == "" || s.url == "" {
-		t.Fatal("set SMITH_LIVE_MODEL to PROVIDER/ID, SMITH_LIVE_KEY, and SMITH_LIVE_URL if the provider has no usual address")
+		t.Fatal("set SMITH_LIVE_MODEL to PROVIDER/ID, SMITH_LIVE_KEY, and SMITH_LIVE_URL if it has no usual address")
 	}
 	t.Run("tasks", func(t *testing.T) {
 		runTasks(t, s, "smith")
@@ -97,7 +97,8 @@ func cutOffCall(t *testing.T, s *server) {
 			tr.check(o)
 			// The user is told if the server drops the call, and the model if it sends the first part.
 			last := o.exchanges[len(o.exchanges)-1]
-			if !strings.Contains(o.stderr, "length limit") && !bytes.Contains(last.request, []byte("hit the output limit")) {
+			modelTold := bytes.Contains(last.request, []byte("hit the output limit"))
+			if !modelTold && !strings.Contains(o.stderr, "length limit") {
 				t.Errorf("smith does not name the limit: %q", o.stderr)
 			}
 		})
@@ -131,8 +132,8 @@ func runTasks(t *testing.T, s *server, agent string) {
 			for _, e := range tr.exchanges {
 				input, cached, output = input+e.input, cached+e.cached, output+e.output
 			}
-			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%t\t%d\t%d\t%d\t%d\n",
-				agent, s.provider, tr.exchanges[0].format.name, task, tr.solved(), len(tr.exchanges), input, cached, output))
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%t\t%d\t%d\t%d\t%d\n", agent, s.provider,
+				tr.exchanges[0].format.name, task, tr.solved(), len(tr.exchanges), input, cached, output))
 		})
 	}
 	if rows != nil {

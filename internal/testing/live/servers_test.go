@@ -72,7 +72,8 @@ func newProcess(t *testing.T, program string) *process {
 	p := &process{program: program, log: filepath.Join(t.ArtifactDir(), filepath.Base(program)+".log")}
 	p.host, p.port, _ = strings.Cut(listener.Addr().String(), ":")
 	p.env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "OMP_NUM_THREADS=" + threads(), "MKL_NUM_THREADS=" + threads(),
+		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(),
+		"OMP_NUM_THREADS=" + threads(), "MKL_NUM_THREADS=" + threads(),
 		"HTTP_PROXY=" + offline.URL, "HTTPS_PROXY=" + offline.URL, "NO_PROXY=" + p.host,
 	}
 	return p
@@ -216,7 +217,8 @@ func serveLiteLLM(t *testing.T, behind *server) *server {
 	})
 	p := newProcess(t, pythonProgram(t, "litellm"))
 	p.env = append(p.env, "OLLAMA_API_BASE="+origin, "HF_HUB_OFFLINE=1")
-	for _, table := range strings.Fields("MODEL_COST_MAP ANTHROPIC_BETA_HEADERS AUTOROUTER_PRESETS BLOG_POSTS POLICY_TEMPLATES") {
+	const downloaded = "MODEL_COST_MAP ANTHROPIC_BETA_HEADERS AUTOROUTER_PRESETS BLOG_POSTS POLICY_TEMPLATES"
+	for table := range strings.FieldsSeq(downloaded) {
 		p.env = append(p.env, "LITELLM_LOCAL_"+table+"=True")
 	}
 	p.start(t, "/health/liveliness", "--config", config, "--host", p.host, "--port", p.port)
