@@ -63,6 +63,7 @@
 ---@field description? string
 ---@field argument_hint? string
 ---@field expands? boolean # Set if the command stands for a prompt.
+---@field picks? boolean # Set if it has a picker.
 ---@field fallback? boolean # Set if it gives way to another of its name.
 ---@field plugin string # The plugin's name.
 ---@field source string # The plugin's path, or built-in.
@@ -74,6 +75,7 @@
 ---@field handler? (fun(args: string, ctx: smith.Context): ((string|false)?, string?)) # Returns the output, or nil and a message to fail.
 ---@field expand? (fun(args: string, ctx: smith.Context): string?, string?) # In place of a handler: returns the prompt that the command expands to.
 ---@field complete? (fun(prefix: string, ctx: smith.Context): ((string|smith.Completion)[]?)) # Suggests arguments for what has been typed.
+---@field pick? (fun(ctx: smith.Context): string?, string?) # In the terminal UI, asks for the arguments when none are typed. Returns them, or nil to cancel.
 ---@field fallback? boolean # Any other command or template with its name takes precedence.
 
 ---@class smith.Commit
@@ -189,6 +191,13 @@
 
 ---@class smith.EntryEvent
 ---@field entry smith.Entry # The entry, with its message.
+
+---@class smith.EntryFilter
+---@field hidden? boolean # Also hidden entries, custom entries and edits.
+---@field no_tools? boolean # No tool results.
+---@field prompts? boolean # Only prompts.
+---@field labelled? boolean # Only entries with a label.
+---@field branch? boolean # Only entries of the current branch.
 
 ---@class smith.EntryOutline
 ---@field id string
@@ -824,7 +833,16 @@
 ---@field body? string|table # A component to show under the title.
 ---@field timeout? integer # Milliseconds until the dialog closes with no answer.
 ---@field options? (string|smith.Choice)[]
+---@field entries? smith.EntryFilter # In place of options: lists the history tree, with each entry's id as its value.
+---@field current? string # The value in use, which gets a tick.
+---@field selected? string # The value to select. The default is current, or the end of the current branch.
 ---@field preview? (fun(value: string, ctx: smith.Context): string|table|nil) # Makes an option's preview when it is first selected.
+---@field keys? smith.SelectKey[] # More keys that work while the list is open in the terminal UI.
+
+---@class smith.SelectKey
+---@field key string # Such as ctrl+d, or the name of an action in keybindings.json.
+---@field hint? string # A word or two to show beside the key, under the list.
+---@field handler (fun(selection: smith.Selection, ctx: smith.Context): smith.SelectChange?, string?) # May open other dialogs. Returns how the list changes, if it does.
 
 ---@class smith.SendOptions
 ---@field deliver_as? "steer"|"follow_up" # After the running tool calls, or (the default) when the agent would stop.
@@ -937,7 +955,7 @@
 ---@field body? string|table # A component to show under the title.
 ---@field timeout? integer # Milliseconds until the dialog closes with no answer.
 ---@field placeholder? string # For input: shown while it is empty.
----@field text? string # For editor: its first content.
+---@field text? string # Its initial content.
 
 ---@class smith.TextDiff
 ---@field patch string # A unified diff.
@@ -1858,6 +1876,10 @@ function smith.ui.set_theme(name) end
 ---@param text string
 function smith.ui.set_editor_text(text) end
 
+---Puts an earlier prompt in the editor, with its images, before any draft.
+---@param entry string
+function smith.ui.edit_prompt(entry) end
+
 ---Inserts text in the editor, as a paste would.
 ---@param text string
 function smith.ui.paste_to_editor(text) end
@@ -1947,6 +1969,10 @@ function ctx.ui.set_theme(name) end
 ---`smith.ui.set_editor_text`, for this context's session.
 ---@param text string
 function ctx.ui.set_editor_text(text) end
+
+---`smith.ui.edit_prompt`, for this context's session.
+---@param entry string
+function ctx.ui.edit_prompt(entry) end
 
 ---`smith.ui.paste_to_editor`, for this context's session.
 ---@param text string

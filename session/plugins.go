@@ -20,6 +20,10 @@ type PluginQuery struct {
 	Frame *FrameQuery `json:"frame,omitempty"`
 	// Key offers a key, such as "a" or "ctrl+x", to the input handlers. It fills KeyTaken.
 	Key string `json:"key,omitempty"`
+	// Pick runs the picker of the command with this name. It fills Picked.
+	Pick string `json:"pick,omitempty"`
+	// ListKey fills List.
+	ListKey *ListKeyQuery `json:"list_key,omitempty"`
 	// Shortcut runs the shortcut that has this key.
 	Shortcut string `json:"shortcut,omitempty"`
 }
@@ -31,7 +35,7 @@ func (q PluginQuery) IsReadOnly() bool {
 
 // IsRepeatable reports whether the query is safe to send twice. A key press is not.
 func (q PluginQuery) IsRepeatable() bool {
-	return q.Key == "" && q.Shortcut == "" && (q.Frame == nil || q.Frame.Key == "")
+	return q.Key == "" && q.Shortcut == "" && q.Pick == "" && q.ListKey == nil && (q.Frame == nil || q.Frame.Key == "")
 }
 
 // CompleteQuery asks how Text may continue: as the argument of Command, or with
@@ -63,6 +67,14 @@ type PreviewQuery struct {
 	Option string `json:"option"`
 }
 
+// ListKeyQuery presses one of an open select dialog's keys, while Option is selected.
+type ListKeyQuery struct {
+	// Handle and Key come with the dialog's Data.
+	Handle string `json:"handle"`
+	Key    string `json:"key"`
+	Option string `json:"option,omitempty"`
+}
+
 // FrameQuery asks how an open custom dialog looks, after it has handled Key if that is set.
 type FrameQuery struct {
 	// Handle comes with the dialog's Data.
@@ -81,6 +93,11 @@ type PluginView struct {
 	Completions []Completion `json:"completions,omitempty"`
 	// Component is a component tree. If it is empty, the frontend shows its default.
 	Component json.RawMessage `json:"component,omitempty"`
+	// Picked is the arguments that the user chose, or nil if they cancelled.
+	// It is empty if the command has no picker.
+	Picked *string `json:"picked,omitempty"`
+	// List is a select dialog's new list, if a key has changed it.
+	List json.RawMessage `json:"list,omitempty"`
 	// Done says that a custom dialog has its result, and is to be answered.
 	Done     bool `json:"done,omitzero"`
 	KeyTaken bool `json:"key_taken,omitzero"`
@@ -98,6 +115,7 @@ type CommandInfo struct {
 	Description  string `json:"description,omitempty"`
 	ArgumentHint string `json:"argument_hint,omitempty"`
 	Expands      bool   `json:"expands,omitzero" doc:"Set if the command stands for a prompt."`
+	Picks        bool   `json:"picks,omitzero" doc:"Set if it has a picker."`
 	Fallback     bool   `json:"fallback,omitzero" doc:"Set if it gives way to another of its name."`
 	Provenance
 }

@@ -25,6 +25,7 @@ type CommandSpec struct {
 	Handler      api.Func `json:"handler,omitzero" type:"fun(args: string, ctx: smith.Context): (string|false)?, string?" doc:"Returns the output, or nil and a message to fail."`
 	Expand       api.Func `json:"expand,omitzero" type:"fun(args: string, ctx: smith.Context): string?, string?" doc:"In place of a handler: returns the prompt that the command expands to."`
 	Complete     api.Func `json:"complete,omitzero" type:"fun(prefix: string, ctx: smith.Context): (string|smith.Completion)[]?" doc:"Suggests arguments for what has been typed."`
+	Pick         api.Func `json:"pick,omitzero" type:"fun(ctx: smith.Context): string?, string?" doc:"In the terminal UI, asks for the arguments when none are typed. Returns them, or nil to cancel."`
 	Fallback     bool     `json:"fallback,omitzero" doc:"Any other command or template with its name takes precedence."`
 }
 

@@ -39,6 +39,13 @@ func TestTreeLabelsAndForks(t *testing.T) {
 	contains(t, r.request(), "user: one", "scripted summary", "user: three", "!user: two")
 	r.expect("/tree", "user: one", "[safe point] assistant", "├─ "+second+" user: two", "└─ ", "branch_summary", "user: three", "* ")
 	r.expect("/label", "[safe point]")
+	r.expect("/tree before "+r.entries()[1].ID.String(), "failed: ", "is not a prompt")
+	leaf := r.snapshot().Leaf.String()
+	r.expect("/tree before "+second, "Moved to just before "+second)
+	if entries := r.entries(); len(entries) != 2 {
+		t.Errorf("before the second prompt the branch has %d entries", len(entries))
+	}
+	r.expect("/tree "+leaf, "Moved to "+leaf)
 	r.expect("/fork", "one", "two", "three")
 
 	r.expect("/fork "+second, "Forked before "+second)

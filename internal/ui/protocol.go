@@ -17,6 +17,7 @@ const (
 	FooterSlot      = "footer"       // a [Node]
 	TitleSlot       = "title"        // a string, for the window
 	EditorTextSlot  = "editor_text"  // a string that replaces the draft, once
+	PromptSlot      = "prompt"       // the id of a prompt to put before the draft, once
 	PasteSlot       = "paste"        // a string to insert in the draft, once
 	ThemeSlot       = "theme"        // a theme's name
 	RedrawSlot      = "redraw"       // nothing: the open custom component has changed
@@ -54,6 +55,36 @@ type DialogData struct {
 	// Handle names, in a preview or frame query, the plugin's functions
 	// behind a select dialog or a custom one.
 	Handle string `json:"handle,omitempty"`
+	// Text is an input's initial content.
+	Text string `json:"text,omitempty"`
+
+	// The rest is for a select dialog.
+	ListStyle
+	Keys []ListKey `json:"keys,omitempty"`
+	// HasPreviews is set if a plugin makes the previews that the items lack.
+	HasPreviews bool `json:"has_previews,omitzero"`
+}
+
+// ListStyle says how a select dialog shows its items.
+type ListStyle struct {
+	// Current is the value that gets a tick, and Selected the one to select in its place.
+	Current  string `json:"current,omitempty"`
+	Selected string `json:"selected,omitempty"`
+	// Ordered keeps the items in their order while they are filtered.
+	Ordered bool `json:"ordered,omitzero"`
+}
+
+// ListKey is a key, or an action, that a plugin handles in its select dialog.
+type ListKey struct {
+	Key  string `json:"key"`
+	Hint string `json:"hint,omitempty"`
+}
+
+// List replaces the items of an open select dialog, and its title if that is set.
+type List struct {
+	Title string `json:"title,omitempty"`
+	Items []Item `json:"items,omitempty"`
+	ListStyle
 }
 
 // Item is one choice in a dialog or a completion.
@@ -64,4 +95,11 @@ type Item struct {
 	// Key is the letter that selects the item in a permission dialog.
 	Key     string `json:"key,omitempty"`
 	Preview *Node  `json:"preview,omitempty"`
+
+	// Indent and Tag go before the label of a history entry. The tag stands out
+	// if the entry is on the Active branch, and more so if it is Strong.
+	Indent string `json:"indent,omitempty"`
+	Tag    string `json:"tag,omitempty"`
+	Active bool   `json:"active,omitzero"`
+	Strong bool   `json:"strong,omitzero"`
 }

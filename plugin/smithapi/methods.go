@@ -722,6 +722,12 @@ func (a API) UISetEditorText(text string) error {
 	return a.call.Invoke("ctx.ui.set_editor_text", nil, text)
 }
 
+// UIEditPrompt calls ctx.ui.edit_prompt. Puts an earlier prompt in the editor, with its images,
+// before any draft.
+func (a API) UIEditPrompt(entry session.EntryID) error {
+	return a.call.Invoke("ctx.ui.edit_prompt", nil, entry)
+}
+
 // UIPasteToEditor calls ctx.ui.paste_to_editor. Inserts text in the editor, as a paste would.
 func (a API) UIPasteToEditor(text string) error {
 	return a.call.Invoke("ctx.ui.paste_to_editor", nil, text)

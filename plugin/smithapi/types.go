@@ -63,6 +63,8 @@ type CommandSpec struct {
 	Expand func(ctx context.Context, call plugin.Call, args string) (string, error) `json:"expand,omitzero"`
 	// Suggests arguments for what has been typed.
 	Complete func(ctx context.Context, call plugin.Call, prefix string) ([]plugin.Completion, error) `json:"complete,omitzero"`
+	// In the terminal UI, asks for the arguments when none are typed. Returns them, or nil to cancel.
+	Pick func(ctx context.Context, call plugin.Call) (string, error) `json:"pick,omitzero"`
 	// Any other command or template with its name takes precedence.
 	Fallback bool `json:"fallback,omitzero"`
 }
@@ -126,6 +128,20 @@ type DiffOptions struct {
 	Name string `json:"name,omitzero"`
 	// Unchanged lines around each change; by default 3.
 	Context *int `json:"context,omitzero"`
+}
+
+// EntryFilter is smith.EntryFilter in the reference.
+type EntryFilter struct {
+	// Also hidden entries, custom entries and edits.
+	Hidden bool `json:"hidden,omitzero"`
+	// No tool results.
+	NoTools bool `json:"no_tools,omitzero"`
+	// Only prompts.
+	Prompts bool `json:"prompts,omitzero"`
+	// Only entries with a label.
+	Labelled bool `json:"labelled,omitzero"`
+	// Only entries of the current branch.
+	Branch bool `json:"branch,omitzero"`
 }
 
 // EntryOutline is smith.EntryOutline in the reference.
@@ -872,8 +888,26 @@ type SelectDialog struct {
 	// Milliseconds until the dialog closes with no answer.
 	Timeout int      `json:"timeout,omitzero"`
 	Options []Choice `json:"options,omitzero"`
+	// In place of options: lists the history tree, with each entry's id as its value.
+	Entries *EntryFilter `json:"entries,omitzero"`
+	// The value in use, which gets a tick.
+	Current string `json:"current,omitzero"`
+	// The value to select. The default is current, or the end of the current branch.
+	Selected string `json:"selected,omitzero"`
 	// Makes an option's preview when it is first selected.
 	Preview func(ctx context.Context, call plugin.Call, value string) (any, error) `json:"preview,omitzero"`
+	// More keys that work while the list is open in the terminal UI.
+	Keys []SelectKey `json:"keys,omitzero"`
+}
+
+// SelectKey is smith.SelectKey in the reference.
+type SelectKey struct {
+	// Such as ctrl+d, or the name of an action in keybindings.json.
+	Key string `json:"key"`
+	// A word or two to show beside the key, under the list.
+	Hint string `json:"hint,omitzero"`
+	// May open other dialogs. Returns how the list changes, if it does.
+	Handler func(ctx context.Context, call plugin.Call, selection any) (any, error) `json:"handler"`
 }
 
 // SendOptions is smith.SendOptions in the reference.
@@ -989,7 +1023,7 @@ type TextDialog struct {
 	Timeout int `json:"timeout,omitzero"`
 	// For input: shown while it is empty.
 	Placeholder string `json:"placeholder,omitzero"`
-	// For editor: its first content.
+	// Its initial content.
 	Text string `json:"text,omitzero"`
 }
 

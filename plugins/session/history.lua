@@ -27,6 +27,15 @@ local function locate(ctx, word)
   return nil, ("no entry has the id or label %q; /tree lists them"):format(word)
 end
 
+---Returns an entry, if it is a prompt.
+---@param ctx smith.Context
+---@param id string
+---@return smith.Entry?
+local function prompt_at(ctx, id)
+  local entry = id ~= "root" and (ctx.branch { from = id, limit = 1 } or {})[1]
+  return entry and entry.message and entry.message.role == "user" and not entry.kind and entry or nil
+end
+
 ---@param ctx smith.Context
 ---@param wanted fun(node: smith.Node): any
 ---@return smith.Node[]
@@ -78,12 +87,74 @@ local function tree(args, ctx)
     return outline.draw(rows, ctx.session().leaf) .. "\nMove with /tree ID."
   end
   local target, instructions = args:match("^(.-)%s+%-*summari[sz]e%f[%s%z]%s*(.*)$")
-  local id, err = locate(ctx, target or args)
+  local word = target or args
+  local before = word:match("^before%s+([%d.]+)$")
+  local id, err = locate(ctx, before or word)
   if not id then
     return nil, err
   end
-  local ok, failure = ctx.navigate(id, { summarize = target ~= nil, instructions = instructions })
-  return ok and "Moved to " .. id .. ".", failure
+  local prompt = before and prompt_at(ctx, id)
+  if before and not prompt then
+    return nil, ("entry %s is not a prompt; move to it with /tree %s"):format(id, id)
+  end
+  local options = { summarize = target ~= nil, instructions = instructions }
+  local ok, failure = ctx.navigate(prompt and (prompt.parent or "root") or id, options)
+  if ok and prompt and ctx.has_ui() then
+    ctx.ui.edit_prompt(id)
+    return ""
+  end
+  return ok and "Moved to " .. (prompt and "just before " or "") .. id .. ".", failure
+end
+
+-- The action whose key chooses each filter of the tree, its hint, the list's title and the entries that it keeps.
+local FILTERS = {
+  { "app.tree.filter.userOnly", "prompts", "History: prompts", { prompts = true } },
+  { "app.tree.filter.noTools", "no tools", "History: no tools", { no_tools = true } },
+  { "app.tree.filter.labeledOnly", "labelled", "History: labelled", { labelled = true } },
+  { "app.tree.filter.all", "all", "History: all", { hidden = true } },
+  { "app.tree.filter.default", "", "History", {} },
+}
+
+---@param smith smith
+---@return smith.SelectKey[]
+local function tree_keys(smith)
+  ---@param selection smith.Selection
+  local function edit_label(selection)
+    local entry = selection.entry
+    local text = entry and smith.ui.input { title = "Label (empty removes it)", text = entry.label }
+    if entry and text then
+      local ok, err = smith.set_label(entry.id, text)
+      return ok and { selected = entry.id } or nil, err
+    end
+  end
+  local keys = { { key = "app.tree.editLabel", hint = "label", handler = edit_label } }
+  for _, filter in ipairs(FILTERS) do
+    local key, hint, title, entries = unpack(filter)
+    local function show()
+      return { title = title, entries = entries }
+    end
+    keys[#keys + 1] = { key = key, hint = hint, handler = show }
+  end
+  return keys
+end
+
+---@param smith smith
+---@param ctx smith.Context
+---@return string? args for /tree
+local function pick_entry(smith, ctx)
+  if ctx.session().entries == 0 then
+    return ""
+  end
+  local id = smith.ui.select { title = "History", entries = {}, keys = tree_keys(smith) }
+  local target = id and (prompt_at(ctx, id) and "before " .. id or id)
+  if not target or target == ctx.session().leaf then
+    return nil
+  end
+  local choice = smith.ui.select("Leave this branch", {
+    { value = "move", label = "Just move", description = "the branch stays in the tree" },
+    { value = "summarize", label = "Move with a summary", description = "the model is told what was tried" },
+  })
+  return choice and (choice == "summarize" and target .. " summarize" or target)
 end
 
 ---@param smith smith
@@ -112,15 +183,16 @@ end
 ---@param ctx smith.Context
 local function fork(args, ctx)
   if args == "" then
-    return listing(nodes_where(ctx, outline.is_prompt), "The session has no prompt yet.", "Fork before one with /fork ID; /clone copies the whole branch.")
+    local hint = "Fork before one with /fork ID; /clone copies the whole branch."
+    return listing(nodes_where(ctx, outline.is_prompt), "The session has no prompt yet.", hint)
   end
   local id, err = locate(ctx, args)
   if not id then
     return nil, err
   end
-  local entry = id ~= "root" and (ctx.branch { from = id, limit = 1 } or {})[1]
+  local entry = prompt_at(ctx, id)
   local at, where, draft = id, "at ", {}
-  if entry and entry.message and entry.message.role == "user" and not entry.kind then
+  if entry then
     at, where = entry.parent or "root", "before "
     for _, block in ipairs(entry.message.content) do
       draft[#draft + 1] = block.text
@@ -135,7 +207,10 @@ return function(smith)
   smith.register_command {
     name = "tree",
     description = "Show the history tree, or move in it",
-    argument_hint = "[ID|LABEL [summarize [INSTRUCTIONS]]]",
+    argument_hint = "[[before] ID|LABEL [summarize [INSTRUCTIONS]]]",
+    pick = function(ctx)
+      return pick_entry(smith, ctx)
+    end,
     handler = tree,
     complete = complete_entry,
   }
@@ -149,14 +224,20 @@ return function(smith)
   }
   smith.register_command {
     name = "fork",
-    description = "Go on in a new session from an earlier point",
+    description = "Continue in a new session from an earlier point",
     argument_hint = "[ID|LABEL]",
+    pick = function(ctx)
+      if ctx.session().entries == 0 then
+        return ""
+      end
+      return smith.ui.select { title = "Fork before which prompt?", entries = { prompts = true, branch = true } }
+    end,
     handler = fork,
     complete = complete_entry,
   }
   smith.register_command {
     name = "clone",
-    description = "Go on in a copy of this branch",
+    description = "Continue in a copy of this branch",
     handler = function(_, ctx)
       local fresh, err = ctx.fork()
       return fresh and "Cloned into session " .. fresh.session().id .. ".", err
@@ -164,7 +245,7 @@ return function(smith)
   }
   smith.register_command {
     name = "resume",
-    description = "Go on in another session",
+    description = "Continue in another session",
     argument_hint = "ID|PATH",
     handler = function(target, ctx)
       if target == "" then
@@ -180,7 +261,7 @@ return function(smith)
   }
   smith.register_command {
     name = "new",
-    description = "Begin a new session",
+    description = "Start a new session",
     argument_hint = "[NAME]",
     handler = function(name, ctx)
       local fresh, err = ctx.new_session()

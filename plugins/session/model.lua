@@ -23,23 +23,55 @@ local function split_level(smith, text)
   return text
 end
 
+---@param model smith.Model
+---@return string
+local function describe(model)
+  local size = model.context_window
+  local tokens = size >= 999500 and ("%.2gM"):format(size / 1e6) or ("%.0fk"):format(size / 1e3)
+  local parts = { ("%5s"):format(size > 0 and tokens or "?") }
+  if model.price.output > 0 then
+    parts[#parts + 1] = ("$%.4g in, $%.4g out"):format(model.price.input, model.price.output)
+  end
+  if model.reasoning then
+    parts[#parts + 1] = "thinks"
+  end
+  return table.concat(parts, " · ")
+end
+
+---@param ctx smith.Context
+---@return string? ref
+---@return string? err
+local function pick_model(ctx)
+  local options, current = {}, ctx.model()
+  for i, model in ipairs(ctx.models()) do
+    options[i] = { value = ref(model), description = describe(model) }
+  end
+  if #options == 0 then
+    return nil, "no listed model has a key; use /login, or name one with /model PROVIDER/ID"
+  end
+  return ctx.ui.select { title = "Model", options = options, current = current and ref(current) }
+end
+
 ---@param smith smith
 return function(smith)
   smith.register_command {
     name = "model",
     description = "Show or change the model",
     argument_hint = "[PATTERN[:LEVEL]]",
+    pick = pick_model,
     handler = function(pattern, ctx)
       if pattern == "" then
         local model = ctx.model()
-        return (model and "The model is " .. ref(model) or "There is no model yet") .. ". Choose one with /model PATTERN."
+        local current = model and "The model is " .. ref(model) or "There is no model yet"
+        return current .. ". Choose one with /model PATTERN."
       end
       local name, level = split_level(smith, pattern)
       local ok, err = smith.set_model(name)
       if ok and level then
         ok, err = smith.set_thinking_level(level)
       end
-      return ok and "The model is now " .. ctx.session().settings.model .. (level and ", thinking " .. level or "") .. ".", err
+      local thinking = level and ", thinking " .. level or ""
+      return ok and "The model is now " .. ctx.session().settings.model .. thinking .. ".", err
     end,
     complete = function(typed, ctx)
       local choices = {}
@@ -54,6 +86,11 @@ return function(smith)
     name = "thinking",
     description = "Show or change how hard the model reasons",
     argument_hint = "[LEVEL]",
+    pick = function(ctx)
+      local level, model = smith.get_thinking_level(), ctx.model()
+      local current = level ~= "" and level or model and model.thinking
+      return ctx.ui.select { title = "Thinking level", options = smith.get_thinking_levels(), current = current }
+    end,
     handler = function(level)
       if level == "" then
         level = smith.get_thinking_level()

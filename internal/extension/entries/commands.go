@@ -76,7 +76,7 @@ func allCommands(c *api.Call) []session.CommandInfo {
 	return api.Collect(extension.CommandKind.All(registryOf(c)), func(cmd *extension.Command) session.CommandInfo {
 		return session.CommandInfo{
 			Name: cmd.Name, Description: cmd.Description, ArgumentHint: cmd.ArgumentHint,
-			Expands: cmd.Expand.Given(), Fallback: cmd.Fallback, Provenance: cmd.Owner.Provenance(),
+			Picks: cmd.Pick.Given(), Expands: cmd.Expand.Given(), Fallback: cmd.Fallback, Provenance: cmd.Owner.Provenance(),
 		}
 	})
 }

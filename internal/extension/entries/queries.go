@@ -44,6 +44,12 @@ func answerQuery(c *api.Call, q session.PluginQuery) (view session.PluginView, e
 	if q.Key != "" && err == nil {
 		view.KeyTaken, err = offerKey(c, q.Key)
 	}
+	if q.Pick != "" && err == nil {
+		view.Picked, err = pickArguments(c, q.Pick)
+	}
+	if q.ListKey != nil && err == nil {
+		view.List, err = pressListKey(c, q.ListKey)
+	}
 	if q.Shortcut != "" && err == nil {
 		err = pressShortcut(c, q.Shortcut)
 	}
@@ -73,6 +79,16 @@ func pressShortcut(c *api.Call, key string) error {
 		return shortcutKind.Unknown(registryOf(c), key)
 	}
 	return spec.Handler.Call(c, nil)
+}
+
+// pickArguments runs a command's picker. It returns nil if the user cancels.
+func pickArguments(c *api.Call, name string) (args *string, err error) {
+	spec := extension.CommandKind.Find(registryOf(c), name)
+	if spec == nil || !spec.Pick.Given() {
+		return new(""), nil
+	}
+	err = spec.Pick.Call(c, &args)
+	return args, err
 }
 
 func offerKey(c *api.Call, key string) (taken bool, err error) {

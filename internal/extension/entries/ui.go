@@ -103,6 +103,11 @@ func displayEntries() []api.Entry {
 			Doc: "Replaces the editor's text. The user's undo key brings the old text back.",
 		},
 		{
+			Name: "ui.edit_prompt", Params: []string{"entry"},
+			Doc:  "Puts an earlier prompt in the editor, with its images, before any draft.",
+			Func: func(c *api.Call, id session.EntryID) { once(ui.PromptSlot)(c, id.String()) },
+		},
+		{
 			Name: "ui.paste_to_editor", Params: []string{"text"}, Func: once(ui.PasteSlot),
 			Doc: "Inserts text in the editor, as a paste would.",
 		},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -35,18 +34,11 @@ type Choice struct {
 	Preview     any    `json:"preview,omitempty" type:"string|table" doc:"A component to show while it is selected."`
 }
 
-// SelectDialog offers options.
-type SelectDialog struct {
-	Question
-	Options []Choice `json:"options,omitempty" type:"(string|smith.Choice)[]"`
-	Preview api.Func `json:"preview,omitzero" type:"fun(value: string, ctx: smith.Context): string|table|nil" doc:"Makes an option's preview when it is first selected."`
-}
-
 // TextDialog asks for text.
 type TextDialog struct {
 	Question
 	Placeholder string `json:"placeholder,omitempty" doc:"For input: shown while it is empty."`
-	Text        string `json:"text,omitempty" doc:"For editor: its first content."`
+	Text        string `json:"text,omitempty" doc:"Its initial content."`
 }
 
 // CustomDialog is a component that takes the keyboard.
@@ -56,7 +48,7 @@ type CustomDialog struct {
 	OnKey  api.Func `json:"on_key" type:"fun(key: string, ctx: smith.Context): any" doc:"Gets a key's name, such as \"a\", \"up\" or \"ctrl+x\". Any value but nil closes the component, and is its result."`
 }
 
-// openDialog is the functions behind a dialog that is open.
+// openDialog is the functions behind a custom dialog that is open.
 type openDialog struct {
 	render, onKey api.Func
 	result        atomic.Pointer[any]
@@ -71,11 +63,11 @@ func dialogEntries() []api.Entry {
 	}
 	text := func(kind string) func(*api.Call, TextDialog, string) (*string, error) {
 		return func(c *api.Call, d TextDialog, text string) (*string, error) {
-			field := d.Text
+			field, data := d.Text, ui.DialogData{}
 			if kind == "input" {
-				field = d.Placeholder
+				field, data.Text = d.Placeholder, d.Text
 			}
-			return ask(c, d.Question, session.Dialog{Kind: kind, Text: cmp.Or(text, field)}, ui.DialogData{})
+			return ask(c, d.Question, session.Dialog{Kind: kind, Text: cmp.Or(text, field)}, data)
 		}
 	}
 	withOptions := []string{"dialog", "options?"}
@@ -157,38 +149,6 @@ func askConfirm(c *api.Call, q Question, message string) (*bool, error) {
 	return new(*value == "yes"), nil
 }
 
-func askChoice(c *api.Call, kind string, d SelectDialog) (*string, error) {
-	if len(d.Options) == 0 {
-		return nil, errors.New("there are no options to choose from")
-	}
-	items, err := choiceItems(d.Options)
-	if err != nil {
-		return nil, err
-	}
-	dialog, data := session.Dialog{Kind: kind}, ui.DialogData{Items: items}
-	for _, item := range items {
-		dialog.Options = append(dialog.Options, item.Value)
-	}
-	if d.Preview.Given() {
-		data.Handle = rand.Text()
-		dialogKind.Add(c, data.Handle, &openDialog{render: d.Preview})
-		defer dialogKind.Remove(c, data.Handle)
-	}
-	return ask(c, d.Question, dialog, data)
-}
-
-func choiceItems(choices []Choice) ([]ui.Item, error) {
-	items := make([]ui.Item, len(choices))
-	for i, choice := range choices {
-		preview, err := optionalNode(choice.Preview)
-		if err != nil {
-			return nil, fmt.Errorf("the preview of %q: %w", choice.Value, err)
-		}
-		items[i] = ui.Item{Value: choice.Value, Label: choice.Label, Description: choice.Description, Key: choice.Key, Preview: preview}
-	}
-	return items, nil
-}
-
 func askCustom(c *api.Call, d CustomDialog) (any, error) {
 	open, handle := &openDialog{render: d.Render, onKey: d.OnKey}, rand.Text()
 	dialogKind.Add(c, handle, open)
@@ -200,23 +160,17 @@ func askCustom(c *api.Call, d CustomDialog) (any, error) {
 	return nil, err
 }
 
-func (o *openDialog) draw(c *api.Call, arg any) (json.RawMessage, error) {
+// drawWith calls a function that returns a component, and checks the component.
+func drawWith(c *api.Call, render api.Func, arg any) (json.RawMessage, error) {
 	var tree any
-	if err := o.render.Call(c, &tree, arg); err != nil {
+	if err := render.Call(c, &tree, arg); err != nil {
 		return nil, err
 	}
 	node, err := optionalNode(tree)
 	if node == nil || err != nil {
-		return nil, api.Blame(o.render.Plugin, err)
+		return nil, api.Blame(render.Plugin, err)
 	}
 	return json.Marshal(node)
-}
-
-func previewOption(c *api.Call, q *session.PreviewQuery) (json.RawMessage, error) {
-	if open := dialogKind.Find(registryOf(c), q.Handle); open != nil {
-		return open.draw(c, q.Option)
-	}
-	return nil, nil
 }
 
 func nextFrame(c *api.Call, q *session.FrameQuery) (component json.RawMessage, done bool, err error) {
@@ -237,6 +191,6 @@ func nextFrame(c *api.Call, q *session.FrameQuery) (component json.RawMessage, d
 			return nil, true, nil
 		}
 	}
-	component, err = open.draw(c, q.Width)
+	component, err = drawWith(c, open.render, q.Width)
 	return component, false, err
 }

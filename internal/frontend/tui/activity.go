@@ -36,7 +36,7 @@ func (act *activity) begin() {
 func (a *app) busy() bool { return a.snapshot.Busy() || a.activity.shell != "" }
 
 // spinning reports whether time changes the picture. Waiting for the user does not.
-func (a *app) spinning() bool { return a.busy() && len(a.dialogs) == 0 }
+func (a *app) spinning() bool { return a.busy() && len(a.focus.dialogs) == 0 }
 
 func (a *app) doing() string {
 	if a.activity.shell != "" {

@@ -12,16 +12,14 @@ import (
 	"smith.example/smith/session"
 )
 
-// command is a slash command: a plugin's, or one that needs the screen.
+// command is a slash command: a plugin's, or a local one, which needs the terminal.
 type command struct {
 	Name, Description, ArgumentHint string
 
 	run func(args string)
-	// bare is set if only the form with no arguments is the screen's.
-	bare bool
 }
 
-func (a *app) screenCommands() []command {
+func (a *app) localCommands() []command {
 	noArgs := func(fn func()) func(string) { return func(string) { fn() } }
 	quit := func(string) { a.quitting = true }
 	unlessAttached := func(fn func(string)) func(string) {
@@ -34,11 +32,6 @@ func (a *app) screenCommands() []command {
 	}
 	return []command{
 		{Name: "help", Description: "List the commands", run: noArgs(a.showHelp)},
-		{Name: "model", Description: "Choose a model", run: noArgs(a.pickModel), bare: true},
-		{Name: "thinking", Description: "Choose how hard the model thinks", run: noArgs(a.pickThinking), bare: true},
-		{Name: "resume", Description: "Switch to another session", run: noArgs(a.pickSession), bare: true},
-		{Name: "tree", Description: "Move to any point in the history", run: noArgs(a.pickEntry), bare: true},
-		{Name: "fork", Description: "Start a new session from an earlier prompt", run: noArgs(a.pickFork), bare: true},
 		{Name: "clear", Description: "Clear the screen and start a new session", run: noArgs(a.clearSession)},
 		{Name: "copy", Description: "Copy the last answer", run: noArgs(a.copyAnswer)},
 		{Name: "settings", Description: "Change settings", run: noArgs(a.pickSetting)},
@@ -53,24 +46,21 @@ func (a *app) screenCommands() []command {
 }
 
 // localCommand returns what runs a command here, or nil if it is the session's.
-func (a *app) localCommand(name, args string) func(args string) {
-	for _, c := range a.screenCommands() {
-		if "/"+c.Name == name && (!c.bare || args == "") {
+func (a *app) localCommand(name string) func(args string) {
+	for _, c := range a.localCommands() {
+		if "/"+c.Name == name {
 			return c.run
 		}
 	}
 	return nil
 }
 
-// commands lists all commands. One that both sides have takes the plugin's hint.
+// commands lists all commands. A local one hides a plugin's of the same name.
 func (a *app) commands() []command {
-	all := a.screenCommands()
+	all := a.localCommands()
 	for _, c := range a.plugins.commands {
-		at := slices.IndexFunc(all, func(other command) bool { return other.Name == c.Name })
-		if at < 0 {
+		if !slices.ContainsFunc(all, func(other command) bool { return other.Name == c.Name }) {
 			all = append(all, command{Name: c.Name, Description: c.Description, ArgumentHint: c.ArgumentHint})
-		} else if all[at].bare {
-			all[at].ArgumentHint = c.ArgumentHint
 		}
 	}
 	slices.SortFunc(all, func(x, y command) int { return strings.Compare(x.Name, y.Name) })
@@ -86,7 +76,7 @@ func (a *app) commandItems() []picker.Item {
 }
 
 // suggestCommand rewords the refusal of an unknown command, since the session
-// does not know the screen's commands.
+// does not know the local commands.
 func (a *app) suggestCommand(text string, err error) error {
 	name, _, _ := strings.Cut(text, " ")
 	if !errors.Is(err, session.ErrNoCommand) {

@@ -64,10 +64,19 @@ func (c *component) Lines(width, height int) (box []styled.Line, hints string) {
 	return c.Box(draw.Canvas{Field: c.app.field}.Lines(c.view, c.width), ui.Accent, width, height), c.Keys.Hints("tui.select.cancel", "close")
 }
 
-func (a *app) redrawComponents() {
-	for _, d := range a.dialogs {
-		if c, ok := d.Panel.(*component); ok && len(c.calls.waiting) == 0 && c.width != 0 {
+// redrawComponents asks for a new frame of each open component.
+func (f *focus) redrawComponents() {
+	redraw := func(p panel.Panel) {
+		if c, ok := p.(*component); ok && len(c.calls.waiting) == 0 && c.width != 0 {
 			c.call("")
+		}
+	}
+	for _, d := range f.dialogs {
+		redraw(d.Panel)
+	}
+	for _, p := range f.panels {
+		if opened, ok := p.(*pluginPanel); ok {
+			redraw(opened.Panel)
 		}
 	}
 }

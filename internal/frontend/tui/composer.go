@@ -55,15 +55,13 @@ func (a *app) startComposer() {
 	c.Placeholder = "Ask for anything"
 	c.Edge = func(direction int) {
 		if direction > c.recalled {
-			a.turnToDialog()
+			a.focus.turnToDialog()
 		} else if c.recall(direction) {
 			a.completion.dismissed = c.Before()
 		}
 	}
 	c.load()
 }
-
-func (a *app) restore(text string) { a.composer.restore(text) }
 
 // restore puts a prompt back in the editor, before whatever is there.
 func (c *composer) restore(text string, images ...llm.Block) {
@@ -84,7 +82,7 @@ func (a *app) edited() {
 	a.composer.saveSoon()
 	if c := &a.composer; a.session != nil && c.Text() != "" && time.Since(c.warmed) > warmEvery {
 		c.warmed = time.Now()
-		a.actAside(session.Action{Kind: session.Warm}) // The prompt will report any error.
+		a.actNow(session.Action{Kind: session.Warm}) // The prompt will report any error.
 	}
 }
 

@@ -3,38 +3,46 @@ package tui
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"smith.example/smith/internal/frontend/tui/panel"
-	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
-// showDialog shows or withdraws a question of the session's.
+// showDialog shows or withdraws one of the session's dialogs.
 func (a *app) showDialog(d session.Dialog) {
 	switch {
 	case d.Closed:
-		a.dismiss(d.ID)
-	case a.hasDialog(d.ID): // It came in the snapshot, and again as an update.
+		a.focus.dismiss(d.ID)
+	case a.focus.has(d.ID): // It came in the snapshot, and again as an update.
 	default:
 		p, err := a.panelFor(d)
 		if a.report(err) {
 			a.answer(session.Answer{Dialog: d.ID, Cancelled: true})
 			return
 		}
-		a.ask(&dialog{Panel: p, id: d.ID, title: d.Title, unasked: d.Kind == "permission", watched: a.snapshot.ReadOnly})
+		_, isDecision := p.(*panel.Decision)
+		if call := a.focus.lastCall(); call != nil && d.Work == 0 && !isDecision {
+			a.focus.show(&pluginPanel{Panel: p, id: d.ID, call: call})
+			a.view.urgent = true
+		} else {
+			unexpected := d.Kind == "permission"
+			a.focus.ask(&dialog{Panel: p, id: d.ID, title: d.Title, unexpected: unexpected, readOnly: a.snapshot.ReadOnly})
+		}
 	}
+	a.focus.flushTypeahead()
 }
 
 // reportScreen answers a plugin that reads the editor's text or the theme.
 func (a *app) reportScreen(request uint64) {
 	text, _ := a.composer.Content()
-	a.actAside(session.Action{Kind: session.ReportScreen, Screen: &session.Screen{Request: request, EditorText: text, Theme: a.themes.current}})
+	a.actNow(session.Action{Kind: session.ReportScreen, Screen: &session.Screen{Request: request, EditorText: text, Theme: a.themes.current}})
 }
 
 func (a *app) answer(answer session.Answer) {
-	a.dismiss(answer.Dialog)
-	a.actAside(session.Action{Kind: session.Reply, Answer: &answer}) // It fails only if the question has just been withdrawn.
+	a.focus.dismiss(answer.Dialog)
+	a.actNow(session.Action{Kind: session.Reply, Answer: &answer}) // It fails only if the question has just been withdrawn.
 }
 
 func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
@@ -61,11 +69,9 @@ func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 		options := []ui.Item{{Value: "yes", Label: "Yes", Key: "y"}, {Value: "no", Label: "No", Key: "n"}}
 		return &panel.Decision{Frame: frame, Options: options, Decide: give}, nil
 	case "select":
-		chooser := panel.NewChooser(frame, picker.Items(data.Items), give)
-		chooser.Preview = a.previews(data)
-		return chooser, nil
+		return a.selectPanel(frame, data, give)
 	case "input":
-		input := panel.NewInput(frame, "", give)
+		input := panel.NewInput(frame, data.Text, give)
 		input.Placeholder = d.Text
 		return input, nil
 	case "editor":
@@ -92,17 +98,20 @@ func dialogBody(body *ui.Node, message string) *ui.Node {
 // previews returns a select dialog's previews, and asks its plugin for each
 // that is missing when it is first needed.
 func (a *app) previews(data ui.DialogData) func(string) *ui.Node {
+	if !data.HasPreviews && !slices.ContainsFunc(data.Items, func(item ui.Item) bool { return item.Preview != nil }) {
+		return nil
+	}
 	var lookups lane
 	var asked *string // the value whose preview was asked for last
 	known := map[string]*ui.Node{}
 	for _, item := range data.Items {
-		if item.Preview != nil || data.Handle == "" {
+		if item.Preview != nil {
 			known[item.Value] = item.Preview
 		}
 	}
 	waiting := &ui.Node{Type: ui.Text, Text: "…", Style: "dim"}
 	return func(value string) *ui.Node {
-		if node, ok := known[value]; ok {
+		if node, ok := known[value]; ok || !data.HasPreviews {
 			return node
 		}
 		if asked == nil || *asked != value {
@@ -118,3 +127,5 @@ func (a *app) previews(data ui.DialogData) func(string) *ui.Node {
 		return waiting
 	}
 }
+
+func (a *app) panelFrame(title string) panel.Frame { return panel.Frame{Keys: a.keys, Title: title} }

@@ -22,13 +22,15 @@ func (a *app) display(d session.Display) {
 	case ui.EditorTextSlot:
 		a.composer.SetText(text)
 		a.edited()
+	case ui.PromptSlot:
+		a.editPrompt(text)
 	case ui.PasteSlot:
 		a.composer.Paste(text)
 		a.edited()
 	case ui.ThemeSlot:
 		a.report(a.themes.use(cmp.Or(text, a.settings.Theme)))
 	case ui.RedrawSlot:
-		a.redrawComponents()
+		a.focus.redrawComponents()
 	default:
 		a.keepDisplay(d, text)
 	}
@@ -58,4 +60,17 @@ func (a *app) keepDisplay(d session.Display, text string) {
 		a.displays[d.Slot] = map[string]shown{}
 	}
 	a.displays[d.Slot][d.Key] = value
+}
+
+// editPrompt puts an earlier prompt in the editor.
+func (a *app) editPrompt(id string) {
+	page := session.Page{Limit: 1}
+	if a.report(page.From.UnmarshalText([]byte(id))) {
+		return
+	}
+	a.inspect(session.Query{Entries: &page}, func(view session.View) {
+		if len(view.Entries) > 0 && view.Entries[0].Message != nil {
+			a.composer.restoreMessage(view.Entries[0].Message)
+		}
+	})
 }

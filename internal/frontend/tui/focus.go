@@ -1,166 +1,271 @@
 package tui
 
 import (
+	"context"
 	"slices"
 	"time"
 
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/panel"
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
 )
 
 const (
-	// reaction is the least time in which a person could have read a dialog.
-	reaction = 150 * time.Millisecond
-	// expectation is how soon a dialog must follow a command to count as its answer.
-	expectation = 2 * time.Second
+	// reactionTime is the least time in which a person could have read a dialog.
+	reactionTime = 150 * time.Millisecond
+	// dialogQuietTime is how long the keyboard must be idle before an unexpected
+	// dialog accepts keys, so that typing cannot answer it by accident.
+	dialogQuietTime = 500 * time.Millisecond
+	// expectedWithin is how soon a dialog must follow a command to count as the command's own.
+	expectedWithin = 2 * time.Second
 	// acceptAction is the one key that approves. It types nothing, and does nothing in an empty editor.
 	acceptAction = "app.decision.accept"
+	// recoveryID is the id of the recovery card. No dialog of a session has it.
+	recoveryID = 0
 )
 
-// recoveryID is the id of the UI's own dialog, which none of a session's has.
-const recoveryID = 0
+// focus decides whether a key goes to a panel, a dialog or the editor.
+type focus struct {
+	keys     *keymap.Map
+	keyboard *keyboard
+	runner   *runner
+	composer *composer
+	pager    *pager
+	alert    func(text string)
 
-// dialog is a question that the user did not open. Dialogs take their turn, and
-// no key that was meant for something else may answer one.
+	// panels is a stack of what the user has opened, and dialogs is a queue of questions.
+	panels  []panel.Panel
+	dialogs []*dialog
+	// calls is a stack of the pickers and key handlers that plugins are running for the user.
+	calls []*pluginCall
+	// typeahead is the input that waits for the last of those to show a panel, or to return.
+	typeahead []func()
+}
+
+// dialog is a question that the user did not open. Dialogs show one at a time,
+// and no key that was meant for something else may answer one.
 type dialog struct {
 	panel.Panel
 	id    uint64
 	title string
-	// unasked is set if it is never the answer to the user's last key.
-	unasked bool
-	// watched is set if the session is read-only, so that it never has the keyboard.
-	watched bool
-	// ready is when it may have the keyboard. Every key that goes elsewhere puts that off.
-	ready time.Time
-	// taken is set once the user has turned to it.
-	taken bool
-	// held is a letter that has selected an option, and may yet begin a sentence.
-	held *keymap.Key
+	// unexpected is set if it never counts as a reply to the user's last key.
+	unexpected bool
+	// readOnly is set if this client cannot answer it.
+	readOnly bool
+	// readyAt is when it may take the keyboard. Every key that goes elsewhere delays that.
+	readyAt time.Time
+	// focused is set once the user has turned to it.
+	focused bool
+	// letter has selected an option, but may turn out to be the start of a word.
+	letter *keymap.Key
 }
 
-func (d *dialog) isReady() bool { return !d.watched && !time.Now().Before(d.ready) }
+func (d *dialog) isReady() bool { return !d.readOnly && !time.Now().Before(d.readyAt) }
+
+// pluginCall is a plugin's function that the user started and is waiting for.
+type pluginCall struct {
+	cancel context.CancelFunc
+	// prefix narrows its list to the values that start with it.
+	prefix string
+}
+
+// pluginPanel is a dialog that a [pluginCall] has opened. It acts as a panel, since the user asked for it.
+type pluginPanel struct {
+	panel.Panel
+	id   uint64
+	call *pluginCall
+}
 
 // question returns the dialog whose turn it is, if there is one.
-func (a *app) question() *dialog {
-	if len(a.dialogs) == 0 {
+func (f *focus) question() *dialog {
+	if len(f.dialogs) == 0 {
 		return nil
 	}
-	return a.dialogs[0]
+	return f.dialogs[0]
 }
 
-// focus returns the panel that has the keyboard, or nil if the editor has. A
-// dialog takes it unbidden only from an empty editor that is at rest.
-func (a *app) focus() panel.Panel {
-	a.panels = slices.DeleteFunc(a.panels, panel.Panel.Closed)
-	switch d := a.question(); {
-	case d != nil && d.taken:
+// current returns the panel that has the keyboard, or nil if the editor has. A
+// dialog takes the keyboard by itself only from an empty, idle editor.
+func (f *focus) current() panel.Panel {
+	f.panels = slices.DeleteFunc(f.panels, panel.Panel.Closed)
+	switch d := f.question(); {
+	case d != nil && d.focused:
 		return d
-	case len(a.panels) > 0:
-		return a.panels[len(a.panels)-1]
-	case d != nil && d.isReady() && a.composer.Text() == "" && a.pager.query == nil:
+	case len(f.panels) > 0:
+		return f.panels[len(f.panels)-1]
+	case d != nil && d.isReady() && f.composer.Text() == "" && f.pager.query == nil:
 		return d
 	}
 	return nil
 }
 
 // show gives the keyboard to a panel that the user has opened.
-func (a *app) show(p panel.Panel) { a.panels = append(a.panels, p) }
+func (f *focus) show(p panel.Panel) { f.panels = append(f.panels, p) }
 
-func (a *app) panelFrame(title string) panel.Frame { return panel.Frame{Keys: a.keys, Title: title} }
-
-// ask shows a dialog, after those that wait already.
-func (a *app) ask(d *dialog) {
-	a.dialogs = append(a.dialogs, d)
-	a.presentNext()
+// ask shows a dialog, after those that are already waiting.
+func (f *focus) ask(d *dialog) {
+	f.dialogs = append(f.dialogs, d)
+	f.presentNext()
 }
 
-func (a *app) hasDialog(id uint64) bool {
-	return slices.ContainsFunc(a.dialogs, func(d *dialog) bool { return d.id == id })
-}
-
-func (a *app) dismiss(id uint64) {
-	if d := a.question(); d != nil && d.id == id {
-		a.giveBack(d)
+func isPluginPanel(id uint64) func(panel.Panel) bool {
+	return func(p panel.Panel) bool {
+		opened, ok := p.(*pluginPanel)
+		return ok && opened.id == id
 	}
-	a.dialogs = slices.DeleteFunc(a.dialogs, func(d *dialog) bool { return d.id == id })
-	a.presentNext()
 }
 
-// dialogQuietTime is how long the keyboard must be idle before an unexpected dialog accepts keys, so that typing
-// cannot answer it by accident.
-const dialogQuietTime = 500 * time.Millisecond
+func (f *focus) has(id uint64) bool {
+	return slices.ContainsFunc(f.dialogs, func(d *dialog) bool { return d.id == id }) ||
+		slices.ContainsFunc(f.panels, isPluginPanel(id))
+}
 
-// presentNext begins a dialog's turn. It has the keyboard at once if the user has just asked for it.
-func (a *app) presentNext() {
-	d, k := a.question(), &a.keyboard
-	if d == nil || d.watched || !d.ready.IsZero() {
+func (f *focus) dismiss(id uint64) {
+	if d := f.question(); d != nil && d.id == id {
+		f.typeLetter(d)
+	}
+	f.dialogs = slices.DeleteFunc(f.dialogs, func(d *dialog) bool { return d.id == id })
+	f.panels = slices.DeleteFunc(f.panels, isPluginPanel(id))
+	f.presentNext()
+}
+
+// dismissAll drops the dialogs of a session that is being left.
+func (f *focus) dismissAll() {
+	f.dialogs = nil
+	f.panels = slices.DeleteFunc(f.panels, func(p panel.Panel) bool {
+		_, ok := p.(*pluginPanel)
+		return ok
+	})
+}
+
+// presentNext starts a dialog's turn. It gets the keyboard at once if the user has just asked for it.
+func (f *focus) presentNext() {
+	d, k := f.question(), f.keyboard
+	if d == nil || d.readOnly || !d.readyAt.IsZero() {
 		return
 	}
 	_, isDecision := d.Panel.(*panel.Decision)
 	mayRepeat := isDecision && k.again == acceptAction // A key that is held down would accept this one too.
-	rested := time.Since(k.last)
-	if k.expecting && rested < expectation && !d.unasked && !mayRepeat {
-		d.ready = time.Now()
-		d.taken = true
+	idle := time.Since(k.last)
+	if k.expecting && idle < expectedWithin && !d.unexpected && !mayRepeat {
+		d.readyAt = time.Now()
+		d.focused = true
 	} else {
-		a.alert(d.title)
-		a.putOff(max(reaction, dialogQuietTime-rested))
+		f.alert(d.title)
+		f.delayDialog(max(reactionTime, dialogQuietTime-idle))
 	}
 }
 
-// putOff keeps the keyboard from a dialog that the user has not turned to.
-func (a *app) putOff(wait time.Duration) {
-	if d := a.question(); d != nil && !d.taken {
-		d.ready = time.Now().Add(wait)
-		a.redrawAfter(wait)
+// delayDialog keeps the keyboard from a dialog that the user has not turned to.
+func (f *focus) delayDialog(delay time.Duration) {
+	if d := f.question(); d != nil && !d.focused {
+		d.readyAt = time.Now().Add(delay)
+		f.runner.redrawAfter(delay)
 	}
 }
 
-// turnToDialog moves from a draft to the dialog that waits.
-func (a *app) turnToDialog() {
-	if d := a.question(); d != nil {
-		d.taken = d.isReady()
+// turnToDialog moves the keyboard from the draft to the dialog that waits.
+func (f *focus) turnToDialog() {
+	if d := f.question(); d != nil {
+		d.focused = d.isReady()
 	}
 }
 
 // route returns the panel that a key is for, or nil if it is the editor's. A paste is the zero key.
-func (a *app) route(key keymap.Key) panel.Panel {
-	p := a.focus()
+func (f *focus) route(key keymap.Key) panel.Panel {
+	p := f.current()
 	d, isDialog := p.(*dialog)
 	if !isDialog {
 		return p
 	}
 	decision, isDecision := d.Panel.(*panel.Decision)
-	d.taken = !isDecision || a.claimKey(d, decision, key)
-	if d.taken {
+	d.focused = !isDecision || f.claimKey(d, decision, key)
+	if d.focused {
 		return d
 	}
 	decision.Deselect()
-	a.giveBack(d)
-	a.putOff(dialogQuietTime)
-	return a.focus()
+	f.typeLetter(d)
+	f.delayDialog(dialogQuietTime)
+	return f.current()
 }
 
-// claimKey reports whether a key is meant for a decision, and not typed past it.
-// A decision holds one letter, and a second shows that they begin a word.
-func (a *app) claimKey(d *dialog, decision *panel.Decision, key keymap.Key) bool {
+// claimKey reports whether a key is meant for a decision rather than for the editor.
+// A decision keeps one letter; a second one shows that the user is typing a word.
+func (f *focus) claimKey(d *dialog, decision *panel.Decision, key keymap.Key) bool {
 	switch {
-	case d.held == nil && a.keys.Is(key, acceptAction):
-		a.keyboard.again = acceptAction
+	case d.letter == nil && f.keys.Is(key, acceptAction):
+		f.keyboard.again = acceptAction
 	case decision.Navigates(key):
-		d.held = nil
-	case d.held == nil && decision.IsOption(key):
-		d.held = &key
+		d.letter = nil
+	case d.letter == nil && decision.IsOption(key):
+		d.letter = &key
 	default:
 		return false
 	}
 	return true
 }
 
-// giveBack types the letter that a dialog holds into the editor.
-func (a *app) giveBack(d *dialog) {
-	if d.held != nil {
-		a.composer.Insert(d.held.Text)
-		d.held = nil
+// typeLetter moves the letter that a dialog has kept to the editor.
+func (f *focus) typeLetter(d *dialog) {
+	if d.letter != nil {
+		f.composer.Insert(d.letter.Text)
+		d.letter = nil
 	}
+}
+
+// waitingLine names a dialog that a panel hides, if there is one.
+func (f *focus) waitingLine() styled.Line {
+	if d := f.question(); d != nil && !d.readOnly {
+		return styled.In(ui.Warning, "  Close this to answer: "+d.title)
+	}
+	return nil
+}
+
+// lastCall returns the plugin's function that the user is waiting for, if there is one.
+func (f *focus) lastCall() *pluginCall {
+	if len(f.calls) == 0 {
+		return nil
+	}
+	return f.calls[len(f.calls)-1]
+}
+
+// awaitsPlugin reports whether the next key is meant for a panel that has not opened yet.
+// While a question waits nothing is buffered, since the plugin may be waiting for its answer.
+func (f *focus) awaitsPlugin() bool {
+	call := f.lastCall()
+	return call != nil && len(f.dialogs) == 0 && !slices.ContainsFunc(f.panels, func(p panel.Panel) bool {
+		opened, ok := p.(*pluginPanel)
+		return ok && opened.call == call
+	})
+}
+
+// deliver handles input, or buffers it until a plugin's panel opens. The cancel key stops the wait.
+func (f *focus) deliver(key keymap.Key, handle func()) {
+	switch {
+	case !f.awaitsPlugin():
+		handle()
+	case f.keys.Is(key, "tui.select.cancel"):
+		for _, call := range f.calls {
+			call.cancel()
+		}
+		f.calls, f.typeahead = nil, nil
+	default:
+		f.typeahead = append(f.typeahead, handle)
+	}
+}
+
+// flushTypeahead handles the buffered input that no longer has to wait.
+func (f *focus) flushTypeahead() {
+	for len(f.typeahead) > 0 && !f.awaitsPlugin() {
+		f.delayDialog(dialogQuietTime) // These keys were typed before any question showed.
+		handle := f.typeahead[0]
+		f.typeahead = f.typeahead[1:]
+		handle()
+	}
+}
+
+// endCall forgets a call that has returned.
+func (f *focus) endCall(call *pluginCall) {
+	f.calls = slices.DeleteFunc(f.calls, func(other *pluginCall) bool { return other == call })
 }

@@ -52,10 +52,10 @@ func (a *app) draw() {
 	resizing := time.Since(v.resized) < resizeQuiet && a.keyboard.last.Before(v.resized)
 	name := cmp.Or(a.snapshot.Info.Name, filepath.Base(a.dir()))
 	a.term.SetTitle(cmp.Or(a.displays[ui.TitleSlot][""].text, "smith · "+name))
-	a.term.SetFull(a.fullscreen())
+	a.term.SetFull(a.pager.isOpen())
 	var printed, live []styled.Line
 	switch {
-	case a.fullscreen():
+	case a.pager.isOpen():
 		live = a.fullFrame()
 	case resizing:
 		live = []styled.Line{styled.In(ui.Dim, "…")}
@@ -66,14 +66,14 @@ func (a *app) draw() {
 		tail := a.transcript.Live(a.look(), max(min(v.height-len(live), v.height/2), 0))
 		live = append(tail, live...)
 	}
-	if err := a.term.Draw(printed, fit(live, v.height), a.spinning() || a.focus() != nil); err != nil {
+	if err := a.term.Draw(printed, fit(live, v.height), a.spinning() || a.focus.current() != nil); err != nil {
 		a.fail(err)
 	}
 }
 
 // reprint clears the scrollback of live rows that strayed there, and prints the transcript again.
 func (a *app) reprint() {
-	if !a.fullscreen() {
+	if !a.pager.isOpen() {
 		a.term.Clear()
 		a.transcript.Reprint()
 		a.view.headerDue = a.loaded
@@ -130,9 +130,9 @@ func (a *app) fullFrame() []styled.Line {
 	v, p := &a.view, &a.pager
 	var bottom []styled.Line
 	switch {
-	case a.focus() == nil && p.query != nil:
-		bottom = []styled.Line{a.waitingLine(), p.searchBar(v.width)}
-	case a.focus() == nil && p.reading && len(a.dialogs) == 0:
+	case a.focus.current() == nil && p.query != nil:
+		bottom = []styled.Line{a.focus.waitingLine(), p.searchBar(v.width)}
+	case a.focus.current() == nil && p.reading && len(a.focus.dialogs) == 0:
 		bottom = append(a.workingLines(v.width), nil, p.hintBar(v.width))
 	default:
 		bottom = fit(a.bottom(), v.height)
@@ -159,7 +159,3 @@ func (a *app) readEarlier() {
 		}
 	}))
 }
-
-func (a *app) fullscreen() bool { return a.pager.isOpen() }
-
-func (a *app) resetViewport() { a.pager.reset(a.transcript) }

@@ -83,6 +83,14 @@ func (r *runner) latest(l *lane, next func() job) {
 	r.inTurn(l, next)
 }
 
+// prepend moves the jobs that add puts in a busy lane ahead of those that wait.
+func (l *lane) prepend(add func()) {
+	rest := l.waiting
+	l.waiting = nil
+	add()
+	l.waiting = append(l.waiting, rest...)
+}
+
 // release lets a held lane continue.
 func (r *runner) release(l *lane) {
 	l.held = false

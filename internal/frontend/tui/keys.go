@@ -18,11 +18,11 @@ const doublePress = time.Second
 
 // keyboard is what is known of the user's typing.
 type keyboard struct {
-	focused bool // the terminal has said that it has the keyboard
+	focused bool // the terminal has reported that it has the keyboard
 	last    time.Time
 	// again is the action that a second press would complete.
 	again string
-	// expecting is set when the last key set a plugin going, which may well ask something.
+	// expecting is set when the last key started a plugin, which may open a dialog.
 	expecting bool
 	hooked    lane // keys on their way through plugins' input handlers
 }
@@ -30,9 +30,9 @@ type keyboard struct {
 func (a *app) input(event any) {
 	switch event := event.(type) {
 	case keymap.Key:
-		a.throughHooks(event.Name, func() { a.key(event) })
+		a.throughHooks(event.Name, func() { a.focus.deliver(event, func() { a.key(event) }) })
 	case terminal.Paste:
-		a.throughHooks("", func() { a.paste(string(event)) })
+		a.throughHooks("", func() { a.focus.deliver(keymap.Key{}, func() { a.paste(string(event)) }) })
 	case terminal.Wheel:
 		a.pager.scroll(3 * int(event))
 	case terminal.Focus:
@@ -57,7 +57,7 @@ func (a *app) throughHooks(key string, handle func()) {
 		return
 	}
 	a.inTurn(&a.keyboard.hooked, func() job {
-		if !a.plugins.Input || key == "" || a.focus() != nil {
+		if !a.plugins.Input || key == "" || a.focus.current() != nil || a.focus.awaitsPlugin() {
 			return only(handle)
 		}
 		l := a.link
@@ -89,9 +89,9 @@ func (a *app) key(key keymap.Key) {
 	k.last = time.Now()
 	k.again, k.expecting = "", false
 	a.view.flash = ""
-	defer a.putOff(dialogQuietTime)
+	defer a.focus.delayDialog(dialogQuietTime)
 
-	p := a.route(key)
+	p := a.focus.route(key)
 	if a.keys.Is(key, "app.suspend") {
 		a.report(a.term.Suspend())
 		return
@@ -121,7 +121,7 @@ func (a *app) actionKey(key keymap.Key, repeated string) bool {
 	return true
 }
 
-// shortcutKey runs a plugin's shortcut. The keys that stop and leave stay the user's.
+// shortcutKey runs a plugin's shortcut. It cannot override the keys that send, stop or exit.
 func (a *app) shortcutKey(key keymap.Key) bool {
 	at := slices.IndexFunc(a.plugins.shortcuts, func(s shortcut) bool { return s.name == key.Name })
 	if at < 0 || a.keys.Is(key, "app.interrupt", "app.clear", "app.exit", "tui.input.submit") {
@@ -141,10 +141,10 @@ func (a *app) bindActions() {
 		"app.interrupt":            a.interrupt,
 		"app.clear":                a.clearEditor,
 		"app.editor.external":      a.editExternally,
-		"app.history.search":       func() { a.show(a.composer.historyChooser(a.panelFrame("Earlier prompts"))) },
+		"app.history.search":       func() { a.focus.show(a.composer.historyChooser(a.panelFrame("Earlier prompts"))) },
 		"app.clipboard.pasteImage": a.pasteImage,
 		"app.message.copy":         a.copyAnswer,
-		"app.model.select":         a.pickModel,
+		"app.model.select":         func() { a.chooseModel("", false) },
 		"app.model.cycleForward":   func() { a.cycleModel(1) },
 		"app.model.cycleBackward":  func() { a.cycleModel(-1) },
 		"app.thinking.cycle":       a.cycleThinking,
@@ -153,8 +153,8 @@ func (a *app) bindActions() {
 		"tui.altScreen.search":     a.pager.startSearch,
 		"tui.altScreen.pageUp":     func() { a.pager.open(); a.pager.scroll(-a.view.height / 2) },
 		"app.session.new":          func() { a.runCommand("/new") },
-		"app.session.tree":         a.pickEntry,
-		"app.session.fork":         a.pickFork,
+		"app.session.tree":         func() { a.pickAndRun("tree") },
+		"app.session.fork":         func() { a.pickAndRun("fork") },
 		"app.session.resume":       a.pickSession,
 	}
 }
@@ -197,8 +197,8 @@ func (a *app) toggleThinking() {
 
 func (a *app) paste(text string) {
 	a.keyboard.last = time.Now()
-	defer a.putOff(dialogQuietTime)
-	if p := a.route(keymap.Key{}); p != nil {
+	defer a.focus.delayDialog(dialogQuietTime)
+	if p := a.focus.route(keymap.Key{}); p != nil {
 		p.Paste(text)
 		return
 	}

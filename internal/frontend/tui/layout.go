@@ -61,7 +61,7 @@ func (a *app) slot(slot *ui.Node, width int) []styled.Line {
 		lines := a.displayed(ui.WidgetBelowSlot, width)
 		return lines[:min(len(lines), a.view.height/3)]
 	case ui.HeaderSlot, ui.FooterSlot:
-		if slot.Name == ui.FooterSlot && (a.focus() != nil || a.completion.list.Len() > 0) {
+		if slot.Name == ui.FooterSlot && (a.focus.current() != nil || a.completion.list.Len() > 0) {
 			return nil
 		}
 		if len(a.displays[slot.Name]) > 0 {
@@ -86,14 +86,14 @@ func (a *app) displayed(slot string, width int) (lines []styled.Line) {
 // completions. A dialog that waits for the keyboard shows too.
 func (a *app) editorLines(width int) []styled.Line {
 	height := max(a.view.height-4, min(a.view.height, 8)) // A tall window keeps some of the transcript in sight.
-	d := a.question()
+	d := a.focus.question()
 	hinted := func(box []styled.Line, hints string) []styled.Line {
 		return append(box, styled.Indent(styled.Wrap(width-3, styled.In(ui.Dim, hints)), 2)...)
 	}
-	if p := a.focus(); p != nil {
+	if p := a.focus.current(); p != nil {
 		lines := hinted(p.Lines(width-1, height))
 		if d != nil && p != d {
-			lines[0] = a.waitingLine()
+			lines[0] = a.focus.waitingLine()
 		}
 		return lines
 	}
@@ -104,18 +104,10 @@ func (a *app) editorLines(width int) []styled.Line {
 	}
 	box, _ := d.Lines(width-1, height-len(lines))
 	hints := "it takes keys when you stop typing"
-	if d.watched {
+	if d.readOnly {
 		hints = "another client must answer this"
 	} else if d.isReady() {
 		hints = a.keys.Hints("tui.editor.cursorDown", "to answer") + " · typing goes to your draft"
 	}
 	return append(hinted(box, hints), lines...)
-}
-
-// waitingLine names a dialog that is out of sight, if there is one.
-func (a *app) waitingLine() styled.Line {
-	if d := a.question(); d != nil && !d.watched {
-		return styled.In(ui.Warning, "  Close this to answer: "+d.title)
-	}
-	return nil
 }

@@ -20,7 +20,6 @@ type link struct {
 	snapshot session.Snapshot
 	plugins  plugins
 	displays map[string]map[string]shown // by slot and key
-	dialogs  []*dialog
 	activity activity
 	branch   string
 	// loaded is set once the history is in the transcript.
@@ -101,6 +100,7 @@ func (a *app) openPicked(path string) {
 func (a *app) attach(l *link) {
 	if old := a.link; old.session != nil {
 		old.cancel()
+		a.focus.dismissAll()
 		a.retireTranscript()
 		l.plugins = old.plugins
 	}
@@ -124,11 +124,11 @@ func runPrompts(ctx context.Context, c *client.Client, prompts []session.Submiss
 // retireTranscript finishes the transcript that is shown, and starts an empty one.
 func (a *app) retireTranscript() {
 	a.transcript.Settle()
-	if !a.fullscreen() {
+	if !a.pager.isOpen() {
 		a.view.unprinted = append(a.view.unprinted, a.transcript.Take(a.look())...)
 	}
 	a.transcript = transcript.New(a)
-	a.resetViewport()
+	a.pager.reset(a.transcript)
 }
 
 // exitTimeout is how long the terminal UI waits, as it exits, for aborted work to end. What has not ended by

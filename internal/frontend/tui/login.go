@@ -56,15 +56,15 @@ func (a *app) login(name string) {
 		}
 		var items []picker.Item
 		for _, status := range statuses {
-			items = append(items, picker.Item{Value: status.Provider, Label: status.Provider, Lead: tickIf(status.Source != ""), Description: status.Source})
+			items = append(items, picker.Item{Value: status.Provider, Label: status.Provider, Lead: picker.Tick(status.Source != ""), Description: status.Source})
 		}
-		local := picker.Item{Value: localServer, Label: localServer, Lead: tickIf(false), Description: "Ollama, llama.cpp, vLLM or the like; no key"}
+		local := picker.Item{Value: localServer, Label: localServer, Lead: picker.Tick(false), Description: "Ollama, llama.cpp, vLLM or the like; no key"}
 		items = slices.Insert(items, min(len(items), 3), local) // after the best known
 		frame := a.panelFrame("Connect a provider")
 		if a.snapshot.Model.ID == "" {
 			frame.Body = &ui.Node{Type: ui.Text, Text: "smith needs a model to work with. Choose where yours is served.", Style: "muted"}
 		}
-		a.show(panel.NewChooser(frame, items, func(name string) { a.connect(providers, statuses, name) }))
+		a.focus.show(panel.NewChooser(frame, items, func(name string) { a.connect(providers, statuses, name) }))
 	})
 }
 
@@ -94,15 +94,16 @@ func (a *app) askKey(providers *provider.Registry, status provider.KeyStatus) {
 	input := panel.NewInput(frame, "", func(key string) {
 		if !a.report(providers.SaveKey(status.Provider, strings.TrimSpace(key))) {
 			a.transcript.Notice("info", "The key for "+status.Provider+" is saved.")
-			a.chooseModel(status.Provider, a.snapshot.Model.ID == "")
+			a.refresh()
+			a.chooseModel(status.Provider+"/", a.snapshot.Model.ID == "")
 		}
 	})
 	input.Secret, input.Placeholder = true, "Paste the key"
-	a.show(input)
+	a.focus.show(input)
 }
 
 func (a *app) askLocalServer() {
-	a.show(panel.NewInput(a.panelFrame("The server's address"), "http://localhost:11434/v1", func(address string) {
+	a.focus.show(panel.NewInput(a.panelFrame("The server's address"), "http://localhost:11434/v1", func(address string) {
 		trial := a.options.Session
 		trial.Models.BaseURL = strings.TrimSpace(address)
 		if _, err := smithapp.OpenProviders(trial); a.report(err) || trial.Models.BaseURL == "" {
@@ -113,7 +114,7 @@ func (a *app) askLocalServer() {
 			a.useLocalServer(trial.Models.BaseURL, strings.TrimSpace(id))
 		})
 		name.Placeholder = "Leave empty for the first that it lists"
-		a.show(name)
+		a.focus.show(name)
 	}))
 }
 
@@ -153,7 +154,7 @@ func (a *app) logout() {
 			a.transcript.Notice("info", "There is no key to remove.")
 			return
 		}
-		a.show(panel.NewChooser(a.panelFrame("Remove a key"), items, func(name string) {
+		a.focus.show(panel.NewChooser(a.panelFrame("Remove a key"), items, func(name string) {
 			removed, err := providers.RemoveKey(name)
 			if err == nil && !removed {
 				err = fmt.Errorf("smith has no saved key for %s; the one in use is set outside it, so remove it there", name)

@@ -130,3 +130,54 @@ func TestFullScreenPagesAndSearches(t *testing.T) {
 	x.press("C-d")
 	x.see("smith --session", "The latest.")
 }
+
+func TestAPluginsCommandHasAPicker(t *testing.T) {
+	x := newTerminal(t, 70, 30, "")
+	x.write("tone.lua", testdocs.Example(t, "plugins.md", `name = "tone"`))
+	x.start("-e ~/tone.lua")
+	x.enter("/tone\rform") // The keys after the command wait for its list.
+	x.see("The tone is formal.")
+	x.enter("/tone")
+	x.see("▸ ✓ formal", "ctrl+t add")
+	x.enter("\x14dry")
+	x.see("▸   dry", "✓ formal")
+	x.press("Enter")
+	x.see("The tone is dry.")
+	x.enter("/tone")
+	x.see("▸ ✓ dry")
+	x.press("Escape")
+	x.gone("─ Tone ─")
+	x.ask("/tone playful", "The tone is playful.")
+	if count := strings.Count(x.all(), "The tone is"); count != 3 {
+		t.Errorf("the command ran %d times, and one of its four uses was cancelled", count)
+	}
+}
+
+func TestAPickerThatHangsOrFailsLeavesTheKeyboardUsable(t *testing.T) {
+	x := newTerminal(t, 70, 30, "")
+	x.write("bad.lua", `return function(smith)
+  local function command(name, pick)
+    smith.register_command { name = name, pick = pick, handler = function() return "It ran." end }
+  end
+  command("slow", function() smith.ui.notify("Started.") smith.time.sleep(600000) end)
+  command("broken", function() return nil, "nothing to pick" end)
+end`)
+	x.start("-e ~/bad.lua")
+	x.enter("/slow")
+	x.see("Started.")
+	x.press("C-c")
+	x.types("/broken\rmy draft")
+	x.see("nothing to pick", "❯ my draft")
+	x.lacks(x.all(), "It ran.")
+}
+
+func TestTheThinkingPickerOpensWhileTheAgentWorks(t *testing.T) {
+	x := newTerminal(t, 70, 30, `call bash {"command": "sleep 60"}`)
+	x.start("--thinking low")
+	x.enter("wait")
+	x.see("sleep 60")
+	x.enter("/thinking")
+	x.see("▸ ✓ low", "to stop")
+	x.enter("medium")
+	x.see("scripted · medium", "to stop")
+}

@@ -36,8 +36,8 @@ func (a *app) offerRecovery() {
 		return
 	}
 	inOrder(a, findUnfinished, func(cut transcript.Unfinished) {
-		if cut.CutOff && !a.hasDialog(recoveryID) {
-			a.ask(&dialog{Panel: a.recoveryCard(cut), id: recoveryID, title: recoveryTitle, unasked: true})
+		if cut.CutOff && !a.focus.has(recoveryID) {
+			a.focus.ask(&dialog{Panel: a.recoveryCard(cut), id: recoveryID, title: recoveryTitle, unexpected: true})
 		}
 	})
 }
@@ -91,7 +91,7 @@ func (a *app) recoveryCard(cut transcript.Unfinished) panel.Panel {
 	frame := a.panelFrame(recoveryTitle)
 	frame.Body = body
 	frame.Cancel = func() {
-		a.dismiss(recoveryID)
+		a.focus.dismiss(recoveryID)
 		a.view.flash = "type a prompt, or " + a.keys.Hints("tui.input.submit", "to decide")
 	}
 	return &panel.Decision{Frame: frame, Options: options, Decide: func(value string) { a.recoverBy(value, undecided) }}
@@ -99,7 +99,7 @@ func (a *app) recoveryCard(cut transcript.Unfinished) panel.Panel {
 
 // recoverBy acts on a choice on the card: an action's kind, or the evidence for a call.
 func (a *app) recoverBy(value string, undecided *transcript.Call) {
-	a.dismiss(recoveryID)
+	a.focus.dismiss(recoveryID)
 	switch kind := session.ActionKind(value); kind {
 	case session.Resume, session.Abandon:
 		a.act(session.Action{Kind: kind}, nil)

@@ -30,7 +30,7 @@ func inOrder[T any](a *app, call func(*link) (T, error), then func(T)) {
 	a.inTurn(&a.outbox, func() job { return request(a, call, then) })
 }
 
-// inspect puts a query to the session, in order.
+// inspect queries the session, in order.
 func (a *app) inspect(q session.Query, then func(session.View)) {
 	inOrder(a, func(l *link) (session.View, error) { return l.session.Inspect(l.ctx, q) }, then)
 }
@@ -44,8 +44,8 @@ func (a *app) act(action session.Action, then func()) {
 	})
 }
 
-// actAside submits an action out of turn, and minds no failure.
-func (a *app) actAside(action session.Action) {
+// actNow submits an action without waiting for the outbox, and ignores any error.
+func (a *app) actNow(action session.Action) {
 	l := a.link
 	a.spawn(func() func() {
 		_ = l.perform(action)

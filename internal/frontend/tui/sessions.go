@@ -12,6 +12,8 @@ import (
 	"smith.example/smith/session"
 )
 
+// pickSession is the picker of /resume. It is not the plugin's, because it must also work
+// where no plugin runs: before any session is open, in a read-only one, and over a fleet's tasks.
 func (a *app) pickSession() {
 	a.spawn(func() func() {
 		infos, err := a.options.Sessions(a.ctx)
@@ -23,7 +25,7 @@ func (a *app) pickSession() {
 			if err != nil && a.session == nil {
 				a.fail(err)
 			} else if !a.report(err) {
-				a.show(a.sessionChooser(infos))
+				a.focus.show(a.sessionChooser(infos))
 			}
 		}
 	})
@@ -34,7 +36,7 @@ func (a *app) sessionChooser(infos []session.Info) panel.Panel {
 	for i, info := range infos {
 		items[i] = picker.Item{
 			Value: info.Path, Label: cmp.Or(info.Name, info.Title, info.ID),
-			Description: describeSession(info), Lead: tickIf(info.Path == a.snapshot.Info.Path),
+			Description: describeSession(info), Lead: picker.Tick(info.Path == a.snapshot.Info.Path),
 		}
 	}
 	chooser := panel.NewChooser(a.panelFrame("Sessions"), items, func(path string) {
@@ -45,7 +47,7 @@ func (a *app) sessionChooser(infos []session.Info) panel.Panel {
 		case a.busy():
 			a.report(errors.New("the agent is working; stop it first, then switch"))
 		default:
-			a.runCommand("/resume " + path) // Plugins get their say on a switch.
+			a.runCommand("/resume " + path) // The command lets plugins veto the switch.
 		}
 	})
 	chooser.Cancel = func() { a.quitting = a.session == nil }

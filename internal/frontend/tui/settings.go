@@ -104,7 +104,7 @@ func (a *app) pickSetting() {
 			chooser.SetItems(items())
 		}
 	}
-	a.show(chooser)
+	a.focus.show(chooser)
 }
 
 // cycleSetting gives a setting its next value.

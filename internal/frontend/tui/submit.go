@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"smith.example/smith/client"
@@ -31,23 +32,39 @@ func (a *app) submit(delivery session.Delivery) {
 	a.pager.close()
 	a.keyboard.expecting = text[0] == '/'
 	name, args, _ := strings.Cut(text, " ")
-	switch local := a.localCommand(name, args); {
+	switch local := a.localCommand(name); {
 	case local != nil:
 		local(strings.TrimSpace(args))
+		c.save()
+	case text == "/resume":
+		a.pickSession()
 		c.save()
 	case text[0] == '!':
 		a.runShell(text)
 		c.save()
-	default:
-		c.sending = append(c.sending, text)
-		a.send(session.Submission{Text: text, Images: images, Delivery: delivery}, func(err error) {
-			c.sending = c.sending[1:]
-			if err != nil {
-				c.restore(text, images...)
-			}
-			c.save()
+	case a.mayPick(text):
+		a.pick(text[1:], "", func(args string) {
+			a.sendDraft(session.Submission{Text: strings.TrimSpace(text + " " + args), Delivery: delivery})
 		})
+		c.save()
+	default:
+		a.sendDraft(session.Submission{Text: text, Images: images, Delivery: delivery})
 	}
+}
+
+// sendDraft sends what the user wrote. It stays in the saved draft until the
+// session accepts it, and returns to the editor if it is refused.
+func (a *app) sendDraft(s session.Submission) {
+	c := &a.composer
+	c.sending = append(c.sending, s.Text)
+	a.send(s, func(err error) {
+		at := slices.Index(c.sending, s.Text)
+		c.sending = slices.Delete(c.sending, at, at+1)
+		if err != nil {
+			c.restore(s.Text, s.Images...)
+		}
+		c.save()
+	})
 }
 
 // send submits text in its turn. If it is refused, the reason is shown.

@@ -164,5 +164,5 @@ func (a *app) pickTheme(name string) {
 		}
 		return preview
 	}
-	a.show(chooser)
+	a.focus.show(chooser)
 }

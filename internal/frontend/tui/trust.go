@@ -24,7 +24,7 @@ func (a *app) decideTrust() {
 		"%s (now %s)\n  %s\n\nIt can run plugins and change what commands may do. Any change to it is asked about again.",
 		shortPath(a.config, c.Project), c.Trust, strings.Join(c.ProjectFiles(), "\n  "))}
 	options := []ui.Item{{Key: "y", Value: "yes", Label: "Trust it"}, {Key: "n", Value: "no", Label: "Do not"}}
-	a.show(&panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
+	a.focus.show(&panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
 		if !a.report(c.SaveTrust(value == "yes", install.ProjectGuards(c)...)) {
 			a.runCommand("/reload")
 		}

@@ -23,7 +23,6 @@ import (
 	smithapp "smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/keymap"
-	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/terminal"
 	"smith.example/smith/internal/frontend/tui/transcript"
 	"smith.example/smith/internal/plain"
@@ -86,8 +85,8 @@ type app struct {
 	composer   composer
 	completion completion
 	pager      pager
+	focus      focus
 	themes     themes
-	panels     []panel.Panel
 	view       view
 	keyboard   keyboard
 
@@ -115,6 +114,9 @@ func Run(ctx context.Context, o Options) error {
 		link: newLink(life, nil), outbox: lane{held: true},
 	}
 	a.transcript = transcript.New(a)
+	a.focus = focus{
+		keys: a.keys, keyboard: &a.keyboard, runner: a.runner, composer: &a.composer, pager: &a.pager, alert: a.alert,
+	}
 	a.pager = pager{
 		keys: a.keys, isMain: func() bool { return a.settings.TUIMode == "fullscreen" },
 		measure: func() { a.fullFrame() }, readEarlier: a.readEarlier,
@@ -164,7 +166,7 @@ func (a *app) start() {
 	}
 	a.loadSettings()
 	a.bindActions()
-	a.resetViewport()
+	a.pager.reset(a.transcript)
 	a.startComposer()
 	if a.options.Pick {
 		a.pickSession()

@@ -46,7 +46,7 @@ func (a *app) welcome(entries []*session.Entry) {
 }
 
 func (a *app) showBranch(entries []*session.Entry) {
-	if len(entries) > 0 && entries[0].Parent != 0 && !a.fullscreen() {
+	if len(entries) > 0 && entries[0].Parent != 0 && !a.pager.isOpen() {
 		a.view.earlierDue = true
 	}
 	a.transcript.Load(entries)
@@ -116,7 +116,7 @@ func (a *app) adopt(snapshot *session.Snapshot) {
 	if a.isCutOff() && !wasCutOff { // The server has been restarted.
 		a.after(resumeWait, a.offerRecovery)
 	} else if wasCutOff && !a.isCutOff() {
-		a.dismiss(recoveryID)
+		a.focus.dismiss(recoveryID)
 	}
 	if snapshot.Busy() {
 		a.activity.begin()

@@ -113,25 +113,40 @@ func (m *Map) Is(key Key, actions ...string) bool {
 }
 
 // Run calls the handler of the first of a key's actions that has one, and
-// reports whether there was one.
+// reports whether there was one. A handler may also be under the key's own name.
 func (m *Map) Run(key Key, handlers map[string]func()) bool {
+	handler := handlers[key.Name]
 	for _, action := range m.byKey[key.Name] {
-		if handler := handlers[action]; handler != nil {
-			handler()
-			return true
+		if handler == nil {
+			handler = handlers[action]
 		}
 	}
-	return false
+	if handler != nil {
+		handler()
+	}
+	return handler != nil
 }
 
-// name returns an action's first key for a hint, or "" if it has none.
+// Resolve returns the name that [Map.Run] and [Map.Hints] know an action or a key by.
+func (m *Map) Resolve(written string) (string, error) {
+	if slices.ContainsFunc(m.Bindings, func(b Binding) bool { return b.Action == written }) {
+		return written, nil
+	}
+	return Normalize(written)
+}
+
+// name returns an action's first key for a hint, or "" if it has none. A key's name is returned as it is.
 func (m *Map) name(action string) string {
 	for _, binding := range m.Bindings {
-		if binding.Action == action && len(binding.Keys) > 0 {
-			return strings.Replace(binding.Keys[0], "escape", "esc", 1)
+		if binding.Action != action {
+			continue
 		}
+		if len(binding.Keys) == 0 {
+			return ""
+		}
+		return strings.Replace(binding.Keys[0], "escape", "esc", 1)
 	}
-	return ""
+	return action
 }
 
 // Hints joins pairs of an action and a word into "key word · key word".

@@ -25,8 +25,25 @@ func Items(from []ui.Item) []Item {
 	items := make([]Item, len(from))
 	for i, item := range from {
 		items[i] = Item{Value: item.Value, Label: cmp.Or(item.Label, item.Value), Description: item.Description}
+		if item.Tag != "" {
+			color := ui.Dim
+			if item.Strong {
+				color = ui.Accent
+			} else if item.Active {
+				color = ui.Muted
+			}
+			items[i].Lead = styled.Join(styled.In(ui.Dim, item.Indent), styled.In(color, item.Tag))
+		}
 	}
 	return items
+}
+
+// Tick is the lead of an item in a list that marks the current one.
+func Tick(current bool) styled.Line {
+	if current {
+		return styled.In(ui.Success, "✓ ")
+	}
+	return styled.Space(2)
 }
 
 // List is items, those of them that match a query, and a selection.
