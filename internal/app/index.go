@@ -96,7 +96,7 @@ func (e *Env) addToIndex(info session.Info) {
 	if err != nil || e.depth > 0 || filepath.Dir(info.Path) != e.dir {
 		return
 	}
-	if file, err := openToAppend(storage, path, true); err == nil {
+	if file, err := openToAppend(storage, path); err == nil {
 		info.ID, info.Path = idOfFile(info.Path), ""
 		_ = appendItems(file, newIndexItem(stat, info))
 	}

@@ -88,16 +88,16 @@ func (e *Env) discover(c *config.Config, shared *sharedResources) ([]*api.Plugin
 		found = append(found, native.New(goPlugin))
 	}
 	if len(p.Tools) > 0 {
-		found = append(found, native.New(looseTools(p.Tools)))
+		found = append(found, native.New(toolsPlugin(p.Tools)))
 	}
 	return e.withMCP(c, shared, found), nil
 }
 
-// looseTools is the plugin that holds Options.Plugins.Tools.
-type looseTools []plugin.Tool
+// toolsPlugin is the plugin that holds Options.Plugins.Tools.
+type toolsPlugin []plugin.Tool
 
-func (looseTools) Info() plugin.Info      { return plugin.Info{Name: "sdk"} }
-func (t looseTools) Tools() []plugin.Tool { return t }
+func (toolsPlugin) Info() plugin.Info      { return plugin.Info{Name: "sdk"} }
+func (t toolsPlugin) Tools() []plugin.Tool { return t }
 
 // openOther opens the session that a command switches to, which becomes the latest.
 func (e *Env) openOther(ctx context.Context, target string, like session.Settings) (session.Session, error) {

@@ -29,30 +29,32 @@ type Pool struct {
 	servers *mcp.Pool
 	life    context.Context
 	end     context.CancelFunc
-	tenders sync.WaitGroup
+	// waiting has a goroutine for each session that works with no client.
+	waiting sync.WaitGroup
 
 	mu     sync.Mutex
-	hosted map[string]*hosted
+	hosted map[string]*pooledSession
 }
 
-// hosted is one of a pool's sessions.
-type hosted struct {
+// pooledSession is one of a pool's sessions.
+type pooledSession struct {
 	id string
-	// holders counts its leases and its tenders, under the pool's lock.
+	// holders counts its clients, and a goroutine that waits for it to be idle. The pool's lock guards it.
 	holders int
 
 	// mu is held while it opens and closes.
 	mu      sync.Mutex
 	session session.Session
-	tended  bool
+	// heldUntilIdle is set while that goroutine runs.
+	heldUntilIdle bool
 	// kept is which dialogs stay open for a user who may come back, until stopKeeping.
-	kept        ability
+	kept        dialogSupport
 	stopKeeping func()
 }
 
 // NewPool returns a pool whose sessions are opened with o.
 func NewPool(o Options) (*Pool, error) {
-	p := &Pool{hosted: map[string]*hosted{}}
+	p := &Pool{hosted: map[string]*pooledSession{}}
 	var err error
 	if p.env, err = Load(o.SwitchedTo("")); err != nil {
 		return nil, err
@@ -63,6 +65,7 @@ func NewPool(o Options) (*Pool, error) {
 	startUndo(p.shared.Undo, p.env.Config)
 	p.servers = p.env.newServers(p.shared)
 	p.env.Hosting = Hosting{pool: p, BuiltIn: &install.Shared{}}
+	p.env.recordOrder()
 	p.life, p.end = context.WithCancel(context.Background())
 	return p, nil
 }
@@ -80,14 +83,14 @@ func (p *Pool) Open(ctx context.Context, target Target) (session.Session, error)
 	if err != nil {
 		return nil, errors.Join(err, p.release(h))
 	}
-	l := &lease{Session: s, pool: p, hosted: h, close: sync.OnceValue(func() error { return p.leave(h) })}
+	c := &poolClient{Session: s, pool: p, hosted: h, close: sync.OnceValue(func() error { return p.releaseWhenIdle(h) })}
 	if target.Model != "" || target.Thinking != "" {
 		change := session.Settings{Model: target.Model, Thinking: target.Thinking}
-		if _, err := session.Act(ctx, l, session.Action{Kind: session.Configure, Settings: &change}); err != nil {
-			return nil, errors.Join(err, l.Close())
+		if _, err := session.Act(ctx, c, session.Action{Kind: session.Configure, Settings: &change}); err != nil {
+			return nil, errors.Join(err, c.Close())
 		}
 	}
-	return l, nil
+	return c, nil
 }
 
 // switchTo is Open for a command such as /resume, which also makes the session the latest.
@@ -105,7 +108,7 @@ func (p *Pool) switchTo(ctx context.Context, target Target) (session.Session, er
 }
 
 // sessionOf returns a hosted session, which it opens if need be.
-func (p *Pool) sessionOf(ctx context.Context, h *hosted) (_ session.Session, err error) {
+func (p *Pool) sessionOf(ctx context.Context, h *pooledSession) (_ session.Session, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err := cmp.Or(ctx.Err(), p.life.Err()); err != nil {
@@ -158,7 +161,7 @@ func (p *Pool) find(name string) (string, error) {
 	return idOfFile(path), err
 }
 
-func (p *Pool) hold(target Target) (*hosted, error) {
+func (p *Pool) hold(target Target) (*pooledSession, error) {
 	id, err := p.idOf(target)
 	if err != nil {
 		return nil, err
@@ -167,43 +170,44 @@ func (p *Pool) hold(target Target) (*hosted, error) {
 	defer p.mu.Unlock()
 	if p.hosted[id] == nil {
 		if len(p.hosted) >= limits.ServedSessions {
-			return nil, session.Errorf(session.ErrBusy, "the server has %d sessions open, which is its limit; try again when some have ended", len(p.hosted))
+			return nil, session.Errorf(session.ErrBusy,
+				"the server has %d sessions open, which is its limit; try again when some have ended", len(p.hosted))
 		}
-		p.hosted[id] = &hosted{id: id}
+		p.hosted[id] = &pooledSession{id: id}
 	}
 	p.hosted[id].holders++
 	return p.hosted[id], nil
 }
 
-// leave ends a hold, or hands it to a tender if the session is working.
-func (p *Pool) leave(h *hosted) error {
-	if p.startTender(h) {
+// releaseWhenIdle ends a hold, but not before the session has stopped working.
+func (p *Pool) releaseWhenIdle(h *pooledSession) error {
+	if p.startHoldingUntilIdle(h) {
 		return nil
 	}
 	return p.release(h)
 }
 
-func (p *Pool) startTender(h *hosted) (started bool) {
+func (p *Pool) startHoldingUntilIdle(h *pooledSession) (started bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := h.session
-	if h.tended || s == nil || p.life.Err() != nil || !isWorking(p.life, s) {
+	if h.heldUntilIdle || s == nil || p.life.Err() != nil || !isWorking(p.life, s) {
 		return false
 	}
-	h.tended = true
-	p.tenders.Go(func() { p.tend(h, s) })
+	h.heldUntilIdle = true
+	p.waiting.Go(func() { p.holdUntilIdle(h, s) })
 	return true
 }
 
-// tend holds a session until it is idle. With no client to tell of a failure,
-// the next open finds what it left.
-func (p *Pool) tend(h *hosted, s session.Session) {
-	alive := untilIdle(p.life, s)
+// holdUntilIdle keeps a working session open. It has no client to report a
+// failure to; the next open finds any unfinished work.
+func (p *Pool) holdUntilIdle(h *pooledSession, s session.Session) {
+	alive := waitUntilIdle(p.life, s)
 	h.mu.Lock()
-	h.tended = false
+	h.heldUntilIdle = false
 	h.mu.Unlock()
 	if alive {
-		_ = p.leave(h) // new work may have come meanwhile
+		_ = p.releaseWhenIdle(h) // new work may have come meanwhile
 	} else {
 		_ = p.release(h)
 	}
@@ -214,8 +218,8 @@ func isWorking(ctx context.Context, s session.Session) bool {
 	return err == nil && slices.ContainsFunc(now.Work, func(w session.Work) bool { return kernel.IsActive(&w) })
 }
 
-// untilIdle waits until a session is idle, and reports false if it ended first.
-func untilIdle(ctx context.Context, s session.Session) bool {
+// waitUntilIdle waits until a session is idle, and reports false if it ended first.
+func waitUntilIdle(ctx context.Context, s session.Session) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	_, updates, err := s.Observe(ctx, session.Watch{})
@@ -225,7 +229,7 @@ func untilIdle(ctx context.Context, s session.Session) bool {
 	if !isWorking(ctx, s) {
 		return true
 	}
-	// Looking costs a sync, so it is not done after each round or call.
+	// Checking costs a sync, so it is not done after each round or call.
 	mayEnd := func(e session.Event) bool {
 		return e.Work != nil && e.Work.Kind != session.RoundWork && e.Work.Kind != session.CallWork
 	}
@@ -241,7 +245,7 @@ func untilIdle(ctx context.Context, s session.Session) bool {
 }
 
 // release closes a session when nobody holds it any more.
-func (p *Pool) release(h *hosted) (err error) {
+func (p *Pool) release(h *pooledSession) (err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	p.mu.Lock()
@@ -260,7 +264,7 @@ func (p *Pool) release(h *hosted) (err error) {
 }
 
 // close closes the session. The caller holds h.mu.
-func (h *hosted) close() error {
+func (h *pooledSession) close() error {
 	if h.session == nil {
 		return nil
 	}
@@ -289,7 +293,7 @@ func (p *Pool) Close() error {
 	}
 	closing.Wait()
 	p.end()
-	p.tenders.Wait()
+	p.waiting.Wait()
 	p.servers.Close()
 	return errors.Join(append(errs, p.shared.Close())...)
 }

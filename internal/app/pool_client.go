@@ -7,16 +7,16 @@ import (
 	"smith.example/smith/session"
 )
 
-// ability is which dialogs a client can answer. A greater one includes the lesser.
-type ability int
+// dialogSupport is which dialogs a client can answer. A greater one includes the lesser.
+type dialogSupport int
 
 const (
-	answersNothing ability = iota
+	answersNothing dialogSupport = iota
 	answersText
 	answersAll
 )
 
-func abilityOf(w session.Watch) ability {
+func dialogSupportOf(w session.Watch) dialogSupport {
 	switch {
 	case !w.Answers:
 		return answersNothing
@@ -26,39 +26,39 @@ func abilityOf(w session.Watch) ability {
 	return answersAll
 }
 
-// lease is one client's hold on a session of a [Pool].
-type lease struct {
+// poolClient is one client's handle on a session of a [Pool].
+type poolClient struct {
 	session.Session
 	pool   *Pool
-	hosted *hosted
+	hosted *pooledSession
 	close  func() error
 
-	ability ability // guarded by hosted.mu
+	dialogs dialogSupport // guarded by hosted.mu
 }
 
-func (l *lease) Close() error { return l.close() }
+func (c *poolClient) Close() error { return c.close() }
 
-func (l *lease) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
+func (c *poolClient) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
 	if s.Action == nil {
-		if err := l.claimWork(ctx); err != nil {
+		if err := c.claimWork(ctx); err != nil {
 			return session.Receipt{}, err
 		}
 	}
-	l.keepDialogs()
-	return l.Session.Submit(ctx, s)
+	c.keepDialogs()
+	return c.Session.Submit(ctx, s)
 }
 
-// claimWork notes that the next work is this client's. A question waits for a user
-// who has gone, but work that a script begins must not wait for one who will never come.
-func (l *lease) claimWork(ctx context.Context) error {
-	h := l.hosted
+// claimWork notes that the next work is this client's. A dialog waits for a user
+// who has disconnected, but work that a script starts must not wait for an earlier client.
+func (c *poolClient) claimWork(ctx context.Context) error {
+	h := c.hosted
 	h.mu.Lock()
-	keepsTooMuch := h.kept > l.ability
+	keepsTooMuch := h.kept > c.dialogs
 	h.mu.Unlock()
 	if !keepsTooMuch {
 		return nil
 	}
-	now, err := session.Now(ctx, l.Session)
+	now, err := session.Now(ctx, c.Session)
 	if err != nil {
 		return err
 	}
@@ -70,23 +70,23 @@ func (l *lease) claimWork(ctx context.Context) error {
 	return nil
 }
 
-// keepDialogs observes in the client's stead, so that no dialog which it can
-// answer is withdrawn when it leaves.
-func (l *lease) keepDialogs() {
-	h := l.hosted
+// keepDialogs adds an observer on the client's behalf, so that the dialogs which
+// it can answer stay open when it disconnects.
+func (c *poolClient) keepDialogs() {
+	h := c.hosted
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.kept >= l.ability || h.session == nil {
+	if h.kept >= c.dialogs || h.session == nil {
 		return
 	}
-	ctx, cancel := context.WithCancel(l.pool.life)
-	_, updates, err := l.Session.Observe(ctx, session.Watch{Answers: true, TextOnly: l.ability == answersText})
+	ctx, cancel := context.WithCancel(c.pool.life)
+	_, updates, err := c.Session.Observe(ctx, session.Watch{Answers: true, TextOnly: c.dialogs == answersText})
 	if err != nil { // the client's own call fails in the same way
 		cancel()
 		return
 	}
 	h.stopKeepingDialogs()
-	h.kept = l.ability
+	h.kept = c.dialogs
 	h.stopKeeping = func() {
 		cancel()
 		for range updates { // nobody reads them; this only waits for the observer to leave
@@ -96,23 +96,23 @@ func (l *lease) keepDialogs() {
 }
 
 // stopKeepingDialogs is called with h.mu held.
-func (h *hosted) stopKeepingDialogs() {
+func (h *pooledSession) stopKeepingDialogs() {
 	if h.kept != answersNothing {
 		h.stopKeeping()
 		h.kept = answersNothing
 	}
 }
 
-func (l *lease) Observe(ctx context.Context, w session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
-	snapshot, updates, err := l.Session.Observe(ctx, w)
+func (c *poolClient) Observe(ctx context.Context, w session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+	snapshot, updates, err := c.Session.Observe(ctx, w)
 	if err != nil {
 		return snapshot, nil, err
 	}
 	if w.Answers {
-		l.hosted.mu.Lock()
-		l.ability = max(l.ability, abilityOf(w))
-		l.hosted.mu.Unlock()
-		l.keepDialogs()
+		c.hosted.mu.Lock()
+		c.dialogs = max(c.dialogs, dialogSupportOf(w))
+		c.hosted.mu.Unlock()
+		c.keepDialogs()
 	}
 	return snapshot, updates, nil
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ import (
 // already. A line that names no file is ignored.
 //
 // Sessions that it does not name come after those that it does, by file time.
-// That is the order of a folder from before the file existed.
+// That is the order of a folder from before the file existed, and the file starts with it.
 //
 // A failure to write it is not reported: the session's own write reports a full
 // or read-only disk, and an outdated order loses no work.
@@ -74,12 +75,13 @@ func (e *Env) MarkLatest(path string) {
 
 // appendRecent records a use of the session at path, and reports whether it wrote anything.
 func (e *Env) appendRecent(path string) (wrote bool) {
-	if e.Replicated { // a task has one session
+	fsys, dir := e.Options.Storage, filepath.Dir(path)
+	// A session of another project counts there. One in some other folder, such as Downloads, counts nowhere.
+	isSessionDir := dir == e.dir || e.Options.SessionDir == "" && filepath.Dir(dir) == filepath.Dir(e.dir)
+	if !isSessionDir || e.Replicated { // a fleet's task has one session
 		return false
 	}
-	fsys, dir := e.Options.Storage, filepath.Dir(path)
-	// Opening a session file in some other folder, such as Downloads, leaves nothing new there.
-	file, size, err := lockRecent(fsys, filepath.Join(dir, recentName), dir == e.dir)
+	file, size, err := lockRecent(fsys, filepath.Join(dir, recentName))
 	if err != nil {
 		return false
 	}
@@ -90,6 +92,9 @@ func (e *Env) appendRecent(path string) (wrote bool) {
 	if n, _ := file.ReadAt(last, max(0, size-int64(len(line)))); bytes.Equal(last[:n], line) {
 		return false
 	}
+	if size == 0 && dir == e.dir {
+		line = append(e.linesByFileTime(), line...)
+	}
 	if _, err := file.WriteAt(line, size); err != nil {
 		return false
 	}
@@ -99,10 +104,30 @@ func (e *Env) appendRecent(path string) (wrote bool) {
 	return true
 }
 
+// linesByFileTime starts the record of a folder that already has sessions.
+func (e *Env) linesByFileTime() (lines []byte) {
+	files, _ := e.files() // those that are left out are still listed
+	for _, file := range slices.Backward(files) {
+		lines = append(lines, "\n"+file.Name()...)
+	}
+	return lines
+}
+
+// recordOrder starts the record without changing the order. A pool needs that,
+// since opening a session for a client that only looks changes its file's time.
+func (e *Env) recordOrder() {
+	if _, err := e.Options.Storage.Stat(filepath.Join(e.dir, recentName)); err == nil {
+		return
+	}
+	if files, _ := e.files(); len(files) > 0 {
+		e.MarkLatest(filepath.Join(e.dir, files[0].Name()))
+	}
+}
+
 // lockRecent opens the file to append to, and returns its size.
-func lockRecent(fsys journal.FS, path string, create bool) (journal.File, int64, error) {
+func lockRecent(fsys journal.FS, path string) (journal.File, int64, error) {
 	for try := 1; ; try++ {
-		file, err := openToAppend(fsys, path, create)
+		file, err := openToAppend(fsys, path)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -121,9 +146,13 @@ func lockRecent(fsys journal.FS, path string, create bool) (journal.File, int64,
 }
 
 // openToAppend opens a file that another process may be creating at the same time.
-func openToAppend(fsys journal.FS, path string, create bool) (journal.File, error) {
+func openToAppend(fsys journal.FS, path string) (journal.File, error) {
+	// A session folder may be inside a repository, which could link this name to any file of the user's.
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fs.ErrInvalid
+	}
 	file, err := fsys.Open(path, true)
-	if create && errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
 		if file, err = fsys.Create(path); errors.Is(err, fs.ErrExist) {
 			return fsys.Open(path, true)
 		}

@@ -84,7 +84,8 @@ func TestAFolderWithNoRecordIsOrderedByFileTime(t *testing.T) {
 	r.touch("c", "a", "b")
 	equal(t, "at first", r.listed(), "b a c")
 	r.use("c")
-	equal(t, "after a use", r.listed(), "c b a")
+	r.touch("c", "b", "a")
+	equal(t, "after a use and a touch", r.listed(), "c b a")
 }
 
 func TestADamagedRecordOfUsesHeals(t *testing.T) {
@@ -123,6 +124,8 @@ func TestContinueFollowsACommandThatSwitches(t *testing.T) {
 func TestLookingAtASessionDoesNotMakeItTheLatest(t *testing.T) {
 	r := newRecentRig(t)
 	r.use("a", "b")
+	must(0, os.Remove(filepath.Join(r.options.SessionDir, ".recent")))
+	must(0, os.Chtimes(filepath.Join(r.options.SessionDir, "a.smith"), time.Time{}, time.Now().Add(-time.Hour)))
 	o := r.options
 	o.Session, o.ReadOnly = "a", true
 	r.adopt(app.Open(t.Context(), o)).close()
@@ -202,4 +205,16 @@ func TestWarmingUpLeavesNoFile(t *testing.T) {
 	s.act(session.Action{Kind: session.Warm})
 	s.close()
 	equal(t, "files", len(must(os.ReadDir(r.options.SessionDir))), 0)
+}
+
+func TestNothingIsAppendedThroughALink(t *testing.T) {
+	r := newRecentRig(t)
+	profile := filepath.Join(t.TempDir(), "profile")
+	must(0, os.WriteFile(profile, []byte("mine"), 0o600))
+	for _, name := range []string{".recent", ".index"} {
+		must(0, os.Symlink(profile, filepath.Join(r.options.SessionDir, name)))
+	}
+	r.use("a")
+	equal(t, "the linked file", string(must(os.ReadFile(profile))), "mine")
+	equal(t, "sessions", r.listed(), "a")
 }

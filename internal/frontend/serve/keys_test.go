@@ -2,6 +2,7 @@ package serve_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -61,27 +62,19 @@ func TestAPromptDoesNotReadTheWholeFile(t *testing.T) {
 
 func TestAPromptThatIsSentAgainToARestartedServerRunsOnce(t *testing.T) {
 	r := newRig(t, "times 0\nsay Done.")
-	var lost atomic.Bool
+	var lost atomic.Pointer[[]byte]
 	s := r.attachThrough("once", func(message []byte) bool {
-		if !bytes.Contains(message, []byte(`"command":"submit"`)) || lost.Swap(true) {
+		if !bytes.Contains(message, []byte(`"command":"submit"`)) || !lost.CompareAndSwap(nil, new(bytes.Clone(message))) {
 			return false
 		}
 		r.stop()
 		r.start()
 		return true
 	})
-	must(s.Submit(t.Context(), session.Submission{Text: "Hello."}))
-	if !lost.Load() {
-		t.Fatal("no receipt was lost")
-	}
-	must(0, s.Abort(t.Context()))
-	prompts := 0
-	for _, entry := range must(s.Inspect(t.Context(), session.Query{Entries: &session.Page{}})).Entries {
-		if entry.Message != nil && entry.Message.Text() == "Hello." {
-			prompts++
-		}
-	}
-	if queued := len(must(session.Now(t.Context(), s)).Work); prompts != 1 || queued != 0 {
-		t.Errorf("the session has the prompt %d times, and %d unfinished items", prompts, queued)
+	receipt := must(s.Submit(t.Context(), session.Submission{Text: "Hello."}))
+	var first struct{ Data session.Receipt }
+	must(0, json.Unmarshal(*lost.Load(), &first))
+	if receipt.ID != first.Data.ID {
+		t.Errorf("the prompt was admitted as %v, and again as %v", first.Data.ID, receipt.ID)
 	}
 }

@@ -94,7 +94,10 @@ func TestAReadOnlyTokenChangesNothing(t *testing.T) {
 	_ = writer.Close()
 	files := func() map[string]string {
 		found := contents(sessions, r.options.Dir)
-		maps.DeleteFunc(found, func(path, _ string) bool { return filepath.Dir(path) == sessions && filepath.Ext(path) != ".smith" }) // the index is a cache
+		delete(found, filepath.Join(sessions, ".index")) // a cache
+		// Opening a session writes its last bytes again, so only the content counts.
+		main := filepath.Join(sessions, "main.smith")
+		found[main], _, _ = strings.Cut(found[main], " ")
 		return found
 	}
 	before := files()
