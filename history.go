@@ -128,7 +128,7 @@ func Replay(o Options, onRequest func(seq uint64, request *llm.Request) error) (
 func rebuild(r agent.Request) *llm.Request {
 	provider, id, _ := strings.Cut(r.Model, "/")
 	return &llm.Request{
-		Model: llm.Model{Provider: provider, ID: id}, System: r.Loadout.System, Tools: r.Loadout.Tools,
+		Model: llm.Model{Provider: provider, ID: id}, System: r.RoundConfig.System, Tools: r.RoundConfig.Tools,
 		Messages: r.Messages, Thinking: r.Thinking, Prefix: r.Prefix,
 	}
 }

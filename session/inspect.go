@@ -28,7 +28,7 @@ type Query struct {
 	Plugins *PluginQuery `json:"plugins,omitempty"`
 }
 
-// Page is a stretch of a branch. For the page before it, ask again from the
+// Page is a range of a branch. For the page before it, ask again from the
 // Parent of its first entry, until that is zero.
 type Page struct {
 	// From is the last entry of the page; zero means the leaf.
@@ -83,7 +83,7 @@ type Info struct {
 	Damage string `json:"damage,omitempty"`
 }
 
-// Snapshot is a session at one commit, of bounded size. History is paged with
+// Snapshot is a session at one commit, of limited size. History is paged with
 // [Query.Entries], from Leaf.
 type Snapshot struct {
 	Info     Info     `json:"info"`

@@ -3,7 +3,7 @@ package session
 import "smith.example/smith/llm"
 
 // Splice is one change that a hook makes to one request's messages: Delete of
-// them, from index At, give way to Insert. History is left as it is.
+// them, from index At, are replaced by Insert. History is left as it is.
 type Splice struct {
 	At     int            `json:"at" cbor:"1,keyasint,omitempty"`
 	Delete int            `json:"delete,omitzero" cbor:"2,keyasint,omitempty"`

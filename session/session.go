@@ -32,14 +32,14 @@ type Session interface {
 	// an entry; zero means the leaf, and [Root] means before the first entry.
 	Fork(ctx context.Context, at EntryID) (Session, error)
 	// Close stops all effects and releases the file. Unfinished work stays
-	// unfinished, for a later open to go on with. It gives up on a plugin that
+	// unfinished, for a later open to continue. It gives up on a plugin that
 	// ignores its context, and says so in its error.
 	Close() error
 }
 
-// Errors that callers tell apart. Each is wrapped with its particulars.
+// Errors that callers tell apart. Each is wrapped with details.
 var (
-	// ErrNeedsDecision means that work cannot go on until the user decides.
+	// ErrNeedsDecision means that work cannot continue until the user decides.
 	ErrNeedsDecision = errors.New("a decision is needed")
 	// ErrBusy means that the action needs an idle session.
 	ErrBusy = errors.New("the agent is working")
@@ -53,7 +53,7 @@ var (
 	ErrNoModel = errors.New("no model")
 	// ErrStorage means that the session file cannot be written just now.
 	ErrStorage = errors.New("the session cannot be saved")
-	// ErrReadOnly means that the session was not opened, or is not fit, to write.
+	// ErrReadOnly means that the session was opened read-only, or cannot be written.
 	ErrReadOnly = errors.New("the session is read-only")
 	// ErrForeignCursor means that a cursor is from another history.
 	ErrForeignCursor = errors.New("the cursor is from another history")

@@ -34,7 +34,7 @@ func Do(ctx context.Context, to Session, s Submission) (Outcome, error) {
 
 // Wait blocks until a submission has ended, and returns its outcome. Ending
 // ctx ends only the wait. Work that a crash left waiting, or that an abort left
-// in the queue, does not end until the user goes on.
+// in the queue, does not end until the user continues.
 func Wait(ctx context.Context, s Session, r Receipt) (Outcome, error) {
 	if r.Outcome != nil {
 		return *r.Outcome, nil

@@ -86,15 +86,15 @@ type ActionKind string
 
 // The actions.
 const (
-	// Resume goes on with waiting work, or else with the queue. Its receipt is
-	// that of the prompt that goes on, and has no ID if there is none.
+	// Resume continues waiting work, or else the queue. Its receipt is
+	// that of the prompt that continues, and has no ID if there is none.
 	Resume ActionKind = "resume"
 	// Decide records Evidence for the unknown effects of Work (zero: of all
 	// waiting work), with Text as an external receipt if there is one.
 	Decide ActionKind = "decide"
 	// LookUp asks the tools of waiting calls for external receipts.
 	LookUp ActionKind = "look_up"
-	// Rebind lets waiting work go on under the plugins that are loaded now.
+	// Rebind lets waiting work continue under the plugins that are loaded now.
 	Rebind ActionKind = "rebind"
 	// Abandon ends all waiting work.
 	Abandon ActionKind = "abandon"

@@ -6,5 +6,5 @@ import (
 	"smith.example/smith/llm"
 )
 
-// Thinking returns the level in force: the one chosen, or else the model's default.
+// Thinking returns the level in effect: the one chosen, or else the model's default.
 func (s *Snapshot) Thinking() llm.ThinkingLevel { return cmp.Or(s.Settings.Thinking, s.Model.Thinking) }

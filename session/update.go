@@ -164,6 +164,6 @@ type Display struct {
 	Key  string `json:"key,omitempty"`
 	// Value replaces what the slot showed under Key; an empty one clears it.
 	Value json.RawMessage `json:"value,omitempty"`
-	// Once marks a passing display, which snapshots do not keep.
+	// Once marks a one-time display, which snapshots do not keep.
 	Once bool `json:"once,omitzero"`
 }

@@ -49,7 +49,7 @@ const (
 	Pending Status = "pending"
 	Running Status = "running"
 	// Waiting work was cut off by a crash or a close, and runs nothing until
-	// the user goes on.
+	// the user continues.
 	Waiting Status = "waiting"
 	// Completing work has done its own part, and waits for the work that it owns.
 	Completing Status = "completing"
@@ -120,7 +120,7 @@ type Effect struct {
 	// Operation names the effect in the undo log.
 	Operation string   `json:"operation,omitempty" cbor:"5,keyasint,omitempty"`
 	Evidence  Evidence `json:"evidence,omitempty" cbor:"6,keyasint,omitempty"`
-	// Decided is set when the evidence is a user's word or rests on Receipt.
+	// Decided is set when the evidence comes from the user or from Receipt.
 	Decided bool   `json:"decided,omitzero" cbor:"7,keyasint,omitempty"`
 	Receipt string `json:"receipt,omitempty" cbor:"8,keyasint,omitempty"`
 	// Rollback marks an effect that takes back an earlier one of the same call.
@@ -178,7 +178,7 @@ type Outcome struct {
 	Answer EntryID `json:"answer,omitzero" cbor:"3,keyasint,omitempty"`
 	// Text is a command's output. In a receipt it is also the answer's text.
 	Text string `json:"text,omitempty" cbor:"4,keyasint,omitempty"`
-	// Limit names the bound that a prompt failed on, if it did.
+	// Limit names the limit that a prompt failed on, if it did.
 	Limit Limit `json:"limit,omitempty" cbor:"5,keyasint,omitempty"`
 	// Next is the session that a command such as /new has switched to.
 	Next *Successor `json:"next,omitempty" cbor:"6,keyasint,omitempty" plugin:"-"`
@@ -207,7 +207,7 @@ type Successor struct {
 	Prompts []Submission `json:"prompts,omitempty" cbor:"4,keyasint,omitempty"`
 }
 
-// Limit is a bound that can end a prompt.
+// Limit is a limit that can end a prompt.
 type Limit string
 
 // The limits: on a prompt's requests, on its cost, and on the length of one reply.

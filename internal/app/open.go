@@ -99,7 +99,7 @@ func (e *Env) fork(ctx context.Context, parent string, write func(store.Target) 
 
 // loadDependencies gives a writable session its models, workspace and plugins.
 func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (err error) {
-	if wiring.Bounds, err = e.promptLimits(); err != nil {
+	if wiring.Limits, err = e.promptLimits(); err != nil {
 		return err
 	}
 	if wiring.Settings, wiring.Defaults, err = e.settings(); err != nil {
@@ -139,12 +139,12 @@ func recordableURL(model llm.Model, base string) string {
 	return base
 }
 
-func (e *Env) promptLimits() (kernel.Bounds, error) {
+func (e *Env) promptLimits() (kernel.Limits, error) {
 	o, retry := &e.Options, e.Config.Settings.Retry
 	if o.MaxTurns < 0 || !(o.MaxCost >= 0) {
-		return kernel.Bounds{}, session.Errorf(session.ErrInvalid, "the limits on turns and cost cannot be negative")
+		return kernel.Limits{}, session.Errorf(session.ErrInvalid, "the limits on turns and cost cannot be negative")
 	}
-	return kernel.Bounds{
+	return kernel.Limits{
 		MaxTurns: o.MaxTurns, MaxCost: o.MaxCost, MaxRetries: retry.MaxRetries, RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
 	}, nil
 }

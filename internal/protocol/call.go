@@ -41,18 +41,18 @@ func parseCall(message []byte) (*Call, error) {
 // Decode reads the command's fields.
 func (c *Call) Decode(into any) error {
 	err := decode(c.message, into)
-	misfit, isMisfit := errors.AsType[*jsonv2.SemanticError](err)
+	typeError, isMisfit := errors.AsType[*jsonv2.SemanticError](err)
 	switch {
 	case err == nil:
 		return nil
 	case !isMisfit:
 		return invalid("%s: %v", c.Type, err)
-	case misfit.Err != nil:
-		return invalid("%s: %v", c.Type, misfit.Err)
+	case typeError.Err != nil:
+		return invalid("%s: %v", c.Type, typeError.Err)
 	}
 	kinds := map[jsontext.Kind]string{'t': "boolean", 'f': "boolean", '{': "object", '[': "array"}
-	field := strings.ReplaceAll(strings.TrimPrefix(string(misfit.JSONPointer), "/"), "/", ".")
-	return invalid("the field %s of %s cannot be a JSON %s", field, c.Type, cmp.Or(kinds[misfit.JSONKind], misfit.JSONKind.String()))
+	field := strings.ReplaceAll(strings.TrimPrefix(string(typeError.JSONPointer), "/"), "/", ".")
+	return invalid("the field %s of %s cannot be a JSON %s", field, c.Type, cmp.Or(kinds[typeError.JSONKind], typeError.JSONKind.String()))
 }
 
 func invalid(format string, args ...any) error {

@@ -118,7 +118,7 @@ func (c *Client) reconnect(ctx context.Context) (*link, error) {
 	}
 }
 
-// isFinal is false for what time may mend, such as a server that has yet to let go of the file.
+// isFinal is false for an error that may pass, such as a server that has yet to let go of the file.
 func isFinal(err error) bool {
 	return errors.Is(err, session.ErrInvalid) || errors.Is(err, session.ErrNoSession) || errors.Is(err, session.ErrReadOnly)
 }
@@ -203,7 +203,7 @@ func (c *Client) Fork(ctx context.Context, at session.EntryID) (session.Session,
 	return forked, nil
 }
 
-// Close implements [session.Session]. The session's work goes on.
+// Close implements [session.Session]. The session's work continues.
 func (c *Client) Close() error {
 	c.end()
 	l := <-c.current

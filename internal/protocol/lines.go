@@ -7,7 +7,7 @@ import (
 	"io"
 )
 
-// ErrTooLong is a message that was passed over. The next can still be read.
+// ErrTooLong is a message that was skipped. The next can still be read.
 var ErrTooLong = errors.New("the message is too long")
 
 // Lines returns a [Conn] whose messages are a stream's lines, which only a line

@@ -142,11 +142,11 @@ func (l *link) call(ctx context.Context, c command, into any) (*exchange, error)
 	return x, err
 }
 
-// lastWords is how long a link that cannot be written is still read: a server
-// that turns a client away says why.
-const lastWords = time.Second
+// readAfterWriteFailure is how long a link that cannot be written is still read: a server
+// that refuses a client says why.
+const readAfterWriteFailure = time.Second
 
-// send writes a command. If ctx ends first, the write goes on until the link ends.
+// send writes a command. If ctx ends first, the write continues until the link ends.
 func (l *link) send(ctx context.Context, c command) error {
 	message, err := jsonenc.Line(c, nil)
 	if err != nil {
@@ -163,7 +163,7 @@ func (l *link) send(ctx context.Context, c command) error {
 		if l.conn.Write(message) != nil {
 			select {
 			case <-l.done:
-			case <-time.After(lastWords):
+			case <-time.After(readAfterWriteFailure):
 				_ = l.conn.Close()
 			}
 		}

@@ -13,7 +13,7 @@ import (
 // errBehind marks an observation whose reader let its backlog fill.
 var errBehind = errors.New("the reader is too far behind")
 
-// observation outlasts connections. It knows what its reader has been told.
+// observation outlasts connections. It tracks what its reader has been sent.
 type observation struct {
 	client   *Client
 	watch    session.Watch // From is the last commit that was yielded
@@ -22,8 +22,8 @@ type observation struct {
 	shown    ui.Shown
 }
 
-// Observe implements [session.Session]. After a lost connection it goes on from
-// its cursor, and tells of the dialogs and displays that changed meanwhile.
+// Observe implements [session.Session]. After a lost connection it continues from
+// its cursor, and reports the dialogs and displays that changed meanwhile.
 func (c *Client) Observe(ctx context.Context, watch session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
 	watch.Live = watch.Live || watch.Answers
 	o := &observation{client: c, watch: watch}
@@ -64,7 +64,7 @@ func (o *observation) end() {
 	}
 }
 
-// feed yields updates until the reader has had enough, or no more can come.
+// feed yields updates until the reader stops, or no more can come.
 func (o *observation) feed(ctx context.Context, yield func(session.Update) bool) error {
 	for {
 		r, err := o.exchange.next(ctx)
@@ -83,10 +83,10 @@ func (o *observation) feed(ctx context.Context, yield func(session.Update) bool)
 	}
 }
 
-// resume observes again from the cursor, if that can mend what broke the exchange.
+// resume observes again from the cursor, if that can recover from what ended the exchange.
 func (o *observation) resume(ctx context.Context, cause error, yield func(session.Update) bool) (more bool, err error) {
 	lost := errors.Is(cause, errLost)
-	if mendable := lost || errors.Is(cause, errBehind); !mendable || o.client.life.Err() != nil {
+	if recoverable := lost || errors.Is(cause, errBehind); !recoverable || o.client.life.Err() != nil {
 		return false, cause
 	}
 	if lost && o.watch.Live && !yield(notice("the connection to the server was lost; trying again")) {
@@ -110,7 +110,7 @@ func (o *observation) resume(ctx context.Context, cause error, yield func(sessio
 	return true, nil
 }
 
-// ConnectionNotice is the key of the displays that tell of a lost or restored connection.
+// ConnectionNotice is the key of the displays that report a lost or restored connection.
 const ConnectionNotice = "connection"
 
 func notice(text string) session.Update {

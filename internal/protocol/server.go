@@ -22,7 +22,7 @@ import (
 type Server struct {
 	Conn Conn
 	// Open gives the connection its session, which the server closes when it
-	// has done with it. To share a session, wrap it in one whose Close lets go.
+	// is done. To share a session, wrap it in one whose Close only releases it.
 	Open func(context.Context, Target) (session.Session, error)
 	// List, if set, lists the sessions that there are.
 	List func(context.Context) ([]session.Info, error)
@@ -52,7 +52,7 @@ const maxBytesInFlight = 2 * limits.RPCCommandBytes
 
 // Serve answers commands until the connection or ctx ends, and then closes the
 // connection and the session. At the end of input, which is no error, it first
-// calls drain, if that is not nil, while the commands in hand still run.
+// calls drain, if that is not nil, while the commands that were read still run.
 func (s *Server) Serve(ctx context.Context, drain func(context.Context)) error {
 	s.life, s.fail = context.WithCancelCause(ctx)
 	defer context.AfterFunc(s.life, func() { _ = s.Conn.Close() })()

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The socket option that bounds how long sent data may go unacknowledged, and its unit.
+// The socket option that limits how long sent data may go unacknowledged, and its unit.
 const (
 	unacknowledgedOption = unix.TCP_RXT_CONNDROPTIME
 	unacknowledgedUnit   = time.Second

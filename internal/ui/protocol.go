@@ -23,11 +23,11 @@ const (
 	RedrawSlot      = "redraw"       // nothing: the open custom component has changed
 )
 
-// Notice is a passing message. Level is info, warning or error.
+// Notice is a one-time message. Level is info, warning or error.
 type Notice struct {
 	Text  string `json:"text"`
 	Level string `json:"level,omitempty"`
-	// Printed marks what a plugin prints, which is shown even where news is not.
+	// Printed marks what a plugin prints, which is shown even where other information is not.
 	Printed bool `json:"printed,omitzero"`
 	// Source and Event say, of a plugin's failure, which plugin it was and in what.
 	Source string `json:"source,omitempty"`

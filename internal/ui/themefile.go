@@ -58,7 +58,7 @@ func (f ThemeFile) Theme() (theme Theme, err error) {
 }
 
 // roleNames lists what the file calls each role. Pi's tokens that have no role
-// are passed over, but in smith's form an unknown name is a mistake.
+// are ignored, but in smith's form an unknown name is a mistake.
 func (f ThemeFile) roleNames() ([]string, error) {
 	names := roleNames()
 	if _, isPi := f.Colors[piMark]; isPi {

@@ -33,12 +33,12 @@ type Plan struct {
 
 // Request asks the model, once its commit is durable. It is answered by [kernel.Replied].
 type Request struct {
-	Round    session.WorkID
-	Model    string
-	Thinking llm.ThinkingLevel
-	Loadout  kernel.Loadout
-	Prefix   *llm.Prefix
-	Messages []*llm.Message
+	Round       session.WorkID
+	Model       string
+	Thinking    llm.ThinkingLevel
+	RoundConfig kernel.RoundConfig
+	Prefix      *llm.Prefix
+	Messages    []*llm.Message
 }
 
 // RunCalls runs a round's tool calls. Each is answered by [kernel.Finished].
@@ -127,7 +127,7 @@ func (s *step) handle(input kernel.Record) {
 	case *kernel.Resumed:
 		s.resumed()
 	case *kernel.Abandoned:
-		s.leave(session.Interrupted)
+		s.endWaiting(session.Interrupted)
 	case *kernel.Forked:
 		s.closeAll(func(*session.Work) bool { return true }, session.Outcome{Result: session.Interrupted})
 		s.Run = kernel.Run{}

@@ -17,14 +17,14 @@ func check(s *kernel.State, input kernel.Record) error {
 	case *kernel.Submitted:
 		return checkPrompt(s, in)
 	case *kernel.Commanded:
-		return cmp.Or(checkName("request key", in.Key), checkSize("command", len(in.Args), limits.PromptBytes), checkRoom(s))
+		return cmp.Or(checkName("request key", in.Key), checkSize("command", len(in.Args), limits.PromptBytes), checkOpenWork(s))
 	case *kernel.Began:
 		if in.Kind == session.BackgroundWork && len(s.All(kernel.Is(in.Kind))) >= limits.BackgroundWork {
 			return invalid("%d pieces of background work are running, which is the limit; stop one first", limits.BackgroundWork)
 		}
-		return checkRoom(s)
+		return checkOpenWork(s)
 	case *kernel.CompactAsked:
-		return checkRoom(s)
+		return checkOpenWork(s)
 	case *kernel.Planned:
 		return checkLive(s, in.Round)
 	case *kernel.Replied:
@@ -77,7 +77,7 @@ func checkName(what, name string) error { return checkSize(what, len(name), limi
 // maxOpenWork is how many commands and tasks may run at once in a session.
 const maxOpenWork = 1024
 
-func checkRoom(s *kernel.State) error {
+func checkOpenWork(s *kernel.State) error {
 	if len(s.Work) >= maxOpenWork+limits.QueuedPrompts {
 		return invalid("%d pieces of work are open already; wait for some to end", len(s.Work))
 	}

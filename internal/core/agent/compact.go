@@ -10,7 +10,7 @@ import (
 )
 
 func (s *step) compactAsked(in *kernel.CompactAsked) {
-	s.leave(session.Interrupted)
+	s.endWaiting(session.Interrupted)
 	s.result.Work = s.open(session.Work{Kind: session.CompactionWork, Status: session.Pending, Name: "manual", Args: in.Instructions}).ID
 	s.advance()
 }
@@ -29,7 +29,7 @@ func (s *step) compactionFinished(work session.Work, in *kernel.Finished) {
 	}
 	s.close(work, outcome)
 	switch {
-	case s.First(inRun) == nil || s.Run.Aborting: // no run goes on from it
+	case s.First(inRun) == nil || s.Run.Aborting: // no run continues from it
 	case outcome.Result != session.Done && work.Name == "overflow":
 		s.endRun(failed("the context is too large for the model, and compaction failed: %s", cmp.Or(outcome.Error, string(outcome.Result))))
 	case s.compactable() > before*9/10: // it freed less than a tenth
@@ -53,16 +53,16 @@ func tokensOf(entries []*session.Entry) (tokens int) {
 	return tokens
 }
 
-// cut settles where the tail begins, and what is kept from before it. wish is
+// cut settles where the tail begins, and what is kept from before it. requested is
 // the plugin's choice, and seen the newest entry that its summary covers.
 // Results that the model has not been sent always stay.
-func (s *step) cut(wish, seen session.EntryID) (first session.EntryID, kept []session.EntryID) {
+func (s *step) cut(requested, seen session.EntryID) (first session.EntryID, kept []session.EntryID) {
 	context := s.Context
 	if s.Compaction() != 0 {
 		context = context[1:]
 	}
 	// What was appended while the summary was being written is not in it.
-	tail := slices.IndexFunc(context, func(e *session.Entry) bool { return e.ID == wish || e.ID > seen })
+	tail := slices.IndexFunc(context, func(e *session.Entry) bool { return e.ID == requested || e.ID > seen })
 	if tail < 0 {
 		tail = len(context)
 	}
@@ -97,7 +97,7 @@ func beforeItsCall(context []*session.Entry, cut int) int {
 	return cut
 }
 
-// keptPrompts bounds how many of a run's steering prompts stay word for word.
+// keptPrompts limits how many of a run's steering prompts stay word for word.
 const keptPrompts = 8
 
 // task returns the prompts that must survive: those of the run, or else the last.

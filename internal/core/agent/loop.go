@@ -81,12 +81,15 @@ func (s *step) checkLoop(digest uint64) {
 	}
 	switch {
 	case times >= limit && run.LoopWarned && s.First(steering) == nil:
-		s.endRun(failed("stopped a loop: the model %s %d times with the same result, despite a warning; tell it what to do differently",
+		s.endRun(failed("stopped a loop: the model %s %d times with the same result, despite a warning; "+
+			"tell it what to do differently",
 			s.describeRound(), times))
 	case times >= limit/2 && !run.LoopWarned:
 		run.LoopWarned = true
-		s.note("loop", fmt.Sprintf("You are in a loop: you have %s %d times with the same result, and nothing new has happened in between. "+
-			"Try something different, or stop and say what blocks you. If you are waiting for something, sleep longer between checks. "+
+		s.note("loop", fmt.Sprintf("You are in a loop: you have %s %d times with the same result, and nothing new "+
+			"has happened in between. "+
+			"Try something different, or stop and say what blocks you. If you are waiting for something, sleep "+
+			"longer between checks. "+
 			"The run will be stopped if this continues.", s.describeRound(), times))
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// keepPrefix records how the loadout differs from what the model has been told,
+// keepPrefix records how the round config differs from what the model has been told,
 // as an entry, so that the start of the request stays as it was. Where that start
 // is lost anyway, it asks for a new prefix. The digest is left to the caller.
 func (s *step) keepPrefix(model string) *kernel.Requested {
@@ -19,7 +19,7 @@ func (s *step) keepPrefix(model string) *kernel.Requested {
 		requested.Model = model
 	}
 	earlier := s.changes()
-	change := difference(&s.Prefix, earlier, s.Loadout)
+	change := difference(&s.Prefix, earlier, s.RoundConfig)
 	switch {
 	case s.Prefix.Since == 0, s.Prefix.Compaction != s.Compaction(),
 		requested.Model != "" && (change != nil || len(earlier) > 0),
@@ -47,8 +47,8 @@ func (s *step) changes() (entries []*session.Entry) {
 	return entries
 }
 
-// difference returns what a loadout has that differs from a prefix and its changes, or nil.
-func difference(prefix *kernel.Prefix, earlier []*session.Entry, now kernel.Loadout) *llm.Change {
+// difference returns what a round config has that differs from a prefix and its changes, or nil.
+func difference(prefix *kernel.Prefix, earlier []*session.Entry, now kernel.RoundConfig) *llm.Change {
 	var change llm.Change
 	if len(earlier) > 0 || prefix.System != now.System {
 		told := strings.Split(prefix.System, "\n")

@@ -13,7 +13,7 @@ func steering(w *session.Work) bool { return w.IsQueued() && w.Delivery == sessi
 func inRun(w *session.Work) bool { return w.Kind == session.PromptWork && w.Status == session.Running }
 
 func (s *step) submitted(in *kernel.Submitted) {
-	s.leave(session.Interrupted)
+	s.endWaiting(session.Interrupted)
 	prompt := session.Work{Kind: session.PromptWork, Status: session.Pending, Key: in.Key, Source: in.Source, Message: in.Message}
 	if s.busy() {
 		prompt.Delivery = cmp.Or(in.Delivery, session.FollowUp)

@@ -11,12 +11,12 @@ import (
 )
 
 // NeedsRecovery reports whether the state has work that only a live process
-// could carry on, so that opening it must begin with [kernel.Recovered].
+// could continue, so that opening it must begin with [kernel.Recovered].
 func NeedsRecovery(s *kernel.State) bool {
 	return s.First(kernel.IsActive) != nil || s.First(kernel.Is(session.RoundWork, session.Pending)) != nil
 }
 
-// recovered parks the run and ends what cannot be taken up again. It starts nothing.
+// recovered pauses the run and ends the work that cannot resume. It starts nothing.
 func (s *step) recovered() {
 	interrupted := session.Outcome{Result: session.Interrupted}
 	for _, old := range slices.Backward(slices.Clone(s.Work)) {
@@ -45,12 +45,12 @@ func (s *step) recovered() {
 	}
 	s.Run.Paused = true
 	if s.Run.Aborting {
-		s.leave(session.Aborted)
+		s.endWaiting(session.Aborted)
 		s.Run = kernel.Run{Paused: true}
 	}
 }
 
-// noteEffects tells the model of doubtful effects that no tool result will mention.
+// noteEffects tells the model of unknown effects that no tool result will mention.
 func (s *step) noteEffects(work session.Work) {
 	if !slices.ContainsFunc(work.Effects, func(e session.Effect) bool { return e.Evidence == session.Unknown || e.Decided }) {
 		return
@@ -58,13 +58,13 @@ func (s *step) noteEffects(work session.Work) {
 	s.note("interrupted", strings.TrimSpace("smith stopped during the "+string(work.Kind)+" "+work.Name)+"."+describeEffects(work))
 }
 
-// leave ends all waiting work, and tells the model what became of each call.
-func (s *step) leave(result session.Result) {
+// endWaiting ends all waiting work, and tells the model what became of each call.
+func (s *step) endWaiting(result session.Result) {
 	if s.First(kernel.IsWaiting) == nil {
 		return
 	}
 	for _, call := range s.All(kernel.Is(session.CallWork, session.Waiting)) {
-		s.answerCutCall(call, result)
+		s.answerInterruptedCall(call, result)
 	}
 	for _, prompt := range s.All(kernel.Is(session.PromptWork, session.Waiting)) {
 		s.noteEffects(prompt)
@@ -73,8 +73,9 @@ func (s *step) leave(result session.Result) {
 	s.Run = kernel.Run{Paused: s.Run.Paused}
 }
 
-func (s *step) answerCutCall(call session.Work, result session.Result) {
-	text := "smith stopped before this call could change anything: it never started. Call it again if it is still needed."
+func (s *step) answerInterruptedCall(call session.Work, result session.Result) {
+	text := "smith stopped before this call could change anything: it never started. Call it again if it is still " +
+		"needed."
 	if len(call.Effects) > 0 {
 		text = "smith stopped during this call, and its output is lost." + describeEffects(call)
 	}
@@ -99,7 +100,8 @@ func describeEffects(work session.Work) string {
 		case effect.Evidence == session.NotApplied:
 			text.WriteString("it did not take effect")
 		default:
-			text.WriteString("its outcome is unknown. It may have run wholly, partly or not at all, so check before you repeat it")
+			text.WriteString("its outcome is unknown. It may have run wholly, partly or not at all, so check " +
+				"before you repeat it")
 		}
 		switch {
 		case effect.Receipt != "":
@@ -137,16 +139,18 @@ func resumable(s *kernel.State) []session.Work {
 	})
 }
 
-// Blocked says why waiting work cannot go on under a generation without a new
+// Blocked says why waiting work cannot continue under a generation without a new
 // prompt, or returns "". An empty generation is not checked.
 func Blocked(s *kernel.State, generation string) string {
 	if work := s.First((*session.Work).NeedsDecision); work != nil {
 		doubt := work.Effects[slices.IndexFunc(work.Effects, func(e session.Effect) bool { return e.Evidence == session.Unknown && !e.Decided })]
-		return fmt.Sprintf("the outcome of %s %s is unknown (%s); record what happened with `smith reconcile`, or go on with a new prompt",
+		return fmt.Sprintf("the outcome of %s %s is unknown (%s); record what happened with `smith reconcile`, or "+
+			"continue with a new prompt",
 			work.Kind, work.ID, describeEffect(doubt))
 	}
-	if len(resumable(s)) > 0 && generation != "" && generation != s.Loadout.Generation {
-		return "unfinished calls were made under plugins that have changed since; run `smith reconcile --rebind` to go on under the present ones, or `smith reconcile --abandon`"
+	if len(resumable(s)) > 0 && generation != "" && generation != s.RoundConfig.Generation {
+		return "unfinished calls were made under plugins that have changed since; " +
+			"run `smith reconcile --rebind` to continue under the present ones, or `smith reconcile --abandon`"
 	}
 	return ""
 }
@@ -172,7 +176,7 @@ func (s *step) resumeRound(round session.Work) {
 		s.setStatus(call, session.Running)
 	}
 	for _, call := range s.All(kernel.Is(session.CallWork, session.Waiting)) {
-		s.answerCutCall(call, session.Interrupted)
+		s.answerInterruptedCall(call, session.Interrupted)
 		s.Run.Continues = true
 	}
 	if len(again) == 0 {

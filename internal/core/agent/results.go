@@ -92,8 +92,8 @@ func tokensAfterCompaction(s *kernel.State, reply int) int {
 			hasPrompt = hasPrompt || entry.IsPrompt()
 		}
 	}
-	loadout := kernel.State{Loadout: s.Loadout}
-	return loadout.ContextTokens() + tokensOf(append(kept, s.Context[reply:]...))
+	roundConfig := kernel.State{RoundConfig: s.RoundConfig}
+	return roundConfig.ContextTokens() + tokensOf(append(kept, s.Context[reply:]...))
 }
 
 // share gives each result an equal part of the room. What the small ones leave goes to the large.

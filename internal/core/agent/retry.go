@@ -22,8 +22,8 @@ type Attempts struct{ Retries, Waits int }
 // Next counts a failure and says how to try again, or that the failure is final.
 // fallback is the model that could take over, if any. The time spreads out
 // clients that failed together.
-func (a *Attempts) Next(bounds kernel.Bounds, failure *llm.Error, fallback string, now int64) (_ session.Retry, ok bool) {
-	count, limit, longest := &a.Retries, bounds.MaxRetries, limits.RetryWait
+func (a *Attempts) Next(runLimits kernel.Limits, failure *llm.Error, fallback string, now int64) (_ session.Retry, ok bool) {
+	count, limit, longest := &a.Retries, runLimits.MaxRetries, limits.RetryWait
 	switch {
 	case fallback != "":
 		longest = limits.FallbackWait
@@ -39,7 +39,7 @@ func (a *Attempts) Next(bounds kernel.Bounds, failure *llm.Error, fallback strin
 	if failure.Fault.Retryable() && *count < limit && failure.RetryAfter <= longest {
 		delay := failure.RetryAfter
 		if delay <= 0 {
-			delay = backoff(bounds.RetryDelay, *count, now)
+			delay = backoff(runLimits.RetryDelay, *count, now)
 		}
 		*count++
 		retry := session.Retry{Attempt: *count, MaxAttempts: limit, DelayMillis: delay.Milliseconds(), Error: failure.Message}
@@ -68,11 +68,11 @@ func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
 	if s.Run.Aborting {
 		return
 	}
-	if edited := s.editOut(failure.Fault); edited {
+	if edited := s.hideRefused(failure.Fault); edited {
 		return // the next round is made without what was refused
 	}
 	attempts := Attempts{s.Run.Retries, s.Run.Waits}
-	retry, again := attempts.Next(s.Bounds, failure, in.Fallback, s.Time)
+	retry, again := attempts.Next(s.Limits, failure, in.Fallback, s.Time)
 	switch failures := attempts.Retries + attempts.Waits; {
 	case again:
 		s.Run.Retries, s.Run.Waits, s.Run.Fallback = attempts.Retries, attempts.Waits, cmp.Or(retry.Model, s.Run.Fallback)
@@ -86,7 +86,8 @@ func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
 	case failure.Fault == llm.FaultOverflow:
 		s.endRun(failed("the context is still too large after %d compactions; use a larger model or a new session (%s)", s.Run.Overflows, failure.Message))
 	case failure.RetryAfter > limits.RetryWait:
-		s.endRun(failed("%s (the provider asks for a wait of %s); continue later with `smith -c`, or name a --fallback-model",
+		s.endRun(failed("%s (the provider asks for a wait of %s); continue later with `smith -c`, or name a "+
+			"--fallback-model",
 			failure.Message, failure.RetryAfter.Round(time.Second)))
 	case failures > 0:
 		s.endRun(failed("%s (tried %d times)", failure.Message, failures+1))
@@ -95,10 +96,10 @@ func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
 	}
 }
 
-// editOut hides from the model the stored items that a provider refuses, and
+// hideRefused hides from the model the stored items that a provider refuses, and
 // reports whether there were any. The refusal does not say which image is at
 // fault, so they go one message at a time, newest first.
-func (s *step) editOut(fault llm.Fault) bool {
+func (s *step) hideRefused(fault llm.Fault) bool {
 	if fault != llm.FaultImage && fault != llm.FaultSignature {
 		return false
 	}
@@ -117,7 +118,7 @@ func (s *step) editOut(fault llm.Fault) bool {
 	return edits > 0
 }
 
-// without returns a message less its images or its signatures, or nil if it has none.
+// without returns a message without its images or its signatures, or nil if it has none.
 func without(fault llm.Fault, message *llm.Message) *llm.Message {
 	edited, changed := *message, false
 	edited.Content, edited.Details, edited.Usage = nil, nil, nil

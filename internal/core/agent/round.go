@@ -25,8 +25,8 @@ func (s *step) planned(in *kernel.Planned) {
 		s.appendAll(in.Notes)
 		s.close(round, done())
 		s.endRun(s.answered())
-	case s.Bounds.MaxTurns > 0 && s.Run.Rounds >= s.Bounds.MaxTurns:
-		failure := failed("stopped at the limit of %d turns (--max-turns); send another prompt to continue", s.Bounds.MaxTurns)
+	case s.Limits.MaxTurns > 0 && s.Run.Rounds >= s.Limits.MaxTurns:
+		failure := failed("stopped at the limit of %d turns (--max-turns); send another prompt to continue", s.Limits.MaxTurns)
 		failure.Limit = session.TurnLimit
 		s.fail(round, failure)
 	case in.Compact:
@@ -67,11 +67,11 @@ func (s *step) request(round session.Work, in *kernel.Planned) {
 	history := kernel.NewTranscript(s.Context)
 	transcript := history.Patched(in.Patch)
 	if len(transcript.Messages) == 0 {
-		s.fail(round, failed("a plugin removed every message from the request; mend or remove that plugin"))
+		s.fail(round, failed("a plugin removed every message from the request; fix or remove that plugin"))
 		return
 	}
 	request := Request{
-		Round: round.ID, Loadout: s.Loadout, Messages: transcript.Messages,
+		Round: round.ID, RoundConfig: s.RoundConfig, Messages: transcript.Messages,
 		Model: cmp.Or(s.Run.Fallback, in.Model, s.Settings.Model), Thinking: cmp.Or(in.Thinking, s.Settings.Thinking),
 	}
 	requested := s.keepPrefix(request.Model)
@@ -83,11 +83,11 @@ func (s *step) request(round session.Work, in *kernel.Planned) {
 	s.start(request)
 }
 
-// digest sums up a request by reference. The file's own checksums vouch for
+// digest sums up a request by reference. The file's own checksums cover
 // the content of the entries.
 func digest(request Request, sources []session.EntryID) uint64 {
-	data := fmt.Appendf(make([]byte, 0, 8*len(sources)+8<<10), "%s\x00%s\x00%s\x00", request.Model, request.Thinking, request.Loadout.System)
-	for _, tool := range request.Loadout.Tools {
+	data := fmt.Appendf(make([]byte, 0, 8*len(sources)+8<<10), "%s\x00%s\x00%s\x00", request.Model, request.Thinking, request.RoundConfig.System)
+	for _, tool := range request.RoundConfig.Tools {
 		data = append(data, tool.Name...)
 		data = append(data, tool.Description...)
 		data = append(data, tool.Parameters...)
@@ -165,7 +165,8 @@ func (s *step) openCalls(round session.Work, calls []llm.Block, stop llm.StopRea
 	case s.Run.Aborting:
 		refusal = "Aborted by the user: this call never started."
 	case stop == llm.StopLength:
-		refusal = "Not run: the reply hit the output limit, so its arguments may be cut off. Do the work in smaller calls."
+		refusal = "Not run: the reply hit the output limit, so its arguments may be cut off. Do the work in " +
+			"smaller calls."
 	case len(calls) > limits.CallsPerReply:
 		refusal = fmt.Sprintf("Not run: a reply may make at most %d calls.", limits.CallsPerReply)
 	}

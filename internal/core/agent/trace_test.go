@@ -35,7 +35,7 @@ func TestTraces(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			p := &player{t: t, state: &kernel.State{Bounds: kernel.Bounds{MaxRetries: 2, RetryDelay: time.Second}}, payloads: map[uint64][]byte{}}
+			p := &player{t: t, state: &kernel.State{Limits: kernel.Limits{MaxRetries: 2, RetryDelay: time.Second}}, payloads: map[uint64][]byte{}}
 			p.reread = new(*p.state)
 			for line := range strings.Lines(string(want)) {
 				if strings.HasPrefix(line, "    ") {
@@ -138,7 +138,7 @@ func (p *player) input(verb, rest string) kernel.Record {
 	case "plan":
 		planned := &kernel.Planned{Round: p.work(session.RoundWork, "").ID, Compact: word == "compact", Stop: word == "stop"}
 		if turns, err := strconv.Atoi(tail); err == nil {
-			planned.Bounds = &kernel.Bounds{MaxTurns: turns}
+			planned.Limits = &kernel.Limits{MaxTurns: turns}
 		}
 		return planned
 	case "piece":

@@ -14,7 +14,7 @@ import (
 // Abort implements [session.Session].
 func (h *Host) Abort(ctx context.Context) error { return h.abort(ctx, 0) }
 
-// AbortOthers is Abort for the command with this scope, which goes on.
+// AbortOthers is Abort for the command with this scope, which continues.
 func AbortOthers(ctx context.Context, command plugin.Scope) error {
 	if s, ok := command.(*scope); ok {
 		return s.host.abort(ctx, s.work)
@@ -64,9 +64,9 @@ func (h *Host) stop() {
 	h.run, h.stopRun = context.WithCancel(h.life)
 }
 
-// explainAbort replaces the error of work whose context has ended. Such an error
+// abortError replaces the error of work whose context has ended. Such an error
 // only reports the cancellation, in whatever words a plugin passed on.
-func explainAbort(ctx context.Context, work string, err error) error {
+func abortError(ctx context.Context, work string, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return errors.New(work + " was aborted")
 	}

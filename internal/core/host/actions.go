@@ -106,7 +106,7 @@ func (h *Host) lookUp(ctx context.Context, state *kernel.State) error {
 			continue
 		}
 		decided := &kernel.Decided{Work: call.ID}
-		err := h.consult(ctx, "look up", func(ctx context.Context, generation Generation, scope plugin.Scope) error {
+		err := h.runHook(ctx, "look up", func(ctx context.Context, generation Generation, scope plugin.Scope) error {
 			decided.Evidence, decided.Receipt = generation.LookUp(ctx, scope, call)
 			return nil
 		})

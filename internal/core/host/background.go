@@ -40,7 +40,7 @@ func (s *scope) Background(ctx context.Context, name, args string, fn func(conte
 func (h *Host) runBackground(ctx context.Context, id session.WorkID, fn func(context.Context, plugin.Scope) (string, error)) {
 	scope := &scope{host: h, work: id}
 	text, err := fn(ctx, scope)
-	finished := scope.finish(explainAbort(ctx, "background work "+id.String(), err))
+	finished := scope.finish(abortError(ctx, "background work "+id.String(), err))
 	finished.Text = text[:min(len(text), limits.ResultBytes/2)]
 	finished.Aborted = ctx.Err() != nil
 	if h.life.Err() != nil {
@@ -65,5 +65,5 @@ func (h *Host) stopBackground(id session.WorkID) (session.Receipt, error) {
 	} else if state.Find(id) != nil {
 		return session.Receipt{}, session.Errorf(session.ErrInvalid, "%s is not background work; an abort stops the rest", id)
 	}
-	return h.settledReceipt(id)
+	return h.durableReceipt(id)
 }

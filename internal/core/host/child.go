@@ -57,7 +57,7 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 	return result, cmp.Or(err, ctx.Err())
 }
 
-// count has a child's usage and changes land with the work's result, so that a
+// count commits a child's usage and changes with the work's result, so that a
 // call that is run again counts them once.
 func (s *scope) count(child string) llm.Usage {
 	var sum session.Tally
@@ -112,7 +112,7 @@ func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
 
 // supervise runs a child's prompt to its end, and relays what happens in it.
 func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.Delegation, budget *CostBudget) (outcome session.Outcome, err error) {
-	// The child is watched to the end even after an abort, so that its work ends on the record.
+	// The child is watched to the end even after an abort, so that the end of its work is recorded.
 	watching, stop := context.WithCancel(s.host.life)
 	var helpers sync.WaitGroup
 	defer helpers.Wait()
@@ -155,7 +155,7 @@ func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.D
 	return *view.Receipt.Outcome, nil
 }
 
-// startChild submits the prompt or, after a crash, has the child go on with it
+// startChild submits the prompt or, after a crash, has the child continue it
 // under the decision that was recorded here.
 func (s *scope) startChild(ctx context.Context, child session.Session, id, prompt string) (session.Receipt, error) {
 	receipt, err := child.Submit(ctx, session.Submission{Text: prompt, Literal: true, Key: "delegated"})

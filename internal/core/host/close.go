@@ -10,13 +10,14 @@ import (
 	"smith.example/smith/session"
 )
 
-// shutdownGrace is how long plugins have for their last words.
-const shutdownGrace = 3 * time.Second
+// shutdownTimeout is how long plugins have for their shutdown handlers.
+const shutdownTimeout = 3 * time.Second
 
-// stopGrace is how long Close waits for code that has been told to stop.
-const stopGrace = 10 * time.Second
+// stopTimeout is how long Close waits for code that has been told to stop.
+const stopTimeout = 10 * time.Second
 
-var errStuck = errors.New("a plugin, tool or provider did not stop when told to, and may still be running; the session is saved and closed without it")
+var errStuck = errors.New("a plugin, tool or provider did not stop when told to, and may still be running; " +
+	"the session is saved and closed without it")
 
 // Close implements [session.Session].
 func (h *Host) Close() error { return h.closeOnce() }
@@ -27,11 +28,11 @@ func (h *Host) close() error {
 	h.mu.Lock()
 	h.endLife()
 	h.mu.Unlock()
-	stuck := outwait(h.executors.Wait)
+	stuck := waitWithTimeout(h.executors.Wait)
 	if h.config.Plugins != nil {
 		_ = h.flush() // a failure comes up again below
-		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
-		stuck = cmp.Or(outwait(func() { h.config.Plugins.Shutdown(ctx) }), stuck)
+		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
+		stuck = cmp.Or(waitWithTimeout(func() { h.config.Plugins.Shutdown(ctx) }), stuck)
 		cancel()
 	}
 	h.mu.Lock()
@@ -54,8 +55,8 @@ func (h *Host) close() error {
 	return errors.Join(err, stuck, h.config.Release(h.file.Info(state)))
 }
 
-// outwait runs fn, and gives up on it after stopGrace.
-func outwait(fn func()) error {
+// waitWithTimeout runs fn, and gives up on it after stopTimeout.
+func waitWithTimeout(fn func()) error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -64,7 +65,7 @@ func outwait(fn func()) error {
 	select {
 	case <-done:
 		return nil
-	case <-time.After(stopGrace):
+	case <-time.After(stopTimeout):
 		return errStuck
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // startCommand gives a command a context of its own, so that it can abort the
-// rest and go on. The caller holds h.mu.
+// rest and continue. The caller holds h.mu.
 func (h *Host) startCommand(command session.Work) {
 	pin := h.pin(command.ID)
 	ctx, cancel := context.WithCancel(h.life)
@@ -33,7 +33,7 @@ func (h *Host) runCommand(ctx context.Context, generation Generation, command se
 	if len(result.Text) > limits.ResultBytes {
 		result.Text, err = "", fmt.Errorf("/%s gave more than %d MiB of output, which was dropped", command.Name, limits.ResultBytes>>20)
 	}
-	finished := scope.finish(explainAbort(ctx, "/"+command.Name, err))
+	finished := scope.finish(abortError(ctx, "/"+command.Name, err))
 	finished.Text, finished.Next = result.Text, result.Next
 	finished.Exit, finished.Reloaded = result.Exit, result.Reloaded
 	// A plugin that vetoes a switch of sessions cancels the command too.

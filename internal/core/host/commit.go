@@ -17,8 +17,8 @@ import (
 
 // A commit is written at once and synced when something waits for it. One that
 // leads straight to another (a reply to its call's intent, a result to the next
-// request) shares that one's sync, and lingers no longer than this without it.
-const linger = 100 * time.Millisecond
+// request) shares that one's sync, and waits no longer than this without it.
+const syncDelay = 100 * time.Millisecond
 
 // retryWrite is how often an outcome that could not be written is tried again.
 const retryWrite = time.Second
@@ -53,7 +53,7 @@ func (h *Host) commitLocked(input kernel.Record) (agent.Result, error) {
 		return agent.Result{}, err
 	}
 	h.renewBudget(before)
-	h.announceRetries(result.Commit)
+	h.notifyRetries(result.Commit)
 	if len(h.state.Pieces) == 0 && h.file.CheckpointDue(result.Commit) {
 		_, _ = h.write(h.state.Checkpoint()) // without it the next open is only slower
 	}
@@ -99,19 +99,19 @@ func (h *Host) adopt(result agent.Result) error {
 	h.state = result.State
 	h.file.Count(result.Commit, h.buffer.Len())
 	h.unsynced = append(h.unsynced, commit{result.Commit, frame.Hash, result.State})
-	h.startLinger()
+	h.scheduleSync()
 	return nil
 }
 
-// startLinger has what is unsynced synced soon. The caller holds h.mu.
-func (h *Host) startLinger() {
-	if h.linger == nil && len(h.unsynced) > 0 {
-		h.linger = time.AfterFunc(linger, func() { _ = h.flush() }) // a failure reaches observers
+// scheduleSync has what is unsynced synced soon. The caller holds h.mu.
+func (h *Host) scheduleSync() {
+	if h.syncDelay == nil && len(h.unsynced) > 0 {
+		h.syncDelay = time.AfterFunc(syncDelay, func() { _ = h.flush() }) // a failure reaches observers
 	}
 }
 
 func (h *Host) storageError(err error) error {
-	next := "free some space or mend the disk, then go on with `smith -c`"
+	next := "free some space or fix the disk, then continue with `smith -c`"
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.ENOTDIR) {
 		next = "name a folder that you can write with --session-dir, or use --no-session"
 	} else if errors.Is(err, journal.ErrDeleted) {
@@ -123,17 +123,17 @@ func (h *Host) storageError(err error) error {
 // poison stops the session after a failure of its file. The caller holds h.mu.
 func (h *Host) poison(cause error) error {
 	err := h.storageError(cause)
-	h.halt(err)
+	h.fail(err)
 	return err
 }
 
-// halt stops the session for good. The caller holds h.mu.
-func (h *Host) halt(err error) {
+// fail stops the session permanently. The caller holds h.mu.
+func (h *Host) fail(err error) {
 	if h.broken == nil {
 		h.broken = err
 	}
-	if h.linger != nil {
-		h.linger.Stop()
+	if h.syncDelay != nil {
+		h.syncDelay.Stop()
 	}
 	h.stopRun()
 	h.hub.end(err)
@@ -165,11 +165,11 @@ func (h *Host) sync(seq uint64) error {
 	count := int(durable + 1 - h.unsynced[0].Seq)
 	synced := h.unsynced[:count]
 	h.unsynced = slices.Clone(h.unsynced[count:])
-	if h.linger != nil {
-		h.linger.Stop()
-		h.linger = nil
+	if h.syncDelay != nil {
+		h.syncDelay.Stop()
+		h.syncDelay = nil
 	}
-	h.startLinger()
+	h.scheduleSync()
 	h.mu.Unlock()
 	h.hub.publish(synced)
 	return nil

@@ -149,13 +149,13 @@ func (h *Host) costBudget() *CostBudget {
 }
 
 func (h *Host) promptBudget() *CostBudget {
-	return newCostBudget(h.config.Bounds.MaxCost, "send another prompt to continue")
+	return newCostBudget(h.config.Limits.MaxCost, "send another prompt to continue")
 }
 
 // renewBudget gives a submission that has just started a budget of its own,
 // unless one is shared. The caller holds h.mu.
 func (h *Host) renewBudget(before *kernel.State) {
-	if h.config.Bounds.MaxCost == 0 { // no limit, or a sub-agent under its parent's
+	if h.config.Limits.MaxCost == 0 { // no limit, or a sub-agent under its parent's
 		return
 	}
 	started := h.state.First(func(w *session.Work) bool {

@@ -50,15 +50,15 @@ func (h *Host) nextFallback(failed string) string {
 	return ""
 }
 
-// announceRetries shows the notices of a commit's retries.
-func (h *Host) announceRetries(commit *kernel.Commit) {
+// notifyRetries shows the notices of a commit's retries.
+func (h *Host) notifyRetries(commit *kernel.Commit) {
 	for retrying := range kernel.Each[*kernel.Retrying](commit) {
-		h.announce(retrying.Retry)
+		h.notifyRetry(retrying.Retry)
 	}
 }
 
-// announce shows a retry's notice in every frontend, and in a sub-agent's parent.
-func (h *Host) announce(retry session.Retry) {
+// notifyRetry shows a retry's notice in every frontend, and in a sub-agent's parent.
+func (h *Host) notifyRetry(retry session.Retry) {
 	if retry.Notice != "" {
 		value, _ := json.Marshal(ui.Notice{Text: retry.Notice, Level: "warning"}) // a plain struct
 		h.hub.show(session.Display{Slot: ui.NoticeSlot, Value: value, Once: true})

@@ -20,8 +20,8 @@ type File struct {
 	// Ack is what a sync of this file is worth.
 	Ack session.Ack
 
-	// refusal says why the session takes no commit, if it is read-only.
-	refusal error
+	// readOnlyErr says why the session takes no commit, if it is read-only.
+	readOnlyErr error
 	// torn is set if commits after the folded state may have been torn off.
 	torn     bool
 	damage   string
@@ -54,11 +54,11 @@ func OpenFile(storage journal.FS, path string, ack session.Ack, write bool) (*Fi
 		if err = f.release(); err == nil {
 			err = f.load(false)
 		}
-		f.refuse(fmt.Sprintf("%s has records from a newer smith, so it is read-only here; upgrade smith to go on with it", path))
+		f.setReadOnly(fmt.Sprintf("%s has records from a newer smith, so it is read-only here; upgrade smith to continue it", path))
 	}
 	switch locked, isLocked := errors.AsType[*journal.LockedError](err); {
 	case isLocked:
-		return nil, f.refuseSecond(locked)
+		return nil, f.lockedError(locked)
 	case errors.Is(err, journal.ErrForeign) && filepath.Ext(path) == ".jsonl":
 		return nil, fmt.Errorf("opening %s: %w; if it is Pi's, `smith import` makes one of it", path, err)
 	case errors.Is(err, journal.ErrForeign) || errors.Is(err, journal.ErrEmpty):
@@ -69,8 +69,9 @@ func OpenFile(storage journal.FS, path string, ack session.Ack, write bool) (*Fi
 	return f, nil
 }
 
-func (f *File) refuseSecond(locked *journal.LockedError) error {
-	return session.Errorf(locked, "the session %s is being written by process %d; watch it with `smith show --follow`, or branch off with --fork", f.Path, locked.PID)
+func (f *File) lockedError(locked *journal.LockedError) error {
+	return session.Errorf(locked, "the session %s is being written by process %d; "+
+		"watch it with `smith show --follow`, or branch off with --fork", f.Path, locked.PID)
 }
 
 func (f *File) load(write bool) (err error) {
@@ -100,7 +101,8 @@ func (f *File) openWriter() (err error) {
 	f.log = store.Log{Reader: f.writer.Reader()}
 	f.torn = recovery.EffectMayHaveRun
 	if f.torn {
-		f.warnings = append(f.warnings, fmt.Sprintf("the session file ended in a torn write; its %d bytes are set aside in %s, and an effect that they recorded may have run",
+		f.warnings = append(f.warnings, fmt.Sprintf("the session file ended in a torn write; "+
+			"its %d bytes are set aside in %s, and an effect that they recorded may have run",
 			recovery.TornBytes, recovery.TornPath))
 	}
 	return nil
@@ -110,10 +112,11 @@ func (f *File) openReader() (err error) {
 	if f.log, err = store.Open(f.source, f.Path); err != nil {
 		return err
 	}
-	f.refusal = session.Errorf(session.ErrReadOnly, "the session was opened read-only")
+	f.readOnlyErr = session.Errorf(session.ErrReadOnly, "the session was opened read-only")
 	f.torn = f.log.Torn()
 	if f.torn {
-		f.warnings = append(f.warnings, "the session file ends in a torn write, which is left out; an effect that it recorded may have run")
+		f.warnings = append(f.warnings, "the session file ends in a torn write, which is left out; "+
+			"an effect that it recorded may have run")
 	}
 	return nil
 }
@@ -128,16 +131,16 @@ func (f *File) salvage(damage *journal.DamageError) error {
 		err = f.load(false)
 	}
 	f.damage = f.explain(damage).Error()
-	f.refuse(f.damage)
+	f.setReadOnly(f.damage)
 	return err
 }
 
-func (f *File) refuse(why string) {
-	f.refusal = session.Errorf(session.ErrReadOnly, "%s", why)
+func (f *File) setReadOnly(why string) {
+	f.readOnlyErr = session.Errorf(session.ErrReadOnly, "%s", why)
 	f.warnings = append(f.warnings, why)
 }
 
-// explain gives damage its next step.
+// explain adds the next step to an error about damage.
 func (f *File) explain(err error) error {
 	if damage, ok := errors.AsType[*journal.DamageError](err); ok {
 		return store.Explain(f.Path, damage)
@@ -177,7 +180,7 @@ func (f *File) Info(state *kernel.State) session.Info {
 }
 
 // ReadOnly reports whether the file takes no commits.
-func (f *File) ReadOnly() bool { return f.refusal != nil }
+func (f *File) ReadOnly() bool { return f.readOnlyErr != nil }
 
 func (f *File) cursorOf(c store.Read) session.Cursor {
 	return session.Cursor{Session: f.Header.ID, Seq: c.Seq, Hash: c.Frame.Hash.String()}
@@ -199,7 +202,7 @@ func (f *File) writable() (*journal.Writer, error) {
 	writer, err := f.Create(f.Path)
 	switch locked, isLocked := errors.AsType[*journal.LockedError](err); {
 	case isLocked:
-		return nil, f.refuseSecond(locked)
+		return nil, f.lockedError(locked)
 	case errors.Is(err, fs.ErrExist):
 		return nil, fmt.Errorf("another process has made the session %s meanwhile; open it again", f.Path)
 	case err != nil:
@@ -211,9 +214,9 @@ func (f *File) writable() (*journal.Writer, error) {
 	return writer, nil
 }
 
-// lend lends out the log. After Close it opens the file afresh, so that an
+// withLog lends out the log. After Close it opens the file again, so that an
 // observer that lags still gets every commit.
-func (f *File) lend(use func(store.Log) error) error {
+func (f *File) withLog(use func(store.Log) error) error {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	if f.log.Reader == nil {
@@ -230,9 +233,9 @@ func (f *File) lend(use func(store.Log) error) error {
 	return f.explain(use(log))
 }
 
-// read is lend for a use that has a result.
+// read is withLog for a function that has a result.
 func read[T any](f *File, use func(store.Log) (T, error)) (result T, err error) {
-	err = f.lend(func(log store.Log) error {
+	err = f.withLog(func(log store.Log) error {
 		result, err = use(log)
 		return err
 	})

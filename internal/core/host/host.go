@@ -26,11 +26,11 @@ type Config struct {
 	Settings, Defaults session.Settings
 	// BaseURL returns the address to record with a model, if any.
 	BaseURL func(llm.Model) string
-	Bounds  kernel.Bounds
-	// NoRetry leaves Bounds' retries unused, unless the session turns them on.
+	Limits  kernel.Limits
+	// NoRetry leaves Limits' retries unused, unless the session turns them on.
 	NoRetry bool
 	// CostBudget is shared with other prompts or sessions. Without one, each
-	// prompt has Bounds.MaxCost to itself.
+	// prompt has Limits.MaxCost to itself.
 	CostBudget *CostBudget
 	// FallbackModels are patterns for the models that take over, in order.
 	FallbackModels []string
@@ -77,12 +77,12 @@ type Host struct {
 
 	mu sync.Mutex
 	// state is ahead of what observers see by the commits in unsynced.
-	state    *kernel.State
-	unsynced []commit
-	buffer   bytes.Buffer
-	linger   *time.Timer
-	// wanted is the settings that the next prompt records.
-	wanted session.Settings
+	state     *kernel.State
+	unsynced  []commit
+	buffer    bytes.Buffer
+	syncDelay *time.Timer
+	// overrides is the settings that the next prompt records.
+	overrides session.Settings
 	// run is the context of the effects that the next abort stops.
 	run     context.Context
 	stopRun context.CancelFunc
@@ -101,12 +101,12 @@ type Host struct {
 // off, it records what is known of it. It runs nothing.
 func New(file *File, config Config) (*Host, error) {
 	h := &Host{
-		config: config, file: file, state: file.State, wanted: config.Settings, broken: file.refusal,
+		config: config, file: file, state: file.State, overrides: config.Settings, broken: file.readOnlyErr,
 		syncing: make(chan struct{}, 1), admitting: make(chan struct{}, 1),
 		pins: map[session.WorkID]*pin{}, background: map[session.WorkID]context.CancelFunc{},
 		commands: map[session.WorkID]context.CancelFunc{}, budget: config.CostBudget,
 	}
-	if h.budget == nil && config.Bounds.MaxCost > 0 { // for plugins that ask a model before any prompt
+	if h.budget == nil && config.Limits.MaxCost > 0 { // for plugins that ask a model before any prompt
 		h.budget = h.promptBudget()
 	}
 	h.life, h.endLife = context.WithCancel(context.Background())
@@ -133,8 +133,8 @@ func (h *Host) current() *kernel.State {
 	return h.state
 }
 
-// hold takes one of the locks that may be held while waiting.
-func hold(ctx context.Context, lock chan struct{}) (release func(), err error) {
+// acquire takes one of the locks that may be held while waiting.
+func acquire(ctx context.Context, lock chan struct{}) (release func(), err error) {
 	select {
 	case lock <- struct{}{}:
 		return func() { <-lock }, nil

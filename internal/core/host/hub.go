@@ -25,7 +25,7 @@ type hub struct {
 	ended   bool
 	failure error
 	fault   string
-	// outcomes holds the latest receipts' last words, to save reading them back.
+	// outcomes holds the latest outcomes, to save reading them back.
 	outcomes []*kernel.Closed
 
 	reply          kernel.Reply
@@ -34,7 +34,7 @@ type hub struct {
 	// lastID numbers dialogs and screen requests.
 	lastID   uint64
 	displays []session.Display
-	// unseen holds the passing displays from before the first live observer, for it.
+	// unseen holds the one-time displays from before the first live observer, for it.
 	unseen  []session.Display
 	watched bool
 }
@@ -148,7 +148,7 @@ func (b *hub) send(o *observer, update session.Update) {
 		b.dropBacklog(o)
 	}
 	o.queue = append(o.queue, queued{Update: update})
-	o.rouse()
+	o.wakeUp()
 }
 
 // dropBacklog makes room in a full queue. Its commits are in the file, and its
@@ -192,7 +192,7 @@ func (b *hub) takeBacklog(o *observer) backlog {
 	return next
 }
 
-func (o *observer) rouse() {
+func (o *observer) wakeUp() {
 	select {
 	case o.wake <- struct{}{}:
 	default:
@@ -216,7 +216,7 @@ func (b *hub) end(failure error) {
 	}
 	b.ended, b.failure = true, failure
 	for _, o := range b.observers {
-		o.rouse()
+		o.wakeUp()
 	}
 	b.signal()
 }

@@ -15,7 +15,7 @@ import (
 func (h *Host) Inspect(ctx context.Context, q session.Query) (view session.View, err error) {
 	if q.Plugins != nil {
 		if h.config.Plugins == nil {
-			return view, h.file.refusal
+			return view, h.file.readOnlyErr
 		}
 		view.Plugins, err = h.config.Plugins.Query(ctx, *q.Plugins)
 		if nothingElse := (q == session.Query{Plugins: q.Plugins}); nothingElse || err != nil {
@@ -35,7 +35,7 @@ func (h *Host) Inspect(ctx context.Context, q session.Query) (view session.View,
 		view.Context = slices.Clone(state.Context)
 	}
 	if q.Instructions {
-		view.System, view.Tools = state.Loadout.System, slices.Clone(state.Loadout.Tools)
+		view.System, view.Tools = state.RoundConfig.System, slices.Clone(state.RoundConfig.Tools)
 	}
 	if q.Models && h.config.Models != nil {
 		view.Models = h.config.Models.Models()
@@ -65,7 +65,7 @@ func (h *Host) describe(state *kernel.State, snapshot session.Snapshot) session.
 	generation := ""
 	if h.file.ReadOnly() {
 		snapshot.Partial = state.Partial()
-		state = h.file.asFound(state, h.config.Reconcile)
+		state = h.file.afterRecovery(state, h.config.Reconcile)
 	} else {
 		// Having no model is an error only when a prompt needs one.
 		if snapshot.Model, _ = h.resolve(snapshot.Settings.Model); snapshot.Model.ID != "" {

@@ -48,7 +48,7 @@ func (h *Host) resolve(pattern string) (llm.Model, error) {
 		return model, nil
 	}
 	if h.config.Models == nil {
-		return llm.Model{}, h.file.refusal
+		return llm.Model{}, h.file.readOnlyErr
 	}
 	model, err := h.config.Models.Resolve(pattern)
 	if err != nil {
@@ -126,7 +126,7 @@ func (h *Host) complete(ctx context.Context, request llm.Request, s *scope) (*ll
 	}
 }
 
-// completeWithRetries asks one model until it answers, fails for good, or a fallback is to take over.
+// completeWithRetries asks one model until it answers, fails permanently, or a fallback is to take over.
 func (h *Host) completeWithRetries(ctx context.Context, request *llm.Request, s *scope) (_ *llm.Message, fallback string, _ error) {
 	provider, err := h.config.Models.Provider(request.Model)
 	if err != nil {
@@ -139,13 +139,13 @@ func (h *Host) completeWithRetries(ctx context.Context, request *llm.Request, s 
 			s.spend(*reply.Usage)
 		}
 		if err == nil {
-			return wholeReply(request.Model, cmp.Or(reply, &llm.Message{})), "", nil
+			return completeReply(request.Model, cmp.Or(reply, &llm.Message{})), "", nil
 		}
-		retry, again := attempts.Next(h.bounds(h.current()), faultOf(err), h.nextFallback(request.Model.Ref()), h.now())
+		retry, again := attempts.Next(h.runLimits(h.current()), faultOf(err), h.nextFallback(request.Model.Ref()), h.now())
 		if !again {
 			return nil, "", err
 		}
-		if h.announce(retry); retry.Model != "" {
+		if h.notifyRetry(retry); retry.Model != "" {
 			return nil, retry.Model, nil
 		}
 		details, _ := json.Marshal(retry) // plain fields always encode

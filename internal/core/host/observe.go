@@ -60,7 +60,7 @@ func (h *Host) checkCursor(from session.Cursor) error {
 // pollEvery is how often an observer of another process's session looks at the file.
 const pollEvery = 50 * time.Millisecond
 
-// feed yields an observer's updates after commit seen, until it has had enough.
+// feed yields an observer's updates after commit seen, until yield returns false.
 func (h *Host) feed(ctx context.Context, o *observer, seen uint64, shown *ui.Shown, yield func(session.Update) bool) error {
 	var poll <-chan time.Time
 	if h.file.ReadOnly() {
@@ -106,7 +106,7 @@ func (h *Host) feed(ctx context.Context, o *observer, seen uint64, shown *ui.Sho
 }
 
 // catchUpBatch is how many commits are read back at a time, so that the file is
-// never held while an observer dawdles.
+// never held while waiting for a slow observer.
 const catchUpBatch = 64
 
 func (h *Host) catchUp(ctx context.Context, seen, through uint64, yield func(session.Update) bool) (more bool, err error) {
@@ -139,12 +139,12 @@ func (h *Host) follow(ctx context.Context) error {
 	if !h.file.ReadOnly() || h.life.Err() != nil {
 		return nil
 	}
-	release, err := hold(ctx, h.admitting)
+	release, err := acquire(ctx, h.admitting)
 	if err != nil {
 		return err
 	}
 	defer release()
-	return h.file.lend(func(log store.Log) error {
+	return h.file.withLog(func(log store.Log) error {
 		if err := log.Refresh(); err != nil {
 			return err
 		}

@@ -23,7 +23,7 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 		err = h.runTask(ctx, &scope{host: h, task: kernel.Began{Owner: effect.Round, Name: "plan"}}, func(ctx context.Context, scope plugin.Scope) (err error) {
 			state := h.current()
 			cuts := agent.FitResults(state, scope.Model().ContextWindow, effect.MayCompact)
-			pin.plan, err = pin.Plan(ctx, scope, describeRound(withDrafts(state, cuts), effect))
+			pin.plan, err = pin.Plan(ctx, scope, describeRound(withPendingEntries(state, cuts), effect))
 			pin.plan.Notes = append(cuts, pin.plan.Notes...)
 			return err
 		})
@@ -48,8 +48,8 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 	}
 }
 
-// withDrafts returns a state whose context has entries that are yet to be committed.
-func withDrafts(state *kernel.State, drafts []session.Entry) *kernel.State {
+// withPendingEntries returns a state whose context has entries that are yet to be committed.
+func withPendingEntries(state *kernel.State, drafts []session.Entry) *kernel.State {
 	if len(drafts) == 0 {
 		return state
 	}
@@ -86,13 +86,13 @@ func (h *Host) fillPlan(planned *kernel.Planned, pin *pin, mayCompact bool) erro
 	sameTool := func(a, b llm.Tool) bool {
 		return a.Name == b.Name && a.Description == b.Description && a.Grammar == b.Grammar && bytes.Equal(a.Parameters, b.Parameters)
 	}
-	old := state.Loadout
+	old := state.RoundConfig
 	unchanged := old.Generation == pin.ID() && old.System == plan.System && slices.EqualFunc(old.Tools, plan.Tools, sameTool)
 	if !unchanged && !planned.Stop && !planned.Compact {
-		planned.Loadout = &kernel.Loadout{Generation: pin.ID(), System: plan.System, Tools: plan.Tools}
+		planned.RoundConfig = &kernel.RoundConfig{Generation: pin.ID(), System: plan.System, Tools: plan.Tools}
 	}
-	if bounds := h.bounds(state); state.Bounds != bounds {
-		planned.Bounds = &bounds
+	if runLimits := h.runLimits(state); state.Limits != runLimits {
+		planned.Limits = &runLimits
 	}
 	return agent.CheckEntries(plan.Notes)
 }

@@ -32,7 +32,7 @@ func (h *Host) finishedReceipt() session.Receipt {
 	return session.Receipt{Ack: h.file.Ack, Cursor: cursor, Status: session.Terminal, Outcome: &session.Outcome{Result: session.Done}}
 }
 
-func (h *Host) settledReceipt(id session.WorkID) (session.Receipt, error) {
+func (h *Host) durableReceipt(id session.WorkID) (session.Receipt, error) {
 	if err := h.flush(); err != nil {
 		return session.Receipt{}, err
 	}

@@ -32,15 +32,15 @@ func (f *File) needsRecovery(state *kernel.State) bool {
 	return agent.NeedsRecovery(state) || f.tornAfter(state) && len(state.Work) > 0
 }
 
-// asFound shows a session whose writer has died as the next writer will find it.
-func (f *File) asFound(state *kernel.State, reconcile func(session.Effect) session.Evidence) *kernel.State {
+// afterRecovery shows a session whose writer has died as the next writer will find it.
+func (f *File) afterRecovery(state *kernel.State, reconcile func(session.Effect) session.Evidence) *kernel.State {
 	if !f.needsRecovery(state) {
 		return state
 	}
 	if writing, _ := read(f, func(log store.Log) (bool, error) { return log.Writing(), nil }); writing {
 		return state
 	}
-	// The real successor of this state is still to come, so share no spare room with it.
+	// The real successor of this state is still to come, so share no slice capacity with it.
 	private := *state
 	private.Context = slices.Clip(state.Context)
 	result, err := agent.Step(&private, state.Time, findings(state, f.tornAfter(state), reconcile))
@@ -51,9 +51,9 @@ func (f *File) asFound(state *kernel.State, reconcile func(session.Effect) sessi
 }
 
 // InDoubt reports whether a file that was opened read-only is damaged, or has
-// work that cannot go on without a decision.
+// work that cannot continue without a decision.
 func (f *File) InDoubt(reconcile func(session.Effect) session.Evidence) bool {
-	return f.damage != "" || agent.Blocked(f.asFound(f.State, reconcile), "") != ""
+	return f.damage != "" || agent.Blocked(f.afterRecovery(f.State, reconcile), "") != ""
 }
 
 // recovery is what the first commit after a crash or a close records.

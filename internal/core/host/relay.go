@@ -71,7 +71,7 @@ func (r *relay) show(call string) {
 	r.scope.Progress(strings.Join(r.recent, "\n"), details)
 }
 
-// notice passes on a child's trouble, such as a denial. What its plugins said as
+// notice passes on a child's warnings and errors, such as a denial. What its plugins said as
 // they started, the parent's have said too.
 func (r *relay) notice(display session.Display) {
 	notice := ui.NoticeIn(&display)

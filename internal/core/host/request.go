@@ -28,7 +28,7 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	var reply *llm.Message
 	if err == nil {
 		reply, err = h.send(ctx, provider, &llm.Request{
-			Model: model, System: effect.Loadout.System, Tools: effect.Loadout.Tools, Messages: effect.Messages, Thinking: effect.Thinking,
+			Model: model, System: effect.RoundConfig.System, Tools: effect.RoundConfig.Tools, Messages: effect.Messages, Thinking: effect.Thinking,
 			// People pause for longer than the short cache lasts. A sub-agent does not wait for them.
 			Prefix: effect.Prefix, LongCache: h.hub.canAsk() && !h.config.IsChild,
 			CacheKey: h.file.Header.ID, OnPayload: h.recordRewrite(effect.Round, pin.plan.OnPayload), OnResponse: h.responseHook(pin.plan.OnResponse),
@@ -45,16 +45,16 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	}
 	replied := &kernel.Replied{Round: effect.Round, Message: reply}
 	if err != nil {
-		replied.Message, replied.Error = brokenReply(ctx, model, reply, h.hub.partial(), err)
+		replied.Message, replied.Error = failedReply(ctx, model, reply, h.hub.partial(), err)
 		replied.Fallback = h.nextFallback(effect.Model)
 	} else {
-		replied.Message = wholeReply(model, reply)
+		replied.Message = completeReply(model, reply)
 	}
 	_ = h.answer(replied) // a failure has reached observers, and the next open recovers
 }
 
-// wholeReply fills in what a provider may leave out.
-func wholeReply(model llm.Model, reply *llm.Message) *llm.Message {
+// completeReply fills in what a provider may leave out.
+func completeReply(model llm.Model, reply *llm.Message) *llm.Message {
 	whole := *reply
 	whole.Role, whole.Provider, whole.Model = llm.Assistant, cmp.Or(reply.Provider, model.Provider), cmp.Or(reply.Model, model.ID)
 	switch {
@@ -67,8 +67,8 @@ func wholeReply(model llm.Model, reply *llm.Message) *llm.Message {
 	return &whole
 }
 
-func brokenReply(ctx context.Context, model llm.Model, reply *llm.Message, streamed []llm.Block, err error) (*llm.Message, *llm.Error) {
-	broken := wholeReply(model, cmp.Or(reply, &llm.Message{}))
+func failedReply(ctx context.Context, model llm.Model, reply *llm.Message, streamed []llm.Block, err error) (*llm.Message, *llm.Error) {
+	broken := completeReply(model, cmp.Or(reply, &llm.Message{}))
 	if len(broken.Content) == 0 {
 		broken.Content = streamed
 	}

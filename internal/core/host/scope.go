@@ -45,7 +45,8 @@ type scope struct {
 	counted  []string
 }
 
-var errEnded = errors.New("the work that this context belongs to has ended; use the context that the current handler was given")
+var errEnded = errors.New("the work that this context belongs to has ended; " +
+	"use the context that the current handler was given")
 
 // Run implements [Binding].
 func (h *Host) Run(ctx context.Context, name string, fn func(context.Context, plugin.Scope) error) error {
@@ -80,17 +81,17 @@ func (h *Host) runTask(ctx context.Context, s *scope, fn func(context.Context, p
 	}
 	if s.cut.Load() || s.task.Kind == session.ChildWork && err != nil && h.life.Err() != nil {
 		// The link and its owners stay open, so that the next open looks at how the child was left.
-		s.cutOwner()
+		s.markOwnerInterrupted()
 		return err
 	}
 	_, failure := h.deliver(finished)
 	if failure != nil && h.life.Err() != nil {
-		s.cutOwner()
+		s.markOwnerInterrupted()
 	}
 	return cmp.Or(err, failure)
 }
 
-func (s *scope) cutOwner() {
+func (s *scope) markOwnerInterrupted() {
 	if s.parent != nil {
 		s.parent.cut.Store(true)
 	}
@@ -113,7 +114,7 @@ func (s *scope) finish(err error) *kernel.Finished {
 func (s *scope) Session() session.Session   { return pluginSession{s.host} }
 func (s *scope) Context() []*session.Entry  { return slices.Clip(s.host.current().Context) }
 func (s *scope) Settings() session.Settings { return s.host.settings(s.host.current()) }
-func (s *scope) SystemPrompt() string       { return s.host.current().Loadout.System }
+func (s *scope) SystemPrompt() string       { return s.host.current().RoundConfig.System }
 
 func (s *scope) Model() llm.Model {
 	model, _ := s.host.resolve(s.host.activeModel()) // with no model there is none to describe
@@ -222,8 +223,8 @@ func (s *scope) root() *scope {
 	return s
 }
 
-// anchor is the work that the scope is ultimately for.
-func (s *scope) anchor() session.WorkID {
+// rootWork is the work that the scope is ultimately for.
+func (s *scope) rootWork() session.WorkID {
 	s = s.root()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -231,11 +232,11 @@ func (s *scope) anchor() session.WorkID {
 }
 
 func (s *scope) Progress(text string, details json.RawMessage) {
-	s.host.hub.progress(session.Progress{Work: s.anchor(), CallID: s.callID, Text: text, Details: details})
+	s.host.hub.progress(session.Progress{Work: s.rootWork(), CallID: s.callID, Text: text, Details: details})
 }
 
 func (s *scope) Output(tail string, bytes int64) {
-	s.host.hub.progress(session.Progress{Work: s.anchor(), CallID: s.callID, Text: tail, OutputBytes: bytes})
+	s.host.hub.progress(session.Progress{Work: s.rootWork(), CallID: s.callID, Text: tail, OutputBytes: bytes})
 }
 
 func (s *scope) Ask(ctx context.Context, dialog session.Dialog) (session.Answer, bool) {
@@ -246,7 +247,7 @@ func (s *scope) Ask(ctx context.Context, dialog session.Dialog) (session.Answer,
 	if s.host.flush() != nil {
 		return session.Answer{}, false
 	}
-	dialog.Work, dialog.CallID = s.anchor(), s.callID
+	dialog.Work, dialog.CallID = s.rootWork(), s.callID
 	return s.host.hub.ask(ctx, dialog)
 }
 

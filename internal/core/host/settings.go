@@ -8,23 +8,23 @@ import (
 	"smith.example/smith/session"
 )
 
-// settings returns those in force over a state, some of which it may not record yet.
+// settings returns the settings in effect for a state, some of which it may not record yet.
 func (h *Host) settings(state *kernel.State) session.Settings {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return kernel.Merge(kernel.Merge(h.config.Defaults, state.Settings), h.wanted)
+	return kernel.Merge(kernel.Merge(h.config.Defaults, state.Settings), h.overrides)
 }
 
-// bounds returns those of the next request.
-func (h *Host) bounds(state *kernel.State) kernel.Bounds {
-	bounds := h.config.Bounds
+// runLimits returns those of the next request.
+func (h *Host) runLimits(state *kernel.State) kernel.Limits {
+	runLimits := h.config.Limits
 	if !state.Settings.AutoRetry.Or(!h.config.NoRetry) {
-		bounds.MaxRetries = 0
+		runLimits.MaxRetries = 0
 	}
-	return bounds
+	return runLimits
 }
 
-// recordSettings commits the settings in force, before work that needs a model.
+// recordSettings commits the settings in effect, before work that needs a model.
 func (h *Host) recordSettings() error {
 	state := h.current()
 	settings := h.settings(state)
@@ -55,7 +55,7 @@ func (h *Host) configure(change session.Settings) (agent.Result, error) {
 	result, err := h.commit(&kernel.Configured{Settings: change})
 	if err == nil {
 		h.mu.Lock()
-		h.wanted = kernel.Merge(h.wanted, change)
+		h.overrides = kernel.Merge(h.overrides, change)
 		h.mu.Unlock()
 	}
 	return result, err

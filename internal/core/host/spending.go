@@ -14,7 +14,7 @@ func (h *Host) spending(file *File, state *kernel.State, name string, depth int)
 	var children []*session.Work
 	var err error
 	if state.Seq > 0 {
-		err = file.lend(func(log store.Log) (err error) {
+		err = file.withLog(func(log store.Log) (err error) {
 			own.Requests, children, err = log.Requests(state.Seq)
 			return err
 		})

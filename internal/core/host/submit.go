@@ -39,8 +39,8 @@ func (h *Host) Submit(ctx context.Context, s session.Submission) (session.Receip
 	return h.admit(ctx, s, input)
 }
 
-// consult runs a hook of the current generation, outside any work.
-func (h *Host) consult(ctx context.Context, name string, fn func(context.Context, Generation, plugin.Scope) error) error {
+// runHook runs a hook of the current generation, outside any work.
+func (h *Host) runHook(ctx context.Context, name string, fn func(context.Context, Generation, plugin.Scope) error) error {
 	generation, release := h.config.Plugins.Current()
 	defer release()
 	return h.Run(ctx, name, func(ctx context.Context, scope plugin.Scope) error { return fn(ctx, generation, scope) })
@@ -49,7 +49,7 @@ func (h *Host) consult(ctx context.Context, name string, fn func(context.Context
 // route turns submitted text into the input that admits it.
 func (h *Host) route(ctx context.Context, s session.Submission) (kernel.Record, error) {
 	var route Route
-	err := h.consult(ctx, "input", func(ctx context.Context, generation Generation, scope plugin.Scope) (err error) {
+	err := h.runHook(ctx, "input", func(ctx context.Context, generation Generation, scope plugin.Scope) (err error) {
 		route, err = generation.Route(ctx, scope, s)
 		return err
 	})
@@ -75,7 +75,7 @@ func (h *Host) route(ctx context.Context, s session.Submission) (kernel.Record, 
 // admit commits an input, unless its key has been seen. With no input it only looks.
 func (h *Host) admit(ctx context.Context, s session.Submission, input kernel.Record) (session.Receipt, error) {
 	if s.Key != "" {
-		release, err := hold(ctx, h.admitting)
+		release, err := acquire(ctx, h.admitting)
 		if err != nil {
 			return session.Receipt{}, err
 		}
@@ -116,7 +116,7 @@ func (h *Host) repeatOf(s session.Submission) (receipt session.Receipt, err erro
 		h.keys.complete = true
 	}
 	if first, seen := h.keys.work[s.Key]; seen {
-		receipt, err = h.settledReceipt(first)
+		receipt, err = h.durableReceipt(first)
 		receipt.Repeated = true
 	}
 	return receipt, err

@@ -18,7 +18,7 @@ func (h *Host) compact(ctx context.Context, generation Generation, work session.
 	scope := &scope{host: h, work: work.ID}
 	request := SummaryRequest{Reason: work.Name, Instructions: work.Args, Entries: slices.Clip(state.Context), ContextTokens: state.ContextTokens()}
 	entry, err := summarize(ctx, generation, scope, request, session.CompactionPreface)
-	finished := scope.finish(explainAbort(ctx, "the compaction", err))
+	finished := scope.finish(abortError(ctx, "the compaction", err))
 	finished.Aborted = err != nil && ctx.Err() != nil
 	if err == nil {
 		entry.Kind, entry.TokensBefore = session.CompactionEntry, request.ContextTokens
@@ -55,7 +55,7 @@ func (h *Host) summarizeBranch(ctx context.Context, to session.EntryID, instruct
 		return nil, nil
 	}
 	var entry session.Entry
-	err = h.consult(ctx, "branch summary", func(ctx context.Context, generation Generation, s plugin.Scope) (err error) {
+	err = h.runHook(ctx, "branch summary", func(ctx context.Context, generation Generation, s plugin.Scope) (err error) {
 		entry, err = summarize(ctx, generation, s, SummaryRequest{Reason: "branch", Instructions: instructions, Entries: left}, session.BranchPreface)
 		return err
 	})

@@ -17,7 +17,7 @@ func (h *Host) tally(id string, sum *session.Tally) {
 	}
 	defer file.Close()
 	sum.Usage = sum.Usage.Plus(file.Usage)
-	_ = file.lend(func(log store.Log) error {
+	_ = file.withLog(func(log store.Log) error {
 		for commit, err := range log.Commits(1, file.Seq) {
 			if err != nil {
 				return err

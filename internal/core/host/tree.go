@@ -21,7 +21,7 @@ func (h *Host) permit(ctx context.Context, state *kernel.State, change TreeChang
 	if h.config.Plugins == nil {
 		return nil
 	}
-	return h.consult(ctx, "tree", func(ctx context.Context, generation Generation, scope plugin.Scope) error {
+	return h.runHook(ctx, "tree", func(ctx context.Context, generation Generation, scope plugin.Scope) error {
 		return generation.Permit(ctx, scope, change)
 	})
 }
@@ -77,6 +77,6 @@ func (h *Host) Fork(ctx context.Context, at session.EntryID) (session.Session, e
 		if state.Seq == 0 { // there is no file, and nothing to copy
 			return store.Log{}.Fork(state, 0, to)
 		}
-		return h.file.lend(func(log store.Log) error { return log.Fork(state, at, to) })
+		return h.file.withLog(func(log store.Log) error { return log.Fork(state, at, to) })
 	})
 }

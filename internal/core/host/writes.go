@@ -54,7 +54,7 @@ func (w *writeLog) final() (writes []kernel.Write) {
 
 func (s *scope) slot(state *kernel.State, key session.StateKey) kernel.Slot {
 	if key.Scope == session.WorkScope {
-		return kernel.Slot{Key: key, Work: state.Submission(s.anchor())}
+		return kernel.Slot{Key: key, Work: state.Submission(s.rootWork())}
 	}
 	return kernel.Slot{Key: key}
 }

@@ -13,7 +13,7 @@ var (
 	ErrForeign = errors.New("not a smith session file")
 	// ErrVersion means that the file has a format that this build cannot read.
 	ErrVersion = errors.New("the session file has a newer format: upgrade smith")
-	// ErrRejected means that an append left nothing, and the writer goes on.
+	// ErrRejected means that an append left nothing, and the writer continues.
 	ErrRejected = errors.New("nothing was saved")
 	// ErrTooLarge accompanies ErrRejected for a payload past limits.FrameBytes.
 	ErrTooLarge = errors.New("the commit is too large")

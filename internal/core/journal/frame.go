@@ -33,7 +33,7 @@ const (
 	hashSize    = 8
 	markSumSize = 4
 
-	// maxPrefix bounds what precedes a payload, and so also a whole mark.
+	// maxPrefix limits what precedes a payload, and so also a whole mark.
 	maxPrefix = saltSize + 1 + 3*binary.MaxVarintLen64 + hashSize
 	// maxStored is the size of the largest payload if it is nothing but salt.
 	maxStored = limits.FrameBytes + limits.FrameBytes/saltSize

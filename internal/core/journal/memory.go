@@ -154,7 +154,7 @@ func (f *memoryFile) Sync() error { return f.with(func(*memoryNode) {}) }
 
 func (f *memoryFile) Lock() (holder int, err error) {
 	err = f.with(func(node *memoryNode) {
-		if holder = f.rival(); holder == 0 {
+		if holder = f.otherHolder(); holder == 0 {
 			node.holder = f
 		}
 	})
@@ -162,11 +162,11 @@ func (f *memoryFile) Lock() (holder int, err error) {
 }
 
 func (f *memoryFile) Holder() (pid int, err error) {
-	err = f.with(func(*memoryNode) { pid = f.rival() })
+	err = f.with(func(*memoryNode) { pid = f.otherHolder() })
 	return pid, err
 }
 
-func (f *memoryFile) rival() int {
+func (f *memoryFile) otherHolder() int {
 	if f.node.holder == nil || f.node.holder == f {
 		return 0
 	}

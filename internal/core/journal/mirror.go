@@ -7,7 +7,7 @@ import (
 )
 
 // ErrDiverged means that a file has frames that the file it was copied from lacks.
-var ErrDiverged = errors.New("it has gone its own way since it was copied")
+var ErrDiverged = errors.New("it has changed since it was copied")
 
 // Mirror makes a durable copy of a file that nobody is writing, with the same
 // hashes. It replaces an earlier copy only if that loses no frame.

@@ -77,7 +77,7 @@ type osFile struct {
 }
 
 // Sync fails for a writer's file that has been deleted or replaced, which the
-// system would go on writing and syncing until it is closed.
+// system would continue writing and syncing until it is closed.
 func (f *osFile) Sync() error {
 	err := f.flush()
 	if err == nil && f.linked && f.hasNoLink() {

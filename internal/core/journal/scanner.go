@@ -47,7 +47,7 @@ func (s *scanner) read(offset int64, n int) []byte {
 }
 
 func (s *scanner) fill(offset int64, n int) {
-	// One huge frame must not pin its buffer for good.
+	// One huge frame must not pin its buffer permanently.
 	if cap(s.buf) < n || cap(s.buf) > 32*max(n, bulk) {
 		s.buf = make([]byte, n)
 	}
@@ -128,7 +128,7 @@ func (s *scanner) previous(kind byte, from, to int64) item {
 
 func (s *scanner) lastMark(from int64) item { return s.previous(kindMark, from, s.size) }
 
-// after returns the frame that continues the chain from last, passing over
+// after returns the frame that continues the chain from last, skipping
 // marks. If there is none, it returns an item of kind 0 whose Offset is where
 // the sound bytes end.
 func (s *scanner) after(last item) item {

@@ -117,7 +117,7 @@ func (w *Writer) Append(payload []byte, checkpoint bool) (Frame, error) {
 	}
 	var encoded []byte
 	encoded, f.Hash = w.salt.appendFrame(w.buf[:0], f, last.Hash)
-	if cap(encoded) <= 4*bulk { // one huge frame must not pin its buffer for good
+	if cap(encoded) <= 4*bulk { // one huge frame must not pin its buffer permanently
 		w.buf = encoded
 	}
 	if err := w.write(encoded); err != nil {
@@ -150,7 +150,7 @@ func (w *Writer) poison(cause error) error {
 }
 
 // Sync makes every frame appended before the call durable, marks the file, and
-// returns the last durable seq. Appends go on meanwhile. A failure poisons the
+// returns the last durable seq. Appends continue meanwhile. A failure poisons the
 // writer, because a failed sync may drop its data and let the next one succeed.
 func (w *Writer) Sync() (durable uint64, err error) {
 	w.syncing.Lock()

@@ -21,7 +21,7 @@ type codec struct {
 	numbers map[reflect.Type]int64
 }
 
-var theCodec = sync.OnceValue(func() *codec {
+var sharedCodec = sync.OnceValue(func() *codec {
 	// Maps are sorted so that replay can compare bytes. Strings are kept as
 	// they are, because a tool's output need not be valid UTF-8.
 	encoder, err1 := cbor.EncOptions{Sort: cbor.SortBytewiseLexical, ShortestFloat: cbor.ShortestFloat16}.UserBufferEncMode()
@@ -39,7 +39,7 @@ var theCodec = sync.OnceValue(func() *codec {
 // Encode appends a commit's payload to out. before is the state that the commit
 // follows, which holds the pieces that a reply refers to.
 func Encode(out *bytes.Buffer, c *Commit, before *State) error {
-	codec := theCodec()
+	codec := sharedCodec()
 	err := codec.encoder.MarshalToBuffer(c.Time, out)
 	for _, record := range c.Records {
 		number, body := codec.numbers[reflect.TypeOf(record)], stored(record, c.Input(), before)
@@ -68,7 +68,7 @@ func Decode(seq uint64, payload []byte, payloadOf func(seq uint64) ([]byte, erro
 }
 
 func decodeRecords(seq uint64, payload []byte) (*Commit, error) {
-	codec, c := theCodec(), &Commit{Seq: seq}
+	codec, c := sharedCodec(), &Commit{Seq: seq}
 	rest, err := codec.decoder.UnmarshalFirst(payload, &c.Time)
 	for err == nil && (len(rest) > 0 || len(c.Records) == 0) { // a commit has at least its input
 		var number int64
@@ -96,7 +96,7 @@ func (c *codec) decodeRecord(number int64, data []byte) (_ Record, rest []byte, 
 // KeyOf returns the request key that a payload admits, if any. It is quick for
 // the commits that admit nothing.
 func KeyOf(payload []byte) (key string, err error) {
-	codec := theCodec()
+	codec := sharedCodec()
 	var time, number int64
 	rest, err := codec.decoder.UnmarshalFirst(payload, &time)
 	if err == nil {
@@ -125,12 +125,12 @@ type Header struct {
 }
 
 // Encode returns the header's bytes.
-func (h Header) Encode() ([]byte, error) { return theCodec().encoder.Marshal(h) }
+func (h Header) Encode() ([]byte, error) { return sharedCodec().encoder.Marshal(h) }
 
 // DecodeHeader reads a header.
 func DecodeHeader(data []byte) (Header, error) {
 	var h Header
-	if err := theCodec().decoder.Unmarshal(data, &h); err != nil {
+	if err := sharedCodec().decoder.Unmarshal(data, &h); err != nil {
 		return h, fmt.Errorf("decoding the session's header: %w", err)
 	}
 	return h, nil

@@ -55,7 +55,7 @@ func (s *State) close(id session.WorkID) {
 	s.Work = slices.DeleteFunc(s.Work, func(w session.Work) bool { return w.ID == id })
 }
 
-// startedChildren is what a call that goes on keeps of its effects. If it is cut
+// startedChildren is what a call that continues keeps of its effects. If it is cut
 // off again before it has come back to a child, that child must still count.
 func startedChildren(work *session.Work) (kept []session.Effect) {
 	for _, effect := range work.Effects {
@@ -80,13 +80,13 @@ func (s *State) recover(r *Recovered) {
 		s.settle(work.ID, nil)
 	}
 	if r.Torn {
-		s.doubtTornTail()
+		s.markTornTailUnknown()
 	}
 }
 
-// doubtTornTail stands for lost bytes, which could hold the intent of any open
+// markTornTailUnknown stands for lost bytes, which could hold the intent of any open
 // call, or else whole rounds.
-func (s *State) doubtTornTail() {
+func (s *State) markTornTailUnknown() {
 	doubted := s.All(Is(session.CallWork))
 	if len(doubted) == 0 {
 		doubted = s.All(Is(session.PromptWork, session.Running, session.Waiting))

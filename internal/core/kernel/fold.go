@@ -36,16 +36,16 @@ func (s *State) Fold(record Record) {
 	case *Run:
 		s.Run = *r
 	case *Planned:
-		if r.Loadout != nil {
-			s.Loadout = *r.Loadout
+		if r.RoundConfig != nil {
+			s.RoundConfig = *r.RoundConfig
 		}
-		if r.Bounds != nil {
-			s.Bounds = *r.Bounds
+		if r.Limits != nil {
+			s.Limits = *r.Limits
 		}
 	case *Requested:
 		s.request(r)
 	case *Rebound:
-		s.Loadout.Generation = r.Generation
+		s.RoundConfig.Generation = r.Generation
 	case *Piece:
 		r.seq = s.Seq
 		s.Pieces = append(s.Pieces, r)
@@ -96,7 +96,7 @@ func (s *State) Fold(record Record) {
 func (s *State) request(r *Requested) {
 	model := cmp.Or(r.Model, s.Prefix.Model)
 	if r.NewPrefix {
-		s.Prefix = Prefix{System: s.Loadout.System, Tools: s.Loadout.Tools, Compaction: s.Compaction(), Since: session.NewEntryID(s.Seq, 0)}
+		s.Prefix = Prefix{System: s.RoundConfig.System, Tools: s.RoundConfig.Tools, Compaction: s.Compaction(), Since: session.NewEntryID(s.Seq, 0)}
 	}
 	s.Prefix.Model = model
 }
@@ -107,7 +107,7 @@ func (s *State) advance(r *Advanced) {
 		return
 	}
 	if IsWaiting(work) {
-		// Going on has dealt with these, and a later crash must not do so again.
+		// Resuming has dealt with these, and a later crash must not do so again.
 		work.Effects = startedChildren(work)
 	}
 	work.Status = r.Status

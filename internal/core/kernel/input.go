@@ -28,31 +28,31 @@ type Commanded struct {
 }
 
 // Planned is the plugins' answer before a request, with all else that the
-// request depends on. Loadout and Bounds are there only when they changed.
+// request depends on. RoundConfig and Limits are there only when they changed.
 type Planned struct {
-	Round    session.WorkID    `cbor:"1,keyasint"`
-	Loadout  *Loadout          `cbor:"2,keyasint,omitempty"`
-	Bounds   *Bounds           `cbor:"3,keyasint,omitempty"`
-	Model    string            `cbor:"4,keyasint,omitempty"`
-	Thinking llm.ThinkingLevel `cbor:"5,keyasint,omitempty"`
-	Notes    []session.Entry   `cbor:"6,keyasint,omitempty"`
-	Patch    []session.Splice  `cbor:"7,keyasint,omitempty"`
-	Stop     bool              `cbor:"8,keyasint,omitempty"`
-	Compact  bool              `cbor:"9,keyasint,omitempty"`
-	Error    string            `cbor:"10,keyasint,omitempty"`
+	Round       session.WorkID    `cbor:"1,keyasint"`
+	RoundConfig *RoundConfig      `cbor:"2,keyasint,omitempty"`
+	Limits      *Limits           `cbor:"3,keyasint,omitempty"`
+	Model       string            `cbor:"4,keyasint,omitempty"`
+	Thinking    llm.ThinkingLevel `cbor:"5,keyasint,omitempty"`
+	Notes       []session.Entry   `cbor:"6,keyasint,omitempty"`
+	Patch       []session.Splice  `cbor:"7,keyasint,omitempty"`
+	Stop        bool              `cbor:"8,keyasint,omitempty"`
+	Compact     bool              `cbor:"9,keyasint,omitempty"`
+	Error       string            `cbor:"10,keyasint,omitempty"`
 	// Limit names the limit that Error is about, if any.
 	Limit session.Limit `cbor:"20,keyasint,omitempty"`
 }
 
-// Loadout is the generation that a round is pinned to, and what it offers the model.
-type Loadout struct {
+// RoundConfig is the generation that a round is pinned to, and what it offers the model.
+type RoundConfig struct {
 	Generation string     `cbor:"1,keyasint,omitempty"`
 	System     string     `cbor:"2,keyasint,omitempty"`
 	Tools      []llm.Tool `cbor:"3,keyasint,omitempty"`
 }
 
-// Bounds limit one run. Zero turns or cost means no bound.
-type Bounds struct {
+// Limits limit one run. Zero turns or cost means no limit.
+type Limits struct {
 	MaxTurns   int           `cbor:"1,keyasint,omitempty"`
 	MaxCost    float64       `cbor:"2,keyasint,omitempty"`
 	MaxRetries int           `cbor:"3,keyasint,omitempty"`
@@ -123,10 +123,10 @@ type Finished struct {
 	Reloaded bool               `cbor:"14,keyasint,omitempty"`
 }
 
-// AbortAsked is the user's wish to stop.
+// AbortAsked is the user's request to stop.
 type AbortAsked struct{}
 
-// CompactAsked is the user's wish for a compaction.
+// CompactAsked is the user's request for a compaction.
 type CompactAsked struct {
 	Instructions string `cbor:"1,keyasint,omitempty"`
 }
@@ -146,7 +146,7 @@ type Finding struct {
 	Tally *session.Tally `cbor:"3,keyasint,omitempty"`
 }
 
-// Resumed is the wish to go on without a prompt, under a generation.
+// Resumed is the request to continue without a prompt, under a generation.
 type Resumed struct {
 	Generation string `cbor:"1,keyasint,omitempty"`
 }

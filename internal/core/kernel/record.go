@@ -71,7 +71,7 @@ type Advanced struct {
 	Status session.Status   `cbor:"3,keyasint"`
 }
 
-// Closed ends a work item. For a submission it is the receipt's last word.
+// Closed ends a work item. For a submission it gives the receipt its outcome.
 type Closed struct {
 	ID      session.WorkID   `cbor:"1,keyasint"`
 	Kind    session.WorkKind `cbor:"2,keyasint"`
@@ -88,12 +88,12 @@ type Appended struct {
 }
 
 // Requested is the intent of a model request. The request itself is the
-// loadout, the context and the plan, which Digest sums up.
+// round config, the context and the plan, which Digest sums up.
 type Requested struct {
 	Digest uint64 `cbor:"1,keyasint"`
 	// Model is there when it differs from the last request's.
 	Model string `cbor:"2,keyasint,omitempty"`
-	// NewPrefix makes the loadout the [Prefix] of this request and those after it.
+	// NewPrefix makes the round config the [Prefix] of this request and those after it.
 	NewPrefix bool `cbor:"3,keyasint,omitempty"`
 }
 

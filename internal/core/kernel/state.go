@@ -15,16 +15,16 @@ type State struct {
 	Seq  uint64 `cbor:"-"`
 	Time int64  `cbor:"-"`
 
-	Name     string                     `cbor:"1,keyasint,omitempty"`
-	Title    string                     `cbor:"2,keyasint,omitempty"`
-	Entries  int                        `cbor:"3,keyasint,omitempty"`
-	Leaf     session.EntryID            `cbor:"4,keyasint,omitempty"`
-	Labels   map[session.EntryID]string `cbor:"5,keyasint,omitempty"`
-	Settings session.Settings           `cbor:"6,keyasint"`
-	Loadout  Loadout                    `cbor:"7,keyasint"`
-	Bounds   Bounds                     `cbor:"8,keyasint"`
-	Usage    llm.Usage                  `cbor:"9,keyasint"`
-	Run      Run                        `cbor:"10,keyasint"`
+	Name        string                     `cbor:"1,keyasint,omitempty"`
+	Title       string                     `cbor:"2,keyasint,omitempty"`
+	Entries     int                        `cbor:"3,keyasint,omitempty"`
+	Leaf        session.EntryID            `cbor:"4,keyasint,omitempty"`
+	Labels      map[session.EntryID]string `cbor:"5,keyasint,omitempty"`
+	Settings    session.Settings           `cbor:"6,keyasint"`
+	RoundConfig RoundConfig                `cbor:"7,keyasint"`
+	Limits      Limits                     `cbor:"8,keyasint"`
+	Usage       llm.Usage                  `cbor:"9,keyasint"`
+	Run         Run                        `cbor:"10,keyasint"`
 	// Work is all that is unfinished, oldest first.
 	Work []session.Work `cbor:"11,keyasint,omitempty"`
 	// Newest is the highest essential record type so far that this build, or an

@@ -167,8 +167,8 @@ func (s *State) ContextTokens() int {
 		}
 		tokens += session.EstimateTokens(message)
 	}
-	tokens += session.EstimateTokens(llm.TextMessage(llm.User, s.Loadout.System))
-	for _, tool := range s.Loadout.Tools {
+	tokens += session.EstimateTokens(llm.TextMessage(llm.User, s.RoundConfig.System))
+	for _, tool := range s.RoundConfig.Tools {
 		tokens += session.EstimateTokens(llm.TextMessage(llm.User, tool.Description+string(tool.Parameters)))
 	}
 	return tokens

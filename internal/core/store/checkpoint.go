@@ -6,8 +6,8 @@ import (
 )
 
 // A checkpoint is due when the commits since the last one take checkpointEvery
-// bytes, and checkpointRatio times that one's size. The first bounds the work
-// of opening; the second bounds what checkpoints add to the file.
+// bytes, and checkpointRatio times that one's size. The first limits the work
+// of opening; the second limits what checkpoints add to the file.
 const (
 	checkpointEvery = 1 << 20
 	checkpointRatio = 20

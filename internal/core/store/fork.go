@@ -29,7 +29,7 @@ func (l Log) Fork(now *kernel.State, at session.EntryID, to Target) error {
 	})
 }
 
-// forkPoint returns the state that a fork goes on from, and its leaf.
+// forkPoint returns the state that a fork continues from, and its leaf.
 func (l Log) forkPoint(now *kernel.State, at session.EntryID) (then *kernel.State, leaf session.EntryID, err error) {
 	switch at {
 	case 0:

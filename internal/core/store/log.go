@@ -21,7 +21,7 @@ func Open(fs journal.FS, path string) (Log, error) {
 	return Log{reader}, err
 }
 
-// Explain gives damage its file and its next step.
+// Explain adds the file and the next step to an error about damage.
 func Explain(path string, damage *journal.DamageError) error {
 	return session.Errorf(damage, "%s is damaged at offset %d; `smith repair` copies all that can be read into a new session", path, damage.Offset)
 }

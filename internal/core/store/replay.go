@@ -68,7 +68,8 @@ func (l Log) replayCommit(state *kernel.State, recorded *kernel.Commit) (agent.R
 		input = state.Checkpoint()
 	case *kernel.Versioned:
 		if in.Agent != agent.Version {
-			return agent.Result{}, fmt.Errorf("from commit %d on, the session was made by version %d of the agent, and this is version %d; replay it with the smith that made it",
+			return agent.Result{}, fmt.Errorf("from commit %d on, the session was made by version %d of the agent, "+
+				"and this is version %d; replay it with the smith that made it",
 				recorded.Seq, in.Agent, agent.Version)
 		}
 	case *kernel.Lost:

@@ -32,8 +32,8 @@ type requestReader struct {
 	children []*session.Work
 
 	// next is the request that has yet to be answered with counts.
-	next    session.RequestUsage
-	loadout kernel.Loadout
+	next        session.RequestUsage
+	roundConfig kernel.RoundConfig
 	// setting is the session's thinking level, planned a plugin's for this round, and sent the last request's.
 	setting, planned, sent llm.ThinkingLevel
 	// rewritten is set if a plugin changed the latest request.
@@ -91,10 +91,10 @@ func (r *requestReader) take(record kernel.Record, time int64) {
 func (r *requestReader) plan(plan *kernel.Planned) {
 	r.note(session.ChangedByPlugin, r.rewritten || len(plan.Patch) > 0)
 	r.planned, r.rewritten = plan.Thinking, len(plan.Patch) > 0
-	if loadout := plan.Loadout; loadout != nil {
-		r.note(session.ChangedPrompt, loadout.System != r.loadout.System)
-		r.note(session.ChangedTools, !reflect.DeepEqual(loadout.Tools, r.loadout.Tools))
-		r.loadout = *loadout
+	if roundConfig := plan.RoundConfig; roundConfig != nil {
+		r.note(session.ChangedPrompt, roundConfig.System != r.roundConfig.System)
+		r.note(session.ChangedTools, !reflect.DeepEqual(roundConfig.Tools, r.roundConfig.Tools))
+		r.roundConfig = *roundConfig
 	}
 }
 

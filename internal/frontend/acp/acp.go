@@ -71,8 +71,8 @@ const (
 	codeNotFound = -32002
 )
 
-// refusal puts the cause in the error's message, which is all that editors show.
-func refusal(err error) error {
+// requestError puts the cause in the error's message, which is all that editors show.
+func requestError(err error) error {
 	code := codeInternal
 	switch {
 	case err == nil:
@@ -151,26 +151,26 @@ func (a *agent) thread(id sdk.SessionId) (*thread, error) {
 func (a *agent) NewSession(ctx context.Context, p sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	t, choices, err := a.open(ctx, "", p.Cwd, p.McpServers, false)
 	if err != nil {
-		return sdk.NewSessionResponse{}, refusal(err)
+		return sdk.NewSessionResponse{}, requestError(err)
 	}
 	return sdk.NewSessionResponse{SessionId: t.id, ConfigOptions: choices}, nil
 }
 
 func (a *agent) LoadSession(ctx context.Context, p sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
 	_, choices, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, true)
-	return sdk.LoadSessionResponse{ConfigOptions: choices}, refusal(err)
+	return sdk.LoadSessionResponse{ConfigOptions: choices}, requestError(err)
 }
 
 func (a *agent) ResumeSession(ctx context.Context, p sdk.ResumeSessionRequest) (sdk.ResumeSessionResponse, error) {
 	_, choices, err := a.open(ctx, p.SessionId, p.Cwd, p.McpServers, false)
-	return sdk.ResumeSessionResponse{ConfigOptions: choices}, refusal(err)
+	return sdk.ResumeSessionResponse{ConfigOptions: choices}, requestError(err)
 }
 
 func (a *agent) CloseSession(ctx context.Context, p sdk.CloseSessionRequest) (sdk.CloseSessionResponse, error) {
 	err := a.Cancel(ctx, sdk.CancelNotification{SessionId: p.SessionId})
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return sdk.CloseSessionResponse{}, refusal(cmp.Or(a.drop(p.SessionId), err))
+	return sdk.CloseSessionResponse{}, requestError(cmp.Or(a.drop(p.SessionId), err))
 }
 
 func (a *agent) ListSessions(_ context.Context, p sdk.ListSessionsRequest) (sdk.ListSessionsResponse, error) {
@@ -185,44 +185,44 @@ func (a *agent) ListSessions(_ context.Context, p sdk.ListSessionsRequest) (sdk.
 			UpdatedAt: new(time.UnixMilli(info.Modified).Format(time.RFC3339)),
 		})
 	}
-	return sdk.ListSessionsResponse{Sessions: list}, refusal(err)
+	return sdk.ListSessionsResponse{Sessions: list}, requestError(err)
 }
 
 func (a *agent) Prompt(ctx context.Context, p sdk.PromptRequest) (response sdk.PromptResponse, err error) {
 	t, err := a.thread(p.SessionId)
 	if err != nil {
-		return response, refusal(err)
+		return response, requestError(err)
 	}
 	prompt, err := submission(p.Prompt)
 	if err == nil {
 		response.StopReason, err = t.turn(ctx, prompt)
 	}
-	return response, refusal(err)
+	return response, requestError(err)
 }
 
 // Cancel stops work that no turn waits for. The SDK cancels a turn itself.
 func (a *agent) Cancel(ctx context.Context, p sdk.CancelNotification) error {
 	t, err := a.thread(p.SessionId)
-	if err != nil || !t.turning.TryLock() {
+	if err != nil || !t.turnLock.TryLock() {
 		return err
 	}
-	defer t.turning.Unlock()
+	defer t.turnLock.Unlock()
 	return t.relay.Load().Abort(ctx)
 }
 
 func (a *agent) SetSessionConfigOption(ctx context.Context, p sdk.SetSessionConfigOptionRequest) (response sdk.SetSessionConfigOptionResponse, err error) {
 	if p.ValueId == nil {
-		return response, refusal(session.Errorf(session.ErrInvalid, "smith has no option that is true or false"))
+		return response, requestError(session.Errorf(session.ErrInvalid, "smith has no option that is true or false"))
 	}
 	t, err := a.thread(p.ValueId.SessionId)
 	if err == nil {
 		response.ConfigOptions, err = configure(ctx, t.relay.Load(), p.ValueId.ConfigId, string(p.ValueId.Value))
 	}
-	return response, refusal(err)
+	return response, requestError(err)
 }
 
 func (*agent) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, refusal(session.Errorf(session.ErrInvalid, "run `smith auth login` in a terminal"))
+	return sdk.AuthenticateResponse{}, requestError(session.Errorf(session.ErrInvalid, "run `smith auth login` in a terminal"))
 }
 
 func (*agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {

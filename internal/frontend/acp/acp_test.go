@@ -198,7 +198,7 @@ func TestTheChosenModelOutlastsASwitch(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, "say ok", func(o *smith.Options) { o.Model = "custom/first" })
 	e.call("session/set_config_option", `{"sessionId": $ID, "configId": "model", "value": "custom/chosen"}`)
-	inOrder(t, e.prompt("/new"), "goes on in the session", "end_turn")
+	inOrder(t, e.prompt("/new"), "continues in the session", "end_turn")
 	e.prompt("go")
 	inOrder(t, e.prompt("/session"), "custom/chosen")
 }
@@ -225,7 +225,7 @@ func TestSessionsAreListedClosedAndResumed(t *testing.T) {
 	inOrder(t, e.prompt("closed"), "-32002", "is not open")
 	inOrder(t, e.call("session/resume", `{"sessionId": $ID, "cwd": $DIR}`), "custom/other")
 	e.prompt("second")
-	inOrder(t, e.prompt("/new"), "goes on in the session", "end_turn")
+	inOrder(t, e.prompt("/new"), "continues in the session", "end_turn")
 	inOrder(t, e.prompt("third"), e.session, "Hello", "end_turn")
 	if requests := e.model.Requests(); len(requests[1].Messages) != 3 || len(requests[2].Messages) != 1 {
 		t.Errorf("after resuming:\n%s\nafter /new:\n%s", requests[1], requests[2])

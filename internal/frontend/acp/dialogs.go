@@ -25,7 +25,7 @@ func (r *relay) dialog(d session.Dialog) {
 	}
 	request := sdk.RequestPermissionRequest{SessionId: r.thread.id, Options: choices(&d)}
 	if len(request.Options) == 0 {
-		r.remark(fmt.Sprintf("smith: passed over the question %q, which needs the terminal UI.", d.Title))
+		r.sendNote(fmt.Sprintf("smith: skipped the question %q, which needs the terminal UI.", d.Title))
 		_ = r.Reply(r.ctx, session.Answer{Dialog: d.ID, Cancelled: true}) // it may have ended by itself
 		return
 	}

@@ -15,7 +15,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// relay tells the editor what happens in one session.
+// relay sends one session's updates to the editor.
 type relay struct {
 	*client.Follower
 	thread *thread
@@ -25,7 +25,7 @@ type relay struct {
 	end     context.CancelFunc
 	running sync.WaitGroup
 
-	// The rest belongs to the goroutine that tells.
+	// The rest belongs to the goroutine that handles updates.
 	streamed map[llm.BlockType]*strings.Builder
 	// block is the number of the reply's block that had the latest delta.
 	block  int
@@ -46,11 +46,11 @@ func newRelay(t *thread, f *client.Follower) (*relay, client.Handler) {
 		Begin: func() {
 			select {
 			case <-begun:
-				r.greet()
+				r.sendInitial()
 			case <-r.ctx.Done():
 			}
 		},
-		Update: r.tell,
+		Update: r.handle,
 		End: func(error) { // a turn that is waiting gets the error
 			r.end()
 			r.running.Wait()
@@ -68,16 +68,16 @@ func (r *relay) sendLarge(update fields) {
 	_ = r.thread.wire.send(fields{"method": sdk.ClientMethodSessionUpdate, "params": fields{"sessionId": r.thread.id, "update": update}})
 }
 
-// remark shows words of smith's own, as a paragraph apart.
-func (r *relay) remark(text string) { r.send(sdk.UpdateAgentMessageText("\n\n" + text + "\n\n")) }
+// sendNote shows words of smith's own, as a paragraph apart.
+func (r *relay) sendNote(text string) { r.send(sdk.UpdateAgentMessageText("\n\n" + text + "\n\n")) }
 
-func (r *relay) greet() {
+func (r *relay) sendInitial() {
 	r.sendCommands()
 	for _, warning := range r.First.Warnings {
-		r.remark("smith: " + warning)
+		r.sendNote("smith: " + warning)
 	}
 	if unfinished, err := transcript.FindUnfinished(r.ctx, r, &r.First); err == nil && unfinished.CutOff {
-		r.remark("smith: " + unfinished.String())
+		r.sendNote("smith: " + unfinished.String())
 	}
 }
 
@@ -110,7 +110,7 @@ func (r *relay) replay(ctx context.Context) error {
 	return err
 }
 
-func (r *relay) tell(update *session.Update) {
+func (r *relay) handle(update *session.Update) {
 	for _, event := range update.Events {
 		r.event(event)
 	}
@@ -140,7 +140,7 @@ func (r *relay) stream(kind llm.BlockType, text string) {
 
 func (r *relay) display(display *session.Display) {
 	if notice := ui.NoticeIn(display); notice.Text != "" {
-		r.remark(notice.Text)
+		r.sendNote(notice.Text)
 	}
 }
 
@@ -152,7 +152,7 @@ func (r *relay) event(event session.Event) {
 		r.streamed[llm.Text].Reset()
 		r.streamed[llm.Thinking].Reset()
 		if event.Retry.Notice == "" { // or else it is shown as a notice
-			r.remark("smith: trying again after: " + event.Retry.Error)
+			r.sendNote("smith: trying again after: " + event.Retry.Error)
 		}
 	case event.Type == session.Named:
 		r.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Title: sdk.PatchSet(event.Text)}})
@@ -179,9 +179,9 @@ func (r *relay) entry(entry *session.Entry) {
 	switch m := entry.Message; {
 	case m == nil || entry.Hidden || entry.IsPrompt() || entry.Kind == session.EditEntry:
 	case entry.Kind == session.CompactionEntry:
-		r.remark("smith: the context was compacted.")
+		r.sendNote("smith: the context was compacted.")
 	case entry.Kind != session.MessageEntry:
-		r.remark(m.Text())
+		r.sendNote(m.Text())
 	case m.Role == llm.ToolResult:
 		r.sendLarge(cmp.Or(r.calls[m.CallID], &call{}).finished(m))
 		delete(r.calls, m.CallID)
@@ -228,8 +228,8 @@ func (r *relay) reply(m *llm.Message) {
 	}
 }
 
-// settle waits until nothing runs and the editor has every update, and then sends the usage.
-func (r *relay) settle(ctx context.Context) error {
+// finishTurn waits until nothing runs and the editor has every update, and then sends the usage.
+func (r *relay) finishTurn(ctx context.Context) error {
 	now, err := r.WaitIdle(ctx)
 	if err == nil {
 		r.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{
@@ -243,5 +243,5 @@ func (r *relay) abort(ctx context.Context) error {
 	if err := r.Abort(ctx); err != nil {
 		return err
 	}
-	return r.settle(ctx)
+	return r.finishTurn(ctx)
 }

@@ -22,11 +22,11 @@ type thread struct {
 	editor  *sdk.AgentSideConnection
 	wire    *wire
 	// life ends when the thread is closed.
-	life    context.Context
-	end     context.CancelFunc
-	client  *client.Client
-	relay   atomic.Pointer[relay]
-	turning sync.Mutex
+	life     context.Context
+	end      context.CancelFunc
+	client   *client.Client
+	relay    atomic.Pointer[relay]
+	turnLock sync.Mutex
 }
 
 func (t *thread) open(ctx context.Context, replay bool) (*relay, error) {
@@ -58,7 +58,7 @@ func (t *thread) follow(f *client.Follower) client.Handler {
 	if previous := t.relay.Swap(r); previous == nil {
 		t.id = cmp.Or(t.id, sdk.SessionId(f.First.Info.ID))
 	} else {
-		r.remark("This thread goes on in the session " + f.First.Info.ID + ". Open that one to come back to it later.")
+		r.sendNote("This thread continues in the session " + f.First.Info.ID + ". Open that one to come back to it later.")
 		r.begin()
 	}
 	return handler
@@ -74,13 +74,13 @@ func (t *thread) close() error {
 
 // turn runs a prompt to its end, with all that it starts. When ctx ends it aborts them.
 func (t *thread) turn(ctx context.Context, prompt session.Submission) (sdk.StopReason, error) {
-	t.turning.Lock()
-	defer t.turning.Unlock()
+	t.turnLock.Lock()
+	defer t.turnLock.Unlock()
 	t.relay.Load().begin()
 	last, err := t.client.Do(ctx, prompt)
 	r := t.relay.Load()
 	if err == nil && last.Result != session.Aborted {
-		err = r.settle(ctx)
+		err = r.finishTurn(ctx)
 	}
 	if ctx.Err() != nil || last.Result == session.Aborted {
 		return sdk.StopReasonCancelled, r.abort(context.WithoutCancel(ctx))

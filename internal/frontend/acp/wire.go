@@ -18,20 +18,20 @@ import (
 )
 
 // wire lies between the editor and the SDK. It answers the messages that the SDK
-// would pass over in silence, or hang up on: the malformed and the too long.
+// would silently ignore, or disconnect for: the malformed and the too long.
 type wire struct {
 	lines  protocol.Conn
 	unread bytes.Reader
 
 	mu  sync.Mutex
 	out io.Writer
-	// owed holds the ids of the requests, other than prompts, that have no response yet, and paid is signalled at each.
-	owed map[string]bool
-	paid chan struct{}
+	// unanswered holds the ids of the requests, other than prompts, that have no response yet, and answered is signalled at each.
+	unanswered map[string]bool
+	answered   chan struct{}
 }
 
 func newWire(in io.Reader, out io.Writer) *wire {
-	w := &wire{out: out, owed: map[string]bool{}, paid: make(chan struct{}, 1)}
+	w := &wire{out: out, unanswered: map[string]bool{}, answered: make(chan struct{}, 1)}
 	// It reads well past the limit, to learn which request to refuse.
 	w.lines = protocol.Lines(struct {
 		io.ReadCloser
@@ -43,10 +43,10 @@ func newWire(in io.Reader, out io.Writer) *wire {
 func (w *wire) Write(message []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.owed) > 0 && !gjson.GetBytes(message, "method").Exists() {
-		delete(w.owed, gjson.GetBytes(message, "id").String())
+	if len(w.unanswered) > 0 && !gjson.GetBytes(message, "method").Exists() {
+		delete(w.unanswered, gjson.GetBytes(message, "id").String())
 		select {
-		case w.paid <- struct{}{}:
+		case w.answered <- struct{}{}:
 		default:
 		}
 	}
@@ -58,13 +58,13 @@ func (w *wire) Write(message []byte) (int, error) {
 func (w *wire) awaitResponses() {
 	for due := time.After(limits.ExitGrace); ; {
 		w.mu.Lock()
-		owed := len(w.owed)
+		unanswered := len(w.unanswered)
 		w.mu.Unlock()
-		if owed == 0 {
+		if unanswered == 0 {
 			return
 		}
 		select {
-		case <-w.paid:
+		case <-w.answered:
 		case <-due:
 			return
 		}
@@ -99,7 +99,7 @@ func (w *wire) nextLine() error {
 	}
 	if id := gjson.ParseBytes(head.ID); id.Type != gjson.Null && head.Method != "" && head.Method != sdk.AgentMethodSessionPrompt {
 		w.mu.Lock()
-		w.owed[id.String()] = true
+		w.unanswered[id.String()] = true
 		w.mu.Unlock()
 	}
 	w.unread.Reset(append(line, '\n'))

@@ -12,15 +12,15 @@ import (
 )
 
 // Attached says that the session is a server's. Its work may be another
-// client's, and goes on when print mode ends.
+// client's, and continues when print mode ends.
 type Attached struct {
 	// Interrupt is the one cause of the context's end that stops the work.
 	Interrupt error
 }
 
-// inHand returns a receipt for the prompt that is running or, if nothing is
+// currentWork returns a receipt for the prompt that is running or, if nothing is
 // unfinished, for the last answer. It returns none if there is work to resume.
-func (r *run) inHand(ctx context.Context) (receipt session.Receipt, found bool, err error) {
+func (r *run) currentWork(ctx context.Context) (receipt session.Receipt, found bool, err error) {
 	now, err := r.watcher.Now(ctx)
 	if err != nil {
 		return receipt, false, err
@@ -47,7 +47,8 @@ func (r *run) lastAnswer(ctx context.Context, leaf session.EntryID) (receipt ses
 		case entry.Message.Stop == llm.StopEnd && entry.Message.Text() != "":
 			return session.Receipt{Outcome: &session.Outcome{Result: session.Done, Answer: entry.ID, Text: entry.Message.Answer()}}, true, nil
 		default:
-			return receipt, false, errors.New("the last prompt ended with no answer; attach without -p to see why, or give a prompt to go on")
+			return receipt, false, errors.New("the last prompt ended with no answer; " +
+				"attach without -p to see why, or give a prompt to continue")
 		}
 	}
 	return receipt, false, nil
@@ -57,7 +58,7 @@ func (r *run) lastAnswer(ctx context.Context, leaf session.EntryID) (receipt ses
 func (w *watcher) checkServer(ctx context.Context) error {
 	now, err := w.Now(ctx)
 	if err == nil && slices.ContainsFunc(now.Work, func(work session.Work) bool { return work.Status == session.Waiting }) {
-		return fmt.Errorf("the server stopped and cut the work off; go on with `smith attach %s -p`", now.Info.ID)
+		return fmt.Errorf("the server stopped and cut the work off; continue with `smith attach %s -p`", now.Info.ID)
 	}
 	return err
 }

@@ -20,7 +20,7 @@ import (
 // Streams are where print mode writes, and who is there to read.
 type Streams struct {
 	// Stdout gets the answer and nothing else: byte for byte, unless
-	// StdoutIsTerminal has its control characters neutralised.
+	// StdoutIsTerminal has its control characters escaped.
 	Stdout           io.Writer
 	StdoutIsTerminal bool
 	// Stderr gets warnings, and with Progress a line for each call, retry and
@@ -134,7 +134,7 @@ func (r *run) admit(ctx context.Context, s session.Submission) (receipt session.
 	resumes := s.Action != nil
 	if r.Attached != nil {
 		if resumes {
-			if receipt, found, err := r.inHand(ctx); found || err != nil {
+			if receipt, found, err := r.currentWork(ctx); found || err != nil {
 				return receipt, err
 			}
 		}
@@ -148,9 +148,10 @@ func (r *run) admit(ctx context.Context, s session.Submission) (receipt session.
 		// If the first run with this key was cut off, nothing else would end its work.
 		_, err = r.admit(ctx, resume())
 	case receipt.Repeated && receipt.Outcome.Result != session.Done:
-		r.watcher.say("smith: this is how the first run with this request key ended; to try again, give a new key or none")
+		r.watcher.say("smith: this is how the first run with this request key ended; " +
+			"to try again, give a new key or none")
 	case receipt.ID == 0 && resumes:
-		r.watcher.say("smith: this session has no unfinished work; give a prompt to go on with it")
+		r.watcher.say("smith: this session has no unfinished work; give a prompt to continue it")
 	}
 	return receipt, err
 }
@@ -161,7 +162,7 @@ func (r *run) submit(ctx context.Context, s session.Submission) error {
 	if err != nil {
 		return err
 	}
-	if err := r.watcher.greet(ctx); err != nil {
+	if err := r.watcher.reportOpened(ctx); err != nil {
 		return err
 	}
 	receipt, err := r.admit(ctx, s)

@@ -16,8 +16,8 @@ import (
 
 // Schema is a JSON Schema that the last answer must fit.
 type Schema struct {
-	resolved *jsonschema.Resolved
-	demand   string
+	resolved    *jsonschema.Resolved
+	instruction string
 }
 
 // ParseSchema reads a JSON Schema. It fetches nothing that the schema refers to.
@@ -70,9 +70,9 @@ func (s *Schema) check(answer string) (json.RawMessage, error) {
 	return jsonenc.Line(json.RawMessage(answer), nil)
 }
 
-// answerToSchema sees a prompt through to an answer that fits, and writes only that.
+// answerToSchema runs a prompt until it has an answer that fits, and writes only that.
 func (r *run) answerToSchema(ctx context.Context, s session.Submission) error {
-	s.Text += r.Schema.demand
+	s.Text += r.Schema.instruction
 	for corrections := 0; ; corrections++ {
 		r.answer = ""
 		if err := r.submit(ctx, s); err != nil {

@@ -16,7 +16,7 @@ import (
 // watcher shows one session's progress, notices and dialogs on standard error.
 type watcher struct {
 	*client.Follower
-	greeted bool
+	reported bool
 
 	mu       sync.Mutex
 	screen   screen
@@ -59,12 +59,12 @@ func (w *watcher) handler(ctx context.Context, fail func(error)) client.Handler 
 	}
 }
 
-// greet reports, once, the state that the session was found in.
-func (w *watcher) greet(ctx context.Context) error {
-	if w.greeted {
+// reportOpened reports, once, the state that the session was found in.
+func (w *watcher) reportOpened(ctx context.Context) error {
+	if w.reported {
 		return nil
 	}
-	w.greeted = true
+	w.reported = true
 	if !w.First.ReadOnly { // or else the first submission fails with the same words
 		w.warn(w.First.Warnings)
 	}
@@ -93,7 +93,7 @@ func (w *watcher) handle(update *session.Update) {
 	}
 }
 
-// notify shows a plugin's notice. Trouble, and what a plugin prints, show even without progress.
+// notify shows a plugin's notice. Problems, and what a plugin prints, show even without progress.
 func (w *watcher) notify(display *session.Display) {
 	note := ui.NoticeIn(display)
 	if display.Slot != ui.NoticeSlot || slices.Contains(w.warnings, note.Text) {

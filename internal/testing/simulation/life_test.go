@@ -249,7 +249,7 @@ func (l *life) reconcile(effect session.Effect) session.Evidence {
 func (l *life) config() host.Config {
 	return host.Config{
 		Plugins: plugins{l}, Models: model{l}, Clock: time.Now,
-		Bounds:  kernel.Bounds{MaxRetries: 2, RetryDelay: 500 * time.Millisecond},
+		Limits:  kernel.Limits{MaxRetries: 2, RetryDelay: 500 * time.Millisecond},
 		BaseURL: func(llm.Model) string { return "" }, Warnings: func() []string { return nil },
 		Release:   func(session.Info) error { return nil },
 		Reconcile: l.reconcile, Spawn: l.spawn, ReadChild: l.readChild,

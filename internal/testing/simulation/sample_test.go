@@ -191,10 +191,10 @@ func (a *author) firstRun() {
 	a.step(&kernel.Configured{Settings: session.Settings{Thinking: "high", SteeringMode: session.All, FollowUpMode: session.All, Tools: &[]string{"write"}}},
 		&kernel.Submitted{Message: prompt, Key: "first"}, &kernel.Submitted{Message: said("Never mind."), Delivery: session.Steer}, &kernel.Withdrawn{})
 	a.step(&kernel.Planned{
-		Round: a.work(session.RoundWork), Bounds: &kernel.Bounds{MaxTurns: 9, MaxCost: 9, MaxRetries: 1, RetryDelay: time.Second},
-		Loadout: &kernel.Loadout{Generation: "old", System: "Be brief.", Tools: []llm.Tool{{Name: "write", Description: "Writes.", Parameters: []byte("{}")}}},
-		Notes:   []session.Entry{{Kind: session.NoteEntry, Type: "rules", Message: said("Use tabs."), Pinned: true, Hidden: true}},
-		Patch:   []session.Splice{{At: 1, Delete: 1, Insert: []*llm.Message{said("Use spaces.")}}}, Model: "sample/two", Thinking: "low",
+		Round: a.work(session.RoundWork), Limits: &kernel.Limits{MaxTurns: 9, MaxCost: 9, MaxRetries: 1, RetryDelay: time.Second},
+		RoundConfig: &kernel.RoundConfig{Generation: "old", System: "Be brief.", Tools: []llm.Tool{{Name: "write", Description: "Writes.", Parameters: []byte("{}")}}},
+		Notes:       []session.Entry{{Kind: session.NoteEntry, Type: "rules", Message: said("Use tabs."), Pinned: true, Hidden: true}},
+		Patch:       []session.Splice{{At: 1, Delete: 1, Insert: []*llm.Message{said("Use spaces.")}}}, Model: "sample/two", Thinking: "low",
 	})
 	a.step(&kernel.Rewritten{Round: a.work(session.RoundWork), Digest: "00ff"}, &kernel.Replied{
 		Round: a.work(session.RoundWork), Message: &llm.Message{Role: llm.Assistant, Stop: llm.StopError, Error: "busy"},
