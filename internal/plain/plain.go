@@ -46,9 +46,9 @@ func Line(s string) string { return strings.Join(strings.Fields(Text(s)), " ") }
 
 // Excerpt is [Line] cut to at most limit characters, the last of them an ellipsis.
 func Excerpt(s string, limit int) string {
-	var runes []rune
+	runes := make([]rune, 0, 128)
 	for word := range strings.FieldsSeq(Text(s)) {
-		if runes != nil {
+		if len(runes) > 0 {
 			runes = append(runes, ' ')
 		}
 		for _, r := range word {

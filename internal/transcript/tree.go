@@ -26,14 +26,15 @@ type Layout struct {
 
 // Outline lists a tree depth first, indented only where it branches. The nodes are oldest first.
 func Outline(nodes []session.Node, layout Layout) []TreeRow {
-	active := map[session.EntryID]bool{layout.Leaf: true}
+	active := make(map[session.EntryID]bool, len(nodes))
+	active[layout.Leaf] = true
 	for _, node := range slices.Backward(nodes) {
 		if active[node.ID] {
 			active[node.Parent] = true
 		}
 	}
 	children := childrenOf(nodes, layout.Keep)
-	var rows []TreeRow
+	rows := make([]TreeRow, 0, len(nodes))
 	// The last child is handled by the loop, so a long branch costs no stack.
 	var below func(parent session.EntryID, margin string)
 	below = func(parent session.EntryID, margin string) {
@@ -63,8 +64,8 @@ func Outline(nodes []session.Node, layout Layout) []TreeRow {
 
 // childrenOf lists each kept node under its nearest kept ancestor, or under zero.
 func childrenOf(nodes []session.Node, keep func(*session.Node) bool) map[session.EntryID][]*session.Node {
-	children := map[session.EntryID][]*session.Node{}
-	nearest := map[session.EntryID]session.EntryID{} // the kept node at or above each
+	children := make(map[session.EntryID][]*session.Node, len(nodes))
+	nearest := make(map[session.EntryID]session.EntryID, len(nodes)) // the kept node at or above each
 	for i := range nodes {
 		node := &nodes[i]
 		parent := nearest[node.Parent]

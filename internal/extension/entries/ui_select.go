@@ -188,8 +188,10 @@ func entryItem(row *transcript.TreeRow, leaf session.EntryID) ui.Item {
 	if row.ID == leaf {
 		item.Description = "← here"
 	}
-	cells := []rune(strings.Replace(row.Indent, "└", "╰", 1))
-	item.Indent = string(cells[max(len(cells)-maxIndent, 0):])
+	if row.Indent != "" {
+		cells := []rune(strings.Replace(row.Indent, "└", "╰", 1))
+		item.Indent = string(cells[max(len(cells)-maxIndent, 0):])
+	}
 	switch {
 	case row.Kind != session.MessageEntry:
 		item.Tag = "note  "
@@ -208,8 +210,11 @@ func (o *openSelect) selection(value string) Selection {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	selection := Selection{Value: value}
-	at := slices.IndexFunc(o.nodes, func(n session.Node) bool { return n.ID.String() == value })
-	if at >= 0 && o.list.Entries != nil {
+	var id session.EntryID
+	if o.list.Entries == nil || id.UnmarshalText([]byte(value)) != nil {
+		return selection
+	}
+	if at := slices.IndexFunc(o.nodes, func(n session.Node) bool { return n.ID == id }); at >= 0 {
 		selection.Entry = &o.nodes[at]
 	}
 	return selection

@@ -14,7 +14,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// activity is what is going on, beyond what the snapshot says.
+// activity is what is known of the running work, besides the snapshot.
 type activity struct {
 	since    time.Time
 	thinking bool
@@ -35,36 +35,37 @@ func (act *activity) begin() {
 
 func (a *app) busy() bool { return a.snapshot.Busy() || a.activity.shell != "" }
 
-// spinning reports whether time changes the picture. Waiting for the user does not.
+// spinning reports whether the spinner shows. It does not while a dialog waits for the user.
 func (a *app) spinning() bool { return a.busy() && len(a.focus.dialogs) == 0 }
 
-func (a *app) doing() string {
-	if a.activity.shell != "" {
-		return "Running " + plain.Excerpt(a.activity.shell, 40)
+// label says what is running. A plugin's message, if set, replaces the general words.
+func (act *activity) label(snapshot *session.Snapshot, message string) string {
+	if act.shell != "" {
+		return "Running " + plain.Excerpt(act.shell, 40)
 	}
-	if retry := a.activity.retry; retry != nil {
+	if retry := act.retry; retry != nil {
 		text := fmt.Sprintf("Retry %d of %d", retry.Attempt, retry.MaxAttempts)
-		if wait := time.Until(a.activity.retryAt); wait > 0 {
+		if wait := time.Until(act.retryAt); wait > 0 {
 			text += " in " + (wait + time.Second).Truncate(time.Second).String()
 		}
 		return text
 	}
 	doing := "Working"
-	if a.activity.thinking {
+	if act.thinking {
 		doing = "Thinking"
 	}
-	for _, work := range a.snapshot.Work {
+	for _, work := range snapshot.Work {
 		switch {
 		case work.Status == session.Waiting: // A crash left it.
 		case work.Kind == session.CompactionWork && work.Name == "branch":
 			return "Summarising the branch"
 		case work.Kind == session.CompactionWork:
-			return "Compacting " + shortCount(a.snapshot.ContextTokens) + " tokens"
+			return "Compacting " + shortCount(snapshot.ContextTokens) + " tokens"
 		case work.Kind == session.CommandWork:
 			doing = "Running /" + work.Name
 		}
 	}
-	return cmp.Or(a.displays[ui.WorkingSlot][""].text, doing)
+	return cmp.Or(message, doing)
 }
 
 func (a *app) workingLines(width int) []styled.Line {
@@ -72,9 +73,10 @@ func (a *app) workingLines(width int) []styled.Line {
 		return nil
 	}
 	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	label := a.activity.label(&a.snapshot, a.displays.text(ui.WorkingSlot))
 	elapsed := time.Since(cmp.Or(a.activity.since, time.Now()))
 	line := styled.Join(
-		styled.In(ui.Accent, string(frames[int(elapsed/spinInterval)%len(frames)])+" "+a.doing()),
+		styled.In(ui.Accent, string(frames[int(elapsed/spinInterval)%len(frames)])+" "+label),
 		styled.In(ui.Dim, " · "+elapsed.Truncate(time.Second).String()),
 	)
 	if !a.snapshot.ReadOnly {

@@ -110,3 +110,16 @@ func relayUntilAQueryAfterAPrompt(relay net.Listener, socket string) {
 		_, _ = io.WriteString(server, line+"\n")
 	}
 }
+
+func TestAttachedUsesTheServersPickers(t *testing.T) {
+	x := newTerminal(t, 70, 30, "say From afar.")
+	x.serve("", "listening")
+	x.launch("smith attach --server ~/socket")
+	x.see("  scripted")
+	x.ask("hello", "From afar.")
+	x.enter("/tree")
+	x.press("C-u")
+	x.see("History: prompts")
+	x.press("Enter", "Enter")
+	x.see("Moved in the history", "❯ hello\n─")
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/frontend/tui/complete"
+	"smith.example/smith/internal/frontend/tui/editor"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/session"
@@ -25,6 +26,11 @@ const (
 
 // completion is the list beneath the editor.
 type completion struct {
+	editor *editor.Editor
+	keys   *keymap.Map
+	// edited is called after a completion has changed the text, and redraw after a lookup has changed the list.
+	edited, redraw func()
+
 	list picker.List
 	kind completionKind
 	// before is the text before the cursor that the list is for, and its values
@@ -77,26 +83,26 @@ func (a *app) complete() {
 }
 
 // offering returns a function that shows items, unless the text has changed by then.
-func (a *app) offering(kind completionKind, start int, query string) func([]picker.Item) bool {
-	c, before := &a.completion, a.composer.Before()
+func (c *completion) offering(kind completionKind, start int, query string) func([]picker.Item) bool {
+	before := c.editor.Before()
 	if c.kind != kind || c.start != start {
 		c.close()
 	}
 	return func(items []picker.Item) bool {
-		if before != a.composer.Before() || before == c.dismissed {
+		if before != c.editor.Before() || before == c.dismissed {
 			return false
 		}
 		c.begin(kind, before, start)
 		c.list.Offer(items, query)
-		a.view.urgent = true
+		c.redraw()
 		return true
 	}
 }
 
 func (a *app) lookUp(kind completionKind, start int, q session.CompleteQuery) {
-	offer := a.offering(kind, start, q.Text)
+	offer := a.completion.offering(kind, start, q.Text)
 	a.latest(&a.completion.lookups, func() job {
-		return a.asking(session.PluginQuery{Complete: &q}, func(view session.PluginView) {
+		return a.queryPlugins(session.PluginQuery{Complete: &q}, func(view session.PluginView) {
 			items := make([]picker.Item, len(view.Completions))
 			for i, c := range view.Completions {
 				items[i] = picker.Item{Value: c.Value, Label: cmp.Or(c.Label, c.Value), Description: c.Description}
@@ -123,7 +129,7 @@ func (a *app) lookUpFiles(start int, mark string, acceptSole bool) {
 		return
 	}
 	query := a.composer.Before()[start+len(mark):]
-	offer := a.offering(word, start, query)
+	offer := a.completion.offering(word, start, query)
 	a.latest(&c.lookups, func() job {
 		c.files.Config = a.config
 		return func() func() {
@@ -133,7 +139,7 @@ func (a *app) lookUpFiles(start int, mark string, acceptSole bool) {
 			}
 			return func() {
 				if offer(items) && acceptSole && len(items) == 1 {
-					a.acceptCompletion()
+					c.accept()
 				}
 			}
 		}
@@ -151,35 +157,34 @@ func asWord(path string) string {
 	return path + " "
 }
 
-func (a *app) acceptCompletion() {
-	c := &a.completion
+func (c *completion) accept() {
 	item, _ := c.list.Selected()
-	a.composer.ReplaceBefore(len(a.composer.Before())-c.start, item.Value)
+	c.editor.ReplaceBefore(len(c.editor.Before())-c.start, item.Value)
 	c.close()
 	if c.kind != commandName && !strings.HasSuffix(item.Value, "/") {
-		c.dismissed = a.composer.Before()
+		c.dismissed = c.editor.Before()
 	}
-	a.edited()
+	c.edited()
 }
 
-// completionKey handles a key that is meant for the list, if one shows.
-func (a *app) completionKey(key keymap.Key) bool {
-	c, before := &a.completion, a.composer.Before()
+// key handles a key that is meant for the list, if one shows.
+func (c *completion) key(key keymap.Key) bool {
+	before := c.editor.Before()
 	if c.list.Len() == 0 || c.start > len(before) {
 		return false
 	}
-	if a.keys.Is(key, "app.interrupt") {
+	if c.keys.Is(key, "app.interrupt") {
 		c.dismissed = before
 		c.close()
 		return true
 	}
-	if c.list.Key(a.keys, key) {
+	if c.list.Key(c.keys, key) {
 		c.moved = true
 		return true
 	}
-	submits := a.keys.Is(key, "tui.input.submit") && c.before == before
-	if a.keys.Is(key, "tui.input.tab") || submits && c.kind == word {
-		a.acceptCompletion()
+	submits := c.keys.Is(key, "tui.input.submit") && c.before == before
+	if c.keys.Is(key, "tui.input.tab") || submits && c.kind == word {
+		c.accept()
 		return true
 	}
 	// Enter also runs the command. It completes to one that was selected or that the
@@ -187,7 +192,7 @@ func (a *app) completionKey(key keymap.Key) bool {
 	item, _ := c.list.Selected()
 	begun := c.kind == commandName && before != "/" && strings.HasPrefix(item.Value, before)
 	if submits && (c.moved || begun) {
-		a.acceptCompletion()
+		c.accept()
 	}
 	return false
 }

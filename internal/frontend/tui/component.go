@@ -21,7 +21,7 @@ type component struct {
 	view   *ui.Node
 }
 
-// call asks the plugin for its next frame: after a key, or else after none.
+// call asks the plugin for its next frame: after it has handled the key, if one is given.
 func (c *component) call(key string) {
 	c.app.inTurn(&c.calls, func() job {
 		if c.Closed() {

@@ -60,6 +60,7 @@ func (a *app) startComposer() {
 			a.completion.dismissed = c.Before()
 		}
 	}
+	a.completion = completion{editor: c.Editor, keys: a.keys, edited: a.edited, redraw: func() { a.view.urgent = true }}
 	c.load()
 }
 

@@ -47,6 +47,7 @@ func (a *app) answer(answer session.Answer) {
 
 func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 	var data ui.DialogData
+	data.Items = make([]ui.Item, 0, len(d.Options)) // A long list decodes faster into a slice of its size.
 	if len(d.Data) > 0 {
 		if err := json.Unmarshal(d.Data, &data); err != nil {
 			return nil, fmt.Errorf("the dialog %q cannot be shown: %w", d.Title, err)

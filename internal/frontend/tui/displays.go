@@ -4,7 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
+	"smith.example/smith/internal/frontend/tui/draw"
+	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -32,34 +36,61 @@ func (a *app) display(d session.Display) {
 	case ui.RedrawSlot:
 		a.focus.redrawComponents()
 	default:
-		a.keepDisplay(d, text)
+		if isNew, err := a.displays.set(d, text); !a.report(err) && isNew && d.Slot == ui.HeaderSlot {
+			a.view.headerDue = true
+		}
 	}
 }
 
-// shown is a display that stays: a component, or a string.
+// displays is what plugins keep on the screen, by slot and key.
+type displays map[string]map[string]shown
+
+// shown is one of those: a component, or a string.
 type shown struct {
 	node ui.Node
 	text string
 	json string
 }
 
-func (a *app) keepDisplay(d session.Display, text string) {
+// set keeps or removes a display, and reports whether it now shows something new.
+func (all displays) set(d session.Display, text string) (isNew bool, err error) {
 	if len(d.Value) == 0 {
-		delete(a.displays[d.Slot], d.Key)
-		return
-	}
-	if d.Slot == ui.HeaderSlot && string(d.Value) != a.displays[d.Slot][d.Key].json {
-		a.view.headerDue = true
+		delete(all[d.Slot], d.Key)
+		return false, nil
 	}
 	value := shown{text: text, json: string(d.Value)}
 	if err := json.Unmarshal(d.Value, &value.node); err != nil {
-		a.report(fmt.Errorf("a plugin's %s cannot be shown: %w", d.Slot, err))
-		return
+		return false, fmt.Errorf("a plugin's %s cannot be shown: %w", d.Slot, err)
 	}
-	if a.displays[d.Slot] == nil {
-		a.displays[d.Slot] = map[string]shown{}
+	if all[d.Slot] == nil {
+		all[d.Slot] = map[string]shown{}
 	}
-	a.displays[d.Slot][d.Key] = value
+	isNew = value.json != all[d.Slot][d.Key].json
+	all[d.Slot][d.Key] = value
+	return isNew, nil
+}
+
+// text returns the string in a slot that holds one.
+func (all displays) text(slot string) string { return all[slot][""].text }
+
+// lines draws what plugins have put in a slot. The canvas has no slots, so that a slot cannot contain itself.
+func (all displays) lines(slot string, field func(string) styled.Line, width int) (lines []styled.Line) {
+	for _, key := range slices.Sorted(maps.Keys(all[slot])) {
+		node := all[slot][key].node
+		lines = append(lines, draw.Canvas{Field: field}.Lines(&node, width)...)
+	}
+	return lines
+}
+
+// statuses joins the plugins' statuses: the sandbox's, or all the others.
+func (all displays) statuses(sandbox bool, width int) styled.Line {
+	row := ui.Node{Type: ui.Row, Separator: " · "}
+	for _, key := range slices.Sorted(maps.Keys(all[ui.StatusSlot])) {
+		if (key == "sandbox") == sandbox {
+			row.Children = append(row.Children, all[ui.StatusSlot][key].node)
+		}
+	}
+	return styled.Join(draw.Canvas{}.Lines(&row, width)...)
 }
 
 // editPrompt puts an earlier prompt in the editor.

@@ -2,11 +2,8 @@ package tui
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -48,7 +45,7 @@ func (a *app) field(name string) styled.Line {
 	case "version":
 		text = a.options.Version
 	case "sandbox", "status":
-		return a.statuses(name == "sandbox")
+		return a.displays.statuses(name == "sandbox", a.view.width)
 	}
 	return styled.In(ui.Default, text)
 }
@@ -65,17 +62,6 @@ func contextUsed(s *session.Snapshot) styled.Line {
 		color = ui.Warning
 	}
 	return styled.In(color, fmt.Sprintf("%d%% of %s", percent, shortCount(s.Model.ContextWindow)))
-}
-
-// statuses joins the plugins' statuses: the sandbox's, or all the others.
-func (a *app) statuses(sandbox bool) styled.Line {
-	row := ui.Node{Type: ui.Row, Separator: " · "}
-	for _, key := range slices.Sorted(maps.Keys(a.displays[ui.StatusSlot])) {
-		if (key == "sandbox") == sandbox {
-			row.Children = append(row.Children, a.displays[ui.StatusSlot][key].node)
-		}
-	}
-	return styled.Join(draw.Canvas{}.Lines(&row, a.view.width)...)
 }
 
 // shortCount writes a number as 950, 9.5k, 95k or 1.2M.

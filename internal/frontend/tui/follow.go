@@ -21,7 +21,7 @@ func (a *app) follow(f *client.Follower) client.Handler {
 	feed := &feed{app: a, link: l, now: &f.First, block: -1}
 	return client.Handler{Begin: feed.begin, Update: feed.update, End: func(err error) {
 		if err != nil && !errors.Is(err, context.Canceled) { // Nothing more can be done in this session.
-			a.whileOn(l, func() { a.fail(err) })
+			a.ifCurrent(l, func() { a.fail(err) })
 		}
 	}}
 }
@@ -32,7 +32,7 @@ type feed struct {
 	link      *link
 	described plugins
 	now       *session.Snapshot
-	block     int // that the last update was a delta of
+	block     int // the block of the last update's delta, or -1
 }
 
 func (f *feed) begin() {
@@ -48,7 +48,7 @@ func (f *feed) update(update *session.Update) {
 	if f.described.outdatedBy(update.Events) {
 		if fresh, err := describePlugins(l); err == nil {
 			f.described = fresh
-			a.whileOn(l, func() { a.plugins.registered = fresh.registered })
+			a.ifCurrent(l, func() { a.plugins.registered = fresh.registered })
 		}
 	}
 	if len(update.Events) > 0 && update.Cursor.Seq > f.now.Cursor.Seq {
@@ -59,7 +59,7 @@ func (f *feed) update(update *session.Update) {
 	moved, err := branchAfter(l, update.Events)
 	answered()
 	now := f.now
-	a.whileOn(l, func() {
+	a.ifCurrent(l, func() {
 		a.report(err)
 		a.apply(*update, now, moved)
 	})
@@ -78,37 +78,37 @@ func (f *feed) update(update *session.Update) {
 // answers sooner.
 const serverSilenceTime = 2 * time.Second
 
-// awaitServer tells the user if answered is not called soon. That the connection
-// is lost would come as an update, and none is read while a query waits for it.
+// awaitServer tells the user if answered is not called soon. A lost connection
+// is reported by an update, but updates are not read while a query is waiting.
 func (a *app) awaitServer(l *link) (answered func() bool) {
 	if !a.options.Attached {
 		return func() bool { return true }
 	}
 	return time.AfterFunc(serverSilenceTime, func() {
-		a.whileOn(l, func() { a.transcript.Notice("warning", "the server does not answer; waiting for it") })
+		a.ifCurrent(l, func() { a.transcript.Notice("warning", "the server does not answer; waiting for it") })
 	}).Stop
 }
 
-// load hands the UI a session's history, and returns what its plugins add.
+// load shows a session's history, and returns what its plugins add.
 func (a *app) load(l *link, snapshot session.Snapshot) plugins {
 	described, describeErr := describePlugins(l)
 	entries, pageErr := readPage(l, snapshot.Leaf)
 	branch := a.branchOf(snapshot.Info)
 	started, _ := session.Now(l.ctx, l.session) // By now the plugins have started, and set any header of their own.
-	a.whileOn(l, func() {
+	a.ifCurrent(l, func() {
 		a.plugins = described
 		a.branch = branch
 		if started != nil {
 			a.snapshot.Displays = started.Displays
 		}
-		a.welcome(entries)
+		a.showSession(entries)
 		a.report(errors.Join(describeErr, pageErr))
 	})
 	return described
 }
 
-// whileOn has a function run on the UI's goroutine, unless the UI has left the session by then.
-func (a *app) whileOn(l *link, fn func()) {
+// ifCurrent runs a function on the UI's goroutine, unless the UI has left the session by then.
+func (a *app) ifCurrent(l *link, fn func()) {
 	a.post(func() {
 		if a.link == l {
 			fn()

@@ -16,7 +16,7 @@ import (
 // dragged, tmux rewraps its rows at every step but reports the size only every 250 ms.
 const resizeQuiet = 300 * time.Millisecond
 
-// view is how things are shown just now.
+// view is the state of drawing.
 type view struct {
 	width, height  int
 	drawn, resized time.Time
@@ -27,7 +27,7 @@ type view struct {
 	// These are printed before more of the transcript is.
 	unprinted                       []styled.Line
 	headerDue, movedDue, earlierDue bool
-	// clearDue has the screen cleared when the next session opens.
+	// clearDue clears the screen when the next session opens.
 	clearDue bool
 	warnings []string // from before there was a transcript
 }
@@ -51,7 +51,7 @@ func (a *app) draw() {
 	}
 	resizing := time.Since(v.resized) < resizeQuiet && a.keyboard.last.Before(v.resized)
 	name := cmp.Or(a.snapshot.Info.Name, filepath.Base(a.dir()))
-	a.term.SetTitle(cmp.Or(a.displays[ui.TitleSlot][""].text, "smith · "+name))
+	a.term.SetTitle(cmp.Or(a.displays.text(ui.TitleSlot), "smith · "+name))
 	a.term.SetFull(a.pager.isOpen())
 	var printed, live []styled.Line
 	switch {
@@ -71,7 +71,7 @@ func (a *app) draw() {
 	}
 }
 
-// reprint clears the scrollback of live rows that strayed there, and prints the transcript again.
+// reprint clears the scrollback of live rows that a resize pushed there, and prints the transcript again.
 func (a *app) reprint() {
 	if !a.pager.isOpen() {
 		a.term.Clear()

@@ -101,7 +101,7 @@ func (a *app) key(key keymap.Key) {
 		p.Key(key)
 		return
 	}
-	taken := a.pager.key(key, a.toggleThinking) || a.completionKey(key) || a.shortcutKey(key) || a.actionKey(key, repeated)
+	taken := a.pager.key(key, a.toggleThinking) || a.completion.key(key) || a.shortcutKey(key) || a.actionKey(key, repeated)
 	if !taken && a.composer.Key(key) {
 		a.edited()
 	}
@@ -128,7 +128,7 @@ func (a *app) shortcutKey(key keymap.Key) bool {
 		return false
 	}
 	a.keyboard.expecting = true
-	a.spawn(a.asking(session.PluginQuery{Shortcut: a.plugins.shortcuts[at].Key}, nil))
+	a.spawn(a.queryPlugins(session.PluginQuery{Shortcut: a.plugins.shortcuts[at].Key}, nil))
 	return true
 }
 

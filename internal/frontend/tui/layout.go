@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"maps"
 	"slices"
 
 	"smith.example/smith/internal/frontend/tui/draw"
@@ -54,38 +53,28 @@ func (a *app) slot(slot *ui.Node, width int) []styled.Line {
 	case "queue":
 		return a.queueLines(width)
 	case "widgets":
-		if lines := a.displayed(ui.WidgetSlot, width); len(lines) > 0 {
+		if lines := a.displays.lines(ui.WidgetSlot, a.field, width); len(lines) > 0 {
 			return slices.Insert(lines[:min(len(lines), a.view.height/2)], 0, nil)
 		}
 	case "widgets_below":
-		lines := a.displayed(ui.WidgetBelowSlot, width)
+		lines := a.displays.lines(ui.WidgetBelowSlot, a.field, width)
 		return lines[:min(len(lines), a.view.height/3)]
 	case ui.HeaderSlot, ui.FooterSlot:
 		if slot.Name == ui.FooterSlot && (a.focus.current() != nil || a.completion.list.Len() > 0) {
 			return nil
 		}
 		if len(a.displays[slot.Name]) > 0 {
-			return a.displayed(slot.Name, width)
+			return a.displays.lines(slot.Name, a.field, width)
 		}
 		return a.canvas().Lines(&ui.Node{Type: ui.Column, Children: slot.Children}, width)
 	}
 	return nil
 }
 
-// displayed draws what plugins have put in a slot. That can hold fields but no
-// slots, or a slot could hold itself.
-func (a *app) displayed(slot string, width int) (lines []styled.Line) {
-	for _, key := range slices.Sorted(maps.Keys(a.displays[slot])) {
-		node := a.displays[slot][key].node
-		lines = append(lines, draw.Canvas{Field: a.field}.Lines(&node, width)...)
-	}
-	return lines
-}
-
 // editorLines draws what has the keyboard: a panel, or the editor and its
 // completions. A dialog that waits for the keyboard shows too.
 func (a *app) editorLines(width int) []styled.Line {
-	height := max(a.view.height-4, min(a.view.height, 8)) // A tall window keeps some of the transcript in sight.
+	height := max(a.view.height-4, min(a.view.height, 8)) // A tall window keeps some of the transcript visible.
 	d := a.focus.question()
 	hinted := func(box []styled.Line, hints string) []styled.Line {
 		return append(box, styled.Indent(styled.Wrap(width-3, styled.In(ui.Dim, hints)), 2)...)

@@ -19,7 +19,7 @@ type link struct {
 
 	snapshot session.Snapshot
 	plugins  plugins
-	displays map[string]map[string]shown // by slot and key
+	displays displays
 	activity activity
 	branch   string
 	// loaded is set once the history is in the transcript.
@@ -30,7 +30,7 @@ type link struct {
 }
 
 func newLink(ctx context.Context, s *client.Follower) *link {
-	l := &link{session: s, displays: map[string]map[string]shown{}}
+	l := &link{session: s, displays: displays{}}
 	l.ctx, l.cancel = context.WithCancel(ctx)
 	return l
 }
@@ -86,7 +86,7 @@ func (a *app) newClient(first session.Session) (*client.Client, error) {
 	return c, err
 }
 
-// reporting returns the end of a job that has only an error to show, if that.
+// reporting returns a job's last step, which shows its error if it has one.
 func (a *app) reporting(err error) func() { return func() { a.report(err) } }
 
 // openPicked opens the first session from its path. The command line's model applies to it.
@@ -111,7 +111,7 @@ func (a *app) attach(l *link) {
 	}
 }
 
-// runPrompts sends each prompt once the one before has ended well.
+// runPrompts sends each prompt once the one before has succeeded.
 func runPrompts(ctx context.Context, c *client.Client, prompts []session.Submission) error {
 	for _, prompt := range prompts {
 		if outcome, err := c.Do(ctx, prompt); err != nil || outcome.Err() != nil {

@@ -40,7 +40,7 @@ func (a *app) RenderMessage(entry *session.Entry, answer func(*ui.Node)) bool {
 	return true
 }
 
-// render asks a renderer. One that is slow or fails gives way to the default.
+// render asks a renderer. If it is slow or fails, the default is shown.
 func (a *app) render(q session.RenderQuery, answer func(*ui.Node)) {
 	l := a.link
 	a.spawn(func() func() {
@@ -63,7 +63,7 @@ func (a *app) render(q session.RenderQuery, answer func(*ui.Node)) {
 	})
 }
 
-// arguments returns a call's arguments as JSON, which a model's need not be.
+// arguments returns a call's arguments as a JSON object, even if the model's were invalid.
 func arguments(args string) json.RawMessage {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal([]byte(args), &fields) != nil || fields == nil {

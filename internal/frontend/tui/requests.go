@@ -53,8 +53,8 @@ func (a *app) actNow(action session.Action) {
 	})
 }
 
-// asking makes a job of a question to the plugins.
-func (a *app) asking(q session.PluginQuery, then func(session.PluginView)) job {
+// queryPlugins makes a job of a question to the plugins.
+func (a *app) queryPlugins(q session.PluginQuery, then func(session.PluginView)) job {
 	return request(a, func(l *link) (session.PluginView, error) { return session.AskPlugins(l.ctx, l.session, q) }, then)
 }
 

@@ -10,8 +10,8 @@ import (
 	"smith.example/smith/session"
 )
 
-// welcome shows a session that has just been opened.
-func (a *app) welcome(entries []*session.Entry) {
+// showSession shows a session that has just been opened.
+func (a *app) showSession(entries []*session.Entry) {
 	a.loaded = true
 	a.view.headerDue, a.view.urgent = true, true
 	if a.view.clearDue {
@@ -76,12 +76,12 @@ func (a *app) apply(update session.Update, snapshot *session.Snapshot, moved []*
 	}
 	a.applyEvents(update.Events, moved)
 	if update.Cursor.Seq >= snapshot.Cursor.Seq && update.Cursor.Seq > 0 {
-		a.adopt(snapshot)
+		a.setSnapshot(snapshot)
 	}
 }
 
 func (a *app) applyEvents(events []session.Event, moved []*session.Entry) {
-	var said []session.Outcome // Prompts that ran together end together, in the same words.
+	var reported []session.Outcome // Prompts that ran together end with the same outcome, which is shown once.
 	for _, event := range events {
 		switch event.Type {
 		case session.EntryAdded:
@@ -101,16 +101,16 @@ func (a *app) applyEvents(events []session.Event, moved []*session.Entry) {
 				a.reload()
 			}
 			isPart := slices.Contains([]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork}, event.Work.Kind)
-			if outcome := *event.Work.Outcome; !isPart && !slices.Contains(said, outcome) {
-				said = append(said, outcome)
+			if outcome := *event.Work.Outcome; !isPart && !slices.Contains(reported, outcome) {
+				reported = append(reported, outcome)
 				a.showOutcome(event.Work.Kind, outcome)
 			}
 		}
 	}
 }
 
-// adopt takes a snapshot that the transcript has caught up with.
-func (a *app) adopt(snapshot *session.Snapshot) {
+// setSnapshot takes a snapshot that the transcript has caught up with.
+func (a *app) setSnapshot(snapshot *session.Snapshot) {
 	wasCutOff := a.isCutOff()
 	a.snapshot = *snapshot
 	if a.isCutOff() && !wasCutOff { // The server has been restarted.
@@ -133,7 +133,7 @@ func (a *app) adopt(snapshot *session.Snapshot) {
 func (a *app) showOutcome(kind session.WorkKind, outcome session.Outcome) {
 	a.activity.progress = ""
 	switch {
-	case kind == session.TaskWork: // Its plugin tells of it.
+	case kind == session.TaskWork: // Its plugin reports it.
 	case outcome.Result == session.Failed:
 		a.transcript.Notice("error", outcome.Error)
 	case outcome.Result == session.Aborted:
@@ -146,7 +146,7 @@ func (a *app) showOutcome(kind session.WorkKind, outcome session.Outcome) {
 	}
 }
 
-// alert calls a user who may be looking elsewhere.
+// alert notifies the user, unless the terminal has the focus.
 func (a *app) alert(text string) {
 	switch {
 	case a.keyboard.focused:

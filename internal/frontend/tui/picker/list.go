@@ -23,6 +23,11 @@ type Item struct {
 // Items converts a plugin's items.
 func Items(from []ui.Item) []Item {
 	items := make([]Item, len(from))
+	type leadKey struct {
+		indent, tag string
+		color       ui.Role
+	}
+	leads := map[leadKey]styled.Line{} // A long history repeats a few.
 	for i, item := range from {
 		items[i] = Item{Value: item.Value, Label: cmp.Or(item.Label, item.Value), Description: item.Description}
 		if item.Tag != "" {
@@ -32,7 +37,11 @@ func Items(from []ui.Item) []Item {
 			} else if item.Active {
 				color = ui.Muted
 			}
-			items[i].Lead = styled.Join(styled.In(ui.Dim, item.Indent), styled.In(color, item.Tag))
+			key := leadKey{item.Indent, item.Tag, color}
+			if leads[key] == nil {
+				leads[key] = styled.Join(styled.In(ui.Dim, item.Indent), styled.In(color, item.Tag))
+			}
+			items[i].Lead = leads[key]
 		}
 	}
 	return items
@@ -62,6 +71,10 @@ type List struct {
 
 // Set replaces the items, shows those that match a query, and selects the best.
 func (l *List) Set(items []Item, query string) {
+	if query == "" {
+		l.Offer(items, query)
+		return
+	}
 	l.replace(items, query)
 	ranked := make([]bool, len(items))
 	if !l.Ordered {
@@ -90,9 +103,6 @@ func (l *List) Offer(items []Item, query string) {
 }
 
 func (l *List) replace(items []Item, query string) {
-	for i := range items {
-		items[i].Label = plain.Line(items[i].Label)
-	}
 	l.items, l.query = items, query
 	l.shown, l.selected, l.top = nil, 0, 0
 }
@@ -161,7 +171,7 @@ func (l *List) Lines(width, height int) []styled.Line {
 	window := l.shown[l.top:min(l.top+l.height, len(l.shown))]
 	labels, descriptions := 0, 0
 	for _, i := range window {
-		labels = max(labels, l.items[i].Lead.Width()+styled.Width(l.items[i].Label))
+		labels = max(labels, l.items[i].Lead.Width()+styled.Width(plain.Line(l.items[i].Label)))
 		descriptions = max(descriptions, styled.Width(l.items[i].Description))
 	}
 	room := width - 2
@@ -169,7 +179,7 @@ func (l *List) Lines(width, height int) []styled.Line {
 	lines := make([]styled.Line, len(window))
 	for at, i := range window {
 		item := l.items[i]
-		line := styled.Join(item.Lead, l.marked(item.Label))
+		line := styled.Join(item.Lead, l.marked(plain.Line(item.Label)))
 		if item.Description != "" {
 			line = styled.Join(line.Pad(labels), styled.In(ui.Dim, "  "+plain.Line(item.Description)))
 		}
