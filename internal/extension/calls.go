@@ -34,8 +34,11 @@ func (g *Generation) hostCall(ctx context.Context, scope plugin.Scope, w *api.Wo
 
 // NewCall returns a call that belongs to no plugin, from which plugins' functions are run.
 func (g *Generation) NewCall(ctx context.Context, scope plugin.Scope, w *api.Work) *api.Call {
-	w.Nesting += originOf(ctx).nesting
-	ctx = context.WithValue(ctx, originKey{}, origin{w.Nesting, w.Event != ""})
+	from := originOf(ctx)
+	w.Nesting += from.nesting
+	if now := (origin{w.Nesting, w.Event != ""}); now != from {
+		ctx = context.WithValue(ctx, originKey{}, now)
+	}
 	return &api.Call{Ctx: ctx, Scope: scope, Work: w, Environment: &g.environment, Host: g}
 }
 
