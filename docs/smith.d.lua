@@ -827,6 +827,13 @@
 ---@field build? (fun(ctx: smith.Context): string?) # Builds its text: once, and again when the tools change. Lines that change reach the model as a later message, so keep out what varies all the time.
 ---@field dynamic? boolean # Its text is also built again for each prompt, and when the date, the policy or has_ui changes.
 
+---@class smith.SelectChange
+---@field title? string
+---@field options? (string|smith.Choice)[]
+---@field entries? smith.EntryFilter # In place of options: lists the history tree, with each entry's id as its value.
+---@field current? string # The value in use, which gets a tick.
+---@field selected? string # The value to select. The default is current, or the end of the current branch.
+
 ---@class smith.SelectDialog
 ---@field title string
 ---@field message? string
@@ -843,6 +850,10 @@
 ---@field key string # Such as ctrl+d, or the name of an action in keybindings.json.
 ---@field hint? string # A word or two to show beside the key, under the list.
 ---@field handler (fun(selection: smith.Selection, ctx: smith.Context): smith.SelectChange?, string?) # May open other dialogs. Returns how the list changes, if it does.
+
+---@class smith.Selection
+---@field value? string # Absent if nothing matches the filter.
+---@field entry? smith.Node # The entry, in a list of entries.
 
 ---@class smith.SendOptions
 ---@field deliver_as? "steer"|"follow_up" # After the running tool calls, or (the default) when the agent would stop.

@@ -879,6 +879,18 @@ type SectionSpec struct {
 	Dynamic bool `json:"dynamic,omitzero"`
 }
 
+// SelectChange is smith.SelectChange in the reference.
+type SelectChange struct {
+	Title   string   `json:"title,omitzero"`
+	Options []Choice `json:"options,omitzero"`
+	// In place of options: lists the history tree, with each entry's id as its value.
+	Entries *EntryFilter `json:"entries,omitzero"`
+	// The value in use, which gets a tick.
+	Current string `json:"current,omitzero"`
+	// The value to select. The default is current, or the end of the current branch.
+	Selected string `json:"selected,omitzero"`
+}
+
 // SelectDialog is smith.SelectDialog in the reference.
 type SelectDialog struct {
 	Title   string `json:"title"`
@@ -907,7 +919,15 @@ type SelectKey struct {
 	// A word or two to show beside the key, under the list.
 	Hint string `json:"hint,omitzero"`
 	// May open other dialogs. Returns how the list changes, if it does.
-	Handler func(ctx context.Context, call plugin.Call, selection any) (any, error) `json:"handler"`
+	Handler func(ctx context.Context, call plugin.Call, selection Selection) (*SelectChange, error) `json:"handler"`
+}
+
+// Selection is smith.Selection in the reference.
+type Selection struct {
+	// Absent if nothing matches the filter.
+	Value string `json:"value,omitzero"`
+	// The entry, in a list of entries.
+	Entry *session.Node `json:"entry,omitzero"`
 }
 
 // SendOptions is smith.SendOptions in the reference.

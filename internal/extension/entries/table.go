@@ -29,7 +29,7 @@ func Types() []any {
 	return []any{
 		plugin.Result{}, plugin.Verdict{}, plugin.Completion{}, plugin.Finding{}, session.Work{},
 		plugin.BashInput{}, plugin.ReadInput{}, plugin.WriteInput{}, plugin.EditInput{}, plugin.GrepInput{}, plugin.FindInput{}, plugin.LsInput{},
-		plugin.ApplyPatchInput{}, extension.EquivalentCall{},
+		plugin.ApplyPatchInput{}, extension.EquivalentCall{}, Selection{}, SelectChange{},
 		extension.ProviderRequest{}, extension.ProviderReply{}, session.ShownResult{}, RenderOptions{}, FileProblem{},
 	}
 }

@@ -21,7 +21,8 @@ func (a *app) decideTrust() {
 	}
 	frame := a.panelFrame("Trust this project's configuration?")
 	frame.Body = &ui.Node{Type: ui.Text, Text: fmt.Sprintf(
-		"%s (now %s)\n  %s\n\nIt can run plugins and change what commands may do. Any change to it is asked about again.",
+		"%s (now %s)\n  %s\n\nIt can run plugins and change what commands may do. "+
+			"Any change to it is asked about again.",
 		shortPath(a.config, c.Project), c.Trust, strings.Join(c.ProjectFiles(), "\n  "))}
 	options := []ui.Item{{Key: "y", Value: "yes", Label: "Trust it"}, {Key: "n", Value: "no", Label: "Do not"}}
 	a.focus.show(&panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
