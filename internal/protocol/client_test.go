@@ -3,8 +3,10 @@ package protocol_test
 import (
 	"context"
 	"errors"
+	"iter"
 	"math"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -13,6 +15,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -23,10 +26,29 @@ type line struct {
 	conn net.Conn
 	// down is why the server cannot be reached, and refusal why it cannot open the session.
 	down, refusal error
+	// updates go to the first observer, and drops is how many queries are to lose the connection.
+	updates []session.Update
+	drops   int
 }
 
-func (l *line) Inspect(context.Context, session.Query) (session.View, error) {
+func (l *line) Inspect(_ context.Context, q session.Query) (session.View, error) {
+	if q.Plugins != nil && l.drops > 0 {
+		l.drops--
+		l.cut(nil, nil)
+	}
 	return session.View{Snapshot: &session.Snapshot{Info: session.Info{ID: "main"}}}, nil
+}
+
+func (l *line) Observe(context.Context, session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+	updates := l.updates
+	l.updates = nil
+	return session.Snapshot{}, func(yield func(session.Update, error) bool) {
+		for _, update := range updates {
+			if !yield(update, nil) {
+				return
+			}
+		}
+	}, nil
 }
 
 // Abort is the command that the line never carries through.
@@ -90,7 +112,7 @@ func TestAllCallsGiveUpTogetherAndALaterOneTriesAgain(t *testing.T) {
 	})
 }
 
-func TestARefusalIsFinalOnlyIfTimeCannotMendIt(t *testing.T) {
+func TestARefusalIsFinalOnlyIfTimeCannotFixIt(t *testing.T) {
 	for refusal, final := range map[error]bool{session.ErrInvalid: true, session.ErrNoSession: true, session.ErrBusy: false, errors.New("locked"): false} {
 		synctest.Test(t, func(t *testing.T) {
 			client, line := attach(t)
@@ -108,6 +130,43 @@ func TestACommandThatAlwaysCostsTheConnectionIsNotSentForEver(t *testing.T) {
 		client, _ := attach(t)
 		if err := client.Abort(t.Context()); err == nil || !strings.Contains(err.Error(), "was lost") {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestAQueryIsSentAgainUnlessItPressesAKey(t *testing.T) {
+	for q, repeated := range map[*session.PluginQuery]bool{
+		{Commands: true}: true, {Frame: &session.FrameQuery{}}: true,
+		{Shortcut: "ctrl+k"}: false, {Key: "a"}: false, {Frame: &session.FrameQuery{Key: "a"}}: false,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			client, line := attach(t)
+			line.drops = 1
+			if _, err := session.AskPlugins(t.Context(), client, *q); (err == nil) != repeated {
+				t.Errorf("%+v gave %v", q, err)
+			}
+		})
+	}
+}
+
+func TestAReaderThatLagsKeepsItsErrors(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client, line := attach(t)
+		failure := &session.Display{Slot: ui.NoticeSlot, Once: true, Value: []byte(`{"text":"it broke","level":"error"}`)}
+		line.updates = slices.Repeat([]session.Update{{Progress: &session.Progress{}}}, 5000)
+		line.updates = append(line.updates, session.Update{Display: failure})
+		_, updates, err := client.Observe(t.Context(), session.Watch{Live: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		var last session.Update
+		count := 0
+		for last = range updates {
+			count++
+		}
+		if count > 5000 || last.Display == nil || ui.NoticeIn(last.Display).Text != "it broke" {
+			t.Errorf("the last of %d updates is %+v", count, last)
 		}
 	})
 }

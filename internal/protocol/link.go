@@ -12,6 +12,8 @@ import (
 
 	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // errLost marks a call whose connection ended before its answer came.
@@ -28,12 +30,12 @@ type link struct {
 
 	mu    sync.Mutex
 	last  uint64
-	calls map[string]chan *received
+	calls map[string]*exchange
 	err   error
 }
 
 func newLink(conn Conn) *link {
-	l := &link{conn: conn, writing: make(chan struct{}, 1), done: make(chan struct{}), calls: map[string]chan *received{}}
+	l := &link{conn: conn, writing: make(chan struct{}, 1), done: make(chan struct{}), calls: map[string]*exchange{}}
 	go func() {
 		defer close(l.done)
 		err := l.read()
@@ -41,8 +43,8 @@ func newLink(conn Conn) *link {
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		l.err = fmt.Errorf("%w: %v", errLost, err) //nolint:errorlint // the transport's error must not pass for a session's
-		for _, inbox := range l.calls {
-			close(inbox)
+		for _, x := range l.calls {
+			x.closeInbox()
 		}
 		clear(l.calls)
 	}()
@@ -70,15 +72,20 @@ func (l *link) read() error {
 func (l *link) deliver(r *received) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	inbox := l.calls[string(r.ID)]
-	if inbox == nil {
+	x := l.calls[string(r.ID)]
+	if x == nil {
 		return
 	}
-	select {
-	case inbox <- r:
-	default:
-		close(inbox)
-		delete(l.calls, string(r.ID))
+	if !x.closed {
+		select {
+		case x.inbox <- r:
+			return
+		default:
+			x.closeInbox()
+		}
+	}
+	if u := r.Update; u != nil && u.Display != nil && ui.NoticeIn(u.Display).IsProblem() {
+		x.problems = append(x.problems[max(len(x.problems)+1-limits.Displays, 0):], *u)
 	}
 }
 
@@ -100,6 +107,27 @@ type exchange struct {
 	link  *link
 	id    json.RawMessage
 	inbox chan *received
+
+	// link.mu guards the rest.
+	closed bool
+	// problems are the warnings and errors that came after the inbox had filled.
+	problems []session.Update
+}
+
+// closeInbox is called with link.mu held.
+func (x *exchange) closeInbox() {
+	if !x.closed {
+		x.closed = true
+		close(x.inbox)
+	}
+}
+
+// takeProblems returns the notices that a new observation could not recover.
+func (x *exchange) takeProblems() (problems []session.Update) {
+	x.link.mu.Lock()
+	defer x.link.mu.Unlock()
+	problems, x.problems = x.problems, nil
+	return problems
 }
 
 func (l *link) newExchange(room int) *exchange {
@@ -107,9 +135,9 @@ func (l *link) newExchange(room int) *exchange {
 	defer l.mu.Unlock()
 	l.last++
 	x := &exchange{link: l, id: strconv.AppendUint(nil, l.last, 10), inbox: make(chan *received, room)}
-	l.calls[string(x.id)] = x.inbox
+	l.calls[string(x.id)] = x
 	if l.err != nil {
-		close(x.inbox)
+		x.closeInbox()
 	}
 	return x
 }

@@ -93,6 +93,7 @@ func (o *observation) resume(ctx context.Context, cause error, yield func(sessio
 		return false, nil
 	}
 	o.end()
+	problems := o.exchange.takeProblems()
 	snapshot, err := o.begin(ctx)
 	if err != nil {
 		return false, err
@@ -101,7 +102,7 @@ func (o *observation) resume(ctx context.Context, cause error, yield func(sessio
 		if lost && !yield(notice("connected again")) {
 			return false, nil
 		}
-		for _, update := range o.shown.Missed(&snapshot) {
+		for _, update := range append(problems, o.shown.Missed(&snapshot)...) {
 			if !yield(update) {
 				return false, nil
 			}

@@ -36,7 +36,7 @@ func start(t *testing.T, script string, retryMillis int) *client {
 	t.Parallel()
 	model := testmodel.New(t, script)
 	options := smith.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}, NoSession: true, Models: smith.ModelOptions{Provider: model},
+		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}, NoSession: true, Models: smith.ModelOptions{Provider: model},
 		Settings: map[string]any{"retry": map[string]any{"baseDelayMs": retryMillis}},
 	}
 	commands, in, err := os.Pipe()
@@ -223,4 +223,24 @@ func TestHistoryHoldsEveryBranch(t *testing.T) {
 	c.expect(c.call(`{"type":"get_messages"}`), "data.messages.#.content.0.text", `["one","ok","right","ok"]`)
 	c.expect(c.call(`{"type":"get_fork_messages"}`), "data.messages.#.text", `["one","left","right"]`)
 	c.expect(c.call(`{"type":"get_session_stats"}`), "data.userMessages", "3", "data.totalMessages", "6")
+}
+
+func TestShellCommandsThatRunTogetherStreamTheirOwnOutput(t *testing.T) {
+	c := start(t, "", 1)
+	// Each prints one line twice, and waits in between until the client has had both first lines.
+	for _, id := range []string{"a", "b"} {
+		c.send(`{"id":%q,"type":"bash","command":"echo %[1]s; until [ -e go ]; do sleep 0.01; done; echo %[1]s"}`, id)
+	}
+	records := slices.Concat(c.until("bash_execution_update"), c.until("bash_execution_update"))
+	c.send(`{"id":"c","type":"bash","command":"touch go"}`)
+	for range 3 {
+		records = append(records, c.until("response")...)
+	}
+	streamed := map[string]string{}
+	for _, record := range records {
+		streamed[record.Get("id").Str] += record.Get("delta").Str
+	}
+	if streamed["a"] != "a\na\n" || streamed["b"] != "b\nb\n" {
+		t.Errorf("streamed %q", streamed)
+	}
 }

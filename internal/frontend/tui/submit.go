@@ -69,9 +69,7 @@ func (a *app) sendDraft(s session.Submission) {
 
 // send submits text in its turn. If it is refused, the reason is shown.
 func (a *app) send(s session.Submission, done func(error)) {
-	if a.awaited != "" {
-		a.view.flash = "waiting for " + a.awaited + " to end"
-	}
+	defer a.showAwaited()
 	a.inTurn(&a.outbox, func() job {
 		c, config := a.client, a.config
 		name, target, _ := strings.Cut(s.Text, " ")
@@ -119,7 +117,10 @@ func (a *app) awaitCommand(c *client.Client, f *client.Follower, name string, re
 		_, err := c.Current(a.ctx)
 		return a.reporting(err)
 	}
-	a.post(func() { a.awaited = name })
+	a.post(func() {
+		a.awaited = name
+		a.showAwaited()
+	})
 	if ended, _ := f.WaitUnlessBusy(a.ctx, receipt); ended {
 		a.post(finish())
 	} else {
@@ -129,6 +130,13 @@ func (a *app) awaitCommand(c *client.Client, f *client.Follower, name string, re
 		if a.awaited = ""; strings.HasPrefix(a.view.flash, "waiting for "+name) {
 			a.view.flash = ""
 		}
+	}
+}
+
+// showAwaited says why what was typed has not been sent.
+func (a *app) showAwaited() {
+	if a.awaited != "" && len(a.outbox.waiting) > 0 {
+		a.view.flash = "waiting for " + a.awaited + " to end"
 	}
 }
 
