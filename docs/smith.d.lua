@@ -218,7 +218,7 @@
 ---@field timeout? number # Seconds until the command is ended.
 ---@field on_output? (fun(data: string, stream: 'stdout'|'stderr')) # Gets the output as it comes.
 ---@field for_model? boolean # Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live.
----@field lasting? boolean # For a job: it has no timeout unless one is given, shows more of its output as progress, and undo follows only its start, apart from any prompt.
+---@field lasting? boolean # For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start.
 
 ---@class smith.ExecResult
 ---@field stdout string
@@ -565,6 +565,7 @@
 ---@field time integer # When it began, in Unix milliseconds.
 ---@field key? string # The key that a restore was given.
 ---@field caveat? string # Why its changes may not all be known.
+---@field job? string # The id that stands for all of its job.
 ---@field paths string[] # What it changed, from the working directory.
 
 ---@class smith.Origin
@@ -760,13 +761,14 @@
 ---@field revert? string[] # The operations to take back.
 ---@field apply? string[] # The operations to do again, after that.
 ---@field path? string # Only this file or folder.
----@field force? boolean # Overwrite later edits that conflict, and cover commands' changes outside the working directory. What is overwritten is saved.
+---@field force? boolean # Overwrite what conflicts or may be the user's. It is saved first.
 ---@field title? string # What the restore is for.
----@field key? string # A name to find the restore by, even after a crash.
+---@field key? string # A name to find it by. It passes over what others of that name restored.
 
 ---@class smith.Restored
 ---@field operation? string # The restore's own id, if it changed anything.
 ---@field files smith.RestoredPath[]
+---@field rebuildable string[] # Folders that changed, and that stay since they can be made again.
 ---@field caveats string[] # Operations whose changes are not all known, and why.
 
 ---@class smith.RestoredPath
@@ -1775,6 +1777,13 @@ function smith.vcs.evolog(path, limit) end
 ---@return string? message
 function smith.vcs.file(operation, path, before) end
 
+---Returns something at or under a path that undo could not bring back if a command destroyed it, or nil. Under the monitor there is none. Ignored files and a repository's history count only with `all`. Needs `fs.read`.
+---@param path string
+---@param all? boolean
+---@return string? result
+---@return string? message
+function smith.vcs.uncovered(path, all) end
+
 ---Takes the files along a span, and keeps other edits: they are merged, or the file is left. It is an operation itself. Needs `fs.write`.
 ---@param request smith.RestoreRequest
 ---@return smith.Restored? result
@@ -2103,6 +2112,10 @@ function ctx.aborted() end
 
 ---Aborts all running work. A command waits until that has ended, and then continues; a tool or a handler is aborted with the rest.
 function ctx.abort() end
+
+---Has a command end as a failure, but keeps its changes to state, which returning an error would not.
+---@param message string
+function ctx.fail(message) end
 
 ---Asks the frontend to exit.
 function ctx.shutdown() end

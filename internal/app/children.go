@@ -57,7 +57,7 @@ func (e *Env) acquireResources(localURL string) (r *sharedResources, release fun
 		r.servers = e.pool.servers
 		return r, r.workspace.Close, nil
 	}
-	startUndo(r.workspace.Undo, e.Config)
+	startUndo(r.workspace.Undo)
 	r.servers = e.newServers(r.workspace)
 	return r, func() error {
 		r.servers.Close()

@@ -62,7 +62,7 @@ func NewPool(o Options) (*Pool, error) {
 	if p.shared, err = p.env.openWorkspace(); err != nil {
 		return nil, err
 	}
-	startUndo(p.shared.Undo, p.env.Config)
+	startUndo(p.shared.Undo)
 	p.servers = p.env.newServers(p.shared)
 	p.env.Hosting = Hosting{pool: p, BuiltIn: &install.Shared{}}
 	p.env.recordOrder()

@@ -34,9 +34,9 @@ func (e *Env) newUndoLog(p *policy.Policy) *undo.Log {
 		dir = filepath.Join(e.Task.PrivateDir, "undo") // a task's log goes with its checkout
 	}
 	return undo.New(undo.Config{
-		Path: filepath.Join(dir, c.ProjectKey()+undo.Suffix), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
-		Excludes: sync.OnceValue(func() string { return git.UserExcludes(c.Getenv) }),
-		Fleeting: func(path string) bool { return o.NoSession && policy.HoldsSecrets(path) },
+		Store: dir, Key: c.ProjectKey(), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
+		Excludes:   sync.OnceValue(func() string { return git.UserExcludes(c.Getenv) }),
+		MemoryOnly: func(path string) bool { return o.NoSession && policy.HoldsSecrets(path) },
 		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
 		Hidden: func(path string) bool {
 			inCheckout := e.Task != nil && policy.Within(path, c.Project) // a fleet's task has its own among them
@@ -59,15 +59,11 @@ func isSessionFile(path string) bool {
 	return journal.Begins(file)
 }
 
-// startUndo has the first snapshot taken once the launch is over.
-func startUndo(log *undo.Log, c *config.Config) {
-	if log == nil {
-		return
+// startUndo has the log read once the launch is over.
+func startUndo(log *undo.Log) {
+	if log != nil {
+		log.WarmUp(limits.HelperWarmUp)
 	}
-	if notice := log.Notice(); notice != "" {
-		c.Warn("%s", notice)
-	}
-	log.WarmUp(limits.HelperWarmUp)
 }
 
 // reconcileRestore looks for what became of an undo that a crash cut off.

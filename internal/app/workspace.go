@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -77,6 +78,10 @@ type Enforcement struct {
 	Landlock   int      `json:"landlock"`
 	Seatbelt   bool     `json:"seatbelt"`
 	Missing    []string `json:"missing,omitempty"`
+	// Monitor is set if undo sees each change that a command makes. Otherwise it walks the project, and NoMonitor
+	// says why.
+	Monitor   bool   `json:"monitor"`
+	NoMonitor string `json:"no_monitor,omitempty"`
 	// Gaps complete the sentence "A command could ...". If there are any,
 	// commands wait for the rule "partial".
 	Gaps     []string `json:"gaps,omitempty"`
@@ -107,6 +112,9 @@ func enforcementOf(w *workspace.Workspace, c *config.Config) (Enforcement, error
 	e := Enforcement{
 		Namespaces: m.Namespaces, Landlock: m.Landlock, Seatbelt: m.Seatbelt, Missing: m.Missing, Gaps: gaps,
 		Grants: w.Policy.Grants(), GrantsFile: w.Policy.GrantsFile(), OutputDir: outputDir(c),
+	}
+	if e.Monitor = w.Shell.Monitored(); !e.Monitor && w.Undo != nil {
+		e.NoMonitor = cmp.Or(m.NoMonitor, "commands run outside the sandbox")
 	}
 	for _, zone := range w.Policy.Confinement(nil).Zones {
 		switch _, err := os.Lstat(zone.Path); {

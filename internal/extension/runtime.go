@@ -8,6 +8,7 @@ package extension
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -204,6 +205,16 @@ func Exit(c *api.Call) {
 		return
 	}
 	_ = Of(c).runtime.session.Exit(c.Ctx) // it fails only once the session is closed or cannot be saved
+}
+
+// Fail has the command that c is end as a failure, once its handler has returned.
+func Fail(c *api.Call, message string) error {
+	command, ok := c.Command.(*runningCommand)
+	if !ok || message == "" {
+		return errors.New("ctx.fail is for a command's handler, and takes a message")
+	}
+	command.record(func(result *host.CommandResult) { result.Failure = api.LimitText(message) })
+	return nil
 }
 
 // ReadScreen returns what the terminal UI shows. With no such UI, ok is false.

@@ -2,16 +2,40 @@ package limits
 
 import "time"
 
-// UndoFiles is the most files and folders, ignored ones aside, in which undo
-// follows what commands do. Each costs a system call before and after a command.
+// UndoReserveBytes is how much of its disk undo leaves free. Small copies may use all but a sixteenth of it.
+const UndoReserveBytes = 256 << 20
+
+// UndoLargeFileBytes is the size above which undo keeps a deleted file by a hard link, and does not copy one that is
+// new or only moved.
+const UndoLargeFileBytes = 8 << 20
+
+// UndoLargeFileAge is how long the old content of a large file is kept even if the store is over its size.
+const UndoLargeFileAge = 24 * time.Hour
+
+// UndoFiles is the most files and folders in which the walk follows what commands do. Each costs a system call before
+// and after a command. The monitor has no such limit.
 const UndoFiles = 200_000
 
-// UndoTreeBytes is the most that those files may hold together, since the first
-// snapshot copies them all. Past either bound, undo covers only the file tools.
+// UndoTreeBytes is the most that those files may hold together, since the first walk copies them all. Past either
+// limit, the walk does not cover commands.
 const UndoTreeBytes = 1 << 30
 
-// UndoProjectBytes is the size at which a project's undo log drops its oldest
-// operations. It leaves as much room for history as for the files themselves.
+// UndoIgnoredFileBytes is the largest ignored file that the walk copies.
+const UndoIgnoredFileBytes = 1 << 20
+
+// UndoIgnoredFolderBytes is the most that the walk copies of one ignored folder. If its small files hold more, it
+// copies none.
+const UndoIgnoredFolderBytes = 32 << 20
+
+// UndoIgnoredFiles is the most files in an ignored folder that the walk looks into.
+const UndoIgnoredFiles = 20_000
+
+// UndoBriefCommand is the longest that a command may run for the walk to take all that changed meanwhile for its
+// work. After a longer one, undo asks.
+const UndoBriefCommand = 500 * time.Millisecond
+
+// UndoProjectBytes is the size at which a project's undo log drops its oldest operations. The large files that it
+// keeps by links may take as much again.
 const UndoProjectBytes = 2 << 30
 
 // UndoStoreBytes is the size of all projects' undo logs at which those that have
@@ -26,15 +50,11 @@ const UndoAge = 30 * 24 * time.Hour
 // because their outlines are held in memory.
 const UndoChanges = 300_000
 
-// UndoLockWait is how long smith waits for another that is writing the project's
-// undo log. Trimming a full log takes some seconds.
-const UndoLockWait = 30 * time.Second
-
-// UndoJobWatch is how long undo follows a command in the background. A formatter
+// UndoJobWatch is how long the walk follows a command in the background. A formatter
 // or a generator is done by then, and a server's hours are mostly the user's edits.
 const UndoJobWatch = 10 * time.Second
 
-// UndoPatchBytes bounds the patches of one diff of operations. Further files are
+// UndoPatchBytes limits the patches of one diff of operations. Further files are
 // only counted.
 const UndoPatchBytes = 2 << 20
 
@@ -47,9 +67,9 @@ const RepositoryLog = 1000
 // After a crash, a file that changed later than that is not taken for the command's.
 const UndoHeartbeat = 50 * time.Millisecond
 
-// UndoFlush is how long after the first snapshot it is synced, if no write or command
-// has needed that sooner. A short run that only reads is spared the wait.
-const UndoFlush = time.Second
+// UndoMovedFiles is how many small files a command may move or chmod and have them copied all the same, so that a
+// later edit can be merged.
+const UndoMovedFiles = 1000
 
 // UndoWriters is how many files an undo writes at once, so that they share syncs.
 const UndoWriters = 8

@@ -584,6 +584,14 @@ func (a API) VCSFile(operation string, path string, before bool) (result []byte,
 	return result, err
 }
 
+// VCSUncovered calls smith.vcs.uncovered. Returns something at or under a path that undo could not
+// bring back if a command destroyed it, or nil. Under the monitor there is none. Ignored files and
+// a repository's history count only with all.
+func (a API) VCSUncovered(path string, all bool) (result *string, err error) {
+	err = a.call.Invoke("vcs.uncovered", &result, path, optional(all))
+	return result, err
+}
+
 // VCSRestore calls smith.vcs.restore. Takes the files along a span, and keeps other edits: they are
 // merged, or the file is left. It is an operation itself.
 func (a API) VCSRestore(request RestoreRequest) (result Restored, err error) {
@@ -900,6 +908,12 @@ func (a API) Aborted() (result bool, err error) {
 // continues; a tool or a handler is aborted with the rest.
 func (a API) Abort() error {
 	return a.call.Invoke("ctx.abort", nil)
+}
+
+// Fail calls ctx.fail. Has a command end as a failure, but keeps its changes to state, which
+// returning an error would not.
+func (a API) Fail(message string) error {
+	return a.call.Invoke("ctx.fail", nil, message)
 }
 
 // Shutdown calls ctx.shutdown. Asks the frontend to exit.

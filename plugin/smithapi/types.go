@@ -171,8 +171,8 @@ type ExecOptions struct {
 	// Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file,
 	// and shows it live.
 	ForModel bool `json:"for_model,omitzero"`
-	// For a job: it has no timeout unless one is given, shows more of its output as progress, and undo
-	// follows only its start, apart from any prompt.
+	// For a job: it has no timeout unless one is given, shows more of its output as progress, and
+	// without the monitor undo follows only its start.
 	Lasting bool `json:"lasting,omitzero"`
 }
 
@@ -591,6 +591,8 @@ type OperationSummary struct {
 	Key string `json:"key,omitzero"`
 	// Why its changes may not all be known.
 	Caveat string `json:"caveat,omitzero"`
+	// The id that stands for all of its job.
+	Job string `json:"job,omitzero"`
 	// What it changed, from the working directory.
 	Paths []string `json:"paths"`
 }
@@ -785,12 +787,11 @@ type RestoreRequest struct {
 	Apply []string `json:"apply,omitzero"`
 	// Only this file or folder.
 	Path string `json:"path,omitzero"`
-	// Overwrite later edits that conflict, and cover commands' changes outside the working directory.
-	// What is overwritten is saved.
+	// Overwrite what conflicts or may be the user's. It is saved first.
 	Force bool `json:"force,omitzero"`
 	// What the restore is for.
 	Title string `json:"title,omitzero"`
-	// A name to find the restore by, even after a crash.
+	// A name to find it by. It passes over what others of that name restored.
 	Key string `json:"key,omitzero"`
 }
 
@@ -799,6 +800,8 @@ type Restored struct {
 	// The restore's own id, if it changed anything.
 	Operation string         `json:"operation,omitzero"`
 	Files     []RestoredPath `json:"files"`
+	// Folders that changed, and that stay since they can be made again.
+	Rebuildable []string `json:"rebuildable"`
 	// Operations whose changes are not all known, and why.
 	Caveats []string `json:"caveats"`
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
@@ -138,10 +139,7 @@ func TestWithNoRulesOnlyWhatUndoCannotTakeBackIsAsked(t *testing.T) {
 		"rm -rf .git":                                         "run:rm -rf .git and write:~/project/.git",
 		"cd sub; mv ../.git x":                                "run:mv ../.git x and write:~/project/.git",
 		"rm -r .g*":                                           "run:rm -r .g* and write:~/project/.git",
-		"rm -r .git/objects":                                  "run:rm -r .git/objects",
 		"rm -rf ../project":                                   "run:rm -rf ../project",
-		"true && git -C . clean -fdx":                         "run:git -C . clean -fdx",
-		"echo $(sh -c 'git stash clear')":                     "run:git stash clear",
 		"git push --force":                                    "run:git push --force",
 		"cat .env":                                            "read:~/project/.env",
 		"wc <.env":                                            "read:~/project/.env",
@@ -162,12 +160,8 @@ func TestARemovalIsJudgedByWhatItWouldRemove(t *testing.T) {
 		"cd sub; cd -; rm -rf .git":          "run:rm -rf .git" + history,
 		"rm -rf ../*":                        "run:rm -rf ../*",
 		"rm -rf $HOME/pro*/":                 "run:rm -rf $HOME/pro*/",
-		"cd '[id]' && rm -rf .g*":            "run:rm -rf .g*",
 		"find . -type f -delete":             "run:find . -type f -delete",
 		"find -delete -name x":               "run:find -delete -name x",
-		"rm .env":                            "run:rm .env",
-		"cp README .env":                     "run:cp README .env",
-		"echo B=1 >.env":                     "run:echo B=1 >.env",
 		"echo B=1 >>.env; cp -n README .env": "runs",
 		"echo >.env.test; echo >.env.new":    "runs",
 		"find . -name '*.o' -delete":         "runs",
@@ -178,6 +172,39 @@ func TestARemovalIsJudgedByWhatItWouldRemove(t *testing.T) {
 	must(t, os.Symlink("..", tr.options.Dir+"/modules/self"))
 	tr.open().judges(map[string]string{"rm -rf modules/self/": "run:rm -rf modules/self/"})
 	tr.judges(map[string]string{"rm -rf modules/*": "runs"})
+}
+
+func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
+	t.Parallel()
+	files := func() map[string]string {
+		return map[string]string{
+			".git/HEAD": "", ".git/objects/ab/cd": "", ".git/logs/HEAD": "", ".gitignore": ".env\ndata\n", ".env": "A=fake",
+			"data/big": strings.Repeat("x", limits.UndoIgnoredFileBytes+1), "data/small": "", "[id]/.git/objects/ab/cd": "",
+		}
+	}
+	lines := map[string]string{
+		"rm -r .git/objects":          "run:rm -r .git/objects",
+		"true && git -C . clean -fdx": "run:git -C . clean -fdx",
+		"cd '[id]' && rm -rf .g*":     "run:rm -rf .g*",
+	}
+	walked := newTrial(t, files())
+	walked.options.Workspace.NoSandbox = true
+	walked.open().judges(lines)
+	walked.judges(map[string]string{
+		"rm -r data": "run:rm -r data", "echo >data/big": "run:echo >data/big", "cp README data/big": "run:cp README data/big",
+		"rm data/small .env; git stash clear; git reset --hard": "runs",
+	})
+
+	withoutUndo := files()
+	withoutUndo[userSettings] = `{"undo": {"enabled": false}}`
+	off := newTrial(t, withoutUndo).open()
+	off.judges(lines)
+	off.judges(map[string]string{"rm .env": "run:rm .env", "git stash clear": "run:git stash clear", "rm -r data": "runs"})
+
+	monitored := newTrial(t, files())
+	if sandbox, err := app.CheckSandbox(monitored.options); err == nil && sandbox.Monitor {
+		monitored.open().judges(map[string]string{"rm -r data .env '[id]' .git/objects; git clean -fdx": "runs"})
+	}
 }
 
 func TestSecretsAreKeptFromSearchesAndNothingElseIs(t *testing.T) {

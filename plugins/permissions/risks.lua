@@ -1,4 +1,5 @@
 -- Commands that undo cannot take back, which are asked about whatever the rules say.
+-- The monitor sees what a command does to the project. Only without it is that guessed from the command line.
 
 local operands = require("permissions.operands")
 
@@ -6,35 +7,26 @@ local has = operands.has
 
 local risks = {}
 
+---@param smith smith
 ---@param words string[]
 ---@return string? why
-local function git_risk(words)
-  local action, detail = words[2], words[3]
+local function git_risk(smith, words)
+  local action, root, lost = words[2], smith.policy.state().root, nil
   if has(words, "^%-%-dry%-run$") then
     return nil
-  elseif action == "clean" and has(words, "^%-%a*[xX]") and not has(words, "^%-%a*n") then
-    return "deletes ignored files"
   elseif action == "push" and has(words, "^%-%-force", "^%-%a*[fd]", "^%-%-delete$", "^%-%-mirror$", "^[+:]") then
     return "overwrites or deletes history on the remote"
-  elseif action == "stash" and detail == "clear" then
-    return "discards every stash"
-  elseif action == "reflog" and detail == "expire" or action == "prune" or action == "gc" and has(words, "^%-%-prune=") then
-    return "discards what git keeps for recovery"
+  elseif action == "clean" and not has(words, "^%-%a*n") then
+    lost = smith.vcs.uncovered(root, has(words, "^%-%a*[xX]"))
+  elseif action == "restore" or action == "reset" and has(words, "^%-%-hard$")
+    or action == "checkout" and has(words, "^%-%-$", "^%-f$", "^%.$") then
+    lost = smith.vcs.uncovered(root)
+  elseif action == "prune" or action == "gc" and has(words, "^%-%-prune=") then
+    lost = smith.vcs.uncovered(root .. "/.git", true)
+  elseif action == "stash" and words[3] == "clear" or action == "reflog" and words[3] == "expire" then
+    lost = smith.vcs.uncovered(root .. "/.git/logs", true)
   end
-end
-
----Reports whether a path is a file of secrets that undo has no copy of, since it is ignored.
----@param smith smith
----@param path string
----@return boolean
-local function only_copy(smith, path)
-  local decision = smith.policy.check("read", path)
-  if decision.path ~= path or not operands.is_secret(smith, decision) then
-    return false
-  end
-  local dir, name = path:match("^(.*/)(.*)$")
-  local listed = smith.search.find { path = dir, glob = name, max_depth = 1 }
-  return listed ~= nil and #listed.paths == 0
+  return lost and "may destroy " .. lost
 end
 
 ---@param smith smith
@@ -46,14 +38,14 @@ local function removal_risk(smith, part)
   local root = #removed > 0 and smith.policy.state().root
   local why
   for _, path in ipairs(removed) do
+    -- The sandbox guards a part of .git, so without a grant these two would only half succeed.
     if path == root .. "/.git" then
       return "removes the project's git history", "write:" .. path
-    elseif recursive and path:sub(1, #root + 1) == root .. "/" and (path .. "/"):find("/%.git/") and not path:find("/%.git/rebase%-") then
-      why = "removes git history"
     elseif recursive and (path == "/" or (root .. "/"):sub(1, #path + 1) == path .. "/") then
       why = "removes the whole project"
-    elseif not why and part.words[1] ~= "mv" and only_copy(smith, path) then
-      why = "removes " .. path
+    elseif not why and part.words[1] ~= "mv" then
+      local lost = smith.vcs.uncovered(path, true)
+      why = lost and "removes " .. lost
     end
   end
   return why
@@ -67,12 +59,14 @@ end
 function risks.lasting(smith, part)
   for _, word in ipairs(operands.replaced(part)) do
     local path = operands.locate(smith, part, word).path
-    if only_copy(smith, path) then
-      return "overwrites " .. path
+    local info = smith.fs.stat(path)
+    local lost = info and info.type == "file" and smith.vcs.uncovered(path, true)
+    if lost then
+      return "overwrites " .. lost
     end
   end
   if part.words[1] == "git" then
-    return git_risk(part.words)
+    return git_risk(smith, part.words)
   end
   return removal_risk(smith, part)
 end

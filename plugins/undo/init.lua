@@ -15,7 +15,7 @@ return function(smith)
   smith.register_command {
     name = "undo",
     description = "Take back the last prompt and its changes, or restore one path",
-    argument_hint = "[--force] [PATH]",
+    argument_hint = "[--force] [--skip | PATH]",
     handler = lazy("rewind", "undo"),
     complete = lazy("rewind", "complete"),
   }

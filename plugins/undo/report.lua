@@ -47,6 +47,19 @@ function report.whole(result)
   return #result.caveats == 0
 end
 
+---Makes a partial restore a failure, so that a script sees it in the exit code.
+---@param ctx smith.Context
+---@param whole boolean
+---@param text string
+---@return string output
+function report.outcome(ctx, whole, text)
+  if whole then
+    return text
+  end
+  ctx.fail(text)
+  return ""
+end
+
 ---Lists what a restore did, and what it could not.
 ---@param result smith.Restored
 ---@param again string the way to force it
@@ -64,6 +77,7 @@ function report.restored(result, again)
   section(lines, "Files:", done)
   section(lines, "Files that changed while a command ran:", presumed)
   lines[1] = lines[1] or "No file was changed."
+  section(lines, "Changed, and left as they are since they can be made again:", result.rebuildable)
   section(lines, "Conflicts, left as they are (" .. again .. " overwrites them, and keeps a copy):", conflicts)
   section(lines, "Could not be restored:", left)
   section(lines, "Not known in full, so perhaps not restored:", result.caveats)

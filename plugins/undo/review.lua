@@ -76,8 +76,9 @@ local function rows(ctx, filter, all)
   end
   for i = #operations, 1, -1 do
     local operation = operations[i]
-    local turn = turns[operation.id]
-    local call = (turn and turn.calls[operation.id] or operation.kind) .. " " .. operation.target
+    local id = operation.job or operation.id
+    local turn = turns[id]
+    local call = (turn and turn.calls[id] or operation.kind) .. " " .. operation.target
     local prompt = turn and turn.prompt and turn.prompt.id .. " " .. report.excerpt(turn.text) or smith.time.format(operation.time):sub(1, 10)
     local words = table.concat({ operation.id, call, turn and turn.text or "", table.concat(operation.paths, " ") }, " ")
     if #found < MAX_ROWS and (#operation.paths > 0 or operation.caveat) and words:lower():find(filter:lower(), 1, true) then

@@ -21,6 +21,7 @@ local moving = false
 ---@field leaf? string where the conversation was, if it was rewound
 ---@field text? string the prompt that was put in the editor
 ---@field mark? string
+---@field partial? boolean set while some of the prompt is left to undo
 
 ---@return { count: integer, stack: undo.Undone[] }
 local function undone()
@@ -126,15 +127,18 @@ function rewind.restore(ctx, request, mark)
     return nil, err
   end
   local text, operations = report.restored(result, "adding --force"), restores(request.key)
+  local whole = report.whole(result)
+  mark = whole and mark or nil -- so that the same command tries again
   if #operations > 0 then
-    tell_model(operations, "The user asked for files to be restored to an earlier state, with " .. request.title .. ".\n" .. text, { mark = mark })
+    local news = "The user asked for files to be restored to an earlier state, with " .. request.title .. ".\n"
+    tell_model(operations, news .. text, { mark = mark })
     remember(ctx, { key = request.key, mark = mark })
     text = text .. "\n/redo reverses this."
-  elseif mark and report.whole(result) then
+  elseif mark then
     tell_model({}, "The user has taken back your last change to " .. request.path .. " themselves.", { mark = mark })
     text = "It is already as it was before the last prompt that changed it. Again goes further back."
   end
-  return text
+  return report.outcome(ctx, whole, whole and text or "Not everything was restored.\n" .. text)
 end
 
 ---Restores a path to before the last prompt that changed it, and that it has not been undone for.
@@ -176,16 +180,76 @@ local function ran_commands(operations)
   return false
 end
 
+---Says how far a prompt has been undone.
+---@param ctx smith.Context
+---@param item undo.Undone
+---@param turn undo.Turn
+---@param result smith.Restored
+local function describe_undo(ctx, item, turn, result)
+  local heading = item.partial and 'Rewound the conversation to before "%s", but not all that it did is undone.'
+    or 'Undid "%s".'
+  local lines = { heading:format(item.text) .. " /redo reverses this.", report.restored(result, "/undo --force") }
+  if ran_commands(turn.operations) then
+    lines[#lines + 1] = "What its commands did outside the project or on the network stays."
+  end
+  if item.partial then
+    lines[#lines + 1] = "/undo tries again, and /undo --skip leaves the rest and goes further back."
+  end
+  return report.outcome(ctx, not item.partial, table.concat(lines, "\n"))
+end
+
+---@param item undo.Undone
+---@param turn undo.Turn
+---@param result smith.Restored
+local function note_what_is_left(item, turn, result)
+  timeline.add_unrecorded(result.caveats, turn.unrecorded)
+  item.partial = not report.whole(result) or nil
+end
+
+---Finds the undo that led to where the conversation is, if it was partial.
+---@param ctx smith.Context
+---@param stack undo.Undone[]
+---@return undo.Undone?
+local function unfinished_undo(ctx, stack)
+  for i = #stack, 1, -1 do
+    if stack[i].leaf then
+      return stack[i].partial and stack[i].prompt == timeline.last_prompt(ctx) and stack[i] or nil
+    end
+  end
+end
+
+---@param ctx smith.Context
+---@param stack undo.Undone[]
+---@param item undo.Undone one of the stack's
+---@param force boolean
+local function undo_again(ctx, stack, item, force)
+  local turn = assert(timeline.turns(ctx, item.leaf)())
+  local result, err = smith.vcs.restore { revert = turn.operations, force = force, key = item.key, title = "/undo" }
+  if not result then
+    return nil, err
+  end
+  item.operations = timeline.extend(item.operations or {}, { result.operation })
+  note_what_is_left(item, turn, result)
+  save(stack)
+  return describe_undo(ctx, item, turn, result)
+end
+
 ---@param args string
 ---@param ctx smith.Context
 function rewind.undo(args, ctx)
   local path, force = rewind.parse(args)
+  local skip = path == "--skip"
   if not ctx.is_idle() then
     return nil, BUSY
-  elseif path ~= "" then
+  elseif path ~= "" and not skip then
     return undo_path(ctx, path, force)
   end
   ctx.abandon()
+  local stack = undone().stack
+  local unfinished = not skip and unfinished_undo(ctx, stack)
+  if unfinished then
+    return undo_again(ctx, stack, unfinished, force)
+  end
   local turn = timeline.turns(ctx)()
   if not turn or not turn.prompt then
     return nil, "there is no prompt to undo"
@@ -196,15 +260,10 @@ function rewind.undo(args, ctx)
   if not result then
     return nil, err
   end
+  note_what_is_left(item, turn, result)
   remember(ctx, item)
   smith.ui.set_editor_text(turn.text)
-  timeline.add_unrecorded(result.caveats, turn.unrecorded)
-  local heading = report.whole(result) and 'Undid "%s".' or 'Rewound the conversation to before "%s", but not all that it did is undone.'
-  local lines = { heading:format(item.text) .. " /redo reverses this.", report.restored(result, "/redo, then /undo --force") }
-  if ran_commands(turn.operations) then
-    lines[3] = "Whatever its commands did in ignored folders, in git's index and branches, outside the project or on the network stays."
-  end
-  return table.concat(lines, "\n")
+  return describe_undo(ctx, item, turn, result)
 end
 
 ---@param args string
@@ -228,23 +287,26 @@ function rewind.redo(args, ctx)
   elseif item.prompt ~= timeline.last_prompt(ctx) then
     return nil, "a prompt has followed the last undo; /tree goes back to the branch that was left, files and all"
   else
-    operations = item.operations or {}
+    operations = timeline.extend(restores(item.key), item.operations) -- a crash may have cut off a second try
   end
   local result, err = restore_and_move(ctx, { revert = operations, force = force, title = "/redo" }, item.leaf)
   if not result then
     return nil, err
   end
   local text = report.restored(result, "/history revert --force " .. (operations[1] or ""))
+  local whole = report.whole(result)
   forget_last()
   if not item.leaf then
-    tell_model({ result.operation }, "The user reversed their last restore of files.\n" .. text, { mark = item.mark, redone = true })
-    return (report.whole(result) and "Reversed the last restore.\n" or "The last restore is not wholly reversed.\n") .. text
+    local news = "The user reversed their last restore of files.\n"
+    tell_model({ result.operation }, news .. text, { mark = item.mark, redone = true })
+    local heading = whole and "Reversed the last restore.\n" or "The last restore is not wholly reversed.\n"
+    return report.outcome(ctx, whole, heading .. text)
   end
   if report.excerpt(smith.ui.get_editor_text() or "") == item.text then
     smith.ui.set_editor_text("")
   end
-  local heading = report.whole(result) and 'Redid "%s".' or 'Returned the conversation to after "%s", but not all of its files.'
-  return heading:format(item.text) .. "\n" .. text
+  local heading = whole and 'Redid "%s".' or 'Returned the conversation to after "%s", but not all of its files.'
+  return report.outcome(ctx, whole, heading:format(item.text) .. "\n" .. text)
 end
 
 ---Offers the paths that the last prompt changed.

@@ -8,7 +8,7 @@ local timeline = {}
 -- Most prompts fit in a page or two, so /undo reads little of a long session.
 local PAGE = 100
 
-local UNRECORDED_COMMAND = "a command in the background, or run without undo: its changes were not recorded with the prompt; see /history all"
+local UNRECORDED_COMMAND = "a command that ran without undo: its changes were not recorded with the prompt"
 
 ---@class undo.Turn
 ---@field prompt? smith.Entry absent for what came before the first prompt
@@ -91,11 +91,12 @@ local function unfinished_calls(ctx)
   return calls
 end
 
----Goes through the prompts of the current branch, newest first.
+---Goes through the prompts of a branch, newest first.
 ---@param ctx smith.Context
+---@param from? string the leaf by default
 ---@return fun(): undo.Turn?
-function timeline.turns(ctx)
-  local entries, unfinished = backwards(ctx), unfinished_calls(ctx)
+function timeline.turns(ctx, from)
+  local entries, unfinished = backwards(ctx, from), from and {} or unfinished_calls(ctx)
   return function()
     local turn = { text = "", operations = {}, calls = {}, unrecorded = {}, marks = {} }
     local calls = unfinished -- newest first
@@ -124,7 +125,7 @@ function timeline.turns(ctx)
   end
 end
 
----Adds a caveat for each tool that acted where undo does not look: a job, an MCP tool, or any with undo off.
+---Adds a caveat for each tool that acted where undo does not look: an MCP tool, or any with undo off.
 ---@param caveats string[]
 ---@param tools string[]
 function timeline.add_unrecorded(caveats, tools)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,7 @@ func (h *Host) runCommand(ctx context.Context, generation Generation, command se
 	}
 	finished := scope.finish(abortError(ctx, "/"+command.Name, err))
 	finished.Text, finished.Next = result.Text, result.Next
+	finished.Error = cmp.Or(finished.Error, result.Failure)
 	finished.Exit, finished.Reloaded = result.Exit, result.Reloaded
 	// A plugin that vetoes a switch of sessions cancels the command too.
 	finished.Aborted = err != nil && ctx.Err() != nil || errors.Is(err, context.Canceled)

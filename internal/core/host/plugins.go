@@ -83,6 +83,8 @@ type CommandResult struct {
 	Text           string
 	Next           *session.Successor
 	Exit, Reloaded bool
+	// Failure, unlike an error, fails the command and keeps its changes to state.
+	Failure string
 }
 
 // Round describes the request that is about to be made.

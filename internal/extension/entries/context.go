@@ -146,6 +146,10 @@ func contextEntries() []api.Entry {
 				"handler is aborted with the rest.",
 		},
 		{
+			Name: "ctx.fail", Params: []string{"message"}, Func: extension.Fail,
+			Doc: "Has a command end as a failure, but keeps its changes to state, which returning an error would not.",
+		},
+		{
 			Name: "ctx.shutdown", Doc: "Asks the frontend to exit.",
 			Func: extension.Exit,
 		},

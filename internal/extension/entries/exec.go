@@ -38,7 +38,7 @@ type ExecOptions struct {
 	Timeout  float64           `json:"timeout,omitempty" doc:"Seconds until the command is ended."`
 	OnOutput api.Func          `json:"on_output,omitzero" type:"fun(data: string, stream: 'stdout'|'stderr')" doc:"Gets the output as it comes."`
 	ForModel bool              `json:"for_model,omitempty" doc:"Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live."`
-	Lasting  bool              `json:"lasting,omitempty" doc:"For a job: it has no timeout unless one is given, shows more of its output as progress, and undo follows only its start, apart from any prompt."`
+	Lasting  bool              `json:"lasting,omitempty" doc:"For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start."`
 }
 
 // ExecResult is the end of a command.

@@ -125,6 +125,10 @@ func (t *jobs) find(id string) (*job, error) {
 func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
 	g := extension.Of(c)
 	title := plain.Excerpt(spec.Title, limits.JobTitleChars)
+	joinUndo, err := c.Workspace.Undo.Job(c.Ctx, c.Scope, title)
+	if err != nil {
+		return 0, err
+	}
 	j := &job{info: Job{Title: title}}
 	admitted := make(chan struct{}) // the job waits for its id
 	defer close(admitted)
@@ -135,7 +139,7 @@ func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
 		defer releaseRun()
 		<-admitted
 		j.Scope = scope
-		run := g.NewCall(ctx, j, &api.Work{})
+		run := g.NewCall(joinUndo(ctx), j, &api.Work{})
 		run.Callers = c.Callers
 		return j.run(run, spec.Run)
 	})

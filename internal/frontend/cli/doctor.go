@@ -162,6 +162,15 @@ func (d *diagnosis) writeSandbox(f *form) {
 	for _, grant := range s.Grants {
 		f.rows("allowed", string(grant.Rule))
 	}
+	switch {
+	case s.Monitor:
+		f.rows("undo", "the monitor sees each change that a command makes")
+	case s.NoMonitor != "":
+		f.rows("undo", "walks the project around each command, which is slower and covers less",
+			"the monitor cannot run: "+s.NoMonitor)
+	default:
+		f.rows("undo", "off")
+	}
 }
 
 // noteIfMissing adds a note to a path that does not exist.

@@ -9,3 +9,6 @@ func renameExclusive(dir int, from, to string) error {
 }
 
 func descendAtOnce(string) (dir int, ok bool) { return -1, false }
+
+// makePipe fails, since macOS cannot make one in an open directory.
+func makePipe(int, string) error { return unix.ENOTSUP }

@@ -15,3 +15,5 @@ func descendAtOnce(path string) (dir int, ok bool) {
 	dir, err := unix.Openat2(unix.AT_FDCWD, "/"+path, &how)
 	return dir, err == nil
 }
+
+func makePipe(dir int, name string) error { return unix.Mkfifoat(dir, name, 0o600) }

@@ -16,7 +16,9 @@ import (
 // ReadFile returns one of git's small files without the blanks around it, or ""
 // if it cannot. It neither blocks on a FIFO nor reads without end, since a
 // command may have put anything there. It follows symlinks, as git does.
-func ReadFile(path string) string {
+func ReadFile(path string) string { return readUpTo(path, limits.GitFileBytes) }
+
+func readUpTo(path string, size int64) string {
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return ""
@@ -25,7 +27,7 @@ func ReadFile(path string) string {
 	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	data, _ := io.ReadAll(io.LimitReader(f, limits.GitFileBytes))
+	data, _ := io.ReadAll(io.LimitReader(f, size))
 	return strings.TrimSpace(string(data))
 }
 

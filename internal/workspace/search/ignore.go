@@ -88,12 +88,6 @@ func parseIgnoreRule(line string) (rule ignoreRule, ok bool) {
 
 // ignoreFilesAbove returns the chain that the root inherits.
 func ignoreFilesAbove(tree Tree) *ignoreFile {
-	hasIn := func(dir string) func(string) bool {
-		return func(name string) bool {
-			_, err := os.Lstat(filepath.Join(dir, name))
-			return err == nil
-		}
-	}
 	dirs := []string{tree.Root}
 	for dir := tree.Root; !hasIn(dir)(".git") && !hasIn(dir)(".jj"); {
 		if dir == "/" {
@@ -115,4 +109,24 @@ func readSmall(path string) string {
 		return ""
 	}
 	return files.Head(path, limits.IgnoreFileBytes)
+}
+
+// IgnoresAllIn reports whether a folder under the tree's root is ignored, or ignores whatever is put in it.
+func (t Tree) IgnoresAllIn(dir string) bool {
+	chain, at := ignoreFilesAbove(t), withSlash(t.Root)
+	for name := range strings.SplitSeq(dir[len(at):]+"/any\x01name", "/") {
+		chain = chain.below(t, at, hasIn(at))
+		if chain.ignores(Entry{Path: at + name, Name: name, Type: os.ModeDir}) {
+			return true
+		}
+		at += name + "/"
+	}
+	return false
+}
+
+func hasIn(dir string) func(string) bool {
+	return func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	}
 }

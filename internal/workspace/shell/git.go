@@ -2,6 +2,7 @@ package shell
 
 import (
 	"crypto/rand"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 )
 
@@ -32,26 +34,32 @@ func withoutUsersOwn(absent []string, began time.Time) []string {
 	})
 }
 
-// disarmGit deals with the git files that have appeared during a command,
+// disarmer shows the files that it moves to the command's observer, if there is one, so that undo takes that back too.
+type disarmer struct{ observer monitor.Observer }
+
+// disarm deals with the git files that have appeared during a command,
 // before git outside the sandbox can obey them. It deletes nothing.
-func disarmGit(absent []string) (denials []Denial) {
+func (d disarmer) disarm(absent []string) (denials []Denial) {
 	for _, path := range absent {
 		info, err := os.Lstat(path)
 		if err != nil {
 			continue
 		}
 		if info.IsDir() && filepath.Base(path) == ".git" {
-			denials = append(denials, disarmRepository(path)...)
+			denials = append(denials, d.disarmRepository(path)...)
 		} else {
-			denials = append(denials, setAside(path))
+			denials = append(denials, d.setAside(path))
 		}
 	}
 	return denials
 }
 
-func setAside(path string) Denial {
+func (d disarmer) setAside(path string) Denial {
 	aside := path + ".denied-" + rand.Text()[:6]
 	outcome := "it was renamed to " + filepath.Base(aside)
+	if d.observer != nil {
+		_ = d.observer.Changing(new(monitor.Call), monitor.Change{Kind: monitor.Move, Path: path, To: aside})
+	}
 	if err := os.Rename(path, aside); err != nil {
 		outcome = "tell the user, since it could not be moved away: " + err.Error()
 	}
@@ -64,9 +72,9 @@ const harmlessSetting = `(?i)^\s*(?:\[(?:core|user|extensions|remote "[\w./-]+"|
 	`objectformat|refstorage|name|email|url|fetch|remote|merge) *=[^\\\r]*)?\s*$`
 
 // disarmRepository leaves a new repository its history, and nothing that runs a program.
-func disarmRepository(dir string) []Denial {
+func (d disarmer) disarmRepository(dir string) []Denial {
 	armed := append([]string{dir + "/commondir", dir + "/config.worktree", dir + "/modules"}, hooksIn(dir+"/hooks")...)
-	denials := append(disarmGit(armed), disarmConfig(dir+"/config")...)
+	denials := append(d.disarm(armed), d.disarmConfig(dir+"/config")...)
 	for i := range denials {
 		denials[i].Rule = policy.Rule("write:" + dir)
 	}
@@ -87,13 +95,16 @@ func hooksIn(dir string) (hooks []string) {
 	return hooks
 }
 
-func disarmConfig(path string) []Denial {
+func (d disarmer) disarmConfig(path string) []Denial {
 	kept := harmlessLines(files.Head(path, limits.GitFileBytes))
 	if info, err := files.Stat(path); err != nil || info.Type == "file" && info.Size == int64(len(kept)) {
 		return nil
 	}
-	denial := setAside(path)
-	if files.Put(path, 0, files.Node{Mode: syscall.S_IFREG | 0o644, Data: kept}, nil) == nil {
+	content := func(w io.Writer) error { _, err := w.Write(kept); return err }
+	err := files.Stage(path, files.Node{Mode: syscall.S_IFREG | 0o644, Content: content}, true)
+	defer files.RemoveStaged(path)
+	denial := d.setAside(path)
+	if err == nil && files.Install(path, false) == nil {
 		denial.Reason += ", and a copy with only its plain settings took its place"
 	}
 	return []Denial{denial}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/internal/workspace/undo"
@@ -63,7 +64,7 @@ type Shell struct {
 
 // New returns at once. The sandbox is made ready a moment later.
 func New(c Config) *Shell {
-	c.Sandbox.NoMonitor = true
+	c.Sandbox.NoMonitor = c.Sandbox.NoMonitor || c.Undo == nil
 	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), caches: &caches{installed: map[string]bool{}}}
 	if c.Shared != nil {
 		s.sandbox, s.caches = c.Shared.sandbox, c.Shared.caches
@@ -134,26 +135,65 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	record := s.config.Undo.Command
 	if c.Lasting {
-		record = s.config.Undo.Job
 		// A repository that appears in all that time is likelier the user's.
-		confinement.Absent = slices.DeleteFunc(confinement.Absent, func(path string) bool { return filepath.Base(path) == ".git" })
+		isRepository := func(path string) bool { return filepath.Base(path) == ".git" }
+		confinement.Absent = slices.DeleteFunc(confinement.Absent, isRepository)
 	}
-	settle, err := record(ctx, work, session.Effect{Kind: undo.Exec, Target: cmp.Or(c.Line, policy.Quote(c.Argv...))})
+	recording, err := s.config.Undo.Command(ctx, work, s.describe(work, c, confinement))
 	if err != nil {
 		return Result{}, err
 	}
-	result, err := s.execute(ctx, work, c, process, confinement)
-	switch {
-	case errors.Is(err, sandbox.ErrNotStarted):
-		settle(session.NotApplied)
-	case err != nil && !errors.Is(err, ErrStopped):
-		settle(session.Unknown)
-	default:
-		settle(session.Applied)
+	result, err := s.execute(ctx, work, c, launch{process, confinement, recording.Observer})
+	evidence := session.Applied
+	if errors.Is(err, sandbox.ErrNotStarted) {
+		evidence = session.NotApplied
+	} else if err != nil && !errors.Is(err, ErrStopped) {
+		evidence = session.Unknown
+	}
+	if refusal := recording.End(evidence); refusal != nil {
+		result.Denials = []Denial{{Reason: strings.TrimPrefix(refusal.Error(), "denied: ")}} // which explains the rest
 	}
 	return result, err
+}
+
+// WithoutUndo is the rule that lets a command destroy what undo cannot save.
+const WithoutUndo policy.Rule = "run:without-undo"
+
+// describe tells undo of a command.
+func (s *Shell) describe(work Work, c Command, confinement *policy.Confinement) undo.Command {
+	described := undo.Command{
+		Intent:    session.Effect{Kind: undo.Exec, Target: cmp.Or(c.Line, policy.Quote(c.Argv...))},
+		Monitored: !confinement.Off && s.hasMonitor(), Lasting: c.Lasting,
+		Permit: func(ctx context.Context, why string) error {
+			return s.config.Policy.Request(ctx, work, why, WithoutUndo)
+		},
+	}
+	for _, zone := range confinement.Zones {
+		if zone.Shared || zone.User != "" {
+			described.Scratch = append(described.Scratch, zone.Path)
+		}
+	}
+	return described
+}
+
+func (s *Shell) hasMonitor() bool {
+	mechanisms, _ := s.sandbox.Mechanisms()
+	return mechanisms.Monitor
+}
+
+// Monitored reports whether a command that started now would run under the monitor.
+func (s *Shell) Monitored() bool {
+	p := s.config.Policy
+	return s.config.Executor == nil && (!p.Off() || p.ReadOnly()) && s.hasMonitor()
+}
+
+// launch is a process, and what it runs under.
+type launch struct {
+	sandbox.Process
+	confinement *policy.Confinement
+	// observer is nil without the monitor.
+	observer monitor.Observer
 }
 
 func (s *Shell) process(c Command) (sandbox.Process, error) {
@@ -186,7 +226,8 @@ func (s *Shell) process(c Command) (sandbox.Process, error) {
 // ErrStopped marks a command that ran until its caller had it ended.
 var ErrStopped = errors.New("the command was stopped")
 
-func (s *Shell) execute(parent context.Context, work Work, c Command, p sandbox.Process, confinement *policy.Confinement) (Result, error) {
+func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) (Result, error) {
+	confinement := p.confinement
 	if err := parent.Err(); err != nil {
 		return Result{}, fmt.Errorf("%w: %w", sandbox.ErrNotStarted, err)
 	}
@@ -203,11 +244,11 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p sandbox.
 	out := newCapture(c, s.config.OutputDir, secrets, stop)
 	p.Stdout, p.Stderr = out.writers()
 	began := time.Now()
-	exit, err := s.spawn(ctx, p, confinement)
+	exit, err := s.spawn(ctx, p)
 	result := Result{Exit: exit}
 	result.Stdout, result.Stderr = out.finish()
 	if !confinement.Off {
-		result.Denials = disarmGit(withoutUsersOwn(confinement.Absent, began))
+		result.Denials = disarmer{p.observer}.disarm(withoutUsersOwn(confinement.Absent, began))
 		for _, denial := range result.Denials {
 			policy.Warn(work, denial.Reason) // the file may be the user's own, made meanwhile
 		}
@@ -225,11 +266,11 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p sandbox.
 }
 
 // spawn runs a process to its end. That ctx ends it is no error.
-func (s *Shell) spawn(ctx context.Context, p sandbox.Process, confinement *policy.Confinement) (sandbox.Exit, error) {
+func (s *Shell) spawn(ctx context.Context, p launch) (sandbox.Exit, error) {
 	if s.config.Executor == nil {
-		return s.sandbox.Execute(ctx, p, confinement, nil)
+		return s.sandbox.Execute(ctx, p.Process, p.confinement, p.observer)
 	}
-	exit, err := s.config.Executor(ctx, p)
+	exit, err := s.config.Executor(ctx, p.Process)
 	if errors.Is(err, ctx.Err()) {
 		err = nil
 	}

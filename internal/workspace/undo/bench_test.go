@@ -42,7 +42,7 @@ func BenchmarkTree(b *testing.B) {
 				})
 			}
 			measure("first snapshot", func(int) {
-				_ = os.Remove(p.config.Path)
+				_ = os.Remove(p.segment())
 				p.command(func() {})
 			})
 			p.command(func() {})

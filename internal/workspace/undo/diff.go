@@ -36,18 +36,16 @@ type side struct {
 	version
 }
 
-func (s side) content(ctx context.Context) (data []byte, err error) {
-	if !s.hasContent() {
+func (s side) content() ([]byte, error) {
+	if !s.isCopied() {
 		return nil, nil
 	}
-	err = s.log.locked(ctx, func() error {
-		data, err = s.log.pack.content(s.Hash)
-		return err
-	})
-	return data, err
+	s.log.mu.RLock()
+	defer s.log.mu.RUnlock()
+	return s.log.content(s.Hash)
 }
 
-// differ builds a [Diff] of bounded size.
+// differ builds a [Diff] of limited size.
 type differ struct {
 	Diff
 	log     *Log
@@ -56,10 +54,10 @@ type differ struct {
 }
 
 // add compares two versions. If rebase is given, it turns the first's content into what is compared.
-func (d *differ) add(ctx context.Context, name string, from, to side, rebase func([]byte) []byte) {
+func (d *differ) add(name string, from, to side, rebase func([]byte) []byte) {
 	f := FileDiff{Path: d.log.show(name, cmp.Or(to.version, from.version)), Status: "modified"}
 	switch {
-	case from.version == to.version && to.Gap == 0:
+	case from.version == to.version && to.missing() == 0:
 		return
 	case !from.exists():
 		f.Status = "added"
@@ -68,8 +66,8 @@ func (d *differ) add(ctx context.Context, name string, from, to side, rebase fun
 	case from.Mode != to.Mode:
 		f.Note = fmt.Sprintf("mode %o became %o", from.Mode, to.Mode)
 	}
-	before, beforeErr := from.content(ctx)
-	after, afterErr := to.content(ctx)
+	before, beforeErr := from.content()
+	after, afterErr := to.content()
 	if rebase != nil {
 		before = rebase(before)
 		if f.Status == "modified" && f.Note == "" && slices.Equal(before, after) {
@@ -79,10 +77,13 @@ func (d *differ) add(ctx context.Context, name string, from, to side, rebase fun
 	old, updated := files.Text(before), files.Text(after)
 	why, err := cmp.Or(from.Gap, to.Gap), cmp.Or(beforeErr, afterErr)
 	switch {
+	case why == byIdentity && from.Hash == to.Hash:
 	case why != 0:
 		f.Note = why.String()
 	case err != nil:
 		f.Note = err.Error()
+	case gitPathOf(name).dir != "" && !gitPathOf(name).runsPrograms():
+		f.Note = "git's own state"
 	case !d.mayRead(d.log.path(name)):
 		f.Note = "it may hold secrets, so it is not shown"
 	case strings.ContainsRune(old, 0) || strings.ContainsRune(updated, 0):
@@ -101,34 +102,42 @@ func (d *differ) add(ctx context.Context, name string, from, to side, rebase fun
 
 // Diff describes a span. Contents show only where mayRead allows.
 func (l *Log) Diff(ctx context.Context, span Span, mayRead func(path string) bool) (Diff, error) {
-	ways, caveats, err := l.ways(ctx, span)
-	d := differ{Diff: Diff{Caveats: caveats}, log: l, mayRead: mayRead}
-	for _, name := range slices.Sorted(maps.Keys(ways)) {
-		d.add(ctx, name, side{l, ways[name].start()}, side{l, ways[name].end()}, nil)
+	r, err := l.route(ctx, span)
+	d := differ{Diff: Diff{Caveats: r.caveats}, log: l, mayRead: mayRead}
+	for _, name := range slices.Sorted(maps.Keys(r.ways)) {
+		if r.shows(name) && ctx.Err() == nil {
+			d.add(name, side{l, r.ways[name].start()}, side{l, r.ways[name].end()}, nil)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.rebuildable)) {
+		d.Files = append(d.Files, FileDiff{Path: l.show(name, version{}) + "/", Status: "modified", Note: rebuildable.String()})
 	}
 	return d.Diff, cmp.Or(err, ctx.Err())
 }
 
 // Interdiff describes how what some operations of another log (or of this one)
 // did differs from what ids did, leaving out how their starting points differ.
-func (l *Log) Interdiff(ctx context.Context, ids []string, other *Log, otherIDs []string, mayRead func(path string) bool) (Diff, error) {
-	first, firstCaveats, firstErr := l.ways(ctx, Span{Apply: ids})
-	second, secondCaveats, secondErr := other.ways(ctx, Span{Apply: otherIDs})
-	d := differ{Diff: Diff{Caveats: append(firstCaveats, secondCaveats...)}, log: l, mayRead: mayRead}
+func (l *Log) Interdiff(
+	ctx context.Context, ids []string, other *Log, otherIDs []string, mayRead func(path string) bool,
+) (Diff, error) {
+	first, firstErr := l.route(ctx, Span{Apply: ids})
+	second, secondErr := other.route(ctx, Span{Apply: otherIDs})
+	d := differ{Diff: Diff{Caveats: append(first.caveats, second.caveats...)}, log: l, mayRead: mayRead}
 	both := map[string]way{}
-	maps.Copy(both, first)
-	maps.Copy(both, second)
+	maps.Copy(both, first.ways)
+	maps.Copy(both, second.ways)
 	for _, name := range slices.Sorted(maps.Keys(both)) {
-		a, b := first[name], second[name]
+		a, b := first.ways[name], second.ways[name]
 		switch {
+		case gitPathOf(name).dir != "": // two runs never make the same commits
 		case a == nil:
-			d.add(ctx, name, side{other, b.start()}, side{other, b.end()}, nil)
+			d.add(name, side{other, b.start()}, side{other, b.end()}, nil)
 		case b == nil:
-			d.add(ctx, name, side{l, a.end()}, side{l, a.start()}, nil)
+			d.add(name, side{l, a.end()}, side{l, a.start()}, nil)
 		default:
-			d.add(ctx, name, side{l, a.end()}, side{other, b.end()}, func(result []byte) []byte {
-				base, _ := side{l, a.start()}.content(ctx)
-				onto, _ := side{other, b.start()}.content(ctx)
+			d.add(name, side{l, a.end()}, side{other, b.end()}, func(result []byte) []byte {
+				base, _ := side{l, a.start()}.content()
+				onto, _ := side{other, b.start()}.content()
 				if rebased, err := merge(base, onto, result); err == nil && a.start().exists() && b.start().exists() {
 					return rebased
 				}
@@ -147,20 +156,28 @@ type Revision struct {
 }
 
 // Evolog lists the changes to a file or folder, newest first.
-func (l *Log) Evolog(ctx context.Context, path string, limit int, mayRead func(path string) bool) ([]Revision, error) {
+func (l *Log) Evolog(ctx context.Context, path string, limit int, mayRead func(string) bool) ([]Revision, error) {
 	var changes []change
 	err := l.view(ctx, func() error {
-		for _, c := range slices.Backward(l.changes) {
-			if len(changes) < limit && policy.Within(l.path(c.Path), path) {
-				changes = append(changes, c)
+		later := map[string]change{}
+		for _, c := range slices.Backward(l.history().changes) {
+			if len(changes) >= limit || !policy.Within(l.path(c.Path), path) || gitPathOf(c.Path).dir != "" {
+				continue
 			}
+			c.Before, c.After = l.resolve(c.Before), l.resolve(c.After)
+			// What lies between one change and the next was done outside smith.
+			if next, found := later[c.Path]; found && next.Before != c.After && next.Before.Gap+c.After.Gap == 0 {
+				changes = append(changes, change{Path: c.Path, Time: next.Time, Before: c.After, After: next.Before})
+			}
+			changes, later[c.Path] = append(changes, c), c
 		}
+		changes = changes[:min(len(changes), limit)]
 		return nil
 	})
 	d := differ{log: l, mayRead: mayRead}
 	var revisions []Revision
 	for _, c := range changes {
-		d.add(ctx, c.Path, side{l, c.Before}, side{l, c.After}, nil)
+		d.add(c.Path, side{l, c.Before}, side{l, c.After}, nil)
 		if len(d.Files) > len(revisions) { // it adds nothing for equal versions
 			revisions = append(revisions, Revision{d.Files[len(revisions)], c.Time, c.By})
 		}

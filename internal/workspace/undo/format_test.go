@@ -2,7 +2,6 @@ package undo_test
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,8 +14,8 @@ func TestALogOfTheFirstFormatIsUndone(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	sample, err := os.ReadFile("testdata/format1.undo")
 	p.must(err)
-	p.must(os.MkdirAll(filepath.Dir(p.config.Path), 0o700))
-	p.must(os.WriteFile(p.config.Path, sample, 0o600))
+	p.must(os.MkdirAll(p.config.Store, 0o700))
+	p.must(os.WriteFile(p.config.Store+"/p.undo", sample, 0o600))
 	for name, text := range map[string]string{"kept": "new", "made": "made"} {
 		p.put(name, text)
 		p.must(os.Chmod(p.path(name), 0o644))

@@ -4,83 +4,174 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"errors"
-	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
-// To the log, a move is a deletion and a creation. If only the creation were
-// taken back, the file would be gone from the project, and left in the log alone.
+// To the log, a move is a deletion and a creation. If only the creation were taken back, the file would be gone from
+// the project, and left in the log alone.
 
 // stranded holds the contents that cannot go back to where they came from, each with the reason to keep it.
 type stranded map[hash]string
 
 func (s stranded) add(v version, why string) {
-	if v.hasContent() && v.Hash != sha256.Sum256(nil) && s[v.Hash] == "" {
+	if v.Hash != (hash{}) && v.Hash != sha256.Sum256(nil) && s[v.Hash] == "" {
 		s[v.Hash] = why
 	}
 }
 
 func heldBy(shown string) string { return "it holds what " + shown + " held" }
 
-// spareMoved takes out of a plan whatever would do away with a file that cannot go back to where it was moved from.
-func (l *Log) spareMoved(plan []change, span Span, ways map[string]way, outcomes map[string]RestoredPath) []change {
-	contents := stranded{}
-	if span.Path != "" {
-		for name, way := range l.steps(Span{Revert: span.Revert, Apply: span.Apply}) {
-			if ways[name] == nil && isAbsent(l.path(name)) {
-				contents.add(way.end(), heldBy(l.show(name, version{})))
+// spareMoved takes out of the plan whatever would do away with a file that cannot go back to where it was moved from.
+func (r *restorer) spareMoved() {
+	l, contents := r.log, stranded{}
+	if r.Path != "" {
+		for name, w := range l.follow(Span{Revert: r.Revert, Apply: r.Apply}).ways {
+			if r.ways[name] == nil && isAbsent(l.path(name)) {
+				contents.add(w.end(), heldBy(l.show(name, version{})))
 			}
 		}
 	}
 	// A file that is spared cannot be given its own old content, which may have been moved too.
-	for {
-		for name, outcome := range outcomes {
-			if outcome.Reason != "" {
-				contents.add(ways[name].end(), heldBy(outcome.Path))
+	for planned := -1; planned != len(r.plan); r.dropLeft() {
+		planned = len(r.plan)
+		for name, outcome := range r.outcomes {
+			if outcome.Reason != "" && gitPathOf(name).dir == "" {
+				contents.add(r.ways[name].end(), heldBy(outcome.Path))
 			}
 		}
-		l.trace(contents, span.Revert)
-		var kept []change
-		for _, c := range plan {
+		r.trace(contents)
+		for _, c := range r.plan {
 			if why := contents[c.Before.Hash]; why != "" && c.After.Hash != c.Before.Hash {
-				outcomes[c.Path] = RestoredPath{Path: l.show(c.Path, c.Before), Action: "conflict", Reason: why}
-			} else {
-				kept = append(kept, c)
+				r.leave(c.Path, c.Before, conflict(why))
 			}
 		}
-		if len(kept) == len(plan) {
-			return plan
-		}
-		plan = kept
 	}
 }
 
-// trace adds what some operations moved in from a place that is not covered, and
-// follows all that is stranded through their later moves and edits.
-func (l *Log) trace(contents stranded, ids []string) {
-	began := int64(math.MaxInt64)
-	for _, id := range ids {
-		if op := l.operations[id]; op != nil {
-			began = min(began, op.Time*1e6)
-		}
-	}
-	members := set(ids)
+// trace adds what the reverted operations moved in from a place that is not covered, and follows all that is stranded
+// through their later moves and edits.
+func (r *restorer) trace(contents stranded) {
+	h := r.log.history()
+	members := h.expand(r.Revert)
 	holders := map[string]string{} // the paths that hold something stranded, each with the reason
-	for _, c := range l.during(ids) {
+	for _, c := range h.during(members) {
 		if !c.madeBy(members) {
 			continue
 		}
-		why := cmp.Or(holders[c.Path], contents[c.After.Hash])
-		if c.Before.Gap == movedIn || c.Born != 0 && !racy(c.Born, began) {
+		after := r.log.resolve(c.After)
+		why := cmp.Or(holders[c.Path], contents[after.Hash])
+		if c.Before.Gap == movedIn || c.Born != 0 && !racy(c.Born, r.began*1e6) {
 			why = movedIn.String()
 		}
 		delete(holders, c.Path)
-		if why != "" && c.After.exists() {
+		if why != "" && after.exists() {
 			holders[c.Path] = why
-			contents.add(c.After, why)
+			contents.add(after, why)
 		}
 	}
+}
+
+// copyToCompare copies the files that one step knows by identity and its neighbour by content, since only that shows
+// whether they are the same. It reports whether it has copied any.
+func (r *restorer) copyToCompare() bool {
+	l, places, mixed := r.log, map[hash][]string{}, map[hash]bool{}
+	for name, w := range r.ways {
+		for i, s := range w {
+			if s.from.Gap == byIdentity {
+				places[s.from.Hash] = append(places[s.from.Hash], name)
+			}
+			if i > 0 && w[i-1].to.Gap == byIdentity && s.from.isCopied() {
+				mixed[w[i-1].to.Hash] = true
+			} else if i > 0 && w[i-1].to.isCopied() && s.from.Gap == byIdentity {
+				mixed[s.from.Hash] = true
+			}
+		}
+	}
+	if len(mixed) == 0 {
+		return false
+	}
+	own, err := l.acquire()
+	if err != nil {
+		return false
+	}
+	defer l.release()
+	reader := l.newLockedReader(own)
+	defer reader.close()
+	for id := range mixed {
+		for _, name := range append(places[id], realPath(l.objectPath(id))) {
+			if f := reader.stat(name); f.hasContent() && f.byIdentity().Hash == id {
+				_, _ = reader.copy(f) // if it fails, the steps conflict
+				break
+			}
+		}
+	}
+	return l.commit(record{Copies: reader.takeCopies()}) == nil
+}
+
+// leaveDatabasesWhole restores all of an SQLite database's files or none, since a mix of them is corrupt.
+func (r *restorer) leaveDatabasesWhole() {
+	suffixes := []string{"-wal", "-shm", "-journal"}
+	for _, c := range r.plan {
+		main := c.Path
+		for _, suffix := range suffixes {
+			main = strings.TrimSuffix(main, suffix)
+		}
+		for _, suffix := range append(suffixes, "") {
+			other := main + suffix
+			if other == c.Path || r.ways[other] == nil && main == c.Path {
+				continue
+			}
+			if left := r.outcomes[other]; left.Action == "conflict" {
+				r.leave(c.Path, c.Before, conflict("it goes with "+left.Path))
+			} else if writer, _ := r.reader.stat(other).hasWriter(); writer || left.Reason != "" {
+				r.leave(c.Path, c.Before, errors.New("it goes with "+r.log.show(other, version{})))
+			}
+		}
+	}
+	r.dropLeft()
+}
+
+// keepReplaced saves the files that are known only by identity, and that the plan removes and puts nowhere else.
+func (r *restorer) keepReplaced() {
+	wanted := wantedIdentities(r.plan)
+	for _, c := range r.plan {
+		if c.Before.Gap != byIdentity || wanted[c.Before.Hash] {
+			continue
+		}
+		f := r.reader.stat(c.Path)
+		if !f.hasContent() {
+			r.leave(c.Path, c.Before, errors.New("it cannot go back to where it was moved from"))
+			continue
+		}
+		if r.log.isLarge(f) && r.keepWhole(f) == nil {
+			continue
+		}
+		if v, err := r.reader.copy(f); err == nil {
+			r.reader.copies = append(r.reader.copies, copied{Identity: c.Before.Hash, Hash: v.Hash})
+		} else if r.log.isLarge(f) || r.keepWhole(f) != nil {
+			r.leave(c.Path, c.Before, errors.New("it cannot be saved first: "+err.Error()))
+		}
+	}
+	r.dropLeft()
+}
+
+func (r *restorer) keepWhole(f *statResult) error {
+	if r.log.own.temporary || r.log.memoryOnly(f.name) {
+		return errors.ErrUnsupported
+	}
+	return r.log.keepObject(r.log.path(f.name), f.byIdentity().Hash)
+}
+
+func wantedIdentities(plan []change) map[hash]bool {
+	wanted := map[hash]bool{}
+	for _, c := range plan {
+		if c.After.Gap == byIdentity {
+			wanted[c.After.Hash] = true
+		}
+	}
+	return wanted
 }
 
 // putBack returns to its place a file whose content could not be written where it was to go.
@@ -91,21 +182,25 @@ func (p *placer) putBack() {
 			contents.add(c.After, heldBy(p.log.show(c.Path, c.After)))
 		}
 	}
+	if len(contents) == 0 {
+		return
+	}
 	for i, c := range slices.Backward(p.plan) {
 		now := p.reached[i]
-		removed := c.Before.exists() && !now.exists()
-		overwritten := c.Before.hasContent() && now.hasContent() && now.Hash != c.Before.Hash
-		if why := cmp.Or(needed[c.Path], contents[c.Before.Hash]); why != "" && (removed || overwritten) {
+		gone := c.Before.exists() && !now.exists() || c.Before.Hash != (hash{}) && now.Hash != c.Before.Hash
+		if why := cmp.Or(needed[c.Path], contents[c.Before.Hash]); why != "" && gone && !now.isDir() {
 			needed[c.Path] = why
-			needed[filepath.Dir(c.Path)] = "other files are in it"
+			needed[filepath.Dir(c.Path)] = notEmpty
 		} else {
 			delete(needed, c.Path)
 		}
 	}
 	for i, c := range p.plan {
 		if why := needed[c.Path]; why != "" {
+			failure := p.failures[i]
+			p.failures[i] = nil
 			p.put(i, c.Before)
-			p.failures[i] = cmp.Or(p.failures[i], errors.New(why))
+			p.failures[i] = cmp.Or(failure, p.failures[i], errors.New(why))
 		}
 	}
 }

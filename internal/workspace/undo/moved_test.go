@@ -11,20 +11,19 @@ func (p *project) move(from, to string) { p.must(os.Rename(p.path(from), p.path(
 
 func TestWhatWasMovedInStaysWhereverItWent(t *testing.T) {
 	p := newProject(t, t.TempDir())
-	p.put(".gitignore", "*.key")
-	p.put("a.key", "first")
-	p.put("b.key", "second")
+	p.put("../a", "first")
+	p.put("../b", "second")
 	p.put("over", "old")
 	age()
 	ids := []string{
-		p.command(func() { p.move("a.key", "over"); p.move("b.key", "x") }),
+		p.command(func() { p.move("../a", "over"); p.move("../b", "x") }),
 		p.command(func() { p.move("x", "y") }),
 		p.write("y", "second, edited"),
 	}
 	says(t, p.undo(ids...), "over Action:conflict Reason:it was moved here", "y Action:conflict")
-	p.has(".gitignore=*.key", "over=first", "y=second, edited")
+	p.has("over=first", "y=second, edited")
 	p.restore(undo.RestoreRequest{Span: undo.Span{Revert: ids}, Force: true})
-	p.has(".gitignore=*.key", "over=old")
+	p.has("over=old")
 }
 
 func TestTheAgentsOwnTemporaryFileIsUndone(t *testing.T) {

@@ -5,43 +5,62 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/workspace/files"
 )
 
-// view runs fn under the lock, once what crashes have left is settled.
+// view runs fn under the log's mutex, once all that is known has been recorded.
 func (l *Log) view(ctx context.Context, fn func() error) error {
-	if err := l.recoverDead(ctx); err != nil {
+	l.tracker.flush()
+	if err := l.update(ctx); err != nil {
 		return err
 	}
-	return l.locked(ctx, fn)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return fn()
 }
 
 // show spells a path for people: from the working directory, if it is in the project.
 func (l *Log) show(name string, v version) string {
-	if !filepath.IsAbs(name) {
+	if !filepath.IsAbs(name) && l.config.Dir != l.config.Root {
 		name, _ = filepath.Rel(l.config.Dir, l.path(name))
 	}
-	if v.isDir() {
+	if v.kind() == unix.S_IFDIR {
 		return name + "/"
 	}
 	return name
 }
 
-func (l *Log) caveats(ids []string) (caveats []string) {
+const notInLog = "not in this project's undo log (trimmed, never saved, or made elsewhere)"
+
+func (l *Log) caveats(ids map[string]bool) (caveats []string) {
+	unsettled := map[string]bool{}
+	for _, s := range l.segments {
+		for _, touched := range s.touches {
+			if !l.writes(s) {
+				maps.Copy(unsettled, set(touched.By))
+			}
+		}
+	}
 	missing := 0
-	for _, id := range ids {
-		switch op := l.operations[id]; {
+	for id := range ids {
+		switch op := l.history().operations[id]; {
 		case op == nil:
 			missing++
-		case op.Owner != "":
+		case op.Owner != "" || unsettled[id]:
 			caveats = append(caveats, fmt.Sprintf("`%s`: it has not ended", op.Target))
 		case op.Caveat != "" && op.Kind != Restore, op.Caveat == damaged:
 			caveats = append(caveats, fmt.Sprintf("`%s`: %s", op.Target, op.Caveat))
 		}
 	}
+	slices.Sort(caveats)
 	if missing > 0 {
-		caveats = append(caveats, fmt.Sprintf("%d of the operations: not in this project's undo log (trimmed, never saved, or made elsewhere)", missing))
+		caveats = append(caveats, fmt.Sprintf("%d of the operations: %s", missing, notInLog))
 	}
 	return slices.Compact(caveats)
 }
@@ -62,8 +81,9 @@ type OperationSummary struct {
 // Operations lists operations, oldest first.
 func (l *Log) Operations(ctx context.Context, f OperationFilter) (list []OperationSummary, err error) {
 	err = l.view(ctx, func() error {
-		wanted := set(f.IDs)
-		ops := slices.DeleteFunc(l.sortedOperations(), func(op operation) bool {
+		h := l.history()
+		wanted := h.expand(f.IDs)
+		ops := slices.DeleteFunc(h.sortedOperations(), func(op *operation) bool {
 			return f.IDs != nil && !wanted[op.ID] || f.Key != "" && op.Key != f.Key
 		})
 		if f.Limit > 0 {
@@ -74,9 +94,9 @@ func (l *Log) Operations(ctx context.Context, f OperationFilter) (list []Operati
 			list = append(list, OperationSummary{Operation: op.Operation})
 			places[op.ID] = i
 		}
-		for _, c := range l.changes {
+		for _, c := range h.changes {
 			for _, id := range c.By {
-				if i, found := places[id]; found {
+				if i, found := places[id]; found && gitPathOf(c.Path).isShown(cmp.Or(c.After, c.Before)) {
 					list[i].Paths = append(list[i].Paths, l.show(c.Path, cmp.Or(c.After, c.Before)))
 				}
 			}
@@ -90,26 +110,26 @@ func (l *Log) Operations(ctx context.Context, f OperationFilter) (list []Operati
 	return list, err
 }
 
-func (s *state) sortedOperations() []operation {
-	ops := make([]operation, 0, len(s.operations))
-	for _, op := range s.operations {
-		ops = append(ops, *op)
-	}
-	slices.SortFunc(ops, func(a, b operation) int {
-		return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(a.Seq, b.Seq), cmp.Compare(a.ID, b.ID))
-	})
-	return ops
-}
-
 // File returns what a file held when an operation ended, or else just before it.
 func (l *Log) File(ctx context.Context, id, path string, before bool) (data []byte, err error) {
 	err = l.view(ctx, func() error {
-		op, name := l.operations[id], l.name(path)
+		h, name := l.history(), l.name(path)
+		var op *operation
+		for member := range h.expand([]string{id}) { // of a job's, the last or the first
+			if next := h.operations[member]; op == nil || next != nil && next.Start < op.Start == before {
+				op = next
+			}
+		}
 		if op == nil {
 			return fmt.Errorf("the undo log has no operation %q", id)
 		}
-		v, found := l.versionAt(op, name, before)
+		v, found := h.versionAt(op, name, before)
+		if v = l.resolve(v); !found {
+			v, data, found = l.untouchedVersion(op, name)
+		}
 		switch shown := l.show(name, version{}); {
+		case data != nil:
+			return nil
 		case !found:
 			return fmt.Errorf("the undo log has no copy of %s", shown)
 		case v.Gap != 0:
@@ -119,18 +139,18 @@ func (l *Log) File(ctx context.Context, id, path string, before bool) (data []by
 		case v.isDir():
 			return errors.New(shown + " was a folder")
 		}
-		data, err = l.pack.content(v.Hash)
+		data, err = l.content(v.Hash)
 		return err
 	})
 	return data, err
 }
 
-func (l *Log) versionAt(op *operation, name string, before bool) (v version, found bool) {
+func (h *history) versionAt(op *operation, name string, before bool) (v version, found bool) {
 	at := op.Seq
 	if before {
 		at = op.Start
 	}
-	for _, c := range l.changes {
+	for _, c := range h.changes {
 		switch {
 		case c.Path != name:
 		case before && slices.Contains(c.By, op.ID), c.Seq > at && !found:
@@ -139,8 +159,20 @@ func (l *Log) versionAt(op *operation, name string, before bool) (v version, fou
 			v, found = c.After, true
 		}
 	}
-	if !found {
-		v = l.known(name)
+	return v, found
+}
+
+// untouchedVersion finds a file that has no change in the log: in a walk's tree, or on the disk if it is old enough.
+func (l *Log) untouchedVersion(op *operation, name string) (v version, data []byte, found bool) {
+	for _, s := range l.segments {
+		if v = s.known(name); v.exists() && !op.Monitored {
+			return v, nil, true
+		}
 	}
-	return v, found || v.exists()
+	path := l.path(name)
+	if f := statPath(name, path); !f.isFile() || f.Ctim.Nano()/1e6 > op.Time || l.config.Hidden(path) {
+		return v, nil, false
+	}
+	data, err := files.Read(path)
+	return v, data, err == nil
 }

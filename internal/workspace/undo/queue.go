@@ -3,18 +3,18 @@ package undo
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
+	"time"
 )
 
-// sequel is what a caller commits right after a scan. It says whether the log must then be synced.
-type sequel func() (durable bool, err error)
+// afterScan is what a caller commits right after a scan. It says whether the log must then be synced.
+type afterScan func() (durable bool, err error)
 
 // waiter is a caller of scan. Whoever has the turn may serve it.
 type waiter struct {
 	dir    string
-	then   sequel
+	then   afterScan
 	served bool
 	err    error
 }
@@ -43,68 +43,71 @@ func (q *queue) take(wanted func(*waiter) bool) (taken []*waiter) {
 	return taken
 }
 
-func (l *Log) takeTurn(ctx context.Context) error {
+func (w *walker) takeTurn(ctx context.Context) error {
 	select {
-	case l.turn <- struct{}{}:
+	case w.turn <- struct{}{}:
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// scan brings the tree up to date for a directory, and commits the sequel in
-// the same breath. Callers that wait together share one walk and one sync.
-func (l *Log) scan(ctx context.Context, dir string, then sequel) (err error) {
+// wait returns once a scan that is under way has ended.
+func (w *walker) wait(ctx context.Context) error {
+	err := w.takeTurn(ctx)
+	if err == nil {
+		<-w.turn
+	}
+	return err
+}
+
+// scan brings the tree up to date for a directory, and runs then under the same lock. Callers that wait together
+// share one walk and one sync. Each has acquired the segment.
+func (w *walker) scan(ctx context.Context, dir string, then afterScan) error {
 	me := &waiter{dir: dir, then: then}
-	l.queue.add(me)
-	isMe := func(w *waiter) bool { return w == me }
-	if err := l.takeTurn(ctx); err != nil {
-		if l.queue.take(isMe) != nil {
+	w.queue.add(me)
+	isMe := func(other *waiter) bool { return other == me }
+	if err := w.takeTurn(ctx); err != nil {
+		if w.queue.take(isMe) != nil {
 			return err
 		}
-		l.turn <- struct{}{} // it is being served
+		w.turn <- struct{}{} // it is being served
 	}
-	defer func() { <-l.turn }()
+	defer func() { <-w.turn }()
 	if me.served {
 		return me.err
 	}
-	l.queue.take(isMe)
-	batch := append(l.queue.take(func(w *waiter) bool { return w.dir == dir }), me)
-	const attempts = 3 // another smith's trim can take away contents before they are committed
-	for range attempts {
-		if err = l.serve(ctx, dir, batch); !errors.Is(err, errLost) {
-			break
-		}
-	}
+	w.queue.take(isMe)
+	batch := append(w.queue.take(func(other *waiter) bool { return other.dir == dir }), me)
+	err := w.serve(ctx, dir, batch)
 	return cmp.Or(err, me.err)
 }
 
 // serve leaves the waiters to scan for themselves if it fails.
-func (l *Log) serve(ctx context.Context, dir string, batch []*waiter) error {
-	findings, err := l.find(ctx, dir)
+func (w *walker) serve(ctx context.Context, dir string, batch []*waiter) error {
+	w.scanBegan.Store(time.Now().UnixNano())
+	findings, err := w.find(ctx, dir)
 	if err != nil {
 		return err
 	}
-	return l.locked(ctx, func() error {
-		if err := l.absorb(findings); err != nil {
+	return w.log.locked(func() error {
+		if err := w.log.absorb(findings); err != nil {
 			return err
 		}
 		var toSync []*waiter
-		for _, w := range batch {
-			durable, err := w.then()
-			w.served, w.err = true, err
+		for _, waiting := range batch {
+			durable, err := waiting.then()
+			waiting.served, waiting.err = true, err
 			if durable && err == nil {
-				toSync = append(toSync, w)
+				toSync = append(toSync, waiting)
 			}
 		}
-		if toSync == nil {
-			return nil
+		if toSync != nil {
+			err = w.log.own.sync()
 		}
-		err := l.pack.sync()
-		for _, w := range toSync {
-			w.err = err
+		for _, waiting := range toSync {
+			waiting.err = err
 		}
-		l.keepWithinCap(ctx)
 		return nil
 	})
 }

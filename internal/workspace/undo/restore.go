@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -17,9 +17,9 @@ import (
 // RestoreRequest asks for the files to be taken along a span.
 type RestoreRequest struct {
 	Span
-	Force bool   `json:"force,omitzero" doc:"Overwrite later edits that conflict, and cover commands' changes outside the working directory. What is overwritten is saved."`
+	Force bool   `json:"force,omitzero" doc:"Overwrite what conflicts or may be the user's. It is saved first."`
 	Title string `json:"title,omitempty" doc:"What the restore is for."`
-	Key   string `json:"key,omitempty" doc:"A name to find the restore by, even after a crash."`
+	Key   string `json:"key,omitempty" doc:"A name to find it by. It passes over what others of that name restored."`
 }
 
 // RestoredPath is what became of one path in a restore.
@@ -32,76 +32,18 @@ type RestoredPath struct {
 
 // Restored is the result of a restore.
 type Restored struct {
-	Operation string         `json:"operation,omitempty" doc:"The restore's own id, if it changed anything."`
-	Files     []RestoredPath `json:"files"`
-	Caveats   []string       `json:"caveats" doc:"Operations whose changes are not all known, and why."`
+	Operation   string         `json:"operation,omitempty" doc:"The restore's own id, if it changed anything."`
+	Files       []RestoredPath `json:"files"`
+	Rebuildable []string       `json:"rebuildable" doc:"Folders that changed, and that stay since they can be made again."`
+	Caveats     []string       `json:"caveats" doc:"Operations whose changes are not all known, and why."`
 }
 
-// Restore takes the files along a span, around whatever else has changed them.
-// It is an operation itself, and all that it replaces is durable in the log
-// first. permit is asked about each path, and may take its time.
-func (l *Log) Restore(ctx context.Context, recorder files.Recorder, r RestoreRequest, permit func(path string) error) (result Restored, err error) {
-	ways, caveats, err := l.ways(ctx, r.Span)
-	if err != nil {
-		return result, err
-	}
-	result.Caveats = caveats
-	refusals := map[string]error{}
-	for _, name := range slices.Sorted(maps.Keys(ways)) {
-		refusals[name] = l.admit(name, ways[name], r, permit)
-	}
-	if err := l.lock(ctx); err != nil {
-		return result, err
-	}
-	defer l.unlock()
-	plan, outcomes, err := l.planRestore(ctx, ways, refusals, r.Force)
-	if err != nil {
-		return result, err
-	}
-	if !r.Force {
-		plan = l.spareMoved(plan, r.Span, ways, outcomes)
-	}
-	if len(plan) > 0 {
-		op := newOperation(Restore, r.Title)
-		op.Key, op.Plan = r.Key, l.withParents(plan)
-		result.Operation = op.ID
-		err = l.carryOut(ctx, recorder, op, outcomes)
-	}
-	for _, name := range slices.Sorted(maps.Keys(outcomes)) {
-		result.Files = append(result.Files, outcomes[name])
-	}
-	return result, err
-}
-
-// planRestore saves what each path holds now, and decides what it is to hold.
-func (l *Log) planRestore(ctx context.Context, ways map[string]way, refusals map[string]error, force bool) (plan []change, outcomes map[string]RestoredPath, err error) {
-	outcomes = map[string]RestoredPath{}
-	looker := looker{log: l}
-	defer looker.close()
-	for _, name := range slices.Sorted(maps.Keys(ways)) {
-		way := ways[name]
-		looker.save = l.keep
-		if refusals[name] != nil {
-			looker.save = nil
-		}
-		seen, err := looker.look(name)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, nil, fmt.Errorf("saving %s before it is restored: %w", name, err)
-		}
-		now := seen.Version
-		if now.exists() && !way.start().exists() && !looker.spelled(name) {
-			now = version{}
-		}
-		target, outcome := l.follow(name, now, way, refusals[name], force)
-		if target != now {
-			plan = append(plan, change{Path: name, Before: now, After: target})
-		}
-		if target != now || outcome.Reason != "" {
-			outcome.Path = l.show(name, cmp.Or(target, now, way.end()))
-			outcomes[name] = outcome
-		}
-	}
-	return plan, outcomes, nil
+// Approver decides what a restore may touch. It may take its time.
+type Approver struct {
+	// Permit is asked about each path.
+	Permit func(path string) error
+	// Confirm is asked once, about the files whose change may be the user's own.
+	Confirm func(shown []string) bool
 }
 
 // conflict is a reason to leave a path that force overrides.
@@ -109,62 +51,255 @@ type conflict string
 
 func (c conflict) Error() string { return string(c) }
 
+// restorer plans one restore.
+type restorer struct {
+	log *Log
+	RestoreRequest
+	route
+	reader *fileReader
+	// refusals say why paths are not to be touched, whatever they hold. forced paths are restored whatever they hold.
+	refusals map[string]error
+	forced   map[string]bool
+
+	plan     []change
+	outcomes map[string]RestoredPath
+	// stamps has the metadata of the files in the plan, as they were read.
+	stamps map[string]uint64
+}
+
+// Restore takes the files along a span, around whatever else has changed them. It is an operation itself, and all
+// that it replaces is durable in the log first.
+func (l *Log) Restore(
+	ctx context.Context, recorder files.Recorder, request RestoreRequest, approver Approver,
+) (result Restored, err error) {
+	r := &restorer{
+		log: l, RestoreRequest: request, refusals: map[string]error{}, forced: map[string]bool{},
+		outcomes: map[string]RestoredPath{}, stamps: map[string]uint64{},
+	}
+	err = l.view(ctx, func() error {
+		if r.route = l.follow(request.Span); r.copyToCompare() {
+			r.route = l.follow(request.Span)
+		}
+		r.skipRestored()
+		return nil
+	})
+	if err != nil {
+		return result, err
+	}
+	r.approve(approver)
+	if len(r.ways) > 0 {
+		if err := l.lock(); err != nil {
+			return result, err
+		}
+		defer l.unlock()
+		err = r.makePlan(ctx)
+	}
+	if err == nil && len(r.plan) > 0 {
+		op := newOperation(ctx, Restore, r.Title)
+		op.Key, op.Plan = r.Key, l.withParents(r.plan)
+		result.Operation = op.ID
+		err = r.carryOut(ctx, recorder, op)
+	}
+	r.hideGitData()
+	for _, name := range slices.Sorted(maps.Keys(r.outcomes)) {
+		result.Files = append(result.Files, r.outcomes[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.rebuildable)) {
+		result.Rebuildable = append(result.Rebuildable, l.show(name, version{})+"/")
+	}
+	result.Caveats = r.caveats
+	return result, err
+}
+
+// skipRestored drops the paths that earlier tries have dealt with, and starts the others from where those left them.
+func (r *restorer) skipRestored() {
+	h, tries := r.log.history(), map[string]bool{}
+	for id, op := range h.operations {
+		if r.Key != "" && op.Key == r.Key {
+			tries[id] = true
+		}
+	}
+	for _, c := range h.during(tries) {
+		w, after := r.ways[c.Path], r.log.resolve(c.After)
+		switch {
+		case w == nil || !c.madeBy(tries):
+		case after == w.end() || after.isCopied() && c.After.Gap == 0:
+			delete(r.ways, c.Path)
+		default:
+			resumed := way{{from: after, to: r.log.resolve(c.Before)}}
+			for _, s := range w {
+				resumed = resumed.with(s)
+			}
+			if r.ways[c.Path] = resumed; len(resumed) == 0 {
+				delete(r.ways, c.Path)
+			}
+		}
+	}
+}
+
+func (r *restorer) approve(approver Approver) {
+	var doubtful, shown []string
+	for _, name := range slices.Sorted(maps.Keys(r.ways)) {
+		w := r.ways[name]
+		if err := r.admit(name, w, approver.Permit); err != nil {
+			r.refusals[name] = err
+		} else if !r.Force && w.doubtful() && w.start().exists() && !w.start().isDir() && !isAbsent(r.log.path(name)) {
+			doubtful = append(doubtful, name)
+			if r.shows(name) {
+				shown = append(shown, r.log.show(name, version{}))
+			}
+		}
+	}
+	if shown != nil && !approver.Confirm(shown) {
+		for _, name := range doubtful {
+			r.refusals[name] = conflict("it changed while a command ran, but the change may be yours")
+		}
+	}
+}
+
 // admit says why a path is not to be touched, whatever it holds now.
-func (l *Log) admit(name string, way way, r RestoreRequest, permit func(string) error) error {
-	for _, s := range way {
-		if why := cmp.Or(s.to.Gap, s.from.Gap); why != 0 && !r.Force {
+func (r *restorer) admit(name string, w way, permit func(string) error) error {
+	for _, s := range w {
+		if why := cmp.Or(s.to.missing(), s.from.missing()); why != 0 && !r.Force {
 			return errors.New(why.String())
 		}
 	}
-	path := l.path(name)
+	path, inGit := r.log.path(name), gitPathOf(name)
 	switch {
-	case way.end().Gap != 0: // force needs no other version, but it does need this one
-		return errors.New(way.end().Gap.String())
-	case l.config.Hidden(path):
+	case w.end().missing() != 0: // force needs no other version, but it does need this one
+		return errors.New(w.end().Gap.String())
+	case r.log.config.Hidden(path):
 		return errors.New("it is hidden from smith's tools")
-	case !r.Force && r.Path == "" && way.presumed() && !policy.Within(path, l.config.Dir):
+	case inGit.dir != "" && (!w.repeats() || !inGit.runsPrograms()):
+		return nil // a command could write it, or it is the user's own that comes back
+	case !r.Force && r.Path == "" && w.presumed() && !policy.Within(path, r.log.config.Dir):
 		return conflict("it changed during a command, but outside the working directory")
 	}
 	return permit(path)
 }
 
-// follow returns what a path is to hold. If any step cannot be taken, that is what it holds now.
-func (l *Log) follow(name string, now version, way way, refusal error, force bool) (version, RestoredPath) {
-	if now == way.end() && now.Gap == 0 && len(way) == 1 {
-		return now, RestoredPath{}
+// makePlan saves what each path holds now, and decides what it is to hold.
+func (r *restorer) makePlan(ctx context.Context) error {
+	r.reader = r.log.newLockedReader(r.log.own)
+	defer r.reader.close()
+	r.judgeRepositories()
+	for _, name := range slices.Sorted(maps.Keys(r.ways)) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		r.planPath(name, r.ways[name])
 	}
-	target, err := now, refusal
-	if err == nil && now.Gap != 0 {
-		err = errors.New(now.Gap.String())
+	r.leaveDatabasesWhole()
+	if !r.Force {
+		r.spareMoved()
 	}
-	for _, s := range way {
-		if err == nil {
-			target, err = l.take(name, target, s)
+	r.keepReplaced()
+	return r.log.commit(record{Copies: r.reader.takeCopies()})
+}
+
+var errInUse = errors.New("another process has it open for writing")
+
+func (r *restorer) planPath(name string, w way) {
+	f := r.reader.stat(name)
+	now, err := r.current(f, w)
+	if now.exists() && !w.start().exists() && !r.reader.spelled(name) {
+		now = version{}
+	}
+	if err == nil && now == w.end() && now.missing() == 0 && len(w) == 1 {
+		return
+	}
+	target := now
+	if err = cmp.Or(r.refusals[name], err); err == nil {
+		target, err = r.target(name, now, w)
+	}
+	if err == nil && target == now {
+		return
+	}
+	if writer, _ := f.hasWriter(); writer && r.refusals[name] == nil {
+		err = errInUse
+	}
+	if err != nil {
+		r.leave(name, cmp.Or(now, w.end()), err)
+		return
+	}
+	c := change{Path: name, Before: now, After: target}
+	for _, s := range w {
+		if s.shared != 0 && s.shared == f.Ino && now.isFile() && target.isFile() {
+			c.Shared = s.shared
+		} else if s.shared != 0 {
+			r.caveats = append(r.caveats, r.log.show(name, now)+": its hard links outside the project keep what was written")
 		}
 	}
-	_, conflicts := errors.AsType[conflict](err)
-	if conflicts && force {
-		target, err = way.end(), nil
-	}
-	if err == nil && target.hasContent() {
-		_, err = l.pack.content(target.Hash)
-	}
 	action := "restored"
-	switch {
-	case err != nil && conflicts:
-		return now, RestoredPath{Action: "conflict", Reason: err.Error()}
-	case err != nil:
-		return now, RestoredPath{Action: "left", Reason: err.Error()}
-	case !target.exists():
+	if !target.exists() {
 		action = "removed"
-	case target.Hash != way.end().Hash:
+	} else if target.Hash != w.end().Hash && gitPathOf(name).dir == "" {
 		action = "merged"
 	}
-	return target, RestoredPath{Action: action, Presumed: way.presumed()}
+	r.plan = append(r.plan, c)
+	r.outcomes[name] = RestoredPath{Path: r.log.show(name, cmp.Or(target, now)), Action: action, Presumed: w.presumed()}
+	if f.hasContent() {
+		r.stamps[name] = stamp(&f.Stat_t)
+	}
+}
+
+// leave reports a path as left for a reason.
+func (r *restorer) leave(name string, v version, why error) {
+	action := "left"
+	if _, conflicts := errors.AsType[conflict](why); conflicts {
+		action = "conflict"
+	}
+	r.outcomes[name] = RestoredPath{Path: r.log.show(name, v), Action: action, Reason: why.Error()}
+}
+
+// dropLeft takes out of the plan what has been reported as left.
+func (r *restorer) dropLeft() {
+	r.plan = slices.DeleteFunc(r.plan, func(c change) bool { return r.outcomes[c.Path].Reason != "" })
+}
+
+// current returns the version at a path, in the form that its way uses, and saves its content.
+func (r *restorer) current(f *statResult, w way) (version, error) {
+	if f.exists() && w.passes(func(v version) bool { return v.Gap == byIdentity }) {
+		if now := f.byIdentity(); w.passes(func(v version) bool { return v.Hash == now.Hash }) {
+			return now, nil
+		}
+	}
+	if r.log.isLarge(f) && !w.passes(version.isCopied) {
+		return f.byIdentity(), nil
+	}
+	reader := r.reader
+	if r.refusals[f.name] != nil {
+		reader = r.log.newLockedReader(nil)
+	}
+	now, err := reader.copy(f)
+	if errors.Is(err, errUnreadable) {
+		return f.byIdentity(), nil
+	} else if err != nil {
+		return now, errors.New("it cannot be saved first: " + err.Error())
+	}
+	return now, nil
+}
+
+// target returns what a path is to hold.
+func (r *restorer) target(name string, now version, w way) (target version, err error) {
+	if now.missing() != 0 {
+		return now, errors.New(now.Gap.String())
+	}
+	target = now
+	for i := 0; err == nil && i < len(w); i++ {
+		target, err = r.take(name, target, w[i])
+	}
+	if _, conflicts := errors.AsType[conflict](err); conflicts && (r.Force || r.forced[name]) {
+		target, err = w.end(), nil
+	}
+	if err == nil && target.isCopied() && target.Hash != now.Hash && r.log.contentSize(target.Hash) == 0 {
+		err = r.log.copyContent(io.Discard, target.Hash) // a large one is checked as it is written
+	}
+	return target, err
 }
 
 // take applies one step to a version that may not be the one it began from.
-func (l *Log) take(name string, now version, s step) (version, error) {
+func (r *restorer) take(name string, now version, s step) (version, error) {
 	switch {
 	case now == s.from || now == s.to:
 		return s.to, nil
@@ -172,35 +307,47 @@ func (l *Log) take(name string, now version, s step) (version, error) {
 		return now, conflict("it has been deleted since")
 	case now.isDir() && s.to.isDir():
 		return now, nil
-	case !now.isFile() || !s.from.isFile() || !s.to.isFile() || s.from.Gap != 0 || s.to.Gap != 0:
+	case gitPathOf(name).rest == "index" && now.isCopied() && s.from.Gap == 0 && s.to.Gap == 0:
+		return r.mergeIndex(name, now, s)
+	case !now.isFile() || !s.from.isFile() || !s.to.isFile():
 		return now, conflict("it has been changed since")
 	}
 	if now.Mode == s.from.Mode {
 		now.Mode = s.to.Mode
 	}
-	var err error
-	if now.Hash == s.from.Hash {
-		now.Hash = s.to.Hash
-	} else if now.Hash != s.to.Hash && s.from.Hash != s.to.Hash {
-		now.Hash, err = l.keepMerged(name, s.from.Hash, now.Hash, s.to.Hash)
+	switch {
+	case now.Hash == s.to.Hash || s.from.Hash == s.to.Hash:
+		return now, nil
+	case now.Hash == s.from.Hash:
+		now.Hash, now.Gap = s.to.Hash, s.to.Gap
+		return now, nil
+	case now.Gap != 0 || s.from.Gap != 0 || s.to.Gap != 0:
+		return now, conflict("it has been changed since")
 	}
-	return now, err
+	return r.combine(name, now, s, merge)
 }
 
-func (l *Log) keepMerged(name string, base, ours, theirs hash) (hash, error) {
-	var texts [][]byte
-	for _, sum := range []hash{base, ours, theirs} {
-		text, err := l.pack.content(sum)
-		if err != nil {
-			return hash{}, err
+// combine saves what a function makes of a step's two contents and the present one.
+func (r *restorer) combine(name string, now version, s step, fn func(base, ours, theirs []byte) ([]byte, error)) (
+	_ version, err error,
+) {
+	var texts [3][]byte
+	for i, v := range []version{s.from, now, s.to} {
+		if v.exists() {
+			texts[i], err = r.log.content(v.Hash)
 		}
-		texts = append(texts, text)
+		if errors.Is(err, files.ErrTooLarge) {
+			return now, conflict("it has been changed since")
+		} else if err != nil {
+			return now, err
+		}
 	}
-	merged, err := merge(texts[0], texts[1], texts[2])
+	merged, err := fn(texts[0], texts[1], texts[2])
 	if err != nil {
-		return hash{}, err
+		return now, err
 	}
-	return l.keepBytes(name, merged)
+	now.Hash, err = r.log.keep(r.log.own, name, merged)
+	return now, err
 }
 
 func isBinary(data []byte) bool { return bytes.IndexByte(data, 0) >= 0 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,13 +31,17 @@ type project struct {
 	last   string // the operation of the latest intent
 }
 
+func newConfig(store, root string) undo.Config {
+	return undo.Config{
+		Store: store, Key: "p", Root: root, Dir: root, Home: "/nowhere",
+		Excludes: func() string { return "" }, Hidden: func(path string) bool { return filepath.Base(path) == "hidden" },
+	}
+}
+
 func newProject(t failer, base string) *project {
 	base, err := filepath.EvalSymlinks(base)
 	root := filepath.Join(base, "project")
-	p := &project{t: t, config: undo.Config{
-		Path: filepath.Join(base, "store", "p"+undo.Suffix), Root: root, Dir: root, Home: "/nowhere",
-		Excludes: func() string { return "" }, Hidden: func(path string) bool { return filepath.Base(path) == "hidden" },
-	}}
+	p := &project{t: t, config: newConfig(filepath.Join(base, "store"), root)}
 	p.must(err)
 	p.must(os.Mkdir(root, 0o755))
 	return p.another()
@@ -69,11 +74,13 @@ func (p *project) put(name, text string) {
 	p.must(os.WriteFile(p.path(name), []byte(text), 0o644))
 }
 
+// start begins a walked command, whose changes the test makes itself.
 func (p *project) start() (id string, end func()) {
 	p.t.Helper()
-	settle, err := p.Command(context.Background(), p, session.Effect{Kind: undo.Exec, Target: "command"})
+	intent := session.Effect{Kind: undo.Exec, Target: "command"}
+	recording, err := p.Command(context.Background(), p, undo.Command{Intent: intent})
 	p.must(err)
-	return p.last, func() { settle(session.Applied) }
+	return p.last, func() { p.must(recording.End(session.Applied)) }
 }
 
 func (p *project) command(run func()) string {
@@ -85,7 +92,9 @@ func (p *project) command(run func()) string {
 }
 
 func (p *project) tryWrite(name, text string) (string, error) {
-	_, err := p.Change(context.Background(), p, p.path(name), func(files.Content) (files.Content, error) { return files.NewContent([]byte(text)), nil })
+	_, err := p.Change(context.Background(), p, p.path(name), func(files.Content) (files.Content, error) {
+		return files.NewContent([]byte(text)), nil
+	})
 	return p.last, err
 }
 
@@ -96,9 +105,33 @@ func (p *project) write(name, text string) string {
 	return id
 }
 
+func approveAll() undo.Approver {
+	return undo.Approver{Permit: func(string) error { return nil }, Confirm: func([]string) bool { return true }}
+}
+
+// segment returns the path of the log's one segment.
+func (p *project) segment() string {
+	p.t.Helper()
+	paths, _ := filepath.Glob(p.config.Store + "/p/*.log")
+	if len(paths) != 1 {
+		p.t.Fatalf("the segments are %q", paths)
+	}
+	return paths[0]
+}
+
+// stored returns the bytes of all the files in the store.
+func (p *project) stored() (data []byte) {
+	_ = filepath.WalkDir(p.config.Store, func(path string, _ fs.DirEntry, _ error) error {
+		more, _ := os.ReadFile(path)
+		data = append(data, more...)
+		return nil
+	})
+	return data
+}
+
 func (p *project) restore(r undo.RestoreRequest) undo.Restored {
 	p.t.Helper()
-	result, err := p.Restore(context.Background(), p, r, func(string) error { return nil })
+	result, err := p.Restore(context.Background(), p, r, approveAll())
 	p.must(err)
 	return result
 }
@@ -117,7 +150,8 @@ type node struct {
 func (p *project) disk() map[string]node {
 	nodes := map[string]node{}
 	p.must(filepath.Walk(p.config.Root, func(path string, info fs.FileInfo, err error) error {
-		if name, below := strings.CutPrefix(path, p.config.Root+"/"); err == nil && below {
+		name, below := strings.CutPrefix(path, p.config.Root+"/")
+		if err == nil && below && info.Mode()&fs.ModeSocket == 0 {
 			target, _ := os.Readlink(path)
 			if info.Mode().IsRegular() {
 				data, _ := os.ReadFile(path)
@@ -155,3 +189,27 @@ func says(t *testing.T, got any, wants ...string) {
 }
 
 func all(string) bool { return true }
+
+// whole fails unless a restore says that it left nothing.
+func (p *project) whole(result undo.Restored) undo.Restored {
+	if p.t.Helper(); !isWhole(result) {
+		p.t.Fatalf("the restore is partial: %+v", result)
+	}
+	return result
+}
+
+func isWhole(result undo.Restored) bool {
+	for _, f := range result.Files {
+		if f.Reason != "" {
+			return false
+		}
+	}
+	return len(result.Caveats) == 0
+}
+
+// noise is text that does not compress.
+func noise(size int) string {
+	data := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{byte(size)}).Read(data)
+	return string(data)
+}

@@ -19,7 +19,6 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
-	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/search"
 )
@@ -30,7 +29,9 @@ var errTooLarge = errors.New("is too large to snapshot")
 type finding struct {
 	// old is the tree's entry before the disk was looked at, if it had one.
 	old *entry
-	sight
+	entry
+	// changed is when it last changed, and born when it was made if that is known.
+	changed, born int64
 	// cover is what the tree is to hold for a path that is not followed.
 	cover *entry
 	// forget is set for a path in a directory that is no longer entered.
@@ -39,7 +40,8 @@ type finding struct {
 
 // scan is one comparison of a directory with the tree.
 type scan struct {
-	log    *Log
+	*walker
+	tree   map[string]*entry // guarded by the log's mutex
 	cancel context.CancelCauseFunc
 	// entries and bytes measure what is followed; known counts the tree's entries that were met.
 	entries, bytes, known atomic.Int64
@@ -47,8 +49,10 @@ type scan struct {
 	mu       sync.Mutex
 	findings map[string]*finding
 	// closed holds the directories that were not entered.
-	closed   map[string]bool
-	listings map[string]listing
+	closed map[string]bool
+	listed map[string]listing
+	// skipped holds the paths of what is ignored or is a repository's own.
+	skipped []string
 }
 
 // listing is a directory's entries, which stand for as long as its stamp does.
@@ -63,7 +67,7 @@ func (s *scan) list(dir *os.File, path string) ([]fs.DirEntry, error) {
 	if err := unix.Fstat(int(dir.Fd()), &stat); err != nil {
 		return nil, err
 	}
-	known := s.log.listings[path]
+	known := s.listings[path]
 	if known.stamp != stamp(&stat) {
 		entries, err := search.List(dir, path)
 		if err != nil || racy(stat.Ctim.Nano(), now) {
@@ -73,55 +77,98 @@ func (s *scan) list(dir *os.File, path string) ([]fs.DirEntry, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.listings[path] = known
+	s.listed[path] = known
 	return known.entries, nil
 }
 
 // find returns what differs, with its content saved. Children come before their directory.
-func (l *Log) find(ctx context.Context, dir string) ([]*finding, error) {
+func (w *walker) find(ctx context.Context, dir string) ([]*finding, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	if err := l.lock(ctx); err != nil { // for what other smiths have added
+	l := w.log
+	l.tracker.flush()
+	l.mu.Lock()
+	own, err := l.own, l.refresh()
+	l.mu.Unlock()
+	if err != nil {
 		return nil, err
 	}
-	l.unlock()
-	l.scans++
-	s := &scan{log: l, cancel: cancel, findings: map[string]*finding{}, closed: map[string]bool{}, listings: make(map[string]listing, len(l.listings))}
-	s.visit(search.Entry{Path: dir, Name: dir, Dir: unix.AT_FDCWD})
-	tree := search.Tree{Root: dir, Project: l.config.Root, Excludes: l.config.Excludes(), Skipped: s.skip, Unreadable: s.unreadable, List: s.list}
-	if err := search.Walk(ctx, tree, func() search.Visitor { return s.visit }); err != nil && !absent(err) {
-		return nil, cmp.Or(context.Cause(ctx), err)
+	w.scans++
+	s := &scan{
+		walker: w, tree: own.tree, cancel: cancel, findings: map[string]*finding{}, closed: map[string]bool{},
+		listed: make(map[string]listing, len(w.listings)),
 	}
-	l.listings = s.listings
+	s.visit(search.Entry{Path: dir, Name: dir, Dir: unix.AT_FDCWD})
+	tree := search.Tree{
+		Root: dir, Project: l.config.Root, Excludes: l.config.Excludes(),
+		Skipped: s.skip, Unreadable: s.unreadable, List: s.list,
+	}
+	if err = search.Walk(ctx, tree, func() search.Visitor { return s.visit }); absent(err) {
+		err = nil
+	}
+	for i := 0; err == nil && i < len(s.skipped); i++ {
+		err = s.visitSkipped(ctx, s.skipped[i])
+	}
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	w.listings = s.listed
 	s.addUnseen(dir)
-	findings := slices.SortedFunc(maps.Values(s.findings), func(a, b *finding) int { return strings.Compare(b.Path, a.Path) })
-	looker := l.lookUnlocked(ctx)
-	defer looker.close()
+	findings := slices.SortedFunc(maps.Values(s.findings), func(a, b *finding) int {
+		return strings.Compare(b.Path, a.Path)
+	})
+	return findings, s.read(ctx, findings, own)
+}
+
+// read fills in the findings, and saves their contents.
+func (s *scan) read(ctx context.Context, findings []*finding, into *segment) error {
+	reader := s.log.newReader(into)
+	defer reader.close()
 	for _, f := range findings {
-		// A file that has just become ignored gets one last look.
-		if f.cover != nil && (f.old == nil || !f.old.Version.hasContent()) {
-			f.entry = *f.cover
+		// A file that is no longer covered gets one last look.
+		if f.cover != nil && (f.old == nil || !f.old.Version.isCopied()) {
 			continue
 		}
-		seen, err := looker.look(f.Path)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
+		if err := cmp.Or(f.read(reader), ctx.Err()); err != nil {
+			return err
 		}
-		f.sight = seen
-		if f.old != nil && f.old.seen != l.scans && f.Version.exists() && !looker.spelled(f.Path) {
-			f.sight = sight{entry: entry{Path: f.Path}}
+		if f.old != nil && f.old.seen != s.scans && f.Version.exists() && !reader.spelled(f.Path) {
+			f.entry = entry{Path: f.Path}
 		}
 	}
-	return findings, nil
+	return s.log.locked(func() error { return s.log.commit(record{Copies: reader.takeCopies()}) })
+}
+
+// read fails only if the content cannot be saved.
+func (f *finding) read(reader *fileReader) (err error) {
+	now, found := time.Now().UnixNano(), reader.stat(f.Path)
+	f.entry = entry{Path: f.Path, Version: found.outline()}
+	if !found.exists() {
+		return nil
+	}
+	f.Inode, f.changed = found.Ino, found.Ctim.Nano()
+	if found.isFile() && found.Size > limits.WholeFileBytes {
+		f.Version.Gap = oversized
+	} else if found.hasContent() {
+		f.born = found.born()
+		if f.Version, err = reader.copy(found); errors.Is(err, errUnreadable) {
+			f.Version.Hash, f.Version.Gap, err = hash{}, unreadable, nil
+		}
+	}
+	// With no stamp, the next scan reads it again, and the next smith takes a copy of its own.
+	if !found.isDir() && (f.Version.Gap != 0 || !racy(f.changed, now) && !reader.log.memoryOnly(f.Path)) {
+		f.Stamp = stamp(&found.Stat_t)
+	}
+	return err
 }
 
 // meet returns the tree's entry, which has to be read before the disk is.
 func (s *scan) meet(name string) *entry {
 	s.log.mu.RLock()
-	old := s.log.tree[name]
+	old := s.tree[name]
 	s.log.mu.RUnlock()
-	if old != nil && old.seen != s.log.scans {
-		old.seen = s.log.scans
+	if old != nil && old.seen != s.scans {
+		old.seen = s.scans
 		s.known.Add(1)
 	}
 	return old
@@ -139,25 +186,26 @@ func (s *scan) visit(e search.Entry) (enter bool) {
 	if err != nil || !old.describes(&stat) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.findings[name] = &finding{old: old, sight: sight{entry: entry{Path: name}}}
+		s.findings[name] = &finding{old: old, entry: entry{Path: name}}
 	}
 	return true
 }
 
-// measure counts an entry, and ends a scan that has outgrown its bounds.
+// measure counts an entry, and ends a scan that has outgrown its limits.
 func (s *scan) measure(size int64) {
 	if size > limits.WholeFileBytes {
 		size = 0 // no copy is kept
 	}
 	if s.entries.Add(1) > s.log.config.MaxFiles || s.bytes.Add(size) > limits.UndoTreeBytes {
-		s.cancel(fmt.Errorf("%w (over %d files or %d MiB)", errTooLarge, s.log.config.MaxFiles, limits.UndoTreeBytes>>20))
+		most := s.log.config.MaxFiles
+		s.cancel(fmt.Errorf("%w (over %d files or %d MiB)", errTooLarge, most, limits.UndoTreeBytes>>20))
 	}
 }
 
 // describes reports whether metadata alone shows that an entry, which may be nil, still holds.
 func (e *entry) describes(stat *unix.Stat_t) bool {
 	switch {
-	case e == nil || e.Version.Gap == ignored:
+	case e == nil || e.Version.Gap == ignored || e.Version.Gap == rebuildable:
 		return false
 	case e.Version.isDir():
 		return e.Version == version{Mode: mode(stat)}
@@ -165,41 +213,23 @@ func (e *entry) describes(stat *unix.Stat_t) bool {
 	return e.Stamp == stamp(stat)
 }
 
-// skip notes the metadata of what is ignored, so that a change to it can be
-// named, and so that it does not pass for new once it is no longer ignored.
 func (s *scan) skip(e search.Entry) {
-	var stat unix.Stat_t
-	if s.log.config.Hidden(e.Path) || unix.Fstatat(e.Dir, e.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
-		return
-	}
-	cover := entry{Version: version{Mode: mode(&stat), Gap: ignored}, Stamp: stamp(&stat)}
-	if e.Name == ".git" || e.Name == ".jj" {
-		cover.Version.Gap, cover.Stamp = repository, historyStamp(e)
-	}
-	s.cover(e.Path, cover, stat.Ctim.Nano())
-}
-
-// historyStamp changes with a commit, a checkout or a reset, and not with a mere look.
-func historyStamp(e search.Entry) uint64 {
-	path := e.Path + "/repo/op_heads/heads"
-	if e.Name == ".git" {
-		own, _ := git.Dirs(e.Path)
-		path = own + "/logs/HEAD"
-	}
-	var stat unix.Stat_t
-	_ = unix.Lstat(path, &stat) // a repository with no commit has none
-	return stamp(&stat)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.skipped = append(s.skipped, e.Path)
 }
 
 func (s *scan) unreadable(path string, err error) {
 	var stat unix.Stat_t
 	if !absent(err) && unix.Lstat(path, &stat) == nil {
-		s.cover(path, entry{Version: version{Mode: mode(&stat), Gap: unreadable}, Stamp: stamp(&stat)}, stat.Ctim.Nano())
+		s.cover(statPath(s.log.name(path), path), unreadable, stamp(&stat))
 	}
 }
 
-func (s *scan) cover(path string, cover entry, changed int64) {
-	cover.Path = s.log.name(path)
+// cover notes the metadata of what is not copied, so that a change to it can be named, and so that it does not pass
+// for new once it is.
+func (s *scan) cover(f *statResult, why gap, stamp uint64) {
+	cover, changed := entry{Path: f.name, Version: version{Mode: f.outline().Mode, Gap: why}, Stamp: stamp}, f.Ctim.Nano()
 	old := s.meet(cover.Path)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -208,7 +238,7 @@ func (s *scan) cover(path string, cover entry, changed int64) {
 	}
 	delete(s.findings, cover.Path)
 	if !same(old, &cover) {
-		s.findings[cover.Path] = &finding{old: old, cover: new(cover), sight: sight{entry: cover, changed: changed}}
+		s.findings[cover.Path] = &finding{old: old, cover: new(cover), entry: cover, changed: changed}
 	}
 }
 
@@ -222,14 +252,14 @@ func (s *scan) addUnseen(dir string) {
 	l := s.log
 	l.mu.RLock()
 	defer l.mu.RUnlock()
-	if s.known.Load() == int64(len(l.tree)) {
+	if s.known.Load() == int64(len(s.tree)) {
 		return
 	}
-	for name, old := range l.tree {
-		if old.seen == l.scans || !policy.Within(l.path(name), dir) {
+	for name, old := range s.tree {
+		if old.seen == s.scans || !policy.Within(l.path(name), dir) {
 			continue
 		}
-		s.findings[name] = &finding{old: old, sight: sight{entry: entry{Path: name}}, forget: s.inClosedDirectory(name)}
+		s.findings[name] = &finding{old: old, entry: entry{Path: name}, forget: s.inClosedDirectory(name)}
 	}
 }
 
@@ -245,7 +275,7 @@ func (s *scan) inClosedDirectory(name string) bool {
 
 // known is what the tree says is at a path. Whatever lies in a directory that is
 // not entered has that directory's gap.
-func (s *state) known(name string) version {
+func (s *segment) known(name string) version {
 	if e := s.tree[name]; e != nil {
 		return e.Version
 	}
@@ -268,11 +298,8 @@ func (l *Log) absorb(findings []*finding) error {
 	var r record
 	b := l.newBlame(findings)
 	for _, f := range findings {
-		if !same(f.old, l.tree[f.Path]) {
+		if !same(f.old, l.own.tree[f.Path]) {
 			continue // a write has been recorded since
-		}
-		if f.Version.hasContent() && !l.pack.has(f.Version.Hash) {
-			return errLost
 		}
 		if c, changed := b.change(f); changed {
 			r.Changes = append(r.Changes, c)
@@ -286,4 +313,16 @@ func (l *Log) absorb(findings []*finding) error {
 		}
 	}
 	return l.commit(r)
+}
+
+// treeUpdates keeps the tree, if there is one, in step with changes that no scan has found.
+func (l *Log) treeUpdates(changes []change) (entries []*entry) {
+	hasTree := len(l.own.tree) > 0 || l.walker.scanBegan.Load() != 0
+	for i := 0; hasTree && i < len(changes); i++ {
+		if c := &changes[i]; !filepath.IsAbs(c.Path) && c.After.Gap != rebuildable {
+			inode := statPath(c.Path, l.path(c.Path)).Ino // which is only a hint
+			entries = append(entries, &entry{Path: c.Path, Version: c.After, Inode: inode})
+		}
+	}
+	return entries
 }

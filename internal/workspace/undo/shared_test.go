@@ -13,11 +13,11 @@ import (
 	"smith.example/smith/session"
 )
 
-func TestAFleetingFileIsUndoneButNeverWrittenToTheLog(t *testing.T) {
+func TestAMemoryOnlyFileIsUndoneButNeverWrittenToTheLog(t *testing.T) {
 	t.Parallel()
 	lasting := newProject(t, t.TempDir())
 	p := lasting.another()
-	p.config.Fleeting = func(path string) bool { return filepath.Base(path) == ".env" }
+	p.config.MemoryOnly = func(path string) bool { return filepath.Base(path) == ".env" }
 	p = p.another()
 	p.put(".env", "first-secret")
 	age()
@@ -26,7 +26,7 @@ func TestAFleetingFileIsUndoneButNeverWrittenToTheLog(t *testing.T) {
 	p.has(".env=first-secret")
 	age()
 	p.command(func() {})
-	if log, err := os.ReadFile(p.config.Path); err != nil || bytes.Contains(log, []byte("-secret")) {
+	if log, err := os.ReadFile(p.segment()); err != nil || bytes.Contains(log, []byte("-secret")) {
 		t.Fatalf("the log holds a secret, or %v", err)
 	}
 
@@ -48,17 +48,18 @@ func TestCommandsThatShareAScanAreEachRecorded(t *testing.T) {
 			if i%5 == 0 {
 				go cancel()
 			}
-			if settle, err := s.Command(ctx, s, session.Effect{Kind: undo.Exec}); err == nil {
+			if recording, err := s.Command(ctx, s, undo.Command{}); err == nil {
 				if i%5 != 0 {
 					s.put(fmt.Sprint(i), "new")
 				}
-				settle(session.Applied)
+				_ = recording.End(session.Applied)
 			}
 		})
 	}
 	running.Wait()
 	for i, s := range sessions {
-		if diff, err := p.Diff(t.Context(), undo.Span{Apply: []string{s.last}, Path: p.path(fmt.Sprint(i))}, all); i%5 != 0 && (err != nil || len(diff.Files) != 1 || diff.Caveats != nil) {
+		diff, err := p.Diff(t.Context(), undo.Span{Apply: []string{s.last}, Path: p.path(fmt.Sprint(i))}, all)
+		if i%5 != 0 && (err != nil || len(diff.Files) != 1 || diff.Caveats != nil) {
 			t.Errorf("command %d has %+v, %v", i, diff, err)
 		} else if s.last != "" && bytes.Contains(fmt.Append(nil, diff.Caveats), []byte("not ended")) {
 			t.Errorf("command %d has not ended", i)

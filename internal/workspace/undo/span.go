@@ -2,8 +2,10 @@ package undo
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
-	"sort"
+
+	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/workspace/policy"
 )
@@ -18,8 +20,13 @@ type Span struct {
 // step is a part of a span's way, for one path.
 type step struct {
 	from, to version
-	// presumed is set if a command was running, which is all that is known of the cause.
-	presumed bool
+	// presumed is set if a command was running, which is all that is known of the cause, and doubtful if the user may
+	// well have had a part in it.
+	presumed, doubtful bool
+	// repeats is set if it does again what a command did.
+	repeats bool
+	// shared is [change.Shared].
+	shared uint64
 }
 
 // way is the steps of one path. Between two of them, something else has changed it.
@@ -29,8 +36,15 @@ func (w way) start() version { return w[0].from }
 
 func (w way) end() version { return w[len(w)-1].to }
 
-func (w way) presumed() bool {
-	return slices.ContainsFunc(w, func(s step) bool { return s.presumed })
+func (w way) presumed() bool { return slices.ContainsFunc(w, func(s step) bool { return s.presumed }) }
+
+func (w way) doubtful() bool { return slices.ContainsFunc(w, func(s step) bool { return s.doubtful }) }
+
+func (w way) repeats() bool { return slices.ContainsFunc(w, func(s step) bool { return s.repeats }) }
+
+// passes reports whether any version on the way passes a test.
+func (w way) passes(test func(version) bool) bool {
+	return slices.ContainsFunc(w, func(s step) bool { return test(s.from) || test(s.to) })
 }
 
 // with adds a step. Steps that follow on from each other are one, and one that leads nowhere is none.
@@ -38,74 +52,99 @@ func (w way) with(next step) way {
 	if len(w) > 0 && w.end() == next.from {
 		last := w[len(w)-1]
 		w = w[:len(w)-1]
-		next = step{last.from, next.to, last.presumed || next.presumed}
+		next.from, next.shared = last.from, max(last.shared, next.shared)
+		next.presumed, next.doubtful = last.presumed || next.presumed, last.doubtful || next.doubtful
 	}
-	if next.from == next.to && next.to.Gap == 0 {
+	if next.from == next.to && next.to.missing() == 0 {
 		return w
 	}
 	return append(w, next)
 }
 
-// ways returns a span's steps, and what is not known of its operations.
-func (l *Log) ways(ctx context.Context, span Span) (ways map[string]way, caveats []string, err error) {
+// route is all that a span does.
+type route struct {
+	ways map[string]way
+	// rebuildable has the folders that changed and are left as they are.
+	rebuildable map[string]bool
+	// began is when its first operation did, in Unix milliseconds.
+	began int64
+	// caveats say what is not known of its operations.
+	caveats []string
+}
+
+func (l *Log) route(ctx context.Context, span Span) (r route, err error) {
 	err = l.view(ctx, func() error {
-		ways = l.steps(span)
-		caveats = l.caveats(slices.Concat(span.Revert, span.Apply))
+		r = l.follow(span)
 		return nil
 	})
-	return ways, caveats, err
+	return r, err
 }
 
-// steps returns a span's way for each path.
-func (l *Log) steps(span Span) map[string]way {
-	ways := map[string]way{}
-	add := func(c change, ids map[string]bool, from, to version) {
-		if !c.madeBy(ids) || span.Path != "" && !policy.Within(l.path(c.Path), span.Path) {
+// follow is called with l.mu held.
+func (l *Log) follow(span Span) route {
+	h := l.history()
+	revert, apply := h.expand(span.Revert), h.expand(span.Apply)
+	r := route{ways: map[string]way{}, rebuildable: map[string]bool{}, began: h.began(revert)}
+	r.caveats = slices.Concat(l.caveats(revert), l.caveats(apply))
+	add := func(c *change, from, to version, forward bool) {
+		if span.Path != "" && !policy.Within(l.path(c.Path), span.Path) {
 			return
 		}
-		ways[c.Path] = ways[c.Path].with(step{from, to, l.operations[c.By[0]].isCommand()})
-		if len(ways[c.Path]) == 0 {
-			delete(ways, c.Path)
+		if from.Gap == rebuildable || to.Gap == rebuildable {
+			r.rebuildable[c.Path] = true
+			return
+		}
+		if to.kind() == unix.S_IFSOCK { // only its server can make it again
+			to = version{}
+		}
+		byCommand := h.operations[c.By[0]].isCommand()
+		r.ways[c.Path] = r.ways[c.Path].with(step{
+			from: l.resolve(from), to: l.resolve(to), shared: c.Shared,
+			presumed: byCommand && !c.Monitored, doubtful: c.Doubtful && !forward, repeats: byCommand && forward,
+		})
+		if len(r.ways[c.Path]) == 0 {
+			delete(r.ways, c.Path)
 		}
 	}
-	revert, apply := set(span.Revert), set(span.Apply)
-	for _, c := range slices.Backward(l.during(span.Revert)) {
-		add(c, revert, c.After, c.Before)
-	}
-	for _, c := range l.during(span.Apply) {
-		add(c, apply, c.Before, c.After)
-	}
-	return ways
-}
-
-// during returns a run of changes that holds all those of some operations, so
-// that a look at one does not cost the whole history.
-func (s *state) during(ids []string) []change {
-	first, last := s.seq, uint64(0)
-	for _, id := range ids {
-		op := s.operations[id]
-		if op == nil || op.Owner != "" || s.torn {
-			return s.changes
+	changes := h.during(revert)
+	for i := len(changes) - 1; i >= 0; i-- {
+		if c := &changes[i]; c.madeBy(revert) {
+			add(c, c.After, c.Before, false)
 		}
-		first, last = min(first, op.Start), max(last, op.Seq)
 	}
-	run := s.since(min(first, last))
-	return run[:len(run)-len(s.since(last))]
-}
-
-// since returns the changes that came after the one with a Seq.
-func (s *state) since(seq uint64) []change {
-	return s.changes[sort.Search(len(s.changes), func(i int) bool { return s.changes[i].Seq > seq }):]
-}
-
-func (c change) madeBy(ids map[string]bool) bool {
-	return slices.ContainsFunc(c.By, func(id string) bool { return ids[id] })
-}
-
-func set(ids []string) map[string]bool {
-	members := make(map[string]bool, len(ids))
-	for _, id := range ids {
-		members[id] = true
+	changes = h.during(apply)
+	for i := range changes {
+		if c := &changes[i]; c.madeBy(apply) {
+			add(c, c.Before, c.After, true)
+		}
 	}
-	return members
+	r.leaveRebuildable()
+	l.leaveGitData(&r)
+	return r
+}
+
+func (h *history) began(ids map[string]bool) (first int64) {
+	for id := range ids {
+		if op := h.operations[id]; op != nil && (first == 0 || op.Time < first) {
+			first = op.Time
+		}
+	}
+	return first
+}
+
+// leaveRebuildable drops what was made in a folder before its marker was, so that the folder stays whole.
+func (r *route) leaveRebuildable() {
+	if len(r.rebuildable) == 0 {
+		return
+	}
+	for name, w := range r.ways {
+		if w.end().exists() && !w.end().isDir() {
+			continue
+		}
+		for dir := name; dir != "." && dir != "/"; dir = filepath.Dir(dir) {
+			if r.rebuildable[dir] {
+				delete(r.ways, name)
+			}
+		}
+	}
 }

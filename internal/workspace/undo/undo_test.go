@@ -2,6 +2,7 @@ package undo_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
@@ -57,8 +59,8 @@ func TestWhatWasIgnoredIsNeverTakenForNew(t *testing.T) {
 		p.put(".gitignore", "")
 		p.must(os.Rename(p.path("b.key"), p.path("b.txt")))
 	}))
-	says(t, result, "b.key Action:left Reason:it is ignored", "b.txt Action:left Reason:it was moved here")
-	p.has(".gitignore=data/\n*.key\n", "a.key=mine", "b.txt=moved", "data/deep/rows=mine")
+	says(t, result, "b.key Action:restored", "b.txt Action:removed")
+	p.has(".gitignore=data/\n*.key\n", "a.key=mine", "b.key=moved", "data/deep/rows=mine")
 }
 
 func TestWhatBecomesIgnoredIsStillRestored(t *testing.T) {
@@ -80,16 +82,17 @@ func TestFileToolsCoverIgnoredFilesAndThoseOutside(t *testing.T) {
 	p.put("out/a", "old")
 	p.put("../beside", "old")
 	ids := []string{p.command(func() {}), p.write("out/a", "new"), p.write("../beside", "new"), p.command(func() {})}
-	result, err := p.Restore(t.Context(), p, undo.RestoreRequest{Span: undo.Span{Revert: ids}}, func(path string) error {
+	approver := undo.Approver{Permit: func(path string) error {
 		return map[string]error{"beside": errors.New("not allowed")}[filepath.Base(path)]
-	})
+	}}
+	result, err := p.Restore(t.Context(), p, undo.RestoreRequest{Span: undo.Span{Revert: ids}}, approver)
 	p.must(err)
 	says(t, result, "out/a Action:restored", "beside Action:left Reason:not allowed")
 	says(t, p.undo(ids...), "beside Action:restored")
 	p.has(".gitignore=out\n", "out/a=old")
 }
 
-func TestOversizedIgnoredAndHiddenFilesAreNotCopied(t *testing.T) {
+func TestTheWalkCopiesNoOversizedLargeIgnoredOrHiddenFile(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	p.put("hidden/key", "hunter2")
 	p.put("big", "")
@@ -97,12 +100,12 @@ func TestOversizedIgnoredAndHiddenFilesAreNotCopied(t *testing.T) {
 	p.put(".gitignore", ".env")
 	result := p.undo(p.command(func() {
 		p.must(os.Remove(p.path("big")))
-		p.put(".env", "hunter2")
+		p.put(".env", strings.Repeat("hunter2", limits.UndoIgnoredFileBytes))
 	}))
 	says(t, result, "big Action:left Reason:it is too large", ".env Action:left Reason:it is ignored")
-	data, err := os.ReadFile(p.config.Path)
+	data, err := os.ReadFile(p.segment())
 	p.must(err)
-	info, err := os.Stat(p.config.Path)
+	info, err := os.Stat(p.segment())
 	p.must(err)
 	if bytes.Contains(data, []byte("hunter2")) || len(data) > 4096 || info.Mode() != 0o600 {
 		t.Errorf("the log has mode %v and holds %q", info.Mode(), data)
@@ -137,7 +140,7 @@ func TestTwoSmithsUndoOnlyTheirOwn(t *testing.T) {
 	a.put("by-a", "a")
 	written := b.write("written", "b")
 	ran := b.command(func() { b.put("ran", "b") })
-	_, err := undo.Collect(t.Context(), filepath.Dir(a.config.Path), time.Hour)
+	_, err := undo.Collect(t.Context(), a.config.Store, time.Hour)
 	a.must(err)
 	a.put("by-a-later", "a")
 	end()
@@ -162,7 +165,7 @@ func TestCallsInParallel(t *testing.T) {
 		})
 	}
 	calls.Wait()
-	p.undo(ids...)
+	p.whole(p.undo(ids...))
 	p.has()
 }
 
@@ -202,9 +205,9 @@ func TestAnUndoThatWasCutOffCanBeFinishedOrReversed(t *testing.T) {
 		id := p.command(func() { p.put("a", "new"); p.put("b", "new") })
 		cut := p.undo(id).Operation
 		p.Close()
-		info, err := os.Stat(p.config.Path)
+		info, err := os.Stat(p.segment())
 		p.must(err)
-		p.must(os.Truncate(p.config.Path, info.Size()-9))
+		p.must(os.Truncate(p.segment(), info.Size()-9))
 		p.put("b", "new")
 
 		p = p.another()
@@ -226,10 +229,10 @@ func TestDamageCostsOnlyWhatItHits(t *testing.T) {
 	p.put("b", "second copy")
 	p.put("c", "third copy")
 	ids := []string{p.write("a", "1"), p.write("b", "2"), p.write("c", "3")}
-	data, err := os.ReadFile(p.config.Path)
+	data, err := os.ReadFile(p.segment())
 	p.must(err)
 	data[0]++
-	p.must(os.WriteFile(p.config.Path, bytes.Replace(data, []byte("second"), []byte("SECOND"), 1), 0o600))
+	p.must(os.WriteFile(p.segment(), bytes.Replace(data, []byte("second"), []byte("SECOND"), 1), 0o600))
 	says(t, p.another().undo(ids...), "a Action:left Reason:the saved copy is missing or damaged", "b Action:left")
 	p.has("a=1", "b=2", "c=third copy")
 }
@@ -237,9 +240,9 @@ func TestDamageCostsOnlyWhatItHits(t *testing.T) {
 func TestALostRecordIsNotTakenForNoChange(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	id := p.command(func() { p.put("made-by-it", "x") })
-	data, err := os.ReadFile(p.config.Path)
+	data, err := os.ReadFile(p.segment())
 	p.must(err)
-	p.must(os.WriteFile(p.config.Path, bytes.Replace(data, []byte("made-by-it"), []byte("MADE-BY-IT"), 1), 0o600))
+	p.must(os.WriteFile(p.segment(), bytes.Replace(data, []byte("made-by-it"), []byte("MADE-BY-IT"), 1), 0o600))
 	p = p.another()
 	says(t, p.undo(id), "the undo log is damaged")
 	if result := p.undo(p.command(func() { p.put("later", "x") })); result.Caveats != nil {
@@ -255,11 +258,11 @@ func TestWhatACrashedCommandDestroyedOutlivesLaterWork(t *testing.T) {
 	id, end := p.start()
 	p.must(os.Remove(p.path("deleted")))
 	p.put("overwritten", "agent")
-	crashed, err := os.ReadFile(p.config.Path)
+	crashed, err := os.ReadFile(p.segment())
 	p.must(err)
 	end()
 	p.Close()
-	p.must(os.WriteFile(p.config.Path, crashed, 0o600))
+	p.must(os.WriteFile(p.segment(), crashed, 0o600))
 	time.Sleep(2 * limits.UndoHeartbeat)
 	p.put("beside", "mine")
 	p.put("overwritten", "mine")
@@ -285,15 +288,15 @@ func TestTheLogKeepsWithinItsCap(t *testing.T) {
 	p = p.another()
 	var ids []string
 	for i := range 30 {
-		ids = append(ids, p.write("a", strings.Repeat(fmt.Sprintf("%04d\n", i), 2000)))
+		ids = append(ids, p.write("a", noise(10_000+i)))
 	}
-	usages, err := undo.Measure(filepath.Dir(p.config.Path))
+	usages, err := undo.Measure(p.config.Store)
 	if err != nil || usages[0].Bytes > p.config.MaxBytes {
 		t.Errorf("%+v, %v", usages, err)
 	}
 	says(t, p.undo(ids[0]), "not in this project's undo log", "Files:[]")
 	p.undo(ids[28:]...)
-	p.has("a=" + strings.Repeat("0027\n", 2000))
+	p.has("a=" + noise(10_027))
 }
 
 func TestCollectDropsOldLogsAndLeftovers(t *testing.T) {
@@ -301,11 +304,73 @@ func TestCollectDropsOldLogsAndLeftovers(t *testing.T) {
 	p.write("a", "x")
 	p.Close()
 	p.put("../store/q.undo.trim", "left by a crash")
-	dir, old := filepath.Dir(p.config.Path), time.Now().Add(-2*limits.UndoAge)
-	p.must(errors.Join(os.Chtimes(p.config.Path, old, old), os.Chtimes(dir+"/q.undo.trim", old, old)))
+	dir, old := p.config.Store, time.Now().Add(-2*limits.UndoAge)
+	p.must(errors.Join(os.Chtimes(p.segment(), old, old), os.Chtimes(dir+"/q.undo.trim", old, old)))
 	usages, err := undo.Collect(t.Context(), dir, limits.UndoAge)
 	if entries, _ := os.ReadDir(dir); err != nil || len(entries) > 0 || usages[0].Freed == 0 {
 		t.Errorf("%v are left: %+v, %v", entries, usages, err)
+	}
+}
+
+func TestAMovedProjectKeepsItsLog(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("a", "old")
+	id := p.write("a", "new")
+	p.Close()
+	moved := p.path("../moved")
+	p.must(os.Rename(p.config.Root, moved))
+	p.config.Root, p.config.Dir, p.config.Key = moved, moved, "other"
+	p = p.another()
+	p.undo(id)
+	p.has("a=old")
+}
+
+// The first smith holds its lock for as long as its intent takes, as one that was stopped there would.
+func TestAStoppedSmithStallsNoOther(t *testing.T) {
+	stopped := newProject(t, t.TempDir())
+	other := stopped.another()
+	other.write("first", "x")
+	_, err := stopped.Change(t.Context(), recorderFunc(func() {
+		other.undo(other.write("b", "x"), other.command(func() { other.put("c", "x") }))
+		_, err := undo.Collect(t.Context(), other.config.Store, time.Hour)
+		other.must(err)
+	}), stopped.path("a"), func(files.Content) (files.Content, error) { return files.NewContent([]byte("x")), nil })
+	stopped.must(err)
+	stopped.has("a=x", "first=x")
+}
+
+type recorderFunc func()
+
+func (f recorderFunc) Intend(context.Context, session.Effect) (func(session.Evidence), error) {
+	f()
+	return func(session.Evidence) {}, nil
+}
+
+func TestTheWalkAsksAboutWhatMayBeTheUsers(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("edited", "old")
+	p.put("deleted", "old")
+	_, endOther := p.another().start() // with two smiths at work, no command is too brief to doubt
+	id := p.command(func() { p.put("edited", "new"); p.must(os.Remove(p.path("deleted"))) })
+	request, approver := undo.RestoreRequest{Span: undo.Span{Revert: []string{id}}}, approveAll()
+	approver.Confirm = func(shown []string) bool { says(t, shown, "[edited]"); return false }
+	endOther()
+	result, err := p.Restore(t.Context(), p, request, approver)
+	p.must(err)
+	says(t, result, "edited Action:conflict Reason:it changed while a command ran, but the change may be yours")
+	p.has("deleted=old", "edited=new")
+	p.undo(id)
+	p.has("deleted=old", "edited=old")
+}
+
+func TestNothingIsCopiedBeforeACommandNeedsIt(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	p.put("untouched", "hunter2")
+	p.WarmUp(0)
+	p.undo(p.write("a", "x"))
+	p.Close()
+	if bytes.Contains(p.stored(), []byte("hunter2")) {
+		t.Error("the store has a file that nothing touched")
 	}
 }
 
@@ -339,7 +404,7 @@ func TestQueries(t *testing.T) {
 func FuzzLog(f *testing.F) {
 	p := newProject(f, f.TempDir())
 	p.write("a", "x")
-	seed, _ := os.ReadFile(p.config.Path)
+	seed, _ := os.ReadFile(p.segment())
 	f.Add(seed)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p := newProject(t, t.TempDir())

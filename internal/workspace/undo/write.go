@@ -15,7 +15,9 @@ import (
 
 // Change is [files.Change] as an operation: the old content is durable in the log
 // before it is replaced. A nil log only makes the change.
-func (l *Log) Change(ctx context.Context, recorder files.Recorder, path string, decide func(files.Content) (files.Content, error)) (files.Changed, error) {
+func (l *Log) Change(
+	ctx context.Context, recorder files.Recorder, path string, decide func(files.Content) (files.Content, error),
+) (files.Changed, error) {
 	if l == nil {
 		return files.Change(ctx, recorder, path, decide)
 	}
@@ -26,8 +28,10 @@ func (l *Log) Change(ctx context.Context, recorder files.Recorder, path string, 
 		return after, err
 	})
 	if w.failure != nil {
-		err = fmt.Errorf(`cannot be saved for undo (%s); make room with "smith gc", or set undo.enabled to false`, w.failure.Error())
+		const advice = `make room with "smith gc", or set undo.enabled to false`
+		err = fmt.Errorf("cannot be saved for undo (%s); %s", w.failure.Error(), advice)
 	}
+	l.keepWithinLimits(ctx)
 	return changed, err
 }
 
@@ -42,14 +46,14 @@ type write struct {
 // Intend holds the log's lock until the write is settled, so that no scan takes it for a command's.
 func (w *write) Intend(ctx context.Context, intent session.Effect) (func(session.Evidence), error) {
 	l := w.log
-	op := newOperation(Write, l.name(intent.Target))
+	op := newOperation(ctx, Write, l.name(intent.Target))
 	w.failure = w.lockAndPlan(ctx, op, intent.Target)
 	if w.failure != nil {
 		return nil, w.failure
 	}
 	intent.Operation = op.ID
 	synced := make(chan error, 1)
-	go func() { synced <- l.pack.sync() }() // while the intent is synced
+	go func() { synced <- l.own.sync() }() // while the intent is synced
 	settle, err := w.recorder.Intend(ctx, intent)
 	w.failure = <-synced
 	if err == nil && w.failure != nil {
@@ -57,7 +61,7 @@ func (w *write) Intend(ctx context.Context, intent session.Effect) (func(session
 		err = w.failure
 	}
 	if err != nil {
-		w.endAndUnlock(ctx, op, nil)
+		w.endAndUnlock(op, nil)
 		return nil, err
 	}
 	return func(evidence session.Evidence) {
@@ -66,16 +70,17 @@ func (w *write) Intend(ctx context.Context, intent session.Effect) (func(session
 		if evidence != session.NotApplied {
 			done = slices.Clone(op.Plan)
 		}
-		w.endAndUnlock(ctx, op, done)
+		w.endAndUnlock(op, done)
 	}, nil
 }
 
 // lockAndPlan keeps the lock only if it succeeds.
 func (w *write) lockAndPlan(ctx context.Context, op *operation, path string) error {
-	if err := w.log.recoverDead(ctx); err != nil {
+	if err := w.log.update(ctx); err != nil {
 		return err
 	}
-	if err := w.log.lock(ctx); err != nil {
+	w.log.tracker.flush(w.log.name(path))
+	if err := w.log.lock(); err != nil {
 		return err
 	}
 	err := w.plan(op, path)
@@ -85,7 +90,7 @@ func (w *write) lockAndPlan(ctx context.Context, op *operation, path string) err
 	return err
 }
 
-func (w *write) endAndUnlock(ctx context.Context, op *operation, done []change) {
+func (w *write) endAndUnlock(op *operation, done []change) {
 	l := w.log
 	defer l.unlock()
 	for i, c := range done { // the permissions of what is new were a guess
@@ -95,25 +100,32 @@ func (w *write) endAndUnlock(ctx context.Context, op *operation, done []change) 
 		}
 	}
 	_ = l.end(*op, done) // the plan is durable, and stands in for this if need be
-	l.keepWithinCap(ctx)
 }
 
 // plan saves both contents, and begins the operation.
 func (w *write) plan(op *operation, path string) error {
 	l := w.log
-	stat := unix.Stat_t{Mode: unix.S_IFREG | 0o644}
-	_ = unix.Lstat(path, &stat)
+	name := l.name(path)
+	old, fileMode := statPath(name, path), uint32(unix.S_IFREG|0o644)
+	if old.exists() {
+		fileMode = mode(&old.Stat_t)
+	}
 	var versions [2]version
 	for i, content := range []files.Content{w.before, w.after} {
 		if content.Exists() {
-			sum, err := l.keepBytes(l.name(path), content.Data)
+			sum, err := l.keep(l.own, name, content.Data)
 			if err != nil {
 				return err
 			}
-			versions[i] = version{Mode: mode(&stat), Hash: sum}
+			versions[i] = version{Mode: fileMode, Hash: sum}
 		}
 	}
-	op.Plan = l.withParents([]change{{Path: l.name(path), Before: versions[0], After: versions[1]}})
+	if old.exists() && l.knowsInode(old.Ino) {
+		if err := l.commit(record{Copies: []copied{{Identity: old.byIdentity().Hash, Hash: versions[0].Hash}}}); err != nil {
+			return err
+		}
+	}
+	op.Plan = l.withParents([]change{{Path: name, Before: versions[0], After: versions[1]}})
 	return l.beginPlanned(op)
 }
 
@@ -139,13 +151,14 @@ func (l *Log) withParents(plan []change) []change {
 	return plan
 }
 
-// beginPlanned begins a write or a restore. First it records how the files of
-// its plan came to differ from the tree, as a scan would.
+// beginPlanned begins a write or a restore. If there is a tree, it first records how the files of its plan came to
+// differ from that, as a scan would.
 func (l *Log) beginPlanned(op *operation) error {
 	var findings []*finding
-	for _, c := range op.Plan {
-		if known := l.known(c.Path); !filepath.IsAbs(c.Path) && known.Gap == 0 && known != c.Before {
-			findings = append(findings, &finding{old: l.tree[c.Path], sight: sight{entry: entry{Path: c.Path, Version: c.Before}}})
+	for i := 0; len(l.own.tree) > 0 && i < len(op.Plan); i++ {
+		c := &op.Plan[i]
+		if known := l.own.known(c.Path); !filepath.IsAbs(c.Path) && known.Gap == 0 && known != c.Before {
+			findings = append(findings, &finding{old: l.own.tree[c.Path], entry: entry{Path: c.Path, Version: c.Before}})
 		}
 	}
 	if err := l.absorb(findings); err != nil {

@@ -190,7 +190,7 @@ func TestRandomHistories(t *testing.T) {
 				case choice == 13:
 					w.project = w.another()
 				case choice == 14:
-					_, err := undo.Collect(t.Context(), filepath.Dir(w.config.Path), 1<<50)
+					_, err := undo.Collect(t.Context(), w.config.Store, 1<<50)
 					w.must(err)
 				case len(w.turns) > 0:
 					w.undoTurn()

@@ -1,0 +1,203 @@
+package undo
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/git"
+	"smith.example/smith/internal/workspace/monitor"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/search"
+)
+
+// cacheTag begins the file CACHEDIR.TAG in a cache (https://bford.info/cachedir/).
+const cacheTag = "Signature: 8a477f597d28d172789f06886806bc55"
+
+// markers returns the names that tools put in the folders that they generate.
+func markers() []string {
+	return []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "meson-private"}
+}
+
+// manifests returns the files that, beside a folder of this name, show that a tool generates it.
+func manifests(folder string) []string {
+	switch folder {
+	case "node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".angular":
+		return []string{"package.json"}
+	case "target":
+		return []string{"Cargo.toml", "pom.xml", "build.sbt"}
+	case "build", ".gradle":
+		return []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
+	case "vendor":
+		return []string{"composer.lock", "vendor/modules.txt"}
+	case "_build", "deps":
+		return []string{"mix.exs", "dune-project"}
+	case ".build":
+		return []string{"Package.swift"}
+	case "Pods":
+		return []string{"Podfile.lock"}
+	case ".dart_tool":
+		return []string{"pubspec.yaml"}
+	case ".zig-cache", "zig-out":
+		return []string{"build.zig"}
+	case "obj":
+		return []string{"obj/project.assets.json"}
+	}
+	return nil
+}
+
+// isGenerated reports whether a marker or a manifest shows a folder to be dependencies, build output or a cache.
+func isGenerated(dir string) bool {
+	parent, name := filepath.Split(dir)
+	if name == "__pycache__" || slices.ContainsFunc(manifests(name), func(m string) bool { return !isAbsent(parent + m) }) {
+		return true
+	}
+	for _, marker := range markers() {
+		if statPath("", dir+"/"+marker).exists() {
+			return marker != "CACHEDIR.TAG" || files.Head(dir+"/"+marker, int64(len(cacheTag))) == cacheTag
+		}
+	}
+	config := files.Head(parent+"tsconfig.json", limits.IgnoreFileBytes)
+	if !strings.Contains(config, name) {
+		return false
+	}
+	matched, _ := regexp.MatchString(`(?m)^[^/\n]*"outDir"\s*:\s*"(\./)?`+regexp.QuoteMeta(name)+`/?"`, config)
+	return matched
+}
+
+// isRebuildable reports whether a folder is generated, is ignored, and has no tracked file.
+func (l *Log) isRebuildable(dir string) bool {
+	if dir == l.config.Root || !policy.Within(dir, l.config.Root) || strings.Contains(dir, "/.git/") || !isGenerated(dir) {
+		return false
+	}
+	tree := search.Tree{Root: l.config.Root, Project: l.config.Root, Excludes: l.config.Excludes()}
+	return tree.IgnoresAllIn(dir) && !l.folders.isTracked(l.config.Root, dir)
+}
+
+// rebuildCache remembers which paths have tracked files, for as long as their index stays the same.
+type rebuildCache struct {
+	mu      sync.Mutex
+	indexes map[string]*trackedPaths
+}
+
+type trackedPaths struct {
+	stamp uint64
+	// names are those of the index, in order, each after a NUL. A list of strings would take twice the memory.
+	names string
+}
+
+// isTracked reports whether git tracks a file, or any file in a folder.
+func (c *rebuildCache) isTracked(root, path string) bool {
+	top := filepath.Dir(path)
+	for isAbsent(top + "/.git") {
+		if len(top) <= len(root) {
+			return false
+		}
+		top = filepath.Dir(top)
+	}
+	own, _ := git.Dirs(top + "/.git")
+	index := statPath("", own+"/index")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	known := c.indexes[top]
+	if known == nil || known.stamp != stamp(&index.Stat_t) {
+		var data []byte
+		if index.isFile() {
+			data, _ = new(fileReader).bytes(index)
+		}
+		known = &trackedPaths{stamp(&index.Stat_t), "\x00" + git.IndexNames(data)}
+		if c.indexes == nil {
+			c.indexes = map[string]*trackedPaths{}
+		}
+		c.indexes[top] = known
+	}
+	name := "\x00" + path[len(top)+1:]
+	return strings.Contains(known.names, name+"/") || strings.Contains(known.names, name+"\x00")
+}
+
+// rebuildFolders is what one command has found out about the folders that it changes.
+type rebuildFolders struct {
+	// holders maps a folder to the rebuildable one that is or holds it, or to nothing.
+	holders map[string]string
+	// stale is set if the last call may have made a folder rebuildable.
+	stale bool
+}
+
+func (f *rebuildFolders) holding(l *Log, dir string) string {
+	if len(dir) <= len(l.config.Root) {
+		return ""
+	}
+	holder, known := f.holders[dir]
+	if !known {
+		if holder = f.holding(l, filepath.Dir(dir)); holder == "" && l.isRebuildable(dir) {
+			holder = dir
+		}
+		if f.holders == nil {
+			f.holders = map[string]string{}
+		}
+		f.holders[dir] = holder
+	}
+	return holder
+}
+
+func isMarker(path string) bool {
+	name := filepath.Base(path)
+	return name == ".gitignore" || slices.Contains(markers(), name)
+}
+
+// expire is called before each call. A folder that was rebuildable stays so, or removing it would save what comes
+// after its marker.
+func (f *rebuildFolders) expire(next monitor.Change) {
+	if f.stale {
+		f.expireAt(".gitignore")
+	}
+	f.stale = isMarker(next.Path) || isMarker(next.To)
+}
+
+func (f *rebuildFolders) expireAt(changed string) {
+	if !isMarker(changed) {
+		return
+	}
+	for dir, holder := range f.holders {
+		if holder == "" {
+			delete(f.holders, dir)
+		}
+	}
+}
+
+// readDir lists a folder, following no symlink.
+func readDir(path string) ([]fs.DirEntry, error) {
+	dir, err := files.OpenDir(path)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.ReadDir(-1)
+}
+
+// eachEntry visits what is in a folder, ignored or not, and in those of its folders that visit enters.
+func (l *Log) eachEntry(ctx context.Context, dir string, visit func(*statResult) (enter bool)) error {
+	entries, err := readDir(dir)
+	if err != nil && !os.IsPermission(err) && !absent(err) {
+		return err
+	}
+	for _, e := range entries {
+		path := filepath.Join(dir, e.Name())
+		if f := statPath(l.name(path), path); f.exists() && visit(f) && f.isDir() {
+			if err := l.eachEntry(ctx, path, visit); err != nil {
+				return err
+			}
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
