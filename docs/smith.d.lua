@@ -217,7 +217,7 @@
 ---@field stdin? string # All of the input.
 ---@field timeout? number # Seconds until the command is ended.
 ---@field on_output? (fun(data: string, stream: 'stdout'|'stderr')) # Gets the output as it comes.
----@field for_model? boolean # Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live.
+---@field for_model? boolean # Merges both streams into stdout as valid text, keeps only the end of that, saves a longer output in a file, and shows it live.
 ---@field lasting? boolean # For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start.
 
 ---@class smith.ExecResult
@@ -450,7 +450,7 @@
 
 ---@class smith.JobWait
 ---@field milliseconds number
----@field text? string # Wait only until its output holds this.
+---@field text? string # Wait only until its output contains this.
 
 ---@class smith.LifeEvent
 ---@field plugin string # Its name.
@@ -1467,7 +1467,7 @@ function smith.agent.run(task) end
 ---@return integer
 function smith.agent.depth() end
 
----Starts background work, and returns its id. It has this call's capabilities, outlives an abort and a reload, and ends with the session's process.
+---Starts background work, and returns its id. It has this call's capabilities, survives an abort and a reload, and ends with the session's process.
 ---@param job smith.JobSpec
 ---@return string? result
 ---@return string? message
@@ -1484,7 +1484,7 @@ function smith.jobs.list() end
 ---@return string? message
 function smith.jobs.wait(id, wait) end
 
----Ends a job, and returns it.
+---Stops a job, and returns it.
 ---@param id string
 ---@return smith.Job? result
 ---@return string? message
@@ -1717,7 +1717,7 @@ function smith.exec(command, options) end
 ---@return string? message
 function smith.http(request) end
 
----Returns an environment variable, or nil. One that looks secret takes the capability `env:NAME`. Needs `env`.
+---Returns an environment variable, or nil. One that looks secret needs the capability `env:NAME`. Needs `env`.
 ---@param name string
 ---@return string
 function smith.env(name) end

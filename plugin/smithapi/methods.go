@@ -279,7 +279,7 @@ func (a API) AgentDepth() (result int, err error) {
 }
 
 // JobsStart calls smith.jobs.start. Starts background work, and returns its id. It has this call's
-// capabilities, outlives an abort and a reload, and ends with the session's process.
+// capabilities, survives an abort and a reload, and ends with the session's process.
 func (a API) JobsStart(job JobSpec) (result session.WorkID, err error) {
 	err = a.call.Invoke("jobs.start", &result, job)
 	return result, err
@@ -297,7 +297,7 @@ func (a API) JobsWait(id string, wait JobWait) (result Job, err error) {
 	return result, err
 }
 
-// JobsStop calls smith.jobs.stop. Ends a job, and returns it.
+// JobsStop calls smith.jobs.stop. Stops a job, and returns it.
 func (a API) JobsStop(id string) (result Job, err error) {
 	err = a.call.Invoke("jobs.stop", &result, id)
 	return result, err
@@ -516,7 +516,7 @@ func (a API) HTTP(request HTTPRequest) (result HTTPResponse, err error) {
 	return result, err
 }
 
-// Env calls smith.env. Returns an environment variable, or nil. One that looks secret takes the
+// Env calls smith.env. Returns an environment variable, or nil. One that looks secret needs the
 // capability env:NAME.
 func (a API) Env(name string) (result *string, err error) {
 	err = a.call.Invoke("env", &result, name)

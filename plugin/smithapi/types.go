@@ -168,8 +168,8 @@ type ExecOptions struct {
 	Timeout float64 `json:"timeout,omitzero"`
 	// Gets the output as it comes.
 	OnOutput func(ctx context.Context, call plugin.Call, data string, stream string) error `json:"on_output,omitzero"`
-	// Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file,
-	// and shows it live.
+	// Merges both streams into stdout as valid text, keeps only the end of that, saves a longer output
+	// in a file, and shows it live.
 	ForModel bool `json:"for_model,omitzero"`
 	// For a job: it has no timeout unless one is given, shows more of its output as progress, and
 	// without the monitor undo follows only its start.
@@ -501,7 +501,7 @@ type JobSpec struct {
 // JobWait is smith.JobWait in the reference.
 type JobWait struct {
 	Milliseconds float64 `json:"milliseconds"`
-	// Wait only until its output holds this.
+	// Wait only until its output contains this.
 	Text string `json:"text,omitzero"`
 }
 

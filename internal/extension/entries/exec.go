@@ -14,18 +14,23 @@ import (
 func systemEntries() []api.Entry {
 	return []api.Entry{
 		{
-			Name: "exec", Untrusted: api.Open, Params: []string{"command string|string[]", "options?"}, Needs: api.Exec, Fails: true, Func: execCommand,
-			Doc: "Runs a shell line, or a program with its arguments, in the sandbox. A command that fails is a result; " +
-				"nil means that it could not run. The capability `exec:PROGRAM` allows only that program, given as a list.",
+			Name: "exec", Params: []string{"command string|string[]", "options?"}, Needs: api.Exec, Untrusted: api.Open,
+			Fails: true, Func: execCommand,
+			Doc: "Runs a shell line, or a program with its arguments, in the sandbox. " +
+				"A command that fails is a result; " +
+				"nil means that it could not run. The capability `exec:PROGRAM` allows only that program, given as a " +
+				"list.",
 		},
 		{
-			Name: "http", Untrusted: api.Open, Params: []string{"request"}, Needs: api.HTTP, Fails: true, Func: httpRequest,
+			Name: "http", Params: []string{"request"}, Needs: api.HTTP, Untrusted: api.Open, Fails: true,
+			Func: httpRequest,
 			Doc: "Makes an HTTP request. The capability `http:HOST` allows that host; " +
 				"with `http` the user is asked for each host, unless the network is allowed.",
 		},
 		{
-			Name: "env", Untrusted: api.Open, Params: []string{"name"}, Needs: api.Env, Phase: api.Reads, Func: readVariable,
-			Doc: "Returns an environment variable, or nil. One that looks secret takes the capability `env:NAME`.",
+			Name: "env", Params: []string{"name"}, Needs: api.Env, Untrusted: api.Open, Phase: api.Reads,
+			Func: readVariable,
+			Doc:  "Returns an environment variable, or nil. One that looks secret needs the capability `env:NAME`.",
 		},
 	}
 }
@@ -37,7 +42,7 @@ type ExecOptions struct {
 	Stdin    []byte            `json:"stdin,omitempty" doc:"All of the input."`
 	Timeout  float64           `json:"timeout,omitempty" doc:"Seconds until the command is ended."`
 	OnOutput api.Func          `json:"on_output,omitzero" type:"fun(data: string, stream: 'stdout'|'stderr')" doc:"Gets the output as it comes."`
-	ForModel bool              `json:"for_model,omitempty" doc:"Merges both streams into stdout as a bounded tail of valid text, saves a longer output in a file, and shows it live."`
+	ForModel bool              `json:"for_model,omitempty" doc:"Merges both streams into stdout as valid text, keeps only the end of that, saves a longer output in a file, and shows it live."`
 	Lasting  bool              `json:"lasting,omitempty" doc:"For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start."`
 }
 
@@ -78,7 +83,7 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 		command.OnOutput = func(stream string, data []byte) error { return o.OnOutput.Call(c, nil, string(data), stream) }
 	}
 	r, err := c.Workspace.Shell.Run(c.Ctx, c.Scope, command)
-	tellOfUndo(c)
+	notifyUndoGaps(c)
 	aborted := o.ForModel && !o.Lasting && errors.Is(err, shell.ErrStopped) && errors.Is(err, context.Canceled)
 	if aborted {
 		err = nil // what it has printed is often why the user stopped it

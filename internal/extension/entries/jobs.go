@@ -35,22 +35,30 @@ type Job struct {
 // JobWait says how long to wait for a job.
 type JobWait struct {
 	Milliseconds float64 `json:"milliseconds" shorthand:"true"`
-	Text         string  `json:"text,omitempty" doc:"Wait only until its output holds this."`
+	Text         string  `json:"text,omitempty" doc:"Wait only until its output contains this."`
 }
 
 func jobEntries() []api.Entry {
 	return []api.Entry{
 		{
 			Name: "jobs.start", Params: []string{"job"}, Fails: true, Func: startJob,
-			Doc: "Starts background work, and returns its id. It has this call's capabilities, outlives an abort and a reload, and ends with the session's process.",
+			Doc: "Starts background work, and returns its id. It has this call's capabilities, survives an abort and " +
+				"a reload, and ends with the session's process.",
 		},
-		{Name: "jobs.list", Doc: "Lists the jobs that run, and the latest that have ended.", Func: func(c *api.Call) []Job { return extension.PerSession[jobs](c).list() }},
-		{Name: "jobs.wait", Doc: "Returns a job once it has ended, or the time is up.", Params: []string{"id", "wait"}, Fails: true, Func: awaitJob},
-		{Name: "jobs.stop", Doc: "Ends a job, and returns it.", Params: []string{"id"}, Fails: true, Func: stopJob},
+		{
+			Name: "jobs.list",
+			Doc:  "Lists the jobs that run, and the latest that have ended.",
+			Func: func(c *api.Call) []Job { return extension.PerSession[jobs](c).list() },
+		},
+		{
+			Name: "jobs.wait", Params: []string{"id", "wait"}, Fails: true, Func: awaitJob,
+			Doc: "Returns a job once it has ended, or the time is up.",
+		},
+		{Name: "jobs.stop", Doc: "Stops a job, and returns it.", Params: []string{"id"}, Fails: true, Func: stopJob},
 	}
 }
 
-// jobs keeps what background work has to show. The host owns the work itself.
+// jobs keeps the status and output of background work. The host owns the work itself.
 type jobs struct {
 	mu  sync.Mutex
 	all []*job

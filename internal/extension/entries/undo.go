@@ -65,8 +65,8 @@ func mayRead(c *api.Call) func(string) bool {
 	}
 }
 
-// tellOfUndo shows the user any news of what undo does not cover.
-func tellOfUndo(c *api.Call) {
+// notifyUndoGaps warns the user of anything new that undo does not cover.
+func notifyUndoGaps(c *api.Call) {
 	if log := c.Workspace.Undo; log != nil {
 		if text := log.Notice(); text != "" {
 			c.Notify(ui.Notice{Text: text, Level: "warning"})
@@ -120,7 +120,7 @@ func vcsFile(c *api.Call, id, path string, before bool) ([]byte, error) {
 	return log.File(c.Ctx, id, path, before)
 }
 
-// requireExactly judges a path itself, and not what a symlink there leads to.
+// requireExactly checks a path itself, and not what a symlink there leads to.
 func requireExactly(c *api.Call, access policy.Access, path string) error {
 	switch d := c.Workspace.Policy.CheckResolved(access, path); d.Verdict {
 	case policy.Allow:
@@ -139,7 +139,7 @@ func vcsRestore(c *api.Call, request undo.RestoreRequest) (undo.Restored, error)
 	} else if c.Workspace.Policy.ReadOnly() {
 		return undo.Restored{}, errors.New("files cannot be restored in read-only mode")
 	}
-	defer tellOfUndo(c)
+	defer notifyUndoGaps(c)
 	return log.Restore(c.Ctx, c.Scope, request, undo.Approver{
 		Permit:  func(path string) error { return requireExactly(c, policy.Write, path) },
 		Confirm: func(shown []string) bool { return confirmDoubtful(c, shown) },
