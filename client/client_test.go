@@ -117,12 +117,12 @@ func TestANewSessionWithNoFileKeepsTheThinkingLevel(t *testing.T) {
 	}
 }
 
-func TestOnlyTheClientThatRanACommandObeysIt(t *testing.T) {
+// sharedClients returns two clients of one session, and whether each has been asked to exit.
+func sharedClients(t *testing.T) (clients [2]*client.Client, exited *[2]atomic.Bool) {
 	o, _ := newOptions(t, "say answer")
 	pool := must(smith.NewPool(o))
 	t.Cleanup(func() { _ = pool.Close() })
-	var exited [2]atomic.Bool
-	var clients [2]*client.Client
+	exited = new([2]atomic.Bool)
 	for i := range clients {
 		clients[i] = newClient(t, must(pool.Open(t.Context(), smith.Target{SessionID: "main"})), client.Options{
 			Open: func(ctx context.Context, path string) (session.Session, error) {
@@ -131,6 +131,23 @@ func TestOnlyTheClientThatRanACommandObeysIt(t *testing.T) {
 			Watch: session.Watch{Answers: true}, Exit: func() { exited[i].Store(true) }, Shared: true,
 		})
 	}
+	return clients, exited
+}
+
+func TestAnExitOutsideACommandIsForTheClientThatSubmittedLast(t *testing.T) {
+	clients, exited := sharedClients(t)
+	do(t, clients[0], "/theme")
+	do(t, clients[1], "hello")
+	must(session.AskPlugins(t.Context(), must(clients[1].Current(t.Context())), session.PluginQuery{Shortcut: "ctrl+q"}))
+	for i, c := range clients {
+		if must(must(c.Current(t.Context())).CatchUp(t.Context())); exited[i].Load() != (i == 1) {
+			t.Errorf("client %d: exited %v", i, exited[i].Load())
+		}
+	}
+}
+
+func TestOnlyTheClientThatRanACommandObeysIt(t *testing.T) {
+	clients, exited := sharedClients(t)
 	if got := do(t, clients[0], "/send"); got.Text != "answer" {
 		t.Errorf("the plugin's prompt was not waited for: %+v", got)
 	}

@@ -30,10 +30,12 @@ type Follower struct {
 	open  map[session.WorkID]session.Work
 	// started holds this client's and its plugins' submissions that have yet to be waited for.
 	started []session.WorkID
-	next    *session.Successor
-	fault   string         // why commits are failing
-	ended   error          // why no more will be handled
-	changed wait.Broadcast // notified when any of these changes
+	// latest is the newest submission of any client, and own the newest of this one.
+	latest, own session.WorkID
+	next        *session.Successor
+	fault       string         // why commits are failing
+	ended       error          // why no more will be handled
+	changed     wait.Broadcast // notified when any of these changes
 }
 
 // run hands the updates to a handler until there are no more.
@@ -52,7 +54,7 @@ func (f *Follower) run(h Handler, updates iter.Seq2[session.Update, error]) {
 		if h.Update != nil {
 			h.Update(&update)
 		}
-		if !f.client.options.Shared && slices.ContainsFunc(update.Events, asksToExit) {
+		if slices.ContainsFunc(update.Events, f.mustExit) {
 			f.client.exit()
 		}
 		if update.Cursor.Seq != 0 || update.Fault != "" {
@@ -65,8 +67,15 @@ func (f *Follower) run(h Handler, updates iter.Seq2[session.Update, error]) {
 	}
 }
 
-func asksToExit(event session.Event) bool {
-	return event.Type == session.WorkClosed && event.Work.Outcome.Exit
+// mustExit reports whether an event asks this client to exit. In a shared session, a command
+// asks the client that waits for it, and a hook or a tool the one that submitted last.
+func (f *Follower) mustExit(event session.Event) bool {
+	if event.Type != session.WorkClosed || !event.Work.Outcome.Exit {
+		return false
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return !f.client.options.Shared || event.Work.Kind != session.CommandWork && f.own != 0 && f.own >= f.latest
 }
 
 // change runs fn under the lock, and wakes those who wait.
@@ -99,6 +108,9 @@ func (f *Follower) track(work session.Work) {
 	f.open[work.ID] = work
 	isSubmission := work.Kind == session.PromptWork || work.Kind == session.CommandWork
 	isOurs := !f.client.options.Shared || work.Source == session.FromPlugin
+	if isSubmission && work.Source == session.FromClient {
+		f.latest = max(f.latest, work.ID)
+	}
 	if isSubmission && isOurs && work.Status == session.Running {
 		f.expect(work.ID)
 	}
@@ -124,12 +136,15 @@ func (f *Follower) nextStarted(ended session.WorkID) session.WorkID {
 // Submit implements [session.Session]. What has ended before a prompt or command
 // does not count among its [Client.Outcomes].
 func (f *Follower) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
-	if s.Action == nil {
-		f.change(func() {
-			f.started = slices.DeleteFunc(f.started, func(id session.WorkID) bool { return f.open[id].ID == 0 })
-		})
+	if s.Action != nil {
+		return f.Session.Submit(ctx, s)
 	}
-	return f.Session.Submit(ctx, s)
+	f.change(func() {
+		f.started = slices.DeleteFunc(f.started, func(id session.WorkID) bool { return f.open[id].ID == 0 })
+	})
+	receipt, err := f.Session.Submit(ctx, s)
+	f.change(func() { f.own = max(f.own, receipt.ID) })
+	return receipt, err
 }
 
 // Stop ends the observation, and waits for the handler to return. It stops no work.

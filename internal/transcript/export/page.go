@@ -14,7 +14,6 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -136,7 +135,7 @@ func (p *page) entry(e *session.Entry) {
 	}
 	fmt.Fprintf(p, `<article id="e%s" data-parent="e%s"%s>`, e.ID, e.Parent, hidden)
 	switch m := e.Message; {
-	case e.Type == pijson.UserBash && gjson.GetBytes(e.Data, "command").Exists():
+	case e.Type == session.ShellType && gjson.GetBytes(e.Data, "command").Exists():
 		fmt.Fprintf(p, `<section class="user"><h2>Command <time>%s</time></h2>%s%s</section>`,
 			stamp(e.Time), p.code(gjson.GetBytes(e.Data, "command").Str, "bash"), p.code(gjson.GetBytes(e.Data, "output").Str, ""))
 	case !shown(e):

@@ -307,7 +307,7 @@ func (im *importer) replacement(r *record) (*llm.Message, error) {
 		return nil, err
 	}
 	message := found[0].Message
-	if kind := found[0].Kind; kind == session.MessageEntry || kind == session.NoteEntry && found[0].Type != pijson.UserBash {
+	if kind := found[0].Kind; kind == session.MessageEntry || kind == session.NoteEntry && found[0].Type != session.ShellType {
 		message.Content = r.Replacement.Content.Smith()
 		message.Usage = nil
 	}

@@ -70,9 +70,6 @@ type Replacement struct {
 	Content Content `json:"content"`
 }
 
-// UserBash is the Type of the entry that a user's own command leaves.
-const UserBash = "user_bash"
-
 // userBash is the Data of such an entry.
 type userBash struct {
 	Command string `json:"command"`
@@ -97,7 +94,7 @@ func FromID(id session.EntryID) *string {
 func MessageOf(e *session.Entry) *Message {
 	var ran userBash
 	switch {
-	case e.Type == UserBash && json.Unmarshal(e.Data, &ran) == nil:
+	case e.Type == session.ShellType && json.Unmarshal(e.Data, &ran) == nil:
 		return &Message{
 			Role: "bashExecution", Command: ran.Command, Output: &ran.Output, ExitCode: ran.Details.ExitCode, Truncated: &ran.Details.Truncated,
 			Cancelled: new(ran.IsError && ran.Details.ExitCode == nil), ExcludeFromContext: e.Message == nil, Timestamp: e.Time,
@@ -204,7 +201,7 @@ func (m Message) entry(idOf func(string) session.EntryID) *session.Entry {
 	case "bashExecution":
 		ran := userBash{Command: m.Command, Output: value(m.Output), IsError: value(m.Cancelled) || value(m.ExitCode) != 0}
 		ran.Details.ExitCode, ran.Details.Truncated = m.ExitCode, value(m.Truncated)
-		entry := &session.Entry{Kind: session.CustomEntry, Type: UserBash}
+		entry := &session.Entry{Kind: session.CustomEntry, Type: session.ShellType}
 		entry.Data, _ = json.Marshal(ran) // plain fields always encode
 		if !m.ExcludeFromContext {
 			entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User, "The user ran a command.\n$ "+ran.Command+"\n"+ran.Output+m.ending())

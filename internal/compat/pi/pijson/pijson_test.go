@@ -31,7 +31,7 @@ func samples() []session.Entry {
 		{Kind: session.CompactionEntry, FirstKept: first, TokensBefore: 900, Message: llm.TextMessage(llm.User, session.CompactionPreface+"short")},
 		{Kind: session.BranchSummaryEntry, Target: first, Message: llm.TextMessage(llm.User, session.BranchPreface+"there")},
 		{Kind: session.CustomEntry, Type: "count", Data: data},
-		{Kind: session.CustomEntry, Type: pijson.UserBash, Data: json.RawMessage(`{"command":"ls","output":"","is_error":true,"details":{"exit_code":2}}`)},
+		{Kind: session.CustomEntry, Type: session.ShellType, Data: json.RawMessage(`{"command":"ls","output":"","is_error":true,"details":{"exit_code":2}}`)},
 	}
 }
 

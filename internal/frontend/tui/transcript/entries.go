@@ -44,7 +44,7 @@ func (t *Transcript) Add(entry *session.Entry) {
 		first = t.add(summary("Earlier context was compacted", message))
 	case entry.Kind == session.BranchSummaryEntry:
 		first = t.add(summary("Summary of the branch that was left", message))
-	case entry.Type == "user_bash":
+	case entry.Type == session.ShellType:
 		first = t.addShell(entry)
 	case entry.Kind != session.MessageEntry || message == nil:
 		first = t.addNote(entry)
