@@ -69,44 +69,214 @@ linters:
             - smith.example/smith/session
             - smith.example/smith/internal/limits
             - smith.example/smith/internal/core/kernel
-        leaves:
-          files: ["**/llm/*.go", "**/session/*.go", "**/internal/limits/*.go", "**/internal/plain/*.go", "!$test"]
-          list-mode: strict
-          allow: [$gostd, smith.example/smith/llm]
+        # One rule for each row of the table in docs/architecture.md: what it may import, beside the vocabulary.
+        vocabulary:
+          files:
+            - "${base-path}/{llm,session,plugin,options,storage,client}/**"
+            - "${base-path}/internal/{limits,plain,wait,jsonenc,filestamp,subprocess}/*.go"
+            - "!$test"
+          list-mode: lax
+          deny: &upward
+            - { pkg: smith.example/smith$, desc: see Packages in docs/architecture.md }
+            - { pkg: smith.example/smith/client, desc: see Packages in docs/architecture.md }
+            - { pkg: smith.example/smith/fleet, desc: see Packages in docs/architecture.md }
+            - { pkg: smith.example/smith/internal, desc: see Packages in docs/architecture.md }
+            - { pkg: smith.example/smith/plugins, desc: see Packages in docs/architecture.md }
+        support:
+          files:
+            - "${base-path}/internal/{config,resource,ui,highlight}/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/config
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
         journal:
-          files: ["**/internal/core/journal/*.go", "!$test"]
+          files:
+            - "${base-path}/internal/core/journal/**"
+            - "!$test"
           list-mode: lax
-          deny:
-            - { pkg: smith.example/smith, desc: the journal knows no record type }
-          allow: [smith.example/smith/internal/limits, smith.example/smith/internal/core/journal]
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
         store:
-          files: ["**/internal/core/store/**", "!$test"]
+          files:
+            - "${base-path}/internal/core/store/**"
+            - "!$test"
           list-mode: lax
-          deny:
-            - { pkg: smith.example/smith/internal/core/host, desc: imports point down }
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/core/agent
+            - smith.example/smith/internal/core/journal
+            - smith.example/smith/internal/core/kernel
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
         host:
-          files: ["**/internal/core/host/**", "**/internal/core/store/**", "!$test"]
+          files:
+            - "${base-path}/internal/core/host/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/core/
+            - smith.example/smith/internal/ui
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        workspace:
+          files:
+            - "${base-path}/internal/workspace/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/workspace/
+            - smith.example/smith/internal/filestamp
+            - smith.example/smith/internal/subprocess
+            - smith.example/smith/internal/ui
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        provider:
+          files:
+            - "${base-path}/internal/provider/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/provider/
+            - smith.example/smith/internal/config
+            - smith.example/smith/internal/jsonenc
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        protocol:
+          files:
+            - "${base-path}/internal/protocol/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/client
+            - smith.example/smith/internal/jsonenc
+            - smith.example/smith/internal/ui
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        compat:
+          files:
+            - "${base-path}/internal/compat/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/compat/
+            - smith.example/smith/internal/config
+            - smith.example/smith/internal/core/kernel
+            - smith.example/smith/internal/core/store
+            - smith.example/smith/internal/workspace/files
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        transcript:
+          files:
+            - "${base-path}/internal/transcript/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/transcript
+            - smith.example/smith/internal/compat/pi/pijson
+            - smith.example/smith/internal/highlight
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        mcp:
+          files:
+            - "${base-path}/internal/mcp/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/config
+            - smith.example/smith/internal/workspace/
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        engines:
+          files:
+            - "${base-path}/internal/extension/{lua,wasm,native}/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/extension/api
+            - smith.example/smith/internal/extension/lua
+            - smith.example/smith/internal/subprocess
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        registry:
+          files:
+            - "${base-path}/internal/extension/*.go"
+            - "${base-path}/internal/extension/{api,schema,toolcall}/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/extension/api
+            - smith.example/smith/internal/extension/schema
+            - smith.example/smith/internal/extension/toolcall
+            - smith.example/smith/internal/config
+            - smith.example/smith/internal/core/host
+            - smith.example/smith/internal/provider
+            - smith.example/smith/internal/transcript
+            - smith.example/smith/internal/ui
+            - smith.example/smith/internal/workspace$
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        entries:
+          files:
+            - "${base-path}/internal/extension/{entries,install,reference}/**"
+            - "!$test"
+          list-mode: lax
+          deny: *upward
+          allow:
+            - smith.example/smith/internal/extension
+            - smith.example/smith/internal/config
+            - smith.example/smith/internal/core/host
+            - smith.example/smith/internal/filestamp
+            - smith.example/smith/internal/resource
+            - smith.example/smith/internal/transcript
+            - smith.example/smith/internal/ui
+            - smith.example/smith/internal/workspace
+            - smith.example/smith/internal/limits
+            - smith.example/smith/internal/plain
+            - smith.example/smith/internal/wait
+        app:
+          files: ["${base-path}/internal/app/**", "!$test"]
           list-mode: lax
           deny:
-            - { pkg: smith.example/smith/internal/provider, desc: the host knows no vendor }
-            - { pkg: smith.example/smith/internal/extension, desc: the host knows plugins only through its own interface }
-            - { pkg: smith.example/smith/internal/workspace, desc: the host knows no tool }
-            - { pkg: smith.example/smith/plugins, desc: the host knows no tool }
-        below-the-facade:
-          files: ["**/internal/**", "**/plugin/*.go", "!**/internal/frontend/**", "!**/internal/demo/**", "!$test"]
+            - { pkg: smith.example/smith$, desc: imports point down }
+            - { pkg: smith.example/smith/fleet, desc: imports point down }
+            - { pkg: smith.example/smith/internal/frontend, desc: imports point down }
+        sdk:
+          files: ["${base-path}/*.go", "${base-path}/fleet/**", "!$test"]
           list-mode: lax
           deny:
-            - { pkg: smith.example/smith$, desc: imports point down; take a session.Session }
+            - { pkg: smith.example/smith/fleet, desc: only a program that uses the fleet links NATS }
             - { pkg: smith.example/smith/internal/frontend, desc: imports point down }
         frontends:
-          files: ["**/internal/frontend/**", "**/cmd/**", "!$test"]
+          files: ["${base-path}/internal/frontend/**", "${base-path}/cmd/**", "!$test"]
           list-mode: lax
           deny:
-            - { pkg: smith.example/smith/internal/core/host, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/core/agent, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/core/kernel, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/core/store, desc: frontends reach a session through package smith }
-            - { pkg: smith.example/smith/internal/core/journal, desc: frontends reach a session through package smith }
+            - { pkg: smith.example/smith/internal/core, desc: a frontend knows a session only as a session.Session }
         lua:
           files: ["!**/internal/extension/lua/**"]
           list-mode: lax
@@ -127,8 +297,13 @@ linters:
         path: _test\.go$
 
 formatters:
-  enable: [gofmt, goimports]
+  enable: [gofmt, goimports, golines]
   settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      shorten-comments: true
+      reformat-tags: false
     goimports:
       local-prefixes: [smith.example/smith]
 
