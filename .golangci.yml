@@ -72,7 +72,7 @@ linters:
         # One rule for each row of the table in docs/architecture.md: what it may import, beside the vocabulary.
         vocabulary:
           files:
-            - "${base-path}/{llm,session,plugin,options,storage,client}/**"
+            - "${base-path}/{llm,session,plugin,options,storage}/**"
             - "${base-path}/internal/{limits,plain,wait,jsonenc,filestamp,subprocess}/*.go"
             - "!$test"
           list-mode: lax
@@ -85,6 +85,7 @@ linters:
         support:
           files:
             - "${base-path}/internal/{config,resource,ui,highlight}/**"
+            - "${base-path}/client/**"
             - "!$test"
           list-mode: lax
           deny: *upward
@@ -162,7 +163,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow:
-            - smith.example/smith/client
+            - smith.example/smith/client$
             - smith.example/smith/internal/jsonenc
             - smith.example/smith/internal/ui
             - smith.example/smith/internal/limits
