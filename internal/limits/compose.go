@@ -10,8 +10,3 @@ const (
 	// time.
 	ScriptCalls = 1000
 )
-
-// Tuning, which the page of limits leaves out.
-
-// JobTitleChars keeps a job to one line of a list.
-const JobTitleChars = 200

@@ -46,8 +46,3 @@ const RPCCommandsInFlight = 64
 // ClientBacklog is how many updates an attached client holds for a reader that
 // lags. Past that it drops them, and asks again from its cursor.
 const ClientBacklog = 1024
-
-// Resends is how many times an attached client sends one command. If the
-// connection is lost each time, the command is the cause, as with a proxy that
-// finds it too large.
-const Resends = 20

@@ -133,6 +133,10 @@ func (c *Client) reopen(ctx context.Context) (*link, error) {
 	return l, err
 }
 
+// maxResends is how many times an attached client sends one command. If the connection is lost each time, the
+// command is the cause, as with a proxy that finds it too large.
+const maxResends = 20
+
 // call sends a command, and if it is safe to repeat, sends it until it is answered.
 func (c *Client) call(ctx context.Context, cmd command, into any) (*exchange, error) {
 	for sent := 1; ; sent++ {
@@ -146,7 +150,7 @@ func (c *Client) call(ctx context.Context, cmd command, into any) (*exchange, er
 			return x, err
 		case c.life.Err() != nil:
 			return nil, session.ErrClosed
-		case !cmd.isRepeatable() || sent == limits.Resends:
+		case !cmd.isRepeatable() || sent == maxResends:
 			return nil, fmt.Errorf("%w; look whether that took effect before you try again", err)
 		case cmd.Submission != nil:
 			cmd.Submission.KeyIsNew = false // the server may have recorded it

@@ -130,9 +130,12 @@ func (t *jobs) find(id string) (*job, error) {
 	return nil, api.Unknown("job", id, ids)
 }
 
+// maxJobTitleChars keeps a job to one line of a list.
+const maxJobTitleChars = 200
+
 func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
 	g := extension.Of(c)
-	title := plain.Excerpt(spec.Title, limits.JobTitleChars)
+	title := plain.Excerpt(spec.Title, maxJobTitleChars)
 	joinUndo, err := c.Workspace.Undo.Job(c.Ctx, c.Scope, title)
 	if err != nil {
 		return 0, err
