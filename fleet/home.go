@@ -17,25 +17,6 @@ import (
 	"smith.example/smith/session"
 )
 
-// assignment is what a task's session runs on while a node is its home.
-type assignment struct {
-	ID   string
-	Task Task
-	// Fresh is set if the session has yet to be made.
-	Fresh bool
-	// Dir is the checkout. Private is for whatever else the session needs, and is deleted with it.
-	Dir, Private string
-	// Storage replicates what is written under SessionDir.
-	Storage    journal.FS
-	SessionDir string
-	// Plugins are the paths of the task's plugins.
-	Plugins []string
-	// Effect must be called before each intent, and what it returns once the effect has ended.
-	Effect func(context.Context, session.Effect) (ended func(), err error)
-	// Reconcile tells what became of an effect of an earlier home.
-	Reconcile func(session.Effect) session.Evidence
-}
-
 const writeEffect = files.EffectKind
 
 // home is a node in its role as the only writer of one task.
@@ -47,7 +28,7 @@ type home struct {
 	backlog uint64
 	header  ticketHeader
 	task    Task
-	// stopping ends when the node wants to stop, and evict ends the assignment at once.
+	// stopping ends when the node wants to stop, and evict makes it give the task up at once.
 	stopping context.Context
 	evict    context.CancelCauseFunc
 
@@ -139,15 +120,14 @@ func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog boo
 		return err
 	}
 	defer h.stopListening()
-	assignment, err := h.rebuild(ctx, dir, hasLog)
+	err = h.rebuild(ctx, dir, hasLog)
 	if h.checkout != nil && h.checkout.root != nil {
 		defer h.checkout.root.Close()
 	}
 	if err != nil {
 		return err
 	}
-	assignment.Plugins = plugins
-	if h.session, err = h.openSession(ctx, assignment); err != nil {
+	if h.session, err = h.openSession(ctx, dir, plugins); err != nil {
 		return cmp.Or(h.storage.failed(), err)
 	}
 	err = h.supervise(ctx)
@@ -157,32 +137,28 @@ func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog boo
 }
 
 // rebuild makes the checkout and the session files as the log has them.
-func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (*assignment, error) {
+func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) error {
 	if err := cmp.Or(removeAll(dir), os.Mkdir(dir, 0o700)); err != nil {
-		return nil, err
+		return err
 	}
-	assignment := &assignment{
-		ID: h.id, Task: h.task, Dir: filepath.Join(dir, checkoutName), Private: dir, SessionDir: filepath.Join(dir, "sessions"),
-		Effect: h.effect, Reconcile: h.reconcile,
-	}
+	workDir, sessionDir := filepath.Join(dir, checkoutName), filepath.Join(dir, "sessions")
 	// Nothing has run yet, so a node that is stopping need not wait for this.
 	setup, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.stopping, cancel)()
 	mirror, commit, err := h.mirrors.resolve(setup, h.task.Repo, cmp.Or(h.writer.current().Base, h.task.Rev, "HEAD"), h.ticket.seq, h.backlog)
 	if err == nil {
-		h.checkout, err = newCheckout(setup, h.mirrors.git, mirror, commit, assignment.Dir, filepath.Join(dir, "git"))
+		h.checkout, err = newCheckout(setup, h.mirrors.git, mirror, commit, workDir, filepath.Join(dir, "git"))
 	}
 	if err == nil && hasLog {
-		err = h.replay(setup, assignment.SessionDir)
+		err = h.replay(setup, sessionDir)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	h.writer.update(func(s *taskStatus) { s.Base = commit })
-	assignment.Fresh = !exists(filepath.Join(assignment.SessionDir, h.id+sessionSuffix))
-	h.moved = !assignment.Fresh
-	h.storage = &storage{FS: journal.OS(), dir: assignment.SessionDir, task: h.id, publish: func(written []frames) error {
+	h.moved = exists(filepath.Join(sessionDir, h.id+sessionSuffix))
+	h.storage = &storage{FS: journal.OS(), dir: sessionDir, task: h.id, publish: func(written []frames) error {
 		// The files are looked at after the frames were taken, so they are as new as any evidence in those.
 		changes, err := h.checkout.changes(ctx)
 		if err != nil || changes == nil && written == nil {
@@ -193,8 +169,7 @@ func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (*assignmen
 		}
 		return err
 	}}
-	assignment.Storage = h.storage
-	return assignment, nil
+	return nil
 }
 
 // replay reads the log up to this home's epoch, before which it is complete.
@@ -232,7 +207,7 @@ func (h *home) reconcile(intent session.Effect) session.Evidence {
 	return session.Unknown
 }
 
-// finish says in the log how the assignment ended, and gives the task up.
+// finish says in the log how this home's run ended, and gives the task up.
 func (h *home) finish(ctx context.Context, failure error) (again time.Duration, err error) {
 	now := h.writer.current()
 	switch {

@@ -157,20 +157,20 @@ func (unrecorded) Intend(context.Context, session.Effect) (func(session.Evidence
 	return func(session.Evidence) {}, nil
 }
 
-// openSession opens or creates a task's session.
-func (n *node) openSession(ctx context.Context, a *assignment) (session.Session, error) {
-	o, task := n.env.Options, a.Task
-	o.Dir, o.Storage, o.SessionDir, o.SessionID = a.Dir, a.Storage, a.SessionDir, a.ID
-	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, a.Plugins)
+// openSession opens or creates the task's session, once its folder has been rebuilt.
+func (h *home) openSession(ctx context.Context, dir string, plugins []string) (session.Session, error) {
+	o, task := h.env.Options, h.task
+	o.Dir, o.Storage, o.SessionDir, o.SessionID = h.checkout.dir, h.storage, h.storage.dir, h.id
+	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, plugins)
 	o.MaxTurns, o.MaxCost = tighter(o.MaxTurns, task.MaxTurns), tighter(o.MaxCost, task.MaxCost)
-	if o.Model, o.Thinking = cmp.Or(task.Model, o.Model), cmp.Or(task.Thinking, o.Thinking); !a.Fresh {
+	if o.Model, o.Thinking = cmp.Or(task.Model, o.Model), cmp.Or(task.Thinking, o.Thinking); h.moved {
 		o.Model, o.Thinking = "", "" // the session has recorded its own
 	}
-	env, err := n.env.Reload(o)
+	env, err := h.env.Reload(o)
 	if err != nil {
 		return nil, err
 	}
-	env.Task = &app.Task{PrivateDir: a.Private, Effect: a.Effect, Reconcile: a.Reconcile, ErrSwitch: ErrOneSession}
+	env.Task = &app.Task{PrivateDir: dir, Effect: h.effect, Reconcile: h.reconcile, ErrSwitch: ErrOneSession}
 	return env.Open(ctx)
 }
 
