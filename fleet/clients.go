@@ -11,6 +11,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
 
@@ -60,7 +61,7 @@ func (h *home) listen(ctx context.Context) error {
 
 // abort records the request before it answers, so that it outlives this home.
 func (h *home) abort(ctx context.Context) error {
-	defer signal(h.recheck)
+	defer wait.Signal(h.recheck)
 	return h.writer.append(ctx, batch{}, func(s *taskStatus) {
 		if s.Node != "" && (!s.State.AtRest() || s.State == Waiting) {
 			s.State, s.Reason = Aborting, ""
@@ -107,7 +108,7 @@ func (h *home) admit(ctx context.Context, name string) error {
 		h.admitMu.Lock()
 		defer h.admitMu.Unlock()
 		h.clients--
-		signal(h.recheck)
+		wait.Signal(h.recheck)
 	})
 	return nil
 }
@@ -131,7 +132,7 @@ func (g clientSession) Submit(ctx context.Context, s session.Submission) (sessio
 		return g.Session.Submit(ctx, s)
 	}
 	h := g.home
-	defer signal(h.recheck)
+	defer wait.Signal(h.recheck)
 	h.prompting.RLock()
 	defer h.prompting.RUnlock()
 	if s.Action == nil && (s.Literal || !strings.HasPrefix(s.Text, "/")) {

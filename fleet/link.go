@@ -11,6 +11,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/wait"
 )
 
 // link is a stream of bytes between a client and a home, over plain NATS, which
@@ -54,7 +55,7 @@ func (f *Fleet) openLink(ctx context.Context, name, in, out string) (_ protocol.
 	}
 	l.life, l.stop = context.WithCancelCause(ctx)
 	started := make(chan struct{})
-	signal(l.room)
+	wait.Signal(l.room)
 	go func() {
 		defer close(l.sent)
 		select {
@@ -66,14 +67,6 @@ func (f *Fleet) openLink(ctx context.Context, name, in, out string) (_ protocol.
 		receiver.CloseWithError(context.Cause(l.life))
 	}()
 	return protocol.Lines(l, limits.RPCCommandBytes), func() { close(started) }, nil
-}
-
-// signal leaves a token in a channel that holds one, unless it has it already.
-func signal(tokens chan struct{}) {
-	select {
-	case tokens <- struct{}{}:
-	default:
-	}
 }
 
 var errNoAnswer = errors.New("the other end does not answer")
@@ -89,12 +82,12 @@ func (l *link) send(conn *nats.Conn, subject string, chunk int) error {
 		l.mu.Lock()
 		data := l.unsent[:min(len(l.unsent), chunk)]
 		if l.unsent = l.unsent[len(data):]; len(l.unsent) > 0 {
-			signal(l.ready)
+			wait.Signal(l.ready)
 		} else {
 			l.unsent = nil
 		}
 		if len(l.unsent) < chunk {
-			signal(l.room)
+			wait.Signal(l.room)
 		}
 		l.mu.Unlock()
 		ctx, cancel := context.WithTimeout(l.life, limits.FleetIdleTimeout)
@@ -118,9 +111,9 @@ func (l *link) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.unsent = append(l.unsent, p...); len(l.unsent) < maxChunkBytes {
-		signal(l.room)
+		wait.Signal(l.room)
 	}
-	signal(l.ready)
+	wait.Signal(l.ready)
 	return len(p), nil
 }
 

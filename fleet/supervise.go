@@ -63,7 +63,7 @@ func (h *home) supervise(ctx context.Context) error {
 				ended <- err
 				return
 			} else if slices.ContainsFunc(update.Events, h.mayChangeState) {
-				signal(h.recheck)
+				wait.Signal(h.recheck)
 			}
 		}
 	})
@@ -200,7 +200,7 @@ func (h *home) updateStatus(ctx context.Context) error {
 		case errors.Is(err, session.ErrNeedsDecision):
 			return h.report(ctx, Waiting, h.adviceForTask(err.Error()), "")
 		case err == nil:
-			signal(h.recheck)
+			wait.Signal(h.recheck)
 		case !errors.Is(err, session.ErrBusy):
 			return err
 		}
@@ -294,7 +294,7 @@ func (h *home) report(ctx context.Context, state State, reason, answer string) e
 	h.log("%s: %s", h.id, strings.TrimSuffix(string(state)+": "+reason, ": "))
 	return h.writer.append(ctx, batch{Result: result}, func(s *taskStatus) {
 		if s.Commit = h.seen.Seq; s.State == Aborting && state == Waiting {
-			signal(h.recheck) // an abort has come meanwhile
+			wait.Signal(h.recheck) // an abort has come meanwhile
 		} else {
 			s.State, s.Reason = state, reason
 		}

@@ -1,5 +1,5 @@
-// Package wait has the two ways of waiting that the standard library lacks: a
-// sleep that can be cancelled, and a broadcast that a select can wait for.
+// Package wait has the ways of waiting that the standard library lacks: a sleep
+// that can be cancelled, and a signal and a broadcast that a select can wait for.
 package wait
 
 import (
@@ -16,6 +16,14 @@ func Sleep(ctx context.Context, d time.Duration) error {
 		}
 	}
 	return ctx.Err()
+}
+
+// Signal leaves a token in a channel that holds one, unless it has it already.
+func Signal(tokens chan<- struct{}) {
+	select {
+	case tokens <- struct{}{}:
+	default:
+	}
 }
 
 // Broadcast wakes all that wait for some state to change. The lock that guards

@@ -8,6 +8,7 @@ import (
 
 	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -31,17 +32,13 @@ type CostBudget struct {
 	highest  float64
 	// unpriced is set once a model with no list price has charged something.
 	unpriced bool
-	// changed is closed and replaced whenever a request ends.
-	changed chan struct{}
+	// changed is notified whenever a request ends.
+	changed wait.Broadcast
 }
 
 // NewCostBudget returns a budget of limit US dollars, for several prompts or sessions to share.
 func NewCostBudget(limit float64) *CostBudget {
-	return newCostBudget(limit, "continue with `smith -c` and a new limit")
-}
-
-func newCostBudget(limit float64, advice string) *CostBudget {
-	return &CostBudget{limit: limit, advice: advice, changed: make(chan struct{})}
+	return &CostBudget{limit: limit, advice: "continue with `smith -c` and a new limit"}
 }
 
 // add counts what was spent before a crash.
@@ -78,7 +75,7 @@ func (b *CostBudget) reserve(ctx context.Context, request *llm.Request, nested b
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for b.spent < b.limit && !nested && !b.hasRoom() {
-		changed := b.changed
+		changed := b.changed.Next()
 		b.mu.Unlock()
 		select {
 		case <-changed:
@@ -117,8 +114,7 @@ func (b *CostBudget) settle(most, cost float64) {
 	b.spent += cost
 	b.finished++
 	b.highest, b.unpriced = max(b.highest, cost), b.unpriced || most == 0 && cost > 0
-	close(b.changed)
-	b.changed = make(chan struct{})
+	b.changed.Notify()
 }
 
 // maxCost is the most that a request can cost at its model's list price: a token
@@ -149,7 +145,7 @@ func (h *Host) costBudget() *CostBudget {
 }
 
 func (h *Host) promptBudget() *CostBudget {
-	return newCostBudget(h.config.Limits.MaxCost, "send another prompt to continue")
+	return &CostBudget{limit: h.config.Limits.MaxCost, advice: "send another prompt to continue"}
 }
 
 // renewBudget gives a submission that has just started a budget of its own,

@@ -127,7 +127,7 @@ func (b *hub) publish(commits []commit) {
 			b.keepOutcome(closed)
 		}
 	}
-	b.signal()
+	b.changed.Notify()
 }
 
 // keepOutcome keeps the outcome of work that has a receipt.
@@ -138,17 +138,13 @@ func (b *hub) keepOutcome(closed *kernel.Closed) {
 	}
 }
 
-func (b *hub) signal() {
-	b.changed.Notify()
-}
-
 // send queues an update.
 func (b *hub) send(o *observer, update session.Update) {
 	if len(o.queue) >= limits.ObserverBacklog {
 		b.dropBacklog(o)
 	}
 	o.queue = append(o.queue, queued{Update: update})
-	o.wakeUp()
+	wait.Signal(o.wake)
 }
 
 // dropBacklog makes room in a full queue. Its commits are in the file, and its
@@ -192,13 +188,6 @@ func (b *hub) takeBacklog(o *observer) backlog {
 	return next
 }
 
-func (o *observer) wakeUp() {
-	select {
-	case o.wake <- struct{}{}:
-	default:
-	}
-}
-
 func (b *hub) sendLive(update session.Update) {
 	for _, o := range b.observers {
 		if o.watch.Live {
@@ -216,9 +205,9 @@ func (b *hub) end(failure error) {
 	}
 	b.ended, b.failure = true, failure
 	for _, o := range b.observers {
-		o.wakeUp()
+		wait.Signal(o.wake)
 	}
-	b.signal()
+	b.changed.Notify()
 }
 
 func (b *hub) setFault(fault string) {
@@ -230,7 +219,7 @@ func (b *hub) setFault(fault string) {
 		}
 	}
 	b.fault = fault
-	b.signal()
+	b.changed.Notify()
 }
 
 // waitFor waits until the acknowledged state meets a condition.

@@ -15,6 +15,7 @@ import (
 	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/wait"
 )
 
 // wire lies between the editor and the SDK. It answers the messages that the SDK
@@ -45,10 +46,7 @@ func (w *wire) Write(message []byte) (int, error) {
 	defer w.mu.Unlock()
 	if len(w.unanswered) > 0 && !gjson.GetBytes(message, "method").Exists() {
 		delete(w.unanswered, gjson.GetBytes(message, "id").String())
-		select {
-		case w.answered <- struct{}{}:
-		default:
-		}
+		wait.Signal(w.answered)
 	}
 	return w.out.Write(message)
 }

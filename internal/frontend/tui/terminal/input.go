@@ -13,6 +13,7 @@ import (
 	"github.com/muesli/cancelreader"
 
 	"smith.example/smith/internal/frontend/tui/keymap"
+	"smith.example/smith/internal/wait"
 )
 
 // The events, besides keys.
@@ -114,10 +115,7 @@ func (in *input) translate(event uv.Event) any {
 		if in.unanswered.Load() > 0 {
 			in.unanswered.Add(-1)
 		}
-		select {
-		case in.answered <- struct{}{}:
-		default:
-		}
+		wait.Signal(in.answered)
 	}
 	return nil
 }
