@@ -24,7 +24,7 @@ type Server struct {
 // session makes another: observers miss no commit, and no prompt is doubled.
 // Closing it stops no work.
 func Attach(ctx context.Context, server Server, target Target) (session.Session, error) {
-	client, err := protocol.Attach(ctx, server.dial, protocol.Target(target))
+	client, err := protocol.Attach(ctx, server.dial, target)
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (s Server) Sessions(ctx context.Context) ([]session.Info, error) {
 	return protocol.List(ctx, s.dial)
 }
 
-func (s Server) dial(ctx context.Context, _ protocol.Target) (_ protocol.Conn, err error) {
+func (s Server) dial(ctx context.Context, _ Target) (_ protocol.Conn, err error) {
 	if s.Address == "" {
 		if s.Address, err = app.DefaultSocket(Options{}); err != nil {
 			return nil, err

@@ -99,12 +99,12 @@ func (o Options) SwitchedTo(path string) Options {
 // Target says which session of a server or a pool is meant. The zero value is a new one.
 type Target struct {
 	// Session, SessionID and Continue choose the session, as in [Options].
-	Session   string
-	SessionID string
-	Continue  bool
+	Session   string `json:"session,omitzero"`
+	SessionID string `json:"sessionId,omitzero"`
+	Continue  bool   `json:"continue,omitzero"`
 	// Model and Thinking, if set, change its settings for all its clients.
-	Model    string
-	Thinking llm.ThinkingLevel
+	Model    string            `json:"model,omitzero"`
+	Thinking llm.ThinkingLevel `json:"thinking,omitzero"`
 }
 
 // Branch names a path through a session's history.

@@ -8,11 +8,12 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/native"
 	"smith.example/smith/internal/mcp"
+	"smith.example/smith/internal/provider"
 	"smith.example/smith/internal/workspace"
 )
 
 func (e *Env) newServers(w *workspace.Workspace) *mcp.Pool {
-	keys := sync.OnceValue(func() []string { return keyVariables(e.Config) })
+	keys := sync.OnceValue(func() []string { return provider.KeyVariables(e.Config) })
 	return &mcp.Pool{
 		Extra: e.Options.MCP.Servers, OutputDir: outputDir(e.Config),
 		Withholds: func(name string) bool { return slices.Contains(keys(), name) || w.Shell.Withholds(name) },

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/provider"
 	"smith.example/smith/llm"
@@ -58,9 +57,6 @@ func (p pricedModels) Provider(model llm.Model) (llm.Provider, error) {
 	}
 	return p.Registry.Provider(model)
 }
-
-// keyVariables names the environment variables that commands must not see.
-func keyVariables(c *config.Config) []string { return provider.KeyVariables(c) }
 
 // soleProvider is the registry of Options.Models.Provider.
 type soleProvider struct {

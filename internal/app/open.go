@@ -15,6 +15,10 @@ import (
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/core/store"
+	"smith.example/smith/internal/extension/entries"
+	"smith.example/smith/internal/extension/lua/isolate"
+	"smith.example/smith/internal/extension/wasm"
+	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -22,8 +26,9 @@ import (
 // RunHelper returns at once, unless smith started this process as one of its
 // helpers. Then it does that work and exits.
 func RunHelper() {
-	runWorkspaceHelper()
-	runPluginHelper()
+	sandbox.RunHelper()
+	isolate.RunHelper(entries.Table)
+	wasm.RunHelper()
 }
 
 // Open is [Load] and then [Env.Open].

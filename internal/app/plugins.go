@@ -8,9 +8,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/install"
-	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/native"
-	"smith.example/smith/internal/extension/wasm"
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/llm"
@@ -53,11 +51,6 @@ func (e *Env) withPlugins(models llm.Registry, use func(*extension.Runtime) erro
 		defer plugins.Close()
 		return use(plugins)
 	})
-}
-
-func runPluginHelper() {
-	isolate.RunHelper(entries.Table)
-	wasm.RunHelper()
 }
 
 func (e *Env) openPlugins(shared *sharedResources) (*extension.Runtime, error) {

@@ -77,15 +77,6 @@ func (e *Env) reconcileRestore(intent session.Effect) session.Evidence {
 	return evidence
 }
 
-type (
-	// FileChanges says how two states of a project's files differ. It has Files,
-	// and Caveats about the operations whose changes are not all known.
-	FileChanges = undo.Diff
-	// FileChange says how one file differs: its Path and Status, how many lines
-	// were Added and Removed, a unified Patch, and a Note on what that cannot show.
-	FileChange = undo.FileDiff
-)
-
 // operationsOf returns a branch's operations, and the log of the project that it began in.
 func operationsOf(o Options, branch Branch) (log *undo.Log, ids []string, err error) {
 	o.Session, o.SessionID = branch.Session, ""
@@ -113,10 +104,10 @@ func operationsOf(o Options, branch Branch) (log *undo.Log, ids []string, err er
 func showAll(string) bool { return true }
 
 // ChangedFiles returns what the tool calls on a branch did to the files, all told.
-func ChangedFiles(ctx context.Context, o Options, branch Branch) (FileChanges, error) {
+func ChangedFiles(ctx context.Context, o Options, branch Branch) (undo.Diff, error) {
 	log, ids, err := operationsOf(o, branch)
 	if err != nil || ids == nil {
-		return FileChanges{}, err
+		return undo.Diff{}, err
 	}
 	defer log.Close()
 	return log.Diff(ctx, undo.Span{Apply: ids}, showAll)
@@ -135,26 +126,22 @@ func FileAt(ctx context.Context, o Options, branch Branch, path string) ([]byte,
 }
 
 // CompareFiles returns how what one branch did to the files differs from what another did.
-func CompareFiles(ctx context.Context, o Options, a, b Branch) (FileChanges, error) {
+func CompareFiles(ctx context.Context, o Options, a, b Branch) (undo.Diff, error) {
 	first, firstIDs, err := operationsOf(o, a)
 	if err != nil {
-		return FileChanges{}, err
+		return undo.Diff{}, err
 	}
 	defer first.Close()
 	second, secondIDs, err := operationsOf(o, b)
 	if err != nil || firstIDs == nil && secondIDs == nil {
-		return FileChanges{}, err
+		return undo.Diff{}, err
 	}
 	defer second.Close()
 	return first.Interdiff(ctx, firstIDs, second, secondIDs, showAll)
 }
 
-// UndoUsage is the room that one project's undo log takes: its Path, its Bytes,
-// how many a trim has Freed, and when it was last Used.
-type UndoUsage = undo.Usage
-
 // MeasureUndo lists the undo logs of all projects.
-func MeasureUndo(o Options) ([]UndoUsage, error) {
+func MeasureUndo(o Options) ([]undo.Usage, error) {
 	e, err := Load(o)
 	if err != nil {
 		return nil, err
@@ -164,7 +151,7 @@ func MeasureUndo(o Options) ([]UndoUsage, error) {
 
 // TrimUndo drops from the undo logs of all projects what is older than age, what
 // nothing refers to, and what is past their bounds. Sessions may be running.
-func TrimUndo(ctx context.Context, o Options, age time.Duration) ([]UndoUsage, error) {
+func TrimUndo(ctx context.Context, o Options, age time.Duration) ([]undo.Usage, error) {
 	e, err := Load(o)
 	if err != nil {
 		return nil, err

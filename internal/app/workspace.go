@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/provider"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
@@ -19,13 +20,11 @@ import (
 	"smith.example/smith/session"
 )
 
-func runWorkspaceHelper() { sandbox.RunHelper() }
-
 func (e *Env) openWorkspace() (*workspace.Workspace, error) {
 	c := e.Config
 	commands := shell.Config{
 		Env:       c.Environ(),
-		Secrets:   sync.OnceValue(func() []string { return keyVariables(c) }),
+		Secrets:   sync.OnceValue(func() []string { return provider.KeyVariables(c) }),
 		OutputDir: outputDir(c),
 		Executor:  e.executor(),
 		PassEnv:   c.Settings.Sandbox.PassEnv,

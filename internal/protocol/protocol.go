@@ -12,7 +12,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"smith.example/smith/llm"
+	"smith.example/smith/options"
 	"smith.example/smith/session"
 )
 
@@ -25,15 +25,8 @@ type Conn interface {
 	Close() error
 }
 
-// Target says which of a server's sessions a connection is for. The zero value
-// asks for a new one. The fields mean what they do in smith.Options.
-type Target struct {
-	Session   string            `json:"session,omitzero"`
-	SessionID string            `json:"sessionId,omitzero"`
-	Continue  bool              `json:"continue,omitzero"`
-	Model     string            `json:"model,omitzero"`
-	Thinking  llm.ThinkingLevel `json:"thinking,omitzero"`
-}
+// Target says which of a server's sessions a connection is for.
+type Target = options.Target
 
 // The commands that are the operations of a session.
 const (

@@ -11,6 +11,7 @@ import (
 
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/undo"
 )
 
 func gcCommand() command {
@@ -30,7 +31,7 @@ be running.`,
 				if *days < 0 || *days > maxDays {
 					return usagef("--keep-days is from 0 to %d; smith keeps nothing for longer", maxDays)
 				}
-				var usages []app.UndoUsage
+				var usages []undo.Usage
 				var err error
 				if *dryRun {
 					usages, err = app.MeasureUndo(in.options)
@@ -46,7 +47,7 @@ be running.`,
 	}
 }
 
-func describeUsages(usages []app.UndoUsage) string {
+func describeUsages(usages []undo.Usage) string {
 	mib := func(bytes int64) float64 { return float64(bytes) / (1 << 20) }
 	var text strings.Builder
 	var total, freed int64

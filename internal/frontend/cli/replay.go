@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -114,7 +115,7 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 	}
 	result := struct {
 		smith.Comparison
-		Files []app.FileChange `json:"files,omitempty"`
+		Files []undo.FileDiff `json:"files,omitempty"`
 	}{c, changes.Files}
 	return in.reportCheck(result, text, same)
 }

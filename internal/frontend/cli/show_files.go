@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
 
 // describeChanges writes each file's counts and patch.
-func describeChanges(changes app.FileChanges) string {
+func describeChanges(changes undo.Diff) string {
 	var text strings.Builder
 	for _, f := range changes.Files {
 		fmt.Fprintln(&text, strings.TrimSpace(fmt.Sprintf("%s %s +%d -%d  %s", f.Status, f.Path, f.Added, f.Removed, f.Note)))

@@ -60,10 +60,7 @@ type connection struct {
 
 func newConnection(conn protocol.Conn, o Options) *connection {
 	c := &connection{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, bashes: map[string]*bash{}}
-	open := func(ctx context.Context, t protocol.Target) (session.Session, error) {
-		return o.Open(ctx, app.Target(t))
-	}
-	c.server = &protocol.Server{Conn: conn, Open: open, List: o.List, Other: c.handle, Urgent: dialogAnswer}
+	c.server = &protocol.Server{Conn: conn, Open: o.Open, List: o.List, Other: c.handle, Urgent: dialogAnswer}
 	return c
 }
 
