@@ -20,7 +20,7 @@ type content struct {
 }
 
 type resource struct {
-	URI, MIMEType, Text, Blob string
+	MIMEType, Text, Blob string
 }
 
 // blocks turns content into what a model takes: one text of at most room bytes,
@@ -38,8 +38,8 @@ func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
 		data, damage := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 		if damage != nil || item.Text == "" && len(data) == 0 && item.Type != "text" && item.Type != "resource" {
 			texts = append(texts, fmt.Sprintf("[left out a part of the type %q, which cannot be read]", item.Type))
-		} else if image, err := files.FitImage(data); err == nil {
-			blocks = append(blocks, llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
+		} else if image, err := files.ImageBlock(data); err == nil {
+			blocks = append(blocks, image)
 		} else if len(data) > 0 {
 			texts = append(texts, fmt.Sprintf("[%d bytes of %s%s]", len(data), cmp.Or(kind, "data"), s.save(data)))
 		} else {

@@ -60,11 +60,11 @@ func addImage(s *session.Submission, encoded string) error {
 	if err != nil {
 		return session.Errorf(session.ErrInvalid, "an attachment is not base64: %v", err)
 	}
-	image, err := files.FitImage(data)
+	image, err := files.ImageBlock(data)
 	if err != nil {
 		return session.Errorf(session.ErrInvalid, "an attachment %v", err)
 	}
-	s.Images = append(s.Images, llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
+	s.Images = append(s.Images, image)
 	return nil
 }
 

@@ -163,9 +163,9 @@ func (in *invocation) attachFile(ctx context.Context, to *attachments, name stri
 
 // attach adds data to the images if it is one, and else returns it as text.
 func (in *invocation) attach(to *attachments, name string, data []byte) (string, error) {
-	image, err := files.FitImage(data)
+	image, err := files.ImageBlock(data)
 	if err == nil {
-		to.images = append(to.images, llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
+		to.images = append(to.images, image)
 		return "", nil
 	}
 	if !errors.Is(err, files.ErrNotImage) {

@@ -138,11 +138,11 @@ func (r *request) submission() (session.Submission, error) {
 		return s, r.missingField("message")
 	}
 	for i, given := range s.Images { // one that a provider refuses would break every later request
-		image, err := files.FitImage(given.Data)
+		image, err := files.ImageBlock(given.Data)
 		if err != nil {
 			return s, session.Errorf(session.ErrInvalid, "image %d %v", i+1, err)
 		}
-		s.Images[i] = llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType}
+		s.Images[i] = image
 	}
 	return s, nil
 }

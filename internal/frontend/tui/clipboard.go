@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -79,7 +80,7 @@ func readClipboardImage(ctx context.Context, env []string) (llm.Block, error) {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Env = env
 		if data, err := cmd.Output(); err == nil && len(data) > 0 {
-			return imageBlock(data)
+			return files.ImageBlock(data)
 		}
 	}
 	return llm.Block{}, errors.New("no image was found on the clipboard (that needs wl-paste, xclip or pngpaste); " +

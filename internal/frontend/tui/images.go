@@ -35,15 +35,7 @@ func readImage(c *config.Config, path string) (image llm.Block, err error) {
 	if err != nil {
 		return image, err
 	}
-	return imageBlock(data)
-}
-
-func imageBlock(data []byte) (llm.Block, error) {
-	image, err := files.FitImage(data)
-	if err != nil {
-		return llm.Block{}, err
-	}
-	return llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType}, nil
+	return files.ImageBlock(data)
 }
 
 func sameImage(a, b llm.Block) bool { return bytes.Equal(a.Data, b.Data) }

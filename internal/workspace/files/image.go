@@ -23,6 +23,7 @@ import (
 	_ "golang.org/x/image/webp" // registers its format
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
 )
 
 // FileImage is a picture within the providers' limits.
@@ -49,6 +50,15 @@ func FitImage(data []byte) (*FileImage, error) {
 		return nil, ErrNotImage
 	}
 	return loadImage(context.Background(), func() ([]byte, error) { return data, nil })
+}
+
+// ImageBlock is [FitImage] for a part of a message.
+func ImageBlock(data []byte) (llm.Block, error) {
+	fitted, err := FitImage(data)
+	if err != nil {
+		return llm.Block{}, err
+	}
+	return llm.Block{Type: llm.Image, Data: fitted.Data, MIMEType: fitted.MIMEType}, nil
 }
 
 // loadImage waits for its turn before it reads the data, so that those who wait hold none.
