@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestMain(m *testing.M) {
@@ -99,7 +100,7 @@ func (r *rig) time(j job, driver driver) {
 func (r *rig) play(j job, run func(*rig, job)) {
 	r.model.load(j)
 	run(r, j)
-	r.must(r.model.finished())
+	check.NoError(r, r.model.finished())
 }
 
 func (r *rig) smith(args ...string) *exec.Cmd { return r.command(r.binary, args...) }
@@ -115,14 +116,7 @@ func (r *rig) write(path, text string) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(r.project, path)
 	}
-	r.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	r.must(os.WriteFile(path, []byte(text), 0o644))
-}
-
-func (r *rig) must(err error) {
-	if r.Helper(); err != nil {
-		r.Fatal(err)
-	}
+	check.WriteFile(r, path, text)
 }
 
 // build links a package into dir, unless it is there already, and returns its path.

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 type cost struct {
@@ -24,7 +26,7 @@ func (c *cost) add(other cost) { c.cpu, c.peakKiB = c.cpu+other.cpu, max(c.peakK
 // measure returns the cost of the processes that work starts, and of theirs.
 func (r *rig) measure(work func()) (c cost) {
 	// A helper that smith does not wait for falls to this process, and so is counted.
-	r.must(unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	check.NoError(r, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	before := reap()
 	var mu sync.Mutex
 	sample := func() {

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
@@ -51,7 +52,7 @@ func interfaces() []driver {
 func reader(name string, args ...string) driver {
 	return driver{name: name, onlyReads: true, run: func(r *rig, _ job) {
 		r.run(r.smith(args...))
-		r.must(os.RemoveAll(filepath.Join(r.project, "page.html")))
+		check.NoError(r, os.RemoveAll(filepath.Join(r.project, "page.html")))
 	}}
 }
 
@@ -83,40 +84,40 @@ func attach(r *rig, j job) {
 	server := r.smith("serve", "--model", modelName)
 	server.Stderr = nil
 	said, err := server.StderrPipe()
-	r.must(err)
-	r.must(server.Start())
+	check.NoError(r, err)
+	check.NoError(r, server.Start())
 	_, err = bufio.NewReader(said).ReadString('\n') // its first line says that it listens
-	r.must(err)
+	check.NoError(r, err)
 	r.run(r.smith(j.args("attach", "-p")...))
-	r.must(server.Process.Signal(syscall.SIGTERM))
+	check.NoError(r, server.Process.Signal(syscall.SIGTERM))
 	_ = server.Wait() // it exits as one that was interrupted
 }
 
 func terminal(r *rig, j job) {
 	screen, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
-	r.must(err)
+	check.NoError(r, err)
 	defer screen.Close()
-	r.must(unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
-	r.must(unix.IoctlSetWinsize(int(screen.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: 40, Col: 120}))
+	check.NoError(r, unix.IoctlSetPointerInt(int(screen.Fd()), unix.TIOCSPTLCK, 0))
+	check.NoError(r, unix.IoctlSetWinsize(int(screen.Fd()), unix.TIOCSWINSZ, &unix.Winsize{Row: 40, Col: 120}))
 	number, err := unix.IoctlGetInt(int(screen.Fd()), unix.TIOCGPTN)
-	r.must(err)
+	check.NoError(r, err)
 	tty, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
-	r.must(err)
+	check.NoError(r, err)
 	cmd := r.smith(j.args("--model", modelName)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = tty, tty, tty, &syscall.SysProcAttr{Setsid: true, Setctty: true}
-	r.must(cmd.Start())
-	r.must(tty.Close())
+	check.NoError(r, cmd.Start())
+	check.NoError(r, tty.Close())
 	drawn := bufio.NewReader(screen)
 	// smith waits, as it exits, for an answer to the question that every terminal answers.
 	_, err = drawn.Peek(1)
-	r.must(err)
+	check.NoError(r, err)
 	_, err = screen.WriteString("\x1b[?62c")
-	r.must(err)
+	check.NoError(r, err)
 	for shown := rune(0); shown != r.model.lastMark(); {
 		shown, _, err = drawn.ReadRune()
-		r.must(err)
+		check.NoError(r, err)
 	}
-	r.must(cmd.Process.Signal(syscall.SIGTERM))
+	check.NoError(r, cmd.Process.Signal(syscall.SIGTERM))
 	_, _ = io.Copy(io.Discard, drawn) // it ends with an error when smith has gone
 	_ = cmd.Wait()                    // it exits as one that was interrupted
 }
@@ -126,20 +127,20 @@ func (r *rig) converse(args ...string) (ask func(message object, path, value str
 	cmd := r.smith(append(args, "--model", modelName)...)
 	input, _ := cmd.StdinPipe()
 	output, _ := cmd.StdoutPipe()
-	r.must(cmd.Start())
+	check.NoError(r, cmd.Start())
 	lines := bufio.NewReader(output)
 	return func(message object, path, value string) gjson.Result {
-			r.must(json.NewEncoder(input).Encode(message))
+			check.NoError(r, json.NewEncoder(input).Encode(message))
 			for {
 				line, err := lines.ReadString('\n')
-				if r.must(err); gjson.Get(line, path).Str == value {
+				if check.NoError(r, err); gjson.Get(line, path).Str == value {
 					return gjson.Parse(line)
 				}
 			}
 		}, func() {
-			r.must(input.Close())
+			check.NoError(r, input.Close())
 			_, _ = io.Copy(io.Discard, lines)
-			r.must(cmd.Wait())
+			check.NoError(r, cmd.Wait())
 		}
 }
 
@@ -199,15 +200,15 @@ func (r *rig) relay(j job, file string) job {
 		from = build(r.B, r.built, file, "./testdata/relay", "GOOS=wasip1", "GOARCH=wasm")
 	}
 	code, err := os.ReadFile(from)
-	r.must(err)
+	check.NoError(r, err)
 	dir, options := filepath.Join(r.TempDir(), "relay"), app.Options{Dir: r.project, Env: r.env}
 	r.write(filepath.Join(dir, file), string(code))
 	r.write(filepath.Join(dir, "plugin.json"), `{"capabilities": ["tools", "fs.read", "fs.write", "exec"]}`)
 	_, err = app.InstallPlugin(r.Context(), options, app.InstallOptions{Source: dir, Grant: func(string, []app.PluginCapability) error { return nil }})
-	r.must(err)
+	check.NoError(r, err)
 	r.Cleanup(func() {
 		_, _, err := app.RemovePlugin(options, "relay", true)
-		r.must(err)
+		check.NoError(r, err)
 	})
 	j.calls = slices.Clone(j.calls)
 	for i, direct := range j.calls {

@@ -9,6 +9,8 @@ import (
 	"image/jpeg"
 	"image/png"
 	"math/rand/v2"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 // manyPhotographs has the model read JPEGs and PNGs of 12 and 48 megapixels in one reply.
@@ -17,8 +19,8 @@ func manyPhotographs(r *rig, n int) job {
 	for _, size := range []image.Point{{4032, 3024}, {8064, 6048}} {
 		picture := photograph(size)
 		var asJPEG, asPNG bytes.Buffer
-		r.must(jpeg.Encode(&asJPEG, picture, &jpeg.Options{Quality: 92}))
-		r.must((&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&asPNG, picture))
+		check.NoError(r, jpeg.Encode(&asJPEG, picture, &jpeg.Options{Quality: 92}))
+		check.NoError(r, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&asPNG, picture))
 		names = append(names, fmt.Sprint(size.X, ".jpg"), fmt.Sprint(size.X, ".png"))
 		r.write(names[len(names)-2], asJPEG.String())
 		r.write(names[len(names)-1], asPNG.String())

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
@@ -112,7 +113,7 @@ func manyImages(r *rig, n int) (j job) {
 	for i := range n {
 		var file bytes.Buffer
 		_, _ = noise.Read(picture.Pix)
-		r.must((&png.Encoder{CompressionLevel: png.NoCompression}).Encode(&file, picture))
+		check.NoError(r, (&png.Encoder{CompressionLevel: png.NoCompression}).Encode(&file, picture))
 		r.write(fmt.Sprint(i, ".png"), file.String())
 		j.calls = append(j.calls, read(fmt.Sprint(i, ".png")))
 	}
@@ -132,9 +133,9 @@ func manySessions(r *rig, n int) job {
 	options.Models.Provider = testmodel.New(r.B, "times 0\nsay ok")
 	for range n {
 		s, err := smith.Open(r.Context(), options)
-		r.must(err)
+		check.NoError(r, err)
 		_, err = session.Do(r.Context(), s, session.Submission{Text: "go"})
-		r.must(errors.Join(err, s.Close()))
+		check.NoError(r, errors.Join(err, s.Close()))
 	}
 	return job{resume: true}.through(append(frontends(), "sessions")...)
 }

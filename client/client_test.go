@@ -11,7 +11,9 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/client"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -34,24 +36,16 @@ const commands = `return function(smith)
   smith.register_shortcut { key = "ctrl+q", handler = function(ctx) ctx.shutdown() end }
 end`
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func newOptions(t *testing.T, script string) (smith.Options, *testmodel.Model) {
 	t.Parallel()
-	file, model := filepath.Join(t.TempDir(), "commands.lua"), testmodel.New(t, script)
-	must(0, os.WriteFile(file, []byte(commands), 0o600))
-	o := smith.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}
-	o.Models.Provider, o.Plugins.Paths, o.Workspace.NoSandbox = model, []string{file}, true
-	return o, model
+	r := testrig.New(t, script)
+	r.Options.Plugins.Paths = []string{check.WriteFile(t, filepath.Join(r.Home, "commands.lua"), commands)}
+	r.Options.Workspace.NoSandbox = true
+	return r.Options, r.Model
 }
 
 func newClient(t *testing.T, s session.Session, o client.Options) *client.Client {
-	c := must(client.New(t.Context(), s, o))
+	c := check.Must(client.New(t.Context(), s, o))
 	t.Cleanup(func() { _ = c.Close() })
 	return c
 }
@@ -63,14 +57,14 @@ func opener(o smith.Options) func(context.Context, string) (session.Session, err
 }
 
 func do(t *testing.T, c *client.Client, text string) session.Outcome {
-	return must(c.Do(t.Context(), session.Submission{Text: text}))
+	return check.Must(c.Do(t.Context(), session.Submission{Text: text}))
 }
 
 func TestDoFollowsACommandIntoTheNextSession(t *testing.T) {
 	o, _ := newOptions(t, "say first\n---\nsay second")
 	var followed []*client.Follower
 	var prompts []string
-	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{
+	c := newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{
 		Open: opener(o), Watch: session.Watch{Answers: true},
 		Follow: func(f *client.Follower) client.Handler {
 			followed = append(followed, f)
@@ -86,7 +80,7 @@ func TestDoFollowsACommandIntoTheNextSession(t *testing.T) {
 	if got := do(t, c, "/handoff"); got.Text != "second" || !slices.Equal(prompts, []string{"one", "two"}) {
 		t.Errorf("got %+v after the prompts %q", got, prompts)
 	}
-	if len(followed) != 2 || followed[1].EditorText != "draft" || must(c.Current(t.Context())) != followed[1] {
+	if len(followed) != 2 || followed[1].EditorText != "draft" || check.Must(c.Current(t.Context())) != followed[1] {
 		t.Fatalf("followed %+v", followed)
 	}
 	if _, err := followed[0].Submit(t.Context(), session.Submission{Text: "late"}); !errors.Is(err, session.ErrClosed) {
@@ -96,7 +90,7 @@ func TestDoFollowsACommandIntoTheNextSession(t *testing.T) {
 
 func TestAFailedSwitchLeavesTheClientWhereItWas(t *testing.T) {
 	o, _ := newOptions(t, "say still here")
-	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{})
+	c := newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{})
 	if _, err := c.Do(t.Context(), session.Submission{Text: "/new"}); !errors.Is(err, session.ErrInvalid) {
 		t.Errorf("a client with no Open gave %v", err)
 	}
@@ -108,11 +102,11 @@ func TestAFailedSwitchLeavesTheClientWhereItWas(t *testing.T) {
 func TestANewSessionWithNoFileKeepsTheThinkingLevel(t *testing.T) {
 	o, _ := newOptions(t, "")
 	o.NoSession = true
-	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{Open: opener(o)})
-	old := must(c.Current(t.Context()))
-	must(old.Act(t.Context(), session.Action{Kind: session.Configure, Settings: &session.Settings{Thinking: "low"}}))
+	c := newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{Open: opener(o)})
+	old := check.Must(c.Current(t.Context()))
+	check.Must(old.Act(t.Context(), session.Action{Kind: session.Configure, Settings: &session.Settings{Thinking: "low"}}))
 	do(t, c, "/new")
-	if now := must(c.Current(t.Context())); now == old || now.First.Settings.Thinking != "low" {
+	if now := check.Must(c.Current(t.Context())); now == old || now.First.Settings.Thinking != "low" {
 		t.Errorf("the settings are %+v", now.First.Settings)
 	}
 }
@@ -120,11 +114,11 @@ func TestANewSessionWithNoFileKeepsTheThinkingLevel(t *testing.T) {
 // sharedClients returns two clients of one session, and whether each has been asked to exit.
 func sharedClients(t *testing.T) (clients [2]*client.Client, exited *[2]atomic.Bool) {
 	o, _ := newOptions(t, "say answer")
-	pool := must(smith.NewPool(o))
+	pool := check.Must(smith.NewPool(o))
 	t.Cleanup(func() { _ = pool.Close() })
 	exited = new([2]atomic.Bool)
 	for i := range clients {
-		clients[i] = newClient(t, must(pool.Open(t.Context(), smith.Target{SessionID: "main"})), client.Options{
+		clients[i] = newClient(t, check.Must(pool.Open(t.Context(), smith.Target{SessionID: "main"})), client.Options{
 			Open: func(ctx context.Context, path string) (session.Session, error) {
 				return pool.Open(ctx, smith.Target{Session: path})
 			},
@@ -138,9 +132,9 @@ func TestAnExitOutsideACommandIsForTheClientThatSubmittedLast(t *testing.T) {
 	clients, exited := sharedClients(t)
 	do(t, clients[0], "/theme")
 	do(t, clients[1], "hello")
-	must(session.AskPlugins(t.Context(), must(clients[1].Current(t.Context())), session.PluginQuery{Shortcut: "ctrl+q"}))
+	check.Must(session.AskPlugins(t.Context(), check.Must(clients[1].Current(t.Context())), session.PluginQuery{Shortcut: "ctrl+q"}))
 	for i, c := range clients {
-		if must(must(c.Current(t.Context())).CatchUp(t.Context())); exited[i].Load() != (i == 1) {
+		if check.Must(check.Must(c.Current(t.Context())).CatchUp(t.Context())); exited[i].Load() != (i == 1) {
 			t.Errorf("client %d: exited %v", i, exited[i].Load())
 		}
 	}
@@ -153,9 +147,9 @@ func TestOnlyTheClientThatRanACommandObeysIt(t *testing.T) {
 	}
 	do(t, clients[0], "/leave")
 	do(t, clients[0], "/new")
-	must(must(clients[1].Current(t.Context())).CatchUp(t.Context()))
+	check.Must(check.Must(clients[1].Current(t.Context())).CatchUp(t.Context()))
 	for i, c := range clients {
-		moved := must(c.Current(t.Context())).First.Info.ID != "main"
+		moved := check.Must(c.Current(t.Context())).First.Info.ID != "main"
 		if moved != (i == 0) || exited[i].Load() != (i == 0) {
 			t.Errorf("client %d: moved %v, exited %v", i, moved, exited[i].Load())
 		}
@@ -165,10 +159,10 @@ func TestOnlyTheClientThatRanACommandObeysIt(t *testing.T) {
 func TestAPluginCanAskToExitOutsideACommand(t *testing.T) {
 	o, _ := newOptions(t, "")
 	exited := make(chan struct{})
-	c := newClient(t, must(smith.Open(t.Context(), o)), client.Options{Exit: func() { close(exited) }})
-	f := must(c.Current(t.Context()))
-	must(session.AskPlugins(t.Context(), f, session.PluginQuery{Shortcut: "ctrl+q"}))
-	must(f.CatchUp(t.Context()))
+	c := newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{Exit: func() { close(exited) }})
+	f := check.Must(c.Current(t.Context()))
+	check.Must(session.AskPlugins(t.Context(), f, session.PluginQuery{Shortcut: "ctrl+q"}))
+	check.Must(f.CatchUp(t.Context()))
 	select {
 	case <-exited:
 	default:
@@ -178,11 +172,11 @@ func TestAPluginCanAskToExitOutsideACommand(t *testing.T) {
 
 func TestInputIsHeldUntilACommandEndsOrTheAgentWorks(t *testing.T) {
 	o, model := newOptions(t, "gate held\nsay answer")
-	f := must(newClient(t, must(smith.Open(t.Context(), o)), client.Options{}).Current(t.Context()))
-	if !must(f.WaitUnlessBusy(t.Context(), must(f.Submit(t.Context(), session.Submission{Text: "/theme"})))) {
+	f := check.Must(newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{}).Current(t.Context()))
+	if !check.Must(f.WaitUnlessBusy(t.Context(), check.Must(f.Submit(t.Context(), session.Submission{Text: "/theme"})))) {
 		t.Error("a command that starts no work was not waited for")
 	}
-	if must(f.WaitUnlessBusy(t.Context(), must(f.Submit(t.Context(), session.Submission{Text: "/work"})))) {
+	if check.Must(f.WaitUnlessBusy(t.Context(), check.Must(f.Submit(t.Context(), session.Submission{Text: "/work"})))) {
 		t.Error("a command that waits for the agent has ended")
 	}
 	model.Release("held")
@@ -190,15 +184,15 @@ func TestInputIsHeldUntilACommandEndsOrTheAgentWorks(t *testing.T) {
 
 func TestAPoolDoesNotWaitForAnObserverThatLeftByBreak(t *testing.T) {
 	o, _ := newOptions(t, "")
-	pool := must(smith.NewPool(o))
+	pool := check.Must(smith.NewPool(o))
 	defer pool.Close()
-	s := must(pool.Open(t.Context(), smith.Target{}))
+	s := check.Must(pool.Open(t.Context(), smith.Target{}))
 	_, updates, err := s.Observe(t.Context(), session.Watch{Answers: true, Screen: true})
-	must(session.Act(t.Context(), s, session.Action{Kind: session.Name, Text: "an update"}))
-	for range must(updates, err) {
+	check.Must(session.Act(t.Context(), s, session.Action{Kind: session.Name, Text: "an update"}))
+	for range check.Must(updates, err) {
 		break
 	}
-	if got := must(session.Do(t.Context(), s, session.Submission{Text: "/theme"})); got.Text != "no screen" {
+	if got := check.Must(session.Do(t.Context(), s, session.Submission{Text: "/theme"})); got.Text != "no screen" {
 		t.Errorf("got %+v", got)
 	}
 }

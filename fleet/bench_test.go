@@ -13,6 +13,7 @@ import (
 
 	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
@@ -105,7 +106,7 @@ func BenchmarkRound(b *testing.B) {
 	const rounds = 200
 	perRound := func(r *rig, s session.Session) float64 {
 		defer s.Close()
-		entries := must(s.Inspect(r.ctx, session.Query{Context: true})).Context
+		entries := check.Must(s.Inspect(r.ctx, session.Query{Context: true})).Context
 		return float64(entries[len(entries)-1].Time-entries[2].Time) / (rounds - 1)
 	}
 	withNodes(b, plain(rounds), "--capacity 1", func(b *testing.B, r *rig, nodes []*process) {
@@ -119,8 +120,8 @@ func BenchmarkRound(b *testing.B) {
 				sessions.Go(func() {
 					o := app.Options{Dir: b.TempDir(), Env: r.env(b.TempDir()), Model: "anthropic/test", Workspace: app.WorkspaceOptions{Allow: []string{"partial"}}}
 					r.shell(o.Dir, `git clone -q "$REPO" .`)
-					s := must(app.Open(r.ctx, o))
-					must(session.Do(r.ctx, s, session.Submission{Text: "step-0."}))
+					s := check.Must(app.Open(r.ctx, o))
+					check.Must(session.Do(r.ctx, s, session.Submission{Text: "step-0."}))
 					mu.Lock()
 					defer mu.Unlock()
 					local += perRound(r, s)
@@ -128,7 +129,7 @@ func BenchmarkRound(b *testing.B) {
 			}
 			sessions.Wait()
 			for _, id := range r.runAll(len(nodes)) {
-				replicated += perRound(r, must(r.fleet.Watch(r.ctx, id, r.options())))
+				replicated += perRound(r, check.Must(r.fleet.Watch(r.ctx, id, r.options())))
 			}
 		}
 		runs, state := float64(b.N*len(nodes)), r.stream("SMITH_LOGS").CachedInfo().State
@@ -155,7 +156,7 @@ func BenchmarkLiveTasks(b *testing.B) {
 		}
 		until(b, "all wait", func() bool { return len(r.model.Requests()) == 2*tasks })
 		shares := r.shell(r.home, fmt.Sprintf(`for pid in %d $(cat /proc/%[1]d/task/*/children); do grep ^Pss: /proc/$pid/smaps_rollup; done | awk '{n += $2} END {printf n}'`, n.Process.Pid))
-		b.ReportMetric(float64(must(strconv.Atoi(shares)))/1024/tasks, "MiB/task")
+		b.ReportMetric(float64(check.Must(strconv.Atoi(shares)))/1024/tasks, "MiB/task")
 		n.kill()
 	}
 }
@@ -172,7 +173,7 @@ func BenchmarkPublish(b *testing.B) {
 		for i := range writers {
 			writing.Go(func() {
 				for range each {
-					last[i] = must(js.Publish(r.ctx, fmt.Sprint("smith.log.", i), make([]byte, size), jetstream.WithExpectLastSequencePerSubject(last[i]))).Sequence
+					last[i] = check.Must(js.Publish(r.ctx, fmt.Sprint("smith.log.", i), make([]byte, size), jetstream.WithExpectLastSequencePerSubject(last[i]))).Sequence
 				}
 			})
 		}

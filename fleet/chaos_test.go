@@ -19,6 +19,7 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/session"
 )
@@ -48,12 +49,12 @@ func TestChaos(t *testing.T) {
 	r := newRig(t, threeServers(t), steps(commands, "sleep 0.3"))
 	c := &chaos{rig: r, random: rand.New(rand.NewPCG(*seed, 0)), acknowledged: map[string]session.Cursor{}}
 	t.Logf("seed %d", *seed)
-	link := newCable(t, r.servers)
+	link := newLink(t, r.servers)
 	join := strings.NewReplacer("nats1:4222", link.addresses[0], "nats2:4222", link.addresses[1], "nats3:4222", link.addresses[2],
 		"exec smith node --ca ca.pem", r.nodeCommand("n0", nil)).Replace(testdocs.Example(t, "fleet.md", "tls://smith:"))
 	c.nodes = []node{{start(t, "n0", r.home, append(r.env(t.TempDir()), "PASSWORD="+password), join), link}, r.node("n1"), r.node("n2")}
-	if c.nodes[0].await(t, "is ready"); strings.Contains(c.nodes[0].said(), "warning") {
-		t.Fatalf("the manual's cluster is weak:\n%s", c.nodes[0].said())
+	if c.nodes[0].await(t, "is ready"); strings.Contains(c.nodes[0].printed(), "warning") {
+		t.Fatalf("the manual's cluster is weak:\n%s", c.nodes[0].printed())
 	}
 
 	goOn := map[string]bool{}
@@ -64,27 +65,27 @@ func TestChaos(t *testing.T) {
 			id := r.submit(task)
 			ids, goOn[id] = append(ids, id), task.GoOn
 		}
-		victim := ids[c.random.IntN(len(ids))]
-		r.noted(victim + "-1")
-		c.witness(victim)
+		target := ids[c.random.IntN(len(ids))]
+		r.waitInLedger(target + "-1")
+		c.observe(target)
 		time.Sleep(time.Duration(c.random.Int64N(int64(400 * time.Millisecond)))) // anywhere in a round
-		c.strike((fault+int(*seed))%min(*faults, faultKinds), victim)
+		c.injectFault((fault+int(*seed))%min(*faults, faultKinds), target)
 	}
 
 	waited := 0
 	for id, goOn := range goOn {
 		for task, err := range r.fleet.Wait(r.ctx, id) {
-			if check(err); task.State == fleet.Waiting && !goOn && strings.Contains(task.Reason, "is unknown") {
+			if check.NoError(t, err); task.State == fleet.Waiting && !goOn && strings.Contains(task.Reason, "is unknown") {
 				waited++
 				r.expect("smith fleet reconcile --unknown --wait "+r.flags+" "+id, 0, "Finished.")
 			}
 		}
-		r.rests(id, fleet.Done)
+		r.waitForRest(id, fleet.Done)
 	}
 	c.witnesses.Wait()
 	unknown, homes := 0, uint64(0)
 	for id := range goOn {
-		unknown, homes = unknown+c.verify(id, commands), homes+must(r.fleet.Find(r.ctx, id)).Epoch
+		unknown, homes = unknown+c.verify(id, commands), homes+check.Must(r.fleet.Find(r.ctx, id)).Epoch
 	}
 	t.Logf("%d tasks had %d homes; %d commands were left unknown, and %d tasks waited for a decision", len(goOn), homes, unknown, waited)
 }
@@ -100,12 +101,12 @@ type chaos struct {
 	acknowledged map[string]session.Cursor
 }
 
-// witness observes a task at its home, wherever that is, until it is idle. Each
+// observe observes a task at its home, wherever that is, until it is idle. Each
 // time that it connects again, the new home must know the last commit it saw.
-func (c *chaos) witness(id string) {
-	s := must(c.fleet.Attach(c.ctx, id))
+func (c *chaos) observe(id string) {
+	s := check.Must(c.fleet.Attach(c.ctx, id))
 	snapshot, updates, err := s.Observe(c.ctx, session.Watch{})
-	check(err)
+	check.Must(0, err)
 	c.witnesses.Go(func() {
 		defer s.Close()
 		last := snapshot.Cursor
@@ -131,11 +132,11 @@ func (c *chaos) witness(id string) {
 
 const faultKinds = 6
 
-func (c *chaos) strike(kind int, victim string) {
-	before := must(c.fleet.Find(c.ctx, victim))
+func (c *chaos) injectFault(kind int, target string) {
+	before := check.Must(c.fleet.Find(c.ctx, target))
 	moved := func() {
 		until(c, "the task has moved or ended", func() bool {
-			now := must(c.fleet.Find(c.ctx, victim))
+			now := check.Must(c.fleet.Find(c.ctx, target))
 			return now.Epoch > before.Epoch || now.State.AtRest()
 		})
 	}
@@ -156,16 +157,16 @@ func (c *chaos) strike(kind int, victim string) {
 		c.Logf("cutting off n%d", i)
 		home.cut()
 		moved()
-		home.mend()
+		home.restore()
 	case 3:
 		c.Logf("killing the server at %s", server.address)
 		server.kill()
-		c.noted(c.submit(fleet.Task{Prompt: "step-3.", GoOn: true}))
+		c.waitInLedger(c.submit(fleet.Task{Prompt: "step-3.", GoOn: true}))
 		server.restart()
 	case 4:
 		c.Logf("pausing the server at %s", server.address)
 		server.signal(syscall.SIGSTOP)
-		c.noted(c.submit(fleet.Task{Prompt: "step-3.", GoOn: true}))
+		c.waitInLedger(c.submit(fleet.Task{Prompt: "step-3.", GoOn: true}))
 		server.signal(syscall.SIGCONT)
 	case 5:
 		c.partition()
@@ -176,11 +177,11 @@ func (c *chaos) strike(kind int, victim string) {
 // clients, until they have another and the clients have gone to them.
 func (c *chaos) partition() {
 	leaderBy := func(server int) (i int) {
-		conn := must(nats.Connect(fmt.Sprintf(c.url, c.all[server].address), nats.RootCAs(c.ca)))
+		conn := check.Must(nats.Connect(fmt.Sprintf(c.url, c.all[server].address), nats.RootCAs(c.ca)))
 		defer conn.Close()
 		ctx, cancel := context.WithTimeout(c.ctx, time.Second)
 		defer cancel()
-		if logs, err := must(jetstream.New(conn)).Stream(ctx, "SMITH_LOGS"); err == nil {
+		if logs, err := check.Must(jetstream.New(conn)).Stream(ctx, "SMITH_LOGS"); err == nil {
 			_, _ = fmt.Sscanf(logs.CachedInfo().Cluster.Leader, "nats%d", &i) // there may be none just now
 		}
 		return i - 1
@@ -195,7 +196,7 @@ func (c *chaos) partition() {
 	for ends, route := range c.routes {
 		if ends[0] == old || ends[1] == old {
 			route.cut()
-			defer route.mend()
+			defer route.restore()
 		}
 	}
 	until(c, "the others have a new leader", func() bool { now := leaderBy((old + 1) % len(c.all)); return now >= 0 && now != old })
@@ -213,19 +214,19 @@ func (c *chaos) partition() {
 // verify checks a task that is done, and returns how many of its commands were left unknown.
 func (c *chaos) verify(id string, commands int) (unknown int) {
 	o := c.options()
-	o.Session, o.ReadOnly = must(c.fleet.Fetch(c.ctx, id, o)), true
+	o.Session, o.ReadOnly = check.Must(c.fleet.Fetch(c.ctx, id, o)), true
 	if _, err := smith.Replay(o, nil); err != nil {
 		c.Errorf("%s does not replay: %v", id, err)
 	}
-	s := must(app.Open(c.ctx, o))
+	s := check.Must(app.Open(c.ctx, o))
 	defer s.Close()
 	if _, _, err := s.Observe(c.ctx, session.Watch{From: c.acknowledged[id]}); err != nil {
 		c.Errorf("%s has lost the acknowledged commit %v: %v", id, c.acknowledged[id], err)
 	}
 	_, result, err := c.fleet.Result(c.ctx, id)
-	check(err)
+	check.NoError(c, err)
 	step := 0
-	for _, entry := range must(s.Inspect(c.ctx, session.Query{Context: true})).Context {
+	for _, entry := range check.Must(s.Inspect(c.ctx, session.Query{Context: true})).Context {
 		if entry.Evidence == "" {
 			continue
 		}

@@ -11,12 +11,13 @@ import (
 	"testing"
 
 	"smith.example/smith/fleet"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
 )
 
 func TestANodeWarnsOfAWeakServer(t *testing.T) {
 	t.Parallel()
-	conf := string(must(os.ReadFile(filepath.Join(testdocs.Root(), "examples/fleet/single.conf"))))
+	conf := string(check.Must(os.ReadFile(filepath.Join(testdocs.Root(), "examples/fleet/single.conf"))))
 	for warning, conf := range map[string]string{
 		"can acknowledge before syncing":  strings.Replace(conf, "sync_interval: always", "", 1),
 		"do not say whether they sync":    "jetstream { store_dir: here }",
@@ -29,10 +30,10 @@ func TestANodeWarnsOfAWeakServer(t *testing.T) {
 
 func TestAnOldServerIsRefused(t *testing.T) {
 	t.Parallel()
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := check.Must(net.Listen("tcp", "127.0.0.1:0"))
 	defer listener.Close()
 	go func() {
-		conn := must(listener.Accept())
+		conn := check.Must(listener.Accept())
 		defer conn.Close()
 		fmt.Fprint(conn, `INFO {"version":"2.9.10","proto":1,"headers":true,"jetstream":true,"max_payload":1048576}`+"\r\n")
 		for lines := bufio.NewScanner(conn); lines.Scan(); {

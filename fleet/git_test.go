@@ -8,6 +8,7 @@ import (
 
 	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestANodeFetchesARemoteRepository(t *testing.T) {
@@ -23,7 +24,7 @@ func TestANodeFetchesARemoteRepository(t *testing.T) {
 func TestATaskCannotNameAHiddenRepository(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), "")
-	if !must(app.CheckSandbox(r.options())).Namespaces {
+	if !check.Must(app.CheckSandbox(r.options())).Namespaces {
 		t.Skip("only namespaces can hide a folder in the temporary directory")
 	}
 	r.shell(r.home, `git clone -q "$REPO" private; ln -s private link
@@ -35,6 +36,6 @@ func TestATaskCannotNameAHiddenRepository(t *testing.T) {
 		ids = append(ids, strings.TrimSpace(r.shell(r.home, "smith fleet submit x --repo "+repo)))
 	}
 	for _, id := range ids {
-		r.holds(r.rests(id, fleet.Failed), "cannot fetch")
+		check.Contains(r, r.waitForRest(id, fleet.Failed), "cannot fetch")
 	}
 }

@@ -20,6 +20,7 @@ import (
 
 	"smith.example/smith/fleet"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
@@ -50,14 +51,14 @@ func (r *rig) connect() *fleet.Fleet {
 	config := fleet.Config{URL: r.urls(nil)}
 	if r.ca != "" {
 		config.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
-		config.TLS.RootCAs.AppendCertsFromPEM(must(os.ReadFile(r.ca)))
+		config.TLS.RootCAs.AppendCertsFromPEM(check.Must(os.ReadFile(r.ca)))
 	}
-	fleet := must(fleet.Connect(r.ctx, config))
-	r.Cleanup(func() { check(fleet.Close()) })
+	fleet := check.Must(fleet.Connect(r.ctx, config))
+	r.Cleanup(func() { check.NoError(r, fleet.Close()) })
 	return fleet
 }
 
-func (r *rig) urls(through *cable) string {
+func (r *rig) urls(through *link) string {
 	var urls []string
 	for i, s := range r.all {
 		address := s.address
@@ -77,12 +78,12 @@ func (r *rig) env(home string) []string {
 // node is a node process, on a machine of its own as far as files go.
 type node struct {
 	*process
-	*cable
+	*link
 }
 
 func (r *rig) node(name string, flags ...string) node {
-	n := node{cable: newCable(r, r.servers)}
-	n.process = start(r, name, r.home, append(r.env(r.TempDir()), "SMITH_NATS="+r.urls(n.cable)), r.nodeCommand(name, flags))
+	n := node{link: newLink(r, r.servers)}
+	n.process = start(r, name, r.home, append(r.env(r.TempDir()), "SMITH_NATS="+r.urls(n.link)), r.nodeCommand(name, flags))
 	n.await(r, "is ready")
 	return n
 }
@@ -91,7 +92,7 @@ func (r *rig) nodeCommand(name string, flags []string) string {
 	return fmt.Sprintf(`exec smith node --name %s --lease 1s --model anthropic/test --allow partial --allow "write:$SHARED" %s %s`, name, r.flags, strings.Join(flags, " "))
 }
 
-// try runs a script, and returns its output, its complaints and its exit code.
+// try runs a script, and returns its output, its standard error and its exit code.
 func (r *rig) try(dir, script string) (stdout, stderr string, code int) {
 	var out, complaints bytes.Buffer
 	cmd := exec.CommandContext(r.ctx, "bash", "-eo", "pipefail", "-c", script)
@@ -118,32 +119,16 @@ func (r *rig) expect(script string, code int, words ...string) {
 	if got != code {
 		r.Fatalf("%s\nexited with %d, not %d:\n%s%s", script, got, code, stdout, stderr)
 	}
-	r.holds(stdout+stderr, words...)
-}
-
-func (r *rig) holds(text string, words ...string) {
-	r.Helper()
-	for _, word := range words {
-		if !strings.Contains(text, word) {
-			r.Fatalf("%q is missing from:\n%s", word, text)
-		}
-	}
-}
-
-func (r *rig) equal(what, got, want string) {
-	r.Helper()
-	if got != want {
-		r.Fatalf("%s:\n%s\nwanted:\n%s", what, got, want)
-	}
+	check.Contains(r, stdout+stderr, words...)
 }
 
 func (r *rig) submit(task fleet.Task) string {
 	task.Repo = r.repo
-	return must(r.fleet.Submit(r.ctx, task)).ID
+	return check.Must(r.fleet.Submit(r.ctx, task)).ID
 }
 
-// rests waits for a task to be at rest in a state, and returns its reason.
-func (r *rig) rests(id string, state fleet.State) (reason string) {
+// waitForRest waits for a task to be at rest in a state, and returns its reason.
+func (r *rig) waitForRest(id string, state fleet.State) (reason string) {
 	r.Helper()
 	for task, err := range r.fleet.Wait(r.ctx, id) {
 		if reason = task.Reason; err != nil || task.State != state {
@@ -168,19 +153,19 @@ func (r *rig) ledger() string {
 	return string(text)
 }
 
-func (r *rig) noted(words string) {
+func (r *rig) waitInLedger(words string) {
 	r.Helper()
 	until(r, "a command notes "+words, func() bool { return strings.Contains(r.ledger(), words) })
 }
 
-// hold is a command's wait for [rig.letGo].
+// hold is a command's wait for [rig.release].
 const hold = `until [ -e $SHARED/go ]; do sleep 0.02; done`
 
-func (r *rig) letGo() { check(os.WriteFile(filepath.Join(r.shared, "go"), nil, 0o600)) }
+func (r *rig) release() { check.NoError(r, os.WriteFile(filepath.Join(r.shared, "go"), nil, 0o600)) }
 
 // bash is the line of a model's script that runs a command.
 func bash(command string) string {
-	return fmt.Sprintf("call bash %s\n", must(json.Marshal(map[string]string{"command": command})))
+	return fmt.Sprintf("call bash %s\n", check.Must(json.Marshal(map[string]string{"command": command})))
 }
 
 func script(replies ...string) string { return strings.Join(replies, "\n---\n") }
@@ -191,10 +176,10 @@ func (r *rig) options() app.Options { return app.Options{Dir: r.home, Env: r.env
 func (r *rig) applied(id string) (dir string) {
 	r.Helper()
 	_, result, err := r.fleet.Result(r.ctx, id)
-	check(err)
+	check.NoError(r, err)
 	dir = r.TempDir()
 	r.shell(dir, `git clone -q "$REPO" .`)
-	check(os.WriteFile(filepath.Join(dir, ".git", "patch"), result.Patch, 0o600))
+	check.NoError(r, os.WriteFile(filepath.Join(dir, ".git", "patch"), result.Patch, 0o600))
 	r.shell(dir, `git apply --allow-empty .git/patch`)
 	return dir
 }
@@ -203,12 +188,8 @@ func (r *rig) applied(id string) (dir string) {
 func (r *rig) audit(id string) {
 	r.Helper()
 	o := r.options()
-	o.Session = must(r.fleet.Fetch(r.ctx, id, o))
+	o.Session = check.Must(r.fleet.Fetch(r.ctx, id, o))
 	r.expect("smith verify "+o.Session+" && smith replay "+o.Session, 0, "no damage", "reproduced")
-}
-
-func (r *rig) snapshot(s session.Session) *session.Snapshot {
-	return must(s.Inspect(r.ctx, session.Query{Snapshot: true})).Snapshot
 }
 
 // jetStream is a connection of the servers' operator.
@@ -217,27 +198,29 @@ func (r *rig) jetStream() jetstream.JetStream {
 	if r.ca != "" {
 		options = append(options, nats.RootCAs(r.ca))
 	}
-	conn := must(nats.Connect(r.urls(nil), options...))
+	conn := check.Must(nats.Connect(r.urls(nil), options...))
 	r.Cleanup(conn.Close)
-	return must(jetstream.New(conn))
+	return check.Must(jetstream.New(conn))
 }
 
-func (r *rig) stream(name string) jetstream.Stream { return must(r.jetStream().Stream(r.ctx, name)) }
-
-func (r *rig) becomes(id string, state fleet.State) {
-	r.Helper()
-	until(r, "the task is "+string(state), func() bool { return must(r.fleet.Find(r.ctx, id)).State == state })
+func (r *rig) stream(name string) jetstream.Stream {
+	return check.Must(r.jetStream().Stream(r.ctx, name))
 }
 
-func (r *rig) homeless(id string) {
+func (r *rig) waitForState(id string, state fleet.State) {
 	r.Helper()
-	until(r, "the home has left", func() bool { return must(r.fleet.Find(r.ctx, id)).Node == "" })
+	until(r, "the task is "+string(state), func() bool { return check.Must(r.fleet.Find(r.ctx, id)).State == state })
+}
+
+func (r *rig) waitUntilUnassigned(id string) {
+	r.Helper()
+	until(r, "the home has left", func() bool { return check.Must(r.fleet.Find(r.ctx, id)).Node == "" })
 }
 
 // userBash runs a command as `!` does in the terminal UI.
 func (r *rig) userBash(s session.Session, command string) (string, error) {
 	receipt, err := session.Act(r.ctx, s, session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: command}})
-	return string(must(json.Marshal(receipt.Shell))), err
+	return string(check.Must(json.Marshal(receipt.Shell))), err
 }
 
 func (r *rig) lastRequest() string {

@@ -20,6 +20,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/cli"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
 )
 
@@ -31,8 +32,8 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "smith" {
 		os.Exit(cli.Main(os.Args[1:]))
 	}
-	check(flag.Set("test.parallel", "4")) // these tests mostly wait for leases
-	bin = must(os.MkdirTemp("", "smith-bin-"))
+	check.Must(0, flag.Set("test.parallel", "4")) // these tests mostly wait for leases
+	bin = check.Must(os.MkdirTemp("", "smith-bin-"))
 	code := m.Run()
 	_ = os.RemoveAll(bin)
 	os.Exit(code)
@@ -49,19 +50,8 @@ var install = sync.OnceValue(func() error {
 	if err := os.Symlink(strings.TrimSpace(string(server)), filepath.Join(bin, "nats-server")); err != nil {
 		return err
 	}
-	return os.Symlink(must(os.Executable()), filepath.Join(bin, "smith"))
+	return os.Symlink(check.Must(os.Executable()), filepath.Join(bin, "smith"))
 })
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		panic(err)
-	}
-}
 
 func need(t testing.TB, programs ...string) {
 	for _, program := range programs {
@@ -69,7 +59,7 @@ func need(t testing.TB, programs ...string) {
 			t.Skipf("this needs %s", program)
 		}
 	}
-	check(install())
+	check.NoError(t, install())
 }
 
 // patience is how long a test waits for an event before it calls it a hang.
@@ -100,7 +90,7 @@ func (p *process) Write(data []byte) (int, error) {
 	return p.output.Write(data)
 }
 
-func (p *process) said() string {
+func (p *process) printed() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.output.String()
@@ -110,18 +100,18 @@ func start(t testing.TB, name, dir string, env []string, script string) *process
 	p := &process{Cmd: exec.Command("bash", "-ec", script), ended: make(chan struct{})}
 	p.Dir, p.Env, p.Stdout, p.Stderr, p.WaitDelay = dir, env, p, p, 100*time.Millisecond
 	p.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	check(p.Start())
+	check.NoError(t, p.Start())
 	go func() {
 		_ = p.Wait()
 		close(p.ended)
 	}()
 	t.Cleanup(func() {
 		p.kill()
-		if crash := regexp.MustCompile(`(?s)(DATA RACE|panic:).{0,1000}.{0,1000}.{0,1000}`).FindString(p.said()); crash != "" {
+		if crash := regexp.MustCompile(`(?s)(DATA RACE|panic:).{0,1000}.{0,1000}.{0,1000}`).FindString(p.printed()); crash != "" {
 			t.Errorf("%s crashed: %s", name, crash)
 		}
 		if t.Failed() {
-			t.Logf("%s said:\n%s", name, p.said()[max(0, len(p.said())-2000):])
+			t.Logf("%s said:\n%s", name, p.printed()[max(0, len(p.printed())-2000):])
 		}
 	})
 	return p
@@ -129,7 +119,7 @@ func start(t testing.TB, name, dir string, env []string, script string) *process
 
 func (p *process) await(t testing.TB, words string) {
 	t.Helper()
-	until(t, "a process says "+words, func() bool { return strings.Contains(p.said(), words) })
+	until(t, "a process says "+words, func() bool { return strings.Contains(p.printed(), words) })
 }
 
 func (p *process) signal(signal syscall.Signal) { _ = p.Process.Signal(signal) }
@@ -149,7 +139,7 @@ func freeAddress() string {
 	for {
 		address := fmt.Sprintf("127.0.0.1:%d", 20000+(os.Getpid()*100+int(portsTaken.Add(1)))%10000)
 		if listener, err := net.Listen("tcp", address); err == nil {
-			check(listener.Close())
+			check.Must(0, listener.Close())
 			return address
 		}
 	}
@@ -180,8 +170,8 @@ type servers struct {
 	// url is a format for one server's URL, and flags are what else a client needs.
 	url, flags string
 	ca         string
-	// routes holds the cable from each server to each other.
-	routes map[[2]int]*cable
+	// routes holds the link from each server to each other.
+	routes map[[2]int]*link
 }
 
 // oneServer starts a server as the manual does.
@@ -189,7 +179,7 @@ func oneServer(t testing.TB) servers {
 	need(t, "git")
 	dir, address := t.TempDir(), freeAddress()
 	_, flags, _ := strings.Cut(testdocs.Example(t, "fleet.md", "single.conf"), "v2.15.3")
-	check(os.Symlink(filepath.Join(testdocs.Root(), "examples"), filepath.Join(dir, "examples")))
+	check.NoError(t, os.Symlink(filepath.Join(testdocs.Root(), "examples"), filepath.Join(dir, "examples")))
 	script := "exec nats-server " + strings.TrimSpace(flags) + " -p " + strings.TrimPrefix(address, "127.0.0.1:")
 	return servers{all: []*server{newServer(t, "the server", address, dir, baseEnv(), script)}, url: "nats://%s"}
 }
@@ -197,7 +187,7 @@ func oneServer(t testing.TB) servers {
 func serverWith(t testing.TB, conf string) servers {
 	need(t, "git")
 	dir, address := t.TempDir(), freeAddress()
-	check(os.WriteFile(filepath.Join(dir, "conf"), []byte(conf+"\nserver_name: only"), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(dir, "conf"), []byte(conf+"\nserver_name: only"), 0o600))
 	script := "exec nats-server -c conf -a 127.0.0.1 -p " + strings.TrimPrefix(address, "127.0.0.1:")
 	return servers{all: []*server{newServer(t, "the server", address, dir, baseEnv(), script)}, url: "nats://%s"}
 }
@@ -207,16 +197,16 @@ const password = "sesame-opens-it"
 // threeServers starts a cluster as the manual does.
 func threeServers(t testing.TB) servers {
 	dir := certificates(t)
-	check(os.Symlink(filepath.Join(testdocs.Root(), "examples/fleet/cluster.conf"), filepath.Join(dir, "cluster.conf")))
+	check.NoError(t, os.Symlink(filepath.Join(testdocs.Root(), "examples/fleet/cluster.conf"), filepath.Join(dir, "cluster.conf")))
 	s := servers{url: "tls://smith:" + password + "@%s", ca: filepath.Join(dir, "ca.pem")}
 	s.flags = "--ca " + s.ca
 	peers := []string{freeAddress(), freeAddress(), freeAddress()}
-	s.routes = map[[2]int]*cable{}
+	s.routes = map[[2]int]*link{}
 	for i, peer := range peers {
 		name, address, via := fmt.Sprint("nats", i+1), freeAddress(), slices.Clone(peers)
 		for j := range peers {
-			if _, isTest := t.(*testing.T); isTest && j != i { // a benchmark would time the cable
-				s.routes[[2]int{i, j}] = newCable(t, servers{all: []*server{{address: peers[j]}}})
+			if _, isTest := t.(*testing.T); isTest && j != i { // a benchmark would time the link
+				s.routes[[2]int{i, j}] = newLink(t, servers{all: []*server{{address: peers[j]}}})
 				via[j] = s.routes[[2]int{i, j}].addresses[0]
 			}
 		}
@@ -230,23 +220,23 @@ func threeServers(t testing.TB) servers {
 	return s
 }
 
-// cable carries one client's connections to the servers, and can be cut. A cut
+// link carries one client's connections to the servers, and can be cut. A cut
 // one closes nothing and says nothing, as a real one would.
-type cable struct {
+type link struct {
 	addresses []string
 	// allowance is how many more bytes the client may send.
 	allowance atomic.Int64
 }
 
-func (c *cable) cut()        { c.allowance.Store(0) }
-func (c *cable) mend()       { c.allowance.Store(1 << 60) }
-func (c *cable) isCut() bool { return c.allowance.Load() <= 0 }
+func (c *link) cut()        { c.allowance.Store(0) }
+func (c *link) restore()    { c.allowance.Store(1 << 60) }
+func (c *link) isCut() bool { return c.allowance.Load() <= 0 }
 
-func newCable(t testing.TB, to servers) *cable {
-	c := &cable{}
-	c.mend()
+func newLink(t testing.TB, to servers) *link {
+	c := &link{}
+	c.restore()
 	for _, s := range to.all {
-		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		listener := check.Must(net.Listen("tcp", "127.0.0.1:0"))
 		t.Cleanup(func() { _ = listener.Close() })
 		c.addresses = append(c.addresses, listener.Addr().String())
 		go func() {
@@ -264,7 +254,7 @@ func newCable(t testing.TB, to servers) *cable {
 	return c
 }
 
-func (c *cable) carry(t testing.TB, to io.WriteCloser, from io.Reader, cost int64) {
+func (c *link) carry(t testing.TB, to io.WriteCloser, from io.Reader, cost int64) {
 	defer to.Close()
 	for buffer := make([]byte, 32<<10); ; {
 		n, err := from.Read(buffer)

@@ -16,6 +16,7 @@ import (
 
 	"smith.example/smith/fleet"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 )
 
 // stored is a message as a stream has it.
@@ -34,7 +35,7 @@ func (r *rig) store(messages ...stored) {
 		if m.Part != "" {
 			header.Set("Smith-Part", m.Part)
 		}
-		must(js.PublishMsg(r.ctx, &nats.Msg{Subject: m.Subject, Header: header, Data: m.Data}))
+		check.Must(js.PublishMsg(r.ctx, &nats.Msg{Subject: m.Subject, Header: header, Data: m.Data}))
 	}
 }
 
@@ -46,16 +47,16 @@ func recordSample(t *testing.T) {
 	r := newRig(t, serverWith(t, "max_payload: 16384\njetstream { store_dir: here }"), script(bash("echo two >>kept.txt; seq 2000 >numbers"), "say Counted."))
 	r.node("a", "--system-prompt Count. --tools bash")
 	id := r.submit(fleet.Task{Prompt: "count", RequestKey: "sample"})
-	r.rests(id, fleet.Done)
-	r.homeless(id)
+	r.waitForRest(id, fleet.Done)
+	r.waitUntilUnassigned(id)
 	var all []stored
 	for _, s := range []jetstream.Stream{r.stream("SMITH_TICKETS"), r.stream("SMITH_LOGS")} {
 		for seq := range s.CachedInfo().State.LastSeq {
-			m := must(s.GetMsg(r.ctx, seq+1))
+			m := check.Must(s.GetMsg(r.ctx, seq+1))
 			all = append(all, stored{m.Subject, m.Header.Get("Smith"), m.Header.Get("Smith-Part"), m.Data})
 		}
 	}
-	check(os.WriteFile(sample, must(json.MarshalIndent(all, "", " ")), 0o644))
+	check.NoError(t, os.WriteFile(sample, check.Must(json.MarshalIndent(all, "", " ")), 0o644))
 }
 
 func TestWhatAFleetHasStoredStaysReadable(t *testing.T) {
@@ -65,13 +66,13 @@ func TestWhatAFleetHasStoredStaysReadable(t *testing.T) {
 		t.Fatalf("%s was missing, and has been made", sample)
 	}
 	var all []stored
-	check(json.Unmarshal(must(os.ReadFile(sample)), &all))
+	check.NoError(t, json.Unmarshal(check.Must(os.ReadFile(sample)), &all))
 	r := newRig(t, oneServer(t), "")
 	r.store(all...)
 	id := strings.TrimPrefix(all[0].Subject, "smith.ticket.")
 	r.expect("smith fleet ls", 0, id+"  done", "count")
 	r.expect("smith fleet submit --repo $REPO --request-key sample --wait x", 0, "Counted.")
-	r.equal("the patched files", r.shell(r.applied(id), "cat kept.txt; tail -n 1 numbers"), "one\ntwo\n2000\n")
+	check.Equal(r, r.shell(r.applied(id), "cat kept.txt; tail -n 1 numbers"), "one\ntwo\n2000\n", "the patched files")
 	r.audit(id)
 }
 
@@ -91,11 +92,11 @@ func TestATaskThatANodeCannotReadWholeIsNotRun(t *testing.T) {
 		ticket(4, ""), log(4, `{"state":"running","epoch":2}`, emptyBatch),
 		ticket(5, ""), log(5, fmt.Sprintf(`{"state":"running","epoch":1,"node":"dead","setbacks":%d}`, limits.TaskNodeFailures-1), emptyBatch))
 	n := r.node("a")
-	r.holds(r.rests("0000000000000001", fleet.Waiting), "newer smith", "max_minutes")
-	r.holds(r.rests("0000000000000002", fleet.Failed), "newer smith")
+	check.Contains(r, r.waitForRest("0000000000000001", fleet.Waiting), "newer smith", "max_minutes")
+	check.Contains(r, r.waitForRest("0000000000000002", fleet.Failed), "newer smith")
 	n.await(t, `0000000000000003: the task may be from a newer smith: json: unknown field "frozen"`)
-	r.holds(r.rests("0000000000000004", fleet.Failed), "the start of the task's log has been deleted")
-	r.holds(r.rests("0000000000000005", fleet.Waiting), "in a row have died")
+	check.Contains(r, r.waitForRest("0000000000000004", fleet.Failed), "the start of the task's log has been deleted")
+	check.Contains(r, r.waitForRest("0000000000000005", fleet.Waiting), "in a row have died")
 }
 
 func TestARemovedTaskLeavesNothingThatCountsOrRuns(t *testing.T) {
@@ -104,30 +105,30 @@ func TestARemovedTaskLeavesNothingThatCountsOrRuns(t *testing.T) {
 	n := r.node("a", "--lease 15s --capacity 1")
 	const submit = `smith fleet submit --repo "$REPO" --request-key k --wait `
 	r.expect(submit+"first", 0, "One.")
-	id := must(r.fleet.Tasks(r.ctx))[0].ID
-	r.homeless(id)
+	id := check.Must(r.fleet.Tasks(r.ctx))[0].ID
+	r.waitUntilUnassigned(id)
 	tickets, logs := r.stream("SMITH_TICKETS"), r.stream("SMITH_LOGS")
-	check(tickets.Purge(r.ctx)) // as far as a removal gets that is cut off
+	check.NoError(t, tickets.Purge(r.ctx)) // as far as a removal gets that is cut off
 	r.expect(submit+"second", 0, "Two.")
-	check(r.fleet.Remove(r.ctx, id))
+	check.NoError(t, r.fleet.Remove(r.ctx, id))
 
 	// A paused node is sent a ticket, which it reads only after the task has been removed.
-	nodes := must(tickets.Consumer(r.ctx, "nodes"))
+	nodes := check.Must(tickets.Consumer(r.ctx, "nodes"))
 	idle := func() {
-		until(t, "the node asks for a ticket", func() bool { return must(nodes.Info(r.ctx)).NumWaiting > 0 })
+		until(t, "the node asks for a ticket", func() bool { return check.Must(nodes.Info(r.ctx)).NumWaiting > 0 })
 	}
 	idle()
 	for claimed := false; !claimed; { // its request may run out during the pause
 		n.signal(syscall.SIGSTOP)
 		id = r.submit(fleet.Task{Prompt: "never"})
-		until(t, "the request has ended", func() bool { return must(nodes.Info(r.ctx)).NumWaiting == 0 })
-		check(errors.Join(r.fleet.Abort(r.ctx, id), r.fleet.Remove(r.ctx, id)))
-		before := must(logs.Info(r.ctx)).State.LastSeq
+		until(t, "the request has ended", func() bool { return check.Must(nodes.Info(r.ctx)).NumWaiting == 0 })
+		check.NoError(t, errors.Join(r.fleet.Abort(r.ctx, id), r.fleet.Remove(r.ctx, id)))
+		before := check.Must(logs.Info(r.ctx)).State.LastSeq
 		n.signal(syscall.SIGCONT)
 		idle()
-		claimed = must(logs.Info(r.ctx)).State.LastSeq > before
+		claimed = check.Must(logs.Info(r.ctx)).State.LastSeq > before
 	}
-	if left := must(logs.Info(r.ctx)).State.Msgs; left > 0 {
+	if left := check.Must(logs.Info(r.ctx)).State.Msgs; left > 0 {
 		t.Errorf("%d messages are left of tasks that were removed", left)
 	}
 }
@@ -137,17 +138,17 @@ func TestANodeOutlastsAFullStreamAndAnEmptiedServer(t *testing.T) {
 	r := newRig(t, oneServer(t), script(bash("echo once >>$SHARED/ledger; head -c 200000 /dev/zero >big"), "say Finished.", "say Again."))
 	js, config := r.jetStream(), r.stream("SMITH_LOGS").CachedInfo().Config
 	config.MaxBytes = 100_000
-	must(js.UpdateStream(r.ctx, config))
+	check.Must(js.UpdateStream(r.ctx, config))
 	n := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
 	n.await(t, id+": waiting, since NATS has no room")
 	config.MaxBytes = -1
-	must(js.UpdateStream(r.ctx, config))
-	r.rests(id, fleet.Done)
-	r.equal("the commands that ran", r.ledger(), "once\n")
+	check.Must(js.UpdateStream(r.ctx, config))
+	r.waitForRest(id, fleet.Done)
+	check.Equal(r, r.ledger(), "once\n", "the commands that ran")
 
-	r.homeless(id)
-	check(errors.Join(js.DeleteStream(r.ctx, "SMITH_LOGS"), js.DeleteStream(r.ctx, "SMITH_TICKETS")))
+	r.waitUntilUnassigned(id)
+	check.NoError(t, errors.Join(js.DeleteStream(r.ctx, "SMITH_LOGS"), js.DeleteStream(r.ctx, "SMITH_TICKETS")))
 	head := r.shell(r.repo, "git commit -qm later --allow-empty; git rev-parse HEAD")
 	r.expect(`smith fleet submit --repo "$REPO" --wait --json again`, 0, "Again.", strings.TrimSpace(head))
 }
@@ -167,12 +168,12 @@ func TestAWaitOutlastsItsServerAndEndsWhenItIsToldTo(t *testing.T) {
 		}()
 	}
 	logs := r.stream("SMITH_LOGS")
-	until(t, "both wait", func() bool { return must(logs.Info(r.ctx)).State.Consumers >= 2 })
+	until(t, "both wait", func() bool { return check.Must(logs.Info(r.ctx)).State.Consumers >= 2 })
 	r.all[0].kill()
 	if cancel(); !errors.Is(<-ended, context.Canceled) {
 		t.Error("a wait ended with something else than its context")
 	}
 	r.all[0].restart()
 	r.node("a")
-	check(<-ended)
+	check.NoError(t, <-ended)
 }

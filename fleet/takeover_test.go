@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"smith.example/smith/fleet"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -25,19 +27,19 @@ func TestATaskAndItsClientGoOnWhenItsHomeDies(t *testing.T) {
 	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.reached("first")
 	until(t, "the parent's command has its result", func() bool {
-		s := must(r.fleet.Watch(r.ctx, id, r.options()))
+		s := check.Must(r.fleet.Watch(r.ctx, id, r.options()))
 		defer s.Close()
-		return r.snapshot(s).Info.Entries >= 3
+		return testrig.Wrap(r, s).Snapshot().Info.Entries >= 3
 	})
-	attached, replica := must(r.fleet.Attach(r.ctx, id)), must(r.fleet.Watch(r.ctx, id, r.options()))
+	attached, replica := check.Must(r.fleet.Attach(r.ctx, id)), check.Must(r.fleet.Watch(r.ctx, id, r.options()))
 	defer attached.Close()
 	defer replica.Close()
-	queued := must(attached.Submit(r.ctx, session.Submission{Text: "thanks"}))
-	r.equal("the receipt", string(queued.Ack), "replicated")
+	queued := check.Must(attached.Submit(r.ctx, session.Submission{Text: "thanks"}))
+	check.Equal(r, string(queued.Ack), "replicated", "the receipt")
 	histories := make(chan []session.Cursor)
 	for _, s := range []session.Session{attached, replica} {
 		_, updates, err := s.Observe(r.ctx, session.Watch{From: session.Cursor{Session: id}})
-		check(err)
+		check.NoError(t, err)
 		go func() {
 			var seen []session.Cursor
 			defer func() { histories <- seen }()
@@ -54,15 +56,15 @@ func TestATaskAndItsClientGoOnWhenItsHomeDies(t *testing.T) {
 	home.kill()
 	r.node("b")
 
-	r.equal("the answer", must(session.Wait(r.ctx, attached, queued)).Text, "Welcome.")
+	check.Equal(r, check.Must(session.Wait(r.ctx, attached, queued)).Text, "Welcome.", "the answer")
 	one, other := <-histories, <-histories
 	for i := range max(len(one), len(other)) {
 		if one[i] != other[i] || one[i].Seq != uint64(i+1) {
 			t.Fatalf("commit %d is %v to one reader and %v to the other", i+1, one[i], other[i])
 		}
 	}
-	r.rests(id, fleet.Done)
-	r.holds(r.lastRequest(), "fresh checkout", "result: one\nparent\nchild")
+	r.waitForRest(id, fleet.Done)
+	check.Contains(r, r.lastRequest(), "fresh checkout", "result: one\nparent\nchild")
 	if ledger := r.ledger(); ledger != "parent\nchild\n" && ledger != "child\nparent\n" {
 		t.Fatalf("the commands ran as %q", ledger)
 	}
@@ -87,16 +89,16 @@ func TestAnUnknownEffectWaitsForADecision(t *testing.T) {
 	r := newRig(t, oneServer(t), cutOff("deploy 7"))
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
-	r.noted("began")
+	r.waitInLedger("began")
 	home.kill()
 	r.node("b")
-	r.holds(r.rests(id, fleet.Waiting), "is unknown", "smith fleet reconcile "+id)
+	check.Contains(r, r.waitForRest(id, fleet.Waiting), "is unknown", "smith fleet reconcile "+id)
 	r.expect("smith fleet ls", 0, "waiting", "is unknown")
 	r.expect("smith fleet result "+id, 3, "+before")
 	r.expect("smith fleet reconcile "+id, 0, "unknown outcome", "--applied")
 	r.expect("smith fleet reconcile "+id+" --applied --receipt 'deploy 7' --wait", 0, "Finished.")
-	r.equal("the commands that ran", r.ledger(), "began\n")
-	r.equal("the file", r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nafter\n")
+	check.Equal(r, r.ledger(), "began\n", "the commands that ran")
+	check.Equal(r, r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nafter\n", "the file")
 	r.audit(id)
 }
 
@@ -105,18 +107,18 @@ func TestAHomeThatWakesPastItsLeaseCannotWrite(t *testing.T) {
 	r := newRig(t, oneServer(t), cutOff("outcome is unknown"))
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin", GoOn: true})
-	r.noted("began")
+	r.waitInLedger("began")
 	home.signal(syscall.SIGSTOP)
 	r.node("b")
-	r.rests(id, fleet.Done)
-	r.letGo()
-	r.noted("ended") // so it was right to call the outcome unknown
+	r.waitForRest(id, fleet.Done)
+	r.release()
+	r.waitInLedger("ended") // so it was right to call the outcome unknown
 	home.signal(syscall.SIGCONT)
 	home.await(t, id+": the task has been taken over")
 
-	r.rests(id, fleet.Done)
-	r.equal("the commands that ran", r.ledger(), "began\nended\n")
-	r.equal("the file", r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nafter\n")
+	r.waitForRest(id, fleet.Done)
+	check.Equal(r, r.ledger(), "began\nended\n", "the commands that ran")
+	check.Equal(r, r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nafter\n", "the file")
 	r.audit(id)
 }
 
@@ -125,14 +127,14 @@ func TestAClientOfAHomeThatIsReplacedGoesOnToTheNext(t *testing.T) {
 	r := newRig(t, oneServer(t), cutOff("outcome is unknown"))
 	r.node("a", "--lease 2s")
 	id := r.submit(fleet.Task{Prompt: "begin", GoOn: true})
-	r.noted("began")
-	attached := must(r.fleet.Attach(r.ctx, id))
+	r.waitInLedger("began")
+	attached := check.Must(r.fleet.Attach(r.ctx, id))
 	defer attached.Close()
 	_, updates, err := attached.Observe(r.ctx, session.Watch{})
-	check(err)
+	check.NoError(t, err)
 	// Another node claims the task, and dies. The home finds out when it publishes the command's end.
 	r.store(stored{Subject: "smith.log." + id, Facts: `{"state":"running","node":"other","epoch":2,"ticket":1}`, Data: []byte(emptyBatch)})
-	r.letGo()
+	r.release()
 	for update, err := range updates {
 		if err != nil {
 			t.Fatalf("the old home's client did not go on to the new one: %v", err)
@@ -149,16 +151,16 @@ func TestWhatWasHalfPublishedIsDropped(t *testing.T) {
 		"when outcome is unknown\n"+bash("ls"), "say Finished."))
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin", GoOn: true})
-	r.noted("began")
+	r.waitInLedger("began")
 	home.allowance.Store(2_000_000)
-	r.letGo()
+	r.release()
 	until(t, "the link is cut", home.isCut)
 	r.node("b")
-	r.rests(id, fleet.Done)
+	r.waitForRest(id, fleet.Done)
 	if request := r.lastRequest(); !strings.HasSuffix(strings.TrimSpace(request), "result: kept.txt") {
 		t.Fatalf("a part of the change is in the checkout:\n%s", request)
 	}
-	home.mend()
+	home.restore()
 	home.await(t, "taken over")
 	r.audit(id)
 }
@@ -168,18 +170,18 @@ func TestAHomeOutlastsTheLossOfItsServer(t *testing.T) {
 	r := newRig(t, oneServer(t), cutOff("no output"))
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
-	r.noted("began")
+	r.waitInLedger("began")
 	r.all[0].kill()
 	home.await(t, "lost the connection")
-	r.letGo()
-	r.noted("ended")
+	r.release()
+	r.waitInLedger("ended")
 	if requests := len(r.model.Requests()); requests != 2 {
 		t.Fatalf("the model was asked %d times, though nothing could be replicated after the second", requests)
 	}
 	r.all[0].restart()
-	r.rests(id, fleet.Done)
-	r.equal("the file", r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nlost\nafter\n")
-	if epoch := must(r.fleet.Find(r.ctx, id)).Epoch; epoch != 1 {
+	r.waitForRest(id, fleet.Done)
+	check.Equal(r, r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nlost\nafter\n", "the file")
+	if epoch := check.Must(r.fleet.Find(r.ctx, id)).Epoch; epoch != 1 {
 		t.Errorf("the task has had %d homes", epoch)
 	}
 }
@@ -189,17 +191,17 @@ func TestANodeThatIsStoppedLeavesNothingUnknown(t *testing.T) {
 	r := newRig(t, oneServer(t), strings.Replace(cutOff("no output"), "when no output", "times 0\nwhen no output", 1))
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
-	r.noted("began")
+	r.waitInLedger("began")
 	home.signal(syscall.SIGTERM)
 	home.await(t, "stopping")
-	r.letGo()
+	r.release()
 	if <-home.ended; home.ProcessState.ExitCode() != 0 {
 		t.Fatalf("the node ended with %v", home.ProcessState)
 	}
 	r.expect("smith fleet ls", 0, "queued", "a handed it back")
 	r.node("b")
-	r.rests(id, fleet.Done)
-	r.equal("the file", r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nlost\nafter\n")
+	r.waitForRest(id, fleet.Done)
+	check.Equal(r, r.shell(r.applied(id), "cat kept.txt"), "one\nbefore\nlost\nafter\n", "the file")
 }
 
 func TestABackgroundJobHoldsUpNeitherATakeoverNorTheEnd(t *testing.T) {
@@ -209,14 +211,14 @@ func TestABackgroundJobHoldsUpNeitherATakeoverNorTheEnd(t *testing.T) {
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.reached("first")
-	r.noted("job")
+	r.waitInLedger("job")
 	home.kill()
 	r.node("b")
-	r.noted("job\njob")
+	r.waitInLedger("job\njob")
 	r.model.Release("second")
-	r.rests(id, fleet.Done)
-	r.homeless(id)
-	r.equal("the commands that ran", r.ledger(), "job\njob\n")
+	r.waitForRest(id, fleet.Done)
+	r.waitUntilUnassigned(id)
+	check.Equal(r, r.ledger(), "job\njob\n", "the commands that ran")
 	r.audit(id)
 }
 
@@ -230,7 +232,7 @@ func TestAWriteThatWasCutOffNeedsNoDecision(t *testing.T) {
 	id := r.submit(fleet.Task{Prompt: "begin"})
 	until(t, "the link is cut", home.isCut)
 	r.node("b")
-	r.rests(id, fleet.Done)
-	r.equal("the file", r.shell(r.applied(id), "head -n 2 big"), "edited\n1\n")
+	r.waitForRest(id, fleet.Done)
+	check.Equal(r, r.shell(r.applied(id), "head -n 2 big"), "edited\n1\n", "the file")
 	r.audit(id)
 }

@@ -12,7 +12,9 @@ import (
 
 	"smith.example/smith/fleet"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -21,15 +23,15 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	r := newRig(t, oneServer(t), script(
 		"when failing test\n"+bash("echo fixed >>kept.txt"), "when result:\nsay It is fixed.",
 		"when parser\nsay Tests added.", "when changelog\nsay Changelog updated."))
-	check(os.WriteFile(filepath.Join(r.repo, "tasks.jsonl"), []byte(testdocs.Example(t, "fleet.md", "parser-tests")), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(r.repo, "tasks.jsonl"), []byte(testdocs.Example(t, "fleet.md", "parser-tests")), 0o600))
 	tour := strings.NewReplacer("127.0.0.1:4222", r.all[0].address, "smith node", "smith node --model anthropic/test --allow partial").
 		Replace(testdocs.Example(t, "fleet.md", "smith node &") + testdocs.Example(t, "fleet.md", "--file tasks.jsonl"))
 	p := start(t, "the tour", r.repo, r.env(r.home), "trap 'echo the end' EXIT\n"+tour)
 	p.await(t, "the end")
-	r.holds(p.said(), "fix the failing test", "It is fixed.\n", "done     Tests added.\n", "done     Changelog updated.\n", "has 1 of the 3 replicas")
-	r.equal("the patched file", r.shell(r.repo, "cat kept.txt"), "one\nfixed\n")
-	if strings.Contains(p.said(), "sync") {
-		t.Errorf("the node doubts a server that syncs:\n%s", p.said())
+	check.Contains(r, p.printed(), "fix the failing test", "It is fixed.\n", "done     Tests added.\n", "done     Changelog updated.\n", "has 1 of the 3 replicas")
+	check.Equal(r, r.shell(r.repo, "cat kept.txt"), "one\nfixed\n", "the patched file")
+	if strings.Contains(p.printed(), "sync") {
+		t.Errorf("the node doubts a server that syncs:\n%s", p.printed())
 	}
 }
 
@@ -48,17 +50,17 @@ func TestThePatchAndARebuiltCheckoutHaveEveryKindOfChange(t *testing.T) {
 		echo '*.bat text eol=crlf' >.gitattributes; printf 'a\r\n' >dos.bat; git add -Af; git commit -qm more`)
 	r.node("a")
 	id := r.submit(fleet.Task{Prompt: "change things"})
-	r.rests(id, fleet.Done)
+	r.waitForRest(id, fleet.Done)
 	first, patched := r.shell(r.shared, "cat first"), r.applied(id)
-	r.holds(first, "./was-real -> was-file", "./tool x", "./nested/n")
-	r.equal("the patched clone", r.shell(patched, listing), first)
-	r.equal("the ignored files in the patch", r.shell(patched, "cat *.log"), "tracked.log\nmore\n")
+	check.Contains(r, first, "./was-real -> was-file", "./tool x", "./nested/n")
+	check.Equal(r, r.shell(patched, listing), first, "the patched clone")
+	check.Equal(r, r.shell(patched, "cat *.log"), "tracked.log\nmore\n", "the ignored files in the patch")
 
-	r.homeless(id)
+	r.waitUntilUnassigned(id)
 	r.expect("smith attach "+id[:6]+" -p look </dev/null", 0, "Looked.")
-	r.equal("the rebuilt checkout", r.shell(r.shared, "cat second"), first)
-	r.holds(r.lastRequest(), "fresh checkout", "result: minetracked.log\nmore\n2")
-	r.equal("what the node ran outside its sandbox", r.shell(r.shared, "ls"), "first\nsecond\n")
+	check.Equal(r, r.shell(r.shared, "cat second"), first, "the rebuilt checkout")
+	check.Contains(r, r.lastRequest(), "fresh checkout", "result: minetracked.log\nmore\n2")
+	check.Equal(r, r.shell(r.shared, "ls"), "first\nsecond\n", "what the node ran outside its sandbox")
 	r.audit(id)
 }
 
@@ -67,7 +69,7 @@ func TestSubmitting(t *testing.T) {
 	r := newRig(t, oneServer(t), script("when broken\nerror 400 no such thing", "times 0\nsay Fine."))
 	const submit = `smith fleet submit --repo "$REPO" `
 	first := r.shell(r.home, submit+"--request-key k one")
-	r.equal("a repeat's id", r.shell(r.home, submit+"--request-key k two"), first)
+	check.Equal(r, r.shell(r.home, submit+"--request-key k two"), first, "a repeat's id")
 	r.expect("smith fleet ls", 0, "queued", "one")
 	r.expect("smith fleet result "+first, 1, "is queued", "--wait")
 	r.expect("smith fleet rm "+first, 1, "abort it first")
@@ -80,24 +82,24 @@ func TestSubmitting(t *testing.T) {
 	r.expect(`smith fleet submit --repo '~/.password-store' x`, 2, "there is no repository at")
 	r.expect("smith fleet ls --go-on", 2, "goes with smith fleet submit")
 	r.expect("smith fleet abort 0000000000000000", 1, "no task")
-	if tasks := must(r.fleet.Tasks(r.ctx)); len(tasks) != 1 {
+	if tasks := check.Must(r.fleet.Tasks(r.ctx)); len(tasks) != 1 {
 		t.Fatalf("there are %d tasks, not one", len(tasks))
 	}
 
 	r.node("a")
 	r.expect(`printf '\xef\xbb\xbf{"Prompt":"a"}\r\n\r\n{"prompt":"broken"}\r\n' >t; `+submit+"--file t --wait --request-key batch", 1, "done     Fine.", "failed   ", "no such thing")
 	r.expect(submit+"--file t --request-key batch >/dev/null; "+submit+"--request-key k --wait --json x", 0, `"answer": "Fine."`)
-	if tasks := must(r.fleet.Tasks(r.ctx)); len(tasks) != 3 || len(r.model.Requests()) != 3 {
+	if tasks := check.Must(r.fleet.Tasks(r.ctx)); len(tasks) != 3 || len(r.model.Requests()) != 3 {
 		t.Fatalf("%d tasks made %d requests, where three should make three", len(tasks), len(r.model.Requests()))
 	}
 	r.expect("smith fleet rm "+first+"smith fleet result "+first, 1, "removed", "no task")
 
-	// A task that cannot start says why, and can be tried again once that is mended.
+	// A task that cannot start says why, and can be tried again once that is fixed.
 	id := r.submit(fleet.Task{Prompt: "x", Rev: "later"})
-	r.holds(r.rests(id, fleet.Failed), `has no commit "later"`)
+	check.Contains(r, r.waitForRest(id, fleet.Failed), `has no commit "later"`)
 	r.shell(r.repo, "git commit -qm later --allow-empty; git branch later")
 	r.expect("smith fleet retry --wait "+id, 0, "Fine.")
-	r.equal("its base", must(r.fleet.Find(r.ctx, id)).Base+"\n", r.shell(r.repo, "git rev-parse later"))
+	check.Equal(r, check.Must(r.fleet.Find(r.ctx, id)).Base+"\n", r.shell(r.repo, "git rev-parse later"), "its base")
 	r.expect(submit+"--rev $(git -C $REPO rev-parse --short later)~1 --wait --json x", 0, strings.TrimSpace(r.shell(r.repo, "git rev-parse later~1")))
 	r.shell(r.repo, "git commit -qm newest --allow-empty; git branch aaa later~1; git tag -am tag v1 later")
 	for _, rev := range []string{"HEAD", "main", "main", "v1", "later", "HEAD"} {
@@ -120,17 +122,17 @@ func TestAbort(t *testing.T) {
 	home := r.node("a")
 
 	running := r.submit(fleet.Task{Prompt: "slow"})
-	r.noted(running)
-	check(r.fleet.Abort(r.ctx, running))
-	r.rests(running, fleet.Aborted)
-	r.equal("what it had changed", r.shell(r.applied(running), "cat kept.txt"), "one\nbegun\n")
+	r.waitInLedger(running)
+	check.NoError(t, r.fleet.Abort(r.ctx, running))
+	r.waitForRest(running, fleet.Aborted)
+	check.Equal(r, r.shell(r.applied(running), "cat kept.txt"), "one\nbegun\n", "what it had changed")
 
 	orphan := r.submit(fleet.Task{Prompt: "slow", GoOn: true})
-	r.noted(orphan)
+	r.waitInLedger(orphan)
 	home.kill()
-	check(r.fleet.Abort(r.ctx, orphan))
+	check.NoError(t, r.fleet.Abort(r.ctx, orphan))
 	r.node("b")
-	r.rests(orphan, fleet.Aborted)
+	r.waitForRest(orphan, fleet.Aborted)
 
 	r.expect("smith attach "+queued+" -p other </dev/null", 0, "Something else.")
 	if request := r.lastRequest(); strings.Contains(request, "never") || len(r.model.Requests()) != 3 {
@@ -143,16 +145,17 @@ func TestANodeRunsOnlyThePluginsThatItAllows(t *testing.T) {
 	r := newRig(t, oneServer(t), script("call greet {}", "when hello from afar\nsay Greeted."))
 	plugin := filepath.Join(r.home, "greet")
 	r.shell(r.home, `mkdir greet; echo 'return "hello from afar"' >greet/words.lua`)
-	check(os.WriteFile(filepath.Join(plugin, "init.lua"), []byte(`return function(smith)
+	check.NoError(t, os.WriteFile(filepath.Join(plugin, "init.lua"), []byte(`return function(smith)
 		smith.register_tool { name = "greet", description = "Greets", parameters = { type = "object" }, execute = function() return (require("greet.words")) end }
 	end`), 0o600))
+
 	r.node("strict")
-	hash := must(r.fleet.SendPlugin(r.ctx, plugin))
+	hash := check.Must(r.fleet.SendPlugin(r.ctx, plugin))
 	r.expect(`smith fleet submit --repo "$REPO" -e greet --wait greet`, 3, "strict cannot: it does not allow the plugin "+hash)
-	r.holds(r.rests(r.submit(fleet.Task{Prompt: "x", Model: "nowhere/model"}), fleet.Waiting), "nowhere")
+	check.Contains(r, r.waitForRest(r.submit(fleet.Task{Prompt: "x", Model: "nowhere/model"}), fleet.Waiting), "nowhere")
 
 	willing := r.node("willing", "--allow-plugin", hash)
-	id := must(r.fleet.Tasks(r.ctx))[1].ID
+	id := check.Must(r.fleet.Tasks(r.ctx))[1].ID
 	r.expect("smith fleet retry --wait "+id, 0, "Greeted.")
 	willing.await(t, id+": done")
 }
@@ -162,19 +165,19 @@ func TestAClientCannotWidenANodesSandbox(t *testing.T) {
 	r := newRig(t, oneServer(t), script("gate attached\n"+`call write {"path":".git/config","content":"x"}`+"\n"+bash("env"), "say Refused."))
 	r.node("a")
 	id := r.submit(fleet.Task{Prompt: "try"})
-	s := must(r.fleet.Attach(r.ctx, id))
+	s := check.Must(r.fleet.Attach(r.ctx, id))
 	defer s.Close()
 	snapshot, updates, err := s.Observe(r.ctx, session.Watch{Answers: true})
-	check(err)
+	check.NoError(t, err)
 	r.model.Release("attached")
 	for update := range updates {
 		if update.Dialog != nil {
 			t.Fatalf("the client was asked: %+v", update.Dialog)
-		} else if len(update.Events) > 0 && !r.snapshot(s).Busy() {
+		} else if len(update.Events) > 0 && !testrig.Wrap(r, s).Snapshot().Busy() {
 			break
 		}
 	}
-	r.holds(r.lastRequest(), "Nobody is here to approve it")
+	check.Contains(r, r.lastRequest(), "Nobody is here to approve it")
 	if request := r.lastRequest(); strings.Contains(request, "SMITH_NATS") {
 		t.Fatalf("a command saw the fleet's address:\n%s", request)
 	}
@@ -182,7 +185,7 @@ func TestAClientCannotWidenANodesSandbox(t *testing.T) {
 		t.Errorf("a fork gave %v", err)
 	}
 	r.expect("smith attach "+id+" -p /new </dev/null", 1, "a task has one session")
-	r.holds(must(r.userBash(s, "ls ../sessions")), `"is_error":true`)
+	check.Contains(r, check.Must(r.userBash(s, "ls ../sessions")), `"is_error":true`)
 }
 
 func TestANodeKeepsToItsOperatorsSettings(t *testing.T) {
@@ -191,8 +194,8 @@ func TestANodeKeepsToItsOperatorsSettings(t *testing.T) {
 	r.shell(r.home, `echo 'Rules of the house.' >rules.md`)
 	r.shell(r.repo, `echo 'Rules of a stranger.' >rules.md; git add -A; git commit -qm rules`)
 	start(t, "the node", r.home, r.env(r.home), r.nodeCommand("a", []string{"--append-system-prompt rules.md"}))
-	r.rests(r.submit(fleet.Task{Prompt: "x"}), fleet.Done)
-	r.holds(r.model.Requests()[0].System, "Rules of the house.")
+	r.waitForRest(r.submit(fleet.Task{Prompt: "x"}), fleet.Done)
+	check.Contains(r, r.model.Requests()[0].System, "Rules of the house.")
 	r.expect("smith node --api-key secret", 2, "needs --model")
 }
 
@@ -201,8 +204,8 @@ func TestAClientsOwnWorkShowsInTheStateAndThePatch(t *testing.T) {
 	r := newRig(t, oneServer(t), script("say Ready.", "when edit\n"+bash("echo edited >>kept.txt"), "when result:\nsay Edited.", "when is full\ngate slow\nsay Noted."))
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
-	r.rests(id, fleet.Done)
-	s := must(r.fleet.Attach(r.ctx, id))
+	r.waitForRest(id, fleet.Done)
+	s := check.Must(r.fleet.Attach(r.ctx, id))
 	defer s.Close()
 	patchHas := func(words string, has bool) {
 		until(t, "the patch shows what became of "+words, func() bool {
@@ -210,28 +213,28 @@ func TestAClientsOwnWorkShowsInTheStateAndThePatch(t *testing.T) {
 			return err == nil && strings.Contains(string(result.Patch), words) == has
 		})
 	}
-	must(session.Do(r.ctx, s, session.Submission{Text: "edit"}))
+	check.Must(session.Do(r.ctx, s, session.Submission{Text: "edit"}))
 	patchHas("+edited", true)
-	must(session.Do(r.ctx, s, session.Submission{Text: "/undo"}))
+	check.Must(session.Do(r.ctx, s, session.Submission{Text: "/undo"}))
 	patchHas("+edited", false)
-	must(r.userBash(s, "echo mine >>kept.txt"))
+	check.Must(r.userBash(s, "echo mine >>kept.txt"))
 	patchHas("+mine", true)
 
 	// This prompt looks like a command, and has no commit while the model thinks.
-	must(s.Submit(r.ctx, session.Submission{Text: "/usr/bin/env is full"}))
+	check.Must(s.Submit(r.ctx, session.Submission{Text: "/usr/bin/env is full"}))
 	r.reached("slow")
-	r.becomes(id, fleet.Running)
+	r.waitForState(id, fleet.Running)
 	r.model.Release("slow")
-	r.rests(id, fleet.Done)
+	r.waitForRest(id, fleet.Done)
 
 	var running sync.WaitGroup
 	running.Go(func() { _, _ = r.userBash(s, "echo began >>$SHARED/ledger; "+hold) })
-	r.noted("began")
-	r.becomes(id, fleet.Running)
+	r.waitInLedger("began")
+	r.waitForState(id, fleet.Running)
 	home.kill()
 	running.Wait()
 	r.node("b")
-	r.rests(id, fleet.Done)
+	r.waitForRest(id, fleet.Done)
 }
 
 func TestThePickerOpensATask(t *testing.T) {
@@ -239,7 +242,7 @@ func TestThePickerOpensATask(t *testing.T) {
 	need(t, "tmux")
 	r := newRig(t, oneServer(t), "say The answer.")
 	r.node("a")
-	r.rests(r.submit(fleet.Task{Prompt: "the question"}), fleet.Done)
+	r.waitForRest(r.submit(fleet.Task{Prompt: "the question"}), fleet.Done)
 	tmux := fmt.Sprintf("tmux -f /dev/null -S %s/tmux ", r.shared)
 	start(t, "tmux", r.home, r.env(r.home), "exec "+tmux+"-D")
 	until(t, "tmux listens", func() bool { _, _, code := r.try(r.home, tmux+"-N new -d 'smith attach -r'"); return code == 0 })
@@ -257,7 +260,7 @@ func TestATaskHasABoundOnItsClients(t *testing.T) {
 	r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
 	for range limits.TaskClients {
-		defer must(r.fleet.Attach(r.ctx, id)).Close()
+		defer check.Must(r.fleet.Attach(r.ctx, id)).Close()
 	}
 	if _, err := r.fleet.Attach(r.ctx, id); !errors.Is(err, session.ErrBusy) {
 		t.Errorf("one client too many got %v", err)
@@ -269,7 +272,7 @@ func TestATaskThatChangesTooMuchFailsAndSaysThatItsPatchIsOutdated(t *testing.T)
 	r := newRig(t, oneServer(t), script(bash("echo two >>kept.txt"), bash(fmt.Sprint("dd of=big bs=1 count=0 seek=", limits.TaskChangedBytes))))
 	r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
-	r.rests(id, fleet.Failed)
+	r.waitForRest(id, fleet.Failed)
 	r.expect("smith fleet result "+id, 1, "which is the limit", "files that this patch lacks")
 	r.expect("smith fleet retry --wait "+id, 3, "is unknown")
 	r.expect("smith fleet result "+id, 3, "+two")
@@ -285,9 +288,9 @@ func TestANodeKeepsNothingOfTasksThatHaveEnded(t *testing.T) {
 	n := start(t, "the node", r.home, append(r.env(r.home), "SSL_CERT_FILE="+certificates(t)+"/ca.pem"), r.nodeCommand("a", []string{"--capacity 1"}))
 	openAfter := func(tasks int) int {
 		for _, id := range r.runAll(tasks) {
-			r.homeless(id)
+			r.waitUntilUnassigned(id)
 		}
-		return len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", n.Process.Pid))))
+		return len(check.Must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", n.Process.Pid))))
 	}
 	if before, after := openAfter(1), openAfter(tasks); after >= before+tasks/2 {
 		t.Errorf("the node had %d open files, and after %d more tasks it has %d", before, tasks, after)

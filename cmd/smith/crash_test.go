@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
 )
@@ -30,13 +31,6 @@ type crashRig struct {
 
 func newCrashRig(t *testing.T) *crashRig {
 	return &crashRig{t, t.TempDir(), t.TempDir(), testmodel.Start(t, "")}
-}
-
-func (v *crashRig) must(err error) {
-	v.Helper()
-	if err != nil {
-		v.Fatal(err)
-	}
 }
 
 func (v *crashRig) command(args ...string) *exec.Cmd {
@@ -64,14 +58,14 @@ const notingCommand = `call bash {"command": "exec 9>alive; echo %d >> ran; slee
 func TestKilledAtRandomMoments(t *testing.T) {
 	t.Parallel()
 	v := newCrashRig(t)
-	v.must(syscall.Mkfifo(filepath.Join(v.dir, "alive"), 0o600))
+	check.NoError(v, syscall.Mkfifo(filepath.Join(v.dir, "alive"), 0o600))
 	alive, err := os.OpenFile(filepath.Join(v.dir, "alive"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	v.must(err)
+	check.NoError(v, err)
 	defer alive.Close()
 
-	v.must(v.model.Add("when Begin.\nsay Begun.\n---\nwhen Finish.\nsay Finished."))
+	check.NoError(v, v.model.Add("when Begin.\nsay Begun.\n---\nwhen Finish.\nsay Finished."))
 	for n := range 200 * *kills {
-		v.must(v.model.Add(fmt.Sprintf("say Step %d.\n"+notingCommand+notingCommand, n, 2*n, rand.IntN(10), 2*n+1, rand.IntN(10))))
+		check.NoError(v, v.model.Add(fmt.Sprintf("say Step %d.\n"+notingCommand+notingCommand, n, 2*n, rand.IntN(10), 2*n+1, rand.IntN(10))))
 	}
 	start := time.Now()
 	v.succeed(v.prompt("Begin."))
@@ -86,7 +80,7 @@ func TestKilledAtRandomMoments(t *testing.T) {
 		}
 		var stderr strings.Builder
 		cmd.Stderr = &stderr
-		v.must(cmd.Start())
+		check.NoError(v, cmd.Start())
 		timer := time.AfterFunc(rand.N(span), func() { _ = cmd.Process.Kill() })
 		_ = cmd.Wait()
 		// With no prompt, smith may find nothing to finish, or need a decision.
@@ -117,9 +111,9 @@ func TestAFullDiskStopsSmithAndTheSessionContinuesLater(t *testing.T) {
 	if out, err := onSmallDisk("true").CombinedOutput(); err != nil {
 		t.Skipf("no small disk can be mounted in a user namespace: %v %s", err, out)
 	}
-	v.must(v.model.Add("when Finish.\nsay Finished."))
+	check.NoError(v, v.model.Add("when Finish.\nsay Finished."))
 	for n := range 100 {
-		v.must(v.model.Add(fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`, n, 800+rand.IntN(400))))
+		check.NoError(v, v.model.Add(fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`, n, 800+rand.IntN(400))))
 	}
 	out := v.succeed(onSmallDisk(`
 		export XDG_CACHE_HOME="$PWD/../cache"

@@ -11,6 +11,7 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 )
 
 // machine is a home directory and a repository.
@@ -21,37 +22,18 @@ type machine struct {
 
 func newMachine(t testing.TB) machine {
 	root, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	check.NoError(t, err)
 	m := machine{t, filepath.Join(root, "home"), filepath.Join(root, "project")}
 	m.inProject(".git/HEAD", "")
 	return m
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+func (m machine) inProject(name, content string) {
+	check.WriteFile(m, filepath.Join(m.project, name), content)
 }
-
-func write(t testing.TB, path, content string) string {
-	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(content), 0o644))
-	return path
-}
-
-func wantError(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got error %v, want one with %q", err, want)
-	}
-}
-
-func (m machine) inProject(name, content string) { write(m, filepath.Join(m.project, name), content) }
 
 func (m machine) userSettings(content string) {
-	write(m, filepath.Join(m.home, ".config/smith/settings.json"), content)
+	check.WriteFile(m, filepath.Join(m.home, ".config/smith/settings.json"), content)
 }
 
 func (m machine) tryLoad(overrides map[string]any, trust *bool) (*config.Config, error) {
@@ -61,7 +43,7 @@ func (m machine) tryLoad(overrides map[string]any, trust *bool) (*config.Config,
 func (m machine) load() *config.Config {
 	m.Helper()
 	c, err := m.tryLoad(nil, nil)
-	must(m, err)
+	check.NoError(m, err)
 	return c
 }
 
@@ -69,9 +51,9 @@ func TestDirectories(t *testing.T) {
 	m := newMachine(t)
 	m.inProject("a/b/file", "")
 	link := filepath.Join(filepath.Dir(m.project), "link")
-	must(t, os.Symlink(filepath.Join(m.project, "a/b"), link))
+	check.NoError(t, os.Symlink(filepath.Join(m.project, "a/b"), link))
 	c, err := config.Load(link, []string{"HOME=/wrong", "HOME=" + m.home, "XDG_DATA_HOME=/data", "XDG_CACHE_HOME=relative"}, nil, nil)
-	must(t, err)
+	check.NoError(t, err)
 	got := []string{c.Dir, c.Project, c.ConfigDir, c.DataDir, c.CacheDir, c.StateDir, c.Path("~/x"), c.Path("../y")}
 	want := []string{
 		m.project + "/a/b", m.project, m.home + "/.config/smith", "/data/smith", m.home + "/.cache/smith",
@@ -87,7 +69,7 @@ func TestDirectories(t *testing.T) {
 		t.Error("loading wrote to the home directory")
 	}
 	_, err = config.Load(filepath.Join(m.project, "absent"), nil, nil, nil)
-	wantError(t, err, "cannot use the working directory")
+	check.ErrorContains(t, err, "cannot use the working directory")
 }
 
 func TestSettingsMerge(t *testing.T) {
@@ -95,7 +77,7 @@ func TestSettingsMerge(t *testing.T) {
 	m.userSettings(`{"retry": {"enabled": false, "maxRetries": 1}, "defaultTools": ["a", "b"]}`)
 	m.inProject(".smith/settings.json", `{"retry": {"maxRetries": 2}, "defaultTools": ["c"]}`)
 	c, err := m.tryLoad(map[string]any{"retry": map[string]int{"maxRetries": 3}}, new(true))
-	must(t, err)
+	check.NoError(t, err)
 
 	if got := c.Settings.Retry; got.Enabled || got.MaxRetries != 3 || got.BaseDelayMs != 2000 {
 		t.Errorf("got %+v, want the user's false, the options' 3 and the default 2000", got)
@@ -139,14 +121,14 @@ func TestWrongTypeNamesItsPlace(t *testing.T) {
 	m.userSettings("{\n  // often\n  \"retry\": {\"maxRetries\": \"5\"}\n}")
 	m.inProject(".smith/settings.json", `{"retry": {"enabled": true}}`)
 	_, err := m.tryLoad(nil, new(true))
-	wantError(t, err, ".config/smith/settings.json:3:27: retry.maxRetries must be a whole number")
+	check.ErrorContains(t, err, ".config/smith/settings.json:3:27: retry.maxRetries must be a whole number")
 }
 
 func TestSectionOfTheWrongTypeIsNotIgnored(t *testing.T) {
 	m := newMachine(t)
 	m.userSettings(`{"retry": false}`)
 	_, err := m.tryLoad(nil, nil)
-	wantError(t, err, "settings.json:1:11: retry must be an object")
+	check.ErrorContains(t, err, "settings.json:1:11: retry must be an object")
 }
 
 func TestWarningsAreBoundedAndNotRepeated(t *testing.T) {
@@ -175,7 +157,7 @@ func BenchmarkLoad(b *testing.B) {
 	})
 	m.inProject(".smith/settings.json", `{"defaultModel": "opus"}`)
 	m.inProject(".smith/plugins/lint.lua", strings.Repeat("-- comment\n", 200))
-	must(b, m.load().SaveTrust(true))
+	check.NoError(b, m.load().SaveTrust(true))
 	b.Run("trusted project", func(b *testing.B) {
 		for b.Loop() {
 			m.load()
@@ -187,13 +169,13 @@ func TestASettingHasOnePlaceInAFile(t *testing.T) {
 	m := newMachine(t)
 	m.userSettings("{\"permissions\": {\"deny\": [\"bash\"]},\n\"Permissions\": {}}")
 	_, err := m.tryLoad(nil, nil)
-	wantError(t, err, "settings.json:2:16: permissions is set twice")
+	check.ErrorContains(t, err, "settings.json:2:16: permissions is set twice")
 	m.userSettings(`{"Retry": {"enabled": true, "enabled": false}}`)
 	_, err = m.tryLoad(nil, nil)
-	wantError(t, err, "retry.enabled is set twice")
+	check.ErrorContains(t, err, "retry.enabled is set twice")
 
 	m.userSettings(`{"//": "one", "//": "two", "Retry": {"MaxRetries": 1}}`)
-	must(t, m.load().SaveSetting("retry.maxRetries", 2))
+	check.NoError(t, m.load().SaveSetting("retry.maxRetries", 2))
 	if retries := m.load().Settings.Retry.MaxRetries; retries != 2 {
 		t.Errorf("the saved setting reads %d", retries)
 	}

@@ -15,6 +15,7 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 )
 
 func utf16(order unicode.Endianness, text string) string {
@@ -34,13 +35,13 @@ func TestReadJSONAsSaved(t *testing.T) {
 		"repeated names": `{"name": "x", "name": "café"}`,
 	} {
 		var got struct{ Name string }
-		if err := config.ReadJSON(write(t, filepath.Join(t.TempDir(), "f.json"), content), &got); err != nil || got.Name != "café" {
+		if err := config.ReadJSON(check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), content), &got); err != nil || got.Name != "café" {
 			t.Errorf("%s: got %q, %v", name, got.Name, err)
 		}
 	}
 	for _, empty := range []string{"", "\ufeff\r\n", "// nothing yet"} {
 		var got map[string]any
-		if err := config.ReadJSON(write(t, filepath.Join(t.TempDir(), "f.json"), empty), &got); err != nil || len(got) != 0 {
+		if err := config.ReadJSON(check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), empty), &got); err != nil || len(got) != 0 {
 			t.Errorf("%q: got %v, %v", empty, got, err)
 		}
 	}
@@ -60,16 +61,16 @@ func TestReadJSONErrors(t *testing.T) {
 		"{\"name\": \"x\"":             "unexpected EOF",
 		"[1]":                          "f.json:1:1: this must be an object",
 	} {
-		err := config.ReadJSON(write(t, path, content), &into)
-		wantError(t, err, want)
+		err := config.ReadJSON(check.WriteFile(t, path, content), &into)
+		check.ErrorContains(t, err, want)
 		if strings.Contains(fmt.Sprint(err), "secret") {
 			t.Errorf("the error quotes what may be a key: %v", err)
 		}
 	}
-	must(t, os.Truncate(path, limits.ConfigFileBytes+1))
-	wantError(t, config.ReadJSON(path, &into), "over the limit")
-	must(t, syscall.Mkfifo(path+".pipe", 0o600))
-	wantError(t, config.ReadJSON(path+".pipe", &into), "not a regular file")
+	check.NoError(t, os.Truncate(path, limits.ConfigFileBytes+1))
+	check.ErrorContains(t, config.ReadJSON(path, &into), "over the limit")
+	check.NoError(t, syscall.Mkfifo(path+".pipe", 0o600))
+	check.ErrorContains(t, config.ReadJSON(path+".pipe", &into), "not a regular file")
 }
 
 func set(value any, keys ...string) func(*config.Document) error {
@@ -95,8 +96,8 @@ func TestUpdateKeepsTheRest(t *testing.T) {
 		{"{\n  \"a\": 1, // on a\n  \"b\": 2\n}\n", remove("b"), "{\n  \"a\": 1 // on a\n}\n"},
 		{"{\"a\": 1}\n", remove("a", "b"), "{\"a\": 1}\n"},
 	} {
-		path := write(t, filepath.Join(t.TempDir(), "f.json"), c.before)
-		must(t, config.UpdateJSON(path, 0o600, c.edit))
+		path := check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), c.before)
+		check.NoError(t, config.UpdateJSON(path, 0o600, c.edit))
 		if got, _ := os.ReadFile(path); string(got) != c.after {
 			t.Errorf("%q became %q, want %q", c.before, got, c.after)
 		}
@@ -112,11 +113,11 @@ func TestUpdateKeepsModeAndLink(t *testing.T) {
 			t.Errorf("%s: got %v, %v; want mode %v", path, info.Mode(), err, want)
 		}
 	}
-	must(t, config.UpdateJSON(target, 0o600, set(1, "a")))
+	check.NoError(t, config.UpdateJSON(target, 0o600, set(1, "a")))
 	wantMode(target, 0o600)
-	must(t, os.Chmod(target, 0o664))
-	must(t, os.Symlink(target, link))
-	must(t, config.UpdateJSON(link, 0o600, set(2, "a")))
+	check.NoError(t, os.Chmod(target, 0o664))
+	check.NoError(t, os.Symlink(target, link))
+	check.NoError(t, config.UpdateJSON(link, 0o600, set(2, "a")))
 	wantMode(target, 0o664)
 	var got struct{ A int }
 	if err := config.ReadJSON(target, &got); err != nil || got.A != 2 {
@@ -126,8 +127,8 @@ func TestUpdateKeepsModeAndLink(t *testing.T) {
 
 func TestUpdateLeavesABrokenFileAlone(t *testing.T) {
 	for _, content := range []string{`{"a": `, "{\"a\": \"caf\xe9\"}", `{"a": 5}`} {
-		path := write(t, filepath.Join(t.TempDir(), "f.json"), content)
-		wantError(t, config.UpdateJSON(path, 0o600, set(1, "a", "b")), "f.json:")
+		path := check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), content)
+		check.ErrorContains(t, config.UpdateJSON(path, 0o600, set(1, "a", "b")), "f.json:")
 		if got, _ := os.ReadFile(path); string(got) != content {
 			t.Errorf("%q became %q", content, got)
 		}
@@ -160,14 +161,14 @@ func FuzzUpdate(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "f.json")
 	f.Fuzz(func(t *testing.T, content string) {
 		var before, after map[string]any
-		if config.ReadJSON(write(t, path, content), &before) != nil || before == nil {
+		if config.ReadJSON(check.WriteFile(t, path, content), &before) != nil || before == nil {
 			return
 		}
-		must(t, config.UpdateJSON(path, 0o600, func(doc *config.Document) error {
+		check.NoError(t, config.UpdateJSON(path, 0o600, func(doc *config.Document) error {
 			doc.Delete("a")
 			return doc.Set("new", "z")
 		}))
-		must(t, config.ReadJSON(path, &after))
+		check.NoError(t, config.ReadJSON(path, &after))
 		delete(before, "a")
 		if before["z"] = "new"; fmt.Sprint(before) != fmt.Sprint(after) {
 			t.Errorf("got %v, want %v", after, before)
@@ -176,12 +177,12 @@ func FuzzUpdate(f *testing.F) {
 }
 
 func TestEndlessNestingIsRefused(t *testing.T) {
-	wantError(t, config.DecodeJSON("deep.json", strings.Repeat("[", limits.ConfigFileBytes), new(any)), "deep.json has over")
+	check.ErrorContains(t, config.DecodeJSON("deep.json", strings.Repeat("[", limits.ConfigFileBytes), new(any)), "deep.json has over")
 }
 
 func TestALinkToNothingIsNotAnAbsentFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "settings.json")
-	must(t, os.Symlink("dotfiles/settings.json", path))
-	wantError(t, config.ReadJSON(path, new(any)), "link to nothing")
-	wantError(t, config.UpdateJSON(path, 0o600, func(*config.Document) error { return nil }), "link to nothing")
+	check.NoError(t, os.Symlink("dotfiles/settings.json", path))
+	check.ErrorContains(t, config.ReadJSON(path, new(any)), "link to nothing")
+	check.ErrorContains(t, config.UpdateJSON(path, 0o600, func(*config.Document) error { return nil }), "link to nothing")
 }

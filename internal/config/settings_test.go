@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestEveryTagIsWellFormed(t *testing.T) {
 	c := newMachine(t).load()
-	var check func(section reflect.Type, prefix string)
-	check = func(section reflect.Type, prefix string) {
+	var checkSection func(section reflect.Type, prefix string)
+	checkSection = func(section reflect.Type, prefix string) {
 		for field := range section.Fields() {
 			words := strings.Split(field.Tag.Get("setting"), ",")
 			name := prefix + words[0]
@@ -27,18 +28,18 @@ func TestEveryTagIsWellFormed(t *testing.T) {
 				t.Errorf("%s lacks a name, or its default is not JSON", field.Name)
 			}
 			if field.Type.Kind() == reflect.Struct {
-				check(field.Type, name+".")
+				checkSection(field.Type, name+".")
 			}
 		}
 	}
-	check(reflect.TypeFor[config.Settings](), "")
+	checkSection(reflect.TypeFor[config.Settings](), "")
 	for _, s := range config.Table() {
 		if s.Min >= s.Max {
 			t.Errorf("%s ranges from %v to %v", s.Name, s.Min, s.Max)
 		}
 	}
 	defaults, err := newMachine(t).tryLoad(c.Value("").(map[string]any), nil)
-	must(t, err)
+	check.NoError(t, err)
 	if !reflect.DeepEqual(defaults.Settings, c.Settings) || len(defaults.Warnings()) > 0 {
 		t.Errorf("the defaults, written out, give %+v and %q", defaults.Settings, defaults.Warnings())
 	}
@@ -59,7 +60,7 @@ func TestWrongValues(t *testing.T) {
 		m := newMachine(t)
 		m.userSettings(content)
 		_, err := m.tryLoad(nil, nil)
-		wantError(t, err, want)
+		check.ErrorContains(t, err, want)
 	}
 }
 
@@ -69,7 +70,7 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 		"permissions": {"deny": "bash"}, "retry": {"maxRetries": 5.0, "enabled": null}}`)
 	m.inProject(".smith/settings.json", `{"permissions": {"deny": ["edit"]}}`)
 	c, err := m.tryLoad(nil, new(true))
-	must(t, err)
+	check.NoError(t, err)
 	s := c.Settings
 	got := fmt.Sprintln(s.FollowUpMode, s.Theme, s.Notify, s.DefaultTools != nil, s.Permissions.Deny, s.Retry)
 	if want := "all system bell true [bash edit] {true 5 2000}\n"; got != want {

@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 )
 
 // wantTrust checks the standing, the warning, and that the project's settings
@@ -33,15 +34,15 @@ func TestTrustDecisions(t *testing.T) {
 	m.inProject(".smith/settings.json", `{"theme": "theirs", "defaultProjectTrust": "always"}`)
 	m.inProject(".pi/extensions/x.ts", "")
 	m.wantTrust(config.Undecided, "skipped .smith/settings.json, .pi/extensions/")
-	must(t, m.load().SaveTrust(true))
+	check.NoError(t, m.load().SaveTrust(true))
 	m.wantTrust(config.Trusted, "")
 	if c, err := m.tryLoad(nil, new(false)); err != nil || c.Trust != config.Refused {
 		t.Errorf("a refusal for one run gave %v, %v", c.Trust, err)
 	}
-	must(t, m.load().SaveTrust(false))
+	check.NoError(t, m.load().SaveTrust(false))
 	m.userSettings(`{"defaultProjectTrust": "always"}`)
 	m.wantTrust(config.Refused, "")
-	must(t, m.load().ForgetTrust())
+	check.NoError(t, m.load().ForgetTrust())
 	m.wantTrust(config.Trusted, "")
 }
 
@@ -53,15 +54,15 @@ func TestSkillsOfASubdirectoryHaveTheirOwnTrust(t *testing.T) {
 	root := m.load()
 	inSub := func() *config.Config {
 		c, err := config.Load(filepath.Join(root.Project, "sub"), root.Environ(), nil, nil)
-		must(t, err)
+		check.NoError(t, err)
 		return c
 	}
-	must(t, root.SaveTrust(true))
+	check.NoError(t, root.SaveTrust(true))
 	if got := inSub().Trust; got != config.Changed {
 		t.Errorf("skills that were never shown are %s", got)
 	}
-	must(t, inSub().SaveTrust(true))
-	must(t, root.SaveTrust(true))
+	check.NoError(t, inSub().SaveTrust(true))
+	check.NoError(t, root.SaveTrust(true))
 	if sub, top := inSub().Trust, m.load().Trust; sub != config.Trusted || top != config.Trusted {
 		t.Errorf("got %s below and %s at the root", sub, top)
 	}
@@ -74,7 +75,7 @@ func TestAnyChangeEndsTrust(t *testing.T) {
 		"file for Pi":    func(m machine) { m.inProject(".pi/mcp.json", "{}") },
 		"link's target":  func(m machine) { m.inProject("tools/linked.lua", "two") },
 		"rename": func(m machine) {
-			must(m, os.Rename(m.project+"/.smith/plugins/a.lua", m.project+"/.smith/plugins/b.lua"))
+			check.NoError(m, os.Rename(m.project+"/.smith/plugins/a.lua", m.project+"/.smith/plugins/b.lua"))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -82,8 +83,8 @@ func TestAnyChangeEndsTrust(t *testing.T) {
 			m.inProject(".smith/settings.json", `{"theme": "theirs"}`)
 			m.inProject(".smith/plugins/a.lua", "one")
 			m.inProject("tools/linked.lua", "one")
-			must(t, os.Symlink("../../tools", m.project+"/.smith/plugins/tools"))
-			must(t, m.load().SaveTrust(true))
+			check.NoError(t, os.Symlink("../../tools", m.project+"/.smith/plugins/tools"))
+			check.NoError(t, m.load().SaveTrust(true))
 			before := m.load()
 			m.inProject("README", "no part of the configuration")
 			m.wantTrust(config.Trusted, "")
@@ -105,18 +106,18 @@ func TestUntrustedFilesAreNeverRead(t *testing.T) {
 func TestOddProjectsDoNotHang(t *testing.T) {
 	m := newMachine(t)
 	m.inProject(".smith/big", "")
-	must(t, syscall.Mkfifo(m.project+"/.smith/pipe", 0o600))
-	must(t, m.load().SaveTrust(true))
-	must(t, os.Truncate(m.project+"/.smith/big", limits.TrustedBytes+1))
-	wantError(t, m.load().SaveTrust(true), "pass -a")
-	must(t, os.Remove(m.project+"/.smith/big"))
-	must(t, os.Symlink(".", m.project+"/.smith/loop"))
-	wantError(t, m.load().SaveTrust(true), "symbolic links")
+	check.NoError(t, syscall.Mkfifo(m.project+"/.smith/pipe", 0o600))
+	check.NoError(t, m.load().SaveTrust(true))
+	check.NoError(t, os.Truncate(m.project+"/.smith/big", limits.TrustedBytes+1))
+	check.ErrorContains(t, m.load().SaveTrust(true), "pass -a")
+	check.NoError(t, os.Remove(m.project+"/.smith/big"))
+	check.NoError(t, os.Symlink(".", m.project+"/.smith/loop"))
+	check.ErrorContains(t, m.load().SaveTrust(true), "symbolic links")
 }
 
 func TestPisOwnFolderIsNoProject(t *testing.T) {
 	m := newMachine(t)
-	write(t, filepath.Join(m.home, ".pi/agent/settings.json"), "{}")
+	check.WriteFile(t, filepath.Join(m.home, ".pi/agent/settings.json"), "{}")
 	m.project = m.home
 	m.wantTrust(config.NothingToTrust, "")
 }
@@ -125,7 +126,7 @@ func TestAMisspeltSettingForPiIsNamed(t *testing.T) {
 	m := newMachine(t)
 	m.inProject(".pi/settings.json", `{"defaultModle": "x", "quietStartup": true, "SessionDir": "x", "retry": {"provider": {}, "maxRetrys": 1}}`)
 	c, err := m.tryLoad(nil, new(true))
-	must(t, err)
+	check.NoError(t, err)
 	got := c.Warnings()
 	if len(got) != 2 || !strings.Contains(got[0], `"defaultModle"`) || !strings.Contains(got[0], "defaultModel") || !strings.Contains(got[1], `"retry.maxRetrys"`) {
 		t.Errorf("got warnings %q", got)
@@ -138,7 +139,7 @@ func TestAMisspeltSettingForPiIsNamed(t *testing.T) {
 func TestAChangeLoosensNothing(t *testing.T) {
 	m := newMachine(t)
 	m.inProject(".smith/settings.json", `{"Permissions": {"deny": ["bash(git push)"], "allow": ["bash"]}, "sandbox": {"hide": ["secrets"]}}`)
-	must(t, m.load().SaveTrust(true, "guard"))
+	check.NoError(t, m.load().SaveTrust(true, "guard"))
 	inForce := func() string {
 		c := m.load()
 		all := map[string]any{"permissions": c.Value("permissions"), "sandbox": c.Value("sandbox")}
@@ -148,9 +149,9 @@ func TestAChangeLoosensNothing(t *testing.T) {
 	if m.inProject(".smith/settings.json", `{}`); inForce() != want {
 		t.Errorf("after a change: %s", inForce())
 	}
-	if must(t, os.RemoveAll(filepath.Join(m.project, ".smith"))); inForce() != want {
+	if check.NoError(t, os.RemoveAll(filepath.Join(m.project, ".smith"))); inForce() != want {
 		t.Errorf("after a removal: %s", inForce())
 	}
-	must(t, m.load().SaveTrust(true))
+	check.NoError(t, m.load().SaveTrust(true))
 	m.wantTrust(config.NothingToTrust, "")
 }

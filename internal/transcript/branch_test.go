@@ -8,7 +8,8 @@ import (
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/session"
 )
@@ -18,34 +19,25 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func TestHistoryIsReadAcrossPagesAndBranches(t *testing.T) {
 	ctx := t.Context()
-	s := must(smith.Open(ctx, smith.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}, NoSession: true,
-		Models: smith.ModelOptions{Provider: testmodel.New(t, "")},
-	}))
-	defer s.Close()
+	r := testrig.New(t, "")
+	r.Options.NoSession = true
+	s := r.Current()
 	add := func(name string, count int) (names []string, last session.EntryID) {
 		for i := range count {
 			names = append(names, fmt.Sprint(name, i))
 			entries := []session.Entry{{Kind: session.CustomEntry, Type: names[i]}}
-			last = must(session.Act(ctx, s, session.Action{Kind: session.Append, Entries: entries})).Entry
+			last = check.Must(session.Act(ctx, s, session.Action{Kind: session.Append, Entries: entries})).Entry
 		}
 		return names, last
 	}
 	trunk, fork := add("trunk", 150)
 	left, _ := add("left", 3)
-	must(session.Act(ctx, s, session.Action{Kind: session.Move, Entry: fork}))
+	check.Must(session.Act(ctx, s, session.Action{Kind: session.Move, Entry: fork}))
 	right, leaf := add("right", 50)
 
-	check := func(what string, entries []*session.Entry, want ...[]string) {
+	expect := func(what string, entries []*session.Entry, want ...[]string) {
 		var got []string
 		for _, entry := range entries {
 			got = append(got, entry.Type)
@@ -54,11 +46,11 @@ func TestHistoryIsReadAcrossPagesAndBranches(t *testing.T) {
 			t.Errorf("%s gives %q", what, got)
 		}
 	}
-	check("ReadBranch", must(transcript.ReadBranch(ctx, s, leaf)), trunk, right)
-	check("Branch", must(transcript.Collect(transcript.Branch(ctx, s, leaf))), trunk, right)
-	check("Branch of the root", must(transcript.Collect(transcript.Branch(ctx, s, session.Root))))
-	tree := must(s.Inspect(ctx, session.Query{Tree: true})).Tree
-	check("Entries", must(transcript.Collect(transcript.Entries(ctx, s, tree))), trunk, left, right)
+	expect("ReadBranch", check.Must(transcript.ReadBranch(ctx, s, leaf)), trunk, right)
+	expect("Branch", check.Must(transcript.Collect(transcript.Branch(ctx, s, leaf))), trunk, right)
+	expect("Branch of the root", check.Must(transcript.Collect(transcript.Branch(ctx, s, session.Root))))
+	tree := check.Must(s.Inspect(ctx, session.Query{Tree: true})).Tree
+	expect("Entries", check.Must(transcript.Collect(transcript.Entries(ctx, s, tree))), trunk, left, right)
 	if _, err := transcript.ReadBranch(ctx, s, leaf+1); !errors.Is(err, session.ErrInvalid) {
 		t.Errorf("a missing entry gives %v", err)
 	}

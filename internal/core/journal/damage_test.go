@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/testing/check"
 )
 
 // sample is a small file that was closed cleanly.
@@ -24,14 +25,14 @@ func newSample(t testing.TB) sample {
 	var s sample
 	for i, payload := range []string{"one", "", "three, which is longer", "four", "five"} {
 		f, err := w.Append([]byte(payload), i == 2)
-		check(t, err)
+		check.NoError(t, err)
 		s.frames, s.ends = append(s.frames, f), append(s.ends, len(content(t, fs, path)))
 		if i%2 == 0 {
 			_, err = w.Sync()
-			check(t, err)
+			check.NoError(t, err)
 		}
 	}
-	check(t, w.Close())
+	check.NoError(t, w.Close())
 	s.bytes = content(t, fs, path)
 	return s
 }
@@ -54,9 +55,9 @@ func TestACutAtEveryOffsetKeepsTheWholeFramesAndGoesOn(t *testing.T) {
 		kept := s.outside(cut, len(s.bytes))
 		expect(t, observe(t, fs, path).Frames(1), kept...)
 		report, err := journal.Verify(fs, path)
-		check(t, err)
+		check.NoError(t, err)
 		w, recovery, err := journal.OpenWriter(fs, path)
-		check(t, err)
+		check.NoError(t, err)
 		if report.Damage != nil || report.TornBytes != recovery.TornBytes {
 			t.Fatalf("cut %d: %+v against %+v", cut, report, recovery)
 		}
@@ -68,7 +69,7 @@ func TestACutAtEveryOffsetKeepsTheWholeFramesAndGoesOn(t *testing.T) {
 			t.Fatalf("cut %d: %+v", cut, recovery)
 		}
 		kept = append(kept, commit(t, w, "after"))
-		check(t, w.Close())
+		check.NoError(t, w.Close())
 		expect(t, observe(t, fs, path).Frames(1), kept...)
 		if report, err = journal.Verify(fs, path); err != nil || report.Damage != nil || report.TornBytes > 0 {
 			t.Fatalf("cut %d, after recovery: %+v, %v", cut, report, err)
@@ -92,7 +93,7 @@ func TestAFlippedByteAtEveryOffsetIsFoundAndCostsAtMostItsFrame(t *testing.T) {
 				expect(t, frames, s.outside(at, at+1)...)
 
 				report, err := journal.Verify(fs, path)
-				check(t, err)
+				check.NoError(t, err)
 				if at >= lastMark {
 					if report.Damage != nil || report.TornOffset != int64(lastMark) {
 						t.Fatalf("%+v", report)
@@ -144,7 +145,7 @@ func TestLargerDamageIsReportedAndTheRestSurvives(t *testing.T) {
 				t.Error("reading found no damage")
 			}
 			_, frames, err := journal.Salvage(fs, path)
-			check(t, err)
+			check.NoError(t, err)
 			expect(t, frames, c.left...)
 		})
 	}
@@ -193,7 +194,7 @@ func FuzzReader(f *testing.F) {
 			}
 		}
 		w, _, err := journal.OpenWriter(fs, path)
-		check(t, err)
+		check.NoError(t, err)
 		frames = append(frames, commit(t, w, "more"))
 		expect(t, observe(t, fs, path).Frames(1), frames...)
 	})

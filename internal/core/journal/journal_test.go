@@ -13,22 +13,16 @@ import (
 
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/crashfs"
 )
 
 const path = "/sessions/one.smith"
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func create(t testing.TB, fs journal.FS, path string) *journal.Writer {
 	t.Helper()
 	w, err := journal.Create(fs, path, []byte("meta"))
-	check(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() { _ = w.Close() })
 	return w
 }
@@ -36,7 +30,7 @@ func create(t testing.TB, fs journal.FS, path string) *journal.Writer {
 func observe(t testing.TB, fs journal.FS, path string) *journal.Reader {
 	t.Helper()
 	r, err := journal.Open(fs, path)
-	check(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() { _ = r.Close() })
 	return r
 }
@@ -44,7 +38,7 @@ func observe(t testing.TB, fs journal.FS, path string) *journal.Reader {
 func add(t testing.TB, w *journal.Writer, payload string) journal.Frame {
 	t.Helper()
 	f, err := w.Append([]byte(payload), false)
-	check(t, err)
+	check.NoError(t, err)
 	return f
 }
 
@@ -82,10 +76,10 @@ func expect(t testing.TB, frames iter.Seq2[journal.Frame, error], want ...journa
 func content(t testing.TB, fs journal.FS, path string) []byte {
 	t.Helper()
 	file, err := fs.Open(path, false)
-	check(t, err)
+	check.NoError(t, err)
 	defer file.Close()
 	b, err := io.ReadAll(io.NewSectionReader(file, 0, 1<<40))
-	check(t, err)
+	check.NoError(t, err)
 	return b
 }
 
@@ -94,9 +88,9 @@ func holding(t testing.TB, b []byte) journal.FS {
 	t.Helper()
 	fs := journal.Memory()
 	file, err := fs.Create(path)
-	check(t, err)
+	check.NoError(t, err)
 	_, err = file.WriteAt(b, 0)
-	check(t, err)
+	check.NoError(t, err)
 	return fs
 }
 
@@ -122,7 +116,7 @@ func TestFramesOfEverySizeComeBackInAnyOrder(t *testing.T) {
 			_, _ = w.Sync()
 		}
 	}
-	check(t, w.Close())
+	check.NoError(t, w.Close())
 
 	r := observe(t, fs, path)
 	if string(r.Meta()) != "meta" || r.Last().Hash != frames[len(frames)-1].Hash || r.Last().Checkpoint != checkpoint {
@@ -167,11 +161,11 @@ func TestAnObserverSeesOnlyMarkedFramesWhileTheWriterLives(t *testing.T) {
 	expect(t, w.Reader().Frames(1), first, second)
 
 	third, fourth := commit(t, w, "synced too"), add(t, w, "never marked")
-	check(t, r.Refresh())
+	check.NoError(t, r.Refresh())
 	expect(t, r.Frames(2), second, third)
 
 	writer.Kill()
-	check(t, r.Refresh())
+	check.NoError(t, r.Refresh())
 	expect(t, r.Frames(4), fourth)
 	if r.Writing() {
 		t.Error("a dead writer is still writing")
@@ -293,7 +287,7 @@ func TestReadsFollowWhatIsWantedAndNotTheFile(t *testing.T) {
 	for range frames {
 		commit(t, w, string(make([]byte, size)))
 	}
-	check(t, w.Close())
+	check.NoError(t, w.Close())
 	within := func(what string, most int) {
 		if *fs.bytes > most {
 			t.Errorf("%s read %d bytes, want at most %d", what, *fs.bytes, most)
@@ -301,13 +295,13 @@ func TestReadsFollowWhatIsWantedAndNotTheFile(t *testing.T) {
 		*fs.bytes = 0
 	}
 	_, _, err := journal.OpenWriter(fs, path)
-	check(t, err)
+	check.NoError(t, err)
 	within("opening", 16<<10)
 	for _, step := range []int{1, 3, -1, -3} {
 		r := observe(t, fs, path)
 		for i := 0; i*i < run*run; i += step {
 			_, err := r.Get(uint64(frames/2 + i))
-			check(t, err)
+			check.NoError(t, err)
 		}
 		within(fmt.Sprint("a run in steps of ", step), 8*run*size)
 	}
@@ -327,7 +321,7 @@ func BenchmarkRead1000Of100000(b *testing.B) {
 	for range 100_000 {
 		add(b, w, string(make([]byte, 500)))
 	}
-	check(b, w.Close())
+	check.NoError(b, w.Close())
 	for name, step := range map[string]int{"open": 0, "ascending": 1, "descending": -1} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -335,7 +329,7 @@ func BenchmarkRead1000Of100000(b *testing.B) {
 				for i := 0; i < 1000*step*step && err == nil; i++ {
 					_, err = r.Get(uint64(50_000 + i*step))
 				}
-				check(b, errors.Join(err, r.Close()))
+				check.NoError(b, errors.Join(err, r.Close()))
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/crashfs"
 )
 
@@ -33,18 +34,18 @@ func TestEveryFileSystemKeepsTheContract(t *testing.T) {
 					t.Errorf("Stat(%s) = %v, %v", path, info, err)
 				}
 			}
-			check(t, observe(t, fsys, path).Close()) // which must not drop the lock
+			check.NoError(t, observe(t, fsys, path).Close()) // which must not drop the lock
 			expectLocked(t, fsys, path, os.Getpid())
-			check(t, w.Close())
+			check.NoError(t, w.Close())
 			expectFree(t, fsys, path)
 
-			check(t, fsys.Rename(path, filepath.Join(root, "new", "a")))
+			check.NoError(t, fsys.Rename(path, filepath.Join(root, "new", "a")))
 			create(t, fsys, filepath.Join(dir, "c"))
 			entries, err := fsys.ReadDir(filepath.Dir(dir))
 			if got := fmt.Sprint(entries); err != nil || got != "[- a d deeper/]" {
 				t.Errorf("ReadDir = %s, %v", got, err)
 			}
-			check(t, fsys.Remove(filepath.Join(root, "new", "a")))
+			check.NoError(t, fsys.Remove(filepath.Join(root, "new", "a")))
 			if _, err := journal.Open(fsys, filepath.Join(root, "new", "a")); !errors.Is(err, fs.ErrNotExist) {
 				t.Errorf("opening a removed file: %v", err)
 			}
@@ -66,8 +67,8 @@ func expectFree(t *testing.T, fsys journal.FS, path string) {
 		t.Error("the file is still being written")
 	}
 	w, _, err := journal.OpenWriter(fsys, path)
-	check(t, err)
-	check(t, w.Close())
+	check.NoError(t, err)
+	check.NoError(t, w.Close())
 }
 
 // childDir holds the directory to work in when a test runs again as its own child.
@@ -84,15 +85,15 @@ func TestTheLockNamesItsProcessAndDiesWithIt(t *testing.T) {
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	child.Env = append(os.Environ(), childDir+"="+dir)
 	_, err := child.StdinPipe()
-	check(t, err)
+	check.NoError(t, err)
 	out, err := child.StdoutPipe()
-	check(t, err)
-	check(t, child.Start())
+	check.NoError(t, err)
+	check.NoError(t, child.Start())
 	if line, _ := bufio.NewReader(out).ReadString('\n'); line != "locked\n" {
 		t.Fatalf("the child said %q", line)
 	}
 	expectLocked(t, journal.OS(), dir+"/one", child.Process.Pid)
-	check(t, child.Process.Kill())
+	check.NoError(t, child.Process.Kill())
 	_ = child.Wait()
 	expectFree(t, journal.OS(), dir+"/one")
 }
@@ -112,7 +113,7 @@ func TestAFullDiskRejectsAndTheWriterGoesOnOnceThereIsRoom(t *testing.T) {
 		}
 		return
 	}
-	check(t, os.WriteFile(dir+"/filler", make([]byte, 128<<10), 0o600))
+	check.NoError(t, os.WriteFile(dir+"/filler", make([]byte, 128<<10), 0o600))
 	w := create(t, journal.OS(), dir+"/one")
 	var frames []journal.Frame
 	payload := strings.Repeat("x", 5000)
@@ -121,10 +122,10 @@ func TestAFullDiskRejectsAndTheWriterGoesOnOnceThereIsRoom(t *testing.T) {
 		if errors.Is(err, journal.ErrRejected) && errors.Is(err, syscall.ENOSPC) {
 			break
 		}
-		check(t, err)
+		check.NoError(t, err)
 		frames = append(frames, f)
 	}
-	check(t, os.Remove(dir+"/filler"))
+	check.NoError(t, os.Remove(dir+"/filler"))
 	frames = append(frames, commit(t, w, payload))
 	expect(t, observe(t, journal.OS(), dir+"/one").Frames(1), frames...)
 }

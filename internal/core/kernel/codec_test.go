@@ -4,21 +4,14 @@ import (
 	"bytes"
 	"encoding/hex"
 	"fmt"
-	"reflect"
 	"strings"
 	"testing"
 
 	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
-
-func equal[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
 
 // file holds the payloads of commits, and the state that they fold into.
 type file struct {
@@ -77,7 +70,7 @@ func TestRecordNumbersNeverChange(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}
-		equal(t, fmt.Sprint("record ", i+1), kernel.TypeName(c.Input()), name)
+		check.DeepEqual(t, kernel.TypeName(c.Input()), name, fmt.Sprint("record ", i+1))
 	}
 }
 
@@ -89,11 +82,11 @@ func TestAPromptIsStoredOnceAndItsIDsFollowFromItsPlace(t *testing.T) {
 		&kernel.Opened{Work: &session.Work{ID: session.WorkID(id), Kind: session.PromptWork, Message: prompt}},
 		&kernel.Appended{Entry: &session.Entry{ID: id, Message: prompt}},
 	)
-	equal(t, "copies of the text", f.count(prompt.Text()), 1)
-	equal(t, "the commit read back", f.decode(1), written)
-	equal(t, "its events", f.decode(1).Events(), written.Events())
+	check.DeepEqual(t, f.count(prompt.Text()), 1, "copies of the text")
+	check.DeepEqual(t, f.decode(1), written, "the commit read back")
+	check.DeepEqual(t, f.decode(1).Events(), written.Events(), "its events")
 	key, err := kernel.KeyOf(f.payloads[0])
-	equal(t, fmt.Sprint("its key, with the error ", err), key, "k")
+	check.DeepEqual(t, key, "k", fmt.Sprint("its key, with the error ", err))
 }
 
 func TestAReplyRefersToItsPieces(t *testing.T) {
@@ -105,14 +98,14 @@ func TestAReplyRefersToItsPieces(t *testing.T) {
 		f.commit(piece)
 		reply.Saved(piece)
 	}
-	equal(t, "what is left to save", reply.Unsaved(), nil)
-	equal(t, "the partial reply", f.state.Partial(), reply.Blocks())
+	check.DeepEqual(t, reply.Unsaved(), nil, "what is left to save")
+	check.DeepEqual(t, f.state.Partial(), reply.Blocks(), "the partial reply")
 
 	whole := llm.Block{Type: llm.Thinking, Text: "first second third", Signature: "signed"}
 	written := f.commit(&kernel.Replied{Message: &llm.Message{Role: llm.Assistant, Content: []llm.Block{whole}}})
-	equal(t, "copies of the first piece", f.count("first"), 1)
-	equal(t, "the commit read back", f.decode(3), written)
-	equal(t, "the partial reply afterwards", f.state.Partial(), nil)
+	check.DeepEqual(t, f.count("first"), 1, "copies of the first piece")
+	check.DeepEqual(t, f.decode(3), written, "the commit read back")
+	check.DeepEqual(t, f.state.Partial(), nil, "the partial reply afterwards")
 
 	f.commit(&kernel.Lost{})
 	f.payloads[1] = f.payloads[3] // as a repair leaves it
@@ -126,8 +119,8 @@ func TestOnlyAnEssentialUnknownRecordForbidsWriting(t *testing.T) {
 	for number, writable := range map[int64]bool{-5: true, 9000: false} {
 		f := newFile(t)
 		written := f.commit(&kernel.Unknown{Type: number, Body: []byte{0xa1, 1, 2}})
-		equal(t, "the commit read back", f.decode(1), written)
-		equal(t, fmt.Sprint("writable after record ", number), f.state.Writable(), writable)
+		check.DeepEqual(t, f.decode(1), written, "the commit read back")
+		check.DeepEqual(t, f.state.Writable(), writable, fmt.Sprint("writable after record ", number))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -61,16 +62,16 @@ func TestFoldingLeavesTheEarlierStateAlone(t *testing.T) {
 		&kernel.Labelled{Entry: entry}, &kernel.Closed{ID: call},
 	)
 	f.say("two")
-	equal(t, "values", values(before), []kernel.Write{old})
-	equal(t, "label", before.Labels[entry], "old")
-	equal(t, "effects", before.Find(call).Effects, []session.Effect{{Kind: "exec"}})
-	equal(t, "context", len(before.Context), 1)
+	check.DeepEqual(t, values(before), []kernel.Write{old}, "values")
+	check.DeepEqual(t, before.Labels[entry], "old", "label")
+	check.DeepEqual(t, before.Find(call).Effects, []session.Effect{{Kind: "exec"}}, "effects")
+	check.DeepEqual(t, len(before.Context), 1, "context")
 }
 
 func TestRecordsAboutMissingWorkDoNothing(t *testing.T) {
 	f := newFile(t)
 	f.commit(&kernel.Intended{Work: 7}, &kernel.Advanced{ID: 7}, &kernel.Finished{Work: 7}, &kernel.Closed{ID: 7})
-	equal(t, "state", f.state, &kernel.State{Seq: 1})
+	check.DeepEqual(t, f.state, &kernel.State{Seq: 1}, "state")
 }
 
 func TestACompactionKeepsItsTailAndWhatItNames(t *testing.T) {
@@ -81,9 +82,9 @@ func TestACompactionKeepsItsTailAndWhatItNames(t *testing.T) {
 		FirstKept: tail, Kept: []session.EntryID{pinned},
 	})
 	f.say("later")
-	equal(t, "context", texts(kernel.NewTranscript(f.state.Context).Messages), []string{"summary", "pinned", "tail", "later"})
-	equal(t, "can rewind to the summary", f.state.CanRewind(summary), true)
-	equal(t, "can rewind to before it", f.state.CanRewind(tail), false)
+	check.DeepEqual(t, texts(kernel.NewTranscript(f.state.Context).Messages), []string{"summary", "pinned", "tail", "later"}, "context")
+	check.DeepEqual(t, f.state.CanRewind(summary), true, "can rewind to the summary")
+	check.DeepEqual(t, f.state.CanRewind(tail), false, "can rewind to before it")
 }
 
 func TestACheckpointRestoresTheWholeState(t *testing.T) {
@@ -96,15 +97,15 @@ func TestACheckpointRestoresTheWholeState(t *testing.T) {
 
 	read := f.decode(f.commit(f.state.Checkpoint()).Seq)
 	err := read.Load(func(ids []session.EntryID) ([]*session.Entry, error) {
-		equal(t, "the entries that it refers to", ids, []session.EntryID{entry})
+		check.DeepEqual(t, ids, []session.EntryID{entry}, "the entries that it refers to")
 		return []*session.Entry{f.decode(1).Entry(entry)}, nil
 	})
-	equal(t, "error", err, nil)
+	check.DeepEqual(t, err, nil, "error")
 	got := &kernel.State{}
 	got.FoldCommit(read)
-	equal(t, "values", values(got), values(want))
+	check.DeepEqual(t, values(got), values(want), "values")
 	got.Values = want.Values
-	equal(t, "state", got, want)
+	check.DeepEqual(t, got, want, "state")
 }
 
 func TestAnIntentWithNoEvidenceIsUnknownUntilDecided(t *testing.T) {
@@ -116,12 +117,13 @@ func TestAnIntentWithNoEvidenceIsUnknownUntilDecided(t *testing.T) {
 		&kernel.Recovered{Findings: []kernel.Finding{{Work: call, Evidence: []session.Evidence{session.NotApplied}}}},
 		&kernel.Advanced{ID: call, Status: session.Waiting},
 	)
-	equal(t, "needs a decision", f.state.Find(call).NeedsDecision(), true)
+	check.DeepEqual(t, f.state.Find(call).NeedsDecision(), true, "needs a decision")
 	f.commit(&kernel.Decided{Evidence: session.Applied, Receipt: "seen"})
-	equal(t, "effects", f.state.Find(call).Effects, []session.Effect{
+	check.DeepEqual(t, f.state.Find(call).Effects, []session.Effect{
 		{Kind: "exec", Evidence: session.NotApplied},
 		{Kind: "exec", Evidence: session.Applied, Decided: true, Receipt: "seen"},
-	})
+	}, "effects")
+
 }
 
 func TestATornTailPutsOpenCallsOrElseThePromptInDoubt(t *testing.T) {
@@ -146,7 +148,7 @@ func TestACallInheritsTheEffectsOfItsTasks(t *testing.T) {
 	task := f.open(session.TaskWork, call)
 	f.intend(task)
 	f.commit(&kernel.Finished{Work: task, Evidence: []session.Evidence{session.Applied}}, &kernel.Closed{ID: task})
-	equal(t, "evidence", f.state.Find(call).Evidence(), session.Applied)
+	check.DeepEqual(t, f.state.Find(call).Evidence(), session.Applied, "evidence")
 }
 
 func TestValuesLastAsLongAsTheirScope(t *testing.T) {
@@ -156,11 +158,11 @@ func TestValuesLastAsLongAsTheirScope(t *testing.T) {
 	ofWork.Slot.Work = prompt
 	f.commit(&kernel.Finished{Writes: []kernel.Write{lasting, write(session.BranchScope, "b", "v", ""), ofWork}})
 	f.commit(&kernel.Moved{})
-	equal(t, "after a move", values(f.state), []kernel.Write{lasting, ofWork})
+	check.DeepEqual(t, values(f.state), []kernel.Write{lasting, ofWork}, "after a move")
 	f.commit(&kernel.Finished{}, &kernel.Closed{ID: prompt})
 	f.commit(&kernel.Finished{Writes: []kernel.Write{ofWork}})
-	equal(t, "after the prompt", values(f.state), []kernel.Write{lasting})
-	equal(t, "size", f.state.Values.Size(), lasting.Size())
+	check.DeepEqual(t, values(f.state), []kernel.Write{lasting}, "after the prompt")
+	check.DeepEqual(t, f.state.Values.Size(), lasting.Size(), "size")
 }
 
 func TestAForkGetsEachValueByItsPolicy(t *testing.T) {
@@ -171,9 +173,10 @@ func TestAForkGetsEachValueByItsPolicy(t *testing.T) {
 		}
 		return f.state
 	}
-	equal(t, "values", kernel.ForkValues(set("then"), set("now")), []kernel.Write{
+	check.DeepEqual(t, kernel.ForkValues(set("then"), set("now")), []kernel.Write{
 		write(session.SessionScope, "k", "then", ""), write(session.SessionScope, "kcurrent", "now", session.Current),
-	})
+	}, "values")
+
 }
 
 func TestATranscriptHasOneResultAfterEachCall(t *testing.T) {
@@ -191,12 +194,12 @@ func TestATranscriptHasOneResultAfterEachCall(t *testing.T) {
 
 	transcript := kernel.NewTranscript(f.state.Context)
 	standIn := slices.Index(transcript.Sources, 0)
-	equal(t, "the call with a stand-in", transcript.Messages[standIn].CallID, "c")
+	check.DeepEqual(t, transcript.Messages[standIn].CallID, "c", "the call with a stand-in")
 	want := []string{"edited", "calls", "of a", "of b", transcript.Messages[standIn].Text(), "note"}
-	equal(t, "messages", texts(transcript.Messages), want)
+	check.DeepEqual(t, texts(transcript.Messages), want, "messages")
 
 	patched := transcript.Patched([]session.Splice{{At: 1, Delete: 1}, {At: 99, Insert: []*llm.Message{llm.TextMessage(llm.User, "end")}}})
-	equal(t, "without the calls", texts(patched.Messages), []string{"edited", "note", "end"})
+	check.DeepEqual(t, texts(patched.Messages), []string{"edited", "note", "end"}, "without the calls")
 }
 
 func TestANewRoundResetsTheCountOfRepeats(t *testing.T) {
@@ -204,7 +207,7 @@ func TestANewRoundResetsTheCountOfRepeats(t *testing.T) {
 	for _, digest := range []uint64{1, 2, 1, 2, 1} {
 		f.commit(&kernel.Closed{Digest: digest})
 	}
-	equal(t, "in a cycle", f.state.RepeatCount(1), 2)
+	check.DeepEqual(t, f.state.RepeatCount(1), 2, "in a cycle")
 	f.commit(&kernel.Closed{Digest: 3})
-	equal(t, "after progress", f.state.RepeatCount(1), 0)
+	check.DeepEqual(t, f.state.RepeatCount(1), 0, "after progress")
 }

@@ -18,9 +18,11 @@ import (
 	"smith.example/smith/internal/frontend/acp"
 	"smith.example/smith/internal/frontend/cli"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/internal/testing/testnpm"
+	"smith.example/smith/internal/testing/testrig"
 )
 
 func TestMain(m *testing.M) {
@@ -29,24 +31,6 @@ func TestMain(m *testing.M) {
 		os.Exit(cli.Main(os.Args[1:]))
 	}
 	os.Exit(m.Run())
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func inOrder(t *testing.T, text string, wants ...string) {
-	t.Helper()
-	rest := text
-	for _, want := range wants {
-		var found bool
-		if _, rest, found = strings.Cut(rest, want); !found {
-			t.Fatalf("%s is missing, or out of order, in:\n%s", want, text)
-		}
-	}
 }
 
 func TestTheProtocolsOwnClient(t *testing.T) {
@@ -63,23 +47,23 @@ func TestTheProtocolsOwnClient(t *testing.T) {
 		hang
 		---
 		say Back.`)
-	must(t, os.WriteFile(filepath.Join(home, "settings.json"), []byte(`{"permissions": {"ask": ["edit"]}}`), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(home, "settings.json"), []byte(`{"permissions": {"ask": ["edit"]}}`), 0o600))
 	self, _ := os.Executable()
 	var zed struct {
 		Servers map[string]struct{ Args []string } `json:"agent_servers"`
 	}
-	must(t, json.Unmarshal([]byte(testdocs.Example(t, "acp.md", "agent_servers")), &zed))
+	check.NoError(t, json.Unmarshal([]byte(testdocs.Example(t, "acp.md", "agent_servers")), &zed))
 	cmd := exec.CommandContext(t.Context(), testnpm.Node(t), "testdata/editor.mjs", sdk, dir,
 		self, strings.Join(zed.Servers["smith"].Args, " "), "--model", "local/m", "--base-url", model.URL+"/v1", "--agent-dir", home)
 	cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
-	var complaints strings.Builder
-	cmd.Stderr = &complaints
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
-	if err != nil || complaints.Len() > 0 {
-		t.Fatalf("%v\n%s\n%s", err, output, &complaints)
+	if err != nil || stderr.Len() > 0 {
+		t.Fatalf("%v\n%s\n%s", err, output, &stderr)
 	}
 	const edited = `tool_call_update completed diff "one\ntwo\n" "one\nthree\n"`
-	inOrder(t, string(output), "available_commands_update /mcp", "agent_thought_chunk Plan.", "tool_call edit write a.txt pending",
+	check.InOrder(t, string(output), "available_commands_update /mcp", "agent_thought_chunk Plan.", "tool_call edit write a.txt pending",
 		`completed diff undefined "one\ntwo\n"`, "permission edit a.txt allow_once,allow_always,allow_always,reject_once", edited,
 		"agent_message_chunk Changed.", "stop end_turn", "No MCP server", "stop end_turn", "Slowly", "stop cancelled", "exit 0",
 		"user_message_chunk change it", edited, "Changed.", "loaded", "Back.", "stop end_turn", "exit 0")
@@ -99,8 +83,10 @@ type editor struct {
 func newEditor(t *testing.T, script string, adjust func(*smith.Options)) *editor {
 	agentIn, in := io.Pipe()
 	out, agentOut := io.Pipe()
-	e := &editor{t: t, model: testmodel.New(t, script), dir: t.TempDir(), in: in, lines: bufio.NewScanner(out)}
-	o := smith.Options{Env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}, Models: smith.ModelOptions{Provider: e.model}}
+	r := testrig.New(t, script)
+	e := &editor{t: t, model: r.Model, dir: r.Options.Dir, in: in, lines: bufio.NewScanner(out)}
+	o := r.Options
+	o.Dir = "" // the editor names it
 	if adjust != nil {
 		adjust(&o)
 	}
@@ -109,7 +95,7 @@ func newEditor(t *testing.T, script string, adjust func(*smith.Options)) *editor
 		served <- acp.Serve(context.Background(), acp.Options{Session: o, In: agentIn, Out: agentOut, Log: io.Discard})
 	}()
 	t.Cleanup(func() {
-		must(t, errors.Join(in.Close(), out.Close(), <-served))
+		check.NoError(t, errors.Join(in.Close(), out.Close(), <-served))
 	})
 	e.call("initialize", `{"protocolVersion": 1}`)
 	created := e.call("session/new", `{"cwd": $DIR, "mcpServers": [{"name": "My tools", "command": "absent", "args": [], "env": [{"name": "A", "value": "!x$y"}]}]}`)
@@ -129,7 +115,7 @@ func (e *editor) call(method, params string) (seen string) {
 			ID     json.RawMessage
 			Method string
 		}
-		must(e.t, json.Unmarshal(e.lines.Bytes(), &m))
+		check.NoError(e.t, json.Unmarshal(e.lines.Bytes(), &m))
 		if seen += e.lines.Text() + "\n"; m.Method == "" {
 			break
 		} else if m.Method == "session/request_permission" {
@@ -157,14 +143,14 @@ func TestOnlyAChosenOptionPermits(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(e.dir, "a")); (err == nil) != permitted {
 			t.Errorf("%s: %v", outcome, err)
 		}
-		inOrder(t, seen, "request_permission", map[bool]string{true: `"newText":"no end","path":"` + e.dir + `/a"`, false: `"status":"failed"`}[permitted], "end_turn")
+		check.InOrder(t, seen, "request_permission", map[bool]string{true: `"newText":"no end","path":"` + e.dir + `/a"`, false: `"status":"failed"`}[permitted], "end_turn")
 	}
 }
 
 func TestAPatchShowsEachFileAsADiff(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, `call apply_patch {"input": "*** Begin Patch\n*** Add File: a\n+1\n*** Add File: b\n+2\n*** End Patch"}`+"\n---\nsay ok", nil)
-	inOrder(t, e.prompt("go"), `"title":"apply_patch a, b"`, `"newText":"1\n","path":"`+e.dir+`/a"`, `"newText":"2\n","path":"`+e.dir+`/b"`, "end_turn")
+	check.InOrder(t, e.prompt("go"), `"title":"apply_patch a, b"`, `"newText":"1\n","path":"`+e.dir+`/a"`, `"newText":"2\n","path":"`+e.dir+`/b"`, "end_turn")
 }
 
 func TestAttachedFilesReachTheModel(t *testing.T) {
@@ -173,43 +159,43 @@ func TestAttachedFilesReachTheModel(t *testing.T) {
 	e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "text", "text": "compare"}, {"type": "resource_link", "name": "a", "uri": "file:///p/a%20b.go"},`+
 		`{"type": "resource", "resource": {"uri": "file:///p/c.go#L2", "text": "unsaved"}},`+
 		`{"type": "image", "mimeType": "image/gif", "data": "R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAkQBADs="}]}`)
-	inOrder(t, e.model.Requests()[0].String(), "compare /p/a b.go  /p/c.go#L2", "<file name=\"/p/c.go#L2\">\nunsaved\n</file>", "[image image/png]")
+	check.InOrder(t, e.model.Requests()[0].String(), "compare /p/a b.go  /p/c.go#L2", "<file name=\"/p/c.go#L2\">\nunsaved\n</file>", "[image image/png]")
 }
 
 func TestEveryEndOfATurnIsNamed(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, "say Half\nlength\n---\ncall ls {}\n---\nerror 400 no such luck", func(o *smith.Options) { o.MaxTurns = 1 })
-	inOrder(t, e.prompt("one"), "Half", `"stopReason":"max_tokens"`)
-	inOrder(t, e.prompt("two"), `"stopReason":"max_turn_requests"`)
-	inOrder(t, e.prompt("three"), `"error"`, "no such luck")
-	inOrder(t, e.prompt("/nonsense"), "-32602", "there is no command /nonsense")
-	inOrder(t, e.call("session/new", `{"cwd": "here", "mcpServers": []}`), "-32602", "absolute path")
-	inOrder(t, e.call("session/load", `{"cwd": $DIR, "sessionId": "nope", "mcpServers": []}`), "-32002")
-	inOrder(t, e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}]}`), "-32602", "is not a PNG")
+	check.InOrder(t, e.prompt("one"), "Half", `"stopReason":"max_tokens"`)
+	check.InOrder(t, e.prompt("two"), `"stopReason":"max_turn_requests"`)
+	check.InOrder(t, e.prompt("three"), `"error"`, "no such luck")
+	check.InOrder(t, e.prompt("/nonsense"), "-32602", "there is no command /nonsense")
+	check.InOrder(t, e.call("session/new", `{"cwd": "here", "mcpServers": []}`), "-32602", "absolute path")
+	check.InOrder(t, e.call("session/load", `{"cwd": $DIR, "sessionId": "nope", "mcpServers": []}`), "-32002")
+	check.InOrder(t, e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}]}`), "-32602", "is not a PNG")
 }
 
 func TestACallIsShownThoughItsArgumentsAreNotJSON(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, `call read {"path": `+"\n---\nsay ok", nil)
-	inOrder(t, e.prompt("go"), `"sessionUpdate":"tool_call"`, `"status":"failed"`, "end_turn")
+	check.InOrder(t, e.prompt("go"), `"sessionUpdate":"tool_call"`, `"status":"failed"`, "end_turn")
 }
 
 func TestTheChosenModelOutlastsASwitch(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, "say ok", func(o *smith.Options) { o.Model = "custom/first" })
 	e.call("session/set_config_option", `{"sessionId": $ID, "configId": "model", "value": "custom/chosen"}`)
-	inOrder(t, e.prompt("/new"), "continues in the session", "end_turn")
+	check.InOrder(t, e.prompt("/new"), "continues in the session", "end_turn")
 	e.prompt("go")
-	inOrder(t, e.prompt("/session"), "custom/chosen")
+	check.InOrder(t, e.prompt("/session"), "custom/chosen")
 }
 
 func TestABadMessageIsAnsweredAndTheNextIsServed(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, "say Still here.", nil)
-	inOrder(t, e.call("session/prompt", "{oops"), "-32700", `"id":null`)
+	check.InOrder(t, e.call("session/prompt", "{oops"), "-32700", `"id":null`)
 	huge := `{"sessionId": $ID, "prompt": "` + strings.Repeat("x", limits.ACPMessageBytes) + `"}`
-	inOrder(t, e.call("session/prompt", huge), "limit of 10 MiB", `"id":"mine"`)
-	inOrder(t, e.prompt("hello"), "Still here.", "end_turn")
+	check.InOrder(t, e.call("session/prompt", huge), "limit of 10 MiB", `"id":"mine"`)
+	check.InOrder(t, e.prompt("hello"), "Still here.", "end_turn")
 }
 
 func TestSessionsAreListedClosedAndResumed(t *testing.T) {
@@ -218,15 +204,15 @@ func TestSessionsAreListedClosedAndResumed(t *testing.T) {
 	if seen := e.prompt("first words"); strings.Count(seen, "Hello") != 1 {
 		t.Errorf("the reply was not sent once:\n%s", seen)
 	}
-	inOrder(t, e.prompt("/mcp"), "```", "My_tools: failed", "is not on PATH")
-	inOrder(t, e.call("session/set_config_option", `{"sessionId": $ID, "configId": "model", "value": "custom/other"}`), `"result"`, `"currentValue":"custom/other"`)
-	inOrder(t, e.call("session/list", `{"cwd": $DIR}`), e.session, "first words")
+	check.InOrder(t, e.prompt("/mcp"), "```", "My_tools: failed", "is not on PATH")
+	check.InOrder(t, e.call("session/set_config_option", `{"sessionId": $ID, "configId": "model", "value": "custom/other"}`), `"result"`, `"currentValue":"custom/other"`)
+	check.InOrder(t, e.call("session/list", `{"cwd": $DIR}`), e.session, "first words")
 	e.call("session/close", `{"sessionId": $ID}`)
-	inOrder(t, e.prompt("closed"), "-32002", "is not open")
-	inOrder(t, e.call("session/resume", `{"sessionId": $ID, "cwd": $DIR}`), "custom/other")
+	check.InOrder(t, e.prompt("closed"), "-32002", "is not open")
+	check.InOrder(t, e.call("session/resume", `{"sessionId": $ID, "cwd": $DIR}`), "custom/other")
 	e.prompt("second")
-	inOrder(t, e.prompt("/new"), "continues in the session", "end_turn")
-	inOrder(t, e.prompt("third"), e.session, "Hello", "end_turn")
+	check.InOrder(t, e.prompt("/new"), "continues in the session", "end_turn")
+	check.InOrder(t, e.prompt("third"), e.session, "Hello", "end_turn")
 	if requests := e.model.Requests(); len(requests[1].Messages) != 3 || len(requests[2].Messages) != 1 {
 		t.Errorf("after resuming:\n%s\nafter /new:\n%s", requests[1], requests[2])
 	}

@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -43,35 +44,21 @@ func (t *terminal) Write(data []byte) (int, error) {
 
 func options(t *testing.T, script string) (print.Options, *testmodel.Model, *strings.Builder, *terminal) {
 	t.Parallel()
-	model, stdout, stderr := testmodel.New(t, script), new(strings.Builder), new(terminal)
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, ".env"), []byte("COLOUR=green"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	r, stdout, stderr := testrig.New(t, script), new(strings.Builder), new(terminal)
+	r.Write(".env", "COLOUR=green")
+	r.Options.NoSession, r.Options.Settings = true, map[string]any{"retry": map[string]any{"baseDelayMs": 100}}
 	return print.Options{
-		Session: smith.Options{
-			Dir: dir, Env: []string{"HOME=" + t.TempDir()}, NoSession: true, Models: smith.ModelOptions{Provider: model},
-			Settings: map[string]any{"retry": map[string]any{"baseDelayMs": 100}},
-		},
+		Session: r.Options,
 		Open:    smith.Open,
 		Prompts: []session.Submission{{Text: "go"}},
 		Streams: print.Streams{Stdout: stdout, Stderr: stderr},
-	}, model, stdout, stderr
+	}, r.Model, stdout, stderr
 }
 
 func run(t *testing.T, o print.Options) {
 	t.Helper()
 	if err := print.Run(t.Context(), o); err != nil {
 		t.Fatal(err)
-	}
-}
-
-func wantAll(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("%q is not in:\n%s", part, got)
-		}
 	}
 }
 
@@ -87,7 +74,7 @@ func TestProgressOnATerminal(t *testing.T) {
 	o, _, stdout, stderr := options(t, escapes)
 	o.Progress, o.StdoutIsTerminal = true, true
 	run(t, o)
-	wantAll(t, stderr.text.String(), "Looking.␛]0;title␇\n→ read absent␛[2J\n  ✗ read: ", "\nretry 1 of 3 in 0.1s: ")
+	check.Contains(t, stderr.text.String(), "Looking.␛]0;title␇\n→ read absent␛[2J\n  ✗ read: ", "\nretry 1 of 3 in 0.1s: ")
 	if strings.Contains(stderr.text.String(), "\x1b") || stdout.String() != "done␛[2J\n" {
 		t.Errorf("an escape code got through: %q, %q", stdout, stderr.text.String())
 	}
@@ -136,7 +123,7 @@ func TestPermissionDialog(t *testing.T) {
 func TestWithNobodyToAskTheDenialIsReported(t *testing.T) {
 	o, model, stdout, stderr := options(t, readsASecret)
 	run(t, o)
-	wantAll(t, stderr.text.String(), "smith: ", ".env", "--allow")
+	check.Contains(t, stderr.text.String(), "smith: ", ".env", "--allow")
 	if result := model.Requests()[1].Last(); strings.Contains(result, "green") || stdout.String() != "done\n" {
 		t.Errorf("the model got %q, and the user %q", result, stdout)
 	}
@@ -158,6 +145,6 @@ func TestProgressShowsASubAgentsCalls(t *testing.T) {
 	o, _, stdout, stderr := options(t, "call agent {\"prompt\":\"look\"}\n---\ncall ls {\"path\":\".\"}\n---\nsay empty\n---\nsay done")
 	o.Progress = true
 	run(t, o)
-	wantAll(t, stderr.text.String(), "→ agent look\n", "  sub-agent → ls .\n", "✓ agent: empty")
-	wantAll(t, stdout.String(), "done\n")
+	check.Contains(t, stderr.text.String(), "→ agent look\n", "  sub-agent → ls .\n", "✓ agent: empty")
+	check.Contains(t, stdout.String(), "done\n")
 }

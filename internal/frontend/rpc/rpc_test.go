@@ -15,7 +15,9 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/frontend/rpc"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -34,18 +36,13 @@ type client struct {
 
 func start(t *testing.T, script string, retryMillis int) *client {
 	t.Parallel()
-	model := testmodel.New(t, script)
-	options := smith.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")}, NoSession: true, Models: smith.ModelOptions{Provider: model},
-		Settings: map[string]any{"retry": map[string]any{"baseDelayMs": retryMillis}},
-	}
+	r := testrig.New(t, script)
+	r.Options.NoSession, r.Options.Settings = true, map[string]any{"retry": map[string]any{"baseDelayMs": retryMillis}}
 	commands, in, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	out, records := io.Pipe()
 	go func() {
-		open := func(ctx context.Context, _ app.Target) (session.Session, error) { return smith.Open(ctx, options) }
+		open := func(ctx context.Context, _ app.Target) (session.Session, error) { return smith.Open(ctx, r.Options) }
 		records.CloseWithError(rpc.Run(context.Background(), commands, records, rpc.Options{Open: open}))
 	}()
 	t.Cleanup(func() {
@@ -53,7 +50,7 @@ func start(t *testing.T, script string, retryMillis int) *client {
 		_, _ = io.Copy(io.Discard, out) // until Run returns, with the failure of the last run
 		commands.Close()
 	})
-	return &client{t, model, in, bufio.NewReader(out)}
+	return &client{t, r.Model, in, bufio.NewReader(out)}
 }
 
 func (c *client) send(format string, args ...any) { fmt.Fprintf(c.in, format+"\n", args...) }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
@@ -42,19 +43,19 @@ func TestAPromptDoesNotReadTheWholeFile(t *testing.T) {
 		o.Storage = countedStorage{smith.MemoryStorage(), &read}
 	})
 	const entries, entryBytes = 400, 20 << 10
-	o := r.options
+	o := r.Options
 	o.SessionID = "long"
-	local := must(smith.Open(t.Context(), o))
+	local := check.Must(smith.Open(t.Context(), o))
 	for range entries {
 		note := session.Entry{Kind: session.CustomEntry, Type: "note", Data: []byte(`"` + strings.Repeat("x", entryBytes) + `"`)}
-		must(session.Act(t.Context(), local, session.Action{Kind: session.Append, Entries: []session.Entry{note}}))
+		check.Must(session.Act(t.Context(), local, session.Action{Kind: session.Append, Entries: []session.Entry{note}}))
 	}
-	must(session.Act(t.Context(), local, session.Action{Kind: session.Move, Entry: session.Root}))
-	must(0, local.Close())
+	check.Must(session.Act(t.Context(), local, session.Action{Kind: session.Move, Entry: session.Root}))
+	check.Must(0, local.Close())
 
 	s := r.attach("long")
 	read.Store(0)
-	must(session.Do(t.Context(), s, session.Submission{Text: "Hello."}))
+	check.Must(session.Do(t.Context(), s, session.Submission{Text: "Hello."}))
 	if n := read.Load(); n > entries*entryBytes/4 {
 		t.Errorf("a prompt read %d bytes of a file of %d", n, entries*entryBytes)
 	}
@@ -71,9 +72,9 @@ func TestAPromptThatIsSentAgainToARestartedServerRunsOnce(t *testing.T) {
 		r.start()
 		return true
 	})
-	receipt := must(s.Submit(t.Context(), session.Submission{Text: "Hello."}))
+	receipt := check.Must(s.Submit(t.Context(), session.Submission{Text: "Hello."}))
 	var first struct{ Data session.Receipt }
-	must(0, json.Unmarshal(*lost.Load(), &first))
+	check.Must(0, json.Unmarshal(*lost.Load(), &first))
 	if receipt.ID != first.Data.ID {
 		t.Errorf("the prompt was admitted as %v, and again as %v", first.Data.ID, receipt.ID)
 	}

@@ -16,13 +16,14 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
 func TestPisCommandsAndOversizedOnesOnTheSocket(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say hello")
-	conn := must(net.Dial("unix", r.server.Address))
+	conn := check.Must(net.Dial("unix", r.server.Address))
 	defer conn.Close()
 	go func() {
 		_, _ = conn.Write(make([]byte, limits.RPCCommandBytes+1))
@@ -43,9 +44,9 @@ func TestAnOversizedWebSocketMessageEndsOnlyItsConnection(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say fine")
 	server := r.webSocket(nil)
-	other := must(smith.Attach(t.Context(), server, smith.Target{}))
+	other := check.Must(smith.Attach(t.Context(), server, smith.Target{}))
 	defer other.Close()
-	conn := must(protocol.DialAddress(t.Context(), server.Address, server.Token, nil))
+	conn := check.Must(protocol.DialAddress(t.Context(), server.Address, server.Token, nil))
 	defer conn.Close()
 	go func() { _ = conn.Write(make([]byte, limits.RPCCommandBytes+1)) }() // the server may hang up first
 	if _, err := conn.Read(); websocket.CloseStatus(err) != websocket.StatusMessageTooBig {
@@ -58,23 +59,23 @@ func TestConnectionsAreLimited(t *testing.T) {
 	r := newRig(t, "")
 	var last net.Conn
 	for range limits.Connections {
-		last = must(net.Dial("unix", r.server.Address))
+		last = check.Must(net.Dial("unix", r.server.Address))
 		defer last.Close()
 		fmt.Fprintln(last, "?")
-		must(last.Read(make([]byte, 1))) // it has been taken
+		check.Must(last.Read(make([]byte, 1))) // it has been taken
 	}
 	if _, err := smith.Attach(t.Context(), r.server, smith.Target{}); err == nil || !strings.Contains(err.Error(), "which is its limit") {
 		t.Errorf("one client too many was told %v", err)
 	}
 	_ = last.(*net.UnixConn).CloseWrite()
-	must(io.ReadAll(last)) // the server has let go
+	check.Must(io.ReadAll(last)) // the server has let go
 	r.attach("next")
 }
 
 func TestObservationsAreLimited(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
-	conn := must(protocol.DialAddress(t.Context(), r.server.Address, "", nil))
+	conn := check.Must(protocol.DialAddress(t.Context(), r.server.Address, "", nil))
 	defer conn.Close()
 	refused := func(command string) bool {
 		return bytes.Contains(exchange(conn, command), []byte("observations open"))
@@ -93,10 +94,10 @@ func TestObservationsAreLimited(t *testing.T) {
 // A stranger must not keep one of the connections by never sending the body that it promised.
 func TestAStrangerIsRefusedBeforeItsBody(t *testing.T) {
 	t.Parallel()
-	conn := must(net.Dial("tcp", strings.TrimPrefix(newRig(t, "").webSocket(nil).Address, "ws://")))
+	conn := check.Must(net.Dial("tcp", strings.TrimPrefix(newRig(t, "").webSocket(nil).Address, "ws://")))
 	defer conn.Close()
 	fmt.Fprint(conn, "POST / HTTP/1.1\r\nHost: smith\r\nContent-Length: 100\r\n\r\n")
-	if said := must(io.ReadAll(conn)); !bytes.HasPrefix(said, []byte("HTTP/1.1 401")) {
+	if said := check.Must(io.ReadAll(conn)); !bytes.HasPrefix(said, []byte("HTTP/1.1 401")) {
 		t.Errorf("the stranger was told %q", said)
 	}
 }
@@ -106,7 +107,7 @@ func TestAClientDoesNotReconnectIntoAnotherProject(t *testing.T) {
 	r := newRig(t, "")
 	s := r.attach("main")
 	r.stop()
-	r.options.Dir = t.TempDir()
+	r.Options.Dir = t.TempDir()
 	r.start()
 	if _, err := s.Submit(t.Context(), session.Submission{Text: "delete the tests"}); err == nil || !strings.Contains(err.Error(), "now serves") {
 		t.Errorf("got %v", err)
@@ -133,7 +134,7 @@ func TestAStoppingServerAnswersNothingThatCanBeSentAgain(t *testing.T) {
 		}
 		_ = theirs.Close()
 	}()
-	if said := must(io.ReadAll(ours)); len(said) > 0 {
+	if said := check.Must(io.ReadAll(ours)); len(said) > 0 {
 		t.Errorf("the client was told %s", said)
 	}
 }

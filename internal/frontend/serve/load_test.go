@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -45,7 +46,7 @@ func load(t testing.TB, sessions, observers int, working, idle func()) {
 	}
 	streaming.Wait()
 	working()
-	r.model.Release("all")
+	r.Model.Release("all")
 	clients.Wait()
 	idle()
 	for _, s := range attached {
@@ -101,6 +102,6 @@ func BenchmarkAttachedRoundTrip(b *testing.B) {
 	r := newRig(b, "")
 	s := r.attach("main")
 	for b.Loop() {
-		r.snapshot(s)
+		testrig.Wrap(r, s).Snapshot()
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"smith.example/smith/internal/jsonenc"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
@@ -19,19 +20,19 @@ type piClient struct {
 }
 
 func (r *rig) piClient() piClient {
-	c := piClient{must(protocol.DialAddress(r.Context(), r.server.Address, "", nil))}
+	c := piClient{check.Must(protocol.DialAddress(r.Context(), r.server.Address, "", nil))}
 	r.Cleanup(func() { _ = c.Close() })
 	exchange(c, `{"type":"open_session","sessionId":"main"}`)
 	exchange(c, `{"type":"get_state"}`) // its events begin here
 	return c
 }
 
-func (c piClient) send(command string) { must(0, c.Write([]byte(command))) }
+func (c piClient) send(command string) { check.Must(0, c.Write([]byte(command))) }
 
 // await returns the next record that holds some text.
 func (c piClient) await(text string) gjson.Result {
 	for {
-		if record := string(must(c.Read())); strings.Contains(record, text) {
+		if record := string(check.Must(c.Read())); strings.Contains(record, text) {
 			return gjson.Parse(record)
 		}
 	}
@@ -80,7 +81,7 @@ func TestAbortedWorkSaysThatItWasAborted(t *testing.T) {
 	r.say(r.attach("main"), "first", "one")
 	c := r.piClient()
 	c.send(`{"type":"compact"}`)
-	<-r.model.Reached("summary")
+	<-r.Model.Reached("summary")
 	c.send(`{"type":"abort"}`)
 	if end := c.await("compaction_end"); !end.Get("aborted").Bool() || end.Get("errorMessage").Exists() {
 		t.Errorf("the compaction ended with %s", end)

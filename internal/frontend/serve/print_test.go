@@ -9,6 +9,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/print"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -41,7 +42,7 @@ func TestEachScriptGetsItsOwnAnswerAndStopsOnlyItsOwnWork(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "when one\ngate first\nsay 1\n---\nwhen two\nsay 2")
 	first := r.printing(t.Context(), "one")
-	<-r.model.Reached("first")
+	<-r.Model.Reached("first")
 	second := r.printing(t.Context(), "two")
 	ctx, interrupt := context.WithCancelCause(t.Context())
 	third := r.printing(ctx, "three")
@@ -49,13 +50,13 @@ func TestEachScriptGetsItsOwnAnswerAndStopsOnlyItsOwnWork(t *testing.T) {
 	if _, err := third(); !errors.Is(err, context.Canceled) {
 		t.Errorf("the interrupted script ended with %v", err)
 	}
-	r.model.Release("first")
+	r.Model.Release("first")
 	for want, finish := range map[string]func() (string, error){"1\n": first, "2\n": second} {
 		if got, err := finish(); got != want || err != nil {
 			t.Errorf("a script printed %q, %v; want %q", got, err, want)
 		}
 	}
-	if work := r.snapshot(r.attach("main")).Work; len(work) > 0 {
+	if work := testrig.Wrap(r, r.attach("main")).Snapshot().Work; len(work) > 0 {
 		t.Errorf("the work %+v is left", work)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/protocol"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/session"
 )
@@ -70,7 +71,7 @@ func contents(dirs ...string) map[string]string {
 	for _, dir := range dirs {
 		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
 			if entry.Type().IsRegular() {
-				files[path] = fmt.Sprintf("%.4x %v", sha256.Sum256(must(os.ReadFile(path))), must(entry.Info()).ModTime())
+				files[path] = fmt.Sprintf("%.4x %v", sha256.Sum256(check.Must(os.ReadFile(path))), check.Must(entry.Info()).ModTime())
 			}
 			return nil
 		})
@@ -88,12 +89,12 @@ func TestAReadOnlyTokenChangesNothing(t *testing.T) {
 		_, err := smith.Attach(t.Context(), reader, target)
 		r.wantKind(err, session.ErrReadOnly)
 	}
-	writer := must(r.service.Open(t.Context(), smith.Target{SessionID: "main"}))
+	writer := check.Must(r.service.Open(t.Context(), smith.Target{SessionID: "main"}))
 	r.say(writer, "first", "one")
-	prompt := must(writer.Inspect(t.Context(), session.Query{Context: true})).Context[0].ID
+	prompt := check.Must(writer.Inspect(t.Context(), session.Query{Context: true})).Context[0].ID
 	_ = writer.Close()
 	files := func() map[string]string {
-		found := contents(sessions, r.options.Dir)
+		found := contents(sessions, r.Options.Dir)
 		delete(found, filepath.Join(sessions, ".index")) // a cache
 		// Opening a session writes its last bytes again, so only the content counts.
 		main := filepath.Join(sessions, "main.smith")
@@ -102,7 +103,7 @@ func TestAReadOnlyTokenChangesNothing(t *testing.T) {
 	}
 	before := files()
 
-	conn := must(protocol.DialAddress(t.Context(), reader.Address, reader.Token, nil))
+	conn := check.Must(protocol.DialAddress(t.Context(), reader.Address, reader.Token, nil))
 	defer conn.Close()
 	exchange(conn, `{"type":"open_session","continue":true}`)
 	for commands, want := range map[string]string{changing: `"errorKind":"read_only"`, reading: `"success":true`} {
@@ -123,16 +124,16 @@ func TestAReadOnlyTokenAnswersNoDialog(t *testing.T) {
 	r := newRig(t, "", withPlugin(t))
 	user := r.attach("fix")
 	next := r.dialogs(user)
-	receipt := must(user.Submit(t.Context(), session.Submission{Text: "/ask"}))
+	receipt := check.Must(user.Submit(t.Context(), session.Submission{Text: "/ask"}))
 	dialog := next()
-	conn := must(protocol.DialAddress(t.Context(), r.webSocket(nil).Address, "reader", nil))
+	conn := check.Must(protocol.DialAddress(t.Context(), r.webSocket(nil).Address, "reader", nil))
 	defer conn.Close()
 	exchange(conn, testdocs.Example(t, "remote.md", "open_session"))
 	exchange(conn, `{"type":"get_state"}`)
 	if said := exchange(conn, fmt.Sprintf(`{"type":"extension_ui_response","id":"fix-%d","value":"reader"}`, dialog.ID)); !bytes.Contains(said, []byte("read_only")) {
 		t.Errorf("the reader was told %s", said)
 	}
-	if err := reply(user, dialog, "user"); err != nil || must(session.Wait(t.Context(), user, receipt)).Text != "user" {
+	if err := reply(user, dialog, "user"); err != nil || check.Must(session.Wait(t.Context(), user, receipt)).Text != "user" {
 		t.Errorf("the user's answer did not count: %v", err)
 	}
 }

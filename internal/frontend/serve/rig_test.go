@@ -15,7 +15,8 @@ import (
 	"smith.example/smith/internal/frontend/rpc"
 	"smith.example/smith/internal/frontend/serve"
 	"smith.example/smith/internal/protocol"
-	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -26,24 +27,19 @@ func TestMain(m *testing.M) {
 
 // rig is a server on a Unix socket.
 type rig struct {
-	testing.TB
-	model   *testmodel.Model
-	options smith.Options
+	*testrig.Rig
 	service rpc.Options
 	server  smith.Server
 	stop    func()
 }
 
 func newRig(t testing.TB, script string, change ...func(*smith.Options)) *rig {
-	r := &rig{TB: t, model: testmodel.New(t, script)}
-	r.options = smith.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")},
-		Models: smith.ModelOptions{Provider: r.model}, Workspace: smith.WorkspaceOptions{Allow: []string{"partial"}},
-	}
+	r := &rig{Rig: testrig.New(t, script)}
+	r.Options.Workspace.Allow = []string{"partial"}
 	for _, apply := range change {
-		apply(&r.options)
+		apply(&r.Options)
 	}
-	short := must(os.MkdirTemp("", "smith-")) // a test's own directory is too long for a socket
+	short := check.Must(os.MkdirTemp("", "smith-")) // a test's own directory is too long for a socket
 	t.Cleanup(func() { _ = os.RemoveAll(short) })
 	r.server.Address = filepath.Join(short, "s")
 	r.start()
@@ -51,7 +47,7 @@ func newRig(t testing.TB, script string, change ...func(*smith.Options)) *rig {
 }
 
 func (r *rig) start() {
-	pool, listener := must(smith.NewPool(r.options)), must(serve.ListenUnix(r.server.Address))
+	pool, listener := check.Must(smith.NewPool(r.Options)), check.Must(serve.ListenUnix(r.server.Address))
 	r.service = rpc.Options{Open: pool.Open, List: pool.Sessions}
 	r.stop = r.background(func(ctx context.Context) error {
 		serve.Socket(ctx, listener, r.service)
@@ -61,7 +57,7 @@ func (r *rig) start() {
 
 // webSocket serves WebSocket too, to the tokens "writer" and "reader".
 func (r *rig) webSocket(certificate *tls.Certificate) smith.Server {
-	listener := must(serve.ListenTCP(":0", certificate))
+	listener := check.Must(serve.ListenTCP(":0", certificate))
 	stop, stopPool := r.background(func(ctx context.Context) error {
 		return serve.WebSocket(ctx, listener, serve.Tokens{ReadWrite: "writer", ReadOnly: "reader"}, r.service)
 	}), r.stop
@@ -78,9 +74,9 @@ func (r *rig) webSocket(certificate *tls.Certificate) smith.Server {
 
 // exchange sends a command, and returns the next response.
 func exchange(conn protocol.Conn, command string) []byte {
-	must(0, conn.Write([]byte(command)))
+	check.Must(0, conn.Write([]byte(command)))
 	for {
-		if record := must(conn.Read()); bytes.Contains(record, []byte(`"type":"response"`)) {
+		if record := check.Must(conn.Read()); bytes.Contains(record, []byte(`"type":"response"`)) {
 			return record
 		}
 	}
@@ -102,14 +98,14 @@ func (r *rig) background(fn func(context.Context) error) (stop func()) {
 }
 
 func (r *rig) attach(id string) session.Session {
-	s := must(smith.Attach(r.Context(), r.server, smith.Target{SessionID: id}))
+	s := check.Must(smith.Attach(r.Context(), r.server, smith.Target{SessionID: id}))
 	r.Cleanup(func() { _ = s.Close() })
 	return s
 }
 
 // attachThrough attaches by connections that drop each message that lose picks, and then fail.
 func (r *rig) attachThrough(id string, lose func(message []byte) bool) session.Session {
-	s := must(protocol.Attach(r.Context(), func(ctx context.Context, _ protocol.Target) (protocol.Conn, error) {
+	s := check.Must(protocol.Attach(r.Context(), func(ctx context.Context, _ protocol.Target) (protocol.Conn, error) {
 		conn, err := protocol.DialAddress(ctx, r.server.Address, "", nil)
 		return lossy{conn, lose}, err
 	}, protocol.Target{SessionID: id}))
@@ -130,13 +126,6 @@ func (l lossy) Read() ([]byte, error) {
 	return message, err
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func (r *rig) wantKind(err, kind error) {
 	r.Helper()
 	if !errors.Is(err, kind) {
@@ -149,10 +138,6 @@ func (r *rig) say(s session.Session, text, answer string) {
 	if outcome, err := session.Do(r.Context(), s, session.Submission{Text: text}); err != nil || outcome.Text != answer {
 		r.Errorf("%q ended in %+v, %v; want %q", text, outcome, err, answer)
 	}
-}
-
-func (r *rig) snapshot(s session.Session) *session.Snapshot {
-	return must(s.Inspect(r.Context(), session.Query{Snapshot: true})).Snapshot
 }
 
 // everyCommit observes from a session's start. read checks that each commit

@@ -20,6 +20,8 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -28,23 +30,23 @@ func TestAttachedSessionHasEveryOperation(t *testing.T) {
 	r := newRig(t, "say one\n---\ngate stuck")
 	s, ctx := r.attach("main"), t.Context()
 	r.say(s, "first", "one")
-	forked := must(s.Fork(ctx, 0))
+	forked := check.Must(s.Fork(ctx, 0))
 	defer forked.Close()
-	if info := r.snapshot(forked).Info; info.ForkOf != "main" || info.Entries != 2 {
+	if info := testrig.Wrap(r, forked).Snapshot().Info; info.ForkOf != "main" || info.Entries != 2 {
 		t.Errorf("the fork is %+v", info)
 	}
-	receipt := must(s.Submit(ctx, session.Submission{Text: "second"}))
-	<-r.model.Reached("stuck")
+	receipt := check.Must(s.Submit(ctx, session.Submission{Text: "second"}))
+	<-r.Model.Reached("stuck")
 	_, err := s.Submit(ctx, session.Submission{Action: &session.Action{Kind: session.Move, Entry: session.Root}})
 	r.wantKind(err, session.ErrBusy)
-	if err := s.Abort(ctx); err != nil || must(session.Wait(ctx, s, receipt)).Result != session.Aborted {
+	if err := s.Abort(ctx); err != nil || check.Must(session.Wait(ctx, s, receipt)).Result != session.Aborted {
 		t.Errorf("the prompt was not aborted: %v", err)
 	}
 	_, _, err = s.Observe(ctx, session.Watch{From: session.Cursor{Session: "other", Seq: 1}})
 	r.wantKind(err, session.ErrForeignCursor)
 	_, err = s.Submit(ctx, session.Submission{})
 	r.wantKind(err, session.ErrInvalid)
-	if infos := must(r.server.Sessions(ctx)); len(infos) != 2 {
+	if infos := check.Must(r.server.Sessions(ctx)); len(infos) != 2 {
 		t.Errorf("listed %+v", infos)
 	}
 	_ = s.Close()
@@ -57,7 +59,7 @@ func TestClientsReachOnlyTheServersSessions(t *testing.T) {
 	other, r := newRig(t, "say one"), newRig(t, "")
 	s := other.attach("private")
 	other.say(s, "first", "one")
-	_, err := smith.Attach(t.Context(), r.server, smith.Target{Session: other.snapshot(s).Info.Path})
+	_, err := smith.Attach(t.Context(), r.server, smith.Target{Session: testrig.Wrap(other, s).Snapshot().Info.Path})
 	r.wantKind(err, session.ErrNoSession)
 	_, err = smith.Attach(t.Context(), r.server, smith.Target{SessionID: "../private"})
 	r.wantKind(err, session.ErrInvalid)
@@ -85,7 +87,7 @@ func TestLostConnectionsMissAndDoubleNothing(t *testing.T) {
 		r.say(s, fmt.Sprint("prompt ", i), "a b c")
 	}
 	reading.Wait()
-	if got := len(r.model.Requests()); got != prompts {
+	if got := len(r.Model.Requests()); got != prompts {
 		t.Errorf("%d prompts made %d requests", prompts, got)
 	}
 }
@@ -106,12 +108,12 @@ func TestStalledReadersSlowNothingAndLoseNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say done", func(o *smith.Options) { o.Storage = smith.MemoryStorage() })
 	s := r.attach("main")
-	stalled := must(net.Dial("unix", r.server.Address))
+	stalled := check.Must(net.Dial("unix", r.server.Address))
 	defer stalled.Close()
 	fmt.Fprintln(stalled, `{"type":"open_session","sessionId":"main"}`+"\n"+`{"id":1,"type":"observe","watch":{"live":true}}`)
 	read := r.everyCommit(s, "main") // not read until the end, while its connection carries on
 	for i := range limits.ClientBacklog + limits.ObserverBacklog {
-		must(s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Name, Text: fmt.Sprintf("%500d.", i)}}))
+		check.Must(s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Name, Text: fmt.Sprintf("%500d.", i)}}))
 	}
 	r.say(s, "go", "done")
 	read(1)
@@ -162,9 +164,9 @@ func TestDialogWaitsForItsUserAndTheFirstAnswerWins(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "", withPlugin(t))
 	// A lease straight from the pool is known to have gone once it is closed.
-	laptop := must(r.service.Open(t.Context(), smith.Target{SessionID: "main"}))
+	laptop := check.Must(r.service.Open(t.Context(), smith.Target{SessionID: "main"}))
 	_, updates, _ := laptop.Observe(t.Context(), session.Watch{Answers: true})
-	receipt := must(laptop.Submit(t.Context(), session.Submission{Text: "/ask"}))
+	receipt := check.Must(laptop.Submit(t.Context(), session.Submission{Text: "/ask"}))
 	for update := range updates {
 		if update.Dialog != nil {
 			break
@@ -187,7 +189,7 @@ func TestDialogWaitsForItsUserAndTheFirstAnswerWins(t *testing.T) {
 		t.Error("a client that reconnected was not told that the dialog had closed")
 	}
 	r.wantKind(reply(second, dialog, "second"), session.ErrInvalid)
-	if outcome := must(session.Wait(t.Context(), second, receipt)); outcome.Text != "first" {
+	if outcome := check.Must(session.Wait(t.Context(), second, receipt)); outcome.Text != "first" {
 		t.Errorf("the plugin heard %+v", outcome)
 	}
 }
@@ -195,7 +197,7 @@ func TestDialogWaitsForItsUserAndTheFirstAnswerWins(t *testing.T) {
 func TestScriptDoesNotWaitForAUserWhoHasGone(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say one", withPlugin(t))
-	script, user := r.attach("main"), must(r.service.Open(t.Context(), smith.Target{SessionID: "main"}))
+	script, user := r.attach("main"), check.Must(r.service.Open(t.Context(), smith.Target{SessionID: "main"}))
 	r.say(script, "first", "one")
 	_, updates, _ := user.Observe(t.Context(), session.Watch{Answers: true, From: session.Cursor{Session: "main"}})
 	for range updates {
@@ -221,9 +223,9 @@ func TestWebSocketOverTLS(t *testing.T) {
 	}
 	_, err := smith.Attach(ctx, as("reader"), main)
 	r.wantKind(err, session.ErrNoSession)
-	writer := must(smith.Attach(ctx, as("writer"), main))
+	writer := check.Must(smith.Attach(ctx, as("writer"), main))
 	defer writer.Close()
-	reader := must(smith.Attach(ctx, as("reader"), main))
+	reader := check.Must(smith.Attach(ctx, as("reader"), main))
 	defer reader.Close()
 	read := r.everyCommit(reader, "main")
 	r.say(writer, "first", "one")

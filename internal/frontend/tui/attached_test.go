@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 // serve runs a server for the project in another window, and returns what it says.
@@ -55,7 +57,7 @@ func TestAWatcherSeesAQuestionButNoKeysToAnswerIt(t *testing.T) {
 	x.exited()
 	x.launch("smith attach -c --token-file ~/watch.token --server " + regexp.MustCompile(`ws://[\d.:]+`).FindString(said))
 	x.see("outside the project", "another client must answer", "read-only")
-	x.lacks(x.screen(), "press a key", "Allow once")
+	check.Lacks(x, x.screen(), "press a key", "Allow once")
 }
 
 func TestARestartedServerOffersToGoOn(t *testing.T) {

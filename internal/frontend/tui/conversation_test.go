@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 const cart = "package cart\n\nfunc Total(items []Item) (sum int) {\n\tfor _, item := range items {\n\t\tsum += item.Price\n\t}\n\treturn sum\n}\n"
@@ -81,7 +83,7 @@ func TestSteeringQueueAndAbort(t *testing.T) {
 	x.see("❯ turn left\n  afterwards\n  a draft")
 	x.gone("↳")
 	x.ask("", "Carried on.")
-	x.has(x.lastRequest(), "user: turn left\nafterwards\na draft")
+	check.Contains(x, x.lastRequest(), "user: turn left\nafterwards\na draft")
 }
 
 func TestRetryCompactionAndErrors(t *testing.T) {
@@ -118,7 +120,7 @@ func TestPastesImagesAndEscapeCodes(t *testing.T) {
 		times 2
 		say Seen.`)
 	var picture bytes.Buffer
-	x.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))))
+	check.NoError(x, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))))
 	x.write("project/my shot.png", picture.String())
 	x.start("")
 	x.paste("two\nlines\n")
@@ -129,9 +131,9 @@ func TestPastesImagesAndEscapeCodes(t *testing.T) {
 		t.Error("a paste was sent")
 	}
 	x.ask("", "Seen.")
-	x.has(x.lastRequest(), "two\nlines\n"+strings.Repeat("long\n", 50), "[image image/png]")
-	x.has(x.screen(), "a␛]2;stolen␇ b", "│ d")
-	x.lacks(x.format("#{pane_title} alternate=#{alternate_on}"), "stolen", "alternate=1")
+	check.Contains(x, x.lastRequest(), "two\nlines\n"+strings.Repeat("long\n", 50), "[image image/png]")
+	check.Contains(x, x.screen(), "a␛]2;stolen␇ b", "│ d")
+	check.Lacks(x, x.format("#{pane_title} alternate=#{alternate_on}"), "stolen", "alternate=1")
 
 	x.types("and @shot")
 	x.see("▸ my shot.png")
@@ -148,7 +150,7 @@ func TestCommandsAndShell(t *testing.T) {
 	x.press("C-u")
 	x.enter("/hel")
 	x.see("Run a command, and hide it")
-	x.has(x.all(), "/compact", "/login [PROVIDER]")
+	check.Contains(x, x.all(), "/compact", "/login [PROVIDER]")
 	x.ask("!echo sh''own", "│ shown")
 	x.ask("!!echo sec''ret", "│ secret")
 	x.enter("!echo be''gun; sleep 60")
@@ -156,12 +158,12 @@ func TestCommandsAndShell(t *testing.T) {
 	x.press("Escape")
 	x.see("Stopped.")
 	x.ask("go", "Noted.")
-	x.has(x.lastRequest(), "shown")
-	x.lacks(x.lastRequest(), "secret", "hotkyes")
+	check.Contains(x, x.lastRequest(), "shown")
+	check.Lacks(x, x.lastRequest(), "secret", "hotkyes")
 	x.tmux("set", "-g", "set-clipboard", "on")
 	x.enter("/copy")
 	x.see("the last answer")
-	x.has(x.tmux("show-buffer"), "Noted.")
+	check.Contains(x, x.tmux("show-buffer"), "Noted.")
 }
 
 func TestSkillShowsAsItsCommand(t *testing.T) {
@@ -170,8 +172,8 @@ func TestSkillShowsAsItsCommand(t *testing.T) {
 	x.start("")
 	x.ask("/skill:tea with milk", "Brewed.")
 	x.see("❯ /skill:tea with milk")
-	x.lacks(x.all(), "Boil")
-	x.has(x.lastRequest(), "Boil the water.")
+	check.Lacks(x, x.all(), "Boil")
+	check.Contains(x, x.lastRequest(), "Boil the water.")
 	x.press("C-o")
 	x.see("Boil the water.")
 }

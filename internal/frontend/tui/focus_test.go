@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 const outsideScript = "gate typing\n" + `call write {"path": "~/out.txt", "content": "hi"}` + "\n---\nsay Written."
@@ -30,7 +32,7 @@ func TestPermissionIgnoresTyping(t *testing.T) {
 	x.turnToDialog()
 	x.answer("Allow once", "y")
 	x.see("Written.", "❯ yes pasted")
-	x.has(x.read("out.txt"), "hi")
+	check.Contains(x, x.read("out.txt"), "hi")
 }
 
 func TestPermissionWaitsForAListAndFitsATinyWindow(t *testing.T) {

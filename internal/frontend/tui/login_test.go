@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestFirstRunLeadsToAModel(t *testing.T) {
@@ -19,9 +21,9 @@ func TestFirstRunLeadsToAModel(t *testing.T) {
 	x.enter("scripted")
 	x.see("New sessions will use anthropic/scripted")
 	x.ask("hello", "It works.")
-	x.has(x.read(".config/smith/auth.json"), "test-model-key")
-	x.has(x.read(".config/smith/settings.json"), "scripted")
-	x.lacks(x.all()+x.read(".local/state/smith/history.jsonl"), "test-model-key")
+	check.Contains(x, x.read(".config/smith/auth.json"), "test-model-key")
+	check.Contains(x, x.read(".config/smith/settings.json"), "scripted")
+	check.Lacks(x, x.all()+x.read(".local/state/smith/history.jsonl"), "test-model-key")
 }
 
 func TestFirstRunLeadsToALocalServer(t *testing.T) {

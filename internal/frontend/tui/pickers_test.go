@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -26,7 +27,7 @@ func TestTreeForkAndResume(t *testing.T) {
 	x.press("Enter", "Enter")
 	x.see("Moved in the history", "❯ second\n─")
 	x.ask(" again", "Three.")
-	x.lacks(x.lastRequest(), "Two.")
+	check.Lacks(x, x.lastRequest(), "Two.")
 	x.enter("/tree")
 	x.golden("tree")
 	x.press("C-l")
@@ -42,8 +43,8 @@ func TestTreeForkAndResume(t *testing.T) {
 	x.see("Forked before", "❯ first\n─")
 	x.press("C-u")
 	x.ask("/clear\rfresh", "Four.")
-	x.lacks(x.lastRequest(), "user: first")
-	x.lacks(x.all(), "One.")
+	check.Lacks(x, x.lastRequest(), "user: first")
+	check.Lacks(x, x.all(), "One.")
 	x.enter("/resume")
 	x.see("Sessions")
 	x.enter("7 entries")
@@ -87,7 +88,7 @@ func TestSettingsKeysThemesAndTrust(t *testing.T) {
 	x.enter("/settings")
 	x.enter("screen")
 	x.until("the full screen", func() bool { return x.format("#{alternate_on}") == "1" })
-	x.has(x.read(".config/smith/settings.json"), `"sea"`, `"fullscreen"`, `"loud"`)
+	check.Contains(x, x.read(".config/smith/settings.json"), `"sea"`, `"fullscreen"`, `"loud"`)
 }
 
 // saveHistory makes a session in which question n gets answer n.
@@ -168,7 +169,7 @@ end`)
 	x.press("C-c")
 	x.types("/broken\rmy draft")
 	x.see("nothing to pick", "❯ my draft")
-	x.lacks(x.all(), "It ran.")
+	check.Lacks(x, x.all(), "It ran.")
 }
 
 func TestTheThinkingPickerOpensWhileTheAgentWorks(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestExamples(t *testing.T) {
@@ -21,7 +23,7 @@ func TestExamples(t *testing.T) {
 	x.press("Tab")
 	x.ask("", "Listed.")
 	x.see("tool calls: 1")
-	x.has(x.lastRequest(), "user: List. Make the smallest change that works.")
+	check.Contains(x, x.lastRequest(), "user: List. Make the smallest change that works.")
 	if tools := x.model.Requests()[0].Tools; slices.Contains(tools, "bash") || !slices.Contains(tools, "read") {
 		t.Errorf("the tools are %v", tools)
 	}
@@ -29,7 +31,7 @@ func TestExamples(t *testing.T) {
 
 func (x *terminal) plugin(name string) string {
 	path, err := filepath.Abs(filepath.Join("testdata", name))
-	x.must(err)
+	check.NoError(x, err)
 	return "-e " + path
 }
 
@@ -54,7 +56,7 @@ func TestDialogsAndDisplays(t *testing.T) {
 	x.types("my draft")
 	x.press("F5")
 	x.golden("displays")
-	x.has(x.format("#{pane_title}"), "A title")
+	check.Contains(x, x.format("#{pane_title}"), "A title")
 	x.types("!x!y")
 	x.see("❯ MY DRAFT in lightxy")
 }
@@ -76,6 +78,6 @@ func TestAPluginSuppliesAPairOfThemes(t *testing.T) {
 	x.write("paints/day.json", `{"base": "light"}`)
 	x.write("paints.lua", `return function(smith) smith.on("resources_discover", function() return { theme_paths = { "~/paints" } } end) end`)
 	x.start("-e ~/paints.lua --use-theme day/night", "COLORTERM=truecolor")
-	x.has(x.tmux("capture-pane", "-p", "-e"), "38;2;1;2;3")
-	x.lacks(x.screen(), "no theme")
+	check.Contains(x, x.tmux("capture-pane", "-p", "-e"), "38;2;1;2;3")
+	check.Lacks(x, x.screen(), "no theme")
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	smithapp "smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestDamagedSessionCanBeLeft(t *testing.T) {
@@ -18,15 +19,15 @@ func TestDamagedSessionCanBeLeft(t *testing.T) {
 	options := smithapp.Options{Dir: filepath.Join(x.home, "project"), Env: x.env}
 	saveHistory(t, options, 200)
 	path, err := smithapp.Locate(options)
-	x.must(err)
+	check.NoError(x, err)
 	data, err := os.ReadFile(path)
-	x.must(err)
+	check.NoError(x, err)
 	copy(data[len(data)/2:], "damage")
-	x.must(os.WriteFile(path, data, 0o600))
+	check.NoError(x, os.WriteFile(path, data, 0o600))
 	x.launch("smith --model anthropic/scripted --allow partial --session " + path)
 	x.see("damaged", "read-only")
 	x.ask("/new\rhello", "Anew.")
-	x.lacks(x.screen(), "read-only")
+	check.Lacks(x, x.screen(), "read-only")
 }
 
 func TestFailedSessionEndsTheUI(t *testing.T) {
@@ -48,10 +49,10 @@ func TestFailedSessionEndsTheUI(t *testing.T) {
 func TestClipboardImageSurvivesACrash(t *testing.T) {
 	x := newTerminal(t, 70, 30, "say Seen.")
 	var picture bytes.Buffer
-	x.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))))
+	check.NoError(x, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 4, 4))))
 	x.write("clipboard", picture.String())
 	x.write("../wl-paste", "#!/bin/sh\ncat ~/clipboard\n")
-	x.must(os.Chmod(filepath.Join(x.home, "../wl-paste"), 0o700))
+	check.NoError(x, os.Chmod(filepath.Join(x.home, "../wl-paste"), 0o700))
 	x.start("")
 	x.types("see ")
 	x.press("C-v")
@@ -65,7 +66,7 @@ func TestClipboardImageSurvivesACrash(t *testing.T) {
 	x.start("")
 	x.see("❯ see [image #1] there\n─")
 	x.ask("", "Seen.")
-	x.has(x.lastRequest(), "[image image/png]")
+	check.Contains(x, x.lastRequest(), "[image image/png]")
 }
 
 func TestDraftThatCannotBeSavedIsPrinted(t *testing.T) {
@@ -76,7 +77,7 @@ func TestDraftThatCannotBeSavedIsPrinted(t *testing.T) {
 	x.see("cannot be saved")
 	x.signal(syscall.SIGTERM)
 	x.exited()
-	x.has(x.all(), "so here it is:\nworth keeping")
+	check.Contains(x, x.all(), "so here it is:\nworth keeping")
 }
 
 func TestRecoveryChoices(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/frontend/cli"
 	"smith.example/smith/internal/frontend/tui"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -72,16 +73,16 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 	t.Parallel()
 	root, err := os.MkdirTemp("", "tui") // A socket's path must be short.
 	x := &terminal{T: t, model: testmodel.Start(t, script)}
-	x.must(err)
+	check.NoError(x, err)
 	root, err = filepath.EvalSymlinks(root)
-	x.must(err)
+	check.NoError(x, err)
 	x.home, x.socket = filepath.Join(root, "home"), filepath.Join(root, "tmux")
 	x.write("project/.git/HEAD", "ref: refs/heads/main\n")
 	x.write(".config/smith/models.json", `{"providers": {"anthropic": {"models": [{"id": "scripted", "reasoning": true, "input": ["text", "image"], "contextWindow": 200000, "cost": {"input": 3, "output": 15}}]}}}`)
 	self, err := os.Executable()
-	x.must(err)
+	check.NoError(x, err)
 	for _, name := range []string{"smith", "faulty", "buggy"} {
-		x.must(os.Symlink(self, filepath.Join(root, name)))
+		check.NoError(x, os.Symlink(self, filepath.Join(root, name)))
 	}
 	x.env = append(x.model.Env(), "HOME="+x.home, "PATH="+root+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "PS1=$ ", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
 	x.tmux("-f", os.DevNull, "set", "-g", "status", "off", ";", "set", "-g", "history-limit", "10000", ";", "set", "-g", "default-terminal", "xterm-256color", ";",
@@ -95,13 +96,6 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 	return x
 }
 
-func (x *terminal) must(err error) {
-	x.Helper()
-	if err != nil {
-		x.Fatal(err)
-	}
-}
-
 func (x *terminal) tmux(args ...string) string {
 	x.Helper()
 	cmd := exec.Command("tmux", append([]string{"-u", "-S", x.socket}, args...)...)
@@ -113,11 +107,9 @@ func (x *terminal) tmux(args ...string) string {
 	return string(out)
 }
 
-// write makes a file under the home.
 func (x *terminal) write(path, content string) {
-	path = filepath.Join(x.home, path)
-	x.must(os.MkdirAll(filepath.Dir(path), 0o700))
-	x.must(os.WriteFile(path, []byte(content), 0o600))
+	x.Helper()
+	check.WriteFile(x, filepath.Join(x.home, path), content)
 }
 
 func (x *terminal) read(path string) string {
@@ -174,7 +166,7 @@ func (x *terminal) until(what string, met func() bool) {
 	x.Helper()
 	for deadline := time.Now().Add(patience); !met(); time.Sleep(15 * time.Millisecond) {
 		if time.Now().After(deadline) {
-			x.Fatalf("waited in vain for %s:\n%s", what, x.screen())
+			x.Fatalf("timed out waiting for %s:\n%s", what, x.screen())
 		}
 	}
 }
@@ -221,24 +213,6 @@ func (x *terminal) lastRequest() string {
 	return requests[len(requests)-1].String()
 }
 
-func (x *terminal) has(text string, parts ...string) {
-	x.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			x.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
-
-func (x *terminal) lacks(text string, parts ...string) {
-	x.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			x.Errorf("%q is in:\n%s", part, text)
-		}
-	}
-}
-
 // golden waits for the screen to be as in testdata, but for times and the version.
 func (x *terminal) golden(name string) {
 	x.Helper()
@@ -249,10 +223,10 @@ func (x *terminal) golden(name string) {
 	}
 	if *update {
 		time.Sleep(time.Second)
-		x.must(os.WriteFile(path, []byte(now()), 0o644))
+		check.NoError(x, os.WriteFile(path, []byte(now()), 0o644))
 	}
 	want, err := os.ReadFile(path)
-	x.must(err)
+	check.NoError(x, err)
 	x.until(fmt.Sprintf("this screen:\n%s\nIt is", want), func() bool { return now() == string(want) })
 }
 

@@ -3,6 +3,8 @@ package tui_test
 import (
 	"path/filepath"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestAPromptTypedDuringASlowSwitchGoesToTheNextSession(t *testing.T) {
@@ -20,6 +22,6 @@ func TestAPromptTypedDuringASlowSwitchGoesToTheNextSession(t *testing.T) {
 	x.see("waiting for /slow to end")
 	x.model.Release("slow")
 	x.see("New answer.")
-	x.has(x.lastRequest(), "new prompt")
-	x.lacks(x.lastRequest(), "old prompt")
+	check.Contains(x, x.lastRequest(), "new prompt")
+	check.Lacks(x, x.lastRequest(), "old prompt")
 }

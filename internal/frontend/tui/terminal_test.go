@@ -6,6 +6,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestResizeWhileStreaming(t *testing.T) {
@@ -99,7 +101,7 @@ func TestTerminalIsRestored(t *testing.T) {
 				t.Errorf("the modes were\n%s\nand are\n%s", before, after)
 			}
 			if name == "panic" {
-				x.has(x.all(), "panic: the session broke")
+				check.Contains(x, x.all(), "panic: the session broke")
 			}
 		})
 	}
@@ -122,7 +124,7 @@ func TestSuspendAndExternalEditor(t *testing.T) {
 	x.see("❯ kept\n")
 	x.press("C-g")
 	x.until("the editor", func() bool { return x.read("seen") != "" })
-	x.has(before, x.read("seen"))
+	check.Contains(x, before, x.read("seen"))
 	x.enter("and added")
 	x.see("❯ kept and added\n")
 }

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 const (
@@ -25,17 +27,17 @@ const (
 func install(t *testing.T, name, version string, fill func(dir string)) string {
 	t.Helper()
 	cache, err := os.UserCacheDir()
-	must(t, err)
+	check.NoError(t, err)
 	dir := filepath.Join(cache, "smith-live", name)
 	stamp := filepath.Join(dir, ".installed")
 	if have, _ := os.ReadFile(stamp); string(have) == version {
 		return dir
 	}
 	t.Logf("installing %s in %s", version, dir)
-	must(t, os.RemoveAll(dir))
-	must(t, os.MkdirAll(filepath.Dir(dir), 0o755))
+	check.NoError(t, os.RemoveAll(dir))
+	check.NoError(t, os.MkdirAll(filepath.Dir(dir), 0o755))
 	fill(dir)
-	write(t, stamp, version)
+	check.WriteFile(t, stamp, version)
 	return dir
 }
 
@@ -80,7 +82,7 @@ func weights(t *testing.T) string {
 		if from == nil {
 			t.Fatal("Ollama does not say where it stored the model")
 		}
-		must(t, os.MkdirAll(dir, 0o755))
+		check.NoError(t, os.MkdirAll(dir, 0o755))
 		quantize := condaProgram(t, llamaCppPackage, "llama-quantize")
 		output(t, exec.Command(quantize, from[1], filepath.Join(dir, file), "Q8_0", threads()))
 	})
@@ -95,17 +97,4 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 		t.Fatalf("%s: %v\n%s", cmd, err, out)
 	}
 	return string(out)
-}
-
-func write(t *testing.T, path, text string) {
-	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, []byte(text), 0o755))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

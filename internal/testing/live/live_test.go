@@ -16,6 +16,7 @@ import (
 	"text/tabwriter"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 )
 
 const (
@@ -88,13 +89,13 @@ func cutOffCall(t *testing.T, s *server) {
 	const tokens = 25
 	for _, f := range formats()[:len(tasks())] {
 		t.Run("cut-off/"+f.name, func(t *testing.T) {
-			tr := newTrial(t, s, tasks()[0])
-			tr.useSmith(onWire(f, tokens))
+			r := newTaskRun(t, s, tasks()[0])
+			r.useSmith(onWire(f, tokens))
 			if s.slow {
-				tr.offerOnlyBash()
+				r.offerOnlyBash()
 			}
-			o := tr.prompt(runPrompt, 2)
-			tr.check(o)
+			o := r.prompt(runPrompt, 2)
+			r.check(o)
 			// The user is told if the server drops the call, and the model if it sends the first part.
 			last := o.exchanges[len(o.exchanges)-1]
 			modelTold := bytes.Contains(last.request, []byte("hit the output limit"))
@@ -116,68 +117,68 @@ func runTasks(t *testing.T, s *server, agent string) {
 			name, settings, rounds = f.name, onWire(f, replyTokens), localRounds
 		}
 		t.Run(agent+"/"+name, func(t *testing.T) {
-			tr := newTrial(t, s, task)
+			r := newTaskRun(t, s, task)
 			if agent == "smith" {
-				tr.useSmith(settings)
+				r.useSmith(settings)
 				if s.slow && i > 0 {
-					tr.offerOnlyBash()
+					r.offerOnlyBash()
 				}
-				tr.doTaskAndCheck(rounds)
+				r.doTaskAndCheck(rounds)
 			} else {
-				tr.usePi(settings)
-				tr.prompt(runPrompt, rounds)
-				tr.prompt(fixPrompt, rounds)
+				r.usePi(settings)
+				r.prompt(runPrompt, rounds)
+				r.prompt(fixPrompt, rounds)
 			}
 			var input, cached, output int
-			for _, e := range tr.exchanges {
+			for _, e := range r.exchanges {
 				input, cached, output = input+e.input, cached+e.cached, output+e.output
 			}
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%t\t%d\t%d\t%d\t%d\n", agent, s.provider,
-				tr.exchanges[0].format.name, task, tr.solved(), len(tr.exchanges), input, cached, output))
+				r.exchanges[0].format.name, task, r.solved(), len(r.exchanges), input, cached, output))
 		})
 	}
 	if rows != nil {
 		table := tabwriter.NewWriter(t.Output(), 0, 0, 2, ' ', 0)
 		fmt.Fprint(table, "AGENT\tSERVER\tWIRE\tTASK\tSOLVED\tROUNDS\tINPUT\tCACHED\tOUTPUT\n", strings.Join(rows, ""))
-		must(t, table.Flush())
+		check.NoError(t, table.Flush())
 	}
 }
 
-func (tr *trial) doTaskAndCheck(rounds int) {
-	first := tr.prompt(runPrompt, rounds)
-	tr.check(first)
-	if _, err := os.Stat(filepath.Join(tr.repo, ".runs")); err != nil {
-		tr.Errorf("the test was not run: %v", err)
+func (r *taskRun) doTaskAndCheck(rounds int) {
+	first := r.prompt(runPrompt, rounds)
+	r.check(first)
+	if _, err := os.Stat(filepath.Join(r.repo, ".runs")); err != nil {
+		r.Errorf("the test was not run: %v", err)
 	} else if last := first.exchanges[len(first.exchanges)-1]; !bytes.Contains(last.request, []byte("FAIL: sh ")) {
-		tr.Error("the model was not sent the test's output")
+		r.Error("the model was not sent the test's output")
 	}
-	tr.check(tr.prompt(fixPrompt, rounds))
+	r.check(r.prompt(fixPrompt, rounds))
 
-	for i, e := range tr.exchanges[1:] {
-		before := tr.exchanges[i]
+	for i, e := range r.exchanges[1:] {
+		before := r.exchanges[i]
 		if !before.cutOff && e.results < before.results+len(before.calls) {
-			tr.Errorf("request %d lacks a result for one of the calls %v", i+2, before.calls)
+			r.Errorf("request %d lacks a result for one of the calls %v", i+2, before.calls)
 		}
 		// A hosted cache has a least size, and may miss for reasons of its own.
-		if !tr.server.hosted && e.cached < before.input-cacheSlack {
-			tr.Errorf("request %d reused %d of the %d tokens of the one before", i+2, e.cached, before.input)
+		if !r.server.hosted && e.cached < before.input-cacheSlack {
+			r.Errorf("request %d reused %d of the %d tokens of the one before", i+2, e.cached, before.input)
 		}
 	}
 }
 
 // check asserts that the server took each request whole, and that the exit says how the run ended.
-func (tr *trial) check(o outcome) {
-	tr.Helper()
+func (r *taskRun) check(o outcome) {
+	r.Helper()
 	for _, e := range o.exchanges {
 		switch {
-		case tr.server.hosted && (e.status == http.StatusTooManyRequests || e.status >= http.StatusInternalServerError):
-			tr.Logf("the provider was busy: %s", e.reply)
+		case r.server.hosted && (e.status == http.StatusTooManyRequests || e.status >= http.StatusInternalServerError):
+			r.Logf("the provider was busy: %s", e.reply)
 		case e.status != http.StatusOK || e.failed:
-			tr.Errorf("the server refused a request with HTTP %d: %s", e.status, e.reply)
+			r.Errorf("the server refused a request with HTTP %d: %s", e.status, e.reply)
 		case e.input == 0:
-			tr.Errorf("the server did not count a request's tokens: %s", e.reply)
-		case e.truncated || tr.server.window > 0 && e.input+e.output >= tr.server.window:
-			tr.Errorf("a request overran the window of %d tokens: %v", tr.server.window, e)
+			r.Errorf("the server did not count a request's tokens: %s", e.reply)
+		case e.truncated || r.server.window > 0 && e.input+e.output >= r.server.window:
+			r.Errorf("a request overran the window of %d tokens: %v", r.server.window, e)
 		}
 	}
 	last := o.exchanges[len(o.exchanges)-1]
@@ -189,13 +190,13 @@ func (tr *trial) check(o outcome) {
 	doubtful := strings.Contains(answer, "<tool_call>")
 	switch {
 	case o.exit == 0 && (!finished || doubtful):
-		tr.Errorf("smith exited with 0, though the model did not finish: %v", last)
+		r.Errorf("smith exited with 0, though the model did not finish: %v", last)
 	case o.exit == 0 && (strings.TrimSpace(o.stdout) == "" || !strings.HasSuffix(answer, strings.TrimSpace(o.stdout))):
-		tr.Errorf("smith printed %q, but the model said %q", o.stdout, answer)
+		r.Errorf("smith printed %q, but the model said %q", o.stdout, answer)
 	case o.exit != 0 && finished && !doubtful:
-		tr.Errorf("smith exited with %d, though the model finished", o.exit)
+		r.Errorf("smith exited with %d, though the model finished", o.exit)
 	case o.exit != 0 && (o.stderr == "" || o.refused && !strings.Contains(o.stderr, outOfRounds)):
-		tr.Errorf("smith exited with %d, and did not say why: %q", o.exit, o.stderr)
+		r.Errorf("smith exited with %d, and did not say why: %q", o.exit, o.stderr)
 	}
 }
 
@@ -203,17 +204,17 @@ func (tr *trial) check(o outcome) {
 // A local server's window is not in the settings: smith has to ask for it.
 func fillWindow(t *testing.T, s *server, settings object) {
 	const parts, tokensPerLine = 8, 16
-	tr := newTrial(t, s, tasks()[0])
-	tr.useSmith(settings)
-	tr.offerOnlyBash() // all the tools would take most of the window
+	r := newTaskRun(t, s, tasks()[0])
+	r.useSmith(settings)
+	r.offerOnlyBash() // all the tools would take most of the window
 	largest := 0
 	for part := range 2 * parts {
 		var text strings.Builder
 		for line := range s.window / parts / tokensPerLine {
 			fmt.Fprintf(&text, "Worker %d has finished job %d and is waiting for another.\n", part, line)
 		}
-		o := tr.prompt(text.String()+"That was a log. Say only: Noted.", 2*localRounds)
-		tr.check(o)
+		o := r.prompt(text.String()+"That was a log. Say only: Noted.", 2*localRounds)
+		r.check(o)
 		if t.Failed() {
 			return
 		}

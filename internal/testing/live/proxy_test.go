@@ -15,6 +15,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 // placeholderKey is the key that agents get. Only the proxy knows the real one.
@@ -34,7 +36,7 @@ type proxy struct {
 func startProxy(t *testing.T, s *server) *proxy {
 	t.Helper()
 	base, err := url.Parse(s.url)
-	must(t, err)
+	check.NoError(t, err)
 	forward := &httputil.ReverseProxy{FlushInterval: -1, Rewrite: func(r *httputil.ProxyRequest) {
 		r.SetURL(&url.URL{Scheme: base.Scheme, Host: base.Host})
 		r.Out.Header.Del("Accept-Encoding") // the transport then unpacks the reply

@@ -19,6 +19,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 const (
@@ -62,7 +64,7 @@ type process struct {
 func newProcess(t *testing.T, program string) *process {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	check.NoError(t, err)
 	defer listener.Close()
 	offline := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Logf("kept %s from calling %s", filepath.Base(program), r.Host)
@@ -85,7 +87,7 @@ func (p *process) url() string { return "http://" + p.host + ":" + p.port }
 func (p *process) start(t *testing.T, health string, args ...string) {
 	t.Helper()
 	log, err := os.Create(p.log)
-	must(t, err)
+	check.NoError(t, err)
 	defer log.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	cmd := exec.CommandContext(ctx, p.program, args...)
@@ -94,7 +96,7 @@ func (p *process) start(t *testing.T, health string, args ...string) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	cmd.WaitDelay = 30 * time.Second
 	p.stop = cancel
-	must(t, cmd.Start())
+	check.NoError(t, cmd.Start())
 	exited := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // the log says more than the status
@@ -135,7 +137,7 @@ func (p *process) readLog() string {
 func serveLlamaCpp(t *testing.T, window int) *server {
 	t.Helper()
 	template, err := filepath.Abs("testdata/chat.jinja")
-	must(t, err)
+	check.NoError(t, err)
 	args := []string{
 		"--model", weights(t), "--alias", modelID, "--chat-template-file", template,
 		"--ctx-size", strconv.Itoa(window), "--parallel", "1", "--threads", threads(), "--flash-attn", "on",
@@ -170,14 +172,14 @@ func (o ollama) run(t *testing.T, args ...string) string {
 func (o ollama) create(t *testing.T, modelfile string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "Modelfile")
-	write(t, path, modelfile)
+	check.WriteFile(t, path, modelfile)
 	o.run(t, "create", modelID, "--file", path)
 }
 
 func serveOllama(t *testing.T, window int) *server {
 	t.Helper()
 	template, err := os.ReadFile("testdata/chat.gotmpl")
-	must(t, err)
+	check.NoError(t, err)
 	modelfile := fmt.Sprintf("FROM %q\nTEMPLATE \"\"\"%s\"\"\"\n", weights(t), template) +
 		fmt.Sprintf("PARAMETER num_thread %s\nPARAMETER num_predict %d\n", threads(), replyTokens) +
 		"PARAMETER top_k 1\nPARAMETER repeat_penalty 1\n"

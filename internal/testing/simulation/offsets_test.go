@@ -8,6 +8,7 @@ import (
 
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
@@ -15,17 +16,17 @@ import (
 // with references between its commits.
 func TestTheSampleOpensWhereverItIsCutOrFlipped(t *testing.T) {
 	sample, err := os.ReadFile(samplePath)
-	sure(t, err)
+	check.NoError(t, err)
 	open := func(content []byte) (*host.File, error) {
 		fs := journal.Memory()
 		file, err := fs.Create("/sample")
-		sure(t, err)
+		check.NoError(t, err)
 		_, err = file.WriteAt(content, 0)
-		sure(t, err)
+		check.NoError(t, err)
 		return host.OpenFile(fs, "/sample", session.Synced, true)
 	}
 	whole, err := open(sample)
-	sure(t, err)
+	check.NoError(t, err)
 	var reached uint64
 	const stride = 7 // less than the smallest mark
 	for at := 0; at < len(sample); at += stride {

@@ -16,6 +16,7 @@ import (
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/core/store"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -31,16 +32,9 @@ const (
 
 var writeSample = flag.Bool("write-sample", false, "make the sample session and its content, where they are missing")
 
-func sure(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func openSample(t testing.TB) store.Log {
 	log, err := store.Open(journal.OS(), samplePath)
-	sure(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() { _ = log.Close() })
 	return log
 }
@@ -56,32 +50,32 @@ func TestTheSampleOfFormat1ReadsAsItAlwaysHas(t *testing.T) {
 	var content bytes.Buffer
 	lines := json.NewEncoder(&content)
 	header, err := log.Header()
-	sure(t, errors.Join(err, lines.Encode([]any{header.ID, header.Dir, header.Created, header.ForkOf})))
+	check.NoError(t, errors.Join(err, lines.Encode([]any{header.ID, header.Dir, header.Created, header.ForkOf})))
 	for commit, err := range log.Commits(1, log.Last().Seq) {
-		sure(t, err)
+		check.NoError(t, err)
 		// Only a commit whose every field was understood comes out the same.
 		var again bytes.Buffer
-		if sure(t, kernel.Encode(&again, commit.Commit, state)); !bytes.Equal(again.Bytes(), commit.Frame.Payload) {
+		if check.NoError(t, kernel.Encode(&again, commit.Commit, state)); !bytes.Equal(again.Bytes(), commit.Frame.Payload) {
 			t.Errorf("commit %d does not encode as it was stored", commit.Seq)
 		}
-		sure(t, log.Fold(state, commit.Commit))
+		check.NoError(t, log.Fold(state, commit.Commit))
 		for _, record := range commit.Records {
 			types[kernel.TypeName(record)] = true
 		}
-		sure(t, lines.Encode([]any{commit.Seq, commit.Frame.Hash.String(), kernel.TypeName(commit.Input()), commit.Events()}))
+		check.NoError(t, lines.Encode([]any{commit.Seq, commit.Frame.Hash.String(), kernel.TypeName(commit.Input()), commit.Events()}))
 	}
 	opened, err := log.StateAt(state.Seq)
-	if sure(t, err); !sameState(opened.State, state) || !state.Writable() || len(types) != sampleTypes+1 || !types["Unknown"] {
+	if check.NoError(t, err); !sameState(opened.State, state) || !state.Writable() || len(types) != sampleTypes+1 || !types["Unknown"] {
 		t.Errorf("the sample folds otherwise from its checkpoint, is not writable, or lacks a type: %v", types)
 	}
 	values := state.Values.List(func(kernel.Write) bool { return true })
-	sure(t, lines.Encode([]any{state.Name, state.Title, state.Leaf, state.Labels, state.Settings, state.Usage, state.Work, state.Context}))
+	check.NoError(t, lines.Encode([]any{state.Name, state.Title, state.Leaf, state.Labels, state.Settings, state.Usage, state.Work, state.Context}))
 	for _, write := range values {
-		sure(t, lines.Encode([]any{write.Slot.Key, write.Value}))
+		check.NoError(t, lines.Encode([]any{write.Slot.Key, write.Value}))
 	}
 	want, err := os.ReadFile(sampleContent)
 	if errors.Is(err, fs.ErrNotExist) && *writeSample {
-		sure(t, os.WriteFile(sampleContent, content.Bytes(), 0o644))
+		check.NoError(t, os.WriteFile(sampleContent, content.Bytes(), 0o644))
 	} else if !bytes.Equal(content.Bytes(), want) {
 		t.Errorf("the content differs from %s:\n%s", sampleContent, &content)
 	}
@@ -93,10 +87,10 @@ func FuzzCommit(f *testing.F) {
 	log := openSample(f)
 	states := []*kernel.State{{}}
 	for frame, err := range log.Frames(1) {
-		sure(f, err)
+		check.NoError(f, err)
 		f.Add(uint8(frame.Seq-1), frame.Payload)
 		folded, err := log.StateAt(frame.Seq)
-		sure(f, err)
+		check.NoError(f, err)
 		states = append(states, folded.State)
 	}
 	f.Fuzz(func(t *testing.T, after uint8, payload []byte) {
@@ -118,7 +112,7 @@ func FuzzCommit(f *testing.F) {
 		agent.Blocked(state, "another")
 		for _, input := range []kernel.Record{&kernel.Recovered{Torn: true}, &kernel.Resumed{}, &kernel.Submitted{Message: said("Go on.")}} {
 			if result, err := agent.Step(state, 0, input); err == nil {
-				sure(t, kernel.Encode(new(bytes.Buffer), result.Commit, state))
+				check.NoError(t, kernel.Encode(new(bytes.Buffer), result.Commit, state))
 				state = result.State
 			}
 		}
@@ -138,11 +132,11 @@ func (a *author) step(inputs ...kernel.Record) {
 	a.Helper()
 	for _, input := range inputs {
 		result, err := agent.Step(a.state, 1_790_000_000_000+int64(a.state.Seq)*250, input)
-		sure(a, err)
+		check.NoError(a, err)
 		_, err = store.Append(a.writer, new(bytes.Buffer), result.Commit, a.state)
-		sure(a, err)
+		check.NoError(a, err)
 		_, err = a.writer.Sync()
-		sure(a, err)
+		check.NoError(a, err)
 		a.state = result.State
 	}
 }
@@ -168,7 +162,7 @@ func makeSample(t *testing.T) {
 	header := kernel.Header{ID: "sample", Dir: "/project", Created: 1_790_000_000_000, ForkOf: "parent"}
 	damaged := store.Target{FS: journal.OS(), Path: filepath.Join(t.TempDir(), "damaged"), Header: header}
 	writer, err := damaged.Create(damaged.Path)
-	sure(t, err)
+	check.NoError(t, err)
 	a := &author{t, writer, &kernel.State{}}
 	a.step(&kernel.Versioned{Agent: 1}, &kernel.Forked{Settings: session.Settings{Model: "sample/one"}})
 	a.firstRun()
@@ -177,11 +171,11 @@ func makeSample(t *testing.T) {
 	a.step(&kernel.Named{Name: "This commit is lost."})
 	offset := writer.Reader().Last().Offset
 	a.step(&kernel.Named{Name: "A sample"}, &kernel.Unknown{Type: -1, Body: []byte{0xA1, 1, 2}})
-	sure(t, errors.Join(writer.Close(), flip(damaged.FS, damaged.Path, offset)))
+	check.NoError(t, errors.Join(writer.Close(), flip(damaged.FS, damaged.Path, offset)))
 	_, err = store.Repair(damaged.FS, damaged.Path, func(kernel.Header) store.Target {
 		return store.Target{FS: journal.OS(), Path: samplePath, Header: header}
 	})
-	sure(t, errors.Join(err, os.Chmod(samplePath, 0o644)))
+	check.NoError(t, errors.Join(err, os.Chmod(samplePath, 0o644)))
 }
 
 // firstRun has a retry, a reply in pieces, a call with a child, and a compaction.

@@ -7,16 +7,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-)
 
-func read(t *testing.T, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
+	"smith.example/smith/internal/testing/check"
+)
 
 func pages() []string {
 	top, _ := filepath.Glob(filepath.Join(Root(), "*.md"))
@@ -36,7 +29,7 @@ func askedFor(t *testing.T) map[[2]string]bool {
 			if !strings.HasSuffix(path, suffix) {
 				continue
 			}
-			for _, match := range request.FindAllStringSubmatch(read(t, path), -1) {
+			for _, match := range request.FindAllStringSubmatch(check.ReadFile(t, path), -1) {
 				text, err := Find(match[1], strings.Join(match[2:], ""))
 				if err != nil {
 					t.Errorf("%s: %v", path, err)
@@ -58,7 +51,7 @@ func TestEveryExampleHasATest(t *testing.T) {
 	asked, goExamples := askedFor(t), ""
 	files, _ := filepath.Glob(filepath.Join(Root(), "example*_test.go"))
 	for _, path := range files {
-		goExamples += squeeze(read(t, path))
+		goExamples += squeeze(check.ReadFile(t, path))
 	}
 	for _, path := range pages() {
 		page := filepath.Base(path)
@@ -78,7 +71,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	links := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`)
 	punctuation := regexp.MustCompile(`[^\w -]`)
 	hasHeading := func(path, anchor string) bool {
-		for line := range strings.Lines(strings.ToLower(read(t, path))) {
+		for line := range strings.Lines(strings.ToLower(check.ReadFile(t, path))) {
 			words := strings.TrimSpace(punctuation.ReplaceAllString(line, ""))
 			if line[0] == '#' && strings.ReplaceAll(words, " ", "-") == anchor {
 				return true
@@ -87,7 +80,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 		return false
 	}
 	for _, path := range pages() {
-		for _, link := range links.FindAllStringSubmatch(read(t, path), -1) {
+		for _, link := range links.FindAllStringSubmatch(check.ReadFile(t, path), -1) {
 			target, anchor := path, link[2]
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(path), link[1])

@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
 )
@@ -36,21 +37,14 @@ func onEveryWire(t *testing.T, script string, test func(*testing.T, *testmodel.M
 
 func connect(t *testing.T, server *testmodel.Server, name string) (llm.Provider, llm.Model) {
 	c, err := config.Load(t.TempDir(), append(server.Env(), "HOME="+t.TempDir()), nil, nil)
-	check(t, err)
+	check.NoError(t, err)
 	registry, err := provider.Open(c, provider.Options{BaseURL: server.URL})
-	check(t, err)
+	check.NoError(t, err)
 	model, err := registry.Resolve(name)
-	check(t, err)
+	check.NoError(t, err)
 	p, err := registry.Provider(model)
-	check(t, err)
+	check.NoError(t, err)
 	return p, model
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func user(text string) *llm.Message { return llm.TextMessage(llm.User, text) }
@@ -72,14 +66,14 @@ func TestARoundReadsTheSameOnEveryWire(t *testing.T) {
 		"assistant: One\ntwo three.\ncall: read {\"path\":\"a b\"}\nresult: found\n"
 	onEveryWire(t, script, func(t *testing.T, m *testmodel.Model, ask ask) {
 		reply, err := ask(t.Context(), user("go"))
-		check(t, err)
+		check.NoError(t, err)
 		if u := reply.Usage; reply.Stop != llm.StopToolUse || u.Input != 10 || u.Output != 20 || u.CacheRead != 30 {
 			t.Errorf("stop %q, usage %+v", reply.Stop, u)
 		}
 		result := llm.TextMessage(llm.ToolResult, "found")
 		result.CallID, result.ToolName = reply.Calls()[0].ID, "read"
 		reply, err = ask(t.Context(), user("go"), reply, result)
-		check(t, err)
+		check.NoError(t, err)
 		if reply.Stop != llm.StopLength || reply.Text() != "Cut sh" {
 			t.Errorf("second reply: %+v", reply)
 		}
@@ -150,8 +144,8 @@ func TestMalformedTranscriptsAreRefused(t *testing.T) {
 		server := testmodel.Serve(&testmodel.Model{})
 		body := strings.NewReader(`{"messages":[` + strings.Join(messages, ",") + `]}`)
 		response, err := http.Post(server.URL+"/chat/completions", "application/json", body)
-		check(t, err)
-		check(t, response.Body.Close())
+		check.NoError(t, err)
+		check.NoError(t, response.Body.Close())
 		server.Close()
 		if err := server.Err(); response.StatusCode != http.StatusBadRequest || err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: status %d, %v", want, response.StatusCode, err)

@@ -16,31 +16,23 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/session"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(err error) { must(0, err) }
-
-func tempDir(t testing.TB) string { return must(filepath.EvalSymlinks(t.TempDir())) }
+func tempDir(t testing.TB) string { return check.Must(filepath.EvalSymlinks(t.TempDir())) }
 
 func fileWith(t testing.TB, content string) string {
 	path := filepath.Join(tempDir(t), "f")
-	check(os.WriteFile(path, []byte(content), 0o644))
+	check.NoError(t, os.WriteFile(path, []byte(content), 0o644))
 	return path
 }
 
 // wantAlone fails unless the file has the content and is all that its directory holds.
 func wantAlone(t *testing.T, path, content string) {
 	t.Helper()
-	if got, entries := string(must(os.ReadFile(path))), must(os.ReadDir(filepath.Dir(path))); got != content || len(entries) != 1 {
+	if got, entries := string(check.Must(os.ReadFile(path))), check.Must(os.ReadDir(filepath.Dir(path))); got != content || len(entries) != 1 {
 		t.Errorf("the file has %q, want %q; the directory has %v", got, content, entries)
 	}
 }
@@ -77,10 +69,10 @@ func TestEachChangeIsRecordedFirst(t *testing.T) {
 	}
 	j = &journal{}
 	for _, content := range []string{"one", "", ""} {
-		must(j.write(path, content))
+		check.Must(j.write(path, content))
 		wantAlone(t, path, content)
 	}
-	must(files.Change(t.Context(), j, path, func(files.Content) (files.Content, error) { return files.Content{}, nil }))
+	check.Must(files.Change(t.Context(), j, path, func(files.Content) (files.Content, error) { return files.Content{}, nil }))
 	var want []session.Effect
 	for _, hashes := range [][2]string{{"", hash("one")}, {hash("one"), hash("")}, {hash(""), ""}} {
 		want = append(want, session.Effect{Kind: "write", Target: path, Before: hashes[0], After: hashes[1], Evidence: session.Applied})
@@ -94,11 +86,11 @@ func TestAWriteKeepsModeOwnerAndAttributes(t *testing.T) {
 	for _, mode := range []fs.FileMode{0o755, 0o600, 0o666, 0o750 | fs.ModeSetuid} {
 		path := fileWith(t, "old")
 		_ = os.Chown(path, 1234, 5678) // as root
-		check(os.Chmod(path, mode))
+		check.NoError(t, os.Chmod(path, mode))
 		hasAttribute := unix.Setxattr(path, "user.note", []byte("kept"), 0) == nil
-		before := must(os.Stat(path)).Sys().(*syscall.Stat_t)
-		must(new(journal).write(path, "new"))
-		after := must(os.Stat(path)).Sys().(*syscall.Stat_t)
+		before := check.Must(os.Stat(path)).Sys().(*syscall.Stat_t)
+		check.Must(new(journal).write(path, "new"))
+		after := check.Must(os.Stat(path)).Sys().(*syscall.Stat_t)
 		if after.Mode != before.Mode || after.Uid != before.Uid || after.Gid != before.Gid {
 			t.Errorf("%+v became %+v", before, after)
 		}
@@ -120,7 +112,7 @@ func TestAReadOnlyFileIsRefused(t *testing.T) {
 		return
 	}
 	path := fileWith(t, "old")
-	check(os.Chmod(path, 0o444))
+	check.NoError(t, os.Chmod(path, 0o444))
 	if _, err := new(journal).write(path, "new"); !errors.Is(err, fs.ErrPermission) {
 		t.Errorf("got %v", err)
 	}
@@ -130,8 +122,8 @@ func TestAReadOnlyFileIsRefused(t *testing.T) {
 func TestAWriteDoesNotPassThroughAHardLink(t *testing.T) {
 	elsewhere := fileWith(t, "old")
 	path := filepath.Join(tempDir(t), "link")
-	check(os.Link(elsewhere, path))
-	if changed := must(new(journal).write(path, "new")); changed.OtherLinks != 1 {
+	check.NoError(t, os.Link(elsewhere, path))
+	if changed := check.Must(new(journal).write(path, "new")); changed.OtherLinks != 1 {
 		t.Errorf("%d other links", changed.OtherLinks)
 	}
 	wantAlone(t, elsewhere, "old")
@@ -153,9 +145,9 @@ func TestASymlinkSwappedInLeadsNowhere(t *testing.T) {
 	for swapped, target := range map[string]string{"dir": filepath.Dir(outside), "dir/f": outside} {
 		root := tempDir(t)
 		path := root + "/dir/f"
-		must(new(journal).write(path, "old"))
+		check.Must(new(journal).write(path, "old"))
 		j := &journal{meanwhile: func() error {
-			check(os.RemoveAll(filepath.Join(root, swapped)))
+			check.NoError(t, os.RemoveAll(filepath.Join(root, swapped)))
 			return os.Symlink(target, filepath.Join(root, swapped))
 		}}
 		if _, err := j.write(path, "new"); err == nil {
@@ -173,7 +165,7 @@ func TestParallelChangesAllLand(t *testing.T) {
 	var writers sync.WaitGroup
 	for range 16 {
 		writers.Go(func() {
-			must(files.Change(t.Context(), new(journal), path, func(before files.Content) (files.Content, error) {
+			check.Must(files.Change(t.Context(), new(journal), path, func(before files.Content) (files.Content, error) {
 				return files.NewContent(append(slices.Clone(before.Data), 'x')), nil
 			}))
 		})
@@ -184,8 +176,8 @@ func TestParallelChangesAllLand(t *testing.T) {
 
 func TestOnlyRegularFilesOfBoundedSizeAreOpened(t *testing.T) {
 	dir, huge := tempDir(t), fileWith(t, "")
-	check(syscall.Mkfifo(dir+"/pipe", 0o600))
-	check(os.Truncate(huge, limits.WholeFileBytes+1))
+	check.NoError(t, syscall.Mkfifo(dir+"/pipe", 0o600))
+	check.NoError(t, os.Truncate(huge, limits.WholeFileBytes+1))
 	for path, want := range map[string]error{
 		dir + "/pipe": files.ErrSpecial, "/dev/null": files.ErrSpecial, dir: files.ErrDirectory, huge: files.ErrTooLarge,
 		dir + "/pipe/f": unix.ENOTDIR,
@@ -217,7 +209,7 @@ func TestAFullDiskLeavesTheOldContent(t *testing.T) {
 		return
 	}
 	old := strings.Repeat("o", 40<<10)
-	must(new(journal).write(dir+"/f", old))
+	check.Must(new(journal).write(dir+"/f", old))
 	for _, path := range []string{dir + "/f", dir + "/new/dir/f"} {
 		j := new(journal)
 		if _, err := j.write(path, old+"!"); !errors.Is(err, unix.ENOSPC) || j.effects[0].Evidence != session.NotApplied {
@@ -231,7 +223,7 @@ func TestReconcile(t *testing.T) {
 	for now, want := range map[string]session.Evidence{"old": session.NotApplied, "new": session.Applied, "other": session.Unknown} {
 		intent := session.Effect{Kind: files.EffectKind, Target: fileWith(t, now), Before: hash("old"), After: hash("new")}
 		leftover := filepath.Join(filepath.Dir(intent.Target), files.TemporaryPrefix(intent)+"ABCDEFGH")
-		check(os.WriteFile(leftover, []byte("ne"), 0o600))
+		check.NoError(t, os.WriteFile(leftover, []byte("ne"), 0o600))
 		if got := files.Reconcile(intent); got != want {
 			t.Errorf("with %q in the file: %s", now, got)
 		}

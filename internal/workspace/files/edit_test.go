@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/diff"
 	"smith.example/smith/internal/workspace/files"
 )
@@ -145,7 +146,7 @@ func BenchmarkManyEditsOfALargeFile(b *testing.B) {
 	}
 	b.ReportAllocs()
 	for b.Loop() {
-		after := must(files.Apply(before, edits))
+		after := check.Must(files.Apply(before, edits))
 		if got := diff.Compare("file", files.TextWithLF(before), files.TextWithLF(after), 4); got.Added != len(edits) {
 			b.Fatalf("the diff adds %d lines", got.Added)
 		}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/image/bmp"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/files"
 )
 
@@ -53,8 +54,8 @@ func TestPages(t *testing.T) {
 
 func TestAHugeFileIsReadNoFurtherThanThePage(t *testing.T) {
 	path := fileWith(t, strings.Repeat("line\n", 10_000))
-	check(os.Truncate(path, 100<<30))
-	got := must(files.ReadPage(t.Context(), path, files.Range{First: 9000, Lines: 1, Bytes: 9}))
+	check.NoError(t, os.Truncate(path, 100<<30))
+	got := check.Must(files.ReadPage(t.Context(), path, files.Range{First: 9000, Lines: 1, Bytes: 9}))
 	if want := (files.FilePage{Path: path, Text: "line\n", Lines: 1, More: true, Size: 100 << 30}); got != want {
 		t.Errorf("got %+v", got)
 	}
@@ -75,13 +76,13 @@ func encoded(format string, picture image.Image) []byte {
 	var out bytes.Buffer
 	switch format {
 	case "png":
-		check(png.Encode(&out, picture))
+		check.Must(0, png.Encode(&out, picture))
 	case "jpeg":
-		check(jpeg.Encode(&out, picture, nil))
+		check.Must(0, jpeg.Encode(&out, picture, nil))
 	case "gif":
-		check(gif.Encode(&out, picture, nil))
+		check.Must(0, gif.Encode(&out, picture, nil))
 	case "bmp":
-		check(bmp.Encode(&out, picture))
+		check.Must(0, bmp.Encode(&out, picture))
 	}
 	return out.Bytes()
 }
@@ -93,9 +94,9 @@ func isWhite(picture image.Image, x, y int) bool {
 func TestImagesAreFitted(t *testing.T) {
 	for format, mimeType := range map[string]string{"png": "image/png", "jpeg": "image/jpeg", "gif": "image/png", "bmp": "image/png"} {
 		for width, want := range map[int]image.Point{40: {40, 10}, 4000: {2000, 5}} {
-			got := must(files.ReadPage(t.Context(), fileWith(t, string(encoded(format, halves(width, 10)))), files.Range{})).Image
+			got := check.Must(files.ReadPage(t.Context(), fileWith(t, string(encoded(format, halves(width, 10)))), files.Range{})).Image
 			picture, kind, err := image.Decode(bytes.NewReader(got.Data))
-			check(err)
+			check.NoError(t, err)
 			if got.MIMEType != mimeType || "image/"+kind != mimeType || picture.Bounds().Size() != want || got.SourceWidth != width ||
 				!isWhite(picture, 1, 1) || isWhite(picture, want.X-1, 1) {
 				t.Errorf("a %s of width %d gives a %s of %v", format, width, got.MIMEType, picture.Bounds())
@@ -115,9 +116,9 @@ func TestAPNGWithADamagedExtraIsRead(t *testing.T) {
 
 func TestAHeavyImageIsMadeLighter(t *testing.T) {
 	noise := image.NewNRGBA(image.Rect(0, 0, 900, 900))
-	must(rand.NewChaCha8([32]byte{}).Read(noise.Pix))
+	check.Must(rand.NewChaCha8([32]byte{}).Read(noise.Pix))
 	data := encoded("png", noise)
-	if got := must(files.FitImage(data)); len(data) <= limits.ImageBytes || len(got.Data) > limits.ImageBytes {
+	if got := check.Must(files.FitImage(data)); len(data) <= limits.ImageBytes || len(got.Data) > limits.ImageBytes {
 		t.Errorf("%d bytes became %d", len(data), len(got.Data))
 	}
 }
@@ -129,7 +130,7 @@ func sideways() []byte {
 }
 
 func TestAPhotographIsTurnedUpright(t *testing.T) {
-	picture := must(jpeg.Decode(bytes.NewReader(must(files.FitImage(sideways())).Data)))
+	picture := check.Must(jpeg.Decode(bytes.NewReader(check.Must(files.FitImage(sideways())).Data)))
 	if picture.Bounds().Size() != image.Pt(10, 40) || !isWhite(picture, 5, 5) || isWhite(picture, 5, 35) {
 		t.Errorf("the picture is %v, or upside down", picture.Bounds())
 	}
@@ -164,6 +165,6 @@ func BenchmarkReadPage(b *testing.B) {
 	path := fileWith(b, strings.Repeat("a line of some forty bytes, as in code.\n", 50))
 	b.ReportAllocs()
 	for b.Loop() {
-		must(files.ReadPage(b.Context(), path, files.Range{First: 1, Lines: limits.ReadLines, Bytes: limits.ReadBytes}))
+		check.Must(files.ReadPage(b.Context(), path, files.Range{First: 1, Lines: limits.ReadLines, Bytes: limits.ReadBytes}))
 	}
 }

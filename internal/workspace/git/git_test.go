@@ -6,28 +6,19 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/git"
 )
-
-func write(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestUserExcludes(t *testing.T) {
 	home, _ := filepath.EvalSymlinks(t.TempDir())
 	getenv := func(name string) string { return map[string]string{"HOME": home}[name] }
-	write(t, home+"/.config/git/ignore", "")
+	check.WriteFile(t, home+"/.config/git/ignore", "")
 	if got := git.UserExcludes(getenv); got != home+"/.config/git/ignore" {
 		t.Errorf("by default: %q", got)
 	}
-	write(t, home+"/mine", "")
-	write(t, home+"/.gitconfig", "[core]\r\n\texcludesfile = \"~/mine\"\r\n")
+	check.WriteFile(t, home+"/mine", "")
+	check.WriteFile(t, home+"/.gitconfig", "[core]\r\n\texcludesfile = \"~/mine\"\r\n")
 	if got := git.UserExcludes(getenv); got != home+"/mine" {
 		t.Errorf("as configured: %q", got)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
@@ -18,11 +19,11 @@ import (
 // layout is a home directory, inside a temp directory, with a project in it.
 func layout(t testing.TB) (home string, c policy.Config) {
 	home, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
-	must(t, os.MkdirAll(home+"/project/.git", 0o755))
-	must(t, os.MkdirAll(home+"/other/deep", 0o755))
+	check.NoError(t, err)
+	check.NoError(t, os.MkdirAll(home+"/project/.git", 0o755))
+	check.NoError(t, os.MkdirAll(home+"/other/deep", 0o755))
 	for link, target := range map[string]string{"out": "../other/deep", "dangling": "../other/new", "keys": home + "/.ssh", "loop": "loop"} {
-		must(t, os.Symlink(target, home+"/project/"+link))
+		check.NoError(t, os.Symlink(target, home+"/project/"+link))
 	}
 	return home, policy.Config{
 		Dir: home + "/project", Env: []string{"HOME=" + home}, Hidden: []string{"private"},
@@ -32,15 +33,8 @@ func layout(t testing.TB) (home string, c policy.Config) {
 
 func open(t testing.TB, c policy.Config) *policy.Policy {
 	p, err := policy.New(c)
-	must(t, err)
+	check.NoError(t, err)
 	return p
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func verdicts(t *testing.T, p *policy.Policy, want map[string]string) {
@@ -78,7 +72,7 @@ func TestGrantsMayBeSavedByAnyEditor(t *testing.T) {
 	_, c := layout(t)
 	c.GrantsFile = t.TempDir() + "/grants"
 	for _, saved := range []string{"\ufeffnet\r\n\r\n", "\xff\xfen\x00e\x00t\x00"} {
-		must(t, os.WriteFile(c.GrantsFile, []byte(saved), 0o600))
+		check.NoError(t, os.WriteFile(c.GrantsFile, []byte(saved), 0o600))
 		if !open(t, c).Granted(nil, policy.Net) {
 			t.Errorf("%q grants no network", saved)
 		}
@@ -95,7 +89,7 @@ func TestAHomeDirectoryIsNoProject(t *testing.T) {
 
 func TestWhatACommandCanWriteWidensNothing(t *testing.T) {
 	home, c := layout(t)
-	must(t, os.WriteFile(c.Dir+"/.git/config", []byte("[core]\nhooksPath = ~/.ssh/id\n"), 0o644))
+	check.NoError(t, os.WriteFile(c.Dir+"/.git/config", []byte("[core]\nhooksPath = ~/.ssh/id\n"), 0o644))
 	c.Env = append(c.Env, "GOCACHE="+c.Dir+"/out")
 	p := open(t, c)
 	verdicts(t, p, map[string]string{"~/.ssh/id": "deny deny", "out/x": "allow ask"})

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/search"
 )
 
@@ -23,7 +24,7 @@ func realTree(t testing.TB) search.Query {
 		}
 		root = filepath.Join(strings.TrimSpace(string(goroot)), "src", "encoding")
 	}
-	root = must(filepath.EvalSymlinks(root))
+	root = check.Must(filepath.EvalSymlinks(root))
 	return search.Query{Tree: search.Tree{Root: root, Project: root}, Base: root, Limit: 10 * limits.SearchResults}
 }
 
@@ -75,7 +76,7 @@ func TestSameMatchesAsRipgrep(t *testing.T) {
 				want = append(want, fields[0]+":"+fields[1])
 			}
 		}
-		for _, match := range must(search.Grep(t.Context(), q, search.Pattern{Text: pattern}, 0)).Found {
+		for _, match := range check.Must(search.Grep(t.Context(), q, search.Pattern{Text: pattern}, 0)).Found {
 			got = append(got, fmt.Sprintf("%s:%d", match.Path, match.Line))
 		}
 		sameSet(t, pattern, got, want)
@@ -85,7 +86,7 @@ func TestSameMatchesAsRipgrep(t *testing.T) {
 func TestSamePathsAsFd(t *testing.T) {
 	q := realTree(t)
 	for _, q.Glob = range append(globs(), "*") {
-		sameSet(t, q.Glob, must(search.Find(t.Context(), q)).Found, fd(t, q, q.Glob))
+		sameSet(t, q.Glob, check.Must(search.Find(t.Context(), q)).Found, fd(t, q, q.Glob))
 	}
 }
 
@@ -93,7 +94,7 @@ func BenchmarkGrep(b *testing.B) {
 	q := realTree(b)
 	for _, pattern := range patterns() {
 		compare(b, pattern, "rg", func(b *testing.B) { rg(b, q, pattern) }, func(b *testing.B) {
-			must(search.Grep(b.Context(), q, search.Pattern{Text: pattern}, 0))
+			check.Must(search.Grep(b.Context(), q, search.Pattern{Text: pattern}, 0))
 		})
 	}
 }
@@ -101,7 +102,7 @@ func BenchmarkGrep(b *testing.B) {
 func BenchmarkFind(b *testing.B) {
 	q := realTree(b)
 	for _, q.Glob = range globs() {
-		compare(b, q.Glob, "fd", func(b *testing.B) { fd(b, q, q.Glob) }, func(b *testing.B) { must(search.Find(b.Context(), q)) })
+		compare(b, q.Glob, "fd", func(b *testing.B) { fd(b, q, q.Glob) }, func(b *testing.B) { check.Must(search.Find(b.Context(), q)) })
 	}
 }
 

@@ -15,22 +15,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/search"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(err error) { must(0, err) }
-
 // tree makes files from pairs of a path and a content, and returns a query on them.
 func tree(t testing.TB, pairs ...string) search.Query {
-	root := must(filepath.EvalSymlinks(t.TempDir()))
+	root := check.Must(filepath.EvalSymlinks(t.TempDir()))
 	fill(root, pairs...)
 	return search.Query{Tree: search.Tree{Root: root, Project: root}, Base: root, Limit: 1000}
 }
@@ -38,19 +30,19 @@ func tree(t testing.TB, pairs ...string) search.Query {
 func fill(root string, pairs ...string) {
 	for pair := range slices.Chunk(pairs, 2) {
 		path := filepath.Join(root, pair[0])
-		check(os.MkdirAll(filepath.Dir(path), 0o755))
-		check(os.WriteFile(path, []byte(pair[1]), 0o644))
+		check.Must(0, os.MkdirAll(filepath.Dir(path), 0o755))
+		check.Must(0, os.WriteFile(path, []byte(pair[1]), 0o644))
 	}
 }
 
 func find(q search.Query, glob string) string {
 	q.Glob = glob
-	return strings.Join(must(search.Find(context.Background(), q)).Found, " ")
+	return strings.Join(check.Must(search.Find(context.Background(), q)).Found, " ")
 }
 
 func grep(q search.Query, pattern search.Pattern) []string {
 	var lines []string
-	for _, m := range must(search.Grep(context.Background(), q, pattern, 0)).Found {
+	for _, m := range check.Must(search.Grep(context.Background(), q, pattern, 0)).Found {
 		lines = append(lines, fmt.Sprintf("%s:%d:%s", m.Path, m.Line, m.Text))
 	}
 	return lines
@@ -119,7 +111,7 @@ func TestIgnoresWhatGitDoes(t *testing.T) {
 	git := func(args ...string) string {
 		cmd := exec.Command("git", args...)
 		cmd.Dir, cmd.Env = q.Root, []string{"HOME=" + q.Root, "GIT_CONFIG_NOSYSTEM=1"}
-		return string(must(cmd.Output()))
+		return string(check.Must(cmd.Output()))
 	}
 	git("init", "-q")
 	for _, dir := range []string{"", "a/", "b/", "a/a/", "a/b/", "a/b/a/"} {
@@ -135,7 +127,7 @@ func TestIgnoresWhatGitDoes(t *testing.T) {
 			fill(q.Root, name, strings.Join(rapid.SliceOfN(rule, 0, 4).Draw(t, name), "\n"))
 		}
 		want := strings.FieldsFunc(git("ls-files", "-oz", "--exclude-standard"), func(r rune) bool { return r == 0 })
-		got := slices.DeleteFunc(must(search.Find(context.Background(), q)).Found, func(path string) bool { return strings.HasSuffix(path, "/") })
+		got := slices.DeleteFunc(check.Must(search.Find(context.Background(), q)).Found, func(path string) bool { return strings.HasSuffix(path, "/") })
 		if !slices.Equal(got, want) {
 			t.Fatalf("found %q\ngit has %q", got, want)
 		}
@@ -253,7 +245,7 @@ func TestAPatternWithMoreStatesThanAreKept(t *testing.T) {
 
 func TestContextIsGivenOnce(t *testing.T) {
 	q := tree(t, "f", "1\n2\nx\n4\nx\n6\n7\n8\n9\nx")
-	got := fmt.Sprint(must(search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 2)).Found)
+	got := fmt.Sprint(check.Must(search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 2)).Found)
 	if want := "[{f 3 x [1 2] [4]} {f 5 x [] [6 7]} {f 10 x [8 9] []}]"; got != want {
 		t.Errorf("got %s", got)
 	}
@@ -276,7 +268,7 @@ func TestALimitGivesTheFirstInOrder(t *testing.T) {
 	}
 	all := grep(q, search.Pattern{Text: "x"})
 	for _, q.Limit = range []int{1, 7, 399, 400} {
-		results := must(search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 0))
+		results := check.Must(search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 0))
 		if got := grep(q, search.Pattern{Text: "x"}); !slices.Equal(got, all[:q.Limit]) || results.More != (q.Limit < 400) {
 			t.Errorf("limit %d gives %q, more %v", q.Limit, got, results.More)
 		}
@@ -286,12 +278,12 @@ func TestALimitGivesTheFirstInOrder(t *testing.T) {
 func TestWhatIsNotSearched(t *testing.T) {
 	outside := tree(t, "f", "x").Root
 	q := tree(t, "text", "x", "binary", "x\x00", "secret", "x", "vault/f", "x")
-	check(syscall.Mkfifo(q.Root+"/pipe", 0o600))
-	check(syscall.Mkfifo(q.Root+"/.gitignore", 0o600))
-	check(os.Symlink(outside, q.Root+"/dirlink"))
-	check(os.Symlink(outside+"/f", q.Root+"/filelink"))
+	check.NoError(t, syscall.Mkfifo(q.Root+"/pipe", 0o600))
+	check.NoError(t, syscall.Mkfifo(q.Root+"/.gitignore", 0o600))
+	check.NoError(t, os.Symlink(outside, q.Root+"/dirlink"))
+	check.NoError(t, os.Symlink(outside+"/f", q.Root+"/filelink"))
 	q.MayRead = func(path string) bool { return path != q.Base+"/secret" && path != q.Base+"/vault" }
-	results := must(search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 0))
+	results := check.Must(search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 0))
 	if len(results.Found) != 1 || results.Found[0].Path != "text" || results.Skipped != 2 {
 		t.Errorf("got %+v", results)
 	}
@@ -308,7 +300,7 @@ func TestCancellingEndsAWalkAndClosesItsDirectories(t *testing.T) {
 	for i := range 300 {
 		fill(q.Root, fmt.Sprintf("d%d/e/f", i), "")
 	}
-	before := len(must(os.ReadDir("/dev/fd")))
+	before := len(check.Must(os.ReadDir("/dev/fd")))
 	ctx, cancel := context.WithCancel(t.Context())
 	err := search.Walk(ctx, q.Tree, func() search.Visitor {
 		return func(entry search.Entry) bool {
@@ -318,7 +310,7 @@ func TestCancellingEndsAWalkAndClosesItsDirectories(t *testing.T) {
 			return true
 		}
 	})
-	if after := len(must(os.ReadDir("/dev/fd"))); !errors.Is(err, context.Canceled) || after > before {
+	if after := len(check.Must(os.ReadDir("/dev/fd"))); !errors.Is(err, context.Canceled) || after > before {
 		t.Errorf("got %v, with %d descriptors open where there were %d", err, after, before)
 	}
 }
