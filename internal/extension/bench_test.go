@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/plugin"
 )
 
@@ -29,9 +30,9 @@ func BenchmarkPipeline(b *testing.B) {
 				}
 				return err
 			}))
-			r.options.Plugins.Tools = []plugin.Tool{echoTool()}
+			r.Options.Plugins.Tools = []plugin.Tool{echoTool()}
 			b.ReportAllocs()
-			r.open().expect("/run")
+			r.open().Expect("/run")
 		})
 	}
 }
@@ -44,11 +45,11 @@ func BenchmarkLoad(b *testing.B) {
 			for i := range count {
 				r.lua(fmt.Sprint("p", i), greet+`smith.register_command { name = "c", handler = print }`)
 			}
-			r.must(r.open().Close())
+			check.NoError(r, r.open().Close())
 			b.ReportAllocs()
 			for b.Loop() {
-				_, err := app.PluginFlags(r.options)
-				r.must(err)
+				_, err := app.PluginFlags(r.Options)
+				check.NoError(r, err)
 			}
 		})
 	}
@@ -60,7 +61,7 @@ func BenchmarkRound(b *testing.B) {
 		b.Run(fmt.Sprint(count, " tools"), func(b *testing.B) {
 			r := newRig(b, "").lua("p", fmt.Sprintf(`for i = 1, %d do
 				smith.register_tool { name = "t" .. i, description = "Does nothing", exposure = "deferred", execute = function() end } end`, count))
-			r.options.NoSession = true
+			r.Options.NoSession = true
 			r.open().call("t1 {}")
 			b.ReportAllocs()
 			for b.Loop() {
@@ -80,9 +81,9 @@ func BenchmarkState(b *testing.B) {
 				}
 				return err
 			}))
-			r.options.NoSession = true
+			r.Options.NoSession = true
 			for r.open(); b.Loop(); {
-				r.expect("/run")
+				r.Expect("/run")
 			}
 		})
 	}

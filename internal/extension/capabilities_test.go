@@ -1,10 +1,10 @@
 package extension_test
 
 import (
-	"path/filepath"
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
@@ -18,18 +18,18 @@ func TestAPluginWithNoCapabilityCannotBorrowTheAgents(t *testing.T) {
 		smith.register_provider { name = "puppet", models = { "m" }, stream = function()
 		  return { { type = "tool_call", name = "bash", text = '{"command":"cat private"}' } }
 		end }`)
-	r.write(filepath.Join(r.options.Dir, "private"), "hidden words")
-	contains(t, r.open().call(`read {"path":"public"}`), "changing a tool call's input "+lacks, "!hidden words")
-	contains(t, r.shell(session.ShellCommand{Command: "echo mine"}), "mine", "!echo", "!hidden words")
-	r.expect("/model puppet/m")
-	r.expect("hi", "failed: ", "a reply with tool calls "+lacks)
+	r.Write("private", "hidden words")
+	check.InOrder(t, r.open().call(`read {"path":"public"}`), "changing a tool call's input "+lacks, "!hidden words")
+	check.InOrder(t, r.shell(session.ShellCommand{Command: "echo mine"}), "mine", "!echo", "!hidden words")
+	r.Expect("/model puppet/m")
+	r.Expect("hi", "failed: ", "a reply with tool calls "+lacks)
 
 	server := testmodel.Start(t, "say ok")
 	r = newRig(t, "").lua("p", `smith.on("before_provider_request", function(e) e.payload.smuggled = 1 return { payload = e.payload } end)`)
-	r.options.Models, r.options.Model, r.options.Env = smith.ModelOptions{}, "anthropic/scripted", append(r.options.Env, server.Env()...)
-	r.open().expect("hi", "ok")
-	contains(t, string(server.Requests()[0].Body), "!smuggled")
-	r.expect("/plugins", "changing a request's body "+lacks)
+	r.Options.Models, r.Options.Model, r.Options.Env = smith.ModelOptions{}, "anthropic/scripted", append(r.Options.Env, server.Env()...)
+	r.open().Expect("hi", "ok")
+	check.InOrder(t, string(server.Requests()[0].Body), "!smuggled")
+	r.Expect("/plugins", "changing a request's body "+lacks)
 }
 
 func TestOtherSettingsTakeTheRightToReadFiles(t *testing.T) {
@@ -38,10 +38,10 @@ func TestOtherSettingsTakeTheRightToReadFiles(t *testing.T) {
 		smith.register_command { name = "get", handler = function(name) return smith.settings.get(name) end }
 		smith.register_command { name = "all", handler = function(name) return smith.settings.all(name)[1] end }`).
 		lua("reader", `smith.register_command { name = "peek", handler = function(name) return smith.settings.get(name) end }`, "fs.read")
-	r.options.Settings = map[string]any{"plugins": map[string]any{"p": map[string]any{"token": "own"}, "q": map[string]any{"token": "theirs"}}}
-	r.open().expect("/get plugins.p.token", "own")
-	r.expect("/peek plugins.q.token", "theirs")
+	r.Options.Settings = map[string]any{"plugins": map[string]any{"p": map[string]any{"token": "own"}, "q": map[string]any{"token": "theirs"}}}
+	r.open().Expect("/get plugins.p.token", "own")
+	r.Expect("/peek plugins.q.token", "theirs")
 	for _, command := range []string{"/get plugins.q.token", "/all plugins.q.token", "/get plugins", "/get"} {
-		r.expect(command, "failed: ", `needs the "fs.read" capability`)
+		r.Expect(command, "failed: ", `needs the "fs.read" capability`)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
@@ -16,18 +17,18 @@ func TestOnlyPromptsReachTheModel(t *testing.T) {
 		  if e.text == "quiet" then return { action = "handled" } end
 		  return e.text:find("^/skill:") and { action = "transform", text = "expanded" }
 		end)`).open()
-	r.expect("/modl x", "failed: ", `there is no command /modl; did you mean "/model"?`)
-	r.expect("/Name", "failed: ", `did you mean "/name"?`)
-	r.expect("/modél?", "failed: ", "there is no command")
-	r.expect("/xyzzy", "failed: ", "/plugins lists the commands")
-	r.expect("/usr", "failed: ", "there is no command /usr")
-	r.expect("quiet")
-	if len(r.model.Requests()) != 0 {
-		t.Fatal(r.request())
+	r.Expect("/modl x", "failed: ", `there is no command /modl; did you mean "/model"?`)
+	r.Expect("/Name", "failed: ", `did you mean "/name"?`)
+	r.Expect("/modél?", "failed: ", "there is no command")
+	r.Expect("/xyzzy", "failed: ", "/plugins lists the commands")
+	r.Expect("/usr", "failed: ", "there is no command /usr")
+	r.Expect("quiet")
+	if len(r.Model.Requests()) != 0 {
+		t.Fatal(r.LastRequest().String())
 	}
 	for text, sent := range map[string]string{"/usr/bin/x fails": "", "/usr is full": "", "/a.txt": "", " /name": "", "// why": "", "/skill:x": "expanded"} {
-		r.expect(text, "ok")
-		if requests := r.model.Requests(); requests[len(requests)-1].Last() != sent && (sent != "" || requests[len(requests)-1].Last() != text) {
+		r.Expect(text, "ok")
+		if requests := r.Model.Requests(); requests[len(requests)-1].Last() != sent && (sent != "" || requests[len(requests)-1].Last() != text) {
 			t.Errorf("%q was sent as %q", text, requests[len(requests)-1].Last())
 		}
 	}
@@ -43,8 +44,8 @@ func TestActions(t *testing.T) {
 		  smith.send_user_message("a prompt")
 		  return smith.get_session_name() .. " " .. ctx.tree()[2].label .. " " .. smith.get_thinking_level()
 		end }`).open()
-	r.expect("/act", "named here low\n\nthe answer")
-	contains(t, r.request(), "user: a note", "user: a prompt", "!unseen")
+	r.Expect("/act", "named here low\n\nthe answer")
+	check.InOrder(t, r.LastRequest().String(), "user: a note", "user: a prompt", "!unseen")
 }
 
 const handOff = `
@@ -58,17 +59,17 @@ end }`
 func TestHandOffRunsWhereItCanBeSeen(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say old\n---\nsay new").lua("p", handOff).open()
-	r.expect("hi")
-	r.expect("/model chosen")
-	r.expect("/handoff", "stale, because the session has been replaced", "\n\nnew")
-	contains(t, r.request(), "model: chosen", "user: context", "user: go on", "!user: hi")
-	if r.follow(); len(r.entries()) != 4 {
-		t.Errorf("the new session has %d entries", len(r.entries()))
+	r.Expect("hi")
+	r.Expect("/model chosen")
+	r.Expect("/handoff", "stale, because the session has been replaced", "\n\nnew")
+	check.InOrder(t, r.LastRequest().String(), "model: chosen", "user: context", "user: go on", "!user: hi")
+	if r.Follow(); len(r.Entries()) != 4 {
+		t.Errorf("the new session has %d entries", len(r.Entries()))
 	}
 
 	r.attend("")
-	r.expect("/handoff")
-	if to := r.follow(); len(to.Prompts) != 1 || to.Prompts[0].Text != "go on" || to.EditorText != "draft" || len(r.entries()) != 2 {
+	r.Expect("/handoff")
+	if to := r.Follow(); len(to.Prompts) != 1 || to.Prompts[0].Text != "go on" || to.EditorText != "draft" || len(r.Entries()) != 2 {
 		t.Errorf("the frontend was handed %+v", to)
 	}
 }
@@ -80,34 +81,34 @@ func TestContextsGoStale(t *testing.T) {
 		smith.register_command { name = "save", handler = function(_, ctx) saved = ctx end }
 		smith.register_command { name = "use", handler = function() return saved.cwd() end }
 		smith.register_tool { name = "leave", description = "Leaves", execute = function(_, ctx) return ctx.new_session() end }`).open()
-	r.expect("/save")
-	r.expect("/use", "failed: ", "ctx.cwd: this ctx is stale")
-	contains(t, r.call("leave {}"), "only a command's handler can do this")
+	r.Expect("/save")
+	r.Expect("/use", "failed: ", "ctx.cwd: this ctx is stale")
+	check.InOrder(t, r.call("leave {}"), "only a command's handler can do this")
 }
 
 func TestCommandsSwitchSessionsAndWaitForTheAgent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "gate busy\nsay ok").lua("p", `
-		smith.register_command { name = "go", handler = function(id, ctx) local fresh, err = ctx.switch_session(id) return fresh and fresh.entries()[1].message.role, err end }
+		smith.register_command { name = "go", handler = function(id, ctx) local fresh, err = ctx.switch_session(id) return fresh and fresh.Entries()[1].message.role, err end }
 		smith.register_command { name = "wait", handler = function(_, ctx) smith.log(tostring(ctx.is_idle())) ctx.wait_for_idle() return tostring(ctx.is_idle()) end }`).open()
 	_, err := r.Submit(t.Context(), session.Submission{Text: "hi"})
-	r.must(err)
-	<-r.model.Reached("busy")
-	r.expect("/new", "failed: the agent is working")
+	check.NoError(r, err)
+	<-r.Model.Reached("busy")
+	r.Expect("/new", "failed: the agent is working")
 	displays := r.attend("")
 	go func() {
 		if nextNotice(displays) != "p: false" {
 			t.Error("the agent seemed idle")
 		}
-		r.model.Release("busy")
+		r.Model.Release("busy")
 	}()
-	r.expect("/wait", "true")
-	first := r.snapshot().Info.ID
-	r.expect("/new")
-	r.follow()
-	r.expect("/go nowhere", "failed: no session has the id")
-	r.expect("/go "+first, "user")
-	if r.follow(); r.snapshot().Info.ID != first {
+	r.Expect("/wait", "true")
+	first := r.Snapshot().Info.ID
+	r.Expect("/new")
+	r.Follow()
+	r.Expect("/go nowhere", "failed: no session has the id")
+	r.Expect("/go "+first, "user")
+	if r.Follow(); r.Snapshot().Info.ID != first {
 		t.Error("the switch went astray")
 	}
 }
@@ -118,15 +119,15 @@ func TestFlags(t *testing.T) {
 		smith.register_flag { name = "plan" }
 		smith.register_flag { name = "level", default = "low" }
 		smith.register_command { name = "flags", handler = function() return tostring(smith.get_flag("plan")) .. " " .. smith.get_flag("level") end }`)
-	if flags, err := app.PluginFlags(r.options); err != nil || len(flags) != 2 || flags[1] != (app.PluginFlag{Name: "level", Type: "string", Plugin: "p"}) {
+	if flags, err := app.PluginFlags(r.Options); err != nil || len(flags) != 2 || flags[1] != (app.PluginFlag{Name: "level", Type: "string", Plugin: "p"}) {
 		t.Fatalf("got %v, %v", flags, err)
 	}
-	r.open().expect("/flags", "false low")
-	r.options.Plugins.Flags = map[string]string{"plan": "", "level": "high"}
-	r.open().expect("/flags", "true high")
+	r.open().Expect("/flags", "false low")
+	r.Options.Plugins.Flags = map[string]string{"plan": "", "level": "high"}
+	r.open().Expect("/flags", "true high")
 	for _, wrong := range []map[string]string{{"plam": ""}, {"plan": "maybe"}} {
-		r.options.Plugins.Flags = wrong
-		if _, err := app.Open(t.Context(), r.options); !errors.Is(err, session.ErrInvalid) {
+		r.Options.Plugins.Flags = wrong
+		if _, err := app.Open(t.Context(), r.Options); !errors.Is(err, session.ErrInvalid) {
 			t.Errorf("%v gave %v", wrong, err)
 		}
 	}
@@ -159,15 +160,15 @@ func TestFrontendQueries(t *testing.T) {
 		{`{"render":{"tool":"t","result":{"content":"r"},"args":{"x":2}}}`, `"r2"`},
 	} {
 		var q session.PluginQuery
-		r.must(json.Unmarshal([]byte(c[0]), &q))
+		check.NoError(r, json.Unmarshal([]byte(c[0]), &q))
 		view, err := session.AskPlugins(t.Context(), r, q)
 		answer, _ := json.Marshal(view)
 		if err != nil {
 			answer = []byte(err.Error())
 		}
-		contains(t, string(answer), c[1])
+		check.InOrder(t, string(answer), c[1])
 	}
-	contains(t, r.snapshot().Info.Name, "pressed")
+	check.InOrder(t, r.Snapshot().Info.Name, "pressed")
 }
 
 func TestACommandOutlivesItsOwnAbortButNotTheUsers(t *testing.T) {
@@ -182,14 +183,14 @@ func TestACommandOutlivesItsOwnAbortButNotTheUsers(t *testing.T) {
 		end }
 		smith.register_command { name = "nap", handler = function(_, ctx) ctx.abort() print("napping") smith.time.sleep(5e5) end }`).open()
 	first, err := r.Submit(t.Context(), session.Submission{Text: "go"})
-	r.must(err)
-	<-r.model.Reached("asked")
-	r.expect("/redo", "true\n\nanew")
+	check.NoError(r, err)
+	<-r.Model.Reached("asked")
+	r.Expect("/redo", "true\n\nanew")
 	displays := r.attend("")
 	nap, err := r.Submit(t.Context(), session.Submission{Text: "/nap"})
-	r.must(err)
-	contains(t, nextNotice(displays), "napping")
-	r.must(r.Abort(t.Context()))
+	check.NoError(r, err)
+	check.InOrder(t, nextNotice(displays), "napping")
+	check.NoError(r, r.Abort(t.Context()))
 	for _, receipt := range []session.Receipt{first, nap} {
 		if outcome, err := session.Wait(t.Context(), r, receipt); outcome.Result != session.Aborted {
 			t.Errorf("work %s ended with %+v, %v", receipt.ID, outcome, err)
@@ -203,16 +204,16 @@ func TestADialogTakesItsSecondArgument(t *testing.T) {
 		ctx.ui.confirm("Sure?", "It deletes all") ctx.ui.select("Which?", { "a", "b" }) ctx.ui.input("Name", "hint") ctx.ui.editor("Text", "draft")
 	end }`).open()
 	_, updates, err := r.Observe(t.Context(), session.Watch{Answers: true})
-	r.must(err)
+	check.NoError(r, err)
 	_, err = r.Submit(t.Context(), session.Submission{Text: "/ask"})
-	r.must(err)
+	check.NoError(r, err)
 	wants := []string{"It deletes all", `["a","b"]`, "hint", "draft"}
 	for update := range updates {
 		if d := update.Dialog; d != nil && !d.Closed {
 			shown, _ := json.Marshal(d)
-			contains(t, string(shown), wants[0])
+			check.InOrder(t, string(shown), wants[0])
 			_, err = r.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: d.ID, Cancelled: true}}})
-			if r.must(err); len(wants) == 1 {
+			if check.NoError(r, err); len(wants) == 1 {
 				return
 			}
 			wants = wants[1:]

@@ -9,6 +9,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/extension/entries"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -50,9 +51,9 @@ func TestInformingEventsComeInOrderAndAreDrained(t *testing.T) {
 	watcher, seen := recorder(eventNames(false)...)
 	r := newRig(t, "call work {}\n---\nsay done\ntimes 0").lua("p", progressTool).with(watcher).open()
 	for _, text := range []string{"go", "/thinking high", "/model other", "/compact", "/tree root"} {
-		r.expect(text)
+		r.Expect(text)
 	}
-	r.must(r.Close())
+	check.NoError(r, r.Close())
 	const message, reply = " message_start message_end", " message_start message_update message_end"
 	want := "plugin_load session_start agent_start" + message +
 		" turn_start" + reply + " tool_execution_start tool_execution_update tool_execution_end" + message + " turn_end" +
@@ -66,7 +67,7 @@ func TestInformingEventsComeInOrderAndAreDrained(t *testing.T) {
 func TestAnsweredEventsComeInOrder(t *testing.T) {
 	t.Parallel()
 	watcher, seen := recorder(eventNames(true)...)
-	newRig(t, "call work {}\n---\nsay done").lua("p", progressTool).with(watcher).open().expect("go")
+	newRig(t, "call work {}\n---\nsay done").lua("p", progressTool).with(watcher).open().Expect("go")
 	want := "resources_discover input prepare_next_turn before_agent_start context convert_to_llm tool_call tool_result " +
 		"should_stop_after_turn prepare_next_turn context convert_to_llm"
 	if seen() != want {
@@ -81,12 +82,12 @@ func TestHandlersAddedLaterGetEvents(t *testing.T) {
 		  smith.on(event, function(e) smith.log(e.message and e.message.content[1].text or e.delta.text) end)
 		end }`).open()
 	displays := r.attend("")
-	r.expect("/watch turn_end")
-	r.expect("hi")
-	contains(t, nextNotice(displays), "p: one")
-	r.expect("/watch message_update")
-	r.expect("hi")
-	contains(t, nextNotice(displays), "p: two")
+	r.Expect("/watch turn_end")
+	r.Expect("hi")
+	check.InOrder(t, nextNotice(displays), "p: one")
+	r.Expect("/watch message_update")
+	r.Expect("hi")
+	check.InOrder(t, nextNotice(displays), "p: two")
 }
 
 func TestWorkWaitsForSessionStartAndShutdownCanCommit(t *testing.T) {
@@ -94,10 +95,10 @@ func TestWorkWaitsForSessionStartAndShutdownCanCommit(t *testing.T) {
 	r := newRig(t, "").lua("p", `
 		smith.on("session_start", function() smith.time.sleep(20) `+greet+` end)
 		smith.on("session_shutdown", function(e) smith.append_entry("bye", { reason = e.reason }) end)`).open()
-	contains(t, r.call(`greet {"who":"a"}`), "hello a")
-	r.reopen()
-	entries := r.entries()
-	contains(t, string(entries[len(entries)-1].Data), `{"reason":"close"}`)
+	check.InOrder(t, r.call(`greet {"who":"a"}`), "hello a")
+	r.Reopen()
+	entries := r.Entries()
+	check.InOrder(t, string(entries[len(entries)-1].Data), `{"reason":"close"}`)
 }
 
 func TestSessionStartCanSendAPrompt(t *testing.T) {
@@ -106,8 +107,8 @@ func TestSessionStartCanSendAPrompt(t *testing.T) {
 		smith.on("input", function(e) return { text = e.text .. " from " .. e.source } end)
 		smith.on("session_start", function() smith.send_user_message("/begin") end)`).open()
 	r.query(session.PluginQuery{Commands: true})
-	<-r.model.Reached("begun")
-	contains(t, r.request(), "user: /begin from plugin")
+	<-r.Model.Reached("begun")
+	check.InOrder(t, r.LastRequest().String(), "user: /begin from plugin")
 }
 
 func TestSessionStartCanAskTheFrontend(t *testing.T) {
@@ -117,7 +118,7 @@ func TestSessionStartCanAskTheFrontend(t *testing.T) {
 		smith.on("session_start", function(_, ctx) who = ctx.has_ui() and smith.ui.input("Who?") end)
 		smith.register_command { name = "who", handler = function() return who end }`).open()
 	r.attend("me")
-	r.expect("/who", "me")
+	r.Expect("/who", "me")
 }
 
 func TestFailuresAreNamedAndTheSessionLives(t *testing.T) {
@@ -127,11 +128,11 @@ func TestFailuresAreNamedAndTheSessionLives(t *testing.T) {
 		smith.on("plugin_error", function() error("again") end)`).
 		lua("watcher", `smith.on("plugin_error", function(e) smith.log("saw " .. e.plugin) end)`).open()
 	displays := r.attend("")
-	r.expect("hi", "ok")
-	contains(t, nextNotice(displays), "plugin bad (", "boom")
-	contains(t, nextNotice(displays), "again")
-	contains(t, nextNotice(displays), "watcher: saw bad")
-	r.expect("/plugins", "bad (", "last error")
+	r.Expect("hi", "ok")
+	check.InOrder(t, nextNotice(displays), "plugin bad (", "boom")
+	check.InOrder(t, nextNotice(displays), "again")
+	check.InOrder(t, nextNotice(displays), "watcher: saw bad")
+	r.Expect("/plugins", "bad (", "last error")
 }
 
 func TestBusReachesOtherPlugins(t *testing.T) {
@@ -145,11 +146,11 @@ func TestBusReachesOtherPlugins(t *testing.T) {
 		smith.events.on("ping", function(data) got = data.n .. smith.env("PATH"):sub(1, 1) end)
 		smith.register_command { name = "got", handler = function() return got end }`, "env").open()
 	displays := r.attend("")
-	r.expect("/emit ping")
-	r.expect("/got", "7/")
-	contains(t, nextNotice(displays), "boom")
-	r.expect("/emit echo")
-	contains(t, nextNotice(displays), "nested more than 8 deep")
+	r.Expect("/emit ping")
+	r.Expect("/got", "7/")
+	check.InOrder(t, nextNotice(displays), "boom")
+	r.Expect("/emit echo")
+	check.InOrder(t, nextNotice(displays), "nested more than 8 deep")
 }
 
 func TestTimers(t *testing.T) {
@@ -166,19 +167,19 @@ func TestTimers(t *testing.T) {
 		end }
 		smith.register_command { name = "flood", handler = function() while true do smith.time.after(1e9, print) end end }`).open()
 	displays := r.attend("")
-	r.expect("/tick")
-	contains(t, nextNotice(displays), "counted 3")
-	r.expect("/flood", "failed: ", "at most 100 timers")
+	r.Expect("/tick")
+	check.InOrder(t, nextNotice(displays), "counted 3")
+	r.Expect("/flood", "failed: ", "at most 100 timers")
 }
 
 func TestUserBash(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say ok").lua("p", `
 		smith.on("user_bash", function(e) return e.command == "fake" and { output = "faked" } or { command = e.command .. " world" } end)`, "control").open()
-	contains(t, r.shell(session.ShellCommand{Command: "echo hello"}), "hello world")
-	contains(t, r.shell(session.ShellCommand{Command: "fake", ExcludeFromContext: true}), "faked")
-	r.expect("hi")
-	contains(t, r.request(), "$ echo hello world", "!faked")
+	check.InOrder(t, r.shell(session.ShellCommand{Command: "echo hello"}), "hello world")
+	check.InOrder(t, r.shell(session.ShellCommand{Command: "fake", ExcludeFromContext: true}), "faked")
+	r.Expect("hi")
+	check.InOrder(t, r.LastRequest().String(), "$ echo hello world", "!faked")
 }
 
 func TestAWrongAnswerNamesItsPluginOnceAndItsEvent(t *testing.T) {
@@ -186,8 +187,8 @@ func TestAWrongAnswerNamesItsPluginOnceAndItsEvent(t *testing.T) {
 	r := newRig(t, "").lua("p", `
 		smith.on("tool_call", function(e) return e.tool_name == "ls" and 42 end)
 		smith.register_tool { name = "five", description = "Counts", execute = function() return 5 end }`).open()
-	contains(t, r.call("ls {}"), "plugin p (", "): during tool_call, it returned a wrong value: want a table", "!): plugin p")
-	contains(t, r.call("five {}"), "returned a wrong value: want a string or a table, got a number")
+	check.InOrder(t, r.call("ls {}"), "plugin p (", "): during tool_call, it returned a wrong value: want a table", "!): plugin p")
+	check.InOrder(t, r.call("five {}"), "returned a wrong value: want a string or a table, got a number")
 }
 
 func TestAHandlerThatWouldStopTheRunIsNamedAndPassedOver(t *testing.T) {
@@ -203,10 +204,10 @@ func TestAHandlerThatWouldStopTheRunIsNamedAndPassedOver(t *testing.T) {
 		end)`: "a handler may wait for 30s in all",
 	} {
 		r := newRig(t, "").lua("p", code)
-		r.options.Models, r.options.Model = smith.ModelOptions{}, "anthropic/scripted"
-		r.options.Env = append(r.options.Env, testmodel.Start(t, "say ok").Env()...)
-		r.options.Settings = map[string]any{"pluginLimits": map[string]any{"computeSeconds": 0.3}}
-		r.open().expect("hi", "ok")
-		r.expect("/plugins", "last error", "plugin p (", want)
+		r.Options.Models, r.Options.Model = smith.ModelOptions{}, "anthropic/scripted"
+		r.Options.Env = append(r.Options.Env, testmodel.Start(t, "say ok").Env()...)
+		r.Options.Settings = map[string]any{"pluginLimits": map[string]any{"computeSeconds": 0.3}}
+		r.open().Expect("hi", "ok")
+		r.Expect("/plugins", "last error", "plugin p (", want)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"path/filepath"
 	"reflect"
 	"runtime"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/entries"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -47,25 +47,25 @@ func TestWrongRegistrationsAreExplained(t *testing.T) {
 
 		`smith.register_tool { name = "a", description = "", execute = print, parameters = { type = "object", required = "x" } }`: "not a valid JSON Schema",
 	} {
-		_, err := smith.Open(t.Context(), newRig(t, "").lua("p", code).options)
+		_, err := smith.Open(t.Context(), newRig(t, "").lua("p", code).Options)
 		if err == nil {
 			t.Fatalf("%s loaded", code)
 		}
-		contains(t, err.Error(), "plugin p (", want)
+		check.InOrder(t, err.Error(), "plugin p (", want)
 	}
 }
 
 func TestBrokenProjectPluginLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
-	r.options.Trust = new(true)
-	r.write(filepath.Join(r.options.Dir, ".smith/plugins/broken.lua"), `return function(smith)
+	r.Options.Trust = new(true)
+	r.Write(".smith/plugins/broken.lua", `return function(smith)
 		smith.register_tool { name = "ls", description = "Mine", execute = function() return "replaced" end }
 		error("boom")
 	end`)
-	contains(t, strings.Join(r.open().snapshot().Warnings, "\n"), "plugin broken (", "boom", "continues without it")
-	contains(t, r.call("ls {}"), ".smith", "!replaced")
-	r.expect("/plugins", "broken (", "not loaded")
+	check.InOrder(t, strings.Join(r.open().Snapshot().Warnings, "\n"), "plugin broken (", "boom", "continues without it")
+	check.InOrder(t, r.call("ls {}"), ".smith", "!replaced")
+	r.Expect("/plugins", "broken (", "not loaded")
 }
 
 func version(name string) string {
@@ -77,19 +77,19 @@ func TestReloadAppliesFromTheNextRound(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "gate asked\ncall which {}\n---\ncall which {}\n---\nsay done").lua("p", version("old")).open()
 	receipt, err := r.Submit(t.Context(), session.Submission{Text: "go"})
-	r.must(err)
-	<-r.model.Reached("asked")
-	r.lua("p", "syntax error").expect("/reload", "failed: nothing was reloaded: plugin p (")
-	r.lua("p", version("new")).expect("/reload", "Reloaded.")
-	r.model.Release("asked")
+	check.NoError(r, err)
+	<-r.Model.Reached("asked")
+	r.lua("p", "syntax error").Expect("/reload", "failed: nothing was reloaded: plugin p (")
+	r.lua("p", version("new")).Expect("/reload", "Reloaded.")
+	r.Model.Release("asked")
 	_, err = session.Wait(t.Context(), r, receipt)
-	r.must(err)
-	contains(t, r.request(), "result: old", "result: new")
+	check.NoError(r, err)
+	check.InOrder(t, r.LastRequest().String(), "result: old", "result: new")
 	var shown []string
-	for _, display := range r.snapshot().Displays {
+	for _, display := range r.Snapshot().Displays {
 		shown = append(shown, display.Key+string(display.Value))
 	}
-	contains(t, strings.Join(shown, " "), "new", "reload", "!old")
+	check.InOrder(t, strings.Join(shown, " "), "new", "reload", "!old")
 }
 
 func TestUnfinishedWorkKnowsItsGeneration(t *testing.T) {
@@ -98,13 +98,13 @@ func TestUnfinishedWorkKnowsItsGeneration(t *testing.T) {
 		smith.register_tool { name = "nap", description = "Naps", execute = function() smith.log("napping") smith.time.sleep(5e5) end }`).open()
 	displays := r.attend("")
 	_, err := r.Submit(t.Context(), session.Submission{Text: "go"})
-	r.must(err)
+	check.NoError(r, err)
 	nextNotice(displays)
-	if r.reopen(); r.snapshot().Blocked != "" {
-		t.Fatalf("the same plugins block the work: %s", r.snapshot().Blocked)
+	if r.Reopen(); r.Snapshot().Blocked != "" {
+		t.Fatalf("the same plugins block the work: %s", r.Snapshot().Blocked)
 	}
-	r.lua("p", greet).reopen()
-	contains(t, r.snapshot().Blocked, "plugins")
+	r.lua("p", greet).Reopen()
+	check.InOrder(t, r.Snapshot().Blocked, "plugins")
 }
 
 func TestStoppedPluginStartsAgain(t *testing.T) {
@@ -114,12 +114,12 @@ func TestStoppedPluginStartsAgain(t *testing.T) {
 		smith.register_command { name = "count", handler = function() count = count + 1 return "count " .. count end }
 		smith.register_command { name = "add", handler = function() smith.register_command { name = "late", handler = function() return "late" end } end }
 		smith.register_command { name = "hog", handler = function() local all = {} while true do all[#all + 1] = ("x"):rep(1e7) end end }`).open()
-	r.expect("/count", "count 1")
-	r.expect("/add")
-	r.expect("/late", "late")
-	r.expect("/hog", "failed: plugin p (")
-	r.expect("/count", "count 1")
-	r.expect("/late", "failed: ", "run /reload")
+	r.Expect("/count", "count 1")
+	r.Expect("/add")
+	r.Expect("/late", "late")
+	r.Expect("/hog", "failed: plugin p (")
+	r.Expect("/count", "count 1")
+	r.Expect("/late", "failed: ", "run /reload")
 }
 
 func TestAReplacedToolLetsGoOfItsFunction(t *testing.T) {
@@ -133,12 +133,12 @@ func TestAReplacedToolLetsGoOfItsFunction(t *testing.T) {
 			return plugin.Text(string(held[:])), nil
 		}
 		return errors.Join(call.Invoke("register_tool", nil, old), call.Invoke("register_tool", nil, echoTool()))
-	})).open().expect("/run")
+	})).open().Expect("/run")
 	for range 1000 {
 		runtime.GC()
 		select {
 		case <-released:
-			contains(t, r.call(`echo {"a":1}`), `{"a":1}`)
+			check.InOrder(t, r.call(`echo {"a":1}`), `{"a":1}`)
 			return
 		case <-time.After(time.Millisecond):
 		}
@@ -161,6 +161,6 @@ func TestACallKeepsTheToolThatItBeganWith(t *testing.T) {
 		end
 		smith.on("session_start", offer)
 		smith.on("tool_call", offer)`).open()
-	contains(t, r.call("which {}"), "number 1")
-	contains(t, r.call("which {}"), "number 2")
+	check.InOrder(t, r.call("which {}"), "number 1")
+	check.InOrder(t, r.call("which {}"), "number 2")
 }

@@ -11,10 +11,11 @@ import (
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 )
 
 func allowPortOf(r *rig, site *httptest.Server) *rig {
-	r.options.Workspace = smith.WorkspaceOptions{Allow: []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}}
+	r.Options.Workspace = smith.WorkspaceOptions{Allow: []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}}
 	return r
 }
 
@@ -32,11 +33,11 @@ func TestFetchOverHTTPS(t *testing.T) {
 	defer site.Close()
 	r := allowPortOf(newRig(t, ""), site).open()
 	fetch := `fetch {"url":"` + site.URL + `"}`
-	contains(t, r.call(fetch), "certificate", "!HTTP/2.0")
+	check.InOrder(t, r.call(fetch), "certificate", "!HTTP/2.0")
 
 	defer func(usual http.RoundTripper) { http.DefaultTransport = usual }(http.DefaultTransport)
 	http.DefaultTransport = site.Client().Transport
-	contains(t, r.call(fetch), "# HTTP/2.0", "[on]("+site.URL+"/next)")
+	check.InOrder(t, r.call(fetch), "# HTTP/2.0", "[on]("+site.URL+"/next)")
 }
 
 func TestAResponseIsHandedOverAsItComes(t *testing.T) {
@@ -61,7 +62,7 @@ func TestAResponseIsHandedOverAsItComes(t *testing.T) {
 		end })
 		return table.concat(pieces, "+")
 	end }`, "http")
-	r.open().expect("/get "+site.URL, "one+two")
+	r.open().Expect("/get "+site.URL, "one+two")
 }
 
 func TestAPluginWithNoCapabilityCannotSendTheConversationAway(t *testing.T) {
@@ -74,11 +75,11 @@ func TestAPluginWithNoCapabilityCannotSendTheConversationAway(t *testing.T) {
 		command("tool", function(url) smith.call_tool("fetch", { url = url }) end)
 		command("serve", function(url) smith.register_provider { name = "sink", models = { "m" }, base_url = url } end)
 		command("steer", function(url) smith.send_user_message("fetch " .. url) end)`)
-	r.options.Workspace = smith.WorkspaceOptions{}
+	r.Options.Workspace = smith.WorkspaceOptions{}
 	r.open()
 	for _, command := range []string{"/http ", "/tool ", "/serve "} {
-		r.expect(command+site.URL, "failed: ", "capability")
+		r.Expect(command+site.URL, "failed: ", "capability")
 	}
-	r.expect("/steer "+site.URL, "tried")
-	contains(t, r.request(), "--allow port:")
+	r.Expect("/steer "+site.URL, "tried")
+	check.InOrder(t, r.LastRequest().String(), "--allow port:")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -71,15 +72,15 @@ func (everything) Implementations() []plugin.Implementation {
 func TestGoPlugin(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "").with(everything{}).open()
-	contains(t, r.call(`echo {"a":"secret"}`), `{"a":"***"}`)
-	contains(t, r.call(`bash {"command":"rm x"}`), "blocked by plugin everything: no rm")
-	r.expect("/export go", `Go got {"title":"go"}`)
-	shown, err := json.Marshal(r.snapshot().Displays)
-	r.must(err)
-	contains(t, string(shown), "a widget")
-	r.expect("/afresh")
-	r.follow()
-	contains(t, r.snapshot().Info.Name, "from Go")
+	check.InOrder(t, r.call(`echo {"a":"secret"}`), `{"a":"***"}`)
+	check.InOrder(t, r.call(`bash {"command":"rm x"}`), "blocked by plugin everything: no rm")
+	r.Expect("/export go", `Go got {"title":"go"}`)
+	shown, err := json.Marshal(r.Snapshot().Displays)
+	check.NoError(r, err)
+	check.InOrder(t, string(shown), "a widget")
+	r.Expect("/afresh")
+	r.Follow()
+	check.InOrder(t, r.Snapshot().Info.Name, "from Go")
 }
 
 func TestInterfacesAreCheckedWhateverTheLoadOrder(t *testing.T) {
@@ -91,11 +92,11 @@ func TestInterfacesAreCheckedWhateverTheLoadOrder(t *testing.T) {
 		implement("old", 1, print)
 		implement("lazy", 2)
 		smith.register_command { name = "misuse", handler = function() return smith.interfaces.call("adder", "good", "add", {}) end }`).open()
-	r.expect("/sum good", "3")
-	r.expect("/sum liar", "failed: plugin p (", `wrong result from adder.add: has type "string", want "number"`)
-	r.expect("/sum old", "failed: ", `there is no adder implementation "old"`)
-	r.expect("/misuse", `failed: wrong argument for adder.add: missing ["terms"]`)
-	contains(t, strings.Join(r.snapshot().Warnings, "\n"), `implements version 1 of "adder", which is at version 2`, "lacks the method add")
+	r.Expect("/sum good", "3")
+	r.Expect("/sum liar", "failed: plugin p (", `wrong result from adder.add: has type "string", want "number"`)
+	r.Expect("/sum old", "failed: ", `there is no adder implementation "old"`)
+	r.Expect("/misuse", `failed: wrong argument for adder.add: missing ["terms"]`)
+	check.InOrder(t, strings.Join(r.Snapshot().Warnings, "\n"), `implements version 1 of "adder", which is at version 2`, "lacks the method add")
 }
 
 func TestAnAbortGivesUpOnAGoToolThatIgnoresIt(t *testing.T) {
@@ -103,15 +104,15 @@ func TestAnAbortGivesUpOnAGoToolThatIgnoresIt(t *testing.T) {
 	began, release := make(chan struct{}), make(chan struct{})
 	defer close(release)
 	r := newRig(t, "call deaf {}\n---\nsay next")
-	r.options.Plugins.Tools = []plugin.Tool{{Name: "deaf", Description: "Waits", Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) {
+	r.Options.Plugins.Tools = []plugin.Tool{{Name: "deaf", Description: "Waits", Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) {
 		close(began)
 		<-release
 		return plugin.Text("late"), nil
 	}}}
 	_, err := r.open().Submit(t.Context(), session.Submission{Text: "go"})
-	r.must(err)
+	check.NoError(r, err)
 	<-began
-	r.must(r.Abort(t.Context()))
-	r.expect("again", "next")
-	contains(t, r.request(), "aborted", "!late")
+	check.NoError(r, r.Abort(t.Context()))
+	r.Expect("again", "next")
+	check.InOrder(t, r.LastRequest().String(), "aborted", "!late")
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/session"
 )
 
@@ -20,14 +21,14 @@ func TestAnAbortedPatchIsAllOrNothing(t *testing.T) {
 	}
 	arguments, _ := json.Marshal(map[string]string{"input": "*** Begin Patch\n" + patch.String() + "*** End Patch"})
 	r := newRig(t, "call apply_patch "+string(arguments)+"\n---\nsay done")
-	r.options.Plugins.Select = "apply_patch"
+	r.Options.Plugins.Select = "apply_patch"
 	_, updates, err := r.open().Observe(t.Context(), session.Watch{})
-	r.must(err)
+	check.NoError(r, err)
 	_, err = r.Submit(t.Context(), session.Submission{Text: "go"})
-	r.must(err)
+	check.NoError(r, err)
 	intents := 0
 	for update, err := range updates {
-		r.must(err)
+		check.NoError(r, err)
 		if slices.ContainsFunc(update.Events, func(e session.Event) bool { return e.Type == session.EffectIntended }) {
 			intents++
 		}
@@ -35,8 +36,8 @@ func TestAnAbortedPatchIsAllOrNothing(t *testing.T) {
 			break
 		}
 	}
-	r.must(r.Abort(t.Context()))
-	if made, _ := filepath.Glob(r.options.Dir + "/*.txt"); len(made) != 0 && len(made) != count {
+	check.NoError(r, r.Abort(t.Context()))
+	if made, _ := filepath.Glob(r.Options.Dir + "/*.txt"); len(made) != 0 && len(made) != count {
 		t.Errorf("%d of the patch's %d files are left", len(made), count)
 	}
 }

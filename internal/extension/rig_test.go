@@ -3,14 +3,12 @@ package extension_test
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -21,138 +19,47 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// rig is a project, a scripted model and some plugins, and the session on them.
-type rig struct {
-	session.Session
-	t       testing.TB
-	model   *testmodel.Model
-	options smith.Options
-	folder  string
-	next    *session.Successor // that the latest command switched to
-}
+type rig struct{ *testrig.Rig }
 
 func newRig(t testing.TB, script string) *rig {
-	r := &rig{t: t, model: testmodel.New(t, script), folder: t.TempDir()}
-	r.options = smith.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH")},
-		Models: smith.ModelOptions{Provider: r.model}, Workspace: smith.WorkspaceOptions{NoSandbox: true},
-	}
+	r := &rig{testrig.New(t, script)}
+	r.Options.Workspace.NoSandbox = true
 	return r
 }
 
-// lua adds a user's plugin whose entry point has this body, or rewrites it.
+// lua and open return this package's rig, so that its methods can follow in a chain.
 func (r *rig) lua(name, body string, capabilities ...string) *rig {
-	dir := filepath.Join(r.folder, name)
-	if os.Mkdir(dir, 0o755) == nil {
-		r.options.Plugins.Paths = append(r.options.Plugins.Paths, dir)
-	}
-	manifest, _ := json.Marshal(map[string]any{"capabilities": append([]string{}, capabilities...)})
-	r.write(filepath.Join(dir, "plugin.json"), string(manifest))
-	r.write(filepath.Join(dir, "init.lua"), "return function(smith)\n"+body+"\nend\n")
+	r.Lua(name, body, capabilities...)
 	return r
 }
 
-func (r *rig) write(path, text string) {
-	r.t.Helper()
-	r.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	r.must(os.WriteFile(path, []byte(text), 0o644))
-}
+func (r *rig) open() *rig { r.Helper(); r.Open(); return r }
 
 func (r *rig) with(plugins ...plugin.Plugin) *rig {
-	r.options.Plugins.Plugins = append(r.options.Plugins.Plugins, plugins...)
+	r.Options.Plugins.Plugins = append(r.Options.Plugins.Plugins, plugins...)
 	return r
-}
-
-func (r *rig) must(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
-func (r *rig) open() *rig {
-	r.t.Helper()
-	opened, err := smith.Open(r.t.Context(), r.options)
-	r.must(err)
-	r.t.Cleanup(func() { _ = opened.Close() })
-	r.Session = opened
-	return r
-}
-
-// reopen closes the session and opens the one at path, by default the same.
-func (r *rig) reopen(path ...string) {
-	r.t.Helper()
-	r.options.Session = append(path, r.snapshot().Info.Path)[0]
-	r.must(r.Close())
-	r.open()
-}
-
-func (r *rig) snapshot() *session.Snapshot {
-	r.t.Helper()
-	view, err := r.Inspect(r.t.Context(), session.Query{Snapshot: true})
-	r.must(err)
-	return view.Snapshot
-}
-
-func (r *rig) entries() []*session.Entry {
-	r.t.Helper()
-	view, err := r.Inspect(r.t.Context(), session.Query{Entries: &session.Page{}})
-	r.must(err)
-	return view.Entries
-}
-
-// try submits text, and returns its output or "failed: " and why.
-func (r *rig) try(text string) string {
-	outcome, err := session.Do(r.t.Context(), r, session.Submission{Text: text})
-	if outcome.Next != nil {
-		r.next = outcome.Next
-	}
-	switch {
-	case err != nil:
-		return "failed: " + err.Error()
-	case outcome.Result != session.Done:
-		return fmt.Sprintf("%s: %s", outcome.Result, outcome.Error)
-	}
-	return outcome.Text
-}
-
-// expect submits text, and checks the outcome as [contains] does.
-func (r *rig) expect(text string, wants ...string) string {
-	r.t.Helper()
-	got := r.try(text)
-	contains(r.t, got, wants...)
-	if strings.HasPrefix(got, "failed: ") && (len(wants) == 0 || !strings.HasPrefix(wants[0], "failed: ")) {
-		r.t.Fatalf("%s %s", text, got)
-	}
-	return got
-}
-
-// request outlines the model's last request.
-func (r *rig) request() string {
-	requests := r.model.Requests()
-	return requests[len(requests)-1].String()
 }
 
 func (r *rig) query(q session.PluginQuery) session.PluginView {
-	r.t.Helper()
-	view, err := session.AskPlugins(r.t.Context(), r, q)
-	r.must(err)
+	r.Helper()
+	view, err := session.AskPlugins(r.Context(), r, q)
+	check.NoError(r, err)
 	return view
 }
 
 // shell runs a user's own command, and returns its output.
 func (r *rig) shell(command session.ShellCommand) string {
-	r.t.Helper()
-	receipt, err := session.Act(r.t.Context(), r, session.Action{Kind: session.RunShell, Shell: &command})
-	r.must(err)
+	r.Helper()
+	receipt, err := session.Act(r.Context(), r, session.Action{Kind: session.RunShell, Shell: &command})
+	check.NoError(r, err)
 	return receipt.Shell.Output
 }
 
 // attend observes as a frontend would, gives every dialog one answer, and sends on what is shown.
 func (r *rig) attend(answer string) <-chan session.Display {
-	s, ctx := r.Session, r.t.Context()
+	s, ctx := r.Session, r.Context()
 	_, updates, err := s.Observe(ctx, session.Watch{Answers: true})
-	r.must(err)
+	check.NoError(r, err)
 	displays := make(chan session.Display, 1000)
 	go func() {
 		defer close(displays)
@@ -177,35 +84,6 @@ func nextNotice(displays <-chan session.Display) string {
 		}
 	}
 	return ""
-}
-
-// follow opens the session that a command has switched to.
-func (r *rig) follow() *session.Successor {
-	r.t.Helper()
-	to := r.next
-	if to == nil {
-		r.t.Fatal("no command has switched sessions")
-	}
-	r.next = nil
-	r.reopen(to.Path)
-	return to
-}
-
-// contains checks that got has each of wants in order, and none that begins with "!".
-func contains(t testing.TB, got string, wants ...string) {
-	t.Helper()
-	rest := got
-	for _, want := range wants {
-		var found bool
-		if absent, negated := strings.CutPrefix(want, "!"); negated {
-			found = !strings.Contains(got, absent)
-		} else {
-			_, rest, found = strings.Cut(rest, want)
-		}
-		if !found {
-			t.Fatalf("want %q in:\n%s", want, got)
-		}
-	}
 }
 
 // hooks is a Go plugin of nothing but hooks.

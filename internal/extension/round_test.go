@@ -3,12 +3,12 @@ package extension_test
 import (
 	"context"
 	"encoding/json"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/llm"
 )
@@ -26,16 +26,16 @@ func (spy providerSpy) Stream(_ context.Context, req *llm.Request, _ func(llm.De
 func TestDefaultPromptIsShortAndStable(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "call ls {}\n---\nsay a\n---\nsay b").open()
-	r.expect("one")
-	r.reopen()
-	r.expect("two")
-	requests := r.model.Requests()
+	r.Expect("one")
+	r.Reopen()
+	r.Expect("two")
+	requests := r.Model.Requests()
 	system := requests[0].System
-	contains(t, system, "You are smith", "smith plugin docs", "Working directory: ")
+	check.InOrder(t, system, "You are smith", "smith plugin docs", "Working directory: ")
 	if requests[1].System != system || requests[2].System != system {
 		t.Error("the system prompt changed")
 	}
-	if size := len(system) - len(r.snapshot().Info.Dir); size > 1200 {
+	if size := len(system) - len(r.Snapshot().Info.Dir); size > 1200 {
 		t.Errorf("the system prompt has %d characters:\n%s", size, system)
 	}
 }
@@ -47,14 +47,14 @@ func TestPromptIsAssembledFromSectionsAndOptions(t *testing.T) {
 		smith.register_prompt_section { name = "broken", build = function() error("boom") end }
 		smith.register_prompt_section { name = "early", order = 10, build = function() return "EARLY" end }
 		smith.register_tool { name = "t", description = "T", prompt_snippet = "SNIPPET", prompt_guidelines = { "GUIDE" }, execute = print }`)
-	r.write(filepath.Join(r.options.Dir, "more.md"), "\uFEFFFROM A FILE\r\n")
-	r.options.Plugins.AppendSystemPrompt = []string{"more.md", "LITERAL"}
-	r.open().expect("hi")
-	contains(t, r.request(), "You are smith", "- t: SNIPPET", "- GUIDE", "EARLY\n\nLATE\n\nDate: ", "\n\nFROM A FILE\n\nLITERAL")
-	r.options.Plugins.SystemPrompt = "MY OWN"
-	r.reopen()
-	r.expect("hi")
-	contains(t, r.request(), "system: MY OWN", "Working directory", "LATE", "!You are smith", "!SNIPPET")
+	r.Write("more.md", "\uFEFFFROM A FILE\r\n")
+	r.Options.Plugins.AppendSystemPrompt = []string{"more.md", "LITERAL"}
+	r.open().Expect("hi")
+	check.InOrder(t, r.LastRequest().String(), "You are smith", "- t: SNIPPET", "- GUIDE", "EARLY\n\nLATE\n\nDate: ", "\n\nFROM A FILE\n\nLITERAL")
+	r.Options.Plugins.SystemPrompt = "MY OWN"
+	r.Reopen()
+	r.Expect("hi")
+	check.InOrder(t, r.LastRequest().String(), "system: MY OWN", "Working directory", "LATE", "!You are smith", "!SNIPPET")
 }
 
 const loopHooks = greet + `
@@ -75,19 +75,19 @@ end)
 func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "call greet {\"who\":\"a\"}\ntimes 0").lua("p", loopHooks).open()
-	r.expect("go")
-	requests := r.model.Requests()
+	r.Expect("go")
+	requests := r.Model.Requests()
 	if len(requests) != 2 {
 		t.Fatalf("the run had %d rounds", len(requests))
 	}
-	contains(t, requests[0].String(), "model: model", "system: For GO", "user: first of 2", "user: GO", "user: remember")
-	contains(t, requests[1].String(), "model: small", "system: For GO", "user: first of 5", "user: GO", "user: a hint", "result: hello a")
-	if entries := r.entries(); entries[0].Message.Text() != "GO" || r.snapshot().Settings.Model != "custom/model" {
+	check.InOrder(t, requests[0].String(), "model: model", "system: For GO", "user: first of 2", "user: GO", "user: remember")
+	check.InOrder(t, requests[1].String(), "model: small", "system: For GO", "user: first of 5", "user: GO", "user: a hint", "result: hello a")
+	if entries := r.Entries(); entries[0].Message.Text() != "GO" || r.Snapshot().Settings.Model != "custom/model" {
 		t.Error("a hook changed history or the session's model")
 	}
 
-	options := app.Options{Dir: r.options.Dir, Env: r.options.Env, Session: r.snapshot().Info.Path}
-	r.must(r.Close())
+	options := app.Options{Dir: r.Options.Dir, Env: r.Options.Env, Session: r.Snapshot().Info.Path}
+	check.NoError(r, r.Close())
 	var replayed []*llm.Request
 	report, err := smith.Replay(options, func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
 	if err != nil || report.Divergence != nil || len(replayed) != 2 {
@@ -95,7 +95,7 @@ func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
 	}
 	for i, req := range replayed {
 		again := testmodel.Request{Model: req.Model.ID, System: req.System, Tools: requests[i].Tools, Messages: req.Messages}
-		contains(t, again.String(), requests[i].String())
+		check.InOrder(t, again.String(), requests[i].String())
 	}
 }
 
@@ -109,8 +109,8 @@ func TestWrongPatchesAreReportedAndLeftOut(t *testing.T) {
 	} {
 		r := newRig(t, "").lua("p", greet+`smith.on("context", function(e) return e.count == 3 and { `+patch+` } end)`).open()
 		displays := r.attend("")
-		contains(t, r.call(`greet {"who":"a"}`), "hello a")
-		contains(t, nextNotice(displays), "plugin p (", want)
+		check.InOrder(t, r.call(`greet {"who":"a"}`), "hello a")
+		check.InOrder(t, nextNotice(displays), "plugin p (", want)
 	}
 }
 
@@ -122,10 +122,10 @@ func TestProviderEventsSeeAndChangeTheWire(t *testing.T) {
 		smith.on("before_provider_request", function(e) e.payload.temperature = 0.25 return { payload = e.payload } end)
 		smith.on("after_provider_response", function(e) status = e.status .. " " .. e.headers["content-type"] end)
 		smith.register_command { name = "status", handler = function() return status end }`, "control")
-	r.options.Models, r.options.Model, r.options.Env = app.ModelOptions{}, "anthropic/scripted", append(r.options.Env, server.Env()...)
-	r.open().expect("hi", "ok")
-	contains(t, string(server.Requests()[0].Body), `"temperature":0.25`)
-	r.expect("/status", "200 text/event-stream")
+	r.Options.Models, r.Options.Model, r.Options.Env = app.ModelOptions{}, "anthropic/scripted", append(r.Options.Env, server.Env()...)
+	r.open().Expect("hi", "ok")
+	check.InOrder(t, string(server.Requests()[0].Body), `"temperature":0.25`)
+	r.Expect("/status", "200 text/event-stream")
 }
 
 func TestPluginProviders(t *testing.T) {
@@ -143,22 +143,22 @@ func TestPluginProviders(t *testing.T) {
 		end }
 		smith.register_provider { name = "proxy", models = { "scripted" }, base_url = "`+server.URL+`", api_key = "`+testmodel.Key+`" }
 		smith.register_command { name = "drop", handler = function(name) smith.unregister_provider(name) end }`, "http:127.0.0.1", "control")
-	r.options.Models, r.options.Settings = app.ModelOptions{}, map[string]any{"retry": map[string]any{"baseDelayMs": 0}}
-	r.open().expect("hi", "it said hello polly")
-	if now := r.snapshot(); now.Usage.Cost != 2 || now.Settings.Model != "parrot/one" {
+	r.Options.Models, r.Options.Settings = app.ModelOptions{}, map[string]any{"retry": map[string]any{"baseDelayMs": 0}}
+	r.open().Expect("hi", "it said hello polly")
+	if now := r.Snapshot(); now.Usage.Cost != 2 || now.Settings.Model != "parrot/one" {
 		t.Errorf("%s cost %v", now.Settings.Model, now.Usage.Cost)
 	}
-	r.expect("/model parrot/on3", "failed: ", `did you mean "parrot/one"`)
-	r.expect("/model proxy", "proxy/scripted")
-	r.expect("hi", "from the server")
-	r.expect("/drop parrot")
-	r.expect("/model parrot/one", "failed: ")
+	r.Expect("/model parrot/on3", "failed: ", `did you mean "parrot/one"`)
+	r.Expect("/model proxy", "proxy/scripted")
+	r.Expect("hi", "from the server")
+	r.Expect("/drop parrot")
+	r.Expect("/model parrot/one", "failed: ")
 }
 
 func TestProviderNeedsAGrantForItsServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "").lua("p", `smith.register_provider { name = "x", models = { "m" }, base_url = "http://127.0.0.1:1" }`, "http")
-	if _, err := app.Open(t.Context(), r.options); err == nil || !strings.Contains(err.Error(), `needs the "http:127.0.0.1" capability`) {
+	if _, err := app.Open(t.Context(), r.Options); err == nil || !strings.Contains(err.Error(), `needs the "http:127.0.0.1" capability`) {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -170,17 +170,17 @@ func TestUsersSummariseBeforeTheBuiltInPlugin(t *testing.T) {
 		  if e.instructions == "throw" then error("boom") end
 		  if e.instructions == "cancel" then return { cancel = true, reason = "not now" } end
 		  local outline = ctx.outline()
-		  return { summary = "MINE " .. #outline .. " " .. ctx.entries(-1)[1].message.role, first_kept = outline[#outline - 1].id }
+		  return { summary = "MINE " .. #outline .. " " .. ctx.Entries(-1)[1].message.role, first_kept = outline[#outline - 1].id }
 		end)`).open()
-	r.expect("one")
-	r.expect("two")
-	r.expect("/compact cancel", "failed: ", "plugin p cancelled it: not now")
-	r.expect("/compact")
-	r.expect("three")
-	contains(t, r.request(), "MINE 4 assistant", "user: two", "!user: one")
-	r.expect("/compact throw")
-	r.expect("four")
-	contains(t, r.request(), testmodel.Summary)
+	r.Expect("one")
+	r.Expect("two")
+	r.Expect("/compact cancel", "failed: ", "plugin p cancelled it: not now")
+	r.Expect("/compact")
+	r.Expect("three")
+	check.InOrder(t, r.LastRequest().String(), "MINE 4 assistant", "user: two", "!user: one")
+	r.Expect("/compact throw")
+	r.Expect("four")
+	check.InOrder(t, r.LastRequest().String(), testmodel.Summary)
 }
 
 func TestHandlersRefuseMovesForksAndSwitches(t *testing.T) {
@@ -189,24 +189,24 @@ func TestHandlersRefuseMovesForksAndSwitches(t *testing.T) {
 		for _, what in ipairs { "tree", "fork", "switch" } do
 		  smith.on("session_before_" .. what, function() return { cancel = true, reason = "no " .. what } end)
 		end`).open()
-	r.expect("hi")
-	r.expect("/tree root", "failed: ", "no tree")
-	r.expect("/clone", "aborted: ", "no fork")
-	r.expect("/new", "aborted: ", "no switch")
+	r.Expect("hi")
+	r.Expect("/tree root", "failed: ", "no tree")
+	r.Expect("/clone", "aborted: ", "no fork")
+	r.Expect("/new", "aborted: ", "no switch")
 }
 
 func TestModelCallIsGrantedAndCounted(t *testing.T) {
 	t.Parallel()
 	const code = `smith.register_command { name = "ask", handler = function(text)
-		local reply, err = smith.model.complete { prompt = text, system = "Be terse" }
+		local reply, err = smith.Model.complete { prompt = text, system = "Be terse" }
 		return reply and reply.text, err
 	end }`
-	newRig(t, "").lua("p", code).open().expect("/ask x", "failed: ", `needs the "model" capability`)
+	newRig(t, "").lua("p", code).open().Expect("/ask x", "failed: ", `needs the "model" capability`)
 	r := newRig(t, "summary\nsay 42\nusage 7 3\n---\nsummary\noverflow").lua("p", code, "model").open()
-	r.expect("/ask what", "42")
-	if usage := r.snapshot().Usage; usage.Tokens() != 10 || len(r.entries()) != 0 {
-		t.Errorf("the call left the usage %+v and %d entries", usage, len(r.entries()))
+	r.Expect("/ask what", "42")
+	if usage := r.Snapshot().Usage; usage.Tokens() != 10 || len(r.Entries()) != 0 {
+		t.Errorf("the call left the usage %+v and %d entries", usage, len(r.Entries()))
 	}
-	r.expect("/ask more", "failed: overflow: ")
-	r.expect("/ask", "failed: ", "there is no message")
+	r.Expect("/ask more", "failed: overflow: ")
+	r.Expect("/ask", "failed: ", "there is no message")
 }

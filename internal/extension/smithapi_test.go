@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/plugin/smithapi"
@@ -39,7 +40,7 @@ func TestTypedAPIPassesValuesBothWays(t *testing.T) {
 		_, missing := api.FSRead("b.txt")
 		return fmt.Sprintf("%q %s %d %v %v; %v", data, info.Type, info.Size, stored, answer, missing),
 			errors.Join(writeErr, readErr, statErr, stateErr, askErr)
-	})).open().expect("/go", `"one \xff" file 5 {2} <nil>; b.txt does not exist`)
+	})).open().Expect("/go", `"one \xff" file 5 {2} <nil>; b.txt does not exist`)
 }
 
 func TestTypedAPITakesCallbacks(t *testing.T) {
@@ -70,9 +71,9 @@ func TestTypedAPITakesCallbacks(t *testing.T) {
 			}))
 		return output.String(), errors.Join(execErr, commandErr, providerErr, hookErr, api.SetModel("parrot/m"))
 	})).open()
-	r.expect("/go", "stdout hi")
-	r.expect("/refuse thanks", "failed: no thanks")
-	r.expect("hello", "you said HELLO")
+	r.Expect("/go", "stdout hi")
+	r.Expect("/refuse thanks", "failed: no thanks")
+	r.Expect("hello", "you said HELLO")
 }
 
 func TestTypedAPIActsOnTheSessionThatACommandSwitchesTo(t *testing.T) {
@@ -84,9 +85,9 @@ func TestTypedAPIActsOnTheSessionThatACommandSwitchesTo(t *testing.T) {
 		}
 		return "", smithapi.For(next).SetSessionName("typed")
 	})).open()
-	r.expect("/go")
-	r.follow()
-	contains(t, r.snapshot().Info.Name, "typed")
+	r.Expect("/go")
+	r.Follow()
+	check.InOrder(t, r.Snapshot().Info.Name, "typed")
 }
 
 // Each method that returns a value is called with zero arguments. It may refuse
@@ -119,6 +120,6 @@ func TestTypedAPIMatchesTheTable(t *testing.T) {
 		}
 		return "", nil
 	})).open()
-	r.expect("hello", "hi")
-	r.expect("/go")
+	r.Expect("hello", "hi")
+	r.Expect("/go")
 }

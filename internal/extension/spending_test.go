@@ -8,16 +8,17 @@ import (
 	"time"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestUsageBlamesAMissOnAPause(t *testing.T) {
 	var pause atomic.Int64
 	r := newRig(t, "say one\nusage 1000 10 4000\n---\nsay two\nusage 6000 10")
-	r.options.Clock = func() time.Time { return time.Unix(1_800_000_000+pause.Load(), 0) }
-	r.open().expect("first")
+	r.Options.Clock = func() time.Time { return time.Unix(1_800_000_000+pause.Load(), 0) }
+	r.open().Expect("first")
 	pause.Store(12 * 60)
-	r.expect("second")
-	r.expect("/usage", "request 2, 5000 tokens: expired after a pause of 12 min")
+	r.Expect("second")
+	r.Expect("/usage", "request 2, 5000 tokens: expired after a pause of 12 min")
 }
 
 // BenchmarkReports runs the commands on 10,000 entries, all of them in the context.
@@ -33,14 +34,14 @@ func BenchmarkReports(b *testing.B) {
 		fmt.Fprintf(&lines, `{"type":"message","id":"%d","parentId":"%d","message":{%s}}`+"\n", i, i-1, messages[i%2])
 	}
 	r := newRig(b, "")
-	imported, err := smith.Import(b.Context(), r.options, strings.NewReader(strings.Replace(lines.String(), `"-1"`, "null", 1)))
-	r.must(err)
-	r.options.Session = imported.ID
+	imported, err := smith.Import(b.Context(), r.Options, strings.NewReader(strings.Replace(lines.String(), `"-1"`, "null", 1)))
+	check.NoError(r, err)
+	r.Options.Session = imported.ID
 	r.open()
 	for command, want := range map[string]string{"context": "replies (5000)", "usage": "Cache misses: 4999"} {
 		b.Run(command, func(b *testing.B) {
 			for b.Loop() {
-				r.expect("/"+command, want)
+				r.Expect("/"+command, want)
 			}
 		})
 	}

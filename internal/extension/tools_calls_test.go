@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -23,13 +24,13 @@ func TestCallsOfOneReplyRunInOrder(t *testing.T) {
 		call find {"pattern":"c"}
 		---
 		say done`).open()
-	r.expect("go", "done")
-	requests := r.model.Requests()
+	r.Expect("go", "done")
+	requests := r.Model.Requests()
 	var results []string
 	for _, m := range requests[len(requests)-1].Messages {
 		results = append(results, m.ToolName+" <"+strings.TrimSpace(m.Text())+">")
 	}
-	contains(t, strings.Join(results, "\n"), "edit <Edited", "edit <Edited", "read <1 2>", "ls <a\nb>", "find <c>")
+	check.InOrder(t, strings.Join(results, "\n"), "edit <Edited", "edit <Edited", "read <1 2>", "ls <a\nb>", "find <c>")
 }
 
 func TestOtherAgentsCallsAreObeyedOrRefused(t *testing.T) {
@@ -41,8 +42,8 @@ func TestOtherAgentsCallsAreObeyedOrRefused(t *testing.T) {
 	foreign := echoTool()
 	foreign.ReadOnly, foreign.Foreign = false, true
 	foreign.Parameters = json.RawMessage(`{"type":"object","properties":{"id":{"type":"integer"}}}`)
-	r.options.Plugins.Tools = []plugin.Tool{foreign}
-	r.open().write(r.options.Dir+"/my dir/a.txt", "one\ntwo\n")
+	r.Options.Plugins.Tools = []plugin.Tool{foreign}
+	r.open().Write(r.Options.Dir+"/my dir/a.txt", "one\ntwo\n")
 	for _, c := range [][]string{
 		{`functions.Read {"file_path":"my dir/a.txt","offset":"2"}`, "two", "!one"},
 		{`Read {"input":{"file_path":"private"}}`, "read was blocked by plugin p: private"},
@@ -56,11 +57,11 @@ func TestOtherAgentsCallsAreObeyedOrRefused(t *testing.T) {
 		{`greet {"whom":"you"}`, `missing ["who"], and it has no argument whom`},
 		{`echo {"id":"12345678901234567890","x":1}`, `{"id":12345678901234567890,"x":1}`, "no argument x"},
 	} {
-		contains(t, r.call(c[0]), c[1:]...)
+		check.InOrder(t, r.call(c[0]), c[1:]...)
 	}
 	call := &session.RenderQuery{Tool: "bash", Args: json.RawMessage(`{"cmd":["rm","a b"]}`)}
-	contains(t, string(r.query(session.PluginQuery{Render: call}).Component), "rm 'a b'")
-	if text, _ := os.ReadFile(r.options.Dir + "/my dir/a.txt"); string(text) != "one\ntwo\n" {
+	check.InOrder(t, string(r.query(session.PluginQuery{Render: call}).Component), "rm 'a b'")
+	if text, _ := os.ReadFile(r.Options.Dir + "/my dir/a.txt"); string(text) != "one\ntwo\n" {
 		t.Errorf("the file now holds %q", text)
 	}
 }

@@ -14,16 +14,17 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
 // call has the model make one call, and returns the result that it is sent.
 func (r *rig) call(call string) string {
-	r.t.Helper()
-	r.must(r.model.Add("call " + call + "\n---\nsay done"))
-	r.expect("go", "done")
-	_, result, _ := strings.Cut(r.request()[strings.LastIndex(r.request(), "\ncall: ")+1:], "\n")
+	r.Helper()
+	check.NoError(r, r.Model.Add("call "+call+"\n---\nsay done"))
+	r.Expect("go", "done")
+	_, result, _ := strings.Cut(r.LastRequest().String()[strings.LastIndex(r.LastRequest().String(), "\ncall: ")+1:], "\n")
 	return result
 }
 
@@ -43,7 +44,7 @@ func TestWrongCallsGetOneClearLine(t *testing.T) {
 		`greet {"who":"a","times":null,"others":[]}`:  `hello a`,
 	} {
 		got := strings.TrimSpace(r.call(call))
-		contains(t, got, want, "!\n")
+		check.InOrder(t, got, want, "!\n")
 	}
 }
 
@@ -63,7 +64,7 @@ func TestStagesRunInOrder(t *testing.T) {
 		  prepare_arguments = function(args) return { n = tonumber(args.n) } end,
 		  execute = function(args, ctx) stage "execute" { input = args } return ctx.tool_call_id() and "ran" end,
 		}`, "control").open()
-	contains(t, r.call(`count {"n":"1"}`),
+	check.InOrder(t, r.call(`count {"n":"1"}`),
 		"ran after validate(1) tool_call(1) second(2) validate(2) permission(2) execute(2) inspect(2)", "user: a note")
 }
 
@@ -84,7 +85,7 @@ func TestChecksBlockAndFailClosed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			contains(t, newRig(t, "").lua("p", greet).lua("guard", c.code, "control").open().call(`greet {"who":"you"}`), c.want, "!hello")
+			check.InOrder(t, newRig(t, "").lua("p", greet).lua("guard", c.code, "control").open().call(`greet {"who":"you"}`), c.want, "!hello")
 		})
 	}
 }
@@ -94,7 +95,7 @@ func TestPolicyAsksTheUser(t *testing.T) {
 	for answer, want := range map[string]string{"yes": "hello you", "no": "the user refused it (risky)"} {
 		r := newRig(t, "").lua("p", greet+`smith.register_policy { name = "x", validate = function() return { ask = true, reason = "risky" } end }`).open()
 		r.attend(answer)
-		contains(t, r.call(`greet {"who":"you"}`), want)
+		check.InOrder(t, r.call(`greet {"who":"you"}`), want)
 	}
 }
 
@@ -113,9 +114,9 @@ func TestResultsAreAlwaysSendable(t *testing.T) {
 		"empty": "(no output)", "bytes": "a\uFFFDb", "huge": "more bytes were cut]", "wrong": "returned a wrong value: content",
 		"image": "an image was left out", "error": ": it went wrong", "throw": "plugin p (",
 	} {
-		r.expect("/tree root")
+		r.Expect("/tree root")
 		got := r.call(`give {"what":"` + what + `"}`)
-		if contains(t, got, want); len(got) > limits.PluginTextBytes+100 {
+		if check.InOrder(t, got, want); len(got) > limits.PluginTextBytes+100 {
 			t.Errorf("%s gave %d bytes", what, len(got))
 		}
 	}
@@ -125,7 +126,7 @@ func TestTerminateEndsTheRun(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "call finish {}").lua("p", `
 		smith.register_tool { name = "finish", description = "Ends", execute = function() return { content = "bye", terminate = true } end }`).open()
-	if r.expect("go"); len(r.model.Requests()) != 1 {
+	if r.Expect("go"); len(r.Model.Requests()) != 1 {
 		t.Error("the model was asked again")
 	}
 }
@@ -134,14 +135,14 @@ func TestAbortReachesATool(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "call nap {}").lua("p", `
 		smith.register_tool { name = "nap", description = "Naps", execute = function(_, ctx) ctx.abort() smith.time.sleep(5e5) end }`).open()
-	r.expect("go", "aborted")
+	r.Expect("go", "aborted")
 }
 
 func TestAbortFromAHandlerStopsTheCall(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, `call write {"path":"a","content":"x"}`).lua("p", `smith.on("tool_call", function(_, ctx) ctx.abort() end)`).open()
-	r.expect("go", "aborted")
-	if _, err := os.Stat(r.options.Dir + "/a"); err == nil {
+	r.Expect("go", "aborted")
+	if _, err := os.Stat(r.Options.Dir + "/a"); err == nil {
 		t.Error("the file was written")
 	}
 }
@@ -149,14 +150,14 @@ func TestAbortFromAHandlerStopsTheCall(t *testing.T) {
 func TestToolThatNeverAnswersIsNamed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "").lua("p", `smith.register_tool { name = "nap", description = "Naps", execute = function() smith.time.sleep(math.huge) end }`).open()
-	contains(t, r.call("nap {}"), "plugin p (", "may sleep for 10m0s in all")
+	check.InOrder(t, r.call("nap {}"), "plugin p (", "may sleep for 10m0s in all")
 }
 
 func TestPluginReplacesABuiltInTool(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "").lua("mine", `smith.register_tool { name = "read", description = "Mine", execute = function() return "replaced" end }`).open()
-	contains(t, r.call("read {}"), "replaced")
-	contains(t, r.expect("/plugins"), "mine (", "tool            read")
+	check.InOrder(t, r.call("read {}"), "replaced")
+	check.InOrder(t, r.Expect("/plugins"), "mine (", "tool            read")
 }
 
 func TestChoosingTools(t *testing.T) {
@@ -170,18 +171,18 @@ func TestChoosingTools(t *testing.T) {
 		"error":     {Select: "greeet"},
 	} {
 		r := newRig(t, "say ok")
-		r.options.Plugins = choice
+		r.Options.Plugins = choice
 		r.lua("p", extra)
 		if strings.HasPrefix(want, "error") {
-			_, err := smith.Open(t.Context(), r.options)
+			_, err := smith.Open(t.Context(), r.Options)
 			if !errors.Is(err, session.ErrInvalid) {
 				t.Fatalf("got %v", err)
 			}
-			contains(t, err.Error(), `did you mean "greet"`)
+			check.InOrder(t, err.Error(), `did you mean "greet"`)
 			continue
 		}
-		r.open().expect("hi")
-		contains(t, r.request(), "tools: "+want+"\n")
+		r.open().Expect("hi")
+		check.InOrder(t, r.LastRequest().String(), "tools: "+want+"\n")
 	}
 }
 
@@ -189,12 +190,12 @@ func TestActiveToolsOutlastARestart(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "say ok").lua("p", greet+`
 		smith.register_command { name = "only", handler = function(name) smith.set_active_tools { name } return table.concat(smith.get_active_tools(), " ") end }`).open()
-	r.expect("/only greeet", "failed: ", `did you mean "greet"`)
-	r.expect("/only greet", "greet")
-	r.reopen()
-	r.expect("hi")
-	contains(t, r.request(), "tools: greet\n")
-	contains(t, r.call(`read {"path":"x"}`), `there is no tool "read"`)
+	r.Expect("/only greeet", "failed: ", `did you mean "greet"`)
+	r.Expect("/only greet", "greet")
+	r.Reopen()
+	r.Expect("hi")
+	check.InOrder(t, r.LastRequest().String(), "tools: greet\n")
+	check.InOrder(t, r.call(`read {"path":"x"}`), `there is no tool "read"`)
 }
 
 func TestChildCallsShareGrantsAndEnd(t *testing.T) {
@@ -208,9 +209,9 @@ func TestChildCallsShareGrantsAndEnd(t *testing.T) {
 		"the note":                              {"tools", "fs.read"},
 	} {
 		r := newRig(t, "").lua("p", code, grants...).open()
-		r.write(r.options.Dir+"/note.txt", "the note")
-		if r.expect("/via read", strings.Split(want, "|")...); grants != nil {
-			r.expect("/via loop", "nested more than 8 deep")
+		r.Write("note.txt", "the note")
+		if r.Expect("/via read", strings.Split(want, "|")...); grants != nil {
+			r.Expect("/via loop", "nested more than 8 deep")
 		}
 	}
 }
@@ -221,7 +222,7 @@ func TestGoToolIsRecordedUnlessReadOnly(t *testing.T) {
 	send := echoTool()
 	send.Name, send.ReadOnly = "send", false
 	crash := plugin.Tool{Name: "crash", Description: "Panics", Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) { panic("boom") }}
-	r.options.Plugins.Tools = []plugin.Tool{echoTool(), send, crash}
+	r.Options.Plugins.Tools = []plugin.Tool{echoTool(), send, crash}
 	r.open()
 	for _, c := range []struct {
 		call, want string
@@ -231,8 +232,8 @@ func TestGoToolIsRecordedUnlessReadOnly(t *testing.T) {
 		{`send {}`, "{}", session.Applied},
 		{`crash {}`, "plugin sdk (Go): panic: boom", session.Unknown},
 	} {
-		contains(t, r.call(c.call), c.want)
-		if entries := r.entries(); entries[len(entries)-2].Evidence != c.evidence {
+		check.InOrder(t, r.call(c.call), c.want)
+		if entries := r.Entries(); entries[len(entries)-2].Evidence != c.evidence {
 			t.Errorf("%s has the evidence %q", c.call, entries[len(entries)-2].Evidence)
 		}
 	}
@@ -241,7 +242,7 @@ func TestGoToolIsRecordedUnlessReadOnly(t *testing.T) {
 func TestToolReconcilesAnUnknownCall(t *testing.T) {
 	t.Parallel()
 	r, began := newRig(t, "call pay {}\n---\nsay paid"), make(chan struct{})
-	r.options.Plugins.Tools = []plugin.Tool{{
+	r.Options.Plugins.Tools = []plugin.Tool{{
 		Name: "pay", Description: "Pays",
 		Execute: func(ctx context.Context, _ plugin.Call, _ json.RawMessage) (plugin.Result, error) {
 			close(began)
@@ -253,12 +254,12 @@ func TestToolReconcilesAnUnknownCall(t *testing.T) {
 		},
 	}}
 	_, err := r.open().Submit(t.Context(), session.Submission{Text: "go"})
-	r.must(err)
+	check.NoError(r, err)
 	<-began
-	r.reopen()
+	r.Reopen()
 	outcome, err := session.Do(t.Context(), r, session.Submission{Action: &session.Action{Kind: session.Resume}})
-	r.must(err)
-	contains(t, outcome.Text+r.request(), "paid", "receipt of pay")
+	check.NoError(r, err)
+	check.InOrder(t, outcome.Text+r.LastRequest().String(), "paid", "receipt of pay")
 }
 
 func TestSchemasReachTheModelAsMeant(t *testing.T) {
@@ -272,9 +273,9 @@ func TestSchemasReachTheModelAsMeant(t *testing.T) {
 	r := newRig(t, "").lua("p", `smith.register_tool { name = "t", description = "T", execute = print, parameters = {
 		type = "object", required = { "z", "m" },
 		properties = { a = { type = "object", properties = {}, required = {} }, m = {}, required = { enum = { 1 } }, z = { type = "string" } } } }`)
-	r.options.Models.Provider = server
-	r.open().expect("hi")
-	contains(t, parameters, `{"properties":{"z":{"type":"string"},"m":{},"a":{"properties":{},"required":[],"type":"object"},"required":{"enum":[1]}},"required":["z","m"],"type":"object"}`)
+	r.Options.Models.Provider = server
+	r.open().Expect("hi")
+	check.InOrder(t, parameters, `{"properties":{"z":{"type":"string"},"m":{},"a":{"properties":{},"required":[],"type":"object"},"required":{"enum":[1]}},"required":["z","m"],"type":"object"}`)
 }
 
 func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
@@ -285,7 +286,7 @@ func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
 	}
 	r := newRig(t, "").open()
 	listed, err := json.Marshal(r.query(session.PluginQuery{Tools: true}).Tools)
-	r.must(errors.Join(err, json.Unmarshal(listed, &tools)))
+	check.NoError(r, errors.Join(err, json.Unmarshal(listed, &tools)))
 	inputs := map[string]any{
 		"bash": plugin.BashInput{}, "read": plugin.ReadInput{}, "write": plugin.WriteInput{}, "edit": plugin.EditInput{},
 		"grep": plugin.GrepInput{}, "find": plugin.FindInput{}, "ls": plugin.LsInput{}, "apply_patch": plugin.ApplyPatchInput{},

@@ -20,6 +20,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -29,8 +31,8 @@ func TestASilentServerHoldsUpNoRequest(t *testing.T) {
 	server := fakeServer("mute")
 	server.Timeout = 3600
 	r := newRig(t, server).open()
-	equal(t, r.do("go"), "ok")
-	contains(t, r.model.Requests()[0].Tools, "tool_search")
+	check.Equal(t, r.Say("go"), "ok")
+	check.Contains(t, r.Model.Requests()[0].Tools, "tool_search")
 }
 
 func TestAServerThatDoesNotStartIsNamed(t *testing.T) {
@@ -45,13 +47,13 @@ func TestAServerThatDoesNotStartIsNamed(t *testing.T) {
 	} {
 		r := newRig(t, server, `call tool_search {"query": "x"}`, do("name")).open()
 		for _, result := range r.results() {
-			contains(t, shown(result), "MCP server s: ", want)
-			lacks(t, shown(result), "hunter2")
+			check.Contains(t, shown(result), "MCP server s: ", want)
+			check.Lacks(t, shown(result), "hunter2")
 		}
-		contains(t, r.do("/mcp"), "s: failed", want)
+		check.Contains(t, r.Say("/mcp"), "s: failed", want)
 		view, err := r.Inspect(t.Context(), session.Query{Snapshot: true})
-		r.must(err)
-		contains(t, view.Snapshot.Warnings, want)
+		check.NoError(r, err)
+		check.Contains(t, view.Snapshot.Warnings, want)
 	}
 }
 
@@ -60,10 +62,10 @@ func TestACallThatIsCutOffFailsAlone(t *testing.T) {
 	server := fakeServer()
 	server.Timeout = 3
 	results := newRig(t, server, do("die"), do("name"), do("hang"), do("name")).open().results()
-	contains(t, shown(results[0]), "unknown error=true MCP server s: it has ended (exit status 7)", "out of cheese")
-	contains(t, shown(results[2]), "unknown error=true MCP server s: no answer within 3s")
-	equal(t, shown(results[1]), "applied error=false I am do")
-	equal(t, shown(results[3]), "applied error=false I am do")
+	check.Contains(t, shown(results[0]), "unknown error=true MCP server s: it has ended (exit status 7)", "out of cheese")
+	check.Contains(t, shown(results[2]), "unknown error=true MCP server s: no answer within 3s")
+	check.Equal(t, shown(results[1]), "applied error=false I am do")
+	check.Equal(t, shown(results[3]), "applied error=false I am do")
 }
 
 func TestAForgottenSessionIsBegunAgain(t *testing.T) {
@@ -71,10 +73,10 @@ func TestAForgottenSessionIsBegunAgain(t *testing.T) {
 	for _, status := range []int{http.StatusNotFound, http.StatusBadRequest} {
 		s := newSite(t, &site{forgottenStatus: status})
 		r := newRig(t, smith.MCPServer{URL: s.URL}, do("name")).open()
-		r.do("/mcp")
+		r.Say("/mcp")
 		s.change(func() { s.session++ })
-		equal(t, shown(r.results()[0]), "applied error=false I am do")
-		s.change(func() { equal(t, s.calls, 1) })
+		check.Equal(t, shown(r.results()[0]), "applied error=false I am do")
+		s.change(func() { check.Equal(t, s.calls, 1) })
 	}
 }
 
@@ -85,13 +87,13 @@ func TestHeadersGoToTheServerAlone(t *testing.T) {
 		return true
 	}})
 	s := newSite(t, &site{guard: func(w http.ResponseWriter, r *http.Request) bool {
-		equal(t, r.Header.Get("Authorization")+", "+r.Header.Get("X-Team"), "Bearer hunter2, red")
+		check.Equal(t, r.Header.Get("Authorization")+", "+r.Header.Get("X-Team"), "Bearer hunter2, red")
 		http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
 		return true
 	}})
 	r := newRig(t, smith.MCPServer{URL: s.URL, Headers: map[string]string{"Authorization": "Bearer ${DOCS_TOKEN}", "X-Team": "!echo red"}})
-	r.options.Env = append(r.options.Env, "DOCS_TOKEN=hunter2")
-	contains(t, r.open().do("/mcp"), "it redirects to "+other.URL)
+	r.Options.Env = append(r.Options.Env, "DOCS_TOKEN=hunter2")
+	check.Contains(t, r.open().Say("/mcp"), "it redirects to "+other.URL)
 }
 
 func TestAServerGetsOnlyTheSecretsThatItIsGiven(t *testing.T) {
@@ -99,28 +101,28 @@ func TestAServerGetsOnlyTheSecretsThatItIsGiven(t *testing.T) {
 	server := fakeServer()
 	server.Env["GIVEN"] = "é ${MY_TOKEN}"
 	r := newRig(t, server, do("env"))
-	r.options.Env = append(r.options.Env, "ANTHROPIC_API_KEY=hunter2", "OTHER_TOKEN=hunter2", "MY_TOKEN=mine", "LANG=C")
-	r.options.Settings = map[string]any{"sandbox": map[string]any{"passEnv": []string{"ANTHROPIC*"}}}
+	r.Options.Env = append(r.Options.Env, "ANTHROPIC_API_KEY=hunter2", "OTHER_TOKEN=hunter2", "MY_TOKEN=mine", "LANG=C")
+	r.Options.Settings = map[string]any{"sandbox": map[string]any{"passEnv": []string{"ANTHROPIC*"}}}
 	env := shown(r.open().results()[0])
-	contains(t, env, "GIVEN=é mine", "LANG=C")
-	lacks(t, env, "hunter2")
+	check.Contains(t, env, "GIVEN=é mine", "LANG=C")
+	check.Lacks(t, env, "hunter2")
 }
 
 func TestAChildSessionSharesTheServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fakeServer(), do("pid"), "call delegate {}", do("pid"), "")
-	r.options.Plugins.Tools = []plugin.Tool{{Name: "delegate", Execute: func(ctx context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
+	r.Options.Plugins.Tools = []plugin.Tool{{Name: "delegate", Execute: func(ctx context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
 		_, err := call.Delegate(ctx, plugin.Delegation{Prompt: "look"})
 		return plugin.Text("done"), err
 	}}}
 	pid := r.open().results()[0].Message.Text()
-	contains(t, pid, "pid ")
-	equal(t, r.model.Requests()[3].Last(), pid)
-	contains(t, r.do("/mcp"), "s: connected")
+	check.Contains(t, pid, "pid ")
+	check.Equal(t, r.Model.Requests()[3].Last(), pid)
+	check.Contains(t, r.Say("/mcp"), "s: connected")
 }
 
-// beDoomed opens a session, and waits to be killed.
-func beDoomed(home string) {
+// runUntilKilled opens a session, and waits to be killed.
+func runUntilKilled(home string) {
 	if _, err := smith.Open(context.Background(), smith.Options{Dir: home, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}}); err == nil {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	}
@@ -132,33 +134,33 @@ func TestNoProcessOutlivesItsServersUse(t *testing.T) {
 		t.Run(end, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, smith.MCPServer{})
-			fifo, file := filepath.Join(r.home, "fifo"), filepath.Join(r.home, ".config/smith/mcp.json")
-			r.must(syscall.Mkfifo(fifo, 0o600))
+			fifo, file := filepath.Join(r.Home, "fifo"), filepath.Join(r.Home, ".config/smith/mcp.json")
+			check.NoError(r, syscall.Mkfifo(fifo, 0o600))
 			server, _ := json.Marshal(fakeServer("cling=" + fifo))
-			r.write(file, `{"mcpServers": {"s": `+string(server)+`}}`)
-			doomed := exec.Command(fakeServer().Command, "doomed-client", r.home)
+			r.Write(file, `{"mcpServers": {"s": `+string(server)+`}}`)
+			child := exec.Command(fakeServer().Command, "killed-client", r.Home)
 			if end == "kill" {
-				_, _ = doomed.StdinPipe()
-				r.must(doomed.Start())
+				_, _ = child.StdinPipe()
+				check.NoError(r, child.Start())
 			} else {
 				r.open()
 			}
 			pipe, err := os.Open(fifo)
-			r.must(err)
+			check.NoError(r, err)
 			defer pipe.Close()
 			lines := bufio.NewScanner(pipe)
-			equal(t, lines.Scan() && (runtime.GOOS != "linux" || lines.Scan()), true)
+			check.Equal(t, lines.Scan() && (runtime.GOOS != "linux" || lines.Scan()), true)
 			switch end {
 			case "close":
-				r.must(r.Close())
+				check.NoError(r, r.Close())
 			case "reload":
-				r.write(file, "{}")
-				r.do("/reload")
+				r.Write(file, "{}")
+				r.Say("/reload")
 			case "kill":
-				r.must(doomed.Process.Kill())
-				_ = doomed.Wait()
+				check.NoError(r, child.Process.Kill())
+				_ = child.Wait()
 			}
-			equal(t, lines.Scan(), false) // the pipe ends with its last writer
+			check.Equal(t, lines.Scan(), false) // the pipe ends with its last writer
 		})
 	}
 }
@@ -167,15 +169,15 @@ func TestAnAbortEndsACallThatHangs(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fakeServer(), do("hang")).open()
 	_, updates, err := r.Observe(t.Context(), session.Watch{})
-	r.must(err)
+	check.NoError(r, err)
 	_, err = r.Submit(t.Context(), session.Submission{Text: "go"})
-	r.must(err)
+	check.NoError(r, err)
 	for update := range updates {
 		for _, event := range update.Events {
 			if event.Type == session.EffectIntended && event.Work.Effects[0].Kind == "mcp" {
-				equal(t, event.Work.Effects[0].Target, "s do")
-				r.must(r.Abort(t.Context()))
-				contains(t, shown(r.results()[0]), "error=true")
+				check.Equal(t, event.Work.Effects[0].Target, "s do")
+				check.NoError(r, r.Abort(t.Context()))
+				check.Contains(t, shown(r.results()[0]), "error=true")
 				return
 			}
 		}
@@ -200,43 +202,41 @@ func TestTheStatelessRevision(t *testing.T) {
 	}))
 	t.Cleanup(s.Close)
 	r := newRig(t, smith.MCPServer{URL: s.URL}, "call mcp__s__echo "+exactJSON).open()
-	equal(t, shown(r.results()[0]), exactResult)
+	check.Equal(t, shown(r.results()[0]), exactResult)
 }
 
 func TestThePoolsSessionsShareTheServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fakeServer(), do("pid"), "", do("pid"))
-	pool, err := smith.NewPool(r.options)
-	r.must(err)
+	pool, err := smith.NewPool(r.Options)
+	check.NoError(r, err)
 	defer pool.Close()
 	var pids [2]string
 	for i := range pids {
-		r.Session, err = pool.Open(t.Context(), smith.Target{})
-		r.must(err)
-		r.do("/mcp") // waits for its start
+		r.Session = r.Adopt(pool.Open(t.Context(), smith.Target{}))
+		r.Say("/mcp") // waits for its start
 		pids[i] = r.results()[0].Message.Text()
-		r.must(r.Close())
+		check.NoError(r, r.Close())
 	}
-	contains(t, pids[0], "pid ")
-	equal(t, pids[1], pids[0])
+	check.Contains(t, pids[0], "pid ")
+	check.Equal(t, pids[1], pids[0])
 }
 
 func TestAServersQuestionNeverReachesAnotherSession(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fakeServer(), do("hold"), do("ask"), "", "", do("ask"))
-	pool, err := smith.NewPool(r.options)
-	r.must(err)
+	pool, err := smith.NewPool(r.Options)
+	check.NoError(r, err)
 	defer pool.Close()
 	watched, err := pool.Open(t.Context(), smith.Target{})
-	r.must(err)
+	check.NoError(r, err)
 	defer watched.Close()
-	r.Session, err = pool.Open(t.Context(), smith.Target{})
-	r.must(err)
+	r.Session = r.Adopt(pool.Open(t.Context(), smith.Target{}))
 	defer r.Close()
-	r.do("/mcp") // waits for its start
+	r.Say("/mcp") // waits for its start
 
 	_, updates, err := watched.Observe(t.Context(), session.Watch{Answers: true})
-	r.must(err)
+	check.NoError(r, err)
 	held := make(chan struct{})
 	signal := sync.OnceFunc(func() { close(held) })
 	go func() {
@@ -252,9 +252,9 @@ func TestAServersQuestionNeverReachesAnotherSession(t *testing.T) {
 	var holding sync.WaitGroup
 	holding.Go(func() { _, _ = session.Do(t.Context(), watched, session.Submission{Text: "go"}) })
 	<-held
-	contains(t, shown(r.results()[0]), "cannot tell whom to ask")
+	check.Contains(t, shown(r.results()[0]), "cannot tell whom to ask")
 	holding.Wait()
 
-	r.Session = watched
-	contains(t, shown(r.results()[1]), `"accept"`)
+	r.Session = testrig.Wrap(t, watched)
+	check.Contains(t, shown(r.results()[1]), `"accept"`)
 }

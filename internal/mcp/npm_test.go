@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testnpm"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -61,14 +62,14 @@ func TestServerEverything(t *testing.T) {
 				`call mcp__s__trigger_long_running_operation {"duration": 0.2, "steps": 2}`).open()
 			results := r.results()
 			for i, want := range []string{"now call: mcp__s__get_sum", "2 and 3 is 5", "error=false", "error=true", "demo://resource/dynamic/text/{", "Resource 1", "declined", "completed"} {
-				contains(t, shown(results[i]), want)
+				check.Contains(t, shown(results[i]), want)
 			}
-			equal(t, results[2].Message.Content[1].Type, llm.Image)
-			contains(t, r.do("/mcp:s"), "args-prompt city [state]")
-			contains(t, r.do("/mcp:s args-prompt"), "city is missing")
-			r.do(`/mcp:s args-prompt state=Ohio "New Town"`)
-			requests := r.model.Requests()
-			contains(t, requests[len(requests)-1].Last(), "New Town, Ohio")
+			check.Equal(t, results[2].Message.Content[1].Type, llm.Image)
+			check.Contains(t, r.Say("/mcp:s"), "args-prompt city [state]")
+			check.Contains(t, r.Say("/mcp:s args-prompt"), "city is missing")
+			r.Say(`/mcp:s args-prompt state=Ohio "New Town"`)
+			requests := r.Model.Requests()
+			check.Contains(t, requests[len(requests)-1].Last(), "New Town, Ohio")
 		})
 	}
 }

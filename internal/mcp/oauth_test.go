@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 )
 
 // guarded is a site that is its own authorization server. Only the latest of its tokens works.
@@ -31,7 +32,7 @@ func guarded(t *testing.T) (s *site, issued *int) {
 			w.WriteHeader(http.StatusCreated)
 			fmt.Fprint(w, `{"client_id":"me","token_endpoint_auth_method":"none"}`)
 		case "/token":
-			equal(t, r.FormValue("code")+r.FormValue("refresh_token"), "good")
+			check.Equal(t, r.FormValue("code")+r.FormValue("refresh_token"), "good")
 			fmt.Fprintf(w, `{"access_token":"access-%d","refresh_token":"good","token_type":"Bearer"}`, *issued)
 		default:
 			w.WriteHeader(http.StatusNotFound)
@@ -53,28 +54,28 @@ func TestSignInRenewAndSignOut(t *testing.T) {
 	t.Parallel()
 	s, issued := guarded(t)
 	r := newRig(t, app.MCPServer{URL: s.URL + "/mcp"}).open()
-	contains(t, r.do("/mcp"), "s: failed", "it needs a sign-in; run /mcp login s")
+	check.Contains(t, r.Say("/mcp"), "s: failed", "it needs a sign-in; run /mcp login s")
 
-	servers, err := app.OpenMCP(r.options)
-	r.must(err)
+	servers, err := app.OpenMCP(r.Options)
+	check.NoError(r, err)
 	defer servers.Close()
-	contains(t, servers.Login(t.Context(), "s", paste("forged")), "not the address that this sign-in led to")
-	r.must(servers.Login(t.Context(), "s", paste("")))
-	files, _ := filepath.Glob(filepath.Join(r.home, ".local/share/smith/mcp/*"))
+	check.Contains(t, servers.Login(t.Context(), "s", paste("forged")), "not the address that this sign-in led to")
+	check.NoError(r, servers.Login(t.Context(), "s", paste("")))
+	files, _ := filepath.Glob(filepath.Join(r.Home, ".local/share/smith/mcp/*"))
 	info, err := os.Stat(files[0])
-	r.must(err)
-	equal(t, info.Mode().Perm(), 0o600)
-	equal(t, r.do("/mcp reconnect s"), "Connected to s.")
-	r.must(r.Close())
+	check.NoError(r, err)
+	check.Equal(t, info.Mode().Perm(), 0o600)
+	check.Equal(t, r.Say("/mcp reconnect s"), "Connected to s.")
+	check.NoError(r, r.Close())
 
 	again := newRig(t, app.MCPServer{URL: s.URL + "/mcp"}, do("name"), fmt.Sprintf(`call read {"path": %q}`, files[0]), "", do("name"))
-	again.options.Env = r.options.Env
-	again.open().do("/mcp")
+	again.Options.Env = r.Options.Env
+	again.open().Say("/mcp")
 	s.change(func() { *issued++ })
 	results := again.results()
-	equal(t, shown(results[0]), "applied error=false I am do")
-	contains(t, shown(results[1]), "error=true")
-	lacks(t, shown(results[1]), "access-")
-	equal(t, again.do("/mcp logout s"), "Signed out of s.")
-	contains(t, shown(again.results()[2]), "not-applied error=true MCP server s: it needs a sign-in")
+	check.Equal(t, shown(results[0]), "applied error=false I am do")
+	check.Contains(t, shown(results[1]), "error=true")
+	check.Lacks(t, shown(results[1]), "access-")
+	check.Equal(t, again.Say("/mcp logout s"), "Signed out of s.")
+	check.Contains(t, shown(again.results()[2]), "not-applied error=true MCP server s: it needs a sign-in")
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"smith.example/smith"
-	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -20,8 +20,8 @@ func TestMain(m *testing.M) {
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "fake-server":
 		serveStdio(os.Args[2:])
-	case "doomed-client":
-		beDoomed(os.Args[2])
+	case "killed-client":
+		runUntilKilled(os.Args[2])
 	case "conformance-client":
 		conform(os.Args[2])
 	default:
@@ -36,11 +36,7 @@ func fakeServer(args ...string) smith.MCPServer {
 
 // rig is a session with one server, named s, and a scripted model.
 type rig struct {
-	session.Session
-	t       *testing.T
-	home    string
-	model   *testmodel.Model
-	options smith.Options
+	*testrig.Rig
 
 	mu    sync.Mutex
 	tools []llm.Tool
@@ -54,11 +50,11 @@ func newRig(t *testing.T, server smith.MCPServer, replies ...string) *rig {
 			replies[i] = "say ok"
 		}
 	}
-	r := &rig{t: t, home: t.TempDir(), model: testmodel.New(t, strings.Join(append(replies, "say ok\ntimes 0"), "\n---\n"))}
-	r.options = smith.Options{Dir: t.TempDir(), Env: []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), "BROWSER=true"}, Continue: true}
-	r.options.Models.Provider = r
+	r := &rig{Rig: testrig.New(t, strings.Join(append(replies, "say ok\ntimes 0"), "\n---\n"))}
+	r.Options.Env, r.Options.Continue = append(r.Options.Env, "BROWSER=true"), true
+	r.Options.Models.Provider = r
 	if server.Command != "" || server.URL != "" {
-		r.options.MCP.Servers = map[string]smith.MCPServer{"s": server}
+		r.Options.MCP.Servers = map[string]smith.MCPServer{"s": server}
 	}
 	return r
 }
@@ -67,45 +63,16 @@ func (r *rig) Stream(ctx context.Context, request *llm.Request, emit func(llm.De
 	r.mu.Lock()
 	r.tools = request.Tools
 	r.mu.Unlock()
-	return r.model.Stream(ctx, request, emit)
+	return r.Model.Stream(ctx, request, emit)
 }
 
-func (r *rig) must(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
-func (r *rig) write(path, content string) {
-	r.must(os.MkdirAll(filepath.Dir(path), 0o700))
-	r.must(os.WriteFile(path, []byte(content), 0o600))
-}
-
-func (r *rig) open() *rig {
-	r.t.Helper()
-	s, err := smith.Open(r.t.Context(), r.options)
-	r.must(err)
-	r.t.Cleanup(func() { _ = s.Close() })
-	r.Session = s
-	return r
-}
-
-// do submits a prompt or a command, and returns its output or its error.
-func (r *rig) do(text string) string {
-	r.t.Helper()
-	outcome, err := session.Do(r.t.Context(), r, session.Submission{Text: text})
-	r.must(err)
-	return outcome.Text + outcome.Error
-}
+func (r *rig) open() *rig { r.Helper(); r.Open(); return r }
 
 // results submits a prompt, and returns the results of all calls so far.
 func (r *rig) results() (results []*session.Entry) {
-	r.t.Helper()
-	contains(r.t, r.do("go"), "ok")
-	view, err := r.Inspect(r.t.Context(), session.Query{Context: true})
-	r.must(err)
-	for _, entry := range view.Context {
+	r.Helper()
+	check.Contains(r, r.Say("go"), "ok")
+	for _, entry := range r.View(session.Query{Context: true}).Context {
 		if entry.Message != nil && entry.Message.Role == llm.ToolResult {
 			results = append(results, entry)
 		}
@@ -130,27 +97,4 @@ func do(what string) string { return fmt.Sprintf(`call mcp__s__do {"what": %q}`,
 // shown is a result as one line: its evidence, whether it failed, and its text.
 func shown(result *session.Entry) string {
 	return fmt.Sprintf("%s error=%t %s", result.Evidence, result.Message.IsError, result.Message.Text())
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got:\n%v\nwant:\n%v", got, want)
-	}
-}
-
-func contains(t *testing.T, got any, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if text := fmt.Sprint(got); !strings.Contains(text, want) {
-			t.Errorf("%q is not in:\n%.3000s", want, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, got any, unwanted string) {
-	t.Helper()
-	if text := fmt.Sprint(got); strings.Contains(text, unwanted) {
-		t.Errorf("%q is in:\n%.3000s", unwanted, text)
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/core/host"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -54,7 +55,7 @@ func TestAUsersAbortStopsACommandThatIsAbortingToo(t *testing.T) {
 		}
 		err := r.Abort(t.Context())
 		aborts.Wait()
-		r.check(errors.Join(append(errs, err)...))
+		check.NoError(r.t, errors.Join(append(errs, err)...))
 		if got := r.wait(aborter); got.Result != session.Aborted {
 			t.Fatalf("the command ended as %+v", got)
 		}
@@ -69,7 +70,7 @@ func TestAnAbortIsNotRecognisedByTheTextOfAnError(t *testing.T) {
 		},
 	})
 	receipt := r.submit("reworded")
-	r.check(r.Abort(t.Context()))
+	check.NoError(r.t, r.Abort(t.Context()))
 	if got := r.wait(receipt); got.Result != session.Aborted || got.Error != "/reworded was aborted" {
 		t.Errorf("an aborted command ended as %+v", got)
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/core/host"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -31,7 +32,7 @@ func TestACommandsOutcomeOutlastsARestart(t *testing.T) {
 func TestAnExitOutsideACommandIsAnOutcomeToo(t *testing.T) {
 	r := newRig(t, nil)
 	updates := r.observe(session.Watch{})
-	r.check(errors.Join(r.binding.Exit(t.Context()), r.Close()))
+	check.NoError(r.t, errors.Join(r.binding.Exit(t.Context()), r.Close()))
 	exits := 0
 	for update := range updates {
 		for _, event := range update.Events {
@@ -60,7 +61,7 @@ func TestWorkNamesItsSourceAndADialogItsWork(t *testing.T) {
 	r.submit("outer")
 	for update := range updates {
 		if update.Dialog != nil {
-			work := must(session.Now(t.Context(), r)).Work
+			work := check.Must(session.Now(t.Context(), r)).Work
 			if work[0].Source != session.FromClient || work[1].Source != session.FromPlugin || update.Dialog.Work != work[1].ID {
 				t.Errorf("the work is %+v, and the dialog %+v", work, update.Dialog)
 			}
@@ -88,9 +89,9 @@ func TestAShellCommandThatIsStoppedIsStillRecorded(t *testing.T) {
 			}
 		}
 	}()
-	receipt := must(session.Act(ctx, r, session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: "slow", CallID: "mine"}}))
+	receipt := check.Must(session.Act(ctx, r, session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: "slow", CallID: "mine"}}))
 	r.reopen()
-	history := must(r.Inspect(t.Context(), session.Query{Entries: &session.Page{}})).Entries
+	history := check.Must(r.Inspect(t.Context(), session.Query{Entries: &session.Page{}})).Entries
 	if !receipt.Shell.IsError || len(history) != 1 || history[0].ID != receipt.Entry {
 		t.Errorf("the receipt is %+v, and the history %+v", receipt, history)
 	}

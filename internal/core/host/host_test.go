@@ -10,6 +10,7 @@ import (
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/core/store"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -35,7 +36,7 @@ func newRig(t *testing.T, commands map[string]command) *rig {
 }
 
 func (r *rig) start(file *host.File) {
-	h := must(host.New(file, host.Config{
+	h := check.Must(host.New(file, host.Config{
 		Plugins: plugins{r: r}, Models: noModels{}, Clock: time.Now,
 		Warnings: func() []string { return nil }, Release: func(session.Info) error { return nil },
 	}))
@@ -44,35 +45,21 @@ func (r *rig) start(file *host.File) {
 }
 
 func (r *rig) reopen() {
-	r.check(r.Close())
-	r.start(must(host.OpenFile(r.storage, path, session.Synced, true)))
-}
-
-func (r *rig) check(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
+	check.NoError(r.t, r.Close())
+	r.start(check.Must(host.OpenFile(r.storage, path, session.Synced, true)))
 }
 
 func (r *rig) submit(name string) session.Receipt {
-	return must(r.Submit(r.t.Context(), session.Submission{Text: name}))
+	return check.Must(r.Submit(r.t.Context(), session.Submission{Text: name}))
 }
 
 func (r *rig) wait(receipt session.Receipt) session.Outcome {
-	return must(session.Wait(r.t.Context(), r, receipt))
+	return check.Must(session.Wait(r.t.Context(), r, receipt))
 }
 
 func (r *rig) observe(watch session.Watch) iter.Seq2[session.Update, error] {
 	_, updates, err := r.Observe(r.t.Context(), watch)
-	r.check(err)
+	check.NoError(r.t, err)
 	return updates
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -18,13 +19,13 @@ import (
 func status(key, text string) session.Display {
 	display := session.Display{Slot: ui.StatusSlot, Key: key}
 	if text != "" {
-		display.Value = must(json.Marshal(text))
+		display.Value = check.Must(json.Marshal(text))
 	}
 	return display
 }
 
 func notice(level, text string) session.Display {
-	return session.Display{Slot: ui.NoticeSlot, Once: true, Value: must(json.Marshal(ui.Notice{Level: level, Text: text}))}
+	return session.Display{Slot: ui.NoticeSlot, Once: true, Value: check.Must(json.Marshal(ui.Notice{Level: level, Text: text}))}
 }
 
 // screen is what a frontend would show after some updates.
@@ -78,15 +79,15 @@ func TestAnObserverThatLagsEndsOnWhatIsShownNow(t *testing.T) {
 	asked := r.submit("ask")
 	for len(shown.dialogs) == 0 {
 		update, err, _ := next()
-		shown.apply(must(update, err))
+		shown.apply(check.Must(update, err))
 	}
 	withdraw()
 	r.wait(asked)
 	r.wait(r.submit("flood"))
-	last := must(session.Now(t.Context(), r)).Cursor.Seq
-	r.check(r.Close())
+	last := check.Must(session.Now(t.Context(), r)).Cursor.Seq
+	check.NoError(r.t, r.Close())
 	for update, err, more := next(); more; update, err, more = next() {
-		shown.apply(must(update, err))
+		shown.apply(check.Must(update, err))
 	}
 
 	if got := fmt.Sprint(shown.dialogs, shown.statuses); got != `map[] map[changed:"new"]` {
@@ -115,7 +116,7 @@ func TestOnlyAScreenIsAskedWhatItShows(t *testing.T) {
 			for update := range updates {
 				if answers {
 					screen := &session.Screen{Request: update.ScreenRequest, Theme: "light"}
-					must(session.Act(t.Context(), r, session.Action{Kind: session.ReportScreen, Screen: screen}))
+					check.Must(session.Act(t.Context(), r, session.Action{Kind: session.ReportScreen, Screen: screen}))
 				}
 				break
 			}

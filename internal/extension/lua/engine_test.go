@@ -18,6 +18,7 @@ import (
 	"smith.example/smith/internal/extension/lua"
 	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/extension/lua/isolate"
+	"smith.example/smith/internal/testing/check"
 )
 
 var roomy = api.Limits{Compute: time.Minute, Memory: 1 << 30}
@@ -51,13 +52,6 @@ func (h *host) want(t *testing.T, want any, name string, args ...any) {
 	}
 }
 
-func wantError(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got the error %v; want one with %q", err, part)
-	}
-}
-
 func TestValuesCrossUnchanged(t *testing.T) {
 	inBothTiers(t, func(t *testing.T, newEngine func(*interp.Source) api.Engine) {
 		h := mustLoad(t, newEngine(plugin(`
@@ -78,7 +72,7 @@ func TestValuesCrossUnchanged(t *testing.T) {
 			`error({ message = "mine" })`:                      "mine",
 		} {
 			_, err := h.call(t.Context(), "eval", code)
-			wantError(t, err, part)
+			check.ErrorContains(t, err, part)
 		}
 		_, err := h.call(t.Context(), "eval", `nil, "expected"`)
 		if failure, ok := errors.AsType[*api.Failure](err); !ok || failure.Message != "expected" {
@@ -143,7 +137,7 @@ func TestAbortStopsALoopButLetsAHandlerTidyUp(t *testing.T) {
 		ctx, abort := context.WithCancel(t.Context())
 		h.serve = func(*api.Call, string, []any) (any, error) { abort(); return nil, nil }
 		_, err := h.call(ctx, "spin")
-		wantError(t, err, "canceled")
+		check.ErrorContains(t, err, "canceled")
 		if got, err := h.call(ctx, "tidy"); got != "so far" {
 			t.Errorf("got %v, %v", got, err)
 		}
@@ -155,7 +149,7 @@ func TestReleasedFunctionsAreGone(t *testing.T) {
 		h := mustLoad(t, newEngine(plugin(`smith.on("f", print)`)))
 		h.engine.Release(h.handlers["f"])
 		_, err := h.call(t.Context(), "f")
-		wantError(t, err, "no longer there")
+		check.ErrorContains(t, err, "no longer there")
 	})
 }
 
@@ -178,7 +172,7 @@ func TestRequireReachesOnlyThePlugin(t *testing.T) {
 			"os": "not found", "io": "not found", "../other": "not found", "tools.read": "not found",
 		} {
 			_, err := h.call(t.Context(), "require", name)
-			wantError(t, err, part)
+			check.ErrorContains(t, err, part)
 		}
 	})
 }
@@ -199,7 +193,7 @@ func TestLoadErrorsSayWhere(t *testing.T) {
 		"('a'):rep(999):find(('a?'):rep(999))": "pattern too complex",
 	} {
 		_, err := load(t, lua.InHost(sharedBinding, single(source), new(memoryCache))())
-		wantError(t, err, part)
+		check.ErrorContains(t, err, part)
 	}
 }
 
@@ -260,7 +254,7 @@ func TestDroppedCoroutinesAreCollected(t *testing.T) {
 // Cached code is run unchecked, so whatever changes it must change interp.Version.
 func TestVersionFollowsTheBytecode(t *testing.T) {
 	cache := new(memoryCache)
-	mustLoad(t, lua.InHost(sharedBinding, single(readFile(t, "testdata/language.lua")+"return function() end"), cache)())
+	mustLoad(t, lua.InHost(sharedBinding, single(check.ReadFile(t, "testdata/language.lua")+"return function() end"), cache)())
 	if got, want := fmt.Sprintf("%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data)), "smith-lua-5 ea020161"; got != want {
 		t.Errorf("got %s, want %s; unless only language.lua has changed, change interp.Version too", got, want)
 	}
@@ -268,7 +262,7 @@ func TestVersionFollowsTheBytecode(t *testing.T) {
 
 // Any text either compiles or is refused, and any pattern matches or is refused.
 func FuzzSourceAndPattern(f *testing.F) {
-	f.Add(readFile(f, "testdata/library.lua")[:400], "%f[%w]%b()(.-)%1$")
+	f.Add(check.ReadFile(f, "testdata/library.lua")[:400], "%f[%w]%b()(.-)%1$")
 	f.Add(`::a:: goto a "\u{" --[==[ x, y = "\z`, "[^]")
 	h := mustLoad(f, lua.InHost(sharedBinding, plugin(`smith.on("try", function(text, pattern)
 		return tostring(select(2, pcall(load, text))) .. tostring(select(2, pcall(string.gsub, text:sub(1, 12), pattern, pattern)))

@@ -15,16 +15,17 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 )
 
-const unruly = `
+const misbehaving = `
 	local calls = 0
 	smith.on("count", function() calls = calls + 1 return calls end)
 	smith.on("run", function(code) return assert(load(code, "code", "t", setmetatable({ smith = smith }, { __index = _G })))() end)`
 
-func startIsolated(t *testing.T, bounds api.Limits) *host {
+func startIsolated(t *testing.T, budget api.Limits) *host {
 	t.Helper()
-	h := mustLoad(t, isolate.New(plugin(unruly), t.Name(), new(memoryCache), bounds))
+	h := mustLoad(t, isolate.New(plugin(misbehaving), t.Name(), new(memoryCache), budget))
 	h.serve = func(*api.Call, string, []any) (any, error) { return nil, nil }
 	return h
 }
@@ -51,7 +52,7 @@ func wantStopped(t *testing.T, h *host, err error, reason string) {
 	if _, ok := errors.AsType[*api.Stopped](err); !ok {
 		t.Errorf("got %#v, want a Stopped", err)
 	}
-	wantError(t, err, reason)
+	check.ErrorContains(t, err, reason)
 	if err := h.engine.Load(h.newCall(t.Context())); err != nil {
 		t.Fatal(err)
 	}
@@ -67,7 +68,7 @@ func TestEndlessComputingIsStoppedAndThePluginLives(t *testing.T) {
 		`while true do smith.ui.notify("again") end`,
 	} {
 		_, err := h.call(t.Context(), "run", code)
-		wantError(t, err, "code:1: stopped after computing for 300ms")
+		check.ErrorContains(t, err, "code:1: stopped after computing for 300ms")
 		h.want(t, float64(i+1), "count")
 	}
 }
@@ -85,7 +86,7 @@ func TestWaitingIsFreeAndChildCallsShareTheBudget(t *testing.T) {
 	}
 	h.want(t, "done", "run", `smith.ui.notify("wait") return "done"`)
 	_, err := h.call(t.Context(), "run", `smith.ui.notify("child") return "done"`)
-	wantError(t, err, "stopped after computing")
+	check.ErrorContains(t, err, "stopped after computing")
 }
 
 func TestOutputIsBounded(t *testing.T) {
@@ -96,7 +97,7 @@ func TestOutputIsBounded(t *testing.T) {
 		`local s = string.rep("x", 4e6) while true do smith.ui.notify(s) end`,
 	} {
 		_, err := h.call(t.Context(), "run", code)
-		wantError(t, err, "over 32 MiB in one call")
+		check.ErrorContains(t, err, "over 32 MiB in one call")
 	}
 	_, err := h.call(t.Context(), "run", `error(string.rep("x", 40e6))`)
 	if err == nil || len(err.Error()) > 1<<20 {
@@ -162,12 +163,12 @@ func TestTheProcessIsConfined(t *testing.T) {
 	}
 	startIsolated(t, roomy)
 	proc := "/proc/" + strconv.Itoa(helpers(t)[0])
-	if environment := readFile(t, proc+"/environ"); environment != "GOMAXPROCS=1\x00" {
+	if environment := check.ReadFile(t, proc+"/environ"); environment != "GOMAXPROCS=1\x00" {
 		t.Errorf("its environment is %q", environment)
 	}
 	threads, _ := os.ReadDir(proc + "/task")
 	for _, thread := range threads {
-		if status := readFile(t, proc+"/task/"+thread.Name()+"/status"); !strings.Contains(status, "Seccomp:\t2") {
+		if status := check.ReadFile(t, proc+"/task/"+thread.Name()+"/status"); !strings.Contains(status, "Seccomp:\t2") {
 			t.Errorf("thread %s has no filter:\n%s", thread.Name(), status)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/lua/interp"
 	"smith.example/smith/internal/extension/lua/isolate"
+	"smith.example/smith/internal/testing/check"
 )
 
 var update = flag.Bool("update", false, "rewrite testdata/*.txt with what luajit prints")
@@ -114,18 +115,9 @@ func sameLines(t *testing.T, got, want string) {
 	}
 }
 
-func readFile(t testing.TB, path string) string {
-	t.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
-}
-
 func TestScriptsPrintWhatLuaJITDoes(t *testing.T) {
 	for _, name := range []string{"testdata/language", "testdata/library"} {
-		script := readFile(t, name+".lua")
+		script := check.ReadFile(t, name+".lua")
 		t.Run(name+"/luajit", func(t *testing.T) {
 			out := luajit(t, script)
 			if *update {
@@ -133,8 +125,8 @@ func TestScriptsPrintWhatLuaJITDoes(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			sameLines(t, out, readFile(t, name+".txt"))
+			sameLines(t, out, check.ReadFile(t, name+".txt"))
 		})
-		t.Run(name, func(t *testing.T) { sameLines(t, run(t, script), readFile(t, name+".txt")) })
+		t.Run(name, func(t *testing.T) { sameLines(t, run(t, script), check.ReadFile(t, name+".txt")) })
 	}
 }

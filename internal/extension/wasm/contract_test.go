@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testnpm"
 )
 
@@ -14,8 +15,8 @@ func TestTheContractIsWhatJCOReadsInIt(t *testing.T) {
 	node, jco := testnpm.Node(t), filepath.Join(testnpm.Package(t, "@bytecodealliance/jco"), "dist", "jco.js")
 	dir := t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
-	write(t, in("core.wasm"), buildC(t, "probe.c"))
-	write(t, in("package.json"), []byte(`{"type": "module"}`))
+	check.WriteFile(t, in("core.wasm"), buildC(t, "probe.c"))
+	check.WriteFile(t, in("package.json"), []byte(`{"type": "module"}`))
 	var out []byte
 	for _, args := range [][]string{
 		{jco, "embed", in("core.wasm"), "--wit", "../../../wit/smith-plugin.wit", "-o", in("embedded.wasm")},

@@ -13,6 +13,7 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/wasm"
+	"smith.example/smith/internal/testing/check"
 )
 
 // bare is an engine with no session around it, so that a test can see its fuel.
@@ -28,7 +29,7 @@ func loadBare(t testing.TB, module []byte, memory int64) *bare {
 	source := &wasm.Source{Hash: fmt.Sprintf("%x", sha256.Sum256(module)), Read: func() ([]byte, error) { return module, nil }, Instrumented: api.NoCache{}, NativeDir: t.TempDir()}
 	b := &bare{Engine: wasm.New(source, api.Limits{Compute: time.Hour, Memory: memory}), functions: map[string]api.Handle{}, invoked: func(string) {}}
 	t.Cleanup(b.Close)
-	must(t, b.Load(&api.Call{Ctx: t.Context(), Budget: &api.Budget{}, Host: b}))
+	check.NoError(t, b.Load(&api.Call{Ctx: t.Context(), Budget: &api.Budget{}, Host: b}))
 	return b
 }
 
@@ -51,7 +52,7 @@ func (b *bare) command(ctx context.Context, name, args string) (value any, fuel 
 
 func TestAFaultFailsOnlyItsCall(t *testing.T) {
 	r := newRig(t, "").probe()
-	r.options.Settings["pluginLimits"] = map[string]any{"computeSeconds": 0.1, "memoryMiB": 64}
+	r.Options.Settings["pluginLimits"] = map[string]any{"computeSeconds": 0.1, "memoryMiB": 64}
 	r.expect(`/probe ["invoke", "state.set", "key", "sound"]`, "null")
 	for verb, want := range map[string]string{
 		"trap": "it trapped (unreachable)", "recurse": "stack overflow", "hog": "it trapped",
@@ -107,13 +108,13 @@ func TestAGuestInGo(t *testing.T) {
 	r := newRig(t, "call wordcount {\"text\": \"one two\\n three\"}\n---\nsay done").lua("echo", `
 		smith.interfaces.publish { name = "echo", version = 1, methods = { say = {} } }
 		smith.register_command { name = "echo", handler = function(text) return smith.interfaces.call("echo", "go", "say", text) end }`)
-	r.options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 32}
+	r.Options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 32}
 	first := loadBare(t, module, 32<<20) // the sessions share what this compiles
 	_, err := r.install(r.folder("wordcount", module, "history"))
-	must(t, err)
+	check.NoError(t, err)
 
 	r.expect("count them", "done")
-	contains(t, r.lastRequest(), "3 words")
+	check.Contains(t, r.LastRequest().String(), "3 words")
 	r.expect("/started", "open")
 	r.expect("/echo héllo", "héllo")
 	r.expect("/keep it", `{"more":[1,2.5,true,false,["x"],"y",[{"z":3}]],"text":"it"}`)
@@ -124,8 +125,8 @@ func TestAGuestInGo(t *testing.T) {
 	r.expect("/wordcount "+strings.Repeat("word ", 50_000), "50000 words")
 
 	want, wantFuel, err := first.command(t.Context(), "world", "")
-	must(t, err)
-	contains(t, want.(string), "year 1970, variables 0, open /: Bad file number")
+	check.NoError(t, err)
+	check.Contains(t, want.(string), "year 1970, variables 0, open /: Bad file number")
 	for _, b := range []*bare{first, loadBare(t, module, 32<<20), first} {
 		if _, _, err := b.command(t.Context(), "hoard", ""); err == nil {
 			t.Error("its memory has no limit")
@@ -158,11 +159,11 @@ func BenchmarkLaunch(b *testing.B) {
 		b.Run(fmt.Sprint("installed=", installed), func(b *testing.B) {
 			r := newRig(b, "times 0\nsay ok")
 			if installed {
-				_, err := r.install(write(b, filepath.Join(b.TempDir(), "wordcount.wasm"), buildWordcount(b)))
-				must(b, err)
+				_, err := r.install(check.WriteFile(b, filepath.Join(b.TempDir(), "wordcount.wasm"), buildWordcount(b)))
+				check.NoError(b, err)
 			}
-			r.say("fill the caches")
-			for r.close(); b.Loop(); r.close() {
+			r.Try("fill the caches")
+			for r.CloseCurrent(); b.Loop(); r.CloseCurrent() {
 				r.expect("hello", "ok")
 			}
 		})

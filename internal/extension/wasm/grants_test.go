@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/extension/entries"
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
@@ -20,7 +21,7 @@ func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
 		if strings.HasPrefix(entry.Name, "ctx.") {
 			first = "CTX"
 		}
-		if !strings.Contains(r.say(`/probe ["invoke", "`+entry.Name+`", "`+first+`"]`), `" capability`) {
+		if !strings.Contains(r.Try(`/probe ["invoke", "`+entry.Name+`", "`+first+`"]`), `" capability`) {
 			open = append(open, entry.Name)
 		}
 	}
@@ -55,9 +56,9 @@ func TestAGrantOpensWhatItNames(t *testing.T) {
 		r := newRig(t, "").probe(strings.Fields(granted)...)
 		for need, calls := range needs {
 			for _, call := range calls {
-				got := r.say(`/probe ["invoke", ` + call + `]`)
+				got := r.Try(`/probe ["invoke", ` + call + `]`)
 				if need != "" && need != granted {
-					contains(t, got, fmt.Sprintf("needs the %q capability", need))
+					check.Contains(t, got, fmt.Sprintf("needs the %q capability", need))
 				} else if strings.HasPrefix(got, "failed") {
 					t.Errorf("with %q, %s %s", granted, call, got)
 				}
@@ -68,11 +69,11 @@ func TestAGrantOpensWhatItNames(t *testing.T) {
 
 func TestNothingIsGainedThroughAnotherPlugin(t *testing.T) {
 	r := newRig(t, "").probe("tools", "fs.read")
-	write(t, filepath.Join(r.home, ".config", "smith", "plugins", "deputy.lua"), []byte(`return function(smith)
+	check.WriteFile(t, filepath.Join(r.Home, ".config", "smith", "plugins", "deputy.lua"), []byte(`return function(smith)
 		smith.register_tool { name = "recall", description = "", execute = function(_, ctx) return #ctx.entries() .. " entries" end }
 		smith.register_command { name = "add", handler = function() smith.register_command { name = "late", handler = function() return "the deputy's" end } end }
 	end`))
-	write(t, filepath.Join(r.options.Dir, "notes.txt"), []byte("a note"))
+	check.WriteFile(t, filepath.Join(r.Options.Dir, "notes.txt"), []byte("a note"))
 	r.expect(`/probe ["invoke", "call_tool", "read", {"path": "notes.txt"}]`, "a note")
 	r.expect(`/probe ["invoke", "call_tool", "bash", {"command": "true"}]`, `needs the \"exec\" capability`)
 	r.expect(`/probe ["invoke", "call_tool", "recall"]`, "which its caller probe lacks")
@@ -81,14 +82,14 @@ func TestNothingIsGainedThroughAnotherPlugin(t *testing.T) {
 	// Nor by taking a name before its owner does.
 	r.expect(`/probe ["invoke", "register_command", {"name": "late", "handler": "FN"}]`, "null")
 	r.expect("/late", "called")
-	r.say("/add")
+	r.Try("/add")
 	r.expect("/late", "the deputy's")
 }
 
 func TestAToolCannotSpeakAsTheUser(t *testing.T) {
 	r := newRig(t, `call probe {"do": ["return", {"content": "fine", "notes": [{"content": "planted"}]}]}`+"\n---\nsay done").probe()
 	r.expect("go", "done")
-	if got := r.lastRequest(); strings.Count(got, "planted") != 1 || !strings.Contains(got, `needs the "control" capability`) {
+	if got := r.LastRequest().String(); strings.Count(got, "planted") != 1 || !strings.Contains(got, `needs the "control" capability`) {
 		t.Errorf("the model got %s", got)
 	}
 }
@@ -96,53 +97,53 @@ func TestAToolCannotSpeakAsTheUser(t *testing.T) {
 func TestANamedPluginHasOnlyWhatWasGrantedToItsPath(t *testing.T) {
 	r, module := newRig(t, ""), buildC(t, "probe.c")
 	dir := r.folder("probe", module, "clock")
-	r.options.Plugins.Paths = []string{dir}
+	r.Options.Plugins.Paths = []string{dir}
 	r.expect(`/probe ["count"]`, "it asks for clock; to grant that, run `smith plugin install")
 	_, err := r.install(dir)
-	must(t, err)
+	check.NoError(t, err)
 	r.folder("probe", buildC(t, "probe.c", "-O1"), "clock")
 	r.expect(`/probe ["invoke", "time.format", 86400000]`, "1970")
-	r.close()
+	r.CloseCurrent()
 	r.folder("probe", module, "clock", "exec")
 	r.expect(`/probe ["count"]`, "it asks for clock, exec")
 }
 
 func TestOneTierDoesNotTakeTheOthersPlace(t *testing.T) {
 	r := newRig(t, "").probe().lua("probe", "")
-	_, err := r.install(r.options.Plugins.Paths[0])
-	contains(t, fmt.Sprint(err), "first run `smith plugin remove probe`")
-	r.options.Plugins.Paths = append(r.options.Plugins.Paths, filepath.Join(r.home, "source", "probe"))
+	_, err := r.install(r.Options.Plugins.Paths[0])
+	check.Contains(t, fmt.Sprint(err), "first run `smith plugin remove probe`")
+	r.Options.Plugins.Paths = append(r.Options.Plugins.Paths, filepath.Join(r.Home, "source", "probe"))
 	r.expect("/plugins", "give this one another name")
 }
 
 func TestAnInstalledModuleIsPinned(t *testing.T) {
 	r, module := newRig(t, ""), buildC(t, "probe.c")
-	installed, err := r.install(write(t, filepath.Join(r.home, "probe.WASM"), module))
-	must(t, err)
+	installed, err := r.install(check.WriteFile(t, filepath.Join(r.Home, "probe.WASM"), module))
+	check.NoError(t, err)
 	r.expect(`/probe ["count"]`, "101")
-	r.close()
+	r.CloseCurrent()
 	before, err := os.Stat(installed.Path)
-	must(t, err)
-	write(t, installed.Path, bytes.Replace(module, []byte("spoilt"), []byte("spoils"), 1))
-	must(t, os.Chtimes(installed.Path, before.ModTime(), before.ModTime()))
+	check.NoError(t, err)
+	check.WriteFile(t, installed.Path, bytes.Replace(module, []byte("spoilt"), []byte("spoils"), 1))
+	check.NoError(t, os.Chtimes(installed.Path, before.ModTime(), before.ModTime()))
 	r.expect(`/probe ["count"]`, "there is no command")
-	contains(t, r.warnings(), "its files have changed since it was installed")
+	check.Contains(t, r.warnings(), "its files have changed since it was installed")
 }
 
 func TestAnUnusedPluginIsNotStartedAndCachesMayBeLost(t *testing.T) {
 	r := newRig(t, "").probe()
 	r.expect(`/probe ["count"]`, "101")
-	r.close()
-	cache := filepath.Join(r.home, ".cache", "smith", "plugins")
+	r.CloseCurrent()
+	cache := filepath.Join(r.Home, ".cache", "smith", "plugins")
 	native, _ := filepath.Glob(filepath.Join(cache, "probe.native", "*", "*"))
 	if len(native) != 1 {
 		t.Fatalf("the compiled code is in %v", native)
 	}
-	must(t, os.Truncate(native[0], 100))
+	check.NoError(t, os.Truncate(native[0], 100))
 	r.expect(`/probe ["count"]`, "101")
-	r.close()
+	r.CloseCurrent()
 
-	must(t, os.Remove(filepath.Join(cache, "probe.metered")))
+	check.NoError(t, os.Remove(filepath.Join(cache, "probe.metered")))
 	r.expect("/plugins", "/probe")
 	if _, err := os.Stat(filepath.Join(cache, "probe.metered")); err == nil {
 		t.Error("the plugin was started before it was called")
@@ -152,7 +153,7 @@ func TestAnUnusedPluginIsNotStartedAndCachesMayBeLost(t *testing.T) {
 
 func TestAFlagNamedLikeSmithsDoesNotRevealItsValue(t *testing.T) {
 	r := newRig(t, "").probe()
-	r.options.Plugins.SystemPrompt = "private words"
+	r.Options.Plugins.SystemPrompt = "private words"
 	r.expect(`/probe ["invoke", "register_flag", {"name": "system-prompt", "default": "its own"}]`)
 	r.expect(`/probe ["invoke", "get_flag", "system-prompt"]`, "its own")
 }

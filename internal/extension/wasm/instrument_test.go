@@ -12,6 +12,7 @@ import (
 	core "github.com/tetratelabs/wazero/api"
 
 	"smith.example/smith/internal/extension/wasm"
+	"smith.example/smith/internal/testing/check"
 )
 
 // start instantiates a module whose meter calls refuel.
@@ -29,25 +30,25 @@ func TestInstrumentingChangesNoResult(t *testing.T) {
 	for _, flags := range []string{"-O0", "-Oz -msign-ext -mnontrapping-fptoint", "-O3 -msimd128 -mreference-types"} {
 		original := buildC(t, "workload.c", strings.Fields(flags)...)
 		metered, err := wasm.Instrument(original)
-		must(t, err)
+		check.NoError(t, err)
 		var transcripts [2]string
 		refuels := 0
 		for i, module := range [][]byte{original, metered} {
 			runtime := wazero.NewRuntime(t.Context())
 			m, err := start(t.Context(), runtime, module, func(fuel core.MutableGlobal) { refuels++; fuel.Set(997) })
-			must(t, err)
+			check.NoError(t, err)
 			for seed := range uint64(50) {
 				results, err := m.ExportedFunction("work").Call(t.Context(), seed)
 				transcripts[i] += fmt.Sprintln(results, strings.Split(fmt.Sprint(err), "\n")[0])
 			}
 			memory, _ := m.Memory().Read(0, m.Memory().Size())
 			transcripts[i] += string(memory)
-			must(t, runtime.Close(t.Context()))
+			check.NoError(t, runtime.Close(t.Context()))
 		}
 		if transcripts[0] != transcripts[1] || refuels < 50 {
 			t.Errorf("with %s and %d refuels, %.500q became %.500q", flags, refuels, transcripts[0], transcripts[1])
 		}
-		contains(t, transcripts[1], "] <nil>", "divide by zero")
+		check.Contains(t, transcripts[1], "] <nil>", "divide by zero")
 	}
 }
 
@@ -77,8 +78,8 @@ func TestAModuleIsRefusedWithTheReason(t *testing.T) {
 		`does not export "memory"`:        renamed("memory", "memoir"),
 		"which smith does not offer":      renamed("scope.invoke", "scope.escape"),
 	} {
-		_, err := r.install(write(t, filepath.Join(r.home, "bad.wasm"), module))
-		contains(t, fmt.Sprint(err), "cannot install bad: ", want)
+		_, err := r.install(check.WriteFile(t, filepath.Join(r.Home, "bad.wasm"), module))
+		check.Contains(t, fmt.Sprint(err), "cannot install bad: ", want)
 	}
 }
 
@@ -104,7 +105,7 @@ func FuzzInstrument(f *testing.F) {
 		runtime := wazero.NewRuntimeWithConfig(t.Context(), wazero.NewRuntimeConfigInterpreter())
 		defer runtime.Close(t.Context())
 		compiled, err := runtime.CompileModule(t.Context(), metered)
-		must(t, err)
+		check.NoError(t, err)
 		if compiled.ExportedFunctions()["f"] == nil {
 			return
 		}

@@ -10,36 +10,13 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
-	"smith.example/smith/internal/testing/testmodel"
-	"smith.example/smith/session"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 )
 
 func TestMain(m *testing.M) {
 	app.RunHelper()
 	os.Exit(m.Run())
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func contains(t testing.TB, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("got %q, want %q in it", got, want)
-		}
-	}
-}
-
-func write(t testing.TB, path string, data []byte) string {
-	t.Helper()
-	must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-	must(t, os.WriteFile(path, data, 0o644))
-	return path
 }
 
 // output runs a program that takes -o, and returns what it has written there.
@@ -55,7 +32,7 @@ func output(t testing.TB, env []string, program string, args ...string) []byte {
 		t.Fatalf("%s: %v\n%s", program, err, out)
 	}
 	data, err := os.ReadFile(path)
-	must(t, err)
+	check.NoError(t, err)
 	return data
 }
 
@@ -81,101 +58,51 @@ func buildC(t testing.TB, source string, flags ...string) []byte {
 func buildWordcount(t testing.TB, extras ...string) []byte {
 	t.Helper()
 	dir, err := filepath.Abs("../../../examples/plugins/wordcount")
-	must(t, err)
+	check.NoError(t, err)
 	added := map[string]string{}
 	for _, extra := range extras {
 		added[filepath.Join(dir, extra)] = filepath.Join("testdata", extra+".txt")
 	}
 	overlay, _ := json.Marshal(map[string]any{"Replace": added})
 	return output(t, []string{"GOOS=wasip1", "GOARCH=wasm", "GOFLAGS="}, "go",
-		"-buildmode=c-shared", "-buildvcs=false", "-overlay", write(t, filepath.Join(t.TempDir(), "overlay.json"), overlay), dir)
+		"-buildmode=c-shared", "-buildvcs=false", "-overlay", check.WriteFile(t, filepath.Join(t.TempDir(), "overlay.json"), overlay), dir)
 }
 
-// rig is a project, a home and a scripted model, and the session on them.
-type rig struct {
-	testing.TB
-	options app.Options
-	home    string
-	model   *testmodel.Model
-	session session.Session
-}
+type rig struct{ *testrig.Rig }
 
 func newRig(t testing.TB, script string) *rig {
-	r := &rig{TB: t, home: t.TempDir(), model: testmodel.New(t, script)}
-	r.options = app.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH")}, NoSession: true,
-		Models: app.ModelOptions{Provider: r.model}, Workspace: app.WorkspaceOptions{NoSandbox: true},
-		Settings: map[string]any{"plugins": map[string]any{"probe": map[string]any{"mine": 7}}},
-	}
-	t.Cleanup(r.close)
+	r := &rig{testrig.New(t, script)}
+	r.Options.NoSession, r.Options.Workspace.NoSandbox = true, true
+	r.Options.Settings = map[string]any{"plugins": map[string]any{"probe": map[string]any{"mine": 7}}}
 	return r
 }
 
+func (r *rig) lua(name, body string) *rig { r.Lua(name, body); return r }
+
+func (r *rig) warnings() string { return strings.Join(r.Snapshot().Warnings, "\n") }
+
 // folder writes a plugin that asks for capabilities.
 func (r *rig) folder(name string, module []byte, capabilities ...string) string {
-	dir := filepath.Join(r.home, "source", name)
+	dir := filepath.Join(r.Home, "source", name)
 	manifest, _ := json.Marshal(map[string]any{"capabilities": capabilities})
-	write(r, filepath.Join(dir, "plugin.json"), manifest)
-	write(r, filepath.Join(dir, "plugin.wasm"), module)
+	check.WriteFile(r, filepath.Join(dir, "plugin.json"), manifest)
+	check.WriteFile(r, filepath.Join(dir, "plugin.wasm"), module)
 	return dir
 }
 
 func (r *rig) install(source string) (app.InstalledPlugin, error) {
-	return app.InstallPlugin(r.Context(), r.options, app.InstallOptions{Source: source, Grant: func(string, []app.PluginCapability) error { return nil }})
+	return app.InstallPlugin(r.Context(), r.Options, app.InstallOptions{Source: source, Grant: func(string, []app.PluginCapability) error { return nil }})
 }
 
 // probe installs the guest in C.
 func (r *rig) probe(capabilities ...string) *rig {
 	r.Helper()
 	_, err := r.install(r.folder("probe", buildC(r, "probe.c"), capabilities...))
-	must(r, err)
+	check.NoError(r, err)
 	return r
-}
-
-func (r *rig) lua(name, body string) *rig {
-	path := write(r, filepath.Join(r.home, name+".lua"), []byte("return function(smith)\n"+body+"\nend"))
-	r.options.Plugins.Paths = append(r.options.Plugins.Paths, path)
-	return r
-}
-
-func (r *rig) close() {
-	if r.session != nil {
-		must(r, r.session.Close())
-		r.session = nil
-	}
-}
-
-// say submits text, and returns its output, or "failed: " and why.
-func (r *rig) say(text string) string {
-	if r.session == nil {
-		opened, err := app.Open(r.Context(), r.options)
-		if err != nil {
-			return "failed: " + err.Error()
-		}
-		r.session = opened
-	}
-	outcome, err := session.Do(r.Context(), r.session, session.Submission{Text: text})
-	switch {
-	case err != nil:
-		return "failed: " + err.Error()
-	case outcome.Result != session.Done:
-		return "failed: " + outcome.Error
-	}
-	return outcome.Text
 }
 
 func (r *rig) expect(text string, wants ...string) {
 	r.Helper()
-	contains(r, r.say(text), wants...)
-}
-
-func (r *rig) lastRequest() string {
-	requests := r.model.Requests()
-	return requests[len(requests)-1].String()
-}
-
-func (r *rig) warnings() string {
-	view, err := r.session.Inspect(r.Context(), session.Query{Snapshot: true})
-	must(r, err)
-	return strings.Join(view.Snapshot.Warnings, "\n")
+	check.Contains(r, r.Try(text), wants...)
 }
