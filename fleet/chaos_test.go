@@ -101,7 +101,7 @@ type chaos struct {
 	acknowledged map[string]session.Cursor
 }
 
-// observe observes a task at its home, wherever that is, until it is idle. Each
+// observe follows a task at its home, wherever that is, until it is idle. Each
 // time that it connects again, the new home must know the last commit it saw.
 func (c *chaos) observe(id string) {
 	s := check.Must(c.fleet.Attach(c.ctx, id))

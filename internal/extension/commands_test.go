@@ -89,7 +89,7 @@ func TestContextsGoStale(t *testing.T) {
 func TestCommandsSwitchSessionsAndWaitForTheAgent(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "gate busy\nsay ok").lua("p", `
-		smith.register_command { name = "go", handler = function(id, ctx) local fresh, err = ctx.switch_session(id) return fresh and fresh.Entries()[1].message.role, err end }
+		smith.register_command { name = "go", handler = function(id, ctx) local fresh, err = ctx.switch_session(id) return fresh and fresh.entries()[1].message.role, err end }
 		smith.register_command { name = "wait", handler = function(_, ctx) smith.log(tostring(ctx.is_idle())) ctx.wait_for_idle() return tostring(ctx.is_idle()) end }`).open()
 	_, err := r.Submit(t.Context(), session.Submission{Text: "hi"})
 	check.NoError(r, err)

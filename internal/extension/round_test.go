@@ -170,7 +170,7 @@ func TestUsersSummariseBeforeTheBuiltInPlugin(t *testing.T) {
 		  if e.instructions == "throw" then error("boom") end
 		  if e.instructions == "cancel" then return { cancel = true, reason = "not now" } end
 		  local outline = ctx.outline()
-		  return { summary = "MINE " .. #outline .. " " .. ctx.Entries(-1)[1].message.role, first_kept = outline[#outline - 1].id }
+		  return { summary = "MINE " .. #outline .. " " .. ctx.entries(-1)[1].message.role, first_kept = outline[#outline - 1].id }
 		end)`).open()
 	r.Expect("one")
 	r.Expect("two")
@@ -198,7 +198,7 @@ func TestHandlersRefuseMovesForksAndSwitches(t *testing.T) {
 func TestModelCallIsGrantedAndCounted(t *testing.T) {
 	t.Parallel()
 	const code = `smith.register_command { name = "ask", handler = function(text)
-		local reply, err = smith.Model.complete { prompt = text, system = "Be terse" }
+		local reply, err = smith.model.complete { prompt = text, system = "Be terse" }
 		return reply and reply.text, err
 	end }`
 	newRig(t, "").lua("p", code).open().Expect("/ask x", "failed: ", `needs the "model" capability`)
