@@ -62,12 +62,7 @@ type renderedEntry struct {
 }
 
 func readBranch(o Options, branch Branch) (entries []renderedEntry, err error) {
-	o.Session, o.SessionID = branch.Session, ""
-	e, path, err := app.LoadSession(o)
-	if err != nil {
-		return nil, err
-	}
-	err = e.WalkBranch(path, branch.Entry, func(entry *session.Entry) {
+	_, _, err = app.WalkBranch(o, branch, func(entry *session.Entry) {
 		entries = append(entries, renderedEntry{entry.ID, render(entry)})
 	})
 	slices.Reverse(entries)

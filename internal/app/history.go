@@ -28,14 +28,19 @@ func (e *Env) ReadLog(path string, use func(store.Log) error) error {
 	return nil
 }
 
-// WalkBranch visits the entries that have a message, from end back to the root. A zero end means the leaf.
-func (e *Env) WalkBranch(path string, end session.EntryID, visit func(*session.Entry)) error {
-	return e.ReadLog(path, func(log store.Log) error {
+// WalkBranch visits the entries of a branch that have a message, from its end back to
+// the root. It returns what [LoadSession] does for the branch's session.
+func WalkBranch(o Options, branch Branch, visit func(*session.Entry)) (e *Env, path string, err error) {
+	o.Session, o.SessionID = branch.Session, ""
+	if e, path, err = LoadSession(o); err != nil {
+		return nil, "", err
+	}
+	return e, path, e.ReadLog(path, func(log store.Log) error {
 		state, err := log.StateAt(log.Last().Seq)
-		if err != nil || end == session.Root {
+		if err != nil || branch.Entry == session.Root {
 			return err
 		}
-		for entry, err := range log.Ancestors(cmp.Or(end, state.Leaf)) {
+		for entry, err := range log.Ancestors(cmp.Or(branch.Entry, state.Leaf)) {
 			if err != nil {
 				return err
 			}

@@ -79,12 +79,7 @@ func (e *Env) reconcileRestore(intent session.Effect) session.Evidence {
 
 // operationsOf returns a branch's operations, and the log of the project that it began in.
 func operationsOf(o Options, branch Branch) (log *undo.Log, ids []string, err error) {
-	o.Session, o.SessionID = branch.Session, ""
-	e, path, err := LoadSession(o)
-	if err != nil {
-		return nil, nil, err
-	}
-	err = e.WalkBranch(path, branch.Entry, func(entry *session.Entry) {
+	e, path, err := WalkBranch(o, branch, func(entry *session.Entry) {
 		for _, id := range slices.Backward(entry.Operations) {
 			ids = append(ids, id)
 		}

@@ -61,23 +61,23 @@ const blanks = " \t"
 
 // view is a text with some passages replaced, which can map offsets back to its source.
 type view struct {
-	source, text string
-	replaced     []replacement
+	text     string
+	replaced []replacement
 }
 
-// replacement says that text[at:end] stands for source[from:to].
-type replacement struct{ at, end, from, to int }
+// replacement says that text[at:end] stands for a passage of the source that ends at to.
+type replacement struct{ at, end, to int }
 
 // normalize builds a view. At each offset, next returns how many bytes to take
 // and what stands for them.
 func normalize(source string, next func(rest string) (size int, normalized string)) view {
-	v := view{source: source, replaced: make([]replacement, 0, strings.Count(source, "\r\n"))}
+	v := view{replaced: make([]replacement, 0, strings.Count(source, "\r\n"))}
 	var text strings.Builder
 	text.Grow(len(source))
 	for at := 0; at < len(source); {
 		size, normalized := next(source[at:])
 		if normalized != source[at:at+size] {
-			v.replaced = append(v.replaced, replacement{text.Len(), text.Len() + len(normalized), at, at + size})
+			v.replaced = append(v.replaced, replacement{text.Len(), text.Len() + len(normalized), at + size})
 		}
 		text.WriteString(normalized)
 		at += size
@@ -89,7 +89,7 @@ func normalize(source string, next func(rest string) (size int, normalized strin
 // exactView makes every line ending LF.
 func exactView(source string) view {
 	if !strings.Contains(source, "\r\n") {
-		return view{source: source, text: source}
+		return view{text: source}
 	}
 	return normalize(source, func(rest string) (int, string) {
 		switch size := strings.Index(rest, "\r\n"); size {
