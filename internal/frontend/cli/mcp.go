@@ -42,7 +42,7 @@ func mcpCommand() command {
 				case verb == "list" && len(args) > 1:
 					return usagef("smith mcp list takes no name")
 				case verb == "list":
-					return in.listServers(ctx)
+					return in.withServers(func(s *app.MCPServers) error { return in.listServers(ctx, s) })
 				case !slices.Contains([]string{"add", "remove", "login", "logout"}, verb):
 					return usagef("smith mcp takes add, list, remove, login or logout, not %q", verb)
 				case len(args) < 2, flags.ArgsLenAtDash() == 1, len(args) > 2 && verb != "add":
@@ -52,9 +52,9 @@ func mcpCommand() command {
 				case verb == "remove":
 					return in.removeServer(args[1], f.local)
 				case verb == "login":
-					return in.signIn(ctx, args[1])
+					return in.withServers(func(s *app.MCPServers) error { return in.signIn(ctx, s, args[1]) })
 				}
-				return in.signOut(args[1])
+				return in.withServers(func(s *app.MCPServers) error { return in.signOut(s, args[1]) })
 			}
 		},
 	}
@@ -134,34 +134,28 @@ func whenApplied(local bool) string {
 	return "Open sessions apply this at /reload."
 }
 
-func (in *invocation) openServers() (*app.MCPServers, error) {
+// withServers reads the servers' configuration, and stops those that use has started.
+func (in *invocation) withServers(use func(*app.MCPServers) error) error {
 	servers, err := app.OpenMCP(in.options)
-	if err == nil {
-		in.warnAll(servers.Warnings)
-	}
-	return servers, err
-}
-
-func (in *invocation) listServers(ctx context.Context) error {
-	servers, err := in.openServers()
 	if err != nil {
 		return err
 	}
 	defer servers.Close()
+	in.warnAll(servers.Warnings)
+	return use(servers)
+}
+
+func (in *invocation) listServers(ctx context.Context, servers *app.MCPServers) error {
 	statuses := servers.Statuses(ctx)
 	failed := servers.Broken || slices.ContainsFunc(statuses, func(s mcp.Status) bool { return s.Error != "" })
 	return cmp.Or(ctx.Err(), in.reportCheck(statuses, mcp.Describe(statuses)+"\n", !failed))
 }
 
-func (in *invocation) signIn(ctx context.Context, name string) error {
-	servers, err := in.openServers()
-	if err != nil {
-		return err
-	}
-	defer servers.Close()
-	err = servers.Login(ctx, name, func(ctx context.Context, address string) (string, error) {
+func (in *invocation) signIn(ctx context.Context, servers *app.MCPServers, name string) error {
+	err := servers.Login(ctx, name, func(ctx context.Context, address string) (string, error) {
 		// Without input, the browser is waited for.
-		pasted, _ := in.ask(ctx, "Sign in at "+plain.Line(address)+"\nIf the browser is on another machine, paste the address that it ends at.\n")
+		pasted, _ := in.ask(ctx, "Sign in at "+plain.Line(address)+
+			"\nIf the browser is on another machine, paste the address that it ends at.\n")
 		return pasted, nil
 	})
 	if err != nil {
@@ -170,12 +164,7 @@ func (in *invocation) signIn(ctx context.Context, name string) error {
 	return in.say("Signed in to %s.", name)
 }
 
-func (in *invocation) signOut(name string) error {
-	servers, err := in.openServers()
-	if err != nil {
-		return err
-	}
-	defer servers.Close()
+func (in *invocation) signOut(servers *app.MCPServers, name string) error {
 	if err := servers.Logout(name); err != nil {
 		return err
 	}
