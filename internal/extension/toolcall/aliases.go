@@ -19,7 +19,7 @@ var toolAliases = sync.OnceValue(func() map[string]string {
 		"find":  "glob find_files",
 		"ls":    "list list_dir list_directory list_files",
 		"fetch": "web_fetch",
-		"agent": "task",
+		"agent": "task spawn_agent",
 	} {
 		for other := range strings.FieldsSeq(others) {
 			aliases[fold(other)] = name
@@ -47,7 +47,7 @@ var synonyms = sync.OnceValue(func() map[string][][]string {
 		},
 		"find":  {"path dir_path directory", "pattern glob glob_pattern", "limit max_results", "maxDepth depth"},
 		"ls":    {"path dir_path directory", "maxDepth depth"},
-		"agent": {"prompt task", "profile subagent_type"},
+		"agent": {"prompt task message", "profile subagent_type"},
 	} {
 		for _, line := range lines {
 			names := strings.Fields(line)
@@ -85,9 +85,10 @@ var rules = sync.OnceValue(func() map[string][]rule {
 		"bash": {
 			comments, {"timeout_ms", milliseconds}, {"workdir cwd working_directory directory dir_path", changeDirectory},
 			{"with_escalated_permissions dangerouslyDisableSandbox tty", alreadySo("false")},
+			{"shell", usualShell},
 			{"sandbox_permissions", alreadySo("use_default")}, {"yield_time_ms max_output_tokens login prefix_rule", hint},
 		},
-		"read":  {comments, {"end_line", lastLine}},
+		"read":  {comments, {"end_line", lastLine}, {"view_range", lineRange}},
 		"write": {comments, {"append", alreadySo("false")}, {"overwrite", alreadySo("true")}},
 		"edit":  {comments, {"expected_replacements", alreadySo("1")}, {"replace_all", alreadySo("false")}},
 		"grep": {
@@ -96,6 +97,10 @@ var rules = sync.OnceValue(func() map[string][]rule {
 		},
 		"find":  {comments, ignoreFiles},
 		"ls":    {comments, ignoreFiles},
-		"agent": {comments, {"subagent_type", alreadySo("general-purpose")}, {"subagent_type", alreadySo("general")}},
+		"fetch": {{"format", pageFormat}, {"timeout prompt", hint}},
+		"agent": {
+			comments, {"subagent_type", alreadySo("general-purpose")}, {"subagent_type", alreadySo("general")},
+			{"fork_context", alreadySo("false")},
+		},
 	}
 })

@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -24,10 +25,9 @@ func (n *normalizer) translate(members object) {
 	switch n.tool.Name {
 	case "bash":
 		call.joinCommand()
-		// Claude Code and Codex count in milliseconds, and a call under their name follows their schema.
-		if name, v := call.find("timeout"); BareName(n.tool.CalledAs) != "bash" && number(v) >= 1000 {
-			members[name], n.changed = encode(number(v)/1000), true
-		}
+		call.timeoutInSeconds()
+	case "job":
+		call.timeoutInSeconds()
 	case "write":
 		// A server that parses calls from text makes an object of the content of a JSON file.
 		if name, v := call.find("content"); v.Kind() == '{' {
@@ -89,6 +89,42 @@ func hint(call *translation, name string, _ value) bool {
 
 func milliseconds(call *translation, name string, v value) bool {
 	return number(v) > 0 && call.give("timeout", name, number(v)/1000)
+}
+
+// timeoutInSeconds converts a timeout in milliseconds, which Claude Code, Codex and opencode use.
+// A doubtful one stays, since stopping a command early is worse than waiting for it.
+func (call *translation) timeoutInSeconds() {
+	const day = 24 * 60 * 60
+	name, v := call.find("timeout")
+	timeout := number(v)
+	_, background := call.find("background")
+	called := BareName(call.tool.CalledAs)
+	switch {
+	case timeout < 1000:
+		return
+	case timeout > day, call.tool.Name == "job": // a job is never awaited for 1,000 seconds
+	case slices.Contains([]string{"Bash", "shell", "shell_command", "local_shell"}, called): // their own schema
+	case timeout >= 5000 && math.Mod(timeout, 1000) == 0 && scalar(background) != "true":
+	default:
+		return
+	}
+	call.members[name], call.changed = encode(timeout/1000), true
+}
+
+// lineRange reads [first, last].
+func lineRange(call *translation, name string, v value) bool {
+	ends, _ := decode[[]value](v, '[')
+	return len(ends) == 2 && number(ends[0]) >= 1 && (number(ends[1]) == -1 || number(ends[1]) >= number(ends[0])) &&
+		call.give("offset", name, number(ends[0])) && lastLine(call, name, ends[1])
+}
+
+// usualShell accepts a request for the shell that runs every command.
+func usualShell(_ *translation, _ string, v value) bool {
+	return slices.Contains([]string{"bash", "sh"}, filepath.Base(scalar(v)))
+}
+
+func pageFormat(call *translation, name string, v value) bool {
+	return scalar(v) == "markdown" || scalar(v) == "text" || scalar(v) == "html" && call.give("raw", name, true)
 }
 
 func caseSensitive(call *translation, name string, v value) bool {
