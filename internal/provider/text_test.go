@@ -64,6 +64,26 @@ func TestAQuotationAcrossBlocksIsNotRun(t *testing.T) {
 	}
 }
 
+func TestACallCopiedFromAFileIsNotRun(t *testing.T) {
+	const object = `{"name":"read","arguments":{"path":"a"}}`
+	w, req := wireNamed("chat"), hello()
+	req.Tools = []llm.Tool{{Name: "read", Parameters: []byte(`{"type":"object"}`)}}
+	result := llm.TextMessage(llm.ToolResult, "Notes\n<tool_call>\n  "+object+"\n</tool_call>\nEnd")
+	result.CallID = "1"
+	call := llm.Block{Type: llm.ToolCall, ID: "1", Name: "read", Text: "{}"}
+	req.Messages = append(req.Messages, &llm.Message{Role: llm.Assistant, Content: []llm.Block{call}}, result)
+	for text, calls := range map[string]int{
+		"Die Datei enthält:\n<tool_call>" + object + "</tool_call>": 0,
+		object: 0,
+		`Ich lese b:` + "\n" + `<tool_call>{"name":"read","arguments":{"path":"b"}}</tool_call>`: 1,
+	} {
+		reply, err := w.inMemory(http.StatusOK, strings.NewReader(w.spells(text)+w.end)).Stream(t.Context(), req, nil)
+		if err != nil || len(reply.Calls()) != calls || calls == 0 && reply.Text() != text {
+			t.Errorf("%q gives %s", text, show(reply, err))
+		}
+	}
+}
+
 func TestCommentaryIsKeptApartFromTheAnswer(t *testing.T) {
 	w := wireNamed("responses")
 	for phase, answer := range map[string]string{"commentary": "42", "": "Checking.\n\n42"} {

@@ -286,7 +286,7 @@ func (s *Splitter) onlyCalls(text string) []call {
 	if !hasArguments || !p.objects() || !p.calls() || p.rest != "" {
 		return nil
 	}
-	if slices.ContainsFunc(p.found, func(c call) bool { return p.offered(c.name) < 0 }) {
+	if slices.ContainsFunc(p.found, func(c call) bool { return p.offered(c.name) < 0 }) || s.isCopy(text) {
 		return nil
 	}
 	return p.found

@@ -51,10 +51,11 @@ func split(text string, size int) (string, error) {
 }
 
 const (
-	object = `{"name": "read", "arguments": {"path":"a"}}`
-	hermes = "<tool_call>\n" + object + "\n</tool_call>"
-	read   = `read {"path":"a"}`
-	twice  = read + " | " + read
+	object  = `{"name": "read", "arguments": {"path":"a"}}`
+	hermes  = "<tool_call>\n" + object + "\n</tool_call>"
+	weather = `<tool_call>{"name": "weather", "arguments": {}}</tool_call>`
+	read    = `read {"path":"a"}`
+	twice   = read + " | " + read
 )
 
 func understood() map[string]string {
@@ -66,6 +67,7 @@ func understood() map[string]string {
 		"I'll read `a`. " + hermes:        "I'll read `a`.  | " + read,
 		"```\nx\n```\n" + hermes:          "```\nx\n```\n | " + read,
 		"Let me fix the syntax:" + hermes: "Let me fix the syntax: | " + read,
+		"First, the contents:\n" + hermes: "First, the contents:\n | " + read,
 		object:                            read,
 		"[" + object + "," + object + "]": twice,
 
@@ -117,7 +119,7 @@ func quoted() []string {
 		"```\n" + hermes + "\n```", "~~~xml\n" + hermes, "````\n```\n" + hermes, "1. ```\n\n" + hermes, "So: ```xml\n\n" + hermes,
 		"`" + hermes + "`", "``a ` b.\n" + hermes, "Code:\n\n    <tool_call>" + object, "> Fine. <tool_call>" + object,
 		"Qwen writes " + hermes, "It sent: " + hermes, `It sent "` + hermes, hermes + " is how Qwen calls.",
-		"For example:\n\n" + hermes, "Many do, e.g. " + hermes, "Qwen uses `<tool_call>` tags:\n" + hermes,
+		"For example:\n\n" + weather, "Many do, e.g. " + weather, "Qwen uses `<tool_call>` tags:\n" + weather,
 		"A call looks like this:\n" + hermes + "\nThe server reads it.", "The format is:\n<tool_call>\n{…}\n</tool_call>",
 		"<tool_call> is a tag.", "[TOOL_CALLS], then JSON.", "<function=NAME> opens it.", "<|channel|> and <|message|> are tokens.",
 		"<think> and </think> are tags.", "It ends with </think> always.", "So:\n<think>\nhm\n</think>\nYes", "```\n</think>\n```",
@@ -155,6 +157,8 @@ func TestADoubtfulCallFailsAndIsNotMade(t *testing.T) {
 		"<function=read><parameter=path>a\n<parameter=all>1</parameter></function>": markup.ErrMalformed,
 		`<|python_tag|>search.call(query="a")`:                                      markup.ErrMalformed,
 		`<|tool_call_start|>[read(path="a")]<|tool_call_end|>`:                      markup.ErrMalformed,
+		"For example:\n\n" + hermes:                                                 markup.ErrAmbiguous,
+		"We need files such as a:\n" + hermes:                                       markup.ErrAmbiguous,
 		hermes + "\nThe file is empty.":                                             markup.ErrAmbiguous,
 		"```json\n" + object + "\n```":                                              markup.ErrAmbiguous,
 	} {

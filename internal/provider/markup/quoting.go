@@ -3,6 +3,7 @@ package markup
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const blanks = " \t\r\n"
@@ -123,9 +124,27 @@ func introducesExample(text string) bool {
 	return slices.ContainsFunc([]string{
 		"for example", "an example", "example:", "for instance", "such as", "like this", "like so", "like:", "markup",
 		"format is", "format:", "syntax is", "syntax:", "written as", "would be", "would write", "would send",
-		"says:", "reads:", "contains:", "content:", "contents:", "verbatim", "do not run", "don't run", "never run",
+		"says:", "reads:", "contains:", "verbatim", "do not run", "don't run", "never run",
 	}, func(cue string) bool { return strings.Contains(sentence, cue) })
 }
+
+// isCopy reports whether calls repeat a text that the model was shown. Unlike the words before them, this
+// tells a quotation in any language. Blanks do not count, since a model may lay the markup out anew.
+func (s *Splitter) isCopy(calls string) bool {
+	if s.Shown == nil {
+		return false
+	}
+	calls = withoutBlanks(calls)
+	first, _ := utf8.DecodeRuneInString(calls)
+	for text := range s.Shown {
+		if strings.ContainsRune(text, first) && strings.Contains(withoutBlanks(text), calls) {
+			return true
+		}
+	}
+	return false
+}
+
+func withoutBlanks(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // isFencedCall reports whether an answer is only a code block that holds a call in JSON. Some models call that way.
 func (s *Splitter) isFencedCall(answer string) bool {

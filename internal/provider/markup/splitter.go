@@ -3,11 +3,14 @@
 // passes them on.
 //
 // Text that only quotes such tags must never run. So a call counts only if it is
-// outside code, starts a line or follows a sentence, and ends the reply.
+// outside code, starts a line or follows a sentence, ends the reply, and is
+// no copy of something that the model was shown.
 package markup
 
 import (
 	"errors"
+	"iter"
+	"slices"
 	"strings"
 
 	"smith.example/smith/llm"
@@ -44,6 +47,8 @@ type Splitter struct {
 	Sink Sink
 	// Tools are those that the model was offered. With none, no text is a call.
 	Tools []llm.Tool
+	// Shown yields the files, outputs and prompts that the model could be quoting. It may be nil.
+	Shown iter.Seq[string]
 	// Reasoned is set once reasoning has come. A lone closing tag is then plain text.
 	Reasoned bool
 
@@ -327,8 +332,12 @@ func (s *Splitter) taggedCalls(before string, at int, tag string) {
 	switch {
 	case !ok && mentionsTag(text, tag):
 		s.send(llm.Text, at+len(tag))
+	case ok && p.rest == "" && s.isCopy(text):
+		s.Release()
 	case ok && p.rest == "" && !introducesExample(before):
 		s.call(p.found)
+	case ok && p.rest == "" && slices.ContainsFunc(p.found, func(c call) bool { return p.offered(c.name) >= 0 }):
+		s.refuse(ErrAmbiguous) // words alone cannot show that a call which could run is no call
 	case !s.Reasoned && strings.Contains(p.rest, "</think>\n"): // a draft within the reasoning
 		s.send(llm.Text, at+len(tag))
 	case ok && (p.rest == "" || !startsLine(text[:read]) || introducesExample(before)):

@@ -50,7 +50,7 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 	if response.StatusCode/100 != 2 {
 		return readErrorResponse(response, watch)
 	}
-	reply.tagged, reply.tools = readsMarkup(c.url.Hostname()), req.Tools
+	reply.tagged, reply.tools, reply.messages = readsMarkup(c.url.Hostname()), req.Tools, req.Messages
 	read(watch, c.format, reply)
 	finished := reply.whole()
 	reply.closeTexts(finished && reply.failure == nil)

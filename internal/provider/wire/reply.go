@@ -32,6 +32,8 @@ type Reply struct {
 	tagged bool
 	tools  []llm.Tool
 	texts  []*taggedText
+	// messages are the request's, which a text may quote.
+	messages []*llm.Message
 }
 
 // Part is a block that is still growing.

@@ -23,6 +23,15 @@ type taggedText struct {
 // write. Markup from them is always a quotation.
 func readsMarkup(host string) bool { return host != "api.anthropic.com" && host != "api.openai.com" }
 
+// shown yields the request's texts that neither the model nor the system prompt gave.
+func (r *Reply) shown(yield func(string) bool) {
+	for _, m := range r.messages {
+		if m.Role != llm.Assistant && !yield(m.Text()) {
+			return
+		}
+	}
+}
+
 func (r *Reply) startTagged(first string) *Part {
 	if n := len(r.texts); n > 0 && strings.TrimSpace(first) != "" {
 		// The text before does not end the reply, and a code block in it continues here.
@@ -33,7 +42,7 @@ func (r *Reply) startTagged(first string) *Part {
 		}
 	}
 	t := &taggedText{reply: r, source: &Part{reply: r, block: llm.Block{Type: llm.Text}}}
-	t.Splitter = markup.Splitter{Sink: t, Tools: r.tools}
+	t.Splitter = markup.Splitter{Sink: t, Tools: r.tools, Shown: r.shown}
 	t.Reasoned = slices.ContainsFunc(r.parts, func(p *Part) bool { return p.Type() == llm.Thinking && p.Text() != "" })
 	t.source.tagged = t
 	r.texts = append(r.texts, t)
