@@ -41,6 +41,8 @@ type patchedFile struct {
 	source *patchedFile
 	// discarded is set if its old content is dropped unseen, not changed by hunks.
 	discarded bool
+	// written is the outcome of its change, once that is made.
+	written files.Changed
 }
 
 // patchPlan works out every file's new content before any is written.
@@ -193,6 +195,7 @@ func (p *patchPlan) commit() ([]*FileChange, error) {
 	changes := map[*patchedFile]*FileChange{}
 	for i, f := range order {
 		changed, err := p.swap(p.call.Ctx, p.call.Scope, f.path, f.before, f.after)
+		f.written = changed
 		if errors.Is(err, files.ErrUnsynced) {
 			return nil, p.rollBack(order[:i+1], fsError(f.name, err))
 		} else if err != nil {
@@ -245,6 +248,7 @@ func (p *patchPlan) rollBack(written []*patchedFile, cause error) error {
 		if _, err := p.swap(ctx, rollbackRecorder{p.call.Scope}, f.path, f.after, f.before); err != nil {
 			left, failure = append(left, f.name), cmp.Or(failure, fsError(f.name, err))
 		}
+		f.written.RemoveNewDirs()
 	}
 	if left != nil {
 		// The cause is not wrapped, or an abort would be reported without this.

@@ -80,7 +80,12 @@ type Changed struct {
 	// OtherLinks counts hard links that still lead to the old content. Writing
 	// through them could be neither atomic nor checked by the policy.
 	OtherLinks int
+
+	made madeDirs
 }
+
+// RemoveNewDirs removes the directories that the change made, if they are empty again.
+func (c Changed) RemoveNewDirs() { c.made.remove() }
 
 // Change is the one way in which a file is changed. It locks the file, asks
 // decide what should replace its content, records the intent, and puts the new
@@ -112,7 +117,7 @@ func Change(ctx context.Context, recorder Recorder, path string, decide func(bef
 		// Not wrapped, so that an error of the session's file is not mistaken for one of this file.
 		return Changed{}, errors.New("cannot be changed without a record in the session: " + err.Error())
 	}
-	evidence, err := install(intent, old, after)
+	evidence, err := install(intent, old, after, &changed.made)
 	settle(evidence)
 	return changed, err
 }

@@ -17,8 +17,7 @@ import (
 )
 
 // install carries out an intent, and says whether it took effect.
-func install(intent session.Effect, old *locked, after Content) (session.Evidence, error) {
-	var made madeDirs
+func install(intent session.Effect, old *locked, after Content, made *madeDirs) (session.Evidence, error) {
 	dir, err := made.open(filepath.Dir(intent.Target))
 	if err != nil {
 		made.remove()
