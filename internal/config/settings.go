@@ -37,7 +37,7 @@ type Settings struct {
 	// Models that [take over](providers.md#fallback-models) on overload or when a quota is used up.
 	FallbackModels []string `setting:"fallbackModels"`
 	// How long a reply's stream may be silent; 0 means no limit. Keep-alives with no output extend it to six times
-	// as long. A local server may need minutes to load a model and read a long prompt.
+	// as long. Unless you set it, a local server gets an hour.
 	HTTPIdleTimeoutMs int64 `setting:"httpIdleTimeoutMs" default:"300000"`
 
 	Retry struct {

@@ -7,6 +7,10 @@ import "time"
 // while a model reasons in private, and also all that a stuck gateway sends.
 const StreamStallFactor = 6
 
+// LocalServerIdle is how long a local server may be silent, unless httpIdleTimeoutMs is set. On a CPU it
+// sends nothing while it reads a long prompt, or while it writes a call.
+const LocalServerIdle = time.Hour
+
 // ProviderConnect is how long connecting to a provider may take, and then its TLS handshake, so that an
 // unreachable host fails long before a silent stream would.
 const ProviderConnect = 20 * time.Second

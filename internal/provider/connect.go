@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider/anthropic"
 	"smith.example/smith/internal/provider/chat"
 	"smith.example/smith/internal/provider/gemini"
@@ -45,6 +46,9 @@ func (r *Registry) server(s *service, id string) (wire.Server, error) {
 	server := r.network
 	server.BaseURL = r.baseURL(s, model)
 	server.Access = r.access(s, model)
+	if s.mayBeSlow(server.BaseURL) && len(r.config.Values("httpIdleTimeoutMs")) == 0 {
+		server.Idle = limits.LocalServerIdle
+	}
 	if server.BaseURL == "" {
 		setting := "baseUrl in models.json"
 		if len(s.urlVariables) > 0 {

@@ -5,8 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
+	"net/url"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"smith.example/smith/internal/limits"
@@ -22,6 +25,17 @@ func (s *service) selfHosted() bool {
 
 // probed reports whether a service is asked about its models.
 func (s *service) probed() bool { return s.selfHosted() || s.id == local }
+
+// mayBeSlow reports whether a service runs on the user's own machines, which may have only a CPU.
+func (s *service) mayBeSlow(baseURL string) bool {
+	address, err := url.Parse(baseURL)
+	if err != nil || s.probed() {
+		return s.probed()
+	}
+	host := address.Hostname()
+	ip, _ := netip.ParseAddr(host)
+	return host == "localhost" || strings.HasSuffix(host, ".local") || ip.IsLoopback() || ip.IsPrivate()
+}
 
 // serverFacts returns what a model's server has reported about it, or nil if it has not answered yet.
 func (r *Registry) serverFacts(s *service, id string) *serverFacts {
