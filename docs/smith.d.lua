@@ -1457,6 +1457,13 @@ function smith.set_label(entry, label) end
 ---@return string? message
 function smith.model.complete(request) end
 
+---Is `model.complete` with the conversation's last request before the prompt, read from the provider's cache. History does not change, and no call is run. It fails at no cost if that request is not cached, or ends before the entry `through`. Needs `model`.
+---@param prompt string
+---@param through? string
+---@return smith.ModelReply? result
+---@return string? message
+function smith.model.follow_up(prompt, through) end
+
 ---Runs a prompt in a child session, and waits for the answer. Its progress, dialogs, cost and changes count as the caller's. It has tools only if this plugin has the capability `tools`, and they are limited to this plugin's capabilities. Needs `model`.
 ---@param task smith.Delegation
 ---@return smith.Delegated? result

@@ -39,6 +39,9 @@ type Scope interface {
 	// Complete makes one model call outside the conversation, with retries. A
 	// request with a zero Model goes to the session's.
 	Complete(ctx context.Context, req llm.Request) (*llm.Message, error)
+	// FollowUp is Complete with the conversation's last request and one more prompt. It
+	// fails at no cost unless the provider has that request cached, up to the entry through.
+	FollowUp(ctx context.Context, prompt string, through session.EntryID) (*llm.Message, error)
 
 	// Get reads plugin state, this work's own writes included.
 	Get(key session.StateKey) (session.StateValue, bool)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -100,7 +101,7 @@ func TestUsageFromBeforeACompactionDoesNotStartAnother(t *testing.T) {
 }
 
 func TestAPromptThatOverflowsByItselfCostsNoHistory(t *testing.T) {
-	r := newRig(t, "say A\n---\noverflow\n---\nsay B")
+	r := newRig(t, "say A\n---\noverflow\n---\nsummary\nsay "+strings.Repeat("A fact. ", 40)+"\n---\nsay B")
 	r.options.Models.Model.ContextWindow = 16000
 	s := r.open()
 	s.ask("one")
@@ -124,5 +125,44 @@ func TestACutOffSummaryIsKeptOnlyWhenASmallWindowFills(t *testing.T) {
 		contains(t, s.wait(s.submit(session.Submission{Text: "/compact"})).Error, "cut off")
 		equal(t, "answer", s.ask("three").Text, "C")
 		equal(t, fmt.Sprint("kept in ", window), strings.Contains(r.lastRequest(), "Half a summary"), kept)
+	}
+}
+
+func TestAUselessSummaryDoesNotLoseTheFacts(t *testing.T) {
+	r := newRig(t, "times 3\ncall bulk {}\n---\nsay The bug is in cart.go.\n---\ntimes 3\ncall bulk {}\n---\nsay B\n---\n"+
+		"summary\ntimes 0\nsay Noted.\n---\ntimes 3\ncall bulk {}\n---\nsay C\n---\nsay D", bulk(4000))
+	s := r.open()
+	for _, prompt := range []string{"never touch vendor", "two", "/compact", "three", "/compact", "four"} {
+		s.ask(prompt)
+	}
+	contains(t, r.lastRequest(), "never touch vendor", "The bug is in cart.go.")
+}
+
+func TestTheSummaryIsAskedFromTheCache(t *testing.T) {
+	notes := strings.Repeat("A fact. ", 40)
+	for reply, transcripts := range map[string]int{"say " + notes: 0, "call bulk {}": 1, "say Noted.": 1} {
+		r := newRig(t, "times 6\ncall bulk {}\n---\nusage 60000 10 59000\ncall bulk {}\n---\n"+
+			"when hand-over notes\n"+reply+"\n---\nsay finished", bulk(400))
+		r.options.Models.Model.ContextWindow = 64000
+		equal(t, "answer", r.open().ask("go").Text, "finished")
+		last, asked := r.model.Requests()[6], r.model.Requests()[7]
+		if n := len(last.Messages); len(asked.Messages) != n+1 || !reflect.DeepEqual(asked.Messages[:n], last.Messages) ||
+			asked.System != last.System || !reflect.DeepEqual(asked.Tools, last.Tools) {
+			t.Errorf("the summary's request does not extend the last one:\n%s", asked.Last())
+		}
+		equal(t, "requests with a transcript", len(summaries(r)), transcripts)
+		equal(t, "the notes are used", strings.Contains(r.lastRequest(), "A fact."), transcripts == 0)
+		r.replays()
+	}
+}
+
+func TestACacheOfAnotherBranchIsNotSummarised(t *testing.T) {
+	r := newRig(t, "say A\n---\nsay B\n---\nusage 100 10 90\nsay C")
+	s := r.open()
+	for _, prompt := range []string{"one", "two", "withdrawn", "/undo", "/compact"} {
+		s.ask(prompt)
+	}
+	if request := r.lastRequest(); len(summaries(r)) != 1 || strings.Contains(request, "withdrawn") {
+		t.Errorf("the summary was asked with:\n%s", request)
 	}
 }

@@ -263,6 +263,14 @@ func (a API) ModelComplete(request ModelRequest) (result ModelReply, err error) 
 	return result, err
 }
 
+// ModelFollowUp calls smith.model.follow_up. Is model.complete with the conversation's last request
+// before the prompt, read from the provider's cache. History does not change, and no call is run.
+// It fails at no cost if that request is not cached, or ends before the entry through.
+func (a API) ModelFollowUp(prompt string, through session.EntryID) (result ModelReply, err error) {
+	err = a.call.Invoke("model.follow_up", &result, prompt, optional(through))
+	return result, err
+}
+
 // AgentRun calls smith.agent.run. Runs a prompt in a child session, and waits for the answer. Its
 // progress, dialogs, cost and changes count as the caller's. It has tools only if this plugin has
 // the capability tools, and they are limited to this plugin's capabilities.

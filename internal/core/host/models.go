@@ -27,6 +27,7 @@ type models struct {
 	providedRef, generation string
 
 	fallbacks atomic.Pointer[[]string]
+	cached    atomic.Pointer[cachedRequest]
 }
 
 func (h *Host) resolve(pattern string) (llm.Model, error) {

@@ -27,12 +27,18 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	model, provider, err := h.provider(effect.Model, pin.ID())
 	var reply *llm.Message
 	if err == nil {
-		reply, err = h.send(ctx, provider, &llm.Request{
+		from, sent := h.current(), h.config.Clock()
+		request := llm.Request{
 			Model: model, System: effect.RoundConfig.System, Tools: effect.RoundConfig.Tools, Messages: effect.Messages, Thinking: effect.Thinking,
 			// People pause for longer than the short cache lasts. A sub-agent does not wait for them.
 			Prefix: effect.Prefix, LongCache: h.hub.canAsk() && !h.config.IsChild,
 			CacheKey: h.file.Header.ID, OnPayload: h.recordRewrite(effect.Round, pin.plan.OnPayload), OnResponse: h.responseHook(pin.plan.OnResponse),
-		}, stream.add)
+		}
+		reply, err = h.send(ctx, provider, new(request), stream.add)
+		// What a plugin has rewritten is not the conversation.
+		if err == nil && reply != nil && request.OnPayload == nil && len(pin.plan.Patch) == 0 {
+			h.rememberCached(request, from, sent, reply.Usage)
+		}
 	}
 	if err != nil && h.life.Err() != nil { // the next open finds it cut off
 		stream.save()

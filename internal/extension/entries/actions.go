@@ -94,6 +94,16 @@ func actionEntries() []api.Entry {
 			Doc: "Asks a model, outside the conversation and with retries. The cost is the session's. " +
 				"A provider's failure begins with its kind, such as `overflow: `.",
 		},
+		api.Entry{
+			Name: "model.follow_up", Params: []string{"prompt", "through?"}, Needs: api.Model, Untrusted: api.History,
+			Fails: true,
+			Func: func(c *api.Call, prompt string, through session.EntryID) (ModelReply, error) {
+				return modelReply(c.Scope.FollowUp(c.Ctx, api.ValidText(prompt), through))
+			},
+			Doc: "Is `model.complete` with the conversation's last request before the prompt, read from the " +
+				"provider's cache. History does not change, and no call is run. It fails at no cost if that " +
+				"request is not cached, or ends before the entry `through`.",
+		},
 	)
 }
 
@@ -160,7 +170,10 @@ func complete(c *api.Call, request ModelRequest) (reply ModelReply, err error) {
 			return reply, err
 		}
 	}
-	message, err := c.Scope.Complete(c.Ctx, req)
+	return modelReply(c.Scope.Complete(c.Ctx, req))
+}
+
+func modelReply(message *llm.Message, err error) (reply ModelReply, _ error) {
 	if failure, classified := errors.AsType[*llm.Error](err); classified {
 		return reply, fmt.Errorf("%s: %w", failure.Fault, err)
 	} else if err != nil {

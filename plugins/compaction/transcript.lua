@@ -1,0 +1,103 @@
+-- The part of a conversation that is being summarised, as text.
+
+-- Calls and results are mostly file contents, which the agent can read again.
+local TOOL_BYTES = 2000
+-- In an excerpt, this shows what a call or a reply was about.
+local EXCERPT_LINE_BYTES = 240
+local PAGE = 200
+
+local transcript = {}
+
+---@class compaction.Line
+---@field text string
+---@field essential? boolean it is the user's words or an earlier summary, which nothing else can replace
+---@field pinned? boolean its entry stays in the context anyway
+
+---Returns text with its middle left out, cut between characters.
+---@param text string
+---@param bytes number
+---@return string
+function transcript.shorten(text, bytes)
+  if #text <= bytes then
+    return text
+  end
+  ---@param at integer
+  ---@return integer
+  local function boundary(at)
+    return text:find("[^\128-\191]", at) or #text + 1
+  end
+  -- The work continues from the end, so it gets the larger share.
+  local head, tail = boundary(math.floor(bytes / 3) + 1), boundary(#text - math.floor(bytes * 2 / 3) + 1)
+  return text:sub(1, head - 1) .. "\n[...]\n" .. text:sub(tail)
+end
+
+---@param lines compaction.Line[]
+---@param entry smith.Entry
+local function describe(lines, entry)
+  local message = entry.message
+  if not message or entry.kind == "edit" or entry.kind == "custom" then
+    return
+  elseif message.stop == "error" or message.stop == "aborted" then
+    return
+  end
+  for _, block in ipairs(message.content or {}) do
+    local text = block.text or ""
+    if block.type == "tool_call" then
+      lines[#lines + 1] = { text = ("[call %s] %s"):format(block.name or "", transcript.shorten(text, TOOL_BYTES)) }
+    elseif block.type == "image" then
+      lines[#lines + 1] = { text = "[image]" }
+    elseif message.role == "tool_result" then
+      local label = message.is_error and "[failed] " or "[result] "
+      lines[#lines + 1] = { text = label .. transcript.shorten(text, TOOL_BYTES) }
+    elseif block.type == "text" then
+      lines[#lines + 1] = {
+        text = ("[%s] %s"):format(entry.kind or message.role, text),
+        essential = message.role == "user" and entry.kind ~= "note",
+        pinned = entry.pinned,
+      }
+    end
+  end
+end
+
+---Describes the first entries of those that the event is about.
+---@param ctx smith.Context
+---@param count integer
+---@return compaction.Line[]
+function transcript.lines(ctx, count)
+  local lines = {}
+  for first = 1, count, PAGE do
+    for _, entry in ipairs(ctx.entries(first, math.min(first + PAGE - 1, count))) do
+      describe(lines, entry)
+    end
+  end
+  return lines
+end
+
+---@param lines compaction.Line[]
+---@return string
+function transcript.text(lines)
+  local texts = {}
+  for i, line in ipairs(lines) do
+    texts[i] = line.text
+  end
+  return table.concat(texts, "\n")
+end
+
+---Shortens a transcript without a model. The essential lines get room first.
+---@param lines compaction.Line[]
+---@param bytes number
+---@return string
+function transcript.excerpt(lines, bytes)
+  local essential, work = {}, {}
+  for _, line in ipairs(lines) do
+    if line.essential then
+      essential[#essential + 1] = transcript.shorten(line.text, bytes / 2)
+    elseif not line.pinned then
+      work[#work + 1] = transcript.shorten(line.text, EXCERPT_LINE_BYTES)
+    end
+  end
+  local said = transcript.shorten(table.concat(essential, "\n"), bytes * 2 / 3)
+  return said .. "\n\nWhat was done, in order:\n" .. transcript.shorten(table.concat(work, "\n"), bytes - #said)
+end
+
+return transcript
