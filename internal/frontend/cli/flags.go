@@ -63,7 +63,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringSliceVar(&f.models, "models", nil, "the models that Ctrl+P cycles through, as a `LIST` of patterns")
 		set.BoolVar(&f.listModels, "list-models", false, "the same as smith models")
 		set.IntVar(&o.MaxTurns, "max-turns", 0, "fail a prompt that needs more than `N` model requests")
-		set.Float64Var(&o.MaxCost, "max-cost", 0, "make no more model requests once the run has cost this many `USD`")
+		set.Float64Var(&o.MaxCost, "max-cost", 0, "stop after spending this many `USD` (serve, acp: for each prompt)")
 	})
 	f.group("Session", func(set *pflag.FlagSet) {
 		set.BoolVarP(&o.Continue, "continue", "c", false, "continue this directory's latest session")
