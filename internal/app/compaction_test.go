@@ -136,6 +136,7 @@ func TestAUselessSummaryDoesNotLoseTheFacts(t *testing.T) {
 		s.ask(prompt)
 	}
 	contains(t, r.lastRequest(), "never touch vendor", "The bug is in cart.go.")
+	equal(t, "excerpts", strings.Count(r.lastRequest(), "What was done"), 1)
 }
 
 func TestTheSummaryIsAskedFromTheCache(t *testing.T) {

@@ -45,18 +45,19 @@ local function find_cut(outline, keep)
   return #outline + 1 -- no reply would be summarised, so nothing is kept
 end
 
----Returns the id of the last entry that a cut drops. A reply stays if the model has yet to see its results.
+---Counts the entries that a cut drops. A reply stays if the model has yet to see its results.
 ---@param outline smith.EntryOutline[]
 ---@param cut integer
----@return string?
-local function last_dropped(outline, cut)
+---@return integer
+local function count_dropped(outline, cut)
   local answered = false
   for i = #outline, 2, -1 do
     answered = answered or outline[i].role == "tool_result"
     if outline[i].role == "assistant" then
-      return outline[(answered and math.min(cut, i) or cut) - 1].id
+      return (answered and math.min(cut, i) or cut) - 1
     end
   end
+  return cut - 1
 end
 
 ---Says why no compaction can make room, if the latest prompt, which always stays, is to blame.
@@ -126,7 +127,8 @@ return function(smith)
     local keep = settings().keepRecentTokens
     -- A context may be several windows long after a change to a smaller model.
     local cut = find_cut(outline, window > 0 and math.min(keep, window / 4) or keep)
-    local summary, err = summarize(smith, ctx, cut - 1, event.instructions, event.reason, last_dropped(outline, cut))
+    local count = count_dropped(outline, cut)
+    local summary, err = summarize(smith, ctx, count, event.instructions, event.reason, outline[count].id)
     if not summary then
       return nil, err
     end

@@ -97,5 +97,5 @@ return function(smith, ctx, count, instructions, reason, through)
   if reason == "overflow" then -- the real window may be far smaller than the listed one
     bytes = math.min(bytes, math.max(#text / 4, MIN_INPUT_BYTES))
   end
-  return reply.text .. "\n\nThose notes are incomplete, so here are excerpts:\n" .. transcript.excerpt(lines, bytes)
+  return reply.text .. transcript.excerpt(lines, bytes)
 end

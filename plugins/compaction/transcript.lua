@@ -5,6 +5,9 @@ local TOOL_BYTES = 2000
 -- In an excerpt, this shows what a call or a reply was about.
 local EXCERPT_LINE_BYTES = 240
 local PAGE = 200
+local SAID_HEADING = "\n\nThose notes are incomplete, so here are excerpts:"
+local WORK_HEADING = "\n\nWhat was done, in order:"
+local EARLIER_EXCERPT = "^(%[compaction%].-)" .. SAID_HEADING .. "(.*)" .. WORK_HEADING .. "(.*)"
 
 local transcript = {}
 
@@ -83,21 +86,29 @@ function transcript.text(lines)
   return table.concat(texts, "\n")
 end
 
----Shortens a transcript without a model. The essential lines get room first.
+---Returns what to add to incomplete notes. The essential lines get room first.
 ---@param lines compaction.Line[]
 ---@param bytes number
 ---@return string
 function transcript.excerpt(lines, bytes)
-  local essential, work = {}, {}
+  local said, work = "", {}
   for _, line in ipairs(lines) do
-    if line.essential then
-      essential[#essential + 1] = transcript.shorten(line.text, bytes / 2)
+    -- An earlier excerpt is continued, not quoted. Its notes count unless they were too short.
+    local notes, earlier, done = line.text:match(EARLIER_EXCERPT)
+    if notes then
+      said, work[#work + 1] = said .. (#notes > EXCERPT_LINE_BYTES and "\n" .. notes or "") .. earlier, done
+    elseif line.essential then
+      local text = "\n" .. transcript.shorten(line.text, bytes / 2)
+      -- The task outlasts a compaction, so it comes again.
+      if not (said .. "\n"):find(text .. "\n", 1, true) then
+        said = said .. text
+      end
     elseif not line.pinned then
-      work[#work + 1] = transcript.shorten(line.text, EXCERPT_LINE_BYTES)
+      work[#work + 1] = "\n" .. transcript.shorten(line.text, EXCERPT_LINE_BYTES)
     end
   end
-  local said = transcript.shorten(table.concat(essential, "\n"), bytes * 2 / 3)
-  return said .. "\n\nWhat was done, in order:\n" .. transcript.shorten(table.concat(work, "\n"), bytes - #said)
+  said = transcript.shorten(said, bytes * 2 / 3)
+  return SAID_HEADING .. said .. WORK_HEADING .. transcript.shorten(table.concat(work), bytes - #said)
 end
 
 return transcript
