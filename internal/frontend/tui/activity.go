@@ -8,7 +8,7 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -90,5 +90,5 @@ func (a *app) workingLines(width int) []styled.Line {
 	if detail.Text == "" {
 		return lines
 	}
-	return append(lines, styled.Indent(draw.Canvas{}.Lines(&detail, width-transcript.Margin-1), transcript.Margin)...)
+	return append(lines, styled.Indent(draw.Canvas{}.Lines(&detail, width-transcriptview.Margin-1), transcriptview.Margin)...)
 }

@@ -14,7 +14,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
@@ -132,7 +132,7 @@ func (c *composer) historyChooser(frame panel.Frame) panel.Panel {
 // composerLines draws the editor over a rule that holds any hint. Nothing above
 // the cursor is wider than the user's own text, so a resize rarely rewraps it.
 func (a *app) composerLines(width int) []styled.Line {
-	rows, above, below := a.composer.Lines(width-transcript.Margin-1, max(a.view.height/3, 1))
+	rows, above, below := a.composer.Lines(width-transcriptview.Margin-1, max(a.view.height/3, 1))
 	color, hint := a.composerMode()
 	if above+below > 0 {
 		hint = fmt.Sprintf("rows %d-%d of %d", above+1, above+len(rows), above+len(rows)+below)

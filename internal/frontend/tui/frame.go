@@ -7,7 +7,7 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -32,8 +32,8 @@ type view struct {
 	warnings []string // from before there was a transcript
 }
 
-func (a *app) look() transcript.Look {
-	return transcript.Look{
+func (a *app) look() transcriptview.Look {
+	return transcriptview.Look{
 		Width: a.view.width, Expanded: a.pager.expanded, Thinking: !a.settings.HideThinkingBlock,
 		Hint: a.keys.Hints("app.tools.expand", "to expand"),
 	}

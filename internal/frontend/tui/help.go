@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/ui"
 )
 
@@ -34,8 +34,8 @@ func (a *app) showHotkeys() {
 }
 
 // table returns a function that draws names beside their descriptions.
-func table(title string, rows [][2]string) func(transcript.Look) []styled.Line {
-	return func(look transcript.Look) []styled.Line {
+func table(title string, rows [][2]string) func(transcriptview.Look) []styled.Line {
+	return func(look transcriptview.Look) []styled.Line {
 		width := look.Inner()
 		column := 0 // A name that is wider than this gets a line of its own.
 		for _, row := range rows {
@@ -53,6 +53,6 @@ func table(title string, rows [][2]string) func(transcript.Look) []styled.Line {
 			description := styled.Wrap(width-column, styled.In(ui.Muted, row[1]))
 			lines = append(lines, styled.Hang(name.Pad(column), description)...)
 		}
-		return styled.Indent(lines, transcript.Margin)
+		return styled.Indent(lines, transcriptview.Margin)
 	}
 }

@@ -5,7 +5,7 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/ui"
 )
 
@@ -36,7 +36,7 @@ func (a *app) place(nodes []ui.Node) (lines []styled.Line) {
 		if node := &nodes[i]; node.Type == ui.Slot && slices.Contains([]string{"editor", "working", "queue"}, node.Name) {
 			lines = append(lines, a.slot(node, a.view.width)...)
 		} else {
-			lines = append(lines, styled.Indent(a.canvas().Lines(node, a.view.width-transcript.Margin-1), transcript.Margin)...)
+			lines = append(lines, styled.Indent(a.canvas().Lines(node, a.view.width-transcriptview.Margin-1), transcriptview.Margin)...)
 		}
 	}
 	return lines

@@ -6,7 +6,7 @@ import (
 
 	"smith.example/smith/client"
 	smithapp "smith.example/smith/internal/app"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/session"
 )
 
@@ -127,7 +127,7 @@ func (a *app) retireTranscript() {
 	if !a.pager.isOpen() {
 		a.view.unprinted = append(a.view.unprinted, a.transcript.Take(a.look())...)
 	}
-	a.transcript = transcript.New(a)
+	a.transcript = transcriptview.New(a)
 	a.pager.reset(a.transcript)
 }
 

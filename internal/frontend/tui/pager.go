@@ -4,7 +4,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/editor"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/ui"
 )
 
@@ -19,8 +19,8 @@ type pager struct {
 	// readEarlier starts to read the page before the transcript, and calls retrySeek when it has it.
 	readEarlier func()
 
-	transcript *transcript.Transcript
-	viewport   *transcript.Viewport
+	transcript *transcriptview.Transcript
+	viewport   *transcriptview.Viewport
 	expanded   bool           // nothing is folded
 	reading    bool           // opened over the inline view, with no editor
 	rows       int            // the viewport's height
@@ -33,8 +33,8 @@ type pager struct {
 func (p *pager) isOpen() bool { return p.isMain() || p.reading }
 
 // reset shows the end of a transcript.
-func (p *pager) reset(t *transcript.Transcript) {
-	p.transcript, p.viewport, p.seeking = t, transcript.NewViewport(t), nil
+func (p *pager) reset(t *transcriptview.Transcript) {
+	p.transcript, p.viewport, p.seeking = t, transcriptview.NewViewport(t), nil
 }
 
 func (p *pager) open() {
@@ -86,7 +86,7 @@ func (p *pager) scrollToEnd() {
 }
 
 // lines draws the transcript, and reads or drops history as the scroll position needs.
-func (p *pager) lines(header []styled.Line, look transcript.Look, rows int) []styled.Line {
+func (p *pager) lines(header []styled.Line, look transcriptview.Look, rows int) []styled.Line {
 	p.rows, p.viewport.Header = rows, header
 	lines := p.viewport.Lines(look, rows)
 	if p.viewport.NearStart() {

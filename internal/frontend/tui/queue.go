@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
@@ -41,7 +41,7 @@ func (a *app) queueLines(width int) []styled.Line {
 		if work.Delivery == session.Steer {
 			kind = "  ↳ steer  "
 		}
-		text := plain.Excerpt(transcript.AsTyped(work.Message), width)
+		text := plain.Excerpt(transcriptview.AsTyped(work.Message), width)
 		lines = append(lines, styled.Join(styled.In(ui.Dim, kind), styled.In(ui.Muted, text)).Clip(width-1))
 	}
 	var hints []string

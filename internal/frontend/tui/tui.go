@@ -24,7 +24,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/terminal"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
@@ -81,7 +81,7 @@ type app struct {
 	// awaited is the command that the outbox is waiting for, if any.
 	awaited string
 	*link
-	transcript *transcript.Transcript
+	transcript *transcriptview.Transcript
 	composer   composer
 	completion completion
 	pager      pager
@@ -113,7 +113,7 @@ func Run(ctx context.Context, o Options) error {
 		ctx:     life, runner: &runner{ctx: life, results: make(chan func(), 64)},
 		link: newLink(life, nil), outbox: lane{held: true},
 	}
-	a.transcript = transcript.New(a)
+	a.transcript = transcriptview.New(a)
 	a.focus = focus{
 		keys: a.keys, keyboard: &a.keyboard, runner: a.runner, composer: &a.composer, pager: &a.pager, alert: a.alert,
 	}

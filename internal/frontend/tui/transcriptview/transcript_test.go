@@ -1,4 +1,4 @@
-package transcript_test
+package transcriptview_test
 
 import (
 	"encoding/json"
@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/frontend/tui/styled"
-	"smith.example/smith/internal/frontend/tui/transcript"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -20,7 +20,7 @@ func (noRenderers) RenderCall(string, string, func(*ui.Node)) bool           { r
 func (noRenderers) RenderResult(string, *session.Entry, func(*ui.Node)) bool { return false }
 func (noRenderers) RenderMessage(*session.Entry, func(*ui.Node)) bool        { return false }
 
-var look = transcript.Look{Width: 60}
+var look = transcriptview.Look{Width: 60}
 
 func words(lines []styled.Line) string {
 	return strings.Join(strings.Fields(strings.Join(styled.Strings(lines), " ")), " ")
@@ -44,7 +44,7 @@ func TestAReplyIsPrintedOnceHoweverItStreamed(t *testing.T) {
 		"wrongly, printed": {[]llm.Delta{{Text: "x\n\n"}}, reply(text("a")), "x · The partial reply above was discarded. a"},
 		"interleaved":      {[]llm.Delta{{Text: "a"}, {Block: 1, Text: "b"}, {Text: " c"}}, reply(text("a c"), text("b")), "a b c"},
 	} {
-		tr := transcript.New(noRenderers{})
+		tr := transcriptview.New(noRenderers{})
 		var printed []styled.Line
 		for _, delta := range c.deltas {
 			tr.Delta(delta)
@@ -58,7 +58,7 @@ func TestAReplyIsPrintedOnceHoweverItStreamed(t *testing.T) {
 }
 
 func TestCardsArePrintedInCallOrder(t *testing.T) {
-	tr := transcript.New(noRenderers{})
+	tr := transcriptview.New(noRenderers{})
 	result := func(id string) *session.Entry {
 		return &session.Entry{Message: &llm.Message{Role: llm.ToolResult, CallID: id, Content: []llm.Block{text("from " + id)}}}
 	}
@@ -82,11 +82,11 @@ func prompts(from, to int) (entries []*session.Entry) {
 }
 
 func TestWhatIsTrimmedCanBePagedBack(t *testing.T) {
-	tr := transcript.New(noRenderers{})
-	tr.Load(prompts(1, 2*transcript.MaxBlocks))
+	tr := transcriptview.New(noRenderers{})
+	tr.Load(prompts(1, 2*transcriptview.MaxBlocks))
 	tr.Take(look)
 	tr.Trim()
-	view, cut := transcript.NewViewport(tr), int(tr.Earlier)
+	view, cut := transcriptview.NewViewport(tr), int(tr.Earlier)
 	view.Lines(look, 4)
 	view.ToStart()
 	tr.Prepend(prompts(cut-9, cut))
@@ -97,10 +97,10 @@ func TestWhatIsTrimmedCanBePagedBack(t *testing.T) {
 }
 
 func TestSearchFindsWhatWasWrapped(t *testing.T) {
-	tr := transcript.New(noRenderers{})
+	tr := transcriptview.New(noRenderers{})
 	tr.Add(&session.Entry{Message: llm.TextMessage(llm.User, "the quick brown fox\njumps")})
 	tr.Add(reply(text("> see a/very/long/path/name.go now\n\n```\nreturn İtem + Count\n```")))
-	view, narrow := transcript.NewViewport(tr), transcript.Look{Width: 16}
+	view, narrow := transcriptview.NewViewport(tr), transcriptview.Look{Width: 16}
 	for query, want := range map[string]string{
 		"Quick brown": "quick|brown", "long/path/name.go now": "long|/path/name.|go now", "tem + count": "tem| + Count", "fox jumps": "", "quickbrown": "",
 	} {
@@ -124,7 +124,7 @@ func TestSearchFindsWhatWasWrapped(t *testing.T) {
 
 func TestAFoldedCardIsShort(t *testing.T) {
 	patch, _ := json.Marshal(map[string]string{"patch": "@@ -0,0 +1 @@\n+" + strings.Repeat("minified;", 10_000)})
-	tr := transcript.New(noRenderers{})
+	tr := transcriptview.New(noRenderers{})
 	tr.Add(&session.Entry{Message: &llm.Message{Role: llm.ToolResult, ToolName: "write", Details: patch}})
 	tr.Add(&session.Entry{Message: &llm.Message{Role: llm.ToolResult, ToolName: "bash", Content: []llm.Block{text("1%\r50%\r100%\r\ndone")}}})
 	if lines := tr.Take(look); len(lines) > 50 || !strings.HasSuffix(words(lines), "more lines ✓ bash │ 100% │ done") {
@@ -134,9 +134,9 @@ func TestAFoldedCardIsShort(t *testing.T) {
 
 func BenchmarkFrame(b *testing.B) {
 	for _, entries := range []int{100, 10_000} {
-		tr := transcript.New(noRenderers{})
+		tr := transcriptview.New(noRenderers{})
 		tr.Load(prompts(1, entries))
-		view := transcript.NewViewport(tr)
+		view := transcriptview.NewViewport(tr)
 		b.Run(fmt.Sprint(entries), func(b *testing.B) {
 			for b.Loop() {
 				view.Lines(look, 50)

@@ -1,4 +1,4 @@
-package transcript
+package transcriptview
 
 import (
 	"encoding/json"

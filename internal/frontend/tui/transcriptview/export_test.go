@@ -1,3 +1,3 @@
-package transcript
+package transcriptview
 
 const MaxBlocks = maxBlocks

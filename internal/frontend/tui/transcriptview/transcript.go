@@ -1,7 +1,7 @@
-// Package transcript is the conversation as a list of blocks. It hands finished
+// Package transcriptview is the conversation as a list of blocks. It hands finished
 // lines over once, for the terminal's scrollback, and draws the rest as often
 // as it is asked. A [Viewport] shows the same blocks full screen.
-package transcript
+package transcriptview
 
 import (
 	"slices"
