@@ -37,7 +37,7 @@ type Handler struct {
 	// Begin runs before the first update.
 	Begin  func()
 	Update func(*session.Update)
-	// End is told why there are no more updates: nil if the session
+	// End receives the reason why there are no more updates: nil if the session
 	// has closed, and [context.Canceled] if the client has stopped following it.
 	End func(error)
 }

@@ -79,7 +79,7 @@ type Config struct {
 	TLS *tls.Config
 	// Plaintext allows a connection to another machine without TLS.
 	Plaintext bool
-	// Log is told of warnings, of trouble with the connection and of a node's tasks.
+	// Log receives warnings, connection errors and the progress of a node's tasks.
 	Log func(format string, args ...any)
 }
 

@@ -29,7 +29,7 @@ func (n *node) next(ctx context.Context, tickets jetstream.Consumer) jetstream.M
 	return nil
 }
 
-// take deals with a ticket, and keeps its lease meanwhile.
+// take handles a ticket, and renews its lease meanwhile.
 func (n *node) take(stopping context.Context, offer jetstream.Msg) {
 	meta, err := offer.Metadata()
 	if err != nil {

@@ -117,7 +117,7 @@ func (w *writer) append(ctx context.Context, b batch, change func(*taskStatus)) 
 	return w.broken
 }
 
-// isFenced looks for another writer, for the sake of one that has nothing to append.
+// isFenced reports whether another writer has taken over. An idle writer would not find out by appending.
 func (w *writer) isFenced(ctx context.Context) bool {
 	end, err := w.logs.get(ctx, w.task, 0)
 	var theirs taskStatus

@@ -41,7 +41,7 @@ type NodeOptions struct {
 // RunNode takes tasks until ctx ends, and opens their sessions with o. Then it
 // hands each task back, as soon as no command of it is running.
 func (f *Fleet) RunNode(ctx context.Context, n NodeOptions, o options.Options) error {
-	// A task's repository is a stranger's until the operator says otherwise.
+	// A task's repository is untrusted until the operator says otherwise.
 	o.Trust = cmp.Or(o.Trust, new(false))
 	env, err := app.Load(o)
 	if err != nil {

@@ -103,8 +103,8 @@ func (h *home) supervise(ctx context.Context) error {
 	}
 }
 
-// mayChangeState picks the events after which the session may have become idle, or
-// ceased to be. To look more often would cost a sync each time.
+// mayChangeState picks the events after which the session may have become idle or
+// busy. Checking more often would cost a sync each time.
 func (h *home) mayChangeState(e session.Event) bool {
 	if h.unprompted.Load() {
 		return true

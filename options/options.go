@@ -49,7 +49,7 @@ type Options struct {
 	MaxTurns int
 	MaxCost  float64
 
-	// Settings are laid over the settings files, and have the same shape.
+	// Settings override the settings files, and have the same shape.
 	Settings map[string]any
 	// Trust overrides the saved decision on the project's own configuration.
 	Trust *bool

@@ -148,7 +148,7 @@ type Settings struct {
 	Tools *[]string `json:"tools,omitempty" cbor:"5,keyasint,omitempty"`
 	// BaseURL is where Model is served, if it was given for a local server.
 	BaseURL string `json:"base_url,omitempty" cbor:"6,keyasint,omitempty"`
-	// AutoCompaction and AutoRetry overrule the settings files.
+	// AutoCompaction and AutoRetry override the settings files.
 	AutoCompaction Switch `json:"auto_compaction,omitempty" cbor:"7,keyasint,omitempty"`
 	AutoRetry      Switch `json:"auto_retry,omitempty" cbor:"8,keyasint,omitempty"`
 }

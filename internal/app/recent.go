@@ -86,7 +86,7 @@ func (e *Env) appendRecent(path string) (wrote bool) {
 		return false
 	}
 	defer file.Close()
-	// The line break comes first, so that a torn line cannot spoil the next.
+	// The line break comes first, so that a torn line cannot corrupt the next.
 	line := []byte("\n" + filepath.Base(path))
 	last := make([]byte, len(line))
 	if n, _ := file.ReadAt(last, max(0, size-int64(len(line)))); bytes.Equal(last[:n], line) {

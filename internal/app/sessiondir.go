@@ -181,8 +181,8 @@ func (e *Env) latest() (string, error) {
 	for _, file := range files {
 		path := filepath.Join(e.dir, file.Name())
 		// A folder of the user's choosing may hold other directories' sessions too.
-		surelyUsed := e.Options.SessionDir == "" && file.Size() > smallFile && e.wasSaved(path)
-		if surelyUsed || e.worthListing(e.describe(path)) {
+		knownUsed := e.Options.SessionDir == "" && file.Size() > smallFile && e.wasSaved(path)
+		if knownUsed || e.worthListing(e.describe(path)) {
 			return path, nil
 		}
 	}

@@ -42,7 +42,7 @@ func FilterPiSettings(values map[string]any) map[string]error {
 	for _, s := range t {
 		if s.smithOnly && l.get(s.keys) != nil {
 			l.remove(s.keys)
-			removed[s.Name] = errors.New("it would not mean the same in smith; set it anew if you want it")
+			removed[s.Name] = errors.New("it would not mean the same in smith; set it again if you want it")
 		}
 	}
 	return removed

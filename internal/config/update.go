@@ -15,7 +15,7 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// UpdateJSON changes a JSON file under a lock: it reads the file afresh, lets
+// UpdateJSON changes a JSON file under a lock: it reads the file again, lets
 // edit change it, and replaces it atomically. Other keys, comments, the mode
 // and a symbolic link are kept, and a file that does not parse is left alone.
 // An absent file is created with mode perm, and its folders as private ones.

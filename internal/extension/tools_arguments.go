@@ -33,7 +33,7 @@ func (s *Toolset) ReadCall(called, text string) (name, arguments string) {
 		return called, text
 	}
 	target := s.callTarget(t, called)
-	normal, _ := target.Normalize(target.Unwrap(text)) // the call's result tells of a failure
+	normal, _ := target.Normalize(target.Unwrap(text)) // the call's result reports a failure
 	return t.Name, normal.Text
 }
 

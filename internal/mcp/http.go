@@ -142,7 +142,7 @@ func (b *recordedBody) result() (result json.RawMessage) {
 func (w *httpTransport) close(session *sdk.ClientSession) {
 	if session != nil {
 		defer time.AfterFunc(stopTimeout, w.end).Stop()
-		_ = session.Close() // a server that is not told forgets the session by itself
+		_ = session.Close() // if this fails, the server forgets the session by itself
 	}
 	w.end()
 	w.base.CloseIdleConnections()

@@ -41,11 +41,11 @@ func parseCall(message []byte) (*Call, error) {
 // Decode reads the command's fields.
 func (c *Call) Decode(into any) error {
 	err := decode(c.message, into)
-	typeError, isMisfit := errors.AsType[*jsonv2.SemanticError](err)
+	typeError, isTypeError := errors.AsType[*jsonv2.SemanticError](err)
 	switch {
 	case err == nil:
 		return nil
-	case !isMisfit:
+	case !isTypeError:
 		return invalid("%s: %v", c.Type, err)
 	case typeError.Err != nil:
 		return invalid("%s: %v", c.Type, typeError.Err)

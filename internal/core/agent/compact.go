@@ -34,9 +34,9 @@ func (s *step) compactionFinished(work session.Work, in *kernel.Finished) {
 		s.endRun(failed("the context is too large for the model, and compaction failed: %s", cmp.Or(outcome.Error, string(outcome.Result))))
 	case s.compactable() > before*9/10: // it freed less than a tenth
 		s.Run.Compacted = true
-		s.Run.Futile++
+		s.Run.FailedCompactions++
 	default:
-		s.Run.Compacted, s.Run.Futile = true, 0
+		s.Run.Compacted, s.Run.FailedCompactions = true, 0
 	}
 	s.advance()
 }

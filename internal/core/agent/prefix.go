@@ -51,12 +51,12 @@ func (s *step) changes() (entries []*session.Entry) {
 func difference(prefix *kernel.Prefix, earlier []*session.Entry, now kernel.RoundConfig) *llm.Change {
 	var change llm.Change
 	if len(earlier) > 0 || prefix.System != now.System {
-		told := strings.Split(prefix.System, "\n")
+		sent := strings.Split(prefix.System, "\n")
 		for _, entry := range earlier {
-			told = append(linesWithout(told, entry.Change.RemovedLines), entry.Change.AddedLines...)
+			sent = append(linesWithout(sent, entry.Change.RemovedLines), entry.Change.AddedLines...)
 		}
 		lines := strings.Split(now.System, "\n")
-		change.AddedLines, change.RemovedLines = linesWithout(lines, told), linesWithout(told, lines)
+		change.AddedLines, change.RemovedLines = linesWithout(lines, sent), linesWithout(sent, lines)
 	}
 	tools := make(map[string]*llm.Tool, len(now.Tools))
 	declare := func(list []llm.Tool) {

@@ -22,14 +22,14 @@ func AbortOthers(ctx context.Context, command plugin.Scope) error {
 	return command.Session().Abort(ctx)
 }
 
-func (h *Host) abort(ctx context.Context, spared session.WorkID) error {
+func (h *Host) abort(ctx context.Context, except session.WorkID) error {
 	stoppable := func(w *session.Work) bool {
-		return w.ID != spared && kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork && w.Kind != session.BackgroundWork
+		return w.ID != except && kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork && w.Kind != session.BackgroundWork
 	}
 	if !h.file.ReadOnly() && h.current().First(stoppable) == nil {
 		return nil
 	}
-	result, err := h.commitAbort(spared)
+	result, err := h.commitAbort(except)
 	if err == nil {
 		err = h.sync(result.Commit.Seq)
 	}
@@ -42,12 +42,12 @@ func (h *Host) abort(ctx context.Context, spared session.WorkID) error {
 	})
 }
 
-// commitAbort records an abort and cancels every command but the spared one, as one step.
-func (h *Host) commitAbort(spared session.WorkID) (agent.Result, error) {
+// commitAbort records an abort and cancels every command but one, as one step.
+func (h *Host) commitAbort(except session.WorkID) (agent.Result, error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for id, cancel := range h.commands {
-		if id != spared {
+		if id != except {
 			cancel()
 		}
 	}

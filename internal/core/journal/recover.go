@@ -95,15 +95,15 @@ func setAside(fsys FS, path string, s *scanner, t tail) (Recovery, error) {
 		name += "-mark"
 	}
 	r.TornPath = name
-	aside, err := fsys.Create(name)
+	torn, err := fsys.Create(name)
 	for n := 2; errors.Is(err, fs.ErrExist); n++ {
 		r.TornPath = fmt.Sprintf("%s-%d", name, n)
-		aside, err = fsys.Create(r.TornPath)
+		torn, err = fsys.Create(r.TornPath)
 	}
 	if err != nil {
 		return r, err
 	}
-	err = errors.Join(copyRange(aside, 0, s.file, t.end, r.TornBytes), aside.Sync(), aside.Close(), fsys.SyncDir(filepath.Dir(path)))
+	err = errors.Join(copyRange(torn, 0, s.file, t.end, r.TornBytes), torn.Sync(), torn.Close(), fsys.SyncDir(filepath.Dir(path)))
 	if err != nil {
 		_ = fsys.Remove(r.TornPath)
 		return r, err

@@ -62,7 +62,7 @@ func Verify(fs FS, path string) (Report, error) {
 
 // Salvage returns a file's meta, which is nil if both headers are lost, and
 // every frame that verifies, in order, skipping damage. A jump in Seq shows
-// what is missing. Each loop over frames reads the file anew.
+// what is missing. Each loop over frames reads the file again.
 func Salvage(fs FS, path string) (meta []byte, frames iter.Seq2[Frame, error], err error) {
 	s, h, _, err := openWhole(fs, path)
 	if err != nil {

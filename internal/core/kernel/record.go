@@ -117,8 +117,8 @@ type Run struct {
 	Overflows int `cbor:"7,keyasint,omitempty"`
 	// Compacted is set from a compaction until the next request.
 	Compacted bool `cbor:"8,keyasint,omitempty"`
-	// Futile counts compactions in a row that failed or freed too little.
-	Futile int `cbor:"9,keyasint,omitempty"`
+	// FailedCompactions counts compactions in a row that failed or freed too little.
+	FailedCompactions int `cbor:"9,keyasint,omitempty"`
 	// Continues says that some call of this batch did not ask to terminate.
 	Continues bool `cbor:"10,keyasint,omitempty"`
 	// Progressed, and key 12, were used by version 1 of the agent.

@@ -54,7 +54,7 @@ func Events() []api.Event {
 	}
 }
 
-// declare describes an event. An untrusted plugin needs control to answer one, and history to be told of one.
+// declare describes an event. An untrusted plugin needs control to answer one, and history to receive one.
 func declare[P, A any](event plugin.Event[P, A], doc string) api.Event {
 	declared := api.Event{Name: string(event), Doc: doc, Payload: reflect.TypeFor[P](), Untrusted: api.History}
 	if answer := reflect.TypeFor[A](); answer != reflect.TypeFor[plugin.None]() {

@@ -10,7 +10,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// RenderOptions is what else a renderer is told.
+// RenderOptions is a renderer's second argument.
 type RenderOptions struct {
 	Args map[string]any `json:"args,omitempty" doc:"For a result, the call's arguments."`
 }

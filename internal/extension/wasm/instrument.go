@@ -126,7 +126,7 @@ func instrument(s sections) (sections, error) {
 	rewrite(importSection, m.copying(m.functionImport), m.addImport)
 	rewrite(functionSection, m.copyNumber, nil)
 	rewrite(tableSection, m.copying(m.table), nil)
-	rewrite(memorySection, m.copying(func() { m.bounds() }), nil)
+	rewrite(memorySection, m.copying(func() { m.memoryLimits() }), nil)
 	rewrite(globalSection, m.global, m.addGlobals)
 	rewrite(exportSection, m.export, func() uint32 { return m.addExports(start) })
 	rewrite(elementSection, m.element, nil)
@@ -221,10 +221,10 @@ func (m *instrumenter) addImport() uint32 {
 
 func (m *instrumenter) table() {
 	m.valueType()
-	m.reserve(uint64(m.bounds()))
+	m.reserve(uint64(m.memoryLimits()))
 }
 
-func (m *instrumenter) bounds() (least uint32) {
+func (m *instrumenter) memoryLimits() (least uint32) {
 	flags, least := m.byte(), m.number()
 	if flags > 1 {
 		m.fail("it has a shared or 64-bit memory or table")

@@ -102,7 +102,7 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 	}, nil
 }
 
-// open opens a session, or with no id a new one. One that is open already is opened anew.
+// open opens a session, or with no id a new one. One that is open already is reopened.
 func (a *agent) open(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer, replay bool) (*thread, []sdk.SessionConfigOption, error) {
 	if !filepath.IsAbs(dir) {
 		return nil, nil, session.Errorf(session.ErrInvalid, "cwd must be an absolute path, not %q", dir)

@@ -66,8 +66,8 @@ func (d *decoder) continued(id, index, name, arguments string) *wire.Part {
 		return part
 	}
 	// A repeated name continues the call, unless new arguments follow whole ones.
-	anew := strings.HasPrefix(arguments, "{") || id == "" && index == "" && arguments == ""
-	if name != part.Name || anew && complete(part.Text()) {
+	startsCall := strings.HasPrefix(arguments, "{") || id == "" && index == "" && arguments == ""
+	if name != part.Name || startsCall && complete(part.Text()) {
 		return nil
 	}
 	return part

@@ -52,15 +52,15 @@ func readFailure(status int, header http.Header, body string) *failure {
 		f.detail = html.UnescapeString(markup.ReplaceAllString(body, " "))
 	}
 	// An error's codes count, but not the rest, which may quote the model's text.
-	clues := []string{f.detail}
+	texts := []string{f.detail}
 	for _, path := range []string{"type", "code", "status", "error.type", "error.code", "error.status", "error.details.#.reason"} {
 		code := document.Get(path)
-		clues = append(clues, code.String())
+		texts = append(texts, code.String())
 		if n := int(code.Int()); status == 0 && 400 <= n && n < 600 {
 			status = n
 		}
 	}
-	text := strings.ToLower(strings.Join(clues, " "))
+	text := strings.ToLower(strings.Join(texts, " "))
 	f.fault = classify(status, text)
 	f.readLimit(header, document, text)
 	return f

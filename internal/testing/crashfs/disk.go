@@ -1,6 +1,6 @@
 // Package crashfs is a simulated disk for tests. It promises what POSIX does and
 // no more: what was not synced may be lost, torn or reordered when power fails,
-// and a failed sync may drop its data while reads go on showing it. One seed
+// and a failed sync may drop its data while reads still show it. One seed
 // and one order of calls give one outcome.
 package crashfs
 

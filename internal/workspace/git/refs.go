@@ -39,7 +39,7 @@ func ParseReflog(text string) (lines []ReflogLine) {
 	return lines
 }
 
-// Pushes lists the pushes that the logs of a git directory's remote-tracking branches tell of.
+// Pushes lists the pushes that the logs of a git directory's remote-tracking branches record.
 func Pushes(dir string) (pushes []ReflogLine) {
 	_ = filepath.WalkDir(dir+"/logs/refs/remotes", func(path string, _ fs.DirEntry, _ error) error {
 		for _, line := range ParseReflog(readUpTo(path, limits.WholeFileBytes)) {
