@@ -129,6 +129,8 @@ type Command struct {
 	Run func(ctx context.Context, call Call, args string) (string, error)
 	// Complete, if set, suggests arguments that begin with prefix.
 	Complete func(ctx context.Context, call Call, prefix string) ([]Completion, error)
+	// Pick, if set, asks for the arguments when none are typed in the terminal UI. Nil cancels the command.
+	Pick func(ctx context.Context, call Call) (args *string, err error)
 }
 
 // Completion is one suggestion for a command's argument.

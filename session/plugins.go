@@ -26,11 +26,14 @@ type PluginQuery struct {
 	ListKey *ListKeyQuery `json:"list_key,omitempty"`
 	// Shortcut runs the shortcut that has this key.
 	Shortcut string `json:"shortcut,omitempty"`
+
+	// Client, if set, is any name that the asker alone uses. The dialogs that the query opens carry it.
+	Client string `json:"client,omitempty"`
 }
 
 // IsReadOnly reports whether the query only lists what is registered, and calls no plugin.
 func (q PluginQuery) IsReadOnly() bool {
-	return q == PluginQuery{Commands: q.Commands, Tools: q.Tools, Plugins: q.Plugins}
+	return q == PluginQuery{Commands: q.Commands, Tools: q.Tools, Plugins: q.Plugins, Client: q.Client}
 }
 
 // IsRepeatable reports whether the query is safe to send twice. A key press is not.
@@ -97,7 +100,7 @@ type PluginView struct {
 	// It is empty if the command has no picker.
 	Picked *string `json:"picked,omitempty"`
 	// List is a select dialog's new list, if a key has changed it.
-	List json.RawMessage `json:"list,omitempty"`
+	List *List `json:"list,omitempty"`
 	// Done says that a custom dialog has its result, and is to be answered.
 	Done     bool `json:"done,omitzero"`
 	KeyTaken bool `json:"key_taken,omitzero"`

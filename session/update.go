@@ -126,6 +126,8 @@ type Dialog struct {
 	// Work is the work that asks, and CallID its tool call. A hook outside any work has neither.
 	Work   WorkID `json:"work,omitzero"`
 	CallID string `json:"call_id,omitempty"`
+	// Client, if set, is that of the [PluginQuery] that asks. Other clients do not show the dialog.
+	Client string `json:"client,omitempty"`
 	// Kind is select, confirm, input, editor, permission or custom.
 	Kind    string   `json:"kind"`
 	Title   string   `json:"title,omitempty"`

@@ -48,7 +48,7 @@ func NestedCall(c *api.Call) (*api.Call, error) {
 	if c.Nesting >= limits.PluginCallDepth {
 		return nil, fmt.Errorf("calls between plugins are nested more than %d deep", limits.PluginCallDepth)
 	}
-	child := Of(c).NewCall(c.Ctx, c.Scope, &api.Work{Nesting: 1, Event: c.Event})
+	child := Of(c).NewCall(c.Ctx, c.Scope, &api.Work{Nesting: 1, Event: c.Event, Client: c.Client})
 	child.Budget = c.Budget
 	child.Callers = append([]*api.Plugin{c.Plugin}, c.Callers...)
 	return child, nil

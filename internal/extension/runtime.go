@@ -172,8 +172,8 @@ func (r *Runtime) Shutdown(ctx context.Context) {
 	r.Close()
 }
 
-// Close frees the plugins without telling them. It is for a runtime that was
-// never bound, and does nothing after Shutdown.
+// Close frees the plugins without telling them. It is for a runtime that never
+// got a session, and does nothing after Shutdown.
 func (r *Runtime) Close() {
 	r.mu.Lock()
 	g, already := r.current, r.closed
@@ -191,7 +191,7 @@ func (r *Runtime) Query(ctx context.Context, q session.PluginQuery) (answer sess
 	g, release := r.acquire()
 	defer release()
 	g.ready(ctx)
-	err = g.RunDetached(ctx, "query", &api.Work{}, func(c *api.Call) (err error) {
+	err = g.RunDetached(ctx, "query", &api.Work{Client: q.Client}, func(c *api.Call) (err error) {
 		answer, err = r.options.API.Query(c, q)
 		return err
 	})

@@ -51,7 +51,7 @@ type DialogData struct {
 	// Body is shown whole under the title, such as the command to be permitted.
 	Body *Node `json:"body,omitempty"`
 	// Items describe the dialog's options, in the same order.
-	Items []Item `json:"items,omitempty"`
+	Items []session.ListItem `json:"items,omitempty"`
 	// Handle names, in a preview or frame query, the plugin's functions
 	// behind a select dialog or a custom one.
 	Handle string `json:"handle,omitempty"`
@@ -59,47 +59,14 @@ type DialogData struct {
 	Text string `json:"text,omitempty"`
 
 	// The rest is for a select dialog.
-	ListStyle
+	session.ListStyle
 	Keys []ListKey `json:"keys,omitempty"`
 	// HasPreviews is set if a plugin makes the previews that the items lack.
 	HasPreviews bool `json:"has_previews,omitzero"`
-}
-
-// ListStyle says how a select dialog shows its items.
-type ListStyle struct {
-	// Current is the value that gets a tick, and Selected the one to select in its place.
-	Current  string `json:"current,omitempty"`
-	Selected string `json:"selected,omitempty"`
-	// Ordered keeps the items in their order while they are filtered.
-	Ordered bool `json:"ordered,omitzero"`
 }
 
 // ListKey is a key, or an action, that a plugin handles in its select dialog.
 type ListKey struct {
 	Key  string `json:"key"`
 	Hint string `json:"hint,omitempty"`
-}
-
-// List replaces the items of an open select dialog, and its title if that is set.
-type List struct {
-	Title string `json:"title,omitempty"`
-	Items []Item `json:"items,omitempty"`
-	ListStyle
-}
-
-// Item is one choice in a dialog or a completion.
-type Item struct {
-	Value       string `json:"value"`
-	Label       string `json:"label,omitempty"` // default: Value
-	Description string `json:"description,omitempty"`
-	// Key is the letter that selects the item in a permission dialog.
-	Key     string `json:"key,omitempty"`
-	Preview *Node  `json:"preview,omitempty"`
-
-	// Indent and Tag go before the label of a history entry. The tag stands out
-	// if the entry is on the Active branch, and more so if it is Strong.
-	Indent string `json:"indent,omitempty"`
-	Tag    string `json:"tag,omitempty"`
-	Active bool   `json:"active,omitzero"`
-	Strong bool   `json:"strong,omitzero"`
 }

@@ -55,7 +55,7 @@ func (b *hub) closeDialog(id uint64) *dialog {
 	}
 	d := b.dialogs[i]
 	b.dialogs = slices.Delete(b.dialogs, i, i+1)
-	b.sendLive(session.Update{Dialog: &session.Dialog{ID: id, Kind: d.Kind, Closed: true}})
+	b.sendLive(session.Update{Dialog: &session.Dialog{ID: id, Client: d.Client, Kind: d.Kind, Closed: true}})
 	return d
 }
 

@@ -21,6 +21,8 @@ type Work struct {
 
 	// Each of the rest is set only for the work that it describes.
 
+	// Client is the one whose query is being answered.
+	Client  string
 	Loading *Loading
 	Command Command
 	Tool    *ToolRun

@@ -127,7 +127,7 @@ func ask(c *api.Call, q Question, dialog session.Dialog, data ui.DialogData) (va
 	if dialog.Data, err = json.Marshal(data); err != nil {
 		return nil, err
 	}
-	dialog.Title, dialog.Message = q.Title, q.Message
+	dialog.Title, dialog.Message, dialog.Client = q.Title, q.Message, c.Client
 	ctx := c.Ctx
 	if q.Timeout > 0 {
 		var cancel context.CancelFunc

@@ -7,21 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/ui"
-	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
 const selectKind extension.Kind[*openSelect] = "list"
-
-// maxIndent is how many cells of an entry's indent show, so that deep branches keep room for their text.
-const maxIndent = 18
 
 // SelectDialog offers options.
 type SelectDialog struct {
@@ -89,7 +84,7 @@ func askChoice(c *api.Call, kind string, d SelectDialog) (*string, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialog := session.Dialog{Kind: kind, Options: api.Collect(list.Items, func(item ui.Item) string { return item.Value })}
+	dialog := session.Dialog{Kind: kind, Options: api.Collect(list.Items, func(item session.ListItem) string { return item.Value })}
 	data := ui.DialogData{Items: list.Items, ListStyle: list.ListStyle, HasPreviews: d.Preview.Given()}
 	for _, key := range d.Keys {
 		data.Keys = append(data.Keys, ui.ListKey{Key: key.Key, Hint: key.Hint})
@@ -103,7 +98,7 @@ func askChoice(c *api.Call, kind string, d SelectDialog) (*string, error) {
 }
 
 // change applies a plugin's change to the list, and returns the whole list.
-func (o *openSelect) change(c *api.Call, by *api.Plugin, to SelectList) (list ui.List, err error) {
+func (o *openSelect) change(c *api.Call, by *api.Plugin, to SelectList) (list session.List, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	switch {
@@ -125,22 +120,26 @@ func (o *openSelect) change(c *api.Call, by *api.Plugin, to SelectList) (list ui
 	return list, err
 }
 
-func choiceItems(choices []Choice) ([]ui.Item, error) {
-	items := make([]ui.Item, len(choices))
+func choiceItems(choices []Choice) ([]session.ListItem, error) {
+	items := make([]session.ListItem, len(choices))
 	for i, choice := range choices {
-		preview, err := optionalNode(choice.Preview)
+		var preview json.RawMessage
+		node, err := optionalNode(choice.Preview)
+		if node != nil && err == nil {
+			preview, err = json.Marshal(node)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("the preview of %q: %w", choice.Value, err)
 		}
-		items[i] = ui.Item{
+		items[i] = session.ListItem{
 			Value: choice.Value, Label: choice.Label, Description: choice.Description, Key: choice.Key, Preview: preview,
 		}
 	}
 	return items, nil
 }
 
-// entryList lists the history tree, and selects the last entry of the current branch.
-func (o *openSelect) entryList(c *api.Call, filter EntryFilter) (list ui.List, err error) {
+// entryList lists the history tree.
+func (o *openSelect) entryList(c *api.Call, filter EntryFilter) (list session.List, err error) {
 	now, err := session.Now(c.Ctx, c.Scope.Session())
 	if err != nil {
 		return list, err
@@ -151,59 +150,7 @@ func (o *openSelect) entryList(c *api.Call, filter EntryFilter) (list ui.List, e
 		}
 		o.readAt = now.Cursor
 	}
-	layout := transcript.Layout{Leaf: now.Leaf, Keep: filter.keeps}
-	rows := transcript.Outline(o.nodes, layout)
-	list.Ordered, list.Items = true, make([]ui.Item, 0, len(rows))
-	for i := range rows {
-		row := &rows[i]
-		if filter.Branch {
-			row.Indent = ""
-		}
-		if row.Active || !filter.Branch {
-			list.Items = append(list.Items, entryItem(row, now.Leaf))
-		}
-		if row.Active {
-			list.Selected = list.Items[len(list.Items)-1].Value
-		}
-	}
-	return list, nil
-}
-
-func isPrompt(n *session.Node) bool { return n.Kind == session.MessageEntry && n.Role == llm.User }
-
-func (f EntryFilter) keeps(n *session.Node) bool {
-	isBookkeeping := n.Hidden || n.Kind == session.CustomEntry || n.Kind == session.EditEntry
-	switch {
-	case f.Prompts && !isPrompt(n), f.NoTools && n.Role == llm.ToolResult, f.Labelled && n.Label == "":
-		return false
-	}
-	return f.Hidden || !isBookkeeping || n.Label != ""
-}
-
-func entryItem(row *transcript.TreeRow, leaf session.EntryID) ui.Item {
-	item := ui.Item{Value: row.ID.String(), Label: cmp.Or(row.Preview, string(row.Kind), "(empty)")}
-	if row.Label != "" {
-		item.Label = "[" + row.Label + "] " + item.Label
-	}
-	if row.ID == leaf {
-		item.Description = "← here"
-	}
-	if row.Indent != "" {
-		cells := []rune(strings.Replace(row.Indent, "└", "╰", 1))
-		item.Indent = string(cells[max(len(cells)-maxIndent, 0):])
-	}
-	switch {
-	case row.Kind != session.MessageEntry:
-		item.Tag = "note  "
-	case row.Role == llm.User:
-		item.Tag = "you   "
-	case row.Role == llm.Assistant:
-		item.Tag = "smith "
-	default:
-		item.Tag = "tool  "
-	}
-	item.Active, item.Strong = row.Active, row.Active && isPrompt(&row.Node)
-	return item
+	return transcript.TreeList(o.nodes, now.Leaf, transcript.Filter(filter)), nil
 }
 
 func (o *openSelect) selection(value string) Selection {
@@ -228,7 +175,7 @@ func previewOption(c *api.Call, q *session.PreviewQuery) (json.RawMessage, error
 }
 
 // pressListKey runs the handler of a select dialog's key, and returns the list if that has changed.
-func pressListKey(c *api.Call, q *session.ListKeyQuery) (json.RawMessage, error) {
+func pressListKey(c *api.Call, q *session.ListKeyQuery) (*session.List, error) {
 	open := selectKind.Find(registryOf(c), q.Handle)
 	if open == nil {
 		return nil, nil
@@ -247,5 +194,5 @@ func pressListKey(c *api.Call, q *session.ListKeyQuery) (json.RawMessage, error)
 		return nil, api.Blame(handler.Plugin, err)
 	}
 	list.Title = change.Title
-	return json.Marshal(list)
+	return &list, nil
 }

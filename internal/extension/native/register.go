@@ -28,7 +28,7 @@ func (e *engine) Load(load *api.Call) error {
 	for _, command := range offered(e.plugin, plugin.CommandProvider.Commands) {
 		add("register_command", table{
 			"name": command.Name, "description": command.Description, "argument_hint": command.ArgumentHint,
-			"handler": command.Run, "complete": command.Complete,
+			"handler": command.Run, "complete": command.Complete, "pick": command.Pick,
 		})
 	}
 	for _, hook := range offered(e.plugin, plugin.HookProvider.Hooks) {

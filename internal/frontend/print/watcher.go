@@ -86,7 +86,7 @@ func (w *watcher) handle(update *session.Update) {
 		w.screen.delta(update.Delta)
 	case update.Progress != nil:
 		w.screen.step(update.Progress)
-	case update.Dialog != nil && w.dialogs != nil && !update.Dialog.NeedsScreen():
+	case update.Dialog != nil && w.dialogs != nil && !update.Dialog.NeedsScreen() && update.Dialog.Client == "":
 		w.dialogs.update(*update.Dialog)
 	case update.Display != nil:
 		w.notify(update.Display)

@@ -57,10 +57,10 @@ func (c *connection) show(st *stream, update *session.Update) {
 	}
 }
 
-// dialog reports a dialog that has opened or closed. One that needs a screen is
-// left to the client that has one.
+// dialog reports a dialog that has opened or closed. One that needs a screen, or
+// that another client opened, is left to that client.
 func (c *connection) dialog(d openDialog) {
-	if d.NeedsScreen() {
+	if d.NeedsScreen() || d.Client != "" {
 		return
 	}
 	id := fmt.Sprintf("%s-%d", d.in.First.Info.ID, d.ID)

@@ -15,6 +15,7 @@ func (a *app) showDialog(d session.Dialog) {
 	switch {
 	case d.Closed:
 		a.focus.dismiss(d.ID)
+	case d.Client != "" && d.Client != a.clientName: // Another client has opened it.
 	case a.focus.has(d.ID): // It came in the snapshot, and again as an update.
 	default:
 		p, err := a.panelFor(d)
@@ -23,7 +24,7 @@ func (a *app) showDialog(d session.Dialog) {
 			return
 		}
 		_, isDecision := p.(*panel.Decision)
-		if call := a.focus.lastCall(); call != nil && d.Work == 0 && !isDecision {
+		if call := a.focus.lastCall(); call != nil && d.Client != "" && !isDecision {
 			a.focus.show(&pluginPanel{Panel: p, id: d.ID, call: call})
 			a.view.urgent = true
 		} else {
@@ -47,7 +48,7 @@ func (a *app) answer(answer session.Answer) {
 
 func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 	var data ui.DialogData
-	data.Items = make([]ui.Item, 0, len(d.Options)) // A long list decodes faster into a slice of its size.
+	data.Items = make([]session.ListItem, 0, len(d.Options)) // A long list decodes faster into a slice of its size.
 	if len(d.Data) > 0 {
 		if err := json.Unmarshal(d.Data, &data); err != nil {
 			return nil, fmt.Errorf("the dialog %q cannot be shown: %w", d.Title, err)
@@ -61,13 +62,13 @@ func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 		return &panel.Decision{Frame: frame}, nil
 	}
 	for _, option := range d.Options[min(len(data.Items), len(d.Options)):] {
-		data.Items = append(data.Items, ui.Item{Value: option})
+		data.Items = append(data.Items, session.ListItem{Value: option})
 	}
 	switch d.Kind {
 	case "permission":
 		return &panel.Decision{Frame: frame, Options: data.Items, Decide: give}, nil
 	case "confirm":
-		options := []ui.Item{{Value: "yes", Label: "Yes", Key: "y"}, {Value: "no", Label: "No", Key: "n"}}
+		options := []session.ListItem{{Value: "yes", Label: "Yes", Key: "y"}, {Value: "no", Label: "No", Key: "n"}}
 		return &panel.Decision{Frame: frame, Options: options, Decide: give}, nil
 	case "select":
 		return a.selectPanel(frame, data, give)
@@ -99,15 +100,15 @@ func dialogBody(body *ui.Node, message string) *ui.Node {
 // previews returns a select dialog's previews, and asks its plugin for each
 // that is missing when it is first needed.
 func (a *app) previews(data ui.DialogData) func(string) *ui.Node {
-	if !data.HasPreviews && !slices.ContainsFunc(data.Items, func(item ui.Item) bool { return item.Preview != nil }) {
+	if !data.HasPreviews && !slices.ContainsFunc(data.Items, func(item session.ListItem) bool { return item.Preview != nil }) {
 		return nil
 	}
 	var lookups lane
 	var asked *string // the value whose preview was asked for last
 	known := map[string]*ui.Node{}
 	for _, item := range data.Items {
-		if item.Preview != nil {
-			known[item.Value] = item.Preview
+		if node := new(ui.Node); item.Preview != nil && !a.report(json.Unmarshal(item.Preview, node)) {
+			known[item.Value] = node
 		}
 	}
 	waiting := &ui.Node{Type: ui.Text, Text: "…", Style: "dim"}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"smith.example/smith/client"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -68,7 +69,7 @@ func (f *feed) update(update *session.Update) {
 	case update.Delta == nil:
 		f.block = -1
 	case update.Delta.Block == f.block:
-		sleep(l.ctx, deltaInterval)
+		_ = wait.Sleep(l.ctx, deltaInterval)
 	default:
 		f.block = update.Delta.Block
 	}

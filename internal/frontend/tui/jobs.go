@@ -54,14 +54,12 @@ func (r *runner) post(fn func()) {
 // after runs fn on the UI's goroutine after a delay.
 func (r *runner) after(delay time.Duration, fn func()) {
 	r.spawn(func() func() {
-		sleep(r.ctx, delay)
+		_ = wait.Sleep(r.ctx, delay)
 		return fn
 	})
 }
 
 func (r *runner) redrawAfter(delay time.Duration) { r.after(delay, func() {}) }
-
-func sleep(ctx context.Context, delay time.Duration) { _ = wait.Sleep(ctx, delay) }
 
 // lane runs jobs one at a time. Each is created when its turn comes, so that it
 // starts from the state of that moment.

@@ -2,13 +2,13 @@ package tui
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -17,6 +17,7 @@ import (
 // panels, and keys that are typed in the meantime go to them.
 func (a *app) callPlugin(q session.PluginQuery, prefix string, then func(session.PluginView)) job {
 	l := a.link
+	q.Client = a.clientName
 	ctx, cancel := context.WithCancel(l.ctx)
 	call := &pluginCall{cancel: cancel, prefix: prefix}
 	a.focus.calls = append(a.focus.calls, call)
@@ -40,7 +41,9 @@ func (a *app) pick(command, prefix string, then func(args string)) {
 	a.inTurn(&a.outbox, func() job {
 		// What the picker leads to goes before anything that was submitted after it.
 		first := func(args string) { a.outbox.prepend(func() { then(args) }) }
-		if a.session == nil || a.snapshot.ReadOnly {
+		if a.snapshot.ReadOnly && command == "tree" {
+			return a.browseTree()
+		} else if a.session == nil || a.snapshot.ReadOnly {
 			return only(func() { first("") })
 		}
 		return a.callPlugin(session.PluginQuery{Pick: command}, prefix, func(view session.PluginView) {
@@ -51,12 +54,26 @@ func (a *app) pick(command, prefix string, then func(args string)) {
 	})
 }
 
+// browseTree stands in for the picker of /tree in a read-only session, where no plugin runs.
+func (a *app) browseTree() job {
+	read := func(l *link) (session.View, error) {
+		return l.session.Inspect(l.ctx, session.Query{Tree: true, Snapshot: true})
+	}
+	return request(a, read, func(view session.View) {
+		chooser := panel.NewChooser(a.panelFrame("History"), nil, func(string) {
+			a.transcript.Notice("info", "A read-only session cannot move in its history.")
+		})
+		showList(chooser, transcript.TreeList(view.Tree, view.Snapshot.Leaf, transcript.Filter{}))
+		a.focus.show(chooser)
+	})
+}
+
 // mayPick reports whether a text is a command with no arguments that may have a picker.
 func (a *app) mayPick(text string) bool {
 	name, slashed := strings.CutPrefix(text, "/")
 	picks := func(c session.CommandInfo) bool { return c.Name == name && c.Picks }
 	isBare := slashed && name != "" && !strings.ContainsAny(name, " \n/")
-	return isBare && (!a.loaded || slices.ContainsFunc(a.plugins.commands, picks))
+	return isBare && (!a.loaded || a.snapshot.ReadOnly || slices.ContainsFunc(a.plugins.commands, picks))
 }
 
 // pickAndRun runs a command with the arguments that its picker gives.
@@ -75,36 +92,37 @@ func (a *app) selectPanel(frame panel.Frame, data ui.DialogData, choose func(val
 		if err != nil {
 			return nil, fmt.Errorf("the dialog %q: %w", frame.Title, err)
 		}
-		chooser.Actions[name] = func() { a.pressListKey(chooser, data.Handle, key.Key) }
+		chooser.Actions[name] = func() { a.pressListKey(chooser, data, key.Key) }
 		if key.Hint != "" {
 			hints = append(hints, name, key.Hint)
 		}
 	}
 	chooser.Hints = a.keys.Hints(hints...)
 	if call := a.focus.lastCall(); call != nil && call.prefix != "" {
-		isOther := func(item ui.Item) bool { return !strings.HasPrefix(item.Value, call.prefix) }
+		isOther := func(item session.ListItem) bool { return !strings.HasPrefix(item.Value, call.prefix) }
 		data.Items = slices.DeleteFunc(data.Items, isOther)
 		if len(data.Items) == 0 {
 			return nil, fmt.Errorf("nothing is listed for %s; name one with /model %[1]sID", call.prefix)
 		}
 	}
-	showList(chooser, ui.List{Items: data.Items, ListStyle: data.ListStyle})
+	showList(chooser, session.List{Items: data.Items, ListStyle: data.ListStyle})
 	return chooser, nil
 }
 
-func (a *app) pressListKey(chooser *panel.Chooser, handle, key string) {
+func (a *app) pressListKey(chooser *panel.Chooser, data ui.DialogData, key string) {
 	selected, _ := chooser.List.Selected()
-	q := session.PluginQuery{ListKey: &session.ListKeyQuery{Handle: handle, Key: key, Option: selected.Value}}
+	q := session.PluginQuery{ListKey: &session.ListKeyQuery{Handle: data.Handle, Key: key, Option: selected.Value}}
 	a.spawn(a.callPlugin(q, "", func(view session.PluginView) {
-		var list ui.List
-		if len(view.List) > 0 && !a.report(json.Unmarshal(view.List, &list)) {
-			showList(chooser, list)
+		if view.List != nil {
+			data.Items = view.List.Items
+			chooser.Preview = a.previews(data)
+			showList(chooser, *view.List)
 		}
 	}))
 }
 
 // showList puts a list in a chooser, which keeps its filter and, by default, its selection.
-func showList(chooser *panel.Chooser, list ui.List) {
+func showList(chooser *panel.Chooser, list session.List) {
 	items := picker.Items(list.Items)
 	if list.Current != "" {
 		for i := range items {

@@ -51,7 +51,7 @@ func findUnfinished(l *link) (transcript.Unfinished, error) {
 }
 
 // recoveryQuestion describes interrupted work, and returns the options and the call that they decide on, if any.
-func recoveryQuestion(cut transcript.Unfinished) (*ui.Node, []ui.Item, *transcript.Call) {
+func recoveryQuestion(cut transcript.Unfinished) (*ui.Node, []session.ListItem, *transcript.Call) {
 	body := ui.Node{Type: ui.Column}
 	say := func(style, fate, what string) {
 		body.Children = append(body.Children, ui.Node{Type: ui.Text, Children: []ui.Node{{Text: fmt.Sprintf("%-17s", fate), Style: style}, {Text: what}}})
@@ -68,11 +68,11 @@ func recoveryQuestion(cut transcript.Unfinished) (*ui.Node, []ui.Item, *transcri
 		say("dim", "queued", prompt)
 	}
 	question := "Nothing is in doubt."
-	options := []ui.Item{{Key: "c", Value: string(session.Resume), Label: "Continue"}}
+	options := []session.ListItem{{Key: "c", Value: string(session.Resume), Label: "Continue"}}
 	switch {
 	case undecided != nil:
 		question = "smith never runs a command again by itself. Did this take effect?\n" + undecided.What
-		options = []ui.Item{
+		options = []session.ListItem{
 			{Key: "y", Value: string(session.Applied), Label: "It did; continue"},
 			{Key: "n", Value: string(session.NotApplied), Label: "It did not; continue"},
 			{Key: "u", Value: string(session.Unknown), Label: "I do not know; tell the model so, and continue"},
@@ -80,9 +80,9 @@ func recoveryQuestion(cut transcript.Unfinished) (*ui.Node, []ui.Item, *transcri
 		}
 	case cut.Blocked != "":
 		question = cut.Blocked
-		options = []ui.Item{{Key: "c", Value: string(session.Rebind), Label: "Continue with the current plugins"}}
+		options = []session.ListItem{{Key: "c", Value: string(session.Rebind), Label: "Continue with the current plugins"}}
 	}
-	options = append(options, ui.Item{Key: "a", Value: string(session.Abandon), Label: "Abandon the run"})
+	options = append(options, session.ListItem{Key: "a", Value: string(session.Abandon), Label: "Abandon the run"})
 	return &ui.Node{Type: ui.Column, Gap: 1, Children: []ui.Node{body, {Type: ui.Text, Text: question}}}, options, undecided
 }
 

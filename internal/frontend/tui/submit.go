@@ -21,7 +21,9 @@ func (a *app) submit(delivery session.Delivery) {
 	text, images := c.Content()
 	text = strings.TrimRight(text, " \t\n")
 	if text == "" {
-		if !a.busy() && len(a.snapshot.Work) > 0 {
+		if a.isHoldingInput() {
+			a.awaited.stopWaiting()
+		} else if !a.busy() && len(a.snapshot.Work) > 0 {
 			a.continueWork()
 		}
 		return
@@ -107,6 +109,13 @@ func submitTyped(ctx context.Context, c *client.Client, config *config.Config, s
 	return f, receipt, err
 }
 
+// awaitedCommand is a running command that holds back the outbox.
+type awaitedCommand struct {
+	name string
+	// stopWaiting lets the outbox continue while the command runs.
+	stopWaiting context.CancelFunc
+}
+
 // awaitCommand is the rest of a command's job in the outbox. It holds back what is typed
 // next, which may be meant for the session that the command switches to.
 func (a *app) awaitCommand(c *client.Client, f *client.Follower, name string, receipt session.Receipt) func() {
@@ -117,26 +126,31 @@ func (a *app) awaitCommand(c *client.Client, f *client.Follower, name string, re
 		_, err := c.Current(a.ctx)
 		return a.reporting(err)
 	}
+	ctx, stopWaiting := context.WithCancel(a.ctx)
+	defer stopWaiting()
 	a.post(func() {
-		a.awaited = name
+		a.awaited = &awaitedCommand{name, stopWaiting}
 		a.showAwaited()
 	})
-	if ended, _ := f.WaitUnlessBusy(a.ctx, receipt); ended {
+	if ended, _ := f.WaitUnlessBusy(ctx, receipt); ended {
 		a.post(finish())
 	} else {
 		a.spawn(finish)
 	}
 	return func() {
-		if a.awaited = ""; strings.HasPrefix(a.view.flash, "waiting for "+name) {
+		if a.awaited = nil; strings.HasPrefix(a.view.flash, "waiting for "+name) {
 			a.view.flash = ""
 		}
 	}
 }
 
+// isHoldingInput reports whether something that was typed waits for a command to end.
+func (a *app) isHoldingInput() bool { return a.awaited != nil && len(a.outbox.waiting) > 0 }
+
 // showAwaited says why what was typed has not been sent.
 func (a *app) showAwaited() {
-	if a.awaited != "" && len(a.outbox.waiting) > 0 {
-		a.view.flash = "waiting for " + a.awaited + " to end"
+	if a.isHoldingInput() {
+		a.view.flash = "waiting for " + a.awaited.name + " to end · " + a.keys.Hints("tui.input.submit", "send now")
 	}
 }
 

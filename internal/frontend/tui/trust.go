@@ -8,6 +8,7 @@ import (
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 func (a *app) decideTrust() {
@@ -24,7 +25,7 @@ func (a *app) decideTrust() {
 		"%s (now %s)\n  %s\n\nIt can run plugins and change what commands may do. "+
 			"Any change to it is asked about again.",
 		shortPath(a.config, c.Project), c.Trust, strings.Join(c.ProjectFiles(), "\n  "))}
-	options := []ui.Item{{Key: "y", Value: "yes", Label: "Trust it"}, {Key: "n", Value: "no", Label: "Do not"}}
+	options := []session.ListItem{{Key: "y", Value: "yes", Label: "Trust it"}, {Key: "n", Value: "no", Label: "Do not"}}
 	a.focus.show(&panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
 		if !a.report(c.SaveTrust(value == "yes", install.ProjectGuards(c)...)) {
 			a.runCommand("/reload")

@@ -12,6 +12,7 @@ package tui
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
@@ -78,8 +79,10 @@ type app struct {
 
 	// client is nil until the first session has opened.
 	client *client.Client
+	// clientName tells this UI's dialogs from those of other clients of the session.
+	clientName string
 	// awaited is the command that the outbox is waiting for, if any.
-	awaited string
+	awaited *awaitedCommand
 	*link
 	transcript *transcriptview.Transcript
 	composer   composer
@@ -111,7 +114,7 @@ func Run(ctx context.Context, o Options) error {
 		options: o, config: c, project: c.Project, workDir: c.Dir, keys: &keymap.Map{},
 		signals: make(chan os.Signal, 4),
 		ctx:     life, runner: &runner{ctx: life, results: make(chan func(), 64)},
-		link: newLink(life, nil), outbox: lane{held: true},
+		link: newLink(life, nil), outbox: lane{held: true}, clientName: rand.Text(),
 	}
 	a.transcript = transcriptview.New(a)
 	a.focus = focus{

@@ -77,7 +77,7 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 	var answer session.Answer
 	answered := false
 	if work != nil {
-		data, _ := json.Marshal(ui.DialogData{Items: []ui.Item{
+		data, _ := json.Marshal(ui.DialogData{Items: []session.ListItem{
 			{Value: AllowOnce, Key: "y"}, {Value: AllowSession, Key: "a"}, {Value: AllowProject, Key: "p"}, {Value: Refuse, Key: "n"},
 		}})
 		answer, answered = work.Ask(ctx, session.Dialog{

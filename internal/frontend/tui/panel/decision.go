@@ -10,6 +10,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // questionRows is the smallest height at which a question can be read and scrolled.
@@ -20,7 +21,7 @@ const questionRows = 3
 type Decision struct {
 	Frame
 	// Options with no key of their own are picked by their number.
-	Options []ui.Item
+	Options []session.ListItem
 	Decide  func(value string)
 
 	selected int // counted from 1; 0 is none

@@ -11,6 +11,7 @@ import (
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // Item is one choice.
@@ -21,7 +22,7 @@ type Item struct {
 }
 
 // Items converts a plugin's items.
-func Items(from []ui.Item) []Item {
+func Items(from []session.ListItem) []Item {
 	items := make([]Item, len(from))
 	type leadKey struct {
 		indent, tag string
