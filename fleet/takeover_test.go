@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/session"
 )
 
-func TestATaskAndItsClientGoOnWhenItsHomeDies(t *testing.T) {
+func TestATaskAndItsClientContinueWhenItsHomeDies(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), script(
 		"when begin\n"+bash("echo parent >>$SHARED/ledger; echo parent >>kept.txt")+`call agent {"prompt":"help me"}`,
@@ -122,7 +122,7 @@ func TestAHomeThatWakesPastItsLeaseCannotWrite(t *testing.T) {
 	r.audit(id)
 }
 
-func TestAClientOfAHomeThatIsReplacedGoesOnToTheNext(t *testing.T) {
+func TestAClientOfAHomeThatIsReplacedContinuesToTheNext(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), cutOff("outcome is unknown"))
 	r.node("a", "--lease 2s")

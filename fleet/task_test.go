@@ -254,7 +254,7 @@ func TestThePickerOpensATask(t *testing.T) {
 	shows("The answer.")
 }
 
-func TestATaskHasABoundOnItsClients(t *testing.T) {
+func TestATaskHasALimitOnItsClients(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), "hang")
 	r.node("a")

@@ -131,7 +131,7 @@ func TestSectionOfTheWrongTypeIsNotIgnored(t *testing.T) {
 	check.ErrorContains(t, err, "settings.json:1:11: retry must be an object")
 }
 
-func TestWarningsAreBoundedAndNotRepeated(t *testing.T) {
+func TestWarningsAreLimitedAndNotRepeated(t *testing.T) {
 	c := newMachine(t).load()
 	var group sync.WaitGroup
 	for range 4 {

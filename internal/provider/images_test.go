@@ -42,7 +42,7 @@ func TestTheOldestImagesMakeRoomAndRarelyCostTheCache(t *testing.T) {
 	})
 }
 
-func TestLargeImagesStayUnderTheBound(t *testing.T) {
+func TestLargeImagesStayUnderTheLimit(t *testing.T) {
 	req := hello()
 	for n := range 10 {
 		req.Messages = append(req.Messages, looks(n, limits.ImageBytes)...)

@@ -42,7 +42,7 @@ func (s sample) outside(from, to int) []journal.Frame {
 	return slices.DeleteFunc(slices.Clone(s.frames), func(f journal.Frame) bool { return int(f.Offset) < to && from < s.ends[f.Seq-1] })
 }
 
-func TestACutAtEveryOffsetKeepsTheWholeFramesAndGoesOn(t *testing.T) {
+func TestACutAtEveryOffsetKeepsTheWholeFramesAndContinues(t *testing.T) {
 	s := newSample(t)
 	for cut := range len(s.bytes) + 1 {
 		fs := holding(t, s.bytes[:cut])

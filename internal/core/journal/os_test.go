@@ -98,7 +98,7 @@ func TestTheLockNamesItsProcessAndDiesWithIt(t *testing.T) {
 	expectFree(t, journal.OS(), dir+"/one")
 }
 
-func TestAFullDiskRejectsAndTheWriterGoesOnOnceThereIsRoom(t *testing.T) {
+func TestAFullDiskRejectsAndTheWriterContinuesOnceThereIsRoom(t *testing.T) {
 	dir := os.Getenv(childDir)
 	if dir == "" {
 		dir = t.TempDir()

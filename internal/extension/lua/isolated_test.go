@@ -89,7 +89,7 @@ func TestWaitingIsFreeAndChildCallsShareTheBudget(t *testing.T) {
 	check.ErrorContains(t, err, "stopped after computing")
 }
 
-func TestOutputIsBounded(t *testing.T) {
+func TestOutputIsLimited(t *testing.T) {
 	h := startIsolated(t, roomy)
 	for _, code := range []string{
 		`return string.rep("x", 40e6)`,
@@ -191,7 +191,7 @@ func TestScatteredKeysTakeLittleMemory(t *testing.T) {
 	h.want(t, 100.0, "run", `local all = {} for i = 1, 100 do all[i] = { [i * 300000] = true } end return #all`)
 }
 
-func TestAListGoesOnPastTheArray(t *testing.T) {
+func TestAListContinuesPastTheArray(t *testing.T) {
 	edge := limits.LuaArrayItems - 3
 	script := fmt.Sprintf(`local t, edge = {}, %d
 		local function show() local n = 0 for _ in ipairs(t) do n = n + 1 end print(#t, n, table.concat(t, " ", edge - 1)) end

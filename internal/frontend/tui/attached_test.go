@@ -60,7 +60,7 @@ func TestAWatcherSeesAQuestionButNoKeysToAnswerIt(t *testing.T) {
 	check.Lacks(x, x.screen(), "press a key", "Allow once")
 }
 
-func TestARestartedServerOffersToGoOn(t *testing.T) {
+func TestARestartedServerOffersToContinue(t *testing.T) {
 	x := newTerminal(t, 70, 30, `call bash {"command": "echo run >> log; sleep 60"}`+"\n---\nsay Went on.")
 	x.serve("", "listening")
 	x.launch("smith attach --server ~/socket")

@@ -105,7 +105,7 @@ func TestRecoveryChoices(t *testing.T) {
 	}
 }
 
-func TestCrashKeepsDraftAndOffersToGoOn(t *testing.T) {
+func TestCrashKeepsDraftAndOffersToContinue(t *testing.T) {
 	x := newTerminal(t, 70, 30, `call ls {}
 		call bash {"command": "echo run >> log; sleep 60"}
 		---

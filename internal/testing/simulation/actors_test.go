@@ -17,7 +17,7 @@ import (
 var errScripted = errors.New("failed as scripted")
 
 // model is a registry and provider that streams at the scheduler's pace.
-type model struct{ *life }
+type model struct{ *instance }
 
 func (model) Models() []llm.Model                        { return nil }
 func (m model) Provider(llm.Model) (llm.Provider, error) { return m, nil }
@@ -65,11 +65,11 @@ func (m model) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta
 	return reply, nil
 }
 
-// plugins offers tools whose effects the world can count.
-type plugins struct{ *life }
+// plugins offers tools whose effects the simulator can count.
+type plugins struct{ *instance }
 
 type generation struct {
-	*life
+	*instance
 	id string
 }
 
@@ -81,7 +81,7 @@ func (plugins) Query(context.Context, session.PluginQuery) (session.PluginView, 
 }
 
 func (p plugins) Current() (g host.Generation, release func()) {
-	p.locked(func() { g = generation{p.life, fmt.Sprint("generation ", p.generation)} })
+	p.locked(func() { g = generation{p.instance, fmt.Sprint("generation ", p.generation)} })
 	return g, func() {}
 }
 
@@ -177,7 +177,7 @@ func stateKey(in session.StateScope) session.StateKey {
 }
 
 // effect changes the world, as a primitive must: only after Intend.
-func (l *life) effect(ctx context.Context, scope plugin.Scope, kind, target string) error {
+func (l *instance) effect(ctx context.Context, scope plugin.Scope, kind, target string) error {
 	settle, err := scope.Intend(ctx, session.Effect{Kind: kind, Target: target, Operation: target})
 	if err != nil {
 		return err
@@ -188,7 +188,7 @@ func (l *life) effect(ctx context.Context, scope plugin.Scope, kind, target stri
 		settle(session.NotApplied)
 		return ctx.Err()
 	}
-	if l.truth(target) == session.Applied {
+	if l.actualEvidence(target) == session.Applied {
 		l.failf("%s ran twice", target)
 	}
 	l.locked(func() {
@@ -207,7 +207,7 @@ func (l *life) effect(ctx context.Context, scope plugin.Scope, kind, target stri
 	return nil
 }
 
-func (w *world) truth(target string) session.Evidence {
+func (w *simulator) actualEvidence(target string) session.Evidence {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.ran[target] {
@@ -221,7 +221,7 @@ func (g generation) LookUp(_ context.Context, _ plugin.Scope, call session.Work)
 		return "", ""
 	}
 	g.wait("look up " + call.CallID)
-	return g.truth(call.CallID), "a receipt"
+	return g.actualEvidence(call.CallID), "a receipt"
 }
 
 func (g generation) Summarize(ctx context.Context, _ plugin.Scope, req host.SummaryRequest) (host.Summary, error) {

@@ -21,14 +21,14 @@ import (
 
 // audit is a finished file, held against the ledger and the world.
 type audit struct {
-	*world
+	*simulator
 	ledger  *ledger
 	log     store.Log
 	commits []store.Read
 	entries []*session.Entry
 }
 
-func (w *world) audit(ledger *ledger) error {
+func (w *simulator) audit(ledger *ledger) error {
 	fs := w.disk.Durable()
 	if report, err := journal.Verify(fs, ledger.path); err != nil || report.Damage != nil || report.TornBytes > 0 {
 		return errors.Join(err, fmt.Errorf("%s does not verify: %+v", ledger.id, report))
@@ -37,7 +37,7 @@ func (w *world) audit(ledger *ledger) error {
 	if err != nil {
 		return err
 	}
-	a := &audit{world: w, ledger: ledger, log: log}
+	a := &audit{simulator: w, ledger: ledger, log: log}
 	for commit, err := range log.Commits(1, log.Last().Seq) {
 		if err != nil {
 			return err
@@ -145,11 +145,11 @@ func (a *audit) entriesAreTrue() error {
 			a.counts["compaction"]++
 		case m == nil, entry.Kind == session.EditEntry:
 		case m.Role == llm.ToolResult:
-			said := cmp.Or(entry.Evidence, session.NotApplied)
-			if a.counts["evidence "+string(said)]++; said != session.Unknown && said != a.truth(m.CallID) && !startsWork(m.ToolName) || answered[m.CallID] {
-				return fmt.Errorf("entry %s says that %s was %s, falsely or again", entry.ID, m.CallID, said)
+			userMessage := cmp.Or(entry.Evidence, session.NotApplied)
+			if a.counts["evidence "+string(userMessage)]++; userMessage != session.Unknown && userMessage != a.actualEvidence(m.CallID) && !startsWork(m.ToolName) || answered[m.CallID] {
+				return fmt.Errorf("entry %s says that %s was %s, falsely or again", entry.ID, m.CallID, userMessage)
 			}
-			if answered[m.CallID] = true; said == session.Unknown && !strings.Contains(m.Text(), "unknown") {
+			if answered[m.CallID] = true; userMessage == session.Unknown && !strings.Contains(m.Text(), "unknown") {
 				return fmt.Errorf("entry %s does not tell the model that the outcome is unknown", entry.ID)
 			}
 		case m.Role == llm.Assistant:

@@ -11,7 +11,7 @@ import (
 	"smith.example/smith/session"
 )
 
-// ledger is what the world has been told about one session. world.mu guards it.
+// ledger is what users have been told about one session. simulator.mu guards it.
 type ledger struct {
 	id, path     string
 	acknowledged uint64
@@ -35,15 +35,15 @@ func (g *ledger) target(fs journal.FS) store.Target {
 	return store.Target{FS: fs, Path: g.path, Header: kernel.Header{ID: g.id}}
 }
 
-func (g *ledger) highest(w *world) (seq uint64) {
+func (g *ledger) highest(w *simulator) (seq uint64) {
 	w.locked(func() { seq = g.acknowledged })
 	return seq
 }
 
-func (g *ledger) unsaved(w *world) bool { return g.highest(w) == 0 }
+func (g *ledger) unsaved(w *simulator) bool { return g.highest(w) == 0 }
 
-// survivor opens the session as the worst loss of power now would leave it.
-func (l *life) survivor() (store.Log, bool) {
+// openAfterPowerLoss opens the session as the worst loss of power now would leave it.
+func (l *instance) openAfterPowerLoss() (store.Log, bool) {
 	log, err := store.Open(l.disk.Durable(), l.ledger.path)
 	if err != nil {
 		l.failf("the session would not survive a loss of power: %w", err)
@@ -52,7 +52,7 @@ func (l *life) survivor() (store.Log, bool) {
 }
 
 // acknowledge notes that someone was shown a cursor, which must be durable by now.
-func (l *life) acknowledge(cursor session.Cursor) {
+func (l *instance) acknowledge(cursor session.Cursor) {
 	if cursor.Seq == 0 || l.dead.Load() {
 		return
 	}
@@ -68,12 +68,12 @@ func (l *life) acknowledge(cursor session.Cursor) {
 	if cursor.Seq <= known {
 		return
 	}
-	if log, ok := l.survivor(); ok && log.Last().Seq < cursor.Seq {
+	if log, ok := l.openAfterPowerLoss(); ok && log.Last().Seq < cursor.Seq {
 		l.failf("commit %d was acknowledged when only %d were durable", cursor.Seq, log.Last().Seq)
 	}
 }
 
-func (l *life) witness(update session.Update) {
+func (l *instance) noteUpdate(update session.Update) {
 	l.acknowledge(update.Cursor)
 	l.locked(func() {
 		l.ledger.updates = append(l.ledger.updates, update)
@@ -86,8 +86,8 @@ func (l *life) witness(update session.Update) {
 }
 
 // lastDurable returns the newest durable record that matches, and its commit.
-func (l *life) lastDurable(match func(kernel.Record) bool) (kernel.Record, uint64) {
-	log, ok := l.survivor()
+func (l *instance) lastDurable(match func(kernel.Record) bool) (kernel.Record, uint64) {
+	log, ok := l.openAfterPowerLoss()
 	if !ok {
 		return nil, 0
 	}
@@ -104,7 +104,7 @@ func (l *life) lastDurable(match func(kernel.Record) bool) (kernel.Record, uint6
 	return nil, 0
 }
 
-func (l *life) requireIntent(target string) {
+func (l *instance) requireIntent(target string) {
 	intent, _ := l.lastDurable(func(r kernel.Record) bool {
 		intended, ok := r.(*kernel.Intended)
 		return ok && intended.Effect.Target == target
@@ -114,7 +114,7 @@ func (l *life) requireIntent(target string) {
 	}
 }
 
-func (l *life) noteRequest(messages []*llm.Message) {
+func (l *instance) noteRequest(messages []*llm.Message) {
 	if l.dead.Load() {
 		return
 	}

@@ -21,13 +21,13 @@ import (
 	"smith.example/smith/session"
 )
 
-// life is one session in one process, from its opening to its close or death.
-type life struct {
-	*world
+// instance is one session in one process, from its opening to its close or death.
+type instance struct {
+	*simulator
 	*program
 	ledger *ledger
 	host   *host.Host
-	above  lineage
+	above  ancestry
 }
 
 // program is the process, which a session shares with its children.
@@ -53,38 +53,38 @@ type turn struct {
 	luck chan uint64
 }
 
-// live opens a session in a new process, and has it go through a story.
-func (w *world) live(ledger *ledger, story func(*life)) {
+// runInstance opens a session in a new process, and plays a scenario on it.
+func (w *simulator) runInstance(ledger *ledger, scenario func(*instance)) {
 	if w.failed() {
 		return
 	}
-	l := &life{world: w, ledger: ledger, program: &program{powerCut: w.random.IntN(3) > 0}}
+	l := &instance{simulator: w, ledger: ledger, program: &program{powerCut: w.random.IntN(3) > 0}}
 	l.following, l.unfollow = context.WithCancel(context.Background())
 	l.process = w.disk.Start(l.beforeDisk)
 	w.disk.SetFaults(w.faults)
-	story(l)
-	l.die()
+	scenario(l)
+	l.kill()
 	if l.host != nil {
 		_ = l.host.Close() // only to end its goroutines: the disk no longer hears it
 	}
 	l.actors.Wait()
 }
 
-func (l *life) beforeDisk(op crashfs.Op, path string) {
+func (l *instance) beforeDisk(op crashfs.Op, path string) {
 	if l.callsLeft.Add(-1) == 0 {
 		l.crash("at " + string(op))
 	}
-	if (op == crashfs.Sync && path == l.ledger.path || op == crashfs.SyncDir && l.ledger.unsaved(l.world)) && !l.hurried.Load() {
+	if (op == crashfs.Sync && path == l.ledger.path || op == crashfs.SyncDir && l.ledger.unsaved(l.simulator)) && !l.hurried.Load() {
 		l.wait("disk " + string(op))
 	}
 }
 
-func (l *life) crash(when string) {
+func (l *instance) crash(when string) {
 	if l.dead.Load() {
 		return
 	}
 	how := "kill"
-	if l.die(); l.powerCut {
+	if l.kill(); l.powerCut {
 		l.disk.LosePower()
 		how = "power loss"
 	}
@@ -92,8 +92,8 @@ func (l *life) crash(when string) {
 	l.log(how + " " + when)
 }
 
-// die ends the process. Its goroutines run out, and nothing that they do counts.
-func (l *life) die() {
+// kill ends the process. Its goroutines run out, and nothing that they do counts.
+func (l *instance) kill() {
 	l.locked(func() {
 		l.dead.Store(true)
 		l.process.Kill()
@@ -106,7 +106,7 @@ func (l *life) die() {
 }
 
 // wait blocks an actor until the scheduler picks it, and deals it random numbers.
-func (l *life) wait(name string) *rand.Rand {
+func (l *instance) wait(name string) *rand.Rand {
 	t := &turn{name, make(chan uint64, 1)}
 	l.locked(func() {
 		if l.dead.Load() {
@@ -119,7 +119,7 @@ func (l *life) wait(name string) *rand.Rand {
 }
 
 // advance lets one actor take a step, and reports whether there was one to.
-func (l *life) advance(skip string) bool {
+func (l *instance) advance(skip string) bool {
 	var picked *turn
 	l.locked(func() {
 		ready := slices.DeleteFunc(slices.Clone(l.waiting), func(t *turn) bool { return skip != "" && strings.HasPrefix(t.name, skip) })
@@ -137,20 +137,20 @@ func (l *life) advance(skip string) bool {
 	return picked != nil
 }
 
-func (l *life) sleep(d time.Duration) {
+func (l *instance) sleep(d time.Duration) {
 	l.log("  time passes")
 	time.Sleep(d)
 	synctest.Wait()
 }
 
 // start runs an actor up to its first wait.
-func (l *life) start(actor func()) {
+func (l *instance) start(actor func()) {
 	l.actors.Go(actor)
 	synctest.Wait()
 }
 
 // complete runs an actor to its end, and everything else meanwhile.
-func (l *life) complete(what string, actor func()) {
+func (l *instance) complete(what string, actor func()) {
 	var done atomic.Bool
 	go func() {
 		defer done.Store(true)
@@ -169,7 +169,7 @@ func (l *life) complete(what string, actor func()) {
 }
 
 // open reports whether the session is open. Only a fault of the disk excuses a failure.
-func (l *life) open() bool {
+func (l *instance) open() bool {
 	l.log("open " + l.ledger.id)
 	l.hurried.Store(true)
 	defer l.hurried.Store(false)
@@ -195,10 +195,10 @@ func neverSaved(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, journal.ErrEmpty)
 }
 
-func (l *life) openOrCreate() error {
+func (l *instance) openOrCreate() error {
 	storage := l.mount(l.process)
 	file, err := host.OpenFile(storage, l.ledger.path, session.Synced, true)
-	if neverSaved(err) && l.ledger.unsaved(l.world) {
+	if neverSaved(err) && l.ledger.unsaved(l.simulator) {
 		_ = storage.Remove(l.ledger.path)
 		file, err = host.NewFile(l.ledger.target(storage), session.Synced), nil
 	}
@@ -208,8 +208,8 @@ func (l *life) openOrCreate() error {
 	return err
 }
 
-func (l *life) spawn(ctx context.Context, spec host.Child) (session.Session, error) {
-	child := &life{world: l.world, program: l.program, above: ctx.Value(lineageKey{}).(lineage)}
+func (l *instance) spawn(ctx context.Context, spec host.Child) (session.Session, error) {
+	child := &instance{simulator: l.simulator, program: l.program, above: ctx.Value(ancestryKey{}).(ancestry)}
 	if len(child.above.calls) > 1 {
 		l.count("grandchild")
 	}
@@ -226,14 +226,14 @@ func (l *life) spawn(ctx context.Context, spec host.Child) (session.Session, err
 	return child.host, err
 }
 
-func (l *life) readChild(id string) (*host.File, error) {
+func (l *instance) readChild(id string) (*host.File, error) {
 	return host.OpenFile(l.process, newLedger(id).path, session.Synced, false)
 }
 
-func (l *life) reconcile(effect session.Effect) session.Evidence {
+func (l *instance) reconcile(effect session.Effect) session.Evidence {
 	switch effect.Kind {
 	case "write":
-		return l.truth(effect.Target)
+		return l.actualEvidence(effect.Target)
 	case session.ChildEffect:
 		file, err := l.readChild(effect.Target)
 		if neverSaved(err) {
@@ -246,7 +246,7 @@ func (l *life) reconcile(effect session.Effect) session.Evidence {
 	return session.Unknown
 }
 
-func (l *life) config() host.Config {
+func (l *instance) config() host.Config {
 	return host.Config{
 		Plugins: plugins{l}, Models: model{l}, Clock: time.Now,
 		Limits:  kernel.Limits{MaxRetries: 2, RetryDelay: 500 * time.Millisecond},
@@ -265,7 +265,7 @@ func (l *life) config() host.Config {
 }
 
 // snapshot returns what is acknowledged. Unlike Inspect, it causes no sync.
-func (l *life) snapshot() session.Snapshot {
+func (l *instance) snapshot() session.Snapshot {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	snapshot, _, err := l.host.Observe(ctx, session.Watch{})
@@ -274,8 +274,8 @@ func (l *life) snapshot() session.Snapshot {
 	return snapshot
 }
 
-// beTroubled uses a session at random, on a failing disk, until it is cut short.
-func (l *life) beTroubled() {
+// useWithFaults uses a session at random, on a failing disk, until it is cut short.
+func (l *instance) useWithFaults() {
 	if l.random.IntN(3) == 0 {
 		l.callsLeft.Store(1 + l.random.Int64N(1<<l.random.IntN(7)))
 	}
@@ -303,7 +303,7 @@ func (l *life) beTroubled() {
 	}
 }
 
-func (l *life) close() {
+func (l *instance) close() {
 	l.log("close")
 	l.unfollow()
 	l.hurried.Store(true)
@@ -311,8 +311,8 @@ func (l *life) close() {
 	l.complete("an observer or a caller", l.actors.Wait)
 }
 
-// finishAll shows that on a sound disk any session can go on, to its end.
-func (l *life) finishAll() {
+// finishAll shows that on a sound disk any session can continue, to its end.
+func (l *instance) finishAll() {
 	l.calm.Store(true)
 	if !l.open() {
 		return
@@ -322,7 +322,7 @@ func (l *life) finishAll() {
 		if len(snapshot.Work) == 0 || l.failed() {
 			break
 		}
-		l.complete("going on", func() { l.goOn(snapshot) })
+		l.complete("going on", func() { l.resumeWaiting(snapshot) })
 		for l.advance("") {
 		}
 		l.sleep(time.Minute)

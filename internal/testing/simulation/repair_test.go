@@ -13,7 +13,7 @@ import (
 
 // damageAndRepair flips one byte of a finished session, repairs it, and shows
 // that one commit at most is lost and that the copy can be used like any other.
-func (w *world) damageAndRepair(damaged *ledger) error {
+func (w *simulator) damageAndRepair(damaged *ledger) error {
 	w.disk.SetFaults(w.faults)
 	fs := w.disk.Start(nil)
 	before, err := journal.Verify(fs, damaged.path)
@@ -49,8 +49,8 @@ func (w *world) damageAndRepair(damaged *ledger) error {
 		_, err = log.Page(state.Leaf, 0)
 	}
 	repaired.acknowledged = 1
-	w.live(repaired, (*life).beTroubled)
-	w.live(repaired, (*life).finishAll)
+	w.runInstance(repaired, (*instance).useWithFaults)
+	w.runInstance(repaired, (*instance).finishAll)
 	return err
 }
 

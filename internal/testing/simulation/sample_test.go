@@ -82,7 +82,7 @@ func TestTheSampleOfFormat1ReadsAsItAlwaysHas(t *testing.T) {
 }
 
 // FuzzCommit puts any payload after any part of the sample. Whatever decodes
-// must be safe to show, fold, send and go on from.
+// must be safe to show, fold, send and continue from.
 func FuzzCommit(f *testing.F) {
 	log := openSample(f)
 	states := []*kernel.State{{}}
@@ -110,7 +110,7 @@ func FuzzCommit(f *testing.F) {
 		state.Partial()
 		kernel.NewTranscript(state.Context)
 		agent.Blocked(state, "another")
-		for _, input := range []kernel.Record{&kernel.Recovered{Torn: true}, &kernel.Resumed{}, &kernel.Submitted{Message: said("Go on.")}} {
+		for _, input := range []kernel.Record{&kernel.Recovered{Torn: true}, &kernel.Resumed{}, &kernel.Submitted{Message: userMessage("Go on.")}} {
 			if result, err := agent.Step(state, 0, input); err == nil {
 				check.NoError(t, kernel.Encode(new(bytes.Buffer), result.Commit, state))
 				state = result.State
@@ -119,16 +119,16 @@ func FuzzCommit(f *testing.F) {
 	})
 }
 
-func said(text string) *llm.Message { return llm.TextMessage(llm.User, text) }
+func userMessage(text string) *llm.Message { return llm.TextMessage(llm.User, text) }
 
-// author writes a session by giving the agent its inputs.
-type author struct {
+// sampleWriter writes a session by giving the agent its inputs.
+type sampleWriter struct {
 	*testing.T
 	writer *journal.Writer
 	state  *kernel.State
 }
 
-func (a *author) step(inputs ...kernel.Record) {
+func (a *sampleWriter) step(inputs ...kernel.Record) {
 	a.Helper()
 	for _, input := range inputs {
 		result, err := agent.Step(a.state, 1_790_000_000_000+int64(a.state.Seq)*250, input)
@@ -141,9 +141,11 @@ func (a *author) step(inputs ...kernel.Record) {
 	}
 }
 
-func (a *author) work(kind session.WorkKind) session.WorkID { return a.state.First(kernel.Is(kind)).ID }
+func (a *sampleWriter) work(kind session.WorkKind) session.WorkID {
+	return a.state.First(kernel.Is(kind)).ID
+}
 
-func (a *author) round(blocks ...llm.Block) {
+func (a *sampleWriter) round(blocks ...llm.Block) {
 	reply := &llm.Message{
 		Role: llm.Assistant, Content: blocks, Wire: llm.AnthropicMessages, Provider: "sample", Model: "one", Stop: llm.StopEnd,
 		Usage: &llm.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Cost: 0.5},
@@ -163,11 +165,11 @@ func makeSample(t *testing.T) {
 	damaged := store.Target{FS: journal.OS(), Path: filepath.Join(t.TempDir(), "damaged"), Header: header}
 	writer, err := damaged.Create(damaged.Path)
 	check.NoError(t, err)
-	a := &author{t, writer, &kernel.State{}}
+	a := &sampleWriter{t, writer, &kernel.State{}}
 	a.step(&kernel.Versioned{Agent: 1}, &kernel.Forked{Settings: session.Settings{Model: "sample/one"}})
 	a.firstRun()
 	a.secondRun()
-	a.step(&kernel.Imported{Entry: session.Entry{Parent: a.state.Leaf, Message: said("This came from Pi.")}})
+	a.step(&kernel.Imported{Entry: session.Entry{Parent: a.state.Leaf, Message: userMessage("This came from Pi.")}})
 	a.step(&kernel.Named{Name: "This commit is lost."})
 	offset := writer.Reader().Last().Offset
 	a.step(&kernel.Named{Name: "A sample"}, &kernel.Unknown{Type: -1, Body: []byte{0xA1, 1, 2}})
@@ -179,16 +181,16 @@ func makeSample(t *testing.T) {
 }
 
 // firstRun has a retry, a reply in pieces, a call with a child, and a compaction.
-func (a *author) firstRun() {
+func (a *sampleWriter) firstRun() {
 	image := llm.Block{Type: llm.Image, Data: []byte{1, 2, 3}, MIMEType: "image/png"}
-	prompt := &llm.Message{Role: llm.User, Content: append(said("Mend the café's menu.").Content, image)}
+	prompt := &llm.Message{Role: llm.User, Content: append(userMessage("Mend the café's menu.").Content, image)}
 	a.step(&kernel.Configured{Settings: session.Settings{Thinking: "high", SteeringMode: session.All, FollowUpMode: session.All, Tools: &[]string{"write"}}},
-		&kernel.Submitted{Message: prompt, Key: "first"}, &kernel.Submitted{Message: said("Never mind."), Delivery: session.Steer}, &kernel.Withdrawn{})
+		&kernel.Submitted{Message: prompt, Key: "first"}, &kernel.Submitted{Message: userMessage("Never mind."), Delivery: session.Steer}, &kernel.Withdrawn{})
 	a.step(&kernel.Planned{
 		Round: a.work(session.RoundWork), Limits: &kernel.Limits{MaxTurns: 9, MaxCost: 9, MaxRetries: 1, RetryDelay: time.Second},
 		RoundConfig: &kernel.RoundConfig{Generation: "old", System: "Be brief.", Tools: []llm.Tool{{Name: "write", Description: "Writes.", Parameters: []byte("{}")}}},
-		Notes:       []session.Entry{{Kind: session.NoteEntry, Type: "rules", Message: said("Use tabs."), Pinned: true, Hidden: true}},
-		Patch:       []session.Splice{{At: 1, Delete: 1, Insert: []*llm.Message{said("Use spaces.")}}}, Model: "sample/two", Thinking: "low",
+		Notes:       []session.Entry{{Kind: session.NoteEntry, Type: "rules", Message: userMessage("Use tabs."), Pinned: true, Hidden: true}},
+		Patch:       []session.Splice{{At: 1, Delete: 1, Insert: []*llm.Message{userMessage("Use spaces.")}}}, Model: "sample/two", Thinking: "low",
 	})
 	a.step(&kernel.Rewritten{Round: a.work(session.RoundWork), Digest: "00ff"}, &kernel.Replied{
 		Round: a.work(session.RoundWork), Message: &llm.Message{Role: llm.Assistant, Stop: llm.StopError, Error: "busy"},
@@ -211,15 +213,15 @@ func (a *author) firstRun() {
 	answer := a.state.Leaf
 	a.step(&kernel.Labelled{Entry: answer, Label: "good"}, &kernel.CompactAsked{Instructions: "Keep names."})
 	a.step(&kernel.Finished{Work: a.work(session.CompactionWork), Seen: answer, Entries: []session.Entry{
-		{Kind: session.CompactionEntry, Message: said("The menu was mended."), FirstKept: answer, Data: []byte(`["menu"]`)},
+		{Kind: session.CompactionEntry, Message: userMessage("The menu was mended."), FirstKept: answer, Data: []byte(`["menu"]`)},
 	}})
 	a.step(a.state.Checkpoint())
 }
 
 // secondRun has crashes, decisions, an abort, a command and a move.
-func (a *author) secondRun() {
+func (a *sampleWriter) secondRun() {
 	before := a.state
-	a.step(&kernel.Submitted{Message: said("Publish it.")})
+	a.step(&kernel.Submitted{Message: userMessage("Publish it.")})
 	a.round(llm.Block{Type: llm.ToolCall, ID: "b", Name: "bash", Text: `{"command":"publish"}`})
 	call := a.work(session.CallWork)
 	a.step(&kernel.Intended{Work: call, Effect: session.Effect{Kind: "exec", Target: "publish"}},
@@ -229,10 +231,10 @@ func (a *author) secondRun() {
 	a.step(&kernel.Finished{Work: a.work(session.CommandWork), Text: "Waited.", Error: "stopped", Aborted: true})
 	a.step(&kernel.Moved{
 		Leaf: before.Leaf, Context: kernel.NewRefs(before.Context), Values: before.Values.List(kernel.OnBranch),
-		Notes: []session.Entry{{Kind: session.BranchSummaryEntry, Message: said("It was published."), Target: a.state.Leaf}},
+		Notes: []session.Entry{{Kind: session.BranchSummaryEntry, Message: userMessage("It was published."), Target: a.state.Leaf}},
 	})
 	a.step(&kernel.Added{Entries: []session.Entry{
 		{Kind: session.CustomEntry, Type: "count", Data: fmt.Append(nil, 1)},
-		{Kind: session.EditEntry, Target: a.state.Leaf, Message: said("It may have been published.")},
+		{Kind: session.EditEntry, Target: a.state.Leaf, Message: userMessage("It may have been published.")},
 	}})
 }

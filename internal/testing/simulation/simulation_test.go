@@ -25,7 +25,7 @@ func TestSimulation(t *testing.T) {
 	const enoughFailures = 20
 	totals := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+*seeds && totals["failure"] < enoughFailures; seed++ {
-		w := newWorld(seed)
+		w := newSimulator(seed)
 		if w.run(t); w.failure != nil {
 			t.Errorf("-seed %d -seeds 1: %v", seed, w.failure)
 			totals["failure"]++
@@ -55,11 +55,11 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-// In these seeds a call with two children is cut off, goes on, and is cut off
+// In these seeds a call with two children is cut off, continues, and is cut off
 // again when it has come back to only one of them.
 func TestAChildStillCountsAfterASecondCrash(t *testing.T) {
 	for _, seed := range []uint64{5039, 6940} {
-		w := newWorld(seed)
+		w := newSimulator(seed)
 		if w.run(t); w.failure != nil {
 			t.Errorf("seed %d: %v", seed, w.failure)
 		}
@@ -71,13 +71,13 @@ type unsyncedDirectories struct{ journal.FS }
 func (unsyncedDirectories) SyncDir(string) error { return nil }
 
 func TestTheSimulationNoticesAMissingSync(t *testing.T) {
-	for name, sabotage := range map[string]func(*world){
-		"one sync in fifty": func(w *world) { w.faults.SkipSync = 0.02 },
-		"the directory":     func(w *world) { w.mount = func(fs journal.FS) journal.FS { return unsyncedDirectories{fs} } },
+	for name, sabotage := range map[string]func(*simulator){
+		"one sync in fifty": func(w *simulator) { w.faults.SkipSync = 0.02 },
+		"the directory":     func(w *simulator) { w.mount = func(fs journal.FS) journal.FS { return unsyncedDirectories{fs} } },
 	} {
 		failed := false
 		for seed := uint64(1); seed < 50 && !failed; seed++ {
-			w := newWorld(seed)
+			w := newSimulator(seed)
 			sabotage(w)
 			if w.run(t); w.failure != nil {
 				t.Logf("%s: seed %d: %v", name, seed, w.failure)
@@ -90,8 +90,8 @@ func TestTheSimulationNoticesAMissingSync(t *testing.T) {
 	}
 }
 
-// world is one seed: a disk, what really happened, and what users were told.
-type world struct {
+// simulator is one seed: a disk, what really happened, and what users were told.
+type simulator struct {
 	random *rand.Rand // the scheduler's alone
 	disk   *crashfs.Disk
 	faults crashfs.Faults
@@ -110,8 +110,8 @@ type world struct {
 	below      map[string][]string // the effects of each call's descendants
 }
 
-func newWorld(seed uint64) *world {
-	w := &world{
+func newSimulator(seed uint64) *simulator {
+	w := &simulator{
 		random: rand.New(rand.NewPCG(seed, 1)), disk: crashfs.New(seed), mount: func(fs journal.FS) journal.FS { return fs },
 		counts: map[string]int{}, ran: map[string]bool{}, below: map[string][]string{}, replies: map[string]string{}, ledgers: []*ledger{newLedger("first")},
 	}
@@ -121,12 +121,12 @@ func newWorld(seed uint64) *world {
 	return w
 }
 
-func (w *world) run(t *testing.T) {
+func (w *simulator) run(t *testing.T) {
 	// Goroutines that one step wakes together then run in a steady order.
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	synctest.Test(t, func(*testing.T) {
 		for range 2 + w.random.IntN(4) {
-			w.live(w.ledgers[w.random.IntN(len(w.ledgers))], (*life).beTroubled)
+			w.runInstance(w.ledgers[w.random.IntN(len(w.ledgers))], (*instance).useWithFaults)
 		}
 		w.faults = crashfs.Faults{}
 		w.finishAndAudit(w.ledgers)
@@ -137,9 +137,9 @@ func (w *world) run(t *testing.T) {
 	})
 }
 
-func (w *world) finishAndAudit(ledgers []*ledger) {
+func (w *simulator) finishAndAudit(ledgers []*ledger) {
 	for _, ledger := range ledgers {
-		w.live(ledger, (*life).finishAll)
+		w.runInstance(ledger, (*instance).finishAll)
 		w.disk.LosePower()
 		if w.failure == nil {
 			w.check(w.audit(ledger))
@@ -147,18 +147,18 @@ func (w *world) finishAndAudit(ledgers []*ledger) {
 	}
 }
 
-// locked runs fn with the world to itself.
-func (w *world) locked(fn func()) {
+// locked runs fn with the simulator locked.
+func (w *simulator) locked(fn func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	fn()
 }
 
-func (w *world) log(line string)   { w.locked(func() { w.trace = append(w.trace, line) }) }
-func (w *world) count(name string) { w.locked(func() { w.counts[name]++ }) }
+func (w *simulator) log(line string)   { w.locked(func() { w.trace = append(w.trace, line) }) }
+func (w *simulator) count(name string) { w.locked(func() { w.counts[name]++ }) }
 
-// name returns a word that no other call in this world does.
-func (w *world) name(prefix string) (name string) {
+// name returns a word that no other call in this run does.
+func (w *simulator) name(prefix string) (name string) {
 	w.locked(func() {
 		w.names++
 		name = fmt.Sprint(prefix, w.names)
@@ -167,7 +167,7 @@ func (w *world) name(prefix string) (name string) {
 }
 
 // check keeps the first failure.
-func (w *world) check(err error) {
+func (w *simulator) check(err error) {
 	w.locked(func() {
 		if err != nil && w.failure == nil {
 			w.failure, w.trace = err, append(w.trace, "FAILED HERE")
@@ -175,9 +175,9 @@ func (w *world) check(err error) {
 	})
 }
 
-func (w *world) failf(format string, args ...any) { w.check(fmt.Errorf(format, args...)) }
+func (w *simulator) failf(format string, args ...any) { w.check(fmt.Errorf(format, args...)) }
 
-func (w *world) failed() (failed bool) {
+func (w *simulator) failed() (failed bool) {
 	w.locked(func() { failed = w.failure != nil })
 	return failed
 }

@@ -13,16 +13,16 @@ import (
 	"smith.example/smith/session"
 )
 
-// lineage is what a child session works for: the calls above it, outermost
+// ancestry is what a child session works for: the calls above it, outermost
 // first, and the session at the top.
-type lineage struct {
+type ancestry struct {
 	calls []string
 	root  *ledger
 }
 
-type lineageKey struct{}
+type ancestryKey struct{}
 
-func (l *life) top() *ledger {
+func (l *instance) top() *ledger {
 	if l.above.root != nil {
 		return l.above.root
 	}
@@ -31,8 +31,8 @@ func (l *life) top() *ledger {
 
 // delegate has one child answer for a call, or two at once, the second by way
 // of an inner call as a script would.
-func (l *life) delegate(ctx context.Context, scope plugin.Scope, call string, both bool) error {
-	ctx = context.WithValue(ctx, lineageKey{}, lineage{append(slices.Clip(l.above.calls), call), l.top()})
+func (l *instance) delegate(ctx context.Context, scope plugin.Scope, call string, both bool) error {
+	ctx = context.WithValue(ctx, ancestryKey{}, ancestry{append(slices.Clip(l.above.calls), call), l.top()})
 	run := func(ctx context.Context, scope plugin.Scope) error {
 		_, err := scope.Delegate(ctx, plugin.Delegation{Prompt: "task of " + call})
 		return err

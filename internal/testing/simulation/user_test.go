@@ -14,7 +14,7 @@ import (
 )
 
 // act has the user begin one thing.
-func (l *life) act() {
+func (l *instance) act() {
 	random, snapshot, ctx := rand.New(rand.NewPCG(l.random.Uint64(), 0)), l.snapshot(), context.Background()
 	roll := random.IntN(100)
 	if snapshot.Busy() && roll < 30 && len(snapshot.Work) > 5 {
@@ -22,7 +22,7 @@ func (l *life) act() {
 	}
 	switch waiting := slices.ContainsFunc(snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting }); {
 	case waiting && random.IntN(3) > 0:
-		l.start(func() { l.goOn(snapshot) })
+		l.start(func() { l.resumeWaiting(snapshot) })
 	case roll < 45:
 		l.start(func() { l.submit(l.prompt(random)) })
 	case roll < 52:
@@ -56,7 +56,7 @@ func (l *life) act() {
 	}
 }
 
-func (l *life) prompt(random *rand.Rand) session.Submission {
+func (l *instance) prompt(random *rand.Rand) session.Submission {
 	s := session.Submission{Text: l.name("prompt"), Delivery: oneOf(random, session.Steer, session.FollowUp)}
 	if random.IntN(3) == 0 {
 		s.Key = fmt.Sprint("key", random.IntN(4))
@@ -66,12 +66,12 @@ func (l *life) prompt(random *rand.Rand) session.Submission {
 
 func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func (l *life) anyEntry(random *rand.Rand) (id session.EntryID) {
+func (l *instance) anyEntry(random *rand.Rand) (id session.EntryID) {
 	l.locked(func() { id = oneOf(random, append([]session.EntryID{0, session.Root}, l.ledger.entries...)...) })
 	return id
 }
 
-func (l *life) action(random *rand.Rand, snapshot session.Snapshot) *session.Action {
+func (l *instance) action(random *rand.Rand, snapshot session.Snapshot) *session.Action {
 	a := &session.Action{Kind: oneOf(random, session.Resume, session.Resume, session.Move, session.Move, session.Move, session.Compact, session.Compact,
 		session.Withdraw, session.Abandon, session.LookUp, session.Label, session.Name, session.Configure, session.Append)}
 	switch a.Kind {
@@ -90,14 +90,14 @@ func (l *life) action(random *rand.Rand, snapshot session.Snapshot) *session.Act
 	return a
 }
 
-// goOn makes the decisions that waiting work needs, truthfully, and resumes it.
-func (l *life) goOn(snapshot session.Snapshot) {
+// resumeWaiting makes the decisions that waiting work needs, truthfully, and resumes it.
+func (l *instance) resumeWaiting(snapshot session.Snapshot) {
 	do := func(action session.Action) { l.submit(session.Submission{Action: &action}) }
 	for _, work := range snapshot.Work {
 		switch {
 		case !work.NeedsDecision() || work.Name == "lookup" && !l.calm.Load():
 		case work.Kind == session.CallWork && work.Name != "exec" && !startsWork(work.Name):
-			do(session.Action{Kind: session.Decide, Work: work.ID, Evidence: l.truth(work.CallID)})
+			do(session.Action{Kind: session.Decide, Work: work.ID, Evidence: l.actualEvidence(work.CallID)})
 		default:
 			do(session.Action{Kind: session.Decide, Work: work.ID, Evidence: session.Unknown})
 		}
@@ -109,7 +109,7 @@ func (l *life) goOn(snapshot session.Snapshot) {
 }
 
 // submit notes what a receipt promises.
-func (l *life) submit(s session.Submission) session.Receipt {
+func (l *instance) submit(s session.Submission) session.Receipt {
 	what := fmt.Sprintf("submit %s %s %s", s.Text, s.Delivery, s.Key)
 	if a := s.Action; a != nil {
 		what = fmt.Sprintf("%s entry %s work %s", a.Kind, a.Entry, a.Work)
@@ -140,7 +140,7 @@ func (l *life) submit(s session.Submission) session.Receipt {
 }
 
 // expect fails on an error that neither the disk nor the user's timing explains.
-func (l *life) expect(what string, err error) {
+func (l *instance) expect(what string, err error) {
 	if err == nil || l.dead.Load() {
 		return
 	}
@@ -155,10 +155,10 @@ func (l *life) expect(what string, err error) {
 }
 
 // follow observes from another process, which has the session read-only.
-func (l *life) follow() {
+func (l *instance) follow() {
 	file, err := host.OpenFile(l.disk.Start(nil), l.ledger.path, session.Synced, false)
 	if err != nil {
-		if !l.ledger.unsaved(l.world) {
+		if !l.ledger.unsaved(l.simulator) {
 			l.failf("following: %w", err)
 		}
 		return
@@ -175,10 +175,10 @@ func (l *life) follow() {
 	}
 }
 
-// observe starts an observer, perhaps a slow one, perhaps from a cursor of an earlier life.
-func (l *life) observe(ctx context.Context, from *host.Host) {
+// observe starts an observer, perhaps a slow one, perhaps from a cursor of an earlier instance.
+func (l *instance) observe(ctx context.Context, from *host.Host) {
 	watch, slow, name := session.Watch{Live: l.random.IntN(2) == 0}, l.random.IntN(2) == 0, l.name("slow observer ")
-	seq := l.ledger.highest(l.world)
+	seq := l.ledger.highest(l.simulator)
 	l.locked(func() {
 		if at := l.random.Uint64N(2*seq + 1); l.ledger.hashes[at] != "" && from == l.host {
 			watch.From = session.Cursor{Session: l.ledger.id, Seq: at, Hash: l.ledger.hashes[at]}
@@ -204,11 +204,11 @@ func (l *life) observe(ctx context.Context, from *host.Host) {
 			if seen++; update.Cursor.Seq != seen {
 				l.failf("an observer got commit %d in place of %d", update.Cursor.Seq, seen)
 			}
-			if l.witness(update); slow {
+			if l.noteUpdate(update); slow {
 				l.wait(name)
 			}
 		}
-		if last := l.ledger.highest(l.world); from == l.host && !l.dead.Load() && seen < last {
+		if last := l.ledger.highest(l.simulator); from == l.host && !l.dead.Load() && seen < last {
 			l.failf("an observer ended at commit %d of %d", seen, last)
 		}
 	})

@@ -174,7 +174,7 @@ func TestParallelChangesAllLand(t *testing.T) {
 	wantAlone(t, path, strings.Repeat("x", 16))
 }
 
-func TestOnlyRegularFilesOfBoundedSizeAreOpened(t *testing.T) {
+func TestOnlyRegularFilesOfLimitedSizeAreOpened(t *testing.T) {
 	dir, huge := tempDir(t), fileWith(t, "")
 	check.NoError(t, syscall.Mkfifo(dir+"/pipe", 0o600))
 	check.NoError(t, os.Truncate(huge, limits.WholeFileBytes+1))

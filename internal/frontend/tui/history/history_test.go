@@ -13,7 +13,7 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-func TestPromptsSurviveATornLineAndStayBounded(t *testing.T) {
+func TestPromptsSurviveATornLineAndStayLimited(t *testing.T) {
 	dir := t.TempDir()
 	store, path := history.New(dir, "key"), filepath.Join(dir, "history.jsonl")
 	old := strings.Repeat("\"old\"\n", limits.PromptHistoryBytes/2) + `"torn`
