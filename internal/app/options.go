@@ -2,7 +2,7 @@ package app
 
 import "smith.example/smith/options"
 
-// The options, under the names that package smith gives them.
+// Options and its parts have the names that package smith gives them.
 type (
 	Options          = options.Options   // which session to open, and what it runs on
 	ModelOptions     = options.Models    // where models and their keys come from

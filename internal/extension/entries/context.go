@@ -42,7 +42,6 @@ type EntryOutline struct {
 }
 
 func contextEntries() []api.Entry {
-	positions := []string{"first?", "last?"}
 	return []api.Entry{
 		{
 			Name: "ctx.cwd", Untrusted: api.ReadFiles,
@@ -88,6 +87,12 @@ func contextEntries() []api.Entry {
 			Name: "ctx.has_pending_messages", Untrusted: api.History, Func: fromSnapshot(hasPending),
 			Doc: "Returns whether prompts wait in the queue.",
 		},
+	}
+}
+
+func historyEntries() []api.Entry {
+	positions := []string{"first?", "last?"}
+	return []api.Entry{
 		{
 			Name: "ctx.branch", Untrusted: api.History, Params: []string{"page?"}, Func: branch, Fails: true,
 			Doc: "Returns a page of history, oldest first. " +
@@ -124,6 +129,11 @@ func contextEntries() []api.Entry {
 			Name: "ctx.messages", Params: positions, Untrusted: api.History, Func: messages,
 			Doc: "In the events before a request, returns its messages, by position as for ctx.entries.",
 		},
+	}
+}
+
+func workEntries() []api.Entry {
+	return []api.Entry{
 		{
 			Name: "ctx.tool_call_id", Untrusted: api.Open, Func: toolCallID,
 			Doc: "In a tool, returns the model's id for the call.",

@@ -20,7 +20,7 @@ func Table() []api.Entry {
 		interfaceEntries(), actionEntries(), childEntries(), jobEntries(), scriptEntries(), stateEntries(), timeEntries(),
 		textEntries(), readEntries(), changeEntries(), searchEntries(), resourceEntries(),
 		systemEntries(), policyEntries(), undoEntries(), repoEntries(),
-		uiEntries(), contextEntries(), reportEntries(), navigationEntries(),
+		uiEntries(), contextEntries(), historyEntries(), workEntries(), reportEntries(), navigationEntries(),
 	)
 }
 

@@ -53,7 +53,7 @@ func (g *goTypes) method(f *function) string {
 	doc := fmt.Sprintf("%s calls %s. %s", name, f.Title(), described.Doc)
 	params, result := f.Signature()
 	var declared []string
-	args := ""
+	passed := []string{""} // so that each follows a comma
 	for _, p := range params {
 		local, goType := localName(p.Name), g.of(p.Type, p.Declared)
 		declared = append(declared, local+" "+goType)
@@ -61,8 +61,9 @@ func (g *goTypes) method(f *function) string {
 		if p.Optional {
 			local = "optional(" + local + ")"
 		}
-		args += ", " + local
+		passed = append(passed, local)
 	}
+	args := strings.Join(passed, ", ")
 	results, body := "error", fmt.Sprintf("return a.call.Invoke(%q, nil%s)", f.Name, args)
 	switch {
 	case result == nil || reflect.TypeOf(f.Func).Out(0) == reflect.TypeFor[error]():

@@ -84,16 +84,17 @@ func (g *goTypes) callback(luaType string) string {
 	if parts == nil {
 		panic(fmt.Sprintf("a callback needs a LuaLS type such as fun(ctx: smith.Context), not %q", luaType))
 	}
-	params := "ctx context.Context, call plugin.Call"
+	params := []string{"ctx context.Context", "call plugin.Call"}
 	for param := range strings.SplitSeq(parts[1], ", ") {
 		if name, paramType, _ := strings.Cut(param, ": "); name != "ctx" && name != "" {
-			params += ", " + localName(strings.TrimSuffix(name, "?")) + " " + g.fromLua(paramType, "")
+			params = append(params, localName(strings.TrimSuffix(name, "?"))+" "+g.fromLua(paramType, ""))
 		}
 	}
+	signature := "func(" + strings.Join(params, ", ") + ")"
 	if parts[2] == "" || parts[2] == "nil" {
-		return "func(" + params + ") error"
+		return signature + " error"
 	}
-	return "func(" + params + ") (" + g.fromLua(parts[2], "*") + ", error)"
+	return signature + " (" + g.fromLua(parts[2], "*") + ", error)"
 }
 
 // fromLua translates a LuaLS type. A union with a class is that class, for which

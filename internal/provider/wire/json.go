@@ -12,7 +12,7 @@ import (
 
 // DataURL returns an image as a data: URL.
 func DataURL(image *llm.Block) jsonenc.Base64 {
-	return jsonenc.Base64{"data:" + image.MIMEType + ";base64,", image.Data}
+	return jsonenc.Base64{Prefix: "data:" + image.MIMEType + ";base64,", Data: image.Data}
 }
 
 // Valid reports whether text is one JSON value that strict servers accept.
