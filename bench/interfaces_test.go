@@ -20,7 +20,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/plugins"
 	"smith.example/smith/session"
 )
 
@@ -201,13 +203,17 @@ func (r *rig) relay(j job, file string) job {
 	}
 	code, err := os.ReadFile(from)
 	check.NoError(r, err)
-	dir, options := filepath.Join(r.TempDir(), "relay"), app.Options{Dir: r.project, Env: r.env}
+	dir := filepath.Join(r.TempDir(), "relay")
 	r.write(filepath.Join(dir, file), string(code))
 	r.write(filepath.Join(dir, "plugin.json"), `{"capabilities": ["tools", "fs.read", "fs.write", "exec"]}`)
-	_, err = app.InstallPlugin(r.Context(), options, app.InstallOptions{Source: dir, Grant: func(string, []app.PluginCapability) error { return nil }})
+	env, err := app.Load(app.Options{Dir: r.project, Env: r.env})
+	check.NoError(r, err)
+	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, dir)
+	check.NoError(r, err)
+	_, err = pending.Commit()
 	check.NoError(r, err)
 	r.Cleanup(func() {
-		_, _, err := app.RemovePlugin(options, "relay", true)
+		_, _, err := install.Remove(env.Config, "relay", true)
 		check.NoError(r, err)
 	})
 	j.calls = slices.Clone(j.calls)

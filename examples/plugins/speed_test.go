@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/plugins"
 )
 
 // install puts a plugin of a few files and a hundred lines in the user's folder.
@@ -21,7 +23,11 @@ func (r rig) install(name, body string) {
 	} {
 		r.Write(filepath.Join(dir, file), text)
 	}
-	_, err := app.InstallPlugin(r.Context(), r.Options, app.InstallOptions{Source: dir, Grant: func(string, []app.PluginCapability) error { return nil }})
+	env, err := app.Load(r.Options)
+	check.NoError(r, err)
+	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, dir)
+	check.NoError(r, err)
+	_, err = pending.Commit()
 	check.NoError(r, err)
 }
 

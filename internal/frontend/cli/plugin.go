@@ -10,7 +10,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/plugins"
 	"smith.example/smith/session"
 )
 
@@ -48,7 +51,7 @@ To try a plugin without installing it: smith -e PATH`,
 				case "test":
 					return in.testPlugin(ctx, cmp.Or(arg, "."))
 				case "install":
-					return in.installPlugin(ctx, app.InstallOptions{Source: arg, Hash: *hash}, *yes)
+					return in.installPlugin(ctx, arg, *hash, *yes)
 				case "list", "":
 					return in.listPlugins()
 				case "remove":
@@ -63,7 +66,11 @@ To try a plugin without installing it: smith -e PATH`,
 }
 
 func (in *invocation) newPlugin(dir string, wasm bool) error {
-	if err := app.ScaffoldPlugin(in.options, dir, wasm); err != nil {
+	c, err := in.quietConfig()
+	if err != nil {
+		return err
+	}
+	if err := install.New(plugins.FS, c.Path(dir), wasm); err != nil {
 		return err
 	}
 	if wasm {
@@ -100,11 +107,22 @@ func (in *invocation) testPlugin(ctx context.Context, path string) error {
 	return in.reportCheck(report, text.String(), failed == 0)
 }
 
-func (in *invocation) installPlugin(ctx context.Context, install app.InstallOptions, yes bool) error {
-	install.Grant = func(name string, asked []app.PluginCapability) error {
-		fmt.Fprintf(in.stderr, "%s asks to:\n", name)
-		for _, capability := range asked {
-			fmt.Fprintln(in.stderr, "  "+plain.Line(capability.Meaning+" ("+capability.Name+")"))
+func (in *invocation) installPlugin(ctx context.Context, source, hash string, yes bool) error {
+	c, err := in.quietConfig()
+	if err != nil {
+		return err
+	}
+	pending, err := install.Prepare(ctx, c, plugins.FS, source)
+	if err != nil {
+		return err
+	}
+	if hash != "" && !strings.EqualFold(hash, pending.Hash) {
+		return fmt.Errorf("%s has the hash %s, not the one asked for; nothing was installed", pending.Name, pending.Hash)
+	}
+	if len(pending.Asks) > 0 {
+		fmt.Fprintf(in.stderr, "%s asks to:\n", pending.Name)
+		for _, grant := range pending.Asks {
+			fmt.Fprintln(in.stderr, "  "+plain.Line(api.DescribeGrant(grant)+" ("+grant+")"))
 		}
 		switch {
 		case !yes && !isTerminal(in.stdin):
@@ -112,24 +130,54 @@ func (in *invocation) installPlugin(ctx context.Context, install app.InstallOpti
 		case !yes && !in.confirm(ctx, "Grant that?"):
 			return errors.New("nothing was installed")
 		}
-		return nil
 	}
-	p, err := app.InstallPlugin(ctx, in.options, install)
+	p, err := pending.Commit()
 	if err != nil {
 		return err
 	}
 	access := "It is Lua, so it can read and steer your sessions."
-	if p.WASM {
+	if p.Sandboxed() {
 		access = "It is WASM, and reaches only what it was granted: " + cmp.Or(strings.Join(p.Capabilities, ", "), "nothing") + "."
 	}
 	return in.say("Installed %s at %s\nHash: %s\n%s\nOpen sessions load it at /reload.", p.Name, p.Path, p.Hash, access)
 }
 
+// installedPlugin is a row of smith plugin list.
+type installedPlugin struct {
+	Name        string `json:"name"`
+	Version     string `json:"version,omitempty"`
+	Description string `json:"description,omitempty"`
+	Path        string `json:"path"`
+	// Source is the path or URL that it was copied from, and Commit the URL's commit.
+	Source string `json:"source,omitempty"`
+	Commit string `json:"commit,omitempty"`
+	// Hash covers its code and manifest.
+	Hash         string   `json:"hash,omitempty"`
+	Capabilities []string `json:"capabilities"`
+	// WASM says that it can reach only what its capabilities grant, the conversation included.
+	WASM bool `json:"wasm,omitempty"`
+	// Problem says why it is not loaded.
+	Problem string `json:"problem,omitempty"`
+}
+
+func describeInstalled(f install.Found) installedPlugin {
+	p := installedPlugin{
+		Name: f.Name, Version: f.Version, Description: f.Description, Path: f.Path, WASM: f.Sandboxed(),
+		Source: f.Record.Source, Commit: f.Record.Commit, Hash: f.Hash, Capabilities: append([]string{}, f.Capabilities...),
+	}
+	if f.Problem != nil {
+		p.Problem = f.Problem.Error()
+	}
+	return p
+}
+
 func (in *invocation) listPlugins() error {
-	if _, err := in.config(); err != nil { // for its warning about an untrusted project
+	c, err := in.config() // with its warning about an untrusted project
+	if err != nil {
 		return err
 	}
-	installed, err := app.InstalledPlugins(in.options)
+	found, err := install.List(c)
+	installed := api.Collect(found, describeInstalled)
 	switch {
 	case err != nil:
 		return err
@@ -138,7 +186,7 @@ func (in *invocation) listPlugins() error {
 	case len(installed) == 0:
 		return in.say("No plugin is installed. `smith plugin new NAME` starts one.")
 	}
-	err = in.write(columns("NAME\tVERSION\tCAPABILITIES\tHASH\tFROM", installed, func(p app.InstalledPlugin) []string {
+	err = in.write(columns("NAME\tVERSION\tCAPABILITIES\tHASH\tFROM", installed, func(p installedPlugin) []string {
 		return []string{p.Name, plain.Excerpt(cmp.Or(p.Version, "-"), 20), cmp.Or(strings.Join(p.Capabilities, ","), "-"),
 			fmt.Sprintf("%.12s", cmp.Or(p.Hash, "-")), cmp.Or(p.Source, p.Path)}
 	}))
@@ -151,12 +199,16 @@ func (in *invocation) listPlugins() error {
 }
 
 func (in *invocation) removePlugin(name string, force bool) error {
-	path, deleted, err := app.RemovePlugin(in.options, name, force)
+	c, err := in.quietConfig()
+	if err != nil {
+		return err
+	}
+	removed, deleted, err := install.Remove(c, name, force)
 	if err != nil {
 		return err
 	}
 	if !deleted {
-		return in.say("Revoked the grants of %s. It is the project's, so its files stay.", path)
+		return in.say("Revoked the grants of %s. It is the project's, so its files stay.", removed.Path)
 	}
-	return in.say("Removed %s", path)
+	return in.say("Removed %s", removed.Path)
 }
