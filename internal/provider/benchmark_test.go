@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -19,7 +20,7 @@ func BenchmarkStream(b *testing.B) {
 		b.Run(w.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				must(w.inMemory(http.StatusOK, strings.NewReader(stream)).Stream(b.Context(), hello(), nil))
+				check.Must(w.inMemory(http.StatusOK, strings.NewReader(stream)).Stream(b.Context(), hello(), nil))
 			}
 		})
 	}
@@ -48,10 +49,10 @@ func BenchmarkLongSession(b *testing.B) {
 				for n := range rounds {
 					req.Messages = append(req.Messages, round(n)...)
 				}
-				must(p.Stream(b.Context(), req, nil))
+				check.Must(p.Stream(b.Context(), req, nil))
 				b.ReportAllocs()
 				for b.Loop() {
-					must(p.Stream(b.Context(), req, nil))
+					check.Must(p.Stream(b.Context(), req, nil))
 				}
 			})
 		}
@@ -63,7 +64,7 @@ func BenchmarkLaunch(b *testing.B) {
 	c := newHome(b, "ANTHROPIC_API_KEY=key").config()
 	b.ReportAllocs()
 	for b.Loop() {
-		connect(must(provider.Open(c, provider.Options{})), "")
+		connect(check.Must(provider.Open(c, provider.Options{})), "")
 	}
 }
 
@@ -77,7 +78,7 @@ func BenchmarkResume(b *testing.B) {
 		b.Run(w.name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				must(w.inMemory(http.StatusOK, strings.NewReader(w.says("ok"))).Stream(b.Context(), req, nil))
+				check.Must(w.inMemory(http.StatusOK, strings.NewReader(w.says("ok"))).Stream(b.Context(), req, nil))
 			}
 		})
 	}

@@ -14,13 +14,14 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider"
 	"smith.example/smith/internal/provider/catalogue"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
 func TestEachDefaultIsListedAndTheNewestOfItsFamily(t *testing.T) {
 	h := newHome(t)
 	models, unserved := h.open(provider.Options{}).AllModels(), catalogue.Providers()
-	for _, status := range must(h.open(provider.Options{}).KeyStatuses()) {
+	for _, status := range check.Must(h.open(provider.Options{}).KeyStatuses()) {
 		if status.Variable == "" {
 			continue
 		}
@@ -30,7 +31,7 @@ func TestEachDefaultIsListedAndTheNewestOfItsFamily(t *testing.T) {
 			t.Errorf("the default %s is not in the catalogue", want)
 			continue
 		}
-		got := must(h.open(offlineOptions()).Resolve(status.Provider))
+		got := check.Must(h.open(offlineOptions()).Resolve(status.Provider))
 		if got.Ref() != want {
 			t.Errorf("the default is %s, but the catalogue has %s", want, got.Ref())
 		}
@@ -68,7 +69,7 @@ func TestWhatARequestCosts(t *testing.T) {
 		{"local/tiered", llm.Usage{Input: 1e6, CacheRead: 1e6, Output: 1e6}, 3 + 0.3 + 2},
 		{"local/tiered", llm.Usage{Input: 3e6, Output: 1e6}, 15 + 7},
 	} {
-		if got := must(h.open(offlineOptions()).Resolve(test.ref)).Price.Cost(test.usage); math.Abs(got-test.want) > 1e-9 {
+		if got := check.Must(h.open(offlineOptions()).Resolve(test.ref)).Price.Cost(test.usage); math.Abs(got-test.want) > 1e-9 {
 			t.Errorf("%s, %+v: got $%v, want $%v", test.ref, test.usage, got, test.want)
 		}
 	}
@@ -79,7 +80,7 @@ func TestGPTIsCompactedBeforeItsPriceDoubles(t *testing.T) {
 		"openai/gpt-5.6-sol": 272_000, "openai/gpt-5": 272_000, "vercel/openai/gpt-6.1-sol": 272_000,
 		"openai/gpt-4.1": 1_047_576, "groq/openai/gpt-oss-120b": 128 << 10,
 	} {
-		if got := must(newHome(t).open(offlineOptions()).Resolve(ref)).ContextWindow; got != want {
+		if got := check.Must(newHome(t).open(offlineOptions()).Resolve(ref)).ContextWindow; got != want {
 			t.Errorf("%s has a window of %d", ref, got)
 		}
 	}
@@ -102,12 +103,12 @@ func (h *home) update(t testing.TB, status int, answer string) ([]llm.Model, err
 
 func TestAnUpdateBringsNewModelsAndPrices(t *testing.T) {
 	h := newHome(t, "ANTHROPIC_API_KEY=k", "DEEPSEEK_API_KEY=k")
-	if added := must(h.update(t, http.StatusOK, newerCatalogue)); len(added) != 1 || added[0].Ref() != "anthropic/claude-opus-6" {
+	if added := check.Must(h.update(t, http.StatusOK, newerCatalogue)); len(added) != 1 || added[0].Ref() != "anthropic/claude-opus-6" {
 		t.Errorf("added %+v", added)
 	}
 	// These are the new default, a bad entry, a correction that still holds, and one that is out of date.
 	for pattern, want := range map[string]float64{"": 3, "claude-sonnet-4-6": 3, "deepseek-v4-pro": 1.32, "deepseek-v4-flash": 0.5} {
-		if got := must(h.open(provider.Options{}).Resolve(pattern)); got.Price.Input != want {
+		if got := check.Must(h.open(provider.Options{}).Resolve(pattern)); got.Price.Input != want {
 			t.Errorf("%q is %+v", pattern, got)
 		}
 	}
@@ -115,7 +116,7 @@ func TestAnUpdateBringsNewModelsAndPrices(t *testing.T) {
 
 func TestABadUpdateLosesNothing(t *testing.T) {
 	h := newHome(t)
-	must(h.update(t, http.StatusOK, newerCatalogue))
+	check.Must(h.update(t, http.StatusOK, newerCatalogue))
 	want := h.open(provider.Options{}).AllModels()
 	for answer, cause := range map[string]string{
 		"": "not a list", "<html>": "not a list", newerCatalogue[:200]: "not a list", "[]": "lists no model", "null": "lists no model",
@@ -123,14 +124,14 @@ func TestABadUpdateLosesNothing(t *testing.T) {
 		newerCatalogue + strings.Repeat(" ", limits.CatalogueBytes): "larger than",
 	} {
 		_, err := h.update(t, http.StatusOK, answer)
-		wantError(t, err, cause)
+		check.ErrorContains(t, err, cause)
 	}
 	_, err := h.update(t, http.StatusBadGateway, newerCatalogue)
-	wantError(t, err, "HTTP 502")
+	check.ErrorContains(t, err, "HTTP 502")
 	if !reflect.DeepEqual(h.open(provider.Options{}).AllModels(), want) {
 		t.Error("the catalogue changed")
 	}
-	must(h.update(t, http.StatusOK, `[{"id": "anthropic", "models": [{"id": "only-this"}]}]`))
+	check.Must(h.update(t, http.StatusOK, `[{"id": "anthropic", "models": [{"id": "only-this"}]}]`))
 	if got := h.open(provider.Options{}).AllModels(); len(got) != len(want)+1 {
 		t.Errorf("a short list left %d of %d models", len(got), len(want))
 	}
@@ -139,14 +140,14 @@ func TestABadUpdateLosesNothing(t *testing.T) {
 func TestAnOldOrDamagedDownloadHidesNothing(t *testing.T) {
 	h := newHome(t, "ANTHROPIC_API_KEY=k")
 	want := h.open(provider.Options{}).Models()
-	must(h.update(t, http.StatusOK, newerCatalogue))
+	check.Must(h.update(t, http.StatusOK, newerCatalogue))
 	path := filepath.Join(h.config().CacheDir, "models", "anthropic.json")
 	var page map[string]any
-	if err := json.Unmarshal(must(os.ReadFile(path)), &page); err != nil {
+	if err := json.Unmarshal(check.Must(os.ReadFile(path)), &page); err != nil {
 		t.Fatal(err)
 	}
 	page["time"] = "2026-01-01T00:00:00Z"
-	for _, text := range [][]byte{must(os.ReadFile(path))[:60], must(json.Marshal(page))} {
+	for _, text := range [][]byte{check.Must(os.ReadFile(path))[:60], check.Must(json.Marshal(page))} {
 		if err := os.WriteFile(path, text, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -161,7 +162,7 @@ func FuzzUpdate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, answer string) {
 		h := newHome(t, "ANTHROPIC_API_KEY=k")
 		_, _ = h.update(t, http.StatusOK, answer)
-		if got := must(h.open(provider.Options{}).Resolve("")); got.ContextWindow <= 0 || got.Price.Input < 0 {
+		if got := check.Must(h.open(provider.Options{}).Resolve("")); got.ContextWindow <= 0 || got.Price.Input < 0 {
 			t.Errorf("got %+v", got)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -28,7 +29,7 @@ func TestPrices(t *testing.T) {
 		"openai/gpt-99":             {},
 	} {
 		r := h.open(offlineOptions())
-		model := must(r.Resolve(ref))
+		model := check.Must(r.Resolve(ref))
 		if free := model.Price.IsZero() && r.Free(model); !reflect.DeepEqual(model.Price, want.price) || free != want.free {
 			t.Errorf("%s costs %+v, and is free: %v", ref, model.Price, free)
 		}
@@ -38,7 +39,7 @@ func TestPrices(t *testing.T) {
 func TestAReplyWithNoUsageStillHasACost(t *testing.T) {
 	w := wireNamed("chat")
 	p := connect(newHome(t).open(provider.Options{BaseURL: record(t, 200, w.says("an answer")).URL}), w.model)
-	if usage := must(p.Stream(t.Context(), hello(), nil)).Usage; usage.Cost <= 0 || usage.Tokens() != 0 {
+	if usage := check.Must(p.Stream(t.Context(), hello(), nil)).Usage; usage.Cost <= 0 || usage.Tokens() != 0 {
 		t.Errorf("the usage is %+v", usage)
 	}
 }

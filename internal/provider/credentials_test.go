@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -46,7 +47,7 @@ func TestTheFlagsStayWithTheFirstProvider(t *testing.T) {
 		t.Errorf("got %q and %q", a, b)
 	}
 	_, err := registry.Resolve("anthropic/m")
-	wantError(t, err, "no key for anthropic")
+	check.ErrorContains(t, err, "no key for anthropic")
 }
 
 func TestARememberedAddressServesOnlyLocal(t *testing.T) {
@@ -80,7 +81,7 @@ func TestABadKeyIsExplainedAndNotShown(t *testing.T) {
 	} {
 		h := newHome(t).write("models.json", fmt.Sprintf(`{"providers": {"local": {"apiKey": %q}}}`, value))
 		_, err := h.offline("local/m").Stream(t.Context(), hello(), nil)
-		if wantError(t, err, want); fault(t, err).Fault != llm.FaultAuth || strings.Contains(err.Error(), "SECRET") {
+		if check.ErrorContains(t, err, want); fault(t, err).Fault != llm.FaultAuth || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: got %v", value, err)
 		}
 	}
@@ -97,15 +98,15 @@ func TestSavingAKey(t *testing.T) {
 	if got := keySent(t, server, open); got != "!new$KEY" {
 		t.Errorf("an open session sent %q", got)
 	}
-	if mode := must(os.Stat(h.path("auth.json"))).Mode().Perm(); mode != 0o600 {
+	if mode := check.Must(os.Stat(h.path("auth.json"))).Mode().Perm(); mode != 0o600 {
 		t.Errorf("auth.json has mode %o", mode)
 	}
-	wantError(t, registry.SaveKey("openai", ""), "nothing was saved")
-	wantError(t, registry.SaveKey("opnai", "key"), `did you mean "openai"`)
-	if !must(registry.RemoveKey("openai")) || must(registry.RemoveKey("openai")) || keySent(t, server, open) != "old" {
+	check.ErrorContains(t, registry.SaveKey("openai", ""), "nothing was saved")
+	check.ErrorContains(t, registry.SaveKey("opnai", "key"), `did you mean "openai"`)
+	if !check.Must(registry.RemoveKey("openai")) || check.Must(registry.RemoveKey("openai")) || keySent(t, server, open) != "old" {
 		t.Error("the key was not removed once")
 	}
-	if text := string(must(os.ReadFile(h.path("auth.json")))); !strings.Contains(text, "kept") {
+	if text := string(check.Must(os.ReadFile(h.path("auth.json")))); !strings.Contains(text, "kept") {
 		t.Errorf("auth.json is now %s", text)
 	}
 }
@@ -114,7 +115,7 @@ func TestAPluginsProviderGetsNoneOfTheUsersSecrets(t *testing.T) {
 	server := record(t, http.StatusBadRequest, "")
 	c := newHome(t, "OPENAI_API_KEY=mine").write("auth.json", `{"openai": {"key": "mine"}}`).config()
 	for _, key := range []string{"", "$OPENAI_API_KEY", "!echo ran"} {
-		p := must(provider.Custom(c, llm.OpenAIResponses, server.URL, key, nil, llm.Model{Provider: "openai", ID: "m"}))
+		p := check.Must(provider.Custom(c, llm.OpenAIResponses, server.URL, key, nil, llm.Model{Provider: "openai", ID: "m"}))
 		if got := keySent(t, server, p); got != key {
 			t.Errorf("for %q it sent %q", key, got)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -129,11 +130,11 @@ func TestVendorsOwnEndings(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	_, err = decode("anthropic", event(`{"type":"message_delta","delta":{"stop_reason":"refusal","stop_details":{"explanation":"Because."}}}`))
-	wantError(t, err, "Because.")
-	if got := must(decode("gemini", event(`{"candidates":[{"content":{"parts":[{"text":"Ha"}]},"finishReason":"CONTINUATION"}]}`))); got.Stop != llm.StopLength {
+	check.ErrorContains(t, err, "Because.")
+	if got := check.Must(decode("gemini", event(`{"candidates":[{"content":{"parts":[{"text":"Ha"}]},"finishReason":"CONTINUATION"}]}`))); got.Stop != llm.StopLength {
 		t.Errorf("got %+v", got)
 	}
-	got := must(decode("chat", event(`{"choices":[{"delta":{"tool_calls":[{"id":"a","index":0,"function":{"name":"ls","arguments":"{"}}]}}]}`)+
+	got := check.Must(decode("chat", event(`{"choices":[{"delta":{"tool_calls":[{"id":"a","index":0,"function":{"name":"ls","arguments":"{"}}]}}]}`)+
 		event(`{"choices":[{"delta":{"tool_calls":[{"id":"null","index":0,"function":{"name":"ls","arguments":"}"}}]},"finish_reason":"tool_calls"}],`+
 			`"usage":{"prompt_tokens":9,"num_cached_tokens":7}}`)))
 	if len(got.Calls()) != 1 || got.Calls()[0].Text != "{}" || got.Usage.CacheRead != 7 {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -125,7 +126,7 @@ func TestSilenceTimesOut(t *testing.T) {
 	w, h := wireNamed("chat"), newHome(t).write("settings.json", `{"httpIdleTimeoutMs": 30}`)
 	for _, start := range []string{"", fmt.Sprintf(w.delta, "half"), `data: {"cho`} {
 		_, err := serve(t, h, w.model, thenSilence(start)).Stream(t.Context(), hello(), nil)
-		if wantError(t, err, "sent nothing for 30ms; if the model needs longer, raise httpIdleTimeoutMs"); fault(t, err).Fault != llm.FaultConnection {
+		if check.ErrorContains(t, err, "sent nothing for 30ms; if the model needs longer, raise httpIdleTimeoutMs"); fault(t, err).Fault != llm.FaultConnection {
 			t.Errorf("after %q: got %+v", start, err)
 		}
 	}
@@ -166,7 +167,7 @@ func TestErrorsNeverRepeatASecret(t *testing.T) {
 				echo := r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + " " + r.Header.Get("X-Token")
 				fmt.Fprintf(w, form, strings.Repeat(echo, 20))
 			}).Stream(t.Context(), hello(), nil)
-			if wantError(t, err, "[redacted]"); strings.Contains(err.Error(), "SE") {
+			if check.ErrorContains(t, err, "[redacted]"); strings.Contains(err.Error(), "SE") {
 				t.Error(err)
 			}
 		}

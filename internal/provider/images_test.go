@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -61,7 +62,7 @@ func TestARefusedAmountOfImagesIsHalved(t *testing.T) {
 		"<html>Request Entity Too Large</html>":              413,
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-			if body := string(must(io.ReadAll(r.Body))); strings.Count(body, "image/n") > 5 || !strings.Contains(body, "image/n11.") {
+			if body := string(check.Must(io.ReadAll(r.Body))); strings.Count(body, "image/n") > 5 || !strings.Contains(body, "image/n11.") {
 				http.Error(rw, refusal, status)
 				return
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -67,11 +68,11 @@ func TestALocalServerIsAskedForItsContextSize(t *testing.T) {
 	} {
 		for _, ref := range []string{kind + "/m", "local/m"} {
 			registry := newHome(t).open(provider.Options{BaseURL: serveLocally(t, answers).URL})
-			if !must(registry.Resolve(ref)).Provisional {
+			if !check.Must(registry.Resolve(ref)).Provisional {
 				t.Errorf("%s on %s is settled before its server was asked", ref, kind)
 			}
-			must(connect(registry, ref).Stream(t.Context(), hello(), nil))
-			if got := must(registry.Resolve(ref)); got.ContextWindow != 4096 || got.MaxTokens != 2048 || got.Provisional {
+			check.Must(connect(registry, ref).Stream(t.Context(), hello(), nil))
+			if got := check.Must(registry.Resolve(ref)); got.ContextWindow != 4096 || got.MaxTokens != 2048 || got.Provisional {
 				t.Errorf("%s on %s is %+v", ref, kind, got)
 			}
 		}
@@ -82,8 +83,8 @@ func TestTheUserMayLowerAServersContextSizeButNotRaiseIt(t *testing.T) {
 	for set, want := range map[int]int{8000: 8000, 64000: 16384} {
 		h := newHome(t).write("models.json", fmt.Sprintf(`{"providers": {"ollama": {"modelOverrides": {"m": {"contextWindow": %d}}}}}`, set))
 		registry := h.open(provider.Options{BaseURL: serveLocally(t, ollamaAnswers(16384)).URL})
-		must(connect(registry, "ollama/m").Stream(t.Context(), hello(), nil))
-		if got := must(registry.Resolve("ollama/m")).ContextWindow; got != want {
+		check.Must(connect(registry, "ollama/m").Stream(t.Context(), hello(), nil))
+		if got := check.Must(registry.Resolve("ollama/m")).ContextWindow; got != want {
 			t.Errorf("with %d set: got %d", set, got)
 		}
 	}
@@ -98,7 +99,7 @@ func TestOllamaIsNotSentWhatItWouldDropOrRefuse(t *testing.T) {
 	wordy.System = strings.Repeat("word ", 2600)
 	for req, want := range map[*llm.Request]llm.Fault{long: llm.FaultOverflow, huge: llm.FaultOther, wordy: llm.FaultOther} {
 		_, err := p.Stream(t.Context(), req, nil)
-		if wantError(t, err, "OLLAMA_CONTEXT_LENGTH"); fault(t, err).Fault != want || server.chats.Load() != 0 {
+		if check.ErrorContains(t, err, "OLLAMA_CONTEXT_LENGTH"); fault(t, err).Fault != want || server.chats.Load() != 0 {
 			t.Errorf("got %v after %d requests", err, server.chats.Load())
 		}
 	}
@@ -122,7 +123,7 @@ func FuzzALocalServersAnswers(f *testing.F) {
 		server := serveLocally(t, map[string]string{"/v1/models": answer, "/api/show": answer, "/api/ps": answer})
 		registry := newHome(t).open(provider.Options{BaseURL: server.URL})
 		_, _ = connect(registry, "ollama/m").Stream(t.Context(), hello(), nil)
-		if got := must(registry.Resolve("ollama/m")); got.ContextWindow <= 0 {
+		if got := check.Must(registry.Resolve("ollama/m")); got.ContextWindow <= 0 {
 			t.Errorf("got %+v", got)
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -48,7 +49,7 @@ func TestOneWarmedConnectionServesEveryRound(t *testing.T) {
 			p.(llm.Warmer).Warm(t.Context())
 			warmed := connections.Load()
 			for range 3 {
-				must(p.Stream(t.Context(), hello(), nil))
+				check.Must(p.Stream(t.Context(), hello(), nil))
 			}
 			if warmed != 1 || connections.Load() != 1 {
 				t.Errorf("HTTP/2 %t: %d connections after warming, and %d in the end", http2, warmed, connections.Load())
@@ -78,7 +79,7 @@ func TestConnectionFailuresSayWhatToDo(t *testing.T) {
 		{closed.URL, "", llm.FaultConnection, "that the server is running"},
 	} {
 		_, err := connect(newHome(t, test.env).open(provider.Options{BaseURL: test.url}), "local/m").Stream(t.Context(), hello(), nil)
-		if wantError(t, err, test.shows); fault(t, err).Fault != test.want {
+		if check.ErrorContains(t, err, test.shows); fault(t, err).Fault != test.want {
 			t.Errorf("%s: got %s", test.shows, fault(t, err).Fault)
 		}
 	}
@@ -109,5 +110,5 @@ func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
 		}
 	}
 	_, err := provider.Open(newHome(t).config(), provider.Options{BaseURL: "localhost:8080"})
-	wantError(t, err, "must be like https://")
+	check.ErrorContains(t, err, "must be like https://")
 }

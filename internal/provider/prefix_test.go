@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -59,9 +60,9 @@ func checkPairs(t *rapid.T, items gjson.Result) {
 func TestEachRequestRepeatsTheOneBefore(t *testing.T) {
 	eachWire(t, func(t *testing.T, w testWire) {
 		registry := newHome(t).open(offlineOptions())
-		model := must(registry.Resolve(w.model))
+		model := check.Must(registry.Resolve(w.model))
 		rapid.Check(t, func(t *rapid.T) {
-			running, before := must(registry.Provider(model)), ""
+			running, before := check.Must(registry.Provider(model)), ""
 			req := *hello()
 			req.System, req.Tools = "Be brief.", []llm.Tool{{Name: "read"}}
 			for range rapid.IntRange(1, 8).Draw(t, "rounds") {
@@ -71,7 +72,7 @@ func TestEachRequestRepeatsTheOneBefore(t *testing.T) {
 				}
 				req.Messages = append(req.Messages, drawRound(t, w.model, model.Wire)...)
 				body := payload(running, req)
-				if restarted := payload(must(registry.Provider(model)), req); body != restarted || !json.Valid([]byte(body)) {
+				if restarted := payload(check.Must(registry.Provider(model)), req); body != restarted || !json.Valid([]byte(body)) {
 					t.Fatalf("a running provider sends\n%s\nand a new one\n%s", body, restarted)
 				}
 				checkPairs(t, gjson.Get(body, w.list))
@@ -121,8 +122,8 @@ func TestToolsAreAddedLateOnlyWhereThatIsKnownToWork(t *testing.T) {
 		req.Prefix = &llm.Prefix{Tools: req.Tools[:1], Changes: []llm.PlacedChange{{Change: &llm.Change{AddedTools: req.Tools[1:]}}}}
 		for options, want := range map[*provider.Options]string{{}: want, new(offlineOptions()): ""} {
 			registry := home.open(*options)
-			model := must(registry.Resolve(ref))
-			body := payload(must(registry.Provider(model)), req)
+			model := check.Must(registry.Resolve(ref))
+			body := payload(check.Must(registry.Provider(model)), req)
 			listed := gjson.Get(body, `tools.#(name=="late")`).Exists()
 			if fixed := want == ""; listed != fixed || model.FixedTools != fixed || !strings.Contains(body, want) {
 				t.Errorf("%s at %q (fixed tools: %v) is sent %s", ref, options.BaseURL, model.FixedTools, body)

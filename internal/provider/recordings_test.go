@@ -13,6 +13,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -23,7 +24,7 @@ func TestRecordings(t *testing.T) {
 		t.Skip("set SMITH_RECORDINGS to a folder of recorded replies")
 	}
 	eachWire(t, func(t *testing.T, w testWire) {
-		paths := must(filepath.Glob(filepath.Join(recordings, w.name, "*.json")))
+		paths := check.Must(filepath.Glob(filepath.Join(recordings, w.name, "*.json")))
 		if len(paths) == 0 {
 			t.Fatal("no recordings")
 		}
@@ -44,7 +45,7 @@ func (w testWire) checkRecording(t *testing.T, path string) {
 		Status     int
 		Kind       llm.Fault
 	}
-	if err := json.Unmarshal(must(os.ReadFile(path)), &want); err != nil {
+	if err := json.Unmarshal(check.Must(os.ReadFile(path)), &want); err != nil {
 		t.Fatal(err)
 	}
 	if want.Status != 0 {
@@ -58,7 +59,7 @@ func (w testWire) checkRecording(t *testing.T, path string) {
 		}
 		return
 	}
-	stream := must(os.ReadFile(strings.TrimSuffix(path, ".json") + ".sse"))
+	stream := check.Must(os.ReadFile(strings.TrimSuffix(path, ".json") + ".sse"))
 	reply, err := w.decode(t, http.StatusOK, bytes.NewReader(stream))
 	if err != nil {
 		t.Fatal(err)

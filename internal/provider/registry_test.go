@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -68,8 +69,8 @@ func FuzzResolve(f *testing.F) {
 		f.Add(model.Ref())
 	}
 	f.Fuzz(func(t *testing.T, pattern string) {
-		if model, err := registry.Resolve(pattern); err == nil && !reflect.DeepEqual(must(registry.Resolve(model.Ref())), model) {
-			t.Errorf("%q is %s, which is %s", pattern, model.Ref(), must(registry.Resolve(model.Ref())).Ref())
+		if model, err := registry.Resolve(pattern); err == nil && !reflect.DeepEqual(check.Must(registry.Resolve(model.Ref())), model) {
+			t.Errorf("%q is %s, which is %s", pattern, model.Ref(), check.Must(registry.Resolve(model.Ref())).Ref())
 		}
 	})
 }
@@ -77,7 +78,7 @@ func FuzzResolve(f *testing.F) {
 func TestTheSettingsChooseTheDefault(t *testing.T) {
 	for _, settings := range []string{`{"defaultModel": "openai/o3"}`, `{"defaultProvider": "openai", "defaultModel": "o3"}`} {
 		registry := newHome(t, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k").write("settings.json", settings).open(provider.Options{})
-		if got := must(registry.Resolve("")).Ref(); got != "openai/o3" {
+		if got := check.Must(registry.Resolve("")).Ref(); got != "openai/o3" {
 			t.Errorf("%s: got %s", settings, got)
 		}
 	}
@@ -85,17 +86,17 @@ func TestTheSettingsChooseTheDefault(t *testing.T) {
 
 func TestALocalServerIsAskedForItsModel(t *testing.T) {
 	server := record(t, http.StatusOK, `{"data":[{"id":"text-embedder"},{"id":"coder:7b"}]}`)
-	if got := must(newHome(t, "OLLAMA_BASE_URL="+server.URL).open(provider.Options{}).Resolve("ollama")).Ref(); got != "ollama/coder:7b" {
+	if got := check.Must(newHome(t, "OLLAMA_BASE_URL="+server.URL).open(provider.Options{}).Resolve("ollama")).Ref(); got != "ollama/coder:7b" {
 		t.Errorf("got %s", got)
 	}
 	h := newHome(t, "ANTHROPIC_API_KEY=k")
 	for pattern, want := range map[string]string{"": "local/coder:7b", "opus": "local/opus"} {
-		if got := must(h.open(provider.Options{BaseURL: server.URL}).Resolve(pattern)).Ref(); got != want {
+		if got := check.Must(h.open(provider.Options{BaseURL: server.URL}).Resolve(pattern)).Ref(); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 	_, err := h.open(provider.Options{BaseURL: record(t, http.StatusNotFound, "").URL}).Resolve("")
-	wantError(t, err, "--model local/ID")
+	check.ErrorContains(t, err, "--model local/ID")
 }
 
 func TestModelsFile(t *testing.T) {
@@ -112,7 +113,7 @@ func TestModelsFile(t *testing.T) {
 		"cloud": {"baseUrl": "https://model.invalid", "api": "bedrock-converse-stream"},
 	}}`)
 	registry := h.open(provider.Options{})
-	if got := must(registry.Resolve("openai/gpt-5")); got.ContextWindow != 9000 || got.Price.Input != 0 || got.Price.Output != 10 || !got.Reasoning {
+	if got := check.Must(registry.Resolve("openai/gpt-5")); got.ContextWindow != 9000 || got.Price.Input != 0 || got.Price.Output != 10 || !got.Reasoning {
 		t.Errorf("the override gave %+v", got)
 	}
 	want := llm.Model{
@@ -120,10 +121,10 @@ func TestModelsFile(t *testing.T) {
 		ContextWindow: 128_000, MaxTokens: 100, Images: true, Price: llm.Price{Input: 1, Output: 2, CacheRead: 1, CacheWrite: 1},
 		FixedTools: true,
 	}
-	if got, listed := must(registry.Resolve("house")), registry.Models(); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(listed[len(listed)-1], want) || listed[len(listed)-2].Provider != "openai" {
+	if got, listed := check.Must(registry.Resolve("house")), registry.Models(); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(listed[len(listed)-1], want) || listed[len(listed)-2].Provider != "openai" {
 		t.Errorf("got %+v", got)
 	}
-	must(connect(registry, "work").Stream(t.Context(), hello(), nil))
+	check.Must(connect(registry, "work").Stream(t.Context(), hello(), nil))
 	request, body := server.last()
 	got := strings.Join([]string{request.URL.Path, request.Header.Get("Authorization"), request.Header.Get("X-Team"),
 		gjson.Get(body, "{max_completion_tokens,temperature,stream_options}").Raw}, " ")
@@ -131,7 +132,7 @@ func TestModelsFile(t *testing.T) {
 		t.Errorf("sent %s", got)
 	}
 	_, err := registry.Resolve("cloud/m")
-	wantError(t, err, `does not speak the api "bedrock-converse-stream"`)
+	check.ErrorContains(t, err, `does not speak the api "bedrock-converse-stream"`)
 	if !slices.Contains(provider.KeyVariables(h.config()), "TEAM") {
 		t.Error("a variable that a header reads is not counted as a secret")
 	}
@@ -149,7 +150,7 @@ func TestABadModelsFileIsNamed(t *testing.T) {
 		`{"providers": {"a/b": {}}}`:                                                 "no slash",
 	} {
 		_, err := provider.Open(newHome(t).write("models.json", text).config(), provider.Options{})
-		wantError(t, err, want)
+		check.ErrorContains(t, err, want)
 	}
 }
 
@@ -157,7 +158,7 @@ func TestAnAnthropicTokenIsSentAsABearer(t *testing.T) {
 	server := record(t, http.StatusUnauthorized, "no such token: made-up-token")
 	h := newHome(t, "ANTHROPIC_AUTH_TOKEN=made-up-token", "ANTHROPIC_BASE_URL="+server.URL)
 	_, err := connect(h.open(provider.Options{}), "").Stream(t.Context(), hello(), nil)
-	wantError(t, err, "no such token: [redacted]")
+	check.ErrorContains(t, err, "no such token: [redacted]")
 	if request, _ := server.last(); request.Header.Get("Authorization") != "Bearer made-up-token" || request.Header["X-Api-Key"] != nil {
 		t.Errorf("sent %v", request.Header)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -25,7 +26,7 @@ func result(id, name string, content ...llm.Block) *llm.Message {
 // one, and then the model's own reply from the wire's first fixture.
 func conversation(t *testing.T, w testWire, model llm.Model) llm.Request {
 	_, archive := w.fixtures()
-	own := must(w.decode(t, http.StatusOK, strings.NewReader(string(archive.Files[0].Data))))
+	own := check.Must(w.decode(t, http.StatusOK, strings.NewReader(string(archive.Files[0].Data))))
 	own.Wire, own.Provider, own.Model = model.Wire, model.Provider, model.ID
 	foreign := &llm.Message{Role: llm.Assistant, Wire: model.Wire, Provider: model.Provider, Model: "another", Content: []llm.Block{
 		{Type: llm.Thinking, Text: "FOREIGN", Signature: "FOREIGN"},
@@ -61,15 +62,15 @@ func byLine(body string) string {
 
 func TestRequests(t *testing.T) {
 	const path = "testdata/requests.txtar"
-	archive := must(txtar.ParseFile(path))
+	archive := check.Must(txtar.ParseFile(path))
 	for i, file := range archive.Files {
 		name, pattern, _ := strings.Cut(file.Name, " ")
 		w := wireNamed(name)
 		server := record(t, http.StatusOK, w.says("ok"))
 		registry := newHome(t).open(provider.Options{BaseURL: server.URL, APIKey: "the-key"})
-		model := must(registry.Resolve(pattern))
+		model := check.Must(registry.Resolve(pattern))
 		req := conversation(t, w, model)
-		reply := must(must(registry.Provider(model)).Stream(t.Context(), &req, nil))
+		reply := check.Must(check.Must(registry.Provider(model)).Stream(t.Context(), &req, nil))
 		if reply.Wire != model.Wire || reply.Provider+"/"+reply.Model != pattern {
 			t.Errorf("%s: the reply is from %s %s/%s", pattern, reply.Wire, reply.Provider, reply.Model)
 		}
@@ -186,7 +187,7 @@ func TestHooksSeeTheExchange(t *testing.T) {
 	req, status := hello(), 0
 	req.OnPayload = func([]byte) ([]byte, error) { return []byte(`{"changed":true}`), nil }
 	req.OnResponse = func(got int, _ http.Header) { status = got }
-	must(connect(newHome(t).open(provider.Options{BaseURL: server.URL}), "local/m").Stream(t.Context(), req, nil))
+	check.Must(connect(newHome(t).open(provider.Options{BaseURL: server.URL}), "local/m").Stream(t.Context(), req, nil))
 	if _, body := server.last(); body != `{"changed":true}` || status != http.StatusOK {
 		t.Errorf("sent %s, and saw status %d", body, status)
 	}
@@ -196,7 +197,7 @@ func TestAnIDFromAnEarlierReplyIsNotUsedAgain(t *testing.T) {
 	req := hello()
 	req.Messages = append(req.Messages, round(0)...)
 	stream := event(`{"choices":[{"delta":{"tool_calls":[{"id":"call_0","function":{"name":"ls"}}]},"finish_reason":"stop"}]}`)
-	reply := must(wireNamed("chat").inMemory(http.StatusOK, strings.NewReader(stream)).Stream(t.Context(), req, nil))
+	reply := check.Must(wireNamed("chat").inMemory(http.StatusOK, strings.NewReader(stream)).Stream(t.Context(), req, nil))
 	if id := reply.Calls()[0].ID; id == "call_0" || id == "" {
 		t.Errorf("got the id %q", id)
 	}
@@ -205,7 +206,7 @@ func TestAnIDFromAnEarlierReplyIsNotUsedAgain(t *testing.T) {
 func TestCostCountsCacheReadsAndWrites(t *testing.T) {
 	_, archive := wireNamed("anthropic").fixtures()
 	server := record(t, http.StatusOK, string(archive.Files[0].Data))
-	reply := must(connect(newHome(t).open(provider.Options{BaseURL: server.URL}), "anthropic/claude-sonnet-4-6").Stream(t.Context(), hello(), nil))
+	reply := check.Must(connect(newHome(t).open(provider.Options{BaseURL: server.URL}), "anthropic/claude-sonnet-4-6").Stream(t.Context(), hello(), nil))
 	// 10 in at $3, 44 out at $15, 200 read at $0.30 and 30 written at $3.75 a million.
 	if got := fmt.Sprintf("%.7f", reply.Usage.Cost); got != "0.0008625" {
 		t.Errorf("got $%s", got)

@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -48,7 +49,7 @@ func show(reply *llm.Message, err error) string {
 // fixtures returns a wire's streams, each followed by what it must give.
 func (w testWire) fixtures() (path string, archive *txtar.Archive) {
 	path = filepath.Join("testdata", w.name+"-streams.txtar")
-	return path, must(txtar.ParseFile(path))
+	return path, check.Must(txtar.ParseFile(path))
 }
 
 func TestStreams(t *testing.T) {
@@ -127,7 +128,7 @@ func TestAHugeLineIsRead(t *testing.T) {
 func TestEndlessCallsAreStopped(t *testing.T) {
 	call := event(`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"ls"}}]}}]}`)
 	reply, err := wireNamed("gemini").decode(t, http.StatusOK, strings.NewReader(strings.Repeat(call, 2*limits.ReplyBlocks)))
-	wantError(t, err, "larger than any model writes")
+	check.ErrorContains(t, err, "larger than any model writes")
 	if len(reply.Content) > limits.ReplyBlocks+1 {
 		t.Errorf("%d calls were read", len(reply.Content))
 	}

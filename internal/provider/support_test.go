@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -23,6 +22,7 @@ import (
 	"smith.example/smith/internal/provider/gemini"
 	"smith.example/smith/internal/provider/responses"
 	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -80,7 +80,7 @@ func (w testWire) inMemory(status int, body io.Reader) llm.Provider {
 		return &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(body)}, nil
 	}))
 	target := &wire.Target{Model: llm.Model{Provider: "p", ID: "m"}}
-	return must(wire.NewClient(target, w.format(target), wire.Server{
+	return check.Must(wire.NewClient(target, w.format(target), wire.Server{
 		BaseURL: "http://model.invalid", Idle: time.Hour,
 		Transport: func() (*http.Transport, error) { return transport, nil },
 		Access:    func(context.Context, bool) (wire.Access, error) { return wire.Access{}, nil },
@@ -132,13 +132,6 @@ func hello() *llm.Request {
 	return &llm.Request{Messages: []*llm.Message{llm.TextMessage(llm.User, "hello")}, CacheKey: "key"}
 }
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 func fault(t testing.TB, err error) *llm.Error {
 	t.Helper()
 	failed, ok := errors.AsType[*llm.Error](err)
@@ -146,13 +139,6 @@ func fault(t testing.TB, err error) *llm.Error {
 		t.Fatalf("got %v, want an *llm.Error", err)
 	}
 	return failed
-}
-
-func wantError(t testing.TB, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("got the error %v, want one with %q", err, part)
-	}
 }
 
 // nowhere is the address of a server that finds nothing.
@@ -185,14 +171,14 @@ func (h *home) write(name, text string) *home {
 	return h
 }
 
-func (h *home) config() *config.Config { return must(config.Load(h.dir, h.env, nil, nil)) }
+func (h *home) config() *config.Config { return check.Must(config.Load(h.dir, h.env, nil, nil)) }
 
 func (h *home) open(options provider.Options) *provider.Registry {
-	return must(provider.Open(h.config(), options))
+	return check.Must(provider.Open(h.config(), options))
 }
 
 func connect(registry *provider.Registry, pattern string) llm.Provider {
-	return must(registry.Provider(must(registry.Resolve(pattern))))
+	return check.Must(registry.Provider(check.Must(registry.Resolve(pattern))))
 }
 
 // A recorder is a server that gives one answer, and keeps the last request.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 )
 
@@ -39,7 +40,7 @@ func TestMarkupInTextIsUnderstoodOnLocalServersWires(t *testing.T) {
 			t.Errorf("%s: a stream that broke off gives %s", name, show(reply, err))
 		}
 		_, err := decode(w.spells(call[:30]) + w.end)
-		wantError(t, err, "a tool call as text that smith cannot read; turn on the server's parser")
+		check.ErrorContains(t, err, "a tool call as text that smith cannot read; turn on the server's parser")
 	}
 }
 
@@ -89,7 +90,7 @@ func TestCommentaryIsKeptApartFromTheAnswer(t *testing.T) {
 	for phase, answer := range map[string]string{"commentary": "42", "": "Checking.\n\n42"} {
 		body := `{"output":[{"type":"message","id":"a","phase":"` + phase + `","content":[{"text":"Checking."}]},` +
 			`{"type":"message","id":"b","phase":"final_answer","content":[{"text":"42"}]}]}`
-		reply := must(w.decode(t, http.StatusOK, strings.NewReader(body)))
+		reply := check.Must(w.decode(t, http.StatusOK, strings.NewReader(body)))
 		if reply.Answer() != answer || !strings.Contains(w.resend(reply), "final_answer") {
 			t.Errorf("phase %q: the answer is %q", phase, reply.Answer())
 		}
