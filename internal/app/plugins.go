@@ -54,7 +54,6 @@ func (e *Env) withPlugins(models llm.Registry, use func(*extension.Runtime) erro
 }
 
 func (e *Env) openPlugins(shared *sharedResources) (*extension.Runtime, error) {
-	p := &e.Options.Plugins
 	return extension.New(extension.Options{
 		API:    entries.API(),
 		Config: e.Config, Workspace: shared.workspace, Models: shared.models, Clock: e.Options.Clock,
@@ -63,11 +62,8 @@ func (e *Env) openPlugins(shared *sharedResources) (*extension.Runtime, error) {
 		Sessions:    e.otherSessions,
 		Confine:     install.Confine,
 		ChildLimits: e.child.limits,
-		Tools:       extension.ToolChoice{Select: p.Select, Exclude: p.Exclude, NoBuiltIn: p.NoBuiltinTools, None: p.NoTools},
-		Prompt:      extension.PromptChoice{System: p.SystemPrompt, Append: p.AppendSystemPrompt, Role: e.child.role, NoContextFiles: p.NoContextFiles, NoSkills: p.NoSkills, NoTemplates: p.NoTemplates},
-		Flags:       p.Flags,
-		FlagTaken:   p.FlagTaken,
-		Resources:   p.Resources,
+		User:        e.Options.Plugins,
+		Role:        e.child.role,
 	})
 }
 

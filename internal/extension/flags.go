@@ -52,7 +52,7 @@ func (r *Runtime) Flags() []*FlagInfo {
 
 // checkOptions refuses flags and tools that no plugin has.
 func (g *Generation) checkOptions() error {
-	given := g.Options.Flags
+	given := g.Options.User.Flags
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		spec := FlagKind.Find(g.Registry, name)
 		if spec == nil {

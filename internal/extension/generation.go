@@ -52,7 +52,7 @@ func (r *Runtime) newGeneration(c *config.Config, reason string) (*Generation, e
 		contexts:    contexts{calls: map[api.Context]*api.Call{}},
 	}
 	g.Tools = &Toolset{config: c, options: &r.options, chosenByPlugin: &r.toolsSet}
-	if err := g.Prompt.choose(c, r.options.Prompt); err != nil {
+	if err := g.Prompt.choose(c, &r.options); err != nil {
 		return nil, err
 	}
 	plugins, err := r.options.Discover(c)

@@ -15,20 +15,6 @@ import (
 	"smith.example/smith/session"
 )
 
-// PromptChoice holds the user's options for the system prompt. Each text may instead be
-// the path of a file.
-type PromptChoice struct {
-	// System replaces smith's own instructions, and Append follows everything.
-	System string
-	Append []string
-	// Role comes last, and tells a child session what it is for.
-	Role string
-	// NoContextFiles leaves out AGENTS.md and the like.
-	NoContextFiles bool
-	// NoSkills and NoTemplates leave out those in the usual places.
-	NoSkills, NoTemplates bool
-}
-
 // SectionSpec describes a part of the system prompt.
 type SectionSpec struct {
 	Name    string   `json:"name" doc:"Another section's name replaces that section."`
@@ -61,11 +47,11 @@ type promptInputs struct {
 }
 
 // choose reads the user's texts.
-func (p *SystemPrompt) choose(c *config.Config, choice PromptChoice) error {
-	system, systemErr := readPrompt(c, "SYSTEM.md", choice.System)
-	appended, appendErr := readPrompt(c, "APPEND_SYSTEM.md", choice.Append...)
+func (p *SystemPrompt) choose(c *config.Config, o *Options) error {
+	system, systemErr := readPrompt(c, "SYSTEM.md", o.User.SystemPrompt)
+	appended, appendErr := readPrompt(c, "APPEND_SYSTEM.md", o.User.AppendSystemPrompt...)
 	p.System = system
-	p.Appended = strings.TrimSpace(appended + "\n\n" + choice.Role)
+	p.Appended = strings.TrimSpace(appended + "\n\n" + o.Role)
 	return errors.Join(systemErr, appendErr)
 }
 

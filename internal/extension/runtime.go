@@ -18,7 +18,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/llm"
-	"smith.example/smith/plugin"
+	"smith.example/smith/options"
 	"smith.example/smith/session"
 )
 
@@ -50,13 +50,11 @@ type Options struct {
 	Confine     func(c *config.Config, source string) api.Engine
 	ChildLimits ChildLimits
 
-	Tools  ToolChoice
-	Prompt PromptChoice
-	// Flags are the values given for the flags that plugins register.
-	Flags map[string]string
-	// FlagTaken, if set, reports whether smith itself has a flag of that name.
-	FlagTaken func(name string) bool
-	Resources plugin.Resources
+	// User is the user's choice of tools, prompts and flags. A tool that it rules out
+	// cannot be made active, or be called by a plugin.
+	User options.Plugins
+	// Role ends the system prompt, and tells a child session what it is for.
+	Role string
 }
 
 // Runtime is the plugins of one session. It implements [host.Plugins].
@@ -83,13 +81,10 @@ type Runtime struct {
 
 // New loads the first generation. It starts only the plugins whose registrations
 // are not cached.
-func New(options Options) (*Runtime, error) {
-	if options.Clock == nil {
-		options.Clock = time.Now
-	}
-	r := &Runtime{options: options}
+func New(o Options) (*Runtime, error) {
+	r := &Runtime{options: o}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
-	g, err := r.newGeneration(options.Config, "open")
+	g, err := r.newGeneration(o.Config, "open")
 	if err != nil {
 		r.cancel()
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/options"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -30,27 +31,17 @@ func (s *Toolset) isBuiltIn(t *Tool) bool {
 	return t.Owner.Tier == api.BuiltIn && !t.FindsTools && s.SourceOf(t.Name) == ""
 }
 
-// ToolChoice is the user's choice of tools for one run of smith. A tool that it
-// rules out cannot be made active, or be called by a plugin.
-type ToolChoice struct {
-	// Select and Exclude are names or globs, with commas between. Select is the
-	// whole set, unless each name has a + or - before it.
-	Select, Exclude string
-	// NoBuiltIn and None rule out the tools that Select does not name.
-	NoBuiltIn, None bool
-}
-
 func patterns(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' })
 }
 
-// check says whether a tool may be used, and whether Select asks for it.
-func (choice *ToolChoice) check(name string, builtIn bool) (allowed, wanted bool) {
+// checkTool says whether a tool may be used, and whether Select asks for it.
+func checkTool(choice *options.Plugins, name string, builtIn bool) (allowed, wanted bool) {
 	matches := func(pattern string) bool {
 		matched, _ := path.Match(pattern, name) // a bad pattern matches nothing, and is refused for that
 		return matched
 	}
-	allowed = !choice.None && (!choice.NoBuiltIn || !builtIn)
+	allowed = !choice.NoTools && (!choice.NoBuiltinTools || !builtIn)
 	excluded := slices.ContainsFunc(patterns(choice.Exclude), matches)
 	for _, pattern := range patterns(choice.Select) {
 		if pattern[0] == '-' {
@@ -76,7 +67,7 @@ func (s *Toolset) checkChoice() error {
 			s.config.Warn("in the setting defaultTools, %v", api.Unknown("tool", name, names))
 		}
 	}
-	choice := s.options.Tools
+	choice := &s.options.User
 	for _, pattern := range append(patterns(choice.Select), patterns(choice.Exclude)...) {
 		pattern = strings.TrimLeft(pattern, "+-")
 		if slices.ContainsFunc(SourceKind.Names(s.registry), func(prefix string) bool { return mayName(pattern, prefix) }) {
@@ -93,10 +84,9 @@ func (s *Toolset) checkChoice() error {
 
 // Allowed lists the tools that the user's choice leaves.
 func (s *Toolset) Allowed() []*Tool {
-	options := s.options
 	return s.withSubstitutes(slices.DeleteFunc(slices.Clone(ToolKind.All(s.registry)), func(t *Tool) bool {
-		allowed, wanted := options.Tools.check(t.Name, s.isBuiltIn(t))
-		return !allowed || !options.ChildLimits.permits(t) || t.Substitute != nil && t.Inactive && !wanted
+		allowed, wanted := checkTool(&s.options.User, t.Name, s.isBuiltIn(t))
+		return !allowed || !s.options.ChildLimits.permits(t) || t.Substitute != nil && t.Inactive && !wanted
 	}))
 }
 
@@ -113,7 +103,7 @@ func (s *Toolset) chosen(scope plugin.Scope) []*Tool {
 	}
 	selectCounts := recorded == nil || !s.chosenByPlugin.Load()
 	return slices.DeleteFunc(s.Allowed(), func(t *Tool) bool {
-		_, wanted := s.options.Tools.check(t.Name, false)
+		_, wanted := checkTool(&s.options.User, t.Name, false)
 		return !offered(t) && (!wanted || !selectCounts)
 	})
 }

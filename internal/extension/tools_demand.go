@@ -151,7 +151,7 @@ func (s *Toolset) refreshForRequest(c *api.Call) {
 	if len(SourceKind.All(s.registry)) == 0 {
 		return
 	}
-	wanted := append(loadedTools(c.Scope), patterns(s.options.Tools.Select)...)
+	wanted := append(loadedTools(c.Scope), patterns(s.options.User.Select)...)
 	if chosen := c.Scope.Settings().Tools; chosen != nil {
 		wanted = append(wanted, *chosen...)
 	}

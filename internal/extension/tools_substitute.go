@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/options"
 	"smith.example/smith/plugin"
 )
 
@@ -29,7 +30,7 @@ type EquivalentCall struct {
 // substitutes reports whether tools has all that t replaces. Once another
 // plugin has taken over one of them, t no longer does what they do.
 func (s *Toolset) substitutes(t *Tool, tools []*Tool) bool {
-	if t.Substitute == nil || slices.Contains(s.config.Settings.DefaultTools, "-"+t.Name) || s.options.Tools.excludes(t.Name) {
+	if t.Substitute == nil || slices.Contains(s.config.Settings.DefaultTools, "-"+t.Name) || s.excludes(t.Name) {
 		return false
 	}
 	return !slices.ContainsFunc(t.Substitute.Tools, func(name string) bool {
@@ -39,8 +40,9 @@ func (s *Toolset) substitutes(t *Tool, tools []*Tool) bool {
 }
 
 // excludes reports whether the user has ruled a tool out by name.
-func (choice *ToolChoice) excludes(name string) bool {
-	allowed, _ := (&ToolChoice{Select: "*," + choice.Select, Exclude: choice.Exclude}).check(name, false)
+func (s *Toolset) excludes(name string) bool {
+	choice := &s.options.User
+	allowed, _ := checkTool(&options.Plugins{Select: "*," + choice.Select, Exclude: choice.Exclude}, name, false)
 	return !allowed
 }
 
@@ -62,7 +64,7 @@ func (s *Toolset) substituted(tools []*Tool, model string) []*Tool {
 		matched, _ := path.Match(glob, model) // a bad pattern matches nothing
 		return matched
 	}
-	named := func(name string) bool { return slices.Contains(patterns(s.options.Tools.Select), name) }
+	named := func(name string) bool { return slices.Contains(patterns(s.options.User.Select), name) }
 	for _, t := range ToolKind.All(s.registry) {
 		if !s.substitutes(t, tools) || !slices.ContainsFunc(t.Substitute.Models, fits) || slices.ContainsFunc(t.Substitute.Tools, named) {
 			continue

@@ -52,7 +52,7 @@ func registerFlag(c *api.Call, spec extension.FlagSpec) error {
 	if !isName(spec.Name, "-") || spec.Name[0] == '-' {
 		return fmt.Errorf("%q cannot name a flag; use letters, digits and -, with no dashes before it", spec.Name)
 	}
-	if taken := extension.Of(c).Options.FlagTaken; c.Plugin.Tier != api.BuiltIn && taken != nil && taken(spec.Name) {
+	if taken := extension.Of(c).Options.User.FlagTaken; c.Plugin.Tier != api.BuiltIn && taken != nil && taken(spec.Name) {
 		return fmt.Errorf("--%s is a flag of smith's own; choose another name", spec.Name)
 	}
 	if err := api.CheckOneOf("type of flag", spec.Type, "boolean", "string"); err != nil {
@@ -76,9 +76,9 @@ func getFlag(c *api.Call, name string) (any, error) {
 		if flag == nil || flag.Plugin != c.Plugin.Name {
 			return nil, api.MissingCapability("reading another plugin's flag", api.Control)
 		}
-		return flag.Value(g.Options.Flags) // never smith's own, even if it has that one's name
+		return flag.Value(g.Options.User.Flags) // never smith's own, even if it has that one's name
 	}
-	choice := &g.Options.Prompt
+	choice := &g.Options.User
 	switch name {
 	case "system-prompt":
 		return nilIfEmpty(g.Prompt.System), nil
@@ -94,7 +94,7 @@ func getFlag(c *api.Call, name string) (any, error) {
 	if flag == nil {
 		return nil, extension.FlagKind.Unknown(g.Registry, name)
 	}
-	return flag.Value(g.Options.Flags)
+	return flag.Value(g.Options.User.Flags)
 }
 
 func nilIfEmpty(text string) any {

@@ -52,7 +52,7 @@ func resources(c *api.Call) plugin.Resources {
 	if known := cache.Load(); known != nil {
 		return *known
 	}
-	all := extension.Of(c).Options.Resources
+	all := extension.Of(c).Options.User.Resources
 	if c.Event == string(plugin.ResourcesDiscover) { // a handler asks
 		return all
 	}
