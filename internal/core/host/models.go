@@ -11,6 +11,7 @@ import (
 
 	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -151,7 +152,7 @@ func (h *Host) completeWithRetries(ctx context.Context, request *llm.Request, s 
 		}
 		details, _ := json.Marshal(retry) // plain fields always encode
 		s.Progress(fmt.Sprintf("retry %d of %d: %s", retry.Attempt, retry.MaxAttempts, retry.Error), details)
-		if err := sleep(ctx, time.Duration(retry.DelayMillis)*time.Millisecond); err != nil {
+		if err := wait.Sleep(ctx, time.Duration(retry.DelayMillis)*time.Millisecond); err != nil {
 			return nil, "", err
 		}
 		s.Progress("", nil)

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"time"
 
 	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -18,7 +18,7 @@ import (
 // plan asks the plugins about a round, and records their answer.
 func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 	planned := &kernel.Planned{Round: effect.Round}
-	err := sleep(ctx, effect.Delay)
+	err := wait.Sleep(ctx, effect.Delay)
 	if err == nil {
 		err = h.runTask(ctx, &scope{host: h, task: kernel.Began{Owner: effect.Round, Name: "plan"}}, func(ctx context.Context, scope plugin.Scope) (err error) {
 			state := h.current()
@@ -95,14 +95,4 @@ func (h *Host) fillPlan(planned *kernel.Planned, pin *pin, mayCompact bool) erro
 		planned.Limits = &runLimits
 	}
 	return agent.CheckEntries(plan.Notes)
-}
-
-func sleep(ctx context.Context, delay time.Duration) error {
-	if delay > 0 {
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

@@ -75,7 +75,7 @@ func (p *parser) until(end string) (string, bool) {
 // calls reads as many calls as follow one another, and reports whether all are well formed.
 func (p *parser) calls() bool {
 	for opened := false; ; {
-		ok := true
+		var ok bool
 		switch {
 		case p.skip(functionTag):
 			ok = p.function()

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 )
 
@@ -219,13 +220,7 @@ func (p *player) stream(b llm.Block, request int) {
 	}
 	var sent strings.Builder
 	for delta.Text = range strings.SplitAfterSeq(b.Text, " ") {
-		if p.pace > 0 {
-			select {
-			case <-time.After(p.pace):
-			case <-p.ctx.Done():
-			}
-		}
-		if p.ctx.Err() != nil {
+		if wait.Sleep(p.ctx, p.pace) != nil {
 			break
 		}
 		sent.WriteString(delta.Text)

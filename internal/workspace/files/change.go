@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/wait"
 	"smith.example/smith/session"
 )
 
@@ -154,10 +155,8 @@ func lock(ctx context.Context, path string) (*locked, error) {
 			return old, nil
 		}
 		old.unlock()
-		select {
-		case <-ctx.Done():
+		if wait.Sleep(ctx, time.Millisecond) != nil {
 			return nil, context.Cause(ctx)
-		case <-time.After(time.Millisecond):
 		}
 	}
 }
