@@ -167,3 +167,14 @@ func TestACacheOfAnotherBranchIsNotSummarised(t *testing.T) {
 		t.Errorf("the summary was asked with:\n%s", request)
 	}
 }
+
+func TestALongSummaryThatNamesNoFileGetsExcerpts(t *testing.T) {
+	for words, excerpts := range map[string]bool{"I cannot help. ": true, "Lies cart.go. ": false} {
+		r := newRig(t, "call read {\"path\":\"src/cart.go\"}\n---\ntimes 3\nsay A\n---\nsummary\nsay "+strings.Repeat(words, 30))
+		s := r.open()
+		for _, prompt := range []string{"one", "two", "/compact", "three"} {
+			s.ask(prompt)
+		}
+		equal(t, "excerpts after "+words, strings.Contains(r.lastRequest(), "src/cart.go"), excerpts)
+	}
+}

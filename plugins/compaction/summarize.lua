@@ -73,11 +73,17 @@ return function(smith, ctx, count, instructions, reason, through)
   local length = short and (", in at most %d words"):format(math.floor(max_tokens / 5)) or ""
   local request = "Write the notes now" .. length .. "."
   request = request .. (instructions ~= "" and " The user adds: " .. instructions or "")
-  local least = math.min(MIN_SUMMARY_BYTES, #text / 10)
+
+  ---@param reply smith.ModelReply
+  ---@return boolean
+  local function is_summary(reply)
+    local least = math.min(MIN_SUMMARY_BYTES, #text / 10)
+    return reply.stop == "stop" and #reply.text > least and transcript.names_a_file(lines, reply.text)
+  end
 
   -- From the provider's cache the model reads everything, and for less than a trimmed transcript costs.
   local cached = through and smith.model.follow_up(INTERRUPTION .. TOPICS .. "\n" .. request, through)
-  if cached and cached.stop == "stop" and #cached.text >= least and cached.text:find("%S") then
+  if cached and is_summary(cached) and cached.text:find("%S") then
     return cached.text
   end
 
@@ -90,7 +96,7 @@ return function(smith, ctx, count, instructions, reason, through)
     return nil, "the model gave an empty summary, so history is left as it was"
   elseif reply.stop == "length" and not urgent then
     return nil, "the summary was cut off by the model's length limit, so history is left as it was"
-  elseif #reply.text >= least and reply.stop ~= "length" then
+  elseif is_summary(reply) then
     return reply.text
   end
   local bytes = math.min(window > 0 and window / 10 * BYTES_PER_TOKEN or math.huge, MAX_EXCERPT_BYTES)

@@ -86,6 +86,24 @@ function transcript.text(lines)
   return table.concat(texts, "\n")
 end
 
+---Reports whether notes name one of the files that the calls name, if those name any.
+---Real notes do so in every language. A refusal does not.
+---@param lines compaction.Line[]
+---@param notes string
+---@return boolean
+function transcript.names_a_file(lines, notes)
+  local any = false
+  for _, line in ipairs(lines) do
+    for name in (line.text:match("^%[call .*") or ""):gmatch("%f[%w_][%w_]+%.%a%w*") do
+      if notes:find(name, 1, true) then
+        return true
+      end
+      any = true
+    end
+  end
+  return not any
+end
+
 ---Returns what to add to incomplete notes. The essential lines get room first.
 ---@param lines compaction.Line[]
 ---@param bytes number
