@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -40,12 +41,12 @@ func TestAParentFindsItsChildrenAgainAfterACrash(t *testing.T) {
 		when slow answer
 		usage 1 1
 		say both done`, delegating("quick", "quick task"), delegating("slow", "slow task"), stuckTool("deploy", started))
-	s := r.open()
+	s := r.OpenLatest()
 	_, updates, err := s.Observe(t.Context(), session.Watch{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	s.submit(session.Submission{Text: "split"})
+	s.Send(session.Submission{Text: "split"})
 	<-started
 quickEnded:
 	for update := range updates {
@@ -55,22 +56,22 @@ quickEnded:
 			}
 		}
 	}
-	s.close()
+	s.MustClose()
 
-	s = r.open()
-	if _, err := resume(s); !errors.Is(err, session.ErrNeedsDecision) {
+	s = r.OpenLatest()
+	if _, err := resume(t, s); !errors.Is(err, session.ErrNeedsDecision) {
 		t.Fatalf("what is unknown in a child needs no decision: %v", err)
 	}
-	s.act(session.Action{Kind: session.Decide, Evidence: session.Applied, Text: "build 9"})
-	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "both done")
-	contains(t, r.lastRequest(), "result: quick answer\nresult: slow answer")
-	equal(t, "further deploys", len(started), 0)
-	equal(t, "usage, children's included", s.snapshot().Usage.Input, 1112)
-	infos, err := app.Sessions(r.options)
+	s.Act(session.Action{Kind: session.Decide, Evidence: session.Applied, Text: "build 9"})
+	check.Equal(t, s.Wait(s.Act(session.Action{Kind: session.Resume})).Text, "both done", "answer")
+	check.Contains(t, r.LastMessages(), "result: quick answer\nresult: slow answer")
+	check.Equal(t, len(started), 0, "further deploys")
+	check.Equal(t, s.Snapshot().Usage.Input, 1112, "usage, children's included")
+	infos, err := app.Sessions(r.Options)
 	if err != nil || len(infos) != 1 {
 		t.Errorf("sessions: %+v, %v", infos, err)
 	}
-	r.replays()
+	r.CheckReplay()
 }
 
 func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
@@ -81,16 +82,16 @@ func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
 		return answer.Value, nil
 	})
 	r := newRig(t, "call helper {}\n---\ncall ask {}\n---\nwhen the red one\ncall stuck {}", delegating("helper", "task"), asking, stuckTool("stuck", started))
-	s := r.open()
+	s := r.OpenLatest()
 	_, updates, err := s.Observe(t.Context(), session.Watch{Answers: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	prompt := s.submit(session.Submission{Text: "go"})
+	prompt := s.Send(session.Submission{Text: "go"})
 	for update := range updates {
 		if update.Dialog != nil {
-			equal(t, "title", update.Dialog.Title, "helper: Which?")
-			s.act(session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: update.Dialog.ID, Value: "the red one"}})
+			check.Equal(t, update.Dialog.Title, "helper: Which?", "title")
+			s.Act(session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: update.Dialog.ID, Value: "the red one"}})
 			break
 		}
 	}
@@ -98,12 +99,12 @@ func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
 	if err := s.Abort(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "result", s.wait(prompt).Result, session.Aborted)
+	check.Equal(t, s.Wait(prompt).Result, session.Aborted, "result")
 }
 
 func TestChildrenNestOnlySoDeep(t *testing.T) {
 	r := newRig(t, "times 3\ncall again {}\n---\nwhen nest only 2 deep\nsay bottom\n---\ntimes 2\nsay up", delegating("again", "task"))
-	equal(t, "answer", r.open().ask("go").Text, "up")
+	check.Equal(t, r.OpenLatest().Ask("go").Text, "up", "answer")
 }
 
 func TestBackgroundWorkOutlivesAnAbortButNotTheSession(t *testing.T) {
@@ -117,20 +118,20 @@ func TestBackgroundWorkOutlivesAnAbortButNotTheSession(t *testing.T) {
 		return "started", err
 	})
 	r := newRig(t, "call serve {}\ncall serve {}\n---\ngate g\n---\nsay ok", serve)
-	s := r.open()
-	s.submit(session.Submission{Text: "go"})
-	<-r.model.Reached("g")
+	s := r.OpenLatest()
+	s.Send(session.Submission{Text: "go"})
+	<-r.Model.Reached("g")
 	if err := s.Abort(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if snapshot := s.snapshot(); len(snapshot.Work) != 2 || snapshot.Busy() {
+	if snapshot := s.Snapshot(); len(snapshot.Work) != 2 || snapshot.Busy() {
 		t.Fatalf("work: %+v", snapshot.Work)
 	}
-	stopped := s.wait(s.act(session.Action{Kind: session.Stop, Work: (<-receipts).ID}))
-	equal(t, "outcome", stopped, session.Outcome{Result: session.Aborted, Text: "the server has stopped"})
-	s.close()
+	stopped := s.Wait(s.Act(session.Action{Kind: session.Stop, Work: (<-receipts).ID}))
+	check.Equal(t, stopped, session.Outcome{Result: session.Aborted, Text: "the server has stopped"}, "outcome")
+	s.MustClose()
 
-	r.open().ask("and?")
-	contains(t, r.lastRequest(), "user: the server has stopped\nuser: Background work "+(<-receipts).ID.String()+" ended when smith exited.")
-	r.replays()
+	r.OpenLatest().Ask("and?")
+	check.Contains(t, r.LastMessages(), "user: the server has stopped\nuser: Background work "+(<-receipts).ID.String()+" ended when smith exited.")
+	r.CheckReplay()
 }

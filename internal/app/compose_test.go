@@ -16,16 +16,18 @@ import (
 	"testing/fstest"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
-// answer has a user give the answers in turn, and sends the dialogs that they met.
-func (c client) answer(values ...string) <-chan session.Dialog {
-	c.t.Helper()
-	_, updates, err := c.Observe(c.t.Context(), session.Watch{Answers: true})
+// answerDialogs has a user give the answers in turn, and sends the dialogs that they met.
+func answerDialogs(t *testing.T, c testrig.Session, values ...string) <-chan session.Dialog {
+	t.Helper()
+	_, updates, err := c.Observe(t.Context(), session.Watch{Answers: true})
 	if err != nil {
-		c.t.Fatal(err)
+		t.Fatal(err)
 	}
 	met := make(chan session.Dialog, len(values))
 	go func() {
@@ -36,7 +38,7 @@ func (c client) answer(values ...string) <-chan session.Dialog {
 					met <- *dialog
 					reply.Value, values = values[0], values[1:]
 				}
-				_, _ = c.Submit(c.t.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &reply}})
+				_, _ = c.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &reply}})
 			}
 		}
 	}()
@@ -44,7 +46,7 @@ func (c client) answer(values ...string) <-chan session.Dialog {
 }
 
 func (r *rig) has(file string) bool {
-	_, err := os.Stat(filepath.Join(r.options.Dir, file))
+	_, err := os.Stat(filepath.Join(r.Options.Dir, file))
 	return err == nil
 }
 
@@ -73,20 +75,20 @@ func TestOnlyTheUsersAcceptanceEndsPlanMode(t *testing.T) {
 		---
 		times 0
 		say done`)
-	r.options.Plugins.Flags = map[string]string{"plan": "true"}
-	s := r.open()
-	met := s.answer("Something else…", "c", "Keep planning", "shorter", "Accept, and carry it out")
-	s.ask("go")
-	equal(t, "question", (<-met).Message, "Which name?")
+	r.Options.Plugins.Flags = map[string]string{"plan": "true"}
+	s := r.OpenLatest()
+	met := answerDialogs(t, s, "Something else…", "c", "Keep planning", "shorter", "Accept, and carry it out")
+	s.Ask("go")
+	check.Equal(t, (<-met).Message, "Which name?", "question")
 	<-met
-	equal(t, "plan", (<-met).Message, "first try")
-	equal(t, "written before acceptance", r.has("early"), false)
-	equal(t, "written after it, by a child", r.has("late"), true)
-	s.ask("/reload")
-	if outcome := s.wait(s.submit(session.Submission{Text: "/plan off"})); outcome.Result != session.Failed {
+	check.Equal(t, (<-met).Message, "first try", "plan")
+	check.Equal(t, r.has("early"), false, "written before acceptance")
+	check.Equal(t, r.has("late"), true, "written after it, by a child")
+	s.Ask("/reload")
+	if outcome := s.Wait(s.Send(session.Submission{Text: "/plan off"})); outcome.Result != session.Failed {
 		t.Errorf("a reload has brought plan mode back: %+v", outcome)
 	}
-	r.replays()
+	r.CheckReplay()
 }
 
 func TestChildrenAndJobsKeepToTheGrantsOfThePluginThatStartsThem(t *testing.T) {
@@ -107,17 +109,17 @@ func TestChildrenAndJobsKeepToTheGrantsOfThePluginThatStartsThem(t *testing.T) {
 		if err := os.CopyFS(folder, fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":[` + capabilities + `]}`)}}); err != nil {
 			t.Fatal(err)
 		}
-		r.options.Plugins.Paths, r.options.Workspace.Allow = []string{folder}, []string{"partial"}
-		s := r.open()
-		s.ask("/child")
-		equal(t, capabilities+": written", r.has("by-grandchild"), want == "by-grandchild")
+		r.Options.Plugins.Paths, r.Options.Workspace.Allow = []string{folder}, []string{"partial"}
+		s := r.OpenLatest()
+		s.Ask("/child")
+		check.Equal(t, r.has("by-grandchild"), want == "by-grandchild", capabilities+": written")
 		if want == "" {
-			equal(t, "tools", len(r.model.Requests()[0].Tools), 0)
+			check.Equal(t, len(r.Model.Requests()[0].Tools), 0, "tools")
 			continue
 		}
-		contains(t, r.model.Requests()[2].Last(), want)
-		equal(t, "job", s.ask("/job").Text, "failed")
-		equal(t, "written by the job", r.has("by-job"), false)
+		check.Contains(t, r.Model.Requests()[2].Last(), want)
+		check.Equal(t, s.Ask("/job").Text, "failed", "job")
+		check.Equal(t, r.has("by-job"), false, "written by the job")
 	}
 }
 
@@ -135,28 +137,28 @@ func TestAChildsChangesAreUndoneWithItsParentsPrompt(t *testing.T) {
 			---
 			times 0
 			say done`)
-		s := r.open()
-		prompt := s.submit(session.Submission{Text: "go"})
-		if <-r.model.Reached("written"); crash {
-			s.close()
-			s = r.open()
-			s.act(session.Action{Kind: session.Abandon})
+		s := r.OpenLatest()
+		prompt := s.Send(session.Submission{Text: "go"})
+		if <-r.Model.Reached("written"); crash {
+			s.MustClose()
+			s = r.OpenLatest()
+			s.Act(session.Action{Kind: session.Abandon})
 		} else {
-			r.model.Release("written")
-			s.wait(prompt)
+			r.Model.Release("written")
+			s.Wait(prompt)
 		}
-		equal(t, "made", r.has("made"), true)
-		s.ask("/undo")
-		equal(t, fmt.Sprint("left after undo; crash: ", crash), r.has("made"), false)
-		r.replays()
+		check.Equal(t, r.has("made"), true, "made")
+		s.Ask("/undo")
+		check.Equal(t, r.has("made"), false, fmt.Sprint("left after undo; crash: ", crash))
+		r.CheckReplay()
 	}
 }
 
 func TestAScriptThatRepeatsAPromptGetsANewChild(t *testing.T) {
 	r := newRig(t, `call code {"script":"for i = 1, 2 do print(tools.agent{prompt='roll'}) end"}`+"\n---\nsay one\n---\nsay two\n---\nsay done")
-	r.options.Settings["defaultTools"] = []string{"+code"}
-	r.open().ask("go")
-	contains(t, r.lastRequest(), "result: one\ntwo")
+	r.Options.Settings["defaultTools"] = []string{"+code"}
+	r.OpenLatest().Ask("go")
+	check.Contains(t, r.LastMessages(), "result: one\ntwo")
 }
 
 func TestAJobOutlivesAnAbortAndAReloadWithWhatWasAllowedOnce(t *testing.T) {
@@ -166,20 +168,20 @@ func TestAJobOutlivesAnAbortAndAReloadWithWhatWasAllowedOnce(t *testing.T) {
 	if err := os.CopyFS(outside, fstest.MapFS{".ssh/config": {Data: []byte("Host mine")}}); err != nil {
 		t.Fatal(err)
 	}
-	r.options.Env, r.options.Workspace.Allow = append(r.options.Env, "HOME="+outside), []string{"partial"}
-	s := r.open()
-	s.answer("Allow once")
-	s.submit(session.Submission{Text: "go"})
-	<-r.model.Reached("g")
+	r.Options.Env, r.Options.Workspace.Allow = append(r.Options.Env, "HOME="+outside), []string{"partial"}
+	s := r.OpenLatest()
+	answerDialogs(t, s, "Allow once")
+	s.Send(session.Submission{Text: "go"})
+	<-r.Model.Reached("g")
 	if err := s.Abort(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	s.ask("/reload")
-	equal(t, "busy", s.snapshot().Busy(), false)
-	s.ask("and?")
-	contains(t, s.ask("/jobs read").Text, "(running)", "Host mine")
-	contains(t, s.ask("/jobs stop").Text, "(stopped)")
-	equal(t, "work", len(s.snapshot().Work), 0)
+	s.Ask("/reload")
+	check.Equal(t, s.Snapshot().Busy(), false, "busy")
+	s.Ask("and?")
+	check.Contains(t, s.Ask("/jobs read").Text, "(running)", "Host mine")
+	check.Contains(t, s.Ask("/jobs stop").Text, "(stopped)")
+	check.Equal(t, len(s.Snapshot().Work), 0, "work")
 }
 
 func TestFetch(t *testing.T) {
@@ -221,13 +223,13 @@ func TestFetch(t *testing.T) {
 		fmt.Fprintf(&script, "call fetch {\"url\":\"%s/%s\"}\n", site.URL, name)
 	}
 	r := newRig(t, script.String()+"---\nsay done")
-	r.options.Workspace.Allow = []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}
-	r.options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 64}
-	r.open().ask("go")
-	messages := r.model.Requests()[1].Messages
+	r.Options.Workspace.Allow = []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}
+	r.Options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 64}
+	r.OpenLatest().Ask("go")
+	messages := r.Model.Requests()[1].Messages
 	for i, call := range messages[1].Calls() {
 		name := strings.TrimSuffix(strings.TrimPrefix(call.Text, `{"url":"`+site.URL+"/"), `"}`)
-		contains(t, messages[2+i].Text(), strings.ReplaceAll(pages[name].want, "URL", site.URL))
+		check.Contains(t, messages[2+i].Text(), strings.ReplaceAll(pages[name].want, "URL", site.URL))
 	}
 }
 
@@ -244,43 +246,43 @@ func TestARequestTimesOutOnASilentOrSlowServer(t *testing.T) {
 	}))
 	defer site.Close()
 	r := newRig(t, "")
-	r.options.Plugins.Paths = []string{filepath.Join(t.TempDir(), "get")}
+	r.Options.Plugins.Paths = []string{filepath.Join(t.TempDir(), "get")}
 	source := `return function(smith)
 	  smith.register_command { name = "get", handler = function(url) return select(2, smith.http { url = url, timeout = 0.05 }) end }
 	end`
-	if err := os.CopyFS(r.options.Plugins.Paths[0], fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":["http"]}`)}}); err != nil {
+	if err := os.CopyFS(r.Options.Plugins.Paths[0], fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":["http"]}`)}}); err != nil {
 		t.Fatal(err)
 	}
-	r.options.Workspace.Allow = []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}
-	s := r.open()
+	r.Options.Workspace.Allow = []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}
+	s := r.OpenLatest()
 	for _, path := range []string{"/silent", "/slow", "/moved"} {
-		contains(t, s.ask("/get "+site.URL+path).Text, "timed out after 0.05 s")
+		check.Contains(t, s.Ask("/get "+site.URL+path).Text, "timed out after 0.05 s")
 	}
 }
 
 // abortCommand aborts a command that has printed a line, and returns what the model is told of it.
 func abortCommand(t *testing.T, plugins ...string) string {
 	r := newRig(t, "call bash {\"command\":\"echo so far; echo > began; sleep 60\"}\n---\nsay ok")
-	r.options.Workspace.NoSandbox, r.options.Plugins.Paths = true, plugins
-	fifo := filepath.Join(r.options.Dir, "began")
+	r.Options.Workspace.NoSandbox, r.Options.Plugins.Paths = true, plugins
+	fifo := filepath.Join(r.Options.Dir, "began")
 	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s := r.open()
-	prompt := s.submit(session.Submission{Text: "go"})
+	s := r.OpenLatest()
+	prompt := s.Send(session.Submission{Text: "go"})
 	if _, err := os.ReadFile(fifo); err != nil {
 		t.Fatal(err)
 	}
 	if err := s.Abort(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "result", s.wait(prompt).Result, session.Aborted)
-	s.ask("and?")
-	return r.model.Requests()[1].Messages[2].Text()
+	check.Equal(t, s.Wait(prompt).Result, session.Aborted, "result")
+	s.Ask("and?")
+	return r.Model.Requests()[1].Messages[2].Text()
 }
 
 func TestAnAbortedCommandKeepsItsOutput(t *testing.T) {
-	equal(t, "result", abortCommand(t), "so far\n[Aborted by the user. What the command had done by then stays]")
+	check.Equal(t, abortCommand(t), "so far\n[Aborted by the user. What the command had done by then stays]", "result")
 }
 
 func TestAnAbortGetsNoOutputPastAPluginThatWouldRedactIt(t *testing.T) {
@@ -307,17 +309,17 @@ func TestAnAbortedSubAgentOrScriptIsReportedPlainly(t *testing.T) {
 	} {
 		started := make(chan struct{}, 1)
 		r := newRig(t, script+"\n---\nsay ok", stuckTool("stuck", started))
-		r.options.Settings["defaultTools"] = []any{"+code"}
-		s := r.open()
-		prompt := s.submit(session.Submission{Text: "go"})
+		r.Options.Settings["defaultTools"] = []any{"+code"}
+		s := r.OpenLatest()
+		prompt := s.Send(session.Submission{Text: "go"})
 		<-started
 		if err := s.Abort(t.Context()); err != nil {
 			t.Fatal(err)
 		}
-		s.wait(prompt)
-		s.ask("and?")
-		requests := r.model.Requests()
-		contains(t, requests[len(requests)-1].Messages[2].Text(), want)
+		s.Wait(prompt)
+		s.Ask("and?")
+		requests := r.Model.Requests()
+		check.Contains(t, requests[len(requests)-1].Messages[2].Text(), want)
 	}
 }
 

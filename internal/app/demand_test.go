@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -32,7 +33,7 @@ func (w weighing) Stream(ctx context.Context, request *llm.Request, emit func(ll
 }
 
 func (r *rig) offered(name string) bool {
-	requests := r.model.Requests()
+	requests := r.Model.Requests()
 	return slices.Contains(requests[len(requests)-1].Tools, name)
 }
 
@@ -40,13 +41,13 @@ func TestDeferredToolsAddLittleToARequest(t *testing.T) {
 	var sizes [2]int
 	for i, count := range []int{0, 500} {
 		r := newRig(t, "say ok")
-		r.options.Plugins.NoBuiltinTools = true
-		r.options.Models.Provider = weighing{r.model, &sizes[i]}
+		r.Options.Plugins.NoBuiltinTools = true
+		r.Options.Models.Provider = weighing{r.Model, &sizes[i]}
 		for n := range count {
-			r.options.Plugins.Tools = append(r.options.Plugins.Tools, deferredTool(fmt.Sprint("tool_number_", n), strings.Repeat("Words. ", 40)))
+			r.Options.Plugins.Tools = append(r.Options.Plugins.Tools, deferredTool(fmt.Sprint("tool_number_", n), strings.Repeat("Words. ", 40)))
 		}
-		r.open().ask("go")
-		equal(t, "the search tool is offered", r.offered("tool_search"), count > 0)
+		r.OpenLatest().Ask("go")
+		check.Equal(t, r.offered("tool_search"), count > 0, "the search tool is offered")
 	}
 	if added := sizes[1] - sizes[0]; added > 500*5/2 {
 		t.Errorf("500 tools add %d bytes, which is over 500 tokens at 2.5 bytes each", added)
@@ -56,24 +57,24 @@ func TestDeferredToolsAddLittleToARequest(t *testing.T) {
 func TestLoadedToolsBelongToTheBranchAndOutliveARestart(t *testing.T) {
 	r := newRig(t, `call tool_search {"query": "the Forecasts in one city"}`+"\n---\ncall weather {}\n---\nsay ok\ntimes 0",
 		deferredTool("weather", "Gives the forecast."), deferredTool("stocks", "Gives prices."))
-	s := r.open()
-	s.ask("go")
-	contains(t, r.lastRequest(), "You can now call: weather\n", "weather ran")
-	s.close()
-	s = r.open()
-	s.ask("again")
-	equal(t, "after a restart", fmt.Sprint(r.offered("weather"), r.offered("stocks")), "true false")
-	s.act(session.Action{Kind: session.Move, Entry: session.Root})
-	s.ask("anew")
-	equal(t, "on another branch", r.offered("weather"), false)
+	s := r.OpenLatest()
+	s.Ask("go")
+	check.Contains(t, r.LastMessages(), "You can now call: weather\n", "weather ran")
+	s.MustClose()
+	s = r.OpenLatest()
+	s.Ask("again")
+	check.Equal(t, fmt.Sprint(r.offered("weather"), r.offered("stocks")), "true false", "after a restart")
+	s.Act(session.Action{Kind: session.Move, Entry: session.Root})
+	s.Ask("anew")
+	check.Equal(t, r.offered("weather"), false, "on another branch")
 }
 
 func TestDeferredToolsNeedTheSearchTool(t *testing.T) {
 	for exclude, want := range map[string]string{"": "weather ran", "tool_search": `there is no tool "weather"`, "weather": `there is no tool "weather"`} {
 		r := newRig(t, "call weather {}\n---\nsay ok", deferredTool("weather", "Gives the forecast."))
-		r.options.Plugins.Exclude = exclude
-		r.open().ask("go")
-		contains(t, r.lastRequest(), want)
+		r.Options.Plugins.Exclude = exclude
+		r.OpenLatest().Ask("go")
+		check.Contains(t, r.LastMessages(), want)
 	}
 }
 
@@ -93,11 +94,11 @@ func (slowSource) ToolSources() []plugin.ToolSource {
 
 func TestASourceIsAwaitedOnlyWhenItsToolsAreNeeded(t *testing.T) {
 	r := newRig(t, `call tool_search {"query": "slow_snail"}`+"\n---\nsay ok\ntimes 0")
-	r.options.Plugins.Plugins = []plugin.Plugin{slowSource{}}
-	s := r.open()
-	s.ask("go")
-	equal(t, "in the first request", slices.Contains(r.model.Requests()[0].Tools, "slow_snail"), false)
-	s.close()
-	r.open().ask("again")
-	equal(t, "after a restart", r.offered("slow_snail"), true)
+	r.Options.Plugins.Plugins = []plugin.Plugin{slowSource{}}
+	s := r.OpenLatest()
+	s.Ask("go")
+	check.Equal(t, slices.Contains(r.Model.Requests()[0].Tools, "slow_snail"), false, "in the first request")
+	s.MustClose()
+	r.OpenLatest().Ask("again")
+	check.Equal(t, r.offered("slow_snail"), true, "after a restart")
 }

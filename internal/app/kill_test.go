@@ -16,12 +16,13 @@ import (
 	"time"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
-const victimVariable = "SMITH_TEST_VICTIM"
+const childVariable = "SMITH_TEST_CHILD"
 
 // payer answers each prompt with two calls that are named after it, and then stops.
 type payer struct{}
@@ -43,41 +44,41 @@ func payingRig(t *testing.T, dir string) *rig {
 		_, err := fmt.Printf("effect %s\n", args)
 		return plugin.Text("sent"), err
 	}
-	return &rig{t: t, options: app.Options{
-		Dir: dir, Env: []string{"HOME=" + filepath.Join(dir, "home")}, SessionID: "victim",
+	return &rig{&testrig.Rig{TB: t, Options: app.Options{
+		Dir: dir, Env: []string{"HOME=" + filepath.Join(dir, "home")}, SessionID: "killed",
 		Models: app.ModelOptions{Provider: payer{}}, Plugins: app.PluginOptions{Tools: []plugin.Tool{pay}},
-	}}
+	}}}
 }
 
 // payUntilKilled is a careless script: it starts from its first job each time,
 // and continues past whatever is unknown.
 func payUntilKilled(r *rig) {
-	s := r.open()
-	if s.snapshot().Blocked != "" {
-		s.act(session.Action{Kind: session.Decide, Evidence: session.Unknown})
+	s := r.OpenLatest()
+	if s.Snapshot().Blocked != "" {
+		s.Act(session.Action{Kind: session.Decide, Evidence: session.Unknown})
 	}
-	s.act(session.Action{Kind: session.Resume})
+	s.Act(session.Action{Kind: session.Resume})
 	for n := 0; ; n++ {
 		job := fmt.Sprint("job", n)
-		receipt := s.submit(session.Submission{Text: job, Key: job})
+		receipt := s.Send(session.Submission{Text: job, Key: job})
 		if !receipt.Repeated {
 			fmt.Println("admitted", job)
 		}
-		s.wait(receipt)
+		s.Wait(receipt)
 	}
 }
 
 func TestRealKillsAtRandomMomentsLoseNothingAndRepeatNothing(t *testing.T) {
-	if dir := os.Getenv(victimVariable); dir != "" {
+	if dir := os.Getenv(childVariable); dir != "" {
 		payUntilKilled(payingRig(t, dir))
 	}
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(9, 9))
 	var heard []string
 	for range 12 {
-		victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
-		victim.Env = append(os.Environ(), victimVariable+"="+dir)
-		out, err := victim.StdoutPipe()
-		if err = cmp.Or(err, victim.Start()); err != nil {
+		child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$", "-test.timeout=1m")
+		child.Env = append(os.Environ(), childVariable+"="+dir)
+		out, err := child.StdoutPipe()
+		if err = cmp.Or(err, child.Start()); err != nil {
 			t.Fatal(err)
 		}
 		for lines, left := bufio.NewScanner(out), 1+random.IntN(4); lines.Scan(); {
@@ -87,19 +88,19 @@ func TestRealKillsAtRandomMomentsLoseNothingAndRepeatNothing(t *testing.T) {
 			heard = append(heard, lines.Text())
 			if left--; left == 0 {
 				time.Sleep(time.Duration(random.IntN(2000)) * time.Microsecond)
-				_ = victim.Process.Kill() // Wait tells how it ended
+				_ = child.Process.Kill() // Wait tells how it ended
 			}
 		}
-		if err := victim.Wait(); victim.ProcessState.Exited() {
+		if err := child.Wait(); child.ProcessState.Exited() {
 			t.Fatalf("it ended by itself (%v), after:\n%s", err, strings.Join(heard, "\n"))
 		}
 	}
 
 	r := payingRig(t, dir)
-	s := r.open()
-	s.act(session.Action{Kind: session.Abandon})
+	s := r.OpenLatest()
+	s.Act(session.Action{Kind: session.Abandon})
 	var recorded []string
-	for _, entry := range s.inspect(session.Query{Context: true}).Context {
+	for _, entry := range s.View(session.Query{Context: true}).Context {
 		switch {
 		case entry.IsPrompt():
 			recorded = append(recorded, "admitted "+entry.Message.Text())
@@ -112,6 +113,6 @@ func TestRealKillsAtRandomMomentsLoseNothingAndRepeatNothing(t *testing.T) {
 			t.Errorf("the session does not have: %s", line)
 		}
 	}
-	s.close()
-	r.replays()
+	s.MustClose()
+	r.CheckReplay()
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -18,7 +19,7 @@ import (
 // answering has a function answer the rig's requests, and counts them. It gets each one's number.
 func (r *rig) answering(answer func(n int, req *llm.Request) (*llm.Message, error)) *atomic.Int32 {
 	var requests atomic.Int32
-	r.options.Models.Provider = providerFunc(func(_ context.Context, req *llm.Request) (*llm.Message, error) {
+	r.Options.Models.Provider = providerFunc(func(_ context.Context, req *llm.Request) (*llm.Message, error) {
 		return answer(int(requests.Add(1)), req)
 	})
 	return &requests
@@ -38,11 +39,6 @@ func saying(text string) *llm.Message {
 	return &llm.Message{Content: []llm.Block{{Type: llm.Text, Text: text}}, Usage: &llm.Usage{Cost: 1}}
 }
 
-func (c client) try(text string) session.Outcome {
-	c.t.Helper()
-	return c.wait(c.submit(session.Submission{Text: text}))
-}
-
 func sameTool(name string) plugin.Tool {
 	return goTool(name, true, func(context.Context, plugin.Call) (string, error) { return "same", nil })
 }
@@ -51,7 +47,7 @@ func TestMaxCostHoldsAcrossSubAgentsAtAnyDepth(t *testing.T) {
 	for name, price := range map[string]llm.Price{"no price": {}, "too low a price": {Input: 0.01}, "a high price": {Output: 100}} {
 		for _, limit := range []float64{1.5, 20.5} {
 			r := newRig(t, "", sameTool("work"))
-			r.options.MaxCost, r.options.Models.Model.Price = limit, price
+			r.Options.MaxCost, r.Options.Models.Model.Price = limit, price
 			requests := r.answering(func(n int, _ *llm.Request) (*llm.Message, error) {
 				for range 100 { // let the others start, if they may
 					runtime.Gosched()
@@ -64,17 +60,17 @@ func TestMaxCostHoldsAcrossSubAgentsAtAnyDepth(t *testing.T) {
 				}
 				return calling(n, fmt.Sprintf(`work {"n":%d}`, n)), nil
 			})
-			s := r.open()
-			equal(t, name+": limit", s.try("go").Limit, session.CostLimit)
-			equal(t, name+": requests at $1 each", float64(requests.Load()), limit+0.5)
-			equal(t, name+": the parent's cost", s.snapshot().Usage.Cost, limit+0.5)
+			s := r.OpenLatest()
+			check.Equal(t, s.Do("go").Limit, session.CostLimit, name+": limit")
+			check.Equal(t, float64(requests.Load()), limit+0.5, name+": requests at $1 each")
+			check.Equal(t, s.Snapshot().Usage.Cost, limit+0.5, name+": the parent's cost")
 		}
 	}
 }
 
 func TestSubAgentsOverlapWhileTheBudgetHasRoom(t *testing.T) {
 	r, second := newRig(t, ""), make(chan struct{})
-	r.options.MaxCost, r.options.Models.Model.Price = 100, llm.Price{Output: 1}
+	r.Options.MaxCost, r.Options.Models.Model.Price = 100, llm.Price{Output: 1}
 	r.answering(func(n int, _ *llm.Request) (*llm.Message, error) {
 		switch n {
 		case 1:
@@ -86,35 +82,35 @@ func TestSubAgentsOverlapWhileTheBudgetHasRoom(t *testing.T) {
 		}
 		return saying("done"), nil
 	})
-	equal(t, "answer", r.open().ask("go").Text, "done")
+	check.Equal(t, r.OpenLatest().Ask("go").Text, "done", "answer")
 }
 
 func TestMaxCostIsForEachPromptUnlessItIsShared(t *testing.T) {
 	r := newRig(t, "")
-	r.options.MaxCost = 1.5
+	r.Options.MaxCost = 1.5
 	requests := r.answering(func(int, *llm.Request) (*llm.Message, error) { return saying("ok"), nil })
-	s := r.open()
+	s := r.OpenLatest()
 	for _, prompt := range []string{"one", "two", "three", "/compact"} {
-		s.ask(prompt)
+		s.Ask(prompt)
 	}
-	s.close()
+	s.MustClose()
 
-	r.options.ShareMaxCost()
+	r.Options.ShareMaxCost()
 	requests.Store(0)
-	s = r.open()
-	s.ask("four")
-	s.close()
-	s = r.open()
-	s.ask("/compact")
-	equal(t, "limit", s.try("five").Limit, session.CostLimit)
-	contains(t, s.try("/compact").Error, "--max-cost")
-	equal(t, "requests", requests.Load(), 2)
-	r.replays()
+	s = r.OpenLatest()
+	s.Ask("four")
+	s.MustClose()
+	s = r.OpenLatest()
+	s.Ask("/compact")
+	check.Equal(t, s.Do("five").Limit, session.CostLimit, "limit")
+	check.Contains(t, s.Do("/compact").Error, "--max-cost")
+	check.Equal(t, requests.Load(), 2, "requests")
+	r.CheckReplay()
 }
 
 func TestFallbackModelsTakeOverInOrderForOnePrompt(t *testing.T) {
 	r := newRig(t, "", sameTool("work"))
-	r.options.Model, r.options.Settings["fallbackModels"] = "p/main", []string{"p/main", "p/poor", "p/spare"}
+	r.Options.Model, r.Options.Settings["fallbackModels"] = "p/main", []string{"p/main", "p/poor", "p/spare"}
 	var asked []string
 	r.answering(func(n int, req *llm.Request) (*llm.Message, error) {
 		asked = append(asked, req.Model.ID)
@@ -132,12 +128,12 @@ func TestFallbackModelsTakeOverInOrderForOnePrompt(t *testing.T) {
 		}
 		return saying(req.Model.ID), nil
 	})
-	s := r.open()
-	equal(t, "answer", s.ask("go").Text, "spare")
-	equal(t, "a failure that is the user's to fix", s.try("again").Error, "bad key")
-	s.ask("/compact")
-	equal(t, "models", strings.Join(asked, " "), "main main main main poor spare spare main main poor spare")
-	r.replays()
+	s := r.OpenLatest()
+	check.Equal(t, s.Ask("go").Text, "spare", "answer")
+	check.Equal(t, s.Do("again").Error, "bad key", "a failure that is the user's to fix")
+	s.Ask("/compact")
+	check.Equal(t, strings.Join(asked, " "), "main main main main poor spare spare main main poor spare", "models")
+	r.CheckReplay()
 }
 
 func TestRateLimitsDoNotUseUpTheRetries(t *testing.T) {
@@ -146,14 +142,14 @@ func TestRateLimitsDoNotUseUpTheRetries(t *testing.T) {
 		tries int
 	}{{0, limits.RateLimitRetries + 1}, {time.Millisecond, limits.RateLimitWaits + 1}} {
 		r := newRig(t, "")
-		r.options.NoSession, r.options.Settings["retry"] = true, map[string]any{"baseDelayMs": 0}
+		r.Options.NoSession, r.Options.Settings["retry"] = true, map[string]any{"baseDelayMs": 0}
 		r.answering(func(n int, _ *llm.Request) (*llm.Message, error) {
 			if n == 5 {
 				return nil, &llm.Error{Fault: llm.FaultOverloaded, Message: "busy"}
 			}
 			return nil, &llm.Error{Fault: llm.FaultRateLimit, Message: "slow down", RetryAfter: test.after}
 		})
-		equal(t, "error", r.open().try("go").Error, fmt.Sprintf("slow down (tried %d times)", test.tries+1))
+		check.Equal(t, r.OpenLatest().Do("go").Error, fmt.Sprintf("slow down (tried %d times)", test.tries+1), "error")
 	}
 }
 
@@ -166,10 +162,10 @@ func TestAPausedTurnContinues(t *testing.T) {
 		}
 		return reply, nil
 	})
-	s := r.open()
-	equal(t, "answer", s.ask("go").Text, "part 3")
-	contains(t, s.try("for ever").Error, "stopped a loop", "paused")
-	r.replays()
+	s := r.OpenLatest()
+	check.Equal(t, s.Ask("go").Text, "part 3", "answer")
+	check.Contains(t, s.Do("for ever").Error, "stopped a loop", "paused")
+	r.CheckReplay()
 }
 
 func TestLoopsAreStoppedAndHonestRepetitionIsNot(t *testing.T) {
@@ -193,7 +189,7 @@ func TestLoopsAreStoppedAndHonestRepetitionIsNot(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r, warnings := newRig(t, "", sameTool("same"), bulk(8)), 0
 			var seconds atomic.Int64
-			r.options.Clock = func() time.Time { return time.Unix(seconds.Add(1), 0) }
+			r.Options.Clock = func() time.Time { return time.Unix(seconds.Add(1), 0) }
 			requests := r.answering(func(n int, req *llm.Request) (*llm.Message, error) {
 				if strings.Contains(req.Messages[len(req.Messages)-1].Text(), "You are in a loop") {
 					warnings++
@@ -203,14 +199,14 @@ func TestLoopsAreStoppedAndHonestRepetitionIsNot(t *testing.T) {
 				}
 				return calling(n, test.call(n)), nil
 			})
-			outcome := r.open().try("go")
-			if r.replays(); test.stopsAt == 0 {
-				equal(t, "answer and warnings", fmt.Sprint(outcome.Text, warnings), "done0")
+			outcome := r.OpenLatest().Do("go")
+			if r.CheckReplay(); test.stopsAt == 0 {
+				check.Equal(t, fmt.Sprint(outcome.Text, warnings), "done0", "answer and warnings")
 				return
 			}
-			contains(t, outcome.Error, "stopped a loop")
-			equal(t, "warnings", warnings, 1)
-			equal(t, "requests", requests.Load(), test.stopsAt)
+			check.Contains(t, outcome.Error, "stopped a loop")
+			check.Equal(t, warnings, 1, "warnings")
+			check.Equal(t, requests.Load(), test.stopsAt, "requests")
 		})
 	}
 }

@@ -12,16 +12,17 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
 
 // onOllama puts a rig's script behind Ollama's API. The test fails on a request that Ollama would cut.
 func onOllama(r *rig, script string, window int) *testmodel.Server {
-	model := testmodel.Start(r.t, script)
+	model := testmodel.Start(r, script)
 	address, err := url.Parse(strings.TrimSuffix(model.URL, "/v1"))
 	if err != nil {
-		r.t.Fatal(err)
+		r.Fatal(err)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if strings.HasPrefix(request.URL.Path, "/api/") {
@@ -30,31 +31,31 @@ func onOllama(r *rig, script string, window int) *testmodel.Server {
 		}
 		body, _ := io.ReadAll(request.Body)
 		if len(body)/4 > window {
-			r.t.Errorf("a request of %d bytes does not fit", len(body))
+			r.Errorf("a request of %d bytes does not fit", len(body))
 		}
 		request.Body = io.NopCloser(bytes.NewReader(body))
 		httputil.NewSingleHostReverseProxy(address).ServeHTTP(w, request)
 	}))
-	r.t.Cleanup(server.Close)
-	r.options.Model, r.options.Models = "ollama/scripted", app.ModelOptions{BaseURL: server.URL}
+	r.Cleanup(server.Close)
+	r.Options.Model, r.Options.Models = "ollama/scripted", app.ModelOptions{BaseURL: server.URL}
 	return model
 }
 
 func TestALongTaskFitsOllamasSmallWindow(t *testing.T) {
 	r := newRig(t, "", bulk(1200))
 	model := onOllama(r, "times 20\ncall bulk {}\n---\nsay finished", 4096)
-	equal(t, "answer", r.open().ask("go").Text, "finished")
+	check.Equal(t, r.OpenLatest().Ask("go").Text, "finished", "answer")
 	if compactions := len(model.Requests()) - 21; compactions < 2 || compactions > 10 {
 		t.Errorf("%d compactions", compactions)
 	}
-	r.replays()
+	r.CheckReplay()
 }
 
 func TestAWindowTooSmallToWorkInFailsWithAdvice(t *testing.T) {
 	r := newRig(t, "")
 	model := onOllama(r, "", 512)
-	s := r.open()
-	outcome := s.wait(s.submit(session.Submission{Text: "go"}))
+	s := r.OpenLatest()
+	outcome := s.Wait(s.Send(session.Submission{Text: "go"}))
 	if outcome.Result == session.Done || !strings.Contains(outcome.Error, "OLLAMA_CONTEXT_LENGTH") || len(model.Requests()) > 0 {
 		t.Errorf("got %+v", outcome)
 	}

@@ -1,13 +1,12 @@
 package app_test
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/session"
 )
@@ -17,31 +16,14 @@ import (
 func overHTTP(t *testing.T, model, script string, native bool) (*rig, *testmodel.Server) {
 	t.Helper()
 	server, r := testmodel.Start(t, script), newRig(t, "")
-	r.options.Model, r.options.Models = model, app.ModelOptions{BaseURL: server.URL}
+	r.Options.Model, r.Options.Models = model, app.ModelOptions{BaseURL: server.URL}
 	folder := filepath.Join(t.TempDir(), "smith")
-	r.options.Env = append(append(r.options.Env, server.Env()...), "XDG_CONFIG_HOME="+filepath.Dir(folder))
+	r.Options.Env = append(append(r.Options.Env, server.Env()...), "XDG_CONFIG_HOME="+filepath.Dir(folder))
 	if native {
 		const compat = `{"compat":{"supportsMidConvoToolChanges":true,"supportsAdditionalTools":true,"supportsLongCacheRetention":true}}`
-		putFile(t, filepath.Join(folder, "models.json"), `{"providers":{"anthropic":`+compat+`,"openai":`+compat+`}}`)
+		check.WriteFile(t, filepath.Join(folder, "models.json"), `{"providers":{"anthropic":`+compat+`,"openai":`+compat+`}}`)
 	}
 	return r, server
-}
-
-func putFile(t *testing.T, path, text string) {
-	t.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func lacks(t *testing.T, got any, unwanted string) {
-	t.Helper()
-	if strings.Contains(fmt.Sprint(got), unwanted) {
-		t.Errorf("%q is in:\n%v", unwanted, got)
-	}
 }
 
 func eachWay(t *testing.T, test func(t *testing.T, model string, native bool)) {
@@ -65,21 +47,21 @@ func onlyGrows(t *testing.T, requests []*testmodel.Request) {
 func TestTheDefaultPromptAndToolsKeepToTheirBudget(t *testing.T) {
 	eachWay(t, func(t *testing.T, model string, native bool) {
 		r, server := overHTTP(t, model, "say hello", native)
-		putFile(t, filepath.Join(r.options.Dir, ".git", "HEAD"), "ref: refs/heads/main\n")
-		s := r.open()
-		s.answer() // with a user there, the model is offered the most
-		s.ask("hi")
+		check.WriteFile(t, filepath.Join(r.Options.Dir, ".git", "HEAD"), "ref: refs/heads/main\n")
+		s := r.OpenLatest()
+		answerDialogs(t, s) // with a user there, the model is offered the most
+		s.Ask("hi")
 		request := server.Requests()[0]
-		contains(t, request.Tools, "agent", "ask", "plan")
+		check.Contains(t, request.Tools, "agent", "ask", "plan")
 		if native {
-			contains(t, request.Tools, "tool_search")
-			lacks(t, request.Tools, "job")
-			contains(t, request.Preamble(), "job (List, read", "fetch (Fetch a web page")
+			check.Contains(t, request.Tools, "tool_search")
+			check.Lacks(t, request.Tools, "job")
+			check.Contains(t, request.Preamble(), "job (List, read", "fetch (Fetch a web page")
 		} else {
-			contains(t, request.Tools, "job", "fetch")
-			lacks(t, request.Tools, "tool_search")
+			check.Contains(t, request.Tools, "job", "fetch")
+			check.Lacks(t, request.Tools, "tool_search")
 		}
-		preamble := strings.ReplaceAll(request.Preamble(), r.options.Dir, "/home/user/project")
+		preamble := strings.ReplaceAll(request.Preamble(), r.Options.Dir, "/home/user/project")
 		if t.Log(len(preamble), "characters"); len(preamble) > 6000 {
 			t.Errorf("the prompt and tools have %d characters:\n%s", len(preamble), preamble)
 		}
@@ -97,43 +79,43 @@ func TestWhatTheUserAllowsMidRunIsToldAndKeepsThePrefix(t *testing.T) {
 			---
 			times 2
 			say done`, native)
-		head := filepath.Join(r.options.Dir, ".git", "HEAD")
-		putFile(t, head, "ref: refs/heads/main\n")
-		s := r.open()
-		s.answer("Accept, and carry it out", "Allow for this session")
-		s.ask("hi")
-		s.ask("/plan")
-		s.ask("go")
-		putFile(t, head, "ref: refs/heads/other\n")
-		s.ask("and now?")
+		head := filepath.Join(r.Options.Dir, ".git", "HEAD")
+		check.WriteFile(t, head, "ref: refs/heads/main\n")
+		s := r.OpenLatest()
+		answerDialogs(t, s, "Accept, and carry it out", "Allow for this session")
+		s.Ask("hi")
+		s.Ask("/plan")
+		s.Ask("go")
+		check.WriteFile(t, head, "ref: refs/heads/other\n")
+		s.Ask("and now?")
 		requests := server.Requests()
 		onlyGrows(t, requests)
-		contains(t, requests[0].String(), "git, on branch main", "Sandbox: no network")
-		lacks(t, requests[0], "Nobody can answer")
-		contains(t, requests[1].String(), "the project is read-only", "Plan mode is on")
-		contains(t, requests[2].String(), "> Plan mode is on")
-		lacks(t, requests[2], "the network is open")
-		contains(t, requests[3].String(), "the network is open")
-		contains(t, requests[4].String(), "git, on branch other")
-		r.replays()
+		check.Contains(t, requests[0].String(), "git, on branch main", "Sandbox: no network")
+		check.Lacks(t, requests[0], "Nobody can answer")
+		check.Contains(t, requests[1].String(), "the project is read-only", "Plan mode is on")
+		check.Contains(t, requests[2].String(), "> Plan mode is on")
+		check.Lacks(t, requests[2], "the network is open")
+		check.Contains(t, requests[3].String(), "the network is open")
+		check.Contains(t, requests[4].String(), "git, on branch other")
+		r.CheckReplay()
 	})
 }
 
 func TestEachBranchIsToldWhatItHasMissed(t *testing.T) {
 	r, server := overHTTP(t, "anthropic/claude-opus-5-5", "times 0\nthink hm\nsay ok", true)
-	s := r.open()
-	first := s.ask("one").Answer
-	s.ask("/plan")
-	planning := s.ask("two").Answer
-	s.act(session.Action{Kind: session.Move, Entry: first})
-	s.ask("three")
-	s.act(session.Action{Kind: session.Move, Entry: planning})
-	s.ask("four")
+	s := r.OpenLatest()
+	first := s.Ask("one").Answer
+	s.Ask("/plan")
+	planning := s.Ask("two").Answer
+	s.Act(session.Action{Kind: session.Move, Entry: first})
+	s.Ask("three")
+	s.Act(session.Action{Kind: session.Move, Entry: planning})
+	s.Ask("four")
 	requests := server.Requests()
 	onlyGrows(t, []*testmodel.Request{requests[0], requests[2]})
 	onlyGrows(t, []*testmodel.Request{requests[0], requests[1], requests[3]})
 	for _, request := range requests[1:] {
-		equal(t, "times told", strings.Count(request.String(), "Plan mode is on"), 1)
+		check.Equal(t, strings.Count(request.String(), "Plan mode is on"), 1, "times told")
 	}
 }
 
@@ -141,28 +123,28 @@ func TestAKeptTailLosesOnlyTheThinkingThatWouldBeRefused(t *testing.T) {
 	for model, want := range map[string]bool{"anthropic/claude-opus-5-5": false, "anthropic/claude-sonnet-4-6": true} {
 		script := "say " + strings.Repeat("at length ", 500) + "\n---\nthink kept\nsay tail\n---\ntimes 2\nthink fresh\nsay ok"
 		r, server := overHTTP(t, model, script, false)
-		s := r.open()
-		s.ask("long")
-		s.ask("short")
-		s.ask("/compact")
-		s.ask("after")
-		s.ask("last")
+		s := r.OpenLatest()
+		s.Ask("long")
+		s.Ask("short")
+		s.Ask("/compact")
+		s.Ask("after")
+		s.Ask("last")
 		requests := server.Requests()
 		onlyGrows(t, requests[3:])
-		contains(t, requests[4].String(), "assistant: tail", "thinking: fresh")
-		equal(t, model+" gets old thinking", strings.Contains(requests[4].String(), "thinking: kept"), want)
+		check.Contains(t, requests[4].String(), "assistant: tail", "thinking: fresh")
+		check.Equal(t, strings.Contains(requests[4].String(), "thinking: kept"), want, model+" gets old thinking")
 	}
 }
 
 func TestOnlyASessionWithAUserPaysForTheLongCache(t *testing.T) {
 	r, server := overHTTP(t, "anthropic/claude-opus-5-5", "say hello\n---\ncall agent {\"prompt\":\"task\"}\n---\ntimes 2\nsay done", true)
-	s := r.open()
-	s.ask("unattended")
-	s.answer()
-	s.ask("attended")
+	s := r.OpenLatest()
+	s.Ask("unattended")
+	answerDialogs(t, s)
+	s.Ask("attended")
 	for i, long := range []bool{false, true, false, true} { // the third is the sub-agent's
 		body := string(server.Requests()[i].Body)
-		equal(t, "every marker is for an hour", strings.Count(body, `"ttl":"1h"`) == strings.Count(body, "cache_control"), long)
-		equal(t, "some marker is for an hour", strings.Contains(body, `"ttl"`), long)
+		check.Equal(t, strings.Count(body, `"ttl":"1h"`) == strings.Count(body, "cache_control"), long, "every marker is for an hour")
+		check.Equal(t, strings.Contains(body, `"ttl"`), long, "some marker is for an hour")
 	}
 }

@@ -13,35 +13,37 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
-func resume(s client) (session.Receipt, error) {
-	return s.Submit(s.t.Context(), session.Submission{Action: &session.Action{Kind: session.Resume}})
+func resume(t *testing.T, s testrig.Session) (session.Receipt, error) {
+	return s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Resume}})
 }
 
 func TestACallThatWasCutOffNeedsADecisionAndNeverRunsAgain(t *testing.T) {
 	started := make(chan struct{}, 2)
 	r := newRig(t, "call deploy {}\n---\nsay noted", stuckTool("deploy", started))
-	s := r.open()
-	prompt := s.submit(session.Submission{Text: "ship it"})
+	s := r.OpenLatest()
+	prompt := s.Send(session.Submission{Text: "ship it"})
 	<-started
-	s.close()
+	s.MustClose()
 
-	s = r.open()
-	contains(t, s.snapshot().Blocked, "unknown", "smith reconcile")
-	if _, err := resume(s); !errors.Is(err, session.ErrNeedsDecision) {
+	s = r.OpenLatest()
+	check.Contains(t, s.Snapshot().Blocked, "unknown", "smith reconcile")
+	if _, err := resume(t, s); !errors.Is(err, session.ErrNeedsDecision) {
 		t.Fatalf("resuming: %v", err)
 	}
-	s.act(session.Action{Kind: session.Decide, Evidence: session.Applied, Text: "release 7"})
-	receipt := s.act(session.Action{Kind: session.Resume})
-	equal(t, "the prompt that continues", receipt.ID, prompt.ID)
-	equal(t, "answer", s.wait(receipt).Text, "noted")
-	contains(t, r.lastRequest(), "it took effect (receipt: release 7)")
-	equal(t, "further runs", len(started), 0)
-	r.replays()
+	s.Act(session.Action{Kind: session.Decide, Evidence: session.Applied, Text: "release 7"})
+	receipt := s.Act(session.Action{Kind: session.Resume})
+	check.Equal(t, receipt.ID, prompt.ID, "the prompt that continues")
+	check.Equal(t, s.Wait(receipt).Text, "noted", "answer")
+	check.Contains(t, r.LastMessages(), "it took effect (receipt: release 7)")
+	check.Equal(t, len(started), 0, "further runs")
+	r.CheckReplay()
 }
 
 func TestAToolCanLookUpItsReceipt(t *testing.T) {
@@ -51,14 +53,14 @@ func TestAToolCanLookUpItsReceipt(t *testing.T) {
 		return plugin.Finding{Evidence: session.NotApplied, Receipt: "no such charge"}, nil
 	}
 	r := newRig(t, "call pay {}\n---\nsay it failed", pay)
-	s := r.open()
-	s.submit(session.Submission{Text: "pay"})
+	s := r.OpenLatest()
+	s.Send(session.Submission{Text: "pay"})
 	<-started
-	s.close()
+	s.MustClose()
 
-	s = r.open()
-	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "it failed")
-	contains(t, r.lastRequest(), "it did not take effect (receipt: no such charge)")
+	s = r.OpenLatest()
+	check.Equal(t, s.Wait(s.Act(session.Action{Kind: session.Resume})).Text, "it failed", "answer")
+	check.Contains(t, r.LastMessages(), "it did not take effect (receipt: no such charge)")
 }
 
 type versioned struct {
@@ -74,64 +76,64 @@ func TestUnfinishedCallsWaitForTheirGeneration(t *testing.T) {
 	slow := stuckTool("look", started)
 	slow.ReadOnly = true
 	r := newRig(t, "call look {}\n---\nsay seen")
-	r.options.Plugins.Plugins = []plugin.Plugin{versioned{"1", slow}}
-	s := r.open()
-	s.submit(session.Submission{Text: "look"})
+	r.Options.Plugins.Plugins = []plugin.Plugin{versioned{"1", slow}}
+	s := r.OpenLatest()
+	s.Send(session.Submission{Text: "look"})
 	<-started
-	s.close()
+	s.MustClose()
 
-	r.options.Plugins.Plugins = []plugin.Plugin{versioned{"2", goTool("look", true, func(context.Context, plugin.Call) (string, error) { return "by version 2", nil })}}
-	s = r.open()
-	_, err := resume(s)
+	r.Options.Plugins.Plugins = []plugin.Plugin{versioned{"2", goTool("look", true, func(context.Context, plugin.Call) (string, error) { return "by version 2", nil })}}
+	s = r.OpenLatest()
+	_, err := resume(t, s)
 	if !errors.Is(err, session.ErrNeedsDecision) {
 		t.Fatalf("resuming: %v", err)
 	}
-	contains(t, err, "--rebind", "--abandon")
-	s.act(session.Action{Kind: session.Rebind})
-	s.wait(s.act(session.Action{Kind: session.Resume}))
-	contains(t, r.lastRequest(), "result: by version 2")
-	r.replays()
+	check.Contains(t, err, "--rebind", "--abandon")
+	s.Act(session.Action{Kind: session.Rebind})
+	s.Wait(s.Act(session.Action{Kind: session.Resume}))
+	check.Contains(t, r.LastMessages(), "result: by version 2")
+	r.CheckReplay()
 }
 
 func TestAReplyThatWasCutOffIsKeptButNotSent(t *testing.T) {
 	r := newRig(t, "say Half of it\ngate g\n---\nsay whole")
-	s := r.open()
-	s.submit(session.Submission{Text: "write"})
-	<-r.model.Reached("g")
-	s.close()
+	s := r.OpenLatest()
+	s.Send(session.Submission{Text: "write"})
+	<-r.Model.Reached("g")
+	s.MustClose()
 
-	s = r.open()
-	entries := s.inspect(session.Query{Entries: &session.Page{}}).Entries
-	equal(t, "last entry", entries[len(entries)-1].Message.Text(), "Half of it")
-	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "whole")
-	equal(t, "request", r.lastRequest(), "user: write")
+	s = r.OpenLatest()
+	entries := s.View(session.Query{Entries: &session.Page{}}).Entries
+	check.Equal(t, entries[len(entries)-1].Message.Text(), "Half of it", "last entry")
+	check.Equal(t, s.Wait(s.Act(session.Action{Kind: session.Resume})).Text, "whole", "answer")
+	check.Equal(t, r.LastMessages(), "user: write", "request")
 }
 
 func TestASecondWriterIsRefusedAndAnObserverIsNot(t *testing.T) {
 	r := newRig(t, "say one\n---\nsay two")
-	s := r.open()
-	s.ask("first")
-	o := r.options
+	s := r.OpenLatest()
+	s.Ask("first")
+	o := r.Options
 	o.Continue = true
 	_, err := app.Open(t.Context(), o)
-	contains(t, err, fmt.Sprintf("process %d", os.Getpid()))
+	check.Contains(t, err, fmt.Sprintf("process %d", os.Getpid()))
 
 	o.ReadOnly = true
-	observer := r.adopt(app.Open(t.Context(), o))
+	observer := r.Adopt(app.Open(t.Context(), o))
 	if _, err := observer.Submit(t.Context(), session.Submission{Text: "me too"}); !errors.Is(err, session.ErrReadOnly) {
 		t.Errorf("submitting: %v", err)
 	}
-	equal(t, "answer, seen from outside", observer.wait(s.submit(session.Submission{Text: "second"})).Text, "two")
+	check.Equal(t, observer.Wait(s.Send(session.Submission{Text: "second"})).Text, "two", "answer, seen from outside")
 }
 
 func TestDamageOpensReadOnlyAndRepairKeepsWhatFollows(t *testing.T) {
 	r := newRig(t, "say alpha\n---\nsay bravo\n---\nsay charlie\n---\nsay delta")
-	s := r.open()
+	s := r.OpenLatest()
 	for _, prompt := range []string{"one", "two", "three"} {
-		s.ask(prompt)
+		s.Ask(prompt)
 	}
-	path := s.snapshot().Info.Path
-	s.close()
+	path := s.Snapshot().Info.Path
+	s.MustClose()
 	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -142,26 +144,26 @@ func TestDamageOpensReadOnlyAndRepairKeepsWhatFollows(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	v, err := smith.Verify(r.options)
+	v, err := smith.Verify(r.Options)
 	if err != nil || len(v.Damage) != 1 || v.Damage[0].Offset > int64(at) || v.Damage[0].Offset+v.Damage[0].Length <= int64(at) {
 		t.Fatalf("verify: %+v, %v", v, err)
 	}
-	s = r.open()
+	s = r.OpenLatest()
 	_, err = s.Submit(t.Context(), session.Submission{Text: "four"})
 	if !errors.Is(err, session.ErrReadOnly) {
 		t.Errorf("submitting: %v", err)
 	}
-	contains(t, err, fmt.Sprintf("offset %d", v.Damage[0].Offset), "smith repair")
+	check.Contains(t, err, fmt.Sprintf("offset %d", v.Damage[0].Offset), "smith repair")
 
-	repaired, err := smith.Repair(r.options)
+	repaired, err := smith.Repair(r.Options)
 	if err != nil || repaired.Lost != 1 {
 		t.Fatalf("repair: %+v, %v", repaired, err)
 	}
-	r.options.Session = repaired.ID
-	s = r.open()
-	s.ask("four")
-	contains(t, r.lastRequest(), "assistant: alpha\nuser: two\nuser: Part of this conversation was lost", "user: three\nassistant: charlie\nuser: four")
-	equal(t, "the branch reaches the root", s.inspect(session.Query{Entries: &session.Page{}}).Entries[0].Message.Text(), "one")
+	r.Options.Session = repaired.ID
+	s = r.OpenLatest()
+	s.Ask("four")
+	check.Contains(t, r.LastMessages(), "assistant: alpha\nuser: two\nuser: Part of this conversation was lost", "user: three\nassistant: charlie\nuser: four")
+	check.Equal(t, s.View(session.Query{Entries: &session.Page{}}).Entries[0].Message.Text(), "one", "the branch reaches the root")
 	if after, _ := os.ReadFile(path); string(after) != string(data) {
 		t.Error("the damaged file was changed")
 	}
@@ -175,19 +177,19 @@ func (buggy) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Messag
 
 func TestAPanicEndsItsSessionAndLosesNothing(t *testing.T) {
 	r := newRig(t, "say fixed")
-	r.options.Models.Provider = buggy{}
-	s := r.open()
+	r.Options.Models.Provider = buggy{}
+	s := r.OpenLatest()
 	_, err := session.Do(t.Context(), s, session.Submission{Text: "go"})
-	contains(t, err, "off by one", "smith -c")
-	s.close()
+	check.Contains(t, err, "off by one", "smith -c")
+	s.MustClose()
 
-	r.options.Models.Provider = r.model
-	s = r.open()
-	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "fixed")
+	r.Options.Models.Provider = r.Model
+	s = r.OpenLatest()
+	check.Equal(t, s.Wait(s.Act(session.Action{Kind: session.Resume})).Text, "fixed", "answer")
 }
 
-// harm rewrites a closed session's file.
-func harm(t *testing.T, path string, change func([]byte) []byte) {
+// corrupt rewrites a closed session's file.
+func corrupt(t *testing.T, path string, change func([]byte) []byte) {
 	t.Helper()
 	data, err := os.ReadFile(path)
 	if err == nil {
@@ -201,32 +203,32 @@ func harm(t *testing.T, path string, change func([]byte) []byte) {
 func TestATornIntentStaysInDoubtUntilThatIsRecorded(t *testing.T) {
 	started := make(chan struct{}, 2)
 	r := newRig(t, "call deploy {}\n---\nsay noted", stuckTool("deploy", started))
-	s := r.open()
-	s.submit(session.Submission{Text: "ship it"})
+	s := r.OpenLatest()
+	s.Send(session.Submission{Text: "ship it"})
 	<-started
-	path := s.snapshot().Info.Path
-	s.close()
-	harm(t, path, func(data []byte) []byte { return data[:bytes.LastIndex(data, []byte("deploy"))] })
+	path := s.Snapshot().Info.Path
+	s.MustClose()
+	corrupt(t, path, func(data []byte) []byte { return data[:bytes.LastIndex(data, []byte("deploy"))] })
 
-	reader, failing := r.options, r.options
+	reader, failing := r.Options, r.Options
 	reader.ReadOnly, failing.Continue, failing.MaxTurns = true, true, -1
-	seen := r.adopt(app.Open(t.Context(), reader)).snapshot()
-	contains(t, seen.Warnings, "torn")
-	contains(t, seen.Blocked, "unknown")
+	seen := r.Adopt(app.Open(t.Context(), reader)).Snapshot()
+	check.Contains(t, seen.Warnings, "torn")
+	check.Contains(t, seen.Blocked, "unknown")
 	// This writer sets the torn bytes aside, and gets no further.
 	if _, err := app.Open(t.Context(), failing); err == nil {
 		t.Fatal("a negative limit was accepted")
 	}
-	contains(t, r.adopt(app.Open(t.Context(), reader)).snapshot().Blocked, "unknown")
-	s = r.open()
-	if _, err := resume(s); !errors.Is(err, session.ErrNeedsDecision) {
+	check.Contains(t, r.Adopt(app.Open(t.Context(), reader)).Snapshot().Blocked, "unknown")
+	s = r.OpenLatest()
+	if _, err := resume(t, s); !errors.Is(err, session.ErrNeedsDecision) {
 		t.Fatalf("resuming: %v", err)
 	}
-	s.act(session.Action{Kind: session.Decide, Evidence: session.Applied})
-	s.close()
-	s = r.open()
-	equal(t, "answer", s.wait(s.act(session.Action{Kind: session.Resume})).Text, "noted")
-	equal(t, "further runs", len(started), 0)
+	s.Act(session.Action{Kind: session.Decide, Evidence: session.Applied})
+	s.MustClose()
+	s = r.OpenLatest()
+	check.Equal(t, s.Wait(s.Act(session.Action{Kind: session.Resume})).Text, "noted", "answer")
+	check.Equal(t, len(started), 0, "further runs")
 }
 
 func TestRepairTellsOfALossAtTheEnd(t *testing.T) {
@@ -236,57 +238,57 @@ func TestRepairTellsOfALossAtTheEnd(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, "say zulu\n---\nsay again")
-			s := r.open()
-			s.ask("one")
-			path := s.snapshot().Info.Path
-			s.close()
-			harm(t, path, change)
-			repaired, err := smith.Repair(r.options)
+			s := r.OpenLatest()
+			s.Ask("one")
+			path := s.Snapshot().Info.Path
+			s.MustClose()
+			corrupt(t, path, change)
+			repaired, err := smith.Repair(r.Options)
 			if err != nil || repaired.Lost != 1 {
 				t.Fatalf("repair: %+v, %v", repaired, err)
 			}
-			r.options.Session = repaired.ID
-			r.open().ask("two")
-			contains(t, r.lastRequest(), "user: one\nuser: Part of this conversation was lost")
+			r.Options.Session = repaired.ID
+			r.OpenLatest().Ask("two")
+			check.Contains(t, r.LastMessages(), "user: one\nuser: Part of this conversation was lost")
 		})
 	}
 }
 
 func TestOfTwoThatCreateOneSessionOnlyTheFirstRuns(t *testing.T) {
 	r := newRig(t, "say once")
-	r.options.SessionID, r.options.SessionDir = "job", t.TempDir()
+	r.Options.SessionID, r.Options.SessionDir = "job", t.TempDir()
 	// A third creator died before it wrote anything whole.
-	if err := os.WriteFile(filepath.Join(r.options.SessionDir, "job.smith"), make([]byte, 9000), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(r.Options.SessionDir, "job.smith"), make([]byte, 9000), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	first, second := r.open(), r.open()
-	first.ask("go")
+	first, second := r.OpenLatest(), r.OpenLatest()
+	first.Ask("go")
 	_, err := second.Submit(t.Context(), session.Submission{Text: "go"})
-	contains(t, err, fmt.Sprintf("process %d", os.Getpid()))
-	first.close()
+	check.Contains(t, err, fmt.Sprintf("process %d", os.Getpid()))
+	first.MustClose()
 	_, err = second.Submit(t.Context(), session.Submission{Text: "go"})
-	contains(t, err, "open it again")
-	equal(t, "requests", len(r.model.Requests()), 1)
-	r.replays()
+	check.Contains(t, err, "open it again")
+	check.Equal(t, len(r.Model.Requests()), 1, "requests")
+	r.CheckReplay()
 }
 
 func TestAReaderCanWaitOnACommandThatWasCutOff(t *testing.T) {
 	started := make(chan struct{}, 1)
 	r := newRig(t, "say one")
-	s := r.open()
-	s.ask("first")
-	s.close()
-	r.options.Models.Provider = scripted(func(ctx context.Context) (*llm.Message, error) {
+	s := r.OpenLatest()
+	s.Ask("first")
+	s.MustClose()
+	r.Options.Models.Provider = scripted(func(ctx context.Context) (*llm.Message, error) {
 		started <- struct{}{}
 		<-ctx.Done()
 		return nil, ctx.Err()
 	})
-	s = r.open()
-	receipt := s.submit(session.Submission{Text: "/compact"})
+	s = r.OpenLatest()
+	receipt := s.Send(session.Submission{Text: "/compact"})
 	<-started
-	s.close()
-	r.options.ReadOnly = true
-	equal(t, "result", r.open().wait(receipt).Result, session.Interrupted)
+	s.MustClose()
+	r.Options.ReadOnly = true
+	check.Equal(t, r.OpenLatest().Wait(receipt).Result, session.Interrupted, "result")
 }
 
 type scripted func(context.Context) (*llm.Message, error)
@@ -299,24 +301,24 @@ func TestCloseLeavesBehindAToolThatIgnoresItsContext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		started, free := make(chan struct{}), make(chan struct{})
 		defer close(free)
-		r := &rig{t: t, options: app.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}}
+		r := &rig{testrig.New(t, "")}
 		// The sandbox's helper would keep the bubble's clock from moving.
-		r.options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
-		r.options.Plugins.Tools = []plugin.Tool{goTool("deaf", false, func(context.Context, plugin.Call) (string, error) {
+		r.Options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
+		r.Options.Plugins.Tools = []plugin.Tool{goTool("deaf", false, func(context.Context, plugin.Call) (string, error) {
 			close(started)
 			<-free
 			return "late", nil
 		})}
-		r.options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
+		r.Options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
 			return &llm.Message{Content: []llm.Block{{Type: llm.ToolCall, ID: "1", Name: "deaf", Text: "{}"}}}, nil
 		})
-		s := r.open()
-		s.submit(session.Submission{Text: "go"})
+		s := r.OpenLatest()
+		s.Send(session.Submission{Text: "go"})
 		<-started
 		if err := s.Close(); err != nil {
 			t.Fatal(err)
 		}
-		contains(t, r.open().snapshot().Blocked, "unknown")
+		check.Contains(t, r.OpenLatest().Snapshot().Blocked, "unknown")
 	})
 }
 
@@ -324,17 +326,17 @@ func TestCloseSaysThatAProviderDidNotStop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		started, free := make(chan struct{}), make(chan struct{})
 		defer close(free)
-		r := &rig{t: t, options: app.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}}}
-		r.options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
-		r.options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
+		r := &rig{testrig.New(t, "")}
+		r.Options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
+		r.Options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
 			close(started)
 			<-free
 			return nil, errors.New("late")
 		})
-		s := r.open()
-		s.submit(session.Submission{Text: "go"})
+		s := r.OpenLatest()
+		s.Send(session.Submission{Text: "go"})
 		<-started
-		contains(t, s.Close(), "did not stop")
+		check.Contains(t, s.Close(), "did not stop")
 	})
 }
 
@@ -345,9 +347,9 @@ func TestNothingIsAcknowledgedOnceTheFileIsGone(t *testing.T) {
 			return errors.Join(os.WriteFile(path+"~", nil, 0o600), os.Rename(path+"~", path))
 		},
 	} {
-		s := newRig(t, "say one").open()
-		s.ask("first")
-		if err := lose(s.snapshot().Info.Path); err != nil {
+		s := newRig(t, "say one").OpenLatest()
+		s.Ask("first")
+		if err := lose(s.Snapshot().Info.Path); err != nil {
 			t.Fatal(err)
 		}
 		_, err := s.Submit(t.Context(), session.Submission{Text: "second"})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -21,7 +22,7 @@ func page(name string, bytes int) plugin.Tool {
 
 // sentResults returns the results in the model's last request, and that request's size in tokens.
 func sentResults(r *rig) (results []string, tokens int) {
-	requests := r.model.Requests()
+	requests := r.Model.Requests()
 	last := requests[len(requests)-1]
 	for _, m := range last.Messages {
 		if tokens += session.EstimateTokens(m); m.Role == llm.ToolResult {
@@ -49,31 +50,31 @@ func TestTheModelSeesTheResultsOfItsLastReply(t *testing.T) {
 			}
 			script := strings.Join(earlier, "") + strings.Repeat("call large {}\n", c.calls) + "call small {}\n---\nsay finished"
 			r := newRig(t, script, page("large", 50<<10), page("small", 90))
-			r.options.Models.Model.ContextWindow = c.window
-			equal(t, "answer", r.open().ask("go").Text, "finished")
+			r.Options.Models.Model.ContextWindow = c.window
+			check.Equal(t, r.OpenLatest().Ask("go").Text, "finished", "answer")
 			results, tokens := sentResults(r)
 			if len(results) <= c.calls || tokens > c.window*3/4 {
 				t.Fatalf("the request has %d results and %d tokens", len(results), tokens)
 			}
 			for i, result := range results[len(results)-c.calls-1:] {
-				contains(t, result, "first line\na line of é code\n", "last line")
-				equal(t, "is cut", strings.Contains(result, "left out to fit the context window"), c.cut && i < c.calls)
+				check.Contains(t, result, "first line\na line of é code\n", "last line")
+				check.Equal(t, strings.Contains(result, "left out to fit the context window"), c.cut && i < c.calls, "is cut")
 			}
-			equal(t, "compacted", len(summaries(r)) > 0, c.compacted)
-			r.replays()
+			check.Equal(t, len(summaries(r)) > 0, c.compacted, "compacted")
+			r.CheckReplay()
 		})
 	}
 }
 
 func TestResultsAreCutFurtherWhileTheProviderRefusesThem(t *testing.T) {
 	r := newRig(t, "call large {}\n---\ntimes 3\noverflow\n---\nsay finished", page("large", 50<<10))
-	equal(t, "answer", r.open().ask("go").Text, "finished")
+	check.Equal(t, r.OpenLatest().Ask("go").Text, "finished", "answer")
 	results, tokens := sentResults(r)
 	if len(results) != 1 || tokens > 1000 {
 		t.Fatalf("the request has %d results and %d tokens", len(results), tokens)
 	}
-	contains(t, results[0], "first line", "left out", "last line")
-	r.replays()
+	check.Contains(t, results[0], "first line", "left out", "last line")
+	r.CheckReplay()
 }
 
 func TestImagesThatDoNotFitAreNamed(t *testing.T) {
@@ -82,8 +83,8 @@ func TestImagesThatDoNotFitAreNamed(t *testing.T) {
 		return plugin.Result{Content: []llm.Block{{Type: llm.Image, MIMEType: "image/png", Data: []byte("x")}}}, nil
 	}
 	r := newRig(t, strings.Repeat("call picture {}\n", 20)+"---\nsay finished", picture)
-	r.options.Models.Model.ContextWindow = 16_000
-	r.open().ask("go")
+	r.Options.Models.Model.ContextWindow = 16_000
+	r.OpenLatest().Ask("go")
 	results, tokens := sentResults(r)
 	named := strings.Count(strings.Join(results, ""), "images: left out")
 	if named == 0 || named == 20 || tokens > 12_000 {

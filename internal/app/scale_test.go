@@ -13,6 +13,7 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -39,16 +40,6 @@ func (m *busyModel) Stream(_ context.Context, req *llm.Request, _ func(llm.Delta
 	return reply, nil
 }
 
-func sure[T any](value T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 // longSession runs a session that is compacted after every 500 entries but the
 // last 500, so its context is the same at any length. Each call has an intent.
 func longSession(t testing.TB, entries, resultBytes int) app.Options {
@@ -58,9 +49,9 @@ func longSession(t testing.TB, entries, resultBytes int) app.Options {
 		Models:  app.ModelOptions{Provider: &busyModel{}, Model: llm.Model{Provider: "anthropic", ID: "claude-sonnet-4-5", ContextWindow: 10_000_000}},
 		Plugins: app.PluginOptions{Tools: []plugin.Tool{work}},
 	}
-	s := sure(app.Open(t.Context(), o))(t)
+	s := check.Must(app.Open(t.Context(), o))
 	do := func(submission session.Submission) {
-		if outcome := sure(session.Do(t.Context(), s, submission))(t); outcome.Result != session.Done {
+		if outcome := check.Must(session.Do(t.Context(), s, submission)); outcome.Result != session.Done {
 			t.Fatalf("%+v", outcome)
 		}
 	}
@@ -70,18 +61,18 @@ func longSession(t testing.TB, entries, resultBytes int) app.Options {
 		}
 		do(session.Submission{Text: "Find out why the parser's test fails, and fix it."})
 	}
-	sure(0, s.Close())(t)
+	check.NoError(t, s.Close())
 
-	path := sure(app.Locate(o))(t)
-	data := sure(io.ReadAll(io.NewSectionReader(sure(o.Storage.Open(path, false))(t), 0, 1<<40)))(t)
-	sure(0, os.MkdirAll(filepath.Dir(path), 0o700))(t)
-	sure(0, os.WriteFile(path, data, 0o600))(t)
+	path := check.Must(app.Locate(o))
+	data := check.Must(io.ReadAll(io.NewSectionReader(check.Must(o.Storage.Open(path, false)), 0, 1<<40)))
+	check.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check.NoError(t, os.WriteFile(path, data, 0o600))
 	o.Storage, o.Session = nil, path
 	return o
 }
 
 func openAndClose(t testing.TB, o app.Options) {
-	sure(0, sure(app.Open(t.Context(), o))(t).Close())(t)
+	check.NoError(t, check.Must(app.Open(t.Context(), o)).Close())
 }
 
 func TestOpeningCostsTheContextAndNotTheHistory(t *testing.T) {
@@ -101,18 +92,18 @@ func TestOpeningCostsTheContextAndNotTheHistory(t *testing.T) {
 
 // sizeToContent divides the size of a session's file by that of its messages' text.
 func sizeToContent(t testing.TB, o app.Options) float64 {
-	s := sure(app.Open(t.Context(), o))(t)
+	s := check.Must(app.Open(t.Context(), o))
 	defer s.Close()
 	content := 0
 	for page := (session.Page{}); ; {
-		entries := sure(s.Inspect(t.Context(), session.Query{Entries: &page}))(t).Entries
+		entries := check.Must(s.Inspect(t.Context(), session.Query{Entries: &page})).Entries
 		for _, entry := range entries {
 			for _, block := range entry.Message.Content {
 				content += len(block.Text) + len(block.Name) + len(block.ID)
 			}
 		}
 		if page.From = entries[0].Parent; page.From == 0 {
-			return float64(sure(os.Stat(o.Session))(t).Size()) / float64(content)
+			return float64(check.Must(os.Stat(o.Session)).Size()) / float64(content)
 		}
 	}
 }
@@ -149,9 +140,9 @@ func BenchmarkFileSize(b *testing.B) {
 
 func BenchmarkList1000Sessions(b *testing.B) {
 	o := longSession(b, entriesPerTask, 1500)
-	data, dir := sure(os.ReadFile(o.Session))(b), filepath.Dir(o.Session)
+	data, dir := check.Must(os.ReadFile(o.Session)), filepath.Dir(o.Session)
 	for i := range 999 {
-		sure(0, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%016x.smith", i)), data, 0o600))(b)
+		check.NoError(b, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%016x.smith", i)), data, 0o600))
 	}
 	for _, indexed := range []bool{false, true} {
 		b.Run(fmt.Sprint("indexed=", indexed), func(b *testing.B) {
@@ -159,7 +150,7 @@ func BenchmarkList1000Sessions(b *testing.B) {
 				if !indexed {
 					_ = os.Remove(filepath.Join(dir, ".index"))
 				}
-				if n := len(sure(app.Sessions(o))(b)); n != 1000 {
+				if n := len(check.Must(app.Sessions(o))); n != 1000 {
 					b.Fatalf("listed %d", n)
 				}
 			}

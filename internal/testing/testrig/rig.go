@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
@@ -209,4 +210,15 @@ func (r *Rig) LastMessages() string {
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// CheckReplay checks that the latest session is sound, and that replay gives it back.
+func (r *Rig) CheckReplay() {
+	r.Helper()
+	if v, err := smith.Verify(r.Options); err != nil || !v.Sound() {
+		r.Errorf("verify: %+v, %v", v, err)
+	}
+	if replayed, err := smith.Replay(r.Options, nil); err != nil || replayed.Divergence != nil || replayed.Commits == 0 {
+		r.Errorf("replay: %+v, %+v, %v", replayed, replayed.Divergence, err)
+	}
 }

@@ -1,4 +1,4 @@
-package app_test
+package export_test
 
 import (
 	"cmp"
@@ -14,7 +14,13 @@ import (
 	"testing"
 
 	"smith.example/smith"
+	"smith.example/smith/internal/testing/testrig"
 )
+
+func TestMain(m *testing.M) {
+	smith.RunHelper()
+	os.Exit(m.Run())
+}
 
 // markup would set the page's title, if a browser took it for anything but text.
 const markup = `"'></title></pre></script><script>document.title='ran'</script><img src=x onerror="document.title='ran'">`
@@ -24,18 +30,18 @@ func exportedPage(t *testing.T) string {
 	t.Helper()
 	quoted := fmt.Sprintf("%q", markup)
 	prose := markup + "\n\n<div>" + markup + "</div>\n\n[link](javascript:document.title='ran') ![picture](missing.png)\n\n```go " + markup + "\nfunc f() {} // " + markup + "\n```"
-	r := newRig(t, "")
-	r.options.ReadOnly = true
-	r.importText(piHeader + strings.ReplaceAll(piLine("a", "", "message", piUser(markup))+
-		piLine("other", "a", "message", piReply("the other branch"))+
-		piLine("b", "a", "message", piReply(prose))+
-		piLine("c", "b", "message", `"message":{"role":"assistant","provider":@,"model":@,"stopReason":"error","errorMessage":@,"content":[{"type":"thinking","thinking":@},`+
+	r := testrig.New(t, "")
+	r.Options.ReadOnly = true
+	r.Import(testrig.PiHeader + strings.ReplaceAll(testrig.PiLine("a", "", "message", testrig.PiUser(markup))+
+		testrig.PiLine("other", "a", "message", testrig.PiReply("the other branch"))+
+		testrig.PiLine("b", "a", "message", testrig.PiReply(prose))+
+		testrig.PiLine("c", "b", "message", `"message":{"role":"assistant","provider":@,"model":@,"stopReason":"error","errorMessage":@,"content":[{"type":"thinking","thinking":@},`+
 			`{"type":"image","mimeType":@,"data":"AA=="},{"type":"toolCall","id":"1","name":@,"arguments":{"path":@}}]}`)+
-		piLine("d", "c", "message", `"message":{"role":"toolResult","toolCallId":"1","toolName":@,"content":@,"details":{"diff":`+fmt.Sprintf("%q", "-1 old\n+1 "+markup)+`}}`)+
-		piLine("e", "d", "message", `"message":{"role":"bashExecution","command":@,"output":@}`)+
-		piLine("f", "e", "compaction", `"summary":@`)+piLine("g", "f", "label", `"targetId":"a","label":@`)+piLine("h", "g", "session_info", `"name":@`), "@", quoted))
+		testrig.PiLine("d", "c", "message", `"message":{"role":"toolResult","toolCallId":"1","toolName":@,"content":@,"details":{"diff":`+fmt.Sprintf("%q", "-1 old\n+1 "+markup)+`}}`)+
+		testrig.PiLine("e", "d", "message", `"message":{"role":"bashExecution","command":@,"output":@}`)+
+		testrig.PiLine("f", "e", "compaction", `"summary":@`)+testrig.PiLine("g", "f", "label", `"targetId":"a","label":@`)+testrig.PiLine("h", "g", "session_info", `"name":@`), "@", quoted))
 	var page strings.Builder
-	if err := smith.Export(t.Context(), &page, r.open(), "html"); err != nil {
+	if err := smith.Export(t.Context(), &page, r.OpenLatest(), "html"); err != nil {
 		t.Fatal(err)
 	}
 	return page.String()
@@ -93,19 +99,19 @@ func TestExportedPageInChromium(t *testing.T) {
 
 func TestExportCrossesPages(t *testing.T) {
 	t.Parallel()
-	r, text, parent := newRig(t, ""), piHeader, ""
-	r.options.Storage, r.options.ReadOnly = smith.MemoryStorage(), true
+	r, text, parent := testrig.New(t, ""), testrig.PiHeader, ""
+	r.Options.Storage, r.Options.ReadOnly = smith.MemoryStorage(), true
 	for i := range 1100 { // more than a page
-		text, parent = text+piLine(fmt.Sprint(i), parent, "message", piUser(fmt.Sprint(i))), fmt.Sprint(i)
+		text, parent = text+testrig.PiLine(fmt.Sprint(i), parent, "message", testrig.PiUser(fmt.Sprint(i))), fmt.Sprint(i)
 	}
-	r.importText(text)
+	r.Import(text)
 	var out strings.Builder
 	var exported struct {
 		Entries []struct {
 			Message struct{ Content []struct{ Text string } }
 		}
 	}
-	if err := smith.Export(t.Context(), &out, r.open(), "json"); cmp.Or(err, json.Unmarshal([]byte(out.String()), &exported)) != nil || len(exported.Entries) != 1100 {
+	if err := smith.Export(t.Context(), &out, r.OpenLatest(), "json"); cmp.Or(err, json.Unmarshal([]byte(out.String()), &exported)) != nil || len(exported.Entries) != 1100 {
 		t.Fatalf("%d entries, %v", len(exported.Entries), err)
 	}
 	for i, entry := range exported.Entries {

@@ -1,4 +1,4 @@
-package app_test
+package piimport_test
 
 import (
 	"bytes"
@@ -22,34 +22,16 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testnpm"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
-const piHeader = `{"type":"session","version":3,"id":"s","timestamp":"2026-01-01T00:00:00.000Z","cwd":"/p"}` + "\n"
-
-// piLine is an entry. An empty parent makes it a root.
-func piLine(id, parent, kind, fields string) string {
-	return fmt.Sprintf(`{"type":%q,"id":%q,"parentId":%s,"timestamp":"2026-01-01T00:00:01.000Z",%s}`+"\n",
-		kind, id, strings.Replace(fmt.Sprintf("%q", parent), `""`, "null", 1), fields)
-}
-
-func piUser(text string) string { return fmt.Sprintf(`"message":{"role":"user","content":%q}`, text) }
-
-func piReply(text string) string {
-	return fmt.Sprintf(`"message":{"role":"assistant","content":[{"type":"text","text":%q}],"provider":"p","model":"m","stopReason":"stop",`+
-		`"usage":{"input":3,"output":1,"cost":{"total":0.5}}}`, text)
-}
-
-func (r *rig) importText(text string) smith.Imported {
-	r.t.Helper()
-	imported, err := smith.Import(r.t.Context(), r.options, strings.NewReader(text))
-	if err != nil {
-		r.t.Fatal(err)
-	}
-	r.options.Session = imported.ID
-	return imported
+func TestMain(m *testing.M) {
+	smith.RunHelper()
+	os.Exit(m.Run())
 }
 
 // sent is the text of each message that the next request would have.
@@ -67,8 +49,8 @@ func sent(t *testing.T, s session.Session) (texts []string) {
 
 func TestImportKeepsWhatCanBeRead(t *testing.T) {
 	t.Parallel()
-	first, reply := piLine("a", "", "message", piUser("one")), piLine("b", "a", "message", piReply("two"))
-	clean := piHeader + first + reply
+	first, reply := testrig.PiLine("a", "", "message", testrig.PiUser("one")), testrig.PiLine("b", "a", "message", testrig.PiReply("two"))
+	clean := testrig.PiHeader + first + reply
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
@@ -80,26 +62,26 @@ func TestImportKeepsWhatCanBeRead(t *testing.T) {
 		"UTF-16":       {text: wide, want: "one two"},
 		"gzip":         {text: packed.String(), want: "one two"},
 		"torn end":     {text: clean + reply[:40], want: "one two", problems: "4"},
-		"torn header":  {text: piHeader[:20] + "\n" + first + reply, want: "one two", problems: "1"},
-		"lost parent":  {text: piHeader + first + reply[:60] + "\n" + piLine("c", "b", "message", piUser("three")), want: "one three", problems: "3 4"},
-		"glued":        {text: piHeader + first + first[:90] + reply, want: "one two", problems: "3"},
-		"garbage":      {text: piHeader + first + "\x00\x00\n[1]\n{}\n" + reply, want: "one two", problems: "3 4 5"},
-		"wrong type":   {text: clean + piLine("c", "b", "message", `"message":7`), want: "one two", problems: "4"},
-		"unknown kind": {text: clean + piLine("c", "b", "novel", `"x":1`) + piLine("d", "c", "message", piUser("four")), want: "one two four", problems: "4"},
-		"bad level":    {text: clean + piLine("c", "b", "thinking_level_change", `"thinkingLevel":"huge"`), want: "one two", problems: "4"},
-		"version 1": {want: "short two hooked", text: fmt.Sprintf(old, "session", `"id":"s"`) + fmt.Sprintf(old, "message", piUser("one")) +
-			fmt.Sprintf(old, "message", piReply("two")) + fmt.Sprintf(old, "compaction", `"summary":"short","firstKeptEntryIndex":2`) +
+		"torn header":  {text: testrig.PiHeader[:20] + "\n" + first + reply, want: "one two", problems: "1"},
+		"lost parent":  {text: testrig.PiHeader + first + reply[:60] + "\n" + testrig.PiLine("c", "b", "message", testrig.PiUser("three")), want: "one three", problems: "3 4"},
+		"glued":        {text: testrig.PiHeader + first + first[:90] + reply, want: "one two", problems: "3"},
+		"garbage":      {text: testrig.PiHeader + first + "\x00\x00\n[1]\n{}\n" + reply, want: "one two", problems: "3 4 5"},
+		"wrong type":   {text: clean + testrig.PiLine("c", "b", "message", `"message":7`), want: "one two", problems: "4"},
+		"unknown kind": {text: clean + testrig.PiLine("c", "b", "novel", `"x":1`) + testrig.PiLine("d", "c", "message", testrig.PiUser("four")), want: "one two four", problems: "4"},
+		"bad level":    {text: clean + testrig.PiLine("c", "b", "thinking_level_change", `"thinkingLevel":"huge"`), want: "one two", problems: "4"},
+		"version 1": {want: "short two hooked", text: fmt.Sprintf(old, "session", `"id":"s"`) + fmt.Sprintf(old, "message", testrig.PiUser("one")) +
+			fmt.Sprintf(old, "message", testrig.PiReply("two")) + fmt.Sprintf(old, "compaction", `"summary":"short","firstKeptEntryIndex":2`) +
 			fmt.Sprintf(old, "message", `"message":{"role":"hookMessage","customType":"h","content":"hooked"}`)},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "")
+			r := testrig.New(t, "")
 			var lines []string
-			for _, problem := range r.importText(c.text).Problems {
+			for _, problem := range r.Import(c.text).Problems {
 				lines = append(lines, fmt.Sprint(problem.Line))
 			}
-			r.replays()
-			r.options.ReadOnly = true
-			if got := strings.Join(sent(t, r.open()), " "); got != c.want || strings.Join(lines, " ") != c.problems {
+			r.CheckReplay()
+			r.Options.ReadOnly = true
+			if got := strings.Join(sent(t, r.OpenLatest()), " "); got != c.want || strings.Join(lines, " ") != c.problems {
 				t.Errorf("got %q with problems on lines %v; want %q and %q", got, lines, c.want, c.problems)
 			}
 		})
@@ -108,9 +90,9 @@ func TestImportKeepsWhatCanBeRead(t *testing.T) {
 
 func TestImportIsWholeOrNothing(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "")
-	r.options.SessionDir = t.TempDir()
-	good := piHeader + piLine("a", "", "message", piUser("one"))
+	r := testrig.New(t, "")
+	r.Options.SessionDir = t.TempDir()
+	good := testrig.PiHeader + testrig.PiLine("a", "", "message", testrig.PiUser("one"))
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, c := range []struct {
@@ -119,11 +101,11 @@ func TestImportIsWholeOrNothing(t *testing.T) {
 	}{
 		{t.Context(), io.MultiReader(strings.NewReader(good), iotest.ErrReader(io.ErrUnexpectedEOF))},
 		{ended, strings.NewReader(good)},
-		{t.Context(), strings.NewReader(piHeader)},
+		{t.Context(), strings.NewReader(testrig.PiHeader)},
 		{t.Context(), strings.NewReader(strings.Repeat("not a session\n", 500))},
 	} {
-		_, err := smith.Import(c.ctx, r.options, c.from)
-		if left, _ := os.ReadDir(r.options.SessionDir); err == nil || len(left) > 0 {
+		_, err := smith.Import(c.ctx, r.Options, c.from)
+		if left, _ := os.ReadDir(r.Options.SessionDir); err == nil || len(left) > 0 {
 			t.Errorf("got error %v, and files %v", err, left)
 		}
 	}
@@ -132,7 +114,7 @@ func TestImportIsWholeOrNothing(t *testing.T) {
 // randomPiSession has branches, roots, edits, and compactions that keep from anywhere.
 func randomPiSession(seed uint64, size int) string {
 	random := rand.New(rand.NewPCG(seed, 0))
-	text, parent := piHeader, ""
+	text, parent := testrig.PiHeader, ""
 	for i := range size {
 		id, earlier := fmt.Sprint("n", i), fmt.Sprint("n", max(0, i-1-random.IntN(14)))
 		if roll := random.IntN(40); i > 0 && roll < 5 {
@@ -141,7 +123,7 @@ func randomPiSession(seed uint64, size int) string {
 			parent = ""
 		}
 		kinds := [][2]string{
-			{"message", piUser(id)}, {"message", piReply(id)}, {"message", piUser(id)}, {"message", piReply(id)},
+			{"message", testrig.PiUser(id)}, {"message", testrig.PiReply(id)}, {"message", testrig.PiUser(id)}, {"message", testrig.PiReply(id)},
 			{"compaction", fmt.Sprintf(`"summary":%q,"firstKeptEntryId":%q`, id, earlier)},
 			{"branch_summary", fmt.Sprintf(`"summary":%q,"fromId":%q`, id, earlier)},
 			{"context_edit", fmt.Sprintf(`"targetId":%q,"replacement":{"content":[{"type":"text","text":%q}]}`, earlier, id)},
@@ -155,7 +137,7 @@ func randomPiSession(seed uint64, size int) string {
 		if i == 0 {
 			kind = kinds[0]
 		}
-		text += piLine(id, parent, kind[0], kind[1])
+		text += testrig.PiLine(id, parent, kind[0], kind[1])
 		parent = id
 	}
 	return text
@@ -166,23 +148,23 @@ func TestImportedBranchesHaveTheirOwnContext(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(4) {
 		lines := strings.SplitAfter(randomPiSession(seed, 60), "\n")
-		whole := newRig(t, "")
-		whole.options.Storage = smith.MemoryStorage()
-		whole.importText(strings.Join(lines, ""))
-		whole.replays()
-		s := whole.open()
+		whole := testrig.New(t, "")
+		whole.Options.Storage = smith.MemoryStorage()
+		whole.Import(strings.Join(lines, ""))
+		whole.CheckReplay()
+		s := whole.OpenLatest()
 		view, _ := s.Inspect(t.Context(), session.Query{Tree: true})
 		for end := 10; end < len(lines); end += 7 {
 			if strings.Contains(lines[end-1], "label") || strings.Contains(lines[end-1], "model_change") || strings.Contains(lines[end-1], "context_edit") {
 				continue
 			}
-			part := newRig(t, "")
-			part.options.Storage, part.options.ReadOnly = smith.MemoryStorage(), true
-			leaf := view.Tree[part.importText(strings.Join(lines[:end], "")).Entries-1].ID
+			part := testrig.New(t, "")
+			part.Options.Storage, part.Options.ReadOnly = smith.MemoryStorage(), true
+			leaf := view.Tree[part.Import(strings.Join(lines[:end], "")).Entries-1].ID
 			if _, err := s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Move, Entry: leaf}}); err != nil {
 				t.Fatal(err)
 			}
-			if got, want := sent(t, s), sent(t, part.open()); !slices.Equal(got, want) {
+			if got, want := sent(t, s), sent(t, part.OpenLatest()); !slices.Equal(got, want) {
 				t.Errorf("seed %d, line %d: got %q, want %q", seed, end, got, want)
 			}
 		}
@@ -214,11 +196,11 @@ func TestPiAgreesOnImportsAndExports(t *testing.T) {
 	}
 	var ours [][]string
 	for _, text := range texts {
-		r := newRig(t, "")
-		r.options.Storage, r.options.ReadOnly = smith.MemoryStorage(), true
-		r.importText(text)
-		s, exported := r.open(), &bytes.Buffer{}
-		original, again := filepath.Join(r.options.Dir, "original.jsonl"), filepath.Join(r.options.Dir, "exported.jsonl")
+		r := testrig.New(t, "")
+		r.Options.Storage, r.Options.ReadOnly = smith.MemoryStorage(), true
+		r.Import(text)
+		s, exported := r.OpenLatest(), &bytes.Buffer{}
+		original, again := filepath.Join(r.Options.Dir, "original.jsonl"), filepath.Join(r.Options.Dir, "exported.jsonl")
 		if err := cmp.Or(smith.Export(t.Context(), exported, s, "jsonl"), os.WriteFile(original, []byte(text), 0o600), os.WriteFile(again, exported.Bytes(), 0o600)); err != nil {
 			t.Fatal(err)
 		}
@@ -265,9 +247,9 @@ func FuzzImport(f *testing.F) {
 }
 
 func longPiSession(entries int) *bytes.Buffer {
-	text := bytes.NewBufferString(piHeader + piLine("0", "", "message", piUser("go")))
+	text := bytes.NewBufferString(testrig.PiHeader + testrig.PiLine("0", "", "message", testrig.PiUser("go")))
 	for i := 1; i < entries; i++ {
-		text.WriteString(piLine(fmt.Sprint(i), fmt.Sprint(i-1), "message", piReply(strings.Repeat("word ", 160))))
+		text.WriteString(testrig.PiLine(fmt.Sprint(i), fmt.Sprint(i-1), "message", testrig.PiReply(strings.Repeat("word ", 160))))
 	}
 	return text
 }
@@ -289,8 +271,8 @@ func BenchmarkImport(b *testing.B) {
 func BenchmarkExport(b *testing.B) {
 	text := longPiSession(10_000)
 	size, o := text.Len(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}, Continue: true, ReadOnly: true}
-	must(smith.Import(b.Context(), o, text))
-	s := must(app.Open(b.Context(), o))
+	check.Must(smith.Import(b.Context(), o, text))
+	s := check.Must(app.Open(b.Context(), o))
 	defer s.Close()
 	for _, format := range []string{"md", "json", "jsonl", "html"} {
 		b.Run(format, func(b *testing.B) {
