@@ -48,9 +48,9 @@ type decision struct {
 	Guards []string         `json:"guards,omitempty"`
 }
 
-// LapsedGuards names the plugins that guarded the project when it was trusted,
+// ExpiredGuards names the plugins that guarded the project when it was trusted,
 // if a change to its files has ended that trust.
-func (c *Config) LapsedGuards() []string { return c.expiredGuards }
+func (c *Config) ExpiredGuards() []string { return c.expiredGuards }
 
 // trustPath is the file of the user's decisions, which no project holds.
 func (c *Config) trustPath() string { return filepath.Join(c.ConfigDir, "trust.json") }

@@ -143,7 +143,7 @@ func TestAChangeLoosensNothing(t *testing.T) {
 	inForce := func() string {
 		c := m.load()
 		all := map[string]any{"permissions": c.Value("permissions"), "sandbox": c.Value("sandbox")}
-		return fmt.Sprint(c.Trust, all, c.LapsedGuards())
+		return fmt.Sprint(c.Trust, all, c.ExpiredGuards())
 	}
 	const want = "changedmap[permissions:map[deny:[bash(git push)]] sandbox:map[hide:[secrets]]] [guard]"
 	if m.inProject(".smith/settings.json", `{}`); inForce() != want {

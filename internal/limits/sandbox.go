@@ -10,7 +10,7 @@ const GitFileBytes = 1 << 20
 // like, whose values are masked in output. It reaches apps/web/config/.env.
 const SecretDepth = 4
 
-// SecretFiles is how many such files are read for one command, and so bounds
+// SecretFiles is how many such files are read for one command, which limits
 // the time that masking adds to it.
 const SecretFiles = 64
 
@@ -42,8 +42,7 @@ const CommandBytes = 128<<10 - 1
 // gets: about 12,000 tokens.
 const CommandOutputBytes = 50 << 10
 
-// CommandOutputLines bounds the same output in lines, for output that is tall
-// and thin.
+// CommandOutputLines is the limit on the same output in lines.
 const CommandOutputLines = 2000
 
 // ExecOutputBytes is how much of the end of each stream a plugin can get from

@@ -90,7 +90,7 @@ func (d *discovery) addInstalled() error {
 			c.Warn("skipped the plugin %s: %v", f.Name, f.Problem)
 		}
 	}
-	for _, name := range c.LapsedGuards() {
+	for _, name := range c.ExpiredGuards() {
 		d.blocked[name] = session.Errorf(session.ErrNeedsDecision, "this project's configuration has changed since you trusted it, and smith does not continue "+
 			"without its plugin %s, which checks tool calls: review it and run `smith trust`, or skip it with -na", name)
 	}
