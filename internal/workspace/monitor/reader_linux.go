@@ -16,10 +16,12 @@ var errHarmless = errors.New("the call changes nothing")
 type reader struct {
 	notification
 	chrooted bool
+	last     lastLookup
 	buffer   [unix.PathMax]byte
 }
 
 func (r *reader) change(row *syscallRow) (c Change, err error) {
+	r.last = lastLookup{}
 	if r.arch == unix.AUDIT_ARCH_I386 || r.arch == unix.AUDIT_ARCH_ARM {
 		for i := range r.args {
 			r.args[i] = uint64(uint32(r.args[i]))

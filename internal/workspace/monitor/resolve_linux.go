@@ -18,6 +18,14 @@ type lookup struct {
 	inRoot bool
 }
 
+// lastLookup spares the second path of a call what the first has found out.
+type lastLookup struct {
+	// link is the entry in /proc that led to the directory start.
+	link, start string
+	// plainParent is a directory's path that has no symlink.
+	plainParent string
+}
+
 // maxSymlinks is the kernel's limit for one path.
 const maxSymlinks = 40
 
@@ -40,14 +48,23 @@ func (r *reader) resolve(dir int, path string, how lookup) (_ string, err error)
 		if dir != unix.AT_FDCWD {
 			link = "/fd/" + strconv.Itoa(dir)
 		}
-		if start, err = r.target(r.proc(link)); err != nil || path == "" {
-			return start, err
+		if link != r.last.link {
+			if start, err = r.target(r.proc(link)); err != nil {
+				return "", err
+			}
+			r.last = lastLookup{link: link, start: start}
+		}
+		if start = r.last.start; path == "" {
+			return start, nil
 		}
 	}
 	if how.inRoot {
 		root = start
 	}
-	if whole := start + "/" + path; root == "/" && isPlain(whole, how) {
+	whole := start + "/" + path
+	parent, name := filepath.Split(whole)
+	if root == "/" && (parent == r.last.plainParent && name != "" && !how.follow || isPlain(whole, how)) {
+		r.last.plainParent = parent
 		return filepath.Clean(whole), nil
 	}
 	return r.walk(root, start, path, how)

@@ -8,7 +8,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/pierrec/lz4/v4"
 	"github.com/restic/chunker"
 
 	"smith.example/smith/internal/limits"
@@ -39,8 +39,10 @@ func (p *pack) saveBytes(data []byte) (hash, error) {
 	if p.has(sum) {
 		return sum, nil
 	}
-	if compressed := s2.Encode(nil, data); len(compressed) < len(data)/8*7 {
-		return sum, p.append(compressedFrame, sum, compressed)
+	// Compression gives up unless it saves an eighth.
+	frame := binary.LittleEndian.AppendUint32(make([]byte, 0, 4+len(data)/8*7), uint32(len(data)))
+	if n, _ := lz4.CompressBlock(data, frame[4:cap(frame)], nil); n > 0 {
+		return sum, p.append(compressedFrame, sum, frame[:4+n])
 	}
 	return sum, p.append(contentFrame, sum, data)
 }
@@ -88,10 +90,12 @@ func (p *pack) hasList(sum hash) bool {
 func (p *pack) decode(at extent, sum hash) ([]byte, error) {
 	data, err := p.data(at)
 	if err == nil && at.kind == compressedFrame {
-		if size, _ := s2.DecodedLen(data); size > maxChunk {
+		if len(data) < 4 || binary.LittleEndian.Uint32(data) > maxChunk {
 			return nil, errLost
 		}
-		data, err = s2.Decode(nil, data)
+		block := data[4:]
+		data = make([]byte, binary.LittleEndian.Uint32(data))
+		_, err = lz4.UncompressBlock(block, data)
 	}
 	if err != nil || sha256.Sum256(data) != sum {
 		return nil, errLost

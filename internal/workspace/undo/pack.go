@@ -26,7 +26,7 @@ const (
 	headerBytes = 44
 
 	contentFrame    = 'c'
-	compressedFrame = 'z' // content as an S2 block
+	compressedFrame = 'z' // the size of a content (4), and the content as an LZ4 block
 	chunkedFrame    = 'l' // the size of a large content (8), and the hashes of its chunks
 	recordFrame     = 'r'
 	syncedFrame     = 's' // all before it has been synced

@@ -96,19 +96,8 @@ func (f *statResult) byIdentity() version {
 	return version{Mode: mode(&f.Stat_t), Hash: identity(&f.Stat_t, f.born()), Gap: byIdentity}
 }
 
-// open returns a descriptor of the very file that was found.
-func (f *statResult) open() (int, error) {
-	fd, err := files.OpenAt(f.dir, f.base, unix.O_RDONLY, 0)
-	if err != nil {
-		return -1, err
-	}
-	var now unix.Stat_t
-	if unix.Fstat(fd, &now) != nil || now.Ino != f.Ino || now.Mode&unix.S_IFMT != unix.S_IFREG {
-		_ = unix.Close(fd)
-		return -1, files.ErrChanged
-	}
-	return fd, nil
-}
+// open neither follows a symlink nor waits, should the file have been replaced by a pipe.
+func (f *statResult) open() (int, error) { return files.OpenAt(f.dir, f.base, unix.O_RDONLY, 0) }
 
 // hasWriter reports whether a process has the file open for writing, and whether that could be found out.
 func (f *statResult) hasWriter() (writer, known bool) {

@@ -16,11 +16,10 @@ func born(dir int, name string, _ *unix.Stat_t) int64 {
 }
 
 // hasWriter reports whether any process has a file open or mapped for writing, which is when the kernel refuses a
-// read lease. Only the file's owner can ask.
+// read lease. Only the file's owner can ask. The caller ends the lease at once, by closing the file.
 func hasWriter(fd int) (writer, known bool) {
 	_, err := unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK)
 	if err == nil {
-		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_UNLCK)
 		return false, true
 	}
 	var disk unix.Statfs_t

@@ -20,8 +20,9 @@ const (
 	shortestQuiet = 2 * time.Millisecond
 	longestQuiet  = 30 * time.Millisecond
 	longestPause  = 500 * time.Millisecond
-	// linkDelay is how long spent links wait, so that many share a sync, and none delays the round that follows.
+	// Spent links wait for a pause in the calls, or until there are many, so that they share a sync and delay nothing.
 	linkDelay = 300 * time.Millisecond
+	mostSpent = 5000
 	// settleBatch is how many touches share a record.
 	settleBatch = 256
 )
@@ -32,7 +33,6 @@ type schedule struct {
 	// due is zero unless the timer is set.
 	due                 time.Time
 	busySince, lastCall time.Time
-	spentSince          time.Time
 }
 
 func (s *schedule) quiet() time.Duration {
@@ -56,7 +56,7 @@ func (t *tracker) reschedule(afterCall bool) {
 	case len(t.touches) > 0:
 		delay = min(max(now.Sub(t.lastCall)/4, t.quiet()), longestPause)
 	case len(t.spent) > 0:
-		delay = linkDelay - now.Sub(t.spentSince)
+		delay = linkDelay - now.Sub(t.lastCall)
 	case t.busy == 0:
 		t.letGo()
 		return
@@ -85,7 +85,7 @@ func (t *tracker) tick() {
 	t.mu.Lock()
 	t.due = time.Time{}
 	quietSince := time.Now().Add(-t.quiet())
-	unlink := len(t.spent) > 0 && time.Since(t.spentSince) >= linkDelay
+	unlink := len(t.spent) > mostSpent || len(t.spent) > 0 && time.Since(t.lastCall) >= linkDelay
 	t.mu.Unlock()
 	t.settle(false, func(touched *touch) bool { return !touched.last.After(quietSince) })
 	if unlink {
@@ -326,9 +326,7 @@ func (t *tracker) conclude(o *outcome) {
 		return
 	}
 	if touched.link != "" && !o.needless {
-		if t.spent = append(t.spent, touched.link); len(t.spent) == 1 {
-			t.spentSince = time.Now()
-		}
+		t.spent = append(t.spent, touched.link)
 		delete(t.held, touched.inode)
 		touched.link = ""
 	}
