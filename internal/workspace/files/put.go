@@ -90,6 +90,20 @@ func StageExisting(from, path string, link bool) error {
 	})
 }
 
+// Link gives what is at a path a second name, in a place that no command can change.
+func Link(path, to string) error {
+	return inDir(path, func(dir int, name string) error { return unix.Linkat(dir, name, unix.AT_FDCWD, to, 0) })
+}
+
+// OpenPath is [OpenAt] for reading what is at a path.
+func OpenPath(path string) (fd int, err error) {
+	err = inDir(path, func(dir int, name string) (err error) {
+		fd, err = OpenAt(dir, name, unix.O_RDONLY, 0)
+		return err
+	})
+	return fd, err
+}
+
 // Chmod sets the permissions of what is at a path.
 func Chmod(path string, mode uint32) error {
 	return inDir(path, func(dir int, name string) error { return chmod(dir, name, mode) })

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"syscall"
 
@@ -28,6 +29,9 @@ const rememberedThreads = 1024
 func (m *Monitor) startSession(thread, session int, announced uint64) syscall.Errno {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if len(m.sessions) >= m.pruneAt {
+		m.prune()
+	}
 	if owner, known := m.sessions[session]; known {
 		m.sessions[processOf(thread)] = owner
 		return 0
@@ -41,6 +45,40 @@ func (m *Monitor) startSession(thread, session int, announced uint64) syscall.Er
 		m.starting = &command{monitor: m, observer: observer, latest: map[int]uint64{}}
 	}
 	return unix.EPERM
+}
+
+// prune forgets the sessions that were not found twice running. One look can miss a process that forks and exits.
+func (m *Monitor) prune() {
+	live, missed := liveSessions(), map[int]*command{}
+	for session, owner := range m.sessions {
+		if live[session] || owner == m.starting {
+			continue
+		} else if before, found := m.missed[session]; found && before == owner {
+			delete(m.sessions, session)
+		} else {
+			missed[session] = owner
+		}
+	}
+	const newSessions = 256
+	m.missed, m.pruneAt = missed, len(m.sessions)+newSessions
+}
+
+// liveSessions counts each process as a session too, since it may be about to start one.
+func liveSessions() map[int]bool {
+	live := map[int]bool{}
+	eachProcess(func(process, session int) { live[process], live[session] = true, true })
+	return live
+}
+
+func eachProcess(visit func(process, session int)) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if process, err := strconv.Atoi(entry.Name()); err == nil {
+			if session, err := unix.Getsid(process); err == nil {
+				visit(process, session)
+			}
+		}
+	}
 }
 
 func processOf(thread int) int {
@@ -92,16 +130,10 @@ func (c *Call) CommandAlive() bool {
 	if c.command == nil {
 		return false
 	}
-	entries, _ := os.ReadDir("/proc")
+	var sessions []int
+	eachProcess(func(_, session int) { sessions = append(sessions, session) })
 	m := c.command.monitor
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, entry := range entries {
-		if process, err := strconv.Atoi(entry.Name()); err == nil && !m.closed {
-			if session, err := unix.Getsid(process); err == nil && m.sessions[session] == c.command {
-				return true
-			}
-		}
-	}
-	return false
+	return !m.closed && slices.ContainsFunc(sessions, func(session int) bool { return m.sessions[session] == c.command })
 }

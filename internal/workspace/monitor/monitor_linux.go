@@ -46,12 +46,16 @@ type Monitor struct {
 	// starting is the command that was announced last.
 	starting *command
 	sessions map[int]*command
+	// missed has the sessions that the last pruning did not find, and pruneAt is the size for the next.
+	missed  map[int]*command
+	pruneAt int
 }
 
 // New returns a monitor with no listener yet.
 func New() *Monitor {
 	m := &Monitor{
 		rows: map[syscallID]*syscallRow{}, stop: -1, expected: map[uint64]Observer{}, sessions: map[int]*command{},
+		pruneAt: 256,
 	}
 	rows := syscalls()
 	for arch, column := range architectures() {

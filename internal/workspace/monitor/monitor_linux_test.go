@@ -124,7 +124,7 @@ func TestADetachedProcessStillBelongsToItsCommand(t *testing.T) {
 	}}
 	b.run(first, `mkfifo gate; (env -i setsid sh -c 'read _ <gate; : >late' >/dev/null 2>&1 &)`)
 	second := &observer{dir: b.dir}
-	b.run(second, "echo >gate")
+	b.run(second, "for i in $(seq 600); do setsid true; done; echo >gate") // so that old sessions are pruned
 	<-arrived
 	b.run(second, ": >meanwhile")
 	if first.last.Finished() || !first.last.CommandAlive() {

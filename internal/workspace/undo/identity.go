@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/workspace/files"
 )
 
 // identity stands in for the hash of a file that has not been read. It survives a rename, a link and a chmod, and not
@@ -63,11 +65,11 @@ func (l *Log) keepObject(path string, id hash) error {
 	return err
 }
 
-// link makes a hard link, to a symlink itself, and the folder that is to hold it.
+// link makes a hard link, and the folder that is to hold it.
 func link(path, to string) error {
-	err := unix.Linkat(unix.AT_FDCWD, path, unix.AT_FDCWD, to, 0)
+	err := files.Link(path, to)
 	if os.IsNotExist(err) && os.Mkdir(filepath.Dir(to), 0o700) == nil {
-		err = unix.Linkat(unix.AT_FDCWD, path, unix.AT_FDCWD, to, 0)
+		err = files.Link(path, to)
 	}
 	return err
 }

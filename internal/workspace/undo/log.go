@@ -139,12 +139,23 @@ func (l *Log) notify(text string) { l.notice.Store(&text) }
 
 // findFolder follows the link that is named after the project's own directory, so that a moved project keeps its log.
 func (l *Log) findFolder() string {
+	store := realPath(l.config.Store)
 	if key, err := os.Readlink(l.identityLink()); err == nil && filepath.Base(key) == key {
-		if _, err := os.Stat(filepath.Join(l.config.Store, key)); err == nil {
-			return filepath.Join(l.config.Store, key)
+		if _, err := os.Stat(filepath.Join(store, key)); err == nil {
+			return filepath.Join(store, key)
 		}
 	}
-	return filepath.Join(l.config.Store, l.config.Key)
+	return filepath.Join(store, l.config.Key)
+}
+
+// realPath resolves the symlinks in as much of a path as exists.
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	} else if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(realPath(dir), filepath.Base(path))
+	}
+	return path
 }
 
 func (l *Log) memoryOnly(name string) bool {

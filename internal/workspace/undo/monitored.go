@@ -89,6 +89,7 @@ func (c *monitoredCommand) finish(ctx context.Context) error {
 		_ = walk.finish(ctx)
 	}
 	c.log.tracker.finish(c)
+	c.ctx, c.cancel, c.Permit = nil, nil, nil // the monitor keeps its observers, and is not to keep their sessions
 	return c.refusal
 }
 
@@ -143,7 +144,7 @@ func (c *monitoredCommand) permitted(call *monitor.Call, lost *unsavedError) boo
 	defer c.asking.Unlock()
 	if !c.answered {
 		c.answered, c.refusal = true, lost
-		if c.Permit != nil && !c.ended.Load() {
+		if c.Permit != nil {
 			line, _, _ := strings.Cut(c.op.Target, "\n")
 			c.refusal = c.Permit(c.ctx, fmt.Sprintf("`%s` is about to destroy %s, which undo cannot save: %v",
 				line, c.log.show(lost.name, version{}), lost.err))

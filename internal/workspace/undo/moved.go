@@ -100,7 +100,7 @@ func (r *restorer) copyToCompare() bool {
 	reader := l.newLockedReader(own)
 	defer reader.close()
 	for id := range mixed {
-		for _, name := range append(places[id], realPath(l.objectPath(id))) {
+		for _, name := range append(places[id], l.objectPath(id)) {
 			if f := reader.stat(name); f.hasContent() && f.byIdentity().Hash == id {
 				_, _ = reader.copy(f) // if it fails, the steps conflict
 				break

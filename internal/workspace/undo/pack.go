@@ -213,8 +213,8 @@ func (p *pack) sync() error {
 		return err
 	}
 	if folder := filepath.Dir(p.path); !named {
-		_ = files.SyncDir(realPath(folder)) // not every file system can
-		_ = files.SyncDir(realPath(filepath.Dir(folder)))
+		_ = files.SyncDir(folder) // not every file system can
+		_ = files.SyncDir(filepath.Dir(folder))
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -224,11 +224,4 @@ func (p *pack) sync() error {
 	}
 	p.named = true
 	return nil
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }

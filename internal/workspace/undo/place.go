@@ -42,7 +42,7 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 		return errors.Join(err, l.end(*op, nil))
 	}
 	for _, name := range leftovers {
-		if os.RemoveAll(l.path(name)) == nil {
+		if removeFolder(l.config.Root, name) == nil {
 			delete(r.rebuildable, name)
 			r.outcomes[name] = RestoredPath{Path: l.show(name, version{}) + "/", Action: "removed"}
 		}
@@ -63,6 +63,15 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 	}
 	settle(session.Applied)
 	return cmp.Or(l.end(*op, done), err)
+}
+
+// removeFolder cannot be led out of the project by a symlink.
+func removeFolder(project, name string) error {
+	root, err := os.OpenRoot(project)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(root.RemoveAll(name), root.Close())
 }
 
 // withClosedParents adds to a plan the read-only directories that it changes something in, to be opened meanwhile.
@@ -343,7 +352,6 @@ var errElsewhere = errors.New("no copy was needed, but it is no longer where it 
 func (p *placer) move(i int, target version) error {
 	path, parking := p.log.path(p.plan[i].Path), p.parkingPath(target.Hash)
 	object := p.log.objectPath(target.Hash)
-	object = filepath.Join(realPath(filepath.Dir(object)), filepath.Base(object))
 	sources := []string{files.StagedPath(path), files.StagedPath(parking), p.placed[target.Hash], object}
 	at := slices.IndexFunc(sources, func(source string) bool {
 		id, found := identityAt(source)

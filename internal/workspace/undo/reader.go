@@ -96,8 +96,13 @@ func (f *statResult) byIdentity() version {
 	return version{Mode: mode(&f.Stat_t), Hash: identity(&f.Stat_t, f.born()), Gap: byIdentity}
 }
 
-// open neither follows a symlink nor waits, should the file have been replaced by a pipe.
-func (f *statResult) open() (int, error) { return files.OpenAt(f.dir, f.base, unix.O_RDONLY, 0) }
+// open follows no symlink, or a command that swapped one in could have a hidden file copied and later restored.
+func (f *statResult) open() (int, error) {
+	if f.dir == unix.AT_FDCWD {
+		return files.OpenPath(f.base)
+	}
+	return files.OpenAt(f.dir, f.base, unix.O_RDONLY, 0)
+}
 
 // hasWriter reports whether a process has the file open for writing, and whether that could be found out.
 func (f *statResult) hasWriter() (writer, known bool) {

@@ -103,7 +103,7 @@ func (c *rebuildCache) isTracked(root, path string) bool {
 		top = filepath.Dir(top)
 	}
 	own, _ := git.Dirs(top + "/.git")
-	index := statPath("", own+"/index")
+	index := statPath("", realPath(own)+"/index")
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	known := c.indexes[top]

@@ -40,7 +40,10 @@ func (p *pack) makeRoom(size int64) error {
 
 // checkRoomFor fails before any of a large content is written, if the chunks that are new would not fit.
 func (p *pack) checkRoomFor(content *io.SectionReader) error {
-	room, _ := p.room()
+	room, smallRoom := p.room()
+	if content.Size() <= p.reserve/smallShare/2 {
+		room = smallRoom
+	}
 	if content.Size() <= room {
 		return nil
 	}

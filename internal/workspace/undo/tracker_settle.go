@@ -211,6 +211,8 @@ func (t *tracker) look(reader *fileReader, o *outcome, alive map[*monitoredComma
 		if o.open = o.original.generation != o.generation; !o.open {
 			writer, known := f.hasWriter()
 			o.open = writer || !known
+			// If there is no telling when the command closed it, a late change may as well be the user's.
+			o.Doubtful = o.Doubtful || !known && f.Ctim.Nano() > o.last.Add(longestPause).UnixNano()
 		}
 		t.mu.Unlock()
 		f = reader.stat(o.Path) // it may have been written until now
@@ -352,7 +354,7 @@ func (t *tracker) unlinkSpent() {
 	t.spent = nil
 	t.busy++
 	t.mu.Unlock()
-	if len(spent) > 0 && s.sync() == nil {
+	if len(spent) > 0 && s != nil && s.sync() == nil {
 		for _, path := range spent {
 			_ = os.Remove(path)
 		}
