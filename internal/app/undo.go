@@ -28,7 +28,9 @@ func (e *Env) newUndoLog(p *policy.Policy) *undo.Log {
 		}
 		return path
 	}
-	own := sync.OnceValue(func() []string { return []string{resolve(c.DataDir), resolve(c.CacheDir), resolve(c.StateDir)} })
+	own := sync.OnceValue(func() []string {
+		return []string{resolve(c.DataDir), resolve(c.CacheDir), resolve(c.StateDir)}
+	})
 	dir := undoDir(c)
 	if e.Task != nil {
 		dir = filepath.Join(e.Task.PrivateDir, "undo") // a task's log goes with its checkout
@@ -40,7 +42,9 @@ func (e *Env) newUndoLog(p *policy.Policy) *undo.Log {
 		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
 		Hidden: func(path string) bool {
 			inCheckout := e.Task != nil && policy.Within(path, c.Project) // a fleet's task has its own among them
-			isOwn := !inCheckout && slices.ContainsFunc(own(), func(dir string) bool { return policy.Within(path, dir) })
+			isOwn := !inCheckout && slices.ContainsFunc(own(), func(dir string) bool {
+				return policy.Within(path, dir)
+			})
 			return isOwn || isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
 		},
 	})
@@ -72,7 +76,8 @@ func (e *Env) reconcileRestore(intent session.Effect) session.Evidence {
 	defer log.Close()
 	evidence := log.Reconcile(intent)
 	if evidence != session.NotApplied {
-		e.Config.Warn("smith stopped during %s; run that again to finish it, or /history revert %s to take it back", intent.Target, intent.Operation)
+		e.Config.Warn("smith stopped during %s; run that again to finish it, or /history revert %s to take it back",
+			intent.Target, intent.Operation)
 	}
 	return evidence
 }
@@ -114,7 +119,8 @@ func FileAt(ctx context.Context, o Options, branch Branch, path string) ([]byte,
 	if err != nil {
 		return nil, err
 	} else if ids == nil {
-		return nil, session.Errorf(session.ErrInvalid, "nothing had been written or run by then, so undo has no copy of %s", path)
+		return nil, session.Errorf(session.ErrInvalid,
+			"nothing had been written or run by then, so undo has no copy of %s", path)
 	}
 	defer log.Close()
 	return log.File(ctx, ids[len(ids)-1], path, false)

@@ -70,7 +70,8 @@ return function(smith)
 
   smith.on("session_start", function(_, ctx)
     if ctx.has_ui() then
-      smith.ui.set_status("sandbox", smith.policy.state().sandbox and "sandbox" or { text = "no sandbox", style = "warning" })
+      local on = smith.policy.state().sandbox
+      smith.ui.set_status("sandbox", on and "sandbox" or { text = "no sandbox", style = "warning" })
     end
   end)
 end

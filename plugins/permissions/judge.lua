@@ -157,11 +157,14 @@ return function(smith, loaded, call)
     judgement:apply(tool, tool, rules.fits_nothing)
   end
   if not call.read_only and holds_mask(call.input) then
-    judgement:ask(("the call holds %s, which is not the secret that it stands for, and could be saved in its place"):format(MASK), "run:write " .. MASK)
+    local why = "the call holds %s, which is not the secret that it stands for, and could be saved in its place"
+    judgement:ask(why:format(MASK), "run:write " .. MASK)
   end
   -- That an MCP tool only reads is its server's word.
-  if tool:find("^mcp__") and smith.policy.state().read_only and not rules.find(loaded.allow, tool, rules.fits_nothing) then
-    judgement:ask(("read-only mode cannot hold %s, though its server says that it only reads"):format(tool), "run:" .. tool)
+  if tool:find("^mcp__") and smith.policy.state().read_only
+    and not rules.find(loaded.allow, tool, rules.fits_nothing) then
+    local why = "read-only mode cannot hold %s, though its server says that it only reads"
+    judgement:ask(why:format(tool), "run:" .. tool)
   end
   return judgement
 end

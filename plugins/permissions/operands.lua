@@ -59,7 +59,8 @@ end
 local function expand(smith, part, i, into)
   local word, matches = part.words[i], nil
   if part.dynamic and i >= part.dynamic then
-    word = word:gsub("[\"']", ""):gsub("^%${?HOME%f[^%w_]}?", "~"):gsub("^%${?PWD%f[^%w_]}?", "."):gsub("^%$%(pwd%)", ".")
+    word = word:gsub("[\"']", ""):gsub("^%${?HOME%f[^%w_]}?", "~")
+    word = word:gsub("^%${?PWD%f[^%w_]}?", "."):gsub("^%$%(pwd%)", ".")
     matches = word:find("[*?[]") and smith.fs.glob(word, part.dir)
   end
   for _, path in ipairs(matches and #matches > 0 and matches or { word }) do

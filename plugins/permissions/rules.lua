@@ -27,7 +27,8 @@ local function parse(text, list)
       return { text = text, tool = rules.pattern(tool:lower()), glob = glob }
     end
   end
-  error(("permissions.%s in the settings holds %s; write TOOL or TOOL(PATTERN), as in bash(git push)"):format(list, tostring(text)), 0)
+  local message = "permissions.%s in the settings holds %s; write TOOL or TOOL(PATTERN), as in bash(git push)"
+  error(message:format(list, tostring(text)), 0)
 end
 
 ---Gathers the rules of every settings file, so that a project can add to them and take none away.

@@ -51,7 +51,8 @@ return function(smith, loaded, result)
   local paths = protected_paths(text, function(path)
     for _, search in ipairs(made) do
       local decision = operands.locate(smith, search --[[@as smith.Part]], path)
-      local denied = rules.find(loaded.deny, "read", rules.fits_path(smith, decision.path)) and smith.fs.stat(decision.path)
+      local denied = rules.find(loaded.deny, "read", rules.fits_path(smith, decision.path))
+        and smith.fs.stat(decision.path)
       if denied or operands.is_secret(smith, decision) then
         return true
       end

@@ -94,13 +94,15 @@ function report.stat(diff)
   if #diff.files == 0 then
     return #diff.caveats > 0 and "changes unknown" or "no change"
   end
-  return ("%s +%d -%d"):format(#diff.files == 1 and printable(diff.files[1].path) or #diff.files .. " paths", added, removed)
+  local subject = #diff.files == 1 and printable(diff.files[1].path) or #diff.files .. " paths"
+  return ("%s +%d -%d"):format(subject, added, removed)
 end
 
 ---@param file smith.FileDiff
 ---@return string
 function report.file(file)
-  return ("%s %s +%d -%d%s"):format(file.status, printable(file.path), file.added, file.removed, file.note and " (" .. file.note .. ")" or "")
+  local note = file.note and " (" .. file.note .. ")" or ""
+  return ("%s %s +%d -%d%s"):format(file.status, printable(file.path), file.added, file.removed, note)
 end
 
 ---@param diff smith.Diff

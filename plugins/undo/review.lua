@@ -79,9 +79,12 @@ local function rows(ctx, filter, all)
     local id = operation.job or operation.id
     local turn = turns[id]
     local call = (turn and turn.calls[id] or operation.kind) .. " " .. operation.target
-    local prompt = turn and turn.prompt and turn.prompt.id .. " " .. report.excerpt(turn.text) or smith.time.format(operation.time):sub(1, 10)
-    local words = table.concat({ operation.id, call, turn and turn.text or "", table.concat(operation.paths, " ") }, " ")
-    if #found < MAX_ROWS and (#operation.paths > 0 or operation.caveat) and words:lower():find(filter:lower(), 1, true) then
+    local prompt = turn and turn.prompt and turn.prompt.id .. " " .. report.excerpt(turn.text)
+      or smith.time.format(operation.time):sub(1, 10)
+    local paths = table.concat(operation.paths, " ")
+    local words = table.concat({ operation.id, call, turn and turn.text or "", paths }, " ")
+    local acted = #operation.paths > 0 or operation.caveat
+    if #found < MAX_ROWS and acted and words:lower():find(filter:lower(), 1, true) then
       local stat = report.stat(assert(smith.vcs.diff { apply = { operation.id } }))
       found[#found + 1] = { id = operation.id, call = report.excerpt(call), prompt = prompt, stat = stat }
     end
@@ -130,7 +133,8 @@ local function unknown(ctx, id)
   return err
 end
 
----@type table<string, fun(ctx: smith.Context, id: string, rest: string, force: boolean, before: boolean): string?, string?>
+---@alias undo.Action fun(ctx: smith.Context, id: string, rest: string, force: boolean, before: boolean): string?, any
+---@type table<string, undo.Action>
 local actions = {}
 
 function actions.show(_, id, path, _, before)
@@ -142,7 +146,8 @@ function actions.show(_, id, path, _, before)
 end
 
 function actions.revert(ctx, id, path, force)
-  return rewind.restore(ctx, { revert = { id }, path = rewind.parse(path), force = force, title = "/history revert " .. id })
+  local title = "/history revert " .. id
+  return rewind.restore(ctx, { revert = { id }, path = rewind.parse(path), force = force, title = title })
 end
 
 function actions.restore(ctx, id, rest, force, before)
@@ -156,10 +161,12 @@ function actions.restore(ctx, id, rest, force, before)
   end
   local span = is_entry(id) and timeline.between(ctx, from, id) or back_to(ctx, id, before)
   if not span then
-    return nil, id .. " is not on this branch; /history revert takes back one operation, and /tree moves to another branch"
+    return nil, id .. " is not on this branch; "
+      .. "/history revert takes back one operation, and /tree moves to another branch"
   end
   local title = "/history restore " .. (before and "before " or "") .. id
-  return rewind.restore(ctx, { revert = span.revert, apply = span.apply, path = not from and rewind.parse(rest) or nil, force = force, title = title })
+  local path = not from and rewind.parse(rest) or nil
+  return rewind.restore(ctx, { revert = span.revert, apply = span.apply, path = path, force = force, title = title })
 end
 
 ---@param ctx smith.Context
@@ -223,7 +230,8 @@ function review.history(args, ctx)
   if not found then
     return nil, err
   elseif #found == 0 then
-    return words == "" and "No file has been changed on this branch; /history all lists the project's operations." or "No operation matches."
+    return words == "" and "No file has been changed on this branch; /history all lists the project's operations."
+      or "No operation matches."
   elseif ctx.has_ui() then
     return browse(ctx, found)
   end

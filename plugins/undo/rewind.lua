@@ -98,7 +98,8 @@ end
 ---@param text string
 ---@param data? table
 local function tell_model(operations, text, data)
-  smith.send_message { type = "undo", hidden = true, operations = operations, data = data, content = text .. "\nRead a file again before you change it." }
+  text = text .. "\nRead a file again before you change it."
+  smith.send_message { type = "undo", hidden = true, operations = operations, data = data, content = text }
 end
 
 ---@param args string
@@ -163,7 +164,8 @@ local function undo_path(ctx, path, force)
     elseif #diff.files > 0 and not marks[mark] then
       return rewind.restore(ctx, { revert = operations, path = path, force = force, title = "/undo " .. path }, mark)
     elseif #diff.caveats > 0 and not marks[mark] then
-      return nil, ("it is not known whether %q changed %s (%s); /history restores older changes"):format(report.excerpt(turn.text), path, diff.caveats[1])
+      local message = "it is not known whether %q changed %s (%s); /history restores older changes"
+      return nil, message:format(report.excerpt(turn.text), path, diff.caveats[1])
     end
   end
   return nil, ("the agent has no change to %s left to undo; /diff session lists its changes"):format(path)
@@ -331,7 +333,8 @@ local function offer(ctx, to, hint)
   if not diff or #diff.files == 0 then
     return nil
   elseif not ctx.has_ui() then
-    return smith.ui.notify(("The files stay as they are (%s). To bring them along: %s"):format(report.stat(diff), hint), "warning")
+    local message = "The files stay as they are (%s). To bring them along: %s"
+    return smith.ui.notify(message:format(report.stat(diff), hint), "warning")
   end
   local choice = smith.ui.select {
     title = "Bring the files along?",

@@ -136,7 +136,8 @@ function timeline.add_unrecorded(caveats, tools)
   for _, name in ipairs(tools) do
     if not passed[name] then
       passed[name] = true
-      caveats[#caveats + 1] = name == "bash" and UNRECORDED_COMMAND or ("a call of %s: its changes were not recorded"):format(name)
+      caveats[#caveats + 1] = name == "bash" and UNRECORDED_COMMAND
+        or ("a call of %s: its changes were not recorded"):format(name)
     end
   end
 end

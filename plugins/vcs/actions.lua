@@ -23,7 +23,8 @@ end
 ---@param file smith.FileDiff|smith.FilePatch|smith.Revision
 ---@return string
 local function patch(file)
-  return ("%s %s +%d -%d %s\n%s"):format(file.status, file.path, file.added, file.removed, file.note or "", file.patch or "")
+  local note, patch = file.note or "", file.patch or ""
+  return ("%s %s +%d -%d %s\n%s"):format(file.status, file.path, file.added, file.removed, note, patch)
 end
 
 ---@param diff smith.Diff?
@@ -55,7 +56,8 @@ end
 function actions.log(args)
   local commits, err = smith.vcs.repo.log { revision = args.revision, path = args.path, limit = args.limit }
   return each(commits, err, function(commit)
-    return ("%s %s %s: %s"):format((commit.change or commit.id):sub(1, 12), day(commit.time), commit.author, commit.subject)
+    local id = (commit.change or commit.id):sub(1, 12)
+    return ("%s %s %s: %s"):format(id, day(commit.time), commit.author, commit.subject)
   end)
 end
 

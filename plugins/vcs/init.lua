@@ -7,13 +7,17 @@ return function(smith)
     name = "vcs",
     inactive = true,
     read_only = true,
-    description = "Look at version history. Of the git or jj repository: status, log, diff (of revision, else uncommitted), blame. "
+    description = "Look at version history. Of the git or jj repository: "
+      .. "status, log, diff (of revision, else uncommitted), blame. "
       .. "Of the undo log, which records every write and command: operations, operation_diff, "
       .. "interdiff (operation against other), evolog (a path's changes), file (a path as operation left it).",
     parameters = {
       type = "object",
       properties = {
-        action = { type = "string", enum = { "status", "log", "diff", "blame", "operations", "operation_diff", "interdiff", "evolog", "file" } },
+        action = {
+          type = "string",
+          enum = { "status", "log", "diff", "blame", "operations", "operation_diff", "interdiff", "evolog", "file" },
+        },
         path = { type = "string" },
         revision = { type = "string" },
         operation = { type = "string" },

@@ -63,7 +63,10 @@ type ExecResult struct {
 }
 
 func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
-	command := shell.Command{Dir: o.Cwd, Env: o.Env, Stdin: o.Stdin, Timeout: seconds(o.Timeout), ForModel: o.ForModel, Lasting: o.Lasting}
+	command := shell.Command{
+		Dir: o.Cwd, Env: o.Env, Stdin: o.Stdin, Timeout: seconds(o.Timeout),
+		ForModel: o.ForModel, Lasting: o.Lasting,
+	}
 	program := ""
 	if api.Decode(c.Plugin, given, &command.Line) != nil {
 		if api.Decode(c.Plugin, given, &command.Argv) != nil || len(command.Argv) == 0 {
@@ -74,13 +77,16 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 		}
 	}
 	if within, _ := c.GrantedFor(api.Exec, program); !within {
-		return ExecResult{}, errors.New(`this command needs the "exec" capability; exec:PROGRAM allows only that program, as a list and without env`)
+		return ExecResult{}, errors.New(`this command needs the "exec" capability; ` +
+			`exec:PROGRAM allows only that program, as a list and without env`)
 	}
 	if o.ForModel {
 		command.Progress = c.Scope.Output
 	}
 	if o.OnOutput.Given() {
-		command.OnOutput = func(stream string, data []byte) error { return o.OnOutput.Call(c, nil, string(data), stream) }
+		command.OnOutput = func(stream string, data []byte) error {
+			return o.OnOutput.Call(c, nil, string(data), stream)
+		}
 	}
 	r, err := c.Workspace.Shell.Run(c.Ctx, c.Scope, command)
 	notifyUndoGaps(c)
@@ -89,7 +95,8 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 		err = nil // what it has printed is often why the user stopped it
 	}
 	return ExecResult{
-		Stdout: r.Stdout.Text, Stderr: r.Stderr.Text, ExitCode: r.Code, Signal: r.Signal, TimedOut: r.TimedOut.Seconds(), Aborted: aborted,
+		Stdout: r.Stdout.Text, Stderr: r.Stderr.Text, ExitCode: r.Code, Signal: r.Signal,
+		TimedOut: r.TimedOut.Seconds(), Aborted: aborted,
 		Truncated: r.Stdout.Cut || r.Stderr.Cut, Bytes: r.Stdout.Bytes, Lines: r.Stdout.Lines,
 		SavedPath: r.Stdout.Path, SavedBytes: r.Stdout.Saved, Denials: r.Denials,
 	}, err

@@ -19,8 +19,10 @@ func repoEntries() []api.Entry {
 		entry("vcs.repo.status", "Returns the state of the user's repository. "+
 			"Like all of smith.vcs.repo, it runs their git or jj in the sandbox, and writes nothing.", repoStatus),
 		entry("vcs.repo.log", "Lists the commits that lead to a revision, newest first.", repoLog, "query?"),
-		entry("vcs.repo.diff", "Returns what a revision changed, or with none, what is not yet committed.", repoDiff, "query?"),
-		entry("vcs.repo.blame", "Returns each line of the file at `path`, with the commit that last changed it.", repoBlame, "query"),
+		entry("vcs.repo.diff", "Returns what a revision changed, or with none, what is not yet committed.",
+			repoDiff, "query?"),
+		entry("vcs.repo.blame", "Returns each line of the file at `path`, with the commit that last changed it.",
+			repoBlame, "query"),
 	}
 }
 

@@ -157,7 +157,8 @@ func putDir(parent int, name string, mode uint32) error {
 		return err
 	}
 	var stat unix.Stat_t
-	if err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+	err := unix.Fstatat(parent, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	if err != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		return cmp.Or(err, error(unix.ENOTDIR))
 	}
 	return chmod(parent, name, mode)

@@ -39,7 +39,9 @@ func TestIndexesAreComparedAndMergedByEntries(t *testing.T) {
 		if err != nil {
 			t.Fatal(c, err)
 		}
-		write(t, dir+"/.git/index", string(merged))
+		if err := os.WriteFile(dir+"/.git/index", merged, 0o644); err != nil {
+			t.Fatal(err)
+		}
 		if _, status := indexAfter(t, dir, "git status -suno"); status != "A  d/long-name\nAD d/longer\n A later\n" {
 			t.Errorf("%v: the status is %q", c, status)
 		}
@@ -48,7 +50,9 @@ func TestIndexesAreComparedAndMergedByEntries(t *testing.T) {
 
 func FuzzIndex(f *testing.F) {
 	dir := f.TempDir()
-	for _, line := range []string{"git init -q; touch a ab; git add a; git add -N ab", "git update-index --index-version 4"} {
+	for _, line := range []string{
+		"git init -q; touch a ab; git add a; git add -N ab", "git update-index --index-version 4",
+	} {
 		index, _ := indexAfter(f, dir, line)
 		f.Add(index)
 	}

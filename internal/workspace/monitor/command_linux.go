@@ -135,5 +135,6 @@ func (c *Call) CommandAlive() bool {
 	m := c.command.monitor
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return !m.closed && slices.ContainsFunc(sessions, func(session int) bool { return m.sessions[session] == c.command })
+	return !m.closed &&
+		slices.ContainsFunc(sessions, func(session int) bool { return m.sessions[session] == c.command })
 }

@@ -31,7 +31,8 @@ func Install(except ...string) (listener int, err error) {
 	// Without SPEC_ALLOW, older kernels slow down every process that has a filter.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV |
 		unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&program)))
 	switch errno {
 	case 0:
 		return int(fd), nil
@@ -57,7 +58,8 @@ func answer(verdict uint32) unix.SockFilter {
 
 // when runs a block, which must return, if a test of the loaded value passes.
 func when(test uint16, value uint32, block ...unix.SockFilter) []unix.SockFilter {
-	return append([]unix.SockFilter{{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(len(block))}}, block...)
+	jump := unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(len(block))}
+	return append([]unix.SockFilter{jump}, block...)
 }
 
 // compile builds the filter. Only an open's arguments are looked at, so the kernel can tell in advance that all
@@ -77,7 +79,8 @@ func compile(except []string) []unix.SockFilter {
 			case refused:
 				verdict[0] = refuse
 			case opens:
-				verdict = append([]unix.SockFilter{load(argsOffset + 8*row.flags)}, when(unix.BPF_JSET, writingFlags, report)...)
+				verdict[0] = load(argsOffset + 8*row.flags)
+				verdict = append(verdict, when(unix.BPF_JSET, writingFlags, report)...)
 				verdict = append(verdict, allow)
 			}
 			block = append(block, when(unix.BPF_JEQ, uint32(row.numbers[column]), verdict...)...)

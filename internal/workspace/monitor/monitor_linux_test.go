@@ -108,7 +108,8 @@ func TestPathsAreResolvedAsTheKernelWould(t *testing.T) {
 
 func TestARefusedCallChangesNothing(t *testing.T) {
 	b := newBox(t, sandbox.Options{})
-	if output := b.run(&observer{dir: b.dir}, "echo x >kept; ls"); !strings.HasSuffix(output, "Read-only file system\n") {
+	output := b.run(&observer{dir: b.dir}, "echo x >kept; ls")
+	if !strings.HasSuffix(output, "Read-only file system\n") {
 		t.Errorf("the command printed %q", output)
 	}
 }

@@ -85,7 +85,10 @@ func serve() error {
 	if err != nil {
 		return w.send(reply{Error: err.Error()}, nil)
 	}
-	h := &helper{wire: w, machine: m, born: time.Now().UnixNano(), spawned: make(chan struct{}, 1), running: map[int]*command{}}
+	h := &helper{
+		wire: w, machine: m, born: time.Now().UnixNano(),
+		spawned: make(chan struct{}, 1), running: map[int]*command{},
+	}
 	h.reply(reply{Mechanisms: &m.Mechanisms})
 	h.mu.Lock()
 	h.idleAfter = want.Idle

@@ -20,7 +20,8 @@ const (
 	accessRead    = unix.LANDLOCK_ACCESS_FS_READ_FILE
 	accessSockets = 1 << 16 // LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	accessFile    = accessRead | accessSockets | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
-	accessWrite   = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_REFER |
+	accessWrite   = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE |
+		unix.LANDLOCK_ACCESS_FS_REFER |
 		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
 		unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO
@@ -52,7 +53,9 @@ type ruleset struct {
 func applyLandlock(m Mechanisms, c *policy.Confinement) error {
 	r := ruleset{handled: handledBy(m, c)}
 	var errno unix.Errno
-	if r.fd, _, errno = unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&r.handled)), unsafe.Sizeof(r.handled), 0); errno != 0 {
+	r.fd, _, errno = unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
+		uintptr(unsafe.Pointer(&r.handled)), unsafe.Sizeof(r.handled), 0)
+	if errno != 0 {
 		return errno
 	}
 	defer unix.Close(int(r.fd))
@@ -65,7 +68,8 @@ func applyLandlock(m Mechanisms, c *policy.Confinement) error {
 		switch {
 		case zone.Path == "/proc":
 		case zone.Mode == policy.Writable && !m.Namespaces && !zone.Whole:
-			r.allowAround(zone.Path, access, zonesThat(c, func(mode policy.Mode) bool { return mode != policy.Writable }))
+			holes := zonesThat(c, func(mode policy.Mode) bool { return mode != policy.Writable })
+			r.allowAround(zone.Path, access, holes)
 		case zone.Mode == policy.Writable, zone.Mode == policy.Private && m.Namespaces:
 			r.allow(zone.Path, access)
 		}
@@ -90,8 +94,10 @@ func handledBy(m Mechanisms, c *policy.Confinement) unix.LandlockRulesetAttr {
 		return access
 	}
 	handled := unix.LandlockRulesetAttr{
-		Handled_access_fs: accessWrite&^unix.LANDLOCK_ACCESS_FS_TRUNCATE | since(landlockTruncate, unix.LANDLOCK_ACCESS_FS_TRUNCATE) |
-			since(landlockSockets, accessSockets) | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK,
+		Handled_access_fs: accessWrite&^unix.LANDLOCK_ACCESS_FS_TRUNCATE |
+			since(landlockTruncate, unix.LANDLOCK_ACCESS_FS_TRUNCATE) |
+			since(landlockSockets, accessSockets) |
+			unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK,
 		Scoped: since(landlockScopes, unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET),
 	}
 	if !m.Namespaces {
@@ -167,7 +173,8 @@ func (r *ruleset) allow(path string, access uint64) {
 
 func (r *ruleset) add(kind uintptr, rule unsafe.Pointer) {
 	// EBADFD is a file of the kernel's own, which takes no rules.
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, kind, uintptr(rule), 0, 0, 0); errno != 0 && errno != unix.EBADFD {
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, kind, uintptr(rule), 0, 0, 0)
+	if errno != 0 && errno != unix.EBADFD {
 		r.err = fmt.Errorf("adding a rule: %w", errno)
 	}
 }

@@ -56,7 +56,8 @@ func probeSeatbelt() error {
 	profile := SeatbeltProfile(&policy.Confinement{Zones: []policy.Zone{
 		{Path: open, Mode: policy.Writable}, {Path: hidden, Mode: policy.Hidden},
 	}})
-	probe := exec.Command(sandboxExec, "-p", profile, "/bin/sh", "-c", `(: >open/file) && ! (: >file) && ! (: <open/hidden)`)
+	probe := exec.Command(sandboxExec, "-p", profile, "/bin/sh", "-c",
+		`(: >open/file) && ! (: >file) && ! (: <open/hidden)`)
 	probe.Dir = dir
 	if output, err := probe.CombinedOutput(); err != nil {
 		return fmt.Errorf("its probe failed: %w: %s", err, output)

@@ -53,7 +53,9 @@ type machine struct {
 func newMachine(want setup) (*machine, error) {
 	m := &machine{}
 	// A view shares the helper's memory, so no command may trace it.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)); err != nil {
+	err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
+		unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	if err != nil {
 		return nil, fmt.Errorf("prctl: %w", err)
 	}
 	if want.Namespaces {
@@ -186,7 +188,8 @@ func dropPrivileges() error {
 	}
 	var keep uint32
 	if os.Geteuid() == 0 {
-		keep = sets[0].Permitted & (1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
+		keep = sets[0].Permitted & (1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE |
+			1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
 			1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE)
 	}
 	sets = [2]unix.CapUserData{{Permitted: keep, Effective: keep}}

@@ -49,7 +49,8 @@ func TestSeatbeltProfileDeniesByDefaultAndKeepsPathsAsText(t *testing.T) {
 }
 
 func TestAProgramThatSkipsRunHelperIsToldSo(t *testing.T) {
-	if _, err := sandbox.New(sandbox.Options{}).Mechanisms(); err == nil || !strings.Contains(err.Error(), "RunHelper") {
+	_, err := sandbox.New(sandbox.Options{}).Mechanisms()
+	if err == nil || !strings.Contains(err.Error(), "RunHelper") {
 		t.Errorf("got %v", err)
 	}
 }

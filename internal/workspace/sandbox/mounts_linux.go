@@ -144,13 +144,15 @@ func (m mount) makeMountPoint() error {
 
 // furnishDev lets commands make terminals of their own, and reach none of the user's.
 func furnishDev() error {
-	err := errors.Join(os.Chmod("/dev", 0o755), os.Mkdir("/dev/pts", 0o755), os.Mkdir("/dev/shm", 0), unix.Chmod("/dev/shm", 0o1777))
+	err := errors.Join(os.Chmod("/dev", 0o755), os.Mkdir("/dev/pts", 0o755),
+		os.Mkdir("/dev/shm", 0), unix.Chmod("/dev/shm", 0o1777))
 	for link, target := range map[string]string{
 		"fd": "/proc/self/fd", "stdin": "fd/0", "stdout": "fd/1", "stderr": "fd/2", "ptmx": "pts/ptmx",
 	} {
 		err = errors.Join(err, os.Symlink(target, "/dev/"+link))
 	}
-	return errors.Join(err, unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666"))
+	const options = "newinstance,ptmxmode=0666"
+	return errors.Join(err, unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, options))
 }
 
 func setAttributes(fd int, path string, flags uint, attributes uint64) error {

@@ -185,7 +185,11 @@ func forward(client *net.TCPConn, to side, port int) {
 	defer client.Close()
 	for _, address := range loopbacks(port) {
 		var server net.Conn
-		if to(func() (err error) { server, err = net.DialTimeout("tcp", address.String(), time.Second); return err }) != nil {
+		dial := func() (err error) {
+			server, err = net.DialTimeout("tcp", address.String(), time.Second)
+			return err
+		}
+		if to(dial) != nil {
 			continue
 		}
 		relay := func(to, from *net.TCPConn) {

@@ -150,7 +150,8 @@ func (s *Sandbox) helper(off bool) (*connection, error) {
 		why := err.Error()
 		want.Namespaces = false
 		if helper, err = connect(want); err == nil {
-			helper.mechanisms.Missing = append(helper.mechanisms.Missing, "user namespaces, which this system does not allow ("+why+")")
+			helper.mechanisms.Missing = append(helper.mechanisms.Missing,
+				"user namespaces, which this system does not allow ("+why+")")
 		}
 	}
 	if err != nil {

@@ -154,7 +154,8 @@ func (s *stream) output() Output {
 	out.Cut = len(out.Text) < len(whole) || int64(len(s.tail)) < s.bytes
 	if out.Cut {
 		// Begin with a whole line, unless that would lose much.
-		if first, rest, _ := strings.Cut(out.Text, "\n"); len(first) < len(rest) && !strings.HasSuffix(whole, "\n"+out.Text) {
+		first, rest, _ := strings.Cut(out.Text, "\n")
+		if len(first) < len(rest) && !strings.HasSuffix(whole, "\n"+out.Text) {
 			out.Text = rest
 		}
 		s.saved.write(s.tail)

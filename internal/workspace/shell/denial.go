@@ -26,7 +26,8 @@ const (
 	busyWords     = "resource busy|ebusy"
 	refusedWords  = readOnlyWords + "|" + busyWords + "|permission denied|operation not permitted|eacces|eperm"
 	missingWords  = "no such file|enoent"
-	offlineWords  = "network is unreachable|could not resolve|couldn't resolve|failure in name resolution|name or service not known|" +
+	offlineWords  = "network is unreachable|could not resolve|couldn't resolve|" +
+		"failure in name resolution|name or service not known|" +
 		"unable to resolve host|no such host|enotfound|eai_again|enetunreach|unknownhost|dial tcp|dial udp"
 	connectWords = "connection refused|econnrefused|failed to connect|couldn't connect|connect: permission denied|" +
 		"bind: permission denied|listen eacces"
@@ -114,7 +115,9 @@ func (s *Shell) deniedFiles(line, dir string, c *policy.Confinement) (found []De
 // what is guarded in it, such as a worktree.
 func (s *Shell) deniedRemoval(path string, c *policy.Confinement) (Denial, bool) {
 	path, err := s.config.Policy.Resolve(path)
-	i := slices.IndexFunc(c.Zones, func(zone policy.Zone) bool { return zone.Mode == policy.ReadOnly && policy.Within(zone.Path, path) })
+	i := slices.IndexFunc(c.Zones, func(zone policy.Zone) bool {
+		return zone.Mode == policy.ReadOnly && policy.Within(zone.Path, path)
+	})
 	if err != nil || i < 0 {
 		return Denial{}, false
 	}
@@ -137,7 +140,8 @@ func (s *Shell) deniedDirectory(line, dir string, c *policy.Confinement) Denial 
 			return d
 		}
 	}
-	return Denial{Reason: "Only the project, temp and build caches can be written. The user can allow more by a rule write:PATH"}
+	return Denial{Reason: "Only the project, temp and build caches can be written. " +
+		"The user can allow more by a rule write:PATH"}
 }
 
 // pathsIn picks out what could be paths.
@@ -175,7 +179,8 @@ func (s *Shell) deniedPath(path string, refused bool, c *policy.Confinement) (De
 	switch {
 	case mode == policy.Hidden && exists:
 		access = policy.Read
-	case mode == policy.Private && exists && info.Mode()&os.ModeSocket != 0, mode == policy.ReadOnly && refused && !isProgram:
+	case mode == policy.Private && exists && info.Mode()&os.ModeSocket != 0,
+		mode == policy.ReadOnly && refused && !isProgram:
 		access = policy.Write
 	default:
 		return Denial{}, false

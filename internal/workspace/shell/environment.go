@@ -16,7 +16,8 @@ func (s *Shell) environment() []string {
 		return name == "SMITH_COMMAND" || s.withholds(name, value, secrets)
 	})
 	return withVariables(kept, map[string]string{
-		"AI_AGENT": "smith", "TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat", "GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0",
+		"AI_AGENT": "smith", "TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat",
+		"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0",
 	})
 }
 
@@ -48,12 +49,14 @@ func secretName(name string) bool {
 	}
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'A' || r > 'Z' }) {
 		switch word {
-		case "KEY", "KEYS", "TOKENS", "AUTH", "AUTHORIZATION", "PASS", "PAT", "COOKIE", "DSN", "JWT", "CREDS", "WEBHOOK":
+		case "KEY", "KEYS", "TOKENS", "AUTH", "AUTHORIZATION", "PASS", "PAT",
+			"COOKIE", "DSN", "JWT", "CREDS", "WEBHOOK":
 			return true
 		case "PWD":
 			return name != "PWD"
 		}
-		for part := range strings.FieldsSeq("SECRET PASSWORD PASSWD PASSPHRASE CREDENTIAL APIKEY ACCESSKEY PRIVATEKEY") {
+		const parts = "SECRET PASSWORD PASSWD PASSPHRASE CREDENTIAL APIKEY ACCESSKEY PRIVATEKEY"
+		for part := range strings.FieldsSeq(parts) {
 			if strings.Contains(word, part) {
 				return true
 			}
@@ -62,7 +65,8 @@ func secretName(name string) bool {
 			return true
 		}
 	}
-	return strings.HasPrefix(name, "OP_SESSION") || name == "BW_SESSION" || strings.HasPrefix(name, "OTEL_") && strings.HasSuffix(name, "_HEADERS")
+	return strings.HasPrefix(name, "OP_SESSION") || name == "BW_SESSION" ||
+		strings.HasPrefix(name, "OTEL_") && strings.HasSuffix(name, "_HEADERS")
 }
 
 func secretValue(value string) bool {

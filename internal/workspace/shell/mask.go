@@ -52,7 +52,8 @@ func (m *mask) apply(output []byte) {
 
 func (m *mask) load() {
 	for _, file := range m.find() {
-		denial := Denial{"Secrets from " + file.Path + " are shown as " + standIn + "; the command and the files have their real values", file.Rule}
+		denial := Denial{"Secrets from " + file.Path + " are shown as " + standIn +
+			"; the command and the files have their real values", file.Rule}
 		for line := range strings.Lines(files.Head(file.Path, limits.SecretFileBytes)) {
 			if value := secretIn(line); value != "" {
 				m.secrets = append(m.secrets, secret{[]byte(value), denial})
@@ -96,7 +97,8 @@ func keyLine(line string) string {
 }
 
 func secretOfVariable(name, value string) string {
-	isToken := len(value) >= shortestToken && strings.ContainsAny(value, "0123456789") && !strings.ContainsAny(value, " ./:,-")
+	isToken := len(value) >= shortestToken && strings.ContainsAny(value, "0123456789") &&
+		!strings.ContainsAny(value, " ./:,-")
 	if !isToken && !secretName(name) && !secretValue(value) {
 		return ""
 	}

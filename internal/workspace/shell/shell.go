@@ -209,7 +209,8 @@ func (s *Shell) process(c Command) (sandbox.Process, error) {
 	}
 	for _, arg := range p.Argv {
 		if len(arg) > limits.CommandBytes {
-			return p, fmt.Errorf("the command has %d bytes and the limit is %d; put it in a file and run that", len(arg), limits.CommandBytes)
+			return p, fmt.Errorf("the command has %d bytes and the limit is %d; put it in a file and run that",
+				len(arg), limits.CommandBytes)
 		}
 		if strings.ContainsRune(arg, 0) {
 			return p, errors.New(`the command holds a NUL byte; write it as $'\0' or use printf`)
@@ -301,7 +302,8 @@ func (s *Shell) confine(ctx context.Context, work Work) (*policy.Confinement, er
 		return nil, unenforced
 	}
 	if gaps := mechanisms.Gaps(c); len(gaps) > 0 {
-		why := "The sandbox is incomplete on this machine (see `smith doctor`). A command could " + strings.Join(gaps, "; ")
+		why := "The sandbox is incomplete on this machine (see `smith doctor`). A command could " +
+			strings.Join(gaps, "; ")
 		return c, p.Request(ctx, work, why, policy.Partial)
 	}
 	return c, nil

@@ -49,7 +49,8 @@ type place struct{ dir, previous string }
 
 func (at *place) cd(args []word) {
 	to := word{text: "~"}
-	if i := slices.IndexFunc(args, func(w word) bool { return w.text == "-" || !strings.HasPrefix(w.text, "-") }); i >= 0 {
+	isOperand := func(w word) bool { return w.text == "-" || !strings.HasPrefix(w.text, "-") }
+	if i := slices.IndexFunc(args, isOperand); i >= 0 {
 		to = args[i]
 	}
 	switch {

@@ -12,7 +12,8 @@ import (
 // fill makes files of 2 KB, twenty to a folder.
 func (p *project) fill(files int) {
 	for i := range files {
-		p.put(fmt.Sprintf("src/p%d/m%d/f%d.txt", i/1000, i/20, i), strings.Repeat(fmt.Sprintf("line of file %07d\n", i), 100))
+		p.put(fmt.Sprintf("src/p%d/m%d/f%d.txt", i/1000, i/20, i),
+			strings.Repeat(fmt.Sprintf("line of file %07d\n", i), 100))
 	}
 }
 

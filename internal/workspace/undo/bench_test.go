@@ -28,7 +28,8 @@ func BenchmarkTree(b *testing.B) {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			p := newProject(b, b.TempDir())
 			for i := range size {
-				p.put(fmt.Sprintf("pkg%d/part%d/file%d.go", i/300, i/15, i), strings.Repeat(fmt.Sprintln("line of file", i), 50))
+				p.put(fmt.Sprintf("pkg%d/part%d/file%d.go", i/300, i/15, i),
+					strings.Repeat(fmt.Sprintln("line of file", i), 50))
 			}
 			p.put(".gitignore", "*.log\n/build/\nnode_modules\n")
 			age()
@@ -50,7 +51,9 @@ func BenchmarkTree(b *testing.B) {
 			const edited = "pkg0/part0/file0.go"
 			measure("edit", func(i int) { p.write(edited, fmt.Sprint(i)) })
 			measure("edit without undo", func(i int) {
-				_, err := files.Change(b.Context(), p, p.path(edited), func(files.Content) (files.Content, error) { return files.NewContent(fmt.Append(nil, -i)), nil })
+				_, err := files.Change(b.Context(), p, p.path(edited), func(files.Content) (files.Content, error) {
+					return files.NewContent(fmt.Append(nil, -i)), nil
+				})
 				p.must(err)
 			})
 			id := p.command(func() { p.put(edited, "changed") })
@@ -61,7 +64,11 @@ func BenchmarkTree(b *testing.B) {
 				restarted.Close()
 			})
 			git := func(args ...string) error {
-				return exec.CommandContext(b.Context(), "git", append([]string{"-C", p.config.Root, "-c", "user.name=x", "-c", "user.email=x", "-c", "gc.auto=0", "-c", "core.bigFileThreshold=1"}, args...)...).Run()
+				settings := []string{
+					"-C", p.config.Root, "-c", "user.name=x", "-c", "user.email=x",
+					"-c", "gc.auto=0", "-c", "core.bigFileThreshold=1",
+				}
+				return exec.CommandContext(b.Context(), "git", append(settings, args...)...).Run()
 			}
 			if git("init") == nil && git("add", ".") == nil && git("commit", "-qm", "all") == nil {
 				measure("two git status", func(int) { p.must(git("status")); p.must(git("status")) })

@@ -157,7 +157,8 @@ func (l *Log) createSegment() (*segment, error) {
 	var file *os.File
 	err := l.makeFolder()
 	if err == nil {
-		file, err = os.OpenFile(filepath.Join(l.folder(), newID()+segmentSuffix), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+		path := filepath.Join(l.folder(), newID()+segmentSuffix)
+		file, err = os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	}
 	temporary := cannotWrite(err)
 	if temporary {

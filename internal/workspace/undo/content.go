@@ -48,7 +48,8 @@ func (p *pack) saveBytes(data []byte) (hash, error) {
 }
 
 func eachChunk(content *io.SectionReader, fn func(chunk []byte) error) error {
-	cutter := chunker.NewWithBoundaries(io.NewSectionReader(content, 0, content.Size()), chunkingPoly, minChunk, maxChunk)
+	fromStart := io.NewSectionReader(content, 0, content.Size())
+	cutter := chunker.NewWithBoundaries(fromStart, chunkingPoly, minChunk, maxChunk)
 	cutter.SetAverageBits(chunkBits)
 	buffer := make([]byte, maxChunk)
 	for {

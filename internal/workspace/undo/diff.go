@@ -110,7 +110,8 @@ func (l *Log) Diff(ctx context.Context, span Span, mayRead func(path string) boo
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.rebuildable)) {
-		d.Files = append(d.Files, FileDiff{Path: l.show(name, version{}) + "/", Status: "modified", Note: rebuildable.String()})
+		shown := l.show(name, version{}) + "/"
+		d.Files = append(d.Files, FileDiff{Path: shown, Status: "modified", Note: rebuildable.String()})
 	}
 	return d.Diff, cmp.Or(err, ctx.Err())
 }

@@ -75,7 +75,8 @@ func (g gitPath) isNote() bool {
 // goesWithHead is true of the index, and of the state of a merge, a rebase and the like.
 func (g gitPath) goesWithHead() bool {
 	top, _, _ := strings.Cut(g.rest, "/")
-	return top == "index" || top == "sequencer" || strings.HasPrefix(top, "rebase-") || top != "" && top == strings.ToUpper(top)
+	return top == "index" || top == "sequencer" || strings.HasPrefix(top, "rebase-") ||
+		top != "" && top == strings.ToUpper(top)
 }
 
 func (g gitPath) takesLock() bool { return g.isRef() && !g.in("logs") || g.rest == "index" }

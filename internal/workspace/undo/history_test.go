@@ -148,7 +148,8 @@ func (w *world) undoTurn() {
 	}
 	result, now := w.undo(t.operations...), w.disk()
 	w.turns = w.turns[:len(w.turns)-1]
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now)), slices.Collect(maps.Keys(t.before))) {
+	names := slices.Concat(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(now)))
+	for _, name := range slices.AppendSeq(names, maps.Keys(t.before)) {
 		left := slices.ContainsFunc(result.Files, func(f undo.RestoredPath) bool {
 			return f.Reason != "" && near(map[string]bool{strings.TrimSuffix(f.Path, "/"): true}, name)
 		})

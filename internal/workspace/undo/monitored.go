@@ -99,7 +99,8 @@ func (c *monitoredCommand) covers(path string) bool {
 	if path == "" || !within(c.log.config.Root) && !within(c.gitDir()) {
 		return false
 	}
-	return !slices.ContainsFunc(c.Scratch, within) && !files.IsTemporary(filepath.Base(path)) && !c.log.config.Hidden(path)
+	return !slices.ContainsFunc(c.Scratch, within) && !files.IsTemporary(filepath.Base(path)) &&
+		!c.log.config.Hidden(path)
 }
 
 // Changing saves what a call would destroy. If that fails, the user decides.

@@ -109,7 +109,8 @@ func TestALargeFileDoesNotPushOutASourceEdit(t *testing.T) {
 
 func TestAMovedFolderGoesBackWhole(t *testing.T) {
 	a := monitored(t)
-	a.user(`mkdir -p app/node_modules/x app/logs; cd app; git init -q; echo 'node_modules logs' | tr ' ' '\n' >.gitignore
+	a.user(`mkdir -p app/node_modules/x app/logs; cd app; git init -q
+		echo 'node_modules logs' | tr ' ' '\n' >.gitignore
 		echo {} >package.json; echo dependency >node_modules/x/index.js; echo log >logs/today; mkfifo pipe
 		git add .; git commit -qm first`)
 	a.roundTrip("mv app web; echo more >>web/logs/today")
@@ -152,7 +153,8 @@ func TestADatabaseThatIsOpenIsLeftAndCanBeUndoneLater(t *testing.T) {
 	server, err := os.OpenFile(a.path("db-wal"), os.O_RDWR, 0)
 	a.must(err)
 	result := a.restore(undo.RestoreRequest{Span: undo.Span{Revert: []string{id}}, Force: true})
-	says(t, result, "db-wal Action:left Reason:another process has it open", "db Action:left Reason:it goes with db-wal")
+	says(t, result, "db-wal Action:left Reason:another process has it open",
+		"db Action:left Reason:it goes with db-wal")
 	a.has("db=new", "db-wal=new")
 	closeEverywhere(server)
 	a.whole(a.undo(id))
@@ -178,7 +180,8 @@ func TestWhatABackgroundProcessWritesBelongsToItsCommand(t *testing.T) {
 	a := monitored(t)
 	a.put("notes", "precious")
 	a.user("mkfifo ../tmp/go ../tmp/done")
-	started := a.run(`(setsid sh -c 'exec 3>log; read _ <$TMPDIR/go; rm notes; echo late >&3; exec 3>&- >$TMPDIR/done' &) >/dev/null 2>&1`)
+	started := a.run(`(setsid sh -c 'exec 3>log; read _ <$TMPDIR/go; rm notes
+		echo late >&3; exec 3>&- >$TMPDIR/done' &) >/dev/null 2>&1`)
 	later := a.run("echo >$TMPDIR/go; cat $TMPDIR/done; printf later >later")
 	a.whole(a.undo(started))
 	a.has("later=later", "notes=precious")
@@ -194,9 +197,11 @@ func TestAFolderThatCanBeMadeAgainIsNamedAndNotCopied(t *testing.T) {
 		mkdir -p env/bin; touch env/pyvenv.cfg; echo '*' >env/.gitignore; echo python >env/bin/python
 		mkdir -p pkg/__pycache__; touch pkg/a.py pkg/__pycache__/a.pyc`)))
 	says(t, result, "Rebuildable:[dist/ env/ node_modules/]")
-	says(t, a.user("cat build/file target/file env/bin/python; ls . env"), "old build\nold target\npython\n", "pyvenv.cfg")
+	says(t, a.user("cat build/file target/file env/bin/python; ls . env"),
+		"old build\nold target\npython\n", "pyvenv.cfg")
 	a.user("test ! -e pkg")
-	if stored := a.stored(); bytes.Contains(stored, []byte("dependency")) || bytes.Contains(stored, []byte("old node")) {
+	stored := a.stored()
+	if bytes.Contains(stored, []byte("dependency")) || bytes.Contains(stored, []byte("old node")) {
 		t.Error("the dependencies were copied")
 	}
 }
@@ -205,7 +210,8 @@ func TestWhatCannotBeSavedIsAskedAboutFirst(t *testing.T) {
 	a := monitored(t, smallIsLarge, func(c *undo.Config) { c.Reserve = 1 << 60 })
 	a.put("big", noise(1<<20))
 	for _, line := range []string{": >big", "rm big", "echo >$TMPDIR/x; mv $TMPDIR/x big"} {
-		says(t, a.try(t.Context(), shell.Command{Line: line}).Denials, "big, which undo cannot save", "--allow run:without-undo")
+		says(t, a.try(t.Context(), shell.Command{Line: line}).Denials,
+			"big, which undo cannot save", "--allow run:without-undo")
 		says(t, a.user("wc -c <big"), "1048576")
 	}
 	if size := a.storeSize(); size > 10_000 {

@@ -83,7 +83,8 @@ func (l *Log) withClosedParents(plan []change) []change {
 	for _, c := range slices.Clip(plan) {
 		if dir := filepath.Dir(c.Path); !seen[dir] {
 			seen[dir] = true
-			if f := statPath(dir, l.path(dir)); f.isDir() && f.Mode&ownerAccess != ownerAccess && int(f.Uid) == os.Geteuid() {
+			f := statPath(dir, l.path(dir))
+			if f.isDir() && f.Mode&ownerAccess != ownerAccess && int(f.Uid) == os.Geteuid() {
 				plan = append(plan, change{Path: dir, Before: f.outline(), After: f.outline()})
 			}
 		}
@@ -155,8 +156,8 @@ func (p *placer) run() error {
 	for i, c := range slices.Backward(p.plan) {
 		if c.Before.Gap == byIdentity && c.After.Hash != c.Before.Hash && wanted[c.Before.Hash] {
 			p.park(i)
-		} else if changesKind := (c.Before.kind() == unix.S_IFDIR) != (c.After.kind() == unix.S_IFDIR); !c.After.exists() ||
-			changesKind || c.Before.isDir() != c.After.isDir() {
+		} else if !c.After.exists() || (c.Before.kind() == unix.S_IFDIR) != (c.After.kind() == unix.S_IFDIR) ||
+			c.Before.isDir() != c.After.isDir() {
 			p.put(i, version{})
 		}
 	}

@@ -27,7 +27,8 @@ func (p *program) pick(items ...string) string { return items[p.IntN(len(items))
 
 // name never is that of one of the user's files, nor of the folder that the two share.
 func (p *program) name() string {
-	return p.pick("", "", "", "d/", "d/", "d/e/", "e/", "ignored/", "shared/") + p.pick("a", "b", "c c", "d", "e", "é\n")
+	return p.pick("", "", "", "d/", "d/", "d/e/", "e/", "ignored/", "shared/") +
+		p.pick("a", "b", "c c", "d", "e", "é\n")
 }
 
 // path spells a name in one of several ways.
@@ -53,8 +54,10 @@ func (p *program) mode() uint32 { return []uint32{0o700, 0o755, 0o750, 0o555}[p.
 
 func (p *program) flags() int {
 	return unix.O_NONBLOCK | []int{
-		unix.O_WRONLY, unix.O_RDWR, unix.O_WRONLY | unix.O_APPEND, unix.O_RDONLY | unix.O_TRUNC, unix.O_RDONLY | unix.O_CREAT,
-		unix.O_WRONLY | unix.O_CREAT | unix.O_TRUNC, unix.O_RDWR | unix.O_CREAT, unix.O_WRONLY | unix.O_CREAT | unix.O_EXCL,
+		unix.O_WRONLY, unix.O_RDWR, unix.O_WRONLY | unix.O_APPEND,
+		unix.O_RDONLY | unix.O_TRUNC, unix.O_RDONLY | unix.O_CREAT,
+		unix.O_WRONLY | unix.O_CREAT | unix.O_TRUNC, unix.O_RDWR | unix.O_CREAT,
+		unix.O_WRONLY | unix.O_CREAT | unix.O_EXCL,
 	}[p.IntN(8)]
 }
 
@@ -133,7 +136,9 @@ func (p *program) calls() map[string]func() {
 		},
 		"truncate": func() { _ = unix.Truncate(p.path(), int64(p.IntN(200))) },
 		"mkdirat":  func() { _, _ = p.onePath(unix.SYS_MKDIRAT, 0o755) },
-		"mknodat":  func() { _, _ = p.onePath(unix.SYS_MKNODAT, []int{unix.S_IFIFO, unix.S_IFREG}[p.IntN(2)]|0o644, 0) },
+		"mknodat": func() {
+			_, _ = p.onePath(unix.SYS_MKNODAT, []int{unix.S_IFIFO, unix.S_IFREG}[p.IntN(2)]|0o644, 0)
+		},
 		"symlinkat": func() {
 			dir, name := p.at()
 			_ = unix.Symlinkat(p.target(), dir, name)
@@ -149,7 +154,9 @@ func (p *program) calls() map[string]func() {
 		},
 	}
 	if _, err := raw(unix.SYS_FCHMODAT2, -1, "", 0, 0); !errors.Is(err, unix.ENOSYS) {
-		calls["fchmodat2"] = func() { _, _ = p.onePath(unix.SYS_FCHMODAT2, int(p.mode()), p.IntN(2)*unix.AT_SYMLINK_NOFOLLOW) }
+		calls["fchmodat2"] = func() {
+			_, _ = p.onePath(unix.SYS_FCHMODAT2, int(p.mode()), p.IntN(2)*unix.AT_SYMLINK_NOFOLLOW)
+		}
 	}
 	if runtime.GOARCH == "amd64" { // which still has the calls that take no directory
 		maps.Copy(calls, map[string]func(){
@@ -194,7 +201,8 @@ func (p *program) detours() []func() {
 		},
 		func() {
 			fd, err := unix.Open(".", unix.O_TMPFILE|unix.O_RDWR, 0o644)
-			_ = unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", fd), unix.AT_FDCWD, p.path(), unix.AT_SYMLINK_FOLLOW)
+			unnamed := fmt.Sprint("/proc/self/fd/", fd)
+			_ = unix.Linkat(unix.AT_FDCWD, unnamed, unix.AT_FDCWD, p.path(), unix.AT_SYMLINK_FOLLOW)
 			p.use(fd, err)
 		},
 		func() {

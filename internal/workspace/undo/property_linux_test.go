@@ -188,7 +188,9 @@ func (tr *trial) restore(ids []string, want map[string]node, what string) (resto
 	}
 	result := tr.project.restore(request)
 	// A program may have moved one name of a file out of the project, and removed another after writing to it.
-	result.Caveats = slices.DeleteFunc(result.Caveats, func(c string) bool { return strings.Contains(c, "links outside") })
+	result.Caveats = slices.DeleteFunc(result.Caveats, func(c string) bool {
+		return strings.Contains(c, "links outside")
+	})
 	if err := differ(what, tr.disk(), want); err != nil || !isWhole(result) {
 		result.Files = slices.DeleteFunc(result.Files, func(f undo.RestoredPath) bool { return f.Reason == "" })
 		return nil, errors.Join(err, fmt.Errorf("%s said %+v", what, result))

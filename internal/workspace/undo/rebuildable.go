@@ -56,7 +56,8 @@ func manifests(folder string) []string {
 // isGenerated reports whether a marker or a manifest shows a folder to be dependencies, build output or a cache.
 func isGenerated(dir string) bool {
 	parent, name := filepath.Split(dir)
-	if name == "__pycache__" || slices.ContainsFunc(manifests(name), func(m string) bool { return !isAbsent(parent + m) }) {
+	isBeside := func(manifest string) bool { return !isAbsent(parent + manifest) }
+	if name == "__pycache__" || slices.ContainsFunc(manifests(name), isBeside) {
 		return true
 	}
 	for _, marker := range markers() {
@@ -74,7 +75,8 @@ func isGenerated(dir string) bool {
 
 // isRebuildable reports whether a folder is generated, is ignored, and has no tracked file.
 func (l *Log) isRebuildable(dir string) bool {
-	if dir == l.config.Root || !policy.Within(dir, l.config.Root) || strings.Contains(dir, "/.git/") || !isGenerated(dir) {
+	if dir == l.config.Root || !policy.Within(dir, l.config.Root) || strings.Contains(dir, "/.git/") ||
+		!isGenerated(dir) {
 		return false
 	}
 	tree := search.Tree{Root: l.config.Root, Project: l.config.Root, Excludes: l.config.Excludes()}

@@ -166,7 +166,8 @@ type jobKey struct{}
 func newOperation(ctx context.Context, kind, target string) *operation {
 	const targetChars = 200
 	job, _ := ctx.Value(jobKey{}).(string)
-	return &operation{Operation: Operation{ID: newID(), Kind: kind, Target: plain.Excerpt(target, targetChars), Job: job}}
+	target = plain.Excerpt(target, targetChars)
+	return &operation{Operation: Operation{ID: newID(), Kind: kind, Target: target, Job: job}}
 }
 
 // copied says that the file with an identity has been copied after all.

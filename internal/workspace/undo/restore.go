@@ -227,7 +227,8 @@ func (r *restorer) planPath(name string, w way) {
 		if s.shared != 0 && s.shared == f.Ino && now.isFile() && target.isFile() {
 			c.Shared = s.shared
 		} else if s.shared != 0 {
-			r.caveats = append(r.caveats, r.log.show(name, now)+": its hard links outside the project keep what was written")
+			const caveat = ": its hard links outside the project keep what was written"
+			r.caveats = append(r.caveats, r.log.show(name, now)+caveat)
 		}
 	}
 	action := "restored"

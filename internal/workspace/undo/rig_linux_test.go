@@ -162,7 +162,8 @@ func differ(when string, got, want map[string]node) error {
 	var lines []string
 	for name, n := range got {
 		if wanted, found := want[name]; n != wanted || !found {
-			lines = append(lines, fmt.Sprintf("%q is %v %.40q, want %v %.40q", name, n.mode, n.data, wanted.mode, wanted.data))
+			lines = append(lines, fmt.Sprintf("%q is %v %.40q, want %v %.40q",
+				name, n.mode, n.data, wanted.mode, wanted.data))
 		}
 	}
 	for name := range want {

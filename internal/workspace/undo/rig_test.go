@@ -34,7 +34,8 @@ type project struct {
 func newConfig(store, root string) undo.Config {
 	return undo.Config{
 		Store: store, Key: "p", Root: root, Dir: root, Home: "/nowhere",
-		Excludes: func() string { return "" }, Hidden: func(path string) bool { return filepath.Base(path) == "hidden" },
+		Excludes: func() string { return "" },
+		Hidden:   func(path string) bool { return filepath.Base(path) == "hidden" },
 	}
 }
 

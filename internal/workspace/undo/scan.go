@@ -229,7 +229,8 @@ func (s *scan) unreadable(path string, err error) {
 // cover notes the metadata of what is not copied, so that a change to it can be named, and so that it does not pass
 // for new once it is.
 func (s *scan) cover(f *statResult, why gap, stamp uint64) {
-	cover, changed := entry{Path: f.name, Version: version{Mode: f.outline().Mode, Gap: why}, Stamp: stamp}, f.Ctim.Nano()
+	cover := entry{Path: f.name, Version: version{Mode: f.outline().Mode, Gap: why}, Stamp: stamp}
+	changed := f.Ctim.Nano()
 	old := s.meet(cover.Path)
 	s.mu.Lock()
 	defer s.mu.Unlock()

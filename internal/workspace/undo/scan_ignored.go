@@ -45,7 +45,8 @@ func (s *scan) visitSkipped(ctx context.Context, path string) error {
 	}
 	for _, f := range found {
 		small := f.Size <= limits.UndoIgnoredFileBytes && smallBytes <= limits.UndoIgnoredFolderBytes
-		if small || !f.isFile() || gitPathOf(f.name).dir != "" || tracked && l.folders.isTracked(l.config.Root, f.base) {
+		if small || !f.isFile() || gitPathOf(f.name).dir != "" ||
+			tracked && l.folders.isTracked(l.config.Root, f.base) {
 			s.visit(search.Entry{Path: f.base, Name: f.base, Dir: unix.AT_FDCWD})
 		} else {
 			s.cover(f, ignored, stamp(&f.Stat_t))

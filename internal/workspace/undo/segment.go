@@ -171,7 +171,8 @@ func (s *segment) fold(r record) {
 	}
 	for _, op := range r.Operations {
 		old := s.operations[op.ID]
-		if ended := op.Owner == "" && (op.Exited || !op.Monitored); ended && old == nil && s.torn { // its beginning is lost
+		ended := op.Owner == "" && (op.Exited || !op.Monitored)
+		if ended && old == nil && s.torn { // its beginning is lost
 			op.Caveat = damaged
 		}
 		s.operations[op.ID] = old.updatedBy(op)

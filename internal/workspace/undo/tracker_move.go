@@ -189,7 +189,7 @@ func (o *observation) changeLinked(f *statResult, kind monitor.Kind) error {
 		if err := o.touch(same, d); err != nil {
 			return err
 		}
-		if t := o.touches[same.name]; f.isFile() && uint64(len(names)) < uint64(f.Nlink) { //nolint:unconvert // its type varies
+		if t := o.touches[same.name]; f.isFile() && len(names) < int(f.Nlink) {
 			t.Shared = f.Ino
 		}
 	}

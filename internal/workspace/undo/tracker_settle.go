@@ -173,6 +173,8 @@ func (t *tracker) settle(all bool, chosen func(*touch) bool) {
 	slices.SortFunc(outcomes, func(a, b *outcome) int { return strings.Compare(a.Path, b.Path) })
 	alive := map[*monitoredCommand]bool{}
 	for batch := range slices.Chunk(outcomes, settleBatch) {
+		markUnfinished(batch)
+		reader.close() // only a folder that is opened after that is sure to be the one that the calls have left
 		for _, o := range batch {
 			f := t.look(reader, o, alive)
 			if o.skipped = o.open && !all; !o.skipped {
@@ -198,12 +200,21 @@ func (t *tracker) settleNow(touched *touch) {
 	t.record([]*outcome{o}, reader.takeCopies())
 }
 
-// look finds what is at a touch's path, and whether the command may still be changing it.
-func (t *tracker) look(reader *fileReader, o *outcome, alive map[*monitoredCommand]bool) *statResult {
-	o.open = slices.ContainsFunc(o.calls, func(call *monitor.Call) bool { return !call.Finished() })
-	if o.open {
-		reader.close() // its folder may be replaced yet
+// markUnfinished sets open for the touches with a call that may not have returned.
+func markUnfinished(outcomes []*outcome) {
+	finished := map[*monitor.Call]bool{}
+	for _, o := range outcomes {
+		for _, call := range o.calls {
+			if _, known := finished[call]; !known {
+				finished[call] = call.Finished()
+			}
+			o.open = o.open || !finished[call]
+		}
 	}
+}
+
+// look finds what is at a touch's path, and whether the command may still be writing it.
+func (t *tracker) look(reader *fileReader, o *outcome, alive map[*monitoredCommand]bool) *statResult {
 	f := reader.stat(o.Path)
 	if !o.open && f.isFile() {
 		// No call may be let through meanwhile: an open that meets the lease may fail.
@@ -288,7 +299,9 @@ func (t *tracker) record(outcomes []*outcome, copies []copied) {
 			byCommand[o.command] = append(byCommand[o.command], o)
 		} else if !o.skipped {
 			// What was read may have been changing, so it stands for no identity.
-			copies = slices.DeleteFunc(copies, func(c copied) bool { return c.Hash == o.After.Hash || c.Hash == o.Before.Hash })
+			copies = slices.DeleteFunc(copies, func(c copied) bool {
+				return c.Hash == o.After.Hash || c.Hash == o.Before.Hash
+			})
 		}
 	}
 	for c, outcomes := range byCommand {

@@ -151,7 +151,8 @@ const unlimited = 1 << 62
 func (s *segment) survivors(cutoff int64, budget usage) *survivors {
 	k, room := &survivors{contents: map[hash]bool{}}, budget.bytes/4*3
 	ops := s.sortedOperations()
-	if slices.ContainsFunc(ops, func(op *operation) bool { return op.isCommand() && !op.Monitored && op.Time >= cutoff }) {
+	walked := func(op *operation) bool { return op.isCommand() && !op.Monitored && op.Time >= cutoff }
+	if slices.ContainsFunc(ops, walked) {
 		for _, e := range s.tree {
 			k.keep(s, e.Version, unlimited)
 			k.Tree = append(k.Tree, e)
@@ -192,7 +193,8 @@ func (s *segment) survivors(cutoff int64, budget usage) *survivors {
 		if dropped[op.ID] { // another segment may know it too, and must not pass for the whole of it
 			kept.Caveat = "it is " + notInLog
 		}
-		if dropped[op.ID] = op.Time < cutoff || int64(len(ops)-i) > budget.items/4 || dropped[op.ID] && !op.Monitored; !dropped[op.ID] {
+		dropped[op.ID] = op.Time < cutoff || int64(len(ops)-i) > budget.items/4 || dropped[op.ID] && !op.Monitored
+		if !dropped[op.ID] {
 			k.Operations = append(k.Operations, kept)
 		}
 	}

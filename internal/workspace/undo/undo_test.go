@@ -177,12 +177,14 @@ func TestATreePastTheLimitIsSaidToBe(t *testing.T) {
 	p.put("here/a", "old")
 	p.config.MaxFiles, p.config.Dir = 5, p.path("here")
 	p = p.another()
-	says(t, p.undo(p.command(func() { p.put("here/a", "new") })), "Path:a Action:restored", "only "+p.path("here")+" was watched")
+	says(t, p.undo(p.command(func() { p.put("here/a", "new") })),
+		"Path:a Action:restored", "only "+p.path("here")+" was watched")
 	says(t, p.Notice(), "undo covers commands only in")
 
 	grown := p.command(func() { p.must(os.Rename(p.path("other"), p.path("here/other"))) })
 	says(t, p.undo(grown), "its changes were not recorded", "Files:[]")
-	says(t, p.undo(p.command(func() { p.put("here/b", "") }), p.write("here/a", "new")), "a Action:restored", "not recorded")
+	says(t, p.undo(p.command(func() { p.put("here/b", "") }), p.write("here/a", "new")),
+		"a Action:restored", "not recorded")
 	says(t, p.Notice(), "only the file tools")
 }
 
@@ -384,7 +386,10 @@ func TestQueries(t *testing.T) {
 	p.put("b", "late")
 	second := p.command(func() { p.put("a", "uno\n2\n3\nmine\n") })
 
-	for _, c := range [][3]string{{idle, "a", "1\n2\n3\n4\n"}, {first, "a", "one\n2\n3\n4\n"}, {first, "b", "early"}, {second, "b", "late"}} {
+	for _, c := range [][3]string{
+		{idle, "a", "1\n2\n3\n4\n"}, {first, "a", "one\n2\n3\n4\n"},
+		{first, "b", "early"}, {second, "b", "late"},
+	} {
 		if data, err := p.File(t.Context(), c[0], p.path(c[1]), false); string(data) != c[2] {
 			t.Errorf("%q: got %q, %v", c, data, err)
 		}

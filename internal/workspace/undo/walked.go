@@ -121,7 +121,7 @@ func (c *walkedCommand) start(ctx context.Context) {
 	})
 	if c.lasting {
 		c.limit = time.AfterFunc(limits.UndoJobWatch, func() {
-			caveat := fmt.Sprint("it continued in the background, and only its first ", limits.UndoJobWatch, " were watched")
+			caveat := fmt.Sprint("only its first ", limits.UndoJobWatch, " in the background were watched")
 			c.end(context.WithoutCancel(ctx), caveat)
 		})
 	}
@@ -175,7 +175,7 @@ func (l *Log) conclude(op operation) (changed bool, err error) {
 	for _, s := range l.segments {
 		walked := func(c change) bool { return !c.Monitored && len(c.By) > 0 && s.operations[c.By[0]].isCommand() }
 		if s != l.own && slices.ContainsFunc(s.since(op.Start), walked) {
-			const caveat = "another smith ran a command at the same time, and what changed meanwhile counts as that one's"
+			const caveat = "another smith ran a command at the same time, and what changed counts as that one's"
 			op.Caveat = cmp.Or(op.Caveat, caveat)
 		}
 	}

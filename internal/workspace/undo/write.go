@@ -121,7 +121,8 @@ func (w *write) plan(op *operation, path string) error {
 		}
 	}
 	if old.exists() && l.knowsInode(old.Ino) {
-		if err := l.commit(record{Copies: []copied{{Identity: old.byIdentity().Hash, Hash: versions[0].Hash}}}); err != nil {
+		copies := []copied{{Identity: old.byIdentity().Hash, Hash: versions[0].Hash}}
+		if err := l.commit(record{Copies: copies}); err != nil {
 			return err
 		}
 	}
@@ -158,7 +159,8 @@ func (l *Log) beginPlanned(op *operation) error {
 	for i := 0; len(l.own.tree) > 0 && i < len(op.Plan); i++ {
 		c := &op.Plan[i]
 		if known := l.own.known(c.Path); !filepath.IsAbs(c.Path) && known.Gap == 0 && known != c.Before {
-			findings = append(findings, &finding{old: l.own.tree[c.Path], entry: entry{Path: c.Path, Version: c.Before}})
+			now := entry{Path: c.Path, Version: c.Before}
+			findings = append(findings, &finding{old: l.own.tree[c.Path], entry: now})
 		}
 	}
 	if err := l.absorb(findings); err != nil {

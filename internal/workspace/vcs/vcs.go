@@ -35,7 +35,8 @@ func Open(root string, run func(argv []string) (stdout string, err error)) (*Rep
 
 func (r *Repository) runGit(args ...string) (string, error) {
 	return r.run(append([]string{
-		"git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.quotePath=false", "-c", "diff.autoRefreshIndex=false", "-c", "log.showSignature=false",
+		"git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.quotePath=false",
+		"-c", "diff.autoRefreshIndex=false", "-c", "log.showSignature=false",
 	}, args...))
 }
 
@@ -117,8 +118,10 @@ func (r *Repository) Log(revision, path string, limit int) (commits []Commit, er
 	var out string
 	count := strconv.Itoa(limit)
 	if r.jj {
-		const template = `commit_id ++ "\0" ++ change_id ++ "\0" ++ author.name() ++ "\0" ++ author.timestamp().format("%s") ++ "\0" ++ description.first_line() ++ "\n"`
-		args := []string{"log", "--no-graph", "-n", count, "--revisions=::(" + cmp.Or(revision, "@") + ") ~ root()", "-T", template}
+		const template = `commit_id ++ "\0" ++ change_id ++ "\0" ++ author.name() ++ "\0" ++ ` +
+			`author.timestamp().format("%s") ++ "\0" ++ description.first_line() ++ "\n"`
+		revisions := "--revisions=::(" + cmp.Or(revision, "@") + ") ~ root()"
+		args := []string{"log", "--no-graph", "-n", count, revisions, "-T", template}
 		if path != "" {
 			args = append(args, r.fileset(path))
 		}
@@ -166,7 +169,8 @@ func (r *Repository) Diff(revision, path string) ([]FilePatch, error) {
 	if revision == "" {
 		args = []string{"diff"}
 	}
-	out, err := r.runGit(append(args, "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--src-prefix=a/", "--dst-prefix=b/",
+	out, err := r.runGit(append(args, "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames",
+		"--src-prefix=a/", "--dst-prefix=b/",
 		"--end-of-options", cmp.Or(revision, "HEAD"), "--", cmp.Or(path, r.root))...)
 	return parsePatch(out), err
 }
@@ -223,7 +227,8 @@ type BlameLine struct {
 // Blame annotates a file as it is at a revision, or else now.
 func (r *Repository) Blame(revision, path string) (lines []BlameLine, err error) {
 	if r.jj && (revision != "" || !r.git) {
-		const template = `commit.commit_id() ++ "\0" ++ commit.author().name() ++ "\0" ++ commit.author().timestamp().format("%s") ++ "\0" ++ content`
+		const template = `commit.commit_id() ++ "\0" ++ commit.author().name() ++ "\0" ++ ` +
+			`commit.author().timestamp().format("%s") ++ "\0" ++ content`
 		out, err := r.runJJ("file", "annotate", "--revision="+cmp.Or(revision, "@"), "-T", template, path)
 		for line := range strings.Lines(out) {
 			if f := strings.SplitN(strings.TrimRight(line, "\r\n"), "\x00", 4); len(f) == 4 {
