@@ -2,8 +2,10 @@ package undo
 
 import (
 	"context"
+	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -119,6 +121,7 @@ func (l *Log) follow(span Span) route {
 		}
 	}
 	r.leaveRebuildable()
+	r.leaveSharedMemory()
 	l.leaveGitData(&r)
 	return r
 }
@@ -130,6 +133,14 @@ func (h *history) began(ids map[string]bool) (first int64) {
 		}
 	}
 	return first
+}
+
+// leaveSharedMemory drops the -shm file of an SQLite database that someone else had open. Even a reader writes to it,
+// and it holds no data.
+func (r *route) leaveSharedMemory() {
+	maps.DeleteFunc(r.ways, func(name string, w way) bool {
+		return strings.HasSuffix(name, "-shm") && w.doubtful() && !w.presumed() && w.start().exists() && w.end().exists()
+	})
 }
 
 // leaveRebuildable drops what was made in a folder before its marker was, so that the folder stays whole.
