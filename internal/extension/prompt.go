@@ -36,7 +36,9 @@ type builtPrompt struct {
 	tools        []*Tool
 	promptInputs promptInputs
 	parts        map[*SectionSpec]string
-	text         string
+	// shown holds the parts that are not empty, in order, and text joins them.
+	shown []PromptSection
+	text  string
 }
 
 // promptInputs holds what dynamic sections depend on.
@@ -115,6 +117,7 @@ func (p *SystemPrompt) Build(c *api.Call, tools []*Tool, prompt *session.Entry) 
 		built.parts[section] = part
 		if part != "" {
 			parts = append(parts, api.ValidText(part))
+			built.shown = append(built.shown, PromptSection{section.Name, part})
 		}
 	}
 	built.text = strings.Join(parts, "\n\n")
@@ -131,14 +134,7 @@ type PromptSection struct {
 }
 
 // Sections returns the parts of the next system prompt, in order.
-func (p *SystemPrompt) Sections(c *api.Call) (parts []PromptSection) {
+func (p *SystemPrompt) Sections(c *api.Call) []PromptSection {
 	p.Build(c, Of(c).Tools.Active(c.Scope), nil)
-	built := cmp.Or(p.last.Load(), &builtPrompt{})
-	byOrder := func(a, b *SectionSpec) int { return cmp.Compare(*a.Order, *b.Order) }
-	for _, section := range slices.SortedStableFunc(slices.Values(built.sections), byOrder) {
-		if text := built.parts[section]; text != "" {
-			parts = append(parts, PromptSection{section.Name, text})
-		}
-	}
-	return parts
+	return cmp.Or(p.last.Load(), &builtPrompt{}).shown
 }

@@ -2,10 +2,10 @@ package tui
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
+	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -16,7 +16,7 @@ func (a *app) RenderCall(name, args string, answer func(*ui.Node)) bool {
 	if !a.plugins.tool(name).RendersCall {
 		return false
 	}
-	a.render(session.RenderQuery{Tool: name, Args: arguments(args)}, answer)
+	a.render(session.RenderQuery{Tool: name, Args: pijson.Arguments(args)}, answer)
 	return true
 }
 
@@ -27,7 +27,7 @@ func (a *app) RenderResult(args string, entry *session.Entry, answer func(*ui.No
 		return false
 	}
 	result := &session.ShownResult{Content: message.Text(), Details: message.Details, IsError: message.IsError}
-	a.render(session.RenderQuery{Tool: message.ToolName, Args: arguments(args), Result: result}, answer)
+	a.render(session.RenderQuery{Tool: message.ToolName, Args: pijson.Arguments(args), Result: result}, answer)
 	return true
 }
 
@@ -61,13 +61,4 @@ func (a *app) render(q session.RenderQuery, answer func(*ui.Node)) {
 			answer(nil)
 		}
 	})
-}
-
-// arguments returns a call's arguments as a JSON object, even if the model's were invalid.
-func arguments(args string) json.RawMessage {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal([]byte(args), &fields) != nil || fields == nil {
-		return json.RawMessage("{}")
-	}
-	return json.RawMessage(args)
 }
