@@ -6,11 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"smith.example/smith/internal/app"
-	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
-	"smith.example/smith/plugins"
 )
 
 // install puts a plugin of a few files and a hundred lines in the user's folder.
@@ -23,11 +20,7 @@ func (r rig) install(name, body string) {
 	} {
 		r.Write(filepath.Join(dir, file), text)
 	}
-	env, err := app.Load(r.Options)
-	check.NoError(r, err)
-	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, dir)
-	check.NoError(r, err)
-	_, err = pending.Commit()
+	_, err := r.Install(dir)
 	check.NoError(r, err)
 }
 

@@ -110,7 +110,7 @@ func TestAGuestInGo(t *testing.T) {
 		smith.register_command { name = "echo", handler = function(text) return smith.interfaces.call("echo", "go", "say", text) end }`)
 	r.Options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 32}
 	first := loadBare(t, module, 32<<20) // the sessions share what this compiles
-	_, err := r.install(r.folder("wordcount", module, "history"))
+	_, err := r.Install(r.folder("wordcount", module, "history"))
 	check.NoError(t, err)
 
 	r.expect("count them", "done")
@@ -159,7 +159,7 @@ func BenchmarkLaunch(b *testing.B) {
 		b.Run(fmt.Sprint("installed=", installed), func(b *testing.B) {
 			r := newRig(b, "times 0\nsay ok")
 			if installed {
-				_, err := r.install(check.WriteFile(b, filepath.Join(b.TempDir(), "wordcount.wasm"), buildWordcount(b)))
+				_, err := r.Install(check.WriteFile(b, filepath.Join(b.TempDir(), "wordcount.wasm"), buildWordcount(b)))
 				check.NoError(b, err)
 			}
 			r.Try("fill the caches")

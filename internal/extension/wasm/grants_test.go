@@ -99,7 +99,7 @@ func TestANamedPluginHasOnlyWhatWasGrantedToItsPath(t *testing.T) {
 	dir := r.folder("probe", module, "clock")
 	r.Options.Plugins.Paths = []string{dir}
 	r.expect(`/probe ["count"]`, "it asks for clock; to grant that, run `smith plugin install")
-	_, err := r.install(dir)
+	_, err := r.Install(dir)
 	check.NoError(t, err)
 	r.folder("probe", buildC(t, "probe.c", "-O1"), "clock")
 	r.expect(`/probe ["invoke", "time.format", 86400000]`, "1970")
@@ -110,7 +110,7 @@ func TestANamedPluginHasOnlyWhatWasGrantedToItsPath(t *testing.T) {
 
 func TestOneTierDoesNotTakeTheOthersPlace(t *testing.T) {
 	r := newRig(t, "").probe().lua("probe", "")
-	_, err := r.install(r.Options.Plugins.Paths[0])
+	_, err := r.Install(r.Options.Plugins.Paths[0])
 	check.Contains(t, fmt.Sprint(err), "first run `smith plugin remove probe`")
 	r.Options.Plugins.Paths = append(r.Options.Plugins.Paths, filepath.Join(r.Home, "source", "probe"))
 	r.expect("/plugins", "give this one another name")
@@ -118,7 +118,7 @@ func TestOneTierDoesNotTakeTheOthersPlace(t *testing.T) {
 
 func TestAnInstalledModuleIsPinned(t *testing.T) {
 	r, module := newRig(t, ""), buildC(t, "probe.c")
-	installed, err := r.install(check.WriteFile(t, filepath.Join(r.Home, "probe.WASM"), module))
+	installed, err := r.Install(check.WriteFile(t, filepath.Join(r.Home, "probe.WASM"), module))
 	check.NoError(t, err)
 	r.expect(`/probe ["count"]`, "101")
 	r.CloseCurrent()

@@ -78,7 +78,7 @@ func TestAModuleIsRefusedWithTheReason(t *testing.T) {
 		`does not export "memory"`:        renamed("memory", "memoir"),
 		"which smith does not offer":      renamed("scope.invoke", "scope.escape"),
 	} {
-		_, err := r.install(check.WriteFile(t, filepath.Join(r.Home, "bad.wasm"), module))
+		_, err := r.Install(check.WriteFile(t, filepath.Join(r.Home, "bad.wasm"), module))
 		check.Contains(t, fmt.Sprint(err), "cannot install bad: ", want)
 	}
 }

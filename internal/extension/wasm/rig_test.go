@@ -90,14 +90,10 @@ func (r *rig) folder(name string, module []byte, capabilities ...string) string 
 	return dir
 }
 
-func (r *rig) install(source string) (app.InstalledPlugin, error) {
-	return app.InstallPlugin(r.Context(), r.Options, app.InstallOptions{Source: source, Grant: func(string, []app.PluginCapability) error { return nil }})
-}
-
 // probe installs the guest in C.
 func (r *rig) probe(capabilities ...string) *rig {
 	r.Helper()
-	_, err := r.install(r.folder("probe", buildC(r, "probe.c"), capabilities...))
+	_, err := r.Install(r.folder("probe", buildC(r, "probe.c"), capabilities...))
 	check.NoError(r, err)
 	return r
 }

@@ -14,8 +14,10 @@ import (
 
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/plugins"
 	"smith.example/smith/session"
 )
 
@@ -82,6 +84,19 @@ func (r *Rig) PluginDir(name string) string {
 		r.pluginDir = r.TempDir()
 	}
 	return filepath.Join(r.pluginDir, name)
+}
+
+// Install installs the plugin at source in the rig's home, and grants all that it asks for.
+func (r *Rig) Install(source string) (*install.Found, error) {
+	env, err := app.Load(r.Options)
+	if err != nil {
+		return nil, err
+	}
+	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, source)
+	if err != nil {
+		return nil, err
+	}
+	return pending.Commit()
 }
 
 // Open opens a session with the rig's options, and makes it the current one.
