@@ -119,6 +119,18 @@ func TestAMovedFolderGoesBackWhole(t *testing.T) {
 	}
 }
 
+func TestCallsThatFailChangeNothing(t *testing.T) {
+	a := monitored(t)
+	for _, name := range []string{"from/a", "to/a", "file"} {
+		a.put(name, name)
+	}
+	id := a.run("! mv -T from to; ! rmdir to file; ! mkdir file; ! ln file to/a; ! mv -T from file; stat -c %h file")
+	if result := a.whole(a.undo(id)); len(result.Files) > 0 {
+		t.Errorf("undo found %+v", result)
+	}
+	says(t, a.user("stat -c %h file"), "1")
+}
+
 func TestWhatTheUserDoesDuringACommandStays(t *testing.T) {
 	a := monitored(t)
 	a.put("both", "1\n2\n3\n4\n5\n")

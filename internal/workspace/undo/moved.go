@@ -137,7 +137,7 @@ func (r *restorer) leaveDatabasesWhole() {
 func (r *restorer) keepReplaced() {
 	wanted := wantedIdentities(r.plan)
 	for _, c := range r.plan {
-		if c.Before.Gap != byIdentity || wanted[c.Before.Hash] {
+		if c.Before.Gap != byIdentity || wanted[c.Before.Hash] || c.After.Hash == c.Before.Hash {
 			continue
 		}
 		f := r.reader.stat(c.Path)
@@ -167,7 +167,7 @@ func (r *restorer) keepWhole(f *statResult) error {
 func wantedIdentities(plan []change) map[hash]bool {
 	wanted := map[hash]bool{}
 	for _, c := range plan {
-		if c.After.Gap == byIdentity {
+		if c.After.Gap == byIdentity && c.After.Hash != c.Before.Hash {
 			wanted[c.After.Hash] = true
 		}
 	}

@@ -48,7 +48,7 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 		}
 	}
 	p := placer{
-		log: l, plan: op.Plan, stamps: r.stamps, placed: map[hash]string{},
+		log: l, plan: op.Plan, stamps: r.stamps, placed: r.placed,
 		reached: make([]version, len(op.Plan)), failures: make([]error, len(op.Plan)),
 	}
 	err = p.run()

@@ -187,6 +187,10 @@ func (tr *trial) restore(ids []string, want map[string]node, what string) (resto
 		kill()
 	}
 	result := tr.project.restore(request)
+	// A child that another trial is starting has this process's files open for a moment.
+	for tries := 0; tries < 100 && strings.Contains(fmt.Sprint(result), "open for writing"); tries++ {
+		result = tr.project.restore(request)
+	}
 	// A program may have moved one name of a file out of the project, and removed another after writing to it.
 	result.Caveats = slices.DeleteFunc(result.Caveats, func(c string) bool {
 		return strings.Contains(c, "links outside")

@@ -65,6 +65,8 @@ type restorer struct {
 	outcomes map[string]RestoredPath
 	// stamps has the metadata of the files in the plan, as they were read.
 	stamps map[string]uint64
+	// placed says where files that are known by identity stay, so that another name can be linked to one.
+	placed map[hash]string
 }
 
 // Restore takes the files along a span, around whatever else has changed them. It is an operation itself, and all
@@ -74,7 +76,7 @@ func (l *Log) Restore(
 ) (result Restored, err error) {
 	r := &restorer{
 		log: l, RestoreRequest: request, refusals: map[string]error{}, forced: map[string]bool{},
-		outcomes: map[string]RestoredPath{}, stamps: map[string]uint64{},
+		outcomes: map[string]RestoredPath{}, stamps: map[string]uint64{}, placed: map[hash]string{},
 	}
 	err = l.view(ctx, func() error {
 		if r.route = l.follow(request.Span); r.copyToCompare() {
@@ -125,6 +127,7 @@ func (r *restorer) skipRestored() {
 		case w == nil || !c.madeBy(tries):
 		case after == w.end() || after.isCopied() && c.After.Gap == 0:
 			delete(r.ways, c.Path)
+			r.notePlaced(c.Path, after)
 		default:
 			resumed := way{{from: after, to: r.log.resolve(c.Before)}}
 			for _, s := range w {
@@ -134,6 +137,12 @@ func (r *restorer) skipRestored() {
 				delete(r.ways, c.Path)
 			}
 		}
+	}
+}
+
+func (r *restorer) notePlaced(name string, v version) {
+	if v.Gap == byIdentity {
+		r.placed[v.Hash] = r.log.path(name)
 	}
 }
 
@@ -204,6 +213,9 @@ func (r *restorer) planPath(name string, w way) {
 	now, err := r.current(f, w)
 	if now.exists() && !w.start().exists() && !r.reader.spelled(name) {
 		now = version{}
+	}
+	if now.Hash == w.end().Hash {
+		r.notePlaced(name, now)
 	}
 	if err == nil && now == w.end() && now.missing() == 0 && len(w) == 1 {
 		return

@@ -27,6 +27,11 @@ func (o *observation) move(change monitor.Change) error {
 	if !from.followed && !to.followed || !source.exists() || policy.Within(to.path, from.path) {
 		return nil
 	}
+	if source.isDir() && change.Kind == monitor.Move {
+		if entries, _ := readDir(to.path); len(entries) > 0 {
+			return nil // the call will fail
+		}
+	}
 	if source.isDir() || change.Kind == monitor.Exchange {
 		o.beSlow()
 	}
