@@ -122,7 +122,7 @@ func (c *Call) Finished() bool {
 	state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/syscall", c.thread))
 	first, _, _ := bytes.Cut(state, []byte(" "))
 	number, err := strconv.Atoi(string(first))
-	return err == nil && int32(number) != c.number
+	return err == nil && int32(number) != c.number || c.hasComputed()
 }
 
 // CommandAlive reports whether any process of the call's command is left.

@@ -10,7 +10,10 @@
 // Only Linux has a monitor.
 package monitor
 
-import "syscall"
+import (
+	"sync/atomic"
+	"syscall"
+)
 
 // Kind is what a call does to a path.
 type Kind uint8
@@ -55,6 +58,8 @@ type Call struct {
 	id      uint64
 	thread  int
 	number  int32
+	// returnedAt is the thread's user time by which the call must have returned. It is zero until that is needed.
+	returnedAt atomic.Int64
 	// yield is nil once another goroutine receives the calls.
 	yield func()
 }

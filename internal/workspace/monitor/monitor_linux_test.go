@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -135,6 +136,27 @@ func TestADetachedProcessStillBelongsToItsCommand(t *testing.T) {
 	if want := []string{"write gate", "write meanwhile"}; !slices.Equal(second.lines, want) {
 		t.Errorf("the second command has %q, want %q", second.lines, want)
 	}
+}
+
+func TestACallIsFinishedWhileItsThreadOnlyComputes(t *testing.T) {
+	b := newBox(t, sandbox.Options{})
+	arrived, ended := make(chan struct{}), make(chan struct{})
+	o := &observer{dir: b.dir, seen: func(string) { close(arrived) }}
+	go func() {
+		defer close(ended)
+		b.run(o, `ulimit -t 5; : >a; until [ -e stop ]; do i=0; while [ $((i+=1)) -lt 999 ]; do :; done; done`)
+	}()
+	<-arrived
+	for !o.last.Finished() {
+		runtime.Gosched()
+	}
+	if !o.last.CommandAlive() {
+		t.Error("the call was taken to be running until the command ended")
+	}
+	if err := os.WriteFile(b.dir+"/stop", nil, 0o600); err != nil {
+		t.Error(err)
+	}
+	<-ended
 }
 
 // BenchmarkCall measures one reported open, from the command's side.
