@@ -1,8 +1,11 @@
 package undo_test
 
 import (
+	"context"
 	"os"
 	"testing"
+
+	"smith.example/smith/internal/workspace/undo"
 )
 
 func TestAModeThatIsSetThroughAnACLComesBack(t *testing.T) {
@@ -19,4 +22,37 @@ func TestReadingTheUsersOpenDatabaseLeavesNothingToUndo(t *testing.T) {
 	defer server.Close()
 	a.whole(a.undo(a.run("printf new >db-shm; touch report")))
 	a.has("db-shm=new")
+}
+
+func TestAJobsWritesAreSeenAfterAnotherCommandHasUsedItsFile(t *testing.T) {
+	a := monitored(t)
+	a.put("db", "old")
+	a.user("mkfifo ../tmp/ready ../tmp/go ../tmp/done")
+	server := a.run(`(setsid sh -c 'exec 3<>db; : >$TMPDIR/ready; read _ <$TMPDIR/go; printf new >&3
+		exec 3>&- >$TMPDIR/done' &) >/dev/null 2>&1; cat $TMPDIR/ready`)
+	a.run(": <>db")
+	client := a.run("printf ! >>db")
+	a.run("echo >$TMPDIR/go; cat $TMPDIR/done")
+	a.whole(a.undoUnconfirmed(server, client))
+	a.has("db=old")
+}
+
+func TestWhatTheUserSavesOverAFileThatACommandHasOpenIsAskedAbout(t *testing.T) {
+	a := monitored(t)
+	a.put("notes", "old")
+	id := a.runWhile("exec 3>>notes; : >$TMPDIR/x; pause", func() {
+		a.settle()
+		a.user("printf mine >new; mv new notes")
+	})
+	says(t, a.undoUnconfirmed(id), "the change may be yours")
+	a.has("notes=mine")
+}
+
+// undoUnconfirmed is an undo with nobody to say that a change was not the user's.
+func (a *agent) undoUnconfirmed(ids ...string) undo.Restored {
+	approver := approveAll()
+	approver.Confirm = func([]string) bool { return false }
+	result, err := a.Restore(context.Background(), a, undo.RestoreRequest{Span: undo.Span{Revert: ids}}, approver)
+	a.must(err)
+	return result
 }

@@ -54,6 +54,10 @@ type touch struct {
 	inode uint64
 	// size is that of the old file.
 	size int64
+	// earlier are the other commands that may have the file open, oldest first.
+	earlier []writer
+	// openInode is that of the file that was found open after the last call.
+	openInode uint64
 }
 
 // danger is what a call would do to what is at a path.
@@ -165,6 +169,7 @@ func (t *touch) addCall(call *monitor.Call) {
 		t.calls = slices.DeleteFunc(slices.Clone(t.calls), (*monitor.Call).Finished)
 	}
 	t.calls, t.generation, t.last = append(t.calls, call), t.generation+1, time.Now()
+	t.openInode = 0
 }
 
 // hold acquires a segment.
@@ -199,7 +204,9 @@ func (o *observation) touch(f *statResult, d danger) error {
 }
 
 func (o *observation) save(f *statResult, d danger) error {
+	var earlier []writer
 	if known := o.touches[f.name]; known != nil && known.command != o.command {
+		earlier = known.writersBefore(o.command, f)
 		o.settleNow(known)
 	}
 	if d != unlinked {
@@ -216,6 +223,9 @@ func (o *observation) save(f *statResult, d danger) error {
 		if err := o.saveContent(t, f, d); err != nil {
 			return err
 		}
+	}
+	if t.earlier = earlier; len(earlier) > 0 { // which explains why the file is open
+		t.Doubtful = t.Doubtful && earlier[len(earlier)-1].doubtful
 	}
 	o.add(t)
 	return nil

@@ -146,6 +146,8 @@ type outcome struct {
 	open, skipped bool
 	// needless is set if the touch's link keeps nothing that is needed.
 	needless bool
+	// heir is set if the command is gone, and the touch goes back to an earlier one.
+	heir *writer
 }
 
 // settle records the changes at the chosen touches. One that may still be under way is skipped, unless all is set:
@@ -177,7 +179,7 @@ func (t *tracker) settle(all bool, chosen func(*touch) bool) {
 		reader.close() // only a folder that is opened after that is sure to be the one that the calls have left
 		for _, o := range batch {
 			f := t.look(reader, o, alive)
-			if o.skipped = o.open && !all; !o.skipped {
+			if o.skipped = o.open && !all && o.heir == nil; !o.skipped {
 				t.read(reader, o, f)
 			}
 		}
@@ -224,6 +226,7 @@ func (t *tracker) look(reader *fileReader, o *outcome, alive map[*monitoredComma
 			o.open = writer || !known
 			// If there is no telling when the command closed it, a late change may as well be the user's.
 			o.Doubtful = o.Doubtful || !known && f.Ctim.Nano() > o.last.Add(longestPause).UnixNano()
+			o.noteReplacement(f)
 		}
 		t.mu.Unlock()
 		f = reader.stat(o.Path) // it may have been written until now
@@ -232,7 +235,9 @@ func (t *tracker) look(reader *fileReader, o *outcome, alive map[*monitoredComma
 		if _, found := alive[o.command]; !found {
 			alive[o.command] = len(o.calls) > 0 && o.calls[0].CommandAlive()
 		}
-		o.open = alive[o.command]
+		if o.open = alive[o.command]; !o.open {
+			o.findHeir()
+		}
 	}
 	return f
 }
@@ -325,18 +330,19 @@ func (o *outcome) addTo(r *record) {
 	switch {
 	case o.changed():
 		r.Changes = append(r.Changes, o.change)
-		if o.open {
-			next := o.change
-			next.Before, next.After = o.After, version{}
-			r.Touches = append(r.Touches, next)
-		}
 	case !o.open:
 		r.Unchanged = append(r.Unchanged, o.Path)
+	}
+	if o.open && o.changed() || o.heir != nil {
+		r.Touches = append(r.Touches, o.next())
 	}
 }
 
 func (t *tracker) conclude(o *outcome) {
 	touched, c := o.original, o.command
+	if o.heir != nil {
+		o.handOver()
+	}
 	if o.open && !o.changed() {
 		return
 	}
