@@ -48,6 +48,38 @@ func TestWhatTheUserSavesOverAFileThatACommandHasOpenIsAskedAbout(t *testing.T) 
 	a.has("notes=mine")
 }
 
+func TestAMarkerDoesNotSpeakForTheFilesThatWereThereBefore(t *testing.T) {
+	a := monitored(t)
+	a.user(`git init -q; mkdir c python build; for d in c python build; do echo '*' >$d/.gitignore; done
+		printf precious | tee c/a.c >python/a.py; touch python/pyvenv.cfg build/CMakeCache.txt
+		touch -d yesterday c/a.c python build`)
+	result := a.whole(a.undo(a.run("touch c/CMakeCache.txt build/a.o; rm -r c python")))
+	says(t, result, "Rebuildable:[build/]")
+	says(t, a.user("cat c/a.c python/a.py"), "preciousprecious")
+}
+
+func TestAFolderThatIsOnlyNamedLikeARepositoryIsUndoneAsAnyOther(t *testing.T) {
+	a := monitored(t)
+	a.put("lib.git/objects/old.py", "old")
+	a.put("lib.git/README", "old")
+	says(t, a.undo(a.run("touch lib.git/objects/new.py; printf new >lib.git/README")), "README Action:restored")
+	a.has("lib.git/README=old", "lib.git/objects/old.py=old")
+}
+
+func TestANewWorktreeGoesWhole(t *testing.T) {
+	a := monitored(t)
+	a.user("git init -q; git commit -q --allow-empty -m first")
+	a.whole(a.undo(a.run("git worktree add -q second")))
+	a.user("test ! -e second; test ! -e .git/worktrees")
+}
+
+func TestRestoringOnlyGitsDataIsReported(t *testing.T) {
+	a := monitored(t)
+	a.user("git init -q; git commit -q --allow-empty -m first")
+	says(t, a.whole(a.undo(a.run("rm -rf .git/objects/??"))), "Path:.git/ Action:restored")
+	a.user("git fsck")
+}
+
 // undoUnconfirmed is an undo with nobody to say that a change was not the user's.
 func (a *agent) undoUnconfirmed(ids ...string) undo.Restored {
 	approver := approveAll()

@@ -1,8 +1,10 @@
 package undo
 
 import (
+	"encoding/hex"
 	"errors"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,11 +28,30 @@ func gitPathOf(name string) (g gitPath) {
 		return gitPath{dir: name, common: name}
 	}
 	for _, suffix := range [...]string{".git", ".bare"} {
-		if before, rest, found := strings.Cut(name, suffix+"/"); found {
-			return gitPath{before + suffix, rest, before + suffix}.innermost()
+		for _, rest, found := strings.Cut(name, suffix+"/"); found; _, rest, found = strings.Cut(rest, suffix+"/") {
+			if dir := name[:len(name)-len(rest)-1]; filepath.Base(dir) == suffix || isBareData(rest) {
+				return gitPath{dir, rest, dir}.innermost()
+			}
 		}
 	}
 	return g
+}
+
+// isBareData reports whether git has such a path in a bare repository. A folder of any kind may be named like one.
+func isBareData(rest string) bool {
+	top, below, _ := strings.Cut(rest, "/")
+	next, _, _ := strings.Cut(below, "/")
+	switch top {
+	case "objects":
+		_, err := hex.DecodeString(next)
+		return err == nil || next == "pack" || next == "info" || strings.HasPrefix(next, "tmp_")
+	case "logs":
+		return next == "" || next == "HEAD" || next == "refs"
+	case "modules", "worktrees", "refs", "reftable", "hooks", "info", "lfs", "branches":
+		return true
+	}
+	return below == "" && (strings.HasSuffix(top, "HEAD") || strings.HasPrefix(top, "gc.") ||
+		slices.Contains([]string{"config", "config.worktree", "description", "index", "packed-refs", "shallow"}, top))
 }
 
 // innermost descends into the data of submodules and worktrees.
@@ -178,10 +199,21 @@ func lockGitFile(path string) (unlock func(), err error) {
 
 // hideGitData leaves out of the report what would mean nothing to a person, unless it is all there is to say.
 func (r *restorer) hideGitData() {
-	explained := map[string]bool{}
+	explained, named, restored := map[string]bool{}, map[string]bool{}, map[string]RestoredPath{}
 	for name, outcome := range r.outcomes {
-		if outcome.Reason != "" && r.shows(name) {
-			explained[gitPathOf(name).common] = true
+		switch g := gitPathOf(name); {
+		case r.shows(name):
+			named[g.common], explained[g.common] = true, explained[g.common] || outcome.Reason != ""
+		case outcome.Action == "restored" && !g.isNote():
+			restored[g.common] = outcome
+		}
+	}
+	for common, outcome := range restored {
+		if !named[common] {
+			outcome.Path = r.log.show(common, version{}) + "/"
+			restored[common] = outcome
+		} else {
+			delete(restored, common)
 		}
 	}
 	for name, outcome := range r.outcomes {
@@ -190,4 +222,5 @@ func (r *restorer) hideGitData() {
 			delete(r.outcomes, name)
 		}
 	}
+	maps.Copy(r.outcomes, restored)
 }

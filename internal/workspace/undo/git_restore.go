@@ -101,9 +101,10 @@ func (r *restorer) judgeRefs(common string, names []string) {
 		if g.goesWithHead() {
 			why = cmp.Or(why, heads[g.dir])
 		}
+		// The log of HEAD keeps the commits that are undone from being pruned. A worktree's goes with the worktree.
+		keepsCommits := g.rest == "logs/HEAD" && !r.isWhole(g.dir) && r.onlyGrew(name)
 		switch {
-		// The log of HEAD keeps the commits that are undone from being pruned.
-		case g.isNote() && (why != nil || r.hasChanged(name) || g.rest == "logs/HEAD" && r.onlyGrew(name)):
+		case g.isNote() && (why != nil || r.hasChanged(name) || keepsCommits):
 			delete(r.ways, name)
 		case why != nil:
 			r.refusals[name] = why

@@ -1,14 +1,17 @@
 package undo
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
@@ -62,7 +65,8 @@ func isGenerated(dir string) bool {
 	}
 	for _, marker := range markers() {
 		if statPath("", dir+"/"+marker).exists() {
-			return marker != "CACHEDIR.TAG" || files.Head(dir+"/"+marker, int64(len(cacheTag))) == cacheTag
+			isValid := marker != "CACHEDIR.TAG" || files.Head(dir+"/"+marker, int64(len(cacheTag))) == cacheTag
+			return isValid && !predatesMarker(dir, marker)
 		}
 	}
 	config := files.Head(parent+"tsconfig.json", limits.IgnoreFileBytes)
@@ -71,6 +75,30 @@ func isGenerated(dir string) bool {
 	}
 	matched, _ := regexp.MatchString(`(?m)^[^/\n]*"outDir"\s*:\s*"(\./)?`+regexp.QuoteMeta(name)+`/?"`, config)
 	return matched
+}
+
+// markerDelay is how long a tool may take to write its marker, once it has begun to fill a folder.
+const markerDelay = 5 * time.Second
+
+// predatesMarker reports whether a folder held something before the tool came, as after `python -m venv .` or
+// `cmake .` among someone's files. The marker says nothing about those.
+func predatesMarker(dir, marker string) bool {
+	since := func(name string) int64 {
+		f := statPath("", dir+"/"+name)
+		if !f.exists() {
+			return math.MaxInt64
+		}
+		return min(f.Mtim.Nano(), cmp.Or(f.born(), math.MaxInt64)) // a copy may keep only the first
+	}
+	// CMake writes its marker last, and replaces it at each run.
+	began := min(since(marker), since("CMakeFiles")) - int64(markerDelay)
+	// An edit can make an old file look new, so the folder's own age counts. Not so a build folder's: people make
+	// and empty that themselves.
+	if marker != "CMakeCache.txt" && marker != "meson-private" && since(".") < began {
+		return true
+	}
+	entries, _ := readDir(dir)
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return since(e.Name()) < began })
 }
 
 // isRebuildable reports whether a folder is generated, is ignored, and has no tracked file.
