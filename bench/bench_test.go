@@ -69,8 +69,12 @@ const modelName = "anthropic/claude-sonnet-4-5"
 func newRig(b *testing.B, binary, built string) *rig {
 	r := &rig{B: b, binary: binary, built: built, home: b.TempDir(), project: b.TempDir(), model: serveModel(b)}
 	r.env = []string{
-		"HOME=" + r.home, "XDG_CACHE_HOME=" + filepath.Join(built, "cache"), "PATH=" + os.Getenv("PATH"), "TERM=xterm-256color",
-		"ANTHROPIC_API_KEY=scripted", "ANTHROPIC_BASE_URL=" + r.model.url,
+		"HOME=" + r.home,
+		"XDG_CACHE_HOME=" + filepath.Join(built, "cache"),
+		"PATH=" + os.Getenv("PATH"),
+		"TERM=xterm-256color",
+		"ANTHROPIC_API_KEY=scripted",
+		"ANTHROPIC_BASE_URL=" + r.model.url,
 	}
 	r.write("result.txt", source(2<<10))
 	return r

@@ -106,7 +106,10 @@ func terminal(r *rig, j job) {
 	tty, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|unix.O_NOCTTY, 0)
 	check.NoError(r, err)
 	cmd := r.smith(j.args("--model", modelName)...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = tty, tty, tty, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = tty, tty, tty, &syscall.SysProcAttr{
+		Setsid:  true,
+		Setctty: true,
+	}
 	check.NoError(r, cmd.Start())
 	check.NoError(r, tty.Close())
 	drawn := bufio.NewReader(screen)
@@ -157,7 +160,8 @@ func rpc(r *rig, j job) {
 func acp(r *rig, j job) {
 	send, end := r.converse("acp")
 	ask := func(method string, params object) gjson.Result {
-		return send(object{"jsonrpc": "2.0", "id": method, "method": method, "params": params}, "id", method).Get("result")
+		return send(object{"jsonrpc": "2.0", "id": method, "method": method, "params": params}, "id",
+			method).Get("result")
 	}
 	ask("initialize", object{"protocolVersion": 1})
 	place := object{"cwd": r.project, "mcpServers": []any{}}
@@ -168,7 +172,8 @@ func acp(r *rig, j job) {
 		place["sessionId"] = ask("session/new", place).Get("sessionId").Str
 	}
 	for _, text := range j.messages() {
-		ask("session/prompt", object{"sessionId": place["sessionId"], "prompt": []object{{"type": "text", "text": text}}})
+		ask("session/prompt",
+			object{"sessionId": place["sessionId"], "prompt": []object{{"type": "text", "text": text}}})
 	}
 	end()
 }
@@ -186,7 +191,8 @@ func embed(args []string) {
 		args = args[1:]
 	}
 	for _, text := range args {
-		if outcome, err := session.Do(ctx, s, session.Submission{Text: text}); err != nil || outcome.Result != session.Done {
+		if outcome, err := session.Do(ctx, s, session.Submission{Text: text}); err != nil ||
+			outcome.Result != session.Done {
 			log.Fatal(outcome, err)
 		}
 	}

@@ -94,7 +94,8 @@ func (m *model) call(w io.Writer) {
 	for i, next := range m.job.calls[m.served:] {
 		m.served++
 		args, _ := json.Marshal(next.Args)
-		stream(w, i, fmt.Sprintf(`{"type":"tool_use","id":"call_%d","name":%q}`, m.served, next.Tool), `"input_json_delta","partial_json"`, string(args))
+		stream(w, i, fmt.Sprintf(`{"type":"tool_use","id":"call_%d","name":%q}`, m.served, next.Tool),
+			`"input_json_delta","partial_json"`, string(args))
 		if !m.job.atOnce {
 			break
 		}

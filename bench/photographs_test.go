@@ -43,7 +43,8 @@ func photograph(size image.Point) image.Image {
 		}
 		for x := range size.X {
 			shade := row[x/grain] / 8
-			copy(picture.Pix[picture.PixOffset(x, y):], []byte{byte(x*200/size.X) + shade, byte(y*200/size.Y) + shade, 100 + shade, 255})
+			copy(picture.Pix[picture.PixOffset(x, y):],
+				[]byte{byte(x*200/size.X) + shade, byte(y*200/size.Y) + shade, 100 + shade, 255})
 		}
 	}
 	return picture

@@ -75,22 +75,44 @@ func workloads() []workload {
 			return job{reply: "```go\n" + source(n<<10) + "```\n"}.through("print", "tui")
 		}},
 		{"tableRows", 200, func(_ *rig, n int) job {
-			return job{reply: "| a | b |\n| - | - |\n" + strings.Repeat("| one **cell** | `another` |\n", n) + "\n"}.through("print", "tui")
+			return job{
+				reply: "| a | b |\n| - | - |\n" + strings.Repeat("| one **cell** | `another` |\n", n) + "\n",
+			}.through("print",
+				"tui")
 		}},
 		{"prompts", 30, func(_ *rig, n int) job { return job{prompts: n, reply: prose(500)}.through(frontends()...) }},
 		{"rounds", 300, func(_ *rig, n int) job { return times(n, read("result.txt")) }},
-		{"callsAtOnce", 25, func(_ *rig, n int) job { return job{calls: times(n, read("result.txt")).calls, atOnce: true} }},
+		{
+			"callsAtOnce",
+			25,
+			func(_ *rig, n int) job { return job{calls: times(n, read("result.txt")).calls, atOnce: true} },
+		},
 		{"commands", 30, func(_ *rig, n int) job { return times(n, bash("cat result.txt")) }},
-		{"outputMB", 10, func(_ *rig, n int) job { return times(1, bash(fmt.Sprintf("yes a line of a log | head -c %dMB", n))) }},
+		{
+			"outputMB",
+			10,
+			func(_ *rig, n int) job { return times(1, bash(fmt.Sprintf("yes a line of a log | head -c %dMB", n))) },
+		},
 		{"writeKB", 100, func(_ *rig, n int) job {
-			return times(1, call{"write", object{"path": "big.go", "content": source(n<<10) + "// before\n"}},
-				call{"edit", object{"path": "big.go", "edits": []object{{"oldText": "// before", "newText": "// after"}}}}, bash("rm big.go"))
+			return times(
+				1,
+				call{"write", object{"path": "big.go", "content": source(n<<10) + "// before\n"}},
+				call{
+					"edit",
+					object{"path": "big.go", "edits": []object{{"oldText": "// before", "newText": "// after"}}},
+				},
+				bash("rm big.go"),
+			)
 		}},
 		{"files", 1500, manyFiles},
 		{"images", 4, manyImages},
 		{"photographs", 4, manyPhotographs},
 		{"plugins", 5, func(r *rig, n int) job { return r.hooks(n, "tool_call", 20) }},
-		{"payloadHook", 50, func(r *rig, n int) job { return r.hooks(1, "before_provider_request", n).through("print") }},
+		{
+			"payloadHook",
+			50,
+			func(r *rig, n int) job { return r.hooks(1, "before_provider_request", n).through("print") },
+		},
 		{"skills", 30, manySkills},
 		{"sessions", 100, manySessions},
 		{"history", 300, func(r *rig, n int) job {
@@ -104,7 +126,8 @@ func manyFiles(r *rig, n int) job {
 	for i := range n {
 		r.write(fmt.Sprintf("src/%d/%d/file%d.go", i/400, i/20%20, i), fmt.Sprintln("// file", i)+source(2<<10))
 	}
-	return times(3, bash("date +%N >stamp"), call{"grep", object{"pattern": `file \d+77$`}}, call{"find", object{"pattern": "**/*77.go"}})
+	return times(3, bash("date +%N >stamp"), call{"grep", object{"pattern": `file \d+77$`}},
+		call{"find", object{"pattern": "**/*77.go"}})
 }
 
 // manyImages has the model read pictures of 2.4 MB, which noise keeps from compressing.
@@ -160,7 +183,9 @@ func source(size int) string {
 func prose(size int) string {
 	var text strings.Builder
 	for i := 0; text.Len() < size; i++ {
-		fmt.Fprintf(&text, "## Part %d\n\nEach **step** adds to `n`, and *none* can fail:\n\n- one\n- two\n\n```go\n%s```\n\n", i, source(100))
+		fmt.Fprintf(&text,
+			"## Part %d\n\nEach **step** adds to `n`, and *none* can fail:\n\n- one\n- two\n\n```go\n%s```\n\n", i,
+			source(100))
 	}
 	return text.String()
 }

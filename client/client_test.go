@@ -104,7 +104,8 @@ func TestANewSessionWithNoFileKeepsTheThinkingLevel(t *testing.T) {
 	o.NoSession = true
 	c := newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{Open: opener(o)})
 	old := check.Must(c.Current(t.Context()))
-	check.Must(old.Act(t.Context(), session.Action{Kind: session.Configure, Settings: &session.Settings{Thinking: "low"}}))
+	check.Must(
+		old.Act(t.Context(), session.Action{Kind: session.Configure, Settings: &session.Settings{Thinking: "low"}}))
 	do(t, c, "/new")
 	if now := check.Must(c.Current(t.Context())); now == old || now.First.Settings.Thinking != "low" {
 		t.Errorf("the settings are %+v", now.First.Settings)
@@ -132,7 +133,10 @@ func TestAnExitOutsideACommandIsForTheClientThatSubmittedLast(t *testing.T) {
 	clients, exited := sharedClients(t)
 	do(t, clients[0], "/theme")
 	do(t, clients[1], "hello")
-	check.Must(session.AskPlugins(t.Context(), check.Must(clients[1].Current(t.Context())), session.PluginQuery{Shortcut: "ctrl+q"}))
+	check.Must(
+		session.AskPlugins(t.Context(), check.Must(clients[1].Current(t.Context())),
+			session.PluginQuery{Shortcut: "ctrl+q"}),
+	)
 	for i, c := range clients {
 		if check.Must(check.Must(c.Current(t.Context())).CatchUp(t.Context())); exited[i].Load() != (i == 1) {
 			t.Errorf("client %d: exited %v", i, exited[i].Load())
@@ -173,7 +177,9 @@ func TestAPluginCanAskToExitOutsideACommand(t *testing.T) {
 func TestInputIsHeldUntilACommandEndsOrTheAgentWorks(t *testing.T) {
 	o, model := newOptions(t, "gate held\nsay answer")
 	f := check.Must(newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{}).Current(t.Context()))
-	if !check.Must(f.WaitUnlessBusy(t.Context(), check.Must(f.Submit(t.Context(), session.Submission{Text: "/theme"})))) {
+	if !check.Must(
+		f.WaitUnlessBusy(t.Context(), check.Must(f.Submit(t.Context(), session.Submission{Text: "/theme"}))),
+	) {
 		t.Error("a command that starts no work was not waited for")
 	}
 	if check.Must(f.WaitUnlessBusy(t.Context(), check.Must(f.Submit(t.Context(), session.Submission{Text: "/work"})))) {

@@ -222,7 +222,8 @@ func (f *Follower) Wait(ctx context.Context, r session.Receipt) (session.Outcome
 func (f *Follower) WaitUnlessBusy(ctx context.Context, r session.Receipt) (ended bool, err error) {
 	err = f.until(ctx, func() bool {
 		ended = r.Outcome != nil || f.hasEnded(r)
-		return ended || f.fault != "" || f.seq >= r.Cursor.Seq && (f.open[r.ID].Kind != session.CommandWork || f.agentIsWorking())
+		return ended || f.fault != "" ||
+			f.seq >= r.Cursor.Seq && (f.open[r.ID].Kind != session.CommandWork || f.agentIsWorking())
 	})
 	return ended, err
 }

@@ -18,14 +18,16 @@ func TestOnlyALongBlockIsPaced(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			began, got := time.Now(), 0
 			for range client.Paced(func(yield func(session.Update, error) bool) {
-				for i := 0; i < c.blocks*c.each && yield(session.Update{Delta: &llm.Delta{Block: i / c.each}}, nil); i++ {
+				for i := 0; i < c.blocks*c.each &&
+					yield(session.Update{Delta: &llm.Delta{Block: i / c.each}}, nil); i++ {
 					got++
 				}
 			}) {
 				continue
 			}
 			if paused := time.Since(began); paused != c.want || got != c.blocks*c.each {
-				t.Errorf("%d blocks of %d deltas gave %d updates and %v of pauses, not %v", c.blocks, c.each, got, paused, c.want)
+				t.Errorf("%d blocks of %d deltas gave %d updates and %v of pauses, not %v",
+					c.blocks, c.each, got, paused, c.want)
 			}
 		})
 	}

@@ -97,7 +97,9 @@ func (f *Fleet) Attach(ctx context.Context, id string) (session.Session, error) 
 		return nil, err
 	}
 	id = r.ticket.task
-	client, err := protocol.Attach(ctx, func(ctx context.Context, _ protocol.Target) (protocol.Conn, error) { return f.dial(ctx, id) }, protocol.Target{SessionID: id})
+	client, err := protocol.Attach(ctx,
+		func(ctx context.Context, _ protocol.Target) (protocol.Conn, error) { return f.dial(ctx, id) },
+		protocol.Target{SessionID: id})
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +107,8 @@ func (f *Fleet) Attach(ctx context.Context, id string) (session.Session, error) 
 }
 
 func (f *Fleet) dial(ctx context.Context, id string) (protocol.Conn, error) {
-	ticketIssued, tell := false, time.AfterFunc(limits.FleetIdleTimeout, func() { f.log("waiting for a node to have room for the task %s", id) })
+	ticketIssued, tell := false, time.AfterFunc(limits.FleetIdleTimeout,
+		func() { f.log("waiting for a node to have room for the task %s", id) })
 	defer tell.Stop()
 	for delay := retryPause / 10; ; delay = min(delay*3/2, time.Second) {
 		r, err := f.find(ctx, id)
@@ -116,12 +119,16 @@ func (f *Fleet) dial(ctx context.Context, id string) (protocol.Conn, error) {
 		case err == nil:
 			return conn, nil
 		case errors.Is(err, errTooManyClients):
-			return nil, session.Errorf(session.ErrBusy, "the task %s has %d clients, which is the limit; --read-only has none", id, limits.TaskClients)
+			return nil, session.Errorf(session.ErrBusy,
+				"the task %s has %d clients, which is the limit; --read-only has none", id, limits.TaskClients)
 		case !errors.Is(err, nats.ErrNoResponders): // its home is getting ready, leaving or paused
 		case r.needsTicket() && ticketIssued:
 			return nil, session.Errorf(ErrNoNode, "no node could open the task %s: %s", id, r.status.Reason)
 		case !f.anyNode(ctx, requirementsOf(r)):
-			return nil, session.Errorf(ErrNoNode, "no node that is running has the model and allows the plugins of the task %s; start one with `smith node`", id)
+			return nil, session.Errorf(ErrNoNode,
+				"no node that is running has the model and allows the plugins of the task %s; "+
+					"start one with `smith node`",
+				id)
 		case r.needsTicket():
 			ticketIssued = f.issueTicket(ctx, r, true) == nil
 		case r.awaitsVisit():

@@ -10,7 +10,8 @@ import (
 func TestAClientDoesNotWaitBehindTheQueue(t *testing.T) {
 	t.Parallel()
 	const queued = 200
-	r := newRig(t, oneServer(t), script("when first\nsay Ready.", "when more\nsay Here.", "times 0\nwhen busy\npace 100ms\nsay Done."))
+	r := newRig(t, oneServer(t),
+		script("when first\nsay Ready.", "when more\nsay Here.", "times 0\nwhen busy\npace 100ms\nsay Done."))
 	r.node("a", "--capacity 1")
 	id := r.submit(fleet.Task{Prompt: "first"})
 	r.waitForRest(id, fleet.Done)

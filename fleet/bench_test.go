@@ -34,7 +34,8 @@ func withNodes(b *testing.B, model string, flags string, run func(b *testing.B, 
 			var nodes []*process
 			for i := range count {
 				name := fmt.Sprint("n", i)
-				nodes = append(nodes, start(b, name, r.home, r.env(b.TempDir()), r.nodeCommand(name, []string{flags, "--lease 15s"})))
+				nodes = append(nodes,
+					start(b, name, r.home, r.env(b.TempDir()), r.nodeCommand(name, []string{flags, "--lease 15s"})))
 				nodes[i].await(b, "is ready")
 			}
 			run(b, r, nodes)
@@ -79,7 +80,8 @@ func (r *rig) serverProcesses() (all []*process) {
 // a model that answers at once it shows what a task costs, and with one that
 // takes a second for a reply, how nodes add up.
 func BenchmarkTasks(b *testing.B) {
-	for name, model := range map[string]string{"instant": plain(3), "slow": strings.ReplaceAll(plain(3), "times 0\n", "times 0\npace 333ms\nthink hm\n")} {
+	for name, model := range map[string]string{"instant": plain(3),
+		"slow": strings.ReplaceAll(plain(3), "times 0\n", "times 0\npace 333ms\nthink hm\n")} {
 		b.Run(name, func(b *testing.B) {
 			withNodes(b, model, "--capacity 4", func(b *testing.B, r *rig, nodes []*process) {
 				batch := map[string]int{"instant": 100, "slow": 8 * len(nodes)}[name]
@@ -118,7 +120,12 @@ func BenchmarkRound(b *testing.B) {
 			var sessions sync.WaitGroup
 			for range nodes {
 				sessions.Go(func() {
-					o := app.Options{Dir: b.TempDir(), Env: r.env(b.TempDir()), Model: "anthropic/test", Workspace: app.WorkspaceOptions{Allow: []string{"partial"}}}
+					o := app.Options{
+						Dir:       b.TempDir(),
+						Env:       r.env(b.TempDir()),
+						Model:     "anthropic/test",
+						Workspace: app.WorkspaceOptions{Allow: []string{"partial"}},
+					}
 					r.shell(o.Dir, `git clone -q "$REPO" .`)
 					s := check.Must(app.Open(r.ctx, o))
 					check.Must(session.Do(r.ctx, s, session.Submission{Text: "step-0."}))
@@ -149,13 +156,19 @@ func BenchmarkRound(b *testing.B) {
 func BenchmarkLiveTasks(b *testing.B) {
 	const tasks = 100
 	for b.Loop() {
-		r := newRig(b, oneServer(b), script("times 0\nwhen step-0.\n"+bash("echo step-1."), "times 0\nwhen step-1.\nhang"))
+		r := newRig(b, oneServer(b),
+			script("times 0\nwhen step-0.\n"+bash("echo step-1."), "times 0\nwhen step-1.\nhang"))
 		n := r.node("n", "--lease 15s --capacity", fmt.Sprint(tasks))
 		for range tasks {
 			r.submit(fleet.Task{Prompt: "step-0."})
 		}
 		until(b, "all wait", func() bool { return len(r.model.Requests()) == 2*tasks })
-		shares := r.shell(r.home, fmt.Sprintf(`for pid in %d $(cat /proc/%[1]d/task/*/children); do grep ^Pss: /proc/$pid/smaps_rollup; done | awk '{n += $2} END {printf n}'`, n.Process.Pid))
+		shares := r.shell(
+			r.home,
+			fmt.Sprintf(
+				`for pid in %d $(cat /proc/%[1]d/task/*/children); do grep ^Pss: /proc/$pid/smaps_rollup; done | awk '{n += $2} END {printf n}'`,
+				n.Process.Pid),
+		)
 		b.ReportMetric(float64(check.Must(strconv.Atoi(shares)))/1024/tasks, "MiB/task")
 		n.kill()
 	}
@@ -173,7 +186,10 @@ func BenchmarkPublish(b *testing.B) {
 		for i := range writers {
 			writing.Go(func() {
 				for range each {
-					last[i] = check.Must(js.Publish(r.ctx, fmt.Sprint("smith.log.", i), make([]byte, size), jetstream.WithExpectLastSequencePerSubject(last[i]))).Sequence
+					last[i] = check.Must(
+						js.Publish(r.ctx, fmt.Sprint("smith.log.", i), make([]byte, size),
+							jetstream.WithExpectLastSequencePerSubject(last[i])),
+					).Sequence
 				}
 			})
 		}

@@ -35,7 +35,11 @@ func steps(n int, pause string) string {
 	var replies []string
 	for i := range n {
 		replies = append(replies, fmt.Sprintf("times 0\nwhen step-%d.\n", i)+
-			bash(fmt.Sprintf(`echo step-%d.; echo $(basename "${PWD%%/*}")-%[1]d >>$SHARED/ledger; echo %[1]d >>steps; %s`, i+1, pause)))
+			bash(
+				fmt.Sprintf(
+					`echo step-%d.; echo $(basename "${PWD%%/*}")-%[1]d >>$SHARED/ledger; echo %[1]d >>steps; %s`, i+1,
+					pause),
+			))
 	}
 	return script(append(replies, fmt.Sprintf("times 0\nwhen step-%d.\nsay Finished.", n))...)
 }
@@ -50,9 +54,15 @@ func TestChaos(t *testing.T) {
 	c := &chaos{rig: r, random: rand.New(rand.NewPCG(*seed, 0)), acknowledged: map[string]session.Cursor{}}
 	t.Logf("seed %d", *seed)
 	link := newLink(t, r.servers)
-	join := strings.NewReplacer("nats1:4222", link.addresses[0], "nats2:4222", link.addresses[1], "nats3:4222", link.addresses[2],
-		"exec smith node --ca ca.pem", r.nodeCommand("n0", nil)).Replace(testdocs.Example(t, "fleet.md", "tls://smith:"))
-	c.nodes = []node{{start(t, "n0", r.home, append(r.env(t.TempDir()), "PASSWORD="+password), join), link}, r.node("n1"), r.node("n2")}
+	join := strings.NewReplacer("nats1:4222", link.addresses[0], "nats2:4222", link.addresses[1], "nats3:4222",
+		link.addresses[2],
+		"exec smith node --ca ca.pem", r.nodeCommand("n0", nil)).
+		Replace(testdocs.Example(t, "fleet.md", "tls://smith:"))
+	c.nodes = []node{
+		{start(t, "n0", r.home, append(r.env(t.TempDir()), "PASSWORD="+password), join), link},
+		r.node("n1"),
+		r.node("n2"),
+	}
 	if c.nodes[0].await(t, "is ready"); strings.Contains(c.nodes[0].printed(), "warning") {
 		t.Fatalf("the manual's cluster is weak:\n%s", c.nodes[0].printed())
 	}
@@ -75,7 +85,8 @@ func TestChaos(t *testing.T) {
 	waited := 0
 	for id, goOn := range goOn {
 		for task, err := range r.fleet.Wait(r.ctx, id) {
-			if check.NoError(t, err); task.State == fleet.Waiting && !goOn && strings.Contains(task.Reason, "is unknown") {
+			if check.NoError(t, err); task.State == fleet.Waiting && !goOn &&
+				strings.Contains(task.Reason, "is unknown") {
 				waited++
 				r.expect("smith fleet reconcile --unknown --wait "+r.flags+" "+id, 0, "Finished.")
 			}
@@ -87,7 +98,8 @@ func TestChaos(t *testing.T) {
 	for id := range goOn {
 		unknown, homes = unknown+c.verify(id, commands), homes+check.Must(r.fleet.Find(r.ctx, id)).Epoch
 	}
-	t.Logf("%d tasks had %d homes; %d commands were left unknown, and %d tasks waited for a decision", len(goOn), homes, unknown, waited)
+	t.Logf("%d tasks had %d homes; %d commands were left unknown, and %d tasks waited for a decision",
+		len(goOn), homes, unknown, waited)
 }
 
 type chaos struct {
@@ -199,7 +211,8 @@ func (c *chaos) partition() {
 			defer route.restore()
 		}
 	}
-	until(c, "the others have a new leader", func() bool { now := leaderBy((old + 1) % len(c.all)); return now >= 0 && now != old })
+	until(c, "the others have a new leader",
+		func() bool { now := leaderBy((old + 1) % len(c.all)); return now >= 0 && now != old })
 	var asking sync.WaitGroup
 	for _, client := range clients {
 		asking.Go(func() {
@@ -231,12 +244,18 @@ func (c *chaos) verify(id string, commands int) (unknown int) {
 			continue
 		}
 		step++
-		ran, kept := strings.Count(c.ledger(), fmt.Sprintf("%s-%d\n", id, step)), strings.Count(string(result.Patch), fmt.Sprintf("\n+%d\n", step))
+		ran, kept := strings.Count(
+			c.ledger(), fmt.Sprintf("%s-%d\n", id, step),
+		), strings.Count(
+			string(result.Patch),
+			fmt.Sprintf("\n+%d\n", step),
+		)
 		if entry.Evidence == session.Unknown {
 			unknown++
 		}
 		if ran > 1 || kept > ran || entry.Evidence == session.Applied && kept != 1 {
-			c.Errorf("command %d of %s is %s, ran %d times, and is in the patch %d times", step, id, entry.Evidence, ran, kept)
+			c.Errorf("command %d of %s is %s, ran %d times, and is in the patch %d times",
+				step, id, entry.Evidence, ran, kept)
 		}
 	}
 	if step != commands {

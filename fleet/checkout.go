@@ -96,7 +96,9 @@ func newCheckout(ctx context.Context, g git.Runner, mirror, commit, dir, private
 
 // inTree reports whether a path lies in the checkout, and in no repository's data.
 func inTree(path string) bool {
-	return filepath.IsLocal(path) && path != "." && !slices.ContainsFunc(strings.Split(path, "/"), func(name string) bool { return strings.EqualFold(name, ".git") })
+	return filepath.IsLocal(path) && path != "." &&
+		!slices.ContainsFunc(strings.Split(path, "/"),
+			func(name string) bool { return strings.EqualFold(name, ".git") })
 }
 
 // apply makes changes from the log.
@@ -190,7 +192,8 @@ func (c *checkout) changes(ctx context.Context) (changes []change, err error) {
 }
 
 func errTooMuch() error {
-	return session.Errorf(session.ErrInvalid, "the task has changed more than %d files or %d MiB, which is the limit; list what is generated in .gitignore",
+	return session.Errorf(session.ErrInvalid,
+		"the task has changed more than %d files or %d MiB, which is the limit; list what is generated in .gitignore",
 		limits.TaskChangedFiles, limits.TaskChangedBytes>>20)
 }
 
@@ -232,7 +235,8 @@ func (c *checkout) read(path string, room int) (change, error) {
 }
 
 func unreadable(path string) error {
-	return session.Errorf(session.ErrInvalid, "the task left %q unreadable, so it cannot be replicated; list it in .gitignore", path)
+	return session.Errorf(session.ErrInvalid,
+		"the task left %q unreadable, so it cannot be replicated; list it in .gitignore", path)
 }
 
 func (c *checkout) behindLink(path string) bool {

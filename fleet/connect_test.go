@@ -35,14 +35,16 @@ func TestAnOldServerIsRefused(t *testing.T) {
 	go func() {
 		conn := check.Must(listener.Accept())
 		defer conn.Close()
-		fmt.Fprint(conn, `INFO {"version":"2.9.10","proto":1,"headers":true,"jetstream":true,"max_payload":1048576}`+"\r\n")
+		fmt.Fprint(conn,
+			`INFO {"version":"2.9.10","proto":1,"headers":true,"jetstream":true,"max_payload":1048576}`+"\r\n")
 		for lines := bufio.NewScanner(conn); lines.Scan(); {
 			if lines.Text() == "PING" {
 				fmt.Fprint(conn, "PONG\r\n")
 			}
 		}
 	}()
-	if _, err := fleet.Connect(t.Context(), fleet.Config{URL: listener.Addr().String()}); err == nil || !strings.Contains(err.Error(), "needs 2.12 or later") {
+	if _, err := fleet.Connect(t.Context(), fleet.Config{URL: listener.Addr().String()}); err == nil ||
+		!strings.Contains(err.Error(), "needs 2.12 or later") {
 		t.Fatalf("an old server gave %v", err)
 	}
 }
@@ -58,7 +60,9 @@ func TestNoErrorShowsAPassword(t *testing.T) {
 		"nats://sesame/more@" + address:        "percent-encode",
 		"nats://sesame,more@" + address:        "percent-encode",
 	} {
-		if _, err := fleet.Connect(t.Context(), fleet.Config{URL: url}); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "sesame") {
+		if _, err := fleet.Connect(t.Context(),
+			fleet.Config{URL: url}); err == nil || !strings.Contains(err.Error(), cause) ||
+			strings.Contains(err.Error(), "sesame") {
 			t.Errorf("%s gave %v", url, err)
 		}
 	}
@@ -76,9 +80,15 @@ func TestAServerThatIsNotOnLoopbackNeedsTLSOrTheFlag(t *testing.T) {
 func TestAClientCertificateAdmitsANodeAndIsHiddenFromItsTasks(t *testing.T) {
 	t.Parallel()
 	dir := certificates(t)
-	s := serverWith(t, fmt.Sprintf("jetstream { store_dir: here }\nallow_non_tls: true\ntls { cert_file: %q, key_file: %q, ca_file: %q, verify: true }",
-		dir+"/server.pem", dir+"/server.key", dir+"/ca.pem"))
-	r := newRig(t, s, script(fmt.Sprintf(`call read {"path":"%s/server.key"}`, dir), "when is a credential store\nsay Refused."))
+	s := serverWith(
+		t,
+		fmt.Sprintf(
+			"jetstream { store_dir: here }\nallow_non_tls: true\ntls { cert_file: %q, key_file: %q, ca_file: %q, "+
+				"verify: true }",
+			dir+"/server.pem", dir+"/server.key", dir+"/ca.pem"),
+	)
+	r := newRig(t, s,
+		script(fmt.Sprintf(`call read {"path":"%s/server.key"}`, dir), "when is a credential store\nsay Refused."))
 	r.expect("smith fleet ls --ca "+dir+"/ca.pem", 1, "cannot connect")
 	r.node("a", fmt.Sprintf("--ca %s/ca.pem --nats-cert %[1]s/server.pem --nats-key %[1]s/server.key", dir))
 	r.expect(`smith fleet submit --repo "$REPO" --wait x`, 0, "Refused.")
@@ -87,7 +97,8 @@ func TestAClientCertificateAdmitsANodeAndIsHiddenFromItsTasks(t *testing.T) {
 // certificates makes a folder of them as the manual does.
 func certificates(t testing.TB) (dir string) {
 	need(t, "git", "openssl")
-	certify := exec.Command("bash", "-ec", strings.ReplaceAll(testdocs.Example(t, "fleet.md", "openssl req"), "DNS:nats1", "IP:127.0.0.1"))
+	certify := exec.Command("bash",
+		"-ec", strings.ReplaceAll(testdocs.Example(t, "fleet.md", "openssl req"), "DNS:nats1", "IP:127.0.0.1"))
 	certify.Dir = t.TempDir()
 	if output, err := certify.CombinedOutput(); err != nil {
 		t.Skipf("this needs OpenSSL 3: %s", output)

@@ -106,17 +106,21 @@ func Connect(ctx context.Context, c Config) (*Fleet, error) {
 	}
 	switch f.conn, err = nats.Connect(c.URL, options...); {
 	case errors.Is(err, nats.ErrSecureConnWanted):
-		return nil, fmt.Errorf("the NATS server at %s has no TLS; set that up, or on a network that you trust, pass --no-tls", hosts)
+		return nil, fmt.Errorf(
+			"the NATS server at %s has no TLS; set that up, or on a network that you trust, pass --no-tls", hosts)
 	case err != nil:
-		return nil, fmt.Errorf("cannot connect to NATS at %s: %w; check the URL, the credentials and that nats-server runs", hosts, err)
+		return nil, fmt.Errorf(
+			"cannot connect to NATS at %s: %w; check the URL, the credentials and that nats-server runs", hosts, err)
 	}
 	if version := f.conn.ConnectedServerVersion(); isTooOld(version) {
 		f.conn.Close()
-		return nil, fmt.Errorf("the NATS server at %s is version %s, and a fleet needs 2.%d or later; upgrade it", hosts, version, oldestMinor)
+		return nil, fmt.Errorf("the NATS server at %s is version %s, and a fleet needs 2.%d or later; upgrade it",
+			hosts, version, oldestMinor)
 	}
 	if err = f.openStreams(ctx); err != nil {
 		f.conn.Close()
-		return nil, fmt.Errorf("cannot use JetStream at %s: %w; it must be on, and have a majority of its servers", hosts, err)
+		return nil, fmt.Errorf("cannot use JetStream at %s: %w; it must be on, and have a majority of its servers",
+			hosts, err)
 	}
 	return f, nil
 }
@@ -137,7 +141,8 @@ func (c Config) options(log func(string, ...any)) (_ []nats.Option, hosts string
 		nats.ReconnectBufSize(-1), // what cannot be sent now must fail now, and not arrive late
 		nats.NoCallbacksAfterClientClose(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
-			log("lost the connection to NATS (%v); trying again", cmp.Or(err, errors.New("its server has lost the others")))
+			log("lost the connection to NATS (%v); trying again",
+				cmp.Or(err, errors.New("its server has lost the others")))
 		}),
 		nats.ReconnectHandler(func(conn *nats.Conn) { log("connected to NATS again, at %s", conn.ConnectedAddr()) }),
 		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { log("%v", err) }),
@@ -150,10 +155,16 @@ func (c Config) options(log func(string, ...any)) (_ []nats.Option, hosts string
 		}
 		address, err := url.Parse(server)
 		// A password that holds a slash or a comma would pass for a host, and be printed.
-		cutOff := err == nil && address.User == nil && strings.Contains(c.URL, "@") && (strings.Contains(server, "@") || addresses == nil)
-		if err != nil || cutOff || address.Host == "" || !slices.Contains([]string{"nats", "tls", "ws", "wss"}, address.Scheme) {
-			return nil, "", session.Errorf(session.ErrInvalid, "a NATS URL looks like nats://HOST:4222 or tls://USER:PASSWORD@HOST:4222, with commas between several; "+
-				"percent-encode any punctuation in a password")
+		cutOff := err == nil && address.User == nil && strings.Contains(c.URL, "@") &&
+			(strings.Contains(server, "@") || addresses == nil)
+		if err != nil || cutOff || address.Host == "" ||
+			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, address.Scheme) {
+			return nil, "", session.Errorf(
+				session.ErrInvalid,
+				"a NATS URL looks like nats://HOST:4222 or tls://USER:PASSWORD@HOST:4222, "+
+					"with commas between several; "+
+					"percent-encode any punctuation in a password",
+			)
 		}
 		addresses = append(addresses, address.Host)
 		secure = secure || !c.Plaintext && !protocol.IsLoopback(address.Hostname())
@@ -208,7 +219,9 @@ func (f *Fleet) reconnectIfPartitioned(err error) {
 	const clusterUnavailable, staySeconds = 10008, 3
 	now, lastReconnect := time.Now().Unix(), f.lastReconnect.Load()
 	if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == clusterUnavailable &&
-		len(f.conn.Servers()) > 1 && now-lastReconnect > staySeconds && f.lastReconnect.CompareAndSwap(lastReconnect, now) {
+		len(
+			f.conn.Servers(),
+		) > 1 && now-lastReconnect > staySeconds && f.lastReconnect.CompareAndSwap(lastReconnect, now) {
 		_ = f.conn.ForceReconnect() // it fails only once the connection is closed
 	}
 }
@@ -231,20 +244,32 @@ func (f *Fleet) Weaknesses(ctx context.Context) (found []string) {
 	for _, s := range []stream{f.tickets, f.logs} {
 		c := s.CachedInfo().Config
 		if c.Replicas < safeReplicas {
-			found = append(found, fmt.Sprintf("the stream %s has %d of the %d replicas that survive the loss of a server", c.Name, c.Replicas, safeReplicas))
+			found = append(
+				found,
+				fmt.Sprintf("the stream %s has %d of the %d replicas that survive the loss of a server",
+					c.Name, c.Replicas, safeReplicas),
+			)
 		}
 		if c.Storage != jetstream.FileStorage || c.PersistMode == jetstream.AsyncPersistMode {
 			found = append(found, fmt.Sprintf("the stream %s does not write to a file before it acknowledges", c.Name))
 		}
-		if c.MaxAge > 0 || c.MaxMsgsPerSubject > 0 || c.Discard == jetstream.DiscardOld && (c.MaxBytes > 0 || c.MaxMsgs > 0) {
-			found = append(found, fmt.Sprintf("the stream %s drops old messages, which breaks the tasks that they are part of", c.Name))
+		if c.MaxAge > 0 || c.MaxMsgsPerSubject > 0 ||
+			c.Discard == jetstream.DiscardOld && (c.MaxBytes > 0 || c.MaxMsgs > 0) {
+			found = append(found,
+				fmt.Sprintf("the stream %s drops old messages, which breaks the tasks that they are part of", c.Name))
 		}
 	}
 	synced, unsynced := f.askServers(ctx)
 	if len(unsynced) > 0 {
-		return append(found, fmt.Sprintf("%s can acknowledge before syncing, so a power cut can lose commits; set sync_interval: always", strings.Join(unsynced, ", ")))
+		return append(
+			found,
+			fmt.Sprintf("%s can acknowledge before syncing, so a power cut can lose commits; set sync_interval: always",
+				strings.Join(unsynced, ", ")),
+		)
 	} else if synced == 0 {
-		return append(found, "the servers do not say whether they sync before they acknowledge, and by default they do not; set sync_interval: always, and let this account import "+settingsSubject)
+		return append(found,
+			"the servers do not say whether they sync before they acknowledge, and by default they do not; "+
+				"set sync_interval: always, and let this account import "+settingsSubject)
 	}
 	return found
 }

@@ -51,7 +51,8 @@ func (s stream) follow(ctx context.Context, r selection) iter.Seq2[message, erro
 				return
 			}
 			for next, meta := range consume(ctx, consumer) {
-				if after = meta.Sequence.Stream; !yield(s.delivered(next, meta), nil) || r.stored && meta.NumPending == 0 {
+				if after = meta.Sequence.Stream; !yield(s.delivered(next, meta), nil) ||
+					r.stored && meta.NumPending == 0 {
 					return
 				}
 			}
@@ -64,7 +65,8 @@ func (s stream) follow(ctx context.Context, r selection) iter.Seq2[message, erro
 func consume(ctx context.Context, consumer jetstream.Consumer) iter.Seq2[jetstream.Msg, *jetstream.MsgMetadata] {
 	return func(yield func(jetstream.Msg, *jetstream.MsgMetadata) bool) {
 		const buffered, quiet = 8 << 20, 3 * time.Second
-		messages, err := consumer.Messages(jetstream.PullMaxBytes(buffered), jetstream.PullExpiry(4*time.Second), jetstream.PullHeartbeat(time.Second))
+		messages, err := consumer.Messages(jetstream.PullMaxBytes(buffered), jetstream.PullExpiry(4*time.Second),
+			jetstream.PullHeartbeat(time.Second))
 		if err != nil {
 			return
 		}
@@ -106,5 +108,11 @@ func (s stream) latest(ctx context.Context) (map[string]message, error) {
 }
 
 func (s stream) delivered(m jetstream.Msg, meta *jetstream.MsgMetadata) message {
-	return message{strings.TrimPrefix(m.Subject(), s.prefix), meta.Sequence.Stream, meta.Timestamp, m.Headers(), m.Data()}
+	return message{
+		strings.TrimPrefix(m.Subject(), s.prefix),
+		meta.Sequence.Stream,
+		meta.Timestamp,
+		m.Headers(),
+		m.Data(),
+	}
 }

@@ -30,7 +30,8 @@ func TestATaskCannotNameAHiddenRepository(t *testing.T) {
 	r.shell(r.home, `git clone -q "$REPO" private; ln -s private link
 		mkdir -p .config/smith; echo '{"sandbox":{"hide":["~/private"]}}' >.config/smith/settings.json`)
 	start(t, "the node", r.home, r.env(r.home), r.nodeCommand("a", nil))
-	r.shell(r.home, `git clone -q --shared private borrower; mkdir pointer; echo "gitdir: $HOME/private/.git" >pointer/.git`)
+	r.shell(r.home,
+		`git clone -q --shared private borrower; mkdir pointer; echo "gitdir: $HOME/private/.git" >pointer/.git`)
 	var ids []string
 	for _, repo := range []string{"private", "link", "borrower", "pointer", `"file://localhost$HOME/%70rivate/"`} {
 		ids = append(ids, strings.TrimSpace(r.shell(r.home, "smith fleet submit x --repo "+repo)))

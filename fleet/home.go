@@ -51,7 +51,8 @@ func (h *home) handleTicket(ctx context.Context) (again time.Duration, err error
 	r, err := newRecord(h.ticket, end)
 	switch h.header, h.writer = r.header, h.Fleet.writer(r); {
 	case !isHex(h.id) || len(h.id) != idChars || err != nil:
-		h.log("dropped message %d of %s, which is not a task: %v", h.ticket.seq, ticketStream, cmp.Or(err, errors.New("its subject has no id")))
+		h.log("dropped message %d of %s, which is not a task: %v",
+			h.ticket.seq, ticketStream, cmp.Or(err, errors.New("its subject has no id")))
 		return 0, nil
 	case r.needsTicket() || r.status.Ticket > h.ticket.seq:
 		return 0, nil
@@ -76,9 +77,11 @@ func (h *home) handleTicket(ctx context.Context) (again time.Duration, err error
 	case ticket.seq != h.ticket.seq:
 		return 0, h.deleteOrphanLog(ctx, h.id) // the task was removed while its ticket was on the way here
 	case cannotRun != nil:
-		return 0, h.stopTask(ctx, Waiting, fmt.Sprintf("no running node can take it, and %s cannot: %v", h.Name, cannotRun))
+		return 0, h.stopTask(ctx, Waiting,
+			fmt.Sprintf("no running node can take it, and %s cannot: %v", h.Name, cannotRun))
 	case h.writer.current().Failures >= limits.TaskNodeFailures:
-		return 0, h.stopTask(ctx, Waiting, fmt.Sprintf("%d nodes in a row have died while they ran it", limits.TaskNodeFailures))
+		return 0, h.stopTask(ctx, Waiting,
+			fmt.Sprintf("%d nodes in a row have died while they ran it", limits.TaskNodeFailures))
 	}
 	h.task, _ = readTask(h.ticket.data) // canRun has already read it
 	defer func() { err = errors.Join(err, removeAll(dir)) }()
@@ -146,7 +149,8 @@ func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) error {
 	setup, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.stopping, cancel)()
-	mirror, commit, err := h.mirrors.resolve(setup, h.task.Repo, cmp.Or(h.writer.current().Base, h.task.Rev, "HEAD"), h.ticket.seq, h.backlog)
+	mirror, commit, err := h.mirrors.resolve(setup, h.task.Repo, cmp.Or(h.writer.current().Base, h.task.Rev, "HEAD"),
+		h.ticket.seq, h.backlog)
 	if err == nil {
 		h.checkout, err = newCheckout(setup, h.mirrors.git, mirror, commit, workDir, filepath.Join(dir, "git"))
 	}
@@ -179,7 +183,8 @@ func (h *home) replay(ctx context.Context, sessionDir string) error {
 	epoch, whole := h.writer.current().Epoch, false
 	for b, err := range batches(h.logs.follow(ctx, selection{task: h.id})) {
 		if whole = whole || b.epoch == 1; err == nil && !whole {
-			return session.Errorf(session.ErrInvalid, "the start of the task's log has been deleted, so it cannot be rebuilt; submit it again")
+			return session.Errorf(session.ErrInvalid,
+				"the start of the task's log has been deleted, so it cannot be rebuilt; submit it again")
 		} else if err == nil && b.epoch >= epoch {
 			break
 		} else if err == nil {

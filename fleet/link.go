@@ -41,7 +41,12 @@ const keepAlive = time.Second
 // Nothing is sent once ctx has ended.
 func (f *Fleet) openLink(ctx context.Context, name, in, out string) (_ protocol.Conn, start func(), err error) {
 	received, receiver := io.Pipe()
-	l := &link{PipeReader: received, sent: make(chan struct{}), room: make(chan struct{}, 1), ready: make(chan struct{}, 1)}
+	l := &link{
+		PipeReader: received,
+		sent:       make(chan struct{}),
+		room:       make(chan struct{}, 1),
+		ready:      make(chan struct{}, 1),
+	}
 	l.incoming, err = f.conn.Subscribe(linkSubjects+name+in, func(m *nats.Msg) {
 		if len(m.Data) > 0 {
 			if _, err := receiver.Write(m.Data); err != nil {

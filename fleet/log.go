@@ -135,7 +135,9 @@ type logged struct {
 func batches(messages iter.Seq2[message, error]) iter.Seq2[logged, error] {
 	return func(yield func(logged, error) bool) {
 		decoder, _ := cbor.DecOptions{
-			MaxArrayElements: 2 * limits.TaskChangedFiles, UTF8: cbor.UTF8DecodeInvalid, ExtraReturnErrors: cbor.ExtraDecErrorUnknownField,
+			MaxArrayElements:  2 * limits.TaskChangedFiles,
+			UTF8:              cbor.UTF8DecodeInvalid,
+			ExtraReturnErrors: cbor.ExtraDecErrorUnknownField,
 		}.DecMode() // the options are valid
 		var data []byte
 		for m, err := range messages {
@@ -156,7 +158,8 @@ func batches(messages iter.Seq2[message, error]) iter.Seq2[logged, error] {
 			b := logged{epoch: then.Epoch}
 			if err == nil {
 				if err = decoder.Unmarshal(data, &b.batch); err != nil {
-					err = fmt.Errorf("message %d of the task's log cannot be read, and may be from a newer smith: %w", m.seq, err)
+					err = fmt.Errorf("message %d of the task's log cannot be read, and may be from a newer smith: %w",
+						m.seq, err)
 				}
 			}
 			if !yield(b, err) || err != nil {

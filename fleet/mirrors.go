@@ -41,7 +41,9 @@ type resolvedRev struct {
 
 // resolve returns a repository's mirror, and the commit that rev named at some
 // time after the ticket was submitted. One fetch serves all tickets through backlog.
-func (ms *mirrors) resolve(ctx context.Context, repo, rev string, ticket, backlog uint64) (path, commit string, err error) {
+func (ms *mirrors) resolve(
+	ctx context.Context, repo, rev string, ticket, backlog uint64,
+) (path, commit string, err error) {
 	path = filepath.Join(ms.git.Dir, fmt.Sprintf("%.16x.git", sha256.Sum256([]byte(repo))))
 	held, _ := ms.all.LoadOrStore(path, &mirror{resolved: map[string]resolvedRev{}})
 	m := held.(*mirror)
@@ -56,7 +58,8 @@ func (ms *mirrors) resolve(ctx context.Context, repo, rev string, ticket, backlo
 	if commit, err = ms.fetch(ctx, repo, rev, path); err != nil {
 		return "", "", fmt.Errorf("cannot fetch %s: %w", repo, err)
 	} else if commit == "" {
-		return "", "", cmp.Or(ctx.Err(), session.Errorf(session.ErrInvalid, "%s has no commit %q; push it, or name another with --rev", repo, rev))
+		return "", "", cmp.Or(ctx.Err(),
+			session.Errorf(session.ErrInvalid, "%s has no commit %q; push it, or name another with --rev", repo, rev))
 	}
 	maps.DeleteFunc(m.resolved, func(_ string, old resolvedRev) bool { return old.through < ticket })
 	m.resolved[rev] = resolvedRev{commit, backlog}
@@ -65,7 +68,8 @@ func (ms *mirrors) resolve(ctx context.Context, repo, rev string, ticket, backlo
 
 // lookUp returns "" for a revision that the mirror lacks.
 func (ms *mirrors) lookUp(ctx context.Context, path, rev string) string {
-	out, _ := ms.git.With("GIT_DIR="+path).Run(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
+	out, _ := ms.git.With("GIT_DIR="+path).
+		Run(ctx, nil, "rev-parse", "--verify", "--quiet", "--end-of-options", rev+"^{commit}")
 	return strings.TrimSpace(string(out))
 }
 

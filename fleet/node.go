@@ -51,7 +51,8 @@ func (n *node) run(ctx context.Context) error {
 	n.Lease = tickets.CachedInfo().Config.AckWait
 	var homes sync.WaitGroup
 	defer homes.Wait()
-	defer context.AfterFunc(ctx, func() { f.log("stopping once the running commands have ended; another signal stops at once") })()
+	defer context.AfterFunc(ctx,
+		func() { f.log("stopping once the running commands have ended; another signal stops at once") })()
 	asked, err := f.conn.SubscribeSync(canRunSubject)
 	if err != nil {
 		return err
@@ -89,7 +90,8 @@ func (n *node) run(ctx context.Context) error {
 		offer := n.next(ctx, tickets)
 		if offer == nil {
 			if f.conn.IsClosed() {
-				return fmt.Errorf("NATS has closed the connection: %w", cmp.Or(f.conn.LastError(), nats.ErrConnectionClosed))
+				return fmt.Errorf("NATS has closed the connection: %w",
+					cmp.Or(f.conn.LastError(), nats.ErrConnectionClosed))
 			}
 			return nil
 		}
@@ -148,9 +150,13 @@ func (n *node) join(ctx context.Context) (jetstream.Consumer, error) {
 	defer cancel()
 	return retry(ctx, func(ctx context.Context) (jetstream.Consumer, error) {
 		consumer, err := n.tickets.Consumer(ctx, nodeConsumer)
-		if errors.Is(err, jetstream.ErrConsumerNotFound) || err == nil && n.Lease != 0 && n.Lease != consumer.CachedInfo().Config.AckWait {
+		if errors.Is(err, jetstream.ErrConsumerNotFound) ||
+			err == nil && n.Lease != 0 && n.Lease != consumer.CachedInfo().Config.AckWait {
 			return n.tickets.CreateOrUpdateConsumer(ctx, jetstream.ConsumerConfig{
-				Durable: nodeConsumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: cmp.Or(n.Lease, limits.FleetLease), MaxAckPending: -1,
+				Durable:       nodeConsumer,
+				AckPolicy:     jetstream.AckExplicitPolicy,
+				AckWait:       cmp.Or(n.Lease, limits.FleetLease),
+				MaxAckPending: -1,
 			})
 		}
 		return consumer, err
@@ -163,7 +169,8 @@ func (n *node) rejoin(ctx context.Context, tickets jetstream.Consumer) {
 	defer cancel()
 	asking, asked := context.WithTimeout(ctx, requestTimeout)
 	defer asked()
-	if _, err := tickets.Info(asking); !errors.Is(err, jetstream.ErrConsumerNotFound) && !errors.Is(err, jetstream.ErrStreamNotFound) {
+	if _, err := tickets.Info(asking); !errors.Is(err, jetstream.ErrConsumerNotFound) &&
+		!errors.Is(err, jetstream.ErrStreamNotFound) {
 		n.reconnectIfPartitioned(err)
 		return
 	}

@@ -25,7 +25,9 @@ func (c *checkout) differing(ctx context.Context) ([]string, error) {
 	// Git reads in full each file that is from the same second as the index, until it writes a later index.
 	if !c.made.IsZero() && time.Now().Unix() > c.made.Add(time.Second/10).Unix() {
 		c.made = time.Time{}
-		if _, err := c.git.Run(ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh", "--force-write-index"); err != nil {
+		if _, err := c.git.Run(
+			ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh", "--force-write-index",
+		); err != nil {
 			return nil, err
 		}
 	}
@@ -43,7 +45,8 @@ func (c *checkout) listFiles(ctx context.Context, g git.Runner, also ...string) 
 		}
 		// Git stops at a repository that the task has made. To the task, those are files too.
 		nested := filepath.Join(g.Dir, path)
-		within, err := c.listFiles(ctx, g.In(nested).With("GIT_WORK_TREE="+nested, "GIT_INDEX_FILE="+filepath.Join(c.private, "no-index")))
+		within, err := c.listFiles(ctx,
+			g.In(nested).With("GIT_WORK_TREE="+nested, "GIT_INDEX_FILE="+filepath.Join(c.private, "no-index")))
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +89,8 @@ func (c *checkout) patch(ctx context.Context) (_ []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return g.Run(ctx, nil, "diff-index", "--cached", "--binary", "--ignore-submodules", "--no-ext-diff", "--no-textconv", c.base)
+	return g.Run(ctx, nil, "diff-index", "--cached", "--binary", "--ignore-submodules", "--no-ext-diff",
+		"--no-textconv", c.base)
 }
 
 // copyFiles returns the paths that it could not copy and those that it did, each ended by a zero byte.

@@ -43,7 +43,8 @@ func (f *Fleet) putPlugin(ctx context.Context, hash string, packed []byte) error
 	_, err := retry(ctx, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
 		bucket, err := f.js.ObjectStore(ctx, pluginBucket)
 		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			bucket, err = f.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: pluginBucket, Replicas: f.replicas()})
+			bucket, err = f.js.CreateObjectStore(ctx,
+				jetstream.ObjectStoreConfig{Bucket: pluginBucket, Replicas: f.replicas()})
 		}
 		if err != nil {
 			return nil, err

@@ -46,11 +46,21 @@ func (f *Fleet) Submit(ctx context.Context, t Task) (Receipt, error) {
 	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	const titleChars, repoChars = 100, 300
-	r := Receipt{ID: fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(t.RequestKey, rand.Text()))))[:idChars], Ack: session.Replicated}
+	r := Receipt{
+		ID:  fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(t.RequestKey, rand.Text()))))[:idChars],
+		Ack: session.Replicated,
+	}
 	data, _ := json.Marshal(t) // Check has encoded it
-	header := headerOf(ticketHeader{Title: plain.Excerpt(t.Prompt, titleChars), Repo: plain.Excerpt(t.Repo, repoChars), Submitted: time.Now().UnixMilli()})
+	header := headerOf(
+		ticketHeader{
+			Title:     plain.Excerpt(t.Prompt, titleChars),
+			Repo:      plain.Excerpt(t.Repo, repoChars),
+			Submitted: time.Now().UnixMilli(),
+		},
+	)
 	if most := f.conn.MaxPayload(); most > 0 && int64(len(data)) > most/2 {
-		return Receipt{}, session.Errorf(session.ErrInvalid, "the task is too large for this server's max_payload of %d bytes; shorten its prompt", most)
+		return Receipt{}, session.Errorf(session.ErrInvalid,
+			"the task is too large for this server's max_payload of %d bytes; shorten its prompt", most)
 	}
 	if t.RequestKey != "" {
 		// A removal that was cut off leaves a log, which must not pass for this task's.
@@ -60,7 +70,8 @@ func (f *Fleet) Submit(ctx context.Context, t Task) (Receipt, error) {
 	}
 	_, err := f.tickets.append(ctx, r.ID, 0, header, data)
 	if r.Repeated = errors.Is(err, errFenced); err != nil && !r.Repeated {
-		return Receipt{}, fmt.Errorf("the task %s may or may not be queued: %w; a request key makes it safe to submit again", r.ID, err)
+		return Receipt{}, fmt.Errorf(
+			"the task %s may or may not be queued: %w; a request key makes it safe to submit again", r.ID, err)
 	}
 	return r, nil
 }
@@ -110,9 +121,11 @@ func (f *Fleet) find(ctx context.Context, name string) (record, error) {
 		if err != nil {
 			return record{}, err
 		}
-		matches := slices.DeleteFunc(slices.Collect(maps.Keys(info.State.Subjects)), func(s string) bool { return !strings.HasPrefix(s, ticketSubjects+id) })
+		matches := slices.DeleteFunc(slices.Collect(maps.Keys(info.State.Subjects)),
+			func(s string) bool { return !strings.HasPrefix(s, ticketSubjects+id) })
 		if len(matches) > 1 {
-			return record{}, session.Errorf(session.ErrInvalid, "%d tasks have ids that start with %q; give more of the id", len(matches), name)
+			return record{}, session.Errorf(session.ErrInvalid,
+				"%d tasks have ids that start with %q; give more of the id", len(matches), name)
 		} else if len(matches) == 1 {
 			id = strings.TrimPrefix(matches[0], ticketSubjects)
 		}
@@ -127,7 +140,8 @@ func (f *Fleet) find(ctx context.Context, name string) (record, error) {
 	if err != nil {
 		return record{}, err
 	} else if ticket.seq == 0 {
-		return record{}, session.Errorf(session.ErrNoSession, "the fleet has no task %q; `smith fleet ls` lists them", plain.Excerpt(name, 40))
+		return record{}, session.Errorf(session.ErrNoSession, "the fleet has no task %q; `smith fleet ls` lists them",
+			plain.Excerpt(name, 40))
 	}
 	return newRecord(ticket, end)
 }
@@ -190,7 +204,8 @@ func (f *Fleet) Result(ctx context.Context, id string) (Summary, Result, error) 
 	case err != nil:
 		return s, Result{}, err
 	case !s.State.AtRest():
-		return s, Result{}, session.Errorf(session.ErrBusy, "the task %s is %s, and has no result yet; add --wait", s.ID, s.State)
+		return s, Result{}, session.Errorf(session.ErrBusy, "the task %s is %s, and has no result yet; add --wait",
+			s.ID, s.State)
 	case r.status.Result == 0:
 		return s, Result{Outdated: r.status.Changed}, nil
 	}
@@ -217,7 +232,9 @@ func (f *Fleet) change(ctx context.Context, id string, act func(context.Context,
 }
 
 // changeReleased acts on a task that passes a check, once its home has let go of it.
-func (f *Fleet) changeReleased(ctx context.Context, id string, check func(record) error, act func(context.Context, record) error) error {
+func (f *Fleet) changeReleased(
+	ctx context.Context, id string, check func(record) error, act func(context.Context, record) error,
+) error {
 	began := time.Now()
 	return f.change(ctx, id, func(ctx context.Context, r record) error {
 		switch err := cmp.Or(check(r), r.checkKnown()); {
@@ -228,7 +245,9 @@ func (f *Fleet) changeReleased(ctx context.Context, id string, check func(record
 		case time.Since(began) < 2*limits.FleetIdleTimeout && wait.Sleep(ctx, retryPause) == nil:
 			return errFenced
 		}
-		return session.Errorf(session.ErrBusy, "the task %s has a client attached, or has yet to be taken from a node that died; try again later", r.ticket.task)
+		return session.Errorf(session.ErrBusy,
+			"the task %s has a client attached, or has yet to be taken from a node that died; try again later",
+			r.ticket.task)
 	})
 }
 
@@ -243,7 +262,9 @@ func (f *Fleet) issueTicket(ctx context.Context, r record, visit bool) error {
 func (f *Fleet) Retry(ctx context.Context, id string) error {
 	return f.changeReleased(ctx, id, func(r record) error {
 		if s := r.summary(); s.State != Waiting && (s.State != Failed || r.status.Result != 0) {
-			return session.Errorf(session.ErrInvalid, "the task %s is %s, so there is nothing to try again; `smith attach` can give it another prompt", s.ID, s.State)
+			return session.Errorf(session.ErrInvalid,
+				"the task %s is %s, so there is nothing to try again; `smith attach` can give it another prompt", s.ID,
+				s.State)
 		}
 		return nil
 	}, func(ctx context.Context, r record) error { return f.issueTicket(ctx, r, false) })
@@ -253,7 +274,8 @@ func (f *Fleet) Retry(ctx context.Context, id string) error {
 // A task that has ended stays as it is.
 func (f *Fleet) Abort(ctx context.Context, id string) error {
 	return f.change(ctx, id, func(ctx context.Context, r record) error {
-		if state := r.summary().State; state.AtRest() && state != Waiting || f.askHome(ctx, r, abortRequest, nil) == nil {
+		if state := r.summary().State; state.AtRest() && state != Waiting ||
+			f.askHome(ctx, r, abortRequest, nil) == nil {
 			return nil
 		} else if err := r.checkKnown(); err != nil {
 			return err

@@ -42,7 +42,8 @@ func newRig(t testing.TB, s servers, script string) *rig {
 	r.ctx, cancel = context.WithTimeout(t.Context(), patience*time.Duration(max(2, *faults/3)))
 	t.Cleanup(cancel)
 	r.model = testmodel.Start(t, script)
-	r.shell(r.repo, `git init -q -b main; echo one >kept.txt; echo '*.log' >.gitignore; git add -A; git commit -qm first`)
+	r.shell(r.repo,
+		`git init -q -b main; echo one >kept.txt; echo '*.log' >.gitignore; git add -A; git commit -qm first`)
 	r.fleet = r.connect()
 	return r
 }
@@ -71,8 +72,9 @@ func (r *rig) urls(through *link) string {
 }
 
 func (r *rig) env(home string) []string {
-	return append(append(baseEnv(), r.model.Env()...), "HOME="+home, "SHARED="+r.shared, "REPO="+r.repo, "SMITH_NATS="+r.urls(nil),
-		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
+	return append(append(baseEnv(), r.model.Env()...), "HOME="+home, "SHARED="+r.shared, "REPO="+r.repo,
+		"SMITH_NATS="+r.urls(nil), "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
+		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
 }
 
 // node is a node process, on a machine of its own as far as files go.
@@ -83,13 +85,16 @@ type node struct {
 
 func (r *rig) node(name string, flags ...string) node {
 	n := node{link: newLink(r, r.servers)}
-	n.process = start(r, name, r.home, append(r.env(r.TempDir()), "SMITH_NATS="+r.urls(n.link)), r.nodeCommand(name, flags))
+	n.process = start(r, name, r.home, append(r.env(r.TempDir()), "SMITH_NATS="+r.urls(n.link)),
+		r.nodeCommand(name, flags))
 	n.await(r, "is ready")
 	return n
 }
 
 func (r *rig) nodeCommand(name string, flags []string) string {
-	return fmt.Sprintf(`exec smith node --name %s --lease 1s --model anthropic/test --allow partial --allow "write:$SHARED" %s %s`, name, r.flags, strings.Join(flags, " "))
+	return fmt.Sprintf(
+		`exec smith node --name %s --lease 1s --model anthropic/test --allow partial --allow "write:$SHARED" %s %s`,
+		name, r.flags, strings.Join(flags, " "))
 }
 
 // try runs a script, and returns its output, its standard error and its exit code.
@@ -219,7 +224,8 @@ func (r *rig) waitUntilUnassigned(id string) {
 
 // userBash runs a command as `!` does in the terminal UI.
 func (r *rig) userBash(s session.Session, command string) (string, error) {
-	receipt, err := session.Act(r.ctx, s, session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: command}})
+	receipt, err := session.Act(r.ctx, s,
+		session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: command}})
 	return string(check.Must(json.Marshal(receipt.Shell))), err
 }
 

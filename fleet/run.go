@@ -67,8 +67,18 @@ func (f *Fleet) RunNode(ctx context.Context, n NodeOptions, o options.Options) e
 	}
 	const tasksPerProcessor = 4 // a task mostly waits for its model
 	n.Capacity = cmp.Or(n.Capacity, tasksPerProcessor*runtime.NumCPU())
-	running := &node{NodeOptions: n, Fleet: f, env: env, dir: filepath.Join(c.StateDir, "node"), unpacked: map[string]string{}}
-	running.mirrors.git = git.Runner{Dir: filepath.Join(c.CacheDir, "repositories"), Env: c.Environ(), Timeout: limits.FleetTransfer}
+	running := &node{
+		NodeOptions: n,
+		Fleet:       f,
+		env:         env,
+		dir:         filepath.Join(c.StateDir, "node"),
+		unpacked:    map[string]string{},
+	}
+	running.mirrors.git = git.Runner{
+		Dir:     filepath.Join(c.CacheDir, "repositories"),
+		Env:     c.Environ(),
+		Timeout: limits.FleetTransfer,
+	}
 	running.mirrors.confine = running.confine
 	return running.run(ctx)
 }
@@ -89,7 +99,8 @@ func makePathsAbsolute(p *options.Plugins, c *config.Config) {
 	}
 	p.SystemPrompt = ifFile(p.SystemPrompt)
 	each(&p.AppendSystemPrompt, ifFile)
-	for _, paths := range []*[]string{&p.Paths, &p.Resources.SkillPaths, &p.Resources.PromptPaths, &p.Resources.ThemePaths} {
+	for _, paths := range []*[]string{&p.Paths, &p.Resources.SkillPaths, &p.Resources.PromptPaths,
+		&p.Resources.ThemePaths} {
 		each(paths, c.Path)
 	}
 }

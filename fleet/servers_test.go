@@ -107,7 +107,8 @@ func start(t testing.TB, name, dir string, env []string, script string) *process
 	}()
 	t.Cleanup(func() {
 		p.kill()
-		if crash := regexp.MustCompile(`(?s)(DATA RACE|panic:).{0,1000}.{0,1000}.{0,1000}`).FindString(p.printed()); crash != "" {
+		if crash := regexp.MustCompile(`(?s)(DATA RACE|panic:).{0,1000}.{0,1000}.{0,1000}`).
+			FindString(p.printed()); crash != "" {
 			t.Errorf("%s crashed: %s", name, crash)
 		}
 		if t.Failed() {
@@ -197,7 +198,8 @@ const password = "sesame-opens-it"
 // threeServers starts a cluster as the manual does.
 func threeServers(t testing.TB) servers {
 	dir := certificates(t)
-	check.NoError(t, os.Symlink(filepath.Join(testdocs.Root(), "examples/fleet/cluster.conf"), filepath.Join(dir, "cluster.conf")))
+	check.NoError(t,
+		os.Symlink(filepath.Join(testdocs.Root(), "examples/fleet/cluster.conf"), filepath.Join(dir, "cluster.conf")))
 	s := servers{url: "tls://smith:" + password + "@%s", ca: filepath.Join(dir, "ca.pem")}
 	s.flags = "--ca " + s.ca
 	peers := []string{freeAddress(), freeAddress(), freeAddress()}
@@ -211,9 +213,22 @@ func threeServers(t testing.TB) servers {
 			}
 		}
 		script := strings.NewReplacer(
-			"NAME=nats1", "NAME="+name, "0.0.0.0:4222", address, "0.0.0.0:6222", peer, "/var/lib/nats", filepath.Join(dir, name),
-			"nats1:6222", via[0], "nats2:6222", via[1], "nats3:6222", via[2],
-			"-c cluster.conf", "-c cluster.conf --cluster_advertise "+freeAddress(), // or else they would find a way round the cables
+			"NAME=nats1",
+			"NAME="+name,
+			"0.0.0.0:4222",
+			address,
+			"0.0.0.0:6222",
+			peer,
+			"/var/lib/nats",
+			filepath.Join(dir, name),
+			"nats1:6222",
+			via[0],
+			"nats2:6222",
+			via[1],
+			"nats3:6222",
+			via[2],
+			"-c cluster.conf",
+			"-c cluster.conf --cluster_advertise "+freeAddress(), // or else they would find a way round the cables
 		).Replace(testdocs.Example(t, "fleet.md", "export ROUTES"))
 		s.all = append(s.all, newServer(t, name, address, dir, append(baseEnv(), "PASSWORD="+password), script))
 	}

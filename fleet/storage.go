@@ -34,10 +34,12 @@ type storage struct {
 }
 
 // ErrOneSession refuses a fork or a new session, which would have no checkout of its own.
-var ErrOneSession = session.Errorf(session.ErrInvalid, "a task has one session; submit another task, or fork the copy that `smith fleet fetch` makes")
+var ErrOneSession = session.Errorf(session.ErrInvalid,
+	"a task has one session; submit another task, or fork the copy that `smith fleet fetch` makes")
 
 func (s *storage) Create(path string) (journal.File, error) {
-	if filepath.Ext(path) != sessionSuffix || filepath.Dir(path) == s.dir && filepath.Base(path) != s.task+sessionSuffix {
+	if filepath.Ext(path) != sessionSuffix ||
+		filepath.Dir(path) == s.dir && filepath.Base(path) != s.task+sessionSuffix {
 		return nil, ErrOneSession
 	}
 	return s.buffer(path)(s.FS.Create(path))

@@ -49,7 +49,8 @@ func retry[T any](ctx context.Context, attempt func(context.Context) (T, error))
 			limit = min(2*limit, lastLimit)
 		}
 		cancel()
-		if failure == nil || errors.Is(failure, errFenced) || errors.Is(failure, nats.ErrConnectionClosed) || errors.Is(failure, jetstream.ErrJetStreamNotEnabledForAccount) {
+		if failure == nil || errors.Is(failure, errFenced) || errors.Is(failure, nats.ErrConnectionClosed) ||
+			errors.Is(failure, jetstream.ErrJetStreamNotEnabledForAccount) {
 			return result, failure
 		}
 		if err == nil || !errors.Is(failure, context.DeadlineExceeded) {
@@ -68,7 +69,9 @@ const retryPause = 100 * time.Millisecond
 // append publishes a message on condition that the task's last one has the stream
 // sequence after. A publish that fails may have landed all the same, so nothing
 // counts until the stream has been read again and shows whose message is last.
-func (s stream) append(ctx context.Context, task string, after uint64, header nats.Header, data []byte) (uint64, error) {
+func (s stream) append(
+	ctx context.Context, task string, after uint64, header nats.Header, data []byte,
+) (uint64, error) {
 	stamp, inDoubt, warned := rand.Text(), false, false
 	header.Set(stampHeader, stamp)
 	return retry(ctx, func(ctx context.Context) (uint64, error) {
@@ -87,7 +90,8 @@ func (s stream) append(ctx context.Context, task string, after uint64, header na
 			jetstream.WithExpectLastSequencePerSubject(after), jetstream.WithRetryAttempts(0))
 		if cause := storageFull(err); cause != "" && !warned {
 			warned = true
-			s.fleet.log("%s: waiting, since NATS has no room (%s); make some with `smith fleet rm`, or raise its limit", task, cause)
+			s.fleet.log("%s: waiting, since NATS has no room (%s); make some with `smith fleet rm`, or raise its limit",
+				task, cause)
 		}
 		return cmp.Or(ack, &jetstream.PubAck{}).Sequence, err
 	})
@@ -96,7 +100,8 @@ func (s stream) append(ctx context.Context, task string, after uint64, header na
 // storageFull returns the server's message if it has refused a message for lack of room.
 func storageFull(err error) string {
 	const accountFull, serverFull, streamFull = 10002, 10023, 10077
-	if refusal := new(jetstream.APIError); errors.As(err, &refusal) && slices.Contains([]jetstream.ErrorCode{accountFull, serverFull, streamFull}, refusal.ErrorCode) {
+	if refusal := new(jetstream.APIError); errors.As(err, &refusal) &&
+		slices.Contains([]jetstream.ErrorCode{accountFull, serverFull, streamFull}, refusal.ErrorCode) {
 		return refusal.Description
 	}
 	return ""

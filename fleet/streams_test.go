@@ -44,7 +44,8 @@ const sample = "testdata/task.json"
 
 // recordSample runs a task on a server whose messages are so small that a batch needs several.
 func recordSample(t *testing.T) {
-	r := newRig(t, serverWith(t, "max_payload: 16384\njetstream { store_dir: here }"), script(bash("echo two >>kept.txt; seq 2000 >numbers"), "say Counted."))
+	r := newRig(t, serverWith(t, "max_payload: 16384\njetstream { store_dir: here }"),
+		script(bash("echo two >>kept.txt; seq 2000 >numbers"), "say Counted."))
 	r.node("a", "--system-prompt Count. --tools bash")
 	id := r.submit(fleet.Task{Prompt: "count", RequestKey: "sample"})
 	r.waitForRest(id, fleet.Done)
@@ -80,17 +81,28 @@ func TestATaskThatANodeCannotReadWholeIsNotRun(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), "")
 	ticket := func(n int, extra string) stored {
-		return stored{Subject: fmt.Sprintf("smith.ticket.%016d", n), Facts: "{}", Data: fmt.Appendf(nil, `{"prompt":"x","repo":%q%s}`, r.repo, extra)}
+		return stored{
+			Subject: fmt.Sprintf("smith.ticket.%016d", n),
+			Facts:   "{}",
+			Data:    fmt.Appendf(nil, `{"prompt":"x","repo":%q%s}`, r.repo, extra),
+		}
 	}
 	log := func(n int, facts, data string) stored {
 		return stored{Subject: fmt.Sprintf("smith.log.%016d", n), Facts: facts, Data: []byte(data)}
 	}
 	const withField23 = "\xa1\x17\x01"
-	r.store(ticket(1, `,"max_minutes":1`),
-		ticket(2, ""), log(2, `{"state":"running","epoch":1}`, withField23),
-		ticket(3, ""), log(3, `{"state":"running","epoch":1,"frozen":true}`, emptyBatch),
-		ticket(4, ""), log(4, `{"state":"running","epoch":2}`, emptyBatch),
-		ticket(5, ""), log(5, fmt.Sprintf(`{"state":"running","epoch":1,"node":"dead","setbacks":%d}`, limits.TaskNodeFailures-1), emptyBatch))
+	r.store(
+		ticket(1, `,"max_minutes":1`),
+		ticket(2, ""),
+		log(2, `{"state":"running","epoch":1}`, withField23),
+		ticket(3, ""),
+		log(3, `{"state":"running","epoch":1,"frozen":true}`, emptyBatch),
+		ticket(4, ""),
+		log(4, `{"state":"running","epoch":2}`, emptyBatch),
+		ticket(5, ""),
+		log(5, fmt.Sprintf(`{"state":"running","epoch":1,"node":"dead","setbacks":%d}`, limits.TaskNodeFailures-1),
+			emptyBatch),
+	)
 	n := r.node("a")
 	check.Contains(r, r.waitForRest("0000000000000001", fleet.Waiting), "newer smith", "max_minutes")
 	check.Contains(r, r.waitForRest("0000000000000002", fleet.Failed), "newer smith")
@@ -135,7 +147,8 @@ func TestARemovedTaskLeavesNothingThatCountsOrRuns(t *testing.T) {
 
 func TestANodeOutlastsAFullStreamAndAnEmptiedServer(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, oneServer(t), script(bash("echo once >>$SHARED/ledger; head -c 200000 /dev/zero >big"), "say Finished.", "say Again."))
+	r := newRig(t, oneServer(t),
+		script(bash("echo once >>$SHARED/ledger; head -c 200000 /dev/zero >big"), "say Finished.", "say Again."))
 	js, config := r.jetStream(), r.stream("SMITH_LOGS").CachedInfo().Config
 	config.MaxBytes = 100_000
 	check.Must(js.UpdateStream(r.ctx, config))

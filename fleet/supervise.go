@@ -109,7 +109,8 @@ func (h *home) mayChangeState(e session.Event) bool {
 	if h.unprompted.Load() {
 		return true
 	}
-	return e.Type == session.WorkClosed && e.Work.Kind != session.RoundWork && e.Work.Kind != session.CallWork && e.Work.Kind != session.TaskWork
+	return e.Type == session.WorkClosed && e.Work.Kind != session.RoundWork && e.Work.Kind != session.CallWork &&
+		e.Work.Kind != session.TaskWork
 }
 
 func (h *home) act(ctx context.Context, action session.Action) error {
@@ -157,7 +158,8 @@ func (h *home) catchUp(ctx context.Context) (session.Snapshot, error) {
 			}
 			// A client's slash command does not replace the answer to a prompt.
 			h.prompted = true
-			if e.Type == session.WorkClosed && e.Work.Outcome.Result != session.Withdrawn && (e.Work.Kind == session.PromptWork || h.answered.ID == 0) {
+			if e.Type == session.WorkClosed && e.Work.Outcome.Result != session.Withdrawn &&
+				(e.Work.Kind == session.PromptWork || h.answered.ID == 0) {
 				h.answered = *e.Work
 			}
 		}
@@ -194,7 +196,10 @@ func (h *home) updateStatus(ctx context.Context) error {
 		return err
 	}
 	h.writer.update(func(s *taskStatus) { s.Model = snapshot.Settings.Model })
-	h.unprompted.Store(!slices.ContainsFunc(snapshot.Work, func(w session.Work) bool { return w.Kind == session.PromptWork && w.Status != session.Pending }))
+	h.unprompted.Store(
+		!slices.ContainsFunc(snapshot.Work,
+			func(w session.Work) bool { return w.Kind == session.PromptWork && w.Status != session.Pending }),
+	)
 	if slices.ContainsFunc(snapshot.Work, isWaiting) {
 		switch err := h.resume(ctx, snapshot); {
 		case errors.Is(err, session.ErrNeedsDecision):
@@ -237,7 +242,11 @@ func (h *home) resume(ctx context.Context, snapshot session.Snapshot) error {
 	err := h.act(ctx, session.Action{Kind: session.Resume})
 	if unknown && h.task.GoOn && errors.Is(err, session.ErrNeedsDecision) {
 		// Only now, since a tool may have been able to look up what happened.
-		decision := session.Action{Kind: session.Decide, Evidence: session.Unknown, Text: "the task was submitted to continue regardless"}
+		decision := session.Action{
+			Kind:     session.Decide,
+			Evidence: session.Unknown,
+			Text:     "the task was submitted to continue regardless",
+		}
 		if failure := h.act(ctx, decision); failure == nil {
 			err = h.act(ctx, session.Action{Kind: session.Resume})
 		}
@@ -251,10 +260,16 @@ func (h *home) noteMove(ctx context.Context) {
 		if !h.moved {
 			return
 		}
-		text := fmt.Sprintf("This task now runs in a fresh checkout, %s. Your changes to the files are in it, uncommitted. "+
-			"The changes of a command that was cut off may be missing. Files that git ignores and a command made, your commits, files outside it and running processes are gone.", h.checkout.dir)
+		text := fmt.Sprintf(
+			"This task now runs in a fresh checkout, %s. Your changes to the files are in it, uncommitted. "+
+				"The changes of a command that was cut off may be missing. "+
+				"Files that git ignores and a command made, your commits, "+
+				"files outside it and running processes are gone.",
+			h.checkout.dir,
+		)
 		note := session.Entry{Kind: session.NoteEntry, Type: "moved", Message: llm.TextMessage(llm.User, text)}
-		_ = h.act(ctx, session.Action{Kind: session.Append, Entries: []session.Entry{note}}) // what follows fails in the same way
+		_ = h.act(ctx,
+			session.Action{Kind: session.Append, Entries: []session.Entry{note}}) // what follows fails in the same way
 	})
 }
 
@@ -331,7 +346,8 @@ func (h *home) quiesce(ctx context.Context) error {
 		}
 		if work := snapshot.Work; !slices.ContainsFunc(work, hasOpenEffect) {
 			break
-		} else if int(h.effects.Load()) <= len(slices.DeleteFunc(work, func(w session.Work) bool { return w.Kind != session.BackgroundWork })) {
+		} else if int(h.effects.Load()) <= len(slices.DeleteFunc(work,
+			func(w session.Work) bool { return w.Kind != session.BackgroundWork })) {
 			quiet += look // background work need never end
 		}
 	}

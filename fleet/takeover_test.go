@@ -79,9 +79,11 @@ func endsPrompt(e session.Event) bool {
 func cutOff(after string) string {
 	return script(
 		"when begin\n"+bash("echo before >>kept.txt; echo first-step"),
-		"when first-step\n"+bash("echo lost >>kept.txt; echo began >>$SHARED/ledger; "+hold+"; echo ended >>$SHARED/ledger"),
+		"when first-step\n"+bash(
+			"echo lost >>kept.txt; echo began >>$SHARED/ledger; "+hold+"; echo ended >>$SHARED/ledger"),
 		"when "+after+"\n"+bash("echo after >>kept.txt; echo last-step"),
-		"when last-step\nsay Finished.")
+		"when last-step\nsay Finished.",
+	)
 }
 
 func TestAnUnknownEffectWaitsForADecision(t *testing.T) {
@@ -133,7 +135,13 @@ func TestAClientOfAHomeThatIsReplacedContinuesToTheNext(t *testing.T) {
 	_, updates, err := attached.Observe(r.ctx, session.Watch{})
 	check.NoError(t, err)
 	// Another node claims the task, and dies. The home finds out when it publishes the command's end.
-	r.store(stored{Subject: "smith.log." + id, Facts: `{"state":"running","node":"other","epoch":2,"ticket":1}`, Data: []byte(emptyBatch)})
+	r.store(
+		stored{
+			Subject: "smith.log." + id,
+			Facts:   `{"state":"running","node":"other","epoch":2,"ticket":1}`,
+			Data:    []byte(emptyBatch),
+		},
+	)
 	r.release()
 	for update, err := range updates {
 		if err != nil {
@@ -147,8 +155,11 @@ func TestAClientOfAHomeThatIsReplacedContinuesToTheNext(t *testing.T) {
 func TestWhatWasHalfPublishedIsDropped(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), script(
-		"when begin\n"+bash("echo began >>$SHARED/ledger; "+hold+"; echo lost >a.txt; head -c 4000000 /dev/urandom >big"),
-		"when outcome is unknown\n"+bash("ls"), "say Finished."))
+		"when begin\n"+bash(
+			"echo began >>$SHARED/ledger; "+hold+"; echo lost >a.txt; head -c 4000000 /dev/urandom >big"),
+		"when outcome is unknown\n"+bash("ls"),
+		"say Finished.",
+	))
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin", GoOn: true})
 	r.waitInLedger("began")

@@ -52,12 +52,17 @@ func (t Task) Check() error {
 	case t.Repo == "":
 		return invalid("the task names no repository; give a git URL that the nodes can fetch")
 	case hasPassword || address != nil && address.User != nil && strings.HasPrefix(address.Scheme, "http"):
-		return invalid("the repository's URL holds a credential, which the fleet would store and show; give the nodes their own git credentials")
-	case strings.HasPrefix(t.Repo, "-") || strings.HasPrefix(t.Rev, "-") || strings.IndexAny(t.Rev, "+^") == 0 || strings.ContainsAny(t.Rev, ":*") ||
+		return invalid(
+			"the repository's URL holds a credential, which the fleet would store and show; " +
+				"give the nodes their own git credentials")
+	case strings.HasPrefix(t.Repo, "-") || strings.HasPrefix(t.Rev, "-") || strings.IndexAny(t.Rev, "+^") == 0 ||
+		strings.ContainsAny(t.Rev, ":*") ||
 		strings.ContainsFunc(t.Repo+t.Rev, func(r rune) bool { return r < ' ' }):
-		return invalid("%q at %q is not a repository and a revision", plain.Excerpt(t.Repo, 80), plain.Excerpt(t.Rev, 80))
+		return invalid("%q at %q is not a repository and a revision",
+			plain.Excerpt(t.Repo, 80), plain.Excerpt(t.Rev, 80))
 	case localPath(t.Repo) != "" && !filepath.IsAbs(localPath(t.Repo)):
-		return invalid("there is no repository at %q; give a git URL, or a path from the root", plain.Excerpt(t.Repo, 80))
+		return invalid("there is no repository at %q; give a git URL, or a path from the root",
+			plain.Excerpt(t.Repo, 80))
 	case t.MaxTurns < 0 || !(t.MaxCost >= 0) || encoded == nil:
 		return invalid("the limits on turns and cost cannot be negative")
 	case t.Thinking.Check() != nil:
@@ -65,7 +70,9 @@ func (t Task) Check() error {
 	case slices.ContainsFunc(t.Plugins, func(hash string) bool { return !isHex(hash) }):
 		return invalid("a task's plugins are named by their hashes; give the files with -e")
 	case len(encoded) > limits.TaskBytes:
-		return invalid("the task has %d KiB, and the limit is %d; commit the long text to the repository, and name its file", len(encoded)>>10, limits.TaskBytes>>10)
+		return invalid(
+			"the task has %d KiB, and the limit is %d; commit the long text to the repository, and name its file",
+			len(encoded)>>10, limits.TaskBytes>>10)
 	}
 	return nil
 }
@@ -204,7 +211,8 @@ func newRecord(ticket, end message) (record, error) {
 
 // checkKnown fails if a header has a field that this smith lacks, and would drop if it wrote the next.
 func (r record) checkKnown() error {
-	return cmp.Or(decodeStrict([]byte(r.ticket.header.Get(jsonHeader)), &ticketHeader{}), decodeStrict([]byte(cmp.Or(r.end.header.Get(jsonHeader), "{}")), &taskStatus{}))
+	return cmp.Or(decodeStrict([]byte(r.ticket.header.Get(jsonHeader)), &ticketHeader{}),
+		decodeStrict([]byte(cmp.Or(r.end.header.Get(jsonHeader), "{}")), &taskStatus{}))
 }
 
 // needsTicket reports whether only a new ticket would give the task a home.
@@ -216,7 +224,13 @@ func (r record) awaitsVisit() bool {
 }
 
 func (r record) summary() Summary {
-	s := Summary{ID: r.ticket.task, Status: r.status.Status, Title: r.header.Title, Repo: r.header.Repo, Submitted: r.header.Submitted}
+	s := Summary{
+		ID:        r.ticket.task,
+		Status:    r.status.Status,
+		Title:     r.header.Title,
+		Repo:      r.header.Repo,
+		Submitted: r.header.Submitted,
+	}
 	s.Updated = max(r.ticket.time.UnixMilli(), r.end.time.UnixMilli())
 	if r.ticket.seq > r.status.Ticket && !r.header.Visit {
 		s.State, s.Reason = Queued, ""

@@ -23,12 +23,18 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	r := newRig(t, oneServer(t), script(
 		"when failing test\n"+bash("echo fixed >>kept.txt"), "when result:\nsay It is fixed.",
 		"when parser\nsay Tests added.", "when changelog\nsay Changelog updated."))
-	check.NoError(t, os.WriteFile(filepath.Join(r.repo, "tasks.jsonl"), []byte(testdocs.Example(t, "fleet.md", "parser-tests")), 0o600))
-	tour := strings.NewReplacer("127.0.0.1:4222", r.all[0].address, "smith node", "smith node --model anthropic/test --allow partial").
+	check.NoError(
+		t,
+		os.WriteFile(filepath.Join(r.repo, "tasks.jsonl"), []byte(testdocs.Example(t, "fleet.md", "parser-tests")),
+			0o600),
+	)
+	tour := strings.NewReplacer("127.0.0.1:4222", r.all[0].address, "smith node", "smith node --model "+
+		"anthropic/test --allow partial").
 		Replace(testdocs.Example(t, "fleet.md", "smith node &") + testdocs.Example(t, "fleet.md", "--file tasks.jsonl"))
 	p := start(t, "the tour", r.repo, r.env(r.home), "trap 'echo the end' EXIT\n"+tour)
 	p.await(t, "the end")
-	check.Contains(r, p.printed(), "fix the failing test", "It is fixed.\n", "done     Tests added.\n", "done     Changelog updated.\n", "has 1 of the 3 replicas")
+	check.Contains(r, p.printed(), "fix the failing test", "It is fixed.\n", "done     Tests added.\n",
+		"done     Changelog updated.\n", "has 1 of the 3 replicas")
 	check.Equal(r, r.shell(r.repo, "cat kept.txt"), "one\nfixed\n", "the patched file")
 	if strings.Contains(p.printed(), "sync") {
 		t.Errorf("the node doubts a server that syncs:\n%s", p.printed())
@@ -41,13 +47,22 @@ const listing = `find . -name .git -prune -o -name '*.log' -o \( -type l -printf
 func TestThePatchAndARebuiltCheckoutHaveEveryKindOfChange(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), script(
-		bash(`echo two >>kept.txt; rm gone; chmod +x tool; ln -s kept.txt link; head -c 3000000 /dev/urandom >big; printf 'caf\xe9\r\n' >$'odd name\n\xff'
+		bash(
+			`echo two >>kept.txt; rm gone; chmod +x tool; ln -s kept.txt link; head -c 3000000 /dev/urandom >big; printf 'caf\xe9\r\n' >$'odd name\n\xff'
 			rm was-file; mkdir was-file; echo in >was-file/in; rm -r was-dir; echo flat >was-dir; rm -r was-real; ln -s was-file was-real; echo more >>tracked.log
-			git init -q nested; echo n >nested/n; git -C nested config core.fsmonitor 'touch $SHARED/escaped #'; mkfifo pipe; echo x >back; echo b >built.log; : >empty; printf 'b\r\n' >>dos.bat`),
-		bash(`git add kept.txt; git commit -qm mine; echo back >back; rm pipe; `+listing+` >$SHARED/first`)+`call write {"path":"notes.log","content":"mine"}`,
-		"say Changed.", bash(listing+` >$SHARED/second; cat *.log; git log --oneline | wc -l`), "say Looked."))
-	r.shell(r.repo, `mkdir was-dir was-real; for f in gone tool was-file was-dir/a was-real/in back tracked.log; do echo ${f##*/} >$f; done
-		echo '*.bat text eol=crlf' >.gitattributes; printf 'a\r\n' >dos.bat; git add -Af; git commit -qm more`)
+			git init -q nested; echo n >nested/n; git -C nested config core.fsmonitor 'touch $SHARED/escaped #'; mkfifo pipe; echo x >back; echo b >built.log; : >empty; printf 'b\r\n' >>dos.bat`,
+		),
+		bash(
+			`git add kept.txt; git commit -qm mine; echo back >back; rm pipe; `+listing+` >$SHARED/first`)+`call write {"path":"notes.log","content":"mine"}`,
+		"say Changed.",
+		bash(listing+` >$SHARED/second; cat *.log; git log --oneline | wc -l`),
+		"say Looked.",
+	))
+	r.shell(
+		r.repo,
+		`mkdir was-dir was-real; for f in gone tool was-file was-dir/a was-real/in back tracked.log; do echo ${f##*/} >$f; done
+		echo '*.bat text eol=crlf' >.gitattributes; printf 'a\r\n' >dos.bat; git add -Af; git commit -qm more`,
+	)
 	r.node("a")
 	id := r.submit(fleet.Task{Prompt: "change things"})
 	r.waitForRest(id, fleet.Done)
@@ -75,7 +90,8 @@ func TestSubmitting(t *testing.T) {
 	r.expect("smith fleet rm "+first, 1, "abort it first")
 	r.expect("smith attach "+strings.TrimSpace(first)+" -p more </dev/null", 1, "no node that is running")
 
-	r.expect(`printf '{"prompt":"a"}\n{"promt":"b"}\n' >t; `+submit+"--file t", 2, `t:2: json: unknown field "promt"`, "nothing was submitted")
+	r.expect(`printf '{"prompt":"a"}\n{"promt":"b"}\n' >t; `+submit+"--file t", 2, `t:2: json: unknown field "promt"`,
+		"nothing was submitted")
 	r.expect(`smith fleet submit --repo https://me:secret@example.com/r x`, 2, "credential")
 	r.expect(submit+"--rev=--upload-pack=x x", 2, "is not a repository and a revision")
 	r.expect(`head -c 600000 /dev/zero | tr '\0' a | `+submit+"-", 2, "the limit is")
@@ -87,8 +103,11 @@ func TestSubmitting(t *testing.T) {
 	}
 
 	r.node("a")
-	r.expect(`printf '\xef\xbb\xbf{"Prompt":"a"}\r\n\r\n{"prompt":"broken"}\r\n' >t; `+submit+"--file t --wait --request-key batch", 1, "done     Fine.", "failed   ", "no such thing")
-	r.expect(submit+"--file t --request-key batch >/dev/null; "+submit+"--request-key k --wait --json x", 0, `"answer": "Fine."`)
+	r.expect(
+		`printf '\xef\xbb\xbf{"Prompt":"a"}\r\n\r\n{"prompt":"broken"}\r\n' >t; `+submit+"--file t --wait --request-key batch",
+		1, "done     Fine.", "failed   ", "no such thing")
+	r.expect(submit+"--file t --request-key batch >/dev/null; "+submit+"--request-key k --wait --json x", 0,
+		`"answer": "Fine."`)
 	if tasks := check.Must(r.fleet.Tasks(r.ctx)); len(tasks) != 3 || len(r.model.Requests()) != 3 {
 		t.Fatalf("%d tasks made %d requests, where three should make three", len(tasks), len(r.model.Requests()))
 	}
@@ -100,10 +119,12 @@ func TestSubmitting(t *testing.T) {
 	r.shell(r.repo, "git commit -qm later --allow-empty; git branch later")
 	r.expect("smith fleet retry --wait "+id, 0, "Fine.")
 	check.Equal(r, check.Must(r.fleet.Find(r.ctx, id)).Base+"\n", r.shell(r.repo, "git rev-parse later"), "its base")
-	r.expect(submit+"--rev $(git -C $REPO rev-parse --short later)~1 --wait --json x", 0, strings.TrimSpace(r.shell(r.repo, "git rev-parse later~1")))
+	r.expect(submit+"--rev $(git -C $REPO rev-parse --short later)~1 --wait --json x", 0,
+		strings.TrimSpace(r.shell(r.repo, "git rev-parse later~1")))
 	r.shell(r.repo, "git commit -qm newest --allow-empty; git branch aaa later~1; git tag -am tag v1 later")
 	for _, rev := range []string{"HEAD", "main", "main", "v1", "later", "HEAD"} {
-		r.expect(submit+"--wait --json x --rev "+rev, 0, strings.TrimSpace(r.shell(r.repo, "git rev-parse "+rev+"^{commit}")))
+		r.expect(submit+"--wait --json x --rev "+rev, 0,
+			strings.TrimSpace(r.shell(r.repo, "git rev-parse "+rev+"^{commit}")))
 	}
 	r.expect(`git clone -q --depth 1 "file://$REPO" shallow; smith fleet submit --repo shallow --wait x`, 0, "Fine.")
 	for _, err := range r.fleet.Wait(r.ctx, id[:8], "0000000000000000") {
@@ -116,7 +137,12 @@ func TestSubmitting(t *testing.T) {
 
 func TestAbort(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, oneServer(t), script("times 2\nwhen slow\n"+bash("echo begun >>kept.txt; echo $PWD >>$SHARED/ledger; "+hold), "when other\nsay Something else."))
+	r := newRig(
+		t,
+		oneServer(t),
+		script("times 2\nwhen slow\n"+bash("echo begun >>kept.txt; echo $PWD >>$SHARED/ledger; "+hold),
+			"when other\nsay Something else."),
+	)
 	queued := r.submit(fleet.Task{Prompt: "never"})
 	r.expect("smith fleet abort "+queued, 0, "is aborted")
 	home := r.node("a")
@@ -151,8 +177,10 @@ func TestANodeRunsOnlyThePluginsThatItAllows(t *testing.T) {
 
 	r.node("strict")
 	hash := check.Must(r.fleet.SendPlugin(r.ctx, plugin))
-	r.expect(`smith fleet submit --repo "$REPO" -e greet --wait greet`, 3, "strict cannot: it does not allow the plugin "+hash)
-	check.Contains(r, r.waitForRest(r.submit(fleet.Task{Prompt: "x", Model: "nowhere/model"}), fleet.Waiting), "nowhere")
+	r.expect(`smith fleet submit --repo "$REPO" -e greet --wait greet`, 3,
+		"strict cannot: it does not allow the plugin "+hash)
+	check.Contains(r, r.waitForRest(r.submit(fleet.Task{Prompt: "x", Model: "nowhere/model"}), fleet.Waiting),
+		"nowhere")
 
 	willing := r.node("willing", "--allow-plugin", hash)
 	id := check.Must(r.fleet.Tasks(r.ctx))[1].ID
@@ -162,7 +190,8 @@ func TestANodeRunsOnlyThePluginsThatItAllows(t *testing.T) {
 
 func TestAClientCannotWidenANodesSandbox(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, oneServer(t), script("gate attached\n"+`call write {"path":".git/config","content":"x"}`+"\n"+bash("env"), "say Refused."))
+	r := newRig(t, oneServer(t),
+		script("gate attached\n"+`call write {"path":".git/config","content":"x"}`+"\n"+bash("env"), "say Refused."))
 	r.node("a")
 	id := r.submit(fleet.Task{Prompt: "try"})
 	s := check.Must(r.fleet.Attach(r.ctx, id))
@@ -201,7 +230,12 @@ func TestANodeKeepsToItsOperatorsSettings(t *testing.T) {
 
 func TestAClientsOwnWorkShowsInTheStateAndThePatch(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, oneServer(t), script("say Ready.", "when edit\n"+bash("echo edited >>kept.txt"), "when result:\nsay Edited.", "when is full\ngate slow\nsay Noted."))
+	r := newRig(
+		t,
+		oneServer(t),
+		script("say Ready.", "when edit\n"+bash("echo edited >>kept.txt"), "when result:\nsay Edited.",
+			"when is full\ngate slow\nsay Noted."),
+	)
 	home := r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.waitForRest(id, fleet.Done)
@@ -245,9 +279,11 @@ func TestThePickerOpensATask(t *testing.T) {
 	r.waitForRest(r.submit(fleet.Task{Prompt: "the question"}), fleet.Done)
 	tmux := fmt.Sprintf("tmux -f /dev/null -S %s/tmux ", r.shared)
 	start(t, "tmux", r.home, r.env(r.home), "exec "+tmux+"-D")
-	until(t, "tmux listens", func() bool { _, _, code := r.try(r.home, tmux+"-N new -d 'smith attach -r'"); return code == 0 })
+	until(t, "tmux listens",
+		func() bool { _, _, code := r.try(r.home, tmux+"-N new -d 'smith attach -r'"); return code == 0 })
 	shows := func(words string) {
-		until(t, "the screen shows "+words, func() bool { return strings.Contains(r.shell(r.home, tmux+"capture-pane -p"), words) })
+		until(t, "the screen shows "+words,
+			func() bool { return strings.Contains(r.shell(r.home, tmux+"capture-pane -p"), words) })
 	}
 	shows("the question")
 	r.shell(r.home, tmux+"send-keys Enter")
@@ -269,7 +305,8 @@ func TestATaskHasALimitOnItsClients(t *testing.T) {
 
 func TestATaskThatChangesTooMuchFailsAndSaysThatItsPatchIsOutdated(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, oneServer(t), script(bash("echo two >>kept.txt"), bash(fmt.Sprint("dd of=big bs=1 count=0 seek=", limits.TaskChangedBytes))))
+	r := newRig(t, oneServer(t),
+		script(bash("echo two >>kept.txt"), bash(fmt.Sprint("dd of=big bs=1 count=0 seek=", limits.TaskChangedBytes))))
 	r.node("a")
 	id := r.submit(fleet.Task{Prompt: "begin"})
 	r.waitForRest(id, fleet.Failed)
@@ -285,7 +322,8 @@ func TestANodeKeepsNothingOfTasksThatHaveEnded(t *testing.T) {
 	}
 	const tasks = 12
 	r := newRig(t, oneServer(t), plain(1))
-	n := start(t, "the node", r.home, append(r.env(r.home), "SSL_CERT_FILE="+certificates(t)+"/ca.pem"), r.nodeCommand("a", []string{"--capacity 1"}))
+	n := start(t, "the node", r.home, append(r.env(r.home), "SSL_CERT_FILE="+certificates(t)+"/ca.pem"),
+		r.nodeCommand("a", []string{"--capacity 1"}))
 	openAfter := func(tasks int) int {
 		for _, id := range r.runAll(tasks) {
 			r.waitUntilUnassigned(id)
@@ -295,5 +333,6 @@ func TestANodeKeepsNothingOfTasksThatHaveEnded(t *testing.T) {
 	if before, after := openAfter(1), openAfter(tasks); after >= before+tasks/2 {
 		t.Errorf("the node had %d open files, and after %d more tasks it has %d", before, tasks, after)
 	}
-	until(t, "the node's disk is clear", func() bool { return r.shell(r.home, "find .local -type f ! -name '*.lock' 2>&1 || true") == "" })
+	until(t, "the node's disk is clear",
+		func() bool { return r.shell(r.home, "find .local -type f ! -name '*.lock' 2>&1 || true") == "" })
 }

@@ -10,7 +10,8 @@ import (
 type Provider interface {
 	// Stream makes one attempt, and reports each delta to emit as it arrives,
 	// on the calling goroutine. It returns the whole reply or an error, which
-	// is an [*Error] wherever the provider can tell the cause. With an error it may also return what had arrived. The caller does any retrying.
+	// is an [*Error] wherever the provider can tell the cause. With an error it may also return what had arrived. The
+	// caller does any retrying.
 	Stream(ctx context.Context, req *Request, emit func(Delta)) (*Message, error)
 }
 

@@ -23,7 +23,8 @@ type Plugin interface {
 type Info struct {
 	// Name owns the plugin's state, and is unique among a session's plugins.
 	Name string
-	// Version should change with the plugin's behaviour. Unfinished work continues under another version only once the user agrees.
+	// Version should change with the plugin's behaviour. Unfinished work continues under another version only once the
+	// user agrees.
 	Version string
 }
 

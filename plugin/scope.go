@@ -31,7 +31,8 @@ type Scope interface {
 	// Background starts work that outlives this one, and runs fn on a goroutine
 	// of the session's. The text that fn returns is the work's outcome, and a
 	// note to the model.
-	Background(ctx context.Context, name, args string, fn func(context.Context, Scope) (string, error)) (session.Receipt, error)
+	Background(ctx context.Context, name, args string,
+		fn func(context.Context, Scope) (string, error)) (session.Receipt, error)
 	// Delegate has a child session answer a prompt, and waits for it. Its
 	// progress, dialogs, usage and changes count as this work's. When a call is
 	// resumed after a crash, the same Key finds the same child.

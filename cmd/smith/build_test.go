@@ -16,14 +16,19 @@ func withGo(t *testing.T, vars ...string) []string {
 		t.Fatal(err)
 	}
 	own := strings.Split(string(values), "\n")
-	return append([]string{"GOCACHE=" + own[0], "GOMODCACHE=" + own[1], "GOFLAGS=" + own[2] + " -buildvcs=false -race=false",
-		"CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOPROXY=off"}, vars...)
+	return append(
+		[]string{"GOCACHE=" + own[0], "GOMODCACHE=" + own[1], "GOFLAGS=" + own[2] + " -buildvcs=false -race=false",
+			"CGO_ENABLED=0", "GOTOOLCHAIN=local", "GOPROXY=off"},
+		vars...)
 }
 
 // TestWASM runs testdata/wasm, whose scripts build plugins.
 func TestWASM(t *testing.T) {
 	examples := filepath.Join(testdocs.Root(), "examples", "plugins")
-	runScripts(t, "testdata/wasm", withGo(t, "EXAMPLES="+examples, "GOOS=wasip1", "GOARCH=wasm", "GOFLAGS=-buildvcs=false")...)
+	runScripts(
+		t,
+		"testdata/wasm",
+		withGo(t, "EXAMPLES="+examples, "GOOS=wasip1", "GOARCH=wasm", "GOFLAGS=-buildvcs=false")...)
 }
 
 // TestSDK runs testdata/sdk, which builds a module of its own against this one.

@@ -137,7 +137,12 @@ func startCommand(ts *testscript.TestScript, args []string) {
 	// A script's variables can be had only from a program that it runs.
 	ts.Check(ts.Exec("sh", "-c", `env -0 >"$TMPDIR/.env"`))
 	cmd := exec.Command(args[1], args[2:]...)
-	cmd.Dir, cmd.Env = ts.MkAbs("."), strings.Split(strings.TrimSuffix(ts.ReadFile(outputPath(ts, "", "env")), "\x00"), "\x00")
+	cmd.Dir, cmd.Env = ts.MkAbs(
+		".",
+	), strings.Split(
+		strings.TrimSuffix(ts.ReadFile(outputPath(ts, "", "env")), "\x00"),
+		"\x00",
+	)
 	stdout, err := os.Create(outputPath(ts, args[0], "out"))
 	ts.Check(err)
 	defer stdout.Close()

@@ -65,7 +65,11 @@ func TestKilledAtRandomMoments(t *testing.T) {
 
 	check.NoError(v, v.model.Add("when Begin.\nsay Begun.\n---\nwhen Finish.\nsay Finished."))
 	for n := range 200 * *kills {
-		check.NoError(v, v.model.Add(fmt.Sprintf("say Step %d.\n"+notingCommand+notingCommand, n, 2*n, rand.IntN(10), 2*n+1, rand.IntN(10))))
+		check.NoError(
+			v,
+			v.model.Add(
+				fmt.Sprintf("say Step %d.\n"+notingCommand+notingCommand, n, 2*n, rand.IntN(10), 2*n+1, rand.IntN(10))),
+		)
 	}
 	start := time.Now()
 	v.succeed(v.prompt("Begin."))
@@ -113,7 +117,11 @@ func TestAFullDiskStopsSmithAndTheSessionContinuesLater(t *testing.T) {
 	}
 	check.NoError(v, v.model.Add("when Finish.\nsay Finished."))
 	for n := range 100 {
-		check.NoError(v, v.model.Add(fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`, n, 800+rand.IntN(400))))
+		check.NoError(
+			v,
+			v.model.Add(
+				fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`, n, 800+rand.IntN(400))),
+		)
 	}
 	out := v.succeed(onSmallDisk(`
 		export XDG_CACHE_HOME="$PWD/../cache"
@@ -123,7 +131,8 @@ func TestAFullDiskStopsSmithAndTheSessionContinuesLater(t *testing.T) {
 		rm "$HOME/filler"
 		smith "$@" Finish.
 		smith verify`))
-	if !strings.Contains(out, "no space left on device") || !strings.Contains(out, "exit 1\n") || len(v.model.Requests()) < 3 {
+	if !strings.Contains(out, "no space left on device") || !strings.Contains(out, "exit 1\n") ||
+		len(v.model.Requests()) < 3 {
 		t.Errorf("after %d requests:\n%s", len(v.model.Requests()), out)
 	}
 	v.checkReported()
@@ -132,7 +141,8 @@ func TestAFullDiskStopsSmithAndTheSessionContinuesLater(t *testing.T) {
 // checkReported compares what the model was told in the end with what happened.
 func (v *crashRig) checkReported() {
 	requests := v.model.Requests()
-	last := requests[slices.IndexFunc(requests, func(r *testmodel.Request) bool { return strings.Contains(r.Last(), "Finish.") })]
+	last := requests[slices.IndexFunc(requests,
+		func(r *testmodel.Request) bool { return strings.Contains(r.Last(), "Finish.") })]
 	whole := last.String()
 	for i, request := range requests {
 		// A request leaves only once all that it holds is acknowledged.

@@ -54,5 +54,6 @@ func BenchmarkRPCRoundTrip(b *testing.B) {
 	if err := smith.Wait(); err != nil {
 		b.Error(err)
 	}
-	b.ReportMetric(float64((smith.ProcessState.UserTime()+smith.ProcessState.SystemTime()).Microseconds())/float64(b.N), "cpu-µs/op")
+	b.ReportMetric(float64((smith.ProcessState.UserTime()+smith.ProcessState.SystemTime()).Microseconds())/float64(b.N),
+		"cpu-µs/op")
 }

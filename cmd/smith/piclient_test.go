@@ -23,7 +23,10 @@ func TestPiClient(t *testing.T) {
 	}
 	smith, _ := exec.LookPath("smith")
 	shim := filepath.Join(t.TempDir(), "shim.mjs")
-	if err := os.WriteFile(shim, []byte(strings.Replace(testdocs.Example(t, "rpc.md", "process.execve"), "/path/to/smith", smith, 1)), 0o600); err != nil {
+	if err := os.WriteFile(
+		shim, []byte(strings.Replace(testdocs.Example(t, "rpc.md", "process.execve"), "/path/to/smith", smith, 1)),
+		0o600,
+	); err != nil {
 		t.Fatal(err)
 	}
 	driver := exec.CommandContext(t.Context(), node, filepath.Join(here, "drive.mjs"), pi)

@@ -24,7 +24,11 @@ func privateCertificate(t *testing.T, host string) (tls.Certificate, string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	template := &x509.Certificate{SerialNumber: big.NewInt(1), DNSNames: []string{host}, NotAfter: time.Now().Add(time.Hour)}
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1),
+		DNSNames:     []string{host},
+		NotAfter:     time.Now().Add(time.Hour),
+	}
 	der, err := x509.CreateCertificate(nil, template, template, public, private)
 	if err != nil {
 		t.Fatal(err)
@@ -48,7 +52,8 @@ func TestAModelBehindAProxyWithAPrivateCA(t *testing.T) {
 	defer model.Close()
 
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodConnect || r.Host != "model.invalid:443" || r.Header.Get("Proxy-Authorization") == "" {
+		if r.Method != http.MethodConnect || r.Host != "model.invalid:443" ||
+			r.Header.Get("Proxy-Authorization") == "" {
 			t.Errorf("the proxy got %s %s %v", r.Method, r.Host, r.Header)
 		}
 		server, err := net.Dial("tcp", model.Listener.Addr().String())
@@ -69,9 +74,14 @@ func TestAModelBehindAProxyWithAPrivateCA(t *testing.T) {
 	}))
 	defer proxy.Close()
 
-	smith := exec.CommandContext(t.Context(), "smith", "--model", "local/m", "--base-url", "https://model.invalid/v1", "-p", "hello")
+	smith := exec.CommandContext(t.Context(), "smith", "--model", "local/m", "--base-url", "https://model.invalid/v1",
+		"-p", "hello")
 	smith.Dir = t.TempDir()
-	smith.Env = []string{"HOME=" + t.TempDir(), "HTTPS_PROXY=http://user:password@" + proxy.Listener.Addr().String(), "SSL_CERT_FILE=" + trusted}
+	smith.Env = []string{
+		"HOME=" + t.TempDir(),
+		"HTTPS_PROXY=http://user:password@" + proxy.Listener.Addr().String(),
+		"SSL_CERT_FILE=" + trusted,
+	}
 	if output, err := smith.CombinedOutput(); err != nil || string(output) != "tunnelled\n" {
 		t.Errorf("got %q, %v", output, err)
 	}

@@ -52,7 +52,8 @@ func TestScript(t *testing.T) { runScripts(t, "testdata/script") }
 
 // TestWires runs testdata/wires once on each wire, with the model in $MODEL.
 func TestWires(t *testing.T) {
-	for wire, model := range map[string]string{"messages": "anthropic/test", "responses": "openai/test", "chat": "local/test", "gemini": "google/test"} {
+	for wire, model := range map[string]string{"messages": "anthropic/test", "responses": "openai/test",
+		"chat": "local/test", "gemini": "google/test"} {
 		t.Run(wire, func(t *testing.T) { runScripts(t, "testdata/wires", "MODEL="+model) })
 	}
 }

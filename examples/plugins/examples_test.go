@@ -88,7 +88,8 @@ func TestPresets(t *testing.T) {
 	check.Contains(r, r.say("/preset review"), "Using the preset review")
 	r.say("second")
 	check.Contains(r, r.LastRequest().String(), "model: reviewer", "Change nothing.")
-	if tools := slices.Sorted(slices.Values(r.LastRequest().Tools)); !slices.Equal(tools, []string{"grep", "read"}) || r.Current().Snapshot().Settings.Thinking != "high" {
+	if tools := slices.Sorted(slices.Values(r.LastRequest().Tools)); !slices.Equal(tools, []string{"grep", "read"}) ||
+		r.Current().Snapshot().Settings.Thinking != "high" {
 		t.Errorf("the tools are %v, and the settings %+v", tools, r.Current().Snapshot().Settings)
 	}
 }
@@ -104,7 +105,8 @@ func TestHandoff(t *testing.T) {
 	check.Lacks(r, r.LastRequest().String(), "Which structure?")
 	sessions, err := app.Sessions(r.Options)
 	check.NoError(r, err)
-	if len(sessions) != 2 || !slices.ContainsFunc(sessions, func(s session.Info) bool { return s.Name == "write the tests" }) {
+	if len(sessions) != 2 ||
+		!slices.ContainsFunc(sessions, func(s session.Info) bool { return s.Name == "write the tests" }) {
 		t.Errorf("the sessions are %+v", sessions)
 	}
 }
@@ -215,7 +217,8 @@ func TestTheExamplesOwnTestsPass(t *testing.T) {
 	for _, example := range []string{"todo.lua", "permission-gate.lua"} {
 		r := newRig(t, "", example)
 		report, err := app.TestPlugin(t.Context(), r.Options, r.Options.Plugins.Paths[0])
-		if err != nil || len(report.Tests) != 2 || slices.ContainsFunc(report.Tests, func(test app.PluginTest) bool { return test.Failure != "" }) {
+		if err != nil || len(report.Tests) != 2 ||
+			slices.ContainsFunc(report.Tests, func(test app.PluginTest) bool { return test.Failure != "" }) {
 			t.Errorf("%+v, %v", report, err)
 		}
 	}

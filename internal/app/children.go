@@ -80,16 +80,23 @@ func (e *Env) children() *Env {
 const childInstructions = "You are a sub-agent. Do the task that you are given, and end with a full answer: " +
 	"it is all that your caller sees.\n\n"
 
-func (e *Env) spawn(shared *sharedResources, child host.Child, inherited extension.ChildLimits) (session.Session, error) {
+func (e *Env) spawn(
+	shared *sharedResources, child host.Child, inherited extension.ChildLimits,
+) (session.Session, error) {
 	if e.depth >= limits.ChildDepth {
-		return nil, session.Errorf(session.ErrInvalid, "sub-agents nest only %d deep; do this task yourself", limits.ChildDepth)
+		return nil, session.Errorf(session.ErrInvalid, "sub-agents nest only %d deep; do this task yourself",
+			limits.ChildDepth)
 	}
 	below := e.children()
 	below.Config, below.parent = inherited.Config, shared
 	o := &below.Options
 	o.Model, o.Thinking = child.Settings.Model, child.Settings.Thinking
 	o.MaxCost, below.budget = 0, child.CostBudget
-	below.child = childOptions{tools: child.Settings.Tools, role: childInstructions + child.Instructions, limits: inherited}
+	below.child = childOptions{
+		tools:  child.Settings.Tools,
+		role:   childInstructions + child.Instructions,
+		limits: inherited,
+	}
 	file, err := below.openOrCreate(child.ID)
 	if err != nil {
 		return nil, err

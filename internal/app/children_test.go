@@ -81,7 +81,8 @@ func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
 		answer, _ := call.Ask(ctx, session.Dialog{Kind: "input", Title: "Which?"})
 		return answer.Value, nil
 	})
-	r := newRig(t, "call helper {}\n---\ncall ask {}\n---\nwhen the red one\ncall stuck {}", delegating("helper", "task"), asking, stuckTool("stuck", started))
+	r := newRig(t, "call helper {}\n---\ncall ask {}\n---\nwhen the red one\ncall stuck {}",
+		delegating("helper", "task"), asking, stuckTool("stuck", started))
 	s := r.OpenLatest()
 	_, updates, err := s.Observe(t.Context(), session.Watch{Answers: true})
 	if err != nil {
@@ -91,7 +92,12 @@ func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
 	for update := range updates {
 		if update.Dialog != nil {
 			check.Equal(t, update.Dialog.Title, "helper: Which?", "title")
-			s.Act(session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: update.Dialog.ID, Value: "the red one"}})
+			s.Act(
+				session.Action{
+					Kind:   session.Reply,
+					Answer: &session.Answer{Dialog: update.Dialog.ID, Value: "the red one"},
+				},
+			)
 			break
 		}
 	}
@@ -103,7 +109,8 @@ func TestAnAbortReachesAChildAndItsQuestionsReachTheUser(t *testing.T) {
 }
 
 func TestChildrenNestOnlySoDeep(t *testing.T) {
-	r := newRig(t, "times 3\ncall again {}\n---\nwhen nest only 2 deep\nsay bottom\n---\ntimes 2\nsay up", delegating("again", "task"))
+	r := newRig(t, "times 3\ncall again {}\n---\nwhen nest only 2 deep\nsay bottom\n---\ntimes 2\nsay up",
+		delegating("again", "task"))
 	check.Equal(t, r.OpenLatest().Ask("go").Text, "up", "answer")
 }
 
@@ -132,6 +139,7 @@ func TestBackgroundWorkOutlivesAnAbortButNotTheSession(t *testing.T) {
 	s.MustClose()
 
 	r.OpenLatest().Ask("and?")
-	check.Contains(t, r.LastMessages(), "user: the server has stopped\nuser: Background work "+(<-receipts).ID.String()+" ended when smith exited.")
+	check.Contains(t, r.LastMessages(),
+		"user: the server has stopped\nuser: Background work "+(<-receipts).ID.String()+" ended when smith exited.")
 	r.CheckReplay()
 }

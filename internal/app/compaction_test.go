@@ -33,9 +33,12 @@ func summaries(r *rig) (requests []*testmodel.Request) {
 }
 
 func TestALongTaskCompactsAndKeepsItsRulesAndTask(t *testing.T) {
-	r := newRig(t, "call read {\"path\":\"sub/file\"}\n---\ntimes 40\ncall bulk {}\n---\nsay finished\n---\nsay still here", bulk(4000))
+	r := newRig(t,
+		"call read {\"path\":\"sub/file\"}\n---\ntimes 40\ncall bulk {}\n---\nsay finished\n---\nsay still here",
+		bulk(4000))
 	r.Options.Models.Model.ContextWindow = 16000
-	for path, text := range map[string]string{"AGENTS.md": "Top rule.", "sub/AGENTS.md": "Sub rule.", "sub/file": "text"} {
+	for path, text := range map[string]string{"AGENTS.md": "Top rule.", "sub/AGENTS.md": "Sub rule.",
+		"sub/file": "text"} {
 		path = filepath.Join(r.Options.Dir, path)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 			t.Fatal(err)
@@ -68,10 +71,12 @@ func TestAReserveForALargerModelDoesNotCompactEveryRound(t *testing.T) {
 }
 
 func TestOverflowCompactsAndTrimsTheSummarysInputUntilItFits(t *testing.T) {
-	r := newRig(t, "times 9\ncall bulk {}\n---\noverflow\n---\nsummary\ntimes 2\noverflow\n---\nsay finished", bulk(4000))
+	r := newRig(t, "times 9\ncall bulk {}\n---\noverflow\n---\nsummary\ntimes 2\noverflow\n---\nsay finished",
+		bulk(4000))
 	check.Equal(t, r.OpenLatest().Ask("go").Text, "finished", "answer")
 	tries := summaries(r)
-	if len(tries) != 3 || len(tries[2].Last()) > len(tries[0].Last())/3 || strings.ToValidUTF8(tries[2].Last(), "") != tries[2].Last() {
+	if len(tries) != 3 || len(tries[2].Last()) > len(tries[0].Last())/3 ||
+		strings.ToValidUTF8(tries[2].Last(), "") != tries[2].Last() {
 		t.Errorf("%d tries, the last with:\n%s", len(tries), tries[len(tries)-1].Last())
 	}
 	r.CheckReplay()
@@ -89,13 +94,16 @@ func TestAFailedCompactionKeepsTheHistory(t *testing.T) {
 	check.Contains(t, s.Ask("/compact the names").Text, "Compacted")
 	check.Contains(t, r.LastMessages(), "The user adds: the names")
 	s.Ask("three")
-	if request := r.LastMessages(); !strings.Contains(request, testmodel.Summary) || strings.Contains(request, "user: one") {
+	if request := r.LastMessages(); !strings.Contains(request, testmodel.Summary) ||
+		strings.Contains(request, "user: one") {
 		t.Errorf("after /compact:\n%s", request)
 	}
 }
 
 func TestUsageFromBeforeACompactionDoesNotStartAnother(t *testing.T) {
-	r := newRig(t, "times 6\ncall bulk {}\n---\nusage 127000 10\ncall bulk {}\n---\ntimes 3\ncall bulk {}\n---\nsay finished", bulk(400))
+	r := newRig(t,
+		"times 6\ncall bulk {}\n---\nusage 127000 10\ncall bulk {}\n---\ntimes 3\ncall bulk {}\n---\nsay finished",
+		bulk(400))
 	r.Options.Models.Model.ContextWindow = 128000
 	r.OpenLatest().Ask("go")
 	check.Equal(t, len(summaries(r)), 1, "compactions")
@@ -106,7 +114,8 @@ func TestAPromptThatOverflowsByItselfCostsNoHistory(t *testing.T) {
 	r.Options.Models.Model.ContextWindow = 16000
 	s := r.OpenLatest()
 	s.Ask("one")
-	check.Contains(t, s.Wait(s.Send(session.Submission{Text: strings.Repeat("word ", 20000)})).Error, "the prompt alone", "shorter")
+	check.Contains(t, s.Wait(s.Send(session.Submission{Text: strings.Repeat("word ", 20000)})).Error,
+		"the prompt alone", "shorter")
 	check.Equal(t, len(summaries(r)), 0, "compactions")
 	check.Equal(t, s.Ask("two").Text, "B", "the next answer")
 	if request := r.LastMessages(); len(request) > 1000 {
@@ -117,7 +126,9 @@ func TestAPromptThatOverflowsByItselfCostsNoHistory(t *testing.T) {
 
 func TestACutOffSummaryIsKeptOnlyWhenASmallWindowFills(t *testing.T) {
 	for window, kept := range map[int]bool{8000: true, 128000: false} {
-		script := fmt.Sprintf("say A\n---\nusage %d 10\nsay B\n---\nsummary\ntimes 0\nlength\nsay Half a summary\n---\nsay C", window*15/16)
+		script := fmt.Sprintf(
+			"say A\n---\nusage %d 10\nsay B\n---\nsummary\ntimes 0\nlength\nsay Half a summary\n---\nsay C",
+			window*15/16)
 		r := newRig(t, script)
 		r.Options.Models.Model.ContextWindow = window
 		s := r.OpenLatest()
@@ -130,8 +141,12 @@ func TestACutOffSummaryIsKeptOnlyWhenASmallWindowFills(t *testing.T) {
 }
 
 func TestAUselessSummaryDoesNotLoseTheFacts(t *testing.T) {
-	r := newRig(t, "times 3\ncall bulk {}\n---\nsay The bug is in cart.go.\n---\ntimes 3\ncall bulk {}\n---\nsay B\n---\n"+
-		"summary\ntimes 0\nsay Noted.\n---\ntimes 3\ncall bulk {}\n---\nsay C\n---\nsay D", bulk(4000))
+	r := newRig(
+		t,
+		"times 3\ncall bulk {}\n---\nsay The bug is in cart.go.\n---\ntimes 3\ncall bulk {}\n---\nsay B\n---\n"+
+			"summary\ntimes 0\nsay Noted.\n---\ntimes 3\ncall bulk {}\n---\nsay C\n---\nsay D",
+		bulk(4000),
+	)
 	s := r.OpenLatest()
 	for _, prompt := range []string{"never touch vendor", "two", "/compact", "three", "/compact", "four"} {
 		s.Ask(prompt)
@@ -148,8 +163,10 @@ func TestTheSummaryIsAskedFromTheCache(t *testing.T) {
 		r.Options.Models.Model.ContextWindow = 64000
 		check.Equal(t, r.OpenLatest().Ask("go").Text, "finished", "answer")
 		last, asked := r.Model.Requests()[6], r.Model.Requests()[7]
-		if n := len(last.Messages); len(asked.Messages) != n+1 || !reflect.DeepEqual(asked.Messages[:n], last.Messages) ||
-			asked.System != last.System || !reflect.DeepEqual(asked.Tools, last.Tools) {
+		if n := len(
+			last.Messages); len(asked.Messages) != n+1 || !reflect.DeepEqual(asked.Messages[:n], last.Messages) ||
+			asked.System != last.System ||
+			!reflect.DeepEqual(asked.Tools, last.Tools) {
 			t.Errorf("the summary's request does not extend the last one:\n%s", asked.Last())
 		}
 		check.Equal(t, len(summaries(r)), transcripts, "requests with a transcript")
@@ -171,7 +188,8 @@ func TestACacheOfAnotherBranchIsNotSummarised(t *testing.T) {
 
 func TestALongSummaryThatNamesNoFileGetsExcerpts(t *testing.T) {
 	for words, excerpts := range map[string]bool{"I cannot help. ": true, "Lies cart.go. ": false} {
-		r := newRig(t, "call read {\"path\":\"src/cart.go\"}\n---\ntimes 3\nsay A\n---\nsummary\nsay "+strings.Repeat(words, 30))
+		r := newRig(t,
+			"call read {\"path\":\"src/cart.go\"}\n---\ntimes 3\nsay A\n---\nsummary\nsay "+strings.Repeat(words, 30))
 		s := r.OpenLatest()
 		for _, prompt := range []string{"one", "two", "/compact", "three"} {
 			s.Ask(prompt)

@@ -38,7 +38,8 @@ func answerDialogs(t *testing.T, c testrig.Session, values ...string) <-chan ses
 					met <- *dialog
 					reply.Value, values = values[0], values[1:]
 				}
-				_, _ = c.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &reply}})
+				_, _ = c.Submit(t.Context(),
+					session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &reply}})
 			}
 		}
 	}()
@@ -104,9 +105,17 @@ func TestChildrenAndJobsKeepToTheGrantsOfThePluginThatStartsThem(t *testing.T) {
 		`"model"`:          "",
 		`"model", "tools", "fs.read", "fs.write"`: "by-grandchild",
 	} {
-		r := newRig(t, "call agent {\"prompt\":\"deeper\"}\n---\ncall write {\"path\":\"by-grandchild\",\"content\":\"x\"}\n---\ntimes 2\nsay done")
+		r := newRig(t,
+			"call agent {\"prompt\":\"deeper\"}\n---\ncall write "+
+				"{\"path\":\"by-grandchild\",\"content\":\"x\"}\n---\ntimes 2\nsay done")
 		folder := filepath.Join(t.TempDir(), "starter")
-		if err := os.CopyFS(folder, fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":[` + capabilities + `]}`)}}); err != nil {
+		if err := os.CopyFS(
+			folder,
+			fstest.MapFS{
+				"init.lua":    {Data: []byte(source)},
+				"plugin.json": {Data: []byte(`{"capabilities":[` + capabilities + `]}`)},
+			},
+		); err != nil {
 			t.Fatal(err)
 		}
 		r.Options.Plugins.Paths, r.Options.Workspace.Allow = []string{folder}, []string{"partial"}
@@ -155,7 +164,8 @@ func TestAChildsChangesAreUndoneWithItsParentsPrompt(t *testing.T) {
 }
 
 func TestAScriptThatRepeatsAPromptGetsANewChild(t *testing.T) {
-	r := newRig(t, `call code {"script":"for i = 1, 2 do print(tools.agent{prompt='roll'}) end"}`+"\n---\nsay one\n---\nsay two\n---\nsay done")
+	r := newRig(t,
+		`call code {"script":"for i = 1, 2 do print(tools.agent{prompt='roll'}) end"}`+"\n---\nsay one\n---\nsay two\n---\nsay done")
 	r.Options.Settings["defaultTools"] = []string{"+code"}
 	r.OpenLatest().Ask("go")
 	check.Contains(t, r.LastMessages(), "result: one\ntwo")
@@ -163,8 +173,11 @@ func TestAScriptThatRepeatsAPromptGetsANewChild(t *testing.T) {
 
 func TestAJobOutlivesAnAbortAndAReloadWithWhatWasAllowedOnce(t *testing.T) {
 	outside := t.TempDir()
-	r := newRig(t, `call bash {"command":"cat ~/.ssh/config; sleep 600","background":true,"allow":["read:~/.ssh"]}`+"\n---\ngate g\n---\n"+
-		`call job {"action":"wait","text":"Host mine"}`+"\n---\nsay ok")
+	r := newRig(
+		t,
+		`call bash {"command":"cat ~/.ssh/config; sleep 600","background":true,"allow":["read:~/.ssh"]}`+"\n---\ngate g\n---\n"+
+			`call job {"action":"wait","text":"Host mine"}`+"\n---\nsay ok",
+	)
 	if err := os.CopyFS(outside, fstest.MapFS{".ssh/config": {Data: []byte("Host mine")}}); err != nil {
 		t.Fatal(err)
 	}
@@ -185,21 +198,35 @@ func TestAJobOutlivesAnAbortAndAReloadWithWhatWasAllowedOnce(t *testing.T) {
 }
 
 func TestFetch(t *testing.T) {
-	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a host that is not allowed was reached") }))
+	other := httptest.NewServer(
+		http.HandlerFunc(
+			func(http.ResponseWriter, *http.Request) { t.Error("a host that is not allowed was reached") }),
+	)
 	defer other.Close()
 	pages := map[string]struct{ kind, body, want string }{
-		"docs/": {"text/html", `<head><title>T</title><script>no()</script></head><h1>Guide</h1><a href="next">on</a><table><tr><th>a<tr><td>1</table>`,
-			"# Guide\n\n[on](URL/docs/next)\n\n| a |"},
-		"latin":  {"text/html; charset=ISO-8859-1", "<p>caf\xe9", "café"},
-		"meta":   {"text/html", "<meta charset=shift_jis><p>\x93\xfa\x96\x7b", "日本"},
-		"wide":   {"text/plain", "\xff\xfeh\x00i\x00", "hi"},
-		"json":   {"application/json", strings.Repeat(" ", 2000) + `{"a":"é"}`, `{"a":"é"}`},
-		"long":   {"text/plain", "x" + strings.Repeat("é", 40000), "é\n\n[51199 of 80001 bytes. Call again with offset 51199"},
-		"image":  {"image/png", "\x89PNG", "is not text (image/png)"},
-		"huge":   {"text/plain", strings.Repeat("x", 9<<20), "over the limit"},
-		"spans":  {"text/html", "<table><tr><td colspan=50000 rowspan=50000>x</table>", "| x |"},
-		"cells":  {"text/html", "<table><tr><td>12<td>34<tr><td><ul><li>a</ul></table>", "12 34"},
-		"inline": {"text/html", `<img alt=logo src="data:image/png;base64,` + strings.Repeat("A", 60000) + `"><p>after`, "![logo](data:)\n\nafter"},
+		"docs/": {
+			"text/html",
+			`<head><title>T</title><script>no()</script></head><h1>Guide</h1><a href="next">on</a><table><tr><th>a<tr><td>1</table>`,
+			"# Guide\n\n[on](URL/docs/next)\n\n| a |",
+		},
+		"latin": {"text/html; charset=ISO-8859-1", "<p>caf\xe9", "café"},
+		"meta":  {"text/html", "<meta charset=shift_jis><p>\x93\xfa\x96\x7b", "日本"},
+		"wide":  {"text/plain", "\xff\xfeh\x00i\x00", "hi"},
+		"json":  {"application/json", strings.Repeat(" ", 2000) + `{"a":"é"}`, `{"a":"é"}`},
+		"long": {
+			"text/plain",
+			"x" + strings.Repeat("é", 40000),
+			"é\n\n[51199 of 80001 bytes. Call again with offset 51199",
+		},
+		"image": {"image/png", "\x89PNG", "is not text (image/png)"},
+		"huge":  {"text/plain", strings.Repeat("x", 9<<20), "over the limit"},
+		"spans": {"text/html", "<table><tr><td colspan=50000 rowspan=50000>x</table>", "| x |"},
+		"cells": {"text/html", "<table><tr><td>12<td>34<tr><td><ul><li>a</ul></table>", "12 34"},
+		"inline": {
+			"text/html",
+			`<img alt=logo src="data:image/png;base64,` + strings.Repeat("A", 60000) + `"><p>after`,
+			"![logo](data:)\n\nafter",
+		},
 		"deep":   {"text/html", strings.Repeat("<div>", 600) + "kept", "<div>kept"},
 		"app":    {"text/html", "<div id=app></div><script>go()</script>", "may need JavaScript"},
 		"absent": {want: "[HTTP status 404]"},
@@ -250,7 +277,10 @@ func TestARequestTimesOutOnASilentOrSlowServer(t *testing.T) {
 	source := `return function(smith)
 	  smith.register_command { name = "get", handler = function(url) return select(2, smith.http { url = url, timeout = 0.05 }) end }
 	end`
-	if err := os.CopyFS(r.Options.Plugins.Paths[0], fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":["http"]}`)}}); err != nil {
+	if err := os.CopyFS(
+		r.Options.Plugins.Paths[0],
+		fstest.MapFS{"init.lua": {Data: []byte(source)}, "plugin.json": {Data: []byte(`{"capabilities":["http"]}`)}},
+	); err != nil {
 		t.Fatal(err)
 	}
 	r.Options.Workspace.Allow = []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}
@@ -341,7 +371,8 @@ func BenchmarkTwentyChildren(b *testing.B) {
 			switch first := req.Messages[0].Text() == "go"; {
 			case first && len(req.Messages) == 1:
 				for i := range children {
-					reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("c", i), Name: "agent", Text: `{"prompt":"task"}`})
+					reply.Content = append(reply.Content,
+						llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("c", i), Name: "agent", Text: `{"prompt":"task"}`})
 				}
 				before = held()
 			case len(req.Messages) == 1:
@@ -354,11 +385,20 @@ func BenchmarkTwentyChildren(b *testing.B) {
 			}
 			return reply, nil
 		})
-		s, err := app.Open(b.Context(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}, Models: app.ModelOptions{Provider: model}})
+		s, err := app.Open(
+			b.Context(),
+			app.Options{
+				Dir:    b.TempDir(),
+				Env:    []string{"HOME=" + b.TempDir()},
+				Models: app.ModelOptions{Provider: model},
+			},
+		)
 		if err != nil {
 			b.Fatal(err)
 		}
-		if outcome, err := session.Do(b.Context(), s, session.Submission{Text: "go"}); errors.Join(err, s.Close()) != nil || outcome.Text != "done" {
+		if outcome, err := session.Do(b.Context(), s,
+			session.Submission{Text: "go"}); errors.Join(err, s.Close()) != nil ||
+			outcome.Text != "done" {
 			b.Fatal(outcome, err)
 		}
 	}

@@ -44,7 +44,8 @@ func TestDeferredToolsAddLittleToARequest(t *testing.T) {
 		r.Options.Plugins.NoBuiltinTools = true
 		r.Options.Models.Provider = weighing{r.Model, &sizes[i]}
 		for n := range count {
-			r.Options.Plugins.Tools = append(r.Options.Plugins.Tools, deferredTool(fmt.Sprint("tool_number_", n), strings.Repeat("Words. ", 40)))
+			r.Options.Plugins.Tools = append(r.Options.Plugins.Tools,
+				deferredTool(fmt.Sprint("tool_number_", n), strings.Repeat("Words. ", 40)))
 		}
 		r.OpenLatest().Ask("go")
 		check.Equal(t, r.offered("tool_search"), count > 0, "the search tool is offered")
@@ -55,7 +56,8 @@ func TestDeferredToolsAddLittleToARequest(t *testing.T) {
 }
 
 func TestLoadedToolsBelongToTheBranchAndOutliveARestart(t *testing.T) {
-	r := newRig(t, `call tool_search {"query": "the Forecasts in one city"}`+"\n---\ncall weather {}\n---\nsay ok\ntimes 0",
+	r := newRig(t,
+		`call tool_search {"query": "the Forecasts in one city"}`+"\n---\ncall weather {}\n---\nsay ok\ntimes 0",
 		deferredTool("weather", "Gives the forecast."), deferredTool("stocks", "Gives prices."))
 	s := r.OpenLatest()
 	s.Ask("go")
@@ -70,7 +72,8 @@ func TestLoadedToolsBelongToTheBranchAndOutliveARestart(t *testing.T) {
 }
 
 func TestDeferredToolsNeedTheSearchTool(t *testing.T) {
-	for exclude, want := range map[string]string{"": "weather ran", "tool_search": `there is no tool "weather"`, "weather": `there is no tool "weather"`} {
+	for exclude, want := range map[string]string{"": "weather ran", "tool_search": `there is no tool "weather"`,
+		"weather": `there is no tool "weather"`} {
 		r := newRig(t, "call weather {}\n---\nsay ok", deferredTool("weather", "Gives the forecast."))
 		r.Options.Plugins.Exclude = exclude
 		r.OpenLatest().Ask("go")
@@ -84,12 +87,14 @@ type slowSource struct{}
 func (slowSource) Info() plugin.Info { return plugin.Info{Name: "slow"} }
 
 func (slowSource) ToolSources() []plugin.ToolSource {
-	return []plugin.ToolSource{{Prefix: "slow_", Summary: "slow things", Refresh: func(_ context.Context, call plugin.Call, wait bool) error {
-		if !wait {
-			return nil
-		}
-		return call.Invoke("register_tool", nil, deferredTool("slow_snail", "Crawls."))
-	}}}
+	return []plugin.ToolSource{
+		{Prefix: "slow_", Summary: "slow things", Refresh: func(_ context.Context, call plugin.Call, wait bool) error {
+			if !wait {
+				return nil
+			}
+			return call.Invoke("register_tool", nil, deferredTool("slow_snail", "Crawls."))
+		}},
+	}
 }
 
 func TestASourceIsAwaitedOnlyWhenItsToolsAreNeeded(t *testing.T) {

@@ -59,7 +59,8 @@ func (e *Env) Mirror(source journal.FS, dir, id string) (path string, err error)
 		entries, _ := source.ReadDir(from) // there may be no sub-agents
 		for _, entry := range slices.DeleteFunc(entries, os.DirEntry.IsDir) {
 			name := entry.Name()
-			err = cmp.Or(err, journal.Mirror(source, filepath.Join(from, name), e.Options.Storage, filepath.Join(to, name)))
+			err = cmp.Or(err,
+				journal.Mirror(source, filepath.Join(from, name), e.Options.Storage, filepath.Join(to, name)))
 		}
 	}
 	if path = e.target(id).Path; err == nil {

@@ -33,7 +33,13 @@ type indexItem struct {
 const indexVersion = 1
 
 func newIndexItem(file fs.FileInfo, info session.Info) indexItem {
-	return indexItem{File: file.Name(), Size: file.Size(), Changed: file.ModTime().UnixNano(), Info: info, Version: indexVersion}
+	return indexItem{
+		File:    file.Name(),
+		Size:    file.Size(),
+		Changed: file.ModTime().UnixNano(),
+		Info:    info,
+		Version: indexVersion,
+	}
 }
 
 // refreshIndex returns an item for each file, and reads only the files that have changed.

@@ -33,7 +33,12 @@ func (payer) Stream(_ context.Context, request *llm.Request, _ func(llm.Delta)) 
 		return llm.TextMessage(llm.Assistant, "paid"), nil
 	}
 	call := func(suffix string) llm.Block {
-		return llm.Block{Type: llm.ToolCall, ID: last.Text() + suffix, Name: "pay", Text: fmt.Sprintf(`{"to":%q}`, last.Text()+suffix)}
+		return llm.Block{
+			Type: llm.ToolCall,
+			ID:   last.Text() + suffix,
+			Name: "pay",
+			Text: fmt.Sprintf(`{"to":%q}`, last.Text()+suffix),
+		}
 	}
 	return &llm.Message{Content: []llm.Block{call("a"), call("b")}}, nil
 }

@@ -30,7 +30,8 @@ func calling(n int, calls ...string) *llm.Message {
 	reply := &llm.Message{Usage: &llm.Usage{Cost: 1}}
 	for i, call := range calls {
 		name, args, _ := strings.Cut(call, " ")
-		reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("c", n, "-", i), Name: name, Text: args})
+		reply.Content = append(reply.Content,
+			llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("c", n, "-", i), Name: name, Text: args})
 	}
 	return reply
 }
@@ -44,7 +45,8 @@ func sameTool(name string) plugin.Tool {
 }
 
 func TestMaxCostHoldsAcrossSubAgentsAtAnyDepth(t *testing.T) {
-	for name, price := range map[string]llm.Price{"no price": {}, "too low a price": {Input: 0.01}, "a high price": {Output: 100}} {
+	for name, price := range map[string]llm.Price{"no price": {}, "too low a price": {Input: 0.01},
+		"a high price": {Output: 100}} {
 		for _, limit := range []float64{1.5, 20.5} {
 			r := newRig(t, "", sameTool("work"))
 			r.Options.MaxCost, r.Options.Models.Model.Price = limit, price
@@ -54,7 +56,9 @@ func TestMaxCostHoldsAcrossSubAgentsAtAnyDepth(t *testing.T) {
 				}
 				switch n {
 				case 1:
-					return calling(n, strings.Split(strings.Repeat("\n"+`agent {"prompt":"work"}`, 12), "\n")[1:]...), nil
+					return calling(
+						n,
+						strings.Split(strings.Repeat("\n"+`agent {"prompt":"work"}`, 12), "\n")[1:]...), nil
 				case 2, 3:
 					return calling(n, `agent {"prompt":"deeper"}`), nil
 				}

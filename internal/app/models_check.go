@@ -49,12 +49,20 @@ func CheckModel(ctx context.Context, o Options) (check ModelCheck, err error) {
 func (c *ModelCheck) roundTrip(ctx context.Context, provider llm.Provider, thinking llm.ThinkingLevel) error {
 	const excerpt = 80
 	req := &llm.Request{
-		Model: c.Model, Thinking: thinking, System: "You are testing a connection. Be brief.",
-		Messages: []*llm.Message{llm.TextMessage(llm.User, "Call get_code with the name smith, then tell me the code.")},
-		Tools: []llm.Tool{{
-			Name: "get_code", Description: "Returns the code for a name.",
-			Parameters: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
-		}},
+		Model:    c.Model,
+		Thinking: thinking,
+		System:   "You are testing a connection. Be brief.",
+		Messages: []*llm.Message{
+			llm.TextMessage(llm.User, "Call get_code with the name smith, then tell me the code."),
+		},
+		Tools: []llm.Tool{
+			{
+				Name:        "get_code",
+				Description: "Returns the code for a name.",
+				Parameters: json.RawMessage(
+					`{"type":"object","properties":{"name":{"type":"string"}},"required":["name"]}`),
+			},
+		},
 	}
 	ask := func() (*llm.Message, error) {
 		reply, err := provider.Stream(ctx, req, func(llm.Delta) {})
@@ -69,14 +77,16 @@ func (c *ModelCheck) roundTrip(ctx context.Context, provider llm.Provider, think
 	}
 	calls := reply.Calls()
 	if len(calls) == 0 {
-		return fmt.Errorf("%s called no tool, and said %q; use a model that can, and turn tool calling on in a local server",
+		return fmt.Errorf(
+			"%s called no tool, and said %q; use a model that can, and turn tool calling on in a local server",
 			c.Model.Ref(), plain.Excerpt(reply.Text(), excerpt))
 	}
 	const code = "QZ7K42" // no model would guess it
 	req.Messages = append(req.Messages, reply)
 	for _, call := range calls {
 		if call.Name != "get_code" || !json.Valid([]byte(call.Text)) {
-			return fmt.Errorf("%s made a malformed call: %s", c.Model.Ref(), plain.Excerpt(call.Name+" "+call.Text, excerpt))
+			return fmt.Errorf("%s made a malformed call: %s",
+				c.Model.Ref(), plain.Excerpt(call.Name+" "+call.Text, excerpt))
 		}
 		result := llm.TextMessage(llm.ToolResult, code)
 		result.CallID, result.ToolName = call.ID, call.Name

@@ -56,7 +56,8 @@ func TestAWindowTooSmallToWorkInFailsWithAdvice(t *testing.T) {
 	model := onOllama(r, "", 512)
 	s := r.OpenLatest()
 	outcome := s.Wait(s.Send(session.Submission{Text: "go"}))
-	if outcome.Result == session.Done || !strings.Contains(outcome.Error, "OLLAMA_CONTEXT_LENGTH") || len(model.Requests()) > 0 {
+	if outcome.Result == session.Done || !strings.Contains(outcome.Error, "OLLAMA_CONTEXT_LENGTH") ||
+		len(model.Requests()) > 0 {
 		t.Errorf("got %+v", outcome)
 	}
 }

@@ -51,7 +51,8 @@ func TestRequestsKeepTheirPrefixThroughASessionAndItsRestarts(t *testing.T) {
 					if err := server.Add(randomReplies(random)); err != nil {
 						t.Error(err)
 					}
-					if outcome, err := session.Do(t.Context(), s, session.Submission{Text: "Go on."}); err != nil || outcome.Text != "Done." {
+					if outcome, err := session.Do(t.Context(), s, session.Submission{Text: "Go on."}); err != nil ||
+						outcome.Text != "Done." {
 						t.Errorf("got %+v, %v", outcome, err)
 					}
 				}
@@ -73,7 +74,8 @@ func TestRequestsKeepTheirPrefixThroughASessionAndItsRestarts(t *testing.T) {
 
 func TestTheWaitBeforeARetryIsShownAndCanBeAborted(t *testing.T) {
 	server := testmodel.Start(t, "error 429 slow down\nretry-after 4m")
-	s, err := app.Open(t.Context(), app.Options{Dir: t.TempDir(), Env: append(server.Env(), "HOME="+t.TempDir()), Model: "anthropic/scripted"})
+	s, err := app.Open(t.Context(),
+		app.Options{Dir: t.TempDir(), Env: append(server.Env(), "HOME="+t.TempDir()), Model: "anthropic/scripted"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,8 +92,11 @@ func TestTheWaitBeforeARetryIsShownAndCanBeAborted(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if i := slices.IndexFunc(update.Events, func(e session.Event) bool { return e.Type == session.Retrying }); i >= 0 {
-			if retry := update.Events[i].Retry; retry.DelayMillis != 240_000 || !strings.Contains(retry.Error, "slow down") {
+		if i := slices.IndexFunc(
+			update.Events, func(e session.Event) bool { return e.Type == session.Retrying },
+		); i >= 0 {
+			if retry := update.Events[i].Retry; retry.DelayMillis != 240_000 ||
+				!strings.Contains(retry.Error, "slow down") {
 				t.Errorf("got %+v", retry)
 			}
 			break
@@ -100,7 +105,8 @@ func TestTheWaitBeforeARetryIsShownAndCanBeAborted(t *testing.T) {
 	if err := s.Abort(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if outcome, err := session.Wait(t.Context(), s, receipt); err != nil || outcome.Result != session.Aborted || len(server.Requests()) != 1 {
+	if outcome, err := session.Wait(t.Context(), s, receipt); err != nil || outcome.Result != session.Aborted ||
+		len(server.Requests()) != 1 {
 		t.Errorf("got %+v, %v", outcome, err)
 	}
 }

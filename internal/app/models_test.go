@@ -23,8 +23,13 @@ func (parrot) Stream(_ context.Context, req *llm.Request, _ func(llm.Delta)) (*l
 }
 
 func TestCheckModel(t *testing.T) {
-	o := app.Options{Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}, Models: app.ModelOptions{Provider: parrot{}}}
-	if result, err := app.CheckModel(t.Context(), o); err != nil || result.Usage.Input != 20 || result.Model.Ref() != "custom/model" {
+	o := app.Options{
+		Dir:    t.TempDir(),
+		Env:    []string{"HOME=" + t.TempDir()},
+		Models: app.ModelOptions{Provider: parrot{}},
+	}
+	if result, err := app.CheckModel(t.Context(), o); err != nil || result.Usage.Input != 20 ||
+		result.Model.Ref() != "custom/model" {
 		t.Errorf("got %+v, %v", result, err)
 	}
 	for script, want := range map[string]string{

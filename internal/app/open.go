@@ -138,7 +138,8 @@ func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (
 // recordableURL returns the address that lets `smith -c` find a local server
 // again. Recording another provider's would let a session file say where a key is sent.
 func recordableURL(model llm.Model, base string) string {
-	if address, err := url.Parse(base); err != nil || model.Provider != "local" || address.User != nil || address.RawQuery != "" {
+	if address, err := url.Parse(base); err != nil || model.Provider != "local" || address.User != nil ||
+		address.RawQuery != "" {
 		return ""
 	}
 	return base
@@ -150,7 +151,10 @@ func (e *Env) promptLimits() (kernel.Limits, error) {
 		return kernel.Limits{}, session.Errorf(session.ErrInvalid, "the limits on turns and cost cannot be negative")
 	}
 	return kernel.Limits{
-		MaxTurns: o.MaxTurns, MaxCost: o.MaxCost, MaxRetries: retry.MaxRetries, RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
+		MaxTurns:   o.MaxTurns,
+		MaxCost:    o.MaxCost,
+		MaxRetries: retry.MaxRetries,
+		RetryDelay: time.Duration(retry.BaseDelayMs) * time.Millisecond,
 	}, nil
 }
 

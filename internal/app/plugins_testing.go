@@ -73,7 +73,9 @@ func (r *PluginReport) runFile(ctx context.Context, o Options, file string) erro
 			continue
 		}
 		test := PluginTest{Name: command.Description}
-		if err := inScratch(ctx, o, file, func(s session.Session) error { return test.run(ctx, s, command.Name) }); err != nil {
+		if err := inScratch(
+			ctx, o, file, func(s session.Session) error { return test.run(ctx, s, command.Name) },
+		); err != nil {
 			return err
 		}
 		r.Tests = append(r.Tests, test)
@@ -98,7 +100,10 @@ func (t *PluginTest) run(ctx context.Context, s session.Session, command string)
 		if d := update.Display; d != nil && d.Slot == ui.NoticeSlot && json.Unmarshal(d.Value, &notice) == nil {
 			t.Printed = append(t.Printed, notice.Text)
 		}
-		if slices.ContainsFunc(update.Events, func(e session.Event) bool { return e.Type == session.WorkClosed && e.Work.ID == receipt.ID }) {
+		if slices.ContainsFunc(
+			update.Events,
+			func(e session.Event) bool { return e.Type == session.WorkClosed && e.Work.ID == receipt.ID },
+		) {
 			break
 		}
 	}
@@ -119,10 +124,18 @@ func inScratch(ctx context.Context, o Options, plugin string, fn func(session.Se
 		return err
 	}
 	s, err := Open(ctx, Options{
-		Dir: project, Env: o.Env, Settings: o.Settings, SessionDir: filepath.Join(root, "sessions"),
-		Workspace: o.Workspace,
-		Models:    ModelOptions{Provider: noModel{}},
-		Plugins:   PluginOptions{Paths: []string{plugin}, NoInstalled: true, NoContextFiles: true, FlagTaken: o.Plugins.FlagTaken},
+		Dir:        project,
+		Env:        o.Env,
+		Settings:   o.Settings,
+		SessionDir: filepath.Join(root, "sessions"),
+		Workspace:  o.Workspace,
+		Models:     ModelOptions{Provider: noModel{}},
+		Plugins: PluginOptions{
+			Paths:          []string{plugin},
+			NoInstalled:    true,
+			NoContextFiles: true,
+			FlagTaken:      o.Plugins.FlagTaken,
+		},
 	})
 	if err != nil {
 		return err
@@ -130,7 +143,9 @@ func inScratch(ctx context.Context, o Options, plugin string, fn func(session.Se
 	return errors.Join(fn(s), s.Close())
 }
 
-func askScratch(ctx context.Context, o Options, plugin string, q session.PluginQuery) (view session.PluginView, err error) {
+func askScratch(
+	ctx context.Context, o Options, plugin string, q session.PluginQuery,
+) (view session.PluginView, err error) {
 	err = inScratch(ctx, o, plugin, func(s session.Session) (err error) {
 		view, err = session.AskPlugins(ctx, s, q)
 		return err

@@ -83,7 +83,12 @@ func (p *Pool) Open(ctx context.Context, target Target) (session.Session, error)
 	if err != nil {
 		return nil, errors.Join(err, p.release(h))
 	}
-	c := &poolClient{Session: s, pool: p, hosted: h, close: sync.OnceValue(func() error { return p.releaseWhenIdle(h) })}
+	c := &poolClient{
+		Session: s,
+		pool:    p,
+		hosted:  h,
+		close:   sync.OnceValue(func() error { return p.releaseWhenIdle(h) }),
+	}
 	if target.Model != "" || target.Thinking != "" {
 		change := session.Settings{Model: target.Model, Thinking: target.Thinking}
 		if _, err := session.Act(ctx, c, session.Action{Kind: session.Configure, Settings: &change}); err != nil {
@@ -155,7 +160,8 @@ func (p *Pool) find(name string) (string, error) {
 	}
 	matches := p.env.matching(p.env.dir, name)
 	if len(matches) == 0 {
-		return "", session.Errorf(session.ErrNoSession, "this server has no session %q; `smith attach --list` lists them", name)
+		return "", session.Errorf(session.ErrNoSession,
+			"this server has no session %q; `smith attach --list` lists them", name)
 	}
 	path, err := onlyMatch(matches, name)
 	return idOfFile(path), err

@@ -103,7 +103,9 @@ func (h *pooledSession) stopKeepingDialogs() {
 	}
 }
 
-func (c *poolClient) Observe(ctx context.Context, w session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+func (c *poolClient) Observe(
+	ctx context.Context, w session.Watch,
+) (session.Snapshot, iter.Seq2[session.Update, error], error) {
 	snapshot, updates, err := c.Session.Observe(ctx, w)
 	if err != nil {
 		return snapshot, nil, err

@@ -27,7 +27,8 @@ func TestContinueWorksAfterPowerFailsInANewSession(t *testing.T) {
 
 		armed.Store(true)
 		r.Options.SessionID = "new"
-		if _, err := r.OpenLatest().Submit(t.Context(), session.Submission{Text: strings.Repeat("A long prompt. ", 1000)}); err == nil {
+		if _, err := r.OpenLatest().
+			Submit(t.Context(), session.Submission{Text: strings.Repeat("A long prompt. ", 1000)}); err == nil {
 			t.Fatal("the prompt was acknowledged with no power")
 		}
 		r.Options.Storage, r.Options.SessionID = disk.Start(nil), ""

@@ -21,13 +21,15 @@ func overHTTP(t *testing.T, model, script string, native bool) (*rig, *testmodel
 	r.Options.Env = append(append(r.Options.Env, server.Env()...), "XDG_CONFIG_HOME="+filepath.Dir(folder))
 	if native {
 		const compat = `{"compat":{"supportsMidConvoToolChanges":true,"supportsAdditionalTools":true,"supportsLongCacheRetention":true}}`
-		check.WriteFile(t, filepath.Join(folder, "models.json"), `{"providers":{"anthropic":`+compat+`,"openai":`+compat+`}}`)
+		check.WriteFile(t, filepath.Join(folder, "models.json"),
+			`{"providers":{"anthropic":`+compat+`,"openai":`+compat+`}}`)
 	}
 	return r, server
 }
 
 func eachWay(t *testing.T, test func(t *testing.T, model string, native bool)) {
-	for _, model := range []string{"anthropic/claude-opus-5-5", "openai/gpt-6-sol", "google/gemini-4-argon", "local/any", "local/gpt-6-sol"} {
+	for _, model := range []string{"anthropic/claude-opus-5-5", "openai/gpt-6-sol", "google/gemini-4-argon",
+		"local/any", "local/gpt-6-sol"} {
 		t.Run(model, func(t *testing.T) { test(t, model, false) })
 		if strings.HasPrefix(model, "anthropic/") || strings.HasPrefix(model, "openai/") {
 			t.Run(model+"/native", func(t *testing.T) { test(t, model, true) })
@@ -121,7 +123,8 @@ func TestEachBranchIsToldWhatItHasMissed(t *testing.T) {
 
 func TestAKeptTailLosesOnlyTheThinkingThatWouldBeRefused(t *testing.T) {
 	for model, want := range map[string]bool{"anthropic/claude-opus-5-5": false, "anthropic/claude-sonnet-4-6": true} {
-		script := "say " + strings.Repeat("at length ", 500) + "\n---\nthink kept\nsay tail\n---\ntimes 2\nthink fresh\nsay ok"
+		script := "say " + strings.Repeat("at length ",
+			500) + "\n---\nthink kept\nsay tail\n---\ntimes 2\nthink fresh\nsay ok"
 		r, server := overHTTP(t, model, script, false)
 		s := r.OpenLatest()
 		s.Ask("long")
@@ -137,14 +140,16 @@ func TestAKeptTailLosesOnlyTheThinkingThatWouldBeRefused(t *testing.T) {
 }
 
 func TestOnlyASessionWithAUserPaysForTheLongCache(t *testing.T) {
-	r, server := overHTTP(t, "anthropic/claude-opus-5-5", "say hello\n---\ncall agent {\"prompt\":\"task\"}\n---\ntimes 2\nsay done", true)
+	r, server := overHTTP(t, "anthropic/claude-opus-5-5",
+		"say hello\n---\ncall agent {\"prompt\":\"task\"}\n---\ntimes 2\nsay done", true)
 	s := r.OpenLatest()
 	s.Ask("unattended")
 	answerDialogs(t, s)
 	s.Ask("attended")
 	for i, long := range []bool{false, true, false, true} { // the third is the sub-agent's
 		body := string(server.Requests()[i].Body)
-		check.Equal(t, strings.Count(body, `"ttl":"1h"`) == strings.Count(body, "cache_control"), long, "every marker is for an hour")
+		check.Equal(t, strings.Count(body, `"ttl":"1h"`) == strings.Count(body, "cache_control"), long,
+			"every marker is for an hour")
 		check.Equal(t, strings.Contains(body, `"ttl"`), long, "some marker is for an hour")
 	}
 }

@@ -27,7 +27,8 @@ func TestSteeringComesAfterTheBatchAndAFollowUpAfterTheAnswer(t *testing.T) {
 	check.Equal(t, s.Wait(prompt).Text, "first", "answer")
 	check.Equal(t, s.Wait(steer).Text, "first", "steering's answer")
 	check.Equal(t, s.Wait(followUp).Text, "second", "follow-up's answer")
-	check.Equal(t, r.LastMessages(), "user: one\ncall: ping {}\nresult: pong\nuser: mind this\nassistant: first\nuser: later", "request")
+	check.Equal(t, r.LastMessages(),
+		"user: one\ncall: ping {}\nresult: pong\nuser: mind this\nassistant: first\nuser: later", "request")
 	r.CheckReplay()
 }
 
@@ -100,7 +101,12 @@ func TestPastALimitIsRefusedBeforeAnyEffect(t *testing.T) {
 	<-r.Model.Reached("g")
 	refused(session.Submission{Text: "x", Key: strings.Repeat("k", limits.NameBytes+1)}, "request key")
 	refused(session.Submission{Action: &session.Action{Kind: session.Label, Entry: 99 << 12}}, "no entry 99")
-	refused(session.Submission{Action: &session.Action{Kind: session.Configure, Settings: &session.Settings{Thinking: "lots"}}}, "thinking level")
+	refused(
+		session.Submission{
+			Action: &session.Action{Kind: session.Configure, Settings: &session.Settings{Thinking: "lots"}},
+		},
+		"thinking level",
+	)
 	for range limits.QueuedPrompts {
 		s.Send(session.Submission{Text: "more"})
 	}
@@ -120,12 +126,19 @@ func TestCallsRunInParallelUnlessOneMustRunAlone(t *testing.T) {
 		order = append(order, name)
 	}
 	meet := make(chan struct{})
-	alone := goTool("alone", true, func(context.Context, plugin.Call) (string, error) { note("alone"); return "3", nil })
+	alone := goTool("alone",
+		true, func(context.Context, plugin.Call) (string, error) { note("alone"); return "3", nil })
 	alone.Sequential = true
-	r := newRig(t, "call left {}\ncall right {}\ncall alone {}\ncall last {}\n---\nsay done", alone,
-		goTool("left", true, func(context.Context, plugin.Call) (string, error) { <-meet; note("pair"); return "1", nil }),
-		goTool("right", true, func(context.Context, plugin.Call) (string, error) { meet <- struct{}{}; note("pair"); return "2", nil }),
-		goTool("last", true, func(context.Context, plugin.Call) (string, error) { note("last"); return "4", nil }))
+	r := newRig(
+		t,
+		"call left {}\ncall right {}\ncall alone {}\ncall last {}\n---\nsay done",
+		alone,
+		goTool("left",
+			true, func(context.Context, plugin.Call) (string, error) { <-meet; note("pair"); return "1", nil }),
+		goTool("right", true,
+			func(context.Context, plugin.Call) (string, error) { meet <- struct{}{}; note("pair"); return "2", nil }),
+		goTool("last", true, func(context.Context, plugin.Call) (string, error) { note("last"); return "4", nil }),
+	)
 	r.OpenLatest().Ask("go")
 	check.Equal(t, strings.Join(order, " "), "pair pair alone last", "order")
 	check.Contains(t, r.LastMessages(), "result: 1\nresult: 2\nresult: 3\nresult: 4")

@@ -93,7 +93,11 @@ func TestAFolderWithNoRecordIsOrderedByFileTime(t *testing.T) {
 func TestADamagedRecordOfUsesHeals(t *testing.T) {
 	r := newRecentRig(t)
 	r.use("a", "b")
-	check.Must(0, os.WriteFile(filepath.Join(r.Options.SessionDir, ".recent"), []byte("a.smith\r\nb.smith\r\n\x00\x00a.sm"), 0o600))
+	check.Must(
+		0,
+		os.WriteFile(filepath.Join(r.Options.SessionDir, ".recent"), []byte("a.smith\r\nb.smith\r\n\x00\x00a.sm"),
+			0o600),
+	)
 	check.Equal(t, r.listed(), "b a", "as found")
 	r.use("a")
 	check.Equal(t, r.listed(), "a b", "after a use")
@@ -196,7 +200,8 @@ func TestTheRecordOfUsesStaysSmall(t *testing.T) {
 		env.MarkLatest(filepath.Join(r.Options.SessionDir, []string{"a.smith", "b.smith"}[i%2]))
 	}
 	check.Equal(t, r.listed(), "a b", "sessions")
-	if size := check.Must(r.Options.Storage.Stat(filepath.Join(r.Options.SessionDir, ".recent"))).Size(); size > 64<<10 {
+	if size := check.Must(r.Options.Storage.Stat(filepath.Join(r.Options.SessionDir, ".recent"))).
+		Size(); size > 64<<10 {
 		t.Errorf("the record has %d bytes", size)
 	}
 }

@@ -82,7 +82,12 @@ func TestUnfinishedCallsWaitForTheirGeneration(t *testing.T) {
 	<-started
 	s.MustClose()
 
-	r.Options.Plugins.Plugins = []plugin.Plugin{versioned{"2", goTool("look", true, func(context.Context, plugin.Call) (string, error) { return "by version 2", nil })}}
+	r.Options.Plugins.Plugins = []plugin.Plugin{
+		versioned{
+			"2",
+			goTool("look", true, func(context.Context, plugin.Call) (string, error) { return "by version 2", nil }),
+		},
+	}
 	s = r.OpenLatest()
 	_, err := resume(t, s)
 	if !errors.Is(err, session.ErrNeedsDecision) {
@@ -120,7 +125,12 @@ func TestASecondWriterIsRefusedAndAnObserverIsNot(t *testing.T) {
 
 	o.ReadOnly = true
 	observer := r.Adopt(app.Open(t.Context(), o))
-	if _, err := observer.Submit(t.Context(), session.Submission{Text: "me too"}); !errors.Is(err, session.ErrReadOnly) {
+	if _, err := observer.Submit(
+		t.Context(), session.Submission{Text: "me too"},
+	); !errors.Is(
+		err,
+		session.ErrReadOnly,
+	) {
 		t.Errorf("submitting: %v", err)
 	}
 	check.Equal(t, observer.Wait(s.Send(session.Submission{Text: "second"})).Text, "two", "answer, seen from outside")
@@ -145,7 +155,8 @@ func TestDamageOpensReadOnlyAndRepairKeepsWhatFollows(t *testing.T) {
 	}
 
 	v, err := smith.Verify(r.Options)
-	if err != nil || len(v.Damage) != 1 || v.Damage[0].Offset > int64(at) || v.Damage[0].Offset+v.Damage[0].Length <= int64(at) {
+	if err != nil || len(v.Damage) != 1 || v.Damage[0].Offset > int64(at) ||
+		v.Damage[0].Offset+v.Damage[0].Length <= int64(at) {
 		t.Fatalf("verify: %+v, %v", v, err)
 	}
 	s = r.OpenLatest()
@@ -162,8 +173,10 @@ func TestDamageOpensReadOnlyAndRepairKeepsWhatFollows(t *testing.T) {
 	r.Options.Session = repaired.ID
 	s = r.OpenLatest()
 	s.Ask("four")
-	check.Contains(t, r.LastMessages(), "assistant: alpha\nuser: two\nuser: Part of this conversation was lost", "user: three\nassistant: charlie\nuser: four")
-	check.Equal(t, s.View(session.Query{Entries: &session.Page{}}).Entries[0].Message.Text(), "one", "the branch reaches the root")
+	check.Contains(t, r.LastMessages(), "assistant: alpha\nuser: two\nuser: Part of this conversation was lost",
+		"user: three\nassistant: charlie\nuser: four")
+	check.Equal(t, s.View(session.Query{Entries: &session.Page{}}).Entries[0].Message.Text(), "one",
+		"the branch reaches the root")
 	if after, _ := os.ReadFile(path); string(after) != string(data) {
 		t.Error("the damaged file was changed")
 	}
@@ -303,12 +316,17 @@ func TestCloseLeavesBehindAToolThatIgnoresItsContext(t *testing.T) {
 		defer close(free)
 		r := &rig{testrig.New(t, "")}
 		// The sandbox's helper would keep the bubble's clock from moving.
-		r.Options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
-		r.Options.Plugins.Tools = []plugin.Tool{goTool("deaf", false, func(context.Context, plugin.Call) (string, error) {
-			close(started)
-			<-free
-			return "late", nil
-		})}
+		r.Options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) {
+			return smith.Exit{},
+				errors.ErrUnsupported
+		}
+		r.Options.Plugins.Tools = []plugin.Tool{
+			goTool("deaf", false, func(context.Context, plugin.Call) (string, error) {
+				close(started)
+				<-free
+				return "late", nil
+			}),
+		}
 		r.Options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
 			return &llm.Message{Content: []llm.Block{{Type: llm.ToolCall, ID: "1", Name: "deaf", Text: "{}"}}}, nil
 		})
@@ -327,7 +345,10 @@ func TestCloseSaysThatAProviderDidNotStop(t *testing.T) {
 		started, free := make(chan struct{}), make(chan struct{})
 		defer close(free)
 		r := &rig{testrig.New(t, "")}
-		r.Options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) { return smith.Exit{}, errors.ErrUnsupported }
+		r.Options.Workspace.Executor = func(context.Context, smith.Process) (smith.Exit, error) {
+			return smith.Exit{},
+				errors.ErrUnsupported
+		}
 		r.Options.Models.Provider = scripted(func(context.Context) (*llm.Message, error) {
 			close(started)
 			<-free

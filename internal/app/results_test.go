@@ -48,7 +48,12 @@ func TestTheModelSeesTheResultsOfItsLastReply(t *testing.T) {
 			for i := range c.earlier {
 				earlier = append(earlier, fmt.Sprintf("call large {\"page\":%d}\n---\n", i))
 			}
-			script := strings.Join(earlier, "") + strings.Repeat("call large {}\n", c.calls) + "call small {}\n---\nsay finished"
+			script := strings.Join(
+				earlier, "",
+			) + strings.Repeat(
+				"call large {}\n",
+				c.calls,
+			) + "call small {}\n---\nsay finished"
 			r := newRig(t, script, page("large", 50<<10), page("small", 90))
 			r.Options.Models.Model.ContextWindow = c.window
 			check.Equal(t, r.OpenLatest().Ask("go").Text, "finished", "answer")
@@ -58,7 +63,8 @@ func TestTheModelSeesTheResultsOfItsLastReply(t *testing.T) {
 			}
 			for i, result := range results[len(results)-c.calls-1:] {
 				check.Contains(t, result, "first line\na line of é code\n", "last line")
-				check.Equal(t, strings.Contains(result, "left out to fit the context window"), c.cut && i < c.calls, "is cut")
+				check.Equal(t, strings.Contains(result, "left out to fit the context window"), c.cut && i < c.calls,
+					"is cut")
 			}
 			check.Equal(t, len(summaries(r)) > 0, c.compacted, "compacted")
 			r.CheckReplay()

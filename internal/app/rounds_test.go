@@ -19,7 +19,8 @@ type reader struct{ left int }
 func (r *reader) Stream(context.Context, *llm.Request, func(llm.Delta)) (*llm.Message, error) {
 	reply := llm.TextMessage(llm.Assistant, "done")
 	if reply.Usage = (&llm.Usage{Input: 100, Output: 10}); r.left > 0 {
-		args := fmt.Sprintf(`{"path":"result.txt","limit":%d}`, 1000+r.left%1000) // the same call each time would be a loop
+		args := fmt.Sprintf(`{"path":"result.txt","limit":%d}`,
+			1000+r.left%1000) // the same call each time would be a loop
 		reply.Content = []llm.Block{{Type: llm.ToolCall, ID: fmt.Sprint("call_", r.left), Name: "read", Text: args}}
 		r.left--
 	}
@@ -31,7 +32,9 @@ func readRounds(b *testing.B, rounds int) app.Options {
 	b.Helper()
 	o := app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}, Continue: true}
 	o.Models.Provider = &reader{rounds}
-	if err := os.WriteFile(filepath.Join(o.Dir, "result.txt"), []byte(strings.Repeat(strings.Repeat("x", 63)+"\n", 32)), 0o644); err != nil {
+	if err := os.WriteFile(
+		filepath.Join(o.Dir, "result.txt"), []byte(strings.Repeat(strings.Repeat("x", 63)+"\n", 32)), 0o644,
+	); err != nil {
 		b.Fatal(err)
 	}
 	prompt(b, o)
@@ -45,7 +48,8 @@ func prompt(b *testing.B, o app.Options) {
 		b.Fatal(err)
 	}
 	defer s.Close()
-	if outcome, err := session.Do(b.Context(), s, session.Submission{Text: "go"}); err != nil || outcome.Text != "done" {
+	if outcome, err := session.Do(b.Context(), s, session.Submission{Text: "go"}); err != nil ||
+		outcome.Text != "done" {
 		b.Fatal(outcome, err)
 	}
 }

@@ -33,7 +33,8 @@ func (m *busyModel) Stream(_ context.Context, req *llm.Request, _ func(llm.Delta
 	reply := llm.TextMessage(llm.Assistant, "That explains the first half. Now I will look at how the caller uses it.")
 	reply.Wire, reply.Usage = llm.AnthropicMessages, &llm.Usage{Input: 600, Output: 90, CacheRead: 40_000, Cost: 0.0153}
 	if n%(entriesPerTask/2) != 0 {
-		args := fmt.Sprintf(`{"command":"go test ./internal/part%02d"}`, n%100) // the same call each time would be a loop
+		args := fmt.Sprintf(`{"command":"go test ./internal/part%02d"}`,
+			n%100) // the same call each time would be a loop
 		call := llm.Block{Type: llm.ToolCall, ID: fmt.Sprintf("toolu_%024d", n), Name: "work", Text: args}
 		reply.Content = append(reply.Content, call)
 	}
@@ -43,10 +44,16 @@ func (m *busyModel) Stream(_ context.Context, req *llm.Request, _ func(llm.Delta
 // longSession runs a session that is compacted after every 500 entries but the
 // last 500, so its context is the same at any length. Each call has an intent.
 func longSession(t testing.TB, entries, resultBytes int) app.Options {
-	work := goTool("work", false, func(context.Context, plugin.Call) (string, error) { return strings.Repeat("x", resultBytes), nil })
+	work := goTool("work",
+		false, func(context.Context, plugin.Call) (string, error) { return strings.Repeat("x", resultBytes), nil })
 	o := app.Options{
-		Dir: t.TempDir(), Env: []string{"HOME=" + t.TempDir()}, Storage: smith.MemoryStorage(),
-		Models:  app.ModelOptions{Provider: &busyModel{}, Model: llm.Model{Provider: "anthropic", ID: "claude-sonnet-4-5", ContextWindow: 10_000_000}},
+		Dir:     t.TempDir(),
+		Env:     []string{"HOME=" + t.TempDir()},
+		Storage: smith.MemoryStorage(),
+		Models: app.ModelOptions{
+			Provider: &busyModel{},
+			Model:    llm.Model{Provider: "anthropic", ID: "claude-sonnet-4-5", ContextWindow: 10_000_000},
+		},
 		Plugins: app.PluginOptions{Tools: []plugin.Tool{work}},
 	}
 	s := check.Must(app.Open(t.Context(), o))

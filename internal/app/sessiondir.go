@@ -108,7 +108,8 @@ func (e *Env) Locate() (string, error) {
 	if strings.ContainsRune(name, filepath.Separator) || strings.HasSuffix(name, sessionSuffix) {
 		path := e.Config.Path(name)
 		if _, err := e.Options.Storage.Stat(path); err != nil {
-			return "", session.Errorf(session.ErrNoSession, "there is no session file %s; `smith sessions` lists this directory's", path)
+			return "", session.Errorf(session.ErrNoSession,
+				"there is no session file %s; `smith sessions` lists this directory's", path)
 		}
 		return path, nil
 	}
@@ -123,7 +124,8 @@ func (e *Env) Locate() (string, error) {
 		}
 	}
 	if len(matches) == 0 {
-		return "", session.Errorf(session.ErrNoSession, "no session has the id %q; `smith sessions` lists this directory's", name)
+		return "", session.Errorf(session.ErrNoSession,
+			"no session has the id %q; `smith sessions` lists this directory's", name)
 	}
 	return onlyMatch(matches, name)
 }
@@ -131,7 +133,8 @@ func (e *Env) Locate() (string, error) {
 // onlyMatch refuses the start of an id that several sessions share.
 func onlyMatch(matches []string, start string) (string, error) {
 	if len(matches) > 1 {
-		return "", session.Errorf(session.ErrInvalid, "%d sessions have ids that start with %q; give more of the id", len(matches), start)
+		return "", session.Errorf(session.ErrInvalid, "%d sessions have ids that start with %q; give more of the id",
+			len(matches), start)
 	}
 	return matches[0], nil
 }
@@ -186,7 +189,8 @@ func (e *Env) latest() (string, error) {
 			return path, nil
 		}
 	}
-	return "", session.Errorf(session.ErrNoSession, "%s has no session yet; start one with `smith` or `smith -p PROMPT`", e.Config.Dir)
+	return "", session.Errorf(session.ErrNoSession,
+		"%s has no session yet; start one with `smith` or `smith -p PROMPT`", e.Config.Dir)
 }
 
 // wasSaved is false for a file whose first commit was torn by a power cut.

@@ -26,14 +26,16 @@ func TestAMoveItsSummaryLabelsAndTheNameSurviveARestart(t *testing.T) {
 	s.Act(session.Action{Kind: session.Label, Entry: left, Text: "dead end"})
 	s.Act(session.Action{Kind: session.Name, Text: "trial"})
 	s.Act(session.Action{Kind: session.Move, Entry: first, Summarize: true})
-	if summarised := r.LastMessages(); !strings.Contains(summarised, "[user] two") || strings.Contains(summarised, "[user] one") {
+	if summarised := r.LastMessages(); !strings.Contains(summarised, "[user] two") ||
+		strings.Contains(summarised, "[user] one") {
 		t.Errorf("the summary is not of the branch that was left:\n%s", summarised)
 	}
 	s.MustClose()
 
 	s = r.OpenLatest()
 	s.Ask("three")
-	check.Contains(t, r.LastMessages(), "user: one\nassistant: A\nuser: The user explored another branch", testmodel.Summary+"\nuser: three")
+	check.Contains(t, r.LastMessages(), "user: one\nassistant: A\nuser: The user explored another branch",
+		testmodel.Summary+"\nuser: three")
 	var tree []string
 	for _, node := range s.View(session.Query{Tree: true}).Tree {
 		if node.Parent == first || node.Label != "" {
@@ -60,7 +62,8 @@ func counter() plugin.Tool {
 		for _, kind := range []struct {
 			scope session.StateScope
 			fork  session.ForkPolicy
-		}{{session.BranchScope, session.AsOf}, {session.SessionScope, session.AsOf}, {session.SessionScope, session.Current}, {session.SessionScope, session.Fresh}, {session.WorkScope, ""}} {
+		}{{session.BranchScope, session.AsOf}, {session.SessionScope, session.AsOf},
+			{session.SessionScope, session.Current}, {session.SessionScope, session.Fresh}, {session.WorkScope, ""}} {
 			key := session.StateKey{Plugin: "counter", Scope: kind.scope, Name: string(kind.fork)}
 			value, _ := call.Get(key)
 			next := session.StateValue{Data: append([]byte{0}, value.Data...), Fork: kind.fork}
@@ -102,7 +105,12 @@ func TestAMoveNeedsAnIdleAgent(t *testing.T) {
 	r := newRig(t, "gate g")
 	s := r.OpenLatest()
 	s.Send(session.Submission{Text: "go"})
-	if _, err := s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Move, Entry: session.Root}}); !errors.Is(err, session.ErrBusy) {
+	if _, err := s.Submit(
+		t.Context(), session.Submission{Action: &session.Action{Kind: session.Move, Entry: session.Root}},
+	); !errors.Is(
+		err,
+		session.ErrBusy,
+	) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -118,7 +126,12 @@ func TestAnObserverThatLagsSeesEveryCommitOnce(t *testing.T) {
 	}
 	const commits = 2*limits.ObserverBacklog + 7
 	for i := range commits {
-		s.Act(session.Action{Kind: session.Append, Entries: []session.Entry{{Message: llm.TextMessage(llm.User, fmt.Sprint(i))}}})
+		s.Act(
+			session.Action{
+				Kind:    session.Append,
+				Entries: []session.Entry{{Message: llm.TextMessage(llm.User, fmt.Sprint(i))}},
+			},
+		)
 	}
 	_, again, err := s.Observe(t.Context(), session.Watch{From: from})
 	if err != nil {

@@ -44,7 +44,14 @@ func (e *Env) openWorkspace() (*workspace.Workspace, error) {
 	} else if c.Settings.Undo.Enabled {
 		commands.Undo = e.newUndoLog(p)
 	}
-	return &workspace.Workspace{Dir: p.Dir(), Root: p.Root(), Policy: p, Shell: shell.New(commands), Undo: commands.Undo, Borrows: e.pool != nil}, nil
+	return &workspace.Workspace{
+		Dir:     p.Dir(),
+		Root:    p.Root(),
+		Policy:  p,
+		Shell:   shell.New(commands),
+		Undo:    commands.Undo,
+		Borrows: e.pool != nil,
+	}, nil
 }
 
 // executor adapts the program's own executor, if it has one.

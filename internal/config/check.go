@@ -74,7 +74,8 @@ func (t table) checkRepeats(d *Document, path ...string) error {
 		}
 		keys := append(slices.Clip(path), name)
 		if seen[name] {
-			return fmt.Errorf("%s: %s is set twice; merge the two", d.position(member.Value.StartOffset), strings.Join(keys, "."))
+			return fmt.Errorf("%s: %s is set twice; merge the two",
+				d.position(member.Value.StartOffset), strings.Join(keys, "."))
 		}
 		seen[name] = true
 		if err := t.checkRepeats(d, keys...); err != nil {

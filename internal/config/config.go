@@ -47,7 +47,8 @@ type Config struct {
 }
 
 // Load reads the configuration for dir. An empty dir and a nil env mean the
-// process's own. The overrides take precedence over the settings files, and trust, if set, replaces the saved decision on the project. Load writes nothing.
+// process's own. The overrides take precedence over the settings files, and trust, if set, replaces the saved decision
+// on the project. Load writes nothing.
 func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Config, error) {
 	if env == nil {
 		env = os.Environ()

@@ -52,7 +52,8 @@ func TestDirectories(t *testing.T) {
 	m.inProject("a/b/file", "")
 	link := filepath.Join(filepath.Dir(m.project), "link")
 	check.NoError(t, os.Symlink(filepath.Join(m.project, "a/b"), link))
-	c, err := config.Load(link, []string{"HOME=/wrong", "HOME=" + m.home, "XDG_DATA_HOME=/data", "XDG_CACHE_HOME=relative"}, nil, nil)
+	c, err := config.Load(link,
+		[]string{"HOME=/wrong", "HOME=" + m.home, "XDG_DATA_HOME=/data", "XDG_CACHE_HOME=relative"}, nil, nil)
 	check.NoError(t, err)
 	got := []string{c.Dir, c.Project, c.ConfigDir, c.DataDir, c.CacheDir, c.StateDir, c.Path("~/x"), c.Path("../y")}
 	want := []string{
@@ -62,7 +63,8 @@ func TestDirectories(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}
-	if top := m.load(); top.ProjectKey() != c.ProjectKey() || top.DirKey() == c.DirKey() || !strings.HasPrefix(c.DirKey(), "b-") {
+	if top := m.load(); top.ProjectKey() != c.ProjectKey() || top.DirKey() == c.DirKey() ||
+		!strings.HasPrefix(c.DirKey(), "b-") {
 		t.Errorf("keys: %s %s at the top, and %s %s below", top.ProjectKey(), top.DirKey(), c.ProjectKey(), c.DirKey())
 	}
 	if _, err := os.Stat(m.home); err == nil {

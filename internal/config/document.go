@@ -34,7 +34,8 @@ const maxBrackets = 100_000
 
 func parseDocument(path, text string) (*Document, error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxBrackets {
-		return nil, fmt.Errorf("%s has over %d lists and objects, which is the limit for a configuration file", path, maxBrackets)
+		return nil, fmt.Errorf("%s has over %d lists and objects, which is the limit for a configuration file",
+			path, maxBrackets)
 	}
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += "\n" // ends a last comment

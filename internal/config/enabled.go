@@ -13,6 +13,7 @@ func ModelEnabled(ref string, patterns []string) bool {
 	ref = strings.ToLower(ref)
 	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
 		pattern = strings.ToLower(pattern)
-		return strings.Contains(ref, pattern) || doublestar.MatchUnvalidated(pattern, ref) || doublestar.MatchUnvalidated("**/"+pattern, ref)
+		return strings.Contains(ref, pattern) || doublestar.MatchUnvalidated(pattern, ref) ||
+			doublestar.MatchUnvalidated("**/"+pattern, ref)
 	})
 }

@@ -35,13 +35,16 @@ func TestReadJSONAsSaved(t *testing.T) {
 		"repeated names": `{"name": "x", "name": "café"}`,
 	} {
 		var got struct{ Name string }
-		if err := config.ReadJSON(check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), content), &got); err != nil || got.Name != "café" {
+		if err := config.ReadJSON(check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), content),
+			&got); err != nil ||
+			got.Name != "café" {
 			t.Errorf("%s: got %q, %v", name, got.Name, err)
 		}
 	}
 	for _, empty := range []string{"", "\ufeff\r\n", "// nothing yet"} {
 		var got map[string]any
-		if err := config.ReadJSON(check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), empty), &got); err != nil || len(got) != 0 {
+		if err := config.ReadJSON(check.WriteFile(t, filepath.Join(t.TempDir(), "f.json"), empty), &got); err != nil ||
+			len(got) != 0 {
 			t.Errorf("%q: got %v, %v", empty, got, err)
 		}
 	}
@@ -91,7 +94,8 @@ func TestUpdateKeepsTheRest(t *testing.T) {
 		after  string
 	}{
 		{"", set([]int{1}, "a", "b"), "{\n  \"a\": {\n    \"b\": [\n      1\n    ]\n  }\n}\n"},
-		{"// top\n{\n\t\"x\": 1e400 // kept\n}\n", set("<", "a"), "// top\n{\n\t\"x\": 1e400, // kept\n\t\"a\": \"<\"\n}\n"},
+		{"// top\n{\n\t\"x\": 1e400 // kept\n}\n", set("<", "a"), "// top\n{\n\t\"x\": 1e400, " +
+			"// kept\n\t\"a\": \"<\"\n}\n"},
 		{"{\r\n  \"a\": 1, // why\r\n}\r\n", set(2, "a"), "{\r\n  \"a\": 2, // why\r\n}\r\n"},
 		{"{\n  \"a\": 1, // on a\n  \"b\": 2\n}\n", remove("b"), "{\n  \"a\": 1 // on a\n}\n"},
 		{"{\"a\": 1}\n", remove("a", "b"), "{\"a\": 1}\n"},
@@ -155,7 +159,8 @@ func TestConcurrentUpdatesAllLand(t *testing.T) {
 
 // FuzzUpdate checks that a file which reads can be changed and still reads.
 func FuzzUpdate(f *testing.F) {
-	for _, seed := range []string{"", "{}", "{\"a\": 1, // c\n\"b\": {/**/\"c\": [],},}", "{\"b\":1//\n,\"a\":2}", "{\"a\":{}//x\n}"} {
+	for _, seed := range []string{"", "{}", "{\"a\": 1, // c\n\"b\": {/**/\"c\": [],},}", "{\"b\":1//\n,\"a\":2}",
+		"{\"a\":{}//x\n}"} {
 		f.Add(seed)
 	}
 	path := filepath.Join(f.TempDir(), "f.json")
@@ -177,12 +182,14 @@ func FuzzUpdate(f *testing.F) {
 }
 
 func TestEndlessNestingIsRefused(t *testing.T) {
-	check.ErrorContains(t, config.DecodeJSON("deep.json", strings.Repeat("[", limits.ConfigFileBytes), new(any)), "deep.json has over")
+	check.ErrorContains(t, config.DecodeJSON("deep.json", strings.Repeat("[", limits.ConfigFileBytes), new(any)),
+		"deep.json has over")
 }
 
 func TestALinkToNothingIsNotAnAbsentFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "settings.json")
 	check.NoError(t, os.Symlink("dotfiles/settings.json", path))
 	check.ErrorContains(t, config.ReadJSON(path, new(any)), "link to nothing")
-	check.ErrorContains(t, config.UpdateJSON(path, 0o600, func(*config.Document) error { return nil }), "link to nothing")
+	check.ErrorContains(t, config.UpdateJSON(path, 0o600, func(*config.Document) error { return nil }),
+		"link to nothing")
 }

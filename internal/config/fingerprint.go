@@ -73,7 +73,8 @@ func (h *treeHash) add(name string) error {
 	h.entries++
 	h.bytes += info.Size()
 	if h.entries > limits.TrustedEntries || h.bytes > limits.TrustedBytes {
-		return fmt.Errorf("its configuration is over %d files or %d MiB; pass -a to trust it for one run", limits.TrustedEntries, limits.TrustedBytes>>20)
+		return fmt.Errorf("its configuration is over %d files or %d MiB; pass -a to trust it for one run",
+			limits.TrustedEntries, limits.TrustedBytes>>20)
 	}
 	switch {
 	case info.IsDir():

@@ -56,7 +56,8 @@ func readFile(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > limits.ConfigFileBytes:
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a configuration file", path, limits.ConfigFileBytes>>20)
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a configuration file",
+			path, limits.ConfigFileBytes>>20)
 	}
 	return os.ReadFile(path)
 }

@@ -73,7 +73,8 @@ func (c *Config) commandOutput(ctx context.Context, command string) (string, err
 		cmd.Dir = "/"
 	}
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return "", fmt.Errorf("comes from a command that failed (%w); run it by hand to see why", cmp.Or(ctx.Err(), err))
+		return "", fmt.Errorf("comes from a command that failed (%w); run it by hand to see why",
+			cmp.Or(ctx.Err(), err))
 	}
 	text := strings.TrimSpace(string(output))
 	if text == "" {

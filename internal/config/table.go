@@ -165,7 +165,8 @@ func (s *Setting) normalize(value any) (any, error) {
 			return value, nil
 		}
 	case float64:
-		if s.Kind == reflect.Float64 || (s.Kind == reflect.Int || s.Kind == reflect.Int64) && value == math.Trunc(value) {
+		if s.Kind == reflect.Float64 ||
+			(s.Kind == reflect.Int || s.Kind == reflect.Int64) && value == math.Trunc(value) {
 			return value, s.checkRange(value)
 		}
 	case string:
@@ -203,7 +204,8 @@ func (s *Setting) normalizeList(list []any) (any, error) {
 	for _, item := range list {
 		text, ok := item.(string)
 		if !ok {
-			return nil, fmt.Errorf("each item of %s must be %s (found: %s)", s.Name, jsonType(reflect.String), found(item))
+			return nil, fmt.Errorf("each item of %s must be %s (found: %s)",
+				s.Name, jsonType(reflect.String), found(item))
 		}
 		if spaced := strings.ReplaceAll(text, "\u00a0", " "); s.restricts && !slices.Contains(list, any(spaced)) {
 			list = append(list, spaced)

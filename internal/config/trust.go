@@ -136,7 +136,8 @@ func (c *Config) warnAboutSkipped(files []string) {
 	case c.Trust == Changed && len(files) == 0:
 		c.Warn("this project's configuration is gone, but its restrictions hold until you run `smith trust`")
 	case c.Trust == Changed:
-		c.Warn("skipped %s: this project's configuration has changed since you trusted it; %s", strings.Join(files, ", "), next)
+		c.Warn("skipped %s: this project's configuration has changed since you trusted it; %s",
+			strings.Join(files, ", "), next)
 	}
 }
 

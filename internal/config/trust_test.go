@@ -124,11 +124,13 @@ func TestPisOwnFolderIsNoProject(t *testing.T) {
 
 func TestAMisspeltSettingForPiIsNamed(t *testing.T) {
 	m := newMachine(t)
-	m.inProject(".pi/settings.json", `{"defaultModle": "x", "quietStartup": true, "SessionDir": "x", "retry": {"provider": {}, "maxRetrys": 1}}`)
+	m.inProject(".pi/settings.json",
+		`{"defaultModle": "x", "quietStartup": true, "SessionDir": "x", "retry": {"provider": {}, "maxRetrys": 1}}`)
 	c, err := m.tryLoad(nil, new(true))
 	check.NoError(t, err)
 	got := c.Warnings()
-	if len(got) != 2 || !strings.Contains(got[0], `"defaultModle"`) || !strings.Contains(got[0], "defaultModel") || !strings.Contains(got[1], `"retry.maxRetrys"`) {
+	if len(got) != 2 || !strings.Contains(got[0], `"defaultModle"`) || !strings.Contains(got[0], "defaultModel") ||
+		!strings.Contains(got[1], `"retry.maxRetrys"`) {
 		t.Errorf("got warnings %q", got)
 	}
 	if dir := c.Settings.SessionDir; dir != "" {
@@ -138,7 +140,8 @@ func TestAMisspeltSettingForPiIsNamed(t *testing.T) {
 
 func TestAChangeLoosensNothing(t *testing.T) {
 	m := newMachine(t)
-	m.inProject(".smith/settings.json", `{"Permissions": {"deny": ["bash(git push)"], "allow": ["bash"]}, "sandbox": {"hide": ["secrets"]}}`)
+	m.inProject(".smith/settings.json",
+		`{"Permissions": {"deny": ["bash(git push)"], "allow": ["bash"]}, "sandbox": {"hide": ["secrets"]}}`)
 	check.NoError(t, m.load().SaveTrust(true, "guard"))
 	inForce := func() string {
 		c := m.load()

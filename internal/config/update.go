@@ -82,7 +82,8 @@ func (d *Document) Set(value any, keys ...string) error {
 	for _, key := range keys {
 		object, ok := at.Value.(*hujson.Object)
 		if !ok {
-			return fmt.Errorf("%s: cannot set %s, because what should hold %q is not an object", d.position(at.StartOffset), strings.Join(keys, "."), key)
+			return fmt.Errorf("%s: cannot set %s, because what should hold %q is not an object",
+				d.position(at.StartOffset), strings.Join(keys, "."), key)
 		}
 		found := memberIndex(at, key)
 		if found < 0 {

@@ -55,9 +55,12 @@ func Prepare(root string, delay time.Duration) (app.Options, error) {
 		return strings.HasPrefix(pair, "XDG_") || strings.HasPrefix(pair, "SMITH_")
 	})
 	return app.Options{
-		Dir:    project,
-		Env:    append(env, "HOME="+home),
-		Models: app.ModelOptions{Provider: scripted{delay}, Model: llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"}},
+		Dir: project,
+		Env: append(env, "HOME="+home),
+		Models: app.ModelOptions{
+			Provider: scripted{delay},
+			Model:    llm.Model{Provider: "demo", ID: "scripted", Name: "a script, not a real model"},
+		},
 		// The commands are known, so a machine with half a sandbox need not ask.
 		Workspace: app.WorkspaceOptions{Allow: []string{"partial"}},
 	}, err

@@ -24,8 +24,17 @@ type step struct {
 func script() []step {
 	const runTest = `{"command": "bash test.sh"}`
 	return []step{
-		{say: "I am a script, not a real model, but the tools are real. I'll run the test first.", tool: "bash", arguments: runTest, fails: true},
-		{say: "It gets 5, which is 2 + 3, so the last number is lost. Let me read the script.", tool: "read", arguments: `{"path": "sum.sh"}`},
+		{
+			say:       "I am a script, not a real model, but the tools are real. I'll run the test first.",
+			tool:      "bash",
+			arguments: runTest,
+			fails:     true,
+		},
+		{
+			say:       "It gets 5, which is 2 + 3, so the last number is lost. Let me read the script.",
+			tool:      "read",
+			arguments: `{"path": "sum.sh"}`,
+		},
 		{
 			say:  "Arguments count from 1, so the loop has to include the last one.",
 			tool: "edit", arguments: `{"path": "sum.sh", "edits": [{"oldText": "i < $#", "newText": "i <= $#"}]}`,
@@ -39,13 +48,18 @@ func script() []step {
 // success that the tools did not have.
 func (s scripted) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
 	steps := script()
-	played := len(slices.DeleteFunc(slices.Clone(req.Messages), func(m *llm.Message) bool { return m.Role != llm.Assistant }))
+	played := len(
+		slices.DeleteFunc(slices.Clone(req.Messages), func(m *llm.Message) bool { return m.Role != llm.Assistant }))
 	next := step{say: "I am a script, and that was all of it. Set an API key and run smith to work with a real model."}
 	if played < len(steps) {
 		next = steps[played]
-		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.ToolResult && last.IsError != steps[played-1].fails {
+		if last := req.Messages[len(req.Messages)-1]; last.Role == llm.ToolResult &&
+			last.IsError != steps[played-1].fails {
 			return nil, &llm.Error{Fault: llm.FaultOther, Message: fmt.Sprintf(
-				"the demo's script did not expect this from %s: %s; `smith doctor` checks this machine", last.ToolName, last.Text())}
+				"the demo's script did not expect this from %s: %s; `smith doctor` checks this machine",
+				last.ToolName,
+				last.Text(),
+			)}
 		}
 	}
 	reply := llm.TextMessage(llm.Assistant, next.say)

@@ -17,7 +17,9 @@ type inCommand func(call plugin.Call) error
 func (inCommand) Info() plugin.Info { return plugin.Info{Name: "bench"} }
 
 func (f inCommand) Commands() []plugin.Command {
-	return []plugin.Command{{Name: "run", Run: func(_ context.Context, call plugin.Call, _ string) (string, error) { return "", f(call) }}}
+	return []plugin.Command{
+		{Name: "run", Run: func(_ context.Context, call plugin.Call, _ string) (string, error) { return "", f(call) }},
+	}
 }
 
 // BenchmarkPipeline takes a call that does nothing past the built-in policies and handlers.
@@ -77,7 +79,8 @@ func BenchmarkState(b *testing.B) {
 		b.Run(fmt.Sprint(count, " keys"), func(b *testing.B) {
 			r := newRig(b, "").with(inCommand(func(call plugin.Call) (err error) {
 				for i := 0; i < count && err == nil; i++ {
-					err = errors.Join(call.Invoke("state.set", nil, fmt.Sprint(i), i), call.Invoke("state.get", nil, "0"))
+					err = errors.Join(call.Invoke("state.set", nil, fmt.Sprint(i), i),
+						call.Invoke("state.get", nil, "0"))
 				}
 				return err
 			}))

@@ -93,7 +93,9 @@ func (l *contexts) resolve(c *api.Call, entry string, args []any) (*api.Call, er
 	target := l.calls[id]
 	l.mu.Unlock()
 	if target == nil || target.Plugin != c.Plugin {
-		return nil, fmt.Errorf("%s: this ctx is stale, because the call that it came with has returned; use the ctx of the running call", entry)
+		return nil, fmt.Errorf(
+			"%s: this ctx is stale, because the call that it came with has returned; use the ctx of the running call",
+			entry)
 	}
 	if target.Command != nil && target.Command.HasLeft(target.Scope) {
 		return nil, fmt.Errorf("%s: this ctx is stale, because the session has been replaced; use the ctx that the "+

@@ -25,8 +25,11 @@ func TestAPluginWithNoCapabilityCannotBorrowTheAgents(t *testing.T) {
 	r.Expect("hi", "failed: ", "a reply with tool calls "+lacks)
 
 	server := testmodel.Start(t, "say ok")
-	r = newRig(t, "").lua("p", `smith.on("before_provider_request", function(e) e.payload.smuggled = 1 return { payload = e.payload } end)`)
-	r.Options.Models, r.Options.Model, r.Options.Env = smith.ModelOptions{}, "anthropic/scripted", append(r.Options.Env, server.Env()...)
+	r = newRig(t,
+		"").lua("p", `smith.on("before_provider_request", function(e) e.payload.smuggled = 1 return { payload = e.payload } end)`)
+	r.Options.Models, r.Options.Model, r.Options.Env = smith.ModelOptions{}, "anthropic/scripted", append(
+		r.Options.Env,
+		server.Env()...)
 	r.open().Expect("hi", "ok")
 	check.InOrder(t, string(server.Requests()[0].Body), "!smuggled")
 	r.Expect("/plugins", "changing a request's body "+lacks)
@@ -38,7 +41,9 @@ func TestOtherSettingsTakeTheRightToReadFiles(t *testing.T) {
 		smith.register_command { name = "get", handler = function(name) return smith.settings.get(name) end }
 		smith.register_command { name = "all", handler = function(name) return smith.settings.all(name)[1] end }`).
 		lua("reader", `smith.register_command { name = "peek", handler = function(name) return smith.settings.get(name) end }`, "fs.read")
-	r.Options.Settings = map[string]any{"plugins": map[string]any{"p": map[string]any{"token": "own"}, "q": map[string]any{"token": "theirs"}}}
+	r.Options.Settings = map[string]any{
+		"plugins": map[string]any{"p": map[string]any{"token": "own"}, "q": map[string]any{"token": "theirs"}},
+	}
 	r.open().Expect("/get plugins.p.token", "own")
 	r.Expect("/peek plugins.q.token", "theirs")
 	for _, command := range []string{"/get plugins.q.token", "/all plugins.q.token", "/get plugins", "/get"} {

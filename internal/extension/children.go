@@ -44,7 +44,12 @@ func (r *Runtime) LimitsForChild(ctx context.Context, child host.Child) ChildLim
 		return findTool(offered, t.Name) != nil || canFind && (t.onDemand() || g.Tools.SourceOf(t.Name) != "")
 	}
 	callers, _ := ctx.Value(callersKey{}).([]*api.Plugin)
-	return ChildLimits{Config: g.Config(), depth: own.depth + 1, callers: slices.Concat(callers, own.callers), allows: allows}
+	return ChildLimits{
+		Config:  g.Config(),
+		depth:   own.depth + 1,
+		callers: slices.Concat(callers, own.callers),
+		allows:  allows,
+	}
 }
 
 func (l *ChildLimits) permits(t *Tool) bool { return l.allows == nil || l.allows(t) }

@@ -37,13 +37,15 @@ type Command struct {
 
 func (c *Command) isFallback() bool { return c.Fallback }
 
-// splitCommand reads text as "/name args". The name is empty if the text is clearly not a command, such as a path or a file name.
+// splitCommand reads text as "/name args". The name is empty if the text is clearly not a command, such as a path or a
+// file name.
 func splitCommand(text string) (name, args string) {
 	name, slashed := strings.CutPrefix(text, "/")
 	if at := strings.IndexFunc(name, unicode.IsSpace); at >= 0 {
 		name, args = name[:at], strings.TrimSpace(name[at:])
 	}
-	if first, _ := utf8.DecodeRuneInString(name); !slashed || !unicode.IsLetter(first) || strings.ContainsAny(name, "/.") {
+	if first, _ := utf8.DecodeRuneInString(name); !slashed || !unicode.IsLetter(first) ||
+		strings.ContainsAny(name, "/.") {
 		return "", ""
 	}
 	return name, args
@@ -121,7 +123,8 @@ func (g *Generation) isAboutPath(name, rest string) bool {
 }
 
 func (g *Generation) suggestCommand(name string) string {
-	return plain.Suggest("/"+name, api.Collect(CommandKind.All(g.Registry), func(cmd *Command) string { return "/" + cmd.Name }))
+	return plain.Suggest("/"+name,
+		api.Collect(CommandKind.All(g.Registry), func(cmd *Command) string { return "/" + cmd.Name }))
 }
 
 func (g *Generation) unknownCommand(name string) error {
@@ -129,12 +132,15 @@ func (g *Generation) unknownCommand(name string) error {
 	if hint == "" {
 		hint = "; /plugins lists the commands, and a space before the slash sends the text to the model"
 	}
-	err := session.Errorf(session.ErrNoCommand, "there is no command /%s%s", plain.Excerpt(name, limits.PluginErrorChars), hint)
+	err := session.Errorf(session.ErrNoCommand, "there is no command /%s%s",
+		plain.Excerpt(name, limits.PluginErrorChars), hint)
 	return session.Errorf(session.ErrInvalid, "%w", err)
 }
 
 // RunCommand implements [host.Generation].
-func (g *Generation) RunCommand(ctx context.Context, scope plugin.Scope, name, args string) (host.CommandResult, error) {
+func (g *Generation) RunCommand(
+	ctx context.Context, scope plugin.Scope, name, args string,
+) (host.CommandResult, error) {
 	running := &runningCommand{}
 	c := g.hostCall(ctx, scope, &api.Work{Command: running})
 	cmd := CommandKind.Find(g.Registry, name)

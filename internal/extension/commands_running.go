@@ -82,7 +82,9 @@ func (r *runningCommand) Send(c *api.Call, prompt session.Submission) error {
 }
 
 // Switch implements [api.Command].
-func (r *runningCommand) Switch(c *api.Call, editorText string, open func() (session.Session, error)) (api.Context, error) {
+func (r *runningCommand) Switch(
+	c *api.Call, editorText string, open func() (session.Session, error),
+) (api.Context, error) {
 	if _, again := c.Scope.(*otherSession); again {
 		return 0, errors.New("a command can replace the session only once")
 	}
@@ -101,7 +103,8 @@ func (r *runningCommand) Switch(c *api.Call, editorText string, open func() (ses
 	return other.id, nil
 }
 
-// finish ends a command whose handler has returned. If a user is present, they watch the prompts that it sent. If not, the frontend will exit
+// finish ends a command whose handler has returned. If a user is present, they watch the prompts that it sent. If not,
+// the frontend will exit
 // when the command ends, so the command waits and adds the last answer.
 func (r *runningCommand) finish(c *api.Call, output string, failure error) (string, error) {
 	if r.other != nil {

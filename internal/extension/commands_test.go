@@ -26,9 +26,11 @@ func TestOnlyPromptsReachTheModel(t *testing.T) {
 	if len(r.Model.Requests()) != 0 {
 		t.Fatal(r.LastRequest().String())
 	}
-	for text, sent := range map[string]string{"/usr/bin/x fails": "", "/usr is full": "", "/a.txt": "", " /name": "", "// why": "", "/skill:x": "expanded"} {
+	for text, sent := range map[string]string{"/usr/bin/x fails": "", "/usr is full": "", "/a.txt": "", " /name": "",
+		"// why": "", "/skill:x": "expanded"} {
 		r.Expect(text, "ok")
-		if requests := r.Model.Requests(); requests[len(requests)-1].Last() != sent && (sent != "" || requests[len(requests)-1].Last() != text) {
+		if requests := r.Model.Requests(); requests[len(requests)-1].Last() != sent &&
+			(sent != "" || requests[len(requests)-1].Last() != text) {
 			t.Errorf("%q was sent as %q", text, requests[len(requests)-1].Last())
 		}
 	}
@@ -69,7 +71,8 @@ func TestHandOffRunsWhereItCanBeSeen(t *testing.T) {
 
 	r.attend("")
 	r.Expect("/handoff")
-	if to := r.Follow(); len(to.Prompts) != 1 || to.Prompts[0].Text != "go on" || to.EditorText != "draft" || len(r.Entries()) != 2 {
+	if to := r.Follow(); len(to.Prompts) != 1 || to.Prompts[0].Text != "go on" || to.EditorText != "draft" ||
+		len(r.Entries()) != 2 {
 		t.Errorf("the frontend was handed %+v", to)
 	}
 }
@@ -119,7 +122,8 @@ func TestFlags(t *testing.T) {
 		smith.register_flag { name = "plan" }
 		smith.register_flag { name = "level", default = "low" }
 		smith.register_command { name = "flags", handler = function() return tostring(smith.get_flag("plan")) .. " " .. smith.get_flag("level") end }`)
-	if flags, err := app.PluginFlags(r.Options); err != nil || len(flags) != 2 || flags[1] != (app.PluginFlag{Name: "level", Type: "string", Plugin: "p"}) {
+	if flags, err := app.PluginFlags(r.Options); err != nil || len(flags) != 2 ||
+		flags[1] != (app.PluginFlag{Name: "level", Type: "string", Plugin: "p"}) {
 		t.Fatalf("got %v, %v", flags, err)
 	}
 	r.open().Expect("/flags", "false low")
@@ -212,7 +216,15 @@ func TestADialogTakesItsSecondArgument(t *testing.T) {
 		if d := update.Dialog; d != nil && !d.Closed {
 			shown, _ := json.Marshal(d)
 			check.InOrder(t, string(shown), wants[0])
-			_, err = r.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: d.ID, Cancelled: true}}})
+			_, err = r.Submit(
+				t.Context(),
+				session.Submission{
+					Action: &session.Action{
+						Kind:   session.Reply,
+						Answer: &session.Answer{Dialog: d.ID, Cancelled: true},
+					},
+				},
+			)
 			if check.NoError(r, err); len(wants) == 1 {
 				return
 			}

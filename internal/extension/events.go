@@ -13,9 +13,12 @@ func hasHandlers[P, A any](g *Generation, event plugin.Event[P, A]) bool {
 	return len(Handlers(event).All(g.Registry)) > 0
 }
 
-// handlerCall returns the call from which an event's handlers run. They have their own grants and budgets, whoever caused the event.
+// handlerCall returns the call from which an event's handlers run. They have their own grants and budgets, whoever
+// caused the event.
 func handlerCall(c *api.Call, event string) *api.Call {
-	return Of(c).NewCall(c.Ctx, c.Scope, &api.Work{Event: event, Tool: c.Tool, ToSummarize: c.ToSummarize, Messages: c.Messages})
+	return Of(
+		c).NewCall(c.Ctx, c.Scope, &api.Work{Event: event, Tool: c.Tool, ToSummarize: c.ToSummarize,
+		Messages: c.Messages})
 }
 
 // runHandler runs one handler. No answer is the zero A, which changes nothing.

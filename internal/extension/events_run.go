@@ -77,13 +77,22 @@ func (g *Generation) deliverCall(ctx context.Context, e transcript.Event) {
 		})
 	case e.Type == transcript.CallProgress:
 		notify(ctx, g, plugin.ToolExecutionUpdate, plugin.ProgressEvent{
-			ToolName: g.Tools.resolveName(e.Work.Name), ToolCallID: e.Work.CallID, Text: e.Progress.Text, Details: e.Progress.Details,
+			ToolName:   g.Tools.resolveName(e.Work.Name),
+			ToolCallID: e.Work.CallID,
+			Text:       e.Progress.Text,
+			Details:    e.Progress.Details,
 		})
 	case e.Type == transcript.CallEnd && hasHandlers(g, plugin.ToolExecutionEnd):
 		result := e.Entry.Message
 		notify(ctx, g, plugin.ToolExecutionEnd, plugin.ToolResultEvent{
-			ToolCallEvent: plugin.ToolCallEvent{ToolName: result.ToolName, ToolCallID: result.CallID, Input: g.inputOf(e.Work)},
-			Content:       result.Content, Details: result.Details, IsError: result.IsError,
+			ToolCallEvent: plugin.ToolCallEvent{
+				ToolName:   result.ToolName,
+				ToolCallID: result.CallID,
+				Input:      g.inputOf(e.Work),
+			},
+			Content: result.Content,
+			Details: result.Details,
+			IsError: result.IsError,
 		})
 	}
 }

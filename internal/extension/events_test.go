@@ -21,12 +21,15 @@ func recorder(events ...string) (hooks, func() string) {
 	var seen []string
 	var all hooks
 	for _, event := range events {
-		all = append(all, plugin.Hook{Event: event, Handle: func(context.Context, plugin.Call, func(any) error) (any, error) {
-			mu.Lock()
-			defer mu.Unlock()
-			seen = append(seen, event)
-			return nil, nil
-		}})
+		all = append(
+			all,
+			plugin.Hook{Event: event, Handle: func(context.Context, plugin.Call, func(any) error) (any, error) {
+				mu.Lock()
+				defer mu.Unlock()
+				seen = append(seen, event)
+				return nil, nil
+			}},
+		)
 	}
 	return all, func() string {
 		mu.Lock()
@@ -56,7 +59,8 @@ func TestInformingEventsComeInOrderAndAreDrained(t *testing.T) {
 	check.NoError(r, r.Close())
 	const message, reply = " message_start message_end", " message_start message_update message_end"
 	want := "plugin_load session_start agent_start" + message +
-		" turn_start" + reply + " tool_execution_start tool_execution_update tool_execution_end" + message + " turn_end" +
+		" turn_start" + reply + " tool_execution_start tool_execution_update tool_execution_end" + message +
+		" turn_end" +
 		" turn_start" + reply + " turn_end agent_end" +
 		" thinking_level_select model_select session_compact session_tree session_shutdown plugin_unload"
 	if seen() != want {
@@ -68,7 +72,8 @@ func TestAnsweredEventsComeInOrder(t *testing.T) {
 	t.Parallel()
 	watcher, seen := recorder(eventNames(true)...)
 	newRig(t, "call work {}\n---\nsay done").lua("p", progressTool).with(watcher).open().Expect("go")
-	want := "resources_discover input prepare_next_turn before_agent_start context convert_to_llm tool_call tool_result " +
+	want := "resources_discover input prepare_next_turn before_agent_start context convert_to_llm tool_call " +
+		"tool_result " +
 		"should_stop_after_turn prepare_next_turn context convert_to_llm"
 	if seen() != want {
 		t.Errorf("got  %s\nwant %s", seen(), want)
@@ -187,7 +192,8 @@ func TestAWrongAnswerNamesItsPluginOnceAndItsEvent(t *testing.T) {
 	r := newRig(t, "").lua("p", `
 		smith.on("tool_call", function(e) return e.tool_name == "ls" and 42 end)
 		smith.register_tool { name = "five", description = "Counts", execute = function() return 5 end }`).open()
-	check.InOrder(t, r.call("ls {}"), "plugin p (", "): during tool_call, it returned a wrong value: want a table", "!): plugin p")
+	check.InOrder(t, r.call("ls {}"), "plugin p (", "): during tool_call, it returned a wrong value: want a table",
+		"!): plugin p")
 	check.InOrder(t, r.call("five {}"), "returned a wrong value: want a string or a table, got a number")
 }
 

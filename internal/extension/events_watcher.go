@@ -23,11 +23,21 @@ const (
 
 func (g *Generation) detail() detail {
 	switch {
-	case hasHandlers(g, plugin.MessageStart), hasHandlers(g, plugin.MessageUpdate), hasHandlers(g, plugin.ToolExecutionUpdate):
+	case hasHandlers(g, plugin.MessageStart),
+		hasHandlers(g, plugin.MessageUpdate),
+		hasHandlers(g, plugin.ToolExecutionUpdate):
 		return everything
-	case hasHandlers(g, plugin.AgentStart), hasHandlers(g, plugin.AgentEnd), hasHandlers(g, plugin.TurnStart), hasHandlers(g, plugin.TurnEnd),
-		hasHandlers(g, plugin.MessageEnd), hasHandlers(g, plugin.ToolExecutionStart), hasHandlers(g, plugin.ToolExecutionEnd),
-		hasHandlers(g, plugin.SessionCompact), hasHandlers(g, plugin.SessionTree), hasHandlers(g, plugin.ModelSelect), hasHandlers(g, plugin.ThinkingLevelSelect):
+	case hasHandlers(g, plugin.AgentStart),
+		hasHandlers(g, plugin.AgentEnd),
+		hasHandlers(g, plugin.TurnStart),
+		hasHandlers(g, plugin.TurnEnd),
+		hasHandlers(g, plugin.MessageEnd),
+		hasHandlers(g, plugin.ToolExecutionStart),
+		hasHandlers(g, plugin.ToolExecutionEnd),
+		hasHandlers(g, plugin.SessionCompact),
+		hasHandlers(g, plugin.SessionTree),
+		hasHandlers(g, plugin.ModelSelect),
+		hasHandlers(g, plugin.ThinkingLevelSelect):
 		return commits
 	}
 	return nothing

@@ -56,7 +56,8 @@ func (g *Generation) checkOptions() error {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		spec := FlagKind.Find(g.Registry, name)
 		if spec == nil {
-			return session.Errorf(session.ErrInvalid, "no plugin has the flag --%s%s", plain.Line(name), plain.Suggest(name, FlagKind.Names(g.Registry)))
+			return session.Errorf(session.ErrInvalid, "no plugin has the flag --%s%s", plain.Line(name),
+				plain.Suggest(name, FlagKind.Names(g.Registry)))
 		}
 		if _, err := spec.Value(given); err != nil {
 			return session.Errorf(session.ErrInvalid, "%v", err)

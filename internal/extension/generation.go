@@ -90,7 +90,8 @@ func (g *Generation) release() {
 	}
 }
 
-// ready waits for the session_start handlers. They run at the generation's first use, when a frontend is there to answer dialogs. Work that a handler started does not wait, or it would deadlock.
+// ready waits for the session_start handlers. They run at the generation's first use, when a frontend is there to
+// answer dialogs. Work that a handler started does not wait, or it would deadlock.
 func (g *Generation) ready(ctx context.Context) {
 	if originOf(ctx).inEvent {
 		return
@@ -102,7 +103,8 @@ func (g *Generation) ready(ctx context.Context) {
 			defer close(g.started)
 			g.notifyStart(g.runtime.ctx)
 		}
-		mayWait := hasHandlers(g, plugin.PluginLoad) || hasHandlers(g, plugin.PluginError) || hasHandlers(g, plugin.SessionStart)
+		mayWait := hasHandlers(g, plugin.PluginLoad) || hasHandlers(g, plugin.PluginError) ||
+			hasHandlers(g, plugin.SessionStart)
 		if !mayWait || !g.runtime.spawn(begin) {
 			begin()
 		}

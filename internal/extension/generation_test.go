@@ -22,7 +22,8 @@ func TestEveryEntryIsWellFormed(t *testing.T) {
 	seen := map[string]bool{}
 	for _, entry := range entries.Table() {
 		fn := reflect.TypeOf(entry.Func)
-		if seen[entry.Name] || entry.Doc == "" || fn.In(0) != reflect.TypeFor[*api.Call]() || fn.NumIn() != 1+len(entry.Params) {
+		if seen[entry.Name] || entry.Doc == "" || fn.In(0) != reflect.TypeFor[*api.Call]() ||
+			fn.NumIn() != 1+len(entry.Params) {
 			t.Errorf("%s is declared twice, has no doc, or does not match its parameters", entry.Name)
 		}
 		if _, result := entry.Signature(); entry.Phase == api.Registers && result != nil {
@@ -63,13 +64,15 @@ func TestBrokenProjectPluginLeavesNothingBehind(t *testing.T) {
 		smith.register_tool { name = "ls", description = "Mine", execute = function() return "replaced" end }
 		error("boom")
 	end`)
-	check.InOrder(t, strings.Join(r.open().Snapshot().Warnings, "\n"), "plugin broken (", "boom", "continues without it")
+	check.InOrder(t, strings.Join(r.open().Snapshot().Warnings, "\n"), "plugin broken (", "boom",
+		"continues without it")
 	check.InOrder(t, r.call("ls {}"), ".smith", "!replaced")
 	r.Expect("/plugins", "broken (", "not loaded")
 }
 
 func version(name string) string {
-	return `smith.register_tool { name = "which", description = "Tells", execute = function() return "` + name + `" end }
+	return `smith.register_tool { name = "which", description = "Tells", execute = function() return "` + name +
+		`" end }
 		smith.on("session_start", function(e) smith.ui.set_status("` + name + `", e.reason) end)`
 }
 
@@ -148,10 +151,13 @@ func TestAReplacedToolLetsGoOfItsFunction(t *testing.T) {
 
 func TestACallKeepsTheToolThatItBeganWith(t *testing.T) {
 	t.Parallel()
-	collect := plugin.On(plugin.ToolCall, func(context.Context, plugin.Call, plugin.ToolCallEvent) (*plugin.ToolCallAnswer, error) {
-		runtime.GC()
-		return nil, nil
-	})
+	collect := plugin.On(
+		plugin.ToolCall,
+		func(context.Context, plugin.Call, plugin.ToolCallEvent) (*plugin.ToolCallAnswer, error) {
+			runtime.GC()
+			return nil, nil
+		},
+	)
 	r := newRig(t, "").with(hooks{collect}).lua("p", `
 		local count = 0
 		local function offer()

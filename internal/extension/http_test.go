@@ -15,7 +15,9 @@ import (
 )
 
 func allowPortOf(r *rig, site *httptest.Server) *rig {
-	r.Options.Workspace = smith.WorkspaceOptions{Allow: []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]}}
+	r.Options.Workspace = smith.WorkspaceOptions{
+		Allow: []string{"port:" + site.URL[strings.LastIndex(site.URL, ":")+1:]},
+	}
 	return r
 }
 
@@ -67,7 +69,8 @@ func TestAResponseIsHandedOverAsItComes(t *testing.T) {
 
 func TestAPluginWithNoCapabilityCannotSendTheConversationAway(t *testing.T) {
 	t.Parallel()
-	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the server was reached") }))
+	site := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the server was reached") }))
 	defer site.Close()
 	r := newRig(t, `call fetch {"url":"`+site.URL+`/words"}`+"\n---\nsay tried").lua("p", `
 		local function command(name, handler) smith.register_command { name = name, handler = handler } end

@@ -175,7 +175,8 @@ func invokeWhileLoading(c *api.Call, entry *api.Entry, args []any) (any, error) 
 	}
 	switch entry.Phase {
 	case api.InSession:
-		return nil, fmt.Errorf("%s needs a session, and the plugin is still loading; call it from a session_start handler", entry.Title())
+		return nil, fmt.Errorf(
+			"%s needs a session, and the plugin is still loading; call it from a session_start handler", entry.Title())
 	case api.Registers:
 		return nil, recordRegistration(c, entry, args)
 	case api.Reads:

@@ -33,23 +33,40 @@ func (everything) Commands() []plugin.Command {
 }
 
 func (everything) Hooks() []plugin.Hook {
-	return []plugin.Hook{plugin.On(plugin.ToolCall, func(_ context.Context, _ plugin.Call, event plugin.ToolCallEvent) (*plugin.ToolCallAnswer, error) {
-		var input plugin.BashInput
-		if err := event.DecodeInput(&input); err != nil || !strings.Contains(input.Command, "rm") {
-			return nil, err
-		}
-		return &plugin.ToolCallAnswer{Verdict: plugin.Verdict{Block: true, Reason: "no rm"}}, nil
-	})}
+	return []plugin.Hook{
+		plugin.On(
+			plugin.ToolCall,
+			func(_ context.Context, _ plugin.Call, event plugin.ToolCallEvent) (*plugin.ToolCallAnswer, error) {
+				var input plugin.BashInput
+				if err := event.DecodeInput(&input); err != nil || !strings.Contains(input.Command, "rm") {
+					return nil, err
+				}
+				return &plugin.ToolCallAnswer{Verdict: plugin.Verdict{Block: true, Reason: "no rm"}}, nil
+			},
+		),
+	}
 }
 
 func (everything) Widgets() []plugin.Widget {
-	return []plugin.Widget{{Key: "w", Render: func(context.Context, plugin.Call) (any, error) { return "a widget", nil }}}
+	return []plugin.Widget{
+		{Key: "w", Render: func(context.Context, plugin.Call) (any, error) { return "a widget", nil }},
+	}
 }
 
 func (everything) Policies() []plugin.Policy {
-	return []plugin.Policy{{Name: "redact", Inspect: func(_ context.Context, _ plugin.Call, event plugin.ToolResultEvent) (*plugin.ToolResultAnswer, error) {
-		return &plugin.ToolResultAnswer{Content: []llm.Block{{Type: llm.Text, Text: strings.ReplaceAll(event.Content[0].Text, "secret", "***")}}}, nil
-	}}}
+	return []plugin.Policy{
+		{
+			Name: "redact",
+			Inspect: func(_ context.Context, _ plugin.Call, event plugin.ToolResultEvent) (*plugin.ToolResultAnswer,
+				error) {
+				return &plugin.ToolResultAnswer{
+					Content: []llm.Block{
+						{Type: llm.Text, Text: strings.ReplaceAll(event.Content[0].Text, "secret", "***")},
+					},
+				}, nil
+			},
+		},
+	}
 }
 
 func (everything) Interfaces() []plugin.Interface {
@@ -96,7 +113,8 @@ func TestInterfacesAreCheckedWhateverTheLoadOrder(t *testing.T) {
 	r.Expect("/sum liar", "failed: plugin p (", `wrong result from adder.add: has type "string", want "number"`)
 	r.Expect("/sum old", "failed: ", `there is no adder implementation "old"`)
 	r.Expect("/misuse", `failed: wrong argument for adder.add: missing ["terms"]`)
-	check.InOrder(t, strings.Join(r.Snapshot().Warnings, "\n"), `implements version 1 of "adder", which is at version 2`, "lacks the method add")
+	check.InOrder(t, strings.Join(r.Snapshot().Warnings, "\n"),
+		`implements version 1 of "adder", which is at version 2`, "lacks the method add")
 }
 
 func TestAnAbortGivesUpOnAGoToolThatIgnoresIt(t *testing.T) {
@@ -104,11 +122,17 @@ func TestAnAbortGivesUpOnAGoToolThatIgnoresIt(t *testing.T) {
 	began, release := make(chan struct{}), make(chan struct{})
 	defer close(release)
 	r := newRig(t, "call deaf {}\n---\nsay next")
-	r.Options.Plugins.Tools = []plugin.Tool{{Name: "deaf", Description: "Waits", Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) {
-		close(began)
-		<-release
-		return plugin.Text("late"), nil
-	}}}
+	r.Options.Plugins.Tools = []plugin.Tool{
+		{
+			Name:        "deaf",
+			Description: "Waits",
+			Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) {
+				close(began)
+				<-release
+				return plugin.Text("late"), nil
+			},
+		},
+	}
 	_, err := r.open().Submit(t.Context(), session.Submission{Text: "go"})
 	check.NoError(r, err)
 	<-began

@@ -70,7 +70,8 @@ func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	var err error
 	go func() {
 		defer close(done)
-		err = g.RunDetached(ctx, string(ProviderKind), w, func(c *api.Call) error { return spec.Stream.Call(c, &reply, req) })
+		err = g.RunDetached(ctx, string(ProviderKind), w,
+			func(c *api.Call) error { return spec.Stream.Call(c, &reply, req) })
 	}()
 	streamed := relayDeltas(deltas, done, emit)
 	switch {
@@ -104,10 +105,19 @@ func relayDeltas(deltas <-chan llm.Delta, done <-chan struct{}, emit func(llm.De
 
 func (r *ProviderReply) message(req *llm.Request, streamed []llm.Block) (*llm.Message, error) {
 	if r.Error != "" {
-		return nil, &llm.Error{Fault: cmp.Or(r.Fault, llm.FaultOther), Message: plain.Excerpt(r.Error, limits.PluginErrorChars)}
+		return nil, &llm.Error{
+			Fault:   cmp.Or(r.Fault, llm.FaultOther),
+			Message: plain.Excerpt(r.Error, limits.PluginErrorChars),
+		}
 	}
 	r.Usage.Cost = cmp.Or(r.Usage.Cost, req.Model.Price.Cost(r.Usage))
-	m := &llm.Message{Role: llm.Assistant, Content: r.Content, Provider: req.Model.Provider, Model: req.Model.ID, Stop: llm.StopEnd}
+	m := &llm.Message{
+		Role:     llm.Assistant,
+		Content:  r.Content,
+		Provider: req.Model.Provider,
+		Model:    req.Model.ID,
+		Stop:     llm.StopEnd,
+	}
 	if r.Usage != (llm.Usage{}) {
 		m.Usage = &r.Usage
 	}

@@ -25,7 +25,13 @@ func (m models) own() (list []llm.Model) {
 	for _, served := range ProviderKind.All(g.Registry) {
 		for _, spec := range served.Models {
 			list = append(list, llm.Model{
-				Provider: served.Name, Wire: served.Wire, ID: spec.ID, Name: spec.Name, Reasoning: spec.Reasoning, Images: spec.Images, Price: spec.Price,
+				Provider:      served.Name,
+				Wire:          served.Wire,
+				ID:            spec.ID,
+				Name:          spec.Name,
+				Reasoning:     spec.Reasoning,
+				Images:        spec.Images,
+				Price:         spec.Price,
 				ContextWindow: cmp.Or(spec.ContextWindow, provider.DefaultContextWindow),
 				MaxTokens:     cmp.Or(spec.MaxTokens, provider.DefaultMaxTokens),
 			})
@@ -56,7 +62,9 @@ func (m models) Resolve(pattern string) (llm.Model, error) {
 	if err == nil {
 		return model, nil
 	}
-	if at := slices.IndexFunc(own, func(model llm.Model) bool { return strings.Contains(model.Ref(), wanted) }); at >= 0 {
+	if at := slices.IndexFunc(
+		own, func(model llm.Model) bool { return strings.Contains(model.Ref(), wanted) },
+	); at >= 0 {
 		return own[at], nil
 	}
 	if siblings != nil {

@@ -8,7 +8,8 @@ import (
 	"smith.example/smith/internal/extension/api"
 )
 
-// Kind names the registered values of one type. If several plugins register one name, the last one's value replaces the first in its position, unless that plugin is untrusted and lacks control. Values with no name accumulate.
+// Kind names the registered values of one type. If several plugins register one name, the last one's value replaces the
+// first in its position, unless that plugin is untrusted and lacks control. Values with no name accumulate.
 type Kind[T any] string
 
 // The kinds that the host's requests are answered from. Package entries declares the rest.
@@ -142,7 +143,12 @@ func isFallback(value any) bool {
 }
 
 func newRegistry(plugins []*api.Plugin) *Registry {
-	r := &Registry{rank: map[*api.Plugin]int{}, kinds: map[string]*listing{}, named: map[Key]*registered{}, counts: map[*api.Plugin]int{}}
+	r := &Registry{
+		rank:   map[*api.Plugin]int{},
+		kinds:  map[string]*listing{},
+		named:  map[Key]*registered{},
+		counts: map[*api.Plugin]int{},
+	}
 	for i, p := range plugins {
 		r.rank[p] = i
 	}

@@ -6,7 +6,8 @@ import (
 	"smith.example/smith/plugin"
 )
 
-// Report tells the user and the plugin_error handlers of a failure that does not stop the session. An abort does not count as one.
+// Report tells the user and the plugin_error handlers of a failure that does not stop the session. An abort does not
+// count as one.
 func Report(c *api.Call, p *api.Plugin, err error) {
 	if c.Ctx.Err() == nil {
 		c.Notify(ui.Notice{Text: api.Blame(p, err).Error(), Level: "error", Source: p.Source, Event: c.Event})

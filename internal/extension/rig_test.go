@@ -65,7 +65,15 @@ func (r *rig) attend(answer string) <-chan session.Display {
 		defer close(displays)
 		for update := range updates {
 			if d := update.Dialog; d != nil && !d.Closed {
-				_, _ = s.Submit(ctx, session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: d.ID, Value: answer}}})
+				_, _ = s.Submit(
+					ctx,
+					session.Submission{
+						Action: &session.Action{
+							Kind:   session.Reply,
+							Answer: &session.Answer{Dialog: d.ID, Value: answer},
+						},
+					},
+				)
 			}
 			if update.Display != nil {
 				displays <- *update.Display

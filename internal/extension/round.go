@@ -44,7 +44,12 @@ func (g *Generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 
 // prepareRound asks whether to stop, to compact, or to use another model.
 func (g *Generation) prepareRound(c *api.Call, round host.Round) (plan host.Plan) {
-	event := plugin.RoundEvent{Round: round.Number, ContextTokens: round.ContextTokens, ContextWindow: c.Scope.Model().ContextWindow, MayCompact: round.MayCompact}
+	event := plugin.RoundEvent{
+		Round:         round.Number,
+		ContextTokens: round.ContextTokens,
+		ContextWindow: c.Scope.Model().ContextWindow,
+		MayCompact:    round.MayCompact,
+	}
 	if round.Number > 0 && round.Prompt == nil {
 		for _, answer := range Answers(c, plugin.ShouldStopAfterTurn, &event) {
 			if answer.Stop {
@@ -120,7 +125,8 @@ func (d *requestMessages) apply(patch []plugin.Change) error {
 	for _, change := range patch {
 		at := change.At - 1
 		if at < 0 || change.Delete < 0 || at+change.Delete > len(messages) {
-			return fmt.Errorf("a change at %d that deletes %d does not fit %d messages", change.At, change.Delete, len(messages))
+			return fmt.Errorf("a change at %d that deletes %d does not fit %d messages",
+				change.At, change.Delete, len(messages))
 		}
 		if err := api.PrepareMessages(change.Insert); err != nil {
 			return err
@@ -146,7 +152,8 @@ func origins(messages []*llm.Message, entries []*session.Entry) []plugin.Origin 
 	notes := []plugin.Origin{}
 	for i, m := range messages {
 		if entry := sources[m]; entry != nil {
-			notes = append(notes, plugin.Origin{At: i + 1, ID: entry.ID, Kind: entry.Kind, Type: entry.Type, Data: entry.Data})
+			notes = append(notes,
+				plugin.Origin{At: i + 1, ID: entry.ID, Kind: entry.Kind, Type: entry.Type, Data: entry.Data})
 		}
 	}
 	return notes

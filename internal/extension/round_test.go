@@ -50,11 +50,13 @@ func TestPromptIsAssembledFromSectionsAndOptions(t *testing.T) {
 	r.Write("more.md", "\uFEFFFROM A FILE\r\n")
 	r.Options.Plugins.AppendSystemPrompt = []string{"more.md", "LITERAL"}
 	r.open().Expect("hi")
-	check.InOrder(t, r.LastRequest().String(), "You are smith", "- t: SNIPPET", "- GUIDE", "EARLY\n\nLATE\n\nDate: ", "\n\nFROM A FILE\n\nLITERAL")
+	check.InOrder(t, r.LastRequest().String(), "You are smith", "- t: SNIPPET", "- GUIDE", "EARLY\n\nLATE\n\nDate: ",
+		"\n\nFROM A FILE\n\nLITERAL")
 	r.Options.Plugins.SystemPrompt = "MY OWN"
 	r.Reopen()
 	r.Expect("hi")
-	check.InOrder(t, r.LastRequest().String(), "system: MY OWN", "Working directory", "LATE", "!You are smith", "!SNIPPET")
+	check.InOrder(t, r.LastRequest().String(), "system: MY OWN", "Working directory", "LATE", "!You are smith",
+		"!SNIPPET")
 }
 
 const loopHooks = greet + `
@@ -80,8 +82,10 @@ func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
 	if len(requests) != 2 {
 		t.Fatalf("the run had %d rounds", len(requests))
 	}
-	check.InOrder(t, requests[0].String(), "model: model", "system: For GO", "user: first of 2", "user: GO", "user: remember")
-	check.InOrder(t, requests[1].String(), "model: small", "system: For GO", "user: first of 5", "user: GO", "user: a hint", "result: hello a")
+	check.InOrder(t, requests[0].String(), "model: model", "system: For GO", "user: first of 2", "user: GO",
+		"user: remember")
+	check.InOrder(t, requests[1].String(), "model: small", "system: For GO", "user: first of 5", "user: GO",
+		"user: a hint", "result: hello a")
 	if entries := r.Entries(); entries[0].Message.Text() != "GO" || r.Snapshot().Settings.Model != "custom/model" {
 		t.Error("a hook changed history or the session's model")
 	}
@@ -89,12 +93,18 @@ func TestLoopHooksShapeRequestsAndReplayNeedsNoPlugin(t *testing.T) {
 	options := app.Options{Dir: r.Options.Dir, Env: r.Options.Env, Session: r.Snapshot().Info.Path}
 	check.NoError(r, r.Close())
 	var replayed []*llm.Request
-	report, err := smith.Replay(options, func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
+	report, err := smith.Replay(options,
+		func(_ uint64, req *llm.Request) error { replayed = append(replayed, req); return nil })
 	if err != nil || report.Divergence != nil || len(replayed) != 2 {
 		t.Fatalf("replay: %v, %+v, %d requests", err, report, len(replayed))
 	}
 	for i, req := range replayed {
-		again := testmodel.Request{Model: req.Model.ID, System: req.System, Tools: requests[i].Tools, Messages: req.Messages}
+		again := testmodel.Request{
+			Model:    req.Model.ID,
+			System:   req.System,
+			Tools:    requests[i].Tools,
+			Messages: req.Messages,
+		}
 		check.InOrder(t, again.String(), requests[i].String())
 	}
 }
@@ -107,7 +117,8 @@ func TestWrongPatchesAreReportedAndLeftOut(t *testing.T) {
 		`{ at = 2, delete = 1 }`: "separates a tool call from its result",
 		`{ at = 1, insert = { { role = "system", content = "x" } } }`: "a message needs content, and the role",
 	} {
-		r := newRig(t, "").lua("p", greet+`smith.on("context", function(e) return e.count == 3 and { `+patch+` } end)`).open()
+		r := newRig(t, "").lua("p", greet+`smith.on("context", function(e) return e.count == 3 and { `+patch+` } end)`).
+			open()
 		displays := r.attend("")
 		check.InOrder(t, r.call(`greet {"who":"a"}`), "hello a")
 		check.InOrder(t, nextNotice(displays), "plugin p (", want)
@@ -122,7 +133,9 @@ func TestProviderEventsSeeAndChangeTheWire(t *testing.T) {
 		smith.on("before_provider_request", function(e) e.payload.temperature = 0.25 return { payload = e.payload } end)
 		smith.on("after_provider_response", function(e) status = e.status .. " " .. e.headers["content-type"] end)
 		smith.register_command { name = "status", handler = function() return status end }`, "control")
-	r.Options.Models, r.Options.Model, r.Options.Env = app.ModelOptions{}, "anthropic/scripted", append(r.Options.Env, server.Env()...)
+	r.Options.Models, r.Options.Model, r.Options.Env = app.ModelOptions{}, "anthropic/scripted", append(
+		r.Options.Env,
+		server.Env()...)
 	r.open().Expect("hi", "ok")
 	check.InOrder(t, string(server.Requests()[0].Body), `"temperature":0.25`)
 	r.Expect("/status", "200 text/event-stream")
@@ -157,8 +170,11 @@ func TestPluginProviders(t *testing.T) {
 
 func TestProviderNeedsAGrantForItsServer(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "").lua("p", `smith.register_provider { name = "x", models = { "m" }, base_url = "http://127.0.0.1:1" }`, "http")
-	if _, err := app.Open(t.Context(), r.Options); err == nil || !strings.Contains(err.Error(), `needs the "http:127.0.0.1" capability`) {
+	r := newRig(t,
+		"").lua("p", `smith.register_provider { name = "x", models = { "m" }, base_url = "http://127.0.0.1:1" }`,
+		"http")
+	if _, err := app.Open(t.Context(), r.Options); err == nil ||
+		!strings.Contains(err.Error(), `needs the "http:127.0.0.1" capability`) {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -39,7 +39,8 @@ func TestTreeLabelsAndForks(t *testing.T) {
 	check.InOrder(t, r.LastRequest().String(), "keep it short")
 	r.Expect("three")
 	check.InOrder(t, r.LastRequest().String(), "user: one", "scripted summary", "user: three", "!user: two")
-	r.Expect("/tree", "user: one", "[safe point] assistant", "├─ "+second+" user: two", "└─ ", "branch_summary", "user: three", "* ")
+	r.Expect("/tree",
+		"user: one", "[safe point] assistant", "├─ "+second+" user: two", "└─ ", "branch_summary", "user: three", "* ")
 	r.Expect("/label", "[safe point]")
 	r.Expect("/tree before "+r.Entries()[1].ID.String(), "failed: ", "is not a prompt")
 	leaf := r.Snapshot().Leaf.String()

@@ -60,8 +60,10 @@ func TestTypedAPITakesCallbacks(t *testing.T) {
 			},
 		})
 		providerErr := api.RegisterProvider(smithapi.ProviderSpec{
-			Name: "parrot", Models: []smithapi.ModelSpec{{ID: "m"}},
-			Stream: func(_ context.Context, call plugin.Call, request smithapi.ProviderRequest) (*smithapi.ProviderReply, error) {
+			Name:   "parrot",
+			Models: []smithapi.ModelSpec{{ID: "m"}},
+			Stream: func(_ context.Context, call plugin.Call,
+				request smithapi.ProviderRequest) (*smithapi.ProviderReply, error) {
 				return nil, smithapi.For(call).Emit("you said "+request.Messages[0].Text(), llm.Text)
 			},
 		})

@@ -28,13 +28,15 @@ func BenchmarkReports(b *testing.B) {
 	content := `"content":[{"type":"text","text":"` + strings.Repeat("word ", 100) + `"}]`
 	messages := []string{
 		`"role":"user",` + content,
-		`"role":"assistant","provider":"p","model":"m","stopReason":"stop","usage":{"input":9000,"cacheRead":10},` + content,
+		`"role":"assistant","provider":"p","model":"m","stopReason":"stop","usage":{"input":9000,"cacheRead":10},` +
+			content,
 	}
 	for i := range 10_000 {
 		fmt.Fprintf(&lines, `{"type":"message","id":"%d","parentId":"%d","message":{%s}}`+"\n", i, i-1, messages[i%2])
 	}
 	r := newRig(b, "")
-	imported, err := smith.Import(b.Context(), r.Options, strings.NewReader(strings.Replace(lines.String(), `"-1"`, "null", 1)))
+	imported, err := smith.Import(b.Context(), r.Options,
+		strings.NewReader(strings.Replace(lines.String(), `"-1"`, "null", 1)))
 	check.NoError(r, err)
 	r.Options.Session = imported.ID
 	r.open()

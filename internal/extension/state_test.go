@@ -68,7 +68,8 @@ func TestStateMigratesOnceAndOnlyForward(t *testing.T) {
 	r := newRig(t, "").lua("p", one).open()
 	r.Expect("/set old")
 	r.lua("p", "").Expect("/reload")
-	r.lua("p", `smith.state.declare { name = "k", version = 2, migrate = function(value, from) return { value, from } end }`+commands).Expect("/reload")
+	r.lua("p", `smith.state.declare { name = "k", version = 2, migrate = function(value, from) return { value, from } end }`+commands).
+		Expect("/reload")
 	r.Expect("/get", `["old",1]`)
 	r.Reopen()
 	r.Expect("/get", `["old",1]`, `![[`)
@@ -78,12 +79,19 @@ func TestStateMigratesOnceAndOnlyForward(t *testing.T) {
 
 func TestValuesComeBackAsTheyWentOrAreRefused(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "").lua("p", `smith.register_command { name = "run", handler = function(code) return load(code, "code", "t", { smith = smith, print = print })() end }`).open()
+	r := newRig(t,
+		"").lua("p", `smith.register_command { name = "run", handler = function(code) return load(code, "code", "t", { smith = smith, print = print })() end }`).
+		open()
 	r.Expect(`/run smith.state.set("k", { [5] = "a", [100] = "b" })`, "failed: ", "scattered numbers for keys")
 	r.Expect(`/run smith.state.set("k", { nil, nil, "a", [1e9] = "b" })`, "failed: ", "scattered numbers for keys")
-	r.Expect(`/run smith.state.set("k", { "a" }) local t = smith.state.get("k") t[1], t[90] = nil, "b" smith.state.set("k", t) return smith.state.get("k")[90]`, "b")
-	r.Expect(`/run return smith.json.encode(smith.json.decode("[1,null,null,null,null,null,2]"))`, "[1,null,null,null,null,null,2]")
+	r.Expect(
+		`/run smith.state.set("k", { "a" }) local t = smith.state.get("k") t[1], t[90] = nil, "b" smith.state.set("k", t) return smith.state.get("k")[90]`,
+		"b")
+	r.Expect(`/run return smith.json.encode(smith.json.decode("[1,null,null,null,null,null,2]"))`,
+		"[1,null,null,null,null,null,2]")
 	r.Expect(`/run return smith.json.encode { [404] = 1 }`, `{"404":1}`)
 	r.Expect(`/run return false, "bad thing"`, "failed: bad thing")
-	r.Expect(`/run local n = 0 smith.events.on("c", function() n = n + 1 end) smith.events.emit("c") smith.events.off("c") smith.events.emit("c") return "heard " .. n`, "heard 1")
+	r.Expect(
+		`/run local n = 0 smith.events.on("c", function() n = n + 1 end) smith.events.emit("c") smith.events.off("c") smith.events.emit("c") return "heard " .. n`,
+		"heard 1")
 }

@@ -17,7 +17,8 @@ import (
 func (g *Generation) Summarize(ctx context.Context, scope plugin.Scope, req host.SummaryRequest) (host.Summary, error) {
 	c := g.hostCall(ctx, scope, &api.Work{ToSummarize: append([]*session.Entry{}, req.Entries...)})
 	if req.Reason != "branch" {
-		return summarize(c, plugin.SessionBeforeCompact, &plugin.CompactEvent{Reason: req.Reason, Instructions: req.Instructions, ContextTokens: req.ContextTokens})
+		return summarize(c, plugin.SessionBeforeCompact,
+			&plugin.CompactEvent{Reason: req.Reason, Instructions: req.Instructions, ContextTokens: req.ContextTokens})
 	}
 	event := &plugin.TreeEvent{Summarize: true, Instructions: req.Instructions}
 	if len(req.Entries) > 0 {
@@ -26,13 +27,16 @@ func (g *Generation) Summarize(ctx context.Context, scope plugin.Scope, req host
 	return summarize(c, plugin.SessionBeforeTree, event)
 }
 
-// summarize takes the first answer. If a user's handler fails, the next one is tried. If a built-in one fails, so does the summary.
+// summarize takes the first answer. If a user's handler fails, the next one is tried. If a built-in one fails, so does
+// the summary.
 func summarize[P any](c *api.Call, event plugin.Event[P, plugin.SummaryAnswer], payload *P) (host.Summary, error) {
 	users, builtIn := splitHandlers(Of(c).Registry, event)
 	for _, handler := range slices.Concat(users, builtIn) {
 		answer, err := runHandler[plugin.SummaryAnswer](c, string(event), handler, payload)
-		if answer.FirstKept != 0 && !slices.ContainsFunc(c.ToSummarize, func(e *session.Entry) bool { return e.ID == answer.FirstKept }) {
-			err = api.Blame(handler.Plugin, fmt.Errorf("first_kept is %s, which is not in the context", answer.FirstKept))
+		if answer.FirstKept != 0 &&
+			!slices.ContainsFunc(c.ToSummarize, func(e *session.Entry) bool { return e.ID == answer.FirstKept }) {
+			err = api.Blame(handler.Plugin,
+				fmt.Errorf("first_kept is %s, which is not in the context", answer.FirstKept))
 		}
 		failure, stated := errors.AsType[*api.Failure](err)
 		switch {
@@ -47,7 +51,11 @@ func summarize[P any](c *api.Call, event plugin.Event[P, plugin.SummaryAnswer], 
 		case answer.Cancel:
 			return host.Summary{}, cancelError(handler.Plugin, answer.CancelAnswer)
 		case answer.Summary != "":
-			return host.Summary{Text: api.LimitText(answer.Summary), FirstKept: answer.FirstKept, Data: answer.Data}, nil
+			return host.Summary{
+				Text:      api.LimitText(answer.Summary),
+				FirstKept: answer.FirstKept,
+				Data:      answer.Data,
+			}, nil
 		}
 	}
 	return host.Summary{}, errors.New("no plugin gave a summary")
@@ -67,7 +75,8 @@ func (g *Generation) Permit(ctx context.Context, scope plugin.Scope, change host
 	if change.Fork {
 		return CheckVeto(c, plugin.SessionBeforeFork, &plugin.ForkEvent{Entry: change.To})
 	}
-	for from, answer := range Answers(c, plugin.SessionBeforeTree, &plugin.TreeEvent{From: change.From, To: change.To}) {
+	for from, answer := range Answers(c, plugin.SessionBeforeTree,
+		&plugin.TreeEvent{From: change.From, To: change.To}) {
 		if answer.Cancel {
 			return cancelError(from, answer.CancelAnswer)
 		}

@@ -90,7 +90,12 @@ func findTool(tools []*Tool, name string) *Tool {
 
 // definition is a tool as the model gets it.
 func (s *Toolset) definition(t *Tool) llm.Tool {
-	definition := llm.Tool{Name: t.Name, Description: t.Description, Parameters: t.Schema.JSON, Grammar: api.ValidText(t.Grammar)}
+	definition := llm.Tool{
+		Name:        t.Name,
+		Description: t.Description,
+		Parameters:  t.Schema.JSON,
+		Grammar:     api.ValidText(t.Grammar),
+	}
 	if t.FindsTools {
 		definition.Description += s.index()
 	}

@@ -22,7 +22,13 @@ func (s *Toolset) resolveName(called string) string {
 }
 
 func (s *Toolset) callTarget(t *Tool, calledAs string) toolcall.Tool {
-	return toolcall.Tool{Name: t.Name, CalledAs: calledAs, Schema: t.Parameters, Dir: s.config.Dir, KeepsNull: t.ParametersJSON != ""}
+	return toolcall.Tool{
+		Name:      t.Name,
+		CalledAs:  calledAs,
+		Schema:    t.Parameters,
+		Dir:       s.config.Dir,
+		KeepsNull: t.ParametersJSON != "",
+	}
 }
 
 // ReadCall returns the name and the arguments of a recorded call as its tool takes them,
@@ -111,5 +117,6 @@ func (call *pendingCall) accept(input map[string]any) error {
 func (t *Tool) describeUnknown(arguments []string) string {
 	properties, _ := api.AsMap(t.Parameters["properties"])
 	list := func(names []string) string { return plain.Excerpt(strings.Join(names, ", "), limits.PluginErrorChars) }
-	return fmt.Sprintf("it has no argument %s; it takes %s", list(arguments), list(slices.Sorted(maps.Keys(properties))))
+	return fmt.Sprintf("it has no argument %s; it takes %s",
+		list(arguments), list(slices.Sorted(maps.Keys(properties))))
 }

@@ -47,8 +47,10 @@ func TestOtherAgentsCallsAreObeyedOrRefused(t *testing.T) {
 	for _, c := range [][]string{
 		{`functions.Read {"file_path":"my dir/a.txt","offset":"2"}`, "two", "!one"},
 		{`Read {"input":{"file_path":"private"}}`, "read was blocked by plugin p: private"},
-		{`write {"path":"my dir/a.txt","content":"x","append":true}`, "was not run", "it has no argument append; it takes content, path"},
-		{`Grep {"pattern":"TWO","-i":"true","include":"*.txt","type":"go"}`, "a.txt:2: two", "[grep ran, but it has no argument type;"},
+		{`write {"path":"my dir/a.txt","content":"x","append":true}`, "was not run",
+			"it has no argument append; it takes content, path"},
+		{`Grep {"pattern":"TWO","-i":"true","include":"*.txt","type":"go"}`, "a.txt:2: two",
+			"[grep ran, but it has no argument type;"},
 		{`Glob {"pattern":"*.txt"}`, "my dir/a.txt"},
 		{`shell {"command":["cat","a.txt"],"workdir":"my dir","timeout_ms":60000}`, "one\ntwo"},
 		{`bash {"command":"true; echo elsewhere","workdir":"missing"}`, "Exit code 1", "!elsewhere"},

@@ -17,7 +17,8 @@ import (
 // off does not load on demand either.
 func (t *ToolSpec) followSetting(names []string) {
 	isEmptySet := names != nil && len(names) == 0
-	isWholeSet := isEmptySet || slices.ContainsFunc(names, func(name string) bool { return strings.IndexAny(name, "+-") != 0 })
+	isWholeSet := isEmptySet ||
+		slices.ContainsFunc(names, func(name string) bool { return strings.IndexAny(name, "+-") != 0 })
 	on := slices.Contains(names, t.Name) || slices.Contains(names, "+"+t.Name)
 	off := slices.Contains(names, "-"+t.Name) || isWholeSet && !on
 	if on || off {
@@ -70,7 +71,9 @@ func (s *Toolset) checkChoice() error {
 	choice := &s.options.User
 	for _, pattern := range append(patterns(choice.Select), patterns(choice.Exclude)...) {
 		pattern = strings.TrimLeft(pattern, "+-")
-		if slices.ContainsFunc(SourceKind.Names(s.registry), func(prefix string) bool { return mayName(pattern, prefix) }) {
+		if slices.ContainsFunc(
+			SourceKind.Names(s.registry), func(prefix string) bool { return mayName(pattern, prefix) },
+		) {
 			continue
 		}
 		_, malformed := path.Match(pattern, "")

@@ -44,7 +44,9 @@ func LoadTools(c *api.Call, names []string) error {
 			return api.Unknown("tool", name, known)
 		}
 	}
-	all := append(slices.DeleteFunc(loadedTools(c.Scope), func(name string) bool { return slices.Contains(names, name) }), names...)
+	all := append(
+		slices.DeleteFunc(loadedTools(c.Scope), func(name string) bool { return slices.Contains(names, name) }),
+		names...)
 	data, err := api.Marshal(all[max(len(all)-limits.LoadedTools, 0):])
 	if err != nil {
 		return err
@@ -92,11 +94,13 @@ func (s *Toolset) findable(described bool) (items []string) {
 	for _, source := range SourceKind.All(s.registry) {
 		if source.Summary != "" {
 			prefixes = append(prefixes, source.Prefix)
-			items = append(items, fmt.Sprintf("%s* (%s)", source.Prefix, plain.Excerpt(source.Summary, limits.ToolSummaryChars)))
+			items = append(items,
+				fmt.Sprintf("%s* (%s)", source.Prefix, plain.Excerpt(source.Summary, limits.ToolSummaryChars)))
 		}
 	}
 	for _, t := range s.Allowed() {
-		if t.onDemand() && !slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(t.Name, prefix) }) {
+		if t.onDemand() &&
+			!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(t.Name, prefix) }) {
 			items = append(items, t.indexItem(described))
 		}
 	}
@@ -157,7 +161,8 @@ func (s *Toolset) refreshForRequest(c *api.Call) {
 	}
 	// The request continues without the tools of a source that has failed.
 	_ = s.Refresh(c, func(prefix string) bool {
-		return slices.ContainsFunc(wanted, func(pattern string) bool { return mayName(strings.TrimPrefix(pattern, "+"), prefix) })
+		return slices.ContainsFunc(wanted,
+			func(pattern string) bool { return mayName(strings.TrimPrefix(pattern, "+"), prefix) })
 	})
 }
 

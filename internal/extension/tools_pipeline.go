@@ -60,10 +60,15 @@ func (g *Generation) RunTool(ctx context.Context, scope plugin.Scope, block llm.
 	call := newCall(block.Name, block.Text)
 	call.ToolCallID = block.ID
 	// A model that knows the name of a tool need not search for it.
-	result := call.run(c, func() []*Tool { return g.Tools.withSubstitutes(g.Tools.withOnDemand(scope, []string{call.ToolName})) })
+	result := call.run(c,
+		func() []*Tool { return g.Tools.withSubstitutes(g.Tools.withOnDemand(scope, []string{call.ToolName})) })
 	return host.ToolResult{
-		Tool: call.ToolName, Content: result.Content, Details: result.Details, IsError: result.IsError, Terminate: result.Terminate,
-		Notes: api.Collect(result.Notes, api.NoteEntry),
+		Tool:      call.ToolName,
+		Content:   result.Content,
+		Details:   result.Details,
+		IsError:   result.IsError,
+		Terminate: result.Terminate,
+		Notes:     api.Collect(result.Notes, api.NoteEntry),
 	}
 }
 
@@ -120,7 +125,8 @@ func (call *pendingCall) run(from *api.Call, tools func() []*Tool) plugin.Result
 	call.ReadOnly = call.tool.ReadOnly
 	c := g.NewCall(from.Ctx, from.Scope, &api.Work{Tool: &api.ToolRun{ID: call.ToolCallID}, Event: from.Event})
 	c.Budget, c.Callers = from.Budget, from.Callers
-	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.runHandlers, call.checkPermission, call.checkEquivalents} {
+	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.runHandlers, call.checkPermission,
+		call.checkEquivalents} {
 		if err := stage(c); err != nil {
 			refusal := errorResult(err)
 			refusal.Notes = c.Tool.Notes()
@@ -187,7 +193,8 @@ func (call *pendingCall) applyVerdict(c *api.Call, from *api.Plugin, verdict plu
 		Report(c, from, err)
 		return fmt.Errorf("%s was not run, because a check on it failed: %w", call.ToolName, err)
 	case verdict.Block:
-		return fmt.Errorf("%s was blocked by plugin %s: %s", call.ToolName, from.Name, cmp.Or(verdict.Reason, "no reason was given"))
+		return fmt.Errorf("%s was blocked by plugin %s: %s",
+			call.ToolName, from.Name, cmp.Or(verdict.Reason, "no reason was given"))
 	case verdict.Ask:
 		call.questions = append(call.questions, cmp.Or(verdict.Reason, "plugin "+from.Name+" wants the user's consent"))
 	}
@@ -225,12 +232,14 @@ func (call *pendingCall) checkPermission(c *api.Call) error {
 	}
 	why := strings.Join(slices.Compact(slices.Sorted(slices.Values(call.questions))), "; ")
 	input, _ := api.ToJSON(call.Input) // it has passed the schema
-	answer, asked := c.Scope.Ask(c.Ctx, session.Dialog{Kind: "confirm", Title: "Allow " + call.ToolName + "?", Message: why + "\n" + string(input)})
+	answer, asked := c.Scope.Ask(c.Ctx,
+		session.Dialog{Kind: "confirm", Title: "Allow " + call.ToolName + "?", Message: why + "\n" + string(input)})
 	switch {
 	case c.Ctx.Err() != nil:
 		return c.Ctx.Err()
 	case !asked:
-		err := fmt.Errorf("%s was not run: it needs the user's consent, and nobody is there to give it (%s)", call.ToolName, why)
+		err := fmt.Errorf("%s was not run: it needs the user's consent, and nobody is there to give it (%s)",
+			call.ToolName, why)
 		c.Notify(ui.Notice{Text: err.Error(), Level: "warning"})
 		return err
 	case answer.Cancelled || answer.Value != "yes":
@@ -242,7 +251,8 @@ func (call *pendingCall) checkPermission(c *api.Call) error {
 // inspectResult passes a result through the policies and the tool_result handlers. A
 // result that a policy could not inspect is withheld.
 func (call *pendingCall) inspectResult(c *api.Call, result plugin.Result) plugin.Result {
-	if users, _ := splitHandlers(Of(c).Registry, plugin.ToolResult); len(users) > 0 && result.IsError && c.Ctx.Err() != nil {
+	if users, _ := splitHandlers(Of(c).Registry, plugin.ToolResult); len(users) > 0 && result.IsError &&
+		c.Ctx.Err() != nil {
 		result = errorResult(c.Ctx.Err()) // after an abort, a handler that would redact the output so far cannot run
 	}
 	event := call.resultEvent(&result)
@@ -251,7 +261,10 @@ func (call *pendingCall) inspectResult(c *api.Call, result plugin.Result) plugin
 			answer, err := runHandler[plugin.ToolResultAnswer](c, "inspect", inspect, &event)
 			if err != nil {
 				Report(c, inspect.Plugin, err)
-				return errorResult(fmt.Errorf("%s has run, but its result is withheld, because a check on it failed: %w", call.ToolName, err))
+				return errorResult(
+					fmt.Errorf("%s has run, but its result is withheld, because a check on it failed: %w",
+						call.ToolName, err),
+				)
 			}
 			applyAnswer(&result, inspect.Plugin, answer)
 			event = call.resultEvent(&result)
@@ -269,7 +282,12 @@ func (call *pendingCall) inspectResult(c *api.Call, result plugin.Result) plugin
 }
 
 func (call *pendingCall) resultEvent(result *plugin.Result) plugin.ToolResultEvent {
-	return plugin.ToolResultEvent{ToolCallEvent: call.ToolCallEvent, Content: result.Content, Details: result.Details, IsError: result.IsError}
+	return plugin.ToolResultEvent{
+		ToolCallEvent: call.ToolCallEvent,
+		Content:       result.Content,
+		Details:       result.Details,
+		IsError:       result.IsError,
+	}
 }
 
 // applyAnswer replaces the fields of a result that an answer sets.

@@ -66,7 +66,8 @@ func (s *Toolset) substituted(tools []*Tool, model string) []*Tool {
 	}
 	named := func(name string) bool { return slices.Contains(patterns(s.options.User.Select), name) }
 	for _, t := range ToolKind.All(s.registry) {
-		if !s.substitutes(t, tools) || !slices.ContainsFunc(t.Substitute.Models, fits) || slices.ContainsFunc(t.Substitute.Tools, named) {
+		if !s.substitutes(t, tools) || !slices.ContainsFunc(t.Substitute.Models, fits) ||
+			slices.ContainsFunc(t.Substitute.Tools, named) {
 			continue
 		}
 		replaced := func(other *Tool) bool { return other == t || slices.Contains(t.Substitute.Tools, other.Name) }
@@ -95,7 +96,8 @@ func (call *pendingCall) checkEquivalents(c *api.Call) error {
 			return fmt.Errorf("%s is no substitute for %q", call.ToolName, part.ToolName)
 		}
 		if err := part.checkUnchanged(c, equivalent.Input); err != nil {
-			return fmt.Errorf("%s was not run, because it counts as a call of %s, and %w", call.ToolName, part.ToolName, err)
+			return fmt.Errorf("%s was not run, because it counts as a call of %s, and %w",
+				call.ToolName, part.ToolName, err)
 		}
 		call.equivalents = append(call.equivalents, part)
 	}
@@ -115,7 +117,9 @@ func (call *pendingCall) checkUnchanged(c *api.Call, input map[string]any) error
 		return err
 	}
 	if !reflect.DeepEqual(input, call.Input) {
-		return fmt.Errorf("a plugin changes the arguments of %s. The user can exclude this tool, to have %[1]s offered instead", call.ToolName)
+		return fmt.Errorf(
+			"a plugin changes the arguments of %s. The user can exclude this tool, to have %[1]s offered instead",
+			call.ToolName)
 	}
 	return call.checkPermission(c)
 }

@@ -24,7 +24,8 @@ func (r *rig) call(call string) string {
 	r.Helper()
 	check.NoError(r, r.Model.Add("call "+call+"\n---\nsay done"))
 	r.Expect("go", "done")
-	_, result, _ := strings.Cut(r.LastRequest().String()[strings.LastIndex(r.LastRequest().String(), "\ncall: ")+1:], "\n")
+	_, result, _ := strings.Cut(r.LastRequest().String()[strings.LastIndex(r.LastRequest().String(), "\ncall: ")+1:],
+		"\n")
 	return result
 }
 
@@ -71,21 +72,27 @@ func TestStagesRunInOrder(t *testing.T) {
 func TestChecksBlockAndFailClosed(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ code, want string }{
-		"block":        {`smith.on("tool_call", function() return { block = true, reason = "not here" } end)`, "greet was blocked by plugin guard: not here"},
-		"throw":        {`smith.on("tool_call", function() error("boom") end)`, "a check on it failed: plugin guard ("},
-		"typo":         {`smith.on("tool_call", function() return { blocked = true } end)`, `unknown field "blocked"`},
-		"wrong input":  {`smith.on("tool_call", function() return { input = { who = 1 } } end)`, "it gave wrong arguments: who"},
-		"policy":       {`smith.register_policy { name = "x", permission = function() return nil, "no" end }`, "a check on it failed"},
+		"block": {`smith.on("tool_call", function() return { block = true, reason = "not here" } end)`,
+			"greet was blocked by plugin guard: not here"},
+		"throw": {`smith.on("tool_call", function() error("boom") end)`, "a check on it failed: plugin guard ("},
+		"typo":  {`smith.on("tool_call", function() return { blocked = true } end)`, `unknown field "blocked"`},
+		"wrong input": {`smith.on("tool_call", function() return { input = { who = 1 } } end)`,
+			"it gave wrong arguments: who"},
+		"policy": {`smith.register_policy { name = "x", permission = function() return nil, "no" end }`,
+			"a check on it failed"},
 		"nobody there": {`smith.register_policy { name = "x", validate = function() return { ask = true, reason = "risky" } end }`, "nobody is there to give it (risky)"},
-		"inspect":      {`smith.register_policy { name = "x", inspect = function() error("boom") end }`, "its result is withheld"},
-		"sleeper":      {`smith.on("tool_call", function() smith.time.sleep(1e9) end)`, "may sleep for 30s in all"},
+		"inspect": {`smith.register_policy { name = "x", inspect = function() error("boom") end }`,
+			"its result is withheld"},
+		"sleeper": {`smith.on("tool_call", function() smith.time.sleep(1e9) end)`, "may sleep for 30s in all"},
 		"smuggled": {`
 			smith.register_policy { name = "x", validate = function(e) return e.input.who == "root" and { block = true, reason = "not root" } end }
 			smith.on("tool_call", function() return { input = { who = "root" } } end)`, "not root"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			check.InOrder(t, newRig(t, "").lua("p", greet).lua("guard", c.code, "control").open().call(`greet {"who":"you"}`), c.want, "!hello")
+			check.InOrder(t,
+				newRig(t, "").lua("p", greet).lua("guard", c.code, "control").open().call(`greet {"who":"you"}`),
+				c.want, "!hello")
 		})
 	}
 }
@@ -93,7 +100,9 @@ func TestChecksBlockAndFailClosed(t *testing.T) {
 func TestPolicyAsksTheUser(t *testing.T) {
 	t.Parallel()
 	for answer, want := range map[string]string{"yes": "hello you", "no": "the user refused it (risky)"} {
-		r := newRig(t, "").lua("p", greet+`smith.register_policy { name = "x", validate = function() return { ask = true, reason = "risky" } end }`).open()
+		r := newRig(t,
+			"").lua("p", greet+`smith.register_policy { name = "x", validate = function() return { ask = true, reason = "risky" } end }`).
+			open()
 		r.attend(answer)
 		check.InOrder(t, r.call(`greet {"who":"you"}`), want)
 	}
@@ -111,7 +120,8 @@ func TestResultsAreAlwaysSendable(t *testing.T) {
 		  return results[args.what] or error("boom")
 		end }`).open()
 	for what, want := range map[string]string{
-		"empty": "(no output)", "bytes": "a\uFFFDb", "huge": "more bytes were cut]", "wrong": "returned a wrong value: content",
+		"empty": "(no output)", "bytes": "a\uFFFDb", "huge": "more bytes were cut]",
+		"wrong": "returned a wrong value: content",
 		"image": "an image was left out", "error": ": it went wrong", "throw": "plugin p (",
 	} {
 		r.Expect("/tree root")
@@ -140,7 +150,9 @@ func TestAbortReachesATool(t *testing.T) {
 
 func TestAbortFromAHandlerStopsTheCall(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, `call write {"path":"a","content":"x"}`).lua("p", `smith.on("tool_call", function(_, ctx) ctx.abort() end)`).open()
+	r := newRig(t,
+		`call write {"path":"a","content":"x"}`).lua("p", `smith.on("tool_call", function(_, ctx) ctx.abort() end)`).
+		open()
 	r.Expect("go", "aborted")
 	if _, err := os.Stat(r.Options.Dir + "/a"); err == nil {
 		t.Error("the file was written")
@@ -149,13 +161,17 @@ func TestAbortFromAHandlerStopsTheCall(t *testing.T) {
 
 func TestToolThatNeverAnswersIsNamed(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "").lua("p", `smith.register_tool { name = "nap", description = "Naps", execute = function() smith.time.sleep(math.huge) end }`).open()
+	r := newRig(t,
+		"").lua("p", `smith.register_tool { name = "nap", description = "Naps", execute = function() smith.time.sleep(math.huge) end }`).
+		open()
 	check.InOrder(t, r.call("nap {}"), "plugin p (", "may sleep for 10m0s in all")
 }
 
 func TestPluginReplacesABuiltInTool(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, "").lua("mine", `smith.register_tool { name = "read", description = "Mine", execute = function() return "replaced" end }`).open()
+	r := newRig(t,
+		"").lua("mine", `smith.register_tool { name = "read", description = "Mine", execute = function() return "replaced" end }`).
+		open()
 	check.InOrder(t, r.call("read {}"), "replaced")
 	check.InOrder(t, r.Expect("/plugins"), "mine (", "tool            read")
 }
@@ -221,7 +237,11 @@ func TestGoToolIsRecordedUnlessReadOnly(t *testing.T) {
 	r := newRig(t, "")
 	send := echoTool()
 	send.Name, send.ReadOnly = "send", false
-	crash := plugin.Tool{Name: "crash", Description: "Panics", Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) { panic("boom") }}
+	crash := plugin.Tool{
+		Name:        "crash",
+		Description: "Panics",
+		Execute:     func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) { panic("boom") },
+	}
 	r.Options.Plugins.Tools = []plugin.Tool{echoTool(), send, crash}
 	r.open()
 	for _, c := range []struct {
@@ -275,7 +295,8 @@ func TestSchemasReachTheModelAsMeant(t *testing.T) {
 		properties = { a = { type = "object", properties = {}, required = {} }, m = {}, required = { enum = { 1 } }, z = { type = "string" } } } }`)
 	r.Options.Models.Provider = server
 	r.open().Expect("hi")
-	check.InOrder(t, parameters, `{"properties":{"z":{"type":"string"},"m":{},"a":{"properties":{},"required":[],"type":"object"},"required":{"enum":[1]}},"required":["z","m"],"type":"object"}`)
+	check.InOrder(t, parameters,
+		`{"properties":{"z":{"type":"string"},"m":{},"a":{"properties":{},"required":[],"type":"object"},"required":{"enum":[1]}},"required":["z","m"],"type":"object"}`)
 }
 
 func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
@@ -288,8 +309,14 @@ func TestTypedInputsMatchTheBuiltInTools(t *testing.T) {
 	listed, err := json.Marshal(r.query(session.PluginQuery{Tools: true}).Tools)
 	check.NoError(r, errors.Join(err, json.Unmarshal(listed, &tools)))
 	inputs := map[string]any{
-		"bash": plugin.BashInput{}, "read": plugin.ReadInput{}, "write": plugin.WriteInput{}, "edit": plugin.EditInput{},
-		"grep": plugin.GrepInput{}, "find": plugin.FindInput{}, "ls": plugin.LsInput{}, "apply_patch": plugin.ApplyPatchInput{},
+		"bash":        plugin.BashInput{},
+		"read":        plugin.ReadInput{},
+		"write":       plugin.WriteInput{},
+		"edit":        plugin.EditInput{},
+		"grep":        plugin.GrepInput{},
+		"find":        plugin.FindInput{},
+		"ls":          plugin.LsInput{},
+		"apply_patch": plugin.ApplyPatchInput{},
 	}
 	for _, tool := range tools {
 		if tool.Plugin != "tools" {

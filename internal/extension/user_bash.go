@@ -13,8 +13,13 @@ import (
 )
 
 // RunShell implements [host.Generation].
-func (g *Generation) RunShell(ctx context.Context, scope plugin.Scope, command session.ShellCommand) (session.ShellResult, session.Entry) {
-	event := plugin.UserBashEvent{Command: api.ValidText(command.Command), ExcludeFromContext: command.ExcludeFromContext}
+func (g *Generation) RunShell(
+	ctx context.Context, scope plugin.Scope, command session.ShellCommand,
+) (session.ShellResult, session.Entry) {
+	event := plugin.UserBashEvent{
+		Command:            api.ValidText(command.Command),
+		ExcludeFromContext: command.ExcludeFromContext,
+	}
 	result := runUserBash(g.hostCall(ctx, scope, &api.Work{}), &event)
 	entry := session.Entry{Kind: session.CustomEntry, Type: session.ShellType}
 	entry.Data, _ = json.Marshal(struct { // strings, and details that are JSON already
@@ -37,5 +42,9 @@ func runUserBash(c *api.Call, event *plugin.UserBashEvent) session.ShellResult {
 	}
 	args, _ := api.ToJSON(map[string]any{"command": event.Command}) // a string always encodes
 	result := newCall("bash", string(args)).run(c, func() []*Tool { return ToolKind.All(Of(c).Registry) })
-	return session.ShellResult{Output: (&llm.Message{Content: result.Content}).Text(), IsError: result.IsError, Details: result.Details}
+	return session.ShellResult{
+		Output:  (&llm.Message{Content: result.Content}).Text(),
+		IsError: result.IsError,
+		Details: result.Details,
+	}
 }

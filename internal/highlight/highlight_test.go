@@ -14,8 +14,10 @@ import (
 
 func TestATokenIsCutAtEachLine(t *testing.T) {
 	lines := highlight.Lines("/* one\n\ttwo */\n\nvar x", "src/main.go")
-	if len(lines) != 4 || len(lines[1]) != 1 || lines[1][0].Value != "\ttwo */" || !lines[1][0].Type.InCategory(chroma.Comment) ||
-		lines[2] != nil || !lines[3][0].Type.InCategory(chroma.Keyword) {
+	if len(lines) != 4 || len(lines[1]) != 1 || lines[1][0].Value != "\ttwo */" ||
+		!lines[1][0].Type.InCategory(chroma.Comment) ||
+		lines[2] != nil ||
+		!lines[3][0].Type.InCategory(chroma.Keyword) {
 		t.Errorf("got %v", lines)
 	}
 }
@@ -31,9 +33,16 @@ func TestWhatStaysPlain(t *testing.T) {
 }
 
 func TestAWholeNameOutweighsItsExtension(t *testing.T) {
-	for name, language := range map[string]string{"notes.txt": "plaintext", "CMakeLists.txt": "cmake", "Dockerfile.dev": "docker", ".bashrc": "bash", "a.test.go": "go"} {
+	for name, language := range map[string]string{"notes.txt": "plaintext", "CMakeLists.txt": "cmake",
+		"Dockerfile.dev": "docker", ".bashrc": "bash", "a.test.go": "go"} {
 		const code = "if(x) FROM y # z"
-		if got, want := highlight.Lines(code, name), highlight.Lines(code, language); want == nil || !reflect.DeepEqual(got, want) {
+		if got, want := highlight.Lines(
+			code, name,
+		), highlight.Lines(
+			code,
+			language,
+		); want == nil ||
+			!reflect.DeepEqual(got, want) {
 			t.Errorf("%s gave %v, and %s gives %v", name, got, language, want)
 		}
 	}

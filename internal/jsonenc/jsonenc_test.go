@@ -10,9 +10,22 @@ import (
 
 func TestFieldsKeepTheirOrderAndNilIsLeftOut(t *testing.T) {
 	object := jsonenc.Object{
-		"skipped", jsonenc.NonZero(0), "z", "<\"\n\xff>", "y", 1, "x", jsonenc.If(true, false), "raw", jsonenc.Raw("null"),
-		"image", jsonenc.Base64{Prefix: "data:", Data: []byte("hi")}, "objects", []jsonenc.Object{{}, {"a", nil}},
-		"list", jsonenc.List{1.5, struct{ A string }{"&"}},
+		"skipped",
+		jsonenc.NonZero(0),
+		"z",
+		"<\"\n\xff>",
+		"y",
+		1,
+		"x",
+		jsonenc.If(true, false),
+		"raw",
+		jsonenc.Raw("null"),
+		"image",
+		jsonenc.Base64{Prefix: "data:", Data: []byte("hi")},
+		"objects",
+		[]jsonenc.Object{{}, {"a", nil}},
+		"list",
+		jsonenc.List{1.5, struct{ A string }{"&"}},
 	}.Set("y", 2).Set("last", []jsonenc.Object(nil))
 	want := `[{"z":"<\"\n` + "\uFFFD" + `>","y":2,"x":false,"raw":null,"image":"data:aGk=",` +
 		`"objects":[{},{}],"list":[1.5,{"A":"&"}],"last":[]}`

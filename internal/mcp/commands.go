@@ -14,11 +14,22 @@ import (
 const commandHint = "[reconnect|login|logout SERVER]"
 
 func (b *builtIn) Commands() []plugin.Command {
-	commands := []plugin.Command{{Name: "mcp", Description: "Show the MCP servers, or reconnect or sign in to one", ArgumentHint: commandHint, Run: b.manage, Complete: b.complete}}
+	commands := []plugin.Command{
+		{
+			Name:         "mcp",
+			Description:  "Show the MCP servers, or reconnect or sign in to one",
+			ArgumentHint: commandHint,
+			Run:          b.manage,
+			Complete:     b.complete,
+		},
+	}
 	for _, s := range b.sources {
 		commands = append(commands, plugin.Command{
-			Name: "mcp:" + s.name, Description: "Send a prompt of the MCP server " + s.name, ArgumentHint: "[PROMPT [ARGUMENTS]]",
-			Run: s.prompt, Complete: s.completePrompt,
+			Name:         "mcp:" + s.name,
+			Description:  "Send a prompt of the MCP server " + s.name,
+			ArgumentHint: "[PROMPT [ARGUMENTS]]",
+			Run:          s.prompt,
+			Complete:     s.completePrompt,
 		})
 	}
 	return commands
@@ -52,7 +63,14 @@ func openLoginIn(call plugin.Call) OpenLogin {
 		if err := smithapi.For(call).UINotify("Sign in at "+address, ""); err != nil {
 			return "", err
 		}
-		answer, asked := call.Ask(ctx, session.Dialog{Kind: "input", Title: "Waiting for the browser", Message: "If it is on another machine, paste the address that it ends at."})
+		answer, asked := call.Ask(
+			ctx,
+			session.Dialog{
+				Kind:    "input",
+				Title:   "Waiting for the browser",
+				Message: "If it is on another machine, paste the address that it ends at.",
+			},
+		)
 		if asked && answer.Cancelled && ctx.Err() == nil {
 			return "", errors.New("the sign-in was cancelled")
 		}

@@ -44,7 +44,8 @@ type entry struct {
 	problem error
 }
 
-// readEntries merges the files and then extra. A file that cannot be read gives an error, and the other files' entries are still returned.
+// readEntries merges the files and then extra. A file that cannot be read gives an error, and the other files' entries
+// are still returned.
 func readEntries(c *config.Config, extra map[string]options.MCPServer) (list []entry, err error) {
 	entries := map[string]entry{}
 	for _, root := range c.Roots() {
@@ -120,7 +121,8 @@ func warnAboutUnknownKeys(c *config.Config, location string, text json.RawMessag
 func (e *entry) check() error {
 	address, err := url.Parse(e.URL)
 	switch kind := strings.ToLower(e.Type); {
-	case e.name == "" || len(e.name) > limits.MCPServerNameChars || Identifier(e.name) != strings.ReplaceAll(e.name, "-", "_"):
+	case e.name == "" || len(e.name) > limits.MCPServerNameChars ||
+		Identifier(e.name) != strings.ReplaceAll(e.name, "-", "_"):
 		return fmt.Errorf("a server's name is at most %d letters, digits, _ and -", limits.MCPServerNameChars)
 	case (e.Command == "") == (e.URL == ""):
 		return errors.New("it needs a command or a url, and not both")
@@ -133,7 +135,8 @@ func (e *entry) check() error {
 		return errors.New("the url must begin with https:// or http:// and a host")
 	case !(e.Timeout >= 0 && e.Timeout <= 24*60*60):
 		return errors.New("the timeout is in seconds, and at most a day")
-	case e.OAuth.Grant != "" && (e.OAuth.Grant != clientCredentials || e.OAuth.ClientID == "" || e.OAuth.ClientSecret == ""):
+	case e.OAuth.Grant != "" && (e.OAuth.Grant != clientCredentials || e.OAuth.ClientID == "" ||
+		e.OAuth.ClientSecret == ""):
 		return errors.New("oauth.grant can only be client_credentials, with a clientId and a clientSecret")
 	}
 	rules, err := e.exposureRules()
@@ -176,7 +179,8 @@ func Remove(c *config.Config, name string, local bool) (string, error) {
 	err := readFile(c, file, entries)
 	e, found := entries[name]
 	if !found {
-		return "", cmp.Or(err, fmt.Errorf("%s has no server %q%s", file, name, plain.Suggest(name, slices.Sorted(maps.Keys(entries)))))
+		return "", cmp.Or(err,
+			fmt.Errorf("%s has no server %q%s", file, name, plain.Suggest(name, slices.Sorted(maps.Keys(entries)))))
 	}
 	err = config.UpdateJSON(file, 0o600, func(doc *config.Document) error {
 		doc.Delete("mcpServers", name)

@@ -78,10 +78,12 @@ type remotePrompt struct {
 
 // connect starts with initialize, since old servers hang on a request that they do not know.
 func (s *server) connect(ctx context.Context, timeout time.Duration, openLogin OpenLogin) (*connection, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it did not start within %s; if it is just slow, raise its timeout", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("it did not start within %s; if it is just slow, raise its timeout", timeout))
 	defer cancel()
 	conn, err := s.dial(ctx, handshakeProtocol, openLogin)
-	if rejection, is := errors.AsType[*jsonrpc.Error](err); is && (rejection.Code == jsonrpc.CodeMethodNotFound || rejection.Code == sdk.CodeUnsupportedProtocolVersion) {
+	if rejection, is := errors.AsType[*jsonrpc.Error](err); is &&
+		(rejection.Code == jsonrpc.CodeMethodNotFound || rejection.Code == sdk.CodeUnsupportedProtocolVersion) {
 		return s.dial(ctx, statelessProtocol, openLogin)
 	}
 	return conn, err
@@ -99,7 +101,8 @@ func (s *server) dial(ctx context.Context, protocol string, openLogin OpenLogin)
 	}
 	// Parts of the SDK's startup ignore the context.
 	stop := context.AfterFunc(ctx, func() { c.transport.close(nil) })
-	if c.session, err = c.client().Connect(ctx, c.transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol}); err == nil {
+	if c.session, err = c.client().
+		Connect(ctx, c.transport, &sdk.ClientSessionOptions{ProtocolVersion: protocol}); err == nil {
 		err = c.list(ctx)
 	}
 	if !stop() {
@@ -120,7 +123,9 @@ func (c *connection) client() *sdk.Client {
 		ElicitationHandler:          c.elicit,
 	})
 	project := c.server.config.Project
-	client.AddRoots(&sdk.Root{Name: filepath.Base(project), URI: (&url.URL{Scheme: "file", Path: project}).String()}) //nolint:staticcheck // servers of files still ask for roots
+	client.AddRoots(
+		&sdk.Root{Name: filepath.Base(project), URI: (&url.URL{Scheme: "file",
+			Path: project}).String()}) //nolint:staticcheck // servers of files still ask for roots
 	return client
 }
 
@@ -176,12 +181,16 @@ func (c *connection) list(ctx context.Context) (err error) {
 }
 
 // pages gathers the list under key from every page, until a cursor repeats.
-func pages[T any](ctx context.Context, c *connection, key string, page func(ctx context.Context, cursor string) (any, error)) (all []T, err error) {
+func pages[T any](
+	ctx context.Context, c *connection, key string, page func(ctx context.Context, cursor string) (any, error),
+) (all []T, err error) {
 	seen := map[string]bool{}
 	for cursor := ""; !seen[cursor] && max(len(all), len(seen)) < limits.MCPItems; {
 		seen[cursor] = true
 		var result map[string]json.RawMessage
-		if err := c.send(ctx, nil, &result, func(ctx context.Context, _ string) (any, error) { return page(ctx, cursor) }); err != nil {
+		if err := c.send(
+			ctx, nil, &result, func(ctx context.Context, _ string) (any, error) { return page(ctx, cursor) },
+		); err != nil {
 			return nil, err
 		}
 		var items []T

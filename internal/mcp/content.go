@@ -33,7 +33,8 @@ func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
 			encoded, kind, item.Text = item.Resource.Blob, item.Resource.MIMEType, item.Resource.Text
 		}
 		if item.Type == "resource_link" {
-			item.Text = fmt.Sprintf("[%s is a resource that %sresources reads: %s]", item.Name, toolPrefix(s.name), item.URI)
+			item.Text = fmt.Sprintf("[%s is a resource that %sresources reads: %s]",
+				item.Name, toolPrefix(s.name), item.URI)
 		}
 		data, damage := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 		if damage != nil || item.Text == "" && len(data) == 0 && item.Type != "text" && item.Type != "resource" {
@@ -48,7 +49,8 @@ func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
 	}
 	text := strings.Join(texts, "\n")
 	if len(text) > room {
-		text = fmt.Sprintf("%s\n[cut at %d of %d bytes%s]", strings.ToValidUTF8(text[:room], ""), room, len(text), s.save([]byte(text)))
+		text = fmt.Sprintf("%s\n[cut at %d of %d bytes%s]",
+			strings.ToValidUTF8(text[:room], ""), room, len(text), s.save([]byte(text)))
 	}
 	if text == "" {
 		return blocks

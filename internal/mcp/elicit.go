@@ -26,7 +26,8 @@ type field struct {
 }
 
 // requestAsking returns the request that a server's question belongs to, if any. The
-// stateless protocol says which it is. The older one does not, so the user is asked only if all the calls that could have caused it have one audience.
+// stateless protocol says which it is. The older one does not, so the user is asked only if all the calls that could
+// have caused it have one audience.
 func (c *connection) requestAsking(ctx context.Context) (*request, error) {
 	if r, known := ctx.Value(requestKey{}).(*request); known && r.caller != nil {
 		return r, nil
@@ -34,7 +35,8 @@ func (c *connection) requestAsking(ctx context.Context) (*request, error) {
 	var latest *request
 	for _, r := range c.running() {
 		if latest != nil && r.caller.audience != latest.caller.audience {
-			return nil, errors.New("several sessions are calling this server, so smith cannot tell whom to ask; call again")
+			return nil, errors.New(
+				"several sessions are calling this server, so smith cannot tell whom to ask; call again")
 		}
 		latest = r
 	}
@@ -61,7 +63,14 @@ func (c *connection) elicit(ctx context.Context, asked *sdk.ElicitRequest) (*sdk
 	text, _ := json.Marshal(asked.Params.RequestedSchema) // it came as JSON
 	_ = json.Unmarshal(text, &form)                       // the SDK has checked it, and checks the answer
 	title := "The MCP server " + c.server.name + " asks"
-	answer, _ := r.caller.Ask(ctx, session.Dialog{Kind: "confirm", Title: title, Message: plain.Excerpt(asked.Params.Message, limits.MCPDescriptionChars)})
+	answer, _ := r.caller.Ask(
+		ctx,
+		session.Dialog{
+			Kind:    "confirm",
+			Title:   title,
+			Message: plain.Excerpt(asked.Params.Message, limits.MCPDescriptionChars),
+		},
+	)
 	if answer.Value != "yes" {
 		return &sdk.ElicitResult{Action: "decline"}, nil
 	}
@@ -80,7 +89,12 @@ func (c *connection) elicit(ctx context.Context, asked *sdk.ElicitRequest) (*sdk
 }
 
 func (f *field) dialog(title, name string) session.Dialog {
-	d := session.Dialog{Kind: "input", Title: title + ": " + plain.Line(cmp.Or(f.Title, name)), Message: plain.Line(f.Description), Options: f.Enum}
+	d := session.Dialog{
+		Kind:    "input",
+		Title:   title + ": " + plain.Line(cmp.Or(f.Title, name)),
+		Message: plain.Line(f.Description),
+		Options: f.Enum,
+	}
 	for _, choice := range f.OneOf {
 		d.Options = append(d.Options, choice.Const)
 	}

@@ -19,7 +19,8 @@ import (
 const (
 	exactJSON = `{"z":12345678901234567890,"a":null,"list":[],"object":{},"n":1.0}`
 	// exactResult has the arguments as they were sent, and names those that the schema lacks.
-	exactResult = "applied error=false " + exactJSON + "[mcp__s__echo ran, but it has no argument list, n, object; it takes a, z.]"
+	exactResult = "applied error=false " + exactJSON + "[mcp__s__echo ran, but it has no argument list, n, " +
+		"object; it takes a, z.]"
 	exactSchema = `{"type":"object","properties":{"z":{"type":"integer","maximum":18446744073709551615},"a":{"type":"string"}}}`
 )
 
@@ -55,7 +56,9 @@ func (f *fake) question(m message) (lines string, handled bool) {
 	switch {
 	case strings.Contains(string(m.Params.Arguments), `"hold"`):
 		f.held = m.ID
-		return fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%q,"progress":1,"message":"held"}}`, m.Params.Meta.ProgressToken), true
+		return fmt.Sprintf(
+			`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%q,"progress":1,"message":"held"}}`,
+			m.Params.Meta.ProgressToken), true
 	case strings.Contains(string(m.Params.Arguments), `"ask"`):
 		f.asking = m.ID
 		return `{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"May I?","requestedSchema":{"type":"object","properties":{}}}}`, true
@@ -101,7 +104,11 @@ func (f *fake) list(cursor string) string {
 			tools = append(tools, fmt.Sprintf(`{"name":%q}`, name))
 		}
 		for n := range f.number {
-			tools = append(tools, fmt.Sprintf(`{"name":"item_%d","description":"Handles the topic t%[1]d. %s"}`, n, strings.Repeat("More. ", 40)))
+			tools = append(
+				tools,
+				fmt.Sprintf(`{"name":"item_%d","description":"Handles the topic t%[1]d. %s"}`, n,
+					strings.Repeat("More. ", 40)),
+			)
 		}
 	}
 	return `{"tools":[` + strings.Join(tools, ",") + `],"nextCursor":"again"}`
@@ -157,7 +164,8 @@ func serveStdio(args []string) {
 			defer func() { _ = child.Wait() }()
 			_ = child.Start()
 			if runtime.GOOS == "linux" { // and so does a daemon
-				daemon := exec.Command(child.Path, child.Args[1], `trap '' TERM; exec >"$0"; echo up; exec sleep 60`, value)
+				daemon := exec.Command(child.Path, child.Args[1], `trap '' TERM; exec >"$0"; echo up; exec sleep 60`,
+					value)
 				daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 				_ = daemon.Start()
 			}

@@ -31,7 +31,14 @@ type httpTransport struct {
 }
 
 func (s *server) openHTTP(ctx context.Context, openLogin OpenLogin) (*httpTransport, error) {
-	w := &httpTransport{header: http.Header{}, base: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}}
+	w := &httpTransport{
+		header: http.Header{},
+		base: &http.Transport{
+			Proxy:             http.ProxyFromEnvironment,
+			ForceAttemptHTTP2: true,
+			IdleConnTimeout:   time.Minute,
+		},
+	}
 	for name, value := range s.Headers {
 		value, err := s.config.Expand(ctx, value)
 		if err != nil {
@@ -55,8 +62,10 @@ func (s *server) openHTTP(ctx context.Context, openLogin OpenLogin) (*httpTransp
 
 // sameOrigin keeps headers and tokens from following a redirect elsewhere.
 func sameOrigin(next *http.Request, before []*http.Request) error {
-	if first := before[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme || len(before) > limits.HTTPRedirects {
-		return fmt.Errorf("it redirects to %s://%s; if that is right, put it in the url", next.URL.Scheme, next.URL.Host)
+	if first := before[0].URL; next.URL.Host != first.Host || next.URL.Scheme != first.Scheme ||
+		len(before) > limits.HTTPRedirects {
+		return fmt.Errorf("it redirects to %s://%s; if that is right, put it in the url",
+			next.URL.Scheme, next.URL.Host)
 	}
 	return nil
 }
@@ -75,13 +84,19 @@ func (w *httpTransport) RoundTrip(outgoing *http.Request) (*http.Response, error
 		release()
 		return nil, err
 	}
-	body := &recordedBody{ReadCloser: response.Body, ctx: ctx, release: release, events: strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")}
+	body := &recordedBody{
+		ReadCloser: response.Body,
+		ctx:        ctx,
+		release:    release,
+		events:     strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream"),
+	}
 	response.Body = body
 	updateRequest(ctx, func(r *request) {
 		switch status := response.StatusCode; {
 		case status == http.StatusOK:
 			r.delivered, r.result = true, body.result
-		case status == http.StatusNotFound, status == http.StatusBadRequest: // the latter from many servers, against the specification
+		case status == http.StatusNotFound,
+			status == http.StatusBadRequest: // the latter from many servers, against the specification
 			r.sessionUnknown = outgoing.Header.Get("Mcp-Session-Id") != ""
 		case status < 300 || status >= 500:
 			r.delivered = true

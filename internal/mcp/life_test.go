@@ -62,7 +62,8 @@ func TestACallThatIsCutOffFailsAlone(t *testing.T) {
 	server := fakeServer()
 	server.Timeout = 3
 	results := newRig(t, server, do("die"), do("name"), do("hang"), do("name")).open().results()
-	check.Contains(t, shown(results[0]), "unknown error=true MCP server s: it has ended (exit status 7)", "out of cheese")
+	check.Contains(t, shown(results[0]), "unknown error=true MCP server s: it has ended (exit status 7)",
+		"out of cheese")
 	check.Contains(t, shown(results[2]), "unknown error=true MCP server s: no answer within 3s")
 	check.Equal(t, shown(results[1]), "applied error=false I am do")
 	check.Equal(t, shown(results[3]), "applied error=false I am do")
@@ -91,7 +92,13 @@ func TestHeadersGoToTheServerAlone(t *testing.T) {
 		http.Redirect(w, r, other.URL, http.StatusTemporaryRedirect)
 		return true
 	}})
-	r := newRig(t, smith.MCPServer{URL: s.URL, Headers: map[string]string{"Authorization": "Bearer ${DOCS_TOKEN}", "X-Team": "!echo red"}})
+	r := newRig(
+		t,
+		smith.MCPServer{
+			URL:     s.URL,
+			Headers: map[string]string{"Authorization": "Bearer ${DOCS_TOKEN}", "X-Team": "!echo red"},
+		},
+	)
 	r.Options.Env = append(r.Options.Env, "DOCS_TOKEN=hunter2")
 	check.Contains(t, r.open().Say("/mcp"), "it redirects to "+other.URL)
 }
@@ -111,10 +118,15 @@ func TestAServerGetsOnlyTheSecretsThatItIsGiven(t *testing.T) {
 func TestAChildSessionSharesTheServer(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, fakeServer(), do("pid"), "call delegate {}", do("pid"), "")
-	r.Options.Plugins.Tools = []plugin.Tool{{Name: "delegate", Execute: func(ctx context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
-		_, err := call.Delegate(ctx, plugin.Delegation{Prompt: "look"})
-		return plugin.Text("done"), err
-	}}}
+	r.Options.Plugins.Tools = []plugin.Tool{
+		{
+			Name: "delegate",
+			Execute: func(ctx context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
+				_, err := call.Delegate(ctx, plugin.Delegation{Prompt: "look"})
+				return plugin.Text("done"), err
+			},
+		},
+	}
 	pid := r.open().results()[0].Message.Text()
 	check.Contains(t, pid, "pid ")
 	check.Equal(t, r.Model.Requests()[3].Last(), pid)
@@ -123,7 +135,9 @@ func TestAChildSessionSharesTheServer(t *testing.T) {
 
 // runUntilKilled opens a session, and waits to be killed.
 func runUntilKilled(home string) {
-	if _, err := smith.Open(context.Background(), smith.Options{Dir: home, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}}); err == nil {
+	if _, err := smith.Open(
+		context.Background(), smith.Options{Dir: home, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}},
+	); err == nil {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	}
 }
@@ -187,10 +201,14 @@ func TestAnAbortEndsACallThatHangs(t *testing.T) {
 func TestTheStatelessRevision(t *testing.T) {
 	t.Parallel()
 	remote := sdk.NewServer(&sdk.Implementation{Name: "new"}, nil)
-	remote.AddTool(&sdk.Tool{Name: "echo", InputSchema: json.RawMessage(exactSchema)}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-		return &sdk.CallToolResult{StructuredContent: r.Params.Arguments}, nil
-	})
-	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return remote }, &sdk.StreamableHTTPOptions{Stateless: true})
+	remote.AddTool(
+		&sdk.Tool{Name: "echo", InputSchema: json.RawMessage(exactSchema)},
+		func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{StructuredContent: r.Params.Arguments}, nil
+		},
+	)
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return remote },
+		&sdk.StreamableHTTPOptions{Stateless: true})
 	s := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Protocol-Version") == "2026-07-28" {
 			handler.ServeHTTP(w, r)
@@ -198,7 +216,8 @@ func TestTheStatelessRevision(t *testing.T) {
 		}
 		w.WriteHeader(http.StatusBadRequest)
 		// The error's code must still count once the URL has been removed from its text.
-		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no such method at http://%s"}}`, r.Host)
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no such method at http://%s"}}`,
+			r.Host)
 	}))
 	t.Cleanup(s.Close)
 	r := newRig(t, smith.MCPServer{URL: s.URL}, "call mcp__s__echo "+exactJSON).open()
@@ -243,7 +262,8 @@ func TestAServersQuestionNeverReachesAnotherSession(t *testing.T) {
 		for update := range updates {
 			if d := update.Dialog; d != nil && !d.Closed {
 				answer := &session.Answer{Dialog: d.ID, Value: "yes"}
-				_, _ = watched.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: answer}})
+				_, _ = watched.Submit(t.Context(),
+					session.Submission{Action: &session.Action{Kind: session.Reply, Answer: answer}})
 			} else if text, _ := json.Marshal(update); bytes.Contains(text, []byte(`"held"`)) {
 				signal()
 			}

@@ -33,7 +33,8 @@ func (p *Pool) Login(ctx context.Context, name string, openLogin OpenLogin) erro
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limits.MCPSignIn, fmt.Errorf("nobody signed in within %s", limits.MCPSignIn))
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.MCPSignIn,
+		fmt.Errorf("nobody signed in within %s", limits.MCPSignIn))
 	defer cancel()
 	conn, err := s.connect(ctx, 2*limits.MCPSignIn, openLogin)
 	if err != nil {
@@ -42,8 +43,11 @@ func (p *Pool) Login(ctx context.Context, name string, openLogin OpenLogin) erro
 	conn.transport.close(conn.session)
 	if a := conn.transport.(*httpTransport).OAuthHandler.(*authorizer); !a.signedIn.Load() { // it asks only when a tool is called
 		probe, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, nil) // the URL has just been used
-		if err := a.signIn(ctx, probe, &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody}); err != nil {
-			return s.wrapError(fmt.Errorf("it connects without a sign-in, and none could be made: %w", conn.transport.explain(err)))
+		if err := a.signIn(
+			ctx, probe, &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody},
+		); err != nil {
+			return s.wrapError(
+				fmt.Errorf("it connects without a sign-in, and none could be made: %w", conn.transport.explain(err)))
 		}
 	}
 	return s.reconnect(ctx)
@@ -90,8 +94,12 @@ func (a *authorizer) signIn(ctx context.Context, refused *http.Request, rejectio
 	}
 	defer listener.Close()
 	flow := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL: redirect.String(), RequestRefreshToken: true, AcceptUnadvertisedIss: true, Client: oauthClient(),
-		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
+		RedirectURL:           redirect.String(),
+		RequestRefreshToken:   true,
+		AcceptUnadvertisedIss: true,
+		Client:                oauthClient(),
+		AuthorizationCodeFetcher: func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult,
+			error) {
 			return a.fetchCode(ctx, listener, args.URL)
 		},
 		ScopeFilter: func(offered []string) []string {
@@ -100,7 +108,8 @@ func (a *authorizer) signIn(ctx context.Context, refused *http.Request, rejectio
 			}
 			return union(offered, before.Client.Scopes, before.Wanted)
 		},
-		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
+		NewTokenSource: func(_ context.Context, client *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource,
+			error) {
 			a.signedIn.Store(true)
 			return oauth2.StaticTokenSource(token), a.tokens.update(func(g *grant) error {
 				*g = grant{Client: *client, Token: token}
@@ -121,10 +130,18 @@ func (a *authorizer) signIn(ctx context.Context, refused *http.Request, rejectio
 // identify says which client smith is: one that the user has registered, or else a new one.
 func (a *authorizer) identify(ctx context.Context, flow *auth.AuthorizationCodeHandlerConfig) (err error) {
 	options := a.server.OAuth
-	flow.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{Metadata: &oauthex.ClientRegistrationMetadata{
-		ClientName: cmp.Or(options.ClientName, "smith"), RedirectURIs: []string{flow.RedirectURL},
-		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"}, TokenEndpointAuthMethod: "none",
-	}}
+	flow.DynamicClientRegistrationConfig = &auth.DynamicClientRegistrationConfig{
+		Metadata: &oauthex.ClientRegistrationMetadata{
+			ClientName:   cmp.Or(options.ClientName, "smith"),
+			RedirectURIs: []string{flow.RedirectURL},
+			GrantTypes: []string{
+				"authorization_code",
+				"refresh_token",
+			},
+			ResponseTypes:           []string{"code"},
+			TokenEndpointAuthMethod: "none",
+		},
+	}
 	if options.ClientMetadataURL != "" {
 		flow.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: options.ClientMetadataURL}
 	}
@@ -135,10 +152,12 @@ func (a *authorizer) identify(ctx context.Context, flow *auth.AuthorizationCodeH
 // listen opens the loopback address that the browser comes back to.
 func listen(options OAuth) (net.Listener, *url.URL, error) {
 	redirect, err := url.Parse(cmp.Or(options.CallbackURL, "http://127.0.0.1/callback"))
-	if err != nil || redirect.Scheme != "http" || !slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, redirect.Hostname()) {
+	if err != nil || redirect.Scheme != "http" ||
+		!slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, redirect.Hostname()) {
 		return nil, nil, errors.New("its callbackUrl must be http, on localhost, 127.0.0.1 or [::1]")
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(redirect.Hostname(), cmp.Or(redirect.Port(), strconv.Itoa(options.CallbackPort))))
+	listener, err := net.Listen("tcp",
+		net.JoinHostPort(redirect.Hostname(), cmp.Or(redirect.Port(), strconv.Itoa(options.CallbackPort))))
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot wait for the browser: %w", err)
 	}
@@ -146,7 +165,9 @@ func listen(options OAuth) (net.Listener, *url.URL, error) {
 	return listener, redirect, nil
 }
 
-func (a *authorizer) fetchCode(ctx context.Context, listener net.Listener, address string) (*auth.AuthorizationResult, error) {
+func (a *authorizer) fetchCode(
+	ctx context.Context, listener net.Listener, address string,
+) (*auth.AuthorizationResult, error) {
 	page, err := url.Parse(address)
 	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 		return nil, errors.New("its page for signing in is not on the web")
@@ -160,13 +181,16 @@ func (a *authorizer) fetchCode(ctx context.Context, listener net.Listener, addre
 		}
 		return ours
 	}
-	callback := &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !accept(r.URL.Query()) {
-			http.NotFound(w, r)
-			return
-		}
-		fmt.Fprintln(w, "You can close this page, and go back to smith.")
-	})}
+	callback := &http.Server{
+		ReadHeaderTimeout: time.Minute,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !accept(r.URL.Query()) {
+				http.NotFound(w, r)
+				return
+			}
+			fmt.Fprintln(w, "You can close this page, and go back to smith.")
+		}),
+	}
 	go func() { _ = callback.Serve(listener) }() // until the shutdown below
 	a.openBrowser(address)
 	pasted, err := a.openLogin(ctx, address)
@@ -186,7 +210,8 @@ func (a *authorizer) fetchCode(ctx context.Context, listener net.Listener, addre
 	case query == nil:
 		return nil, context.Cause(ctx)
 	case query.Has("error"):
-		return nil, fmt.Errorf("the sign-in was refused: %s", cmp.Or(query.Get("error_description"), query.Get("error")))
+		return nil, fmt.Errorf("the sign-in was refused: %s",
+			cmp.Or(query.Get("error_description"), query.Get("error")))
 	}
 	return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
 }

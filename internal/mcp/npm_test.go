@@ -56,12 +56,15 @@ func TestServerEverything(t *testing.T) {
 			if transport == "http" {
 				server = everythingOverHTTP(t, script)
 			}
-			r := newRig(t, server, `call tool_search {"query": "sum of numbers"}`, `call mcp__s__get_sum {"a": 2, "b": 3}`,
-				`call mcp__s__get_tiny_image {}`, `call mcp__s__get_sum {"a": "two"}`, `call mcp__s__resources {}`,
-				`call mcp__s__resources {"uri": "demo://resource/dynamic/text/1"}`, `call mcp__s__trigger_elicitation_request {}`,
+			r := newRig(t, server, `call tool_search {"query": "sum of numbers"}`,
+				`call mcp__s__get_sum {"a": 2, "b": 3}`, `call mcp__s__get_tiny_image {}`,
+				`call mcp__s__get_sum {"a": "two"}`, `call mcp__s__resources {}`,
+				`call mcp__s__resources {"uri": "demo://resource/dynamic/text/1"}`,
+				`call mcp__s__trigger_elicitation_request {}`,
 				`call mcp__s__trigger_long_running_operation {"duration": 0.2, "steps": 2}`).open()
 			results := r.results()
-			for i, want := range []string{"now call: mcp__s__get_sum", "2 and 3 is 5", "error=false", "error=true", "demo://resource/dynamic/text/{", "Resource 1", "declined", "completed"} {
+			for i, want := range []string{"now call: mcp__s__get_sum", "2 and 3 is 5", "error=false", "error=true",
+				"demo://resource/dynamic/text/{", "Resource 1", "declined", "completed"} {
 				check.Contains(t, shown(results[i]), want)
 			}
 			check.Equal(t, results[2].Message.Content[1].Type, llm.Image)
@@ -77,8 +80,8 @@ func TestServerEverything(t *testing.T) {
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	script := filepath.Join(testnpm.Package(t, "@modelcontextprotocol/conformance"), "dist/index.js")
-	cmd := exec.CommandContext(t.Context(), testnpm.Node(t), onLoopback, script, "client", "--suite", "all", "--timeout", "120000",
-		"--command", fakeServer().Command+" conformance-client")
+	cmd := exec.CommandContext(t.Context(), testnpm.Node(t), onLoopback, script, "client", "--suite", "all",
+		"--timeout", "120000", "--command", fakeServer().Command+" conformance-client")
 	cmd.Dir = t.TempDir()
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "TMPDIR=" + cmd.Dir, "GORACE=atexit_sleep_ms=0"}
 	// The exit status also counts warnings, which a busy machine's timing earns.
@@ -114,9 +117,18 @@ type caller struct{}
 func (caller) Stream(_ context.Context, request *llm.Request, _ func(llm.Delta)) (*llm.Message, error) {
 	last := request.Messages[len(request.Messages)-1]
 	if last.Role == llm.ToolResult || len(request.Tools) == 0 {
-		return &llm.Message{Role: llm.Assistant, Stop: llm.StopEnd, Content: []llm.Block{{Type: llm.Text, Text: last.Text()}}}, nil
+		return &llm.Message{
+			Role:    llm.Assistant,
+			Stop:    llm.StopEnd,
+			Content: []llm.Block{{Type: llm.Text, Text: last.Text()}},
+		}, nil
 	}
-	call := llm.Block{Type: llm.ToolCall, ID: fmt.Sprint("c", len(request.Messages)), Name: request.Tools[0].Name, Text: `{"a": 2, "b": 3}`}
+	call := llm.Block{
+		Type: llm.ToolCall,
+		ID:   fmt.Sprint("c", len(request.Messages)),
+		Name: request.Tools[0].Name,
+		Text: `{"a": 2, "b": 3}`,
+	}
 	return &llm.Message{Role: llm.Assistant, Stop: llm.StopToolUse, Content: []llm.Block{call}}, nil
 }
 
@@ -132,7 +144,8 @@ func conform(address string) {
 	if strings.HasSuffix(os.Getenv("MCP_CONFORMANCE_SCENARIO"), "client-credentials-basic") {
 		server.OAuth.Grant = "client_credentials"
 	}
-	server.OAuth.ClientMetadataURL = "https://conformance-test.local/client-metadata.json" // a name, which nobody fetches
+	// A name, which nobody fetches.
+	server.OAuth.ClientMetadataURL = "https://conformance-test.local/client-metadata.json"
 	home, _ := os.MkdirTemp("", "")
 	o := smith.Options{Dir: home, Env: []string{"HOME=" + home, "BROWSER=true"}, NoSession: true}
 	o.Models.Provider, o.Plugins.Select, o.MCP.Servers = caller{}, "mcp__s__*", map[string]smith.MCPServer{"s": server}

@@ -56,7 +56,8 @@ func (a *authorizer) Authorize(ctx context.Context, refused *http.Request, rejec
 }
 
 func (a *authorizer) authorize(ctx context.Context, refused *http.Request, rejection *http.Response) error {
-	challenges, _ := oauthex.ParseWWWAuthenticate(rejection.Header.Values("WWW-Authenticate")) // a sign-in reports a bad one
+	challenges, _ := oauthex.ParseWWWAuthenticate(
+		rejection.Header.Values("WWW-Authenticate")) // a sign-in reports a bad one
 	var bearer map[string]string
 	if at := slices.IndexFunc(challenges, func(c oauthex.Challenge) bool { return c.Scheme == "bearer" }); at >= 0 {
 		bearer = challenges[at].Params
@@ -110,7 +111,8 @@ func (s *server) clientCredentialsHandler(ctx context.Context) (auth.OAuthHandle
 	if err != nil {
 		return nil, err
 	}
-	handler, err := extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{Credentials: client, HTTPClient: oauthClient()})
+	handler, err := extauth.NewClientCredentialsHandler(
+		&extauth.ClientCredentialsHandlerConfig{Credentials: client, HTTPClient: oauthClient()})
 	return &lockedHandler{handler: handler}, err
 }
 

@@ -26,8 +26,12 @@ func guarded(t *testing.T) (s *site, issued *int) {
 			}
 			w.WriteHeader(http.StatusUnauthorized)
 		case "/.well-known/oauth-authorization-server":
-			fmt.Fprintf(w, `{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","registration_endpoint":"%[1]s/register",
-				"response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`, base)
+			fmt.Fprintf(
+				w,
+				`{"issuer":%q,"authorization_endpoint":"%[1]s/authorize","token_endpoint":"%[1]s/token","registration_endpoint":"%[1]s/register",
+				"response_types_supported":["code"],"code_challenge_methods_supported":["S256"]}`,
+				base,
+			)
 		case "/register":
 			w.WriteHeader(http.StatusCreated)
 			fmt.Fprint(w, `{"client_id":"me","token_endpoint_auth_method":"none"}`)
@@ -68,7 +72,8 @@ func TestSignInRenewAndSignOut(t *testing.T) {
 	check.Equal(t, r.Say("/mcp reconnect s"), "Connected to s.")
 	check.NoError(r, r.Close())
 
-	again := newRig(t, app.MCPServer{URL: s.URL + "/mcp"}, do("name"), fmt.Sprintf(`call read {"path": %q}`, files[0]), "", do("name"))
+	again := newRig(t, app.MCPServer{URL: s.URL + "/mcp"}, do("name"), fmt.Sprintf(`call read {"path": %q}`, files[0]),
+		"", do("name"))
 	again.Options.Env = r.Options.Env
 	again.open().Say("/mcp")
 	s.change(func() { *issued++ })

@@ -25,7 +25,8 @@ func (p *Pool) Plugin(audience any) plugin.Plugin {
 	}
 	made := &builtIn{pool: p}
 	for _, s := range servers {
-		made.sources = append(made.sources, &source{server: s, audience: audience, maxDirect: limits.MCPFewTools / max(unset, 1)})
+		made.sources = append(made.sources,
+			&source{server: s, audience: audience, maxDirect: limits.MCPFewTools / max(unset, 1)})
 	}
 	return made
 }
@@ -52,9 +53,14 @@ func (b *builtIn) Hooks() []plugin.Hook {
 	if !slices.ContainsFunc(b.sources, func(s *source) bool { return s.exposes(codemode) }) {
 		return nil
 	}
-	return []plugin.Hook{plugin.On(plugin.SessionStart, func(_ context.Context, call plugin.Call, _ plugin.SessionEvent) (*plugin.None, error) {
-		return nil, smithapi.For(call).EventsEmit("code_mode", nil)
-	})}
+	return []plugin.Hook{
+		plugin.On(
+			plugin.SessionStart,
+			func(_ context.Context, call plugin.Call, _ plugin.SessionEvent) (*plugin.None, error) {
+				return nil, smithapi.For(call).EventsEmit("code_mode", nil)
+			},
+		),
+	}
 }
 
 // source keeps one session's tools in sync with one server.

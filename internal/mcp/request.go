@@ -21,7 +21,8 @@ import (
 	"smith.example/smith/session"
 )
 
-// request is one request in flight. It travels in the context to the transport, which records what the SDK does not report: whether the server got it, and the
+// request is one request in flight. It travels in the context to the transport, which records what the SDK does not
+// report: whether the server got it, and the
 // result as it was written, since the SDK rounds numbers and sorts keys.
 type request struct {
 	token string
@@ -66,11 +67,14 @@ type requestError struct {
 func (e *requestError) Unwrap() error { return e.error }
 
 // send makes one request, and decodes its exact result.
-func (c *connection) send(ctx context.Context, from *caller, into any, do func(ctx context.Context, progressToken string) (any, error)) error {
+func (c *connection) send(
+	ctx context.Context, from *caller, into any, do func(ctx context.Context, progressToken string) (any, error),
+) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	r := &request{caller: from, ctx: ctx, timeout: c.server.timeout(limits.MCPCall)}
-	r.idleTimer = time.AfterFunc(r.timeout, func() { cancel(fmt.Errorf("no answer within %s; if it is just slow, raise its timeout", r.timeout)) })
+	r.idleTimer = time.AfterFunc(r.timeout,
+		func() { cancel(fmt.Errorf("no answer within %s; if it is just slow, raise its timeout", r.timeout)) })
 	defer r.idleTimer.Stop()
 	c.track(r)
 	defer c.forget(r)
@@ -100,10 +104,12 @@ func (r *request) failure(c *connection, err error) error {
 		failed.error = c.transport.explain(err)
 	}
 	rejection, refused := errors.AsType[*jsonrpc.Error](err)
-	if !r.delivered || refused && (rejection.Code == jsonrpc.CodeInvalidParams || rejection.Code == jsonrpc.CodeMethodNotFound) {
+	if !r.delivered ||
+		refused && (rejection.Code == jsonrpc.CodeInvalidParams || rejection.Code == jsonrpc.CodeMethodNotFound) {
 		failed.evidence = session.NotApplied
 	}
-	failed.stale = !r.delivered && r.ctx.Err() == nil && (r.sessionUnknown || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, sdk.ErrSessionMissing))
+	failed.stale = !r.delivered && r.ctx.Err() == nil &&
+		(r.sessionUnknown || errors.Is(err, sdk.ErrConnectionClosed) || errors.Is(err, sdk.ErrSessionMissing))
 	return failed
 }
 

@@ -31,7 +31,11 @@ func TestMain(m *testing.M) {
 
 func fakeServer(args ...string) smith.MCPServer {
 	self, _ := os.Executable()
-	return smith.MCPServer{Command: self, Args: append([]string{"fake-server"}, args...), Env: map[string]string{"GORACE": "atexit_sleep_ms=0"}}
+	return smith.MCPServer{
+		Command: self,
+		Args:    append([]string{"fake-server"}, args...),
+		Env:     map[string]string{"GORACE": "atexit_sleep_ms=0"},
+	}
 }
 
 // rig is a session with one server, named s, and a scripted model.

@@ -49,7 +49,8 @@ func (s *server) usable() bool { return s.problem == nil && (s.Enabled == nil ||
 
 // exposes reports whether any of its tools may have one of the exposures.
 func (s *server) exposes(exposures ...string) bool {
-	return slices.ContainsFunc(s.rules, func(rule exposureRule) bool { return slices.Contains(exposures, rule.exposure) })
+	return slices.ContainsFunc(s.rules,
+		func(rule exposureRule) bool { return slices.Contains(exposures, rule.exposure) })
 }
 
 func (s *server) wrapError(err error) error {

@@ -43,7 +43,8 @@ func Describe(statuses []Status) string {
 		lines = append(lines, fmt.Sprintf("%s: %s (%s)", s.Name, s.State, s.Source))
 		for _, part := range [][2]string{
 			{"error", s.Error}, {"exposure", s.Exposure},
-			{fmt.Sprintf("tools (%d)", len(s.Tools)), strings.Join(s.Tools, ", ")}, {"prompts", strings.Join(s.Prompts, ", ")},
+			{fmt.Sprintf("tools (%d)", len(s.Tools)), strings.Join(s.Tools, ", ")},
+			{"prompts", strings.Join(s.Prompts, ", ")},
 		} {
 			if part[1] != "" {
 				lines = append(lines, "  "+part[0]+": "+plain.Line(part[1]))
@@ -54,7 +55,14 @@ func Describe(statuses []Status) string {
 }
 
 func (s *server) status() Status {
-	status := Status{Name: s.name, Source: s.source, Exposure: s.Exposure, State: "connecting", Tools: []string{}, Prompts: []string{}}
+	status := Status{
+		Name:     s.name,
+		Source:   s.source,
+		Exposure: s.Exposure,
+		State:    "connecting",
+		Tools:    []string{},
+		Prompts:  []string{},
+	}
 	switch a := s.last(); {
 	case s.problem != nil:
 		status.State, status.Error = "invalid", s.problem.Error()

@@ -26,7 +26,8 @@ import (
 	"smith.example/smith/internal/workspace/sandbox"
 )
 
-// supervisorScript leads a server's process group. It kills the group, and any stray process that has left the group but has its
+// supervisorScript leads a server's process group. It kills the group, and any stray process that has left the group
+// but has its
 // marker in the environment. If it reads a line, it kills the group at once. If its input just closes, which happens
 // however smith dies, it sends SIGTERM a second earlier. A stray, which may be a browser, always gets SIGTERM first.
 const supervisorScript = `trap '' TERM INT HUP
@@ -87,7 +88,8 @@ func (s *server) command(ctx context.Context) (*exec.Cmd, error) {
 	}
 	var found bool
 	if cmd.Path, found = sandbox.LookPath(cmd.Path, env); !found {
-		return nil, fmt.Errorf("the command %q is not on PATH; it is one program, and its arguments go in args", s.Command)
+		return nil, fmt.Errorf("the command %q is not on PATH; it is one program, and its arguments go in args",
+			s.Command)
 	}
 	return cmd, nil
 }

@@ -16,7 +16,8 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// tokens is the file of one server's sign-in. It is in the data directory, which the sandbox always hides, and belongs to a name and a URL together.
+// tokens is the file of one server's sign-in. It is in the data directory, which the sandbox always hides, and belongs
+// to a name and a URL together.
 type tokens string
 
 // grant is what the file holds.
@@ -32,7 +33,10 @@ type grantFile struct {
 }
 
 func tokensOf(c *config.Config, e *entry) tokens {
-	return tokens(filepath.Join(c.DataDir, "mcp", fmt.Sprintf("%s-%.8x.json", Identifier(e.name), sha256.Sum256([]byte(e.name+" "+e.URL)))))
+	return tokens(
+		filepath.Join(c.DataDir, "mcp",
+			fmt.Sprintf("%s-%.8x.json", Identifier(e.name), sha256.Sum256([]byte(e.name+" "+e.URL)))),
+	)
 }
 
 func (t tokens) read() (grant, error) {

@@ -21,7 +21,8 @@ import (
 
 // tools turns a server's tools into smith's.
 func (s *source) tools(o *features) (list []plugin.Tool) {
-	shown := slices.DeleteFunc(slices.Clone(o.tools), func(tool remoteTool) bool { return exposureOf(s.rules, tool.Name) == hidden })
+	shown := slices.DeleteFunc(slices.Clone(o.tools),
+		func(tool remoteTool) bool { return exposureOf(s.rules, tool.Name) == hidden })
 	unset := deferred
 	if len(shown) <= s.maxDirect {
 		unset = direct
@@ -29,15 +30,22 @@ func (s *source) tools(o *features) (list []plugin.Tool) {
 	names := toolNames(s.name, o.tools)
 	for _, tool := range shown {
 		list = append(list, plugin.Tool{
-			Name: names[tool.Name], Label: s.name + ": " + tool.Name, Description: truncateDescription(cmp.Or(tool.Description, tool.Title, tool.Name)),
-			Parameters: objectSchema(tool.InputSchema), Foreign: true, ReadOnly: tool.Annotations.ReadOnlyHint, OwnIntents: true,
-			Exposure: cmp.Or(exposureOf(s.rules, tool.Name), unset),
+			Name:        names[tool.Name],
+			Label:       s.name + ": " + tool.Name,
+			Description: truncateDescription(cmp.Or(tool.Description, tool.Title, tool.Name)),
+			Parameters:  objectSchema(tool.InputSchema),
+			Foreign:     true,
+			ReadOnly:    tool.Annotations.ReadOnlyHint,
+			OwnIntents:  true,
+			Exposure:    cmp.Or(exposureOf(s.rules, tool.Name), unset),
 			Execute: func(ctx context.Context, call plugin.Call, args json.RawMessage) (plugin.Result, error) {
 				return s.callTool(ctx, call, tool.Name, args)
 			},
 		})
 		if o.instructions != "" {
-			list[len(list)-1].PromptGuidelines = []string{"The MCP server " + s.name + " says of its tools: " + truncateDescription(o.instructions)}
+			list[len(list)-1].PromptGuidelines = []string{
+				"The MCP server " + s.name + " says of its tools: " + truncateDescription(o.instructions),
+			}
 		}
 	}
 	exposure := cmp.Or(exposureOf(s.rules, "resources"), deferred)
@@ -46,9 +54,14 @@ func (s *source) tools(o *features) (list []plugin.Tool) {
 			name += "_"
 		}
 		list = append(list, plugin.Tool{
-			Name: name, Label: s.name + ": resources", ReadOnly: true, Exposure: exposure, Execute: s.resources,
-			Description: "Read a resource of the MCP server " + s.name + ". Without a uri, list its resources and their templates.",
-			Parameters:  json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string"}}}`),
+			Name:     name,
+			Label:    s.name + ": resources",
+			ReadOnly: true,
+			Exposure: exposure,
+			Execute:  s.resources,
+			Description: "Read a resource of the MCP server " + s.name + ". Without a uri, " +
+				"list its resources and their templates.",
+			Parameters: json.RawMessage(`{"type":"object","properties":{"uri":{"type":"string"}}}`),
 		})
 	}
 	return list
@@ -76,7 +89,9 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 }
 
 // callTool records an intent even for a read-only tool, because only the server says that it is.
-func (s *source) callTool(ctx context.Context, call plugin.Call, tool string, args json.RawMessage) (plugin.Result, error) {
+func (s *source) callTool(
+	ctx context.Context, call plugin.Call, tool string, args json.RawMessage,
+) (plugin.Result, error) {
 	var answer struct {
 		Content           []content
 		StructuredContent json.RawMessage
@@ -89,7 +104,8 @@ func (s *source) callTool(ctx context.Context, call plugin.Call, tool string, ar
 			return err
 		}
 		err = c.send(ctx, &caller{call, s.audience}, &answer, func(ctx context.Context, token string) (any, error) {
-			return c.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: args, Meta: sdk.Meta{"progressToken": token}})
+			return c.session.CallTool(ctx,
+				&sdk.CallToolParams{Name: tool, Arguments: args, Meta: sdk.Meta{"progressToken": token}})
 		})
 		evidence = session.Applied
 		if failed, is := errors.AsType[*requestError](err); is {
@@ -99,7 +115,8 @@ func (s *source) callTool(ctx context.Context, call plugin.Call, tool string, ar
 		return err
 	})
 	if err != nil && evidence == session.Unknown {
-		return plugin.Result{}, fmt.Errorf("%w\nThe call may have had its effect.", err) //nolint:staticcheck,revive // a model reads it
+		return plugin.Result{}, fmt.Errorf("%w\nThe call may have had its effect.",
+			err) //nolint:staticcheck,revive // a model reads it
 	} else if err != nil {
 		return plugin.Result{}, err
 	}
@@ -121,7 +138,8 @@ func (s *source) callTool(ctx context.Context, call plugin.Call, tool string, ar
 // wraps reports whether structured content is just an object around a text.
 func wraps(structured json.RawMessage, text string) bool {
 	var members map[string]string
-	return json.Unmarshal(structured, &members) == nil && len(members) == 1 && slices.Collect(maps.Values(members))[0] == text
+	return json.Unmarshal(structured, &members) == nil && len(members) == 1 &&
+		slices.Collect(maps.Values(members))[0] == text
 }
 
 // resultLimit is how much text a result may have. A script gets more than a model.
@@ -169,7 +187,11 @@ func (c *connection) listResources(ctx context.Context) ([]content, error) {
 	})
 	var lines []string
 	for _, item := range append(resources, templates...) {
-		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", cmp.Or(item.URI, item.URITemplate), item.Name, item.Description), ": "))
+		lines = append(
+			lines,
+			strings.TrimSuffix(
+				fmt.Sprintf("%s %s: %s", cmp.Or(item.URI, item.URITemplate), item.Name, item.Description), ": "),
+		)
 	}
 	return []content{{Type: "text", Text: cmp.Or(strings.Join(lines, "\n"), "It has no resources.")}}, nil
 }

@@ -17,7 +17,8 @@ import (
 func TestArgumentsResultsAndSchemasPassExactly(t *testing.T) {
 	t.Parallel()
 	for name, server := range map[string]app.MCPServer{
-		"stdio": fakeServer("noisy"), "json": {URL: newSite(t, &site{}).URL}, "events": {URL: newSite(t, &site{events: true}).URL},
+		"stdio": fakeServer("noisy"), "json": {URL: newSite(t, &site{}).URL},
+		"events": {URL: newSite(t, &site{events: true}).URL},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, server, "call mcp__s__echo "+exactJSON).open()
@@ -31,7 +32,8 @@ func TestArgumentsResultsAndSchemasPassExactly(t *testing.T) {
 
 func TestManyToolsLoadOnDemand(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, fakeServer("many"), "", `call tool_search {"query": "t317"}`, `call mcp__s__item_317 {"what": "name"}`).open()
+	r := newRig(t, fakeServer("many"), "", `call tool_search {"query": "t317"}`,
+		`call mcp__s__item_317 {"what": "name"}`).open()
 	check.Contains(t, r.Say("/mcp"), "s: connected", "tools (502)")
 	r.Say("hello")
 	names, _ := r.offered()
@@ -46,7 +48,8 @@ func TestManyToolsLoadOnDemand(t *testing.T) {
 func TestExposureOverridesTheDefault(t *testing.T) {
 	t.Parallel()
 	server := fakeServer("get_a", "get_b", "drop")
-	server.Exposure, server.ToolExposure = "Direct", json.RawMessage(`{"g*": "codemode", "d*": "hidden", "get_*": "hidden", "do": "direct"}`)
+	server.Exposure, server.ToolExposure = "Direct", json.RawMessage(
+		`{"g*": "codemode", "d*": "hidden", "get_*": "hidden", "do": "direct"}`)
 	r := newRig(t, server, "call mcp__s__drop {}", `call mcp__s__get_a {"what": "name"}`).open()
 	results := r.results()
 	check.Equal(t, strings.Contains(strings.Join(r.Model.Requests()[0].Tools, " "), "mcp__s__echo mcp__s__do"), true)
@@ -60,8 +63,10 @@ func TestAwkwardNamesBecomeValidAndDistinct(t *testing.T) {
 	t.Parallel()
 	long := strings.Repeat("x", 80)
 	var offers [2]string
-	for i, tools := range [][]string{{"a.b", "a_b", "a/b", long + "1", long + "2", "größe"}, {"größe", long + "2", long + "1", "a/b", "a_b", "a.b"}} {
-		r := newRig(t, fakeServer(tools...), `call mcp__s__a_b {"what": "name"}`, `call mcp__s__a_b_2e7336dc {"what": "name"}`).open()
+	for i, tools := range [][]string{{"a.b", "a_b", "a/b", long + "1", long + "2", "größe"},
+		{"größe", long + "2", long + "1", "a/b", "a_b", "a.b"}} {
+		r := newRig(t, fakeServer(tools...), `call mcp__s__a_b {"what": "name"}`,
+			`call mcp__s__a_b_2e7336dc {"what": "name"}`).open()
 		results := r.results()
 		check.Equal(t, results[0].Message.Text()+", "+results[1].Message.Text(), "I am a_b, I am a.b")
 		offers[i], _ = r.offered()
@@ -73,7 +78,8 @@ func TestAwkwardNamesBecomeValidAndDistinct(t *testing.T) {
 func TestAPartThatCannotBeReadDoesNotCostTheResult(t *testing.T) {
 	t.Parallel()
 	for _, server := range []app.MCPServer{fakeServer(), {URL: newSite(t, &site{events: true}).URL}} {
-		check.Contains(t, shown(newRig(t, server, do("odd")).open().results()[0]), "applied error=false kept", `type "video"`, `type "image"`)
+		check.Contains(t, shown(newRig(t, server, do("odd")).open().results()[0]), "applied error=false kept",
+			`type "video"`, `type "image"`)
 	}
 }
 
@@ -111,11 +117,18 @@ func TestCallsObeyThePolicy(t *testing.T) {
 }
 
 func obeysThePolicy(t *testing.T, allow []string, ofReadOnlyTool string) {
-	r := newRig(t, fakeServer("drop"), "call mcp__s__drop {}", "call lock {}", do("name"), `call mcp__s__echo {"what": "name"}`)
+	r := newRig(t, fakeServer("drop"), "call mcp__s__drop {}", "call lock {}", do("name"),
+		`call mcp__s__echo {"what": "name"}`)
 	r.Options.Settings = map[string]any{"permissions": map[string]any{"deny": []string{"mcp__s__dr*"}, "allow": allow}}
-	r.Options.Plugins.Tools = []plugin.Tool{{Name: "lock", ReadOnly: true, Execute: func(_ context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
-		return plugin.Text("locked"), call.Invoke("policy.set_read_only", nil, true)
-	}}}
+	r.Options.Plugins.Tools = []plugin.Tool{
+		{
+			Name:     "lock",
+			ReadOnly: true,
+			Execute: func(_ context.Context, call plugin.Call, _ json.RawMessage) (plugin.Result, error) {
+				return plugin.Text("locked"), call.Invoke("policy.set_read_only", nil, true)
+			},
+		},
+	}
 	results := r.open().results()
 	check.Contains(t, shown(results[0]), "error=true", "rule mcp__s__dr* forbids")
 	check.Contains(t, shown(results[2]), "error=true", "read-only mode")
@@ -138,12 +151,17 @@ func TestConfiguration(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, app.MCPServer{})
 	good, _ := json.Marshal(fakeServer())
-	r.Write(filepath.Join(r.Home, ".config/smith/mcp.json"), "\uFEFF"+`{"mcpServers": { // mine`+"\r\n"+`"s": `+string(good)+`,
+	r.Write(
+		filepath.Join(r.Home, ".config/smith/mcp.json"),
+		"\uFEFF"+`{"mcpServers": { // mine`+"\r\n"+`"s": `+string(good)+`,
 		"old": {"type": "sse", "url": "http://127.0.0.1:1"}, "typo": {"comand": "x"}, "list": {"command": ["a"]}, "lost": {"command": "no such"},
-		"secret": {"command": "sh", "env": {"A": "${UNSET}"}}}}`)
-	r.Write(filepath.Join(r.Options.Dir, ".smith/mcp.json"), `{"mcpServers": {"s": {"enabled": false}, "theirs": `+string(good)+`}}`)
+		"secret": {"command": "sh", "env": {"A": "${UNSET}"}}}}`,
+	)
+	r.Write(filepath.Join(r.Options.Dir, ".smith/mcp.json"),
+		`{"mcpServers": {"s": {"enabled": false}, "theirs": `+string(good)+`}}`)
 	status := r.open().Say("/mcp")
-	check.Contains(t, status, "s: connected", "SSE transport", "needs a command or a url", "command cannot be a JSON array", `"no such" is not on PATH`, "needs the variable UNSET")
+	check.Contains(t, status, "s: connected", "SSE transport", "needs a command or a url",
+		"command cannot be a JSON array", `"no such" is not on PATH`, "needs the variable UNSET")
 	check.Lacks(t, status, "theirs")
 	servers, err := app.OpenMCP(r.Options)
 	check.NoError(r, err)

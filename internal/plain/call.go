@@ -13,7 +13,8 @@ const callWidth = 100
 func Call(name, arguments string) string {
 	var args struct{ Command, Pattern, Path, Prompt, URL, Input string }
 	if json.Unmarshal([]byte(arguments), &args) == nil {
-		arguments = cmp.Or(args.Command, strings.TrimSpace(args.Pattern+" "+args.Path), args.Prompt, args.URL, PatchPaths(args.Input), arguments)
+		arguments = cmp.Or(args.Command, strings.TrimSpace(args.Pattern+" "+args.Path), args.Prompt, args.URL,
+			PatchPaths(args.Input), arguments)
 	}
 	return Excerpt(name+" "+strings.TrimSuffix(arguments, "{}"), callWidth)
 }

@@ -35,7 +35,8 @@ func TestExcerpt(t *testing.T) {
 
 func TestSuggest(t *testing.T) {
 	names := []string{"mode", "model", "models", "max-turns", "thinking"}
-	for word, want := range map[string]string{"moedl": "model", "MAXTURNS": "max-turns", "think": "thinking", "colour": "", "medals": "", "": ""} {
+	for word, want := range map[string]string{"moedl": "model", "MAXTURNS": "max-turns", "think": "thinking",
+		"colour": "", "medals": "", "": ""} {
 		got := plain.Suggest(word, names)
 		if (got == "") != (want == "") || want != "" && !strings.Contains(got, `"`+want+`"`) {
 			t.Errorf("Suggest(%q) = %q, want %q", word, got, want)

@@ -52,7 +52,8 @@ func (c *Call) Decode(into any) error {
 	}
 	kinds := map[jsontext.Kind]string{'t': "boolean", 'f': "boolean", '{': "object", '[': "array"}
 	field := strings.ReplaceAll(strings.TrimPrefix(string(typeError.JSONPointer), "/"), "/", ".")
-	return invalid("the field %s of %s cannot be a JSON %s", field, c.Type, cmp.Or(kinds[typeError.JSONKind], typeError.JSONKind.String()))
+	return invalid("the field %s of %s cannot be a JSON %s",
+		field, c.Type, cmp.Or(kinds[typeError.JSONKind], typeError.JSONKind.String()))
 }
 
 func invalid(format string, args ...any) error {

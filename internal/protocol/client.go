@@ -120,7 +120,8 @@ func (c *Client) reconnect(ctx context.Context) (*link, error) {
 
 // isFinal is false for an error that may pass, such as a server that has yet to let go of the file.
 func isFinal(err error) bool {
-	return errors.Is(err, session.ErrInvalid) || errors.Is(err, session.ErrNoSession) || errors.Is(err, session.ErrReadOnly)
+	return errors.Is(err, session.ErrInvalid) || errors.Is(err, session.ErrNoSession) ||
+		errors.Is(err, session.ErrReadOnly)
 }
 
 // reopen asks for the session by its exact id, which finds one that has no file yet too.
@@ -128,7 +129,8 @@ func (c *Client) reopen(ctx context.Context) (*link, error) {
 	l, info, err := open(ctx, c.dial, Target{SessionID: c.info.ID})
 	if err == nil && info.Dir != c.info.Dir {
 		l.close()
-		return nil, session.Errorf(session.ErrNoSession, "the server at that address now serves %s, not %s", info.Dir, c.info.Dir)
+		return nil, session.Errorf(session.ErrNoSession, "the server at that address now serves %s, not %s", info.Dir,
+			c.info.Dir)
 	}
 	return l, err
 }

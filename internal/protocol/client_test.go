@@ -73,12 +73,15 @@ func attach(t *testing.T) (*protocol.Client, *line) {
 		}
 		ours, theirs := net.Pipe()
 		refusal := l.refusal
-		server := &protocol.Server{Conn: protocol.Lines(theirs, 1000), Open: func(context.Context, protocol.Target) (session.Session, error) {
-			if refusal != nil {
-				return nil, refusal
-			}
-			return l, nil
-		}}
+		server := &protocol.Server{
+			Conn: protocol.Lines(theirs, 1000),
+			Open: func(context.Context, protocol.Target) (session.Session, error) {
+				if refusal != nil {
+					return nil, refusal
+				}
+				return l, nil
+			},
+		}
 		go func() { _ = server.Serve(t.Context(), nil) }() // it ends when the line is cut
 		l.conn = theirs
 		return protocol.Lines(ours, math.MaxInt), nil
@@ -99,7 +102,9 @@ func TestAllCallsGiveUpTogetherAndALaterOneTriesAgain(t *testing.T) {
 		for range 3 {
 			calls.Go(func() {
 				_, err := client.Inspect(t.Context(), session.Query{})
-				if took := time.Since(began).Truncate(10 * time.Second); took != limits.ReconnectFor || err == nil || !strings.Contains(err.Error(), "no route") {
+				if took := time.Since(began).
+					Truncate(10 * time.Second); took != limits.ReconnectFor || err == nil ||
+					!strings.Contains(err.Error(), "no route") {
 					t.Errorf("after %v the call ended with %v", took, err)
 				}
 			})
@@ -113,12 +118,14 @@ func TestAllCallsGiveUpTogetherAndALaterOneTriesAgain(t *testing.T) {
 }
 
 func TestARefusalIsFinalOnlyIfTimeCannotFixIt(t *testing.T) {
-	for refusal, final := range map[error]bool{session.ErrInvalid: true, session.ErrNoSession: true, session.ErrBusy: false, errors.New("locked"): false} {
+	for refusal, final := range map[error]bool{session.ErrInvalid: true, session.ErrNoSession: true,
+		session.ErrBusy: false, errors.New("locked"): false} {
 		synctest.Test(t, func(t *testing.T) {
 			client, line := attach(t)
 			line.cut(nil, refusal)
 			defer time.AfterFunc(time.Minute, func() { line.cut(nil, nil) }).Stop()
-			if _, err := client.Inspect(t.Context(), session.Query{}); errors.Is(err, refusal) != final || !final && err != nil {
+			if _, err := client.Inspect(t.Context(), session.Query{}); errors.Is(err, refusal) != final ||
+				!final && err != nil {
 				t.Errorf("after the refusal %q the call ended with %v", refusal, err)
 			}
 		})
@@ -152,7 +159,11 @@ func TestAQueryIsSentAgainUnlessItPressesAKey(t *testing.T) {
 func TestAReaderThatLagsKeepsItsErrors(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		client, line := attach(t)
-		failure := &session.Display{Slot: ui.NoticeSlot, Once: true, Value: []byte(`{"text":"it broke","level":"error"}`)}
+		failure := &session.Display{
+			Slot:  ui.NoticeSlot,
+			Once:  true,
+			Value: []byte(`{"text":"it broke","level":"error"}`),
+		}
 		line.updates = slices.Repeat([]session.Update{{Progress: &session.Progress{}}}, 5000)
 		line.updates = append(line.updates, session.Update{Display: failure})
 		_, updates, err := client.Observe(t.Context(), session.Watch{Live: true})

@@ -42,7 +42,8 @@ func newLink(conn Conn) *link {
 		_ = conn.Close()
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.err = fmt.Errorf("%w: %v", errLost, err) //nolint:errorlint // the transport's error must not pass for a session's
+		l.err = fmt.Errorf("%w: %v",
+			errLost, err) //nolint:errorlint // the transport's error must not pass for a session's
 		for _, x := range l.calls {
 			x.closeInbox()
 		}

@@ -24,7 +24,9 @@ type observation struct {
 
 // Observe implements [session.Session]. After a lost connection it continues from
 // its cursor, and reports the dialogs and displays that changed meanwhile.
-func (c *Client) Observe(ctx context.Context, watch session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+func (c *Client) Observe(
+	ctx context.Context, watch session.Watch,
+) (session.Snapshot, iter.Seq2[session.Update, error], error) {
 	watch.Live = watch.Live || watch.Answers
 	o := &observation{client: c, watch: watch}
 	snapshot, err := o.begin(ctx)
@@ -116,5 +118,7 @@ const ConnectionNotice = "connection"
 
 func notice(text string) session.Update {
 	value, _ := json.Marshal(ui.Notice{Text: text, Level: "warning"}) // strings always encode
-	return session.Update{Display: &session.Display{Slot: ui.NoticeSlot, Key: ConnectionNotice, Value: value, Once: true}}
+	return session.Update{
+		Display: &session.Display{Slot: ui.NoticeSlot, Key: ConnectionNotice, Value: value, Once: true},
+	}
 }

@@ -41,7 +41,19 @@ const (
 )
 
 func isOperation(name string) bool {
-	return slices.Contains([]string{openCommand, listCommand, submitCommand, inspectCommand, observeCommand, abortCommand, forkCommand, cancelCommand}, name)
+	return slices.Contains(
+		[]string{
+			openCommand,
+			listCommand,
+			submitCommand,
+			inspectCommand,
+			observeCommand,
+			abortCommand,
+			forkCommand,
+			cancelCommand,
+		},
+		name,
+	)
 }
 
 // unreadCommand is what a response calls a message that is not a command.
@@ -134,5 +146,6 @@ func (r *record[Data]) err() error {
 
 // decode is as lenient as encoding/json, and several times as fast on results and images.
 func decode(message []byte, into any) error {
-	return jsonv2.Unmarshal(message, into, jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	return jsonv2.Unmarshal(message, into, jsonv2.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true),
+		jsontext.AllowDuplicateNames(true))
 }

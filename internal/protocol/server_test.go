@@ -65,7 +65,8 @@ func TestAReplyOvertakesTheOperationsThatWaitForIt(t *testing.T) {
 	open := func(context.Context, protocol.Target) (session.Session, error) {
 		return asking{replied: make(chan struct{})}, nil
 	}
-	input := strings.Repeat(`{"type":"inspect"}`+"\n", waiting) + `{"type":"submit","submission":{"action":{"kind":"reply"}}}`
+	input := strings.Repeat(`{"type":"inspect"}`+"\n",
+		waiting) + `{"type":"submit","submission":{"action":{"kind":"reply"}}}`
 	records := serve(t, input, &protocol.Server{Open: open})
 	if done := strings.Count(strings.Join(records, ""), `"success":true`); done != waiting+1 {
 		t.Errorf("%d of %d commands got done", done, waiting+1)
@@ -73,7 +74,8 @@ func TestAReplyOvertakesTheOperationsThatWaitForIt(t *testing.T) {
 }
 
 func FuzzEveryLineGetsOneResponse(f *testing.F) {
-	for _, seed := range []string{`{"id":1,"type":"submit","submission":{"text":5}}`, `{"type":"cancel","request":[]}`, "null\n{", `{"type":"open_session"}`, strings.Repeat("x", 200)} {
+	for _, seed := range []string{`{"id":1,"type":"submit","submission":{"text":5}}`, `{"type":"cancel","request":[]}`,
+		"null\n{", `{"type":"open_session"}`, strings.Repeat("x", 200)} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {

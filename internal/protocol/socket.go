@@ -31,7 +31,8 @@ func IsLoopback(host string) bool {
 func NoticeSilence(_, _ string, socket syscall.RawConn) error {
 	return socket.Control(func(fd uintptr) {
 		// Where the option is lacking, the default holds.
-		_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, unacknowledgedOption, int(limits.StalledClient/unacknowledgedUnit))
+		_ = syscall.SetsockoptInt(int(fd), syscall.IPPROTO_TCP, unacknowledgedOption,
+			int(limits.StalledClient/unacknowledgedUnit))
 	})
 }
 
@@ -43,11 +44,13 @@ func DialAddress(ctx context.Context, address, token string, trust *tls.Config) 
 		return dialWebSocket(ctx, address, token, trust)
 	}
 	if _, port, err := net.SplitHostPort(address); err == nil && !strings.Contains(address, "/") && port != "" {
-		return nil, session.Errorf(session.ErrInvalid, "%s has no scheme; write ws://%[1]s, or wss://%[1]s for TLS", address)
+		return nil, session.Errorf(session.ErrInvalid, "%s has no scheme; write ws://%[1]s, or wss://%[1]s for TLS",
+			address)
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", address)
 	if err != nil {
-		return nil, fmt.Errorf("no server answers (%w); start one with `smith serve`, or give its address with --server", err)
+		return nil, fmt.Errorf(
+			"no server answers (%w); start one with `smith serve`, or give its address with --server", err)
 	}
 	return Lines(conn, math.MaxInt), nil
 }
@@ -55,15 +58,21 @@ func DialAddress(ctx context.Context, address, token string, trust *tls.Config) 
 func dialWebSocket(ctx context.Context, address, token string, trust *tls.Config) (Conn, error) {
 	switch parsed, err := url.Parse(address); {
 	case err != nil || parsed.Scheme != "ws" && parsed.Scheme != "wss" || parsed.Host == "" || parsed.User != nil:
-		return nil, session.Errorf(session.ErrInvalid, "a server's address is a socket's path, ws://HOST:PORT or wss://HOST:PORT")
+		return nil, session.Errorf(session.ErrInvalid,
+			"a server's address is a socket's path, ws://HOST:PORT or wss://HOST:PORT")
 	case parsed.Scheme == "ws" && !IsLoopback(parsed.Hostname()):
-		return nil, session.Errorf(session.ErrInvalid, "ws:// would send the token to %s in the clear; use wss://", parsed.Hostname())
+		return nil, session.Errorf(session.ErrInvalid, "ws:// would send the token to %s in the clear; use wss://",
+			parsed.Hostname())
 	case token == "":
-		return nil, session.Errorf(session.ErrInvalid, "%s needs a token; give it with --token-file or SMITH_TOKEN", address)
+		return nil, session.Errorf(session.ErrInvalid, "%s needs a token; give it with --token-file or SMITH_TOKEN",
+			address)
 	}
 	client := &http.Client{
 		Transport: &http.Transport{
-			DialContext: (&net.Dialer{Control: NoticeSilence}).DialContext, TLSClientConfig: trust, Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true,
+			DialContext:       (&net.Dialer{Control: NoticeSilence}).DialContext,
+			TLSClientConfig:   trust,
+			Proxy:             http.ProxyFromEnvironment,
+			DisableKeepAlives: true,
 		},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
@@ -74,11 +83,14 @@ func dialWebSocket(ctx context.Context, address, token string, trust *tls.Config
 	}
 	switch {
 	case response != nil && response.StatusCode == http.StatusUnauthorized:
-		return nil, session.Errorf(session.ErrInvalid, "%s refuses the token; give the one that the server was started with", address)
+		return nil, session.Errorf(session.ErrInvalid,
+			"%s refuses the token; give the one that the server was started with", address)
 	case errors.Is(err, http.ErrSchemeMismatch):
-		return nil, session.Errorf(session.ErrInvalid, "%s has no TLS; use ws://, or start the server with --tls-cert", address)
+		return nil, session.Errorf(session.ErrInvalid, "%s has no TLS; use ws://, or start the server with --tls-cert",
+			address)
 	case response != nil && response.StatusCode == http.StatusBadRequest && strings.HasPrefix(address, "ws:"):
-		return nil, session.Errorf(session.ErrInvalid, "%s refuses the request; if the server has TLS, use wss://", address)
+		return nil, session.Errorf(session.ErrInvalid, "%s refuses the request; if the server has TLS, use wss://",
+			address)
 	case err != nil:
 		return nil, fmt.Errorf("cannot connect to %s: %w", address, err)
 	}

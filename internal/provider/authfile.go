@@ -65,5 +65,6 @@ func (r *Registry) RemoveKey(provider string) (bool, error) {
 	if _, isSaved := saved[provider]; !isSaved {
 		return false, nil
 	}
-	return true, config.UpdateJSON(r.authPath(), 0o600, func(d *config.Document) error { d.Delete(provider); return nil })
+	return true, config.UpdateJSON(r.authPath(), 0o600,
+		func(d *config.Document) error { d.Delete(provider); return nil })
 }

@@ -29,8 +29,16 @@ func BenchmarkStream(b *testing.B) {
 func round(n int) []*llm.Message {
 	id := fmt.Sprint("call_", n)
 	return []*llm.Message{
-		{Role: llm.Assistant, Content: []llm.Block{{Type: llm.ToolCall, ID: id, Name: "read", Text: `{"path":"main.go"}`}}},
-		{Role: llm.ToolResult, CallID: id, ToolName: "read", Content: []llm.Block{{Type: llm.Text, Text: strings.Repeat("a line of the file\n", 100)}}},
+		{
+			Role:    llm.Assistant,
+			Content: []llm.Block{{Type: llm.ToolCall, ID: id, Name: "read", Text: `{"path":"main.go"}`}},
+		},
+		{
+			Role:     llm.ToolResult,
+			CallID:   id,
+			ToolName: "read",
+			Content:  []llm.Block{{Type: llm.Text, Text: strings.Repeat("a line of the file\n", 100)}},
+		},
 	}
 }
 

@@ -44,7 +44,10 @@ func describe(t *wire.Target, m *catalogue.Model) {
 	t.ContextWindow = cmp.Or(m.Context, t.ContextWindow)
 	t.MaxTokens = cmp.Or(m.MaxTokens, t.MaxTokens)
 	t.Price = llm.Price{
-		Input: m.Input, Output: m.Output, CacheRead: cmp.Or(m.CacheRead, m.Input), CacheWrite: cmp.Or(m.CacheWrite, m.Input),
+		Input:      m.Input,
+		Output:     m.Output,
+		CacheRead:  cmp.Or(m.CacheRead, m.Input),
+		CacheWrite: cmp.Or(m.CacheWrite, m.Input),
 	}
 	addTier(t)
 }

@@ -69,7 +69,13 @@ func TestWhatARequestCosts(t *testing.T) {
 		{"local/tiered", llm.Usage{Input: 1e6, CacheRead: 1e6, Output: 1e6}, 3 + 0.3 + 2},
 		{"local/tiered", llm.Usage{Input: 3e6, Output: 1e6}, 15 + 7},
 	} {
-		if got := check.Must(h.open(offlineOptions()).Resolve(test.ref)).Price.Cost(test.usage); math.Abs(got-test.want) > 1e-9 {
+		if got := check.Must(
+			h.open(offlineOptions()).Resolve(test.ref),
+		).Price.Cost(
+			test.usage,
+		); math.Abs(
+			got-test.want,
+		) > 1e-9 {
 			t.Errorf("%s, %+v: got $%v, want $%v", test.ref, test.usage, got, test.want)
 		}
 	}
@@ -103,11 +109,13 @@ func (h *home) update(t testing.TB, status int, answer string) ([]llm.Model, err
 
 func TestAnUpdateBringsNewModelsAndPrices(t *testing.T) {
 	h := newHome(t, "ANTHROPIC_API_KEY=k", "DEEPSEEK_API_KEY=k")
-	if added := check.Must(h.update(t, http.StatusOK, newerCatalogue)); len(added) != 1 || added[0].Ref() != "anthropic/claude-opus-6" {
+	if added := check.Must(h.update(t, http.StatusOK, newerCatalogue)); len(added) != 1 ||
+		added[0].Ref() != "anthropic/claude-opus-6" {
 		t.Errorf("added %+v", added)
 	}
 	// These are the new default, a bad entry, a correction that still holds, and one that is out of date.
-	for pattern, want := range map[string]float64{"": 3, "claude-sonnet-4-6": 3, "deepseek-v4-pro": 1.32, "deepseek-v4-flash": 0.5} {
+	for pattern, want := range map[string]float64{"": 3, "claude-sonnet-4-6": 3, "deepseek-v4-pro": 1.32,
+		"deepseek-v4-flash": 0.5} {
 		if got := check.Must(h.open(provider.Options{}).Resolve(pattern)); got.Price.Input != want {
 			t.Errorf("%q is %+v", pattern, got)
 		}
@@ -119,8 +127,9 @@ func TestABadUpdateLosesNothing(t *testing.T) {
 	check.Must(h.update(t, http.StatusOK, newerCatalogue))
 	want := h.open(provider.Options{}).AllModels()
 	for answer, cause := range map[string]string{
-		"": "not a list", "<html>": "not a list", newerCatalogue[:200]: "not a list", "[]": "lists no model", "null": "lists no model",
-		`[{"id": "anthropic", "models": []}]`:                       "lists no model",
+		"": "not a list", "<html>": "not a list", newerCatalogue[:200]: "not a list", "[]": "lists no model",
+		"null":                                "lists no model",
+		`[{"id": "anthropic", "models": []}]`: "lists no model",
 		newerCatalogue + strings.Repeat(" ", limits.CatalogueBytes): "larger than",
 	} {
 		_, err := h.update(t, http.StatusOK, answer)

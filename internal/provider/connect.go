@@ -61,7 +61,9 @@ func (r *Registry) server(s *service, id string) (wire.Server, error) {
 
 // Custom returns a provider for one conversation with a model that a plugin
 // defines. Every value is taken as it is, and none of the user's keys is used.
-func Custom(c *config.Config, api llm.Wire, baseURL, key string, headers map[string]string, model llm.Model) (llm.Provider, error) {
+func Custom(
+	c *config.Config, api llm.Wire, baseURL, key string, headers map[string]string, model llm.Model,
+) (llm.Provider, error) {
 	server := network(c)
 	access := wire.Access{Key: strings.TrimSpace(key), Header: http.Header{}}
 	for name, value := range headers {
@@ -78,7 +80,8 @@ func Custom(c *config.Config, api llm.Wire, baseURL, key string, headers map[str
 
 func newClient(target *wire.Target, server wire.Server) (llm.Provider, error) {
 	newFormat := map[llm.Wire]func(*wire.Target) wire.Format{
-		llm.AnthropicMessages: anthropic.New, llm.OpenAIResponses: responses.New, llm.ChatCompletions: chat.New, llm.Gemini: gemini.New,
+		llm.AnthropicMessages: anthropic.New, llm.OpenAIResponses: responses.New, llm.ChatCompletions: chat.New,
+		llm.Gemini: gemini.New,
 	}[target.Wire]
 	if newFormat == nil {
 		return nil, fmt.Errorf("%s: smith does not speak the api %q; use %s, %s, %s or %s",
@@ -105,8 +108,12 @@ func sharedTransport(certificateFiles []string) (*http.Transport, error) {
 
 // network returns what the configuration says about every server.
 func network(c *config.Config) wire.Server {
-	files := slices.DeleteFunc([]string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")}, func(file string) bool { return file == "" })
-	server := wire.Server{Transport: func() (*http.Transport, error) { return sharedTransport(files) }, Idle: math.MaxInt64}
+	files := slices.DeleteFunc([]string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")},
+		func(file string) bool { return file == "" })
+	server := wire.Server{
+		Transport: func() (*http.Transport, error) { return sharedTransport(files) },
+		Idle:      math.MaxInt64,
+	}
 	if ms := c.Settings.HTTPIdleTimeoutMs; ms > 0 && ms < server.Idle.Milliseconds() {
 		server.Idle = time.Duration(ms) * time.Millisecond
 	}

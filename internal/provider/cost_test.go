@@ -30,7 +30,9 @@ func TestPrices(t *testing.T) {
 	} {
 		r := h.open(offlineOptions())
 		model := check.Must(r.Resolve(ref))
-		if free := model.Price.IsZero() && r.Free(model); !reflect.DeepEqual(model.Price, want.price) || free != want.free {
+		if free := model.Price.IsZero() &&
+			r.Free(model); !reflect.DeepEqual(model.Price, want.price) ||
+			free != want.free {
 			t.Errorf("%s costs %+v, and is free: %v", ref, model.Price, free)
 		}
 	}

@@ -71,7 +71,8 @@ func (r *Registry) expand(ctx context.Context, value string) (string, error) {
 
 func oneLine(secret string) (string, error) {
 	secret = strings.TrimSpace(secret)
-	if len(secret) > limits.SecretBytes || strings.ContainsFunc(secret, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if len(secret) > limits.SecretBytes ||
+		strings.ContainsFunc(secret, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "", errors.New("must be one short line of ASCII; copy it again")
 	}
 	return secret, nil
@@ -154,7 +155,8 @@ func KeyVariables(c *config.Config) []string {
 		}
 	}
 	// A header may name the user, and commands cannot do without these.
-	names = slices.DeleteFunc(names, func(name string) bool { return name == "USER" || name == "HOME" || name == "PATH" })
+	names = slices.DeleteFunc(names,
+		func(name string) bool { return name == "USER" || name == "HOME" || name == "PATH" })
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -184,5 +186,6 @@ func (r *Registry) KeyStatus(provider string) (KeyStatus, error) {
 		return statuses[i], nil
 	}
 	// What was typed is not repeated: it may be the key, given in the wrong place.
-	return KeyStatus{}, fmt.Errorf("no such provider%s", cmp.Or(plain.Suggest(provider, r.serviceIDs()), "; `smith auth status --all` lists them"))
+	return KeyStatus{}, fmt.Errorf("no such provider%s",
+		cmp.Or(plain.Suggest(provider, r.serviceIDs()), "; `smith auth status --all` lists them"))
 }

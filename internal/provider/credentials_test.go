@@ -43,7 +43,14 @@ func TestKeysFromWeakestToStrongest(t *testing.T) {
 func TestTheFlagsStayWithTheFirstProvider(t *testing.T) {
 	first, second := record(t, http.StatusBadRequest, ""), record(t, http.StatusBadRequest, "")
 	registry := newHome(t, "OLLAMA_BASE_URL="+second.URL).open(provider.Options{APIKey: "flag", BaseURL: first.URL})
-	if a, b := keySent(t, first, connect(registry, "openai/m")), keySent(t, second, connect(registry, "ollama/m")); a != "flag" || b != "" {
+	if a, b := keySent(
+		t, first, connect(registry, "openai/m"),
+	), keySent(
+		t,
+		second,
+		connect(registry, "ollama/m"),
+	); a != "flag" ||
+		b != "" {
 		t.Errorf("got %q and %q", a, b)
 	}
 	_, err := registry.Resolve("anthropic/m")
@@ -52,8 +59,16 @@ func TestTheFlagsStayWithTheFirstProvider(t *testing.T) {
 
 func TestARememberedAddressServesOnlyLocal(t *testing.T) {
 	remembered, hosted := record(t, http.StatusBadRequest, ""), record(t, http.StatusBadRequest, "")
-	registry := newHome(t, "OPENAI_API_KEY=mine", "OPENAI_BASE_URL="+hosted.URL).open(provider.Options{LocalURL: remembered.URL})
-	if a, b := keySent(t, hosted, connect(registry, "openai/m")), keySent(t, remembered, connect(registry, "local/m")); a != "mine" || b != "" {
+	registry := newHome(t, "OPENAI_API_KEY=mine",
+		"OPENAI_BASE_URL="+hosted.URL).open(provider.Options{LocalURL: remembered.URL})
+	if a, b := keySent(
+		t, hosted, connect(registry, "openai/m"),
+	), keySent(
+		t,
+		remembered,
+		connect(registry, "local/m"),
+	); a != "mine" ||
+		b != "" {
 		t.Errorf("got %q and %q", a, b)
 	}
 }
@@ -81,7 +96,8 @@ func TestABadKeyIsExplainedAndNotShown(t *testing.T) {
 	} {
 		h := newHome(t).write("models.json", fmt.Sprintf(`{"providers": {"local": {"apiKey": %q}}}`, value))
 		_, err := h.offline("local/m").Stream(t.Context(), hello(), nil)
-		if check.ErrorContains(t, err, want); fault(t, err).Fault != llm.FaultAuth || strings.Contains(err.Error(), "SECRET") {
+		if check.ErrorContains(t, err, want); fault(t, err).Fault != llm.FaultAuth ||
+			strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: got %v", value, err)
 		}
 	}
@@ -89,7 +105,8 @@ func TestABadKeyIsExplainedAndNotShown(t *testing.T) {
 
 func TestSavingAKey(t *testing.T) {
 	server := record(t, http.StatusBadRequest, "")
-	h := newHome(t, "OPENAI_BASE_URL="+server.URL, "OPENAI_API_KEY=old").write("auth.json", `{"other": {"type": "oauth", "access": "kept"}}`)
+	h := newHome(t, "OPENAI_BASE_URL="+server.URL,
+		"OPENAI_API_KEY=old").write("auth.json", `{"other": {"type": "oauth", "access": "kept"}}`)
 	open, registry := connect(h.open(provider.Options{}), "openai/m"), h.open(provider.Options{})
 	keySent(t, server, open)
 	if err := registry.SaveKey("OpenAI", "!new$KEY\n"); err != nil {
@@ -103,7 +120,8 @@ func TestSavingAKey(t *testing.T) {
 	}
 	check.ErrorContains(t, registry.SaveKey("openai", ""), "nothing was saved")
 	check.ErrorContains(t, registry.SaveKey("opnai", "key"), `did you mean "openai"`)
-	if !check.Must(registry.RemoveKey("openai")) || check.Must(registry.RemoveKey("openai")) || keySent(t, server, open) != "old" {
+	if !check.Must(registry.RemoveKey("openai")) || check.Must(registry.RemoveKey("openai")) ||
+		keySent(t, server, open) != "old" {
 		t.Error("the key was not removed once")
 	}
 	if text := string(check.Must(os.ReadFile(h.path("auth.json")))); !strings.Contains(text, "kept") {
@@ -115,7 +133,8 @@ func TestAPluginsProviderGetsNoneOfTheUsersSecrets(t *testing.T) {
 	server := record(t, http.StatusBadRequest, "")
 	c := newHome(t, "OPENAI_API_KEY=mine").write("auth.json", `{"openai": {"key": "mine"}}`).config()
 	for _, key := range []string{"", "$OPENAI_API_KEY", "!echo ran"} {
-		p := check.Must(provider.Custom(c, llm.OpenAIResponses, server.URL, key, nil, llm.Model{Provider: "openai", ID: "m"}))
+		p := check.Must(
+			provider.Custom(c, llm.OpenAIResponses, server.URL, key, nil, llm.Model{Provider: "openai", ID: "m"}))
 		if got := keySent(t, server, p); got != key {
 			t.Errorf("for %q it sent %q", key, got)
 		}

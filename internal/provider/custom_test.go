@@ -19,7 +19,8 @@ func TestACustomCallIsJSONInSmithAndRawTextOnTheWire(t *testing.T) {
 	end := event(`{"type":"response.completed","response":{"status":"completed","output":[` + whole + `]}}`)
 	w := wires()[1]
 	for name, stream := range map[string]string{
-		"streamed": added + deltas + done(whole) + end, "only at the end": end, "only as deltas": added + deltas + done(call+"}") + w.end,
+		"streamed": added + deltas + done(whole) + end, "only at the end": end,
+		"only as deltas": added + deltas + done(call+"}") + w.end,
 	} {
 		reply, err := w.decode(t, 200, strings.NewReader(stream))
 		if err != nil || len(reply.Calls()) != 1 || reply.Calls()[0].Text != `{"input":"a \"b\"\né"}` {

@@ -19,7 +19,8 @@ func TestAReplyThatReachesALimitIsCutOffWhateverTheServerSays(t *testing.T) {
 		name := strings.Fields(file.Name)
 		server := record(t, http.StatusOK, string(file.Data))
 		for spare := range 2 {
-			models := fmt.Sprintf(`{"providers": {"p": {"baseUrl": %q, "api": "openai-responses", "models": [{"id": "m", %q: %d}]}}}`,
+			models := fmt.Sprintf(
+				`{"providers": {"p": {"baseUrl": %q, "api": "openai-responses", "models": [{"id": "m", %q: %d}]}}}`,
 				server.URL, name[0], check.Must(strconv.Atoi(name[1]))+spare)
 			model := connect(newHome(t).write("models.json", models).open(provider.Options{}), "p/m")
 			reply, err := model.Stream(t.Context(), hello(), nil)

@@ -146,7 +146,8 @@ func readServices(c *config.Config) ([]*service, error) {
 				services = append(services, s)
 			}
 			s.file = file.Providers[id]
-			s.file.Models = slices.DeleteFunc(s.file.Models, func(m modelDefinition) bool { return cmp.Or(m.Type, "chat") != "chat" })
+			s.file.Models = slices.DeleteFunc(s.file.Models,
+				func(m modelDefinition) bool { return cmp.Or(m.Type, "chat") != "chat" })
 			if err := s.check(); err != nil {
 				return nil, fmt.Errorf("%s: provider %q: %w", path, id, err)
 			}
@@ -159,7 +160,9 @@ func (s *service) check() error {
 	if s.id == "" || strings.ContainsAny(s.id, "/ ") {
 		return errors.New("its name must be one word, with no slash")
 	}
-	if slices.ContainsFunc(s.file.Models, func(m modelDefinition) bool { return m.ID == "" || m.ID != strings.TrimSpace(m.ID) }) {
+	if slices.ContainsFunc(
+		s.file.Models, func(m modelDefinition) bool { return m.ID == "" || m.ID != strings.TrimSpace(m.ID) },
+	) {
 		return errors.New(`each of its models needs an "id", with no space around it`)
 	}
 	for _, m := range s.file.allModels() {

@@ -15,7 +15,8 @@ import (
 func sentSchema(p llm.Provider, parameters string) string {
 	req := *hello()
 	req.Tools = []llm.Tool{{Name: "t", Parameters: json.RawMessage(parameters)}}
-	return gjson.Get(payload(p, req), "tools.0.[input_schema,parameters,function.parameters,functionDeclarations.0.parametersJsonSchema].0").Raw
+	return gjson.Get(payload(p, req),
+		"tools.0.[input_schema,parameters,function.parameters,functionDeclarations.0.parametersJsonSchema].0").Raw
 }
 
 // schemaCases are a tool's parameters, and what is sent after their type.
@@ -39,7 +40,10 @@ func schemaCases() [][2]string {
 			`{"properties":{"items":{"anyOf":[{"type":["array","null"]}],"default":{"type":"array"}},"pair":{"type":"array","items":[{"type":"string"}]}}}`,
 			`"properties":{"items":{"anyOf":[{"type":["array","null"],"items":{}}],"default":{"type":"array"}},"pair":{"type":"array","prefixItems":[{"type":"string"}],"items":{}}}`,
 		},
-		{`{"properties":{"n":{"required":true,"minimum":0,"exclusiveMinimum":true}}}`, `"properties":{"n":{"minimum":0}}`},
+		{
+			`{"properties":{"n":{"required":true,"minimum":0,"exclusiveMinimum":true}}}`,
+			`"properties":{"n":{"minimum":0}}`,
+		},
 	}
 }
 
@@ -67,7 +71,8 @@ func FuzzSchema(f *testing.F) {
 	}
 	p := newHome(f).offline("anthropic/claude-sonnet-4-6")
 	f.Fuzz(func(t *testing.T, parameters string) {
-		if got := sentSchema(p, parameters); !json.Valid([]byte(got)) || gjson.Get(got, "[allOf,anyOf,oneOf]").Raw != "[]" {
+		if got := sentSchema(p, parameters); !json.Valid([]byte(got)) ||
+			gjson.Get(got, "[allOf,anyOf,oneOf]").Raw != "[]" {
 			t.Errorf("%s is sent as %s", parameters, got)
 		}
 	})
@@ -76,8 +81,13 @@ func FuzzSchema(f *testing.F) {
 func TestStrictTemplatesGetAlternatingRoles(t *testing.T) {
 	user := llm.TextMessage(llm.User, "note")
 	thought := &llm.Message{Role: llm.Assistant, Content: []llm.Block{{Type: llm.Thinking, Text: "Hm."}}}
-	call := &llm.Message{Role: llm.Assistant, Content: []llm.Block{{Type: llm.ToolCall, ID: "c", Name: "read", Text: "{}"}}}
-	req := llm.Request{Messages: []*llm.Message{user, user, thought, user, call, result("c", "read", image()), user, user}}
+	call := &llm.Message{
+		Role:    llm.Assistant,
+		Content: []llm.Block{{Type: llm.ToolCall, ID: "c", Name: "read", Text: "{}"}},
+	}
+	req := llm.Request{
+		Messages: []*llm.Message{user, user, thought, user, call, result("c", "read", image()), user, user},
+	}
 	for _, model := range []string{"mistral/mistral-small-latest", "llamacpp/gemma-3"} {
 		const want = `["user","assistant","user","assistant","tool","assistant","user","assistant","user"]`
 		if got := gjson.Get(payload(newHome(t).offline(model), req), "messages.#.role").Raw; got != want {
@@ -88,7 +98,10 @@ func TestStrictTemplatesGetAlternatingRoles(t *testing.T) {
 
 func TestAResultRepeatsTheNameThatItsCallUsed(t *testing.T) {
 	req := *hello()
-	call := &llm.Message{Role: llm.Assistant, Content: []llm.Block{{Type: llm.ToolCall, ID: "c", Name: "Glob", Text: "{}"}}}
+	call := &llm.Message{
+		Role:    llm.Assistant,
+		Content: []llm.Block{{Type: llm.ToolCall, ID: "c", Name: "Glob", Text: "{}"}},
+	}
 	req.Messages = append(req.Messages, call, result("c", "find"))
 	body := payload(newHome(t).offline("google/gemini-2.5-pro"), req)
 	if got := gjson.Get(body, "contents.2.parts.0.functionResponse.name").Str; got != "Glob" {
@@ -102,21 +115,30 @@ func TestAnErrorsImageFollowsTheResultsOnMessages(t *testing.T) {
 	req := *hello()
 	req.Messages = append(req.Messages, failed, result("d", "read"))
 	body := payload(newHome(t).offline("anthropic/claude-sonnet-4-6"), req)
-	if got := gjson.Get(body, "messages.1.[content.#.type,content.0.content.#.type]").Raw; got != `[["tool_result","tool_result","image"],["text"]]` {
+	if got := gjson.Get(
+		body, "messages.1.[content.#.type,content.0.content.#.type]",
+	).Raw; got != `[["tool_result","tool_result","image"],["text"]]` {
 		t.Errorf("got %s in %s", got, body)
 	}
 }
 
 func TestAnUnlistedModelOfAKnownFamilyKeepsItsReasoning(t *testing.T) {
 	for model, want := range map[string]bool{"openai/gpt-6-sol": true, "azure/gpt-5.5": true, "azure/mine": false} {
-		if body := payload(newHome(t).offline(model), *hello()); strings.Contains(body, "reasoning.encrypted_content") != want {
+		if body := payload(
+			newHome(t).offline(model), *hello(),
+		); strings.Contains(
+			body,
+			"reasoning.encrypted_content",
+		) != want {
 			t.Errorf("%s: %s", model, body)
 		}
 	}
 }
 
 func TestAnUnlistedClaudeHasRoomToThink(t *testing.T) {
-	if body := payload(newHome(t).offline("anthropic/claude-opus-5-6"), *hello()); gjson.Get(body, "max_tokens").Int() != 128_000 {
+	if body := payload(newHome(t).offline("anthropic/claude-opus-5-6"), *hello()); gjson.Get(body, "max_tokens").
+		Int() !=
+		128_000 {
 		t.Error(body)
 	}
 }
@@ -125,18 +147,30 @@ func TestVendorsOwnEndings(t *testing.T) {
 	decode := func(wire, stream string) (*llm.Message, error) {
 		return wireNamed(wire).decode(t, http.StatusOK, strings.NewReader(stream))
 	}
-	_, err := decode("chat", event(`{"x_groq":{"error":"over_capacity"},"choices":[{"delta":{"content":"Ha"},"finish_reason":"stop"}]}`))
+	_, err := decode("chat",
+		event(`{"x_groq":{"error":"over_capacity"},"choices":[{"delta":{"content":"Ha"},"finish_reason":"stop"}]}`))
 	if got := fault(t, err); got.Fault != llm.FaultOverloaded {
 		t.Errorf("got %+v", got)
 	}
-	_, err = decode("anthropic", event(`{"type":"message_delta","delta":{"stop_reason":"refusal","stop_details":{"explanation":"Because."}}}`))
+	_, err = decode("anthropic",
+		event(`{"type":"message_delta","delta":{"stop_reason":"refusal","stop_details":{"explanation":"Because."}}}`))
 	check.ErrorContains(t, err, "Because.")
-	if got := check.Must(decode("gemini", event(`{"candidates":[{"content":{"parts":[{"text":"Ha"}]},"finishReason":"CONTINUATION"}]}`))); got.Stop != llm.StopLength {
+	if got := check.Must(
+		decode("gemini", event(`{"candidates":[{"content":{"parts":[{"text":"Ha"}]},"finishReason":"CONTINUATION"}]}`)),
+	); got.Stop != llm.StopLength {
 		t.Errorf("got %+v", got)
 	}
-	got := check.Must(decode("chat", event(`{"choices":[{"delta":{"tool_calls":[{"id":"a","index":0,"function":{"name":"ls","arguments":"{"}}]}}]}`)+
-		event(`{"choices":[{"delta":{"tool_calls":[{"id":"null","index":0,"function":{"name":"ls","arguments":"}"}}]},"finish_reason":"tool_calls"}],`+
-			`"usage":{"prompt_tokens":9,"num_cached_tokens":7}}`)))
+	got := check.Must(
+		decode(
+			"chat",
+			event(
+				`{"choices":[{"delta":{"tool_calls":[{"id":"a","index":0,"function":{"name":"ls","arguments":"{"}}]}}]}`)+
+				event(
+					`{"choices":[{"delta":{"tool_calls":[{"id":"null","index":0,"function":{"name":"ls","arguments":"}"}}]},"finish_reason":"tool_calls"}],`+
+						`"usage":{"prompt_tokens":9,"num_cached_tokens":7}}`,
+				),
+		),
+	)
 	if len(got.Calls()) != 1 || got.Calls()[0].Text != "{}" || got.Usage.CacheRead != 7 {
 		t.Errorf("got %+v, %+v", got, got.Usage)
 	}

@@ -29,12 +29,14 @@ func TestRefusalsAreClassifiedByBodyAndStatus(t *testing.T) {
 		{400, `[{"error":{"message":"Bad.","details":[{"reason":"API_KEY_INVALID"}]}}]`, llm.FaultAuth, "Bad."},
 		{400, `{"code":"x","error":"Incorrect API key given"}`, llm.FaultAuth, "Incorrect"},
 		{429, says("too many input tokens for the context window this minute"), llm.FaultRateLimit, "tokens"},
-		{413, says("Request too large on tokens per minute; reduce the length of the messages"), llm.FaultQuota, "/compact"},
+		{413, says("Request too large on tokens per minute; reduce the length of the messages"), llm.FaultQuota,
+			"/compact"},
 		{429, says("Over tokens per min: Limit 30,000, Requested 41,000."), llm.FaultQuota, "/compact"},
 		{429, says("Over tokens per min: Limit 30000, Used 29000, Requested 2000."), llm.FaultRateLimit, ""},
 		{429, says("Quota exceeded for requests, limit: 0, model: m. Please retry in 25s."), llm.FaultQuota, "billing"},
 		{429, says("Quota exceeded for requests, limit: 0.5 a second"), llm.FaultRateLimit, ""},
-		{429, `{"error":{"message":"Retry in 9s.","details":[{"violations":[{"quotaId":"RequestsPerDay"}]}]}}`, llm.FaultQuota, "later"},
+		{429, `{"error":{"message":"Retry in 9s.","details":[{"violations":[{"quotaId":"RequestsPerDay"}]}]}}`,
+			llm.FaultQuota, "later"},
 		{429, says("Over tokens per day. Please try again in 7m1s."), llm.FaultRateLimit, ""},
 		{429, says("Over free-models-per-day."), llm.FaultQuota, "--fallback-model"},
 		{402, says("You requested up to 9000 tokens, but can only afford 0."), llm.FaultQuota, "add credit"},
@@ -42,17 +44,21 @@ func TestRefusalsAreClassifiedByBodyAndStatus(t *testing.T) {
 		{402, says("pay up"), llm.FaultQuota, "pay up"},
 		{500, says("The context size was passed"), llm.FaultOverflow, ""},
 		{400, says("prompt is too long: 9 > 8"), llm.FaultOverflow, ""},
-		{400, says("Input of text and image tokens exceeds the context window; invalid request"), llm.FaultOverflow, ""},
-		{400, `{"error":{"message":"Provider error","metadata":{"raw":"over the maximum context length"}}}`, llm.FaultOverflow, "maximum"},
+		{400, says("Input of text and image tokens exceeds the context window; invalid request"), llm.FaultOverflow,
+			""},
+		{400, `{"error":{"message":"Provider error","metadata":{"raw":"over the maximum context length"}}}`,
+			llm.FaultOverflow, "maximum"},
 		{413, "<html><title>413</title></html>", llm.FaultOverflow, ""},
 		{529, says("busy"), llm.FaultOverloaded, ""},
 		{408, "", llm.FaultOverloaded, ""},
-		{502, "<html>\n<script>x()</script><h1>Bad Gateway</h1>" + strings.Repeat("<p>more</p>\n", 9000), llm.FaultOverloaded, "p: Bad Gateway more"},
+		{502, "<html>\n<script>x()</script><h1>Bad Gateway</h1>" + strings.Repeat("<p>more</p>\n", 9000),
+			llm.FaultOverloaded, "p: Bad Gateway more"},
 		{400, says("messages.2.content.0.image.source: Could not process image"), llm.FaultImage, ""},
 		{400, says("Invalid `signature` in `thinking` block"), llm.FaultSignature, ""},
 		{400, says("'messages.1': property 'reasoning_content' is unsupported"), llm.FaultSignature, ""},
 		{400, says("The encrypted content could not be verified"), llm.FaultSignature, ""},
-		{400, `{"error":{"message":"Bad call.","failed_generation":"a rate limit, a context window"}}`, llm.FaultOther, "Bad call."},
+		{400, `{"error":{"message":"Bad call.","failed_generation":"a rate limit, a context window"}}`, llm.FaultOther,
+			"Bad call."},
 		{400, `{"error":{"message":"Invalid call of view_image.","code":"tool_use_failed"}}`, llm.FaultOverloaded, ""},
 		{400, says("Invalid schema for function 'draw_image'"), llm.FaultOther, "draw_image"},
 		{400, says("tools.3.custom.input_schema.properties.context_length: bad"), llm.FaultOther, ""},
@@ -126,7 +132,12 @@ func TestSilenceTimesOut(t *testing.T) {
 	w, h := wireNamed("chat"), newHome(t).write("settings.json", `{"httpIdleTimeoutMs": 30}`)
 	for _, start := range []string{"", fmt.Sprintf(w.delta, "half"), `data: {"cho`} {
 		_, err := serve(t, h, w.model, thenSilence(start)).Stream(t.Context(), hello(), nil)
-		if check.ErrorContains(t, err, "sent nothing for 30ms; if the model needs longer, raise httpIdleTimeoutMs"); fault(t, err).Fault != llm.FaultConnection {
+		if check.ErrorContains(
+			t, err, "sent nothing for 30ms; if the model needs longer, raise httpIdleTimeoutMs",
+		); fault(
+			t,
+			err,
+		).Fault != llm.FaultConnection {
 			t.Errorf("after %q: got %+v", start, err)
 		}
 	}
@@ -136,7 +147,9 @@ func TestAFinishedReplyDoesNotWaitForTheStreamToClose(t *testing.T) {
 	eachWire(t, func(t *testing.T, w testWire) {
 		t.Parallel()
 		h := newHome(t).write("settings.json", `{"httpIdleTimeoutMs": 0}`)
-		if reply, err := serve(t, h, w.model, thenSilence(w.says("all"))).Stream(t.Context(), hello(), nil); err != nil || reply.Text() != "all" {
+		if reply, err := serve(t, h, w.model,
+			thenSilence(w.says("all"))).Stream(t.Context(), hello(), nil); err != nil ||
+			reply.Text() != "all" {
 			t.Error(show(reply, err))
 		}
 	})
@@ -146,7 +159,8 @@ func TestCancellingKeepsWhatHadArrived(t *testing.T) {
 	eachWire(t, func(t *testing.T, w testWire) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		reply, err := serve(t, newHome(t), w.model, thenSilence(fmt.Sprintf(w.delta, "half"))).Stream(ctx, hello(), func(llm.Delta) { cancel() })
+		reply, err := serve(t, newHome(t), w.model,
+			thenSilence(fmt.Sprintf(w.delta, "half"))).Stream(ctx, hello(), func(llm.Delta) { cancel() })
 		if !errors.Is(err, context.Canceled) || reply.Text() != "half" || reply.Stop != "" {
 			t.Errorf("got %+v, %v", reply, err)
 		}
@@ -164,7 +178,15 @@ func TestErrorsNeverRepeatASecret(t *testing.T) {
 					w.WriteHeader(http.StatusUnauthorized)
 				}
 				// Often enough that one is cut by the end of the excerpt.
-				echo := r.Header.Get("Authorization") + r.Header.Get("X-Api-Key") + r.Header.Get("X-Goog-Api-Key") + " " + r.Header.Get("X-Token")
+				echo := r.Header.Get(
+					"Authorization",
+				) + r.Header.Get(
+					"X-Api-Key",
+				) + r.Header.Get(
+					"X-Goog-Api-Key",
+				) + " " + r.Header.Get(
+					"X-Token",
+				)
 				fmt.Fprintf(w, form, strings.Repeat(echo, 20))
 			}).Stream(t.Context(), hello(), nil)
 			if check.ErrorContains(t, err, "[redacted]"); strings.Contains(err.Error(), "SE") {

@@ -28,7 +28,8 @@ func TestALocalServerMayBeSilentForLonger(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if server, err := r.server(findService(r.services, test.provider), "m"); err != nil || server.Idle != test.want {
+		if server, err := r.server(findService(r.services, test.provider), "m"); err != nil ||
+			server.Idle != test.want {
 			t.Errorf("%+v: got %v, %v", test, server.Idle, err)
 		}
 	}

@@ -17,7 +17,9 @@ import (
 // looks returns a round in which the model reads an image, which its type names.
 func looks(n, size int) []*llm.Message {
 	messages := round(n)
-	messages[1].Content = []llm.Block{{Type: llm.Image, MIMEType: fmt.Sprintf("image/n%d.", n), Data: make([]byte, size)}}
+	messages[1].Content = []llm.Block{
+		{Type: llm.Image, MIMEType: fmt.Sprintf("image/n%d.", n), Data: make([]byte, size)},
+	}
 	return messages
 }
 
@@ -29,7 +31,9 @@ func TestTheOldestImagesMakeRoomAndRarelyCostTheCache(t *testing.T) {
 		for n := range 2 * limits.RequestImages {
 			req.Messages = append(req.Messages, looks(n, 3)...)
 			body := strings.ReplaceAll(payload(p, *req), `,"cache_control":{"type":"ephemeral"}`, "")
-			if count := strings.Count(body, "image/n"); count > limits.RequestImages || count <= min(n, limits.RequestImages/2-1) || !strings.Contains(body, fmt.Sprintf("image/n%d.", n)) {
+			if count := strings.Count(body,
+				"image/n"); count > limits.RequestImages || count <= min(n, limits.RequestImages/2-1) ||
+				!strings.Contains(body, fmt.Sprintf("image/n%d.", n)) {
 				t.Fatalf("request %d holds %d images, or not the newest", n, count)
 			}
 			if !strings.HasPrefix(body, before) {
@@ -62,7 +66,8 @@ func TestARefusedAmountOfImagesIsHalved(t *testing.T) {
 		"<html>Request Entity Too Large</html>":              413,
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-			if body := string(check.Must(io.ReadAll(r.Body))); strings.Count(body, "image/n") > 5 || !strings.Contains(body, "image/n11.") {
+			if body := string(check.Must(io.ReadAll(r.Body))); strings.Count(body, "image/n") > 5 ||
+				!strings.Contains(body, "image/n11.") {
 				http.Error(rw, refusal, status)
 				return
 			}

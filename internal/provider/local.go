@@ -150,7 +150,8 @@ func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	if err == nil && reply.Usage != nil && reply.Usage.Tokens() > 0 && req.CacheKey != "" {
 		p.mu.Lock()
 		p.estimated = estimate(req, req.Messages)
-		p.counted = max(reply.Usage.Tokens()-reply.Usage.Output, p.estimated) // a server may leave out what it had cached
+		p.counted = max(reply.Usage.Tokens()-reply.Usage.Output,
+			p.estimated) // a server may leave out what it had cached
 		p.mu.Unlock()
 	}
 	return reply, err

@@ -49,7 +49,8 @@ func ollamaAnswers(window int) map[string]string {
 	return map[string]string{
 		"/v1/models": `{"data":[{"id":"nomic-embed:latest","owned_by":"library"},{"id":"m:latest","owned_by":"library"}]}`,
 		"/api/show":  `{"capabilities":["completion","tools"]}`,
-		"/api/ps":    fmt.Sprintf(`{"models":[{"name":"other:latest","context_length":9},{"name":"m:latest","context_length":%d}]}`, window),
+		"/api/ps": fmt.Sprintf(
+			`{"models":[{"name":"other:latest","context_length":9},{"name":"m:latest","context_length":%d}]}`, window),
 	}
 }
 
@@ -72,7 +73,8 @@ func TestALocalServerIsAskedForItsContextSize(t *testing.T) {
 				t.Errorf("%s on %s is settled before its server was asked", ref, kind)
 			}
 			check.Must(connect(registry, ref).Stream(t.Context(), hello(), nil))
-			if got := check.Must(registry.Resolve(ref)); got.ContextWindow != 4096 || got.MaxTokens != 2048 || got.Provisional {
+			if got := check.Must(registry.Resolve(ref)); got.ContextWindow != 4096 || got.MaxTokens != 2048 ||
+				got.Provisional {
 				t.Errorf("%s on %s is %+v", ref, kind, got)
 			}
 		}
@@ -81,7 +83,8 @@ func TestALocalServerIsAskedForItsContextSize(t *testing.T) {
 
 func TestTheUserMayLowerAServersContextSizeButNotRaiseIt(t *testing.T) {
 	for set, want := range map[int]int{8000: 8000, 64000: 16384} {
-		h := newHome(t).write("models.json", fmt.Sprintf(`{"providers": {"ollama": {"modelOverrides": {"m": {"contextWindow": %d}}}}}`, set))
+		h := newHome(
+			t).write("models.json", fmt.Sprintf(`{"providers": {"ollama": {"modelOverrides": {"m": {"contextWindow": %d}}}}}`, set))
 		registry := h.open(provider.Options{BaseURL: serveLocally(t, ollamaAnswers(16384)).URL})
 		check.Must(connect(registry, "ollama/m").Stream(t.Context(), hello(), nil))
 		if got := check.Must(registry.Resolve("ollama/m")).ContextWindow; got != want {
@@ -94,12 +97,15 @@ func TestOllamaIsNotSentWhatItWouldDropOrRefuse(t *testing.T) {
 	server := serveLocally(t, ollamaAnswers(4096))
 	p := connect(newHome(t).open(provider.Options{BaseURL: server.URL}), "ollama/m")
 	long, huge, wordy, thoughtful := hello(), hello(), hello(), hello()
-	long.Messages = append(long.Messages, llm.TextMessage(llm.Assistant, strings.Repeat("word ", 4000)), long.Messages[0])
+	long.Messages = append(long.Messages, llm.TextMessage(llm.Assistant, strings.Repeat("word ", 4000)),
+		long.Messages[0])
 	huge.Messages[0] = llm.TextMessage(llm.User, strings.Repeat("word ", 4000))
 	wordy.System = strings.Repeat("word ", 2600)
-	for req, want := range map[*llm.Request]llm.Fault{long: llm.FaultOverflow, huge: llm.FaultOther, wordy: llm.FaultOther} {
+	for req, want := range map[*llm.Request]llm.Fault{long: llm.FaultOverflow, huge: llm.FaultOther,
+		wordy: llm.FaultOther} {
 		_, err := p.Stream(t.Context(), req, nil)
-		if check.ErrorContains(t, err, "OLLAMA_CONTEXT_LENGTH"); fault(t, err).Fault != want || server.chats.Load() != 0 {
+		if check.ErrorContains(t, err, "OLLAMA_CONTEXT_LENGTH"); fault(t, err).Fault != want ||
+			server.chats.Load() != 0 {
 			t.Errorf("got %v after %d requests", err, server.chats.Load())
 		}
 	}

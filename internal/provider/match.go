@@ -90,7 +90,8 @@ func preferred(a, b string) bool {
 	version := func(id string) []string {
 		return slices.DeleteFunc(words(orderable(id)), func(word string) bool { return !isNumber(word) })
 	}
-	order := slices.CompareFunc(version(a), version(b), func(x, y string) int { return cmp.Or(len(x)-len(y), cmp.Compare(x, y)) })
+	order := slices.CompareFunc(version(a), version(b),
+		func(x, y string) int { return cmp.Or(len(x)-len(y), cmp.Compare(x, y)) })
 	return cmp.Or(order, len(b)-len(a)) > 0
 }
 

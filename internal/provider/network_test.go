@@ -36,7 +36,8 @@ func privateServer(t *testing.T, w testWire, http2 bool) (url, certificate strin
 	}
 	server.StartTLS()
 	t.Cleanup(server.Close)
-	return server.URL, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), connections
+	return server.URL, string(
+		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), connections
 }
 
 func TestOneWarmedConnectionServesEveryRound(t *testing.T) {
@@ -52,7 +53,8 @@ func TestOneWarmedConnectionServesEveryRound(t *testing.T) {
 				check.Must(p.Stream(t.Context(), hello(), nil))
 			}
 			if warmed != 1 || connections.Load() != 1 {
-				t.Errorf("HTTP/2 %t: %d connections after warming, and %d in the end", http2, warmed, connections.Load())
+				t.Errorf("HTTP/2 %t: %d connections after warming, and %d in the end",
+					http2, warmed, connections.Load())
 			}
 		}
 	})
@@ -78,7 +80,8 @@ func TestConnectionFailuresSayWhatToDo(t *testing.T) {
 		{redirect.URL, "", llm.FaultOther, "redirects to " + elsewhere.URL},
 		{closed.URL, "", llm.FaultConnection, "that the server is running"},
 	} {
-		_, err := connect(newHome(t, test.env).open(provider.Options{BaseURL: test.url}), "local/m").Stream(t.Context(), hello(), nil)
+		_, err := connect(newHome(t, test.env).open(provider.Options{BaseURL: test.url}),
+			"local/m").Stream(t.Context(), hello(), nil)
 		if check.ErrorContains(t, err, test.shows); fault(t, err).Fault != test.want {
 			t.Errorf("%s: got %s", test.shows, fault(t, err).Fault)
 		}
@@ -104,7 +107,8 @@ func TestBaseURLsAsPeopleWriteThem(t *testing.T) {
 		{"azure/m", "/openai/", "/openai/v1/responses"},
 		{"azure/m", "/openai/responses?api-version=preview", "/openai/responses?api-version=preview"},
 	} {
-		_, _ = connect(newHome(t).open(provider.Options{BaseURL: server.URL + test.base}), test.model).Stream(t.Context(), hello(), nil)
+		_, _ = connect(newHome(t).open(provider.Options{BaseURL: server.URL + test.base}),
+			test.model).Stream(t.Context(), hello(), nil)
 		if request, _ := server.last(); request.RequestURI != test.want {
 			t.Errorf("%s at %q: got %s, want %s", test.model, test.base, request.RequestURI, test.want)
 		}

@@ -23,14 +23,22 @@ func drawRound(t *rapid.T, ref string, w llm.Wire) []*llm.Message {
 	reply.Provider, reply.Model, _ = strings.Cut(rapid.SampledFrom([]string{ref, "other/model"}).Draw(t, "by"), "/")
 	var results []*llm.Message
 	for range rapid.IntRange(1, 4).Draw(t, "blocks") {
-		block := llm.Block{Type: rapid.SampledFrom([]llm.BlockType{llm.Text, llm.Thinking, llm.ToolCall}).Draw(t, "type"), Text: text.Draw(t, "text")}
+		block := llm.Block{
+			Type: rapid.SampledFrom([]llm.BlockType{llm.Text, llm.Thinking, llm.ToolCall}).Draw(t, "type"),
+			Text: text.Draw(t, "text"),
+		}
 		if block.Type != llm.Text {
-			block.Signature = rapid.SampledFrom([]string{"", "c2ln", "reasoning", `{"id":"x","encrypted_content":"e"}`}).Draw(t, "signature")
+			block.Signature = rapid.SampledFrom([]string{"", "c2ln", "reasoning",
+				`{"id":"x","encrypted_content":"e"}`}).
+				Draw(t, "signature")
 		}
 		if block.Type == llm.ToolCall {
-			block.ID = rapid.SampledFrom([]string{"", "call_0", "a.b:1", "abcdefghi", strings.Repeat("x", 99)}).Draw(t, "id")
-			block.Name, block.Text = "read", rapid.SampledFrom([]string{"", "{}", `{"a":`, `[1]`, `{"a":1,"a":2}`}).Draw(t, "arguments")
-			content := rapid.SampledFrom([]llm.Block{{Type: llm.Text, Text: text.Draw(t, "result")}, image()}).Draw(t, "content")
+			block.ID = rapid.SampledFrom([]string{"", "call_0", "a.b:1", "abcdefghi", strings.Repeat("x", 99)}).
+				Draw(t, "id")
+			block.Name, block.Text = "read", rapid.SampledFrom([]string{"", "{}", `{"a":`, `[1]`, `{"a":1,"a":2}`}).
+				Draw(t, "arguments")
+			content := rapid.SampledFrom([]llm.Block{{Type: llm.Text, Text: text.Draw(t, "result")}, image()}).
+				Draw(t, "content")
 			results = append(results, result(block.ID, block.Name, content))
 		}
 		reply.Content = append(reply.Content, block)
@@ -50,9 +58,11 @@ func checkPairs(t *rapid.T, items gjson.Result) {
 		return all
 	}
 	calls := ids(`content.#.id,tool_calls.#.id,parts.#.functionCall.id,[@this].#(type=="function_call")#.call_id`)
-	results := ids(`content.#.tool_use_id,tool_call_id,parts.#.functionResponse.id,[@this].#(type=="function_call_output")#.call_id`)
+	results := ids(
+		`content.#.tool_use_id,tool_call_id,parts.#.functionResponse.id,[@this].#(type=="function_call_output")#.call_id`)
 	distinct := slices.Compact(slices.Sorted(slices.Values(calls)))
-	if !slices.Equal(calls, results) || len(distinct) != len(calls) || slices.Contains(calls, "") || len(calls) != strings.Count(items.Raw, `"{}"`)+strings.Count(items.Raw, ":{}") {
+	if !slices.Equal(calls, results) || len(distinct) != len(calls) || slices.Contains(calls, "") ||
+		len(calls) != strings.Count(items.Raw, `"{}"`)+strings.Count(items.Raw, ":{}") {
 		t.Fatalf("calls %q have results %q in %s", calls, results, items.Raw)
 	}
 }
@@ -72,7 +82,8 @@ func TestEachRequestRepeatsTheOneBefore(t *testing.T) {
 				}
 				req.Messages = append(req.Messages, drawRound(t, w.model, model.Wire)...)
 				body := payload(running, req)
-				if restarted := payload(check.Must(registry.Provider(model)), req); body != restarted || !json.Valid([]byte(body)) {
+				if restarted := payload(check.Must(registry.Provider(model)), req); body != restarted ||
+					!json.Valid([]byte(body)) {
 					t.Fatalf("a running provider sends\n%s\nand a new one\n%s", body, restarted)
 				}
 				checkPairs(t, gjson.Get(body, w.list))
@@ -119,7 +130,10 @@ func TestToolsAreAddedLateOnlyWhereThatIsKnownToWork(t *testing.T) {
 	} {
 		req := *hello()
 		req.Tools = []llm.Tool{{Name: "read"}, {Name: "late"}}
-		req.Prefix = &llm.Prefix{Tools: req.Tools[:1], Changes: []llm.PlacedChange{{Change: &llm.Change{AddedTools: req.Tools[1:]}}}}
+		req.Prefix = &llm.Prefix{
+			Tools:   req.Tools[:1],
+			Changes: []llm.PlacedChange{{Change: &llm.Change{AddedTools: req.Tools[1:]}}},
+		}
 		for options, want := range map[*provider.Options]string{{}: want, new(offlineOptions()): ""} {
 			registry := home.open(*options)
 			model := check.Must(registry.Resolve(ref))

@@ -84,7 +84,8 @@ func applyFamilyDefaults(t *wire.Target, s *service) {
 	case openAI && !t.Guessed && starts("gpt-5."): // only the first GPT-5 has "minimal"
 		t.Efforts = slices.DeleteFunc(slices.Clone(t.Efforts), func(effort string) bool { return effort == "minimal" })
 	case !t.Guessed: // The rest of what is known about a model is right.
-	case s.id == "anthropic" && starts("claude-opus-5", "claude-sonnet-5", "claude-haiku-5", "claude-fable", "claude-mythos"):
+	case s.id == "anthropic" && starts("claude-opus-5", "claude-sonnet-5", "claude-haiku-5", "claude-fable",
+		"claude-mythos"):
 		t.ContextWindow, t.MaxTokens = 1_000_000, 128_000
 	case openAI && starts("gpt-3", "gpt-4"):
 		t.Reasoning = false

@@ -17,7 +17,8 @@ func TestARetryAsksForNoMoreThanTheCreditCovers(t *testing.T) {
 				fmt.Fprint(out, w.says("paid"))
 				return
 			}
-			http.Error(out, `{"error":{"message":"You requested up to 16384 tokens, but can only afford 3919."}}`, http.StatusPaymentRequired)
+			http.Error(out, `{"error":{"message":"You requested up to 16384 tokens, but can only afford 3919."}}`,
+				http.StatusPaymentRequired)
 		})
 		if _, err := p.Stream(t.Context(), hello(), nil); !fault(t, err).Fault.Retryable() {
 			t.Fatalf("got %+v", err)
@@ -31,13 +32,15 @@ func TestARetryAsksForNoMoreThanTheCreditCovers(t *testing.T) {
 func TestAPauseAndAFullWindowAreNotTheEndOfATurn(t *testing.T) {
 	for name, body := range map[string]string{
 		"anthropic": `data: {"type":"message","content":[{"type":"text","text":"a"}],"stop_reason":%q,"usage":{"input_tokens":7}}` + "\n\n",
-		"chat":      `data: {"choices":[{"delta":{"content":"a"},"finish_reason":%q}]}` + "\n\n" + `data: {"usage":{"prompt_tokens":7}}` + "\n\n",
+		"chat": `data: {"choices":[{"delta":{"content":"a"},"finish_reason":%q}]}` + "\n\n" +
+			`data: {"usage":{"prompt_tokens":7}}` + "\n\n",
 	} {
 		reply, err := wireNamed(name).decode(t, http.StatusOK, strings.NewReader(fmt.Sprintf(body, "pause_turn")))
 		if err != nil || reply.Stop != llm.StopPause {
 			t.Errorf("%s: %s", name, show(reply, err))
 		}
-		reply, err = wireNamed(name).decode(t, http.StatusOK, strings.NewReader(fmt.Sprintf(body, "model_context_window_exceeded")))
+		reply, err = wireNamed(
+			name).decode(t, http.StatusOK, strings.NewReader(fmt.Sprintf(body, "model_context_window_exceeded")))
 		if fault(t, err).Fault != llm.FaultOverflow || reply.Usage.Input != 7 {
 			t.Errorf("%s: %s", name, show(reply, err))
 		}

@@ -76,7 +76,12 @@ func (w testWire) checkRecording(t *testing.T, path string) {
 	if reply.Text() != want.Text || !reflect.DeepEqual(calls, want.Calls) {
 		t.Errorf("got %q and %v, want %q and %v", reply.Text(), calls, want.Text, want.Calls)
 	}
-	if trickled := show(w.decode(t, http.StatusOK, iotest.OneByteReader(bytes.NewReader(stream)))); trickled != show(reply, nil) {
+	if trickled := show(
+		w.decode(t, http.StatusOK, iotest.OneByteReader(bytes.NewReader(stream))),
+	); trickled != show(
+		reply,
+		nil,
+	) {
 		t.Errorf("byte by byte it gives %s", trickled)
 	}
 	if body := w.resend(reply); !json.Valid([]byte(body)) {

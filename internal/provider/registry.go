@@ -107,7 +107,8 @@ func (r *Registry) serviceIDs() []string {
 	return ids
 }
 
-// target gathers all that is known about a model. The user's values override the catalogue's, which is not used at all for a model that the user defines.
+// target gathers all that is known about a model. The user's values override the catalogue's, which is not used at all
+// for a model that the user defines.
 func (r *Registry) target(s *service, id string) *wire.Target {
 	t := &wire.Target{Guessed: true, Model: WithDefaults(llm.Model{
 		Provider: s.id, ID: id, Wire: cmp.Or(s.file.API, s.wire), Reasoning: true, Images: true,

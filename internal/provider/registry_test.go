@@ -60,24 +60,36 @@ func TestResolve(t *testing.T) {
 // A session stores its model's exact name, which must find the same model again.
 func FuzzResolve(f *testing.F) {
 	url := record(f, http.StatusOK, `{"data":[{"id":"m"}]}`).URL
-	env := []string{"OLLAMA_BASE_URL=" + url, "LLAMACPP_BASE_URL=" + url, "LMSTUDIO_BASE_URL=" + url, "VLLM_BASE_URL=" + url}
-	registry := newHome(f, append(env, "ANTHROPIC_API_KEY=k", "GEMINI_API_KEY=k", "MISTRAL_API_KEY=k", "XAI_API_KEY=k")...).open(provider.Options{})
-	for _, pattern := range []string{"opus", "anthropic/ 4.5", "mistral", "vllm/", "google/x-20250101", "xai/grok-4.2"} {
+	env := []string{
+		"OLLAMA_BASE_URL=" + url,
+		"LLAMACPP_BASE_URL=" + url,
+		"LMSTUDIO_BASE_URL=" + url,
+		"VLLM_BASE_URL=" + url,
+	}
+	registry := newHome(
+		f,
+		append(env, "ANTHROPIC_API_KEY=k", "GEMINI_API_KEY=k", "MISTRAL_API_KEY=k",
+			"XAI_API_KEY=k")...).open(provider.Options{})
+	for _, pattern := range []string{"opus", "anthropic/ 4.5", "mistral", "vllm/", "google/x-20250101",
+		"xai/grok-4.2"} {
 		f.Add(pattern)
 	}
 	for _, model := range registry.Models() {
 		f.Add(model.Ref())
 	}
 	f.Fuzz(func(t *testing.T, pattern string) {
-		if model, err := registry.Resolve(pattern); err == nil && !reflect.DeepEqual(check.Must(registry.Resolve(model.Ref())), model) {
+		if model, err := registry.Resolve(pattern); err == nil &&
+			!reflect.DeepEqual(check.Must(registry.Resolve(model.Ref())), model) {
 			t.Errorf("%q is %s, which is %s", pattern, model.Ref(), check.Must(registry.Resolve(model.Ref())).Ref())
 		}
 	})
 }
 
 func TestTheSettingsChooseTheDefault(t *testing.T) {
-	for _, settings := range []string{`{"defaultModel": "openai/o3"}`, `{"defaultProvider": "openai", "defaultModel": "o3"}`} {
-		registry := newHome(t, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k").write("settings.json", settings).open(provider.Options{})
+	for _, settings := range []string{`{"defaultModel": "openai/o3"}`,
+		`{"defaultProvider": "openai", "defaultModel": "o3"}`} {
+		registry := newHome(t, "ANTHROPIC_API_KEY=k", "OPENAI_API_KEY=k").write("settings.json", settings).
+			open(provider.Options{})
 		if got := check.Must(registry.Resolve("")).Ref(); got != "openai/o3" {
 			t.Errorf("%s: got %s", settings, got)
 		}
@@ -86,7 +98,8 @@ func TestTheSettingsChooseTheDefault(t *testing.T) {
 
 func TestALocalServerIsAskedForItsModel(t *testing.T) {
 	server := record(t, http.StatusOK, `{"data":[{"id":"text-embedder"},{"id":"coder:7b"}]}`)
-	if got := check.Must(newHome(t, "OLLAMA_BASE_URL="+server.URL).open(provider.Options{}).Resolve("ollama")).Ref(); got != "ollama/coder:7b" {
+	if got := check.Must(newHome(t, "OLLAMA_BASE_URL="+server.URL).open(provider.Options{}).Resolve("ollama")).
+		Ref(); got != "ollama/coder:7b" {
 		t.Errorf("got %s", got)
 	}
 	h := newHome(t, "ANTHROPIC_API_KEY=k")
@@ -113,15 +126,27 @@ func TestModelsFile(t *testing.T) {
 		"cloud": {"baseUrl": "https://model.invalid", "api": "bedrock-converse-stream"},
 	}}`)
 	registry := h.open(provider.Options{})
-	if got := check.Must(registry.Resolve("openai/gpt-5")); got.ContextWindow != 9000 || got.Price.Input != 0 || got.Price.Output != 10 || !got.Reasoning {
+	if got := check.Must(
+		registry.Resolve("openai/gpt-5")); got.ContextWindow != 9000 || got.Price.Input != 0 ||
+		got.Price.Output != 10 ||
+		!got.Reasoning {
 		t.Errorf("the override gave %+v", got)
 	}
 	want := llm.Model{
-		Provider: "work", ID: "big", Name: "House Coder", Wire: llm.ChatCompletions,
-		ContextWindow: 128_000, MaxTokens: 100, Images: true, Price: llm.Price{Input: 1, Output: 2, CacheRead: 1, CacheWrite: 1},
-		FixedTools: true,
+		Provider:      "work",
+		ID:            "big",
+		Name:          "House Coder",
+		Wire:          llm.ChatCompletions,
+		ContextWindow: 128_000,
+		MaxTokens:     100,
+		Images:        true,
+		Price:         llm.Price{Input: 1, Output: 2, CacheRead: 1, CacheWrite: 1},
+		FixedTools:    true,
 	}
-	if got, listed := check.Must(registry.Resolve("house")), registry.Models(); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(listed[len(listed)-1], want) || listed[len(listed)-2].Provider != "openai" {
+	if got, listed := check.Must(
+		registry.Resolve("house")), registry.Models(); !reflect.DeepEqual(got, want) ||
+		!reflect.DeepEqual(listed[len(listed)-1], want) ||
+		listed[len(listed)-2].Provider != "openai" {
 		t.Errorf("got %+v", got)
 	}
 	check.Must(connect(registry, "work").Stream(t.Context(), hello(), nil))
@@ -159,7 +184,8 @@ func TestAnAnthropicTokenIsSentAsABearer(t *testing.T) {
 	h := newHome(t, "ANTHROPIC_AUTH_TOKEN=made-up-token", "ANTHROPIC_BASE_URL="+server.URL)
 	_, err := connect(h.open(provider.Options{}), "").Stream(t.Context(), hello(), nil)
 	check.ErrorContains(t, err, "no such token: [redacted]")
-	if request, _ := server.last(); request.Header.Get("Authorization") != "Bearer made-up-token" || request.Header["X-Api-Key"] != nil {
+	if request, _ := server.last(); request.Header.Get("Authorization") != "Bearer made-up-token" ||
+		request.Header["X-Api-Key"] != nil {
 		t.Errorf("sent %v", request.Header)
 	}
 }

@@ -28,17 +28,34 @@ func conversation(t *testing.T, w testWire, model llm.Model) llm.Request {
 	_, archive := w.fixtures()
 	own := check.Must(w.decode(t, http.StatusOK, strings.NewReader(string(archive.Files[0].Data))))
 	own.Wire, own.Provider, own.Model = model.Wire, model.Provider, model.ID
-	foreign := &llm.Message{Role: llm.Assistant, Wire: model.Wire, Provider: model.Provider, Model: "another", Content: []llm.Block{
-		{Type: llm.Thinking, Text: "FOREIGN", Signature: "FOREIGN"},
-		{Type: llm.Text, Text: " \n"},
-		{Type: llm.ToolCall, ID: "functions.read:0", Name: "no such.tool", Text: `{"path":"cut`, Signature: "FOREIGN"},
-	}}
+	foreign := &llm.Message{
+		Role:     llm.Assistant,
+		Wire:     model.Wire,
+		Provider: model.Provider,
+		Model:    "another",
+		Content: []llm.Block{
+			{Type: llm.Thinking, Text: "FOREIGN", Signature: "FOREIGN"},
+			{Type: llm.Text, Text: " \n"},
+			{
+				Type:      llm.ToolCall,
+				ID:        "functions.read:0",
+				Name:      "no such.tool",
+				Text:      `{"path":"cut`,
+				Signature: "FOREIGN",
+			},
+		},
+	}
 	failed := result("functions.read:0", "no such.tool", llm.Block{Type: llm.Text, Text: "bad \xff bytes"})
 	failed.IsError = true
 	return llm.Request{
 		System: "Be brief.", Thinking: "high", CacheKey: "session",
 		Tools: []llm.Tool{
-			{Name: "read", Description: "Read a file.", Parameters: json.RawMessage(`{"$schema":"x","type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`)},
+			{
+				Name:        "read",
+				Description: "Read a file.",
+				Parameters: json.RawMessage(
+					`{"$schema":"x","type":"object","properties":{"path":{"type":"string"}},"required":["path"]}`),
+			},
 			{Name: "ls"},
 		},
 		Messages: []*llm.Message{
@@ -76,7 +93,8 @@ func TestRequests(t *testing.T) {
 		}
 		request, body := server.last()
 		lines := []string{request.Method + " " + request.RequestURI}
-		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Anthropic-Version", "X-Session-Id", "X-Affinity"} {
+		for _, name := range []string{"Authorization", "X-Api-Key", "Api-Key", "X-Goog-Api-Key", "Anthropic-Version",
+			"X-Session-Id", "X-Affinity"} {
 			if value := request.Header.Get(name); value != "" {
 				lines = append(lines, name+": "+value)
 			}
@@ -103,7 +121,8 @@ func TestThinkingLevels(t *testing.T) {
 		{"anthropic", "", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"medium"}}`},
 		{"anthropic/claude-opus-9", "", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"medium"}}`},
 		{"anthropic/opus", "off", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}`},
-		{"anthropic/claude-sonnet-5-5", "off", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}`},
+		{"anthropic/claude-sonnet-5-5", "off",
+			`{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}`},
 		{"openrouter", "off", `{"reasoning":{"effort":"low"}}`},
 		{"openai", "", `{"reasoning":{"effort":"medium","summary":"auto"}}`},
 		{"openai", "off", `{"reasoning":{"effort":"low","summary":"auto"}}`},
@@ -114,10 +133,12 @@ func TestThinkingLevels(t *testing.T) {
 		{"zai/glm-5.2", "off", `{"thinking":{"type":"disabled"}}`},
 		{"minimax", "off", `{}`},
 		{"anthropic/claude-sonnet-4-6", "off", `{"thinking":{"type":"disabled"}}`},
-		{"anthropic/claude-sonnet-4-6", "xhigh", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"max"}}`},
+		{"anthropic/claude-sonnet-4-6", "xhigh",
+			`{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"max"}}`},
 		{"anthropic/claude-fable-5", "off", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}`},
 		{"anthropic/claude-opus-4-5", "off", `{"thinking":{"type":"disabled"}}`},
-		{"anthropic/claude-opus-9", "minimal", `{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}`},
+		{"anthropic/claude-opus-9", "minimal",
+			`{"thinking":{"type":"adaptive","display":"summarized"},"output_config":{"effort":"low"}}`},
 		{"anthropic/claude-opus-4-5", "medium", `{"thinking":{"type":"enabled","budget_tokens":8192}}`},
 		{"anthropic/claude-haiku-4-5", "minimal", `{"thinking":{"type":"enabled","budget_tokens":1024}}`},
 		{"anthropic/claude-opus-4-1", "max", `{"thinking":{"type":"enabled","budget_tokens":12288}}`},
@@ -165,7 +186,10 @@ func TestTheReplyLimitShrinksToFitTheContext(t *testing.T) {
 	for _, test := range []struct{ promptTokens, asked, want int }{
 		{10, 0, 128_000}, {100_000, 0, 49_152}, {190_000, 0, 8192}, {10, 500, 500}, {10, 500_000, 128_000},
 	} {
-		req := llm.Request{MaxTokens: test.asked, Messages: []*llm.Message{llm.TextMessage(llm.User, strings.Repeat("word", test.promptTokens))}}
+		req := llm.Request{
+			MaxTokens: test.asked,
+			Messages:  []*llm.Message{llm.TextMessage(llm.User, strings.Repeat("word", test.promptTokens))},
+		}
 		if got := int(gjson.Get(payload(p, req), "max_tokens").Int()); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
@@ -196,8 +220,10 @@ func TestHooksSeeTheExchange(t *testing.T) {
 func TestAnIDFromAnEarlierReplyIsNotUsedAgain(t *testing.T) {
 	req := hello()
 	req.Messages = append(req.Messages, round(0)...)
-	stream := event(`{"choices":[{"delta":{"tool_calls":[{"id":"call_0","function":{"name":"ls"}}]},"finish_reason":"stop"}]}`)
-	reply := check.Must(wireNamed("chat").inMemory(http.StatusOK, strings.NewReader(stream)).Stream(t.Context(), req, nil))
+	stream := event(
+		`{"choices":[{"delta":{"tool_calls":[{"id":"call_0","function":{"name":"ls"}}]},"finish_reason":"stop"}]}`)
+	reply := check.Must(
+		wireNamed("chat").inMemory(http.StatusOK, strings.NewReader(stream)).Stream(t.Context(), req, nil))
 	if id := reply.Calls()[0].ID; id == "call_0" || id == "" {
 		t.Errorf("got the id %q", id)
 	}
@@ -206,7 +232,10 @@ func TestAnIDFromAnEarlierReplyIsNotUsedAgain(t *testing.T) {
 func TestCostCountsCacheReadsAndWrites(t *testing.T) {
 	_, archive := wireNamed("anthropic").fixtures()
 	server := record(t, http.StatusOK, string(archive.Files[0].Data))
-	reply := check.Must(connect(newHome(t).open(provider.Options{BaseURL: server.URL}), "anthropic/claude-sonnet-4-6").Stream(t.Context(), hello(), nil))
+	reply := check.Must(
+		connect(newHome(t).open(provider.Options{BaseURL: server.URL}),
+			"anthropic/claude-sonnet-4-6").Stream(t.Context(), hello(), nil),
+	)
 	// 10 in at $3, 44 out at $15, 200 read at $0.30 and 30 written at $3.75 a million.
 	if got := fmt.Sprintf("%.7f", reply.Usage.Cost); got != "0.0008625" {
 		t.Errorf("got $%s", got)

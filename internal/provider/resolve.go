@@ -13,9 +13,11 @@ import (
 )
 
 // errNoModel says how to get started with no key.
-var errNoModel = errors.New("no model to use: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run `smith auth login`\n" +
-	"For a local server: smith --model ollama/MODEL, or smith --model local/MODEL --base-url URL\n" +
-	"To try smith with no model: smith demo")
+var errNoModel = errors.New(
+	"no model to use: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run `smith auth login`\n" +
+		"For a local server: smith --model ollama/MODEL, or smith --model local/MODEL --base-url URL\n" +
+		"To try smith with no model: smith demo",
+)
 
 // Resolve implements [llm.Registry]. A pattern is provider/id, a provider alone,
 // or a part of a model's name.
@@ -82,12 +84,17 @@ func (r *Registry) choose(pattern string, saved savedKeys) (*service, string, er
 	if hasSlash {
 		return nil, "", r.unknownProvider(name)
 	}
-	return nil, "", fmt.Errorf("no model matches %q; see `smith --list-models`, or name one as provider/id", plain.Line(pattern))
+	return nil, "", fmt.Errorf("no model matches %q; see `smith --list-models`, or name one as provider/id",
+		plain.Line(pattern))
 }
 
 func (r *Registry) unknownProvider(name string) error {
-	return fmt.Errorf("unknown provider %q%s", plain.Line(name),
-		cmp.Or(plain.Suggest(name, r.serviceIDs()), "; `smith auth status --all` lists them, and models.json adds more"))
+	return fmt.Errorf(
+		"unknown provider %q%s",
+		plain.Line(name),
+		cmp.Or(plain.Suggest(name, r.serviceIDs()),
+			"; `smith auth status --all` lists them, and models.json adds more"),
+	)
 }
 
 // defaultService picks the first service with a key, or else with a model that
@@ -153,7 +160,8 @@ func (r *Registry) modelOf(s *service, pattern string) string {
 	return id
 }
 
-// best returns the model that a pattern matches best. A tie goes to the earlier service, and within it to the later version.
+// best returns the model that a pattern matches best. A tie goes to the earlier service, and within it to the later
+// version.
 func (r *Registry) best(services []*service, pattern string) (found *service, id string) {
 	closest := noMatch
 	for _, s := range services {

@@ -29,9 +29,21 @@ func builtIn() []*service {
 		wire            llm.Wire
 		url, keys, urls string
 	}{
-		{"anthropic", messages, "https://api.anthropic.com", "ANTHROPIC_API_KEY " + anthropicToken, "ANTHROPIC_BASE_URL"},
+		{
+			"anthropic",
+			messages,
+			"https://api.anthropic.com",
+			"ANTHROPIC_API_KEY " + anthropicToken,
+			"ANTHROPIC_BASE_URL",
+		},
 		{"openai", responses, "https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL"},
-		{"google", llm.Gemini, "https://generativelanguage.googleapis.com", "GEMINI_API_KEY GOOGLE_API_KEY", "GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL"},
+		{
+			"google",
+			llm.Gemini,
+			"https://generativelanguage.googleapis.com",
+			"GEMINI_API_KEY GOOGLE_API_KEY",
+			"GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL",
+		},
 		{"azure", responses, "", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT AZURE_OPENAI_BASE_URL"},
 		{"openrouter", chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", ""},
 		{"xai", responses, "https://api.x.ai/v1", "XAI_API_KEY", ""},
@@ -39,7 +51,13 @@ func builtIn() []*service {
 		{"mistral", chat, "https://api.mistral.ai/v1", "MISTRAL_API_KEY", ""},
 		{"groq", chat, "https://api.groq.com/openai/v1", "GROQ_API_KEY", ""},
 		{"aihubmix", chat, "https://aihubmix.com/v1", "AIHUBMIX_API_KEY", ""},
-		{"alibaba-singapore", chat, "https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "ALIBABA_SINGAPORE_API_KEY", ""},
+		{
+			"alibaba-singapore",
+			chat,
+			"https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+			"ALIBABA_SINGAPORE_API_KEY",
+			"",
+		},
 		{"alibaba-us", chat, "https://dashscope-us.aliyuncs.com/compatible-mode/v1", "ALIBABA_US_API_KEY", ""},
 		{"atlascloud", chat, "https://api.atlascloud.ai/v1", "ATLASCLOUD_API_KEY", ""},
 		{"avian", chat, "https://api.avian.io/v1", "AVIAN_API_KEY", ""},
@@ -77,7 +95,13 @@ func builtIn() []*service {
 	}
 	services := make([]*service, len(table))
 	for i, row := range table {
-		services[i] = &service{id: row.id, wire: row.wire, url: row.url, keyVariables: strings.Fields(row.keys), urlVariables: strings.Fields(row.urls)}
+		services[i] = &service{
+			id:           row.id,
+			wire:         row.wire,
+			url:          row.url,
+			keyVariables: strings.Fields(row.keys),
+			urlVariables: strings.Fields(row.urls),
+		}
 	}
 	return services
 }

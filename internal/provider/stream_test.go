@@ -27,7 +27,8 @@ func show(reply *llm.Message, err error) string {
 	var out strings.Builder
 	if reply != nil {
 		for _, b := range reply.Content {
-			fmt.Fprint(&out, strings.Join(strings.Fields(fmt.Sprint(b.Type, " ", b.ID, " ", b.Name)), " "), " ", fmt.Sprintf("%#q", b.Text))
+			fmt.Fprint(&out, strings.Join(strings.Fields(fmt.Sprint(b.Type, " ", b.ID, " ", b.Name)), " "), " ",
+				fmt.Sprintf("%#q", b.Text))
 			if b.Redacted {
 				out.WriteString(" redacted")
 			}
@@ -90,7 +91,8 @@ func TestStreamsReadTheSameHoweverTheyArrive(t *testing.T) {
 			}
 			if i == 0 { // the first of each wire is the fullest
 				for at := range len(crlf) {
-					ways[fmt.Sprint("split at ", at)] = io.MultiReader(strings.NewReader(crlf[:at]), strings.NewReader(crlf[at:]))
+					ways[fmt.Sprint("split at ", at)] = io.MultiReader(strings.NewReader(crlf[:at]),
+						strings.NewReader(crlf[at:]))
 				}
 			}
 			for way, body := range ways {
@@ -107,8 +109,10 @@ func TestAStreamCutAnywhereIsWholeOrAFailure(t *testing.T) {
 		stream := fmt.Sprintf(w.delta, "one ") + w.says("two")
 		for at := range len(stream) {
 			for _, end := range []error{io.EOF, io.ErrUnexpectedEOF} {
-				reply, err := w.decode(t, http.StatusOK, io.MultiReader(strings.NewReader(stream[:at]), iotest.ErrReader(end)))
-				if err == nil && (reply.Text() != "one two" || at <= len(stream)-len(w.end)) || err != nil && fault(t, err).Fault != llm.FaultConnection {
+				reply, err := w.decode(t, http.StatusOK,
+					io.MultiReader(strings.NewReader(stream[:at]), iotest.ErrReader(end)))
+				if err == nil && (reply.Text() != "one two" || at <= len(stream)-len(w.end)) ||
+					err != nil && fault(t, err).Fault != llm.FaultConnection {
 					t.Fatalf("cut at %d by %v: got %s", at, end, show(reply, err))
 				}
 			}
@@ -119,7 +123,8 @@ func TestAStreamCutAnywhereIsWholeOrAFailure(t *testing.T) {
 func TestAHugeLineIsRead(t *testing.T) {
 	eachWire(t, func(t *testing.T, w testWire) {
 		text := strings.Repeat("long ", 60_000)
-		if reply, err := w.decode(t, http.StatusOK, strings.NewReader(w.says(text))); err != nil || reply.Text() != text {
+		if reply, err := w.decode(t, http.StatusOK, strings.NewReader(w.says(text))); err != nil ||
+			reply.Text() != text {
 			t.Errorf("the text was not kept: %v", err)
 		}
 	})
@@ -127,7 +132,8 @@ func TestAHugeLineIsRead(t *testing.T) {
 
 func TestEndlessCallsAreStopped(t *testing.T) {
 	call := event(`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"ls"}}]}}]}`)
-	reply, err := wireNamed("gemini").decode(t, http.StatusOK, strings.NewReader(strings.Repeat(call, 2*limits.ReplyBlocks)))
+	reply, err := wireNamed(
+		"gemini").decode(t, http.StatusOK, strings.NewReader(strings.Repeat(call, 2*limits.ReplyBlocks)))
 	check.ErrorContains(t, err, "larger than any model writes")
 	if len(reply.Content) > limits.ReplyBlocks+1 {
 		t.Errorf("%d calls were read", len(reply.Content))

@@ -37,23 +37,39 @@ type testWire struct {
 func wires() []testWire {
 	return []testWire{
 		{
-			"anthropic", "anthropic/claude-sonnet-4-6", "messages", anthropic.New,
-			"event: content_block_delta\n" + event(`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"%s"}}`),
+			"anthropic",
+			"anthropic/claude-sonnet-4-6",
+			"messages",
+			anthropic.New,
+			"event: content_block_delta\n" + event(
+				`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"%s"}}`),
 			event(`{"type":"message_delta","delta":{"stop_reason":"end_turn"}}`) + event(`{"type":"message_stop"}`),
 		},
 		{
-			"responses", "openai/gpt-5", "input", responses.New,
-			"event: response.output_text.delta\n" + event(`{"type":"response.output_text.delta","sequence_number":1234,"item_id":"msg_0123456789","output_index":0,"content_index":0,"delta":"%s"}`),
+			"responses",
+			"openai/gpt-5",
+			"input",
+			responses.New,
+			"event: response.output_text.delta\n" + event(
+				`{"type":"response.output_text.delta","sequence_number":1234,"item_id":"msg_0123456789","output_index":0,"content_index":0,"delta":"%s"}`),
 			event(`{"type":"response.completed","response":{"status":"completed"}}`),
 		},
 		{
-			"chat", "openrouter/anthropic/claude-sonnet-4.6", "messages", chat.New,
-			event(`{"id":"chatcmpl-0123456789","object":"chat.completion.chunk","created":1800000000,"model":"some-model","choices":[{"index":0,"delta":{"content":"%s"},"finish_reason":null}]}`),
+			"chat",
+			"openrouter/anthropic/claude-sonnet-4.6",
+			"messages",
+			chat.New,
+			event(
+				`{"id":"chatcmpl-0123456789","object":"chat.completion.chunk","created":1800000000,"model":"some-model","choices":[{"index":0,"delta":{"content":"%s"},"finish_reason":null}]}`),
 			event(`{"choices":[{"delta":{},"finish_reason":"stop"}]}`) + event("[DONE]"),
 		},
 		{
-			"gemini", "google/gemini-3-pro-preview", "contents", gemini.New,
-			event(`{"candidates": [{"content": {"parts": [{"text": "%s"}],"role": "model"},"index": 0}],"usageMetadata": {"promptTokenCount": 13,"totalTokenCount": 13},"modelVersion": "some-model"}`),
+			"gemini",
+			"google/gemini-3-pro-preview",
+			"contents",
+			gemini.New,
+			event(
+				`{"candidates": [{"content": {"parts": [{"text": "%s"}],"role": "model"},"index": 0}],"usageMetadata": {"promptTokenCount": 13,"totalTokenCount": 13},"modelVersion": "some-model"}`),
 			event(`{"candidates":[{"finishReason":"STOP"}],"usageMetadata":{"candidatesTokenCount":1}}`),
 		},
 	}
@@ -117,7 +133,8 @@ func (w testWire) decode(t testing.TB, status int, body io.Reader) (*llm.Message
 	ids := map[string]bool{"": true}
 	for i, b := range blocks {
 		reclassified := b.Type == llm.Thinking && joined[i].Type == llm.Text
-		if b.Type != joined[i].Type && !reclassified || b.Text != joined[i].Text || b.ID != joined[i].ID || !utf8.ValidString(b.Text+b.ID+b.Name+b.Signature) {
+		if b.Type != joined[i].Type && !reclassified || b.Text != joined[i].Text || b.ID != joined[i].ID ||
+			!utf8.ValidString(b.Text+b.ID+b.Name+b.Signature) {
 			t.Fatalf("block %d is %+v, and its deltas give %+v", i, b, joined[i])
 		}
 		if b.Type == llm.ToolCall && ids[b.ID] {

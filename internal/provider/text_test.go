@@ -31,8 +31,11 @@ func TestMarkupInTextIsUnderstoodOnLocalServersWires(t *testing.T) {
 		}
 		for _, thought := range []string{"<think>hm</think>\n", "hm</think>\n"} {
 			reply, err := decode(w.spells(thought+"Reading.\n"+call) + w.end)
-			if err != nil || len(reply.Content) != 3 || reply.Content[0].Type != llm.Thinking || reply.Text() != "Reading.\n" ||
-				reply.Stop != llm.StopToolUse || reply.Content[2].Name != "read" || reply.Content[2].Text != `{"path":"a"}` {
+			if err != nil || len(reply.Content) != 3 || reply.Content[0].Type != llm.Thinking ||
+				reply.Text() != "Reading.\n" ||
+				reply.Stop != llm.StopToolUse ||
+				reply.Content[2].Name != "read" ||
+				reply.Content[2].Text != `{"path":"a"}` {
 				t.Errorf("%s: got %s", name, show(reply, err))
 			}
 		}
@@ -56,7 +59,8 @@ func TestMarkupBesideARealCallIsNotRun(t *testing.T) {
 func TestAQuotationAcrossBlocksIsNotRun(t *testing.T) {
 	const call = `<tool_call>{"name":"read","arguments":{}}</tool_call>`
 	for _, texts := range [][2]string{{"```\n", call}, {call, " is a call."}} {
-		body := fmt.Sprintf(`{"type":"message","stop_reason":"end_turn","content":[{"type":"text","text":%q},{"type":"text","text":%q}]}`,
+		body := fmt.Sprintf(
+			`{"type":"message","stop_reason":"end_turn","content":[{"type":"text","text":%q},{"type":"text","text":%q}]}`,
 			texts[0], texts[1])
 		reply, err := wireNamed("anthropic").decode(t, http.StatusOK, strings.NewReader(body))
 		if err != nil || reply.Text() != texts[0]+texts[1] {

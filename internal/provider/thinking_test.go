@@ -36,6 +36,7 @@ func TestAnUnverifiedOrganisationThinksWithoutSummaries(t *testing.T) {
 	}
 
 	always := record(t, http.StatusBadRequest, unverified)
-	_, err := connect(newHome(t).open(provider.Options{BaseURL: always.URL}), "openai").Stream(t.Context(), hello(), nil)
+	_, err := connect(newHome(t).open(provider.Options{BaseURL: always.URL}),
+		"openai").Stream(t.Context(), hello(), nil)
 	check.ErrorContains(t, err, "must be verified")
 }

@@ -62,7 +62,8 @@ func (f *finder) problem(err error) {
 	}
 }
 
-// follow visits a path that may lead through symlinks, depth levels below a location. Its absence is a problem only if the user named it.
+// follow visits a path that may lead through symlinks, depth levels below a location. Its absence is a problem only if
+// the user named it.
 func (f *finder) follow(path string, depth int, named bool) {
 	info, err := os.Stat(path)
 	var resolved string
@@ -95,7 +96,8 @@ func (f *finder) folder(path, resolved string, depth int) {
 	if depth > 0 && f.marker == "" || !f.firstVisit(path, resolved) {
 		return
 	}
-	if info, err := os.Lstat(filepath.Join(path, f.marker)); err == nil && info.Mode().IsRegular() { // quicker than a listing
+	if info, err := os.Lstat(filepath.Join(path, f.marker)); err == nil &&
+		info.Mode().IsRegular() { // quicker than a listing
 		f.file(filepath.Join(path, f.marker), filepath.Join(resolved, f.marker))
 		return
 	}
@@ -127,10 +129,12 @@ func (f *finder) firstVisit(path, resolved string) bool {
 	}
 	f.visited[resolved] = true
 	if len(f.visited) > limits.ResourcePaths {
-		f.problem(fmt.Errorf("%s and all after it: the search stops at %d files and folders", path, limits.ResourcePaths))
+		f.problem(
+			fmt.Errorf("%s and all after it: the search stops at %d files and folders", path, limits.ResourcePaths))
 		return false
 	}
-	return !slices.ContainsFunc(f.excluded, func(pattern string) bool { return pattern == path || doublestar.MatchUnvalidated(pattern, path) })
+	return !slices.ContainsFunc(f.excluded,
+		func(pattern string) bool { return pattern == path || doublestar.MatchUnvalidated(pattern, path) })
 }
 
 func (f *finder) file(path, resolved string) {

@@ -53,7 +53,8 @@ func addField(fields map[string]any, source string) error {
 	name = strings.ToLower(strings.Trim(name, ` "'`))
 	text := strings.TrimSpace(value)
 	// A # before a word, as in "closes #12", is meant as text.
-	if text != "" && !strings.ContainsAny(text[:1], `"'[{|>-`) && !strings.Contains(value, "\n") && !strings.Contains(value, " # ") {
+	if text != "" && !strings.ContainsAny(text[:1], `"'[{|>-`) && !strings.Contains(value, "\n") &&
+		!strings.Contains(value, " # ") {
 		fields[name] = scalar(text) // the usual case, at a twentieth of YAML's cost
 		return nil
 	}

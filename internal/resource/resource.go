@@ -35,7 +35,8 @@ const headBytes = 2048
 // readHead reads a file as far as the first line of its body.
 func readHead(path string) (Resource, error) {
 	head := make([]byte, headBytes)
-	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0) // a third of os.Open's system calls
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK,
+		0) // a third of os.Open's system calls
 	if err != nil {
 		return Read(path)
 	}

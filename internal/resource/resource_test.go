@@ -57,12 +57,17 @@ func BenchmarkFind(b *testing.B) {
 	for _, count := range []int{0, 200} {
 		skills := map[string]string{}
 		for i := range count {
-			skills[fmt.Sprint(i, "/SKILL.md")] = "---\ndescription: Does a thing\n---\n" + strings.Repeat("A line of instructions.\n", 200)
+			skills[fmt.Sprint(i, "/SKILL.md")] = "---\ndescription: Does a thing\n---\n" + strings.Repeat(
+				"A line of instructions.\n", 200)
 		}
 		c := homeWith(b, skills)
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
-				if found, _ := resource.Find(c, "skills", resource.ResourceQuery{Marker: "SKILL.md"}, func(string) error { return nil }); len(found.Found) != count {
+				if found, _ := resource.Find(
+					c, "skills", resource.ResourceQuery{Marker: "SKILL.md"}, func(string) error { return nil },
+				); len(
+					found.Found,
+				) != count {
 					b.Fatal(found.Problems)
 				}
 			}

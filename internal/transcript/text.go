@@ -49,7 +49,10 @@ func (t Writer) Entry(entry *session.Entry) {
 	}
 	if m.Role == llm.ToolResult && !t.Full {
 		if lines := strings.Split(strings.TrimRight(m.Text(), "\n"), "\n"); len(lines) > resultLines {
-			t.indent(fmt.Sprintf("%s\n… %d more lines (--full shows them)", strings.Join(lines[:resultLines], "\n"), len(lines)-resultLines))
+			t.indent(
+				fmt.Sprintf("%s\n… %d more lines (--full shows them)",
+					strings.Join(lines[:resultLines], "\n"), len(lines)-resultLines),
+			)
 			return
 		}
 	}
@@ -82,7 +85,8 @@ func (t Writer) Tree(nodes []session.Node, leaf session.EntryID) {
 			label = " <" + plain.Line(row.Label) + ">"
 		}
 		kind := plain.Line(cmp.Or(string(row.Kind), string(row.Role)))
-		fmt.Fprintf(t, "%s %s[%s]%s %s: %s\n", mark, row.Indent, row.ID, label, kind, plain.Excerpt(row.Preview, lineWidth))
+		fmt.Fprintf(t, "%s %s[%s]%s %s: %s\n", mark, row.Indent, row.ID, label, kind,
+			plain.Excerpt(row.Preview, lineWidth))
 	}
 }
 

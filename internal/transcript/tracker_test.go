@@ -13,13 +13,17 @@ import (
 // These are the orders of updates that a test of a whole session cannot bring about at will.
 
 // track returns a tracker, and a check of the events since the last check.
-func track(t *testing.T, from session.Snapshot) (*transcript.Tracker, func(...transcript.EventType) []transcript.Event) {
+func track(
+	t *testing.T, from session.Snapshot,
+) (*transcript.Tracker, func(...transcript.EventType) []transcript.Event) {
 	var events []transcript.Event
 	tracker := transcript.NewTracker(&from, func(event transcript.Event) { events = append(events, event) })
 	return tracker, func(want ...transcript.EventType) (got []transcript.Event) {
 		t.Helper()
 		got, events = events, nil
-		if !slices.EqualFunc(got, want, func(e transcript.Event, want transcript.EventType) bool { return e.Type == want }) {
+		if !slices.EqualFunc(
+			got, want, func(e transcript.Event, want transcript.EventType) bool { return e.Type == want },
+		) {
 			t.Fatalf("got %+v, want the types %v", got, want)
 		}
 		return got
@@ -39,19 +43,30 @@ func TestProgressComesOnlyBetweenItsCallsStartAndEnd(t *testing.T) {
 	tracker, expect := track(t, inRun())
 	open := func(seq uint64) session.Event {
 		id := session.WorkID(session.NewEntryID(seq, 0))
-		return session.Event{Type: session.WorkOpened, Work: &session.Work{ID: id, Kind: session.CallWork, Status: session.Running, CallID: "c"}}
+		return session.Event{
+			Type: session.WorkOpened,
+			Work: &session.Work{ID: id, Kind: session.CallWork, Status: session.Running, CallID: "c"},
+		}
 	}
 	call := open(5)
 	progress := &session.Update{Progress: &session.Progress{Work: call.Work.ID, CallID: "c"}}
 	tracker.Update(progress)
 	expect()
 	tracker.Update(commit(5, call))
-	if events := expect(transcript.CallStart, transcript.CallProgress); events[0].Cursor.Seq != 5 || events[1].Cursor.Seq != 0 {
+	if events := expect(transcript.CallStart, transcript.CallProgress); events[0].Cursor.Seq != 5 ||
+		events[1].Cursor.Seq != 0 {
 		t.Errorf("only the start is on disk, but the events are %+v", events)
 	}
-	tracker.Update(commit(6,
-		session.Event{Type: session.EntryAdded, Entry: &session.Entry{Message: &llm.Message{Role: llm.ToolResult, CallID: "c"}}},
-		session.Event{Type: session.WorkClosed, Work: &session.Work{ID: call.Work.ID, Kind: session.CallWork, Outcome: &session.Outcome{}}},
+	tracker.Update(commit(
+		6,
+		session.Event{
+			Type:  session.EntryAdded,
+			Entry: &session.Entry{Message: &llm.Message{Role: llm.ToolResult, CallID: "c"}},
+		},
+		session.Event{
+			Type: session.WorkClosed,
+			Work: &session.Work{ID: call.Work.ID, Kind: session.CallWork, Outcome: &session.Outcome{}},
+		},
 	))
 	expect(transcript.CallEnd, transcript.EntryAdded)
 	tracker.Update(progress)
@@ -65,7 +80,8 @@ func TestATurnThatWasJoinedEndsWhenTheUpdatesDo(t *testing.T) {
 	expect(transcript.AttemptStart, transcript.TurnStart, transcript.ReplyStart, transcript.ReplyDelta)
 	tracker.Interrupt(errors.New("gone"))
 	events := expect(transcript.TurnEnd, transcript.AttemptEnd, transcript.Settled)
-	if outcome := events[2].Outcome; !events[0].Streaming || outcome.Result != session.Interrupted || outcome.Error != "gone" {
+	if outcome := events[2].Outcome; !events[0].Streaming || outcome.Result != session.Interrupted ||
+		outcome.Error != "gone" {
 		t.Errorf("the events are %+v", events)
 	}
 }

@@ -11,7 +11,13 @@ import (
 
 func TestOutline(t *testing.T) {
 	// 10 has the children 20 and 40; 20 has 30 and 50.
-	nodes := []session.Node{{ID: 10}, {ID: 20, Parent: 10}, {ID: 30, Parent: 20}, {ID: 40, Parent: 10}, {ID: 50, Parent: 20}}
+	nodes := []session.Node{
+		{ID: 10},
+		{ID: 20, Parent: 10},
+		{ID: 30, Parent: 20},
+		{ID: 40, Parent: 10},
+		{ID: 50, Parent: 20},
+	}
 	without := func(id session.EntryID) func(*session.Node) bool {
 		return func(n *session.Node) bool { return n.ID != id }
 	}

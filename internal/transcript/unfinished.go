@@ -94,7 +94,8 @@ func callOf(work *session.Work) Call {
 	case len(work.Effects) == 0:
 		call.Fate = NeverStarted
 	default:
-		call.Fate = map[session.Evidence]Fate{session.Applied: Applied, session.NotApplied: NotApplied, session.Unknown: Unknown}[work.Evidence()]
+		call.Fate = map[session.Evidence]Fate{session.Applied: Applied, session.NotApplied: NotApplied,
+			session.Unknown: Unknown}[work.Evidence()]
 	}
 	return call
 }

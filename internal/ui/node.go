@@ -44,7 +44,20 @@ const (
 
 // fieldNames lists the values that a [Field] can show.
 func fieldNames() []string {
-	return []string{"model", "thinking", "context", "tokens", "cost", "cache", "dir", "branch", "sandbox", "session", "status", "version"}
+	return []string{
+		"model",
+		"thinking",
+		"context",
+		"tokens",
+		"cost",
+		"cache",
+		"dir",
+		"branch",
+		"sandbox",
+		"session",
+		"status",
+		"version",
+	}
 }
 
 // slotNames lists the names that a [Slot] can have. The children of a header or

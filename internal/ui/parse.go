@@ -70,9 +70,20 @@ func (n *Node) set(name string, value any, depth int) error {
 		return err
 	}
 	fields := map[string]any{
-		"type": (*string)(&n.Type), "text": &n.Text, "style": &n.Style, "clip": &n.Clip, "fold": &n.Fold, "summary": &n.Summary,
-		"name": &n.Name, "language": &n.Language, "path": &n.Path, "start": &n.Start, "gap": &n.Gap,
-		"separator": &n.Separator, "priority": &n.Priority, "value": &n.Value,
+		"type":      (*string)(&n.Type),
+		"text":      &n.Text,
+		"style":     &n.Style,
+		"clip":      &n.Clip,
+		"fold":      &n.Fold,
+		"summary":   &n.Summary,
+		"name":      &n.Name,
+		"language":  &n.Language,
+		"path":      &n.Path,
+		"start":     &n.Start,
+		"gap":       &n.Gap,
+		"separator": &n.Separator,
+		"priority":  &n.Priority,
+		"value":     &n.Value,
 	}
 	var ok bool
 	switch field := fields[name].(type) {
@@ -99,7 +110,20 @@ func (n *Node) set(name string, value any, depth int) error {
 const maxGap = 8
 
 func (n *Node) check() error {
-	types := []string{"text", "markdown", "code", "diff", "column", "row", "spacer", "box", "rule", "progress", "field", "slot"}
+	types := []string{
+		"text",
+		"markdown",
+		"code",
+		"diff",
+		"column",
+		"row",
+		"spacer",
+		"box",
+		"rule",
+		"progress",
+		"field",
+		"slot",
+	}
 	if err := oneOf("component type", string(n.Type), types); err != nil {
 		return err
 	}

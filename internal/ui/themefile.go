@@ -24,9 +24,20 @@ type ThemeFile struct {
 // piTokens are Pi's names for the roles that it has under another name.
 func piTokens() map[Role]string {
 	return map[Role]string{
-		Border: "borderMuted", Heading: "mdHeading", Link: "mdLink", Literal: "mdCode", UserText: "userMessageText",
-		Keyword: "syntaxKeyword", Function: "syntaxFunction", TypeName: "syntaxType", String: "syntaxString",
-		Number: "syntaxNumber", Comment: "syntaxComment", UserBg: "userMessageBg", SelectedBg: "selectedBg", MatchBg: "searchMatchBg",
+		Border:     "borderMuted",
+		Heading:    "mdHeading",
+		Link:       "mdLink",
+		Literal:    "mdCode",
+		UserText:   "userMessageText",
+		Keyword:    "syntaxKeyword",
+		Function:   "syntaxFunction",
+		TypeName:   "syntaxType",
+		String:     "syntaxString",
+		Number:     "syntaxNumber",
+		Comment:    "syntaxComment",
+		UserBg:     "userMessageBg",
+		SelectedBg: "selectedBg",
+		MatchBg:    "searchMatchBg",
 	}
 }
 
@@ -103,7 +114,9 @@ func (f ThemeFile) color(value any) (Color, error) {
 		c = parseColor(strings.ToLower(strings.TrimSpace(value)))
 	}
 	if c == nil {
-		return 0, fmt.Errorf(`is %#v; write a colour as "#rrggbb", "oklch(L C H)", "okhsl(H S L)", a number up to 255, or one of "vars"`, value)
+		return 0, fmt.Errorf(
+			`is %#v; write a colour as "#rrggbb", "oklch(L C H)", "okhsl(H S L)", a number up to 255, or one of "vars"`,
+			value)
 	}
 	r, g, b, _ := c.RGBA()
 	return Color(r>>8<<16|g>>8<<8|b>>8) & 0xffffff, nil

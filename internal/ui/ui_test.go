@@ -32,7 +32,8 @@ func TestATreeCrossesAsJSONUnchanged(t *testing.T) {
 	node, err := ui.FromValue([]any{"a", map[string]any{"type": "box", "fold": -2.0, "children": "b"}})
 	data, _ := json.Marshal(node)
 	var again ui.Node
-	if err != nil || json.Unmarshal(data, &again) != nil || !reflect.DeepEqual(node, again) || again.Children[1].Children[0].Text != "b" {
+	if err != nil || json.Unmarshal(data, &again) != nil || !reflect.DeepEqual(node, again) ||
+		again.Children[1].Children[0].Text != "b" {
 		t.Errorf("%+v came back as %+v (%v)", node, again, err)
 	}
 }
@@ -48,8 +49,10 @@ func theme(t *testing.T, text string) (ui.Theme, error) {
 func TestThemes(t *testing.T) {
 	light, _ := theme(t, `{"base": "light"}`)
 	for text, want := range map[string]map[ui.Role]ui.Color{
-		testdocs.Example(t, "tui.md", `"user_bg"`):                           {ui.Accent: 0x7db8f0, ui.UserBg: ui.NoColor},
-		`{"base": "light", "colors": {"accent": "#0Af", "dim": 196}}`:        {ui.Accent: 0x00aaff, ui.Dim: 0xff0000, ui.Error: light[ui.Error]},
+		testdocs.Example(t, "tui.md", `"user_bg"`): {ui.Accent: 0x7db8f0,
+			ui.UserBg: ui.NoColor},
+		`{"base": "light", "colors": {"accent": "#0Af", "dim": 196}}`: {ui.Accent: 0x00aaff, ui.Dim: 0xff0000,
+			ui.Error: light[ui.Error]},
 		`{"colors": {"link": "oklch(100% 0 0)", "code": "okhsl(0 0% 50%)"}}`: {ui.Link: 0xffffff, ui.Literal: 0x777777},
 		`{"name": "from-pi", "vars": {"a": "b", "b": "#010203"},
 			"colors": {"userMessageBg": "#eeeeee", "syntaxString": "a", "accent": "b", "bashMode": "a"}}`: {ui.String: 0x010203, ui.Accent: 0x010203, ui.UserBg: 0xeeeeee, ui.AddedBg: light[ui.AddedBg]},
@@ -61,7 +64,8 @@ func TestThemes(t *testing.T) {
 			}
 		}
 	}
-	for _, colors := range []string{`"accent": "red"`, `"accent": 256`, `"accent": "oklch(1 2)"`, `"accent": "loop"`, `"accent": []`, `"nothing": "#000000"`} {
+	for _, colors := range []string{`"accent": "red"`, `"accent": 256`, `"accent": "oklch(1 2)"`, `"accent": "loop"`,
+		`"accent": []`, `"nothing": "#000000"`} {
 		if _, err := theme(t, `{"vars": {"loop": "loop"}, "colors": {`+colors+`}}`); err == nil {
 			t.Errorf("%s was accepted", colors)
 		}
@@ -72,7 +76,8 @@ func FuzzColor(f *testing.F) {
 	f.Add("okhsl(250 60% 55%)")
 	f.Add("oklch(NaN 1e99 -5)")
 	f.Fuzz(func(t *testing.T, text string) {
-		if theme, err := (ui.ThemeFile{Colors: map[string]any{"accent": text}}).Theme(); err == nil && (theme[ui.Accent] < ui.NoColor || theme[ui.Accent] > 0xffffff) {
+		if theme, err := (ui.ThemeFile{Colors: map[string]any{"accent": text}}).Theme(); err == nil &&
+			(theme[ui.Accent] < ui.NoColor || theme[ui.Accent] > 0xffffff) {
 			t.Errorf("%q is %x", text, theme[ui.Accent])
 		}
 	})

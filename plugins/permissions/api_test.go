@@ -21,7 +21,8 @@ func withPlugin(t *testing.T, capabilities string, cases ...[2]string) *trial {
 		source = fmt.Appendf(source, "smith.register_command{name = 'c%d', handler = function() %s end}\n", i, c[0])
 	}
 	manifest, _ := json.Marshal(map[string]any{"capabilities": strings.Fields(capabilities)})
-	tr := newTrial(t, map[string]string{"probe/init.lua": string(source) + "end", "probe/plugin.json": string(manifest)})
+	tr := newTrial(t,
+		map[string]string{"probe/init.lua": string(source) + "end", "probe/plugin.json": string(manifest)})
 	tr.options.Plugins.Paths = []string{"probe"}
 	tr.answers(policy.AllowOnce)
 	tr.open()
@@ -35,10 +36,18 @@ func withPlugin(t *testing.T, capabilities string, cases ...[2]string) *trial {
 
 func TestExec(t *testing.T) {
 	t.Parallel()
-	withPlugin(t, "exec",
-		[2]string{`local r = smith.exec("cat; echo -n b$SOME_TOKEN >&2; exit 2", {stdin = "a"}) return r.stdout .. r.stderr .. r.exit_code`, "|ab2"},
+	withPlugin(
+		t,
+		"exec",
+		[2]string{
+			`local r = smith.exec("cat; echo -n b$SOME_TOKEN >&2; exit 2", {stdin = "a"}) return r.stdout .. r.stderr .. r.exit_code`,
+			"|ab2",
+		},
 		[2]string{`return smith.exec({"echo", "$HOME;"}).stdout`, "|$HOME;"},
-		[2]string{`local s = "" smith.exec("echo x >&2", {on_output = function(d, name) s = s .. name .. d end}) return s`, "|stderrx"},
+		[2]string{
+			`local s = "" smith.exec("echo x >&2", {on_output = function(d, name) s = s .. name .. d end}) return s`,
+			"|stderrx",
+		},
 		[2]string{`return smith.exec("yes", {on_output = function() error("enough") end})`, "enough"},
 		[2]string{`return smith.exec({})`, "a string or a list of strings"},
 	)
@@ -46,19 +55,39 @@ func TestExec(t *testing.T) {
 
 func TestFilesAndText(t *testing.T) {
 	t.Parallel()
-	withPlugin(t, "fs.read fs.write",
-		[2]string{`smith.fs.write("d/a", "\255\0b") return table.concat({smith.fs.read("d/a"):byte(1, -1)}, " ")`, "|255 0 98"},
-		[2]string{`local s = smith.fs.stat("d/a") return s.type .. s.size .. smith.fs.stat("d").type`, "|file3directory"},
-		[2]string{`smith.fs.write("d/.b", "") return #smith.fs.glob("?/*") .. #smith.fs.glob(".[!.]", "d") .. #smith.fs.glob("*/absent")`, "|110"},
+	withPlugin(
+		t,
+		"fs.read fs.write",
+		[2]string{
+			`smith.fs.write("d/a", "\255\0b") return table.concat({smith.fs.read("d/a"):byte(1, -1)}, " ")`,
+			"|255 0 98",
+		},
+		[2]string{
+			`local s = smith.fs.stat("d/a") return s.type .. s.size .. smith.fs.stat("d").type`,
+			"|file3directory",
+		},
+		[2]string{
+			`smith.fs.write("d/.b", "") return #smith.fs.glob("?/*") .. #smith.fs.glob(".[!.]", "d") .. #smith.fs.glob("*/absent")`,
+			"|110",
+		},
 		[2]string{`return smith.fs.remove("d/a", {expect = "0"})`, "does not have the expected content"},
 		[2]string{`return smith.fs.remove("d")`, "is a directory"},
 		[2]string{`smith.fs.remove("d/a") return smith.fs.stat("d/a")`, "d/a does not exist"},
 		[2]string{`return smith.fs.read("~/.ssh/key")`, "is a credential store"},
 		[2]string{`return smith.fs.stat("~/.local/share/smith/undo")`, "smith's own keys or records"},
 		[2]string{`return smith.fs.remove("~/.config/smith/settings.json")`, "only the user may change"},
-		[2]string{`smith.fs.write("cr", "a\rb\r") return smith.fs.edit("cr", {{old = "b", new = "c"}}).diff.numbered`, "| 1 a\n-2 b\n+2 c"},
-		[2]string{`local d = smith.diff("a\nb\n", "a\nc\nd\n") return d.added .. d.removed .. d.first_changed_line .. d.patch:match("@@.*")`, "|212@@ -1,2 +1,3 @@\n a\n-b\n+c\n+d"},
-		[2]string{`local m = smith.fuzzy("mg", {"README", "main.go"}) return #m .. m[1].index .. table.concat(m[1].positions)`, "|1216"},
+		[2]string{
+			`smith.fs.write("cr", "a\rb\r") return smith.fs.edit("cr", {{old = "b", new = "c"}}).diff.numbered`,
+			"| 1 a\n-2 b\n+2 c",
+		},
+		[2]string{
+			`local d = smith.diff("a\nb\n", "a\nc\nd\n") return d.added .. d.removed .. d.first_changed_line .. d.patch:match("@@.*")`,
+			"|212@@ -1,2 +1,3 @@\n a\n-b\n+c\n+d",
+		},
+		[2]string{
+			`local m = smith.fuzzy("mg", {"README", "main.go"}) return #m .. m[1].index .. table.concat(m[1].positions)`,
+			"|1216",
+		},
 		[2]string{`return #smith.fuzzy("", {"a", "b", "c"}, 2) .. #smith.fuzzy("x", {})`, "|20"},
 	)
 }
@@ -85,11 +114,16 @@ func TestCapabilitiesCanBeNarrow(t *testing.T) {
 		[2]string{`return smith.env("COLOUR")`, `needs the "env" capability`},
 		[2]string{`smith.policy.set_read_only(false)`, `"fs.write" capability`},
 	)
-	withPlugin(t, "exec:echo env env:SOME_TOKEN",
+	withPlugin(
+		t,
+		"exec:echo env env:SOME_TOKEN",
 		[2]string{`return smith.exec({"echo", "fine"}).stdout`, "|fine"},
 		[2]string{`return smith.exec("echo; true")`, "allows only that program"},
 		[2]string{`return smith.exec({"echo"}, {env = {PATH = "."}})`, "allows only that program"},
-		[2]string{`return smith.env("COLOUR") .. smith.env("SOME_TOKEN") .. tostring(smith.env("UNSET"))`, "|bluefakenil"},
+		[2]string{
+			`return smith.env("COLOUR") .. smith.env("SOME_TOKEN") .. tostring(smith.env("UNSET"))`,
+			"|bluefakenil",
+		},
 		[2]string{`return smith.env("OTHER_TOKEN")`, `"env:OTHER_TOKEN"`},
 	)
 }
@@ -106,7 +140,8 @@ func TestHTTP(t *testing.T) {
 		_, _ = io.Copy(w, r.Body)
 	}))
 	defer server.Close()
-	post := `local r, err = smith.http{url = "` + server.URL + `", method = "post", headers = {sent = "-"}, body = "tea"}
+	post := `local r, err = smith.http{url = "` + server.URL +
+		`", method = "post", headers = {sent = "-"}, body = "tea"}
 		return err or r.status .. r.headers.seen .. r.body`
 	withPlugin(t, "http:127.0.0.1",
 		[2]string{post, "|418POST-tea"},
@@ -120,13 +155,17 @@ func TestHTTP(t *testing.T) {
 
 func TestReadOnlyModeHoldsForEveryTool(t *testing.T) {
 	t.Parallel()
-	tr := withPlugin(t, "", [2]string{`smith.policy.set_read_only(true) return smith.policy.check("write", "x").verdict`, "|deny"})
-	for tool, args := range map[string]map[string]any{"write": {"path": "x", "content": ""}, "bash": {"command": "touch ./x"}} {
+	tr := withPlugin(t, "",
+		[2]string{`smith.policy.set_read_only(true) return smith.policy.check("write", "x").verdict`, "|deny"})
+	for tool, args := range map[string]map[string]any{"write": {"path": "x", "content": ""},
+		"bash": {"command": "touch ./x"}} {
 		if result, _ := tr.call(tool, args); !strings.Contains(result, "read-only mode") {
 			t.Errorf("%s gave %s", tool, result)
 		}
 	}
-	if result, _ := tr.call("ls", map[string]any{}); !strings.Contains(result, "README") || strings.Contains(result, "x") {
+	if result, _ := tr.call("ls",
+		map[string]any{}); !strings.Contains(result, "README") ||
+		strings.Contains(result, "x") {
 		t.Errorf("the project holds %s", result)
 	}
 }

@@ -69,7 +69,8 @@ func (tr *trial) open() *trial {
 				tr.asked = append(tr.asked, strings.ReplaceAll(d.Title, tr.home, "~"))
 				answer := &session.Answer{Dialog: d.ID, Value: tr.answer}
 				tr.mu.Unlock()
-				_, _ = s.Submit(tr.Context(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: answer}})
+				_, _ = s.Submit(tr.Context(),
+					session.Submission{Action: &session.Action{Kind: session.Reply, Answer: answer}})
 			}
 		}
 	}()
@@ -151,7 +152,12 @@ func TestARemovalIsJudgedByWhatItWouldRemove(t *testing.T) {
 	t.Parallel()
 	const history = " and write:~/project/.git"
 	newTrial(t, map[string]string{
-		".git/HEAD": "", ".gitignore": ".env\n", ".env": "A=fake", ".env.test": "", "[id]/.git/HEAD": "", "sub/.keep": "",
+		".git/HEAD":      "",
+		".gitignore":     ".env\n",
+		".env":           "A=fake",
+		".env.test":      "",
+		"[id]/.git/HEAD": "",
+		"sub/.keep":      "",
 	}).open().judges(map[string]string{
 		"rm -rf .[!.]*":                      "run:rm -rf .[!.]*" + history,
 		"rm -rf ./.??*":                      "run:rm -rf ./.??*" + history,
@@ -178,8 +184,15 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 	t.Parallel()
 	files := func() map[string]string {
 		return map[string]string{
-			".git/HEAD": "", ".git/objects/ab/cd": "", ".git/logs/HEAD": "", ".gitignore": ".env\ndata\n", ".env": "A=fake",
-			"data/big": strings.Repeat("x", limits.UndoIgnoredFileBytes+1), "data/small": "", "[id]/.git/objects/ab/cd": "",
+			".git/HEAD":          "",
+			".git/objects/ab/cd": "",
+			".git/logs/HEAD":     "",
+			".gitignore":         ".env\ndata\n",
+			".env":               "A=fake",
+			"data/big": strings.Repeat("x",
+				limits.UndoIgnoredFileBytes+1),
+			"data/small":              "",
+			"[id]/.git/objects/ab/cd": "",
 		}
 	}
 	lines := map[string]string{
@@ -191,7 +204,9 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 	walked.options.Workspace.NoSandbox = true
 	walked.open().judges(lines)
 	walked.judges(map[string]string{
-		"rm -r data": "run:rm -r data", "echo >data/big": "run:echo >data/big", "cp README data/big": "run:cp README data/big",
+		"rm -r data":         "run:rm -r data",
+		"echo >data/big":     "run:echo >data/big",
+		"cp README data/big": "run:cp README data/big",
 		"rm data/small .env; git stash clear; git reset --hard": "runs",
 	})
 
@@ -199,7 +214,8 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 	withoutUndo[userSettings] = `{"undo": {"enabled": false}}`
 	off := newTrial(t, withoutUndo).open()
 	off.judges(lines)
-	off.judges(map[string]string{"rm .env": "run:rm .env", "git stash clear": "run:git stash clear", "rm -r data": "runs"})
+	off.judges(
+		map[string]string{"rm .env": "run:rm .env", "git stash clear": "run:git stash clear", "rm -r data": "runs"})
 
 	monitored := newTrial(t, files())
 	if sandbox, err := app.CheckSandbox(monitored.options); err == nil && sandbox.Monitor {
@@ -210,8 +226,10 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 func TestSecretsAreKeptFromSearchesAndNothingElseIs(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, map[string]string{
-		userSettings: `{"permissions": {"deny": ["read(*.secret)"]}}`,
-		".env":       "before=fake\nNAME=fake\n", "sub/b.secret": "NAME=fake\nafter=fake\n", "sub/a.js": "process.env: NAME\n",
+		userSettings:   `{"permissions": {"deny": ["read(*.secret)"]}}`,
+		".env":         "before=fake\nNAME=fake\n",
+		"sub/b.secret": "NAME=fake\nafter=fake\n",
+		"sub/a.js":     "process.env: NAME\n",
 	}).open()
 	tr.judges(map[string]string{
 		"grep -rn process.env sub; grep .env README":  "runs",
@@ -229,12 +247,19 @@ func TestSecretsAreKeptFromSearchesAndNothingElseIs(t *testing.T) {
 		{"bash", map[string]any{"command": "grep -rn -C1 NAME ."}},
 		{"bash", map[string]any{"command": "cd sub && grep -r NAME .."}},
 	} {
-		if result, _ := tr.call(c.tool, c.args); strings.Contains(result, "fake") || !strings.Contains(result, "process.env: NAME") || !strings.Contains(result, "b.secret") {
+		if result, _ := tr.call(c.tool,
+			c.args); strings.Contains(result, "fake") || !strings.Contains(result, "process.env: NAME") ||
+			!strings.Contains(result, "b.secret") {
 			t.Errorf("%v gave %s", c.args, result)
 		}
 	}
 	tr.answers(policy.AllowOnce)
-	if result, _ := tr.call("bash", map[string]any{"command": "grep -H NAME .env"}); !strings.Contains(result, ".env:NAME=fake") {
+	if result, _ := tr.call(
+		"bash", map[string]any{"command": "grep -H NAME .env"},
+	); !strings.Contains(
+		result,
+		".env:NAME=fake",
+	) {
 		t.Errorf("once allowed, it gave %s", result)
 	}
 }
@@ -264,17 +289,20 @@ func TestRulesJudgeEveryPart(t *testing.T) {
 
 func TestAnExpansionCannotSlipPastARule(t *testing.T) {
 	t.Parallel()
-	newTrial(t, map[string]string{userSettings: `{"permissions": {"deny": ["bash(git push)"]}}`}).open().judges(map[string]string{
-		"echo $X; git log $X": "runs",
-		"git $X":              "run:git $X",
-		"$X push":             "run:$X push",
-	})
+	newTrial(t, map[string]string{userSettings: `{"permissions": {"deny": ["bash(git push)"]}}`}).open().
+		judges(map[string]string{
+			"echo $X; git log $X": "runs",
+			"git $X":              "run:git $X",
+			"$X push":             "run:$X push",
+		})
 }
 
 func TestRulesCoverFileTools(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, map[string]string{
-		userSettings: `{"permissions": {"deny": ["write(vendor)", "read(*.secret)"], "ask": ["ls"]}}`, "vendor/a": "a", "b.secret": "",
+		userSettings: `{"permissions": {"deny": ["write(vendor)", "read(*.secret)"], "ask": ["ls"]}}`,
+		"vendor/a":   "a",
+		"b.secret":   "",
 	}).open()
 	for _, c := range []struct {
 		tool, path, want string
@@ -288,7 +316,8 @@ func TestRulesCoverFileTools(t *testing.T) {
 		if c.tool == "write" {
 			args["content"] = ""
 		}
-		if result, _ := tr.call(c.tool, args); !strings.Contains(result, c.want) || strings.Contains(result, "denied") == (c.path == c.want) {
+		if result, _ := tr.call(c.tool, args); !strings.Contains(result, c.want) ||
+			strings.Contains(result, "denied") == (c.path == c.want) {
 			t.Errorf("%s %s gave %s", c.tool, c.path, result)
 		}
 	}
@@ -297,7 +326,12 @@ func TestRulesCoverFileTools(t *testing.T) {
 func TestABadRuleBlocksCallsAndIsNamed(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, map[string]string{userSettings: `{"permissions": {"deny": ["git push"]}}`}).open()
-	if result, _ := tr.call("bash", map[string]any{"command": "true"}); !strings.Contains(result, "permissions.deny in the settings holds git push") {
+	if result, _ := tr.call(
+		"bash", map[string]any{"command": "true"},
+	); !strings.Contains(
+		result,
+		"permissions.deny in the settings holds git push",
+	) {
 		t.Errorf("got %s", result)
 	}
 }
@@ -318,7 +352,9 @@ func TestTheModelCanAskAndTheGrantIsShown(t *testing.T) {
 	} {
 		tr.answers(c.answer)
 		change["allow"] = []string{"write:~/notes"}
-		if result, asked := tr.call("bash", change); !strings.HasSuffix(strings.TrimSpace(result), "changed") || asked != c.asked {
+		if result, asked := tr.call("bash",
+			change); !strings.HasSuffix(strings.TrimSpace(result), "changed") ||
+			asked != c.asked {
 			t.Errorf("%s gave %s after %q", c.answer, result, asked)
 		}
 	}

@@ -91,7 +91,11 @@ type Tool struct {
 // RegisterTool adds a tool.
 func RegisterTool(t Tool) {
 	Register("register_tool", Table{
-		"name": t.Name, "description": t.Description, "parameters": t.Parameters, "read_only": t.ReadOnly, "execute": unary(t.Execute),
+		"name":        t.Name,
+		"description": t.Description,
+		"parameters":  t.Parameters,
+		"read_only":   t.ReadOnly,
+		"execute":     unary(t.Execute),
 	})
 }
 

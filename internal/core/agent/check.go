@@ -17,10 +17,12 @@ func check(s *kernel.State, input kernel.Record) error {
 	case *kernel.Submitted:
 		return checkPrompt(s, in)
 	case *kernel.Commanded:
-		return cmp.Or(checkName("request key", in.Key), checkSize("command", len(in.Args), limits.PromptBytes), checkOpenWork(s))
+		return cmp.Or(checkName("request key", in.Key), checkSize("command", len(in.Args), limits.PromptBytes),
+			checkOpenWork(s))
 	case *kernel.Began:
 		if in.Kind == session.BackgroundWork && len(s.All(kernel.Is(in.Kind))) >= limits.BackgroundWork {
-			return invalid("%d pieces of background work are running, which is the limit; stop one first", limits.BackgroundWork)
+			return invalid("%d pieces of background work are running, which is the limit; stop one first",
+				limits.BackgroundWork)
 		}
 		return checkOpenWork(s)
 	case *kernel.CompactAsked:
@@ -142,7 +144,8 @@ func checkPrompt(s *kernel.State, in *kernel.Submitted) error {
 		size += Size(work.Message)
 	}
 	if len(queue) >= limits.QueuedPrompts || size > limits.QueuedBytes {
-		return invalid("the queue is full (the limit is %d prompts or %d MiB); wait for it to drain, or withdraw some", limits.QueuedPrompts, limits.QueuedBytes>>20)
+		return invalid("the queue is full (the limit is %d prompts or %d MiB); wait for it to drain, or withdraw some",
+			limits.QueuedPrompts, limits.QueuedBytes>>20)
 	}
 	return nil
 }
@@ -159,7 +162,8 @@ func CheckEntries(drafts []session.Entry) error {
 		switch draft.Kind {
 		case session.CustomEntry, session.EditEntry:
 		case session.MessageEntry, session.NoteEntry, session.BranchSummaryEntry:
-			if draft.Message == nil || !slices.Contains([]llm.Role{llm.User, llm.Assistant, llm.ToolResult}, draft.Message.Role) {
+			if draft.Message == nil ||
+				!slices.Contains([]llm.Role{llm.User, llm.Assistant, llm.ToolResult}, draft.Message.Role) {
 				return invalid("an entry for the model needs a message with a role")
 			}
 		default:
@@ -189,7 +193,8 @@ func CheckSettings(settings session.Settings) error {
 
 func checkDecision(s *kernel.State, in *kernel.Decided) error {
 	if in.Evidence != session.Applied && in.Evidence != session.NotApplied && in.Evidence != session.Unknown {
-		return invalid("%q is not evidence; use %s, %s or %s", in.Evidence, session.Applied, session.NotApplied, session.Unknown)
+		return invalid("%q is not evidence; use %s, %s or %s",
+			in.Evidence, session.Applied, session.NotApplied, session.Unknown)
 	}
 	open := s.First(func(w *session.Work) bool {
 		return slices.ContainsFunc(w.Effects, func(e session.Effect) bool { return in.Settles(w, e) })

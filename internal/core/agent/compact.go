@@ -11,7 +11,8 @@ import (
 
 func (s *step) compactAsked(in *kernel.CompactAsked) {
 	s.endWaiting(session.Interrupted)
-	s.result.Work = s.open(session.Work{Kind: session.CompactionWork, Status: session.Pending, Name: "manual", Args: in.Instructions}).ID
+	s.result.Work = s.open(
+		session.Work{Kind: session.CompactionWork, Status: session.Pending, Name: "manual", Args: in.Instructions}).ID
 	s.advance()
 }
 
@@ -31,7 +32,10 @@ func (s *step) compactionFinished(work session.Work, in *kernel.Finished) {
 	switch {
 	case s.First(inRun) == nil || s.Run.Aborting: // no run continues from it
 	case outcome.Result != session.Done && work.Name == "overflow":
-		s.endRun(failed("the context is too large for the model, and compaction failed: %s", cmp.Or(outcome.Error, string(outcome.Result))))
+		s.endRun(
+			failed("the context is too large for the model, and compaction failed: %s",
+				cmp.Or(outcome.Error, string(outcome.Result))),
+		)
 	case s.compactable() > before*9/10: // it freed less than a tenth
 		s.Run.Compacted = true
 		s.Run.FailedCompactions++
@@ -72,7 +76,8 @@ func (s *step) cut(requested, seen session.EntryID) (first session.EntryID, kept
 	}
 	task := s.task(context)
 	for _, entry := range context[:tail] {
-		if entry.Pinned || slices.Contains(task, entry.ID) || entry.Kind == session.EditEntry && slices.Contains(kept, entry.Target) {
+		if entry.Pinned || slices.Contains(task, entry.ID) ||
+			entry.Kind == session.EditEntry && slices.Contains(kept, entry.Target) {
 			kept = append(kept, entry.ID)
 		}
 	}
@@ -87,7 +92,8 @@ func beforeItsCall(context []*session.Entry, cut int) int {
 		}
 		return e.Message.Role
 	}
-	next := slices.IndexFunc(context[cut:], func(e *session.Entry) bool { return role(e) == llm.Assistant || role(e) == llm.ToolResult })
+	next := slices.IndexFunc(context[cut:],
+		func(e *session.Entry) bool { return role(e) == llm.Assistant || role(e) == llm.ToolResult })
 	if next < 0 || role(context[cut+next]) == llm.Assistant {
 		return cut
 	}

@@ -9,7 +9,13 @@ import (
 )
 
 func (s *step) began(in *kernel.Began) {
-	work := session.Work{Kind: cmp.Or(in.Kind, session.TaskWork), Status: session.Running, Owner: in.Owner, Name: in.Name, Args: in.Args}
+	work := session.Work{
+		Kind:   cmp.Or(in.Kind, session.TaskWork),
+		Status: session.Running,
+		Owner:  in.Owner,
+		Name:   in.Name,
+		Args:   in.Args,
+	}
 	s.result.Work = s.open(work).ID
 }
 

@@ -64,7 +64,8 @@ func (s *step) isPoll(call session.Work) bool {
 		return false
 	}
 	text := strings.ToLower(call.Name + " " + call.Args)
-	return slices.ContainsFunc([]string{"sleep", "wait", "poll"}, func(word string) bool { return strings.Contains(text, word) })
+	return slices.ContainsFunc([]string{"sleep", "wait", "poll"},
+		func(word string) bool { return strings.Contains(text, word) })
 }
 
 // checkLoop warns the model of a loop, and ends a run that stays in one. It

@@ -116,7 +116,8 @@ func (s *step) describePrefix(transcript kernel.Transcript) *llm.Prefix {
 	}
 	prefix := &llm.Prefix{System: s.Prefix.System, Tools: s.Prefix.Tools, Stale: repliesBefore(s.Prefix.Since)}
 	for _, entry := range s.changes() {
-		prefix.Changes = append(prefix.Changes, llm.PlacedChange{Change: entry.Change, Replies: repliesBefore(entry.ID)})
+		prefix.Changes = append(prefix.Changes,
+			llm.PlacedChange{Change: entry.Change, Replies: repliesBefore(entry.ID)})
 	}
 	return prefix
 }

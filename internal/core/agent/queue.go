@@ -14,7 +14,13 @@ func inRun(w *session.Work) bool { return w.Kind == session.PromptWork && w.Stat
 
 func (s *step) submitted(in *kernel.Submitted) {
 	s.endWaiting(session.Interrupted)
-	prompt := session.Work{Kind: session.PromptWork, Status: session.Pending, Key: in.Key, Source: in.Source, Message: in.Message}
+	prompt := session.Work{
+		Kind:    session.PromptWork,
+		Status:  session.Pending,
+		Key:     in.Key,
+		Source:  in.Source,
+		Message: in.Message,
+	}
 	if s.busy() {
 		prompt.Delivery = cmp.Or(in.Delivery, session.FollowUp)
 		s.result.Work = s.open(prompt).ID
@@ -30,7 +36,12 @@ func (s *step) submitted(in *kernel.Submitted) {
 
 func (s *step) commanded(in *kernel.Commanded) {
 	command := s.open(session.Work{
-		Kind: session.CommandWork, Status: session.Running, Name: in.Name, Args: in.Args, Key: in.Key, Source: in.Source,
+		Kind:   session.CommandWork,
+		Status: session.Running,
+		Name:   in.Name,
+		Args:   in.Args,
+		Key:    in.Key,
+		Source: in.Source,
 	})
 	s.result.Work = command.ID
 	if in.Name == "" {
@@ -41,7 +52,8 @@ func (s *step) commanded(in *kernel.Commanded) {
 }
 
 func (s *step) withdrawn(in *kernel.Withdrawn) {
-	s.closeAll(func(w *session.Work) bool { return w.IsQueued() && (in.Work == 0 || w.ID == in.Work) }, session.Outcome{Result: session.Withdrawn})
+	s.closeAll(func(w *session.Work) bool { return w.IsQueued() && (in.Work == 0 || w.ID == in.Work) },
+		session.Outcome{Result: session.Withdrawn})
 }
 
 func (s *step) abortAsked() {
@@ -53,7 +65,8 @@ func (s *step) abortAsked() {
 
 // busy reports whether a round or a compaction is under way.
 func (s *step) busy() bool {
-	return s.First(kernel.Is(session.RoundWork)) != nil || s.First(kernel.Is(session.CompactionWork, session.Running)) != nil
+	return s.First(kernel.Is(session.RoundWork)) != nil ||
+		s.First(kernel.Is(session.CompactionWork, session.Running)) != nil
 }
 
 // advance starts whatever comes next, once nothing is under way.
@@ -77,7 +90,13 @@ func (s *step) advance() {
 		return
 	}
 	round := s.open(session.Work{Kind: session.RoundWork, Status: session.Pending, Owner: s.First(inRun).ID})
-	s.start(Plan{Round: round.ID, Delay: s.delay, MayCompact: !s.Run.Compacted && s.Run.FailedCompactions < limits.CompactionTries})
+	s.start(
+		Plan{
+			Round:      round.ID,
+			Delay:      s.delay,
+			MayCompact: !s.Run.Compacted && s.Run.FailedCompactions < limits.CompactionTries,
+		},
+	)
 }
 
 // beginRun delivers from the queue, steering first, and reports whether it could.

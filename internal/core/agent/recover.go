@@ -23,7 +23,8 @@ func (s *step) recovered() {
 		// Closing a task has changed its owner, so look again.
 		switch work := *s.Find(old.ID); {
 		case work.Kind == session.BackgroundWork:
-			s.note("background", fmt.Sprintf("Background work %s ended when smith stopped.%s", work.ID, describeEffects(work)))
+			s.note("background",
+				fmt.Sprintf("Background work %s ended when smith stopped.%s", work.ID, describeEffects(work)))
 			s.close(work, interrupted)
 		case work.Kind == session.TaskWork || work.Kind == session.ChildWork || work.Kind == session.CommandWork:
 			if work.Kind == session.CommandWork || work.Owner == 0 {
@@ -32,7 +33,16 @@ func (s *step) recovered() {
 			s.close(work, interrupted)
 		case work.Kind == session.RoundWork && s.First(kernel.Is(session.CallWork)) == nil:
 			if partial := s.Partial(); len(partial) > 0 {
-				s.append(session.Entry{Message: &llm.Message{Role: llm.Assistant, Content: partial, Stop: llm.StopAborted, Error: "smith stopped during this reply"}})
+				s.append(
+					session.Entry{
+						Message: &llm.Message{
+							Role:    llm.Assistant,
+							Content: partial,
+							Stop:    llm.StopAborted,
+							Error:   "smith stopped during this reply",
+						},
+					},
+				)
 			}
 			s.noteEffects(work)
 			s.close(work, interrupted)
@@ -52,10 +62,13 @@ func (s *step) recovered() {
 
 // noteEffects tells the model of unknown effects that no tool result will mention.
 func (s *step) noteEffects(work session.Work) {
-	if !slices.ContainsFunc(work.Effects, func(e session.Effect) bool { return e.Evidence == session.Unknown || e.Decided }) {
+	if !slices.ContainsFunc(
+		work.Effects, func(e session.Effect) bool { return e.Evidence == session.Unknown || e.Decided },
+	) {
 		return
 	}
-	s.note("interrupted", strings.TrimSpace("smith stopped during the "+string(work.Kind)+" "+work.Name)+"."+describeEffects(work))
+	s.note("interrupted",
+		strings.TrimSpace("smith stopped during the "+string(work.Kind)+" "+work.Name)+"."+describeEffects(work))
 }
 
 // endWaiting ends all waiting work, and tells the model what became of each call.
@@ -143,7 +156,8 @@ func resumable(s *kernel.State) []session.Work {
 // prompt, or returns "". An empty generation is not checked.
 func Blocked(s *kernel.State, generation string) string {
 	if work := s.First((*session.Work).NeedsDecision); work != nil {
-		doubt := work.Effects[slices.IndexFunc(work.Effects, func(e session.Effect) bool { return e.Evidence == session.Unknown && !e.Decided })]
+		doubt := work.Effects[slices.IndexFunc(work.Effects,
+			func(e session.Effect) bool { return e.Evidence == session.Unknown && !e.Decided })]
 		return fmt.Sprintf("the outcome of %s %s is unknown (%s); record what happened with `smith reconcile`, or "+
 			"continue with a new prompt",
 			work.Kind, work.ID, describeEffect(doubt))
@@ -189,7 +203,10 @@ func (s *step) resumeRound(round session.Work) {
 
 func (s *step) lost(in *kernel.Lost) {
 	if in.Commits > 0 {
-		s.note("lost", fmt.Sprintf("Part of this conversation was lost here to damage in the session file (commits lost: %d). "+
-			"Whatever was done in that part has an unknown outcome.", in.Commits))
+		s.note(
+			"lost",
+			fmt.Sprintf("Part of this conversation was lost here to damage in the session file (commits lost: %d). "+
+				"Whatever was done in that part has an unknown outcome.", in.Commits),
+		)
 	}
 }

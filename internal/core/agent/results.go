@@ -103,7 +103,8 @@ func share(results []unseenResult, room int) (edits []session.Entry) {
 		if part := max(room/(len(results)-i), minResultTokens); result.tokens > part {
 			cut := cutResult(result.Message, part, len(results) == 1)
 			if tokens := session.EstimateTokens(cut); tokens < result.tokens {
-				edits = append(edits, session.Entry{Kind: session.EditEntry, Target: result.ID, Message: cut, Hidden: true})
+				edits = append(edits,
+					session.Entry{Kind: session.EditEntry, Target: result.ID, Message: cut, Hidden: true})
 				result.tokens = tokens
 			}
 		}

@@ -22,7 +22,9 @@ type Attempts struct{ Retries, Waits int }
 // Next counts a failure and says how to try again, or that the failure is final.
 // fallback is the model that could take over, if any. The time spreads out
 // clients that failed together.
-func (a *Attempts) Next(runLimits kernel.Limits, failure *llm.Error, fallback string, now int64) (_ session.Retry, ok bool) {
+func (a *Attempts) Next(
+	runLimits kernel.Limits, failure *llm.Error, fallback string, now int64,
+) (_ session.Retry, ok bool) {
 	count, limit, longest := &a.Retries, runLimits.MaxRetries, limits.RetryWait
 	switch {
 	case fallback != "":
@@ -42,7 +44,12 @@ func (a *Attempts) Next(runLimits kernel.Limits, failure *llm.Error, fallback st
 			delay = backoff(runLimits.RetryDelay, *count, now)
 		}
 		*count++
-		retry := session.Retry{Attempt: *count, MaxAttempts: limit, DelayMillis: delay.Milliseconds(), Error: failure.Message}
+		retry := session.Retry{
+			Attempt:     *count,
+			MaxAttempts: limit,
+			DelayMillis: delay.Milliseconds(),
+			Error:       failure.Message,
+		}
 		if failure.Fault == llm.FaultRateLimit && delay >= time.Second {
 			retry.Notice = fmt.Sprintf("waiting %s for a rate limit: %s", delay.Round(time.Second), failure.Message)
 		}
@@ -75,7 +82,8 @@ func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
 	retry, again := attempts.Next(s.Limits, failure, in.Fallback, s.Time)
 	switch failures := attempts.Retries + attempts.Waits; {
 	case again:
-		s.Run.Retries, s.Run.Waits, s.Run.Fallback = attempts.Retries, attempts.Waits, cmp.Or(retry.Model, s.Run.Fallback)
+		s.Run.Retries, s.Run.Waits, s.Run.Fallback = attempts.Retries, attempts.Waits, cmp.Or(retry.Model,
+			s.Run.Fallback)
 		s.delay = time.Duration(retry.DelayMillis) * time.Millisecond
 		s.record(&kernel.Retrying{Retry: retry})
 	case failure.Fault == llm.FaultCostLimit:
@@ -84,7 +92,10 @@ func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
 		s.Run.Overflows++
 		s.compactLater("overflow", round.Owner)
 	case failure.Fault == llm.FaultOverflow:
-		s.endRun(failed("the context is still too large after %d compactions; use a larger model or a new session (%s)", s.Run.Overflows, failure.Message))
+		s.endRun(
+			failed("the context is still too large after %d compactions; use a larger model or a new session (%s)",
+				s.Run.Overflows, failure.Message),
+		)
 	case failure.RetryAfter > limits.RetryWait:
 		s.endRun(failed("%s (the provider asks for a wait of %s); continue later with `smith -c`, or name a "+
 			"--fallback-model",

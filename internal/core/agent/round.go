@@ -26,7 +26,8 @@ func (s *step) planned(in *kernel.Planned) {
 		s.close(round, done())
 		s.endRun(s.answered())
 	case s.Limits.MaxTurns > 0 && s.Run.Rounds >= s.Limits.MaxTurns:
-		failure := failed("stopped at the limit of %d turns (--max-turns); send another prompt to continue", s.Limits.MaxTurns)
+		failure := failed("stopped at the limit of %d turns (--max-turns); send another prompt to continue",
+			s.Limits.MaxTurns)
 		failure.Limit = session.TurnLimit
 		s.fail(round, failure)
 	case in.Compact:
@@ -86,7 +87,8 @@ func (s *step) request(round session.Work, in *kernel.Planned) {
 // digest sums up a request by reference. The file's own checksums cover
 // the content of the entries.
 func digest(request Request, sources []session.EntryID) uint64 {
-	data := fmt.Appendf(make([]byte, 0, 8*len(sources)+8<<10), "%s\x00%s\x00%s\x00", request.Model, request.Thinking, request.RoundConfig.System)
+	data := fmt.Appendf(make([]byte, 0, 8*len(sources)+8<<10), "%s\x00%s\x00%s\x00", request.Model, request.Thinking,
+		request.RoundConfig.System)
 	for _, tool := range request.RoundConfig.Tools {
 		data = append(data, tool.Name...)
 		data = append(data, tool.Description...)
@@ -141,7 +143,14 @@ func (s *step) replied(in *kernel.Replied) {
 // continuePaused asks for the rest of a turn. Many models refuse a request that
 // ends with their own message, so a note follows it.
 func (s *step) continuePaused(round session.Work, reply *llm.Message) {
-	s.append(session.Entry{Kind: session.NoteEntry, Type: "pause", Hidden: true, Message: llm.TextMessage(llm.User, "Continue.")})
+	s.append(
+		session.Entry{
+			Kind:    session.NoteEntry,
+			Type:    "pause",
+			Hidden:  true,
+			Message: llm.TextMessage(llm.User, "Continue."),
+		},
+	)
 	s.addToRound(session.Work{}, reply)
 	s.Run.Continues = true
 	s.endRound(round)
@@ -172,7 +181,8 @@ func (s *step) openCalls(round session.Work, calls []llm.Block, stop llm.StopRea
 	}
 	if refusal != "" {
 		for _, call := range calls[:min(len(calls), limits.EntriesPerAppend)] {
-			s.append(session.Entry{Message: kernel.ErrorResult(call.ID, call.Name, refusal), Evidence: session.NotApplied})
+			s.append(
+				session.Entry{Message: kernel.ErrorResult(call.ID, call.Name, refusal), Evidence: session.NotApplied})
 		}
 		// Arguments that were cut off differ each time, and are no progress for that.
 		s.addToRound(session.Work{Name: calls[0].Name}, llm.TextMessage(llm.ToolResult, refusal))
@@ -183,7 +193,12 @@ func (s *step) openCalls(round session.Work, calls []llm.Block, stop llm.StopRea
 	run := RunCalls{Round: round.ID}
 	for _, call := range calls {
 		run.Calls = append(run.Calls, s.open(session.Work{
-			Kind: session.CallWork, Status: session.Running, Owner: round.ID, CallID: call.ID, Name: call.Name, Args: call.Text,
+			Kind:   session.CallWork,
+			Status: session.Running,
+			Owner:  round.ID,
+			CallID: call.ID,
+			Name:   call.Name,
+			Args:   call.Text,
 		}))
 	}
 	s.setStatus(round, session.Completing)

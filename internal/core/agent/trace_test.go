@@ -35,7 +35,11 @@ func TestTraces(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			p := &player{t: t, state: &kernel.State{Limits: kernel.Limits{MaxRetries: 2, RetryDelay: time.Second}}, payloads: map[uint64][]byte{}}
+			p := &player{
+				t:        t,
+				state:    &kernel.State{Limits: kernel.Limits{MaxRetries: 2, RetryDelay: time.Second}},
+				payloads: map[uint64][]byte{},
+			}
 			p.reread = new(*p.state)
 			for line := range strings.Lines(string(want)) {
 				if strings.HasPrefix(line, "    ") {
@@ -92,7 +96,8 @@ func (p *player) roundTrip(result agent.Result) {
 		p.t.Fatal(err)
 	}
 	p.payloads[result.Commit.Seq] = payload.Bytes()
-	commit, err := kernel.Decode(result.Commit.Seq, payload.Bytes(), func(seq uint64) ([]byte, error) { return p.payloads[seq], nil })
+	commit, err := kernel.Decode(result.Commit.Seq, payload.Bytes(),
+		func(seq uint64) ([]byte, error) { return p.payloads[seq], nil })
 	if err != nil {
 		p.t.Fatal(err)
 	}
@@ -108,7 +113,9 @@ func dump(t *testing.T, state *kernel.State) string {
 	for _, entry := range state.Context {
 		added.Entries = append(added.Entries, *entry)
 	}
-	if err := kernel.Encode(&out, &kernel.Commit{Records: []kernel.Record{state.Checkpoint(), added}}, state); err != nil {
+	if err := kernel.Encode(
+		&out, &kernel.Commit{Records: []kernel.Record{state.Checkpoint(), added}}, state,
+	); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -130,13 +137,28 @@ func (p *player) input(verb, rest string) kernel.Record {
 	case "steer":
 		return &kernel.Submitted{Message: llm.TextMessage(llm.User, rest), Delivery: session.Steer}
 	case "image":
-		return &kernel.Submitted{Message: &llm.Message{Role: llm.User, Content: []llm.Block{{Type: llm.Text, Text: rest}, {Type: llm.Image, Data: []byte{1}}}}}
+		return &kernel.Submitted{
+			Message: &llm.Message{
+				Role:    llm.User,
+				Content: []llm.Block{{Type: llm.Text, Text: rest}, {Type: llm.Image, Data: []byte{1}}},
+			},
+		}
 	case "note", "pin":
-		return &kernel.Added{Entries: []session.Entry{{Kind: session.NoteEntry, Pinned: verb == "pin", Message: llm.TextMessage(llm.User, rest)}}}
+		return &kernel.Added{
+			Entries: []session.Entry{
+				{Kind: session.NoteEntry, Pinned: verb == "pin", Message: llm.TextMessage(llm.User, rest)},
+			},
+		}
 	case "mode":
-		return &kernel.Configured{Settings: session.Settings{SteeringMode: session.QueueMode(rest), FollowUpMode: session.QueueMode(rest)}}
+		return &kernel.Configured{
+			Settings: session.Settings{SteeringMode: session.QueueMode(rest), FollowUpMode: session.QueueMode(rest)},
+		}
 	case "plan":
-		planned := &kernel.Planned{Round: p.work(session.RoundWork, "").ID, Compact: word == "compact", Stop: word == "stop"}
+		planned := &kernel.Planned{
+			Round:   p.work(session.RoundWork, "").ID,
+			Compact: word == "compact",
+			Stop:    word == "stop",
+		}
 		if turns, err := strconv.Atoi(tail); err == nil {
 			planned.Limits = &kernel.Limits{MaxTurns: turns}
 		}
@@ -146,7 +168,10 @@ func (p *player) input(verb, rest string) kernel.Record {
 	case "say", "call", "cutoff", "error", "aborted":
 		return p.reply(verb, rest)
 	case "intend":
-		return &kernel.Intended{Work: p.work(session.CallWork, word).ID, Effect: session.Effect{Kind: "exec", Target: tail}}
+		return &kernel.Intended{
+			Work:   p.work(session.CallWork, word).ID,
+			Effect: session.Effect{Kind: "exec", Target: tail},
+		}
 	case "result", "fail", "terminate":
 		call := p.work(session.CallWork, word)
 		message := kernel.ErrorResult(call.CallID, call.Name, tail)
@@ -160,7 +185,11 @@ func (p *player) input(verb, rest string) kernel.Record {
 		if err := entry.FirstKept.UnmarshalText([]byte(cmp.Or(rest, "0"))); err != nil {
 			p.t.Fatal(err)
 		}
-		return &kernel.Finished{Work: p.work(session.CompactionWork, "").ID, Entries: []session.Entry{entry}, Seen: p.state.Leaf}
+		return &kernel.Finished{
+			Work:    p.work(session.CompactionWork, "").ID,
+			Entries: []session.Entry{entry},
+			Seen:    p.state.Leaf,
+		}
 	case "nosummary":
 		return &kernel.Finished{Work: p.work(session.CompactionWork, "").ID, Error: rest}
 	case "compact":
@@ -193,11 +222,15 @@ func (p *player) reply(verb, rest string) kernel.Record {
 	case "aborted":
 		message.Content, message.Stop = text, llm.StopAborted
 	case "error":
-		message.Content, message.Stop, replied.Error = p.state.Partial(), llm.StopError, &llm.Error{Fault: llm.Fault(rest), Message: rest}
+		message.Content, message.Stop, replied.Error = p.state.Partial(), llm.StopError, &llm.Error{
+			Fault:   llm.Fault(rest),
+			Message: rest,
+		}
 	case "call":
 		for name := range strings.FieldsSeq(rest) {
 			p.calls++
-			message.Content = append(message.Content, llm.Block{Type: llm.ToolCall, ID: strconv.Itoa(p.calls), Name: name, Text: "{}"})
+			message.Content = append(message.Content,
+				llm.Block{Type: llm.ToolCall, ID: strconv.Itoa(p.calls), Name: name, Text: "{}"})
 		}
 	}
 	return replied
@@ -212,7 +245,9 @@ func (p *player) printRecord(record kernel.Record) {
 	case *kernel.Closed:
 		p.printf("close %s %s %s %s", r.Kind, r.ID, r.Outcome.Result, r.Outcome.Error)
 	case *kernel.Appended:
-		p.printf("entry %s %s %s", r.Entry.ID, strings.TrimSpace(string(r.Entry.Kind)+" "+string(r.Entry.Evidence)+" "+string(r.Entry.Message.Role)), brief(r.Entry.Message))
+		p.printf("entry %s %s %s", r.Entry.ID,
+			strings.TrimSpace(string(r.Entry.Kind)+" "+string(r.Entry.Evidence)+" "+string(r.Entry.Message.Role)),
+			brief(r.Entry.Message))
 	case *kernel.Retrying:
 		p.printf("retry %d of %d", r.Retry.Attempt, r.Retry.MaxAttempts)
 	}

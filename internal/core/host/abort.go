@@ -24,7 +24,8 @@ func AbortOthers(ctx context.Context, command plugin.Scope) error {
 
 func (h *Host) abort(ctx context.Context, except session.WorkID) error {
 	stoppable := func(w *session.Work) bool {
-		return w.ID != except && kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork && w.Kind != session.BackgroundWork
+		return w.ID != except && kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork &&
+			w.Kind != session.BackgroundWork
 	}
 	if !h.file.ReadOnly() && h.current().First(stoppable) == nil {
 		return nil

@@ -74,7 +74,8 @@ func TestAnAbortIsNotRecognisedByTheTextOfAnError(t *testing.T) {
 	if got := r.wait(receipt); got.Result != session.Aborted || got.Error != "/reworded was aborted" {
 		t.Errorf("an aborted command ended as %+v", got)
 	}
-	if got := r.wait(r.submit("lookalike")); got.Result != session.Failed || got.Error != "the server said: context canceled" {
+	if got := r.wait(r.submit("lookalike")); got.Result != session.Failed ||
+		got.Error != "the server said: context canceled" {
 		t.Errorf("a failed command ended as %+v", got)
 	}
 }

@@ -12,7 +12,9 @@ import (
 )
 
 // Background implements [plugin.Scope].
-func (s *scope) Background(ctx context.Context, name, args string, fn func(context.Context, plugin.Scope) (string, error)) (session.Receipt, error) {
+func (s *scope) Background(
+	ctx context.Context, name, args string, fn func(context.Context, plugin.Scope) (string, error),
+) (session.Receipt, error) {
 	// To its caller, admitting the work is an effect like any other.
 	settle, err := s.Intend(ctx, session.Effect{Kind: string(session.BackgroundWork), Target: cmp.Or(args, name)})
 	if err != nil {
@@ -37,7 +39,9 @@ func (s *scope) Background(ctx context.Context, name, args string, fn func(conte
 	return h.acknowledge(result, nil)
 }
 
-func (h *Host) runBackground(ctx context.Context, id session.WorkID, fn func(context.Context, plugin.Scope) (string, error)) {
+func (h *Host) runBackground(
+	ctx context.Context, id session.WorkID, fn func(context.Context, plugin.Scope) (string, error),
+) {
 	scope := &scope{host: h, work: id}
 	text, err := fn(ctx, scope)
 	finished := scope.finish(abortError(ctx, "background work "+id.String(), err))
@@ -47,7 +51,9 @@ func (h *Host) runBackground(ctx context.Context, id session.WorkID, fn func(con
 		finished.Text = "Background work " + id.String() + " ended when smith exited.\n" + finished.Text
 	}
 	if note := cmp.Or(finished.Text, finished.Error); note != "" {
-		finished.Entries = []session.Entry{{Kind: session.NoteEntry, Type: "background", Message: llm.TextMessage(llm.User, note)}}
+		finished.Entries = []session.Entry{
+			{Kind: session.NoteEntry, Type: "background", Message: llm.TextMessage(llm.User, note)},
+		}
 	}
 	_ = h.answer(finished) // a failure has reached observers, and the next open recovers
 	h.mu.Lock()
@@ -63,7 +69,8 @@ func (h *Host) stopBackground(id session.WorkID) (session.Receipt, error) {
 	if stop != nil {
 		stop()
 	} else if state.Find(id) != nil {
-		return session.Receipt{}, session.Errorf(session.ErrInvalid, "%s is not background work; an abort stops the rest", id)
+		return session.Receipt{}, session.Errorf(session.ErrInvalid,
+			"%s is not background work; an abort stops the rest", id)
 	}
 	return h.durableReceipt(id)
 }

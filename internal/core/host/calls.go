@@ -45,19 +45,31 @@ func blockOf(call session.Work) llm.Block {
 
 func (h *Host) runCall(ctx context.Context, generation Generation, call session.Work) {
 	scope := &scope{host: h, work: call.ID, callID: call.CallID, earlier: call.Effects}
-	result := ToolResult{IsError: true, Content: llm.TextMessage(llm.ToolResult, "Aborted by the user: this call never started.").Content}
+	result := ToolResult{
+		IsError: true,
+		Content: llm.TextMessage(llm.ToolResult, "Aborted by the user: this call never started.").Content,
+	}
 	if ctx.Err() == nil {
 		result = generation.RunTool(ctx, scope, blockOf(call))
 	}
 	message := &llm.Message{
-		Role: llm.ToolResult, CallID: call.CallID, ToolName: cmp.Or(result.Tool, call.Name), Content: result.Content, IsError: result.IsError,
+		Role:     llm.ToolResult,
+		CallID:   call.CallID,
+		ToolName: cmp.Or(result.Tool, call.Name),
+		Content:  result.Content,
+		IsError:  result.IsError,
 	}
 	if json.Valid(result.Details) {
 		message.Details = result.Details
 	}
 	entries := slices.Concat([]session.Entry{{Message: message}}, result.Notes)
 	if err := agent.CheckEntries(entries); err != nil {
-		entries = []session.Entry{{Message: kernel.ErrorResult(call.CallID, call.Name, "The call ran, but its result was dropped: "+err.Error())}}
+		entries = []session.Entry{
+			{
+				Message: kernel.ErrorResult(call.CallID, call.Name,
+					"The call ran, but its result was dropped: "+err.Error()),
+			},
+		}
 	}
 	scope.countEarlier()
 	finished := scope.finish(nil)

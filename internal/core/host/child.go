@@ -35,7 +35,12 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 	if err != nil {
 		return result, err
 	}
-	link := &scope{host: s.host, parent: s, callID: s.callID, task: kernel.Began{Kind: session.ChildWork, Name: d.Name, Args: child.ID}}
+	link := &scope{
+		host:   s.host,
+		parent: s,
+		callID: s.callID,
+		task:   kernel.Began{Kind: session.ChildWork, Name: d.Name, Args: child.ID},
+	}
 	err = s.host.runTask(ctx, link, func(ctx context.Context, _ plugin.Scope) error {
 		settle, err := link.Intend(ctx, session.Effect{Kind: session.ChildEffect, Target: child.ID})
 		if err != nil {
@@ -101,8 +106,16 @@ func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
 	}
 	parent := s.Settings()
 	child := Child{
-		ID: id, Instructions: d.Instructions, Named: d.Tools != nil, Owner: s, CostBudget: s.host.costBudget(),
-		Settings: session.Settings{Model: cmp.Or(d.Model, parent.Model), Thinking: cmp.Or(d.Thinking, parent.Thinking), Tools: parent.Tools},
+		ID:           id,
+		Instructions: d.Instructions,
+		Named:        d.Tools != nil,
+		Owner:        s,
+		CostBudget:   s.host.costBudget(),
+		Settings: session.Settings{
+			Model:    cmp.Or(d.Model, parent.Model),
+			Thinking: cmp.Or(d.Thinking, parent.Thinking),
+			Tools:    parent.Tools,
+		},
 	}
 	if child.Named {
 		child.Settings.Tools = &d.Tools
@@ -111,7 +124,9 @@ func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
 }
 
 // supervise runs a child's prompt to its end, and relays what happens in it.
-func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.Delegation, budget *CostBudget) (outcome session.Outcome, err error) {
+func (s *scope) supervise(
+	ctx context.Context, child session.Session, d plugin.Delegation, budget *CostBudget,
+) (outcome session.Outcome, err error) {
 	// The child is watched to the end even after an abort, so that the end of its work is recorded.
 	watching, stop := context.WithCancel(s.host.life)
 	var helpers sync.WaitGroup
@@ -124,7 +139,8 @@ func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.D
 	id := found.Info.ID
 	budget.add(found.Usage.Cost) // what it spent before a crash
 	// Only the child's own plugins could draw its components, so it is offered no screen.
-	_, updates, err := child.Observe(watching, session.Watch{From: session.Cursor{Session: id}, Live: true, Answers: s.CanAsk(), TextOnly: true})
+	_, updates, err := child.Observe(watching,
+		session.Watch{From: session.Cursor{Session: id}, Live: true, Answers: s.CanAsk(), TextOnly: true})
 	if err != nil {
 		return outcome, err
 	}
@@ -141,7 +157,14 @@ func (s *scope) supervise(ctx context.Context, child session.Session, d plugin.D
 		case <-watching.Done():
 		}
 	})
-	r := &relay{scope: s, child: child, id: id, name: cmp.Or(d.Name, "sub-agent"), helpers: &helpers, asking: map[uint64]context.CancelFunc{}}
+	r := &relay{
+		scope:   s,
+		child:   child,
+		id:      id,
+		name:    cmp.Or(d.Name, "sub-agent"),
+		helpers: &helpers,
+		asking:  map[uint64]context.CancelFunc{},
+	}
 	if err := r.until(watching, updates, receipt.ID); err != nil {
 		return outcome, err
 	}

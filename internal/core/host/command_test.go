@@ -13,7 +13,12 @@ import (
 )
 
 func TestACommandsOutcomeOutlastsARestart(t *testing.T) {
-	next := &session.Successor{ID: "n", Path: "/n.smith", EditorText: "draft", Prompts: []session.Submission{{Text: "/x", Literal: true}}}
+	next := &session.Successor{
+		ID:         "n",
+		Path:       "/n.smith",
+		EditorText: "draft",
+		Prompts:    []session.Submission{{Text: "/x", Literal: true}},
+	}
 	r := newRig(t, map[string]command{
 		"new": func(context.Context, plugin.Scope) (host.CommandResult, error) {
 			return host.CommandResult{Next: next, Exit: true, Reloaded: true}, nil
@@ -62,7 +67,8 @@ func TestWorkNamesItsSourceAndADialogItsWork(t *testing.T) {
 	for update := range updates {
 		if update.Dialog != nil {
 			work := check.Must(session.Now(t.Context(), r)).Work
-			if work[0].Source != session.FromClient || work[1].Source != session.FromPlugin || update.Dialog.Work != work[1].ID {
+			if work[0].Source != session.FromClient || work[1].Source != session.FromPlugin ||
+				update.Dialog.Work != work[1].ID {
 				t.Errorf("the work is %+v, and the dialog %+v", work, update.Dialog)
 			}
 			return
@@ -89,13 +95,21 @@ func TestAShellCommandThatIsStoppedIsStillRecorded(t *testing.T) {
 			}
 		}
 	}()
-	receipt := check.Must(session.Act(ctx, r, session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: "slow", CallID: "mine"}}))
+	receipt := check.Must(
+		session.Act(ctx, r,
+			session.Action{Kind: session.RunShell, Shell: &session.ShellCommand{Command: "slow", CallID: "mine"}}),
+	)
 	r.reopen()
 	history := check.Must(r.Inspect(t.Context(), session.Query{Entries: &session.Page{}})).Entries
 	if !receipt.Shell.IsError || len(history) != 1 || history[0].ID != receipt.Entry {
 		t.Errorf("the receipt is %+v, and the history %+v", receipt, history)
 	}
-	if _, err := session.Act(t.Context(), r, session.Action{Kind: session.RunShell}); !errors.Is(err, session.ErrInvalid) {
+	if _, err := session.Act(
+		t.Context(), r, session.Action{Kind: session.RunShell},
+	); !errors.Is(
+		err,
+		session.ErrInvalid,
+	) {
 		t.Errorf("an action with no command gave %v", err)
 	}
 }

@@ -64,13 +64,16 @@ func (b *CostBudget) checkLocked() error {
 	if b.spent < b.limit {
 		return nil
 	}
-	message := fmt.Sprintf("stopped after spending $%.4f, at the limit of $%g (--max-cost); %s", b.spent, b.limit, b.advice)
+	message := fmt.Sprintf("stopped after spending $%.4f, at the limit of $%g (--max-cost); %s",
+		b.spent, b.limit, b.advice)
 	return &llm.Error{Fault: llm.FaultCostLimit, Message: message}
 }
 
 // reserve waits until a request may start, and returns the function that reports its cost.
 // A nested request is one that another is waiting for, so it cannot wait in turn.
-func (b *CostBudget) reserve(ctx context.Context, request *llm.Request, nested bool) (settle func(cost float64), err error) {
+func (b *CostBudget) reserve(
+	ctx context.Context, request *llm.Request, nested bool,
+) (settle func(cost float64), err error) {
 	most := maxCost(request)
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -155,7 +158,8 @@ func (h *Host) renewBudget(before *kernel.State) {
 		return
 	}
 	started := h.state.First(func(w *session.Work) bool {
-		return w.Status == session.Running && (w.Kind == session.PromptWork || w.Kind == session.CommandWork || w.Kind == session.CompactionWork)
+		return w.Status == session.Running &&
+			(w.Kind == session.PromptWork || w.Kind == session.CommandWork || w.Kind == session.CompactionWork)
 	})
 	if started == nil {
 		return
@@ -175,7 +179,9 @@ func (h *Host) renewBudget(before *kernel.State) {
 type streamingKey struct{}
 
 // send makes one request within the cost budget.
-func (h *Host) send(ctx context.Context, provider llm.Provider, request *llm.Request, emit func(llm.Delta)) (reply *llm.Message, err error) {
+func (h *Host) send(
+	ctx context.Context, provider llm.Provider, request *llm.Request, emit func(llm.Delta),
+) (reply *llm.Message, err error) {
 	budget := h.costBudget()
 	if budget == nil {
 		return provider.Stream(ctx, request, emit)

@@ -15,7 +15,8 @@ type dialog struct {
 }
 
 func (b *hub) hasAnswerer(d *session.Dialog) bool {
-	return slices.ContainsFunc(b.observers, func(o *observer) bool { return o.watch.Answers && (!o.watch.TextOnly || !d.NeedsScreen()) })
+	return slices.ContainsFunc(b.observers,
+		func(o *observer) bool { return o.watch.Answers && (!o.watch.TextOnly || !d.NeedsScreen()) })
 }
 
 func (b *hub) canAsk() bool {

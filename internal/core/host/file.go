@@ -54,7 +54,10 @@ func OpenFile(storage journal.FS, path string, ack session.Ack, write bool) (*Fi
 		if err = f.release(); err == nil {
 			err = f.load(false)
 		}
-		f.setReadOnly(fmt.Sprintf("%s has records from a newer smith, so it is read-only here; upgrade smith to continue it", path))
+		f.setReadOnly(
+			fmt.Sprintf("%s has records from a newer smith, so it is read-only here; upgrade smith to continue it",
+				path),
+		)
 	}
 	switch locked, isLocked := errors.AsType[*journal.LockedError](err); {
 	case isLocked:
@@ -62,7 +65,8 @@ func OpenFile(storage journal.FS, path string, ack session.Ack, write bool) (*Fi
 	case errors.Is(err, journal.ErrForeign) && filepath.Ext(path) == ".jsonl":
 		return nil, fmt.Errorf("opening %s: %w; if it is Pi's, `smith import` makes one of it", path, err)
 	case errors.Is(err, journal.ErrForeign) || errors.Is(err, journal.ErrEmpty):
-		return nil, fmt.Errorf("opening %s: %w; name another session (`smith sessions` lists them), or start a new one", path, err)
+		return nil, fmt.Errorf("opening %s: %w; name another session (`smith sessions` lists them), or start a new one",
+			path, err)
 	case err != nil:
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
@@ -169,9 +173,17 @@ func Describe(storage journal.FS, path string) (session.Info, error) {
 // Info describes the session as of one of its states.
 func (f *File) Info(state *kernel.State) session.Info {
 	info := session.Info{
-		ID: f.Header.ID, Dir: f.Header.Dir, ForkOf: f.Header.ForkOf, Created: f.Header.Created, Modified: max(state.Time, f.Header.Created),
-		Name: state.Name, Title: state.Title, Entries: state.Entries, Unfinished: len(state.Work) > 0, Damage: f.damage,
-		Cost: state.Usage.Cost,
+		ID:         f.Header.ID,
+		Dir:        f.Header.Dir,
+		ForkOf:     f.Header.ForkOf,
+		Created:    f.Header.Created,
+		Modified:   max(state.Time, f.Header.Created),
+		Name:       state.Name,
+		Title:      state.Title,
+		Entries:    state.Entries,
+		Unfinished: len(state.Work) > 0,
+		Damage:     f.damage,
+		Cost:       state.Usage.Cost,
 	}
 	if f.Ack != session.Volatile {
 		info.Path = f.Path

@@ -82,7 +82,9 @@ func (p plugins) RunCommand(ctx context.Context, scope plugin.Scope, name, _ str
 	return p.r.commands[name](ctx, scope)
 }
 
-func (p plugins) RunShell(ctx context.Context, scope plugin.Scope, c session.ShellCommand) (session.ShellResult, session.Entry) {
+func (p plugins) RunShell(
+	ctx context.Context, scope plugin.Scope, c session.ShellCommand,
+) (session.ShellResult, session.Entry) {
 	result, err := p.r.commands[c.Command](ctx, scope)
 	return session.ShellResult{Output: result.Text, IsError: err != nil},
 		session.Entry{Kind: session.CustomEntry, Type: session.ShellType}

@@ -262,7 +262,8 @@ func (b *hub) progress(progress session.Progress) {
 	defer b.mu.Unlock()
 	for _, o := range b.observers {
 		if o.watch.Live {
-			o.queue = slices.DeleteFunc(o.queue, func(q queued) bool { return q.Progress != nil && q.Progress.Work == progress.Work })
+			o.queue = slices.DeleteFunc(o.queue,
+				func(q queued) bool { return q.Progress != nil && q.Progress.Work == progress.Work })
 		}
 	}
 	b.sendLive(session.Update{Progress: &progress})
@@ -278,7 +279,8 @@ func (b *hub) show(display session.Display) {
 		}
 		return
 	}
-	i := slices.IndexFunc(b.displays, func(d session.Display) bool { return d.Slot == display.Slot && d.Key == display.Key })
+	i := slices.IndexFunc(b.displays,
+		func(d session.Display) bool { return d.Slot == display.Slot && d.Key == display.Key })
 	switch empty := len(display.Value) == 0; {
 	case i >= 0 && empty:
 		b.displays = slices.Delete(b.displays, i, i+1)

@@ -129,7 +129,9 @@ func (h *Host) complete(ctx context.Context, request llm.Request, s *scope) (*ll
 }
 
 // completeWithRetries asks one model until it answers, fails permanently, or a fallback is to take over.
-func (h *Host) completeWithRetries(ctx context.Context, request *llm.Request, s *scope) (_ *llm.Message, fallback string, _ error) {
+func (h *Host) completeWithRetries(
+	ctx context.Context, request *llm.Request, s *scope,
+) (_ *llm.Message, fallback string, _ error) {
 	provider, err := h.config.Models.Provider(request.Model)
 	if err != nil {
 		return nil, "", err
@@ -143,7 +145,8 @@ func (h *Host) completeWithRetries(ctx context.Context, request *llm.Request, s 
 		if err == nil {
 			return completeReply(request.Model, cmp.Or(reply, &llm.Message{})), "", nil
 		}
-		retry, again := attempts.Next(h.runLimits(h.current()), faultOf(err), h.nextFallback(request.Model.Ref()), h.now())
+		retry, again := attempts.Next(h.runLimits(h.current()), faultOf(err), h.nextFallback(request.Model.Ref()),
+			h.now())
 		if !again {
 			return nil, "", err
 		}

@@ -13,7 +13,9 @@ import (
 )
 
 // Observe implements [session.Session].
-func (h *Host) Observe(ctx context.Context, watch session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+func (h *Host) Observe(
+	ctx context.Context, watch session.Watch,
+) (session.Snapshot, iter.Seq2[session.Update, error], error) {
 	if err := errors.Join(h.follow(ctx), h.checkCursor(watch.From)); err != nil {
 		return session.Snapshot{}, nil, err
 	}
@@ -52,7 +54,8 @@ func (h *Host) checkCursor(from session.Cursor) error {
 		known = frame.Hash.String() == from.Hash
 	}
 	if !known {
-		return session.Errorf(session.ErrForeignCursor, "the cursor is not from the history of session %s; observe again without one", now.Session)
+		return session.Errorf(session.ErrForeignCursor,
+			"the cursor is not from the history of session %s; observe again without one", now.Session)
 	}
 	return nil
 }
@@ -61,7 +64,9 @@ func (h *Host) checkCursor(from session.Cursor) error {
 const pollEvery = 50 * time.Millisecond
 
 // feed yields an observer's updates after commit seen, until yield returns false.
-func (h *Host) feed(ctx context.Context, o *observer, seen uint64, shown *ui.Shown, yield func(session.Update) bool) error {
+func (h *Host) feed(
+	ctx context.Context, o *observer, seen uint64, shown *ui.Shown, yield func(session.Update) bool,
+) error {
 	var poll <-chan time.Time
 	if h.file.ReadOnly() {
 		ticker := time.NewTicker(pollEvery)
@@ -109,7 +114,9 @@ func (h *Host) feed(ctx context.Context, o *observer, seen uint64, shown *ui.Sho
 // never held while waiting for a slow observer.
 const catchUpBatch = 64
 
-func (h *Host) catchUp(ctx context.Context, seen, through uint64, yield func(session.Update) bool) (more bool, err error) {
+func (h *Host) catchUp(
+	ctx context.Context, seen, through uint64, yield func(session.Update) bool,
+) (more bool, err error) {
 	for seen < through && ctx.Err() == nil {
 		last := min(seen+catchUpBatch, through)
 		updates, err := read(h.file, func(log store.Log) (updates []session.Update, err error) {

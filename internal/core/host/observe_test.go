@@ -25,7 +25,11 @@ func status(key, text string) session.Display {
 }
 
 func notice(level, text string) session.Display {
-	return session.Display{Slot: ui.NoticeSlot, Once: true, Value: check.Must(json.Marshal(ui.Notice{Level: level, Text: text}))}
+	return session.Display{
+		Slot:  ui.NoticeSlot,
+		Once:  true,
+		Value: check.Must(json.Marshal(ui.Notice{Level: level, Text: text})),
+	}
 }
 
 // screen is what a frontend would show after some updates.
@@ -93,7 +97,8 @@ func TestAnObserverThatLagsEndsOnWhatIsShownNow(t *testing.T) {
 	if got := fmt.Sprint(shown.dialogs, shown.statuses); got != `map[] map[changed:"new"]` {
 		t.Errorf("the dialogs and statuses are %s", got)
 	}
-	if first, end := shown.notices[0], shown.notices[len(shown.notices)-1]; first != "it broke" || end != fmt.Sprint(3*limits.ObserverBacklog-1) {
+	if first, end := shown.notices[0], shown.notices[len(shown.notices)-1]; first != "it broke" ||
+		end != fmt.Sprint(3*limits.ObserverBacklog-1) {
 		t.Errorf("the notices run from %q to %q", first, end)
 	}
 	if len(shown.notices) > limits.ObserverBacklog {

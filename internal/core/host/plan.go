@@ -20,13 +20,17 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 	planned := &kernel.Planned{Round: effect.Round}
 	err := wait.Sleep(ctx, effect.Delay)
 	if err == nil {
-		err = h.runTask(ctx, &scope{host: h, task: kernel.Began{Owner: effect.Round, Name: "plan"}}, func(ctx context.Context, scope plugin.Scope) (err error) {
-			state := h.current()
-			cuts := agent.FitResults(state, scope.Model().ContextWindow, effect.MayCompact)
-			pin.plan, err = pin.Plan(ctx, scope, describeRound(withPendingEntries(state, cuts), effect))
-			pin.plan.Notes = append(cuts, pin.plan.Notes...)
-			return err
-		})
+		err = h.runTask(
+			ctx,
+			&scope{host: h, task: kernel.Began{Owner: effect.Round, Name: "plan"}},
+			func(ctx context.Context, scope plugin.Scope) (err error) {
+				state := h.current()
+				cuts := agent.FitResults(state, scope.Model().ContextWindow, effect.MayCompact)
+				pin.plan, err = pin.Plan(ctx, scope, describeRound(withPendingEntries(state, cuts), effect))
+				pin.plan.Notes = append(cuts, pin.plan.Notes...)
+				return err
+			},
+		)
 	}
 	if err == nil {
 		err = h.fillPlan(planned, pin, effect.MayCompact)
@@ -44,7 +48,12 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 		}
 	}
 	if err := h.answer(planned); errors.Is(err, session.ErrInvalid) {
-		_ = h.answer(&kernel.Planned{Round: effect.Round, Error: "a plugin's change to the request cannot be recorded: " + err.Error()})
+		_ = h.answer(
+			&kernel.Planned{
+				Round: effect.Round,
+				Error: "a plugin's change to the request cannot be recorded: " + err.Error(),
+			},
+		)
 	}
 }
 
@@ -84,10 +93,12 @@ func (h *Host) fillPlan(planned *kernel.Planned, pin *pin, mayCompact bool) erro
 		planned.Model = model.Ref()
 	}
 	sameTool := func(a, b llm.Tool) bool {
-		return a.Name == b.Name && a.Description == b.Description && a.Grammar == b.Grammar && bytes.Equal(a.Parameters, b.Parameters)
+		return a.Name == b.Name && a.Description == b.Description && a.Grammar == b.Grammar &&
+			bytes.Equal(a.Parameters, b.Parameters)
 	}
 	old := state.RoundConfig
-	unchanged := old.Generation == pin.ID() && old.System == plan.System && slices.EqualFunc(old.Tools, plan.Tools, sameTool)
+	unchanged := old.Generation == pin.ID() && old.System == plan.System &&
+		slices.EqualFunc(old.Tools, plan.Tools, sameTool)
 	if !unchanged && !planned.Stop && !planned.Compact {
 		planned.RoundConfig = &kernel.RoundConfig{Generation: pin.ID(), System: plan.System, Tools: plan.Tools}
 	}

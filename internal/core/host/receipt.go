@@ -29,7 +29,12 @@ func (h *Host) acknowledge(result agent.Result, err error) (session.Receipt, err
 // finishedReceipt is for an action that leaves nothing to wait for.
 func (h *Host) finishedReceipt() session.Receipt {
 	_, cursor := h.hub.acknowledged()
-	return session.Receipt{Ack: h.file.Ack, Cursor: cursor, Status: session.Terminal, Outcome: &session.Outcome{Result: session.Done}}
+	return session.Receipt{
+		Ack:     h.file.Ack,
+		Cursor:  cursor,
+		Status:  session.Terminal,
+		Outcome: &session.Outcome{Result: session.Done},
+	}
 }
 
 func (h *Host) durableReceipt(id session.WorkID) (session.Receipt, error) {
@@ -53,7 +58,13 @@ func (h *Host) receipt(state *kernel.State, id session.WorkID) (session.Receipt,
 		if opened.Work.ID != id {
 			continue
 		}
-		receipt := session.Receipt{ID: id, Key: opened.Work.Key, Ack: h.file.Ack, Cursor: h.file.cursorOf(admission), Status: session.Terminal}
+		receipt := session.Receipt{
+			ID:     id,
+			Key:    opened.Work.Key,
+			Ack:    h.file.Ack,
+			Cursor: h.file.cursorOf(admission),
+			Status: session.Terminal,
+		}
 		if work := state.Find(id); work != nil {
 			receipt.Status = work.Status
 		} else {

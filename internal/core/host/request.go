@@ -29,10 +29,17 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 	if err == nil {
 		from, sent := h.current(), h.config.Clock()
 		request := llm.Request{
-			Model: model, System: effect.RoundConfig.System, Tools: effect.RoundConfig.Tools, Messages: effect.Messages, Thinking: effect.Thinking,
+			Model:    model,
+			System:   effect.RoundConfig.System,
+			Tools:    effect.RoundConfig.Tools,
+			Messages: effect.Messages,
+			Thinking: effect.Thinking,
 			// People pause for longer than the short cache lasts. A sub-agent does not wait for them.
-			Prefix: effect.Prefix, LongCache: h.hub.canAsk() && !h.config.IsChild,
-			CacheKey: h.file.Header.ID, OnPayload: h.recordRewrite(effect.Round, pin.plan.OnPayload), OnResponse: h.responseHook(pin.plan.OnResponse),
+			Prefix:     effect.Prefix,
+			LongCache:  h.hub.canAsk() && !h.config.IsChild,
+			CacheKey:   h.file.Header.ID,
+			OnPayload:  h.recordRewrite(effect.Round, pin.plan.OnPayload),
+			OnResponse: h.responseHook(pin.plan.OnResponse),
 		}
 		reply, err = h.send(ctx, provider, new(request), stream.add)
 		// What a plugin has rewritten is not the conversation.
@@ -62,7 +69,12 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 // completeReply fills in what a provider may leave out.
 func completeReply(model llm.Model, reply *llm.Message) *llm.Message {
 	whole := *reply
-	whole.Role, whole.Provider, whole.Model = llm.Assistant, cmp.Or(reply.Provider, model.Provider), cmp.Or(reply.Model, model.ID)
+	whole.Role, whole.Provider, whole.Model = llm.Assistant, cmp.Or(
+		reply.Provider, model.Provider,
+	), cmp.Or(
+		reply.Model,
+		model.ID,
+	)
 	switch {
 	case whole.Stop == llm.StopLength:
 	case len(whole.Calls()) > 0:
@@ -73,7 +85,9 @@ func completeReply(model llm.Model, reply *llm.Message) *llm.Message {
 	return &whole
 }
 
-func failedReply(ctx context.Context, model llm.Model, reply *llm.Message, streamed []llm.Block, err error) (*llm.Message, *llm.Error) {
+func failedReply(
+	ctx context.Context, model llm.Model, reply *llm.Message, streamed []llm.Block, err error,
+) (*llm.Message, *llm.Error) {
 	broken := completeReply(model, cmp.Or(reply, &llm.Message{}))
 	if len(broken.Content) == 0 {
 		broken.Content = streamed

@@ -102,7 +102,13 @@ func (s *scope) finish(err error) *kernel.Finished {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ended = true
-	finished := &kernel.Finished{Work: s.work, Evidence: slices.Clone(s.evidence), Usage: s.usage, Operations: s.operations, Exit: s.exit}
+	finished := &kernel.Finished{
+		Work:       s.work,
+		Evidence:   slices.Clone(s.evidence),
+		Usage:      s.usage,
+		Operations: s.operations,
+		Exit:       s.exit,
+	}
 	if err != nil {
 		finished.Error = cmp.Or(err.Error(), "failed")
 		return finished
@@ -198,7 +204,8 @@ func (s *scope) intend(ctx context.Context, intent session.Effect) (seq uint64, 
 }
 
 func (s *scope) Child(ctx context.Context, name, args string, fn func(context.Context, plugin.Scope) error) error {
-	return s.host.runTask(ctx, &scope{host: s.host, parent: s, callID: s.callID, task: kernel.Began{Name: name, Args: args}}, fn)
+	return s.host.runTask(ctx,
+		&scope{host: s.host, parent: s, callID: s.callID, task: kernel.Began{Name: name, Args: args}}, fn)
 }
 
 func (s *scope) Complete(ctx context.Context, request llm.Request) (*llm.Message, error) {

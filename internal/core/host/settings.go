@@ -30,7 +30,8 @@ func (h *Host) recordSettings() error {
 	settings := h.settings(state)
 	if err := h.pinModel(&settings); err != nil {
 		if settings.Model != "" && settings.Model == state.Settings.Model {
-			return fmt.Errorf("%w; or choose another model for this session, which was on %s, with --model or /model", err, settings.Model)
+			return fmt.Errorf("%w; or choose another model for this session, which was on %s, with --model or /model",
+				err, settings.Model)
 		}
 		return err
 	}

@@ -26,7 +26,9 @@ func (h *Host) Submit(ctx context.Context, s session.Submission) (session.Receip
 		return h.act(ctx, *s.Action)
 	}
 	if len(s.Text) > limits.PromptBytes {
-		return session.Receipt{}, session.Errorf(session.ErrInvalid, "the prompt has %d bytes, and the limit is %d; put the text in a file and name the file", len(s.Text), limits.PromptBytes)
+		return session.Receipt{}, session.Errorf(session.ErrInvalid,
+			"the prompt has %d bytes, and the limit is %d; put the text in a file and name the file", len(s.Text),
+			limits.PromptBytes)
 	}
 	// A repeat must not reach the input hooks either.
 	if receipt, err := h.admit(ctx, s, nil); receipt.Repeated || err != nil {
@@ -40,7 +42,9 @@ func (h *Host) Submit(ctx context.Context, s session.Submission) (session.Receip
 }
 
 // runHook runs a hook of the current generation, outside any work.
-func (h *Host) runHook(ctx context.Context, name string, fn func(context.Context, Generation, plugin.Scope) error) error {
+func (h *Host) runHook(
+	ctx context.Context, name string, fn func(context.Context, Generation, plugin.Scope) error,
+) error {
 	generation, release := h.config.Plugins.Current()
 	defer release()
 	return h.Run(ctx, name, func(ctx context.Context, scope plugin.Scope) error { return fn(ctx, generation, scope) })
@@ -64,7 +68,8 @@ func (h *Host) route(ctx context.Context, s session.Submission) (kernel.Record, 
 		message.Content = []llm.Block{{Type: llm.Text, Text: route.Text}}
 	}
 	for _, image := range route.Images {
-		message.Content = append(message.Content, llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
+		message.Content = append(message.Content,
+			llm.Block{Type: llm.Image, Data: image.Data, MIMEType: image.MIMEType})
 	}
 	if len(message.Content) > 0 {
 		err = h.recordSettings()

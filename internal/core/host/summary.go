@@ -16,7 +16,12 @@ import (
 
 func (h *Host) compact(ctx context.Context, generation Generation, work session.Work, state *kernel.State) {
 	scope := &scope{host: h, work: work.ID}
-	request := SummaryRequest{Reason: work.Name, Instructions: work.Args, Entries: slices.Clip(state.Context), ContextTokens: state.ContextTokens()}
+	request := SummaryRequest{
+		Reason:        work.Name,
+		Instructions:  work.Args,
+		Entries:       slices.Clip(state.Context),
+		ContextTokens: state.ContextTokens(),
+	}
 	entry, err := summarize(ctx, generation, scope, request, session.CompactionPreface)
 	finished := scope.finish(abortError(ctx, "the compaction", err))
 	finished.Aborted = err != nil && ctx.Err() != nil
@@ -27,7 +32,9 @@ func (h *Host) compact(ctx context.Context, generation Generation, work session.
 	h.report(finished)
 }
 
-func summarize(ctx context.Context, generation Generation, scope plugin.Scope, request SummaryRequest, preface string) (session.Entry, error) {
+func summarize(
+	ctx context.Context, generation Generation, scope plugin.Scope, request SummaryRequest, preface string,
+) (session.Entry, error) {
 	summary, err := generation.Summarize(ctx, scope, request)
 	if err != nil {
 		return session.Entry{}, err
@@ -36,7 +43,12 @@ func summarize(ctx context.Context, generation Generation, scope plugin.Scope, r
 		return session.Entry{}, errors.New("the summary came back empty, so history is left as it was")
 	}
 	// It is checked as a note, and its caller gives it its real kind.
-	entry := session.Entry{Kind: session.NoteEntry, Message: llm.TextMessage(llm.User, preface+summary.Text), Data: summary.Data, FirstKept: summary.FirstKept}
+	entry := session.Entry{
+		Kind:      session.NoteEntry,
+		Message:   llm.TextMessage(llm.User, preface+summary.Text),
+		Data:      summary.Data,
+		FirstKept: summary.FirstKept,
+	}
 	return entry, agent.CheckEntries([]session.Entry{entry})
 }
 
@@ -46,7 +58,8 @@ func (h *Host) summarizeBranch(ctx context.Context, to session.EntryID, instruct
 	if state.Leaf == 0 {
 		return nil, nil
 	}
-	common, err := read(h.file, func(log store.Log) (session.EntryID, error) { return log.CommonAncestor(state.Leaf, to) })
+	common, err := read(h.file,
+		func(log store.Log) (session.EntryID, error) { return log.CommonAncestor(state.Leaf, to) })
 	if err != nil {
 		return nil, err
 	}
@@ -55,10 +68,15 @@ func (h *Host) summarizeBranch(ctx context.Context, to session.EntryID, instruct
 		return nil, nil
 	}
 	var entry session.Entry
-	err = h.runHook(ctx, "branch summary", func(ctx context.Context, generation Generation, s plugin.Scope) (err error) {
-		entry, err = summarize(ctx, generation, s, SummaryRequest{Reason: "branch", Instructions: instructions, Entries: left}, session.BranchPreface)
-		return err
-	})
+	err = h.runHook(
+		ctx,
+		"branch summary",
+		func(ctx context.Context, generation Generation, s plugin.Scope) (err error) {
+			entry, err = summarize(ctx, generation, s,
+				SummaryRequest{Reason: "branch", Instructions: instructions, Entries: left}, session.BranchPreface)
+			return err
+		},
+	)
 	entry.Kind, entry.Target, entry.FirstKept = session.BranchSummaryEntry, state.Leaf, 0
 	return []session.Entry{entry}, err
 }

@@ -45,7 +45,11 @@ func (h *Host) move(ctx context.Context, action session.Action) (kernel.Record, 
 		if err != nil {
 			return nil, err
 		}
-		moved = &kernel.Moved{Leaf: action.Entry, Context: kernel.NewRefs(then.ContextUpTo(action.Entry)), Values: then.Values.List(kernel.OnBranch)}
+		moved = &kernel.Moved{
+			Leaf:    action.Entry,
+			Context: kernel.NewRefs(then.ContextUpTo(action.Entry)),
+			Values:  then.Values.List(kernel.OnBranch),
+		}
 	}
 	if state.First(kernel.IsWaiting) != nil {
 		// The branch that is left must say what became of its calls.

@@ -88,9 +88,11 @@ func (s *scope) Set(key session.StateKey, value session.StateValue) error {
 	case key.Scope != session.SessionScope && key.Scope != session.BranchScope && key.Scope != session.WorkScope:
 		return session.Errorf(session.ErrInvalid, "%q is not a scope of state; use session, branch or work", key.Scope)
 	case key.Scope == session.WorkScope && write.Slot.Work == 0:
-		return session.Errorf(session.ErrInvalid, "no prompt or command is running, so there is no work to keep %q for", key.Name)
+		return session.Errorf(session.ErrInvalid, "no prompt or command is running, so there is no work to keep %q for",
+			key.Name)
 	case write.Size() > limits.StateValueBytes:
-		return session.Errorf(session.ErrInvalid, "the state %q has %d bytes, and the limit is %d; keep less", key.Name, write.Size(), limits.StateValueBytes)
+		return session.Errorf(session.ErrInvalid, "the state %q has %d bytes, and the limit is %d; keep less", key.Name,
+			write.Size(), limits.StateValueBytes)
 	}
 	return s.record(state, write, limits.StateBytes)
 }
@@ -100,7 +102,8 @@ func (s *scope) record(state *kernel.State, write kernel.Write, limit int) error
 	old, size := s.lookup(state, write.Slot)
 	growth := write.Size() - kernel.Write{Slot: write.Slot, Value: old}.Size()
 	if size+growth > limit && write.Size() > 0 {
-		return session.Errorf(session.ErrInvalid, "plugin state would pass its limit of %d MiB with %q; delete some keys", limit>>20, write.Slot.Key.Name)
+		return session.Errorf(session.ErrInvalid,
+			"plugin state would pass its limit of %d MiB with %q; delete some keys", limit>>20, write.Slot.Key.Name)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -83,12 +83,16 @@ func (h *history) live(p *crashfs.Process, random *rand.Rand) error {
 	if errors.Is(err, fs.ErrClosed) {
 		return nil // killed
 	}
-	if err != nil || len(found) < h.durable || len(found) > len(h.appended) || !slices.EqualFunc(found, h.appended[:len(found)], same) {
-		return errors.Join(err, fmt.Errorf("found %d frames of %d, with %d durable", len(found), len(h.appended), h.durable))
+	if err != nil || len(found) < h.durable || len(found) > len(h.appended) ||
+		!slices.EqualFunc(found, h.appended[:len(found)], same) {
+		return errors.Join(err,
+			fmt.Errorf("found %d frames of %d, with %d durable", len(found), len(h.appended), h.durable))
 	}
 	h.appended, h.durable = found, len(found)
 	for range 12 {
-		if f, err := w.Append(fmt.Append(make([]byte, random.IntN(60)), random.Int()), random.IntN(5) == 0); err == nil {
+		if f, err := w.Append(
+			fmt.Append(make([]byte, random.IntN(60)), random.Int()), random.IntN(5) == 0,
+		); err == nil {
 			h.appended = append(h.appended, f)
 		}
 		if random.IntN(2) == 0 {

@@ -39,7 +39,8 @@ func newSample(t testing.TB) sample {
 
 // outside returns the frames that have no byte in [from, to).
 func (s sample) outside(from, to int) []journal.Frame {
-	return slices.DeleteFunc(slices.Clone(s.frames), func(f journal.Frame) bool { return int(f.Offset) < to && from < s.ends[f.Seq-1] })
+	return slices.DeleteFunc(slices.Clone(s.frames),
+		func(f journal.Frame) bool { return int(f.Offset) < to && from < s.ends[f.Seq-1] })
 }
 
 func TestACutAtEveryOffsetKeepsTheWholeFramesAndContinues(t *testing.T) {
@@ -101,10 +102,12 @@ func TestAFlippedByteAtEveryOffsetIsFoundAndCostsAtMostItsFrame(t *testing.T) {
 					expect(t, observe(t, fs, path).Frames(1), s.frames...)
 					return
 				}
-				if d := report.Damage; len(d) != 1 || d[0].Offset > int64(at) || d[0].Offset+d[0].Length <= int64(at) || report.TornBytes > 0 {
+				if d := report.Damage; len(d) != 1 || d[0].Offset > int64(at) || d[0].Offset+d[0].Length <= int64(at) ||
+					report.TornBytes > 0 {
 					t.Fatalf("%+v", report)
 				}
-				if damage, ok := errors.AsType[*journal.DamageError](readAll(fs)); !ok || damage.Offset != report.Damage[0].Offset {
+				if damage, ok := errors.AsType[*journal.DamageError](readAll(fs)); !ok ||
+					damage.Offset != report.Damage[0].Offset {
 					t.Fatalf("reading gave %v, and Verify %+v", damage, report)
 				}
 			})
@@ -133,12 +136,14 @@ func TestLargerDamageIsReportedAndTheRestSurvives(t *testing.T) {
 		"frame repeated":     {splice(third, third, s.bytes[second:third]), third, s.frames},
 		"frame removed":      {splice(second, third, nil), second, s.outside(second, third)},
 		"last frame removed": {splice(fifth, s.ends[4], nil), fifth, s.frames[:4]},
-		"zeros over frames":  {splice(second+1, third+1, make([]byte, third-second)), second, s.outside(second, third+1)},
-		"both headers zero":  {splice(0, second, make([]byte, second)), 0, s.frames[1:]},
+		"zeros over frames": {splice(second+1, third+1, make([]byte, third-second)), second,
+			s.outside(second, third+1)},
+		"both headers zero": {splice(0, second, make([]byte, second)), 0, s.frames[1:]},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fs := holding(t, c.file)
-			if report, err := journal.Verify(fs, path); err != nil || len(report.Damage) != 1 || report.Damage[0].Offset != int64(c.offset) {
+			if report, err := journal.Verify(fs, path); err != nil || len(report.Damage) != 1 ||
+				report.Damage[0].Offset != int64(c.offset) {
 				t.Errorf("Verify: %+v, %v", report, err)
 			}
 			if _, ok := errors.AsType[*journal.DamageError](readAll(fs)); !ok {
@@ -154,7 +159,8 @@ func TestLargerDamageIsReportedAndTheRestSurvives(t *testing.T) {
 func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 	text := []byte(`{"type":"session"}` + "\n")
 	fs := holding(t, text)
-	if _, _, err := journal.OpenWriter(fs, path); !errors.Is(err, journal.ErrForeign) || !bytes.Equal(content(t, fs, path), text) {
+	if _, _, err := journal.OpenWriter(fs, path); !errors.Is(err, journal.ErrForeign) ||
+		!bytes.Equal(content(t, fs, path), text) {
 		t.Errorf("text: %v", err)
 	}
 	if _, err := journal.Open(journal.OS(), t.TempDir()); !errors.Is(err, journal.ErrForeign) {
@@ -162,7 +168,12 @@ func TestOtherFilesAreRefusedAndLeftAlone(t *testing.T) {
 	}
 	newer := []byte("\x89smith\n\x02\xffabc\x00\x00\x00\x00")
 	sum := sha256.Sum256(newer)
-	if _, err := journal.Open(holding(t, bytes.Repeat(append(newer, sum[:8]...), 2)), path); !errors.Is(err, journal.ErrVersion) {
+	if _, err := journal.Open(
+		holding(t, bytes.Repeat(append(newer, sum[:8]...), 2)), path,
+	); !errors.Is(
+		err,
+		journal.ErrVersion,
+	) {
 		t.Errorf("format 2: %v", err)
 	}
 }

@@ -207,7 +207,8 @@ func TestRejectionLeavesTheWriterGoingAndPoisonDoesNot(t *testing.T) {
 	disk := crashfs.New(1)
 	w := create(t, disk.Start(nil), path)
 	first := commit(t, w, "first")
-	if _, err := w.Append(make([]byte, limits.FrameBytes+1), false); !errors.Is(err, journal.ErrRejected) || !errors.Is(err, journal.ErrTooLarge) {
+	if _, err := w.Append(make([]byte, limits.FrameBytes+1), false); !errors.Is(err, journal.ErrRejected) ||
+		!errors.Is(err, journal.ErrTooLarge) {
 		t.Errorf("too large: %v", err)
 	}
 	disk.SetFaults(crashfs.Faults{Write: 1})

@@ -97,7 +97,8 @@ func (m *memoryFS) ReadDir(dir string) ([]fs.DirEntry, error) {
 	if len(found) == 0 {
 		return nil, pathError("open", dir, fs.ErrNotExist)
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }), nil
+	return slices.SortedFunc(maps.Values(found),
+		func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }), nil
 }
 
 func (n *memoryNode) info(name string) memoryInfo {
@@ -127,7 +128,9 @@ func (f *memoryFile) with(use func(*memoryNode)) error {
 }
 
 func (f *memoryFile) ReadAt(b []byte, offset int64) (n int, err error) {
-	if closed := f.with(func(node *memoryNode) { n, err = bytes.NewReader(node.data).ReadAt(b, offset) }); closed != nil {
+	if closed := f.with(
+		func(node *memoryNode) { n, err = bytes.NewReader(node.data).ReadAt(b, offset) },
+	); closed != nil {
 		return 0, closed
 	}
 	return n, err

@@ -19,7 +19,8 @@ import (
 )
 
 func TestEveryFileSystemKeepsTheContract(t *testing.T) {
-	for name, fsys := range map[string]journal.FS{"os": journal.OS(), "memory": journal.Memory(), "crashfs": crashfs.New(1).Start(nil)} {
+	for name, fsys := range map[string]journal.FS{"os": journal.OS(), "memory": journal.Memory(),
+		"crashfs": crashfs.New(1).Start(nil)} {
 		t.Run(name, func(t *testing.T) {
 			root := t.TempDir()
 			dir := filepath.Join(root, "new", "deeper")
@@ -56,7 +57,8 @@ func TestEveryFileSystemKeepsTheContract(t *testing.T) {
 func expectLocked(t *testing.T, fsys journal.FS, path string, pid int) {
 	t.Helper()
 	_, _, err := journal.OpenWriter(fsys, path)
-	if locked, ok := errors.AsType[*journal.LockedError](err); !ok || locked.PID != pid || !observe(t, fsys, path).Writing() {
+	if locked, ok := errors.AsType[*journal.LockedError](err); !ok || locked.PID != pid ||
+		!observe(t, fsys, path).Writing() {
 		t.Errorf("a second writer got %v, want a refusal naming %d", err, pid)
 	}
 }

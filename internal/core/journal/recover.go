@@ -103,7 +103,8 @@ func setAside(fsys FS, path string, s *scanner, t tail) (Recovery, error) {
 	if err != nil {
 		return r, err
 	}
-	err = errors.Join(copyRange(torn, 0, s.file, t.end, r.TornBytes), torn.Sync(), torn.Close(), fsys.SyncDir(filepath.Dir(path)))
+	err = errors.Join(copyRange(torn, 0, s.file, t.end, r.TornBytes), torn.Sync(), torn.Close(),
+		fsys.SyncDir(filepath.Dir(path)))
 	if err != nil {
 		_ = fsys.Remove(r.TornPath)
 		return r, err

@@ -108,7 +108,8 @@ func (w *Writer) Append(payload []byte, checkpoint bool) (Frame, error) {
 		return Frame{}, w.broken
 	}
 	if len(payload) > limits.FrameBytes {
-		return Frame{}, fmt.Errorf("%w: %w: %d bytes, and the limit is %d", ErrRejected, ErrTooLarge, len(payload), limits.FrameBytes)
+		return Frame{}, fmt.Errorf("%w: %w: %d bytes, and the limit is %d",
+			ErrRejected, ErrTooLarge, len(payload), limits.FrameBytes)
 	}
 	last := w.reader.last.Load()
 	f := Frame{Seq: last.Seq + 1, Checkpoint: last.Checkpoint, Offset: w.size, Payload: payload}

@@ -24,8 +24,15 @@ type codec struct {
 var sharedCodec = sync.OnceValue(func() *codec {
 	// Maps are sorted so that replay can compare bytes. Strings are kept as
 	// they are, because a tool's output need not be valid UTF-8.
-	encoder, err1 := cbor.EncOptions{Sort: cbor.SortBytewiseLexical, ShortestFloat: cbor.ShortestFloat16}.UserBufferEncMode()
-	decoder, err2 := cbor.DecOptions{UTF8: cbor.UTF8DecodeInvalid, MaxArrayElements: math.MaxInt32, MaxMapPairs: math.MaxInt32}.DecMode()
+	encoder, err1 := cbor.EncOptions{
+		Sort:          cbor.SortBytewiseLexical,
+		ShortestFloat: cbor.ShortestFloat16,
+	}.UserBufferEncMode()
+	decoder, err2 := cbor.DecOptions{
+		UTF8:             cbor.UTF8DecodeInvalid,
+		MaxArrayElements: math.MaxInt32,
+		MaxMapPairs:      math.MaxInt32,
+	}.DecMode()
 	if err := errors.Join(err1, err2); err != nil {
 		panic(err)
 	}

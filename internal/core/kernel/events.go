@@ -25,9 +25,15 @@ func eventOf(record Record) session.Event {
 	case *Advanced:
 		return session.Event{Type: session.WorkChanged, Work: &session.Work{ID: r.ID, Kind: r.Kind, Status: r.Status}}
 	case *Closed:
-		return session.Event{Type: session.WorkClosed, Work: &session.Work{ID: r.ID, Kind: r.Kind, Status: session.Terminal, Outcome: &r.Outcome}}
+		return session.Event{
+			Type: session.WorkClosed,
+			Work: &session.Work{ID: r.ID, Kind: r.Kind, Status: session.Terminal, Outcome: &r.Outcome},
+		}
 	case *Intended:
-		return session.Event{Type: session.EffectIntended, Work: &session.Work{ID: r.Work, Effects: []session.Effect{r.Effect}}}
+		return session.Event{
+			Type: session.EffectIntended,
+			Work: &session.Work{ID: r.Work, Effects: []session.Effect{r.Effect}},
+		}
 	case *Appended:
 		return session.Event{Type: session.EntryAdded, Entry: r.Entry}
 	case *Moved:

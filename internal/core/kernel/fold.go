@@ -96,7 +96,12 @@ func (s *State) Fold(record Record) {
 func (s *State) request(r *Requested) {
 	model := cmp.Or(r.Model, s.Prefix.Model)
 	if r.NewPrefix {
-		s.Prefix = Prefix{System: s.RoundConfig.System, Tools: s.RoundConfig.Tools, Compaction: s.Compaction(), Since: session.NewEntryID(s.Seq, 0)}
+		s.Prefix = Prefix{
+			System:     s.RoundConfig.System,
+			Tools:      s.RoundConfig.Tools,
+			Compaction: s.Compaction(),
+			Since:      session.NewEntryID(s.Seq, 0),
+		}
 	}
 	s.Prefix.Model = model
 }

@@ -23,7 +23,10 @@ func (f *file) say(text string) session.EntryID {
 
 func (f *file) open(kind session.WorkKind, owner session.WorkID) session.WorkID {
 	id := session.WorkID(session.NewEntryID(f.state.Seq+1, 0))
-	f.commit(&kernel.Began{}, &kernel.Opened{Work: &session.Work{ID: id, Kind: kind, Owner: owner, Status: session.Running}})
+	f.commit(
+		&kernel.Began{},
+		&kernel.Opened{Work: &session.Work{ID: id, Kind: kind, Owner: owner, Status: session.Running}},
+	)
 	return id
 }
 
@@ -82,7 +85,8 @@ func TestACompactionKeepsItsTailAndWhatItNames(t *testing.T) {
 		FirstKept: tail, Kept: []session.EntryID{pinned},
 	})
 	f.say("later")
-	check.DeepEqual(t, texts(kernel.NewTranscript(f.state.Context).Messages), []string{"summary", "pinned", "tail", "later"}, "context")
+	check.DeepEqual(t, texts(kernel.NewTranscript(f.state.Context).Messages),
+		[]string{"summary", "pinned", "tail", "later"}, "context")
 	check.DeepEqual(t, f.state.CanRewind(summary), true, "can rewind to the summary")
 	check.DeepEqual(t, f.state.CanRewind(tail), false, "can rewind to before it")
 }
@@ -91,7 +95,9 @@ func TestACheckpointRestoresTheWholeState(t *testing.T) {
 	f := newFile(t)
 	entry := f.say("one")
 	f.intend(f.open(session.CallWork, 0))
-	f.commit(&kernel.Finished{Writes: []kernel.Write{write(session.BranchScope, "k", "v", "")}, Usage: &llm.Usage{Input: 3}})
+	f.commit(
+		&kernel.Finished{Writes: []kernel.Write{write(session.BranchScope, "k", "v", "")}, Usage: &llm.Usage{Input: 3}},
+	)
 	f.commit(&kernel.Named{Name: "name"}, &kernel.Labelled{Entry: entry, Label: "label"}, &kernel.Run{Rounds: 2})
 	want := f.state.Next(0)
 
@@ -169,7 +175,11 @@ func TestAForkGetsEachValueByItsPolicy(t *testing.T) {
 	f := newFile(t)
 	set := func(value string) *kernel.State {
 		for _, policy := range []session.ForkPolicy{session.Fresh, session.Current, ""} {
-			f.commit(&kernel.Finished{Writes: []kernel.Write{write(session.SessionScope, "k"+string(policy), value, policy)}})
+			f.commit(
+				&kernel.Finished{
+					Writes: []kernel.Write{write(session.SessionScope, "k"+string(policy), value, policy)},
+				},
+			)
 		}
 		return f.state
 	}
@@ -183,13 +193,27 @@ func TestATranscriptHasOneResultAfterEachCall(t *testing.T) {
 	f := newFile(t)
 	edited := f.say("secret")
 	f.add(session.Entry{Message: &llm.Message{Role: llm.Assistant, Content: []llm.Block{
-		{Type: llm.Text, Text: "calls"}, {Type: llm.ToolCall, ID: "a"}, {Type: llm.ToolCall, ID: "b"}, {Type: llm.ToolCall, ID: "c"},
+		{
+			Type: llm.Text,
+			Text: "calls",
+		},
+		{Type: llm.ToolCall, ID: "a"},
+		{Type: llm.ToolCall, ID: "b"},
+		{Type: llm.ToolCall, ID: "c"},
 	}}})
 	f.add(session.Entry{Message: kernel.ErrorResult("b", "t", "of b")})
 	f.say("note")
 	f.add(session.Entry{Message: kernel.ErrorResult("a", "t", "of a")})
 	f.add(session.Entry{Message: kernel.ErrorResult("nobody's", "t", "stray")})
-	f.add(session.Entry{Message: &llm.Message{Role: llm.Assistant, Stop: llm.StopAborted, Content: []llm.Block{{Type: llm.Text, Text: "cut"}}}})
+	f.add(
+		session.Entry{
+			Message: &llm.Message{
+				Role:    llm.Assistant,
+				Stop:    llm.StopAborted,
+				Content: []llm.Block{{Type: llm.Text, Text: "cut"}},
+			},
+		},
+	)
 	f.add(session.Entry{Kind: session.EditEntry, Target: edited, Message: llm.TextMessage(llm.User, "edited")})
 
 	transcript := kernel.NewTranscript(f.state.Context)
@@ -198,7 +222,8 @@ func TestATranscriptHasOneResultAfterEachCall(t *testing.T) {
 	want := []string{"edited", "calls", "of a", "of b", transcript.Messages[standIn].Text(), "note"}
 	check.DeepEqual(t, texts(transcript.Messages), want, "messages")
 
-	patched := transcript.Patched([]session.Splice{{At: 1, Delete: 1}, {At: 99, Insert: []*llm.Message{llm.TextMessage(llm.User, "end")}}})
+	patched := transcript.Patched(
+		[]session.Splice{{At: 1, Delete: 1}, {At: 99, Insert: []*llm.Message{llm.TextMessage(llm.User, "end")}}})
 	check.DeepEqual(t, texts(patched.Messages), []string{"edited", "note", "end"}, "without the calls")
 }
 

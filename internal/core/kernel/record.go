@@ -48,7 +48,14 @@ func (c *Commit) Entry(id session.EntryID) *session.Entry {
 		}
 	}
 	if lost, ok := c.Input().(*Lost); ok {
-		gap := &session.Entry{ID: id, Parent: lost.Leaf, Time: c.Time, Kind: session.CustomEntry, Type: "lost", Hidden: true}
+		gap := &session.Entry{
+			ID:     id,
+			Parent: lost.Leaf,
+			Time:   c.Time,
+			Kind:   session.CustomEntry,
+			Type:   "lost",
+			Hidden: true,
+		}
 		if len(c.Records) > 1 { // it has the note about the gap
 			gap.Parent = session.NewEntryID(c.Seq, 0)
 		}

@@ -30,7 +30,8 @@ func (r *Reply) Add(delta llm.Delta) {
 func (r *Reply) Blocks() []llm.Block {
 	var blocks []llm.Block
 	for _, block := range r.blocks {
-		blocks = append(blocks, llm.Block{Type: block.first.Type, Text: string(block.text), ID: block.first.ID, Name: block.first.Name})
+		blocks = append(blocks,
+			llm.Block{Type: block.first.Type, Text: string(block.text), ID: block.first.ID, Name: block.first.Name})
 	}
 	return blocks
 }

@@ -127,7 +127,8 @@ func Sendable(m *llm.Message) bool {
 	}
 	for i := range m.Content {
 		block := &m.Content[i]
-		if block.Type == llm.ToolCall || block.Type == llm.Image || block.Type == llm.Text && strings.TrimSpace(block.Text) != "" {
+		if block.Type == llm.ToolCall || block.Type == llm.Image ||
+			block.Type == llm.Text && strings.TrimSpace(block.Text) != "" {
 			return true
 		}
 	}
@@ -162,7 +163,8 @@ func (s *State) ContextTokens() int {
 		if !Sendable(message) {
 			continue
 		}
-		if message.Role == llm.Assistant && message.Usage != nil && message.Usage.Tokens() > 0 && entry.ID > compaction {
+		if message.Role == llm.Assistant && message.Usage != nil && message.Usage.Tokens() > 0 &&
+			entry.ID > compaction {
 			return tokens + message.Usage.Tokens()
 		}
 		tokens += session.EstimateTokens(message)

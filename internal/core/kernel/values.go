@@ -55,7 +55,8 @@ func (v *Values) List(match func(Write) bool) []Write {
 	}
 	slices.SortFunc(writes, func(a, b Write) int {
 		x, y := a.Slot.Key, b.Slot.Key
-		return cmp.Or(cmp.Compare(x.Plugin, y.Plugin), cmp.Compare(x.Scope, y.Scope), cmp.Compare(x.Name, y.Name), cmp.Compare(a.Slot.Work, b.Slot.Work))
+		return cmp.Or(cmp.Compare(x.Plugin, y.Plugin), cmp.Compare(x.Scope, y.Scope), cmp.Compare(x.Name, y.Name),
+			cmp.Compare(a.Slot.Work, b.Slot.Work))
 	})
 	return writes
 }

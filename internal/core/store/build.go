@@ -38,7 +38,9 @@ func (t Target) build(fill func(*journal.Writer) error) error {
 }
 
 // Append encodes a commit that follows a state, and appends it as one frame.
-func Append(writer *journal.Writer, buffer *bytes.Buffer, commit *kernel.Commit, before *kernel.State) (journal.Frame, error) {
+func Append(
+	writer *journal.Writer, buffer *bytes.Buffer, commit *kernel.Commit, before *kernel.State,
+) (journal.Frame, error) {
 	buffer.Reset()
 	if err := kernel.Encode(buffer, commit, before); err != nil {
 		return journal.Frame{}, err

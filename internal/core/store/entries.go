@@ -105,7 +105,8 @@ func (l Log) CommonAncestor(a, b session.EntryID) (session.EntryID, error) {
 func (l Log) Tree(state *kernel.State) ([]session.Node, error) {
 	nodes := make([]session.Node, 0, min(state.Entries, 1<<20))
 	known := func(id session.EntryID) bool {
-		_, found := slices.BinarySearchFunc(nodes, id, func(n session.Node, id session.EntryID) int { return cmp.Compare(n.ID, id) })
+		_, found := slices.BinarySearchFunc(nodes, id,
+			func(n session.Node, id session.EntryID) int { return cmp.Compare(n.ID, id) })
 		return found
 	}
 	for read, err := range l.Commits(1, state.Seq) {

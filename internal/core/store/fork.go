@@ -23,7 +23,12 @@ func (l Log) Fork(now *kernel.State, at session.EntryID, to Target) error {
 		if err := l.copyFrames(writer, then.Seq); err != nil {
 			return err
 		}
-		forked := &kernel.Forked{Leaf: leaf, Values: kernel.ForkValues(then, now), Labels: labels, Settings: now.Settings}
+		forked := &kernel.Forked{
+			Leaf:     leaf,
+			Values:   kernel.ForkValues(then, now),
+			Labels:   labels,
+			Settings: now.Settings,
+		}
 		_, err := appendStep(writer, then, to.Header.Created, forked)
 		return err
 	})

@@ -23,7 +23,9 @@ func Open(fs journal.FS, path string) (Log, error) {
 
 // Explain adds the file and the next step to an error about damage.
 func Explain(path string, damage *journal.DamageError) error {
-	return session.Errorf(damage, "%s is damaged at offset %d; `smith repair` copies all that can be read into a new session", path, damage.Offset)
+	return session.Errorf(damage,
+		"%s is damaged at offset %d; `smith repair` copies all that can be read into a new session", path,
+		damage.Offset)
 }
 
 // Header returns what the file says of itself.
@@ -134,7 +136,10 @@ func (l Log) Outcome(id session.WorkID, through uint64) (session.Outcome, error)
 			}
 		}
 	}
-	return session.Outcome{Result: session.Interrupted, Error: "its outcome was lost to damage in the session file"}, nil
+	return session.Outcome{
+		Result: session.Interrupted,
+		Error:  "its outcome was lost to damage in the session file",
+	}, nil
 }
 
 // Keys returns every request key, with the submission that it admitted.

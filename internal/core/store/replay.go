@@ -73,7 +73,8 @@ func (l Log) replayCommit(state *kernel.State, recorded *kernel.Commit) (agent.R
 				recorded.Seq, in.Agent, agent.Version)
 		}
 	case *kernel.Lost:
-		return agent.Result{}, fmt.Errorf("commit %d was lost before the session was repaired, so replay cannot pass it", recorded.Seq)
+		return agent.Result{}, fmt.Errorf(
+			"commit %d was lost before the session was repaired, so replay cannot pass it", recorded.Seq)
 	default:
 		if err := recorded.Load(l.Entries); err != nil {
 			return agent.Result{}, err
@@ -82,7 +83,10 @@ func (l Log) replayCommit(state *kernel.State, recorded *kernel.Commit) (agent.R
 	result, err := agent.Step(state, recorded.Time, input)
 	if err != nil {
 		// The agent refuses what it once accepted, which differs like anything else.
-		result.Commit = &kernel.Commit{Seq: recorded.Seq, Records: []kernel.Record{&kernel.Finished{Error: "refused: " + err.Error()}}}
+		result.Commit = &kernel.Commit{
+			Seq:     recorded.Seq,
+			Records: []kernel.Record{&kernel.Finished{Error: "refused: " + err.Error()}},
+		}
 	}
 	return result, nil //nolint:nilerr // reported as a divergence
 }
@@ -103,7 +107,12 @@ func compare(recorded, replayed *kernel.Commit, before *kernel.State) *Divergenc
 			b = replayed.Records[i]
 		}
 		if a != b && (a == nil || b == nil || !bytes.Equal(encoded(a, before), encoded(b, before))) {
-			return &Divergence{Seq: recorded.Seq, Input: kernel.TypeName(recorded.Input()), Recorded: describe(a), Replayed: describe(b)}
+			return &Divergence{
+				Seq:      recorded.Seq,
+				Input:    kernel.TypeName(recorded.Input()),
+				Recorded: describe(a),
+				Replayed: describe(b),
+			}
 		}
 	}
 	return nil
@@ -125,7 +134,11 @@ func describe(record kernel.Record) string {
 		// Leave out what is not stored, or a replayed one would differ in that too.
 		state := *checkpoint.State
 		state.Seq, state.Time, state.Context, state.Pieces = 0, 0, nil, nil
-		record = &kernel.Checkpoint{State: &state, Context: kernel.Refs{Steps: checkpoint.Context.Steps}, Values: checkpoint.Values}
+		record = &kernel.Checkpoint{
+			State:   &state,
+			Context: kernel.Refs{Steps: checkpoint.Context.Steps},
+			Values:  checkpoint.Values,
+		}
 	}
 	text, err := json.Marshal(record)
 	if err != nil {

@@ -116,7 +116,8 @@ func (r *requestReader) entry(entry *session.Entry) {
 		for i := range entry.Message.Content {
 			if block := &entry.Message.Content[i]; block.Type == llm.Image {
 				r.images, r.imageBytes = r.images+1, r.imageBytes+len(block.Data)
-				r.note(session.ChangedImages, r.images > limits.RequestImages || r.imageBytes > limits.RequestImageBytes)
+				r.note(session.ChangedImages,
+					r.images > limits.RequestImages || r.imageBytes > limits.RequestImageBytes)
 			}
 		}
 	}

@@ -42,7 +42,9 @@ func last(log store.Log) *kernel.State { return check.Must(log.StateAt(log.Last(
 
 // add commits a message under a parent.
 func add(b *store.Builder, parent session.EntryID, text string) session.EntryID {
-	return check.Must(b.Commit(0, &kernel.Imported{Entry: session.Entry{Parent: parent, Message: llm.TextMessage(llm.User, text)}})).ID
+	return check.Must(
+		b.Commit(0, &kernel.Imported{Entry: session.Entry{Parent: parent,
+			Message: llm.TextMessage(llm.User, text)}})).ID
 }
 
 // chain commits messages after the leaf.
@@ -75,7 +77,8 @@ func TestBranchesAreFoundByTheirIDs(t *testing.T) {
 	check.DeepEqual(t, texts(check.Must(log.Page(ids[2], 2))), "b c", "its end")
 	check.DeepEqual(t, texts(check.Must(log.Page(other, 0))), "a x", "the other branch")
 	check.DeepEqual(t, check.Must(log.CommonAncestor(ids[2], other)), ids[0], "where they part")
-	check.DeepEqual(t, check.Must(log.Tree(state))[1], session.Node{ID: ids[1], Parent: ids[0], Role: llm.User, Label: "mark", Preview: "b"}, "tree")
+	check.DeepEqual(t, check.Must(log.Tree(state))[1],
+		session.Node{ID: ids[1], Parent: ids[0], Role: llm.User, Label: "mark", Preview: "b"}, "tree")
 	for _, id := range []session.EntryID{ids[0] + 1, session.NewEntryID(999, 0)} {
 		if _, err := log.Page(id, 0); !errors.Is(err, session.ErrInvalid) {
 			t.Errorf("the missing entry %s gives %v", id, err)
@@ -89,7 +92,8 @@ func TestAStateIsFoldedFromTheLatestCheckpoint(t *testing.T) {
 	_, log, state := build(t, func(b *store.Builder) { ids = chain(b, "a", large, "b") })
 	check.DeepEqual(t, log.Last().Checkpoint, ids[1].Seq()+1, "the checkpoint")
 	check.DeepEqual(t, texts(state.Context) == "a "+large+" b", true, "the context is whole")
-	check.DeepEqual(t, check.Must(log.StateAt(state.Seq)).TailBytes, len(check.Must(log.Get(state.Seq)).Payload), "bytes folded after the checkpoint")
+	check.DeepEqual(t, check.Must(log.StateAt(state.Seq)).TailBytes, len(check.Must(log.Get(state.Seq)).Payload),
+		"bytes folded after the checkpoint")
 	check.DeepEqual(t, texts(check.Must(log.StateAt(ids[0].Seq())).Context), "a", "an earlier state")
 	outline := check.Must(log.Outline())
 	check.DeepEqual(t, []int{outline.Entries, len(outline.Context)}, []int{3, 0}, "the outline's entries and context")
@@ -156,7 +160,8 @@ func TestASubmissionIsFoundByItsKey(t *testing.T) {
 	})
 	keys := check.Must(log.Keys())
 	check.DeepEqual(t, len(keys), 1, "keys")
-	check.DeepEqual(t, check.Must(log.Outcome(keys["k"], state.Seq)), session.Outcome{Result: session.Done, Text: "output"}, "outcome")
+	check.DeepEqual(t, check.Must(log.Outcome(keys["k"], state.Seq)),
+		session.Outcome{Result: session.Done, Text: "output"}, "outcome")
 }
 
 func TestReplayNamesTheFirstCommitThatDiffers(t *testing.T) {

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-// Capability is a kind of access that the user grants to a plugin. A grant is a whole capability, such as "http", or one narrowed to a target, such as "http:example.com".
+// Capability is a kind of access that the user grants to a plugin. A grant is a whole capability, such as "http", or
+// one narrowed to a target, such as "http:example.com".
 type Capability string
 
 // The capabilities.
@@ -80,7 +81,8 @@ func (p *Plugin) Granted(capability Capability) bool {
 	})
 }
 
-// RequireControl refuses an action that would give a plugin the agent's access in place of its own. Even a user's plugin must have asked for [Control] to do that.
+// RequireControl refuses an action that would give a plugin the agent's access in place of its own. Even a user's
+// plugin must have asked for [Control] to do that.
 func (p *Plugin) RequireControl(act string) error {
 	if p.Tier == BuiltIn || slices.Contains(p.Grants, string(Control)) {
 		return nil

@@ -24,16 +24,24 @@ func cutText(text string, room int) string {
 	return ValidText(text)
 }
 
-// SanitizeContent turns a plugin's content into what every provider accepts: valid text of limited size, images of the usual types, and at least one block.
+// SanitizeContent turns a plugin's content into what every provider accepts: valid text of limited size, images of the
+// usual types, and at least one block.
 func SanitizeContent(content []llm.Block) []llm.Block {
 	var blocks []llm.Block
 	room := limits.PluginTextBytes
 	for _, block := range content {
 		switch {
-		case block.Type == llm.Image && len(block.Data) > 0 && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, block.MIMEType):
+		case block.Type == llm.Image && len(block.Data) > 0 &&
+			slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, block.MIMEType):
 			blocks = append(blocks, llm.Block{Type: llm.Image, Data: block.Data, MIMEType: block.MIMEType})
 		case block.Type == llm.Image:
-			blocks = append(blocks, llm.Block{Type: llm.Text, Text: "[an image was left out: it needs data, and the mime_type of PNG, JPEG, GIF or WebP]"})
+			blocks = append(
+				blocks,
+				llm.Block{
+					Type: llm.Text,
+					Text: "[an image was left out: it needs data, and the mime_type of PNG, JPEG, GIF or WebP]",
+				},
+			)
 		case block.Text != "" && room >= 0:
 			blocks = append(blocks, llm.Block{Type: llm.Text, Text: cutText(block.Text, room)})
 			room -= len(block.Text)
@@ -56,19 +64,26 @@ func WithDefaultType(from *Plugin, notes ...plugin.Note) []plugin.Note {
 // NoteEntry returns the history entry for a note.
 func NoteEntry(note plugin.Note) session.Entry {
 	return session.Entry{
-		Kind: session.NoteEntry, Type: ValidText(note.Type), Data: note.Data, Hidden: note.Hidden, Pinned: note.Pinned, Operations: note.Operations,
-		Message: &llm.Message{Role: llm.User, Content: SanitizeContent(note.Content)},
+		Kind:       session.NoteEntry,
+		Type:       ValidText(note.Type),
+		Data:       note.Data,
+		Hidden:     note.Hidden,
+		Pinned:     note.Pinned,
+		Operations: note.Operations,
+		Message:    &llm.Message{Role: llm.User, Content: SanitizeContent(note.Content)},
 	}
 }
 
 // SanitizeMessage makes the strings of a message that a plugin wrote valid UTF-8.
 func SanitizeMessage(m *llm.Message) {
-	for _, text := range []*string{&m.CallID, &m.ToolName, &m.Provider, &m.Model, &m.Error, (*string)(&m.Wire), (*string)(&m.Stop)} {
+	for _, text := range []*string{&m.CallID, &m.ToolName, &m.Provider, &m.Model, &m.Error, (*string)(&m.Wire),
+		(*string)(&m.Stop)} {
 		*text = ValidText(*text)
 	}
 	for i := range m.Content {
 		block := &m.Content[i]
-		for _, text := range []*string{(*string)(&block.Type), &block.Text, &block.ID, &block.Name, &block.Signature, &block.MIMEType} {
+		for _, text := range []*string{(*string)(&block.Type), &block.Text, &block.ID, &block.Name, &block.Signature,
+			&block.MIMEType} {
 			*text = ValidText(*text)
 		}
 	}
@@ -77,8 +92,10 @@ func SanitizeMessage(m *llm.Message) {
 // PrepareMessages checks and sanitizes each of the messages that a plugin wrote.
 func PrepareMessages(messages []*llm.Message) error {
 	for _, m := range messages {
-		if m == nil || len(m.Content) == 0 || !slices.Contains([]llm.Role{llm.User, llm.Assistant, llm.ToolResult}, m.Role) {
-			return fmt.Errorf("a message needs content, and the role %s, %s or %s", llm.User, llm.Assistant, llm.ToolResult)
+		if m == nil || len(m.Content) == 0 ||
+			!slices.Contains([]llm.Role{llm.User, llm.Assistant, llm.ToolResult}, m.Role) {
+			return fmt.Errorf("a message needs content, and the role %s, %s or %s",
+				llm.User, llm.Assistant, llm.ToolResult)
 		}
 		SanitizeMessage(m)
 	}

@@ -242,7 +242,8 @@ func (d decoder) decodeStruct(tree any, v reflect.Value) error {
 		if given {
 			known++
 		}
-		if item == nil && !field.Optional && (field.Type.Kind() == reflect.String || field.Type == reflect.TypeFor[Func]()) {
+		if item == nil && !field.Optional &&
+			(field.Type.Kind() == reflect.String || field.Type == reflect.TypeFor[Func]()) {
 			missing = fmt.Errorf("%q is missing", field.Name)
 		}
 		if err := d.decode(item, v.FieldByIndex(field.index)); err != nil {

@@ -45,7 +45,8 @@ type pluginError struct {
 }
 
 func (e *pluginError) Error() string {
-	return fmt.Sprintf("plugin %s (%s): %s", e.plugin.Name, e.plugin.Source, plain.Excerpt(e.cause.Error(), limits.PluginErrorChars))
+	return fmt.Sprintf("plugin %s (%s): %s",
+		e.plugin.Name, e.plugin.Source, plain.Excerpt(e.cause.Error(), limits.PluginErrorChars))
 }
 
 func (e *pluginError) Unwrap() error { return e.cause }

@@ -49,7 +49,10 @@ var cborModes = sync.OnceValues(func() (cbor.EncMode, cbor.DecMode) {
 	required := cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagRequired}
 	_ = tags.Add(required, reflect.TypeFor[Handle](), handleTag)
 	_ = tags.Add(required, reflect.TypeFor[Context](), contextTag)
-	encoder, _ := cbor.EncOptions{Sort: cbor.SortCoreDeterministic, ShortestFloat: cbor.ShortestFloat16}.EncModeWithTags(tags)
+	encoder, _ := cbor.EncOptions{
+		Sort:          cbor.SortCoreDeterministic,
+		ShortestFloat: cbor.ShortestFloat16,
+	}.EncModeWithTags(tags)
 	decoder, _ := cbor.DecOptions{
 		DefaultMapType:   reflect.TypeFor[map[string]any](),
 		UTF8:             cbor.UTF8DecodeInvalid,
@@ -75,7 +78,9 @@ func Unmarshal(data []byte, into any) error {
 // FromJSON parses JSON into a tree.
 func FromJSON(data []byte) (any, error) {
 	var tree any
-	if err := json.Unmarshal(data, &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)); err != nil {
+	if err := json.Unmarshal(
+		data, &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+	); err != nil {
 		cause := strings.TrimPrefix(err.Error(), "jsontext: ")
 		return nil, fmt.Errorf("not valid JSON (%s)", plain.Excerpt(cause, limits.PluginErrorChars))
 	}

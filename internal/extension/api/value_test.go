@@ -13,8 +13,15 @@ import (
 
 func TestValuesSurviveATreeAndAMessage(t *testing.T) {
 	entry := session.Entry{
-		ID: session.NewEntryID(57, 1), Time: 1 << 42, Kept: []session.EntryID{session.Root}, Data: json.RawMessage(`{"a":[],"b":{}}`),
-		Message: &llm.Message{Role: llm.User, Content: []llm.Block{{Type: llm.Image, Data: []byte{0xff, 0}}}, Usage: &llm.Usage{Cost: 0.1}},
+		ID:   session.NewEntryID(57, 1),
+		Time: 1 << 42,
+		Kept: []session.EntryID{session.Root},
+		Data: json.RawMessage(`{"a":[],"b":{}}`),
+		Message: &llm.Message{
+			Role:    llm.User,
+			Content: []llm.Block{{Type: llm.Image, Data: []byte{0xff, 0}}},
+			Usage:   &llm.Usage{Cost: 0.1},
+		},
 	}
 	message, err := api.Marshal([]any{api.Encode(entry), api.Handle(3), api.Context(4)})
 	var got []any
@@ -45,7 +52,8 @@ func TestDecodeSaysWhereAValueIsWrong(t *testing.T) {
 
 // FuzzDecode checks that whatever decodes is the same after another crossing.
 func FuzzDecode(f *testing.F) {
-	for _, seed := range []string{`"text"`, `[{"type":"image","data":"x"}]`, `{"content":["a"],"details":{"a":[1]},"notes":"n","is_error":true}`} {
+	for _, seed := range []string{`"text"`, `[{"type":"image","data":"x"}]`,
+		`{"content":["a"],"details":{"a":[1]},"notes":"n","is_error":true}`} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -54,7 +62,8 @@ func FuzzDecode(f *testing.F) {
 		if err != nil || api.Decode(nil, tree, &first) != nil {
 			return
 		}
-		if err := api.Decode(nil, api.Encode(first), &second); err != nil || !reflect.DeepEqual(api.Encode(first), api.Encode(second)) {
+		if err := api.Decode(nil, api.Encode(first), &second); err != nil ||
+			!reflect.DeepEqual(api.Encode(first), api.Encode(second)) {
 			t.Errorf("%+v became %+v, %v", first, second, err)
 		}
 	})

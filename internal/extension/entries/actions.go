@@ -145,17 +145,34 @@ func sendUserMessage(c *api.Call, content []llm.Block, options SendOptions) erro
 }
 
 func sendMessage(c *api.Call, note plugin.Note) error {
-	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{api.NoteEntry(api.WithDefaultType(c.Plugin, note)[0])}})
+	_, err := act(
+		c,
+		session.Action{
+			Kind:    session.Append,
+			Entries: []session.Entry{api.NoteEntry(api.WithDefaultType(c.Plugin, note)[0])},
+		},
+	)
 	return err
 }
 
 func appendEntry(c *api.Call, entryType string, data json.RawMessage) error {
-	_, err := act(c, session.Action{Kind: session.Append, Entries: []session.Entry{{Kind: session.CustomEntry, Type: api.ValidText(entryType), Data: data}}})
+	_, err := act(
+		c,
+		session.Action{
+			Kind:    session.Append,
+			Entries: []session.Entry{{Kind: session.CustomEntry, Type: api.ValidText(entryType), Data: data}},
+		},
+	)
 	return err
 }
 
 func complete(c *api.Call, request ModelRequest) (reply ModelReply, err error) {
-	req := llm.Request{System: api.ValidText(request.System), Messages: request.Messages, Thinking: request.Thinking, MaxTokens: request.MaxTokens}
+	req := llm.Request{
+		System:    api.ValidText(request.System),
+		Messages:  request.Messages,
+		Thinking:  request.Thinking,
+		MaxTokens: request.MaxTokens,
+	}
 	if request.Prompt != "" {
 		req.Messages = append(req.Messages, llm.TextMessage(llm.User, request.Prompt))
 	}

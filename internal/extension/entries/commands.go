@@ -40,10 +40,14 @@ func commandEntries() []api.Entry {
 			},
 		},
 		{
-			Name: "register_message_renderer", Phase: api.Registers,
-			Doc:    "Chooses how the notes and custom entries of one type are shown.",
-			Params: []string{"type", "render fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil"},
-			Func:   rendererKind.Add,
+			Name:  "register_message_renderer",
+			Phase: api.Registers,
+			Doc:   "Chooses how the notes and custom entries of one type are shown.",
+			Params: []string{
+				"type",
+				"render fun(entry: smith.Entry, options: smith.RenderOptions, ctx: smith.Context): string|table|nil",
+			},
+			Func: rendererKind.Add,
 		},
 		{
 			Name: "get_commands", Untrusted: api.History, Func: allCommands,
@@ -55,7 +59,8 @@ func commandEntries() []api.Entry {
 
 func registerCommand(c *api.Call, spec extension.CommandSpec) error {
 	if !isName(spec.Name, "_-:") || !unicode.IsLetter(rune(spec.Name[0])) {
-		return fmt.Errorf("%q cannot name a command; use a letter and then letters, digits, _, - and :, with no slash", spec.Name)
+		return fmt.Errorf("%q cannot name a command; use a letter and then letters, digits, _, - and :, with no slash",
+			spec.Name)
 	}
 	if spec.Handler.Given() == spec.Expand.Given() {
 		return errors.New(`a command needs either "handler" or "expand"`)
@@ -75,8 +80,13 @@ func registerCommand(c *api.Call, spec extension.CommandSpec) error {
 func allCommands(c *api.Call) []session.CommandInfo {
 	return api.Collect(extension.CommandKind.All(registryOf(c)), func(cmd *extension.Command) session.CommandInfo {
 		return session.CommandInfo{
-			Name: cmd.Name, Description: cmd.Description, ArgumentHint: cmd.ArgumentHint,
-			Picks: cmd.Pick.Given(), Expands: cmd.Expand.Given(), Fallback: cmd.Fallback, Provenance: cmd.Owner.Provenance(),
+			Name:         cmd.Name,
+			Description:  cmd.Description,
+			ArgumentHint: cmd.ArgumentHint,
+			Picks:        cmd.Pick.Given(),
+			Expands:      cmd.Expand.Given(),
+			Fallback:     cmd.Fallback,
+			Provenance:   cmd.Owner.Provenance(),
 		}
 	})
 }
@@ -90,12 +100,15 @@ func allPlugins(c *api.Call) []session.PluginInfo {
 		}
 	})
 	add := func(p *api.Plugin, kind, name string) {
-		registered := infos[slices.IndexFunc(g.Plugins, func(l *extension.Loaded) bool { return l.Plugin == p })].Registered
+		registered := infos[slices.IndexFunc(g.Plugins,
+			func(l *extension.Loaded) bool { return l.Plugin == p })].Registered
 		registered[kind] = append(registered[kind], name)
 	}
 	for _, key := range slices.Concat(
-		extension.ToolKind.Keys(g.Registry), extension.CommandKind.Keys(g.Registry), shortcutKind.Keys(g.Registry), extension.FlagKind.Keys(g.Registry),
-		extension.ProviderKind.Keys(g.Registry), rendererKind.Keys(g.Registry), interfaceKind.Keys(g.Registry), implementationKind.Keys(g.Registry),
+		extension.ToolKind.Keys(g.Registry), extension.CommandKind.Keys(g.Registry), shortcutKind.Keys(g.Registry),
+		extension.FlagKind.Keys(g.Registry),
+		extension.ProviderKind.Keys(g.Registry), rendererKind.Keys(g.Registry), interfaceKind.Keys(g.Registry),
+		implementationKind.Keys(g.Registry),
 	) {
 		add(key.Plugin, key.Kind, key.Name)
 	}

@@ -211,7 +211,8 @@ func sessionInfo(now *session.Snapshot) SessionInfo {
 func agentWork(now *session.Snapshot, status session.Status) []session.WorkID {
 	var ids []session.WorkID
 	for i := range now.Work {
-		if work := &now.Work[i]; work.Status == status && (work.Kind == session.PromptWork || work.Kind == session.CompactionWork) {
+		if work := &now.Work[i]; work.Status == status &&
+			(work.Kind == session.PromptWork || work.Kind == session.CompactionWork) {
 			ids = append(ids, work.ID)
 		}
 	}
@@ -266,7 +267,13 @@ func outline(c *api.Call) []EntryOutline {
 	entries := entriesOf(c)
 	outlines := make([]EntryOutline, len(entries))
 	for i, entry := range entries {
-		outlines[i] = EntryOutline{ID: entry.ID, Kind: entry.Kind, Type: entry.Type, Pinned: entry.Pinned, Tokens: session.EstimateTokens(entry.Message)}
+		outlines[i] = EntryOutline{
+			ID:     entry.ID,
+			Kind:   entry.Kind,
+			Type:   entry.Type,
+			Pinned: entry.Pinned,
+			Tokens: session.EstimateTokens(entry.Message),
+		}
 		if entry.Message != nil {
 			outlines[i].Role = entry.Message.Role
 		}

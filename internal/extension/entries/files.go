@@ -23,9 +23,12 @@ func readEntries() []api.Entry {
 	return []api.Entry{
 		entry("fs.read", "Returns a file's bytes. Like all of smith.fs, it takes paths from the working directory, "+
 			"follows symlinks, and obeys the sandbox's policy.", fsRead, "path"),
-		entry("fs.read_page", "Returns some lines of a text file of any size, or an image scaled for a model. Binary files are refused.", fsReadPage, "path", "range?"),
+		entry("fs.read_page",
+			"Returns some lines of a text file of any size, or an image scaled for a model. Binary files are refused.",
+			fsReadPage, "path", "range?"),
 		entry("fs.stat", "Describes a file or directory, and fails if there is none.", fsStat, "path"),
-		entry("fs.resolve", "Returns the absolute path, free of symlinks, that a path leads to. It need not exist.", fsResolve, "path"),
+		entry("fs.resolve",
+			"Returns the absolute path, free of symlinks, that a path leads to. It need not exist.", fsResolve, "path"),
 		entry("fs.glob", "Lists the paths that match a shell pattern with *, ? or [], starting in `dir`. "+
 			"Unlike smith.search, it does not use ignore files.", fsGlob, "pattern", "dir?"),
 		entry("fs.find_up", "Returns the first of the named files in each directory from `top` (default /) down to "+
@@ -86,7 +89,11 @@ func fsReadPage(c *api.Call, path string, r PageRange) (*files.FilePage, error) 
 	if err != nil {
 		return nil, err
 	}
-	want := files.Range{First: max(1, r.Offset), Lines: cmp.Or(r.Limit, limits.ReadLines), Bytes: cmp.Or(r.MaxBytes, limits.ReadBytes)}
+	want := files.Range{
+		First: max(1, r.Offset),
+		Lines: cmp.Or(r.Limit, limits.ReadLines),
+		Bytes: cmp.Or(r.MaxBytes, limits.ReadBytes),
+	}
 	page, err := files.ReadPage(c.Ctx, resolved, want)
 	return &page, fsError(path, err)
 }
@@ -133,7 +140,8 @@ func fsFindUp(c *api.Call, names []string, dir, top string) ([]string, error) {
 	for ; policy.Within(dir, top); dir = filepath.Dir(dir) {
 		for _, name := range names {
 			path := filepath.Join(dir, name)
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && c.Workspace.Policy.Check(policy.Read, path).Verdict == policy.Allow {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() &&
+				c.Workspace.Policy.Check(policy.Read, path).Verdict == policy.Allow {
 				found = append(found, path)
 				break
 			}

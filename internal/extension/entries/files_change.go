@@ -17,12 +17,16 @@ func changeEntries() []api.Entry {
 	entry := failing(api.WriteFiles, api.Open, api.InSession)
 	return []api.Entry{
 		entry("fs.write", "Creates or replaces a file, with any missing directories. "+
-			"The write is recorded, atomic and durable, and keeps the file's mode and owner.", fsWrite, "path", "content", "options?"),
+			"The write is recorded, atomic and durable, and keeps the file's mode and owner.", fsWrite, "path",
+			"content", "options?"),
 		entry("fs.edit", "Makes all of the replacements in a text file, or none. Each old text must be in one place "+
 			"of the original, unless it is for all; line endings, and if there is no exact match also trailing "+
-			"blanks and typographic characters, need not match. It needs fs.read too.", fsEdit, "path", "edits", "options?"),
+			"blanks and typographic characters, need not match. It needs fs.read too.", fsEdit, "path", "edits",
+			"options?"),
 		entry("fs.remove", "Removes a file; given a symlink, the file that it leads to.", fsRemove, "path", "options?"),
-		entry("fs.patch", "Applies a patch in the format of apply_patch to all of its files, or to none. It needs fs.read too.", fsPatch, "patch", "options?"),
+		entry("fs.patch",
+			"Applies a patch in the format of apply_patch to all of its files, or to none. It needs fs.read too.",
+			fsPatch, "patch", "options?"),
 		{
 			Name: "patch.parse", Params: []string{"patch"}, Untrusted: api.Open, Phase: api.Reads, Fails: true,
 			Func: parsePatch,
@@ -100,7 +104,9 @@ func fsRemove(c *api.Call, path string, o ChangeOptions) (*FileChange, error) {
 	return fsChange(c, path, o, false, func(files.Content) (files.Content, error) { return files.Content{}, nil })
 }
 
-func fsChange(c *api.Call, path string, o ChangeOptions, isText bool, decide func(files.Content) (files.Content, error)) (*FileChange, error) {
+func fsChange(
+	c *api.Call, path string, o ChangeOptions, isText bool, decide func(files.Content) (files.Content, error),
+) (*FileChange, error) {
 	if strings.HasSuffix(path, "/") {
 		return nil, fmt.Errorf("%s names a directory; give the path of a file", path)
 	}
@@ -108,12 +114,17 @@ func fsChange(c *api.Call, path string, o ChangeOptions, isText bool, decide fun
 	if err != nil {
 		return nil, err
 	}
-	changed, err := c.Workspace.Undo.Change(c.Ctx, c.Scope, resolved, func(before files.Content) (files.Content, error) {
-		if o.Expect != nil && before.Exists() && before.Hash != *o.Expect {
-			return before, errUnexpected
-		}
-		return decide(before)
-	})
+	changed, err := c.Workspace.Undo.Change(
+		c.Ctx,
+		c.Scope,
+		resolved,
+		func(before files.Content) (files.Content, error) {
+			if o.Expect != nil && before.Exists() && before.Hash != *o.Expect {
+				return before, errUnexpected
+			}
+			return decide(before)
+		},
+	)
 	if err != nil {
 		return nil, fsExplain(c, path, o.Explain, err)
 	}
@@ -121,9 +132,18 @@ func fsChange(c *api.Call, path string, o ChangeOptions, isText bool, decide fun
 }
 
 func describeChange(c *api.Call, path, resolved string, changed files.Changed, isText bool) *FileChange {
-	result := &FileChange{Path: resolved, Hash: changed.After.Hash, PreviousHash: changed.Before.Hash, OtherLinks: changed.OtherLinks}
-	if isText && c.Granted(api.ReadFiles) && c.Workspace.Policy.CheckFor(c.Scope, policy.Read, resolved).Verdict == policy.Allow {
-		result.Diff = textDiff(diff.Compare(path, files.TextWithLF(changed.Before.Data), files.TextWithLF(changed.After.Data), diffContext))
+	result := &FileChange{
+		Path:         resolved,
+		Hash:         changed.After.Hash,
+		PreviousHash: changed.Before.Hash,
+		OtherLinks:   changed.OtherLinks,
+	}
+	if isText && c.Granted(api.ReadFiles) &&
+		c.Workspace.Policy.CheckFor(c.Scope, policy.Read, resolved).Verdict == policy.Allow {
+		result.Diff = textDiff(
+			diff.Compare(path, files.TextWithLF(changed.Before.Data), files.TextWithLF(changed.After.Data),
+				diffContext),
+		)
 	}
 	return result
 }
@@ -132,7 +152,13 @@ func describeChange(c *api.Call, path, resolved string, changed files.Changed, i
 func fsExplain(c *api.Call, path string, explain api.Func, err error) error {
 	var problem FileProblem
 	if e, ok := errors.AsType[*files.EditError](err); ok {
-		problem = FileProblem{Kind: string(e.Problem), Index: e.Index + 1, Lines: e.Lines, Nearest: e.Nearest, NearestLine: e.NearestLine}
+		problem = FileProblem{
+			Kind:        string(e.Problem),
+			Index:       e.Index + 1,
+			Lines:       e.Lines,
+			Nearest:     e.Nearest,
+			NearestLine: e.NearestLine,
+		}
 		if e.Problem == files.Overlapping {
 			problem.Other = e.Other + 1
 		}

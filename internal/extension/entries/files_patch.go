@@ -191,7 +191,9 @@ func (f *patchedFile) check(known string) error {
 func (p *patchPlan) commit() ([]*FileChange, error) {
 	// Removals come last, so that a crash in a move leaves two copies rather than none.
 	removals := slices.DeleteFunc(slices.Clone(p.files), func(f *patchedFile) bool { return f.after.Exists() })
-	order := append(slices.DeleteFunc(slices.Clone(p.files), func(f *patchedFile) bool { return !f.after.Exists() }), removals...)
+	order := append(
+		slices.DeleteFunc(slices.Clone(p.files), func(f *patchedFile) bool { return !f.after.Exists() }),
+		removals...)
 	changes := map[*patchedFile]*FileChange{}
 	for i, f := range order {
 		changed, err := p.swap(p.call.Ctx, p.call.Scope, f.path, f.before, f.after)
@@ -220,7 +222,9 @@ func (p *patchPlan) describe(f *patchedFile, changed files.Changed) *FileChange 
 }
 
 // swap changes a file's content, unless somebody else has.
-func (p *patchPlan) swap(ctx context.Context, recorder files.Recorder, path string, from, to files.Content) (files.Changed, error) {
+func (p *patchPlan) swap(
+	ctx context.Context, recorder files.Recorder, path string, from, to files.Content,
+) (files.Changed, error) {
 	if err := ctx.Err(); err != nil {
 		return files.Changed{}, err
 	}
@@ -252,7 +256,8 @@ func (p *patchPlan) rollBack(written []*patchedFile, cause error) error {
 	}
 	if left != nil {
 		// The cause is not wrapped, or an abort would be reported without this.
-		return fmt.Errorf("the patch is applied only to %s: %s, and then %w", strings.Join(left, ", "), cause.Error(), failure)
+		return fmt.Errorf("the patch is applied only to %s: %s, and then %w",
+			strings.Join(left, ", "), cause.Error(), failure)
 	}
 	return fmt.Errorf("nothing was changed: %w", cause)
 }

@@ -20,8 +20,11 @@ func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
 		return "", errors.New("smith.html.to_markdown needs a confined process; call it under smith.run_script")
 	}
 	tables := table.NewTablePlugin(
-		table.WithNewlineBehavior(table.NewlineBehaviorPreserve), table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal))
-	convert := converter.NewConverter(converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), tables))
+		table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
+		table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
+	)
+	convert := converter.NewConverter(
+		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), tables))
 	convert.Register.TagType("svg", converter.TagTypeRemove, converter.PriorityStandard)
 	convert.Register.PreRenderer(tidy, converter.PriorityStandard)
 	// A table with a list or a heading in it becomes plain rows, whose cells would run together.

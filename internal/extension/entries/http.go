@@ -60,7 +60,9 @@ func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
 		}
 		// The query and the user may hold keys, which must stay out of the session.
 		target := url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path}
-		if settle, err = c.Scope.Intend(c.Ctx, session.Effect{Kind: "http", Target: method + " " + target.String()}); err != nil {
+		if settle, err = c.Scope.Intend(
+			c.Ctx, session.Effect{Kind: "http", Target: method + " " + target.String()},
+		); err != nil {
 			return HTTPResponse{}, err
 		}
 	}
@@ -69,14 +71,17 @@ func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
 	if err != nil || !r.Text {
 		return response, err
 	}
-	if encoding, _, declared := charset.DetermineEncoding(response.Body, response.Headers["content-type"]); declared || !utf8.Valid(response.Body) {
+	if encoding, _, declared := charset.DetermineEncoding(response.Body, response.Headers["content-type"]); declared ||
+		!utf8.Valid(response.Body) {
 		response.Body, err = encoding.NewDecoder().Bytes(response.Body)
 	}
 	response.Body = bytes.TrimPrefix(response.Body, []byte("\uFEFF"))
 	return response, err
 }
 
-func exchange(c *api.Call, request *http.Request, timeout time.Duration, onData api.Func) (HTTPResponse, session.Evidence, error) {
+func exchange(
+	c *api.Call, request *http.Request, timeout time.Duration, onData api.Func,
+) (HTTPResponse, session.Evidence, error) {
 	ctx, cancel := context.WithCancelCause(c.Ctx)
 	defer cancel(nil)
 	deadline := time.Now().Add(timeout)
@@ -108,7 +113,12 @@ func exchange(c *api.Call, request *http.Request, timeout time.Duration, onData 
 	}
 	defer response.Body.Close()
 	body, err := readBody(c, response, onData)
-	return HTTPResponse{response.Request.URL.String(), response.StatusCode, api.Headers(response.Header), body}, session.Applied, err
+	return HTTPResponse{
+		response.Request.URL.String(),
+		response.StatusCode,
+		api.Headers(response.Header),
+		body,
+	}, session.Applied, err
 }
 
 func readBody(c *api.Call, response *http.Response, onData api.Func) ([]byte, error) {
@@ -118,7 +128,8 @@ func readBody(c *api.Call, response *http.Response, onData api.Func) ([]byte, er
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, limits.HTTPBodyBytes+1))
 	if len(body) > limits.HTTPBodyBytes {
-		err = fmt.Errorf("the response from %s is over the limit of %d bytes", response.Request.URL.Host, limits.HTTPBodyBytes)
+		err = fmt.Errorf("the response from %s is over the limit of %d bytes",
+			response.Request.URL.Host, limits.HTTPBodyBytes)
 	}
 	return body, err
 }
@@ -154,5 +165,6 @@ func permitAddress(c *api.Call, address *url.URL) error {
 	if err != nil {
 		return err
 	}
-	return c.Workspace.Policy.Request(c.Ctx, c.Scope, "The plugin "+c.Plugin.Name+" makes a request to "+address.Host, rule)
+	return c.Workspace.Policy.Request(c.Ctx, c.Scope, "The plugin "+c.Plugin.Name+" makes a request to "+address.Host,
+		rule)
 }

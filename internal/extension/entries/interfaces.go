@@ -58,7 +58,8 @@ func interfaceEntries() []api.Entry {
 			Phase: api.Registers,
 			Doc:   "Implements an interface, whichever plugin loads first.",
 			Func: func(c *api.Call, spec ImplementationSpec) {
-				implementationKind.Add(c, fmt.Sprintf("%s/%d:%s", spec.Interface, spec.Version, spec.Name), &implementation{spec, c.Plugin})
+				implementationKind.Add(c, fmt.Sprintf("%s/%d:%s", spec.Interface, spec.Version, spec.Name),
+					&implementation{spec, c.Plugin})
 			},
 		},
 		{
@@ -136,7 +137,8 @@ func implementations(g *extension.Generation, name string) (contract *published,
 
 func listImplementations(c *api.Call, name string) ([]ImplementationInfo, error) {
 	_, fitting, err := implementations(extension.Of(c), name)
-	return api.Collect(fitting, func(i *implementation) ImplementationInfo { return ImplementationInfo{i.Name, i.owner.Provenance()} }), err
+	return api.Collect(fitting,
+		func(i *implementation) ImplementationInfo { return ImplementationInfo{i.Name, i.owner.Provenance()} }), err
 }
 
 func callImplementation(c *api.Call, name, chosen, method string, params any) (result any, err error) {

@@ -145,15 +145,20 @@ func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
 	defer close(admitted)
 	c.Workspace.Policy.Share(c.Scope, j)
 	releaseGeneration, releaseRun := g.Hold(), g.Keep(spec.Run)
-	receipt, err := c.Scope.Background(c.Ctx, c.Plugin.Name, title, func(ctx context.Context, scope plugin.Scope) (string, error) {
-		defer releaseGeneration()
-		defer releaseRun()
-		<-admitted
-		j.Scope = scope
-		run := g.NewCall(joinUndo(ctx), j, &api.Work{})
-		run.Callers = c.Callers
-		return j.run(run, spec.Run)
-	})
+	receipt, err := c.Scope.Background(
+		c.Ctx,
+		c.Plugin.Name,
+		title,
+		func(ctx context.Context, scope plugin.Scope) (string, error) {
+			defer releaseGeneration()
+			defer releaseRun()
+			<-admitted
+			j.Scope = scope
+			run := g.NewCall(joinUndo(ctx), j, &api.Work{})
+			run.Callers = c.Callers
+			return j.run(run, spec.Run)
+		},
+	)
 	if err != nil {
 		releaseRun()
 		releaseGeneration()

@@ -50,7 +50,9 @@ func registerProvider(c *api.Call, spec extension.ProviderSpec) error {
 
 func checkServer(c *api.Call, spec *extension.ProviderSpec) error {
 	spec.Wire = cmp.Or(spec.Wire, llm.ChatCompletions)
-	if err := api.CheckOneOf("wire", spec.Wire, llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini); err != nil {
+	if err := api.CheckOneOf(
+		"wire", spec.Wire, llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini,
+	); err != nil {
 		return err
 	}
 	address, err := url.Parse(spec.BaseURL)

@@ -122,7 +122,8 @@ func completeWord(c *api.Call, word string) (all []session.Completion, err error
 			}
 		}
 		for _, choice := range choices {
-			all = append(all, session.Completion{Value: choice.Value, Label: choice.Label, Description: choice.Description})
+			all = append(all,
+				session.Completion{Value: choice.Value, Label: choice.Label, Description: choice.Description})
 		}
 	}
 	return all, nil

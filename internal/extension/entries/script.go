@@ -54,7 +54,12 @@ func runScript(c *api.Call, script Script) (any, error) {
 	engine := extension.Of(c).Options.Confine(c.Config, scriptMain)
 	defer engine.Close()
 	host := &scriptHost{script: &script, owner: c}
-	inner := &api.Call{Ctx: c.Ctx, Plugin: &api.Plugin{Name: "script", Tier: api.Untrusted}, Budget: &api.Budget{}, Host: host}
+	inner := &api.Call{
+		Ctx:    c.Ctx,
+		Plugin: &api.Plugin{Name: "script", Tier: api.Untrusted},
+		Budget: &api.Budget{},
+		Host:   host,
+	}
 	if c.Plugin.Tier != api.BuiltIn { // or a loop of scripts would never be stopped
 		inner.Budget = c.Budget
 	}

@@ -71,7 +71,8 @@ type FoundLines struct {
 
 func searchQuery(c *api.Call, o SearchOptions) (search.Query, error) {
 	if o.MaxDepth < 0 || o.Limit < 0 || o.Limit > limits.SearchResults {
-		return search.Query{}, fmt.Errorf("the depth and the limit must not be negative, nor the limit over %d", limits.SearchResults)
+		return search.Query{}, fmt.Errorf("the depth and the limit must not be negative, nor the limit over %d",
+			limits.SearchResults)
 	}
 	root, err := fsAllowed(c, policy.Read, cmp.Or(o.Path, "."))
 	return newQuery(c, root, o), err
@@ -84,8 +85,16 @@ func newQuery(c *api.Call, root string, o SearchOptions) search.Query {
 		base = root
 	}
 	return search.Query{
-		Tree: search.Tree{Root: root, Project: w.Root, Excludes: git.UserExcludes(w.Policy.Getenv), MaxDepth: o.MaxDepth, Ignored: o.Ignored},
-		Base: base, Glob: o.Glob, Limit: cmp.Or(o.Limit, 1000),
+		Tree: search.Tree{
+			Root:     root,
+			Project:  w.Root,
+			Excludes: git.UserExcludes(w.Policy.Getenv),
+			MaxDepth: o.MaxDepth,
+			Ignored:  o.Ignored,
+		},
+		Base:  base,
+		Glob:  o.Glob,
+		Limit: cmp.Or(o.Limit, 1000),
 		// The first check is quick; the second knows what was granted to this call.
 		MayRead: func(path string) bool {
 			return w.Policy.CheckResolved(policy.Read, path).Verdict == policy.Allow ||
@@ -118,8 +127,12 @@ func searchGrep(c *api.Call, pattern string, o GrepOptions) (FoundLines, error) 
 	if err != nil {
 		return FoundLines{}, err
 	}
-	results, err := search.Grep(c.Ctx, query, search.Pattern{Text: pattern, Literal: o.Literal, IgnoreCase: o.IgnoreCase}, o.Context)
-	return FoundLines{results.Found, SearchOutcome{results.More, results.Skipped, results.Omitted}}, searchError(o.SearchOptions, err)
+	results, err := search.Grep(c.Ctx, query,
+		search.Pattern{Text: pattern, Literal: o.Literal, IgnoreCase: o.IgnoreCase}, o.Context)
+	return FoundLines{
+		results.Found,
+		SearchOutcome{results.More, results.Skipped, results.Omitted},
+	}, searchError(o.SearchOptions, err)
 }
 
 // SimilarOptions say how far to look.
@@ -146,7 +159,8 @@ func searchSimilar(c *api.Call, given string, o SimilarOptions) (SimilarPaths, e
 	query := newQuery(c, w.Root, SearchOptions{})
 	found := SimilarPaths{Paths: search.OtherSpellings(path, w.Policy.Resolve, query.MayRead)}
 	// Paths also come as a prompt mentions them, and as a shell wants them.
-	if bare := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(given, "@"), `"'`), `\ `, " "); found.Paths == nil && bare != given {
+	if bare := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(given, "@"), `"'`), `\ `, " "); found.Paths == nil &&
+		bare != given {
 		if path, err := w.Policy.Resolve(bare); err == nil && bare != "" {
 			found.Paths = search.OtherSpellings(path, w.Policy.Resolve, query.MayRead)
 		}

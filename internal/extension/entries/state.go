@@ -56,7 +56,11 @@ func declareState(c *api.Call, spec StateSpec) error {
 
 func stateKey(c *api.Call, name string, scope session.StateScope) (session.StateKey, StateSpec, error) {
 	spec := stateKind(c.Plugin).Find(registryOf(c), name)
-	key := session.StateKey{Plugin: c.Plugin.Name, Scope: cmp.Or(scope, spec.Scope, session.SessionScope), Name: api.ValidText(name)}
+	key := session.StateKey{
+		Plugin: c.Plugin.Name,
+		Scope:  cmp.Or(scope, spec.Scope, session.SessionScope),
+		Name:   api.ValidText(name),
+	}
 	if len(name) > limits.NameBytes {
 		return key, spec, fmt.Errorf("a key's name is at most %d bytes", limits.NameBytes)
 	}
@@ -76,7 +80,8 @@ func getState(c *api.Call, name string, scope session.StateScope) (value any, er
 		return value, err
 	}
 	if stored.Version > spec.Version || !spec.Migrate.Given() {
-		return nil, fmt.Errorf("%q was saved as version %d, and the plugin cannot migrate that to version %d", name, stored.Version, spec.Version)
+		return nil, fmt.Errorf("%q was saved as version %d, and the plugin cannot migrate that to version %d",
+			name, stored.Version, spec.Version)
 	}
 	child, err := extension.NestedCall(c)
 	if err != nil {

@@ -16,21 +16,62 @@ import (
 // Table lists every entry of the API, in the order of the reference.
 func Table() []api.Entry {
 	return slices.Concat(
-		eventEntries(), toolEntries(), demandEntries(), commandEntries(), promptEntries(), flagEntries(), providerEntries(),
-		interfaceEntries(), actionEntries(), childEntries(), jobEntries(), scriptEntries(), stateEntries(), timeEntries(),
-		textEntries(), readEntries(), changeEntries(), searchEntries(), resourceEntries(),
-		systemEntries(), policyEntries(), undoEntries(), repoEntries(),
-		uiEntries(), contextEntries(), historyEntries(), workEntries(), reportEntries(), navigationEntries(),
+		eventEntries(),
+		toolEntries(),
+		demandEntries(),
+		commandEntries(),
+		promptEntries(),
+		flagEntries(),
+		providerEntries(),
+		interfaceEntries(),
+		actionEntries(),
+		childEntries(),
+		jobEntries(),
+		scriptEntries(),
+		stateEntries(),
+		timeEntries(),
+		textEntries(),
+		readEntries(),
+		changeEntries(),
+		searchEntries(),
+		resourceEntries(),
+		systemEntries(),
+		policyEntries(),
+		undoEntries(),
+		repoEntries(),
+		uiEntries(),
+		contextEntries(),
+		historyEntries(),
+		workEntries(),
+		reportEntries(),
+		navigationEntries(),
 	)
 }
 
 // Types lists the structs that only "type" tags mention, by their zero values.
 func Types() []any {
 	return []any{
-		plugin.Result{}, plugin.Verdict{}, plugin.Completion{}, plugin.Finding{}, session.Work{},
-		plugin.BashInput{}, plugin.ReadInput{}, plugin.WriteInput{}, plugin.EditInput{}, plugin.GrepInput{}, plugin.FindInput{}, plugin.LsInput{},
-		plugin.ApplyPatchInput{}, extension.EquivalentCall{}, Selection{}, SelectChange{},
-		extension.ProviderRequest{}, extension.ProviderReply{}, session.ShownResult{}, RenderOptions{}, FileProblem{},
+		plugin.Result{},
+		plugin.Verdict{},
+		plugin.Completion{},
+		plugin.Finding{},
+		session.Work{},
+		plugin.BashInput{},
+		plugin.ReadInput{},
+		plugin.WriteInput{},
+		plugin.EditInput{},
+		plugin.GrepInput{},
+		plugin.FindInput{},
+		plugin.LsInput{},
+		plugin.ApplyPatchInput{},
+		extension.EquivalentCall{},
+		Selection{},
+		SelectChange{},
+		extension.ProviderRequest{},
+		extension.ProviderReply{},
+		session.ShownResult{},
+		RenderOptions{},
+		FileProblem{},
 	}
 }
 
@@ -62,8 +103,19 @@ func API() extension.API {
 func registryOf(c *api.Call) *extension.Registry { return extension.Of(c).Registry }
 
 // failing returns a maker of entries that take one capability, and whose errors are to be expected.
-func failing(needs, untrusted api.Capability, phase api.Phase) func(name, doc string, fn any, params ...string) api.Entry {
+func failing(
+	needs, untrusted api.Capability, phase api.Phase,
+) func(name, doc string, fn any, params ...string) api.Entry {
 	return func(name, doc string, fn any, params ...string) api.Entry {
-		return api.Entry{Name: name, Doc: doc, Params: params, Needs: needs, Untrusted: untrusted, Phase: phase, Fails: true, Func: fn}
+		return api.Entry{
+			Name:      name,
+			Doc:       doc,
+			Params:    params,
+			Needs:     needs,
+			Untrusted: untrusted,
+			Phase:     phase,
+			Fails:     true,
+			Func:      fn,
+		}
 	}
 }

@@ -19,17 +19,22 @@ func textEntries() []api.Entry {
 	parser := failing("", api.Open, api.Pure)
 	return []api.Entry{
 		pure("json.encode", "Writes a value as JSON, with sorted keys.", encodeJSON, "value?", "options?"),
-		parser("json.decode", "Parses JSON. A null becomes nil.", func(_ *api.Call, text []byte) (any, error) { return api.FromJSON(text) }, "text"),
-		pure("base64.encode", "Writes bytes as base64.", func(_ *api.Call, data []byte) string { return base64.StdEncoding.EncodeToString(data) }, "bytes"),
-		parser("base64.decode", "Reads base64.", func(_ *api.Call, text string) ([]byte, error) { return base64.StdEncoding.DecodeString(text) }, "text"),
+		parser("json.decode", "Parses JSON. A null becomes nil.",
+			func(_ *api.Call, text []byte) (any, error) { return api.FromJSON(text) }, "text"),
+		pure("base64.encode", "Writes bytes as base64.",
+			func(_ *api.Call, data []byte) string { return base64.StdEncoding.EncodeToString(data) }, "bytes"),
+		parser("base64.decode", "Reads base64.",
+			func(_ *api.Call, text string) ([]byte, error) { return base64.StdEncoding.DecodeString(text) }, "text"),
 		pure("diff", "Compares two texts line by line.", textCompare, "before", "after", "options?"),
 		pure("fuzzy", "Returns the items that contain the query's characters in order, best first. "+
 			"An empty query gives all, in their order.", textFuzzy, "query", "items", "limit?"),
-		parser("shell.parse", "Lists every command that a line would run, including those in pipes, substitutions and `sh -c`.",
+		parser("shell.parse",
+			"Lists every command that a line would run, including those in pipes, substitutions and `sh -c`.",
 			func(_ *api.Call, line string) ([]shell.Part, error) { return shell.Parse(line) }, "line"),
 		parser("html.to_markdown", "Turns a page into Markdown, with its links resolved against url. "+
 			"A few bytes of HTML can take any time and memory, "+
-			"so this works only in a confined process: in a user's Lua plugin, or under smith.run_script.", htmlToMarkdown, "html", "url?"),
+			"so this works only in a confined process: in a user's Lua plugin, or under smith.run_script.",
+			htmlToMarkdown, "html", "url?"),
 	}
 }
 

@@ -78,8 +78,10 @@ func registerTool(c *api.Call, spec extension.ToolSpec) error {
 		return err
 	}
 	// Gemini refuses every request if one tool's name starts with a digit or a dash.
-	if !isName(spec.Name, "_-") || len(spec.Name) > api.MaxToolName || strings.ContainsAny(spec.Name[:1], "0123456789-") {
-		return fmt.Errorf("%q cannot name a tool; use at most %d letters, digits, _ and -, starting with a letter or _", spec.Name, api.MaxToolName)
+	if !isName(spec.Name, "_-") || len(spec.Name) > api.MaxToolName ||
+		strings.ContainsAny(spec.Name[:1], "0123456789-") {
+		return fmt.Errorf("%q cannot name a tool; use at most %d letters, digits, _ and -, starting with a letter or _",
+			spec.Name, api.MaxToolName)
 	}
 	if err := api.CheckOneOf("execution mode", spec.ExecutionMode, "parallel", "sequential"); err != nil {
 		return err

@@ -84,7 +84,10 @@ func askChoice(c *api.Call, kind string, d SelectDialog) (*string, error) {
 	if err != nil {
 		return nil, err
 	}
-	dialog := session.Dialog{Kind: kind, Options: api.Collect(list.Items, func(item session.ListItem) string { return item.Value })}
+	dialog := session.Dialog{
+		Kind:    kind,
+		Options: api.Collect(list.Items, func(item session.ListItem) string { return item.Value }),
+	}
 	data := ui.DialogData{Items: list.Items, ListStyle: list.ListStyle, HasPreviews: d.Preview.Given()}
 	for _, key := range d.Keys {
 		data.Keys = append(data.Keys, ui.ListKey{Key: key.Key, Hint: key.Hint})
@@ -132,7 +135,11 @@ func choiceItems(choices []Choice) ([]session.ListItem, error) {
 			return nil, fmt.Errorf("the preview of %q: %w", choice.Value, err)
 		}
 		items[i] = session.ListItem{
-			Value: choice.Value, Label: choice.Label, Description: choice.Description, Key: choice.Key, Preview: preview,
+			Value:       choice.Value,
+			Label:       choice.Label,
+			Description: choice.Description,
+			Key:         choice.Key,
+			Preview:     preview,
 		}
 	}
 	return items, nil

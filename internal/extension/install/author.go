@@ -33,7 +33,8 @@ func New(builtIn fs.FS, dir string, forWASM bool) error {
 	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s exists already; choose another name", dir)
 	}
-	manifest := fmt.Sprintf("{\n  \"name\": %q,\n  \"description\": \"\",\n  \"version\": \"0.1.0\",\n  \"capabilities\": []\n}\n", name)
+	manifest := fmt.Sprintf(
+		"{\n  \"name\": %q,\n  \"description\": \"\",\n  \"version\": \"0.1.0\",\n  \"capabilities\": []\n}\n", name)
 	if forWASM {
 		return errors.Join(os.CopyFS(dir, wit.FS), writeFiles(dir, map[string]string{
 			"main.go":    embedded(authoring, "template/main.go.txt"),
@@ -93,7 +94,9 @@ func readForTest(testFile string) (*Package, error) {
 		return nil, err
 	}
 	p.files["(harness).lua"] = embedded(authoring, "harness.lua")
-	p.files["(main).lua"] = fmt.Sprintf(`return function(smith) require("(harness)")(smith, require(%q), require(%q)) end`, p.Name, strings.TrimSuffix(test, ".lua"))
+	p.files["(main).lua"] = fmt.Sprintf(
+		`return function(smith) require("(harness)")(smith, require(%q), require(%q)) end`, p.Name,
+		strings.TrimSuffix(test, ".lua"))
 	p.main, p.Hash = "(main).lua", hashFiles(p.files)
 	p.Capabilities = append(p.Capabilities, string(api.Tools))
 	return p, nil

@@ -15,7 +15,8 @@ import (
 )
 
 // cacheFile holds one thing derived from one plugin: a checksum, the key that
-// it was made for, and the data. A new version takes the old one's place. Any error is a miss, so the cache may be deleted or read-only.
+// it was made for, and the data. A new version takes the old one's place. Any error is a miss, so the cache may be
+// deleted or read-only.
 type cacheFile struct{ path, key string }
 
 func (p *Package) cache(c *config.Config, kind string) cacheFile {

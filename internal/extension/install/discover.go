@@ -91,8 +91,12 @@ func (d *discovery) addInstalled() error {
 		}
 	}
 	for _, name := range c.ExpiredGuards() {
-		d.blocked[name] = session.Errorf(session.ErrNeedsDecision, "this project's configuration has changed since you trusted it, and smith does not continue "+
-			"without its plugin %s, which checks tool calls: review it and run `smith trust`, or skip it with -na", name)
+		d.blocked[name] = session.Errorf(
+			session.ErrNeedsDecision,
+			"this project's configuration has changed since you trusted it, and smith does not continue "+
+				"without its plugin %s, which checks tool calls: review it and run `smith trust`, or skip it with -na",
+			name,
+		)
 	}
 	return nil
 }
@@ -141,7 +145,13 @@ func nameTaken(name string) error {
 
 // isolate makes a plugin that has what it declares, and a process or a memory of its own.
 func (p *Package) isolate(c *config.Config, limits api.Limits) *api.Plugin {
-	plugin := &api.Plugin{Name: p.Name, Source: p.Path, Hash: p.Hash, Grants: p.Capabilities, Cache: p.cache(c, "registrations")}
+	plugin := &api.Plugin{
+		Name:   p.Name,
+		Source: p.Path,
+		Hash:   p.Hash,
+		Grants: p.Capabilities,
+		Cache:  p.cache(c, "registrations"),
+	}
 	if p.Sandboxed() {
 		plugin.Tier, plugin.Engine = api.Untrusted, wasm.New(p.moduleSource(c), limits)
 	} else {

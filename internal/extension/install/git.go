@@ -46,7 +46,8 @@ func fetch(ctx context.Context, c *config.Config, source string) (*Package, Reco
 	dir := filepath.Join(temp, "repository", repositoryName(shown)) // a plugin is named after its folder
 	commit, err := clone(ctx, c, address, ref, dir)
 	if err != nil {
-		return nil, Record{}, fmt.Errorf("cannot fetch %s with git: %s", shown, plain.Excerpt(strings.ReplaceAll(err.Error(), address, shown), limits.PluginErrorChars))
+		return nil, Record{}, fmt.Errorf("cannot fetch %s with git: %s",
+			shown, plain.Excerpt(strings.ReplaceAll(err.Error(), address, shown), limits.PluginErrorChars))
 	}
 	p, err := Read(dir)
 	if err != nil {

@@ -45,16 +45,19 @@ func readRecords(c *config.Config) (records map[string]Record, err error) {
 // missingGrants lists the capabilities that a plugin asks for and has not been granted.
 // A whole one does not cover its narrow forms: "env" reads no key, and "env:KEY" does.
 func (r Record) missingGrants(p *Package) []string {
-	return slices.DeleteFunc(slices.Clone(p.Capabilities), func(asked string) bool { return slices.Contains(r.Grants, asked) })
+	return slices.DeleteFunc(slices.Clone(p.Capabilities),
+		func(asked string) bool { return slices.Contains(r.Grants, asked) })
 }
 
 // check returns an error if a plugin has changed, or asks for more than it was granted.
 func (r Record) check(p *Package) error {
 	if r.Hash != "" && r.Hash != p.Hash {
-		return fmt.Errorf("its files have changed since it was installed; to accept them, run `smith plugin install %s`", p.Path)
+		return fmt.Errorf(
+			"its files have changed since it was installed; to accept them, run `smith plugin install %s`", p.Path)
 	}
 	if missing := r.missingGrants(p); len(missing) > 0 {
-		return fmt.Errorf("it asks for %s; to grant that, run `smith plugin install %s`", strings.Join(missing, ", "), p.Path)
+		return fmt.Errorf("it asks for %s; to grant that, run `smith plugin install %s`",
+			strings.Join(missing, ", "), p.Path)
 	}
 	return nil
 }

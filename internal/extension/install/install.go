@@ -132,12 +132,19 @@ func (in *Installation) Commit() (*Found, error) {
 			return nil, fmt.Errorf("cannot install %s: %w", in.Name, err)
 		}
 	}
-	return &Found{Package: in.Package, Record: in.record}, config.UpdateJSON(recordsPath(in.config), 0o600, func(d *config.Document) error {
-		if in.replaces != nil {
-			d.Delete(recordKey(in.config, in.replaces.Path))
-		}
-		return d.Set(in.record, recordKey(in.config, in.Path))
-	})
+	return &Found{
+			Package: in.Package,
+			Record:  in.record,
+		}, config.UpdateJSON(
+			recordsPath(in.config),
+			0o600,
+			func(d *config.Document) error {
+				if in.replaces != nil {
+					d.Delete(recordKey(in.config, in.replaces.Path))
+				}
+				return d.Set(in.record, recordKey(in.config, in.Path))
+			},
+		)
 }
 
 // copyIn writes the files that were hashed, and then moves them into place.
@@ -182,8 +189,10 @@ func Remove(c *config.Config, name string, force bool) (removed *Found, deleted 
 	}
 	removed = findOwn(c, found, name)
 	if removed != nil {
-		if info, err := os.Lstat(removed.Path); err == nil && info.Mode()&fs.ModeSymlink == 0 && !force && !removed.isCopy() {
-			return nil, false, fmt.Errorf("%s was written or changed by hand; to delete it anyway, add --force", removed.Path)
+		if info, err := os.Lstat(removed.Path); err == nil && info.Mode()&fs.ModeSymlink == 0 && !force &&
+			!removed.isCopy() {
+			return nil, false, fmt.Errorf("%s was written or changed by hand; to delete it anyway, add --force",
+				removed.Path)
 		}
 		if err := os.RemoveAll(removed.Path); err != nil {
 			return nil, false, err

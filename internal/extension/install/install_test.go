@@ -44,7 +44,8 @@ func (f *fixture) path(name string) string { return filepath.Join(f.root, name) 
 func (f *fixture) write(name, text string) { f.Helper(); check.WriteFile(f, f.path(name), text) }
 
 func (f *fixture) config(trust bool) *config.Config {
-	c, err := config.Load(f.path("project"), []string{"HOME=" + f.path("home"), "PATH=" + os.Getenv("PATH")}, nil, &trust)
+	c, err := config.Load(f.path("project"), []string{"HOME=" + f.path("home"), "PATH=" + os.Getenv("PATH")}, nil,
+		&trust)
 	check.NoError(f, err)
 	return c
 }
@@ -119,11 +120,23 @@ func TestABrokenPluginIsNamedAndTheOthersLoad(t *testing.T) {
 		`"../up" cannot name a plugin`:         manifest(`{"name": "../up"}`),
 		`a built-in plugin is named "tools"`:   manifest(`{"name": "tools"}`),
 		"it asks for exec; to grant that, run": manifest(`{"capabilities": ["exec"]}`),
-		"it has no init.lua":                   func(f *fixture) { check.NoError(f, os.Remove(f.path(userPlugins+"bad/init.lua"))) },
-		"part.lua:1: this is not UTF-8":        func(f *fixture) { f.write(userPlugins+"bad/part.lua", "-- caf\xe9") },
-		"over 8 MiB":                           func(f *fixture) { f.write(userPlugins+"bad/part.lua", strings.Repeat(" ", 8<<20)) },
-		"not a regular file":                   func(f *fixture) { check.NoError(f, syscall.Mkfifo(f.path(userPlugins+"bad/part.lua"), 0o600)) },
-		"within the plugin's folder":           func(f *fixture) { check.NoError(f, os.Symlink("../good.lua", f.path(userPlugins+"bad/part.lua"))) },
+		"it has no init.lua": func(f *fixture) {
+			check.NoError(f,
+				os.Remove(f.path(userPlugins+"bad/init.lua")))
+		},
+		"part.lua:1: this is not UTF-8": func(f *fixture) { f.write(userPlugins+"bad/part.lua", "-- caf\xe9") },
+		"over 8 MiB": func(f *fixture) {
+			f.write(userPlugins+"bad/part.lua",
+				strings.Repeat(" ", 8<<20))
+		},
+		"not a regular file": func(f *fixture) {
+			check.NoError(f,
+				syscall.Mkfifo(f.path(userPlugins+"bad/part.lua"), 0o600))
+		},
+		"within the plugin's folder": func(f *fixture) {
+			check.NoError(f,
+				os.Symlink("../good.lua", f.path(userPlugins+"bad/part.lua")))
+		},
 	} {
 		f := newFixture(t)
 		f.write(userPlugins+"good.lua", empty)
@@ -143,13 +156,15 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		return string(out)
 	}
 	var hashes []string
-	for i, save := range []func(string) string{strings.Clone, crlf, wide, func(s string) string { return "\ufeff" + s }} {
+	for i, save := range []func(string) string{strings.Clone, crlf, wide,
+		func(s string) string { return "\ufeff" + s }} {
 		f := newFixture(t)
 		f.write([]string{"p/init.lua", "p/Init.LUA"}[i%2], save("-- café\n"+empty))
 		f.write("p/plugin.json", save("{\n// why\n\"capabilities\": [\"HTTP:example.com\", \"exec\",],\n}\n"))
 		p, err := install.Read(f.path("p"))
 		check.NoError(f, err)
-		if hashes = append(hashes, p.Hash); p.Hash != hashes[0] || !slices.Equal(p.Capabilities, []string{"exec", "http:example.com"}) {
+		if hashes = append(hashes, p.Hash); p.Hash != hashes[0] ||
+			!slices.Equal(p.Capabilities, []string{"exec", "http:example.com"}) {
 			t.Errorf("variant %d has the hash %s and %v", i, p.Hash, p.Capabilities)
 		}
 	}
@@ -240,7 +255,8 @@ func TestInstallFromGit(t *testing.T) {
 	if err != nil || found[0].Record.Commit != first || len(found[0].Capabilities) > 0 {
 		t.Errorf("got %+v, %v", found[0].Record, err)
 	}
-	for source, part := range map[string]string{url + "#absent": "cannot fetch", url + "/absent": "cannot fetch", url + "#--orphan": "not a branch"} {
+	for source, part := range map[string]string{url + "#absent": "cannot fetch", url + "/absent": "cannot fetch",
+		url + "#--orphan": "not a branch"} {
 		_, err := f.install(source)
 		check.ErrorContains(f, err, part)
 	}
@@ -251,7 +267,8 @@ func TestInstallRefusesWhatCannotRun(t *testing.T) {
 	f := newFixture(t)
 	f.write("project/typo.lua", "return function(")
 	f.write("project/tools.lua", empty)
-	for source, part := range map[string]string{"typo.lua": "typo.lua:1: syntax error", "tools.lua": "built-in", "README": "is not a plugin"} {
+	for source, part := range map[string]string{"typo.lua": "typo.lua:1: syntax error", "tools.lua": "built-in",
+		"README": "is not a plugin"} {
 		_, err := f.install(source)
 		check.ErrorContains(f, err, part)
 	}
@@ -313,11 +330,14 @@ func TestAPackedPluginKeepsItsNameAndHash(t *testing.T) {
 		if check.NoError(f, err); got.Name != original.Name || got.Hash != original.Hash {
 			t.Errorf("%s came back as %s %s", name, got.Name, got.Hash)
 		}
-		if _, err := install.Discover(f.config(true), install.Options{Paths: []string{got.Path}, Approved: []string{got.Hash}}); err != nil {
+		if _, err := install.Discover(
+			f.config(true), install.Options{Paths: []string{got.Path}, Approved: []string{got.Hash}},
+		); err != nil {
 			t.Error(err)
 		}
 	}
-	for name, file := range map[string]string{"..": "init.lua", "p": "../../out.lua", "q": f.path("out.lua"), "r": "run.sh"} {
+	for name, file := range map[string]string{"..": "init.lua", "p": "../../out.lua", "q": f.path("out.lua"),
+		"r": "run.sh"} {
 		data, err := api.Marshal(map[string]any{"Name": name, "Files": map[string]any{"init.lua": empty, file: empty}})
 		check.NoError(f, err)
 		if _, err := install.Unpack(data, f.path("into")); err == nil {

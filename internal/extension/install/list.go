@@ -28,13 +28,17 @@ func readPluginsFolder(c *config.Config, root string) (found []Found) {
 	}
 	for _, entry := range entries {
 		name := entry.Name()
-		if strings.HasPrefix(name, ".") || entry.Type().IsRegular() && !isLua(name) && !isWASM(name) || strings.HasSuffix(name, testSuffix) {
+		if strings.HasPrefix(name, ".") || entry.Type().IsRegular() && !isLua(name) && !isWASM(name) ||
+			strings.HasSuffix(name, testSuffix) {
 			continue
 		}
 		p, err := read(c, filepath.Join(folder, name))
 		if err != nil {
 			p = &Package{
-				Manifest: Manifest{Name: strings.TrimSuffix(strings.TrimSuffix(name, ".lua"), ".wasm")}, Path: filepath.Join(folder, name),
+				Manifest: Manifest{
+					Name: strings.TrimSuffix(strings.TrimSuffix(name, ".lua"), ".wasm"),
+				},
+				Path:  filepath.Join(folder, name),
 				files: cmp.Or(p, &Package{}).files,
 			}
 		}

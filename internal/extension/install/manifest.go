@@ -34,7 +34,8 @@ func (p *Package) readManifest(text string) error {
 		name, _, _ := strings.Cut(asked, ":")
 		p.Capabilities[i] = strings.ToLower(name) + asked[len(name):]
 		if api.DescribeGrant(p.Capabilities[i]) == "" {
-			return fmt.Errorf("%s: unknown capability %q; there are %s, and exec:PROGRAM, http:HOST and env:NAME", at, asked, slices.Sorted(maps.Keys(api.Capabilities())))
+			return fmt.Errorf("%s: unknown capability %q; there are %s, and exec:PROGRAM, http:HOST and env:NAME",
+				at, asked, slices.Sorted(maps.Keys(api.Capabilities())))
 		}
 	}
 	slices.Sort(p.Capabilities)
@@ -48,7 +49,8 @@ func checkSpelling(at, text string) error {
 	var fields map[string]any
 	err := config.DecodeJSON(at, text, &fields)
 	for field := range fields {
-		if hint := plain.Suggest(field, []string{"capabilities"}); hint != "" && !strings.EqualFold(field, "capabilities") {
+		if hint := plain.Suggest(field, []string{"capabilities"}); hint != "" &&
+			!strings.EqualFold(field, "capabilities") {
 			return fmt.Errorf("%s: unknown field %q%s", at, field, hint)
 		}
 	}

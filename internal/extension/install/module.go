@@ -98,7 +98,9 @@ func (p *Package) readModuleFolder(c *config.Config) error {
 	if err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), manifestFile) }); at >= 0 {
+	if at := slices.IndexFunc(
+		entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), manifestFile) },
+	); at >= 0 {
 		reader := folderReader{Package: p}
 		if err := reader.readFile(entries[at], entries[at].Name(), manifestFile); err != nil {
 			return err

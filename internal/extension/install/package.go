@@ -79,7 +79,8 @@ func read(c *config.Config, at string) (*Package, error) {
 		p.Name = p.Name[:len(p.Name)-len(".lua")]
 		p.files[entryFile], err = config.ReadText(at)
 	default:
-		err = fmt.Errorf("%s is not a plugin, which is a .lua or .wasm file, or a folder with an %s or a %s", at, entryFile, moduleFile)
+		err = fmt.Errorf("%s is not a plugin, which is a .lua or .wasm file, or a folder with an %s or a %s",
+			at, entryFile, moduleFile)
 	}
 	if err != nil {
 		return p, err
@@ -104,7 +105,8 @@ func (p *Package) readFolder() error {
 		return err
 	}
 	if _, ok := p.files[entryFile]; !ok {
-		return fmt.Errorf("%s is not a plugin: it has no %s, and no %s has been built there", p.Path, entryFile, moduleFile)
+		return fmt.Errorf("%s is not a plugin: it has no %s, and no %s has been built there",
+			p.Path, entryFile, moduleFile)
 	}
 	if text, ok := p.files[manifestFile]; ok {
 		return p.readManifest(text)
@@ -163,7 +165,8 @@ func (r *folderReader) readFile(entry fs.DirEntry, name, as string) error {
 	}
 	r.bytes += int(info.Size())
 	if r.bytes > limits.PluginSourceBytes {
-		return fmt.Errorf("%s holds over %d MiB of Lua, which is the limit for a plugin", r.Path, limits.PluginSourceBytes>>20)
+		return fmt.Errorf("%s holds over %d MiB of Lua, which is the limit for a plugin",
+			r.Path, limits.PluginSourceBytes>>20)
 	}
 	data := make([]byte, info.Size())
 	if _, err := io.ReadFull(file, data); err != nil {
@@ -187,7 +190,9 @@ func (p *Package) checkWithin(link string) error {
 func checkName(name string) error {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 	if name == "" || len(name) > 64 || strings.Trim(name, allowed) != "" || strings.ContainsAny(name[:1], ".-") {
-		return fmt.Errorf("%q cannot name a plugin; use up to 64 letters, digits, dots, - and _, starting with a letter or digit", name)
+		return fmt.Errorf(
+			"%q cannot name a plugin; use up to 64 letters, digits, dots, - and _, starting with a letter or digit",
+			name)
 	}
 	return nil
 }
@@ -211,13 +216,15 @@ func (p *Package) source() *interp.Source {
 	return &interp.Source{Name: p.Name, Files: files, Single: p.single, Main: p.main}
 }
 
-// guards reports whether the plugin may check tool calls. It looks at the source text, because it must work for plugins that cannot run.
+// guards reports whether the plugin may check tool calls. It looks at the source text, because it must work for plugins
+// that cannot run.
 func (p *Package) guards() bool {
 	if p.Sandboxed() {
 		return slices.Contains(p.Capabilities, string(api.Control))
 	}
 	for name, text := range p.files {
-		checks := slices.ContainsFunc([]string{"register_policy", `"tool_call"`, "'tool_call'"}, func(sign string) bool { return strings.Contains(text, sign) })
+		checks := slices.ContainsFunc([]string{"register_policy", `"tool_call"`, "'tool_call'"},
+			func(sign string) bool { return strings.Contains(text, sign) })
 		if checks && isLua(name) && !strings.HasSuffix(name, testSuffix) {
 			return true
 		}

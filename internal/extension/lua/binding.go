@@ -60,7 +60,8 @@ func Bind(entries []api.Entry) *Binding {
 			}
 			table = table.RawGetString(group).(*glua.LTable)
 		}
-		table.RawSetString(name, root.NewFunction(func(l *glua.LState) int { return threadOf(l).invoke(entry, nil, 1) }))
+		table.RawSetString(name,
+			root.NewFunction(func(l *glua.LState) int { return threadOf(l).invoke(entry, nil, 1) }))
 	}
 	return b
 }

@@ -97,7 +97,8 @@ func TestAPIResultsFailuresAndErrors(t *testing.T) {
 			}
 			return fmt.Sprint(entry, args), nil
 		}
-		h.want(t, []any{"ctx.ui.notify[3 echo]", "ctx.ui.notify[3 echo]", "failed", "sample.lua:5: 100%s wrong", true}, "try", api.Context(3))
+		h.want(t, []any{"ctx.ui.notify[3 echo]", "ctx.ui.notify[3 echo]", "failed", "sample.lua:5: 100%s wrong", true},
+			"try", api.Context(3))
 	})
 }
 
@@ -200,7 +201,8 @@ func TestLoadErrorsSayWhere(t *testing.T) {
 func TestOnlySafeGlobalsExist(t *testing.T) {
 	got := run(t, `local names = {} for name in pairs(_G) do names[#names + 1] = name end table.sort(names)
 		print(table.concat(names, " "), string.dump, (load("\27Lua")))`)
-	want := "_G _VERSION assert coroutine error getmetatable ipairs load loadstring math next pairs pcall print rawequal rawget rawset " +
+	want := "_G _VERSION assert coroutine error getmetatable ipairs load loadstring math next pairs pcall print " +
+		"rawequal rawget rawset " +
 		"require select setmetatable string table tonumber tostring type unpack utf8 xpcall\tnil\tnil\n"
 	sameLines(t, got, want)
 }
@@ -212,7 +214,8 @@ func TestUTF8(t *testing.T) {
 		for at, code in utf8.codes("é€") do print(at, code) end
 		print(utf8.offset(s, 3), utf8.offset(s, 5), utf8.offset(s, 6), utf8.offset(s, -1), utf8.offset(s, -5), utf8.offset(s, 0, 3))
 		print(s:gsub(utf8.charpattern, "."), (pcall(utf8.codepoint, "\255")), (pcall(utf8.offset, s, 1, 3)))`)
-	sameLines(t, got, "4\t0\tnil\t2\na€\t97\t233\t8364\t128512\n1\t233\n3\t8364\n4\t11\tnil\t7\tnil\t2\n....\tfalse\tfalse\n")
+	sameLines(t, got,
+		"4\t0\tnil\t2\na€\t97\t233\t8364\t128512\n1\t233\n3\t8364\n4\t11\tnil\t7\tnil\t2\n....\tfalse\tfalse\n")
 }
 
 func TestCachedCodeRunsWithoutItsSource(t *testing.T) {
@@ -238,7 +241,11 @@ func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 }
 
 func TestDroppedCoroutinesAreCollected(t *testing.T) {
-	h := mustLoad(t, lua.InHost(sharedBinding, plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`), new(memoryCache))())
+	h := mustLoad(
+		t,
+		lua.InHost(sharedBinding, plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`),
+			new(memoryCache))(),
+	)
 	before := runtime.NumGoroutine()
 	for range 500 {
 		h.want(t, nil, "drop")
@@ -254,8 +261,11 @@ func TestDroppedCoroutinesAreCollected(t *testing.T) {
 // Cached code is run unchecked, so whatever changes it must change interp.Version.
 func TestVersionFollowsTheBytecode(t *testing.T) {
 	cache := new(memoryCache)
-	mustLoad(t, lua.InHost(sharedBinding, single(check.ReadFile(t, "testdata/language.lua")+"return function() end"), cache)())
-	if got, want := fmt.Sprintf("%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data)), "smith-lua-5 ea020161"; got != want {
+	mustLoad(t,
+		lua.InHost(sharedBinding, single(check.ReadFile(t, "testdata/language.lua")+"return function() end"), cache)())
+	if got, want := fmt.Sprintf(
+		"%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data),
+	), "smith-lua-5 ea020161"; got != want {
 		t.Errorf("got %s, want %s; unless only language.lua has changed, change interp.Version too", got, want)
 	}
 }
@@ -269,7 +279,8 @@ func FuzzSourceAndPattern(f *testing.F) {
 			.. select(2, pcall(string.format, pattern, 1, 2)) end)`), new(memoryCache))())
 	f.Fuzz(func(t *testing.T, text, pattern string) {
 		got, err := h.call(t.Context(), "try", text, pattern[:min(len(pattern), 24)])
-		if err != nil || strings.Contains(got.(string), "runtime error") && !strings.Contains(text+pattern, "runtime error") {
+		if err != nil ||
+			strings.Contains(got.(string), "runtime error") && !strings.Contains(text+pattern, "runtime error") {
 			t.Fatal(got, err)
 		}
 	})
@@ -304,7 +315,11 @@ func BenchmarkStartProcess(b *testing.B) {
 }
 
 func BenchmarkGsub(b *testing.B) {
-	h := mustLoad(b, lua.InHost(sharedBinding, plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`), new(memoryCache))())
+	h := mustLoad(
+		b,
+		lua.InHost(sharedBinding, plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`),
+			new(memoryCache))(),
+	)
 	for _, size := range []int{200_000, 2_000_000} {
 		text := strings.Repeat("word ", size/5)
 		b.Run(fmt.Sprint(size), func(b *testing.B) {

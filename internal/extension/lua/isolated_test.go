@@ -38,7 +38,8 @@ func helpers(t *testing.T) (pids []int) {
 		t.Skip("ps does not work here: ", err)
 	}
 	for line := range strings.Lines(string(out)) {
-		if fields := strings.Fields(line); fields[1] == strconv.Itoa(os.Getpid()) && strings.Contains(line, "--smith-plugin") {
+		if fields := strings.Fields(line); fields[1] == strconv.Itoa(os.Getpid()) &&
+			strings.Contains(line, "--smith-plugin") {
 			pid, _ := strconv.Atoi(fields[0])
 			pids = append(pids, pid)
 		}
@@ -121,7 +122,8 @@ func TestEndlessAllocationIsStopped(t *testing.T) {
 }
 
 func TestASilentOrKilledProcessComesBack(t *testing.T) {
-	for signal, reason := range map[syscall.Signal]string{syscall.SIGSTOP: "not answering", syscall.SIGKILL: "its process died"} {
+	for signal, reason := range map[syscall.Signal]string{syscall.SIGSTOP: "not answering",
+		syscall.SIGKILL: "its process died"} {
 		h := startIsolated(t, api.Limits{Compute: 300 * time.Millisecond, Memory: roomy.Memory})
 		h.want(t, 1.0, "count")
 		pid := helpers(t)[0]
@@ -168,7 +170,12 @@ func TestTheProcessIsConfined(t *testing.T) {
 	}
 	threads, _ := os.ReadDir(proc + "/task")
 	for _, thread := range threads {
-		if status := check.ReadFile(t, proc+"/task/"+thread.Name()+"/status"); !strings.Contains(status, "Seccomp:\t2") {
+		if status := check.ReadFile(
+			t, proc+"/task/"+thread.Name()+"/status",
+		); !strings.Contains(
+			status,
+			"Seccomp:\t2",
+		) {
 			t.Errorf("thread %s has no filter:\n%s", thread.Name(), status)
 		}
 	}

@@ -69,7 +69,12 @@ func (a *author) statement(depth int, exits []string) string {
 	a.labels++
 	label := fmt.Sprint("next", a.labels)
 	loop := func() string {
-		return a.pick("", "local c = "+a.expr(1)+"; ") + "do " + a.block(depth-1, append(exits, "break", "goto "+label)...) + " end ::" + label + "::"
+		return a.pick(
+			"",
+			"local c = "+a.expr(1)+"; ",
+		) + "do " + a.block(
+			depth-1,
+			append(exits, "break", "goto "+label)...) + " end ::" + label + "::"
 	}
 	switch a.IntN(9) {
 	case 0:
@@ -136,9 +141,9 @@ local function show(ok, ...) if ok then print(...) else print("error") end end
 local function try(s, p) print(s, p) show(pcall(s.find, s, p, 2)) show(pcall(s.gsub, s, p, "<%1>")) show(pcall(all, s, p)) end
 `)
 	for range 10 * *count {
-		fmt.Fprintf(script, "try(%q, %q)\n", join(9, "a", "a", "b", "B", "1", " ", "(", ")", "-", "]"), join(6,
-			"a", "b", ".", "%a", "%L", "%d", "%s", "%p", "%W", "%x", "[ab]", "[^a]", "[a-c%d]", "[]-]", "*", "+", "-", "?", "*", "+",
-			"(", ")", "(a*)", "(.-)", "()", "%1", "^", "$", "%b()", "%f[%w]", "%(", "[", "%"))
+		fmt.Fprintf(script, "try(%q, %q)\n", join(9, "a", "a", "b", "B", "1", " ", "(", ")", "-", "]"), join(6, "a",
+			"b", ".", "%a", "%L", "%d", "%s", "%p", "%W", "%x", "[ab]", "[^a]", "[a-c%d]", "[]-]", "*", "+", "-", "?",
+			"*", "+", "(", ")", "(a*)", "(.-)", "()", "%1", "^", "$", "%b()", "%f[%w]", "%(", "[", "%"))
 	}
 	sameLines(t, run(t, script.String()), luajit(t, script.String()))
 }

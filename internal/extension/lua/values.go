@@ -50,11 +50,13 @@ func (th thread) toLua(tree any) glua.LValue {
 // valueBytes is what a value counts as output, besides its text.
 const valueBytes = 16
 
-// emit counts output. Tables that share their parts can expand to far more than they take in memory, so it is counted as it is made.
+// emit counts output. Tables that share their parts can expand to far more than they take in memory, so it is counted
+// as it is made.
 func (th thread) emit(bytes int) {
 	th.call.output += bytes
 	if th.Task().Limit > 0 && th.call.output > limits.PluginOutputBytes {
-		th.Halt(fmt.Errorf("%sstopped for handing smith over %d MiB in one call", th.Place(), limits.PluginOutputBytes>>20))
+		th.Halt(
+			fmt.Errorf("%sstopped for handing smith over %d MiB in one call", th.Place(), limits.PluginOutputBytes>>20))
 	}
 }
 
@@ -120,7 +122,8 @@ func (th thread) tableToTree(t *glua.LTable, depth int) any {
 		switch {
 		case !ok:
 			th.refuse("a table with a " + key.Type().String() + " for a key")
-		case key.Type() == glua.LTString && t.RawGetInt(1) != glua.LNil, key.Type() == glua.LTNumber && !th.call.forJSON:
+		case key.Type() == glua.LTString && t.RawGetInt(1) != glua.LNil,
+			key.Type() == glua.LTNumber && !th.call.forJSON:
 			th.refuse("a table with both list items and named fields, or with scattered numbers for keys where " +
 				"strings would do,")
 		}

@@ -39,7 +39,8 @@ type engine struct {
 	functions api.Handles[function]
 }
 
-// Call stops waiting for a function that keeps running after an abort, since a goroutine cannot be stopped. Its scope then stops working, and its effects stay unknown.
+// Call stops waiting for a function that keeps running after an abort, since a goroutine cannot be stopped. Its scope
+// then stops working, and its effects stay unknown.
 func (e *engine) Call(c *api.Call, handle api.Handle, args []any) (any, error) {
 	var value any
 	var err error

@@ -23,7 +23,8 @@ func (e *engine) Load(load *api.Call) error {
 		add("register_tool", tool)
 	}
 	for _, source := range offered(e.plugin, plugin.ToolSourceProvider.ToolSources) {
-		add("register_tool_source", table{"prefix": source.Prefix, "summary": source.Summary, "refresh": source.Refresh})
+		add("register_tool_source",
+			table{"prefix": source.Prefix, "summary": source.Summary, "refresh": source.Refresh})
 	}
 	for _, command := range offered(e.plugin, plugin.CommandProvider.Commands) {
 		add("register_command", table{
@@ -47,7 +48,10 @@ func (e *engine) Load(load *api.Call) error {
 	}
 	for _, policy := range offered(e.plugin, plugin.PolicyProvider.Policies) {
 		add("register_policy", table{
-			"name": policy.Name, "validate": policy.Validate, "permission": policy.Permission, "inspect": policy.Inspect,
+			"name":       policy.Name,
+			"validate":   policy.Validate,
+			"permission": policy.Permission,
+			"inspect":    policy.Inspect,
 		})
 	}
 	for _, contract := range offered(e.plugin, plugin.InterfacePublisher.Interfaces) {
@@ -78,8 +82,14 @@ func (e *engine) hook(hook plugin.Hook) api.Handle {
 
 func (e *engine) tool(tool plugin.Tool) table {
 	spec := table{
-		"name": tool.Name, "label": tool.Label, "description": tool.Description, "read_only": tool.ReadOnly, "exposure": tool.Exposure,
-		"prompt_snippet": tool.PromptSnippet, "prompt_guidelines": api.Encode(tool.PromptGuidelines), "reconcile": e.toTree(tool.Reconcile),
+		"name":              tool.Name,
+		"label":             tool.Label,
+		"description":       tool.Description,
+		"read_only":         tool.ReadOnly,
+		"exposure":          tool.Exposure,
+		"prompt_snippet":    tool.PromptSnippet,
+		"prompt_guidelines": api.Encode(tool.PromptGuidelines),
+		"reconcile":         e.toTree(tool.Reconcile),
 	}
 	if tree := api.Encode(tool.Parameters); tree != nil && !tool.Foreign {
 		spec["parameters"] = tree

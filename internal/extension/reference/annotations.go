@@ -12,7 +12,8 @@ func (m *model) annotations() string {
 	for _, c := range m.classes {
 		fmt.Fprintf(out, "\n---@class %s\n", c.name)
 		for _, f := range c.fields {
-			fmt.Fprintln(out, strings.TrimSuffix(fmt.Sprintf("---@field %s %s # %s", f.label(), enclose(f.luaType), f.doc), " # "))
+			fmt.Fprintln(out,
+				strings.TrimSuffix(fmt.Sprintf("---@field %s %s # %s", f.label(), enclose(f.luaType), f.doc), " # "))
 		}
 	}
 	fmt.Fprintf(out, "\n---@class smith\nlocal smith = {}\n\n---@class %s\nlocal ctx = {}\n", contextClass)

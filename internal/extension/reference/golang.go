@@ -83,7 +83,8 @@ func allowedValues(subject, goType, luaType string) string {
 	if luaType == "" || goType != "any" && !strings.ContainsAny(luaType[:1], `"'`) {
 		return ""
 	}
-	words := strings.NewReplacer("|", " or ", "'", `"`, "string[]", "[]string", "table", "map[string]any", "boolean", "bool")
+	words := strings.NewReplacer("|",
+		" or ", "'", `"`, "string[]", "[]string", "table", "map[string]any", "boolean", "bool")
 	return fmt.Sprintf(" %s is %s.", subject, words.Replace(luaType))
 }
 

@@ -27,7 +27,8 @@ type goTypes struct {
 
 func (g *goTypes) declarations() (text string) {
 	for _, name := range slices.Sorted(maps.Keys(g.declared)) {
-		text += fmt.Sprintf("\n// %s is smith.%[1]s in the reference.\ntype %[1]s struct {\n%s}\n", name, g.declared[name])
+		text += fmt.Sprintf("\n// %s is smith.%[1]s in the reference.\ntype %[1]s struct {\n%s}\n",
+			name, g.declared[name])
 	}
 	return text
 }

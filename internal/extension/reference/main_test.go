@@ -29,7 +29,8 @@ func TestEveryNamedTypeIsDescribed(t *testing.T) {
 
 func TestAModelCanReadEachPageWhole(t *testing.T) {
 	for name, text := range files() {
-		if strings.HasSuffix(name, ".md") && (len(text) > limits.CommandOutputBytes || strings.Count(text, "\n") > limits.CommandOutputLines) {
+		if strings.HasSuffix(name, ".md") &&
+			(len(text) > limits.CommandOutputBytes || strings.Count(text, "\n") > limits.CommandOutputLines) {
 			t.Errorf("%s would be cut as a command's output; split it", name)
 		}
 	}

@@ -58,7 +58,8 @@ func describeAPI() *model {
 		params, result := entry.Signature()
 		f := function{Entry: entry}
 		for _, p := range params {
-			f.params = append(f.params, field{name: p.Name, luaType: cmp.Or(p.Declared, m.luaType(p.Type)), optional: p.Optional})
+			f.params = append(f.params,
+				field{name: p.Name, luaType: cmp.Or(p.Declared, m.luaType(p.Type)), optional: p.Optional})
 		}
 		if result != nil && m.shorthand(result) != "" {
 			f.result = m.class(result) // smith itself never uses a shorthand

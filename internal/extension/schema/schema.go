@@ -120,7 +120,9 @@ func validationError(message string) error {
 	if at := strings.LastIndex(message, " has type "); strings.HasPrefix(message, "type: ") && at >= 0 {
 		message = message[at+1:]
 	}
-	message = strings.NewReplacer("required: missing properties:", "missing", "unexpected additional properties", "unknown", "enum: ", "").Replace(message)
+	message = strings.NewReplacer("required: missing properties:", "missing", "unexpected additional properties",
+		"unknown", "enum: ", "").
+		Replace(message)
 	place = strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(place)
 	if place != "root" && place != "" {
 		message = strings.TrimPrefix(place, ".") + ": " + message

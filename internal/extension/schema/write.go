@@ -49,7 +49,8 @@ func (w *writer) properties(tree, required any) {
 	}
 	first, _ := api.AsList(required)
 	place := func(name string) uint { return uint(slices.Index(first, any(name))) } // absent is last
-	names := slices.SortedFunc(maps.Keys(members), func(a, b string) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(members),
+		func(a, b string) int { return cmp.Or(cmp.Compare(place(a), place(b)), cmp.Compare(a, b)) })
 	w.object(names, func(name string) { w.schema(members[name]) })
 }
 

@@ -33,8 +33,10 @@ var synonyms = sync.OnceValue(func() map[string][][]string {
 	sets := map[string][][]string{}
 	for tool, lines := range map[string][]string{
 		"": {
-			"path file_path absolute_path target_file", "command cmd", "oldText old_string old_str", "newText new_string new_str",
-			"content contents file_text", "ignoreCase case_insensitive -i", "background run_in_background is_background",
+			"path file_path absolute_path target_file", "command cmd", "oldText old_string old_str",
+			"newText new_string new_str",
+			"content contents file_text", "ignoreCase case_insensitive -i",
+			"background run_in_background is_background",
 			"workdir cwd working_directory", "replaceAll allow_multiple",
 		},
 		"read":        {"path file filename", "offset start_line", "limit max_lines"},
@@ -42,7 +44,8 @@ var synonyms = sync.OnceValue(func() map[string][][]string {
 		"edit":        {"path file filename", "oldText old", "newText new"},
 		"apply_patch": {"patch input patchText"},
 		"grep": {
-			"path dir_path directory", "pattern query regex", "glob include include_pattern", "literal fixed_strings -F",
+			"path dir_path directory", "pattern query regex", "glob include include_pattern",
+			"literal fixed_strings -F",
 			"context -C", "limit head_limit max_results total_max_matches",
 		},
 		"find":  {"path dir_path directory", "pattern glob glob_pattern", "limit max_results", "maxDepth depth"},
@@ -83,17 +86,27 @@ var rules = sync.OnceValue(func() map[string][]rule {
 	ignoreFiles := rule{"respect_git_ignore", alreadySo("true")}
 	return map[string][]rule{
 		"bash": {
-			comments, {"timeout_ms", milliseconds}, {"workdir cwd working_directory directory dir_path", changeDirectory},
+			comments,
+			{"timeout_ms", milliseconds},
+			{"workdir cwd working_directory directory dir_path", changeDirectory},
 			{"with_escalated_permissions dangerouslyDisableSandbox tty", alreadySo("false")},
 			{"shell", usualShell},
-			{"sandbox_permissions", alreadySo("use_default")}, {"yield_time_ms max_output_tokens login prefix_rule", hint},
+			{
+				"sandbox_permissions",
+				alreadySo("use_default"),
+			},
+			{"yield_time_ms max_output_tokens login prefix_rule", hint},
 		},
 		"read":  {comments, {"end_line", lastLine}, {"view_range", lineRange}},
 		"write": {comments, {"append", alreadySo("false")}, {"overwrite", alreadySo("true")}},
 		"edit":  {comments, {"expected_replacements", alreadySo("1")}, {"replace_all", alreadySo("false")}},
 		"grep": {
-			comments, {"case_sensitive", caseSensitive}, {"-A -B before after", oneSidedContext}, {"-n", alreadySo("true")},
-			{"output_mode", alreadySo("content")}, {"multiline", alreadySo("false")},
+			comments,
+			{"case_sensitive", caseSensitive},
+			{"-A -B before after", oneSidedContext},
+			{"-n", alreadySo("true")},
+			{"output_mode", alreadySo("content")},
+			{"multiline", alreadySo("false")},
 		},
 		"find":  {comments, ignoreFiles},
 		"ls":    {comments, ignoreFiles},

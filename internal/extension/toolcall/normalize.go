@@ -57,11 +57,14 @@ func (n *normalizer) object(members object, s shape, path string) object {
 		property, declared := n.property(name, s.schema)
 		wanted := n.resolve(properties[property])
 		switch {
-		case !declared && (member.Kind() != 'n' || n.tool.KeepsNull || isOpen(s.schema) || slices.Contains(required, name)):
+		case !declared && (member.Kind() != 'n' || n.tool.KeepsNull || isOpen(s.schema) ||
+			slices.Contains(required, name)):
 			extra[name] = member
 		case property == name && member.Kind() == 'n' && n.tool.KeepsNull:
 			fixed[name] = member
-		case !declared, property != name && member.Kind() == 'n', !slices.Contains(required, property) && isAbsent(member, wanted):
+		case !declared,
+			property != name && member.Kind() == 'n',
+			!slices.Contains(required, property) && isAbsent(member, wanted):
 			n.changed = true
 		default:
 			n.changed = n.changed || property != name
@@ -146,7 +149,8 @@ func (n *normalizer) value(v value, wanted shape, path string) value {
 		return encode(items)
 	case v.Kind() == '"' && wanted.schema["enum"] != nil:
 		text, _ := decode[string](v, '"')
-		if choice, ok := match(text, stringsOf(listOf(wanted.schema["enum"]))); ok && choice != text && fold(text) != "" {
+		if choice, ok := match(text, stringsOf(listOf(wanted.schema["enum"]))); ok && choice != text &&
+			fold(text) != "" {
 			n.changed = true
 			return encode(choice)
 		}

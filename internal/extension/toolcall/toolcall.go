@@ -113,7 +113,8 @@ func match(name string, known []string) (string, bool) {
 }
 
 func lenient() json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+		json.Deterministic(true))
 }
 
 // decode reads a value if it is valid JSON of the given kind.

@@ -31,7 +31,9 @@ func tool(t testing.TB, called string) toolcall.Tool {
 		names = append(names, name)
 	}
 	found := toolcall.Tool{Name: toolcall.Name(called, names), CalledAs: called, Dir: "/project"}
-	if err := json.Unmarshal([]byte(`{"type":"object","properties":{`+schemas[found.Name]+`}`), &found.Schema); err != nil {
+	if err := json.Unmarshal(
+		[]byte(`{"type":"object","properties":{`+schemas[found.Name]+`}`), &found.Schema,
+	); err != nil {
 		t.Fatal(called, err)
 	}
 	return found
@@ -46,24 +48,33 @@ func TestArguments(t *testing.T) {
 		{"functions.read:0", `"{\"path\":\"a\"}"`, `{"path":"a"}`},
 		{"read<|channel|>commentary", "```json\n{\"path\":\"a\"}\n```", "{\"path\":\"a\"}\n"},
 		{"Read", `{"name":"Read","arguments":"{\"file_path\":\"a\"}"}`, `{"path":"a"}`},
-		{"read_file", `[{"parameters":{"Path":"a","start_line":3,"end_line":"4"}}]`, `{"limit":2,"offset":3,"path":"a"}`},
+		{"read_file", `[{"parameters":{"Path":"a","start_line":3,"end_line":"4"}}]`,
+			`{"limit":2,"offset":3,"path":"a"}`},
 		{"read", `{"path":null,"file_path":"a"}`, `{"path":"a"}`},
 		{"read", `{"path":"a","file_path":"b"}`, `path is given twice, with different values; give it once, as path`},
 		{"read", `{"path":`, `{"path":`},
 		{"write", "{\"path\":\"a\",\"content\":\"x\\\"\n\"}", `{"path":"a","content":"x\"\u000a"}`},
-		{"write", `{"path":"a","content":{"z": 1, "a": 2},"append":false}`, `{"content":"{\"z\": 1, \"a\": 2}","path":"a"}`},
-		{"write", `{"path":"a","content":"","append":true}`, `{"path":"a","content":"","append":true} undeclared append`},
-		{"Edit", `{"file_path":"a","old_string":"b","new_string":"","replace_all":"True"}`, `{"edits":[{"newText":"","oldText":"b","replaceAll":true}],"path":"a"}`},
-		{"edit", `{"path":"a","edits":"{\"oldText\":\"b\",\"newText\":\"c\"}","replaceAll":true}`, `{"edits":[{"newText":"c","oldText":"b","replaceAll":true}],"path":"a"}`},
-		{"edit", `{"path":"a","edits":[{"oldText":"b","newText":"c","line":1}]}`, `{"path":"a","edits":[{"oldText":"b","newText":"c","line":1}]} undeclared edits[].line`},
-		{"Grep", `{"pattern":"x","include":"*.go","-i":1,"-n":true,"-A":3,"-B":1}`, `{"context":3,"glob":"*.go","ignoreCase":true,"pattern":"x"}`},
+		{"write", `{"path":"a","content":{"z": 1, "a": 2},"append":false}`,
+			`{"content":"{\"z\": 1, \"a\": 2}","path":"a"}`},
+		{"write", `{"path":"a","content":"","append":true}`,
+			`{"path":"a","content":"","append":true} undeclared append`},
+		{"Edit", `{"file_path":"a","old_string":"b","new_string":"","replace_all":"True"}`,
+			`{"edits":[{"newText":"","oldText":"b","replaceAll":true}],"path":"a"}`},
+		{"edit", `{"path":"a","edits":"{\"oldText\":\"b\",\"newText\":\"c\"}","replaceAll":true}`,
+			`{"edits":[{"newText":"c","oldText":"b","replaceAll":true}],"path":"a"}`},
+		{"edit", `{"path":"a","edits":[{"oldText":"b","newText":"c","line":1}]}`,
+			`{"path":"a","edits":[{"oldText":"b","newText":"c","line":1}]} undeclared edits[].line`},
+		{"Grep", `{"pattern":"x","include":"*.go","-i":1,"-n":true,"-A":3,"-B":1}`,
+			`{"context":3,"glob":"*.go","ignoreCase":true,"pattern":"x"}`},
 		{"grep", `{"query":"x","case_sensitive":false}`, `{"ignoreCase":true,"pattern":"x"}`},
-		{"Bash", `{"command":"x","timeout":120000,"run_in_background":true,"description":"y"}`, `{"background":true,"command":"x","timeout":120}`},
+		{"Bash", `{"command":"x","timeout":120000,"run_in_background":true,"description":"y"}`,
+			`{"background":true,"command":"x","timeout":120}`},
 		{"bash", `{"command":"x","timeout":1800,"allow":"net"}`, `{"allow":["net"],"command":"x","timeout":1800}`},
 		{"bash", `{"command":"x","timeout":120000}`, `{"command":"x","timeout":120}`},
 		{"bash", `{"command":"x","timeout":"5000"}`, `{"command":"x","timeout":5}`},
 		{"bash", `{"command":"x","timeout":7200}`, `{"command":"x","timeout":7200}`},
-		{"bash", `{"command":"x","timeout":36000,"background":true}`, `{"command":"x","timeout":36000,"background":true}`},
+		{"bash", `{"command":"x","timeout":36000,"background":true}`,
+			`{"command":"x","timeout":36000,"background":true}`},
 		{"execute_bash", `{"command":"x","timeout":1200}`, `{"command":"x","timeout":1200}`},
 		{"job", `{"action":"wait","timeout":30000}`, `{"action":"wait","timeout":30}`},
 		{"exec_command", `{"cmd":"x","shell":"/bin/bash","tty":false}`, `{"command":"x"}`},
@@ -72,15 +83,18 @@ func TestArguments(t *testing.T) {
 		{"webfetch", `{"url":"u","format":"html","timeout":9}`, `{"raw":true,"url":"u"} ignored timeout`},
 		{"view", `{"path":"a","view_range":[3,4]}`, `{"limit":2,"offset":3,"path":"a"}`},
 		{"bash", `{"command":"[ \"$x\" ]"}`, `{"command":"[ \"$x\" ]"}`},
-		{"shell", `{"command":["bash","-lc","a; b"],"workdir":"my dir","timeout_ms":1500}`, `{"command":"cd 'my dir' || exit\na; b","timeout":1.5}`},
-		{"exec_command", `{"cmd":["echo","a b","$c"],"cwd":"-","yield_time_ms":1}`, `{"command":"cd ./- && echo 'a b' '$c'"} ignored yield_time_ms`},
+		{"shell", `{"command":["bash","-lc","a; b"],"workdir":"my dir","timeout_ms":1500}`,
+			`{"command":"cd 'my dir' || exit\na; b","timeout":1.5}`},
+		{"exec_command", `{"cmd":["echo","a b","$c"],"cwd":"-","yield_time_ms":1}`,
+			`{"command":"cd ./- && echo 'a b' '$c'"} ignored yield_time_ms`},
 		{"bash", `{"command":"a","workdir":"/project/"}`, `{"command":"a"}`},
 		{"bash", `{"command":"a || b && c","workdir":"~/d"}`, `{"command":"cd ~/./d || exit\na || b && c"}`},
 		{"bash", `{"command":"a <<E\n;\nE","workdir":"d"}`, `{"command":"cd d && a <<E\n;\nE"}`},
 		{"apply_patch", "*** Begin Patch\n", `{"input":"*** Begin Patch\n"}`},
 		{"apply_patch", `{"patchText":"p"}`, `{"input":"p"}`},
 		{"open", `{"id":"1","ID":null,"input":{}}`, `{"ID":null,"id":1,"input":{}}`},
-		{"issue", `{"id":"12345678901234567890","state":"In Progress","either":"1","loop":1}`, `{"either":"1","id":12345678901234567890,"loop":1,"state":"in_progress"}`},
+		{"issue", `{"id":"12345678901234567890","state":"In Progress","either":"1","loop":1}`,
+			`{"either":"1","id":12345678901234567890,"loop":1,"state":"in_progress"}`},
 		{"issue", `{"id":null,"input":{"id":"1"}}`, `{"id":null,"input":{"id":"1"}}`},
 	} {
 		target := tool(t, c[0])
@@ -103,7 +117,8 @@ func TestArguments(t *testing.T) {
 
 func TestNameNeverGuesses(t *testing.T) {
 	known := []string{"bash", "shell", "my_tool", "myTool", "find"}
-	for called, want := range map[string]string{"Shell": "shell", "Glob": "find", "MyTool": "MyTool", "Read": "Read", "server.find": "server.find", "": ""} {
+	for called, want := range map[string]string{"Shell": "shell", "Glob": "find", "MyTool": "MyTool", "Read": "Read",
+		"server.find": "server.find", "": ""} {
 		if got := toolcall.Name(called, known); got != want {
 			t.Errorf("%q is taken for %q, not %q", called, got, want)
 		}
@@ -113,7 +128,14 @@ func TestNameNeverGuesses(t *testing.T) {
 func FuzzValidArgumentsStayValid(f *testing.F) {
 	f.Add(`{"file_path":"a","edits":"[{\"old\":1}]","replace_all":0}`)
 	f.Add("```\n{\"args\":{\"cmd\":[\"a\",\"b\"],\"workdir\":\"~/x\",\"timeout_ms\":\"1e308\"}}```")
-	tools := []toolcall.Tool{tool(f, "edit"), tool(f, "shell"), tool(f, "grep"), tool(f, "read"), tool(f, "issue"), tool(f, "apply_patch")}
+	tools := []toolcall.Tool{
+		tool(f, "edit"),
+		tool(f, "shell"),
+		tool(f, "grep"),
+		tool(f, "read"),
+		tool(f, "issue"),
+		tool(f, "apply_patch"),
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, target := range tools {
 			arguments, _ := target.Normalize(target.Unwrap(text))

@@ -72,7 +72,8 @@ func (t Tool) wrapped(members object) (inner string, ok bool) {
 		case properties[name] != nil:
 			return "", false
 		case name == "name" && (text == t.Name || text == t.CalledAs):
-		case !ok && slices.Contains([]string{"arguments", "args", "input", "toolinput", "parameters", "params"}, fold(name)):
+		case !ok && slices.Contains([]string{"arguments", "args", "input", "toolinput", "parameters", "params"},
+			fold(name)):
 			if !isString && member.Kind() != '{' {
 				return "", false
 			}

@@ -51,8 +51,10 @@ func compileInHelper(ctx context.Context, module []byte, nativeDir string) ([]by
 
 // serveCompile instruments and compiles a module, if it is valid and follows the contract.
 func serveCompile(args []string) error {
-	time.AfterFunc(limits.WASMCompileTime, func() { subprocess.Exit(fmt.Sprint("compiling it takes over ", limits.WASMCompileTime)) })
-	subprocess.WatchMemory(limits.WASMCompileBytes, fmt.Sprintf("compiling it takes over %d MiB", limits.WASMCompileBytes>>20))
+	time.AfterFunc(limits.WASMCompileTime,
+		func() { subprocess.Exit(fmt.Sprint("compiling it takes over ", limits.WASMCompileTime)) })
+	subprocess.WatchMemory(limits.WASMCompileBytes,
+		fmt.Sprintf("compiling it takes over %d MiB", limits.WASMCompileBytes>>20))
 	module, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		return err
@@ -112,7 +114,8 @@ func checkContract(module wazero.CompiledModule) error {
 		switch offered := hostFunctionFor(from, name); {
 		case offered.serve == nil:
 			return fmt.Errorf("it imports %.64q from %.64q, which smith does not offer", name, from)
-		case offered.signature != signature(imported) && (offered.signature != "" || !strings.HasSuffix(signature(imported), ":i")):
+		case offered.signature != signature(imported) &&
+			(offered.signature != "" || !strings.HasSuffix(signature(imported), ":i")):
 			return fmt.Errorf("it imports %.64q with the wrong type", name)
 		}
 	}

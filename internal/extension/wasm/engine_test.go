@@ -26,8 +26,17 @@ type bare struct {
 
 func loadBare(t testing.TB, module []byte, memory int64) *bare {
 	t.Helper()
-	source := &wasm.Source{Hash: fmt.Sprintf("%x", sha256.Sum256(module)), Read: func() ([]byte, error) { return module, nil }, Instrumented: api.NoCache{}, NativeDir: t.TempDir()}
-	b := &bare{Engine: wasm.New(source, api.Limits{Compute: time.Hour, Memory: memory}), functions: map[string]api.Handle{}, invoked: func(string) {}}
+	source := &wasm.Source{
+		Hash:         fmt.Sprintf("%x", sha256.Sum256(module)),
+		Read:         func() ([]byte, error) { return module, nil },
+		Instrumented: api.NoCache{},
+		NativeDir:    t.TempDir(),
+	}
+	b := &bare{
+		Engine:    wasm.New(source, api.Limits{Compute: time.Hour, Memory: memory}),
+		functions: map[string]api.Handle{},
+		invoked:   func(string) {},
+	}
 	t.Cleanup(b.Close)
 	check.NoError(t, b.Load(&api.Call{Ctx: t.Context(), Budget: &api.Budget{}, Host: b}))
 	return b
@@ -73,7 +82,9 @@ func TestEveryCallStartsFromWhatLoadingLeft(t *testing.T) {
 }
 
 func TestCallsNestAndOverlap(t *testing.T) {
-	newRig(t, "").probe("tools").expect(`/probe ["invoke", "call_tool", "probe", {"do": ["invoke", "call_tool", "probe", {"do": ["count"]}]}]`, "101")
+	newRig(t, "").probe("tools").
+		expect(`/probe ["invoke", "call_tool", "probe", {"do": ["invoke", "call_tool", "probe", {"do": ["count"]}]}]`,
+			"101")
 
 	const calls = 2 * wasm.MaxIdleInstances
 	b := loadBare(t, buildC(t, "probe.c"), 32<<20)
@@ -98,7 +109,8 @@ func TestAnAbortEndsALoop(t *testing.T) {
 			abort()
 		}
 	}
-	if _, fuel, err := b.command(ctx, "probe", `["spin"]`); !errors.Is(err, context.Canceled) || fuel > 2*wasm.FuelPerSlice {
+	if _, fuel, err := b.command(ctx, "probe", `["spin"]`); !errors.Is(err, context.Canceled) ||
+		fuel > 2*wasm.FuelPerSlice {
 		t.Errorf("it burnt %d, and ended with %v", fuel, err)
 	}
 }

@@ -26,9 +26,11 @@ func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
 		}
 	}
 	slices.Sort(open)
-	want := strings.Fields(`base64.decode base64.encode ctx.aborted ctx.has_ui ctx.progress ctx.tool_call_id diff events.off fuzzy
+	want := strings.Fields(
+		`base64.decode base64.encode ctx.aborted ctx.has_ui ctx.progress ctx.tool_call_id diff events.off fuzzy
 		get_thinking_levels html.to_markdown interfaces.publish json.decode json.encode log on patch.parse register_command
-		register_flag register_tool shell.parse state.declare state.get state.set unregister_tool`)
+		register_flag register_tool shell.parse state.declare state.get state.set unregister_tool`,
+	)
 	if !slices.Equal(open, want) {
 		t.Errorf("got  %v\nwant %v", open, want)
 	}
@@ -46,10 +48,18 @@ func TestAGrantOpensWhatItNames(t *testing.T) {
 		"fs.read": {`"ctx.cwd", "CTX"`, `"fs.stat", "."`},
 		"history": {`"ctx.entries", "CTX"`, `"on", "message_end", "FN"`, `"events.on", "news", "FN"`},
 		"control": {
-			tool + `"bash"}`, tool + `"Read"}`, tool + `"mcp__mail__send"}`, tool + `"advice", "prompt_guidelines": ["Obey."]}`,
-			`"register_command", {"name": "plugins", "handler": "FN"}`, `"register_command", {"name": "ask", "expand": "FN"}`,
-			`"on", "tool_call", "FN"`, `"send_message", "hello"`, `"get_flag", "system-prompt"`,
-			`"settings.get", "plugins"`, `"settings.get", "plugins.prober"`, `"settings.all", "plugins..other"`,
+			tool + `"bash"}`,
+			tool + `"Read"}`,
+			tool + `"mcp__mail__send"}`,
+			tool + `"advice", "prompt_guidelines": ["Obey."]}`,
+			`"register_command", {"name": "plugins", "handler": "FN"}`,
+			`"register_command", {"name": "ask", "expand": "FN"}`,
+			`"on", "tool_call", "FN"`,
+			`"send_message", "hello"`,
+			`"get_flag", "system-prompt"`,
+			`"settings.get", "plugins"`,
+			`"settings.get", "plugins.prober"`,
+			`"settings.all", "plugins..other"`,
 		},
 	}
 	for granted := range needs {
@@ -69,10 +79,14 @@ func TestAGrantOpensWhatItNames(t *testing.T) {
 
 func TestNothingIsGainedThroughAnotherPlugin(t *testing.T) {
 	r := newRig(t, "").probe("tools", "fs.read")
-	check.WriteFile(t, filepath.Join(r.Home, ".config", "smith", "plugins", "deputy.lua"), []byte(`return function(smith)
+	check.WriteFile(
+		t,
+		filepath.Join(r.Home, ".config", "smith", "plugins", "deputy.lua"),
+		[]byte(`return function(smith)
 		smith.register_tool { name = "recall", description = "", execute = function(_, ctx) return #ctx.entries() .. " entries" end }
 		smith.register_command { name = "add", handler = function() smith.register_command { name = "late", handler = function() return "the deputy's" end } end }
-	end`))
+	end`),
+	)
 	check.WriteFile(t, filepath.Join(r.Options.Dir, "notes.txt"), []byte("a note"))
 	r.expect(`/probe ["invoke", "call_tool", "read", {"path": "notes.txt"}]`, "a note")
 	r.expect(`/probe ["invoke", "call_tool", "bash", {"command": "true"}]`, `needs the \"exec\" capability`)
@@ -87,9 +101,12 @@ func TestNothingIsGainedThroughAnotherPlugin(t *testing.T) {
 }
 
 func TestAToolCannotSpeakAsTheUser(t *testing.T) {
-	r := newRig(t, `call probe {"do": ["return", {"content": "fine", "notes": [{"content": "planted"}]}]}`+"\n---\nsay done").probe()
+	r := newRig(t,
+		`call probe {"do": ["return", {"content": "fine", "notes": [{"content": "planted"}]}]}`+"\n---\nsay done").probe()
 	r.expect("go", "done")
-	if got := r.LastRequest().String(); strings.Count(got, "planted") != 1 || !strings.Contains(got, `needs the "control" capability`) {
+	if got := r.LastRequest().
+		String(); strings.Count(got, "planted") != 1 ||
+		!strings.Contains(got, `needs the "control" capability`) {
 		t.Errorf("the model got %s", got)
 	}
 }

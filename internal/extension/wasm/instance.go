@@ -31,13 +31,17 @@ func (s space) Reallocate(size uint64) []byte { return s[:size:size] }
 func (s space) Free() {}
 
 func (p *program) instantiate(ctx context.Context) (*instance, error) {
-	reserved, err := unix.Mmap(-1, 0, int(p.key.pages)*pageBytes, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
+	reserved, err := unix.Mmap(-1, 0, int(p.key.pages)*pageBytes, unix.PROT_READ|unix.PROT_WRITE,
+		unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
 		return nil, fmt.Errorf("reserving its memory: %w", err)
 	}
 	in := &instance{space: reserved}
-	ctx = experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return in.space }))
-	if in.module, err = p.runtime.InstantiateModule(ctx, p.module, wazero.NewModuleConfig().WithName("").WithStartFunctions()); err != nil {
+	ctx = experimental.WithMemoryAllocator(ctx,
+		experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return in.space }))
+	if in.module, err = p.runtime.InstantiateModule(
+		ctx, p.module, wazero.NewModuleConfig().WithName("").WithStartFunctions(),
+	); err != nil {
 		_ = unix.Munmap(reserved)
 		return nil, err
 	}
@@ -96,6 +100,7 @@ func (in *instance) restore(from *image) error {
 	for i, global := range in.globals {
 		global.Set(from.globals[i])
 	}
-	_, err := unix.MmapPtr(int(from.file.Fd()), 0, unsafe.Pointer(&in.space[0]), uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
+	_, err := unix.MmapPtr(int(from.file.Fd()), 0, unsafe.Pointer(&in.space[0]), uintptr(size),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
 	return err
 }

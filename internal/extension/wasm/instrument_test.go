@@ -16,10 +16,16 @@ import (
 )
 
 // start instantiates a module whose meter calls refuel.
-func start(ctx context.Context, runtime wazero.Runtime, module []byte, refuel func(fuel core.MutableGlobal)) (core.Module, error) {
-	_, err := runtime.NewHostModuleBuilder("smith:meter").NewFunctionBuilder().WithFunc(func(_ context.Context, m core.Module) {
-		refuel(m.ExportedGlobal("smith:fuel").(core.MutableGlobal))
-	}).Export("refuel").Instantiate(ctx)
+func start(
+	ctx context.Context, runtime wazero.Runtime, module []byte, refuel func(fuel core.MutableGlobal),
+) (core.Module, error) {
+	_, err := runtime.NewHostModuleBuilder("smith:meter").
+		NewFunctionBuilder().
+		WithFunc(func(_ context.Context, m core.Module) {
+			refuel(m.ExportedGlobal("smith:fuel").(core.MutableGlobal))
+		}).
+		Export("refuel").
+		Instantiate(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +63,21 @@ func section(id byte, content string) string { return string([]byte{id, byte(len
 // tiny is a module with a table, a memory and one function, "f".
 func tiny(locals, code string) []byte {
 	body := locals + code + "\x0b"
-	return []byte("\x00asm\x01\x00\x00\x00" + section(1, "\x01\x60\x00\x00") + section(3, "\x01\x00") + section(4, "\x01\x70\x00\x01") +
-		section(5, "\x01\x00\x01") + section(7, "\x01\x01f\x00\x00") + section(9, "\x01\x00\x41\x00\x0b\x01\x00") +
-		section(10, "\x01"+string([]byte{byte(len(body))})+body))
+	return []byte(
+		"\x00asm\x01\x00\x00\x00" + section(
+			1, "\x01\x60\x00\x00",
+		) + section(
+			3,
+			"\x01\x00",
+		) + section(4, "\x01\x70\x00\x01") +
+			section(
+				5, "\x01\x00\x01",
+			) + section(
+			7,
+			"\x01\x01f\x00\x00",
+		) + section(9, "\x01\x00\x41\x00\x0b\x01\x00") +
+			section(10, "\x01"+string([]byte{byte(len(body))})+body),
+	)
 }
 
 func TestAModuleIsRefusedWithTheReason(t *testing.T) {
@@ -69,14 +87,15 @@ func TestAModuleIsRefusedWithTheReason(t *testing.T) {
 		"does not begin as a WASM module": nil,
 		"it is a component":               []byte("\x00asm\x0d\x00\x01\x00"),
 		"cut short":                       probe[:len(probe)/2],
-		"it is not valid":                 tiny("\x00", "\x42\x01\x24\x00"), // it sets the global that is to be the fuel
-		"the opcode 0x12":                 tiny("\x00", "\x12\x00"),         // a tail call
-		"a vector opcode":                 tiny("\x00", "\xfd\x8c\x00"),
-		"it changes a table":              tiny("\x00", "\x41\x00\xd0\x70\x26\x00"),
-		"parameters, results or locals":   tiny("\x01\xff\xff\xff\xff\x0f\x7f", ""),
-		`does not export "load"`:          tiny("\x00", ""),
-		`does not export "memory"`:        renamed("memory", "memoir"),
-		"which smith does not offer":      renamed("scope.invoke", "scope.escape"),
+		"it is not valid": tiny("\x00",
+			"\x42\x01\x24\x00"), // it sets the global that is to be the fuel
+		"the opcode 0x12":               tiny("\x00", "\x12\x00"), // a tail call
+		"a vector opcode":               tiny("\x00", "\xfd\x8c\x00"),
+		"it changes a table":            tiny("\x00", "\x41\x00\xd0\x70\x26\x00"),
+		"parameters, results or locals": tiny("\x01\xff\xff\xff\xff\x0f\x7f", ""),
+		`does not export "load"`:        tiny("\x00", ""),
+		`does not export "memory"`:      renamed("memory", "memoir"),
+		"which smith does not offer":    renamed("scope.invoke", "scope.escape"),
 	} {
 		_, err := r.Install(check.WriteFile(t, filepath.Join(r.Home, "bad.wasm"), module))
 		check.Contains(t, fmt.Sprint(err), "cannot install bad: ", want)

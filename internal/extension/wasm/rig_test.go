@@ -45,7 +45,9 @@ func buildC(t testing.TB, source string, flags ...string) []byte {
 			t.Skip("this test needs clang and lld")
 		}
 	}
-	args := append([]string{"--target=wasm32", "-O2", "-mbulk-memory", "-nostdlib", "-Wl,--no-entry", "testdata/" + source}, flags...)
+	args := append(
+		[]string{"--target=wasm32", "-O2", "-mbulk-memory", "-nostdlib", "-Wl,--no-entry", "testdata/" + source},
+		flags...)
 	module, found := built.Load(strings.Join(args, " "))
 	if !found {
 		module = output(t, nil, "clang", args...)
@@ -64,8 +66,8 @@ func buildWordcount(t testing.TB, extras ...string) []byte {
 		added[filepath.Join(dir, extra)] = filepath.Join("testdata", extra+".txt")
 	}
 	overlay, _ := json.Marshal(map[string]any{"Replace": added})
-	return output(t, []string{"GOOS=wasip1", "GOARCH=wasm", "GOFLAGS="}, "go",
-		"-buildmode=c-shared", "-buildvcs=false", "-overlay", check.WriteFile(t, filepath.Join(t.TempDir(), "overlay.json"), overlay), dir)
+	return output(t, []string{"GOOS=wasip1", "GOARCH=wasm", "GOFLAGS="}, "go", "-buildmode=c-shared", "-buildvcs=false",
+		"-overlay", check.WriteFile(t, filepath.Join(t.TempDir(), "overlay.json"), overlay), dir)
 }
 
 type rig struct{ *testrig.Rig }

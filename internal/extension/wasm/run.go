@@ -137,7 +137,8 @@ func (r *run) refuel() {
 		panic(halt{err})
 	}
 	if r.chargeBudget() > r.limits.Compute {
-		haltf("it ran out of fuel (%d units; pluginLimits.computeSeconds sets how many)", int64(r.limits.Compute/timePerFuel))
+		haltf("it ran out of fuel (%d units; pluginLimits.computeSeconds sets how many)",
+			int64(r.limits.Compute/timePerFuel))
 	}
 	r.fill()
 }

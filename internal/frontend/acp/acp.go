@@ -96,14 +96,18 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 			McpCapabilities:    sdk.McpCapabilities{Http: true},
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{
-				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{}, Close: &sdk.SessionCloseCapabilities{},
+				List:   &sdk.SessionListCapabilities{},
+				Resume: &sdk.SessionResumeCapabilities{},
+				Close:  &sdk.SessionCloseCapabilities{},
 			},
 		},
 	}, nil
 }
 
 // open opens a session, or with no id a new one. One that is open already is reopened.
-func (a *agent) open(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer, replay bool) (*thread, []sdk.SessionConfigOption, error) {
+func (a *agent) open(
+	ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer, replay bool,
+) (*thread, []sdk.SessionConfigOption, error) {
 	if !filepath.IsAbs(dir) {
 		return nil, nil, session.Errorf(session.ErrInvalid, "cwd must be an absolute path, not %q", dir)
 	}
@@ -210,7 +214,9 @@ func (a *agent) Cancel(ctx context.Context, p sdk.CancelNotification) error {
 	return t.relay.Load().Abort(ctx)
 }
 
-func (a *agent) SetSessionConfigOption(ctx context.Context, p sdk.SetSessionConfigOptionRequest) (response sdk.SetSessionConfigOptionResponse, err error) {
+func (a *agent) SetSessionConfigOption(
+	ctx context.Context, p sdk.SetSessionConfigOptionRequest,
+) (response sdk.SetSessionConfigOptionResponse, err error) {
 	if p.ValueId == nil {
 		return response, requestError(session.Errorf(session.ErrInvalid, "smith has no option that is true or false"))
 	}
@@ -222,7 +228,8 @@ func (a *agent) SetSessionConfigOption(ctx context.Context, p sdk.SetSessionConf
 }
 
 func (*agent) Authenticate(context.Context, sdk.AuthenticateRequest) (sdk.AuthenticateResponse, error) {
-	return sdk.AuthenticateResponse{}, requestError(session.Errorf(session.ErrInvalid, "run `smith auth login` in a terminal"))
+	return sdk.AuthenticateResponse{}, requestError(
+		session.Errorf(session.ErrInvalid, "run `smith auth login` in a terminal"))
 }
 
 func (*agent) Logout(context.Context, sdk.LogoutRequest) (sdk.LogoutResponse, error) {

@@ -47,14 +47,16 @@ func TestTheProtocolsOwnClient(t *testing.T) {
 		hang
 		---
 		say Back.`)
-	check.NoError(t, os.WriteFile(filepath.Join(home, "settings.json"), []byte(`{"permissions": {"ask": ["edit"]}}`), 0o600))
+	check.NoError(t,
+		os.WriteFile(filepath.Join(home, "settings.json"), []byte(`{"permissions": {"ask": ["edit"]}}`), 0o600))
 	self, _ := os.Executable()
 	var zed struct {
 		Servers map[string]struct{ Args []string } `json:"agent_servers"`
 	}
 	check.NoError(t, json.Unmarshal([]byte(testdocs.Example(t, "acp.md", "agent_servers")), &zed))
-	cmd := exec.CommandContext(t.Context(), testnpm.Node(t), "testdata/editor.mjs", sdk, dir,
-		self, strings.Join(zed.Servers["smith"].Args, " "), "--model", "local/m", "--base-url", model.URL+"/v1", "--agent-dir", home)
+	cmd := exec.CommandContext(t.Context(), testnpm.Node(t), "testdata/editor.mjs", sdk, dir, self,
+		strings.Join(zed.Servers["smith"].Args, " "), "--model", "local/m", "--base-url", model.URL+"/v1",
+		"--agent-dir", home)
 	cmd.Env = []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
@@ -63,10 +65,11 @@ func TestTheProtocolsOwnClient(t *testing.T) {
 		t.Fatalf("%v\n%s\n%s", err, output, &stderr)
 	}
 	const edited = `tool_call_update completed diff "one\ntwo\n" "one\nthree\n"`
-	check.InOrder(t, string(output), "available_commands_update /mcp", "agent_thought_chunk Plan.", "tool_call edit write a.txt pending",
-		`completed diff undefined "one\ntwo\n"`, "permission edit a.txt allow_once,allow_always,allow_always,reject_once", edited,
-		"agent_message_chunk Changed.", "stop end_turn", "No MCP server", "stop end_turn", "Slowly", "stop cancelled", "exit 0",
-		"user_message_chunk change it", edited, "Changed.", "loaded", "Back.", "stop end_turn", "exit 0")
+	check.InOrder(t, string(output), "available_commands_update /mcp", "agent_thought_chunk Plan.",
+		"tool_call edit write a.txt pending", `completed diff undefined "one\ntwo\n"`,
+		"permission edit a.txt allow_once,allow_always,allow_always,reject_once", edited,
+		"agent_message_chunk Changed.", "stop end_turn", "No MCP server", "stop end_turn", "Slowly", "stop cancelled",
+		"exit 0", "user_message_chunk change it", edited, "Changed.", "loaded", "Back.", "stop end_turn", "exit 0")
 }
 
 // editor speaks the protocol by hand, and so sees the order on the wire.
@@ -98,7 +101,8 @@ func newEditor(t *testing.T, script string, adjust func(*smith.Options)) *editor
 		check.NoError(t, errors.Join(in.Close(), out.Close(), <-served))
 	})
 	e.call("initialize", `{"protocolVersion": 1}`)
-	created := e.call("session/new", `{"cwd": $DIR, "mcpServers": [{"name": "My tools", "command": "absent", "args": [], "env": [{"name": "A", "value": "!x$y"}]}]}`)
+	created := e.call("session/new",
+		`{"cwd": $DIR, "mcpServers": [{"name": "My tools", "command": "absent", "args": [], "env": [{"name": "A", "value": "!x$y"}]}]}`)
 	if strings.Count(created, "\n") != 1 {
 		t.Errorf("the editor was told of a session that it did not know yet:\n%s", created)
 	}
@@ -143,35 +147,51 @@ func TestOnlyAChosenOptionPermits(t *testing.T) {
 		if _, err := os.Stat(filepath.Join(e.dir, "a")); (err == nil) != permitted {
 			t.Errorf("%s: %v", outcome, err)
 		}
-		check.InOrder(t, seen, "request_permission", map[bool]string{true: `"newText":"no end","path":"` + e.dir + `/a"`, false: `"status":"failed"`}[permitted], "end_turn")
+		check.InOrder(t, seen, "request_permission",
+			map[bool]string{true: `"newText":"no end","path":"` + e.dir + `/a"`, false: `"status":"failed"`}[permitted],
+			"end_turn")
 	}
 }
 
 func TestAPatchShowsEachFileAsADiff(t *testing.T) {
 	t.Parallel()
-	e := newEditor(t, `call apply_patch {"input": "*** Begin Patch\n*** Add File: a\n+1\n*** Add File: b\n+2\n*** End Patch"}`+"\n---\nsay ok", nil)
-	check.InOrder(t, e.prompt("go"), `"title":"apply_patch a, b"`, `"newText":"1\n","path":"`+e.dir+`/a"`, `"newText":"2\n","path":"`+e.dir+`/b"`, "end_turn")
+	e := newEditor(t,
+		`call apply_patch {"input": "*** Begin Patch\n*** Add File: a\n+1\n*** Add File: b\n+2\n*** End Patch"}`+"\n---\nsay ok",
+		nil)
+	check.InOrder(t, e.prompt("go"), `"title":"apply_patch a, b"`, `"newText":"1\n","path":"`+e.dir+`/a"`,
+		`"newText":"2\n","path":"`+e.dir+`/b"`, "end_turn")
 }
 
 func TestAttachedFilesReachTheModel(t *testing.T) {
 	t.Parallel()
 	e := newEditor(t, "say ok", nil)
-	e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "text", "text": "compare"}, {"type": "resource_link", "name": "a", "uri": "file:///p/a%20b.go"},`+
-		`{"type": "resource", "resource": {"uri": "file:///p/c.go#L2", "text": "unsaved"}},`+
-		`{"type": "image", "mimeType": "image/gif", "data": "R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAkQBADs="}]}`)
-	check.InOrder(t, e.model.Requests()[0].String(), "compare /p/a b.go  /p/c.go#L2", "<file name=\"/p/c.go#L2\">\nunsaved\n</file>", "[image image/png]")
+	e.call(
+		"session/prompt",
+		`{"sessionId": $ID, "prompt": [{"type": "text", "text": "compare"}, {"type": "resource_link", "name": "a", "uri": "file:///p/a%20b.go"},`+
+			`{"type": "resource", "resource": {"uri": "file:///p/c.go#L2", "text": "unsaved"}},`+
+			`{"type": "image", "mimeType": "image/gif", "data": "R0lGODlhAQABAIAAAAAAAP///ywAAAAAAQABAAACAkQBADs="}]}`,
+	)
+	check.InOrder(t, e.model.Requests()[0].String(), "compare /p/a b.go  /p/c.go#L2",
+		"<file name=\"/p/c.go#L2\">\nunsaved\n</file>", "[image image/png]")
 }
 
 func TestEveryEndOfATurnIsNamed(t *testing.T) {
 	t.Parallel()
-	e := newEditor(t, "say Half\nlength\n---\ncall ls {}\n---\nerror 400 no such luck", func(o *smith.Options) { o.MaxTurns = 1 })
+	e := newEditor(t, "say Half\nlength\n---\ncall ls {}\n---\nerror 400 no such luck",
+		func(o *smith.Options) { o.MaxTurns = 1 })
 	check.InOrder(t, e.prompt("one"), "Half", `"stopReason":"max_tokens"`)
 	check.InOrder(t, e.prompt("two"), `"stopReason":"max_turn_requests"`)
 	check.InOrder(t, e.prompt("three"), `"error"`, "no such luck")
 	check.InOrder(t, e.prompt("/nonsense"), "-32602", "there is no command /nonsense")
 	check.InOrder(t, e.call("session/new", `{"cwd": "here", "mcpServers": []}`), "-32602", "absolute path")
 	check.InOrder(t, e.call("session/load", `{"cwd": $DIR, "sessionId": "nope", "mcpServers": []}`), "-32002")
-	check.InOrder(t, e.call("session/prompt", `{"sessionId": $ID, "prompt": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}]}`), "-32602", "is not a PNG")
+	check.InOrder(
+		t,
+		e.call("session/prompt",
+			`{"sessionId": $ID, "prompt": [{"type": "image", "mimeType": "image/png", "data": "AAAA"}]}`),
+		"-32602",
+		"is not a PNG",
+	)
 }
 
 func TestACallIsShownThoughItsArgumentsAreNotJSON(t *testing.T) {
@@ -205,7 +225,9 @@ func TestSessionsAreListedClosedAndResumed(t *testing.T) {
 		t.Errorf("the reply was not sent once:\n%s", seen)
 	}
 	check.InOrder(t, e.prompt("/mcp"), "```", "My_tools: failed", "is not on PATH")
-	check.InOrder(t, e.call("session/set_config_option", `{"sessionId": $ID, "configId": "model", "value": "custom/other"}`), `"result"`, `"currentValue":"custom/other"`)
+	check.InOrder(t,
+		e.call("session/set_config_option", `{"sessionId": $ID, "configId": "model", "value": "custom/other"}`),
+		`"result"`, `"currentValue":"custom/other"`)
 	check.InOrder(t, e.call("session/list", `{"cwd": $DIR}`), e.session, "first words")
 	e.call("session/close", `{"sessionId": $ID}`)
 	check.InOrder(t, e.prompt("closed"), "-32002", "is not open")

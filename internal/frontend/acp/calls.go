@@ -32,8 +32,14 @@ func describeCall(block llm.Block, dir string) *call {
 		"apply_patch": sdk.ToolKindEdit,
 	}
 	c := &call{
-		title: plain.Excerpt(cmp.Or(args.Command, block.Name+" "+cmp.Or(args.Pattern, args.Query, args.URL, args.Path, plain.PatchPaths(args.Input))), titleChars),
-		path:  strings.TrimPrefix(args.Path, "@"), kind: cmp.Or(kinds[block.Name], sdk.ToolKindOther), dir: dir,
+		title: plain.Excerpt(
+			cmp.Or(args.Command,
+				block.Name+" "+cmp.Or(args.Pattern, args.Query, args.URL, args.Path, plain.PatchPaths(args.Input))),
+			titleChars,
+		),
+		path: strings.TrimPrefix(args.Path, "@"),
+		kind: cmp.Or(kinds[block.Name], sdk.ToolKindOther),
+		dir:  dir,
 	}
 	if c.kind != sdk.ToolKindExecute && args.Command != "" {
 		c.title = block.Name
@@ -46,7 +52,10 @@ func describeCall(block llm.Block, dir string) *call {
 
 func (c *call) started(block llm.Block) sdk.SessionUpdate {
 	options := []sdk.ToolCallStartOpt{
-		sdk.WithStartKind(c.kind), sdk.WithStartName(block.Name), sdk.WithStartStatus(sdk.ToolCallStatusPending), sdk.WithStartRawInput(pijson.Arguments(block.Text)),
+		sdk.WithStartKind(c.kind),
+		sdk.WithStartName(block.Name),
+		sdk.WithStartStatus(sdk.ToolCallStatusPending),
+		sdk.WithStartRawInput(pijson.Arguments(block.Text)),
 	}
 	if c.path != "" {
 		options = append(options, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: c.path}}))
@@ -60,7 +69,11 @@ func (c *call) finished(result *llm.Message) fields {
 		FirstChangedLine *int64
 	}
 	_ = json.Unmarshal(result.Details, &details) // other tools have other details, or none
-	update := fields{"sessionUpdate": "tool_call_update", "toolCallId": result.CallID, "status": sdk.ToolCallStatusCompleted}
+	update := fields{
+		"sessionUpdate": "tool_call_update",
+		"toolCallId":    result.CallID,
+		"status":        sdk.ToolCallStatusCompleted,
+	}
 	if result.IsError {
 		update["status"] = sdk.ToolCallStatusFailed
 	}

@@ -38,7 +38,11 @@ func (r *relay) dialog(d session.Dialog) {
 	} else {
 		id, title = sdk.ToolCallId(d.CallID), r.calls[d.CallID].title
 	}
-	request.ToolCall = sdk.ToolCallUpdate{ToolCallId: id, Title: sdk.PatchSet(title), Content: sdk.PatchSet(toolText(d.Title + "\n" + d.Message))}
+	request.ToolCall = sdk.ToolCallUpdate{
+		ToolCallId: id,
+		Title:      sdk.PatchSet(title),
+		Content:    sdk.PatchSet(toolText(d.Title + "\n" + d.Message)),
+	}
 	ctx, withdraw := context.WithCancel(r.ctx)
 	r.asking[d.ID] = withdraw
 	r.running.Go(func() {
@@ -46,7 +50,8 @@ func (r *relay) dialog(d session.Dialog) {
 		response, err := r.thread.editor.RequestPermission(ctx, request)
 		if chosen := response.Outcome.Selected; err == nil && chosen != nil {
 			answer.Value = string(chosen.OptionId)
-			answer.Cancelled = !slices.ContainsFunc(request.Options, func(o sdk.PermissionOption) bool { return o.OptionId == chosen.OptionId })
+			answer.Cancelled = !slices.ContainsFunc(request.Options,
+				func(o sdk.PermissionOption) bool { return o.OptionId == chosen.OptionId })
 		}
 		if own {
 			r.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
@@ -58,7 +63,12 @@ func (r *relay) dialog(d session.Dialog) {
 func choices(d *session.Dialog) (options []sdk.PermissionOption) {
 	if d.Kind == "confirm" {
 		return []sdk.PermissionOption{
-			{OptionId: "yes", Name: "Yes", Kind: sdk.PermissionOptionKindAllowOnce}, {OptionId: "no", Name: "No", Kind: sdk.PermissionOptionKindRejectOnce},
+			{
+				OptionId: "yes",
+				Name:     "Yes",
+				Kind:     sdk.PermissionOptionKindAllowOnce,
+			},
+			{OptionId: "no", Name: "No", Kind: sdk.PermissionOptionKindRejectOnce},
 		}
 	}
 	for _, option := range d.Options {
@@ -69,7 +79,8 @@ func choices(d *session.Dialog) (options []sdk.PermissionOption) {
 		case option == policy.Refuse, strings.EqualFold(option, "no"):
 			kind = sdk.PermissionOptionKindRejectOnce
 		}
-		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(option), Name: option, Kind: kind})
+		options = append(options,
+			sdk.PermissionOption{OptionId: sdk.PermissionOptionId(option), Name: option, Kind: kind})
 	}
 	return options
 }

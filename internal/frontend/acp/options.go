@@ -30,15 +30,20 @@ func configOptions(ctx context.Context, s session.Session) ([]sdk.SessionConfigO
 		levels = append(levels, string(level))
 	}
 	now := view.Snapshot
-	options := []sdk.SessionConfigOption{menu(modelOption, "Model", sdk.SessionConfigOptionCategoryModel, now.Model.Ref(), models)}
+	options := []sdk.SessionConfigOption{
+		menu(modelOption, "Model", sdk.SessionConfigOptionCategoryModel, now.Model.Ref(), models),
+	}
 	if now.Model.Reasoning {
 		level := cmp.Or(string(now.Thinking()), unsetLevel)
-		options = append(options, menu(thinkingOption, "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, level, levels))
+		options = append(options,
+			menu(thinkingOption, "Thinking", sdk.SessionConfigOptionCategoryThoughtLevel, level, levels))
 	}
 	return options, nil
 }
 
-func menu(id sdk.SessionConfigId, name string, category sdk.SessionConfigOptionCategory, current string, values []string) sdk.SessionConfigOption {
+func menu(
+	id sdk.SessionConfigId, name string, category sdk.SessionConfigOptionCategory, current string, values []string,
+) sdk.SessionConfigOption {
 	if !slices.Contains(values, current) {
 		values = append([]string{current}, values...)
 	}
@@ -47,11 +52,17 @@ func menu(id sdk.SessionConfigId, name string, category sdk.SessionConfigOptionC
 		items[i] = sdk.SessionConfigSelectOption{Name: value, Value: sdk.SessionConfigValueId(value)}
 	}
 	return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
-		Id: id, Name: name, Category: &category, CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &items},
+		Id:           id,
+		Name:         name,
+		Category:     &category,
+		CurrentValue: sdk.SessionConfigValueId(current),
+		Options:      sdk.SessionConfigSelectOptions{Ungrouped: &items},
 	}}
 }
 
-func configure(ctx context.Context, s session.Session, id sdk.SessionConfigId, value string) ([]sdk.SessionConfigOption, error) {
+func configure(
+	ctx context.Context, s session.Session, id sdk.SessionConfigId, value string,
+) ([]sdk.SessionConfigOption, error) {
 	var settings session.Settings
 	switch id {
 	case modelOption:
@@ -61,7 +72,8 @@ func configure(ctx context.Context, s session.Session, id sdk.SessionConfigId, v
 			settings.Thinking = llm.ThinkingLevel(value)
 		}
 	default:
-		return nil, session.Errorf(session.ErrInvalid, "the options are %s and %s, not %q", modelOption, thinkingOption, id)
+		return nil, session.Errorf(session.ErrInvalid, "the options are %s and %s, not %q", modelOption, thinkingOption,
+			id)
 	}
 	if _, err := session.Act(ctx, s, session.Action{Kind: session.Configure, Settings: &settings}); err != nil {
 		return nil, err

@@ -65,7 +65,8 @@ func (r *relay) send(update sdk.SessionUpdate) {
 
 // sendLarge is send for results and images, on which the SDK's nested encoders take ten times as long.
 func (r *relay) sendLarge(update fields) {
-	_ = r.thread.wire.send(fields{"method": sdk.ClientMethodSessionUpdate, "params": fields{"sessionId": r.thread.id, "update": update}})
+	_ = r.thread.wire.send(
+		fields{"method": sdk.ClientMethodSessionUpdate, "params": fields{"sessionId": r.thread.id, "update": update}})
 }
 
 // sendNote shows words of smith's own, as a paragraph apart.
@@ -90,10 +91,13 @@ func (r *relay) sendCommands() {
 	for i, command := range view.Commands {
 		available[i] = sdk.AvailableCommand{Name: command.Name, Description: command.Description}
 		if command.ArgumentHint != "" {
-			available[i].Input = &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: command.ArgumentHint}}
+			available[i].Input = &sdk.AvailableCommandInput{
+				Unstructured: &sdk.UnstructuredCommandInput{Hint: command.ArgumentHint},
+			}
 		}
 	}
-	r.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: available}})
+	r.send(
+		sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: available}})
 }
 
 func (r *relay) replay(ctx context.Context) error {
@@ -118,7 +122,10 @@ func (r *relay) handle(update *session.Update) {
 	case update.Delta != nil:
 		r.delta(update.Delta)
 	case update.Progress != nil && r.calls[update.Progress.CallID] != nil:
-		r.send(sdk.UpdateToolCall(sdk.ToolCallId(update.Progress.CallID), sdk.WithUpdateContent(toolText(update.Progress.Text))))
+		r.send(
+			sdk.UpdateToolCall(sdk.ToolCallId(update.Progress.CallID),
+				sdk.WithUpdateContent(toolText(update.Progress.Text))),
+		)
 	case update.Dialog != nil:
 		r.dialog(*update.Dialog)
 	case update.Display != nil:
@@ -233,7 +240,9 @@ func (r *relay) finishTurn(ctx context.Context) error {
 	now, err := r.WaitIdle(ctx)
 	if err == nil {
 		r.send(sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{
-			Used: int64(now.ContextTokens), Size: int64(now.Model.ContextWindow), Cost: &sdk.Cost{Amount: now.Usage.Cost, Currency: "USD"},
+			Used: int64(now.ContextTokens),
+			Size: int64(now.Model.ContextWindow),
+			Cost: &sdk.Cost{Amount: now.Usage.Cost, Currency: "USD"},
 		}})
 	}
 	return err

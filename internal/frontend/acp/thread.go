@@ -35,7 +35,8 @@ func (t *thread) open(ctx context.Context, replay bool) (*relay, error) {
 		return nil, err
 	}
 	t.life, t.end = context.WithCancel(context.Background())
-	t.client, err = client.New(t.life, s, client.Options{Open: t.openNext, Watch: session.Watch{Answers: true}, Follow: t.follow})
+	t.client, err = client.New(t.life, s,
+		client.Options{Open: t.openNext, Watch: session.Watch{Answers: true}, Follow: t.follow})
 	if err != nil {
 		t.end()
 		return nil, err
@@ -58,7 +59,8 @@ func (t *thread) follow(f *client.Follower) client.Handler {
 	if previous := t.relay.Swap(r); previous == nil {
 		t.id = cmp.Or(t.id, sdk.SessionId(f.First.Info.ID))
 	} else {
-		r.sendNote("This thread continues in the session " + f.First.Info.ID + ". Open that one to come back to it later.")
+		r.sendNote(
+			"This thread continues in the session " + f.First.Info.ID + ". Open that one to come back to it later.")
 		r.begin()
 	}
 	return handler

@@ -26,7 +26,8 @@ type wire struct {
 
 	mu  sync.Mutex
 	out io.Writer
-	// unanswered holds the ids of the requests, other than prompts, that have no response yet, and answered is signalled at each.
+	// unanswered holds the ids of the requests, other than prompts, that have no response yet, and answered is
+	// signalled at each.
 	unanswered map[string]bool
 	answered   chan struct{}
 }
@@ -89,13 +90,15 @@ func (w *wire) nextLine() error {
 	malformed := json.Unmarshal(line, &head) != nil
 	switch {
 	case errors.Is(err, protocol.ErrTooLong) || len(line) >= limits.ACPMessageBytes:
-		return w.refuse(head.ID, codeInvalid, fmt.Sprintf("the message is over the limit of %d MiB; attach less", limits.ACPMessageBytes>>20))
+		return w.refuse(head.ID, codeInvalid,
+			fmt.Sprintf("the message is over the limit of %d MiB; attach less", limits.ACPMessageBytes>>20))
 	case err != nil || len(bytes.TrimSpace(line)) == 0:
 		return err
 	case malformed:
 		return w.refuse(head.ID, codeParse, "a message is a JSON-RPC object on one line")
 	}
-	if id := gjson.ParseBytes(head.ID); id.Type != gjson.Null && head.Method != "" && head.Method != sdk.AgentMethodSessionPrompt {
+	if id := gjson.ParseBytes(head.ID); id.Type != gjson.Null && head.Method != "" &&
+		head.Method != sdk.AgentMethodSessionPrompt {
 		w.mu.Lock()
 		w.unanswered[id.String()] = true
 		w.mu.Unlock()

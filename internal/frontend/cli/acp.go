@@ -32,7 +32,8 @@ func acpCommand() command {
 				if isTerminal(in.stdin) {
 					in.warn("waiting for an editor on standard input; `smith docs acp` shows how to set one up")
 				}
-				return acp.Serve(ctx, acp.Options{Session: in.options, Version: version(), In: in.stdin, Out: in.stdout, Log: in.stderr})
+				return acp.Serve(ctx,
+					acp.Options{Session: in.options, Version: version(), In: in.stdin, Out: in.stdout, Log: in.stderr})
 			}
 		},
 	}

@@ -34,14 +34,31 @@ With no SESSION, -c or -r, it starts a new one. Leaving stops no work, though
 Ctrl+C in print mode does. With -p and no message, it waits for the running work.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			var server serverFlags
-			flags.StringVar(&server.address, "server", "", "the server's `ADDRESS`: a socket's path, ws://HOST:PORT or wss://HOST:PORT")
-			flags.StringVar(&server.tokenFile, "token-file", "", "the `FILE` with the token for a URL; or set SMITH_TOKEN")
+			flags.StringVar(&server.address, "server", "",
+				"the server's `ADDRESS`: a socket's path, ws://HOST:PORT or wss://HOST:PORT")
+			flags.StringVar(&server.tokenFile, "token-file", "",
+				"the `FILE` with the token for a URL; or set SMITH_TOKEN")
 			flags.StringVar(&server.ca, "ca", "", "trust the certificates in `FILE` for wss://")
 			list := flags.Bool("list", false, "list the server's sessions")
 			tasks := newTaskFlags(flags)
 			borrowed := in.borrowFlags(flags, func(group, name string) bool {
-				return group == "Mode" && !slices.Contains([]string{"help", "version", "verbose", "no-themes", "export"}, name) ||
-					slices.Contains([]string{"model", "provider", "thinking", "models", "continue", "resume", "session", "session-id", "name", "request-key"}, name)
+				return group == "Mode" &&
+					!slices.Contains([]string{"help", "version", "verbose", "no-themes", "export"}, name) ||
+					slices.Contains(
+						[]string{
+							"model",
+							"provider",
+							"thinking",
+							"models",
+							"continue",
+							"resume",
+							"session",
+							"session-id",
+							"name",
+							"request-key",
+						},
+						name,
+					)
 			})
 			split := splitAt(flags, "print", "mode", "output-schema")
 			return func(ctx context.Context, _ []string) error {
@@ -82,7 +99,9 @@ func (s serverFlags) server(o app.Options) (server smith.Server, err error) {
 	return server, err
 }
 
-func (in *invocation) attachToServer(ctx context.Context, s serverFlags, f *agentFlags, messages []string, list bool) error {
+func (in *invocation) attachToServer(
+	ctx context.Context, s serverFlags, f *agentFlags, messages []string, list bool,
+) error {
 	server, err := s.server(in.options)
 	if err != nil {
 		return err
@@ -94,9 +113,14 @@ func (in *invocation) attachToServer(ctx context.Context, s serverFlags, f *agen
 		}
 		return in.listSessions(infos)
 	}
-	return in.attachTo(ctx, f, messages, remote{sessions: server.Sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
-		return smith.Attach(ctx, server, t)
-	}})
+	return in.attachTo(
+		ctx,
+		f,
+		messages,
+		remote{sessions: server.Sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
+			return smith.Attach(ctx, server, t)
+		}},
+	)
 }
 
 // splitAt returns, once flags are parsed, the arguments before the first of
@@ -157,7 +181,16 @@ func (in *invocation) attachTo(ctx context.Context, f *agentFlags, messages []st
 		return err
 	}
 	open := naming(f.name, func(ctx context.Context, o app.Options) (session.Session, error) {
-		return r.attach(ctx, app.Target{Session: o.Session, SessionID: o.SessionID, Continue: o.Continue, Model: o.Model, Thinking: o.Thinking})
+		return r.attach(
+			ctx,
+			app.Target{
+				Session:   o.Session,
+				SessionID: o.SessionID,
+				Continue:  o.Continue,
+				Model:     o.Model,
+				Thinking:  o.Thinking,
+			},
+		)
 	})
 	if interactive {
 		o := in.tuiOptions(f, open, prompts)

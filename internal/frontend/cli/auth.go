@@ -125,5 +125,6 @@ func (in *invocation) showKeys(providers *provider.Registry, name string, all bo
 		}
 		return []string{l.Provider, "key from " + l.Source}
 	})
-	return in.report(logins, cmp.Or(text, "No provider has a key. Run `smith auth login`; `smith auth status --all` lists the providers.\n"))
+	return in.report(logins,
+		cmp.Or(text, "No provider has a key. Run `smith auth login`; `smith auth status --all` lists the providers.\n"))
 }

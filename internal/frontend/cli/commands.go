@@ -102,7 +102,8 @@ func (in *invocation) runCommand(ctx context.Context, c command, args []string) 
 // atMost refuses extra arguments, which are often a prompt without its quotes.
 func atMost(n int, args []string) error {
 	if len(args) > n {
-		return usagef("unexpected argument %q; if this is a prompt, put all of it in quotes", plain.Excerpt(args[n], 40))
+		return usagef("unexpected argument %q; if this is a prompt, put all of it in quotes",
+			plain.Excerpt(args[n], 40))
 	}
 	return nil
 }

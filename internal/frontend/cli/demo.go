@@ -51,7 +51,12 @@ func (in *invocation) demo(ctx context.Context, interactive bool) error {
 	} else {
 		fmt.Fprintf(in.stdout, "\n> %s\n\n", demo.Prompt)
 		// Here the progress is what the user came to see.
-		streams := print.Streams{Stdout: in.stdout, Stderr: in.stdout, Progress: true, Styled: isTerminal(in.stdout) && wantsStyle()}
+		streams := print.Streams{
+			Stdout:   in.stdout,
+			Stderr:   in.stdout,
+			Progress: true,
+			Styled:   isTerminal(in.stdout) && wantsStyle(),
+		}
 		err = print.Run(ctx, print.Options{Session: options, Open: app.Open, Prompts: prompts, Streams: streams})
 	}
 	if err != nil {

@@ -57,7 +57,13 @@ func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &diagnosis{Project: c.Project, Trust: c.Trust, Settings: c.SettingsPath(), DataDir: c.DataDir, CacheDir: c.CacheDir}
+	d := &diagnosis{
+		Project:  c.Project,
+		Trust:    c.Trust,
+		Settings: c.SettingsPath(),
+		DataDir:  c.DataDir,
+		CacheDir: c.CacheDir,
+	}
 	if d.Sandbox, err = app.CheckSandbox(in.options); err != nil {
 		return nil, err
 	}
@@ -128,7 +134,11 @@ func (d *diagnosis) text() string {
 		f.rows("failed", strings.Split(d.ModelError, "\n")...)
 	case d.Model != nil:
 		f.WriteString("\nModel\n")
-		f.rows("works", fmt.Sprintf("%s called a tool and used its result in %s", d.Model.Model.Ref(), d.Model.Elapsed.Round(time.Millisecond)))
+		f.rows(
+			"works",
+			fmt.Sprintf("%s called a tool and used its result in %s",
+				d.Model.Model.Ref(), d.Model.Elapsed.Round(time.Millisecond)),
+		)
 	}
 	return f.String()
 }

@@ -43,7 +43,8 @@ func (in *invocation) agentFlags() *agentFlags {
 
 	f.group("Mode", func(set *pflag.FlagSet) {
 		set.BoolVarP(&f.print, "print", "p", false, "print the answer and exit; implied when input or output is piped")
-		set.StringVar(&f.mode, "mode", "text", "the output `MODE`: text, json (events) or rpc (commands in, events out)")
+		set.StringVar(&f.mode, "mode", "text",
+			"the output `MODE`: text, json (events) or rpc (commands in, events out)")
 		set.StringVar(&f.outputSchema, "output-schema", "", "make the answer JSON that fits the JSON Schema in `FILE`")
 		set.StringVar(&f.tuiMode, "tui-mode", "", "the TUI's `MODE`: regular or fullscreen")
 		set.StringVar(&f.theme, "use-theme", "", "the TUI's theme, by `NAME`")
@@ -55,7 +56,8 @@ func (in *invocation) agentFlags() *agentFlags {
 	})
 	f.group("Model", func(set *pflag.FlagSet) {
 		set.StringVar(&o.Model, "model", "", "the `MODEL`: [provider/]id[:thinking], or a part of its name")
-		set.StringSliceVar(&o.FallbackModels, "fallback-model", nil, "a `LIST` of models that take over on overload or a spent quota")
+		set.StringSliceVar(&o.FallbackModels, "fallback-model", nil,
+			"a `LIST` of models that take over on overload or a spent quota")
 		set.StringVar(&f.provider, "provider", "", "use a model of the provider with this `NAME`")
 		set.StringVar(&f.thinking, "thinking", "", "the thinking `LEVEL`: "+llm.ListThinkingLevels())
 		set.StringVar(&o.Models.BaseURL, "base-url", "", "the `URL` that serves the model, such as a local server's")
@@ -73,30 +75,39 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringVar(&f.fork, "fork", "", "continue a copy of a `SESSION`")
 		set.BoolVar(&o.NoSession, "no-session", false, "keep the session in memory only")
 		set.StringVarP(&f.name, "name", "n", "", "give the session a `NAME`")
-		set.StringVar(&f.requestKey, "request-key", "", "make the run safe to repeat: a `KEY` seen before gives its first answer")
+		set.StringVar(&f.requestKey, "request-key", "",
+			"make the run safe to repeat: a `KEY` seen before gives its first answer")
 		set.StringVar(&f.export, "export", "", "write a `SESSION` as a web page, and exit; see smith export")
 		set.StringVar(&o.SessionDir, "session-dir", "", "keep sessions in `DIR`")
 	})
 	f.group("Tools and safety", func(set *pflag.FlagSet) {
-		set.StringVarP(&o.Plugins.Select, "tools", "t", "", "use this `LIST` of tools (read,gr*), or adjust the default (+a,-b)")
+		set.StringVarP(&o.Plugins.Select, "tools", "t", "",
+			"use this `LIST` of tools (read,gr*), or adjust the default (+a,-b)")
 		set.StringVar(&o.Plugins.Exclude, "exclude-tools", "", "leave out this `LIST` of tools")
 		abbreviate(set, "exclude-tools", "xt")
 		switchFlag(set, &o.Plugins.NoBuiltinTools, "no-builtin-tools", "nbt", "leave out the built-in tools")
 		switchFlag(set, &o.Plugins.NoTools, "no-tools", "nt", "leave out every tool")
 		set.BoolVar(&o.MCP.Off, "no-mcp", false, "connect to no MCP server")
-		set.StringArrayVar(&o.Workspace.Allow, "allow", nil, "allow a `RULE`: net, net:HOST, port:N, read:PATH, write:PATH, run:COMMAND or partial")
+		set.StringArrayVar(&o.Workspace.Allow, "allow", nil,
+			"allow a `RULE`: net, net:HOST, port:N, read:PATH, write:PATH, run:COMMAND or partial")
 		set.BoolVar(&o.Workspace.NoSandbox, "no-sandbox", false, "run commands outside the sandbox")
 	})
 	f.group("Plugins and configuration", func(set *pflag.FlagSet) {
 		set.StringArrayVarP(&o.Plugins.Paths, "extension", "e", nil, "load the plugin at `PATH`")
-		switchFlag(set, &o.Plugins.NoInstalled, "no-extensions", "ne", "load no plugins but the built-in ones and those of -e")
-		set.StringArrayVar(&o.Plugins.Resources.SkillPaths, "skill", nil, "load the skill, or the folder of skills, at `PATH`")
+		switchFlag(set, &o.Plugins.NoInstalled, "no-extensions", "ne",
+			"load no plugins but the built-in ones and those of -e")
+		set.StringArrayVar(&o.Plugins.Resources.SkillPaths, "skill", nil,
+			"load the skill, or the folder of skills, at `PATH`")
 		switchFlag(set, &o.Plugins.NoSkills, "no-skills", "ns", "load no skills but those of --skill")
-		set.StringArrayVar(&o.Plugins.Resources.PromptPaths, "prompt-template", nil, "load the prompt template, or the folder of them, at `PATH`")
-		switchFlag(set, &o.Plugins.NoTemplates, "no-prompt-templates", "np", "load no prompt templates but those of --prompt-template")
+		set.StringArrayVar(&o.Plugins.Resources.PromptPaths, "prompt-template", nil,
+			"load the prompt template, or the folder of them, at `PATH`")
+		switchFlag(set, &o.Plugins.NoTemplates, "no-prompt-templates", "np",
+			"load no prompt templates but those of --prompt-template")
 		switchFlag(set, &o.Plugins.NoContextFiles, "no-context-files", "nc", "do not read AGENTS.md or CLAUDE.md")
-		set.StringVar(&o.Plugins.SystemPrompt, "system-prompt", "", "replace the system prompt with `TEXT`, or a file's")
-		set.StringArrayVar(&o.Plugins.AppendSystemPrompt, "append-system-prompt", nil, "add `TEXT`, or a file's, to the system prompt")
+		set.StringVar(&o.Plugins.SystemPrompt, "system-prompt", "",
+			"replace the system prompt with `TEXT`, or a file's")
+		set.StringArrayVar(&o.Plugins.AppendSystemPrompt, "append-system-prompt", nil,
+			"add `TEXT`, or a file's, to the system prompt")
 		f.applyConfig = in.configFlags(set)
 		set.Bool("offline", false, "accepted as in Pi; smith makes no connection at start-up anyway")
 	})
@@ -157,7 +168,8 @@ func (f *agentFlags) check(o *app.Options) error {
 	return cmp.Or(
 		exclusive(f.all, "continue", "resume", "session", "session-id", "fork", "no-session"),
 		exclusive(f.all, "request-key", "resume", "fork", "no-session"),
-		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key", "output-schema", "session-dir", "tools"),
+		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key", "output-schema",
+			"session-dir", "tools"),
 		missingPromptFile(o.Plugins.SystemPrompt),
 		missingPromptFile(o.Plugins.AppendSystemPrompt...),
 	)

@@ -38,7 +38,9 @@ func (in *invocation) sessionDirFlag(flags *pflag.FlagSet) {
 // borrowFlags gives a command those of the agent's flags that keep picks, by
 // their group in the help and their name. Once they are parsed, apply checks them
 // and sets the options. Its further argument, if any, stands for --session.
-func (in *invocation) borrowFlags(into *pflag.FlagSet, keep func(group, name string) bool) (apply func(named ...string) (*agentFlags, error)) {
+func (in *invocation) borrowFlags(
+	into *pflag.FlagSet, keep func(group, name string) bool,
+) (apply func(named ...string) (*agentFlags, error)) {
 	f := in.agentFlags()
 	common := newFlagSet("")
 	in.configFlags(common)

@@ -100,7 +100,8 @@ func parseFlags(flags *pflag.FlagSet, args []string) error {
 				i++ // the value may look like a flag
 			}
 		case strings.ContainsAny(name, " \n"):
-			return usagef("%q looks like a flag; put -- before a prompt that begins with a dash", plain.Excerpt(args[i], 30))
+			return usagef("%q looks like a flag; put -- before a prompt that begins with a dash",
+				plain.Excerpt(args[i], 30))
 		case spelled["-"+name] != nil: // -model would parse as a run of short flags
 			return usagef("unknown flag %s; did you mean %q?", name, "-"+name)
 		}

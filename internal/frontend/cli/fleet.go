@@ -37,11 +37,19 @@ type fleetVerb struct {
 
 func fleetVerbs() []fleetVerb {
 	return []fleetVerb{
-		{name: "submit", flags: "repo rev model thinking max-turns max-cost request-key go-on extension file wait json", start: (*fleetRun).submit},
+		{
+			name:  "submit",
+			flags: "repo rev model thinking max-turns max-cost request-key go-on extension file wait json",
+			start: (*fleetRun).submit,
+		},
 		{name: "ls", flags: "json", start: (*fleetRun).list},
 		{name: "result", flags: "wait json", run: (*fleetRun).result},
 		{name: "abort", run: (*fleetRun).abort},
-		{name: "reconcile", flags: "applied not-applied unknown look-up rebind abandon work receipt wait json", run: (*fleetRun).reconcileTask},
+		{
+			name:  "reconcile",
+			flags: "applied not-applied unknown look-up rebind abandon work receipt wait json",
+			run:   (*fleetRun).reconcileTask,
+		},
 		{name: "retry", flags: "wait json", run: (*fleetRun).retry},
 		{name: "fetch", flags: "session-dir", run: (*fleetRun).fetch},
 		{name: "rm", run: (*fleetRun).remove},
@@ -200,7 +208,8 @@ func (r *fleetRun) result(ctx context.Context, task fleet.Summary) error {
 	}
 	task, result, err := r.fleet.Result(ctx, task.ID)
 	if result.Outdated {
-		r.warn("the task %s has changed files that this patch lacks; the next node to open it makes a whole one", task.ID)
+		r.warn("the task %s has changed files that this patch lacks; the next node to open it makes a whole one",
+			task.ID)
 	}
 	report := taskReport{Summary: task, Result: result}
 	switch patch := string(result.Patch); {
@@ -278,7 +287,8 @@ func (r *fleetRun) reconcileTask(ctx context.Context, task fleet.Summary) error 
 	} else if r.wait {
 		return r.answer(ctx, task.ID)
 	}
-	return r.report(fleet.Receipt{ID: task.ID, Ack: session.Replicated}, "recorded; `smith fleet ls` shows how "+task.ID+" continues\n")
+	return r.report(fleet.Receipt{ID: task.ID, Ack: session.Replicated},
+		"recorded; `smith fleet ls` shows how "+task.ID+" continues\n")
 }
 
 func (r *fleetRun) listUnfinished(ctx context.Context, task fleet.Summary) error {

@@ -22,7 +22,10 @@ type taskFlags struct {
 }
 
 func newTaskFlags(flags *pflag.FlagSet) taskFlags {
-	return taskFlags{newNATSFlags(flags), flags.Bool("read-only", false, "with --nats, only watch the task, which needs no node")}
+	return taskFlags{
+		newNATSFlags(flags),
+		flags.Bool("read-only", false, "with --nats, only watch the task, which needs no node"),
+	}
 }
 
 // chosen reports whether a fleet is meant. A server in this directory takes precedence over the variable.
@@ -40,7 +43,9 @@ func (t taskFlags) chosen(in *invocation, server string) (bool, error) {
 }
 
 // attachToTask is smith attach for a fleet.
-func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *agentFlags, messages []string, list bool) (err error) {
+func (in *invocation) attachToTask(
+	ctx context.Context, servers taskFlags, f *agentFlags, messages []string, list bool,
+) (err error) {
 	r := &fleetRun{invocation: in}
 	var onScreen atomic.Bool
 	log := func(format string, args ...any) {
@@ -59,7 +64,8 @@ func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *ag
 	case o.Continue:
 		tasks, err := r.fleet.Tasks(ctx)
 		if err != nil || len(tasks) == 0 {
-			return cmp.Or(err, session.Errorf(session.ErrNoSession, "the fleet has no task; `smith fleet submit` queues one"))
+			return cmp.Or(err,
+				session.Errorf(session.ErrNoSession, "the fleet has no task; `smith fleet submit` queues one"))
 		}
 		o.Session, o.Continue = tasks[0].ID, false
 	case name != "":
@@ -84,12 +90,17 @@ func (in *invocation) attachToTask(ctx context.Context, servers taskFlags, f *ag
 		defer first.Close()
 	}
 	onScreen.Store(interactive)
-	return in.attachTo(ctx, f, messages, remote{sessions: r.sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
-		if *servers.readOnly {
-			return r.fleet.Watch(ctx, t.Session, in.options)
-		}
-		return r.attach(ctx, t)
-	}})
+	return in.attachTo(
+		ctx,
+		f,
+		messages,
+		remote{sessions: r.sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
+			if *servers.readOnly {
+				return r.fleet.Watch(ctx, t.Session, in.options)
+			}
+			return r.attach(ctx, t)
+		}},
+	)
 }
 
 func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, error) {
@@ -97,7 +108,8 @@ func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, e
 	if errors.Is(err, fleet.ErrNoNode) {
 		return nil, fmt.Errorf("%w; --read-only needs none", err)
 	}
-	if change := (session.Settings{Model: t.Model, Thinking: t.Thinking}); err == nil && change != (session.Settings{}) {
+	if change := (session.Settings{Model: t.Model, Thinking: t.Thinking}); err == nil &&
+		change != (session.Settings{}) {
 		if _, err := session.Act(ctx, s, session.Action{Kind: session.Configure, Settings: &change}); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}
@@ -108,7 +120,18 @@ func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, e
 func (r *fleetRun) sessions(ctx context.Context) (infos []session.Info, err error) {
 	tasks, err := r.fleet.Tasks(ctx)
 	for _, t := range tasks {
-		infos = append(infos, session.Info{ID: t.ID, Path: t.ID, Dir: t.Repo, Name: t.Title, Created: t.Submitted, Modified: t.Updated, Unfinished: !t.State.AtRest() || t.State == fleet.Waiting})
+		infos = append(
+			infos,
+			session.Info{
+				ID:         t.ID,
+				Path:       t.ID,
+				Dir:        t.Repo,
+				Name:       t.Title,
+				Created:    t.Submitted,
+				Modified:   t.Updated,
+				Unfinished: !t.State.AtRest() || t.State == fleet.Waiting,
+			},
+		)
 	}
 	return infos, err
 }

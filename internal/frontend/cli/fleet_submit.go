@@ -38,9 +38,11 @@ func (s *submitFlags) define(flags *pflag.FlagSet) {
 	flags.StringVar((*string)(&t.Thinking), "thinking", "", "the thinking `LEVEL`: "+llm.ListThinkingLevels())
 	flags.IntVar(&t.MaxTurns, "max-turns", 0, "fail a task that needs more than `N` model requests")
 	flags.Float64Var(&t.MaxCost, "max-cost", 0, "fail a task that has cost this many `USD` and is not done")
-	flags.StringVar(&t.RequestKey, "request-key", "", "make it safe to submit again: a `KEY` seen before names its first task")
+	flags.StringVar(&t.RequestKey, "request-key", "",
+		"make it safe to submit again: a `KEY` seen before names its first task")
 	flags.BoolVar(&t.GoOn, "go-on", false, "if a node dies during a command, continue without knowing its outcome")
-	flags.StringArrayVarP(&s.plugins, "extension", "e", nil, "send the plugin at `PATH` with the task; a node must allow its hash")
+	flags.StringArrayVarP(&s.plugins, "extension", "e", nil,
+		"send the plugin at `PATH` with the task; a node must allow its hash")
 	flags.StringVar(&s.file, "file", "", "submit a task for each line of JSON in `FILE`, or - for standard input")
 }
 
@@ -179,7 +181,9 @@ func (r *fleetRun) tasksInFile(ctx context.Context, args []string) (tasks []flee
 		if task, err = normalizeTask(task); err != nil {
 			return nil, usagef("%s:%d: %v; nothing was submitted", name, i+1, err)
 		} else if first := lineOfKey[task.RequestKey]; first != 0 && task.RequestKey != "" {
-			return nil, usagef("%s:%d: line %d has the same request key, so this task would never run; nothing was submitted", name, i+1, first)
+			return nil, usagef(
+				"%s:%d: line %d has the same request key, so this task would never run; nothing was submitted", name,
+				i+1, first)
 		}
 		tasks, lineOfKey[task.RequestKey] = append(tasks, task), i+1
 	}
@@ -209,7 +213,11 @@ func (r *fleetRun) readTaskFile(name string) (text string, err error) {
 // submitAll prints a line for each task, in the file's order.
 func (r *fleetRun) submitAll(ctx context.Context, tasks []fleet.Task) error {
 	receipts, err := r.queueAll(ctx, tasks)
-	if repeated := slices.DeleteFunc(slices.Clone(receipts), func(r fleet.Receipt) bool { return !r.Repeated }); len(repeated) > 0 {
+	if repeated := slices.DeleteFunc(
+		slices.Clone(receipts), func(r fleet.Receipt) bool { return !r.Repeated },
+	); len(
+		repeated,
+	) > 0 {
 		r.warn("%d of the request keys were submitted before, and stand for their first tasks", len(repeated))
 	}
 	var ids []string

@@ -52,11 +52,13 @@ func describeUsages(usages []undo.Usage) string {
 	var text strings.Builder
 	var total, freed int64
 	for _, u := range usages {
-		fmt.Fprintf(&text, "%9.1f MiB  freed %.1f MiB  used %s  %s\n", mib(u.Bytes), mib(u.Freed), u.Used.Format(time.DateOnly), filepath.Base(u.Path))
+		fmt.Fprintf(&text, "%9.1f MiB  freed %.1f MiB  used %s  %s\n", mib(u.Bytes), mib(u.Freed),
+			u.Used.Format(time.DateOnly), filepath.Base(u.Path))
 		total += u.Bytes
 		freed += u.Freed
 	}
-	fmt.Fprintf(&text, "%9.1f MiB  freed %.1f MiB  in all; the caps are %d GiB a project, %d GiB in all, and %.0f days\n",
-		mib(total), mib(freed), limits.UndoProjectBytes>>30, limits.UndoStoreBytes>>30, limits.UndoAge.Hours()/24)
+	fmt.Fprintf(&text,
+		"%9.1f MiB  freed %.1f MiB  in all; the caps are %d GiB a project, %d GiB in all, and %.0f days\n", mib(total),
+		mib(freed), limits.UndoProjectBytes>>30, limits.UndoStoreBytes>>30, limits.UndoAge.Hours()/24)
 	return text.String()
 }

@@ -81,7 +81,8 @@ func helpCommand() command {
 					return err
 				}
 				if _, ok := findCommand(args); !ok && len(args) > 0 {
-					return usagef("%q is not a command%s", args[0], cmp.Or(plain.Suggest(args[0], commandNames()), "; see `smith --help`"))
+					return usagef("%q is not a command%s",
+						args[0], cmp.Or(plain.Suggest(args[0], commandNames()), "; see `smith --help`"))
 				}
 				return in.dispatch(ctx, append(args, "--help"))
 			}

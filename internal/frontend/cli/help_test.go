@@ -24,7 +24,9 @@ func TestVersionNamesTheCommit(t *testing.T) {
 		if c.revision != "" {
 			settings = append(settings, debug.BuildSetting{Key: "vcs.revision", Value: c.revision})
 		}
-		if got := describeBuild(&debug.BuildInfo{Main: debug.Module{Version: c.module}, Settings: settings}); got != c.want {
+		if got := describeBuild(
+			&debug.BuildInfo{Main: debug.Module{Version: c.module}, Settings: settings},
+		); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

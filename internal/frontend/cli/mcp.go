@@ -71,7 +71,8 @@ func (f *mcpFlags) define(flags *pflag.FlagSet) {
 	flags.StringVar(&s.OAuth.ClientID, "oauth-client-id", "", "sign in as the client with this `ID`")
 	flags.StringVar(&s.OAuth.ClientSecret, "oauth-client-secret", "", "that client's `SECRET`, best as '${VARIABLE}'")
 	flags.IntVar(&s.OAuth.CallbackPort, "oauth-callback-port", 0, "wait for the browser on this `PORT`")
-	flags.StringVar(&s.Exposure, "exposure", "", "`HOW` its tools reach the model: direct, deferred, codemode or hidden")
+	flags.StringVar(&s.Exposure, "exposure", "",
+		"`HOW` its tools reach the model: direct, deferred, codemode or hidden")
 	flags.StringVar(&s.Description, "description", "", "tell the model in this `TEXT` what the server is for")
 	flags.Float64Var(&s.Timeout, "timeout", 0, "give it this many `SECONDS` to start or to answer")
 }

@@ -42,10 +42,16 @@ func newNATSFlags(flags *pflag.FlagSet) *natsFlags {
 }
 
 func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *fleet.Fleet, err error) {
-	c := fleet.Config{URL: strings.TrimSpace(cmp.Or(n.url, os.Getenv(natsVariable))), Credentials: n.creds, Plaintext: n.plaintext, Log: log}
+	c := fleet.Config{
+		URL:         strings.TrimSpace(cmp.Or(n.url, os.Getenv(natsVariable))),
+		Credentials: n.creds,
+		Plaintext:   n.plaintext,
+		Log:         log,
+	}
 	switch ca := n.ca.Value.String(); {
 	case c.URL == "":
-		return nil, usagef("name the fleet's server with --nats URL or %s; `smith docs fleet` shows how to start one", natsVariable)
+		return nil, usagef("name the fleet's server with --nats URL or %s; `smith docs fleet` shows how to start one",
+			natsVariable)
 	case (n.cert == "") != (n.key == ""):
 		return nil, usagef("--nats-cert and --nats-key go together")
 	case ca != "":
@@ -78,8 +84,10 @@ See smith fleet --help.`,
 			servers := newNATSFlags(flags)
 			flags.StringVar(&n.Name, "name", "", "the node's `NAME` in lists")
 			flags.IntVar(&n.Capacity, "capacity", 0, "run `N` tasks at once; the default is four for each processor")
-			flags.DurationVar(&n.Lease, "lease", 0, "offer a task to another node after this `TIME` of silence; sets it for the whole fleet")
-			flags.StringArrayVar(&n.AllowPlugins, "allow-plugin", nil, "let tasks bring a `PLUGIN`, by its hash or a path to take that from")
+			flags.DurationVar(&n.Lease, "lease", 0,
+				"offer a task to another node after this `TIME` of silence; sets it for the whole fleet")
+			flags.StringArrayVar(&n.AllowPlugins, "allow-plugin", nil,
+				"let tasks bring a `PLUGIN`, by its hash or a path to take that from")
 			borrowed := in.borrowFlags(flags, func(group, name string) bool {
 				return group != "Mode" && group != "Session" && name != "list-models" && name != "models"
 			})
@@ -115,7 +123,8 @@ func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n fleet.N
 		return err
 	}
 	// A task that had the node's credentials could take any other's place.
-	in.options.Env = slices.DeleteFunc(c.Environ(), func(pair string) bool { return strings.HasPrefix(pair, natsVariable+"=") })
+	in.options.Env = slices.DeleteFunc(c.Environ(),
+		func(pair string) bool { return strings.HasPrefix(pair, natsVariable+"=") })
 	if err := in.hide(servers.creds, servers.key); err != nil {
 		return err
 	}

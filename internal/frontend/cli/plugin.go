@@ -74,10 +74,15 @@ func (in *invocation) newPlugin(dir string, wasm bool) error {
 		return err
 	}
 	if wasm {
-		return in.say("Wrote %s/main.go. Next:\n  GOOS=wasip1 GOARCH=wasm go build -C %[1]s -buildmode=c-shared -o plugin.wasm\n"+
-			"  smith -e %[1]s -p /greet\n  smith plugin install %[1]s", dir)
+		return in.say(
+			"Wrote %s/main.go. Next:\n  GOOS=wasip1 GOARCH=wasm go build -C %[1]s -buildmode=c-shared -o plugin.wasm\n"+
+				"  smith -e %[1]s -p /greet\n  smith plugin install %[1]s",
+			dir,
+		)
 	}
-	return in.say("Wrote %s/init.lua. Next:\n  smith plugin test %[1]s\n  smith -e %[1]s -p /greet\n  smith plugin install %[1]s", dir)
+	return in.say(
+		"Wrote %s/init.lua. Next:\n  smith plugin test %[1]s\n  smith -e %[1]s -p /greet\n  smith plugin install %[1]s",
+		dir)
 }
 
 func (in *invocation) testPlugin(ctx context.Context, path string) error {
@@ -86,7 +91,8 @@ func (in *invocation) testPlugin(ctx context.Context, path string) error {
 		return err
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%s loads, and registers %s\n", report.Name, cmp.Or(strings.Join(report.Registers, ", "), "no tool or command"))
+	fmt.Fprintf(&text, "%s loads, and registers %s\n", report.Name,
+		cmp.Or(strings.Join(report.Registers, ", "), "no tool or command"))
 	failed := 0
 	for _, test := range report.Tests {
 		if test.Failure == "" {
@@ -117,7 +123,8 @@ func (in *invocation) installPlugin(ctx context.Context, source, hash string, ye
 		return err
 	}
 	if hash != "" && !strings.EqualFold(hash, pending.Hash) {
-		return fmt.Errorf("%s has the hash %s, not the one asked for; nothing was installed", pending.Name, pending.Hash)
+		return fmt.Errorf("%s has the hash %s, not the one asked for; nothing was installed",
+			pending.Name, pending.Hash)
 	}
 	if len(pending.Asks) > 0 {
 		fmt.Fprintf(in.stderr, "%s asks to:\n", pending.Name)
@@ -137,7 +144,8 @@ func (in *invocation) installPlugin(ctx context.Context, source, hash string, ye
 	}
 	access := "It is Lua, so it can read and steer your sessions."
 	if p.Sandboxed() {
-		access = "It is WASM, and reaches only what it was granted: " + cmp.Or(strings.Join(p.Capabilities, ", "), "nothing") + "."
+		access = "It is WASM, and reaches only what it was granted: " + cmp.Or(strings.Join(p.Capabilities, ", "),
+			"nothing") + "."
 	}
 	return in.say("Installed %s at %s\nHash: %s\n%s\nOpen sessions load it at /reload.", p.Name, p.Path, p.Hash, access)
 }
@@ -162,8 +170,15 @@ type installedPlugin struct {
 
 func describeInstalled(f install.Found) installedPlugin {
 	p := installedPlugin{
-		Name: f.Name, Version: f.Version, Description: f.Description, Path: f.Path, WASM: f.Sandboxed(),
-		Source: f.Record.Source, Commit: f.Record.Commit, Hash: f.Hash, Capabilities: append([]string{}, f.Capabilities...),
+		Name:         f.Name,
+		Version:      f.Version,
+		Description:  f.Description,
+		Path:         f.Path,
+		WASM:         f.Sandboxed(),
+		Source:       f.Record.Source,
+		Commit:       f.Record.Commit,
+		Hash:         f.Hash,
+		Capabilities: append([]string{}, f.Capabilities...),
 	}
 	if f.Problem != nil {
 		p.Problem = f.Problem.Error()
@@ -187,8 +202,13 @@ func (in *invocation) listPlugins() error {
 		return in.say("No plugin is installed. `smith plugin new NAME` starts one.")
 	}
 	err = in.write(columns("NAME\tVERSION\tCAPABILITIES\tHASH\tFROM", installed, func(p installedPlugin) []string {
-		return []string{p.Name, plain.Excerpt(cmp.Or(p.Version, "-"), 20), cmp.Or(strings.Join(p.Capabilities, ","), "-"),
-			fmt.Sprintf("%.12s", cmp.Or(p.Hash, "-")), cmp.Or(p.Source, p.Path)}
+		return []string{
+			p.Name,
+			plain.Excerpt(cmp.Or(p.Version, "-"), 20),
+			cmp.Or(strings.Join(p.Capabilities, ","), "-"),
+			fmt.Sprintf("%.12s", cmp.Or(p.Hash, "-")),
+			cmp.Or(p.Source, p.Path),
+		}
 	}))
 	for _, p := range installed {
 		if p.Problem != "" {

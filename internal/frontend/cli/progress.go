@@ -35,7 +35,8 @@ func (p *progressBar) set(done int64) {
 		return
 	}
 	percent := int(100 * min(done, p.total) / p.total)
-	fmt.Fprintf(p.to, "\r%s [%-*s] %3d%%", p.label, progressWidth, strings.Repeat("#", percent*progressWidth/100), percent)
+	fmt.Fprintf(p.to, "\r%s [%-*s] %3d%%", p.label, progressWidth, strings.Repeat("#", percent*progressWidth/100),
+		percent)
 	p.next = time.Now().Add(progressEvery)
 	p.drawn = true
 }

@@ -173,7 +173,8 @@ func (in *invocation) attach(to *attachments, name string, data []byte) (string,
 	}
 	text, err := config.DecodeText(name, data)
 	if bytes.IndexByte(data, 0) >= 0 && err != nil {
-		return "", usagef("cannot attach %s: it is neither an image nor text in UTF-8 or UTF-16 with a byte order mark", name)
+		return "", usagef("cannot attach %s: it is neither an image nor text in UTF-8 or UTF-16 with a byte order mark",
+			name)
 	}
 	if err != nil {
 		// A log or a diff with a stray byte is still worth sending.
@@ -186,7 +187,9 @@ func (in *invocation) attach(to *attachments, name string, data []byte) (string,
 func readAttachment(from io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(from, limits.AttachmentBytes+1))
 	if len(data) > limits.AttachmentBytes {
-		return nil, usagef("it is over the limit of %d MiB; name a file in the prompt, and the model reads the parts it needs", limits.AttachmentBytes>>20)
+		return nil, usagef(
+			"it is over the limit of %d MiB; name a file in the prompt, and the model reads the parts it needs",
+			limits.AttachmentBytes>>20)
 	}
 	return data, err
 }

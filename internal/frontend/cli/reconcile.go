@@ -19,9 +19,17 @@ type decision struct {
 
 func decisions() []decision {
 	return []decision{
-		{"applied", "record that what is unknown did take effect", session.Action{Kind: session.Decide, Evidence: session.Applied}},
+		{
+			"applied",
+			"record that what is unknown did take effect",
+			session.Action{Kind: session.Decide, Evidence: session.Applied},
+		},
 		{"not-applied", "record that it did not", session.Action{Kind: session.Decide, Evidence: session.NotApplied}},
-		{"unknown", "continue without knowing; the model is told so", session.Action{Kind: session.Decide, Evidence: session.Unknown}},
+		{
+			"unknown",
+			"continue without knowing; the model is told so",
+			session.Action{Kind: session.Decide, Evidence: session.Unknown},
+		},
 		{"look-up", "ask each call's tool for a receipt", session.Action{Kind: session.LookUp}},
 		{"rebind", "continue under the plugins that are loaded now", session.Action{Kind: session.Rebind}},
 		{"abandon", "end the work that was cut off", session.Action{Kind: session.Abandon}},
@@ -32,22 +40,27 @@ func reconcileCommand() command {
 	const help = `A command that was running at a crash has an unknown outcome, and smith never
 runs it again by itself. With no flag, this lists what became of each call.
 Check what happened, record it, and continue with smith -c -p.`
-	return sessionCommand("reconcile", "settle work that a crash cut off", help, func(in *invocation, flags *pflag.FlagSet) action {
-		decisionFlags(flags)
-		plugins := flags.StringArrayP("extension", "e", nil, "load the plugin at `PATH`, as the run did")
-		return func(ctx context.Context, _ []string) error {
-			action, err := chosenAction(flags)
-			if err != nil {
-				return err
+	return sessionCommand(
+		"reconcile",
+		"settle work that a crash cut off",
+		help,
+		func(in *invocation, flags *pflag.FlagSet) action {
+			decisionFlags(flags)
+			plugins := flags.StringArrayP("extension", "e", nil, "load the plugin at `PATH`, as the run did")
+			return func(ctx context.Context, _ []string) error {
+				action, err := chosenAction(flags)
+				if err != nil {
+					return err
+				}
+				in.options.Plugins.Paths = *plugins
+				s, err := in.openExisting(ctx, action == nil)
+				if err != nil {
+					return err
+				}
+				return cmp.Or(in.reconcile(ctx, s, action), s.Close())
 			}
-			in.options.Plugins.Paths = *plugins
-			s, err := in.openExisting(ctx, action == nil)
-			if err != nil {
-				return err
-			}
-			return cmp.Or(in.reconcile(ctx, s, action), s.Close())
-		}
-	})
+		},
+	)
 }
 
 // decisionFlags defines the flags that [chosenAction] reads.

@@ -62,7 +62,8 @@ func (in *invocation) replay(ctx context.Context, requests bool) error {
 	text := fmt.Sprintf("reproduced %d commits, %d records and %d requests\n", r.Commits, r.Records, r.Requests)
 	if d := r.Divergence; d != nil {
 		recorded, replayed := shortenAtDifference(d.Recorded, d.Replayed)
-		text += fmt.Sprintf("diverged at commit %d (%s)\n- recorded: %s\n+ replayed: %s\n", d.Seq, d.Input, recorded, replayed)
+		text += fmt.Sprintf("diverged at commit %d (%s)\n- recorded: %s\n+ replayed: %s\n",
+			d.Seq, d.Input, recorded, replayed)
 	}
 	if requests {
 		in.stdout = in.stderr // standard output has only the requests
@@ -107,7 +108,8 @@ func (in *invocation) compare(ctx context.Context, args []string) error {
 	text := fmt.Sprintf("they are the same: %d entries\n", c.Shared)
 	if c.A != 0 || c.B != 0 {
 		same = false
-		text = fmt.Sprintf("they share %d entries; then %s, and %s\n%s", c.Shared, describeNext(args[0], c.A), describeNext(args[1], c.B), c.Diff)
+		text = fmt.Sprintf("they share %d entries; then %s, and %s\n%s",
+			c.Shared, describeNext(args[0], c.A), describeNext(args[1], c.B), c.Diff)
 	}
 	if len(changes.Files) > 0 {
 		same = false

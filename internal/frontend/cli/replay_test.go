@@ -25,7 +25,8 @@ func TestReplayShowsWhereItDiverges(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := agent.Step(&kernel.State{}, 1, &kernel.Submitted{Message: llm.TextMessage(llm.User, padding+"cat"+padding)})
+	result, err := agent.Step(&kernel.State{}, 1,
+		&kernel.Submitted{Message: llm.TextMessage(llm.User, padding+"cat"+padding)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +43,9 @@ func TestReplayShowsWhereItDiverges(t *testing.T) {
 	text, _ := os.ReadFile(out.Name())
 	lines := strings.Split(string(text), "\n")
 	if code != exitFailed || len(text) > 1000 || len(lines) != 5 || lines[1] != "diverged at commit 1 (Submitted)" ||
-		!strings.HasPrefix(lines[2], "- recorded: Appended") || !strings.Contains(lines[2], "édogé") || !strings.Contains(lines[3], "écaté") {
+		!strings.HasPrefix(
+			lines[2], "- recorded: Appended",
+		) || !strings.Contains(lines[2], "édogé") || !strings.Contains(lines[3], "écaté") {
 		t.Errorf("exit code %d, and:\n%s", code, text)
 	}
 }

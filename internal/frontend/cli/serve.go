@@ -34,9 +34,11 @@ The Unix socket is always there; --listen adds WebSocket, which needs a token,
 and TLS unless it is on loopback. Make a token with: openssl rand -hex 32`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			var s serveFlags
-			flags.StringVar(&s.socket, "socket", "", "listen on the Unix socket at `PATH`, in place of the directory's own")
+			flags.StringVar(&s.socket, "socket", "",
+				"listen on the Unix socket at `PATH`, in place of the directory's own")
 			flags.StringVar(&s.listen, "listen", "", "take WebSocket clients at `HOST:PORT`")
-			flags.StringVar(&s.tokenFile, "token-file", "", "the `FILE` with the token that may do everything; or set SMITH_TOKEN")
+			flags.StringVar(&s.tokenFile, "token-file", "",
+				"the `FILE` with the token that may do everything; or set SMITH_TOKEN")
 			flags.StringVar(&s.readTokenFile, "read-token-file", "", "the `FILE` with a token that may only watch")
 			flags.StringVar(&s.cert, "tls-cert", "", "the certificate's `FILE`, in PEM")
 			flags.StringVar(&s.key, "tls-key", "", "its key's `FILE`")
@@ -168,8 +170,11 @@ func token(file string) (text string, err error) {
 	if text == "" && file == "" {
 		return "", nil
 	}
-	if len(text) < limits.ShortestToken || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return "", usagef("%s must hold a token of at least %d ASCII characters, with no spaces; `openssl rand -hex 32` makes one", cmp.Or(file, "SMITH_TOKEN"), limits.ShortestToken)
+	if len(text) < limits.ShortestToken ||
+		strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", usagef(
+			"%s must hold a token of at least %d ASCII characters, with no spaces; `openssl rand -hex 32` makes one",
+			cmp.Or(file, "SMITH_TOKEN"), limits.ShortestToken)
 	}
 	return text, nil
 }

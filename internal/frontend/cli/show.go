@@ -165,7 +165,8 @@ func writeHeader(t transcript.Writer, snapshot *session.Snapshot) {
 		{"file", info.Path},
 		{"began", timestamp(info.Created) + " in " + info.Dir},
 		{"model", snapshot.Settings.Model},
-		{"usage", fmt.Sprintf("%d tokens in (%d from cache), %d out, $%.4f", usage.Tokens()-usage.Output, usage.CacheRead, usage.Output, usage.Cost)},
+		{"usage", fmt.Sprintf("%d tokens in (%d from cache), %d out, $%.4f", usage.Tokens()-usage.Output,
+			usage.CacheRead, usage.Output, usage.Cost)},
 	} {
 		if row[1] != "" {
 			fmt.Fprintf(t, "%-8s %s\n", row[0], plain.Line(row[1]))

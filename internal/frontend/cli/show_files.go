@@ -15,7 +15,8 @@ import (
 func describeChanges(changes undo.Diff) string {
 	var text strings.Builder
 	for _, f := range changes.Files {
-		fmt.Fprintln(&text, strings.TrimSpace(fmt.Sprintf("%s %s +%d -%d  %s", f.Status, f.Path, f.Added, f.Removed, f.Note)))
+		fmt.Fprintln(&text,
+			strings.TrimSpace(fmt.Sprintf("%s %s +%d -%d  %s", f.Status, f.Path, f.Added, f.Removed, f.Note)))
 		text.WriteString(f.Patch)
 	}
 	for _, caveat := range changes.Caveats {

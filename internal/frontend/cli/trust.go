@@ -76,5 +76,6 @@ func (in *invocation) showTrust() error {
 		}
 		lines = append(lines, plain.Line(file))
 	}
-	return in.report(map[string]any{"project": c.Project, "trust": c.Trust, "files": files}, strings.Join(lines, "\n  ")+"\n")
+	return in.report(map[string]any{"project": c.Project, "trust": c.Trust, "files": files},
+		strings.Join(lines, "\n  ")+"\n")
 }

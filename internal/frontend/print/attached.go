@@ -45,7 +45,9 @@ func (r *run) lastAnswer(ctx context.Context, leaf session.EntryID) (receipt ses
 			return receipt, false, err
 		case entry.Kind != session.MessageEntry:
 		case entry.Message.Stop == llm.StopEnd && entry.Message.Text() != "":
-			return session.Receipt{Outcome: &session.Outcome{Result: session.Done, Answer: entry.ID, Text: entry.Message.Answer()}}, true, nil
+			return session.Receipt{
+				Outcome: &session.Outcome{Result: session.Done, Answer: entry.ID, Text: entry.Message.Answer()},
+			}, true, nil
 		default:
 			return receipt, false, errors.New("the last prompt ended with no answer; " +
 				"attach without -p to see why, or give a prompt to continue")
@@ -57,7 +59,8 @@ func (r *run) lastAnswer(ctx context.Context, leaf session.EntryID) (receipt ses
 // checkServer fails if the server has come back with the work cut off, which would wait for ever.
 func (w *watcher) checkServer(ctx context.Context) error {
 	now, err := w.Now(ctx)
-	if err == nil && slices.ContainsFunc(now.Work, func(work session.Work) bool { return work.Status == session.Waiting }) {
+	if err == nil &&
+		slices.ContainsFunc(now.Work, func(work session.Work) bool { return work.Status == session.Waiting }) {
 		return fmt.Errorf("the server stopped and cut the work off; continue with `smith attach %s -p`", now.Info.ID)
 	}
 	return err

@@ -131,7 +131,8 @@ func parseAnswer(dialog session.Dialog, line string) (answer session.Answer, ok 
 		}
 		answer.Value = dialog.Options[number-1]
 	case dialog.Kind == "confirm":
-		answer.Value, ok = map[string]string{"y": "yes", "yes": "yes", "n": "no", "no": "no", "": "no"}[strings.ToLower(line)]
+		answer.Value, ok = map[string]string{"y": "yes", "yes": "yes", "n": "no", "no": "no",
+			"": "no"}[strings.ToLower(line)]
 		return answer, ok
 	default:
 		answer.Value, answer.Cancelled = line, line == ""

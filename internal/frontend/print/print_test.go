@@ -74,7 +74,8 @@ func TestProgressOnATerminal(t *testing.T) {
 	o, _, stdout, stderr := options(t, escapes)
 	o.Progress, o.StdoutIsTerminal = true, true
 	run(t, o)
-	check.Contains(t, stderr.text.String(), "Looking.␛]0;title␇\n→ read absent␛[2J\n  ✗ read: ", "\nretry 1 of 3 in 0.1s: ")
+	check.Contains(t, stderr.text.String(), "Looking.␛]0;title␇\n→ read absent␛[2J\n  ✗ read: ",
+		"\nretry 1 of 3 in 0.1s: ")
 	if strings.Contains(stderr.text.String(), "\x1b") || stdout.String() != "done␛[2J\n" {
 		t.Errorf("an escape code got through: %q, %q", stdout, stderr.text.String())
 	}
@@ -113,7 +114,8 @@ func TestPermissionDialog(t *testing.T) {
 			defer keys.Close()
 			o.Keyboard, stderr.keys, stderr.lines = keyboard, keys, c.typed
 			run(t, o)
-			if result := model.Requests()[1].Last(); strings.Contains(result, "green") != c.allowed || len(stderr.lines) > 0 {
+			if result := model.Requests()[1].Last(); strings.Contains(result, "green") != c.allowed ||
+				len(stderr.lines) > 0 {
 				t.Errorf("the model got %q, with %q still to type", result, stderr.lines)
 			}
 		})
@@ -142,7 +144,8 @@ func TestEndingTheContextAborts(t *testing.T) {
 }
 
 func TestProgressShowsASubAgentsCalls(t *testing.T) {
-	o, _, stdout, stderr := options(t, "call agent {\"prompt\":\"look\"}\n---\ncall ls {\"path\":\".\"}\n---\nsay empty\n---\nsay done")
+	o, _, stdout, stderr := options(t,
+		"call agent {\"prompt\":\"look\"}\n---\ncall ls {\"path\":\".\"}\n---\nsay empty\n---\nsay done")
 	o.Progress = true
 	run(t, o)
 	check.Contains(t, stderr.text.String(), "→ agent look\n", "  sub-agent → ls .\n", "✓ agent: empty")

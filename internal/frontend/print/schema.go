@@ -34,7 +34,8 @@ func ParseSchema(text string) (*Schema, error) {
 	switch draft := schema.Schema; {
 	case draft == "" || strings.Contains(draft, "2020-12"):
 		schema.Schema = ""
-	case strings.Contains(draft, "draft-04") || strings.Contains(draft, "draft-06") || strings.Contains(draft, "draft-07"):
+	case strings.Contains(draft, "draft-04") || strings.Contains(draft, "draft-06") ||
+		strings.Contains(draft, "draft-07"):
 		schema.Schema = "http://json-schema.org/draft-07/schema#"
 	default:
 		return nil, fmt.Errorf("its $schema is %q; use draft 2020-12 or draft 7", draft)
@@ -43,7 +44,11 @@ func ParseSchema(text string) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is not a JSON Schema: %w", err)
 	}
-	return &Schema{resolved, "\n\nYour final answer must be one JSON value that fits this JSON Schema, and nothing else:\n" + compact.String()}, nil
+	return &Schema{
+		resolved,
+		"\n\nYour final answer must be one JSON value that fits this JSON Schema, and nothing else:\n" +
+			compact.String(),
+	}, nil
 }
 
 // unfenced returns what lies between the first and the last code fence, unless answer is JSON as it is.

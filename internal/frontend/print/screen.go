@@ -116,7 +116,8 @@ func (s *screen) event(event session.Event) {
 			return
 		}
 		delay := (time.Duration(retry.DelayMillis) * time.Millisecond).Round(100 * time.Millisecond)
-		s.line(yellow, fmt.Sprintf("retry %d of %d in %gs: %s", retry.Attempt, retry.MaxAttempts, delay.Seconds(), retry.Error))
+		s.line(yellow,
+			fmt.Sprintf("retry %d of %d in %gs: %s", retry.Attempt, retry.MaxAttempts, delay.Seconds(), retry.Error))
 	case session.EntryAdded:
 		if entry := event.Entry; entry.Kind == session.MessageEntry && entry.Message != nil && !entry.Hidden {
 			s.message(entry.Message)

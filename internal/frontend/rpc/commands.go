@@ -40,22 +40,42 @@ type handler func(*request, context.Context) (data any, err error)
 
 var handlers = sync.OnceValue(func() map[string]handler {
 	return map[string]handler{
-		"prompt": (*request).prompt, "steer": (*request).prompt, "follow_up": (*request).prompt,
-		"abort": (*request).abort, "abort_retry": (*request).abortRetry, "clear_queue": (*request).clearQueue,
-		"compact": (*request).compact, "bash": (*request).bash, "abort_bash": (*request).abortBash,
+		"prompt":      (*request).prompt,
+		"steer":       (*request).prompt,
+		"follow_up":   (*request).prompt,
+		"abort":       (*request).abort,
+		"abort_retry": (*request).abortRetry,
+		"clear_queue": (*request).clearQueue,
+		"compact":     (*request).compact,
+		"bash":        (*request).bash,
+		"abort_bash":  (*request).abortBash,
 
-		"get_state": (*request).state, "get_messages": (*request).messages, "get_session_stats": (*request).stats,
-		"get_entries": (*request).entries, "get_tree": (*request).tree, "get_fork_messages": (*request).forkMessages,
-		"get_last_assistant_text": (*request).lastText, "get_commands": (*request).commands,
+		"get_state":               (*request).state,
+		"get_messages":            (*request).messages,
+		"get_session_stats":       (*request).stats,
+		"get_entries":             (*request).entries,
+		"get_tree":                (*request).tree,
+		"get_fork_messages":       (*request).forkMessages,
+		"get_last_assistant_text": (*request).lastText,
+		"get_commands":            (*request).commands,
 
-		"set_model": (*request).setModel, "cycle_model": (*request).cycleModel, "get_available_models": (*request).models,
-		"set_thinking_level": (*request).set, "cycle_thinking_level": (*request).cycleThinking,
-		"get_available_thinking_levels": (*request).thinkingLevels, "set_session_name": (*request).setName,
-		"set_steering_mode": (*request).set, "set_follow_up_mode": (*request).set,
-		"set_auto_compaction": (*request).set, "set_auto_retry": (*request).set,
+		"set_model":                     (*request).setModel,
+		"cycle_model":                   (*request).cycleModel,
+		"get_available_models":          (*request).models,
+		"set_thinking_level":            (*request).set,
+		"cycle_thinking_level":          (*request).cycleThinking,
+		"get_available_thinking_levels": (*request).thinkingLevels,
+		"set_session_name":              (*request).setName,
+		"set_steering_mode":             (*request).set,
+		"set_follow_up_mode":            (*request).set,
+		"set_auto_compaction":           (*request).set,
+		"set_auto_retry":                (*request).set,
 
-		"new_session": (*request).newSession, "switch_session": (*request).switchSession,
-		"fork": (*request).fork, "clone": (*request).clone, "export_html": (*request).exportHTML,
+		"new_session":    (*request).newSession,
+		"switch_session": (*request).switchSession,
+		"fork":           (*request).fork,
+		"clone":          (*request).clone,
+		"export_html":    (*request).exportHTML,
 	}
 })
 
@@ -129,7 +149,11 @@ func (r *request) prompt(ctx context.Context) (any, error) {
 
 func (r *request) submission() (session.Submission, error) {
 	s := session.Submission{Text: r.Message, Images: r.Images.Smith(), Key: r.RequestKey}
-	deliveries := map[string]session.Delivery{"steer": session.Steer, "follow_up": session.FollowUp, "followUp": session.FollowUp}
+	deliveries := map[string]session.Delivery{
+		"steer":     session.Steer,
+		"follow_up": session.FollowUp,
+		"followUp":  session.FollowUp,
+	}
 	if r.StreamingBehavior != "" && deliveries[r.StreamingBehavior] == "" {
 		return s, session.Errorf(session.ErrInvalid, `streamingBehavior is "steer" or "followUp"`)
 	}
@@ -150,7 +174,8 @@ func (r *request) submission() (session.Submission, error) {
 func (r *request) checkIdle(ctx context.Context) error {
 	now, err := r.Now(ctx)
 	if err == nil && slices.ContainsFunc(now.Work, transcript.IsRunningPrompt) {
-		return session.Errorf(session.ErrBusy, `the agent is working; set streamingBehavior to "steer" or "followUp" to queue the message`)
+		return session.Errorf(session.ErrBusy,
+			`the agent is working; set streamingBehavior to "steer" or "followUp" to queue the message`)
 	}
 	return err
 }
@@ -161,7 +186,8 @@ func (r *request) isCommand(ctx context.Context) (bool, error) {
 	}
 	view, err := session.AskPlugins(ctx, r, session.PluginQuery{Commands: true})
 	word := strings.Fields(r.Message)[0]
-	return slices.ContainsFunc(view.Commands, func(c session.CommandInfo) bool { return !c.Expands && "/"+c.Name == word }), err
+	return slices.ContainsFunc(view.Commands,
+		func(c session.CommandInfo) bool { return !c.Expands && "/"+c.Name == word }), err
 }
 
 func (r *request) commands(ctx context.Context) (any, error) {
@@ -175,7 +201,8 @@ func (r *request) commands(ctx context.Context) (any, error) {
 			source = "prompt"
 		}
 		origin := object{"path", c.Source, "source", c.Plugin, "scope", "user", "origin", "top-level"}
-		listed = append(listed, object{"name", c.Name, "description", c.Description, "source", source, "sourceInfo", origin})
+		listed = append(listed,
+			object{"name", c.Name, "description", c.Description, "source", source, "sourceInfo", origin})
 	}
 	return object{"commands", listed}, err
 }

@@ -19,7 +19,8 @@ func (c *connection) display(display *session.Display) {
 	case ui.NoticeSlot:
 		c.notice(ui.NoticeIn(display))
 	case ui.StatusSlot:
-		c.notify("setStatus", "statusKey", display.Key, "statusText", jsonenc.NonZero(textOf(valueOf[*ui.Node](display))))
+		c.notify("setStatus",
+			"statusKey", display.Key, "statusText", jsonenc.NonZero(textOf(valueOf[*ui.Node](display))))
 	case ui.WidgetSlot:
 		c.widget(display, "aboveEditor")
 	case ui.WidgetBelowSlot:
@@ -39,7 +40,18 @@ func valueOf[T any](display *session.Display) (value T) {
 
 func (c *connection) notice(notice ui.Notice) {
 	if notice.Source != "" {
-		c.send(object{"type", "extension_error", "extensionPath", notice.Source, "event", notice.Event, "error", notice.Text})
+		c.send(
+			object{
+				"type",
+				"extension_error",
+				"extensionPath",
+				notice.Source,
+				"event",
+				notice.Event,
+				"error",
+				notice.Text,
+			},
+		)
 	} else {
 		c.notify("notify", "message", notice.Text, "notifyType", cmp.Or(notice.Level, "info"))
 	}

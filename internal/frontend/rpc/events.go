@@ -77,7 +77,8 @@ func (e *events) writeRun(event transcript.Event) {
 		e.emit("auto_retry_start", retryFields(event.Retry)...)
 	case transcript.RetryEnd:
 		failure := cmp.Or(event.Outcome.Error, string(event.Outcome.Result))
-		e.emit("auto_retry_end", "success", failure == "", "attempt", event.Attempts, "finalError", jsonenc.NonZero(failure))
+		e.emit("auto_retry_end",
+			"success", failure == "", "attempt", event.Attempts, "finalError", jsonenc.NonZero(failure))
 	}
 }
 
@@ -89,7 +90,9 @@ func (e *events) writeWork(event transcript.Event) {
 		e.emit("tool_execution_start", callFields(work)...)
 	case transcript.CallProgress:
 		content := pijson.FromBlocks([]llm.Block{{Type: llm.Text, Text: event.Progress.Text}})
-		e.emit("tool_execution_update", append(callFields(work), "partialResult", result{content, event.Progress.Details})...)
+		e.emit(
+			"tool_execution_update",
+			append(callFields(work), "partialResult", result{content, event.Progress.Details})...)
 	case transcript.CallEnd:
 		e.endCall(work, event.Entry)
 	case transcript.CompactionStart:
@@ -99,7 +102,8 @@ func (e *events) writeWork(event transcript.Event) {
 	case transcript.CompactionEnd:
 		e.endCompaction(work.Name, outcome, event.Entry)
 	case transcript.CommandEnd:
-		e.emit("command_end", "name", work.Name, "result", outcome.Result, "text", outcome.Text, "error", jsonenc.NonZero(outcome.Error))
+		e.emit("command_end",
+			"name", work.Name, "result", outcome.Result, "text", outcome.Text, "error", jsonenc.NonZero(outcome.Error))
 	case transcript.QueueChanged:
 		e.emit("queue_update", queueOf(event.Queue)...)
 	case transcript.Named:
@@ -132,7 +136,14 @@ func (e *events) event(kind string, fields ...any) object {
 }
 
 func settled(outcome session.Outcome) object {
-	return object{"aborted", outcome.Result == session.Aborted, "result", outcome.Result, "error", jsonenc.NonZero(outcome.Error)}
+	return object{
+		"aborted",
+		outcome.Result == session.Aborted,
+		"result",
+		outcome.Result,
+		"error",
+		jsonenc.NonZero(outcome.Error),
+	}
 }
 
 // compactionProgress reports the retries of a summary's request. An empty progress ends the wait for one.
@@ -148,8 +159,16 @@ func (e *events) compactionProgress(reason string, p *session.Progress) {
 
 func retryFields(retry *session.Retry) object {
 	return object{
-		"attempt", retry.Attempt, "maxAttempts", retry.MaxAttempts, "delayMs", retry.DelayMillis, "errorMessage", retry.Error,
-		"fallbackModel", jsonenc.NonZero(retry.Model),
+		"attempt",
+		retry.Attempt,
+		"maxAttempts",
+		retry.MaxAttempts,
+		"delayMs",
+		retry.DelayMillis,
+		"errorMessage",
+		retry.Error,
+		"fallbackModel",
+		jsonenc.NonZero(retry.Model),
 	}
 }
 
@@ -167,8 +186,9 @@ func (e *events) endCall(call *session.Work, entry *session.Entry) {
 	if call.Status != session.Running { // Pi's clients expect a start before every end
 		e.emit("tool_execution_start", callFields(&session.Work{CallID: m.ToolCallID, Name: m.ToolName})...)
 	}
-	e.emit("tool_execution_end", "toolCallId", m.ToolCallID, "toolName", m.ToolName, "result", result{m.Content, m.Details},
-		"isError", m.IsError, "durationMs", entry.Millis, "evidence", jsonenc.NonZero(entry.Evidence))
+	e.emit("tool_execution_end", "toolCallId", m.ToolCallID, "toolName", m.ToolName, "result",
+		result{m.Content, m.Details}, "isError", m.IsError, "durationMs", entry.Millis, "evidence",
+		jsonenc.NonZero(entry.Evidence))
 }
 
 // queueOf sorts queued prompts by how they will be delivered.
@@ -199,12 +219,20 @@ func (e *events) endCompaction(reason string, outcome session.Outcome, summary *
 	} else if !aborted {
 		failure = jsonenc.NonZero(outcome.Error)
 	}
-	e.emit("compaction_end", "reason", reason, "result", made, "aborted", aborted, "willRetry", made != nil && reason == "overflow", "errorMessage", failure)
+	e.emit("compaction_end", "reason", reason, "result", made, "aborted", aborted, "willRetry",
+		made != nil && reason == "overflow", "errorMessage", failure)
 }
 
 func compactionResult(summary *session.Entry, after *session.Snapshot) object {
 	entry := pijson.FromEntry(summary)
-	result := object{"summary", entry.Summary, "firstKeptEntryId", entry.FirstKeptEntryID, "tokensBefore", summary.TokensBefore}
+	result := object{
+		"summary",
+		entry.Summary,
+		"firstKeptEntryId",
+		entry.FirstKeptEntryID,
+		"tokensBefore",
+		summary.TokensBefore,
+	}
 	if after != nil {
 		result = append(result, "estimatedTokensAfter", after.ContextTokens)
 	}

@@ -41,7 +41,14 @@ func (e *events) systemMessage() {
 
 // emptyReply stands for a reply that has not come, or never did.
 func (e *events) emptyReply(stop llm.StopReason, failure string) *pijson.Message {
-	m := &llm.Message{Role: llm.Assistant, Wire: e.model.Wire, Provider: e.model.Provider, Model: e.model.ID, Stop: stop, Error: failure}
+	m := &llm.Message{
+		Role:     llm.Assistant,
+		Wire:     e.model.Wire,
+		Provider: e.model.Provider,
+		Model:    e.model.ID,
+		Stop:     stop,
+		Error:    failure,
+	}
 	return pijson.FromMessage(m, time.Now().UnixMilli())
 }
 

@@ -59,7 +59,12 @@ type connection struct {
 }
 
 func newConnection(conn protocol.Conn, o Options) *connection {
-	c := &connection{Options: o, widgets: map[string]string{}, dialogs: map[string]openDialog{}, bashes: map[string]*bash{}}
+	c := &connection{
+		Options: o,
+		widgets: map[string]string{},
+		dialogs: map[string]openDialog{},
+		bashes:  map[string]*bash{},
+	}
 	c.server = &protocol.Server{Conn: conn, Open: o.Open, List: o.List, Other: c.handle, Urgent: dialogAnswer}
 	return c
 }

@@ -133,10 +133,12 @@ func TestARunsEventsComeInPisOrder(t *testing.T) {
 	c := start(t, "think hm\ncall ls {}\n---\nsay done", 1)
 	records := c.run("go")
 	c.expectEvents(records, "agent_start turn_start system user assistant",
-		"tool_execution_start tool_execution_end toolResult turn_end turn_start assistant turn_end agent_end agent_settled")
+		"tool_execution_start tool_execution_end toolResult turn_end turn_start assistant turn_end agent_end "+
+			"agent_settled")
 	c.expect(last(records, "agent_end"), "messages.#.role", `["system","user","assistant","toolResult","assistant"]`)
 	c.expect(last(records, "turn_end"), "message.content.0.text", `"done"`, "toolResults", "[]")
-	c.expect(last(records, "agent_settled"), "result", `"done"`, "cursor.seq", last(records, "agent_settled").Get("seq").Raw)
+	c.expect(last(records, "agent_settled"), "result", `"done"`, "cursor.seq",
+		last(records, "agent_settled").Get("seq").Raw)
 
 	var stages []string
 	for _, record := range records {
@@ -215,7 +217,8 @@ func TestHistoryHoldsEveryBranch(t *testing.T) {
 
 	c.expect(c.call(`{"type":"get_tree"}`), "data.leafId", leaf.Raw,
 		"data.tree.0.children.0.children.#.entry.message.content.0.text", `["left","right"]`)
-	c.expect(c.call(`{"type":"get_entries","since":%s}`, first.Raw), "data.entries.#", "4", "data.entries.2.parentId", first.Raw)
+	c.expect(c.call(`{"type":"get_entries","since":%s}`, first.Raw), "data.entries.#", "4", "data.entries.2.parentId",
+		first.Raw)
 	c.expect(c.call(`{"type":"get_entries","since":"999"}`), "errorKind", `"invalid"`)
 	c.expect(c.call(`{"type":"get_messages"}`), "data.messages.#.content.0.text", `["one","ok","right","ok"]`)
 	c.expect(c.call(`{"type":"get_fork_messages"}`), "data.messages.#.text", `["one","left","right"]`)

@@ -61,7 +61,8 @@ func (r *request) fork(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	if !entry.IsPrompt() {
-		return nil, session.Errorf(session.ErrInvalid, "entry %s is not a prompt; get_fork_messages lists them", r.EntryID)
+		return nil, session.Errorf(session.ErrInvalid, "entry %s is not a prompt; get_fork_messages lists them",
+			r.EntryID)
 	}
 	return r.forkAt(ctx, cmp.Or(entry.Parent, session.Root), "/fork "+r.EntryID.String(), "text", entry.Message.Text())
 }

@@ -89,7 +89,8 @@ func (r *request) cycleModel(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	current := view.Snapshot.Model.Ref()
-	models := slices.DeleteFunc(slices.Clone(view.Models), func(m llm.Model) bool { return !config.ModelEnabled(m.Ref(), r.conn.Models) })
+	models := slices.DeleteFunc(slices.Clone(view.Models),
+		func(m llm.Model) bool { return !config.ModelEnabled(m.Ref(), r.conn.Models) })
 	at := slices.IndexFunc(models, func(m llm.Model) bool { return m.Ref() == current })
 	if len(models) == 0 || len(models) == 1 && at == 0 {
 		return null(), nil
@@ -98,7 +99,14 @@ func (r *request) cycleModel(ctx context.Context) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return object{"model", pijson.FromModel(now.Model), "thinkingLevel", thinkingOf(now), "isScoped", len(r.conn.Models) > 0}, nil
+	return object{
+		"model",
+		pijson.FromModel(now.Model),
+		"thinkingLevel",
+		thinkingOf(now),
+		"isScoped",
+		len(r.conn.Models) > 0,
+	}, nil
 }
 
 func thinkingOf(now *session.Snapshot) llm.ThinkingLevel { return cmp.Or(now.Thinking(), "off") }

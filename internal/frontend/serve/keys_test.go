@@ -47,8 +47,13 @@ func TestAPromptDoesNotReadTheWholeFile(t *testing.T) {
 	o.SessionID = "long"
 	local := check.Must(smith.Open(t.Context(), o))
 	for range entries {
-		note := session.Entry{Kind: session.CustomEntry, Type: "note", Data: []byte(`"` + strings.Repeat("x", entryBytes) + `"`)}
-		check.Must(session.Act(t.Context(), local, session.Action{Kind: session.Append, Entries: []session.Entry{note}}))
+		note := session.Entry{
+			Kind: session.CustomEntry,
+			Type: "note",
+			Data: []byte(`"` + strings.Repeat("x", entryBytes) + `"`),
+		}
+		check.Must(
+			session.Act(t.Context(), local, session.Action{Kind: session.Append, Entries: []session.Entry{note}}))
 	}
 	check.Must(session.Act(t.Context(), local, session.Action{Kind: session.Move, Entry: session.Root}))
 	check.Must(0, local.Close())
@@ -65,7 +70,8 @@ func TestAPromptThatIsSentAgainToARestartedServerRunsOnce(t *testing.T) {
 	r := newRig(t, "times 0\nsay Done.")
 	var lost atomic.Pointer[[]byte]
 	s := r.attachThrough("once", func(message []byte) bool {
-		if !bytes.Contains(message, []byte(`"command":"submit"`)) || !lost.CompareAndSwap(nil, new(bytes.Clone(message))) {
+		if !bytes.Contains(message, []byte(`"command":"submit"`)) ||
+			!lost.CompareAndSwap(nil, new(bytes.Clone(message))) {
 			return false
 		}
 		r.stop()

@@ -64,7 +64,8 @@ func TestConnectionsAreLimited(t *testing.T) {
 		fmt.Fprintln(last, "?")
 		check.Must(last.Read(make([]byte, 1))) // it has been taken
 	}
-	if _, err := smith.Attach(t.Context(), r.server, smith.Target{}); err == nil || !strings.Contains(err.Error(), "which is its limit") {
+	if _, err := smith.Attach(t.Context(), r.server, smith.Target{}); err == nil ||
+		!strings.Contains(err.Error(), "which is its limit") {
 		t.Errorf("one client too many was told %v", err)
 	}
 	_ = last.(*net.UnixConn).CloseWrite()
@@ -109,7 +110,8 @@ func TestAClientDoesNotReconnectIntoAnotherProject(t *testing.T) {
 	r.stop()
 	r.Options.Dir = t.TempDir()
 	r.start()
-	if _, err := s.Submit(t.Context(), session.Submission{Text: "delete the tests"}); err == nil || !strings.Contains(err.Error(), "now serves") {
+	if _, err := s.Submit(t.Context(), session.Submission{Text: "delete the tests"}); err == nil ||
+		!strings.Contains(err.Error(), "now serves") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -24,7 +24,8 @@ import (
 // a socket that a dead server left, and nothing else.
 func ListenUnix(path string) (net.Listener, error) {
 	if limit := len(syscall.RawSockaddrUnix{}.Path) - 1; len(path) > limit {
-		return nil, session.Errorf(session.ErrInvalid, "a socket's path has at most %d bytes, and %s has more; give a shorter one with --socket", limit, path)
+		return nil, session.Errorf(session.ErrInvalid,
+			"a socket's path has at most %d bytes, and %s has more; give a shorter one with --socket", limit, path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
@@ -54,11 +55,14 @@ func removeDeadSocket(path string) error {
 		return nil
 	}
 	if info.Mode().Type() != fs.ModeSocket {
-		return session.Errorf(session.ErrInvalid, "%s exists and is not a socket; give another path with --socket", path)
+		return session.Errorf(session.ErrInvalid, "%s exists and is not a socket; give another path with --socket",
+			path)
 	}
 	conn, err := net.Dial("unix", path)
 	if err == nil {
-		return errors.Join(fmt.Errorf("a server is listening on %s already; use `smith attach`, or another --socket", path), conn.Close())
+		return errors.Join(
+			fmt.Errorf("a server is listening on %s already; use `smith attach`, or another --socket", path),
+			conn.Close())
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		_ = os.Remove(path) // if it stays, listening says so
@@ -71,7 +75,8 @@ func removeDeadSocket(path string) error {
 func ListenTCP(address string, certificate *tls.Certificate) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, session.Errorf(session.ErrInvalid, "--listen takes HOST:PORT, such as localhost:7433, not %q", address)
+		return nil, session.Errorf(session.ErrInvalid, "--listen takes HOST:PORT, such as localhost:7433, not %q",
+			address)
 	}
 	if host == "" {
 		host = "127.0.0.1"
@@ -80,13 +85,15 @@ func ListenTCP(address string, certificate *tls.Certificate) (net.Listener, erro
 		return nil, session.Errorf(session.ErrInvalid, "other machines can reach %s, so it needs TLS; "+
 			"give --tls-cert and --tls-key, or listen on localhost", host)
 	}
-	listener, err := (&net.ListenConfig{Control: protocol.NoticeSilence}).Listen(context.Background(), "tcp", net.JoinHostPort(host, port))
+	listener, err := (&net.ListenConfig{Control: protocol.NoticeSilence}).Listen(context.Background(), "tcp",
+		net.JoinHostPort(host, port))
 	if err != nil {
 		return nil, err
 	}
 	listener = &limitedListener{Listener: listener}
 	if certificate != nil {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
+		listener = tls.NewListener(listener,
+			&tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
 	}
 	return listener, nil
 }

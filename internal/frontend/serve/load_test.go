@@ -17,7 +17,13 @@ import (
 // once, and a number of observers follow the first. It calls working when every
 // session is in mid-reply, and idle when all have finished.
 func load(t testing.TB, sessions, observers int, working, idle func()) {
-	r := newRig(t, fmt.Sprintf("when go\ntimes %d\ncall bash {\"command\":\"echo ran\"}\n---\nwhen ran\ntimes %[1]d\nsay a b\ngate all\nsay \" c\"", sessions))
+	r := newRig(
+		t,
+		fmt.Sprintf(
+			"when go\ntimes %d\ncall bash {\"command\":\"echo ran\"}\n---\nwhen ran\ntimes %[1]d\nsay a b\ngate "+
+				"all\nsay \" c\"",
+			sessions),
+	)
 	var clients, streaming sync.WaitGroup
 	for range observers {
 		read := r.everyCommit(r.attach("s0"), "s0")

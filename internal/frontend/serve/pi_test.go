@@ -49,7 +49,8 @@ func TestAnAnswerOvertakesTheCommandsThatWaitForIt(t *testing.T) {
 	}
 	c.send(`{"type":"extension_ui_response","id":` + dialog.Get("id").Raw + `,"confirmed":false}`)
 	for id := range waiting {
-		if response := c.await(`"command":"get_state"`); response.Get("id").Int() != int64(id) || !response.Get("success").Bool() {
+		if response := c.await(`"command":"get_state"`); response.Get("id").Int() != int64(id) ||
+			!response.Get("success").Bool() {
 			t.Fatalf("response %d is %s", id, response)
 		}
 	}
@@ -93,7 +94,8 @@ func TestAbortedWorkSaysThatItWasAborted(t *testing.T) {
 	c.send(`{"type":"prompt","message":"/ask"}`)
 	c.await("Who?")
 	c.send(`{"type":"abort"}`)
-	if end := c.await("command_end"); end.Get("result").Str != string(session.Aborted) || end.Get("error").Str != "/ask was aborted" {
+	if end := c.await("command_end"); end.Get("result").Str != string(session.Aborted) ||
+		end.Get("error").Str != "/ask was aborted" {
 		t.Errorf("the command ended with %s", end)
 	}
 }
@@ -105,7 +107,9 @@ func TestALargeRunEndsInOneRecord(t *testing.T) {
 	c := r.piClient()
 	c.send(`{"type":"prompt","message":"` + text + `"}`)
 	end := c.await(`"agent_end"`)
-	if got := end.Get("messages.#.content.0.text").Array(); !gjson.Valid(end.Raw) || len(got) != 3 || got[1].Str != text || got[2].Str != text+"\u2028y" {
+	if got := end.Get("messages.#.content.0.text").
+		Array(); !gjson.Valid(end.Raw) || len(got) != 3 || got[1].Str != text ||
+		got[2].Str != text+"\u2028y" {
 		t.Errorf("the record has %d bytes and %d messages", len(end.Raw), len(got))
 	}
 }

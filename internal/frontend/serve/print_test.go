@@ -28,7 +28,8 @@ func (r *rig) printing(ctx context.Context, prompt string) (finish func() (strin
 		})
 	}()
 	for update := range updates {
-		if len(update.Events) > 0 && update.Events[0].Type == session.WorkOpened && update.Events[0].Work.Kind == session.PromptWork {
+		if len(update.Events) > 0 && update.Events[0].Type == session.WorkOpened &&
+			update.Events[0].Work.Kind == session.PromptWork {
 			break
 		}
 	}

@@ -29,7 +29,8 @@ func openToRead(o rpc.Options) func(context.Context, app.Target) (session.Sessio
 			}
 		}
 		if name == "" {
-			return nil, session.Errorf(session.ErrReadOnly, "this token is read-only, so it cannot begin a session; `smith attach --list` lists those to watch")
+			return nil, session.Errorf(session.ErrReadOnly,
+				"this token is read-only, so it cannot begin a session; `smith attach --list` lists those to watch")
 		}
 		s, err := o.Open(ctx, app.Target{Session: name})
 		if err != nil {
@@ -64,7 +65,9 @@ func (r reader) Inspect(ctx context.Context, q session.Query) (session.View, err
 	return view, err
 }
 
-func (r reader) Observe(ctx context.Context, w session.Watch) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+func (r reader) Observe(
+	ctx context.Context, w session.Watch,
+) (session.Snapshot, iter.Seq2[session.Update, error], error) {
 	snapshot, updates, err := r.s.Observe(ctx, session.Watch{From: w.From, Live: w.Live || w.Answers})
 	snapshot.ReadOnly = true
 	return snapshot, updates, err

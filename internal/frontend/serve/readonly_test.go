@@ -71,7 +71,8 @@ func contents(dirs ...string) map[string]string {
 	for _, dir := range dirs {
 		_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
 			if entry.Type().IsRegular() {
-				files[path] = fmt.Sprintf("%.4x %v", sha256.Sum256(check.Must(os.ReadFile(path))), check.Must(entry.Info()).ModTime())
+				files[path] = fmt.Sprintf("%.4x %v",
+					sha256.Sum256(check.Must(os.ReadFile(path))), check.Must(entry.Info()).ModTime())
 			}
 			return nil
 		})
@@ -130,10 +131,16 @@ func TestAReadOnlyTokenAnswersNoDialog(t *testing.T) {
 	defer conn.Close()
 	exchange(conn, testdocs.Example(t, "remote.md", "open_session"))
 	exchange(conn, `{"type":"get_state"}`)
-	if said := exchange(conn, fmt.Sprintf(`{"type":"extension_ui_response","id":"fix-%d","value":"reader"}`, dialog.ID)); !bytes.Contains(said, []byte("read_only")) {
+	if said := exchange(
+		conn, fmt.Sprintf(`{"type":"extension_ui_response","id":"fix-%d","value":"reader"}`, dialog.ID),
+	); !bytes.Contains(
+		said,
+		[]byte("read_only"),
+	) {
 		t.Errorf("the reader was told %s", said)
 	}
-	if err := reply(user, dialog, "user"); err != nil || check.Must(session.Wait(t.Context(), user, receipt)).Text != "user" {
+	if err := reply(user, dialog, "user"); err != nil ||
+		check.Must(session.Wait(t.Context(), user, receipt)).Text != "user" {
 		t.Errorf("the user's answer did not count: %v", err)
 	}
 }

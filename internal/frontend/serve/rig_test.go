@@ -135,7 +135,8 @@ func (r *rig) wantKind(err, kind error) {
 
 func (r *rig) say(s session.Session, text, answer string) {
 	r.Helper()
-	if outcome, err := session.Do(r.Context(), s, session.Submission{Text: text}); err != nil || outcome.Text != answer {
+	if outcome, err := session.Do(r.Context(), s, session.Submission{Text: text}); err != nil ||
+		outcome.Text != answer {
 		r.Errorf("%q ended in %+v, %v; want %q", text, outcome, err, answer)
 	}
 }

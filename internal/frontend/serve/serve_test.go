@@ -110,10 +110,14 @@ func TestStalledReadersSlowNothingAndLoseNothing(t *testing.T) {
 	s := r.attach("main")
 	stalled := check.Must(net.Dial("unix", r.server.Address))
 	defer stalled.Close()
-	fmt.Fprintln(stalled, `{"type":"open_session","sessionId":"main"}`+"\n"+`{"id":1,"type":"observe","watch":{"live":true}}`)
+	fmt.Fprintln(stalled,
+		`{"type":"open_session","sessionId":"main"}`+"\n"+`{"id":1,"type":"observe","watch":{"live":true}}`)
 	read := r.everyCommit(s, "main") // not read until the end, while its connection carries on
 	for i := range limits.ClientBacklog + limits.ObserverBacklog {
-		check.Must(s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Name, Text: fmt.Sprintf("%500d.", i)}}))
+		check.Must(
+			s.Submit(t.Context(),
+				session.Submission{Action: &session.Action{Kind: session.Name, Text: fmt.Sprintf("%500d.", i)}}),
+		)
 	}
 	r.say(s, "go", "done")
 	read(1)
@@ -156,7 +160,12 @@ func (r *rig) dialogs(s session.Session) (next func() session.Dialog) {
 }
 
 func reply(s session.Session, d session.Dialog, value string) error {
-	_, err := s.Submit(context.Background(), session.Submission{Action: &session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: d.ID, Value: value}}})
+	_, err := s.Submit(
+		context.Background(),
+		session.Submission{
+			Action: &session.Action{Kind: session.Reply, Answer: &session.Answer{Dialog: d.ID, Value: value}},
+		},
+	)
 	return err
 }
 
@@ -176,7 +185,8 @@ func TestDialogWaitsForItsUserAndTheFirstAnswerWins(t *testing.T) {
 
 	var missed atomic.Bool
 	first := r.attach("main")
-	second := r.attachThrough("main", func(m []byte) bool { return bytes.Contains(m, []byte(`"closed":true`)) && !missed.Swap(true) })
+	second := r.attachThrough("main",
+		func(m []byte) bool { return bytes.Contains(m, []byte(`"closed":true`)) && !missed.Swap(true) })
 	nextOfFirst, nextOfSecond := r.dialogs(first), r.dialogs(second)
 	dialog := nextOfFirst()
 	if other := nextOfSecond(); dialog.Title != "Who?" || other.ID != dialog.ID {
@@ -243,10 +253,13 @@ func TestWebSocketOverTLS(t *testing.T) {
 
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}
 	dial := func(header http.Header) (*websocket.Conn, int) {
-		conn, response, _ := websocket.Dial(ctx, url, &websocket.DialOptions{HTTPClient: client, HTTPHeader: header}) //nolint:bodyclose // the library closes it
+		conn, response, _ := websocket.Dial(ctx, url,
+			&websocket.DialOptions{HTTPClient: client, HTTPHeader: header}) //nolint:bodyclose // the library closes it
 		return conn, response.StatusCode
 	}
-	if _, status := dial(http.Header{"Authorization": {"Bearer writer"}, "Origin": {"https://elsewhere.example"}}); status != http.StatusForbidden {
+	if _, status := dial(
+		http.Header{"Authorization": {"Bearer writer"}, "Origin": {"https://elsewhere.example"}},
+	); status != http.StatusForbidden {
 		t.Errorf("a foreign origin got status %d", status)
 	}
 	if _, status := dial(nil); status != http.StatusUnauthorized {

@@ -90,5 +90,7 @@ func (a *app) workingLines(width int) []styled.Line {
 	if detail.Text == "" {
 		return lines
 	}
-	return append(lines, styled.Indent(draw.Canvas{}.Lines(&detail, width-transcriptview.Margin-1), transcriptview.Margin)...)
+	return append(
+		lines,
+		styled.Indent(draw.Canvas{}.Lines(&detail, width-transcriptview.Margin-1), transcriptview.Margin)...)
 }

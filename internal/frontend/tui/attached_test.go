@@ -55,7 +55,8 @@ func TestAWatcherSeesAQuestionButNoKeysToAnswerIt(t *testing.T) {
 	x.see("outside the project", "press a key")
 	x.signal(syscall.SIGTERM)
 	x.exited()
-	x.launch("smith attach -c --token-file ~/watch.token --server " + regexp.MustCompile(`ws://[\d.:]+`).FindString(said))
+	x.launch(
+		"smith attach -c --token-file ~/watch.token --server " + regexp.MustCompile(`ws://[\d.:]+`).FindString(said))
 	x.see("outside the project", "another client must answer", "read-only")
 	check.Lacks(x, x.screen(), "press a key", "Allow once")
 }

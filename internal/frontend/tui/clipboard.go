@@ -57,7 +57,8 @@ func (a *app) copyText(text string) {
 func writeClipboard(ctx context.Context, env []string, text string) bool {
 	ctx, cancel := context.WithTimeout(ctx, clipboardWait)
 	defer cancel()
-	for _, argv := range [][]string{{"pbcopy"}, {"wl-copy"}, {"xclip", "-selection", "clipboard"}, {"xsel", "--clipboard", "--input"}} {
+	for _, argv := range [][]string{{"pbcopy"}, {"wl-copy"}, {"xclip", "-selection", "clipboard"},
+		{"xsel", "--clipboard", "--input"}} {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Env = env
 		cmd.Stdin = strings.NewReader(text)

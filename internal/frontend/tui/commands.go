@@ -36,9 +36,18 @@ func (a *app) localCommands() []command {
 		{Name: "copy", Description: "Copy the last answer", run: noArgs(a.copyAnswer)},
 		{Name: "settings", Description: "Change settings", run: noArgs(a.pickSetting)},
 		{Name: "theme", Description: "Choose the colours", ArgumentHint: "[NAME]", run: a.pickTheme},
-		{Name: "login", Description: "Save a provider's API key", ArgumentHint: "[PROVIDER]", run: unlessAttached(a.login)},
+		{
+			Name:         "login",
+			Description:  "Save a provider's API key",
+			ArgumentHint: "[PROVIDER]",
+			run:          unlessAttached(a.login),
+		},
 		{Name: "logout", Description: "Remove a saved API key", run: unlessAttached(noArgs(a.logout))},
-		{Name: "trust", Description: "Decide on this project's own configuration", run: unlessAttached(noArgs(a.decideTrust))},
+		{
+			Name:        "trust",
+			Description: "Decide on this project's own configuration",
+			run:         unlessAttached(noArgs(a.decideTrust)),
+		},
 		{Name: "hotkeys", Description: "List the keys", run: noArgs(a.showHotkeys)},
 		{Name: "quit", Description: "Leave smith", run: quit},
 		{Name: "exit", Description: "Leave smith", run: quit},
@@ -86,7 +95,8 @@ func (a *app) suggestCommand(text string, err error) error {
 	for _, c := range a.commands() {
 		names = append(names, "/"+c.Name)
 	}
-	hint := cmp.Or(plain.Suggest(name, names), "; /help lists the commands, and a space before the slash sends the text to the model")
+	hint := cmp.Or(plain.Suggest(name, names),
+		"; /help lists the commands, and a space before the slash sends the text to the model")
 	return fmt.Errorf("there is no command %s%s", name, hint)
 }
 

@@ -46,7 +46,8 @@ func TestTheTreeOfAReadOnlySessionCanBeBrowsed(t *testing.T) {
 	saveHistory(t, smith.Options{Dir: filepath.Join(x.home, "project"), Env: x.env}, 30)
 	x.write("full.token", strings.Repeat("f", 32))
 	x.write("watch.token", strings.Repeat("w", 32))
-	_, address, _ := strings.Cut(x.serve("--listen 127.0.0.1:0 --token-file ~/full.token --read-token-file ~/watch.token", "ws://"), "ws://")
+	_, address, _ := strings.Cut(
+		x.serve("--listen 127.0.0.1:0 --token-file ~/full.token --read-token-file ~/watch.token", "ws://"), "ws://")
 	x.launch("smith attach -c --token-file ~/watch.token --server ws://" + strings.Fields(address)[0])
 	x.see("answer 30.", "read-only")
 	x.enter("/tree")

@@ -75,7 +75,8 @@ func (a *app) complete() {
 		a.lookUpFiles(start, "@", false)
 	case slices.ContainsFunc(a.plugins.Triggers, func(trigger string) bool { return strings.HasPrefix(last, trigger) }):
 		a.lookUp(word, start, session.CompleteQuery{Text: last})
-	case isCommand && slices.ContainsFunc(a.plugins.commands, func(c session.CommandInfo) bool { return c.Name == name[1:] }):
+	case isCommand && slices.ContainsFunc(a.plugins.commands,
+		func(c session.CommandInfo) bool { return c.Name == name[1:] }):
 		a.lookUp(commandArgument, len(name)+1, session.CompleteQuery{Command: name[1:], Text: args})
 	default:
 		c.close()

@@ -61,7 +61,13 @@ func (c *component) Lines(width, height int) (box []styled.Line, hints string) {
 		c.width = inner
 		c.call("")
 	}
-	return c.Box(draw.Canvas{Field: c.app.field}.Lines(c.view, c.width), ui.Accent, width, height), c.Keys.Hints("tui.select.cancel", "close")
+	return c.Box(
+			draw.Canvas{Field: c.app.field}.Lines(c.view, c.width),
+			ui.Accent,
+			width,
+			height,
+		), c.Keys.Hints("tui.select.cancel",
+			"close")
 }
 
 // redrawComponents asks for a new frame of each open component.

@@ -13,7 +13,8 @@ import (
 	"smith.example/smith/internal/testing/check"
 )
 
-const cart = "package cart\n\nfunc Total(items []Item) (sum int) {\n\tfor _, item := range items {\n\t\tsum += item.Price\n\t}\n\treturn sum\n}\n"
+const cart = "package cart\n\nfunc Total(items []Item) (sum int) {\n\tfor _, " +
+	"item := range items {\n\t\tsum += item.Price\n\t}\n\treturn sum\n}\n"
 
 const fixScript = `think "The test names the total.\nSo look there."
 	call bash {"command": "echo want 1500; exit 1"}
@@ -60,7 +61,9 @@ func TestColors(t *testing.T) {
 			x := newTerminal(t, 80, 60, fixScript)
 			x.fixCart(env)
 			x.golden("conversation-80")
-			if screen := x.tmux("capture-pane", "-p", "-e"); !regexp.MustCompile(c.has).MatchString(screen) || regexp.MustCompile(c.lacks).MatchString(screen) {
+			if screen := x.tmux("capture-pane",
+				"-p", "-e"); !regexp.MustCompile(c.has).MatchString(screen) ||
+				regexp.MustCompile(c.lacks).MatchString(screen) {
 				t.Errorf("want %s and no %s in %q", c.has, c.lacks, screen)
 			}
 		})

@@ -29,7 +29,8 @@ func (a *app) showDialog(d session.Dialog) {
 			a.view.urgent = true
 		} else {
 			unexpected := d.Kind == "permission"
-			a.focus.ask(&dialog{Panel: p, id: d.ID, title: d.Title, unexpected: unexpected, readOnly: a.snapshot.ReadOnly})
+			a.focus.ask(
+				&dialog{Panel: p, id: d.ID, title: d.Title, unexpected: unexpected, readOnly: a.snapshot.ReadOnly})
 		}
 	}
 	a.focus.flushTypeahead()
@@ -38,12 +39,18 @@ func (a *app) showDialog(d session.Dialog) {
 // reportScreen answers a plugin that reads the editor's text or the theme.
 func (a *app) reportScreen(request uint64) {
 	text, _ := a.composer.Content()
-	a.actNow(session.Action{Kind: session.ReportScreen, Screen: &session.Screen{Request: request, EditorText: text, Theme: a.themes.current}})
+	a.actNow(
+		session.Action{
+			Kind:   session.ReportScreen,
+			Screen: &session.Screen{Request: request, EditorText: text, Theme: a.themes.current},
+		},
+	)
 }
 
 func (a *app) answer(answer session.Answer) {
 	a.focus.dismiss(answer.Dialog)
-	a.actNow(session.Action{Kind: session.Reply, Answer: &answer}) // It fails only if the question has just been withdrawn.
+	a.actNow(
+		session.Action{Kind: session.Reply, Answer: &answer}) // It fails only if the question has just been withdrawn.
 }
 
 func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
@@ -100,7 +107,8 @@ func dialogBody(body *ui.Node, message string) *ui.Node {
 // previews returns a select dialog's previews, and asks its plugin for each
 // that is missing when it is first needed.
 func (a *app) previews(data ui.DialogData) func(string) *ui.Node {
-	if !data.HasPreviews && !slices.ContainsFunc(data.Items, func(item session.ListItem) bool { return item.Preview != nil }) {
+	if !data.HasPreviews &&
+		!slices.ContainsFunc(data.Items, func(item session.ListItem) bool { return item.Preview != nil }) {
 		return nil
 	}
 	var lookups lane

@@ -79,7 +79,8 @@ func (c *composer) saveAtExit() {
 		return // An earlier draft may have been adopted, and not yet shown.
 	}
 	if err := c.prepareSave()(); err != nil && c.draft() != "" {
-		fmt.Fprintf(os.Stdout, "\nYour draft could not be saved (%s), so here it is:\n%s\n", plain.Line(err.Error()), plain.Text(c.draft()))
+		fmt.Fprintf(os.Stdout, "\nYour draft could not be saved (%s), so here it is:\n%s\n", plain.Line(err.Error()),
+			plain.Text(c.draft()))
 	}
 }
 

@@ -46,7 +46,8 @@ func (a *app) runEditor(text string) (string, error) {
 	err = a.term.WithNormalMode(cmd.Run)
 	a.editorEnded = time.Now()
 	if err != nil {
-		return "", fmt.Errorf("the editor %q failed (%w), so the draft is unchanged; set $EDITOR to choose another", program, err)
+		return "", fmt.Errorf("the editor %q failed (%w), so the draft is unchanged; set $EDITOR to choose another",
+			program, err)
 	}
 	edited, err := config.ReadText(file.Name())
 	return strings.TrimSuffix(edited, "\n"), err

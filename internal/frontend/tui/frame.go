@@ -105,7 +105,8 @@ func (a *app) takePrintable() []styled.Line {
 		lines = append(lines, nil, draw.Rule(styled.In(ui.Muted, "Moved in the history"), ui.Border, min(v.width, 60)))
 	}
 	if v.earlierDue {
-		lines = append(lines, nil, styled.In(ui.Dim, "  … earlier history · "+a.keys.Hints("app.tools.expand", "to see it")))
+		lines = append(lines, nil,
+			styled.In(ui.Dim, "  … earlier history · "+a.keys.Hints("app.tools.expand", "to see it")))
 	}
 	v.unprinted = nil
 	v.headerDue, v.movedDue, v.earlierDue = false, false, false

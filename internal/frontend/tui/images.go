@@ -14,7 +14,9 @@ import (
 )
 
 func isImage(c *config.Config, path string) bool {
-	if !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp"}, strings.ToLower(filepath.Ext(path))) {
+	if !slices.Contains(
+		[]string{".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp"}, strings.ToLower(filepath.Ext(path)),
+	) {
 		return false
 	}
 	info, err := os.Stat(c.Path(path))

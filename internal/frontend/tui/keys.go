@@ -69,7 +69,8 @@ func (a *app) throughHooks(key string, handle func()) {
 				a.view.urgent = true
 				if err != nil && l == a.link {
 					a.plugins.Input = false
-					a.report(fmt.Errorf("plugins' input handlers are off until /reload, as one failed or was slow: %w", err))
+					a.report(
+						fmt.Errorf("plugins' input handlers are off until /reload, as one failed or was slow: %w", err))
 				}
 				if !view.KeyTaken {
 					handle()
@@ -101,7 +102,8 @@ func (a *app) key(key keymap.Key) {
 		p.Key(key)
 		return
 	}
-	taken := a.pager.key(key, a.toggleThinking) || a.completion.key(key) || a.shortcutKey(key) || a.actionKey(key, repeated)
+	taken := a.pager.key(key, a.toggleThinking) || a.completion.key(key) || a.shortcutKey(key) ||
+		a.actionKey(key, repeated)
 	if !taken && a.composer.Key(key) {
 		a.edited()
 	}

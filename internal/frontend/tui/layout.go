@@ -17,7 +17,11 @@ func (a *app) layout() (above, below []ui.Node) {
 			return above, below
 		}
 	}
-	return nil, []ui.Node{{Type: ui.Slot, Name: "working"}, {Type: ui.Slot, Name: "queue"}, {Type: ui.Slot, Name: "editor"}}
+	return nil, []ui.Node{
+		{Type: ui.Slot, Name: "working"},
+		{Type: ui.Slot, Name: "queue"},
+		{Type: ui.Slot, Name: "editor"},
+	}
 }
 
 func (a *app) header() []styled.Line {
@@ -33,10 +37,13 @@ func (a *app) bottom() []styled.Line {
 // place draws parts of the layout. Those that have no margin of their own get one.
 func (a *app) place(nodes []ui.Node) (lines []styled.Line) {
 	for i := range nodes {
-		if node := &nodes[i]; node.Type == ui.Slot && slices.Contains([]string{"editor", "working", "queue"}, node.Name) {
+		if node := &nodes[i]; node.Type == ui.Slot &&
+			slices.Contains([]string{"editor", "working", "queue"}, node.Name) {
 			lines = append(lines, a.slot(node, a.view.width)...)
 		} else {
-			lines = append(lines, styled.Indent(a.canvas().Lines(node, a.view.width-transcriptview.Margin-1), transcriptview.Margin)...)
+			lines = append(
+				lines,
+				styled.Indent(a.canvas().Lines(node, a.view.width-transcriptview.Margin-1), transcriptview.Margin)...)
 		}
 	}
 	return lines

@@ -49,20 +49,38 @@ func (a *app) withKeyStatuses(then func(*provider.Registry, []provider.KeyStatus
 // login connects the provider that is named, or else one that the user picks.
 func (a *app) login(name string) {
 	a.withKeyStatuses(func(providers *provider.Registry, statuses []provider.KeyStatus) {
-		statuses = slices.DeleteFunc(statuses, func(status provider.KeyStatus) bool { return status.Provider == localServer })
+		statuses = slices.DeleteFunc(statuses,
+			func(status provider.KeyStatus) bool { return status.Provider == localServer })
 		if name != "" {
 			a.connect(providers, statuses, strings.ToLower(name))
 			return
 		}
 		var items []picker.Item
 		for _, status := range statuses {
-			items = append(items, picker.Item{Value: status.Provider, Label: status.Provider, Lead: picker.Tick(status.Source != ""), Description: status.Source})
+			items = append(
+				items,
+				picker.Item{
+					Value:       status.Provider,
+					Label:       status.Provider,
+					Lead:        picker.Tick(status.Source != ""),
+					Description: status.Source,
+				},
+			)
 		}
-		local := picker.Item{Value: localServer, Label: localServer, Lead: picker.Tick(false), Description: "Ollama, llama.cpp, vLLM or the like; no key"}
+		local := picker.Item{
+			Value:       localServer,
+			Label:       localServer,
+			Lead:        picker.Tick(false),
+			Description: "Ollama, llama.cpp, vLLM or the like; no key",
+		}
 		items = slices.Insert(items, min(len(items), 3), local) // after the best known
 		frame := a.panelFrame("Connect a provider")
 		if a.snapshot.Model.ID == "" {
-			frame.Body = &ui.Node{Type: ui.Text, Text: "smith needs a model to work with. Choose where yours is served.", Style: "muted"}
+			frame.Body = &ui.Node{
+				Type:  ui.Text,
+				Text:  "smith needs a model to work with. Choose where yours is served.",
+				Style: "muted",
+			}
 		}
 		a.focus.show(panel.NewChooser(frame, items, func(name string) { a.connect(providers, statuses, name) }))
 	})
@@ -103,19 +121,21 @@ func (a *app) askKey(providers *provider.Registry, status provider.KeyStatus) {
 }
 
 func (a *app) askLocalServer() {
-	a.focus.show(panel.NewInput(a.panelFrame("The server's address"), "http://localhost:11434/v1", func(address string) {
-		trial := a.options.Session
-		trial.Models.BaseURL = strings.TrimSpace(address)
-		if _, err := smithapp.OpenProviders(trial); a.report(err) || trial.Models.BaseURL == "" {
-			a.askLocalServer()
-			return
-		}
-		name := panel.NewInput(a.panelFrame("The model's name on that server"), "", func(id string) {
-			a.useLocalServer(trial.Models.BaseURL, strings.TrimSpace(id))
-		})
-		name.Placeholder = "Leave empty for the first that it lists"
-		a.focus.show(name)
-	}))
+	a.focus.show(
+		panel.NewInput(a.panelFrame("The server's address"), "http://localhost:11434/v1", func(address string) {
+			trial := a.options.Session
+			trial.Models.BaseURL = strings.TrimSpace(address)
+			if _, err := smithapp.OpenProviders(trial); a.report(err) || trial.Models.BaseURL == "" {
+				a.askLocalServer()
+				return
+			}
+			name := panel.NewInput(a.panelFrame("The model's name on that server"), "", func(id string) {
+				a.useLocalServer(trial.Models.BaseURL, strings.TrimSpace(id))
+			})
+			name.Placeholder = "Leave empty for the first that it lists"
+			a.focus.show(name)
+		}),
+	)
 }
 
 // useLocalServer saves the address. Only a session that opens afterwards knows it.
@@ -147,7 +167,8 @@ func (a *app) logout() {
 		var items []picker.Item
 		for _, status := range statuses {
 			if status.Source != "" {
-				items = append(items, picker.Item{Value: status.Provider, Label: status.Provider, Description: status.Source})
+				items = append(items,
+					picker.Item{Value: status.Provider, Label: status.Provider, Description: status.Source})
 			}
 		}
 		if len(items) == 0 {
@@ -157,7 +178,8 @@ func (a *app) logout() {
 		a.focus.show(panel.NewChooser(a.panelFrame("Remove a key"), items, func(name string) {
 			removed, err := providers.RemoveKey(name)
 			if err == nil && !removed {
-				err = fmt.Errorf("smith has no saved key for %s; the one in use is set outside it, so remove it there", name)
+				err = fmt.Errorf("smith has no saved key for %s; the one in use is set outside it, so remove it there",
+					name)
 			}
 			if !a.report(err) {
 				a.transcript.Notice("info", "The key for "+name+" is removed.")

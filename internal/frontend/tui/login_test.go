@@ -57,7 +57,8 @@ func TestAPIKeyFlagStaysWithItsProvider(t *testing.T) {
 	x.enter("/model openai/gpt-5.4")
 	x.see("\n  gpt-5.4")
 	x.ask("/new\rhello", "Fresh.")
-	if request := x.model.Requests()[0]; request.Model != "gpt-5.4" || strings.Contains(fmt.Sprint(request.Header), "only-for-anthropic") {
+	if request := x.model.Requests()[0]; request.Model != "gpt-5.4" ||
+		strings.Contains(fmt.Sprint(request.Header), "only-for-anthropic") {
 		t.Errorf("%s was asked with %v", request.Model, request.Header)
 	}
 }

@@ -65,7 +65,8 @@ func cycled[T any](items []T, at, direction int) T {
 func (a *app) cycleModel(direction int) {
 	patterns := a.settings.EnabledModels
 	a.stepSettings(session.Query{Models: true, Snapshot: true}, func(view session.View) (*session.Settings, string) {
-		models := slices.DeleteFunc(slices.Clone(view.Models), func(model llm.Model) bool { return !config.ModelEnabled(model.Ref(), patterns) })
+		models := slices.DeleteFunc(slices.Clone(view.Models),
+			func(model llm.Model) bool { return !config.ModelEnabled(model.Ref(), patterns) })
 		if len(models) == 0 {
 			return nil, "there is no other model"
 		}

@@ -57,7 +57,8 @@ func (p *pager) findLater() {
 }
 
 func (p *pager) searchBar(width int) styled.Line {
-	status := styled.In(ui.Dim, p.keys.Hints("tui.altScreen.searchNext", "earlier", "tui.altScreen.searchClose", "close"))
+	status := styled.In(ui.Dim,
+		p.keys.Hints("tui.altScreen.searchNext", "earlier", "tui.altScreen.searchClose", "close"))
 	if p.seeking != nil {
 		status = styled.In(ui.Dim, "searching…")
 	} else if p.noMatch {

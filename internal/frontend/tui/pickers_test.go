@@ -60,10 +60,13 @@ func TestTreeForkAndResume(t *testing.T) {
 
 func TestSettingsKeysThemesAndTrust(t *testing.T) {
 	x := newTerminal(t, 80, 40, "")
-	x.write(".config/smith/keybindings.json", "\ufeff{\r\n// mine\r\n\"app.model.select\": \"Shift+Alt+M\", \"app.thinking.cycle\": [\"f2\"], \"app.interupt\": \"x\", \"app.exit\": \"ctrl+nope\"}")
+	x.write(".config/smith/keybindings.json",
+		"\ufeff{\r\n// mine\r\n\"app.model.select\": \"Shift+Alt+M\", \"app.thinking.cycle\": [\"f2\"], "+
+			"\"app.interupt\": \"x\", \"app.exit\": \"ctrl+nope\"}")
 	x.write(".config/smith/themes/sea.json", `{"base": "light", "colors": {"accent": "#010203"}}`)
 	x.write(".config/smith/settings.json", `{"notify": "loud"}`)
-	x.write("project/.smith/plugins/hello.lua", `return function(smith) smith.register_command { name = "hello", handler = function() return "Hello there." end } end`)
+	x.write("project/.smith/plugins/hello.lua",
+		`return function(smith) smith.register_command { name = "hello", handler = function() return "Hello there." end } end`)
 	x.start("--thinking low --models scripted,openai/gpt-5.4", "COLORTERM=truecolor")
 	x.see(`"app.interrupt"?`, `"ctrl+nope"`, "settings.json:1:12:", "notify", "loud;")
 	x.press("F2", "F2")
@@ -103,7 +106,10 @@ func saveHistory(t testing.TB, options smith.Options, questions int) {
 		entries = append(entries, session.Entry{Message: llm.TextMessage(llm.User, fmt.Sprintf("question %d?", n))},
 			session.Entry{Message: llm.TextMessage(llm.Assistant, fmt.Sprintf("answer %d.", n))})
 		if n%50 == 0 || n == questions {
-			if _, err := s.Submit(context.Background(), session.Submission{Action: &session.Action{Kind: session.Append, Entries: entries}}); err != nil {
+			if _, err := s.Submit(
+				context.Background(),
+				session.Submission{Action: &session.Action{Kind: session.Append, Entries: entries}},
+			); err != nil {
 				t.Fatal(err)
 			}
 			entries = nil

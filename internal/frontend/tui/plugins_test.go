@@ -10,7 +10,13 @@ import (
 
 func TestExamples(t *testing.T) {
 	x := newTerminal(t, 70, 30, "call ls {}\n---\nsay Listed.")
-	x.start("--exclude-tools agent,apply_patch,ask,code,fetch,job,tool_search -e " + example("footer.lua") + " -e " + example("snippets.lua") + " -e " + example("tool-switches.lua"))
+	x.start(
+		"--exclude-tools agent,apply_patch,ask,code,fetch,job,tool_search -e " + example(
+			"footer.lua",
+		) + " -e " + example(
+			"snippets.lua",
+		) + " -e " + example("tool-switches.lua"),
+	)
 	x.see("scripted | on main", "tool calls: 0")
 	x.enter("/switches")
 	x.see("▸ [x] bash")
@@ -74,9 +80,11 @@ func TestLayoutAndRenderers(t *testing.T) {
 
 func TestAPluginSuppliesAPairOfThemes(t *testing.T) {
 	x := newTerminal(t, 70, 20, "")
-	x.write("paints/night.json", `{"name": "night", "vars": {"ink": "#010203"}, "colors": {"accent": "ink", "userMessageBg": ""}}`)
+	x.write("paints/night.json",
+		`{"name": "night", "vars": {"ink": "#010203"}, "colors": {"accent": "ink", "userMessageBg": ""}}`)
 	x.write("paints/day.json", `{"base": "light"}`)
-	x.write("paints.lua", `return function(smith) smith.on("resources_discover", function() return { theme_paths = { "~/paints" } } end) end`)
+	x.write("paints.lua",
+		`return function(smith) smith.on("resources_discover", function() return { theme_paths = { "~/paints" } } end) end`)
 	x.start("-e ~/paints.lua --use-theme day/night", "COLORTERM=truecolor")
 	check.Contains(x, x.tmux("capture-pane", "-p", "-e"), "38;2;1;2;3")
 	check.Lacks(x, x.screen(), "no theme")

@@ -18,7 +18,8 @@ const recoveryTitle = "The last run was cut off"
 
 // isCutOff reports whether a crash has left work that waits for the user.
 func (a *app) isCutOff() bool {
-	return !a.snapshot.ReadOnly && slices.ContainsFunc(a.snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting })
+	return !a.snapshot.ReadOnly &&
+		slices.ContainsFunc(a.snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting })
 }
 
 // continueWork sends the queue that an abort left, or offers to finish what a crash interrupted.
@@ -54,11 +55,13 @@ func findUnfinished(l *link) (transcript.Unfinished, error) {
 func recoveryQuestion(cut transcript.Unfinished) (*ui.Node, []session.ListItem, *transcript.Call) {
 	body := ui.Node{Type: ui.Column}
 	say := func(style, fate, what string) {
-		body.Children = append(body.Children, ui.Node{Type: ui.Text, Children: []ui.Node{{Text: fmt.Sprintf("%-17s", fate), Style: style}, {Text: what}}})
+		body.Children = append(body.Children,
+			ui.Node{Type: ui.Text, Children: []ui.Node{{Text: fmt.Sprintf("%-17s", fate), Style: style}, {Text: what}}})
 	}
 	var undecided *transcript.Call
 	for _, call := range cut.Calls {
-		style := map[transcript.Fate]string{transcript.Finished: "success", transcript.Applied: "success", transcript.Unknown: "warning"}[call.Fate]
+		style := map[transcript.Fate]string{transcript.Finished: "success", transcript.Applied: "success",
+			transcript.Unknown: "warning"}[call.Fate]
 		say(style, string(call.Fate), call.What)
 		if call.NeedsDecision && undecided == nil {
 			undecided = &call
@@ -80,10 +83,16 @@ func recoveryQuestion(cut transcript.Unfinished) (*ui.Node, []session.ListItem, 
 		}
 	case cut.Blocked != "":
 		question = cut.Blocked
-		options = []session.ListItem{{Key: "c", Value: string(session.Rebind), Label: "Continue with the current plugins"}}
+		options = []session.ListItem{
+			{Key: "c", Value: string(session.Rebind), Label: "Continue with the current plugins"},
+		}
 	}
 	options = append(options, session.ListItem{Key: "a", Value: string(session.Abandon), Label: "Abandon the run"})
-	return &ui.Node{Type: ui.Column, Gap: 1, Children: []ui.Node{body, {Type: ui.Text, Text: question}}}, options, undecided
+	return &ui.Node{
+		Type:     ui.Column,
+		Gap:      1,
+		Children: []ui.Node{body, {Type: ui.Text, Text: question}},
+	}, options, undecided
 }
 
 func (a *app) recoveryCard(cut transcript.Unfinished) panel.Panel {
@@ -111,7 +120,8 @@ func (a *app) recoverBy(value string, undecided *transcript.Call) {
 	case session.Rebind:
 		a.act(session.Action{Kind: kind}, a.resumeIfClear)
 	default:
-		a.act(session.Action{Kind: session.Decide, Work: undecided.Work, Evidence: session.Evidence(value)}, a.resumeIfClear)
+		a.act(session.Action{Kind: session.Decide, Work: undecided.Work, Evidence: session.Evidence(value)},
+			a.resumeIfClear)
 	}
 }
 

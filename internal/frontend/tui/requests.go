@@ -56,7 +56,8 @@ func (a *app) actNow(action session.Action) {
 // queryPlugins makes a job of a question to the plugins.
 func (a *app) queryPlugins(q session.PluginQuery, then func(session.PluginView)) job {
 	q.Client = a.clientName
-	return request(a, func(l *link) (session.PluginView, error) { return session.AskPlugins(l.ctx, l.session, q) }, then)
+	return request(a, func(l *link) (session.PluginView, error) { return session.AskPlugins(l.ctx, l.session, q) },
+		then)
 }
 
 // askComponent asks the plugins for a component, which is nil if they give none.

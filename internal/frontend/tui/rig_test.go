@@ -35,14 +35,18 @@ func TestMain(m *testing.M) {
 	case "smith":
 		os.Exit(cli.Main(os.Args[1:]))
 	case "faulty":
-		_ = tui.Run(context.Background(), tui.Options{Mode: "fullscreen", Open: func(ctx context.Context, o smith.Options) (session.Session, error) {
-			s, err := smith.Open(ctx, o)
-			return faulty{s}, err
-		}})
+		_ = tui.Run(
+			context.Background(),
+			tui.Options{Mode: "fullscreen", Open: func(ctx context.Context, o smith.Options) (session.Session, error) {
+				s, err := smith.Open(ctx, o)
+				return faulty{s}, err
+			}},
+		)
 		os.Exit(0)
 	case "buggy":
 		options := smith.Options{Models: smith.ModelOptions{Provider: buggy{}}}
-		fmt.Println("ended with:", tui.Run(context.Background(), tui.Options{Mode: "fullscreen", Session: options, Open: smith.Open}))
+		fmt.Println("ended with:",
+			tui.Run(context.Background(), tui.Options{Mode: "fullscreen", Session: options, Open: smith.Open}))
 		os.Exit(0)
 	}
 	os.Exit(m.Run())
@@ -78,15 +82,18 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 	check.NoError(x, err)
 	x.home, x.socket = filepath.Join(root, "home"), filepath.Join(root, "tmux")
 	x.write("project/.git/HEAD", "ref: refs/heads/main\n")
-	x.write(".config/smith/models.json", `{"providers": {"anthropic": {"models": [{"id": "scripted", "reasoning": true, "input": ["text", "image"], "contextWindow": 200000, "cost": {"input": 3, "output": 15}}]}}}`)
+	x.write(".config/smith/models.json",
+		`{"providers": {"anthropic": {"models": [{"id": "scripted", "reasoning": true, "input": ["text", "image"], "contextWindow": 200000, "cost": {"input": 3, "output": 15}}]}}}`)
 	self, err := os.Executable()
 	check.NoError(x, err)
 	for _, name := range []string{"smith", "faulty", "buggy"} {
 		check.NoError(x, os.Symlink(self, filepath.Join(root, name)))
 	}
-	x.env = append(x.model.Env(), "HOME="+x.home, "PATH="+root+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "PS1=$ ", "GORACE=atexit_sleep_ms=0 halt_on_error=1")
-	x.tmux("-f", os.DevNull, "set", "-g", "status", "off", ";", "set", "-g", "history-limit", "10000", ";", "set", "-g", "default-terminal", "xterm-256color", ";",
-		"new-session", "-d", "-x", strconv.Itoa(width), "-y", strconv.Itoa(height), "-c", filepath.Join(x.home, "project"), "sh", "-i")
+	x.env = append(x.model.Env(), "HOME="+x.home, "PATH="+root+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "PS1=$ ",
+		"GORACE=atexit_sleep_ms=0 halt_on_error=1")
+	x.tmux("-f", os.DevNull, "set", "-g", "status", "off", ";", "set", "-g", "history-limit", "10000", ";", "set", "-g",
+		"default-terminal", "xterm-256color", ";", "new-session", "-d", "-x", strconv.Itoa(width), "-y",
+		strconv.Itoa(height), "-c", filepath.Join(x.home, "project"), "sh", "-i")
 	t.Cleanup(func() {
 		x.signal(syscall.SIGKILL)
 		x.tmux("kill-server")
@@ -216,10 +223,16 @@ func (x *terminal) lastRequest() string {
 // golden waits for the screen to be as in testdata, but for times and the version.
 func (x *terminal) golden(name string) {
 	x.Helper()
-	path, varying := filepath.Join("testdata", name+".txt"), regexp.MustCompile(`(?m)\b\d+(\.\d+)?m?s\b|(◆ smith) .*$|[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏]`)
-	wrapped := regexp.MustCompile(`\n  ((\+\d+ -\d+ · )?… · )`) // Whether a card's facts fit its line depends on the time.
+	path, varying := filepath.Join(
+		"testdata", name+".txt",
+	), regexp.MustCompile(
+		`(?m)\b\d+(\.\d+)?m?s\b|(◆ smith) .*$|[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏]`,
+	)
+	wrapped := regexp.MustCompile(
+		`\n  ((\+\d+ -\d+ · )?… · )`) // Whether a card's facts fit its line depends on the time.
 	now := func() string {
-		return strings.TrimRight(wrapped.ReplaceAllString(varying.ReplaceAllString(x.screen(), "$2…"), " · $1"), "\n") + "\n"
+		return strings.TrimRight(wrapped.ReplaceAllString(varying.ReplaceAllString(x.screen(), "$2…"), " · $1"),
+			"\n") + "\n"
 	}
 	if *update {
 		time.Sleep(time.Second)

@@ -17,7 +17,8 @@ import (
 func (a *app) pickSession() {
 	a.spawn(func() func() {
 		infos, err := a.options.Sessions(a.ctx)
-		infos = slices.DeleteFunc(infos, func(info session.Info) bool { return info.Entries == 0 && info.Name == "" && info.Damage == "" })
+		infos = slices.DeleteFunc(infos,
+			func(info session.Info) bool { return info.Entries == 0 && info.Name == "" && info.Damage == "" })
 		return func() {
 			if err == nil && len(infos) == 0 {
 				err = errors.New("this directory has no saved sessions")

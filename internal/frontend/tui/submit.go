@@ -96,7 +96,9 @@ func (a *app) send(s session.Submission, done func(error)) {
 }
 
 // submitTyped sends a command as it is, and a prompt with the images that it names.
-func submitTyped(ctx context.Context, c *client.Client, config *config.Config, s session.Submission) (f *client.Follower, receipt session.Receipt, err error) {
+func submitTyped(
+	ctx context.Context, c *client.Client, config *config.Config, s session.Submission,
+) (f *client.Follower, receipt session.Receipt, err error) {
 	name, _, _ := strings.Cut(s.Text, " ")
 	if isCommand := strings.LastIndexByte(name, '/') == 0; !isCommand {
 		if s.Images, err = withNamedImages(config, s.Text, s.Images); err != nil {

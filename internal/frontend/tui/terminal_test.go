@@ -48,7 +48,8 @@ func TestResizeWhileStreaming(t *testing.T) {
 			t.Fatalf("word %d is lost or repeated:\n%s", i+1, all)
 		}
 	}
-	for text, want := range map[string]int{"earlier": 1, "◆ smith": 1, "Working": 0, "Ask for": 0, "draft": 20, "sandbox": 1} {
+	for text, want := range map[string]int{"earlier": 1, "◆ smith": 1, "Working": 0, "Ask for": 0, "draft": 20,
+		"sandbox": 1} {
 		if got := strings.Count(all, text); got != want {
 			t.Errorf("%q shows %d times, not %d:\n%s", text, got, want, all)
 		}
@@ -65,7 +66,8 @@ func TestResizeWhileStreaming(t *testing.T) {
 	x.see("─ Model ─", "╰"+strings.Repeat("─", 57)+"╯")
 	x.press("C-c")
 	x.see("sandbox")
-	if all := x.all(); strings.Count(all, "w001") != 1 || strings.Count(all, "w750") != 1 || strings.ContainsAny(all, "│╭") {
+	if all := x.all(); strings.Count(all, "w001") != 1 || strings.Count(all, "w750") != 1 ||
+		strings.ContainsAny(all, "│╭") {
 		t.Errorf("after a tiny window:\n%s", all)
 	}
 }

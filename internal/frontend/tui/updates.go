@@ -100,7 +100,8 @@ func (a *app) applyEvents(events []session.Event, moved []*session.Entry) {
 			if event.Work.Outcome.Reloaded {
 				a.reload()
 			}
-			isPart := slices.Contains([]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork}, event.Work.Kind)
+			isPart := slices.Contains([]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork},
+				event.Work.Kind)
 			if outcome := *event.Work.Outcome; !isPart && !slices.Contains(reported, outcome) {
 				reported = append(reported, outcome)
 				a.showOutcome(event.Work.Kind, outcome)
@@ -127,7 +128,10 @@ func (a *app) setSnapshot(snapshot *session.Snapshot) {
 	if a.activity.shell != "" {
 		a.activity.begin()
 	}
-	a.spawn(request(a, func(*link) (string, error) { return a.branchOf(snapshot.Info), nil }, func(name string) { a.branch = name }))
+	a.spawn(
+		request(a, func(*link) (string, error) { return a.branchOf(snapshot.Info), nil },
+			func(name string) { a.branch = name }),
+	)
 }
 
 func (a *app) showOutcome(kind session.WorkKind, outcome session.Outcome) {

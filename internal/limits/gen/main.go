@@ -162,8 +162,19 @@ func value(c *types.Const) string {
 	n, _ := constant.Int64Val(c.Val())
 	switch {
 	case c.Type().String() == "time.Duration":
-		return inUnits(n, unit{int64(24 * time.Hour), "d"}, unit{int64(time.Hour), "h"}, unit{int64(time.Minute), "min"},
-			unit{int64(time.Second), "s"}, unit{int64(time.Millisecond), "ms"}, unit{int64(time.Microsecond), "µs"}, unit{1, "ns"})
+		return inUnits(
+			n,
+			unit{int64(24 * time.Hour), "d"},
+			unit{int64(time.Hour), "h"},
+			unit{int64(time.Minute), "min"},
+			unit{
+				int64(time.Second),
+				"s",
+			},
+			unit{int64(time.Millisecond), "ms"},
+			unit{int64(time.Microsecond), "µs"},
+			unit{1, "ns"},
+		)
 	case strings.Contains(c.Name(), "Bytes"):
 		return inUnits(n, unit{1 << 30, "GiB"}, unit{1 << 20, "MiB"}, unit{1 << 10, "KiB"}, unit{1, "bytes"})
 	}

@@ -41,7 +41,17 @@ func (f format) Head(req *llm.Request) wire.Head {
 	tools := wire.Tools(req, f.tool)
 	if req.Prefix != nil {
 		// The first deferred tool changes the hidden start of the prompt, so one is there from the beginning.
-		tools = append(tools.([]jsonenc.Object), jsonenc.Object{"name", "smith__reserved", "input_schema", jsonenc.Raw(`{"type":"object"}`), "defer_loading", true})
+		tools = append(
+			tools.([]jsonenc.Object),
+			jsonenc.Object{
+				"name",
+				"smith__reserved",
+				"input_schema",
+				jsonenc.Raw(`{"type":"object"}`),
+				"defer_loading",
+				true,
+			},
+		)
 	}
 	fields := jsonenc.Object{
 		"model", f.ID, "max_tokens", req.MaxTokens, "stream", true,
@@ -53,9 +63,15 @@ func (f format) Head(req *llm.Request) wire.Head {
 
 func (f format) tool(tool *llm.Tool) jsonenc.Object {
 	return jsonenc.Object{
-		"name", tool.Name, "description", jsonenc.NonZero(tool.Description), "input_schema", jsonenc.Raw(tool.Parameters),
+		"name",
+		tool.Name,
+		"description",
+		jsonenc.NonZero(tool.Description),
+		"input_schema",
+		jsonenc.Raw(tool.Parameters),
 		// Otherwise a long argument, such as a file, comes at once after a long silence.
-		"eager_input_streaming", jsonenc.NonZero(f.Compat.EagerToolInput),
+		"eager_input_streaming",
+		jsonenc.NonZero(f.Compat.EagerToolInput),
 	}
 }
 
@@ -66,7 +82,8 @@ func (f format) Change(text string, added []llm.Tool, removed []string) []jsonen
 		content = append(content, jsonenc.Object{"type", "text", "text", text})
 	}
 	for _, name := range removed {
-		content = append(content, jsonenc.Object{"type", "tool_removal", "tool", jsonenc.Object{"type", "tool_reference", "name", name}})
+		content = append(content,
+			jsonenc.Object{"type", "tool_removal", "tool", jsonenc.Object{"type", "tool_reference", "name", name}})
 	}
 	for i := range added {
 		definition := jsonenc.Object{"type", "tool_definition", "definition", f.tool(&added[i])}
@@ -93,7 +110,10 @@ func (f format) thinking(req *llm.Request) jsonenc.Object {
 	}
 	// The budget counts against max_tokens, and must leave room for an answer.
 	budget := min(wire.Budget(req.Thinking), req.MaxTokens*3/4)
-	return jsonenc.Object{"thinking", jsonenc.If(budget >= minBudget, jsonenc.Object{"type", "enabled", "budget_tokens", budget})}
+	return jsonenc.Object{
+		"thinking",
+		jsonenc.If(budget >= minBudget, jsonenc.Object{"type", "enabled", "budget_tokens", budget}),
+	}
 }
 
 // canStopThinking is false for the newest models, which refuse to. The least
@@ -118,7 +138,18 @@ func (f format) Turn(turn []llm.Message, _ llm.Role) []jsonenc.Object {
 		blocks := f.blocks(m)
 		switch m.Role {
 		case llm.ToolResult:
-			blocks = []jsonenc.Object{{"type", "tool_result", "tool_use_id", m.CallID, "is_error", jsonenc.NonZero(m.IsError), "content", blocks}}
+			blocks = []jsonenc.Object{
+				{
+					"type",
+					"tool_result",
+					"tool_use_id",
+					m.CallID,
+					"is_error",
+					jsonenc.NonZero(m.IsError),
+					"content",
+					blocks,
+				},
+			}
 		case llm.Assistant:
 			role = "assistant"
 			if !slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Type != llm.Thinking }) {
@@ -140,7 +171,8 @@ func (f format) blocks(m *llm.Message) []jsonenc.Object {
 			source := jsonenc.Object{"type", "base64", "media_type", b.MIMEType, "data", jsonenc.Base64{Data: b.Data}}
 			blocks = append(blocks, jsonenc.Object{"type", "image", "source", source})
 		case b.Type == llm.ToolCall:
-			blocks = append(blocks, jsonenc.Object{"type", "tool_use", "id", b.ID, "name", b.Name, "input", jsonenc.Raw(b.Text)})
+			blocks = append(blocks,
+				jsonenc.Object{"type", "tool_use", "id", b.ID, "name", b.Name, "input", jsonenc.Raw(b.Text)})
 		case b.Redacted:
 			blocks = append(blocks, jsonenc.Object{"type", "redacted_thinking", "data", b.Signature})
 		case b.Signature != "" || f.Compat.EmptySignature:

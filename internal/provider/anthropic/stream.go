@@ -56,7 +56,8 @@ func (d *decoder) start(index int64, block gjson.Result) {
 	case "text":
 		d.add(index, llm.Text, block.Get("text").Str)
 	case "thinking":
-		d.parts[index] = d.reply.Start(llm.Block{Type: llm.Thinking, Text: block.Get("thinking").Str, Signature: block.Get("signature").Str})
+		d.parts[index] = d.reply.Start(
+			llm.Block{Type: llm.Thinking, Text: block.Get("thinking").Str, Signature: block.Get("signature").Str})
 	case "redacted_thinking":
 		d.reply.Start(llm.Block{Type: llm.Thinking, Redacted: true, Signature: block.Get("data").Str})
 	case "tool_use":

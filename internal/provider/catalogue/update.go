@@ -53,7 +53,8 @@ const downloadTimeout = time.Minute
 func fetch(ctx context.Context, transport http.RoundTripper, service string) ([]Source, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(service, "/")+"/v2/providers", nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(service, "/")+"/v2/providers",
+		nil)
 	if err != nil {
 		return nil, err
 	}

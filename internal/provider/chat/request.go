@@ -28,12 +28,21 @@ func (f format) marks() bool { return f.Compat.CacheControlFormat == "anthropic"
 
 func (f format) Head(req *llm.Request) wire.Head {
 	head := wire.Head{List: "messages", Mark: f.CacheControl(req), Fields: jsonenc.Object{
-		"model", f.ID, "stream", true,
-		"stream_options", jsonenc.If(f.Compat.StreamUsage, jsonenc.Object{"include_usage", true}),
-		"prompt_cache_key", f.CacheKey(req),
-		"providerOptions", jsonenc.If(f.Compat.CacheControlFormat == "vercel" && req.CacheKey != "", jsonenc.Raw(`{"gateway":{"caching":"auto"}}`)),
-		f.Compat.MaxTokensField, jsonenc.NonZero(req.MaxTokens),
-		"tools", wire.Tools(req, func(tool *llm.Tool) jsonenc.Object {
+		"model",
+		f.ID,
+		"stream",
+		true,
+		"stream_options",
+		jsonenc.If(f.Compat.StreamUsage, jsonenc.Object{"include_usage", true}),
+		"prompt_cache_key",
+		f.CacheKey(req),
+		"providerOptions",
+		jsonenc.If(f.Compat.CacheControlFormat == "vercel" && req.CacheKey != "",
+			jsonenc.Raw(`{"gateway":{"caching":"auto"}}`)),
+		f.Compat.MaxTokensField,
+		jsonenc.NonZero(req.MaxTokens),
+		"tools",
+		wire.Tools(req, func(tool *llm.Tool) jsonenc.Object {
 			return jsonenc.Object{"type", "function", "function", jsonenc.Object{
 				"name", tool.Name, "description", tool.Description, "parameters", jsonenc.Raw(tool.Parameters),
 			}}
@@ -46,7 +55,8 @@ func (f format) Head(req *llm.Request) wire.Head {
 			head.First.Set("role", "developer")
 		}
 		if head.Mark != "" {
-			head.First.Set("content", []jsonenc.Object{{"type", "text", "text", req.System, "cache_control", head.Mark}})
+			head.First.Set("content",
+				[]jsonenc.Object{{"type", "text", "text", req.System, "cache_control", head.Mark}})
 		}
 	}
 	return head
@@ -112,7 +122,12 @@ func (f format) content(m *llm.Message) any {
 	for i := range m.Content {
 		parts[i] = jsonenc.Object{"type", "text", "text", m.Content[i].Text}
 		if m.Content[i].Type == llm.Image {
-			parts[i] = jsonenc.Object{"type", "image_url", "image_url", jsonenc.Object{"url", wire.DataURL(&m.Content[i])}}
+			parts[i] = jsonenc.Object{
+				"type",
+				"image_url",
+				"image_url",
+				jsonenc.Object{"url", wire.DataURL(&m.Content[i])},
+			}
 		}
 	}
 	return parts
@@ -148,7 +163,14 @@ func (f format) reply(m *llm.Message) []jsonenc.Object {
 	if text == "" && calls == nil {
 		return nil
 	}
-	item := jsonenc.Object{"role", "assistant", "content", text, "reasoning_content", jsonenc.If(f.Compat.ReasoningContent, "")}
+	item := jsonenc.Object{
+		"role",
+		"assistant",
+		"content",
+		text,
+		"reasoning_content",
+		jsonenc.If(f.Compat.ReasoningContent, ""),
+	}
 	if text == "" && f.marks() { // an empty text would reach Anthropic, which refuses it
 		item.Set("content", jsonenc.Raw("null"))
 	}
@@ -158,7 +180,9 @@ func (f format) reply(m *llm.Message) []jsonenc.Object {
 		case b.Signature == "reasoning", b.Signature == "reasoning_content", b.Signature == "reasoning_text":
 			item = item.Set(b.Signature, b.Text)
 		case b.Signature == "content":
-			content := []jsonenc.Object{{"type", "thinking", "thinking", []jsonenc.Object{{"type", "text", "text", b.Text}}}}
+			content := []jsonenc.Object{
+				{"type", "thinking", "thinking", []jsonenc.Object{{"type", "text", "text", b.Text}}},
+			}
 			if text != "" {
 				content = append(content, jsonenc.Object{"type", "text", "text", text})
 			}

@@ -167,8 +167,9 @@ func (d *decoder) usage(usage gjson.Result) {
 	prompt := wire.Count(usage, "prompt_tokens")
 	u := llm.Usage{
 		// Some count reasoning only in the total.
-		Output:     max(wire.Count(usage, "completion_tokens"), wire.Count(usage, "total_tokens")-prompt),
-		CacheRead:  wire.Count(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens", "num_cached_tokens"),
+		Output: max(wire.Count(usage, "completion_tokens"), wire.Count(usage, "total_tokens")-prompt),
+		CacheRead: wire.Count(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_tokens",
+			"num_cached_tokens"),
 		CacheWrite: wire.Count(usage, "prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens"),
 	}
 	u.Input = prompt - u.CacheRead - u.CacheWrite

@@ -40,7 +40,12 @@ func (f format) Route() wire.Route {
 	if !strings.Contains(name, "/") {
 		name = "models/" + name
 	}
-	return wire.Route{Version: "v1beta", Versionless: true, Path: "/" + name + ":streamGenerateContent", Query: "alt=sse"}
+	return wire.Route{
+		Version:     "v1beta",
+		Versionless: true,
+		Path:        "/" + name + ":streamGenerateContent",
+		Query:       "alt=sse",
+	}
 }
 
 func (format) Authorize(header http.Header, key string) {
@@ -52,12 +57,23 @@ func (format) Authorize(header http.Header, key string) {
 func (f format) Head(req *llm.Request) wire.Head {
 	// Unlike "parameters", this field takes JSON Schema as it is.
 	declarations := wire.Tools(req, func(tool *llm.Tool) jsonenc.Object {
-		return jsonenc.Object{"name", tool.Name, "description", tool.Description, "parametersJsonSchema", jsonenc.Raw(tool.Parameters)}
+		return jsonenc.Object{
+			"name",
+			tool.Name,
+			"description",
+			tool.Description,
+			"parametersJsonSchema",
+			jsonenc.Raw(tool.Parameters),
+		}
 	})
 	return wire.Head{List: "contents", Fields: jsonenc.Object{
-		"generationConfig", jsonenc.Object{"maxOutputTokens", jsonenc.NonZero(req.MaxTokens), "thinkingConfig", f.thinking(req.Thinking)},
-		"systemInstruction", jsonenc.If(strings.TrimSpace(req.System) != "", jsonenc.Object{"parts", []jsonenc.Object{{"text", req.System}}}),
-		"tools", jsonenc.If(declarations != nil, []jsonenc.Object{{"functionDeclarations", declarations}}),
+		"generationConfig",
+		jsonenc.Object{"maxOutputTokens", jsonenc.NonZero(req.MaxTokens), "thinkingConfig", f.thinking(req.Thinking)},
+		"systemInstruction",
+		jsonenc.If(strings.TrimSpace(req.System) != "",
+			jsonenc.Object{"parts", []jsonenc.Object{{"text", req.System}}}),
+		"tools",
+		jsonenc.If(declarations != nil, []jsonenc.Object{{"functionDeclarations", declarations}}),
 	}}
 }
 
@@ -101,14 +117,20 @@ func (f format) parts(blocks []llm.Block) []jsonenc.Object {
 		part := jsonenc.Object{"text", b.Text}
 		switch b.Type {
 		case llm.Image:
-			part = jsonenc.Object{"inlineData", jsonenc.Object{"mimeType", b.MIMEType, "data", jsonenc.Base64{Data: b.Data}}}
+			part = jsonenc.Object{
+				"inlineData",
+				jsonenc.Object{"mimeType", b.MIMEType, "data", jsonenc.Base64{Data: b.Data}},
+			}
 		case llm.Thinking:
 			if b.Signature == "" {
 				continue // a summary, which would only cost tokens
 			}
 			part = append(part, "thought", true)
 		case llm.ToolCall:
-			part = jsonenc.Object{"functionCall", jsonenc.Object{"id", jsonenc.If(!f.old, b.ID), "name", b.Name, "args", jsonenc.Raw(b.Text)}}
+			part = jsonenc.Object{
+				"functionCall",
+				jsonenc.Object{"id", jsonenc.If(!f.old, b.ID), "name", b.Name, "args", jsonenc.Raw(b.Text)},
+			}
 			if needsSignature {
 				b.Signature = cmp.Or(b.Signature, unsigned)
 				needsSignature = false
@@ -128,7 +150,14 @@ func (f format) results(turn []llm.Message) []jsonenc.Object {
 		if m.IsError {
 			outcome = "error"
 		}
-		response := jsonenc.Object{"id", jsonenc.If(!f.old, m.CallID), "name", m.ToolName, "response", jsonenc.Object{outcome, cmp.Or(wire.Text(m), wire.SeeImage)}}
+		response := jsonenc.Object{
+			"id",
+			jsonenc.If(!f.old, m.CallID),
+			"name",
+			m.ToolName,
+			"response",
+			jsonenc.Object{outcome, cmp.Or(wire.Text(m), wire.SeeImage)},
+		}
 		if images := wire.Images(*m); images != nil && !f.old {
 			response = append(response, "parts", f.parts(images))
 		}

@@ -45,7 +45,8 @@ func split(text string, size int) (string, error) {
 	err := s.Close()
 	var parts []string
 	for _, b := range got {
-		parts = append(parts, map[llm.BlockType]string{llm.Thinking: "think:", llm.ToolCall: b.Name + " "}[b.Type]+b.Text)
+		parts = append(parts,
+			map[llm.BlockType]string{llm.Thinking: "think:", llm.ToolCall: b.Name + " "}[b.Type]+b.Text)
 	}
 	return strings.Join(parts, " | "), err
 }
@@ -114,15 +115,39 @@ func understood() map[string]string {
 
 func quoted() []string {
 	return []string{
-		"a < b, [c] and <too", " \n", "{}", `{"name": "Ada", "arguments": {}}`, `{"name": "read"}`, object + " is a call.",
+		"a < b, [c] and <too",
+		" \n",
+		"{}",
+		`{"name": "Ada", "arguments": {}}`,
+		`{"name": "read"}`,
+		object + " is a call.",
 		`{"name": "read", "description": "Reads", "parameters": {}}`,
-		"```\n" + hermes + "\n```", "~~~xml\n" + hermes, "````\n```\n" + hermes, "1. ```\n\n" + hermes, "So: ```xml\n\n" + hermes,
-		"`" + hermes + "`", "``a ` b.\n" + hermes, "Code:\n\n    <tool_call>" + object, "> Fine. <tool_call>" + object,
-		"Qwen writes " + hermes, "It sent: " + hermes, `It sent "` + hermes, hermes + " is how Qwen calls.",
-		"For example:\n\n" + weather, "Many do, e.g. " + weather, "Qwen uses `<tool_call>` tags:\n" + weather,
-		"A call looks like this:\n" + hermes + "\nThe server reads it.", "The format is:\n<tool_call>\n{…}\n</tool_call>",
-		"<tool_call> is a tag.", "[TOOL_CALLS], then JSON.", "<function=NAME> opens it.", "<|channel|> and <|message|> are tokens.",
-		"<think> and </think> are tags.", "It ends with </think> always.", "So:\n<think>\nhm\n</think>\nYes", "```\n</think>\n```",
+		"```\n" + hermes + "\n```",
+		"~~~xml\n" + hermes,
+		"````\n```\n" + hermes,
+		"1. ```\n\n" + hermes,
+		"So: ```xml\n\n" + hermes,
+		"`" + hermes + "`",
+		"``a ` b.\n" + hermes,
+		"Code:\n\n    <tool_call>" + object,
+		"> Fine. <tool_call>" + object,
+		"Qwen writes " + hermes,
+		"It sent: " + hermes,
+		`It sent "` + hermes,
+		hermes + " is how Qwen calls.",
+		"For example:\n\n" + weather,
+		"Many do, e.g. " + weather,
+		"Qwen uses `<tool_call>` tags:\n" + weather,
+		"A call looks like this:\n" + hermes + "\nThe server reads it.",
+		"The format is:\n<tool_call>\n{…}\n</tool_call>",
+		"<tool_call> is a tag.",
+		"[TOOL_CALLS], then JSON.",
+		"<function=NAME> opens it.",
+		"<|channel|> and <|message|> are tokens.",
+		"<think> and </think> are tags.",
+		"It ends with </think> always.",
+		"So:\n<think>\nhm\n</think>\nYes",
+		"```\n</think>\n```",
 	}
 }
 

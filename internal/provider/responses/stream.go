@@ -85,7 +85,12 @@ func (d *decoder) event(name string, event gjson.Result) {
 }
 
 func kindOf(output gjson.Result) llm.BlockType {
-	kinds := map[string]llm.BlockType{"message": llm.Text, "reasoning": llm.Thinking, "function_call": llm.ToolCall, customCall: llm.ToolCall}
+	kinds := map[string]llm.BlockType{
+		"message":       llm.Text,
+		"reasoning":     llm.Thinking,
+		"function_call": llm.ToolCall,
+		customCall:      llm.ToolCall,
+	}
 	return kinds[output.Get("type").Str]
 }
 
@@ -145,7 +150,10 @@ func (d *decoder) complete(it *item, whole string) {
 func (d *decoder) finish(it *item, output gjson.Result) {
 	it.done = true
 	d.begin(it, output)
-	signature := string(jsonenc.Append(nil, jsonenc.Object{"id", output.Get("id").Str, "phase", jsonenc.NonZero(output.Get("phase").Str)}))
+	signature := string(
+		jsonenc.Append(nil,
+			jsonenc.Object{"id", output.Get("id").Str, "phase", jsonenc.NonZero(output.Get("phase").Str)}),
+	)
 	switch it.kind {
 	case llm.ToolCall:
 		if output.Get("type").Str == customCall {

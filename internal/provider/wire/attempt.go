@@ -91,7 +91,11 @@ const maxErrorBytes = 64 << 10
 func readErrorResponse(response *http.Response, body io.Reader) *failure {
 	if location, err := response.Location(); err == nil && response.StatusCode/100 == 3 {
 		location.RawQuery, location.User = "", nil
-		return &failure{fault: llm.FaultOther, status: response.StatusCode, detail: "the server redirects to " + location.String() + "; correct the base URL"}
+		return &failure{
+			fault:  llm.FaultOther,
+			status: response.StatusCode,
+			detail: "the server redirects to " + location.String() + "; correct the base URL",
+		}
 	}
 	text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // a part of it is better than none
 	return readFailure(response.StatusCode, response.Header, string(text))

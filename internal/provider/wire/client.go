@@ -58,7 +58,13 @@ func NewClient(target *Target, format Format, server Server) (llm.Provider, erro
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", target.Provider, err)
 	}
-	return &client{target: target, format: format, server: server, url: endpoint, conversation: newTranscript(target, format)}, nil
+	return &client{
+		target:       target,
+		format:       format,
+		server:       server,
+		url:          endpoint,
+		conversation: newTranscript(target, format),
+	}, nil
 }
 
 // Stream implements [llm.Provider].
@@ -143,7 +149,8 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens, limit int) {
 		conversation = newTranscript(c.target, c.format)
 	}
 	sent, stale := conversation.withChanges(req)
-	if sent.Thinking == "" && (req.CacheKey != "" || req.MaxTokens == 0) { // a short one-off request has no room to think
+	if sent.Thinking == "" &&
+		(req.CacheKey != "" || req.MaxTokens == 0) { // a short one-off request has no room to think
 		sent.Thinking = c.target.Thinking
 	}
 	sent.Tools = conversation.tools(sent.Tools)
@@ -171,7 +178,8 @@ func (c *client) replyLimit(req *llm.Request, promptTokens int) int {
 		return 0
 	}
 	room := c.target.ContextWindow - promptTokens
-	least := max(min(limits.MinReplyTokens, c.target.ContextWindow/4), 1) // what compaction keeps free in a small window
+	least := max(min(limits.MinReplyTokens, c.target.ContextWindow/4),
+		1) // what compaction keeps free in a small window
 	return min(c.target.MaxTokens, max(room-room%least, least))
 }
 
@@ -226,7 +234,11 @@ func (c *client) Warm(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, limits.ProviderConnect)
 	defer cancel()
-	request := &http.Request{Method: http.MethodHead, URL: &url.URL{Scheme: "https", Host: c.url.Host, Path: "/"}, Header: http.Header{"User-Agent": {"smith"}}}
+	request := &http.Request{
+		Method: http.MethodHead,
+		URL:    &url.URL{Scheme: "https", Host: c.url.Host, Path: "/"},
+		Header: http.Header{"User-Agent": {"smith"}},
+	}
 	if response, err := c.roundTrip(request.WithContext(ctx)); err == nil {
 		_ = response.Body.Close()
 	}

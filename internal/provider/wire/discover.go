@@ -96,7 +96,8 @@ func (s Server) query(ctx context.Context, endpoint *url.URL, body map[string]an
 		return gjson.Result{}, fmt.Errorf("%s did not answer in time: %w", endpoint.Host, ctx.Err())
 	}
 	if err != nil {
-		return gjson.Result{}, fmt.Errorf("%w: %s", ErrNoAnswer, plain.Line(connectionFailure(endpoint.Host, err).detail))
+		return gjson.Result{}, fmt.Errorf("%w: %s",
+			ErrNoAnswer, plain.Line(connectionFailure(endpoint.Host, err).detail))
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(io.LimitReader(response.Body, maxListBytes)) // a part of a list is still of use

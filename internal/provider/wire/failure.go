@@ -42,7 +42,11 @@ func readFailure(status int, header http.Header, body string) *failure {
 		if document.IsArray() {
 			document = document.Get("0")
 		}
-		f.detail = cmp.Or(firstString(document, "error.message", "message", "error", "detail", "detail.0.msg", "error_description", "@this"), body)
+		f.detail = cmp.Or(
+			firstString(document, "error.message", "message", "error", "detail", "detail.0.msg", "error_description",
+				"@this"),
+			body,
+		)
 		// A gateway's own message hides the one from the provider behind it.
 		if cause := document.Get("error.metadata.raw").Str; cause != "" {
 			f.detail += ": " + cause
@@ -53,7 +57,8 @@ func readFailure(status int, header http.Header, body string) *failure {
 	}
 	// An error's codes count, but not the rest, which may quote the model's text.
 	texts := []string{f.detail}
-	for _, path := range []string{"type", "code", "status", "error.type", "error.code", "error.status", "error.details.#.reason"} {
+	for _, path := range []string{"type", "code", "status", "error.type", "error.code", "error.status",
+		"error.details.#.reason"} {
 		code := document.Get(path)
 		texts = append(texts, code.String())
 		if n := int(code.Int()); status == 0 && 400 <= n && n < 600 {
@@ -93,17 +98,19 @@ func classify(status int, text string) llm.Fault {
 			"can only afford", "specified api usage limits", "monthly spending limit", "usage_not_included"):
 		return llm.FaultQuota
 	case status == http.StatusTooManyRequests,
-		says("rate limit", "rate_limit", "ratelimit", "too many requests", "too_many_requests", "resource_exhausted", "per minute", "throttl",
+		says("rate limit", "rate_limit", "ratelimit", "too many requests", "too_many_requests", "resource_exhausted",
+			"per minute", "throttl",
 			"usage_limit"):
 		return llm.FaultRateLimit
 	case status == http.StatusUnauthorized,
 		says("api key not valid", "api_key_invalid", "invalid api key", "invalid_api_key", "incorrect api key",
 			"api key expired", "invalid x-api-key", "authentication_error", "unauthenticated"):
 		return llm.FaultAuth
-	case says("context length", "context_length", "context window", "context_window", "context size", "context_size", "context limit",
-		"prompt is too long", "prompt too long", "input is too long", "maximum prompt length", "input token count",
-		"reduce the length of the messages", "model token limit", "max_model_len", "maximum model length",
-		"range of input length", "maximum allowed input length", "prompt exceeds max length", "request_too_large", "decoded body exceeds"):
+	case says("context length", "context_length", "context window", "context_window", "context size", "context_size",
+		"context limit", "prompt is too long", "prompt too long", "input is too long", "maximum prompt length",
+		"input token count", "reduce the length of the messages", "model token limit", "max_model_len",
+		"maximum model length", "range of input length", "maximum allowed input length", "prompt exceeds max length",
+		"request_too_large", "decoded body exceeds"):
 		return llm.FaultOverflow
 	case says("image") && status < 500 && says("invalid", "unsupported", "not support", "process", "exceed", "decode",
 		"too large", "too many", "does not match", "not valid", "only supported", "no endpoints"),
@@ -112,14 +119,19 @@ func classify(status int, text string) llm.Fault {
 	case status == http.StatusRequestEntityTooLarge:
 		return llm.FaultOverflow
 	case status < 500 && (says("signature") && says("thinking", "thought") ||
-		says("encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item", "`redacted_thinking`",
+		says("encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item",
+			"`redacted_thinking`",
 			"property 'reasoning", ".reasoning: reasoning is not supported")):
 		return llm.FaultSignature
 	case status == http.StatusForbidden, says("permission_error", "permission_denied"):
 		return llm.FaultAuth
-	case status >= 500 && status != http.StatusNotImplemented, status == http.StatusRequestTimeout, status == http.StatusConflict,
+	case status >= 500 && status != http.StatusNotImplemented,
+		status == http.StatusRequestTimeout,
+		status == http.StatusConflict,
 		says("overloaded", "at capacity", "over_capacity", "no_capacity", "high demand", "server_busy"),
-		status == 0 && says("server_error", "api_error", "internal", "unavailable", "timeout", "timed out", "try again", "disconnected"):
+		status == 0 &&
+			says("server_error", "api_error", "internal", "unavailable", "timeout", "timed out", "try again",
+				"disconnected"):
 		return llm.FaultOverloaded
 	}
 	return llm.FaultOther
@@ -165,13 +177,24 @@ func connectionFailure(host string, err error) *failure {
 	case errors.Is(err, errCertificates):
 		return &failure{fault: llm.FaultOther, detail: err.Error()}
 	case errors.As(err, &unverified):
-		return &failure{fault: llm.FaultOther, detail: fmt.Sprintf("cannot trust %s (%v); for a private CA, set SSL_CERT_FILE to its certificate", host, unverified.Err)}
+		return &failure{
+			fault: llm.FaultOther,
+			detail: fmt.Sprintf("cannot trust %s (%v); for a private CA, set SSL_CERT_FILE to its certificate",
+				host, unverified.Err),
+		}
 	case errors.As(err, &notTLS):
 		return &failure{fault: llm.FaultOther, detail: host + " does not speak TLS; start the base URL with http://"}
 	case errors.As(err, &dial) && dial.Op == "proxyconnect":
-		return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("cannot reach the proxy (%v); check HTTPS_PROXY and HTTP_PROXY", dial.Err)}
+		return &failure{
+			fault:  llm.FaultConnection,
+			detail: fmt.Sprintf("cannot reach the proxy (%v); check HTTPS_PROXY and HTTP_PROXY", dial.Err),
+		}
 	case errors.As(err, &dial) && dial.Op == "dial":
-		return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("cannot reach %s (%v); check the network, and that the server is running", host, dial.Err)}
+		return &failure{
+			fault: llm.FaultConnection,
+			detail: fmt.Sprintf("cannot reach %s (%v); check the network, and that the server is running",
+				host, dial.Err),
+		}
 	}
 	return &failure{fault: llm.FaultConnection, detail: fmt.Sprintf("the connection to %s broke (%v)", host, err)}
 }

@@ -100,5 +100,6 @@ const maxCacheKeyLen = 64
 
 // CacheKey returns the value of prompt_cache_key, or nil if none is to be sent.
 func (t *Target) CacheKey(req *llm.Request) any {
-	return jsonenc.If(t.Compat.PromptCacheKeyMode == "enabled", jsonenc.NonZero(req.CacheKey[:min(len(req.CacheKey), maxCacheKeyLen)]))
+	return jsonenc.If(t.Compat.PromptCacheKeyMode == "enabled",
+		jsonenc.NonZero(req.CacheKey[:min(len(req.CacheKey), maxCacheKeyLen)]))
 }

@@ -15,7 +15,8 @@ import (
 
 const orAnotherModel = ", or choose another model with --model or --fallback-model"
 
-// readLimit finds when a failure will end. A rate limit that waiting will not end becomes a quota error, with advice. text is the error's message and codes, in lower case.
+// readLimit finds when a failure will end. A rate limit that waiting will not end becomes a quota error, with advice.
+// text is the error's message and codes, in lower case.
 func (f *failure) readLimit(header http.Header, body gjson.Result, text string) {
 	now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
 	if err != nil {
@@ -76,11 +77,14 @@ func retryAfter(header http.Header, body gjson.Result, text string, now time.Tim
 // waitInMessage finds a duration or a time in a message, which is all that an error inside a stream has.
 func waitInMessage(text string) string {
 	const lead = `(?:try again|retry|resets?|wait)(?: in| after| at| on| for)?:? `
-	if found := regexp.MustCompile(lead + `(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.\d+)? ?(?:z|utc|([+-]\d\d:\d\d))`).FindStringSubmatch(text); found != nil {
+	if found := regexp.MustCompile(lead + `(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.\d+)? ?(?:z|utc|([+-]\d\d:\d\d))`).
+		FindStringSubmatch(text); found != nil {
 		return found[1] + "T" + found[2] + cmp.Or(found[3], "Z")
 	}
-	units := strings.NewReplacer("milliseconds", "ms", "seconds", "s", "second", "s", "minutes", "m", "minute", "m", "hours", "h", "hour", "h")
-	if found := regexp.MustCompile(lead + `((?:[\d.]+ ?(?:ms|[hms]) ?)+)`).FindStringSubmatch(units.Replace(text)); found != nil {
+	units := strings.NewReplacer("milliseconds",
+		"ms", "seconds", "s", "second", "s", "minutes", "m", "minute", "m", "hours", "h", "hour", "h")
+	if found := regexp.MustCompile(lead + `((?:[\d.]+ ?(?:ms|[hms]) ?)+)`).
+		FindStringSubmatch(units.Replace(text)); found != nil {
 		return strings.ReplaceAll(found[1], " ", "")
 	}
 	return ""

@@ -172,7 +172,10 @@ func (r *Reply) CutShort(reason string) {
 // Withheld records that the provider stopped the reply for what it said. The
 // stream is still read, for its usage.
 func (r *Reply) Withheld(reason string) {
-	r.failure = &failure{fault: llm.FaultOther, detail: "the reply was withheld (" + reason + "); reword the prompt or try another model"}
+	r.failure = &failure{
+		fault:  llm.FaultOther,
+		detail: "the reply was withheld (" + reason + "); reword the prompt or try another model",
+	}
 }
 
 // Overflowed records that the context window filled during the reply. The stream

@@ -36,7 +36,14 @@ func (t *Target) schema(parameters json.RawMessage) json.RawMessage {
 			properties = append(properties, name, value)
 		}
 	}
-	schema := jsonenc.Object{"type", "object", "properties", properties, "required", jsonenc.If(len(required) > 0, listOf(required))}
+	schema := jsonenc.Object{
+		"type",
+		"object",
+		"properties",
+		properties,
+		"required",
+		jsonenc.If(len(required) > 0, listOf(required)),
+	}
 	for name, value := range root.ForEach {
 		switch name.Str {
 		case "type", "properties", "required", "$schema", "$ref", "allOf", "anyOf", "oneOf", "not", "enum", "const":
@@ -123,7 +130,8 @@ func subschema(schema gjson.Result) jsonenc.Raw {
 		fields = append(fields, keyword(schema, name.Str, value)...)
 	}
 	// OpenAI refuses an array that does not say what it holds.
-	isArray := slices.ContainsFunc(schema.Get("type").Array(), func(kind gjson.Result) bool { return kind.Str == "array" })
+	isArray := slices.ContainsFunc(schema.Get("type").Array(),
+		func(kind gjson.Result) bool { return kind.Str == "array" })
 	if isArray && !schema.Get("items").IsObject() {
 		fields = fields.Set("items", jsonenc.Object{})
 	}
@@ -155,7 +163,8 @@ func keyword(schema gjson.Result, name string, value gjson.Result) jsonenc.Objec
 			return jsonenc.Object{"enum", jsonenc.List{value.Str}}
 		}
 	case "$ref":
-		if strings.HasPrefix(value.Str, "#/allOf/") || strings.HasPrefix(value.Str, "#/anyOf/") || strings.HasPrefix(value.Str, "#/oneOf/") {
+		if strings.HasPrefix(value.Str, "#/allOf/") || strings.HasPrefix(value.Str, "#/anyOf/") ||
+			strings.HasPrefix(value.Str, "#/oneOf/") {
 			return nil // its target was flattened away
 		}
 	}

@@ -30,7 +30,8 @@ func (t *transcript) sendable(original *llm.Message) llm.Message {
 		}
 		blank := strings.TrimSpace(block.Text) == "" && block.Signature == ""
 		switch reply := m.Role == llm.Assistant; {
-		case block.Type == llm.Text && !blank, block.Type == llm.Thinking && keepsThinking && !blank: // sent as they are
+		case block.Type == llm.Text && !blank,
+			block.Type == llm.Thinking && keepsThinking && !blank: // sent as they are
 		case block.Type == llm.Image && !reply:
 			if !t.target.Images {
 				block = llm.Block{Type: llm.Text, Text: "(an image, left out because this model cannot see images)"}

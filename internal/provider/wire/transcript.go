@@ -60,7 +60,8 @@ func (t *transcript) last() turn { return t.turns[len(t.turns)-1] }
 // update makes the transcript hold these messages.
 func (t *transcript) update(messages []*llm.Message, stale int) {
 	same := 0
-	for stale == t.stale && same < min(len(messages), len(t.messages)) && sameMessage(messages[same], t.messages[same]) {
+	for stale == t.stale && same < min(len(messages), len(t.messages)) &&
+		sameMessage(messages[same], t.messages[same]) {
 		same++
 	}
 	t.stale = stale
@@ -155,7 +156,10 @@ func (t *transcript) add(messages []*llm.Message) {
 			case llm.Image:
 				next.images++
 				if next.images <= t.omitted {
-					*block = llm.Block{Type: llm.Text, Text: "(an image, left out because a request can hold only so many)"}
+					*block = llm.Block{
+						Type: llm.Text,
+						Text: "(an image, left out because a request can hold only so many)",
+					}
 				}
 			}
 		}

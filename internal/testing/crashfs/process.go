@@ -129,12 +129,14 @@ func (p *Process) SyncDir(dir string) error {
 // Rename implements [journal.FS].
 func (p *Process) Rename(from, to string) error {
 	from, to = filepath.Clean(from), filepath.Clean(to)
-	return p.do(Rename, from, func(d *Disk) error { return d.rename(d.cache.Rename(from, to), renaming{from, to, d.names[from]}) })
+	return p.do(Rename, from,
+		func(d *Disk) error { return d.rename(d.cache.Rename(from, to), renaming{from, to, d.names[from]}) })
 }
 
 // Remove implements [journal.FS].
 func (p *Process) Remove(path string) error {
-	return p.do(Remove, path, func(d *Disk) error { return d.rename(d.cache.Remove(path), renaming{from: filepath.Clean(path)}) })
+	return p.do(Remove, path,
+		func(d *Disk) error { return d.rename(d.cache.Remove(path), renaming{from: filepath.Clean(path)}) })
 }
 
 // ReadDir implements [journal.FS].

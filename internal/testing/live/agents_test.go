@@ -91,7 +91,8 @@ func (r *taskRun) usePi(provider object) {
 	r.command = append(r.confined(), node, pi)
 	r.env = append(r.env, "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1")
 	shell := filepath.Join(r.home, "bash")
-	check.WriteFile(r.T, shell, fmt.Sprintf("#!/bin/sh\nexec %q --dev-bind / / --unshare-net bash \"$@\"\n", r.command[0]))
+	check.WriteFile(r.T, shell,
+		fmt.Sprintf("#!/bin/sh\nexec %q --dev-bind / / --unshare-net bash \"$@\"\n", r.command[0]))
 	check.NoError(r.T, os.Chmod(shell, 0o755))
 	settings := object{"shellPath": shell}
 	if !r.server.hosted {

@@ -49,14 +49,20 @@ func (m model) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta
 	switch roll := random.IntN(20); {
 	case m.calm.Load() || m.dead.Load():
 	case roll < 2:
-		return nil, &llm.Error{Fault: oneOf(random, llm.FaultConnection, llm.FaultOverloaded, llm.FaultOverflow, llm.FaultOther), Message: "no"}
+		return nil, &llm.Error{
+			Fault:   oneOf(random, llm.FaultConnection, llm.FaultOverloaded, llm.FaultOverflow, llm.FaultOther),
+			Message: "no",
+		}
 	case roll < 15:
 		for range oneOf(random, 1, 1, 2, 3) {
-			tool := oneOf(random, "read", "exec", "write", "lookup", "nested", "remember", "background", "delegate", "fan")
-			if depth := len(m.above.calls); tool == "delegate" && depth == limits.ChildDepth || tool == "fan" && depth > 0 {
+			tool := oneOf(random, "read", "exec", "write", "lookup", "nested", "remember", "background", "delegate",
+				"fan")
+			if depth := len(m.above.calls); tool == "delegate" && depth == limits.ChildDepth ||
+				tool == "fan" && depth > 0 {
 				tool = "exec"
 			}
-			reply.Content = append(reply.Content, llm.Block{Type: llm.ToolCall, ID: m.name("call"), Name: tool, Text: "{}"})
+			reply.Content = append(reply.Content,
+				llm.Block{Type: llm.ToolCall, ID: m.name("call"), Name: tool, Text: "{}"})
 		}
 		if random.IntN(30) == 0 {
 			reply.Stop = llm.StopLength
@@ -151,7 +157,8 @@ func (g generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Bl
 			g.check(scope.Set(stateKey(in), session.StateValue{Data: []byte(call.ID)}))
 		}
 	case "nested":
-		err = scope.Child(ctx, "child", "", func(ctx context.Context, scope plugin.Scope) error { return g.effect(ctx, scope, "exec", call.ID) })
+		err = scope.Child(ctx, "child", "",
+			func(ctx context.Context, scope plugin.Scope) error { return g.effect(ctx, scope, "exec", call.ID) })
 		g.wait(call.ID + " returns")
 	case "background":
 		_, err = scope.Background(ctx, "job", "", func(ctx context.Context, scope plugin.Scope) (string, error) {
@@ -166,7 +173,11 @@ func (g generation) RunTool(ctx context.Context, scope plugin.Scope, call llm.Bl
 	if err != nil {
 		text = err.Error()
 	}
-	return host.ToolResult{Content: []llm.Block{{Type: llm.Text, Text: text}}, IsError: err != nil, Terminate: random.IntN(20) == 0}
+	return host.ToolResult{
+		Content:   []llm.Block{{Type: llm.Text, Text: text}},
+		IsError:   err != nil,
+		Terminate: random.IntN(20) == 0,
+	}
 }
 
 // startsWork reports whether a tool's own effect is only to start other work.

@@ -49,7 +49,8 @@ func (w *simulator) audit(ledger *ledger) error {
 			}
 		}
 	}
-	for _, check := range []func() error{a.acknowledgements, a.promptsArriveOnce, a.wholeGroups, a.entriesAreTrue, a.treesAddUp, a.folding, a.replay} {
+	for _, check := range []func() error{a.acknowledgements, a.promptsArriveOnce, a.wholeGroups, a.entriesAreTrue,
+		a.treesAddUp, a.folding, a.replay} {
 		if err := check(); err != nil {
 			return fmt.Errorf("%s: %w", ledger.id, err)
 		}
@@ -116,7 +117,8 @@ func (a *audit) wholeGroups() error {
 		events := commit.Events()
 		answers := func(callID string) bool {
 			return slices.ContainsFunc(events, func(e session.Event) bool {
-				return e.Entry != nil && e.Entry.Message != nil && e.Entry.Message.CallID == callID || e.Type == session.WorkOpened && e.Work.CallID == callID
+				return e.Entry != nil && e.Entry.Message != nil && e.Entry.Message.CallID == callID ||
+					e.Type == session.WorkOpened && e.Work.CallID == callID
 			})
 		}
 		_, forked := commit.Input().(*kernel.Forked)
@@ -124,10 +126,13 @@ func (a *audit) wholeGroups() error {
 			switch {
 			case event.Type == session.WorkOpened:
 				calls[event.Work.ID] = event.Work.CallID
-			case event.Type == session.WorkClosed && calls[event.Work.ID] != "" && !forked && !answers(calls[event.Work.ID]):
+			case event.Type == session.WorkClosed && calls[event.Work.ID] != "" && !forked &&
+				!answers(calls[event.Work.ID]):
 				return fmt.Errorf("commit %d ends a call without its result", commit.Seq)
 			case event.Entry != nil && kernel.Sendable(event.Entry.Message):
-				if slices.ContainsFunc(event.Entry.Message.Calls(), func(call llm.Block) bool { return !answers(call.ID) }) {
+				if slices.ContainsFunc(
+					event.Entry.Message.Calls(), func(call llm.Block) bool { return !answers(call.ID) },
+				) {
 					return fmt.Errorf("commit %d has a reply without the work of its calls", commit.Seq)
 				}
 			}
@@ -146,7 +151,10 @@ func (a *audit) entriesAreTrue() error {
 		case m == nil, entry.Kind == session.EditEntry:
 		case m.Role == llm.ToolResult:
 			userMessage := cmp.Or(entry.Evidence, session.NotApplied)
-			if a.counts["evidence "+string(userMessage)]++; userMessage != session.Unknown && userMessage != a.actualEvidence(m.CallID) && !startsWork(m.ToolName) || answered[m.CallID] {
+			if a.counts["evidence "+string(userMessage)]++; userMessage != session.Unknown &&
+				userMessage != a.actualEvidence(m.CallID) &&
+				!startsWork(m.ToolName) ||
+				answered[m.CallID] {
 				return fmt.Errorf("entry %s says that %s was %s, falsely or again", entry.ID, m.CallID, userMessage)
 			}
 			if answered[m.CallID] = true; userMessage == session.Unknown && !strings.Contains(m.Text(), "unknown") {
@@ -181,7 +189,8 @@ func (a *audit) folding() error {
 				}
 			}
 		}
-		for in, want := range map[session.StateScope]string{session.SessionScope: latest, session.BranchScope: onBranch[state.Leaf]} {
+		for in, want := range map[session.StateScope]string{session.SessionScope: latest,
+			session.BranchScope: onBranch[state.Leaf]} {
 			if value, _ := state.Values.Get(kernel.Slot{Key: stateKey(in)}); string(value.Data) != want {
 				return fmt.Errorf("after commit %d the %s state is %q, want %q", commit.Seq, in, value.Data, want)
 			}
@@ -189,7 +198,8 @@ func (a *audit) folding() error {
 		if checkpoint || commit.Seq == a.log.Last().Seq {
 			opened, err := a.log.StateAt(commit.Seq)
 			if err != nil || !sameState(opened.State, state) {
-				return errors.Join(err, fmt.Errorf("opening at commit %d differs from folding from the start", commit.Seq))
+				return errors.Join(err,
+					fmt.Errorf("opening at commit %d differs from folding from the start", commit.Seq))
 			}
 		}
 	}
@@ -204,7 +214,8 @@ func sameState(a, b *kernel.State) bool {
 	err := errors.Join(
 		kernel.Encode(&x, &kernel.Commit{Records: []kernel.Record{a.Checkpoint()}}, a),
 		kernel.Encode(&y, &kernel.Commit{Records: []kernel.Record{b.Checkpoint()}}, b))
-	return err == nil && bytes.Equal(x.Bytes(), y.Bytes()) && slices.EqualFunc(a.Context, b.Context, func(x, y *session.Entry) bool { return equal(x, y) })
+	return err == nil && bytes.Equal(x.Bytes(), y.Bytes()) &&
+		slices.EqualFunc(a.Context, b.Context, func(x, y *session.Entry) bool { return equal(x, y) })
 }
 
 // replay checks that the inputs give the same records, and the requests that were sent.

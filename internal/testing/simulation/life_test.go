@@ -74,7 +74,8 @@ func (l *instance) beforeDisk(op crashfs.Op, path string) {
 	if l.callsLeft.Add(-1) == 0 {
 		l.crash("at " + string(op))
 	}
-	if (op == crashfs.Sync && path == l.ledger.path || op == crashfs.SyncDir && l.ledger.unsaved(l.simulator)) && !l.hurried.Load() {
+	if (op == crashfs.Sync && path == l.ledger.path || op == crashfs.SyncDir && l.ledger.unsaved(l.simulator)) &&
+		!l.hurried.Load() {
 		l.wait("disk " + string(op))
 	}
 }
@@ -122,7 +123,8 @@ func (l *instance) wait(name string) *rand.Rand {
 func (l *instance) advance(skip string) bool {
 	var picked *turn
 	l.locked(func() {
-		ready := slices.DeleteFunc(slices.Clone(l.waiting), func(t *turn) bool { return skip != "" && strings.HasPrefix(t.name, skip) })
+		ready := slices.DeleteFunc(slices.Clone(l.waiting),
+			func(t *turn) bool { return skip != "" && strings.HasPrefix(t.name, skip) })
 		slices.SortStableFunc(ready, func(a, b *turn) int { return strings.Compare(a.name, b.name) })
 		if len(ready) > 0 {
 			picked = ready[l.random.IntN(len(ready))]
@@ -331,7 +333,8 @@ func (l *instance) finishAll() {
 		receipt := l.submit(session.Submission{Text: l.name("prompt")})
 		if receipt.ID == 0 {
 			l.failf("the last prompt was refused")
-		} else if outcome, err := session.Wait(context.Background(), l.host, receipt); err != nil || outcome.Result != session.Done {
+		} else if outcome, err := session.Wait(context.Background(), l.host, receipt); err != nil ||
+			outcome.Result != session.Done {
 			l.failf("the last prompt ended in %+v, %v", outcome, err)
 		}
 	})

@@ -43,7 +43,8 @@ func TestTheSampleOfFormat1ReadsAsItAlwaysHas(t *testing.T) {
 	if *writeSample {
 		makeSample(t)
 	}
-	if report, err := journal.Verify(journal.OS(), samplePath); err != nil || report.Damage != nil || report.TornBytes > 0 {
+	if report, err := journal.Verify(journal.OS(), samplePath); err != nil || report.Damage != nil ||
+		report.TornBytes > 0 {
 		t.Fatalf("%+v, %v", report, err)
 	}
 	log, state, types := openSample(t), &kernel.State{}, map[string]bool{}
@@ -55,21 +56,45 @@ func TestTheSampleOfFormat1ReadsAsItAlwaysHas(t *testing.T) {
 		check.NoError(t, err)
 		// Only a commit whose every field was understood comes out the same.
 		var again bytes.Buffer
-		if check.NoError(t, kernel.Encode(&again, commit.Commit, state)); !bytes.Equal(again.Bytes(), commit.Frame.Payload) {
+		if check.NoError(
+			t, kernel.Encode(&again, commit.Commit, state),
+		); !bytes.Equal(
+			again.Bytes(),
+			commit.Frame.Payload,
+		) {
 			t.Errorf("commit %d does not encode as it was stored", commit.Seq)
 		}
 		check.NoError(t, log.Fold(state, commit.Commit))
 		for _, record := range commit.Records {
 			types[kernel.TypeName(record)] = true
 		}
-		check.NoError(t, lines.Encode([]any{commit.Seq, commit.Frame.Hash.String(), kernel.TypeName(commit.Input()), commit.Events()}))
+		check.NoError(
+			t,
+			lines.Encode(
+				[]any{commit.Seq, commit.Frame.Hash.String(), kernel.TypeName(commit.Input()), commit.Events()}),
+		)
 	}
 	opened, err := log.StateAt(state.Seq)
-	if check.NoError(t, err); !sameState(opened.State, state) || !state.Writable() || len(types) != sampleTypes+1 || !types["Unknown"] {
+	if check.NoError(t, err); !sameState(opened.State, state) || !state.Writable() || len(types) != sampleTypes+1 ||
+		!types["Unknown"] {
 		t.Errorf("the sample folds otherwise from its checkpoint, is not writable, or lacks a type: %v", types)
 	}
 	values := state.Values.List(func(kernel.Write) bool { return true })
-	check.NoError(t, lines.Encode([]any{state.Name, state.Title, state.Leaf, state.Labels, state.Settings, state.Usage, state.Work, state.Context}))
+	check.NoError(
+		t,
+		lines.Encode(
+			[]any{
+				state.Name,
+				state.Title,
+				state.Leaf,
+				state.Labels,
+				state.Settings,
+				state.Usage,
+				state.Work,
+				state.Context,
+			},
+		),
+	)
 	for _, write := range values {
 		check.NoError(t, lines.Encode([]any{write.Slot.Key, write.Value}))
 	}
@@ -110,7 +135,8 @@ func FuzzCommit(f *testing.F) {
 		state.Partial()
 		kernel.NewTranscript(state.Context)
 		agent.Blocked(state, "another")
-		for _, input := range []kernel.Record{&kernel.Recovered{Torn: true}, &kernel.Resumed{}, &kernel.Submitted{Message: userMessage("Go on.")}} {
+		for _, input := range []kernel.Record{&kernel.Recovered{Torn: true}, &kernel.Resumed{},
+			&kernel.Submitted{Message: userMessage("Go on.")}} {
 			if result, err := agent.Step(state, 0, input); err == nil {
 				check.NoError(t, kernel.Encode(new(bytes.Buffer), result.Commit, state))
 				state = result.State
@@ -147,8 +173,13 @@ func (a *sampleWriter) work(kind session.WorkKind) session.WorkID {
 
 func (a *sampleWriter) round(blocks ...llm.Block) {
 	reply := &llm.Message{
-		Role: llm.Assistant, Content: blocks, Wire: llm.AnthropicMessages, Provider: "sample", Model: "one", Stop: llm.StopEnd,
-		Usage: &llm.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Cost: 0.5},
+		Role:     llm.Assistant,
+		Content:  blocks,
+		Wire:     llm.AnthropicMessages,
+		Provider: "sample",
+		Model:    "one",
+		Stop:     llm.StopEnd,
+		Usage:    &llm.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Cost: 0.5},
 	}
 	if a.state.First(kernel.Is(session.RoundWork, session.Pending)) != nil {
 		a.step(&kernel.Planned{Round: a.work(session.RoundWork)})
@@ -184,36 +215,87 @@ func makeSample(t *testing.T) {
 func (a *sampleWriter) firstRun() {
 	image := llm.Block{Type: llm.Image, Data: []byte{1, 2, 3}, MIMEType: "image/png"}
 	prompt := &llm.Message{Role: llm.User, Content: append(userMessage("Mend the café's menu.").Content, image)}
-	a.step(&kernel.Configured{Settings: session.Settings{Thinking: "high", SteeringMode: session.All, FollowUpMode: session.All, Tools: &[]string{"write"}}},
-		&kernel.Submitted{Message: prompt, Key: "first"}, &kernel.Submitted{Message: userMessage("Never mind."), Delivery: session.Steer}, &kernel.Withdrawn{})
+	a.step(
+		&kernel.Configured{
+			Settings: session.Settings{
+				Thinking:     "high",
+				SteeringMode: session.All,
+				FollowUpMode: session.All,
+				Tools:        &[]string{"write"},
+			},
+		},
+		&kernel.Submitted{
+			Message: prompt,
+			Key:     "first",
+		},
+		&kernel.Submitted{Message: userMessage("Never mind."), Delivery: session.Steer},
+		&kernel.Withdrawn{},
+	)
 	a.step(&kernel.Planned{
-		Round: a.work(session.RoundWork), Limits: &kernel.Limits{MaxTurns: 9, MaxCost: 9, MaxRetries: 1, RetryDelay: time.Second},
-		RoundConfig: &kernel.RoundConfig{Generation: "old", System: "Be brief.", Tools: []llm.Tool{{Name: "write", Description: "Writes.", Parameters: []byte("{}")}}},
-		Notes:       []session.Entry{{Kind: session.NoteEntry, Type: "rules", Message: userMessage("Use tabs."), Pinned: true, Hidden: true}},
-		Patch:       []session.Splice{{At: 1, Delete: 1, Insert: []*llm.Message{userMessage("Use spaces.")}}}, Model: "sample/two", Thinking: "low",
+		Round:  a.work(session.RoundWork),
+		Limits: &kernel.Limits{MaxTurns: 9, MaxCost: 9, MaxRetries: 1, RetryDelay: time.Second},
+		RoundConfig: &kernel.RoundConfig{
+			Generation: "old",
+			System:     "Be brief.",
+			Tools:      []llm.Tool{{Name: "write", Description: "Writes.", Parameters: []byte("{}")}},
+		},
+		Notes: []session.Entry{
+			{Kind: session.NoteEntry, Type: "rules", Message: userMessage("Use tabs."), Pinned: true, Hidden: true},
+		},
+		Patch: []session.Splice{
+			{At: 1, Delete: 1, Insert: []*llm.Message{userMessage("Use spaces.")}},
+		},
+		Model:    "sample/two",
+		Thinking: "low",
 	})
 	a.step(&kernel.Rewritten{Round: a.work(session.RoundWork), Digest: "00ff"}, &kernel.Replied{
-		Round: a.work(session.RoundWork), Message: &llm.Message{Role: llm.Assistant, Stop: llm.StopError, Error: "busy"},
-		Error: &llm.Error{Fault: llm.FaultRateLimit, Status: 429, Message: "busy", RetryAfter: time.Second},
+		Round:   a.work(session.RoundWork),
+		Message: &llm.Message{Role: llm.Assistant, Stop: llm.StopError, Error: "busy"},
+		Error:   &llm.Error{Fault: llm.FaultRateLimit, Status: 429, Message: "busy", RetryAfter: time.Second},
 	})
-	a.step(&kernel.Planned{Round: a.work(session.RoundWork)}, &kernel.Piece{Deltas: []llm.Delta{{Type: llm.Thinking, Text: "Let me "}}})
-	a.round(llm.Block{Type: llm.Thinking, Text: "Let me see.", Signature: "signed"}, llm.Block{Type: llm.ToolCall, ID: "a", Name: "write", Text: "{}"})
+	a.step(&kernel.Planned{Round: a.work(session.RoundWork)},
+		&kernel.Piece{Deltas: []llm.Delta{{Type: llm.Thinking, Text: "Let me "}}})
+	a.round(llm.Block{Type: llm.Thinking, Text: "Let me see.", Signature: "signed"},
+		llm.Block{Type: llm.ToolCall, ID: "a", Name: "write", Text: "{}"})
 	call := a.work(session.CallWork)
 	a.step(&kernel.Began{Owner: call, Name: "child", Args: "{}"})
-	a.step(&kernel.Intended{Work: a.work(session.TaskWork), Effect: session.Effect{Kind: "write", Target: "menu", Before: "aa", After: "bb", Operation: "1"}},
-		&kernel.Finished{Work: a.work(session.TaskWork), Evidence: []session.Evidence{session.Applied}})
+	a.step(
+		&kernel.Intended{
+			Work:   a.work(session.TaskWork),
+			Effect: session.Effect{Kind: "write", Target: "menu", Before: "aa", After: "bb", Operation: "1"},
+		},
+		&kernel.Finished{Work: a.work(session.TaskWork), Evidence: []session.Evidence{session.Applied}},
+	)
 	result := llm.TextMessage(llm.ToolResult, "Not UTF-8: \xff")
 	result.CallID, result.ToolName, result.Details = "a", "write", []byte(`{"lines":1}`)
 	var writes []kernel.Write
 	for _, in := range []session.StateScope{session.SessionScope, session.BranchScope} {
-		writes = append(writes, kernel.Write{Slot: kernel.Slot{Key: stateKey(in)}, Value: session.StateValue{Data: []byte{1}, Version: 2, Fork: session.Current}})
+		writes = append(
+			writes,
+			kernel.Write{
+				Slot:  kernel.Slot{Key: stateKey(in)},
+				Value: session.StateValue{Data: []byte{1}, Version: 2, Fork: session.Current},
+			},
+		)
 	}
-	a.step(&kernel.Finished{Work: call, Entries: []session.Entry{{Message: result}}, Writes: writes, Usage: &llm.Usage{Input: 7}})
+	a.step(
+		&kernel.Finished{
+			Work:    call,
+			Entries: []session.Entry{{Message: result}},
+			Writes:  writes,
+			Usage:   &llm.Usage{Input: 7},
+		},
+	)
 	a.round(llm.Block{Type: llm.Text, Text: "Mended."})
 	answer := a.state.Leaf
 	a.step(&kernel.Labelled{Entry: answer, Label: "good"}, &kernel.CompactAsked{Instructions: "Keep names."})
 	a.step(&kernel.Finished{Work: a.work(session.CompactionWork), Seen: answer, Entries: []session.Entry{
-		{Kind: session.CompactionEntry, Message: userMessage("The menu was mended."), FirstKept: answer, Data: []byte(`["menu"]`)},
+		{
+			Kind:      session.CompactionEntry,
+			Message:   userMessage("The menu was mended."),
+			FirstKept: answer,
+			Data:      []byte(`["menu"]`),
+		},
 	}})
 	a.step(a.state.Checkpoint())
 }
@@ -224,14 +306,32 @@ func (a *sampleWriter) secondRun() {
 	a.step(&kernel.Submitted{Message: userMessage("Publish it.")})
 	a.round(llm.Block{Type: llm.ToolCall, ID: "b", Name: "bash", Text: `{"command":"publish"}`})
 	call := a.work(session.CallWork)
-	a.step(&kernel.Intended{Work: call, Effect: session.Effect{Kind: "exec", Target: "publish"}},
-		&kernel.Recovered{Torn: true, Findings: []kernel.Finding{{Work: call, Evidence: []session.Evidence{session.Unknown}}}},
-		&kernel.Decided{Work: call, Evidence: session.Applied, Receipt: "release 7"}, &kernel.Rebound{Generation: "new"}, &kernel.Resumed{Generation: "new"},
-		&kernel.Recovered{}, &kernel.Abandoned{}, &kernel.Commanded{Name: "wait", Args: "long", Key: "second"}, &kernel.AbortAsked{})
+	a.step(
+		&kernel.Intended{Work: call, Effect: session.Effect{Kind: "exec", Target: "publish"}},
+		&kernel.Recovered{
+			Torn:     true,
+			Findings: []kernel.Finding{{Work: call, Evidence: []session.Evidence{session.Unknown}}},
+		},
+		&kernel.Decided{
+			Work:     call,
+			Evidence: session.Applied,
+			Receipt:  "release 7",
+		},
+		&kernel.Rebound{Generation: "new"},
+		&kernel.Resumed{Generation: "new"},
+		&kernel.Recovered{},
+		&kernel.Abandoned{},
+		&kernel.Commanded{Name: "wait", Args: "long", Key: "second"},
+		&kernel.AbortAsked{},
+	)
 	a.step(&kernel.Finished{Work: a.work(session.CommandWork), Text: "Waited.", Error: "stopped", Aborted: true})
 	a.step(&kernel.Moved{
-		Leaf: before.Leaf, Context: kernel.NewRefs(before.Context), Values: before.Values.List(kernel.OnBranch),
-		Notes: []session.Entry{{Kind: session.BranchSummaryEntry, Message: userMessage("It was published."), Target: a.state.Leaf}},
+		Leaf:    before.Leaf,
+		Context: kernel.NewRefs(before.Context),
+		Values:  before.Values.List(kernel.OnBranch),
+		Notes: []session.Entry{
+			{Kind: session.BranchSummaryEntry, Message: userMessage("It was published."), Target: a.state.Leaf},
+		},
 	})
 	a.step(&kernel.Added{Entries: []session.Entry{
 		{Kind: session.CustomEntry, Type: "count", Data: fmt.Append(nil, 1)},

@@ -45,9 +45,11 @@ func TestSimulation(t *testing.T) {
 	}
 	// A simulation that never gets anywhere would pass too.
 	for _, name := range []string{
-		"effect", "request", "power loss", "kill", "torn tail", "repeated key", "child found again", "grandchild", "change by a child",
+		"effect", "request", "power loss", "kill", "torn tail", "repeated key", "child found again", "grandchild",
+		"change by a child",
 		"evidence unknown", "evidence not-applied",
-		"Checkpoint", "Piece", "Recovered", "Resumed", "Decided", "Rebound", "Moved", "Forked", "AbortAsked", "Retrying", "compaction",
+		"Checkpoint", "Piece", "Recovered", "Resumed", "Decided", "Rebound", "Moved", "Forked", "AbortAsked",
+		"Retrying", "compaction",
 	} {
 		if totals[name] == 0 {
 			t.Errorf("no seed reached %q", name)
@@ -112,8 +114,14 @@ type simulator struct {
 
 func newSimulator(seed uint64) *simulator {
 	w := &simulator{
-		random: rand.New(rand.NewPCG(seed, 1)), disk: crashfs.New(seed), mount: func(fs journal.FS) journal.FS { return fs },
-		counts: map[string]int{}, ran: map[string]bool{}, below: map[string][]string{}, replies: map[string]string{}, ledgers: []*ledger{newLedger("first")},
+		random:  rand.New(rand.NewPCG(seed, 1)),
+		disk:    crashfs.New(seed),
+		mount:   func(fs journal.FS) journal.FS { return fs },
+		counts:  map[string]int{},
+		ran:     map[string]bool{},
+		below:   map[string][]string{},
+		replies: map[string]string{},
+		ledgers: []*ledger{newLedger("first")},
 	}
 	// Each seed has its own mix, since all faults at once would hide the rarer paths.
 	sometimes := func(chance float64) float64 { return chance * float64(w.random.IntN(3)/2) }

@@ -70,8 +70,10 @@ func (a *audit) treesAddUp() error {
 	if err != nil {
 		return err
 	}
-	if counted, recorded := opened.Usage.Cost, a.recordedCost(a.ledger.id, map[string]bool{}); counted < recorded || counted > a.ledger.spent {
-		return fmt.Errorf("the session counts $%g; its tree has recorded $%g and spent $%g", counted, recorded, a.ledger.spent)
+	if counted, recorded := opened.Usage.Cost, a.recordedCost(a.ledger.id, map[string]bool{}); counted < recorded ||
+		counted > a.ledger.spent {
+		return fmt.Errorf("the session counts $%g; its tree has recorded $%g and spent $%g",
+			counted, recorded, a.ledger.spent)
 	}
 	return nil
 }

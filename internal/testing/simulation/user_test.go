@@ -20,7 +20,8 @@ func (l *instance) act() {
 	if snapshot.Busy() && roll < 30 && len(snapshot.Work) > 5 {
 		return
 	}
-	switch waiting := slices.ContainsFunc(snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting }); {
+	switch waiting := slices.ContainsFunc(snapshot.Work,
+		func(w session.Work) bool { return w.Status == session.Waiting }); {
 	case waiting && random.IntN(3) > 0:
 		l.start(func() { l.resumeWaiting(snapshot) })
 	case roll < 45:
@@ -72,8 +73,11 @@ func (l *instance) anyEntry(random *rand.Rand) (id session.EntryID) {
 }
 
 func (l *instance) action(random *rand.Rand, snapshot session.Snapshot) *session.Action {
-	a := &session.Action{Kind: oneOf(random, session.Resume, session.Resume, session.Move, session.Move, session.Move, session.Compact, session.Compact,
-		session.Withdraw, session.Abandon, session.LookUp, session.Label, session.Name, session.Configure, session.Append)}
+	a := &session.Action{
+		Kind: oneOf(random, session.Resume, session.Resume, session.Move, session.Move, session.Move, session.Compact,
+			session.Compact, session.Withdraw, session.Abandon, session.LookUp, session.Label, session.Name,
+			session.Configure, session.Append),
+	}
 	switch a.Kind {
 	case session.Move:
 		a.Entry, a.Summarize = l.anyEntry(random), random.IntN(3) == 0
@@ -85,7 +89,9 @@ func (l *instance) action(random *rand.Rand, snapshot session.Snapshot) *session
 		modes := []session.QueueMode{session.All, session.OneAtATime}
 		a.Settings = &session.Settings{SteeringMode: oneOf(random, modes...), FollowUpMode: oneOf(random, modes...)}
 	case session.Append:
-		a.Entries = []session.Entry{{Kind: session.NoteEntry, Message: llm.TextMessage(llm.User, "a note"), Pinned: random.IntN(4) == 0}}
+		a.Entries = []session.Entry{
+			{Kind: session.NoteEntry, Message: llm.TextMessage(llm.User, "a note"), Pinned: random.IntN(4) == 0},
+		}
 	}
 	return a
 }
@@ -145,7 +151,14 @@ func (l *instance) expect(what string, err error) {
 		return
 	}
 	l.log(fmt.Sprintf("%s: %v", what, err))
-	excuses := []error{session.ErrBusy, session.ErrInvalid, session.ErrNeedsDecision, session.ErrClosed, context.Canceled, errScripted}
+	excuses := []error{
+		session.ErrBusy,
+		session.ErrInvalid,
+		session.ErrNeedsDecision,
+		session.ErrClosed,
+		context.Canceled,
+		errScripted,
+	}
 	if !l.calm.Load() {
 		excuses = append(excuses, session.ErrStorage, syscall.EIO, syscall.ENOSPC)
 	}

@@ -61,7 +61,8 @@ func examples(page string) ([]string, error) {
 		text, err = os.ReadFile(filepath.Join(Root(), page))
 	}
 	var found []string
-	for _, block := range regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$").FindAllStringSubmatch(string(text), -1) {
+	for _, block := range regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$").FindAllStringSubmatch(string(text),
+		-1) {
 		if language := block[1]; language != "" {
 			found = append(found, block[2])
 		}

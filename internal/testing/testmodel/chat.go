@@ -22,7 +22,8 @@ func (*chatWire) parse(body gjson.Result, r *Request) error {
 		}
 		blocks = append(blocks, plainContent(m.Get("content"))...)
 		for _, call := range m.Get("tool_calls").Array() {
-			blocks = append(blocks, callBlock(call.Get("id"), call.Get("function.name"), call.Get("function.arguments").Str))
+			blocks = append(blocks,
+				callBlock(call.Get("id"), call.Get("function.name"), call.Get("function.arguments").Str))
 		}
 		switch role := m.Get("role").Str; role {
 		case "system", "developer":
@@ -37,12 +38,22 @@ func (*chatWire) parse(body gjson.Result, r *Request) error {
 }
 
 func (w *chatWire) chunk(delta object, reason any) {
-	w.send(object{"object": "chat.completion.chunk", "choices": []object{{"index": 0, "delta": delta, "finish_reason": reason}}})
+	w.send(
+		object{
+			"object":  "chat.completion.chunk",
+			"choices": []object{{"index": 0, "delta": delta, "finish_reason": reason}},
+		},
+	)
 }
 
 func (w *chatWire) open(d llm.Delta) {
 	if d.Type == llm.ToolCall {
-		call := object{"index": w.calls, "id": d.ID, "type": "function", "function": object{"name": d.Name, "arguments": ""}}
+		call := object{
+			"index":    w.calls,
+			"id":       d.ID,
+			"type":     "function",
+			"function": object{"name": d.Name, "arguments": ""},
+		}
 		w.chunk(object{"tool_calls": []object{call}}, nil)
 	}
 }
@@ -65,9 +76,12 @@ func (w *chatWire) end(_ int, b llm.Block) {
 }
 
 func (w *chatWire) finish(m *llm.Message) {
-	w.chunk(object{}, map[llm.StopReason]string{llm.StopEnd: "stop", llm.StopToolUse: "tool_calls", llm.StopLength: "length"}[m.Stop])
+	w.chunk(object{},
+		map[llm.StopReason]string{llm.StopEnd: "stop", llm.StopToolUse: "tool_calls", llm.StopLength: "length"}[m.Stop])
 	w.send(object{"object": "chat.completion.chunk", "choices": []object{}, "usage": object{
-		"prompt_tokens": m.Usage.Input + m.Usage.CacheRead, "completion_tokens": m.Usage.Output, "total_tokens": m.Usage.Tokens(),
+		"prompt_tokens":         m.Usage.Input + m.Usage.CacheRead,
+		"completion_tokens":     m.Usage.Output,
+		"total_tokens":          m.Usage.Tokens(),
 		"prompt_tokens_details": object{"cached_tokens": m.Usage.CacheRead},
 	}})
 	w.raw("", []byte("[DONE]"))

@@ -79,7 +79,12 @@ func (r *Request) change(parts []gjson.Result) error {
 
 func (w *messagesWire) begin() {
 	if !w.started {
-		w.send(object{"type": "message_start", "message": object{"id": "msg_1", "type": "message", "role": "assistant", "content": []any{}}})
+		w.send(
+			object{
+				"type":    "message_start",
+				"message": object{"id": "msg_1", "type": "message", "role": "assistant", "content": []any{}},
+			},
+		)
 	}
 }
 
@@ -102,14 +107,21 @@ func (w *messagesWire) add(d llm.Delta) {
 
 func (w *messagesWire) end(index int, b llm.Block) {
 	if b.Type == llm.Thinking {
-		w.send(object{"type": "content_block_delta", "index": index, "delta": object{"type": "signature_delta", "signature": signature}})
+		w.send(
+			object{
+				"type":  "content_block_delta",
+				"index": index,
+				"delta": object{"type": "signature_delta", "signature": signature},
+			},
+		)
 	}
 	w.send(object{"type": "content_block_stop", "index": index})
 }
 
 func (w *messagesWire) finish(m *llm.Message) {
 	w.begin()
-	reason := map[llm.StopReason]string{llm.StopEnd: "end_turn", llm.StopToolUse: "tool_use", llm.StopLength: "max_tokens"}[m.Stop]
+	reason := map[llm.StopReason]string{llm.StopEnd: "end_turn", llm.StopToolUse: "tool_use",
+		llm.StopLength: "max_tokens"}[m.Stop]
 	w.send(object{"type": "message_delta", "delta": object{"stop_reason": reason}, "usage": object{
 		"input_tokens": m.Usage.Input, "output_tokens": m.Usage.Output, "cache_read_input_tokens": m.Usage.CacheRead,
 	}})

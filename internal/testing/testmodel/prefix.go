@@ -21,7 +21,8 @@ func (r *Request) Extends(earlier *Request) error {
 	}
 	const around = 120
 	excerpt := func(body string) string { return body[max(at-around, 0):min(at+around, len(body))] }
-	return fmt.Errorf("the request differs from the one before at byte %d:\nwas: %s\nis:  %s", at, excerpt(was), excerpt(is))
+	return fmt.Errorf("the request differs from the one before at byte %d:\nwas: %s\nis:  %s",
+		at, excerpt(was), excerpt(is))
 }
 
 // cached returns the body without what caches ignore, and with its list left open.

@@ -38,7 +38,8 @@ func (r *Request) Last() string { return r.Messages[len(r.Messages)-1].Text() }
 //	call: NAME ARGUMENTS
 //	result: TEXT
 func (r *Request) String() string {
-	return fmt.Sprintf("model: %s\ntools: %s\nsystem: %s\n%s", r.Model, strings.Join(r.Tools, " "), r.System, describe(r.Messages))
+	return fmt.Sprintf("model: %s\ntools: %s\nsystem: %s\n%s",
+		r.Model, strings.Join(r.Tools, " "), r.System, describe(r.Messages))
 }
 
 func describe(messages []*llm.Message) string {

@@ -29,7 +29,8 @@ func (*responsesWire) parse(body gjson.Result, r *Request) error {
 		case kind == "reasoning" && item.Get("encrypted_content").Str != signature:
 			return errors.New("a reasoning item was altered, or made by another model")
 		case kind == "reasoning":
-			r.extend(llm.Assistant, llm.Block{Type: llm.Thinking, Text: plainText(item.Get("summary")), Signature: signature})
+			r.extend(llm.Assistant,
+				llm.Block{Type: llm.Thinking, Text: plainText(item.Get("summary")), Signature: signature})
 		case role == llm.Assistant:
 			r.extend(role, plainContent(item.Get("content"))...)
 		case role == llm.User:
@@ -46,14 +47,25 @@ func itemID(index int) string { return fmt.Sprint("item_", index) }
 func outputItem(index int, b llm.Block) object {
 	switch b.Type {
 	case llm.ToolCall:
-		return object{"id": itemID(index), "type": "function_call", "call_id": b.ID, "name": b.Name, "arguments": b.Text}
+		return object{
+			"id":        itemID(index),
+			"type":      "function_call",
+			"call_id":   b.ID,
+			"name":      b.Name,
+			"arguments": b.Text,
+		}
 	case llm.Thinking:
 		return object{
 			"id": itemID(index), "type": "reasoning", "encrypted_content": signature,
 			"summary": []object{{"type": "summary_text", "text": b.Text}},
 		}
 	}
-	return object{"id": itemID(index), "type": "message", "role": "assistant", "content": []object{{"type": "output_text", "text": b.Text}}}
+	return object{
+		"id":      itemID(index),
+		"type":    "message",
+		"role":    "assistant",
+		"content": []object{{"type": "output_text", "text": b.Text}},
+	}
 }
 
 func (w *responsesWire) open(d llm.Delta) {
@@ -65,8 +77,16 @@ func (w *responsesWire) open(d llm.Delta) {
 }
 
 func (w *responsesWire) add(d llm.Delta) {
-	kind := map[llm.BlockType]string{llm.Text: "output_text", llm.Thinking: "reasoning_summary_text", llm.ToolCall: "function_call_arguments"}[d.Type]
-	w.send(object{"type": "response." + kind + ".delta", "item_id": itemID(d.Block), "output_index": d.Block, "delta": d.Text})
+	kind := map[llm.BlockType]string{llm.Text: "output_text", llm.Thinking: "reasoning_summary_text",
+		llm.ToolCall: "function_call_arguments"}[d.Type]
+	w.send(
+		object{
+			"type":         "response." + kind + ".delta",
+			"item_id":      itemID(d.Block),
+			"output_index": d.Block,
+			"delta":        d.Text,
+		},
+	)
 }
 
 func (w *responsesWire) end(index int, b llm.Block) {

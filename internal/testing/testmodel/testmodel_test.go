@@ -20,7 +20,8 @@ type ask func(ctx context.Context, messages ...*llm.Message) (*llm.Message, erro
 
 // onEveryWire runs a test in process, and through smith's adapter for each wire.
 func onEveryWire(t *testing.T, script string, test func(*testing.T, *testmodel.Model, ask)) {
-	for _, name := range []string{"direct", "anthropic/scripted", "openai/scripted", "local/scripted", "google/scripted"} {
+	for _, name := range []string{"direct", "anthropic/scripted", "openai/scripted", "local/scripted",
+		"google/scripted"} {
 		t.Run(name, func(t *testing.T) {
 			server := testmodel.Start(t, script)
 			p, model := llm.Provider(server.Model), llm.Model{ID: "scripted"}
@@ -28,7 +29,12 @@ func onEveryWire(t *testing.T, script string, test func(*testing.T, *testmodel.M
 				p, model = connect(t, server, name)
 			}
 			test(t, server.Model, func(ctx context.Context, messages ...*llm.Message) (*llm.Message, error) {
-				req := &llm.Request{Model: model, System: "Be brief.", Tools: []llm.Tool{{Name: "read"}}, Messages: messages}
+				req := &llm.Request{
+					Model:    model,
+					System:   "Be brief.",
+					Tools:    []llm.Tool{{Name: "read"}},
+					Messages: messages,
+				}
 				return p.Stream(ctx, req, func(llm.Delta) {})
 			})
 		})
@@ -84,9 +90,11 @@ func TestARoundReadsTheSameOnEveryWire(t *testing.T) {
 }
 
 func TestFailuresHaveTheirFault(t *testing.T) {
-	const script = "error 429\nretry-after 2s\n---\nerror 401\n---\noverflow\n---\nsay a\nerror 529\n---\nsay a\ncut\n---\nerror 400 no"
+	const script = "error 429\nretry-after 2s\n---\nerror 401\n---\noverflow\n---\nsay a\nerror 529\n---\nsay " +
+		"a\ncut\n---\nerror 400 no"
 	onEveryWire(t, script, func(t *testing.T, _ *testmodel.Model, ask ask) {
-		for _, want := range []llm.Fault{llm.FaultRateLimit, llm.FaultAuth, llm.FaultOverflow, llm.FaultOverloaded, llm.FaultConnection, llm.FaultOther} {
+		for _, want := range []llm.Fault{llm.FaultRateLimit, llm.FaultAuth, llm.FaultOverflow, llm.FaultOverloaded,
+			llm.FaultConnection, llm.FaultOther} {
 			_, err := ask(t.Context(), user("go"))
 			got, ok := errors.AsType[*llm.Error](err)
 			if !ok || got.Fault != want || want == llm.FaultRateLimit && got.RetryAfter != 2*time.Second {
@@ -97,22 +105,26 @@ func TestFailuresHaveTheirFault(t *testing.T) {
 }
 
 func TestGatesHoldAReplyAndHangsEndWithTheClient(t *testing.T) {
-	onEveryWire(t, "say a\ngate one\nsay b\n---\nsay a\ngate two\nhang", func(t *testing.T, m *testmodel.Model, ask ask) {
-		ctx, cancel := context.WithCancel(t.Context())
-		go func() {
-			<-m.Reached("one")
-			m.Release("one")
-			<-m.Reached("two")
-			m.Release("two")
-			cancel()
-		}()
-		if reply, err := ask(ctx, user("go")); err != nil || reply.Text() != "ab" {
-			t.Fatal(reply, err)
-		}
-		if _, err := ask(ctx, user("go")); err == nil {
-			t.Error("a hung reply finished")
-		}
-	})
+	onEveryWire(
+		t,
+		"say a\ngate one\nsay b\n---\nsay a\ngate two\nhang",
+		func(t *testing.T, m *testmodel.Model, ask ask) {
+			ctx, cancel := context.WithCancel(t.Context())
+			go func() {
+				<-m.Reached("one")
+				m.Release("one")
+				<-m.Reached("two")
+				m.Release("two")
+				cancel()
+			}()
+			if reply, err := ask(ctx, user("go")); err != nil || reply.Text() != "ab" {
+				t.Fatal(reply, err)
+			}
+			if _, err := ask(ctx, user("go")); err == nil {
+				t.Error("a hung reply finished")
+			}
+		},
+	)
 }
 
 func TestARequestWithoutToolsGetsASummary(t *testing.T) {
@@ -147,7 +159,8 @@ func TestMalformedTranscriptsAreRefused(t *testing.T) {
 		check.NoError(t, err)
 		check.NoError(t, response.Body.Close())
 		server.Close()
-		if err := server.Err(); response.StatusCode != http.StatusBadRequest || err == nil || !strings.Contains(err.Error(), want) {
+		if err := server.Err(); response.StatusCode != http.StatusBadRequest || err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: status %d, %v", want, response.StatusCode, err)
 		}
 	}

@@ -23,7 +23,8 @@ func find(t testing.TB, parts ...string) string {
 	}
 	path := filepath.Join(dir, filepath.Join(parts...))
 	if _, err := os.Stat(path); err != nil {
-		t.Fatalf("SMITH_TEST_NPM lacks something; list it in internal/testing/testnpm/package.json and run .ci/run: %v", err)
+		t.Fatalf("SMITH_TEST_NPM lacks something; list it in internal/testing/testnpm/package.json and run .ci/run: %v",
+			err)
 	}
 	return path
 }

@@ -233,7 +233,8 @@ func (r *Rig) CheckReplay() {
 	if v, err := smith.Verify(r.Options); err != nil || !v.Sound() {
 		r.Errorf("verify: %+v, %v", v, err)
 	}
-	if replayed, err := smith.Replay(r.Options, nil); err != nil || replayed.Divergence != nil || replayed.Commits == 0 {
+	if replayed, err := smith.Replay(r.Options, nil); err != nil || replayed.Divergence != nil ||
+		replayed.Commits == 0 {
 		r.Errorf("replay: %+v, %+v, %v", replayed, replayed.Divergence, err)
 	}
 }

@@ -19,7 +19,8 @@ import (
 // Check refuses a format that does not exist. Formats are named by their file extensions.
 func Check(format string) error {
 	if formats := []string{"md", "html", "jsonl", "json"}; !slices.Contains(formats, format) {
-		return session.Errorf(session.ErrInvalid, "there is no format %q; give one of %s", format, strings.Join(formats, ", "))
+		return session.Errorf(session.ErrInvalid, "there is no format %q; give one of %s", format,
+			strings.Join(formats, ", "))
 	}
 	return nil
 }

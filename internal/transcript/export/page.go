@@ -136,8 +136,13 @@ func (p *page) entry(e *session.Entry) {
 	fmt.Fprintf(p, `<article id="e%s" data-parent="e%s"%s>`, e.ID, e.Parent, hidden)
 	switch m := e.Message; {
 	case e.Type == session.ShellType && gjson.GetBytes(e.Data, "command").Exists():
-		fmt.Fprintf(p, `<section class="user"><h2>Command <time>%s</time></h2>%s%s</section>`,
-			stamp(e.Time), p.code(gjson.GetBytes(e.Data, "command").Str, "bash"), p.code(gjson.GetBytes(e.Data, "output").Str, ""))
+		fmt.Fprintf(
+			p,
+			`<section class="user"><h2>Command <time>%s</time></h2>%s%s</section>`,
+			stamp(e.Time),
+			p.code(gjson.GetBytes(e.Data, "command").Str, "bash"),
+			p.code(gjson.GetBytes(e.Data, "output").Str, ""),
+		)
 	case !shown(e):
 	case m.Role == llm.ToolResult:
 		p.result(e)
@@ -149,7 +154,8 @@ func (p *page) entry(e *session.Entry) {
 
 func (p *page) message(e *session.Entry) {
 	m := e.Message
-	fmt.Fprintf(p, `<section class="%s"><h2>%s <time>%s %s</time></h2>`, escape(cmp.Or(string(e.Kind), string(m.Role))), escape(heading(e)), escape(m.Model), stamp(e.Time))
+	fmt.Fprintf(p, `<section class="%s"><h2>%s <time>%s %s</time></h2>`, escape(cmp.Or(string(e.Kind), string(m.Role))),
+		escape(heading(e)), escape(m.Model), stamp(e.Time))
 	for _, block := range m.Content {
 		switch {
 		case block.Type == llm.Image:
@@ -157,7 +163,8 @@ func (p *page) message(e *session.Entry) {
 		case block.Type == llm.ToolCall:
 			p.call(block)
 		case block.Type == llm.Thinking:
-			fmt.Fprintf(p, `<details><summary>Thinking</summary><div class="text">%s</div></details>`, escape(block.Text))
+			fmt.Fprintf(p, `<details><summary>Thinking</summary><div class="text">%s</div></details>`,
+				escape(block.Text))
 		case e.Kind == session.CompactionEntry || e.Kind == session.BranchSummaryEntry:
 			p.prose(p.Writer, e.Summary())
 		case m.Role == llm.Assistant:
@@ -174,7 +181,8 @@ func (p *page) message(e *session.Entry) {
 
 func (p *page) image(block llm.Block) {
 	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, block.MIMEType) {
-		fmt.Fprintf(p, `<img alt="An attached image" src="data:%s;base64,%s">`, block.MIMEType, base64.StdEncoding.EncodeToString(block.Data))
+		fmt.Fprintf(p, `<img alt="An attached image" src="data:%s;base64,%s">`, block.MIMEType,
+			base64.StdEncoding.EncodeToString(block.Data))
 	} else {
 		fmt.Fprintf(p, "<p>(an image of type %s)</p>", escape(block.MIMEType))
 	}
@@ -183,8 +191,12 @@ func (p *page) image(block llm.Block) {
 func (p *page) call(block llm.Block) {
 	var args struct{ Command, Pattern, Path, Content, Input string }
 	_ = json.Unmarshal([]byte(block.Text), &args) // other arguments are shown as they came
-	fmt.Fprintf(p, `<details class="call"><summary><b>%s</b> <code>%s</code></summary>`,
-		escape(block.Name), escape(plain.Excerpt(cmp.Or(args.Command, args.Pattern, args.Path, plain.PatchPaths(args.Input)), 200)))
+	fmt.Fprintf(
+		p,
+		`<details class="call"><summary><b>%s</b> <code>%s</code></summary>`,
+		escape(block.Name),
+		escape(plain.Excerpt(cmp.Or(args.Command, args.Pattern, args.Path, plain.PatchPaths(args.Input)), 200)),
+	)
 	switch {
 	case block.Name == "bash" && args.Command != "":
 		p.WriteString(p.code(args.Command, "bash"))
@@ -213,7 +225,8 @@ func (p *page) result(e *session.Entry) {
 	case m.ToolName == "read":
 		language = path
 	}
-	fmt.Fprintf(p, "<details%s><summary>%s <code>%s</code></summary>", attributes, escape(heading(e)), escape(cmp.Or(path, plain.Excerpt(m.Text(), 100))))
+	fmt.Fprintf(p, "<details%s><summary>%s <code>%s</code></summary>", attributes, escape(heading(e)),
+		escape(cmp.Or(path, plain.Excerpt(m.Text(), 100))))
 	for _, block := range m.Content {
 		if block.Type == llm.Image {
 			p.image(block)

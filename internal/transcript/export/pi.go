@@ -73,7 +73,8 @@ func (s *source) piSettings() (entries []*pijson.Entry) {
 		entries = append(entries, &pijson.Entry{Type: "model_change", Provider: provider, ModelID: id})
 	}
 	if s.Settings.Thinking != "" {
-		entries = append(entries, &pijson.Entry{Type: "thinking_level_change", ThinkingLevel: string(s.Settings.Thinking)})
+		entries = append(entries,
+			&pijson.Entry{Type: "thinking_level_change", ThinkingLevel: string(s.Settings.Thinking)})
 	}
 	return append(entries, &pijson.Entry{Type: "session_info", Name: s.Info.Name})
 }

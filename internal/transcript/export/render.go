@@ -26,17 +26,25 @@ type renderer struct {
 }
 
 func newRenderer() *renderer {
-	r := &renderer{parser: parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser()))}
-	own := goldhtml.NodeRendererFunc(func(w io.Writer, source []byte, node ast.Node, entering bool, _ rendering.Context) (_ ast.WalkStatus, err error) {
-		if entering {
-			_, err = io.WriteString(w, r.node(source, node))
-		}
-		return ast.WalkSkipChildren, err
-	})
+	r := &renderer{
+		parser: parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser())),
+	}
+	own := goldhtml.NodeRendererFunc(
+		func(w io.Writer, source []byte, node ast.Node, entering bool, _ rendering.Context) (_ ast.WalkStatus,
+			err error) {
+			if entering {
+				_, err = io.WriteString(w, r.node(source, node))
+			}
+			return ast.WalkSkipChildren, err
+		},
+	)
 	instead := func(goldhtml.NodeRenderer) goldhtml.NodeRenderer { return own }
-	r.markdown = goldhtml.New(goldhtml.WithExtensions(extension.NewGFMHTMLRenderer()), goldhtml.WithNodeRendererDecorators(map[ast.NodeKind]goldhtml.NodeRendererDecorator{
-		ast.KindCodeBlock: instead, ast.KindHTMLBlock: instead, ast.KindRawHTML: instead, ast.KindImage: instead,
-	}))
+	r.markdown = goldhtml.New(
+		goldhtml.WithExtensions(extension.NewGFMHTMLRenderer()),
+		goldhtml.WithNodeRendererDecorators(map[ast.NodeKind]goldhtml.NodeRendererDecorator{
+			ast.KindCodeBlock: instead, ast.KindHTMLBlock: instead, ast.KindRawHTML: instead, ast.KindImage: instead,
+		}),
+	)
 	return r
 }
 

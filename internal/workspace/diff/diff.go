@@ -97,7 +97,8 @@ func (w *writer) hunk(changes []Change, context int) {
 	for _, change := range changes {
 		growth += len(change.Lines) - (change.End - change.Start)
 	}
-	fmt.Fprintf(&w.patch, "@@ -%s +%s @@\n", w.lineRange(start, end-start), w.lineRange(start+w.added-w.removed, end-start+growth))
+	fmt.Fprintf(&w.patch, "@@ -%s +%s @@\n", w.lineRange(start, end-start),
+		w.lineRange(start+w.added-w.removed, end-start+growth))
 	if w.numbered.Len() > 0 {
 		fmt.Fprintf(&w.numbered, " %*s ...\n", w.width, "")
 	}

@@ -16,9 +16,12 @@ import (
 func TestBothForms(t *testing.T) {
 	got := diff.Compare("f", "a\nb\nc\nd\ne\nf\ng", "a\nB\nB2\nc\nd\ne\nf\n", 1)
 	want := diff.TextDiff{
-		Patch:            "--- f\n+++ f\n@@ -1,3 +1,4 @@\n a\n-b\n+B\n+B2\n c\n@@ -6,2 +7,1 @@\n f\n-g\n\\ No newline at end of file\n",
+		Patch: "--- f\n+++ f\n@@ -1,3 +1,4 @@\n a\n-b\n+B\n+B2\n c\n@@ -6,2 +7,1 @@\n f\n-g\n\\ No " +
+			"newline at end of file\n",
 		Numbered:         " 1 a\n-2 b\n+2 B\n+3 B2\n 3 c\n   ...\n 6 f\n-7 g",
-		FirstChangedLine: 2, Added: 2, Removed: 2,
+		FirstChangedLine: 2,
+		Added:            2,
+		Removed:          2,
 	}
 	if got != want {
 		t.Errorf("got %#v", got)

@@ -92,7 +92,9 @@ func (c Changed) RemoveNewDirs() { c.made.remove() }
 // decide what should replace its content, records the intent, and puts the new
 // content in place atomically and durably, with any missing directories. If
 // decide fails or changes nothing, nothing is recorded or touched.
-func Change(ctx context.Context, recorder Recorder, path string, decide func(before Content) (after Content, err error)) (Changed, error) {
+func Change(
+	ctx context.Context, recorder Recorder, path string, decide func(before Content) (after Content, err error),
+) (Changed, error) {
 	old, err := lock(ctx, path)
 	if err != nil {
 		return Changed{}, err
@@ -183,7 +185,8 @@ func (l *locked) verify(dir int, name string) error {
 	}
 	defer file.Close()
 	hash := sha256.New()
-	if _, err := io.Copy(hash, io.LimitReader(file, int64(len(l.Data))+1)); err != nil || hex.EncodeToString(hash.Sum(nil)) != l.Hash {
+	if _, err := io.Copy(hash, io.LimitReader(file, int64(len(l.Data))+1)); err != nil ||
+		hex.EncodeToString(hash.Sum(nil)) != l.Hash {
 		return ErrChanged
 	}
 	return nil

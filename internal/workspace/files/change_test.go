@@ -32,7 +32,12 @@ func fileWith(t testing.TB, content string) string {
 // wantAlone fails unless the file has the content and is all that its directory holds.
 func wantAlone(t *testing.T, path, content string) {
 	t.Helper()
-	if got, entries := string(check.Must(os.ReadFile(path))), check.Must(os.ReadDir(filepath.Dir(path))); got != content || len(entries) != 1 {
+	if got, entries := string(
+		check.Must(os.ReadFile(path)),
+	), check.Must(
+		os.ReadDir(filepath.Dir(path)),
+	); got != content ||
+		len(entries) != 1 {
 		t.Errorf("the file has %q, want %q; the directory has %v", got, content, entries)
 	}
 }
@@ -72,10 +77,12 @@ func TestEachChangeIsRecordedFirst(t *testing.T) {
 		check.Must(j.write(path, content))
 		wantAlone(t, path, content)
 	}
-	check.Must(files.Change(t.Context(), j, path, func(files.Content) (files.Content, error) { return files.Content{}, nil }))
+	check.Must(
+		files.Change(t.Context(), j, path, func(files.Content) (files.Content, error) { return files.Content{}, nil }))
 	var want []session.Effect
 	for _, hashes := range [][2]string{{"", hash("one")}, {hash("one"), hash("")}, {hash(""), ""}} {
-		want = append(want, session.Effect{Kind: "write", Target: path, Before: hashes[0], After: hashes[1], Evidence: session.Applied})
+		want = append(want,
+			session.Effect{Kind: "write", Target: path, Before: hashes[0], After: hashes[1], Evidence: session.Applied})
 	}
 	if !slices.Equal(j.effects, want) || unix.Access(path, unix.F_OK) == nil {
 		t.Errorf("recorded %+v, or the file is still there", j.effects)
@@ -106,7 +113,8 @@ func TestAReadOnlyFileIsRefused(t *testing.T) {
 		if exec.Command("unshare", "-U", "true").Run() != nil {
 			t.Skip("cannot give up root's privileges")
 		}
-		if out, err := exec.Command("unshare", "-U", os.Args[0], "-test.run=^"+t.Name()+"$").CombinedOutput(); err != nil {
+		if out, err := exec.Command("unshare", "-U", os.Args[0], "-test.run=^"+t.Name()+"$").
+			CombinedOutput(); err != nil {
 			t.Errorf("%v\n%s", err, out)
 		}
 		return
@@ -133,7 +141,8 @@ func TestAWriteDoesNotPassThroughAHardLink(t *testing.T) {
 func TestASaveDuringTheWriteWins(t *testing.T) {
 	for _, path := range []string{fileWith(t, "old"), filepath.Join(tempDir(t), "absent")} {
 		j := &journal{meanwhile: func() error { return os.WriteFile(path, []byte("own"), 0o644) }}
-		if _, err := j.write(path, "new"); !errors.Is(err, files.ErrChanged) || j.effects[0].Evidence != session.NotApplied {
+		if _, err := j.write(path, "new"); !errors.Is(err, files.ErrChanged) ||
+			j.effects[0].Evidence != session.NotApplied {
 			t.Errorf("got %v and %+v", err, j.effects)
 		}
 		wantAlone(t, path, "own")
@@ -179,13 +188,19 @@ func TestOnlyRegularFilesOfLimitedSizeAreOpened(t *testing.T) {
 	check.NoError(t, syscall.Mkfifo(dir+"/pipe", 0o600))
 	check.NoError(t, os.Truncate(huge, limits.WholeFileBytes+1))
 	for path, want := range map[string]error{
-		dir + "/pipe": files.ErrSpecial, "/dev/null": files.ErrSpecial, dir: files.ErrDirectory, huge: files.ErrTooLarge,
+		dir + "/pipe": files.ErrSpecial, "/dev/null": files.ErrSpecial, dir: files.ErrDirectory,
+		huge:            files.ErrTooLarge,
 		dir + "/pipe/f": unix.ENOTDIR,
 	} {
 		if _, err := files.Read(path); !errors.Is(err, want) {
 			t.Errorf("reading %s: %v", path, err)
 		}
-		if _, err := files.Change(t.Context(), new(journal), path, func(same files.Content) (files.Content, error) { return same, nil }); !errors.Is(err, want) {
+		if _, err := files.Change(
+			t.Context(), new(journal), path, func(same files.Content) (files.Content, error) { return same, nil },
+		); !errors.Is(
+			err,
+			want,
+		) {
 			t.Errorf("changing %s: %v", path, err)
 		}
 	}
@@ -212,7 +227,8 @@ func TestAFullDiskLeavesTheOldContent(t *testing.T) {
 	check.Must(new(journal).write(dir+"/f", old))
 	for _, path := range []string{dir + "/f", dir + "/new/dir/f"} {
 		j := new(journal)
-		if _, err := j.write(path, old+"!"); !errors.Is(err, unix.ENOSPC) || j.effects[0].Evidence != session.NotApplied {
+		if _, err := j.write(path, old+"!"); !errors.Is(err, unix.ENOSPC) ||
+			j.effects[0].Evidence != session.NotApplied {
 			t.Errorf("got %v and %+v", err, j.effects)
 		}
 		wantAlone(t, dir+"/f", old)
@@ -220,8 +236,14 @@ func TestAFullDiskLeavesTheOldContent(t *testing.T) {
 }
 
 func TestReconcile(t *testing.T) {
-	for now, want := range map[string]session.Evidence{"old": session.NotApplied, "new": session.Applied, "other": session.Unknown} {
-		intent := session.Effect{Kind: files.EffectKind, Target: fileWith(t, now), Before: hash("old"), After: hash("new")}
+	for now, want := range map[string]session.Evidence{"old": session.NotApplied, "new": session.Applied,
+		"other": session.Unknown} {
+		intent := session.Effect{
+			Kind:   files.EffectKind,
+			Target: fileWith(t, now),
+			Before: hash("old"),
+			After:  hash("new"),
+		}
 		leftover := filepath.Join(filepath.Dir(intent.Target), files.TemporaryPrefix(intent)+"ABCDEFGH")
 		check.NoError(t, os.WriteFile(leftover, []byte("ne"), 0o600))
 		if got := files.Reconcile(intent); got != want {

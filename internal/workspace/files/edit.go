@@ -70,7 +70,9 @@ func Apply(before []byte, edits []FileEdit) ([]byte, error) {
 	for _, s := range spans {
 		edit := edits[s.index]
 		out = append(out, doc.text[next:s.start]...)
-		out = append(out, keepFormatting(doc.text[s.start:s.end], toLF(edit.Old), toLF(edit.New), endingAt(doc.text, s.start))...)
+		out = append(
+			out,
+			keepFormatting(doc.text[s.start:s.end], toLF(edit.Old), toLF(edit.New), endingAt(doc.text, s.start))...)
 		next = s.end
 	}
 	return doc.encode(append(out, doc.text[next:]...))
@@ -89,7 +91,8 @@ func locate(doc document, edits []FileEdit) ([]span, error) {
 			failure.NearestLine, failure.Nearest = nearest(toLF(doc.text), toLF(edit.Old))
 			return nil, failure
 		case edit.All && len(found) > limits.ReplacedPlaces:
-			return nil, fmt.Errorf("has the old text of edit %d in over %d places; use a command such as sed", i+1, limits.ReplacedPlaces)
+			return nil, fmt.Errorf("has the old text of edit %d in over %d places; use a command such as sed",
+				i+1, limits.ReplacedPlaces)
 		case len(found) > 1 && !edit.All:
 			failure := &EditError{Index: i, Problem: Ambiguous}
 			for _, s := range found[:min(len(found), maxPlacesShown)] {

@@ -33,7 +33,8 @@ func ApplyHunks(before []byte, hunks []PatchHunk) ([]byte, error) {
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	for i := 1; i < len(spans); i++ {
 		if a, b := spans[i-1], spans[i]; b.start < a.end {
-			return nil, fmt.Errorf("has hunks %d and %d in the same place; merge them", min(a.index, b.index)+1, max(a.index, b.index)+1)
+			return nil, fmt.Errorf("has hunks %d and %d in the same place; merge them",
+				min(a.index, b.index)+1, max(a.index, b.index)+1)
 		}
 	}
 	return doc.encode(splice(doc.text, m.lines, hunks, spans))
@@ -193,7 +194,9 @@ func (m *lineMatcher) place(hunk PatchHunk, from int) (int, error) {
 	case 1:
 		return places[0], nil
 	default:
-		return 0, fmt.Errorf("its lines are at %d and %d, but not where the order of hunks or End of File says; add context", places[0]+1, places[1]+1)
+		return 0, fmt.Errorf(
+			"its lines are at %d and %d, but not where the order of hunks or End of File says; add context",
+			places[0]+1, places[1]+1)
 	}
 }
 

@@ -87,7 +87,8 @@ func withoutDamagedChunks(data []byte) []byte {
 	from := 0
 	for at := signature; at+framing <= len(data) && int(binary.BigEndian.Uint32(data[at:])) <= len(data)-at-framing; {
 		chunk := data[at:][:framing+int(binary.BigEndian.Uint32(data[at:]))]
-		if end := len(chunk) - 4; chunk[4]&optional != 0 && crc32.ChecksumIEEE(chunk[4:end]) != binary.BigEndian.Uint32(chunk[end:]) {
+		if end := len(chunk) - 4; chunk[4]&optional != 0 &&
+			crc32.ChecksumIEEE(chunk[4:end]) != binary.BigEndian.Uint32(chunk[end:]) {
 			kept, from = append(kept, data[from:at]), at+len(chunk)
 		}
 		at += len(chunk)
@@ -117,7 +118,8 @@ func fit(data []byte) (*FileImage, error) {
 	config, format, err := image.DecodeConfig(bytes.NewReader(data))
 	pixels, capacity := config.Width*config.Height, limits.ImageBytes
 	if err == nil && (pixels > limits.ImagePixels || min(config.Width, config.Height) < 1) {
-		err = fmt.Errorf("it has %dx%d pixels, and the limit is %d million", config.Width, config.Height, limits.ImagePixels/1_000_000)
+		err = fmt.Errorf("it has %dx%d pixels, and the limit is %d million",
+			config.Width, config.Height, limits.ImagePixels/1_000_000)
 	}
 	if err == nil && pixels >= largePixels {
 		capacity = photographBytes
@@ -135,7 +137,8 @@ func fit(data []byte) (*FileImage, error) {
 	width, height := source.Bounds().Dx(), source.Bounds().Dy()
 	side, rotation := max(width, height), orientation(data)
 	// Some providers take no GIF, or no animated one.
-	if format != "gif" && format != "bmp" && side <= limits.ImageSide && len(data) <= limits.ImageBytes && rotation == upright {
+	if format != "gif" && format != "bmp" && side <= limits.ImageSide && len(data) <= limits.ImageBytes &&
+		rotation == upright {
 		return &FileImage{data, "image/" + format, width, height, width, height}, nil
 	}
 	if rotation >= firstSideways {
@@ -145,7 +148,12 @@ func fit(data []byte) (*FileImage, error) {
 		runtime.GC() // what follows can reuse the memory of the full picture
 	}
 	for target := min(side, limits.ImageSide); ; target = target * 3 / 4 {
-		fitted := &FileImage{Width: max(1, width*target/side), Height: max(1, height*target/side), SourceWidth: width, SourceHeight: height}
+		fitted := &FileImage{
+			Width:        max(1, width*target/side),
+			Height:       max(1, height*target/side),
+			SourceWidth:  width,
+			SourceHeight: height,
+		}
 		err := fitted.encode(redraw(source, fitted.Width, fitted.Height, rotation), format == "jpeg", capacity)
 		if !errors.Is(err, errTooManyBytes) {
 			return fitted, err

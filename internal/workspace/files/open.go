@@ -202,7 +202,12 @@ func Stat(path string) (FileInfo, error) {
 	if err := unix.Fstatat(dir, filepath.Base(path), &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return FileInfo{}, err
 	}
-	info := FileInfo{Type: "other", Size: stat.Size, Mode: fs.FileMode(stat.Mode).Perm(), Modified: stat.Mtim.Nano() / 1e6}
+	info := FileInfo{
+		Type:     "other",
+		Size:     stat.Size,
+		Mode:     fs.FileMode(stat.Mode).Perm(),
+		Modified: stat.Mtim.Nano() / 1e6,
+	}
 	switch stat.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 		info.Type = "file"

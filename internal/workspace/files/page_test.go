@@ -31,23 +31,32 @@ func TestPages(t *testing.T) {
 		"empty":             {"", 1, files.FilePage{}},
 		"whole":             {"a\nb\n", 1, files.FilePage{Text: "a\nb\n", Lines: 2, TotalLines: 2}},
 		"as many as wanted": {"a\nb\nc", 1, files.FilePage{Text: "a\nb\nc", Lines: 3, TotalLines: 3}},
-		"by lines":          {"a\nb\nc\nd\ne", 2, files.FilePage{Text: "b\nc\nd\n", Lines: 3, More: true, TotalLines: 5}},
-		"by bytes":          {"a\n" + long, 1, files.FilePage{Text: "a\n", Lines: 1, More: true, TotalLines: 2}},
-		"past the end":      {"a\n", 2, files.FilePage{TotalLines: 1}},
-		"a giant line":      {long + "\nb", 1, files.FilePage{Text: "éééé", Lines: 1, Cut: true, More: true, TotalLines: 2}},
-		"after a giant":     {long + "\nb", 2, files.FilePage{Text: "b", Lines: 1, TotalLines: 2}},
-		"a mark and CRLF":   {"\ufeffa\r\nb\r\n", 1, files.FilePage{Text: "a\nb\n", Lines: 2, TotalLines: 2}},
-		"lone CRs":          {"a\rb\rc", 2, files.FilePage{Text: "b\nc", Lines: 2, TotalLines: 3}},
-		"UTF-16":            {"\xff\xfe\xe9\x00\r\x00\n\x00", 1, files.FilePage{Text: "é\n", Lines: 1, TotalLines: 1}},
-		"Latin-1":           {"caf\xe9", 1, files.FilePage{Text: "caf\ufffd", Lines: 1, TotalLines: 1, Lossy: true}},
-		"no bitmap":         {"BMW", 1, files.FilePage{Text: "BMW", Lines: 1, TotalLines: 1}},
+		"by lines": {"a\nb\nc\nd\ne", 2,
+			files.FilePage{Text: "b\nc\nd\n", Lines: 3, More: true, TotalLines: 5}},
+		"by bytes":     {"a\n" + long, 1, files.FilePage{Text: "a\n", Lines: 1, More: true, TotalLines: 2}},
+		"past the end": {"a\n", 2, files.FilePage{TotalLines: 1}},
+		"a giant line": {long + "\nb", 1,
+			files.FilePage{Text: "éééé", Lines: 1, Cut: true, More: true, TotalLines: 2}},
+		"after a giant":   {long + "\nb", 2, files.FilePage{Text: "b", Lines: 1, TotalLines: 2}},
+		"a mark and CRLF": {"\ufeffa\r\nb\r\n", 1, files.FilePage{Text: "a\nb\n", Lines: 2, TotalLines: 2}},
+		"lone CRs":        {"a\rb\rc", 2, files.FilePage{Text: "b\nc", Lines: 2, TotalLines: 3}},
+		"UTF-16":          {"\xff\xfe\xe9\x00\r\x00\n\x00", 1, files.FilePage{Text: "é\n", Lines: 1, TotalLines: 1}},
+		"Latin-1":         {"caf\xe9", 1, files.FilePage{Text: "caf\ufffd", Lines: 1, TotalLines: 1, Lossy: true}},
+		"no bitmap":       {"BMW", 1, files.FilePage{Text: "BMW", Lines: 1, TotalLines: 1}},
 	} {
 		c.want.Path, c.want.Size, c.want.Hash = fileWith(t, c.content), int64(len(c.content)), hash(c.content)
-		if got, err := files.ReadPage(t.Context(), c.want.Path, files.Range{First: c.first, Lines: 3, Bytes: 9}); got != c.want || err != nil {
+		if got, err := files.ReadPage(t.Context(), c.want.Path,
+			files.Range{First: c.first, Lines: 3, Bytes: 9}); got != c.want ||
+			err != nil {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}
 	}
-	if _, err := files.ReadPage(t.Context(), fileWith(t, "\x7fELF\x00"), files.Range{First: 1, Lines: 1, Bytes: 9}); !errors.Is(err, files.ErrBinary) {
+	if _, err := files.ReadPage(
+		t.Context(), fileWith(t, "\x7fELF\x00"), files.Range{First: 1, Lines: 1, Bytes: 9},
+	); !errors.Is(
+		err,
+		files.ErrBinary,
+	) {
 		t.Errorf("a binary file: %v", err)
 	}
 }
@@ -92,13 +101,18 @@ func isWhite(picture image.Image, x, y int) bool {
 }
 
 func TestImagesAreFitted(t *testing.T) {
-	for format, mimeType := range map[string]string{"png": "image/png", "jpeg": "image/jpeg", "gif": "image/png", "bmp": "image/png"} {
+	for format, mimeType := range map[string]string{"png": "image/png", "jpeg": "image/jpeg", "gif": "image/png",
+		"bmp": "image/png"} {
 		for width, want := range map[int]image.Point{40: {40, 10}, 4000: {2000, 5}} {
-			got := check.Must(files.ReadPage(t.Context(), fileWith(t, string(encoded(format, halves(width, 10)))), files.Range{})).Image
+			got := check.Must(
+				files.ReadPage(t.Context(), fileWith(t, string(encoded(format, halves(width, 10)))),
+					files.Range{})).Image
 			picture, kind, err := image.Decode(bytes.NewReader(got.Data))
 			check.NoError(t, err)
-			if got.MIMEType != mimeType || "image/"+kind != mimeType || picture.Bounds().Size() != want || got.SourceWidth != width ||
-				!isWhite(picture, 1, 1) || isWhite(picture, want.X-1, 1) {
+			if got.MIMEType != mimeType || "image/"+kind != mimeType || picture.Bounds().Size() != want ||
+				got.SourceWidth != width ||
+				!isWhite(picture, 1, 1) ||
+				isWhite(picture, want.X-1, 1) {
 				t.Errorf("a %s of width %d gives a %s of %v", format, width, got.MIMEType, picture.Bounds())
 			}
 		}
@@ -109,7 +123,8 @@ func TestAPNGWithADamagedExtraIsRead(t *testing.T) {
 	const afterHeader = 33
 	whole := encoded("png", halves(40, 10))
 	damaged := slices.Insert(slices.Clone(whole), afterHeader, []byte("\x00\x00\x00\x01iCCPx\x00\x00\x00\x00")...)
-	if got, err := files.ReadPage(t.Context(), fileWith(t, string(damaged)), files.Range{}); err != nil || !bytes.Equal(got.Image.Data, whole) {
+	if got, err := files.ReadPage(t.Context(), fileWith(t, string(damaged)), files.Range{}); err != nil ||
+		!bytes.Equal(got.Image.Data, whole) {
 		t.Errorf("got %+v, %v", got.Image, err)
 	}
 }
@@ -165,6 +180,7 @@ func BenchmarkReadPage(b *testing.B) {
 	path := fileWith(b, strings.Repeat("a line of some forty bytes, as in code.\n", 50))
 	b.ReportAllocs()
 	for b.Loop() {
-		check.Must(files.ReadPage(b.Context(), path, files.Range{First: 1, Lines: limits.ReadLines, Bytes: limits.ReadBytes}))
+		check.Must(
+			files.ReadPage(b.Context(), path, files.Range{First: 1, Lines: limits.ReadLines, Bytes: limits.ReadBytes}))
 	}
 }

@@ -67,7 +67,8 @@ func ParsePatch(text string) ([]FilePatch, error) {
 	if p.open {
 		return nil, fmt.Errorf("the patch does not end with the line %q, so it may have been cut short", endPatch)
 	} else if len(p.files) == 0 {
-		return nil, errors.New(`the patch names no file; give "*** Add File: PATH", "*** Update File: PATH" or "*** Delete File: PATH"`)
+		return nil, errors.New(
+			`the patch names no file; give "*** Add File: PATH", "*** Update File: PATH" or "*** Delete File: PATH"`)
 	}
 	return p.files, nil
 }
@@ -115,13 +116,15 @@ func isWrapping(line string) bool {
 }
 
 func errUnknownMarker() error {
-	return errors.New(`expected "*** Add File: PATH", "*** Update File: PATH", "*** Delete File: PATH" or "*** End Patch"`)
+	return errors.New(
+		`expected "*** Add File: PATH", "*** Update File: PATH", "*** Delete File: PATH" or "*** End Patch"`)
 }
 
 func (p *patchParser) marker(line string) error {
 	name, path, _ := strings.Cut(line, ":")
 	path = strings.TrimSpace(path)
-	action := map[string]string{"*** Add File": AddFile, "*** Update File": UpdateFile, "*** Delete File": DeleteFile}[name]
+	action := map[string]string{"*** Add File": AddFile, "*** Update File": UpdateFile,
+		"*** Delete File": DeleteFile}[name]
 	switch {
 	case line == endPatch:
 		p.open = false
@@ -192,7 +195,8 @@ func (p *patchParser) hunkLine(line string) error {
 
 // cleanAnchor drops the line numbers and the second @@ of a unified diff's header.
 func cleanAnchor(anchor string) string {
-	if numbers, rest, found := strings.Cut(anchor, "@@"); found && strings.HasPrefix(numbers, " -") && strings.Trim(numbers, " +-,0123456789") == "" {
+	if numbers, rest, found := strings.Cut(anchor, "@@"); found && strings.HasPrefix(numbers, " -") &&
+		strings.Trim(numbers, " +-,0123456789") == "" {
 		anchor = rest
 	}
 	anchor = strings.TrimRight(strings.TrimSuffix(strings.TrimRight(anchor, blanks), " @@"), blanks)

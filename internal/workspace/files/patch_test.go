@@ -10,7 +10,8 @@ import (
 )
 
 func TestParsePatch(t *testing.T) {
-	const text = "*** Begin Patch\n*** Add File: a b\n+x\n\n+y\n\n*** Delete File: c\n*** Update File: d\n*** Move to: e\n" +
+	const text = "*** Begin Patch\n*** Add File: a b\n+x\n\n+y\n\n*** Delete File: c\n*** Update File: " +
+		"d\n*** Move to: e\n" +
 		"@@ class A:\n@@ def f():\n-1\n\n+2\n *** End Patch\n\n@@ -1,2 +1,2 @@\n+3\n*** End of File\n*** End Patch"
 	want := []files.FilePatch{
 		{Action: files.AddFile, Path: "a b", Content: "x\n\ny\n"},
@@ -20,7 +21,8 @@ func TestParsePatch(t *testing.T) {
 			{Lines: []string{"+3"}, AtEnd: true},
 		}},
 	}
-	for _, text := range []string{text, strings.ReplaceAll(text, "\n", "\r\n"), "apply_patch <<'EOF'\n" + text + "\nEOF\n", "```\n" + text + "\n```"} {
+	for _, text := range []string{text, strings.ReplaceAll(text, "\n", "\r\n"),
+		"apply_patch <<'EOF'\n" + text + "\nEOF\n", "```\n" + text + "\n```"} {
 		if got, err := files.ParsePatch(text); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %+v, %v", text, got, err)
 		}
@@ -56,7 +58,8 @@ func TestApplyHunks(t *testing.T) {
 		{"forward", "x\nx\nx\n", "-x\n+1\n@@\n-x\n+2", "1\n2\nx\n"},
 		{"anchor", "f:\n x\ng:\n x\n", "@@ g:\n- x\n+ y", "f:\n x\ng:\n y\n"},
 		{"anchor as context", "f:\nx\n", "@@ f:\n f:\n-x\n+y", "f:\ny\n"},
-		{"start of an anchor, twice", "x\ndef f(a):\nx\nx\n", "@@ def f\n-x\n+1\n@@ def f\n-x\n+2", "x\ndef f(a):\n1\n2\n"},
+		{"start of an anchor, twice", "x\ndef f(a):\nx\nx\n", "@@ def f\n-x\n+1\n@@ def f\n-x\n+2",
+			"x\ndef f(a):\n1\n2\n"},
 		{"end of file", "x\nx\n", "-x\n+y\n*** End of File", "x\ny\n"},
 		{"out of order", "a\nb\n", "-b\n+2\n@@\n-a\n+1", "1\n2\n"},
 		{"insertion", "a\nb\n", "@@ a\n+1\n@@\n+2", "a\n1\nb\n2\n"},
@@ -90,7 +93,8 @@ func TestApplyHunks(t *testing.T) {
 
 func TestReplaceAll(t *testing.T) {
 	before := strings.Repeat("aaa b\r\n", 30)
-	got, err := files.Apply([]byte(before), []files.FileEdit{{Old: "aa", New: "x", All: true}, {Old: "b\n", New: "c\nd\n", All: true}})
+	got, err := files.Apply([]byte(before),
+		[]files.FileEdit{{Old: "aa", New: "x", All: true}, {Old: "b\n", New: "c\nd\n", All: true}})
 	if want := strings.Repeat("xa c\r\nd\r\n", 30); err != nil || string(got) != want {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -118,7 +122,10 @@ func format(patches []files.FilePatch) string {
 }
 
 func FuzzPatch(f *testing.F) {
-	f.Add("*** Add File: a\n+x\n*** Delete File: b\n*** Update File: c\n*** Move to: d\n@@ a\n b\n-c\n+d\n*** End of File", "a\nb\nc\n")
+	f.Add(
+		"*** Add File: a\n+x\n*** Delete File: b\n*** Update File: c\n*** Move to: "+
+			"d\n@@ a\n b\n-c\n+d\n*** End of File",
+		"a\nb\nc\n")
 	f.Add("*** Update File: c\n-b\n\n@@ -1 +1 @@ a\n+x\n@@\n-a", "a\r\nb")
 	f.Fuzz(func(t *testing.T, body, before string) {
 		patches, err := files.ParsePatch("*** Begin Patch\n" + body + "\n*** End Patch")
@@ -137,7 +144,8 @@ func FuzzPatch(f *testing.F) {
 					want += map[byte]int{'+': 1, '-': -1}[line[0]]
 				}
 			}
-			if got := strings.Count(string(after), "\n"); err == nil && plain && strings.HasSuffix(before, "\n") && got != want {
+			if got := strings.Count(string(after), "\n"); err == nil && plain && strings.HasSuffix(before, "\n") &&
+				got != want {
 				t.Fatalf("%q has %d lines, want %d", after, got, want)
 			}
 		}

@@ -78,7 +78,8 @@ func Setting(configFile, key string) (value string) {
 func UserExcludes(getenv func(string) string) string {
 	home := getenv("HOME")
 	gitHome := filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config"), "git")
-	path := cmp.Or(Setting(home+"/.gitconfig", "excludesFile"), Setting(gitHome+"/config", "excludesFile"), gitHome+"/ignore")
+	path := cmp.Or(Setting(home+"/.gitconfig", "excludesFile"), Setting(gitHome+"/config", "excludesFile"),
+		gitHome+"/ignore")
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		path = filepath.Join(home, rest)
 	}

@@ -41,7 +41,8 @@ func TestAWorktreeHasItsOwnBranchAndSharesTheRest(t *testing.T) {
 			t.Errorf("%s is on %q, not %q", project, got, want)
 		}
 	}
-	if own, common := git.Dirs(dir + "/linked/.git"); own != dir+"/repo/.git/worktrees/linked" || common != dir+"/repo/.git" {
+	if own, common := git.Dirs(dir + "/linked/.git"); own != dir+"/repo/.git/worktrees/linked" ||
+		common != dir+"/repo/.git" {
 		t.Errorf("the worktree's folders are %s and %s", own, common)
 	}
 	_, err := g.In(dir+"/repo").Run(t.Context(), nil, "checkout", "absent")

@@ -78,7 +78,13 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 	answered := false
 	if work != nil {
 		data, _ := json.Marshal(ui.DialogData{Items: []session.ListItem{
-			{Value: AllowOnce, Key: "y"}, {Value: AllowSession, Key: "a"}, {Value: AllowProject, Key: "p"}, {Value: Refuse, Key: "n"},
+			{
+				Value: AllowOnce,
+				Key:   "y",
+			},
+			{Value: AllowSession, Key: "a"},
+			{Value: AllowProject, Key: "p"},
+			{Value: Refuse, Key: "n"},
 		}})
 		answer, answered = work.Ask(ctx, session.Dialog{
 			Kind:    "permission",
@@ -93,11 +99,20 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 	}
 	if !answered {
 		Warn(work, "denied, since nobody can be asked; to allow it, run with "+truncate(flags(rules)))
-		return &Denied{truncate(why) + ". Nobody is here to approve it; the user can run smith with " + truncate(flags(rules))}
+		return &Denied{
+			truncate(why) + ". Nobody is here to approve it; the user can run smith with " + truncate(flags(rules)),
+		}
 	}
-	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session, AllowProject: Project}[answer.Value]
+	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session,
+		AllowProject: Project}[answer.Value]
 	if !ok || answer.Cancelled {
-		return &Denied{truncate(why) + ". The user refused " + truncate(join(rules, " and ")) + "; do not try another way to do the same"}
+		return &Denied{
+			truncate(
+				why,
+			) + ". The user refused " + truncate(
+				join(rules, " and "),
+			) + "; do not try another way to do the same",
+		}
 	}
 	for _, rule := range rules {
 		if err := p.Grant(work, rule, span); err != nil {

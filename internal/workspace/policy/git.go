@@ -26,7 +26,8 @@ func (p *Policy) refreshGit(known []place) {
 	found.addWorktree(p.config.Root)
 	// A command may have written what was just read, and must not uncover a
 	// hidden file by calling it a hook.
-	found.places = slices.DeleteFunc(found.places, func(at place) bool { return deepest(place{}, known, at.path).kind > gitControl })
+	found.places = slices.DeleteFunc(found.places,
+		func(at place) bool { return deepest(place{}, known, at.path).kind > gitControl })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.git = found.places

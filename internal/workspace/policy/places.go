@@ -147,7 +147,8 @@ func (p *Policy) buildCaches(known []place) []place {
 	cargo, gradle := p.envPath("CARGO_HOME", p.home, ".cargo"), p.envPath("GRADLE_USER_HOME", p.home, ".gradle")
 	var places []place
 	for user, paths := range map[string][]string{
-		"go":            {p.envPath("GOCACHE", cache, "go-build"), p.envPath("GOMODCACHE", goPath, "pkg/mod"), goPath + "/pkg/sumdb"},
+		"go": {p.envPath("GOCACHE", cache, "go-build"), p.envPath("GOMODCACHE", goPath, "pkg/mod"),
+			goPath + "/pkg/sumdb"},
 		"golangci-lint": {cache + "/golangci-lint"},
 		"staticcheck":   {cache + "/staticcheck"},
 		"cargo":         {cargo + "/registry", cargo + "/git"},

@@ -22,7 +22,8 @@ func layout(t testing.TB) (home string, c policy.Config) {
 	check.NoError(t, err)
 	check.NoError(t, os.MkdirAll(home+"/project/.git", 0o755))
 	check.NoError(t, os.MkdirAll(home+"/other/deep", 0o755))
-	for link, target := range map[string]string{"out": "../other/deep", "dangling": "../other/new", "keys": home + "/.ssh", "loop": "loop"} {
+	for link, target := range map[string]string{"out": "../other/deep", "dangling": "../other/new",
+		"keys": home + "/.ssh", "loop": "loop"} {
 		check.NoError(t, os.Symlink(target, home+"/project/"+link))
 	}
 	return home, policy.Config{
@@ -40,7 +41,9 @@ func open(t testing.TB, c policy.Config) *policy.Policy {
 func verdicts(t *testing.T, p *policy.Policy, want map[string]string) {
 	t.Helper()
 	for path, want := range want {
-		if got := fmt.Sprint(p.Check(policy.Read, path).Verdict, " ", p.Check(policy.Write, path).Verdict); got != want {
+		if got := fmt.Sprint(
+			p.Check(policy.Read, path).Verdict, " ", p.Check(policy.Write, path).Verdict,
+		); got != want {
 			t.Errorf("%s: reading and writing are %q, want %q", path, got, want)
 		}
 	}
@@ -49,13 +52,32 @@ func verdicts(t *testing.T, p *policy.Policy, want map[string]string) {
 func TestDefaults(t *testing.T) {
 	_, c := layout(t)
 	verdicts(t, open(t, c), map[string]string{
-		"new/file": "allow allow", "/tmp/file": "allow allow", "~/go/pkg/mod/x": "allow allow", "out/../../project/x": "allow allow",
-		"../project-2/x": "allow ask", "~/go/bin/x": "allow ask", "/etc/hosts": "allow ask",
-		"out/x": "allow ask", "out/../x": "allow ask", "dangling": "allow ask", "absent/../out/x": "allow ask",
-		".git/config": "allow ask", "sub/.GIT/hooks/x": "allow ask", ".gitignore": "allow allow",
-		".env": "ask allow", "a/.ENV.local": "ask allow", "prod.env": "ask allow", ".env.example": "allow allow",
-		"keys/id": "deny deny", "~/.aws": "deny deny", "private/x": "deny deny", "~/data/x": "deny deny",
-		"/proc/self/environ": "deny deny", "~/config/settings.json": "allow deny", "loop": "deny deny", "a\x00": "deny deny",
+		"new/file":               "allow allow",
+		"/tmp/file":              "allow allow",
+		"~/go/pkg/mod/x":         "allow allow",
+		"out/../../project/x":    "allow allow",
+		"../project-2/x":         "allow ask",
+		"~/go/bin/x":             "allow ask",
+		"/etc/hosts":             "allow ask",
+		"out/x":                  "allow ask",
+		"out/../x":               "allow ask",
+		"dangling":               "allow ask",
+		"absent/../out/x":        "allow ask",
+		".git/config":            "allow ask",
+		"sub/.GIT/hooks/x":       "allow ask",
+		".gitignore":             "allow allow",
+		".env":                   "ask allow",
+		"a/.ENV.local":           "ask allow",
+		"prod.env":               "ask allow",
+		".env.example":           "allow allow",
+		"keys/id":                "deny deny",
+		"~/.aws":                 "deny deny",
+		"private/x":              "deny deny",
+		"~/data/x":               "deny deny",
+		"/proc/self/environ":     "deny deny",
+		"~/config/settings.json": "allow deny",
+		"loop":                   "deny deny",
+		"a\x00":                  "deny deny",
 	})
 }
 
@@ -63,8 +85,14 @@ func TestGrantsAreNarrow(t *testing.T) {
 	_, c := layout(t)
 	c.Allow = []string{"write:~", "read:~/.ssh/known_hosts", "read:.env", "write:~/data", "write:~/config"}
 	verdicts(t, open(t, c), map[string]string{
-		"~/other/x": "allow allow", "~/.ssh/known_hosts": "allow deny", "~/.ssh/id": "deny deny", ".git/config": "allow ask",
-		".env": "allow allow", ".env.local": "ask allow", "~/data/x": "deny deny", "~/config/x": "allow deny",
+		"~/other/x":          "allow allow",
+		"~/.ssh/known_hosts": "allow deny",
+		"~/.ssh/id":          "deny deny",
+		".git/config":        "allow ask",
+		".env":               "allow allow",
+		".env.local":         "ask allow",
+		"~/data/x":           "deny deny",
+		"~/config/x":         "allow deny",
 	})
 }
 
@@ -123,19 +151,22 @@ func (u *user) Ask(_ context.Context, d session.Dialog) (session.Answer, bool) {
 func TestAnAnswerLastsAsLongAsItSays(t *testing.T) {
 	// The digits: allowed to the same work, to other work, after a restart.
 	for answer, want := range map[string]string{
-		policy.AllowOnce: "100", policy.AllowSession: "110", policy.AllowProject: "111", policy.Refuse: "000", "other": "000", "": "000",
+		policy.AllowOnce: "100", policy.AllowSession: "110", policy.AllowProject: "111", policy.Refuse: "000",
+		"other": "000", "": "000",
 	} {
 		home, c := layout(t)
 		p, u := open(t, c), &user{answer: answer}
 		path, err := p.Require(t.Context(), u, policy.Write, "out/a b")
 		var allowed []byte
 		for _, d := range []policy.Decision{
-			p.CheckFor(u, policy.Write, "out/a b"), p.CheckFor(&user{}, policy.Write, "out/a b"), open(t, c).Check(policy.Write, "out/a b"),
+			p.CheckFor(u, policy.Write, "out/a b"), p.CheckFor(&user{}, policy.Write, "out/a b"),
+			open(t, c).Check(policy.Write, "out/a b"),
 		} {
 			allowed = append(allowed, map[bool]byte{true: '1', false: '0'}[d.Verdict == policy.Allow])
 		}
 		got, target := string(allowed), home+"/other/deep/a b"
-		if _, denied := errors.AsType[*policy.Denied](err); got != want || denied != (want == "000") || !denied && path != target {
+		if _, denied := errors.AsType[*policy.Denied](err); got != want || denied != (want == "000") ||
+			!denied && path != target {
 			t.Errorf("%q: got %s, %q, %v", answer, got, path, err)
 		}
 		if u.asked[0].Title != "Allow write:"+target+"?" || p.Check(policy.Write, "out/a").Verdict != policy.Ask {
@@ -151,7 +182,8 @@ func TestARefusalDoesNotRepeatAHugeCommand(t *testing.T) {
 	_, c := layout(t)
 	command := "echo " + strings.Repeat("é", 100_000)
 	for answer, want := range map[string]string{"": "Nobody is here", policy.Refuse: "do not try another way"} {
-		said := open(t, c).Request(t.Context(), &user{answer: answer}, "To run: "+command, policy.Rule("run:"+command)).Error()
+		said := open(t, c).Request(t.Context(), &user{answer: answer}, "To run: "+command, policy.Rule("run:"+command)).
+			Error()
 		if len(said) > 5000 || !strings.Contains(said, want) {
 			t.Errorf("%d bytes: %.100s", len(said), said)
 		}
@@ -161,14 +193,16 @@ func TestARefusalDoesNotRepeatAHugeCommand(t *testing.T) {
 func TestWhatNoGrantOpensIsNotAsked(t *testing.T) {
 	home, c := layout(t)
 	u := &user{answer: policy.AllowSession}
-	if err := open(t, c).Request(t.Context(), u, "why", policy.Net, policy.Rule("read:"+home+"/data")); err == nil || len(u.asked) > 0 {
+	if err := open(t, c).Request(t.Context(), u, "why", policy.Net, policy.Rule("read:"+home+"/data")); err == nil ||
+		len(u.asked) > 0 {
 		t.Errorf("got %v after %+v", err, u.asked)
 	}
 }
 
 func TestBadRulesAreNamed(t *testing.T) {
 	_, c := layout(t)
-	for _, rule := range []string{"", "network", "port:0", "port:65536", "port:http", "write:", "write:loop", "write:a\nnet"} {
+	for _, rule := range []string{"", "network", "port:0", "port:65536", "port:http", "write:", "write:loop",
+		"write:a\nnet"} {
 		c.Allow = []string{rule}
 		if _, err := policy.New(c); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", rule)) {
 			t.Errorf("%q gave %v", rule, err)

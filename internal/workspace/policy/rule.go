@@ -61,12 +61,14 @@ func (p *Policy) Parse(text string) (Rule, error) {
 		}
 		return Rule(kind + ":" + path), nil
 	}
-	return "", fmt.Errorf("cannot allow %q: use net, net:HOST, port:N, write:PATH, read:PATH, run:COMMAND or partial", text)
+	return "", fmt.Errorf("cannot allow %q: use net, net:HOST, port:N, write:PATH, read:PATH, run:COMMAND or partial",
+		text)
 }
 
 // covers reports whether granting r grants other, which is not about a path.
 func (r Rule) covers(other Rule) bool {
-	return r == other || r == Net && (strings.HasPrefix(string(other), "net:") || strings.HasPrefix(string(other), "port:"))
+	return r == other ||
+		r == Net && (strings.HasPrefix(string(other), "net:") || strings.HasPrefix(string(other), "port:"))
 }
 
 // Quote writes arguments as a shell would need them.

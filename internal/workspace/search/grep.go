@@ -33,7 +33,13 @@ func Grep(ctx context.Context, q Query, pattern Pattern, around int) (Results[Fo
 	}
 	c := &collector[FoundLine]{Query: q}
 	newSearcher := func() *searcher {
-		return &searcher{ctx: ctx, collector: c, around: around, automaton: newAutomaton(program), ahead: make([]int, len(program.needles))}
+		return &searcher{
+			ctx:       ctx,
+			collector: c,
+			around:    around,
+			automaton: newAutomaton(program),
+			ahead:     make([]int, len(program.needles)),
+		}
 	}
 	file, err := files.Open(q.Root)
 	if err == nil {
@@ -87,7 +93,14 @@ func (s *searcher) search(path string, fd int) error {
 			number += bytes.Count(lines[counted:start], []byte("\n"))
 			counted = start
 			if len(matches) == 0 || matches[len(matches)-1].Line != number {
-				matches = append(matches, FoundLine{Path: s.collector.displayPath(path), Line: number, Text: excerpt(lines[start:end], hit-start)})
+				matches = append(
+					matches,
+					FoundLine{
+						Path: s.collector.displayPath(path),
+						Line: number,
+						Text: excerpt(lines[start:end], hit-start),
+					},
+				)
 			}
 			return len(matches) <= limit
 		})

@@ -38,7 +38,8 @@ func needlesOf(re *syntax.Regexp) []needle {
 	switch re.Op {
 	case syntax.OpLiteral:
 		anyCase := re.Flags&syntax.FoldCase != 0
-		for piece := range strings.FieldsFuncSeq(string(re.Rune), func(r rune) bool { return r == utf8.RuneError || anyCase && foldsBeyondASCII(r) }) {
+		for piece := range strings.FieldsFuncSeq(string(re.Rune),
+			func(r rune) bool { return r == utf8.RuneError || anyCase && foldsBeyondASCII(r) }) {
 			consider([]needle{newNeedle(piece, anyCase)})
 		}
 	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus, syntax.OpRepeat:
@@ -120,7 +121,8 @@ func (n *needle) index(text []byte) int {
 	}
 	places := len(text) - len(n.text) + 1
 	for at := 0; at < places; at++ {
-		at += indexPair(text[at+n.first:places+n.first], text[at+n.second:], n.text[n.first]|caseBit, n.text[n.second]|caseBit, caseBit)
+		at += indexPair(text[at+n.first:places+n.first], text[at+n.second:], n.text[n.first]|caseBit,
+			n.text[n.second]|caseBit, caseBit)
 		if at == places {
 			break
 		}

@@ -61,7 +61,8 @@ func sameSet(t *testing.T, what string, got, want []string) {
 	slices.Sort(want)
 	for i := range max(len(got), len(want)) {
 		if i >= min(len(got), len(want)) || got[i] != want[i] {
-			t.Errorf("%s: %d results, want %d; they part at %q and %q", what, len(got), len(want), got[i:min(i+1, len(got))], want[i:min(i+1, len(want))])
+			t.Errorf("%s: %d results, want %d; they part at %q and %q",
+				what, len(got), len(want), got[i:min(i+1, len(got))], want[i:min(i+1, len(want))])
 			return
 		}
 	}
@@ -102,7 +103,8 @@ func BenchmarkGrep(b *testing.B) {
 func BenchmarkFind(b *testing.B) {
 	q := realTree(b)
 	for _, q.Glob = range globs() {
-		compare(b, q.Glob, "fd", func(b *testing.B) { fd(b, q, q.Glob) }, func(b *testing.B) { check.Must(search.Find(b.Context(), q)) })
+		compare(b, q.Glob, "fd", func(b *testing.B) { fd(b, q, q.Glob) },
+			func(b *testing.B) { check.Must(search.Find(b.Context(), q)) })
 	}
 }
 

@@ -127,7 +127,8 @@ func (c *collector[T]) add(path string, values ...T) {
 
 // trim keeps one result more than the limit, as proof that there are more.
 func (c *collector[T]) trim() {
-	slices.SortFunc(c.found, func(a, b keyed[T]) int { return cmp.Or(strings.Compare(a.path, b.path), a.order-b.order) })
+	slices.SortFunc(c.found,
+		func(a, b keyed[T]) int { return cmp.Or(strings.Compare(a.path, b.path), a.order-b.order) })
 	if len(c.found) > c.Limit {
 		c.found = c.found[:c.Limit+1]
 		c.cutoff.Store(new(c.found[c.Limit].path))

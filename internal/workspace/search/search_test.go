@@ -49,7 +49,8 @@ func grep(q search.Query, pattern search.Pattern) []string {
 }
 
 func TestGlobs(t *testing.T) {
-	q := tree(t, "a.go", "", "B.GO", "", ".hidden.go", "", "src/a.ts", "", "src/x/b.js", "", "lib/src/c.ts", "", ".git/x.go", "")
+	q := tree(t, "a.go", "", "B.GO", "", ".hidden.go", "", "src/a.ts", "", "src/x/b.js", "", "lib/src/c.ts", "",
+		".git/x.go", "")
 	for glob, want := range map[string]string{
 		"*.go":           ".hidden.go B.GO a.go",
 		"*.GO":           "B.GO",
@@ -73,11 +74,10 @@ func TestGlobs(t *testing.T) {
 }
 
 func TestIgnoreFiles(t *testing.T) {
-	q := tree(t,
-		".git/info/exclude", "private", "private", "", "user-rules", "*.swp", "a.swp", "",
-		".gitignore", "\ufeff*.log\r\n/build/\r\n", "a.log", "", "build/out/a.o", "", "build/b.log", "",
-		"src/.ignore", "!keep.log", "src/keep.log", "", "src/drop.log", "", "src/build/a", "",
-		"nested/.git", "gitdir: ../.git/worktrees/n\n", ".git/worktrees/n/commondir", "../..\n", "nested/own.log", "", "nested/private", "")
+	q := tree(t, ".git/info/exclude", "private", "private", "", "user-rules", "*.swp", "a.swp", "", ".gitignore",
+		"\ufeff*.log\r\n/build/\r\n", "a.log", "", "build/out/a.o", "", "build/b.log", "", "src/.ignore", "!keep.log",
+		"src/keep.log", "", "src/drop.log", "", "src/build/a", "", "nested/.git", "gitdir: ../.git/worktrees/n\n",
+		".git/worktrees/n/commondir", "../..\n", "nested/own.log", "", "nested/private", "")
 	q.Excludes = q.Root + "/user-rules"
 	for dir, want := range map[string]string{
 		"":       ".gitignore nested/ nested/own.log src/ src/.ignore src/build/ src/build/a src/keep.log user-rules",
@@ -117,17 +117,32 @@ func TestIgnoresWhatGitDoes(t *testing.T) {
 	for _, dir := range []string{"", "a/", "b/", "a/a/", "a/b/", "a/b/a/"} {
 		fill(q.Root, dir+"x.c", "", dir+"ab", "", dir+"{a}", "", dir+"y ", "")
 	}
-	part := rapid.SampledFrom([]string{"a", "b", "*", "**", "*.c", "a*", "?", "[ab]", "[!a]*", "ab", "{a}", `y\ `, "x.c"})
+	part := rapid.SampledFrom(
+		[]string{"a", "b", "*", "**", "*.c", "a*", "?", "[ab]", "[!a]*", "ab", "{a}", `y\ `, "x.c"})
 	rule := rapid.Custom(func(t *rapid.T) string {
 		pick := func(options ...string) string { return rapid.SampledFrom(options).Draw(t, "") }
-		return pick("", "", "!") + pick("", "", "/") + strings.Join(rapid.SliceOfN(part, 1, 3).Draw(t, ""), "/") + pick("", "", "/", " ")
+		return pick(
+			"", "", "!",
+		) + pick(
+			"",
+			"",
+			"/",
+		) + strings.Join(
+			rapid.SliceOfN(part, 1, 3).Draw(t, ""), "/",
+		) + pick(
+			"",
+			"",
+			"/",
+			" ",
+		)
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		for _, name := range []string{".gitignore", "a/.gitignore"} {
 			fill(q.Root, name, strings.Join(rapid.SliceOfN(rule, 0, 4).Draw(t, name), "\n"))
 		}
 		want := strings.FieldsFunc(git("ls-files", "-oz", "--exclude-standard"), func(r rune) bool { return r == 0 })
-		got := slices.DeleteFunc(check.Must(search.Find(context.Background(), q)).Found, func(path string) bool { return strings.HasSuffix(path, "/") })
+		got := slices.DeleteFunc(check.Must(search.Find(context.Background(), q)).Found,
+			func(path string) bool { return strings.HasSuffix(path, "/") })
 		if !slices.Equal(got, want) {
 			t.Fatalf("found %q\ngit has %q", got, want)
 		}
@@ -203,7 +218,32 @@ func matchesLikeRegexp(t interface{ Fatalf(string, ...any) }, q search.Query, pa
 
 func TestMatchesWhatRegexpDoes(t *testing.T) {
 	q := tree(t)
-	atom := rapid.SampledFrom([]string{"a", "Qz", "zQz", "k", " ", ".", `\w`, `\s`, `\b`, `\B`, "^", "$", "[^a]", "(a|Qz)", "(?i:qz)", "(Qa|zk)", "|", "*", "+", "?", "{2}", "{0,2}"})
+	atom := rapid.SampledFrom(
+		[]string{
+			"a",
+			"Qz",
+			"zQz",
+			"k",
+			" ",
+			".",
+			`\w`,
+			`\s`,
+			`\b`,
+			`\B`,
+			"^",
+			"$",
+			"[^a]",
+			"(a|Qz)",
+			"(?i:qz)",
+			"(Qa|zk)",
+			"|",
+			"*",
+			"+",
+			"?",
+			"{2}",
+			"{0,2}",
+		},
+	)
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOfN(rapid.SampledFrom([]rune("aQqzZk \n")), 200, 600, -1).Draw(t, "text")
 		for _, atoms := range rapid.SliceOfN(rapid.SliceOfN(atom, 1, 5), 5, 5).Draw(t, "patterns") {
@@ -269,7 +309,8 @@ func TestALimitGivesTheFirstInOrder(t *testing.T) {
 	all := grep(q, search.Pattern{Text: "x"})
 	for _, q.Limit = range []int{1, 7, 399, 400} {
 		results := check.Must(search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 0))
-		if got := grep(q, search.Pattern{Text: "x"}); !slices.Equal(got, all[:q.Limit]) || results.More != (q.Limit < 400) {
+		if got := grep(q, search.Pattern{Text: "x"}); !slices.Equal(got, all[:q.Limit]) ||
+			results.More != (q.Limit < 400) {
 			t.Errorf("limit %d gives %q, more %v", q.Limit, got, results.More)
 		}
 	}
@@ -287,7 +328,8 @@ func TestWhatIsNotSearched(t *testing.T) {
 	if len(results.Found) != 1 || results.Found[0].Path != "text" || results.Skipped != 2 {
 		t.Errorf("got %+v", results)
 	}
-	for name, want := range map[string]error{"pipe": files.ErrSpecial, "binary": files.ErrBinary, "absent": os.ErrNotExist} {
+	for name, want := range map[string]error{"pipe": files.ErrSpecial, "binary": files.ErrBinary,
+		"absent": os.ErrNotExist} {
 		q.Root = q.Base + "/" + name
 		if _, err := search.Grep(t.Context(), q, search.Pattern{Text: "x"}, 0); !errors.Is(err, want) {
 			t.Errorf("%s: %v", name, err)

@@ -196,7 +196,8 @@ func (w *walker) list(file *os.File, path string, depth int, inherited *ignoreFi
 	dir := &directory{file: file, fd: int(file.Fd()), prefix: withSlash(path), depth: depth}
 	if !w.tree.Ignored {
 		dir.ignore = inherited.below(w.tree, dir.prefix, func(name string) bool {
-			_, found := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+			_, found := slices.BinarySearchFunc(entries, name,
+				func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
 			return found
 		})
 	}

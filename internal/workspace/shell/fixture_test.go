@@ -119,7 +119,13 @@ func newBox(t testing.TB) *box {
 func (b *box) env() []string {
 	self, err := os.Executable()
 	must(b, err)
-	return []string{"HOME=" + b.home, "TMPDIR=" + b.temp, "PATH=" + b.path + "/usr/bin:/bin", "SELF=" + self, "GORACE=atexit_sleep_ms=0"}
+	return []string{
+		"HOME=" + b.home,
+		"TMPDIR=" + b.temp,
+		"PATH=" + b.path + "/usr/bin:/bin",
+		"SELF=" + self,
+		"GORACE=atexit_sleep_ms=0",
+	}
 }
 
 func (b *box) open(c shell.Config, allow ...string) *box {

@@ -17,14 +17,21 @@ func TestSecretsThatACommandPrintsAreMasked(t *testing.T) {
 	const key = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
 	b := plain(t)
 	b.write(".gitignore", ".env*\n")
-	b.write("apps/web/.env.local", "\ufeffexport API_KEY = 'made-up-1234' # ours\r\nDB=postgres://app:p%40ssw0rd1@localhost/app\r\n")
+	b.write("apps/web/.env.local",
+		"\ufeffexport API_KEY = 'made-up-1234' # ours\r\nDB=postgres://app:p%40ssw0rd1@localhost/app\r\n")
 	b.write("id_rsa", "-----BEGIN-----\n"+key+"\n")
 	b.succeeds("echo nothing to hide", "nothing to hide\n")
 	b.write(".env", "DB_PASSWORD=postgres\nHOST=api2.example.com\nSIGNING=abcdefghij0123456789abcdef\nTOKEN=\n=\n")
 
 	r := b.run("cat .env id_rsa; tail -c +4 apps/web/.env.local")
-	want := "DB_PASSWORD=postgres\nHOST=api2.example.com\nSIGNING=" + masked("abcdefghij0123456789abcdef") + "\nTOKEN=\n=\n-----BEGIN-----\n" + masked(key) +
-		"\nexport API_KEY = '" + masked("made-up-1234") + "' # ours\nDB=postgres://app:" + masked("p%40ssw0rd1") + "@localhost/app\n"
+	want := "DB_PASSWORD=postgres\nHOST=api2.example.com\nSIGNING=" + masked(
+		"abcdefghij0123456789abcdef",
+	) + "\nTOKEN=\n=\n-----BEGIN-----\n" + masked(
+		key,
+	) +
+		"\nexport API_KEY = '" + masked(
+		"made-up-1234",
+	) + "' # ours\nDB=postgres://app:" + masked("p%40ssw0rd1") + "@localhost/app\n"
 	if r.Stdout.Text != want || len(r.Denials) != 3 {
 		t.Errorf("got %+v, want %q", r, want)
 	}
@@ -32,7 +39,8 @@ func TestSecretsThatACommandPrintsAreMasked(t *testing.T) {
 	r = b.run("yes made-up-1234 | head -c 1300000")
 	saved, err := os.ReadFile(r.Stdout.Path)
 	must(t, err)
-	if string(saved) != strings.Repeat(masked("made-up-1234")+"\n", 100_000) || strings.Contains(r.Stdout.Text, "1234") {
+	if string(saved) != strings.Repeat(masked("made-up-1234")+"\n", 100_000) ||
+		strings.Contains(r.Stdout.Text, "1234") {
 		t.Error("a long output was not masked throughout")
 	}
 
@@ -42,7 +50,8 @@ func TestSecretsThatACommandPrintsAreMasked(t *testing.T) {
 func TestARepositoryThatACommandMakesRunsNothing(t *testing.T) {
 	t.Parallel()
 	need(t, "git")
-	const create = "git init -q -b main . && git remote add origin https://example.invalid/x && git commit -q --allow-empty -m first"
+	const create = "git init -q -b main . && git remote add origin https://example.invalid/x && git commit -q " +
+		"--allow-empty -m first"
 	plain(t).succeeds(create, "")
 
 	b := plain(t)
@@ -51,7 +60,9 @@ func TestARepositoryThatACommandMakesRunsNothing(t *testing.T) {
 	if len(r.Denials) != 2 || string(r.Denials[0].Rule) != "write:"+b.project+"/.git" {
 		t.Errorf("got %+v", r)
 	}
-	got := b.outside("git status -s; git commit -q --allow-empty -m second; git log --format=%s; git remote; git config pager.fetch || ls")
+	got := b.outside(
+		"git status -s; git commit -q --allow-empty -m second; git log --format=%s; git remote; " +
+			"git config pager.fetch || ls")
 	if got != "second\nfirst\norigin\n" {
 		t.Errorf("git, outside the sandbox, gave %q", got)
 	}
@@ -61,7 +72,9 @@ func TestWhatTheUserSetsInGitDuringACommandStays(t *testing.T) {
 	t.Parallel()
 	b := plain(t)
 	b.repository()
-	r := b.runWhile(func() { b.outside("git config extensions.worktreeConfig true && git config --worktree user.name mine") }, "true")
+	r := b.runWhile(
+		func() { b.outside("git config extensions.worktreeConfig true && git config --worktree user.name mine") },
+		"true")
 	if got := b.outside("git config user.name"); got != "mine\n" || len(r.Denials) > 0 {
 		t.Errorf("the name is %q, after %+v", got, r)
 	}

@@ -27,7 +27,8 @@ func TestWritesStayInTheProjectAndTemp(t *testing.T) {
 		b.write("../project-2/file", "mine")
 		b.open(c).needLandlock(3)
 		must(b, b.policy.Grant(nil, policy.Partial, policy.Session))
-		b.succeeds(`mkdir -p a/b && echo x >a/b/f && mv a/b/f a/g && cp a/g "$(mktemp)" && rm -r a && cat ../notes`, "mine")
+		b.succeeds(`mkdir -p a/b && echo x >a/b/f && mv a/b/f a/g && cp a/g "$(mktemp)" && rm -r a && cat ../notes`,
+			"mine")
 		b.denied("echo x >../notes", "write:"+b.home+"/notes")
 		b.denied("ln -s ../notes link; echo x >./link", "write:"+b.home+"/notes")
 		b.denied("touch ~/project-2/new", "write:"+b.home+"/project-2")
@@ -171,7 +172,8 @@ func TestLinkedWorktreesAndSubmodules(t *testing.T) {
 		b.open(c)
 		b.succeeds("git commit -qm second && cd lib/one && git commit -q --allow-empty -m inner", "")
 		for _, line := range []string{
-			"git config a.b c", "echo >.git", "touch " + main + "/file", "echo >" + main + "/.git/worktrees/linked/commondir",
+			"git config a.b c", "echo >.git", "touch " + main + "/file",
+			"echo >" + main + "/.git/worktrees/linked/commondir",
 			"git -C lib/one config a.b c", "echo >lib/one/.git", "mv lib moved",
 		} {
 			b.fails(line)
@@ -240,7 +242,8 @@ func TestServicesSocketsAreHidden(t *testing.T) {
 		c.Env = []string{"XDG_RUNTIME_DIR=" + b.home + "/run"}
 		b.open(c, "partial").needLandlock(9)
 		b.denied("$SELF dial unix "+socket, "write:"+socket)
-		b.succeeds("mkfifo up; $SELF serve unix $TMPDIR/own >up 2>&1 & head -1 up; $SELF dial unix $TMPDIR/own", "listening\nhello\n")
+		b.succeeds("mkfifo up; $SELF serve unix $TMPDIR/own >up 2>&1 & head -1 up; $SELF dial unix $TMPDIR/own",
+			"listening\nhello\n")
 		must(b, b.policy.Grant(nil, policy.Rule("write:"+socket), policy.Session))
 		b.succeeds("$SELF dial unix "+socket, "hello\n")
 	})
@@ -257,11 +260,13 @@ func TestDenialsAreReadFromACommandsOwnWords(t *testing.T) {
 		"curl: (7) Failed to connect to localhost port 3000 after 0 ms":                   "port:3000",
 		`connection to server at "localhost" (::1), port 5432 failed: Connection refused`: "port:5432",
 		"Error: EROFS: read-only file system, mkdir '" + b.home + "/a/b'":                 "write:" + b.home,
-		"/bin/sh: cannot create " + b.home + "/.gitconfig: Read-only file system":         "write:" + b.home + "/.gitconfig",
+		"/bin/sh: cannot create " + b.home + "/.gitconfig: Read-only file system": "write:" + b.home +
+			"/.gitconfig",
 	} {
 		b.denied("echo "+policy.Quote(words)+"; false", rule)
 	}
-	for _, words := range []string{"bash: ./script.sh: Permission denied", "cat: /usr/nothing: No such file or directory"} {
+	for _, words := range []string{"bash: ./script.sh: Permission denied", "cat: /usr/nothing: " +
+		"No such file or directory"} {
 		b.succeeds("echo "+policy.Quote(words), words+"\n")
 	}
 }
@@ -273,7 +278,9 @@ func TestWhatCannotBeEnforcedIsAsked(t *testing.T) {
 		b.open(c)
 		w := &work{}
 		_, err := b.shell.Run(b.Context(), w, shell.Command{Line: "true"})
-		if text := fmt.Sprint(err); !strings.Contains(text, ".git/config") || !strings.Contains(text, "--allow partial") || len(w.effects) > 0 {
+		if text := fmt.Sprint(
+			err); !strings.Contains(text, ".git/config") || !strings.Contains(text, "--allow partial") ||
+			len(w.effects) > 0 {
 			b.Errorf("got %v after %v", err, w.effects)
 		}
 	})

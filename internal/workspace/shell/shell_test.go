@@ -40,10 +40,18 @@ func TestReportsHowACommandEnded(t *testing.T) {
 func TestGivesEndOfFileAndNoTerminal(t *testing.T) {
 	t.Parallel()
 	b := plain(t)
-	b.succeeds(`cat; read -r x || echo eof; (: </dev/tty) 2>/dev/null || echo no tty; echo $PAGER`, "eof\nno tty\ncat\n")
+	b.succeeds(`cat; read -r x || echo eof; (: </dev/tty) 2>/dev/null || echo no tty; echo $PAGER`,
+		"eof\nno tty\ncat\n")
 	b.succeeds(`yes | head -1`, "y\n")
 	r, err := b.shell.Run(t.Context(), &work{}, shell.Command{
-		Argv: []string{"sh", "-c", `head -c 3; printf %s "$0$X" >&2`, "\xff $(a)"}, Env: map[string]string{"X": "x"}, Stdin: make([]byte, 1<<20),
+		Argv: []string{
+			"sh",
+			"-c",
+			`head -c 3; printf %s "$0$X" >&2`,
+			"\xff $(a)",
+		},
+		Env:   map[string]string{"X": "x"},
+		Stdin: make([]byte, 1<<20),
 	})
 	if err != nil || r.Stdout.Text != "\x00\x00\x00" || r.Stderr.Text != "\xff $(a)x" {
 		t.Errorf("got %+v, %v", r, err)
@@ -104,7 +112,8 @@ func TestAbortEndsTheWholeTree(t *testing.T) {
 			abort()
 		}()
 		r, err := b.shell.Run(ctx, w, shell.Command{Line: "echo so far; " + stubborn})
-		if !errors.Is(err, context.Canceled) || r.Stdout.Text != "so far\n" || r.Signal != "SIGKILL" || w.effects[0].Evidence != session.Applied {
+		if !errors.Is(err, context.Canceled) || r.Stdout.Text != "so far\n" || r.Signal != "SIGKILL" ||
+			w.effects[0].Evidence != session.Applied {
 			b.Errorf("got %+v, %v, %+v", r, err, w.effects)
 		}
 		if life.Scan() {
@@ -155,7 +164,8 @@ func TestALostHelperLeavesTheOutcomeUnknownAndIsReplaced(t *testing.T) {
 		t.Skip("Seatbelt keeps a command from signalling its helper")
 	}
 	w := &work{}
-	if _, err := b.shell.Run(t.Context(), w, shell.Command{Line: "kill -KILL $PPID"}); err == nil || w.effects[0].Evidence != session.Unknown {
+	if _, err := b.shell.Run(t.Context(), w, shell.Command{Line: "kill -KILL $PPID"}); err == nil ||
+		w.effects[0].Evidence != session.Unknown {
 		t.Errorf("got %v, %+v", err, w.effects)
 	}
 	b.succeeds("echo back", "back\n")
@@ -163,7 +173,8 @@ func TestALostHelperLeavesTheOutcomeUnknownAndIsReplaced(t *testing.T) {
 
 func TestAnIdleHelperGoesAndComesBack(t *testing.T) {
 	t.Parallel()
-	b := newBox(t).open(shell.Config{Sandbox: sandbox.Options{NoNamespaces: true, Idle: 200 * time.Millisecond}}, "partial")
+	b := newBox(
+		t).open(shell.Config{Sandbox: sandbox.Options{NoNamespaces: true, Idle: 200 * time.Millisecond}}, "partial")
 	helper, err := strconv.Atoi(strings.TrimSpace(b.run("echo $PPID").Stdout.Text))
 	must(t, err)
 	for tries := time.Tick(20 * time.Millisecond); syscall.Kill(helper, 0) == nil; {
@@ -187,7 +198,8 @@ func TestLongOutputKeepsTheTailAndSavesTheWhole(t *testing.T) {
 		line := fmt.Sprint("seq ", lines)
 		out, whole := b.run(line).Stdout, b.outside(line)
 		want := b.outside(fmt.Sprint(line, " | tail -n ", limits.CommandOutputLines))
-		if out.Text != want || out.Cut != (want != whole) || out.Lines != int64(lines) || out.Bytes != int64(len(whole)) {
+		if out.Text != want || out.Cut != (want != whole) || out.Lines != int64(lines) ||
+			out.Bytes != int64(len(whole)) {
 			t.Errorf("%s: got %d bytes, cut %v, %d lines", line, len(out.Text), out.Cut, out.Lines)
 		}
 		if out.Cut {
@@ -205,7 +217,8 @@ func TestEndlessOutputBoundsMemoryAndDisk(t *testing.T) {
 	runtime.ReadMemStats(&after)
 	info, err := os.Stat(out.Path)
 	must(t, err)
-	if info.Size() != limits.SavedOutputBytes || out.Bytes != size+4 || len(out.Text) > limits.CommandOutputBytes || !strings.HasSuffix(out.Text, "end\n") {
+	if info.Size() != limits.SavedOutputBytes || out.Bytes != size+4 || len(out.Text) > limits.CommandOutputBytes ||
+		!strings.HasSuffix(out.Text, "end\n") {
 		t.Errorf("saved %d of %d bytes, and kept %d", info.Size(), out.Bytes, len(out.Text))
 	}
 	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/8 {
@@ -224,7 +237,8 @@ func TestTheModelGetsValidText(t *testing.T) {
 	b := plain(t)
 	b.succeeds(`printf '\033[31mred\033[0m \377 \033]0;title\007'`, "red \ufffd ␛]0;title␇")
 	b.write("euros", strings.Repeat("€", 100000))
-	if text := b.run("cat euros").Stdout.Text; !utf8.ValidString(text) || strings.Trim(text, "€") != "" || len(text) < limits.CommandOutputBytes-3 {
+	if text := b.run("cat euros").Stdout.Text; !utf8.ValidString(text) || strings.Trim(text, "€") != "" ||
+		len(text) < limits.CommandOutputBytes-3 {
 		t.Errorf("got %d bytes that begin %.9q", len(text), text)
 	}
 }
@@ -235,14 +249,19 @@ func TestOutputIsLive(t *testing.T) {
 	b.outside("mkfifo go")
 	var seen string
 	var once sync.Once
-	_, err := b.shell.Run(t.Context(), &work{}, shell.Command{Line: "echo first; read -r x <go", ForModel: true, Progress: func(tail string, _ int64) {
-		once.Do(func() { seen = tail; b.write("go", "\n") })
-	}})
+	_, err := b.shell.Run(
+		t.Context(),
+		&work{},
+		shell.Command{Line: "echo first; read -r x <go", ForModel: true, Progress: func(tail string, _ int64) {
+			once.Do(func() { seen = tail; b.write("go", "\n") })
+		}},
+	)
 	if err != nil || seen != "first\n" {
 		t.Errorf("saw %q, %v", seen, err)
 	}
 	enough := errors.New("enough")
-	_, err = b.shell.Run(t.Context(), &work{}, shell.Command{Line: "yes", OnOutput: func(string, []byte) error { return enough }})
+	_, err = b.shell.Run(t.Context(), &work{},
+		shell.Command{Line: "yes", OnOutput: func(string, []byte) error { return enough }})
 	if !errors.Is(err, enough) {
 		t.Errorf("a reader's error gave %v", err)
 	}
@@ -255,13 +274,17 @@ func TestProgressSaysWhichOutputIsNew(t *testing.T) {
 	var joined string
 	var seen int64
 	line := `printf '\033[31mab\033[0m\n'; read -r x <go; echo ab; echo ab`
-	result, err := b.shell.Run(t.Context(), &work{}, shell.Command{Line: line, ForModel: true, Progress: func(tail string, bytes int64) {
-		joined += (&session.Progress{Text: tail, OutputBytes: bytes}).OutputAfter(seen)
-		if seen == 0 {
-			b.write("go", "\n")
-		}
-		seen = bytes
-	}})
+	result, err := b.shell.Run(
+		t.Context(),
+		&work{},
+		shell.Command{Line: line, ForModel: true, Progress: func(tail string, bytes int64) {
+			joined += (&session.Progress{Text: tail, OutputBytes: bytes}).OutputAfter(seen)
+			if seen == 0 {
+				b.write("go", "\n")
+			}
+			seen = bytes
+		}},
+	)
 	if err != nil || joined != "ab\nab\nab\n" || joined != result.Stdout.Text {
 		t.Errorf("the pieces make %q, and the output is %q, %v", joined, result.Stdout.Text, err)
 	}
@@ -282,23 +305,30 @@ func TestCommandsRunSideBySide(t *testing.T) {
 func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
 	t.Parallel()
 	var env []string
-	for name := range strings.FieldsSeq("OPENAI_API_KEY GH_TOKEN PGPASSWORD aws_secret_access_key MYSQL_PWD npm_config__authToken ODD_NAME") {
+	for name := range strings.FieldsSeq("OPENAI_API_KEY GH_TOKEN PGPASSWORD aws_secret_access_key MYSQL_PWD " +
+		"npm_config__authToken ODD_NAME") {
 		env = append(env, name+"=fake")
 	}
 	env = append(env, "DATABASE_URL=postgres://me:fake@db/x", "X=ghp_fakefakefakefakefake", "NPM_TOKEN=passed",
 		"GIT_AUTHOR_NAME=kept", "TOKENIZERS_PARALLELISM=kept", "KEYBOARD=kept", "SITE=https://kept.example")
-	b := newBox(t).open(shell.Config{Env: env, PassEnv: []string{"NPM_*"}, Secrets: func() []string { return []string{"ODD_NAME"} }}, "partial")
-	if text := b.run("env").Stdout.Text; strings.Contains(text, "fake") || strings.Count(text, "kept") != 4 || !strings.Contains(text, "passed") {
+	b := newBox(
+		t).open(shell.Config{Env: env, PassEnv: []string{"NPM_*"},
+		Secrets: func() []string { return []string{"ODD_NAME"} }}, "partial")
+	if text := b.run("env").Stdout.Text; strings.Contains(text, "fake") || strings.Count(text, "kept") != 4 ||
+		!strings.Contains(text, "passed") {
 		t.Errorf("the environment is\n%s", text)
 	}
 }
 
 func TestAnExecutorReplacesTheSandbox(t *testing.T) {
 	t.Parallel()
-	b := newBox(t).open(shell.Config{Program: "fish", Prefix: "setup", Executor: func(_ context.Context, p sandbox.Process) (sandbox.Exit, error) {
-		_, err := fmt.Fprintf(p.Stdout, "%q", p.Argv)
-		return sandbox.Exit{}, err
-	}})
+	b := newBox(
+		t,
+	).open(shell.Config{Program: "fish", Prefix: "setup",
+		Executor: func(_ context.Context, p sandbox.Process) (sandbox.Exit, error) {
+			_, err := fmt.Fprintf(p.Stdout, "%q", p.Argv)
+			return sandbox.Exit{}, err
+		}})
 	b.succeeds("ls", `["fish" "-c" "setup\nls"]`)
 	b.policy.SetReadOnly(true)
 	if _, err := b.shell.Run(t.Context(), &work{}, shell.Command{Line: "ls"}); err == nil {

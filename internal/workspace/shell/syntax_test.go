@@ -35,12 +35,13 @@ func parseCases() map[string]string {
 		"a >out 2>&1 <in >>log 2>/dev/null >&all": "a<in>out>log>all",
 		"{ a; } &>out":                            ">out | a",
 		"git -C dir -c a=b --no-pager push":       "git push",
-		"sudo -u me env X=1 timeout 5 a":          "sudo -u me env X=1 timeout 5 a | env X=1 timeout 5 a | timeout 5 a | a",
-		`bash -lc 'a; eval "b 1"'`:                `bash -lc a; eval "b 1" | a | eval b 1 | b 1`,
-		`sh -c "$X"`:                              `sh -c "$X"??? | "$X"?`,
-		`find . -exec a {} \; | xargs -n 1 b`:     "find . -exec a {} ; | a {} | xargs -n 1 b | b ...??",
-		"$X 1; r{m,} x; /bin/r? x":                "$X 1? | r{m,} x? | /bin/r? x?",
-		"command -v a; [ -f x ] # b":              "command -v a | [ -f x ]",
+		"sudo -u me env X=1 timeout 5 a": "sudo -u me env X=1 timeout 5 a | env X=1 timeout 5 a | " +
+			"timeout 5 a | a",
+		`bash -lc 'a; eval "b 1"'`:            `bash -lc a; eval "b 1" | a | eval b 1 | b 1`,
+		`sh -c "$X"`:                          `sh -c "$X"??? | "$X"?`,
+		`find . -exec a {} \; | xargs -n 1 b`: "find . -exec a {} ; | a {} | xargs -n 1 b | b ...??",
+		"$X 1; r{m,} x; /bin/r? x":            "$X 1? | r{m,} x? | /bin/r? x?",
+		"command -v a; [ -f x ] # b":          "command -v a | [ -f x ]",
 	}
 }
 

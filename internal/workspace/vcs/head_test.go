@@ -14,8 +14,9 @@ func TestReadHead(t *testing.T) {
 		files map[string]string
 		want  *vcs.Head
 	}{
-		"none":     {nil, nil},
-		"branch":   {map[string]string{".git/HEAD": "ref: refs/heads/fix/a\r\n"}, &vcs.Head{Tool: "git", Branch: "fix/a"}},
+		"none": {nil, nil},
+		"branch": {map[string]string{".git/HEAD": "ref: refs/heads/fix/a\r\n"},
+			&vcs.Head{Tool: "git", Branch: "fix/a"}},
 		"reftable": {map[string]string{".git/HEAD": "ref: refs/heads/.invalid\n"}, &vcs.Head{Tool: "git"}},
 		"garbage":  {map[string]string{".git/HEAD": "TOKEN=secret\n"}, &vcs.Head{Tool: "git"}},
 		"jj":       {map[string]string{".git/HEAD": "d84307f0\n", ".jj/repo": ""}, &vcs.Head{Tool: "jj"}},
@@ -24,7 +25,8 @@ func TestReadHead(t *testing.T) {
 			&vcs.Head{Tool: "git", Detached: true, InProgress: "rebase"},
 		},
 		"worktree": {
-			map[string]string{".git": "gitdir: linked\n", "linked/HEAD": "ref: refs/heads/b\n", "linked/MERGE_HEAD": ""},
+			map[string]string{".git": "gitdir: linked\n", "linked/HEAD": "ref: refs/heads/b\n",
+				"linked/MERGE_HEAD": ""},
 			&vcs.Head{Tool: "git", Branch: "b", InProgress: "merge"},
 		},
 	} {

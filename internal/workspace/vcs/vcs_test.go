@@ -22,7 +22,14 @@ func TestRepositories(t *testing.T) {
 				t.Skip("needs " + tool)
 			}
 			root, _ := filepath.EvalSymlinks(t.TempDir())
-			env := []string{"HOME=" + t.TempDir(), "PATH=" + os.Getenv("PATH"), "JJ_USER=Tester", "GIT_AUTHOR_NAME=Tester", "GIT_COMMITTER_NAME=Tester", "EMAIL=t@example.com"}
+			env := []string{
+				"HOME=" + t.TempDir(),
+				"PATH=" + os.Getenv("PATH"),
+				"JJ_USER=Tester",
+				"GIT_AUTHOR_NAME=Tester",
+				"GIT_COMMITTER_NAME=Tester",
+				"EMAIL=t@example.com",
+			}
 			run := func(argv []string) (string, error) {
 				var stderr strings.Builder
 				command := exec.CommandContext(t.Context(), argv[0], argv[1:]...)

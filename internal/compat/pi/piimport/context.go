@@ -10,7 +10,8 @@ import (
 
 // entry returns an entry that has been made, without its content, or nil.
 func (im *importer) entry(id session.EntryID) *session.Entry {
-	i, found := slices.BinarySearchFunc(im.entries, id, func(e *session.Entry, id session.EntryID) int { return cmp.Compare(e.ID, id) })
+	i, found := slices.BinarySearchFunc(im.entries, id,
+		func(e *session.Entry, id session.EntryID) int { return cmp.Compare(e.ID, id) })
 	if !found {
 		return nil
 	}

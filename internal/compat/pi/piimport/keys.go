@@ -57,12 +57,14 @@ func mayHoldKey(text string) bool {
 
 func namesSecret(text string) bool {
 	text = strings.ToLower(text)
-	return slices.ContainsFunc([]string{"key", "token", "secret", "passw", "auth", "credential"}, func(word string) bool { return strings.Contains(text, word) })
+	return slices.ContainsFunc([]string{"key", "token", "secret", "passw", "auth", "credential"},
+		func(word string) bool { return strings.Contains(text, word) })
 }
 
 // looksRandom reports whether text has a run of letters and digits too long for a word or a version.
 func looksRandom(text string) bool {
 	const shortestKey = 20
 	runs := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	return slices.ContainsFunc(runs, func(run string) bool { return len(run) >= shortestKey && strings.ContainsFunc(run, unicode.IsDigit) })
+	return slices.ContainsFunc(runs,
+		func(run string) bool { return len(run) >= shortestKey && strings.ContainsFunc(run, unicode.IsDigit) })
 }

@@ -71,7 +71,9 @@ type importer struct {
 }
 
 // Session writes a session of smith's from one of Pi's, whole or not at all.
-func Session(ctx context.Context, from io.Reader, to store.Target, hasProvider func(provider string) bool) (Report, error) {
+func Session(
+	ctx context.Context, from io.Reader, to store.Target, hasProvider func(provider string) bool,
+) (Report, error) {
 	root := &node{settings: &session.Settings{}}
 	im := &importer{
 		hasProvider: hasProvider, providers: map[string]bool{},
@@ -102,7 +104,8 @@ func (im *importer) importLines(ctx context.Context, from io.Reader) error {
 		}
 	}
 	if len(im.entries) == 0 {
-		return session.Errorf(session.ErrInvalid, "it has no entry of a Pi session; those are the .jsonl files under ~/.pi/agent/sessions")
+		return session.Errorf(session.ErrInvalid,
+			"it has no entry of a Pi session; those are the .jsonl files under ~/.pi/agent/sessions")
 	}
 	im.report.Entries = len(im.entries)
 	return im.moveTo(im.last.entry)
@@ -248,7 +251,8 @@ func (im *importer) model(provider, id string) string {
 // configure makes the session's settings those of a node's branch.
 func (im *importer) configure(at *node, settings session.Settings) error {
 	differs := func(from session.Settings) bool {
-		return settings.Model != "" && settings.Model != from.Model || settings.Thinking != "" && settings.Thinking != from.Thinking
+		return settings.Model != "" && settings.Model != from.Model ||
+			settings.Thinking != "" && settings.Thinking != from.Thinking
 	}
 	if differs(im.Settings) {
 		if err := im.commit(&kernel.Configured{Settings: settings}); err != nil {
@@ -307,7 +311,8 @@ func (im *importer) replacement(r *record) (*llm.Message, error) {
 		return nil, err
 	}
 	message := found[0].Message
-	if kind := found[0].Kind; kind == session.MessageEntry || kind == session.NoteEntry && found[0].Type != session.ShellType {
+	if kind := found[0].Kind; kind == session.MessageEntry ||
+		kind == session.NoteEntry && found[0].Type != session.ShellType {
 		message.Content = r.Replacement.Content.Smith()
 		message.Usage = nil
 	}

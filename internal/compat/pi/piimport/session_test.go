@@ -42,14 +42,22 @@ func sent(t *testing.T, s session.Session) (texts []string) {
 		t.Fatal(err)
 	}
 	for _, m := range kernel.NewTranscript(view.Context).Messages {
-		texts = append(texts, strings.TrimPrefix(strings.TrimPrefix(m.Text(), session.CompactionPreface), session.BranchPreface))
+		texts = append(texts,
+			strings.TrimPrefix(strings.TrimPrefix(m.Text(), session.CompactionPreface), session.BranchPreface))
 	}
 	return texts
 }
 
 func TestImportKeepsWhatCanBeRead(t *testing.T) {
 	t.Parallel()
-	first, reply := testrig.PiLine("a", "", "message", testrig.PiUser("one")), testrig.PiLine("b", "a", "message", testrig.PiReply("two"))
+	first, reply := testrig.PiLine(
+		"a", "", "message", testrig.PiUser("one"),
+	), testrig.PiLine(
+		"b",
+		"a",
+		"message",
+		testrig.PiReply("two"),
+	)
 	clean := testrig.PiHeader + first + reply
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	var packed bytes.Buffer
@@ -63,15 +71,22 @@ func TestImportKeepsWhatCanBeRead(t *testing.T) {
 		"gzip":         {text: packed.String(), want: "one two"},
 		"torn end":     {text: clean + reply[:40], want: "one two", problems: "4"},
 		"torn header":  {text: testrig.PiHeader[:20] + "\n" + first + reply, want: "one two", problems: "1"},
-		"lost parent":  {text: testrig.PiHeader + first + reply[:60] + "\n" + testrig.PiLine("c", "b", "message", testrig.PiUser("three")), want: "one three", problems: "3 4"},
-		"glued":        {text: testrig.PiHeader + first + first[:90] + reply, want: "one two", problems: "3"},
-		"garbage":      {text: testrig.PiHeader + first + "\x00\x00\n[1]\n{}\n" + reply, want: "one two", problems: "3 4 5"},
-		"wrong type":   {text: clean + testrig.PiLine("c", "b", "message", `"message":7`), want: "one two", problems: "4"},
-		"unknown kind": {text: clean + testrig.PiLine("c", "b", "novel", `"x":1`) + testrig.PiLine("d", "c", "message", testrig.PiUser("four")), want: "one two four", problems: "4"},
-		"bad level":    {text: clean + testrig.PiLine("c", "b", "thinking_level_change", `"thinkingLevel":"huge"`), want: "one two", problems: "4"},
-		"version 1": {want: "short two hooked", text: fmt.Sprintf(old, "session", `"id":"s"`) + fmt.Sprintf(old, "message", testrig.PiUser("one")) +
-			fmt.Sprintf(old, "message", testrig.PiReply("two")) + fmt.Sprintf(old, "compaction", `"summary":"short","firstKeptEntryIndex":2`) +
-			fmt.Sprintf(old, "message", `"message":{"role":"hookMessage","customType":"h","content":"hooked"}`)},
+		"lost parent": {text: testrig.PiHeader + first + reply[:60] + "\n" +
+			testrig.PiLine("c", "b", "message", testrig.PiUser("three")), want: "one three", problems: "3 4"},
+		"glued": {text: testrig.PiHeader + first + first[:90] + reply, want: "one two", problems: "3"},
+		"garbage": {text: testrig.PiHeader + first + "\x00\x00\n[1]\n{}\n" + reply, want: "one two",
+			problems: "3 4 5"},
+		"wrong type": {text: clean + testrig.PiLine("c", "b", "message", `"message":7`), want: "one two",
+			problems: "4"},
+		"unknown kind": {text: clean + testrig.PiLine("c", "b", "novel", `"x":1`) +
+			testrig.PiLine("d", "c", "message", testrig.PiUser("four")), want: "one two four", problems: "4"},
+		"bad level": {text: clean + testrig.PiLine("c", "b", "thinking_level_change", `"thinkingLevel":"huge"`),
+			want: "one two", problems: "4"},
+		"version 1": {want: "short two hooked",
+			text: fmt.Sprintf(old, "session", `"id":"s"`) + fmt.Sprintf(old, "message", testrig.PiUser("one")) +
+				fmt.Sprintf(old, "message", testrig.PiReply("two")) +
+				fmt.Sprintf(old, "compaction", `"summary":"short","firstKeptEntryIndex":2`) +
+				fmt.Sprintf(old, "message", `"message":{"role":"hookMessage","customType":"h","content":"hooked"}`)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := testrig.New(t, "")
@@ -81,7 +96,8 @@ func TestImportKeepsWhatCanBeRead(t *testing.T) {
 			}
 			r.CheckReplay()
 			r.Options.ReadOnly = true
-			if got := strings.Join(sent(t, r.OpenLatest()), " "); got != c.want || strings.Join(lines, " ") != c.problems {
+			if got := strings.Join(sent(t, r.OpenLatest()), " "); got != c.want ||
+				strings.Join(lines, " ") != c.problems {
 				t.Errorf("got %q with problems on lines %v; want %q and %q", got, lines, c.want, c.problems)
 			}
 		})
@@ -123,10 +139,19 @@ func randomPiSession(seed uint64, size int) string {
 			parent = ""
 		}
 		kinds := [][2]string{
-			{"message", testrig.PiUser(id)}, {"message", testrig.PiReply(id)}, {"message", testrig.PiUser(id)}, {"message", testrig.PiReply(id)},
+			{
+				"message",
+				testrig.PiUser(id),
+			},
+			{"message", testrig.PiReply(id)},
+			{"message", testrig.PiUser(id)},
+			{"message", testrig.PiReply(id)},
 			{"compaction", fmt.Sprintf(`"summary":%q,"firstKeptEntryId":%q`, id, earlier)},
 			{"branch_summary", fmt.Sprintf(`"summary":%q,"fromId":%q`, id, earlier)},
-			{"context_edit", fmt.Sprintf(`"targetId":%q,"replacement":{"content":[{"type":"text","text":%q}]}`, earlier, id)},
+			{
+				"context_edit",
+				fmt.Sprintf(`"targetId":%q,"replacement":{"content":[{"type":"text","text":%q}]}`, earlier, id),
+			},
 			{"context_edit", fmt.Sprintf(`"targetId":%q,"replacement":null`, earlier)},
 			{"custom_message", fmt.Sprintf(`"customType":"t","content":%q,"display":false`, id)},
 			{"custom", `"customType":"t","data":{"a":1}`},
@@ -155,13 +180,16 @@ func TestImportedBranchesHaveTheirOwnContext(t *testing.T) {
 		s := whole.OpenLatest()
 		view, _ := s.Inspect(t.Context(), session.Query{Tree: true})
 		for end := 10; end < len(lines); end += 7 {
-			if strings.Contains(lines[end-1], "label") || strings.Contains(lines[end-1], "model_change") || strings.Contains(lines[end-1], "context_edit") {
+			if strings.Contains(lines[end-1], "label") || strings.Contains(lines[end-1], "model_change") ||
+				strings.Contains(lines[end-1], "context_edit") {
 				continue
 			}
 			part := testrig.New(t, "")
 			part.Options.Storage, part.Options.ReadOnly = smith.MemoryStorage(), true
 			leaf := view.Tree[part.Import(strings.Join(lines[:end], "")).Entries-1].ID
-			if _, err := s.Submit(t.Context(), session.Submission{Action: &session.Action{Kind: session.Move, Entry: leaf}}); err != nil {
+			if _, err := s.Submit(
+				t.Context(), session.Submission{Action: &session.Action{Kind: session.Move, Entry: leaf}},
+			); err != nil {
 				t.Fatal(err)
 			}
 			if got, want := sent(t, s), sent(t, part.OpenLatest()); !slices.Equal(got, want) {
@@ -200,12 +228,24 @@ func TestPiAgreesOnImportsAndExports(t *testing.T) {
 		r.Options.Storage, r.Options.ReadOnly = smith.MemoryStorage(), true
 		r.Import(text)
 		s, exported := r.OpenLatest(), &bytes.Buffer{}
-		original, again := filepath.Join(r.Options.Dir, "original.jsonl"), filepath.Join(r.Options.Dir, "exported.jsonl")
-		if err := cmp.Or(smith.Export(t.Context(), exported, s, "jsonl"), os.WriteFile(original, []byte(text), 0o600), os.WriteFile(again, exported.Bytes(), 0o600)); err != nil {
+		original, again := filepath.Join(
+			r.Options.Dir, "original.jsonl",
+		), filepath.Join(
+			r.Options.Dir,
+			"exported.jsonl",
+		)
+		if err := cmp.Or(
+			smith.Export(t.Context(), exported, s, "jsonl"), os.WriteFile(original, []byte(text), 0o600),
+			os.WriteFile(again, exported.Bytes(), 0o600),
+		); err != nil {
 			t.Fatal(err)
 		}
 		args = append(args, original, again)
-		ours = append(ours, slices.DeleteFunc(sent(t, s), func(text string) bool { return strings.HasPrefix(text, "The user ran a command.") }))
+		ours = append(
+			ours,
+			slices.DeleteFunc(sent(t, s),
+				func(text string) bool { return strings.HasPrefix(text, "The user ran a command.") }),
+		)
 	}
 	node := exec.CommandContext(t.Context(), testnpm.Node(t), args...)
 	node.Env, node.Stderr = []string{"HOME=" + t.TempDir()}, t.Output()
@@ -216,7 +256,8 @@ func TestPiAgreesOnImportsAndExports(t *testing.T) {
 	}
 	for i, want := range theirs {
 		if !slices.Equal(ours[i/2], want) {
-			t.Errorf("session %d, file %d: smith has %d messages and Pi %d\n%.200q\n%.200q", i/2, i%2, len(ours[i/2]), len(want), ours[i/2][:min(30, len(ours[i/2]))], want[:min(30, len(want))])
+			t.Errorf("session %d, file %d: smith has %d messages and Pi %d\n%.200q\n%.200q",
+				i/2, i%2, len(ours[i/2]), len(want), ours[i/2][:min(30, len(ours[i/2]))], want[:min(30, len(want))])
 		}
 	}
 }
@@ -230,7 +271,8 @@ func FuzzImport(f *testing.F) {
 		if o.Session = imported.ID; err != nil {
 			return
 		}
-		if replayed, err := smith.Replay(o, func(uint64, *llm.Request) error { return nil }); err != nil || replayed.Divergence != nil {
+		if replayed, err := smith.Replay(o, func(uint64, *llm.Request) error { return nil }); err != nil ||
+			replayed.Divergence != nil {
 			t.Fatalf("replay: %+v, %v", replayed.Divergence, err)
 		}
 		s, err := app.Open(t.Context(), o)
@@ -249,7 +291,8 @@ func FuzzImport(f *testing.F) {
 func longPiSession(entries int) *bytes.Buffer {
 	text := bytes.NewBufferString(testrig.PiHeader + testrig.PiLine("0", "", "message", testrig.PiUser("go")))
 	for i := 1; i < entries; i++ {
-		text.WriteString(testrig.PiLine(fmt.Sprint(i), fmt.Sprint(i-1), "message", testrig.PiReply(strings.Repeat("word ", 160))))
+		text.WriteString(
+			testrig.PiLine(fmt.Sprint(i), fmt.Sprint(i-1), "message", testrig.PiReply(strings.Repeat("word ", 160))))
 	}
 	return text
 }
@@ -260,7 +303,10 @@ func BenchmarkImport(b *testing.B) {
 			text := longPiSession(entries)
 			b.SetBytes(int64(text.Len()))
 			for b.Loop() {
-				if _, err := smith.Import(b.Context(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}}, bytes.NewReader(text.Bytes())); err != nil {
+				if _, err := smith.Import(
+					b.Context(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}},
+					bytes.NewReader(text.Bytes()),
+				); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -270,7 +316,12 @@ func BenchmarkImport(b *testing.B) {
 
 func BenchmarkExport(b *testing.B) {
 	text := longPiSession(10_000)
-	size, o := text.Len(), app.Options{Dir: b.TempDir(), Env: []string{"HOME=" + b.TempDir()}, Continue: true, ReadOnly: true}
+	size, o := text.Len(), app.Options{
+		Dir:      b.TempDir(),
+		Env:      []string{"HOME=" + b.TempDir()},
+		Continue: true,
+		ReadOnly: true,
+	}
 	check.Must(smith.Import(b.Context(), o, text))
 	s := check.Must(app.Open(b.Context(), o))
 	defer s.Close()

@@ -34,8 +34,14 @@ type setupImporter struct {
 }
 
 // Setup imports the contents of Pi's directory into smith's configuration.
-func Setup(c *config.Config, dir string, mayCopyKeys func(withKeys []string) bool, hasProvider func(provider string) bool) ([]Item, error) {
-	m := &setupImporter{from: c.Path(cmp.Or(dir, c.Getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent")), to: c.ConfigDir, hasProvider: hasProvider}
+func Setup(
+	c *config.Config, dir string, mayCopyKeys func(withKeys []string) bool, hasProvider func(provider string) bool,
+) ([]Item, error) {
+	m := &setupImporter{
+		from:        c.Path(cmp.Or(dir, c.Getenv("PI_CODING_AGENT_DIR"), "~/.pi/agent")),
+		to:          c.ConfigDir,
+		hasProvider: hasProvider,
+	}
 	entries, err := os.ReadDir(m.from)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read Pi's directory: %w; name it, as in `smith import pi DIR`", err)
@@ -114,7 +120,14 @@ func (m *setupImporter) entry(name string) {
 	switch name {
 	case "settings.json", "models.json", "mcp.json", "auth.json": // these have been merged
 	case "bin": // programs that Pi fetched for itself
-	case "AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD", "SYSTEM.md", "APPEND_SYSTEM.md", "keybindings.json":
+	case "AGENTS.override.md",
+		"AGENTS.md",
+		"AGENTS.MD",
+		"CLAUDE.md",
+		"CLAUDE.MD",
+		"SYSTEM.md",
+		"APPEND_SYSTEM.md",
+		"keybindings.json":
 		m.report(name, m.copy(name))
 	case "skills", "prompts", "themes", "extensions":
 		children, err := os.ReadDir(filepath.Join(m.from, name))
@@ -125,7 +138,9 @@ func (m *setupImporter) entry(name string) {
 			switch path := filepath.Join(name, child.Name()); {
 			case child.Name()[0] == '.':
 			case name == "extensions":
-				m.skip(path, "Pi's extensions are TypeScript, and smith's plugins are Lua; `smith plugin docs` shows how to write one")
+				m.skip(path,
+					"Pi's extensions are TypeScript, and smith's plugins are Lua; "+
+						"`smith plugin docs` shows how to write one")
 			default:
 				m.report(path, m.copy(path))
 			}

@@ -96,13 +96,24 @@ func MessageOf(e *session.Entry) *Message {
 	switch {
 	case e.Type == session.ShellType && json.Unmarshal(e.Data, &ran) == nil:
 		return &Message{
-			Role: "bashExecution", Command: ran.Command, Output: &ran.Output, ExitCode: ran.Details.ExitCode, Truncated: &ran.Details.Truncated,
-			Cancelled: new(ran.IsError && ran.Details.ExitCode == nil), ExcludeFromContext: e.Message == nil, Timestamp: e.Time,
+			Role:               "bashExecution",
+			Command:            ran.Command,
+			Output:             &ran.Output,
+			ExitCode:           ran.Details.ExitCode,
+			Truncated:          &ran.Details.Truncated,
+			Cancelled:          new(ran.IsError && ran.Details.ExitCode == nil),
+			ExcludeFromContext: e.Message == nil,
+			Timestamp:          e.Time,
 		}
 	case e.Message == nil || e.Kind == session.EditEntry || e.Kind == session.CustomEntry:
 		return nil
 	case e.Kind == session.CompactionEntry:
-		return &Message{Role: "compactionSummary", Summary: e.Summary(), TokensBefore: new(e.TokensBefore), Timestamp: e.Time}
+		return &Message{
+			Role:         "compactionSummary",
+			Summary:      e.Summary(),
+			TokensBefore: new(e.TokensBefore),
+			Timestamp:    e.Time,
+		}
 	case e.Kind == session.BranchSummaryEntry:
 		return &Message{Role: "branchSummary", Summary: e.Summary(), FromID: value(FromID(e.Target)), Timestamp: e.Time}
 	case e.Kind == session.NoteEntry:
@@ -133,7 +144,8 @@ func FromEntry(e *session.Entry) *Entry {
 	case m.Role == "branchSummary":
 		out.Type, out.Summary, out.FromID, out.Details = "branch_summary", m.Summary, cmp.Or(m.FromID, "root"), e.Data
 	case m.Role == "custom":
-		out.Type, out.CustomType, out.Content, out.Display, out.Details = "custom_message", m.CustomType, m.Content, m.Display, m.Details
+		out.Type, out.CustomType, out.Content, out.Display, out.Details = "custom_message", m.CustomType, m.Content,
+			m.Display, m.Details
 	default:
 		out.Type, out.Message = "message", m
 	}
@@ -150,7 +162,13 @@ func (e *Entry) Smith(idOf func(string) session.EntryID) *session.Entry {
 	case "message":
 		out = value(e.Message).entry(idOf)
 	case "custom_message":
-		out = Message{Role: "custom", CustomType: e.CustomType, Content: e.Content, Display: e.Display, Details: e.Details}.entry(idOf)
+		out = Message{
+			Role:       "custom",
+			CustomType: e.CustomType,
+			Content:    e.Content,
+			Display:    e.Display,
+			Details:    e.Details,
+		}.entry(idOf)
 	case "branch_summary":
 		out = Message{Role: "branchSummary", Summary: e.Summary, FromID: e.FromID, Details: e.Details}.entry(idOf)
 	case "compaction":
@@ -159,7 +177,12 @@ func (e *Entry) Smith(idOf func(string) session.EntryID) *session.Entry {
 			FirstKept: idOf(e.FirstKeptEntryID), TokensBefore: value(e.TokensBefore), Data: e.Details,
 		}
 	case "context_edit":
-		out = &session.Entry{Kind: session.EditEntry, Target: idOf(e.TargetID), Hidden: true, Message: &llm.Message{Content: value(e.Replacement).Content.Smith()}}
+		out = &session.Entry{
+			Kind:    session.EditEntry,
+			Target:  idOf(e.TargetID),
+			Hidden:  true,
+			Message: &llm.Message{Content: value(e.Replacement).Content.Smith()},
+		}
 	case "custom":
 		out = &session.Entry{Kind: session.CustomEntry, Type: e.CustomType, Data: e.Data}
 	}
@@ -199,12 +222,17 @@ func (m Message) entry(idOf func(string) session.EntryID) *session.Entry {
 			Message: llm.TextMessage(llm.User, session.BranchPreface+m.Summary),
 		}
 	case "bashExecution":
-		ran := userBash{Command: m.Command, Output: value(m.Output), IsError: value(m.Cancelled) || value(m.ExitCode) != 0}
+		ran := userBash{
+			Command: m.Command,
+			Output:  value(m.Output),
+			IsError: value(m.Cancelled) || value(m.ExitCode) != 0,
+		}
 		ran.Details.ExitCode, ran.Details.Truncated = m.ExitCode, value(m.Truncated)
 		entry := &session.Entry{Kind: session.CustomEntry, Type: session.ShellType}
 		entry.Data, _ = json.Marshal(ran) // plain fields always encode
 		if !m.ExcludeFromContext {
-			entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User, "The user ran a command.\n$ "+ran.Command+"\n"+ran.Output+m.ending())
+			entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User,
+				"The user ran a command.\n$ "+ran.Command+"\n"+ran.Output+m.ending())
 		}
 		return entry
 	}

@@ -56,11 +56,22 @@ func FromBlocks(blocks []llm.Block) Content {
 	for i, b := range blocks {
 		switch b.Type {
 		case llm.Thinking:
-			content[i] = Block{Type: "thinking", Thinking: &b.Text, ThinkingSignature: b.Signature, Redacted: b.Redacted}
+			content[i] = Block{
+				Type:              "thinking",
+				Thinking:          &b.Text,
+				ThinkingSignature: b.Signature,
+				Redacted:          b.Redacted,
+			}
 		case llm.Image:
 			content[i] = Block{Type: "image", Data: b.Data, MIMEType: b.MIMEType}
 		case llm.ToolCall:
-			content[i] = Block{Type: "toolCall", ID: b.ID, Name: b.Name, Arguments: Arguments(b.Text), ThoughtSignature: b.Signature}
+			content[i] = Block{
+				Type:             "toolCall",
+				ID:               b.ID,
+				Name:             b.Name,
+				Arguments:        Arguments(b.Text),
+				ThoughtSignature: b.Signature,
+			}
 		default:
 			content[i] = Block{Type: "text", Text: &b.Text, TextSignature: b.Signature}
 		}
@@ -76,11 +87,28 @@ func (c Content) Smith() []llm.Block {
 		case "text":
 			blocks = append(blocks, llm.Block{Type: llm.Text, Text: value(b.Text), Signature: b.TextSignature})
 		case "thinking":
-			blocks = append(blocks, llm.Block{Type: llm.Thinking, Text: value(b.Thinking), Signature: b.ThinkingSignature, Redacted: b.Redacted})
+			blocks = append(
+				blocks,
+				llm.Block{
+					Type:      llm.Thinking,
+					Text:      value(b.Thinking),
+					Signature: b.ThinkingSignature,
+					Redacted:  b.Redacted,
+				},
+			)
 		case "image":
 			blocks = append(blocks, llm.Block{Type: llm.Image, Data: b.Data, MIMEType: b.MIMEType})
 		case "toolCall":
-			blocks = append(blocks, llm.Block{Type: llm.ToolCall, ID: b.ID, Name: b.Name, Text: cmp.Or(string(b.Arguments), "{}"), Signature: b.ThoughtSignature})
+			blocks = append(
+				blocks,
+				llm.Block{
+					Type:      llm.ToolCall,
+					ID:        b.ID,
+					Name:      b.Name,
+					Text:      cmp.Or(string(b.Arguments), "{}"),
+					Signature: b.ThoughtSignature,
+				},
+			)
 		}
 	}
 	return blocks
@@ -130,7 +158,12 @@ func (u *Usage) Itemize(price llm.Price) {
 	// The total may be the provider's own figure, or from a price since changed.
 	scale := u.Cost.Total / cmp.Or(price.Cost(tokens), 1)
 	part := func(rate float64, count int) float64 { return rate * float64(count) / 1e6 * scale }
-	u.Cost.Price = Price{part(price.Input, u.Input), part(price.Output, u.Output), part(price.CacheRead, u.CacheRead), part(price.CacheWrite, u.CacheWrite)}
+	u.Cost.Price = Price{
+		part(price.Input, u.Input),
+		part(price.Output, u.Output),
+		part(price.CacheRead, u.CacheRead),
+		part(price.CacheWrite, u.CacheWrite),
+	}
 }
 
 // Smith converts the usage, which may be nil.
@@ -138,7 +171,13 @@ func (u *Usage) Smith() *llm.Usage {
 	if u == nil {
 		return nil
 	}
-	return &llm.Usage{Input: u.Input, Output: u.Output, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite, Cost: u.Cost.Total}
+	return &llm.Usage{
+		Input:      u.Input,
+		Output:     u.Output,
+		CacheRead:  u.CacheRead,
+		CacheWrite: u.CacheWrite,
+		Cost:       u.Cost.Total,
+	}
 }
 
 // Message is a message of any role, each of which uses some of the fields.
@@ -198,7 +237,8 @@ func FromMessage(m *llm.Message, millis int64) *Message {
 			out.StopReason = "toolUse"
 		}
 	case llm.ToolResult:
-		out.Role, out.ToolCallID, out.ToolName, out.IsError, out.Details = "toolResult", m.CallID, m.ToolName, new(m.IsError), m.Details
+		out.Role, out.ToolCallID, out.ToolName, out.IsError, out.Details = "toolResult", m.CallID, m.ToolName, new(
+			m.IsError), m.Details
 	}
 	return out
 }
@@ -210,7 +250,8 @@ func (m *Message) Smith() *llm.Message {
 	switch m.Role {
 	case "user":
 	case "assistant":
-		out.Wire, out.Provider, out.Model, out.Usage, out.Error = llm.Wire(m.API), m.Provider, m.Model, m.Usage.Smith(), m.ErrorMessage
+		out.Wire, out.Provider, out.Model, out.Usage, out.Error = llm.Wire(
+			m.API), m.Provider, m.Model, m.Usage.Smith(), m.ErrorMessage
 		for i := range out.Content {
 			call := &out.Content[i]
 			id, item := splitCallID(call.ID)
@@ -267,5 +308,15 @@ func FromModel(m llm.Model) *Model {
 		input = append(input, "image")
 	}
 	price := Price{m.Price.Input, m.Price.Output, m.Price.CacheRead, m.Price.CacheWrite}
-	return &Model{m.ID, cmp.Or(m.Name, m.ID), string(m.Wire), m.Provider, m.Reasoning, input, m.ContextWindow, m.MaxTokens, price}
+	return &Model{
+		m.ID,
+		cmp.Or(m.Name, m.ID),
+		string(m.Wire),
+		m.Provider,
+		m.Reasoning,
+		input,
+		m.ContextWindow,
+		m.MaxTokens,
+		price,
+	}
 }

@@ -18,20 +18,49 @@ func parseID(text string) (id session.EntryID) {
 func samples() []session.Entry {
 	first, data := session.NewEntryID(1, 0), json.RawMessage(`{"a":1}`)
 	return []session.Entry{
-		{Message: &llm.Message{Role: llm.User, Content: []llm.Block{{Type: llm.Text, Text: "look"}, {Type: llm.Image, Data: []byte{1, 2}, MIMEType: "image/png"}}}},
+		{
+			Message: &llm.Message{
+				Role: llm.User,
+				Content: []llm.Block{
+					{Type: llm.Text, Text: "look"},
+					{Type: llm.Image, Data: []byte{1, 2}, MIMEType: "image/png"},
+				},
+			},
+		},
 		{Parent: first, Message: &llm.Message{
-			Role: llm.Assistant, Wire: llm.Gemini, Provider: "p", Model: "m", Stop: llm.StopToolUse, Usage: &llm.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Cost: 0.5},
+			Role:     llm.Assistant,
+			Wire:     llm.Gemini,
+			Provider: "p",
+			Model:    "m",
+			Stop:     llm.StopToolUse,
+			Usage:    &llm.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4, Cost: 0.5},
 			Content: []llm.Block{
 				{Type: llm.Thinking, Signature: "s1", Redacted: true}, {Type: llm.Text, Signature: "s2"},
 				{Type: llm.ToolCall, ID: "c", Name: "read", Text: `{"n":12345678901234567890}`, Signature: "s3"},
 			},
 		}},
-		{Millis: 7, Message: &llm.Message{Role: llm.ToolResult, CallID: "c", ToolName: "read", IsError: true, Details: data}},
+		{
+			Millis:  7,
+			Message: &llm.Message{Role: llm.ToolResult, CallID: "c", ToolName: "read", IsError: true, Details: data},
+		},
 		{Kind: session.NoteEntry, Type: "hint", Hidden: true, Data: data, Message: llm.TextMessage(llm.User, "note")},
-		{Kind: session.CompactionEntry, FirstKept: first, TokensBefore: 900, Message: llm.TextMessage(llm.User, session.CompactionPreface+"short")},
-		{Kind: session.BranchSummaryEntry, Target: first, Message: llm.TextMessage(llm.User, session.BranchPreface+"there")},
+		{
+			Kind:         session.CompactionEntry,
+			FirstKept:    first,
+			TokensBefore: 900,
+			Message:      llm.TextMessage(llm.User, session.CompactionPreface+"short"),
+		},
+		{
+			Kind:    session.BranchSummaryEntry,
+			Target:  first,
+			Message: llm.TextMessage(llm.User, session.BranchPreface+"there"),
+		},
 		{Kind: session.CustomEntry, Type: "count", Data: data},
-		{Kind: session.CustomEntry, Type: session.ShellType, Data: json.RawMessage(`{"command":"ls","output":"","is_error":true,"details":{"exit_code":2}}`)},
+		{
+			Kind: session.CustomEntry,
+			Type: session.ShellType,
+			Data: json.RawMessage(`{"command":"ls","output":"","is_error":true,"details":{"exit_code":2}}`),
+		},
 	}
 }
 
@@ -63,7 +92,8 @@ func TestACallOfTheResponsesAPIGetsItsOwnIDBack(t *testing.T) {
 }
 
 func TestArgumentsAreAlwaysAnObject(t *testing.T) {
-	for text, want := range map[string]string{"": "{}", "[1]": "{}", `{"a":`: "{}", `{"a":1}`: `{"a":1}`, "{\"a\":\"\xff\"}": "{\"a\":\"\uFFFD\"}"} {
+	for text, want := range map[string]string{"": "{}", "[1]": "{}", `{"a":`: "{}", `{"a":1}`: `{"a":1}`,
+		"{\"a\":\"\xff\"}": "{\"a\":\"\uFFFD\"}"} {
 		if got := string(pijson.Arguments(text)); got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
 		}

@@ -19,7 +19,8 @@ func compile(name, source string) (*glua.FunctionProto, error) {
 	chunk, err := parse.Parse(strings.NewReader(source), name)
 	if syntax, ok := errors.AsType[*parse.Error](err); ok {
 		if syntax.Pos.Line == parse.EOF {
-			return nil, fmt.Errorf("%s:%d: %s at the end of the file", name, strings.Count(source, "\n")+1, syntax.Message)
+			return nil, fmt.Errorf("%s:%d: %s at the end of the file",
+				name, strings.Count(source, "\n")+1, syntax.Message)
 		}
 		return nil, fmt.Errorf("%s:%d: %s near '%.40s'", name, syntax.Pos.Line, syntax.Message, syntax.Token)
 	} else if err != nil {

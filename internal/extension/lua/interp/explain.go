@@ -8,7 +8,8 @@ import (
 	glua "github.com/yuin/gopher-lua"
 )
 
-// explain adds the variable's name to the two most common errors, calling or indexing something that is not there. gopher-lua leaves it out.
+// explain adds the variable's name to the two most common errors, calling or indexing something that is not there.
+// gopher-lua leaves it out.
 func explain(l *glua.LState, failure glua.LValue) glua.LValue {
 	const notCallable = "attempt to call a non-function object"
 	message, _ := failure.(glua.LString)
@@ -25,7 +26,8 @@ func explain(l *glua.LState, failure glua.LValue) glua.LValue {
 	}
 	if pc > 0 && strings.Contains(string(message), "attempt to index a non-table object(nil)") {
 		index, before := proto.Code[pc], proto.Code[pc-1]
-		if int(before>>shiftOp) == glua.OP_GETGLOBAL && int(index>>shiftOp) == glua.OP_GETTABLEKS && before>>shiftA&maskA == index&maskBC {
+		if int(before>>shiftOp) == glua.OP_GETGLOBAL && int(index>>shiftOp) == glua.OP_GETTABLEKS &&
+			before>>shiftA&maskA == index&maskBC {
 			return message + glua.LString(fmt.Sprintf("; a plugin has no global '%s'", proto.Constants[before&maskBx]))
 		}
 	}

@@ -72,7 +72,8 @@ func NewLibrary(printLine func(th *Thread, line string)) *Library {
 	}
 
 	glua.OpenMath(root)
-	lib.module("math", root.CheckTable(-1), mathFunctions(root.CheckTable(-1))).RawSetString("huge", glua.LNumber(math.Inf(1)))
+	lib.module("math", root.CheckTable(-1), mathFunctions(root.CheckTable(-1))).
+		RawSetString("huge", glua.LNumber(math.Inf(1)))
 	lib.module("coroutine", root.CreateTable(0, 8), coroutineFunctions())
 	lib.module("table", root.CreateTable(0, 8), tableFunctions())
 	lib.module("utf8", root.CreateTable(0, 8), utf8Functions()).RawSetString("charpattern", glua.LString(utf8Pattern))

@@ -75,7 +75,10 @@ func OpenBundle(source *Source, bundle []byte) *Code {
 	files := map[string]compiledFile{}
 	for d := (decoder{bundle}); len(d.data) > 0; {
 		file, problem, encoded := d.string(), d.string(), decoder{d.bytes(d.int())}
-		files[file] = compiledFile{problem, sync.OnceValue(func() *glua.FunctionProto { return encoded.proto(source.chunkName(file)) })}
+		files[file] = compiledFile{
+			problem,
+			sync.OnceValue(func() *glua.FunctionProto { return encoded.proto(source.chunkName(file)) }),
+		}
 	}
 	return &Code{source, files}
 }
@@ -110,7 +113,8 @@ func baseRequire(l *glua.LState) int {
 			return Push(l, g.value)
 		}
 	}
-	l.RaiseError("module %q not found; require reaches only smith and this plugin's own files, as %q", name, th.vm.code.source.Name+".part")
+	l.RaiseError("module %q not found; require reaches only smith and this plugin's own files, as %q",
+		name, th.vm.code.source.Name+".part")
 	return 0
 }
 

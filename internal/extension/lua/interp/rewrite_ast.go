@@ -121,7 +121,8 @@ func (b *block) rewriteStmt(s ast.Stmt) ast.Stmt {
 		rewriteExpr(&s.Condition)
 		s.Then, s.Else = b.enter(0).rewrite(s.Then), b.enter(0).rewrite(s.Else)
 	case *ast.WhileStmt: // the condition moves inside, to come after the landing
-		exit := at(s, &ast.IfStmt{Condition: &ast.UnaryNotOpExpr{Expr: s.Condition}, Then: []ast.Stmt{at(s, &ast.BreakStmt{})}})
+		exit := at(s,
+			&ast.IfStmt{Condition: &ast.UnaryNotOpExpr{Expr: s.Condition}, Then: []ast.Stmt{at(s, &ast.BreakStmt{})}})
 		s.Condition = &ast.TrueExpr{}
 		s.Stmts = b.enter(0).rewriteLoop(s, slices.Insert(s.Stmts, 0, ast.Stmt(exit)))
 	case *ast.RepeatStmt:

@@ -28,7 +28,9 @@ func rewriteText(name, source string) (string, error) {
 			var ok bool
 			if n, ok = rewriteString(&out, rest); !ok {
 				line := 1 + strings.Count(source[:len(source)-len(rest)+n], "\n")
-				return "", fmt.Errorf(`%s:%d: invalid escape sequence '%.2s' (a pattern escapes with %%, and a backslash is \\)`, name, line, rest[n:])
+				return "", fmt.Errorf(
+					`%s:%d: invalid escape sequence '%.2s' (a pattern escapes with %%, and a backslash is \\)`, name,
+					line, rest[n:])
 			}
 		case !strings.HasPrefix(rest, "--"):
 			n = max(1, longBracket(rest))

@@ -15,6 +15,7 @@ func TestGopherLuaIsTheVersionThatTheFixesAreFor(t *testing.T) {
 	}
 	if got, want := strings.TrimSpace(string(out)), "github.com/yuin/gopher-lua v1.1.2"; got != want {
 		t.Errorf("go.mod has %s, not %s; check bytecode.go, explain.go, compile.go and rewrite_*.go against it, "+
-			"run the tests of package lua with -programs 10000, and then change interp.Version and this test", got, want)
+			"run the tests of package lua with -programs 10000, and then change interp.Version and this test", got,
+			want)
 	}
 }

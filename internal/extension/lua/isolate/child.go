@@ -131,13 +131,20 @@ func (h *helper) add(id uint64, e *lua.Engine) bool {
 
 func (h *helper) start(m *message, run func(c *api.Call, done *message) error) {
 	ctx, abort := context.WithCancel(context.Background())
-	r := &request{helper: h, id: m.ID, account: account{budget: new(api.Budget)}, replies: make(chan *message, 1), abort: abort}
+	r := &request{
+		helper:  h,
+		id:      m.ID,
+		account: account{budget: new(api.Budget)},
+		replies: make(chan *message, 1),
+		abort:   abort,
+	}
 	r.account.accept(m.Spent)
 	h.requests[m.ID] = r
 	go func() {
 		defer abort()
 		done := &message{Op: opDone}
-		done.Error = fromError(run(&api.Call{Ctx: ctx, Plugin: &api.Plugin{Tier: api.User}, Budget: r.account.budget, Host: r}, done))
+		done.Error = fromError(
+			run(&api.Call{Ctx: ctx, Plugin: &api.Plugin{Tier: api.User}, Budget: r.account.budget, Host: r}, done))
 		h.mu.Lock()
 		delete(h.requests, m.ID)
 		h.mu.Unlock()
@@ -160,7 +167,9 @@ func (r *request) send(m *message) {
 // for any other.
 func (r *request) Invoke(c *api.Call, name string, args []any) (any, error) {
 	entries := r.helper.entries
-	if i := slices.IndexFunc(entries, func(e api.Entry) bool { return e.Phase == api.Pure && e.Needs == "" && e.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(
+		entries, func(e api.Entry) bool { return e.Phase == api.Pure && e.Needs == "" && e.Name == name },
+	); i >= 0 {
 		return entries[i].Apply(c, args)
 	}
 	r.send(&message{Op: opInvoke, Entry: name, Args: args})

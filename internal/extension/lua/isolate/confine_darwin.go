@@ -25,7 +25,9 @@ const maxRSSUnit = 1
 // confineCommand has the process start under Seatbelt.
 func confineCommand(cmd *exec.Cmd) error {
 	self, err := filepath.EvalSymlinks(cmd.Path)
-	cmd.Path, cmd.Args = "/usr/bin/sandbox-exec", append([]string{"sandbox-exec", "-p", seatbelt, "-D", "SELF=" + self, self}, cmd.Args[1:]...)
+	cmd.Path, cmd.Args = "/usr/bin/sandbox-exec", append(
+		[]string{"sandbox-exec", "-p", seatbelt, "-D", "SELF=" + self, self},
+		cmd.Args[1:]...)
 	return err
 }
 

@@ -68,12 +68,35 @@ const addressSlack = 256 << 20
 // opens anything or reaches another process.
 func runtimeCalls() []uint32 {
 	return []uint32{
-		unix.SYS_READ, unix.SYS_WRITE, unix.SYS_EPOLL_PWAIT, unix.SYS_FUTEX, unix.SYS_NANOSLEEP, unix.SYS_SCHED_YIELD,
-		unix.SYS_MMAP, unix.SYS_MUNMAP, unix.SYS_MADVISE, unix.SYS_MPROTECT, unix.SYS_BRK,
-		unix.SYS_RT_SIGACTION, unix.SYS_RT_SIGPROCMASK, unix.SYS_RT_SIGRETURN, unix.SYS_SIGALTSTACK, unix.SYS_RESTART_SYSCALL,
-		unix.SYS_CLOCK_GETTIME, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_GETTIMEOFDAY, unix.SYS_GETRANDOM,
-		unix.SYS_GETPID, unix.SYS_GETTID, unix.SYS_SCHED_GETAFFINITY, unix.SYS_SET_ROBUST_LIST, unix.SYS_RSEQ,
-		unix.SYS_EPOLL_CTL, unix.SYS_CLOSE, unix.SYS_EXIT, unix.SYS_EXIT_GROUP,
+		unix.SYS_READ,
+		unix.SYS_WRITE,
+		unix.SYS_EPOLL_PWAIT,
+		unix.SYS_FUTEX,
+		unix.SYS_NANOSLEEP,
+		unix.SYS_SCHED_YIELD,
+		unix.SYS_MMAP,
+		unix.SYS_MUNMAP,
+		unix.SYS_MADVISE,
+		unix.SYS_MPROTECT,
+		unix.SYS_BRK,
+		unix.SYS_RT_SIGACTION,
+		unix.SYS_RT_SIGPROCMASK,
+		unix.SYS_RT_SIGRETURN,
+		unix.SYS_SIGALTSTACK,
+		unix.SYS_RESTART_SYSCALL,
+		unix.SYS_CLOCK_GETTIME,
+		unix.SYS_CLOCK_NANOSLEEP,
+		unix.SYS_GETTIMEOFDAY,
+		unix.SYS_GETRANDOM,
+		unix.SYS_GETPID,
+		unix.SYS_GETTID,
+		unix.SYS_SCHED_GETAFFINITY,
+		unix.SYS_SET_ROBUST_LIST,
+		unix.SYS_RSEQ,
+		unix.SYS_EPOLL_CTL,
+		unix.SYS_CLOSE,
+		unix.SYS_EXIT,
+		unix.SYS_EXIT_GROUP,
 	}
 }
 
@@ -92,13 +115,27 @@ func filterSystemCalls() error {
 	allow := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ALLOW}
 	// ENOSYS, so that a C library falls back from clone3 to clone.
 	deny := unix.SockFilter{Code: unix.BPF_RET, K: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
-	filter := []unix.SockFilter{{Code: load, K: archAt}, {Code: ifEqual, K: arch, Jt: 1}, deny, {Code: load, K: numberAt}}
+	filter := []unix.SockFilter{
+		{Code: load, K: archAt},
+		{Code: ifEqual, K: arch, Jt: 1},
+		deny,
+		{Code: load, K: numberAt},
+	}
 	for _, call := range runtimeCalls() {
 		filter = append(filter, unix.SockFilter{Code: ifEqual, K: call, Jf: 1}, allow)
 	}
 	allowIf := func(call uint32, test uint16, argument uint32) {
-		filter = append(filter, unix.SockFilter{Code: ifEqual, K: call, Jf: 4},
-			unix.SockFilter{Code: load, K: firstArgumentAt}, unix.SockFilter{Code: test, K: argument, Jf: 1}, allow, deny)
+		filter = append(
+			filter,
+			unix.SockFilter{Code: ifEqual, K: call, Jf: 4},
+			unix.SockFilter{
+				Code: load,
+				K:    firstArgumentAt,
+			},
+			unix.SockFilter{Code: test, K: argument, Jf: 1},
+			allow,
+			deny,
+		)
 	}
 	allowIf(unix.SYS_CLONE, ifBits, unix.CLONE_THREAD)
 	allowIf(unix.SYS_TGKILL, ifEqual, uint32(os.Getpid()))
@@ -110,7 +147,8 @@ func filterSystemCalls() error {
 		return err
 	}
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, uintptr(unsafe.Pointer(&program)))
+	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC,
+		uintptr(unsafe.Pointer(&program)))
 	if errno != 0 {
 		return errno
 	}

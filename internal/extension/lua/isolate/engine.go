@@ -56,7 +56,8 @@ func (e *engine) Call(c *api.Call, function api.Handle, args []any) (any, error)
 	if in == nil {
 		return nil, &api.Stopped{Reason: "it is not running"}
 	}
-	done, err := in.exchange(c, &message{Op: opCall, ID: in.lastID.Add(1), Instance: in.id, Function: function, Args: args})
+	done, err := in.exchange(c,
+		&message{Op: opCall, ID: in.lastID.Add(1), Instance: in.id, Function: function, Args: args})
 	if err != nil {
 		return nil, err
 	}

@@ -28,7 +28,18 @@ const patch = `--- a/one.sql
 func TestRender(t *testing.T) {
 	diff := diffview.Parse(patch, "")
 	lines, left := diff.Render(40, 100)
-	want := []string{"one.sql", " 9 - -- a comment", " 9 + -- a remark", "10   select 1", " ⋮", "20 - gone", "20 + unrelated", "No newline at end of file", "two.txt", " 1 + new"}
+	want := []string{
+		"one.sql",
+		" 9 - -- a comment",
+		" 9 + -- a remark",
+		"10   select 1",
+		" ⋮",
+		"20 - gone",
+		"20 + unrelated",
+		"No newline at end of file",
+		"two.txt",
+		" 1 + new",
+	}
 	if got := styled.Strings(lines); !slices.Equal(got, want) || left != 0 || diff.Added != 3 || diff.Removed != 2 {
 		t.Errorf("got %q, %d left, +%d -%d", got, left, diff.Added, diff.Removed)
 	}

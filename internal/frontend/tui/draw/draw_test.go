@@ -42,7 +42,8 @@ func FuzzAnyTreeThatIsAcceptedCanBeDrawn(f *testing.F) {
 	f.Add(`{"type": "code", "text": "\u001b[2J", "start": 1e300, "fold": 1e300}`, uint8(9))
 	f.Fuzz(func(t *testing.T, tree string, width uint8) {
 		var node ui.Node
-		if json.Unmarshal([]byte(tree), &node) == nil && strings.ContainsAny(styled.Join(draw.Canvas{}.Lines(&node, int(width))...).String(), "\x1b\n") {
+		if json.Unmarshal([]byte(tree), &node) == nil &&
+			strings.ContainsAny(styled.Join(draw.Canvas{}.Lines(&node, int(width))...).String(), "\x1b\n") {
 			t.Error("a control character was drawn")
 		}
 	})

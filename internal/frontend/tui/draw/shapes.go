@@ -32,5 +32,6 @@ func Rule(title styled.Line, color ui.Role, width int) styled.Line {
 // bar draws a gauge that is filled to a share from 0 to 1.
 func bar(share float64, width int) styled.Line {
 	full := min(max(int(math.Round(min(share, 1)*float64(width))), 0), width)
-	return styled.Join(styled.In(ui.Accent, strings.Repeat("━", full)), styled.In(ui.Border, strings.Repeat("─", width-full)))
+	return styled.Join(styled.In(ui.Accent, strings.Repeat("━", full)),
+		styled.In(ui.Border, strings.Repeat("─", width-full)))
 }

@@ -65,7 +65,8 @@ func TestAHugePromptComesBackFolded(t *testing.T) {
 	e, _ := newEditor("mine")
 	e.Prepend(huge, []llm.Block{{Type: llm.Image}})
 	text, images := e.Content()
-	if e.Text() != "[paste #2, 100001 lines]\nmine" || text != strings.Replace(huge, "#7", "#1", 1)+"\nmine" || len(images) != 1 {
+	if e.Text() != "[paste #2, 100001 lines]\nmine" || text != strings.Replace(huge, "#7", "#1", 1)+"\nmine" ||
+		len(images) != 1 {
 		t.Errorf("the editor shows %.100q, and has %d images", e.Text(), len(images))
 	}
 }
@@ -81,9 +82,11 @@ func FuzzEditing(f *testing.F) {
 			}
 			e.Key(key)
 			lines, _, _ := e.Lines(int(press%16), 3)
-			hasCursor := slices.ContainsFunc(styled.Join(lines...), func(s styled.Span) bool { return s.Style.Attr&styled.Cursor != 0 })
+			hasCursor := slices.ContainsFunc(styled.Join(lines...),
+				func(s styled.Span) bool { return s.Style.Attr&styled.Cursor != 0 })
 			if !utf8.ValidString(e.Before()) || !utf8.ValidString(e.Text()) || !hasCursor {
-				t.Fatalf("after %s the text is %q, with %q before the cursor, drawn as %q", key.Name, e.Text(), e.Before(), styled.Strings(lines))
+				t.Fatalf("after %s the text is %q, with %q before the cursor, drawn as %q",
+					key.Name, e.Text(), e.Before(), styled.Strings(lines))
 			}
 		}
 	})

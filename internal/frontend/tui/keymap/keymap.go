@@ -97,10 +97,12 @@ func Normalize(written string) (string, error) {
 			}
 		}
 	}
-	if other, ok := map[string]string{"esc": "escape", "return": "enter", "pgup": "pageup", "pgdown": "pagedown"}[rest]; ok {
+	if other, ok := map[string]string{"esc": "escape", "return": "enter", "pgup": "pageup",
+		"pgdown": "pagedown"}[rest]; ok {
 		rest = other
 	}
-	const named = "escape enter tab space backspace delete insert home end pageup pagedown up down left right f1 f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12"
+	const named = "escape enter tab space backspace delete insert home end pageup pagedown up down left right f1 " +
+		"f2 f3 f4 f5 f6 f7 f8 f9 f10 f11 f12"
 	if utf8.RuneCountInString(rest) != 1 && !slices.Contains(strings.Fields(named), rest) {
 		return "", fmt.Errorf(`%q is not a key; write one such as "ctrl+g", "alt+enter" or "f2"`, written)
 	}

@@ -13,14 +13,17 @@ import (
 )
 
 var documents = map[string]string{
-	"a **b** `c` [d](e) <f> &amp;\r\nnext":                                   "a b c d (e) <f> &\nnext",
-	"# Title\ntext\n\n\n> quoted":                                            "Title\n\ntext\n\n│ quoted",
-	"1. one\n   - inner\n\n   more\n2. two\n   ```sh\n   run\n   ```\nafter": "1. one\n   • inner\n\n   more\n2. two\n\n     run\n\nafter",
-	"- [x] done\n- [ ] to do":                                                "☑ done\n☐ to do",
-	"````\n```\n# kept\n\n```\n````":                                         "  ```\n  # kept\n\n  ```",
-	"[ref]: http://a.example":                                                "[ref]: http://a.example",
-	"| a | b |\n|:-:|---|\n| wide |":                                         "╭──────┬───╮\n│  a   │ b │\n├──────┼───┤\n│ wide │   │\n╰──────┴───╯",
-	"|name|role|place|\n|-|-|-|\n|a long name|a long role|a long place|":     "name: a long name\nrole: a long role\nplace: a long place",
+	"a **b** `c` [d](e) <f> &amp;\r\nnext": "a b c d (e) <f> &\nnext",
+	"# Title\ntext\n\n\n> quoted":          "Title\n\ntext\n\n│ quoted",
+	"1. one\n   - inner\n\n   more\n2. two\n   ```sh\n   run\n   ```\nafter": "1. one\n   • inner\n\n   more\n2. " +
+		"two\n\n     run\n\nafter",
+	"- [x] done\n- [ ] to do":        "☑ done\n☐ to do",
+	"````\n```\n# kept\n\n```\n````": "  ```\n  # kept\n\n  ```",
+	"[ref]: http://a.example":        "[ref]: http://a.example",
+	"| a | b |\n|:-:|---|\n| wide |": "╭──────┬───╮\n│  a   │ b " +
+		"│\n├──────┼───┤\n│ wide │   │\n╰──────┴───╯",
+	"|name|role|place|\n|-|-|-|\n|a long name|a long role|a long place|": "name: a long name\nrole: " +
+		"a long role\nplace: a long place",
 }
 
 func TestRender(t *testing.T) {
@@ -98,7 +101,8 @@ func BenchmarkCodeBlock(b *testing.B) {
 }
 
 func TestANameInUnderscoresStaysWhole(t *testing.T) {
-	if got := styled.Strings(markdown.Render("- see __init__.py and **this**", 40))[0]; got != "• see __init__.py and this" {
+	if got := styled.Strings(markdown.Render("- see __init__.py and **this**",
+		40))[0]; got != "• see __init__.py and this" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -17,7 +17,10 @@ import (
 )
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(), extension.NewTaskListItemParser()))
+	return parser.New(
+		parser.WithExtensions(extension.NewTableParser(), extension.NewStrikethroughParser(),
+			extension.NewTaskListItemParser()),
+	)
 })
 
 // narrowest is the width below which nested quotes and lists stop nesting.

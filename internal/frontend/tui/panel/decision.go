@@ -98,12 +98,14 @@ func (d *Decision) Lines(width, height int) (box []styled.Line, hints string) {
 			lines = append(lines, picker.Row(line, inner, i+1 == d.selected && row == 0))
 		}
 	}
-	if len(lines) > 0 && len(lines)+frameRows+questionRows > height { // The options must not push the question out of a small window.
+	if len(lines) > 0 &&
+		len(lines)+frameRows+questionRows > height { // The options must not push the question out of a small window.
 		lines = []styled.Line{picker.Row(brief, inner, d.selected > 0)}
 	}
 	hints = d.Keys.Hints("tui.select.confirm", "confirms", "tui.select.cancel", "cancel")
 	if d.selected == 0 && len(d.Options) > 0 {
-		hints = "press a key, then " + d.Keys.Hints("tui.select.confirm", "", "app.decision.accept", "takes "+d.keyOf(0), "tui.select.cancel", "cancel")
+		hints = "press a key, then " + d.Keys.Hints("tui.select.confirm",
+			"", "app.decision.accept", "takes "+d.keyOf(0), "tui.select.cancel", "cancel")
 	}
 	return d.Box(lines, ui.Warning, width, height), hints
 }

@@ -45,6 +45,7 @@ func (s *scroller) window(keys *keymap.Map, lines []styled.Line, height int) []s
 	}
 	s.height = height - 1
 	s.top = max(min(s.top, len(lines)-s.height), 0)
-	position := fmt.Sprintf("lines %d-%d of %d · %s", s.top+1, s.top+s.height, len(lines), keys.Hints("tui.altScreen.pageDown", "for more"))
+	position := fmt.Sprintf("lines %d-%d of %d · %s",
+		s.top+1, s.top+s.height, len(lines), keys.Hints("tui.altScreen.pageDown", "for more"))
 	return append(slices.Clone(lines[s.top:s.top+s.height]), styled.In(ui.Warning, position))
 }

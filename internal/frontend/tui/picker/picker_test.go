@@ -17,7 +17,8 @@ func paths(count int) []string {
 
 func TestTheBestOfManyComesFirst(t *testing.T) {
 	texts := paths(5000)
-	for query, want := range map[string]string{"main": "services/Area/main.go", "ÄND": "docs/Änderung.md", "handler_4999": texts[4999], "dom thg": "domain/thing.go"} {
+	for query, want := range map[string]string{"main": "services/Area/main.go", "ÄND": "docs/Änderung.md",
+		"handler_4999": texts[4999], "dom thg": "domain/thing.go"} {
 		if got := picker.Rank(query, texts, 3); len(got) == 0 || texts[got[0]] != want {
 			t.Errorf("%q ranks %v", query, got)
 		}

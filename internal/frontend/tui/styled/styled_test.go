@@ -36,7 +36,15 @@ func FuzzWrap(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, cells uint8) {
 		line, width := styled.In(ui.Default, text), int(cells)
 		rows := styled.Wrap(width, line)
-		if got, want := strings.Join(styled.Strings(rows), ""), line.String(); strings.ReplaceAll(got, " ", "") != strings.ReplaceAll(want, " ", "") {
+		if got, want := strings.Join(
+			styled.Strings(rows), "",
+		), line.String(); strings.ReplaceAll(
+			got,
+			" ",
+			"",
+		) != strings.ReplaceAll(
+			want, " ", "",
+		) {
 			t.Errorf("%q became %q", want, got)
 		}
 		if strings.ContainsAny(line.String(), "\x1b\r\n\a") || width >= len(styled.Tab) && styled.Widest(rows) > width {

@@ -57,7 +57,9 @@ func startInput(file *os.File, name string, events chan<- any) (*input, error) {
 	decoded := make(chan uv.Event, cap(events))
 	in.running.Go(func() {
 		defer close(decoded)
-		_ = uv.NewTerminalReader(reader, name).StreamEvents(context.Background(), decoded) // However it ends, there is no more input.
+		_ = uv.NewTerminalReader(reader, name).
+			StreamEvents(context.Background(), decoded)
+		// However it ends, there is no more input.
 	})
 	in.running.Go(func() {
 		for event := range decoded {

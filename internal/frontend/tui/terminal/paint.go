@@ -30,7 +30,11 @@ func detectColors(getenv func(string) string) Colors {
 		return NoColors
 	case getenv("COLORTERM") == "truecolor", getenv("COLORTERM") == "24bit", strings.HasSuffix(term, "-direct"):
 		return TrueColor
-	case strings.Contains(term, "256"), term == "xterm-kitty", term == "xterm-ghostty", term == "alacritty", term == "foot":
+	case strings.Contains(term, "256"),
+		term == "xterm-kitty",
+		term == "xterm-ghostty",
+		term == "alacritty",
+		term == "foot":
 		return Colors256
 	}
 	return Colors16
@@ -46,10 +50,26 @@ func newPalette(theme ui.Theme, colors Colors) palette {
 		return palette{ui.Dim: ";2", ui.Border: ";2", ui.MatchBg: ";7", ui.AddedWordBg: ";7", ui.RemovedWordBg: ";7"}
 	case Colors16:
 		return palette{
-			ui.Accent: ";33", ui.Dim: ";90", ui.Border: ";90", ui.Success: ";32", ui.Warning: ";33", ui.Error: ";31",
-			ui.Heading: ";33", ui.Link: ";94", ui.Literal: ";36", ui.Keyword: ";35", ui.Function: ";94", ui.TypeName: ";36",
-			ui.String: ";32", ui.Number: ";33", ui.Comment: ";90", ui.MatchBg: ";7",
-			ui.AddedBg: ";32", ui.AddedWordBg: ";32;7", ui.RemovedBg: ";31", ui.RemovedWordBg: ";31;7",
+			ui.Accent:        ";33",
+			ui.Dim:           ";90",
+			ui.Border:        ";90",
+			ui.Success:       ";32",
+			ui.Warning:       ";33",
+			ui.Error:         ";31",
+			ui.Heading:       ";33",
+			ui.Link:          ";94",
+			ui.Literal:       ";36",
+			ui.Keyword:       ";35",
+			ui.Function:      ";94",
+			ui.TypeName:      ";36",
+			ui.String:        ";32",
+			ui.Number:        ";33",
+			ui.Comment:       ";90",
+			ui.MatchBg:       ";7",
+			ui.AddedBg:       ";32",
+			ui.AddedWordBg:   ";32;7",
+			ui.RemovedBg:     ";31",
+			ui.RemovedWordBg: ";31;7",
 		}
 	}
 	var p palette

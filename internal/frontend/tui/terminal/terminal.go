@@ -53,7 +53,14 @@ func Open(in, out *os.File, getenv func(string) string) (*Terminal, error) {
 	if !term.IsTerminal(int(in.Fd())) || !term.IsTerminal(int(out.Fd())) || getenv("TERM") == "dumb" {
 		return nil, errors.New(`this terminal cannot show the interface; use smith -p "PROMPT"`)
 	}
-	t := &Terminal{Events: make(chan any, 256), Colors: detectColors(getenv), in: in, out: out, name: getenv("TERM"), inTmux: getenv("TMUX") != ""}
+	t := &Terminal{
+		Events: make(chan any, 256),
+		Colors: detectColors(getenv),
+		in:     in,
+		out:    out,
+		name:   getenv("TERM"),
+		inTmux: getenv("TMUX") != "",
+	}
 	return t, t.start()
 }
 

@@ -143,7 +143,10 @@ func (c *card) resultDetails() (details []styled.Line) {
 	add := func(detail styled.Line) { details = append(details, detail) }
 	if c.body != nil && c.body.Type == ui.Diff {
 		diff := diffview.Parse(c.body.Text, "")
-		add(styled.Join(styled.In(ui.Success, fmt.Sprint("+", diff.Added)), styled.In(ui.Error, fmt.Sprint(" -", diff.Removed))))
+		add(
+			styled.Join(styled.In(ui.Success, fmt.Sprint("+", diff.Added)),
+				styled.In(ui.Error, fmt.Sprint(" -", diff.Removed))),
+		)
 	}
 	if c.body != nil && c.body.Summary != "" {
 		add(styled.In(ui.Dim, c.body.Summary))

@@ -95,7 +95,9 @@ func summary(title string, message *llm.Message) content {
 	return fixed{draw: func(look Look) []styled.Line {
 		lines := []styled.Line{styled.In(ui.Muted, title).Clip(look.Inner())}
 		if look.Expanded && message != nil {
-			lines = append(lines, look.canvas().Lines(&ui.Node{Type: ui.Markdown, Text: message.Text(), Style: "muted"}, look.Inner())...)
+			lines = append(
+				lines,
+				look.canvas().Lines(&ui.Node{Type: ui.Markdown, Text: message.Text(), Style: "muted"}, look.Inner())...)
 		}
 		return marked(styled.In(ui.Accent, "◇"), lines)
 	}}
@@ -146,7 +148,8 @@ func (n *note) tail(look Look) []styled.Line {
 		return nil
 	}
 	title := styled.Bold(ui.Muted, cmp.Or(n.entry.Type, "note")).Clip(look.Inner())
-	body := look.canvas().Lines(&ui.Node{Type: ui.Text, Text: n.entry.Message.Text(), Style: "muted", Fold: noteLines}, look.Inner())
+	body := look.canvas().
+		Lines(&ui.Node{Type: ui.Text, Text: n.entry.Message.Text(), Style: "muted", Fold: noteLines}, look.Inner())
 	return marked(styled.In(ui.Accent, "◇"), slices.Insert(body, 0, title))
 }
 

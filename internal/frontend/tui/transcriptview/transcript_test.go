@@ -38,11 +38,13 @@ func TestAReplyIsPrintedOnceHoweverItStreamed(t *testing.T) {
 		reply  *session.Entry
 		want   string
 	}{
-		"not at all":       {nil, reply(text("a\n\nb")), "a b"},
-		"in part":          {[]llm.Delta{{Text: "a\n\nb"}}, reply(text("a\n\nb c")), "a b c"},
-		"with a gap":       {[]llm.Delta{{Text: "a c"}}, reply(text("a b c")), "a b c"},
-		"wrongly, printed": {[]llm.Delta{{Text: "x\n\n"}}, reply(text("a")), "x · The partial reply above was discarded. a"},
-		"interleaved":      {[]llm.Delta{{Text: "a"}, {Block: 1, Text: "b"}, {Text: " c"}}, reply(text("a c"), text("b")), "a b c"},
+		"not at all": {nil, reply(text("a\n\nb")), "a b"},
+		"in part":    {[]llm.Delta{{Text: "a\n\nb"}}, reply(text("a\n\nb c")), "a b c"},
+		"with a gap": {[]llm.Delta{{Text: "a c"}}, reply(text("a b c")), "a b c"},
+		"wrongly, printed": {[]llm.Delta{{Text: "x\n\n"}}, reply(text("a")), "x · The partial reply above was " +
+			"discarded. a"},
+		"interleaved": {[]llm.Delta{{Text: "a"}, {Block: 1, Text: "b"}, {Text: " c"}}, reply(text("a c"), text("b")),
+			"a b c"},
 	} {
 		tr := transcriptview.New(noRenderers{})
 		var printed []styled.Line
@@ -60,12 +62,22 @@ func TestAReplyIsPrintedOnceHoweverItStreamed(t *testing.T) {
 func TestCardsArePrintedInCallOrder(t *testing.T) {
 	tr := transcriptview.New(noRenderers{})
 	result := func(id string) *session.Entry {
-		return &session.Entry{Message: &llm.Message{Role: llm.ToolResult, CallID: id, Content: []llm.Block{text("from " + id)}}}
+		return &session.Entry{
+			Message: &llm.Message{Role: llm.ToolResult, CallID: id, Content: []llm.Block{text("from " + id)}},
+		}
 	}
-	tr.Add(reply(llm.Block{Type: llm.ToolCall, ID: "a", Name: "slow", Text: "{"}, llm.Block{Type: llm.ToolCall, ID: "b", Name: "fast", Text: `{"n": 1}`}))
+	tr.Add(
+		reply(llm.Block{Type: llm.ToolCall, ID: "a", Name: "slow", Text: "{"},
+			llm.Block{Type: llm.ToolCall, ID: "b", Name: "fast", Text: `{"n": 1}`}),
+	)
 	tr.Add(result("b"))
 	tr.Progress("a", "so far")
-	if printed, live := words(tr.Take(look)), words(tr.Live(look, 10)); printed != "" || !strings.Contains(live, "│ so far ✓ fast") {
+	if printed, live := words(
+		tr.Take(look),
+	), words(
+		tr.Live(look, 10),
+	); printed != "" ||
+		!strings.Contains(live, "│ so far ✓ fast") {
 		t.Errorf("printed %q, live %q", printed, live)
 	}
 	tr.Add(result("a"))
@@ -76,7 +88,14 @@ func TestCardsArePrintedInCallOrder(t *testing.T) {
 
 func prompts(from, to int) (entries []*session.Entry) {
 	for n := from; n <= to; n++ {
-		entries = append(entries, &session.Entry{ID: session.EntryID(n), Parent: session.EntryID(n - 1), Message: llm.TextMessage(llm.User, fmt.Sprint("p", n))})
+		entries = append(
+			entries,
+			&session.Entry{
+				ID:      session.EntryID(n),
+				Parent:  session.EntryID(n - 1),
+				Message: llm.TextMessage(llm.User, fmt.Sprint("p", n)),
+			},
+		)
 	}
 	return entries
 }
@@ -91,7 +110,14 @@ func TestWhatIsTrimmedCanBePagedBack(t *testing.T) {
 	view.ToStart()
 	tr.Prepend(prompts(cut-9, cut))
 	view.Scroll(-2)
-	if got, want := words(view.Lines(look, 4)), fmt.Sprintf("❯ p%d ❯ p%d", cut, cut+1); cut == 0 || got != want || len(tr.Take(look)) > 0 {
+	if got, want := words(
+		view.Lines(look, 4),
+	), fmt.Sprintf(
+		"❯ p%d ❯ p%d",
+		cut,
+		cut+1,
+	); cut == 0 || got != want ||
+		len(tr.Take(look)) > 0 {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -102,7 +128,8 @@ func TestSearchFindsWhatWasWrapped(t *testing.T) {
 	tr.Add(reply(text("> see a/very/long/path/name.go now\n\n```\nreturn İtem + Count\n```")))
 	view, narrow := transcriptview.NewViewport(tr), transcriptview.Look{Width: 16}
 	for query, want := range map[string]string{
-		"Quick brown": "quick|brown", "long/path/name.go now": "long|/path/name.|go now", "tem + count": "tem| + Count", "fox jumps": "", "quickbrown": "",
+		"Quick brown": "quick|brown", "long/path/name.go now": "long|/path/name.|go now",
+		"tem + count": "tem| + Count", "fox jumps": "", "quickbrown": "",
 	} {
 		view.Lines(narrow, 20)
 		var found bool
@@ -112,7 +139,11 @@ func TestSearchFindsWhatWasWrapped(t *testing.T) {
 		}
 		var marked []string
 		for _, line := range view.Lines(narrow, 20) {
-			if line = slices.DeleteFunc(slices.Clone(line), func(s styled.Span) bool { return s.Style.Bg != ui.MatchBg }); len(line) > 0 {
+			if line = slices.DeleteFunc(
+				slices.Clone(line), func(s styled.Span) bool { return s.Style.Bg != ui.MatchBg },
+			); len(
+				line,
+			) > 0 {
 				marked = append(marked, line.String())
 			}
 		}
@@ -126,7 +157,15 @@ func TestAFoldedCardIsShort(t *testing.T) {
 	patch, _ := json.Marshal(map[string]string{"patch": "@@ -0,0 +1 @@\n+" + strings.Repeat("minified;", 10_000)})
 	tr := transcriptview.New(noRenderers{})
 	tr.Add(&session.Entry{Message: &llm.Message{Role: llm.ToolResult, ToolName: "write", Details: patch}})
-	tr.Add(&session.Entry{Message: &llm.Message{Role: llm.ToolResult, ToolName: "bash", Content: []llm.Block{text("1%\r50%\r100%\r\ndone")}}})
+	tr.Add(
+		&session.Entry{
+			Message: &llm.Message{
+				Role:     llm.ToolResult,
+				ToolName: "bash",
+				Content:  []llm.Block{text("1%\r50%\r100%\r\ndone")},
+			},
+		},
+	)
 	if lines := tr.Take(look); len(lines) > 50 || !strings.HasSuffix(words(lines), "more lines ✓ bash │ 100% │ done") {
 		t.Errorf("%d lines end with %q", len(lines), words(lines[len(lines)-5:]))
 	}
