@@ -55,6 +55,31 @@ func TestGitsOwnStateGoesBackWithTheFiles(t *testing.T) {
 	})
 }
 
+func TestPoppedWorkStaysInTheFilesIfItsStashCannotBePutBack(t *testing.T) {
+	inRepository(t, func(t *testing.T, a *agent) {
+		for since, why := range map[string]string{
+			"echo mine >>b; git stash -q -- b": "it has been moved since",
+			"git gc -q --prune=now":            "git has pruned its commit",
+		} {
+			a.user("git reset -q --hard; git stash clear; echo work >>a; git stash -q")
+			id := a.run("git stash pop")
+			a.user(since)
+			says(t, a.undo(id), why, "a Action:conflict Reason:it may hold the work of a stash")
+			a.sees("cat a; git fsck --no-dangling", "a\nwork\n")
+		}
+	})
+}
+
+func TestABranchComesBackOnlyWithItsCommit(t *testing.T) {
+	inRepository(t, func(t *testing.T, a *agent) {
+		a.user("git branch lost $(git commit-tree -m lost HEAD^{tree}); git branch packed; git repack -adq")
+		id := a.run("git update-ref -d refs/heads/lost; git update-ref -d refs/heads/packed")
+		a.user("git repack -adq; git prune")
+		says(t, a.undo(id), "lost Action:left Reason:git has pruned its commit", "packed Action:restored")
+		a.user("git fsck")
+	})
+}
+
 func TestNoObjectIsDeleted(t *testing.T) {
 	inRepository(t, func(t *testing.T, a *agent) {
 		id := a.run("echo new >a; git commit -qam second")

@@ -25,10 +25,57 @@ func (r *restorer) judgeRepositories() {
 		switch {
 		case !r.isWhole(common):
 			r.judgeRefs(common, names)
+			r.spareUnstashed(common)
 		case !r.ways[common+"/HEAD"].end().exists():
 			r.judgeRemoval(common, names)
 		}
 	}
+}
+
+// spareUnstashed leaves the files alone if a stash cannot be put back, since they may be all that holds its work.
+func (r *restorer) spareUnstashed(common string) {
+	list := common + "/logs/refs/stash"
+	if r.Force || r.refusals[list] == nil || len(r.regained(list)) == 0 {
+		return
+	}
+	for name := range r.ways {
+		if r.refusals[name] == nil && (gitPathOf(name).dir == "" || gitPathOf(name).rest == "index") {
+			r.refusals[name] = conflict("it may hold the work of a stash that cannot be put back")
+		}
+	}
+}
+
+// regained lists what a ref, or a list of refs or stashes, points to at the end of its way and not at the start.
+func (r *restorer) regained(name string) (objects []string) {
+	w, had := r.ways[name], map[string]bool{}
+	for i, v := range []version{w.start(), w.end()} {
+		for line := range strings.Lines(r.text(v)) {
+			object, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+			if gitPathOf(name).in("logs") {
+				object, _, _ = strings.Cut(rest, " ")
+			}
+			if i == 0 {
+				had[object] = true
+			} else if !had[object] {
+				objects = append(objects, object)
+			}
+		}
+	}
+	return objects
+}
+
+// wasPruned reports whether a ref would point to an object that git has deleted, and that does not come back with it.
+func (r *restorer) wasPruned(g gitPath, name string) bool {
+	lacks := func(object string) bool { return git.LacksObject(r.log.path(g.common), object) }
+	if !slices.ContainsFunc(r.regained(name), lacks) {
+		return false
+	}
+	for other, w := range r.ways {
+		if o := gitPathOf(other); o.common == g.common && o.isObject() && w.end().isFile() {
+			return false
+		}
+	}
+	return true
 }
 
 // judgeRemoval lets a repository that the agent made go, unless someone has worked in it since.
@@ -127,6 +174,8 @@ func (r *restorer) whyStays(g gitPath, name string) error {
 		packed = git.PackedRef(r.log.path(g.common), g.rest)
 	}
 	switch {
+	case r.wasPruned(g, name):
+		return errors.New("git has pruned its commit since")
 	case g.in("refs/heads") && r.wasPushed(g):
 		return errors.New("its commits have been pushed")
 	case packed != "" && packed == r.text(w.start()) && len(w) == 1:
