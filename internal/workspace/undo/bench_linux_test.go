@@ -48,7 +48,7 @@ func BenchmarkCommand(b *testing.B) {
 
 // BenchmarkUndoDeletions measures the undo of rm -r, in a smith that has to read the log first.
 func BenchmarkUndoDeletions(b *testing.B) {
-	for _, files := range []int{1000, 100_000} {
+	for _, files := range []int{10_000, 100_000} {
 		b.Run(fmt.Sprint(files), func(b *testing.B) {
 			a := newAgent(b, sandbox.Options{})
 			a.fill(files)

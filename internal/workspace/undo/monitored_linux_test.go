@@ -44,7 +44,7 @@ func TestIgnoredFilesComeBackAndUntouchedOnesAreNeverCopied(t *testing.T) {
 	a := monitored(t)
 	a.put(".gitignore", "*.sqlite3\ndata\n.env\nbuild\n")
 	a.put(".ignore", "vendored\n")
-	for _, name := range strings.Fields("db.sqlite3 data/raw/a.csv config/.env vendored/work.c build/notes") {
+	for name := range strings.FieldsSeq("db.sqlite3 data/raw/a.csv config/.env vendored/work.c build/notes") {
 		a.put(name, "the only "+name)
 	}
 	a.put("other/.env", "hunter2")

@@ -136,6 +136,7 @@ type fileReader struct {
 	dir    *os.File
 	dirFD  int
 	dirOf  string
+	dirErr error
 	buffer []byte
 	names  map[string]map[string]bool // by directory
 }
@@ -157,19 +158,22 @@ func (l *Log) newLockedReader(into *segment) *fileReader {
 func (r *fileReader) close() {
 	if r.dir != nil {
 		_ = r.dir.Close()
-		r.dir = nil
 	}
+	r.dir, r.dirOf = nil, ""
 }
 
 func (r *fileReader) stat(name string) *statResult {
 	path := r.log.path(name)
 	f := &statResult{name: name, base: filepath.Base(path)}
-	if dir := filepath.Dir(path); r.dir == nil || dir != r.dirOf {
+	if dir := filepath.Dir(path); dir != r.dirOf {
 		r.close()
-		if r.dir, f.err = files.OpenDir(dir); f.err != nil {
-			return f
+		if r.dir, r.dirErr = files.OpenDir(dir); r.dirErr == nil {
+			r.dirFD = int(r.dir.Fd())
 		}
-		r.dirOf, r.dirFD = dir, int(r.dir.Fd())
+		r.dirOf = dir
+	}
+	if f.err = r.dirErr; f.err != nil {
+		return f
 	}
 	f.dir = r.dirFD
 	f.err = unix.Fstatat(f.dir, f.base, &f.Stat_t, unix.AT_SYMLINK_NOFOLLOW)

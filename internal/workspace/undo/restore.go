@@ -305,8 +305,9 @@ func (r *restorer) target(name string, now version, w way) (target version, err 
 	if _, conflicts := errors.AsType[conflict](err); conflicts && (r.Force || r.forced[name]) {
 		target, err = w.end(), nil
 	}
-	if err == nil && target.isCopied() && target.Hash != now.Hash && r.log.contentSize(target.Hash) == 0 {
-		err = r.log.copyContent(io.Discard, target.Hash) // a large one is checked as it is written
+	// A content is checked as it is written, but by then a folder in its way would be gone.
+	if err == nil && target.isCopied() && (now.isDir() || r.log.holder(target.Hash) == nil) {
+		err = r.log.copyContent(io.Discard, target.Hash)
 	}
 	return target, err
 }

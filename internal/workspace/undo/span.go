@@ -88,7 +88,7 @@ func (l *Log) follow(span Span) route {
 	revert, apply := h.expand(span.Revert), h.expand(span.Apply)
 	r := route{ways: map[string]way{}, rebuildable: map[string]bool{}, began: h.began(revert)}
 	r.caveats = slices.Concat(l.caveats(revert), l.caveats(apply))
-	add := func(c *change, from, to version, forward bool) {
+	add := func(c change, from, to version, forward bool) {
 		if span.Path != "" && !policy.Within(l.path(c.Path), span.Path) {
 			return
 		}
@@ -108,15 +108,13 @@ func (l *Log) follow(span Span) route {
 			delete(r.ways, c.Path)
 		}
 	}
-	changes := h.during(revert)
-	for i := len(changes) - 1; i >= 0; i-- {
-		if c := &changes[i]; c.madeBy(revert) {
+	for _, c := range slices.Backward(h.during(revert)) {
+		if c.madeBy(revert) {
 			add(c, c.After, c.Before, false)
 		}
 	}
-	changes = h.during(apply)
-	for i := range changes {
-		if c := &changes[i]; c.madeBy(apply) {
+	for _, c := range h.during(apply) {
+		if c.madeBy(apply) {
 			add(c, c.Before, c.After, true)
 		}
 	}

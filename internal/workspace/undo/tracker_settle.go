@@ -31,8 +31,10 @@ const (
 type schedule struct {
 	timer *time.Timer
 	// due is zero unless the timer is set.
-	due                 time.Time
-	busySince, lastCall time.Time
+	due time.Time
+	// These are set while the timer's goroutine is at that work, so that no second one queues behind it.
+	settlingNow, unlinkingNow bool
+	busySince, lastCall       time.Time
 }
 
 func (s *schedule) quiet() time.Duration {
@@ -53,8 +55,12 @@ func (t *tracker) reschedule(afterCall bool) {
 	}
 	var delay time.Duration
 	switch {
+	case t.settlingNow:
+		return
 	case len(t.touches) > 0:
 		delay = min(max(now.Sub(t.lastCall)/4, t.quiet()), longestPause)
+	case t.unlinkingNow:
+		return
 	case len(t.spent) > 0:
 		delay = linkDelay - now.Sub(t.lastCall)
 	case t.busy == 0:
@@ -83,14 +89,27 @@ func (t *tracker) letGo() {
 
 func (t *tracker) tick() {
 	t.mu.Lock()
-	t.due = time.Time{}
-	quietSince := time.Now().Add(-t.quiet())
-	unlink := len(t.spent) > mostSpent || len(t.spent) > 0 && time.Since(t.lastCall) >= linkDelay
-	t.mu.Unlock()
-	t.settle(false, func(touched *touch) bool { return !touched.last.After(quietSince) })
-	if unlink {
-		t.unlinkSpent()
+	defer t.mu.Unlock()
+	if t.due = (time.Time{}); t.settlingNow {
+		return
 	}
+	quietSince := time.Now().Add(-t.quiet())
+	t.inBackground(&t.settlingNow, func() {
+		t.settle(false, func(touched *touch) bool { return !touched.last.After(quietSince) })
+	})
+	if !t.unlinkingNow && (len(t.spent) > mostSpent || len(t.spent) > 0 && time.Since(t.lastCall) >= linkDelay) {
+		t.inBackground(&t.unlinkingNow, t.unlinkSpent)
+	}
+}
+
+// inBackground does some work without t.mu, which the caller holds.
+func (t *tracker) inBackground(flag *bool, work func()) {
+	*flag = true
+	t.mu.Unlock()
+	work()
+	t.mu.Lock()
+	*flag = false
+	t.reschedule(false)
 }
 
 // flush records all that commands have changed so far, at some paths or at all.

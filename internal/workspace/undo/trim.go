@@ -214,7 +214,7 @@ func (s *segment) rewrite(ctx context.Context, k *survivors, asked bool) error {
 	}
 	err := s.writeSurvivors(ctx, k, next, reserve)
 	if full := errors.Is(err, errNoRoom) || errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT); full {
-		if err = nil; !asked || k.bytes > s.size()/10*9 {
+		if !asked || k.bytes > s.size()/10*9 {
 			return nil
 		}
 		err = s.rewriteInPlace(ctx, k, next)
