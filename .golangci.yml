@@ -16,6 +16,7 @@ linters:
     - gochecknoinits
     - gocognit
     - gocritic
+    - lll
     - misspell
     - modernize
     - nilnesserr
@@ -39,6 +40,9 @@ linters:
       statements: -1
     gocognit:
       min-complexity: 35
+    lll:
+      line-length: 120
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -294,17 +298,15 @@ linters:
     rules:
       - linters: [forbidigo]
         path-except: ^internal/core/(kernel|agent)/
-      - linters: [funlen, gocognit, forbidigo]
+      # A struct tag cannot be split, and nor can a line of a test's script.
+      - linters: [lll]
+        source: '`(doc|json|setting):"'
+      - linters: [funlen, gocognit, forbidigo, lll]
         path: _test\.go$
 
 formatters:
-  enable: [gofmt, goimports, golines]
+  enable: [gofmt, goimports]
   settings:
-    golines:
-      max-len: 120
-      tab-len: 4
-      shorten-comments: true
-      reformat-tags: false
     goimports:
       local-prefixes: [smith.example/smith]
 

@@ -65,17 +65,13 @@ func Example() {
 }
 
 func addWeather(options *smith.Options) {
-	options.Plugins.Tools = []plugin.Tool{
-		{
-			Name:        "weather",
-			Description: "Gives the forecast",
-			Parameters:  json.RawMessage(`{"type":"object"}`),
-			ReadOnly:    true,
-			Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) {
-				return plugin.Text("dry all day"), nil
-			},
+	options.Plugins.Tools = []plugin.Tool{{
+		Name: "weather", Description: "Gives the forecast", ReadOnly: true,
+		Parameters: json.RawMessage(`{"type":"object"}`),
+		Execute: func(context.Context, plugin.Call, json.RawMessage) (plugin.Result, error) {
+			return plugin.Text("dry all day"), nil
 		},
-	}
+	}}
 }
 
 // A tool is a Go function.

@@ -3,6 +3,8 @@ package app
 import "smith.example/smith/options"
 
 // Options and its parts have the names that package smith gives them.
+//
+//nolint:revive // package options documents each
 type (
 	Options          = options.Options   // which session to open, and what it runs on
 	ModelOptions     = options.Models    // where models and their keys come from

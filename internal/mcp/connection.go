@@ -123,9 +123,9 @@ func (c *connection) client() *sdk.Client {
 		ElicitationHandler:          c.elicit,
 	})
 	project := c.server.config.Project
-	client.AddRoots(
-		&sdk.Root{Name: filepath.Base(project), URI: (&url.URL{Scheme: "file",
-			Path: project}).String()}) //nolint:staticcheck // servers of files still ask for roots
+	uri := (&url.URL{Scheme: "file", Path: project}).String()
+	//nolint:staticcheck // servers of files still ask for roots
+	client.AddRoots(&sdk.Root{Name: filepath.Base(project), URI: uri})
 	return client
 }
 

@@ -41,7 +41,8 @@ func (p *Pool) Login(ctx context.Context, name string, openLogin OpenLogin) erro
 		return s.wrapError(err)
 	}
 	conn.transport.close(conn.session)
-	if a := conn.transport.(*httpTransport).OAuthHandler.(*authorizer); !a.signedIn.Load() { // it asks only when a tool is called
+	// A server may ask for a sign-in only when a tool is called.
+	if a := conn.transport.(*httpTransport).OAuthHandler.(*authorizer); !a.signedIn.Load() {
 		probe, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, nil) // the URL has just been used
 		if err := a.signIn(
 			ctx, probe, &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody},

@@ -115,8 +115,8 @@ func (s *source) callTool(
 		return err
 	})
 	if err != nil && evidence == session.Unknown {
-		return plugin.Result{}, fmt.Errorf("%w\nThe call may have had its effect.",
-			err) //nolint:staticcheck,revive // a model reads it
+		//nolint:staticcheck,revive // a model reads it
+		return plugin.Result{}, fmt.Errorf("%w\nThe call may have had its effect.", err)
 	} else if err != nil {
 		return plugin.Result{}, err
 	}

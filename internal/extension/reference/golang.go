@@ -52,17 +52,18 @@ func (g *goTypes) method(f *function) string {
 	name := exported(strings.TrimPrefix(f.Name, "ctx."))
 	doc := fmt.Sprintf("%s calls %s. %s", name, f.Title(), described.Doc)
 	params, result := f.Signature()
-	var declared []string
+	var declared, allowed []string
 	passed := []string{""} // so that each follows a comma
 	for _, p := range params {
 		local, goType := localName(p.Name), g.of(p.Type, p.Declared)
 		declared = append(declared, local+" "+goType)
-		doc += allowedValues(local, goType, p.Declared)
+		allowed = append(allowed, allowedValues(local, goType, p.Declared))
 		if p.Optional {
 			local = "optional(" + local + ")"
 		}
 		passed = append(passed, local)
 	}
+	doc += strings.Join(allowed, "")
 	args := strings.Join(passed, ", ")
 	results, body := "error", fmt.Sprintf("return a.call.Invoke(%q, nil%s)", f.Name, args)
 	switch {

@@ -98,7 +98,8 @@ func (in *invocation) runPrompts(ctx context.Context, f *agentFlags, o print.Opt
 func (in *invocation) runRPC(ctx context.Context, f *agentFlags) error {
 	if f.all.NArg() > 0 || f.outputSchema != "" || f.requestKey != "" {
 		return usagef(
-			`--mode rpc takes no prompt, --request-key or --output-schema; write {"type":"prompt","message":"..."} to its input`)
+			`--mode rpc takes no prompt, --request-key or --output-schema; ` +
+				`write {"type":"prompt","message":"..."} to its input`)
 	}
 	o, err := in.rpcOptions(f)
 	if err != nil {

@@ -253,8 +253,8 @@ func TestWebSocketOverTLS(t *testing.T) {
 
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: trust}}
 	dial := func(header http.Header) (*websocket.Conn, int) {
-		conn, response, _ := websocket.Dial(ctx, url,
-			&websocket.DialOptions{HTTPClient: client, HTTPHeader: header}) //nolint:bodyclose // the library closes it
+		options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: header}
+		conn, response, _ := websocket.Dial(ctx, url, options) //nolint:bodyclose // the library closes it
 		return conn, response.StatusCode
 	}
 	if _, status := dial(

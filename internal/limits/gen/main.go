@@ -25,7 +25,8 @@ const preface = `<!-- Code generated from internal/limits by make generate. DO N
 
 # Limits
 
-These are the limits that you, a model or a plugin can reach, each with its reason. [Settings](settings.md) has those that you can change.
+These are the limits that you, a model or a plugin can reach, each with its reason.
+[Settings](settings.md) has those that you can change.
 `
 
 // tuningMark begins the comment below which a file's constants are left out.

@@ -183,9 +183,11 @@ func serveOllama(t *testing.T, window int) *server {
 	modelfile := fmt.Sprintf("FROM %q\nTEMPLATE \"\"\"%s\"\"\"\n", weights(t), template) +
 		fmt.Sprintf("PARAMETER num_thread %s\nPARAMETER num_predict %d\n", threads(), replyTokens) +
 		"PARAMETER top_k 1\nPARAMETER repeat_penalty 1\n"
+	var stops []string
 	for _, word := range stopWords() {
-		modelfile += `PARAMETER stop """` + word + `"""` + "\n"
+		stops = append(stops, `PARAMETER stop """`+word+`"""`+"\n")
 	}
+	modelfile += strings.Join(stops, "")
 	// On a CPU, this version reads a prompt faster without flash attention.
 	o := startOllama(t, "OLLAMA_CONTEXT_LENGTH="+strconv.Itoa(window), "OLLAMA_FLASH_ATTENTION=0")
 	o.create(t, modelfile)

@@ -148,6 +148,7 @@ func (r *Rig) Follow() *session.Successor {
 	to := r.next
 	if to == nil {
 		r.Fatal("no command has switched sessions")
+		return nil
 	}
 	r.next = nil
 	r.Reopen(to.Path)

@@ -12,7 +12,8 @@ func skipBlocks(xs, ys []byte, x, y, mask byte) int {
 	i := 0
 	for ; i+8 <= len(xs); i += 8 {
 		// A byte of differences is zero where both are as wanted.
-		differences := (binary.LittleEndian.Uint64(xs[i:]) | allMask ^ allX) | (binary.LittleEndian.Uint64(ys[i:]) | allMask ^ allY)
+		differences := (binary.LittleEndian.Uint64(xs[i:]) | allMask ^ allX) |
+			(binary.LittleEndian.Uint64(ys[i:]) | allMask ^ allY)
 		if (differences-ones)&^differences&(ones<<7) != 0 {
 			break
 		}
