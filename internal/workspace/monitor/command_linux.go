@@ -118,11 +118,12 @@ func (c *Call) Finished() bool {
 	if _, err := unix.Getsid(c.thread); err != nil {
 		return true
 	}
-	// The file begins with the number of the call that the thread is blocked in, or with "running".
+	// The file has the number and the arguments of the call that the thread is blocked in, or "running".
 	state, _ := os.ReadFile(fmt.Sprintf("/proc/%d/syscall", c.thread))
 	first, _, _ := bytes.Cut(state, []byte(" "))
-	number, err := strconv.Atoi(string(first))
-	return err == nil && int32(number) != c.number || c.hasComputed()
+	_, err := strconv.Atoi(string(first))
+	same := fmt.Appendf(nil, "%d %#x %#x %#x ", c.number, c.args[0], c.args[1], c.args[2])
+	return err == nil && !bytes.HasPrefix(state, same) || c.hasComputed()
 }
 
 // CommandAlive reports whether any process of the call's command is left.

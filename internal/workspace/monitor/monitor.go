@@ -58,6 +58,7 @@ type Call struct {
 	id      uint64
 	thread  int
 	number  int32
+	args    [3]uint64
 	// returnedAt is the thread's user time by which the call must have returned. It is zero until that is needed.
 	returnedAt atomic.Int64
 	// yield is nil once another goroutine receives the calls.

@@ -148,7 +148,7 @@ func (m *Monitor) receive(l *listener) {
 		if ioctl(l.fd, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r.notification)) != 0 {
 			continue // the caller was interrupted or killed
 		}
-		call := &Call{id: r.id, thread: int(r.thread), number: r.number, yield: yield}
+		call := &Call{id: r.id, thread: int(r.thread), number: r.number, args: [3]uint64(r.args[:]), yield: yield}
 		reply := response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 		if errno := m.handle(call, &r); errno != 0 {
 			reply.errno, reply.flags = -int32(errno), 0

@@ -159,6 +159,28 @@ func TestACallIsFinishedWhileItsThreadOnlyComputes(t *testing.T) {
 	<-ended
 }
 
+func TestACallIsFinishedWhileItsThreadWaitsInAnotherOfItsKind(t *testing.T) {
+	b := newBox(t, sandbox.Options{})
+	b.run(&observer{dir: b.dir}, "mkfifo gate")
+	arrived, ended := make(chan struct{}), make(chan struct{})
+	o := &observer{dir: b.dir, seen: func(string) { close(arrived) }}
+	go func() {
+		defer close(ended)
+		b.run(o, `exec timeout 60 sh -c ': >a; : <gate'`)
+	}()
+	<-arrived
+	for !o.last.Finished() {
+		runtime.Gosched()
+	}
+	if !o.last.CommandAlive() {
+		t.Fatal("the call was taken to be running until the command ended")
+	}
+	if err := os.WriteFile(b.dir+"/gate", nil, 0); err != nil {
+		t.Error(err)
+	}
+	<-ended
+}
+
 // BenchmarkCall measures one reported open, from the command's side.
 func BenchmarkCall(b *testing.B) {
 	box := newBox(b, sandbox.Options{})

@@ -53,7 +53,7 @@ func TestAMarkerDoesNotSpeakForTheFilesThatWereThereBefore(t *testing.T) {
 	a.user(`git init -q; mkdir c python build; for d in c python build; do echo '*' >$d/.gitignore; done
 		printf precious | tee c/a.c >python/a.py; touch python/pyvenv.cfg build/CMakeCache.txt
 		touch -d yesterday c/a.c python build`)
-	result := a.whole(a.undo(a.run("touch c/CMakeCache.txt build/a.o; rm -r c python")))
+	result := a.whole(a.undo(a.run("touch c/CMakeCache.txt build/a.o"), a.run("rm -r c python")))
 	says(t, result, "Rebuildable:[build/]")
 	says(t, a.user("cat c/a.c python/a.py"), "preciousprecious")
 }
@@ -78,6 +78,13 @@ func TestRestoringOnlyGitsDataIsReported(t *testing.T) {
 	a.user("git init -q; git commit -q --allow-empty -m first")
 	says(t, a.whole(a.undo(a.run("rm -rf .git/objects/??"))), "Path:.git/ Action:restored")
 	a.user("git fsck")
+}
+
+func TestDependenciesThatWereMovedAndThenRemovedAreOnlyNamed(t *testing.T) {
+	a := monitored(t)
+	a.user("git init -q; echo node_modules/ >.gitignore; mkdir -p a/node_modules; touch a/package.json a/node_modules/x")
+	says(t, a.whole(a.undo(a.run("mv a b"), a.run("rm -r b"))), "Rebuildable:[a/node_modules/")
+	a.user("test -e a/package.json")
 }
 
 // undoUnconfirmed is an undo with nobody to say that a change was not the user's.

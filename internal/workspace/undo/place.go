@@ -57,7 +57,10 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 		if p.reached[i] != c.Before {
 			done = append(done, change{Path: c.Path, Before: c.Before, After: p.reached[i], Shared: c.Shared})
 		}
-		if p.failures[i] != nil {
+		if errors.Is(p.failures[i], errElsewhere) && c.After.kind() == unix.S_IFDIR && l.isRebuildable(l.path(c.Path)) {
+			r.rebuildable[c.Path] = true // it was moved with its parent, and then removed
+			delete(r.outcomes, c.Path)
+		} else if p.failures[i] != nil {
 			r.leave(c.Path, cmp.Or(c.Before, c.After), errors.New(describe(p.failures[i])))
 		}
 	}

@@ -188,7 +188,7 @@ func (f *rebuildFolders) expire(next monitor.Change) {
 	if f.stale {
 		f.expireAt(".gitignore")
 	}
-	f.stale = isMarker(next.Path) || isMarker(next.To)
+	f.stale = isMarker(next.Path) && next.Kind != monitor.Remove || isMarker(next.To)
 }
 
 func (f *rebuildFolders) expireAt(changed string) {

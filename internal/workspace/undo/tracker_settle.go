@@ -380,7 +380,9 @@ func (t *tracker) conclude(o *outcome) {
 		}
 		c.results[o.Path] = o.After
 	}
-	c.folders.expireAt(o.Path)
+	if o.After.exists() {
+		c.folders.expireAt(o.Path)
+	}
 }
 
 // unlinkSpent removes the links whose contents are in the segment, once that is durable.
