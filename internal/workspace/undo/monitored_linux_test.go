@@ -186,6 +186,7 @@ func TestAWriteThroughAHardLinkIsUndoneAtEveryName(t *testing.T) {
 	a.roundTrip("printf new >a; printf new >b; rm b")
 	says(t, a.user("cat ../tmp/outside"), "old")
 	a.roundTrip("printf new >$TMPDIR/outside")
+	a.roundTrip("truncate -s 9M a")
 }
 
 func TestWhatABackgroundProcessWritesBelongsToItsCommand(t *testing.T) {

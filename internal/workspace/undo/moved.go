@@ -145,12 +145,13 @@ func (r *restorer) keepReplaced() {
 			r.leave(c.Path, c.Before, errors.New("it cannot go back to where it was moved from"))
 			continue
 		}
-		if r.log.isLarge(f) && r.keepWhole(f) == nil {
+		// A link would not keep a file that is about to be written in place.
+		if r.log.isLarge(f) && c.Shared == 0 && r.keepWhole(f) == nil {
 			continue
 		}
 		if v, err := r.reader.copy(f); err == nil {
 			r.reader.copies = append(r.reader.copies, copied{Identity: c.Before.Hash, Hash: v.Hash})
-		} else if r.log.isLarge(f) || r.keepWhole(f) != nil {
+		} else if c.Shared != 0 || r.keepWhole(f) != nil {
 			r.leave(c.Path, c.Before, errors.New("it cannot be saved first: "+err.Error()))
 		}
 	}

@@ -190,7 +190,8 @@ func (p *placer) run() error {
 
 // needsStaging reports whether a target is written as a new file.
 func (p *placer) needsStaging(i int, target version) bool {
-	return target.exists() && !target.isDir() && target.Gap != byIdentity && p.plan[i].Shared == 0
+	inPlace := p.plan[i].Shared != 0 && p.reached[i].exists()
+	return target.exists() && !target.isDir() && target.Gap != byIdentity && !inPlace
 }
 
 // write stages all the files before it installs any, so that they can share a sync.
