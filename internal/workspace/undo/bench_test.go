@@ -42,7 +42,7 @@ func BenchmarkTree(b *testing.B) {
 					b.ReportMetric(float64(cpuTime()-start)/1e6/float64(b.N), "cpu-ms/op")
 				})
 			}
-			measure("first snapshot", func(int) {
+			measure("first command", func(int) {
 				_ = os.Remove(p.segment())
 				p.command(func() {})
 			})

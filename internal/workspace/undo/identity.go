@@ -93,5 +93,5 @@ func (l *Log) knowsInode(inode uint64) bool {
 			return true
 		}
 	}
-	return false
+	return l.only != "" // a recovery has not read the other segments
 }
