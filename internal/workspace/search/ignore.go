@@ -43,20 +43,24 @@ func (f *ignoreFile) ignores(entry Entry) bool {
 func (f *ignoreFile) below(tree Tree, prefix string, has func(name string) bool) *ignoreFile {
 	if has(".git") || has(".jj") {
 		_, repository := git.Dirs(prefix + ".git")
-		f = (*ignoreFile)(nil).with(prefix, tree.Excludes).with(prefix, repository+"/info/exclude")
+		f = (*ignoreFile)(nil).with(tree, prefix, tree.Excludes).with(tree, prefix, repository+"/info/exclude")
 	}
 	for _, name := range []string{".gitignore", ".ignore"} {
-		if has(name) {
-			f = f.with(prefix, prefix+name)
+		if has(name) || tree.IgnoreTexts != nil {
+			f = f.with(tree, prefix, prefix+name)
 		}
 	}
 	return f
 }
 
 // with puts a file's rules, if it has any, at the head of the chain.
-func (f *ignoreFile) with(prefix, path string) *ignoreFile {
+func (f *ignoreFile) with(tree Tree, prefix, path string) *ignoreFile {
+	text, replaced := tree.IgnoreTexts[path]
+	if !replaced {
+		text = readSmall(path)
+	}
 	var rules []ignoreRule
-	for line := range strings.Lines(readSmall(path)) {
+	for line := range strings.Lines(text) {
 		if rule, ok := parseIgnoreRule(strings.TrimRight(line, "\r\n")); ok {
 			rules = append(rules, rule)
 		}
@@ -97,7 +101,7 @@ func ignoreFilesAbove(tree Tree) *ignoreFile {
 		dir = filepath.Dir(dir)
 		dirs = append(dirs, dir)
 	}
-	chain := (*ignoreFile)(nil).with(withSlash(dirs[len(dirs)-1]), tree.Excludes)
+	chain := (*ignoreFile)(nil).with(tree, withSlash(dirs[len(dirs)-1]), tree.Excludes)
 	for _, dir := range slices.Backward(dirs[1:]) {
 		chain = chain.below(tree, withSlash(dir), hasIn(dir))
 	}

@@ -25,6 +25,8 @@ type Tree struct {
 	Project string
 	// Excludes is the user's own ignore file, if any: see git.UserExcludes.
 	Excludes string
+	// IgnoreTexts takes the place of what is in some ignore files, by their paths.
+	IgnoreTexts map[string]string
 	// MaxDepth is how many levels are visited; zero means all.
 	MaxDepth int
 	// Ignored has ignored entries visited too. Those of .git and .jj never are.

@@ -10,6 +10,8 @@ import (
 type history struct {
 	changes    []change // by Seq
 	operations map[string]*operation
+	// evidence has, by path, the changes that bear on whether a folder can be made again. A segment alone has it.
+	evidence map[string][]change
 	// last is the highest Seq.
 	last uint64
 	// torn is set once a record could not be read, and intact counts those that could since.
@@ -20,6 +22,12 @@ type history struct {
 func (h *history) add(c change) {
 	h.changes = append(h.changes, c)
 	h.last = max(h.last, c.Seq)
+	if c.isEvidence() {
+		if h.evidence == nil {
+			h.evidence = map[string][]change{}
+		}
+		h.evidence[c.Path] = append(h.evidence[c.Path], c)
+	}
 	for _, id := range c.By {
 		if op := h.operations[id]; op != nil && op.Monitored {
 			op.Seq = max(op.Seq, c.Seq)

@@ -29,7 +29,6 @@ const (
 func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *operation) error {
 	l := r.log
 	op.Plan = l.withClosedParents(op.Plan)
-	leftovers := r.rebuildableLeftovers(op.Plan)
 	settle, err := recorder.Intend(ctx, session.Effect{Kind: Restore, Target: op.Target, Operation: op.ID})
 	if err != nil {
 		return err
@@ -41,12 +40,6 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 		settle(session.NotApplied)
 		return errors.Join(err, l.end(*op, nil))
 	}
-	for _, name := range leftovers {
-		if removeFolder(l.config.Root, name) == nil {
-			delete(r.rebuildable, name)
-			r.outcomes[name] = RestoredPath{Path: l.show(name, version{}) + "/", Action: "removed"}
-		}
-	}
 	p := placer{
 		log: l, plan: op.Plan, stamps: r.stamps, placed: r.placed,
 		reached: make([]version, len(op.Plan)), failures: make([]error, len(op.Plan)),
@@ -57,7 +50,8 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 		if p.reached[i] != c.Before {
 			done = append(done, change{Path: c.Path, Before: c.Before, After: p.reached[i], Shared: c.Shared})
 		}
-		if errors.Is(p.failures[i], errElsewhere) && c.After.kind() == unix.S_IFDIR && l.isRebuildable(l.path(c.Path)) {
+		folderIsGone := errors.Is(p.failures[i], errElsewhere) && c.After.kind() == unix.S_IFDIR
+		if folderIsGone && l.looksRebuildable(l.path(c.Path)) {
 			r.rebuildable[c.Path] = true // it was moved with its parent, and then removed
 			delete(r.outcomes, c.Path)
 		} else if p.failures[i] != nil {
@@ -66,15 +60,6 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 	}
 	settle(session.Applied)
 	return cmp.Or(l.end(*op, done), err)
-}
-
-// removeFolder cannot be led out of the project by a symlink.
-func removeFolder(project, name string) error {
-	root, err := os.OpenRoot(project)
-	if err != nil {
-		return err
-	}
-	return cmp.Or(root.RemoveAll(name), root.Close())
 }
 
 // withClosedParents adds to a plan the read-only directories that it changes something in, to be opened meanwhile.
@@ -96,6 +81,43 @@ func (l *Log) withClosedParents(plan []change) []change {
 	return plan
 }
 
+// planLeftovers adds to the plan the removal of the rebuildable folders in a directory that is to go. They are saved
+// like all else, since the user may have put something in them.
+func (r *restorer) planLeftovers(ctx context.Context) error {
+	planned := map[string]bool{}
+	for _, c := range r.plan {
+		planned[c.Path] = true
+	}
+	remove := func(f *statResult) (enter bool) {
+		if r.outcomes[f.name].Reason != "" || r.log.config.Hidden(f.base) {
+			return false
+		} else if planned[f.name] {
+			return true
+		}
+		now, err := r.current(f, nil)
+		if writer, _ := f.hasWriter(); writer {
+			err = errInUse
+		}
+		if err != nil {
+			r.leave(f.name, now, err)
+			return false
+		}
+		r.plan, r.stamps[f.name] = append(r.plan, change{Path: f.name, Before: now}), stamp(&f.Stat_t)
+		return true
+	}
+	for _, name := range r.rebuildableLeftovers(r.plan) {
+		if !remove(statPath(name, r.log.path(name))) {
+			continue
+		}
+		delete(r.rebuildable, name)
+		r.outcomes[name] = RestoredPath{Path: r.log.show(name, version{}) + "/", Action: "removed"}
+		if err := r.log.eachEntry(ctx, r.log.path(name), remove); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // rebuildableLeftovers lists the rebuildable folders that alone would keep a directory from being removed.
 func (r *restorer) rebuildableLeftovers(plan []change) (names []string) {
 	removed := map[string]bool{}
@@ -112,7 +134,7 @@ func (r *restorer) rebuildableLeftovers(plan []change) (names []string) {
 			name := filepath.Join(c.Path, e.Name())
 			if removed[name] {
 				continue
-			} else if !e.IsDir() || !r.log.isRebuildable(r.log.path(name)) {
+			} else if !e.IsDir() || !r.log.looksRebuildable(r.log.path(name)) {
 				found = nil
 				break
 			}

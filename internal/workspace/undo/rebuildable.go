@@ -29,29 +29,28 @@ func markers() []string {
 	return []string{"CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt", "meson-private"}
 }
 
-// manifests returns the files that, beside a folder of this name, show that a tool generates it.
+// manifestTable pairs the names of folders with the files that, beside one, show that a tool generates it.
+var manifestTable = sync.OnceValue(func() []struct{ folders, files []string } {
+	list := strings.Fields
+	return []struct{ folders, files []string }{
+		{list("node_modules .next .nuxt .svelte-kit .turbo .parcel-cache .angular"), list("package.json")},
+		{list("target"), list("Cargo.toml pom.xml build.sbt")},
+		{list("build .gradle"), list("build.gradle build.gradle.kts settings.gradle settings.gradle.kts")},
+		{list("vendor"), list("composer.lock vendor/modules.txt")},
+		{list("_build deps"), list("mix.exs dune-project")},
+		{list(".build"), list("Package.swift")},
+		{list("Pods"), list("Podfile.lock")},
+		{list(".dart_tool"), list("pubspec.yaml")},
+		{list(".zig-cache zig-out"), list("build.zig")},
+		{list("obj"), list("obj/project.assets.json")},
+	}
+})
+
 func manifests(folder string) []string {
-	switch folder {
-	case "node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".angular":
-		return []string{"package.json"}
-	case "target":
-		return []string{"Cargo.toml", "pom.xml", "build.sbt"}
-	case "build", ".gradle":
-		return []string{"build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"}
-	case "vendor":
-		return []string{"composer.lock", "vendor/modules.txt"}
-	case "_build", "deps":
-		return []string{"mix.exs", "dune-project"}
-	case ".build":
-		return []string{"Package.swift"}
-	case "Pods":
-		return []string{"Podfile.lock"}
-	case ".dart_tool":
-		return []string{"pubspec.yaml"}
-	case ".zig-cache", "zig-out":
-		return []string{"build.zig"}
-	case "obj":
-		return []string{"obj/project.assets.json"}
+	for _, row := range manifestTable() {
+		if slices.Contains(row.folders, folder) {
+			return row.files
+		}
 	}
 	return nil
 }
@@ -69,7 +68,11 @@ func isGenerated(dir string) bool {
 			return isValid && !predatesMarker(dir, marker)
 		}
 	}
-	config := files.Head(parent+"tsconfig.json", limits.IgnoreFileBytes)
+	return isOutDir(files.Head(parent+"tsconfig.json", limits.IgnoreFileBytes), name)
+}
+
+// isOutDir reports whether the text of a tsconfig.json sends output to a folder beside it.
+func isOutDir(config, name string) bool {
 	if !strings.Contains(config, name) {
 		return false
 	}
@@ -101,20 +104,33 @@ func predatesMarker(dir, marker string) bool {
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return since(e.Name()) < began })
 }
 
-// isRebuildable reports whether a folder is generated, is ignored, and has no tracked file.
-func (l *Log) isRebuildable(dir string) bool {
+// isRebuildable reports whether a folder looks so through no doing of the agent's. The caller does not hold l.mu. It
+// passes the tracker's touches, unless it has just flushed them.
+func (l *Log) isRebuildable(dir string, pending map[string]*touch) bool {
+	return l.looksRebuildable(dir) && !l.agentMadeRebuildable(dir, pending)
+}
+
+// looksRebuildable reports whether a folder is generated, is ignored, and has no tracked file.
+func (l *Log) looksRebuildable(dir string) bool {
 	if dir == l.config.Root || !policy.Within(dir, l.config.Root) || strings.Contains(dir, "/.git/") ||
 		!isGenerated(dir) {
 		return false
 	}
-	tree := search.Tree{Root: l.config.Root, Project: l.config.Root, Excludes: l.config.Excludes()}
-	return tree.IgnoresAllIn(dir) && !l.folders.isTracked(l.config.Root, dir)
+	return l.isIgnored(dir, nil) && !l.folders.isTracked(l.config.Root, dir)
+}
+
+// isIgnored reports whether a folder would be ignored if some ignore files held other texts.
+func (l *Log) isIgnored(dir string, texts map[string]string) bool {
+	tree := search.Tree{Root: l.config.Root, Project: l.config.Root, Excludes: l.config.Excludes(), IgnoreTexts: texts}
+	return tree.IgnoresAllIn(dir)
 }
 
 // rebuildCache remembers which paths have tracked files, for as long as their index stays the same.
 type rebuildCache struct {
 	mu      sync.Mutex
 	indexes map[string]*trackedPaths
+	// untracked maps the two hashes of a change to an index to the folders that it left with no tracked file.
+	untracked sync.Map
 }
 
 type trackedPaths struct {
@@ -160,13 +176,13 @@ type rebuildFolders struct {
 	stale bool
 }
 
-func (f *rebuildFolders) holding(l *Log, dir string) string {
-	if len(dir) <= len(l.config.Root) {
+func (f *rebuildFolders) holding(t *tracker, dir string) string {
+	if len(dir) <= len(t.log.config.Root) {
 		return ""
 	}
 	holder, known := f.holders[dir]
 	if !known {
-		if holder = f.holding(l, filepath.Dir(dir)); holder == "" && l.isRebuildable(dir) {
+		if holder = f.holding(t, filepath.Dir(dir)); holder == "" && t.log.isRebuildable(dir, t.touches) {
 			holder = dir
 		}
 		if f.holders == nil {

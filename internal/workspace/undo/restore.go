@@ -202,6 +202,9 @@ func (r *restorer) makePlan(ctx context.Context) error {
 	if !r.Force {
 		r.spareMoved()
 	}
+	if err := r.planLeftovers(ctx); err != nil {
+		return err
+	}
 	r.keepReplaced()
 	return r.log.commit(record{Copies: r.reader.takeCopies()})
 }

@@ -71,7 +71,7 @@ func (s *scan) coverUncopied(f *statResult) bool {
 		return false
 	case gitPathOf(f.name).isObject():
 		s.cover(f, repository, 1)
-	case l.isRebuildable(f.base):
+	case l.isRebuildable(f.base, nil):
 		s.cover(f, rebuildable, stamp(&f.Stat_t))
 	default:
 		return false

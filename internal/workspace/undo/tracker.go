@@ -147,7 +147,7 @@ func (o *observation) follows(path string) bool {
 	if !o.command.covers(path) {
 		return false
 	}
-	folder := o.command.folders.holding(o.log, filepath.Dir(path))
+	folder := o.command.folders.holding(o.tracker, filepath.Dir(path))
 	if folder != "" && !o.command.noted[folder] {
 		if o.command.noted == nil {
 			o.command.noted = map[string]bool{}

@@ -79,7 +79,7 @@ func (o *observation) list(s *renameEnd, f *statResult, rest string, deep bool) 
 		return
 	}
 	entries, err := readDir(f.base)
-	if err != nil || rest != "" && o.log.isRebuildable(f.base) {
+	if err != nil || rest != "" && o.log.isRebuildable(f.base, o.touches) {
 		s.whole[rest] = true
 		return
 	}
@@ -160,7 +160,7 @@ func (o *observation) addName(link monitor.Change) error {
 		c.linked = nil
 	}
 	for _, path := range []string{link.Path, link.To} {
-		if c.linked != nil && c.covers(path) && c.folders.holding(o.log, filepath.Dir(path)) == "" {
+		if c.linked != nil && c.covers(path) && c.folders.holding(o.tracker, filepath.Dir(path)) == "" {
 			c.linked[f.Ino] = append(c.linked[f.Ino], path)
 		}
 	}
@@ -217,7 +217,7 @@ func (o *observation) linkedPaths(f *statResult) []string {
 			c.linked[found.Ino] = append(c.linked[found.Ino], found.base)
 		}
 		isObjects := filepath.Base(found.base) == "objects" && gitPathOf(found.name).dir != ""
-		return found.isDir() && !isObjects && c.covers(found.base) && !o.log.isRebuildable(found.base)
+		return found.isDir() && !isObjects && c.covers(found.base) && !o.log.isRebuildable(found.base, o.touches)
 	})
 	return c.linked[f.Ino]
 }
