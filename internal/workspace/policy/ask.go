@@ -73,9 +73,23 @@ func (p *Policy) Request(ctx context.Context, work Asker, why string, rules ...R
 	return p.ask(ctx, work, why, missing)
 }
 
-func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) error {
-	var answer session.Answer
-	answered := false
+// Confirm is [Policy.Request] for a risk that is taken, with a warning, if nobody can be asked.
+func (p *Policy) Confirm(ctx context.Context, work Asker, why string, rule Rule) error {
+	if p.Granted(work, rule) {
+		return nil
+	}
+	answer, answered := askToAllow(ctx, work, why, []Rule{rule})
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if !answered {
+		Warn(work, why)
+		return nil
+	}
+	return p.applyAnswer(work, answer, why, []Rule{rule})
+}
+
+func askToAllow(ctx context.Context, work Asker, why string, rules []Rule) (answer session.Answer, answered bool) {
 	if work != nil {
 		data, _ := json.Marshal(ui.DialogData{Items: []session.ListItem{
 			{
@@ -94,6 +108,11 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 			Data:    data,
 		})
 	}
+	return answer, answered
+}
+
+func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) error {
+	answer, answered := askToAllow(ctx, work, why, rules)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -103,6 +122,11 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 			truncate(why) + ". Nobody is here to approve it; the user can run smith with " + truncate(flags(rules)),
 		}
 	}
+	return p.applyAnswer(work, answer, why, rules)
+}
+
+// applyAnswer grants the rules for as long as the user chose.
+func (p *Policy) applyAnswer(work Asker, answer session.Answer, why string, rules []Rule) error {
 	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session,
 		AllowProject: Project}[answer.Value]
 	if !ok || answer.Cancelled {

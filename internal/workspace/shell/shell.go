@@ -169,6 +169,11 @@ func (s *Shell) describe(work Work, c Command, confinement *policy.Confinement) 
 			return s.config.Policy.Request(ctx, work, why, WithoutUndo)
 		},
 	}
+	if c.ForModel && !described.Monitored && !s.config.Policy.Granted(work, WithoutUndo) {
+		described.Confirm = func(ctx context.Context, why string) error {
+			return s.config.Policy.Confirm(ctx, work, why, WithoutUndo)
+		}
+	}
 	for _, zone := range confinement.Zones {
 		if zone.Shared || zone.User != "" {
 			described.Scratch = append(described.Scratch, zone.Path)

@@ -17,6 +17,8 @@ type Command struct {
 	Scratch []string
 	// Permit is asked, while the command waits, before it destroys something that cannot be saved.
 	Permit func(ctx context.Context, why string) error
+	// Confirm, if set, is asked before the first walked command, if there are files that the walk cannot restore.
+	Confirm func(ctx context.Context, why string) error
 }
 
 // follower is a way to find out what a command does: the monitor, or the walk.
@@ -57,6 +59,17 @@ func (l *Log) Command(ctx context.Context, recorder files.Recorder, c Command) (
 	}()
 	settle, err := recorder.Intend(ctx, c.Intent)
 	<-started
+	if walk, walked := f.(*walkedCommand); walked && err == nil && c.Confirm != nil {
+		if why := walk.unconfirmedGaps(); why != "" {
+			// The command begins anew afterwards, or what the user changes meanwhile would count as its work.
+			_ = f.finish(context.WithoutCancel(ctx))
+			settle(session.NotApplied)
+			if err := l.walker.confirm(ctx, c.Confirm, why); err != nil {
+				return Recording{}, err
+			}
+			return l.Command(ctx, recorder, c)
+		}
+	}
 	ctx = context.WithoutCancel(ctx)
 	if err != nil {
 		_ = f.finish(ctx)

@@ -29,6 +29,9 @@ type walker struct {
 	scopes []string
 	scope  atomic.Int32
 	queue  queue
+	// confirmed is set once the user has accepted what the walk cannot restore, or there was nothing of the kind.
+	confirmed  atomic.Bool
+	confirming sync.Mutex
 }
 
 const (
