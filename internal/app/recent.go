@@ -185,6 +185,9 @@ func (e *Env) syncRecent(sessionPath string) {
 	if file, err := fsys.Open(filepath.Join(dir, recentName), true); err == nil {
 		_ = errors.Join(file.Sync(), file.Close(), fsys.SyncDir(dir))
 	}
+	if dir == e.dir {
+		e.linkSessionFolder()
+	}
 }
 
 // trackedSession becomes the latest whenever a client sends it something.

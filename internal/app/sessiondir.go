@@ -103,7 +103,13 @@ func Locate(o Options) (string, error) {
 func (e *Env) Locate() (string, error) {
 	name := cmp.Or(e.Options.SessionID, e.Options.Session)
 	if name == "" {
-		return e.latest()
+		path, err := e.latest()
+		if errors.Is(err, session.ErrNoSession) {
+			if moved := e.latestBeforeMove(); moved != "" {
+				return moved, nil
+			}
+		}
+		return path, err
 	}
 	if strings.ContainsRune(name, filepath.Separator) || strings.HasSuffix(name, sessionSuffix) {
 		path := e.Config.Path(name)

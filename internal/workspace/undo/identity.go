@@ -37,14 +37,23 @@ func identityAt(path string) (id hash, ok bool) {
 
 const identitySuffix = ".id"
 
-// identityLink is empty where the file system keeps no creation times, since an inode's number alone is used again.
-func (l *Log) identityLink() string {
+// FolderIdentity returns a name for a folder that survives a move within its file system. It is empty where that keeps
+// no creation times, since an inode's number alone is used again.
+func FolderIdentity(dir string) string {
 	var stat unix.Stat_t
-	if unix.Stat(l.config.Root, &stat) != nil {
+	if unix.Stat(dir, &stat) != nil {
 		return ""
 	}
-	if made := born(unix.AT_FDCWD, l.config.Root, &stat); made != 0 {
-		return filepath.Join(l.config.Store, fmt.Sprintf("%x-%x%s", stat.Ino, made, identitySuffix))
+	if made := born(unix.AT_FDCWD, dir, &stat); made != 0 {
+		return fmt.Sprintf("%x-%x", stat.Ino, made)
+	}
+	return ""
+}
+
+// identityLink is empty if the project has no identity.
+func (l *Log) identityLink() string {
+	if id := FolderIdentity(l.config.Root); id != "" {
+		return filepath.Join(l.config.Store, id+identitySuffix)
 	}
 	return ""
 }
