@@ -137,13 +137,25 @@ func otherRepository(name string) string {
 	return ""
 }
 
+// opaqueRepositories returns the data folders of other systems that stay as they are. Only removals are taken back
+// there, and only if nothing else changed: then they were no part of a commit or another of the system's operations.
+func (r *route) opaqueRepositories() map[string]bool {
+	opaque := map[string]bool{}
+	for name, w := range r.ways {
+		dir := otherRepository(name)
+		if dir != "" && r.ways[dir] == nil && (len(w) > 1 || w.start().exists() && !w[0].byRestore || w.repeats()) {
+			opaque[dir] = true
+		}
+	}
+	return opaque
+}
+
 // leaveGitData drops from a route what is never taken back in a repository that stays: new objects, what is known of
 // remotes, and a mere refresh of the index.
 func (l *Log) leaveGitData(r *route) {
-	opaque := map[string]bool{}
+	opaque := r.opaqueRepositories()
 	for name, w := range r.ways {
-		if dir := otherRepository(name); dir != "" && r.ways[dir] == nil {
-			opaque[dir] = true
+		if opaque[otherRepository(name)] {
 			delete(r.ways, name)
 		}
 		g := gitPathOf(name)

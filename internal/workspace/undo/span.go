@@ -27,6 +27,8 @@ type step struct {
 	presumed, doubtful bool
 	// repeats is set if it does again what a command did.
 	repeats bool
+	// byRestore is set if an undo or a redo made the change.
+	byRestore bool
 	// shared is [change.Shared].
 	shared uint64
 }
@@ -55,6 +57,7 @@ func (w way) with(next step) way {
 		last := w[len(w)-1]
 		w = w[:len(w)-1]
 		next.from, next.shared = last.from, max(last.shared, next.shared)
+		next.byRestore = last.byRestore && next.byRestore
 		next.presumed, next.doubtful = last.presumed || next.presumed, last.doubtful || next.doubtful
 	}
 	if next.from == next.to && next.to.missing() == 0 {
@@ -99,9 +102,10 @@ func (l *Log) follow(span Span) route {
 		if to.kind() == unix.S_IFSOCK { // only its server can make it again
 			to = version{}
 		}
-		byCommand := h.operations[c.By[0]].isCommand()
+		op := h.operations[c.By[0]]
+		byCommand := op.isCommand()
 		r.ways[c.Path] = r.ways[c.Path].with(step{
-			from: l.resolve(from), to: l.resolve(to), shared: c.Shared,
+			from: l.resolve(from), to: l.resolve(to), shared: c.Shared, byRestore: op != nil && op.Kind == Restore,
 			presumed: byCommand && !c.Monitored, doubtful: c.Doubtful && !forward, repeats: byCommand && forward,
 		})
 		if len(r.ways[c.Path]) == 0 {
