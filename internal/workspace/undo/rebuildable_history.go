@@ -41,6 +41,8 @@ type evidence struct {
 	change
 	// began is when its operation did, in Unix nanoseconds.
 	began int64
+	// walked is set if the walk followed that operation.
+	walked bool
 	// link is the old file of a change that is under way, if a link holds it.
 	link string
 }
@@ -55,7 +57,7 @@ func (l *Log) agentMadeRebuildable(dir string, pending map[string]*touch) bool {
 	var found []evidence
 	for name := range tests {
 		if t := pending[name]; t != nil {
-			e := evidence{t.change, t.command.op.Time * 1e6, t.link}
+			e := evidence{change: t.change, began: t.command.op.Time * 1e6, link: t.link}
 			if _, whole := t.command.uncopied.Load(folder.Ino); whole && name == folder.name {
 				e.After = folder.byIdentity()
 			}
@@ -65,13 +67,20 @@ func (l *Log) agentMadeRebuildable(dir string, pending map[string]*touch) bool {
 		for _, s := range l.segments {
 			for _, c := range s.evidence[name] {
 				if op := s.operations[c.By[0]]; op != nil && op.Kind != Restore {
-					found = append(found, evidence{change: c, began: op.Time * 1e6})
+					found = append(found, evidence{change: c, began: op.Time * 1e6, walked: op.Scope != ""})
 				}
 			}
 		}
 	}
 	slices.SortFunc(found, func(a, b evidence) int { return cmp.Compare(b.Seq, a.Seq) })
-	return slices.ContainsFunc(whileThere(folder, found), func(e evidence) bool { return tests[e.Path](e) })
+	found = whileThere(folder, found)
+	// The scan before a walked command has judged all that came earlier, so a long history is not read again.
+	last := slices.IndexFunc(found, func(e evidence) bool { return e.walked })
+	if last >= 0 && l.own != nil && l.own.known(folder.name).Gap == rebuildable {
+		began := found[last].began
+		found = slices.DeleteFunc(found, func(e evidence) bool { return e.began < began })
+	}
+	return slices.ContainsFunc(found, func(e evidence) bool { return tests[e.Path](e) })
 }
 
 // whileThere keeps, of evidence that is newest first, what came after a folder was made, and after it was last found

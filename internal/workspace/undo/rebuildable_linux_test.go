@@ -3,6 +3,8 @@ package undo_test
 import (
 	"bytes"
 	"testing"
+
+	"smith.example/smith/internal/workspace/sandbox"
 )
 
 func TestTheAgentCannotMakeTheUsersFilesRebuildable(t *testing.T) {
@@ -32,6 +34,16 @@ func TestTheAgentCannotMakeTheUsersFilesRebuildable(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestTheWalkKeepsCoveringAFolderThatTheAgentUntracked(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t, sandbox.Options{NoMonitor: true})
+	a.user(`git init -q; mkdir build; echo precious >build/x; echo build >.gitignore; touch build.gradle
+		git add -f build`)
+	a.run("git rm -qrf --cached build")
+	a.run("git add .")
+	a.roundTrip("rm -r build")
 }
 
 func TestTheAgentsOtherChangesLeaveAFolderRebuildable(t *testing.T) {
