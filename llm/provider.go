@@ -21,6 +21,12 @@ type Warmer interface {
 	Warm(ctx context.Context)
 }
 
+// Prober is a [Provider] whose server can be asked for a model's real limits.
+type Prober interface {
+	// Probe asks, unless the server has answered already. The model then resolves with the answer.
+	Probe(ctx context.Context)
+}
+
 // Request is all that a model is sent. In Messages every tool call is followed
 // directly by its result, in call order, and no message is empty.
 type Request struct {

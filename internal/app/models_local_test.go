@@ -51,6 +51,23 @@ func TestALongTaskFitsOllamasSmallWindow(t *testing.T) {
 	r.CheckReplay()
 }
 
+// The first round of a new process must not be planned for a guessed window.
+func TestAContinuedSessionCompactsForTheRealWindowAtOnce(t *testing.T) {
+	r := newRig(t, "")
+	model := onOllama(r, "times 0\nsay noted", 40_000)
+	first := r.OpenLatest()
+	for range 3 {
+		first.Ask(strings.Repeat("word ", 6000))
+	}
+	check.NoError(t, first.Close())
+	before := len(model.Requests())
+	r.Options.Settings = map[string]any{"compaction": map[string]any{"reserveTokens": 20_000}}
+	r.OpenLatest().Ask("next")
+	if requests := len(model.Requests()) - before; requests < 2 {
+		t.Errorf("%d requests, so none was for a summary", requests)
+	}
+}
+
 func TestAWindowTooSmallToWorkInFailsWithAdvice(t *testing.T) {
 	r := newRig(t, "")
 	model := onOllama(r, "", 512)

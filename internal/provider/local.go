@@ -124,15 +124,20 @@ func (p *localProvider) Warm(ctx context.Context) {
 	}
 }
 
+// Probe implements [llm.Prober].
+func (p *localProvider) Probe(ctx context.Context) {
+	if p.registry.serverFacts(p.service, p.id) != nil {
+		return
+	}
+	// If this fails, so will the request, and it says more about the cause.
+	if found, err := probe(ctx, p.server, p.service.id, p.id); err == nil {
+		p.registry.probes.Store(p.service.id+"/"+p.id, &found)
+	}
+}
+
 // Stream implements [llm.Provider].
 func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(llm.Delta)) (*llm.Message, error) {
-	r, ref := p.registry, p.service.id+"/"+p.id
-	if r.serverFacts(p.service, p.id) == nil {
-		// If this fails, so will the request, and it says more about the cause.
-		if found, err := probe(ctx, p.server, p.service.id, p.id); err == nil {
-			r.probes.Store(ref, &found)
-		}
-	}
+	p.Probe(ctx)
 	fitted := *req
 	client, facts, err := p.prepare(&fitted)
 	if err != nil {
@@ -142,7 +147,7 @@ func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	if failed, ok := errors.AsType[*llm.Error](err); ok {
 		switch {
 		case failed.Fault == llm.FaultConnection: // it may come back with another size
-			r.probes.Delete(ref)
+			p.registry.probes.Delete(p.service.id + "/" + p.id)
 		case failed.Fault == llm.FaultOverflow && facts != nil && facts.kind != local:
 			failed.Message += "; " + facts.howToRaise()
 		}

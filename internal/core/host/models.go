@@ -84,6 +84,19 @@ func (h *Host) provider(ref, generation string) (llm.Model, llm.Provider, error)
 	return model, provider, err
 }
 
+// probeModel learns a local model's real window before a round is planned, so
+// that a continued session compacts in time for its first request.
+func (h *Host) probeModel(ctx context.Context) {
+	model, err := h.resolve(h.activeModel())
+	if err != nil || !model.Provisional {
+		return
+	}
+	provider, _ := h.config.Models.Provider(model) // the request reports a failure
+	if prober, ok := provider.(llm.Prober); ok {
+		prober.Probe(ctx)
+	}
+}
+
 // warm connects to the model in the background.
 func (h *Host) warm() {
 	h.mu.Lock()

@@ -20,17 +20,15 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 	planned := &kernel.Planned{Round: effect.Round}
 	err := wait.Sleep(ctx, effect.Delay)
 	if err == nil {
-		err = h.runTask(
-			ctx,
-			&scope{host: h, task: kernel.Began{Owner: effect.Round, Name: "plan"}},
-			func(ctx context.Context, scope plugin.Scope) (err error) {
-				state := h.current()
-				cuts := agent.FitResults(state, scope.Model().ContextWindow, effect.MayCompact)
-				pin.plan, err = pin.Plan(ctx, scope, describeRound(withPendingEntries(state, cuts), effect))
-				pin.plan.Notes = append(cuts, pin.plan.Notes...)
-				return err
-			},
-		)
+		h.probeModel(ctx)
+		planning := &scope{host: h, task: kernel.Began{Owner: effect.Round, Name: "plan"}}
+		err = h.runTask(ctx, planning, func(ctx context.Context, scope plugin.Scope) (err error) {
+			state := h.current()
+			cuts := agent.FitResults(state, scope.Model().ContextWindow, effect.MayCompact)
+			pin.plan, err = pin.Plan(ctx, scope, describeRound(withPendingEntries(state, cuts), effect))
+			pin.plan.Notes = append(cuts, pin.plan.Notes...)
+			return err
+		})
 	}
 	if err == nil {
 		err = h.fillPlan(planned, pin, effect.MayCompact)
