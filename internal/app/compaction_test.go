@@ -163,8 +163,7 @@ func TestTheSummaryIsAskedFromTheCache(t *testing.T) {
 		r.Options.Models.Model.ContextWindow = 64000
 		check.Equal(t, r.OpenLatest().Ask("go").Text, "finished", "answer")
 		last, asked := r.Model.Requests()[6], r.Model.Requests()[7]
-		if n := len(
-			last.Messages); len(asked.Messages) != n+1 || !reflect.DeepEqual(asked.Messages[:n], last.Messages) ||
+		if n := len(last.Messages); len(asked.Messages) != n+1 || !reflect.DeepEqual(asked.Messages[:n], last.Messages) ||
 			asked.System != last.System ||
 			!reflect.DeepEqual(asked.Tools, last.Tools) {
 			t.Errorf("the summary's request does not extend the last one:\n%s", asked.Last())

@@ -16,9 +16,8 @@ func hasHandlers[P, A any](g *Generation, event plugin.Event[P, A]) bool {
 // handlerCall returns the call from which an event's handlers run. They have their own grants and budgets, whoever
 // caused the event.
 func handlerCall(c *api.Call, event string) *api.Call {
-	return Of(
-		c).NewCall(c.Ctx, c.Scope, &api.Work{Event: event, Tool: c.Tool, ToSummarize: c.ToSummarize,
-		Messages: c.Messages})
+	work := &api.Work{Event: event, Tool: c.Tool, ToSummarize: c.ToSummarize, Messages: c.Messages}
+	return Of(c).NewCall(c.Ctx, c.Scope, work)
 }
 
 // runHandler runs one handler. No answer is the zero A, which changes nothing.

@@ -83,8 +83,8 @@ func TestALocalServerIsAskedForItsContextSize(t *testing.T) {
 
 func TestTheUserMayLowerAServersContextSizeButNotRaiseIt(t *testing.T) {
 	for set, want := range map[int]int{8000: 8000, 64000: 16384} {
-		h := newHome(
-			t).write("models.json", fmt.Sprintf(`{"providers": {"ollama": {"modelOverrides": {"m": {"contextWindow": %d}}}}}`, set))
+		h := newHome(t).
+			write("models.json", fmt.Sprintf(`{"providers": {"ollama": {"modelOverrides": {"m": {"contextWindow": %d}}}}}`, set))
 		registry := h.open(provider.Options{BaseURL: serveLocally(t, ollamaAnswers(16384)).URL})
 		check.Must(connect(registry, "ollama/m").Stream(t.Context(), hello(), nil))
 		if got := check.Must(registry.Resolve("ollama/m")).ContextWindow; got != want {

@@ -39,8 +39,8 @@ func TestAPauseAndAFullWindowAreNotTheEndOfATurn(t *testing.T) {
 		if err != nil || reply.Stop != llm.StopPause {
 			t.Errorf("%s: %s", name, show(reply, err))
 		}
-		reply, err = wireNamed(
-			name).decode(t, http.StatusOK, strings.NewReader(fmt.Sprintf(body, "model_context_window_exceeded")))
+		reply, err = wireNamed(name).
+			decode(t, http.StatusOK, strings.NewReader(fmt.Sprintf(body, "model_context_window_exceeded")))
 		if fault(t, err).Fault != llm.FaultOverflow || reply.Usage.Input != 7 {
 			t.Errorf("%s: %s", name, show(reply, err))
 		}

@@ -132,8 +132,8 @@ func TestAHugeLineIsRead(t *testing.T) {
 
 func TestEndlessCallsAreStopped(t *testing.T) {
 	call := event(`{"candidates":[{"content":{"parts":[{"functionCall":{"name":"ls"}}]}}]}`)
-	reply, err := wireNamed(
-		"gemini").decode(t, http.StatusOK, strings.NewReader(strings.Repeat(call, 2*limits.ReplyBlocks)))
+	reply, err := wireNamed("gemini").
+		decode(t, http.StatusOK, strings.NewReader(strings.Repeat(call, 2*limits.ReplyBlocks)))
 	check.ErrorContains(t, err, "larger than any model writes")
 	if len(reply.Content) > limits.ReplyBlocks+1 {
 		t.Errorf("%d calls were read", len(reply.Content))

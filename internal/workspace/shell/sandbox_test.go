@@ -278,8 +278,7 @@ func TestWhatCannotBeEnforcedIsAsked(t *testing.T) {
 		b.open(c)
 		w := &work{}
 		_, err := b.shell.Run(b.Context(), w, shell.Command{Line: "true"})
-		if text := fmt.Sprint(
-			err); !strings.Contains(text, ".git/config") || !strings.Contains(text, "--allow partial") ||
+		if text := fmt.Sprint(err); !strings.Contains(text, ".git/config") || !strings.Contains(text, "--allow partial") ||
 			len(w.effects) > 0 {
 			b.Errorf("got %v after %v", err, w.effects)
 		}

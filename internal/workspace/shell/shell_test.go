@@ -173,8 +173,8 @@ func TestALostHelperLeavesTheOutcomeUnknownAndIsReplaced(t *testing.T) {
 
 func TestAnIdleHelperGoesAndComesBack(t *testing.T) {
 	t.Parallel()
-	b := newBox(
-		t).open(shell.Config{Sandbox: sandbox.Options{NoNamespaces: true, Idle: 200 * time.Millisecond}}, "partial")
+	b := newBox(t).
+		open(shell.Config{Sandbox: sandbox.Options{NoNamespaces: true, Idle: 200 * time.Millisecond}}, "partial")
 	helper, err := strconv.Atoi(strings.TrimSpace(b.run("echo $PPID").Stdout.Text))
 	must(t, err)
 	for tries := time.Tick(20 * time.Millisecond); syscall.Kill(helper, 0) == nil; {
@@ -311,9 +311,9 @@ func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
 	}
 	env = append(env, "DATABASE_URL=postgres://me:fake@db/x", "X=ghp_fakefakefakefakefake", "NPM_TOKEN=passed",
 		"GIT_AUTHOR_NAME=kept", "TOKENIZERS_PARALLELISM=kept", "KEYBOARD=kept", "SITE=https://kept.example")
-	b := newBox(
-		t).open(shell.Config{Env: env, PassEnv: []string{"NPM_*"},
-		Secrets: func() []string { return []string{"ODD_NAME"} }}, "partial")
+	b := newBox(t).
+		open(shell.Config{Env: env, PassEnv: []string{"NPM_*"},
+			Secrets: func() []string { return []string{"ODD_NAME"} }}, "partial")
 	if text := b.run("env").Stdout.Text; strings.Contains(text, "fake") || strings.Count(text, "kept") != 4 ||
 		!strings.Contains(text, "passed") {
 		t.Errorf("the environment is\n%s", text)

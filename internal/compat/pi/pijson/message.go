@@ -237,8 +237,8 @@ func FromMessage(m *llm.Message, millis int64) *Message {
 			out.StopReason = "toolUse"
 		}
 	case llm.ToolResult:
-		out.Role, out.ToolCallID, out.ToolName, out.IsError, out.Details = "toolResult", m.CallID, m.ToolName, new(
-			m.IsError), m.Details
+		out.Role, out.ToolCallID, out.ToolName = "toolResult", m.CallID, m.ToolName
+		out.IsError, out.Details = new(m.IsError), m.Details
 	}
 	return out
 }
@@ -250,8 +250,8 @@ func (m *Message) Smith() *llm.Message {
 	switch m.Role {
 	case "user":
 	case "assistant":
-		out.Wire, out.Provider, out.Model, out.Usage, out.Error = llm.Wire(
-			m.API), m.Provider, m.Model, m.Usage.Smith(), m.ErrorMessage
+		out.Wire, out.Provider, out.Model = llm.Wire(m.API), m.Provider, m.Model
+		out.Usage, out.Error = m.Usage.Smith(), m.ErrorMessage
 		for i := range out.Content {
 			call := &out.Content[i]
 			id, item := splitCallID(call.ID)
