@@ -151,7 +151,7 @@ func MeasureUndo(o Options) ([]undo.Usage, error) {
 }
 
 // TrimUndo drops from the undo logs of all projects what is older than age, what
-// nothing refers to, and what is past their bounds. Sessions may be running.
+// nothing refers to, and what is past their limits. Sessions may be running.
 func TrimUndo(ctx context.Context, o Options, age time.Duration) ([]undo.Usage, error) {
 	e, err := Load(o)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // savedOutput is the file for the start of a long output. It is made at the
-// first write. If the disk is full it holds less, and the command goes on.
+// first write. If the disk is full it holds less, and the command continues.
 type savedOutput struct {
 	dir    string
 	file   *os.File

@@ -72,7 +72,7 @@ type word struct {
 
 var errTooDeep = errors.New("commands are nested too deeply")
 
-// tooManyBrackets is judged before parsing, which recurses without a bound.
+// tooManyBrackets is judged before parsing, which recurses without a limit.
 func tooManyBrackets(line string) bool {
 	open := 0
 	for i := 0; i < len(line) && open <= limits.ShellBrackets; i++ {
