@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"smith.example/smith/internal/workspace/git"
 )
 
 // Head is what a repository's own files say of it, without running a program or
@@ -24,16 +26,12 @@ func ReadHead(root string) *Head {
 	if r.jj {
 		return &Head{Tool: "jj"}
 	}
-	dir := filepath.Join(root, ".git")
-	if link, ok := strings.CutPrefix(readLine(dir), "gitdir: "); ok { // a linked worktree or a submodule
-		if dir = link; !filepath.IsAbs(link) {
-			dir = filepath.Join(root, link)
-		}
-	}
-	line := readLine(filepath.Join(dir, "HEAD"))
+	dir, _ := git.Dirs(filepath.Join(root, ".git"))
+	line, _, _ := strings.Cut(git.ReadFile(filepath.Join(dir, "HEAD")), "\n")
 	head := &Head{Tool: "git", Detached: line != "" && strings.Trim(line, "0123456789abcdef") == ""}
+	const longest = 1024 // the name goes into the prompt, and a command may have written anything
 	// With reftable storage, the file names no real branch.
-	if branch, ok := strings.CutPrefix(line, "ref: refs/heads/"); ok && branch != ".invalid" {
+	if branch, ok := strings.CutPrefix(line, "ref: refs/heads/"); ok && branch != ".invalid" && len(branch) <= longest {
 		head.Branch = branch
 	}
 	for _, state := range [][2]string{
@@ -46,17 +44,4 @@ func ReadHead(root string) *Head {
 		}
 	}
 	return head
-}
-
-// maxLineBytes is more than a path or a reference takes.
-const maxLineBytes = 8 << 10
-
-// readLine returns the first line of a small regular file, or "".
-func readLine(path string) string {
-	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxLineBytes {
-		return ""
-	}
-	data, _ := os.ReadFile(path) // what cannot be read says nothing
-	line, _, _ := strings.Cut(string(data), "\n")
-	return strings.TrimSpace(line)
 }
