@@ -74,7 +74,10 @@ func TestWhatAFleetHasStoredStaysReadable(t *testing.T) {
 	r.expect("smith fleet ls", 0, id+"  done", "count")
 	r.expect("smith fleet submit --repo $REPO --request-key sample --wait x", 0, "Counted.")
 	check.Equal(r, r.shell(r.applied(id), "cat kept.txt; tail -n 1 numbers"), "one\ntwo\n2000\n", "the patched files")
-	r.audit(id)
+	// Replay is promised only within one version of the agent, and the sample is from the first.
+	path := check.Must(r.fleet.Fetch(r.ctx, id, r.options()))
+	r.expect("smith verify "+path+" && smith show "+path, 0, "no damage", "Counted.")
+	r.expect("smith replay "+path, 1, "version 1 of the agent")
 }
 
 func TestATaskThatANodeCannotReadWholeIsNotRun(t *testing.T) {

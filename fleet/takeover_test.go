@@ -79,8 +79,9 @@ func endsPrompt(e session.Event) bool {
 func cutOff(after string) string {
 	return script(
 		"when begin\n"+bash("echo before >>kept.txt; echo first-step"),
+		// The ledger stays open, since a paused home holds up a command's next open to write.
 		"when first-step\n"+bash(
-			"echo lost >>kept.txt; echo began >>$SHARED/ledger; "+hold+"; echo ended >>$SHARED/ledger"),
+			"echo lost >>kept.txt; exec 3>>$SHARED/ledger; echo began >&3; "+hold+"; echo ended >&3"),
 		"when "+after+"\n"+bash("echo after >>kept.txt; echo last-step"),
 		"when last-step\nsay Finished.",
 	)

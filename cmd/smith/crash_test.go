@@ -117,15 +117,12 @@ func TestAFullDiskStopsSmithAndTheSessionContinuesLater(t *testing.T) {
 	}
 	check.NoError(v, v.model.Add("when Finish.\nsay Finished."))
 	for n := range 100 {
-		check.NoError(
-			v,
-			v.model.Add(
-				fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`, n, 800+rand.IntN(400))),
-		)
+		call := fmt.Sprintf(`call bash {"command": "exec 2>&1; echo %d >> ran; seq %d"}`, n, 800+rand.IntN(400))
+		check.NoError(v, v.model.Add(call))
 	}
 	out := v.succeed(onSmallDisk(`
 		export XDG_CACHE_HOME="$PWD/../cache"
-		set -- --model anthropic/scripted --allow partial -c -p
+		set -- --model anthropic/scripted --allow partial --allow run:without-undo -c -p
 		head -c 180000 /dev/zero > "$HOME/filler"
 		smith "$@" Begin. || echo "exit $?"
 		rm "$HOME/filler"

@@ -179,7 +179,7 @@ func (p *process) explain(stderr string, exit error) string {
 // runtime has no way to say so except on standard error. Where it does not check an
 // allocation it just crashes, which counts only if the process had grown large.
 func (p *process) ranOutOfMemory(stderr string) bool {
-	for _, refusal := range []string{"out of memory", "cannot allocate", "address space"} {
+	for _, refusal := range []string{"out of memory", "cannot allocate", "failed to allocate", "address space"} {
 		if strings.Contains(stderr, refusal) {
 			return true
 		}
