@@ -189,8 +189,7 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 			".git/logs/HEAD":     "",
 			".gitignore":         ".env\ndata\n",
 			".env":               "A=fake",
-			"data/big": strings.Repeat("x",
-				limits.UndoIgnoredFileBytes+1),
+			"data/big": strings.Repeat("x", limits.UndoIgnoredFileBytes+1),
 			"data/small":              "",
 			"[id]/.git/objects/ab/cd": "",
 		}
@@ -202,6 +201,8 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 	}
 	walked := newTrial(t, files())
 	walked.options.Workspace.NoSandbox = true
+	// With the question before the first command answered, those about each command remain.
+	walked.options.Workspace.Allow = []string{"run:without-undo"}
 	walked.open().judges(lines)
 	walked.judges(map[string]string{
 		"rm -r data":         "run:rm -r data",

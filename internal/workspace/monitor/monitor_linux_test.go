@@ -51,6 +51,19 @@ func (o *observer) Changing(call *monitor.Call, c monitor.Change) syscall.Errno 
 	return 0
 }
 
+// changes and lastCall take the lock, since the race detector cannot see the order that the kernel gives.
+func (o *observer) changes() []string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clone(o.lines)
+}
+
+func (o *observer) lastCall() *monitor.Call {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.last
+}
+
 func (*observer) Unreadable(*monitor.Call, error) syscall.Errno { return syscall.EIO }
 
 type box struct {
@@ -97,10 +110,10 @@ func TestPathsAreResolvedAsTheKernelWould(t *testing.T) {
 				"write b", "write b", "write b", "write b",
 				"link b d/e/c", "move d/e/c d/c", "chmod d/a", "remove absolute", "remove l",
 			}
-			if !slices.Equal(o.lines, want) || output != "" {
-				t.Errorf("saw %q, want %q\n%s", o.lines, want, output)
+			if !slices.Equal(o.changes(), want) || output != "" {
+				t.Errorf("saw %q, want %q\n%s", o.changes(), want, output)
 			}
-			if !o.last.Finished() || o.last.CommandAlive() {
+			if !o.lastCall().Finished() || o.lastCall().CommandAlive() {
 				t.Error("the command is taken to be running")
 			}
 		})
@@ -129,12 +142,12 @@ func TestADetachedProcessStillBelongsToItsCommand(t *testing.T) {
 	b.run(second, "for i in $(seq 600); do setsid true; done; echo >gate") // so that old sessions are pruned
 	<-arrived
 	b.run(second, ": >meanwhile")
-	if first.last.Finished() || !first.last.CommandAlive() {
+	if first.lastCall().Finished() || !first.lastCall().CommandAlive() {
 		t.Error("a call that waits is taken to be over")
 	}
 	close(release)
-	if want := []string{"write gate", "write meanwhile"}; !slices.Equal(second.lines, want) {
-		t.Errorf("the second command has %q, want %q", second.lines, want)
+	if want := []string{"write gate", "write meanwhile"}; !slices.Equal(second.changes(), want) {
+		t.Errorf("the second command has %q, want %q", second.changes(), want)
 	}
 }
 
@@ -147,10 +160,10 @@ func TestACallIsFinishedWhileItsThreadOnlyComputes(t *testing.T) {
 		b.run(o, `ulimit -t 5; : >a; until [ -e stop ]; do i=0; while [ $((i+=1)) -lt 999 ]; do :; done; done`)
 	}()
 	<-arrived
-	for !o.last.Finished() {
+	for !o.lastCall().Finished() {
 		runtime.Gosched()
 	}
-	if !o.last.CommandAlive() {
+	if !o.lastCall().CommandAlive() {
 		t.Error("the call was taken to be running until the command ended")
 	}
 	if err := os.WriteFile(b.dir+"/stop", nil, 0o600); err != nil {
@@ -169,10 +182,10 @@ func TestACallIsFinishedWhileItsThreadWaitsInAnotherOfItsKind(t *testing.T) {
 		b.run(o, `exec timeout 60 sh -c ': >a; : <gate'`)
 	}()
 	<-arrived
-	for !o.last.Finished() {
+	for !o.lastCall().Finished() {
 		runtime.Gosched()
 	}
-	if !o.last.CommandAlive() {
+	if !o.lastCall().CommandAlive() {
 		t.Fatal("the call was taken to be running until the command ended")
 	}
 	if err := os.WriteFile(b.dir+"/gate", nil, 0); err != nil {
