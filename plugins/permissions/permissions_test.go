@@ -184,12 +184,12 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 	t.Parallel()
 	files := func() map[string]string {
 		return map[string]string{
-			".git/HEAD":          "",
-			".git/objects/ab/cd": "",
-			".git/logs/HEAD":     "",
-			".gitignore":         ".env\ndata\n",
-			".env":               "A=fake",
-			"data/big": strings.Repeat("x", limits.UndoIgnoredFileBytes+1),
+			".git/HEAD":               "",
+			".git/objects/ab/cd":      "",
+			".git/logs/HEAD":          "",
+			".gitignore":              ".env\ndata\n",
+			".env":                    "A=fake",
+			"data/big":                strings.Repeat("x", limits.UndoIgnoredFileBytes+1),
 			"data/small":              "",
 			"[id]/.git/objects/ab/cd": "",
 		}

@@ -70,8 +70,8 @@ func syscalls() []syscallRow {
 		{"fchmod", numbers{91, 94, 52, 94}, changes, Chmod, operand{0, none}, unused, none, true},
 		{"fchmodat", numbers{268, 306, 53, 333}, changes, Chmod, at, unused, none, true},
 		{"fchmodat2", numbers{452, 452, 452, 452}, changes, Chmod, at, unused, 3, true},
-		// An ACL sets the mode too, which is how cp -a gives a folder its own. fsetxattr is left out: programs use it on
-		// a file that they are writing, and sed -i would wait once more for each.
+		// An ACL sets the mode too, which is how cp -a gives a folder its own. fsetxattr is left out: programs use it
+		// on a file that they are writing, and sed -i would wait once more for each.
 		{"setxattr", numbers{188, 226, 5, 226}, changes, Chmod, first, unused, none, true},
 		{"lsetxattr", numbers{189, 227, 6, 227}, changes, Chmod, first, unused, none, true},
 		{"setxattrat", numbers{463, 463, 463, 463}, changes, Chmod, at, unused, 2, true},

@@ -141,7 +141,8 @@ func (h *history) began(ids map[string]bool) (first int64) {
 // and it holds no data.
 func (r *route) leaveSharedMemory() {
 	maps.DeleteFunc(r.ways, func(name string, w way) bool {
-		return strings.HasSuffix(name, "-shm") && w.doubtful() && !w.presumed() && w.start().exists() && w.end().exists()
+		return strings.HasSuffix(name, "-shm") && w.doubtful() && !w.presumed() &&
+			w.start().exists() && w.end().exists()
 	})
 }
 
