@@ -54,7 +54,8 @@ func (l *instance) delegate(ctx context.Context, scope plugin.Scope, call string
 // made below it, and that the cost of a tree is counted, and not twice.
 func (a *audit) treesAddUp() error {
 	for _, entry := range a.entries {
-		if entry.Message == nil {
+		// An edit is a shortened copy of a result. Undo reads the result itself.
+		if entry.Message == nil || entry.Kind == session.EditEntry {
 			continue
 		}
 		for _, target := range a.below[entry.Message.CallID] {
