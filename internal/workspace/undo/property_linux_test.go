@@ -116,7 +116,9 @@ func (tr *trial) userEdits() {
 	tr.edits++
 	// How many edits fit before a kill depends on timing, so they must not draw from the trial's own numbers.
 	user := rand.New(rand.NewPCG(uint64(tr.edits), 1))
-	name := func() string { return tr.path([]string{"user1", "user2", "shared/user1", "shared/user2"}[user.IntN(4)]) }
+	name := func() string {
+		return tr.path([]string{"user1", "user2", "shared/user1", "shared/user2"}[user.IntN(4)])
+	}
 	switch user.IntN(5) {
 	case 0:
 		_ = os.Remove(name())
