@@ -255,6 +255,7 @@ func (t *tracker) look(reader *fileReader, o *outcome, alive map[*monitoredComma
 			alive[o.command] = len(o.calls) > 0 && o.calls[0].CommandAlive()
 		}
 		if o.open = alive[o.command]; !o.open {
+			f = reader.stat(o.Path) // its last write may have come just before its end
 			o.findHeir()
 		}
 	}
