@@ -64,7 +64,6 @@ type Shell struct {
 
 // New returns at once. The sandbox is made ready a moment later.
 func New(c Config) *Shell {
-	c.Sandbox.NoMonitor = c.Sandbox.NoMonitor || c.Undo == nil
 	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), caches: &caches{installed: map[string]bool{}}}
 	if c.Shared != nil {
 		s.sandbox, s.caches = c.Shared.sandbox, c.Shared.caches
@@ -187,18 +186,18 @@ func (s *Shell) hasMonitor() bool {
 	return mechanisms.Monitor
 }
 
-// Monitored reports whether a command that started now would run under the monitor.
+// Monitored reports whether undo would follow a command that started now by the monitor.
 func (s *Shell) Monitored() bool {
 	p := s.config.Policy
-	return s.config.Executor == nil && (!p.Off() || p.ReadOnly()) && s.hasMonitor()
+	return s.config.Undo != nil && s.config.Executor == nil && (!p.Off() || p.ReadOnly()) && s.hasMonitor()
 }
 
 // launch is a process, and what it runs under.
 type launch struct {
 	sandbox.Process
 	confinement *policy.Confinement
-	// observer is nil without the monitor.
-	observer monitor.Observer
+	// undo is nil unless undo follows the command by the monitor.
+	undo monitor.Observer
 }
 
 func (s *Shell) process(c Command) (sandbox.Process, error) {
@@ -250,13 +249,15 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 	out := newCapture(c, s.config.OutputDir, secrets, stop)
 	p.Stdout, p.Stderr = out.writers()
 	began := time.Now()
-	exit, err := s.spawn(ctx, p)
-	result := Result{Exit: exit}
+	o := s.newObserver(ctx, work, confinement)
+	o.undo = p.undo
+	exit, err := s.spawn(ctx, p, o)
+	result := Result{Exit: exit, Denials: o.end()}
 	result.Stdout, result.Stderr = out.finish()
 	if !confinement.Off {
-		result.Denials = disarmer{p.observer}.disarm(withoutUsersOwn(confinement.Absent, began))
-		for _, denial := range result.Denials {
+		for _, denial := range (disarmer{p.undo}).disarm(withoutUsersOwn(confinement.Absent, began)) {
 			policy.Warn(work, denial.Reason) // the file may be the user's own, made meanwhile
+			result.Denials = append(result.Denials, denial)
 		}
 		result.Denials = append(result.Denials, s.denials(c, p.Dir, result, confinement)...)
 	}
@@ -272,9 +273,11 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 }
 
 // spawn runs a process to its end. That ctx ends it is no error.
-func (s *Shell) spawn(ctx context.Context, p launch) (sandbox.Exit, error) {
-	if s.config.Executor == nil {
-		return s.sandbox.Execute(ctx, p.Process, p.confinement, p.observer)
+func (s *Shell) spawn(ctx context.Context, p launch, o *observer) (sandbox.Exit, error) {
+	if o.mechanisms.Monitor {
+		return s.sandbox.Execute(ctx, p.Process, p.confinement, o)
+	} else if s.config.Executor == nil {
+		return s.sandbox.Execute(ctx, p.Process, p.confinement, p.undo)
 	}
 	exit, err := s.config.Executor(ctx, p.Process)
 	if errors.Is(err, ctx.Err()) {

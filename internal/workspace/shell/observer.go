@@ -1,0 +1,118 @@
+package shell
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"syscall"
+
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/monitor"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/sandbox"
+)
+
+// observer is what the monitor tells of one command, and of whatever it leaves running. Its guards may refuse a
+// call, and undo sees the rest. It also collects the command's denials, with or without the monitor.
+//
+// Each guard and each other kind of call has its methods in a file of its own. They may run concurrently, and after
+// the command has ended.
+type observer struct {
+	policy      *policy.Policy
+	confinement *policy.Confinement
+	// mechanisms says what the kernel enforces of the confinement, and whether there is a monitor.
+	mechanisms sandbox.Mechanisms
+	// undo is nil if undo is off, or follows the command by the walk.
+	undo monitor.Observer
+
+	// asking admits one question at a time.
+	asking sync.Mutex
+
+	mu sync.Mutex
+	// work is nil once the command has ended, since the monitor keeps its observers and is not to keep their sessions.
+	// ctx ends then too, and with it any question.
+	work    Work
+	ctx     context.Context
+	cancel  context.CancelFunc
+	denials []Denial
+}
+
+// newObserver is followed by a call of end.
+func (s *Shell) newObserver(ctx context.Context, work Work, c *policy.Confinement) *observer {
+	o := &observer{policy: s.config.Policy, confinement: c, work: work}
+	o.ctx, o.cancel = context.WithCancel(ctx)
+	if !c.Off {
+		o.mechanisms, _ = s.sandbox.Mechanisms()
+	}
+	return o
+}
+
+// Changing shows a change to each guard, and then to undo. A guard returns zero to let it through.
+func (o *observer) Changing(call *monitor.Call, change monitor.Change) syscall.Errno {
+	guards := [...]func(*observer, *monitor.Call, monitor.Change) syscall.Errno{
+		(*observer).saveForUndo, // last, since what is refused needs no copy
+	}
+	for _, guard := range guards {
+		if errno := guard(o, call, change); errno != 0 {
+			return errno
+		}
+	}
+	return 0
+}
+
+func (o *observer) saveForUndo(call *monitor.Call, change monitor.Change) syscall.Errno {
+	if o.undo == nil {
+		return 0
+	}
+	return o.undo.Changing(call, change)
+}
+
+// Unreadable passes on a call whose effect cannot be worked out.
+func (o *observer) Unreadable(call *monitor.Call, why error) syscall.Errno {
+	if o.undo == nil {
+		return 0
+	}
+	return o.undo.Unreadable(call, why)
+}
+
+// deny adds to what the command's result says was refused.
+func (o *observer) deny(d Denial) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.denials) < limits.CommandDenials && !slices.Contains(o.denials, d) {
+		o.denials = append(o.denials, d)
+	}
+}
+
+// asker returns who can be asked about the command, and a context that ends with the command. After that there is
+// nobody, and the context has ended.
+func (o *observer) asker() (context.Context, policy.Asker) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.work == nil {
+		return o.ctx, nil
+	}
+	return o.ctx, o.work
+}
+
+// request is [policy.Policy.Request] while a call waits.
+func (o *observer) request(call *monitor.Call, why string, rules ...policy.Rule) error {
+	call.Yield()
+	o.asking.Lock()
+	defer o.asking.Unlock()
+	ctx, work := o.asker()
+	return o.policy.Request(ctx, work, why, rules...)
+}
+
+// end withdraws any question, and returns the denials.
+func (o *observer) end() []Denial {
+	o.cancel()
+	o.asking.Lock()
+	defer o.asking.Unlock()
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	ended, cancel := context.WithCancel(context.Background()) // the command's own context holds its session
+	cancel()
+	o.work, o.ctx, o.cancel = nil, ended, cancel
+	return slices.Clone(o.denials)
+}
