@@ -136,8 +136,13 @@ func vcsRestore(c *api.Call, request undo.RestoreRequest) (undo.Restored, error)
 	log, err := undoLog(c, &request.Path)
 	if err != nil {
 		return undo.Restored{}, err
-	} else if c.Workspace.Policy.ReadOnly() {
-		return undo.Restored{}, errors.New("files cannot be restored in read-only mode")
+	}
+	if c.Workspace.Policy.ReadOnly() {
+		changes, err := log.Diff(c.Ctx, request.Span, func(string) bool { return false })
+		if err == nil && len(changes.Files) > 0 {
+			err = errors.New("files cannot be restored in read-only mode")
+		}
+		return undo.Restored{Caveats: changes.Caveats}, err
 	}
 	defer notifyUndoGaps(c)
 	return log.Restore(c.Ctx, c.Scope, request, undo.Approver{

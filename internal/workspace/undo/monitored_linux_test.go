@@ -336,3 +336,19 @@ func playFullDisk(store, root string) error {
 	p.whole(p.undo(kept))
 	return nil
 }
+
+func TestALargeFileWithTwoNamesIsRedoneStepByStep(t *testing.T) {
+	a := monitored(t, func(c *undo.Config) { c.LargeBytes = 100 })
+	made, linked := a.run("seq 1000 >first"), a.run("ln first second")
+	want := a.disk()
+	unlinked, unmade := a.whole(a.undo(linked)), a.whole(a.undo(made))
+	a.whole(a.undo(unmade.Operation))
+	a.whole(a.undo(unlinked.Operation))
+	a.must(differ("the redo", a.disk(), want))
+}
+
+func TestOneNameOfAFileGetsItsModeBackAndAnotherItsContent(t *testing.T) {
+	a := monitored(t, func(c *undo.Config) { c.LargeBytes = 100 })
+	a.user("seq 1000 >a; echo small >b")
+	a.roundTrip("chmod 700 a; ln -f a b")
+}

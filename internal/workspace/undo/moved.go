@@ -73,23 +73,43 @@ func (r *restorer) trace(contents stranded) {
 	}
 }
 
-// copyToCompare copies the files that one step knows by identity and its neighbour by content, since only that shows
-// whether they are the same. It reports whether it has copied any.
-func (r *restorer) copyToCompare() bool {
-	l, places, mixed := r.log, map[hash][]string{}, map[hash]bool{}
+// needingCopies finds the files that are known by identity and cannot simply be moved, and the paths where each may be.
+// Only a copy shows whether one is the content that a neighbouring step has, and one that lies outside the span has to
+// stay there too.
+func (r *restorer) needingCopies() map[hash][]string {
+	l, places, needed, outside := r.log, map[hash][]string{}, map[hash][]string{}, map[hash]bool{}
 	for name, w := range r.ways {
 		for i, s := range w {
 			if s.from.Gap == byIdentity {
 				places[s.from.Hash] = append(places[s.from.Hash], name)
 			}
 			if i > 0 && w[i-1].to.Gap == byIdentity && s.from.isCopied() {
-				mixed[w[i-1].to.Hash] = true
+				needed[w[i-1].to.Hash] = nil
 			} else if i > 0 && w[i-1].to.isCopied() && s.from.Gap == byIdentity {
-				mixed[s.from.Hash] = true
+				needed[s.from.Hash] = nil
 			}
 		}
 	}
-	if len(mixed) == 0 {
+	for id := range needed {
+		needed[id] = append(places[id], l.objectPath(id))
+	}
+	for _, w := range r.ways {
+		if end := w.end(); end.Gap == byIdentity && places[end.Hash] == nil && isAbsent(l.objectPath(end.Hash)) {
+			outside[end.Hash] = true
+		}
+	}
+	for i := 0; len(outside) > 0 && i < len(l.history().changes); i++ {
+		if c := &l.history().changes[i]; outside[c.After.Hash] && r.ways[c.Path] == nil {
+			needed[c.After.Hash] = append(needed[c.After.Hash], c.Path)
+		}
+	}
+	return needed
+}
+
+// copyNeeded makes those copies, and reports whether there were any.
+func (r *restorer) copyNeeded() bool {
+	l, needed := r.log, r.needingCopies()
+	if len(needed) == 0 {
 		return false
 	}
 	own, err := l.acquire()
@@ -99,8 +119,8 @@ func (r *restorer) copyToCompare() bool {
 	defer l.release()
 	reader := l.newLockedReader(own)
 	defer reader.close()
-	for id := range mixed {
-		for _, name := range append(places[id], l.objectPath(id)) {
+	for id, places := range needed {
+		for _, name := range places {
 			if f := reader.stat(name); f.hasContent() && f.byIdentity().Hash == id {
 				_, _ = reader.copy(f) // if it fails, the steps conflict
 				break

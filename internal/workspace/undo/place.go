@@ -350,10 +350,15 @@ func (p *placer) ifUnchanged(i int, change func() error) error {
 		}
 		defer unlock()
 	}
-	if was.exists() && !was.isDir() && !p.holds(i, was) {
-		return files.ErrChanged
+	if !was.exists() || was.isDir() || p.holds(i, was) {
+		return change()
 	}
-	return change()
+	// Its mode may have been restored already, under another of its names.
+	now := statPath(name, p.log.path(name)).outline()
+	if was.Mode = now.Mode; now.kind() == p.reached[i].kind() && p.holds(i, was) {
+		return change()
+	}
+	return files.ErrChanged
 }
 
 // parkingPath is the path for which a file is staged between leaving its place and getting its new one.

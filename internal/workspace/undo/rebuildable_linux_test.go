@@ -21,6 +21,7 @@ func TestTheAgentCannotMakeTheUsersFilesRebuildable(t *testing.T) {
 			t.Run(name+" "+when, func(t *testing.T) {
 				a := monitored(t, smallIsLarge)
 				a.user("mkdir build; echo precious >build/x; git init -q; git commit -q --allow-empty -m a;" + c.user)
+				age() // or the command might have made the folder
 				before, ids := a.disk(), []string{}
 				if when == "at once" {
 					ids = append(ids, a.run(c.agent+"; rm -r build"))

@@ -79,7 +79,7 @@ func (l *Log) Restore(
 		outcomes: map[string]RestoredPath{}, stamps: map[string]uint64{}, placed: map[hash]string{},
 	}
 	err = l.view(ctx, func() error {
-		if r.route = l.follow(request.Span); r.copyToCompare() {
+		if r.route = l.follow(request.Span); r.copyNeeded() {
 			r.route = l.follow(request.Span)
 		}
 		r.skipRestored()
