@@ -20,6 +20,7 @@ func commands() []command {
 		modelsCommand(),
 		sessionsCommand(),
 		showCommand(),
+		whyCommand(),
 		reconcileCommand(),
 		verifyCommand(),
 		repairCommand(),

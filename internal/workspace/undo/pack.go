@@ -1,6 +1,8 @@
 package undo
 
 import (
+	"io"
+	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
@@ -78,39 +80,67 @@ func checksum(header []byte, offset int64) uint32 {
 	return crc32.Update(uint32(offset), crc32.IEEETable, header[:headerBytes-4])
 }
 
-// catchUp reads the frames that others have added. It passes over damage, as a record with no data, and stops
-// before a frame that is unfinished.
-func (p *pack) catchUp(size int64, onRecord func([]byte)) error {
+// rawRecord is a record's frame, not yet checked. The zero value stands for damage.
+type rawRecord struct {
+	data []byte
+	sum  hash
+}
+
+func (r rawRecord) decode() (record, error) {
+	if sha256.Sum256(r.data) != r.sum {
+		return record{}, errLost
+	}
+	return decodeRecord(r.data)
+}
+
+// catchUp reads the frames that others have added. It passes over damage, and stops before a frame that is unfinished.
+func (p *pack) catchUp(size int64, onRecord func(rawRecord)) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var header [headerBytes]byte
-	for p.end+headerBytes <= size {
-		if n, err := p.file.ReadAt(header[:], p.end); n < headerBytes {
+	if p.end+headerBytes > size {
+		return nil
+	}
+	const readAhead = 16 << 10 // most frames are small, and a read for each would be most of the work
+	in := bufio.NewReaderSize(io.NewSectionReader(p.file, p.end, size-p.end), readAhead)
+	skip := func(n int64) {
+		if p.end += n; n <= int64(in.Buffered()) {
+			_, _ = in.Discard(int(n))
+		} else {
+			in.Reset(io.NewSectionReader(p.file, p.end, size-p.end))
+		}
+	}
+	for {
+		header, err := in.Peek(headerBytes)
+		if err != nil {
 			return ignoreEOF(err)
 		}
-		intact := binary.LittleEndian.Uint32(header[40:]) == checksum(header[:], p.end)
-		if !intact || !bytes.HasPrefix(header[:], []byte(frameMark)) {
-			onRecord(nil)
+		intact := binary.LittleEndian.Uint32(header[40:]) == checksum(header, p.end)
+		if !intact || !bytes.HasPrefix(header, []byte(frameMark)) {
+			onRecord(rawRecord{})
 			junk, _, _ := bytes.Cut(header[1:], []byte(frameMark[:1])) // up to where the next frame could begin
-			p.end += 1 + int64(len(junk))
+			skip(1 + int64(len(junk)))
 			continue
 		}
 		at, sum := extent{p.end + headerBytes, binary.LittleEndian.Uint32(header[4:]), header[3]}, hash(header[8:40])
 		if at.offset+int64(at.length) > size {
-			break
+			return nil
 		}
-		p.end = at.offset + int64(at.length)
+		length := headerBytes + int(at.length)
 		switch at.kind {
 		case contentFrame, compressedFrame, chunkedFrame:
 			p.contents[sum], p.unsynced = at, true
 		case syncedFrame:
 			p.unsynced, p.named = false, true
 		default:
-			data, _ := p.decode(at, sum)
-			onRecord(data)
+			if frame, err := in.Peek(length); err == nil {
+				onRecord(rawRecord{bytes.Clone(frame[headerBytes:]), sum})
+			} else {
+				data, _ := p.data(at)
+				onRecord(rawRecord{data, sum})
+			}
 		}
+		skip(int64(length))
 	}
-	return nil
 }
 
 // cutTornTail removes what a crash left of a last frame.

@@ -33,13 +33,17 @@ type segment struct {
 	hasHeld bool
 }
 
-func newSegment(file *os.File, reserve int64) (*segment, error) {
-	s := &segment{
-		lock:    flock.New(file.Name(), flock.SetFlag(os.O_RDONLY)),
+func emptySegment() *segment {
+	return &segment{
 		history: history{operations: map[string]*operation{}},
 		tree:    map[string]*entry{}, touches: map[string]change{},
 		identities: map[uint64]bool{}, copies: map[hash]hash{},
 	}
+}
+
+func newSegment(file *os.File, reserve int64) (*segment, error) {
+	s := emptySegment()
+	s.lock = flock.New(file.Name(), flock.SetFlag(os.O_RDONLY))
 	return s, s.attach(file, reserve)
 }
 
@@ -81,8 +85,8 @@ func (s *segment) currentSize() (size int64, ok bool) {
 }
 
 func (s *segment) load(size int64) error {
-	return s.catchUp(size, func(data []byte) {
-		if r, err := decodeRecord(data); err == nil {
+	return s.catchUp(size, func(raw rawRecord) {
+		if r, err := raw.decode(); err == nil {
 			s.fold(r)
 		} else {
 			s.markTorn()
