@@ -46,6 +46,11 @@
 ---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.
 ---@field explain? (fun(problem: smith.FileProblem, ctx: smith.Context): string) # Returns the message for a problem.
 
+---@class smith.Check
+---@field command string
+---@field verdict "passed"|"failed"|"unknown"
+---@field files_changed_since? integer # Absent if undo is off.
+
 ---@class smith.Choice
 ---@field value string
 ---@field label? string # What is shown; the default is the value.
@@ -131,6 +136,7 @@
 ---@field model? string # Its model. The default is the parent's.
 ---@field thinking? string # Its thinking level. The default is the parent's.
 ---@field tools? string[] # Those of the parent's tools that it gets. The default is all.
+---@field check? string # A command that must pass before it is done, as with --until. It needs the capability exec.
 
 ---@class smith.Delta
 ---@field block integer
@@ -581,6 +587,7 @@
 ---@field answer? string
 ---@field text? string
 ---@field limit? string
+---@field check? smith.Check
 
 ---@class smith.OutcomeEvent
 ---@field outcome smith.Outcome # How its last prompt ended.
@@ -889,6 +896,20 @@
 ---@field base_url? string
 ---@field auto_compaction? string
 ---@field auto_retry? string
+---@field check? string
+
+---@class smith.SettleAnswer
+---@field continue? boolean # Ask the model again, within the run's limits.
+---@field notes? string|smith.Block[]|(string|smith.Block[]|smith.Note)[] # Messages to add to history, such as why the run continues.
+---@field error? string # Fail the run with this message. It overrides continue.
+---@field check? smith.Check # The verdict of the event's check, from the handler that ran it.
+
+---@class smith.SettleEvent
+---@field outcome smith.Outcome # How it would end, with the answer as text.
+---@field continue boolean # An earlier handler has asked to continue it.
+---@field continuations integer # How often plugins have continued it so far.
+---@field check? string # The command that must pass before it is done, if there is one.
+---@field last_check? smith.Check # That command's last result in this run.
 
 ---@class smith.ShortcutSpec
 ---@field key string # Such as ctrl+shift+p.
@@ -1197,6 +1218,7 @@ ctx.ui = {}
 ---@overload fun(event: "before_provider_request", handler: (fun(event: smith.PayloadEvent, ctx: smith.Context): smith.PayloadAnswer?, string?))
 ---@overload fun(event: "tool_call", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context): smith.ToolCallAnswer?, string?))
 ---@overload fun(event: "tool_result", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?, string?))
+---@overload fun(event: "agent_before_settle", handler: (fun(event: smith.SettleEvent, ctx: smith.Context): smith.SettleAnswer?, string?))
 ---@overload fun(event: "session_before_compact", handler: (fun(event: smith.CompactEvent, ctx: smith.Context): smith.SummaryAnswer?, string?))
 ---@overload fun(event: "session_before_tree", handler: (fun(event: smith.TreeEvent, ctx: smith.Context): smith.SummaryAnswer?, string?))
 ---@overload fun(event: "session_before_fork", handler: (fun(event: smith.ForkEvent, ctx: smith.Context): smith.CancelAnswer?, string?))
@@ -1208,6 +1230,7 @@ ctx.ui = {}
 ---@overload fun(event: "session_tree", handler: (fun(event: smith.MoveEvent, ctx: smith.Context)))
 ---@overload fun(event: "agent_start", handler: (fun(event: {}, ctx: smith.Context)))
 ---@overload fun(event: "agent_end", handler: (fun(event: smith.OutcomeEvent, ctx: smith.Context)))
+---@overload fun(event: "agent_settled", handler: (fun(event: smith.OutcomeEvent, ctx: smith.Context)))
 ---@overload fun(event: "turn_start", handler: (fun(event: smith.TurnEvent, ctx: smith.Context)))
 ---@overload fun(event: "turn_end", handler: (fun(event: smith.TurnEvent, ctx: smith.Context)))
 ---@overload fun(event: "message_start", handler: (fun(event: smith.RoleEvent, ctx: smith.Context)))
@@ -1443,6 +1466,12 @@ function smith.get_thinking_levels() end
 ---Returns the session's name, which may be empty.
 ---@return string
 function smith.get_session_name() end
+
+---Sets the command that must pass before a run is done, as /until does. `off` removes it. Needs `exec`.
+---@param command string
+---@return boolean? result
+---@return string? message
+function smith.set_check(command) end
 
 ---Labels an entry; nil removes its label.
 ---@param entry string

@@ -48,6 +48,9 @@ type Options struct {
 	// sub-agents, compaction and plugins; see also [Options.ShareMaxCost].
 	MaxTurns int
 	MaxCost  float64
+	// Check is a command that must pass before a run is done, as with --until. The
+	// session records it, and [session.NoCheck] removes it.
+	Check string
 
 	// Settings override the settings files, and have the same shape.
 	Settings map[string]any

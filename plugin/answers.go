@@ -135,6 +135,23 @@ type ToolResultAnswer struct {
 	Notes     []Note          `json:"notes,omitempty" doc:"Messages to add to history, after the tool's own."`
 }
 
+// SettleEvent is a run that is about to end.
+type SettleEvent struct {
+	Outcome       session.Outcome `json:"outcome" doc:"How it would end, with the answer as text."`
+	Continue      bool            `json:"continue" doc:"An earlier handler has asked to continue it."`
+	Continuations int             `json:"continuations" doc:"How often plugins have continued it so far."`
+	Check         string          `json:"check,omitempty" doc:"The command that must pass before it is done, if there is one."`
+	LastCheck     *session.Check  `json:"last_check,omitempty" doc:"That command's last result in this run."`
+}
+
+// SettleAnswer continues or fails a run that would be done.
+type SettleAnswer struct {
+	Continue bool           `json:"continue,omitzero" doc:"Ask the model again, within the run's limits."`
+	Notes    []Note         `json:"notes,omitempty" doc:"Messages to add to history, such as why the run continues."`
+	Error    string         `json:"error,omitempty" doc:"Fail the run with this message. It overrides continue."`
+	Check    *session.Check `json:"check,omitempty" doc:"The verdict of the event's check, from the handler that ran it."`
+}
+
 // CompactEvent asks for a summary of the context, which ctx.entries reads.
 type CompactEvent struct {
 	Reason        string `json:"reason" type:"\"threshold\"|\"overflow\"|\"manual\"" doc:"Why the context is being compacted."`

@@ -73,6 +73,7 @@ type Delegation struct {
 	Model        string            `json:"model,omitempty" doc:"Its model. The default is the parent's."`
 	Thinking     llm.ThinkingLevel `json:"thinking,omitempty" doc:"Its thinking level. The default is the parent's."`
 	Tools        []string          `json:"tools,omitempty" doc:"Those of the parent's tools that it gets. The default is all."`
+	Check        string            `json:"check,omitempty" doc:"A command that must pass before it is done, as with --until. It needs the capability exec."`
 }
 
 // Delegated is the end of a child's task.

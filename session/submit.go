@@ -151,6 +151,8 @@ type Settings struct {
 	// AutoCompaction and AutoRetry override the settings files.
 	AutoCompaction Switch `json:"auto_compaction,omitempty" cbor:"7,keyasint,omitempty"`
 	AutoRetry      Switch `json:"auto_retry,omitempty" cbor:"8,keyasint,omitempty"`
+	// Check is a command that must pass before a run is done, as with --until, or [NoCheck].
+	Check string `json:"check,omitempty" cbor:"30,keyasint,omitempty"`
 }
 
 // Switch is on, off or not set.

@@ -31,6 +31,8 @@ const (
 	RoundWork      WorkKind = "round"
 	CallWork       WorkKind = "call"
 	CompactionWork WorkKind = "compaction"
+	// SettleWork is the plugins' say before a run ends, such as the session's check.
+	SettleWork WorkKind = "settle"
 	// TaskWork owns the effects of a hook, or of a call made by another call.
 	TaskWork WorkKind = "task"
 	// ChildWork is a prompt that another session answers. Args is that session's id.
@@ -73,7 +75,7 @@ type Work struct {
 	Message  *llm.Message `json:"message,omitempty" cbor:"10,keyasint,omitempty"`
 	// Effects are the work's intents so far.
 	Effects []Effect `json:"effects,omitempty" cbor:"11,keyasint,omitempty"`
-	// Outcome is set in the event that closes the work.
+	// Outcome is set in the event that closes the work. [SettleWork] opens with the one that its run would have.
 	Outcome *Outcome `json:"outcome,omitempty" cbor:"12,keyasint,omitempty"`
 	// Since is when the work was opened, in Unix milliseconds.
 	Since int64 `json:"since" cbor:"13,keyasint,omitempty"`
@@ -186,6 +188,8 @@ type Outcome struct {
 	Exit bool `json:"exit,omitzero" cbor:"7,keyasint,omitempty" plugin:"-"`
 	// Reloaded says that a command has loaded the settings and plugins again.
 	Reloaded bool `json:"reloaded,omitzero" cbor:"8,keyasint,omitempty" plugin:"-"`
+	// Check is the verdict of [Settings.Check], if that ran. A run with a check is done only if it passed.
+	Check *Check `json:"check,omitempty" cbor:"30,keyasint,omitempty"`
 }
 
 // Err returns why the work did not get done, or nil if it did.

@@ -90,7 +90,7 @@ func (e *Env) spawn(
 	below := e.children()
 	below.Config, below.parent = inherited.Config, shared
 	o := &below.Options
-	o.Model, o.Thinking = child.Settings.Model, child.Settings.Thinking
+	o.Model, o.Thinking, o.Check = child.Settings.Model, child.Settings.Thinking, child.Settings.Check
 	o.MaxCost, below.budget = 0, child.CostBudget
 	below.child = childOptions{
 		tools:  child.Settings.Tools,

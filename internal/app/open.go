@@ -161,7 +161,7 @@ func (e *Env) promptLimits() (kernel.Limits, error) {
 // settings returns what overrides a session's own settings, and what fills in for those it lacks.
 func (e *Env) settings() (overrides, defaults session.Settings, err error) {
 	o, c := &e.Options, e.Config
-	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: e.child.tools}
+	overrides = session.Settings{Model: o.Model, Thinking: o.Thinking, Tools: e.child.tools, Check: o.Check}
 	defaults.Thinking = c.Settings.DefaultThinkingLevel
 	// A session records what it is given. One that has no mode can still get one from a later setting.
 	if mode := c.Settings.SteeringMode; mode != session.OneAtATime {

@@ -14,9 +14,14 @@ import (
 func (g *Generation) deliver(ctx context.Context, e transcript.Event) {
 	switch e.Type {
 	case transcript.RunStart:
+		g.runtime.watcher.toldSettled.Store(false)
 		notify(ctx, g, plugin.AgentStart, plugin.None{})
 	case transcript.RunEnd:
 		notify(ctx, g, plugin.AgentEnd, plugin.OutcomeEvent{Outcome: e.Outcome})
+	case transcript.Settled: // an aborted run ends without settling
+		if !g.runtime.watcher.toldSettled.Swap(false) {
+			notify(ctx, g, plugin.AgentSettled, plugin.OutcomeEvent{Outcome: e.Outcome})
+		}
 	case transcript.RoundStart:
 		notify(ctx, g, plugin.TurnStart, turnEvent(e.Round))
 	case transcript.RoundEnd:

@@ -61,7 +61,7 @@ func TestInformingEventsComeInOrderAndAreDrained(t *testing.T) {
 	want := "plugin_load session_start agent_start" + message +
 		" turn_start" + reply + " tool_execution_start tool_execution_update tool_execution_end" + message +
 		" turn_end" +
-		" turn_start" + reply + " turn_end agent_end" +
+		" turn_start" + reply + " turn_end agent_end agent_settled" +
 		" thinking_level_select model_select session_compact session_tree session_shutdown plugin_unload"
 	if seen() != want {
 		t.Errorf("got  %s\nwant %s", seen(), want)
@@ -74,7 +74,7 @@ func TestAnsweredEventsComeInOrder(t *testing.T) {
 	newRig(t, "call work {}\n---\nsay done").lua("p", progressTool).with(watcher).open().Expect("go")
 	want := "resources_discover input prepare_next_turn before_agent_start context convert_to_llm tool_call " +
 		"tool_result " +
-		"should_stop_after_turn prepare_next_turn context convert_to_llm"
+		"should_stop_after_turn prepare_next_turn context convert_to_llm agent_before_settle"
 	if seen() != want {
 		t.Errorf("got  %s\nwant %s", seen(), want)
 	}

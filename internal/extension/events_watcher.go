@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"smith.example/smith/internal/transcript"
@@ -29,6 +30,7 @@ func (g *Generation) detail() detail {
 		return everything
 	case hasHandlers(g, plugin.AgentStart),
 		hasHandlers(g, plugin.AgentEnd),
+		hasHandlers(g, plugin.AgentSettled),
 		hasHandlers(g, plugin.TurnStart),
 		hasHandlers(g, plugin.TurnEnd),
 		hasHandlers(g, plugin.MessageEnd),
@@ -44,7 +46,7 @@ func (g *Generation) detail() detail {
 }
 
 // watcher observes the session for the events that take no answer, once a plugin
-// handles one. The session never waits for it.
+// handles one. The session waits for it only before a run ends.
 type watcher struct {
 	mu    sync.Mutex
 	level detail
@@ -54,6 +56,8 @@ type watcher struct {
 	running   bool
 	// advanced is notified when seen or running changes.
 	advanced wait.Broadcast
+	// toldSettled is set once the handlers of agent_settled have heard of the run's end.
+	toldSettled atomic.Bool
 }
 
 // watch observes as much as a generation needs, if that is more than until now.
@@ -140,14 +144,18 @@ func (w *watcher) advance(cursor session.Cursor) {
 // cannot keep smith from exiting.
 const drainTimeout = 2 * time.Second
 
-// drain waits until the handlers have had every commit so far.
 func (r *Runtime) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
+	defer cancel()
+	r.catchUp(ctx)
+}
+
+// catchUp waits until the handlers have had every commit so far.
+func (r *Runtime) catchUp(ctx context.Context) {
 	seen, advanced := r.watcher.position()
 	if advanced == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
-	defer cancel()
 	view, err := r.session.Inspect(ctx, session.Query{Snapshot: true})
 	if err != nil {
 		return

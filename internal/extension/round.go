@@ -20,6 +20,7 @@ func (g *Generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 	request := &requestMessages{messages: sync.OnceValue(round.Messages)}
 	c := g.hostCall(ctx, scope, &api.Work{Messages: func() []*llm.Message { return request.messages() }})
 	plan := g.prepareRound(c, round)
+	plan.Settles = g.settles(scope)
 	if plan.Stop || plan.Compact {
 		return plan, ctx.Err()
 	}
@@ -50,7 +51,7 @@ func (g *Generation) prepareRound(c *api.Call, round host.Round) (plan host.Plan
 		ContextWindow: c.Scope.Model().ContextWindow,
 		MayCompact:    round.MayCompact,
 	}
-	if round.Number > 0 && round.Prompt == nil {
+	if round.Number > 0 && round.Prompt == nil && !round.Continued {
 		for _, answer := range Answers(c, plugin.ShouldStopAfterTurn, &event) {
 			if answer.Stop {
 				return host.Plan{Stop: true}

@@ -11,9 +11,9 @@ type EventType int
 // A run goes from a prompt to its answer, and a round is one request and its
 // calls. Every event that starts something is followed by the one that ends it.
 const (
-	// RunStart comes when a prompt starts and no other is running.
+	// RunStart comes when a prompt starts and no other is running, or when plugins continue a run.
 	RunStart EventType = iota + 1
-	// RunEnd has the Outcome of the run's prompts.
+	// RunEnd has the Outcome of the run's prompts. If the run settles, it comes before that.
 	RunEnd
 	// RoundStart has the Round, with only its number.
 	RoundStart

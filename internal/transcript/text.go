@@ -34,6 +34,13 @@ func NewWriter(out io.Writer, full bool) Writer {
 
 // Entry writes one entry under its id.
 func (t Writer) Entry(entry *session.Entry) {
+	if checks := entry.Checks(); checks != nil {
+		fmt.Fprintf(t, "\n[%s] checked\n", entry.ID)
+		for _, check := range checks {
+			t.indent(check.String())
+		}
+		return
+	}
 	if !t.Full && (entry.Hidden || entry.Kind == session.CustomEntry) {
 		return
 	}

@@ -25,6 +25,8 @@ type Tracker struct {
 	summary *session.Entry // of the running compaction
 	// What has started and not yet ended.
 	inAttempt, inTurn, inReply bool
+	// settling is set from a RunEnd until the plugins have continued the run or let it end.
+	settling bool
 
 	retries      int
 	waitsToRetry bool
@@ -168,6 +170,10 @@ func (t *Tracker) workChanged(work session.Work, opened bool) {
 		t.work = append(t.work, work)
 	}
 	if opened && work.Kind == session.RoundWork {
+		if t.settling {
+			t.settling = false
+			t.emit(Event{Type: RunStart})
+		}
 		t.round = Round{Number: t.round.Number + 1}
 		t.emit(Event{Type: RoundStart, Round: t.round})
 	}
@@ -181,9 +187,15 @@ func (t *Tracker) workChanged(work session.Work, opened bool) {
 	case session.PromptWork:
 		if !wasRunning {
 			t.round = Round{}
+		}
+		if !wasRunning || t.settling {
+			t.settling = false
 			t.emit(Event{Type: RunStart})
 		}
 		t.startTurn()
+	case session.SettleWork:
+		t.settling = true
+		t.emit(Event{Type: RunEnd, Outcome: *work.Outcome})
 	case session.RoundWork:
 		t.waitsToRetry = false
 		t.startTurn()
@@ -216,7 +228,7 @@ func (t *Tracker) workClosed(closed *session.Work, rest []session.Event) {
 			return // the turn continues with the next round
 		}
 		for _, event := range rest { // the error may be recorded with the prompt
-			if event.Type == session.WorkClosed {
+			if event.Work != nil && event.Work.Outcome != nil {
 				outcome.Error = cmp.Or(outcome.Error, event.Work.Outcome.Error)
 			}
 		}
@@ -225,9 +237,10 @@ func (t *Tracker) workClosed(closed *session.Work, rest []session.Event) {
 		t.queueChanged()
 	case IsRunningPrompt(work):
 		t.outcome = outcome
-		if !t.running() {
+		if !t.running() && !t.settling {
 			t.emit(Event{Type: RunEnd, Outcome: outcome})
 		}
+		t.settling = t.settling && t.running()
 	case work.Kind == session.CompactionWork && work.Status == session.Running:
 		t.emit(Event{Type: CompactionEnd, Work: work, Outcome: outcome, Entry: t.summary})
 	case work.Kind == session.CommandWork && work.Name != "":

@@ -250,6 +250,12 @@ func (a API) GetSessionName() (result string, err error) {
 	return result, err
 }
 
+// SetCheck calls smith.set_check. Sets the command that must pass before a run is done, as /until
+// does. off removes it.
+func (a API) SetCheck(command string) error {
+	return a.call.Invoke("set_check", nil, command)
+}
+
 // SetLabel calls smith.set_label. Labels an entry; nil removes its label.
 func (a API) SetLabel(entry session.EntryID, label string) error {
 	return a.call.Invoke("set_label", nil, entry, optional(label))

@@ -106,7 +106,7 @@ function timeline.turns(ctx, from)
         turn.prompt, turn.text = entry, text_of(entry.message)
         break
       elseif entry.operations then
-        calls[#calls + 1] = { tool = entry.message.tool_name, operations = entry.operations }
+        calls[#calls + 1] = { tool = entry.message and entry.message.tool_name, operations = entry.operations }
       elseif acted(entry) then
         table.insert(turn.unrecorded, entry.message.tool_name)
       end

@@ -53,6 +53,12 @@ type RunCommand struct{ Work session.Work }
 // Compact asks for a summary. It is answered by [kernel.Finished].
 type Compact struct{ Work session.Work }
 
+// Settle asks the plugins whether a run may end. It is answered by [kernel.Finished].
+type Settle struct {
+	Work          session.Work
+	Continuations int
+}
+
 // Stop cancels every effect that is under way. Each is still answered.
 type Stop struct{}
 

@@ -188,7 +188,7 @@ func CheckSettings(settings session.Settings) error {
 			return invalid("%q is not a queue mode; use %s or %s", mode, session.OneAtATime, session.All)
 		}
 	}
-	return nil
+	return checkSize("check", len(settings.Check), limits.StateValueBytes)
 }
 
 func checkDecision(s *kernel.State, in *kernel.Decided) error {

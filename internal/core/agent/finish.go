@@ -27,6 +27,8 @@ func (s *step) finished(in *kernel.Finished) {
 		s.callFinished(*work, in)
 	case work.Kind == session.CompactionWork:
 		s.compactionFinished(*work, in)
+	case work.Kind == session.SettleWork:
+		s.settled(*work, in)
 	default:
 		s.appendAll(in.Entries)
 		s.close(*work, outcomeOf(in))

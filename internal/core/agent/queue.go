@@ -63,9 +63,9 @@ func (s *step) abortAsked() {
 	s.start(Stop{})
 }
 
-// busy reports whether a round or a compaction is under way.
+// busy reports whether a round, a compaction or the settling of a run is under way.
 func (s *step) busy() bool {
-	return s.First(kernel.Is(session.RoundWork)) != nil ||
+	return s.First(kernel.Is(session.RoundWork)) != nil || s.First(kernel.Is(session.SettleWork)) != nil ||
 		s.First(kernel.Is(session.CompactionWork, session.Running)) != nil
 }
 
@@ -76,6 +76,10 @@ func (s *step) advance() {
 	}
 	if s.Run.Aborting {
 		s.endRun(session.Outcome{Result: session.Aborted})
+	}
+	if prompt := s.First(inRun); prompt != nil && s.Run.Ending != nil {
+		s.settle(prompt.ID)
+		return
 	}
 	// Steering may be all that keeps a run going, so it must not wait where it could be withdrawn.
 	if s.First(inRun) != nil && (s.Run.Prompt == 0 || s.Settings.SteeringMode == session.All) {
@@ -118,10 +122,4 @@ func (s *step) deliver(match func(*session.Work) bool, mode session.QueueMode) b
 		s.Run.Prompt = s.append(session.Entry{Message: prompt.Message})
 	}
 	return len(prompts) > 0
-}
-
-// endRun gives its outcome to the prompt that began the run, and to those that steered it.
-func (s *step) endRun(outcome session.Outcome) {
-	s.closeAll(inRun, outcome)
-	s.Run = kernel.Run{Paused: s.Run.Paused}
 }

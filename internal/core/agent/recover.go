@@ -46,7 +46,7 @@ func (s *step) recovered() {
 			}
 			s.noteEffects(work)
 			s.close(work, interrupted)
-		case work.Kind == session.CompactionWork:
+		case work.Kind == session.CompactionWork || work.Kind == session.SettleWork:
 			s.noteEffects(work)
 			s.close(work, interrupted)
 		case kernel.IsActive(&work):
@@ -67,8 +67,11 @@ func (s *step) noteEffects(work session.Work) {
 	) {
 		return
 	}
-	s.note("interrupted",
-		strings.TrimSpace("smith stopped during the "+string(work.Kind)+" "+work.Name)+"."+describeEffects(work))
+	during := strings.TrimSpace(string(work.Kind) + " " + work.Name)
+	if work.Kind == session.SettleWork {
+		during = "checks at the end of the run"
+	}
+	s.note("interrupted", "smith stopped during the "+during+"."+describeEffects(work))
 }
 
 // endWaiting ends all waiting work, and tells the model what became of each call.

@@ -16,6 +16,7 @@ import (
 
 func (s *step) planned(in *kernel.Planned) {
 	round := *s.Find(in.Round)
+	s.Run.Settles = s.Run.Settles || in.Settles
 	switch {
 	case s.Run.Aborting:
 		s.close(round, session.Outcome{Result: session.Aborted})
@@ -80,7 +81,7 @@ func (s *step) request(round session.Work, in *kernel.Planned) {
 	s.setStatus(round, session.Running)
 	s.record(requested)
 	request.Prefix = s.describePrefix(history)
-	s.Run.Prompt, s.Run.Compacted = 0, false
+	s.Run.Prompt, s.Run.Compacted, s.Run.Continued = 0, false, false
 	s.start(request)
 }
 
@@ -140,17 +141,9 @@ func (s *step) replied(in *kernel.Replied) {
 	s.advance()
 }
 
-// continuePaused asks for the rest of a turn. Many models refuse a request that
-// ends with their own message, so a note follows it.
+// continuePaused asks for the rest of a turn.
 func (s *step) continuePaused(round session.Work, reply *llm.Message) {
-	s.append(
-		session.Entry{
-			Kind:    session.NoteEntry,
-			Type:    "pause",
-			Hidden:  true,
-			Message: llm.TextMessage(llm.User, "Continue."),
-		},
-	)
+	s.askToContinue()
 	s.addToRound(session.Work{}, reply)
 	s.Run.Continues = true
 	s.endRound(round)

@@ -115,6 +115,7 @@ func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
 			Model:    cmp.Or(d.Model, parent.Model),
 			Thinking: cmp.Or(d.Thinking, parent.Thinking),
 			Tools:    parent.Tools,
+			Check:    d.Check,
 		},
 	}
 	if child.Named {
@@ -165,10 +166,11 @@ func (s *scope) supervise(
 		helpers: &helpers,
 		asking:  map[uint64]context.CancelFunc{},
 	}
-	if err := r.until(watching, updates, receipt.ID); err != nil {
+	last, err := r.until(watching, updates, receipt.ID)
+	if err != nil {
 		return outcome, err
 	}
-	view, err := child.Inspect(watching, session.Query{Receipt: receipt.ID})
+	view, err := child.Inspect(watching, session.Query{Receipt: last})
 	if err != nil {
 		return outcome, err
 	}

@@ -220,7 +220,7 @@ func leadsToSync(effect agent.Effect) bool {
 	switch e := effect.(type) {
 	case agent.Plan:
 		return e.Delay == 0
-	case agent.Request, agent.RunCalls:
+	case agent.Request, agent.RunCalls, agent.Settle:
 		return true
 	}
 	return false

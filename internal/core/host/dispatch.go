@@ -43,6 +43,9 @@ func (h *Host) dispatch(result agent.Result) {
 			h.execute(func() { h.runCalls(ctx, pin, e.Calls) })
 		case agent.RunCommand:
 			h.startCommand(e.Work)
+		case agent.Settle:
+			pin := h.pin(e.Work.ID)
+			h.execute(func() { h.settle(ctx, pin, e) })
 		case agent.Compact:
 			pin := h.pin(e.Work.ID)
 			h.execute(func() { h.compact(ctx, pin, e.Work, result.State) })

@@ -45,6 +45,7 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 			planned.Limit = session.CostLimit
 		}
 	}
+	planned.Settles = pin.plan.Settles && !h.current().Run.Settles
 	if err := h.answer(planned); errors.Is(err, session.ErrInvalid) {
 		_ = h.answer(
 			&kernel.Planned{
@@ -73,6 +74,7 @@ func describeRound(state *kernel.State, effect agent.Plan) Round {
 		Number: state.Run.Rounds, ContextTokens: state.ContextTokens(), MayCompact: effect.MayCompact,
 		Messages: sync.OnceValue(func() []*llm.Message { return kernel.NewTranscript(state.Context).Messages }),
 	}
+	round.Continued = state.Run.Continued
 	if state.Run.Prompt != 0 {
 		round.Prompt = inContext(state, state.Run.Prompt)
 	}

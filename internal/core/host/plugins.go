@@ -53,6 +53,8 @@ type Generation interface {
 	RunShell(ctx context.Context, scope plugin.Scope, command session.ShellCommand) (session.ShellResult, session.Entry)
 	// Plan is asked before every model request.
 	Plan(ctx context.Context, scope plugin.Scope, round Round) (Plan, error)
+	// Settle is asked before a run ends, if one of its plans has said so. An abort skips it.
+	Settle(ctx context.Context, scope plugin.Scope, ending Ending) Settlement
 	// ParallelGroup orders the calls of one reply. Neighbours of the same group
 	// run side by side, after all the calls before them. A call of no group runs alone.
 	ParallelGroup(call llm.Block) string
@@ -94,6 +96,8 @@ type Round struct {
 	// Number counts the run's finished rounds.
 	Number        int
 	ContextTokens int
+	// Continued is set if plugins have continued the run since the last request.
+	Continued bool
 	// MayCompact is false when a compaction has just been tried.
 	MayCompact bool
 	// Messages builds the request's messages, which a [Plan.Patch] indexes.
@@ -109,6 +113,8 @@ type Plan struct {
 	// Stop ends the run here, as done. Compact has the context compacted, after
 	// which the plugins are asked again.
 	Stop, Compact bool
+	// Settles has [Generation.Settle] asked before the run ends.
+	Settles bool
 	// Model and Thinking override the session's settings for this request.
 	Model    string
 	Thinking llm.ThinkingLevel

@@ -29,36 +29,43 @@ type relay struct {
 // relayedCalls is how many of a child's latest calls its progress shows.
 const relayedCalls = 5
 
-// until relays the child's updates until a prompt has ended, or they do.
-func (r *relay) until(ctx context.Context, updates iter.Seq2[session.Update, error], prompt session.WorkID) error {
+// until relays the child's updates until a prompt has ended, with any that its plugins queued
+// behind it, or the updates do. It returns the last of those prompts.
+func (r *relay) until(
+	ctx context.Context, updates iter.Seq2[session.Update, error], prompt session.WorkID,
+) (session.WorkID, error) {
 	for update, err := range updates {
 		switch {
 		case err != nil:
-			return err
+			return 0, err
 		case update.Fault != "":
-			return session.Errorf(session.ErrStorage, "%s", update.Fault)
+			return 0, session.Errorf(session.ErrStorage, "%s", update.Fault)
 		case update.Dialog != nil:
 			r.dialog(ctx, *update.Dialog)
 		case update.Display != nil:
 			r.notice(*update.Display)
 		}
-		if ended := r.events(update.Events, prompt); ended {
+		if ended := r.events(update.Events, &prompt); ended {
 			break
 		}
 	}
-	return nil
+	return prompt, nil
 }
 
-// events takes note of one commit, and reports whether it ended the prompt.
-func (r *relay) events(events []session.Event, prompt session.WorkID) (ended bool) {
+// events takes note of one commit, and reports whether it ended the prompt. If
+// that is done and the commit starts the next, the next takes its place.
+func (r *relay) events(events []session.Event, prompt *session.WorkID) (ended bool) {
+	done := false
 	for _, event := range events {
 		switch {
 		case event.Type == session.WorkOpened && event.Work.Kind == session.CallWork:
 			r.show(plain.Call(event.Work.Name, event.Work.Args))
 		case event.Type == session.WorkOpened && event.Work.Kind == session.RoundWork:
 			r.begun = true
-		case event.Type == session.WorkClosed && event.Work.ID == prompt:
-			ended = true
+		case event.Type == session.WorkClosed && event.Work.ID == *prompt:
+			ended, done = true, event.Work.Outcome.Result == session.Done
+		case done && event.Type == session.WorkChanged && event.Work.Kind == session.PromptWork:
+			ended, *prompt = false, event.Work.ID
 		}
 	}
 	return ended

@@ -42,6 +42,8 @@ type Planned struct {
 	Error       string            `cbor:"10,keyasint,omitempty"`
 	// Limit names the limit that Error is about, if any.
 	Limit session.Limit `cbor:"20,keyasint,omitempty"`
+	// Settles has the plugins asked before the run ends.
+	Settles bool `cbor:"30,keyasint,omitempty"`
 }
 
 // RoundConfig is the generation that a round is pinned to, and what it offers the model.
@@ -121,6 +123,9 @@ type Finished struct {
 	Next     *session.Successor `cbor:"12,keyasint,omitempty"`
 	Exit     bool               `cbor:"13,keyasint,omitempty"`
 	Reloaded bool               `cbor:"14,keyasint,omitempty"`
+	// Continue and Check are the answer to the settling of a run.
+	Continue bool           `cbor:"30,keyasint,omitempty"`
+	Check    *session.Check `cbor:"31,keyasint,omitempty"`
 }
 
 // AbortAsked is the user's request to stop.

@@ -138,6 +138,12 @@ type Run struct {
 	// has waited for something, and the model has been warned of a loop.
 	Polling    bool `cbor:"16,keyasint,omitempty"`
 	LoopWarned bool `cbor:"17,keyasint,omitempty"`
+	// Settles has the plugins asked before the run ends, and Ending is its outcome until they have answered.
+	Settles bool             `cbor:"30,keyasint,omitempty"`
+	Ending  *session.Outcome `cbor:"31,keyasint,omitempty"`
+	// Continuations counts how often they have continued it. Continued is set from then until the next request.
+	Continuations int  `cbor:"32,keyasint,omitempty"`
+	Continued     bool `cbor:"33,keyasint,omitempty"`
 }
 
 // Unknown is a record from a newer smith.

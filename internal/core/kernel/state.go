@@ -151,6 +151,7 @@ func Merge(settings, change session.Settings) session.Settings {
 	settings.FollowUpMode = cmp.Or(change.FollowUpMode, settings.FollowUpMode)
 	settings.AutoCompaction = cmp.Or(change.AutoCompaction, settings.AutoCompaction)
 	settings.AutoRetry = cmp.Or(change.AutoRetry, settings.AutoRetry)
+	settings.Check = cmp.Or(change.Check, settings.Check)
 	settings.Tools = cmp.Or(change.Tools, settings.Tools)
 	return settings
 }

@@ -1,6 +1,7 @@
 package entries
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -85,6 +86,10 @@ func actionEntries() []api.Entry {
 			Doc:  "Returns the session's name, which may be empty.",
 		},
 		api.Entry{
+			Name: "set_check", Params: []string{"command"}, Needs: api.Exec, Fails: true, Func: setCheck,
+			Doc: "Sets the command that must pass before a run is done, as /until does. `off` removes it.",
+		},
+		api.Entry{
 			Name: "set_label", Params: []string{"entry", "label?"}, Fails: true, Func: setLabel,
 			Doc: "Labels an entry; nil removes its label.",
 		},
@@ -121,6 +126,21 @@ func setThinkingLevel(c *api.Call, level llm.ThinkingLevel) error {
 		return err
 	}
 	return configure(c, session.Settings{Thinking: level})
+}
+
+func setCheck(c *api.Call, command string) error {
+	if err := mayRunCheck(c); err != nil {
+		return err
+	}
+	return configure(c, session.Settings{Check: cmp.Or(api.ValidText(command), session.NoCheck)})
+}
+
+// mayRunCheck refuses a plugin that could not run the command itself.
+func mayRunCheck(c *api.Call) error {
+	if within, _ := c.GrantedFor(api.Exec, ""); !within {
+		return api.MissingCapability("setting a check", api.Exec)
+	}
+	return nil
 }
 
 func setLabel(c *api.Call, entry session.EntryID, label string) error {

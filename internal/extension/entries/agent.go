@@ -30,6 +30,11 @@ func delegate(c *api.Call, task plugin.Delegation) (plugin.Delegated, error) {
 	if err := api.CheckThinking(task.Thinking); err != nil {
 		return plugin.Delegated{}, err
 	}
+	if task.Check = api.ValidText(task.Check); task.Check != "" {
+		if err := mayRunCheck(c); err != nil {
+			return plugin.Delegated{}, err
+		}
+	}
 	if !c.Granted(api.Tools) {
 		task.Tools = []string{}
 	}

@@ -32,6 +32,8 @@ func Events() []api.Event {
 		declare(plugin.ToolCall,
 			"A tool is about to run. The first block ends the event, and a handler that fails blocks the call."),
 		declare(plugin.ToolResult, "A tool has run. Each handler sees the changes of earlier ones."),
+		declare(plugin.AgentBeforeSettle,
+			"A run is about to end, and not by an abort. One answer to continue, or to fail it, is enough."),
 		declare(plugin.SessionBeforeCompact,
 			"The context is about to be compacted. The first answer wins, and built-in plugins are asked last."),
 		declare(plugin.SessionBeforeTree, "The leaf is about to move. The event is sent again if a summary is "+
@@ -48,7 +50,8 @@ func Events() []api.Event {
 		declare(plugin.SessionCompact, "The context has been compacted."),
 		declare(plugin.SessionTree, "The leaf has moved."),
 		declareOpen(plugin.AgentStart, "The agent has begun to work."),
-		declare(plugin.AgentEnd, "The agent has ended a run."),
+		declare(plugin.AgentEnd, "The agent has stopped. A plugin may still continue the run."),
+		declare(plugin.AgentSettled, "The run is over, and no prompt is waiting."),
 		declare(plugin.TurnStart, "A round has begun."),
 		declare(plugin.TurnEnd, "A round has ended."),
 		declare(plugin.MessageStart, "A message has begun."),

@@ -98,7 +98,21 @@ func (s *screen) step(progress *session.Progress) {
 	}
 }
 
+// checks says what a run has checked, even without progress: the answer alone may claim more.
+func (s *screen) checks(checks []session.Check) {
+	for _, check := range checks {
+		style := yellow
+		if check.Holds() {
+			style = unstyled
+		}
+		s.line(style, "smith: "+plain.Line(check.String()))
+	}
+}
+
 func (s *screen) event(event session.Event) {
+	if event.Type == session.EntryAdded {
+		s.checks(event.Entry.Checks())
+	}
 	if !s.progress {
 		return
 	}
@@ -107,6 +121,8 @@ func (s *screen) event(event session.Event) {
 		switch event.Work.Kind {
 		case session.RoundWork:
 			s.status("waiting…")
+		case session.SettleWork:
+			s.status("checking…")
 		case session.CompactionWork:
 			s.line(faint, "compacting the context ("+event.Work.Name+")")
 		}
@@ -121,6 +137,8 @@ func (s *screen) event(event session.Event) {
 	case session.EntryAdded:
 		if entry := event.Entry; entry.Kind == session.MessageEntry && entry.Message != nil && !entry.Hidden {
 			s.message(entry.Message)
+		} else if entry.Kind == session.NoteEntry && entry.Type == "check" {
+			s.line(yellow, strings.TrimSuffix(strings.SplitN(entry.Message.Text(), "\n", 2)[0], ":"))
 		}
 	}
 }

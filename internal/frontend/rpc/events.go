@@ -31,6 +31,8 @@ type events struct {
 	// blocks counts the reply's blocks that have had their start event.
 	blocks         int
 	summaryRetried bool
+	// checks is what the latest run has checked, if anything.
+	checks *[]session.Check
 }
 
 func newEvents(ctx context.Context, s session.Session, snapshot *session.Snapshot, send func(object)) *events {
@@ -58,7 +60,10 @@ func (e *events) writeRun(event transcript.Event) {
 		e.emit("agent_end", "messages", e.messages, "willRetry", event.WillRetry)
 		e.messages = nil
 	case transcript.Settled:
-		e.emit("agent_settled", append(settled(event.Outcome), "cursor", jsonenc.NonZero(e.cursor))...)
+		e.emit("agent_settled", append(settled(event.Outcome),
+			"checks", jsonenc.NonZero(e.checks), "cursor", jsonenc.NonZero(e.cursor))...)
+	case transcript.RunStart:
+		e.checks = nil
 	case transcript.TurnStart:
 		e.emit("turn_start")
 	case transcript.TurnEnd:
@@ -72,6 +77,9 @@ func (e *events) writeRun(event transcript.Event) {
 	case transcript.ReplyEnd:
 		e.endReply(event.Entry)
 	case transcript.EntryAdded:
+		if checks := event.Entry.Checks(); checks != nil {
+			e.checks = &checks
+		}
 		e.entry(event.Entry)
 	case transcript.RetryStart:
 		e.emit("auto_retry_start", retryFields(event.Retry)...)
@@ -143,6 +151,8 @@ func settled(outcome session.Outcome) object {
 		outcome.Result,
 		"error",
 		jsonenc.NonZero(outcome.Error),
+		"check",
+		jsonenc.NonZero(outcome.Check),
 	}
 }
 

@@ -100,7 +100,8 @@ func (a *app) applyEvents(events []session.Event, moved []*session.Entry) {
 			if event.Work.Outcome.Reloaded {
 				a.reload()
 			}
-			isPart := slices.Contains([]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork},
+			isPart := slices.Contains(
+				[]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork, session.SettleWork},
 				event.Work.Kind)
 			if outcome := *event.Work.Outcome; !isPart && !slices.Contains(reported, outcome) {
 				reported = append(reported, outcome)

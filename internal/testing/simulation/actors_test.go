@@ -127,7 +127,8 @@ func (generation) RunShell(context.Context, plugin.Scope, session.ShellCommand) 
 
 func (g generation) Plan(ctx context.Context, scope plugin.Scope, round host.Round) (host.Plan, error) {
 	plan := host.Plan{System: g.id, Tools: []llm.Tool{{Name: "any"}}}
-	switch roll := g.wait("plan").IntN(50); {
+	roll := g.wait("plan").IntN(50)
+	switch plan.Settles = roll%3 == 0; {
 	case g.calm.Load():
 	case roll < 2:
 		plan.Compact = round.MayCompact
@@ -139,6 +140,20 @@ func (g generation) Plan(ctx context.Context, scope plugin.Scope, round host.Rou
 		return plan, errScripted
 	}
 	return plan, nil
+}
+
+func (g generation) Settle(ctx context.Context, scope plugin.Scope, _ host.Ending) (settlement host.Settlement) {
+	roll := g.wait("settle").IntN(10)
+	if roll%2 == 0 && g.effect(ctx, scope, "exec", g.name("check")) != nil || g.calm.Load() {
+		return settlement
+	}
+	settlement.Continue = roll < 4
+	if roll < 2 {
+		settlement.Entries = []session.Entry{{Kind: session.NoteEntry, Message: llm.TextMessage(llm.User, "again")}}
+	} else if roll == 4 {
+		settlement.Failure = errScripted.Error()
+	}
+	return settlement
 }
 
 // largeResult is enough for a checkpoint to fall due in the middle of a run.

@@ -15,6 +15,12 @@ func markdown(out *bufio.Writer, s *source) error {
 		if err != nil {
 			return err
 		}
+		for i, check := range entry.Checks() {
+			if i == 0 {
+				out.WriteString("\n## Checked\n\n")
+			}
+			out.WriteString("- " + plain.Line(check.String()) + "\n")
+		}
 		if !shown(entry) {
 			continue
 		}

@@ -143,6 +143,12 @@ func (p *page) entry(e *session.Entry) {
 			p.code(gjson.GetBytes(e.Data, "command").Str, "bash"),
 			p.code(gjson.GetBytes(e.Data, "output").Str, ""),
 		)
+	case e.Checks() != nil:
+		fmt.Fprintf(p, `<section class="note"><h2>Checked <time>%s</time></h2>`, stamp(e.Time))
+		for _, check := range e.Checks() {
+			p.WriteString("<p>" + escape(check.String()) + "</p>")
+		}
+		p.WriteString("</section>")
 	case !shown(e):
 	case m.Role == llm.ToolResult:
 		p.result(e)

@@ -46,6 +46,8 @@ func (t *Transcript) Add(entry *session.Entry) {
 		first = t.add(summary("Summary of the branch that was left", message))
 	case entry.Type == session.ShellType:
 		first = t.addShell(entry)
+	case entry.Checks() != nil:
+		first = t.add(checked(entry.Checks()))
 	case entry.Kind != session.MessageEntry || message == nil:
 		first = t.addNote(entry)
 	case message.Role == llm.User:
@@ -89,6 +91,21 @@ func prompt(message *llm.Message, look Look) []styled.Line {
 		lines[i] = lines[i].Fill(width, ui.UserBg)
 	}
 	return lines
+}
+
+// checked shows what a run has checked, and marks each result that does not vouch for the final files.
+func checked(checks []session.Check) content {
+	return fixed{draw: func(look Look) (lines []styled.Line) {
+		for _, check := range checks {
+			mark, color := "!", ui.Warning
+			if check.Holds() {
+				mark, color = "✓", ui.Success
+			}
+			text := styled.Wrap(look.Inner(), styled.Lines(check.String(), ui.Style{Fg: color})...)
+			lines = append(lines, marked(styled.Bold(color, mark), text)...)
+		}
+		return lines
+	}}
 }
 
 func summary(title string, message *llm.Message) content {
