@@ -16,6 +16,7 @@ func (e *Env) newServers(w *workspace.Workspace) *mcp.Pool {
 	keys := sync.OnceValue(func() []string { return provider.KeyVariables(e.Config) })
 	return &mcp.Pool{
 		Extra: e.Options.MCP.Servers, OutputDir: outputDir(e.Config),
+		Mask:      func(text string) string { return w.Shell.Filter(nil).Mask(text) },
 		Withholds: func(name string) bool { return slices.Contains(keys(), name) || w.Shell.Withholds(name) },
 	}
 }

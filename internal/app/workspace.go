@@ -162,6 +162,7 @@ func (e *Env) PolicyConfig() policy.Config {
 			[]string{filepath.Join(c.ConfigDir, "models.json"), filepath.Join(c.ConfigDir, "mcp.json")}),
 		Allow:      slices.Concat(c.Settings.Sandbox.Allow, o.Workspace.Allow),
 		GrantsFile: filepath.Join(c.DataDir, "grants", c.ProjectKey()),
+		CopiesDir:  filepath.Join(c.CacheDir, "settings"),
 		Off:        o.Workspace.NoSandbox,
 	}
 }

@@ -62,6 +62,7 @@ func (g *Generation) RunTool(ctx context.Context, scope plugin.Scope, block llm.
 	// A model that knows the name of a tool need not search for it.
 	result := call.run(c,
 		func() []*Tool { return g.Tools.withSubstitutes(g.Tools.withOnDemand(scope, []string{call.ToolName})) })
+	result = maskResult(c, result)
 	return host.ToolResult{
 		Tool:      call.ToolName,
 		Content:   result.Content,
@@ -323,5 +324,5 @@ func (g *Generation) LookUp(ctx context.Context, scope plugin.Scope, call sessio
 	if finding.Evidence != session.Applied && finding.Evidence != session.NotApplied {
 		return "", ""
 	}
-	return finding.Evidence, api.LimitText(finding.Receipt)
+	return finding.Evidence, api.LimitText(Secrets(c).Mask(finding.Receipt))
 }

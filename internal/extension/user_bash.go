@@ -36,12 +36,13 @@ func (g *Generation) RunShell(
 func runUserBash(c *api.Call, event *plugin.UserBashEvent) session.ShellResult {
 	for _, answer := range Answers(c, plugin.UserBash, event) {
 		if answer.Output != nil {
-			return session.ShellResult{Output: api.LimitText(*answer.Output), IsError: answer.IsError}
+			return session.ShellResult{Output: api.LimitText(Secrets(c).Mask(*answer.Output)), IsError: answer.IsError}
 		}
 		event.Command = cmp.Or(answer.Command, event.Command)
 	}
 	args, _ := api.ToJSON(map[string]any{"command": event.Command}) // a string always encodes
 	result := newCall("bash", string(args)).run(c, func() []*Tool { return ToolKind.All(Of(c).Registry) })
+	result = maskResult(c, result)
 	return session.ShellResult{
 		Output:  (&llm.Message{Content: result.Content}).Text(),
 		IsError: result.IsError,

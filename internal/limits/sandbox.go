@@ -10,13 +10,17 @@ const GitFileBytes = 1 << 20
 // like, whose values are masked in output. It reaches apps/web/config/.env.
 const SecretDepth = 4
 
-// SecretFiles is how many such files are read for one command, which limits
-// the time that masking adds to it.
+// SecretFiles is how many such files are taken from that search, and how many
+// more from those met since. Each costs one stat for each result.
 const SecretFiles = 64
 
 // SecretFileBytes is how much of each is read. It holds some hundred variables,
 // or any private key.
 const SecretFileBytes = 32 << 10
+
+// ToolSettingsBytes is how much of a file such as ~/.npmrc or Maven's settings.xml
+// is copied for commands. Such files have a few kilobytes.
+const ToolSettingsBytes = 1 << 20
 
 // RefusalBytes is how much of a command, or of the rule that would allow it, a
 // refusal repeats. The model has just written it, and a longer rule is too long

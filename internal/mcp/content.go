@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/shell"
@@ -49,6 +50,9 @@ func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
 	}
 	text := strings.Join(texts, "\n")
 	if len(text) > room {
+		text = s.pool.Mask(text)
+	}
+	if len(text) > room {
 		text = fmt.Sprintf("%s\n[cut at %d of %d bytes%s]",
 			strings.ToValidUTF8(text[:room], ""), room, len(text), s.save([]byte(text)))
 	}
@@ -59,6 +63,9 @@ func (s *server) blocks(items []content, room int) (blocks []llm.Block) {
 }
 
 func (s *server) save(data []byte) string {
+	if utf8.Valid(data) {
+		data = []byte(s.pool.Mask(string(data)))
+	}
 	if path := shell.Save(s.pool.OutputDir, data); path != "" {
 		return ", saved in " + path
 	}

@@ -18,6 +18,8 @@ type Pool struct {
 	Extra map[string]options.MCPServer
 	// Withholds names the variables that a server gets only if its definition sets them.
 	Withholds func(name string) bool
+	// Mask replaces the secrets in a text that is cut, saved or shown as progress.
+	Mask func(text string) string
 	// OutputDir is where results that are too long for a model are saved.
 	OutputDir string
 

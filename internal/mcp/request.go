@@ -147,6 +147,6 @@ func (c *connection) progress(_ context.Context, report *sdk.ProgressNotificatio
 		if p.Total > 0 {
 			text += fmt.Sprint(" of ", p.Total)
 		}
-		r.caller.Progress(plain.Excerpt(cmp.Or(p.Message, text), limits.PluginErrorChars), nil)
+		r.caller.Progress(plain.Excerpt(c.server.pool.Mask(cmp.Or(p.Message, text)), limits.PluginErrorChars), nil)
 	}
 }

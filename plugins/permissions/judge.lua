@@ -121,7 +121,7 @@ function Judgement:command(line)
   end
 end
 
--- What a command's output has in the place of a secret: "mask" in guillemets.
+-- What a result has in the place of a secret: "mask" in guillemets, before four hex digits.
 local MASK = "\194\171mask\194\187"
 
 ---@param value any
@@ -133,6 +133,30 @@ local function holds_mask(value)
   for _, item in pairs(value) do
     if holds_mask(item) then
       return true
+    end
+  end
+  return false
+end
+
+---Reports whether a call could save a stand-in. Those that an edit quotes from its file get their values back.
+---@param tool string
+---@param input table
+---@return boolean
+local function writes_mask(tool, input)
+  if tool == "apply_patch" then -- its edits and writes are judged one by one
+    return false
+  elseif tool ~= "edit" or type(input.edits) ~= "table" or not holds_mask(input) then
+    return holds_mask(input)
+  end
+  local quoted = ""
+  for _, edit in ipairs(input.edits) do
+    quoted = quoted .. tostring(edit.oldText) .. "\n"
+  end
+  for _, edit in ipairs(input.edits) do
+    for stand_in in tostring(edit.newText):gmatch(MASK .. ".?.?.?.?") do
+      if #stand_in < #MASK + 4 or not quoted:find(stand_in, 1, true) then
+        return true
+      end
     end
   end
   return false
@@ -156,7 +180,7 @@ return function(smith, loaded, call)
   else
     judgement:apply(tool, tool, rules.fits_nothing)
   end
-  if not call.read_only and holds_mask(call.input) then
+  if not call.read_only and writes_mask(tool, call.input) then
     local why = "the call holds %s, which is not the secret that it stands for, and could be saved in its place"
     judgement:ask(why:format(MASK), "run:write " .. MASK)
   end

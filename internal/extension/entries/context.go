@@ -142,7 +142,8 @@ func workEntries() []api.Entry {
 			Name: "ctx.progress", Params: []string{"text", "details?"}, Untrusted: api.Open,
 			Doc: "Shows the progress of a tool or a command, replacing what it showed before.",
 			Func: func(c *api.Call, text string, details json.RawMessage) {
-				c.Scope.Progress(api.LimitText(text), details)
+				filter := extension.Secrets(c)
+				c.Scope.Progress(api.LimitText(filter.Mask(text)), extension.MaskJSON(filter, details))
 			},
 		},
 		{

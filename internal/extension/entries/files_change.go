@@ -95,7 +95,7 @@ func fsEdit(c *api.Call, path string, edits []files.FileEdit, o ChangeOptions) (
 		if !before.Exists() {
 			return before, fs.ErrNotExist
 		}
-		data, err := files.Apply(before.Data, edits)
+		data, err := files.Apply(before.Data, unmaskEdits(c, before.Data, edits))
 		return files.NewContent(data), err
 	})
 }

@@ -124,7 +124,7 @@ func (p *patchPlan) add(patch files.FilePatch) error {
 		f.replace(files.Content{})
 		return nil
 	case len(patch.Hunks) > 0:
-		data, err := files.ApplyHunks(f.after.Data, patch.Hunks)
+		data, err := files.ApplyHunks(f.after.Data, unmaskHunks(p.call, f.after.Data, patch.Hunks))
 		if err != nil {
 			return fsError(patch.Path, err)
 		}

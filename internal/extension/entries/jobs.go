@@ -3,6 +3,7 @@ package entries
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -182,7 +183,11 @@ func (j *job) run(c *api.Call, f api.Func) (note string, err error) {
 		note = fmt.Sprintf("Job %s (%s) failed: %v", info.ID, info.Title, err)
 	}
 	j.update(func(info *Job) { info.Result = result })
-	return api.LimitText(note), err
+	filter := extension.Secrets(c)
+	if err != nil {
+		err = errors.New(filter.Mask(err.Error()))
+	}
+	return api.LimitText(filter.Mask(note)), err
 }
 
 func awaitJob(c *api.Call, id string, wait JobWait) (Job, error) {

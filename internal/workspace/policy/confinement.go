@@ -30,6 +30,8 @@ type Zone struct {
 	// can create it. User names the program that needs a cache to exist.
 	Needed bool
 	User   string
+	// Copy, for a hidden file, is the path of one to show in its place.
+	Copy string
 }
 
 // Confinement is the policy as a sandbox enforces it on one command.
@@ -42,6 +44,8 @@ type Confinement struct {
 	Absent []string
 	Net    bool
 	Ports  []int
+	// Covered are the settings that the command gets without their tokens.
+	Covered []CoveredSettings `cbor:"-"`
 }
 
 // Equal reports whether the two confine a command alike.
@@ -97,6 +101,7 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 	for _, at := range slices.CompactFunc(places, func(a, b place) bool { return a.path == b.path }) {
 		p.addZone(c, at, granted)
 	}
+	p.coverSettings(c, work)
 	return c
 }
 

@@ -49,7 +49,7 @@ func (p *Policy) Granted(work Asker, rule Rule) bool {
 		}
 	}
 	kind, _ := rule.Split()
-	return p.config.Off && kind != "run"
+	return p.config.Off && kind != "run" && kind != "env"
 }
 
 // Grant allows a rule without asking. Work matters only for the span Once.

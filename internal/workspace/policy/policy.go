@@ -55,17 +55,22 @@ type Config struct {
 	Allow []string
 	// GrantsFile keeps the rules granted for the project, one a line.
 	GrantsFile string
+	// CopiesDir, which commands can read, keeps the copies of [ToolSettings].
+	CopiesDir string
 	// Off allows everything, though read-only mode still applies.
 	Off bool
 }
 
 // Policy is safe for concurrent use.
 type Policy struct {
-	config  Config
-	home    string
-	places  func() []place
-	temp    func() string
-	secrets func() []string
+	config Config
+	home   string
+	places func() []place
+	temp   func() string
+
+	secrets  secretFiles
+	settings func() []ToolSettings
+	copies   settingsCopies
 
 	mu       sync.RWMutex
 	grants   []Grant
@@ -90,7 +95,7 @@ func New(c Config) (*Policy, error) {
 		p.refreshGit(places)
 		return places
 	})
-	p.secrets = sync.OnceValue(p.findSecrets)
+	p.settings = sync.OnceValue(p.findSettings)
 	for _, text := range c.Allow {
 		rule, err := p.Parse(text)
 		if err != nil {
@@ -146,11 +151,13 @@ func (p *Policy) CheckFor(work Asker, access Access, path string) Decision {
 	if err != nil {
 		return Decision{Verdict: Deny, Path: path, Reason: fmt.Sprintf("cannot be resolved: %v", err)}
 	}
+	p.NoteFile(resolved)
 	return p.decide(work, access, resolved)
 }
 
 // CheckResolved checks a path that is already absolute and free of symlinks,
-// such as one found by walking a resolved directory. It makes no system call.
+// such as one found by walking a resolved directory. It makes no system call,
+// unless only the content can say whether the file holds secrets.
 func (p *Policy) CheckResolved(access Access, path string) Decision {
 	return p.decide(nil, access, path)
 }

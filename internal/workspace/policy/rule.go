@@ -14,6 +14,8 @@ import (
 //	port:N       one local TCP port, in either direction
 //	read:PATH    reading a file, or all under a directory
 //	write:PATH   reading and writing it
+//	env:NAME     giving commands a variable that is withheld
+//	token:PATH   giving commands a tool's settings with their tokens
 //	run:COMMAND  a command that a permission rule asks about
 //	partial      running commands where the sandbox cannot enforce everything
 type Rule string
@@ -47,6 +49,10 @@ func (p *Policy) Parse(text string) (Rule, error) {
 	case kind == "run" && value != "":
 		return Rule(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(string(rule))), nil
 	case value == "" || strings.ContainsFunc(value, unicode.IsControl):
+	case kind == "env" && !strings.ContainsAny(value, "=* "):
+		return rule, nil
+	case kind == "token":
+		return p.parseToken(text, value)
 	case kind == "net":
 		return Rule(strings.ToLower(string(rule))), nil
 	case kind == "port":
@@ -61,8 +67,8 @@ func (p *Policy) Parse(text string) (Rule, error) {
 		}
 		return Rule(kind + ":" + path), nil
 	}
-	return "", fmt.Errorf("cannot allow %q: use net, net:HOST, port:N, write:PATH, read:PATH, run:COMMAND or partial",
-		text)
+	return "", fmt.Errorf("cannot allow %q: use net, net:HOST, port:N, write:PATH, read:PATH, env:NAME, "+
+		"token:PATH, run:COMMAND or partial", text)
 }
 
 // covers reports whether granting r grants other, which is not about a path.

@@ -1,65 +1,115 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"smith.example/smith/internal/filestamp"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/search"
+	"smith.example/smith/internal/workspace/secrets"
 )
 
-// HoldsSecrets reports whether a file's name suggests that it holds secrets.
-func HoldsSecrets(path string) bool {
-	name := strings.ToLower(filepath.Base(path))
-	switch filepath.Ext(name) {
-	case ".example", ".sample", ".template", ".dist":
-		return false
-	case ".env", ".p12", ".pfx", ".tfstate":
-		return true
-	}
-	switch name {
-	case ".envrc", ".netrc", ".pgpass", ".dev.vars", "id_rsa", "id_ecdsa", "id_ed25519":
-		return true
-	}
-	return strings.HasPrefix(name, ".env.")
+// HoldsSecrets reports whether a file holds secrets. Its name decides, or for such a name as .npmrc its content.
+func HoldsSecrets(path string) bool { return secrets.Holds(path) }
+
+// searchPause is how many times its own duration passes before the search for files of secrets is repeated. So it
+// takes a thousandth of the time in a project of any size.
+const searchPause = 1000
+
+// secretFiles are the files that may hold secrets, as far as they are known.
+type secretFiles struct {
+	// searching is held through a search, so that no result is masked before the first one ends.
+	searching  sync.Mutex
+	nextSearch time.Time
+	found      []string
+	// listed has the stamps of the project's top and the working directory.
+	listed [2]filestamp.Stamp
+
+	mu sync.Mutex
+	// noted are those that were met between searches, the latest last.
+	noted []string
 }
 
-// SecretFiles lists the files of secrets that a command can read, and that work
-// would have to ask for. The project is searched once; its top and the working
-// directory are looked at each time.
-func (p *Policy) SecretFiles(work Asker) (found []Decision) {
-	if p.config.Off {
-		return nil
+// NoteFile has a file's secrets masked from now on, if its name says that it may hold some.
+func (p *Policy) NoteFile(path string) {
+	if secrets.NamingOf(path) == secrets.Ordinary {
+		return
 	}
-	paths := slices.Clone(p.secrets())
-	for _, dir := range slices.Compact([]string{p.config.Root, p.config.Dir}) {
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if HoldsSecrets(entry.Name()) {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
+	s := &p.secrets
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !slices.Contains(s.noted, path) {
+		s.noted = append(s.noted[max(0, len(s.noted)+1-limits.SecretFiles):], path)
+	}
+}
+
+// SecretFiles lists the files whose secrets are masked, or are shown to work by a grant.
+func (p *Policy) SecretFiles(work Asker) []string {
+	s := &p.secrets
+	s.searching.Lock()
+	defer s.searching.Unlock()
+	if began := time.Now(); began.After(s.nextSearch) {
+		s.found = append(p.searchProject(), p.credentialFiles()...)
+		s.nextSearch = began.Add(searchPause * time.Since(began))
+	}
+	for i, dir := range slices.Compact([]string{p.config.Root, p.config.Dir}) {
+		if stamp, _ := secrets.Stamp(dir); !stamp.Matches(s.listed[i]) {
+			s.listed[i] = stamp
+			p.noteFilesIn(dir)
+		}
+	}
+	paths := slices.Clone(s.found)
+	s.mu.Lock()
+	paths = append(paths, s.noted...)
+	s.mu.Unlock()
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	for rule := range p.rules(work) {
+		if kind, path := rule.Split(); kind == string(Read) || kind == "token" {
+			paths = append(paths, path)
 		}
 	}
 	slices.Sort(paths)
-	for _, path := range slices.Compact(paths) {
-		if d := p.CheckFor(work, Read, path); d.Verdict == Ask && len(found) < limits.SecretFiles {
-			found = append(found, d)
-		}
-	}
-	return found
+	return slices.Compact(paths)
 }
 
-func (p *Policy) findSecrets() (paths []string) {
+func (p *Policy) noteFilesIn(dir string) {
+	if f, err := os.Open(dir); err == nil {
+		defer f.Close()
+		names, _ := f.Readdirnames(0)
+		for _, name := range names {
+			if secrets.NamingOf(name) != secrets.Ordinary {
+				p.NoteFile(realPath(filepath.Join(dir, name)))
+			}
+		}
+	}
+}
+
+// ShowsSecrets reports whether the user lets work see the values in a file of secrets.
+func (p *Policy) ShowsSecrets(work Asker, path string) bool {
+	at, guard := deepest(place{}, p.places(), path), path
+	if at.kind == credential {
+		guard = at.path
+	}
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	return at.kind != smithSecret && (p.config.Off || p.grantCovers(work, Read, path, guard))
+}
+
+func (p *Policy) searchProject() (paths []string) {
 	if p.holdsHome(p.config.Root) {
 		return nil
 	}
 	var mu sync.Mutex
 	note := func(entry search.Entry) {
-		if !entry.Type.IsDir() && HoldsSecrets(entry.Name) {
+		if !entry.Type.IsDir() && secrets.NamingOf(entry.Name) != secrets.Ordinary {
 			mu.Lock()
 			defer mu.Unlock()
 			paths = append(paths, entry.Path)
@@ -70,5 +120,34 @@ func (p *Policy) findSecrets() (paths []string) {
 	_ = search.Walk(context.Background(), tree, func() search.Visitor {
 		return func(entry search.Entry) bool { note(entry); return true }
 	})
+	// A folder of certificates must not crowd out .env.
+	slices.SortFunc(paths, func(a, b string) int {
+		return cmp.Or(int(secrets.NamingOf(b)-secrets.NamingOf(a)), strings.Count(a, "/")-strings.Count(b, "/"),
+			strings.Compare(a, b))
+	})
+	paths = paths[:min(len(paths), limits.SecretFiles)]
+	for i, path := range paths {
+		paths[i] = realPath(path)
+	}
 	return paths
+}
+
+// credentialFiles are the user's own. Commands cannot read them, but a log or a start-up file may have their values.
+func (p *Policy) credentialFiles() (paths []string) {
+	var candidates []string
+	for _, s := range p.settings() {
+		candidates = append(candidates, s.Path)
+	}
+	for _, at := range p.places() {
+		if at.kind >= credential && !Within(at.path, "/etc") && filepath.Ext(at.path) != ".smith" {
+			candidates = append(candidates, at.path)
+		}
+		if file := map[string]string{".aws": "/credentials", "gh": "/hosts.yml"}[filepath.Base(at.path)]; file != "" {
+			candidates = append(candidates, at.path+file)
+		}
+	}
+	return slices.DeleteFunc(candidates, func(path string) bool {
+		info, err := os.Lstat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
 }

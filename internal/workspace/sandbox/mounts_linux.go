@@ -20,6 +20,8 @@ type mount struct {
 	dir  bool
 	// tree is the detached copy to put there, or -1 for a new, empty directory.
 	tree int
+	// shown is the file to show in place of a hidden one, if any.
+	shown string
 }
 
 // mountZones gives the calling thread mounts of its own: all read-only, with
@@ -64,18 +66,18 @@ func planMounts(c *policy.Confinement, found anchors) (mounts []mount) {
 		if a.fd < 0 || policy.Within(zone.Path, "/proc") { // the helper's own /proc stays
 			continue
 		}
-		mounts = append(mounts, mount{zone.Path, zone.Mode, a.dir, -1})
+		mounts = append(mounts, mount{zone.Path, zone.Mode, a.dir, -1, zone.Copy})
 		// A mount point cannot be renamed. Were the directories above a zone not
 		// made such, a command could move it away and put its own in its place.
 		if holder := c.Holder(zone.Path); holder.Mode == policy.Writable {
 			for dir := filepath.Dir(zone.Path); len(dir) > len(holder.Path); dir = filepath.Dir(dir) {
-				mounts = append(mounts, mount{dir, policy.Writable, true, -1})
+				mounts = append(mounts, mount{dir, policy.Writable, true, -1, ""})
 			}
 		}
 		if zone.Path == "/dev" && zone.Mode == policy.Private {
 			for device := range strings.FieldsSeq(harmlessDevices) {
 				if _, err := os.Stat(device); err == nil {
-					mounts = append(mounts, mount{device, policy.Writable, false, -1})
+					mounts = append(mounts, mount{device, policy.Writable, false, -1, ""})
 				}
 			}
 		}
@@ -95,6 +97,8 @@ func (m *mount) copySource() error {
 	case m.mode == policy.Writable:
 	case m.dir:
 		return nil
+	case m.shown != "":
+		source, attributes = m.shown, unix.MOUNT_ATTR_RDONLY
 	default: // a device where none may be opened is refused even to root
 		source, attributes = os.DevNull, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV
 	}

@@ -3,6 +3,7 @@ package shell
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -10,6 +11,8 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/secrets"
 )
 
 // Output is the end of what a command wrote to one stream.
@@ -27,12 +30,14 @@ type Output struct {
 type capture struct {
 	command Command
 	stop    func(error)
-	mask    *mask
+	filter  func() *secrets.Filter
 
 	mu             sync.Mutex
 	stdout, stderr stream
 	progress       *time.Timer // set while an update is due
 	finished       bool
+	// masked says where the secrets in the output came from.
+	masked []Denial
 }
 
 type stream struct {
@@ -46,14 +51,13 @@ type stream struct {
 	reported, textBytes int64
 }
 
-func newCapture(command Command, outputDir string, secrets *mask, stop func(error)) *capture {
-	c := &capture{command: command, stop: stop}
+func newCapture(command Command, outputDir string, filter func() *secrets.Filter, stop func(error)) *capture {
+	c := &capture{command: command, stop: stop, filter: filter}
 	c.stdout = stream{capture: c, name: "stdout", limit: limits.ExecOutputBytes}
 	c.stderr = stream{capture: c, name: "stderr", limit: limits.ExecOutputBytes}
 	if command.ForModel {
 		c.stdout.limit = limits.CommandOutputBytes
 		c.stdout.saved = &savedOutput{dir: outputDir}
-		c.mask = secrets
 	}
 	return c
 }
@@ -77,9 +81,11 @@ func (s *stream) Write(data []byte) (int, error) {
 	s.tail = append(s.tail, data...)
 	// Moving the tail down only when it has doubled keeps the work linear.
 	if len(s.tail) > 2*s.limit {
-		dropped := len(s.tail) - s.limit
 		if s.saved.hasRoom() {
-			c.mask.apply(s.tail)
+			s.mask((*secrets.Filter).MaskSoFar)
+		}
+		dropped := max(0, len(s.tail)-s.limit)
+		if dropped > 0 {
 			s.saved.write(s.tail[:dropped])
 		}
 		s.tail = s.tail[:copy(s.tail, s.tail[dropped:])]
@@ -94,6 +100,28 @@ func (s *stream) Write(data []byte) (int, error) {
 		}
 	}
 	return len(data), nil
+}
+
+// mask replaces the secrets in output for a model. It cannot be left to the tool's result: the saved part never gets
+// there, and a cut may go through a secret. The sizes count the stand-ins.
+func (s *stream) mask(apply func(*secrets.Filter, string) string) {
+	c := s.capture
+	if !c.command.ForModel || len(s.tail) == 0 {
+		return
+	}
+	filter := c.filter()
+	masked := apply(filter, string(s.tail))
+	s.bytes += int64(len(masked) - len(s.tail))
+	s.tail, s.reported = append(s.tail[:0], masked...), min(s.reported, s.bytes)
+	for _, file := range filter.Met {
+		denial := Denial{Reason: secrets.Explain(file)}
+		if secrets.NamingOf(file) != secrets.Ordinary {
+			denial.Rule = policy.Rule("read:" + file)
+		}
+		if !slices.Contains(c.masked, denial) {
+			c.masked = append(c.masked, denial)
+		}
+	}
 }
 
 func (s *stream) showProgress() {
@@ -113,7 +141,7 @@ func (s *stream) showProgress() {
 
 // report sends up to size bytes of the latest output as progress.
 func (s *stream) report(size int) {
-	s.capture.mask.apply(s.tail)
+	s.mask((*secrets.Filter).MaskSoFar)
 	fresh := int(min(s.bytes-s.reported, int64(len(s.tail))))
 	recent := lastBytes(string(s.tail), size+fresh)
 	// A character or an escape sequence that was incomplete last time counts as new.
@@ -123,20 +151,20 @@ func (s *stream) report(size int) {
 		same++
 	}
 	s.reported, s.textBytes = s.bytes, s.textBytes+int64(len(text)-same)
-	s.capture.command.Progress(lastBytes(text, size), s.textBytes)
+	s.capture.command.Progress(lastBytes(s.capture.filter().Mask(text), size), s.textBytes)
 }
 
 func (c *capture) finish() (stdout, stderr Output) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.finished = true
+	c.stdout.mask((*secrets.Filter).Mask)
 	if c.progress != nil {
 		c.progress.Stop()
 		if c.stdout.reported > 0 { // whoever has seen the start gets the end too
 			c.stdout.report(limits.CommandOutputBytes)
 		}
 	}
-	c.mask.apply(c.stdout.tail)
 	return c.stdout.output(), c.stderr.output()
 }
 

@@ -1,86 +1,132 @@
 package shell
 
 import (
+	"fmt"
 	"maps"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
+
+	"smith.example/smith/internal/workspace/monitor"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/secrets"
 )
 
 // environment is what every command gets. Nobody is there to page or to type.
 func (s *Shell) environment() []string {
-	secrets := s.secretNames()
-	kept := slices.DeleteFunc(slices.Clone(s.config.Env), func(pair string) bool {
-		name, value, _ := strings.Cut(pair, "=")
-		return name == "SMITH_COMMAND" || s.withholds(name, value, secrets)
-	})
+	var kept []string
+	for _, pair := range s.config.Env {
+		switch name, value, _ := strings.Cut(pair, "="); {
+		case name == "SMITH_COMMAND":
+		case !slices.Contains(s.withheld(), name):
+			kept = append(kept, pair)
+		case namesRegistry(name) && !secrets.IsVariable(name, secrets.WithoutLogins(value)) &&
+			!slices.Contains(s.keyNames(), name):
+			kept = append(kept, name+"="+secrets.WithoutLogins(value))
+		}
+	}
 	return withVariables(kept, map[string]string{
 		"AI_AGENT": "smith", "TERM": "dumb", "PAGER": "cat", "GIT_PAGER": "cat",
 		"GIT_EDITOR": "true", "GIT_TERMINAL_PROMPT": "0",
 	})
 }
 
-// Withholds reports whether a variable of smith's environment is kept from commands.
-func (s *Shell) Withholds(name string) bool {
-	return s.withholds(name, s.config.Policy.Getenv(name), s.secretNames())
+// namesRegistry tells a variable without which a tool would use a public registry in silence.
+func namesRegistry(name string) bool {
+	return mentions(strings.ToLower(name), "index|registr|proxy|mirror|find_links|repo")
 }
 
-func (s *Shell) secretNames() []string {
+// Withholds reports whether a variable of smith's environment is kept from commands.
+func (s *Shell) Withholds(name string) bool {
+	passed := slices.ContainsFunc(s.config.PassEnv, func(pattern string) bool {
+		matched, _ := path.Match(pattern, name)
+		return matched
+	})
+	return !passed && s.isSecret(name, s.config.Policy.Getenv(name))
+}
+
+func (s *Shell) isSecret(name, value string) bool {
+	return slices.Contains(s.keyNames(), name) || secrets.IsVariable(name, value)
+}
+
+func (s *Shell) keyNames() []string {
 	if s.config.Secrets == nil {
 		return nil
 	}
 	return s.config.Secrets()
 }
 
-func (s *Shell) withholds(name, value string, secrets []string) bool {
-	for _, pattern := range s.config.PassEnv {
-		if matched, _ := path.Match(pattern, name); matched {
-			return false
+func (s *Shell) findWithheld() (names []string) {
+	for _, pair := range s.config.Env {
+		if name, _, _ := strings.Cut(pair, "="); s.Withholds(name) {
+			names = append(names, name)
 		}
 	}
-	return slices.Contains(secrets, name) || secretName(name) || secretValue(value)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
-func secretName(name string) bool {
-	name = strings.ToUpper(name)
-	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") { // git refuses to start with one of these missing
-		return false
-	}
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		switch word {
-		case "KEY", "KEYS", "TOKENS", "AUTH", "AUTHORIZATION", "PASS", "PAT",
-			"COOKIE", "DSN", "JWT", "CREDS", "WEBHOOK":
-			return true
-		case "PWD":
-			return name != "PWD"
-		}
-		const parts = "SECRET PASSWORD PASSWD PASSPHRASE CREDENTIAL APIKEY ACCESSKEY PRIVATEKEY"
-		for part := range strings.FieldsSeq(parts) {
-			if strings.Contains(word, part) {
-				return true
-			}
-		}
-		if strings.HasSuffix(word, "TOKEN") {
-			return true
+// secretValues includes those that commands may have, which the model need not see for that.
+func (s *Shell) secretValues() (values []secrets.Value) {
+	for _, pair := range s.config.Env {
+		if name, value, _ := strings.Cut(pair, "="); s.isSecret(name, value) {
+			values = append(values, secrets.InVariable(name, value, slices.Contains(s.keyNames(), name))...)
 		}
 	}
-	return strings.HasPrefix(name, "OP_SESSION") || name == "BW_SESSION" ||
-		strings.HasPrefix(name, "OTEL_") && strings.HasSuffix(name, "_HEADERS")
+	return values
 }
 
-func secretValue(value string) bool {
-	for prefix := range strings.FieldsSeq("sk- sk_live_ ghp_ gho_ ghs_ github_pat_ glpat- xoxb- xoxp- AKIA AIza") {
-		if strings.HasPrefix(value, prefix) && len(value) >= 20 {
-			return true
+// Filter returns what masks secrets in the results of work, as the files and the grants are now.
+func (s *Shell) Filter(work policy.Asker) *secrets.Filter {
+	p := s.config.Policy
+	return &secrets.Filter{
+		Index: s.secrets.Index(p.SecretFiles(work)),
+		Shows: func(file string) bool { return p.ShowsSecrets(work, file) },
+	}
+}
+
+// noteSecretFile is a guard that refuses nothing. A command may make a file of secrets and print it at once.
+func (o *observer) noteSecretFile(_ *monitor.Call, change monitor.Change) syscall.Errno {
+	if change.To != "" {
+		o.policy.NoteFile(change.To)
+	} else if change.Kind == monitor.Write {
+		o.policy.NoteFile(change.Path)
+	}
+	return 0
+}
+
+// withGrants adds to a command's environment the variables that work may have, and those that lead tools to the
+// copies of their settings. The command's own come last.
+func (s *Shell) withGrants(work Work, c Command, confinement *policy.Confinement) []string {
+	added := map[string]string{}
+	for _, name := range s.withheld() {
+		if s.config.Policy.Granted(work, policy.Rule("env:"+name)) {
+			added[name] = s.config.Policy.Getenv(name)
 		}
 	}
-	if address, err := url.Parse(value); err == nil {
-		if _, has := address.User.Password(); has {
-			return true
+	if len(confinement.Covered) > 0 {
+		if m, _ := s.sandbox.Mechanisms(); !m.Namespaces {
+			s.redirect(confinement.Covered, added)
 		}
 	}
-	return strings.Contains(value, "PRIVATE KEY-----")
+	maps.Copy(added, c.Env)
+	return withVariables(s.env(), added)
+}
+
+func (s *Shell) redirect(covered []policy.CoveredSettings, added map[string]string) {
+	for _, settings := range covered {
+		name, value, ok := strings.Cut(settings.Redirect, "=")
+		if !ok || settings.Copy == "" {
+			continue
+		}
+		added[name] = fmt.Sprintf(value, settings.Copy)
+		if value != "%s" { // a list of arguments
+			added[name] = strings.TrimSpace(s.config.Policy.Getenv(name) + " " + added[name])
+		} else if upper := strings.ToUpper(name); s.config.Policy.Getenv(upper) != "" {
+			added[upper] = added[name]
+		}
+	}
 }
 
 func withVariables(env []string, variables map[string]string) []string {

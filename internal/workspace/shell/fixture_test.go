@@ -133,7 +133,7 @@ func (b *box) open(c shell.Config, allow ...string) *box {
 	var err error
 	b.policy, err = policy.New(policy.Config{
 		Dir: b.project, Env: c.Env, Allow: allow,
-		Sealed: []string{b.home + "/data"}, Fixed: []string{b.home + "/cache"},
+		Sealed: []string{b.home + "/data"}, Fixed: []string{b.home + "/cache"}, CopiesDir: b.home + "/cache/settings",
 	})
 	must(b, err)
 	c.Policy, c.OutputDir = b.policy, b.home+"/cache/output"

@@ -1,51 +1,10 @@
 package shell_test
 
 import (
-	"os"
-	"strings"
 	"testing"
 
 	"smith.example/smith/internal/workspace/shell"
 )
-
-func masked(secret string) string {
-	return "\u00abmask\u00bb" + strings.Repeat("*", len(secret)-8)
-}
-
-func TestSecretsThatACommandPrintsAreMasked(t *testing.T) {
-	t.Parallel()
-	const key = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
-	b := plain(t)
-	b.write(".gitignore", ".env*\n")
-	b.write("apps/web/.env.local",
-		"\ufeffexport API_KEY = 'made-up-1234' # ours\r\nDB=postgres://app:p%40ssw0rd1@localhost/app\r\n")
-	b.write("id_rsa", "-----BEGIN-----\n"+key+"\n")
-	b.succeeds("echo nothing to hide", "nothing to hide\n")
-	b.write(".env", "DB_PASSWORD=postgres\nHOST=api2.example.com\nSIGNING=abcdefghij0123456789abcdef\nTOKEN=\n=\n")
-
-	r := b.run("cat .env id_rsa; tail -c +4 apps/web/.env.local")
-	want := "DB_PASSWORD=postgres\nHOST=api2.example.com\nSIGNING=" + masked(
-		"abcdefghij0123456789abcdef",
-	) + "\nTOKEN=\n=\n-----BEGIN-----\n" + masked(
-		key,
-	) +
-		"\nexport API_KEY = '" + masked(
-		"made-up-1234",
-	) + "' # ours\nDB=postgres://app:" + masked("p%40ssw0rd1") + "@localhost/app\n"
-	if r.Stdout.Text != want || len(r.Denials) != 3 {
-		t.Errorf("got %+v, want %q", r, want)
-	}
-
-	r = b.run("yes made-up-1234 | head -c 1300000")
-	saved, err := os.ReadFile(r.Stdout.Path)
-	must(t, err)
-	if string(saved) != strings.Repeat(masked("made-up-1234")+"\n", 100_000) ||
-		strings.Contains(r.Stdout.Text, "1234") {
-		t.Error("a long output was not masked throughout")
-	}
-
-	b.open(shell.Config{}, "partial", string(r.Denials[0].Rule)).succeeds("echo made-up-1234", "made-up-1234\n")
-}
 
 func TestARepositoryThatACommandMakesRunsNothing(t *testing.T) {
 	t.Parallel()

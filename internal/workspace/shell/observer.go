@@ -50,6 +50,7 @@ func (s *Shell) newObserver(ctx context.Context, work Work, c *policy.Confinemen
 // Changing shows a change to each guard, and then to undo. A guard returns zero to let it through.
 func (o *observer) Changing(call *monitor.Call, change monitor.Change) syscall.Errno {
 	guards := [...]func(*observer, *monitor.Call, monitor.Change) syscall.Errno{
+		(*observer).noteSecretFile,
 		(*observer).saveForUndo, // last, since what is refused needs no copy
 	}
 	for _, guard := range guards {

@@ -18,6 +18,7 @@ import (
 	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
+	"smith.example/smith/internal/workspace/secrets"
 	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/session"
 )
@@ -60,6 +61,9 @@ type Shell struct {
 	program func() string
 	warmUp  *time.Timer
 	caches  *caches
+	// withheld names the variables that commands do not get as they are.
+	withheld func() []string
+	secrets  *secrets.Store
 }
 
 // New returns at once. The sandbox is made ready a moment later.
@@ -68,6 +72,7 @@ func New(c Config) *Shell {
 	if c.Shared != nil {
 		s.sandbox, s.caches = c.Shared.sandbox, c.Shared.caches
 	}
+	s.withheld, s.secrets = sync.OnceValue(s.findWithheld), &secrets.Store{Variables: s.secretValues}
 	s.env = sync.OnceValue(s.environment)
 	s.program = sync.OnceValue(func() string {
 		bash, _ := sandbox.LookPath("bash", s.env())
@@ -78,6 +83,7 @@ func New(c Config) *Shell {
 			s.program()
 			s.sandbox.Prepare(c.Policy.Confinement(nil))
 		}
+		s.Filter(nil) // its search of the project
 	})
 	return s
 }
@@ -134,6 +140,7 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	process.Env = s.withGrants(work, c, confinement)
 	if c.Lasting {
 		// A repository that appears in all that time is likelier the user's.
 		isRepository := func(path string) bool { return filepath.Base(path) == ".git" }
@@ -201,7 +208,7 @@ type launch struct {
 }
 
 func (s *Shell) process(c Command) (sandbox.Process, error) {
-	p := sandbox.Process{Argv: c.Argv, Env: withVariables(s.env(), c.Env), Stdin: c.Stdin}
+	p := sandbox.Process{Argv: c.Argv, Stdin: c.Stdin}
 	if len(c.Argv) == 0 {
 		if strings.TrimSpace(c.Line) == "" {
 			return p, errors.New("the command is empty")
@@ -245,8 +252,7 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 	ctx, cancel := context.WithTimeout(stoppable, timeout)
 	defer cancel()
 
-	secrets := &mask{find: func() []policy.Decision { return s.config.Policy.SecretFiles(work) }}
-	out := newCapture(c, s.config.OutputDir, secrets, stop)
+	out := newCapture(c, s.config.OutputDir, func() *secrets.Filter { return s.Filter(work) }, stop)
 	p.Stdout, p.Stderr = out.writers()
 	began := time.Now()
 	o := s.newObserver(ctx, work, confinement)
@@ -261,7 +267,7 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 		}
 		result.Denials = append(result.Denials, s.denials(c, p.Dir, result, confinement)...)
 	}
-	result.Denials = append(result.Denials, secrets.denials...)
+	result.Denials = slices.Concat(result.Denials, s.withheldFrom(work, c, p, result), out.masked)
 	switch {
 	case err != nil:
 	case stoppable.Err() != nil:
