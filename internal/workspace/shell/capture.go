@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -110,7 +111,8 @@ func (s *stream) mask(apply func(*secrets.Filter, string) string) {
 		return
 	}
 	filter := c.filter()
-	masked := apply(filter, string(s.tail))
+	// A filter keeps nothing of a text, and copying would allocate as much as the command prints.
+	masked := apply(filter, unsafe.String(&s.tail[0], len(s.tail)))
 	s.bytes += int64(len(masked) - len(s.tail))
 	s.tail, s.reported = append(s.tail[:0], masked...), min(s.reported, s.bytes)
 	for _, file := range filter.Met {

@@ -44,12 +44,12 @@ func TestWritesStayInTheProjectAndTemp(t *testing.T) {
 func TestCredentialsAndRecordsAreHidden(t *testing.T) {
 	t.Parallel()
 	under(t, everywhere, func(b *box, c shell.Config) {
-		for _, path := range []string{"../.ssh/id", "../.netrc", "../data/session"} {
+		for _, path := range []string{"../.ssh/id", "../.pgpass", "../data/session"} {
 			b.write(path, "fake")
 		}
 		b.open(c, "partial")
 		b.denied("cat ~/.ssh/id", "read:"+b.home+"/.ssh/id")
-		b.denied("cat ../.netrc", "read:"+b.home+"/.netrc")
+		b.denied("cat ../.pgpass", "read:"+b.home+"/.pgpass")
 		b.denied("cat ~/data/session", "")
 		b.fails("ln -s ~/.ssh keys; cat keys/id")
 		b.write("../.aws/credentials", "fake")

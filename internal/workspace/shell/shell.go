@@ -267,7 +267,7 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 		}
 		result.Denials = append(result.Denials, s.denials(c, p.Dir, result, confinement)...)
 	}
-	result.Denials = slices.Concat(result.Denials, s.withheldFrom(work, c, p, result), out.masked)
+	result.Denials = append(s.withheldFrom(work, c, p, result), out.masked...)
 	switch {
 	case err != nil:
 	case stoppable.Err() != nil:

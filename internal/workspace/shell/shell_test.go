@@ -315,7 +315,7 @@ func TestSecretsStayOutOfTheEnvironment(t *testing.T) {
 		open(shell.Config{Env: env, PassEnv: []string{"NPM_*"},
 			Secrets: func() []string { return []string{"ODD_NAME"} }}, "partial")
 	if text := b.run("env").Stdout.Text; strings.Contains(text, "fake") || strings.Count(text, "kept") != 4 ||
-		!strings.Contains(text, "passed") {
+		!strings.Contains(text, "NPM_TOKEN=") {
 		t.Errorf("the environment is\n%s", text)
 	}
 }

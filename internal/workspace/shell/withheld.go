@@ -25,17 +25,23 @@ type report struct {
 	failed              bool
 }
 
-// withheldFrom names the tokens and variables that a command seems to have missed.
+// withheldFrom returns the denials of a result, and the tokens and variables that its command seems to have missed.
 func (s *Shell) withheldFrom(work Work, c Command, p launch, result Result) (found []Denial) {
 	if len(p.confinement.Covered) == 0 && len(s.withheld()) == 0 {
-		return nil
+		return result.Denials
 	}
+	others := slices.Clone(result.Denials)
 	output := lastBytes(result.Stdout.Text+result.Stderr.Text, limits.DenialScanBytes)
 	r := report{c.Line + policy.Quote(c.Argv...), output, strings.ToLower(output), result.Code != 0}
 	wantsLogin, settings := r.failed && mentions(r.lower, loginWords), ""
 	for _, covered := range p.confinement.Covered {
+		// The rule for reading the file would show the tokens to the model too.
+		read := slices.IndexFunc(others, func(d Denial) bool { return d.Rule == policy.Rule("read:"+covered.Path) })
+		if read >= 0 {
+			others = slices.Delete(others, read, read+1)
+		}
 		isRefused := strings.Contains(output, covered.Path) && mentions(r.lower, refusedWords)
-		if !isRefused && (!wantsLogin || !r.uses(covered)) {
+		if read < 0 && !isRefused && (!wantsLogin || !r.uses(covered)) {
 			continue
 		}
 		if settings += covered.Text; covered.HasTokens || isRefused {
@@ -59,7 +65,7 @@ func (s *Shell) withheldFrom(work Work, c Command, p launch, result Result) (fou
 			found = append(found, Denial{reason, rule})
 		}
 	}
-	return found[:min(len(found), limits.CommandDenials)]
+	return append(others, found[:min(len(found), limits.CommandDenials)]...)
 }
 
 // runs reports whether the command, or a script of it that speaks up, is one of some tools.
@@ -105,7 +111,7 @@ func (r report) misses(name, value string) bool {
 // logsInWith reports whether a variable is for the tool that the command runs, or has a login for a host it names.
 func (r report) logsInWith(name, value string) bool {
 	if _, rest, ok := strings.Cut(value, "@"); ok && namesRegistry(name) {
-		if host, _, _ := strings.Cut(rest, "/"); host != "" && strings.Contains(r.output, host) {
+		if host := rest[:strings.IndexAny(rest+"/", "/,| ")]; host != "" && strings.Contains(r.output, host) {
 			return true
 		}
 	}
