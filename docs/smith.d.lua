@@ -13,6 +13,7 @@
 ---@field timeout? number # Seconds.
 ---@field allow? string[] # The limits of the sandbox that the user is asked to lift.
 ---@field background? boolean # It runs as a job.
+---@field tty? boolean # It runs on a terminal.
 
 ---@class smith.BlameLine
 ---@field line integer # From 1.
@@ -225,6 +226,8 @@
 ---@field on_output? (fun(data: string, stream: 'stdout'|'stderr')) # Gets the output as it comes.
 ---@field for_model? boolean # Merges both streams into stdout as valid text, keeps only the end of that, saves a longer output in a file, and shows it live.
 ---@field lasting? boolean # For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start.
+---@field tty? boolean # Runs it on a terminal. stdout is the lines that a person would have seen, and on_output gets the raw bytes.
+---@field as_job? (fun(id: string, result: smith.ExecResult, ctx: smith.Context): string?) # Lets it become a job: when it is moved to the background, or waits for input on its terminal. This is then called at its end, and returns the job's note.
 
 ---@class smith.ExecResult
 ---@field stdout string
@@ -239,6 +242,7 @@
 ---@field saved_path? string # With for_model, the file that holds a truncated output.
 ---@field saved_bytes? integer # How much of the output's start that file holds.
 ---@field denials smith.Denial[] # What the sandbox seems to have kept it from doing.
+---@field job? smith.Job # The job that it has become. It has not ended, and only stdout is set.
 
 ---@class smith.FileChange
 ---@field path string # The file's resolved path.
@@ -448,7 +452,11 @@
 ---@field id string
 ---@field title string
 ---@field result? string # How it ended. Absent while it runs.
----@field output string # Its latest progress.
+---@field output string # Its latest progress, or the text of its terminal.
+---@field tty? boolean # Its command has a terminal, which the fields below describe.
+---@field waiting? boolean # The program appears to wait for input.
+---@field recent? string # The lines from the first that has changed since the last input.
+---@field typed? string # The keys of a line that has not been entered yet.
 
 ---@class smith.JobSpec
 ---@field title string # What lists show, such as its command.
@@ -456,7 +464,8 @@
 
 ---@class smith.JobWait
 ---@field milliseconds number
----@field text? string # Wait only until its output contains this.
+---@field text? string # Wait only until its output contains this. On a terminal, only the recent lines count.
+---@field to_end? boolean # Keep waiting while it waits for input.
 
 ---@class smith.LifeEvent
 ---@field plugin string # Its name.
@@ -1513,12 +1522,24 @@ function smith.jobs.start(job) end
 ---@return smith.Job[]
 function smith.jobs.list() end
 
----Returns a job once it has ended, or the time is up.
+---Returns a job once it has ended, the time is up or, if no text is given, it waits for input.
 ---@param id string
 ---@param wait number|smith.JobWait
 ---@return smith.Job? result
 ---@return string? message
 function smith.jobs.wait(id, wait) end
+
+---Types into a job's terminal, and then is `jobs.wait`. A line break is Enter. It is an effect of this call, and undo counts what the job changes from now on as this call's. Needs `exec`.
+---@param id string
+---@param keys string
+---@param wait number|smith.JobWait
+---@return smith.Job? result
+---@return string? message
+function smith.jobs.input(id, keys, wait) end
+
+---Has the commands that run with `as_job` become jobs, and returns how many there are.
+---@return integer
+function smith.jobs.move_to_background() end
 
 ---Stops a job, and returns it.
 ---@param id string

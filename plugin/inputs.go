@@ -17,6 +17,7 @@ type BashInput struct {
 	Timeout    float64  `json:"timeout,omitzero" doc:"Seconds."`
 	Allow      []string `json:"allow,omitempty" doc:"The limits of the sandbox that the user is asked to lift."`
 	Background bool     `json:"background,omitzero" doc:"It runs as a job."`
+	TTY        bool     `json:"tty,omitzero" doc:"It runs on a terminal."`
 }
 
 // ReadInput is the arguments of the read tool.

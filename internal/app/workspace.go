@@ -61,7 +61,9 @@ func (e *Env) executor() func(context.Context, sandbox.Process) (sandbox.Exit, e
 		return nil
 	}
 	return func(ctx context.Context, p sandbox.Process) (sandbox.Exit, error) {
-		exit, err := execute(ctx, options.Process(p))
+		exit, err := execute(ctx, options.Process{
+			Argv: p.Argv, Dir: p.Dir, Env: p.Env, Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr,
+		})
 		return sandbox.Exit(exit), err
 	}
 }

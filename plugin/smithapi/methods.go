@@ -305,9 +305,25 @@ func (a API) JobsList() (result []Job, err error) {
 	return result, err
 }
 
-// JobsWait calls smith.jobs.wait. Returns a job once it has ended, or the time is up.
+// JobsWait calls smith.jobs.wait. Returns a job once it has ended, the time is up or, if no text is
+// given, it waits for input.
 func (a API) JobsWait(id string, wait JobWait) (result Job, err error) {
 	err = a.call.Invoke("jobs.wait", &result, id, wait)
+	return result, err
+}
+
+// JobsInput calls smith.jobs.input. Types into a job's terminal, and then is jobs.wait. A line
+// break is Enter. It is an effect of this call, and undo counts what the job changes from now on as
+// this call's.
+func (a API) JobsInput(id string, keys string, wait JobWait) (result Job, err error) {
+	err = a.call.Invoke("jobs.input", &result, id, keys, wait)
+	return result, err
+}
+
+// JobsMoveToBackground calls smith.jobs.move_to_background. Has the commands that run with as_job
+// become jobs, and returns how many there are.
+func (a API) JobsMoveToBackground() (result int, err error) {
+	err = a.call.Invoke("jobs.move_to_background", &result)
 	return result, err
 }
 

@@ -174,6 +174,12 @@ type ExecOptions struct {
 	// For a job: it has no timeout unless one is given, shows more of its output as progress, and
 	// without the monitor undo follows only its start.
 	Lasting bool `json:"lasting,omitzero"`
+	// Runs it on a terminal. stdout is the lines that a person would have seen, and on_output gets the
+	// raw bytes.
+	TTY bool `json:"tty,omitzero"`
+	// Lets it become a job: when it is moved to the background, or waits for input on its terminal.
+	// This is then called at its end, and returns the job's note.
+	AsJob func(ctx context.Context, call plugin.Call, id string, result ExecResult) (string, error) `json:"as_job,omitzero"`
 }
 
 // ExecResult is smith.ExecResult in the reference.
@@ -199,6 +205,8 @@ type ExecResult struct {
 	SavedBytes int64 `json:"saved_bytes,omitzero"`
 	// What the sandbox seems to have kept it from doing.
 	Denials []Denial `json:"denials"`
+	// The job that it has become. It has not ended, and only stdout is set.
+	Job *Job `json:"job,omitzero"`
 }
 
 // FileChange is smith.FileChange in the reference.
@@ -486,8 +494,16 @@ type Job struct {
 	Title string         `json:"title"`
 	// How it ended. Absent while it runs.
 	Result session.Result `json:"result,omitzero"`
-	// Its latest progress.
+	// Its latest progress, or the text of its terminal.
 	Output string `json:"output"`
+	// Its command has a terminal, which the fields below describe.
+	TTY bool `json:"tty,omitzero"`
+	// The program appears to wait for input.
+	Waiting bool `json:"waiting,omitzero"`
+	// The lines from the first that has changed since the last input.
+	Recent string `json:"recent,omitzero"`
+	// The keys of a line that has not been entered yet.
+	Typed string `json:"typed,omitzero"`
 }
 
 // JobSpec is smith.JobSpec in the reference.
@@ -501,8 +517,10 @@ type JobSpec struct {
 // JobWait is smith.JobWait in the reference.
 type JobWait struct {
 	Milliseconds float64 `json:"milliseconds"`
-	// Wait only until its output contains this.
+	// Wait only until its output contains this. On a terminal, only the recent lines count.
 	Text string `json:"text,omitzero"`
+	// Keep waiting while it waits for input.
+	ToEnd bool `json:"to_end,omitzero"`
 }
 
 // ModelReply is smith.ModelReply in the reference.

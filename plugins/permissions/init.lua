@@ -37,8 +37,9 @@ return function(smith)
   smith.register_policy {
     name = "permissions",
     permission = function(call)
-      -- The sandbox holds bash to read-only mode. Nothing holds another tool but its word.
-      if not call.read_only and call.tool_name ~= "bash" and smith.policy.state().read_only then
+      -- The sandbox holds bash and its jobs to read-only mode. Nothing holds another tool but its word.
+      local sandboxed = call.tool_name == "bash" or call.tool_name == "job"
+      if not call.read_only and not sandboxed and smith.policy.state().read_only then
         return { block = true, reason = ("denied: %s cannot be used in read-only mode"):format(call.tool_name) }
       end
       local judgement = judge(smith, current_rules(), call)
@@ -48,6 +49,8 @@ return function(smith)
         local why = table.concat(judgement.reasons, "; ")
         if call.tool_name == "bash" then
           why = why .. "\nTo run: " .. call.input.command
+        elseif call.tool_name == "job" and call.input.input then
+          why = why .. "\nTo type: " .. call.input.input
         end
         local granted, refusal = smith.policy.request(judgement.needs, why)
         if not granted then

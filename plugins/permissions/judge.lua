@@ -180,6 +180,9 @@ return function(smith, loaded, call)
   else
     judgement:apply(tool, tool, rules.fits_nothing)
   end
+  if tool == "job" and type(call.input.input) == "string" then
+    require("permissions.typed")(judgement, call.input)
+  end
   if not call.read_only and writes_mask(tool, call.input) then
     local why = "the call holds %s, which is not the secret that it stands for, and could be saved in its place"
     judgement:ask(why:format(MASK), "run:write " .. MASK)

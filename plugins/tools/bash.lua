@@ -70,36 +70,85 @@ end
 -- How much of a job's output the model is sent when the job ends.
 local NOTE_BYTES = 2000
 
+---Returns the note for the end of a job, and leaves all of its report as its output.
+---@param command string
+---@param id string
+---@param result smith.ExecResult
+---@param ctx smith.Context
+---@return string
+local function end_job(command, id, result, ctx)
+  local text = report(result).content
+  ctx.progress(text)
+  local tail = #text > NOTE_BYTES and "…" .. text:sub(-NOTE_BYTES):gsub("^[\128-\191]+", "") or text
+  return ("Job %s (%s) has ended:\n%s"):format(id, command:match("[^\n]+"), tail)
+end
+
+---The result of a call whose command continues as a job.
 ---@param smith smith
----@param args { command: string, timeout: number? }
+---@param id string
+---@param news string
+---@param tty boolean?
+---@return smith.Result
+local function announce(smith, id, news, tty)
+  pcall(smith.load_tools, { "job" }) -- the user may have disabled it
+  local managed = table.concat(smith.get_active_tools(), " "):find("%f[%S]job%f[%s%z]")
+  local uses = (" The job tool %s, waits for or stops it."):format(tty and "types into, reads" or "reads")
+  local promise = " You will be told if it ends while you work, but its end starts no new turn."
+  return { content = news .. (tty and "" or promise) .. (managed and uses or ""), details = { job = id } }
+end
+
+---@class tools.BashArgs
+---@field command string
+---@field timeout number?
+---@field tty boolean?
+
+---@param smith smith
+---@param args tools.BashArgs
 ---@return string|smith.Result|nil
 ---@return string? err
 local function start_job(smith, args)
   local started, refusal = smith.jobs.start {
     title = args.command,
     run = function(id, ctx)
-      local result, err = smith.exec(args.command, { timeout = args.timeout, for_model = true, lasting = true })
-      local text = result and report(result).content or err or ""
-      ctx.progress(text)
+      local options = { timeout = args.timeout, tty = args.tty, for_model = true, lasting = true }
+      local result, err = smith.exec(args.command, options)
       if not result then
+        ctx.progress(err or "")
         return nil, err
       end
-      local tail = #text > NOTE_BYTES and "…" .. text:sub(-NOTE_BYTES):gsub("^[\128-\191]+", "") or text
-      return ("Job %s (%s) has ended:\n%s"):format(id, args.command:match("[^\n]+"), tail)
+      return end_job(args.command, id, result, ctx)
     end,
   }
   if not started then
     return nil, refusal
   end
-  pcall(smith.load_tools, { "job" }) -- the user may have disabled it
-  local managed = table.concat(smith.get_active_tools(), " "):find("%f[%S]job%f[%s%z]")
-  return {
-    content = ("Started job %s. You will be told if it ends while you work, but its end starts no new turn.%s"):format(
-      started,
-      managed and " The job tool reads, waits for or stops it." or ""
-    ),
-    details = { job = started },
-  }
+  return announce(smith, started, ("Started job %s."):format(started), args.tty)
+end
+
+---Runs a command until it ends, waits for input on its terminal, or is moved to the background.
+---@param smith smith
+---@param args tools.BashArgs
+---@return string|smith.Result|nil
+---@return string? err
+local function run_command(smith, args)
+  local result, err = smith.exec(args.command, {
+    timeout = args.timeout,
+    tty = args.tty,
+    for_model = true,
+    as_job = function(id, ended, ctx)
+      return end_job(args.command, id, ended, ctx)
+    end,
+  })
+  if not result then
+    return nil, err
+  end
+  local job = result.job
+  if not job then
+    return report(result)
+  end
+  local news = job.waiting and "It waits for input, as job %s." or "It continues in the background, as job %s."
+  local output = job.output:find("%S") and job.output:gsub("\n$", "") or "(no output yet)"
+  return announce(smith, job.id, output .. "\n\n" .. news:format(job.id), args.tty)
 end
 
 ---Hands a patch that comes as a command to apply_patch.
@@ -127,6 +176,7 @@ return function(smith)
         command = { type = "string" },
         timeout = { type = "number", description = "Seconds, default 300" },
         background = { type = "boolean", description = "Return at once, for a server or watcher" },
+        tty = { type = "boolean", description = "Use a terminal, for a program that needs input" },
         allow = {
           type = "array",
           items = { type = "string" },
@@ -145,11 +195,7 @@ return function(smith)
       if args.background then
         return start_job(smith, args)
       end
-      local result, err = smith.exec(args.command, { timeout = args.timeout, for_model = true })
-      if not result then
-        return nil, err
-      end
-      return report(result)
+      return run_command(smith, args)
     end),
     render_call = function(args)
       return { type = "code", language = "bash", text = tostring(args.command or "") }

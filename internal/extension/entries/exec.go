@@ -1,6 +1,7 @@
 package entries
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,8 @@ type ExecOptions struct {
 	OnOutput api.Func          `json:"on_output,omitzero" type:"fun(data: string, stream: 'stdout'|'stderr')" doc:"Gets the output as it comes."`
 	ForModel bool              `json:"for_model,omitempty" doc:"Merges both streams into stdout as valid text, keeps only the end of that, saves a longer output in a file, and shows it live."`
 	Lasting  bool              `json:"lasting,omitempty" doc:"For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start."`
+	TTY      bool              `json:"tty,omitempty" doc:"Runs it on a terminal. stdout is the lines that a person would have seen, and on_output gets the raw bytes."`
+	AsJob    api.Func          `json:"as_job,omitzero" type:"fun(id: string, result: smith.ExecResult, ctx: smith.Context): string?" doc:"Lets it become a job: when it is moved to the background, or waits for input on its terminal. This is then called at its end, and returns the job's note."`
 }
 
 // ExecResult is the end of a command.
@@ -60,6 +63,7 @@ type ExecResult struct {
 	SavedPath  string         `json:"saved_path,omitempty" doc:"With for_model, the file that holds a truncated output."`
 	SavedBytes int64          `json:"saved_bytes,omitempty" doc:"How much of the output's start that file holds."`
 	Denials    []shell.Denial `json:"denials" doc:"What the sandbox seems to have kept it from doing."`
+	Job        *Job           `json:"job,omitempty" doc:"The job that it has become. It has not ended, and only stdout is set."`
 }
 
 func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
@@ -80,7 +84,7 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 		return ExecResult{}, errors.New(`this command needs the "exec" capability; ` +
 			`exec:PROGRAM allows only that program, as a list and without env`)
 	}
-	if o.ForModel {
+	if o.ForModel && !o.TTY { // whoever waits for a terminal reads its screen
 		command.Progress = c.Scope.Output
 	}
 	if o.OnOutput.Given() {
@@ -88,7 +92,31 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 			return o.OnOutput.Call(c, nil, string(data), stream)
 		}
 	}
+	if o.TTY || o.AsJob.Given() {
+		command.Handle = shell.NewHandle(o.TTY)
+	}
+	if o.TTY && command.OnOutput != nil {
+		command.Handle.Terminal.Raw, command.OnOutput = rawOutput(command.OnOutput), nil
+	}
+	if j, inJob := c.Scope.(*job); inJob && o.Lasting {
+		j.attach(cmp.Or(command.Handle, shell.NewHandle(false)))
+	}
+	if o.AsJob.Given() {
+		if o.OnOutput.Given() {
+			return ExecResult{}, errors.New("on_output ends with this call, so it cannot be used with as_job")
+		}
+		return runMovable(c, command, o)
+	}
 	r, err := c.Workspace.Shell.Run(c.Ctx, c.Scope, command)
+	return execResult(c, o, r, err)
+}
+
+// rawOutput hands a terminal's bytes to on_output.
+type rawOutput func(stream string, data []byte) error
+
+func (f rawOutput) Write(data []byte) (int, error) { return len(data), f("stdout", data) }
+
+func execResult(c *api.Call, o ExecOptions, r shell.Result, err error) (ExecResult, error) {
 	notifyUndoGaps(c)
 	aborted := o.ForModel && !o.Lasting && errors.Is(err, shell.ErrStopped) && errors.Is(err, context.Canceled)
 	if aborted {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"smith.example/smith/internal/extension"
@@ -15,6 +16,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/wait"
+	"smith.example/smith/internal/workspace/shell"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -27,16 +29,21 @@ type JobSpec struct {
 
 // Job is background work that this process has started.
 type Job struct {
-	ID     session.WorkID `json:"id"`
-	Title  string         `json:"title"`
-	Result session.Result `json:"result,omitempty" doc:"How it ended. Absent while it runs."`
-	Output string         `json:"output" doc:"Its latest progress."`
+	ID      session.WorkID `json:"id"`
+	Title   string         `json:"title"`
+	Result  session.Result `json:"result,omitempty" doc:"How it ended. Absent while it runs."`
+	Output  string         `json:"output" doc:"Its latest progress, or the text of its terminal."`
+	TTY     bool           `json:"tty,omitempty" doc:"Its command has a terminal, which the fields below describe."`
+	Waiting bool           `json:"waiting,omitempty" doc:"The program appears to wait for input."`
+	Recent  string         `json:"recent,omitempty" doc:"The lines from the first that has changed since the last input."`
+	Typed   string         `json:"typed,omitempty" doc:"The keys of a line that has not been entered yet."`
 }
 
 // JobWait says how long to wait for a job.
 type JobWait struct {
 	Milliseconds float64 `json:"milliseconds" shorthand:"true"`
-	Text         string  `json:"text,omitempty" doc:"Wait only until its output contains this."`
+	Text         string  `json:"text,omitempty" doc:"Wait only until its output contains this. On a terminal, only the recent lines count."`
+	ToEnd        bool    `json:"to_end,omitempty" doc:"Keep waiting while it waits for input."`
 }
 
 func jobEntries() []api.Entry {
@@ -53,7 +60,16 @@ func jobEntries() []api.Entry {
 		},
 		{
 			Name: "jobs.wait", Params: []string{"id", "wait"}, Fails: true, Func: awaitJob,
-			Doc: "Returns a job once it has ended, or the time is up.",
+			Doc: "Returns a job once it has ended, the time is up or, if no text is given, it waits for input.",
+		},
+		{
+			Name: "jobs.input", Params: []string{"id", "keys", "wait"}, Needs: api.Exec, Fails: true, Func: typeIntoJob,
+			Doc: "Types into a job's terminal, and then is `jobs.wait`. A line break is Enter. It is an effect of " +
+				"this call, and undo counts what the job changes from now on as this call's.",
+		},
+		{
+			Name: "jobs.move_to_background", Func: moveToBackground,
+			Doc: "Has the commands that run with `as_job` become jobs, and returns how many there are.",
 		},
 		{Name: "jobs.stop", Doc: "Stops a job, and returns it.", Params: []string{"id"}, Fails: true, Func: stopJob},
 	}
@@ -63,12 +79,19 @@ func jobEntries() []api.Entry {
 type jobs struct {
 	mu  sync.Mutex
 	all []*job
+	// foreground holds each [*movable] while its call waits for it.
+	foreground sync.Map
 }
 
 // job is the scope of background work. Its progress is kept for whoever asks,
 // since no frontend is waiting on it.
 type job struct {
 	plugin.Scope
+	id session.WorkID
+	// handle controls its lasting command, and typing admits one input at a time.
+	handle atomic.Pointer[shell.Handle]
+	typing sync.Mutex
+	shell  *shell.Shell
 
 	mu      sync.Mutex
 	info    Job
@@ -112,7 +135,7 @@ func (t *jobs) list() []Job {
 	defer t.mu.Unlock()
 	infos := make([]Job, len(t.all))
 	for i, j := range t.all {
-		infos[i], _ = j.current()
+		infos[i], _ = j.describe()
 	}
 	return infos
 }
@@ -135,17 +158,32 @@ func (t *jobs) find(id string) (*job, error) {
 const maxJobTitleChars = 200
 
 func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
-	g := extension.Of(c)
-	title := plain.Excerpt(spec.Title, maxJobTitleChars)
-	joinUndo, err := c.Workspace.Undo.Job(c.Ctx, c.Scope, title)
+	j, err := launchJob(c, spec.Title, spec.Run, func(run *api.Call, j *job) (note string, err error) {
+		err = spec.Run.Call(run, &note, j.id)
+		return note, err
+	})
 	if err != nil {
 		return 0, err
 	}
-	j := &job{info: Job{Title: title}}
+	return j.id, nil
+}
+
+// jobBody does a job's work, and returns its note to the model.
+type jobBody func(run *api.Call, j *job) (note string, err error)
+
+// launchJob starts body in the background, and keeps the plugin's function f for it.
+func launchJob(c *api.Call, title string, f api.Func, body jobBody) (*job, error) {
+	g := extension.Of(c)
+	title = plain.Excerpt(title, maxJobTitleChars)
+	joinUndo, err := c.Workspace.Undo.Job(c.Ctx, c.Scope, title)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{info: Job{Title: title}, shell: c.Workspace.Shell}
 	admitted := make(chan struct{}) // the job waits for its id
 	defer close(admitted)
 	c.Workspace.Policy.Share(c.Scope, j)
-	releaseGeneration, releaseRun := g.Hold(), g.Keep(spec.Run)
+	releaseGeneration, releaseRun := g.Hold(), g.Keep(f)
 	receipt, err := c.Scope.Background(
 		c.Ctx,
 		c.Plugin.Name,
@@ -157,23 +195,23 @@ func startJob(c *api.Call, spec JobSpec) (session.WorkID, error) {
 			j.Scope = scope
 			run := g.NewCall(joinUndo(ctx), j, &api.Work{})
 			run.Callers = c.Callers
-			return j.run(run, spec.Run)
+			return j.run(run, body)
 		},
 	)
 	if err != nil {
 		releaseRun()
 		releaseGeneration()
-		return 0, err
+		return nil, err
 	}
-	j.info.ID = receipt.ID
+	j.id, j.info.ID = receipt.ID, receipt.ID
 	extension.PerSession[jobs](c).add(j)
-	return receipt.ID, nil
+	return j, nil
 }
 
 // run returns the job's note to the model.
-func (j *job) run(c *api.Call, f api.Func) (note string, err error) {
+func (j *job) run(c *api.Call, body jobBody) (string, error) {
 	info, _ := j.current()
-	err = f.Call(c, &note, info.ID)
+	note, err := body(c, j)
 	result := session.Done
 	if c.Ctx.Err() != nil {
 		result, err = session.Aborted, nil
@@ -207,17 +245,24 @@ func awaitJob(c *api.Call, id string, wait JobWait) (Job, error) {
 	ctx, cancel := context.WithTimeout(c.Ctx, timeout)
 	defer cancel()
 	for {
-		info, changed := j.current()
+		info, changed := j.describe()
+		output, poll := info.Output, (<-chan time.Time)(nil)
+		if info.TTY {
+			output, poll = info.Recent, time.After(terminalPoll)
+		}
 		switch {
 		case info.Result != "":
 			// So that its note is in history before the caller's result.
 			_, err := session.Wait(c.Ctx, c.Scope.Session(), session.Receipt{ID: info.ID})
 			return info, err
-		case ctx.Err() != nil || wait.Text != "" && strings.Contains(info.Output, wait.Text):
+		case ctx.Err() != nil || wait.Text != "" && strings.Contains(output, wait.Text):
+			return info, c.Ctx.Err()
+		case wait.Text == "" && info.Waiting && !wait.ToEnd:
 			return info, c.Ctx.Err()
 		}
 		select {
 		case <-changed:
+		case <-poll:
 		case <-ctx.Done():
 		}
 	}
@@ -231,5 +276,5 @@ func stopJob(c *api.Call, id string) (Job, error) {
 	if _, err := act(c, session.Action{Kind: session.Stop, Work: info.ID}); err != nil {
 		return info, err
 	}
-	return awaitJob(c, id, JobWait{Milliseconds: float64(limits.PluginSleep.Milliseconds())})
+	return awaitJob(c, id, JobWait{Milliseconds: float64(limits.PluginSleep.Milliseconds()), ToEnd: true})
 }

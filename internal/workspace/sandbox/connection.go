@@ -103,7 +103,7 @@ func (c *connection) listen(process *os.Process) {
 		if err == nil && r.Listener && len(fds) == 1 {
 			err = c.monitor.Listen(fds[0])
 		}
-		if err != nil || !c.deliver(r) {
+		if r.fds = fds; err != nil || !c.deliver(r) {
 			break
 		}
 	}
@@ -126,7 +126,9 @@ func (c *connection) deliver(r reply) bool {
 		return !c.retired
 	}
 	if replies, ok := c.waiting[r.ID]; ok {
-		delete(c.waiting, r.ID)
+		if !r.Terminal {
+			delete(c.waiting, r.ID)
+		}
 		replies <- r
 	}
 	return true
@@ -143,7 +145,7 @@ type submitted struct {
 func (c *connection) submit(r request, fds []int, o monitor.Observer) (submitted, error) {
 	c.submitting.Lock()
 	defer c.submitting.Unlock()
-	replies := make(chan reply, 1)
+	replies := make(chan reply, 2) // for a terminal, and the end
 	c.mu.Lock()
 	if c.retired {
 		c.mu.Unlock()

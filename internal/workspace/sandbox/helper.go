@@ -57,6 +57,8 @@ type helper struct {
 type command struct {
 	id   uint64
 	view *view
+	// terminal is set if it has one.
+	terminal bool
 	// killed is nil until the command is being ended, and closed once it has been.
 	killed chan struct{}
 }
@@ -130,18 +132,28 @@ func (h *helper) start(r request, fds []int) error {
 	}
 	h.machine.joinPorts()
 	r.Env = append(r.Env, h.marker(r.ID))
-	pid, err := h.view.spawn(r, fds)
+	pid, v, err := h.spawn(r, fds)
 	if err != nil {
 		return err
 	}
 	h.machine.started(pid)
-	h.view.users++
-	h.running[pid] = &command{id: r.ID, view: h.view}
+	h.running[pid] = &command{id: r.ID, view: v, terminal: r.Terminal}
 	select {
 	case h.spawned <- struct{}{}:
 	default:
 	}
 	return nil
+}
+
+// spawn starts a command, and returns the view that it holds.
+func (h *helper) spawn(r request, fds []int) (pid int, v *view, err error) {
+	if r.Terminal {
+		return h.spawnOnTerminal(r)
+	}
+	if pid, err = h.view.spawn(r, fds); err == nil {
+		h.view.users++
+	}
+	return pid, h.view, err
 }
 
 // chooseView replaces the view if the confinement or the files it rests on have changed.
@@ -155,14 +167,22 @@ func (h *helper) chooseView(changed *policy.Confinement) (err error) {
 	if h.view != nil {
 		defer h.view.release()
 	}
-	if h.view, err = newView(h.machine, h.confinement); err != nil || !h.machine.Monitor {
-		return err
-	}
-	if err = h.view.thread.do(h.startMonitor); err != nil {
-		h.view.release()
-		h.view = nil
-	}
+	h.view, err = h.newView(h.confinement)
 	return err
+}
+
+// newView makes a view, under the monitor if there is one.
+func (h *helper) newView(c *policy.Confinement) (*view, error) {
+	v, err := newView(h.machine, c)
+	if err != nil || !h.machine.Monitor {
+		return v, err
+	}
+	if err = v.thread.do(h.startMonitor); err != nil {
+		v.release()
+		return nil, err
+	}
+	v.monitored = true
+	return v, nil
 }
 
 // startMonitor puts the calling thread under the monitor, which smith runs. If smith dies, the listener closes, and
@@ -173,7 +193,6 @@ func (h *helper) startMonitor() error {
 		return err
 	}
 	defer closeAll([]int{listener})
-	h.view.monitored = true
 	return h.wire.send(reply{Listener: true}, []int{listener})
 }
 
@@ -225,7 +244,11 @@ func (h *helper) kill(id uint64) {
 			c.killed = make(chan struct{})
 			go func() {
 				defer close(c.killed)
-				terminate(h.machine.tree(pid, h.marker(id)))
+				tree := h.machine.tree(pid, h.marker(id))
+				if c.terminal { // an interactive shell ignores SIGTERM
+					signalAll(tree(), unix.SIGHUP)
+				}
+				terminate(tree)
 			}()
 		}
 	}

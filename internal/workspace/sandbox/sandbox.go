@@ -22,6 +22,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/terminal"
 )
 
 // Process is a program to run.
@@ -34,6 +35,8 @@ type Process struct {
 	Stdin []byte
 	// With a nil Stderr both streams go to Stdout, in the order written.
 	Stdout, Stderr io.Writer
+	// Terminal, if set, takes the place of all three. Stdout gets the lines that it has shown.
+	Terminal *terminal.Terminal
 }
 
 // Exit is how a process ended.
@@ -94,7 +97,8 @@ func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement,
 	if err != nil {
 		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
-	sent, err := s.start(request{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Confinement: c}, streams.childEnds(), o)
+	start := request{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Confinement: c, Terminal: p.Terminal != nil}
+	sent, err := s.start(start, streams.childEnds(), o)
 	streams.flow()
 	defer streams.drain()
 	if err != nil {
@@ -103,6 +107,10 @@ func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement,
 	defer sent.forget()
 	defer context.AfterFunc(ctx, sent.kill)()
 	r, ok := <-sent.replies
+	if r.Terminal {
+		streams.attach(p, r.fds)
+		r, ok = <-sent.replies
+	}
 	switch {
 	case !ok:
 		return Exit{}, errors.New("the sandbox ended while the command was running")

@@ -39,6 +39,9 @@ func SeatbeltProfile(c *policy.Confinement) string {
 	for _, zone := range c.Zones {
 		switch {
 		case zone.Path == "/dev":
+		case zone.Mode == policy.Writable && strings.HasPrefix(zone.Path, "/dev/ttys"):
+			rule("allow file-write-data file-ioctl", "literal", zone.Path)
+			rule("allow file-write-data file-ioctl", "literal", "/dev/tty")
 		case zone.Mode == policy.Writable && zone.Shared:
 			rule("allow file-read* file-write*", "subpath", zone.Path)
 		case zone.Mode == policy.Writable:

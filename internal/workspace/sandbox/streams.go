@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/terminal"
 )
 
 // pipeBytes is what a pipe holds, so that one read can empty it.
@@ -21,10 +22,16 @@ type streams struct {
 	stdin   []byte
 	outputs map[*os.File]io.Writer
 	flowing sync.WaitGroup
+	// slave keeps a terminal from hanging up on a process that closes its streams.
+	slave    *os.File
+	terminal *terminal.Terminal
 }
 
 func openStreams(p Process) (*streams, error) {
-	s := &streams{stdin: p.Stdin, outputs: map[*os.File]io.Writer{}}
+	s := &streams{stdin: p.Stdin, outputs: map[*os.File]io.Writer{}, terminal: p.Terminal}
+	if p.Terminal != nil {
+		return s, nil
+	}
 	var stdin *os.File
 	var err error
 	if len(p.Stdin) == 0 {
@@ -53,6 +60,9 @@ func openStreams(p Process) (*streams, error) {
 }
 
 func (s *streams) childEnds() []int {
+	if s.terminal != nil {
+		return nil
+	}
 	return []int{int(s.child[0].Fd()), int(s.child[1].Fd()), int(s.child[len(s.child)-1].Fd())}
 }
 
@@ -72,9 +82,25 @@ func (s *streams) flow() {
 	}
 }
 
+// attach begins to copy from the terminal that the helper has made.
+func (s *streams) attach(p Process, fds []int) {
+	if len(fds) != 2 { // smith has run out of descriptors
+		closeAll(fds)
+		return
+	}
+	master := os.NewFile(uintptr(fds[0]), "terminal")
+	s.slave, s.outputs[master] = os.NewFile(uintptr(fds[1]), "terminal"), s.terminal
+	s.terminal.Attach(master, s.slave, p.Stdout)
+	s.flow()
+}
+
 // drain waits for the output of a process that has exited, but only briefly
 // for that of its children.
 func (s *streams) drain() {
+	if s.terminal != nil {
+		_ = s.slave.Close()
+		defer s.terminal.Close()
+	}
 	if s.input != nil {
 		_ = s.input.SetWriteDeadline(time.Now())
 	}

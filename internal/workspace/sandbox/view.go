@@ -63,7 +63,7 @@ func (v *view) release() {
 	}
 }
 
-// spawn starts a command in a session of its own, which leaves it no terminal.
+// spawn starts a command in a session of its own, which keeps it from the user's terminal.
 func (v *view) spawn(r request, fds []int) (pid int, err error) {
 	err = v.thread.do(func() error {
 		program, ok := LookPath(r.Argv[0], r.Env)
@@ -71,7 +71,7 @@ func (v *view) spawn(r request, fds []int) (pid int, err error) {
 			return fmt.Errorf("there is no program %q on PATH", r.Argv[0])
 		}
 		program, argv, attributes := v.command(program, r.Argv)
-		attributes.Setsid = true
+		attributes.Setsid, attributes.Setctty = true, r.Terminal
 		if v.monitored {
 			monitor.Announce(r.ID)
 		}

@@ -32,6 +32,8 @@ type request struct {
 	Env  []string
 	// Confinement is nil if it is that of the request before.
 	Confinement *policy.Confinement
+	// Terminal has the helper make a terminal, in place of streams.
+	Terminal bool
 	// Kill asks, instead, that the command with this ID be ended.
 	Kill bool
 }
@@ -46,6 +48,10 @@ type reply struct {
 	Idle bool
 	// Listener says, instead, that the listener of a new view's filter comes with it.
 	Listener bool
+	// Terminal says, instead, that the master and the slave of the command's terminal come with it.
+	Terminal bool
+
+	fds []int
 }
 
 // wire carries messages as a length and CBOR, which unlike JSON keeps

@@ -118,6 +118,8 @@ type Command struct {
 	// OnOutput gets every piece of "stdout" and "stderr", one at a time. The
 	// command waits for it, and is ended by its error.
 	OnOutput func(stream string, data []byte) error
+	// Handle, if set, controls the command while it runs, and may give it a terminal.
+	Handle *Handle
 }
 
 // Result is the end of a command that ran.
@@ -150,6 +152,7 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	recording = c.Handle.follow(s, c, confinement, recording)
 	result, err := s.execute(ctx, work, c, launch{process, confinement, recording.Observer})
 	evidence := session.Applied
 	if errors.Is(err, sandbox.ErrNotStarted) {
@@ -230,6 +233,9 @@ func (s *Shell) process(c Command) (sandbox.Process, error) {
 	if c.Timeout < 0 || c.Timeout > limits.CommandTimeoutMax {
 		return p, fmt.Errorf("a timeout is from 0 to %.0f seconds", limits.CommandTimeoutMax.Seconds())
 	}
+	if err := s.giveTerminal(&p, c); err != nil {
+		return p, err
+	}
 	var err error
 	p.Dir, err = s.config.Policy.Resolve(c.Dir)
 	return p, err
@@ -249,11 +255,11 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 	if c.Lasting {
 		timeout = cmp.Or(c.Timeout, math.MaxInt64)
 	}
-	ctx, cancel := context.WithTimeout(stoppable, timeout)
-	defer cancel()
 
 	out := newCapture(c, s.config.OutputDir, func() *secrets.Filter { return s.Filter(work) }, stop)
 	p.Stdout, p.Stderr = out.writers()
+	ctx, cancel := c.Handle.start(stoppable, timeout, out)
+	defer cancel()
 	began := time.Now()
 	o := s.newObserver(ctx, work, confinement)
 	o.undo = p.undo

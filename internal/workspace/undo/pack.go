@@ -1,13 +1,13 @@
 package undo
 
 import (
-	"io"
 	"bufio"
 	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
