@@ -32,14 +32,15 @@ test:
 
 # Installs real servers and a model, and needs micromamba and Python; see docs/providers.md.
 # Pi takes part if .ci/run has installed it. RUN picks tests, and ARTIFACTS is a folder to keep the traffic in.
-RUN = $(if $(SMITH_LIVE_MODEL),Hosted,Ollama|LlamaCpp)
+RUN = $(if $(SMITH_LIVE_MODEL),Hosted,Ollama|LlamaCpp|Until)
 test-live: export SMITH = $(CURDIR)/smith
 test-live: export SMITH_TEST_NPM ?= $(wildcard $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/npm)
 test-live: build
 	go test -tags=live -v -count=1 -timeout=0 -run='$(RUN)' \
 		$(if $(ARTIFACTS),-artifacts -outputdir='$(abspath $(ARTIFACTS))') ./internal/testing/live
 
-# Needs golangci-lint, which includes go vet, and lua-language-server; .ci/run installs them.
+# Needs golangci-lint, which includes go vet, lua-language-server, ruff and mypy; .ci/run installs them.
+lint: SMITH_TEST_HARBOR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/harbor
 lint:
 	golangci-lint run ./...
 	@# Nothing runs this code, so optimising it would only take time.
@@ -48,6 +49,8 @@ lint:
 	@# The linters see only imports and calls, not a go statement.
 	@! grep -rnE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go [[:alpha:]]' internal/core/kernel internal/core/agent
 	lua-language-server --check=. --checklevel=Warning
+	cd examples/harbor && PATH="$(SMITH_TEST_HARBOR)/bin:$$PATH" && ruff check --no-cache && ruff format --check --no-cache && \
+		mypy --cache-dir="$(SMITH_TEST_HARBOR)/mypy-cache" .
 
 generate:
 	go generate ./...

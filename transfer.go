@@ -58,7 +58,7 @@ func Import(ctx context.Context, o Options, from io.Reader) (Imported, error) {
 }
 
 // Export writes a session, which may be open read-only, in a format: its branch
-// as "md" or "json", or all its branches as "html" or as Pi's "jsonl".
+// as "md", "json" or "atif", or all its branches as "html" or as Pi's "jsonl".
 func Export(ctx context.Context, to io.Writer, s session.Session, format string) error {
 	return export.Write(ctx, to, s, format)
 }

@@ -85,7 +85,7 @@ func TestExport(t *testing.T) {
 	r.call(`read {"path":"a.md"}`)
 	r.Expect("/export", "# go", "## User", "Calls read:", "### Result of read", "````\n```go\nx\n```\n````", "done")
 	r.Expect("/export a.md", "failed: a.md exists already")
-	r.Expect("/export out.pdf", `failed: there is no format "pdf"; give one of md, html, jsonl, json`)
+	r.Expect("/export out.pdf", `failed: there is no format "pdf"; give one of md, html, jsonl, json, atif`)
 	r.Expect(`/export "my out.JSON"`, "Exported to ")
 	text, err := os.ReadFile(filepath.Join(r.Options.Dir, "my out.JSON"))
 	check.NoError(r, err)

@@ -56,7 +56,7 @@ return function(smith)
       },
     },
   }
-  for _, name in ipairs { "md", "html", "jsonl", "json" } do
+  for _, name in ipairs { "md", "html", "jsonl", "json", "atif" } do
     local function render(_, ctx)
       return ctx.export(name)
     end

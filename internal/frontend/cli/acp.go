@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"smith.example/smith/internal/frontend/acp"
+	"smith.example/smith/internal/version"
 )
 
 // notForEditors are the flags whose values the editor chooses.
@@ -33,7 +34,7 @@ func acpCommand() command {
 					in.warn("waiting for an editor on standard input; `smith docs acp` shows how to set one up")
 				}
 				return acp.Serve(ctx,
-					acp.Options{Session: in.options, Version: version(), In: in.stdin, Out: in.stdout, Log: in.stderr})
+					acp.Options{Session: in.options, Version: version.Current(), In: in.stdin, Out: in.stdout, Log: in.stderr})
 			}
 		},
 	}

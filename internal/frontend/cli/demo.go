@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/demo"
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/frontend/tui"
+	"smith.example/smith/internal/version"
 	"smith.example/smith/session"
 )
 
@@ -47,7 +48,7 @@ func (in *invocation) demo(ctx context.Context, interactive bool) error {
 	fmt.Fprintln(in.stdout, "This is a demo: the model is scripted, and the session, tools and sandbox are real.")
 	if interactive {
 		fmt.Fprintln(in.stdout, "Ctrl+D leaves it.")
-		err = tui.Run(ctx, tui.Options{Session: options, Open: app.Open, Prompts: prompts, Version: version()})
+		err = tui.Run(ctx, tui.Options{Session: options, Open: app.Open, Prompts: prompts, Version: version.Current()})
 	} else {
 		fmt.Fprintf(in.stdout, "\n> %s\n\n", demo.Prompt)
 		// Here the progress is what the user came to see.

@@ -25,11 +25,12 @@ func exportCommand() command {
 		summary: "write a session as Markdown, a web page or a session of Pi's",
 		help: `The format is FILE's extension: md or json for the current branch, html for one
 page with every branch, or jsonl for a session that Pi opens. FILE must be new.
-Without one, the export goes to standard output.
+Without one, the export goes to standard output. --format atif writes the
+branch as a trajectory for the Harbor benchmark runner.
 
 ` + sessionHelp,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
-			format := flags.String("format", "", "the `FORMAT`: md (the default), html, jsonl or json")
+			format := flags.String("format", "", "the `FORMAT`: md (the default), html, jsonl, json or atif")
 			in.jsonFlag(flags)
 			in.sessionDirFlag(flags)
 			return func(ctx context.Context, args []string) error {

@@ -8,6 +8,7 @@ import (
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/frontend/rpc"
 	"smith.example/smith/internal/frontend/tui"
+	"smith.example/smith/internal/version"
 	"smith.example/smith/session"
 )
 
@@ -45,7 +46,7 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 func (in *invocation) tuiOptions(f *agentFlags, open openFunc, prompts []session.Submission) tui.Options {
 	return tui.Options{
 		Session: in.options, Open: open, Prompts: prompts,
-		Pick: f.pick, Mode: f.tuiMode, Theme: f.theme, Models: f.models, Version: version(),
+		Pick: f.pick, Mode: f.tuiMode, Theme: f.theme, Models: f.models, Version: version.Current(),
 	}
 }
 

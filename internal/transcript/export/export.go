@@ -18,7 +18,7 @@ import (
 
 // Check refuses a format that does not exist. Formats are named by their file extensions.
 func Check(format string) error {
-	if formats := []string{"md", "html", "jsonl", "json"}; !slices.Contains(formats, format) {
+	if formats := []string{"md", "html", "jsonl", "json", "atif"}; !slices.Contains(formats, format) {
 		return session.Errorf(session.ErrInvalid, "there is no format %q; give one of %s", format,
 			strings.Join(formats, ", "))
 	}
@@ -33,6 +33,9 @@ type source struct {
 	tree  []session.Node
 	all   iter.Seq2[*session.Entry, error]
 	entry func(session.EntryID) (*session.Entry, error)
+	// system and tools are those of the last request, for a trajectory.
+	system string
+	tools  []llm.Tool
 }
 
 // Write writes a session, a page of history at a time. It only inspects, so the
@@ -41,7 +44,8 @@ func Write(ctx context.Context, to io.Writer, s session.Session, format string) 
 	if err := Check(format); err != nil {
 		return err
 	}
-	view, err := s.Inspect(ctx, session.Query{Snapshot: true, Tree: format == "html" || format == "jsonl"})
+	view, err := s.Inspect(ctx,
+		session.Query{Snapshot: true, Tree: format == "html" || format == "jsonl", Instructions: format == "atif"})
 	if err != nil {
 		return err
 	}
@@ -49,6 +53,8 @@ func Write(ctx context.Context, to io.Writer, s session.Session, format string) 
 		Snapshot: view.Snapshot,
 		branch:   transcript.Branch(ctx, s, view.Snapshot.Leaf),
 		tree:     view.Tree,
+		system:   view.System,
+		tools:    view.Tools,
 		all:      transcript.Entries(ctx, s, view.Tree),
 		entry:    func(id session.EntryID) (*session.Entry, error) { return transcript.Entry(ctx, s, id) },
 	}
@@ -63,6 +69,8 @@ func Write(ctx context.Context, to io.Writer, s session.Session, format string) 
 		err = piSession(out, from)
 	case "json":
 		err = plainJSON(out, from)
+	case "atif":
+		err = atif(out, from)
 	}
 	return cmp.Or(err, out.Flush())
 }
