@@ -13,12 +13,11 @@ import (
 	"smith.example/smith/session"
 )
 
-// settles reports whether the plugins must be asked before a run ends: it has something to
-// check or report, or a user's handler may still send a prompt. Other runs end at no cost.
+// settles reports whether the plugins must be asked before a run ends: it has checks
+// to report, or a user's handler may still send a prompt. Other runs end at no cost.
 func (g *Generation) settles(scope plugin.Scope) bool {
 	users, _ := splitHandlers(g.Registry, plugin.AgentBeforeSettle)
-	return len(users) > 0 || scope.Settings().CheckCommand() != "" || g.detail() != nothing ||
-		g.lastReplyChecks(scope.Context())
+	return len(users) > 0 || g.detail() != nothing || g.lastReplyChecks(scope.Context())
 }
 
 // Settle implements [host.Generation].

@@ -6,17 +6,23 @@ import (
 	"smith.example/smith/session"
 )
 
-// A run that a plan has marked does not end when the model stops. It settles:
-// the plugins may continue it, fail it or let it end. Its prompts stay open
-// until then, so whoever waits for one waits for all that the plugins add.
+// A run settles if it has a check, a plan has asked for that, or a plugin has queued
+// a prompt: the plugins may continue it, fail it or let it end. Its prompts stay
+// open until then, so whoever waits for one waits for all that the plugins add.
 
 // endRun ends the run with an outcome, or has [step.advance] settle it first.
 func (s *step) endRun(outcome session.Outcome) {
-	if s.Run.Settles && outcome.Result != session.Aborted {
+	hasJoiner := s.First(func(w *session.Work) bool { return s.isFromRun(w) && JoinsRun(w, outcome) }) != nil
+	if (s.Run.Settles || hasJoiner || s.Settings.CheckCommand() != "") && outcome.Result != session.Aborted {
 		s.Run.Ending = &outcome
 		return
 	}
 	s.closeRun(outcome)
+}
+
+// isFromRun reports whether a plugin has sent a prompt, other than as a step of a command, which waits for each.
+func (s *step) isFromRun(w *session.Work) bool {
+	return w.Source == session.FromPlugin && s.First(kernel.Is(session.CommandWork)) == nil
 }
 
 // closeRun gives its outcome to the prompt that began the run, and to those that joined it.

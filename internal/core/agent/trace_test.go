@@ -136,6 +136,10 @@ func (p *player) input(verb, rest string) kernel.Record {
 		return &kernel.Submitted{Message: llm.TextMessage(llm.User, rest)}
 	case "steer":
 		return &kernel.Submitted{Message: llm.TextMessage(llm.User, rest), Delivery: session.Steer}
+	case "send":
+		return &kernel.Submitted{Message: llm.TextMessage(llm.User, rest), Source: session.FromPlugin}
+	case "settled":
+		return &kernel.Finished{Work: p.work(session.SettleWork, "").ID, Continue: word == "continue", Error: tail}
 	case "image":
 		return &kernel.Submitted{
 			Message: &llm.Message{
@@ -158,6 +162,7 @@ func (p *player) input(verb, rest string) kernel.Record {
 			Round:   p.work(session.RoundWork, "").ID,
 			Compact: word == "compact",
 			Stop:    word == "stop",
+			Settles: word == "settle",
 		}
 		if turns, err := strconv.Atoi(tail); err == nil {
 			planned.Limits = &kernel.Limits{MaxTurns: turns}
@@ -192,6 +197,12 @@ func (p *player) input(verb, rest string) kernel.Record {
 		}
 	case "nosummary":
 		return &kernel.Finished{Work: p.work(session.CompactionWork, "").ID, Error: rest}
+	}
+	return p.action(verb, rest)
+}
+
+func (p *player) action(verb, rest string) kernel.Record {
+	switch word, tail, _ := strings.Cut(rest, " "); verb {
 	case "compact":
 		return &kernel.CompactAsked{}
 	case "abort":

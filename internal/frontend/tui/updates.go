@@ -100,6 +100,9 @@ func (a *app) applyEvents(events []session.Event, moved []*session.Entry) {
 			if event.Work.Outcome.Reloaded {
 				a.reload()
 			}
+			if event.Work.Kind == session.SettleWork {
+				a.activity.progress = ""
+			}
 			isPart := slices.Contains(
 				[]session.WorkKind{session.RoundWork, session.CallWork, session.ChildWork, session.SettleWork},
 				event.Work.Kind)
