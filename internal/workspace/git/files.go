@@ -64,22 +64,12 @@ func Branch(project string) string {
 	return head[:min(len(head), 7)]
 }
 
-// Setting returns the last value of a key, in any section of a config file.
-func Setting(configFile, key string) (value string) {
-	for line := range strings.Lines(ReadFile(configFile)) {
-		if name, rest, ok := strings.Cut(line, "="); ok && strings.EqualFold(strings.TrimSpace(name), key) {
-			value = strings.Trim(rest, " \t\r\n\"")
-		}
-	}
-	return value
-}
-
 // UserExcludes locates the ignore file that git applies to all of a user's repositories.
 func UserExcludes(getenv func(string) string) string {
 	home := getenv("HOME")
 	gitHome := filepath.Join(cmp.Or(getenv("XDG_CONFIG_HOME"), home+"/.config"), "git")
-	path := cmp.Or(Setting(home+"/.gitconfig", "excludesFile"), Setting(gitHome+"/config", "excludesFile"),
-		gitHome+"/ignore")
+	const key = "core.excludesfile"
+	path := cmp.Or(Setting(home+"/.gitconfig", key), Setting(gitHome+"/config", key), gitHome+"/ignore")
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		path = filepath.Join(home, rest)
 	}

@@ -16,8 +16,10 @@ import (
 // Runner runs git outside the sandbox. A repository's settings can name programs
 // for git to run, so it is only for one whose settings no command could write.
 type Runner struct {
-	Dir string
-	Env []string
+	// Program defaults to the git on smith's own PATH.
+	Program string
+	Dir     string
+	Env     []string
 	// Timeout limits each run, unless it is zero.
 	Timeout time.Duration
 	// Interactive lets git and ssh ask for a password on the terminal. Otherwise they fail.
@@ -59,7 +61,7 @@ func (r Runner) Run(ctx context.Context, input []byte, args ...string) ([]byte, 
 		defer cancel()
 	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(ctx, cmp.Or(r.Program, "git"), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = r.Dir, r.Env, &stderr, time.Second
 	if !r.Interactive {
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

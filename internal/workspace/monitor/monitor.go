@@ -44,6 +44,9 @@ type Change struct {
 	Path, To string
 }
 
+// Done is the result for a change that the observer has made itself. The call succeeds without being made.
+const Done = ^syscall.Errno(0)
+
 // Observer is shown the calls of one command and of all that it starts, possibly several at once.
 // The call continues if the result is zero, and fails with that error otherwise.
 type Observer interface {
@@ -58,12 +61,19 @@ type Call struct {
 	id      uint64
 	thread  int
 	number  int32
+	name    string
 	args    [3]uint64
 	// returnedAt is the thread's user time by which the call must have returned. It is zero until that is needed.
 	returnedAt atomic.Int64
 	// yield is nil once another goroutine receives the calls.
 	yield func()
 }
+
+// Thread is the id of the thread that makes the call.
+func (c *Call) Thread() int { return c.thread }
+
+// Name is the system call's, such as "symlinkat".
+func (c *Call) Name() string { return c.name }
 
 // Yield lets other calls be handled while this one waits. An observer calls it before slow work.
 func (c *Call) Yield() {

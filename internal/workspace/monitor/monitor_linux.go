@@ -150,7 +150,9 @@ func (m *Monitor) receive(l *listener) {
 		}
 		call := &Call{id: r.id, thread: int(r.thread), number: r.number, args: [3]uint64(r.args[:]), yield: yield}
 		reply := response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-		if errno := m.handle(call, &r); errno != 0 {
+		if errno := m.handle(call, &r); errno == Done {
+			reply.flags = 0
+		} else if errno != 0 {
 			reply.errno, reply.flags = -int32(errno), 0
 		}
 		for ioctl(l.fd, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&reply)) == unix.EINTR {
@@ -182,6 +184,7 @@ func (m *Monitor) handle(call *Call, r *reader) syscall.Errno {
 	if call.command, r.chrooted = m.enter(call, session, row); call.command == nil || row.action == changesRoot {
 		return 0
 	}
+	call.name = row.name
 	observer := call.command.observer
 	if row.action == mounts {
 		return observer.Unreadable(call, errMounts)

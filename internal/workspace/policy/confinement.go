@@ -32,6 +32,7 @@ type Zone struct {
 	User   string
 	// Copy, for a hidden file, is the path of one to show in its place.
 	Copy string
+	Git  GitZone
 }
 
 // Confinement is the policy as a sandbox enforces it on one command.
@@ -118,6 +119,11 @@ func (p *Policy) addZone(c *Confinement, at place, granted map[string]Access) {
 	opensSocket := holder.Shared && granted[at.path] != "" && at.kind != gitControl
 	if mode == holder.Mode && !zone.Whole && !opensSocket {
 		return
+	}
+	if at.kind == gitControl && mode == ReadOnly && holder.Mode == Writable {
+		if zone.Git = GitFixed; at.movable {
+			zone.Git = GitMovable
+		}
 	}
 	if at.absent {
 		c.Absent = append(c.Absent, at.path)

@@ -50,6 +50,8 @@ type place struct {
 	user string
 	// absent marks a git file that a command must not create.
 	absent bool
+	// movable marks a git file that is [GitMovable].
+	movable bool
 }
 
 // guard is the widest path whose grant opens the place.

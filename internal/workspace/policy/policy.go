@@ -152,6 +152,9 @@ func (p *Policy) CheckFor(work Asker, access Access, path string) Decision {
 		return Decision{Verdict: Deny, Path: path, Reason: fmt.Sprintf("cannot be resolved: %v", err)}
 	}
 	p.NoteFile(resolved)
+	if access == Write {
+		return p.guardGit(work, p.decide(work, access, resolved))
+	}
 	return p.decide(work, access, resolved)
 }
 

@@ -17,6 +17,7 @@ import (
 //	env:NAME     giving commands a variable that is withheld
 //	token:PATH   giving commands a tool's settings with their tokens
 //	run:COMMAND  a command that a permission rule asks about
+//	git:ADDRESS  git's use of the user's keys or password for one remote; git:sign, to sign
 //	partial      running commands where the sandbox cannot enforce everything
 type Rule string
 
@@ -55,6 +56,8 @@ func (p *Policy) Parse(text string) (Rule, error) {
 		return p.parseToken(text, value)
 	case kind == "net":
 		return Rule(strings.ToLower(string(rule))), nil
+	case kind == "git":
+		return rule, nil
 	case kind == "port":
 		if port, err := strconv.ParseUint(value, 10, 16); err == nil && port > 0 {
 			return Rule(fmt.Sprint("port:", port)), nil
@@ -68,7 +71,7 @@ func (p *Policy) Parse(text string) (Rule, error) {
 		return Rule(kind + ":" + path), nil
 	}
 	return "", fmt.Errorf("cannot allow %q: use net, net:HOST, port:N, write:PATH, read:PATH, env:NAME, "+
-		"token:PATH, run:COMMAND or partial", text)
+		"token:PATH, git:ADDRESS, run:COMMAND or partial", text)
 }
 
 // covers reports whether granting r grants other, which is not about a path.
