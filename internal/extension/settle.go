@@ -49,6 +49,9 @@ func (g *Generation) Settle(ctx context.Context, scope plugin.Scope, ending host
 		g.runtime.watcher.toldSettled.Store(true)
 		notify(ctx, g, plugin.AgentSettled, plugin.OutcomeEvent{Outcome: outcome})
 	}
+	if _, joins = ending.Queue(); joins && settlement.Failure == "" {
+		return settlement
+	}
 	if list := checks.latest(); len(list) > 0 {
 		settlement.Entries = append(settlement.Entries, dataEntry(session.ChecksType, list, false))
 	}

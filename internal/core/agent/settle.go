@@ -70,10 +70,19 @@ func (s *step) settled(work session.Work, in *kernel.Finished) {
 			s.askToContinue()
 		}
 		s.continueRun()
+	case ending.Result == session.Done && !s.isChecked(ending):
+		// The check was set meanwhile, or put off for a prompt that has been withdrawn.
+		ending.Result, ending.Error = session.Failed, "the check has not run on the final files; send another prompt"
+		s.closeRun(ending)
 	default:
 		s.closeRun(ending)
 	}
 	s.advance()
+}
+
+func (s *step) isChecked(ending session.Outcome) bool {
+	command, check := s.Settings.CheckCommand(), ending.Check
+	return command == "" || check != nil && check.Command == command && check.Verdict == session.CheckPassed
 }
 
 func (s *step) continueRun() {

@@ -203,6 +203,8 @@ func (p *player) input(verb, rest string) kernel.Record {
 
 func (p *player) action(verb, rest string) kernel.Record {
 	switch word, tail, _ := strings.Cut(rest, " "); verb {
+	case "until":
+		return &kernel.Configured{Settings: session.Settings{Check: rest}}
 	case "compact":
 		return &kernel.CompactAsked{}
 	case "abort":
