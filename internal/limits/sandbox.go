@@ -108,8 +108,12 @@ const HelperIdle = 5 * time.Minute
 // children after it has exited: enough for a filter such as tee to finish.
 const OutputDrain = 100 * time.Millisecond
 
-// PortPoll is how often an allowed port is checked for a new server while
-// anything runs. It is less than the time to switch to a browser.
+// HostConnect is how long smith tries to connect to an allowed host for a
+// command. The command's thread waits meanwhile, so its own timeout cannot act.
+const HostConnect = 15 * time.Second
+
+// PortPoll is how often, without the monitor, an allowed port is checked for a
+// new server while anything runs. It is less than the time to switch to a browser.
 const PortPoll = 200 * time.Millisecond
 
 // CommandProgress is the time between updates of a running command's output:

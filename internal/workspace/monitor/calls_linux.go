@@ -14,6 +14,7 @@ const (
 	opens                       // its flags say whether it writes
 	opensHow                    // the same, with the flags in a struct
 	binds                       // may make a socket file
+	usesSocket                  // only a socket handler sees it
 	startsSession               // setsid
 	changesRoot                 // chroot
 	mounts                      // after this, a path may not be what it seems
@@ -45,7 +46,7 @@ func syscalls() []syscallRow {
 	type numbers = [4]int32
 	first, second, at := operand{none, 0}, operand{none, 1}, operand{0, 1}
 	var unused operand
-	return []syscallRow{
+	return append([]syscallRow{
 		{"openat", numbers{257, 295, 56, 322}, opens, 0, at, unused, 2, true},
 		{"open", numbers{2, 5, none, 5}, opens, 0, first, unused, 1, true},
 		{"openat2", numbers{437, 437, 437, 437}, opensHow, 0, at, unused, 2, true},
@@ -81,7 +82,7 @@ func syscalls() []syscallRow {
 		{name: "mount", numbers: numbers{165, 21, 40, 21}, action: mounts},
 		{name: "move_mount", numbers: numbers{429, 429, 429, 429}, action: mounts},
 		{name: "io_uring_setup", numbers: numbers{425, 425, 425, 425}, action: refused},
-	}
+	}, socketCalls()...)
 }
 
 // architectures maps the two instruction sets that this machine may run to their columns of numbers.

@@ -62,8 +62,8 @@ func when(test uint16, value uint32, block ...unix.SockFilter) []unix.SockFilter
 	return append([]unix.SockFilter{jump}, block...)
 }
 
-// compile builds the filter. Only an open's arguments are looked at, so the kernel can tell in advance that all
-// other calls are allowed, and does not run the filter for them.
+// compile builds the filter. Only the arguments of calls that it may report are looked at, so the kernel can tell in
+// advance that all other calls are allowed, and does not run the filter for them.
 func compile(except []string) []unix.SockFilter {
 	allow, report := answer(unix.SECCOMP_RET_ALLOW), answer(unix.SECCOMP_RET_USER_NOTIF)
 	refuse := answer(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))
@@ -78,6 +78,8 @@ func compile(except []string) []unix.SockFilter {
 			switch row.action {
 			case refused:
 				verdict[0] = refuse
+			case usesSocket:
+				verdict = socketVerdict(row)
 			case opens:
 				verdict[0] = load(argsOffset + 8*row.flags)
 				verdict = append(verdict, when(unix.BPF_JSET, writingFlags, report)...)

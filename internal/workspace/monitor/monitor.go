@@ -4,6 +4,8 @@
 // smith holds the filter's listener. For each call it works out the paths, shows them to the command's [Observer],
 // and lets the call continue. A process can change its arguments in between, so this is a record and not a fence.
 //
+// Calls that use the network are shown to a [SocketHandler] in the same way.
+//
 // Each command starts a session of its own, and setsid is reported too. So a process's session says which command
 // it belongs to, however it has detached itself.
 //
@@ -63,6 +65,9 @@ type Call struct {
 	number  int32
 	name    string
 	args    [3]uint64
+	// listener is the descriptor that it came from, and value what it returns if it is [Done].
+	listener int
+	value    int64
 	// returnedAt is the thread's user time by which the call must have returned. It is zero until that is needed.
 	returnedAt atomic.Int64
 	// yield is nil once another goroutine receives the calls.

@@ -23,7 +23,7 @@ type notification struct {
 // response is the kernel's struct seccomp_notif_resp.
 type response struct {
 	id    uint64
-	_     int64
+	value int64
 	errno int32
 	flags uint32
 }
@@ -36,6 +36,7 @@ type syscallID struct {
 // Monitor serves the listeners of one helper process. It is safe for concurrent use.
 type Monitor struct {
 	rows      map[syscallID]*syscallRow
+	sockets   SocketHandler
 	receivers sync.WaitGroup
 
 	mu sync.Mutex
@@ -149,9 +150,10 @@ func (m *Monitor) receive(l *listener) {
 			continue // the caller was interrupted or killed
 		}
 		call := &Call{id: r.id, thread: int(r.thread), number: r.number, args: [3]uint64(r.args[:]), yield: yield}
+		call.listener = l.fd
 		reply := response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 		if errno := m.handle(call, &r); errno == Done {
-			reply.flags = 0
+			reply.value, reply.flags = call.value, 0
 		} else if errno != 0 {
 			reply.errno, reply.flags = -int32(errno), 0
 		}
@@ -186,6 +188,11 @@ func (m *Monitor) handle(call *Call, r *reader) syscall.Errno {
 	}
 	call.name = row.name
 	observer := call.command.observer
+	if row.action == usesSocket || row.action == binds {
+		if errno := m.handleSocket(call, r, row); errno != 0 || row.action == usesSocket {
+			return errno
+		}
+	}
 	if row.action == mounts {
 		return observer.Unreadable(call, errMounts)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/subprocess"
+	"smith.example/smith/internal/workspace/gateway"
 	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 )
@@ -19,6 +20,7 @@ type connection struct {
 	wire       *wire
 	mechanisms Mechanisms
 	monitor    *monitor.Monitor
+	gateway    *gateway.Gateway
 	gone       chan struct{}
 
 	// submitting orders requests, since each may lean on the one before.
@@ -37,12 +39,17 @@ func connect(want setup) (*connection, error) {
 		return nil, err
 	}
 	var hello reply
+	c := &connection{wire: w, monitor: monitor.New(), gone: make(chan struct{}), waiting: map[uint64]chan reply{}}
 	_ = w.conn.SetDeadline(time.Now().Add(limits.HelperStart))
 	if err = w.send(want, nil); err == nil {
-		_, err = w.receive(&hello)
+		hello.fds, err = w.receive(&hello)
 	}
 	if err == nil && hello.Error != "" {
 		err = errors.New(hello.Error)
+	}
+	var release func()
+	if err == nil {
+		c.gateway, release, err = openGateway(hello.Network, hello.fds)
 	}
 	if err != nil {
 		_ = w.conn.Close()
@@ -51,11 +58,13 @@ func connect(want setup) (*connection, error) {
 		return nil, err
 	}
 	_ = w.conn.SetDeadline(time.Time{})
-	c := &connection{
-		wire: w, mechanisms: *hello.Mechanisms, monitor: monitor.New(),
-		gone: make(chan struct{}), waiting: map[uint64]chan reply{},
-	}
-	go c.listen(process)
+	c.mechanisms = *hello.Mechanisms
+	c.monitor.HandleSockets(c.gateway.Handle)
+	go func() {
+		defer close(c.gone)
+		defer release()
+		c.listen(process)
+	}()
 	return c, nil
 }
 
@@ -96,7 +105,6 @@ func socketPair() ([2]int, error) {
 }
 
 func (c *connection) listen(process *os.Process) {
-	defer close(c.gone)
 	for {
 		var r reply
 		fds, err := c.wire.receive(&r)
@@ -110,6 +118,7 @@ func (c *connection) listen(process *os.Process) {
 	c.retire()
 	_, _ = process.Wait()
 	defer c.monitor.Close() // an observer that is asking the user returns once its command has its answer
+	defer c.gateway.Close()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, replies := range c.waiting {
@@ -156,6 +165,7 @@ func (c *connection) submit(r request, fds []int, o monitor.Observer) (submitted
 	c.waiting[r.ID] = replies
 	c.mu.Unlock()
 
+	c.gateway.Publish(r.Confinement.Ports)
 	if r.Confinement.Equal(c.last) {
 		r.Confinement = nil
 	} else {
@@ -165,7 +175,11 @@ func (c *connection) submit(r request, fds []int, o monitor.Observer) (submitted
 	// This can fail only if the helper is gone, and the command with it.
 	sent.kill = func() { _ = c.wire.send(request{ID: r.ID, Kill: true}, nil) }
 	if o != nil {
-		sent.forget = c.monitor.Expect(r.ID, o)
+		forget := c.monitor.Expect(r.ID, o)
+		sent.forget = func() {
+			forget()
+			c.gateway.Sweep()
+		}
 	}
 	if err := c.wire.send(r, fds); err != nil {
 		c.retire()

@@ -87,11 +87,16 @@ func serve() error {
 	if err != nil {
 		return w.send(reply{Error: err.Error()}, nil)
 	}
+	network, shared, err := m.shareNetwork()
+	if err != nil {
+		return w.send(reply{Error: "sharing the network: " + err.Error()}, nil)
+	}
 	h := &helper{
 		wire: w, machine: m, born: time.Now().UnixNano(),
 		spawned: make(chan struct{}, 1), running: map[int]*command{},
 	}
-	h.reply(reply{Mechanisms: &m.Mechanisms})
+	_ = w.send(reply{Mechanisms: &m.Mechanisms, Network: network}, shared) // the next read will tell of a failure
+	closeAll(shared)
 	h.mu.Lock()
 	h.idleAfter = want.Idle
 	h.idle = time.AfterFunc(want.Idle, h.reportIdle)
@@ -177,7 +182,7 @@ func (h *helper) newView(c *policy.Confinement) (*view, error) {
 	if err != nil || !h.machine.Monitor {
 		return v, err
 	}
-	if err = v.thread.do(h.startMonitor); err != nil {
+	if err = h.startMonitor(v.thread); err != nil {
 		v.release()
 		return nil, err
 	}
@@ -185,10 +190,14 @@ func (h *helper) newView(c *policy.Confinement) (*view, error) {
 	return v, nil
 }
 
-// startMonitor puts the calling thread under the monitor, which smith runs. If smith dies, the listener closes, and
+// startMonitor puts a thread under the monitor, which smith runs. If smith dies, the listener closes, and
 // no command can change a file unseen.
-func (h *helper) startMonitor() error {
-	listener, err := h.machine.installFilter()
+func (h *helper) startMonitor(t thread) error {
+	var listener int // which that thread cannot send, since sending may be reported
+	err := t.do(func() (err error) {
+		listener, err = h.machine.installFilter()
+		return err
+	})
 	if err != nil {
 		return err
 	}

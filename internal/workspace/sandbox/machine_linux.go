@@ -80,6 +80,9 @@ func newMachine(want setup) (*machine, error) {
 		if m.Landlock > 0 { // which refuses every mount
 			m.unreported = append(m.unreported, "mount", "move_mount")
 		}
+		if m.Namespaces {
+			m.unreported = append(m.unreported, monitor.MessageCalls()...)
+		}
 		if err := m.probeMonitor(); err != nil {
 			m.NoMonitor = err.Error()
 		}
@@ -145,7 +148,7 @@ func (m *machine) confine(c *policy.Confinement) (*confined, error) {
 		v.close()
 		return nil, err
 	}
-	if m.Namespaces && !c.Net {
+	if m.Namespaces && !c.Net && !m.Monitor {
 		v.leave = m.network.want(c.Ports)
 	}
 	return v, nil

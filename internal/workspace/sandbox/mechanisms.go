@@ -54,6 +54,9 @@ func (m Mechanisms) Gaps(c *policy.Confinement) []string {
 	}
 	switch {
 	case c.Net:
+	case m.Monitor && m.Landlock >= landlockUDP:
+	case m.Monitor:
+		gaps = append(gaps, "get a packet past the network's guard, if it set out to")
 	case m.Landlock < landlockTCP:
 		gaps = append(gaps, "use the network")
 	case len(c.Ports) > 0:
@@ -74,6 +77,9 @@ func (m Mechanisms) Guards(c *policy.Confinement, path string) bool {
 		return zone.Whole && policy.Within(path, zone.Path)
 	})
 }
+
+// GuardsSockets reports whether a Unix socket that a command can see may still be closed to it.
+func (m Mechanisms) GuardsSockets() bool { return m.Landlock >= landlockSockets }
 
 func (m Mechanisms) exposed(c *policy.Confinement) (written, read []string) {
 	for _, zone := range c.Zones {

@@ -14,8 +14,8 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// network is the namespace that commands share, which has only a loopback, and
-// the ports that are joined to the machine's own.
+// network is the namespace that commands share, which has only a loopback. Package gateway leads out of it. Where
+// there is no monitor, and so no gateway, the allowed ports are watched and joined to the machine's own.
 type network struct {
 	namespace       int
 	inside, outside side

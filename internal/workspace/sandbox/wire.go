@@ -44,6 +44,8 @@ type reply struct {
 	Exit       Exit
 	Error      string
 	Mechanisms *Mechanisms
+	// Network comes with the Mechanisms, and names the commands' network namespace if there is one.
+	Network string
 	// Idle says, instead, that nothing has run for long since the request ID.
 	Idle bool
 	// Listener says, instead, that the listener of a new view's filter comes with it.

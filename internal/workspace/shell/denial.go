@@ -61,7 +61,7 @@ func (s *Shell) denials(command Command, dir string, r Result, c *policy.Confine
 		for _, d := range s.deniedFiles(line, dir, c) {
 			add(d)
 		}
-		if d, ok := deniedNetwork(strings.ToLower(line), c); ok {
+		if d, ok := deniedNetwork(strings.ToLower(line), c); ok && !s.hasMonitor() {
 			add(d)
 		}
 	}
@@ -78,7 +78,7 @@ func (s *Shell) denials(command Command, dir string, r Result, c *policy.Confine
 	return found
 }
 
-// deniedNetwork explains a line of output that complains of a connection.
+// deniedNetwork explains a line of output that complains of a connection, where no monitor has seen it.
 func deniedNetwork(line string, c *policy.Confinement) (Denial, bool) {
 	if c.Net || !mentions(line, offlineWords+"|"+connectWords) {
 		return Denial{}, false

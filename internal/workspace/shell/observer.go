@@ -25,6 +25,8 @@ type observer struct {
 	// undo is nil if undo is off, or follows the command by the walk.
 	undo monitor.Observer
 
+	network connections
+
 	// asking admits one question at a time.
 	asking sync.Mutex
 
@@ -114,6 +116,7 @@ func (o *observer) end() []Denial {
 	defer o.mu.Unlock()
 	ended, cancel := context.WithCancel(context.Background()) // the command's own context holds its session
 	cancel()
+	o.network.end(o.policy, o.work)
 	o.work, o.ctx, o.cancel = nil, ended, cancel
 	return slices.Clone(o.denials)
 }

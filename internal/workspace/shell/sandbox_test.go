@@ -251,7 +251,7 @@ func TestServicesSocketsAreHidden(t *testing.T) {
 
 func TestDenialsAreReadFromACommandsOwnWords(t *testing.T) {
 	t.Parallel()
-	b := plain(t)
+	b := newBox(t).open(shell.Config{Sandbox: sandbox.Options{NoMonitor: true}}, "partial")
 	for words, rule := range map[string]string{
 		"curl: (6) Could not resolve host: example.invalid":                               "net",
 		"listen tcp 127.0.0.1:0: bind: permission denied":                                 "net",

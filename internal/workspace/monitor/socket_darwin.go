@@ -1,0 +1,4 @@
+package monitor
+
+// HandleSockets does nothing.
+func (*Monitor) HandleSockets(SocketHandler) {}

@@ -1,0 +1,207 @@
+package shell
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/gateway"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/session"
+)
+
+// ConnectEffect is the kind of the effect that records a command's first connection to a host and port.
+const ConnectEffect = "connect"
+
+// connections is the part of an observer that serves the gateway.
+type connections struct {
+	// title names the command in a question.
+	title string
+	// job is the output of a job for the model, which gets no result while it runs. The observer's mutex guards it.
+	job io.Writer
+	// granted is what the command's work had been allowed when the command ended.
+	granted []policy.Rule
+	// refused has the rules that are not asked for again, recorded the connections that the session has, offered
+	// the ports that the user was asked about, and told the notes that a job has had.
+	refused, recorded, offered, told sync.Map
+}
+
+var _ gateway.Guard = (*observer)(nil)
+
+// followNetwork prepares for a process's connections.
+func (o *observer) followNetwork(c Command, p *launch) {
+	if !o.mechanisms.Monitor {
+		return
+	}
+	if o.network.title = c.Line; c.Line == "" {
+		o.network.title = policy.Quote(c.Argv...)
+	}
+	if c.Lasting && c.ForModel {
+		o.network.job = p.Stdout
+	}
+	isProxy := func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return gateway.IsProxyVariable(name)
+	}
+	if !o.HasNetwork() && slices.ContainsFunc(p.Env, isProxy) {
+		p.Env = slices.DeleteFunc(slices.Clone(p.Env), isProxy)
+	}
+}
+
+// end keeps for the processes that remain what their work was allowed. The observer's mutex is held.
+func (c *connections) end(p *policy.Policy, work Work) { c.job, c.granted = nil, p.GrantedOnce(work) }
+
+// HasNetwork implements [gateway.Guard], as the next methods do.
+func (o *observer) HasNetwork() bool { return o.confinement.Net }
+
+func (o *observer) Getenv(name string) string { return o.policy.Getenv(name) }
+
+func (o *observer) Granted(rule policy.Rule) bool {
+	o.mu.Lock()
+	work, kept := o.work, slices.Contains(o.network.granted, rule)
+	o.mu.Unlock()
+	return kept || o.policy.Granted(work, rule)
+}
+
+func (o *observer) Permit(rule policy.Rule, target string) bool {
+	if o.Granted(rule) {
+		return true
+	}
+	o.asking.Lock()
+	defer o.asking.Unlock()
+	ctx, work := o.asker()
+	if _, refused := o.network.refused.Load(rule); refused || work == nil {
+		return false
+	}
+	err := o.policy.Request(ctx, work, "To connect to "+target+", for: "+o.network.title, rule)
+	if err == nil || ctx.Err() != nil {
+		return err == nil
+	}
+	o.network.refused.Store(rule, true)
+	if canAsk(work) {
+		o.Refused("The user refused the connection to "+target+"; do not try another way to do the same", "")
+	} else {
+		o.Refused("The connection to "+target+" was not allowed", rule)
+	}
+	return false
+}
+
+func canAsk(work policy.Asker) bool {
+	user, ok := work.(interface{ CanAsk() bool })
+	return ok && user.CanAsk()
+}
+
+func (o *observer) Connecting(target string, connect func() error) error {
+	ctx, asker := o.asker()
+	work, running := asker.(Work)
+	if _, recorded := o.network.recorded.LoadOrStore(target, true); recorded || !running {
+		return connect()
+	}
+	settle, err := work.Intend(ctx, session.Effect{Kind: ConnectEffect, Target: target})
+	if err == nil {
+		settle(session.Applied) // the look-up leaves the machine even if the connection then fails
+	} else if ctx.Err() == nil {
+		o.network.recorded.Delete(target)
+		return err
+	}
+	return connect()
+}
+
+func (o *observer) Refused(reason string, rule policy.Rule) {
+	o.deny(Denial{Reason: reason, Rule: rule})
+	if rule != "" {
+		reason += fmt.Sprintf(". If that is needed, run again with allow: [%q]", rule)
+	}
+	o.tellJob(reason)
+}
+
+// tellJob adds a note to a job's output, once.
+func (o *observer) tellJob(note string) {
+	o.mu.Lock()
+	job := o.network.job
+	o.mu.Unlock()
+	if job == nil {
+		return
+	}
+	if _, told := o.network.told.LoadOrStore(note, true); !told {
+		_, _ = io.WriteString(job, "[Sandbox: "+note+"]\n") // the capture never fails
+	}
+}
+
+func (o *observer) Listening(port int, publish func() (int, error)) {
+	rule := policy.Rule(fmt.Sprint("port:", port))
+	o.mu.Lock()
+	isJob := o.network.job != nil
+	o.mu.Unlock()
+	switch {
+	case publish == nil: // the user's browser reaches it as it would any server
+	case o.Granted(rule):
+		o.announce(port, publish)
+	case isJob:
+		if _, asked := o.network.offered.LoadOrStore(port, true); !asked {
+			go o.offer(port, rule, publish) // the server starts meanwhile; the observer's end waits for the question
+		}
+	}
+}
+
+// offer asks whether a job's server is to be opened to the user's browser.
+func (o *observer) offer(port int, rule policy.Rule, publish func() (int, error)) {
+	o.asking.Lock()
+	defer o.asking.Unlock()
+	ctx, work := o.asker()
+	why := fmt.Sprintf("To open http://localhost:%d to your browser, for: %s", port, o.network.title)
+	if canAsk(work) && o.policy.Request(ctx, work, why, rule) == nil {
+		o.announce(port, publish)
+	} else if ctx.Err() == nil {
+		o.tellJob(fmt.Sprintf("Your commands reach port %d, but the user's browser does not. "+
+			"If the user wants it, run any command with allow: [%q]", port, rule))
+	}
+}
+
+// announce publishes a port, and tells the user and the model where a job's server is.
+func (o *observer) announce(port int, publish func() (int, error)) {
+	outside, err := publish()
+	note := fmt.Sprintf("The user's browser reaches port %d at http://localhost:%d", port, outside)
+	notice := fmt.Sprintf("The job's server is at http://localhost:%d", outside)
+	if err != nil {
+		note = fmt.Sprintf("Port %d could not be opened to the browser: %v", port, err)
+		notice = note
+	}
+	o.mu.Lock()
+	screen, ok := o.work.(interface{ Show(session.Display) })
+	ok = ok && o.network.job != nil
+	o.mu.Unlock()
+	if _, told := o.network.told.Load(note); ok && !told {
+		value, _ := json.Marshal(ui.Notice{Text: notice, Level: "info"}) // strings always encode
+		screen.Show(session.Display{Slot: ui.NoticeSlot, Value: value, Once: true})
+	}
+	o.tellJob(note)
+}
+
+// quietSockets are those that the C library tries for any program, and does without.
+const quietSockets = "/run/nscd /run/systemd /run/avahi-daemon /run/samba /var/lib/sss /dev/log"
+
+func (o *observer) UnixSocket(path string) bool {
+	zone := o.confinement.Holder(path + "/")
+	withheld := zone.Mode == policy.Hidden || zone.Mode == policy.Private
+	if !withheld && (!o.mechanisms.GuardsSockets() || zone.Mode == policy.Writable && !zone.Shared) {
+		return true
+	}
+	quiet := func(dir string) bool { return policy.Within(path, dir) }
+	if found, err := o.policy.Resolve(path); err == nil && !slices.ContainsFunc(strings.Fields(quietSockets), quiet) {
+		if info, err := os.Stat(found); err == nil && info.Mode()&os.ModeSocket != 0 {
+			rule := o.policy.CheckResolved(policy.Write, found).Rule
+			if zone.Shared {
+				rule = policy.Rule("write:" + found)
+			}
+			o.Refused("The socket "+plain.Text(path)+" belongs to a program outside the sandbox", rule)
+		}
+	}
+	return !withheld || o.mechanisms.Namespaces // which has put something else there
+}
