@@ -2,6 +2,7 @@ package permissions_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
@@ -108,4 +109,24 @@ func TestWhatAPluginReturnsIsMaskedInTheSession(t *testing.T) {
 		}
 	}
 	r.CheckReplay()
+}
+
+// BenchmarkRounds is 100 rounds that read 2 KB each, in a project with secrets. Its CPU profile shows masking's share.
+func BenchmarkRounds(b *testing.B) {
+	for _, call := range []string{`read {"path": "%d.txt"}`, `bash {"command": "cat %d.txt"}`} {
+		b.Run(call[:4], func(b *testing.B) {
+			r, script := testrig.New(b, ""), ""
+			r.Write(".env", "PASSWORD=tangerine-dream")
+			r.Write("apps/web/.env.local", "API_KEY=made-up-1234")
+			for i := range 100 {
+				r.Write(fmt.Sprint(i, ".txt"), string(check.Must(os.ReadFile("judge.lua")))[i:2000+i])
+				script += fmt.Sprintf("call "+call+"\n---\n", i)
+			}
+			for b.Loop() {
+				check.NoError(b, r.Model.Add(script+"say done"))
+				r.Open().Ask("go")
+				r.CloseCurrent()
+			}
+		})
+	}
 }

@@ -114,7 +114,7 @@ func (s *Store) Index(paths []string) *Index {
 			continue
 		}
 		text := files.Head(path, limits.SecretFileBytes)
-		if s.files[path] = (storedFile{stamp, text}); text == old.text || strings.ContainsRune(text, 0) {
+		if s.files[path] = (storedFile{stamp, text}); text == old.text {
 			continue
 		}
 		for _, v := range InFile(path, text) {

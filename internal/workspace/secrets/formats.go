@@ -14,13 +14,16 @@ type field struct {
 	start, end int
 }
 
+type fieldPatterns struct{ pair, element, attribute, machine, netrc, pgpass, bare *regexp.Regexp }
+
 // The formats differ in much, but little in how they write one name and its value. Reading only that also copes
 // with templates, comments and files that are cut off, which a parser for each would refuse.
-var patterns = sync.OnceValue(func() (p struct{ pair, element, attribute, netrc, pgpass, bare *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p fieldPatterns) {
 	p.pair = regexp.MustCompile(`([\w.-]+)["']?[ \t]*(=>|[:=])[ \t]*`)
 	p.element = regexp.MustCompile(`<([\w.-]+)>\s*(?:<!\[CDATA\[(.*?)\]\]>|([^<]*[^<\s]))\s*</`)
 	p.attribute = regexp.MustCompile(`(?:key|name)="([^"]+)"\s+value="([^"]+)"|` +
 		`<name>(\S+)</name>\s*<value>([^<]+)</value>`)
+	p.machine = regexp.MustCompile(`(?m)^\s*(?:machine\s+\S+|default)\s+(?:login|password)\s`)
 	p.netrc = regexp.MustCompile(`\b(password)\s+(?:"([^"\n]*)"|(\S+))`)
 	p.pgpass = regexp.MustCompile(`(?m)^(?:[^:\n]*:){4}()([^\r\n]+)`)
 	p.bare = regexp.MustCompile(`(?m)^[ \t]*()([\w+/.-]{20,}={0,2})\r?$`)
@@ -31,7 +34,7 @@ var patterns = sync.OnceValue(func() (p struct{ pair, element, attribute, netrc,
 func fields(path, text string) []field {
 	p := patterns()
 	switch name := strings.ToLower(filepath.Base(path)); {
-	case strings.HasSuffix(name, "netrc"):
+	case isNetrc(name, text):
 		return matches(p.netrc, text, "")
 	case name == ".pgpass":
 		return matches(p.pgpass, text, "password")
@@ -43,6 +46,11 @@ func fields(path, text string) []field {
 		return nil
 	}
 	return append(pairs(text), matches(p.bare, text, "key")...)
+}
+
+// isNetrc looks at the text too, since a symlink or $NETRC may lead to a file of any name.
+func isNetrc(path, text string) bool {
+	return strings.HasSuffix(path, "netrc") || patterns().machine.MatchString(text)
 }
 
 // matches reads fields from a pattern whose first two groups that match are a name and its value.
@@ -116,6 +124,9 @@ func valueAt(text string, at int, before string) (start, end int) {
 
 // InFile returns the secrets in the text of a file that is meant to hold some.
 func InFile(path, text string) []Value {
+	if strings.ContainsRune(text, 0) {
+		return nil
+	}
 	all, found := fields(path, text), byShape(text)
 	for _, f := range all {
 		if value := text[f.start:f.end]; !strings.Contains(value, "PRIVATE KEY-----") {
@@ -142,7 +153,7 @@ func namesAccount(name string) bool {
 
 // WithoutTokens returns a tool's settings with every token and password left empty, and no login in any URL.
 func WithoutTokens(path, text string) string {
-	if strings.HasSuffix(path, "netrc") { // it has nothing else, and an empty password would be sent
+	if isNetrc(path, text) { // it has nothing else, and an empty password would be sent
 		return ""
 	}
 	spans := append(logins(text), shapesOnly().find(text)...)

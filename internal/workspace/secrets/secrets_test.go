@@ -36,7 +36,7 @@ var formats = map[string]string{
 	".env": "export API_KEY = '‹made up 1234›' # ours\n# OLD_TOKEN=‹made-up-5678›\nPASSWORD=‹correcthorse›\n" +
 		"SMTP_PASS: ‹tangerine-dream›\nDB_PASSWORD=postgres\nDB=postgres://postgres:postgres@localhost:5432/app\n" +
 		"CACHE=redis://app:‹p%40ssw0rd›@localhost\nAUTH_URL=http://localhost:3000/login\nAUTH_PROVIDER=Keycloak\n" +
-		"TOKEN_TTL=86400000\nKEY_FILE=./keys/dev1.pem\nAPI_KEY=your-api-key-here\nAPI_KEY=${OTHER_KEY_2}\n" +
+		"RESET_PASSWORD_ROUTE=/reset-password\nTOKEN_LIFE=86400000\nKEY_FILE=./keys/dev1.pem\nAPI_KEY=your-api-key-here\nAPI_KEY=${OTHER_KEY_2}\n" +
 		"CACHE_KEY=user-profile\nPIN_PASSWORD=‹hunter2›\nSIGNING=‹" + body + "›\nTOKEN=\n=\nPG_USER=shopfront\n" +
 		"PG_PASSWORD=shopfront\nWEBHOOK=‹https://hooks.test/0123456789abcdefghijklmno›\n# " + strings.Repeat("-", 70) +
 		"\nJWT_SECRET=\"‹first half›\n‹second half›\"\nSECRET_NAME=billing-settings\n",
@@ -137,7 +137,7 @@ func TestSettingsLoseOnlyTheirTokens(t *testing.T) {
 			"</privateKey><property><name>Private-Token</name><value>‹abc›</value></property></server></settings>",
 		"gradle.properties": "org.gradle.jvmargs=-Xmx2g -Dfile.encoding=UTF-8\nmavenUser=me\nmavenPassword=‹pw›\n",
 		"env":               "GOPROXY=https://‹me:pw@›r.test,direct\nGOAUTH=netrc\nGOPRIVATE=forge.test/*\n",
-		".netrc":            "‹machine r.test login me password pw›",
+		"logins":            "‹machine r.test login me password pw›",
 	} {
 		check.Equal(t, secrets.WithoutTokens(name, unmark(text)), marked.ReplaceAllString(text, ""), name)
 	}

@@ -144,6 +144,7 @@ func named(name, value string, s strength) (found []Value) {
 			if !hasPassword && isHook && len(address.RequestURI()) >= shortestToken {
 				found = append(found, Value{Text: line})
 			}
+		case strings.Trim(line, "0123456789") == "" && !endsInSecret(name): // such as TOKEN_LIFE
 		case isToken, len(line) >= shortestValue && (s == certain || s == likely && isRandom(line)):
 			found = append(found, Value{Text: line})
 		case s == certain && len(line) >= shortestNamed:
@@ -151,6 +152,11 @@ func named(name, value string, s strength) (found []Value) {
 		}
 	}
 	return found
+}
+
+func endsInSecret(name string) bool {
+	all := words(name)
+	return len(all) > 0 && strengthOfWord("", all[len(all)-1]) > ordinary
 }
 
 // withSpellings adds each value as a program prints it: out of its escapes, or in those of JSON or a URL.
@@ -216,8 +222,7 @@ func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)
 	const signs = "your- your_ example placeholder changeme change-me change_me changeit xxxxxx **** redacted " + Mark
 	for sign := range strings.FieldsSeq(signs) {
-		// A random value of some length may have any short word in it by chance.
-		if strings.Contains(lower, sign) && !strings.Contains(value, "://") && len(value) < 100 {
+		if strings.Contains(lower, sign) && !strings.Contains(value, "://") {
 			return true
 		}
 	}
@@ -227,6 +232,7 @@ func isPlaceholder(value string) bool {
 // isPath tells a path from base64 that begins with a slash.
 func isPath(value string) bool {
 	rest, rooted := strings.CutPrefix(strings.TrimLeft(value, ".~"), "/")
-	top, _, deeper := strings.Cut(rest, "/")
-	return rooted && (value[0] != '/' || deeper && (top == strings.ToLower(top) || hasWord("Users Library Volumes", top)))
+	top, _, _ := strings.Cut(rest, "/")
+	isFolder := len(top) > 2 && top == strings.ToLower(top) && !isRandom(top) || hasWord("Users Library Volumes", top)
+	return rooted && (value[0] != '/' || isFolder)
 }

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/internal/workspace/shell"
 )
 
@@ -113,13 +113,16 @@ func TestATokenTakesOneQuestion(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program, _, _ := strings.Cut(name, "-")
-			if _, err := exec.LookPath(program); err != nil {
-				t.Skip(err)
+			if _, ok := sandbox.LookPath(program, []string{"PATH=" + clientsPath()}); !ok {
+				t.Skipf("%s is not installed", program)
 			}
 			under(t, "both landlock", func(b *box, c shell.Config) { installWith(b, c, clients()[name]) })
 		})
 	}
 }
+
+// clientsPath has the Node that CI installs.
+func clientsPath() string { return os.Getenv("SMITH_TEST_NPM") + "/env/bin:" + os.Getenv("PATH") }
 
 func installWith(b *box, c shell.Config, tool client) {
 	var refused atomic.Int32
@@ -132,7 +135,7 @@ func installWith(b *box, c shell.Config, tool client) {
 		c.Env = append(c.Env, fill(pair))
 	}
 	c.Env = append(c.Env, "RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")))
-	b.path = os.Getenv("PATH") + ":"
+	b.path = clientsPath() + ":"
 	b.open(c, "partial", "port:"+host[strings.LastIndexByte(host, ':')+1:])
 
 	r := b.run(tool.line)
