@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// NoCheck, as [Settings.Check], removes a session's check.
+// NoCheck is the [Settings.Check] that removes a session's check.
 const NoCheck = "off"
 
 // CheckCommand returns the command that must pass before a run is done, or "".

@@ -75,7 +75,8 @@ func (g *Generation) beforeSettle(c *api.Call, event *plugin.SettleEvent, ending
 		if err != nil && c.Ctx.Err() == nil {
 			Report(handlerCall(c, name), handler.Plugin, err)
 		}
-		s.Entries = append(s.Entries, api.Collect(api.WithDefaultType(handler.Plugin, answer.Notes...), api.NoteEntry)...)
+		notes := api.WithDefaultType(handler.Plugin, answer.Notes...)
+		s.Entries = append(s.Entries, api.Collect(notes, api.NoteEntry)...)
 		if event.Outcome.Result == session.Done {
 			s.Continue, s.Failure = s.Continue || answer.Continue, cmp.Or(s.Failure, api.LimitText(answer.Error))
 			event.Continue = s.Continue
@@ -103,7 +104,8 @@ func conclude(s *host.Settlement, event *plugin.SettleEvent) session.Outcome {
 	outcome := event.Outcome
 	passed := s.Check != nil && s.Check.Verdict == session.CheckPassed
 	if outcome.Result == session.Done && event.Check != "" && !passed && s.Failure == "" {
-		s.Failure = fmt.Sprintf("the check `%s` has not passed; see that the plugin until is on in /plugins", event.Check)
+		s.Failure = fmt.Sprintf("the check `%s` has not passed; see that the plugin until is on in /plugins",
+			event.Check)
 	}
 	if s.Failure != "" {
 		outcome.Result, outcome.Error = session.Failed, s.Failure

@@ -180,13 +180,13 @@ func metrics(u llm.Usage) object {
 
 // textOf names a message's images, since the format keeps those in files of their own.
 func textOf(m *llm.Message) string {
-	text := m.Text()
+	parts := []string{m.Text()}
 	for _, block := range m.Content {
 		if block.Type == llm.Image {
-			text += "\n(an image)"
+			parts = append(parts, "(an image)")
 		}
 	}
-	return text
+	return strings.Join(parts, "\n")
 }
 
 func isoTime(millis int64) string { return time.UnixMilli(millis).UTC().Format(time.RFC3339Nano) }
