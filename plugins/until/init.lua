@@ -20,7 +20,7 @@ return function(smith)
   end)
 
   smith.register_message_renderer("check", function(entry)
-    local text = entry.message.content[1].text
+    local text = entry.message.content[1].text or ""
     return { type = "text", text = text:match("^(.-)\n\n[^\n]*$") or text, fold = 8 }
   end)
 end
