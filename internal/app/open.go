@@ -18,6 +18,7 @@ import (
 	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/wasm"
+	"smith.example/smith/internal/workspace/gitproxy"
 	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -26,6 +27,7 @@ import (
 // RunHelper returns at once, unless smith started this process as one of its
 // helpers. Then it does that work and exits.
 func RunHelper() {
+	gitproxy.RunStub()
 	sandbox.RunHelper()
 	isolate.RunHelper(entries.Table)
 	wasm.RunHelper()

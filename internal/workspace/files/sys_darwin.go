@@ -12,3 +12,6 @@ func descendAtOnce(string) (dir int, ok bool) { return -1, false }
 
 // makePipe fails, since macOS cannot make one in an open directory.
 func makePipe(int, string) error { return unix.ENOTSUP }
+
+// HasWriter cannot tell on macOS whether a file is open for writing.
+func HasWriter(int) (writer, known bool) { return false, false }

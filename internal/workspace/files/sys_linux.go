@@ -1,6 +1,10 @@
 package files
 
-import "golang.org/x/sys/unix"
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
 
 // searchOnly opens a directory that may be passed through but not listed.
 const searchOnly = unix.O_PATH
@@ -17,3 +21,18 @@ func descendAtOnce(path string) (dir int, ok bool) {
 }
 
 func makePipe(dir int, name string) error { return unix.Mkfifoat(dir, name, 0o600) }
+
+// HasWriter reports whether any process has a file open or mapped for writing, which is when the kernel refuses a
+// read lease. Only the file's owner can ask. The caller ends the lease at once, by closing the file.
+func HasWriter(fd int) (writer, known bool) {
+	_, err := unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, unix.F_RDLCK)
+	if err == nil {
+		return false, true
+	}
+	var disk unix.Statfs_t
+	// A network file system also refuses a lease that its server has not delegated.
+	local := unix.Fstatfs(fd, &disk) == nil && disk.Type != unix.NFS_SUPER_MAGIC &&
+		uint32(disk.Type) != unix.SMB2_SUPER_MAGIC && uint32(disk.Type) != unix.CIFS_SUPER_MAGIC
+	known = local && errors.Is(err, unix.EAGAIN)
+	return known, known
+}

@@ -29,7 +29,11 @@ type Asker interface {
 
 // Denied is the error for what the policy or the user refused. Its text is
 // meant for the model: what was denied, and how it can be allowed.
-type Denied struct{ Message string }
+type Denied struct {
+	Message string
+	// Refused is set if the user said no.
+	Refused bool
+}
 
 func (d *Denied) Error() string { return "denied: " + d.Message }
 
@@ -47,9 +51,9 @@ func (p *Policy) Require(ctx context.Context, work Asker, access Access, path st
 		}
 		return d.Path, nil
 	case d.Rule != "":
-		return "", &Denied{why + ". The user can allow it with " + flags([]Rule{d.Rule})}
+		return "", &Denied{Message: why + ". The user can allow it with " + flags([]Rule{d.Rule})}
 	}
-	return "", &Denied{why}
+	return "", &Denied{Message: why}
 }
 
 // Request returns nil if the rules are granted, asking the user for those that
@@ -62,7 +66,7 @@ func (p *Policy) Request(ctx context.Context, work Asker, why string, rules ...R
 		}
 		if access, path, ok := rule.onPath(); ok {
 			if d := p.decide(work, access, path); d.Rule == "" {
-				return &Denied{d.Path + " " + d.Reason}
+				return &Denied{Message: d.Path + " " + d.Reason}
 			}
 		}
 		missing = append(missing, rule)
@@ -119,7 +123,7 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 	if !answered {
 		Warn(work, "denied, since nobody can be asked; to allow it, run with "+truncate(flags(rules)))
 		return &Denied{
-			truncate(why) + ". Nobody is here to approve it; the user can run smith with " + truncate(flags(rules)),
+			Message: truncate(why) + ". Nobody is here to approve it; the user can run smith with " + truncate(flags(rules)),
 		}
 	}
 	return p.applyAnswer(work, answer, why, rules)
@@ -130,13 +134,8 @@ func (p *Policy) applyAnswer(work Asker, answer session.Answer, why string, rule
 	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session,
 		AllowProject: Project}[answer.Value]
 	if !ok || answer.Cancelled {
-		return &Denied{
-			truncate(
-				why,
-			) + ". The user refused " + truncate(
-				join(rules, " and "),
-			) + "; do not try another way to do the same",
-		}
+		return &Denied{Refused: true, Message: truncate(why) + ". The user refused " + truncate(join(rules, " and ")) +
+			"; do not try another way to do the same"}
 	}
 	for _, rule := range rules {
 		if err := p.Grant(work, rule, span); err != nil {

@@ -45,6 +45,8 @@ type Confinement struct {
 	Absent []string
 	Net    bool
 	Ports  []int
+	// allZones is set once some are left to the monitor.
+	allZones []Zone
 	// Covered are the settings that the command gets without their tokens.
 	Covered []CoveredSettings `cbor:"-"`
 }

@@ -203,3 +203,20 @@ func follow(dir, link string) string {
 	}
 	return dir
 }
+
+// LeaveGitToMonitor drops the zones that are [GitMovable], and with fixedToo all of git's.
+func (c *Confinement) LeaveGitToMonitor(fixedToo bool) {
+	c.allZones = c.Zones
+	c.Zones = slices.DeleteFunc(slices.Clone(c.Zones), func(zone Zone) bool {
+		return zone.Git == GitMovable || zone.Git == GitFixed && fixedToo
+	})
+}
+
+// WithGitZones returns the confinement as it was before [Confinement.LeaveGitToMonitor].
+func (c *Confinement) WithGitZones() *Confinement {
+	whole := *c
+	if c.allZones != nil {
+		whole.Zones = c.allZones
+	}
+	return &whole
+}

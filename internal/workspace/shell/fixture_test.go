@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"smith.example/smith/internal/workspace/gitproxy"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/internal/workspace/shell"
@@ -21,6 +22,7 @@ import (
 
 // TestMain lets the test binary stand in for the programs that commands run.
 func TestMain(m *testing.M) {
+	gitproxy.RunStub()
 	sandbox.RunHelper()
 	if len(os.Args) == 4 && !strings.HasPrefix(os.Args[1], "-") {
 		if err := act(os.Args[1], os.Args[2], os.Args[3]); err != nil {

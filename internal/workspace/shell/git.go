@@ -1,125 +1,220 @@
 package shell
 
 import (
-	"crypto/rand"
+	"cmp"
+	"context"
+	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
-	"time"
 
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/git"
+	"smith.example/smith/internal/workspace/gitguard"
+	"smith.example/smith/internal/workspace/gitproxy"
 	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/sandbox"
 )
 
-// withoutUsersOwn leaves out each config.worktree of a repository whose config
-// has been saved since a command began. No command can do that, so the user has
-// been at work, as with git sparse-checkout while a server runs.
-func withoutUsersOwn(absent []string, began time.Time) []string {
-	return slices.DeleteFunc(slices.Clone(absent), func(path string) bool {
-		dir, name := filepath.Dir(path), filepath.Base(path)
-		if name != "config.worktree" {
-			return false
+// gitState is what the commands of one helper share of git.
+type gitState struct {
+	trust gitguard.Trust
+
+	once sync.Once
+	// proxy is nil if smith's cache cannot be written. Git then has none of the user's keys.
+	proxy     *gitproxy.Proxy
+	variables map[string]string
+	// preCommitHome is a temp folder, if the project uses the pre-commit framework.
+	preCommitHome string
+}
+
+// startGit sets the state up at its first call.
+func (s *Shell) startGit() *gitState {
+	g, p := s.git, s.config.Policy
+	g.once.Do(func() {
+		g.variables = map[string]string{}
+		if s.config.OutputDir != "" {
+			g.proxy, _ = gitproxy.Start(filepath.Dir(s.config.OutputDir) + "/git")
 		}
-		if filepath.Base(filepath.Dir(dir)) == "worktrees" {
-			dir = filepath.Dir(filepath.Dir(dir))
+		if g.proxy != nil {
+			g.variables = g.proxy.Variables(p)
 		}
-		config, err := os.Lstat(dir + "/config")
-		return err == nil && config.ModTime().After(began)
+		if g.preCommitHome = newPreCommitHome(p); g.preCommitHome != "" {
+			g.variables["PRE_COMMIT_HOME"] = g.preCommitHome
+		}
+	})
+	return g
+}
+
+func (g *gitState) close() {
+	g.once.Do(func() {})
+	if g.proxy != nil {
+		_ = g.proxy.Close()
+	}
+	if g.preCommitHome != "" {
+		_ = os.RemoveAll(g.preCommitHome)
+	}
+}
+
+// newPreCommitHome gives the pre-commit framework a cache that it can write. The user's own holds programs that run
+// outside, so it stays read-only. A copy of its index lets commands use what is installed there.
+func newPreCommitHome(p *policy.Policy) string {
+	if _, err := os.Lstat(p.Root() + "/.pre-commit-config.yaml"); err != nil {
+		return ""
+	}
+	dir, err := os.MkdirTemp(cmp.Or(p.Getenv("TMPDIR"), "/tmp"), "smith-pre-commit-")
+	if err != nil {
+		return ""
+	}
+	users := cmp.Or(p.Getenv("PRE_COMMIT_HOME"), cmp.Or(p.Getenv("XDG_CACHE_HOME"), "~/.cache")+"/pre-commit")
+	if d := p.Check(policy.Read, users+"/db.db"); d.Verdict == policy.Allow {
+		if index, err := files.Read(d.Path); err == nil {
+			content := func(w io.Writer) error { _, err := w.Write(index); return err }
+			path, _ := p.Resolve(dir + "/db.db")
+			if p.IsScratch(path) && files.Stage(path, files.Node{Mode: 0o600, Content: content}, false) == nil {
+				_ = files.Install(path, false) // without it, hooks are installed anew
+			}
+		}
+	}
+	return dir
+}
+
+// withGit opens the proxy's socket to a confinement, and leaves to the monitor what it guards better than a zone.
+func (s *Shell) withGit(c *policy.Confinement) *policy.Confinement {
+	if c.Off {
+		return c
+	}
+	if proxy := s.startGit().proxy; proxy != nil {
+		at, _ := slices.BinarySearchFunc(c.Zones, proxy.Socket(), func(zone policy.Zone, path string) int {
+			return strings.Compare(zone.Path, path)
+		})
+		c.Zones = slices.Insert(c.Zones, at, policy.Zone{Path: proxy.Socket(), Mode: policy.Writable})
+	}
+	if m, _ := s.sandbox.Mechanisms(); m.Monitor {
+		c.LeaveGitToMonitor(!m.Namespaces)
+	}
+	return c
+}
+
+// followGit guards a command's changes to git, and lets its git use the proxy.
+func (s *Shell) followGit(o *observer, c Command, p *sandbox.Process) {
+	if o.confinement.Off {
+		if agent := o.policy.Getenv("SSH_AUTH_SOCK"); agent != "" && s.config.Executor == nil {
+			p.Env = withVariables(p.Env, map[string]string{"SSH_AUTH_SOCK": cmp.Or(c.Env["SSH_AUTH_SOCK"], agent)})
+		}
+		return
+	}
+	g := s.startGit()
+	o.git = &gitguard.Command{
+		Host: gitHost{o}, Policy: o.policy, Confinement: o.confinement.WithGitZones(), Trust: &g.trust,
+		Mounted: o.mechanisms.Namespaces || o.mechanisms.Seatbelt,
+	}
+	o.git.Begin()
+	variables := maps.Clone(g.variables)
+	maps.DeleteFunc(variables, func(name, _ string) bool { return c.Env[name] != "" })
+	if g.proxy != nil {
+		variables[gitproxy.TokenVariable] = g.proxy.Admit(o.ctx, gitproxy.Command{
+			Policy: o.policy, Permit: gitHost{o}.permit, Reveals: s.secrets.Add,
+		})
+	}
+	p.Env = withVariables(p.Env, variables)
+}
+
+// guardGit is the guard for what git would obey or run.
+func (o *observer) guardGit(call *monitor.Call, change monitor.Change) syscall.Errno {
+	return o.git.Changing(call, change)
+}
+
+// gitHost is an observer as git's guard and proxy need it.
+type gitHost struct{ *observer }
+
+func (h gitHost) Granted(control string) bool {
+	_, work := h.asker()
+	return h.policy.GitGranted(work, control)
+}
+
+func (h gitHost) Ask(call *monitor.Call, why, control string) error {
+	call.Yield()
+	return h.question(why, policy.Rule("write:"+control), func(ctx context.Context, work policy.Asker) error {
+		return h.policy.RequestGit(ctx, work, why, control)
 	})
 }
 
-// disarmer shows the files that it moves to the command's observer, if there is one, so that undo takes that back too.
-type disarmer struct{ observer monitor.Observer }
-
-// disarm deals with the git files that have appeared during a command,
-// before git outside the sandbox can obey them. It deletes nothing.
-func (d disarmer) disarm(absent []string) (denials []Denial) {
-	for _, path := range absent {
-		info, err := os.Lstat(path)
+func (h gitHost) permit(why string, rule policy.Rule) error {
+	return h.question(why, rule, func(ctx context.Context, work policy.Asker) error {
+		if refusal, refused := h.gitRefusals.Load(rule); refused {
+			return refusal.(error)
+		}
+		err := h.policy.Request(ctx, work, why, rule)
 		if err != nil {
-			continue
+			h.gitRefusals.Store(rule, err)
 		}
-		if info.IsDir() && filepath.Base(path) == ".git" {
-			denials = append(denials, d.disarmRepository(path)...)
-		} else {
-			denials = append(denials, d.setAside(path))
-		}
-	}
-	return denials
+		return err
+	})
 }
 
-func (d disarmer) setAside(path string) Denial {
-	aside := path + ".denied-" + rand.Text()[:6]
-	outcome := "it was renamed to " + filepath.Base(aside)
-	if d.observer != nil {
-		_ = d.observer.Changing(new(monitor.Call), monitor.Change{Kind: monitor.Move, Path: path, To: aside})
+// question asks, and puts a refusal in the command's result.
+func (h gitHost) question(why string, rule policy.Rule, ask func(context.Context, policy.Asker) error) error {
+	h.asking.Lock()
+	defer h.asking.Unlock()
+	err := ask(h.asker())
+	if denied, ok := errors.AsType[*policy.Denied](err); ok && denied.Refused {
+		h.deny(Denial{Reason: denied.Message})
+	} else if err != nil {
+		h.Deny(why, rule)
 	}
-	if err := os.Rename(path, aside); err != nil {
-		outcome = "tell the user, since it could not be moved away: " + err.Error()
-	}
-	return Denial{path + " can make git run programs outside the sandbox; " + outcome, policy.Rule("write:" + path)}
+	return err
 }
 
-// harmlessSetting fits the lines that git init, git clone and git remote add write.
-const harmlessSetting = `(?i)^\s*(?:\[(?:core|user|extensions|remote "[\w./-]+"|branch "[\w./-]+")\]|` +
-	`(?:repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|` +
-	`objectformat|refstorage|name|email|url|fetch|remote|merge) *=[^\\\r]*)?\s*$`
+func (h gitHost) Deny(reason string, rule policy.Rule) { h.deny(Denial{Reason: reason, Rule: rule}) }
 
-// disarmRepository leaves a new repository its history, and nothing that runs a program.
-func (d disarmer) disarmRepository(dir string) []Denial {
-	armed := append([]string{dir + "/commondir", dir + "/config.worktree", dir + "/modules"}, hooksIn(dir+"/hooks")...)
-	denials := append(d.disarm(armed), d.disarmConfig(dir+"/config")...)
-	for i := range denials {
-		denials[i].Rule = policy.Rule("write:" + dir)
-	}
-	return denials
+func (h gitHost) Warn(text string) {
+	_, work := h.asker()
+	policy.Warn(work, text)
 }
 
-// hooksIn lists a directory's hooks. Anything but a plain directory counts as one itself.
-func hooksIn(dir string) (hooks []string) {
-	entries, err := os.ReadDir(dir)
-	if info, _ := files.Stat(dir); err != nil || info.Type != "directory" {
-		return []string{dir}
-	}
-	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".sample" {
-			hooks = append(hooks, dir+"/"+entry.Name())
-		}
-	}
-	return hooks
+func (h gitHost) Record(call *monitor.Call, change monitor.Change) syscall.Errno {
+	return h.saveForUndo(call, change)
 }
 
-func (d disarmer) disarmConfig(path string) []Denial {
-	kept := harmlessLines(files.Head(path, limits.GitFileBytes))
-	if info, err := files.Stat(path); err != nil || info.Type == "file" && info.Size == int64(len(kept)) {
+// permitLocalPush asks beforehand for the bare repositories on this machine that a line pushes to, since a zone
+// cannot be opened while a command runs. The push, and that repository's hooks, then run in the sandbox.
+func (s *Shell) permitLocalPush(ctx context.Context, work Work, line, dir string) error {
+	p := s.config.Policy
+	if !strings.Contains(line, "push") || p.Off() || p.ReadOnly() || s.config.Executor != nil {
 		return nil
 	}
-	content := func(w io.Writer) error { _, err := w.Write(kept); return err }
-	err := files.Stage(path, files.Node{Mode: syscall.S_IFREG | 0o644, Content: content}, true)
-	defer files.RemoveStaged(path)
-	denial := d.setAside(path)
-	if err == nil && files.Install(path, false) == nil {
-		denial.Reason += ", and a copy with only its plain settings took its place"
-	}
-	return []Denial{denial}
-}
-
-func harmlessLines(config string) (kept []byte) {
-	harmless, inHarmlessSection := regexp.MustCompile(harmlessSetting), false
-	for line := range strings.Lines(config) {
-		fits := harmless.MatchString(line)
-		if strings.HasPrefix(strings.TrimSpace(line), "[") {
-			inHarmlessSection = fits
+	parts, _ := Parse(line)
+	added := map[string]string{}
+	for _, part := range parts {
+		words := slices.DeleteFunc(slices.Clone(part.Words), func(w string) bool { return strings.HasPrefix(w, "-") })
+		if len(words) == 5 && strings.Join(words[:3], " ") == "git remote add" {
+			added[words[3]] = words[4]
 		}
-		if fits && inHarmlessSection {
-			kept = append(kept, line...)
+		if len(words) < 2 || words[0] != "git" || words[1] != "push" {
+			continue
+		}
+		remote, from := append(words, "")[2], part.Dir
+		if !strings.HasPrefix(from, "/") && !strings.HasPrefix(from, "~") {
+			from = dir + "/" + from
+		}
+		from, _ = p.Resolve(from)
+		for _, path := range git.LocalPushTargets(from, cmp.Or(added[remote], remote)) {
+			path, err := p.Resolve(path)
+			if err != nil || filepath.Base(path) == ".git" || !policy.IsGitDir(path) {
+				continue
+			}
+			why := "git wants to push to the repository " + path + ". Its hooks and config stay guarded"
+			if err := p.Request(ctx, work, why, policy.Rule("write:"+path)); err != nil {
+				return err
+			}
 		}
 	}
-	return kept
+	return nil
 }

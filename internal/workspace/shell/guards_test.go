@@ -3,20 +3,21 @@ package shell_test
 import (
 	"testing"
 
+	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/internal/workspace/shell"
 )
 
-func TestARepositoryThatACommandMakesRunsNothing(t *testing.T) {
+func TestARepositoryMadeWithoutTheMonitorRunsNothing(t *testing.T) {
 	t.Parallel()
 	need(t, "git")
 	const create = "git init -q -b main . && git remote add origin https://example.invalid/x && git commit -q " +
 		"--allow-empty -m first"
 	plain(t).succeeds(create, "")
 
-	b := plain(t)
+	b := newBox(t).open(shell.Config{Sandbox: sandbox.Options{NoMonitor: true}}, "partial")
 	r := b.run(create + ` && git config core.fsmonitor 'touch ran' && git config pager.fetch 'touch ran' &&
 		printf '#!/bin/sh\ntouch ran' >.git/hooks/pre-commit && chmod +x .git/hooks/pre-commit`)
-	if len(r.Denials) != 2 || string(r.Denials[0].Rule) != "write:"+b.project+"/.git" {
+	if len(r.Denials) == 0 || string(r.Denials[0].Rule) != "write:"+b.project+"/.git/config" {
 		t.Errorf("got %+v", r)
 	}
 	got := b.outside(

@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/gitguard"
 	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
@@ -24,6 +25,9 @@ type observer struct {
 	mechanisms sandbox.Mechanisms
 	// undo is nil if undo is off, or follows the command by the walk.
 	undo monitor.Observer
+	// git is nil without the sandbox. gitRefusals has the error for each rule of git's that is not asked for again.
+	git         *gitguard.Command
+	gitRefusals sync.Map
 
 	network connections
 
@@ -52,6 +56,7 @@ func (s *Shell) newObserver(ctx context.Context, work Work, c *policy.Confinemen
 // Changing shows a change to each guard, and then to undo. A guard returns zero to let it through.
 func (o *observer) Changing(call *monitor.Call, change monitor.Change) syscall.Errno {
 	guards := [...]func(*observer, *monitor.Call, monitor.Change) syscall.Errno{
+		(*observer).guardGit, // first, since it writes git's config through a read-only zone
 		(*observer).noteSecretFile,
 		(*observer).saveForUndo, // last, since what is refused needs no copy
 	}
@@ -72,6 +77,7 @@ func (o *observer) saveForUndo(call *monitor.Call, change monitor.Change) syscal
 
 // Unreadable passes on a call whose effect cannot be worked out.
 func (o *observer) Unreadable(call *monitor.Call, why error) syscall.Errno {
+	o.git.Unreadable(call)
 	if o.undo == nil {
 		return 0
 	}

@@ -121,7 +121,7 @@ func TestGitWorksButItsHooksAndConfigDoNot(t *testing.T) {
 		b.outside("mkdir -p .git/hooks")
 		b.open(c)
 		b.succeeds("touch f && git add f && git commit -qm second && git checkout -qb other && git gc -q", "")
-		b.denied("git remote add origin ../elsewhere", "write:"+b.project+"/.git/config")
+		b.denied("git config core.pager less", "write:"+b.project+"/.git/config")
 		b.denied("touch .git/hooks/pre-commit", "write:"+b.project+"/.git/hooks")
 		b.fails("mv .git moved")
 		if r := b.run("echo elsewhere >.git/commondir"); len(r.Denials) != 1 {
@@ -134,7 +134,7 @@ func TestGitWorksButItsHooksAndConfigDoNot(t *testing.T) {
 		b.fails("touch hooks/pre-commit")
 
 		must(b, b.policy.Grant(nil, policy.Rule("write:"+b.project+"/.git/config"), policy.Session))
-		b.succeeds("git remote add origin ../elsewhere", "")
+		b.succeeds("git config core.pager less", "")
 		b.fails("touch .git/hooks/pre-commit")
 		must(b, b.policy.Grant(nil, policy.Rule("write:"+b.project+"/.git"), policy.Session))
 		b.succeeds("rm -rf .git", "")
@@ -174,7 +174,7 @@ func TestLinkedWorktreesAndSubmodules(t *testing.T) {
 		for _, line := range []string{
 			"git config a.b c", "echo >.git", "touch " + main + "/file",
 			"echo >" + main + "/.git/worktrees/linked/commondir",
-			"git -C lib/one config a.b c", "echo >lib/one/.git", "mv lib moved",
+			"git -C lib/one config a.b c", "ln -sf $TMPDIR lib/one/.git",
 		} {
 			b.fails(line)
 		}

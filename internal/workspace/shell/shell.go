@@ -8,8 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -61,6 +59,7 @@ type Shell struct {
 	program func() string
 	warmUp  *time.Timer
 	caches  *caches
+	git     *gitState
 	// withheld names the variables that commands do not get as they are.
 	withheld func() []string
 	secrets  *secrets.Store
@@ -69,8 +68,8 @@ type Shell struct {
 // New returns at once. The sandbox is made ready a moment later.
 func New(c Config) *Shell {
 	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), caches: &caches{installed: map[string]bool{}}}
-	if c.Shared != nil {
-		s.sandbox, s.caches = c.Shared.sandbox, c.Shared.caches
+	if s.git = new(gitState); c.Shared != nil {
+		s.sandbox, s.caches, s.git = c.Shared.sandbox, c.Shared.caches, c.Shared.git
 	}
 	s.withheld, s.secrets = sync.OnceValue(s.findWithheld), &secrets.Store{Variables: s.secretValues}
 	s.env = sync.OnceValue(s.environment)
@@ -81,7 +80,7 @@ func New(c Config) *Shell {
 	s.warmUp = time.AfterFunc(limits.HelperWarmUp, func() {
 		if c.Executor == nil {
 			s.program()
-			s.sandbox.Prepare(c.Policy.Confinement(nil))
+			s.sandbox.Prepare(s.withGit(c.Policy.Confinement(nil)))
 		}
 		s.Filter(nil) // its search of the project
 	})
@@ -94,6 +93,7 @@ func (s *Shell) Close() error {
 	if s.config.Shared != nil {
 		return nil
 	}
+	defer s.git.close()
 	return s.sandbox.Close()
 }
 
@@ -138,16 +138,14 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if err := s.permitLocalPush(ctx, work, c.Line, process.Dir); err != nil {
+		return Result{}, err
+	}
 	confinement, err := s.confine(ctx, work)
 	if err != nil {
 		return Result{}, err
 	}
 	process.Env = s.withGrants(work, c, confinement)
-	if c.Lasting {
-		// A repository that appears in all that time is likelier the user's.
-		isRepository := func(path string) bool { return filepath.Base(path) == ".git" }
-		confinement.Absent = slices.DeleteFunc(confinement.Absent, isRepository)
-	}
 	recording, err := s.config.Undo.Command(ctx, work, s.describe(work, c, confinement))
 	if err != nil {
 		return Result{}, err
@@ -260,17 +258,16 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 	p.Stdout, p.Stderr = out.writers()
 	ctx, cancel := c.Handle.start(stoppable, timeout, out)
 	defer cancel()
-	began := time.Now()
 	o := s.newObserver(ctx, work, confinement)
 	o.undo = p.undo
+	s.followGit(o, c, &p.Process)
 	exit, err := s.spawn(ctx, p, o)
+	if o.git != nil {
+		o.git.End(c.Lasting)
+	}
 	result := Result{Exit: exit, Denials: o.end()}
 	result.Stdout, result.Stderr = out.finish()
 	if !confinement.Off {
-		for _, denial := range (disarmer{p.undo}).disarm(withoutUsersOwn(confinement.Absent, began)) {
-			policy.Warn(work, denial.Reason) // the file may be the user's own, made meanwhile
-			result.Denials = append(result.Denials, denial)
-		}
 		result.Denials = append(result.Denials, s.denials(c, p.Dir, result, confinement)...)
 	}
 	result.Denials = append(s.withheldFrom(work, c, p, result), out.masked...)
@@ -309,7 +306,7 @@ func (s *Shell) confine(ctx context.Context, work Work) (*policy.Confinement, er
 		}
 		return &policy.Confinement{Off: true}, nil
 	}
-	c := p.Confinement(work)
+	c := s.withGit(p.Confinement(work))
 	if c.Off {
 		return c, nil
 	}
@@ -332,5 +329,5 @@ func (s *Shell) confine(ctx context.Context, work Work) (*policy.Confinement, er
 // Enforcement probes the sandbox, and lists what a command could do in spite of it.
 func (s *Shell) Enforcement() (m sandbox.Mechanisms, gaps []string, err error) {
 	m, err = s.sandbox.Mechanisms()
-	return m, m.Gaps(s.config.Policy.Confinement(nil)), err
+	return m, m.Gaps(s.withGit(s.config.Policy.Confinement(nil))), err
 }

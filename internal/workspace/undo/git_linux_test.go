@@ -157,3 +157,18 @@ func TestACommitInAWorktreeGoesBack(t *testing.T) {
 	a.whole(a.undo(a.run("echo new >a; git commit -qam second")))
 	a.sees(gitState, before)
 }
+
+func TestGitsConfigGoesBack(t *testing.T) {
+	t.Parallel()
+	a := newAgent(t, sandbox.Options{})
+	a.user("git init -q; git commit -q --allow-empty -m first; git branch -t topic main")
+	const state = gitState + "; cat .git/config; git worktree list; ls .git"
+	before := a.user(state)
+	for _, line := range []string{
+		"git remote add origin https://example.test/x && git branch -m topic renamed",
+		"git branch --unset-upstream topic && git worktree add -q w",
+	} {
+		a.whole(a.undo(a.run(line)))
+		a.sees(state, before)
+	}
+}

@@ -114,7 +114,7 @@ func (f *statResult) hasWriter() (writer, known bool) {
 		return false, false
 	}
 	defer unix.Close(fd)
-	if writer, known = hasWriter(fd); known {
+	if writer, known = files.HasWriter(fd); known {
 		return writer, true
 	}
 	// A database holds a lock for as long as it is open.
