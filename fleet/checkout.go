@@ -16,13 +16,11 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/filestamp"
 	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
 )
 
@@ -44,13 +42,13 @@ func (c change) sum() [sha256.Size]byte {
 
 // checkout is a task's working directory, and what the log knows of it.
 type checkout struct {
-	dir, base string
-	root      *os.Root
-	// git has a copy of the repository's data as it was made, out of the task's reach.
-	git     git.Runner
-	private string
-	// made is when the files were checked out, until git has been told that they are as they were.
-	made time.Time
+	dir  string
+	root *os.Root
+	// repos are the task's repository and then its submodules.
+	repos   []*repository
+	confine confineFunc
+	log     func(error)
+	history
 
 	mu sync.Mutex
 	// written are the paths that tools have written since the last scan, and
@@ -69,29 +67,17 @@ type version struct {
 	stamp filestamp.Stamp
 }
 
-func newCheckout(ctx context.Context, g git.Runner, mirror, commit, dir, private string) (*checkout, error) {
-	c := &checkout{dir: dir, base: commit, private: private, known: map[string]version{}}
-	g = g.Unconfigured()
-	_, err := g.Run(ctx, nil, "clone", "--quiet", "--shared", "--no-checkout", "--template=", "--", mirror, dir)
-	if g.Dir = dir; err == nil {
-		_, err = g.Run(ctx, nil, "checkout", "--quiet", "--detach", commit)
+func newCheckout(ctx context.Context, cl *cloner, repo, rev string, log func(error)) (*checkout, error) {
+	if err := cl.clone(ctx, repo, rev, ""); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = os.CopyFS(private, os.DirFS(filepath.Join(dir, ".git")))
+	root, err := os.OpenRoot(cl.dir)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		// Git doubts a file that is no older than the index, and the copy must doubt the same ones.
-		var index fs.FileInfo
-		if index, err = os.Stat(filepath.Join(dir, ".git", "index")); err == nil {
-			err = os.Chtimes(filepath.Join(private, "index"), time.Time{}, index.ModTime())
-		}
-	}
-	if err == nil {
-		c.git = g.With("GIT_DIR="+private, "GIT_WORK_TREE="+dir)
-		c.made = time.Now()
-		c.root, err = os.OpenRoot(dir)
-	}
-	return c, err
+	c := &checkout{dir: cl.dir, root: root, repos: cl.repos, confine: cl.confine, log: log, known: map[string]version{}}
+	c.history = history{refs: c.readRefs(), sentLFS: map[string]bool{}}
+	return c, nil
 }
 
 // inTree reports whether a path lies in the checkout, and in no repository's data.
@@ -147,22 +133,39 @@ func (c *checkout) touch(effect session.Effect) {
 	}
 }
 
-// changes returns how the files have changed since it last did, deletions first.
+// unpublished returns how the files and the commits have changed since it last did.
 // It is not called twice at once.
-func (c *checkout) changes(ctx context.Context) (changes []change, err error) {
+func (c *checkout) unpublished(ctx context.Context) (b batch, err error) {
 	c.mu.Lock()
 	paths, ranCommand := c.written, c.ranCommand
 	c.written, c.ranCommand = nil, false
 	c.mu.Unlock()
 	if ranCommand {
-		differing, err := c.differing(ctx)
-		if err != nil {
-			return nil, err
+		// A task that has broken its repository can still fix it, and still has its files.
+		if b.Commits, err = c.newCommits(ctx); errors.Is(err, errCommitsUnreadable) {
+			c.log(err)
+		} else if err != nil {
+			return b, err
 		}
-		paths = slices.Concat(paths, differing, slices.Collect(maps.Keys(c.known)))
-	} else if paths == nil {
-		return nil, nil
+		paths = slices.AppendSeq(paths, maps.Keys(c.known))
+		for _, r := range c.repos {
+			differing, err := c.differing(ctx, r)
+			if err != nil {
+				return b, err
+			}
+			for _, path := range differing {
+				paths = append(paths, r.prefix+path)
+			}
+		}
 	}
+	if paths != nil {
+		b.Changes, err = c.changes(paths)
+	}
+	return b, err
+}
+
+// changes returns those of the paths that are not as they were last replicated, deletions first.
+func (c *checkout) changes(paths []string) (changes []change, _ error) {
 	slices.Sort(paths)
 	if paths = slices.Compact(paths); len(paths) > limits.TaskChangedFiles {
 		return nil, errTooMuch()

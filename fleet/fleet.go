@@ -9,7 +9,7 @@
 // A task is two subjects. Its tickets, in one stream, say what is to be done;
 // the nodes share a consumer of them, whose wait for an acknowledgement is the
 // lease. Its log, in another, holds all that has happened: the session's
-// frames, the changed files and the results.
+// frames, the changed files, the git commits and the results.
 //
 //	submit ──► smith.ticket.ID ──► a node ──► smith.log.ID ──► ls, result, replicas
 //	attach ──► smith.home.ID.EPOCH ──┘
@@ -33,7 +33,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -62,6 +61,8 @@ const (
 	canRunSubject = "smith.fit"
 	// visitSubject tells one node that a client waits for the task in the message.
 	visitSubject = "smith.visit"
+	// nodesSubject is answered by each node, with its [NodeInfo].
+	nodesSubject = "smith.nodes"
 	// settingsSubject is answered by each server, if the account imports it.
 	settingsSubject = "$SYS.REQ.SERVER.PING.JSZ"
 
@@ -79,6 +80,8 @@ type Config struct {
 	TLS *tls.Config
 	// Plaintext allows a connection to another machine without TLS.
 	Plaintext bool
+	// MaxBytes limits what the fleet stores, if its streams are yet to be made. Some accounts require a limit.
+	MaxBytes int64
 	// Log receives warnings, connection errors and the progress of a node's tasks.
 	Log func(format string, args ...any)
 }
@@ -90,13 +93,14 @@ type Fleet struct {
 	js            jetstream.JetStream
 	tickets, logs stream
 	log           func(format string, args ...any)
+	maxBytes      int64
 	// lastReconnect is when a server was last left for another, in Unix seconds.
 	lastReconnect atomic.Int64
 }
 
 // Connect connects, and makes the fleet's streams if they do not exist yet.
 func Connect(ctx context.Context, c Config) (*Fleet, error) {
-	f := &Fleet{log: c.Log}
+	f := &Fleet{log: c.Log, maxBytes: c.MaxBytes}
 	if f.log == nil {
 		f.log = func(string, ...any) {}
 	}
@@ -118,7 +122,9 @@ func Connect(ctx context.Context, c Config) (*Fleet, error) {
 			hosts, version, oldestMinor)
 	}
 	if err = f.openStreams(ctx); err != nil {
-		f.conn.Close()
+		if f.conn.Close(); errors.Is(err, errRefused) {
+			return nil, err
+		}
 		return nil, fmt.Errorf("cannot use JetStream at %s: %w; it must be on, and have a majority of its servers",
 			hosts, err)
 	}
@@ -184,7 +190,7 @@ func (f *Fleet) openStreams(ctx context.Context) (err error) {
 	if !f.conn.HeadersSupported() || !f.hasJetStream() {
 		return jetstream.ErrJetStreamNotEnabled
 	}
-	if f.js, err = jetstream.New(f.conn); err != nil {
+	if f.js, err = jetstream.New(f.conn, jetstream.WithPublishAsyncTimeout(requestTimeout)); err != nil {
 		return err
 	}
 	if f.tickets, err = f.openStream(ctx, ticketStream, ticketSubjects); err == nil {
@@ -199,29 +205,13 @@ func (f *Fleet) hasJetStream() bool {
 	return has || f.conn.ConnectedClusterName() != ""
 }
 
-// openStream leaves a stream that exists as its operator has set it.
-func (f *Fleet) openStream(ctx context.Context, name, prefix string) (stream, error) {
-	s, err := retry(ctx, func(ctx context.Context) (jetstream.Stream, error) {
-		s, err := f.js.Stream(ctx, name)
-		if f.reconnectIfPartitioned(err); errors.Is(err, jetstream.ErrStreamNotFound) {
-			return f.js.CreateStream(ctx, jetstream.StreamConfig{
-				Name: name, Subjects: []string{prefix + "*"}, Storage: jetstream.FileStorage, Replicas: f.replicas(),
-				Discard: jetstream.DiscardNew, // a full stream must refuse, and not forget
-			})
-		}
-		return s, err
-	})
-	return stream{s, f, prefix}, err
-}
-
 // reconnectIfPartitioned goes to another server if this one says that it has lost the others.
 func (f *Fleet) reconnectIfPartitioned(err error) {
 	const clusterUnavailable, staySeconds = 10008, 3
 	now, lastReconnect := time.Now().Unix(), f.lastReconnect.Load()
 	if refusal := new(jetstream.APIError); errors.As(err, &refusal) && refusal.ErrorCode == clusterUnavailable &&
-		len(
-			f.conn.Servers(),
-		) > 1 && now-lastReconnect > staySeconds && f.lastReconnect.CompareAndSwap(lastReconnect, now) {
+		len(f.conn.Servers()) > 1 && now-lastReconnect > staySeconds &&
+		f.lastReconnect.CompareAndSwap(lastReconnect, now) {
 		_ = f.conn.ForceReconnect() // it fails only once the connection is closed
 	}
 }
@@ -237,74 +227,6 @@ func (f *Fleet) replicas() int {
 func (f *Fleet) Close() error {
 	f.conn.Close()
 	return nil
-}
-
-// Weaknesses lists the ways in which the servers could lose what they have acknowledged.
-func (f *Fleet) Weaknesses(ctx context.Context) (found []string) {
-	for _, s := range []stream{f.tickets, f.logs} {
-		c := s.CachedInfo().Config
-		if c.Replicas < safeReplicas {
-			found = append(
-				found,
-				fmt.Sprintf("the stream %s has %d of the %d replicas that survive the loss of a server",
-					c.Name, c.Replicas, safeReplicas),
-			)
-		}
-		if c.Storage != jetstream.FileStorage || c.PersistMode == jetstream.AsyncPersistMode {
-			found = append(found, fmt.Sprintf("the stream %s does not write to a file before it acknowledges", c.Name))
-		}
-		if c.MaxAge > 0 || c.MaxMsgsPerSubject > 0 ||
-			c.Discard == jetstream.DiscardOld && (c.MaxBytes > 0 || c.MaxMsgs > 0) {
-			found = append(found,
-				fmt.Sprintf("the stream %s drops old messages, which breaks the tasks that they are part of", c.Name))
-		}
-	}
-	synced, unsynced := f.askServers(ctx)
-	if len(unsynced) > 0 {
-		return append(
-			found,
-			fmt.Sprintf("%s can acknowledge before syncing, so a power cut can lose commits; set sync_interval: always",
-				strings.Join(unsynced, ", ")),
-		)
-	} else if synced == 0 {
-		return append(found,
-			"the servers do not say whether they sync before they acknowledge, and by default they do not; "+
-				"set sync_interval: always, and let this account import "+settingsSubject)
-	}
-	return found
-}
-
-// askServers counts the servers that sync each write, and names those that do not.
-func (f *Fleet) askServers(ctx context.Context) (synced int, unsynced []string) {
-	const timeout = 300 * time.Millisecond
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	answers, err := f.conn.SubscribeSync(f.conn.NewInbox())
-	if err != nil {
-		return 0, nil
-	}
-	defer unsubscribe(answers)
-	for err = f.conn.PublishRequest(settingsSubject, answers.Subject, nil); err == nil; {
-		var message *nats.Msg
-		var answer struct {
-			Server struct{ Name string }
-			Data   *struct {
-				Disabled bool
-				Config   struct {
-					Always bool `json:"sync_always"`
-				}
-			}
-		}
-		switch message, err = answers.NextMsgWithContext(ctx); {
-		case err != nil || json.Unmarshal(message.Data, &answer) != nil || answer.Data == nil || answer.Data.Disabled:
-		case answer.Data.Config.Always:
-			synced++
-		default:
-			unsynced = append(unsynced, "the server "+answer.Server.Name)
-		}
-	}
-	slices.Sort(unsynced)
-	return synced, unsynced
 }
 
 // unsubscribe fails only if the connection has closed, which ends the subscription too.

@@ -47,18 +47,29 @@ func (s stream) follow(ctx context.Context, r selection) iter.Seq2[message, erro
 			if err != nil {
 				yield(message{}, err)
 				return
-			} else if r.stored && consumer.CachedInfo().NumPending == 0 {
-				return
 			}
-			for next, meta := range consume(ctx, consumer) {
-				if after = meta.Sequence.Stream; !yield(s.delivered(next, meta), nil) ||
-					r.stored && meta.NumPending == 0 {
-					return
+			ended := r.stored && consumer.CachedInfo().NumPending == 0
+			if !ended {
+				for next, meta := range consume(ctx, consumer) {
+					after = meta.Sequence.Stream
+					if ended = !yield(s.delivered(next, meta), nil) || r.stored && meta.NumPending == 0; ended {
+						break
+					}
 				}
+			}
+			if s.deleteConsumer(ctx, consumer); ended {
+				return
 			}
 			_ = wait.Sleep(ctx, retryPause)
 		}
 	}
+}
+
+// deleteConsumer frees a consumer's place, of which an account may have few. If it fails, the consumer expires.
+func (s stream) deleteConsumer(ctx context.Context, consumer jetstream.Consumer) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	defer cancel()
+	_ = s.DeleteConsumer(ctx, consumer.CachedInfo().Name)
 }
 
 // consume yields a consumer's messages until one may have been lost, or ctx ends.

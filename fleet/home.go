@@ -95,7 +95,7 @@ func (h *home) claim(ctx context.Context, dir string) error {
 			s.Failures++
 			h.log("%s: taking it over from %s", h.id, s.Node)
 		}
-		if s.State == Queued || s.Ticket < h.ticket.seq && !h.header.Visit {
+		if s.State == Queued || s.Reason == settingUp || s.Ticket < h.ticket.seq && !h.header.Visit {
 			s.State, s.Reason = Running, ""
 		}
 		s.Node, s.Epoch, s.Ticket = h.Name, s.Epoch+1, h.ticket.seq
@@ -124,12 +124,17 @@ func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog boo
 	}
 	defer h.stopListening()
 	err = h.rebuild(ctx, dir, hasLog)
-	if h.checkout != nil && h.checkout.root != nil {
+	if h.checkout != nil {
 		defer h.checkout.root.Close()
+	}
+	if err == nil {
+		err = h.setUp(ctx)
 	}
 	if err != nil {
 		return err
 	}
+	// Only now, so that a task whose set-up has failed can be tried again on a later commit.
+	h.writer.update(func(s *taskStatus) { s.Base, s.Whole = h.checkout.repos[0].base, s.Whole || s.Base == "" })
 	if h.session, err = h.openSession(ctx, dir, plugins); err != nil {
 		return cmp.Or(h.storage.failed(), err)
 	}
@@ -140,7 +145,7 @@ func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog boo
 }
 
 // rebuild makes the checkout and the session files as the log has them.
-func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) error {
+func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (err error) {
 	if err := cmp.Or(removeAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return err
 	}
@@ -149,26 +154,26 @@ func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) error {
 	setup, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(h.stopping, cancel)()
-	mirror, commit, err := h.mirrors.resolve(setup, h.task.Repo, cmp.Or(h.writer.current().Base, h.task.Rev, "HEAD"),
-		h.ticket.seq, h.backlog)
-	if err == nil {
-		h.checkout, err = newCheckout(setup, h.mirrors.git, mirror, commit, workDir, filepath.Join(dir, "git"))
-	}
+	status := h.writer.current()
+	whole := status.Whole || status.Base == ""
+	h.checkout, err = newCheckout(setup, &cloner{
+		mirrors: &h.mirrors, dir: workDir, private: filepath.Join(dir, "git"), ticket: h.ticket.seq, backlog: h.backlog,
+		submodules: whole && !h.task.NoSubmodules, lfs: whole && !h.task.NoLFS,
+	}, h.task.Repo, cmp.Or(status.Base, h.task.Rev, "HEAD"), func(err error) { h.log("%s: %v", h.id, err) })
 	if err == nil && hasLog {
 		err = h.replay(setup, sessionDir)
 	}
 	if err != nil {
 		return err
 	}
-	h.writer.update(func(s *taskStatus) { s.Base = commit })
 	h.moved = exists(filepath.Join(sessionDir, h.id+sessionSuffix))
 	h.storage = &storage{FS: journal.OS(), dir: sessionDir, task: h.id, publish: func(written []frames) error {
 		// The files are looked at after the frames were taken, so they are as new as any evidence in those.
-		changes, err := h.checkout.changes(ctx)
-		if err != nil || changes == nil && written == nil {
+		b, err := h.checkout.unpublished(ctx)
+		if b.Frames = written; err != nil || b.Changes == nil && b.Commits == nil && written == nil {
 			return err
 		}
-		if err = h.writer.append(ctx, batch{Changes: changes, Frames: written}, nil); errors.Is(err, errFenced) {
+		if err = h.writer.append(ctx, b, nil); errors.Is(err, errFenced) {
 			h.evict(err) // its clients must move to the next home, and not hear that the session has failed
 		}
 		return err
@@ -188,7 +193,8 @@ func (h *home) replay(ctx context.Context, sessionDir string) error {
 		} else if err == nil && b.epoch >= epoch {
 			break
 		} else if err == nil {
-			err = cmp.Or(h.checkout.apply(b.Changes), appendFrames(journal.OS(), sessionDir, b.Frames))
+			err = cmp.Or(h.checkout.apply(b.Changes), h.checkout.applyCommits(ctx, b.Commits),
+				appendFrames(journal.OS(), sessionDir, b.Frames))
 		}
 		if err != nil {
 			return fmt.Errorf("rebuilding the task from its log: %w", err)
@@ -197,7 +203,7 @@ func (h *home) replay(ctx context.Context, sessionDir string) error {
 			h.earlier = append(h.earlier, b.Dir)
 		}
 	}
-	return nil
+	return h.checkout.restoreRefs(ctx)
 }
 
 // reconcile judges a write by the rebuilt checkout, since what an earlier home

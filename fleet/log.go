@@ -23,6 +23,7 @@ type batch struct {
 	Changes []change `cbor:"2,keyasint,omitempty"`
 	Frames  []frames `cbor:"3,keyasint,omitempty"`
 	Result  *Result  `cbor:"4,keyasint,omitempty"`
+	Commits *commits `cbor:"5,keyasint,omitempty"`
 }
 
 // frames are whole frames and marks, to be appended to the file of the task's
@@ -32,11 +33,20 @@ type frames struct {
 	Data []byte `cbor:"2,keyasint"`
 }
 
-// Result is a task's answer and patch from when it was last at rest.
+// Result is a task's answer, patch and commits from when it was last at rest.
 type Result struct {
 	Answer string `json:"answer" cbor:"1,keyasint,omitempty"`
 	// Patch takes the base commit to the files as the task left them.
 	Patch []byte `json:"-" cbor:"2,keyasint,omitempty"`
+	// Head is the commit that the task's HEAD named, unless that was the base. Pack is a git
+	// pack of all that it has and the base lacks.
+	Head string `json:"head,omitempty" cbor:"3,keyasint,omitempty"`
+	Pack []byte `json:"-" cbor:"4,keyasint,omitempty"`
+	// LFS has the contents of the new Git LFS files, for which Patch and Pack have pointers.
+	LFS [][]byte `json:"-" cbor:"5,keyasint,omitempty"`
+	// Submodules are the paths of those in which files changed. The last SubmoduleBytes of Patch are theirs.
+	Submodules     []string `json:"submodules,omitempty" cbor:"6,keyasint,omitempty"`
+	SubmoduleBytes int      `json:"-" cbor:"7,keyasint,omitempty"`
 	// Outdated is set if files have changed since, and the task was stopped before it could make another patch.
 	Outdated bool `json:"outdated,omitzero" cbor:"-"`
 }
@@ -101,7 +111,7 @@ func (w *writer) append(ctx context.Context, b batch, change func(*taskStatus)) 
 			if i < len(parts)-1 {
 				return
 			}
-			if s.Changed = s.Changed || b.Changes != nil; b.Result != nil {
+			if s.Changed = s.Changed || b.Changes != nil || b.Commits != nil; b.Result != nil {
 				s.Result, s.Changed = began, false
 			}
 			if change != nil {

@@ -17,8 +17,8 @@ import (
 	"smith.example/smith/session"
 )
 
-// confineFunc runs a program in a sandbox whose project is dir. If it fails, it returns its standard error too.
-type confineFunc func(ctx context.Context, dir string, argv ...string) (stderr string, err error)
+// confineFunc runs git on a git directory, in a sandbox whose project is dir, and returns its output.
+type confineFunc func(ctx context.Context, dir, gitDir string, input []byte, args ...string) ([]byte, error)
 
 // mirrors keeps a bare copy of each repository, whose objects the checkouts borrow.
 type mirrors struct {
@@ -86,11 +86,15 @@ func (ms *mirrors) fetch(ctx context.Context, repo, rev, path string) (commit st
 		}
 	}
 	const branches, tags = "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"
-	if ms.download(ctx, path, repo, rev, branches, tags) == nil {
+	fetch := func(refs ...string) error {
+		args := append([]string{"fetch", "--quiet", "--prune", "--update-shallow", "--", repo}, refs...)
+		return ms.download(ctx, path, repo, nil, args...)
+	}
+	if fetch(rev, branches, tags) == nil {
 		return ms.lookUp(ctx, path, "FETCH_HEAD"), nil // the first that was named
 	}
 	// A server does not know the start of a hash, or main~2.
-	if err := ms.download(ctx, path, repo, branches, tags); err != nil {
+	if err := fetch(branches, tags); err != nil {
 		return "", err
 	}
 	return ms.lookUp(ctx, path, rev), nil
@@ -98,21 +102,19 @@ func (ms *mirrors) fetch(ctx context.Context, repo, rev, path string) (commit st
 
 // download reads a repository of this machine from inside the sandbox. A task may
 // have left it there, pointing to one that is hidden from tasks.
-func (ms *mirrors) download(ctx context.Context, path, repo string, refs ...string) error {
-	fetch := append([]string{"fetch", "--quiet", "--prune", "--update-shallow", "--", repo}, refs...)
-	if localPath(repo) == "" {
-		// The operator's own list of protocols wins.
-		g := ms.git
-		g.Env = append([]string{"GIT_ALLOW_PROTOCOL=https:http:ssh:git"}, g.Env...)
-		_, err := g.With("GIT_DIR="+path, "GIT_TERMINAL_PROMPT=0").Run(ctx, nil, fetch...)
+func (ms *mirrors) download(ctx context.Context, path, repo string, settings []string, args ...string) (err error) {
+	for _, setting := range settings {
+		args = append([]string{"-c", setting}, args...)
+	}
+	if localPath(repo) != "" {
+		_, err = ms.confine(ctx, path, path, nil, args...)
 		return err
 	}
-	// A lazy fetch would run what the repository's settings name, with the mirror to write.
-	argv := []string{"env", "GIT_NO_LAZY_FETCH=1", "git", "-c", "gc.autoDetach=false", "--git-dir=" + path}
-	if stderr, err := ms.confine(ctx, path, append(argv, fetch...)...); err != nil {
-		return git.Error("fetch", stderr, err)
-	}
-	return nil
+	// The operator's own list of protocols wins.
+	g := ms.git
+	g.Env = append([]string{"GIT_ALLOW_PROTOCOL=https:http:ssh:git"}, g.Env...)
+	_, err = g.With("GIT_DIR="+path, "GIT_TERMINAL_PROMPT=0").Run(ctx, nil, args...)
+	return err
 }
 
 // create makes a mirror whole or not at all.

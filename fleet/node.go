@@ -49,8 +49,16 @@ func (n *node) run(ctx context.Context) error {
 		return fmt.Errorf("cannot join the fleet: %w", err)
 	}
 	n.Lease = tickets.CachedInfo().Config.AckWait
+	listed, err := n.answerNodes(ctx)
+	if err != nil {
+		return err
+	}
+	defer unsubscribe(listed)
 	var homes sync.WaitGroup
 	defer homes.Wait()
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	homes.Go(func() { n.watchStorage(watching) })
 	defer context.AfterFunc(ctx,
 		func() { f.log("stopping once the running commands have ended; another signal stops at once") })()
 	asked, err := f.conn.SubscribeSync(canRunSubject)
@@ -73,6 +81,14 @@ func (n *node) run(ctx context.Context) error {
 		f.log("warning: %s", weakness)
 	}
 	f.log("the node %s is ready for %d tasks at once", n.Name, n.Capacity)
+	return n.takeTasks(ctx, tickets, visits, &homes)
+}
+
+// takeTasks starts a home whenever there is room: for a client who waits, or else for the next ticket.
+func (n *node) takeTasks(
+	ctx context.Context, tickets jetstream.Consumer, visits chan string, homes *sync.WaitGroup,
+) error {
+	f := n.Fleet
 	for room := make(chan struct{}, n.Capacity); ; {
 		select {
 		case room <- struct{}{}:

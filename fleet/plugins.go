@@ -43,8 +43,13 @@ func (f *Fleet) putPlugin(ctx context.Context, hash string, packed []byte) error
 	_, err := retry(ctx, func(ctx context.Context) (*jetstream.ObjectInfo, error) {
 		bucket, err := f.js.ObjectStore(ctx, pluginBucket)
 		if errors.Is(err, jetstream.ErrBucketNotFound) {
-			bucket, err = f.js.CreateObjectStore(ctx,
-				jetstream.ObjectStoreConfig{Bucket: pluginBucket, Replicas: f.replicas()})
+			bucket, err = f.js.CreateObjectStore(ctx, jetstream.ObjectStoreConfig{
+				Bucket: pluginBucket, Replicas: f.replicas(),
+				MaxBytes: max(0, f.logs.CachedInfo().Config.MaxBytes) / logShare * pluginShare,
+			})
+			if mayPass, advice := adviceOnRefusal(err); advice != nil && !mayPass {
+				return nil, advice
+			}
 		}
 		if err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/sync/errgroup"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -40,40 +41,84 @@ func withClientTimeout(ctx context.Context) (context.Context, context.CancelFunc
 // Submit queues a task. One whose request key the fleet has
 // seen before does nothing, and gets the first one's id.
 func (f *Fleet) Submit(ctx context.Context, t Task) (Receipt, error) {
-	if err := t.Check(); err != nil {
+	receipts, err := f.submitBatch(ctx, []Task{t})
+	if err != nil {
 		return Receipt{}, err
 	}
+	return receipts[0], nil
+}
+
+// SubmitAll queues tasks in their order, and yields their receipts in that order. It checks all of them first.
+// A failure comes last, after the receipts of all the tasks that are known to be queued.
+func (f *Fleet) SubmitAll(ctx context.Context, tasks []Task) iter.Seq2[Receipt, error] {
+	return func(yield func(Receipt, error) bool) {
+		const inFlight = 32
+		var err error
+		for i := 0; i < len(tasks) && err == nil; i++ {
+			err = f.checkTask(tasks[i])
+		}
+		for ; len(tasks) > 0 && err == nil; tasks = tasks[min(inFlight, len(tasks)):] {
+			var receipts []Receipt
+			receipts, err = f.submitBatch(ctx, tasks[:min(inFlight, len(tasks))])
+			for _, receipt := range receipts {
+				if !yield(receipt, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(Receipt{}, err)
+		}
+	}
+}
+
+func (f *Fleet) checkTask(t Task) error {
+	data, _ := json.Marshal(t) // Check fails if this does
+	if most := f.conn.MaxPayload(); most > 0 && int64(len(data)) > most/2 {
+		return cmp.Or(t.Check(), session.Errorf(session.ErrInvalid,
+			"the task is too large for this server's max_payload of %d bytes; shorten its prompt", most))
+	}
+	return t.Check()
+}
+
+// submitBatch sends all the tickets before it waits for any. It returns the receipts of those that are queued.
+func (f *Fleet) submitBatch(ctx context.Context, tasks []Task) (receipts []Receipt, err error) {
+	const titleChars, repoChars = 100, 300
 	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
-	const titleChars, repoChars = 100, 300
-	r := Receipt{
-		ID:  fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(t.RequestKey, rand.Text()))))[:idChars],
-		Ack: session.Replicated,
+	var checks errgroup.Group
+	ids := make([]string, len(tasks))
+	for i, t := range tasks {
+		ids[i] = fmt.Sprintf("%x", sha256.Sum256([]byte(cmp.Or(t.RequestKey, rand.Text()))))[:idChars]
+		checks.Go(func() error {
+			if err := f.checkTask(t); err != nil || t.RequestKey == "" {
+				return err
+			}
+			// A removal that was cut off leaves a log, which must not pass for this task's.
+			return f.deleteOrphanLog(ctx, ids[i])
+		})
 	}
-	data, _ := json.Marshal(t) // Check has encoded it
-	header := headerOf(
-		ticketHeader{
+	if err := cmp.Or(checks.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	var outcomes []func(context.Context) error
+	for i, t := range tasks {
+		data, _ := json.Marshal(t) // Check has encoded it
+		outcomes = append(outcomes, f.tickets.appendFirst(ids[i], headerOf(ticketHeader{
 			Title:     plain.Excerpt(t.Prompt, titleChars),
 			Repo:      plain.Excerpt(t.Repo, repoChars),
 			Submitted: time.Now().UnixMilli(),
-		},
-	)
-	if most := f.conn.MaxPayload(); most > 0 && int64(len(data)) > most/2 {
-		return Receipt{}, session.Errorf(session.ErrInvalid,
-			"the task is too large for this server's max_payload of %d bytes; shorten its prompt", most)
+		}), data))
 	}
-	if t.RequestKey != "" {
-		// A removal that was cut off leaves a log, which must not pass for this task's.
-		if err := f.deleteOrphanLog(ctx, r.ID); err != nil {
-			return Receipt{}, err
+	for i, outcome := range outcomes {
+		if failure := outcome(ctx); failure == nil || errors.Is(failure, errFenced) {
+			receipts = append(receipts, Receipt{ID: ids[i], Ack: session.Replicated, Repeated: failure != nil})
+		} else if err == nil {
+			err = fmt.Errorf(
+				"the task %s may or may not be queued: %w; a request key makes it safe to submit again", ids[i], failure)
 		}
 	}
-	_, err := f.tickets.append(ctx, r.ID, 0, header, data)
-	if r.Repeated = errors.Is(err, errFenced); err != nil && !r.Repeated {
-		return Receipt{}, fmt.Errorf(
-			"the task %s may or may not be queued: %w; a request key makes it safe to submit again", r.ID, err)
-	}
-	return r, nil
+	return receipts, err
 }
 
 // Tasks lists the tasks, the latest first.

@@ -1,26 +1,38 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/core/journal"
+	"smith.example/smith/internal/plain"
 	"smith.example/smith/options"
 	"smith.example/smith/session"
 )
 
 // Watch opens a task's session read-only, from the servers' copy. It needs no
-// node, and its observers get every commit but no deltas.
+// node, and its observers get every commit but no deltas. The id "TASK/SESSION"
+// names one of the task's [Fleet.Sessions], such as a sub-agent's.
 func (f *Fleet) Watch(ctx context.Context, id string, o options.Options) (session.Session, error) {
-	r, err := f.openReplica(ctx, id)
+	task, name, _ := strings.Cut(id, "/")
+	r, err := f.openReplica(ctx, task)
 	if err != nil {
 		return nil, err
 	}
+	path, err := r.find(cmp.Or(strings.ToLower(strings.TrimSpace(name)), r.ID))
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	env, err := app.Load(options.Options{
-		Dir: o.Dir, Env: o.Env, Trust: new(false), Storage: r, SessionDir: r.Dir, SessionID: r.ID, ReadOnly: true,
+		Dir: o.Dir, Env: o.Env, Trust: new(false), Storage: r, SessionDir: r.Dir, Session: path, ReadOnly: true,
 	})
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -31,6 +43,54 @@ func (f *Fleet) Watch(ctx context.Context, id string, o options.Options) (sessio
 		return nil, errors.Join(err, r.Close())
 	}
 	return watched{s, r}, nil
+}
+
+// Sessions lists a task's session, and then those of its sub-agents, the oldest first. It needs no node.
+func (f *Fleet) Sessions(ctx context.Context, id string) (infos []session.Info, _ error) {
+	r, err := f.openReplica(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	_ = r.Close() // it keeps what it has
+	for _, path := range r.sessionFiles(r.Dir) {
+		info, err := host.Describe(r, path)
+		if err != nil {
+			return nil, err
+		}
+		if info.Path = r.ID; info.ID != r.ID {
+			info.Path += "/" + info.ID
+		}
+		infos = append(infos, info)
+	}
+	slices.SortFunc(infos, func(a, b session.Info) int {
+		return cmp.Or(cmp.Compare(len(a.Path), len(b.Path)), cmp.Compare(a.Created, b.Created))
+	})
+	return infos, nil
+}
+
+func (r *replica) sessionFiles(dir string) (paths []string) {
+	entries, _ := r.ReadDir(dir) // it is in memory
+	for _, entry := range entries {
+		if path := filepath.Join(dir, entry.Name()); filepath.Ext(path) == sessionSuffix {
+			paths = append(paths, path)
+		}
+	}
+	if dir == r.Dir {
+		paths = append(paths, r.sessionFiles(filepath.Join(dir, "children"))...)
+	}
+	return paths
+}
+
+// find returns the path of the one session whose id starts with name.
+func (r *replica) find(name string) (string, error) {
+	paths := slices.DeleteFunc(r.sessionFiles(r.Dir),
+		func(path string) bool { return !strings.HasPrefix(filepath.Base(path), name) })
+	if len(paths) != 1 {
+		return "", session.Errorf(session.ErrNoSession,
+			"the task %s has %d sessions whose ids start with %q; `smith fleet ls %[1]s` lists them",
+			r.ID, len(paths), plain.Excerpt(name, 40))
+	}
+	return paths[0], nil
 }
 
 type watched struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -136,25 +137,43 @@ func (n *node) unpack(data []byte, dir string) (path, hash string, err error) {
 	return p.Path, p.Hash, err
 }
 
-// confine runs a program that cannot see what is hidden from tasks.
-func (n *node) confine(ctx context.Context, dir string, argv ...string) (stderr string, _ error) {
+var errTooMuchOutput = errors.New("git wrote more than a task may change")
+
+// confine is a [confineFunc] whose git cannot see what is hidden from tasks.
+func (n *node) confine(ctx context.Context, dir, gitDir string, input []byte, args ...string) (out []byte, _ error) {
 	rules := n.env.PolicyConfig()
 	// This is no command of a model's, so a sandbox with gaps will do.
 	rules.Dir, rules.Root, rules.Allow = dir, dir, append(rules.Allow, string(policy.Partial))
 	p, err := policy.New(rules)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	commands := shell.New(shell.Config{Policy: p, Env: n.env.Config.Environ()})
 	defer commands.Close()
-	result, err := commands.Run(ctx, unrecorded{}, shell.Command{Argv: argv, Timeout: limits.FleetTransfer})
-	if err == nil && result.Code != 0 {
-		err = fmt.Errorf("it ended with the code %d", result.Code)
+	result, err := commands.Run(ctx, unrecorded{}, shell.Command{
+		Argv: append([]string{"git", "-c", "gc.autoDetach=false", "--git-dir=" + gitDir}, args...),
+		// A lazy fetch would run what the repository's settings name.
+		Env:   map[string]string{"GIT_NO_LAZY_FETCH": "1"},
+		Stdin: input, Timeout: limits.FleetTransfer,
+		OnOutput: func(stream string, data []byte) error {
+			if stream == "stdout" {
+				out = append(out, data...)
+			}
+			if len(out) > limits.TaskChangedBytes {
+				return errTooMuchOutput
+			}
+			return nil
+		},
+	})
+	switch {
+	case len(out) > limits.TaskChangedBytes:
+		return nil, errTooMuchOutput
+	case err == nil && result.Code == 0:
+		return out, nil
+	case len(result.Denials) > 0:
+		result.Stderr.Text = "the node keeps that repository from tasks: " + result.Denials[0].Reason
 	}
-	if len(result.Denials) > 0 {
-		return "the node keeps that repository from tasks: " + result.Denials[0].Reason, err
-	}
-	return result.Stderr.Text, err
+	return nil, git.Error(args[0], result.Stderr.Text, cmp.Or(err, fmt.Errorf("it ended with the code %d", result.Code)))
 }
 
 // unrecorded is work that belongs to no session.
@@ -168,10 +187,15 @@ func (unrecorded) Intend(context.Context, session.Effect) (func(session.Evidence
 	return func(session.Evidence) {}, nil
 }
 
+func (h *home) sessionOptions() options.Options {
+	o := h.env.Options
+	o.Dir, o.Storage, o.SessionDir, o.SessionID = h.checkout.dir, h.storage, h.storage.dir, h.id
+	return o
+}
+
 // openSession opens or creates the task's session, once its folder has been rebuilt.
 func (h *home) openSession(ctx context.Context, dir string, plugins []string) (session.Session, error) {
-	o, task := h.env.Options, h.task
-	o.Dir, o.Storage, o.SessionDir, o.SessionID = h.checkout.dir, h.storage, h.storage.dir, h.id
+	o, task := h.sessionOptions(), h.task
 	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, plugins)
 	o.MaxTurns, o.MaxCost = tighter(o.MaxTurns, task.MaxTurns), tighter(o.MaxCost, task.MaxCost)
 	if o.Model, o.Thinking = cmp.Or(task.Model, o.Model), cmp.Or(task.Thinking, o.Thinking); h.moved {

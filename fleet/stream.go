@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -50,7 +51,7 @@ func retry[T any](ctx context.Context, attempt func(context.Context) (T, error))
 		}
 		cancel()
 		if failure == nil || errors.Is(failure, errFenced) || errors.Is(failure, nats.ErrConnectionClosed) ||
-			errors.Is(failure, jetstream.ErrJetStreamNotEnabledForAccount) {
+			errors.Is(failure, jetstream.ErrJetStreamNotEnabledForAccount) || errors.Is(failure, errRefused) {
 			return result, failure
 		}
 		if err == nil || !errors.Is(failure, context.DeadlineExceeded) {
@@ -72,8 +73,35 @@ const retryPause = 100 * time.Millisecond
 func (s stream) append(
 	ctx context.Context, task string, after uint64, header nats.Header, data []byte,
 ) (uint64, error) {
-	stamp, inDoubt, warned := rand.Text(), false, false
-	header.Set(stampHeader, stamp)
+	header.Set(stampHeader, rand.Text())
+	return s.publish(ctx, task, after, header, data, false)
+}
+
+// appendFirst sends a task's first message at once, and returns a function that waits for the outcome.
+// Messages that are sent one after another land in that order, unless one is lost on the way.
+func (s stream) appendFirst(task string, header nats.Header, data []byte) (outcome func(context.Context) error) {
+	header.Set(stampHeader, rand.Text())
+	sent, err := s.fleet.js.PublishMsgAsync(&nats.Msg{Subject: s.prefix + task, Header: maps.Clone(header), Data: data},
+		jetstream.WithExpectLastSequencePerSubject(0), jetstream.WithRetryAttempts(0))
+	return func(ctx context.Context) error {
+		if err == nil {
+			select {
+			case <-sent.Ok():
+				return nil
+			case <-sent.Err():
+			case <-ctx.Done():
+			}
+		}
+		_, err := s.publish(ctx, task, 0, header, data, true)
+		return err
+	}
+}
+
+// publish is append for a message that has its stamp. If inDoubt is set, it may have landed already.
+func (s stream) publish(
+	ctx context.Context, task string, after uint64, header nats.Header, data []byte, inDoubt bool,
+) (uint64, error) {
+	stamp, warned := header.Get(stampHeader), false
 	return retry(ctx, func(ctx context.Context) (uint64, error) {
 		if inDoubt {
 			switch last, err := s.get(ctx, task, 0); {

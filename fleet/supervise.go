@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +38,8 @@ type supervisor struct {
 	// moved is set if the session had another home, and the model is yet to be told.
 	moved        bool
 	noteMoveOnce sync.Once
+	// setupFailure says how the set-up failed after the move, if it did.
+	setupFailure string
 
 	// effects counts those under way. Once leaving is set, no more begin.
 	effects atomic.Int32
@@ -52,17 +55,21 @@ func (h *home) supervise(ctx context.Context) error {
 	var observer sync.WaitGroup
 	defer observer.Wait()
 	defer cancel()
-	_, updates, err := h.session.Observe(observing, session.Watch{})
+	start, updates, err := h.session.Observe(observing, session.Watch{})
 	if err != nil {
 		return err
 	}
 	ended := make(chan error, 1)
 	observer.Go(func() {
+		cost := start.Usage.Cost
 		for update, err := range updates {
 			if err != nil {
 				ended <- err
 				return
-			} else if slices.ContainsFunc(update.Events, h.mayChangeState) {
+			}
+			cost += costOf(update)
+			h.noteCost(cost)
+			if slices.ContainsFunc(update.Events, h.mayChangeState) {
 				wait.Signal(h.recheck)
 			}
 		}
@@ -101,6 +108,24 @@ func (h *home) supervise(ctx context.Context) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+func costOf(update session.Update) (cost float64) {
+	for _, e := range update.Events {
+		if e.Entry != nil && e.Entry.Message != nil && e.Entry.Message.Usage != nil {
+			cost += e.Entry.Message.Usage.Cost
+		}
+	}
+	return cost
+}
+
+// noteCost has the next commit say what has been spent. Its callers may lag behind each other.
+func (h *home) noteCost(cost float64) {
+	h.writer.update(func(s *taskStatus) {
+		if cost > s.Cost && !math.IsInf(cost, 0) {
+			s.Cost = cost
+		}
+	})
 }
 
 // mayChangeState picks the events after which the session may have become idle or
@@ -196,6 +221,7 @@ func (h *home) updateStatus(ctx context.Context) error {
 		return err
 	}
 	h.writer.update(func(s *taskStatus) { s.Model = snapshot.Settings.Model })
+	h.noteCost(snapshot.Usage.Cost)
 	h.unprompted.Store(
 		!slices.ContainsFunc(snapshot.Work,
 			func(w session.Work) bool { return w.Kind == session.PromptWork && w.Status != session.Pending }),
@@ -260,13 +286,15 @@ func (h *home) noteMove(ctx context.Context) {
 		if !h.moved {
 			return
 		}
-		text := fmt.Sprintf(
-			"This task now runs in a fresh checkout, %s. Your changes to the files are in it, uncommitted. "+
-				"The changes of a command that was cut off may be missing. "+
-				"Files that git ignores and a command made, your commits, "+
-				"files outside it and running processes are gone.",
-			h.checkout.dir,
-		)
+		text := fmt.Sprintf("This task now runs in a fresh checkout, %s. Your commits and your changes to the files "+
+			"are in it, with nothing staged. The changes of a command that was cut off may be missing. Files that git "+
+			"ignores and a command made, files outside it, running processes and any unfinished merge or rebase are gone.",
+			h.checkout.dir)
+		if h.setupFailure != "" {
+			text += fmt.Sprintf(" The set-up command `%s` was run again, and %s", h.task.Setup, h.setupFailure)
+		} else if h.task.Setup != "" {
+			text += fmt.Sprintf(" The set-up command `%s` was run again.", h.task.Setup)
+		}
 		note := session.Entry{Kind: session.NoteEntry, Type: "moved", Message: llm.TextMessage(llm.User, text)}
 		_ = h.act(ctx,
 			session.Action{Kind: session.Append, Entries: []session.Entry{note}}) // what follows fails in the same way
@@ -292,17 +320,14 @@ func (h *home) reportOutcome(ctx context.Context, aborted bool) error {
 	return h.report(ctx, Aborted, "", "")
 }
 
-// report brings the task to rest, with its answer and its patch.
+// report brings the task to rest, with its answer, its patch and its commits.
 func (h *home) report(ctx context.Context, state State, reason, answer string) error {
 	if now := h.writer.current(); now.State == state && now.Commit == h.seen.Seq {
 		return nil
 	}
 	h.checkout.touch(session.Effect{}) // a process in the background may have changed files at any time
 	result := &Result{Answer: answer}
-	err := h.storage.flushThen(func() (err error) {
-		result.Patch, err = h.checkout.patch(ctx)
-		return err
-	})
+	err := h.storage.flushThen(func() error { return h.checkout.fillResult(ctx, result) })
 	if err != nil {
 		return err
 	}

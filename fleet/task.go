@@ -25,6 +25,11 @@ type Task struct {
 	// the default is the repository's HEAD when the task starts.
 	Repo string `json:"repo"`
 	Rev  string `json:"rev,omitempty"`
+	// NoSubmodules leaves submodules empty, and NoLFS leaves pointers in place of Git LFS files.
+	NoSubmodules bool `json:"no_submodules,omitzero"`
+	NoLFS        bool `json:"no_lfs,omitzero"`
+	// Setup is a command that prepares the checkout, in the sandbox. It runs again on each node that the task moves to.
+	Setup string `json:"setup,omitempty"`
 	// Model and Thinking default to the node's.
 	Model    string            `json:"model,omitempty"`
 	Thinking llm.ThinkingLevel `json:"thinking,omitempty"`
@@ -42,27 +47,14 @@ type Task struct {
 
 // Check says what is wrong with a task, if anything.
 func (t Task) Check() error {
-	invalid := func(format string, args ...any) error { return session.Errorf(session.ErrInvalid, format, args...) }
 	encoded, _ := json.Marshal(t) // a cost that is not a number fails below
-	address, _ := url.Parse(t.Repo)
-	_, hasPassword := cmp.Or(address, &url.URL{}).User.Password()
-	switch {
+	switch badRepo := checkRepo(t.Repo, t.Rev); {
 	case strings.TrimSpace(t.Prompt) == "":
 		return invalid("the task has no prompt")
-	case t.Repo == "":
-		return invalid("the task names no repository; give a git URL that the nodes can fetch")
-	case hasPassword || address != nil && address.User != nil && strings.HasPrefix(address.Scheme, "http"):
-		return invalid(
-			"the repository's URL holds a credential, which the fleet would store and show; " +
-				"give the nodes their own git credentials")
-	case strings.HasPrefix(t.Repo, "-") || strings.HasPrefix(t.Rev, "-") || strings.IndexAny(t.Rev, "+^") == 0 ||
-		strings.ContainsAny(t.Rev, ":*") ||
-		strings.ContainsFunc(t.Repo+t.Rev, func(r rune) bool { return r < ' ' }):
-		return invalid("%q at %q is not a repository and a revision",
-			plain.Excerpt(t.Repo, 80), plain.Excerpt(t.Rev, 80))
-	case localPath(t.Repo) != "" && !filepath.IsAbs(localPath(t.Repo)):
-		return invalid("there is no repository at %q; give a git URL, or a path from the root",
-			plain.Excerpt(t.Repo, 80))
+	case badRepo != nil:
+		return badRepo
+	case slices.ContainsFunc([]string{t.Setup}, isBadCommand):
+		return invalid("a task's command cannot be blank, hold a NUL byte or have more than %d KiB", limits.CommandBytes>>10)
 	case t.MaxTurns < 0 || !(t.MaxCost >= 0) || encoded == nil:
 		return invalid("the limits on turns and cost cannot be negative")
 	case t.Thinking.Check() != nil:
@@ -73,6 +65,33 @@ func (t Task) Check() error {
 		return invalid(
 			"the task has %d KiB, and the limit is %d; commit the long text to the repository, and name its file",
 			len(encoded)>>10, limits.TaskBytes>>10)
+	}
+	return nil
+}
+
+func invalid(format string, args ...any) error {
+	return session.Errorf(session.ErrInvalid, format, args...)
+}
+
+func isBadCommand(line string) bool {
+	return line != "" && strings.TrimSpace(line) == "" || strings.ContainsRune(line, 0) || len(line) > limits.CommandBytes
+}
+
+// checkRepo says why a node must not be told to fetch a revision, if there is a reason.
+func checkRepo(repo, rev string) error {
+	address, _ := url.Parse(repo)
+	_, hasPassword := cmp.Or(address, &url.URL{}).User.Password()
+	switch {
+	case repo == "":
+		return invalid("the task names no repository; give a git URL that the nodes can fetch")
+	case hasPassword || address != nil && address.User != nil && strings.HasPrefix(address.Scheme, "http"):
+		return invalid("the repository's URL holds a credential, which the fleet would store and show; " +
+			"give the nodes their own git credentials")
+	case strings.HasPrefix(repo, "-") || strings.HasPrefix(rev, "-") || strings.IndexAny(rev, "+^") == 0 ||
+		strings.ContainsAny(rev, ":*") || strings.ContainsFunc(repo+rev, func(r rune) bool { return r < ' ' }):
+		return invalid("%q at %q is not a repository and a revision", plain.Excerpt(repo, 80), plain.Excerpt(rev, 80))
+	case localPath(repo) != "" && !filepath.IsAbs(localPath(repo)):
+		return invalid("there is no repository at %q; give a git URL, or a path from the root", plain.Excerpt(repo, 80))
 	}
 	return nil
 }
@@ -132,7 +151,7 @@ func (s State) AtRest() bool { return s != Queued && s != Running && s != Aborti
 // Status is a task's state, and where it runs.
 type Status struct {
 	State State `json:"state"`
-	// Reason says why the task waits, has failed or is back in the queue.
+	// Reason says why the task waits, has failed, is back in the queue or has yet to ask its model.
 	Reason string `json:"reason,omitempty"`
 	// Node is the task's home, if it has one. Epoch counts the writers that its log has had.
 	Node  string `json:"node,omitempty"`
@@ -140,6 +159,8 @@ type Status struct {
 	// Base is the commit that was checked out, and Model the session's.
 	Base  string `json:"base,omitempty"`
 	Model string `json:"model,omitempty"`
+	// Cost is what the task has spent, in US dollars. A sub-agent's share is added when it ends.
+	Cost float64 `json:"cost,omitzero"`
 }
 
 // taskStatus is a status with what only the fleet needs. It heads each message of a log.
@@ -152,6 +173,8 @@ type taskStatus struct {
 	Commit uint64 `json:"commit,omitzero"`
 	// Changed is set if files have changed since that result.
 	Changed bool `json:"changed,omitzero"`
+	// Whole is set if the task began with its submodules and LFS files, which the first version did not fetch.
+	Whole bool `json:"whole,omitzero"`
 	// Failures counts the homes that have died or failed since the task was last at rest.
 	Failures int `json:"setbacks,omitzero"`
 }
@@ -182,7 +205,7 @@ type ticketHeader struct {
 const jsonHeader = "Smith"
 
 func headerOf(value any) nats.Header {
-	encoded, _ := json.Marshal(value) // strings and integers always encode
+	encoded, _ := json.Marshal(value) // strings and finite numbers always encode
 	return nats.Header{jsonHeader: {string(encoded)}}
 }
 

@@ -10,11 +10,17 @@ const TaskBytes = 480 << 10
 const TaskFileBytes = 256 << 20
 
 // TaskChangedBytes is the total size of the files that a task has changed and git does not ignore. A node holds
-// them in memory to replicate them.
+// them in memory to replicate them. Its commits may have as much again.
 const TaskChangedBytes = 256 << 20
 
 // TaskChangedFiles is how many such files a task may change. Each is checked after every command.
 const TaskChangedFiles = 100_000
+
+// TaskSetup is how long a task's set-up command may take.
+const TaskSetup = 30 * time.Minute
+
+// FleetFullPercent is how full, in percent, a fleet's stream, account or server may be before smith warns.
+const FleetFullPercent = 80
 
 // TaskClients is how many clients may be attached to one task. Readers of its
 // replica do not count.

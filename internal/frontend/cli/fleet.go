@@ -23,6 +23,8 @@ type fleetRun struct {
 	flags      *pflag.FlagSet
 	servers    *natsFlags
 	submission submitFlags
+	removal    removeFlags
+	branch     string
 	wait       bool
 	fleet      *fleet.Fleet
 }
@@ -38,12 +40,14 @@ type fleetVerb struct {
 func fleetVerbs() []fleetVerb {
 	return []fleetVerb{
 		{
-			name:  "submit",
-			flags: "repo rev model thinking max-turns max-cost request-key go-on extension file wait json",
+			name: "submit",
+			flags: "repo rev no-submodules no-lfs setup model thinking max-turns max-cost request-key go-on " +
+				"extension file wait json",
 			start: (*fleetRun).submit,
 		},
 		{name: "ls", flags: "json", start: (*fleetRun).list},
-		{name: "result", flags: "wait json", run: (*fleetRun).result},
+		{name: "nodes", flags: "json", start: (*fleetRun).listNodes},
+		{name: "result", flags: "branch wait json", run: (*fleetRun).result},
 		{name: "abort", run: (*fleetRun).abort},
 		{
 			name:  "reconcile",
@@ -52,28 +56,31 @@ func fleetVerbs() []fleetVerb {
 		},
 		{name: "retry", flags: "wait json", run: (*fleetRun).retry},
 		{name: "fetch", flags: "session-dir", run: (*fleetRun).fetch},
-		{name: "rm", run: (*fleetRun).remove},
+		{name: "rm", flags: "older-than state", start: (*fleetRun).remove},
 	}
 }
 
 func fleetCommand() command {
 	return command{
 		name:    "fleet",
-		args:    "submit|ls|result|abort|reconcile|retry|fetch|rm",
+		args:    "submit|ls|nodes|result|abort|reconcile|retry|fetch|rm",
 		summary: "queue tasks for the nodes of a fleet, and get their results",
 		help: `  submit PROMPT    queue a task on --repo; with --file, one for each line
-  ls               list the tasks, and why any waits
-  result TASK      print its patch, for git apply
+  ls [TASK]        list the tasks and why any waits, or one task's sessions
+  nodes            list the nodes, and how busy each is
+  result TASK      print its patch; with --branch, make a branch of its commits
   abort TASK       stop it
   reconcile TASK   say what became of an effect that is unknown, and continue
   retry TASK       queue a task that waits, or could not start, once more
   fetch TASK       copy its session here, for smith show, replay or export
-  rm TASK          delete it, with its session and its result
+  rm TASK...       delete them, or those that --older-than and --state choose
 
 TASK is an id, or the start of one. To work in it: smith attach --nats URL TASK`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			r := &fleetRun{invocation: in, flags: flags, servers: newNATSFlags(flags)}
 			r.submission.define(flags)
+			r.removal.define(flags)
+			flags.StringVar(&r.branch, "branch", "", "make the local branch `NAME` of the task's commits and files")
 			decisionFlags(flags)
 			flags.BoolVar(&r.wait, "wait", false, "wait until the task has ended or needs a decision")
 			in.jsonFlag(flags)
@@ -87,7 +94,7 @@ func (r *fleetRun) dispatch(ctx context.Context, args []string) (err error) {
 	verbs := fleetVerbs()
 	i := slices.IndexFunc(verbs, func(v fleetVerb) bool { return len(args) > 0 && v.name == args[0] })
 	if i < 0 {
-		return usagef("smith fleet takes submit, ls, result, abort, reconcile, retry, fetch or rm; " +
+		return usagef("smith fleet takes submit, ls, nodes, result, abort, reconcile, retry, fetch or rm; " +
 			"see smith fleet --help")
 	}
 	verb, args := verbs[i], args[1:]
@@ -123,34 +130,6 @@ func (r *fleetRun) connect(ctx context.Context) (err error) {
 	return err
 }
 
-func (r *fleetRun) list(ctx context.Context, args []string) error {
-	if err := atMost(0, args); err != nil {
-		return err
-	}
-	if err := r.connect(ctx); err != nil {
-		return err
-	}
-	return r.listTasks(ctx)
-}
-
-func (r *fleetRun) listTasks(ctx context.Context) error {
-	tasks, err := r.fleet.Tasks(ctx)
-	if err != nil {
-		return err
-	} else if len(tasks) == 0 {
-		return r.report(tasks, "The fleet has no task. `smith fleet submit` queues one.\n")
-	}
-	rows := strings.SplitAfter(columns("ID\tSTATE\tNODE\tUPDATED\tTASK", tasks, func(t fleet.Summary) []string {
-		return []string{t.ID, string(t.State), cmp.Or(t.Node, "-"), timestamp(t.Updated), plain.Excerpt(t.Title, 60)}
-	}), "\n")
-	for i, t := range tasks {
-		if t.Reason != "" {
-			rows[i+1] += "  " + plain.Line(t.Reason) + "\n"
-		}
-	}
-	return r.report(tasks, strings.Join(rows, ""))
-}
-
 // await returns once a task is at rest.
 func (r *fleetRun) await(ctx context.Context, id string) error {
 	for _, err := range r.fleet.Wait(ctx, id) {
@@ -164,6 +143,7 @@ type taskReport struct {
 	fleet.Summary
 	fleet.Result
 	RequestKey string `json:"request_key,omitempty"`
+	Branch     string `json:"branch,omitempty"`
 	// Patch is in base64 unless it is UTF-8.
 	Patch      string `json:"patch,omitempty"`
 	PatchBytes []byte `json:"patch_base64,omitempty"`
@@ -201,7 +181,9 @@ func (r *fleetRun) answer(ctx context.Context, id string) error {
 
 // result prints a task's patch. If the task is not done, it still does so, and then fails.
 func (r *fleetRun) result(ctx context.Context, task fleet.Summary) error {
-	if r.wait {
+	if err := notEmpty(r.flags, "branch"); err != nil {
+		return err
+	} else if r.wait {
 		if err := r.await(ctx, task.ID); err != nil {
 			return err
 		}
@@ -210,6 +192,11 @@ func (r *fleetRun) result(ctx context.Context, task fleet.Summary) error {
 	if result.Outdated {
 		r.warn("the task %s has changed files that this patch lacks; the next node to open it makes a whole one",
 			task.ID)
+	}
+	if err == nil && r.branch != "" {
+		return r.makeBranch(ctx, task, result)
+	} else if len(result.LFS) > 0 {
+		r.warn("the patch has only pointers to the LFS files that the task changed; --branch gets their contents")
 	}
 	report := taskReport{Summary: task, Result: result}
 	switch patch := string(result.Patch); {
@@ -252,13 +239,6 @@ func (r *fleetRun) retry(ctx context.Context, task fleet.Summary) error {
 		return r.answer(ctx, task.ID)
 	}
 	return r.report(fleet.Receipt{ID: task.ID, Ack: session.Replicated}, task.ID+" is queued\n")
-}
-
-func (r *fleetRun) remove(ctx context.Context, task fleet.Summary) error {
-	if err := r.fleet.Remove(ctx, task.ID); err != nil {
-		return err
-	}
-	return r.say("removed %s", task.ID)
 }
 
 func (r *fleetRun) fetch(ctx context.Context, task fleet.Summary) error {

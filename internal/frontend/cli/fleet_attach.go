@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/spf13/pflag"
@@ -69,15 +70,24 @@ func (in *invocation) attachToTask(
 		}
 		o.Session, o.Continue = tasks[0].ID, false
 	case name != "":
+		name, child, _ := strings.Cut(name, "/")
 		task, err := r.fleet.Find(ctx, name)
 		if err != nil {
 			return err
 		}
-		o.Session, o.SessionID = task.ID, ""
+		if o.Session, o.SessionID = task.ID, ""; child != "" && child != task.ID {
+			if len(messages) > 0 {
+				return usagef("a sub-agent takes prompts only from its parent; give this to the task %s", task.ID)
+			}
+			o.Session, *servers.readOnly = task.ID+"/"+child, true
+		}
 	case !f.pick:
 		return usagef("name a task, or use -c or -r; `smith fleet submit` starts one")
 	}
 	if f.print && f.mode == "text" && f.outputSchema == "" && len(messages) == 0 && o.Session != "" {
+		if strings.Contains(o.Session, "/") {
+			return r.childAnswer(ctx, o.Session)
+		}
 		return r.answer(ctx, o.Session)
 	}
 	interactive := !f.headless() && in.interactive()
@@ -101,6 +111,40 @@ func (in *invocation) attachToTask(
 			return r.attach(ctx, t)
 		}},
 	)
+}
+
+// childAnswer waits for a sub-agent's prompt to end, and prints its answer.
+func (r *fleetRun) childAnswer(ctx context.Context, name string) error {
+	s, err := r.fleet.Watch(ctx, name, r.options)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	snapshot, err := session.Now(ctx, s)
+	if err != nil {
+		return err
+	}
+	_, updates, err := s.Observe(ctx, session.Watch{From: session.Cursor{Session: snapshot.Info.ID}})
+	if err != nil {
+		return err
+	}
+	for update, err := range updates {
+		if err != nil {
+			return err
+		}
+		for _, e := range update.Events {
+			if e.Type != session.WorkClosed || e.Work.Kind != session.PromptWork {
+				continue
+			}
+			view, err := s.Inspect(ctx, session.Query{Receipt: e.Work.ID})
+			if err != nil {
+				return err
+			}
+			outcome := cmp.Or(view.Receipt.Outcome, e.Work.Outcome)
+			return cmp.Or(outcome.Err(), r.say("%s", strings.TrimRight(outcome.Text, "\n")))
+		}
+	}
+	return ctx.Err()
 }
 
 func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, error) {

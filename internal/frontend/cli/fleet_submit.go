@@ -7,14 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/sync/errgroup"
 
 	"smith.example/smith/fleet"
 	"smith.example/smith/internal/config"
@@ -34,6 +36,9 @@ func (s *submitFlags) define(flags *pflag.FlagSet) {
 	t := &s.task
 	flags.StringVar(&t.Repo, "repo", "", "the git `URL` that the task works on")
 	flags.StringVar(&t.Rev, "rev", "", "its branch, tag or commit; the default `REV` is its HEAD")
+	flags.BoolVar(&t.NoSubmodules, "no-submodules", false, "leave its submodules empty")
+	flags.BoolVar(&t.NoLFS, "no-lfs", false, "leave pointers in place of its Git LFS files")
+	flags.StringVar(&t.Setup, "setup", "", "prepare the checkout with `COMMAND`, and again after each move")
 	flags.StringVar(&t.Model, "model", "", "the task's `MODEL`; the default is the node's")
 	flags.StringVar((*string)(&t.Thinking), "thinking", "", "the thinking `LEVEL`: "+llm.ListThinkingLevels())
 	flags.IntVar(&t.MaxTurns, "max-turns", 0, "fail a task that needs more than `N` model requests")
@@ -58,7 +63,7 @@ func normalizeTask(t fleet.Task) (fleet.Task, error) {
 }
 
 func (r *fleetRun) submit(ctx context.Context, args []string) error {
-	if err := notEmpty(r.flags, "repo", "rev", "model", "request-key", "file"); err != nil {
+	if err := notEmpty(r.flags, "repo", "rev", "setup", "model", "request-key", "file"); err != nil {
 		return err
 	}
 	read := r.oneTask
@@ -72,6 +77,8 @@ func (r *fleetRun) submit(ctx context.Context, args []string) error {
 	if err := r.connect(ctx); err != nil {
 		return err
 	}
+	r.noteWorkLeftOut(ctx, tasks)
+	r.warnIfFull(ctx)
 	for _, path := range r.submission.plugins {
 		hash, err := r.fleet.SendPlugin(ctx, path)
 		if err != nil {
@@ -167,16 +174,8 @@ func (r *fleetRun) tasksInFile(ctx context.Context, args []string) (tasks []flee
 		if task.RequestKey != "" {
 			task.RequestKey = fmt.Sprintf("%s#%d", task.RequestKey, len(tasks)+1)
 		}
-		decoder := json.NewDecoder(strings.NewReader(line))
-		decoder.DisallowUnknownFields()
-		if err = decoder.Decode(&task); err == nil && decoder.InputOffset() < int64(len(line)) {
-			err = errors.New("more follows the object")
-		}
-		if err != nil {
-			return nil, usagef(`%s:%d: %v; each line is one object such as `+
-				`{"prompt":"...","repo":"...","rev":"...","model":"...","request_key":"..."}, `+
-				`and nothing was submitted`,
-				name, i+1, err)
+		if err := decodeTask(line, &task); err != nil {
+			return nil, usagef("%s:%d: %v; nothing was submitted", name, i+1, err)
 		}
 		if task, err = normalizeTask(task); err != nil {
 			return nil, usagef("%s:%d: %v; nothing was submitted", name, i+1, err)
@@ -191,6 +190,42 @@ func (r *fleetRun) tasksInFile(ctx context.Context, args []string) (tasks []flee
 		return nil, usagef("%s holds no task", name)
 	}
 	return tasks, nil
+}
+
+// decodeTask reads a line of a task file, and says what is wrong with it in the file's own terms.
+func decodeTask(line string, task *fleet.Task) error {
+	const example = `each line is one object, such as {"prompt": "fix the failing test", "rev": "main"}`
+	var fields map[string]json.RawMessage
+	var syntax *json.SyntaxError
+	switch err := json.Unmarshal([]byte(line), &fields); {
+	case errors.As(err, &syntax) && int(syntax.Offset) >= len(line) && !strings.HasSuffix(line, "}"):
+		return errors.New("the line is not a whole JSON object; " + example)
+	case syntax != nil:
+		return fmt.Errorf("the line is not valid JSON at column %d; %s",
+			utf8.RuneCountInString(line[:syntax.Offset]), example)
+	case err != nil || fields == nil:
+		return errors.New("the line is not an object; " + example)
+	}
+	kinds := map[string]reflect.Kind{}
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[fleet.Task]()) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		kinds[name] = field.Type.Kind()
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if kinds[strings.ToLower(name)] == reflect.Invalid {
+			return fmt.Errorf("a task has no field %q; the fields are %s",
+				plain.Excerpt(name, 40), strings.Join(slices.Sorted(maps.Keys(kinds)), ", "))
+		}
+	}
+	var wrong *json.UnmarshalTypeError
+	if err := json.Unmarshal([]byte(line), task); !errors.As(err, &wrong) {
+		return err
+	}
+	name, _, _ := strings.Cut(strings.ToLower(wrong.Field), ".")
+	return fmt.Errorf("%q must be %s", name, map[reflect.Kind]string{
+		reflect.String: "text in double quotes", reflect.Bool: "true or false", reflect.Int: "a whole number",
+		reflect.Float64: "a number", reflect.Slice: "a list of texts",
+	}[kinds[name]])
 }
 
 func (r *fleetRun) readTaskFile(name string) (text string, err error) {
@@ -213,16 +248,13 @@ func (r *fleetRun) readTaskFile(name string) (text string, err error) {
 // submitAll prints a line for each task, in the file's order.
 func (r *fleetRun) submitAll(ctx context.Context, tasks []fleet.Task) error {
 	receipts, err := r.queueAll(ctx, tasks)
-	if repeated := slices.DeleteFunc(
-		slices.Clone(receipts), func(r fleet.Receipt) bool { return !r.Repeated },
-	); len(
-		repeated,
-	) > 0 {
+	repeated := slices.DeleteFunc(slices.Clone(receipts), func(r fleet.Receipt) bool { return !r.Repeated })
+	if len(repeated) > 0 {
 		r.warn("%d of the request keys were submitted before, and stand for their first tasks", len(repeated))
 	}
 	var ids []string
 	for _, receipt := range receipts {
-		if ids = append(ids, receipt.ID); receipt.ID != "" && (!r.wait || err != nil) {
+		if ids = append(ids, receipt.ID); !r.wait || err != nil {
 			err = cmp.Or(err, r.printLine(receipt, receipt.ID))
 		}
 	}
@@ -255,21 +287,17 @@ func (r *fleetRun) submitAll(ctx context.Context, tasks []fleet.Task) error {
 	return worst
 }
 
-func (r *fleetRun) queueAll(ctx context.Context, tasks []fleet.Task) ([]fleet.Receipt, error) {
-	const inFlight = 32
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(inFlight)
-	receipts, bar := make([]fleet.Receipt, len(tasks)), r.progress("submitting", int64(len(tasks)))
+func (r *fleetRun) queueAll(ctx context.Context, tasks []fleet.Task) (receipts []fleet.Receipt, _ error) {
+	bar := r.progress("submitting", int64(len(tasks)))
 	defer bar.clear()
-	for i := 0; i < len(tasks) && ctx.Err() == nil; i++ {
-		group.Go(func() (err error) {
-			receipts[i], err = r.fleet.Submit(ctx, tasks[i])
-			return err
-		})
-		bar.set(int64(i))
+	for receipt, err := range r.fleet.SubmitAll(ctx, tasks) {
+		if err != nil {
+			return receipts, err
+		}
+		receipts = append(receipts, receipt)
+		bar.set(int64(len(receipts)))
 	}
-	interrupted := ctx.Err()
-	return receipts, cmp.Or(group.Wait(), interrupted)
+	return receipts, nil
 }
 
 // printLine prints one of many results: a line of JSON, or of text.

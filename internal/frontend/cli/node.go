@@ -25,6 +25,7 @@ type natsFlags struct {
 	url, creds, cert, key string
 	ca                    *pflag.Flag
 	plaintext             bool
+	storageMiB            uint32
 }
 
 func newNATSFlags(flags *pflag.FlagSet) *natsFlags {
@@ -34,6 +35,7 @@ func newNATSFlags(flags *pflag.FlagSet) *natsFlags {
 	flags.StringVar(&n.cert, "nats-cert", "", "show NATS the certificate in `FILE`")
 	flags.StringVar(&n.key, "nats-key", "", "that certificate's key `FILE`")
 	flags.BoolVar(&n.plaintext, "no-tls", false, "reach NATS on another machine without TLS")
+	flags.Uint32Var(&n.storageMiB, "storage-mib", 0, "if the fleet is new, let it store at most `N` MiB")
 	if flags.Lookup("ca") == nil {
 		flags.String("ca", "", "trust the certificates in `FILE` for TLS")
 	}
@@ -46,6 +48,7 @@ func (n *natsFlags) connect(ctx context.Context, log func(string, ...any)) (_ *f
 		URL:         strings.TrimSpace(cmp.Or(n.url, os.Getenv(natsVariable))),
 		Credentials: n.creds,
 		Plaintext:   n.plaintext,
+		MaxBytes:    int64(n.storageMiB) << 20,
 		Log:         log,
 	}
 	switch ca := n.ca.Value.String(); {
