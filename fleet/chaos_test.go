@@ -25,8 +25,9 @@ import (
 )
 
 var (
-	seed   = flag.Uint64("seed", 1, "the seed of TestChaos")
-	faults = flag.Int("faults", 5, "how many faults TestChaos brings about")
+	seed      = flag.Uint64("seed", 1, "the seed of TestChaos")
+	faults    = flag.Int("faults", 5, "how many faults TestChaos brings about")
+	stopAfter = flag.Duration("stop-after", time.Hour, "when TestChaos brings about no more")
 )
 
 // steps is a task of n commands, each of which notes itself outside and inside
@@ -49,10 +50,24 @@ func steps(n int, pause string) string {
 // than five faults, cut off from each other.
 func TestChaos(t *testing.T) {
 	t.Parallel()
-	const commands, tasksPerFault = 4, 4
-	r := newRig(t, threeServers(t), steps(commands, "sleep 0.3"))
-	c := &chaos{rig: r, random: rand.New(rand.NewPCG(*seed, 0)), acknowledged: map[string]session.Cursor{}}
-	t.Logf("seed %d", *seed)
+	c := newChaos(t, threeServers(t))
+	r := c.rig
+	c.startNode = func(i int) node { return r.node(fmt.Sprint("n", i)) }
+	c.cutNode = func(i int) func() {
+		c.nodes[i].cut()
+		return c.nodes[i].restore
+	}
+	c.cutServer = func(i int) func() {
+		each := func(change func(*link)) {
+			for ends, route := range c.routes {
+				if ends[0] == i || ends[1] == i {
+					change(route)
+				}
+			}
+		}
+		each((*link).cut)
+		return func() { each((*link).restore) }
+	}
 	link := newLink(t, r.servers)
 	join := strings.NewReplacer("nats1:4222", link.addresses[0], "nats2:4222", link.addresses[1], "nats3:4222",
 		link.addresses[2],
@@ -66,12 +81,32 @@ func TestChaos(t *testing.T) {
 	if c.nodes[0].await(t, "is ready"); strings.Contains(c.nodes[0].printed(), "warning") {
 		t.Fatalf("the manual's cluster is weak:\n%s", c.nodes[0].printed())
 	}
+	c.run()
+}
 
-	goOn := map[string]bool{}
-	for fault := range *faults {
+const chaosCommands = 4
+
+// newChaos has a model that commits after each command, and needs a second try to pass the check.
+func newChaos(t *testing.T, s servers) *chaos {
+	t.Logf("seed %d", *seed)
+	const commit = `test -e set-up.log && git add -A && git commit -qm "commit-$(tail -n 1 steps)"; sleep 0.3`
+	fix := "times 0\nwhen is done only when it passes\n" + bash(fmt.Sprintf("touch fixed; echo step-%d.", chaosCommands))
+	return &chaos{
+		rig: newRig(t, s, script(fix, steps(chaosCommands, commit))), random: rand.New(rand.NewPCG(*seed, 0)),
+		acknowledged: map[string]session.Cursor{},
+	}
+}
+
+func (c *chaos) run() {
+	const tasksPerFault = 4
+	t, r, goOn, began, injected := c.TB, c.rig, map[string]bool{}, time.Now(), [faultKinds]int{}
+	for fault := 0; fault < *faults && time.Since(began) < *stopAfter; fault++ {
 		var ids []string
 		for range tasksPerFault {
-			task := fleet.Task{Prompt: "step-0.", GoOn: c.random.IntN(3) > 0}
+			task := fleet.Task{
+				Prompt: "step-0.", GoOn: c.random.IntN(3) > 0,
+				Setup: "touch set-up.log", Until: "sleep 0.2; test -e set-up.log && test -e fixed",
+			}
 			id := r.submit(task)
 			ids, goOn[id] = append(ids, id), task.GoOn
 		}
@@ -79,7 +114,9 @@ func TestChaos(t *testing.T) {
 		r.waitInLedger(target + "-1")
 		c.observe(target)
 		time.Sleep(time.Duration(c.random.Int64N(int64(400 * time.Millisecond)))) // anywhere in a round
-		c.injectFault((fault+int(*seed))%min(*faults, faultKinds), target)
+		kind := (fault + int(*seed)) % min(*faults, faultKinds)
+		c.injectFault(kind, target)
+		injected[kind]++
 	}
 
 	waited := 0
@@ -96,8 +133,9 @@ func TestChaos(t *testing.T) {
 	c.witnesses.Wait()
 	unknown, homes := 0, uint64(0)
 	for id := range goOn {
-		unknown, homes = unknown+c.verify(id, commands), homes+check.Must(r.fleet.Find(r.ctx, id)).Epoch
+		unknown, homes = unknown+c.verify(id), homes+check.Must(r.fleet.Find(r.ctx, id)).Epoch
 	}
+	t.Logf("homes killed, paused and cut off, and servers killed, paused and cut off: %v", injected)
 	t.Logf("%d tasks had %d homes; %d commands were left unknown, and %d tasks waited for a decision",
 		len(goOn), homes, unknown, waited)
 }
@@ -107,6 +145,9 @@ type chaos struct {
 	random    *rand.Rand
 	nodes     []node
 	witnesses sync.WaitGroup
+	startNode func(i int) node
+	// cutNode cuts a node off from the servers, and cutServer a server from the other servers.
+	cutNode, cutServer func(i int) (restore func())
 
 	mu sync.Mutex
 	// acknowledged is the last commit that a home told a client of.
@@ -159,7 +200,7 @@ func (c *chaos) injectFault(kind int, target string) {
 	case 0:
 		c.Logf("killing n%d", i)
 		home.kill()
-		c.nodes[i] = c.node(fmt.Sprint("n", i))
+		c.nodes[i] = c.startNode(i)
 	case 1:
 		c.Logf("pausing n%d", i)
 		home.signal(syscall.SIGSTOP)
@@ -167,9 +208,9 @@ func (c *chaos) injectFault(kind int, target string) {
 		home.signal(syscall.SIGCONT)
 	case 2:
 		c.Logf("cutting off n%d", i)
-		home.cut()
+		restore := c.cutNode(i)
 		moved()
-		home.restore()
+		restore()
 	case 3:
 		c.Logf("killing the server at %s", server.address)
 		server.kill()
@@ -205,12 +246,7 @@ func (c *chaos) partition() {
 		clients = append(clients, c.connect())
 	}
 	c.Logf("cutting nats%d off from the other servers", old+1)
-	for ends, route := range c.routes {
-		if ends[0] == old || ends[1] == old {
-			route.cut()
-			defer route.restore()
-		}
-	}
+	defer c.cutServer(old)()
 	until(c, "the others have a new leader",
 		func() bool { now := leaderBy((old + 1) % len(c.all)); return now >= 0 && now != old })
 	var asking sync.WaitGroup
@@ -225,7 +261,7 @@ func (c *chaos) partition() {
 }
 
 // verify checks a task that is done, and returns how many of its commands were left unknown.
-func (c *chaos) verify(id string, commands int) (unknown int) {
+func (c *chaos) verify(id string) (unknown int) {
 	o := c.options()
 	o.Session, o.ReadOnly = check.Must(c.fleet.Fetch(c.ctx, id, o)), true
 	if _, err := smith.Replay(o, nil); err != nil {
@@ -236,29 +272,28 @@ func (c *chaos) verify(id string, commands int) (unknown int) {
 	if _, _, err := s.Observe(c.ctx, session.Watch{From: c.acknowledged[id]}); err != nil {
 		c.Errorf("%s has lost the acknowledged commit %v: %v", id, c.acknowledged[id], err)
 	}
-	_, result, err := c.fleet.Result(c.ctx, id)
+	task, result, err := c.fleet.Result(c.ctx, id)
 	check.NoError(c, err)
-	step := 0
+	check.Equal(c, task.Check, session.CheckPassed, "the check of "+id)
+	check.Must(result.Branch(c.ctx, task, c.repo, id))
+	messages, step := c.shell(c.repo, "git cat-file -e "+id+":fixed; git log --format=%s "+id), 0
 	for _, entry := range check.Must(s.Inspect(c.ctx, session.Query{Context: true})).Context {
-		if entry.Evidence == "" {
-			continue
-		}
-		step++
-		ran, kept := strings.Count(
-			c.ledger(), fmt.Sprintf("%s-%d\n", id, step),
-		), strings.Count(
-			string(result.Patch),
-			fmt.Sprintf("\n+%d\n", step),
-		)
 		if entry.Evidence == session.Unknown {
 			unknown++
 		}
-		if ran > 1 || kept > ran || entry.Evidence == session.Applied && kept != 1 {
-			c.Errorf("command %d of %s is %s, ran %d times, and is in the patch %d times",
-				step, id, entry.Evidence, ran, kept)
+		if entry.Evidence == "" || step == chaosCommands {
+			continue
+		}
+		step++
+		ran := strings.Count(c.ledger(), fmt.Sprintf("%s-%d\n", id, step))
+		kept := strings.Count(string(result.Patch), fmt.Sprintf("\n+%d\n", step))
+		committed := strings.Count(messages, fmt.Sprintf("commit-%d\n", step))
+		if ran > 1 || kept > ran || committed > ran || entry.Evidence == session.Applied && kept+committed != 2 {
+			c.Errorf("command %d of %s is %s, ran %d times, and is in the patch %d times and the branch %d times",
+				step, id, entry.Evidence, ran, kept, committed)
 		}
 	}
-	if step != commands {
+	if step != chaosCommands {
 		c.Errorf("%s has the results of %d commands", id, step)
 	}
 	return unknown

@@ -95,10 +95,11 @@ func TestAClientCertificateAdmitsANodeAndIsHiddenFromItsTasks(t *testing.T) {
 }
 
 // certificates makes a folder of them as the manual does.
-func certificates(t testing.TB) (dir string) {
+func certificates(t testing.TB, alsoFor ...string) (dir string) {
 	need(t, "git", "openssl")
+	names := "IP:" + strings.Join(append(alsoFor, "127.0.0.1"), ",IP:")
 	certify := exec.Command("bash",
-		"-ec", strings.ReplaceAll(testdocs.Example(t, "fleet.md", "openssl req"), "DNS:nats1", "IP:127.0.0.1"))
+		"-ec", strings.ReplaceAll(testdocs.Example(t, "fleet.md", "openssl req"), "DNS:nats1", names))
 	certify.Dir = t.TempDir()
 	if output, err := certify.CombinedOutput(); err != nil {
 		t.Skipf("this needs OpenSSL 3: %s", output)

@@ -43,7 +43,8 @@ func newRig(t testing.TB, s servers, script string) *rig {
 	t.Cleanup(cancel)
 	r.model = testmodel.Start(t, script)
 	r.shell(r.repo,
-		`git init -q -b main; echo one >kept.txt; echo '*.log' >.gitignore; git add -A; git commit -qm first`)
+		`git init -q -b main; echo one >kept.txt; echo '*.log' >.gitignore; git add -A; git commit -qm first
+		git config user.name test; git config user.email test@example.com`)
 	r.fleet = r.connect()
 	return r
 }
@@ -54,9 +55,13 @@ func (r *rig) connect() *fleet.Fleet {
 		config.TLS = &tls.Config{RootCAs: x509.NewCertPool()}
 		config.TLS.RootCAs.AppendCertsFromPEM(check.Must(os.ReadFile(r.ca)))
 	}
-	fleet := check.Must(fleet.Connect(r.ctx, config))
-	r.Cleanup(func() { check.NoError(r, fleet.Close()) })
-	return fleet
+	f, err := fleet.Connect(r.ctx, config)
+	for err != nil && strings.Contains(err.Error(), "needs three servers") { // they have yet to find each other
+		f, err = fleet.Connect(r.ctx, config)
+	}
+	check.NoError(r, err)
+	r.Cleanup(func() { check.NoError(r, f.Close()) })
+	return f
 }
 
 func (r *rig) urls(through *link) string {

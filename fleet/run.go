@@ -198,8 +198,9 @@ func (h *home) openSession(ctx context.Context, dir string, plugins []string) (s
 	o, task := h.sessionOptions(), h.task
 	o.Plugins.Paths = slices.Concat(o.Plugins.Paths, plugins)
 	o.MaxTurns, o.MaxCost = tighter(o.MaxTurns, task.MaxTurns), tighter(o.MaxCost, task.MaxCost)
+	o.Check = cmp.Or(task.Until, o.Check)
 	if o.Model, o.Thinking = cmp.Or(task.Model, o.Model), cmp.Or(task.Thinking, o.Thinking); h.moved {
-		o.Model, o.Thinking = "", "" // the session has recorded its own
+		o.Model, o.Thinking, o.Check = "", "", "" // the session has recorded its own
 	}
 	env, err := h.env.Reload(o)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,6 +51,11 @@ func recordSample(t *testing.T) {
 	id := r.submit(fleet.Task{Prompt: "count", RequestKey: "sample"})
 	r.waitForRest(id, fleet.Done)
 	r.waitUntilUnassigned(id)
+	r.save(sample)
+}
+
+// save writes all that the fleet has stored to a file.
+func (r *rig) save(file string) {
 	var all []stored
 	for _, s := range []jetstream.Stream{r.stream("SMITH_TICKETS"), r.stream("SMITH_LOGS")} {
 		for seq := range s.CachedInfo().State.LastSeq {
@@ -57,7 +63,7 @@ func recordSample(t *testing.T) {
 			all = append(all, stored{m.Subject, m.Header.Get("Smith"), m.Header.Get("Smith-Part"), m.Data})
 		}
 	}
-	check.NoError(t, os.WriteFile(sample, check.Must(json.MarshalIndent(all, "", " ")), 0o644))
+	check.NoError(r, os.WriteFile(file, check.Must(json.MarshalIndent(all, "", " ")), 0o644))
 }
 
 func TestWhatAFleetHasStoredStaysReadable(t *testing.T) {
@@ -78,6 +84,38 @@ func TestWhatAFleetHasStoredStaysReadable(t *testing.T) {
 	path := check.Must(r.fleet.Fetch(r.ctx, id, r.options()))
 	r.expect("smith verify "+path+" && smith show "+path, 0, "no damage", "Counted.")
 	r.expect("smith replay "+path, 1, "version 1 of the agent")
+}
+
+// firstVersionRepo makes the repository of testdata/first_version.json, with the same hashes each time.
+// Its last commit has a submodule that nobody can fetch, which that version left empty.
+const firstVersionRepo = `export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'
+	git commit -q --amend --reset-author -m first; git tag plain
+	printf '[submodule "lost"]\npath = lost\nurl = /no/such/repository\n' >.gitmodules; git add .gitmodules
+	git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lost; git commit -qm second`
+
+// The first version's binary wrote this sample: a task that is done, one whose node died, and one that is queued.
+func TestTasksOfTheFirstVersionContinue(t *testing.T) {
+	t.Parallel()
+	var all []stored
+	check.NoError(t, json.Unmarshal(check.Must(os.ReadFile("testdata/first_version.json")), &all))
+	r := newRig(t, oneServer(t), script(
+		"when more\n"+bash("git commit -qam later; cat kept.txt"), "when ended\nsay Continued.",
+		"when midway\nsay Resumed.", "when queued\nsay Started."))
+	r.shell(r.repo, firstVersionRepo)
+	var ids []string
+	for i, m := range all {
+		if id, isTicket := strings.CutPrefix(m.Subject, "smith.ticket."); isTicket {
+			ids = append(ids, id)
+			all[i].Data = regexp.MustCompile(`"repo":"[^"]*"`).ReplaceAll(m.Data, fmt.Appendf(nil, `"repo":%q`, r.repo))
+		}
+	}
+	r.store(all...)
+	r.expect(`cd "$REPO"; smith fleet result --branch old `+ids[0]+"; git show old:kept.txt", 0, "1 commit", "ended")
+	r.node("a", "--system-prompt Count. --tools bash")
+	r.expect("smith attach "+ids[0]+" -p more </dev/null", 0, "Continued.")
+	r.expect("smith attach "+ids[2]+" -p </dev/null", 0, "Started.")
+	r.expect("smith attach "+ids[1]+" -p </dev/null", 0, "Resumed.")
+	r.expect("smith fleet result "+ids[1], 0, "+midway")
 }
 
 func TestATaskThatANodeCannotReadWholeIsNotRun(t *testing.T) {

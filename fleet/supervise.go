@@ -1,11 +1,9 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -110,24 +108,6 @@ func (h *home) supervise(ctx context.Context) error {
 	}
 }
 
-func costOf(update session.Update) (cost float64) {
-	for _, e := range update.Events {
-		if e.Entry != nil && e.Entry.Message != nil && e.Entry.Message.Usage != nil {
-			cost += e.Entry.Message.Usage.Cost
-		}
-	}
-	return cost
-}
-
-// noteCost has the next commit say what has been spent. Its callers may lag behind each other.
-func (h *home) noteCost(cost float64) {
-	h.writer.update(func(s *taskStatus) {
-		if cost > s.Cost && !math.IsInf(cost, 0) {
-			s.Cost = cost
-		}
-	})
-}
-
 // mayChangeState picks the events after which the session may have become idle or
 // busy. Checking more often would cost a sync each time.
 func (h *home) mayChangeState(e session.Event) bool {
@@ -229,14 +209,14 @@ func (h *home) updateStatus(ctx context.Context) error {
 	if slices.ContainsFunc(snapshot.Work, isWaiting) {
 		switch err := h.resume(ctx, snapshot); {
 		case errors.Is(err, session.ErrNeedsDecision):
-			return h.report(ctx, Waiting, h.adviceForTask(err.Error()), "")
+			return h.report(ctx, Waiting, session.Outcome{Error: h.adviceForTask(err.Error())})
 		case err == nil:
 			wait.Signal(h.recheck)
 		case !errors.Is(err, session.ErrBusy):
 			return err
 		}
 	} else if !snapshot.Busy() {
-		return h.reportOutcome(ctx, aborting)
+		return h.reportOutcome(ctx, aborting, snapshot.Settings.CheckCommand())
 	}
 	if h.writer.current().State.AtRest() {
 		return h.writer.append(ctx, batch{}, setRunning) // the work's next commit may be long in coming
@@ -298,46 +278,6 @@ func (h *home) noteMove(ctx context.Context) {
 		note := session.Entry{Kind: session.NoteEntry, Type: "moved", Message: llm.TextMessage(llm.User, text)}
 		_ = h.act(ctx,
 			session.Action{Kind: session.Append, Entries: []session.Entry{note}}) // what follows fails in the same way
-	})
-}
-
-// reportOutcome reports how an idle session's last submission ended.
-func (h *home) reportOutcome(ctx context.Context, aborted bool) error {
-	outcome := session.Outcome{Result: session.Aborted}
-	if h.answered.ID != 0 {
-		view, err := h.session.Inspect(ctx, session.Query{Receipt: h.answered.ID})
-		if err != nil {
-			return err
-		}
-		outcome = *cmp.Or(view.Receipt.Outcome, &outcome)
-	}
-	switch {
-	case outcome.Result == session.Done:
-		return h.report(ctx, Done, "", outcome.Text)
-	case outcome.Result == session.Failed && !aborted:
-		return h.report(ctx, Failed, outcome.Error, outcome.Text)
-	}
-	return h.report(ctx, Aborted, "", "")
-}
-
-// report brings the task to rest, with its answer, its patch and its commits.
-func (h *home) report(ctx context.Context, state State, reason, answer string) error {
-	if now := h.writer.current(); now.State == state && now.Commit == h.seen.Seq {
-		return nil
-	}
-	h.checkout.touch(session.Effect{}) // a process in the background may have changed files at any time
-	result := &Result{Answer: answer}
-	err := h.storage.flushThen(func() error { return h.checkout.fillResult(ctx, result) })
-	if err != nil {
-		return err
-	}
-	h.log("%s: %s", h.id, strings.TrimSuffix(string(state)+": "+reason, ": "))
-	return h.writer.append(ctx, batch{Result: result}, func(s *taskStatus) {
-		if s.Commit = h.seen.Seq; s.State == Aborting && state == Waiting {
-			wait.Signal(h.recheck) // an abort has come meanwhile
-		} else {
-			s.State, s.Reason = state, reason
-		}
 	})
 }
 

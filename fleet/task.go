@@ -30,6 +30,8 @@ type Task struct {
 	NoLFS        bool `json:"no_lfs,omitzero"`
 	// Setup is a command that prepares the checkout, in the sandbox. It runs again on each node that the task moves to.
 	Setup string `json:"setup,omitempty"`
+	// Until is a command that must pass, in the sandbox, for the task to be done. The model is sent each failure.
+	Until string `json:"until,omitempty"`
 	// Model and Thinking default to the node's.
 	Model    string            `json:"model,omitempty"`
 	Thinking llm.ThinkingLevel `json:"thinking,omitempty"`
@@ -53,7 +55,7 @@ func (t Task) Check() error {
 		return invalid("the task has no prompt")
 	case badRepo != nil:
 		return badRepo
-	case slices.ContainsFunc([]string{t.Setup}, isBadCommand):
+	case slices.ContainsFunc([]string{t.Setup, t.Until}, isBadCommand):
 		return invalid("a task's command cannot be blank, hold a NUL byte or have more than %d KiB", limits.CommandBytes>>10)
 	case t.MaxTurns < 0 || !(t.MaxCost >= 0) || encoded == nil:
 		return invalid("the limits on turns and cost cannot be negative")
@@ -161,7 +163,12 @@ type Status struct {
 	Model string `json:"model,omitempty"`
 	// Cost is what the task has spent, in US dollars. A sub-agent's share is added when it ends.
 	Cost float64 `json:"cost,omitzero"`
+	// Check is the verdict of the task's check when it was last at rest, if that ran.
+	Check session.Verdict `json:"check,omitempty"`
 }
+
+// CheckOutdated is the verdict of a check that passed before a client changed the files with no prompt.
+const CheckOutdated session.Verdict = "outdated"
 
 // taskStatus is a status with what only the fleet needs. It heads each message of a log.
 type taskStatus struct {
@@ -173,6 +180,8 @@ type taskStatus struct {
 	Commit uint64 `json:"commit,omitzero"`
 	// Changed is set if files have changed since that result.
 	Changed bool `json:"changed,omitzero"`
+	// Checked is the prompt whose verdict Check is.
+	Checked session.WorkID `json:"checked,omitzero"`
 	// Whole is set if the task began with its submodules and LFS files, which the first version did not fetch.
 	Whole bool `json:"whole,omitzero"`
 	// Failures counts the homes that have died or failed since the task was last at rest.

@@ -74,7 +74,7 @@ func TestThePatchAndARebuiltCheckoutHaveEveryKindOfChange(t *testing.T) {
 	r.waitUntilUnassigned(id)
 	r.expect("smith attach "+id[:6]+" -p look </dev/null", 0, "Looked.")
 	check.Equal(r, r.shell(r.shared, "cat second"), first, "the rebuilt checkout")
-	check.Contains(r, r.lastRequest(), "fresh checkout", "result: minetracked.log\nmore\n2")
+	check.Contains(r, r.lastRequest(), "fresh checkout", "result: minetracked.log\nmore\n3")
 	check.Equal(r, r.shell(r.shared, "ls"), "first\nsecond\n", "what the node ran outside its sandbox")
 	r.audit(id)
 }
@@ -90,7 +90,7 @@ func TestSubmitting(t *testing.T) {
 	r.expect("smith fleet rm "+first, 1, "abort it first")
 	r.expect("smith attach "+strings.TrimSpace(first)+" -p more </dev/null", 1, "no node that is running")
 
-	r.expect(`printf '{"prompt":"a"}\n{"promt":"b"}\n' >t; `+submit+"--file t", 2, `t:2: json: unknown field "promt"`,
+	r.expect(`printf '{"prompt":"a"}\n{"promt":"b"}\n' >t; `+submit+"--file t", 2, `t:2: a task has no field "promt"`,
 		"nothing was submitted")
 	r.expect(`smith fleet submit --repo https://me:secret@example.com/r x`, 2, "credential")
 	r.expect(submit+"--rev=--upload-pack=x x", 2, "is not a repository and a revision")

@@ -41,7 +41,7 @@ func fleetVerbs() []fleetVerb {
 	return []fleetVerb{
 		{
 			name: "submit",
-			flags: "repo rev no-submodules no-lfs setup model thinking max-turns max-cost request-key go-on " +
+			flags: "repo rev no-submodules no-lfs setup until model thinking max-turns max-cost request-key go-on " +
 				"extension file wait json",
 			start: (*fleetRun).submit,
 		},
@@ -192,6 +192,9 @@ func (r *fleetRun) result(ctx context.Context, task fleet.Summary) error {
 	if result.Outdated {
 		r.warn("the task %s has changed files that this patch lacks; the next node to open it makes a whole one",
 			task.ID)
+	}
+	if task.Check == fleet.CheckOutdated {
+		r.warn("files of the task %s have changed since its check passed; another prompt runs it again", task.ID)
 	}
 	if err == nil && r.branch != "" {
 		return r.makeBranch(ctx, task, result)

@@ -34,10 +34,11 @@ func (r *fleetRun) listTasks(ctx context.Context) error {
 	if r.warnIfFull(ctx); len(tasks) == 0 {
 		return r.report(tasks, "The fleet has no task. `smith fleet submit` queues one.\n")
 	}
-	rows := strings.SplitAfter(columns("ID\tSTATE\tCOST\tNODE\tUPDATED\tTASK", tasks, func(t fleet.Summary) []string {
+	const header = "ID\tSTATE\tCHECK\tCOST\tNODE\tUPDATED\tTASK"
+	rows := strings.SplitAfter(columns(header, tasks, func(t fleet.Summary) []string {
 		return []string{
-			t.ID, string(t.State), dollars(t.Cost), cmp.Or(t.Node, "-"), timestamp(t.Updated),
-			plain.Excerpt(t.Title, 60),
+			t.ID, string(t.State), cmp.Or(string(t.Check), "-"), dollars(t.Cost), cmp.Or(t.Node, "-"),
+			timestamp(t.Updated), plain.Excerpt(t.Title, 60),
 		}
 	}), "\n")
 	for i, t := range tasks {

@@ -39,6 +39,7 @@ func (s *submitFlags) define(flags *pflag.FlagSet) {
 	flags.BoolVar(&t.NoSubmodules, "no-submodules", false, "leave its submodules empty")
 	flags.BoolVar(&t.NoLFS, "no-lfs", false, "leave pointers in place of its Git LFS files")
 	flags.StringVar(&t.Setup, "setup", "", "prepare the checkout with `COMMAND`, and again after each move")
+	flags.StringVar(&t.Until, "until", "", "keep the model working until `COMMAND` passes, or else fail the task")
 	flags.StringVar(&t.Model, "model", "", "the task's `MODEL`; the default is the node's")
 	flags.StringVar((*string)(&t.Thinking), "thinking", "", "the thinking `LEVEL`: "+llm.ListThinkingLevels())
 	flags.IntVar(&t.MaxTurns, "max-turns", 0, "fail a task that needs more than `N` model requests")
@@ -63,7 +64,7 @@ func normalizeTask(t fleet.Task) (fleet.Task, error) {
 }
 
 func (r *fleetRun) submit(ctx context.Context, args []string) error {
-	if err := notEmpty(r.flags, "repo", "rev", "setup", "model", "request-key", "file"); err != nil {
+	if err := notEmpty(r.flags, "repo", "rev", "setup", "until", "model", "request-key", "file"); err != nil {
 		return err
 	}
 	read := r.oneTask
