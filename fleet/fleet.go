@@ -193,8 +193,9 @@ func (f *Fleet) openStreams(ctx context.Context) (err error) {
 	if f.js, err = jetstream.New(f.conn, jetstream.WithPublishAsyncTimeout(requestTimeout)); err != nil {
 		return err
 	}
-	if f.tickets, err = f.openStream(ctx, ticketStream, ticketSubjects); err == nil {
-		f.logs, err = f.openStream(ctx, logStream, logSubjects)
+	// The larger comes first, so that a limit which is too large for the account leaves nothing behind.
+	if f.logs, err = f.openStream(ctx, logStream, logSubjects); err == nil {
+		f.tickets, err = f.openStream(ctx, ticketStream, ticketSubjects)
 	}
 	return err
 }

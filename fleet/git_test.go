@@ -1,6 +1,8 @@
 package fleet_test
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -11,14 +13,30 @@ import (
 	"smith.example/smith/internal/testing/check"
 )
 
-func TestANodeFetchesARemoteRepository(t *testing.T) {
+func TestANodeFetchesARemoteRepositoryWithItsSubmodulesAndLFSFiles(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, oneServer(t), script(bash("cat kept.txt"), "when one\nsay Found."))
-	r.shell(r.repo, "git update-server-info")
-	remote := httptest.NewServer(http.FileServer(http.Dir(r.repo)))
+	need(t, "git-lfs")
+	r := newRig(t, oneServer(t), script(bash("cat kept.txt lib/kept.txt a.bin"), "when result:\nsay Found."))
+	const content = "from the LFS server\n"
+	routes, object := http.NewServeMux(), fmt.Sprintf("%x", sha256.Sum256([]byte(content)))
+	routes.Handle("/", http.FileServer(http.Dir(r.home)))
+	routes.HandleFunc("/store/object", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, content) })
+	routes.HandleFunc("/store/objects/batch", func(w http.ResponseWriter, request *http.Request) {
+		w.Header().Set("Content-Type", "application/vnd.git-lfs+json")
+		fmt.Fprintf(w, `{"objects":[{"oid":%q,"size":%d,"actions":{"download":{"href":"http://%s/store/object"}}}]}`,
+			object, len(content), request.Host)
+	})
+	remote := httptest.NewServer(routes)
 	defer remote.Close()
+	r.shell(r.repo, fmt.Sprintf(`git clone -q --bare . ~/lib.git; git remote add origin %s/app.git
+		printf '[submodule "lib"]\npath = lib\nurl = ../lib.git\n' >.gitmodules; git config -f .lfsconfig lfs.url %[1]s/store
+		echo '*.bin filter=lfs -text' >.gitattributes; printf '%s' | git lfs clean >a.bin; git add -A
+		git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib; git commit -qm parts; mkdir lib
+		git clone -q --bare . ~/app.git; git -C ~/app.git update-server-info; git -C ~/lib.git update-server-info`,
+		remote.URL, content))
 	r.node("a")
-	r.expect("smith fleet submit --wait look --repo "+remote.URL+"/.git", 0, "Found.")
+	r.expect(`cd "$REPO"; smith fleet submit --wait look --repo `+remote.URL+"/app.git", 0, "Found.", "not pushed")
+	check.Contains(r, r.lastRequest(), "result: one\none\nfrom the LFS server")
 }
 
 func TestATaskCannotNameAHiddenRepository(t *testing.T) {

@@ -70,12 +70,18 @@ func (ms *mirrors) fetchLFS(ctx context.Context, r *repository) error {
 		// A bare repository does not see this file. It may name no path, which would be read outside the sandbox.
 		out, _ := ms.git.With("GIT_DIR="+r.mirror).
 			Run(ctx, nil, "config", "--no-includes", "--blob", r.base+":.lfsconfig", "lfs.url")
-		if server := strings.TrimSpace(string(out)); localPath(server) == "" && server != "" {
+		if server := strings.TrimSpace(string(out)); isLFSServer(server) {
 			settings = append(settings, "lfs.url="+server)
 		}
 	}
 	if err := ms.download(ctx, r.mirror, r.url, settings, "lfs", "fetch", "origin", r.base); err != nil {
-		return fmt.Errorf("cannot fetch the LFS files of %s: %w; --no-lfs leaves them out", r.url, err)
+		return fmt.Errorf("cannot fetch the LFS files of %s: %s; --no-lfs leaves them out",
+			r.url, strings.TrimPrefix(err.Error(), "git -c: "))
 	}
 	return nil
+}
+
+func isLFSServer(address string) bool {
+	scheme, _, _ := strings.Cut(address, "://")
+	return scheme == "https" || scheme == "http" || scheme == "ssh"
 }

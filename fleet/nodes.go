@@ -83,7 +83,7 @@ func (f *Fleet) ExplainDelays(ctx context.Context, tasks []Summary) error {
 		return nil
 	}
 	nodes, err := f.Nodes(ctx)
-	if err != nil {
+	if err != nil || len(nodes) == 0 && f.anyNode(ctx, requirements{}) { // the first version's nodes are not listed
 		return err
 	}
 	running, room, ahead := 0, 0, 0

@@ -75,9 +75,10 @@ func (r *repository) checkOut(ctx context.Context, g git.Runner, dir string) err
 	if _, err := g.With("GIT_DEFAULT_REF_FORMAT=files").Run(ctx, nil, append(clone, "--", r.mirror, dir)...); err != nil {
 		return err
 	}
-	// Left to itself, LFS would give the task hard links to the mirror's objects.
+	// Left to itself, LFS would give the task hard links to the mirror's objects, and ask any server that .lfsconfig names.
 	g = g.In(dir)
-	fromMirror := g.With("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=lfs.storage", "GIT_CONFIG_VALUE_0="+r.mirror+"/lfs")
+	fromMirror := g.With("GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=lfs.storage", "GIT_CONFIG_VALUE_0="+r.mirror+"/lfs",
+		"GIT_CONFIG_KEY_1=lfs.url", "GIT_CONFIG_VALUE_1=file://"+r.mirror)
 	if _, err := fromMirror.Run(ctx, nil, "checkout", "--quiet", "--detach", r.base); err != nil {
 		return err
 	}

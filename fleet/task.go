@@ -167,7 +167,7 @@ type Status struct {
 	Check session.Verdict `json:"check,omitempty"`
 }
 
-// CheckOutdated is the verdict of a check that passed before a client changed the files with no prompt.
+// CheckOutdated is the verdict of a check that passed before the files last changed.
 const CheckOutdated session.Verdict = "outdated"
 
 // taskStatus is a status with what only the fleet needs. It heads each message of a log.
@@ -264,6 +264,9 @@ func (r record) summary() Summary {
 		Submitted: r.header.Submitted,
 	}
 	s.Updated = max(r.ticket.time.UnixMilli(), r.end.time.UnixMilli())
+	if r.status.Changed && s.Check == session.CheckPassed {
+		s.Check = CheckOutdated
+	}
 	if r.ticket.seq > r.status.Ticket && !r.header.Visit {
 		s.State, s.Reason = Queued, ""
 	}
