@@ -23,6 +23,7 @@ local function summary(smith, loaded)
     lines[#lines + 1] = ("granted  %s (%s)"):format(grant.rule, grant.span)
   end
   lines[#lines + 1] = "Grants for the project are kept in " .. state.grants_file
+  lines[#lines + 1] = "Hosts allowed everywhere are kept in " .. state.grants_file:gsub("[^/]*$", "everywhere", 1)
   return table.concat(lines, "\n")
 end
 

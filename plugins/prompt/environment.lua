@@ -21,12 +21,12 @@ local function sandbox(policy)
   if not policy.sandbox then
     return "Sandbox: off"
   end
-  local network, allowed = "no network", {}
+  local network, allowed = "no network but what the user allows, host by host", {}
   for _, grant in ipairs(policy.grants) do
     local kind = grant.rule:match("^(%a+):")
     if grant.rule == "net" then
       network = "the network is open"
-    elseif kind == "read" or kind == "port" or kind == "write" and not policy.read_only then
+    elseif kind == "read" or kind == "net" or kind == "port" or kind == "write" and not policy.read_only then
       allowed[#allowed + 1] = "\nAlso allowed: " .. grant.rule
     end
   end

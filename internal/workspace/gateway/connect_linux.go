@@ -105,6 +105,12 @@ func (r *request) connectOutside(s *socket, to netip.AddrPort, local bool) error
 		return unix.ENETUNREACH
 	}
 	way, g := route{r.ctx, r.guard}, r.Gateway
+	r.mu.Lock()
+	p := r.published[to.Port()]
+	r.mu.Unlock()
+	if local && p != nil && p.port == to.Port() {
+		return unix.ECONNREFUSED // the port would lead back inside, where the server has gone
+	}
 	if local && !way.isGranted(t) {
 		switch r.ownerOf(r.machine, to) {
 		case nobody: // there is nothing to ask about, as while a script waits for its server

@@ -2,12 +2,15 @@ package shell
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
@@ -30,7 +33,11 @@ type connections struct {
 	// refused has the rules that are not asked for again, recorded the connections that the session has, offered
 	// the ports that the user was asked about, and told the notes that a job has had.
 	refused, recorded, offered, told sync.Map
+	records                          atomic.Int32
 }
+
+// recordedPorts is the number of records after which a command gets one for each host, and not for each port.
+const recordedPorts = 100
 
 var _ gateway.Guard = (*observer)(nil)
 
@@ -84,7 +91,9 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 		return err == nil
 	}
 	o.network.refused.Store(rule, true)
-	if canAsk(work) {
+	if _, denied := errors.AsType[*policy.Denied](err); !denied {
+		o.Refused("The connection to "+target+" could not be allowed: "+err.Error(), "")
+	} else if canAsk(work) {
 		o.Refused("The user refused the connection to "+target+"; do not try another way to do the same", "")
 	} else {
 		o.Refused("The connection to "+target+" was not allowed", rule)
@@ -100,14 +109,19 @@ func canAsk(work policy.Asker) bool {
 func (o *observer) Connecting(target string, connect func() error) error {
 	ctx, asker := o.asker()
 	work, running := asker.(Work)
-	if _, recorded := o.network.recorded.LoadOrStore(target, true); recorded || !running {
+	key := target
+	if o.network.records.Load() >= recordedPorts {
+		key, _, _ = net.SplitHostPort(target)
+	}
+	if _, recorded := o.network.recorded.LoadOrStore(key, true); recorded || !running {
 		return connect()
 	}
+	o.network.records.Add(1)
 	settle, err := work.Intend(ctx, session.Effect{Kind: ConnectEffect, Target: target})
 	if err == nil {
 		settle(session.Applied) // the look-up leaves the machine even if the connection then fails
 	} else if ctx.Err() == nil {
-		o.network.recorded.Delete(target)
+		o.network.recorded.Delete(key)
 		return err
 	}
 	return connect()
