@@ -155,6 +155,8 @@ linters:
           deny: *upward
           allow:
             - smith.example/smith/internal/provider/
+            - smith.example/smith/internal/signin
+            - smith.example/smith/internal/subprocess
             - smith.example/smith/internal/config
             - smith.example/smith/internal/jsonenc
             - smith.example/smith/internal/limits
@@ -209,6 +211,7 @@ linters:
           list-mode: lax
           deny: *upward
           allow:
+            - smith.example/smith/internal/signin
             - smith.example/smith/internal/config
             - smith.example/smith/internal/workspace/
             - smith.example/smith/internal/limits

@@ -487,6 +487,7 @@
 ---@field usage? smith.Usage
 ---@field stop? string
 ---@field error? string
+---@field sources? smith.Source[]
 ---@field call_id? string
 ---@field tool_name? string
 ---@field is_error? boolean
@@ -508,6 +509,7 @@
 ---@field price smith.Price
 ---@field thinking? string
 ---@field provisional? boolean
+---@field web_search? boolean
 
 ---@class smith.ModelReply
 ---@field text string
@@ -522,6 +524,7 @@
 ---@field model? string # A pattern. The default is the session's model.
 ---@field thinking? string
 ---@field max_tokens? integer
+---@field web_search? boolean # Has the provider search the web. It needs the capability http, and the rule net:web-search. The reply's message lists its sources.
 
 ---@class smith.ModelSpec
 ---@field id string
@@ -713,6 +716,7 @@
 ---@field max_tokens? integer
 ---@field cache_key? string
 ---@field long_cache? boolean
+---@field web_search? boolean
 
 ---@class smith.ProviderSpec
 ---@field name string # What comes before the slash in its models' names.
@@ -937,6 +941,10 @@
 ---@field paths string[] # The likeliest first, relative to the working directory if they are under it.
 ---@field respelled boolean # They differ from it only in letter case, Unicode normal form, or the kind of space, quote or dash.
 
+---@class smith.Source
+---@field url string
+---@field title? string
+
 ---@class smith.Span
 ---@field revert? string[] # The operations to take back.
 ---@field apply? string[] # The operations to do again, after that.
@@ -1074,6 +1082,7 @@
 ---@field read_only? boolean # It changes nothing, so its calls may run in parallel with those of other such tools.
 ---@field inactive? boolean # The model is not offered it until it is made active.
 ---@field exposure? "direct"|"deferred"|"codemode" # Unless it is direct (the default), the model is offered it only once a search has loaded it. Codemode says that it is meant for scripts.
+---@field needs? "web_search" # It loads on demand only for a model that has this.
 ---@field finds_tools? boolean # It loads tools on demand. It is offered only while there are any, and smith lists them after its description.
 ---@field execution_mode? "parallel"|"sequential" # A sequential call runs alone, after the earlier calls of its reply; that is the default unless the tool is read_only. Adjacent calls of a parallel tool run at the same time.
 ---@field claims? string # Not needed, and ignored: calls that may change something run in order.

@@ -80,6 +80,8 @@ type Message struct {
 	Usage    *Usage     `json:"usage,omitempty" cbor:"6,keyasint,omitempty"`
 	Stop     StopReason `json:"stop,omitempty" cbor:"7,keyasint,omitempty"`
 	Error    string     `json:"error,omitempty" cbor:"8,keyasint,omitempty"`
+	// Sources are the pages behind a reply to a request with WebSearch, which is never part of a session.
+	Sources []Source `json:"sources,omitempty" cbor:"-"`
 
 	// Tool results only.
 	CallID   string `json:"call_id,omitempty" cbor:"9,keyasint,omitempty"`
@@ -88,6 +90,12 @@ type Message struct {
 
 	// Details is for frontends and plugins. No model sees it.
 	Details json.RawMessage `json:"details,omitempty" cbor:"12,keyasint,omitempty"`
+}
+
+// Source is a page on the web.
+type Source struct {
+	URL   string `json:"url"`
+	Title string `json:"title,omitempty"`
 }
 
 // TextMessage returns a message of one text block.

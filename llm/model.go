@@ -58,6 +58,8 @@ type Model struct {
 	Thinking ThinkingLevel `json:"thinking,omitempty"`
 	// Provisional says that the limits are a guess, until the model's server has been asked.
 	Provisional bool `json:"provisional,omitzero"`
+	// WebSearch says that its provider can search the web for it.
+	WebSearch bool `json:"web_search,omitzero"`
 	// FixedTools says that a tool which is added later costs the provider's cache.
 	FixedTools bool `json:"-"`
 }

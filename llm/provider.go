@@ -41,6 +41,8 @@ type Request struct {
 	CacheKey string `json:"cache_key,omitempty"`
 	// LongCache asks for a cache that outlasts a person's pauses, at a higher price.
 	LongCache bool `json:"long_cache,omitzero"`
+	// WebSearch offers the provider's own search, in place of Tools.
+	WebSearch bool `json:"web_search,omitzero"`
 	// Prefix, if set, may be sent in place of System and Tools.
 	Prefix *Prefix `json:"-"`
 

@@ -18,6 +18,7 @@ import (
 	"smith.example/smith/internal/extension/entries"
 	"smith.example/smith/internal/extension/lua/isolate"
 	"smith.example/smith/internal/extension/wasm"
+	"smith.example/smith/internal/provider/login"
 	"smith.example/smith/internal/workspace/gitproxy"
 	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/llm"
@@ -31,6 +32,7 @@ func RunHelper() {
 	sandbox.RunHelper()
 	isolate.RunHelper(entries.Table)
 	wasm.RunHelper()
+	login.RunHelper()
 }
 
 // Open is [Load] and then [Env.Open].

@@ -27,7 +27,7 @@ func (g *Generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 	g.Tools.refreshForRequest(c)
 	tools := g.Tools.substituted(g.Tools.Active(scope), cmp.Or(plan.Model, scope.Model().ID))
 	plan.System = g.Prompt.Build(c, tools, round.Prompt)
-	plan.Tools = api.Collect(tools, g.Tools.definition)
+	plan.Tools = api.Collect(tools, func(t *Tool) llm.Tool { return g.Tools.definition(t, scope.Model()) })
 	if hasHandlers(g, plugin.BeforeAgentStart) {
 		g.beforeAgentStart(c, round.Prompt, &plan)
 	}

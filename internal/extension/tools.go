@@ -22,6 +22,7 @@ type ToolSpec struct {
 	ReadOnly         bool           `json:"read_only,omitzero" doc:"It changes nothing, so its calls may run in parallel with those of other such tools."`
 	Inactive         bool           `json:"inactive,omitzero" doc:"The model is not offered it until it is made active."`
 	Exposure         string         `json:"exposure,omitempty" type:"\"direct\"|\"deferred\"|\"codemode\"" doc:"Unless it is direct (the default), the model is offered it only once a search has loaded it. Codemode says that it is meant for scripts."`
+	Needs            string         `json:"needs,omitempty" type:"\"web_search\"" doc:"It loads on demand only for a model that has this."`
 	FindsTools       bool           `json:"finds_tools,omitzero" doc:"It loads tools on demand. It is offered only while there are any, and smith lists them after its description."`
 	ExecutionMode    string         `json:"execution_mode,omitempty" type:"\"parallel\"|\"sequential\"" doc:"A sequential call runs alone, after the earlier calls of its reply; that is the default unless the tool is read_only. Adjacent calls of a parallel tool run at the same time."`
 	Claims           string         `json:"claims,omitempty" doc:"Not needed, and ignored: calls that may change something run in order."`
@@ -89,7 +90,7 @@ func findTool(tools []*Tool, name string) *Tool {
 }
 
 // definition is a tool as the model gets it.
-func (s *Toolset) definition(t *Tool) llm.Tool {
+func (s *Toolset) definition(t *Tool, model llm.Model) llm.Tool {
 	definition := llm.Tool{
 		Name:        t.Name,
 		Description: t.Description,
@@ -97,7 +98,7 @@ func (s *Toolset) definition(t *Tool) llm.Tool {
 		Grammar:     api.ValidText(t.Grammar),
 	}
 	if t.FindsTools {
-		definition.Description += s.index()
+		definition.Description += s.index(model)
 	}
 	return definition
 }

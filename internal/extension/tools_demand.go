@@ -10,6 +10,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
@@ -23,6 +24,11 @@ type ToolSourceSpec struct {
 
 // onDemand reports whether the model is offered the tool only once it is loaded.
 func (t *ToolSpec) onDemand() bool { return t.Exposure == "deferred" || t.Exposure == "codemode" }
+
+// loadsFor reports whether the tool is one that a model can load.
+func (t *ToolSpec) loadsFor(model llm.Model) bool {
+	return t.onDemand() && (t.Needs != "web_search" || model.WebSearch)
+}
 
 // loadedKey is the state key of the loaded tools. No plugin can have its owner's name.
 func loadedKey() session.StateKey {
@@ -67,20 +73,20 @@ func (s *Toolset) withOnDemand(scope plugin.Scope, names []string) []*Tool {
 	if !slices.ContainsFunc(tools, findsTools) {
 		return tools
 	}
-	allowed := s.Allowed()
+	allowed, model := s.Allowed(), scope.Model()
 	var early []string
-	if scope.Model().FixedTools { // loading one of smith's own few would cost the whole cache
+	if model.FixedTools { // loading one of smith's own few would cost the whole cache
 		for _, t := range allowed {
-			if t.onDemand() && s.isBuiltIn(t) {
+			if t.loadsFor(model) && s.isBuiltIn(t) {
 				early = append(early, t.Name)
 			}
 		}
 	}
-	if len(s.findable(false)) == len(early) {
+	if len(s.findable(model, false)) == len(early) {
 		tools = slices.DeleteFunc(tools, findsTools)
 	}
 	for _, name := range append(early, names...) {
-		if t := findTool(allowed, name); t != nil && t.onDemand() && findTool(tools, name) == nil {
+		if t := findTool(allowed, name); t != nil && t.loadsFor(model) && findTool(tools, name) == nil {
 			tools = append(tools, t)
 		}
 	}
@@ -89,7 +95,7 @@ func (s *Toolset) withOnDemand(scope plugin.Scope, names []string) []*Tool {
 
 // findable names what loads on demand, a source's tools as one. It stays the
 // same as tools appear and are loaded, so that providers' caches hit.
-func (s *Toolset) findable(described bool) (items []string) {
+func (s *Toolset) findable(model llm.Model, described bool) (items []string) {
 	var prefixes []string
 	for _, source := range SourceKind.All(s.registry) {
 		if source.Summary != "" {
@@ -99,7 +105,7 @@ func (s *Toolset) findable(described bool) (items []string) {
 		}
 	}
 	for _, t := range s.Allowed() {
-		if t.onDemand() &&
+		if t.loadsFor(model) &&
 			!slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(t.Name, prefix) }) {
 			items = append(items, t.indexItem(described))
 		}
@@ -120,10 +126,10 @@ func (t *Tool) indexItem(described bool) string {
 // tools adds under 500 tokens to a request.
 const maxToolIndexChars = 900
 
-func (s *Toolset) index() string {
-	items, room := s.findable(true), maxToolIndexChars
+func (s *Toolset) index(model llm.Model) string {
+	items, room := s.findable(model, true), maxToolIndexChars
 	if len(strings.Join(items, ", ")) > room-len(", ") {
-		items = s.findable(false)
+		items = s.findable(model, false)
 	}
 	for i, item := range items {
 		room -= len(item) + len(", ")

@@ -13,9 +13,6 @@ const MCPDirectWait = 10 * time.Second
 // restarts the time.
 const MCPCall = time.Minute
 
-// MCPSignIn is how long a sign-in waits for the user's browser.
-const MCPSignIn = 5 * time.Minute
-
 // MCPFewTools is how many tools the servers with no exposure setting may have together and still offer them
 // directly. The search tool costs about as many tokens as that.
 const MCPFewTools = 10

@@ -46,3 +46,9 @@ const MinReplyTokens = 8192
 
 // CatalogueBytes is the largest download for `smith models --update`. A real one is under 1 MiB.
 const CatalogueBytes = 16 << 20
+
+// SignIn is how long a sign-in waits for the user's browser.
+const SignIn = 5 * time.Minute
+
+// TokenRequest is how long a provider has to answer a request for a token.
+const TokenRequest = 30 * time.Second

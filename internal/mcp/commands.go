@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/signin"
 	"smith.example/smith/plugin"
 	"smith.example/smith/plugin/smithapi"
 	"smith.example/smith/session"
@@ -58,7 +59,7 @@ func (b *builtIn) manage(ctx context.Context, call plugin.Call, args string) (st
 	return "", errors.New("write /mcp " + commandHint)
 }
 
-func openLoginIn(call plugin.Call) OpenLogin {
+func openLoginIn(call plugin.Call) signin.Prompt {
 	return func(ctx context.Context, address string) (string, error) {
 		if err := smithapi.For(call).UINotify("Sign in at "+address, ""); err != nil {
 			return "", err

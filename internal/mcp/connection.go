@@ -15,6 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/signin"
 )
 
 // The last revision of the protocol that begins with initialize, and the first that does not.
@@ -77,7 +78,7 @@ type remotePrompt struct {
 }
 
 // connect starts with initialize, since old servers hang on a request that they do not know.
-func (s *server) connect(ctx context.Context, timeout time.Duration, openLogin OpenLogin) (*connection, error) {
+func (s *server) connect(ctx context.Context, timeout time.Duration, openLogin signin.Prompt) (*connection, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
 		fmt.Errorf("it did not start within %s; if it is just slow, raise its timeout", timeout))
 	defer cancel()
@@ -89,7 +90,7 @@ func (s *server) connect(ctx context.Context, timeout time.Duration, openLogin O
 	return conn, err
 }
 
-func (s *server) dial(ctx context.Context, protocol string, openLogin OpenLogin) (_ *connection, err error) {
+func (s *server) dial(ctx context.Context, protocol string, openLogin signin.Prompt) (_ *connection, err error) {
 	c := &connection{server: s, lost: make(chan struct{})}
 	if s.Command != "" {
 		c.transport, err = s.startProcess(ctx)

@@ -19,6 +19,7 @@ import (
 	"github.com/tmaxmax/go-sse"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/signin"
 )
 
 // httpTransport is the transport to a server over streamable HTTP, and the round tripper under it.
@@ -30,7 +31,7 @@ type httpTransport struct {
 	end      context.CancelFunc
 }
 
-func (s *server) openHTTP(ctx context.Context, openLogin OpenLogin) (*httpTransport, error) {
+func (s *server) openHTTP(ctx context.Context, openLogin signin.Prompt) (*httpTransport, error) {
 	w := &httpTransport{
 		header: http.Header{},
 		base: &http.Transport{

@@ -8,35 +8,28 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os/exec"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/signin"
 )
 
-// OpenLogin shows the user the address to sign in at. It may wait until ctx ends,
-// and return the address that a browser on another machine was redirected to.
-type OpenLogin func(ctx context.Context, address string) (pasted string, err error)
-
 // Login signs in to a server, and connects to it again.
-func (p *Pool) Login(ctx context.Context, name string, openLogin OpenLogin) error {
+func (p *Pool) Login(ctx context.Context, name string, openLogin signin.Prompt) error {
 	s, err := p.findOAuth(name)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, limits.MCPSignIn,
-		fmt.Errorf("nobody signed in within %s", limits.MCPSignIn))
+	ctx, cancel := context.WithTimeoutCause(ctx, limits.SignIn,
+		fmt.Errorf("nobody signed in within %s", limits.SignIn))
 	defer cancel()
-	conn, err := s.connect(ctx, 2*limits.MCPSignIn, openLogin)
+	conn, err := s.connect(ctx, 2*limits.SignIn, openLogin)
 	if err != nil {
 		return s.wrapError(err)
 	}
@@ -173,59 +166,12 @@ func (a *authorizer) fetchCode(
 	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
 		return nil, errors.New("its page for signing in is not on the web")
 	}
-	ctx, finish := context.WithCancelCause(ctx)
-	var reply atomic.Pointer[url.Values]
-	accept := func(query url.Values) bool {
-		ours := query.Get("state") == page.Query().Get("state")
-		if ours && reply.CompareAndSwap(nil, &query) {
-			finish(nil)
-		}
-		return ours
-	}
-	callback := &http.Server{
-		ReadHeaderTimeout: time.Minute,
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if !accept(r.URL.Query()) {
-				http.NotFound(w, r)
-				return
-			}
-			fmt.Fprintln(w, "You can close this page, and go back to smith.")
-		}),
-	}
-	go func() { _ = callback.Serve(listener) }() // until the shutdown below
-	a.openBrowser(address)
-	pasted, err := a.openLogin(ctx, address)
+	query, err := signin.Flow{
+		Address: address, Listener: listener, Ours: signin.HasState(page.Query().Get("state")), Prompt: a.openLogin,
+		Env: a.server.environment(),
+	}.Run(ctx)
 	if err != nil {
-		finish(err)
-	} else if pasted != "" {
-		if back, err := url.Parse(strings.TrimSpace(pasted)); err != nil || !accept(back.Query()) {
-			finish(errors.New("that is not the address that this sign-in led to"))
-		}
-	}
-	<-ctx.Done()
-	shutdownCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
-	defer cancel()
-	_ = callback.Shutdown(shutdownCtx) // only a browser's spare connection holds it up
-	query := reply.Load()
-	switch {
-	case query == nil:
-		return nil, context.Cause(ctx)
-	case query.Has("error"):
-		return nil, fmt.Errorf("the sign-in was refused: %s",
-			cmp.Or(query.Get("error_description"), query.Get("error")))
+		return nil, err
 	}
 	return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
-}
-
-// openBrowser may fail, since the user is shown the address too.
-func (a *authorizer) openBrowser(address string) {
-	c, program := a.server.config, "xdg-open"
-	if runtime.GOOS == "darwin" {
-		program = "open"
-	}
-	browser := exec.Command(cmp.Or(c.Getenv("BROWSER"), program), address)
-	browser.Env = a.server.environment()
-	if browser.Start() == nil {
-		go func() { _ = browser.Wait() }()
-	}
 }

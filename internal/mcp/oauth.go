@@ -15,6 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth/extauth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"smith.example/smith/internal/signin"
 )
 
 var errSignIn = errors.New("it needs a sign-in")
@@ -28,7 +30,7 @@ func (e *signInError) Unwrap() error { return e.error }
 type authorizer struct {
 	server    *server
 	tokens    tokens
-	openLogin OpenLogin
+	openLogin signin.Prompt
 	signedIn  atomic.Bool
 }
 

@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/provider/login"
 )
 
-// savedKeys is auth.json. An entry of another type has no key, and is left alone.
+// savedKeys is auth.json. An entry of a type that smith does not know is left alone.
 type savedKeys map[string]struct {
 	Key string `json:"key"`
+	login.Account
 }
 
 func (r *Registry) authPath() string { return filepath.Join(r.config.ConfigDir, "auth.json") }
@@ -39,13 +41,18 @@ func (r *Registry) SaveKey(provider, key string) error {
 	if key == "" || strings.Contains(key, " ") {
 		return errors.New("a key is one word, with no spaces; nothing was saved")
 	}
+	if status.Provider == chatGPT {
+		return errors.New("chatgpt is a sign-in, and takes no key; a key of OpenAI's belongs to the provider openai")
+	}
+	return r.save(status.Provider, map[string]string{"type": "api_key", "key": config.Literal(key)})
+}
+
+func (r *Registry) save(provider string, entry any) error {
 	// First, so that the key is never in a file that others can read.
 	if err := os.Chmod(r.authPath(), 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return config.UpdateJSON(r.authPath(), 0o600, func(d *config.Document) error {
-		return d.Set(map[string]string{"type": "api_key", "key": config.Literal(key)}, status.Provider)
-	})
+	return config.UpdateJSON(r.authPath(), 0o600, func(d *config.Document) error { return d.Set(entry, provider) })
 }
 
 // RemoveKey deletes a provider's key from auth.json, and reports whether it was there.
@@ -64,6 +71,8 @@ func (r *Registry) RemoveKey(provider string) (bool, error) {
 	}
 	if _, isSaved := saved[provider]; !isSaved {
 		return false, nil
+	} else if provider == chatGPT {
+		return saved[provider].Refresh != "", r.signOut(saved[provider].Account)
 	}
 	return true, config.UpdateJSON(r.authPath(), 0o600,
 		func(d *config.Document) error { d.Delete(provider); return nil })

@@ -9,11 +9,12 @@ import (
 // describeCaching says how a model's cache and reasoning can be kept. A gateway
 // may refuse what is new, so that is sent only to a service's own address.
 func describeCaching(t *wire.Target, ownAddress bool) {
-	name := words(t.ID)
+	id := makersID(t.ID)
+	name := words(id)
 	named := func(wanted ...string) bool {
 		return slices.ContainsFunc(wanted, func(word string) bool { return slices.Contains(name, word) })
 	}
-	_, version := family(t.ID)
+	_, version := family(id)
 	since := func(least ...int) bool { return slices.Compare(version, least) >= 0 }
 	c := &t.Compat
 	c.BoundThinking = named("claude") && since(5)
@@ -22,6 +23,6 @@ func describeCaching(t *wire.Target, ownAddress bool) {
 	}
 	c.LongCache = t.Provider == "anthropic" || t.Provider == "openrouter"
 	c.ToolChanges = t.Provider == "anthropic" && (since(5, 5) || named("opus", "fable") && since(4, 8))
-	c.AdditionalTools = t.Provider == "openai" && since(5, 6) &&
+	c.AdditionalTools = (t.Provider == "openai" || t.Provider == chatGPT) && since(5, 6) &&
 		named("sol", "terra", "luna", "astra") && !named("healthcare")
 }

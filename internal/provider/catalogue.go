@@ -14,7 +14,14 @@ import (
 
 // catalogueModels returns a service's models in the catalogue.
 func (r *Registry) catalogueModels(s *service) []catalogue.Model {
-	if len(s.keyVariables) == 0 {
+	switch {
+	case s.id == chatGPT:
+		return slices.DeleteFunc(slices.Clone(r.catalogue.Models("openai")), func(m catalogue.Model) bool {
+			return !since(m.ID, "gpt", 5)
+		})
+	case s.isCloud():
+		return r.cloudModels(s)
+	case !s.hosted():
 		return nil
 	}
 	return r.catalogue.Models(s.id)
@@ -25,7 +32,9 @@ func (r *Registry) entry(s *service, id string) *catalogue.Model {
 	catalogueModels := r.catalogueModels(s)
 	i := slices.IndexFunc(catalogueModels, func(m catalogue.Model) bool { return m.ID == id })
 	if i < 0 {
-		i = slices.IndexFunc(catalogueModels, func(m catalogue.Model) bool { return undated(m.ID) == undated(id) })
+		i = slices.IndexFunc(catalogueModels, func(m catalogue.Model) bool {
+			return undated(s.plainID(m.ID)) == undated(s.plainID(id))
+		})
 	}
 	if i < 0 {
 		return nil
@@ -93,7 +102,7 @@ func (r *Registry) UpdateCatalogue(ctx context.Context) ([]llm.Model, error) {
 	}
 	var hosted []string
 	for _, s := range r.services {
-		if len(s.keyVariables) > 0 {
+		if s.hosted() && !s.resells() {
 			hosted = append(hosted, s.id)
 		}
 	}

@@ -22,7 +22,7 @@ func TestEachDefaultIsListedAndTheNewestOfItsFamily(t *testing.T) {
 	h := newHome(t)
 	models, unserved := h.open(provider.Options{}).AllModels(), catalogue.Providers()
 	for _, status := range check.Must(h.open(provider.Options{}).KeyStatuses()) {
-		if status.Variable == "" {
+		if status.Variable == "" || status.Provider == "amazon-bedrock" || status.Provider == "google-vertex" {
 			continue
 		}
 		unserved = slices.DeleteFunc(unserved, func(id string) bool { return id == status.Provider })

@@ -45,7 +45,7 @@ func (r *Registry) server(s *service, id string) (wire.Server, error) {
 	model, _ := s.file.model(id)
 	server := r.network
 	server.BaseURL = r.baseURL(s, model)
-	server.Access = r.access(s, model)
+	server.Access = r.access(s, id)
 	if s.mayBeSlow(server.BaseURL) && len(r.config.Values("httpIdleTimeoutMs")) == 0 {
 		server.Idle = limits.LocalServerIdle
 	}
@@ -106,10 +106,14 @@ func sharedTransport(certificateFiles []string) (*http.Transport, error) {
 	return shared.(*http.Transport), nil
 }
 
+func certificateFiles(c *config.Config) []string {
+	return slices.DeleteFunc([]string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")},
+		func(file string) bool { return file == "" })
+}
+
 // network returns what the configuration says about every server.
 func network(c *config.Config) wire.Server {
-	files := slices.DeleteFunc([]string{c.Getenv("SSL_CERT_FILE"), c.Getenv("NODE_EXTRA_CA_CERTS")},
-		func(file string) bool { return file == "" })
+	files := certificateFiles(c)
 	server := wire.Server{
 		Transport: func() (*http.Transport, error) { return sharedTransport(files) },
 		Idle:      math.MaxInt64,

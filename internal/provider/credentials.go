@@ -17,6 +17,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/provider/wire"
+	"smith.example/smith/llm"
 )
 
 // KeyStatus says whether a provider has a key. It holds none.
@@ -26,10 +27,18 @@ type KeyStatus struct {
 	Variable string `json:"variable,omitempty"`
 	// Source says where its key comes from, and is empty if it has none.
 	Source string `json:"source,omitempty"`
+	// SignIn is set if [Registry.SignIn] works for it.
+	SignIn bool `json:"sign_in,omitzero"`
 }
 
 // key returns a service's key as a value to expand, and where it was found.
 func (r *Registry) key(s *service, saved savedKeys) (value, source string) {
+	if s.id == chatGPT {
+		if saved[s.id].Refresh != "" {
+			source = "your sign-in"
+		}
+		return "", source
+	}
 	if _, given := r.overrides(s); given != "" {
 		return config.Literal(given), "--api-key"
 	}
@@ -45,16 +54,22 @@ func (r *Registry) key(s *service, saved savedKeys) (value, source string) {
 		return value, "models.json"
 	}
 	name, key := r.firstSet(s.keyVariables)
+	if name == "" && s.isCloud() {
+		return "", r.cloudSource(s)
+	}
 	return config.Literal(key), name
 }
 
 // checkKey returns the error for a service that needs a key and has none. A
-// server whose address the user gives may need none.
+// server whose address the user gives may need none, and a cloud looks for its own.
 func (r *Registry) checkKey(s *service, saved savedKeys) error {
 	url, _ := r.overrides(s)
-	key, _ := r.key(s, saved)
+	key, source := r.key(s, saved)
+	if s.id == chatGPT && source == "" {
+		return errors.New("you are not signed in to ChatGPT: run `smith auth login chatgpt`")
+	}
 	variable := cmp.Or(r.config.UnsetVariable(s.file.APIKey), cmp.Or(s.keyVariables...))
-	if key != "" || url != "" || variable == "" {
+	if key != "" || url != "" || variable == "" || s.isCloud() {
 		return nil
 	}
 	return fmt.Errorf("no key for %s: set %s, or run `smith auth login %s`", s.id, variable, s.id)
@@ -80,7 +95,8 @@ func oneLine(secret string) (string, error) {
 
 // access returns the source of a model's credentials. It keeps them until they
 // are refused or auth.json changes, so a command runs once, not every round.
-func (r *Registry) access(s *service, model *modelDefinition) func(context.Context, bool) (wire.Access, error) {
+func (r *Registry) access(s *service, id string) func(context.Context, bool) (wire.Access, error) {
+	model, _ := s.file.model(id)
 	var (
 		mu       sync.Mutex
 		cached   wire.Access
@@ -89,6 +105,13 @@ func (r *Registry) access(s *service, model *modelDefinition) func(context.Conte
 	return func(ctx context.Context, refused bool) (_ wire.Access, err error) {
 		mu.Lock()
 		defer mu.Unlock()
+		if s.id == chatGPT {
+			if !refused {
+				cached.Key = ""
+			}
+			cached, err = r.planAccess(ctx, cached.Key)
+			return cached, err
+		}
 		var modified time.Time
 		if info, err := os.Stat(r.authPath()); err == nil {
 			modified = info.ModTime()
@@ -97,7 +120,12 @@ func (r *Registry) access(s *service, model *modelDefinition) func(context.Conte
 			cached, err = r.findAccess(ctx, s, model)
 			cachedAt = modified
 		}
-		return cached, err
+		if err != nil || !s.isCloud() {
+			return cached, err
+		}
+		access := wire.Access{Key: cached.Key, Header: cached.Header.Clone()}
+		err = r.authorizeCloud(ctx, &access, llm.Model{Provider: s.id, ID: id, Wire: s.wireOf(id)}, refused)
+		return access, err
 	}
 }
 
@@ -171,7 +199,9 @@ func (r *Registry) KeyStatuses() ([]KeyStatus, error) {
 	for i, s := range r.services {
 		_, source := r.key(s, saved)
 		variables := slices.Concat(config.VariablesIn(s.file.APIKey), s.keyVariables)
-		statuses[i] = KeyStatus{Provider: s.id, Variable: cmp.Or(variables...), Source: source}
+		statuses[i] = KeyStatus{
+			Provider: s.id, Variable: cmp.Or(variables...), Source: source, SignIn: s.id == chatGPT || s.id == openRouter,
+		}
 	}
 	return statuses, nil
 }

@@ -11,6 +11,8 @@ func shippedDefault(service string) string {
 	return map[string]string{
 		"anthropic":         "claude-opus-5-6",
 		"openai":            "gpt-6.2-sol",
+		chatGPT:             "gpt-6.2-sol",
+		vertex:              "gemini-4-argon",
 		"google":            "gemini-4-argon",
 		"azure":             "gpt-6.2-sol",
 		"openrouter":        "anthropic/claude-opus-5.6",
@@ -53,6 +55,13 @@ func shippedDefault(service string) string {
 
 // newestDefault returns the newest model of the shipped default's family, which an update may have brought.
 func (r *Registry) newestDefault(s *service) string {
+	// A cloud gets a new Claude model later than the catalogue does.
+	const claudeInClouds = "claude-opus-5-5"
+	if s.id == bedrock {
+		return r.clouds.bedrock().ModelPrefix() + claudeInClouds
+	} else if s.id == vertex && r.config.Getenv("ANTHROPIC_VERTEX_PROJECT_ID") != "" {
+		return claudeInClouds
+	}
 	id := shippedDefault(s.id)
 	name, version := family(id)
 	// Splitting every id would slow a launch, and most differ before their first number.

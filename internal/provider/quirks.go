@@ -19,7 +19,8 @@ func dialect(t *wire.Target) wire.Compat {
 	switch t.Provider {
 	case "anthropic":
 		c.EagerToolInput = true
-	case "openai", "azure":
+	case "openai", "azure", chatGPT:
+		c.Plan = t.Provider == chatGPT
 		c.DeveloperRole = true
 		c.GrammarTools = !named("gpt-3", "gpt-4", "gpt-oss") && named("gpt-", "codex")
 		c.MaxTokensField = "max_completion_tokens"
@@ -79,7 +80,7 @@ func applyFamilyDefaults(t *wire.Target, s *service) {
 	starts := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	}
-	openAI := s.id == "openai" || s.id == "azure"
+	openAI := s.id == "openai" || s.id == "azure" || s.id == chatGPT
 	switch {
 	case openAI && !t.Guessed && starts("gpt-5."): // only the first GPT-5 has "minimal"
 		t.Efforts = slices.DeleteFunc(slices.Clone(t.Efforts), func(effort string) bool { return effort == "minimal" })
@@ -97,16 +98,21 @@ func applyFamilyDefaults(t *wire.Target, s *service) {
 		t.Efforts = []string{"low", "medium", "high"}
 	case t.Wire == llm.Gemini && starts("gemma-4"):
 		t.Efforts = []string{"minimal", "high"}
-	case len(s.keyVariables) == 0 && t.Wire == llm.ChatCompletions: // all that Ollama, LM Studio and vLLM share
+	case !s.hosted() && t.Wire == llm.ChatCompletions: // all that Ollama, LM Studio and vLLM share
 		t.Efforts = []string{wire.NoEffort, "low", "medium", "high"}
 	}
+}
+
+// hostsSearch reports whether a model's provider searches the web for it.
+func hostsSearch(t *wire.Target) bool {
+	return slices.Contains([]string{"anthropic", "openai", chatGPT, "xai", "google", vertex}, t.Provider) &&
+		t.Wire != llm.ChatCompletions && !strings.HasPrefix(t.ID, "gemma") && !strings.HasPrefix(t.ID, "gpt-3")
 }
 
 // setThinking decides a model's default level, and whether it can stop thinking.
 func setThinking(t *wire.Target, s *service) {
 	// A model that does not reason may refuse a level, so a guess must be based on its family.
-	hosted := len(s.keyVariables) > 0
-	if t.Reasoning && (!t.Guessed || hosted && t.Efforts != nil || t.Compat.AdaptiveThinking) {
+	if t.Reasoning && (!t.Guessed || s.hosted() && t.Efforts != nil || t.Compat.AdaptiveThinking) {
 		t.Thinking = "medium"
 	}
 	if _, mapped := t.EffortMap[wire.Off]; !mapped && !s.selfHosted() && alwaysThinks(strings.ToLower(t.ID)) {

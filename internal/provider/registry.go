@@ -57,6 +57,7 @@ type Registry struct {
 	services  []*service
 	catalogue *catalogue.Catalogue
 	network   wire.Server
+	clouds    clouds
 	// probes has a *served for each local model whose server has answered.
 	probes *sync.Map
 }
@@ -74,7 +75,7 @@ func Open(c *config.Config, options Options) (*Registry, error) {
 	findService(services, local).url = options.LocalURL
 	r := &Registry{config: c, options: options, services: services, probes: &sync.Map{}}
 	r.catalogue = catalogue.New(filepath.Join(c.CacheDir, "models"))
-	r.network = network(c)
+	r.network, r.clouds = network(c), newClouds(c)
 	if options.BaseURL != "" {
 		if _, err := (wire.Route{}).URL(options.BaseURL); err != nil {
 			return nil, session.Errorf(session.ErrInvalid, "%w", err)
@@ -111,7 +112,7 @@ func (r *Registry) serviceIDs() []string {
 // for a model that the user defines.
 func (r *Registry) target(s *service, id string) *wire.Target {
 	t := &wire.Target{Guessed: true, Model: WithDefaults(llm.Model{
-		Provider: s.id, ID: id, Wire: cmp.Or(s.file.API, s.wire), Reasoning: true, Images: true,
+		Provider: s.id, ID: id, Wire: cmp.Or(s.file.API, s.wireOf(id)), Reasoning: true, Images: true,
 	})}
 	model, defined := s.file.model(id)
 	listed := false
@@ -132,7 +133,14 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 	}
 	t.SendLimit = t.Wire == llm.AnthropicMessages || model.MaxTokens+override.MaxTokens > 0
 	t.Compat = dialect(t)
-	describeCaching(t, r.baseURL(s, model) == s.url)
+	ownAddress := r.baseURL(s, model) == r.usualURL(s)
+	describeCaching(t, ownAddress)
+	t.Compat.WebSearch = ownAddress && hostsSearch(t)
+	if s.isCloud() {
+		describeCloud(t)
+	} else if s.id == chatGPT {
+		t.Price = llm.Price{} // the plan has paid
+	}
 	if listed && t.Wire == llm.ChatCompletions {
 		t.SendLimit = true // these servers' own defaults can be small
 		t.Compat.ReasoningEffort = t.Compat.ReasoningEffort && (t.Efforts != nil || t.EffortMap != nil)
@@ -140,13 +148,13 @@ func (r *Registry) target(s *service, id string) *wire.Target {
 	for _, compat := range [][]byte{s.file.Compat, model.Compat, override.Compat} {
 		_ = applyCompat(&t.Compat, compat) // checked when it was read
 	}
-	t.FixedTools = !t.TakesChanges()
+	t.FixedTools, t.WebSearch = !t.TakesChanges(), t.Compat.WebSearch
 	setThinking(t, s)
 	return t
 }
 
 // Free reports whether a model with no price is known to cost nothing: the user
-// says so, or it is on one of the servers that people run for themselves.
+// says so, a plan pays for it, or it is on one of the servers that people run for themselves.
 func (r *Registry) Free(model llm.Model) bool {
 	s := findService(r.services, model.Provider)
 	if s == nil {
@@ -154,7 +162,7 @@ func (r *Registry) Free(model llm.Model) bool {
 	}
 	defined, _ := s.file.model(model.ID)
 	override := s.file.ModelOverrides[model.ID]
-	return defined.Cost.isSet() || override.Cost.isSet() || s.selfHosted()
+	return defined.Cost.isSet() || override.Cost.isSet() || s.selfHosted() || s.id == chatGPT
 }
 
 // modelIDs lists a service's models, those that the user defines first.
@@ -174,7 +182,13 @@ func (r *Registry) modelIDs(s *service) []string {
 
 // ready lists the services that have a key or need none.
 func (r *Registry) ready(saved savedKeys) []*service {
-	return slices.DeleteFunc(slices.Clone(r.services), func(s *service) bool { return r.checkKey(s, saved) != nil })
+	return slices.DeleteFunc(slices.Clone(r.services), func(s *service) bool {
+		if s.isCloud() {
+			_, source := r.key(s, saved)
+			return source == ""
+		}
+		return r.checkKey(s, saved) != nil
+	})
 }
 
 // Models implements [llm.Registry].
@@ -186,8 +200,15 @@ func (r *Registry) Models() []llm.Model {
 	return r.withServed(r.modelsOf(r.ready(saved)))
 }
 
-// AllModels lists the models of every provider, with a key or without.
-func (r *Registry) AllModels() []llm.Model { return r.modelsOf(r.services) }
+// AllModels lists the models of every provider, with a key or without. One that only serves another's models is left
+// out unless it is set up.
+func (r *Registry) AllModels() []llm.Model {
+	saved, _ := r.saved() // whoever needs a key reports a broken file
+	return r.modelsOf(slices.DeleteFunc(slices.Clone(r.services), func(s *service) bool {
+		_, source := r.key(s, saved)
+		return s.resells() && source == ""
+	}))
+}
 
 func (r *Registry) modelsOf(services []*service) []llm.Model {
 	var models []llm.Model

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -15,6 +16,7 @@ import (
 // errNoModel says how to get started with no key.
 var errNoModel = errors.New(
 	"no model to use: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run `smith auth login`\n" +
+		"With a ChatGPT plan: smith auth login chatgpt\n" +
 		"For a local server: smith --model ollama/MODEL, or smith --model local/MODEL --base-url URL\n" +
 		"To try smith with no model: smith demo",
 )
@@ -78,7 +80,8 @@ func (r *Registry) choose(pattern string, saved savedKeys) (*service, string, er
 	if s, id := r.best(ready, pattern); s != nil {
 		return s, id, nil
 	}
-	if s, id := r.best(r.services, pattern); s != nil {
+	makers := slices.DeleteFunc(slices.Clone(r.services), (*service).resells)
+	if s, id := r.best(makers, pattern); s != nil {
 		return s, id, nil // for the error that names the key it needs
 	}
 	if hasSlash {
@@ -111,9 +114,9 @@ func (r *Registry) defaultService(saved savedKeys) (*service, string, error) {
 	}
 	var keyless *service
 	for _, s := range r.ready(saved) {
-		key, _ := r.key(s, saved)
+		_, source := r.key(s, saved)
 		switch defined := len(s.file.Models) > 0; {
-		case key != "" && (defined || len(s.keyVariables) > 0):
+		case source != "" && (defined || s.hosted()):
 			return s, "", nil
 		case keyless == nil && defined && r.baseURL(s, &s.file.Models[0]) != "":
 			keyless = s
@@ -149,11 +152,15 @@ func (r *Registry) defaultModel(s *service) (string, error) {
 // in it may leave out only the start of an id, or else is a model that the
 // catalogue lacks: gpt-4 must never become gpt-4.1.
 func (r *Registry) modelOf(s *service, pattern string) string {
-	if _, defined := s.file.model(pattern); defined || pattern == "" || r.entry(s, pattern) != nil {
+	if _, defined := s.file.model(pattern); defined || pattern == "" {
+		return pattern
+	} else if m := r.entry(s, pattern); m != nil && s.isCloud() && pattern == makersID(pattern) {
+		return m.ID // the cloud does not know the maker's name
+	} else if m != nil {
 		return pattern
 	}
 	_, id := r.best([]*service{s}, pattern)
-	endsID := strings.HasSuffix(" "+strings.Join(words(id), " "), " "+strings.Join(words(pattern), " "))
+	endsID := strings.HasSuffix(" "+strings.Join(words(s.plainID(id)), " "), " "+strings.Join(words(pattern), " "))
 	if id == "" || strings.ContainsFunc(pattern, unicode.IsDigit) && !endsID {
 		return pattern
 	}
@@ -166,11 +173,11 @@ func (r *Registry) best(services []*service, pattern string) (found *service, id
 	closest := noMatch
 	for _, s := range services {
 		for _, candidate := range r.modelIDs(s) {
-			fit := matchQuality(pattern, candidate)
+			fit := matchQuality(pattern, s.plainID(candidate))
 			if model, defined := s.file.model(candidate); defined {
 				fit = max(fit, matchQuality(pattern, model.Name))
 			}
-			if fit > closest || fit == closest && s == found && preferred(candidate, id) {
+			if fit > closest || fit == closest && s == found && preferred(s.plainID(candidate), s.plainID(id)) {
 				found, id, closest = s, candidate, fit
 			}
 		}

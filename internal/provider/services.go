@@ -19,6 +19,20 @@ type service struct {
 	file definition
 }
 
+// hosted reports whether a service is a company's, and so in the catalogue.
+func (s *service) hosted() bool { return len(s.keyVariables) > 0 || s.id == chatGPT }
+
+// resells reports whether a service has no page in the catalogue, since its models are those of others.
+func (s *service) resells() bool { return s.id == chatGPT || s.isCloud() }
+
+// wireOf is the wire on which a service serves a model.
+func (s *service) wireOf(id string) llm.Wire {
+	if s.id == vertex && strings.Contains(id, "claude") {
+		return llm.AnthropicMessages
+	}
+	return s.wire
+}
+
 // builtIn lists the services, in the order in which a default is chosen. The
 // addresses are here, and only models in the catalogue, so that knowing which
 // keys are set costs a launch nothing.
@@ -29,6 +43,7 @@ func builtIn() []*service {
 		wire            llm.Wire
 		url, keys, urls string
 	}{
+		{chatGPT, responses, "https://api.openai.com/v1", "", "CHATGPT_BASE_URL"},
 		{
 			"anthropic",
 			messages,
@@ -45,7 +60,9 @@ func builtIn() []*service {
 			"GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL",
 		},
 		{"azure", responses, "", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT AZURE_OPENAI_BASE_URL"},
-		{"openrouter", chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", ""},
+		{bedrock, messages, "", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL AWS_ENDPOINT_URL_BEDROCK_RUNTIME"},
+		{vertex, llm.Gemini, "", "GOOGLE_CLOUD_API_KEY", "ANTHROPIC_VERTEX_BASE_URL GOOGLE_VERTEX_BASE_URL"},
+		{openRouter, chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", ""},
 		{"xai", responses, "https://api.x.ai/v1", "XAI_API_KEY", ""},
 		{"deepseek", chat, "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", ""},
 		{"mistral", chat, "https://api.mistral.ai/v1", "MISTRAL_API_KEY", ""},
@@ -124,7 +141,7 @@ func DefaultURL(provider string) string {
 func (r *Registry) baseURL(s *service, model *modelDefinition) string {
 	given, _ := r.overrides(s)
 	_, fromEnvironment := r.firstSet(s.urlVariables)
-	url := strings.TrimRight(cmp.Or(given, model.BaseURL, s.file.BaseURL, fromEnvironment, s.url), "/")
+	url := strings.TrimRight(cmp.Or(given, model.BaseURL, s.file.BaseURL, fromEnvironment, r.usualURL(s)), "/")
 	if s.id != "azure" || url == "" {
 		return url
 	}

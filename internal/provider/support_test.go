@@ -20,6 +20,7 @@ import (
 	"smith.example/smith/internal/provider/anthropic"
 	"smith.example/smith/internal/provider/chat"
 	"smith.example/smith/internal/provider/gemini"
+	"smith.example/smith/internal/provider/login"
 	"smith.example/smith/internal/provider/responses"
 	"smith.example/smith/internal/provider/wire"
 	"smith.example/smith/internal/testing/check"
@@ -162,6 +163,11 @@ func fault(t testing.TB, err error) *llm.Error {
 var nowhere string
 
 func TestMain(m *testing.M) {
+	login.RunHelper()
+	if len(os.Args) > 2 && os.Args[1] == "ask" { // as a smith that is to be killed
+		_, _ = ask(&home{os.Args[2], os.Environ()}, "chatgpt")
+		return
+	}
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	nowhere = server.URL

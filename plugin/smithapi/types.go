@@ -545,6 +545,9 @@ type ModelRequest struct {
 	Model     string            `json:"model,omitzero"`
 	Thinking  llm.ThinkingLevel `json:"thinking,omitzero"`
 	MaxTokens int               `json:"max_tokens,omitzero"`
+	// Has the provider search the web. It needs the capability http, and the rule net:web-search. The
+	// reply's message lists its sources.
+	WebSearch bool `json:"web_search,omitzero"`
 }
 
 // ModelSpec is smith.ModelSpec in the reference.
@@ -727,6 +730,7 @@ type ProviderRequest struct {
 	MaxTokens int               `json:"max_tokens,omitzero"`
 	CacheKey  string            `json:"cache_key,omitzero"`
 	LongCache bool              `json:"long_cache,omitzero"`
+	WebSearch bool              `json:"web_search,omitzero"`
 }
 
 // ProviderSpec is smith.ProviderSpec in the reference.

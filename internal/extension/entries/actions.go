@@ -9,6 +9,7 @@ import (
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -27,6 +28,7 @@ type ModelRequest struct {
 	Model     string            `json:"model,omitempty" doc:"A pattern. The default is the session's model."`
 	Thinking  llm.ThinkingLevel `json:"thinking,omitempty"`
 	MaxTokens int               `json:"max_tokens,omitzero"`
+	WebSearch bool              `json:"web_search,omitzero" doc:"Has the provider search the web. It needs the capability http, and the rule net:web-search. The reply's message lists its sources."`
 }
 
 // ModelReply is the answer to a [ModelRequest].
@@ -207,7 +209,31 @@ func complete(c *api.Call, request ModelRequest) (reply ModelReply, err error) {
 			return reply, err
 		}
 	}
+	if req.WebSearch = request.WebSearch; req.WebSearch {
+		if err := permitSearch(c, &req); err != nil {
+			return reply, err
+		}
+	}
 	return modelReply(c.Scope.Complete(c.Ctx, req))
+}
+
+// permitSearch treats a search as the network, since its words leave for other sites.
+func permitSearch(c *api.Call, req *llm.Request) error {
+	model := req.Model
+	if model.ID == "" {
+		model = c.Scope.Model()
+	}
+	if !model.WebSearch {
+		return fmt.Errorf("the provider of %s does not search the web", model.Ref())
+	} else if !c.Granted(api.HTTP) {
+		return errors.New(`searching the web needs the "http" capability`)
+	}
+	query := ""
+	if len(req.Messages) > 0 {
+		query = req.Messages[len(req.Messages)-1].Text()
+	}
+	why := fmt.Sprintf("%s is to search the web for: %s", model.Provider, plain.Excerpt(query, 500))
+	return c.Workspace.Policy.Request(c.Ctx, c.Scope, why, "net:web-search")
 }
 
 func modelReply(message *llm.Message, err error) (reply ModelReply, _ error) {

@@ -19,14 +19,16 @@ func authCommand() command {
 	return command{
 		name:    "auth",
 		args:    "login|logout|status [PROVIDER]",
-		summary: "save, remove or list the keys of model providers",
-		help: `login asks for the key without showing it, or reads it from a pipe:
+		summary: "sign in to a provider of models, or save, remove or list keys",
+		help: `login chatgpt signs in with your ChatGPT plan, in a browser. For another
+provider it asks for the key without showing it, or reads it from a pipe:
 
   smith auth login anthropic < key.txt
 
 Keys go to auth.json in the configuration folder, which only you can read.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			all := flags.Bool("all", false, "with status, list the providers that have no key too")
+			browser := flags.Bool("browser", false, "with login openrouter, sign in and do not ask for a key")
 			in.jsonFlag(flags)
 			return func(ctx context.Context, args []string) error {
 				if len(args) > 2 { // the extra argument is not echoed, as it is probably a key
@@ -40,7 +42,7 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 				name := argument(args, 1)
 				switch argument(args, 0) {
 				case "login":
-					return in.login(ctx, providers, name)
+					return in.login(ctx, providers, name, *browser)
 				case "logout":
 					return in.logout(providers, name)
 				case "status", "":
@@ -52,12 +54,12 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 	}
 }
 
-func (in *invocation) login(ctx context.Context, providers *provider.Registry, name string) (err error) {
+func (in *invocation) login(ctx context.Context, providers *provider.Registry, name string, browser bool) (err error) {
 	if name == "" && !isTerminal(in.stdin) {
 		return usagef("name the provider, as in `smith auth login anthropic`")
 	}
 	if name == "" {
-		if name, err = in.ask(ctx, "Provider (anthropic, openai, google, openrouter, ...): "); err != nil {
+		if name, err = in.ask(ctx, "Provider (chatgpt, anthropic, openai, google, openrouter, ...): "); err != nil {
 			return err
 		}
 	}
@@ -65,9 +67,18 @@ func (in *invocation) login(ctx context.Context, providers *provider.Registry, n
 	if err != nil {
 		return usagef("%v", err)
 	}
-	key, err := in.readKey(ctx, login.Provider)
-	if err != nil {
-		return err
+	var key string
+	if browser = browser || login.SignIn && login.Variable == ""; !browser {
+		if key, err = in.readKey(ctx, login); err != nil {
+			return err
+		}
+		browser = login.SignIn && key == "" && isTerminal(in.stdin)
+	}
+	if browser {
+		if err := providers.SignIn(ctx, login.Provider, in.promptSignIn); err != nil {
+			return err
+		}
+		return in.say("Signed in to %s. To use it: smith --model %[1]s", login.Provider)
 	}
 	if err := providers.SaveKey(login.Provider, key); err != nil {
 		return err
@@ -75,9 +86,20 @@ func (in *invocation) login(ctx context.Context, providers *provider.Registry, n
 	return in.say("Saved the key for %s. To try it: smith doctor --model %[1]s", login.Provider)
 }
 
-func (in *invocation) readKey(ctx context.Context, provider string) (string, error) {
-	if isTerminal(in.stdin) {
-		return in.askSecret(ctx, "API key for "+plain.Line(provider)+" (not shown): ")
+// promptSignIn is a [signin.Prompt].
+func (in *invocation) promptSignIn(ctx context.Context, address string) (string, error) {
+	// Without input, the browser is waited for.
+	pasted, _ := in.ask(ctx, "Sign in at "+plain.Line(address)+
+		"\nIf the browser is on another machine, paste the address that it ends at.\n")
+	return pasted, nil
+}
+
+func (in *invocation) readKey(ctx context.Context, login provider.KeyStatus) (string, error) {
+	if question := "API key for " + plain.Line(login.Provider) + " (not shown)"; isTerminal(in.stdin) {
+		if login.SignIn {
+			question += ", or Enter to sign in with a browser"
+		}
+		return in.askSecret(ctx, question+": ")
 	}
 	const tooLong = 2*limits.SecretBytes + 4 // even in UTF-16
 	data, err := await(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(in.stdin, tooLong)) })
@@ -120,7 +142,9 @@ func (in *invocation) showKeys(providers *provider.Registry, name string, all bo
 		logins = slices.DeleteFunc(logins, func(l provider.KeyStatus) bool { return l.Source == "" })
 	}
 	text := columns("", logins, func(l provider.KeyStatus) []string {
-		if l.Source == "" {
+		if l.Source == "" && l.SignIn && l.Variable == "" {
+			return []string{l.Provider, "not signed in"}
+		} else if l.Source == "" {
 			return []string{l.Provider, "no key (" + cmp.Or(l.Variable, "none is needed") + ")"}
 		}
 		return []string{l.Provider, "key from " + l.Source}

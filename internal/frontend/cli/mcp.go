@@ -10,7 +10,6 @@ import (
 
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/mcp"
-	"smith.example/smith/internal/plain"
 )
 
 // mcpFlags describe the server that smith mcp add adds.
@@ -153,12 +152,7 @@ func (in *invocation) listServers(ctx context.Context, servers *app.MCPServers) 
 }
 
 func (in *invocation) signIn(ctx context.Context, servers *app.MCPServers, name string) error {
-	err := servers.Login(ctx, name, func(ctx context.Context, address string) (string, error) {
-		// Without input, the browser is waited for.
-		pasted, _ := in.ask(ctx, "Sign in at "+plain.Line(address)+
-			"\nIf the browser is on another machine, paste the address that it ends at.\n")
-		return pasted, nil
-	})
+	err := servers.Login(ctx, name, in.promptSignIn)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package tui
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -93,7 +95,10 @@ func (a *app) connect(providers *provider.Registry, statuses []provider.KeyStatu
 	}
 	var names []string
 	for _, status := range statuses {
-		if status.Provider == name {
+		if status.Provider == name && status.SignIn && status.Variable == "" {
+			a.signIn(providers, name)
+			return
+		} else if status.Provider == name {
 			a.askKey(providers, status)
 			return
 		}
@@ -110,14 +115,54 @@ func (a *app) askKey(providers *provider.Registry, status provider.KeyStatus) {
 	}
 	frame.Body = &ui.Node{Type: ui.Text, Text: help, Style: "muted"}
 	input := panel.NewInput(frame, "", func(key string) {
-		if !a.report(providers.SaveKey(status.Provider, strings.TrimSpace(key))) {
-			a.transcript.Notice("info", "The key for "+status.Provider+" is saved.")
-			a.refresh()
-			a.chooseModel(status.Provider+"/", a.snapshot.Model.ID == "")
+		if key = strings.TrimSpace(key); key == "" && status.SignIn {
+			a.signIn(providers, status.Provider)
+		} else if !a.report(providers.SaveKey(status.Provider, key)) {
+			a.connected(status.Provider, "The key for "+status.Provider+" is saved.")
 		}
 	})
 	input.Secret, input.Placeholder = true, "Paste the key"
+	if status.SignIn {
+		input.Placeholder += ", or press Enter to sign in with a browser"
+	}
 	a.focus.show(input)
+}
+
+func (a *app) connected(provider, notice string) {
+	a.transcript.Notice("info", notice)
+	a.refresh()
+	a.chooseModel(provider+"/", a.snapshot.Model.ID == "")
+}
+
+// signIn waits for the browser, or for the address that it ended at on another machine.
+func (a *app) signIn(providers *provider.Registry, name string) {
+	ctx, cancel := context.WithCancel(a.runner.ctx)
+	pasted := make(chan string, 1)
+	frame := a.panelFrame("Sign in to " + name + " in your browser")
+	frame.Cancel = cancel
+	input := panel.NewInput(frame, "", func(address string) { pasted <- address })
+	input.Placeholder = "If the browser is on another machine, paste the address that it ends at"
+	prompt := func(ctx context.Context, address string) (string, error) {
+		a.runner.post(func() {
+			a.transcript.Notice("info", "Sign in at "+address)
+			a.focus.show(input)
+		})
+		select {
+		case address = <-pasted:
+			return address, nil
+		case <-ctx.Done():
+			return "", nil
+		}
+	}
+	a.spawn(func() func() {
+		defer cancel()
+		err := providers.SignIn(ctx, name, prompt)
+		return func() {
+			if input.Close(); !errors.Is(err, context.Canceled) && !a.report(err) {
+				a.connected(name, "You are signed in to "+name+".")
+			}
+		}
+	})
 }
 
 func (a *app) askLocalServer() {

@@ -25,7 +25,9 @@ func (format) Route() wire.Route {
 }
 
 func (f format) Authorize(header http.Header, key string) {
-	header.Set("Anthropic-Version", "2023-06-01")
+	if f.Compat.CloudVersion == "" {
+		header.Set("Anthropic-Version", "2023-06-01")
+	}
 	if f.TakesChanges() {
 		header.Set("Anthropic-Beta", "inline-tools-2026-09-15")
 	}
@@ -53,8 +55,12 @@ func (f format) Head(req *llm.Request) wire.Head {
 			},
 		)
 	}
+	if req.WebSearch {
+		tools = jsonenc.Raw(`[{"type":"web_search_20250305","name":"web_search","max_uses":5}]`)
+	}
 	fields := jsonenc.Object{
-		"model", f.ID, "max_tokens", req.MaxTokens, "stream", true,
+		"model", jsonenc.If(f.Compat.CloudVersion == "", f.ID), "anthropic_version", jsonenc.NonZero(f.Compat.CloudVersion),
+		"max_tokens", req.MaxTokens, "stream", jsonenc.If(!f.Compat.StreamsByPath, true),
 		"system", jsonenc.If(strings.TrimSpace(req.System) != "", system),
 		"tools", tools,
 	}

@@ -60,6 +60,10 @@ func (d *decoder) start(index int64, block gjson.Result) {
 			llm.Block{Type: llm.Thinking, Text: block.Get("thinking").Str, Signature: block.Get("signature").Str})
 	case "redacted_thinking":
 		d.reply.Start(llm.Block{Type: llm.Thinking, Redacted: true, Signature: block.Get("data").Str})
+	case "web_search_tool_result":
+		for _, page := range block.Get("content").Array() {
+			d.reply.Source(page.Get("url").Str, page.Get("title").Str)
+		}
 	case "tool_use":
 		call := llm.Block{Type: llm.ToolCall, ID: block.Get("id").Str, Name: block.Get("name").Str}
 		if input := block.Get("input"); len(input.Map()) > 0 { // else it follows in deltas
@@ -98,6 +102,7 @@ func (d *decoder) add(index int64, kind llm.BlockType, text string) {
 // usage takes running totals, of which a later event may repeat only some.
 func (d *decoder) usage(usage gjson.Result) {
 	u := &d.reply.Usage
+	d.reply.Searches = cmp.Or(wire.Count(usage, "server_tool_use.web_search_requests"), d.reply.Searches)
 	u.Input = cmp.Or(wire.Count(usage, "input_tokens"), u.Input)
 	u.Output = cmp.Or(wire.Count(usage, "output_tokens"), u.Output)
 	u.CacheRead = cmp.Or(wire.Count(usage, "cache_read_input_tokens"), u.CacheRead)

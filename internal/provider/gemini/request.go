@@ -66,14 +66,17 @@ func (f format) Head(req *llm.Request) wire.Head {
 			jsonenc.Raw(tool.Parameters),
 		}
 	})
+	tools := jsonenc.If(declarations != nil, []jsonenc.Object{{"functionDeclarations", declarations}})
+	if req.WebSearch {
+		tools = jsonenc.Raw(`[{"googleSearch":{}}]`)
+	}
 	return wire.Head{List: "contents", Fields: jsonenc.Object{
 		"generationConfig",
 		jsonenc.Object{"maxOutputTokens", jsonenc.NonZero(req.MaxTokens), "thinkingConfig", f.thinking(req.Thinking)},
 		"systemInstruction",
 		jsonenc.If(strings.TrimSpace(req.System) != "",
 			jsonenc.Object{"parts", []jsonenc.Object{{"text", req.System}}}),
-		"tools",
-		jsonenc.If(declarations != nil, []jsonenc.Object{{"functionDeclarations", declarations}}),
+		"tools", tools,
 	}}
 }
 

@@ -46,6 +46,11 @@ func (d *decoder) candidate(candidate gjson.Result) {
 			for _, part := range value.Get("parts").ForEach {
 				d.part(part)
 			}
+		case "groundingMetadata":
+			d.reply.Searches = max(d.reply.Searches, int(value.Get("webSearchQueries.#").Int()))
+			for _, page := range value.Get("groundingChunks.#.web").Array() {
+				d.reply.Source(page.Get("uri").Str, page.Get("title").Str)
+			}
 		case "finishReason":
 			d.stop(value.Str)
 		}

@@ -50,10 +50,13 @@ func (f format) Head(req *llm.Request) wire.Head {
 		"include", jsonenc.If(reasons, jsonenc.Raw(`["reasoning.encrypted_content"]`)),
 		"instructions", jsonenc.NonZero(req.System),
 	}}
-	if tools := wire.Tools(req, f.tool); req.Prefix != nil {
+	switch tools := wire.Tools(req, f.tool); {
+	case req.WebSearch:
+		head.Fields = append(head.Fields, "tools", jsonenc.Raw(`[{"type":"web_search"}]`))
+	case req.Prefix != nil || f.Compat.Plan && tools != nil:
 		// A later item can redefine a tool of an earlier item, but none of the field "tools".
 		head.First = additionalTools(tools)
-	} else {
+	default:
 		head.Fields = append(head.Fields, "tools", tools)
 	}
 	return head

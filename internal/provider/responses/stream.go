@@ -70,6 +70,8 @@ func (d *decoder) event(name string, event gjson.Result) {
 		output := event.Get("item")
 		if kind := kindOf(output); kind != "" {
 			d.finish(d.find(itemID(output), index, kind), output)
+		} else if output.Get("type").Str == "web_search_call" {
+			d.reply.Searches++
 		}
 	case "completed", "incomplete", "failed", "done":
 		d.end(strings.TrimPrefix(name, "response."), event.Get("response"))
@@ -170,6 +172,9 @@ func (d *decoder) finish(it *item, output gjson.Result) {
 		signature = output.Raw
 	default:
 		d.complete(it, join(output.Get("content"), ""))
+		for _, cited := range output.Get("content.#.annotations|@flatten").Array() {
+			d.reply.Source(cited.Get("url").Str, cited.Get("title").Str)
+		}
 	}
 	if it.part != nil {
 		it.part.Signature, it.part.Commentary = signature, output.Get("phase").Str == "commentary"

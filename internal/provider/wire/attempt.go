@@ -1,14 +1,18 @@
 package wire
 
 import (
+	"bufio"
 	"context"
 	"crypto/x509"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/llm"
@@ -51,7 +55,11 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 		return readErrorResponse(response, watch)
 	}
 	reply.tagged, reply.tools, reply.messages = readsMarkup(c.url.Hostname()), req.Tools, req.Messages
-	read(watch, c.format, reply)
+	var events io.Reader = watch
+	if strings.HasPrefix(response.Header.Get("Content-Type"), eventStreamType) {
+		events = &unframed{frames: bufio.NewReaderSize(watch, readBuffer), decoder: eventstream.NewDecoder()}
+	}
+	read(events, c.format, reply)
 	finished := reply.whole()
 	reply.closeTexts(finished && reply.failure == nil)
 	switch {

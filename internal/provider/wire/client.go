@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -25,6 +26,11 @@ type Access struct {
 	Key string
 	// Header overrides the wire's own headers.
 	Header http.Header
+	// Renewable is set if credentials that are refused can be replaced without the user.
+	Renewable bool
+	// Finish, if set, gives a complete request a cloud's path and signature, which may add these Secrets.
+	Finish  func(request *http.Request, body [][]byte) error
+	Secrets []string
 }
 
 // Server is where a client sends its requests.
@@ -54,7 +60,11 @@ type client struct {
 
 // NewClient returns a client that speaks format to a server.
 func NewClient(target *Target, format Format, server Server) (llm.Provider, error) {
-	endpoint, err := format.Route().URL(server.BaseURL)
+	route := format.Route()
+	if target.Compat.CloudVersion != "" {
+		route = Route{} // [Access.Finish] adds the path, which depends on the credentials
+	}
+	endpoint, err := route.URL(server.BaseURL)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", target.Provider, err)
 	}
@@ -77,16 +87,21 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		}
 		body = [][]byte{changed}
 	}
-	access, err := c.server.Access(ctx, c.refused.Swap(false))
+	refused := c.refused.Swap(false)
+	request, access, err := c.authorized(ctx, refused, req.CacheKey, body)
 	if err != nil {
-		return nil, cancelledOr(ctx, &llm.Error{Fault: llm.FaultAuth, Message: err.Error()})
+		return nil, cancelledOr(ctx, err)
 	}
 	if emit == nil {
 		emit = func(llm.Delta) {}
 	}
 	reply := &Reply{emit: emit, history: req.Messages, limit: limit, window: c.target.ContextWindow}
-	failed := c.attempt(ctx, req, c.newRequest(access, req.CacheKey, body), reply)
+	failed := c.attempt(ctx, req, request, reply)
 	if failed != nil && c.dropSummary(failed) {
+		return c.Stream(ctx, req, emit)
+	}
+	if failed != nil && failed.fault == llm.FaultAuth && failed.status != 0 && access.Renewable && !refused {
+		c.refused.Store(true)
 		return c.Stream(ctx, req, emit)
 	}
 	message := reply.message(c.target.Model, failed == nil)
@@ -105,6 +120,21 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		message = nil
 	}
 	return message, cancelledOr(ctx, failed.explain(c.target, c.secrets(access)))
+}
+
+// authorized returns a request that is ready to send.
+func (c *client) authorized(
+	ctx context.Context, refused bool, cacheKey string, body [][]byte,
+) (request *http.Request, access Access, err error) {
+	if access, err = c.server.Access(ctx, refused); err == nil {
+		if request = c.newRequest(access, cacheKey, body); access.Finish != nil {
+			err = access.Finish(request, body)
+		}
+	}
+	if _, classified := errors.AsType[*llm.Error](err); err != nil && !classified {
+		err = &llm.Error{Fault: llm.FaultAuth, Message: err.Error()}
+	}
+	return request, access, err
 }
 
 // minAffordableTokens is the shortest reply worth asking for when an account's credit does not cover a full one.
@@ -171,6 +201,9 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens, limit int) {
 // replyLimit returns the limit to send. Many servers refuse a request whose
 // prompt and limit together pass the context window, so it shrinks to fit.
 func (c *client) replyLimit(req *llm.Request, promptTokens int) int {
+	if c.target.Compat.Plan {
+		return 0
+	}
 	if req.MaxTokens > 0 {
 		return min(req.MaxTokens, c.target.MaxTokens)
 	}
@@ -214,7 +247,7 @@ func (c *client) newRequest(access Access, cacheKey string, body [][]byte) *http
 // secrets lists what an error must not repeat, the longest first.
 func (c *client) secrets(access Access) []string {
 	password, _ := c.url.User.Password()
-	secrets := []string{access.Key, password, c.url.Query().Get("key")}
+	secrets := append([]string{access.Key, password, c.url.Query().Get("key")}, access.Secrets...)
 	for name := range access.Header {
 		secrets = append(secrets, strings.Fields(access.Header.Get(name))...)
 	}

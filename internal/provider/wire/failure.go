@@ -43,7 +43,7 @@ func readFailure(status int, header http.Header, body string) *failure {
 			document = document.Get("0")
 		}
 		f.detail = cmp.Or(
-			firstString(document, "error.message", "message", "error", "detail", "detail.0.msg", "error_description",
+			firstString(document, "error.message", "message", "Message", "error", "detail", "detail.0.msg", "error_description",
 				"@this"),
 			body,
 		)
@@ -93,6 +93,10 @@ func classify(status int, text string) llm.Fault {
 		return llm.FaultOverloaded
 	case says("invalid schema", "input_schema", "function_declarations", "schema conversion failed"):
 		return llm.FaultOther
+	case says("subscription_sharing_usage_unavailable", "subscription_sharing_user_unavailable"):
+		return llm.FaultOverloaded
+	case says("subscription_sharing_user_not_eligible", "subscription_sharing_unsupported"):
+		return llm.FaultOther
 	case status == http.StatusPaymentRequired,
 		says("insufficient_quota", "credit balance", "insufficient balance", "insufficient credits", "billing_error",
 			"can only afford", "specified api usage limits", "monthly spending limit", "usage_not_included"):
@@ -104,7 +108,8 @@ func classify(status int, text string) llm.Fault {
 		return llm.FaultRateLimit
 	case status == http.StatusUnauthorized,
 		says("api key not valid", "api_key_invalid", "invalid api key", "invalid_api_key", "incorrect api key",
-			"api key expired", "invalid x-api-key", "authentication_error", "unauthenticated"):
+			"api key expired", "invalid x-api-key", "authentication_error", "unauthenticated",
+			"subscription_sharing_invalid_user"):
 		return llm.FaultAuth
 	case says("context length", "context_length", "context window", "context_window", "context size", "context_size",
 		"context limit", "prompt is too long", "prompt too long", "input is too long", "maximum prompt length",
@@ -131,7 +136,7 @@ func classify(status int, text string) llm.Fault {
 		says("overloaded", "at capacity", "over_capacity", "no_capacity", "high demand", "server_busy"),
 		status == 0 &&
 			says("server_error", "api_error", "internal", "unavailable", "timeout", "timed out", "try again",
-				"disconnected"):
+				"disconnected", "modelstreamerror"):
 		return llm.FaultOverloaded
 	}
 	return llm.FaultOther
@@ -160,6 +165,10 @@ func (f *failure) explain(target *Target, secrets []string) *llm.Error {
 	switch {
 	case f.advice != "":
 		message += "; " + f.advice
+	case f.fault == llm.FaultAuth && target.Compat.Plan:
+		message += "; sign in again with `smith auth login " + target.Provider + "`"
+	case f.fault == llm.FaultAuth && target.Compat.CloudVersion != "":
+		message += "; check the credentials, and that the account may use this model in this region"
 	case f.fault == llm.FaultAuth:
 		message += "; check the key, or set one with `smith auth login " + target.Provider + "`"
 	case f.status == http.StatusNotFound:

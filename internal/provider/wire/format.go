@@ -75,10 +75,17 @@ type Compat struct {
 	ToolChanges          bool   `json:"supportsMidConvoToolChanges"`
 	AdditionalTools      bool   `json:"supportsAdditionalTools"`
 	LongCache            bool   `json:"supportsLongCacheRetention"`
+	WebSearch            bool   `json:"supportsWebSearch"`
 	MaxTokensField       string `json:"maxTokensField"`
 	ThinkingFormat       string `json:"thinkingFormat"`
 	CacheControlFormat   string `json:"cacheControlFormat"`
 	PromptCacheKeyMode   string `json:"promptCacheKeyMode"`
+	// CloudVersion is set for a cloud, which has the model in its path. On Messages the body then states this version.
+	// StreamsByPath says that the path asks for a stream too.
+	CloudVersion  string `json:"-"`
+	StreamsByPath bool   `json:"-"`
+	// Plan marks a ChatGPT plan, which takes no limit on a reply, and tools only as an item of the conversation.
+	Plan bool `json:"-"`
 	// BoundThinking says that the model refuses reasoning once anything before it has changed.
 	BoundThinking bool `json:"-"`
 	// NoSummary leaves out the request for a summary of the reasoning, once the server has refused it.

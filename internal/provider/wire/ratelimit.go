@@ -33,6 +33,8 @@ func (f *failure) readLimit(header http.Header, body gjson.Result, text string) 
 	f.retryAfter = cmp.Or(f.retryAfter, untilReset(rateLimitHeaders(header, body), now))
 	allowed, requested := numberAfter(`\blimit:?`, text), numberAfter(`\brequested:?`, text)
 	switch {
+	case strings.Contains(text, "subscription_sharing_"):
+		f.advice = planAdvice(f.retryAfter)
 	case allowed == 0 || strings.Contains(text, "free quota tier"):
 		f.advice = "this key has no quota for the model: turn on billing" + orAnotherModel
 	case strings.Contains(text, "request too large") || allowed > 0 && requested > allowed:
@@ -46,6 +48,15 @@ func (f *failure) readLimit(header http.Header, body gjson.Result, text string) 
 		return
 	}
 	f.fault, f.retryAfter = llm.FaultQuota, 0
+}
+
+// planAdvice is for a ChatGPT plan that is spent. OpenAI does not always say until when.
+func planAdvice(wait time.Duration) string {
+	when := "https://chatgpt.com/settings/usage says when it resets"
+	if wait > 0 {
+		when = "it resets on " + time.Now().Add(wait).Format("Monday 2 January at 15:04")
+	}
+	return "your ChatGPT plan is spent, and " + when + ": continue then with `smith -c`" + orAnotherModel
 }
 
 // numberAfter returns the whole number that follows a label, or -1.
@@ -65,7 +76,8 @@ func numberAfter(label, text string) int {
 func retryAfter(header http.Header, body gjson.Result, text string, now time.Time) time.Duration {
 	for _, when := range []string{
 		header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After"), body.Get("error.details.#.retryDelay|0").Str,
-		body.Get("error.resets_in_seconds").String(), body.Get("error.resets_at").String(), waitInMessage(text),
+		body.Get("error.resets_in_seconds").String(), body.Get("error.resets_at").String(),
+		body.Get("resets_in_seconds").String(), body.Get("resets_at").String(), waitInMessage(text),
 	} {
 		if wait, ok := parseWait(when, now); ok {
 			return wait

@@ -18,12 +18,15 @@ type Reply struct {
 	Usage llm.Usage
 	// Stop is the provider's finish reason, once it has given one.
 	Stop llm.StopReason
+	// Searches counts the provider's searches of the web.
+	Searches int
 	// Ended is set at the stream's end marker, after which nothing is read.
 	Ended bool
 
 	emit    func(llm.Delta)
 	history []*llm.Message
 	parts   []*Part
+	sources []llm.Source
 	size    int
 	failure *failure
 	// limit is the most tokens that the request allows, if any, and window the size of the context.
@@ -225,6 +228,9 @@ func (r *Reply) message(model llm.Model, whole bool) *llm.Message {
 	usage := r.Usage
 	usage.Input = max(usage.Input, 0)
 	usage.Cost = cmp.Or(max(usage.Cost, 0), model.Price.Cost(usage))
-	m.Usage = &usage
+	if !model.Price.IsZero() {
+		usage.Cost += float64(max(r.Searches, 0)) * searchPrice
+	}
+	m.Usage, m.Sources = &usage, r.sources
 	return m
 }

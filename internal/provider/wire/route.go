@@ -26,7 +26,7 @@ func (r Route) URL(base string) (*url.URL, error) {
 	versioned := strings.HasPrefix(path[strings.LastIndexByte(path, '/')+1:], "v1")
 	// Hosted gateways may serve at their root, but local servers do not.
 	bareHost := path == "" && (u.Scheme == "http" || u.Host == "api.openai.com")
-	if !whole && (bareHost || r.Versionless && !versioned) {
+	if !whole && r.Version != "" && (bareHost || r.Versionless && !versioned) {
 		path += "/" + r.Version
 	}
 	u.Path, u.RawPath = path+r.Path, ""
