@@ -247,6 +247,8 @@ linters:
             - smith.example/smith/internal/transcript
             - smith.example/smith/internal/ui
             - smith.example/smith/internal/workspace$
+            - smith.example/smith/internal/workspace/shell
+            - smith.example/smith/internal/workspace/undo
             - smith.example/smith/internal/limits
             - smith.example/smith/internal/plain
             - smith.example/smith/internal/wait
