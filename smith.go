@@ -39,6 +39,10 @@ type (
 	MCPServer = options.MCPServer
 	// Process is a program for a workspace's Executor to run.
 	Process = options.Process
+	// Leftovers are the processes that a workspace's Keep is handed.
+	Leftovers = options.Leftovers
+	// Port leads to a server among [Leftovers].
+	Port = options.Port
 	// Exit is how a [Process] ended.
 	Exit = options.Exit
 	// Target says which session of a [Server] or a [Pool] is meant.

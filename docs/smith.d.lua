@@ -453,6 +453,7 @@
 ---@field title string
 ---@field result? string # How it ended. Absent while it runs.
 ---@field output string # Its latest progress, or the text of its terminal.
+---@field wakes? boolean # Its end would start a run if the model were idle, as in the TUI.
 ---@field tty? boolean # Its command has a terminal, which the fields below describe.
 ---@field waiting? boolean # The program appears to wait for input.
 ---@field recent? string # The lines from the first that has changed since the last input.

@@ -15,7 +15,24 @@ type Workspace struct {
 	// ends one when ctx ends. Confining them is then its job. They are still
 	// recorded, their output is still limited, and they get no secret variables.
 	Executor func(ctx context.Context, p Process) (Exit, error)
+	// Keep, if set, is handed the processes that still run when a session closes, which would otherwise be ended.
+	// They stay confined, and end with this program at the latest.
+	Keep func(Leftovers)
 }
+
+// Leftovers are the processes that a closed session has left running.
+type Leftovers struct {
+	// Commands has a command line for each, without its children.
+	Commands []string
+	// Ports has the servers that listen in the sandbox's own network.
+	Ports []Port
+	// Ended is closed once they have all ended. Stop ends them, and returns when they have.
+	Ended <-chan struct{}
+	Stop  func()
+}
+
+// Port is a port in the sandbox's network, and the port of localhost that leads to it, or zero if none could.
+type Port struct{ Inside, Outside int }
 
 // Process is a program for a [Workspace.Executor] to run.
 type Process struct {

@@ -496,6 +496,8 @@ type Job struct {
 	Result session.Result `json:"result,omitzero"`
 	// Its latest progress, or the text of its terminal.
 	Output string `json:"output"`
+	// Its end would start a run if the model were idle, as in the TUI.
+	Wakes bool `json:"wakes,omitzero"`
 	// Its command has a terminal, which the fields below describe.
 	TTY bool `json:"tty,omitzero"`
 	// The program appears to wait for input.

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/limits"
@@ -32,11 +33,21 @@ func (s *scope) Background(
 		h.mu.Unlock()
 		return session.Receipt{}, session.ErrClosed
 	}
-	life, stop := context.WithCancel(h.life)
+	life, stop := h.backgroundContext()
 	h.background[result.Work] = stop
 	h.execute(func() { h.runBackground(life, result.Work, fn) })
 	h.mu.Unlock()
 	return h.acknowledge(result, nil)
+}
+
+// backgroundContext ends with the host, and then has [session.ErrClosed] in its cause, unlike after a stop.
+func (h *Host) backgroundContext() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(h.life))
+	unlink := context.AfterFunc(h.life, func() { cancel(fmt.Errorf("%w: %w", context.Canceled, session.ErrClosed)) })
+	return ctx, func() {
+		unlink()
+		cancel(nil)
+	}
 }
 
 func (h *Host) runBackground(

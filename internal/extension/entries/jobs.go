@@ -33,6 +33,7 @@ type Job struct {
 	Title   string         `json:"title"`
 	Result  session.Result `json:"result,omitempty" doc:"How it ended. Absent while it runs."`
 	Output  string         `json:"output" doc:"Its latest progress, or the text of its terminal."`
+	Wakes   bool           `json:"wakes,omitempty" doc:"Its end would start a run if the model were idle, as in the TUI."`
 	TTY     bool           `json:"tty,omitempty" doc:"Its command has a terminal, which the fields below describe."`
 	Waiting bool           `json:"waiting,omitempty" doc:"The program appears to wait for input."`
 	Recent  string         `json:"recent,omitempty" doc:"The lines from the first that has changed since the last input."`
@@ -180,6 +181,9 @@ func launchJob(c *api.Call, title string, f api.Func, body jobBody) (*job, error
 		return nil, err
 	}
 	j := &job{info: Job{Title: title}, shell: c.Workspace.Shell}
+	if host, ok := c.Scope.(interface{ Wakes() bool }); ok {
+		j.info.Wakes = host.Wakes()
+	}
 	admitted := make(chan struct{}) // the job waits for its id
 	defer close(admitted)
 	c.Workspace.Policy.Share(c.Scope, j)
@@ -216,6 +220,9 @@ func (j *job) run(c *api.Call, body jobBody) (string, error) {
 	if c.Ctx.Err() != nil {
 		result, err = session.Aborted, nil
 		note = fmt.Sprintf("Job %s (%s) was stopped.", info.ID, info.Title)
+		if j.shell.Keeps() && j.handle.Load() != nil && errors.Is(context.Cause(c.Ctx), session.ErrClosed) {
+			note = fmt.Sprintf("The command of job %s (%s) was left running, and may still be.", info.ID, info.Title)
+		}
 	} else if err != nil {
 		result = session.Failed
 		note = fmt.Sprintf("Job %s (%s) failed: %v", info.ID, info.Title, err)

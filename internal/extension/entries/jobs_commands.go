@@ -43,7 +43,9 @@ func runMovable(c *api.Call, command shell.Command, o ExecOptions) (ExecResult, 
 		m.result, m.err = c.Workspace.Shell.Run(ctx, c.Scope, command)
 	}()
 	t := extension.PerSession[jobs](c)
-	t.foreground.Store(m, true)
+	if c.Tool == nil || c.Tool.ID != "" { // a plugin or a user that calls a tool relies on its final result
+		t.foreground.Store(m, true)
+	}
 	leaves := m.await(c)
 	t.foreground.Delete(m)
 	if leaves {

@@ -4,6 +4,7 @@ import (
 	"syscall"
 
 	"smith.example/smith/internal/workspace/monitor"
+	"smith.example/smith/options"
 )
 
 // Gateway has nothing to do on macOS, which has no monitor.
@@ -23,3 +24,6 @@ func (*Gateway) Sweep() {}
 
 // Close does nothing.
 func (*Gateway) Close() {}
+
+// PublishAll has nothing to publish.
+func (*Gateway) PublishAll() []options.Port { return nil }

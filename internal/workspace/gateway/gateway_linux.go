@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -21,6 +22,8 @@ type Gateway struct {
 	inside, machine *network
 	names           standIns
 	resolver        resolver
+	// publishesAll is set by [Gateway.PublishAll].
+	publishesAll atomic.Bool
 
 	// ctx ends when the gateway is closed, and with it all that tasks waits for.
 	ctx    context.Context

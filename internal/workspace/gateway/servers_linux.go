@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/workspace/monitor"
+	"smith.example/smith/options"
 )
 
 // server is a socket on which a command listens. The gateway has no copy, which would keep it open.
@@ -103,6 +104,8 @@ func (r *request) listen() syscall.Errno {
 	}
 	r.mu.Unlock()
 	switch {
+	case r.publishesAll.Load() && r.network == r.inside && own.port != 0:
+		_, _ = r.publish(own.port) // nobody is left to tell of a failure
 	case s == nil, !s.chosen:
 	case r.network == r.machine:
 		r.guard.Listening(int(own.port), nil)
@@ -118,6 +121,26 @@ func (g *Gateway) Publish(ports []int) {
 	for _, port := range ports {
 		_, _ = g.publish(uint16(port)) // most have no server
 	}
+}
+
+// PublishAll opens every server in the namespace to the machine from now on, and lists those of this moment.
+func (g *Gateway) PublishAll() (ports []options.Port) {
+	g.publishesAll.Store(true)
+	g.Sweep()
+	var inside []uint16
+	g.mu.Lock()
+	for _, s := range g.servers {
+		if s.network == g.inside && s.port != 0 {
+			inside = append(inside, s.port)
+		}
+	}
+	g.mu.Unlock()
+	slices.Sort(inside)
+	for _, port := range slices.Compact(inside) {
+		outside, _ := g.publish(port) // which is zero after a failure
+		ports = append(ports, options.Port{Inside: int(port), Outside: outside})
+	}
+	return ports
 }
 
 // serves is called with the mutex held.

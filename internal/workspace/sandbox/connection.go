@@ -165,8 +165,10 @@ func (c *connection) submit(r request, fds []int, o monitor.Observer) (submitted
 	c.waiting[r.ID] = replies
 	c.mu.Unlock()
 
-	c.gateway.Publish(r.Confinement.Ports)
-	if r.Confinement.Equal(c.last) {
+	if r.Confinement != nil {
+		c.gateway.Publish(r.Confinement.Ports)
+	}
+	if r.Confinement == nil || r.Confinement.Equal(c.last) {
 		r.Confinement = nil
 	} else {
 		c.last = r.Confinement

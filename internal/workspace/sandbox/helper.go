@@ -111,6 +111,8 @@ func serve() error {
 			return nil
 		case r.Kill:
 			h.kill(r.ID)
+		case r.Leave:
+			h.leave(r.ID)
 		default:
 			if err := h.start(r, fds); err != nil {
 				h.reply(reply{ID: r.ID, Error: err.Error()})

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/options"
 )
 
 const (
@@ -101,6 +102,16 @@ func (m *machine) descendants() []int {
 	m.groups = alive(m.groups)
 	return slices.Clone(m.groups)
 }
+
+func (m *machine) describeRunning() (lines []string) {
+	for _, group := range m.descendants() {
+		lines = append(lines, fmt.Sprint("process group ", -group))
+	}
+	return lines
+}
+
+// openPorts has nothing to do, since servers listen on the machine's own ports.
+func (*machine) openPorts() []options.Port { return nil }
 
 func (*machine) tree(leader int, _ string) func() []int {
 	return func() []int { return alive([]int{-leader}) }

@@ -26,6 +26,8 @@ type network struct {
 	wanted   map[int]int // how many views want each port
 	bridges  map[int]*bridge
 	watching bool
+	// allServers has every server inside joined, wanted or not.
+	allServers bool
 }
 
 // side runs a function in one of the two networks. A socket stays in the one
@@ -112,7 +114,7 @@ func (n *network) watch() {
 // free for a server that starts later on either side. It reports whether any
 // port is wanted.
 func (n *network) update() bool {
-	if len(n.wanted) == 0 && len(n.bridges) == 0 {
+	if len(n.wanted) == 0 && len(n.bridges) == 0 && !n.allServers {
 		return false
 	}
 	inside, outside := listening(n.inside), listening(n.outside)
@@ -121,7 +123,7 @@ func (n *network) update() bool {
 		if b.serverInside {
 			serverSide, bridgeSide = inside, outside
 		}
-		if n.wanted[port] == 0 || !serverSide[port] {
+		if n.wanted[port] == 0 && (!n.allServers || !b.serverInside) || !serverSide[port] {
 			for _, l := range b.listeners {
 				_ = l.Close()
 			}
@@ -134,7 +136,12 @@ func (n *network) update() bool {
 			n.bridges[port] = n.open(port, inside[port])
 		}
 	}
-	return len(n.wanted) > 0
+	for port := range inside {
+		if n.allServers && n.bridges[port] == nil && !outside[port] {
+			n.bridges[port] = n.open(port, true)
+		}
+	}
+	return len(n.wanted) > 0 || n.allServers
 }
 
 func listening(in side) map[int]bool {

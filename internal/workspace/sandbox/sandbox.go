@@ -23,6 +23,7 @@ import (
 	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/terminal"
+	"smith.example/smith/options"
 )
 
 // Process is a program to run.
@@ -55,6 +56,9 @@ type Options struct {
 	NoNamespaces, NoLandlock, NoMonitor bool
 	// Unreported names system calls to leave out of the monitor's filter, so that a test can miss them.
 	Unreported []string
+	// Keep, if set, is handed what still runs at Close. A command whose context ends with [session.ErrClosed] is
+	// then left running too.
+	Keep func(options.Leftovers)
 	// Idle defaults to [limits.HelperIdle].
 	Idle time.Duration
 }
@@ -68,6 +72,10 @@ type Sandbox struct {
 	// since they must see the machine as it is.
 	helpers map[bool]*connection
 	closed  bool
+
+	// closing guards left, which is set once the processes have been handed to Keep.
+	closing sync.RWMutex
+	left    bool
 }
 
 // New returns a sandbox that has done no work yet.
@@ -105,11 +113,10 @@ func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement,
 		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
 	defer sent.forget()
-	defer context.AfterFunc(ctx, sent.kill)()
-	r, ok := <-sent.replies
+	r, ok := s.await(ctx, sent)
 	if r.Terminal {
 		streams.attach(p, r.fds)
-		r, ok = <-sent.replies
+		r, ok = s.await(ctx, sent)
 	}
 	switch {
 	case !ok:
@@ -169,13 +176,21 @@ func (s *Sandbox) helper(off bool) (*connection, error) {
 	return helper, nil
 }
 
-// Close ends every process, and returns once they are gone.
+// Close ends every process and returns once they are gone, unless they are kept.
 func (s *Sandbox) Close() error {
+	if s.options.Keep == nil {
+		s.endAll()
+	} else if kept, found := s.leave(); found {
+		s.options.Keep(kept)
+	}
+	return nil
+}
+
+func (s *Sandbox) endAll() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
 	for _, helper := range s.helpers {
 		helper.close()
 	}
-	return nil
 }

@@ -40,6 +40,17 @@ func (*machine) descendants() (pids []int) {
 	return pids
 }
 
+// describeRunning gives the command line of each process whose parent is the helper.
+func (*machine) describeRunning() (lines []string) {
+	for _, p := range family() {
+		if p.parent == os.Getpid() {
+			args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", p.pid))
+			lines = append(lines, string(bytes.ReplaceAll(bytes.TrimRight(args, "\x00"), []byte{0}, []byte{' '})))
+		}
+	}
+	return lines
+}
+
 // tree returns a function that lists what still runs of one command: its
 // session, what carries its marker, and their descendants, past and present.
 func (*machine) tree(leader int, marker string) func() []int {

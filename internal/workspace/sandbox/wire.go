@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/options"
 )
 
 // setup is smith's first message. The helper answers it with its Mechanisms.
@@ -36,6 +37,8 @@ type request struct {
 	Terminal bool
 	// Kill asks, instead, that the command with this ID be ended.
 	Kill bool
+	// Leave says, instead, that what still runs is to be left running.
+	Leave bool
 }
 
 // reply ends a request.
@@ -52,6 +55,9 @@ type reply struct {
 	Listener bool
 	// Terminal says, instead, that the master and the slave of the command's terminal come with it.
 	Terminal bool
+	// Running and Ports answer Leave.
+	Running []string
+	Ports   []options.Port
 
 	fds []int
 }

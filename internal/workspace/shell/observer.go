@@ -25,6 +25,8 @@ type observer struct {
 	mechanisms sandbox.Mechanisms
 	// undo is nil if undo is off, or follows the command by the walk.
 	undo monitor.Observer
+	// unlessLeft keeps from undo what processes do once they have outlived it.
+	unlessLeft func(func())
 	// git is nil without the sandbox. gitRefusals has the error for each rule of git's that is not asked for again.
 	git         *gitguard.Command
 	gitRefusals sync.Map
@@ -45,7 +47,7 @@ type observer struct {
 
 // newObserver is followed by a call of end.
 func (s *Shell) newObserver(ctx context.Context, work Work, c *policy.Confinement) *observer {
-	o := &observer{policy: s.config.Policy, confinement: c, work: work}
+	o := &observer{policy: s.config.Policy, confinement: c, work: work, unlessLeft: s.sandbox.UnlessLeft}
 	o.ctx, o.cancel = context.WithCancel(ctx)
 	if !c.Off {
 		o.mechanisms, _ = s.sandbox.Mechanisms()
@@ -68,20 +70,20 @@ func (o *observer) Changing(call *monitor.Call, change monitor.Change) syscall.E
 	return 0
 }
 
-func (o *observer) saveForUndo(call *monitor.Call, change monitor.Change) syscall.Errno {
-	if o.undo == nil {
-		return 0
+func (o *observer) saveForUndo(call *monitor.Call, change monitor.Change) (errno syscall.Errno) {
+	if o.undo != nil {
+		o.unlessLeft(func() { errno = o.undo.Changing(call, change) })
 	}
-	return o.undo.Changing(call, change)
+	return errno
 }
 
 // Unreadable passes on a call whose effect cannot be worked out.
-func (o *observer) Unreadable(call *monitor.Call, why error) syscall.Errno {
+func (o *observer) Unreadable(call *monitor.Call, why error) (errno syscall.Errno) {
 	o.git.Unreadable(call)
-	if o.undo == nil {
-		return 0
+	if o.undo != nil {
+		o.unlessLeft(func() { errno = o.undo.Unreadable(call, why) })
 	}
-	return o.undo.Unreadable(call, why)
+	return errno
 }
 
 // deny adds to what the command's result says was refused.
