@@ -11,6 +11,7 @@ import (
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/workspace/secrets"
 	"smith.example/smith/plugin"
 )
 
@@ -99,6 +100,17 @@ func TestAHugeErrorIsCutSavedAndStillAnError(t *testing.T) {
 	check.NoError(r, err)
 	if !result.IsError || len(result.Text()) > limits.MCPResultBytes+500 || len(saved) != 1_000_000 {
 		t.Errorf("error %t, %d bytes shown, %d saved", result.IsError, len(result.Text()), len(saved))
+	}
+}
+
+func TestResultsAreMaskedBeforeTheyAreCut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, fakeServer(), `call mcp__s__echo {"a": "tangerine-dream"}`, do("huge"))
+	r.Write(".env", "PASSWORD=tangerine-dream\nTOKEN="+strings.Repeat("é", 20))
+	results := r.open().results()
+	check.Contains(t, results[0].Message.Text(), secrets.Mark)
+	if all := shown(results[0]) + shown(results[1]); strings.Contains(all, "tangerine") || strings.Contains(all, "é") {
+		t.Errorf("the results are %.300s", all)
 	}
 }
 

@@ -110,6 +110,9 @@ func (s *Shell) withGrants(work Work, c Command, confinement *policy.Confinement
 			s.redirect(confinement.Covered, added)
 		}
 	}
+	if c.Handle != nil && c.Handle.Terminal != nil {
+		added["TERM"] = "xterm-256color"
+	}
 	maps.Copy(added, c.Env)
 	return withVariables(s.env(), added)
 }
