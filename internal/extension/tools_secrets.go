@@ -24,7 +24,8 @@ func maskResult(c *api.Call, result plugin.Result) plugin.Result {
 		notes = append(notes, "["+secrets.Explain(file)+".]")
 	}
 	if len(notes) > 0 {
-		result.Content = append(result.Content, llm.Block{Type: llm.Text, Text: api.ValidText(strings.Join(notes, "\n"))})
+		text := api.ValidText(strings.Join(notes, "\n"))
+		result.Content = append(result.Content, llm.Block{Type: llm.Text, Text: text})
 	}
 	result.Details = MaskJSON(filter, result.Details)
 	result.Notes = slices.Clone(result.Notes)

@@ -111,8 +111,8 @@ func (c *settingsCopies) current(s ToolSettings, dir string, isHidden bool) (Cov
 	if dir != "" && (now.HasTokens || isHidden) {
 		// It is named for its content, so that a copy which a command has mounted never changes.
 		path := fmt.Sprintf("%s/%.8x/%s", dir, sha256.Sum256([]byte(clean)), filepath.Base(s.Path))
-		_, kept := secrets.Stamp(path)
-		if kept || os.MkdirAll(filepath.Dir(path), 0o700) == nil && renameio.WriteFile(path, []byte(clean), 0o600) == nil {
+		_ = os.MkdirAll(filepath.Dir(path), 0o700) // or else the write fails
+		if _, kept := secrets.Stamp(path); kept || renameio.WriteFile(path, []byte(clean), 0o600) == nil {
 			now.Copy = path
 		}
 	}

@@ -134,7 +134,8 @@ func (v *Value) match(text string, at int) (span, bool) {
 		s.open = s.end == len(text)
 		return s, size >= shortestCut && (s.open || strings.HasPrefix(text[s.end:], "…"))
 	}
-	if size < shortestCut && !isRandom(v.Text) && (continuesWord(text, at) || s.end < len(text) && isAlnum(text[s.end])) {
+	inWord := continuesWord(text, at) || s.end < len(text) && isAlnum(text[s.end])
+	if inWord && size < shortestCut && !isRandom(v.Text) {
 		return s, false
 	}
 	before := text[max(0, at-nameReach):at]

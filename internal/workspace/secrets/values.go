@@ -47,8 +47,9 @@ func strengthOf(name string) (s strength) {
 	for _, word := range all {
 		s, before = max(s, strengthOfWord(before, word)), word
 	}
-	const descriptions = `URL URI ENDPOINT HOST DOMAIN FILE PATH DIR SOCK NAME USER USERNAME ID ARN TYPE PROVIDER PROVIDERS
-		METHOD MODE ALGORITHM HEADER PREFIX FIELD LENGTH TTL TIMEOUT EXPIRY EXPIRES REGION ALIAS HELPER STORE BACKEND`
+	const descriptions = `URL URI ENDPOINT HOST DOMAIN FILE PATH DIR SOCK NAME USER USERNAME ID ARN TYPE
+		PROVIDER PROVIDERS METHOD MODE ALGORITHM HEADER PREFIX FIELD LENGTH TTL TIMEOUT EXPIRY EXPIRES REGION ALIAS
+		HELPER STORE BACKEND`
 	if s > ordinary && (hasWord(descriptions, before) || slices.Contains(all, "PUBLIC")) {
 		return related
 	}

@@ -63,13 +63,14 @@ func TestAWithheldVariableIsNamedWhenItMatters(t *testing.T) {
 		`echo "reading proxy.test: 401 Unauthorized"; exit 1`:   "env:GOPROXY",
 		`DATABASE_URL=sqlite://a; echo "$DATABASE_URL"; exit 1`: "",
 		`echo "url = env('DATABASE_URL')"`:                      "",
+		`echo "npm test"; echo "want 200, got 401"; exit 1`:     "",
 		`echo "a test failed"; exit 1`:                          "",
 	} {
-		var got string
+		var got []string
 		for _, d := range b.run(line).Denials {
-			got += string(d.Rule)
+			got = append(got, string(d.Rule))
 		}
-		check.Equal(t, got, want, line)
+		check.Equal(t, strings.Join(got, " "), want, line)
 	}
 	check.Equal(t, b.run("printenv GOPROXY").Stdout.Text, "https://proxy.test,direct\n", "the proxy")
 	r := b.open(c, "partial", "env:DATABASE_URL").run(`echo "$DATABASE_URL ${#DATABASE_URL}"`)
@@ -88,7 +89,7 @@ func TestSettingsComeWithoutTheirTokens(t *testing.T) {
 		check.Equal(b, b.run(npmrc).Stdout.Text, "registry=https://r.test/\n//r.test/:_authToken=\n", "npm's")
 		b.succeeds("cat ~/.m2/settings.xml", "<settings/>\n")
 		b.fails("cat ~/.npmrc ~/.netrc ~/.config/uv/uv.toml ~/cache/settings/*/.n* | grep -q made-up")
-		b.denied("echo 'r.test: 401'; exit 1", "token:"+b.home+"/.netrc")
+		b.denied("echo 'https://r.test: 401'; exit 1", "token:"+b.home+"/.netrc")
 		if c.Sandbox.NoNamespaces {
 			b.denied("cat ~/.config/uv/uv.toml", "token:"+b.home+"/.config/uv/uv.toml")
 		} else {

@@ -13,8 +13,12 @@ import (
 // The kernel cannot tell that a program missed a token or a variable, so that is read from its output. These are the
 // words in which programs say so, in lower case.
 const (
-	loginWords = "401|403|407|unauthori|authenticat|forbidden|no token|token rejected|credentials|user for |" +
-		"eneedauth|e404|no matching distribution|terminal prompts disabled"
+	loginWords = "unauthori|authenticat|forbidden|credentials|access denied"
+	// A test that fails on a 401 has none of these in the same line.
+	registryWords = "npm |yarn|pnpm|registry|index|artifact|repositor|proxy|://|reading "
+	// These need nothing else. Some registries hide a private package rather than refuse it.
+	onlyLoginWords = "no token found|token rejected|user for |code e40|eneedauth|no matching distribution|" +
+		"terminal prompts disabled|gh auth login|unable to locate credentials"
 	unsetWords    = "not set|n't set|unset|missing|required|undefined|not defined|not found|empty|skip|must "
 	databaseWords = "database|postgres|psql|mysql|mongo|redis|amqp|sqlstate|:5432|:3306|:6379|:27017"
 )
@@ -33,7 +37,7 @@ func (s *Shell) withheldFrom(work Work, c Command, p launch, result Result) (fou
 	others := slices.Clone(result.Denials)
 	output := lastBytes(result.Stdout.Text+result.Stderr.Text, limits.DenialScanBytes)
 	r := report{c.Line + policy.Quote(c.Argv...), output, strings.ToLower(output), result.Code != 0}
-	wantsLogin, settings := r.failed && mentions(r.lower, loginWords), ""
+	wantsLogin, settings := r.wantsLogin(), ""
 	for _, covered := range p.confinement.Covered {
 		// The rule for reading the file would show the tokens to the model too.
 		read := slices.IndexFunc(others, func(d Denial) bool { return d.Rule == policy.Rule("read:"+covered.Path) })
@@ -45,7 +49,8 @@ func (s *Shell) withheldFrom(work Work, c Command, p launch, result Result) (fou
 			continue
 		}
 		if settings += covered.Text; covered.HasTokens || isRefused {
-			found = append(found, Denial{"The tokens in " + covered.Path + " are withheld from commands", covered.Token()})
+			reason := "The tokens in " + covered.Path + " are withheld from commands"
+			found = append(found, Denial{reason, covered.Token()})
 		}
 	}
 	if wantsLogin && r.runs("npm npx pnpm yarn bun") {
@@ -66,6 +71,21 @@ func (s *Shell) withheldFrom(work Work, c Command, p launch, result Result) (fou
 		}
 	}
 	return append(others, found[:min(len(found), limits.CommandDenials)]...)
+}
+
+// wantsLogin reports whether a registry refused the command. pip may then go to the next index, and succeed.
+func (r report) wantsLogin() bool {
+	if !r.failed {
+		return strings.Contains(r.lower, "401 error, credentials not correct")
+	}
+	for line := range strings.Lines(r.lower) {
+		hasStatus := containsWord(line, "401") || containsWord(line, "403") || containsWord(line, "407")
+		isRefusal := hasStatus || mentions(line, loginWords)
+		if mentions(line, onlyLoginWords) || isRefusal && mentions(line, registryWords) {
+			return true
+		}
+	}
+	return false
 }
 
 // runs reports whether the command, or a script of it that speaks up, is one of some tools.
