@@ -15,8 +15,8 @@ import (
 
 // errNoModel says how to get started with no key.
 var errNoModel = errors.New(
-	"no model to use: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, or run `smith auth login`\n" +
-		"With a ChatGPT plan: smith auth login chatgpt\n" +
+	"no model to use: set ANTHROPIC_API_KEY, OPENAI_API_KEY or GEMINI_API_KEY, " +
+		"or run `smith auth login`, which also takes a ChatGPT plan\n" +
 		"For a local server: smith --model ollama/MODEL, or smith --model local/MODEL --base-url URL\n" +
 		"To try smith with no model: smith demo",
 )
