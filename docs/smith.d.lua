@@ -228,6 +228,7 @@
 ---@field lasting? boolean # For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start.
 ---@field tty? boolean # Runs it on a terminal. stdout is the lines that a person would have seen, and on_output gets the raw bytes.
 ---@field as_job? (fun(id: string, result: smith.ExecResult, ctx: smith.Context): string?) # Lets it become a job: when it is moved to the background, or waits for input on its terminal. This is then called at its end, and returns the job's note.
+---@field unsandboxed? boolean # Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins.
 
 ---@class smith.ExecResult
 ---@field stdout string
@@ -1801,6 +1802,12 @@ function smith.policy.check(access, path) end
 ---@return boolean? result
 ---@return string? message
 function smith.policy.request(rules, why) end
+
+---Asks now for a shell line that this call, or a job that it starts, will run with the option `unsandboxed` of `smith.exec`. The answer serves one run. Needs `exec`.
+---@param command string
+---@return boolean? result
+---@return string? message
+function smith.policy.request_unsandboxed(command) end
 
 ---Returns the policy's current state.
 ---@return smith.PolicyState

@@ -132,6 +132,9 @@ const DenialScanBytes = 8 << 10
 // error message names one or two.
 const DenialScanPaths = 16
 
+// CommandRefusals is how many refused folders are noted for one command, of which the first few are reported.
+const CommandRefusals = 16
+
 // CommandDenials is how many denials one command reports. More would be the
 // same cause again.
 const CommandDenials = 3

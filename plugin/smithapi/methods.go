@@ -567,6 +567,13 @@ func (a API) PolicyRequest(rules []string, why string) error {
 	return a.call.Invoke("policy.request", nil, rules, why)
 }
 
+// PolicyRequestUnsandboxed calls smith.policy.request_unsandboxed. Asks now for a shell line that
+// this call, or a job that it starts, will run with the option unsandboxed of smith.exec. The
+// answer serves one run.
+func (a API) PolicyRequestUnsandboxed(command string) error {
+	return a.call.Invoke("policy.request_unsandboxed", nil, command)
+}
+
 // PolicyState calls smith.policy.state. Returns the policy's current state.
 func (a API) PolicyState() (result PolicyState, err error) {
 	err = a.call.Invoke("policy.state", &result)

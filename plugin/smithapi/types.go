@@ -180,6 +180,8 @@ type ExecOptions struct {
 	// Lets it become a job: when it is moved to the background, or waits for input on its terminal.
 	// This is then called at its end, and returns the job's note.
 	AsJob func(ctx context.Context, call plugin.Call, id string, result ExecResult) (string, error) `json:"as_job,omitzero"`
+	// Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins.
+	Unsandboxed bool `json:"unsandboxed,omitzero"`
 }
 
 // ExecResult is smith.ExecResult in the reference.

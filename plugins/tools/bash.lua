@@ -104,13 +104,21 @@ end
 
 ---@param smith smith
 ---@param args tools.BashArgs
+---@param unsandboxed boolean
 ---@return string|smith.Result|nil
 ---@return string? err
-local function start_job(smith, args)
+local function start_job(smith, args, unsandboxed)
+  if unsandboxed then
+    local approved, refusal = smith.policy.request_unsandboxed(args.command)
+    if not approved then
+      return nil, refusal
+    end
+  end
   local started, refusal = smith.jobs.start {
     title = args.command,
     run = function(id, ctx)
       local options = { timeout = args.timeout, tty = args.tty, for_model = true, lasting = true }
+      options.unsandboxed = unsandboxed
       local result, err = smith.exec(args.command, options)
       if not result then
         ctx.progress(err or "")
@@ -128,13 +136,15 @@ end
 ---Runs a command until it ends, waits for input on its terminal, or is moved to the background.
 ---@param smith smith
 ---@param args tools.BashArgs
+---@param unsandboxed boolean
 ---@return string|smith.Result|nil
 ---@return string? err
-local function run_command(smith, args)
+local function run_command(smith, args, unsandboxed)
   local result, err = smith.exec(args.command, {
     timeout = args.timeout,
     tty = args.tty,
     for_model = true,
+    unsandboxed = unsandboxed,
     as_job = function(id, ended, ctx)
       return end_job(args.command, id, ended, ctx)
     end,
@@ -149,6 +159,18 @@ local function run_command(smith, args)
   local news = job.waiting and "It waits for input, as job %s." or "It continues in the background, as job %s."
   local output = job.output:find("%S") and job.output:gsub("\n$", "") or "(no output yet)"
   return announce(smith, job.id, output .. "\n\n" .. news:format(job.id), args.tty)
+end
+
+---Outside the sandbox, the other rules do not matter.
+---@param rules string[]?
+---@return boolean
+local function wants_unsandboxed(rules)
+  for _, rule in ipairs(rules or {}) do
+    if rule:match("^%s*unsandboxed%s*$") then
+      return true
+    end
+  end
+  return false
 end
 
 ---Hands a patch that comes as a command to apply_patch.
@@ -180,22 +202,23 @@ return function(smith)
         allow = {
           type = "array",
           items = { type = "string" },
-          description = "Ask the user to lift a sandbox limit: net, port:N, write:PATH or read:PATH",
+          description = "Ask the user to lift a sandbox limit: net, port:N, write:PATH, read:PATH, or unsandboxed for sudo",
         },
       },
       required = { "command" },
     },
     execute = with_patches(smith, function(args)
-      if args.allow and #args.allow > 0 then
+      local unsandboxed = wants_unsandboxed(args.allow)
+      if args.allow and #args.allow > 0 and not unsandboxed then
         local granted, refusal = smith.policy.request(args.allow, "To run: " .. args.command)
         if not granted then
           return nil, refusal
         end
       end
       if args.background then
-        return start_job(smith, args)
+        return start_job(smith, args, unsandboxed)
       end
-      return run_command(smith, args)
+      return run_command(smith, args, unsandboxed)
     end),
     render_call = function(args)
       return { type = "code", language = "bash", text = tostring(args.command or "") }

@@ -47,6 +47,8 @@ type ExecOptions struct {
 	Lasting  bool              `json:"lasting,omitempty" doc:"For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start."`
 	TTY      bool              `json:"tty,omitempty" doc:"Runs it on a terminal. stdout is the lines that a person would have seen, and on_output gets the raw bytes."`
 	AsJob    api.Func          `json:"as_job,omitzero" type:"fun(id: string, result: smith.ExecResult, ctx: smith.Context): string?" doc:"Lets it become a job: when it is moved to the background, or waits for input on its terminal. This is then called at its end, and returns the job's note."`
+
+	Unsandboxed bool `json:"unsandboxed,omitempty" doc:"Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins."`
 }
 
 // ExecResult is the end of a command.
@@ -69,7 +71,7 @@ type ExecResult struct {
 func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 	command := shell.Command{
 		Dir: o.Cwd, Env: o.Env, Stdin: o.Stdin, Timeout: seconds(o.Timeout),
-		ForModel: o.ForModel, Lasting: o.Lasting,
+		ForModel: o.ForModel, Lasting: o.Lasting, Unsandboxed: o.Unsandboxed,
 	}
 	program := ""
 	if api.Decode(c.Plugin, given, &command.Line) != nil {
@@ -83,6 +85,11 @@ func execCommand(c *api.Call, given any, o ExecOptions) (ExecResult, error) {
 	if within, _ := c.GrantedFor(api.Exec, program); !within {
 		return ExecResult{}, errors.New(`this command needs the "exec" capability; ` +
 			`exec:PROGRAM allows only that program, as a list and without env`)
+	}
+	if o.Unsandboxed {
+		if err := mayLeaveSandbox(c); err != nil {
+			return ExecResult{}, err
+		}
 	}
 	if o.ForModel && !o.TTY { // whoever waits for a terminal reads its screen
 		command.Progress = c.Scope.Output

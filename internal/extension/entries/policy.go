@@ -3,9 +3,11 @@ package entries
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/shell"
 )
 
 // PolicyState is what smith.policy.state returns.
@@ -33,6 +35,12 @@ func policyEntries() []api.Entry {
 				"The message of a refusal is meant for the model.",
 		},
 		{
+			Name: "policy.request_unsandboxed", Params: []string{"command"}, Needs: api.Exec, Fails: true,
+			Func: requestUnsandboxed,
+			Doc: "Asks now for a shell line that this call, or a job that it starts, will run with the option " +
+				"`unsandboxed` of `smith.exec`. The answer serves one run.",
+		},
+		{
 			Name: "policy.state", Untrusted: api.ReadFiles, Doc: "Returns the policy's current state.",
 			Func: func(c *api.Call) PolicyState {
 				p := c.Workspace.Policy
@@ -42,6 +50,7 @@ func policyEntries() []api.Entry {
 		{
 			Name: "policy.set_read_only", Params: []string{"on"}, Func: setReadOnly,
 			Doc: "Turns read-only mode on or off, for file tools, commands and plugins alike. " +
+				"Turning it on ends the processes of earlier commands. " +
 				"Turning it off needs the capability `fs.write`.",
 		},
 	}
@@ -68,6 +77,23 @@ func requestRules(c *api.Call, texts []string, why string) error {
 	return c.Workspace.Policy.Request(c.Ctx, c.Scope, why, rules...)
 }
 
+func requestUnsandboxed(c *api.Call, line string) error {
+	if err := mayLeaveSandbox(c); err != nil {
+		return err
+	}
+	return c.Workspace.Shell.ApproveUnsandboxed(c.Ctx, c.Scope, shell.Command{Line: line})
+}
+
+// mayLeaveSandbox keeps --allow unsandboxed, which is meant for the model's commands, from freeing a confined plugin.
+func mayLeaveSandbox(c *api.Call) error {
+	for _, p := range append(slices.Clip(c.Callers), c.Plugin) {
+		if p.Tier != api.BuiltIn && p.Tier != api.User {
+			return fmt.Errorf("the plugin %s is untrusted, and cannot run a command outside the sandbox", p.Name)
+		}
+	}
+	return nil
+}
+
 func setReadOnly(c *api.Call, on bool) error {
 	if c.Depth > 0 {
 		return errors.New("a sub-agent has its parent's mode, and cannot change it")
@@ -75,6 +101,8 @@ func setReadOnly(c *api.Call, on bool) error {
 	if !on && !c.Granted(api.WriteFiles) {
 		return errors.New(`turning read-only mode off needs the "fs.write" capability`)
 	}
-	c.Workspace.Policy.SetReadOnly(on)
+	if c.Workspace.Shell.SetReadOnly(on) {
+		policy.Warn(c.Scope, "ended the processes that commands had left running, since they could have changed files")
+	}
 	return nil
 }

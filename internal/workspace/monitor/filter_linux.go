@@ -18,15 +18,16 @@ const (
 )
 
 // Install puts the calling thread, and all that it starts, under the filter, and returns its listener. The calls
-// that are named are not reported. Whoever holds the listener must not wait for this thread.
-func Install(except ...string) (listener int, err error) {
+// that are named are not reported, and opens for reading only if reads is set. Whoever holds the listener must not
+// wait for this thread.
+func Install(reads bool, except ...string) (listener int, err error) {
 	if architectures() == nil {
 		return -1, errors.New("it is not built for " + runtime.GOARCH)
 	}
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return -1, err
 	}
-	code := compile(except)
+	code := compile(reads, except)
 	program := unix.SockFprog{Len: uint16(len(code)), Filter: &code[0]}
 	// Without SPEC_ALLOW, older kernels slow down every process that has a filter.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV |
@@ -64,7 +65,7 @@ func when(test uint16, value uint32, block ...unix.SockFilter) []unix.SockFilter
 
 // compile builds the filter. Only the arguments of calls that it may report are looked at, so the kernel can tell in
 // advance that all other calls are allowed, and does not run the filter for them.
-func compile(except []string) []unix.SockFilter {
+func compile(reads bool, except []string) []unix.SockFilter {
 	allow, report := answer(unix.SECCOMP_RET_ALLOW), answer(unix.SECCOMP_RET_USER_NOTIF)
 	refuse := answer(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))
 	code := []unix.SockFilter{load(archOffset)}
@@ -81,6 +82,9 @@ func compile(except []string) []unix.SockFilter {
 			case usesSocket:
 				verdict = socketVerdict(row)
 			case opens:
+				if reads {
+					break
+				}
 				verdict[0] = load(argsOffset + 8*row.flags)
 				verdict = append(verdict, when(unix.BPF_JSET, writingFlags, report)...)
 				verdict = append(verdict, allow)

@@ -36,6 +36,8 @@ const (
 	Move
 	// Exchange swaps Path and To.
 	Exchange
+	// read opens a file only to read it. Only a [ReadGuard] is shown that.
+	read
 )
 
 // Change is what a call is about to do. The call may still fail.
@@ -57,6 +59,11 @@ type Observer interface {
 	Unreadable(call *Call, why error) syscall.Errno
 }
 
+// ReadGuard is an observer that may refuse reads. It sees them all only under a filter that reports them.
+type ReadGuard interface {
+	Reading(path string) syscall.Errno
+}
+
 // Call is a system call that has been reported.
 type Call struct {
 	command *command
@@ -65,6 +72,8 @@ type Call struct {
 	number  int32
 	name    string
 	args    [3]uint64
+	// openFlags are set for an open.
+	openFlags int
 	// listener is the descriptor that it came from, and value what it returns if it is [Done].
 	listener int
 	value    int64

@@ -201,7 +201,13 @@ func (m *Monitor) handle(call *Call, r *reader) syscall.Errno {
 		return 0
 	case err != nil:
 		return observer.Unreadable(call, err)
+	case change.Kind == read:
+		if guard, ok := observer.(ReadGuard); ok {
+			return guard.Reading(change.Path)
+		}
+		return 0
 	default:
+		call.openFlags = int(r.openFlags)
 		return observer.Changing(call, change)
 	}
 }

@@ -15,13 +15,14 @@ var errHarmless = errors.New("the call changes nothing")
 // reader works out what one call does, from its arguments and its process.
 type reader struct {
 	notification
-	chrooted bool
-	last     lastLookup
-	buffer   [unix.PathMax]byte
+	chrooted  bool
+	openFlags uint64
+	last      lastLookup
+	buffer    [unix.PathMax]byte
 }
 
 func (r *reader) change(row *syscallRow) (c Change, err error) {
-	r.last = lastLookup{}
+	r.last, r.openFlags = lastLookup{}, 0
 	if r.arch == unix.AUDIT_ARCH_I386 || r.arch == unix.AUDIT_ARCH_ARM {
 		for i := range r.args {
 			r.args[i] = uint64(uint32(r.args[i]))
@@ -46,6 +47,7 @@ func (r *reader) change(row *syscallRow) (c Change, err error) {
 		how.inRoot = binary.NativeEndian.Uint64(data[16:])&unix.RESOLVE_IN_ROOT != 0
 		fallthrough
 	case row.action == opens:
+		r.openFlags = flags
 		if c.Kind, how.follow = openKind(flags); c.Kind == 0 {
 			return c, errHarmless
 		}
@@ -73,8 +75,10 @@ func openKind(flags uint64) (kind Kind, follow bool) {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	follow = flags&unix.O_NOFOLLOW == 0
 	switch {
-	case flags&writingFlags == 0, flags&unix.O_PATH != 0, flags&unix.O_TMPFILE == unix.O_TMPFILE:
+	case flags&unix.O_PATH != 0, flags&unix.O_TMPFILE == unix.O_TMPFILE:
 		return 0, false
+	case flags&writingFlags == 0:
+		return read, follow
 	case flags&exclusive == exclusive:
 		return Create, false
 	case flags&writingFlags == unix.O_CREAT:

@@ -59,6 +59,9 @@ func (p *Policy) Require(ctx context.Context, work Asker, access Access, path st
 // Request returns nil if the rules are granted, asking the user for those that
 // are not yet. The dialog and the error include why.
 func (p *Policy) Request(ctx context.Context, work Asker, why string, rules ...Rule) error {
+	if slices.Contains(rules, Unsandboxed) {
+		return p.RequestUnsandboxed(ctx, work, why)
+	}
 	var missing []Rule
 	for _, rule := range rules {
 		if slices.Contains(missing, rule) || p.Granted(work, rule) {
@@ -121,12 +124,20 @@ func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) 
 		return err
 	}
 	if !answered {
-		Warn(work, "denied, since nobody can be asked; to allow it, run with "+truncate(flags(rules)))
-		return &Denied{
-			Message: truncate(why) + ". Nobody is here to approve it; the user can run smith with " + truncate(flags(rules)),
-		}
+		return unanswered(work, why, rules)
 	}
 	return p.applyAnswer(work, answer, why, rules)
+}
+
+func unanswered(work Asker, why string, rules []Rule) error {
+	allow := truncate(flags(rules))
+	Warn(work, "denied, since nobody can be asked; to allow it, run with "+allow)
+	return &Denied{Message: truncate(why) + ". Nobody is here to approve it; the user can run smith with " + allow}
+}
+
+func refused(why string, rules []Rule) error {
+	return &Denied{Refused: true, Message: truncate(why) + ". The user refused " + truncate(join(rules, " and ")) +
+		"; do not try another way to do the same"}
 }
 
 // applyAnswer grants the rules for as long as the user chose.
@@ -134,8 +145,7 @@ func (p *Policy) applyAnswer(work Asker, answer session.Answer, why string, rule
 	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session,
 		AllowProject: Project}[answer.Value]
 	if !ok || answer.Cancelled {
-		return &Denied{Refused: true, Message: truncate(why) + ". The user refused " + truncate(join(rules, " and ")) +
-			"; do not try another way to do the same"}
+		return refused(why, rules)
 	}
 	for _, rule := range rules {
 		if err := p.Grant(work, rule, span); err != nil {

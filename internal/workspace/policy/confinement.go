@@ -9,12 +9,14 @@ import (
 // Mode is what a command can do in a zone.
 type Mode int
 
-// The modes. A private zone is empty, writable and gone with the sandbox.
+// The modes. A private zone is empty, writable and gone with the sandbox. An overlay shows what is there,
+// and keeps what is written to itself; where that cannot be done, it is read-only.
 const (
 	ReadOnly Mode = iota
 	Writable
 	Hidden
 	Private
+	Overlay
 )
 
 // Zone is a file or directory whose mode differs from that of what holds it.
@@ -27,9 +29,12 @@ type Zone struct {
 	// Shared marks a temp directory, which holds other programs' sockets too.
 	Shared bool
 	// Needed marks a directory of smith's that must exist, so that no command
-	// can create it. User names the program that needs a cache to exist.
-	Needed bool
-	User   string
+	// can create it. User names the program whose cache it is, and Variable moves that cache.
+	Needed   bool
+	User     string
+	Variable string
+	// Link marks a symlink, which is to show even in a private zone.
+	Link bool
 	// Copy, for a hidden file, is the path of one to show in its place.
 	Copy string
 	Git  GitZone
@@ -112,7 +117,7 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 func (p *Policy) addZone(c *Confinement, at place, granted map[string]Access) {
 	mode, holder := p.mode(at, granted), c.Holder(at.path)
 	zone := Zone{
-		Path: at.path, Mode: mode, User: at.user,
+		Path: at.path, Mode: mode, User: at.user, Variable: at.variable, Link: at.link,
 		Whole:  mode == Writable && (at.path == p.config.Root || at.path == p.temp()),
 		Shared: at.kind == temporary && at.user == "" && granted[at.path] == "",
 		Needed: !at.kind.grantable() && holder.Mode == Writable,
@@ -148,6 +153,8 @@ func (p *Policy) mode(at place, granted map[string]Access) Mode {
 		return Hidden
 	case at.kind == smithSetup:
 		return ReadOnly
+	case at.user != "" && p.readOnly: // other projects run what is there
+		return Overlay
 	case access == Write, at.kind == temporary, at.kind == project && !p.readOnly:
 		return Writable
 	case at.kind == credential && access != Read:

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -48,6 +49,10 @@ type place struct {
 	kind kind
 	// user is the program whose cache this is.
 	user string
+	// variable moves that cache.
+	variable string
+	// link marks a symlink among sockets that leads to programs.
+	link bool
 	// absent marks a git file that a command must not create.
 	absent bool
 	// movable marks a git file that is [GitMovable].
@@ -82,7 +87,10 @@ const credentialStores = `.ssh .gnupg .aws .azure .kube .oci .docker/config.json
 	.cargo/credentials .cargo/credentials.toml .gem/credentials .terraform.d/credentials.tfrc.json
 	.cache/huggingface/token .local/share/keyrings .local/share/opencode/auth.json .mozilla
 	.pi/agent/auth.json .codex/auth.json .claude/.credentials.json .gemini/oauth_creds.json
-	Library/Keychains Library/Cookies`
+	Library/Keychains Library/Cookies Library/Safari`
+
+// browserProfiles are under ~/Library/Application Support.
+const browserProfiles = `Google/Chrome|Chromium|Firefox|BraveSoftware|Microsoft Edge|Arc|Vivaldi`
 
 // configCredentials are under the XDG configuration directory.
 const configCredentials = `gcloud gh glab-cli doctl op rclone git/credentials github-copilot google-chrome chromium`
@@ -116,7 +124,7 @@ func (p *Policy) findPlaces() []place {
 	add(smithSetup, p.config.Fixed...)
 	add(smithSecret, p.config.Sealed...)
 	if p.home == "" {
-		return places
+		return p.completePlaces(places)
 	}
 	configHome := p.envPath("XDG_CONFIG_HOME", p.home, ".config")
 	add(gitControl, p.home+"/.gitconfig", configHome+"/git")
@@ -126,7 +134,17 @@ func (p *Policy) findPlaces() []place {
 	for name := range strings.FieldsSeq(configCredentials) {
 		add(credential, configHome+"/"+name)
 	}
-	return append(places, p.buildCaches(places)...)
+	for name := range strings.SplitSeq(browserProfiles, "|") {
+		if runtime.GOOS == "darwin" {
+			add(credential, p.home+"/Library/Application Support/"+name)
+		}
+	}
+	return p.completePlaces(append(places, p.buildCaches(places)...))
+}
+
+// completePlaces adds the places that follow from the others.
+func (p *Policy) completePlaces(known []place) []place {
+	return slices.Concat(known, aliasPlaces(known), p.programPlaces(known))
 }
 
 // envPath is the path in a variable, or else the joined fallback.
@@ -135,45 +153,4 @@ func (p *Policy) envPath(name string, fallback ...string) string {
 		return path
 	}
 	return filepath.Join(fallback...)
-}
-
-// buildCaches leaves out the tools' bin directories and configuration, which
-// run outside the sandbox. It also leaves out a cache in a place that is writable
-// anyway, where a command could have put a symlink to anywhere.
-func (p *Policy) buildCaches(known []place) []place {
-	cache := p.envPath("XDG_CACHE_HOME", p.home, ".cache")
-	if runtime.GOOS == "darwin" {
-		cache = p.home + "/Library/Caches"
-	}
-	goPath, _, _ := strings.Cut(p.envPath("GOPATH", p.home, "go"), ":")
-	cargo, gradle := p.envPath("CARGO_HOME", p.home, ".cargo"), p.envPath("GRADLE_USER_HOME", p.home, ".gradle")
-	var places []place
-	for user, paths := range map[string][]string{
-		"go": {p.envPath("GOCACHE", cache, "go-build"), p.envPath("GOMODCACHE", goPath, "pkg/mod"),
-			goPath + "/pkg/sumdb"},
-		"golangci-lint": {cache + "/golangci-lint"},
-		"staticcheck":   {cache + "/staticcheck"},
-		"cargo":         {cargo + "/registry", cargo + "/git"},
-		"npm":           {p.envPath("npm_config_cache", p.home, ".npm")},
-		"yarn":          {cache + "/yarn", p.home + "/.yarn/berry/cache"},
-		"pnpm":          {cache + "/pnpm", p.home + "/.local/share/pnpm/store"},
-		"bun":           {p.home + "/.bun/install/cache"},
-		"deno":          {cache + "/deno"},
-		"pip":           {p.envPath("PIP_CACHE_DIR", cache, "pip")},
-		"uv":            {p.envPath("UV_CACHE_DIR", cache, "uv")},
-		"mvn":           {p.home + "/.m2/repository"},
-		"gradle":        {gradle + "/caches", gradle + "/daemon", gradle + "/native", gradle + "/wrapper"},
-		"dotnet":        {p.home + "/.nuget/packages"},
-		"ccache":        {p.envPath("CCACHE_DIR", cache, "ccache")},
-		"zig":           {cache + "/zig"},
-	} {
-		for _, path := range paths {
-			holder := deepest(place{}, known, filepath.Clean(path)).kind
-			path = realPath(path)
-			if holder == outside && !p.holdsHome(path) {
-				places = append(places, place{path: path, kind: temporary, user: user})
-			}
-		}
-	}
-	return places
 }

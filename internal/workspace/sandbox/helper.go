@@ -51,6 +51,7 @@ type helper struct {
 	confinement *policy.Confinement
 	view        *view
 	running     map[int]*command // by process id
+	members     map[int]member   // likewise
 	lastID      uint64
 }
 
@@ -93,7 +94,7 @@ func serve() error {
 	}
 	h := &helper{
 		wire: w, machine: m, born: time.Now().UnixNano(),
-		spawned: make(chan struct{}, 1), running: map[int]*command{},
+		spawned: make(chan struct{}, 1), running: map[int]*command{}, members: map[int]member{},
 	}
 	_ = w.send(reply{Mechanisms: &m.Mechanisms, Network: network}, shared) // the next read will tell of a failure
 	closeAll(shared)
@@ -109,6 +110,8 @@ func serve() error {
 		case err != nil:
 			killAll(m.descendants)
 			return nil
+		case r.EndGroup:
+			h.endGroup(r)
 		case r.Kill:
 			h.kill(r.ID)
 		case r.Leave:
@@ -144,6 +147,7 @@ func (h *helper) start(r request, fds []int) error {
 		return err
 	}
 	h.machine.started(pid)
+	h.addMember(pid, member{r.ID, r.Group})
 	h.running[pid] = &command{id: r.ID, view: v, terminal: r.Terminal}
 	select {
 	case h.spawned <- struct{}{}:
@@ -184,7 +188,7 @@ func (h *helper) newView(c *policy.Confinement) (*view, error) {
 	if err != nil || !h.machine.Monitor {
 		return v, err
 	}
-	if err = h.startMonitor(v.thread); err != nil {
+	if err = h.startMonitor(v.thread, h.machine.hidesByMonitor(c)); err != nil {
 		v.release()
 		return nil, err
 	}
@@ -194,10 +198,10 @@ func (h *helper) newView(c *policy.Confinement) (*view, error) {
 
 // startMonitor puts a thread under the monitor, which smith runs. If smith dies, the listener closes, and
 // no command can change a file unseen.
-func (h *helper) startMonitor(t thread) error {
+func (h *helper) startMonitor(t thread, reads bool) error {
 	var listener int // which that thread cannot send, since sending may be reported
 	err := t.do(func() (err error) {
-		listener, err = h.machine.installFilter()
+		listener, err = h.machine.installFilter(reads)
 		return err
 	})
 	if err != nil {
@@ -260,6 +264,7 @@ func (h *helper) kill(id uint64) {
 					signalAll(tree(), unix.SIGHUP)
 				}
 				terminate(tree)
+				h.abandon(pid, c)
 			}()
 		}
 	}

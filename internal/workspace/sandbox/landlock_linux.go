@@ -70,7 +70,7 @@ func applyLandlock(m Mechanisms, c *policy.Confinement) error {
 		case zone.Mode == policy.Writable && !m.Namespaces && !zone.Whole:
 			holes := zonesThat(c, func(mode policy.Mode) bool { return mode != policy.Writable })
 			r.allowAround(zone.Path, access, holes)
-		case zone.Mode == policy.Writable, zone.Mode == policy.Private && m.Namespaces:
+		case m.Opens(zone.Mode):
 			r.allow(zone.Path, access)
 		}
 	}
@@ -115,12 +115,12 @@ func (r *ruleset) allowAlone(c *policy.Confinement) {
 	unread := zonesThat(c, func(mode policy.Mode) bool { return mode == policy.Hidden || mode == policy.Private })
 	r.allowAround("/", accessRead, unread)
 	for _, zone := range c.Zones {
-		if zone.Mode == policy.ReadOnly {
+		if zone.Mode == policy.ReadOnly && !zone.Link || zone.Mode == policy.Overlay {
 			r.allowAround(zone.Path, accessRead, unread)
 		}
 	}
 	r.allow("/proc", accessRead) // Landlock itself keeps other processes' environments shut
-	for path := range strings.FieldsSeq(harmlessDevices + " /dev/shm") {
+	for path := range strings.FieldsSeq(harmlessDevices + " /dev/shm /dev/ptmx /dev/pts/ptmx") {
 		r.allow(path, accessRead|accessWrite)
 	}
 	for _, port := range c.Ports {

@@ -28,6 +28,7 @@ type machine struct {
 	Mechanisms
 	mu     sync.Mutex
 	groups []int
+	others Servers
 }
 
 func newMachine(want setup) (*machine, error) {
@@ -39,6 +40,8 @@ func newMachine(want setup) (*machine, error) {
 		m.Missing = append(m.Missing, "Seatbelt: "+err.Error())
 	} else {
 		m.Seatbelt = true
+		listing, _ := exec.Command("/usr/sbin/netstat", "-an").Output()
+		m.others = ParseServers(string(listing))
 	}
 	return m, nil
 }
@@ -56,7 +59,7 @@ func probeSeatbelt() error {
 	}
 	profile := SeatbeltProfile(&policy.Confinement{Zones: []policy.Zone{
 		{Path: open, Mode: policy.Writable}, {Path: hidden, Mode: policy.Hidden},
-	}})
+	}}, Servers{})
 	probe := exec.Command(sandboxExec, "-p", profile, "/bin/sh", "-c",
 		`(: >open/file) && ! (: >file) && ! (: <open/hidden)`)
 	probe.Dir = dir
@@ -73,7 +76,7 @@ func (m *machine) confine(c *policy.Confinement) (*confined, error) {
 	if c.Off || !m.Seatbelt {
 		return &confined{}, nil
 	}
-	return &confined{SeatbeltProfile(c)}, nil
+	return &confined{SeatbeltProfile(c, m.others)}, nil
 }
 
 func (v *confined) command(program string, argv []string) (string, []string, *syscall.SysProcAttr) {
@@ -88,7 +91,7 @@ func (*confined) current() bool { return true }
 func (*confined) close()        {}
 func (*machine) joinPorts()     {}
 
-func (*machine) installFilter() (int, error) { return -1, errors.ErrUnsupported }
+func (*machine) installFilter(bool) (int, error) { return -1, errors.ErrUnsupported }
 
 func (m *machine) started(pid int) {
 	m.mu.Lock()

@@ -19,7 +19,10 @@ const hasNamespaces = true
 func setNamespaces(attributes *syscall.SysProcAttr, want setup) {
 	if want.Namespaces {
 		attributes.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
-		attributes.AmbientCaps = []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE}
+		attributes.AmbientCaps = []uintptr{
+			unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE,
+			unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_CHOWN, // for an overlay's own files
+		}
 		attributes.UidMappings = identityMap("uid_map", os.Geteuid())
 		attributes.GidMappings = identityMap("gid_map", os.Getegid())
 		setgroups, _ := os.ReadFile("/proc/self/setgroups")
@@ -91,7 +94,9 @@ func newMachine(want setup) (*machine, error) {
 	return m, nil
 }
 
-func (m *machine) installFilter() (listener int, err error) { return monitor.Install(m.unreported...) }
+func (m *machine) installFilter(reads bool) (listener int, err error) {
+	return monitor.Install(reads, m.unreported...)
+}
 
 func (m *machine) probeMonitor() error {
 	// At 2, only the owner of a command's user namespace may read its memory, and at 3 nobody may.
@@ -102,7 +107,7 @@ func (m *machine) probeMonitor() error {
 	trial := newThread()
 	defer close(trial)
 	return trial.do(func() error {
-		listener, err := m.installFilter()
+		listener, err := m.installFilter(false)
 		if err == nil {
 			closeAll([]int{listener})
 		}

@@ -41,8 +41,30 @@ func (m Mechanisms) Gaps(c *policy.Confinement) []string {
 	if m.Landlock == 0 {
 		return []string{"read and write all that you can, credentials included, and use the network"}
 	}
-	var gaps []string
-	written, read := m.exposed(c)
+	if m.Monitor {
+		return nil
+	}
+	return m.leftByLandlock(c)
+}
+
+// Races lists, in the words of [Mechanisms.Gaps], what only the monitor keeps a command from. That stops any ordinary
+// program, but not one that changes the arguments of a system call after they have been checked.
+func (m Mechanisms) Races(c *policy.Confinement) []string {
+	if c.Off || m.Namespaces || m.Landlock == 0 || !m.Monitor {
+		return nil
+	}
+	return m.leftByLandlock(c)
+}
+
+func (m Mechanisms) leftByLandlock(c *policy.Confinement) (gaps []string) {
+	var written, read []string
+	for _, zone := range m.Exposed(c) {
+		if zone.Mode == policy.Hidden {
+			read = append(read, zone.Path)
+		} else {
+			written = append(written, zone.Path)
+		}
+	}
 	if len(written) > 0 {
 		gaps = append(gaps, "write "+some(written))
 	}
@@ -56,7 +78,7 @@ func (m Mechanisms) Gaps(c *policy.Confinement) []string {
 	case c.Net:
 	case m.Monitor && m.Landlock >= landlockUDP:
 	case m.Monitor:
-		gaps = append(gaps, "get a packet past the network's guard, if it set out to")
+		gaps = append(gaps, "get a packet past the network's guard")
 	case m.Landlock < landlockTCP:
 		gaps = append(gaps, "use the network")
 	case len(c.Ports) > 0:
@@ -71,31 +93,54 @@ func (m Mechanisms) Gaps(c *policy.Confinement) []string {
 }
 
 // Guards reports whether a path that c makes read-only or hidden is really so.
-// Landlock only grants, and what it grants on a directory holds for all under it.
 func (m Mechanisms) Guards(c *policy.Confinement, path string) bool {
-	return m.Namespaces || m.Seatbelt || m.Landlock > 0 && !slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool {
-		return zone.Whole && policy.Within(path, zone.Path)
-	})
+	return m.Namespaces || m.Seatbelt || m.Landlock > 0 && (m.Monitor || !inWholeZone(c, path))
 }
 
 // GuardsSockets reports whether a Unix socket that a command can see may still be closed to it.
 func (m Mechanisms) GuardsSockets() bool { return m.Landlock >= landlockSockets }
 
-func (m Mechanisms) exposed(c *policy.Confinement) (written, read []string) {
+func inWholeZone(c *policy.Confinement, path string) bool {
+	return slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool { return zone.Whole && policy.Within(path, zone.Path) })
+}
+
+// Exposed lists the read-only and hidden zones that only the monitor can guard. Landlock only grants, and what it
+// grants on a directory holds for all under it.
+func (m Mechanisms) Exposed(c *policy.Confinement) (zones []policy.Zone) {
+	if m.Namespaces || m.Seatbelt {
+		return nil
+	}
 	for _, zone := range c.Zones {
-		if zone.Mode != policy.ReadOnly && zone.Mode != policy.Hidden || m.Guards(c, zone.Path) {
+		if zone.Mode == policy.Writable || zone.Mode == policy.Private || !inWholeZone(c, zone.Path) {
 			continue
 		}
-		if _, err := os.Lstat(zone.Path); err != nil {
-			continue
-		}
-		if zone.Mode == policy.Hidden {
-			read = append(read, zone.Path)
-		} else {
-			written = append(written, zone.Path)
+		if info, err := os.Lstat(zone.Path); err == nil && info.Mode()&os.ModeSocket == 0 {
+			zones = append(zones, zone)
 		}
 	}
-	return written, read
+	return zones
+}
+
+// hidesByMonitor reports whether every open has to be reported, which makes commands slower.
+func (m Mechanisms) hidesByMonitor(c *policy.Confinement) bool {
+	return slices.ContainsFunc(m.Exposed(c), func(zone policy.Zone) bool { return zone.Mode == policy.Hidden })
+}
+
+// Opens reports whether commands can write in a zone of a mode.
+func (m Mechanisms) Opens(mode policy.Mode) bool {
+	return mode == policy.Writable || m.Namespaces && (mode == policy.Private || mode == policy.Overlay)
+}
+
+// CanOpen reports whether a grant lets commands create files at the top of dir. Landlock alone has to leave out the
+// top of a folder in which something is guarded.
+func (m Mechanisms) CanOpen(c *policy.Confinement, dir string) bool {
+	return m.Namespaces || m.Seatbelt || inWholeZone(c, dir) || !slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool {
+		if zone.Mode == policy.Writable || zone.Path == dir || !policy.Within(zone.Path, dir) {
+			return false
+		}
+		_, err := os.Lstat(zone.Path)
+		return err == nil
+	})
 }
 
 func some(paths []string) string {

@@ -22,6 +22,8 @@ type mount struct {
 	tree int
 	// shown is the file to show in place of a hidden one, if any.
 	shown string
+	// refillable marks a cache that may start empty.
+	refillable bool
 }
 
 // mountZones gives the calling thread mounts of its own: all read-only, with
@@ -45,10 +47,15 @@ func mountZones(c *policy.Confinement, found anchors) error {
 	if err := setAttributes(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, unix.MOUNT_ATTR_RDONLY); err != nil {
 		return fmt.Errorf("making the file system read-only: %w", err)
 	}
+	links := readLinks(c)
 	for _, m := range mounts {
 		if err := m.attach(c.Holder(m.path).Mode); err != nil {
 			return fmt.Errorf("mounting %s: %w", m.path, err)
 		}
+	}
+	for path, target := range links { // without one, a program is not found, which is no reason to run nothing
+		_ = os.MkdirAll(filepath.Dir(path), 0o755)
+		_ = os.Symlink(target, path)
 	}
 	for _, m := range mounts {
 		if m.dir && m.mode == policy.Hidden {
@@ -60,24 +67,36 @@ func mountZones(c *policy.Confinement, found anchors) error {
 	return nil
 }
 
+func readLinks(c *policy.Confinement) map[string]string {
+	links := map[string]string{}
+	for _, zone := range c.Zones {
+		if zone.Link && c.Holder(zone.Path).Mode == policy.Private {
+			links[zone.Path], _ = os.Readlink(zone.Path)
+		}
+	}
+	return links
+}
+
 func planMounts(c *policy.Confinement, found anchors) (mounts []mount) {
 	for _, zone := range c.Zones {
 		a := found[zone.Path]
-		if a.fd < 0 || policy.Within(zone.Path, "/proc") { // the helper's own /proc stays
+		if a.fd < 0 || zone.Link || policy.Within(zone.Path, "/proc") { // the helper's own /proc stays
 			continue
 		}
-		mounts = append(mounts, mount{zone.Path, zone.Mode, a.dir, -1, zone.Copy})
+		mounts = append(mounts, mount{
+			path: zone.Path, mode: zone.Mode, dir: a.dir, tree: -1, shown: zone.Copy, refillable: zone.Variable != "",
+		})
 		// A mount point cannot be renamed. Were the directories above a zone not
 		// made such, a command could move it away and put its own in its place.
 		if holder := c.Holder(zone.Path); holder.Mode == policy.Writable {
 			for dir := filepath.Dir(zone.Path); len(dir) > len(holder.Path); dir = filepath.Dir(dir) {
-				mounts = append(mounts, mount{dir, policy.Writable, true, -1, ""})
+				mounts = append(mounts, mount{path: dir, mode: policy.Writable, dir: true, tree: -1})
 			}
 		}
 		if zone.Path == "/dev" && zone.Mode == policy.Private {
 			for device := range strings.FieldsSeq(harmlessDevices) {
 				if _, err := os.Stat(device); err == nil {
-					mounts = append(mounts, mount{device, policy.Writable, false, -1, ""})
+					mounts = append(mounts, mount{path: device, mode: policy.Writable, tree: -1})
 				}
 			}
 		}
@@ -122,6 +141,8 @@ func (m mount) attach(holder policy.Mode) error {
 		}
 	}
 	switch {
+	case m.mode == policy.Overlay && m.dir:
+		return m.overlay()
 	case m.tree >= 0:
 		return unix.MoveMount(m.tree, "", unix.AT_FDCWD, m.path, unix.MOVE_MOUNT_F_EMPTY_PATH)
 	case m.mode == policy.Hidden:

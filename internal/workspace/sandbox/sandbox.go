@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"smith.example/smith/internal/limits"
@@ -36,6 +37,8 @@ type Process struct {
 	Stdin []byte
 	// With a nil Stderr both streams go to Stdout, in the order written.
 	Stdout, Stderr io.Writer
+	// Group is for [Sandbox.EndGroup].
+	Group uint64
 	// Terminal, if set, takes the place of all three. Stdout gets the lines that it has shown.
 	Terminal *terminal.Terminal
 }
@@ -66,6 +69,7 @@ type Options struct {
 // Sandbox is safe for concurrent use. It starts its helper when first needed.
 type Sandbox struct {
 	options Options
+	groups  atomic.Uint64
 
 	mu sync.Mutex
 	// helpers are keyed by Confinement.Off: unconfined commands have their own,
@@ -105,7 +109,7 @@ func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement,
 	if err != nil {
 		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
-	start := request{Argv: p.Argv, Dir: p.Dir, Env: p.Env, Confinement: c, Terminal: p.Terminal != nil}
+	start := request{Group: p.Group, Argv: p.Argv, Dir: p.Dir, Env: p.Env, Confinement: c, Terminal: p.Terminal != nil}
 	sent, err := s.start(start, streams.childEnds(), o)
 	streams.flow()
 	defer streams.drain()
@@ -121,6 +125,8 @@ func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement,
 	switch {
 	case !ok:
 		return Exit{}, errors.New("the sandbox ended while the command was running")
+	case r.Survived:
+		return Exit{}, errors.New("the command runs as another user, so it could not be ended and is still running")
 	case r.Error != "":
 		return Exit{}, fmt.Errorf("%w: %s", ErrNotStarted, r.Error)
 	}

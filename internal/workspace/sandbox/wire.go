@@ -35,6 +35,9 @@ type request struct {
 	Confinement *policy.Confinement
 	// Terminal has the helper make a terminal, in place of streams.
 	Terminal bool
+	// Group is that of [Process]. EndGroup asks, instead, that all of its processes be ended.
+	Group    uint64
+	EndGroup bool
 	// Kill asks, instead, that the command with this ID be ended.
 	Kill bool
 	// Leave says, instead, that what still runs is to be left running.
@@ -49,6 +52,8 @@ type reply struct {
 	Mechanisms *Mechanisms
 	// Network comes with the Mechanisms, and names the commands' network namespace if there is one.
 	Network string
+	// Found answers EndGroup. Survived says that a command could not be ended.
+	Found, Survived bool
 	// Idle says, instead, that nothing has run for long since the request ID.
 	Idle bool
 	// Listener says, instead, that the listener of a new view's filter comes with it.

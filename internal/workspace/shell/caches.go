@@ -1,37 +1,112 @@
 package shell
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
+	"syscall"
 
+	"smith.example/smith/internal/workspace/monitor"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
 )
 
-// caches makes the directories that zones need, since only what exists can be
-// mounted. They stay even if they are still empty when smith ends: another
-// smith may have one mounted, and removing it would take that mount away.
-type caches struct {
-	mu        sync.Mutex
-	installed map[string]bool
-}
-
-// provide makes a cache only for a program that is installed.
-func (c *caches) provide(confinement *policy.Confinement, env []string) {
-	for _, zone := range confinement.Zones {
-		if zone.Needed || zone.User != "" && c.isInstalled(zone.User, env) {
+// provideFolders makes what zones need, since only what exists can be opened to a command.
+//
+// A build cache is not made until a command wants it. Until then an empty spare in smith's own cache is opened in its
+// place. Mounts and Landlock rules hold to a folder and not to its path, so when the spare is renamed to be the
+// cache, the command that is waiting can write there.
+func (s *Shell) provideFolders(c *policy.Confinement, m sandbox.Mechanisms, line string) {
+	var spares []policy.Zone
+	for _, zone := range c.Zones {
+		wanted := false
+		if zone.Mode == policy.Writable {
+			_, wanted = s.wanted.LoadAndDelete(zone.Path)
+		}
+		switch {
+		case zone.Needed, wanted:
 			_ = os.MkdirAll(zone.Path, 0o700) // what smith cannot create, a command cannot either
+		case zone.User == "" || m.Seatbelt || exists(zone.Path) || !m.Opens(zone.Mode):
+		case m.Monitor && s.config.CacheDir != "":
+			spare := policy.Zone{Path: spareFor(s.cacheDir(), zone.Path), Mode: zone.Mode, User: zone.User}
+			if os.MkdirAll(spare.Path, 0o700) == nil {
+				spares = append(spares, spare)
+			}
+		case slices.Contains(strings.Fields(line), zone.User):
+			_ = os.MkdirAll(zone.Path, 0o700)
 		}
 	}
+	if len(spares) > 0 {
+		c.Zones = append(c.Zones, spares...)
+		slices.SortStableFunc(c.Zones, func(a, b policy.Zone) int { return cmp.Compare(a.Path, b.Path) })
+	}
 }
 
-func (c *caches) isInstalled(program string, env []string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	installed, known := c.installed[program]
-	if !known {
-		_, installed = sandbox.LookPath(program, env)
-		c.installed[program] = installed
+func resolvedOnce(p *policy.Policy, path string) func() string {
+	return sync.OnceValue(func() (resolved string) {
+		if path != "" {
+			resolved, _ = p.Resolve(path)
+		}
+		return resolved
+	})
+}
+
+func spareFor(cacheDir, cache string) string {
+	sum := sha256.Sum256([]byte(cache))
+	return fmt.Sprintf("%s/spare/%x", cacheDir, sum[:8])
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// makeCache carries out a mkdir of a missing build cache, or of a folder on the way to one.
+func (o *observer) makeCache(call *monitor.Call, change monitor.Change) syscall.Errno {
+	c := o.confinement
+	if change.Kind != monitor.Create || !strings.HasPrefix(call.Name(), "mkdir") {
+		return 0
 	}
-	return installed
+	i := slices.IndexFunc(c.Zones, func(zone policy.Zone) bool {
+		return zone.User != "" && o.mechanisms.Opens(zone.Mode) && policy.Within(zone.Path, change.Path)
+	})
+	if i < 0 || c.Holder(change.Path).Mode != policy.ReadOnly ||
+		exists(change.Path) || !exists(filepath.Dir(change.Path)) {
+		return 0
+	}
+	isCache := c.Zones[i].Path == change.Path
+	if isCache && o.cacheDir() != "" && syscall.Rename(spareFor(o.cacheDir(), change.Path), change.Path) == nil {
+		return monitor.Done
+	}
+	if os.Mkdir(change.Path, 0o700) != nil {
+		return 0
+	}
+	if isCache { // it lies on another disk than its spare
+		o.deny(Denial{Reason: "The new cache " + change.Path + " can be written from the next command on; run again"})
+	}
+	return monitor.Done
+}
+
+// withOwnCaches points the tools at a temp folder, for the caches that are to stay as they are and cannot be covered.
+func (s *Shell) withOwnCaches(env []string, c *policy.Confinement) []string {
+	if c.Off {
+		return env
+	}
+	if m, _ := s.sandbox.Mechanisms(); m.Opens(policy.Overlay) {
+		return env
+	}
+	moved := map[string]string{}
+	for _, zone := range c.Zones {
+		if zone.Mode == policy.Overlay && zone.Variable != "" {
+			moved[zone.Variable] = filepath.Join(s.ownCaches, zone.User)
+		}
+	}
+	return withVariables(env, moved)
 }

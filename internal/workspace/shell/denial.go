@@ -9,12 +9,13 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sys/unix"
+
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
 )
 
-// Denial is something that the sandbox seems to have kept a command from doing.
-// The kernel tells only the command, so it is read from the command's words.
+// Denial is something that the sandbox kept a command from doing.
 type Denial struct {
 	Reason string      `json:"reason" doc:"What was denied, as a sentence without its full stop."`
 	Rule   policy.Rule `json:"rule,omitempty" type:"string" doc:"The rule that would allow it, if any can."`
@@ -22,15 +23,13 @@ type Denial struct {
 
 // The words in which programs report each kind of failure, in lower case.
 const (
-	readOnlyWords = "read-only file system|erofs"
-	busyWords     = "resource busy|ebusy"
-	refusedWords  = readOnlyWords + "|" + busyWords + "|permission denied|operation not permitted|eacces|eperm"
-	missingWords  = "no such file|enoent"
-	offlineWords  = "network is unreachable|could not resolve|couldn't resolve|" +
-		"failure in name resolution|name or service not known|" +
-		"unable to resolve host|no such host|enotfound|eai_again|enetunreach|unknownhost|dial tcp|dial udp"
-	connectWords = "connection refused|econnrefused|failed to connect|couldn't connect|connect: permission denied|" +
-		"bind: permission denied|listen eacces"
+	refusedWords = "read-only|readonly|erofs|permission denied|operation not permitted|eacces|eperm"
+	missingWords = "no such file|enoent"
+	sudoWords    = `"no new privileges"|effective uid is not 0|must be owned by uid 0|is owned by uid 65534|` +
+		"sudo: operation not permitted"
+	offlineWords = "network is unreachable|could not resolve|couldn't resolve|failure in name resolution|" +
+		"nodename nor servname|no such host|enotfound|eai_again|enetunreach|unknownhost|dial tcp|" +
+		"connection refused|econnrefused|failed to connect|bind: permission denied"
 )
 
 func mentions(text, words string) bool {
@@ -42,106 +41,108 @@ func mentions(text, words string) bool {
 	return false
 }
 
-var localPort = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1\]?)(?::|[^0-9]{1,24}port )([0-9]{1,5})`)
-})
-
-func (s *Shell) denials(command Command, dir string, r Result, c *policy.Confinement) (found []Denial) {
-	add := func(d Denial) {
-		if len(found) < limits.CommandDenials && !slices.Contains(found, d) {
-			found = append(found, d)
-		}
-	}
+// explain adds the denials that can be told only once the command has ended. Writes are known from the monitor. It
+// does not see reads, so those of hidden files are found in the command's words, and so is all else without it.
+func (o *observer) explain(command Command, dir string, r Result) {
 	text := r.Stderr.Text
 	if command.ForModel {
 		text = r.Stdout.Text
 	}
 	text = lastBytes(text, limits.DenialScanBytes)
+	lower, named := strings.ToLower(text), pathsIn(command.Line, dir)
+	if mentions(lower, sudoWords) && strings.Contains(lower, "sudo:") && (r.Code != 0 || runsSudo(command)) {
+		o.deny(o.needsUnsandboxed("sudo cannot work in the sandbox"))
+	}
+	o.explainRefusals(text, named, r.Code != 0)
 	for line := range strings.Lines(text) {
-		for _, d := range s.deniedFiles(line, dir, c) {
-			add(d)
+		lower := strings.ToLower(line)
+		if refused := mentions(lower, refusedWords); refused || mentions(lower, missingWords) {
+			for _, path := range pathsIn(line, dir) {
+				o.explainPath(path, refused && !o.mechanisms.Monitor)
+			}
 		}
-		if d, ok := deniedNetwork(strings.ToLower(line), c); ok && !s.hasMonitor() {
-			add(d)
-		}
-	}
-	// A hidden directory looks empty, so a command may fail on it, or find
-	// nothing, without naming it.
-	for _, path := range pathsIn(command.Line, dir) {
-		if d, ok := s.deniedPath(path, false, c); ok {
-			add(d)
+		if !o.mechanisms.Monitor && !o.confinement.Net && mentions(lower, offlineWords) {
+			o.explainNetwork(lower)
 		}
 	}
-	if len(found) == 0 && r.Code != 0 && mentions(strings.ToLower(text), readOnlyWords) {
-		add(s.deniedDirectory(command.Line, dir, c))
+	// A hidden directory looks empty, so a command may fail on it, or find nothing, without naming it.
+	for _, path := range named {
+		o.explainPath(path, false)
 	}
-	return found
 }
 
-// deniedNetwork explains a line of output that complains of a connection, where no monitor has seen it.
-func deniedNetwork(line string, c *policy.Confinement) (Denial, bool) {
-	if c.Net || !mentions(line, offlineWords+"|"+connectWords) {
-		return Denial{}, false
-	}
+var localPort = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:localhost|127\.0\.0\.1|::1\]?)(?::|[^0-9]{1,24}port )([0-9]{1,5})`)
+})
+
+// explainNetwork explains a line of output that complains of a connection.
+func (o *observer) explainNetwork(line string) {
 	match := localPort().FindStringSubmatch(line)
 	if match == nil || match[1] == "0" || match[1] == "53" { // any port, or DNS
-		return Denial{"The network is off", policy.Net}, true
+		o.deny(Denial{"The network is off", policy.Net})
+	} else if port, _ := strconv.Atoi(match[1]); !slices.Contains(o.confinement.Ports, port) {
+		o.deny(Denial{
+			"A server that runs outside the sandbox cannot be reached on port " + match[1], policy.Rule("port:" + match[1]),
+		})
 	}
-	port, _ := strconv.Atoi(match[1])
-	reason := "A server that runs outside the sandbox cannot be reached on port " + match[1]
-	return Denial{reason, policy.Rule("port:" + match[1])}, !slices.Contains(c.Ports, port)
 }
 
-// deniedFiles lists the paths that one line of output complains of.
-func (s *Shell) deniedFiles(line, dir string, c *policy.Confinement) (found []Denial) {
-	lower := strings.ToLower(line)
-	refused := mentions(lower, refusedWords)
-	if !refused && !mentions(lower, missingWords) {
-		return nil
-	}
-	for _, path := range pathsIn(line, dir) {
-		d, ok := s.deniedPath(path, refused, c)
-		if !ok && mentions(lower, busyWords) {
-			d, ok = s.deniedRemoval(path, c)
-		}
-		if ok {
-			found = append(found, d)
-		}
-	}
-	return found
+func runsSudo(c Command) bool {
+	return slices.Contains(append(strings.Fields(c.Line), c.Argv...), "sudo")
 }
 
-// deniedRemoval explains a directory that cannot be removed or renamed for
-// what is guarded in it, such as a worktree.
-func (s *Shell) deniedRemoval(path string, c *policy.Confinement) (Denial, bool) {
-	path, err := s.config.Policy.Resolve(path)
-	i := slices.IndexFunc(c.Zones, func(zone policy.Zone) bool {
-		return zone.Mode == policy.ReadOnly && policy.Within(zone.Path, path)
-	})
-	if err != nil || i < 0 {
-		return Denial{}, false
+func (o *observer) needsUnsandboxed(reason string) Denial {
+	if o.policy.ReadOnly() {
+		return Denial{Reason: reason}
 	}
-	d := s.config.Policy.CheckResolved(policy.Write, path)
-	if d.Verdict == policy.Allow {
-		d = s.config.Policy.CheckResolved(policy.Write, c.Zones[i].Path)
-	}
-	return Denial{d.Path + " " + d.Reason, d.Rule}, d.Verdict != policy.Allow
+	return Denial{reason, policy.Unsandboxed}
 }
 
-// deniedDirectory explains a refused write whose message names no whole path,
-// by where the line ran.
-func (s *Shell) deniedDirectory(line, dir string, c *policy.Confinement) Denial {
-	parts, _ := Parse(line)
-	for _, part := range slices.Backward(parts) {
-		if !strings.HasPrefix(part.Dir, "/") && !strings.HasPrefix(part.Dir, "~") {
-			part.Dir = dir + "/" + part.Dir
+// explainRefusals reports an incidental write only if the command was about it, or seems to have failed on it.
+func (o *observer) explainRefusals(output string, named []string, failed bool) {
+	o.mu.Lock()
+	refused, incidental := slices.Clone(o.refused), slices.Clone(o.refusedIncidentally)
+	o.mu.Unlock()
+	unexplained := failed && len(refused) == 0 && mentions(strings.ToLower(output), refusedWords)
+	for _, r := range incidental {
+		isNamed := func(path string) bool {
+			path, _ = o.policy.Resolve(path)
+			return policy.Within(path, r.path)
 		}
-		if d, ok := s.deniedPath(part.Dir, true, c); ok {
-			return d
+		if unexplained || failed && strings.Contains(output, r.path) || slices.ContainsFunc(named, isNamed) {
+			refused = append(refused, r)
 		}
 	}
-	return Denial{Reason: "Only the project, temp and build caches can be written. " +
-		"The user can allow more by a rule write:PATH"}
+	for _, r := range refused {
+		o.explainWrite(r)
+	}
+}
+
+// packageState is where the system's package managers write first. They go on to write all over the machine.
+const packageState = "/var/lib/dpkg/|/var/lib/apt/|/var/cache/apt/|/var/lib/rpm/|/var/lib/dnf/|/var/lib/pacman/|/lib/apk/"
+
+func (o *observer) explainWrite(r refusal) {
+	d := o.policy.CheckResolved(policy.Write, r.path)
+	reason, nearest := d.Path+" "+d.Reason, r.opens
+	for !exists(nearest) {
+		nearest = filepath.Dir(nearest)
+	}
+	switch {
+	case d.Verdict == policy.Allow:
+		o.deny(Denial{Reason: d.Path + " cannot be written by this command"})
+	case d.Rule == "":
+		o.deny(Denial{Reason: reason})
+	case unix.Access(nearest, unix.W_OK) != nil: // the user could not write it either
+	case mentions(r.path, packageState), r.opens == "/", !o.mechanisms.CanOpen(o.confinement, r.opens):
+		o.deny(o.needsUnsandboxed(reason))
+	default:
+		if r.isFolder { // it is made once it has been granted
+			o.wanted.Store(r.opens, true)
+		} else {
+			r.opens = nearest
+		}
+		o.deny(Denial{reason, policy.Rule("write:" + r.opens)})
+	}
 }
 
 // pathsIn picks out what could be paths.
@@ -165,35 +166,27 @@ func pathsIn(text, dir string) (paths []string) {
 	return paths
 }
 
-// deniedPath explains a path that a command named, if the sandbox stands in its
-// way. refused says that the command complained of more than its absence.
-func (s *Shell) deniedPath(path string, refused bool, c *policy.Confinement) (Denial, bool) {
-	path, err := s.config.Policy.Resolve(path)
+// explainPath explains a path that a command named, if it is hidden, or if it is read-only and a write was refused.
+func (o *observer) explainPath(path string, refused bool) {
+	path, err := o.policy.Resolve(path)
 	if err != nil {
-		return Denial{}, false
+		return
 	}
 	info, err := os.Stat(path)
-	exists, mode := err == nil, c.ModeOf(path)
-	isProgram := exists && !info.IsDir() && info.Mode()&0o111 != 0 // the one that is speaking
-	var access policy.Access
+	found, mode := err == nil, o.confinement.ModeOf(path)
+	isProgram := found && !info.IsDir() && info.Mode()&0o111 != 0 // the one that is speaking
+	access := policy.Read
 	switch {
-	case mode == policy.Hidden && exists:
-		access = policy.Read
-	case mode == policy.Private && exists && info.Mode()&os.ModeSocket != 0,
-		mode == policy.ReadOnly && refused && !isProgram:
+	case mode == policy.Hidden && found:
+	case mode == policy.Private && found && info.Mode()&os.ModeSocket != 0:
 		access = policy.Write
+	case mode == policy.ReadOnly && refused && !isProgram:
+		o.explainWrite(refusal{path: path, opens: path})
+		return
 	default:
-		return Denial{}, false
+		return
 	}
-	d := s.config.Policy.CheckResolved(access, path)
-	// Only what exists can be opened to a command.
-	for err != nil && d.Rule != "" && path != "/" {
-		path = filepath.Dir(path)
-		_, err = os.Stat(path)
-		d.Rule = policy.Rule("write:" + path)
+	if d := o.policy.CheckResolved(access, path); d.Verdict != policy.Allow {
+		o.deny(Denial{d.Path + " " + d.Reason, d.Rule})
 	}
-	if path == "/" {
-		d.Rule = ""
-	}
-	return Denial{d.Path + " " + d.Reason, d.Rule}, d.Verdict != policy.Allow
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"smith.example/smith/internal/workspace/gitproxy"
 	"smith.example/smith/internal/workspace/policy"
@@ -50,6 +51,8 @@ func act(role, first, second string) error {
 		}
 		_, err = io.Copy(os.Stdout, conn)
 		return err
+	case "prints":
+		return printOutput(first, second)
 	case "smith":
 		p, err := policy.New(policy.Config{Allow: []string{"partial"}, Dir: "."})
 		if err != nil {
@@ -60,6 +63,19 @@ func act(role, first, second string) error {
 		return err
 	}
 	return nil
+}
+
+// printOutput stands in for smith: it runs a line, and prints its output and the timeout that ended it.
+func printOutput(mechanism, line string) error {
+	p, err := policy.New(policy.Config{Dir: ".", Env: os.Environ()})
+	if err != nil {
+		return err
+	}
+	s := shell.New(shell.Config{Policy: p, Env: os.Environ(), Sandbox: mechanisms()[mechanism]})
+	defer s.Close()
+	r, err := s.Run(context.Background(), &work{}, shell.Command{Line: line, Timeout: 2 * time.Second})
+	fmt.Print(r.Stdout.Text, r.TimedOut)
+	return err
 }
 
 func greet(l net.Listener) {
@@ -138,7 +154,7 @@ func (b *box) open(c shell.Config, allow ...string) *box {
 		Sealed: []string{b.home + "/data"}, Fixed: []string{b.home + "/cache"}, CopiesDir: b.home + "/cache/settings",
 	})
 	must(b, err)
-	c.Policy, c.OutputDir = b.policy, b.home+"/cache/output"
+	c.Policy, c.CacheDir, c.OutputDir = b.policy, b.home+"/cache", b.home+"/cache/output"
 	b.shell = shell.New(c)
 	b.Cleanup(func() { must(b, b.shell.Close()) })
 	return b

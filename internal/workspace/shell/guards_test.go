@@ -40,20 +40,6 @@ func TestWhatTheUserSetsInGitDuringACommandStays(t *testing.T) {
 	}
 }
 
-func TestACacheStaysWritableWhenTheSmithThatMadeItEnds(t *testing.T) {
-	t.Parallel()
-	b := newBox(t)
-	b.outside("mkdir bin && touch bin/npm && chmod +x bin/npm")
-	b.path = b.project + "/bin:"
-	b.open(shell.Config{}, "partial").succeeds("true", "")
-	first := b.shell
-	b.open(shell.Config{}, "partial").succeeds("true", "")
-	r := b.runWhile(func() { must(t, first.Close()) }, "touch ~/.npm/used")
-	if r.Code != 0 {
-		t.Errorf("got %+v", r)
-	}
-}
-
 func TestAProjectInASealedDirectoryIsOpenAndItsSiblingsAreNot(t *testing.T) {
 	t.Parallel()
 	under(t, "both namespaces landlock", func(b *box, c shell.Config) {

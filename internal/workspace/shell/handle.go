@@ -33,7 +33,7 @@ type Handle struct {
 	confinement *policy.Confinement
 	readOnly    bool
 	output      *capture
-	timeout     *time.Timer
+	timeout     *countdown
 
 	observer atomic.Pointer[monitor.Observer]
 
@@ -105,16 +105,19 @@ func (o currentObserver) Unreadable(call *monitor.Call, why error) syscall.Errno
 	return (*o.latest.Load()).Unreadable(call, why)
 }
 
-// start is [context.WithTimeout], with a timeout that [Handle.Move] lifts.
+// start returns a context that ends after a timeout, unless that is zero or [Handle.Move] lifts it.
 func (h *Handle) start(ctx context.Context, timeout time.Duration, output *capture) (context.Context, func()) {
-	if h == nil {
-		return context.WithTimeout(ctx, timeout)
-	}
 	ctx, cancel := context.WithCancel(ctx)
-	h.output, h.timeout = output, time.AfterFunc(timeout, cancel)
-	close(h.started)
+	var left *countdown
+	if timeout > 0 {
+		left = afterRunning(timeout, cancel)
+	}
+	if h != nil {
+		h.output, h.timeout = output, left
+		close(h.started)
+	}
 	return ctx, func() {
-		h.timeout.Stop()
+		left.Stop()
 		cancel()
 	}
 }
@@ -202,5 +205,5 @@ func (h *Handle) permitInput(ctx context.Context, work Work, name, keys string) 
 	if !h.confinement.Off || p.Off() {
 		return nil
 	}
-	return p.Request(ctx, work, fmt.Sprintf("`%s` runs outside the sandbox.\nTo type: %q", name, keys), "unsandboxed")
+	return p.RequestUnsandboxed(ctx, work, fmt.Sprintf("`%s` runs outside the sandbox.\nTo type: %q", name, keys))
 }

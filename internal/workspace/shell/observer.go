@@ -23,6 +23,11 @@ type observer struct {
 	confinement *policy.Confinement
 	// mechanisms says what the kernel enforces of the confinement, and whether there is a monitor.
 	mechanisms sandbox.Mechanisms
+	// readOnly is set if the command began in read-only mode.
+	readOnly bool
+	// cacheDir and wanted are the shell's.
+	cacheDir func() string
+	wanted   *sync.Map
 	// undo is nil if undo is off, or follows the command by the walk.
 	undo monitor.Observer
 	// unlessLeft keeps from undo what processes do once they have outlived it.
@@ -43,11 +48,14 @@ type observer struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	denials []Denial
+	// refused and refusedIncidentally become denials once it is known how the command has ended.
+	refused, refusedIncidentally []refusal
 }
 
 // newObserver is followed by a call of end.
 func (s *Shell) newObserver(ctx context.Context, work Work, c *policy.Confinement) *observer {
 	o := &observer{policy: s.config.Policy, confinement: c, work: work, unlessLeft: s.sandbox.UnlessLeft}
+	o.readOnly, o.cacheDir, o.wanted = o.policy.ReadOnly(), s.cacheDir, s.wanted
 	o.ctx, o.cancel = context.WithCancel(ctx)
 	if !c.Off {
 		o.mechanisms, _ = s.sandbox.Mechanisms()
@@ -58,7 +66,10 @@ func (s *Shell) newObserver(ctx context.Context, work Work, c *policy.Confinemen
 // Changing shows a change to each guard, and then to undo. A guard returns zero to let it through.
 func (o *observer) Changing(call *monitor.Call, change monitor.Change) syscall.Errno {
 	guards := [...]func(*observer, *monitor.Call, monitor.Change) syscall.Errno{
-		(*observer).guardGit, // first, since it writes git's config through a read-only zone
+		(*observer).guardReadOnly,
+		(*observer).guardGit, // before guardPaths, since it writes git's config through a read-only zone
+		(*observer).makeCache,
+		(*observer).guardPaths,
 		(*observer).noteSecretFile,
 		(*observer).saveForUndo, // last, since what is refused needs no copy
 	}
@@ -79,6 +90,10 @@ func (o *observer) saveForUndo(call *monitor.Call, change monitor.Change) (errno
 
 // Unreadable passes on a call whose effect cannot be worked out.
 func (o *observer) Unreadable(call *monitor.Call, why error) (errno syscall.Errno) {
+	if o.reliesOnMonitor() {
+		o.deny(o.needsUnsandboxed("A call was refused since it could not be checked: " + why.Error()))
+		return syscall.EPERM
+	}
 	o.git.Unreadable(call)
 	if o.undo != nil {
 		o.unlessLeft(func() { errno = o.undo.Unreadable(call, why) })
@@ -90,7 +105,8 @@ func (o *observer) Unreadable(call *monitor.Call, why error) (errno syscall.Errn
 func (o *observer) deny(d Denial) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if len(o.denials) < limits.CommandDenials && !slices.Contains(o.denials, d) {
+	repeats := func(other Denial) bool { return other == d || d.Rule == policy.Unsandboxed && other.Rule == d.Rule }
+	if len(o.denials) < limits.CommandDenials && !slices.ContainsFunc(o.denials, repeats) {
 		o.denials = append(o.denials, d)
 	}
 }

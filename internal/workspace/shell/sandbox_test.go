@@ -141,26 +141,6 @@ func TestGitWorksButItsHooksAndConfigDoNot(t *testing.T) {
 	})
 }
 
-func TestADenialThatNamesNoWholePathIsExplained(t *testing.T) {
-	t.Parallel()
-	under(t, withNamespaces, func(b *box, c shell.Config) {
-		b.repository()
-		b.outside("git worktree add -q inner; mkdir ../other")
-		b.open(c)
-		b.denied("cd ../other && touch new", "write:"+b.home+"/other")
-		b.denied("cd $HOME && touch new", "")
-		r := b.run("git worktree remove inner")
-		if len(r.Denials) != 2 {
-			b.Fatalf("got %+v", r)
-		}
-		for _, d := range r.Denials {
-			must(b, b.policy.Grant(nil, d.Rule, policy.Session))
-		}
-		b.succeeds("rm -r inner .git/worktrees/inner", "")
-		b.fails("git config a.b c")
-	})
-}
-
 func TestLinkedWorktreesAndSubmodules(t *testing.T) {
 	t.Parallel()
 	under(t, withNamespaces, func(b *box, c shell.Config) {
@@ -275,6 +255,8 @@ func TestWhatCannotBeEnforcedIsAsked(t *testing.T) {
 	t.Parallel()
 	under(t, "landlock", func(b *box, c shell.Config) {
 		b.repository()
+		b.open(c).succeeds("true", "")
+		c.Sandbox.NoMonitor = true
 		b.open(c)
 		w := &work{}
 		_, err := b.shell.Run(b.Context(), w, shell.Command{Line: "true"})

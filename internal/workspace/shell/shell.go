@@ -5,9 +5,11 @@ package shell
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -43,6 +45,8 @@ type Config struct {
 	Program, Prefix string
 	// OutputDir keeps output that was too long for the model.
 	OutputDir string
+	// CacheDir, which commands cannot write, keeps the empty folders that become build caches.
+	CacheDir string
 	// Undo, if set, records what each command does to the files.
 	Undo     *undo.Log
 	Executor Executor
@@ -58,8 +62,16 @@ type Shell struct {
 	env     func() []string
 	program func() string
 	warmUp  *time.Timer
-	caches  *caches
 	git     *gitState
+	// group marks this shell's processes among those of the helper.
+	group    uint64
+	writable writablePeriod
+	// wanted has the paths of the folders that commands were kept from making.
+	wanted *sync.Map
+	// cacheDir is free of symlinks.
+	cacheDir func() string
+	// ownCaches is a temp folder that tools make if they need it.
+	ownCaches string
 	// withheld names the variables that commands do not get as they are.
 	withheld func() []string
 	secrets  *secrets.Store
@@ -67,10 +79,13 @@ type Shell struct {
 
 // New returns at once. The sandbox is made ready a moment later.
 func New(c Config) *Shell {
-	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), caches: &caches{installed: map[string]bool{}}}
-	if s.git = new(gitState); c.Shared != nil {
-		s.sandbox, s.caches, s.git = c.Shared.sandbox, c.Shared.caches, c.Shared.git
+	s := &Shell{config: c, sandbox: sandbox.New(c.Sandbox), git: new(gitState)}
+	if c.Shared != nil {
+		s.sandbox, s.git = c.Shared.sandbox, c.Shared.git
 	}
+	s.group, s.wanted = s.sandbox.NewGroup(), new(sync.Map)
+	s.cacheDir = resolvedOnce(c.Policy, c.CacheDir)
+	s.ownCaches = filepath.Join(cmp.Or(c.Policy.Getenv("TMPDIR"), "/tmp"), "smith-caches-"+rand.Text())
 	s.withheld, s.secrets = sync.OnceValue(s.findWithheld), &secrets.Store{Variables: s.secretValues}
 	s.env = sync.OnceValue(s.environment)
 	s.program = sync.OnceValue(func() string {
@@ -80,16 +95,26 @@ func New(c Config) *Shell {
 	s.warmUp = time.AfterFunc(limits.HelperWarmUp, func() {
 		if c.Executor == nil {
 			s.program()
-			s.sandbox.Prepare(s.withGit(c.Policy.Confinement(nil)))
+			s.prepare()
 		}
 		s.Filter(nil) // its search of the project
 	})
 	return s
 }
 
+func (s *Shell) prepare() {
+	c := s.withGit(s.config.Policy.Confinement(nil))
+	if !c.Off {
+		m, _ := s.sandbox.Mechanisms()
+		s.provideFolders(c, m, "")
+	}
+	s.sandbox.Prepare(c)
+}
+
 // Close ends every process that commands have left running.
 func (s *Shell) Close() error {
 	s.warmUp.Stop()
+	defer os.RemoveAll(s.ownCaches)
 	if s.config.Shared != nil {
 		return nil
 	}
@@ -110,6 +135,8 @@ type Command struct {
 	// Lasting marks a server or a watcher. It has no default timeout, and its
 	// progress is as long as a result's output.
 	Lasting bool
+	// Unsandboxed runs it outside the sandbox, if the user approves.
+	Unsandboxed bool
 	// ForModel merges both streams into Result.Stdout, as a bounded tail of
 	// valid text, and saves a longer output in a file.
 	ForModel bool
@@ -138,14 +165,19 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := s.permitLocalPush(ctx, work, c.Line, process.Dir); err != nil {
-		return Result{}, err
+	if !c.Unsandboxed {
+		if err := s.permitLocalPush(ctx, work, c.Line, process.Dir); err != nil {
+			return Result{}, err
+		}
 	}
-	confinement, err := s.confine(ctx, work)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer context.AfterFunc(s.writable.current(), func() { stop(errReadOnlyBegan) })()
+	confinement, err := s.confine(ctx, work, c)
 	if err != nil {
 		return Result{}, err
 	}
-	process.Env = s.withGrants(work, c, confinement)
+	process.Env, process.Group = s.withOwnCaches(s.withGrants(work, c, confinement), confinement), s.group
 	recording, err := s.config.Undo.Command(ctx, work, s.describe(work, c, confinement))
 	if err != nil {
 		return Result{}, err
@@ -176,7 +208,7 @@ func (s *Shell) describe(work Work, c Command, confinement *policy.Confinement) 
 			return s.config.Policy.Request(ctx, work, why, WithoutUndo)
 		},
 	}
-	if c.ForModel && !described.Monitored && !s.config.Policy.Granted(work, WithoutUndo) {
+	if c.ForModel && !c.Unsandboxed && !described.Monitored && !s.config.Policy.Granted(work, WithoutUndo) {
 		described.Confirm = func(ctx context.Context, why string) error {
 			return s.config.Policy.Confirm(ctx, work, why, WithoutUndo)
 		}
@@ -249,9 +281,9 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 	}
 	stoppable, stop := context.WithCancelCause(parent)
 	defer stop(nil)
-	timeout := cmp.Or(c.Timeout, limits.CommandTimeout)
-	if c.Lasting {
-		timeout = cmp.Or(c.Timeout, math.MaxInt64)
+	timeout := c.Timeout
+	if !c.Lasting {
+		timeout = cmp.Or(timeout, limits.CommandTimeout)
 	}
 
 	out := newCapture(c, s.config.OutputDir, func() *secrets.Filter { return s.Filter(work) }, stop)
@@ -265,11 +297,12 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 	if o.git != nil {
 		o.git.End(c.Lasting)
 	}
-	result := Result{Exit: exit, Denials: o.end()}
+	result := Result{Exit: exit}
 	result.Stdout, result.Stderr = out.finish()
 	if !confinement.Off {
-		result.Denials = append(result.Denials, s.denials(c, p.Dir, result, confinement)...)
+		o.explain(c, p.Dir, result)
 	}
+	result.Denials = o.end()
 	result.Denials = append(s.withheldFrom(work, c, p, result), out.masked...)
 	switch {
 	case err != nil:
@@ -297,8 +330,11 @@ func (s *Shell) spawn(ctx context.Context, p launch, o *observer) (sandbox.Exit,
 
 // confine returns what work's next command is held to, once the user has
 // accepted whatever of it this machine cannot enforce.
-func (s *Shell) confine(ctx context.Context, work Work) (*policy.Confinement, error) {
+func (s *Shell) confine(ctx context.Context, work Work, command Command) (*policy.Confinement, error) {
 	p := s.config.Policy
+	if command.Unsandboxed {
+		return &policy.Confinement{Off: true}, p.RequestUnsandboxed(ctx, work, s.spellOut(command))
+	}
 	unenforced := &policy.Denied{Message: "read-only mode cannot be enforced on commands here; use the file tools"}
 	if s.config.Executor != nil {
 		if p.ReadOnly() {
@@ -310,16 +346,16 @@ func (s *Shell) confine(ctx context.Context, work Work) (*policy.Confinement, er
 	if c.Off {
 		return c, nil
 	}
-	s.caches.provide(c, s.env())
 	mechanisms, err := s.sandbox.Mechanisms()
 	if err != nil {
 		return nil, err
 	}
+	s.provideFolders(c, mechanisms, command.Line+" "+policy.Quote(command.Argv...))
 	if p.ReadOnly() && !mechanisms.Guards(c, p.Root()) {
 		return nil, unenforced
 	}
 	if gaps := mechanisms.Gaps(c); len(gaps) > 0 {
-		why := "The sandbox is incomplete on this machine (see `smith doctor`). A command could " +
+		why := "The sandbox is incomplete on this machine (`smith doctor` says how to fix that). A command could " +
 			strings.Join(gaps, "; ")
 		return c, p.Request(ctx, work, why, policy.Partial)
 	}
@@ -330,4 +366,10 @@ func (s *Shell) confine(ctx context.Context, work Work) (*policy.Confinement, er
 func (s *Shell) Enforcement() (m sandbox.Mechanisms, gaps []string, err error) {
 	m, err = s.sandbox.Mechanisms()
 	return m, m.Gaps(s.withGit(s.config.Policy.Confinement(nil))), err
+}
+
+// Races lists what only the monitor keeps a command from.
+func (s *Shell) Races() []string {
+	m, _ := s.sandbox.Mechanisms()
+	return m.Races(s.config.Policy.Confinement(nil))
 }
