@@ -1,0 +1,104 @@
+package undo
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/workspace/files"
+)
+
+// Replacement gives a path a new content.
+type Replacement struct {
+	// Mode and Hash, a SHA-256, are of what the path must hold before.
+	Mode uint32
+	Hash [32]byte
+	New  files.Node
+}
+
+// replaceKey tells the operations of [Log.Replace] from restores that take something back.
+const replaceKey = "replace"
+
+// Replace changes many of the project's paths as one operation. If it finds beforehand that one cannot be changed, it
+// changes none, and the result has the reasons and no operation.
+func (l *Log) Replace(
+	ctx context.Context, recorder files.Recorder, title string, paths map[string]Replacement, permit func(string) error,
+) (result Restored, err error) {
+	for _, name := range slices.Sorted(maps.Keys(paths)) {
+		if l.config.Hidden(l.path(name)) {
+			result.Files = append(result.Files,
+				RestoredPath{Path: l.show(name, version{}), Action: "left", Reason: "it is hidden from smith's tools"})
+		} else if err := permit(l.path(name)); err != nil {
+			return Restored{}, err
+		}
+	}
+	if result.Files != nil {
+		return result, nil
+	}
+	l.tracker.flush()
+	if err := l.update(ctx); err != nil {
+		return result, err
+	}
+	if err := l.lock(); err != nil {
+		return result, err
+	}
+	defer l.unlock()
+	r := &restorer{
+		log: l, route: route{ways: map[string]way{}, rebuildable: map[string]bool{}},
+		refusals: map[string]error{}, forced: map[string]bool{},
+		outcomes: map[string]RestoredPath{}, stamps: map[string]uint64{}, placed: map[hash]string{},
+	}
+	for name, p := range paths {
+		to, err := l.keepNode(name, p.New)
+		if err != nil {
+			return result, err
+		}
+		r.ways[name] = way{{from: version{Mode: p.Mode, Hash: p.Hash}, to: to}}
+	}
+	if err := r.makePlan(ctx); err != nil {
+		return result, err
+	}
+	isLeft := func(f RestoredPath) bool { return f.Reason != "" }
+	if len(r.plan) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(r.outcomes)), isLeft) {
+		op := newOperation(ctx, Restore, title)
+		op.Key, op.Plan = replaceKey, l.withParents(r.plan)
+		result.Operation = op.ID
+		err = r.carryOut(ctx, recorder, op)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.outcomes)) {
+		result.Files = append(result.Files, r.outcomes[name])
+	}
+	return result, err
+}
+
+// keepNode saves a node's content. The caller has called [Log.lock].
+func (l *Log) keepNode(name string, node files.Node) (v version, err error) {
+	if v.Mode = node.Mode; node.Mode == 0 || v.kind() == unix.S_IFDIR {
+		return v, nil
+	}
+	var data bytes.Buffer
+	if err = node.Content(&data); err == nil {
+		v.Hash, err = l.keep(l.own, name, data.Bytes())
+	}
+	return v, err
+}
+
+// Stands reports whether the log has an operation, and no undo or restore has changed a path of the project since.
+func (l *Log) Stands(ctx context.Context, id, name string) (stands bool) {
+	_ = l.view(ctx, func() error { // a log that cannot be read vouches for nothing
+		h := l.history()
+		op := h.operations[id]
+		takesBack := func(by string) bool {
+			other := h.operations[by]
+			return other != nil && other.Kind == Restore && other.Key != replaceKey
+		}
+		stands = op != nil && !slices.ContainsFunc(h.since(op.Start), func(c change) bool {
+			return c.Path == name && slices.ContainsFunc(c.By, takesBack)
+		})
+		return nil
+	})
+	return stands
+}
