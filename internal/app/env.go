@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/provider"
+	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
 
@@ -30,6 +31,8 @@ type Env struct {
 	budget   *host.CostBudget
 	keyOwner *provider.Owner
 	child    childOptions
+	// inherits, if set, is the policy whose grants a workspace in a separate tree begins with.
+	inherits *policy.Policy
 	// parent and depth are set for a sub-agent.
 	parent *sharedResources
 	depth  int

@@ -28,9 +28,6 @@ func (e *Env) newUndoLog(p *policy.Policy) *undo.Log {
 		}
 		return path
 	}
-	own := sync.OnceValue(func() []string {
-		return []string{resolve(c.DataDir), resolve(c.CacheDir), resolve(c.StateDir)}
-	})
 	dir := undoDir(c)
 	if e.Task != nil {
 		dir = filepath.Join(e.Task.PrivateDir, "undo") // a task's log goes with its checkout
@@ -39,15 +36,27 @@ func (e *Env) newUndoLog(p *policy.Policy) *undo.Log {
 		Store: dir, Key: c.ProjectKey(), Root: c.Project, Dir: c.Dir, Home: resolve(c.Home),
 		Excludes:   sync.OnceValue(func() string { return git.UserExcludes(c.Getenv) }),
 		MemoryOnly: func(path string) bool { return o.NoSession && policy.HoldsSecrets(path) },
-		// smith's own records stay out of it even with the sandbox off, wherever they are kept.
-		Hidden: func(path string) bool {
-			inCheckout := e.Task != nil && policy.Within(path, c.Project) // a fleet's task has its own among them
-			isOwn := !inCheckout && slices.ContainsFunc(own(), func(dir string) bool {
-				return policy.Within(path, dir)
-			})
-			return isOwn || isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
-		},
+		Hidden:     e.hiddenFromCopies(p),
 	})
+}
+
+// hiddenFromCopies reports the paths that neither undo nor a tree copies. smith's own records are among them even with
+// the sandbox off, wherever they are kept.
+func (e *Env) hiddenFromCopies(p *policy.Policy) func(path string) bool {
+	c := e.Config
+	own := sync.OnceValue(func() []string {
+		dirs := []string{c.DataDir, c.CacheDir, c.StateDir}
+		for i := 0; p != nil && i < len(dirs); i++ {
+			dirs[i], _ = p.Resolve(dirs[i])
+		}
+		return dirs
+	})
+	liesAmongThem := e.Task != nil || c.Tree() != ""
+	return func(path string) bool {
+		isOwn := !(liesAmongThem && policy.Within(path, c.Project)) &&
+			slices.ContainsFunc(own(), func(dir string) bool { return policy.Within(path, dir) })
+		return isOwn || isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
+	}
 }
 
 // isSessionFile tells a session from a file or folder of the user's that is named like one.

@@ -23,7 +23,7 @@ import (
 func (e *Env) openWorkspace() (*workspace.Workspace, error) {
 	c := e.Config
 	commands := shell.Config{
-		Env:       c.Environ(),
+		Env:       e.commandEnv(),
 		Secrets:   sync.OnceValue(func() []string { return provider.KeyVariables(c) }),
 		OutputDir: outputDir(c),
 		Executor:  e.executor(),
@@ -38,20 +38,27 @@ func (e *Env) openWorkspace() (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, session.Errorf(session.ErrInvalid, "%v", err)
 	}
+	if e.inherits != nil {
+		p.Inherit(e.inherits)
+	}
 	commands.Policy = p
-	if e.pool != nil {
+	if e.borrowsFromPool() {
 		commands.Shared, commands.Undo = e.pool.shared.Shell, e.pool.shared.Undo
 	} else if c.Settings.Undo.Enabled {
 		commands.Undo = e.newUndoLog(p)
 	}
-	return &workspace.Workspace{
+	w := &workspace.Workspace{
 		Dir:     p.Dir(),
 		Root:    p.Root(),
 		Policy:  p,
 		Shell:   shell.New(commands),
 		Undo:    commands.Undo,
-		Borrows: e.pool != nil,
-	}, nil
+		Borrows: e.borrowsFromPool(),
+	}
+	if err := e.equipWithTrees(w); err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
 }
 
 // executor adapts the program's own executor, if it has one.
@@ -156,14 +163,14 @@ func (e *Env) PolicyConfig() policy.Config {
 		}
 	}
 	return policy.Config{
-		Dir: c.Dir, Root: c.Project, Env: append(c.Environ(), "HOME="+c.Home),
+		Dir: c.Dir, Root: c.Project, Origin: c.Origin, Env: append(c.Environ(), "HOME="+c.Home),
 		Sealed: sealed,
 		Fixed:  []string{c.ConfigDir, c.CacheDir},
 		// These two may hold keys, but the user may want help with them.
 		Hidden: slices.Concat(c.Settings.Sandbox.Hide,
 			[]string{filepath.Join(c.ConfigDir, "models.json"), filepath.Join(c.ConfigDir, "mcp.json")}),
 		Allow:      slices.Concat(c.Settings.Sandbox.Allow, o.Workspace.Allow),
-		GrantsFile: filepath.Join(c.DataDir, "grants", c.ProjectKey()),
+		GrantsFile: filepath.Join(c.DataDir, "grants", c.OriginKey()),
 		CopiesDir:  filepath.Join(c.CacheDir, "settings"),
 		Off:        o.Workspace.NoSandbox,
 	}

@@ -25,7 +25,9 @@ type Config struct {
 	Dir string
 	// Project is the root of the repository that holds Dir, or else Dir.
 	Project string
-	Home    string
+	// Origin is the project whose configuration and trust apply: Project, unless that is a separate tree of another.
+	Origin string
+	Home   string
 	// These are smith's own XDG directories. They may not exist yet.
 	ConfigDir, DataDir, CacheDir, StateDir string
 	// Trust says whether the project's own configuration is in effect.
@@ -39,8 +41,8 @@ type Config struct {
 	overrides     map[string]any
 	trustFlag     *bool
 	expiredGuards []string
-	layers        []layer  // weakest first
-	cached        sync.Map // for [Keep]
+	layers        []layer   // weakest first
+	cached        *sync.Map // for [Keep]
 
 	mu       sync.Mutex
 	warnings []string
@@ -53,7 +55,7 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 	if env == nil {
 		env = os.Environ()
 	}
-	c := &Config{env: env, overrides: overrides, trustFlag: trust, table: Table()}
+	c := &Config{env: env, overrides: overrides, trustFlag: trust, table: Table(), cached: &sync.Map{}}
 	c.defaults = c.table.defaults()
 	for _, s := range c.table {
 		s.Store(&c.Settings, s.Default)
@@ -64,6 +66,7 @@ func Load(dir string, env []string, overrides map[string]any, trust *bool) (*Con
 	if err := c.findUserDirs(); err != nil {
 		return nil, err
 	}
+	c.findOrigin()
 	if err := c.addSettingsFile(c.SettingsPath(), false); err != nil {
 		return nil, err
 	}
@@ -173,10 +176,10 @@ func (c *Config) Roots() []string {
 	if c.Trust != Trusted {
 		return roots
 	}
-	if pi := filepath.Join(c.Project, piFolder); c.Project != c.Home && exists(pi) {
+	if pi := filepath.Join(c.Origin, piFolder); c.Origin != c.Home && exists(pi) {
 		roots = append(roots, pi)
 	}
-	return append(roots, filepath.Join(c.Project, smithFolder))
+	return append(roots, filepath.Join(c.Origin, smithFolder))
 }
 
 // ProjectKey names the project in a directory name.

@@ -43,7 +43,7 @@ func (c *Config) fingerprint() (decision, error) {
 }
 
 func (c *Config) hashFolders(folders ...string) (string, error) {
-	h := treeHash{root: c.Project, sum: sha256.New()}
+	h := treeHash{root: c.Origin, sum: sha256.New()}
 	for _, folder := range folders {
 		if err := h.add(folder); err != nil {
 			return "", err

@@ -24,7 +24,7 @@ func (c *Config) SettingsPath() string { return filepath.Join(c.ConfigDir, setti
 func (c *Config) addProjectSettings() error {
 	var errs []error
 	for _, folder := range slices.Backward(c.projectFolders()) {
-		errs = append(errs, c.addSettingsFile(filepath.Join(c.Project, folder, settingsFile), folder == piFolder))
+		errs = append(errs, c.addSettingsFile(filepath.Join(c.Origin, folder, settingsFile), folder == piFolder))
 	}
 	return errors.Join(errs...)
 }

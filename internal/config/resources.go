@@ -65,7 +65,7 @@ func (c *Config) defaultLocations(kind string) (paths []string) {
 	}
 	if kind == "skills" && c.Trust == Trusted {
 		for _, folder := range c.sharedSkills() {
-			paths = append(paths, filepath.Join(c.Project, folder))
+			paths = append(paths, filepath.Join(c.Origin, folder))
 		}
 	}
 	paths = append(paths, filepath.Join(c.ConfigDir, kind))
@@ -79,8 +79,9 @@ func (c *Config) defaultLocations(kind string) (paths []string) {
 // from the working directory up, relative to the project.
 func (c *Config) sharedSkills() (folders []string) {
 	for at := c.Dir; ; at = filepath.Dir(at) {
-		if folder := filepath.Join(at, skillsFolder); at != c.Home && exists(folder) {
-			folders = append(folders, strings.TrimPrefix(folder[len(c.Project):], "/"))
+		folder := strings.TrimPrefix(filepath.Join(at, skillsFolder)[len(c.Project):], "/")
+		if at != c.Home && exists(filepath.Join(c.Origin, folder)) {
+			folders = append(folders, folder)
 		}
 		if at == c.Project {
 			return folders

@@ -60,7 +60,7 @@ func (c *Config) trustPath() string { return filepath.Join(c.ConfigDir, "trust.j
 func (c *Config) ProjectFiles() []string {
 	var names []string
 	for _, folder := range append(c.projectFolders(), c.sharedSkills()...) {
-		entries, _ := os.ReadDir(filepath.Join(c.Project, folder)) // what cannot be listed is not loaded
+		entries, _ := os.ReadDir(filepath.Join(c.Origin, folder)) // what cannot be listed is not loaded
 		for _, entry := range entries {
 			name := folder + "/" + entry.Name()
 			if entry.IsDir() {
@@ -73,7 +73,7 @@ func (c *Config) ProjectFiles() []string {
 }
 
 func (c *Config) projectFolders() []string {
-	if c.Project == c.Home {
+	if c.Origin == c.Home {
 		return []string{smithFolder} // ~/.pi is Pi's own, not a project's
 	}
 	return []string{smithFolder, piFolder}
@@ -82,7 +82,7 @@ func (c *Config) projectFolders() []string {
 // decideTrust sets c.Trust, and says what is skipped.
 func (c *Config) decideTrust() error {
 	if stray := filepath.Join(c.Dir, smithFolder); c.Dir != c.Project && exists(stray) {
-		c.Warn("skipped %s: a project's configuration belongs at its root, %s", stray, c.Project)
+		c.Warn("skipped %s: a project's configuration belongs at its root, %s", stray, c.Origin)
 	}
 	var decisions map[string]decision
 	if c.trustFlag == nil {
@@ -90,7 +90,7 @@ func (c *Config) decideTrust() error {
 			return err
 		}
 	}
-	saved, decided := decisions[c.Project]
+	saved, decided := decisions[c.Origin]
 	files := c.ProjectFiles()
 	var err error
 	switch {
@@ -156,14 +156,14 @@ func (c *Config) defaultTrust() Trust {
 // is now, with the names of its guard plugins. It takes effect at the next load.
 func (c *Config) SaveTrust(trusted bool, guards ...string) error {
 	if !trusted {
-		return UpdateJSON(c.trustPath(), 0o600, func(doc *Document) error { return doc.Set(decision{}, c.Project) })
+		return UpdateJSON(c.trustPath(), 0o600, func(doc *Document) error { return doc.Set(decision{}, c.Origin) })
 	}
 	now, err := c.fingerprint()
 	if err == nil {
 		now.Rules, err = c.projectRules()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot trust %s: %w", c.Project, err)
+		return fmt.Errorf("cannot trust %s: %w", c.Origin, err)
 	}
 	now.Trusted = true
 	now.Guards = guards
@@ -173,18 +173,18 @@ func (c *Config) SaveTrust(trusted bool, guards ...string) error {
 			return err
 		}
 		// Skills that were trusted from another working directory stay so.
-		for folder, hash := range earlier[c.Project].Skills {
+		for folder, hash := range earlier[c.Origin].Skills {
 			if now.Skills[folder] == "" {
 				now.Skills[folder] = hash
 			}
 		}
-		return doc.Set(now, c.Project)
+		return doc.Set(now, c.Origin)
 	})
 }
 
 // projectRules reads those of the project's settings that only restrict.
 func (c *Config) projectRules() (map[string][]any, error) {
-	project := &Config{Project: c.Project, Home: c.Home, table: c.table}
+	project := &Config{Origin: c.Origin, Home: c.Home, table: c.table}
 	if err := project.addProjectSettings(); err != nil {
 		return nil, err
 	}
@@ -200,7 +200,7 @@ func (c *Config) projectRules() (map[string][]any, error) {
 // ForgetTrust removes the user's decision on the project.
 func (c *Config) ForgetTrust() error {
 	return UpdateJSON(c.trustPath(), 0o600, func(doc *Document) error {
-		doc.Delete(c.Project)
+		doc.Delete(c.Origin)
 		return nil
 	})
 }

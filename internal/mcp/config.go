@@ -154,7 +154,7 @@ func (d *Definition) timeout(otherwise time.Duration) time.Duration {
 
 func configPath(c *config.Config, local bool) string {
 	if local {
-		return filepath.Join(c.Project, ".smith", configFile)
+		return filepath.Join(c.Origin, ".smith", configFile)
 	}
 	return filepath.Join(c.ConfigDir, configFile)
 }

@@ -2,10 +2,16 @@
 package workspace
 
 import (
+	"errors"
+
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/shell"
 	"smith.example/smith/internal/workspace/undo"
+	"smith.example/smith/internal/workspace/worktree"
 )
+
+// ErrNoTrees is why a workspace has no [Workspace.Trees].
+var ErrNoTrees = errors.New("a fleet's task cannot have separate trees; submit another task")
 
 // Workspace is a working directory with the means to act on it safely.
 type Workspace struct {
@@ -18,10 +24,18 @@ type Workspace struct {
 	Undo *undo.Log
 	// Borrows is set if Undo is another workspace's, which starts and closes it.
 	Borrows bool
+	// Trees are the project's separate trees, and OpenTree opens a workspace in one, with the grants of this one.
+	Trees    *worktree.Store
+	OpenTree func(name string) (*Workspace, error)
+	// Release, if set, lets the tree that this workspace is in be removed.
+	Release func()
 }
 
 // Close ends every process that the workspace's commands left running.
 func (w *Workspace) Close() error {
+	if w.Release != nil {
+		defer w.Release()
+	}
 	if w.Undo != nil && !w.Borrows {
 		defer w.Undo.Close()
 	}

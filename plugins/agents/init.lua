@@ -3,6 +3,8 @@
 local DESCRIPTION = "Have a sub-agent with your tools and a fresh context do a task. It sees only the prompt, "
   .. "and you only its answer. Calls in one reply run in parallel."
 
+local WORKTREE = { type = "string", description = "Name of a separate copy of the project to work in" }
+
 -- A profile's description is part of every request.
 local MAX_DESCRIPTION = 300
 
@@ -17,7 +19,7 @@ end
 ---@param smith smith
 ---@param profiles smith.Resource[]
 local function register(smith, profiles)
-  local properties, by_name, names, lines = { prompt = { type = "string" } }, {}, {}, {}
+  local properties, by_name, names, lines = { prompt = { type = "string" }, worktree = WORKTREE }, {}, {}, {}
   for i, profile in ipairs(profiles) do
     by_name[profile.name] = profile
     names[i], lines[i] = profile.name, describe(profile)

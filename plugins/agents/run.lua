@@ -50,11 +50,39 @@ local function task_for(smith, profile, prompt)
   }
 end
 
+-- More of a tree's changed files than this are only counted.
+local MAX_PATHS = 20
+
+---@param smith smith
+---@param name string
+---@return string
+local function describe_tree(smith, name)
+  local diff, err = smith.trees.diff(name)
+  if not diff or #diff.files == 0 then
+    return ("[The tree %s: %s]"):format(name, err or "no file was changed")
+  end
+  local paths = {}
+  for i = 1, math.min(#diff.files, MAX_PATHS) do
+    paths[i] = ("%s +%d -%d"):format(diff.files[i].path, diff.files[i].added, diff.files[i].removed)
+  end
+  paths[#paths + 1] = #diff.files > MAX_PATHS and ("and %d more"):format(#diff.files - MAX_PATHS) or nil
+  local text = "[Changed in the tree %s, not yet in the project: %s. The worktree tool shows or merges it.]"
+  return text:format(name, table.concat(paths, ", "))
+end
+
 ---@param smith smith
 ---@param task smith.Delegation
+---@param tree? string
 ---@return smith.Result? result
 ---@return string? err
-local function run(smith, task)
+local function run(smith, task, tree)
+  if tree and tree ~= "" then
+    local made, err = smith.trees.create { name = tree }
+    if not made then
+      return nil, err
+    end
+    task.worktree = tree
+  end
   local child, err = smith.agent.run(task)
   if not child then
     return nil, err
@@ -64,15 +92,16 @@ local function run(smith, task)
   if failed then
     text = ("The sub-agent did not finish: %s\n%s"):format(outcome.error or outcome.result, text)
   end
+  text = text:find("%S") and text or "(The sub-agent ended with no answer.)"
   return {
-    content = text:find("%S") and text or "(The sub-agent ended with no answer.)",
+    content = task.worktree and text .. "\n\n" .. describe_tree(smith, task.worktree) or text,
     is_error = failed,
-    details = { session = child.session, usage = child.usage },
+    details = { session = child.session, usage = child.usage, worktree = task.worktree },
   }
 end
 
 ---@param smith smith
----@param args { prompt: string, profile: string? }
+---@param args { prompt: string, profile: string?, worktree: string? }
 ---@param by_name table<string, smith.Resource> the profiles
 ---@return smith.Result? result
 ---@return string? err
@@ -80,7 +109,7 @@ return function(smith, args, by_name)
   if not args.prompt:find("%S") then
     return nil, "the prompt is empty; say what the sub-agent is to do"
   elseif not args.profile then
-    return run(smith, { prompt = args.prompt })
+    return run(smith, { prompt = args.prompt }, args.worktree)
   elseif not by_name[args.profile] then
     return nil, "there are no profiles; call again without one"
   end
@@ -88,5 +117,5 @@ return function(smith, args, by_name)
   if not task then
     return nil, err
   end
-  return run(smith, task)
+  return run(smith, task, args.worktree)
 end

@@ -39,6 +39,7 @@ func Table() []api.Entry {
 		policyEntries(),
 		undoEntries(),
 		repoEntries(),
+		treeEntries(),
 		uiEntries(),
 		contextEntries(),
 		historyEntries(),

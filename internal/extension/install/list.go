@@ -50,7 +50,7 @@ func readPluginsFolder(c *config.Config, root string) (found []Found) {
 // ProjectGuards names the project's plugins that check tool calls, trusted or not.
 func ProjectGuards(c *config.Config) (names []string) {
 	for _, root := range []string{".pi", ".smith"} {
-		for _, f := range readPluginsFolder(c, filepath.Join(c.Project, root)) {
+		for _, f := range readPluginsFolder(c, filepath.Join(c.Origin, root)) {
 			if f.guards() {
 				names = append(names, f.Name)
 			}

@@ -25,6 +25,8 @@ func commands() []command {
 		verifyCommand(),
 		repairCommand(),
 		replayCommand(),
+		bisectCommand(),
+		worktreeCommand(),
 		gcCommand(),
 		importCommand(),
 		exportCommand(),

@@ -69,13 +69,13 @@ func (in *invocation) showTrust() error {
 		config.Refused:        "is not trusted, and these are skipped without a warning:",
 		config.Trusted:        "is trusted, and these take effect:",
 	}[c.Trust]
-	lines := []string{plain.Line(c.Project) + " " + status}
+	lines := []string{plain.Line(c.Origin) + " " + status}
 	for _, file := range files {
 		if file == ".pi/extensions/" {
 			file += " (never run: they are TypeScript, and smith's plugins are Lua)"
 		}
 		lines = append(lines, plain.Line(file))
 	}
-	return in.report(map[string]any{"project": c.Project, "trust": c.Trust, "files": files},
+	return in.report(map[string]any{"project": c.Origin, "trust": c.Trust, "files": files},
 		strings.Join(lines, "\n  ")+"\n")
 }

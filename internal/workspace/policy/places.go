@@ -113,6 +113,9 @@ func (p *Policy) findPlaces() []place {
 	}
 	// The home directory may lie in a temp directory, and resolv.conf under /run.
 	add(outside, p.home, "/etc/resolv.conf", "/run/current-system", "/run/media")
+	if p.config.Origin != p.config.Root {
+		add(outside, p.config.Origin)
+	}
 	add(sockets, "/run", "/var/run", "/proc", "/dev", "/tmp/.X11-unix", p.Getenv("XDG_RUNTIME_DIR"),
 		filepath.Join(cmp.Or(p.Getenv("TMUX_TMPDIR"), "/tmp"), "tmux-"+strconv.Itoa(os.Getuid())))
 	add(credential, "/etc/shadow", "/etc/gshadow", p.Getenv("SSH_AUTH_SOCK"), p.Getenv("KUBECONFIG"),

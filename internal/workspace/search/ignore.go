@@ -46,7 +46,7 @@ func (f *ignoreFile) below(tree Tree, prefix string, has func(name string) bool)
 		f = (*ignoreFile)(nil).with(tree, prefix, tree.Excludes).with(tree, prefix, repository+"/info/exclude")
 	}
 	for _, name := range []string{".gitignore", ".ignore"} {
-		if has(name) || tree.IgnoreTexts != nil {
+		if (has(name) || tree.IgnoreTexts != nil) && !(tree.GitOnly && name == ".ignore") {
 			f = f.with(tree, prefix, prefix+name)
 		}
 	}
@@ -93,9 +93,9 @@ func parseIgnoreRule(line string) (rule ignoreRule, ok bool) {
 // ignoreFilesAbove returns the chain that the root inherits.
 func ignoreFilesAbove(tree Tree) *ignoreFile {
 	dirs := []string{tree.Root}
-	for dir := tree.Root; !hasIn(dir)(".git") && !hasIn(dir)(".jj"); {
+	for dir := tree.Root; !hasIn(dir)(".git") && !hasIn(dir)(".jj") && dir != tree.Project; {
 		if dir == "/" {
-			dirs = dirs[:1+max(0, slices.Index(dirs, tree.Project))]
+			dirs = dirs[:1]
 			break
 		}
 		dir = filepath.Dir(dir)

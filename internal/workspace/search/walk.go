@@ -27,6 +27,8 @@ type Tree struct {
 	Excludes string
 	// IgnoreTexts takes the place of what is in some ignore files, by their paths.
 	IgnoreTexts map[string]string
+	// GitOnly leaves out the rules of .ignore files, which git does not read.
+	GitOnly bool
 	// MaxDepth is how many levels are visited; zero means all.
 	MaxDepth int
 	// Ignored has ignored entries visited too. Those of .git and .jj never are.

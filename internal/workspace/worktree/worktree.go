@@ -37,7 +37,8 @@ type Store struct {
 	Folder, Origin string
 	// Root is what new trees copy and merges change: Origin, or a tree. Dir is the working directory in it.
 	Root, Dir string
-	Home      string
+	// Home returns the home directory, which is too broad to be copied.
+	Home func() string
 	// Env is git's environment.
 	Env []string
 	// Excludes returns the path of the user's own ignore file.
@@ -180,7 +181,7 @@ func (s *Store) Use(name string) (release func(), err error) {
 func (s *Store) Create(ctx context.Context, request WorktreeRequest) (t Worktree, created bool, err error) {
 	if err := checkName(request.Name); err != nil {
 		return t, false, err
-	} else if policy.Within(s.Home, s.Root) {
+	} else if policy.Within(s.Home(), s.Root) {
 		return t, false, fmt.Errorf("%s is too broad to be copied into a tree; run smith in a project's folder", s.Root)
 	}
 	unlock, err := s.lock()
@@ -266,8 +267,9 @@ type WorktreeStatus struct {
 	Problem  string   `json:"problem,omitempty" doc:"Why its work is not known."`
 }
 
-// List describes the trees, oldest first.
-func (s *Store) List(ctx context.Context) (list []WorktreeStatus, err error) {
+// List describes the trees, oldest first. If quick, it reads none of their files, and leaves out their work.
+func (s *Store) List(ctx context.Context, quick bool) ([]WorktreeStatus, error) {
+	list := []WorktreeStatus{}
 	entries, err := os.ReadDir(s.recordPath("", ""))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -278,7 +280,10 @@ func (s *Store) List(ctx context.Context) (list []WorktreeStatus, err error) {
 			continue
 		}
 		status := WorktreeStatus{Worktree: t}
-		if status.Unmerged, err = s.unmerged(ctx, t); err != nil {
+		if !quick {
+			status.Unmerged, err = s.unmerged(ctx, t)
+		}
+		if err != nil {
 			status.Problem = err.Error()
 		}
 		unlock, err := flock(s.recordPath(t.Name, "users"), unix.LOCK_EX|unix.LOCK_NB)
