@@ -19,7 +19,7 @@ func (l *Log) FilesAlong(ctx context.Context, span Span, visit func(name string,
 ) {
 	err = l.view(ctx, func() error {
 		r := &restorer{log: l, route: l.follow(span)}
-		if r.copyToCompare() {
+		if r.copyNeeded() {
 			r.route = l.follow(span)
 		}
 		caveats = r.caveats
