@@ -136,6 +136,7 @@
 ---@field instructions? string # Added to its system prompt.
 ---@field model? string # Its model. The default is the parent's.
 ---@field thinking? string # Its thinking level. The default is the parent's.
+---@field worktree? string # The name of a separate tree for it to work in. Its changes then do not count as the caller's.
 ---@field tools? string[] # Those of the parent's tools that it gets. The default is all.
 ---@field check? string # A command that must pass before it is done, as with --until. It needs the capability exec.
 
@@ -479,6 +480,11 @@
 ---@field limit? integer
 ---@field recursive? boolean
 ---@field maxDepth? integer
+
+---@class smith.MergedPath
+---@field path string # From the working directory.
+---@field status? "added"|"deleted"|"modified"
+---@field reason? string # Why it was not merged, with the lines that conflict.
 
 ---@class smith.Message
 ---@field role string
@@ -1168,6 +1174,44 @@
 ---@field tally? smith.Tally
 ---@field source? string
 
+---@class smith.Worktree
+---@field name string
+---@field root string # Its top folder.
+---@field source string # The folder that it is a copy of, and merges into.
+---@field branch? string # It has none if it is scratch, or the project has no git commit.
+---@field scratch? boolean # It cannot be merged.
+---@field created integer # In Unix milliseconds.
+---@field caveats? string[] # What of an earlier step could not be brought back.
+
+---@class smith.WorktreeMerge
+---@field operation? string # Its id in the undo log, if it changed anything.
+---@field files smith.MergedPath[] # What it changed.
+---@field conflicts smith.MergedPath[] # What kept it from changing anything.
+---@field failed smith.MergedPath[] # What could not be written after all, as on a full disk.
+
+---@class smith.WorktreeRemoval
+---@field removed boolean
+---@field unmerged string[] # The work that kept it.
+---@field kept_branch? string # Its branch, which stays if it has commits of its own.
+
+---@class smith.WorktreeRequest
+---@field name string # Letters, digits, dots, dashes and underscores.
+---@field revert? string[] # Operations that the tree is to be without, for an earlier step.
+---@field apply? string[] # Operations that it is to have again, after that.
+---@field scratch? boolean # It is only to run commands in, and gets no branch.
+
+---@class smith.WorktreeStatus
+---@field name string
+---@field root string # Its top folder.
+---@field source string # The folder that it is a copy of, and merges into.
+---@field branch? string # It has none if it is scratch, or the project has no git commit.
+---@field scratch? boolean # It cannot be merged.
+---@field created integer # In Unix milliseconds.
+---@field caveats? string[] # What of an earlier step could not be brought back.
+---@field unmerged string[] # The paths that a merge would change, or that conflict.
+---@field in_use? boolean # A session or a command is running in it.
+---@field problem? string # Why its work is not known.
+
 ---@class smith.WriteInput
 ---@field path string
 ---@field content string
@@ -1220,6 +1264,8 @@ smith.policy = {}
 smith.vcs = {}
 
 smith.vcs.repo = {}
+
+smith.trees = {}
 
 smith.ui = {}
 
@@ -1886,6 +1932,45 @@ function smith.vcs.repo.diff(query) end
 ---@return smith.BlameLine[]? result
 ---@return string? message
 function smith.vcs.repo.blame(query) end
+
+---Makes a separate tree: a copy of the project as it is now, or as it would be after reverting and applying operations. If there is one of that name, it returns that as it is. Needs `fs.write`.
+---@param request smith.WorktreeRequest
+---@return smith.Worktree? result
+---@return string? message
+function smith.trees.create(request) end
+
+---Lists the project's separate trees, oldest first. If `quick`, it reads none of their files, and `unmerged` is empty. Needs `fs.read`.
+---@param quick? boolean
+---@return smith.WorktreeStatus[]? result
+---@return string? message
+function smith.trees.list(quick) end
+
+---Returns what has changed in a tree since it was made. Needs `fs.read`.
+---@param name string
+---@return smith.Diff? result
+---@return string? message
+function smith.trees.diff(name) end
+
+---Is `smith.exec` in a tree, whose sandbox cannot write to the project. What the command leaves running ends with it. Needs `exec`.
+---@param name string
+---@param command string|string[]
+---@param options? smith.ExecOptions
+---@return smith.ExecResult? result
+---@return string? message
+function smith.trees.exec(name, command, options) end
+
+---Brings a tree's changes into the project by a three-way merge, as one operation. If anything conflicts, nothing changes. Needs `fs.write`.
+---@param name string
+---@return smith.WorktreeMerge? result
+---@return string? message
+function smith.trees.merge(name) end
+
+---Removes a tree that is not in use. One with unmerged work stays, unless `force` is set. Needs `fs.write`.
+---@param name string
+---@param force? boolean
+---@return smith.WorktreeRemoval? result
+---@return string? message
+function smith.trees.remove(name, force) end
 
 ---Offers a list that can be filtered, and returns the chosen value. Like every dialog, it returns nil if the user cancels, and at once if there is no UI.
 ---@param dialog string|smith.SelectDialog

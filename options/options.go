@@ -105,6 +105,8 @@ type Target struct {
 	Session   string `json:"session,omitzero"`
 	SessionID string `json:"sessionId,omitzero"`
 	Continue  bool   `json:"continue,omitzero"`
+	// Worktree has a new session work in the separate tree of that name, which is made if need be.
+	Worktree string `json:"worktree,omitzero"`
 	// Model and Thinking, if set, change its settings for all its clients.
 	Model    string            `json:"model,omitzero"`
 	Thinking llm.ThinkingLevel `json:"thinking,omitzero"`

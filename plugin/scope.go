@@ -72,6 +72,7 @@ type Delegation struct {
 	Instructions string            `json:"instructions,omitempty" doc:"Added to its system prompt."`
 	Model        string            `json:"model,omitempty" doc:"Its model. The default is the parent's."`
 	Thinking     llm.ThinkingLevel `json:"thinking,omitempty" doc:"Its thinking level. The default is the parent's."`
+	Worktree     string            `json:"worktree,omitempty" doc:"The name of a separate tree for it to work in. Its changes then do not count as the caller's."`
 	Tools        []string          `json:"tools,omitempty" doc:"Those of the parent's tools that it gets. The default is all."`
 	Check        string            `json:"check,omitempty" doc:"A command that must pass before it is done, as with --until. It needs the capability exec."`
 }

@@ -17,12 +17,13 @@ import (
 )
 
 // sharedResources are what a session shares with its children. One workspace means one
-// policy, so a child can never have a right that its parent lacks.
+// policy, so a child can never have a right that its parent lacks. In a separate tree it has a copy of the grants.
 type sharedResources struct {
 	models    llm.Registry
 	workspace *workspace.Workspace
 	servers   *mcp.Pool
-	children  atomic.Int32
+	// children counts the sub-agents, those in other trees too.
+	children *atomic.Int32
 }
 
 // childOptions are what a child session has from its parent alone.
@@ -44,16 +45,19 @@ func (e *Env) acquireResources(localURL string) (r *sharedResources, release fun
 			return nil, nil, errors.Join(release(), session.Errorf(session.ErrInvalid,
 				"%d sub-agents are running, which is the limit; wait for some to end", limits.Children))
 		}
+		if e.Config.Project != r.workspace.Root && e.inherits != nil {
+			return e.ownWorkspace(r, release)
+		}
 		return r, release, nil
 	}
-	r = &sharedResources{}
+	r = &sharedResources{children: &atomic.Int32{}}
 	if r.models, err = e.openModels(localURL); err != nil {
 		return nil, nil, err
 	}
 	if r.workspace, err = e.openWorkspace(); err != nil {
 		return nil, nil, err
 	}
-	if e.pool != nil {
+	if e.borrowsFromPool() {
 		r.servers = e.pool.servers
 		return r, r.workspace.Close, nil
 	}
@@ -63,6 +67,16 @@ func (e *Env) acquireResources(localURL string) (r *sharedResources, release fun
 		r.servers.Close()
 		return r.workspace.Close()
 	}, nil
+}
+
+// ownWorkspace gives a child in a separate tree a workspace there, beside the rest of its parent's resources.
+func (e *Env) ownWorkspace(parent *sharedResources, release func() error) (*sharedResources, func() error, error) {
+	w, err := e.openWorkspace()
+	if err != nil {
+		return nil, nil, errors.Join(err, release())
+	}
+	r := &sharedResources{models: parent.models, workspace: w, servers: parent.servers, children: parent.children}
+	return r, func() error { return errors.Join(w.Close(), release()) }, nil
 }
 
 const childFolder = "children"
@@ -89,6 +103,12 @@ func (e *Env) spawn(
 	}
 	below := e.children()
 	below.Config, below.parent = inherited.Config, shared
+	if child.Worktree != "" {
+		var err error
+		if below, err = below.inTree(shared.workspace, child.Worktree); err != nil {
+			return nil, err
+		}
+	}
 	o := &below.Options
 	o.Model, o.Thinking, o.Check = child.Settings.Model, child.Settings.Thinking, child.Settings.Check
 	o.MaxCost, below.budget = 0, child.CostBudget

@@ -53,7 +53,13 @@ func (e *Env) Open(ctx context.Context) (session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened, err := e.host(file)
+	inside := e
+	if !file.ReadOnly() {
+		if inside, err = e.whereBegun(file.Header.Dir); err != nil {
+			return nil, errors.Join(err, file.Close())
+		}
+	}
+	opened, err := inside.host(file)
 	if err != nil {
 		return nil, err
 	} else if file.ReadOnly() {
@@ -78,7 +84,7 @@ func (e *Env) host(file *host.File) (session.Session, error) {
 		Fork: func(ctx context.Context, write func(store.Target) error) (session.Session, error) {
 			return e.fork(ctx, file.Header.ID, write)
 		},
-		Release: func(session.Info) error { return nil },
+		Release: func(session.Info) error { return nil }, Elsewhere: e.isOtherTree,
 	}
 	if e.Task != nil {
 		// Only a node's operator may widen its sandbox, and not whoever attaches.

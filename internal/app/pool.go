@@ -79,7 +79,7 @@ func (p *Pool) Open(ctx context.Context, target Target) (session.Session, error)
 	if err != nil {
 		return nil, err
 	}
-	s, err := p.sessionOf(ctx, h)
+	s, err := p.sessionOf(ctx, h, target.Worktree)
 	if err != nil {
 		return nil, errors.Join(err, p.release(h))
 	}
@@ -113,24 +113,29 @@ func (p *Pool) switchTo(ctx context.Context, target Target) (session.Session, er
 }
 
 // sessionOf returns a hosted session, which it opens if need be.
-func (p *Pool) sessionOf(ctx context.Context, h *pooledSession) (_ session.Session, err error) {
+func (p *Pool) sessionOf(ctx context.Context, h *pooledSession, tree string) (_ session.Session, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err := cmp.Or(ctx.Err(), p.life.Err()); err != nil {
 		return nil, err
 	}
 	if h.session == nil {
-		h.session, err = p.open(ctx, h.id)
+		if h.session, err = p.open(ctx, h.id, tree); err != nil {
+			return nil, err
+		}
 	}
-	return h.session, err
+	return h.session, p.requireInTree(ctx, h.session, tree)
 }
 
-func (p *Pool) open(ctx context.Context, id string) (session.Session, error) {
+func (p *Pool) open(ctx context.Context, id, tree string) (session.Session, error) {
 	o, path := p.env.Options, p.env.target(id).Path
 	if _, err := o.Storage.Stat(path); err == nil {
-		o = o.SwitchedTo(path)
+		o, tree = o.SwitchedTo(path), ""
 	}
 	o.Session, o.SessionID = "", id
+	if tree != "" {
+		return p.openInTree(ctx, o, tree)
+	}
 	return p.env.openWith(ctx, o)
 }
 

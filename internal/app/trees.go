@@ -73,7 +73,7 @@ func (e *Env) commandEnv() []string {
 func (e *Env) whereBegun(dir string) (*Env, error) {
 	c := e.Config
 	root, origin := c.TreeOf(dir)
-	if root == "" || root == c.Project || origin != c.Origin || e.parent != nil {
+	if root == "" || root == c.Project || origin != c.Origin {
 		return e, nil
 	}
 	if resolved, err := filepath.EvalSymlinks(dir); err != nil || resolved != dir {
@@ -147,4 +147,20 @@ func (p *Pool) openInTree(ctx context.Context, o Options, name string) (session.
 		return nil, session.Errorf(session.ErrInvalid, "%v", err)
 	}
 	return e.Open(ctx)
+}
+
+// requireInTree refuses a session that works elsewhere than a client has asked for.
+func (p *Pool) requireInTree(ctx context.Context, s session.Session, name string) error {
+	if name == "" {
+		return nil
+	}
+	now, err := session.Now(ctx, s)
+	if err != nil {
+		return err
+	}
+	if root, _ := p.env.Config.TreeOf(now.Info.Dir); root == "" || filepath.Base(root) != name {
+		return session.Errorf(session.ErrInvalid,
+			"session %s does not work in the tree %s; begin a new session for that", now.Info.ID, name)
+	}
+	return nil
 }

@@ -663,6 +663,48 @@ func (a API) VCSRepoBlame(query RepoQuery) (result []BlameLine, err error) {
 	return result, err
 }
 
+// TreesCreate calls smith.trees.create. Makes a separate tree: a copy of the project as it is now,
+// or as it would be after reverting and applying operations. If there is one of that name, it
+// returns that as it is.
+func (a API) TreesCreate(request WorktreeRequest) (result Worktree, err error) {
+	err = a.call.Invoke("trees.create", &result, request)
+	return result, err
+}
+
+// TreesList calls smith.trees.list. Lists the project's separate trees, oldest first. If quick, it
+// reads none of their files, and unmerged is empty.
+func (a API) TreesList(quick bool) (result []WorktreeStatus, err error) {
+	err = a.call.Invoke("trees.list", &result, optional(quick))
+	return result, err
+}
+
+// TreesDiff calls smith.trees.diff. Returns what has changed in a tree since it was made.
+func (a API) TreesDiff(name string) (result Diff, err error) {
+	err = a.call.Invoke("trees.diff", &result, name)
+	return result, err
+}
+
+// TreesExec calls smith.trees.exec. Is smith.exec in a tree, whose sandbox cannot write to the
+// project. What the command leaves running ends with it. command is string or []string.
+func (a API) TreesExec(name string, command any, options ExecOptions) (result ExecResult, err error) {
+	err = a.call.Invoke("trees.exec", &result, name, command, optional(options))
+	return result, err
+}
+
+// TreesMerge calls smith.trees.merge. Brings a tree's changes into the project by a three-way
+// merge, as one operation. If anything conflicts, nothing changes.
+func (a API) TreesMerge(name string) (result WorktreeMerge, err error) {
+	err = a.call.Invoke("trees.merge", &result, name)
+	return result, err
+}
+
+// TreesRemove calls smith.trees.remove. Removes a tree that is not in use. One with unmerged work
+// stays, unless force is set.
+func (a API) TreesRemove(name string, force bool) (result WorktreeRemoval, err error) {
+	err = a.call.Invoke("trees.remove", &result, name, optional(force))
+	return result, err
+}
+
 // UISelect calls ctx.ui.select. Offers a list that can be filtered, and returns the chosen value.
 // Like every dialog, it returns nil if the user cancels, and at once if there is no UI.
 func (a API) UISelect(dialog SelectDialog, options []Choice) (result *string, err error) {

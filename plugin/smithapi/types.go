@@ -527,6 +527,16 @@ type JobWait struct {
 	ToEnd bool `json:"to_end,omitzero"`
 }
 
+// MergedPath is smith.MergedPath in the reference.
+type MergedPath struct {
+	// From the working directory.
+	Path string `json:"path"`
+	// It is "added" or "deleted" or "modified".
+	Status string `json:"status,omitzero"`
+	// Why it was not merged, with the lines that conflict.
+	Reason string `json:"reason,omitzero"`
+}
+
 // ModelReply is smith.ModelReply in the reference.
 type ModelReply struct {
 	Text string `json:"text"`
@@ -1135,6 +1145,79 @@ type VcsFilePatch struct {
 type WidgetOptions struct {
 	// The default is above. It is "above_editor" or "below_editor".
 	Placement string `json:"placement,omitzero"`
+}
+
+// Worktree is smith.Worktree in the reference.
+type Worktree struct {
+	Name string `json:"name"`
+	// Its top folder.
+	Root string `json:"root"`
+	// The folder that it is a copy of, and merges into.
+	Source string `json:"source"`
+	// It has none if it is scratch, or the project has no git commit.
+	Branch string `json:"branch,omitzero"`
+	// It cannot be merged.
+	Scratch bool `json:"scratch,omitzero"`
+	// In Unix milliseconds.
+	Created int64 `json:"created"`
+	// What of an earlier step could not be brought back.
+	Caveats []string `json:"caveats,omitzero"`
+}
+
+// WorktreeMerge is smith.WorktreeMerge in the reference.
+type WorktreeMerge struct {
+	// Its id in the undo log, if it changed anything.
+	Operation string `json:"operation,omitzero"`
+	// What it changed.
+	Files []MergedPath `json:"files"`
+	// What kept it from changing anything.
+	Conflicts []MergedPath `json:"conflicts"`
+	// What could not be written after all, as on a full disk.
+	Failed []MergedPath `json:"failed"`
+}
+
+// WorktreeRemoval is smith.WorktreeRemoval in the reference.
+type WorktreeRemoval struct {
+	Removed bool `json:"removed"`
+	// The work that kept it.
+	Unmerged []string `json:"unmerged"`
+	// Its branch, which stays if it has commits of its own.
+	KeptBranch string `json:"kept_branch,omitzero"`
+}
+
+// WorktreeRequest is smith.WorktreeRequest in the reference.
+type WorktreeRequest struct {
+	// Letters, digits, dots, dashes and underscores.
+	Name string `json:"name"`
+	// Operations that the tree is to be without, for an earlier step.
+	Revert []string `json:"revert,omitzero"`
+	// Operations that it is to have again, after that.
+	Apply []string `json:"apply,omitzero"`
+	// It is only to run commands in, and gets no branch.
+	Scratch bool `json:"scratch,omitzero"`
+}
+
+// WorktreeStatus is smith.WorktreeStatus in the reference.
+type WorktreeStatus struct {
+	Name string `json:"name"`
+	// Its top folder.
+	Root string `json:"root"`
+	// The folder that it is a copy of, and merges into.
+	Source string `json:"source"`
+	// It has none if it is scratch, or the project has no git commit.
+	Branch string `json:"branch,omitzero"`
+	// It cannot be merged.
+	Scratch bool `json:"scratch,omitzero"`
+	// In Unix milliseconds.
+	Created int64 `json:"created"`
+	// What of an earlier step could not be brought back.
+	Caveats []string `json:"caveats,omitzero"`
+	// The paths that a merge would change, or that conflict.
+	Unmerged []string `json:"unmerged"`
+	// A session or a command is running in it.
+	InUse bool `json:"in_use,omitzero"`
+	// Why its work is not known.
+	Problem string `json:"problem,omitzero"`
 }
 
 // WriteOptions is smith.WriteOptions in the reference.

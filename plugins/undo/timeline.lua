@@ -105,6 +105,11 @@ function timeline.turns(ctx, from)
       if not entry.kind and entry.message and entry.message.role == "user" then
         turn.prompt, turn.text = entry, text_of(entry.message)
         break
+      elseif entry.operations and type(entry.data) == "table" and type(entry.data.command) == "string" then
+        -- A command that changed files, such as a merge, is undone by itself as a prompt is.
+        calls[#calls + 1] = { tool = entry.type, operations = entry.operations }
+        turn.prompt, turn.text = entry, entry.data.command
+        break
       elseif entry.operations then
         calls[#calls + 1] = { tool = entry.message and entry.message.tool_name, operations = entry.operations }
       elseif acted(entry) then

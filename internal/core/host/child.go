@@ -20,6 +20,8 @@ type Child struct {
 	ID           string
 	Instructions string
 	Settings     session.Settings
+	// Worktree names the separate tree that it works in, if any.
+	Worktree string
 	// Named is set if Settings.Tools are all that the child may use.
 	Named bool
 	// Owner is the work that the child is for.
@@ -108,6 +110,7 @@ func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
 	child := Child{
 		ID:           id,
 		Instructions: d.Instructions,
+		Worktree:     d.Worktree,
 		Named:        d.Tools != nil,
 		Owner:        s,
 		CostBudget:   s.host.costBudget(),

@@ -51,6 +51,8 @@ type Config struct {
 	Spawn func(ctx context.Context, child Child) (session.Session, error)
 	// ReadChild opens the file of a child session, at any depth, read-only.
 	ReadChild func(id string) (*File, error)
+	// Elsewhere, if set, reports whether a child in a directory changes other files than this session's.
+	Elsewhere func(dir string) bool
 	// Release frees what the session was given, at the end of Close. It is told
 	// the session's final state.
 	Release func(info session.Info) error

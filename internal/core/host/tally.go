@@ -17,6 +17,9 @@ func (h *Host) tally(id string, sum *session.Tally) {
 	}
 	defer file.Close()
 	sum.Usage = sum.Usage.Plus(file.Usage)
+	if h.config.Elsewhere != nil && h.config.Elsewhere(file.Header.Dir) {
+		defer func(own []string) { sum.Operations = own }(sum.Operations)
+	}
 	_ = file.withLog(func(log store.Log) error {
 		for commit, err := range log.Commits(1, file.Seq) {
 			if err != nil {

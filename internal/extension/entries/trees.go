@@ -19,7 +19,7 @@ func treeEntries() []api.Entry {
 			"reverting and applying operations. If there is one of that name, it returns that as it is.",
 			treesCreate, "request"),
 		reads("trees.list", "Lists the project's separate trees, oldest first. "+
-"If `quick`, it reads none of their files, and `unmerged` is empty.", treesList, "quick?"),
+			"If `quick`, it reads none of their files, and `unmerged` is empty.", treesList, "quick?"),
 		reads("trees.diff", "Returns what has changed in a tree since it was made.", treesDiff, "name"),
 		runs("trees.exec", "Is `smith.exec` in a tree, whose sandbox cannot write to the project. "+
 			"What the command leaves running ends with it.", treesExec, "name", "command string|string[]", "options?"),

@@ -56,6 +56,7 @@ Ctrl+C in print mode does. With -p and no message, it waits for the running work
 							"session-id",
 							"name",
 							"request-key",
+							"worktree",
 						},
 						name,
 					)
@@ -69,6 +70,8 @@ Ctrl+C in print mode does. With -p and no message, it waits for the running work
 				}
 				if chosen, err := tasks.chosen(in, server.address); err != nil {
 					return err
+				} else if chosen && f.worktree != "" {
+					return usagef("--worktree is for a server; a fleet's task has a checkout of its own")
 				} else if chosen {
 					return in.attachToTask(ctx, tasks, f, messages, *list)
 				}
@@ -187,6 +190,7 @@ func (in *invocation) attachTo(ctx context.Context, f *agentFlags, messages []st
 				Session:   o.Session,
 				SessionID: o.SessionID,
 				Continue:  o.Continue,
+				Worktree:  f.worktree,
 				Model:     o.Model,
 				Thinking:  o.Thinking,
 			},

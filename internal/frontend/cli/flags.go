@@ -26,7 +26,7 @@ type agentFlags struct {
 	help, version, print, listModels, pick bool
 	mode, tuiMode, theme                   string
 	provider, thinking                     string
-	export                                 string
+	export, worktree                       string
 	fork, name, requestKey, outputSchema   string
 	models                                 []string
 }
@@ -78,6 +78,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringVar(&f.requestKey, "request-key", "",
 			"make the run safe to repeat: a `KEY` seen before gives its first answer")
 		set.StringVar(&f.export, "export", "", "write a `SESSION` as a web page, and exit; see smith export")
+		set.StringVar(&f.worktree, "worktree", "", "work in a separate copy of the project with this `NAME`")
 		set.StringVar(&o.SessionDir, "session-dir", "", "keep sessions in `DIR`")
 	})
 	f.group("Tools and safety", func(set *pflag.FlagSet) {
@@ -169,7 +170,7 @@ func (f *agentFlags) check(o *app.Options) error {
 		exclusive(f.all, "continue", "resume", "session", "session-id", "fork", "no-session"),
 		exclusive(f.all, "request-key", "resume", "fork", "no-session"),
 		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key", "output-schema",
-			"session-dir", "tools"),
+			"session-dir", "tools", "worktree"),
 		missingPromptFile(o.Plugins.SystemPrompt),
 		missingPromptFile(o.Plugins.AppendSystemPrompt...),
 	)

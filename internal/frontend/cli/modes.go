@@ -31,6 +31,9 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := in.enterTree(ctx, f.worktree); err != nil {
+		return err
+	}
 	open := opener(f.fork, f.name)
 	if interactive {
 		return tui.Run(ctx, in.tuiOptions(f, open, prompts))
@@ -101,6 +104,9 @@ func (in *invocation) runRPC(ctx context.Context, f *agentFlags) error {
 		return usagef(
 			`--mode rpc takes no prompt, --request-key or --output-schema; ` +
 				`write {"type":"prompt","message":"..."} to its input`)
+	}
+	if err := in.enterTree(ctx, f.worktree); err != nil {
+		return err
 	}
 	o, err := in.rpcOptions(f)
 	if err != nil {

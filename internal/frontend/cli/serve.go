@@ -43,7 +43,8 @@ and TLS unless it is on loopback. Make a token with: openssl rand -hex 32`,
 			flags.StringVar(&s.cert, "tls-cert", "", "the certificate's `FILE`, in PEM")
 			flags.StringVar(&s.key, "tls-key", "", "its key's `FILE`")
 			borrowed := in.borrowFlags(flags, func(group, name string) bool {
-				return group != "Mode" && group != "Session" && name != "list-models" || name == "session-dir"
+				return group != "Mode" && group != "Session" && name != "list-models" ||
+					name == "session-dir" || name == "worktree"
 			})
 			return func(ctx context.Context, args []string) error {
 				f, err := borrowed()
@@ -81,6 +82,9 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 		return err
 	}
 	defer unix.Close()
+	if err := in.enterTree(ctx, f.worktree); err != nil {
+		return err
+	}
 	// A command that could reach the server could answer its own request for a permission.
 	if err := in.hide(s.socket, s.tokenFile, s.readTokenFile, s.key); err != nil {
 		return err
