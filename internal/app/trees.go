@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"smith.example/smith/internal/workspace"
@@ -67,6 +68,17 @@ func (e *Env) commandEnv() []string {
 		return c.Environ()
 	}
 	return worktree.Environment(c.Environ(), c.Origin, c.Project)
+}
+
+// inOrigin returns what relative paths mean in the user's own project, if this is a tree of it.
+func (e *Env) inOrigin(paths []string) (absolute []string) {
+	c := e.Config
+	for _, path := range paths {
+		if c.Tree() != "" && !filepath.IsAbs(path) && !strings.HasPrefix(path, "~") {
+			absolute = append(absolute, filepath.Join(c.Origin, c.Dir[len(c.Project):], path))
+		}
+	}
+	return absolute
 }
 
 // whereBegun returns the environment in which a session continues: its own tree, if it began in one.

@@ -167,7 +167,7 @@ func (e *Env) PolicyConfig() policy.Config {
 		Sealed: sealed,
 		Fixed:  []string{c.ConfigDir, c.CacheDir},
 		// These two may hold keys, but the user may want help with them.
-		Hidden: slices.Concat(c.Settings.Sandbox.Hide,
+		Hidden: slices.Concat(c.Settings.Sandbox.Hide, e.inOrigin(c.Settings.Sandbox.Hide),
 			[]string{filepath.Join(c.ConfigDir, "models.json"), filepath.Join(c.ConfigDir, "mcp.json")}),
 		Allow:      slices.Concat(c.Settings.Sandbox.Allow, o.Workspace.Allow),
 		GrantsFile: filepath.Join(c.DataDir, "grants", c.OriginKey()),

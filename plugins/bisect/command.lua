@@ -89,7 +89,7 @@ local function report(t, verdict)
   if verdict.kind == "passes" then
     lines = { ("The test passes on the files as they are now (%d runs), so there is nothing to find."):format(t.runs) }
   elseif verdict.kind == "flaky" then
-    local text = "The test is flaky: it both passed and failed on the same files, after step %d of %d. No call is blamed."
+    local text = "The test is flaky: it both passed and failed on the same files, after step %d of %d."
     lines = { text:format(state, #t.steps), failure(t.failures[state]) }
   elseif verdict.kind == "from start" then
     local text = "The test fails from the start: it also fails with all %d of this session's steps taken back."

@@ -45,7 +45,8 @@ function actions.list()
   local lines = {}
   for i, tree in ipairs(trees) do
     local work = tree.problem or #tree.unmerged > 0 and #tree.unmerged .. " unmerged" or "nothing to merge"
-    lines[i] = ("%s  %s  %s%s  %s"):format(tree.name, tree.branch or "-", work, tree.in_use and ", in use" or "", tree.root)
+    work = tree.in_use and work .. ", in use" or work
+    lines[i] = table.concat({ tree.name, tree.branch or "-", work, tree.root }, "  ")
   end
   return #lines > 0 and table.concat(lines, "\n") or "This project has no trees; `smith --worktree NAME` makes one."
 end
@@ -58,7 +59,8 @@ function actions.diff(request)
   local lines = {}
   for _, file in ipairs(diff.files) do
     local note = file.note and " (" .. file.note .. ")" or ""
-    lines[#lines + 1] = ("%s %s +%d -%d%s"):format(file.status, file.path:gsub("%c", "?"), file.added, file.removed, note)
+    local path = file.path:gsub("%c", "?")
+    lines[#lines + 1] = ("%s %s +%d -%d%s"):format(file.status, path, file.added, file.removed, note)
     lines[#lines + 1] = file.patch and file.patch:sub(1, -2)
   end
   return #lines > 0 and table.concat(lines, "\n") or "No file was changed."
@@ -72,11 +74,8 @@ function actions.merge(request, ctx)
   if not result then
     return nil, err
   elseif #result.conflicts > 0 then
-    return nil,
-      ("%s was not merged, and no file was changed. Conflicts:%s\nMake both sides agree there, and merge again."):format(
-        request.name,
-        indented(result.conflicts, merged_path)
-      )
+    local text = "%s was not merged, and no file was changed. Conflicts:%s\nMake both sides agree, and merge again."
+    return nil, text:format(request.name, indented(result.conflicts, merged_path))
   elseif not result.operation then
     return request.name .. " has nothing to merge."
   end

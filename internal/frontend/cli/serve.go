@@ -82,11 +82,11 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 		return err
 	}
 	defer unix.Close()
-	if err := in.enterTree(ctx, f.worktree); err != nil {
-		return err
-	}
 	// A command that could reach the server could answer its own request for a permission.
 	if err := in.hide(s.socket, s.tokenFile, s.readTokenFile, s.key); err != nil {
+		return err
+	}
+	if err := in.enterTree(ctx, f.worktree); err != nil {
 		return err
 	}
 	pool, err := app.NewPool(in.options)

@@ -5,12 +5,14 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/fxamacker/cbor/v2"
@@ -53,6 +55,11 @@ func (c content) sum() []byte {
 	}
 	sum := sha256.Sum256(c.text)
 	return sum[:]
+}
+
+// fingerprint sums up the mode too.
+func (c content) fingerprint() []byte {
+	return binary.BigEndian.AppendUint32(slices.Clone(c.sum()), c.mode)
 }
 
 func modeOf(stat *unix.Stat_t) uint32 { return uint32(stat.Mode) } //nolint:unconvert // it is narrower on darwin
@@ -123,7 +130,7 @@ type stored struct {
 type pastMerge struct {
 	_         struct{} `cbor:",toarray"`
 	Operation string
-	// Tree is what the tree held. Before and After are the sums of the project's file.
+	// Tree is what the tree held. Before and After are the fingerprints of the project's file.
 	Tree          stored
 	Before, After []byte
 }

@@ -169,7 +169,7 @@ func (t Worktree) inSource(name string, c, ours content) content {
 // lastMerge finds the newest merge of a path that has not been taken back. That is the ancestor of the next one.
 func (s *Store) lastMerge(ctx context.Context, b *base, name string, ours content) *pastMerge {
 	for _, past := range slices.Backward(b.Merges[name]) {
-		sum := ours.sum()
+		sum := ours.fingerprint()
 		if bytes.Equal(sum, past.After) ||
 			!bytes.Equal(sum, past.Before) && s.Undo != nil && s.Undo.Stands(ctx, past.Operation, name) {
 			return &past
@@ -319,7 +319,8 @@ func (s *Store) Merge(
 		if c := changes[name]; !left[s.show(name)] {
 			result.Files = append(result.Files, MergedPath{Path: s.show(name), Status: c.status()})
 			b.Merges[name] = append(b.Merges[name], pastMerge{
-				Operation: done.Operation, Tree: b.store(c.theirs), Before: c.ours.sum(), After: c.merged.sum(),
+				Operation: done.Operation, Tree: b.store(c.theirs),
+				Before: c.ours.fingerprint(), After: c.merged.fingerprint(),
 			})
 		}
 	}
