@@ -100,12 +100,15 @@ func (t toolsPlugin) Tools() []plugin.Tool { return t }
 
 // openOther opens the session that a command switches to, which becomes the latest.
 func (e *Env) openOther(ctx context.Context, target string, like session.Settings) (session.Session, error) {
+	o, next := e.Options.SwitchedTo(target), Target{Session: target, Model: like.Model, Thinking: like.Thinking}
+	if tree := e.Config.Tree(); tree != "" && target == "" { // a new session stays in the tree
+		o.Dir, next.Worktree = e.Config.Dir, tree
+	}
 	if e.Task != nil {
 		return nil, e.Task.ErrSwitch
 	} else if e.pool != nil {
-		return e.pool.switchTo(ctx, Target{Session: target, Model: like.Model, Thinking: like.Thinking})
+		return e.pool.switchTo(ctx, next)
 	}
-	o := e.Options.SwitchedTo(target)
 	o.NoSession = o.NoSession && target == ""
 	o.Model, o.Thinking = like.Model, like.Thinking
 	return e.openWith(ctx, o)

@@ -28,7 +28,7 @@ local function failure(run)
   end
   local how = run.timed_out and "timed out" or run.signal and "was ended by " .. run.signal
   local output = table.concat(lines, "\n", math.max(1, #lines - OUTPUT_LINES + 1))
-  return ("The test %s%s"):format(how or "exited with " .. run.exit_code, output == "" and "." or ":\n" .. output)
+  return ("The test %s%s"):format(how or ("exited with " .. run.exit_code), output == "" and "." or ":\n" .. output)
 end
 
 ---@class bisect.Tester
