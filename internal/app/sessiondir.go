@@ -85,6 +85,9 @@ func neverSaved(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, journal.ErrEmpty)
 }
 
+// IsOpenElsewhere reports whether opening a session failed because it has a writer.
+func IsOpenElsewhere(err error) bool { return errors.As(err, new(*journal.LockedError)) }
+
 // LoadSession is [Load] and then [Env.Locate].
 func LoadSession(o Options) (e *Env, path string, err error) {
 	if e, err = Load(o); err == nil {

@@ -21,7 +21,8 @@ func worktreeCommand() command {
 		args:    "[list | diff NAME | merge NAME | remove NAME]",
 		summary: "list the project's separate trees, or review, merge or remove one",
 		help: `smith --worktree NAME makes a tree. A merge is recorded in this directory's latest
-session, so smith -c -p /undo takes it back. If anything conflicts, nothing changes.`,
+session, or in a new one if that is open, so smith -c -p /undo takes it back. If
+anything conflicts, nothing changes.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			force := flags.Bool("force", false, "remove a tree even if it has unmerged work")
 			in.jsonFlag(flags)
@@ -61,7 +62,17 @@ func isSessionCommandFlag(name string) bool {
 
 // runSlashCommand is print mode for one command.
 func (in *invocation) runSlashCommand(ctx context.Context, f *agentFlags, line string) error {
-	return in.runPrompts(ctx, f, print.Options{Open: app.Open, Prompts: []session.Submission{{Text: line}}})
+	open := func(ctx context.Context, o app.Options) (session.Session, error) {
+		s, err := app.Open(ctx, o)
+		if !app.IsOpenElsewhere(err) {
+			return s, err
+		} else if o.Continue { // any session will do
+			return app.Open(ctx, o.SwitchedTo(""))
+		}
+		name, _, _ := strings.Cut(line, " ")
+		return nil, fmt.Errorf("the session is open in another smith; use %s there", name)
+	}
+	return in.runPrompts(ctx, f, print.Options{Open: open, Prompts: []session.Submission{{Text: line}}})
 }
 
 // enterTree makes the tree that --worktree names the working directory, if there is one.
