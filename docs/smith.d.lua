@@ -1859,7 +1859,7 @@ function smith.policy.request_unsandboxed(command) end
 ---@return smith.PolicyState
 function smith.policy.state() end
 
----Turns read-only mode on or off, for file tools, commands and plugins alike. Turning it off needs the capability `fs.write`.
+---Turns read-only mode on or off, for file tools, commands and plugins alike. Turning it on ends the processes of earlier commands. Turning it off needs the capability `fs.write`.
 ---@param on boolean
 function smith.policy.set_read_only(on) end
 

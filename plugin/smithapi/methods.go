@@ -581,7 +581,8 @@ func (a API) PolicyState() (result PolicyState, err error) {
 }
 
 // PolicySetReadOnly calls smith.policy.set_read_only. Turns read-only mode on or off, for file
-// tools, commands and plugins alike. Turning it off needs the capability fs.write.
+// tools, commands and plugins alike. Turning it on ends the processes of earlier commands. Turning
+// it off needs the capability fs.write.
 func (a API) PolicySetReadOnly(on bool) error {
 	return a.call.Invoke("policy.set_read_only", nil, on)
 }
