@@ -1,4 +1,4 @@
-.PHONY: build dist test test-live lint generate bench
+.PHONY: build dist test test-live test-clients lint generate bench
 
 # smith is one static binary. Checking it as it is built also shares the build cache.
 build dist lint generate bench: export CGO_ENABLED = 0
@@ -38,6 +38,10 @@ test-live: export SMITH_TEST_NPM ?= $(wildcard $(or $(XDG_CACHE_HOME),$(HOME)/.c
 test-live: build
 	go test -tags=live -v -count=1 -timeout=0 -run='$(RUN)' \
 		$(if $(ARTIFACTS),-artifacts -outputdir='$(abspath $(ARTIFACTS))') ./internal/testing/live
+
+# Needs npm, uv, cargo, Maven, psql and git, and no network.
+test-clients:
+	go test -tags=live -v -count=1 -timeout=0 ./internal/workspace/gateway
 
 # Needs golangci-lint, which includes go vet, lua-language-server, ruff and mypy; .ci/run installs them.
 lint: SMITH_TEST_HARBOR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/harbor

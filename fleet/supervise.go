@@ -12,6 +12,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/wait"
+	"smith.example/smith/internal/workspace/shell"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -285,6 +286,9 @@ func (h *home) noteMove(ctx context.Context) {
 func (h *home) effect(ctx context.Context, intent session.Effect) (ended func(), err error) {
 	if intent.Kind == session.ChildEffect {
 		return func() {}, nil // it is safe to cut off, and its own effects come here too
+	}
+	if intent.Kind == shell.ConnectEffect {
+		return func() {}, nil // it is part of a command that is under way
 	}
 	if h.effects.Add(1); h.leaving.Load() {
 		h.effects.Add(-1)

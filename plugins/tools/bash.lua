@@ -202,7 +202,7 @@ return function(smith)
         allow = {
           type = "array",
           items = { type = "string" },
-          description = "Ask the user to lift a sandbox limit: net, port:N, write:PATH, read:PATH, or unsandboxed for sudo",
+          description = "Ask the user to lift a sandbox limit: net:HOST, net, port:N, write:PATH, read:PATH, or unsandboxed for sudo",
         },
       },
       required = { "command" },

@@ -42,3 +42,15 @@ func (p *Policy) GrantedOnce(work Asker) (rules []Rule) {
 	}
 	return rules
 }
+
+// AllowsHosts reports whether work may reach any host at all.
+func (p *Policy) AllowsHosts(work Asker) bool {
+	p.mu.RLock()
+	defer p.mu.RUnlock()
+	for rule := range p.rules(work) {
+		if rule == Net || rule.namesHost() {
+			return true
+		}
+	}
+	return false
+}

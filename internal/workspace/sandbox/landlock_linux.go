@@ -44,6 +44,8 @@ func landlockVersion() (int, error) {
 type ruleset struct {
 	fd      uintptr
 	handled unix.LandlockRulesetAttr
+	// gateway is set if smith binds and connects for commands, so that they need no port themselves.
+	gateway bool
 	err     error
 }
 
@@ -51,7 +53,7 @@ type ruleset struct {
 // fence against writes, and the only one against sockets in open places. Alone,
 // it also has to keep files from being read, and the network shut.
 func applyLandlock(m Mechanisms, c *policy.Confinement) error {
-	r := ruleset{handled: handledBy(m, c)}
+	r := ruleset{handled: handledBy(m, c), gateway: m.Monitor}
 	var errno unix.Errno
 	r.fd, _, errno = unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET,
 		uintptr(unsafe.Pointer(&r.handled)), unsafe.Sizeof(r.handled), 0)
@@ -124,7 +126,7 @@ func (r *ruleset) allowAlone(c *policy.Confinement) {
 		r.allow(path, accessRead|accessWrite)
 	}
 	for _, port := range c.Ports {
-		if r.handled.Handled_access_net != 0 {
+		if r.handled.Handled_access_net != 0 && !r.gateway {
 			r.add(ruleNetPort, unsafe.Pointer(&[2]uint64{accessTCP, uint64(port)}))
 		}
 	}

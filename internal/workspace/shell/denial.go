@@ -79,7 +79,7 @@ var localPort = sync.OnceValue(func() *regexp.Regexp {
 func (o *observer) explainNetwork(line string) {
 	match := localPort().FindStringSubmatch(line)
 	if match == nil || match[1] == "0" || match[1] == "53" { // any port, or DNS
-		o.deny(Denial{"The network is off", policy.Net})
+		o.deny(Denial{"The network is off, and this machine cannot allow it host by host", policy.Net})
 	} else if port, _ := strconv.Atoi(match[1]); !slices.Contains(o.confinement.Ports, port) {
 		o.deny(Denial{
 			"A server that runs outside the sandbox cannot be reached on port " + match[1], policy.Rule("port:" + match[1]),

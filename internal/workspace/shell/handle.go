@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/monitor"
@@ -33,7 +32,7 @@ type Handle struct {
 	confinement *policy.Confinement
 	readOnly    bool
 	output      *capture
-	timeout     *countdown
+	watcher     *observer
 
 	observer atomic.Pointer[monitor.Observer]
 
@@ -105,20 +104,11 @@ func (o currentObserver) Unreadable(call *monitor.Call, why error) syscall.Errno
 	return (*o.latest.Load()).Unreadable(call, why)
 }
 
-// start returns a context that ends after a timeout, unless that is zero or [Handle.Move] lifts it.
-func (h *Handle) start(ctx context.Context, timeout time.Duration, output *capture) (context.Context, func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var left *countdown
-	if timeout > 0 {
-		left = afterRunning(timeout, cancel)
-	}
+// start lets other work take over the command. A nil handle does nothing.
+func (h *Handle) start(o *observer, output *capture) {
 	if h != nil {
-		h.output, h.timeout = output, left
+		h.watcher, h.output = o, output
 		close(h.started)
-	}
-	return ctx, func() {
-		left.Stop()
-		cancel()
 	}
 }
 
@@ -155,7 +145,8 @@ func (h *Handle) record(ctx context.Context, work Work, describe func(*undo.Comm
 
 // Move makes a command that has started the lasting command of other work, which gets its progress from now on.
 func (h *Handle) Move(ctx context.Context, work Work, progress func(tail string, bytes int64)) error {
-	h.timeout.Stop()
+	h.watcher.timeout.Stop()
+	h.watcher.moveTo(work, &h.output.stdout)
 	out := h.output
 	out.mu.Lock()
 	out.command.Lasting, out.command.Progress = true, progress

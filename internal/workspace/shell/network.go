@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"sync/atomic"
 
 	"smith.example/smith/internal/plain"
-	"smith.example/smith/internal/ui"
 	"smith.example/smith/internal/workspace/gateway"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
@@ -33,7 +31,9 @@ type connections struct {
 	// refused has the rules that are not asked for again, recorded the connections that the session has, offered
 	// the ports that the user was asked about, and told the notes that a job has had.
 	refused, recorded, offered, told sync.Map
-	records                          atomic.Int32
+	// waiting has the servers of a command that is not a job, by port.
+	waiting sync.Map
+	records atomic.Int32
 }
 
 // recordedPorts is the number of records after which a command gets one for each host, and not for each port.
@@ -59,6 +59,20 @@ func (o *observer) followNetwork(c Command, p *launch) {
 	if !o.HasNetwork() && slices.ContainsFunc(p.Env, isProxy) {
 		p.Env = slices.DeleteFunc(slices.Clone(p.Env), isProxy)
 	}
+	if !o.HasNetwork() && !canAsk(o.work) && !o.policy.AllowsHosts(o.work) {
+		p.Env = withoutRetries(p.Env)
+	}
+}
+
+// withoutRetries is for a command whose every connection will be refused. npm would try again for over a minute.
+func withoutRetries(env []string) []string {
+	env = slices.Clip(env)
+	for name := range strings.FieldsSeq("npm_config_fetch_retries= PIP_RETRIES= UV_HTTP_RETRIES= CARGO_NET_RETRY=") {
+		if !slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name) }) {
+			env = append(env, name+"0")
+		}
+	}
+	return env
 }
 
 // end keeps for the processes that remain what their work was allowed. The observer's mutex is held.
@@ -83,7 +97,11 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 	o.asking.Lock()
 	defer o.asking.Unlock()
 	ctx, work := o.asker()
-	if _, refused := o.network.refused.Load(rule); refused || work == nil {
+	_, refused := o.network.refused.Load(rule)
+	if !refused && canAsk(work) {
+		defer o.timeout.pause()()
+	}
+	if refused || work == nil {
 		return false
 	}
 	err := o.policy.Request(ctx, work, "To connect to "+target+", for: "+o.network.title, rule)
@@ -133,69 +151,6 @@ func (o *observer) Refused(reason string, rule policy.Rule) {
 		reason += fmt.Sprintf(". If that is needed, run again with allow: [%q]", rule)
 	}
 	o.tellJob(reason)
-}
-
-// tellJob adds a note to a job's output, once.
-func (o *observer) tellJob(note string) {
-	o.mu.Lock()
-	job := o.network.job
-	o.mu.Unlock()
-	if job == nil {
-		return
-	}
-	if _, told := o.network.told.LoadOrStore(note, true); !told {
-		_, _ = io.WriteString(job, "[Sandbox: "+note+"]\n") // the capture never fails
-	}
-}
-
-func (o *observer) Listening(port int, publish func() (int, error)) {
-	rule := policy.Rule(fmt.Sprint("port:", port))
-	o.mu.Lock()
-	isJob := o.network.job != nil
-	o.mu.Unlock()
-	switch {
-	case publish == nil: // the user's browser reaches it as it would any server
-	case o.Granted(rule):
-		o.announce(port, publish)
-	case isJob:
-		if _, asked := o.network.offered.LoadOrStore(port, true); !asked {
-			go o.offer(port, rule, publish) // the server starts meanwhile; the observer's end waits for the question
-		}
-	}
-}
-
-// offer asks whether a job's server is to be opened to the user's browser.
-func (o *observer) offer(port int, rule policy.Rule, publish func() (int, error)) {
-	o.asking.Lock()
-	defer o.asking.Unlock()
-	ctx, work := o.asker()
-	why := fmt.Sprintf("To open http://localhost:%d to your browser, for: %s", port, o.network.title)
-	if canAsk(work) && o.policy.Request(ctx, work, why, rule) == nil {
-		o.announce(port, publish)
-	} else if ctx.Err() == nil {
-		o.tellJob(fmt.Sprintf("Your commands reach port %d, but the user's browser does not. "+
-			"If the user wants it, run any command with allow: [%q]", port, rule))
-	}
-}
-
-// announce publishes a port, and tells the user and the model where a job's server is.
-func (o *observer) announce(port int, publish func() (int, error)) {
-	outside, err := publish()
-	note := fmt.Sprintf("The user's browser reaches port %d at http://localhost:%d", port, outside)
-	notice := fmt.Sprintf("The job's server is at http://localhost:%d", outside)
-	if err != nil {
-		note = fmt.Sprintf("Port %d could not be opened to the browser: %v", port, err)
-		notice = note
-	}
-	o.mu.Lock()
-	screen, ok := o.work.(interface{ Show(session.Display) })
-	ok = ok && o.network.job != nil
-	o.mu.Unlock()
-	if _, told := o.network.told.Load(note); ok && !told {
-		value, _ := json.Marshal(ui.Notice{Text: notice, Level: "info"}) // strings always encode
-		screen.Show(session.Display{Slot: ui.NoticeSlot, Value: value, Once: true})
-	}
-	o.tellJob(note)
 }
 
 // quietSockets are those that the C library tries for any program, and does without.

@@ -37,6 +37,8 @@ type observer struct {
 	gitRefusals sync.Map
 
 	network connections
+	// timeout is nil if the command has none. It stands still while the user is asked.
+	timeout *countdown
 
 	// asking admits one question at a time.
 	asking sync.Mutex
@@ -128,6 +130,9 @@ func (o *observer) request(call *monitor.Call, why string, rules ...policy.Rule)
 	o.asking.Lock()
 	defer o.asking.Unlock()
 	ctx, work := o.asker()
+	if canAsk(work) {
+		defer o.timeout.pause()()
+	}
 	return o.policy.Request(ctx, work, why, rules...)
 }
 

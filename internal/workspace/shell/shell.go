@@ -288,11 +288,17 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 
 	out := newCapture(c, s.config.OutputDir, func() *secrets.Filter { return s.Filter(work) }, stop)
 	p.Stdout, p.Stderr = out.writers()
-	ctx, cancel := c.Handle.start(stoppable, timeout, out)
+	ctx, cancel := context.WithCancel(stoppable)
 	defer cancel()
 	o := s.newObserver(ctx, work, confinement)
 	o.undo = p.undo
 	s.followGit(o, c, &p.Process)
+	o.followNetwork(c, &p)
+	if timeout > 0 {
+		o.timeout = afterRunning(timeout, cancel)
+		defer o.timeout.Stop()
+	}
+	c.Handle.start(o, out)
 	exit, err := s.spawn(ctx, p, o)
 	if o.git != nil {
 		o.git.End(c.Lasting)
