@@ -64,6 +64,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringVar(&o.Models.APIKey, "api-key", "", "the `KEY` for --model, for this run only")
 		set.StringSliceVar(&f.models, "models", nil, "the models that Ctrl+P cycles through, as a `LIST` of patterns")
 		set.BoolVar(&f.listModels, "list-models", false, "the same as smith models")
+		set.StringVar(&o.Check, "until", "", "keep the model working until `COMMAND` passes")
 		set.IntVar(&o.MaxTurns, "max-turns", 0, "fail a prompt that needs more than `N` model requests")
 		set.Float64Var(&o.MaxCost, "max-cost", 0, "stop after spending this many `USD` (serve, acp: for each prompt)")
 	})
@@ -170,7 +171,7 @@ func (f *agentFlags) check(o *app.Options) error {
 		exclusive(f.all, "continue", "resume", "session", "session-id", "fork", "no-session"),
 		exclusive(f.all, "request-key", "resume", "fork", "no-session"),
 		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key", "output-schema",
-			"session-dir", "tools", "worktree"),
+			"session-dir", "tools", "until", "worktree"),
 		missingPromptFile(o.Plugins.SystemPrompt),
 		missingPromptFile(o.Plugins.AppendSystemPrompt...),
 	)
