@@ -49,18 +49,16 @@ func holdsTerminal(process int, path string) bool {
 	entries, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", process))
 	for _, entry := range entries {
 		target, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%s", process, entry.Name()))
-		if target == path {
-			// A descriptor that only names a file can be had for anyone's terminal.
-			info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%s", process, entry.Name()))
-			_, rest, _ := bytes.Cut(info, []byte("flags:"))
-			var flags int
-			if _, err := fmt.Sscanf(string(rest), "%o", &flags); err == nil && flags&unix.O_PATH == 0 {
-				return true
-			}
-		} else if strings.HasSuffix(target, "/ptmx") {
-			if info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%s", process, entry.Name())); bytes.Contains(info, index) {
-				return true
-			}
+		if target != path && !strings.HasSuffix(target, "/ptmx") {
+			continue
+		}
+		info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%s", process, entry.Name()))
+		_, rest, _ := strings.Cut(string(info), "flags:")
+		var flags int
+		// A descriptor that only names a file can be had for anyone's terminal.
+		_, err := fmt.Sscanf(rest, "%o", &flags)
+		if err == nil && flags&unix.O_PATH == 0 && (target == path || bytes.Contains(info, index)) {
+			return true
 		}
 	}
 	return false

@@ -79,7 +79,7 @@ func aliasPlaces(known []place) (places []place) {
 		}
 		for _, alias := range table.aliases(at.path) {
 			// What was opened inside a hidden place stays open, and so does a plain file such as resolv.conf.
-			opened := slices.ContainsFunc(known, func(open place) bool { return open.kind < sockets && open.path == alias })
+			opened := slices.ContainsFunc(known, func(o place) bool { return o.kind < sockets && o.path == alias })
 			// A file that is masked by /dev/null does not make that device secret.
 			if kind := typeOf(alias); !opened && kind&os.ModeDevice == 0 && (at.kind != sockets || !kind.IsRegular()) {
 				places = append(places, place{path: alias, kind: at.kind})

@@ -101,7 +101,9 @@ func (m Mechanisms) Guards(c *policy.Confinement, path string) bool {
 func (m Mechanisms) GuardsSockets() bool { return m.Landlock >= landlockSockets }
 
 func inWholeZone(c *policy.Confinement, path string) bool {
-	return slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool { return zone.Whole && policy.Within(path, zone.Path) })
+	return slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool {
+		return zone.Whole && policy.Within(path, zone.Path)
+	})
 }
 
 // Exposed lists the read-only and hidden zones that only the monitor can guard. Landlock only grants, and what it
@@ -134,7 +136,10 @@ func (m Mechanisms) Opens(mode policy.Mode) bool {
 // CanOpen reports whether a grant lets commands create files at the top of dir. Landlock alone has to leave out the
 // top of a folder in which something is guarded.
 func (m Mechanisms) CanOpen(c *policy.Confinement, dir string) bool {
-	return m.Namespaces || m.Seatbelt || inWholeZone(c, dir) || !slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool {
+	if m.Namespaces || m.Seatbelt || inWholeZone(c, dir) {
+		return true
+	}
+	return !slices.ContainsFunc(c.Zones, func(zone policy.Zone) bool {
 		if zone.Mode == policy.Writable || zone.Path == dir || !policy.Within(zone.Path, dir) {
 			return false
 		}

@@ -91,7 +91,8 @@ func SeatbeltProfile(c *policy.Confinement, others Servers) string {
 			if holder.Mode == policy.Writable { // rules hold to paths, so what is above a zone must not be renamed
 				p.rule("deny file-write-unlink", "literal", dir)
 			} else if zone.User != "" && zone.Mode == policy.Writable { // a tool makes its own cache
-				fmt.Fprintf(&p, "(allow file-write-create (require-all (vnode-type DIRECTORY) (literal %s)))\n", quote(dir))
+				fmt.Fprintf(&p, "(allow file-write-create (require-all (vnode-type DIRECTORY) (literal %s)))\n",
+					quote(dir))
 			}
 		}
 	}

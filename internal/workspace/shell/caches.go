@@ -36,9 +36,11 @@ func (s *Shell) provideFolders(c *policy.Confinement, m sandbox.Mechanisms, line
 		case zone.User == "" || m.Seatbelt || exists(zone.Path) || !m.Opens(zone.Mode):
 		case m.Monitor && s.config.CacheDir != "":
 			spare := policy.Zone{Path: spareFor(s.cacheDir(), zone.Path), Mode: zone.Mode, User: zone.User}
-			if os.MkdirAll(spare.Path, 0o700) == nil {
-				spares = append(spares, spare)
+			if _, made := s.spares.Load(spare.Path); !made {
+				_ = os.MkdirAll(spare.Path, 0o700) // without it, the cache opens only to the next command
+				s.spares.Store(spare.Path, true)
 			}
+			spares = append(spares, spare)
 		case slices.Contains(strings.Fields(line), zone.User):
 			_ = os.MkdirAll(zone.Path, 0o700)
 		}

@@ -49,8 +49,9 @@ func (o *observer) explain(command Command, dir string, r Result) {
 		text = r.Stdout.Text
 	}
 	text = lastBytes(text, limits.DenialScanBytes)
-	lower, named := strings.ToLower(text), pathsIn(command.Line, dir)
-	if mentions(lower, sudoWords) && strings.Contains(lower, "sudo:") && (r.Code != 0 || runsSudo(command)) {
+	named := pathsIn(command.Line, dir)
+	if r.Code != 0 && strings.Contains(text, "sudo:") && mentions(strings.ToLower(text), sudoWords) ||
+		os.Geteuid() != 0 && runsSudo(command.Line) {
 		o.deny(o.needsUnsandboxed("sudo cannot work in the sandbox"))
 	}
 	o.explainRefusals(text, named, r.Code != 0)
@@ -82,13 +83,18 @@ func (o *observer) explainNetwork(line string) {
 		o.deny(Denial{"The network is off, and this machine cannot allow it host by host", policy.Net})
 	} else if port, _ := strconv.Atoi(match[1]); !slices.Contains(o.confinement.Ports, port) {
 		o.deny(Denial{
-			"A server that runs outside the sandbox cannot be reached on port " + match[1], policy.Rule("port:" + match[1]),
+			"A server that runs outside the sandbox cannot be reached on port " + match[1],
+			policy.Rule("port:" + match[1]),
 		})
 	}
 }
 
-func runsSudo(c Command) bool {
-	return slices.Contains(append(strings.Fields(c.Line), c.Argv...), "sudo")
+func runsSudo(line string) bool {
+	if !strings.Contains(line, "sudo ") {
+		return false
+	}
+	parts, _ := Parse(line)
+	return slices.ContainsFunc(parts, func(part Part) bool { return len(part.Words) > 0 && part.Words[0] == "sudo" })
 }
 
 func (o *observer) needsUnsandboxed(reason string) Denial {
@@ -114,14 +120,15 @@ func (o *observer) explainRefusals(output string, named []string, failed bool) {
 		}
 	}
 	for _, r := range refused {
-		o.explainWrite(r)
+		o.explainWrite(r, failed)
 	}
 }
 
 // packageState is where the system's package managers write first. They go on to write all over the machine.
-const packageState = "/var/lib/dpkg/|/var/lib/apt/|/var/cache/apt/|/var/lib/rpm/|/var/lib/dnf/|/var/lib/pacman/|/lib/apk/"
+const packageState = "/var/lib/dpkg/|/var/lib/apt/|/var/cache/apt/|" +
+	"/var/lib/rpm/|/var/lib/dnf/|/var/lib/pacman/|/lib/apk/"
 
-func (o *observer) explainWrite(r refusal) {
+func (o *observer) explainWrite(r refusal, failed bool) {
 	d := o.policy.CheckResolved(policy.Write, r.path)
 	reason, nearest := d.Path+" "+d.Reason, r.opens
 	for !exists(nearest) {
@@ -132,7 +139,10 @@ func (o *observer) explainWrite(r refusal) {
 		o.deny(Denial{Reason: d.Path + " cannot be written by this command"})
 	case d.Rule == "":
 		o.deny(Denial{Reason: reason})
-	case unix.Access(nearest, unix.W_OK) != nil: // the user could not write it either
+	case unix.Access(nearest, unix.W_OK) != nil:
+		if failed {
+			o.deny(o.needsUnsandboxed(d.Path + " can be written only with sudo"))
+		}
 	case mentions(r.path, packageState), r.opens == "/", !o.mechanisms.CanOpen(o.confinement, r.opens):
 		o.deny(o.needsUnsandboxed(reason))
 	default:
@@ -181,7 +191,7 @@ func (o *observer) explainPath(path string, refused bool) {
 	case mode == policy.Private && found && info.Mode()&os.ModeSocket != 0:
 		access = policy.Write
 	case mode == policy.ReadOnly && refused && !isProgram:
-		o.explainWrite(refusal{path: path, opens: path})
+		o.explainWrite(refusal{path: path, opens: path}, true)
 		return
 	default:
 		return

@@ -107,7 +107,7 @@ func (o *observer) noteRefusal(call *monitor.Call, path string, kind monitor.Kin
 
 // Reading refuses an open of a hidden file. It is reported only where Landlock cannot hide one.
 func (o *observer) Reading(path string) syscall.Errno {
-	if zone := o.confinement.Holder(path + "/"); zone.Mode == policy.Hidden {
+	if !o.mechanisms.Namespaces && o.confinement.ModeOf(path) == policy.Hidden {
 		return syscall.EACCES
 	}
 	return 0

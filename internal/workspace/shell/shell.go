@@ -68,6 +68,8 @@ type Shell struct {
 	writable writablePeriod
 	// wanted has the paths of the folders that commands were kept from making.
 	wanted *sync.Map
+	// spares has the paths of the spare caches that have been made.
+	spares sync.Map
 	// cacheDir is free of symlinks.
 	cacheDir func() string
 	// ownCaches is a temp folder that tools make if they need it.
