@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +65,6 @@ func (s *Shell) giveTerminal(p *sandbox.Process, c Command) error {
 		return errors.New("a command with tty takes no stdin; type into its job instead")
 	}
 	p.Terminal = c.Handle.Terminal
-	p.Env = withVariables(p.Env, map[string]string{"TERM": cmp.Or(c.Env["TERM"], "xterm-256color")})
 	return nil
 }
 
