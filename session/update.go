@@ -25,6 +25,8 @@ type Watch struct {
 	TextOnly bool `json:"text_only,omitzero"`
 	// Screen promises to answer each [Update.ScreenRequest], as the terminal UI does.
 	Screen bool `json:"screen,omitzero"`
+	// Wakes lets the end of a job start a run, since this observer follows runs that it did not start.
+	Wakes bool `json:"wakes,omitzero"`
 }
 
 // Update is either one commit, with its Cursor and Events, or one transient

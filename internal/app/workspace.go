@@ -27,6 +27,7 @@ func (e *Env) openWorkspace() (*workspace.Workspace, error) {
 		Secrets:   sync.OnceValue(func() []string { return provider.KeyVariables(c) }),
 		OutputDir: outputDir(c),
 		Executor:  e.executor(),
+		Sandbox:   sandbox.Options{Keep: e.Options.Workspace.Keep},
 		PassEnv:   c.Settings.Sandbox.PassEnv,
 		Program:   c.Settings.ShellPath,
 		Prefix:    c.Settings.ShellCommandPrefix,

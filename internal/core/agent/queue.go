@@ -29,6 +29,7 @@ func (s *step) submitted(in *kernel.Submitted) {
 		prompt.Status = session.Running
 		s.result.Work = s.open(prompt).ID
 		s.Run.Prompt = s.append(session.Entry{Message: in.Message})
+		s.Run.Rounds += in.Rounds
 	}
 	s.Run.Paused = false
 	s.advance()

@@ -27,6 +27,9 @@ func (h *Host) abort(ctx context.Context, except session.WorkID) error {
 		return w.ID != except && kernel.IsActive(w) && w.Kind != session.TaskWork && w.Kind != session.ChildWork &&
 			w.Kind != session.BackgroundWork
 	}
+	h.mu.Lock()
+	h.waking.allowed = false
+	h.mu.Unlock()
 	if !h.file.ReadOnly() && h.current().First(stoppable) == nil {
 		return nil
 	}

@@ -52,12 +52,14 @@ func (h *Host) commitLocked(input kernel.Record) (agent.Result, error) {
 	if err != nil {
 		return agent.Result{}, err
 	}
+	h.waking.note(before, result, h.budget)
 	h.renewBudget(before)
 	h.notifyRetries(result.Commit)
 	if len(h.state.Pieces) == 0 && h.file.CheckpointDue(result.Commit) {
 		_, _ = h.write(h.state.Checkpoint()) // without it the next open is only slower
 	}
 	h.dispatch(result)
+	h.wakeIfDue()
 	return result, nil
 }
 

@@ -95,6 +95,7 @@ type Host struct {
 	background map[session.WorkID]context.CancelFunc
 	// budget is what requests draw on now.
 	budget *CostBudget
+	waking waking
 	// broken is why nothing more can be committed.
 	broken error
 }

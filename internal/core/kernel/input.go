@@ -17,6 +17,8 @@ type Submitted struct {
 	Key      string           `cbor:"2,keyasint,omitempty"`
 	Delivery session.Delivery `cbor:"3,keyasint,omitempty"`
 	Source   session.Source   `cbor:"4,keyasint,omitempty"`
+	// Rounds are those of the run that this prompt to an idle agent continues. They count towards its limit.
+	Rounds int `cbor:"40,keyasint,omitempty"`
 }
 
 // Commanded is a slash command. One with no name is input that a hook handled.

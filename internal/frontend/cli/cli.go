@@ -24,7 +24,9 @@ func Main(args []string) int {
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return in.exit(err)
+	code := in.exit(err)
+	in.keeper.stay(ctx, in, code)
+	return code
 }
 
 // invocation is one run of the command.
@@ -34,6 +36,8 @@ type invocation struct {
 	options app.Options
 	// asJSON is --json.
 	asJSON bool
+	// keeper is nil without --keep-processes.
+	keeper *keeper
 }
 
 // dispatch runs the subcommand that the arguments name, or else the agent.
@@ -49,6 +53,11 @@ func (in *invocation) dispatch(ctx context.Context, args []string) error {
 		return in.printHelp(f)
 	case f.version:
 		return in.printVersion()
+	}
+	if f.keepProcesses {
+		if err := in.keepProcesses(); err != nil {
+			return err
+		}
 	}
 	if err := f.applyConfig(); err != nil {
 		return err

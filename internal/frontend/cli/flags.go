@@ -28,6 +28,7 @@ type agentFlags struct {
 	provider, thinking                     string
 	export, worktree                       string
 	fork, name, requestKey, outputSchema   string
+	keepProcesses                          bool
 	models                                 []string
 }
 
@@ -93,6 +94,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringArrayVar(&o.Workspace.Allow, "allow", nil,
 			"allow a `RULE`: net, net:HOST, port:N, read:PATH, write:PATH, run:COMMAND or partial")
 		set.BoolVar(&o.Workspace.NoSandbox, "no-sandbox", false, "run commands outside the sandbox")
+		set.BoolVar(&f.keepProcesses, "keep-processes", false, "leave commands' services running after smith exits")
 	})
 	f.group("Plugins and configuration", func(set *pflag.FlagSet) {
 		set.StringArrayVarP(&o.Plugins.Paths, "extension", "e", nil, "load the plugin at `PATH`")

@@ -149,7 +149,7 @@ func (c *connection) start(ctx context.Context) error {
 		Open: func(ctx context.Context, path string) (session.Session, error) {
 			return c.Open(ctx, app.Target{Session: path})
 		},
-		Watch:  session.Watch{Answers: true, TextOnly: true},
+		Watch:  session.Watch{Answers: true, TextOnly: true, Wakes: true},
 		Follow: func(f *client.Follower) client.Handler { return c.follow(lifetime, f) },
 		Exit:   c.exit, Shared: c.exit == nil,
 	})

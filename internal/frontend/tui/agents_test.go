@@ -40,3 +40,19 @@ func TestChildrenShowTheirWorkAndJobsLeaveTheAgentIdle(t *testing.T) {
 	x.enter("/jobs")
 	x.see("(running): sleep 600")
 }
+
+func TestAKeyMovesACommandToTheBackgroundAndItsEndWakesTheModel(t *testing.T) {
+	x := newTerminal(t, 80, 40, `
+		call bash {"command":"mkfifo gate; echo $((6*7)) begun; cat gate"}
+		---
+		say Meanwhile, hello.
+		---
+		say It is built.`)
+	x.start("--allow partial")
+	x.enter("go")
+	x.see("42 begun")
+	x.press("C-b")
+	x.see("Meanwhile, hello.")
+	x.enter("!echo >gate")
+	x.see("It is built.")
+}

@@ -113,6 +113,8 @@ func (a *app) actionKey(key keymap.Key, repeated string) bool {
 	switch {
 	case repeated == "app.clear", a.keys.Is(key, "app.exit") && a.composer.Text() == "":
 		a.quitting = true
+	case a.keys.Is(key, "app.tools.background") && a.snapshot.Busy() && a.composer.Text() == "":
+		a.runCommand("/jobs background")
 	case repeated == "app.interrupt":
 		if open := a.actions["app.session."+a.settings.DoubleEscapeAction]; open != nil {
 			open()

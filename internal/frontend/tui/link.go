@@ -71,7 +71,7 @@ func (a *app) newClient(first session.Session) (*client.Client, error) {
 		Open: func(ctx context.Context, path string) (session.Session, error) {
 			return a.options.Open(ctx, a.options.Session.SwitchedTo(path))
 		},
-		Watch:  session.Watch{Answers: true, Screen: true},
+		Watch:  session.Watch{Answers: true, Screen: true, Wakes: true},
 		Follow: a.follow,
 		Exit:   func() { a.post(func() { a.quitting = true }) },
 		Shared: a.options.Attached,

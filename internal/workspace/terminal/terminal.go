@@ -77,6 +77,20 @@ func (t *Terminal) Write(output []byte) (int, error) {
 	return len(output), nil
 }
 
+// Notes returns a writer for lines that are not the program's. They go above the screen.
+func (t *Terminal) Notes() io.Writer { return notes{t} }
+
+type notes struct{ *Terminal }
+
+func (n notes) Write(line []byte) (int, error) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.screen != nil {
+		n.screen.addToHistory(strings.TrimSuffix(string(line), "\n"))
+	}
+	return len(line), nil
+}
+
 // Close logs what is on the screen. The text can still be read afterwards.
 func (t *Terminal) Close() {
 	defer t.markReady()

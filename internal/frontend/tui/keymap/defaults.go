@@ -22,6 +22,7 @@ app.model.cycleBackward        | ctrl+shift+p alt+p            | Previous model
 app.thinking.cycle             | shift+tab                     | Next thinking level
 app.thinking.toggle            | ctrl+t                        | Fold or unfold thinking
 app.tools.expand               | ctrl+o                        | Expand the whole history, full screen
+app.tools.background           | ctrl+b                        | Move the running command to the background
 app.session.new                |                               | Start a new session
 app.session.tree               |                               | Open the history tree
 app.session.fork               |                               | Fork from an earlier prompt
