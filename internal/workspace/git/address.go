@@ -1,8 +1,10 @@
 package git
 
 import (
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -50,4 +52,14 @@ func LocalPushTargets(dir, remote string) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// HasRemoteAt reports whether a worktree's repository has a remote at a site, such as https://example.com.
+func HasRemoteAt(worktree, site string) bool {
+	_, common := Dirs(worktree + "/.git")
+	entries, _ := ParseConfig(ReadFile(common + "/config"))
+	return slices.ContainsFunc(entries, func(e Entry) bool {
+		address, err := url.Parse(e.Value)
+		return e.Section == "remote" && err == nil && strings.EqualFold(address.Scheme+"://"+address.Host, site)
+	})
 }

@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"cmp"
 	"context"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -219,4 +221,20 @@ func (c *Confinement) WithGitZones() *Confinement {
 		whole.Zones = c.allZones
 	}
 	return &whole
+}
+
+// gitHost is the rule for the connection that a rule git:https://HOST includes, and "" for any other rule.
+func (r Rule) gitHost() Rule {
+	site, ok := strings.CutPrefix(string(r), "git:http")
+	if !ok {
+		return ""
+	}
+	address, err := url.Parse("http" + site)
+	switch {
+	case err != nil || address.Host == "":
+		return ""
+	case slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()):
+		return Rule("port:" + cmp.Or(address.Port(), map[string]string{"https": "443", "http": "80"}[address.Scheme]))
+	}
+	return Rule("net:" + address.Hostname())
 }

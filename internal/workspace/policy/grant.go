@@ -44,7 +44,7 @@ func (p *Policy) Granted(work Asker, rule Rule) bool {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 	for granted := range p.rules(work) {
-		if granted.covers(rule) {
+		if granted.Covers(rule) {
 			return true
 		}
 	}

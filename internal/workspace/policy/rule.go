@@ -74,9 +74,9 @@ func (p *Policy) Parse(text string) (Rule, error) {
 		"token:PATH, git:ADDRESS, run:COMMAND or partial", text)
 }
 
-// covers reports whether granting r grants other, which is not about a path.
-func (r Rule) covers(other Rule) bool {
-	return r == other ||
+// Covers reports whether granting r grants other, which is not about a path.
+func (r Rule) Covers(other Rule) bool {
+	return r == other || r.gitHost() == other && other != "" ||
 		r == Net && (strings.HasPrefix(string(other), "net:") || strings.HasPrefix(string(other), "port:"))
 }
 

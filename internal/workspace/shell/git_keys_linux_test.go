@@ -132,7 +132,7 @@ func TestGitOverHTTPS(t *testing.T) {
 			git config --global credential.helper store; git config --global http.sslCAInfo ~/ca.crt
 			git config credential.helper '!touch ~/ran'`)
 		rule := "git:" + server.URL
-		b.open(c, "partial", "port:"+portOf(server.Listener)).denied("git fetch", rule)
+		b.open(c, "partial").denied("git fetch", rule)
 		b.takes(rule, "git push -qu origin main && git fetch -q && ! cat ~/.git-credentials")
 		b.outsideGives("test ! -e ~/ran; git -C ~/remote.git log --format=%s main", "first\n")
 		r := b.takes(rule, "echo url="+server.URL+" | git credential fill")

@@ -104,7 +104,8 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 	if refused || work == nil {
 		return false
 	}
-	err := o.policy.Request(ctx, work, "To connect to "+target+", for: "+o.network.title, rule)
+	why, asked := o.withGitPassword(ctx, "To connect to "+target+", for: "+o.network.title, rule, target)
+	err := o.policy.Request(ctx, work, why, asked)
 	if err == nil || ctx.Err() != nil {
 		return err == nil
 	}
@@ -114,7 +115,7 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 	} else if canAsk(work) {
 		o.Refused("The user refused the connection to "+target+"; do not try another way to do the same", "")
 	} else {
-		o.Refused("The connection to "+target+" was not allowed", rule)
+		o.Refused("The connection to "+target+" was not allowed", asked)
 	}
 	return false
 }
