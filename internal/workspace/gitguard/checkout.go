@@ -108,14 +108,22 @@ func changedBlobs(raw string) map[string]string {
 func (c *Command) learn(call *monitor.Call, dir string) {
 	c.mu.Lock()
 	seen := c.seenDirs[dir]
-	put(&c.seenDirs, dir, true)
 	c.mu.Unlock()
-	for ; !seen && !policy.IsGitDir(dir) && dir != "/"; dir = filepath.Dir(dir) {
-		continue
-	}
 	if seen {
 		return
 	}
+	for at := dir; at != "/"; at = filepath.Dir(at) {
+		if policy.IsGitDir(at) {
+			c.learnRepository(call, at)
+			break
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	put(&c.seenDirs, dir, true)
+}
+
+func (c *Command) learnRepository(call *monitor.Call, dir string) {
 	t := c.Trust
 	t.learning.Lock()
 	defer t.learning.Unlock()
@@ -124,7 +132,9 @@ func (c *Command) learn(call *monitor.Call, dir string) {
 	}
 	put(&t.learnt, dir, true)
 	worktree := filepath.Dir(dir)
-	if filepath.Base(dir) != ".git" {
+	if _, common := git.Dirs(c.Policy.Root() + "/.git"); common == dir {
+		worktree = c.Policy.Root()
+	} else if filepath.Base(dir) != ".git" {
 		worktree, _ = c.resolve(dir, git.Setting(dir+"/config", "core.worktree"))
 	}
 	if hooks := c.worktreeHooks(worktree); len(hooks) > 0 {
@@ -142,7 +152,7 @@ func (c *Command) learn(call *monitor.Call, dir string) {
 // beforeCheckout asks, at a git process's first change, about the hooks that it is going to bring. All changes of a
 // process that is refused fail, so it stops before it has done anything.
 func (c *Command) beforeCheckout(call *monitor.Call, path string) syscall.Errno {
-	if !strings.Contains(path, "/.git/") {
+	if !strings.Contains(path, ".git/") && !strings.Contains(path, "/.bare/") {
 		return 0
 	}
 	const rememberedThreads = 1024

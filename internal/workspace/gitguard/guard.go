@@ -8,6 +8,7 @@
 package gitguard
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,7 +73,7 @@ func (c *Command) Changing(call *monitor.Call, change monitor.Change) syscall.Er
 	if !c.guards(change.Path) && !c.guards(change.To) {
 		return 0
 	}
-	if errno := c.beforeCheckout(call, change.Path); errno != 0 {
+	if errno := c.beforeCheckout(call, cmp.Or(change.To, change.Path)); errno != 0 {
 		return errno
 	}
 	switch change.Kind {
@@ -215,10 +216,9 @@ func (c *Command) writing(call *monitor.Call, change monitor.Change) syscall.Err
 		}
 	}
 	switch {
+	case makesDir && control.Role == policy.GitLink && !isDir(path):
+		return c.newRepository(call, filepath.Dir(path))
 	case makesDir:
-		if control.Role == policy.GitLink {
-			c.forget()
-		}
 		return 0
 	case control.Role == policy.NoRole:
 		if strings.HasPrefix(call.Name(), "symlink") {
@@ -266,6 +266,17 @@ func (c *Command) completing(call *monitor.Call, path string) syscall.Errno {
 	return c.inspect(call, dir, dir, true)
 }
 
+// newRepository decides on a folder that becomes a worktree. The user's own config may find hooks in it.
+func (c *Command) newRepository(call *monitor.Call, worktree string) syscall.Errno {
+	defer c.forget()
+	for _, named := range c.Policy.NamedByUser(worktree) {
+		if named.Role == policy.GitWorktreeHook && policy.Within(named.Path, worktree) && !c.Trust.hasAll(named.Path) {
+			return c.ask(call, named.Path, "a new repository would take the files there as its hooks")
+		}
+	}
+	return 0
+}
+
 func (c *Command) moving(call *monitor.Call, change monitor.Change) syscall.Errno {
 	from, to := change.Path, change.To
 	if errno := c.leaving(call, from); errno != 0 {
@@ -303,7 +314,9 @@ func (c *Command) arriving(call *monitor.Call, from, to string) syscall.Errno {
 	}
 	switch {
 	case control.Role == policy.GitLink && isDir(from):
-		defer c.forget()
+		if errno := c.newRepository(call, filepath.Dir(to)); errno != 0 {
+			return errno
+		}
 		return c.inspect(call, from, to, true)
 	case control.Role != policy.NoRole:
 		return c.permit(call, control.Path, "a command would replace "+to)

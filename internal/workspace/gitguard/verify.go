@@ -42,6 +42,8 @@ func (c *Command) inspect(call *monitor.Call, from, to string, asGitDir bool) (e
 		control := to + path[len(from):]
 		if threat, _ := c.judge(role, control, version{}, read(path)); threat != "" && errno == 0 {
 			errno = c.ask(call, control, threat)
+		} else if hasWriter(path, call) {
+			c.watch(call, policy.GitControl{Role: role, Path: control}, control)
 		}
 	})
 	return errno

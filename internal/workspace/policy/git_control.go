@@ -126,9 +126,8 @@ func (p *Policy) namedBy(worktree string) (named []GitControl) {
 	}
 	own, common := git.Dirs(worktree + "/.git")
 	named = []GitControl{{GitConfig, common + "/config"}, {GitConfig, own + "/config.worktree"}}
-	for _, config := range append(p.UserGitConfigs(), named[0].Path, named[1].Path) {
-		named = append(named, p.namedIn(config, worktree, 0)...)
-	}
+	named = slices.Concat(named, p.namedIn(named[0].Path, worktree, 0), p.namedIn(named[1].Path, worktree, 0),
+		p.NamedByUser(worktree))
 	hooks := common + "/hooks"
 	for _, control := range append(slices.Clone(named), GitControl{GitWorktreeHook, hooks}) {
 		if target := follow("/", control.Path); target != control.Path {
@@ -145,6 +144,14 @@ func (p *Policy) namedBy(worktree string) (named []GitControl) {
 		}
 	}
 	return slices.DeleteFunc(named, func(control GitControl) bool { return Within(worktree, control.Path) })
+}
+
+// NamedByUser lists the controls that the user's own config names for a worktree.
+func (p *Policy) NamedByUser(worktree string) (named []GitControl) {
+	for _, config := range p.UserGitConfigs() {
+		named = append(named, p.namedIn(config, worktree, 0)...)
+	}
+	return named
 }
 
 // UserGitConfigs lists the config files that apply to all of the user's repositories.

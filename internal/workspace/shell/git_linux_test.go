@@ -101,6 +101,7 @@ func TestNoProgramIsLeftForGit(t *testing.T) {
 			"mkdir -p s/hooks; cp program s/hooks/pre-commit; rm -r other/tools; ln -s ../s other/tools",
 			"mkdir a; echo gitdir: $TMPDIR/t/.git >a/.git", "mkdir b; ln -s $TMPDIR/t/.git b/.git", "mv $TMPDIR/t c",
 			"mkdir d; cp settings d/config; cp .git/HEAD d; mkdir d/refs d/objects",
+			"mkdir e; exec 3>e/config; cp .git/HEAD e; mkdir e/refs e/objects; cat settings >&3",
 		} {
 			if r := b.run(line); len(r.Denials) == 0 || !strings.HasPrefix(string(r.Denials[0].Rule), "write:") {
 				b.Errorf("%s\ngave %+v", line, r)
@@ -110,12 +111,20 @@ func TestNoProgramIsLeftForGit(t *testing.T) {
 		if r, err := b.shell.Run(b.Context(), &work{}, job); err != nil || r.Code == 0 {
 			b.Errorf("a job gave %+v, %v", r, err)
 		}
-		b.outside(`for dir in . nested other a b c d job; do
+		b.outside(`for dir in . nested other a b c d e job; do
 			git -C $dir status && git -C $dir commit --allow-empty -m x || :; done; test ! -e ~/ran`)
 
 		b.takes("write:"+b.project+"/.git/config", "git config alias.x '!echo approved'")
 		b.outsideGives("git x", "approved\n")
 		b.takes("write:"+b.project+"/job/.git/hooks", "cp program job/.git/hooks/pre-commit")
+
+		for _, path := range []string{"shared.cfg", "scripts/check", "other/tools/hooks/x", "job/.git/config"} {
+			if d := b.policy.Check(policy.Write, path); d.Verdict != policy.Ask {
+				b.Errorf("a file tool gets %+v", d)
+			}
+		}
+		b.outside("git config --global core.hooksPath .githooks")
+		b.denied("mkdir -p f/.githooks && cp program f/.githooks/x && git init f", "write:"+b.project+"/f/.githooks")
 	})
 }
 
