@@ -192,8 +192,8 @@ func (c *Command) approveCheckout(call *monitor.Call, args []string) syscall.Err
 	}
 	call.Yield()
 	for _, revision := range c.revisions(worktree, args) {
-		raw := c.query(worktree, append([]string{"diff-tree", "-r", "--no-renames", "HEAD", revision, "--"}, hooks...)...)
-		for name, path := range changedBlobs(raw) {
+		diff := append([]string{"diff-tree", "-r", "--no-renames", "HEAD", revision, "--"}, hooks...)
+		for name, path := range changedBlobs(c.query(worktree, diff...)) {
 			if c.Trust.hasName(name) || slices.Contains(blobNames(read(worktree+"/"+path)), name) {
 				continue
 			}
@@ -270,7 +270,7 @@ func gitArguments(thread int) []string {
 func checksOut(args []string) bool {
 	const commands = "checkout switch restore merge rebase cherry-pick revert stash read-tree checkout-index clone"
 	if len(args) > 0 && args[0] == "reset" {
-		return slices.ContainsFunc(args, func(a string) bool { return a == "--hard" || a == "--merge" || a == "--keep" })
+		return slices.Contains(args, "--hard") || slices.Contains(args, "--merge") || slices.Contains(args, "--keep")
 	}
 	return len(args) > 0 && slices.Contains(strings.Fields(commands), args[0])
 }

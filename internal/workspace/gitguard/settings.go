@@ -132,11 +132,12 @@ func (c *Command) judgeConfig(path, before, after string) (threat string, kept [
 		threat = err.Error()
 	}
 	for _, e := range entries {
-		if had[unnamed(e)] || c.harmless(path, e) {
+		switch {
+		case had[unnamed(e)] || c.harmless(path, e):
 			kept = append(kept, e)
-		} else if threat == "" {
+		case threat == "":
 			threat = fmt.Sprintf("it sets %q to %.200q", e.Key(), e.Value)
-		} else if !strings.HasSuffix(threat, andMore) {
+		case !strings.HasSuffix(threat, andMore):
 			threat += andMore
 		}
 	}

@@ -114,12 +114,12 @@ func (c *Command) checkWatched(call *monitor.Call) {
 		if !closed && now.text == "" {
 			continue // it has only been opened so far
 		}
-		threat, safe := c.judge(w.Role, path, before, now)
-		if threat != "" && !c.Granted(w.Path) {
+		switch threat, safe := c.judge(w.Role, path, before, now); {
+		case threat != "" && !c.Granted(w.Path):
 			c.restore(call, path, threat, w.Path, safe)
-		} else if !closed {
+		case !closed:
 			continue
-		} else {
+		default:
 			c.accept(path, now)
 		}
 		c.mu.Lock()

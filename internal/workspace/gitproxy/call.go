@@ -107,7 +107,9 @@ func (u userConfig) get(keys ...string) (value string) {
 
 // git returns a runner that has these settings and no others.
 func (u userConfig) git(p *policy.Policy) git.Runner {
-	env := []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", fmt.Sprint("GIT_CONFIG_COUNT=", len(u.own))}
+	env := []string{
+		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", fmt.Sprint("GIT_CONFIG_COUNT=", len(u.own)),
+	}
 	for i, setting := range u.own {
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", i, setting[0]),
 			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", i, setting[1]))

@@ -130,12 +130,12 @@ func (p *Proxy) Variables(user *policy.Policy) map[string]string {
 			[2]string{"credential.helper", "!" + policy.Quote(p.dir+"/"+credentialStub)})
 	}
 	// Git reads this variable after GIT_CONFIG_COUNT, and `git -c` adds to its end.
-	parameters := user.Getenv("GIT_CONFIG_PARAMETERS")
+	parameters := []string{user.Getenv("GIT_CONFIG_PARAMETERS")}
 	for _, s := range settings {
-		parameters += " '" + strings.ReplaceAll(s[0]+"="+s[1], "'", `'\''`) + "'"
+		parameters = append(parameters, "'"+strings.ReplaceAll(s[0]+"="+s[1], "'", `'\''`)+"'")
 	}
 	return map[string]string{
-		"GIT_CONFIG_PARAMETERS": strings.TrimSpace(parameters),
+		"GIT_CONFIG_PARAMETERS": strings.TrimSpace(strings.Join(parameters, " ")),
 		"GIT_SSH_COMMAND":       policy.Quote(p.dir + "/" + sshStub), "GIT_SSH_VARIANT": "ssh",
 	}
 }
