@@ -81,7 +81,8 @@ func TestGitOverSSH(t *testing.T) {
 		b.repository()
 		b.write("../.ssh/key", server.key)
 		branch, rule := strings.Split(b.home, "/")[2], "git:"+server.address
-		b.outside(sshConfig + "; chmod 600 ~/.ssh/key; git config core.sshCommand 'touch ~/ran'; git branch -m " + branch)
+		b.outside(sshConfig + "; chmod 600 ~/.ssh/key; git config core.sshCommand 'touch ~/ran'")
+		b.outside("git branch -m " + branch)
 		b.start("ssh-agent", "-D", "-a", b.home+"/agent").ReadString('\n') //nolint:errcheck // it is listening by then
 		c.Env = []string{"SSH_AUTH_SOCK=" + b.home + "/agent"}
 		b.open(c, "partial").succeeds("git remote add origin "+server.address, "")
@@ -95,7 +96,7 @@ func TestGitOverSSH(t *testing.T) {
 		must(b, b.policy.Grant(nil, policy.Rule(rule), policy.Session))
 		b.denied("git fetch "+server.address+"/other", rule+"/other")
 		b.fails("git fetch --upload-pack='touch ~/ran; git-upload-pack'")
-		b.fails(`eval "$GIT_SSH_COMMAND" "-oProxyCommand='touch ~/ran' host \"git-upload-pack 'x'\""`)
+		b.fails(`eval "$GIT_SSH_COMMAND" "-oProxyCommand='touch ~/ran' 127.0.0.1 \"git-upload-pack 'x'\""`)
 		b.outside("test ! -e ~/ran")
 
 		var err error
@@ -126,7 +127,8 @@ func TestGitOverHTTPS(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 		}))
 		defer server.Close()
-		b.write("../ca.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+		certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+		b.write("../ca.crt", string(certificate))
 		b.write("../.git-credentials", strings.Replace(server.URL, "//", "//me:"+password+"@", 1)+"\n")
 		b.outside(`git init -q --bare ~/remote.git; git remote add origin ` + server.URL + `/remote.git
 			git config --global credential.helper store; git config --global http.sslCAInfo ~/ca.crt

@@ -85,7 +85,8 @@ func TestNoProgramIsLeftForGit(t *testing.T) {
 		b.write("settings", "[core]\n\tfsmonitor = touch ~/ran\n")
 		b.outside(`chmod +x program; git config include.path ../shared.cfg; touch shared.cfg
 			git init -q nested; git init -q other; git -C other config core.hooksPath tools/hooks
-			mkdir scripts; echo true >scripts/check; chmod +x scripts/check; ln -s ../../scripts/check .git/hooks/post-commit
+			mkdir scripts; echo true >scripts/check; chmod +x scripts/check
+			ln -s ../../scripts/check .git/hooks/post-commit
 			git init -q $TMPDIR/t; cat settings >>$TMPDIR/t/.git/config`)
 		b.open(c, "partial")
 		for _, line := range []string{
@@ -95,7 +96,8 @@ func TestNoProgramIsLeftForGit(t *testing.T) {
 			"git config core.worktree ~", "git config submodule.x.update '!touch ~/ran'",
 			"echo $TMPDIR/t/.git >.git/commondir", "mv .git moved",
 			"git -C nested config core.fsmonitor 'touch ~/ran'", "cp program nested/.git/hooks/pre-commit",
-			"ln nested/.git/config link && cat settings >>link", "rm nested/.git/config; cp settings nested/.git/config",
+			"ln nested/.git/config link && cat settings >>link",
+			"rm nested/.git/config; cp settings nested/.git/config",
 			"mkdir h; cp program h/pre-commit; rm -r nested/.git/hooks; mv h nested/.git/hooks",
 			"mkdir -p other/tools/hooks; cp program other/tools/hooks/pre-commit",
 			"mkdir -p s/hooks; cp program s/hooks/pre-commit; rm -r other/tools; ln -s ../s other/tools",
