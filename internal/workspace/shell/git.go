@@ -163,16 +163,20 @@ func (h gitHost) permit(why string, rule policy.Rule) error {
 func (h gitHost) question(why string, rule policy.Rule, ask func(context.Context, policy.Asker) error) error {
 	h.asking.Lock()
 	defer h.asking.Unlock()
-	err := ask(h.asker())
+	ctx, work := h.asker()
+	if canAsk(work) {
+		defer h.timeout.pause()()
+	}
+	err := ask(ctx, work)
 	if denied, ok := errors.AsType[*policy.Denied](err); ok && denied.Refused {
-		h.deny(Denial{Reason: denied.Message})
+		h.Refused(denied.Message, "")
 	} else if err != nil {
 		h.Deny(why, rule)
 	}
 	return err
 }
 
-func (h gitHost) Deny(reason string, rule policy.Rule) { h.deny(Denial{Reason: reason, Rule: rule}) }
+func (h gitHost) Deny(reason string, rule policy.Rule) { h.Refused(reason, rule) }
 
 func (h gitHost) Warn(text string) {
 	_, work := h.asker()
