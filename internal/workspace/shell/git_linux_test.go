@@ -49,7 +49,9 @@ func TestGitNeedsNoQuestion(t *testing.T) {
 		b.outside(`git config alias.mine '!echo mine'; git config --global protocol.file.allow always
 			git clone -q . ../library; git -C ../library branch topic
 			git submodule -q add ../library old; git commit -qm old; git worktree add -q earlier`)
-		b.open(c, "partial")
+		if _, gaps, _ := b.open(c, "partial").shell.Enforcement(); strings.Contains(strings.Join(gaps, " "), ".git") {
+			b.Errorf("git is among the gaps %q", gaps)
+		}
 		for _, step := range [][3]string{
 			{"git submodule -q add ../library lib/new && git mv old moved", "git -C moved log --format=%s", "first"},
 			{"git commit -qm new && git submodule -q deinit moved && git rm -q lib/new", "ls -A moved | wc -l", "0"},

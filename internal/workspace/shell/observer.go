@@ -124,18 +124,6 @@ func (o *observer) asker() (context.Context, policy.Asker) {
 	return o.ctx, o.work
 }
 
-// request is [policy.Policy.Request] while a call waits.
-func (o *observer) request(call *monitor.Call, why string, rules ...policy.Rule) error {
-	call.Yield()
-	o.asking.Lock()
-	defer o.asking.Unlock()
-	ctx, work := o.asker()
-	if canAsk(work) {
-		defer o.timeout.pause()()
-	}
-	return o.policy.Request(ctx, work, why, rules...)
-}
-
 // end withdraws any question, and returns the denials.
 func (o *observer) end() []Denial {
 	o.cancel()
