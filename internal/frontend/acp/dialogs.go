@@ -74,7 +74,7 @@ func choices(d *session.Dialog) (options []sdk.PermissionOption) {
 	for _, option := range d.Options {
 		kind := sdk.PermissionOptionKindAllowOnce
 		switch {
-		case option == policy.AllowSession, option == policy.AllowProject:
+		case option == policy.AllowSession, option == policy.AllowProject, option == policy.AllowEverywhere:
 			kind = sdk.PermissionOptionKindAllowAlways
 		case option == policy.Refuse, strings.EqualFold(option, "no"):
 			kind = sdk.PermissionOptionKindRejectOnce

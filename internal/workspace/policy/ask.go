@@ -17,7 +17,9 @@ const (
 	AllowOnce    = "Allow once"
 	AllowSession = "Allow for this session"
 	AllowProject = "Allow for this project"
-	Refuse       = "Deny"
+	// AllowEverywhere is offered only for hosts.
+	AllowEverywhere = "Allow in every project"
+	Refuse          = "Deny"
 )
 
 // Asker is a piece of work that can show the user a dialog: a plugin.Scope.
@@ -96,26 +98,32 @@ func (p *Policy) Confirm(ctx context.Context, work Asker, why string, rule Rule)
 	return p.applyAnswer(work, answer, why, []Rule{rule})
 }
 
-func askToAllow(ctx context.Context, work Asker, why string, rules []Rule) (answer session.Answer, answered bool) {
-	if work != nil {
-		data, _ := json.Marshal(ui.DialogData{Items: []session.ListItem{
-			{
-				Value: AllowOnce,
-				Key:   "y",
-			},
-			{Value: AllowSession, Key: "a"},
-			{Value: AllowProject, Key: "p"},
-			{Value: Refuse, Key: "n"},
-		}})
-		answer, answered = work.Ask(ctx, session.Dialog{
-			Kind:    "permission",
-			Title:   "Allow " + join(rules, " and ") + "?",
-			Message: why,
-			Options: []string{AllowOnce, AllowSession, AllowProject, Refuse},
-			Data:    data,
-		})
+// spans lists for how long the user may allow these rules, shortest first.
+func spans(rules []Rule) []spanOption {
+	options := []spanOption{{AllowOnce, "y", Once}, {AllowSession, "a", Session}, {AllowProject, "p", Project}}
+	if !slices.ContainsFunc(rules, func(rule Rule) bool { return !rule.namesHost() }) {
+		options = append(options, spanOption{AllowEverywhere, "e", Everywhere})
 	}
-	return answer, answered
+	return options
+}
+
+type spanOption struct {
+	text, key string
+	span      Span
+}
+
+func askToAllow(ctx context.Context, work Asker, why string, rules []Rule) (session.Answer, bool) {
+	if work == nil {
+		return session.Answer{}, false
+	}
+	dialog := session.Dialog{Kind: "permission", Title: "Allow " + join(rules, " and ") + "?", Message: why}
+	var items []session.ListItem
+	for _, option := range append(spans(rules), spanOption{text: Refuse, key: "n"}) {
+		items = append(items, session.ListItem{Value: option.text, Key: option.key})
+		dialog.Options = append(dialog.Options, option.text)
+	}
+	dialog.Data, _ = json.Marshal(ui.DialogData{Items: items}) // strings always encode
+	return work.Ask(ctx, dialog)
 }
 
 func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) error {
@@ -142,8 +150,11 @@ func refused(why string, rules []Rule) error {
 
 // applyAnswer grants the rules for as long as the user chose.
 func (p *Policy) applyAnswer(work Asker, answer session.Answer, why string, rules []Rule) error {
-	span, ok := map[string]Span{AllowOnce: Once, "yes": Once, AllowSession: Session,
-		AllowProject: Project}[answer.Value]
+	offered := map[string]Span{"yes": Once}
+	for _, option := range spans(rules) {
+		offered[option.text] = option.span
+	}
+	span, ok := offered[answer.Value]
 	if !ok || answer.Cancelled {
 		return refused(why, rules)
 	}

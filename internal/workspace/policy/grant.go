@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -23,6 +24,8 @@ const (
 	Once    Span = "once"
 	Session Span = "session"
 	Project Span = "project"
+	// Everywhere is for all projects, and only for hosts.
+	Everywhere Span = "everywhere"
 )
 
 // Grant is a rule that the user has allowed.
@@ -60,8 +63,8 @@ func (p *Policy) Grant(work Asker, rule Rule, span Span) error {
 		p.once = append(p.once[max(0, len(p.once)+1-limits.OnceGrants):], onceGrant{work, rule})
 		return nil
 	}
-	if span == Project && p.config.GrantsFile != "" {
-		if err := p.save(rule); err != nil {
+	if file := p.grantsFile(span); file != "" {
+		if err := save(file, rule); err != nil {
 			return fmt.Errorf("saving the rule %s: %w", rule, err)
 		}
 	}
@@ -91,6 +94,17 @@ func (p *Policy) Grants() []Grant {
 // GrantsFile is where the project's grants are kept.
 func (p *Policy) GrantsFile() string { return p.config.GrantsFile }
 
+// grantsFile is where the grants of a span are kept, if they are.
+func (p *Policy) grantsFile(span Span) string {
+	switch {
+	case span == Project:
+		return p.config.GrantsFile
+	case span == Everywhere && p.config.GrantsFile != "":
+		return filepath.Join(filepath.Dir(p.config.GrantsFile), string(Everywhere))
+	}
+	return ""
+}
+
 // rules yields what is granted to work. The caller holds the lock.
 func (p *Policy) rules(work Asker) iter.Seq[Rule] {
 	return func(yield func(Rule) bool) {
@@ -108,14 +122,14 @@ func (p *Policy) rules(work Asker) iter.Seq[Rule] {
 }
 
 // save appends one line, so two smiths in one project need no lock.
-func (p *Policy) save(rule Rule) error {
+func save(file string, rule Rule) error {
 	if strings.ContainsAny(string(rule), "\r\n") {
 		return errors.New("it holds a line break; allow it for the session instead")
 	}
-	if err := os.MkdirAll(filepath.Dir(p.config.GrantsFile), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(p.config.GrantsFile, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
 	}
@@ -125,19 +139,28 @@ func (p *Policy) save(rule Rule) error {
 
 // loadGrants does not resolve saved paths again: one that has since become a
 // symlink must not carry its grant elsewhere.
-func (p *Policy) loadGrants() error {
-	data, err := os.ReadFile(p.config.GrantsFile)
+func (p *Policy) loadGrants(span Span) error {
+	file := p.grantsFile(span)
+	data, err := os.ReadFile(file)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("reading the project's grants: %w", err)
+		return fmt.Errorf("reading the saved grants: %w", err)
 	}
 	for line := range strings.Lines(files.Text(data)) {
 		if line = strings.TrimSpace(line); line == "" {
 			continue
 		}
-		if _, err := p.Parse(line); err != nil {
-			return fmt.Errorf("%s: %w", p.config.GrantsFile, err)
+		rule, err := p.Parse(line)
+		switch {
+		case Rule(line).namesHost(): // one that names no host, as the first version saved them, allows nothing
+			rule = cmp.Or(rule, Rule(line))
+		case span == Everywhere:
+			return fmt.Errorf("%s: %q cannot be allowed everywhere; only net:HOST can", file, line)
+		case err != nil:
+			return fmt.Errorf("%s: %w", file, err)
+		default:
+			rule = Rule(line)
 		}
-		p.grants = append(p.grants, Grant{Rule(line), Project})
+		p.grants = append(p.grants, Grant{rule, span})
 	}
 	return nil
 }

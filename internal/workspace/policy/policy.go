@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,7 +56,8 @@ type Config struct {
 	Hidden []string
 	// Allow holds rules that are granted from the start.
 	Allow []string
-	// GrantsFile keeps the rules granted for the project, one a line.
+	// GrantsFile keeps the rules granted for the project, one a line. The file "everywhere" beside it keeps the
+	// hosts granted for all projects.
 	GrantsFile string
 	// CopiesDir, which commands can read, keeps the copies of [ToolSettings].
 	CopiesDir string
@@ -105,7 +107,7 @@ func New(c Config) (*Policy, error) {
 		}
 		p.grants = append(p.grants, Grant{rule, Session})
 	}
-	return p, p.loadGrants()
+	return p, errors.Join(p.loadGrants(Everywhere), p.loadGrants(Project))
 }
 
 // Dir is the working directory, free of symlinks.

@@ -10,7 +10,7 @@ import (
 // Rule is one thing that the user can allow:
 //
 //	net          the outside network
-//	net:HOST     one host, for a plugin's HTTP requests
+//	net:HOST     one host, on any TCP port
 //	port:N       one local TCP port, in either direction
 //	read:PATH    reading a file, or all under a directory
 //	write:PATH   reading and writing it
@@ -55,7 +55,7 @@ func (p *Policy) Parse(text string) (Rule, error) {
 	case kind == "token":
 		return p.parseToken(text, value)
 	case kind == "net":
-		return Rule(strings.ToLower(string(rule))), nil
+		return parseHost(text, value)
 	case kind == "git":
 		return rule, nil
 	case kind == "port":

@@ -110,9 +110,9 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 		return err == nil
 	}
 	o.network.refused.Store(rule, true)
-	if _, denied := errors.AsType[*policy.Denied](err); !denied {
+	if denied, ok := errors.AsType[*policy.Denied](err); !ok {
 		o.Refused("The connection to "+target+" could not be allowed: "+err.Error(), "")
-	} else if canAsk(work) {
+	} else if denied.Refused {
 		o.Refused("The user refused the connection to "+target+"; do not try another way to do the same", "")
 	} else {
 		o.Refused("The connection to "+target+" was not allowed", asked)
