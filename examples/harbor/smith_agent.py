@@ -72,7 +72,7 @@ class Smith(BaseInstalledAgent):
             await self.exec_as_agent(
                 environment,
                 f"mkdir -p {logs}/config && echo {shlex.quote(json.dumps(SETTINGS))} >{logs}/config/settings.json && "
-                f"printf %s {shlex.quote(instruction)} | {SMITH} -p - {places} --no-sandbox "
+                f"printf %s {shlex.quote(instruction)} | {SMITH} -p - {places} --no-sandbox --keep-processes "
                 f"--model {shlex.quote(f'{provider}/{model}')} {self.build_cli_flags()} 2>&1 | tee {logs}/smith.txt",
                 env=env,
             )
