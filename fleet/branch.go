@@ -102,7 +102,8 @@ func movedSubmodules(diff string) []byte {
 	entries := []byte{}
 	for parts := strings.Split(diff, "\x00"); len(parts) > 1; parts = parts[2:] {
 		// The fields are the old and the new mode, the old and the new object, and a letter.
-		if f := strings.Fields(parts[0]); len(f) == 5 && f[0] == ":"+gitlinkMode && (f[1] == gitlinkMode || f[4] == "D") {
+		f := strings.Fields(parts[0])
+		if len(f) == 5 && f[0] == ":"+gitlinkMode && (f[1] == gitlinkMode || f[4] == "D") {
 			entries = fmt.Appendf(entries, "%s %s\t%s\x00", f[1], f[3], parts[1])
 		}
 	}

@@ -37,8 +37,11 @@ type history struct {
 const branchRefs, stashLog = "refs/heads/", "logs/refs/stash"
 
 func isKeptRef(name string) bool {
-	return name == "HEAD" || name == "refs/stash" || name == stashLog || inTree(name) && filepath.Clean(name) == name &&
-		!strings.HasSuffix(name, ".lock") && (strings.HasPrefix(name, branchRefs) || strings.HasPrefix(name, "refs/tags/"))
+	if name == "HEAD" || name == "refs/stash" || name == stashLog {
+		return true
+	}
+	return inTree(name) && filepath.Clean(name) == name && !strings.HasSuffix(name, ".lock") &&
+		(strings.HasPrefix(name, branchRefs) || strings.HasPrefix(name, "refs/tags/"))
 }
 
 // readRefs runs no git, since the task controls the repository.
@@ -109,7 +112,8 @@ func (c *checkout) newCommits(ctx context.Context) (*commits, error) {
 	all := fmt.Appendf(revisions("", now.Refs), "^%s\n", own.base)
 	wanted := slices.Concat(all, revisions("^", c.refs))
 	pack := func(revisions []byte) ([]byte, error) {
-		return c.confine(ctx, c.dir, filepath.Join(c.dir, ".git"), revisions, "pack-objects", "--quiet", "--revs", "--stdout")
+		return c.confine(ctx, c.dir, filepath.Join(c.dir, ".git"), revisions,
+			"pack-objects", "--quiet", "--revs", "--stdout")
 	}
 	var err error
 	if now.Pack, err = pack(wanted); err != nil && !errors.Is(err, errTooMuchOutput) {

@@ -71,10 +71,10 @@ func (h *home) handleTicket(ctx context.Context) (again time.Duration, err error
 	if err := h.claim(ctx, filepath.Join(dir, checkoutName)); err != nil {
 		return 0, err
 	}
-	switch ticket, err := h.tickets.next(ctx, h.id, h.ticket.seq-1); {
+	switch removed, err := h.isTicketRemoved(ctx); {
 	case err != nil:
 		return 0, err
-	case ticket.seq != h.ticket.seq:
+	case removed:
 		return 0, h.deleteOrphanLog(ctx, h.id) // the task was removed while its ticket was on the way here
 	case cannotRun != nil:
 		return 0, h.stopTask(ctx, Waiting,
@@ -86,6 +86,21 @@ func (h *home) handleTicket(ctx context.Context) (again time.Duration, err error
 	h.task, _ = readTask(h.ticket.data) // canRun has already read it
 	defer func() { err = errors.Join(err, removeAll(dir)) }()
 	return h.finish(ctx, h.run(ctx, dir, plugins, end.seq != 0))
+}
+
+// isTicketRemoved must never be wrong about that, since nothing else would bring the task to a node.
+func (h *home) isTicketRemoved(ctx context.Context) (bool, error) {
+	ctx, cancel := withClientTimeout(ctx)
+	defer cancel()
+	return retry(ctx, func(ctx context.Context) (bool, error) {
+		if ticket, err := h.tickets.get(ctx, h.id, h.ticket.seq); err != nil || ticket.seq != 0 {
+			return ticket.seq != h.ticket.seq, err
+		}
+		if none, err := h.hasNoTicket(ctx, h.id, h.ticket.seq, h.ticket.time); err != nil || none {
+			return none, err
+		}
+		return false, errBehind
+	})
 }
 
 // claim begins a new epoch, after which no earlier home can append.

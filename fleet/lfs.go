@@ -1,9 +1,9 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -29,7 +29,8 @@ func storeLFS(gitDir string, objects [][]byte) error {
 		if exists(file) {
 			continue
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file+".partial", content, 0o644)); err != nil {
+		err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file+".partial", content, 0o644))
+		if err != nil {
 			return err
 		} else if err := os.Rename(file+".partial", file); err != nil {
 			return err

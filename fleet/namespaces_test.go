@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,6 +35,8 @@ func TestChaosInNamespaces(t *testing.T) {
 	need(t, "git", "ip", "unshare", "nsenter")
 	if os.Getenv("SMITH_TEST_IN_NAMESPACE") == "" {
 		again := exec.Command("unshare", append([]string{"--map-root-user", "--net"}, os.Args...)...)
+		// All that the test starts ends with it, even if it times out.
+		again.Args = slices.Insert(again.Args, 1, "--pid", "--fork", "--kill-child", "--mount-proc")
 		again.Args = append(again.Args, "-test.run=^"+t.Name()+"$")
 		again.Env, again.Stdout, again.Stderr = append(os.Environ(), "SMITH_TEST_IN_NAMESPACE=1"), os.Stdout, os.Stderr
 		check.NoError(t, again.Run())

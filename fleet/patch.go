@@ -22,7 +22,8 @@ const scanTimeout = 2 * time.Minute
 func (c *checkout) differing(ctx context.Context, r *repository) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
-	if info, err := os.Lstat(r.git.Dir); r.prefix != "" && (err != nil || !info.IsDir() || c.behindLink(r.prefix+"file")) {
+	info, err := os.Lstat(r.git.Dir)
+	if r.prefix != "" && (err != nil || !info.IsDir() || c.behindLink(r.prefix+"file")) {
 		// The submodule is gone, and so are all its files.
 		out, err := r.git.In(r.private).With("GIT_WORK_TREE="+r.private).Run(ctx, nil, "ls-files", "-z")
 		return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
@@ -86,7 +87,8 @@ func (c *checkout) fillResult(ctx context.Context, result *Result) (err error) {
 	}
 	if own, head := c.repos[0], c.head(); head != "" && head != own.base {
 		result.Head = head
-		result.Pack, err = own.git.Run(ctx, []byte(head+"\n^"+own.base+"\n"), "pack-objects", "--quiet", "--revs", "--stdout")
+		result.Pack, err = own.git.Run(ctx, []byte(head+"\n^"+own.base+"\n"),
+			"pack-objects", "--quiet", "--revs", "--stdout")
 	}
 	return err
 }

@@ -115,7 +115,8 @@ func (f *Fleet) submitBatch(ctx context.Context, tasks []Task) (receipts []Recei
 			receipts = append(receipts, Receipt{ID: ids[i], Ack: session.Replicated, Repeated: failure != nil})
 		} else if err == nil {
 			err = fmt.Errorf(
-				"the task %s may or may not be queued: %w; a request key makes it safe to submit again", ids[i], failure)
+				"the task %s may or may not be queued: %w; a request key makes it safe to submit again",
+				ids[i], failure)
 		}
 	}
 	return receipts, err
@@ -151,17 +152,22 @@ func (f *Fleet) Find(ctx context.Context, id string) (Summary, error) {
 	return r.summary(), err
 }
 
+// ticketInfo describes the stream of tickets, with the subjects of one task or, for "*", of all.
+func (f *Fleet) ticketInfo(ctx context.Context, task string) (*jetstream.StreamInfo, error) {
+	fresh, err := f.js.Stream(ctx, ticketStream) // Info writes to the handle, which others are reading
+	if f.reconnectIfPartitioned(err); err != nil {
+		return nil, err
+	}
+	return fresh.Info(ctx, jetstream.WithSubjectFilter(ticketSubjects+task))
+}
+
 func (f *Fleet) find(ctx context.Context, name string) (record, error) {
 	ctx, cancel := withClientTimeout(ctx)
 	defer cancel()
 	id := strings.ToLower(strings.TrimSpace(name))
 	if isHex(id) && len(id) < idChars {
 		info, err := retry(ctx, func(ctx context.Context) (*jetstream.StreamInfo, error) {
-			fresh, err := f.js.Stream(ctx, ticketStream) // Info writes to the handle, which others are reading
-			if err != nil {
-				return nil, err
-			}
-			return fresh.Info(ctx, jetstream.WithSubjectFilter(ticketSubjects+"*"))
+			return f.ticketInfo(ctx, "*")
 		})
 		if err != nil {
 			return record{}, err
@@ -189,6 +195,18 @@ func (f *Fleet) find(ctx context.Context, name string) (record, error) {
 			plain.Excerpt(name, 40))
 	}
 	return newRecord(ticket, end)
+}
+
+// findSince finds a task as it is after a message of its log, which a server that is behind may lack.
+func (f *Fleet) findSince(ctx context.Context, end message) (record, error) {
+	for {
+		r, err := f.find(ctx, end.task)
+		if err != nil || r.end.seq >= end.seq || r.ticket.time.After(end.time) {
+			return r, err
+		} else if err := wait.Sleep(ctx, retryPause); err != nil {
+			return r, err
+		}
+	}
 }
 
 // findAll returns the set of the whole ids that names stand for.
@@ -230,7 +248,7 @@ func (f *Fleet) Wait(ctx context.Context, ids ...string) iter.Seq2[Summary, erro
 				continue
 			}
 			if err == nil {
-				r, err = f.find(ctx, end.task) // it may have been queued again
+				r, err = f.findSince(ctx, end) // it may have been queued again
 			}
 			if s := r.summary(); err != nil || s.State.AtRest() {
 				if delete(open, s.ID); !yield(s, err) || err != nil || len(open) == 0 {
@@ -335,33 +353,4 @@ func (f *Fleet) Abort(ctx context.Context, id string) error {
 			s.Reason, s.Node, s.Epoch = "", "", s.Epoch+1
 		})
 	})
-}
-
-// Remove deletes a task that is at rest, with its session and its result.
-func (f *Fleet) Remove(ctx context.Context, id string) error {
-	return f.changeReleased(ctx, id, func(r record) error {
-		if s := r.summary(); !s.State.AtRest() {
-			return session.Errorf(session.ErrBusy, "the task %s is %s; abort it first", s.ID, s.State)
-		}
-		return nil
-	}, func(ctx context.Context, r record) error {
-		// The tickets go first: a ticket with no log would be a new task.
-		if err := f.tickets.purge(ctx, r.ticket.task, 0); err != nil {
-			return err
-		}
-		return f.deleteOrphanLog(ctx, r.ticket.task)
-	})
-}
-
-// deleteOrphanLog deletes a log that has no ticket. It spares what is appended meanwhile,
-// which belongs to a new task with the same request key.
-func (f *Fleet) deleteOrphanLog(ctx context.Context, id string) error {
-	end, err := f.logs.last(ctx, id)
-	if err != nil || end.seq == 0 {
-		return err
-	}
-	if ticket, err := f.tickets.last(ctx, id); err != nil || ticket.seq != 0 {
-		return err
-	}
-	return f.logs.purge(ctx, id, end.seq+1)
 }

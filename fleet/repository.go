@@ -72,10 +72,12 @@ func (r *repository) checkOut(ctx context.Context, g git.Runner, dir string) err
 	if r.usesLFS {
 		clone = append(clone, "--config=filter.lfs.process=git-lfs filter-process", "--config=filter.lfs.required=true")
 	}
-	if _, err := g.With("GIT_DEFAULT_REF_FORMAT=files").Run(ctx, nil, append(clone, "--", r.mirror, dir)...); err != nil {
+	clone = append(clone, "--", r.mirror, dir)
+	if _, err := g.With("GIT_DEFAULT_REF_FORMAT=files").Run(ctx, nil, clone...); err != nil {
 		return err
 	}
-	// Left to itself, LFS would give the task hard links to the mirror's objects, and ask any server that .lfsconfig names.
+	// Left to itself, LFS would give the task hard links to the mirror's objects,
+	// and ask any server that .lfsconfig names.
 	g = g.In(dir)
 	fromMirror := g.With("GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=lfs.storage", "GIT_CONFIG_VALUE_0="+r.mirror+"/lfs",
 		"GIT_CONFIG_KEY_1=lfs.url", "GIT_CONFIG_VALUE_1=file://"+r.mirror)

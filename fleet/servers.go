@@ -21,7 +21,8 @@ func (f *Fleet) Weaknesses(ctx context.Context) (found []string) {
 	for _, s := range []stream{f.tickets, f.logs} {
 		c := s.CachedInfo().Config
 		if c.Replicas < safeReplicas {
-			found = append(found, fmt.Sprintf("the stream %s has %d of the %d replicas that survive the loss of a server",
+			found = append(found, fmt.Sprintf(
+				"the stream %s has %d of the %d replicas that survive the loss of a server",
 				c.Name, c.Replicas, safeReplicas))
 		}
 		if c.Storage != jetstream.FileStorage || c.PersistMode == jetstream.AsyncPersistMode {
@@ -139,7 +140,8 @@ func (f *Fleet) openStream(ctx context.Context, name, prefix string) (stream, er
 		}
 		s, err = f.js.CreateStream(ctx, config)
 		if mayPass, advice := adviceOnRefusal(err); advice != nil {
-			if firstRefused = cmp.Or(firstRefused, time.Now()); !mayPass || time.Since(firstRefused) > limits.FleetIdleTimeout {
+			firstRefused = cmp.Or(firstRefused, time.Now())
+			if !mayPass || time.Since(firstRefused) > limits.FleetIdleTimeout {
 				return nil, advice
 			}
 		}
@@ -164,8 +166,8 @@ func adviceOnRefusal(err error) (mayPass bool, advice error) {
 	var next string
 	switch refusal.ErrorCode {
 	case noPeers:
-		next = "a cluster needs three servers that have JetStream and room, since two cannot outlast the loss of one; " +
-			"add or start the third, or use one server with no cluster"
+		next = "a cluster needs three servers that have JetStream and room, since two cannot outlast the loss " +
+			"of one; add or start the third, or use one server with no cluster"
 	case needsMaxBytes:
 		next = "say once how much the fleet may store, as in `smith fleet ls --storage-mib 10240`"
 	case accountFull, noStorage, streamTooLarge:

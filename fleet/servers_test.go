@@ -241,6 +241,8 @@ type link struct {
 	addresses []string
 	// allowance is how many more bytes the client may send.
 	allowance atomic.Int64
+	// alter, if set, changes what is carried next, in place.
+	alter atomic.Pointer[func([]byte)]
 }
 
 func (c *link) cut()        { c.allowance.Store(0) }
@@ -275,6 +277,9 @@ func (c *link) carry(t testing.TB, to io.WriteCloser, from io.Reader, cost int64
 		n, err := from.Read(buffer)
 		for c.isCut() && t.Context().Err() == nil {
 			time.Sleep(10 * time.Millisecond)
+		}
+		if alter := c.alter.Load(); alter != nil {
+			(*alter)(buffer[:n])
 		}
 		c.allowance.Add(-cost * int64(n))
 		if _, failure := to.Write(buffer[:n]); err != nil || failure != nil {

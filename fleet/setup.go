@@ -89,7 +89,8 @@ func (h *home) runSetup(ctx context.Context) (failure string, _ error) {
 		return "", nil
 	}
 	if i := slices.IndexFunc(result.Denials, func(d shell.Denial) bool { return d.Rule != "" }); i >= 0 {
-		failure += fmt.Sprintf(" (the node's operator can grant what it was denied, with --allow %s)", result.Denials[i].Rule)
+		failure += fmt.Sprintf(" (the node's operator can grant what it was denied, with --allow %s)",
+			result.Denials[i].Rule)
 	}
 	const outputChars = 400
 	output := []rune(plain.Line(result.Stdout.Text))

@@ -268,9 +268,9 @@ func (h *home) noteMove(ctx context.Context) {
 			return
 		}
 		text := fmt.Sprintf("This task now runs in a fresh checkout, %s. Your commits and your changes to the files "+
-			"are in it, with nothing staged. The changes of a command that was cut off may be missing. Files that git "+
-			"ignores and a command made, files outside it, running processes and any unfinished merge or rebase are gone.",
-			h.checkout.dir)
+			"are in it, with nothing staged. The changes of a command that was cut off may be missing. Files that "+
+			"git ignores and a command made, files outside it, running processes and any unfinished merge or "+
+			"rebase are gone.", h.checkout.dir)
 		if h.setupFailure != "" {
 			text += fmt.Sprintf(" The set-up command `%s` was run again, and %s", h.task.Setup, h.setupFailure)
 		} else if h.task.Setup != "" {

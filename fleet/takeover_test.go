@@ -1,9 +1,11 @@
 package fleet_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -247,4 +249,19 @@ func TestAWriteThatWasCutOffNeedsNoDecision(t *testing.T) {
 	r.waitForRest(id, fleet.Done)
 	check.Equal(r, r.shell(r.applied(id), "head -n 2 big"), "edited\n1\n", "the file")
 	r.audit(id)
+}
+
+// After a partition, a server that lacks a new ticket may answer for the stream.
+func TestATaskIsNotDroppedBecauseOneReadMissesItsTicket(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, oneServer(t), "say Fine.")
+	var missed atomic.Bool
+	r.node("a").alter.Store(new(func(data []byte) {
+		const read = `"next_by_subj":"smith.ticket.`
+		if i := bytes.Index(data, []byte(read)); i >= 0 && missed.CompareAndSwap(false, true) {
+			data[i+len(read)] = 'x'
+		}
+	}))
+	r.waitForRest(r.submit(fleet.Task{Prompt: "x"}), fleet.Done)
+	check.Equal(r, missed.Load(), true, "whether a read missed")
 }

@@ -56,7 +56,8 @@ func (t Task) Check() error {
 	case badRepo != nil:
 		return badRepo
 	case slices.ContainsFunc([]string{t.Setup, t.Until}, isBadCommand):
-		return invalid("a task's command cannot be blank, hold a NUL byte or have more than %d KiB", limits.CommandBytes>>10)
+		return invalid("a task's command cannot be blank, hold a NUL byte or have more than %d KiB",
+			limits.CommandBytes>>10)
 	case t.MaxTurns < 0 || !(t.MaxCost >= 0) || encoded == nil:
 		return invalid("the limits on turns and cost cannot be negative")
 	case t.Thinking.Check() != nil:
@@ -76,7 +77,8 @@ func invalid(format string, args ...any) error {
 }
 
 func isBadCommand(line string) bool {
-	return line != "" && strings.TrimSpace(line) == "" || strings.ContainsRune(line, 0) || len(line) > limits.CommandBytes
+	return line != "" && strings.TrimSpace(line) == "" || strings.ContainsRune(line, 0) ||
+		len(line) > limits.CommandBytes
 }
 
 // checkRepo says why a node must not be told to fetch a revision, if there is a reason.

@@ -2,8 +2,11 @@ package fleet_test
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -74,7 +77,19 @@ test:\n\t@test -e fixed\n' >Makefile; git add -A; git commit -qm make; git clone
 func TestASetUpIsSandboxedAndCanFailOrBeAborted(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, oneServer(t), "say Fine.")
-	r.node("a")
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		conn, _, err := http.NewResponseController(w).Hijack()
+		check.Must(0, err)
+		defer conn.Close()
+		fmt.Fprintf(conn, "HTTP/1.1 200 OK\r\n\r\nhello from %s\n", request.Host)
+	}))
+	defer proxy.Close()
+	start(t, "the node", r.home, append(r.env(t.TempDir()), "HTTP_PROXY="+proxy.URL, "HTTPS_PROXY="+proxy.URL),
+		r.nodeCommand("a", []string{"--allow net:deps.test"}))
+	if runtime.GOOS == "linux" { // elsewhere, commands do not get the network by host
+		online := r.submit(fleet.Task{Prompt: "x", Setup: "cat </dev/tcp/deps.test/443; cat </dev/tcp/other.test/443"})
+		check.Contains(r, r.waitForRest(online, fleet.Failed), "hello from deps.test", "--allow net:other.test")
+	}
 	id := r.submit(fleet.Task{Prompt: "x", Setup: "env | grep -c 'SMITH_NATS\\|API_KEY'; touch ../outside; ./prepare"})
 	check.Contains(r, r.waitForRest(id, fleet.Failed), "its set-up exited with 127", ": 0 touch:", "./prepare")
 	r.shell(r.repo, "echo true >prepare; chmod +x prepare; git add -A; git commit -qm prepare")

@@ -21,7 +21,8 @@ type removeFlags struct {
 }
 
 func (f *removeFlags) define(flags *pflag.FlagSet) {
-	flags.StringVar(&f.olderThan, "older-than", "", "remove the tasks that ended more than `AGE` ago, such as 12h or 7d")
+	flags.StringVar(&f.olderThan, "older-than", "",
+		"remove the tasks that ended more than `AGE` ago, such as 12h or 7d")
 	flags.StringSliceVar(&f.states, "state", nil, "remove the tasks in `STATES`: done, failed, aborted or waiting")
 }
 
