@@ -26,12 +26,14 @@ func (e *Env) openWorkspace() (*workspace.Workspace, error) {
 		Env:       e.commandEnv(),
 		Secrets:   sync.OnceValue(func() []string { return provider.KeyVariables(c) }),
 		OutputDir: outputDir(c),
+		CacheDir:  c.CacheDir,
 		Executor:  e.executor(),
 		Sandbox:   sandbox.Options{Keep: e.Options.Workspace.Keep},
 		PassEnv:   c.Settings.Sandbox.PassEnv,
 		Program:   c.Settings.ShellPath,
 		Prefix:    c.Settings.ShellCommandPrefix,
 	}
+	commands.RemoteUser = e.Replicated
 	if filepath.Dir(commands.Program) != "." { // a bare name is looked for on PATH
 		commands.Program = c.Path(commands.Program)
 	}
@@ -98,9 +100,15 @@ type Enforcement struct {
 	// says why.
 	Monitor   bool   `json:"monitor"`
 	NoMonitor string `json:"no_monitor,omitempty"`
+	// Guarding is set if the monitor does the work of the missing namespaces.
+	Guarding bool `json:"monitor_guards"`
+	// Races are like gaps, but open only to a program that races the monitor. No rule is asked for.
+	Races []string `json:"races,omitempty"`
 	// Gaps complete the sentence "A command could ...". If there are any,
 	// commands wait for the rule "partial".
-	Gaps     []string `json:"gaps,omitempty"`
+	Gaps []string `json:"gaps,omitempty"`
+	// Fixes are ways to close them, of which one is enough.
+	Fixes    []string `json:"fixes,omitempty"`
 	Writable []string `json:"writable"`
 	Hidden   []string `json:"hidden"`
 	// Withheld names the variables that commands do not get.
@@ -109,6 +117,9 @@ type Enforcement struct {
 	GrantsFile string         `json:"grants_file"`
 	OutputDir  string         `json:"output_dir"`
 }
+
+// SandboxLikelyComplete costs next to nothing. If it is false, only [CheckSandbox] can tell.
+func SandboxLikelyComplete() bool { return sandbox.LikelyComplete() }
 
 // CheckSandbox probes the sandbox that a session with these options would get.
 func CheckSandbox(o Options) (found Enforcement, err error) {
@@ -129,12 +140,16 @@ func enforcementOf(w *workspace.Workspace, c *config.Config) (Enforcement, error
 		Namespaces: m.Namespaces, Landlock: m.Landlock, Seatbelt: m.Seatbelt, Missing: m.Missing, Gaps: gaps,
 		Grants: w.Policy.Grants(), GrantsFile: w.Policy.GrantsFile(), OutputDir: outputDir(c),
 	}
+	e.Guarding = m.Monitor && !m.Namespaces && m.Landlock > 0
+	if e.Races = w.Shell.Races(); len(gaps) > 0 {
+		e.Fixes = sandbox.Fixes()
+	}
 	if e.Monitor = w.Shell.Monitored(); !e.Monitor && w.Undo != nil {
 		e.NoMonitor = cmp.Or(m.NoMonitor, "commands run outside the sandbox")
 	}
 	for _, zone := range w.Policy.Confinement(nil).Zones {
 		switch _, err := os.Lstat(zone.Path); {
-		case err != nil || zone.Mode == policy.ReadOnly:
+		case err != nil || zone.Mode == policy.ReadOnly || zone.Mode == policy.Overlay:
 		case zone.Mode == policy.Writable:
 			e.Writable = append(e.Writable, zone.Path)
 		case zone.Path != "/dev" && zone.Path != "/proc": // replaced, rather than hidden

@@ -48,7 +48,25 @@ func (c *Config) addSettingsFile(path string, isPi bool) error {
 	if isPi {
 		c.table.dropPiSettings(l)
 	}
+	if path != c.SettingsPath() {
+		c.dropUnsandboxed(l)
+	}
 	return c.add(l)
+}
+
+// dropUnsandboxed keeps a project, however trusted, from letting commands out of the sandbox.
+func (c *Config) dropUnsandboxed(l layer) {
+	sandbox, _ := l.values["sandbox"].(map[string]any)
+	rules, _ := sandbox["allow"].([]any)
+	kept := slices.DeleteFunc(rules, func(rule any) bool {
+		text, _ := rule.(string)
+		return strings.TrimSpace(text) == "unsandboxed"
+	})
+	if len(kept) < len(rules) {
+		sandbox["allow"] = kept
+		c.Warn("%s: a project cannot allow unsandboxed; pass --allow unsandboxed instead",
+			l.position([]string{"sandbox", "allow"}))
+	}
 }
 
 func (c *Config) addOverrides(overrides map[string]any) error {

@@ -152,8 +152,11 @@ func (d *diagnosis) writeSandbox(f *form) {
 	if s.Landlock > 0 {
 		used = append(used, fmt.Sprint("Landlock version ", s.Landlock))
 	}
+	if s.Guarding {
+		used = append(used, "the monitor, inside the project and on the network")
+	}
 	if s.Seatbelt {
-		used = append(used, "Seatbelt")
+		used = append(used, "Seatbelt (smith's use of it has not been tried on a Mac)")
 	}
 	f.WriteString("Sandbox\n")
 	f.rows("enforced by", cmp.Or(strings.Join(used, "; "), "nothing"))
@@ -161,8 +164,14 @@ func (d *diagnosis) writeSandbox(f *form) {
 	for _, gap := range s.Gaps {
 		f.rows("gap", "a command could "+gap)
 	}
+	for _, race := range s.Races {
+		f.rows("weaker", "a program built to race the monitor could "+race)
+	}
 	if d.blocked() {
 		f.rows("", "so commands are asked about first; `--allow partial` accepts the gaps")
+	}
+	for i, fix := range s.Fixes {
+		f.rows([]string{"to fix it", "or"}[min(i, 1)], fix)
 	}
 	if len(used) > 0 {
 		f.rows("writable", s.Writable...)

@@ -93,6 +93,11 @@ func (in *invocation) runPrompts(ctx context.Context, f *agentFlags, o print.Opt
 	if o.Keyboard != nil {
 		defer o.Keyboard.Close()
 	}
+	if o.Keyboard == nil && o.Attached == nil {
+		if err := in.requireSandbox(o.Prompts); err != nil {
+			return err
+		}
+	}
 	if f.mode == "json" {
 		return rpc.RunJSON(ctx, o)
 	}

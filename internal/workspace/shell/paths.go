@@ -101,7 +101,8 @@ func (o *observer) noteRefusal(call *monitor.Call, path string, kind monitor.Kin
 	}
 	covered := slices.ContainsFunc(*list, func(other refusal) bool { return policy.Within(r.opens, other.opens) })
 	if !covered && len(*list) < limits.CommandRefusals {
-		*list = append(slices.DeleteFunc(*list, func(other refusal) bool { return policy.Within(other.opens, r.opens) }), r)
+		narrower := func(other refusal) bool { return policy.Within(other.opens, r.opens) }
+		*list = append(slices.DeleteFunc(*list, narrower), r)
 	}
 }
 

@@ -224,4 +224,8 @@ func TestUnsandboxedIsAskedForEachCommandAndEachInput(t *testing.T) {
 	if must(t, <-ended); b.outside("cat typed") != policy.AllowOnce+"\n" {
 		t.Error("the job got input that was refused")
 	}
+
+	if _, err := b.open(shell.Config{RemoteUser: true}).shell.Run(t.Context(), w, out); err == nil {
+		t.Error("a fleet's client has let a command out")
+	}
 }

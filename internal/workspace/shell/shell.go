@@ -51,6 +51,8 @@ type Config struct {
 	Undo     *undo.Log
 	Executor Executor
 	Sandbox  sandbox.Options
+	// RemoteUser says that questions go to a fleet's client, who does not own this machine.
+	RemoteUser bool
 	// Shared, if set, is a longer-lived shell whose helper runs this one's commands.
 	Shared *Shell
 }
@@ -341,7 +343,7 @@ func (s *Shell) spawn(ctx context.Context, p launch, o *observer) (sandbox.Exit,
 func (s *Shell) confine(ctx context.Context, work Work, command Command) (*policy.Confinement, error) {
 	p := s.config.Policy
 	if command.Unsandboxed {
-		return &policy.Confinement{Off: true}, p.RequestUnsandboxed(ctx, work, s.spellOut(command))
+		return &policy.Confinement{Off: true}, s.requestUnsandboxed(ctx, work, s.spellOut(command))
 	}
 	unenforced := &policy.Denied{Message: "read-only mode cannot be enforced on commands here; use the file tools"}
 	if s.config.Executor != nil {

@@ -12,7 +12,27 @@ import (
 
 // ApproveUnsandboxed asks for an unsandboxed command before work starts the job that will run it.
 func (s *Shell) ApproveUnsandboxed(ctx context.Context, work Work, c Command) error {
+	if err := s.requireOwner(work); err != nil {
+		return err
+	}
 	return s.config.Policy.ApproveUnsandboxed(ctx, work, s.spellOut(c))
+}
+
+func (s *Shell) requestUnsandboxed(ctx context.Context, work Work, what string) error {
+	if err := s.requireOwner(work); err != nil {
+		return err
+	}
+	return s.config.Policy.RequestUnsandboxed(ctx, work, what)
+}
+
+// requireOwner keeps the question from a fleet's client.
+func (s *Shell) requireOwner(work Work) error {
+	if s.config.RemoteUser && !s.config.Policy.Granted(work, policy.Unsandboxed) {
+		return &policy.Denied{
+			Message: "on a fleet's node only its operator can allow that, with --allow unsandboxed",
+		}
+	}
+	return nil
 }
 
 // spellOut gives all that decides what a command does, since the user approves that very command.
