@@ -93,7 +93,8 @@ local function announce(smith, id, news, tty)
   pcall(smith.load_tools, { "job" }) -- the user may have disabled it
   local managed = table.concat(smith.get_active_tools(), " "):find("%f[%S]job%f[%s%z]")
   local uses = (" The job tool %s, waits for or stops it."):format(tty and "types into, reads" or "reads")
-  local promise = " You will be told if it ends while you work, but its end starts no new turn."
+  local promise = assert(smith.jobs.wait(id, 0)).wakes and " You will be told when it ends, even after your turn."
+    or " You will be told if it ends while you work, but its end starts no new turn."
   return { content = news .. (tty and "" or promise) .. (managed and uses or ""), details = { job = id } }
 end
 
