@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -110,6 +111,14 @@ func (h *Handle) start(o *observer, output *capture) {
 	}
 }
 
+// notes returns where the sandbox's notes on a job go, so that the model sees them while it runs.
+func (h *Handle) notes(output io.Writer) io.Writer {
+	if h != nil && h.Terminal != nil {
+		return h.Terminal.Notes()
+	}
+	return output
+}
+
 // endRecording is called with the mutex held.
 func (h *Handle) endRecording(evidence session.Evidence) {
 	if h.end != nil {
@@ -144,7 +153,7 @@ func (h *Handle) record(ctx context.Context, work Work, describe func(*undo.Comm
 // Move makes a command that has started the lasting command of other work, which gets its progress from now on.
 func (h *Handle) Move(ctx context.Context, work Work, progress func(tail string, bytes int64)) error {
 	h.watcher.timeout.Stop()
-	h.watcher.moveTo(work, &h.output.stdout)
+	h.watcher.moveTo(work, h.notes(&h.output.stdout))
 	out := h.output
 	out.mu.Lock()
 	out.command.Lasting, out.command.Progress = true, progress

@@ -50,7 +50,7 @@ func (o *observer) followNetwork(c Command, p *launch) {
 		o.network.title = policy.Quote(c.Argv...)
 	}
 	if c.Lasting && c.ForModel {
-		o.network.job = p.Stdout
+		o.network.job = c.Handle.notes(p.Stdout)
 	}
 	isProxy := func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
