@@ -146,7 +146,7 @@ func (p *Policy) loadGrants(span Span) error {
 		return fmt.Errorf("reading the saved grants: %w", err)
 	}
 	for line := range strings.Lines(files.Text(data)) {
-		if line = strings.TrimSpace(line); line == "" {
+		if line = strings.TrimSpace(line); line == "" || Rule(line) == Unsandboxed { // which is never saved
 			continue
 		}
 		rule, err := p.Parse(line)

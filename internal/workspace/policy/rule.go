@@ -45,7 +45,7 @@ func (p *Policy) Parse(text string) (Rule, error) {
 	rule := Rule(strings.TrimSpace(text))
 	kind, value := rule.Split()
 	switch {
-	case rule == Net || rule == Partial:
+	case rule == Net || rule == Partial || rule == Unsandboxed:
 		return rule, nil
 	case kind == "run" && value != "":
 		return Rule(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(string(rule))), nil
@@ -71,7 +71,7 @@ func (p *Policy) Parse(text string) (Rule, error) {
 		return Rule(kind + ":" + path), nil
 	}
 	return "", fmt.Errorf("cannot allow %q: use net, net:HOST, port:N, write:PATH, read:PATH, env:NAME, "+
-		"token:PATH, git:ADDRESS, run:COMMAND or partial", text)
+		"token:PATH, git:ADDRESS, run:COMMAND, unsandboxed or partial", text)
 }
 
 // Covers reports whether granting r grants other, which is not about a path.
