@@ -157,6 +157,17 @@ func TestACheckoutOfAHookEndsWholeOrNotAtAll(t *testing.T) {
 		}
 		b.takes(rule, "git switch -q agents")
 		b.outsideGives(state, "agents\nnew\nnew\nnew\n")
+
+		b.outside("echo edited >hooks/check")
+		b.succeeds("git stash -q && git stash pop -q && cat hooks/check", "edited\n")
+
+		// Husky does this at each install.
+		const install = "git config core.hooksPath .husky/_ && mkdir -p .husky/_ && echo run >.husky/_/h"
+		b.outside(install)
+		b.succeeds(install, "")
+		b.denied("echo x >.husky/pre-commit", "write:"+b.project+"/.husky")
+		b.run("echo other >.husky/_/h")
+		b.outsideGives("cat .husky/_/h", "run\n")
 	})
 }
 
