@@ -52,7 +52,7 @@ func (o *observer) forbids(path string, kind monitor.Kind) bool {
 		return false
 	case !o.mechanisms.Opens(zone.Mode):
 		return true
-	case kind != monitor.Move && kind != monitor.Exchange && kind != monitor.Remove:
+	case kind != monitor.Move && kind != monitor.Exchange: // a folder with a guarded path in it cannot be removed
 		return false
 	}
 	return o.guardedUnder(path) != ""
