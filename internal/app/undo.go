@@ -53,8 +53,8 @@ func (e *Env) hiddenFromCopies(p *policy.Policy) func(path string) bool {
 	})
 	liesAmongThem := e.Task != nil || c.Tree() != ""
 	return func(path string) bool {
-		isOwn := !(liesAmongThem && policy.Within(path, c.Project)) &&
-			slices.ContainsFunc(own(), func(dir string) bool { return policy.Within(path, dir) })
+		inProject := liesAmongThem && policy.Within(path, c.Project)
+		isOwn := !inProject && slices.ContainsFunc(own(), func(dir string) bool { return policy.Within(path, dir) })
 		return isOwn || isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
 	}
 }

@@ -25,8 +25,8 @@ func treeEntries() []api.Entry {
 			"What the command leaves running ends with it.", treesExec, "name", "command string|string[]", "options?"),
 		writes("trees.merge", "Brings a tree's changes into the project by a three-way merge, as one operation. "+
 			"If anything conflicts, nothing changes.", treesMerge, "name"),
-		writes("trees.remove", "Removes a tree that is not in use. One with unmerged work stays, unless `force` is set.",
-			treesRemove, "name", "force?"),
+		writes("trees.remove", "Removes a tree that is not in use. "+
+			"One with unmerged work stays, unless `force` is set.", treesRemove, "name", "force?"),
 	}
 }
 

@@ -45,7 +45,7 @@ type Decision struct {
 type Config struct {
 	// Dir is the working directory, and Root the project that holds it.
 	Dir, Root string
-	// Origin is the user's own project if Root is a separate tree of it. It counts as outside, even in a temp directory.
+	// Origin is the project that Root is a separate tree of. It counts as outside, even in a temp directory.
 	Origin string
 	// Env locates the home, temp and cache directories.
 	Env []string

@@ -51,7 +51,7 @@ func (w *walker) walk(ctx context.Context, all bool) error {
 	visit := func(e search.Entry, ignored bool) (enter bool) {
 		name := e.Path[len(w.root)+1:]
 		isTracked := w.tracked.has(name) || e.Type.IsDir() && w.tracked.hasUnder(name)
-		isSource := isTracked || !ignored && !(e.Type.IsDir() && isGenerated(e))
+		isSource := isTracked || !ignored && (!e.Type.IsDir() || !isGenerated(e))
 		// Python's bytecode holds the paths of its sources, and tells their versions apart only to the second.
 		if e.Name == ".git" || e.Name == ".jj" || !isSource && (!all || e.Name == "__pycache__") ||
 			w.root == w.store.Root && w.store.Hidden(e.Path) {
@@ -72,7 +72,7 @@ func (w *walker) walk(ctx context.Context, all bool) error {
 	tree.Skipped = func(e search.Entry) { visit(e, true) }
 	tree.Unreadable = func(path string, err error) {
 		// What cannot be read is left out of a copy. In a tree, it may hide work.
-		if !isAbsent(err) && !(all && errors.Is(err, fs.ErrPermission)) {
+		if !isAbsent(err) && (!all || !errors.Is(err, fs.ErrPermission)) {
 			w.fail(path, err)
 		}
 	}

@@ -61,7 +61,8 @@ func (s *Store) register(ctx context.Context, r record) error {
 	from, to := gitDir(s.Root), gitDir(r.Root)
 	entries, err := os.ReadDir(from)
 	for _, entry := range entries {
-		if name := entry.Name(); entry.Type().IsRegular() && (name == "index" || strings.HasPrefix(name, "sharedindex.")) {
+		name := entry.Name()
+		if entry.Type().IsRegular() && (name == "index" || strings.HasPrefix(name, "sharedindex.")) {
 			err = errors.Join(err, copyGitFile(filepath.Join(from, name), filepath.Join(to, name)))
 		}
 	}

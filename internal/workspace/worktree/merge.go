@@ -68,11 +68,12 @@ func (s *Store) eachChange(
 // open returns a tree's base, for the caller to close.
 func (s *Store) open(name string) (Worktree, *base, error) {
 	t, err := s.Find(name)
-	if err != nil {
+	switch {
+	case err != nil:
 		return t, nil, err
-	} else if t.Scratch {
+	case t.Scratch:
 		return t, nil, fmt.Errorf("%s is a scratch tree, whose changes are not kept", name)
-	} else if !exists(t.Root) {
+	case !exists(t.Root):
 		return t, nil, fmt.Errorf("the folder of the tree %s is gone; `smith worktree remove %[1]s` forgets it", name)
 	}
 	b, err := s.openBase(name, false)
@@ -105,11 +106,12 @@ func (s *Store) Diff(ctx context.Context, name string, mayRead func(path string)
 		case was.mode != now.mode:
 			f.Note = fmt.Sprintf("mode %o became %o", was.mode, now.mode)
 		}
-		if !mayRead(filepath.Join(s.Root, name)) {
+		switch {
+		case !mayRead(filepath.Join(s.Root, name)):
 			f.Note = "it may hold secrets, so it is not shown"
-		} else if was.hash != nil || now.hash != nil {
+		case was.hash != nil || now.hash != nil:
 			f.Note = "binary, or too large to compare"
-		} else {
+		default:
 			const context = 3
 			lines := diff.Compare(f.Path, files.Text(was.text), files.Text(now.text), context)
 			f.Added, f.Removed, f.Patch = lines.Added, lines.Removed, strings.ToValidUTF8(lines.Patch, "\ufffd")

@@ -44,14 +44,15 @@ func (r relocation) file(name string, data []byte) []byte {
 // holdsPaths leaves out the code of packages, in which a project's path such as /app may mean something else.
 func holdsPaths(name string) bool {
 	dir, file := filepath.Split(name)
-	if folder := filepath.Base(dir); strings.Contains("/"+dir, "/node_modules/") {
+	switch folder := filepath.Base(dir); {
+	case strings.Contains("/"+dir, "/node_modules/"):
 		return folder == ".bin" || folder == "node_modules" && strings.HasPrefix(file, ".") // pnpm's scripts and state
-	} else if folder == "site-packages" {
+	case folder == "site-packages":
 		return strings.HasSuffix(file, ".pth") || strings.HasSuffix(file, ".egg-link") ||
 			strings.HasPrefix(file, "_") && strings.Contains(file, "editable")
-	} else if folder == "bin" || file == "direct_url.json" {
+	case folder == "bin" || file == "direct_url.json":
 		return true
-	} else if strings.Contains(dir, "/site-packages/") {
+	case strings.Contains(dir, "/site-packages/"):
 		return false
 	}
 	switch filepath.Ext(file) {
