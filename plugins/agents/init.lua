@@ -3,7 +3,7 @@
 local DESCRIPTION = "Have a sub-agent with your tools and a fresh context do a task. It sees only the prompt, "
   .. "and you only its answer. Calls in one reply run in parallel."
 
-local WORKTREE = { type = "string", description = "Name of a separate copy of the project to work in" }
+local WORKTREE = { type = "string", description = "Name of a project copy to work in" }
 
 -- A profile's description is part of every request.
 local MAX_DESCRIPTION = 300

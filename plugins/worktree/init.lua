@@ -15,7 +15,7 @@ return function(smith)
   }
   smith.register_tool {
     name = "worktree",
-    description = "List, diff, merge or remove the separate trees of sub-agents.",
+    description = "Merge a sub-agent's tree. It also lists, compares or removes trees.",
     exposure = "deferred",
     parameters = {
       type = "object",
