@@ -66,6 +66,7 @@ local function describe_tree(smith, name)
     paths[i] = ("%s +%d -%d"):format(diff.files[i].path, diff.files[i].added, diff.files[i].removed)
   end
   paths[#paths + 1] = #diff.files > MAX_PATHS and ("and %d more"):format(#diff.files - MAX_PATHS) or nil
+  smith.events.emit("worktree_tool")
   pcall(smith.load_tools, { "worktree" }) -- the user may have disabled it
   local text = "[Changed in the tree %s, not yet in the project: %s. The worktree tool shows or merges it.]"
   return text:format(name, table.concat(paths, ", "))
