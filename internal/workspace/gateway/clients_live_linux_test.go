@@ -15,7 +15,7 @@ func TestPackageManagersAndOtherClients(t *testing.T) {
 			CARGO_HOME=$PWD/home CARGO_HTTP_CAINFO=$CA CARGO_REGISTRIES_OWN_INDEX=sparse+https://registry.test/cargo/ \
 			cargo fetch -q && test -d home/registry/cache`},
 		{"go", "SSL_CERT_FILE=$CA GOPROXY=https://registry.test/go GOSUMDB=off GOMODCACHE=$PWD/cache " +
-			"go mod download -modcacherw demo.test/m@v1.0.0 && test -f cache/demo.test/m@v1.0.0/m.go"},
+			"XDG_CONFIG_HOME=$PWD go mod download -modcacherw demo.test/m@v1.0.0 && test -f cache/demo.test/m@v1.0.0/m.go"},
 		{"mvn", `echo '<project><modelVersion>4.0.0</modelVersion><artifactId>a</artifactId>
 			<parent><groupId>test</groupId><artifactId>demo</artifactId><version>1</version></parent></project>' >pom.xml
 			echo '<settings><mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>https://registry.test/maven</url>

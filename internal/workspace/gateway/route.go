@@ -24,7 +24,7 @@ const (
 	httpsPort = 443
 )
 
-// errNotAllowed is what a command gets in place of a connection. Clients retry after most other errors, for minutes.
+// errNotAllowed is what a command gets in place of a connection. Some clients retry after any other error.
 const errNotAllowed = syscall.EACCES
 
 // route makes one command's connections outside the sandbox.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"maps"
 	"net"
 	"net/netip"
 	"slices"
@@ -103,6 +104,12 @@ func (r *request) listen() syscall.Errno {
 		r.servers[inode] = own
 	}
 	r.mu.Unlock()
+	if s != nil { // only now, or a client could take it for the user's
+		if err := unix.Listen(s.fd, r.Backlog); err != nil {
+			return r.done(err)
+		}
+		r.vouchFor(s)
+	}
 	switch {
 	case r.publishesAll.Load() && r.network == r.inside && own.port != 0:
 		_, _ = r.publish(own.port) // nobody is left to tell of a failure
@@ -114,6 +121,30 @@ func (r *request) listen() syscall.Errno {
 		r.guard.Listening(int(own.port), func() (int, error) { return g.publish(own.port) })
 	}
 	return 0
+}
+
+// vouchFor spares the first connections to a socket that has begun to listen a look at the kernel's tables. Unless
+// its port can be shared, no other socket listens at its addresses.
+func (r *request) vouchFor(s *socket) {
+	if shared, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_REUSEPORT); shared != 0 {
+		return
+	}
+	address := localAddress(s.fd)
+	ips := []netip.Addr{address.Addr()}
+	switch address.Addr() {
+	case netip.IPv4Unspecified():
+		ips[0] = loopback()
+	case netip.IPv6Unspecified():
+		ips[0] = netip.IPv6Loopback()
+		if only, err := unix.GetsockoptInt(s.fd, unix.SOL_IPV6, unix.IPV6_V6ONLY); only == 0 && err == nil {
+			ips = append(ips, loopback())
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, ip := range ips {
+		r.network.verified[netip.AddrPortFrom(ip, address.Port())] = time.Now()
+	}
 }
 
 // Publish opens to the machine the servers that listen on these ports in the namespace.
@@ -225,7 +256,8 @@ func (g *Gateway) Sweep() {
 		}
 		if !slices.ContainsFunc(tables[s.network], func(l listener) bool { return l.inode == inode }) {
 			delete(g.servers, inode)
-			clear(s.network.verified)
+			onPort := func(at netip.AddrPort, _ time.Time) bool { return at.Port() == s.port }
+			maps.DeleteFunc(s.network.verified, onPort)
 		}
 	}
 	for port, p := range g.published {

@@ -23,8 +23,8 @@ type Socket struct {
 	Op SocketOp
 	// Family, Type and Protocol are the arguments of NewSocket, which is reported only for IPv4 and IPv6.
 	Family, Type, Protocol int
-	// FD is the socket of any other operation.
-	FD int
+	// FD is the socket of any other operation, and Backlog the second argument of a Listen.
+	FD, Backlog int
 	// Address is the IP address of a Bind or a Connect, or else Path is the resolved path of a Unix socket.
 	Address netip.AddrPort
 	Path    string

@@ -88,6 +88,8 @@ func (m *Monitor) handleSocket(call *Call, r *reader, row *syscallRow) syscall.E
 	switch s.Op {
 	case NewSocket:
 		s.Family, s.Type, s.Protocol = s.FD, int(int32(r.args[1])), int(int32(r.args[2]))
+	case Listen:
+		s.Backlog = int(int32(r.args[1]))
 	case Send, Receive:
 		s.Message = Message{thread: call.thread, name: row.name, narrow: narrow, args: r.args}
 	case Bind, Connect:
