@@ -23,11 +23,12 @@ func (r *fleetRun) makeBranch(ctx context.Context, task fleet.Summary, result fl
 		r.warn("a branch cannot hold what the task changed inside the submodules %s; the patch has it",
 			strings.Join(result.Submodules, ", "))
 	}
-	if r.asJSON {
+	switch {
+	case r.asJSON:
 		err = r.printJSON(taskReport{Summary: task, Result: result, Branch: r.branch})
-	} else if added == 1 {
+	case added == 1:
 		err = r.say("%s has 1 commit on top of %.12s", r.branch, task.Base)
-	} else {
+	default:
 		err = r.say("%s has %d commits on top of %.12s", r.branch, added, task.Base)
 	}
 	return cmp.Or(err, taskError(task))
