@@ -39,6 +39,8 @@ func TestMain(m *testing.M) {
 	switch {
 	case len(os.Args) == 3 && !strings.HasPrefix(os.Args[1], "-"):
 		err = act(os.Args[1], os.Args[2])
+	case slices.Contains(os.Args, "-test.fuzzworker"): // its parent has the servers
+		os.Exit(m.Run())
 	case os.Getenv(stage) == "":
 		tests := onOwnMachine(0, os.Args[1:]...)
 		tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
