@@ -155,8 +155,9 @@ func (r *request) locate() bool {
 func (r *request) unfenced() bool { return r.inside == nil && !r.guard.HasNetwork() }
 
 func (r *request) unixSocket() syscall.Errno {
+	creates := r.Op == monitor.Bind && unix.Lstat(r.Path, new(unix.Stat_t)) != nil
 	r.mu.Lock()
-	if _, err := os.Lstat(r.Path); r.Op == monitor.Bind && err != nil {
+	if creates {
 		r.bound.add(r.Path)
 	}
 	own := r.Op == monitor.Bind || r.bound.has(r.Path)

@@ -97,7 +97,9 @@ func (m *Monitor) handleSocket(call *Call, r *reader, row *syscallRow) syscall.E
 		if err != nil {
 			return 0
 		}
-		if s.Address, s.Path = parseAddress(raw); s.Path != "" {
+		if s.Address, s.Path = parseAddress(raw); s.Path == "/var/run/nscd/socket" {
+			s.Path = "/run/nscd/socket" // glibc tries it as a shell starts, so it is not worth resolving each time
+		} else if s.Path != "" {
 			r.last = lastLookup{}
 			s.Path, _ = r.resolve(unix.AT_FDCWD, s.Path, lookup{follow: s.Op == Connect})
 		}

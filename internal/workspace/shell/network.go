@@ -164,7 +164,8 @@ func (o *observer) UnixSocket(path string) bool {
 		return true
 	}
 	quiet := func(dir string) bool { return policy.Within(path, dir) }
-	if found, err := o.policy.Resolve(path); err == nil && !slices.ContainsFunc(strings.Fields(quietSockets), quiet) {
+	if !slices.ContainsFunc(strings.Fields(quietSockets), quiet) {
+		found, _ := o.policy.Resolve(path)
 		if info, err := os.Stat(found); err == nil && info.Mode()&os.ModeSocket != 0 {
 			rule := o.policy.CheckResolved(policy.Write, found).Rule
 			if zone.Shared {
