@@ -61,7 +61,7 @@ type Options struct {
 	Unreported []string
 	// Keep, if set, is handed what still runs at Close. A command whose context ends with [session.ErrClosed] is
 	// then left running too.
-	Keep func(options.Leftovers)
+	Keep func(options.Leftovers) `json:"-"`
 	// Idle defaults to [limits.HelperIdle].
 	Idle time.Duration
 }
