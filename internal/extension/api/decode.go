@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 )
 
@@ -137,6 +138,9 @@ func (d decoder) decodeKind(tree any, v reflect.Value) (err error) {
 const maxExact = 1 << 53
 
 func decodeNumber(tree any, v reflect.Value) error {
+	if big, ok := tree.(BigInteger); ok {
+		return big.decode(v)
+	}
 	number, ok := tree.(float64)
 	whole := number == math.Trunc(number) && math.Abs(number) <= maxExact
 	switch {
@@ -266,5 +270,6 @@ func unknownField(table map[string]any, fields []Field) error {
 	}
 	keys := slices.Sorted(maps.Keys(table))
 	keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(names, key) })
-	return fmt.Errorf("unknown field %q; the fields are %s", keys[0], strings.Join(names, ", "))
+	return fmt.Errorf("unknown field %q; the fields are %s%s", keys[0], strings.Join(names, ", "),
+		plain.Suggest(keys[0], names))
 }

@@ -14,7 +14,7 @@ import (
 // the engine of Go plugins to replace with a handle.
 func Encode(value any) any {
 	switch value := value.(type) {
-	case nil, bool, float64, string, []any, map[string]any, Handle, Context:
+	case nil, bool, float64, BigInteger, string, []any, map[string]any, Handle, Context:
 		return value
 	case Func:
 		return nil // a function never crosses to another plugin

@@ -6,7 +6,7 @@
 //
 // Values cross as a tree of these Go types and no others:
 //
-//	nil  bool  float64  string  []any  map[string]any  [Handle]  [Context]
+//	nil  bool  float64  [BigInteger]  string  []any  map[string]any  [Handle]  [Context]
 //
 // A string is any bytes. An empty list and an empty map stand for each other,
 // because Lua cannot tell them apart.
@@ -41,6 +41,7 @@ type Context uint64
 const (
 	handleTag  = 0x736d01
 	contextTag = 0x736d02
+	integerTag = 0x736d10
 )
 
 var cborModes = sync.OnceValues(func() (cbor.EncMode, cbor.DecMode) {
@@ -49,6 +50,7 @@ var cborModes = sync.OnceValues(func() (cbor.EncMode, cbor.DecMode) {
 	required := cbor.TagOptions{EncTag: cbor.EncTagRequired, DecTag: cbor.DecTagRequired}
 	_ = tags.Add(required, reflect.TypeFor[Handle](), handleTag)
 	_ = tags.Add(required, reflect.TypeFor[Context](), contextTag)
+	_ = tags.Add(required, reflect.TypeFor[BigInteger](), integerTag)
 	encoder, _ := cbor.EncOptions{
 		Sort:          cbor.SortCoreDeterministic,
 		ShortestFloat: cbor.ShortestFloat16,
@@ -79,7 +81,7 @@ func Unmarshal(data []byte, into any) error {
 func FromJSON(data []byte) (any, error) {
 	var tree any
 	if err := json.Unmarshal(
-		data, &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+		data, &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), keepBigIntegers(data),
 	); err != nil {
 		cause := strings.TrimPrefix(err.Error(), "jsontext: ")
 		return nil, fmt.Errorf("not valid JSON (%s)", plain.Excerpt(cause, limits.PluginErrorChars))
@@ -132,7 +134,7 @@ func Kind(tree any) string {
 		return "nothing"
 	case bool:
 		return "a boolean"
-	case float64:
+	case float64, BigInteger:
 		return "a number"
 	case string:
 		return "a string"

@@ -40,7 +40,7 @@ func TestDecodeSaysWhereAValueIsWrong(t *testing.T) {
 		`[{"at":1},{"at":1.5}]`:                  "[2].at: want a whole number within range, got 1.5",
 		`[{"at":1e300}]`:                         "[1].at: want a whole number within range, got 1e+300",
 		`[{"at":1,"insert":[{"content":"hi"}]}]`: `[1].insert[1]: "role" is missing`,
-		`{"path":[]}`:                            `unknown field "path"; the fields are patch`,
+		`{"path":[]}`:                            `unknown field "path"; the fields are patch; did you mean "patch"?`,
 		`true`:                                   "want a list, got a boolean",
 	} {
 		tree, _ := api.FromJSON([]byte(text))

@@ -2,6 +2,8 @@ package lua
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	glua "github.com/yuin/gopher-lua"
@@ -33,6 +35,9 @@ type contextRef struct {
 	group *method
 }
 
+// Members implements [interp.Object].
+func (ref contextRef) Members() []string { return slices.Sorted(maps.Keys(ref.group.members)) }
+
 // Bind makes the Lua values for a table of entries.
 func Bind(entries []api.Entry) *Binding {
 	b := &Binding{library: interp.NewLibrary(logLine)}
@@ -54,9 +59,6 @@ func Bind(entries []api.Entry) *Binding {
 			group, name, _ = strings.Cut(name, ".")
 			if table.RawGetString(group) == glua.LNil {
 				table.RawSetString(group, root.CreateTable(0, 8))
-				if table == b.smith {
-					b.library.Provide("smith."+group, table.RawGetString(group))
-				}
 			}
 			table = table.RawGetString(group).(*glua.LTable)
 		}

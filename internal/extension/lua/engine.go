@@ -76,7 +76,7 @@ func threadOf(l *glua.LState) thread { return attach(interp.ThreadOf(l)) }
 
 func (e *Engine) run(in *instance, from *api.Call, fn func(thread) error) error {
 	c := &call{instance: in, api: from}
-	c.task = interp.Task{Ctx: from.Ctx, Limit: e.limit, Budget: from.Budget, Caller: c}
+	c.task = interp.Task{Ctx: from.Ctx, Limit: e.limit, Budget: from.Budget, Traceback: e.limit > 0, Caller: c}
 	return in.vm.Run(&c.task, func(th *interp.Thread) error { return fn(thread{th, c}) })
 }
 

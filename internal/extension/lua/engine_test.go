@@ -201,8 +201,8 @@ func TestLoadErrorsSayWhere(t *testing.T) {
 func TestOnlySafeGlobalsExist(t *testing.T) {
 	got := run(t, `local names = {} for name in pairs(_G) do names[#names + 1] = name end table.sort(names)
 		print(table.concat(names, " "), string.dump, (load("\27Lua")))`)
-	want := "_G _VERSION assert coroutine error getmetatable ipairs load loadstring math next pairs pcall print " +
-		"rawequal rawget rawset " +
+	want := "_G _VERSION assert coroutine error getmetatable ipairs load loadstring math next package pairs " +
+		"pcall print rawequal rawget rawset " +
 		"require select setmetatable string table tonumber tostring type unpack utf8 xpcall\tnil\tnil\n"
 	sameLines(t, got, want)
 }
@@ -265,7 +265,7 @@ func TestVersionFollowsTheBytecode(t *testing.T) {
 		lua.InHost(sharedBinding, single(check.ReadFile(t, "testdata/language.lua")+"return function() end"), cache)())
 	if got, want := fmt.Sprintf(
 		"%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data),
-	), "smith-lua-5 ea020161"; got != want {
+	), "smith-lua-6 94b3439b"; got != want {
 		t.Errorf("got %s, want %s; unless only language.lua has changed, change interp.Version too", got, want)
 	}
 }

@@ -20,6 +20,8 @@ func (th thread) toLua(tree any) glua.LValue {
 		return glua.LBool(tree)
 	case float64:
 		return glua.LNumber(tree)
+	case api.BigInteger:
+		return interp.BigInteger(tree)
 	case string:
 		return glua.LString(tree)
 	case []any:
@@ -70,6 +72,9 @@ func (th thread) toTree(value glua.LValue, depth int) any {
 		return bool(value)
 	case glua.LNumber:
 		return float64(value)
+	case interp.BigInteger:
+		th.emit(len(value))
+		return api.BigInteger(value)
 	case glua.LString:
 		th.emit(len(value))
 		return string(value)
@@ -123,7 +128,7 @@ func (th thread) tableToTree(t *glua.LTable, depth int) any {
 		case !ok:
 			th.refuse("a table with a " + key.Type().String() + " for a key")
 		case key.Type() == glua.LTString && t.RawGetInt(1) != glua.LNil,
-			key.Type() == glua.LTNumber && !th.call.forJSON:
+			key.Type() != glua.LTString && !th.call.forJSON:
 			th.refuse("a table with both list items and named fields, or with scattered numbers for keys where " +
 				"strings would do,")
 		}

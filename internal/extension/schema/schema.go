@@ -73,7 +73,7 @@ func (s *Schema) Check(value any) (any, error) {
 		return nil, fmt.Errorf("the schema itself is not valid: %w", err)
 	}
 	value = conform(value, s.tree)
-	if err := compiled.Validate(value); err != nil {
+	if err := compiled.Validate(api.Rounded(value)); err != nil {
 		return nil, validationError(err.Error())
 	}
 	return value, nil

@@ -174,6 +174,8 @@ func (r *run) lowerValue(nodes []byte, value any) []byte {
 		return appendNode(nodes, booleanNode, 0)
 	case float64:
 		return appendNode(nodes, numberNode, math.Float64bits(value))
+	case api.BigInteger: // the contract has no other number
+		return r.lowerValue(nodes, value.Float())
 	case string:
 		return appendNode(nodes, textNode, uint64(r.allocate([]byte(value), 1))|uint64(len(value))<<32)
 	case api.Context:

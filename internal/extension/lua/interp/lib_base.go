@@ -66,10 +66,12 @@ func basePcall(l *glua.LState) int {
 }
 
 func baseXpcall(l *glua.LState) int {
-	handler := l.CheckFunction(2)
+	handler := l.OptFunction(2, nil) // libraries pass debug.traceback, which is nil here
 	n, failure := protectedCall(l, l.Get(1), arguments(l, 3))
 	if failure == nil {
 		return n
+	} else if handler == nil {
+		return Push(l, glua.LFalse, failure)
 	}
 	l.SetTop(0)
 	_, failure = protectedCall(l, handler, []glua.LValue{failure})
@@ -133,6 +135,9 @@ func baseTonumber(l *glua.LState) int {
 func toString(l *glua.LState, v glua.LValue) string {
 	if s, ok := AsString(v); ok {
 		return s
+	}
+	if fn, ok := v.(*glua.LFunction); ok && fn.IsG {
+		return address("function: builtin", fn) // by this word, libraries tell that load is LuaJIT's
 	}
 	return l.ToStringMeta(v).String()
 }

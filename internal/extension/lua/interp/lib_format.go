@@ -74,6 +74,9 @@ func (d directive) format(l *glua.LState, arg int) string {
 	case 'c':
 		return d.pad(string([]byte{byte(checkInt(l, arg))}))
 	case 'd', 'i':
+		if n, ok := l.Get(arg).(BigInteger); ok {
+			return d.printf('d', n.value())
+		}
 		return d.printf('d', int64(checkNumber(l, arg)))
 	case 'u':
 		return d.printf('d', uint64(int64(checkNumber(l, arg))))

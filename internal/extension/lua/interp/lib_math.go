@@ -11,11 +11,13 @@ import (
 
 // asNumber converts a number or a numeral. gopher-lua's own conversion takes "010" for octal.
 func asNumber(v glua.LValue) (float64, bool) {
-	if s, ok := v.(glua.LString); ok {
-		return parseNumber(string(s))
+	switch v := v.(type) {
+	case glua.LNumber:
+		return float64(v), true
+	case glua.LString, BigInteger:
+		return parseNumber(v.String())
 	}
-	n, ok := v.(glua.LNumber)
-	return float64(n), ok
+	return 0, false
 }
 
 func checkNumber(l *glua.LState, n int) float64 {
@@ -42,6 +44,8 @@ func optInt(l *glua.LState, n, otherwise int) int {
 // formatNumber is C's "%.14g".
 func formatNumber(f float64) string {
 	switch {
+	case isNegativeZero(f):
+		return "-0"
 	case f == math.Trunc(f) && math.Abs(f) < 1e14:
 		return strconv.FormatInt(int64(f), 10)
 	case math.IsNaN(f):
@@ -53,6 +57,8 @@ func formatNumber(f float64) string {
 	}
 	return strconv.FormatFloat(f, 'g', 14, 64)
 }
+
+func isNegativeZero(f float64) bool { return f == 0 && math.Signbit(f) }
 
 // parseNumber reads a decimal or hexadecimal numeral.
 func parseNumber(s string) (float64, bool) {

@@ -80,13 +80,14 @@ func NewLibrary(printLine func(th *Thread, line string)) *Library {
 	stringMeta := root.SetFuncs(root.CreateTable(0, 8), stringArithmetic())
 	stringMeta.RawSetString("__index", lib.module("string", root.CreateTable(0, 16), stringFunctions()))
 	root.SetMetatable(glua.LString(""), stringMeta)
+	root.SetMetatable(BigInteger(""), bigIntegerMetatable(root, stringMeta))
 	return lib
 }
 
 // State is for making tables and functions to [Library.Provide]. No code runs on it.
 func (lib *Library) State() *glua.LState { return lib.root }
 
-// Provide adds a module that require reaches ahead of a plugin's own files.
+// Provide adds a module that require reaches ahead of a plugin's own files, as it does NAME.MEMBER.
 func (lib *Library) Provide(name string, module glua.LValue) { lib.provided[name] = module }
 
 func (lib *Library) module(name string, t *glua.LTable, fns functions) *glua.LTable {
@@ -121,6 +122,8 @@ func AsString(v glua.LValue) (string, bool) {
 		return string(v), true
 	case glua.LNumber:
 		return formatNumber(float64(v)), true
+	case BigInteger:
+		return string(v), true
 	}
 	return "", false
 }

@@ -135,7 +135,8 @@ func (b *block) rewriteStmt(s ast.Stmt) ast.Stmt {
 	case *ast.GenericForStmt:
 		return b.rewriteGenericFor(s)
 	case *ast.FuncDefStmt:
-		rewriteExpr(&s.Name.Func, &s.Name.Receiver)
+		rewriteTarget(&s.Name.Func)
+		rewriteExpr(&s.Name.Receiver)
 		if s.Name.Receiver != nil {
 			rewriteFunction(s.Func, 1)
 		} else {
@@ -174,7 +175,9 @@ func (b *block) rewriteGenericFor(s *ast.GenericForStmt) ast.Stmt {
 // rewriteAssignment goes through temporaries. The compiler writes to a local
 // variable, and those after it, while the right side still needs them.
 func rewriteAssignment(s *ast.AssignStmt) ast.Stmt {
-	rewriteExprs(s.Lhs)
+	for i := range s.Lhs {
+		rewriteTarget(&s.Lhs[i])
+	}
 	rewriteExprs(s.Rhs)
 	if len(s.Lhs) == 1 && len(s.Rhs) == 1 {
 		_, toName := s.Lhs[0].(*ast.IdentExpr)
@@ -225,10 +228,12 @@ func rewriteExpr(slots ...*ast.Expr) {
 			}
 		case *ast.AttrGetExpr:
 			rewriteExpr(&e.Object, &e.Key)
+			*slot = allowAbsentLibrary(e)
 		case *ast.TableExpr:
 			rewriteTable(e)
 		case *ast.FuncCallExpr:
-			rewriteExpr(&e.Func, &e.Receiver)
+			rewriteTarget(&e.Func)
+			rewriteExpr(&e.Receiver)
 			rewriteExprs(e.Args)
 		case *ast.LogicalOpExpr:
 			rewriteExpr(&e.Lhs, &e.Rhs)
@@ -236,10 +241,12 @@ func rewriteExpr(slots ...*ast.Expr) {
 			rewriteExpr(&e.Lhs, &e.Rhs)
 		case *ast.ArithmeticOpExpr:
 			rewriteExpr(&e.Lhs, &e.Rhs)
+			*slot = keepSignOfZero(e)
 		case *ast.StringConcatOpExpr:
 			*slot = concatCall(e)
 		case *ast.UnaryMinusOpExpr:
 			rewriteExpr(&e.Expr)
+			*slot = keepSignOfZero(e)
 		case *ast.UnaryNotOpExpr:
 			rewriteExpr(&e.Expr)
 		case *ast.UnaryLenOpExpr:

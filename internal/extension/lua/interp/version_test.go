@@ -14,8 +14,8 @@ func TestGopherLuaIsTheVersionThatTheFixesAreFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	if got, want := strings.TrimSpace(string(out)), "github.com/yuin/gopher-lua v1.1.2"; got != want {
-		t.Errorf("go.mod has %s, not %s; check bytecode.go, explain.go, compile.go and rewrite_*.go against it, "+
-			"run the tests of package lua with -programs 10000, and then change interp.Version and this test", got,
-			want)
+		t.Errorf("go.mod has %s, not %s; check bytecode.go, explain.go, traceback.go, compile.go and "+
+			"rewrite_*.go against it, run the tests of package lua with -programs 10000, and then change "+
+			"interp.Version and this test", got, want)
 	}
 }

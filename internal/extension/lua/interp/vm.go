@@ -26,7 +26,9 @@ type VM struct {
 	lib     *Library
 	globals *glua.LTable
 	code    *Code
-	modules map[string]module
+	// modules holds the files that have been required, and packages is the global "package".
+	modules  map[string]*module
+	packages packageTables
 
 	mu sync.Mutex
 	// task is the call that holds mu.
@@ -40,11 +42,13 @@ type VM struct {
 
 // NewVM returns a VM with globals of its own, in which no code has run yet.
 func NewVM(lib *Library, code *Code) *VM {
-	v := &VM{lib: lib, code: code, modules: map[string]module{}, globals: lib.root.CreateTable(0, len(lib.globals)+4)}
+	v := &VM{lib: lib, code: code, modules: map[string]*module{}}
+	v.globals = lib.root.CreateTable(0, len(lib.globals)+4)
 	for _, g := range lib.globals {
 		v.globals.RawSetString(g.name, g.value)
 	}
 	v.globals.RawSetString("_G", v.globals)
+	v.openPackage()
 	return v
 }
 
@@ -69,6 +73,8 @@ type Task struct {
 	// Limit is the most computing time that Budget may count. Zero is no limit.
 	Limit  time.Duration
 	Budget Budget
+	// Traceback adds the calls that led to an error.
+	Traceback bool
 	// Caller is for the Go functions that the task calls.
 	Caller any
 
@@ -137,6 +143,7 @@ func (v *VM) Run(t *Task, fn func(*Thread) error) (err error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.task, t.since = t, time.Now()
+	th := v.newThread(0, nil)
 	defer func() {
 		t.charge(time.Since(t.since))
 		v.task = nil
@@ -145,10 +152,13 @@ func (v *VM) Run(t *Task, fn func(*Thread) error) (err error) {
 		case halt:
 			err = r.err
 		default:
-			err = errors.New(describe(thrown(r)))
+			message := describe(thrown(r))
+			if t.Traceback {
+				message += th.traceback(message)
+			}
+			err = errors.New(message)
 		}
 	}()
-	th := v.newThread(0, nil)
 	err = fn(th)
 	th.release()
 	return err
