@@ -33,8 +33,8 @@ return function(smith)
     render_call = function(args)
       return tostring(args.query or "")
     end,
-    render_result = function(result, options)
-      local sources = not result.is_error and not options.expanded and result.details and result.details.sources
+    render_result = function(result)
+      local sources = not result.is_error and result.details and result.details.sources
       if not sources or #sources == 0 then
         return nil
       end
