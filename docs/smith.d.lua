@@ -1198,6 +1198,7 @@
 ---@field name string # Letters, digits, dots, dashes and underscores.
 ---@field revert? string[] # Operations that the tree is to be without, for an earlier step.
 ---@field apply? string[] # Operations that it is to have again, after that.
+---@field keep? string[] # Files that stay as they are now all the same, from the working directory.
 ---@field scratch? boolean # It is only to run commands in, and gets no branch.
 
 ---@class smith.WorktreeStatus

@@ -1193,6 +1193,8 @@ type WorktreeRequest struct {
 	Revert []string `json:"revert,omitzero"`
 	// Operations that it is to have again, after that.
 	Apply []string `json:"apply,omitzero"`
+	// Files that stay as they are now all the same, from the working directory.
+	Keep []string `json:"keep,omitzero"`
 	// It is only to run commands in, and gets no branch.
 	Scratch bool `json:"scratch,omitzero"`
 }

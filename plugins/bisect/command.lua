@@ -1,6 +1,7 @@
 -- Runs a bisection, and reports it.
 
 local find_steps = require("bisect.steps")
+local find_tests = require("bisect.tests")
 local search = require("bisect.search")
 ---@type smith
 local smith = require("smith")
@@ -35,6 +36,8 @@ end
 ---@field command string
 ---@field tree string
 ---@field steps bisect.Step[]
+---@field tests string[] the files that a run with today's tests keeps
+---@field tried table<integer, boolean> by state
 ---@field runs integer
 ---@field failures table<integer, smith.ExecResult> by state
 ---@field caveats table<string, boolean>
@@ -42,17 +45,19 @@ end
 ---Runs the test in a fresh tree, so that no run sees what another has left.
 ---@param t bisect.Tester
 ---@param state integer
+---@param today? boolean
 ---@return boolean passed
-local function test(t, state)
+local function test(t, state, today)
   local later = {}
   for i = state + 1, #t.steps do
     for _, id in ipairs(t.steps[i].operations) do
       later[#later + 1] = id
     end
   end
-  t.runs = t.runs + 1
+  t.runs, t.tried[state] = t.runs + 1, true
   smith.ui.set_status("bisect", ("bisect: run %d, after step %d of %d"):format(t.runs, state, #t.steps))
-  local tree, err = smith.trees.create { name = t.tree, revert = later, scratch = true }
+  local keep = today and t.tests or nil
+  local tree, err = smith.trees.create { name = t.tree, revert = later, keep = keep, scratch = true }
   local run
   if tree then
     run, err = smith.trees.exec(t.tree, t.command, { for_model = true })
@@ -67,6 +72,15 @@ local function test(t, state)
   local passed = run.exit_code == 0 and not run.signal and not run.timed_out
   t.failures[state] = not passed and run or t.failures[state]
   return passed
+end
+
+---@param t bisect.Tester
+---@return boolean
+local function fails_alike(t)
+  local function shape(state)
+    return (failure(t.failures[state]):gsub("%d+", "")) -- timings and line numbers differ
+  end
+  return shape(0) == shape(#t.steps)
 end
 
 ---@param operations string[]
@@ -93,7 +107,15 @@ local function report(t, verdict)
     lines = { text:format(state, #t.steps), failure(t.failures[state]) }
   elseif verdict.kind == "from start" then
     local text = "The test fails from the start: it also fails with all %d of this session's steps taken back."
-    lines = { text:format(#t.steps), failure(t.failures[state]) }
+    local tried = 0
+    for _ in pairs(t.tried) do
+      tried = tried + 1
+    end
+    text = text .. " It passed at none of the %d points that were tried%s."
+    lines = {
+      text:format(#t.steps, tried, t.tests[1] and ", with the tests of then or of today" or ""),
+      failure(t.failures[state]),
+    }
   else
     lines = {
       ("Step %d of %d broke the test (%d runs, of which 2 were to confirm it)."):format(state, #t.steps, t.runs),
@@ -102,6 +124,11 @@ local function report(t, verdict)
       patch(step.operations),
       failure(t.failures[state]),
     }
+    if verdict.today then
+      table.insert(lines, 2, "Each run had these as they are today: " .. one_line(table.concat(t.tests, ", ")))
+    elseif select(2, find_tests({ step }, ""))[1] then
+      table.insert(lines, 2, "It changed the tests, and today's tests passed at no step that was tried.")
+    end
   end
   local caveats = {}
   for caveat in pairs(t.caveats) do
@@ -172,12 +199,22 @@ return function(line, ctx)
     return nil, err or "no call of this session has changed a file, so there is nothing to bisect"
   end
   local name = "bisect-" .. ctx.session().id:gsub("%W", ""):sub(-16)
+  local tests, changes_tests = find_tests(steps, command)
   ---@type bisect.Tester
-  local t = { command = command, tree = name, steps = steps, runs = 0, failures = {}, caveats = {} }
+  local t =
+    { command = command, tree = name, steps = steps, tests = tests, runs = 0, tried = {}, failures = {}, caveats = {} }
   smith.trees.remove(name) -- a crash may have left it
-  local ok, verdict = pcall(search, #steps, function(state)
-    return test(t, state)
-  end)
+  local ok, verdict = pcall(search, {
+    last = #steps,
+    has_tests = #tests > 0,
+    changes_tests = changes_tests,
+    passes = function(state, today)
+      return test(t, state, today)
+    end,
+    fails_alike = function()
+      return fails_alike(t)
+    end,
+  })
   smith.ui.set_status("bisect", nil)
   if not ok then
     return nil, type(verdict) == "table" and rawget(verdict, "message") or tostring(verdict)

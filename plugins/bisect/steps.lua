@@ -8,6 +8,7 @@ local PAGE = 500
 ---@class bisect.Step
 ---@field entry string
 ---@field operations string[]
+---@field paths string[] what it changed
 ---@field call string the tool and what it acted on
 ---@field prompt string
 
@@ -61,23 +62,32 @@ return function(ctx)
   local changing = {}
   for _, operation in ipairs(operations) do
     if #operation.paths > 0 then
-      changing[operation.id], changing[operation.job or operation.id] = operation, operation
+      for id in pairs { [operation.id] = true, [operation.job or operation.id] = true } do
+        changing[id] = changing[id] or {}
+        table.insert(changing[id], operation)
+      end
     end
   end
   local steps, prompt = {}, ""
   for _, entry in ipairs(entries) do
-    local message, first = entry.message, nil
+    local message, first, paths = entry.message, nil, {}
     if not entry.kind and message and message.role == "user" then
       prompt = text_of(message)
     end
     for _, id in ipairs(entry.operations or {}) do
-      first = first or changing[id]
+      for _, operation in ipairs(changing[id] or {}) do
+        first = first or operation
+        for _, path in ipairs(operation.paths) do
+          paths[#paths + 1] = path
+        end
+      end
     end
     if first then
       local tool = message and message.tool_name
       steps[#steps + 1] = {
         entry = entry.id,
         operations = entry.operations,
+        paths = paths,
         call = (tool and tool .. " " or "") .. first.target,
         prompt = tool and prompt or "(none; you ran it)",
       }

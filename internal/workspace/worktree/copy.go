@@ -225,7 +225,9 @@ func copyLarge(to, from int) error {
 }
 
 // moveAlong takes a new tree to another step of the undo log, which its base then is too.
-func (s *Store) moveAlong(ctx context.Context, t Worktree, span undo.Span, b *base) (caveats []string, err error) {
+func (s *Store) moveAlong(ctx context.Context, t Worktree, request WorktreeRequest, b *base) (
+	caveats []string, err error,
+) {
 	if s.Undo == nil {
 		return nil, errors.New("undo is off, so no earlier step is known; set undo.enabled to true to turn it on")
 	}
@@ -235,8 +237,11 @@ func (s *Store) moveAlong(ctx context.Context, t Worktree, span undo.Span, b *ba
 	}
 	defer root.Close()
 	var gone []string
+	span := undo.Span{Revert: request.Revert, Apply: request.Apply}
 	caveats, err = s.Undo.FilesAlong(ctx, span, func(name string, node files.Node) error {
-		if node.Mode == 0 {
+		if slices.Contains(request.Keep, s.show(name)) {
+			return nil
+		} else if node.Mode == 0 {
 			gone = append(gone, name)
 			return nil
 		}

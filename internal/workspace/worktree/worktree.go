@@ -77,6 +77,7 @@ type WorktreeRequest struct {
 	Name    string   `json:"name" doc:"Letters, digits, dots, dashes and underscores."`
 	Revert  []string `json:"revert,omitempty" doc:"Operations that the tree is to be without, for an earlier step."`
 	Apply   []string `json:"apply,omitempty" doc:"Operations that it is to have again, after that."`
+	Keep    []string `json:"keep,omitempty" doc:"Files that stay as they are now all the same, from the working directory."`
 	Scratch bool     `json:"scratch,omitzero" doc:"It is only to run commands in, and gets no branch."`
 }
 
@@ -210,14 +211,14 @@ func (s *Store) Create(ctx context.Context, request WorktreeRequest) (t Worktree
 	if exists(r.Root) {
 		return t, false, fmt.Errorf("%s is in the way; move it, or choose another name", r.Root)
 	}
-	if err := s.build(ctx, &r, undo.Span{Revert: request.Revert, Apply: request.Apply}); err != nil {
+	if err := s.build(ctx, &r, request); err != nil {
 		_, cleaning := s.discard(context.WithoutCancel(ctx), r)
 		return t, false, errors.Join(fmt.Errorf("cannot make the tree %s: %w", r.Name, err), cleaning)
 	}
 	return r.Worktree, true, nil
 }
 
-func (s *Store) build(ctx context.Context, r *record, span undo.Span) (err error) {
+func (s *Store) build(ctx context.Context, r *record, request WorktreeRequest) (err error) {
 	if err := os.Symlink(s.Origin, filepath.Join(s.Folder, ".project")); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
@@ -243,8 +244,8 @@ func (s *Store) build(ctx context.Context, r *record, span undo.Span) (err error
 	if err := s.copyProject(ctx, r.Root, b); err != nil {
 		return err
 	}
-	if len(span.Revert)+len(span.Apply) > 0 {
-		if r.Caveats, err = s.moveAlong(ctx, r.Worktree, span, b); err != nil {
+	if len(request.Revert)+len(request.Apply) > 0 {
+		if r.Caveats, err = s.moveAlong(ctx, r.Worktree, request, b); err != nil {
 			return err
 		}
 	}
