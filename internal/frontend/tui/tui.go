@@ -70,8 +70,8 @@ type app struct {
 
 	term    *terminal.Terminal
 	signals chan os.Signal
-	// editorEnded is when an external editor last exited.
-	editorEnded time.Time
+	// handedBack is when another program last gave the terminal back.
+	handedBack time.Time
 
 	*runner
 	ctx    context.Context // the runner's, not the link's
