@@ -54,9 +54,28 @@ func Why(o Options, path string, line int) (x Explanation, err error) {
 	log := e.newUndoLog(nil)
 	defer log.Close()
 	if x.Origin, err = log.Origin(resolved, text, line); err == nil && x.Operation != "" {
+		x.Origin = e.followIntoTree(x.Origin)
 		e.findCall(&x)
 	}
 	return x, err
+}
+
+// followIntoTree returns what wrote a merged line in its tree, whose log outlives it, or else the merge.
+func (e *Env) followIntoTree(merged undo.Origin) undo.Origin {
+	if merged.Tree == "" {
+		return merged
+	}
+	inside, c := *e, *e.Config
+	c.Project, c.Dir, inside.Config = merged.Tree, merged.Tree+strings.TrimPrefix(c.Dir, c.Project), &c
+	log := inside.newUndoLog(nil)
+	defer log.Close()
+	origin, err := log.OriginInTree(merged)
+	if err != nil || origin.Operation == "" || origin.Time > merged.Time {
+		return merged
+	}
+	origin = inside.followIntoTree(origin)
+	origin.Tree = cmp.Or(origin.Tree, merged.Tree)
+	return origin
 }
 
 // findCall looks in this directory's sessions, and then in all others, since smith may have been started elsewhere in
@@ -121,7 +140,7 @@ func (e *Env) searchSessions(x *Explanation, folders []string) (found bool) {
 
 // describeCall reads back from a call's result to its prompt.
 func (x *Explanation) describeCall(log store.Log, result *session.Entry) {
-	if result == nil || result.Message == nil {
+	if result == nil || result.Message == nil || result.Message.Role != llm.ToolResult {
 		return
 	}
 	x.Result, x.Call, x.Reasoning = result.ID, nil, ""

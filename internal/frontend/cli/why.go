@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -61,6 +62,9 @@ func describeOrigin(x *app.Explanation) string {
 	row("written", fmt.Sprintf("%s, as %s:%d (operation %s)", timestamp(x.Time), x.Path, x.Line, x.Operation))
 	if x.Presumed {
 		row("", "It appeared while this command ran, so it may also be your own.")
+	}
+	if x.Tree != "" {
+		row("", "It was merged from the tree "+filepath.Base(x.Tree)+".")
 	}
 	row("prompt", strings.TrimSpace(x.Prompt))
 	row("reasoning", x.Reasoning)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,6 +27,16 @@ type Origin struct {
 	Unknown string `json:"unknown,omitempty"`
 	// Since is when the log begins, and zero if it is empty.
 	Since int64 `json:"since,omitzero"`
+	// Tree is the root of the separate tree from which the operation merged the line.
+	Tree string `json:"tree,omitempty"`
+
+	// name and text are the file's as the operation left it.
+	name, text string
+}
+
+// OriginInTree follows a merged line further back, in the log of its tree.
+func (l *Log) OriginInTree(merged Origin) (Origin, error) {
+	return l.Origin(l.path(merged.name), merged.text, merged.Line)
 }
 
 // Origin follows a line, counted from 1, of a file's present text back through edits, moves and restores. For a job's
@@ -138,7 +149,7 @@ func (t *tracer) trace() (Origin, error) {
 func (t *tracer) origin(op *operation, c change) Origin {
 	origin := Origin{
 		Operation: cmp.Or(op.Job, op.ID), Path: t.log.show(t.name, version{}), Line: t.line + 1, Time: op.Time,
-		Presumed: c.Doubtful || op.isCommand() && !c.Monitored,
+		Presumed: c.Doubtful || op.isCommand() && !c.Monitored, Tree: op.Tree, name: t.name, text: t.text,
 	}
 	if op.Job != "" {
 		for _, member := range t.mentioning(op.Job).operations {
@@ -157,15 +168,45 @@ func (t *tracer) heldEarlier(changes []change) bool {
 	})
 }
 
-// movedFrom finds the change by which the same operation took a new file's content away from another path.
+// movedFrom finds the change by which the same operation took a new file's content away from another path. If the
+// operation also edited the file, it takes the tracer to the version before that.
 func (t *tracer) movedFrom(own *segment, arrival change) (change, bool) {
+	var removed []change
+	temporary := map[string]bool{}
 	for _, c := range own.changes {
-		if c.Path != arrival.Path && c.Before.Hash == arrival.After.Hash && c.After.Hash != c.Before.Hash &&
-			slices.Contains(c.By, arrival.By[0]) {
+		switch {
+		case c.Path == arrival.Path || temporary[c.Path] || !slices.Contains(c.By, arrival.By[0]):
+		case !c.Before.exists():
+			temporary[c.Path] = true
+		case c.Before.Hash == arrival.After.Hash && c.After.Hash != c.Before.Hash:
+			return c, true
+		case c.Before.isFile() && !c.After.exists():
+			removed = append(removed, c)
+		}
+	}
+	const compared = 50 // each is read, so those with the same name go first
+	otherName := func(c change) int {
+		return len(strings.TrimSuffix(filepath.Base(c.Path), filepath.Base(arrival.Path)))
+	}
+	slices.SortStableFunc(removed, func(a, b change) int { return otherName(a) - otherName(b) })
+	for _, c := range removed[:min(len(removed), compared)] {
+		probe := *t
+		probe.name = c.Path
+		if found, _ := probe.moveTo(c.Before); found && mostlySame(t.text, probe.text) {
+			*t = probe
 			return c, true
 		}
 	}
 	return change{}, false
+}
+
+// mostlySame reports whether at least half of a text's lines are in another.
+func mostlySame(text, other string) bool {
+	changed := 0
+	for _, c := range diff.Changes(text, other) {
+		changed += c.End - c.Start
+	}
+	return 2*changed <= strings.Count(text, "\n")
 }
 
 // moveTo takes the tracer to another version, if that has the line.

@@ -147,6 +147,8 @@ type operation struct {
 	// Monitored is set for a command that ran under the monitor, and Exited once its first process has.
 	Monitored bool `cbor:"14,keyasint,omitzero"`
 	Exited    bool `cbor:"15,keyasint,omitzero"`
+	// Tree is the root of the separate tree whose work it brought in.
+	Tree string `cbor:"16,keyasint,omitempty"`
 }
 
 func (op *operation) isCommand() bool { return op != nil && op.Kind == Exec }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -22,10 +23,10 @@ type Replacement struct {
 // replaceKey tells the operations of [Log.Replace] from restores that take something back.
 const replaceKey = "replace"
 
-// Replace changes many of the project's paths as one operation. If it finds beforehand that one cannot be changed, it
-// changes none, and the result has the reasons and no operation.
+// Replace changes many of the project's paths as one operation, which merges the tree with that root. If it finds
+// beforehand that one cannot be changed, it changes none, and the result has the reasons and no operation.
 func (l *Log) Replace(
-	ctx context.Context, recorder files.Recorder, title string, paths map[string]Replacement, permit func(string) error,
+	ctx context.Context, recorder files.Recorder, tree string, paths map[string]Replacement, permit func(string) error,
 ) (result Restored, err error) {
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
 		if l.config.Hidden(l.path(name)) {
@@ -63,8 +64,8 @@ func (l *Log) Replace(
 	}
 	isLeft := func(f RestoredPath) bool { return f.Reason != "" }
 	if len(r.plan) > 0 && !slices.ContainsFunc(slices.Collect(maps.Values(r.outcomes)), isLeft) {
-		op := newOperation(ctx, Restore, title)
-		op.Key, op.Plan = replaceKey, l.withParents(r.plan)
+		op := newOperation(ctx, Restore, "merge of the tree "+filepath.Base(tree))
+		op.Key, op.Tree, op.Plan = replaceKey, tree, l.withParents(r.plan)
 		result.Operation = op.ID
 		err = r.carryOut(ctx, recorder, op)
 	}

@@ -306,7 +306,7 @@ func (s *Store) Merge(
 	if result.Conflicts != nil || len(changes) == 0 {
 		return result, nil
 	}
-	done, err := s.Undo.Replace(ctx, recorder, "merge of the tree "+name, replacements, permit)
+	done, err := s.Undo.Replace(ctx, recorder, t.Root, replacements, permit)
 	result.Operation = done.Operation
 	left := map[string]bool{}
 	for _, f := range done.Files {
