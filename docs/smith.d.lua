@@ -469,6 +469,7 @@
 ---@field milliseconds number
 ---@field text? string # Wait only until its output contains this. On a terminal, only the recent lines count.
 ---@field to_end? boolean # Keep waiting while it waits for input.
+---@field launched? boolean # Wait only until a command of the job has been launched.
 
 ---@class smith.LifeEvent
 ---@field plugin string # Its name.

@@ -49,6 +49,16 @@ func TestUndoTakesBackWhatWasTypedInThatPromptAlone(t *testing.T) {
 	check.Contains(t, s.Ask("/jobs stop").Text, "(stopped)")
 }
 
+func TestATypedLineIsToldWhatTheSandboxRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, rounds(startShell, typing("touch ~/outside; echo $((6*7))\n", "42"),
+		typing("echo $((7*8))\n", "56"), "say ok"))
+	r.Options.Workspace.Allow = []string{"partial"}
+	r.OpenLatest().Ask("go")
+	check.Contains(t, r.Model.Requests()[2].Last(), "run again with allow")
+	check.Lacks(t, r.LastRequest().Last(), "Sandbox")
+}
+
 func TestTypedLinesMeetTheRulesForBash(t *testing.T) {
 	t.Parallel()
 	const denied, edited = "the user's rule bash(git push) forbids", "edited with control keys"

@@ -525,6 +525,8 @@ type JobWait struct {
 	Text string `json:"text,omitzero"`
 	// Keep waiting while it waits for input.
 	ToEnd bool `json:"to_end,omitzero"`
+	// Wait only until a command of the job has been launched.
+	Launched bool `json:"launched,omitzero"`
 }
 
 // MergedPath is smith.MergedPath in the reference.

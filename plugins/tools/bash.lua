@@ -69,6 +69,8 @@ end
 
 -- How much of a job's output the model is sent when the job ends.
 local NOTE_BYTES = 2000
+-- How long a call waits for its job's command to start, which may need an answer from the user.
+local LAUNCH_MILLISECONDS = 10000
 
 ---Returns the note for the end of a job, and leaves all of its report as its output.
 ---@param command string
@@ -131,6 +133,8 @@ local function start_job(smith, args, unsandboxed)
   if not started then
     return nil, refusal
   end
+  -- Otherwise the run could end first, and --keep-processes would have nothing to keep.
+  smith.jobs.wait(started, { milliseconds = LAUNCH_MILLISECONDS, launched = true })
   return announce(smith, started, ("Started job %s."):format(started), args.tty)
 end
 

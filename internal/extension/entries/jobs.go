@@ -45,6 +45,7 @@ type JobWait struct {
 	Milliseconds float64 `json:"milliseconds" shorthand:"true"`
 	Text         string  `json:"text,omitempty" doc:"Wait only until its output contains this. On a terminal, only the recent lines count."`
 	ToEnd        bool    `json:"to_end,omitempty" doc:"Keep waiting while it waits for input."`
+	Launched     bool    `json:"launched,omitempty" doc:"Wait only until a command of the job has been launched."`
 }
 
 func jobEntries() []api.Entry {
@@ -93,6 +94,8 @@ type job struct {
 	handle atomic.Pointer[shell.Handle]
 	typing sync.Mutex
 	shell  *shell.Shell
+	// launched is set once a command of the job runs.
+	launched atomic.Bool
 
 	mu      sync.Mutex
 	info    Job
@@ -104,6 +107,9 @@ func (j *job) Progress(text string, _ json.RawMessage) {
 }
 
 func (j *job) Output(tail string, _ int64) { j.Progress(tail, nil) }
+
+// Launched is called by the shell.
+func (j *job) Launched() { j.update(func(*Job) { j.launched.Store(true) }) }
 
 func (j *job) update(change func(*Job)) {
 	j.mu.Lock()
@@ -264,7 +270,7 @@ func awaitJob(c *api.Call, id string, wait JobWait) (Job, error) {
 			return info, err
 		case ctx.Err() != nil || wait.Text != "" && strings.Contains(output, wait.Text):
 			return info, c.Ctx.Err()
-		case wait.Text == "" && info.Waiting && !wait.ToEnd:
+		case wait.Text == "" && info.Waiting && !wait.ToEnd, wait.Launched && j.launched.Load():
 			return info, c.Ctx.Err()
 		}
 		select {

@@ -157,6 +157,9 @@ func typeIntoJob(c *api.Call, id, keys string, wait JobWait) (info Job, err erro
 	if sent {
 		j.update(func(info *Job) { info.Typed = unfinishedLine(info.Typed + keys) })
 	}
+	if err == nil && info.Result == "" {
+		info, _ = j.describe() // with what the sandbox has refused
+	}
 	notifyUndoGaps(c)
 	return info, errors.Join(err, waitErr)
 }

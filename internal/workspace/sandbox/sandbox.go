@@ -41,6 +41,8 @@ type Process struct {
 	Group uint64
 	// Terminal, if set, takes the place of all three. Stdout gets the lines that it has shown.
 	Terminal *terminal.Terminal
+	// Launched, if set, is called once the process would outlast a Close that keeps processes.
+	Launched func()
 }
 
 // Exit is how a process ended.
@@ -117,9 +119,18 @@ func (s *Sandbox) Execute(ctx context.Context, p Process, c *policy.Confinement,
 		return Exit{}, fmt.Errorf("%w: %w", ErrNotStarted, err)
 	}
 	defer sent.forget()
+	launched := func() {
+		if p.Launched != nil {
+			p.Launched()
+		}
+	}
+	if p.Terminal == nil { // the helper takes its requests in order
+		launched()
+	}
 	r, ok := s.await(ctx, sent)
 	if r.Terminal {
 		streams.attach(p, r.fds)
+		launched()
 		r, ok = s.await(ctx, sent)
 	}
 	switch {

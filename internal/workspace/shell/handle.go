@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -33,6 +34,7 @@ type Handle struct {
 	readOnly    bool
 	output      *capture
 	watcher     *observer
+	dir         string
 
 	observer atomic.Pointer[monitor.Observer]
 
@@ -104,9 +106,9 @@ func (o currentObserver) Unreadable(call *monitor.Call, why error) syscall.Errno
 }
 
 // start lets other work take over the command. A nil handle does nothing.
-func (h *Handle) start(o *observer, output *capture) {
+func (h *Handle) start(o *observer, output *capture, dir string) {
 	if h != nil {
-		h.watcher, h.output = o, output
+		h.watcher, h.output, h.dir = o, output, dir
 		close(h.started)
 	}
 }
@@ -117,6 +119,22 @@ func (h *Handle) notes(output io.Writer) io.Writer {
 		return h.Terminal.Notes()
 	}
 	return output
+}
+
+// explain tells of what the sandbox has refused a line on the terminal, since the program may run long after that.
+func (h *Handle) explain(line string) {
+	if h.Terminal == nil || h.confinement.Off {
+		return
+	}
+	o, result := h.watcher, Result{Exit: sandbox.Exit{Code: 1}} // only the words can show a failure
+	_, result.Stdout.Text = h.Terminal.Text()
+	o.explain(Command{Line: line, ForModel: true}, h.dir, result)
+	o.mu.Lock()
+	denials := slices.Clone(o.denials)
+	o.mu.Unlock()
+	for _, d := range denials {
+		o.Refused(d.Reason, d.Rule)
+	}
 }
 
 // endRecording is called with the mutex held.
@@ -154,6 +172,7 @@ func (h *Handle) record(ctx context.Context, work Work, describe func(*undo.Comm
 func (h *Handle) Move(ctx context.Context, work Work, progress func(tail string, bytes int64)) error {
 	h.watcher.timeout.Stop()
 	h.watcher.moveTo(work, h.notes(&h.output.stdout))
+	h.explain(h.command.Line)
 	out := h.output
 	out.mu.Lock()
 	out.command.Lasting, out.command.Progress = true, progress
@@ -187,6 +206,7 @@ func (h *Handle) Type(ctx context.Context, work Work, keys string, wait func()) 
 	}
 	if err == nil {
 		wait()
+		h.explain(keys)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

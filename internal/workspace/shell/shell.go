@@ -302,7 +302,10 @@ func (s *Shell) execute(parent context.Context, work Work, c Command, p launch) 
 		o.timeout = afterRunning(timeout, cancel)
 		defer o.timeout.Stop()
 	}
-	c.Handle.start(o, out)
+	if job, ok := work.(interface{ Launched() }); ok {
+		p.Launched = job.Launched
+	}
+	c.Handle.start(o, out, p.Dir)
 	exit, err := s.spawn(ctx, p, o)
 	if o.git != nil {
 		o.git.End(c.Lasting)
@@ -330,6 +333,10 @@ func (s *Shell) spawn(ctx context.Context, p launch, o *observer) (sandbox.Exit,
 		return s.sandbox.Execute(ctx, p.Process, p.confinement, o)
 	} else if s.config.Executor == nil {
 		return s.sandbox.Execute(ctx, p.Process, p.confinement, p.undo)
+	}
+	if p.Launched != nil {
+		p.Launched()
+		p.Launched = nil
 	}
 	exit, err := s.config.Executor(ctx, p.Process)
 	if errors.Is(err, ctx.Err()) {
