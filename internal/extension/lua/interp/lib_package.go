@@ -35,7 +35,7 @@ func (v *VM) openPackage() {
 	loaded.RawSetString("_G", v.globals)
 	for _, g := range v.lib.globals {
 		// A plugin's own utf8.lua, say, comes before the standard one.
-		if g.value.Type() == glua.LTTable && v.code.files[g.name+".lua"].proto == nil {
+		if g.value.Type() == glua.LTTable && g.name != v.code.source.Name && v.code.files[g.name+".lua"].proto == nil {
 			loaded.RawSetString(g.name, g.value)
 		}
 	}

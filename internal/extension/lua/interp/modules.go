@@ -97,7 +97,7 @@ func (c *Code) find(name string) (string, bool) {
 // RunMain runs the plugin's main file, and then the function that it returns, with arg.
 func (th *Thread) RunMain(arg glua.LValue) error {
 	source := th.vm.code.source
-	setup, ok := th.runFile(cmp.Or(source.Main, EntryFile), source.Name).(*glua.LFunction)
+	setup, ok := th.runFile(cmp.Or(source.Main, EntryFile), cmp.Or(source.Main, source.Name)).(*glua.LFunction)
 	if !ok {
 		return fmt.Errorf("%s must end with: return function(smith) ... end", source.chunkName(EntryFile))
 	}
