@@ -27,6 +27,10 @@ const PluginFiles = 2000
 // hashed at each launch.
 const PluginSourceBytes = 8 << 20
 
+// PluginDataBytes is how much a plugin's other files may hold, such as its skills and data. They are hashed again only
+// when one has changed.
+const PluginDataBytes = 64 << 20
+
 // PluginCloneTime is how long fetching a plugin from a git URL may take.
 const PluginCloneTime = 5 * time.Minute
 

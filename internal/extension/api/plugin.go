@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
@@ -42,6 +43,8 @@ type Plugin struct {
 	Required bool
 	// Guards says that it may check tool calls, so smith must not continue without it.
 	Guards bool
+	// Resources holds the folders of skills, prompts and themes that came with it.
+	Resources plugin.Resources
 	// Engine has done no work yet.
 	Engine Engine
 	// Cache keeps its registrations, so that it need not start until it is first called.

@@ -53,13 +53,19 @@ func resources(c *api.Call) plugin.Resources {
 		return *known
 	}
 	all := extension.Of(c).Options.User.Resources
+	add := func(more plugin.Resources) {
+		all.SkillPaths = slices.Concat(all.SkillPaths, more.SkillPaths)
+		all.PromptPaths = slices.Concat(all.PromptPaths, more.PromptPaths)
+		all.ThemePaths = slices.Concat(all.ThemePaths, more.ThemePaths)
+	}
 	if c.Event == string(plugin.ResourcesDiscover) { // a handler asks
 		return all
 	}
 	for _, more := range extension.Answers(c, plugin.ResourcesDiscover, &plugin.None{}) {
-		all.SkillPaths = slices.Concat(all.SkillPaths, more.SkillPaths)
-		all.PromptPaths = slices.Concat(all.PromptPaths, more.PromptPaths)
-		all.ThemePaths = slices.Concat(all.ThemePaths, more.ThemePaths)
+		add(more)
+	}
+	for _, loaded := range slices.Backward(extension.Of(c).Plugins) {
+		add(loaded.Resources)
 	}
 	if c.Ctx.Err() == nil {
 		cache.Store(&all)

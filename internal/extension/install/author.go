@@ -97,7 +97,7 @@ func readForTest(testFile string) (*Package, error) {
 	p.files["(main).lua"] = fmt.Sprintf(
 		`return function(smith) require("(harness)")(smith, require(%q), require(%q)) end`, p.Name,
 		strings.TrimSuffix(test, ".lua"))
-	p.main, p.Hash = "(main).lua", hashFiles(p.files)
+	p.main, p.Hash = "(main).lua", hashFiles(p.hashed())
 	p.Capabilities = append(p.Capabilities, string(api.Tools))
 	return p, nil
 }

@@ -146,11 +146,12 @@ func nameTaken(name string) error {
 // isolate makes a plugin that has what it declares, and a process or a memory of its own.
 func (p *Package) isolate(c *config.Config, limits api.Limits) *api.Plugin {
 	plugin := &api.Plugin{
-		Name:   p.Name,
-		Source: p.Path,
-		Hash:   p.Hash,
-		Grants: p.Capabilities,
-		Cache:  p.cache(c, "registrations"),
+		Name:      p.Name,
+		Source:    p.Path,
+		Hash:      p.Hash,
+		Grants:    p.Capabilities,
+		Cache:     p.cache(c, "registrations"),
+		Resources: p.resources(),
 	}
 	if p.Sandboxed() {
 		plugin.Tier, plugin.Engine = api.Untrusted, wasm.New(p.moduleSource(c), limits)

@@ -26,10 +26,23 @@ func withoutRef(source string) string {
 	return address
 }
 
-// fetch reads the plugin at the top of a git repository. A branch, tag or
-// commit may follow the URL after a "#".
+// splitFolder separates a repository's address from the path in it, which follows a "//".
+func splitFolder(address string) (repository, folder string) {
+	start := 0
+	if scheme, _, found := strings.Cut(address, "://"); found {
+		start = len(scheme) + len("://")
+	}
+	rest, folder, _ := strings.Cut(address[start:], "//")
+	return address[:start] + rest, folder
+}
+
+// fetch reads the plugin at URL[//PATH][#REF], where REF is a branch, tag or commit.
 func fetch(ctx context.Context, c *config.Config, source string) (*Package, Record, error) {
 	address, ref, _ := strings.Cut(source, "#")
+	address, folder := splitFolder(address)
+	if folder != "" && !filepath.IsLocal(folder) {
+		return nil, Record{}, fmt.Errorf("%q is not a path within the repository", folder)
+	}
 	shown := address
 	if u, err := url.Parse(address); err == nil && strings.HasPrefix(u.Scheme, "http") {
 		u.User = nil // a token
@@ -49,9 +62,13 @@ func fetch(ctx context.Context, c *config.Config, source string) (*Package, Reco
 		return nil, Record{}, fmt.Errorf("cannot fetch %s with git: %s",
 			shown, plain.Excerpt(strings.ReplaceAll(err.Error(), address, shown), limits.PluginErrorChars))
 	}
-	p, err := Read(dir)
+	at := filepath.Join(dir, folder)
+	if at != dir && exists(at) && !leadsWithin(dir, at) {
+		return nil, Record{}, fmt.Errorf("%s is a link that leads out of %s", folder, shown)
+	}
+	p, err := Read(at)
 	if err != nil {
-		return nil, Record{}, errors.New(strings.ReplaceAll(err.Error(), dir, shown))
+		return nil, Record{}, errors.New(strings.NewReplacer(dir+"/", shown+"//", dir, shown).Replace(err.Error()))
 	}
 	return p, Record{Source: shown + source[len(address):], Commit: commit}, nil
 }
@@ -69,9 +86,10 @@ func clone(ctx context.Context, c *config.Config, address, ref, dir string) (com
 	// Inside a git hook, these variables would point git at the user's own repository.
 	g := git.Runner{Env: c.Environ(), Interactive: true}.Without("GIT_DIR=", "GIT_WORK_TREE=", "GIT_INDEX_FILE=").
 		With("GIT_ALLOW_PROTOCOL=file:https:http:ssh:git")
+	const sameLineEnds = "--config=core.autocrlf=false" // so that a commit has one hash for everyone
 	if ref == "" {
-		_, err = g.Run(ctx, nil, "clone", "--quiet", "--depth=1", "--", address, dir)
-	} else if _, err = g.Run(ctx, nil, "clone", "--quiet", "--", address, dir); err == nil {
+		_, err = g.Run(ctx, nil, "clone", "--quiet", sameLineEnds, "--depth=1", "--", address, dir)
+	} else if _, err = g.Run(ctx, nil, "clone", "--quiet", sameLineEnds, "--", address, dir); err == nil {
 		_, err = g.In(dir).Run(ctx, nil, "checkout", "--quiet", ref, "--")
 	}
 	if err != nil {

@@ -15,11 +15,13 @@ import (
 type Record struct {
 	// Source is the path or URL that it was copied from, and Commit the commit
 	// of a URL. Hash pins the copy. A plugin that is approved in place has
-	// none of them, and may be edited freely.
+	// none of them, and may be edited freely. A link has only Source.
 	Source string   `json:"source,omitempty"`
 	Commit string   `json:"commit,omitempty"`
 	Hash   string   `json:"hash,omitempty"`
 	Grants []string `json:"grants,omitempty"`
+	// Whole says that Hash covers every file. Without it, it covers the code and the manifest.
+	Whole bool `json:"whole,omitempty"`
 	// Guards says that it checked tool calls then, even if its files have changed since.
 	Guards bool `json:"guards,omitempty"`
 }
@@ -51,7 +53,7 @@ func (r Record) missingGrants(p *Package) []string {
 
 // check returns an error if a plugin has changed, or asks for more than it was granted.
 func (r Record) check(p *Package) error {
-	if r.Hash != "" && r.Hash != p.Hash {
+	if r.Hash != "" && r.Hash != p.Hash && (r.Whole || r.Hash != hashFiles(p.files)) {
 		return fmt.Errorf(
 			"its files have changed since it was installed; to accept them, run `smith plugin install %s`", p.Path)
 	}

@@ -20,18 +20,45 @@ type Installation struct {
 	*Package
 	// Asks lists the capabilities that the user has not granted it before.
 	Asks []string
+	// Replaces is the earlier version, if there is one.
+	Replaces *Found
 
 	config *config.Config
 	record Record
-	// copies is false for a plugin that stays where it is.
-	copies   bool
-	replaces *Found
+	mode   Mode
+	// stays is true for a plugin that is only granted what it asks, where it is.
+	stays bool
+	// pinned is true if the project's list has it already.
+	pinned bool
 }
+
+// Mode is a way to install a plugin.
+type Mode int
+
+// The modes.
+const (
+	// Copy puts a copy in the user's plugins folder.
+	Copy Mode = iota
+	// Link puts a link there, so that edits take effect.
+	Link
+	// ForProject keeps a copy for the projects that pin it, and pins it in this one.
+	ForProject
+)
 
 // Prepare reads the plugin at a path or git URL, and changes nothing. One that
 // is in a plugins folder already stays there, and is only granted what it asks.
 func Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, source string) (*Installation, error) {
-	in := &Installation{config: c}
+	return Copy.Prepare(ctx, c, builtIn, source)
+}
+
+// Prepare is [Prepare] in this mode.
+func (m Mode) Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, source string) (*Installation, error) {
+	if m == Link && isGitURL(source) {
+		return nil, errors.New("only a path can be linked; clone the repository, and link the clone")
+	} else if m == ForProject && !isGitURL(source) {
+		return nil, errors.New("a project pins plugins by git URL; put one of its own in .smith/plugins/")
+	}
+	in := &Installation{config: c, mode: m}
 	var err error
 	if in.Package, in.record, err = readSource(ctx, c, source); err != nil {
 		return nil, err
@@ -73,37 +100,45 @@ func (in *Installation) place() error {
 	if err != nil {
 		return err
 	}
+	if in.mode != Link {
+		in.record.Hash, in.record.Whole = in.Hash, true
+	}
 	var before Record
 	if i := slices.IndexFunc(found, func(f Found) bool { return sameFile(f.Path, in.Path) }); i >= 0 {
-		before = found[i].Record
-		in.Path = found[i].Path
+		in.stays, in.Path, before = true, found[i].Path, found[i].Record
 		in.record = Record{}
-		if before.Hash == in.Hash { // it is still the copy that was pinned
+		if before.Hash == in.Hash || before.Hash == "" { // it is still the copy that was pinned, or the link
 			in.record = before
 		}
+	} else if in.mode == ForProject {
+		before, err = in.placeForProject(found)
 	} else {
-		in.copies = true
-		in.record.Hash = in.Hash
-		in.replaces = findOwn(in.config, found, in.Name)
-	}
-	if old := in.replaces; old != nil {
-		if !old.isCopy() {
-			return fmt.Errorf("%s is in the way, and holds changes that are kept nowhere else; move it away, or run "+
-				"`smith plugin remove --force %s`", old.Path, old.Name)
-		}
-		if old.Sandboxed() != in.Sandboxed() {
-			return fmt.Errorf("one of the two plugins named %s is Lua, which is trusted, and the other is WASM, "+
-				"which is not; to switch, first run `smith plugin remove %s`", in.Name, old.Name)
-		}
-		// Grants are for one plugin, not for whatever else takes its name.
-		if withoutRef(old.Record.Source) == withoutRef(in.record.Source) {
-			before = old.Record
-		}
+		before, err = in.placeForUser(found)
 	}
 	in.Asks = before.missingGrants(in.Package)
 	in.record.Grants = in.Capabilities
 	in.record.Guards = in.guards()
-	return nil
+	return err
+}
+
+func (in *Installation) placeForUser(found []Found) (before Record, err error) {
+	old := findOwn(in.config, found, in.Name)
+	switch in.Replaces = old; {
+	case old == nil:
+	case !old.isCopy() && !old.IsLink():
+		err = fmt.Errorf("%s is in the way, and holds changes that are kept nowhere else; move it away, or run "+
+			"`smith plugin remove --force %s`", old.Path, old.Name)
+	case old.Hash != "" && old.Sandboxed() != in.Sandboxed():
+		err = fmt.Errorf("one of the two plugins named %s is Lua, which is trusted, and the other is WASM, "+
+			"which is not; to switch, first run `smith plugin remove %s`", in.Name, old.Name)
+	case in.record.sameSource(old.Record): // grants are for one plugin, not for whatever else takes its name
+		before = old.Record
+	}
+	return before, err
+}
+
+func (r Record) sameSource(other Record) bool {
+	return withoutRef(r.Source) == withoutRef(other.Source)
 }
 
 func sameFile(a, b string) bool {
@@ -127,56 +162,74 @@ func (f *Found) isCopy() bool { return f.Record.Hash != "" && f.Record.Hash == f
 
 // Commit installs the plugin with all that it asks for.
 func (in *Installation) Commit() (*Found, error) {
-	if in.copies {
-		if err := in.copyIn(); err != nil {
+	c := in.config
+	if !in.stays {
+		if err := in.moveIn(); err != nil {
 			return nil, fmt.Errorf("cannot install %s: %w", in.Name, err)
 		}
 	}
-	return &Found{
-			Package: in.Package,
-			Record:  in.record,
-		}, config.UpdateJSON(
-			recordsPath(in.config),
-			0o600,
-			func(d *config.Document) error {
-				if in.replaces != nil {
-					d.Delete(recordKey(in.config, in.replaces.Path))
-				}
-				return d.Set(in.record, recordKey(in.config, in.Path))
-			},
-		)
+	err := config.UpdateJSON(recordsPath(c), 0o600, func(d *config.Document) error {
+		if in.Replaces != nil && in.mode != ForProject {
+			d.Delete(recordKey(c, in.Replaces.Path))
+		}
+		return d.Set(in.record, recordKey(c, in.Path))
+	})
+	if err == nil && in.mode == ForProject && !in.pinned {
+		err = in.addPin()
+	}
+	return &Found{Package: in.Package, Record: in.record}, err
 }
 
-// copyIn writes the files that were hashed, and then moves them into place.
-func (in *Installation) copyIn() error {
-	if err := os.MkdirAll(userFolder(in.config), 0o700); err != nil {
+// moveIn writes the files that were hashed, or the link, and then moves that into place.
+func (in *Installation) moveIn() error {
+	folder := userFolder(in.config)
+	if in.mode == ForProject {
+		folder = pinnedFolder(in.config, in.Name, in.Hash)
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return err
 	}
-	staging, err := os.MkdirTemp(userFolder(in.config), ".install-")
+	staging, err := os.MkdirTemp(folder, ".install-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(staging) }()
-	files, err := in.contents()
+	fresh, err := in.stage(staging)
 	if err != nil {
 		return err
 	}
-	fresh, err := files.write(filepath.Join(staging, "new"))
-	if err != nil {
-		return err
-	}
-	in.Path = filepath.Join(userFolder(in.config), filepath.Base(fresh))
-	if in.replaces == nil {
+	in.Path = filepath.Join(folder, filepath.Base(fresh))
+	var replaced string
+	switch {
+	case in.mode == ForProject && exists(in.Path): // other versions stay, for other projects and branches
+		replaced = in.Path
+	case in.mode != ForProject && in.Replaces != nil:
+		replaced = in.Replaces.Path
+	default:
 		return os.Rename(fresh, in.Path)
 	}
-	old := filepath.Join(staging, "old")
-	if err := os.Rename(in.replaces.Path, old); err != nil {
+	old := filepath.Join(staging, ".old")
+	if err := os.Rename(replaced, old); err != nil {
 		return err
 	}
 	if err := os.Rename(fresh, in.Path); err != nil {
-		return errors.Join(err, os.Rename(old, in.replaces.Path))
+		return errors.Join(err, os.Rename(old, replaced))
 	}
 	return nil
+}
+
+func (in *Installation) stage(dir string) (path string, err error) {
+	if in.mode == Link {
+		if path = filepath.Join(dir, in.Name); in.single {
+			path += strings.ToLower(filepath.Ext(in.Path))
+		}
+		return path, os.Symlink(in.Path, path)
+	}
+	files, err := in.contents()
+	if err != nil {
+		return "", err
+	}
+	return files.write(dir)
 }
 
 // Remove deletes a plugin from the user's folder, and its grants. Without
@@ -189,8 +242,7 @@ func Remove(c *config.Config, name string, force bool) (removed *Found, deleted 
 	}
 	removed = findOwn(c, found, name)
 	if removed != nil {
-		if info, err := os.Lstat(removed.Path); err == nil && info.Mode()&fs.ModeSymlink == 0 && !force &&
-			!removed.isCopy() {
+		if !force && !removed.IsLink() && !removed.isCopy() {
 			return nil, false, fmt.Errorf("%s was written or changed by hand; to delete it anyway, add --force",
 				removed.Path)
 		}
@@ -207,7 +259,9 @@ func Remove(c *config.Config, name string, force bool) (removed *Found, deleted 
 		if i < 0 {
 			return nil, false, fmt.Errorf("no plugin named %q is installed%s", name, plain.Suggest(name, names))
 		}
-		removed = &found[i]
+		if removed = &found[i]; removed.Pin != nil {
+			return nil, false, fmt.Errorf("the project pins %s; to take it off the project's list, add --project", name)
+		}
 	}
 	return removed, deleted, config.UpdateJSON(recordsPath(c), 0o600, func(d *config.Document) error {
 		d.Delete(recordKey(c, removed.Path))

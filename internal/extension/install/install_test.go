@@ -319,6 +319,8 @@ func TestAPackedPluginKeepsItsNameAndHash(t *testing.T) {
 	f.write("two.wasm", "\x00asm\xff")
 	f.write("three/init.lua", "\uFEFF-- a\r\n"+empty)
 	f.write("three/deep/part.lua", "return 1")
+	f.write("three/skills/a/run.sh", "\xff\r\n")
+	check.NoError(f, os.Chmod(f.path("three/skills/a/run.sh"), 0o700))
 	f.write("four/plugin.wasm", "\x00asm\xff")
 	f.write("four/plugin.json", `{"name": "other", "capabilities": ["ui"]}`)
 	for _, name := range []string{"one.lua", "two.wasm", "three", "four"} {
@@ -337,7 +339,7 @@ func TestAPackedPluginKeepsItsNameAndHash(t *testing.T) {
 		}
 	}
 	for name, file := range map[string]string{"..": "init.lua", "p": "../../out.lua", "q": f.path("out.lua"),
-		"r": "run.sh"} {
+		"r": "data/.hidden"} {
 		data, err := api.Marshal(map[string]any{"Name": name, "Files": map[string]any{"init.lua": empty, file: empty}})
 		check.NoError(f, err)
 		if _, err := install.Unpack(data, f.path("into")); err == nil {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/config"
@@ -15,13 +17,14 @@ import (
 type Found struct {
 	*Package
 	Record Record
+	// Pin is set if it is there because the project lists it.
+	Pin *Pin
 	// Problem says why it will not be loaded.
 	Problem error
 }
 
-// readPluginsFolder reads the plugins under one root of the configuration, broken ones too.
-func readPluginsFolder(c *config.Config, root string) (found []Found) {
-	folder := filepath.Join(root, "plugins")
+// readPluginsFolder reads the plugins in a folder, broken ones too.
+func readPluginsFolder(c *config.Config, folder string) (found []Found) {
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		c.Warn("skipped a plugins folder: %v", err)
@@ -50,19 +53,53 @@ func readPluginsFolder(c *config.Config, root string) (found []Found) {
 // ProjectGuards names the project's plugins that check tool calls, trusted or not.
 func ProjectGuards(c *config.Config) (names []string) {
 	for _, root := range []string{".pi", ".smith"} {
-		for _, f := range readPluginsFolder(c, filepath.Join(c.Origin, root)) {
+		for _, f := range readPluginsFolder(c, filepath.Join(c.Origin, root, "plugins")) {
 			if f.guards() {
 				names = append(names, f.Name)
 			}
 		}
 	}
+	pins, _ := readPins(c) // a list that cannot be read stops smith once it is trusted
+	for _, name := range slices.Sorted(maps.Keys(pins)) {
+		if pins[name].Guards {
+			names = append(names, name)
+		}
+	}
 	return names
 }
 
-// List reads the plugins folders of the user and, if it is trusted, the project.
+// Links lists what the links in the user's plugins folder lead to.
+func Links(c *config.Config) (targets []string) {
+	entries, _ := os.ReadDir(userFolder(c)) // List reports an error
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink == 0 {
+			continue
+		}
+		if target, err := os.Readlink(filepath.Join(userFolder(c), entry.Name())); err == nil {
+			if !filepath.IsAbs(target) {
+				target = filepath.Join(userFolder(c), target)
+			}
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
+// IsLink reports whether the plugin is a link to one that is kept elsewhere.
+func (f *Found) IsLink() bool {
+	info, err := os.Lstat(f.Path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+// List reads the user's plugins and, if the project is trusted, those that it pins and those that it holds.
 func List(c *config.Config) (found []Found, err error) {
-	for _, root := range c.Roots() {
-		found = append(found, readPluginsFolder(c, root)...)
+	pinned, err := readPinned(c)
+	if err != nil {
+		return nil, err
+	}
+	found = append(readPluginsFolder(c, userFolder(c)), pinned...)
+	for _, root := range c.Roots()[1:] {
+		found = append(found, readPluginsFolder(c, filepath.Join(root, "plugins"))...)
 	}
 	if len(found) == 0 {
 		return nil, nil
@@ -73,6 +110,9 @@ func List(c *config.Config) (found []Found, err error) {
 		f.Record = records[recordKey(c, f.Path)]
 		if f.Problem == nil {
 			f.Problem = f.Record.check(f.Package)
+		}
+		if f.Pin != nil {
+			f.checkPin()
 		}
 	}
 	return found, err

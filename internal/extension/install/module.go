@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -87,33 +85,6 @@ func (m *module) read() ([]byte, error) {
 		err = errors.New("its module has changed since smith started; run /reload")
 	}
 	return again.data, err
-}
-
-// readModuleFolder reads a module and its manifest. The rest is its source.
-func (p *Package) readModuleFolder(c *config.Config) error {
-	if exists(filepath.Join(p.Path, entryFile)) {
-		return fmt.Errorf("%s has both %s and %s; a plugin is one or the other", p.Path, entryFile, moduleFile)
-	}
-	entries, err := os.ReadDir(p.Path)
-	if err != nil {
-		return err
-	}
-	if at := slices.IndexFunc(
-		entries, func(entry fs.DirEntry) bool { return strings.EqualFold(entry.Name(), manifestFile) },
-	); at >= 0 {
-		reader := folderReader{Package: p}
-		if err := reader.readFile(entries[at], entries[at].Name(), manifestFile); err != nil {
-			return err
-		}
-		if err := p.readManifest(p.files[manifestFile]); err != nil {
-			return err
-		}
-	}
-	path := filepath.Join(p.Path, moduleFile)
-	if err := p.checkWithin(path); err != nil {
-		return err
-	}
-	return p.readModule(c, path)
 }
 
 // moduleSource caches compiled code under the plugin's name and not its path, so

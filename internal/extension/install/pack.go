@@ -6,6 +6,8 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
@@ -16,10 +18,21 @@ type contents struct {
 	Name   string
 	Single bool
 	Files  map[string]string
+	// Executable names those of the files that are programs.
+	Executable []string `cbor:",omitempty"`
 }
 
 func (p *Package) contents() (contents, error) {
-	c := contents{p.Name, p.single, maps.Clone(p.files)}
+	c := contents{Name: p.Name, Single: p.single, Files: maps.Clone(p.files)}
+	for _, name := range slices.Sorted(maps.Keys(p.data)) {
+		file := p.data[name]
+		if file.content == nil {
+			return c, fmt.Errorf("the file %s of %s has not been read", name, p.Name)
+		}
+		if c.Files[name] = string(file.content); file.executable {
+			c.Executable = append(c.Executable, name)
+		}
+	}
 	if !p.Sandboxed() {
 		return c, nil
 	}
@@ -32,7 +45,13 @@ func (p *Package) contents() (contents, error) {
 func (c contents) write(dir string) (string, error) {
 	path := filepath.Join(dir, c.Name)
 	if !c.Single {
-		return path, writeFiles(path, c.Files)
+		err := writeFiles(path, c.Files)
+		for _, name := range c.Executable {
+			if _, held := c.Files[name]; held && err == nil {
+				err = os.Chmod(filepath.Join(path, name), 0o755)
+			}
+		}
+		return path, err
 	}
 	for name, text := range c.Files {
 		file := c.Name + filepath.Ext(name)
@@ -66,7 +85,7 @@ func (p *Package) Pack() ([]byte, error) {
 // Unpack writes a packed plugin, which may be untrusted, into an empty folder
 // and reads it from there. Its hash is for the caller to check.
 func Unpack(data []byte, dir string) (*Package, error) {
-	if len(data) > limits.WASMModuleBytes+limits.PluginSourceBytes {
+	if len(data) > limits.WASMModuleBytes+limits.PluginSourceBytes+limits.PluginDataBytes {
 		return nil, fmt.Errorf("a packed plugin of %d MiB is over the limit", len(data)>>20)
 	}
 	var c contents
@@ -80,7 +99,7 @@ func Unpack(data []byte, dir string) (*Package, error) {
 		return nil, fmt.Errorf("the packed plugin %s cannot have %d files", c.Name, len(c.Files))
 	}
 	for name := range c.Files {
-		if !filepath.IsLocal(name) || !isLua(name) && name != manifestFile && name != moduleFile {
+		if !filepath.IsLocal(name) || strings.Contains("/"+name, "/.") { // the hash would not cover a hidden file
 			return nil, fmt.Errorf("the packed plugin %s cannot have the file %.100q", c.Name, name)
 		}
 	}

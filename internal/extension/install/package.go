@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -15,13 +14,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"unsafe"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/lua/interp"
-	"smith.example/smith/internal/limits"
 )
 
 const (
@@ -36,8 +33,10 @@ type Package struct {
 	Manifest
 	// Path is the plugin's folder, or its one file.
 	Path string
-	// Hash covers the files' names and text.
+	// Hash covers the names and content of all its files.
 	Hash string
+	// LeftOut names what is in its folder and is no part of it.
+	LeftOut []string
 
 	single bool
 	// main is the file that runs first, when that is a test's and not init.lua.
@@ -45,15 +44,17 @@ type Package struct {
 	// files holds the Lua files and the manifest, as UTF-8 with LF line ends.
 	// In the place of a module it holds that module's hash.
 	files map[string]string
+	// data holds every other file.
+	data map[string]dataFile
 	// module is set for a WASM plugin.
 	module *module
 }
 
 // Read reads the plugin at an absolute path: a Lua or WASM file, or a folder with
-// an init.lua or a plugin.wasm.
+// an init.lua, a plugin.wasm, or just skills, prompts or themes.
 func Read(at string) (*Package, error) { return read(nil, at) }
 
-// read is [Read], but with a configuration it may take a module's hash from the cache.
+// read is [Read], but with a configuration it may take the hashes of large files from the cache.
 // With an error it may return the part that it has read.
 func read(c *config.Config, at string) (*Package, error) {
 	if base := filepath.Base(at); base == entryFile || base == manifestFile || base == moduleFile {
@@ -65,13 +66,11 @@ func read(c *config.Config, at string) (*Package, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p := &Package{Path: at, single: !info.IsDir(), files: map[string]string{}}
+	p := &Package{Path: at, single: !info.IsDir(), files: map[string]string{}, data: map[string]dataFile{}}
 	p.Name = filepath.Base(at)
 	switch {
-	case info.IsDir() && exists(filepath.Join(at, moduleFile)):
-		err = p.readModuleFolder(c)
 	case info.IsDir():
-		err = p.readFolder()
+		err = p.readFolder(c)
 	case isWASM(at):
 		p.Name = p.Name[:len(p.Name)-len(".wasm")]
 		err = p.readModule(c, at)
@@ -88,7 +87,7 @@ func read(c *config.Config, at string) (*Package, error) {
 	if p.Sandboxed() {
 		p.files[moduleFile] = p.module.hash
 	}
-	p.Hash = hashFiles(p.files)
+	p.Hash = hashFiles(p.hashed())
 	return p, checkName(p.Name)
 }
 
@@ -99,93 +98,6 @@ func exists(path string) bool {
 
 func isLua(name string) bool { return strings.EqualFold(path.Ext(name), ".lua") }
 
-func (p *Package) readFolder() error {
-	r := folderReader{Package: p}
-	if err := r.read("."); err != nil {
-		return err
-	}
-	if _, ok := p.files[entryFile]; !ok {
-		return fmt.Errorf("%s is not a plugin: it has no %s, and no %s has been built there",
-			p.Path, entryFile, moduleFile)
-	}
-	if text, ok := p.files[manifestFile]; ok {
-		return p.readManifest(text)
-	}
-	return nil
-}
-
-type folderReader struct {
-	*Package
-	entries, bytes int
-}
-
-func (r *folderReader) read(dir string) error {
-	entries, err := os.ReadDir(filepath.Join(r.Path, dir))
-	if err != nil {
-		return err
-	}
-	r.entries += len(entries)
-	if r.entries > limits.PluginFiles {
-		return fmt.Errorf("%s holds over %d files; give the plugin a folder of its own", r.Path, limits.PluginFiles)
-	}
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		switch {
-		case strings.HasPrefix(entry.Name(), "."):
-		case entry.IsDir():
-			err = r.read(name)
-		case strings.EqualFold(name, manifestFile), strings.EqualFold(name, entryFile):
-			err = r.readFile(entry, name, strings.ToLower(name))
-		case isLua(name):
-			err = r.readFile(entry, name, name[:len(name)-len(".lua")]+".lua")
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *folderReader) readFile(entry fs.DirEntry, name, as string) error {
-	full := filepath.Join(r.Path, name)
-	if entry.Type()&fs.ModeSymlink != 0 {
-		if err := r.checkWithin(full); err != nil {
-			return err
-		}
-	}
-	// Unlike config.ReadText, this makes few system calls, which count since each launch reads every file.
-	file, err := os.OpenFile(full, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a FIFO would wait
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", full)
-	}
-	r.bytes += int(info.Size())
-	if r.bytes > limits.PluginSourceBytes {
-		return fmt.Errorf("%s holds over %d MiB of Lua, which is the limit for a plugin",
-			r.Path, limits.PluginSourceBytes>>20)
-	}
-	data := make([]byte, info.Size())
-	if _, err := io.ReadFull(file, data); err != nil {
-		return fmt.Errorf("%s: %w", full, err)
-	}
-	r.files[as], err = config.DecodeText(full, data)
-	return err
-}
-
-// checkWithin refuses a link that leads out of the plugin's folder.
-func (p *Package) checkWithin(link string) error {
-	folder, errFolder := filepath.EvalSymlinks(p.Path)
-	target, errTarget := filepath.EvalSymlinks(link)
-	if errFolder != nil || errTarget != nil || !strings.HasPrefix(target, folder+string(filepath.Separator)) {
-		return fmt.Errorf("%s must be a file within the plugin's folder, and is a link that leads elsewhere", link)
-	}
-	return nil
-}
-
 // checkName allows what is safe as a file's name and as a module's.
 func checkName(name string) error {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
@@ -195,6 +107,18 @@ func checkName(name string) error {
 			name)
 	}
 	return nil
+}
+
+// hashed returns what the hash covers, by each file's name.
+func (p *Package) hashed() map[string]string {
+	if len(p.data) == 0 {
+		return p.files
+	}
+	all := maps.Clone(p.files)
+	for name, file := range p.data {
+		all[name] = fmt.Sprint(file.hash, file.executable)
+	}
+	return all
 }
 
 func hashFiles(files map[string]string) string {
@@ -213,6 +137,9 @@ func (p *Package) source() *interp.Source {
 	maps.DeleteFunc(files, func(name, _ string) bool {
 		return name == manifestFile || p.main == "" && strings.HasSuffix(name, testSuffix)
 	})
+	if _, hasCode := files[entryFile]; !hasCode {
+		files[entryFile] = "return function() end"
+	}
 	return &interp.Source{Name: p.Name, Files: files, Single: p.single, Main: p.main}
 }
 

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -14,25 +13,29 @@ import (
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/plugins"
-	"smith.example/smith/session"
 )
 
 func pluginCommand() command {
 	return command{
 		name:    "plugin",
-		args:    "new|test|install|list|remove|docs",
+		args:    "new|test|install|update|list|remove|docs",
 		summary: "write, test and install plugins",
 		help: `  new NAME         write a small working plugin into a new folder
   test [PATH]      load a plugin, and run its *_test.lua files
-  install SOURCE   copy one in from a path or a git URL[#REF], pinned by its hash
+  install SOURCE   copy one in from a path or a git URL[//FOLDER][#REF], pinned by its hash
+  install          install the plugins that the project pins
+  update [NAME]    fetch one, or all, again, and show what changed
   list             show the installed plugins, and what they may do
   remove NAME      delete one, and its grants
   docs [PAGE]      print the guide, or the page "events", "api", "types" or "wasm"
 
 To try a plugin without installing it: smith -e PATH`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
-			yes := flags.BoolP("yes", "y", false, "with install, grant what the plugin asks for")
-			hash := flags.String("hash", "", "with install, refuse a plugin that has another `HASH`")
+			var o installFlags
+			flags.BoolVarP(&o.yes, "yes", "y", false, "with install or update, grant what the plugin asks for")
+			flags.StringVar(&o.hash, "hash", "", "with install, refuse a plugin that has another `HASH`")
+			flags.BoolVar(&o.link, "link", false, "with install, run it from where it is, so that edits take effect")
+			flags.BoolVar(&o.project, "project", false, "with install, update or remove, change the project's pins")
 			force := flags.Bool("force", false, "with remove, delete a plugin that was written or changed by hand")
 			wasm := flags.Bool("wasm", false, "with new, write it in Go, to be built as a WASM module")
 			in.jsonFlag(flags)
@@ -41,7 +44,10 @@ To try a plugin without installing it: smith -e PATH`,
 					return usagef("unexpected argument %q; smith plugin %s takes at most one", args[2], args[0])
 				}
 				verb, arg := argument(args, 0), argument(args, 1)
-				needs := map[string]string{"new": "a name", "install": "a path or a git URL", "remove": "a name"}
+				needs := map[string]string{"new": "a name", "remove": "a name"}
+				if o.link || o.project || o.hash != "" {
+					needs["install"] = "a path or a git URL"
+				}
 				if arg == "" && needs[verb] != "" {
 					return usagef("smith plugin %s needs %s", verb, needs[verb])
 				}
@@ -51,15 +57,17 @@ To try a plugin without installing it: smith -e PATH`,
 				case "test":
 					return in.testPlugin(ctx, cmp.Or(arg, "."))
 				case "install":
-					return in.installPlugin(ctx, arg, *hash, *yes)
+					return in.installPlugin(ctx, arg, o)
+				case "update":
+					return in.updatePlugins(ctx, arg, o)
 				case "list", "":
 					return in.listPlugins()
 				case "remove":
-					return in.removePlugin(arg, *force)
+					return in.removePlugin(arg, *force, o.project)
 				case "docs":
 					return in.showManual(cmp.Or(arg, "plugins"))
 				}
-				return usagef("smith plugin takes new, test, install, list, remove or docs, not %q", verb)
+				return usagef("smith plugin takes new, test, install, update, list, remove or docs, not %q", verb)
 			}
 		},
 	}
@@ -81,8 +89,8 @@ func (in *invocation) newPlugin(dir string, wasm bool) error {
 		)
 	}
 	return in.say(
-		"Wrote %s/init.lua. Next:\n  smith plugin test %[1]s\n  smith -e %[1]s -p /greet\n  smith plugin install %[1]s",
-		dir)
+		"Wrote %s/init.lua. Next:\n  smith plugin test %[1]s\n  smith -e %[1]s -p /greet\n"+
+			"  smith plugin install --link %[1]s", dir)
 }
 
 func (in *invocation) testPlugin(ctx context.Context, path string) error {
@@ -113,43 +121,6 @@ func (in *invocation) testPlugin(ctx context.Context, path string) error {
 	return in.reportCheck(report, text.String(), failed == 0)
 }
 
-func (in *invocation) installPlugin(ctx context.Context, source, hash string, yes bool) error {
-	c, err := in.quietConfig()
-	if err != nil {
-		return err
-	}
-	pending, err := install.Prepare(ctx, c, plugins.FS, source)
-	if err != nil {
-		return err
-	}
-	if hash != "" && !strings.EqualFold(hash, pending.Hash) {
-		return fmt.Errorf("%s has the hash %s, not the one asked for; nothing was installed",
-			pending.Name, pending.Hash)
-	}
-	if len(pending.Asks) > 0 {
-		fmt.Fprintf(in.stderr, "%s asks to:\n", pending.Name)
-		for _, grant := range pending.Asks {
-			fmt.Fprintln(in.stderr, "  "+plain.Line(api.DescribeGrant(grant)+" ("+grant+")"))
-		}
-		switch {
-		case !yes && !isTerminal(in.stdin):
-			return session.Errorf(session.ErrNeedsDecision, "nothing was installed; to grant that, add --yes")
-		case !yes && !in.confirm(ctx, "Grant that?"):
-			return errors.New("nothing was installed")
-		}
-	}
-	p, err := pending.Commit()
-	if err != nil {
-		return err
-	}
-	access := "It is Lua, so it can read and steer your sessions."
-	if p.Sandboxed() {
-		access = "It is WASM, and reaches only what it was granted: " + cmp.Or(strings.Join(p.Capabilities, ", "),
-			"nothing") + "."
-	}
-	return in.say("Installed %s at %s\nHash: %s\n%s\nOpen sessions load it at /reload.", p.Name, p.Path, p.Hash, access)
-}
-
 // installedPlugin is a row of smith plugin list.
 type installedPlugin struct {
 	Name        string `json:"name"`
@@ -159,11 +130,14 @@ type installedPlugin struct {
 	// Source is the path or URL that it was copied from, and Commit the URL's commit.
 	Source string `json:"source,omitempty"`
 	Commit string `json:"commit,omitempty"`
-	// Hash covers its code and manifest.
+	// Hash covers its files.
 	Hash         string   `json:"hash,omitempty"`
 	Capabilities []string `json:"capabilities"`
 	// WASM says that it can reach only what its capabilities grant, the conversation included.
 	WASM bool `json:"wasm,omitempty"`
+	// Link says that it runs from Source, and Pinned that the project lists it.
+	Link   bool `json:"link,omitempty"`
+	Pinned bool `json:"pinned,omitempty"`
 	// Problem says why it is not loaded.
 	Problem string `json:"problem,omitempty"`
 }
@@ -178,6 +152,8 @@ func describeInstalled(f install.Found) installedPlugin {
 		Source:       f.Record.Source,
 		Commit:       f.Record.Commit,
 		Hash:         f.Hash,
+		Link:         f.IsLink(),
+		Pinned:       f.Pin != nil,
 		Capabilities: append([]string{}, f.Capabilities...),
 	}
 	if f.Problem != nil {
@@ -202,12 +178,18 @@ func (in *invocation) listPlugins() error {
 		return in.say("No plugin is installed. `smith plugin new NAME` starts one.")
 	}
 	err = in.write(columns("NAME\tVERSION\tCAPABILITIES\tHASH\tFROM", installed, func(p installedPlugin) []string {
+		from := cmp.Or(p.Source, p.Path)
+		if p.Link {
+			from += " (link)"
+		} else if p.Pinned {
+			from += " (pinned by the project)"
+		}
 		return []string{
 			p.Name,
 			plain.Excerpt(cmp.Or(p.Version, "-"), 20),
 			cmp.Or(strings.Join(p.Capabilities, ","), "-"),
 			fmt.Sprintf("%.12s", cmp.Or(p.Hash, "-")),
-			cmp.Or(p.Source, p.Path),
+			plain.Line(from),
 		}
 	}))
 	for _, p := range installed {
@@ -218,10 +200,16 @@ func (in *invocation) listPlugins() error {
 	return err
 }
 
-func (in *invocation) removePlugin(name string, force bool) error {
+func (in *invocation) removePlugin(name string, force, project bool) error {
 	c, err := in.quietConfig()
 	if err != nil {
 		return err
+	}
+	if project {
+		if err := install.RemovePin(c, name); err != nil {
+			return err
+		}
+		return in.say("Took %s off the project's list.\n%s", name, pinsChanged)
 	}
 	removed, deleted, err := install.Remove(c, name, force)
 	if err != nil {

@@ -86,7 +86,7 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 	defer p.mu.RUnlock()
 
 	c := &Confinement{Net: p.config.Off}
-	places = slices.Concat(places, p.git)
+	places = slices.Concat(places, p.git, p.linked)
 	granted := map[string]Access{}
 	for rule := range p.rules(work) {
 		kind, value := rule.Split()
@@ -120,7 +120,7 @@ func (p *Policy) addZone(c *Confinement, at place, granted map[string]Access) {
 		Path: at.path, Mode: mode, User: at.user, Variable: at.variable, Link: at.link,
 		Whole:  mode == Writable && (at.path == p.config.Root || at.path == p.temp()),
 		Shared: at.kind == temporary && at.user == "" && granted[at.path] == "",
-		Needed: !at.kind.grantable() && holder.Mode == Writable,
+		Needed: (!at.kind.grantable() || at.kind == linkedPlugin && mode == ReadOnly) && holder.Mode == Writable,
 	}
 	// A temp directory is writable, but its sockets need a grant.
 	opensSocket := holder.Shared && granted[at.path] != "" && at.kind != gitControl

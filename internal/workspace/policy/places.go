@@ -14,14 +14,15 @@ import (
 type kind int
 
 const (
-	outside     kind = iota // readable; writing is asked
-	temporary               // temp directories and build caches
-	project                 // the project, and the git data of its worktree
-	gitControl              // what git would run, or obey, outside the sandbox
-	smithSetup              // smith's configuration and caches
-	sockets                 // where the machine's services listen
-	credential              // other programs' keys
-	smithSecret             // smith's keys and records
+	outside      kind = iota // readable; writing is asked
+	temporary                // temp directories and build caches
+	project                  // the project, and the git data of its worktree
+	linkedPlugin             // a plugin that runs from where it is being written
+	gitControl               // what git would run, or obey, outside the sandbox
+	smithSetup               // smith's configuration and caches
+	sockets                  // where the machine's services listen
+	credential               // other programs' keys
+	smithSecret              // smith's keys and records
 )
 
 func (k kind) grantable() bool { return k != smithSetup && k != smithSecret }
@@ -38,6 +39,8 @@ func (k kind) decide(access Access) (Verdict, string) {
 		return Allow, ""
 	case k == smithSetup:
 		return Deny, "is part of smith's own setup, which only the user may change"
+	case k == linkedPlugin:
+		return Ask, "is part of a linked plugin, whose code runs with that plugin's capabilities"
 	case k == gitControl:
 		return Ask, "is git's own, and can make git run programs outside the sandbox"
 	}

@@ -81,6 +81,7 @@ type Policy struct {
 	once     []onceGrant
 	readOnly bool
 	git      []place
+	linked   []place
 }
 
 // New checks the rules and reads the project's saved grants. All else waits
@@ -180,7 +181,7 @@ func (p *Policy) decide(work Asker, access Access, path string) Decision {
 		return Decision{Verdict: Allow, Path: path}
 	}
 	at := deepest(deepest(place{path: "/", kind: outside}, places, path), p.git, path)
-	if at.kind == project || at.kind == temporary {
+	if at = deepest(at, p.linked, path); at.kind == project || at.kind == temporary || at.kind == linkedPlugin {
 		if dir, ok := gitDirOf(path); ok {
 			at = place{path: dir, kind: gitControl}
 		}
