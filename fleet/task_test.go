@@ -336,3 +336,11 @@ func TestANodeKeepsNothingOfTasksThatHaveEnded(t *testing.T) {
 	until(t, "the node's disk is clear",
 		func() bool { return r.shell(r.home, "find .local -type f ! -name '*.lock' 2>&1 || true") == "" })
 }
+
+func TestATaskIsDoneOnlyAfterAPluginsPrompt(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, oneServer(t), testrig.LateScript)
+	plugin := testrig.LatePlugin(t)
+	r.node("a", "--allow-plugin", check.Must(r.fleet.SendPlugin(r.ctx, plugin)))
+	r.expect(`smith fleet submit --repo "$REPO" -e '`+plugin+`' --wait go`, 0, "second")
+}

@@ -239,3 +239,9 @@ func TestSessionsAreListedClosedAndResumed(t *testing.T) {
 		t.Errorf("after resuming:\n%s\nafter /new:\n%s", requests[1], requests[2])
 	}
 }
+
+func TestATurnEndsOnlyAfterAPluginsPrompt(t *testing.T) {
+	t.Parallel()
+	e := newEditor(t, testrig.LateScript, func(o *smith.Options) { o.Plugins.Paths = []string{testrig.LatePlugin(t)} })
+	check.InOrder(t, e.prompt("go"), "first", "second", "end_turn")
+}

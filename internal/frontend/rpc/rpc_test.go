@@ -34,10 +34,11 @@ type client struct {
 	out   *bufio.Reader
 }
 
-func start(t *testing.T, script string, retryMillis int) *client {
+func start(t *testing.T, script string, retryMillis int, plugins ...string) *client {
 	t.Parallel()
 	r := testrig.New(t, script)
 	r.Options.NoSession, r.Options.Settings = true, map[string]any{"retry": map[string]any{"baseDelayMs": retryMillis}}
+	r.Options.Plugins.Paths = plugins
 	commands, in, err := os.Pipe()
 	check.NoError(t, err)
 	out, records := io.Pipe()
@@ -243,4 +244,9 @@ func TestShellCommandsThatRunTogetherStreamTheirOwnOutput(t *testing.T) {
 	if streamed["a"] != "a\na\n" || streamed["b"] != "b\nb\n" {
 		t.Errorf("streamed %q", streamed)
 	}
+}
+
+func TestARunSettlesOnlyAfterAPluginsPrompt(t *testing.T) {
+	c := start(t, testrig.LateScript, 1, testrig.LatePlugin(t))
+	c.expect(last(c.run("go"), "turn_end"), "message.content.0.text", `"second"`)
 }
