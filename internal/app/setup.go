@@ -1,0 +1,64 @@
+package app
+
+import (
+	"errors"
+	"strings"
+
+	"smith.example/smith/internal/compat/claude"
+	"smith.example/smith/internal/resource"
+	"smith.example/smith/internal/workspace"
+	"smith.example/smith/internal/workspace/policy"
+)
+
+// Finding says what became of a file that sets up the agent.
+type Finding = claude.Finding
+
+// CheckSetup lists the instructions, skills, commands, profiles and MCP servers that a session would load, with other
+// agents' rules and hooks, and what it would skip. It runs none of them.
+func CheckSetup(o Options) (found []Finding, err error) {
+	e, err := Load(o)
+	if err != nil {
+		return nil, err
+	}
+	problems := func(lines []string) {
+		for _, line := range lines {
+			found = append(found, Finding{Skipped: line})
+		}
+	}
+	err = e.withWorkspace(func(w *workspace.Workspace) error {
+		readable := func(path string) error {
+			if d := w.Policy.Check(policy.Read, path); d.Verdict != policy.Allow {
+				return errors.New(d.Path + " " + d.Reason)
+			}
+			return nil
+		}
+		instructions := claude.Instructions(e.Config, "", readable)
+		for _, file := range instructions.Found {
+			found = append(found, Finding{Path: file.Path, Loaded: "instructions"})
+		}
+		found = append(found, instructions.Unused...)
+		problems(instructions.Problems)
+		for _, kind := range [][3]string{{"skills", "skill", "SKILL.md"}, {"prompts", "command"}, {"agents", "profile"}} {
+			all, err := resource.Find(e.Config, kind[0], resource.ResourceQuery{Marker: kind[2]}, readable)
+			if err != nil {
+				return err
+			}
+			for _, r := range all.Found {
+				found = append(found, Finding{Path: r.Path, Loaded: kind[1] + " " + r.Name})
+			}
+			for _, r := range all.Shadowed {
+				found = append(found, Finding{Path: r.Path, Skipped: "another " + kind[1] + " is named " + r.Name})
+			}
+			problems(all.Problems)
+		}
+		found = append(found, claude.Load(e.Config).Findings...)
+		servers := e.newServers(w)
+		defer servers.Close()
+		if err := servers.Configure(e.Config); err != nil {
+			problems(strings.Split(err.Error(), "\n"))
+		}
+		found = append(found, servers.Findings()...)
+		return nil
+	})
+	return found, err
+}
