@@ -183,6 +183,7 @@ linters:
           deny: *upward
           allow:
             - smith.example/smith/internal/compat/
+            - smith.example/smith/internal/resource
             - smith.example/smith/internal/config
             - smith.example/smith/internal/core/kernel
             - smith.example/smith/internal/core/store
@@ -212,6 +213,7 @@ linters:
           deny: *upward
           allow:
             - smith.example/smith/internal/signin
+            - smith.example/smith/internal/compat/claude
             - smith.example/smith/internal/config
             - smith.example/smith/internal/workspace/
             - smith.example/smith/internal/limits
@@ -263,6 +265,7 @@ linters:
             - smith.example/smith/internal/config
             - smith.example/smith/internal/core/host
             - smith.example/smith/internal/filestamp
+            - smith.example/smith/internal/compat/claude
             - smith.example/smith/internal/resource
             - smith.example/smith/internal/transcript
             - smith.example/smith/internal/ui

@@ -178,13 +178,18 @@ func (e *Env) PolicyConfig() policy.Config {
 			sealed = append(sealed, c.Path(o.Session))
 		}
 	}
+	codex := c.OtherDirPath(config.Codex)
 	return policy.Config{
 		Dir: c.Dir, Root: c.Project, Origin: c.Origin, Env: append(c.Environ(), "HOME="+c.Home),
 		Sealed: sealed,
-		Fixed:  []string{c.ConfigDir, c.CacheDir},
-		// These two may hold keys, but the user may want help with them.
+		Fixed: []string{
+			c.ConfigDir, c.CacheDir, filepath.Join(c.OtherDirPath(config.Claude), "settings.json"),
+			filepath.Join(codex, "hooks.json"), filepath.Join(codex, "rules"),
+		},
+		// These may hold keys, but the user may want help with them.
 		Hidden: slices.Concat(c.Settings.Sandbox.Hide, e.inOrigin(c.Settings.Sandbox.Hide),
-			[]string{filepath.Join(c.ConfigDir, "models.json"), filepath.Join(c.ConfigDir, "mcp.json")}),
+			[]string{filepath.Join(c.ConfigDir, "models.json"), filepath.Join(c.ConfigDir, "mcp.json")},
+			[]string{c.ClaudeStatePath(), filepath.Join(codex, "config.toml")}),
 		Allow:      slices.Concat(c.Settings.Sandbox.Allow, o.Workspace.Allow),
 		GrantsFile: filepath.Join(c.DataDir, "grants", c.OriginKey()),
 		CopiesDir:  filepath.Join(c.CacheDir, "settings"),

@@ -41,6 +41,7 @@ type Config struct {
 	overrides     map[string]any
 	trustFlag     *bool
 	expiredGuards []string
+	others        []OtherFile
 	layers        []layer   // weakest first
 	cached        *sync.Map // for [Keep]
 

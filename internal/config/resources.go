@@ -13,6 +13,8 @@ type Location struct {
 	Path string
 	// Named is set if a setting names it, so it should exist.
 	Named bool
+	// Format is [Claude] or [Codex] for a folder of theirs.
+	Format string
 }
 
 // ResourceLocations lists where resources of a kind, such as "skills", are kept,
@@ -39,10 +41,7 @@ func (c *Config) ResourceLocations(kind string) (locations []Location, excluded 
 			}
 		}
 	}
-	for _, path := range c.defaultLocations(kind) {
-		locations = append(locations, Location{Path: path})
-	}
-	return locations, excluded
+	return append(locations, c.defaultLocations(kind)...), excluded
 }
 
 // resourcePattern makes an absolute pattern of an entry in a list of resources.
@@ -59,20 +58,23 @@ func (c *Config) resourcePattern(l layer, entry string) string {
 }
 
 // defaultLocations lists the folders that are searched without a setting: the project's, then the user's.
-func (c *Config) defaultLocations(kind string) (paths []string) {
+func (c *Config) defaultLocations(kind string) (locations []Location) {
+	add := func(path ...string) { locations = append(locations, Location{Path: filepath.Join(path...)}) }
 	for _, projectRoot := range slices.Backward(c.Roots()[1:]) {
-		paths = append(paths, filepath.Join(projectRoot, kind))
+		add(projectRoot, kind)
 	}
 	if kind == "skills" && c.Trust == Trusted {
 		for _, folder := range c.sharedSkills() {
-			paths = append(paths, filepath.Join(c.Origin, folder))
+			add(c.Origin, folder)
 		}
 	}
-	paths = append(paths, filepath.Join(c.ConfigDir, kind))
+	project, user := c.otherLocations(kind)
+	locations = append(locations, project...)
+	add(c.ConfigDir, kind)
 	if kind == "skills" {
-		paths = append(paths, filepath.Join(c.Home, skillsFolder))
+		add(c.Home, skillsFolder)
 	}
-	return paths
+	return append(locations, user...)
 }
 
 // sharedSkills lists the project's folders of skills that other agents read too,

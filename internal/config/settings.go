@@ -86,6 +86,9 @@ type Settings struct {
 		PassEnv []string `setting:"passEnv,additive"`
 	} `setting:"sandbox"`
 
+	// Whether to use the files that set up [Claude Code and Codex](from-claude.md).
+	OtherAgents bool `setting:"otherAgents" default:"true"`
+
 	Permissions struct {
 		// [Rules](security.md) for tool calls that run without asking.
 		Allow []string `setting:"allow,additive"`

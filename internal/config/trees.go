@@ -57,5 +57,6 @@ func (c *Config) InTree(root, dir string) *Config {
 		Trust: c.Trust, Settings: c.Settings,
 		table: c.table, defaults: c.defaults, env: c.env, overrides: c.overrides, trustFlag: c.trustFlag,
 		expiredGuards: c.expiredGuards, layers: c.layers, cached: c.cached, warnings: c.Warnings(),
+		others: c.others,
 	}
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -41,6 +42,8 @@ type decision struct {
 	// Skills has a hash for each .agents/skills, since which are in effect
 	// depends on the working directory.
 	Skills map[string]string `json:"skills,omitempty"`
+	// Others has a hash for each [OtherFile].
+	Others map[string]string `json:"others,omitempty"`
 	// Rules holds the settings that only restrict, each with its value in every
 	// file, and Guards the names of the guard plugins. They are remembered so
 	// that no change to the project's files can loosen anything.
@@ -56,8 +59,19 @@ func (c *Config) ExpiredGuards() []string { return c.expiredGuards }
 func (c *Config) trustPath() string { return filepath.Join(c.ConfigDir, "trust.json") }
 
 // ProjectFiles lists what is at the top of the project's .smith/, .pi/ and .agents/skills/,
-// relative to the project, trusted or not. A folder's name ends in a slash.
+// and then its [Config.OtherFiles], relative to the project, trusted or not. A folder's name ends in a slash.
 func (c *Config) ProjectFiles() []string {
+	names := c.ownFiles()
+	for _, file := range c.OtherFiles() {
+		if filepath.Ext(file.Name) == "" {
+			file.Name += "/"
+		}
+		names = append(names, file.Name)
+	}
+	return names
+}
+
+func (c *Config) ownFiles() []string {
 	var names []string
 	for _, folder := range append(c.projectFolders(), c.sharedSkills()...) {
 		entries, _ := os.ReadDir(filepath.Join(c.Origin, folder)) // what cannot be listed is not loaded
@@ -91,7 +105,7 @@ func (c *Config) decideTrust() error {
 		}
 	}
 	saved, decided := decisions[c.Origin]
-	files := c.ProjectFiles()
+	files := c.ownFiles()
 	var err error
 	switch {
 	case len(files) == 0 && len(saved.Rules) == 0 && len(saved.Guards) == 0:
@@ -107,6 +121,7 @@ func (c *Config) decideTrust() error {
 		c.Trust = c.defaultTrust()
 	}
 	c.warnAboutSkipped(files)
+	c.decideOthers(saved, decided)
 	return err
 }
 
@@ -124,20 +139,21 @@ func (c *Config) keepRestrictions(expired decision) error {
 	return nil
 }
 
+const trustAdvice = "look it over, then run `smith trust` (or pass -a for one run)"
+
 func (c *Config) warnAboutSkipped(files []string) {
 	const maxNamed = 5
 	if len(files) > maxNamed+1 {
 		files = append(files[:maxNamed], fmt.Sprintf("%d more", len(files)-maxNamed))
 	}
-	const next = "look it over, then run `smith trust` (or pass -a for one run)"
 	switch {
 	case c.Trust == Undecided:
-		c.Warn("skipped %s: this project's configuration is not trusted; %s", strings.Join(files, ", "), next)
+		c.Warn("skipped %s: this project's configuration is not trusted; %s", strings.Join(files, ", "), trustAdvice)
 	case c.Trust == Changed && len(files) == 0:
 		c.Warn("this project's configuration is gone, but its restrictions hold until you run `smith trust`")
 	case c.Trust == Changed:
 		c.Warn("skipped %s: this project's configuration has changed since you trusted it; %s",
-			strings.Join(files, ", "), next)
+			strings.Join(files, ", "), trustAdvice)
 	}
 }
 
@@ -155,6 +171,9 @@ func (c *Config) defaultTrust() Trust {
 // SaveTrust records the user's decision on the project's configuration as it
 // is now, with the names of its guard plugins. It takes effect at the next load.
 func (c *Config) SaveTrust(trusted bool, guards ...string) error {
+	if err := c.forgetRestrictions(); err != nil {
+		return err
+	}
 	if !trusted {
 		return UpdateJSON(c.trustPath(), 0o600, func(doc *Document) error { return doc.Set(decision{}, c.Origin) })
 	}
@@ -167,7 +186,8 @@ func (c *Config) SaveTrust(trusted bool, guards ...string) error {
 	}
 	now.Trusted = true
 	now.Guards = guards
-	return UpdateJSON(c.trustPath(), 0o600, func(doc *Document) error {
+	var leftOut error
+	err = UpdateJSON(c.trustPath(), 0o600, func(doc *Document) error {
 		var earlier map[string]decision
 		if err := doc.Decode(&earlier); err != nil {
 			return err
@@ -178,8 +198,10 @@ func (c *Config) SaveTrust(trusted bool, guards ...string) error {
 				now.Skills[folder] = hash
 			}
 		}
+		now.Others, leftOut = c.hashOthers(earlier[c.Origin].Others)
 		return doc.Set(now, c.Origin)
 	})
+	return errors.Join(err, leftOut)
 }
 
 // projectRules reads those of the project's settings that only restrict.
@@ -199,6 +221,9 @@ func (c *Config) projectRules() (map[string][]any, error) {
 
 // ForgetTrust removes the user's decision on the project.
 func (c *Config) ForgetTrust() error {
+	if err := c.forgetRestrictions(); err != nil {
+		return err
+	}
 	return UpdateJSON(c.trustPath(), 0o600, func(doc *Document) error {
 		doc.Delete(c.Origin)
 		return nil

@@ -14,10 +14,12 @@ import (
 )
 
 // settles reports whether the plugins must be asked before a run ends: it has checks
-// to report, or a user's handler may still send a prompt. Other runs end at no cost.
+// to report, or a handler may still send a prompt. Other runs end at no cost.
 func (g *Generation) settles(scope plugin.Scope) bool {
-	users, _ := splitHandlers(g.Registry, plugin.AgentBeforeSettle)
-	return len(users) > 0 || g.detail() != nothing || g.lastReplyChecks(scope.Context())
+	listens := slices.ContainsFunc(Handlers(plugin.AgentBeforeSettle).All(g.Registry), func(handler api.Func) bool {
+		return handler.Plugin.Tier != api.BuiltIn || handler.Plugin.Name != "until" // which acts only on a check
+	})
+	return listens || g.detail() != nothing || g.lastReplyChecks(scope.Context())
 }
 
 // Settle implements [host.Generation].

@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/internal/compat/claude"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -48,6 +49,14 @@ type entry struct {
 // are still returned.
 func readEntries(c *config.Config, extra map[string]options.MCPServer) (list []entry, err error) {
 	entries := map[string]entry{}
+	others, err := claude.Servers(c)
+	for _, s := range others {
+		e := entry{Definition(s.MCPServer), s.Name, s.Source, s.Problem}
+		if base, known := entries[s.Name]; known && e.Command == "" && e.URL == "" {
+			e = base.withOverrides(e)
+		}
+		entries[s.Name] = e
+	}
 	for _, root := range c.Roots() {
 		err = errors.Join(err, readFile(c, filepath.Join(root, configFile), entries))
 	}
@@ -83,6 +92,10 @@ func readFile(c *config.Config, file string, entries map[string]entry) error {
 			e.problem = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "it"), wrong.Value)
 		}
 		warnAboutUnknownKeys(c, file+": "+name, text, definitionKeys)
+		e.expandVariables(c)
+		if filepath.Dir(file) != c.ConfigDir {
+			claude.StartIn((*options.MCPServer)(&e.Definition), c.Project)
+		}
 		if base, known := entries[name]; known && e.Command == "" && e.URL == "" {
 			e = base.withOverrides(e)
 		}
@@ -92,6 +105,43 @@ func readFile(c *config.Config, file string, entries map[string]entry) error {
 		return fmt.Errorf(`%s: servers belong under "mcpServers", not "servers"`, file)
 	}
 	return nil
+}
+
+// expandVariables fills in ${NAME} in the fields that are not secrets. A name that the server's own env sets is left
+// for a shell among the arguments.
+func (e *entry) expandVariables(c *config.Config) {
+	fields := []*string{&e.Command, &e.URL, &e.Cwd}
+	for i := range e.Args {
+		fields = append(fields, &e.Args[i])
+	}
+	for _, field := range fields {
+		text, unset := claude.ExpandVariables(*field, func(name string) string {
+			if _, own := e.Env[name]; own {
+				return "${" + name + "}"
+			}
+			return c.Getenv(name)
+		})
+		if *field = text; unset != "" {
+			c.Warn("%s: %s: ${%s} is passed as it is, since that variable is not set", e.source, e.name, unset)
+		}
+	}
+}
+
+// Findings says where each server is defined, and why any is not used.
+func (p *Pool) Findings() (found []claude.Finding) {
+	for _, s := range p.all() {
+		finding := claude.Finding{Path: s.source}
+		switch what := "MCP server " + s.name; {
+		case s.problem != nil:
+			finding.Skipped = what + ": " + s.problem.Error()
+		case !s.usable():
+			finding.Skipped = what + ": it is disabled"
+		default:
+			finding.Loaded = what
+		}
+		found = append(found, finding)
+	}
+	return found
 }
 
 // withOverrides applies a later file's entry that has no command or URL of its own.

@@ -27,10 +27,14 @@ type ResourceQuery struct { //nolint:revive // the plugin API shows the name wit
 type FoundResources struct {
 	Found    []Resource `json:"found" doc:"Sorted by name. Of two with one name, only the stronger."`
 	Problems []string   `json:"problems" doc:"What was skipped and why, a line each."`
+	// Shadowed are those that gave way to another of their name.
+	Shadowed []Resource `json:"-"`
 }
 
 type finder struct {
 	FoundResources
+	kind     string
+	location config.Location
 	marker   string
 	excluded []string
 	allowed  func(resolved string) error
@@ -41,7 +45,7 @@ type finder struct {
 // Find lists the resources of a kind, such as "skills". It reads no file whose
 // path, free of symlinks, is refused by allowed.
 func Find(c *config.Config, kind string, q ResourceQuery, allowed func(resolved string) error) (FoundResources, error) {
-	f := finder{marker: q.Marker, allowed: allowed, names: map[string]bool{}, visited: map[string]bool{}}
+	f := finder{kind: kind, marker: q.Marker, allowed: allowed, names: map[string]bool{}, visited: map[string]bool{}}
 	for _, path := range q.Paths {
 		f.follow(c.Path(path), 0, true)
 	}
@@ -49,6 +53,7 @@ func Find(c *config.Config, kind string, q ResourceQuery, allowed func(resolved 
 		locations, excluded := c.ResourceLocations(kind)
 		f.excluded = excluded
 		for _, location := range locations {
+			f.location = location
 			f.follow(location.Path, 0, location.Named)
 		}
 	}
@@ -87,13 +92,19 @@ func (f *finder) follow(path string, depth int, named bool) {
 
 // wants reports whether a file is a resource: a marker at any depth, or Markdown directly in a location.
 func (f *finder) wants(name string, depth int) bool {
-	return f.isMarker(name) || depth == 1 && strings.EqualFold(filepath.Ext(name), ".md")
+	if f.location.Format == config.Codex && f.kind == "agents" {
+		return filepath.Ext(name) == ".toml"
+	}
+	return f.isMarker(name) || (depth == 1 || f.nests()) && strings.EqualFold(filepath.Ext(name), ".md")
 }
+
+// nests reports whether the files in subfolders count, as Claude Code's commands and profiles do.
+func (f *finder) nests() bool { return f.location.Format == config.Claude && f.marker == "" }
 
 func (f *finder) isMarker(name string) bool { return strings.EqualFold(name, f.marker) }
 
 func (f *finder) folder(path, resolved string, depth int) {
-	if depth > 0 && f.marker == "" || !f.firstVisit(path, resolved) {
+	if depth > 0 && f.marker == "" && !f.nests() || !f.firstVisit(path, resolved) {
 		return
 	}
 	if info, err := os.Lstat(filepath.Join(path, f.marker)); err == nil &&
@@ -155,10 +166,18 @@ func (f *finder) file(path, resolved string) {
 	} else if f.marker != "" && r.Fields["description"] == nil {
 		return // a README among the folders
 	}
-	if name, _ := r.Fields["name"].(string); f.marker != "" && name != "" {
+	r.Format = f.location.Format
+	isProfile := r.Format != "" && f.kind == "agents"
+	if name, _ := r.Fields["name"].(string); (f.marker != "" || isProfile) && name != "" {
 		r.Name = name
+	} else if isProfile && r.Fields["description"] == nil {
+		return
+	} else if f.nests() {
+		r.Name = strings.ReplaceAll(strings.TrimSuffix(path[len(f.location.Path)+1:], filepath.Ext(path)), "/", ":")
 	}
-	if !f.names[r.Name] {
+	if f.names[r.Name] {
+		f.Shadowed = append(f.Shadowed, Resource{Name: r.Name, Path: path})
+	} else {
 		f.names[r.Name] = true
 		line, _, _ := strings.Cut(r.Body, "\n")
 		r.Body = strings.Clone(line)

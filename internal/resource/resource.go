@@ -5,9 +5,12 @@ package resource
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"smith.example/smith/internal/config"
 )
@@ -18,6 +21,7 @@ type Resource struct {
 	Path   string         `json:"path" doc:"Absolute."`
 	Fields map[string]any `json:"fields" doc:"The front matter, by names in lower case."`
 	Body   string         `json:"body" doc:"The text after it. In a list, only the first line."`
+	Format string         `json:"format,omitempty" doc:"In a list, claude or codex if it is in a folder of that agent's."`
 }
 
 // Read reads one file.
@@ -34,6 +38,9 @@ const headBytes = 2048
 
 // readHead reads a file as far as the first line of its body.
 func readHead(path string) (Resource, error) {
+	if filepath.Ext(path) == ".toml" {
+		return Read(path)
+	}
 	head := make([]byte, headBytes)
 	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK,
 		0) // a third of os.Open's system calls
@@ -54,7 +61,15 @@ func readHead(path string) (Resource, error) {
 
 func parse(path, text string) (r Resource, err error) {
 	r = Resource{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Path: path}
-	if r.Fields, r.Body, err = frontMatter(text); err != nil {
+	if filepath.Ext(path) == ".toml" { // one of Codex's profiles
+		err = toml.Unmarshal([]byte(text), &r.Fields)
+		r.Body, _ = r.Fields["developer_instructions"].(string)
+		r.Body = strings.TrimSpace(r.Body)
+		maps.DeleteFunc(r.Fields, func(_ string, value any) bool { _, isText := value.(string); return !isText })
+	} else {
+		r.Fields, r.Body, err = frontMatter(text)
+	}
+	if err != nil {
 		return r, fmt.Errorf("%s: %w", path, err)
 	}
 	return r, nil

@@ -57,7 +57,15 @@ func commandEntries() []api.Entry {
 	}
 }
 
+// reservedCommands keep their names. Any other built-in command gives way to a user's, who may have had the name first.
+const reservedCommands = "clone compact diff export fork history jobs label mcp model name new permissions plan " +
+	"plugins redo reload resume session thinking tree undo"
+
 func registerCommand(c *api.Call, spec extension.CommandSpec) error {
+	if c.Plugin.Tier == api.BuiltIn && spec.Handler.Given() &&
+		!strings.Contains(" "+reservedCommands+" ", " "+spec.Name+" ") {
+		spec.Fallback = true
+	}
 	if !isName(spec.Name, "_-:") || !unicode.IsLetter(rune(spec.Name[0])) {
 		return fmt.Errorf("%q cannot name a command; use a letter and then letters, digits, _, - and :, with no slash",
 			spec.Name)

@@ -3,6 +3,9 @@ package entries
 import (
 	"errors"
 
+	"github.com/bmatcuk/doublestar/v4"
+
+	"smith.example/smith/internal/compat/claude"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/resource"
 	"smith.example/smith/internal/workspace/policy"
@@ -19,6 +22,25 @@ func resourceEntries() []api.Entry {
 		Name: "resources.read", Params: []string{"path"}, Needs: api.ReadFiles, Untrusted: api.Open, Phase: api.Reads,
 		Fails: true, Func: readResource,
 		Doc: "Returns a Markdown file's front matter and body. A field that is not strict YAML is taken as text.",
+	}, {
+		Name: "resources.instructions", Params: []string{"path?"}, Needs: api.ReadFiles, Phase: api.Reads,
+		Fails: true, Func: findInstructions,
+		Doc: "Lists the files of instructions for the system prompt, such as AGENTS.md, with their imports. " +
+			"Given a path, lists the further ones that apply to it.",
+	}, {
+		Name: "resources.permissions", Needs: api.ReadFiles, Phase: api.Reads,
+		Func: func(c *api.Call) []claude.PermissionRule { return claude.Load(c.Config).Rules(c.Config) },
+		Doc:  "Lists the permission rules in effect from Claude Code's and Codex's files.",
+	}, {
+		Name: "resources.hooks", Params: []string{"event?", "names?"}, Needs: api.ReadFiles, Phase: api.Reads,
+		Func: func(c *api.Call, event string, names []string) []claude.ShellHook {
+			return claude.Load(c.Config).Hooks(c.Config, event, names)
+		},
+		Doc: "Lists the trusted hooks in those files: all, an event's, or those whose matcher also fits a name.",
+	}, {
+		Name: "fs.match", Params: []string{"pattern", "path"}, Phase: api.Reads,
+		Func: func(_ *api.Call, pattern, path string) bool { return doublestar.MatchUnvalidated(pattern, path) },
+		Doc:  "Returns whether a path fits a pattern with *, **, ?, [] or {}. It reads no file.",
 	}}
 }
 
@@ -29,6 +51,20 @@ func findResources(c *api.Call, kind string, q resource.ResourceQuery) (resource
 		}
 		return nil
 	})
+}
+
+func findInstructions(c *api.Call, target string) (found claude.FoundInstructions, err error) {
+	if target != "" {
+		if target, err = fsResolve(c, target); err != nil {
+			return found, err
+		}
+	}
+	return claude.Instructions(c.Config, target, func(path string) error {
+		if d := c.Workspace.Policy.Check(policy.Read, path); d.Verdict != policy.Allow {
+			return errors.New(d.Path + " " + d.Reason)
+		}
+		return nil
+	}), nil
 }
 
 func readResource(c *api.Call, path string) (resource.Resource, error) {

@@ -48,6 +48,7 @@ type diagnosis struct {
 	Settings   string               `json:"settings"`
 	DataDir    string               `json:"data_dir"`
 	CacheDir   string               `json:"cache_dir"`
+	Setup      []app.Finding        `json:"setup"`
 	Model      *app.ModelCheck      `json:"model,omitempty"`
 	ModelError string               `json:"model_error,omitempty"`
 }
@@ -59,12 +60,15 @@ func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
 	}
 	d := &diagnosis{
 		Project:  c.Project,
-		Trust:    c.Trust,
+		Trust:    c.OverallTrust(),
 		Settings: c.SettingsPath(),
 		DataDir:  c.DataDir,
 		CacheDir: c.CacheDir,
 	}
 	if d.Sandbox, err = app.CheckSandbox(in.options); err != nil {
+		return nil, err
+	}
+	if d.Setup, err = app.CheckSetup(in.options); err != nil {
 		return nil, err
 	}
 	providers, err := app.OpenProviders(in.options)
@@ -127,6 +131,7 @@ func (d *diagnosis) text() string {
 	f.rows("grants", noteIfMissing(d.Sandbox.GrantsFile))
 	f.rows("output", noteIfMissing(d.Sandbox.OutputDir))
 	f.rows("cache", noteIfMissing(d.CacheDir))
+	d.writeSetup(&f)
 
 	switch {
 	case d.ModelError != "":
@@ -141,6 +146,26 @@ func (d *diagnosis) text() string {
 		)
 	}
 	return f.String()
+}
+
+func (d *diagnosis) writeSetup(f *form) {
+	var loaded, skipped []string
+	for _, finding := range d.Setup {
+		place := strings.TrimPrefix(finding.Path, d.Project+"/")
+		if place != "" {
+			place += ": "
+		}
+		if finding.Loaded != "" {
+			loaded = append(loaded, place+finding.Loaded)
+		} else {
+			skipped = append(skipped, place+finding.Skipped)
+		}
+	}
+	if len(d.Setup) > 0 {
+		f.WriteString("\nSet-up\n")
+	}
+	f.rows("loaded", loaded...)
+	f.rows("skipped", skipped...)
 }
 
 func (d *diagnosis) writeSandbox(f *form) {

@@ -18,7 +18,8 @@ func trustCommand() command {
 		args:    "[DIR]",
 		summary: "let a project's own settings and plugins take effect",
 		help: `A project's .smith/, .pi/ and .agents/skills/ can run code and widen the sandbox,
-so read them first. The decision holds until a file in them changes.`,
+and its .claude/, .codex/ and .mcp.json can run code, so
+read them first. The decision holds until a file in them changes.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			status := flags.Bool("status", false, "show the decision and change nothing")
 			never := flags.Bool("never", false, "skip this project's configuration without a warning")
@@ -49,7 +50,7 @@ func (in *invocation) decideTrust(never, forget bool) error {
 		return err
 	case never:
 		return c.SaveTrust(false)
-	case forget || c.Trust == config.NothingToTrust:
+	case forget || c.OverallTrust() == config.NothingToTrust:
 		return c.ForgetTrust()
 	}
 	return c.SaveTrust(true, install.ProjectGuards(c)...)
@@ -68,7 +69,7 @@ func (in *invocation) showTrust() error {
 		config.Changed:        "has changed since you trusted it; `smith trust` lets these take effect again:",
 		config.Refused:        "is not trusted, and these are skipped without a warning:",
 		config.Trusted:        "is trusted, and these take effect:",
-	}[c.Trust]
+	}[c.OverallTrust()]
 	lines := []string{plain.Line(c.Origin) + " " + status}
 	for _, file := range files {
 		if file == ".pi/extensions/" {
@@ -76,6 +77,6 @@ func (in *invocation) showTrust() error {
 		}
 		lines = append(lines, plain.Line(file))
 	}
-	return in.report(map[string]any{"project": c.Origin, "trust": c.Trust, "files": files},
+	return in.report(map[string]any{"project": c.Origin, "trust": c.OverallTrust(), "files": files},
 		strings.Join(lines, "\n  ")+"\n")
 }

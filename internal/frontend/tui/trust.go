@@ -16,7 +16,7 @@ func (a *app) decideTrust() {
 	if a.report(err) {
 		return
 	}
-	if c.Trust == config.NothingToTrust {
+	if c.OverallTrust() == config.NothingToTrust {
 		a.transcript.Notice("info", "This project has no configuration of its own, so there is nothing to trust.")
 		return
 	}
@@ -24,7 +24,7 @@ func (a *app) decideTrust() {
 	frame.Body = &ui.Node{Type: ui.Text, Text: fmt.Sprintf(
 		"%s (now %s)\n  %s\n\nIt can run plugins and change what commands may do. "+
 			"Any change to it is asked about again.",
-		shortPath(a.config, c.Origin), c.Trust, strings.Join(c.ProjectFiles(), "\n  "))}
+		shortPath(a.config, c.Origin), c.OverallTrust(), strings.Join(c.ProjectFiles(), "\n  "))}
 	options := []session.ListItem{{Key: "y", Value: "yes", Label: "Trust it"}, {Key: "n", Value: "no", Label: "Do not"}}
 	a.focus.show(&panel.Decision{Frame: frame, Options: options, Decide: func(value string) {
 		if !a.report(c.SaveTrust(value == "yes", install.ProjectGuards(c)...)) {
