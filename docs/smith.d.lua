@@ -331,6 +331,10 @@
 ---@class smith.ForkEvent
 ---@field entry? string # The fork's last entry.
 
+---@class smith.FoundInstructions
+---@field found smith.InstructionFile[] # Weakest first. A file's imports follow it.
+---@field problems string[] # What was skipped and why, a line each.
+
 ---@class smith.FoundLine
 ---@field path string # Relative to the working directory if it is under it.
 ---@field line integer
@@ -440,6 +444,11 @@
 ---@field text string # The prompt, with the changes of earlier handlers.
 ---@field images? smith.Block[] # Its images.
 ---@field source "user"|"plugin" # Who sent it.
+
+---@class smith.InstructionFile
+---@field path string # Absolute.
+---@field scope? string # The files that it is for, such as: under /project/docs/.
+---@field imported? boolean # Another file names it with @.
 
 ---@class smith.Interface
 ---@field name string # The name that implementations give.
@@ -645,6 +654,14 @@
 ---@class smith.PayloadEvent
 ---@field payload table<string, any> # The body, in the provider's format.
 
+---@class smith.PermissionRule
+---@field list string # allow, ask or deny.
+---@field text string # As it was written.
+---@field source string # Its file.
+---@field tool string # smith's name for the tool, in which * is any text.
+---@field pattern? string # What the whole command, host or profile must be; * is any text.
+---@field paths? string[] # Absolute patterns for fs.match, of which the path must fit one.
+
 ---@class smith.Places
 ---@field cwd string # The working directory.
 ---@field project string # The project that holds it.
@@ -771,6 +788,7 @@
 ---@field path string # Absolute.
 ---@field fields table<string, any> # The front matter, by names in lower case.
 ---@field body string # The text after it. In a list, only the first line.
+---@field format? string # In a list, claude or codex if it is in a folder of that agent's.
 
 ---@class smith.ResourceQuery
 ---@field paths? string[] # Files and folders that come before all others.
@@ -932,6 +950,18 @@
 ---@field continuations integer # How often plugins have continued it so far.
 ---@field check? string # The command that must pass before it is done, if there is one.
 ---@field last_check? smith.Check # That command's last result in this run.
+
+---@class smith.ShellHook
+---@field event string # Such as PreToolUse.
+---@field format string # claude or codex.
+---@field source string # Its file.
+---@field command string # A shell line.
+---@field argv? string[] # A program and its arguments, to run in place of that.
+---@field cwd string # Where to run it.
+---@field env table<string, string> # The variables to add.
+---@field timeout number # In seconds.
+---@field async? boolean # Its answer is ignored.
+---@field only? smith.PermissionRule # It runs only for calls that fit this.
 
 ---@class smith.ShortcutSpec
 ---@field key string # Such as ctrl+shift+p.
@@ -1819,6 +1849,28 @@ function smith.resources.find(kind, query) end
 ---@return smith.Resource? result
 ---@return string? message
 function smith.resources.read(path) end
+
+---Lists the files of instructions for the system prompt, such as AGENTS.md, with their imports. Given a path, lists the further ones that apply to it. Needs `fs.read`.
+---@param path? string
+---@return smith.FoundInstructions? result
+---@return string? message
+function smith.resources.instructions(path) end
+
+---Lists the permission rules in effect from Claude Code's and Codex's files. Needs `fs.read`.
+---@return smith.PermissionRule[]
+function smith.resources.permissions() end
+
+---Lists the trusted hooks in those files: all, an event's, or those whose matcher also fits a name. Needs `fs.read`.
+---@param event? string
+---@param names? string[]
+---@return smith.ShellHook[]
+function smith.resources.hooks(event, names) end
+
+---Returns whether a path fits a pattern with *, **, ?, [] or {}. It reads no file.
+---@param pattern string
+---@param path string
+---@return boolean
+function smith.fs.match(pattern, path) end
 
 ---Runs a shell line, or a program with its arguments, in the sandbox. A command that fails is a result; nil means that it could not run. The capability `exec:PROGRAM` allows only that program, given as a list. Needs `exec`.
 ---@param command string|string[]

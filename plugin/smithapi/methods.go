@@ -531,6 +531,35 @@ func (a API) ResourcesRead(path string) (result Resource, err error) {
 	return result, err
 }
 
+// ResourcesInstructions calls smith.resources.instructions. Lists the files of instructions for the
+// system prompt, such as AGENTS.md, with their imports. Given a path, lists the further ones that
+// apply to it.
+func (a API) ResourcesInstructions(path string) (result FoundInstructions, err error) {
+	err = a.call.Invoke("resources.instructions", &result, optional(path))
+	return result, err
+}
+
+// ResourcesPermissions calls smith.resources.permissions. Lists the permission rules in effect from
+// Claude Code's and Codex's files.
+func (a API) ResourcesPermissions() (result []PermissionRule, err error) {
+	err = a.call.Invoke("resources.permissions", &result)
+	return result, err
+}
+
+// ResourcesHooks calls smith.resources.hooks. Lists the trusted hooks in those files: all, an
+// event's, or those whose matcher also fits a name.
+func (a API) ResourcesHooks(event string, names []string) (result []ShellHook, err error) {
+	err = a.call.Invoke("resources.hooks", &result, optional(event), optional(names))
+	return result, err
+}
+
+// FSMatch calls smith.fs.match. Returns whether a path fits a pattern with *, **, ?, [] or {}. It
+// reads no file.
+func (a API) FSMatch(pattern string, path string) (result bool, err error) {
+	err = a.call.Invoke("fs.match", &result, pattern, path)
+	return result, err
+}
+
 // Exec calls smith.exec. Runs a shell line, or a program with its arguments, in the sandbox. A
 // command that fails is a result; nil means that it could not run. The capability exec:PROGRAM
 // allows only that program, given as a list. command is string or []string.

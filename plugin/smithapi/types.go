@@ -350,6 +350,14 @@ type FlagSpec struct {
 	Description string `json:"description,omitzero"`
 }
 
+// FoundInstructions is smith.FoundInstructions in the reference.
+type FoundInstructions struct {
+	// Weakest first. A file's imports follow it.
+	Found []InstructionFile `json:"found"`
+	// What was skipped and why, a line each.
+	Problems []string `json:"problems"`
+}
+
 // FoundLine is smith.FoundLine in the reference.
 type FoundLine struct {
 	// Relative to the working directory if it is under it.
@@ -488,6 +496,16 @@ type ImplementationSpec struct {
 	Name string `json:"name"`
 	// A function for each method.
 	Methods map[string]func(ctx context.Context, call plugin.Call, params any) (any, error) `json:"methods"`
+}
+
+// InstructionFile is smith.InstructionFile in the reference.
+type InstructionFile struct {
+	// Absolute.
+	Path string `json:"path"`
+	// The files that it is for, such as: under /project/docs/.
+	Scope string `json:"scope,omitzero"`
+	// Another file names it with @.
+	Imported bool `json:"imported,omitzero"`
 }
 
 // Job is smith.Job in the reference.
@@ -680,6 +698,22 @@ type PatchOptions struct {
 	Known map[string]string `json:"known,omitzero"`
 }
 
+// PermissionRule is smith.PermissionRule in the reference.
+type PermissionRule struct {
+	// allow, ask or deny.
+	List string `json:"list"`
+	// As it was written.
+	Text string `json:"text"`
+	// Its file.
+	Source string `json:"source"`
+	// smith's name for the tool, in which * is any text.
+	Tool string `json:"tool"`
+	// What the whole command, host or profile must be; * is any text.
+	Pattern string `json:"pattern,omitzero"`
+	// Absolute patterns for fs.match, of which the path must fit one.
+	Paths []string `json:"paths,omitzero"`
+}
+
 // Places is smith.Places in the reference.
 type Places struct {
 	// The working directory.
@@ -805,6 +839,8 @@ type Resource struct {
 	Fields map[string]any `json:"fields"`
 	// The text after it. In a list, only the first line.
 	Body string `json:"body"`
+	// In a list, claude or codex if it is in a folder of that agent's.
+	Format string `json:"format,omitzero"`
 }
 
 // ResourceQuery is smith.ResourceQuery in the reference.
@@ -997,6 +1033,30 @@ type SessionInfo struct {
 	Settings session.Settings `json:"settings"`
 	// All that the session has used.
 	Usage llm.Usage `json:"usage"`
+}
+
+// ShellHook is smith.ShellHook in the reference.
+type ShellHook struct {
+	// Such as PreToolUse.
+	Event string `json:"event"`
+	// claude or codex.
+	Format string `json:"format"`
+	// Its file.
+	Source string `json:"source"`
+	// A shell line.
+	Command string `json:"command"`
+	// A program and its arguments, to run in place of that.
+	Argv []string `json:"argv,omitzero"`
+	// Where to run it.
+	Cwd string `json:"cwd"`
+	// The variables to add.
+	Env map[string]string `json:"env"`
+	// In seconds.
+	Timeout float64 `json:"timeout"`
+	// Its answer is ignored.
+	Async bool `json:"async,omitzero"`
+	// It runs only for calls that fit this.
+	Only *PermissionRule `json:"only,omitzero"`
 }
 
 // ShortcutSpec is smith.ShortcutSpec in the reference.

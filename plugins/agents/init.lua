@@ -33,8 +33,8 @@ local function register(smith, profiles)
     parameters = { type = "object", properties = properties, required = { "prompt" } },
     read_only = true, -- each of the child's calls is checked separately
     execution_mode = "parallel", -- beside other sub-agents, but not beside reads of what they change
-    execute = function(args)
-      return require("agents.run")(smith, args, by_name)
+    execute = function(args, ctx)
+      return require("agents.run")(smith, args, by_name, ctx)
     end,
     render_call = function(args)
       local profile = args.profile and tostring(args.profile) .. ": " or ""

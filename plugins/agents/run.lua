@@ -1,5 +1,7 @@
 -- Runs one sub-agent.
 
+local others = require("agents.others")
+
 ---Reads a list of tools as people write it: a YAML list, or names separated by commas,
 ---in any case and with * for any text.
 ---@param smith smith
@@ -11,7 +13,9 @@ local function tool_names(smith, written)
   end
   local names, all = {}, smith.get_all_tools()
   local text = type(written) == "table" and smith.json.encode(written) or tostring(written)
-  for name in text:gmatch("[%w_*-]+") do
+  for name in text:gsub("%b()", ""):gmatch("[%w_*-]+") do
+    name = others.TOOLS[name:lower()] or name:find("^mcp__") and name:gsub("%-", "_") or name
+    name = name:find("^mcp__") and not name:find("__", 6, true) and name .. "__*" or name
     local pattern = "^" .. name:lower():gsub("%-", "%%-"):gsub("%*+", ".*") .. "$"
     local before = #names
     for _, tool in ipairs(all) do
@@ -26,12 +30,35 @@ local function tool_names(smith, written)
   return names
 end
 
+---Returns the tools that a profile leaves its sub-agent, or nil for all.
+---@param smith smith
+---@param fields table
+---@return string[]?
+local function profile_tools(smith, fields)
+  local names, denied = tool_names(smith, fields.tools), tool_names(smith, fields.disallowedtools)
+  if fields.permissionmode == "plan" or fields.sandbox_mode == "read-only" then
+    names = { "read", "grep", "find", "ls" }
+  end
+  if not denied then
+    return names
+  end
+  local kept, excluded = {}, " " .. table.concat(denied, " ") .. " "
+  if excluded:find(" edit ") or excluded:find(" write ") then
+    excluded = excluded .. "apply_patch "
+  end
+  for _, name in ipairs(names or tool_names(smith, "*") or {}) do
+    kept[#kept + 1] = not excluded:find(" " .. name .. " ", 1, true) and name or nil
+  end
+  return kept
+end
+
 ---@param smith smith
 ---@param profile smith.Resource
 ---@param prompt string
+---@param ctx smith.Context
 ---@return smith.Delegation? task
 ---@return string? err
-local function task_for(smith, profile, prompt)
+local function task_for(smith, profile, prompt, ctx)
   local file, err = smith.resources.read(profile.path)
   if not file then
     return nil, err
@@ -40,13 +67,16 @@ local function task_for(smith, profile, prompt)
   if type(tools) == "table" and next(tools) and not tools[1] then
     return nil, profile.path .. ": tools must be a list of the tools that the sub-agent gets, such as read, grep"
   end
+  if profile.format then
+    model, thinking = model and others.model(tostring(model), ctx), others.thinking(smith, file.fields)
+  end
   return {
     prompt = prompt,
     name = profile.name,
     instructions = file.body,
     model = model and model ~= "inherit" and tostring(model) or nil,
     thinking = thinking and tostring(thinking):lower() or nil,
-    tools = tool_names(smith, tools),
+    tools = profile_tools(smith, file.fields),
   }
 end
 
@@ -105,9 +135,10 @@ end
 ---@param smith smith
 ---@param args { prompt: string, profile: string?, worktree: string? }
 ---@param by_name table<string, smith.Resource> the profiles
+---@param ctx smith.Context
 ---@return smith.Result? result
 ---@return string? err
-return function(smith, args, by_name)
+return function(smith, args, by_name, ctx)
   if not args.prompt:find("%S") then
     return nil, "the prompt is empty; say what the sub-agent is to do"
   elseif not args.profile then
@@ -115,7 +146,7 @@ return function(smith, args, by_name)
   elseif not by_name[args.profile] then
     return nil, "there are no profiles; call again without one"
   end
-  local task, err = task_for(smith, by_name[args.profile], args.prompt)
+  local task, err = task_for(smith, by_name[args.profile], args.prompt, ctx)
   if not task then
     return nil, err
   end

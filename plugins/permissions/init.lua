@@ -16,7 +16,7 @@ local function summary(smith, loaded)
   end
   for _, list in ipairs({ "deny", "allow", "ask" }) do
     for _, rule in ipairs(loaded[list]) do
-      lines[#lines + 1] = ("%-8s %s"):format(list, rule.text)
+      lines[#lines + 1] = ("%-8s %s"):format(list, rule.text) .. (rule.source and "  in " .. rule.source or "")
     end
   end
   for _, grant in ipairs(state.grants) do
@@ -62,6 +62,23 @@ return function(smith)
     inspect = function(result)
       return withhold(smith, current_rules(), result)
     end,
+  }
+
+  smith.interfaces.publish {
+    name = "permissions",
+    version = 1,
+    methods = { forbids_reading = { params = { type = "string" }, result = { type = "string" } } },
+  }
+  smith.interfaces.implement {
+    interface = "permissions",
+    version = 1,
+    name = "rules",
+    methods = {
+      forbids_reading = function(path)
+        local rule = rules.find(current_rules().deny, "read", rules.fits_path(smith, path))
+        return rule and rule.text or ""
+      end,
+    },
   }
 
   smith.register_command {

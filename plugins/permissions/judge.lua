@@ -28,8 +28,8 @@ end
 ---Applies the rules for one tool to one subject.
 ---@param tool string
 ---@param subject string
----@param fits fun(glob: string): any
----@param fits_exactly? fun(glob: string): any the stricter test that an allow rule must pass
+---@param fits fun(glob: string, rule: permissions.Rule): any
+---@param fits_exactly? fun(glob: string, rule: permissions.Rule): any the stricter test that an allow rule must pass
 ---@return boolean excused whether only an allow rule kept it from being asked
 function Judgement:apply(tool, subject, fits, fits_exactly)
   local deny = rules.find(self.rules.deny, tool, fits)
@@ -38,7 +38,11 @@ function Judgement:apply(tool, subject, fits, fits_exactly)
     return false
   end
   local ask = rules.find(self.rules.ask, tool, fits)
-  if ask and not rules.find(self.rules.allow, tool, fits_exactly or fits) then
+  -- Another agent's allow rule lifts only a rule of smith's that asks about every call of the tool.
+  local own_only = ask and rules.find(self.rules.ask, tool, fits, function(rule)
+    return rule.source or rule.glob
+  end)
+  if ask and not rules.find(self.rules.allow, tool, fits_exactly or fits, own_only and rules.is_own) then
     self:ask(("`%s` comes under the rule %s"):format(subject, ask.text), "run:" .. subject)
     return false
   end
@@ -61,7 +65,7 @@ function Judgement:may_hide(part)
     return known == "" or glob:sub(1, #known + 1) == known .. " "
   end
   return (rules.find(self.rules.deny, "bash", continues) or rules.find(self.rules.ask, "bash", continues)) ~= nil
-    and not rules.find(self.rules.allow, "bash", rules.fits_command(part.text))
+    and not rules.find(self.rules.allow, "bash", rules.fits_command(part.text), rules.is_own)
 end
 
 ---Applies the rules for bash to one command.
@@ -73,8 +77,8 @@ function Judgement:words(part)
     return rules.find(self.rules.ask, "bash", written) ~= nil
   end
   local asked = #self.needs
-  local excused = self:apply("bash", part.text, function(glob)
-    return written(glob) or plain(glob)
+  local excused = self:apply("bash", part.text, function(glob, rule)
+    return written(glob, rule) or plain(glob, rule)
   end, written)
   if part.dynamic and asked == #self.needs and self:may_hide(part) then
     self:ask(("what `%s` runs is known only when it runs"):format(part.text), "run:" .. part.text)
@@ -88,7 +92,7 @@ function Judgement:part(part)
   local excused = self:words(part)
   for _, target in ipairs(part.writes) do
     local path = operands.locate(smith, part, target).path
-    if excused and not rules.find(self.rules.allow, "write", rules.fits_path(smith, path)) then
+    if excused and not rules.find(self.rules.allow, "write", rules.fits_path(smith, path), rules.is_own) then
       self:ask("the command writes to " .. path, "run:write " .. path)
     end
     self:path("write", path)
@@ -178,7 +182,7 @@ return function(smith, loaded, call)
       judgement:path(access, path)
     end
   else
-    judgement:apply(tool, tool, rules.fits_nothing)
+    judgement:apply(tool, tool, rules.fits_subject(tool, call.input))
   end
   if tool == "job" and type(call.input.input) == "string" then
     require("permissions.typed")(judgement, call.input)
@@ -189,7 +193,7 @@ return function(smith, loaded, call)
   end
   -- That an MCP tool only reads is its server's word.
   if tool:find("^mcp__") and smith.policy.state().read_only
-    and not rules.find(loaded.allow, tool, rules.fits_nothing) then
+    and not rules.find(loaded.allow, tool, rules.fits_nothing, rules.is_own) then
     local why = "read-only mode cannot hold %s, though its server says that it only reads"
     judgement:ask(why:format(tool), "run:" .. tool)
   end

@@ -4,6 +4,8 @@
 ---@field text string as the user wrote it
 ---@field tool string a Lua pattern for the tool's name
 ---@field glob string? what is in the brackets
+---@field source string? the file, for a rule of another agent's
+---@field paths string[]? for such a rule, the patterns that stand for its glob
 
 ---@alias permissions.Rules table<"allow"|"ask"|"deny", permissions.Rule[]>
 
@@ -43,20 +45,33 @@ function rules.load(smith)
       end
     end
   end
+  for _, rule in ipairs(smith.resources.permissions()) do
+    local glob = rule.pattern or rule.paths and rule.paths[1]
+    local tool = rules.pattern(rule.tool)
+    local translated = { text = rule.text, tool = tool, glob = glob, paths = rule.paths, source = rule.source }
+    table.insert(loaded[rule.list], translated)
+  end
   return loaded
 end
 
 ---Returns the first rule for a tool that has no pattern, or whose pattern fits.
 ---@param list permissions.Rule[]
 ---@param tool string
----@param fits fun(glob: string): any
+---@param fits fun(glob: string, rule: permissions.Rule): any
+---@param counts? fun(rule: permissions.Rule): any which rules to consider; by default all
 ---@return permissions.Rule?
-function rules.find(list, tool, fits)
+function rules.find(list, tool, fits, counts)
   for _, rule in ipairs(list) do
-    if tool:lower():find(rule.tool) and (not rule.glob or fits(rule.glob)) then
+    if tool:lower():find(rule.tool) and (not counts or counts(rule)) and (not rule.glob or fits(rule.glob, rule)) then
       return rule
     end
   end
+end
+
+---@param rule permissions.Rule
+---@return boolean
+function rules.is_own(rule)
+  return not rule.source
 end
 
 ---No pattern fits a call that has neither a command nor a path.
@@ -65,23 +80,49 @@ function rules.fits_nothing()
   return false
 end
 
----A pattern fits the whole of a command, or its first words.
+---A pattern fits the whole of a command, or its first words. Another agent's fits those only if it ends in *.
 ---@param command string
----@return fun(glob: string): any
+---@return fun(glob: string, rule: permissions.Rule?): any
 function rules.fits_command(command)
-  return function(glob)
+  return function(glob, rule)
+    local whole = rule and rule.source and not glob:find("[ :]%*$")
     glob = glob:gsub("%s+", " "):gsub("[ :]%*$", "")
-    return command:find(rules.pattern(glob)) or command:find(rules.pattern(glob .. " *"))
+    return command:find(rules.pattern(glob)) or not whole and command:find(rules.pattern(glob .. " *"))
+  end
+end
+
+---Another agent's pattern fits the host that is fetched, or the profile of a sub-agent.
+---@param tool string
+---@param input table
+---@return fun(glob: string, rule: permissions.Rule): any
+function rules.fits_subject(tool, input)
+  return function(glob, rule)
+    local subject = tool == "agent" and tostring(input.profile or "general-purpose")
+    if tool == "fetch" then
+      local authority = tostring(input.url):lower():gsub("^%s*%a+://", ""):match("^[^/?#]*")
+      subject = authority:gsub("^.*@", ""):gsub(":%d*$", ""):gsub("%.$", "")
+    end
+    return rule.source and subject and subject:find(rules.pattern(glob))
   end
 end
 
 ---A pattern fits a path or a directory above it. A relative one starts at the project's top.
 ---@param smith smith
 ---@param path string
----@return fun(glob: string): any
+---@return fun(glob: string, rule: permissions.Rule?): any
 function rules.fits_path(smith, path)
-  return function(glob)
-    local resolved = smith.policy.check("read", path).path
+  local resolved
+  return function(glob, rule)
+    resolved = resolved or smith.policy.check("read", path).path
+    if rule and rule.paths then
+      local link = smith.policy.check("read", path:match("^(.*/)") or ".").path .. "/" .. path:match("[^/]*$")
+      for _, pattern in ipairs(rule.paths) do
+        if smith.fs.match(pattern, resolved) or not link:find("/%.?%.?$") and smith.fs.match(pattern, link) then
+          return true
+        end
+      end
+      return false
+    end
     glob = smith.policy.check("read", glob:find("^[~/]") and glob or smith.policy.state().root .. "/" .. glob).path
     return resolved:find(rules.pattern(glob)) or resolved:find(rules.pattern(glob .. "/*"))
   end

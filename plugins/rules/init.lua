@@ -1,10 +1,36 @@
 -- Gives the model the instructions that people leave for agents in AGENTS.md files.
 
--- Only the first of these that a directory has is used.
-local NAMES = { "AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD" }
-
 -- Instructions are part of every request, so one file may take only so much.
 local MAX_BYTES = 32 * 1024
+
+---@type table<string, true>
+local warned = {}
+
+---Lists the files for the system prompt, or the further ones for a path, and warns once of each problem.
+---@param smith smith
+---@param path string?
+---@return smith.InstructionFile[]
+local function find(smith, path)
+  local all, files = smith.resources.instructions(path) or { found = {}, problems = {} }, {}
+  for _, file in ipairs(all.found) do
+    local rule = file.imported and smith.interfaces.call("permissions", "rules", "forbids_reading", file.path)
+    if rule and rule ~= "" then
+      table.insert(all.problems, ("%s is imported, but the rule %s forbids reading it"):format(file.path, rule))
+    else
+      table.insert(files, file)
+    end
+  end
+  for _, problem in ipairs(all.problems) do
+    if not warned[problem] then
+      warned[problem] = true
+      smith.ui.notify("instructions skipped: " .. problem, "warning")
+    end
+  end
+  return files
+end
+
+---@type table<string, true>
+local in_system_prompt = {}
 
 ---Returns a file's instructions as the model gets them, or nil if it has none.
 ---@param smith smith
@@ -36,16 +62,13 @@ end
 ---@param smith smith
 ---@return string
 local function system_prompt_rules(smith)
-  local places = smith.fs.places()
   local parts, included = {}, {}
-  local user_files = smith.fs.find_up(NAMES, places.config, places.config) or {}
-  for _, paths in ipairs { user_files, smith.fs.find_up(NAMES, places.cwd) or {} } do
-    for _, path in ipairs(paths) do
-      local text, hash = instructions(smith, path)
-      if hash and not included[hash] then
-        included[hash] = true
-        parts[#parts + 1] = text
-      end
+  for _, file in ipairs(find(smith)) do
+    local text, hash = instructions(smith, file.path)
+    in_system_prompt[file.path] = true
+    if hash and not included[hash] then
+      included[hash] = true
+      parts[#parts + 1] = text
     end
   end
   if #parts == 0 then
@@ -83,17 +106,16 @@ return function(smith)
     if #paths == 0 or smith.get_flag("no-context-files") then
       return {}
     end
-    local places, notes, pending = smith.fs.places(), {}, nil
+    local notes, pending = {}, nil
     for _, target in ipairs(paths) do
-      for _, path in ipairs(smith.fs.find_up(NAMES, target, places.project) or {}) do
-        local dir = path:match("^(.*/)")
-        local in_system_prompt = (places.cwd .. "/"):sub(1, #dir) == dir
-        if not in_system_prompt and not unseen[path] and not smith.state.get(path, "branch") then
+      for _, file in ipairs(find(smith, target)) do
+        local path = file.path
+        if not in_system_prompt[path] and not unseen[path] and not smith.state.get(path, "branch") then
           unseen[path] = true
           smith.state.set(path, true, "branch")
           local text = instructions(smith, path)
           unseen[path] = text and true or nil
-          local content = text and ("For the files under %s:\n%s"):format(dir, text)
+          local content = text and ("For the files %s:\n%s"):format(file.scope, text)
           notes[#notes + 1] = content and { type = "rules", pinned = true, content = content }
         end
         pending = pending or unseen[path] and path

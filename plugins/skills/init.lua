@@ -35,7 +35,7 @@ end
 ---@return string? line
 ---@return string? problem
 local function register(smith, skill)
-  local description = skill.fields.description
+  local description = skill.fields.description or skill.format == "claude" and skill.body
   if type(description) ~= "string" or description == "" then
     return nil, "it has no description; put one in its front matter"
   end
@@ -63,6 +63,20 @@ local function register(smith, skill)
   return not hidden and ("- %s (%s): %s"):format(skill.name, skill.path, description) or nil
 end
 
+---Has a broken skill's command fail with the cause. A warning alone can be lost when the program exits at once.
+---@param smith smith
+---@param name string
+---@param problem string
+local function explain(smith, name, problem)
+  pcall(smith.register_command, { -- the name may be the problem
+    name = "skill:" .. name,
+    description = "Broken: " .. problem,
+    expand = function()
+      return nil, problem
+    end,
+  })
+end
+
 ---@param smith smith
 ---@return boolean
 local function can_read(smith)
@@ -79,14 +93,24 @@ return function(smith)
   smith.on("session_start", function()
     local only = smith.get_flag("no-skills") == true
     local query = { marker = "SKILL.md", paths = smith.get_resources().skill_paths, only = only }
-    local skills, lines = assert(smith.resources.find("skills", query)), {}
+    local skills, lines, commands = assert(smith.resources.find("skills", query)), {}, {}
+    for _, problem in ipairs(skills.problems) do
+      explain(smith, problem:match("([^/]+)/[Ss][Kk][Ii][Ll][Ll]%.[Mm][Dd]") or "/", problem)
+    end
     for _, skill in ipairs(skills.found) do
       local line, problem = register(smith, skill)
       if problem then
         table.insert(skills.problems, skill.path .. ": " .. problem)
+        explain(smith, skill.name, skill.path .. ": " .. problem)
       elseif line then
         table.insert(lines, line)
       end
+      if not problem and skill.format == "claude" and skill.fields["user-invocable"] ~= false then
+        table.insert(commands, skill)
+      end
+    end
+    if commands[1] then
+      smith.events.emit("skill_commands", commands)
     end
     for _, problem in ipairs(skills.problems) do
       smith.ui.notify("skill skipped: " .. problem, "warning")
