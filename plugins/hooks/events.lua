@@ -29,12 +29,15 @@ end
 ---@param event string
 ---@param call smith.ToolCallEvent
 ---@param format string
+---@param taken table<string, string> the format of each command so far: one that both tools are given runs once
 ---@return smith.ShellHook[] hooks
 ---@return hooks.View view
-local function hooks_for(event, call, format)
+local function hooks_for(event, call, format, taken)
   local view, hooks = calls.view(call, format), {}
   for _, hook in ipairs(view and smith.resources.hooks(event, view.names) or {}) do
-    hooks[#hooks + 1] = hook.format == format and calls.selected(hook.only, call) and hook or nil
+    if hook.format == format and (taken[hook.command] or format) == format and calls.selected(hook.only, call) then
+      hooks[#hooks + 1], taken[hook.command] = hook, format
+    end
   end
   return hooks, view or { names = {}, inputs = {} }
 end
@@ -43,12 +46,13 @@ end
 ---@param ctx smith.Context
 ---@return smith.ToolCallAnswer
 local function before_call(call, ctx)
-  local answer, changed = run.answer(), nil
+  local answer, taken, changed = run.answer(), {}, nil
   for _, format in ipairs { "claude", "codex" } do
-    local hooks, view = hooks_for("PreToolUse", call, format)
+    local hooks, view = hooks_for("PreToolUse", call, format, taken)
     for i, input in ipairs(view.inputs) do
       if not answer.block then
-        run.hooks(hooks, { tool_name = view.names[1], tool_input = input, tool_use_id = call.tool_call_id }, ctx, answer)
+        local payload = { tool_name = view.names[1], tool_input = input, tool_use_id = call.tool_call_id }
+        run.hooks(hooks, payload, ctx, answer)
       end
       if answer.input then
         changed, answer.input = calls.changed(call.tool_name, changed or call.input, answer.input, i), nil
@@ -70,11 +74,11 @@ local function after_call(result, ctx)
   if ctx.aborted() then
     return nil
   end
-  local answer, call = run.answer(), result --[[@as smith.ToolCallEvent]]
+  local answer, taken, call = run.answer(), {}, result --[[@as smith.ToolCallEvent]]
   for _, format in ipairs { "claude", "codex" } do
     -- Codex has one event for a command, however it ends.
     local failed = result.is_error and not (format == "codex" and result.tool_name == "bash")
-    local hooks, view = hooks_for(failed and "PostToolUseFailure" or "PostToolUse", call, format)
+    local hooks, view = hooks_for(failed and "PostToolUseFailure" or "PostToolUse", call, format, taken)
     if hooks[1] then
       local response, text = calls.response(result, view.inputs[1])
       run.hooks(hooks, {
@@ -96,8 +100,8 @@ local function on_stop(event)
       return nil
     end
     local payload = { stop_hook_active = ending.continuations > 0, last_assistant_message = ending.outcome.text or "" }
-    payload.agent_type = event == "SubagentStop" and ctx.session().name or nil
-    local answer = fire(event, payload, ctx, event == "SubagentStop" and (payload.agent_type or "general-purpose") or nil)
+    payload.agent_type = event == "SubagentStop" and (ctx.session().name or "general-purpose") or nil
+    local answer = fire(event, payload, ctx, payload.agent_type)
     if not answer.block or answer.stop then
       return nil
     elseif ending.continuations >= MAX_CONTINUATIONS then

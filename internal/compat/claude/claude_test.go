@@ -78,11 +78,13 @@ func TestAMistakeLosesOnlyItsOwnPart(t *testing.T) {
 	t.Parallel()
 	c := load(t, map[string]string{
 		".claude/settings.json": `{"permissions": {"deny": ["Bash(rm", 1, "mcp__my-db"]}, "hooks": {"Stop": {},
-			"PreToolUse": [{"matcher": "(", "hooks": []}, {"matcher": "Edit", "hooks": [{"command": "a"}, {"type": "prompt"}]}]}}`,
+			"PreToolUse": [{"matcher": "(", "hooks": []},
+				{"matcher": "Edit", "hooks": [{"command": "a"}, {"type": "prompt"}]}]}}`,
 		".codex/config.toml": "a = 1\nb = \n",
 	})
 	s := Load(c)
-	check.Contains(t, c.Warnings(), `"Bash(rm"`, `part of "Stop"`, `hooks for "("`, `type "prompt"`, "config.toml: line 2")
+	check.Contains(t, c.Warnings(), `"Bash(rm"`, `part of "Stop"`, `hooks for "("`,
+		`type "prompt"`, "config.toml: line 2")
 	check.Equal(t, s.Rules(c)[0].Tool, "mcp__my_db__*")
 	check.Equal(t, len(s.Hooks(c, "PreToolUse", []string{"Edit"})), 1)
 	check.Equal(t, len(s.Hooks(c, "PreToolUse", []string{"NotebookEdit"})), 0)
@@ -103,9 +105,10 @@ func TestGlobsAsPeopleWriteThem(t *testing.T) {
 }
 
 func FuzzParsers(f *testing.F) {
-	for _, seed := range []string{"@a.md `@b`\n```\n@c", "Read(~/a/**)", "${A:-b}${", `prefix_rule(pattern=["a",["b"]])`} {
+	for _, seed := range []string{"@a.md `@b`\n```\n@c", "Read(~/a/**)", "${A:-b}${"} {
 		f.Add(seed)
 	}
+	f.Add(`prefix_rule(pattern=["a",["b"]])`)
 	c := load(f, nil)
 	f.Fuzz(func(t *testing.T, text string) {
 		check.Equal(t, slices.Contains(Imports(text), ""), false)
