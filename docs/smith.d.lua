@@ -229,6 +229,7 @@
 ---@field lasting? boolean # For a job: it has no timeout unless one is given, shows more of its output as progress, and without the monitor undo follows only its start.
 ---@field tty? boolean # Runs it on a terminal. stdout is the lines that a person would have seen, and on_output gets the raw bytes.
 ---@field as_job? (fun(id: string, result: smith.ExecResult, ctx: smith.Context): string?) # Lets it become a job: when it is moved to the background, or waits for input on its terminal. This is then called at its end, and returns the job's note.
+---@field masked? boolean # Masks the secrets in stdout and stderr, for output that a model will get outside a tool's result.
 ---@field unsandboxed? boolean # Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins.
 
 ---@class smith.ExecResult

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"smith.example/smith/internal/compat/claude"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/extension/native"
@@ -23,6 +24,7 @@ func (e *Env) newServers(w *workspace.Workspace) *mcp.Pool {
 
 // withMCP inserts the plugin for the session's servers after the other built-in plugins.
 func (e *Env) withMCP(c *config.Config, shared *sharedResources, plugins []*api.Plugin) []*api.Plugin {
+	claude.Load(c) // now, while the files are as they were trusted and warnings are still shown
 	// A sub-agent takes the servers as they are: the files may have changed since they were trusted.
 	if !e.Options.MCP.Off && e.parent == nil {
 		_ = shared.servers.Configure(c) // it warns

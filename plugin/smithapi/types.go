@@ -180,6 +180,8 @@ type ExecOptions struct {
 	// Lets it become a job: when it is moved to the background, or waits for input on its terminal.
 	// This is then called at its end, and returns the job's note.
 	AsJob func(ctx context.Context, call plugin.Call, id string, result ExecResult) (string, error) `json:"as_job,omitzero"`
+	// Masks the secrets in stdout and stderr, for output that a model will get outside a tool's result.
+	Masked bool `json:"masked,omitzero"`
 	// Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins.
 	Unsandboxed bool `json:"unsandboxed,omitzero"`
 }

@@ -62,7 +62,9 @@ end
 ---@param payload table
 local function run_one(answer, hook, payload)
   local name = ("the %s hook `%s`"):format(hook.event, hook.command:match("[^\n]*"):sub(1, 120))
-  local options = { cwd = hook.cwd, env = hook.env, timeout = hook.timeout, stdin = smith.json.encode(payload) .. "\n" }
+  local options = {
+    cwd = hook.cwd, env = hook.env, timeout = hook.timeout, stdin = smith.json.encode(payload) .. "\n", masked = true,
+  }
   local result, err = smith.exec(hook.argv or hook.command, options)
   if not result or result.timed_out then
     err = err or ("it took over %g s"):format(hook.timeout)

@@ -15,7 +15,8 @@ which it fails, and the fix. If you find none, say so.]]
 ---@return string? output nil if git failed
 ---@return string? err
 local function git(...)
-  local result, err = smith.exec({ "git", "-c", "core.quotePath=false", ... }, { cwd = smith.fs.places().project })
+  local options = { cwd = smith.fs.places().project, masked = true }
+  local result, err = smith.exec({ "git", "-c", "core.quotePath=false", ... }, options)
   if not result or result.exit_code ~= 0 then
     return nil, err or result and result.stderr:match("[^\n]*")
   end
@@ -64,9 +65,30 @@ end
 ---@return string? text
 ---@return string? err
 local function show(command, format)
-  local words = { command[1], "--no-color", "--no-ext-diff", "--no-textconv", format, unpack(command, 2) }
+  local words = { command[1], "--no-color", "--no-ext-diff", "--no-textconv", format, "--src-prefix=a/",
+    "--dst-prefix=b/", unpack(command, 2) }
   words[#words + 1] = "--"
   return git(unpack(words))
+end
+
+---Takes out the changes to files that the model may not read.
+---@param diff string
+---@return string
+local function readable(diff)
+  local root, parts, hidden = smith.fs.places().project, {}, false
+  for line in (diff .. "\n"):gmatch("[^\n]*\n") do
+    local old, new = line:match('^diff %-%-git "?a/(.-)"? "?b/(.-)"?\n')
+    if old then
+      hidden = false
+      for _, path in ipairs { root .. "/" .. old, root .. "/" .. new } do
+        hidden = hidden or smith.policy.check("read", path).verdict ~= "allow"
+          or smith.interfaces.call("permissions", "rules", "forbids_reading", path) ~= ""
+      end
+      parts[#parts + 1] = hidden and line .. "[Left out: the file is protected.]\n" or nil
+    end
+    parts[#parts + 1] = not hidden and line or nil
+  end
+  return table.concat(parts)
 end
 
 ---@param args string
@@ -98,7 +120,7 @@ local function prompt_for(args)
     smith.fs.places().project) }
   parts[#parts + 1] = focus ~= "" and "The user asks: " .. focus or nil
   parts[#parts + 1] = new_files ~= "" and "Read these new files too:\n" .. new_files:sub(1, MAX_DIFF) or nil
-  parts[#parts + 1] = diff ~= "" and "<diff>\n" .. diff .. "\n</diff>" or nil
+  parts[#parts + 1] = diff ~= "" and "<diff>\n" .. readable(diff) .. "</diff>" or nil
   return table.concat(parts, "\n\n"), subject
 end
 

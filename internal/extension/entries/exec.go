@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/shell"
@@ -48,6 +49,7 @@ type ExecOptions struct {
 	TTY      bool              `json:"tty,omitempty" doc:"Runs it on a terminal. stdout is the lines that a person would have seen, and on_output gets the raw bytes."`
 	AsJob    api.Func          `json:"as_job,omitzero" type:"fun(id: string, result: smith.ExecResult, ctx: smith.Context): string?" doc:"Lets it become a job: when it is moved to the background, or waits for input on its terminal. This is then called at its end, and returns the job's note."`
 
+	Masked      bool `json:"masked,omitempty" doc:"Masks the secrets in stdout and stderr, for output that a model will get outside a tool's result."`
 	Unsandboxed bool `json:"unsandboxed,omitempty" doc:"Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins."`
 }
 
@@ -125,6 +127,10 @@ func (f rawOutput) Write(data []byte) (int, error) { return len(data), f("stdout
 
 func execResult(c *api.Call, o ExecOptions, r shell.Result, err error) (ExecResult, error) {
 	notifyUndoGaps(c)
+	if o.Masked {
+		filter := extension.Secrets(c)
+		r.Stdout.Text, r.Stderr.Text = filter.Mask(r.Stdout.Text), filter.Mask(r.Stderr.Text)
+	}
 	aborted := o.ForModel && !o.Lasting && errors.Is(err, shell.ErrStopped) && errors.Is(err, context.Canceled)
 	if aborted {
 		err = nil // what it has printed is often why the user stopped it
