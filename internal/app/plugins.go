@@ -85,7 +85,9 @@ func (e *Env) discover(c *config.Config, shared *sharedResources) ([]*api.Plugin
 		return nil, err
 	}
 	for _, goPlugin := range p.Plugins {
-		found = append(found, native.New(goPlugin))
+		added := native.New(goPlugin)
+		install.FreeName(found, added.Name)
+		found = append(found, added)
 	}
 	if len(p.Tools) > 0 {
 		found = append(found, native.New(toolsPlugin(p.Tools)))

@@ -27,7 +27,7 @@ func New(builtIn fs.FS, dir string, forWASM bool) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	if _, err := fs.Stat(builtIn, name); err == nil {
+	if _, err := fs.Stat(builtIn, name); err == nil && reserved(name) {
 		return nameTaken(name)
 	}
 	if _, err := os.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {

@@ -63,7 +63,7 @@ func (m Mode) Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, sour
 	if in.Package, in.record, err = readSource(ctx, c, source); err != nil {
 		return nil, err
 	}
-	if _, err := fs.Stat(builtIn, in.Name); err == nil {
+	if _, err := fs.Stat(builtIn, in.Name); err == nil && reserved(in.Name) {
 		return nil, nameTaken(in.Name)
 	}
 	if err := in.check(ctx); err != nil {
