@@ -7,6 +7,7 @@ import (
 	"smith.example/smith/internal/compat/claude"
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/extension/native"
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/provider"
@@ -35,6 +36,7 @@ func (e *Env) withMCP(c *config.Config, shared *sharedResources, plugins []*api.
 	for at > 0 && plugins[at-1].Tier != api.BuiltIn {
 		at--
 	}
+	install.ShortenNames(plugins) // the list is complete only here
 	return slices.Insert(plugins, at, p)
 }
 

@@ -85,9 +85,7 @@ func (e *Env) discover(c *config.Config, shared *sharedResources) ([]*api.Plugin
 		return nil, err
 	}
 	for _, goPlugin := range p.Plugins {
-		added := native.New(goPlugin)
-		install.FreeName(found, added.Name)
-		found = append(found, added)
+		found = append(found, native.New(goPlugin))
 	}
 	if len(p.Tools) > 0 {
 		found = append(found, native.New(toolsPlugin(p.Tools)))

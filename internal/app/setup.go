@@ -38,7 +38,8 @@ func CheckSetup(o Options) (found []Finding, err error) {
 		}
 		found = append(found, instructions.Unused...)
 		problems(instructions.Problems)
-		for _, kind := range [][3]string{{"skills", "skill", "SKILL.md"}, {"prompts", "command"}, {"agents", "profile"}} {
+		kinds := [][3]string{{"skills", "skill", "SKILL.md"}, {"prompts", "command"}, {"agents", "profile"}}
+		for _, kind := range kinds {
 			all, err := resource.Find(e.Config, kind[0], resource.ResourceQuery{Marker: kind[2]}, readable)
 			if err != nil {
 				return err

@@ -83,7 +83,7 @@ local function run_one(answer, hook, payload)
   elseif result.exit_code ~= 0 or result.signal then
     local denial = result.denials and result.denials[1]
     local why = (text_of(result.stderr) or ""):sub(-300) .. (denial and " [Sandbox: " .. denial.reason .. "]" or "")
-    local how = result.signal or "exit code " .. result.exit_code
+    local how = result.signal or ("exit code " .. result.exit_code)
     smith.ui.notify(("%s in %s failed with %s: %s"):format(name, hook.source, how, why), "warning")
   elseif PRINTS_CONTEXT[hook.event] then
     answer.context[#answer.context + 1] = text_of(result.stdout)

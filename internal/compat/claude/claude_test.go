@@ -16,7 +16,7 @@ import (
 // load writes files into a project, or under ~/ into a home, and loads the trusted project from its folder sub.
 func load(t testing.TB, files map[string]string, env ...string) *config.Config {
 	root := check.Must(filepath.EvalSymlinks(t.TempDir()))
-	project, home := root+"/pro[j]ect", root+"/home"
+	project, home := root+"/project[1]", root+"/home"
 	check.WriteFile(t, project+"/.git/HEAD", "")
 	check.WriteFile(t, project+"/sub/file", "")
 	for name, text := range files {

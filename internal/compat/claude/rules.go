@@ -108,7 +108,7 @@ func (w writtenRule) translate(c *config.Config) PermissionRule {
 	return rule
 }
 
-// paths reads a pattern as in .gitignore, where //PATH is absolute and /PATH starts at the folder that the file sets up.
+// paths reads a pattern as in .gitignore, where //PATH is absolute and /PATH starts at the folder that is set up.
 func (w writtenRule) paths(c *config.Config, pattern string) (paths []string) {
 	own := filepath.Join(c.Project, w.Dir)
 	bases := []string{c.Dir}

@@ -63,7 +63,7 @@ const reservedCommands = "clone compact diff export fork history jobs label mcp 
 
 func registerCommand(c *api.Call, spec extension.CommandSpec) error {
 	if c.Plugin.Tier == api.BuiltIn && spec.Handler.Given() &&
-		!strings.Contains(" "+reservedCommands+" ", " "+spec.Name+" ") {
+		!slices.Contains(strings.Fields(reservedCommands), spec.Name) {
 		spec.Fallback = true
 	}
 	if !isName(spec.Name, "_-:") || !unicode.IsLetter(rune(spec.Name[0])) {

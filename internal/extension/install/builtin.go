@@ -49,7 +49,7 @@ func builtIn(c *config.Config, root fs.FS) (makers []func() *api.Plugin, err err
 		engine := lua.InHost(sharedBinding, p.source(), p.cache(c, "code"))
 		makers = append(makers, func() *api.Plugin {
 			return &api.Plugin{
-				Name: p.Name, Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
+				Name: builtInName(p.Name), Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
 				Engine: engine(), Cache: p.cache(c, "registrations"),
 			}
 		})
