@@ -207,7 +207,8 @@ return function(smith)
         allow = {
           type = "array",
           items = { type = "string" },
-          description = "Ask the user to lift a sandbox limit: net:HOST, net, port:N, write:PATH, read:PATH, or unsandboxed for sudo",
+          description = "Rules to ask the user for, as a result names them: write:PATH, read:PATH, env:NAME, "
+            .. "token:PATH, net, or unsandboxed for sudo. Hosts, ports and git keys are asked for without it",
         },
       },
       required = { "command" },

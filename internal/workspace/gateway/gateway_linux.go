@@ -137,8 +137,29 @@ func (g *Gateway) Handle(call *monitor.Call, observer monitor.Observer, s monito
 	case monitor.Listen:
 		return r.listen()
 	default:
+		if err := r.recordDirect(); err != nil {
+			return r.done(err)
+		}
 		return r.connect()
 	}
+}
+
+// recordDirect records a connection that a command with the machine's network makes itself. Its look-ups are not
+// seen, so the host is known only by its address or from the hosts file.
+func (r *request) recordDirect() error {
+	if !r.guard.HasNetwork() {
+		return nil
+	}
+	to := r.destination()
+	t, known := r.names.target(to)
+	if !known || !r.protocol("TCP") || to.Addr().IsLoopback() && r.ownerOf(r.machine, to) != others {
+		return nil
+	}
+	host := t.hosts[0]
+	if t.local.IsValid() {
+		host = t.local.String()
+	}
+	return r.guard.Connecting(t.at(host), func() error { return nil })
 }
 
 // locate finds the caller's network. It reports false for one that the command has made, which leads nowhere.

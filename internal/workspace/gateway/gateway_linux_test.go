@@ -40,7 +40,35 @@ func TestAHostIsAskedForOnceAndLookedUpOnlyThen(t *testing.T) {
 		b.denied("$SELF dial "+site+":7000", "net:"+site)
 		b.prints("$SELF dial "+site+":7000", "hello\n", "net:"+site)
 		b.grant("net")
-		b.prints("$SELF dial other."+host+":7000", "hello\n")
+		u = b.prints("$SELF dial other."+host+":7000; $SELF dial alias.test:7000", "hello\nhello\n")
+		if !slices.Equal(u.reached, []string{site + ":7000", "listed.test:7000"}) {
+			b.Errorf("with the whole network, the session has %q", u.reached)
+		}
+	})
+}
+
+func TestOneAnswerAllowsACommandEveryNamedHost(t *testing.T) {
+	inEachSandbox(t, func(b *box) {
+		first, second, port := newHost(), newHost(), newPort()
+		b.usersServer("tcp4", "127.0.0.1:"+port)
+		u := &user{answer: shell.AllowAnyHost}
+		r := b.open().run(u, "for to in "+first+":7000 "+second+":7000 "+site+":7000 localhost:"+port+
+			"; do $SELF dial $to | grep hello; done")
+		if r.Stdout.Text != "hello\nhello\n" || !slices.Equal(u.reached, []string{first + ":7000", second + ":7000"}) ||
+			!slices.Equal(u.questions, []string{"net:" + first, "net:" + site, "port:" + port}) {
+			b.Errorf("it gave %+v after %q, and reached %q", r, u.questions, u.reached)
+		}
+		b.denied("$SELF dial "+first+":7000", "net:"+first)
+	})
+}
+
+func TestARefusedClientDoesNotWaitLong(t *testing.T) {
+	inEachSandbox(t, func(b *box) {
+		const name = "npm_config_fetch_retry_maxtimeout"
+		b.open().prints("printenv "+name, "3000\n")
+		b.open("NPM_CONFIG_FETCH_RETRY_MINTIMEOUT=9000").prints("printenv "+name+" || echo unset", "unset\n")
+		// The refusal explains the failure, so a write in passing is not blamed too.
+		b.denied("(cd; mkdir .tool-cache) 2>/dev/null; $SELF dial refused.test:7000", "net:refused.test")
 	})
 }
 

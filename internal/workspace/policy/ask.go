@@ -82,6 +82,23 @@ func (p *Policy) Request(ctx context.Context, work Asker, why string, rules ...R
 	return p.ask(ctx, work, why, missing)
 }
 
+// Choice is an answer to a permission dialog, with the key that gives it.
+type Choice struct{ Text, Key string }
+
+// RequestOr is [Policy.Request] for a rule that names no path, with one more answer. That answer grants nothing: it
+// is reported, for the caller to act on.
+func (p *Policy) RequestOr(ctx context.Context, work Asker, why string, rule Rule, other Choice) (bool, error) {
+	if p.Granted(work, rule) {
+		return false, nil
+	}
+	rules := []Rule{rule}
+	answer, answered := askToAllow(ctx, work, why, rules, other)
+	if answered && !answer.Cancelled && answer.Value == other.Text && ctx.Err() == nil {
+		return true, nil
+	}
+	return false, p.conclude(ctx, work, answer, answered, why, rules)
+}
+
 // Confirm is [Policy.Request] for a risk that is taken, with a warning, if nobody can be asked.
 func (p *Policy) Confirm(ctx context.Context, work Asker, why string, rule Rule) error {
 	if p.Granted(work, rule) {
@@ -112,13 +129,17 @@ type spanOption struct {
 	span      Span
 }
 
-func askToAllow(ctx context.Context, work Asker, why string, rules []Rule) (session.Answer, bool) {
+func askToAllow(ctx context.Context, work Asker, why string, rules []Rule, others ...Choice) (session.Answer, bool) {
 	if work == nil {
 		return session.Answer{}, false
 	}
 	dialog := session.Dialog{Kind: "permission", Title: "Allow " + join(rules, " and ") + "?", Message: why}
 	var items []session.ListItem
-	for _, option := range append(spans(rules), spanOption{text: Refuse, key: "n"}) {
+	options := spans(rules)
+	for _, other := range append(others, Choice{Refuse, "n"}) {
+		options = append(options, spanOption{text: other.Text, key: other.Key})
+	}
+	for _, option := range options {
 		items = append(items, session.ListItem{Value: option.text, Key: option.key})
 		dialog.Options = append(dialog.Options, option.text)
 	}
@@ -128,6 +149,12 @@ func askToAllow(ctx context.Context, work Asker, why string, rules []Rule) (sess
 
 func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) error {
 	answer, answered := askToAllow(ctx, work, why, rules)
+	return p.conclude(ctx, work, answer, answered, why, rules)
+}
+
+func (p *Policy) conclude(
+	ctx context.Context, work Asker, answer session.Answer, answered bool, why string, rules []Rule,
+) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}

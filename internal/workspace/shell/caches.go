@@ -34,6 +34,8 @@ func (s *Shell) provideFolders(c *policy.Confinement, m sandbox.Mechanisms, line
 		case zone.Needed, wanted:
 			_ = os.MkdirAll(zone.Path, 0o700) // what smith cannot create, a command cannot either
 		case zone.User == "" || m.Seatbelt || exists(zone.Path) || !m.Opens(zone.Mode):
+		case zone.User == "pip" && runsPip(line): // it would find the parent read-only, warn, and never try
+			_ = os.MkdirAll(zone.Path, 0o700)
 		case m.Monitor && s.config.CacheDir != "":
 			spare := policy.Zone{Path: spareFor(s.cacheDir(), zone.Path), Mode: zone.Mode, User: zone.User}
 			if _, made := s.spares.Load(spare.Path); !made {
@@ -49,6 +51,11 @@ func (s *Shell) provideFolders(c *policy.Confinement, m sandbox.Mechanisms, line
 		c.Zones = append(c.Zones, spares...)
 		slices.SortStableFunc(c.Zones, func(a, b policy.Zone) int { return cmp.Compare(a.Path, b.Path) })
 	}
+}
+
+func runsPip(line string) bool {
+	return (containsWord(line, "pip") || containsWord(line, "pip3")) && mentions(line, " install| download| wheel") &&
+		!containsWord(line, "uv pip")
 }
 
 func resolvedOnce(p *policy.Policy, path string) func() string {

@@ -54,7 +54,7 @@ func (o *observer) explain(command Command, dir string, r Result) {
 		os.Geteuid() != 0 && runsSudo(command.Line) {
 		o.deny(o.needsUnsandboxed("sudo cannot work in the sandbox"))
 	}
-	o.explainRefusals(text, named, r.Code != 0)
+	o.explainRefusals(text, named, mayHaveFailed(command, r))
 	for line := range strings.Lines(text) {
 		lower := strings.ToLower(line)
 		if refused := mentions(lower, refusedWords); refused || mentions(lower, missingWords) {
@@ -70,6 +70,11 @@ func (o *observer) explain(command Command, dir string, r Result) {
 	for _, path := range named {
 		o.explainPath(path, false)
 	}
+}
+
+// mayHaveFailed includes a line such as "npm ci 2>&1 | tail", whose exit code is that of the filter.
+func mayHaveFailed(c Command, r Result) bool {
+	return r.Code != 0 || strings.Contains(strings.ReplaceAll(c.Line, " ", ""), "2>&1|") || strings.Contains(c.Line, "|&")
 }
 
 var localPort = sync.OnceValue(func() *regexp.Regexp {
@@ -108,14 +113,16 @@ func (o *observer) needsUnsandboxed(reason string) Denial {
 func (o *observer) explainRefusals(output string, named []string, failed bool) {
 	o.mu.Lock()
 	refused, incidental := slices.Clone(o.refused), slices.Clone(o.refusedIncidentally)
+	explained := len(refused) > 0 || len(o.denials) > 0
 	o.mu.Unlock()
-	unexplained := failed && len(refused) == 0 && mentions(strings.ToLower(output), refusedWords)
+	unexplained := failed && !explained && mentions(strings.ToLower(output), refusedWords)
 	for _, r := range incidental {
 		isNamed := func(path string) bool {
 			path, _ = o.policy.Resolve(path)
 			return policy.Within(path, r.path)
 		}
-		if unexplained || failed && strings.Contains(output, r.path) || slices.ContainsFunc(named, isNamed) {
+		if unexplained && !isNeverFatal(r.path) || failed && strings.Contains(output, r.path) ||
+			slices.ContainsFunc(named, isNamed) {
 			refused = append(refused, r)
 		}
 	}

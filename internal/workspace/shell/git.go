@@ -223,20 +223,28 @@ func (s *Shell) permitLocalPush(ctx context.Context, work Work, line, dir string
 	return nil
 }
 
-// withGitPassword widens the question about a connection to the password that git will want next, so that a fetch
-// or a push takes one question. A clone is left out, since most need no password.
+// withGitPassword widens the question about a connection to the password that git will want next, so that a clone,
+// a fetch or a push takes one question.
 func (o *observer) withGitPassword(ctx context.Context, why string, rule policy.Rule, target string) (
 	string, policy.Rule,
 ) {
 	parts, _ := Parse(o.network.title)
-	usesRemote := slices.ContainsFunc(parts, func(part Part) bool {
-		return len(part.Words) > 1 && part.Words[0] == "git" &&
-			slices.Contains([]string{"push", "fetch", "pull"}, part.Words[1])
-	})
 	site := "https://" + strings.TrimSuffix(target, ":443")
+	atSite := func(word string) bool { return strings.HasPrefix(strings.ToLower(word), site+"/") }
+	usesSite := slices.ContainsFunc(parts, func(part Part) bool {
+		if len(part.Words) < 2 || part.Words[0] != "git" {
+			return false
+		}
+		switch part.Words[1] {
+		case "push", "fetch", "pull", "ls-remote":
+			return slices.ContainsFunc(part.Words, atSite) || git.HasRemoteAt(o.policy.Root(), site)
+		case "clone", "submodule":
+			return slices.ContainsFunc(part.Words, atSite)
+		}
+		return false
+	})
 	wider := policy.Rule("git:" + site)
-	if usesRemote && wider.Covers(rule) && git.HasRemoteAt(o.policy.Root(), site) &&
-		gitproxy.HasHelper(ctx, o.policy, site) {
+	if usesSite && wider.Covers(rule) && gitproxy.HasHelper(ctx, o.policy, site) {
 		return gitproxy.PasswordQuestion(site) + ". For: " + o.network.title, wider
 	}
 	return why, rule

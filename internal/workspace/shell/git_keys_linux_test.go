@@ -137,6 +137,11 @@ func TestGitOverHTTPS(t *testing.T) {
 		b.open(c, "partial").denied("git fetch", rule)
 		b.takes(rule, "git push -qu origin main && git fetch -q && ! cat ~/.git-credentials")
 		b.outsideGives("test ! -e ~/ran; git -C ~/remote.git log --format=%s main", "first\n")
+		clone := "git clone -qb main " + server.URL + "/remote.git copy"
+		if r, questions := b.answering(shell.AllowWithoutPassword, clone); r.Code == 0 || len(questions) != 2 {
+			b.Errorf("a clone without the password gave %+v after %q", r, questions)
+		}
+		b.takes(rule, clone)
 		r := b.takes(rule, "echo url="+server.URL+" | git credential fill")
 		if !strings.Contains(r.Stdout.Text, "password=") || strings.Contains(r.Stdout.Text, password) {
 			b.Errorf("the password is not masked in %q", r.Stdout.Text)

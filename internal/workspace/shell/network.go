@@ -1,10 +1,12 @@
 package shell
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"os"
 	"slices"
 	"strings"
@@ -34,7 +36,17 @@ type connections struct {
 	// waiting has the servers of a command that is not a job, by port.
 	waiting sync.Map
 	records atomic.Int32
+	// anyHost is set once the user has answered [AllowAnyHost].
+	anyHost atomic.Bool
 }
+
+// The further answers to a question about a host.
+const (
+	// AllowAnyHost is for installs, since many registries keep their index and their files on two hosts.
+	AllowAnyHost = "Allow any host until this command ends"
+	// AllowWithoutPassword is for a repository that needs none.
+	AllowWithoutPassword = "Allow once, without the password"
+)
 
 // recordedPorts is the number of records after which a command gets one for each host, and not for each port.
 const recordedPorts = 100
@@ -59,20 +71,29 @@ func (o *observer) followNetwork(c Command, p *launch) {
 	if !o.HasNetwork() && slices.ContainsFunc(p.Env, isProxy) {
 		p.Env = slices.DeleteFunc(slices.Clone(p.Env), isProxy)
 	}
-	if !o.HasNetwork() && !canAsk(o.work) && !o.policy.AllowsHosts(o.work) {
-		p.Env = withoutRetries(p.Env)
+	if o.HasNetwork() {
+		return
+	}
+	// npm retries a refused connection like any other, and would wait for 70 seconds in all.
+	p.Env = withDefaults(p.Env, "npm_config_fetch_retry_mintimeout=1000", "npm_config_fetch_retry_maxtimeout=3000")
+	if !canAsk(o.work) && !o.policy.AllowsHosts(o.work) { // every connection will be refused
+		for name := range strings.FieldsSeq("npm_config_fetch_retries PIP_RETRIES UV_HTTP_RETRIES CARGO_NET_RETRY") {
+			p.Env = withDefaults(p.Env, name+"=0")
+		}
 	}
 }
 
-// withoutRetries is for a command whose every connection will be refused. npm would try again for over a minute.
-func withoutRetries(env []string) []string {
-	env = slices.Clip(env)
-	for name := range strings.FieldsSeq("npm_config_fetch_retries= PIP_RETRIES= UV_HTTP_RETRIES= CARGO_NET_RETRY=") {
-		if !slices.ContainsFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name) }) {
-			env = append(env, name+"0")
+// withDefaults adds variables that belong together, unless the environment has one of them in any letter case.
+func withDefaults(env []string, pairs ...string) []string {
+	for _, pair := range pairs {
+		prefix := pair[:strings.IndexByte(pair, '=')+1]
+		if slices.ContainsFunc(env, func(set string) bool {
+			return len(set) >= len(prefix) && strings.EqualFold(set[:len(prefix)], prefix)
+		}) {
+			return env
 		}
 	}
-	return env
+	return append(slices.Clip(env), pairs...)
 }
 
 // end keeps for the processes that remain what their work was allowed. The observer's mutex is held.
@@ -104,8 +125,7 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 	if refused || work == nil {
 		return false
 	}
-	why, asked := o.withGitPassword(ctx, "To connect to "+target+", for: "+o.network.title, rule, target)
-	err := o.policy.Request(ctx, work, why, asked)
+	asked, err := o.requestConnection(ctx, work, rule, target)
 	if err == nil || ctx.Err() != nil {
 		return err == nil
 	}
@@ -118,6 +138,32 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 		o.Refused("The connection to "+target+" was not allowed", asked)
 	}
 	return false
+}
+
+// requestConnection returns the rule that it has asked for.
+func (o *observer) requestConnection(ctx context.Context, work policy.Asker, rule policy.Rule, target string) (
+	policy.Rule, error,
+) {
+	kind, host := rule.Split()
+	_, notAddress := netip.ParseAddr(host)
+	named := kind == "net" && notAddress != nil // an address may be this machine's, or hand out a cloud's credentials
+	if o.Granted(rule) || named && o.network.anyHost.Load() {
+		return rule, nil
+	}
+	why, asked := o.withGitPassword(ctx, "To connect to "+target+", for: "+o.network.title, rule, target)
+	switch {
+	case asked != rule:
+		chosen, err := o.policy.RequestOr(ctx, work, why, asked, policy.Choice{Text: AllowWithoutPassword, Key: "w"})
+		if chosen {
+			err = o.policy.Grant(work, rule, policy.Once)
+		}
+		return asked, err
+	case named:
+		chosen, err := o.policy.RequestOr(ctx, work, why, rule, policy.Choice{Text: AllowAnyHost, Key: "h"})
+		o.network.anyHost.Store(chosen)
+		return rule, err
+	}
+	return rule, o.policy.Request(ctx, work, why, rule)
 }
 
 func canAsk(work policy.Asker) bool {

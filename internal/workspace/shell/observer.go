@@ -107,7 +107,7 @@ func (o *observer) Unreadable(call *monitor.Call, why error) (errno syscall.Errn
 func (o *observer) deny(d Denial) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	repeats := func(other Denial) bool { return other == d || d.Rule == policy.Unsandboxed && other.Rule == d.Rule }
+	repeats := func(other Denial) bool { return other == d || d.Rule != "" && other.Rule == d.Rule }
 	if len(o.denials) < limits.CommandDenials && !slices.ContainsFunc(o.denials, repeats) {
 		o.denials = append(o.denials, d)
 	}

@@ -28,6 +28,9 @@ func (o *observer) guardPaths(call *monitor.Call, change monitor.Change) syscall
 		change.Path != "/dev/pts/ptmx" {
 		return call.OpenTerminal(change.Path)
 	}
+	if change.Kind == monitor.Write && strings.HasPrefix(change.Path, "/proc/") && filepath.Base(change.Path) == "mem" {
+		return call.OpenMemory(change.Path)
+	}
 	for _, path := range [...]string{change.Path, change.To} {
 		switch {
 		case path == "" || !o.forbids(path, change.Kind) || o.changesNothing(path, change):
@@ -130,10 +133,13 @@ func isIncidental(path string) bool {
 			return true
 		}
 	}
-	for _, base := range [...]string{"/.config", "/.local", "/.local/share"} { // made on the way to any of those
-		if strings.HasSuffix(path, base) {
-			return true
-		}
-	}
-	return strings.HasPrefix(path, "/sys/") || strings.HasPrefix(path, "/var/cache/fontconfig")
+	return isNeverFatal(path) || strings.HasPrefix(path, "/sys/") || strings.HasPrefix(path, "/var/cache/fontconfig")
+}
+
+// isNeverFatal tells the writes that are not to be blamed for a failure that does not name them: Go's usage reports,
+// which every go command tries, and the folders that are made on the way to such things.
+func isNeverFatal(path string) bool {
+	return strings.Contains(path, "/.config/go/telemetry") || slices.ContainsFunc(
+		[]string{"/.config", "/.config/go", "/.local", "/.local/share"},
+		func(end string) bool { return strings.HasSuffix(path, end) })
 }

@@ -31,6 +31,7 @@ func TestHintsComeFromWhatWasRefused(t *testing.T) {
 		b.write("../lib/.cache/old", "")
 		b.write("cache.sh", "mkdir ~/lib/.cache/tool")
 		b.write("quiet.sh", "exec 2>/dev/null; mkdir ~/lib/__pycache__; sh cache.sh; mkdir -p ~/lib/a; rm -f ~/lib/none")
+		b.write("go.sh", "mkdir -p ~/.config/go/telemetry 2>/dev/null; echo a test says permission denied; false")
 		b.open(c)
 		for line, want := range map[string]string{
 			"cd ~/lib; (: >a/b) 2>/dev/null; true":            "write:~/lib/a/b",
@@ -39,6 +40,7 @@ func TestHintsComeFromWhatWasRefused(t *testing.T) {
 			"cd ../lib && touch new":                          "write:~/lib",
 			"sh quiet.sh":                                     "",
 			"sh quiet.sh; false":                              "",
+			"sh go.sh":                                        "",
 			"sh cache.sh":                                     "write:~/lib/.cache/tool",
 			"touch ~/lib/.cache/new; true":                    "write:~/lib/.cache",
 			"ln ~/lib/a/b copy || cp ~/lib/a/b copy":          "",
@@ -65,6 +67,28 @@ func TestACacheIsMadeOnlyWhenACommandWantsIt(t *testing.T) {
 			".npm/g\n.npm/h\ngo/pkg/mod/a/f\n.gitconfig\n.npm\ncache\ngo\nproject\n" {
 			b.Errorf("the home directory has %q", got)
 		}
+		b.succeeds(": .venv/bin/pip install; test -w ~/.cache/pip", "") // pip looks before it writes
+	})
+}
+
+func TestADebuggerWritesTheMemoryOfItsTraceeAlone(t *testing.T) {
+	t.Parallel()
+	need(t, "python3")
+	under(t, monitored, func(b *box, c shell.Config) {
+		b.write("debug.py", `import ctypes, os
+value, libc = ctypes.create_string_buffer(b"old"), ctypes.CDLL(None)
+def poke(path):
+    try: os.pwrite(os.open(path, os.O_RDWR), b"new", ctypes.addressof(value)); return "written"
+    except OSError: return "refused"
+(ready, tell), (wait, go) = os.pipe(), os.pipe()
+child = os.fork()
+if child == 0:
+    os.write(tell, b"."); os.read(wait, 1); libc.ptrace(0, 0, 0, 0)
+    os.write(tell, b"."); os.read(wait, 1); print(value.value.decode(), flush=True); os._exit(0)
+for path in f"/proc/{child}/mem", f"/proc/{child}/task/{child}/mem":
+    os.read(ready, 1); print(poke(path), flush=True); os.write(go, b".")
+os.wait(); print(poke("/proc/self/mem"))`)
+		b.open(c).succeeds("python3 -I debug.py", "refused\nwritten\nnew\nwritten\n")
 	})
 }
 

@@ -60,6 +60,7 @@ func TestAWithheldVariableIsNamedWhenItMatters(t *testing.T) {
 		`echo "skipped: DATABASE_""URL is not set"`:             "env:DATABASE_URL",
 		`echo "cannot connect to the database"; exit 1`:         "env:DATABASE_URL",
 		`echo "npm error 401"; exit 1`:                          "env:NODE_AUTH_TOKEN",
+		`(echo "npm error 401"; exit 1) 2>&1 | tail`:            "env:NODE_AUTH_TOKEN",
 		`echo "reading proxy.test: 401 Unauthorized"; exit 1`:   "env:GOPROXY",
 		`DATABASE_URL=sqlite://a; echo "$DATABASE_URL"; exit 1`: "",
 		`echo "url = env('DATABASE_URL')"`:                      "",

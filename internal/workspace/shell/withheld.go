@@ -36,7 +36,7 @@ func (s *Shell) withheldFrom(work Work, c Command, p launch, result Result) (fou
 	}
 	others := slices.Clone(result.Denials)
 	output := lastBytes(result.Stdout.Text+result.Stderr.Text, limits.DenialScanBytes)
-	r := report{c.Line + policy.Quote(c.Argv...), output, strings.ToLower(output), result.Code != 0}
+	r := report{c.Line + policy.Quote(c.Argv...), output, strings.ToLower(output), mayHaveFailed(c, result)}
 	wantsLogin, settings := r.wantsLogin(), ""
 	for _, covered := range p.confinement.Covered {
 		// The rule for reading the file would show the tokens to the model too.
