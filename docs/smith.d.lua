@@ -8,6 +8,15 @@
 ---@field trigger string # How the words begin, such as "#".
 ---@field complete (fun(rest: string, ctx: smith.Context): ((string|smith.Choice)[]?)) # Gets the word without its trigger. The chosen value replaces the whole word.
 
+---@class smith.BashDetails
+---@field exit_code? integer
+---@field signal? string # The signal that ended it.
+---@field timed_out? boolean
+---@field truncated? boolean # The content holds only part of the output.
+---@field full_output_path? string # The file that then holds all of it.
+---@field output_bytes? integer # Otherwise, how much of the content is the command's own.
+---@field job? string # The id of the job, if it is still running.
+
 ---@class smith.BashInput
 ---@field command string
 ---@field timeout? number # Seconds.
@@ -42,6 +51,11 @@
 ---@field removed_lines? string[]
 ---@field added_tools? smith.Tool[]
 ---@field removed_tools? string[]
+
+---@class smith.ChangeDetails
+---@field firstChangedLine? integer
+---@field diff? string # The change, with line numbers. Absent if it is very large.
+---@field patch? string # The same as a unified diff.
 
 ---@class smith.ChangeOptions
 ---@field expect? string # If the file exists, it must have this hash. With "" it must not exist.
@@ -95,6 +109,10 @@
 ---@field reason "threshold"|"overflow"|"manual" # Why the context is being compacted.
 ---@field instructions string # What the user wants of the summary; may be empty.
 ---@field context_tokens integer # The size of the context.
+
+---@class smith.CompactFailedEvent
+---@field error? string # What went wrong.
+---@field aborted boolean # It was aborted or cancelled.
 
 ---@class smith.Completion
 ---@field value string # The text that replaces the argument.
@@ -153,6 +171,10 @@
 ---@class smith.Denial
 ---@field reason string # What was denied, as a sentence without its full stop.
 ---@field rule? string # The rule that would allow it, if any can.
+
+---@class smith.DialogEvent
+---@field kind string # Such as select, confirm, input, editor, permission or custom.
+---@field title string # Its title.
 
 ---@class smith.Diff
 ---@field files smith.FileDiff[]
@@ -411,6 +433,13 @@
 ---@field detached? boolean # Git is on no branch.
 ---@field in_progress? "rebase"|"merge"|"cherry-pick"|"revert"|"bisect" # What git is in the middle of.
 
+---@class smith.HeadersAnswer
+---@field headers? table<string, string> # The values to set; an empty one removes its header. It needs the capability control.
+
+---@class smith.HeadersEvent
+---@field model string # The request's model, as provider/id.
+---@field headers table<string, string> # What earlier handlers have set, by lower-case name.
+
 ---@class smith.ImplementationInfo
 ---@field name string
 ---@field plugin string # The plugin's name.
@@ -445,6 +474,7 @@
 ---@field text string # The prompt, with the changes of earlier handlers.
 ---@field images? smith.Block[] # Its images.
 ---@field source "user"|"plugin" # Who sent it.
+---@field deliver_as? "steer"|"follow_up" # How its sender wants it to reach an agent that is busy.
 
 ---@class smith.InstructionFile
 ---@field path string # Absolute.
@@ -557,6 +587,9 @@
 ---@class smith.MoveEvent
 ---@field leaf? string # The new leaf.
 
+---@class smith.NameEvent
+---@field name string # The new name.
+
 ---@class smith.NavigateOptions
 ---@field summarize? boolean # Add a summary of it at the new leaf.
 ---@field instructions? string # What the summary should focus on.
@@ -578,6 +611,13 @@
 ---@field hidden? boolean # Keep it out of the transcript that people read.
 ---@field pinned? boolean # Keep it in the context through compaction.
 ---@field operations? string[] # Operations in the undo log that it describes, which are then undone with its prompt.
+
+---@class smith.OAuth
+---@field authorize_url? string # The page where the user signs in. Without it, the user is asked for a key. It needs the capability http:HOST.
+---@field token_url? string # Where tokens are fetched and renewed. It needs the capability http:HOST.
+---@field client_id? string
+---@field scopes? string[]
+---@field redirect_url? string # Where the browser comes back to, on localhost or 127.0.0.1. The default has any free port.
 
 ---@class smith.Omissions
 ---@field symlinks smith.Omitted # Links to directories, and for grep to files too.
@@ -653,7 +693,7 @@
 ---@field payload? table<string, any> # The body to send. It needs the capability control.
 
 ---@class smith.PayloadEvent
----@field payload table<string, any> # The body, in the provider's format.
+---@field payload table<string, any> # The body, in the provider's format. A field is parsed when it is first read.
 
 ---@class smith.PermissionRule
 ---@field list string # allow, ask or deny.
@@ -667,6 +707,7 @@
 ---@field cwd string # The working directory.
 ---@field project string # The project that holds it.
 ---@field config string # The user's configuration of smith.
+---@field plugin? string # This plugin's folder, if it has one.
 
 ---@class smith.PluginChange
 ---@field at integer # The position of the first message, from 1. One past the last appends.
@@ -744,6 +785,7 @@
 ---@field cache_key? string
 ---@field long_cache? boolean
 ---@field web_search? boolean
+---@field api_key? string # For a provider with a login, the user's key or current token.
 
 ---@class smith.ProviderSpec
 ---@field name string # What comes before the slash in its models' names.
@@ -753,12 +795,16 @@
 ---@field base_url? string # In place of stream, the server that smith sends the requests to. It needs the capability http:HOST.
 ---@field api_key? string # The server's key. None of the user's own is sent.
 ---@field headers? table<string, string> # Further headers for the server.
+---@field login? smith.OAuth # Lists the provider in /login and smith auth login. An empty table asks for a key.
 
 ---@class smith.Question
 ---@field title string
 ---@field message? string
 ---@field body? string|table # A component to show under the title.
 ---@field timeout? integer # Milliseconds until the dialog closes with no answer.
+
+---@class smith.ReadDetails
+---@field lines? integer # How many lines were read.
 
 ---@class smith.ReadInput
 ---@field path string
@@ -861,6 +907,10 @@
 ---@field input? any
 ---@field print? (fun(line: string, ctx: smith.Context)) # Gets what it prints.
 ---@field call_tool? (fun(name: string, args: any, ctx: smith.Context): any, string?) # Handles its calls of smith.call_tool.
+
+---@class smith.SearchDetails
+---@field count? integer # How many matches or paths it lists.
+---@field more? boolean # There are more than that.
 
 ---@class smith.SearchOptions
 ---@field path? string # Where to start; by default the working directory.
@@ -1012,6 +1062,10 @@
 ---@class smith.StopAnswer
 ---@field stop? boolean # End the run here, as done.
 
+---@class smith.StreamEvent
+---@field name? string # Its name in the stream, if the wire has names.
+---@field data any # Its JSON, in the provider's format.
+
 ---@class smith.Substitute
 ---@field tools string[] # This plugin's tools that it replaces. While all of them are active, it can be called too.
 ---@field models string[] # Globs for the ids, in lower case and after any slash, of the models that are offered it instead.
@@ -1103,7 +1157,7 @@
 ---@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.ApplyPatchInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
 ---@field read_only? boolean # The tool says that it changes nothing.
 ---@field content smith.Block[] # The result, with the changes of earlier handlers.
----@field details? any # The tool's data.
+---@field details? smith.BashDetails|smith.ReadDetails|smith.ChangeDetails|smith.SearchDetails|table<string, any> # The tool's data.
 ---@field is_error boolean # The call failed.
 
 ---@class smith.ToolSourceSpec
@@ -1274,6 +1328,10 @@ smith.jobs = {}
 
 smith.state = {}
 
+smith.storage = {}
+
+smith.fs = {}
+
 smith.time = {}
 
 smith.json = {}
@@ -1283,8 +1341,6 @@ smith.base64 = {}
 smith.shell = {}
 
 smith.html = {}
-
-smith.fs = {}
 
 smith.patch = {}
 
@@ -1304,51 +1360,63 @@ smith.ui = {}
 
 ctx.ui = {}
 
----Handles an event.
+---Handles an event. Returns an id for `smith.off`.
 ---@param event string
 ---@param handler (fun(event: any, ctx: smith.Context): any)
----@overload fun(event: "input", handler: (fun(event: smith.InputEvent, ctx: smith.Context): smith.InputAnswer?, string?))
----@overload fun(event: "user_bash", handler: (fun(event: smith.UserBashEvent, ctx: smith.Context): smith.UserBashAnswer?, string?))
----@overload fun(event: "should_stop_after_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): ((boolean|smith.StopAnswer)?, string?)))
----@overload fun(event: "prepare_next_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): smith.RoundAnswer?, string?))
----@overload fun(event: "before_agent_start", handler: (fun(event: smith.PromptEvent, ctx: smith.Context): smith.PromptAnswer?, string?))
----@overload fun(event: "context", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.PluginChange[]|smith.ContextAnswer)?, string?)))
----@overload fun(event: "convert_to_llm", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.PluginChange[]|smith.ContextAnswer)?, string?)))
----@overload fun(event: "before_provider_request", handler: (fun(event: smith.PayloadEvent, ctx: smith.Context): smith.PayloadAnswer?, string?))
----@overload fun(event: "tool_call", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context): smith.ToolCallAnswer?, string?))
----@overload fun(event: "tool_result", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?, string?))
----@overload fun(event: "agent_before_settle", handler: (fun(event: smith.SettleEvent, ctx: smith.Context): smith.SettleAnswer?, string?))
----@overload fun(event: "session_before_compact", handler: (fun(event: smith.CompactEvent, ctx: smith.Context): smith.SummaryAnswer?, string?))
----@overload fun(event: "session_before_tree", handler: (fun(event: smith.TreeEvent, ctx: smith.Context): smith.SummaryAnswer?, string?))
----@overload fun(event: "session_before_fork", handler: (fun(event: smith.ForkEvent, ctx: smith.Context): smith.CancelAnswer?, string?))
----@overload fun(event: "session_before_switch", handler: (fun(event: smith.SwitchEvent, ctx: smith.Context): smith.CancelAnswer?, string?))
----@overload fun(event: "resources_discover", handler: (fun(event: {}, ctx: smith.Context): smith.Resources?, string?))
----@overload fun(event: "session_start", handler: (fun(event: smith.SessionEvent, ctx: smith.Context)))
----@overload fun(event: "session_shutdown", handler: (fun(event: smith.SessionEvent, ctx: smith.Context)))
----@overload fun(event: "session_compact", handler: (fun(event: smith.EntryEvent, ctx: smith.Context)))
----@overload fun(event: "session_tree", handler: (fun(event: smith.MoveEvent, ctx: smith.Context)))
----@overload fun(event: "agent_start", handler: (fun(event: {}, ctx: smith.Context)))
----@overload fun(event: "agent_end", handler: (fun(event: smith.OutcomeEvent, ctx: smith.Context)))
----@overload fun(event: "agent_settled", handler: (fun(event: smith.OutcomeEvent, ctx: smith.Context)))
----@overload fun(event: "turn_start", handler: (fun(event: smith.TurnEvent, ctx: smith.Context)))
----@overload fun(event: "turn_end", handler: (fun(event: smith.TurnEvent, ctx: smith.Context)))
----@overload fun(event: "message_start", handler: (fun(event: smith.RoleEvent, ctx: smith.Context)))
----@overload fun(event: "message_update", handler: (fun(event: smith.DeltaEvent, ctx: smith.Context)))
----@overload fun(event: "message_end", handler: (fun(event: smith.EntryEvent, ctx: smith.Context)))
----@overload fun(event: "tool_execution_start", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context)))
----@overload fun(event: "tool_execution_update", handler: (fun(event: smith.ProgressEvent, ctx: smith.Context)))
----@overload fun(event: "tool_execution_end", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context)))
----@overload fun(event: "after_provider_response", handler: (fun(event: smith.ResponseEvent, ctx: smith.Context)))
----@overload fun(event: "model_select", handler: (fun(event: smith.ChoiceEvent, ctx: smith.Context)))
----@overload fun(event: "thinking_level_select", handler: (fun(event: smith.ChoiceEvent, ctx: smith.Context)))
----@overload fun(event: "plugin_load", handler: (fun(event: smith.LifeEvent, ctx: smith.Context)))
----@overload fun(event: "plugin_unload", handler: (fun(event: smith.LifeEvent, ctx: smith.Context)))
----@overload fun(event: "plugin_error", handler: (fun(event: smith.LifeEvent, ctx: smith.Context)))
+---@return integer
+---@overload fun(event: "input", handler: (fun(event: smith.InputEvent, ctx: smith.Context): smith.InputAnswer?, string?)): integer
+---@overload fun(event: "user_bash", handler: (fun(event: smith.UserBashEvent, ctx: smith.Context): smith.UserBashAnswer?, string?)): integer
+---@overload fun(event: "should_stop_after_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): ((boolean|smith.StopAnswer)?, string?))): integer
+---@overload fun(event: "prepare_next_turn", handler: (fun(event: smith.RoundEvent, ctx: smith.Context): smith.RoundAnswer?, string?)): integer
+---@overload fun(event: "before_agent_start", handler: (fun(event: smith.PromptEvent, ctx: smith.Context): smith.PromptAnswer?, string?)): integer
+---@overload fun(event: "context", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.PluginChange[]|smith.ContextAnswer)?, string?))): integer
+---@overload fun(event: "convert_to_llm", handler: (fun(event: smith.ContextEvent, ctx: smith.Context): ((smith.PluginChange[]|smith.ContextAnswer)?, string?))): integer
+---@overload fun(event: "before_provider_headers", handler: (fun(event: smith.HeadersEvent, ctx: smith.Context): smith.HeadersAnswer?, string?)): integer
+---@overload fun(event: "before_provider_request", handler: (fun(event: smith.PayloadEvent, ctx: smith.Context): smith.PayloadAnswer?, string?)): integer
+---@overload fun(event: "tool_call", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context): smith.ToolCallAnswer?, string?)): integer
+---@overload fun(event: "tool_result", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context): smith.ToolResultAnswer?, string?)): integer
+---@overload fun(event: "agent_before_settle", handler: (fun(event: smith.SettleEvent, ctx: smith.Context): smith.SettleAnswer?, string?)): integer
+---@overload fun(event: "session_before_compact", handler: (fun(event: smith.CompactEvent, ctx: smith.Context): smith.SummaryAnswer?, string?)): integer
+---@overload fun(event: "session_before_tree", handler: (fun(event: smith.TreeEvent, ctx: smith.Context): smith.SummaryAnswer?, string?)): integer
+---@overload fun(event: "session_before_fork", handler: (fun(event: smith.ForkEvent, ctx: smith.Context): smith.CancelAnswer?, string?)): integer
+---@overload fun(event: "session_before_switch", handler: (fun(event: smith.SwitchEvent, ctx: smith.Context): smith.CancelAnswer?, string?)): integer
+---@overload fun(event: "resources_discover", handler: (fun(event: {}, ctx: smith.Context): smith.Resources?, string?)): integer
+---@overload fun(event: "session_start", handler: (fun(event: smith.SessionEvent, ctx: smith.Context))): integer
+---@overload fun(event: "session_shutdown", handler: (fun(event: smith.SessionEvent, ctx: smith.Context))): integer
+---@overload fun(event: "session_compact", handler: (fun(event: smith.EntryEvent, ctx: smith.Context))): integer
+---@overload fun(event: "session_compact_failed", handler: (fun(event: smith.CompactFailedEvent, ctx: smith.Context))): integer
+---@overload fun(event: "session_info_changed", handler: (fun(event: smith.NameEvent, ctx: smith.Context))): integer
+---@overload fun(event: "session_tree", handler: (fun(event: smith.MoveEvent, ctx: smith.Context))): integer
+---@overload fun(event: "agent_start", handler: (fun(event: {}, ctx: smith.Context))): integer
+---@overload fun(event: "agent_end", handler: (fun(event: smith.OutcomeEvent, ctx: smith.Context))): integer
+---@overload fun(event: "agent_settled", handler: (fun(event: smith.OutcomeEvent, ctx: smith.Context))): integer
+---@overload fun(event: "turn_start", handler: (fun(event: smith.TurnEvent, ctx: smith.Context))): integer
+---@overload fun(event: "turn_end", handler: (fun(event: smith.TurnEvent, ctx: smith.Context))): integer
+---@overload fun(event: "message_start", handler: (fun(event: smith.RoleEvent, ctx: smith.Context))): integer
+---@overload fun(event: "message_update", handler: (fun(event: smith.DeltaEvent, ctx: smith.Context))): integer
+---@overload fun(event: "message_end", handler: (fun(event: smith.EntryEvent, ctx: smith.Context))): integer
+---@overload fun(event: "tool_execution_start", handler: (fun(event: smith.ToolCallEvent, ctx: smith.Context))): integer
+---@overload fun(event: "tool_execution_update", handler: (fun(event: smith.ProgressEvent, ctx: smith.Context))): integer
+---@overload fun(event: "tool_execution_end", handler: (fun(event: smith.ToolResultEvent, ctx: smith.Context))): integer
+---@overload fun(event: "after_provider_response", handler: (fun(event: smith.ResponseEvent, ctx: smith.Context))): integer
+---@overload fun(event: "provider_stream_event", handler: (fun(event: smith.StreamEvent, ctx: smith.Context))): integer
+---@overload fun(event: "ui_prompt_start", handler: (fun(event: smith.DialogEvent, ctx: smith.Context))): integer
+---@overload fun(event: "ui_prompt_end", handler: (fun(event: smith.DialogEvent, ctx: smith.Context))): integer
+---@overload fun(event: "model_select", handler: (fun(event: smith.ChoiceEvent, ctx: smith.Context))): integer
+---@overload fun(event: "thinking_level_select", handler: (fun(event: smith.ChoiceEvent, ctx: smith.Context))): integer
+---@overload fun(event: "plugin_load", handler: (fun(event: smith.LifeEvent, ctx: smith.Context))): integer
+---@overload fun(event: "plugin_unload", handler: (fun(event: smith.LifeEvent, ctx: smith.Context))): integer
+---@overload fun(event: "plugin_error", handler: (fun(event: smith.LifeEvent, ctx: smith.Context))): integer
 function smith.on(event, handler) end
 
----Listens on a channel of the bus that plugins share.
+---Removes a handler or a listener, from the next event.
+---@param id integer
+function smith.off(id) end
+
+---Listens on a channel of the bus that plugins share. Returns an id for `smith.off`.
 ---@param channel string
 ---@param listener (fun(data: any, ctx: smith.Context))
+---@return integer
 function smith.events.on(channel, listener) end
 
 ---Removes this plugin's listeners on a channel.
@@ -1380,7 +1448,7 @@ function smith.get_active_tools() end
 ---@param names string[]
 function smith.set_active_tools(names) end
 
----Calls a tool, active or not, through the policies and handlers. It is limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly. Needs `tools`.
+---Calls a tool, active or not, through the policies and handlers. It is limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly. In a tool that replaces another, its own name calls that one. Needs `tools`.
 ---@param name string
 ---@param args? table|string
 ---@return smith.Result
@@ -1658,6 +1726,32 @@ function smith.state.get(name, scope) end
 ---@param value? any
 ---@param scope? "session"|"branch"|"work"
 function smith.state.set(name, value, scope) end
+
+---Returns a value that this plugin has stored, in any session, or nil.
+---@param key string
+---@return any
+function smith.storage.get(key) end
+
+---Lists this plugin's keys, in order.
+---@return string[]
+function smith.storage.keys() end
+
+---Stores a value, which is on disk when this returns; nil deletes it. It is never rolled back.
+---@param key string
+---@param value? any
+function smith.storage.set(key, value) end
+
+---Stores and returns what a function makes of a value. If another call or another smith changes the value meanwhile, the function is called again.
+---@param key string
+---@param change (fun(value: any, ctx: smith.Context): any)
+---@return any
+function smith.storage.update(key, change) end
+
+---Returns a file of this plugin's folder, by its path there. Hidden files are refused.
+---@param path string
+---@return string? result
+---@return string? message
+function smith.fs.read_own(path) end
 
 ---Returns the time, in milliseconds since 1970.
 ---@return integer
@@ -2387,10 +2481,16 @@ function ctx.switch_session(session, options) end
 ---@return string? message
 function ctx.navigate(entry, options) end
 
----In a command, loads the settings and plugins again, and returns the warnings. The running command ends under the old plugins.
+---In a command, or in a tool whose plugin has `control`, loads the settings and plugins again, and returns the warnings. The running command or round ends under the old plugins.
 ---@return string[]? result
 ---@return string? message
 function ctx.reload() end
+
+---In a command or a tool, asks the user to approve a plugin, and then loads it as it was read, from the next round until the session closes. Returns its name. Needs `fs.read`.
+---@param path string
+---@return string? result
+---@return string? message
+function ctx.load_plugin(path) end
 
 utf8 = {}
 

@@ -46,6 +46,10 @@ type Request struct {
 	// Prefix, if set, may be sent in place of System and Tools.
 	Prefix *Prefix `json:"-"`
 
+	// Headers are set on the HTTP request. An empty value removes its header.
+	Headers map[string]string `json:"-"`
+	// OnEvent, if set, sees each event of the reply, as JSON, before it is decoded.
+	OnEvent func(name, data string) `json:"-"`
 	// OnPayload, if set, sees the encoded body and returns the one to send.
 	OnPayload func(body []byte) ([]byte, error) `json:"-"`
 	// OnResponse, if set, sees the response before its body is read.

@@ -9,9 +9,10 @@ import (
 
 // InputEvent is a prompt that has not been accepted yet.
 type InputEvent struct {
-	Text   string      `json:"text" doc:"The prompt, with the changes of earlier handlers."`
-	Images []llm.Block `json:"images,omitempty" doc:"Its images."`
-	Source string      `json:"source" type:"\"user\"|\"plugin\"" doc:"Who sent it."`
+	Text      string           `json:"text" doc:"The prompt, with the changes of earlier handlers."`
+	Images    []llm.Block      `json:"images,omitempty" doc:"Its images."`
+	Source    string           `json:"source" type:"\"user\"|\"plugin\"" doc:"Who sent it."`
+	DeliverAs session.Delivery `json:"deliver_as,omitempty" type:"\"steer\"|\"follow_up\"" doc:"How its sender wants it to reach an agent that is busy."`
 }
 
 // InputAnswer changes or consumes a prompt.
@@ -93,9 +94,20 @@ type Change struct {
 	Insert []*llm.Message `json:"insert,omitempty" doc:"The messages to put there."`
 }
 
+// HeadersEvent is a request that is about to get its headers. Those with keys are not shown.
+type HeadersEvent struct {
+	Model   string            `json:"model" doc:"The request's model, as provider/id."`
+	Headers map[string]string `json:"headers" doc:"What earlier handlers have set, by lower-case name."`
+}
+
+// HeadersAnswer sets headers of one request.
+type HeadersAnswer struct {
+	Headers map[string]string `json:"headers,omitempty" doc:"The values to set; an empty one removes its header. It needs the capability control."`
+}
+
 // PayloadEvent is a request as it will be sent.
 type PayloadEvent struct {
-	Payload map[string]any `json:"payload" doc:"The body, in the provider's format."`
+	Payload map[string]any `json:"payload" doc:"The body, in the provider's format. A field is parsed when it is first read."`
 }
 
 // PayloadAnswer replaces a request's body.
@@ -122,7 +134,7 @@ type ToolCallAnswer struct {
 type ToolResultEvent struct {
 	ToolCallEvent
 	Content []llm.Block     `json:"content" doc:"The result, with the changes of earlier handlers."`
-	Details json.RawMessage `json:"details,omitempty" doc:"The tool's data."`
+	Details json.RawMessage `json:"details,omitempty" type:"smith.BashDetails|smith.ReadDetails|smith.ChangeDetails|smith.SearchDetails|table<string, any>" doc:"The tool's data."`
 	IsError bool            `json:"is_error" doc:"The call failed."`
 }
 

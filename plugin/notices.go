@@ -17,6 +17,29 @@ type EntryEvent struct {
 	Entry *session.Entry `json:"entry" doc:"The entry, with its message."`
 }
 
+// CompactFailedEvent is a compaction that made no summary.
+type CompactFailedEvent struct {
+	Error   string `json:"error,omitempty" doc:"What went wrong."`
+	Aborted bool   `json:"aborted" doc:"It was aborted or cancelled."`
+}
+
+// NameEvent is a change of the session's name.
+type NameEvent struct {
+	Name string `json:"name" doc:"The new name."`
+}
+
+// DialogEvent is the opening or closing of a dialog.
+type DialogEvent struct {
+	Kind  string `json:"kind" doc:"Such as select, confirm, input, editor, permission or custom."`
+	Title string `json:"title" doc:"Its title."`
+}
+
+// StreamEvent is one event of a reply, as the provider sent it.
+type StreamEvent struct {
+	Name string          `json:"name,omitempty" doc:"Its name in the stream, if the wire has names."`
+	Data json.RawMessage `json:"data" doc:"Its JSON, in the provider's format."`
+}
+
 // MoveEvent is a move in the history tree.
 type MoveEvent struct {
 	Leaf session.EntryID `json:"leaf,omitzero" doc:"The new leaf."`

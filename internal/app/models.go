@@ -88,6 +88,24 @@ func OpenProviders(o Options) (*provider.Registry, error) {
 	return e.openProviders("")
 }
 
+// OpenLogins is [OpenProviders] with the logins of the plugins' providers too.
+func OpenLogins(o Options) (*provider.Registry, error) {
+	e, err := Load(o)
+	if err != nil {
+		return nil, err
+	}
+	providers, err := e.openProviders("")
+	if err != nil {
+		return nil, err
+	}
+	// A plugin that does not load must not keep the user from the other providers. A session reports it.
+	_ = e.withPlugins(providers, func(plugins *extension.Runtime) error {
+		providers.AddLogins(plugins.Logins())
+		return nil
+	})
+	return providers, nil
+}
+
 // ResolveModel fails unless a model can be used. It loads the plugins, and those
 // at extraPlugins, since one of them may provide it.
 func (e *Env) ResolveModel(model string, extraPlugins []string) error {

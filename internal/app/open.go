@@ -85,6 +85,7 @@ func (e *Env) host(file *host.File) (session.Session, error) {
 			return e.fork(ctx, file.Header.ID, write)
 		},
 		Release: func(session.Info) error { return nil }, Elsewhere: e.isOtherTree,
+		ShutdownTimeout: time.Duration(e.Config.Settings.PluginLimits.ShutdownSeconds * float64(time.Second)),
 	}
 	if e.Task != nil {
 		// Only a node's operator may widen its sandbox, and not whoever attaches.

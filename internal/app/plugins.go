@@ -58,6 +58,7 @@ func (e *Env) openPlugins(shared *sharedResources) (*extension.Runtime, error) {
 		API:    entries.API(),
 		Config: e.Config, Workspace: shared.workspace, Models: shared.models, Clock: e.Options.Clock,
 		Discover:    func(c *config.Config) ([]*api.Plugin, error) { return e.discover(c, shared) },
+		Read:        install.ReadOnce,
 		Open:        e.openOther,
 		Sessions:    e.otherSessions,
 		Confine:     install.Confine,

@@ -123,9 +123,13 @@ func inScratch(ctx context.Context, o Options, plugin string, fn func(session.Se
 	if err := os.MkdirAll(filepath.Join(project, ".git"), 0o700); err != nil {
 		return err
 	}
+	env := o.Env
+	if env == nil {
+		env = os.Environ()
+	}
 	s, err := Open(ctx, Options{
 		Dir:        project,
-		Env:        o.Env,
+		Env:        append(slices.Clip(env), "XDG_DATA_HOME="+filepath.Join(root, "data")), // empty storage
 		Settings:   o.Settings,
 		SessionDir: filepath.Join(root, "sessions"),
 		Workspace:  o.Workspace,

@@ -118,6 +118,8 @@ type Settings struct {
 		ComputeSeconds float64 `setting:"computeSeconds" default:"5" min:"0.01" max:"86400"`
 		// The memory that each plugin of yours may use.
 		MemoryMiB int64 `setting:"memoryMiB" default:"256" min:"32" max:"65536"`
+		// How long a session that is closing waits for its plugins' handlers.
+		ShutdownSeconds float64 `setting:"shutdownSeconds" default:"30" min:"0.01" max:"3600"`
 	} `setting:"pluginLimits"`
 
 	// The TUI's [theme](tui.md#themes): `system` (dark or light, to match the terminal's background), `dark`,

@@ -23,7 +23,7 @@ func UpdateJSON(path string, perm fs.FileMode, edit func(*Document) error) error
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
-	folder, err := lockFolder(filepath.Dir(path))
+	folder, err := LockFolder(filepath.Dir(path))
 	if err != nil {
 		return fmt.Errorf("cannot save %s: %w", path, err)
 	}
@@ -58,9 +58,9 @@ func UpdateJSON(path string, perm fs.FileMode, edit func(*Document) error) error
 	return nil
 }
 
-// lockFolder locks a folder until it is closed. A lock on the file itself
+// LockFolder locks a folder until it is closed. A lock on the file itself
 // would not outlast the file's replacement.
-func lockFolder(path string) (*os.File, error) {
+func LockFolder(path string) (*os.File, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/net/http/httpguts"
+
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
@@ -27,6 +29,15 @@ func checkAnswer(from *api.Plugin, value any) error {
 	case *plugin.PayloadAnswer: // a body can have the provider fetch a URL
 		if value.Payload != nil {
 			return from.RequireControl("changing a request's body")
+		}
+	case *plugin.HeadersAnswer:
+		for name, text := range value.Headers {
+			if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(text) {
+				return fmt.Errorf("the header %q has a character that HTTP does not allow", name)
+			}
+		}
+		if len(value.Headers) > 0 {
+			return from.RequireControl("changing a request's headers")
 		}
 	case *ProviderReply:
 		if slices.ContainsFunc(value.Content, func(block llm.Block) bool { return block.Type == llm.ToolCall }) {

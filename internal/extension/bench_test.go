@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/check"
@@ -90,4 +93,39 @@ func BenchmarkState(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkPayloadHandler is a run of 500 rounds, with a handler of each request's body.
+func BenchmarkPayloadHandler(b *testing.B) {
+	const on = `smith.on("before_provider_request", function(e) %s end)`
+	for name, code := range map[string]string{
+		"none":           "",
+		"reads a field":  fmt.Sprintf(on, "assert(e.payload.model)"),
+		"sets a field":   fmt.Sprintf(on, "e.payload.temperature = 0 return { payload = e.payload }"),
+		"reads messages": fmt.Sprintf(on, "assert(e.payload.messages)"),
+	} {
+		b.Run(name, func(b *testing.B) {
+			var cpu time.Duration
+			for b.Loop() {
+				r := newRig(b, strings.Repeat("call greet {\"who\":\"you\"}\n---\n", 500)+"say done")
+				r.lua("p", greet+code, "control").ServeModel("anthropic/scripted")
+				cpu -= cpuTime()
+				r.open().Expect("go", "done")
+				r.CloseCurrent()
+				cpu += cpuTime()
+			}
+			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
+		})
+	}
+}
+
+// cpuTime includes the scripted server's, and that of the plugins' processes that have ended.
+func cpuTime() (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		if syscall.Getrusage(who, &usage) == nil {
+			total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+		}
+	}
+	return total
 }

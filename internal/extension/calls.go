@@ -127,7 +127,7 @@ func (g *Generation) apply(c *api.Call, entry *api.Entry, args []any) (any, erro
 	}
 	switch {
 	case entry.Phase == api.Registers:
-		if err := checkRegistrationLimit(g.Registry.count(c.Plugin)); err != nil {
+		if err := checkRegistrationLimit(g.Registry.count(c.Plugin)); err != nil && entry.Name != "off" {
 			return nil, err
 		}
 		defer g.runtime.watch(g) // it may add the first handler of an event
@@ -194,6 +194,9 @@ func (g *Generation) callEngine(from *api.Call, f api.Func, args []any) (any, er
 	c.Plugin = f.Plugin
 	if c.Budget == nil {
 		c.Budget = &api.Budget{}
+	}
+	if _, lazy := l.Engine.(api.LazyReader); !lazy && c.Event == string(plugin.BeforeProviderRequest) {
+		args = api.Collect(args, api.ReadAll)
 	}
 	id := g.contexts.open(&c)
 	defer g.contexts.close(id)

@@ -58,7 +58,7 @@ func (g *Generation) Route(ctx context.Context, scope plugin.Scope, s session.Su
 	if cmd := CommandKind.Find(g.Registry, name); cmd != nil && cmd.Handler.Given() && !s.Literal {
 		return host.Route{Command: name, Args: args}, nil
 	}
-	event := plugin.InputEvent{Text: s.Text, Images: s.Images, Source: "user"}
+	event := plugin.InputEvent{Text: s.Text, Images: s.Images, Source: "user", DeliverAs: s.Delivery}
 	if c.Nesting > 0 {
 		event.Source = "plugin"
 	}

@@ -41,6 +41,10 @@ func Answers[P, A any](c *api.Call, event plugin.Event[P, A], payload *P) iter.S
 			answer, err := runHandler[A](c, string(event), handler, payload)
 			if err != nil {
 				Report(handlerCall(c, string(event)), handler.Plugin, err)
+				_, informs := any(answer).(plugin.None)
+				if informs && Of(c).runtime.closing.record(c, handler.Plugin, string(event), err) {
+					continue // those that are left out are named too
+				}
 			}
 			if c.Ctx.Err() != nil || !yield(handler.Plugin, answer) {
 				return

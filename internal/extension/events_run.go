@@ -36,6 +36,13 @@ func (g *Generation) deliver(ctx context.Context, e transcript.Event) {
 		g.deliverEntry(ctx, e.Entry)
 	case transcript.CallStart, transcript.CallProgress, transcript.CallEnd:
 		g.deliverCall(ctx, e)
+	case transcript.CompactionEnd:
+		if e.Entry == nil && e.Outcome.Result != session.Done {
+			notify(ctx, g, plugin.SessionCompactFailed,
+				plugin.CompactFailedEvent{Error: e.Outcome.Error, Aborted: e.Outcome.Result == session.Aborted})
+		}
+	case transcript.Named:
+		notify(ctx, g, plugin.SessionInfoChanged, plugin.NameEvent{Name: e.Name})
 	case transcript.Moved:
 		notify(ctx, g, plugin.SessionTree, plugin.MoveEvent{Leaf: e.Leaf})
 	case transcript.ModelSet:

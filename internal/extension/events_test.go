@@ -72,9 +72,9 @@ func TestAnsweredEventsComeInOrder(t *testing.T) {
 	t.Parallel()
 	watcher, seen := recorder(eventNames(true)...)
 	newRig(t, "call work {}\n---\nsay done").lua("p", progressTool).with(watcher).open().Expect("go")
-	want := "resources_discover input prepare_next_turn before_agent_start context convert_to_llm tool_call " +
-		"tool_result " +
-		"should_stop_after_turn prepare_next_turn context convert_to_llm agent_before_settle"
+	want := "resources_discover input prepare_next_turn before_agent_start context convert_to_llm " +
+		"before_provider_headers tool_call tool_result should_stop_after_turn prepare_next_turn context " +
+		"convert_to_llm before_provider_headers agent_before_settle"
 	if seen() != want {
 		t.Errorf("got  %s\nwant %s", seen(), want)
 	}

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/wait"
@@ -28,25 +27,37 @@ func (g *Generation) detail() detail {
 		hasHandlers(g, plugin.MessageUpdate),
 		hasHandlers(g, plugin.ToolExecutionUpdate):
 		return everything
-	case hasHandlers(g, plugin.AgentStart),
-		hasHandlers(g, plugin.AgentEnd),
-		hasHandlers(g, plugin.AgentSettled),
-		hasHandlers(g, plugin.TurnStart),
-		hasHandlers(g, plugin.TurnEnd),
-		hasHandlers(g, plugin.MessageEnd),
-		hasHandlers(g, plugin.ToolExecutionStart),
-		hasHandlers(g, plugin.ToolExecutionEnd),
-		hasHandlers(g, plugin.SessionCompact),
-		hasHandlers(g, plugin.SessionTree),
-		hasHandlers(g, plugin.ModelSelect),
-		hasHandlers(g, plugin.ThinkingLevelSelect):
+	case beforeRequest(g), hasHandlers(g, plugin.AgentEnd), hasHandlers(g, plugin.AgentSettled):
 		return commits
 	}
 	return nothing
 }
 
+// beforeCall reports whether there are handlers of the events that come between a request and a tool call.
+func beforeCall(g *Generation) bool {
+	return hasHandlers(g, plugin.MessageStart) || hasHandlers(g, plugin.MessageUpdate) ||
+		hasHandlers(g, plugin.MessageEnd) || hasHandlers(g, plugin.ToolExecutionStart) ||
+		hasHandlers(g, plugin.ToolExecutionUpdate) || hasHandlers(g, plugin.ToolExecutionEnd)
+}
+
+// beforeRequest reports whether there are handlers of the events that may come before a request.
+func beforeRequest(g *Generation) bool {
+	return beforeCall(g) || hasHandlers(g, plugin.AgentStart) || hasHandlers(g, plugin.TurnStart) ||
+		hasHandlers(g, plugin.TurnEnd) || hasHandlers(g, plugin.SessionCompact) ||
+		hasHandlers(g, plugin.SessionCompactFailed) || hasHandlers(g, plugin.SessionInfoChanged) ||
+		hasHandlers(g, plugin.SessionTree) || hasHandlers(g, plugin.ModelSelect) ||
+		hasHandlers(g, plugin.ThinkingLevelSelect)
+}
+
+// awaitHandlers lets the handlers catch up, if there are any that the next step must wait for. That costs a sync.
+func (g *Generation) awaitHandlers(ctx context.Context, needed func(*Generation) bool) {
+	if needed(g) {
+		g.runtime.catchUp(ctx)
+	}
+}
+
 // watcher observes the session for the events that take no answer, once a plugin
-// handles one. The session waits for it only before a run ends.
+// handles one. The session waits for it before each request and call, and before a run ends.
 type watcher struct {
 	mu    sync.Mutex
 	level detail
@@ -62,6 +73,7 @@ type watcher struct {
 
 // watch observes as much as a generation needs, if that is more than until now.
 func (r *Runtime) watch(g *Generation) {
+	r.watchDialogs(g)
 	w, level := &r.watcher, g.detail()
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -138,16 +150,6 @@ func (w *watcher) advance(cursor session.Cursor) {
 	defer w.mu.Unlock()
 	w.seen = cursor
 	w.advanced.Notify()
-}
-
-// drainTimeout is how long a close or a reload waits for handlers to take the last events, so that a stuck one
-// cannot keep smith from exiting.
-const drainTimeout = 2 * time.Second
-
-func (r *Runtime) drain(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
-	defer cancel()
-	r.catchUp(ctx)
 }
 
 // catchUp waits until the handlers have had every commit so far.

@@ -3,6 +3,7 @@ package extension
 import (
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -58,6 +59,10 @@ func (r *Runtime) newGeneration(c *config.Config, reason string) (*Generation, e
 	plugins, err := r.options.Discover(c)
 	if err != nil {
 		return nil, err
+	}
+	for _, read := range r.added {
+		p := read()
+		plugins = append(slices.DeleteFunc(plugins, func(old *api.Plugin) bool { return old.Source == p.Source }), p)
 	}
 	g.Registry = newRegistry(plugins)
 	g.Tools.registry = g.Registry
@@ -128,7 +133,7 @@ func (g *Generation) notifyStart(ctx context.Context) {
 
 // end sends the shutdown events, and ends the generation's Lifetime.
 func (g *Generation) end(ctx context.Context, reason string) {
-	g.runtime.drain(ctx)
+	g.runtime.catchUpBriefly(ctx, g)
 	if !g.used.Load() {
 		return
 	}

@@ -26,8 +26,9 @@ func TestEveryEntryIsWellFormed(t *testing.T) {
 			fn.NumIn() != 1+len(entry.Params) {
 			t.Errorf("%s is declared twice, has no doc, or does not match its parameters", entry.Name)
 		}
-		if _, result := entry.Signature(); entry.Phase == api.Registers && result != nil {
-			t.Errorf("%s registers, so it cannot return a value", entry.Name)
+		subscribes := fn.In(fn.NumIn()-1) == reflect.TypeFor[api.Func]()
+		if _, result := entry.Signature(); entry.Phase == api.Registers && result != nil && !subscribes {
+			t.Errorf("%s registers, so it can return only a subscription", entry.Name)
 		}
 		seen[entry.Name] = true
 	}

@@ -178,7 +178,10 @@ func invokeWhileLoading(c *api.Call, entry *api.Entry, args []any) (any, error) 
 		return nil, fmt.Errorf(
 			"%s needs a session, and the plugin is still loading; call it from a session_start handler", entry.Title())
 	case api.Registers:
-		return nil, recordRegistration(c, entry, args)
+		if err := recordRegistration(c, entry, args); err != nil {
+			return nil, err
+		}
+		return entry.Subscription(args), nil
 	case api.Reads:
 		log.Uncacheable = true
 	case api.Pure:

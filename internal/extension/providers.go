@@ -10,6 +10,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/provider"
 	"smith.example/smith/llm"
 )
 
@@ -23,6 +24,9 @@ type ProviderSpec struct {
 	BaseURL string            `json:"base_url,omitempty" doc:"In place of stream, the server that smith sends the requests to. It needs the capability http:HOST."`
 	APIKey  string            `json:"api_key,omitempty" doc:"The server's key. None of the user's own is sent."`
 	Headers map[string]string `json:"headers,omitempty" doc:"Further headers for the server."`
+
+	Login *provider.Login `json:"login,omitempty" doc:"Lists the provider in /login and smith auth login. An empty table asks for a key."`
+	Owner *api.Plugin     `json:"-"`
 }
 
 // ModelSpec describes a model of a plugin's provider.
@@ -37,7 +41,10 @@ type ModelSpec struct {
 }
 
 // ProviderRequest is all that a model is sent.
-type ProviderRequest struct{ llm.Request }
+type ProviderRequest struct {
+	llm.Request
+	APIKey string `json:"api_key,omitempty" doc:"For a provider with a login, the user's key or current token."`
+}
 
 // ProviderReply is a model's whole reply, or why there is none.
 type ProviderReply struct {
@@ -58,6 +65,13 @@ func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	if spec == nil || !spec.Stream.Given() {
 		return nil, fmt.Errorf("no plugin has the provider %s any more; choose another model", req.Model.Provider)
 	}
+	request := &ProviderRequest{Request: *req}
+	var err error
+	if login := g.login(spec); login != nil {
+		if request.APIKey, err = login.Key(ctx, g.Config(), ""); err != nil {
+			return nil, err
+		}
+	}
 	// A plugin may call back on any goroutine, and emit must be called on this one.
 	deltas, done := make(chan llm.Delta), make(chan struct{})
 	w := &api.Work{Emit: func(delta llm.Delta) {
@@ -67,11 +81,10 @@ func (p pluginProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 		}
 	}}
 	var reply ProviderReply
-	var err error
 	go func() {
 		defer close(done)
 		err = g.RunDetached(ctx, string(ProviderKind), w,
-			func(c *api.Call) error { return spec.Stream.Call(c, &reply, req) })
+			func(c *api.Call) error { return spec.Stream.Call(c, &reply, request) })
 	}()
 	streamed := relayDeltas(deltas, done, emit)
 	switch {

@@ -89,5 +89,25 @@ func (m models) Provider(model llm.Model) (llm.Provider, error) {
 	case spec.Stream.Given():
 		return pluginProvider(m), nil
 	}
-	return provider.Custom(g.Config(), spec.Wire, spec.BaseURL, spec.APIKey, spec.Headers, model)
+	return provider.Custom(g.Config(), spec.Wire, spec.BaseURL, spec.APIKey, spec.Headers, g.login(spec), model)
+}
+
+// login returns a provider's login, or nil.
+func (g *Generation) login(spec *ProviderSpec) *provider.PluginLogin {
+	if spec.Login == nil {
+		return nil
+	}
+	return &provider.PluginLogin{Login: *spec.Login, Plugin: spec.Owner.Identity(g.Config()), Provider: spec.Name}
+}
+
+// Logins lists the logins of the plugins' providers.
+func (r *Runtime) Logins() (logins []provider.PluginLogin) {
+	g, release := r.acquire()
+	defer release()
+	for _, spec := range ProviderKind.All(g.Registry) {
+		if l := g.login(spec); l != nil {
+			logins = append(logins, *l)
+		}
+	}
+	return logins
 }

@@ -1,6 +1,7 @@
 package extension
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +35,42 @@ func (k Kind[T]) Add(c *api.Call, name string, value T) {
 // Remove deletes the calling plugin's values of a name.
 func (k Kind[T]) Remove(c *api.Call, name string) {
 	Of(c).Registry.remove(func(key Key) bool { return key == Key{c.Plugin, string(k), name} })
+}
+
+// Subscribe registers a handler or a listener, and returns the id that [Unsubscribe] takes.
+func Subscribe(c *api.Call, kind Kind[api.Func], f api.Func) int {
+	kind.Add(c, subscriptionName(c, int(f.Handle)), f)
+	return int(f.Handle)
+}
+
+// Unsubscribe removes one of the calling plugin's handlers or listeners, if it is still there.
+func Unsubscribe(c *api.Call, id int) {
+	name := subscriptionName(c, id)
+	Of(c).Registry.remove(func(key Key) bool { return key.Plugin == c.Plugin && key.Name == name })
+}
+
+// subscriptionName differs between plugins, so that none hides another's.
+func subscriptionName(c *api.Call, id int) string { return fmt.Sprintf("\x00%s %d", c.Plugin.Name, id) }
+
+// Clear deletes all of the calling plugin's values.
+func (k Kind[T]) Clear(c *api.Call) {
+	Of(c).Registry.remove(func(key Key) bool { return key.Plugin == c.Plugin && key.Kind == string(k) })
+}
+
+// Replaced returns the value that a plugin's own has taken the place of, or the zero T.
+func (k Kind[T]) Replaced(r *Registry, p *api.Plugin, name string) (value T) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	own := r.named[Key{p, string(k), name}]
+	if own == nil {
+		return value
+	}
+	all := r.kinds[string(k)].all
+	earlier := newView[T](all[:slices.Index(all, own)])
+	if at, found := earlier.places[name]; found {
+		return earlier.values[at]
+	}
+	return value
 }
 
 // view returns the values that are not hidden.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"sync"
 
@@ -19,6 +18,7 @@ import (
 func (g *Generation) Plan(ctx context.Context, scope plugin.Scope, round host.Round) (host.Plan, error) {
 	request := &requestMessages{messages: sync.OnceValue(round.Messages)}
 	c := g.hostCall(ctx, scope, &api.Work{Messages: func() []*llm.Message { return request.messages() }})
+	g.awaitHandlers(ctx, beforeRequest)
 	plan := g.prepareRound(c, round)
 	plan.Settles = g.settles(scope)
 	if plan.Stop || plan.Compact {
@@ -34,12 +34,7 @@ func (g *Generation) Plan(ctx context.Context, scope plugin.Scope, round host.Ro
 	request.patch(c, plugin.Context)
 	request.patch(c, plugin.ConvertToLLM)
 	plan.Patch = request.splices
-	if hasHandlers(g, plugin.BeforeProviderRequest) {
-		plan.OnPayload = func(body []byte) ([]byte, error) { return g.onPayload(ctx, body) }
-	}
-	if hasHandlers(g, plugin.AfterProviderResponse) {
-		plan.OnResponse = func(status int, header http.Header) { g.onResponse(ctx, status, header) }
-	}
+	g.hookRequest(c, &plan)
 	return plan, ctx.Err()
 }
 
@@ -158,34 +153,4 @@ func origins(messages []*llm.Message, entries []*session.Entry) []plugin.Origin 
 		}
 	}
 	return notes
-}
-
-// onPayload sends the body untouched unless a handler replaces it.
-func (g *Generation) onPayload(ctx context.Context, body []byte) ([]byte, error) {
-	tree, err := api.FromJSON(body)
-	if err != nil {
-		return nil, err
-	}
-	var event plugin.PayloadEvent
-	event.Payload, _ = api.AsMap(tree)
-	err = g.RunDetached(ctx, string(plugin.BeforeProviderRequest), &api.Work{}, func(c *api.Call) error {
-		for from, answer := range Answers(c, plugin.BeforeProviderRequest, &event) {
-			if answer.Payload == nil {
-				continue
-			}
-			if changed, err := api.ToJSON(answer.Payload); err != nil {
-				Report(c, from, err)
-			} else {
-				body, event.Payload = changed, answer.Payload
-			}
-		}
-		return nil
-	})
-	return body, err
-}
-
-func (g *Generation) onResponse(ctx context.Context, status int, header http.Header) {
-	event := plugin.ResponseEvent{Status: status, Headers: api.Headers(header)}
-	delete(event.Headers, "set-cookie")
-	notify(ctx, g, plugin.AfterProviderResponse, event)
 }

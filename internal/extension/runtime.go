@@ -40,6 +40,8 @@ type Options struct {
 	Models    llm.Registry
 	// Discover finds the plugins, built-in ones first, at the start and at each reload.
 	Discover func(*config.Config) ([]*api.Plugin, error)
+	// Read reads one more plugin. Each call of its result makes that plugin as it was read, for one generation.
+	Read func(c *config.Config, path string) (func() *api.Plugin, error)
 	// Open opens another session by its id or path, or for "" a new one, with the
 	// model and thinking level of like.
 	Open func(ctx context.Context, target string, like session.Settings) (session.Session, error)
@@ -59,9 +61,11 @@ type Options struct {
 
 // Runtime is the plugins of one session. It implements [host.Plugins].
 type Runtime struct {
-	options Options
-	session host.Binding
-	watcher watcher
+	options        Options
+	session        host.Binding
+	watcher        watcher
+	watchesDialogs atomic.Bool
+	closing        closing
 	// values backs [PerSession].
 	values sync.Map
 	// toolsSet is set once a plugin has chosen the active tools. Until then the
@@ -73,6 +77,8 @@ type Runtime struct {
 	cancel     context.CancelFunc
 	goroutines sync.WaitGroup
 
+	// added holds the plugins that the user has approved for this session. It needs reloading.
+	added     []func() *api.Plugin
 	reloading sync.Mutex
 	mu        sync.Mutex
 	current   *Generation
@@ -120,51 +126,6 @@ func (r *Runtime) spawn(fn func()) bool {
 		r.goroutines.Go(fn)
 	}
 	return !r.closed
-}
-
-// Reload makes a new generation from the files as they are now, and returns its
-// warnings. If that fails, the old one stays.
-func Reload(c *api.Call) ([]string, error) {
-	r := Of(c).runtime
-	r.reloading.Lock()
-	defer r.reloading.Unlock()
-	fresh, err := r.options.Config.Reload()
-	if err != nil {
-		return nil, err
-	}
-	g, err := r.newGeneration(fresh, "reload")
-	if err != nil {
-		return nil, err
-	}
-	old, release := r.acquire()
-	defer release()
-	old.end(c.Ctx, "reload")
-	clearDisplays(c)
-	r.mu.Lock()
-	r.current = g
-	r.mu.Unlock()
-	old.release()
-	r.watch(g)
-	g.ready(c.Ctx)
-	c.Command.(*runningCommand).record(func(result *host.CommandResult) { result.Reloaded = true })
-	return fresh.Warnings(), nil
-}
-
-// clearDisplays removes what plugins show, so that none outlives its plugin.
-func clearDisplays(c *api.Call) {
-	if now, err := session.Now(c.Ctx, c.Scope.Session()); err == nil {
-		for _, display := range now.Displays {
-			c.Scope.Show(session.Display{Slot: display.Slot, Key: display.Key})
-		}
-	}
-}
-
-// Shutdown implements [host.Plugins].
-func (r *Runtime) Shutdown(ctx context.Context) {
-	g, release := r.acquire()
-	g.end(ctx, "close")
-	release()
-	r.Close()
 }
 
 // Close frees the plugins without telling them. It is for a runtime that never

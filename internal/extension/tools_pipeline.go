@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ type pendingCall struct {
 	questions []string
 	// equivalents are the calls that it amounts to, if its tool is a substitute.
 	equivalents []*pendingCall
+	// wrapper is the running call of the tool that replaces this one, if that is the caller.
+	wrapper *api.ToolRun
 }
 
 func newCall(name, text string) *pendingCall {
@@ -56,6 +59,7 @@ func (g *Generation) ParallelGroup(call llm.Block) string {
 // RunTool implements [host.Generation].
 func (g *Generation) RunTool(ctx context.Context, scope plugin.Scope, block llm.Block) host.ToolResult {
 	c := g.hostCall(ctx, scope, &api.Work{})
+	g.awaitHandlers(ctx, beforeCall)
 	c.Callers = g.Options.ChildLimits.callers
 	call := newCall(block.Name, block.Text)
 	call.ToolCallID = block.ID
@@ -85,9 +89,15 @@ func CallTool(c *api.Call, name string, args any) (result plugin.Result, err err
 	}
 	call := newCall(name, text)
 	call.exact = exact
+	tools := Of(c).Tools.Allowed
+	if c.Tool != nil && c.Tool.Name == name && c.Tool.Owner == c.Plugin {
+		if replaced := ToolKind.Replaced(Of(c).Registry, c.Plugin, name); replaced != nil {
+			call.wrapper, tools = c.Tool, func() []*Tool { return []*Tool{replaced} }
+		}
+	}
 	err = c.Scope.Child(child.Ctx, name, text, func(ctx context.Context, scope plugin.Scope) error {
 		child.Ctx, child.Scope = ctx, scope
-		result = call.run(child, Of(c).Tools.Allowed)
+		result = call.run(child, tools)
 		return nil
 	})
 	if c.Tool != nil {
@@ -126,8 +136,11 @@ func (call *pendingCall) run(from *api.Call, tools func() []*Tool) plugin.Result
 	call.ReadOnly = call.tool.ReadOnly
 	c := g.NewCall(from.Ctx, from.Scope, &api.Work{Tool: &api.ToolRun{ID: call.ToolCallID}, Event: from.Event})
 	c.Budget, c.Callers = from.Budget, from.Callers
-	for _, stage := range []func(*api.Call) error{call.read, call.validate, call.runHandlers, call.checkPermission,
+	for i, stage := range []func(*api.Call) error{call.read, call.validate, call.runHandlers, call.checkPermission,
 		call.checkEquivalents} {
+		if i == 1 && call.wrapper != nil && reflect.DeepEqual(call.Input, call.wrapper.Input) {
+			break // the wrapper's own call has passed these, and the user is not to be asked twice
+		}
 		if err := stage(c); err != nil {
 			refusal := errorResult(err)
 			refusal.Notes = c.Tool.Notes()
@@ -149,6 +162,7 @@ func (call *pendingCall) run(from *api.Call, tools func() []*Tool) plugin.Result
 }
 
 func (call *pendingCall) execute(c *api.Call) (result plugin.Result) {
+	c.Tool.Name, c.Tool.Owner, c.Tool.Input = call.ToolName, call.tool.Owner, call.Input
 	if call.exact {
 		c.RawArgs = strings.TrimSpace(call.text)
 	}
@@ -271,9 +285,11 @@ func (call *pendingCall) inspectResult(c *api.Call, result plugin.Result) plugin
 			event = call.resultEvent(&result)
 		}
 	}
-	for from, answer := range Answers(c, plugin.ToolResult, &event) {
-		applyAnswer(&result, from, answer)
-		event = call.resultEvent(&result)
+	if call.wrapper == nil { // the handlers get the wrapper's result
+		for from, answer := range Answers(c, plugin.ToolResult, &event) {
+			applyAnswer(&result, from, answer)
+			event = call.resultEvent(&result)
+		}
 	}
 	result.Content = api.SanitizeContent(result.Content)
 	if len(result.Details) > limits.PluginDetailsBytes {

@@ -38,6 +38,12 @@ const PluginDetailsBytes = 1 << 20
 
 // Tuning, which the page of limits leaves out.
 
+// PluginStorageBytes is how much a plugin may keep across sessions. Each change writes all of it.
+const PluginStorageBytes = 4 << 20
+
+// PluginStorageTries is how often an update of a stored value starts again because the value has changed.
+const PluginStorageTries = 1000
+
 // PluginErrorChars is how much of a plugin's error, or of a schema error, is shown. Both may quote a whole
 // argument.
 const PluginErrorChars = 600

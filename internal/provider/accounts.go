@@ -36,6 +36,13 @@ func (r *Registry) SignIn(ctx context.Context, provider string, prompt signin.Pr
 		name, _, _ := strings.Cut(pair, "=")
 		return slices.Contains(keys, name)
 	})
+	if l := r.pluginLogin(provider); l != nil && l.AuthorizeURL != "" {
+		account, err := l.SignIn(ctx, browser)
+		if err != nil {
+			return err
+		}
+		return r.save(l.entry(), account)
+	}
 	switch provider {
 	case chatGPT:
 		account, err := login.ChatGPT(ctx, browser, r.config.Getenv("CHATGPT_AUTH_URL"), saved[chatGPT].Account)

@@ -44,7 +44,7 @@ func (r *Registry) SaveKey(provider, key string) error {
 	if status.Provider == chatGPT {
 		return errors.New("chatgpt is a sign-in, and takes no key; a key of OpenAI's belongs to the provider openai")
 	}
-	return r.save(status.Provider, map[string]string{"type": "api_key", "key": config.Literal(key)})
+	return r.save(r.entryOf(status.Provider), map[string]string{"type": "api_key", "key": config.Literal(key)})
 }
 
 func (r *Registry) save(provider string, entry any) error {
@@ -61,8 +61,9 @@ func (r *Registry) RemoveKey(provider string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	provider = r.entryOf(provider)
 	// A name that is in the file needs no definition, which may be gone.
-	if _, isSaved := saved[provider]; !isSaved {
+	if _, isSaved := saved[provider]; !isSaved && !strings.HasPrefix(provider, "plugin:") {
 		status, err := r.KeyStatus(provider)
 		if err != nil {
 			return false, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"smith.example/smith/internal/config"
@@ -60,9 +61,10 @@ func (r *Registry) server(s *service, id string) (wire.Server, error) {
 }
 
 // Custom returns a provider for one conversation with a model that a plugin
-// defines. Every value is taken as it is, and none of the user's keys is used.
+// defines. Every value is taken as it is, and the only key of the user's that it gets is that of its own login.
 func Custom(
-	c *config.Config, api llm.Wire, baseURL, key string, headers map[string]string, model llm.Model,
+	c *config.Config, api llm.Wire, baseURL, key string, headers map[string]string, l *PluginLogin,
+	model llm.Model,
 ) (llm.Provider, error) {
 	server := network(c)
 	access := wire.Access{Key: strings.TrimSpace(key), Header: http.Header{}}
@@ -70,7 +72,24 @@ func Custom(
 		access.Header.Set(name, value)
 	}
 	server.BaseURL = baseURL
-	server.Access = func(context.Context, bool) (wire.Access, error) { return access, nil }
+	var last atomic.Pointer[string]
+	server.Access = func(ctx context.Context, refused bool) (wire.Access, error) {
+		if l == nil {
+			return access, nil
+		}
+		refusedToken := ""
+		if token := last.Load(); refused && token != nil {
+			refusedToken = *token
+		}
+		token, err := l.Key(ctx, c, refusedToken)
+		last.Store(&token)
+		given := wire.Access{Key: token, Header: access.Header}
+		if l.AuthorizeURL != "" { // a token is a bearer's on every wire
+			given = wire.Access{Header: access.Header.Clone(), Renewable: true, Secrets: []string{token}}
+			wire.Bearer(given.Header, token)
+		}
+		return given, err
+	}
 	target := &wire.Target{Model: WithDefaults(model), SendLimit: api == llm.AnthropicMessages}
 	target.Wire = api
 	target.Compat = dialect(target)

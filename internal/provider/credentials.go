@@ -203,7 +203,7 @@ func (r *Registry) KeyStatuses() ([]KeyStatus, error) {
 			Provider: s.id, Variable: cmp.Or(variables...), Source: source, SignIn: s.id == chatGPT || s.id == openRouter,
 		}
 	}
-	return statuses, nil
+	return append(statuses, r.pluginStatuses(saved)...), nil
 }
 
 // KeyStatus says where one provider's key comes from.
@@ -213,6 +213,9 @@ func (r *Registry) KeyStatus(provider string) (KeyStatus, error) {
 		return KeyStatus{}, err
 	}
 	if i := slices.Index(r.services, findService(r.services, provider)); i >= 0 {
+		return statuses[i], nil
+	}
+	if i := slices.IndexFunc(statuses, func(s KeyStatus) bool { return strings.EqualFold(s.Provider, provider) }); i >= 0 {
 		return statuses[i], nil
 	}
 	// What was typed is not repeated: it may be the key, given in the wrong place.

@@ -60,6 +60,7 @@ type Registry struct {
 	clouds    clouds
 	// probes has a *served for each local model whose server has answered.
 	probes *sync.Map
+	logins []PluginLogin
 }
 
 // Open reads models.json. Keys, the catalogue and the network wait until they

@@ -11,9 +11,16 @@ import (
 	"smith.example/smith/session"
 )
 
-// EventsOn calls smith.events.on. Listens on a channel of the bus that plugins share.
-func (a API) EventsOn(channel string, listener func(ctx context.Context, call plugin.Call, data any) error) error {
-	return a.call.Invoke("events.on", nil, channel, listener)
+// Off calls smith.off. Removes a handler or a listener, from the next event.
+func (a API) Off(id int) error {
+	return a.call.Invoke("off", nil, id)
+}
+
+// EventsOn calls smith.events.on. Listens on a channel of the bus that plugins share. Returns an id
+// for smith.off.
+func (a API) EventsOn(channel string, listener func(ctx context.Context, call plugin.Call, data any) error) (result int, err error) {
+	err = a.call.Invoke("events.on", &result, channel, listener)
+	return result, err
 }
 
 // EventsOff calls smith.events.off. Removes this plugin's listeners on a channel.
@@ -58,7 +65,7 @@ func (a API) SetActiveTools(names []string) error {
 
 // CallTool calls smith.call_tool. Calls a tool, active or not, through the policies and handlers.
 // It is limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly.
-// args is map[string]any or string.
+// In a tool that replaces another, its own name calls that one. args is map[string]any or string.
 func (a API) CallTool(name string, args any) (result plugin.Result, err error) {
 	err = a.call.Invoke("call_tool", &result, name, optional(args))
 	return result, err
@@ -355,6 +362,37 @@ func (a API) StateGet(name string, scope session.StateScope, result any) error {
 // the work, and rolled back if the handler fails. scope is "session" or "branch" or "work".
 func (a API) StateSet(name string, value any, scope session.StateScope) error {
 	return a.call.Invoke("state.set", nil, name, optional(value), optional(scope))
+}
+
+// StorageGet calls smith.storage.get. Returns a value that this plugin has stored, in any session,
+// or nil.
+func (a API) StorageGet(key string, result any) error {
+	return a.call.Invoke("storage.get", result, key)
+}
+
+// StorageKeys calls smith.storage.keys. Lists this plugin's keys, in order.
+func (a API) StorageKeys() (result []string, err error) {
+	err = a.call.Invoke("storage.keys", &result)
+	return result, err
+}
+
+// StorageSet calls smith.storage.set. Stores a value, which is on disk when this returns; nil
+// deletes it. It is never rolled back.
+func (a API) StorageSet(key string, value any) error {
+	return a.call.Invoke("storage.set", nil, key, optional(value))
+}
+
+// StorageUpdate calls smith.storage.update. Stores and returns what a function makes of a value. If
+// another call or another smith changes the value meanwhile, the function is called again.
+func (a API) StorageUpdate(key string, change func(ctx context.Context, call plugin.Call, value any) (any, error), result any) error {
+	return a.call.Invoke("storage.update", result, key, change)
+}
+
+// FSReadOwn calls smith.fs.read_own. Returns a file of this plugin's folder, by its path there.
+// Hidden files are refused.
+func (a API) FSReadOwn(path string) (result []byte, err error) {
+	err = a.call.Invoke("fs.read_own", &result, path)
+	return result, err
 }
 
 // TimeNow calls smith.time.now. Returns the time, in milliseconds since 1970.
@@ -1089,9 +1127,17 @@ func (a API) Navigate(entry session.EntryID, options NavigateOptions) error {
 	return a.call.Invoke("ctx.navigate", nil, entry, optional(options))
 }
 
-// Reload calls ctx.reload. In a command, loads the settings and plugins again, and returns the
-// warnings. The running command ends under the old plugins.
+// Reload calls ctx.reload. In a command, or in a tool whose plugin has control, loads the settings
+// and plugins again, and returns the warnings. The running command or round ends under the old
+// plugins.
 func (a API) Reload() (result []string, err error) {
 	err = a.call.Invoke("ctx.reload", &result)
+	return result, err
+}
+
+// LoadPlugin calls ctx.load_plugin. In a command or a tool, asks the user to approve a plugin, and
+// then loads it as it was read, from the next round until the session closes. Returns its name.
+func (a API) LoadPlugin(path string) (result string, err error) {
+	err = a.call.Invoke("ctx.load_plugin", &result, path)
 	return result, err
 }

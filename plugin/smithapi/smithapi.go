@@ -34,3 +34,9 @@ func optional[T any](value T) any {
 	}
 	return value
 }
+
+// Subscribe is [API.On], and returns an id for [API.Off].
+func (a API) Subscribe(hook plugin.Hook) (id int, err error) {
+	err = a.call.Invoke("on", &id, hook.Event, hook)
+	return id, err
+}

@@ -606,6 +606,19 @@ type NavigateOptions struct {
 	Instructions string `json:"instructions,omitzero"`
 }
 
+// OAuth is smith.OAuth in the reference.
+type OAuth struct {
+	// The page where the user signs in. Without it, the user is asked for a key. It needs the
+	// capability http:HOST.
+	AuthorizeURL string `json:"authorize_url,omitzero"`
+	// Where tokens are fetched and renewed. It needs the capability http:HOST.
+	TokenURL string   `json:"token_url,omitzero"`
+	ClientID string   `json:"client_id,omitzero"`
+	Scopes   []string `json:"scopes,omitzero"`
+	// Where the browser comes back to, on localhost or 127.0.0.1. The default has any free port.
+	RedirectURL string `json:"redirect_url,omitzero"`
+}
+
 // Omissions is smith.Omissions in the reference.
 type Omissions struct {
 	// Links to directories, and for grep to files too.
@@ -724,6 +737,8 @@ type Places struct {
 	Project string `json:"project"`
 	// The user's configuration of smith.
 	Config string `json:"config"`
+	// This plugin's folder, if it has one.
+	Plugin string `json:"plugin,omitzero"`
 }
 
 // PolicySpec is smith.PolicySpec in the reference.
@@ -783,6 +798,8 @@ type ProviderRequest struct {
 	CacheKey  string            `json:"cache_key,omitzero"`
 	LongCache bool              `json:"long_cache,omitzero"`
 	WebSearch bool              `json:"web_search,omitzero"`
+	// For a provider with a login, the user's key or current token.
+	APIKey string `json:"api_key,omitzero"`
 }
 
 // ProviderSpec is smith.ProviderSpec in the reference.
@@ -803,6 +820,8 @@ type ProviderSpec struct {
 	APIKey string `json:"api_key,omitzero"`
 	// Further headers for the server.
 	Headers map[string]string `json:"headers,omitzero"`
+	// Lists the provider in /login and smith auth login. An empty table asks for a key.
+	Login *OAuth `json:"login,omitzero"`
 }
 
 // Question is smith.Question in the reference.

@@ -10,9 +10,6 @@ import (
 	"smith.example/smith/session"
 )
 
-// shutdownTimeout is how long plugins have for their shutdown handlers.
-const shutdownTimeout = 3 * time.Second
-
 // stopTimeout is how long Close waits for code that has been told to stop.
 const stopTimeout = 10 * time.Second
 
@@ -28,11 +25,13 @@ func (h *Host) close() error {
 	h.mu.Lock()
 	h.endLife()
 	h.mu.Unlock()
-	stuck := waitWithTimeout(h.executors.Wait)
+	stuck := waitWithTimeout(stopTimeout, h.executors.Wait)
+	unfinished := make(chan error, 1)
 	if h.config.Plugins != nil {
 		_ = h.flush() // a failure comes up again below
-		ctx, cancel := context.WithTimeout(context.Background(), shutdownTimeout)
-		stuck = cmp.Or(waitWithTimeout(func() { h.config.Plugins.Shutdown(ctx) }), stuck)
+		ctx, cancel := context.WithTimeout(context.Background(), h.config.ShutdownTimeout)
+		shutDown := func() { unfinished <- h.config.Plugins.Shutdown(ctx) }
+		stuck = cmp.Or(waitWithTimeout(h.config.ShutdownTimeout+stopTimeout, shutDown), stuck)
 		cancel()
 	}
 	h.mu.Lock()
@@ -51,12 +50,15 @@ func (h *Host) close() error {
 	if errors.Is(err, journal.ErrPoisoned) {
 		err = h.storageError(err)
 	}
+	if len(unfinished) > 0 {
+		err = errors.Join(err, <-unfinished)
+	}
 	state, _ := h.hub.acknowledged()
 	return errors.Join(err, stuck, h.config.Release(h.file.Info(state)))
 }
 
-// waitWithTimeout runs fn, and gives up on it after stopTimeout.
-func waitWithTimeout(fn func()) error {
+// waitWithTimeout runs fn, and gives up on it after timeout.
+func waitWithTimeout(timeout time.Duration, fn func()) error {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
@@ -65,7 +67,7 @@ func waitWithTimeout(fn func()) error {
 	select {
 	case <-done:
 		return nil
-	case <-time.After(stopTimeout):
+	case <-time.After(timeout):
 		return errStuck
 	}
 }

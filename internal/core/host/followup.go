@@ -34,7 +34,7 @@ func (h *Host) rememberCached(request llm.Request, from *kernel.State, sent time
 	if usage.CacheWriteLong > 0 || usage.Cost == 0 { // a local server keeps it until it needs the room
 		lifetime = longCacheLifetime
 	}
-	request.OnResponse = nil
+	request.OnResponse, request.OnEvent = nil, nil
 	h.models.cached.Store(&cachedRequest{request, from.Leaf, from.Compaction(), sent.Add(lifetime)})
 }
 

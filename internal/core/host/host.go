@@ -20,8 +20,10 @@ import (
 
 // Config is what a host runs on. A read-only host has no Plugins or Models.
 type Config struct {
-	Plugins Plugins
-	Models  llm.Registry
+	// ShutdownTimeout is how long Close waits for the plugins' handlers.
+	ShutdownTimeout time.Duration
+	Plugins         Plugins
+	Models          llm.Registry
 	// Settings override the session's own, and Defaults fill what it lacks.
 	Settings, Defaults session.Settings
 	// BaseURL returns the address to record with a model, if any.

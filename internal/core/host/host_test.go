@@ -72,7 +72,7 @@ type plugins struct {
 
 func (p plugins) Bind(binding host.Binding)          { p.r.binding = binding }
 func (p plugins) Current() (host.Generation, func()) { return p, func() {} }
-func (plugins) Shutdown(context.Context)             {}
+func (plugins) Shutdown(context.Context) error       { return nil }
 
 func (plugins) Route(_ context.Context, _ plugin.Scope, s session.Submission) (host.Route, error) {
 	return host.Route{Command: s.Text}, nil

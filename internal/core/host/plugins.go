@@ -22,8 +22,8 @@ type Plugins interface {
 	// Query answers a frontend's [session.PluginQuery].
 	Query(ctx context.Context, q session.PluginQuery) (session.PluginView, error)
 	// Shutdown is called by Close once running work has stopped, while the
-	// session still takes commits.
-	Shutdown(ctx context.Context)
+	// session still takes commits. Its error names the handlers that did not finish.
+	Shutdown(ctx context.Context) error
 }
 
 // Binding is the session as its plugins get it.
@@ -36,6 +36,8 @@ type Binding interface {
 	// Exit records a task whose outcome asks the frontend to exit. A command asks
 	// in its [CommandResult] instead.
 	Exit(ctx context.Context) error
+	// NoteReload records a task whose outcome tells frontends of a reload that no command made.
+	NoteReload(ctx context.Context) error
 	// ReadScreen asks an observer that has a screen. With none, ok is false.
 	ReadScreen(ctx context.Context) (screen session.Screen, ok bool)
 }
@@ -105,7 +107,7 @@ type Round struct {
 }
 
 // Plan is the plugins' answer before a request. The host records all of it but
-// the two functions.
+// the headers and the functions.
 type Plan struct {
 	// System and Tools are recorded only when they differ from the last round's.
 	System string
@@ -123,6 +125,8 @@ type Plan struct {
 	// Patch is applied in order, to the messages without Notes.
 	Patch []session.Splice
 
+	Headers    map[string]string
+	OnEvent    func(name, data string)
 	OnPayload  func(body []byte) ([]byte, error)
 	OnResponse func(status int, header http.Header)
 }

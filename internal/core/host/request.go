@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net/http"
 
 	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/kernel"
@@ -39,7 +38,9 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 			LongCache:  h.hub.canAsk() && !h.config.IsChild,
 			CacheKey:   h.file.Header.ID,
 			OnPayload:  h.recordRewrite(effect.Round, pin.plan.OnPayload),
-			OnResponse: h.responseHook(pin.plan.OnResponse),
+			OnResponse: requestHook(h, pin.plan.OnResponse),
+			OnEvent:    requestHook(h, pin.plan.OnEvent),
+			Headers:    pin.plan.Headers,
 		}
 		reply, err = h.send(ctx, provider, new(request), stream.add)
 		// What a plugin has rewritten is not the conversation.
@@ -109,15 +110,15 @@ func faultOf(err error) *llm.Error {
 	return &llm.Error{Fault: llm.FaultOther, Message: err.Error()}
 }
 
-// responseHook lets a hook ask a model without waiting for the request that it holds up.
-func (h *Host) responseHook(hook func(int, http.Header)) func(int, http.Header) {
+// requestHook lets a hook ask a model without waiting for the request that it holds up.
+func requestHook[A, B any](h *Host, hook func(A, B)) func(A, B) {
 	if hook == nil {
 		return nil
 	}
-	return func(status int, header http.Header) {
+	return func(a A, b B) {
 		h.inRequestHook.Store(true)
 		defer h.inRequestHook.Store(false)
-		hook(status, header)
+		hook(a, b)
 	}
 }
 

@@ -43,7 +43,7 @@ const (
 	// Reads entries work at any time, but look at the outside world. A plugin
 	// that calls one while it loads has to be started at every launch.
 	Reads
-	// Registers entries return nothing. The calls made during loading are
+	// Registers entries return nothing but an [Entry.Subscription]. The calls made during loading are
 	// cached, and are made again in place of starting the plugin.
 	Registers
 )
@@ -98,6 +98,16 @@ func (e *Entry) param(t reflect.Type, i int) Param {
 	name, declared, _ := strings.Cut(e.Params[i], " ")
 	name, optional := strings.CutSuffix(name, "?")
 	return Param{name, t.In(i + 1), declared, optional}
+}
+
+// Subscription is the value of a [Registers] entry, if it has one: the handle of its last parameter. It is
+// the same when a plugin starts again, and its registrations are not made a second time.
+func (e *Entry) Subscription(args []any) any {
+	if _, result := e.Signature(); result != nil {
+		handle, _ := args[len(e.Params)-1].(Handle)
+		return float64(handle)
+	}
+	return nil
 }
 
 // Title is the entry's name as a plugin writes it.

@@ -6,7 +6,7 @@
 //
 // Values cross as a tree of these Go types and no others:
 //
-//	nil  bool  float64  [BigInteger]  string  []any  map[string]any  [Handle]  [Context]
+//	nil  bool  float64  [BigInteger]  string  []any  map[string]any  [Handle]  [Context]  [Unread]
 //
 // A string is any bytes. An empty list and an empty map stand for each other,
 // because Lua cannot tell them apart.
@@ -42,6 +42,7 @@ const (
 	handleTag  = 0x736d01
 	contextTag = 0x736d02
 	integerTag = 0x736d10
+	unreadTag  = 0x736d11
 )
 
 var cborModes = sync.OnceValues(func() (cbor.EncMode, cbor.DecMode) {
@@ -51,6 +52,7 @@ var cborModes = sync.OnceValues(func() (cbor.EncMode, cbor.DecMode) {
 	_ = tags.Add(required, reflect.TypeFor[Handle](), handleTag)
 	_ = tags.Add(required, reflect.TypeFor[Context](), contextTag)
 	_ = tags.Add(required, reflect.TypeFor[BigInteger](), integerTag)
+	_ = tags.Add(required, reflect.TypeFor[Unread](), unreadTag)
 	encoder, _ := cbor.EncOptions{
 		Sort:          cbor.SortCoreDeterministic,
 		ShortestFloat: cbor.ShortestFloat16,

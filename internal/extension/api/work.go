@@ -64,6 +64,10 @@ type Command interface {
 type ToolRun struct {
 	// ID is the model's id for the call, and is empty if a plugin or the user made it.
 	ID string
+	// These are set once the tool runs. Input has passed every check.
+	Name  string
+	Owner *Plugin
+	Input map[string]any
 
 	mu    sync.Mutex
 	notes []plugin.Note

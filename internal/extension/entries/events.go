@@ -27,6 +27,8 @@ func Events() []api.Event {
 			"A request's messages are about to be sent. Each handler sees the patches of those before."),
 		declare(plugin.ConvertToLLM,
 			"After `context`, the chance to reword or drop the messages that represent notes and summaries."),
+		declare(plugin.BeforeProviderHeaders,
+			"A request's headers are about to be set. Each handler sees the changes of earlier ones."),
 		declare(plugin.BeforeProviderRequest,
 			"A request has been encoded. Each handler sees the changes of earlier ones."),
 		declare(plugin.ToolCall,
@@ -48,11 +50,13 @@ func Events() []api.Event {
 			"The session is first used under these plugins. Its work waits for the handlers."),
 		declareOpen(plugin.SessionShutdown, "The session is closing, or the plugins are being reloaded."),
 		declare(plugin.SessionCompact, "The context has been compacted."),
+		declare(plugin.SessionCompactFailed, "A compaction has failed, or has been aborted."),
+		declare(plugin.SessionInfoChanged, "The session has been named."),
 		declare(plugin.SessionTree, "The leaf has moved."),
 		declareOpen(plugin.AgentStart, "The agent has begun to work."),
 		declare(plugin.AgentEnd, "The agent has stopped. A plugin may still continue the run."),
 		declare(plugin.AgentSettled, "The run is over, and no prompt is waiting."),
-		declare(plugin.TurnStart, "A round has begun."),
+		declare(plugin.TurnStart, "A round has begun. Its request waits for the handlers."),
 		declare(plugin.TurnEnd, "A round has ended."),
 		declare(plugin.MessageStart, "A message has begun."),
 		declare(plugin.MessageUpdate, "A reply has grown."),
@@ -61,6 +65,9 @@ func Events() []api.Event {
 		declare(plugin.ToolExecutionUpdate, "A call has reported progress."),
 		declare(plugin.ToolExecutionEnd, "A call has ended."),
 		declare(plugin.AfterProviderResponse, "A response has begun. The reply waits for the handlers."),
+		declare(plugin.ProviderStreamEvent, "A provider has sent an event. The reply waits for the handlers."),
+		declare(plugin.UIPromptStart, "A dialog has opened, and waits for the user."),
+		declare(plugin.UIPromptEnd, "A dialog has closed."),
 		declare(plugin.ModelSelect, "The session's model has changed."),
 		declare(plugin.ThinkingLevelSelect, "The session's thinking level has changed."),
 		declare(plugin.PluginLoad, "A plugin has loaded."),
@@ -88,18 +95,25 @@ func eventEntries() []api.Entry {
 		{
 			Name: "on", Params: []string{"event", "handler fun(event: any, ctx: smith.Context): any"},
 			Untrusted: api.Open, Phase: api.Registers, Func: on,
-			Doc: "Handles an event.",
+			Doc: "Handles an event. Returns an id for `smith.off`.",
+		},
+		{
+			Name: "off", Params: []string{"id"}, Untrusted: api.Open, Phase: api.Registers,
+			Func: extension.Unsubscribe,
+			Doc:  "Removes a handler or a listener, from the next event.",
 		},
 		{
 			Name: "events.on", Untrusted: api.History, Phase: api.Registers,
-			Doc:    "Listens on a channel of the bus that plugins share.",
+			Doc:    "Listens on a channel of the bus that plugins share. Returns an id for `smith.off`.",
 			Params: []string{"channel", "listener fun(data: any, ctx: smith.Context)"},
-			Func:   func(c *api.Call, channel string, f api.Func) { listenerKind(channel).Add(c, "", f) },
+			Func: func(c *api.Call, channel string, f api.Func) int {
+				return extension.Subscribe(c, listenerKind(channel), f)
+			},
 		},
 		{
 			Name: "events.off", Params: []string{"channel"}, Untrusted: api.Open,
 			Doc:  "Removes this plugin's listeners on a channel.",
-			Func: func(c *api.Call, channel string) { listenerKind(channel).Remove(c, "") },
+			Func: func(c *api.Call, channel string) { listenerKind(channel).Clear(c) },
 		},
 		{
 			Name: "events.emit", Params: []string{"channel", "data?"}, Func: emit,
@@ -117,16 +131,15 @@ func findEvent(name string) (api.Event, error) {
 	return api.Event{}, fmt.Errorf("there is no event %q%s", name, plain.Suggest(name, names))
 }
 
-func on(c *api.Call, event string, handler api.Func) error {
+func on(c *api.Call, event string, handler api.Func) (int, error) {
 	declared, err := findEvent(event)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if !c.Plugin.Granted(declared.Untrusted) {
-		return api.MissingCapability("handling "+event, declared.Untrusted)
+		return 0, api.MissingCapability("handling "+event, declared.Untrusted)
 	}
-	extension.Handlers(event).Add(c, "", handler)
-	return nil
+	return extension.Subscribe(c, extension.Handlers(event), handler), nil
 }
 
 func emit(c *api.Call, channel string, data any) error {

@@ -159,8 +159,9 @@ type Places struct {
 	Cwd     string `json:"cwd" doc:"The working directory."`
 	Project string `json:"project" doc:"The project that holds it."`
 	Config  string `json:"config" doc:"The user's configuration of smith."`
+	Plugin  string `json:"plugin,omitempty" doc:"This plugin's folder, if it has one."`
 }
 
 func fsPlaces(c *api.Call) Places {
-	return Places{c.Workspace.Dir, c.Workspace.Root, c.Config.ConfigDir}
+	return Places{c.Workspace.Dir, c.Workspace.Root, c.Config.ConfigDir, ownFolder(c)}
 }

@@ -44,16 +44,11 @@ func navigationEntries() []api.Entry {
 			Name: "ctx.navigate", Params: []string{"entry", "options?"}, Func: navigate,
 			Doc: "makes an entry the leaf. The ctx stays valid.",
 		},
-		{
-			Name: "ctx.reload", Func: reload,
-			Doc: "loads the settings and plugins again, and returns the warnings. " +
-				"The running command ends under the old plugins.",
-		},
 	}
 	for i := range entries {
 		entries[i].Doc, entries[i].Fails = "In a command, "+entries[i].Doc, true
 	}
-	return entries
+	return append(entries, reloadEntries()...)
 }
 
 // requireIdleCommand refuses a call that is not a command's, or that comes while the agent is working.
@@ -173,11 +168,4 @@ func navigate(c *api.Call, to session.EntryID, options NavigateOptions) error {
 		_, err = extension.Await(c, c.Scope.Session(), receipt)
 	}
 	return err
-}
-
-func reload(c *api.Call) ([]string, error) {
-	if c.Command == nil {
-		return nil, errOnlyCommands()
-	}
-	return extension.Reload(c)
 }

@@ -8,6 +8,7 @@ import (
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/provider"
 	"smith.example/smith/llm"
 )
 
@@ -44,6 +45,10 @@ func registerProvider(c *api.Call, spec extension.ProviderSpec) error {
 			return err
 		}
 	}
+	if err := checkLogin(c, &spec); err != nil {
+		return err
+	}
+	spec.Owner = c.Plugin
 	extension.ProviderKind.Add(c, spec.Name, &spec)
 	return nil
 }
@@ -55,17 +60,42 @@ func checkServer(c *api.Call, spec *extension.ProviderSpec) error {
 	); err != nil {
 		return err
 	}
-	address, err := url.Parse(spec.BaseURL)
-	if err != nil || address.Hostname() == "" {
-		return errors.New("base_url must be like https://example.com/v1")
-	}
-	if c.Plugin.Tier != api.BuiltIn && !c.Plugin.GrantsTarget(api.HTTP, address.Hostname()) {
-		return api.MissingCapability("base_url", api.HTTP+api.Capability(":"+address.Hostname()))
+	if err := checkAddress(c, "base_url", spec.BaseURL); err != nil {
+		return err
 	}
 	if c.Loading != nil && (spec.APIKey != "" || spec.Headers != nil) {
 		c.Loading.Uncacheable = true // a key stays out of the cache
 	}
 	return nil
+}
+
+// checkAddress refuses an address whose host the plugin has not been granted by name.
+func checkAddress(c *api.Call, field, text string) error {
+	address, err := url.Parse(text)
+	if err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http" {
+		return errors.New(field + " must be like https://example.com/v1")
+	}
+	if c.Plugin.Tier != api.BuiltIn && !c.Plugin.GrantsTarget(api.HTTP, address.Hostname()) {
+		return api.MissingCapability(field, api.HTTP+api.Capability(":"+address.Hostname()))
+	}
+	return nil
+}
+
+func checkLogin(c *api.Call, spec *extension.ProviderSpec) error {
+	login := spec.Login
+	switch {
+	case login == nil:
+		return nil
+	case provider.IsBuiltIn(spec.Name):
+		return fmt.Errorf("%s is one of smith's own providers; give one with a login another name", spec.Name)
+	case spec.APIKey != "":
+		return errors.New("a provider has either api_key or login")
+	case login.AuthorizeURL+login.TokenURL+login.ClientID == "":
+		return nil
+	case login.ClientID == "":
+		return errors.New("a sign-in needs a client_id")
+	}
+	return errors.Join(checkAddress(c, "authorize_url", login.AuthorizeURL), checkAddress(c, "token_url", login.TokenURL))
 }
 
 func emitDelta(c *api.Call, text string, kind llm.BlockType) error {

@@ -21,7 +21,7 @@ type StateSpec struct {
 
 func stateEntries() []api.Entry {
 	const scope = `scope? "session"|"branch"|"work"`
-	return []api.Entry{
+	return append([]api.Entry{
 		{
 			Name: "state.declare", Params: []string{"key"}, Untrusted: api.Open, Phase: api.Registers,
 			Func: declareState,
@@ -36,7 +36,7 @@ func stateEntries() []api.Entry {
 			Doc: "Sets a value; nil deletes it. It is committed with the result of the work, and rolled back if the " +
 				"handler fails.",
 		},
-	}
+	}, storageEntries()...)
 }
 
 func checkScope(scope session.StateScope) error {

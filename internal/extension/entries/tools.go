@@ -45,7 +45,8 @@ func toolEntries() []api.Entry {
 			Func: extension.CallTool,
 			Doc: "Calls a tool, active or not, through the policies and handlers. " +
 				"It is limited to this plugin's capabilities. " +
-				"Arguments given as JSON text are passed on exactly.",
+				"Arguments given as JSON text are passed on exactly. " +
+				"In a tool that replaces another, its own name calls that one.",
 		},
 	}
 }

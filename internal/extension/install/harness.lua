@@ -28,16 +28,23 @@ end
 ---@param setup fun(smith: smith) The plugin.
 ---@param tests table<string, fun(t: smith.Test)>
 return function(smith, setup, tests)
-  local commands, handlers = {}, {}
-  local register_command, on = smith.register_command, smith.on
+  local commands, handlers, ended = {}, {}, {}
+  local register_command, on, off = smith.register_command, smith.on, smith.off
   rawset(smith, "register_command", function(command)
     register_command(command)
     commands[command.name] = command.handler
   end)
   rawset(smith, "on", function(event, handler)
-    on(event, handler)
+    local id = on(event, handler)
     handlers[event] = handlers[event] or {}
-    table.insert(handlers[event], handler)
+    table.insert(handlers[event], function(...)
+      if not ended[id] then return handler(...) end
+    end)
+    return id
+  end)
+  rawset(smith, "off", function(id)
+    off(id)
+    ended[id] = true
   end)
   setup(smith)
 

@@ -62,6 +62,8 @@ type call struct {
 	output int
 	// forJSON is set while the arguments of json.encode are taken.
 	forJSON bool
+	// returning is set while the function's result is taken.
+	returning bool
 }
 
 // thread is a Lua stack with the call that it is running.
@@ -111,6 +113,7 @@ func (e *Engine) Call(c *api.Call, function api.Handle, args []any) (result any,
 			th.emit(len(message))
 			return &api.Failure{Message: string(message)}
 		}
+		th.call.returning = true
 		result = th.toTree(th.Get(1), 0)
 		return nil
 	})

@@ -35,8 +35,18 @@ func (th thread) toLua(tree any) glua.LValue {
 		table := th.CreateTable(0, max(1, len(tree)))
 		keys := slices.AppendSeq(make([]string, 0, len(tree)), maps.Keys(tree))
 		slices.Sort(keys)
+		var later unread
 		for _, key := range keys {
-			table.RawSetString(key, th.toLua(tree[key]))
+			text, isUnread := tree[key].(api.Unread)
+			if !isUnread {
+				table.RawSetString(key, th.toLua(tree[key]))
+				continue
+			}
+			if later == nil {
+				later = unread{}
+				later.attach(th, table)
+			}
+			later[key] = text
 		}
 		return table
 	case api.Context:
@@ -120,7 +130,7 @@ func (th thread) tableToTree(t *glua.LTable, depth int) any {
 		}
 		return list
 	}
-	table := map[string]any{}
+	table := th.unreadOf(t)
 	// Next, unlike ForEach, has a fixed order, and so then have the handles.
 	for key, value := t.Next(glua.LNil); key != glua.LNil; key, value = t.Next(key) {
 		name, ok := interp.AsString(key)

@@ -46,7 +46,7 @@ func (m *model) annotate(out *strings.Builder, f *function) {
 				returns = ": " + group(e.answer) + "?, string?"
 			}
 			handler := fmt.Sprintf("fun(event: %s, ctx: %s)%s", e.payload, contextClass, returns)
-			fmt.Fprintf(out, "---@overload fun(event: %q, handler: %s)\n", e.name, enclose(handler))
+			fmt.Fprintf(out, "---@overload fun(event: %q, handler: %s): integer\n", e.name, enclose(handler))
 		}
 	}
 	fmt.Fprintf(out, "function %s(%s) end\n", f.Title(), strings.Join(names, ", "))

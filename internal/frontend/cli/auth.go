@@ -35,7 +35,7 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 					return usagef("too many arguments; " +
 						"`smith auth login PROVIDER` asks for the key, to keep it out of the shell's history")
 				}
-				providers, err := app.OpenProviders(in.options)
+				providers, err := app.OpenLogins(in.options)
 				if err != nil {
 					return err
 				}

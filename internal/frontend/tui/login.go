@@ -36,7 +36,7 @@ func (a *app) firstRun() {
 func (a *app) withKeyStatuses(then func(*provider.Registry, []provider.KeyStatus)) {
 	a.spawn(func() func() {
 		var statuses []provider.KeyStatus
-		providers, err := smithapp.OpenProviders(a.options.Session)
+		providers, err := smithapp.OpenLogins(a.options.Session)
 		if err == nil {
 			statuses, err = providers.KeyStatuses()
 		}

@@ -11,7 +11,7 @@ import (
 func TestExamples(t *testing.T) {
 	x := newTerminal(t, 70, 30, "call ls {}\n---\nsay Listed.")
 	x.start(
-		"--exclude-tools agent,apply_patch,ask,code,fetch,job,tool_search -e " + example(
+		"--exclude-tools agent,apply_patch,ask,code,fetch,job,load_plugin,tool_search -e " + example(
 			"footer.lua",
 		) + " -e " + example(
 			"snippets.lua",

@@ -88,14 +88,16 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 		body = [][]byte{changed}
 	}
 	refused := c.refused.Swap(false)
-	request, access, err := c.authorized(ctx, refused, req.CacheKey, body)
+	request, access, err := c.authorized(ctx, refused, req, body)
 	if err != nil {
 		return nil, cancelledOr(ctx, err)
 	}
 	if emit == nil {
 		emit = func(llm.Delta) {}
 	}
-	reply := &Reply{emit: emit, history: req.Messages, limit: limit, window: c.target.ContextWindow}
+	reply := &Reply{
+		emit: emit, onEvent: req.OnEvent, history: req.Messages, limit: limit, window: c.target.ContextWindow,
+	}
 	failed := c.attempt(ctx, req, request, reply)
 	if failed != nil && c.dropSummary(failed) {
 		return c.Stream(ctx, req, emit)
@@ -124,10 +126,16 @@ func (c *client) Stream(ctx context.Context, req *llm.Request, emit func(llm.Del
 
 // authorized returns a request that is ready to send.
 func (c *client) authorized(
-	ctx context.Context, refused bool, cacheKey string, body [][]byte,
+	ctx context.Context, refused bool, req *llm.Request, body [][]byte,
 ) (request *http.Request, access Access, err error) {
 	if access, err = c.server.Access(ctx, refused); err == nil {
-		if request = c.newRequest(access, cacheKey, body); access.Finish != nil {
+		request = c.newRequest(access, req.CacheKey, body)
+		for name, value := range req.Headers {
+			if request.Header.Set(name, value); value == "" {
+				request.Header.Del(name)
+			}
+		}
+		if access.Finish != nil {
 			err = access.Finish(request, body)
 		}
 	}

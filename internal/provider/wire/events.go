@@ -127,6 +127,9 @@ func (e *events) dispatch(data string) bool {
 	case e.name == "error":
 		e.reply.Fail(gjson.Parse(data))
 	case data[0] == '{':
+		if e.reply.onEvent != nil {
+			e.reply.onEvent(e.name, data)
+		}
 		e.decode(e.name, gjson.Parse(data))
 	}
 	return true

@@ -24,6 +24,7 @@ type Reply struct {
 	Ended bool
 
 	emit    func(llm.Delta)
+	onEvent func(name, data string)
 	history []*llm.Message
 	parts   []*Part
 	sources []llm.Source

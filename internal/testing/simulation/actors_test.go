@@ -79,8 +79,8 @@ type generation struct {
 	id string
 }
 
-func (plugins) Bind(host.Binding)        {}
-func (plugins) Shutdown(context.Context) {}
+func (plugins) Bind(host.Binding)              {}
+func (plugins) Shutdown(context.Context) error { return nil }
 
 func (plugins) Query(context.Context, session.PluginQuery) (session.PluginView, error) {
 	return session.PluginView{}, errScripted

@@ -67,6 +67,9 @@ func length(l *glua.LState) int {
 // baseNext asks again where the array ends, since gopher-lua skips a field if
 // the array has shrunk below the key.
 func baseNext(l *glua.LState) int {
+	if lazy := LazyOf(l.CheckTable(1)); lazy != nil {
+		lazy.Fill(l, l.CheckTable(1))
+	}
 	t, from := l.CheckTable(1), l.Get(2)
 	key, value := t.Next(from)
 	if inArray(from) && !inArray(key) {

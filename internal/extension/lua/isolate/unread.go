@@ -1,0 +1,4 @@
+package isolate
+
+// ReadsLazily implements [api.LazyReader].
+func (*engine) ReadsLazily() {}

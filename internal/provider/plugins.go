@@ -1,0 +1,117 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/provider/login"
+	"smith.example/smith/llm"
+)
+
+// Login says how the user connects a plugin's provider: by a sign-in, or else with a key.
+type Login = login.OAuth
+
+// PluginLogin is the login of a plugin's provider.
+type PluginLogin struct {
+	Login
+	// Plugin is the plugin's identity. No other plugin gets what the user gives to this one.
+	Plugin, Provider string
+}
+
+// entry is its name in auth.json.
+func (l *PluginLogin) entry() string { return "plugin:" + l.Plugin + "/" + l.Provider }
+
+// IsBuiltIn reports whether a name is that of one of smith's own providers.
+func IsBuiltIn(name string) bool { return findService(builtIn(), name) != nil }
+
+// AddLogins has the registry list, save and remove the credentials of plugins' providers.
+func (r *Registry) AddLogins(logins []PluginLogin) { r.logins = logins }
+
+func (r *Registry) pluginLogin(provider string) *PluginLogin {
+	at := slices.IndexFunc(r.logins, func(l PluginLogin) bool { return strings.EqualFold(l.Provider, provider) })
+	if at < 0 || findService(r.services, provider) != nil {
+		return nil
+	}
+	return &r.logins[at]
+}
+
+// entryOf is a provider's name in auth.json.
+func (r *Registry) entryOf(provider string) string {
+	if l := r.pluginLogin(provider); l != nil {
+		return l.entry()
+	}
+	return provider
+}
+
+func (r *Registry) pluginStatuses(saved savedKeys) (statuses []KeyStatus) {
+	for _, l := range r.logins {
+		status := KeyStatus{Provider: l.Provider, SignIn: l.AuthorizeURL != ""}
+		if entry := saved[l.entry()]; entry.Access != "" {
+			status.Source = "your sign-in"
+		} else if entry.Key != "" {
+			status.Source = "auth.json"
+		}
+		if r.pluginLogin(l.Provider) != nil {
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses
+}
+
+// Key returns the key or token that the user has given the provider. It first renews a
+// token that is about to end, or that is the one that was refused.
+func (l *PluginLogin) Key(ctx context.Context, c *config.Config, refusedToken string) (string, error) {
+	r := &Registry{config: c, network: network(c)}
+	saved, err := r.saved()
+	if err != nil {
+		return "", err
+	}
+	a := saved[l.entry()].Account
+	switch key := saved[l.entry()].Key; {
+	case key != "":
+		return r.expand(ctx, key)
+	case a.Access == "":
+		return "", fmt.Errorf("%s is not connected: run /login, or `smith auth login %[1]s`", l.Provider)
+	case a.Access != refusedToken && (a.Expires == 0 || !a.ExpiresWithin(refreshMargin)):
+		return a.Access, nil
+	}
+	token, err := l.renew(ctx, r, a.Access)
+	switch {
+	case err == nil:
+		return token, nil
+	case a.Access != refusedToken && !a.ExpiresWithin(0):
+		return a.Access, nil
+	case errors.Is(err, login.ErrEnded):
+		return "", fmt.Errorf("%s: %w; run `smith auth login %[1]s`", l.Provider, err)
+	}
+	return "", &llm.Error{Fault: llm.FaultConnection, Message: l.Provider + ": cannot renew the sign-in: " + err.Error()}
+}
+
+// renew holds the file's lock and ignores an abort, since a refresh token may work only once.
+func (l *PluginLogin) renew(ctx context.Context, r *Registry, stale string) (token string, err error) {
+	client, err := r.httpClient()
+	if err != nil {
+		return "", err
+	}
+	err = config.UpdateJSON(r.authPath(), 0o600, func(d *config.Document) error {
+		var saved savedKeys
+		if err := d.Decode(&saved); err != nil {
+			return err
+		}
+		a := saved[l.entry()].Account
+		if token = a.Access; token != stale && token != "" { // another smith has renewed it
+			return nil
+		}
+		a, err := l.Renew(context.WithoutCancel(ctx), client, a)
+		if err != nil {
+			return err
+		}
+		token = a.Access
+		return d.Set(a, l.entry())
+	})
+	return token, err
+}
