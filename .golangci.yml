@@ -201,6 +201,7 @@ linters:
             - smith.example/smith/internal/transcript
             - smith.example/smith/internal/compat/pi/pijson
             - smith.example/smith/internal/highlight
+            - smith.example/smith/internal/workspace/diff
             - smith.example/smith/internal/version
             - smith.example/smith/internal/limits
             - smith.example/smith/internal/plain

@@ -49,6 +49,7 @@ require (
 	gopkg.in/ini.v1 v1.68.0
 	mvdan.cc/sh/v3 v3.14.1
 	pgregory.net/rapid v1.3.0
+	rsc.io/qr v0.2.0
 )
 
 require (

@@ -124,6 +124,23 @@ func (e *Env) spawn(
 	return below.host(file)
 }
 
+// OpenChild opens a sub-agent's session read-only. o is that of its parent.
+func OpenChild(o Options, id string) (session.Session, error) {
+	o = o.SwitchedTo("")
+	o.ReadOnly = true
+	e, err := Load(o)
+	if err != nil {
+		return nil, err
+	}
+	file, err := e.readChild(id)
+	if neverSaved(err) {
+		return nil, session.Errorf(session.ErrNoSession, "no sub-agent of this directory has the session %q", id)
+	} else if err != nil {
+		return nil, err
+	}
+	return e.children().host(file)
+}
+
 func (e *Env) readChild(id string) (*host.File, error) {
 	below := e.children()
 	below.Options.ReadOnly = true

@@ -34,6 +34,10 @@ const StalledClient = 30 * time.Second
 // too long to guess over a network.
 const ShortestToken = 16
 
+// WebCodeLife is how long the code in the web page's address can be used. One that is left in a terminal or a log
+// should not stay a login.
+const WebCodeLife = 15 * time.Minute
+
 // ACPMessageBytes is the largest message from an editor. The protocol's library reads no longer one.
 const ACPMessageBytes = 10 << 20
 

@@ -37,6 +37,7 @@ return function(smith)
     argument_hint = "[FILTER | all | show ID [PATH] | restore [before] ID | revert ID]",
     handler = lazy("review", "history"),
   }
+  smith.register_message_renderer("turn_changes", lazy("review", "turn"))
   smith.on("session_before_tree", lazy("rewind", "before_tree"))
   smith.on("session_before_fork", lazy("rewind", "before_fork"))
 end

@@ -49,6 +49,19 @@ function review.diff(args, ctx)
   return chosen and report.patch(only(chosen)) or table.concat(lines, "\n")
 end
 
+---Shows what the turn that ends at an entry changed. No session holds such an entry: a frontend asks with one.
+---@param entry smith.Entry
+---@param ctx smith.Context
+function review.turn(entry, _, ctx)
+  local turn = timeline.turns(ctx, entry.id)() or { operations = {}, unrecorded = {} }
+  local diff, err = smith.vcs.diff { apply = turn.operations }
+  if not diff then
+    return { text = err, style = "error" }
+  end
+  timeline.add_unrecorded(diff.caveats, turn.unrecorded)
+  return report.view(diff)
+end
+
 ---@class undo.Row
 ---@field id string
 ---@field call string

@@ -15,6 +15,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/print"
 	"smith.example/smith/internal/frontend/tui"
+	"smith.example/smith/internal/frontend/web"
 	"smith.example/smith/session"
 )
 
@@ -40,6 +41,8 @@ Ctrl+C in print mode does. With -p and no message, it waits for the running work
 				"the `FILE` with the token for a URL; or set SMITH_TOKEN")
 			flags.StringVar(&server.ca, "ca", "", "trust the certificates in `FILE` for wss://")
 			list := flags.Bool("list", false, "list the server's sessions")
+			page := flags.String("web", "", "print a new address for the server's page; `ACCESS` is full or watch")
+			flags.Lookup("web").NoOptDefVal = string(web.Full)
 			tasks := newTaskFlags(flags)
 			borrowed := in.borrowFlags(flags, func(group, name string) bool {
 				return group == "Mode" &&
@@ -63,6 +66,9 @@ Ctrl+C in print mode does. With -p and no message, it waits for the running work
 			})
 			split := splitAt(flags, "print", "mode", "output-schema")
 			return func(ctx context.Context, _ []string) error {
+				if flags.Changed("web") {
+					return in.printAddress(ctx, server, web.Access(*page), flags.Args())
+				}
 				named, messages := split()
 				f, err := borrowed(named...)
 				if err != nil {

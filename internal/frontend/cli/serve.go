@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"net/http"
 	"os"
 	"os/signal"
 	"strings"
@@ -22,6 +23,9 @@ import (
 
 type serveFlags struct {
 	socket, listen, tokenFile, readTokenFile, cert, key string
+	web                                                 bool
+	// pair is cert and key, once they are read.
+	pair *tls.Certificate
 }
 
 func serveCommand() command {
@@ -31,12 +35,14 @@ func serveCommand() command {
 		help: `
 Work continues while no client is attached. See smith attach --help.
 The Unix socket is always there; --listen adds WebSocket, which needs a token,
-and TLS unless it is on loopback. Make a token with: openssl rand -hex 32`,
+and TLS unless it is on loopback. Make a token with: openssl rand -hex 32
+--web prints the address of a page, and smith attach --web prints another.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			var s serveFlags
 			flags.StringVar(&s.socket, "socket", "",
 				"listen on the Unix socket at `PATH`, in place of the directory's own")
 			flags.StringVar(&s.listen, "listen", "", "take WebSocket clients at `HOST:PORT`")
+			flags.BoolVar(&s.web, "web", false, "serve a page for browsers, on loopback or at --listen")
 			flags.StringVar(&s.tokenFile, "token-file", "",
 				"the `FILE` with the token that may do everything; or set SMITH_TOKEN")
 			flags.StringVar(&s.readTokenFile, "read-token-file", "", "the `FILE` with a token that may only watch")
@@ -83,7 +89,12 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 	}
 	defer unix.Close()
 	// A command that could reach the server could answer its own request for a permission.
-	if err := in.hide(s.socket, s.tokenFile, s.readTokenFile, s.key); err != nil {
+	secret := []string{s.socket, s.tokenFile, s.readTokenFile, s.key}
+	if s.web {
+		log, _ := fileBehind(in.stderr)
+		secret = append(secret, addressSocket(s.socket), log)
+	}
+	if err := in.hide(secret...); err != nil {
 		return err
 	}
 	if err := in.enterTree(ctx, f.worktree); err != nil {
@@ -96,13 +107,21 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 	o.Open, o.List = pool.Open, pool.Sessions
 
 	group, ctx := errgroup.WithContext(ctx)
-	if tcp != nil {
+	var page http.Handler
+	if s.web {
+		if page, err = in.startPage(ctx, group, s, tcp, pool); err != nil {
+			return errors.Join(err, pool.Close())
+		}
+	}
+	if tokens != (serve.Tokens{}) {
 		scheme := "wss"
 		if s.cert == "" {
 			scheme = "ws"
 		}
 		in.warn("listening on %s://%s", scheme, tcp.Addr())
-		group.Go(func() error { return serve.WebSocket(ctx, tcp, tokens, o) })
+	}
+	if tcp != nil {
+		group.Go(func() error { return serve.HTTP(ctx, tcp, serve.Handler(tokens, o, page)) })
 	}
 	in.warn("listening on %s", s.socket)
 	serve.Socket(ctx, unix, o)
@@ -115,16 +134,16 @@ func (s *serveFlags) listenTCP() (_ net.Listener, tokens serve.Tokens, err error
 		if s.tokenFile+s.readTokenFile+s.cert+s.key != "" {
 			err = usagef("tokens and certificates are for WebSocket clients; add --listen HOST:PORT")
 		}
+		if err != nil || !s.web {
+			return nil, tokens, err
+		}
+	} else if tokens, err = s.tokens(); err != nil {
 		return nil, tokens, err
 	}
-	if tokens, err = s.tokens(); err != nil {
+	if s.pair, err = s.certificate(); err != nil {
 		return nil, tokens, err
 	}
-	certificate, err := s.certificate()
-	if err != nil {
-		return nil, tokens, err
-	}
-	listener, err := serve.ListenTCP(s.listen, certificate)
+	listener, err := serve.ListenTCP(cmp.Or(s.listen, ":0"), s.pair)
 	return listener, tokens, err
 }
 
@@ -138,6 +157,7 @@ func (s *serveFlags) tokens() (tokens serve.Tokens, err error) {
 		}
 	}
 	switch {
+	case tokens == serve.Tokens{} && s.web:
 	case tokens == serve.Tokens{}:
 		return tokens, usagef("--listen needs a token; " +
 			"make one with `openssl rand -hex 32`, and give it with --token-file or SMITH_TOKEN")

@@ -70,6 +70,9 @@ func removeDeadSocket(path string) error {
 	return nil
 }
 
+// ErrNeedsTLS is the refusal to listen beyond loopback with no certificate.
+var ErrNeedsTLS = errors.New("it needs TLS")
+
 // ListenTCP listens on HOST:PORT, where the host defaults to loopback. Any
 // other host needs a certificate.
 func ListenTCP(address string, certificate *tls.Certificate) (net.Listener, error) {
@@ -82,8 +85,8 @@ func ListenTCP(address string, certificate *tls.Certificate) (net.Listener, erro
 		host = "127.0.0.1"
 	}
 	if certificate == nil && !protocol.IsLoopback(host) {
-		return nil, session.Errorf(session.ErrInvalid, "other machines can reach %s, so it needs TLS; "+
-			"give --tls-cert and --tls-key, or listen on localhost", host)
+		return nil, session.Errorf(session.ErrInvalid, "other machines can reach %s, so %w; "+
+			"give --tls-cert and --tls-key, or listen on localhost", host, ErrNeedsTLS)
 	}
 	listener, err := (&net.ListenConfig{Control: protocol.NoticeSilence}).Listen(context.Background(), "tcp",
 		net.JoinHostPort(host, port))

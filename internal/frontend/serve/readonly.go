@@ -36,9 +36,12 @@ func openToRead(o rpc.Options) func(context.Context, app.Target) (session.Sessio
 		if err != nil {
 			return nil, err
 		}
-		return reader{s}, nil
+		return ReadOnly(s), nil
 	}
 }
+
+// ReadOnly returns a session that can only be read and watched.
+func ReadOnly(s session.Session) session.Session { return reader{s} }
 
 // reader does not embed its session, so that no operation is let through by default.
 type reader struct{ s session.Session }

@@ -65,6 +65,34 @@ func (t Tokens) grant(r *http.Request, o rpc.Options) (_ rpc.Options, ok bool) {
 
 // WebSocket answers the clients of a TCP listener until ctx ends.
 func WebSocket(ctx context.Context, listener net.Listener, tokens Tokens, o rpc.Options) error {
+	return HTTP(ctx, listener, Handler(tokens, o, nil))
+}
+
+// Handler answers the clients that have a token. Requests that bring none go to page, if there is one.
+func Handler(tokens Tokens, o rpc.Options, page http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if page != nil && r.Header.Get("Authorization") == "" {
+			page.ServeHTTP(w, r)
+			return
+		}
+		granted, ok := tokens.grant(r, o)
+		if !ok {
+			// An unauthorized client gets one request, and no time to send a body.
+			_ = http.NewResponseController(w).SetReadDeadline(time.Now()) // if this fails, ReadTimeout applies
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "this needs a token, in the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
+			return
+		}
+		// Accept refuses an Origin that is not the server's own, and writes its own error response.
+		if conn, err := websocket.Accept(w, r, nil); err == nil {
+			_ = rpc.Serve(r.Context(), protocol.WebSocket(conn, limits.RPCCommandBytes), granted)
+		}
+	})
+}
+
+// HTTP serves a TCP listener until ctx ends, and waits for the handler to return. Each request has that context,
+// whatever becomes of its connection.
+func HTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
 	// Each client holds this to read. A WaitGroup would not do: one may come while it is waited for.
 	var clients sync.RWMutex
 	server := &http.Server{
@@ -72,18 +100,7 @@ func WebSocket(ctx context.Context, listener net.Listener, tokens Tokens, o rpc.
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			clients.RLock()
 			defer clients.RUnlock()
-			granted, ok := tokens.grant(r, o)
-			if !ok {
-				// An unauthorized client gets one request, and no time to send a body.
-				_ = http.NewResponseController(w).SetReadDeadline(time.Now()) // if this fails, ReadTimeout applies
-				w.Header().Set("WWW-Authenticate", "Bearer")
-				http.Error(w, "this needs a token, in the header Authorization: Bearer TOKEN", http.StatusUnauthorized)
-				return
-			}
-			// Accept refuses an Origin that is not the server's own, and writes its own error response.
-			if conn, err := websocket.Accept(w, r, nil); err == nil {
-				_ = rpc.Serve(ctx, protocol.WebSocket(conn, limits.RPCCommandBytes), granted)
-			}
+			handler.ServeHTTP(w, r.WithContext(ctx))
 		}),
 	}
 	server.SetKeepAlivesEnabled(false)

@@ -48,6 +48,7 @@ func (a *app) localCommands() []command {
 			Description: "Decide on this project's own configuration",
 			run:         unlessAttached(noArgs(a.decideTrust)),
 		},
+		a.webCommand(),
 		{Name: "hotkeys", Description: "List the keys", run: noArgs(a.showHotkeys)},
 		{Name: "quit", Description: "Leave smith", run: quit},
 		{Name: "exit", Description: "Leave smith", run: quit},

@@ -92,6 +92,7 @@ type app struct {
 	themes     themes
 	view       view
 	keyboard   keyboard
+	web        webPage
 
 	quitting bool
 	err      error

@@ -6,15 +6,11 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"html"
+	"iter"
 	"slices"
-	"time"
+	"strings"
 
-	"github.com/tidwall/gjson"
-
-	"smith.example/smith/internal/plain"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -38,24 +34,18 @@ const pageHead = `<!doctype html>
 // page is the HTML being written. All text from the session passes through escape.
 type page struct {
 	*bufio.Writer
-	*renderer
-	// current holds the entries of the leaf's branch, and paths the file of each call.
+	// current holds the entries of the leaf's branch.
 	current map[session.EntryID]bool
-	paths   map[string]string
 }
-
-func escape(text string) string { return html.EscapeString(plain.Text(text)) }
 
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return "sha256-" + base64.StdEncoding.EncodeToString(sum[:])
 }
 
-func stamp(millis int64) string { return time.UnixMilli(millis).UTC().Format("2006-01-02 15:04 UTC") }
-
 // webPage writes every branch as one page that needs no other file.
 func webPage(out *bufio.Writer, s *source) error {
-	p := &page{Writer: out, renderer: newRenderer(), current: map[session.EntryID]bool{}, paths: map[string]string{}}
+	p := &page{Writer: out, current: map[session.EntryID]bool{}}
 	wanted := s.Leaf
 	for _, node := range slices.Backward(s.tree) {
 		if node.ID == wanted {
@@ -63,15 +53,13 @@ func webPage(out *bufio.Writer, s *source) error {
 			wanted = node.Parent
 		}
 	}
-	fmt.Fprintf(p, pageHead, digest(pageStyle), digest(pageScript), escape(s.title()), pageStyle)
+	style := TranscriptStyle + pageStyle
+	fmt.Fprintf(p, pageHead, digest(style), digest(pageScript), escape(s.title()), style)
 	p.outline(s.tree)
 	fmt.Fprintf(p, "<main><header><h1>%s</h1><p>%s · %d entries · %d tokens · $%.2f</p></header>\n",
 		escape(s.title()), escape(cmp.Or(s.Settings.Model, "no model")), len(s.tree), s.Usage.Tokens(), s.Usage.Cost)
-	for entry, err := range s.all {
-		if err != nil {
-			return err
-		}
-		p.entry(entry)
+	if err := p.entries(s.all); err != nil {
+		return err
 	}
 	fmt.Fprintf(p, "</main><script>%s</script></body></html>\n", pageScript)
 	return nil
@@ -102,7 +90,8 @@ func (p *page) outline(nodes []session.Node) {
 			p.WriteString("</div>")
 		}
 	}
-	p.WriteString(`<nav aria-label="Tree">`)
+	p.WriteString(`<nav aria-label="Tree"><search><input type="search" aria-label="Search every branch" ` +
+		`placeholder="Search every branch"><output></output></search>`)
 	below(0, 0)
 	p.WriteString("</nav>\n")
 }
@@ -127,118 +116,31 @@ func (p *page) link(node *session.Node, always bool) {
 	p.WriteString("</a>\n")
 }
 
-// entry writes even one that shows nothing, since branches pass through it.
-func (p *page) entry(e *session.Entry) {
-	hidden := " hidden"
-	if p.current[e.ID] {
-		hidden = ""
-	}
-	fmt.Fprintf(p, `<article id="e%s" data-parent="e%s"%s>`, e.ID, e.Parent, hidden)
-	switch m := e.Message; {
-	case e.Type == session.ShellType && gjson.GetBytes(e.Data, "command").Exists():
-		fmt.Fprintf(
-			p,
-			`<section class="user"><h2>Command <time>%s</time></h2>%s%s</section>`,
-			stamp(e.Time),
-			p.code(gjson.GetBytes(e.Data, "command").Str, "bash"),
-			p.code(gjson.GetBytes(e.Data, "output").Str, ""),
-		)
-	case e.Checks() != nil:
-		fmt.Fprintf(p, `<section class="note"><h2>Checked <time>%s</time></h2>`, stamp(e.Time))
-		for _, check := range e.Checks() {
-			p.WriteString("<p>" + escape(check.String()) + "</p>")
+// entries writes even those that show nothing, since branches pass through them. A reply is held back until the
+// next, for it shows the calls that have got no result by then.
+func (p *page) entries(all iter.Seq2[*session.Entry, error]) error {
+	r := NewRenderer()
+	var reply, rest strings.Builder
+	flush := func() {
+		if reply.Len() > 0 {
+			fmt.Fprintf(p, "%s%s</article>\n", &reply, r.Unanswered())
 		}
-		p.WriteString("</section>")
-	case !shown(e):
-	case m.Role == llm.ToolResult:
-		p.result(e)
-	default:
-		p.message(e)
+		p.WriteString(rest.String())
+		reply.Reset()
+		rest.Reset()
 	}
-	p.WriteString("</article>\n")
-}
-
-func (p *page) message(e *session.Entry) {
-	m := e.Message
-	fmt.Fprintf(p, `<section class="%s"><h2>%s <time>%s %s</time></h2>`, escape(cmp.Or(string(e.Kind), string(m.Role))),
-		escape(heading(e)), escape(m.Model), stamp(e.Time))
-	for _, block := range m.Content {
-		switch {
-		case block.Type == llm.Image:
-			p.image(block)
-		case block.Type == llm.ToolCall:
-			p.call(block)
-		case block.Type == llm.Thinking:
-			fmt.Fprintf(p, `<details><summary>Thinking</summary><div class="text">%s</div></details>`,
-				escape(block.Text))
-		case e.Kind == session.CompactionEntry || e.Kind == session.BranchSummaryEntry:
-			p.prose(p.Writer, e.Summary())
-		case m.Role == llm.Assistant:
-			p.prose(p.Writer, block.Text)
-		default:
-			fmt.Fprintf(p, `<div class="text">%s</div>`, escape(block.Text))
+	for e, err := range all {
+		if err != nil {
+			return err
 		}
-	}
-	if m.Stop.BrokeOff() {
-		fmt.Fprintf(p, `<div class="text failed">%s</div>`, escape(cmp.Or(m.Error, string(m.Stop))))
-	}
-	p.WriteString("</section>")
-}
-
-func (p *page) image(block llm.Block) {
-	if slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, block.MIMEType) {
-		fmt.Fprintf(p, `<img alt="An attached image" src="data:%s;base64,%s">`, block.MIMEType,
-			base64.StdEncoding.EncodeToString(block.Data))
-	} else {
-		fmt.Fprintf(p, "<p>(an image of type %s)</p>", escape(block.MIMEType))
-	}
-}
-
-func (p *page) call(block llm.Block) {
-	var args struct{ Command, Pattern, Path, Content, Input string }
-	_ = json.Unmarshal([]byte(block.Text), &args) // other arguments are shown as they came
-	fmt.Fprintf(
-		p,
-		`<details class="call"><summary><b>%s</b> <code>%s</code></summary>`,
-		escape(block.Name),
-		escape(plain.Excerpt(cmp.Or(args.Command, args.Pattern, args.Path, plain.PatchPaths(args.Input)), 200)),
-	)
-	switch {
-	case block.Name == "bash" && args.Command != "":
-		p.WriteString(p.code(args.Command, "bash"))
-	case block.Name == "apply_patch" && args.Input != "":
-		p.WriteString(p.code(args.Input, "diff"))
-	case block.Name == "write" && args.Content != "":
-		p.WriteString(p.code(args.Content, args.Path))
-	default:
-		p.WriteString(p.code(gjson.Get(block.Text, "@pretty").Raw, "json"))
-	}
-	p.WriteString("</details>")
-	p.paths[block.ID] = args.Path
-}
-
-func (p *page) result(e *session.Entry) {
-	m := e.Message
-	path := p.paths[m.CallID]
-	diff := gjson.GetBytes(m.Details, "diff").Str
-	var attributes, language string
-	switch {
-	case m.IsError:
-		attributes = ` class="failed" open`
-		diff = ""
-	case diff != "":
-		attributes = " open"
-	case m.ToolName == "read":
-		language = path
-	}
-	fmt.Fprintf(p, "<details%s><summary>%s <code>%s</code></summary>", attributes, escape(heading(e)),
-		escape(cmp.Or(path, plain.Excerpt(m.Text(), 100))))
-	for _, block := range m.Content {
-		if block.Type == llm.Image {
-			p.image(block)
+		start := Format(`<article id="e%s" data-parent="e%s"%s>`, e.ID, e.Parent, If(!p.current[e.ID], " hidden"))
+		if IsReply(e) {
+			flush()
+			reply.WriteString(string(start + r.Entry(e)))
 		} else {
-			p.WriteString(p.code(block.Text, language))
+			rest.WriteString(string(start + r.Entry(e) + "</article>\n"))
 		}
 	}
-	p.WriteString(p.diff(diff, path) + "</details>")
+	flush()
+	return nil
 }

@@ -65,7 +65,7 @@ func checkOnlyOwnMarkup(t *testing.T, page string) {
 	t.Helper()
 	own := strings.Fields(
 		"html head meta title style body nav a b mark div main header h1 h2 p article section time details " +
-			"summary code pre i ins del small script")
+			"summary code pre i ins del small script span search input output")
 	for _, tag := range regexp.MustCompile(`<(\w+)([^>]*)>`).FindAllStringSubmatch(page, -1) {
 		if !slices.Contains(own, tag[1]) || strings.Contains(tag[2], "document.") {
 			t.Errorf("the page has %s", tag[0])

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/reserved"
 )
 
 // destination is the address of a Connect as the kernel would take it.
@@ -27,7 +28,11 @@ func (r *request) destination() netip.AddrPort {
 func (r *request) connect() syscall.Errno {
 	to := r.destination()
 	if r.guard.HasNetwork() {
-		return r.connectInside(to)
+		errno := r.connectInside(to)
+		if errno == 0 && reserved.Address(to) {
+			return r.done(route{r.ctx, r.guard}.refuseReserved(to.String()))
+		}
+		return errno
 	}
 	s := r.take()
 	switch {

@@ -17,6 +17,7 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/internal/workspace/reserved"
 )
 
 const (
@@ -61,6 +62,9 @@ func (r route) isGranted(t target) bool {
 func (r route) open(t target, plain bool) (server upstream, err error) {
 	host, rule := r.choose(t)
 	address := t.at(host)
+	if t.local.IsValid() && reserved.Port(t.port) {
+		return server, r.refuseReserved(address)
+	}
 	if t.own {
 		return r.direct(host, address)
 	}
@@ -80,10 +84,21 @@ func (r route) open(t target, plain bool) (server upstream, err error) {
 			return server, errNotAllowed
 		}
 	}
+	if errors.Is(err, errReserved) {
+		return server, r.refuseReserved(address)
+	}
 	if err != nil && !errors.Is(err, syscall.ECONNREFUSED) { // the client knows only a stand-in and an error number
 		r.guard.Refused(fmt.Sprintf("%s is allowed, but could not be reached: %s", address, cause(err)), "")
 	}
 	return server, err
+}
+
+// errReserved is a destination that has turned out to be a reserved port of this machine.
+var errReserved = errors.New("the port is reserved")
+
+func (r route) refuseReserved(address string) error {
+	r.guard.Refused(address+" is smith's own web page, which no command can be allowed to reach", "")
+	return errNotAllowed
 }
 
 func cause(err error) string {
@@ -121,22 +136,24 @@ func (e *inwardError) Error() string { return "it leads to " + e.address }
 
 func (r route) direct(host, address string) (upstream, error) {
 	dialer := net.Dialer{Timeout: limits.HostConnect}
-	if _, err := netip.ParseAddr(host); err != nil {
-		dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
-			to, _ := netip.ParseAddrPort(resolved)
-			var rule policy.Rule
-			switch ip := to.Addr().Unmap(); {
-			case ip.IsLoopback() && strings.HasSuffix(host, ".test"): // which only the user can give an address
-			case ip.IsLoopback(), ip.IsUnspecified():
-				rule = portRule(to.Port())
-			case ip.IsLinkLocalUnicast():
-				rule = hostRule(ip.WithZone("").String())
-			}
-			if rule != "" && !r.guard.Granted(rule) {
-				return &inwardError{resolved, rule}
-			}
-			return nil
+	_, notAddress := netip.ParseAddr(host)
+	dialer.Control = func(_, resolved string, _ syscall.RawConn) error {
+		to, _ := netip.ParseAddrPort(resolved)
+		var rule policy.Rule
+		switch ip := to.Addr().Unmap(); {
+		case reserved.Address(to):
+			return errReserved
+		case notAddress == nil: // the address itself was allowed
+		case ip.IsLoopback() && strings.HasSuffix(host, ".test"): // which only the user can give an address
+		case ip.IsLoopback(), ip.IsUnspecified():
+			rule = portRule(to.Port())
+		case ip.IsLinkLocalUnicast():
+			rule = hostRule(ip.WithZone("").String())
 		}
+		if rule != "" && !r.guard.Granted(rule) {
+			return &inwardError{resolved, rule}
+		}
+		return nil
 	}
 	conn, err := dialer.DialContext(r.ctx, "tcp", address)
 	return upstream{Conn: conn}, err

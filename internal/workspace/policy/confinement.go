@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+
+	"smith.example/smith/internal/workspace/reserved"
 )
 
 // Mode is what a command can do in a zone.
@@ -94,8 +96,9 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 		case rule == Net:
 			c.Net = true
 		case kind == "port":
-			port, _ := strconv.Atoi(value)
-			c.Ports = append(c.Ports, port)
+			if port, _ := strconv.Atoi(value); !reserved.Port(uint16(port)) {
+				c.Ports = append(c.Ports, port)
+			}
 		case kind == string(Read) || kind == string(Write) && !p.readOnly:
 			if granted[value] != Write {
 				granted[value] = Access(kind)

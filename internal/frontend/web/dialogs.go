@@ -1,0 +1,169 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+
+	"smith.example/smith/internal/transcript"
+	"smith.example/smith/internal/transcript/export"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
+)
+
+// filteredOptions is the number of options from which a list gets a filter.
+const filteredOptions = 8
+
+// drawDialogs draws the questions that wait. Each is drawn once, so that it keeps what has been typed in it.
+func (v *view) drawDialogs(ctx context.Context, r *export.Renderer, now *session.Snapshot) (items []export.HTML) {
+	drawn := map[uint64]export.HTML{}
+	for _, d := range now.Dialogs {
+		if d.Client != "" && d.Client != v.c.name {
+			continue
+		}
+		if drawn[d.ID] = v.dialogs[d.ID]; drawn[d.ID] == "" {
+			drawn[d.ID] = drawDialog(r, d, v.askingCall(ctx, now, d), now.ReadOnly)
+		}
+		items = append(items, drawn[d.ID])
+	}
+	v.dialogs = drawn
+	if isCutOff(now) && !now.ReadOnly {
+		if cut, err := transcript.FindUnfinished(ctx, v.f, now); err == nil {
+			items = append(items, drawRecovery(cut))
+		}
+	}
+	return items
+}
+
+// askingCall returns the call that wants a permission, which may be a sub-agent's, or nil.
+func (v *view) askingCall(ctx context.Context, now *session.Snapshot, d session.Dialog) *llm.Block {
+	if d.Kind != "permission" || d.Work == 0 {
+		return nil
+	}
+	if work := childOf(now, d.Work); work != nil {
+		return v.nextCallOf(ctx, work.Args)
+	}
+	for _, work := range now.Work {
+		if work.Kind == session.CallWork && (work.ID == d.Work || d.CallID != "" && work.CallID == d.CallID) {
+			return &llm.Block{Name: work.Name, Text: work.Args}
+		}
+	}
+	return nil
+}
+
+// nextCallOf returns a sub-agent's first call that has no result. The question makes sense without it.
+func (v *view) nextCallOf(ctx context.Context, id string) *llm.Block {
+	child, err := v.c.sessions.Child(id)
+	if err != nil {
+		return nil
+	}
+	defer child.Close()
+	now, err := session.Now(ctx, child)
+	if err != nil {
+		return nil
+	}
+	if reply, answered, _ := lastReply(ctx, child, now.Leaf); reply != nil {
+		for _, call := range reply.Message.Calls() {
+			if !slices.Contains(answered, call.ID) {
+				return &call
+			}
+		}
+	}
+	return nil
+}
+
+func drawDialog(r *export.Renderer, d session.Dialog, call *llm.Block, readOnly bool) export.HTML {
+	var data ui.DialogData
+	_ = json.Unmarshal(d.Data, &data) // the title, message and options are enough
+	var body export.HTML
+	if data.Body != nil {
+		body = drawNode(r, data.Body)
+	}
+	if d.Message != "" && (data.Body == nil || data.Body.Text != d.Message) {
+		body += export.Format(`<p class="text">%s</p>`, d.Message)
+	}
+	if call != nil && call.Name != "bash" { // the message has the command
+		body += export.Format(`<div class="card"><p>%s<small>%s</small></p>%s</div>`, export.CallTitle(*call),
+			export.If(call.Name == "write", "the whole file"), r.Arguments(*call))
+	}
+	fields, buttons := drawAnswers(d, data)
+	if readOnly {
+		fields, buttons = "", "<small>This page can only watch.</small>"
+	}
+	return export.Format(`<form class="dialog %s" data-dialog="%d"%s aria-labelledby="dialog-%[2]d">`+
+		`<h2 id="dialog-%[2]d" tabindex="-1">%[4]s</h2><div class="body" tabindex="0">%s%s</div>`+
+		`<div class="buttons">%s</div></form>`,
+		export.If(d.Kind == "permission", "permission"), d.ID, export.If(d.Client != "", " data-own"),
+		cmp.Or(d.Title, "A question"), body, fields, buttons)
+}
+
+// drawAnswers draws the ways to answer: those that scroll with the question, and the buttons below it.
+func drawAnswers(d session.Dialog, data ui.DialogData) (fields, buttons export.HTML) {
+	const cancel, accept = `<button data-cancel>Cancel</button>`, `<button class="primary">OK</button>`
+	for _, option := range d.Options[min(len(data.Items), len(d.Options)):] {
+		data.Items = append(data.Items, session.ListItem{Value: option})
+	}
+	switch d.Kind {
+	case "confirm":
+		return "", `<button class="primary" value="yes">Yes</button><button value="no">No</button>`
+	case "permission":
+		for i, item := range data.Items {
+			buttons += export.Format(`<button%s value="%s">%s</button>`, export.If(i == 0, ` class="primary"`),
+				item.Value, cmp.Or(item.Label, item.Value))
+		}
+		return "", buttons
+	case "select":
+		return drawOptions(data), cancel
+	case "input":
+		return export.Format(`<input name="answer" aria-labelledby="dialog-%d" placeholder="%s" value="%s">`,
+			d.ID, d.Text, data.Text), accept + cancel
+	case "editor": // a parser drops the first line feed
+		return export.Format("<textarea name=\"answer\" aria-labelledby=\"dialog-%d\" rows=\"6\">\n%s</textarea>",
+			d.ID, d.Text), accept + cancel
+	}
+	return "<p>Only the terminal UI can show this.</p>", cancel
+}
+
+func drawOptions(data ui.DialogData) export.HTML {
+	options := make([]export.HTML, len(data.Items))
+	for i, item := range data.Items {
+		var preview export.HTML
+		if len(item.Preview) > 0 {
+			preview = export.Format("<details><summary>Preview</summary>%s</details>",
+				drawComponent(export.NewRenderer(), item.Preview))
+		} else if data.HasPreviews {
+			preview = export.Format(`<details data-handle="%s" data-option="%s"><summary>Preview</summary></details>`,
+				data.Handle, item.Value)
+		}
+		options[i] = export.Format(`<li><button value="%s"%s>%s %s <small>%s</small></button>%s</li>`, item.Value,
+			export.If(item.Value == data.Current, ` aria-current="true"`), item.Tag, cmp.Or(item.Label, item.Value),
+			item.Description, preview)
+	}
+	return export.Format(`%s<ul class="options">%s</ul>`, export.If(len(options) >= filteredOptions,
+		`<input type="search" aria-label="Filter the options" placeholder="Filter">`), export.Join(options))
+}
+
+// drawRecovery offers the ways to continue work that a crash cut off.
+func drawRecovery(cut transcript.Unfinished) export.HTML {
+	var calls []export.HTML
+	for _, call := range cut.Calls {
+		calls = append(calls, export.Format("<li><code>%s</code>: %s</li>", call.What, call.Fate))
+	}
+	question, buttons := "Nothing is in doubt.", actionButton("Continue", session.Action{Kind: session.Resume})
+	if i := slices.IndexFunc(cut.Calls, func(call transcript.Call) bool { return call.NeedsDecision }); i >= 0 {
+		decide := func(label string, evidence session.Evidence) export.HTML {
+			return actionButton(label, session.Action{Kind: session.Decide, Work: cut.Calls[i].Work, Evidence: evidence})
+		}
+		question = "smith never runs a command again by itself. Did this take effect?\n" + cut.Calls[i].What
+		buttons = decide("It did", session.Applied) + decide("It did not", session.NotApplied) +
+			decide("I do not know", session.Unknown)
+	} else if cut.Blocked != "" {
+		question = cut.Blocked
+		buttons = actionButton("Continue with the current plugins", session.Action{Kind: session.Rebind})
+	}
+	return export.Format(`<div class="dialog permission"><h2 tabindex="-1">The last run was cut off</h2>`+
+		`<div class="body"><ul>%s</ul><p class="text">%s</p></div><div class="buttons">%s%s</div></div>`,
+		export.Join(calls), question, buttons, actionButton("Abandon the run", session.Action{Kind: session.Abandon}))
+}

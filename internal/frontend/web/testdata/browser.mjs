@@ -1,0 +1,17 @@
+// Starts Chromium with the settings that the Go test has passed.
+import { createRequire } from "node:module";
+
+export const settings = JSON.parse(process.argv[2]);
+export const require = createRequire(settings.modules + "/");
+
+export function launch() {
+  const args = ["--disable-gpu", "--disable-quic", "--disable-component-update", "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+  if (process.getuid() === 0) args.push("--no-sandbox"); // it does not start as root otherwise
+  const { launch } = require("puppeteer-core");
+  return launch({ executablePath: settings.browser, pipe: true, args, timeout: 120_000 });
+}
+
+export async function ask(control, path) {
+  return (await fetch(`${control}/${path}`)).text();
+}
