@@ -20,6 +20,8 @@ type PluginQuery struct {
 	Frame *FrameQuery `json:"frame,omitempty"`
 	// Key offers a key, such as "a" or "ctrl+x", to the input handlers. It fills KeyTaken.
 	Key string `json:"key,omitempty"`
+	// Editor asks the plugins that extend the editor, unless an input handler has taken Key.
+	Editor *EditorQuery `json:"editor,omitempty"`
 	// Pick runs the picker of the command with this name. It fills Picked.
 	Pick string `json:"pick,omitempty"`
 	// ListKey fills List.
@@ -38,7 +40,8 @@ func (q PluginQuery) IsReadOnly() bool {
 
 // IsRepeatable reports whether the query is safe to send twice. A key press is not.
 func (q PluginQuery) IsRepeatable() bool {
-	return q.Key == "" && q.Shortcut == "" && q.Pick == "" && q.ListKey == nil && (q.Frame == nil || q.Frame.Key == "")
+	return q.Key == "" && q.Shortcut == "" && q.Pick == "" && q.ListKey == nil &&
+		(q.Frame == nil || q.Frame.Key == "" && q.Frame.Text == nil) && (q.Editor == nil || q.Editor.Key == "")
 }
 
 // CompleteQuery asks how Text may continue: as the argument of Command, or with
@@ -78,12 +81,15 @@ type ListKeyQuery struct {
 	Option string `json:"option,omitempty"`
 }
 
-// FrameQuery asks how an open custom dialog looks, after it has handled Key if that is set.
+// FrameQuery asks how an open custom dialog looks, after it has handled Key or Text.
 type FrameQuery struct {
 	// Handle comes with the dialog's Data.
 	Handle string `json:"handle"`
 	Width  int    `json:"width,omitzero"`
 	Key    string `json:"key,omitempty"`
+	// Text is the new content of the input named Input, or with no Input, what was pasted.
+	Text  *string `json:"text,omitempty"`
+	Input string  `json:"input,omitempty"`
 }
 
 // PluginView answers a [PluginQuery].
@@ -100,7 +106,8 @@ type PluginView struct {
 	// It is empty if the command has no picker.
 	Picked *string `json:"picked,omitempty"`
 	// List is a select dialog's new list, if a key has changed it.
-	List *List `json:"list,omitempty"`
+	List   *List       `json:"list,omitempty"`
+	Editor *EditorView `json:"editor,omitempty"`
 	// Done says that a custom dialog has its result, and is to be answered.
 	Done     bool `json:"done,omitzero"`
 	KeyTaken bool `json:"key_taken,omitzero"`
@@ -160,6 +167,8 @@ type PluginUI struct {
 	Renderers []string `json:"renderers,omitempty"`
 	// Triggers are the prefixes of the words that plugins complete.
 	Triggers []string `json:"triggers,omitempty"`
+	// HasEditor is set if a plugin extends the editor.
+	HasEditor bool `json:"has_editor,omitzero"`
 	// WantsKeys is set if a plugin sees every key first.
 	WantsKeys  bool     `json:"wants_keys,omitzero"`
 	ThemePaths []string `json:"theme_paths,omitempty"`

@@ -130,7 +130,7 @@ type Dialog struct {
 	CallID string `json:"call_id,omitempty"`
 	// Client, if set, is that of the [PluginQuery] that asks. Other clients do not show the dialog.
 	Client string `json:"client,omitempty"`
-	// Kind is select, confirm, input, editor, permission or custom.
+	// Kind is select, confirm, input, editor, permission, custom or terminal.
 	Kind    string   `json:"kind"`
 	Title   string   `json:"title,omitempty"`
 	Message string   `json:"message,omitempty"`
@@ -143,8 +143,8 @@ type Dialog struct {
 }
 
 // NeedsScreen reports whether only a terminal UI can answer the dialog, because it
-// draws a plugin's component.
-func (d *Dialog) NeedsScreen() bool { return d.Kind == "custom" }
+// draws a plugin's component or hands over the terminal.
+func (d *Dialog) NeedsScreen() bool { return d.Kind == "custom" || d.Kind == "terminal" }
 
 // Answer is the user's reply to a dialog: the option or text, or "yes" or "no".
 type Answer struct {
@@ -159,6 +159,10 @@ type Screen struct {
 	Request    uint64 `json:"request"`
 	EditorText string `json:"editor_text,omitempty"`
 	Theme      string `json:"theme,omitempty"`
+	// Colors has the theme's colours by role, as #rrggbb.
+	Colors map[string]string `json:"colors,omitempty"`
+	Width  int               `json:"width,omitzero"`
+	Height int               `json:"height,omitzero"`
 }
 
 // Display is something that a plugin shows in a slot of the frontend, such as

@@ -25,6 +25,9 @@ const PromptHistoryBytes = 1 << 20
 // way. Later output waits too.
 const RendererWait = time.Second
 
-// InputHookWait is how long a key waits for plugins' raw input handlers. After
+// InputHookWait is how long a key waits for plugins' editors and input handlers. After
 // that they are switched off until the next reload, so typing never hangs.
-const InputHookWait = 500 * time.Millisecond
+const InputHookWait = 3 * time.Second
+
+// CapturedBytes is the most output that a plugin can capture from a program that it hands the terminal to.
+const CapturedBytes = 1 << 20

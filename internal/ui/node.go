@@ -31,13 +31,15 @@ const (
 	Spacer Type = "spacer"
 	// Box draws a border around Children, with Text as its title.
 	Box Type = "box"
-	// Rule is a horizontal line, with Text as its title.
+	// Rule is a horizontal line, with Text and then Children as its title.
 	Rule Type = "rule"
 	// Progress is a bar that is filled to Value, from 0 to 1.
 	Progress Type = "progress"
 	// Field is the value called Name, which the frontend keeps current, after Text.
 	// A field with no value takes no room.
 	Field Type = "field"
+	// Input is a text field called Name that holds Text. In a custom dialog, the one with Focus is edited.
+	Input Type = "input"
 	// Slot places a part of the screen in a layout.
 	Slot Type = "slot"
 )
@@ -90,6 +92,22 @@ type Node struct {
 	Separator string  `json:"separator,omitempty"`
 	Priority  int     `json:"priority,omitzero"`
 	Value     float64 `json:"value,omitzero"`
+
+	Placeholder string `json:"placeholder,omitempty"`
+	Focus       bool   `json:"focus,omitzero"`
+}
+
+// Focused returns the first [Input] in a tree that has the focus. Either may be nil.
+func (n *Node) Focused() *Node {
+	if n == nil || n.Type == Input && n.Focus {
+		return n
+	}
+	for i := range n.Children {
+		if found := n.Children[i].Focused(); found != nil {
+			return found
+		}
+	}
+	return nil
 }
 
 // Split returns the parts of a layout that come before and after its transcript.

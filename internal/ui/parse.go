@@ -2,6 +2,7 @@ package ui
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -70,20 +71,22 @@ func (n *Node) set(name string, value any, depth int) error {
 		return err
 	}
 	fields := map[string]any{
-		"type":      (*string)(&n.Type),
-		"text":      &n.Text,
-		"style":     &n.Style,
-		"clip":      &n.Clip,
-		"fold":      &n.Fold,
-		"summary":   &n.Summary,
-		"name":      &n.Name,
-		"language":  &n.Language,
-		"path":      &n.Path,
-		"start":     &n.Start,
-		"gap":       &n.Gap,
-		"separator": &n.Separator,
-		"priority":  &n.Priority,
-		"value":     &n.Value,
+		"type":        (*string)(&n.Type),
+		"text":        &n.Text,
+		"style":       &n.Style,
+		"clip":        &n.Clip,
+		"fold":        &n.Fold,
+		"summary":     &n.Summary,
+		"name":        &n.Name,
+		"language":    &n.Language,
+		"path":        &n.Path,
+		"start":       &n.Start,
+		"gap":         &n.Gap,
+		"separator":   &n.Separator,
+		"priority":    &n.Priority,
+		"value":       &n.Value,
+		"placeholder": &n.Placeholder,
+		"focus":       &n.Focus,
 	}
 	var ok bool
 	switch field := fields[name].(type) {
@@ -122,6 +125,7 @@ func (n *Node) check() error {
 		"rule",
 		"progress",
 		"field",
+		"input",
 		"slot",
 	}
 	if err := oneOf("component type", string(n.Type), types); err != nil {
@@ -133,6 +137,8 @@ func (n *Node) check() error {
 	switch {
 	case n.Gap < 0 || n.Gap > maxGap:
 		return fmt.Errorf("a gap is from 0 to %d lines, not %d", maxGap, n.Gap)
+	case n.Type == Input && n.Name == "":
+		return errors.New("an input needs a name")
 	case n.Type == Field:
 		return oneOf("field", n.Name, fieldNames())
 	case n.Type == Slot:

@@ -13,6 +13,10 @@ const (
 	WorkingSlot     = "working"      // a string, in place of "Working"
 	WidgetSlot      = "widget"       // a [Node], by key, above the editor
 	WidgetBelowSlot = "widget_below" // a [Node], by key, below the editor
+	WidgetSideSlot  = "widget_side"  // a [Node], by key, over the transcript's top right
+	IndicatorSlot   = "indicator"    // a [Node] whose children are the spinner's frames
+	AlertSlot       = "alert"        // a string to alert the user with, once
+	EditorSlot      = "editor"       // nothing: a plugin has set or removed its editor, once
 	HeaderSlot      = "header"       // a [Node]
 	FooterSlot      = "footer"       // a [Node]
 	TitleSlot       = "title"        // a string, for the window
@@ -20,7 +24,7 @@ const (
 	PromptSlot      = "prompt"       // the id of a prompt to put before the draft, once
 	PasteSlot       = "paste"        // a string to insert in the draft, once
 	ThemeSlot       = "theme"        // a theme's name
-	RedrawSlot      = "redraw"       // nothing: the open custom component has changed
+	RedrawSlot      = "redraw"       // nothing: the open custom component or the editor has changed
 )
 
 // Notice is a one-time message. Level is info, warning or error.
@@ -57,6 +61,10 @@ type DialogData struct {
 	Handle string `json:"handle,omitempty"`
 	// Text is an input's initial content.
 	Text string `json:"text,omitempty"`
+	// Overlay, if set, floats a custom dialog over the screen.
+	Overlay *Overlay `json:"overlay,omitempty"`
+	// Program is what a terminal dialog runs.
+	Program *Program `json:"program,omitempty"`
 
 	// The rest is for a select dialog.
 	session.ListStyle
@@ -69,4 +77,10 @@ type DialogData struct {
 type ListKey struct {
 	Key  string `json:"key"`
 	Hint string `json:"hint,omitempty"`
+}
+
+// Overlay places a component over the screen.
+type Overlay struct {
+	Anchor string  `json:"anchor,omitempty" doc:"center (the default), top, bottom, left, right, top_left, top_right, bottom_left or bottom_right."`
+	Width  float64 `json:"width,omitzero" doc:"Columns, or up to 1 a share of the window. The default is 0.6."`
 }

@@ -1,13 +1,15 @@
 package ui
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
 // Role is what a colour is for. Components name roles, and a [Theme] gives
 // each its colour. The zero role is the frontend's own text or background.
-type Role uint8
+type Role uint32
 
 // The roles. Those from UserBg on are backgrounds.
 const (
@@ -38,6 +40,12 @@ const (
 	RemovedWordBg
 	roleCount
 )
+
+// fixed is the bit of a Role that is in no theme, and has its colour in the bits below.
+const fixed Role = 1 << 24
+
+// Fixed returns the colour of a role that was written as one, such as "#ff8800".
+func (r Role) Fixed() (color Color, isFixed bool) { return Color(r &^ fixed), r&fixed != 0 }
 
 // Color is 0xRRGGBB, or [NoColor].
 type Color int32
@@ -88,6 +96,17 @@ func roleNames() []string {
 // Theme is a colour for each [Role].
 type Theme [roleCount]Color
 
+// Colors returns the colours by their roles' names, as #rrggbb, without those that are [NoColor].
+func (t Theme) Colors() map[string]string {
+	colors := map[string]string{}
+	for role, name := range roleNames() {
+		if t[role] != NoColor {
+			colors[name] = fmt.Sprintf("#%06x", int32(t[role]))
+		}
+	}
+	return colors
+}
+
 // BuiltinThemes lists the themes that need no file.
 func BuiltinThemes() []string { return []string{"dark", "light"} }
 
@@ -101,6 +120,8 @@ const (
 	Underline
 	Strike
 	Inverse
+	// Cursor marks the one span that the cursor stands on.
+	Cursor
 )
 
 // Style is how text looks, in any theme.
@@ -121,12 +142,24 @@ func (s Style) Over(base Style) Style {
 	return s
 }
 
-// ParseStyle reads role names and the words bold, italic, underline, strike
-// and inverse, with spaces between them.
+// ParseStyle reads role names and the words bold, italic, underline, strike, inverse
+// and cursor, and colours as #rrggbb or for a background bg#rrggbb, with spaces between them.
 func ParseStyle(words string) (Style, error) {
 	var style Style
 	for word := range strings.FieldsSeq(words) {
-		names := append(roleNames(), "bold", "italic", "underline", "strike", "inverse")
+		if layer, hex, isColor := strings.Cut(word, "#"); isColor {
+			rgb, err := strconv.ParseUint(hex, 16, 24)
+			switch {
+			case err != nil || len(hex) != 6 || layer != "" && layer != "bg":
+				return style, fmt.Errorf("unknown style %q; a colour is #rrggbb or bg#rrggbb", word)
+			case layer == "bg":
+				style.Bg = fixed | Role(rgb)
+			default:
+				style.Fg = fixed | Role(rgb)
+			}
+			continue
+		}
+		names := append(roleNames(), "bold", "italic", "underline", "strike", "inverse", "cursor")
 		switch at := slices.Index(names, word); {
 		case at < 0:
 			return style, oneOf("style", word, names)

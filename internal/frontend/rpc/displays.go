@@ -21,7 +21,7 @@ func (c *connection) display(display *session.Display) {
 	case ui.StatusSlot:
 		c.notify("setStatus",
 			"statusKey", display.Key, "statusText", jsonenc.NonZero(textOf(valueOf[*ui.Node](display))))
-	case ui.WidgetSlot:
+	case ui.WidgetSlot, ui.WidgetSideSlot:
 		c.widget(display, "aboveEditor")
 	case ui.WidgetBelowSlot:
 		c.widget(display, "belowEditor")

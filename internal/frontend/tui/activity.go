@@ -72,11 +72,10 @@ func (a *app) workingLines(width int) []styled.Line {
 	if !a.spinning() {
 		return nil
 	}
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	label := a.activity.label(&a.snapshot, a.displays.text(ui.WorkingSlot))
 	elapsed := time.Since(cmp.Or(a.activity.since, time.Now()))
 	line := styled.Join(
-		styled.In(ui.Accent, string(frames[int(elapsed/spinInterval)%len(frames)])+" "+label),
+		a.indicator(elapsed, width), styled.In(ui.Accent, label),
 		styled.In(ui.Dim, " · "+elapsed.Truncate(time.Second).String()),
 	)
 	if !a.snapshot.ReadOnly {

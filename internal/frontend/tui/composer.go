@@ -132,13 +132,18 @@ func (c *composer) historyChooser(frame panel.Frame) panel.Panel {
 // composerLines draws the editor over a rule that holds any hint. Nothing above
 // the cursor is wider than the user's own text, so a resize rarely rewraps it.
 func (a *app) composerLines(width int) []styled.Line {
+	a.refreshEditorLook()
+	if lines := a.replacedEditor(width); lines != nil {
+		return lines
+	}
 	rows, above, below := a.composer.Lines(width-transcriptview.Margin-1, max(a.view.height/3, 1))
 	color, hint := a.composerMode()
 	if above+below > 0 {
 		hint = fmt.Sprintf("rows %d-%d of %d", above+1, above+len(rows), above+len(rows)+below)
 	}
 	rows = styled.Hang(styled.Bold(cmp.Or(color, ui.Accent), "❯ "), rows)
-	rule := draw.Rule(styled.In(ui.Muted, cmp.Or(a.view.flash, hint)), cmp.Or(color, ui.Border), width-1)
+	title := a.editorLabel(styled.In(ui.Muted, cmp.Or(a.view.flash, hint)), width)
+	rule := draw.Rule(title, cmp.Or(color, ui.Border), width-1)
 	return slices.Concat([]styled.Line{nil}, rows, []styled.Line{rule})
 }
 

@@ -16,6 +16,8 @@ func (a *app) showDialog(d session.Dialog) {
 	case d.Closed:
 		a.focus.dismiss(d.ID)
 	case d.Client != "" && d.Client != a.clientName: // Another client has opened it.
+	case d.Kind == "terminal":
+		a.lendTerminal(d)
 	case a.focus.has(d.ID): // It came in the snapshot, and again as an update.
 	default:
 		p, err := a.panelFor(d)
@@ -39,12 +41,10 @@ func (a *app) showDialog(d session.Dialog) {
 // reportScreen answers a plugin that reads the editor's text or the theme.
 func (a *app) reportScreen(request uint64) {
 	text, _ := a.composer.Content()
-	a.actNow(
-		session.Action{
-			Kind:   session.ReportScreen,
-			Screen: &session.Screen{Request: request, EditorText: text, Theme: a.themes.current},
-		},
-	)
+	a.actNow(session.Action{Kind: session.ReportScreen, Screen: &session.Screen{
+		Request: request, EditorText: text, Theme: a.themes.current, Colors: a.themes.colors.Colors(),
+		Width: a.view.width, Height: a.view.height,
+	}})
 }
 
 func (a *app) answer(answer session.Answer) {
@@ -88,7 +88,10 @@ func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 		input.Multiline = true
 		return input, nil
 	case "custom":
-		return &component{Frame: frame, app: a, handle: data.Handle, done: func() { give("") }}, nil
+		return &component{
+			Frame: frame, app: a, handle: data.Handle, overlay: data.Overlay,
+			done: func() { give("") },
+		}, nil
 	}
 	return nil, fmt.Errorf("the dialog %q is of an unknown kind, %q", d.Title, d.Kind)
 }

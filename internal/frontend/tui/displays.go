@@ -34,7 +34,14 @@ func (a *app) display(d session.Display) {
 	case ui.ThemeSlot:
 		a.report(a.themes.use(cmp.Or(text, a.settings.Theme)))
 	case ui.RedrawSlot:
-		a.focus.redrawComponents()
+		a.redrawPlugins()
+	case ui.EditorSlot:
+		a.spawn(request(a, describePlugins, func(now plugins) {
+			a.plugins.editor = now.editor
+			a.redrawPlugins()
+		}))
+	case ui.AlertSlot:
+		a.alert(text)
 	default:
 		if isNew, err := a.displays.set(d, text); !a.report(err) && isNew && d.Slot == ui.HeaderSlot {
 			a.view.headerDue = true

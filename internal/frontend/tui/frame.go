@@ -52,11 +52,15 @@ func (a *app) draw() {
 	resizing := time.Since(v.resized) < resizeQuiet && a.keyboard.last.Before(v.resized)
 	name := cmp.Or(a.snapshot.Info.Name, filepath.Base(a.dir()))
 	a.term.SetTitle(cmp.Or(a.displays.text(ui.TitleSlot), "smith · "+name))
-	a.term.SetFull(a.pager.isOpen())
+	isFull := a.pager.isOpen() || a.focus.overlay() != nil
+	a.term.SetFull(isFull)
 	var printed, live []styled.Line
 	switch {
-	case a.pager.isOpen():
-		live = a.fullFrame()
+	case isFull:
+		if !a.pager.isOpen() {
+			a.pager.reset(a.transcript) // The inline view has moved on since it was last used.
+		}
+		live = a.withOverlay(a.fullFrame())
 	case resizing:
 		live = []styled.Line{styled.In(ui.Dim, "…")}
 	default:
@@ -141,7 +145,7 @@ func (a *app) fullFrame() []styled.Line {
 			bottom[0] = styled.In(ui.Accent, "  ↓ more below · "+a.keys.Hints("tui.altScreen.bottom", "to follow"))
 		}
 	}
-	return append(p.lines(a.header(), a.look(), max(v.height-len(bottom), 0)), bottom...)
+	return append(a.withSideWidgets(p.lines(a.header(), a.look(), max(v.height-len(bottom), 0))), bottom...)
 }
 
 // readEarlier reads the page of history that comes before the transcript.

@@ -1,16 +1,22 @@
 package tui
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // shellCommand prepares a line for the shell, with the user's environment and no sandbox.
@@ -58,4 +64,58 @@ func (a *app) signalled(received os.Signal) {
 	case syscall.SIGINT:
 		a.fail(ErrInterrupted)
 	}
+}
+
+// lendTerminal runs the program that a plugin's dialog names, and answers with its end.
+func (a *app) lendTerminal(d session.Dialog) {
+	if d.ID == a.lentTo || a.snapshot.ReadOnly { // It may come in the snapshot, and again as an update.
+		return
+	}
+	a.lentTo = d.ID
+	end, err := a.runProgram(d.Data)
+	if err != nil {
+		end.Error = err.Error()
+	}
+	value, _ := json.Marshal(end) // It is a plain struct.
+	a.answer(session.Answer{Dialog: d.ID, Value: string(value)})
+}
+
+func (a *app) runProgram(encoded json.RawMessage) (end ui.ProgramEnd, err error) {
+	var data ui.DialogData
+	switch {
+	case a.options.Attached:
+		return end, errors.New("the terminal is attached to a server, whose plugins cannot run programs on it")
+	case slices.ContainsFunc(a.focus.dialogs, func(d *dialog) bool { return d.unexpected }):
+		return end, errors.New("the terminal cannot be handed over while an approval is waiting")
+	case json.Unmarshal(encoded, &data) != nil || data.Program == nil:
+		return end, errors.New("the request for the terminal names no program")
+	}
+	program := data.Program
+	cmd := a.shellCommand(program.Line, program.Args...)
+	cmd.Dir = a.dir()
+	if program.Stdin != nil {
+		cmd.Stdin = bytes.NewReader(program.Stdin)
+	}
+	if program.Capture {
+		cmd.Stdout = (*captured)(&end.Stdout)
+	}
+	cmd.WaitDelay = time.Second // A process that it leaves behind may hold its pipes open.
+	if err = a.handOver(cmd); cmd.ProcessState == nil {
+		return end, fmt.Errorf("cannot start the program: %w", err)
+	}
+	end.ExitCode = cmd.ProcessState.ExitCode()
+	if len(end.Stdout) > limits.CapturedBytes {
+		return ui.ProgramEnd{}, fmt.Errorf("the program printed more than %d bytes", limits.CapturedBytes)
+	}
+	return end, nil
+}
+
+// captured keeps a program's output, until that is past the limit.
+type captured []byte
+
+func (c *captured) Write(data []byte) (int, error) {
+	if len(*c) <= limits.CapturedBytes {
+		*c = append(*c, data...)
+	}
+	return len(data), nil
 }

@@ -1,15 +1,12 @@
 package tui
 
 import (
-	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/terminal"
-	"smith.example/smith/internal/limits"
 	"smith.example/smith/session"
 )
 
@@ -30,9 +27,9 @@ type keyboard struct {
 func (a *app) input(event any) {
 	switch event := event.(type) {
 	case keymap.Key:
-		a.throughHooks(event.Name, func() { a.focus.deliver(event, func() { a.key(event) }) })
+		a.throughHooks(event, func() { a.focus.deliver(event, func() { a.key(event) }) })
 	case terminal.Paste:
-		a.throughHooks("", func() { a.focus.deliver(keymap.Key{}, func() { a.paste(string(event)) }) })
+		a.throughHooks(keymap.Key{}, func() { a.focus.deliver(keymap.Key{}, func() { a.paste(string(event)) }) })
 	case terminal.Wheel:
 		a.pager.scroll(3 * int(event))
 	case terminal.Focus:
@@ -47,37 +44,6 @@ func (a *app) input(event any) {
 	case terminal.Hangup:
 		a.quitting = true
 	}
-}
-
-// throughHooks offers a key to the plugins that want it, and handles it if none
-// takes it. Input keeps its order either way.
-func (a *app) throughHooks(key string, handle func()) {
-	if !a.plugins.Input && !a.keyboard.hooked.busy {
-		handle()
-		return
-	}
-	a.inTurn(&a.keyboard.hooked, func() job {
-		if !a.plugins.Input || key == "" || a.focus.current() != nil || a.focus.awaitsPlugin() {
-			return only(handle)
-		}
-		l := a.link
-		return func() func() {
-			ctx, cancel := context.WithTimeout(l.ctx, limits.InputHookWait)
-			defer cancel()
-			view, err := session.AskPlugins(ctx, l.session, session.PluginQuery{Key: key})
-			return func() {
-				a.view.urgent = true
-				if err != nil && l == a.link {
-					a.plugins.Input = false
-					a.report(
-						fmt.Errorf("plugins' input handlers are off until /reload, as one failed or was slow: %w", err))
-				}
-				if !view.KeyTaken {
-					handle()
-				}
-			}
-		}
-	})
 }
 
 // key offers a key to each part of the UI in turn, until one takes it.

@@ -31,7 +31,11 @@ func (a *app) header() []styled.Line {
 
 func (a *app) bottom() []styled.Line {
 	_, below := a.layout()
-	return a.place(below)
+	lines := a.place(below)
+	if len(lines) > a.view.height && a.focus.question() != nil { // Nothing may push a question off the screen.
+		return a.editorLines(a.view.width)
+	}
+	return lines
 }
 
 // place draws parts of the layout. Those that have no margin of their own get one.
@@ -60,7 +64,11 @@ func (a *app) slot(slot *ui.Node, width int) []styled.Line {
 	case "queue":
 		return a.queueLines(width)
 	case "widgets":
-		if lines := a.displays.lines(ui.WidgetSlot, a.field, width); len(lines) > 0 {
+		lines := a.displays.lines(ui.WidgetSlot, a.field, width)
+		if !a.sideFloats() {
+			lines = append(lines, a.displays.lines(ui.WidgetSideSlot, a.field, width)...)
+		}
+		if len(lines) > 0 {
 			return slices.Insert(lines[:min(len(lines), a.view.height/2)], 0, nil)
 		}
 	case "widgets_below":
@@ -86,11 +94,12 @@ func (a *app) editorLines(width int) []styled.Line {
 	hinted := func(box []styled.Line, hints string) []styled.Line {
 		return append(box, styled.Indent(styled.Wrap(width-3, styled.In(ui.Dim, hints)), 2)...)
 	}
+	if a.focus.overlay() != nil {
+		return a.composerLines(width)
+	}
 	if p := a.focus.current(); p != nil {
 		lines := hinted(p.Lines(width-1, height))
-		if d != nil && p != d {
-			lines[0] = a.focus.waitingLine()
-		}
+		lines[0] = a.focus.hiddenBy(p).Clip(width - 1)
 		return lines
 	}
 	lines := a.composerLines(width)
@@ -99,6 +108,7 @@ func (a *app) editorLines(width int) []styled.Line {
 		return lines
 	}
 	box, _ := d.Lines(width-1, height-len(lines))
+	box[0] = a.focus.hiddenBy(d).Clip(width - 1)
 	hints := "it takes keys when you stop typing"
 	if d.readOnly {
 		hints = "another client must answer this"

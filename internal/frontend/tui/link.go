@@ -25,8 +25,9 @@ type link struct {
 	// loaded is set once the history is in the transcript.
 	loaded bool
 
-	paging         bool // earlier history is being read
-	rendererFailed bool // and the user has been told
+	lentTo         uint64 // the last dialog that was given the terminal
+	paging         bool   // earlier history is being read
+	rendererFailed bool   // and the user has been told
 }
 
 func newLink(ctx context.Context, s *client.Follower) *link {

@@ -18,6 +18,7 @@ type plugins struct {
 	Triggers, ThemePaths []string
 	// Input is set if a plugin sees every key first.
 	Input bool
+	look  pluginEditor
 	registered
 }
 
@@ -27,6 +28,7 @@ type registered struct {
 	shortcuts []shortcut
 	tools     []session.ToolInfo
 	renderers []string // entry types
+	editor    bool     // a plugin extends the editor
 }
 
 type shortcut struct {
@@ -41,6 +43,7 @@ func describePlugins(l *link) (p plugins, err error) {
 	}
 	p.Triggers, p.ThemePaths, p.Input = view.UI.Triggers, view.UI.ThemePaths, view.UI.WantsKeys
 	p.registered = registered{commands: view.Commands, tools: view.Tools, renderers: view.UI.Renderers}
+	p.editor = view.UI.HasEditor
 	if len(view.UI.Layout) > 0 {
 		err = json.Unmarshal(view.UI.Layout, &p.Layout)
 	}

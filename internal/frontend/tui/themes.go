@@ -35,6 +35,7 @@ type themes struct {
 	extraPaths func() []string
 
 	current string
+	colors  ui.Theme
 	light   bool // the terminal has reported a light background
 	// deferred is set while the setting names a theme that only a plugin could supply.
 	deferred bool
@@ -97,7 +98,7 @@ func (t *themes) use(name string) error {
 		return err
 	}
 	t.term.SetTheme(theme)
-	t.current = name
+	t.current, t.colors = name, theme
 	return nil
 }
 

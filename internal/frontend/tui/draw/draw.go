@@ -27,6 +27,8 @@ type Canvas struct {
 	Hint  string
 	Field func(name string) styled.Line
 	Slot  func(slot *ui.Node, width int) []styled.Line
+	// Input draws the text field that is being edited, and returns nil for any other.
+	Input func(input *ui.Node, width int) []styled.Line
 }
 
 // Lines draws a component, which may be nil, at a width.
@@ -91,9 +93,11 @@ func (c Canvas) unfolded(n *ui.Node, width, limit int) (lines []styled.Line, hid
 	case ui.Box:
 		return Box(styled.Bold(ui.Default, n.Text), c.column(n, width-BoxMargin), ui.Border, width), 0
 	case ui.Rule:
-		return []styled.Line{Rule(styled.In(ui.Muted, n.Text), ui.Border, width)}, 0
+		return []styled.Line{Rule(c.spans(n, n.Text)[0].On(ui.Style{Fg: ui.Muted}), ui.Border, width)}, 0
 	case ui.Progress:
 		return []styled.Line{bar(n.Value, min(width, barWidth))}, 0
+	case ui.Input:
+		return c.input(n, width), 0
 	case ui.Slot:
 		if c.Slot == nil {
 			return nil, 0
@@ -101,6 +105,23 @@ func (c Canvas) unfolded(n *ui.Node, width, limit int) (lines []styled.Line, hid
 		return c.Slot(n, width), 0
 	}
 	return c.text(n, width, limit)
+}
+
+// input draws a text field, after its children as a label.
+func (c Canvas) input(n *ui.Node, width int) (lines []styled.Line) {
+	label := c.spans(n, "")[0].Clip(width / 2)
+	width -= label.Width()
+	if c.Input != nil {
+		lines = c.Input(n, width)
+	}
+	switch {
+	case lines != nil:
+	case n.Text == "":
+		lines = []styled.Line{styled.In(ui.Dim, n.Placeholder).Clip(width)}
+	default:
+		lines = styled.Wrap(width, styled.Lines(n.Text, ui.Style{})...)
+	}
+	return styled.Hang(label, lines)
 }
 
 func (c Canvas) text(n *ui.Node, width, limit int) (lines []styled.Line, hidden int) {

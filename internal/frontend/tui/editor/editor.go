@@ -34,6 +34,8 @@ type Editor struct {
 	Placeholder string
 	// Secret hides the text.
 	Secret bool
+	// Marks style parts of the text.
+	Marks []Mark
 	// Edge, if set, is called for a move past the first (-1) or last (1) row.
 	Edge func(direction int)
 

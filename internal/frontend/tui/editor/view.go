@@ -55,6 +55,7 @@ func (e *Editor) Lines(width, height int) (lines []styled.Line, above, below int
 				line = line.Mark(max(start-r.start, 0), end-r.start, ui.Style{Fg: ui.Literal})
 			}
 		}
+		line = e.marked(line, r)
 		if at := e.cursor - r.start; i == current && e.cursor == r.end {
 			line = append(line, styled.New(" ", cursor)...)
 		} else if i == current {

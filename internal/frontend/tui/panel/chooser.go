@@ -74,7 +74,7 @@ func (c *Chooser) Paste(text string) {
 
 // Lines implements [Panel].
 func (c *Chooser) Lines(width, height int) (box []styled.Line, hints string) {
-	inner, room := width-draw.BoxMargin, height-frameRows-1
+	inner, room := width-draw.BoxMargin, height-FrameRows-1
 	var preview *ui.Node
 	if item, ok := c.List.Selected(); ok && c.Preview != nil {
 		preview = c.Preview(item.Value)
@@ -93,7 +93,7 @@ func (c *Chooser) Lines(width, height int) (box []styled.Line, hints string) {
 	shown := c.preview.draw(preview, inner)
 	if preview != nil {
 		lines = append(lines, draw.Rule(nil, ui.Border, inner))
-		lines = append(lines, c.preview.window(c.Keys, shown, height-frameRows-len(lines))...)
+		lines = append(lines, c.preview.window(c.Keys, shown, height-FrameRows-len(lines))...)
 	}
 	hints = c.Keys.Hints("tui.select.confirm", "choose", "tui.select.cancel", "close") + " · " + c.Hints
 	return c.Box(lines, ui.Accent, width, height), strings.TrimSuffix(hints, " · ")

@@ -99,7 +99,7 @@ func (d *Decision) Lines(width, height int) (box []styled.Line, hints string) {
 		}
 	}
 	if len(lines) > 0 &&
-		len(lines)+frameRows+questionRows > height { // The options must not push the question out of a small window.
+		len(lines)+FrameRows+questionRows > height { // The options must not push the question out of a small window.
 		lines = []styled.Line{picker.Row(brief, inner, d.selected > 0)}
 	}
 	hints = d.Keys.Hints("tui.select.confirm", "confirms", "tui.select.cancel", "cancel")

@@ -34,8 +34,8 @@ type Frame struct {
 	body   scroller
 }
 
-// frameRows is what a frame adds: a gap, two borders and the hints.
-const frameRows = 4
+// FrameRows is what a frame adds: a gap, two borders and the hints.
+const FrameRows = 4
 
 // Close ends the panel, with no answer.
 func (f *Frame) Close() { f.closed = true }
@@ -66,8 +66,8 @@ func (f *Frame) Box(lines []styled.Line, border ui.Role, width, height int) []st
 		title = nil
 		body = append(styled.Wrap(inner, styled.Bold(ui.Default, f.Title)), body...)
 	}
-	above := f.body.window(f.Keys, body, height-frameRows-len(lines))
-	if len(above) > 0 && len(lines) > 0 && len(above)+len(lines)+frameRows < height {
+	above := f.body.window(f.Keys, body, height-FrameRows-len(lines))
+	if len(above) > 0 && len(lines) > 0 && len(above)+len(lines)+FrameRows < height {
 		lines = slices.Insert(lines, 0, nil)
 	}
 	return slices.Insert(draw.Box(title, slices.Concat(above, lines), border, width), 0, nil)

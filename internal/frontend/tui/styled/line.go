@@ -13,7 +13,7 @@ import (
 )
 
 // Cursor is the attribute of the one span that the cursor stands on.
-const Cursor ui.Attr = 1 << 7
+const Cursor = ui.Cursor
 
 // Tab is what a tab is drawn as.
 const Tab = "    "

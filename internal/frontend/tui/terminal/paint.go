@@ -40,16 +40,32 @@ func detectColors(getenv func(string) string) Colors {
 	return Colors16
 }
 
-// palette holds each role's SGR parameters, each after a semicolon.
-type palette [len(ui.Theme{})]string
+// palette turns styles into SGR parameters, each after a semicolon.
+type palette struct {
+	roles  roleCodes
+	colors Colors
+}
+
+// roleCodes holds each role's parameters.
+type roleCodes [len(ui.Theme{})]string
+
+// The first parameter of a colour.
+const (
+	foreground = 38
+	background = 48
+)
 
 func newPalette(theme ui.Theme, colors Colors) palette {
+	return palette{themeCodes(theme, colors), colors}
+}
+
+func themeCodes(theme ui.Theme, colors Colors) roleCodes {
 	// The nearest of few colours is rarely a readable one, so these are chosen by role.
 	switch colors {
 	case NoColors:
-		return palette{ui.Dim: ";2", ui.Border: ";2", ui.MatchBg: ";7", ui.AddedWordBg: ";7", ui.RemovedWordBg: ";7"}
+		return roleCodes{ui.Dim: ";2", ui.Border: ";2", ui.MatchBg: ";7", ui.AddedWordBg: ";7", ui.RemovedWordBg: ";7"}
 	case Colors16:
-		return palette{
+		return roleCodes{
 			ui.Accent:        ";33",
 			ui.Dim:           ";90",
 			ui.Border:        ";90",
@@ -72,22 +88,33 @@ func newPalette(theme ui.Theme, colors Colors) palette {
 			ui.RemovedWordBg: ";31;7",
 		}
 	}
-	var p palette
+	var codes roleCodes
 	for role, value := range theme {
-		layer := 38 // SGR's foreground
-		rgb := color.RGBA{uint8(value >> 16), uint8(value >> 8), uint8(value), 0xff}
+		layer := foreground
 		if ui.Role(role) >= ui.UserBg {
-			layer = 48
+			layer = background
 		}
-		switch {
-		case value == ui.NoColor:
-		case colors == TrueColor:
-			p[role] = fmt.Sprintf(";%d;2;%d;%d;%d", layer, rgb.R, rgb.G, rgb.B)
-		default:
-			p[role] = fmt.Sprintf(";%d;5;%d", layer, indexed(ui.Role(role), rgb))
-		}
+		codes[role] = colorCode(ui.Role(role), value, layer, colors)
 	}
-	return p
+	return codes
+}
+
+func colorCode(role ui.Role, value ui.Color, layer int, colors Colors) string {
+	rgb := color.RGBA{uint8(value >> 16), uint8(value >> 8), uint8(value), 0xff}
+	switch {
+	case value == ui.NoColor || colors < Colors256:
+		return ""
+	case colors == TrueColor:
+		return fmt.Sprintf(";%d;2;%d;%d;%d", layer, rgb.R, rgb.G, rgb.B)
+	}
+	return fmt.Sprintf(";%d;5;%d", layer, indexed(role, rgb))
+}
+
+func (p *palette) code(role ui.Role, layer int) string {
+	if value, isFixed := role.Fixed(); isFixed {
+		return colorCode(role, value, layer, p.colors)
+	}
+	return p.roles[role]
 }
 
 // indexed picks one of 256 colours. A diff's faint tints would all come out grey.
@@ -121,11 +148,11 @@ func (p *palette) paint(line styled.Line, softCursor bool) string {
 		}
 		out.WriteString(strings.ReplaceAll(plain.Text(span.Text), "\t", styled.Tab))
 	}
-	if current != (ui.Style{}) || p[ui.Default] != "" {
+	if current != (ui.Style{}) || p.roles[ui.Default] != "" {
 		out.WriteString(ansi.ResetStyle)
 	}
-	if p[ui.Default] != "" {
-		return "\x1b[0" + p[ui.Default] + "m" + out.String()
+	if p.roles[ui.Default] != "" {
+		return "\x1b[0" + p.roles[ui.Default] + "m" + out.String()
 	}
 	return out.String()
 }
@@ -137,9 +164,9 @@ func (p *palette) writeStyle(out *strings.Builder, style ui.Style) {
 			out.WriteString(code)
 		}
 	}
-	out.WriteString(p[style.Fg])
+	out.WriteString(p.code(style.Fg, foreground))
 	if style.Bg != ui.Default {
-		out.WriteString(p[style.Bg])
+		out.WriteString(p.code(style.Bg, background))
 	}
 	out.WriteByte('m')
 }
