@@ -217,16 +217,15 @@ func TestWhereBedrocksCredentialsComeFrom(t *testing.T) {
 	} {
 		t.Run(c.variable, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath("aws"); err != nil && c.config == forCLI {
-				t.Skip("this test needs the AWS CLI")
-			}
 			server := newCloud(t)
 			h := server.home(t, strings.Replace(c.variable, "SERVER", server.URL, 1)).put(".aws/config", c.config).
 				put(".aws/credentials", "[keys]\nAWS_ACCESS_KEY_ID = KEYS\naws_secret_access_key = s#1\n").
 				put(".aws/sso/cache/2b020927d3c6eb407223a1baa3d6ce3597a3f88d.json", `{"accessToken":"t","expiresAt":"2099-01-01T00:00:00Z"}`)
 			_, err := ask(h, "amazon-bedrock")
 			got := fmt.Sprint(err)
-			if err == nil {
+			if strings.Contains(got, "need version 2 of the AWS CLI") {
+				t.Skip(got)
+			} else if err == nil {
 				request, _ := server.last()
 				got = request.Header.Get("Authorization")
 			}

@@ -95,29 +95,39 @@ func failing(err error) aws.CredentialsProviderFunc {
 	return func(context.Context) (aws.Credentials, error) { return aws.Credentials{}, err }
 }
 
-func (p profile) fromCLI(c *config.Config) aws.CredentialsProvider {
+func (p profile) fromCLI(c *config.Config) aws.CredentialsProviderFunc {
 	advice := "check the profile with `aws sts get-caller-identity`"
 	if p.values["role_arn"] == "" {
 		advice = "run `aws sso login --profile " + p.name + "`"
 	}
-	if _, err := exec.LookPath("aws"); err != nil {
-		return failing(errors.New("SSO and roles need version 2 of the AWS CLI, and `aws` is not on the path"))
+	export := fromProgram(c, advice, "aws", "configure", "export-credentials", "--format", "process")
+	return func(ctx context.Context) (aws.Credentials, error) {
+		keys, err := export(ctx)
+		if err != nil {
+			if version, _ := exec.CommandContext(ctx, "aws", "--version").Output(); !isModernCLI(string(version)) {
+				err = errors.New("SSO and roles need version 2 of the AWS CLI; install it, and put it first on the path")
+			}
+		}
+		return keys, err
 	}
-	return fromProgram(c, advice, "aws", "configure", "export-credentials", "--format", "process")
+}
+
+func isModernCLI(version string) bool {
+	return strings.HasPrefix(version, "aws-cli/") && !strings.HasPrefix(version, "aws-cli/1.")
 }
 
 // fromProgram keeps the program away from the terminal, which smith is using.
 func fromProgram(c *config.Config, advice string, argv ...string) aws.CredentialsProviderFunc {
 	return func(ctx context.Context) (aws.Credentials, error) {
-		var complaint strings.Builder
+		var stderr strings.Builder
 		command := func(ctx context.Context) (*exec.Cmd, error) {
 			cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
-			cmd.Env, cmd.Dir, cmd.Stderr, cmd.WaitDelay = c.Environ(), "/", &complaint, limits.TokenRequest
+			cmd.Env, cmd.Dir, cmd.Stderr, cmd.WaitDelay = c.Environ(), "/", &stderr, limits.TokenRequest
 			return cmd, nil
 		}
 		keys, err := processcreds.NewProviderCommand(processcreds.NewCommandBuilderFunc(command)).Retrieve(ctx)
 		if err != nil { // which may quote the output, and so a key
-			why := cmp.Or(plain.Excerpt(complaint.String(), 300), "no credentials were printed")
+			why := cmp.Or(plain.Excerpt(stderr.String(), 300), "no credentials were printed")
 			return keys, fmt.Errorf("%s; %s", why, advice)
 		}
 		return keys, nil
