@@ -1,4 +1,4 @@
-.PHONY: build dist test test-live test-clients lint generate bench
+.PHONY: build dist test test-live test-clients test-rust lint generate bench
 
 # smith is one static binary. Checking it as it is built also shares the build cache.
 build dist lint generate bench: export CGO_ENABLED = 0
@@ -42,6 +42,10 @@ test-live: build
 # Needs npm, uv, cargo, Maven, psql and git, and no network.
 test-clients:
 	go test -tags=live -v -count=1 -timeout=0 ./internal/workspace/gateway
+
+# Needs cargo with the target wasm32-unknown-unknown, and downloads the crate wit-bindgen.
+test-rust:
+	go test -tags=live -count=1 -timeout=0 -run TestRust ./cmd/smith
 
 # Needs golangci-lint, which includes go vet, lua-language-server, ruff and mypy; .ci/run installs them.
 lint: SMITH_TEST_HARBOR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/harbor

@@ -8,8 +8,12 @@
 // Every call starts from the memory that loading left, so a variable that a call
 // changes is not seen by the next. What must last belongs in [Call.SetState].
 //
-// Values from smith are nil, bool, float64, string, []any, [Table] and [Context].
-// Values to smith may also be int, int64, []byte, []string, []Table and [Function].
+// [Call] has a typed method for each function in the reference, and each event has a
+// function such as [OnToolCall]. A zero value leaves out an optional argument.
+//
+// [Call.Invoke] is untyped. Values from smith are nil, bool, float64, string, []any,
+// [Table] and [Context]. Values to smith may also be int, int64, []byte, []string,
+// []Table and [Function].
 package guest
 
 // Table is a value with named fields.

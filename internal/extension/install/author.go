@@ -20,9 +20,19 @@ import (
 //go:embed template harness.lua
 var authoring embed.FS
 
+// Language is what a new plugin is written in.
+type Language int
+
+// The languages. All but Lua are built as WASM.
+const (
+	Lua Language = iota
+	Go
+	Rust
+)
+
 // New writes a working plugin into a new folder: in Lua, with a test and an
-// editor's annotations, or in Go for WASM, with its library and the contract.
-func New(builtIn fs.FS, dir string, forWASM bool) error {
+// editor's annotations, or for WASM, with its library and the contract.
+func New(builtIn fs.FS, dir string, language Language) error {
 	name := filepath.Base(dir)
 	if err := checkName(name); err != nil {
 		return err
@@ -35,10 +45,21 @@ func New(builtIn fs.FS, dir string, forWASM bool) error {
 	}
 	manifest := fmt.Sprintf(
 		"{\n  \"name\": %q,\n  \"description\": \"\",\n  \"version\": \"0.1.0\",\n  \"capabilities\": []\n}\n", name)
-	if forWASM {
-		return errors.Join(os.CopyFS(dir, wit.FS), writeFiles(dir, map[string]string{
+	const contract = "smith-plugin.wit"
+	switch language {
+	case Go:
+		return errors.Join(copyLibrary("guest", filepath.Join(dir, "guest")), writeFiles(dir, map[string]string{
 			"main.go":    embedded(authoring, "template/main.go.txt"),
 			"go.mod":     "module smithplugin\n\ngo 1.24\n",
+			contract:     embedded(wit.FS, contract),
+			manifestFile: manifest,
+		}))
+	case Rust:
+		return errors.Join(copyLibrary("rust", filepath.Join(dir, "src", "smith")), writeFiles(dir, map[string]string{
+			"src/lib.rs": embedded(authoring, "template/lib.rs"),
+			"Cargo.toml": embedded(authoring, "template/Cargo.toml.txt"),
+			".gitignore": "/target\n",
+			contract:     embedded(wit.FS, contract),
 			manifestFile: manifest,
 		}))
 	}
@@ -50,6 +71,14 @@ func New(builtIn fs.FS, dir string, forWASM bool) error {
 		".types/smith.d.lua": embedded(docs.FS, "smith.d.lua"),
 		".types/test.lua":    embedded(authoring, "harness.lua"),
 	})
+}
+
+func copyLibrary(name, to string) error {
+	library, err := fs.Sub(wit.FS, name)
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(to, library)
 }
 
 func embedded(files embed.FS, name string) string {

@@ -1,5 +1,5 @@
 // Command reference writes the plugin API's reference pages, its LuaLS
-// annotations and its Go binding, from the one table that declares the API.
+// annotations and its bindings for Go and Rust, from the one table that declares the API.
 package main
 
 import (
@@ -22,6 +22,8 @@ func files() map[string]string {
 		"docs/smith.d.lua":           m.annotations(),
 		"plugin/smithapi/methods.go": methods,
 		"plugin/smithapi/types.go":   types,
+		"wit/guest/api.go":           m.goGuest(),
+		"wit/rust/api.rs":            m.rustGuest(),
 	}
 }
 

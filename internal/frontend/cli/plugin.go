@@ -38,6 +38,7 @@ To try a plugin without installing it: smith -e PATH`,
 			flags.BoolVar(&o.project, "project", false, "with install, update or remove, change the project's pins")
 			force := flags.Bool("force", false, "with remove, delete a plugin that was written or changed by hand")
 			wasm := flags.Bool("wasm", false, "with new, write it in Go, to be built as a WASM module")
+			rust := flags.Bool("rust", false, "with new, write it in Rust, to be built as a WASM module")
 			in.jsonFlag(flags)
 			return func(ctx context.Context, args []string) error {
 				if len(args) > 2 {
@@ -53,7 +54,7 @@ To try a plugin without installing it: smith -e PATH`,
 				}
 				switch verb {
 				case "new":
-					return in.newPlugin(arg, *wasm)
+					return in.newPlugin(arg, *wasm, *rust)
 				case "test":
 					return in.testPlugin(ctx, cmp.Or(arg, "."))
 				case "install":
@@ -73,24 +74,24 @@ To try a plugin without installing it: smith -e PATH`,
 	}
 }
 
-func (in *invocation) newPlugin(dir string, wasm bool) error {
+func (in *invocation) newPlugin(dir string, wasm, rust bool) error {
 	c, err := in.quietConfig()
 	if err != nil {
 		return err
 	}
-	if err := install.New(plugins.FS, c.Path(dir), wasm); err != nil {
+	language, file, next := install.Lua, "init.lua", "smith plugin test %[1]s"
+	if rust {
+		language, file, next = install.Rust, "src/lib.rs", "(cd %[1]s && cargo build --release --target "+
+			"wasm32-unknown-unknown &&\n    cp target/wasm32-unknown-unknown/release/plugin.wasm .)"
+	} else if wasm {
+		language, file = install.Go, "main.go"
+		next = "GOOS=wasip1 GOARCH=wasm go build -C %[1]s -buildmode=c-shared -o plugin.wasm"
+	}
+	if err := install.New(plugins.FS, c.Path(dir), language); err != nil {
 		return err
 	}
-	if wasm {
-		return in.say(
-			"Wrote %s/main.go. Next:\n  GOOS=wasip1 GOARCH=wasm go build -C %[1]s -buildmode=c-shared -o plugin.wasm\n"+
-				"  smith -e %[1]s -p /greet\n  smith plugin install %[1]s",
-			dir,
-		)
-	}
-	return in.say(
-		"Wrote %s/init.lua. Next:\n  smith plugin test %[1]s\n  smith -e %[1]s -p /greet\n"+
-			"  smith plugin install --link %[1]s", dir)
+	return in.say("Wrote %[1]s/%[2]s. Next:\n  "+next+"\n  smith -e %[1]s -p /greet\n  smith plugin install --link %[1]s",
+		dir, file)
 }
 
 func (in *invocation) testPlugin(ctx context.Context, path string) error {
