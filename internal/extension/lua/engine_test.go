@@ -265,7 +265,7 @@ func TestVersionFollowsTheBytecode(t *testing.T) {
 		lua.InHost(sharedBinding, single(check.ReadFile(t, "testdata/language.lua")+"return function() end"), cache)())
 	if got, want := fmt.Sprintf(
 		"%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data),
-	), "smith-lua-6 94b3439b"; got != want {
+	), "smith-lua-7 94b3439b"; got != want {
 		t.Errorf("got %s, want %s; unless only language.lua has changed, change interp.Version too", got, want)
 	}
 }

@@ -35,9 +35,10 @@ func TestCommonLibrariesLoadAndWork(t *testing.T) {
 		require "pl"
 		print(List { 3, 1, 2 }:sort():map "|x| x * 2", stringx.split("a b")[2], tablex.size(Set { 1, 1, 2 }))
 		print(pretty.write({ x = 1 }, ""), (template.substitute("$(n + 1)", { n = 1 })), array2d.size { { 1 } })
-		print(io, os, debug)`), t.Name(), new(memoryCache), roomy))
+		local pieces = { "return ", "7" }
+		print(io, os, debug, types.type {}, load(function() return table.remove(pieces, 1) end)())`), t.Name(), new(memoryCache), roomy))
 	sameLines(t, h.printed.String(),
-		"{ 1, \"é\" }\t[1,{\"b\":true}]\n{2,4,6}\tb\t2\n{x=1}\t2\t1\t1\nnil\tnil\tnil\n")
+		"{ 1, \"é\" }\t[1,{\"b\":true}]\n{2,4,6}\tb\t2\n{x=1}\t2\t1\t1\nnil\tnil\tnil\ttable\t7\n")
 }
 
 func TestPackageIsConfined(t *testing.T) {

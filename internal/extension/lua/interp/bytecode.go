@@ -11,7 +11,7 @@ import (
 
 // Version is part of every cache key. It changes with the encoding
 // below, the rewrites, the order of handles, and gopher-lua itself.
-const Version = "smith-lua-6"
+const Version = "smith-lua-7"
 
 // appendProto encodes compiled code, without the debugging data that only
 // the debug library reads.

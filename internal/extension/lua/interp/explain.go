@@ -40,7 +40,7 @@ func explain(l *glua.LState, failure glua.LValue) glua.LValue {
 	}
 	from := f.origin(l, f.pc, register)
 	if from.holder == f.Env {
-		message += glua.LString(fmt.Sprintf("; a plugin has no global '%s'", from.key))
+		message += glua.LString(fmt.Sprintf("; a plugin has no global '%s'", strings.TrimSpace(from.key)))
 	}
 	return message + glua.LString(f.suggest(l, from))
 }

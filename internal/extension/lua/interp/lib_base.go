@@ -49,6 +49,14 @@ func baseError(l *glua.LState) int {
 // baseLoad compiles source text. There is no way to load bytecode.
 func baseLoad(l *glua.LState) int {
 	th := ThreadOf(l)
+	if reader, ok := l.Get(1).(*glua.LFunction); ok {
+		var text strings.Builder
+		for piece, _ := AsString(call1(l, reader)); piece != ""; piece, _ = AsString(call1(l, reader)) {
+			text.WriteString(piece)
+			th.Check()
+		}
+		l.Replace(1, glua.LString(text.String()))
+	}
 	proto, err := compile(optString(l, 2, "(load)"), checkString(l, 1))
 	if err != nil {
 		return Push(l, glua.LNil, glua.LString(err.Error()))

@@ -13,7 +13,12 @@ func allowAbsentLibrary(e *ast.AttrGetExpr) ast.Expr {
 	if !ok || !slices.Contains([]string{"io", "os", "debug"}, library.Value) {
 		return e
 	}
-	return at(e, &ast.LogicalOpExpr{Operator: "and", Lhs: name(e, library.Value), Rhs: e})
+	read := at(e, &ast.LogicalOpExpr{Operator: "and", Lhs: name(e, library.Value), Rhs: e})
+	if key, ok := e.Key.(*ast.StringExpr); ok && library.Value == "io" && key.Value == "stdout" {
+		// Libraries know a file by its metatable. If that were nil, they would take every plain table for a file.
+		return at(e, &ast.LogicalOpExpr{Operator: "or", Lhs: read, Rhs: at(e, &ast.StringExpr{})})
+	}
+	return read
 }
 
 // rewriteTarget is [rewriteExpr] for what is assigned to or called, where an absent library stays an error.
