@@ -541,6 +541,31 @@ func (c *Call) ResourcesRead(path string) (Resource, error) {
 	return invoke[Resource](c, "resources.read", path)
 }
 
+// ResourcesInstructions calls smith.resources.instructions. Lists the files of instructions for the
+// system prompt, such as AGENTS.md, with their imports. Given a path, lists the further ones that
+// apply to it. Needs fs.read.
+func (c *Call) ResourcesInstructions(path string) (FoundInstructions, error) {
+	return invoke[FoundInstructions](c, "resources.instructions", optional(path))
+}
+
+// ResourcesPermissions calls smith.resources.permissions. Lists the permission rules in effect from
+// Claude Code's and Codex's files. Needs fs.read.
+func (c *Call) ResourcesPermissions() ([]PermissionRule, error) {
+	return invoke[[]PermissionRule](c, "resources.permissions")
+}
+
+// ResourcesHooks calls smith.resources.hooks. Lists the trusted hooks in those files: all, an
+// event's, or those whose matcher also fits a name. Needs fs.read.
+func (c *Call) ResourcesHooks(event string, names []string) ([]ShellHook, error) {
+	return invoke[[]ShellHook](c, "resources.hooks", optional(event), optional(names))
+}
+
+// FSMatch calls smith.fs.match. Returns whether a path fits a pattern with *, **, ?, [] or {}. It
+// reads no file.
+func (c *Call) FSMatch(pattern string, path string) (bool, error) {
+	return invoke[bool](c, "fs.match", pattern, path)
+}
+
 // Exec calls smith.exec. Runs a shell line, or a program with its arguments, in the sandbox. A
 // command that fails is a result; nil means that it could not run. The capability exec:PROGRAM
 // allows only that program, given as a list. Needs exec. command is string|string[].
@@ -1610,6 +1635,8 @@ type ExecOptions struct {
 	// This is then called at its end, and returns the job's note. It is fun(id: string, result:
 	// smith.ExecResult, ctx: smith.Context): string?.
 	AsJob Function `json:"as_job,omitzero"`
+	// Masks the secrets in stdout and stderr, for output that a model will get outside a tool's result.
+	Masked bool `json:"masked,omitzero"`
 	// Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins.
 	Unsandboxed bool `json:"unsandboxed,omitzero"`
 }
@@ -1766,6 +1793,14 @@ type FlagSpec struct {
 type ForkEvent struct {
 	// The fork's last entry.
 	Entry string `json:"entry,omitzero"`
+}
+
+// FoundInstructions is smith.FoundInstructions in the reference.
+type FoundInstructions struct {
+	// Weakest first. A file's imports follow it.
+	Found []InstructionFile `json:"found"`
+	// What was skipped and why, a line each.
+	Problems []string `json:"problems"`
 }
 
 // FoundLine is smith.FoundLine in the reference.
@@ -1944,6 +1979,16 @@ type InputEvent struct {
 	Images []Block `json:"images,omitzero"`
 	// Who sent it. It is "user"|"plugin".
 	Source string `json:"source"`
+}
+
+// InstructionFile is smith.InstructionFile in the reference.
+type InstructionFile struct {
+	// Absolute.
+	Path string `json:"path"`
+	// The files that it is for, such as: under /project/docs/.
+	Scope string `json:"scope,omitzero"`
+	// Another file names it with @.
+	Imported bool `json:"imported,omitzero"`
 }
 
 // Interface is smith.Interface in the reference.
@@ -2288,6 +2333,22 @@ type PayloadEvent struct {
 	Payload map[string]any `json:"payload"`
 }
 
+// PermissionRule is smith.PermissionRule in the reference.
+type PermissionRule struct {
+	// allow, ask or deny.
+	List string `json:"list"`
+	// As it was written.
+	Text string `json:"text"`
+	// Its file.
+	Source string `json:"source"`
+	// smith's name for the tool, in which * is any text.
+	Tool string `json:"tool"`
+	// What the whole command, host or profile must be; * is any text.
+	Pattern string `json:"pattern,omitzero"`
+	// Absolute patterns for fs.match, of which the path must fit one.
+	Paths []string `json:"paths,omitzero"`
+}
+
 // Places is smith.Places in the reference.
 type Places struct {
 	// The working directory.
@@ -2468,6 +2529,8 @@ type Resource struct {
 	Fields map[string]any `json:"fields"`
 	// The text after it. In a list, only the first line.
 	Body string `json:"body"`
+	// In a list, claude or codex if it is in a folder of that agent's.
+	Format string `json:"format,omitzero"`
 }
 
 // ResourceQuery is smith.ResourceQuery in the reference.
@@ -2749,6 +2812,30 @@ type SettleEvent struct {
 	Check string `json:"check,omitzero"`
 	// That command's last result in this run.
 	LastCheck *Check `json:"last_check,omitzero"`
+}
+
+// ShellHook is smith.ShellHook in the reference.
+type ShellHook struct {
+	// Such as PreToolUse.
+	Event string `json:"event"`
+	// claude or codex.
+	Format string `json:"format"`
+	// Its file.
+	Source string `json:"source"`
+	// A shell line.
+	Command string `json:"command"`
+	// A program and its arguments, to run in place of that.
+	Argv []string `json:"argv,omitzero"`
+	// Where to run it.
+	Cwd string `json:"cwd"`
+	// The variables to add.
+	Env map[string]string `json:"env"`
+	// In seconds.
+	Timeout float64 `json:"timeout"`
+	// Its answer is ignored.
+	Async bool `json:"async,omitzero"`
+	// It runs only for calls that fit this.
+	Only *PermissionRule `json:"only,omitzero"`
 }
 
 // ShortcutSpec is smith.ShortcutSpec in the reference.

@@ -499,6 +499,31 @@ impl Call<'_> {
         self.invoke("resources.read", &[&path])
     }
 
+    /// Calls smith.resources.instructions. Lists the files of instructions for the system prompt, such
+    /// as AGENTS.md, with their imports. Given a path, lists the further ones that apply to it. Needs
+    /// fs.read.
+    pub fn resources_instructions(&self, path: Option<&str>) -> Result<FoundInstructions> {
+        self.invoke("resources.instructions", &[&path])
+    }
+
+    /// Calls smith.resources.permissions. Lists the permission rules in effect from Claude Code's and
+    /// Codex's files. Needs fs.read.
+    pub fn resources_permissions(&self) -> Result<Vec<PermissionRule>> {
+        self.invoke("resources.permissions", &[])
+    }
+
+    /// Calls smith.resources.hooks. Lists the trusted hooks in those files: all, an event's, or those
+    /// whose matcher also fits a name. Needs fs.read.
+    pub fn resources_hooks(&self, event: Option<&str>, names: Option<Vec<String>>) -> Result<Vec<ShellHook>> {
+        self.invoke("resources.hooks", &[&event, &names])
+    }
+
+    /// Calls smith.fs.match. Returns whether a path fits a pattern with *, **, ?, [] or {}. It reads no
+    /// file.
+    pub fn fs_match(&self, pattern: &str, path: &str) -> Result<bool> {
+        self.invoke("fs.match", &[&pattern, &path])
+    }
+
     /// Calls smith.exec. Runs a shell line, or a program with its arguments, in the sandbox. A command
     /// that fails is a result; nil means that it could not run. The capability exec:PROGRAM allows only
     /// that program, given as a list. Needs exec. command is string|string[].
@@ -1571,6 +1596,8 @@ table! {
         /// This is then called at its end, and returns the job's note. It is fun(id: string, result:
         /// smith.ExecResult, ctx: smith.Context): string?.
         as_job "as_job": Option<Function>,
+        /// Masks the secrets in stdout and stderr, for output that a model will get outside a tool's result.
+        masked "masked": Option<bool>,
         /// Runs it outside the sandbox, if the user approves this very command. Not for untrusted plugins.
         unsandboxed "unsandboxed": Option<bool>,
     }
@@ -1749,6 +1776,16 @@ table! {
     ForkEvent {
         /// The fork's last entry.
         entry "entry": Option<String>,
+    }
+}
+
+table! {
+    /// smith.FoundInstructions in the reference.
+    FoundInstructions {
+        /// Weakest first. A file's imports follow it.
+        found "found": Vec<InstructionFile>,
+        /// What was skipped and why, a line each.
+        problems "problems": Vec<String>,
     }
 }
 
@@ -1957,6 +1994,18 @@ table! {
         images "images": Option<Vec<Block>>,
         /// Who sent it. It is "user"|"plugin".
         source "source": String,
+    }
+}
+
+table! {
+    /// smith.InstructionFile in the reference.
+    InstructionFile {
+        /// Absolute.
+        path "path": String,
+        /// The files that it is for, such as: under /project/docs/.
+        scope "scope": Option<String>,
+        /// Another file names it with @.
+        imported "imported": Option<bool>,
     }
 }
 
@@ -2365,6 +2414,24 @@ table! {
 }
 
 table! {
+    /// smith.PermissionRule in the reference.
+    PermissionRule {
+        /// allow, ask or deny.
+        list "list": String,
+        /// As it was written.
+        text "text": String,
+        /// Its file.
+        source "source": String,
+        /// smith's name for the tool, in which * is any text.
+        tool "tool": String,
+        /// What the whole command, host or profile must be; * is any text.
+        pattern "pattern": Option<String>,
+        /// Absolute patterns for fs.match, of which the path must fit one.
+        paths "paths": Option<Vec<String>>,
+    }
+}
+
+table! {
     /// smith.Places in the reference.
     Places {
         /// The working directory.
@@ -2575,6 +2642,8 @@ table! {
         fields "fields": BTreeMap<String, Value>,
         /// The text after it. In a list, only the first line.
         body "body": String,
+        /// In a list, claude or codex if it is in a folder of that agent's.
+        format "format": Option<String>,
     }
 }
 
@@ -2900,6 +2969,32 @@ table! {
         check "check": Option<String>,
         /// That command's last result in this run.
         last_check "last_check": Option<Check>,
+    }
+}
+
+table! {
+    /// smith.ShellHook in the reference.
+    ShellHook {
+        /// Such as PreToolUse.
+        event "event": String,
+        /// claude or codex.
+        format "format": String,
+        /// Its file.
+        source "source": String,
+        /// A shell line.
+        command "command": String,
+        /// A program and its arguments, to run in place of that.
+        argv "argv": Option<Vec<String>>,
+        /// Where to run it.
+        cwd "cwd": String,
+        /// The variables to add.
+        env "env": BTreeMap<String, String>,
+        /// In seconds.
+        timeout "timeout": f64,
+        /// Its answer is ignored.
+        async_ "async": Option<bool>,
+        /// It runs only for calls that fit this.
+        only "only": Option<PermissionRule>,
     }
 }
 
