@@ -4,17 +4,22 @@
 
 package guest
 
-// On calls smith.on. Handles an event. handler is fun(event: any, ctx: smith.Context): any.
-func (c *Call) On(event string, handler Function) error {
-	_, err := invoke[any](c, "on", event, handler)
+// On calls smith.on. Handles an event. Returns an id for smith.off. handler is fun(event: any, ctx:
+// smith.Context): any.
+func (c *Call) On(event string, handler Function) (int64, error) {
+	return invoke[int64](c, "on", event, handler)
+}
+
+// Off calls smith.off. Removes a handler or a listener, from the next event.
+func (c *Call) Off(id int64) error {
+	_, err := invoke[any](c, "off", id)
 	return err
 }
 
-// EventsOn calls smith.events.on. Listens on a channel of the bus that plugins share. listener is
-// fun(data: any, ctx: smith.Context).
-func (c *Call) EventsOn(channel string, listener Function) error {
-	_, err := invoke[any](c, "events.on", channel, listener)
-	return err
+// EventsOn calls smith.events.on. Listens on a channel of the bus that plugins share. Returns an id
+// for smith.off. listener is fun(data: any, ctx: smith.Context).
+func (c *Call) EventsOn(channel string, listener Function) (int64, error) {
+	return invoke[int64](c, "events.on", channel, listener)
 }
 
 // EventsOff calls smith.events.off. Removes this plugin's listeners on a channel.
@@ -62,7 +67,7 @@ func (c *Call) SetActiveTools(names []string) error {
 
 // CallTool calls smith.call_tool. Calls a tool, active or not, through the policies and handlers.
 // It is limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly.
-// Needs tools. args is table|string.
+// In a tool that replaces another, its own name calls that one. Needs tools. args is table|string.
 func (c *Call) CallTool(name string, args any) (Result, error) {
 	return invoke[Result](c, "call_tool", name, optional(args))
 }
@@ -364,6 +369,37 @@ func (c *Call) StateGet(name string, scope string) (any, error) {
 func (c *Call) StateSet(name string, value any, scope string) error {
 	_, err := invoke[any](c, "state.set", name, optional(value), optional(scope))
 	return err
+}
+
+// StorageGet calls smith.storage.get. Returns a value that this plugin has stored, in any session,
+// or nil.
+func (c *Call) StorageGet(key string) (any, error) {
+	return invoke[any](c, "storage.get", key)
+}
+
+// StorageKeys calls smith.storage.keys. Lists this plugin's keys, in order.
+func (c *Call) StorageKeys() ([]string, error) {
+	return invoke[[]string](c, "storage.keys")
+}
+
+// StorageSet calls smith.storage.set. Stores a value, which is on disk when this returns; nil
+// deletes it. It is never rolled back.
+func (c *Call) StorageSet(key string, value any) error {
+	_, err := invoke[any](c, "storage.set", key, optional(value))
+	return err
+}
+
+// StorageUpdate calls smith.storage.update. Stores and returns what a function makes of a value. If
+// another call or another smith changes the value meanwhile, the function is called again. change
+// is fun(value: any, ctx: smith.Context): any.
+func (c *Call) StorageUpdate(key string, change Function) (any, error) {
+	return invoke[any](c, "storage.update", key, change)
+}
+
+// FSReadOwn calls smith.fs.read_own. Returns a file of this plugin's folder, by its path there.
+// Hidden files are refused.
+func (c *Call) FSReadOwn(path string) ([]byte, error) {
+	return invoke[[]byte](c, "fs.read_own", path)
 }
 
 // TimeNow calls smith.time.now. Returns the time, in milliseconds since 1970.
@@ -1071,10 +1107,18 @@ func (c *Call) Navigate(entry string, options NavigateOptions) error {
 	return err
 }
 
-// Reload calls ctx.reload. In a command, loads the settings and plugins again, and returns the
-// warnings. The running command ends under the old plugins.
+// Reload calls ctx.reload. In a command, or in a tool whose plugin has control, loads the settings
+// and plugins again, and returns the warnings. The running command or round ends under the old
+// plugins.
 func (c *Call) Reload() ([]string, error) {
 	return invoke[[]string](c, "ctx.reload", c.Ctx)
+}
+
+// LoadPlugin calls ctx.load_plugin. In a command or a tool, asks the user to approve a plugin, and
+// then loads it as it was read, from the next round until the session closes. Returns its name.
+// Needs fs.read.
+func (c *Call) LoadPlugin(path string) (string, error) {
+	return invoke[string](c, "ctx.load_plugin", c.Ctx, path)
 }
 
 // OnInput handles input. A prompt is about to be accepted. Each handler sees the changes of earlier
@@ -1117,6 +1161,12 @@ func OnContext(handler func(c *Call, event ContextEvent) (*ContextAnswer, error)
 // that represent notes and summaries.
 func OnConvertToLlm(handler func(c *Call, event ContextEvent) (*ContextAnswer, error)) {
 	Register("on", "convert_to_llm", Typed(handler))
+}
+
+// OnBeforeProviderHeaders handles before_provider_headers. A request's headers are about to be set.
+// Each handler sees the changes of earlier ones.
+func OnBeforeProviderHeaders(handler func(c *Call, event HeadersEvent) (*HeadersAnswer, error)) {
+	Register("on", "before_provider_headers", Typed(handler))
 }
 
 // OnBeforeProviderRequest handles before_provider_request. A request has been encoded. Each handler
@@ -1189,6 +1239,17 @@ func OnSessionCompact(handler func(c *Call, event EntryEvent) error) {
 	Register("on", "session_compact", observer(handler))
 }
 
+// OnSessionCompactFailed handles session_compact_failed. A compaction has failed, or has been
+// aborted.
+func OnSessionCompactFailed(handler func(c *Call, event CompactFailedEvent) error) {
+	Register("on", "session_compact_failed", observer(handler))
+}
+
+// OnSessionInfoChanged handles session_info_changed. The session has been named.
+func OnSessionInfoChanged(handler func(c *Call, event NameEvent) error) {
+	Register("on", "session_info_changed", observer(handler))
+}
+
 // OnSessionTree handles session_tree. The leaf has moved.
 func OnSessionTree(handler func(c *Call, event MoveEvent) error) {
 	Register("on", "session_tree", observer(handler))
@@ -1209,7 +1270,7 @@ func OnAgentSettled(handler func(c *Call, event OutcomeEvent) error) {
 	Register("on", "agent_settled", observer(handler))
 }
 
-// OnTurnStart handles turn_start. A round has begun.
+// OnTurnStart handles turn_start. A round has begun. Its request waits for the handlers.
 func OnTurnStart(handler func(c *Call, event TurnEvent) error) {
 	Register("on", "turn_start", observer(handler))
 }
@@ -1254,6 +1315,22 @@ func OnToolExecutionEnd(handler func(c *Call, event ToolResultEvent) error) {
 // for the handlers.
 func OnAfterProviderResponse(handler func(c *Call, event ResponseEvent) error) {
 	Register("on", "after_provider_response", observer(handler))
+}
+
+// OnProviderStreamEvent handles provider_stream_event. A provider has sent an event. The reply
+// waits for the handlers.
+func OnProviderStreamEvent(handler func(c *Call, event StreamEvent) error) {
+	Register("on", "provider_stream_event", observer(handler))
+}
+
+// OnUIPromptStart handles ui_prompt_start. A dialog has opened, and waits for the user.
+func OnUIPromptStart(handler func(c *Call, event DialogEvent) error) {
+	Register("on", "ui_prompt_start", observer(handler))
+}
+
+// OnUIPromptEnd handles ui_prompt_end. A dialog has closed.
+func OnUIPromptEnd(handler func(c *Call, event DialogEvent) error) {
+	Register("on", "ui_prompt_end", observer(handler))
 }
 
 // OnModelSelect handles model_select. The session's model has changed.
@@ -1432,6 +1509,14 @@ type CompactEvent struct {
 	ContextTokens int64 `json:"context_tokens"`
 }
 
+// CompactFailedEvent is smith.CompactFailedEvent in the reference.
+type CompactFailedEvent struct {
+	// What went wrong.
+	Error string `json:"error,omitzero"`
+	// It was aborted or cancelled.
+	Aborted bool `json:"aborted"`
+}
+
 // ContextAnswer is smith.ContextAnswer in the reference.
 type ContextAnswer struct {
 	// Changes, each made to the result of the one before.
@@ -1527,6 +1612,14 @@ type Denial struct {
 	Reason string `json:"reason"`
 	// The rule that would allow it, if any can. It is string.
 	Rule string `json:"rule,omitzero"`
+}
+
+// DialogEvent is smith.DialogEvent in the reference.
+type DialogEvent struct {
+	// Such as select, confirm, input, editor, permission or custom.
+	Kind string `json:"kind"`
+	// Its title.
+	Title string `json:"title"`
 }
 
 // Diff is smith.Diff in the reference.
@@ -1923,6 +2016,20 @@ type Head struct {
 	InProgress string `json:"in_progress,omitzero"`
 }
 
+// HeadersAnswer is smith.HeadersAnswer in the reference.
+type HeadersAnswer struct {
+	// The values to set; an empty one removes its header. It needs the capability control.
+	Headers map[string]string `json:"headers,omitzero"`
+}
+
+// HeadersEvent is smith.HeadersEvent in the reference.
+type HeadersEvent struct {
+	// The request's model, as provider/id.
+	Model string `json:"model"`
+	// What earlier handlers have set, by lower-case name.
+	Headers map[string]string `json:"headers"`
+}
+
 // ImplementationInfo is smith.ImplementationInfo in the reference.
 type ImplementationInfo struct {
 	Name string `json:"name"`
@@ -1979,6 +2086,8 @@ type InputEvent struct {
 	Images []Block `json:"images,omitzero"`
 	// Who sent it. It is "user"|"plugin".
 	Source string `json:"source"`
+	// How its sender wants it to reach an agent that is busy. It is "steer"|"follow_up".
+	DeliverAs string `json:"deliver_as,omitzero"`
 }
 
 // InstructionFile is smith.InstructionFile in the reference.
@@ -2155,6 +2264,12 @@ type MoveEvent struct {
 	Leaf string `json:"leaf,omitzero"`
 }
 
+// NameEvent is smith.NameEvent in the reference.
+type NameEvent struct {
+	// The new name.
+	Name string `json:"name"`
+}
+
 // NavigateOptions is smith.NavigateOptions in the reference.
 type NavigateOptions struct {
 	// Add a summary of it at the new leaf.
@@ -2189,6 +2304,19 @@ type Note struct {
 	Pinned bool `json:"pinned,omitzero"`
 	// Operations in the undo log that it describes, which are then undone with its prompt.
 	Operations []string `json:"operations,omitzero"`
+}
+
+// OAuth is smith.OAuth in the reference.
+type OAuth struct {
+	// The page where the user signs in. Without it, the user is asked for a key. It needs the
+	// capability http:HOST.
+	AuthorizeURL string `json:"authorize_url,omitzero"`
+	// Where tokens are fetched and renewed. It needs the capability http:HOST.
+	TokenURL string   `json:"token_url,omitzero"`
+	ClientID string   `json:"client_id,omitzero"`
+	Scopes   []string `json:"scopes,omitzero"`
+	// Where the browser comes back to, on localhost or 127.0.0.1. The default has any free port.
+	RedirectURL string `json:"redirect_url,omitzero"`
 }
 
 // Omissions is smith.Omissions in the reference.
@@ -2329,7 +2457,7 @@ type PayloadAnswer struct {
 
 // PayloadEvent is smith.PayloadEvent in the reference.
 type PayloadEvent struct {
-	// The body, in the provider's format.
+	// The body, in the provider's format. A field is parsed when it is first read.
 	Payload map[string]any `json:"payload"`
 }
 
@@ -2357,6 +2485,8 @@ type Places struct {
 	Project string `json:"project"`
 	// The user's configuration of smith.
 	Config string `json:"config"`
+	// This plugin's folder, if it has one.
+	Plugin string `json:"plugin,omitzero"`
 }
 
 // PluginChange is smith.PluginChange in the reference.
@@ -2486,6 +2616,8 @@ type ProviderSpec struct {
 	APIKey string `json:"api_key,omitzero"`
 	// Further headers for the server.
 	Headers map[string]string `json:"headers,omitzero"`
+	// Lists the provider in /login and smith auth login. An empty table asks for a key.
+	Login *OAuth `json:"login,omitzero"`
 }
 
 // Question is smith.Question in the reference.
@@ -2922,6 +3054,14 @@ type StopAnswer struct {
 	Stop bool `json:"stop,omitzero"`
 }
 
+// StreamEvent is smith.StreamEvent in the reference.
+type StreamEvent struct {
+	// Its name in the stream, if the wire has names.
+	Name string `json:"name,omitzero"`
+	// Its JSON, in the provider's format.
+	Data any `json:"data"`
+}
+
 // Substitute is smith.Substitute in the reference.
 type Substitute struct {
 	// This plugin's tools that it replaces. While all of them are active, it can be called too.
@@ -3085,7 +3225,8 @@ type ToolResultEvent struct {
 	ReadOnly bool `json:"read_only,omitzero"`
 	// The result, with the changes of earlier handlers.
 	Content []Block `json:"content"`
-	// The tool's data.
+	// The tool's data. It is
+	// smith.BashDetails|smith.ReadDetails|smith.ChangeDetails|smith.SearchDetails|table<string, any>.
 	Details any `json:"details,omitzero"`
 	// The call failed.
 	IsError bool `json:"is_error"`

@@ -4,14 +4,20 @@ use super::*;
 use std::collections::BTreeMap;
 
 impl Call<'_> {
-    /// Calls smith.on. Handles an event. handler is fun(event: any, ctx: smith.Context): any.
-    pub fn on(&self, event: &str, handler: Function) -> Result<()> {
+    /// Calls smith.on. Handles an event. Returns an id for smith.off. handler is fun(event: any, ctx:
+    /// smith.Context): any.
+    pub fn on(&self, event: &str, handler: Function) -> Result<i64> {
         self.invoke("on", &[&event, &handler])
     }
 
-    /// Calls smith.events.on. Listens on a channel of the bus that plugins share. listener is fun(data:
-    /// any, ctx: smith.Context).
-    pub fn events_on(&self, channel: &str, listener: Function) -> Result<()> {
+    /// Calls smith.off. Removes a handler or a listener, from the next event.
+    pub fn off(&self, id: i64) -> Result<()> {
+        self.invoke("off", &[&id])
+    }
+
+    /// Calls smith.events.on. Listens on a channel of the bus that plugins share. Returns an id for
+    /// smith.off. listener is fun(data: any, ctx: smith.Context).
+    pub fn events_on(&self, channel: &str, listener: Function) -> Result<i64> {
         self.invoke("events.on", &[&channel, &listener])
     }
 
@@ -54,8 +60,8 @@ impl Call<'_> {
     }
 
     /// Calls smith.call_tool. Calls a tool, active or not, through the policies and handlers. It is
-    /// limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly. Needs
-    /// tools. args is table|string.
+    /// limited to this plugin's capabilities. Arguments given as JSON text are passed on exactly. In a
+    /// tool that replaces another, its own name calls that one. Needs tools. args is table|string.
     pub fn call_tool(&self, name: &str, args: Value) -> Result<ResultTable> {
         self.invoke("call_tool", &[&name, &args])
     }
@@ -326,6 +332,35 @@ impl Call<'_> {
     /// and rolled back if the handler fails. scope is "session"|"branch"|"work".
     pub fn state_set(&self, name: &str, value: Value, scope: Option<&str>) -> Result<()> {
         self.invoke("state.set", &[&name, &value, &scope])
+    }
+
+    /// Calls smith.storage.get. Returns a value that this plugin has stored, in any session, or nil.
+    pub fn storage_get(&self, key: &str) -> Result<Value> {
+        self.invoke("storage.get", &[&key])
+    }
+
+    /// Calls smith.storage.keys. Lists this plugin's keys, in order.
+    pub fn storage_keys(&self) -> Result<Vec<String>> {
+        self.invoke("storage.keys", &[])
+    }
+
+    /// Calls smith.storage.set. Stores a value, which is on disk when this returns; nil deletes it. It
+    /// is never rolled back.
+    pub fn storage_set(&self, key: &str, value: Value) -> Result<()> {
+        self.invoke("storage.set", &[&key, &value])
+    }
+
+    /// Calls smith.storage.update. Stores and returns what a function makes of a value. If another call
+    /// or another smith changes the value meanwhile, the function is called again. change is fun(value:
+    /// any, ctx: smith.Context): any.
+    pub fn storage_update(&self, key: &str, change: Function) -> Result<Value> {
+        self.invoke("storage.update", &[&key, &change])
+    }
+
+    /// Calls smith.fs.read_own. Returns a file of this plugin's folder, by its path there. Hidden files
+    /// are refused.
+    pub fn fs_read_own(&self, path: &str) -> Result<Vec<u8>> {
+        self.invoke("fs.read_own", &[&path])
     }
 
     /// Calls smith.time.now. Returns the time, in milliseconds since 1970.
@@ -988,10 +1023,16 @@ impl Call<'_> {
         self.invoke("ctx.navigate", &[&self.ctx, &entry, &options])
     }
 
-    /// Calls ctx.reload. In a command, loads the settings and plugins again, and returns the warnings.
-    /// The running command ends under the old plugins.
+    /// Calls ctx.reload. In a command, or in a tool whose plugin has control, loads the settings and
+    /// plugins again, and returns the warnings. The running command or round ends under the old plugins.
     pub fn reload(&self) -> Result<Vec<String>> {
         self.invoke("ctx.reload", &[&self.ctx])
+    }
+
+    /// Calls ctx.load_plugin. In a command or a tool, asks the user to approve a plugin, and then loads
+    /// it as it was read, from the next round until the session closes. Returns its name. Needs fs.read.
+    pub fn load_plugin(&self, path: &str) -> Result<String> {
+        self.invoke("ctx.load_plugin", &[&self.ctx, &path])
     }
 
     /// A prompt is about to be accepted. Each handler sees the changes of earlier ones.
@@ -1027,6 +1068,11 @@ impl Call<'_> {
     /// After context, the chance to reword or drop the messages that represent notes and summaries.
     pub fn on_convert_to_llm(&self, handler: impl Fn(&Call, ContextEvent) -> Result<Option<ContextAnswer>> + 'static) -> Result<Value> {
         self.invoke("on", &[&"convert_to_llm", &Function::new(handler)])
+    }
+
+    /// A request's headers are about to be set. Each handler sees the changes of earlier ones.
+    pub fn on_before_provider_headers(&self, handler: impl Fn(&Call, HeadersEvent) -> Result<Option<HeadersAnswer>> + 'static) -> Result<Value> {
+        self.invoke("on", &[&"before_provider_headers", &Function::new(handler)])
     }
 
     /// A request has been encoded. Each handler sees the changes of earlier ones.
@@ -1090,6 +1136,16 @@ impl Call<'_> {
         self.invoke("on", &[&"session_compact", &Function::new(handler)])
     }
 
+    /// A compaction has failed, or has been aborted.
+    pub fn on_session_compact_failed(&self, handler: impl Fn(&Call, CompactFailedEvent) -> Result<()> + 'static) -> Result<Value> {
+        self.invoke("on", &[&"session_compact_failed", &Function::new(handler)])
+    }
+
+    /// The session has been named.
+    pub fn on_session_info_changed(&self, handler: impl Fn(&Call, NameEvent) -> Result<()> + 'static) -> Result<Value> {
+        self.invoke("on", &[&"session_info_changed", &Function::new(handler)])
+    }
+
     /// The leaf has moved.
     pub fn on_session_tree(&self, handler: impl Fn(&Call, MoveEvent) -> Result<()> + 'static) -> Result<Value> {
         self.invoke("on", &[&"session_tree", &Function::new(handler)])
@@ -1110,7 +1166,7 @@ impl Call<'_> {
         self.invoke("on", &[&"agent_settled", &Function::new(handler)])
     }
 
-    /// A round has begun.
+    /// A round has begun. Its request waits for the handlers.
     pub fn on_turn_start(&self, handler: impl Fn(&Call, TurnEvent) -> Result<()> + 'static) -> Result<Value> {
         self.invoke("on", &[&"turn_start", &Function::new(handler)])
     }
@@ -1153,6 +1209,21 @@ impl Call<'_> {
     /// A response has begun. The reply waits for the handlers.
     pub fn on_after_provider_response(&self, handler: impl Fn(&Call, ResponseEvent) -> Result<()> + 'static) -> Result<Value> {
         self.invoke("on", &[&"after_provider_response", &Function::new(handler)])
+    }
+
+    /// A provider has sent an event. The reply waits for the handlers.
+    pub fn on_provider_stream_event(&self, handler: impl Fn(&Call, StreamEvent) -> Result<()> + 'static) -> Result<Value> {
+        self.invoke("on", &[&"provider_stream_event", &Function::new(handler)])
+    }
+
+    /// A dialog has opened, and waits for the user.
+    pub fn on_ui_prompt_start(&self, handler: impl Fn(&Call, DialogEvent) -> Result<()> + 'static) -> Result<Value> {
+        self.invoke("on", &[&"ui_prompt_start", &Function::new(handler)])
+    }
+
+    /// A dialog has closed.
+    pub fn on_ui_prompt_end(&self, handler: impl Fn(&Call, DialogEvent) -> Result<()> + 'static) -> Result<Value> {
+        self.invoke("on", &[&"ui_prompt_end", &Function::new(handler)])
     }
 
     /// The session's model has changed.
@@ -1359,6 +1430,16 @@ table! {
 }
 
 table! {
+    /// smith.CompactFailedEvent in the reference.
+    CompactFailedEvent {
+        /// What went wrong.
+        error "error": Option<String>,
+        /// It was aborted or cancelled.
+        aborted "aborted": bool,
+    }
+}
+
+table! {
     /// smith.ContextAnswer in the reference.
     ContextAnswer {
         /// Changes, each made to the result of the one before.
@@ -1472,6 +1553,16 @@ table! {
         reason "reason": String,
         /// The rule that would allow it, if any can. It is string.
         rule "rule": Option<String>,
+    }
+}
+
+table! {
+    /// smith.DialogEvent in the reference.
+    DialogEvent {
+        /// Such as select, confirm, input, editor, permission or custom.
+        kind "kind": String,
+        /// Its title.
+        title "title": String,
     }
 }
 
@@ -1930,6 +2021,24 @@ table! {
 }
 
 table! {
+    /// smith.HeadersAnswer in the reference.
+    HeadersAnswer {
+        /// The values to set; an empty one removes its header. It needs the capability control.
+        headers "headers": Option<BTreeMap<String, String>>,
+    }
+}
+
+table! {
+    /// smith.HeadersEvent in the reference.
+    HeadersEvent {
+        /// The request's model, as provider/id.
+        model "model": String,
+        /// What earlier handlers have set, by lower-case name.
+        headers "headers": BTreeMap<String, String>,
+    }
+}
+
+table! {
     /// smith.ImplementationInfo in the reference.
     ImplementationInfo {
         name "name": String,
@@ -1994,6 +2103,8 @@ table! {
         images "images": Option<Vec<Block>>,
         /// Who sent it. It is "user"|"plugin".
         source "source": String,
+        /// How its sender wants it to reach an agent that is busy. It is "steer"|"follow_up".
+        deliver_as "deliver_as": Option<String>,
     }
 }
 
@@ -2202,6 +2313,14 @@ table! {
 }
 
 table! {
+    /// smith.NameEvent in the reference.
+    NameEvent {
+        /// The new name.
+        name "name": String,
+    }
+}
+
+table! {
     /// smith.NavigateOptions in the reference.
     NavigateOptions {
         /// Add a summary of it at the new leaf.
@@ -2240,6 +2359,21 @@ table! {
         pinned "pinned": Option<bool>,
         /// Operations in the undo log that it describes, which are then undone with its prompt.
         operations "operations": Option<Vec<String>>,
+    }
+}
+
+table! {
+    /// smith.OAuth in the reference.
+    OAuth {
+        /// The page where the user signs in. Without it, the user is asked for a key. It needs the
+        /// capability http:HOST.
+        authorize_url "authorize_url": Option<String>,
+        /// Where tokens are fetched and renewed. It needs the capability http:HOST.
+        token_url "token_url": Option<String>,
+        client_id "client_id": Option<String>,
+        scopes "scopes": Option<Vec<String>>,
+        /// Where the browser comes back to, on localhost or 127.0.0.1. The default has any free port.
+        redirect_url "redirect_url": Option<String>,
     }
 }
 
@@ -2408,7 +2542,7 @@ table! {
 table! {
     /// smith.PayloadEvent in the reference.
     PayloadEvent {
-        /// The body, in the provider's format.
+        /// The body, in the provider's format. A field is parsed when it is first read.
         payload "payload": BTreeMap<String, Value>,
     }
 }
@@ -2440,6 +2574,8 @@ table! {
         project "project": String,
         /// The user's configuration of smith.
         config "config": String,
+        /// This plugin's folder, if it has one.
+        plugin "plugin": Option<String>,
     }
 }
 
@@ -2591,6 +2727,8 @@ table! {
         api_key "api_key": Option<String>,
         /// Further headers for the server.
         headers "headers": Option<BTreeMap<String, String>>,
+        /// Lists the provider in /login and smith auth login. An empty table asks for a key.
+        login "login": Option<OAuth>,
     }
 }
 
@@ -3101,6 +3239,16 @@ table! {
 }
 
 table! {
+    /// smith.StreamEvent in the reference.
+    StreamEvent {
+        /// Its name in the stream, if the wire has names.
+        name "name": Option<String>,
+        /// Its JSON, in the provider's format.
+        data "data": Value,
+    }
+}
+
+table! {
     /// smith.Substitute in the reference.
     Substitute {
         /// This plugin's tools that it replaces. While all of them are active, it can be called too.
@@ -3298,7 +3446,8 @@ table! {
         read_only "read_only": Option<bool>,
         /// The result, with the changes of earlier handlers.
         content "content": Vec<Block>,
-        /// The tool's data.
+        /// The tool's data. It is
+        /// smith.BashDetails|smith.ReadDetails|smith.ChangeDetails|smith.SearchDetails|table<string, any>.
         details "details": Value,
         /// The call failed.
         is_error "is_error": bool,
