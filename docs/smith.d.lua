@@ -146,6 +146,8 @@
 ---@field session string # The child's id.
 ---@field outcome smith.Outcome # How its prompt ended, with the answer as text.
 ---@field usage smith.Usage # What it used.
+---@field millis integer # The time from its start to its end.
+---@field checks? smith.Check[] # What its last run tested, built or linted.
 
 ---@class smith.Delegation
 ---@field prompt string # The task.
@@ -157,6 +159,9 @@
 ---@field worktree? string # The name of a separate tree for it to work in. Its changes then do not count as the caller's.
 ---@field tools? string[] # Those of the parent's tools that it gets. The default is all.
 ---@field check? string # A command that must pass before it is done, as with --until. It needs the capability exec.
+---@field from? string # An entry. The child begins with a copy of the conversation up to there, and not with an empty context.
+---@field id? string # In place of key: names the child within the whole session, so that a command finds it again after a crash. If an effect's outcome is unknown there, its model is told, and continues.
+---@field eager? boolean # While it runs, requests overlap under --max-cost as far as their likely cost allows, and not their worst.
 
 ---@class smith.Delta
 ---@field block integer
@@ -1094,6 +1099,10 @@
 ---@field usage smith.Usage
 ---@field operations? string[]
 
+---@class smith.TaskGroup
+---@field tasks smith.Delegation[]
+---@field on_end? (fun(index: integer, child: smith.Delegated, ctx: smith.Context): boolean?) # Called as each child ends. If it returns true, the rest are aborted.
+
 ---@class smith.TextDialog
 ---@field title string
 ---@field message? string
@@ -1285,6 +1294,7 @@
 ---@field revert? string[] # Operations that the tree is to be without, for an earlier step.
 ---@field apply? string[] # Operations that it is to have again, after that.
 ---@field keep? string[] # Files that stay as they are now all the same, from the working directory.
+---@field rewind? boolean # Its diff and its merge include that way to the earlier step.
 ---@field scratch? boolean # It is only to run commands in, and gets no branch.
 
 ---@class smith.WorktreeStatus
@@ -1665,6 +1675,22 @@ function smith.model.follow_up(prompt, through) end
 ---@return smith.Delegated? result
 ---@return string? message
 function smith.agent.run(task) end
+
+---Is `agent.run` for several tasks side by side. It returns their ends in the order of the tasks. Needs `model`.
+---@param group smith.TaskGroup
+---@return smith.Delegated[]? result
+---@return string? message
+function smith.agent.run_all(group) end
+
+---Returns the model that a pattern names, as for --model.
+---@param pattern string
+---@return smith.Model? result
+---@return string? message
+function ctx.find_model(pattern) end
+
+---In a command, records that if a crash cuts it off, resuming the session runs it again with these arguments. A later prompt cancels that.
+---@param args string
+function ctx.resume_with(args) end
 
 ---Returns 0 in the user's session, 1 in its children, and so on.
 ---@return integer

@@ -75,6 +75,9 @@ type Delegation struct {
 	Worktree     string            `json:"worktree,omitempty" doc:"The name of a separate tree for it to work in. Its changes then do not count as the caller's."`
 	Tools        []string          `json:"tools,omitempty" doc:"Those of the parent's tools that it gets. The default is all."`
 	Check        string            `json:"check,omitempty" doc:"A command that must pass before it is done, as with --until. It needs the capability exec."`
+	From         session.EntryID   `json:"from,omitzero" doc:"An entry. The child begins with a copy of the conversation up to there, and not with an empty context."`
+	ID           string            `json:"id,omitempty" doc:"In place of key: names the child within the whole session, so that a command finds it again after a crash. If an effect's outcome is unknown there, its model is told, and continues."`
+	Eager        bool              `json:"eager,omitzero" doc:"While it runs, requests overlap under --max-cost as far as their likely cost allows, and not their worst."`
 }
 
 // Delegated is the end of a child's task.
@@ -82,4 +85,6 @@ type Delegated struct {
 	Session string          `json:"session" doc:"The child's id."`
 	Outcome session.Outcome `json:"outcome" doc:"How its prompt ended, with the answer as text."`
 	Usage   llm.Usage       `json:"usage" doc:"What it used."`
+	Millis  int64           `json:"millis" doc:"The time from its start to its end."`
+	Checks  []session.Check `json:"checks,omitempty" doc:"What its last run tested, built or linted."`
 }

@@ -2,10 +2,13 @@ package app
 
 import (
 	"errors"
+	"io/fs"
 	"path/filepath"
 	"sync/atomic"
 
 	"smith.example/smith/internal/core/host"
+	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/core/store"
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/mcp"
@@ -117,6 +120,9 @@ func (e *Env) spawn(
 		role:   childInstructions + child.Instructions,
 		limits: inherited,
 	}
+	if err := below.copyHistory(child); err != nil {
+		return nil, err
+	}
 	file, err := below.openOrCreate(child.ID)
 	if err != nil {
 		return nil, err
@@ -139,6 +145,36 @@ func OpenChild(o Options, id string) (session.Session, error) {
 		return nil, err
 	}
 	return e.children().host(file)
+}
+
+// copyHistory makes the file of a child that begins with its parent's conversation, unless it has one.
+func (e *Env) copyHistory(child host.Child) error {
+	target := e.target(child.ID)
+	if child.History == nil {
+		return nil
+	} else if _, err := target.FS.Stat(target.Path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	entries, err := child.History()
+	if err != nil {
+		return err
+	}
+	return target.Build(func(b *store.Builder) error {
+		ids := map[session.EntryID]session.EntryID{}
+		for _, entry := range entries {
+			original := entry.ID
+			if entry.Target = ids[entry.Target]; entry.Kind == session.EditEntry && entry.Target == 0 {
+				continue // what it changed has been compacted
+			}
+			entry.ID, entry.Parent = 0, b.Leaf
+			made, err := b.Commit(target.Header.Created, &kernel.Imported{Entry: entry})
+			if err != nil {
+				return err
+			}
+			ids[original] = made.ID
+		}
+		return nil
+	})
 }
 
 func (e *Env) readChild(id string) (*host.File, error) {

@@ -292,6 +292,25 @@ func (a API) AgentRun(task plugin.Delegation) (result plugin.Delegated, err erro
 	return result, err
 }
 
+// AgentRunAll calls smith.agent.run_all. Is agent.run for several tasks side by side. It returns
+// their ends in the order of the tasks.
+func (a API) AgentRunAll(group TaskGroup) (result []plugin.Delegated, err error) {
+	err = a.call.Invoke("agent.run_all", &result, group)
+	return result, err
+}
+
+// FindModel calls ctx.find_model. Returns the model that a pattern names, as for --model.
+func (a API) FindModel(pattern string) (result llm.Model, err error) {
+	err = a.call.Invoke("ctx.find_model", &result, pattern)
+	return result, err
+}
+
+// ResumeWith calls ctx.resume_with. In a command, records that if a crash cuts it off, resuming the
+// session runs it again with these arguments. A later prompt cancels that.
+func (a API) ResumeWith(args string) error {
+	return a.call.Invoke("ctx.resume_with", nil, args)
+}
+
 // AgentDepth calls smith.agent.depth. Returns 0 in the user's session, 1 in its children, and so
 // on.
 func (a API) AgentDepth() (result int, err error) {

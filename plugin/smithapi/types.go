@@ -1155,6 +1155,13 @@ type SystemInfo struct {
 	Repository *Head `json:"repository,omitzero"`
 }
 
+// TaskGroup is smith.TaskGroup in the reference.
+type TaskGroup struct {
+	Tasks []plugin.Delegation `json:"tasks"`
+	// Called as each child ends. If it returns true, the rest are aborted.
+	OnEnd func(ctx context.Context, call plugin.Call, index int, child plugin.Delegated) (bool, error) `json:"on_end,omitzero"`
+}
+
 // TextDialog is smith.TextDialog in the reference.
 type TextDialog struct {
 	Title   string `json:"title"`
@@ -1278,6 +1285,8 @@ type WorktreeRequest struct {
 	Apply []string `json:"apply,omitzero"`
 	// Files that stay as they are now all the same, from the working directory.
 	Keep []string `json:"keep,omitzero"`
+	// Its diff and its merge include that way to the earlier step.
+	Rewind bool `json:"rewind,omitzero"`
 	// It is only to run commands in, and gets no branch.
 	Scratch bool `json:"scratch,omitzero"`
 }

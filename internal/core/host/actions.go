@@ -86,6 +86,9 @@ func (h *Host) inputOf(ctx context.Context, action session.Action) (kernel.Recor
 
 func (h *Host) resume(ctx context.Context, state *kernel.State) (kernel.Record, error) {
 	if state.First(kernel.Is(session.PromptWork)) == nil {
+		if command := cutOffCommand(state); command != nil {
+			return command, nil
+		}
 		return nil, nil
 	}
 	if err := h.lookUp(ctx, state); err != nil {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/core/kernel"
+	"smith.example/smith/internal/core/store"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -22,6 +23,8 @@ type Child struct {
 	Settings     session.Settings
 	// Worktree names the separate tree that it works in, if any.
 	Worktree string
+	// History, if set, returns the entries that a new child begins with.
+	History func() ([]session.Entry, error)
 	// Named is set if Settings.Tools are all that the child may use.
 	Named bool
 	// Owner is the work that the child is for.
@@ -37,6 +40,9 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 	if err != nil {
 		return result, err
 	}
+	if d.Eager {
+		defer child.CostBudget.relax()()
+	}
 	link := &scope{
 		host:   s.host,
 		parent: s,
@@ -49,7 +55,10 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 			return err
 		}
 		opened, err := s.host.config.Spawn(ctx, child)
-		defer func() { result.Usage = s.root().count(child.ID) }()
+		defer func() {
+			result.Usage = s.root().count(child.ID)
+			result.Millis, result.Checks = s.host.review(child.ID)
+		}()
 		if err != nil {
 			settle(session.NotApplied)
 			return err
@@ -77,6 +86,21 @@ func (s *scope) count(child string) llm.Usage {
 	return sum.Usage
 }
 
+// review returns how long a closed child took, and what its last run checked.
+func (h *Host) review(child string) (millis int64, checks []session.Check) {
+	file, err := h.config.ReadChild(child)
+	if err != nil {
+		return 0, nil
+	}
+	defer file.Close()
+	for _, entry := range slices.Backward(file.Context) {
+		if checks = entry.Checks(); checks != nil || entry.IsPrompt() {
+			break
+		}
+	}
+	return max(file.Time-file.Header.Created, 0), checks
+}
+
 // countEarlier counts the children that a call had before it was cut off, and
 // has ended without coming back to.
 func (s *scope) countEarlier() {
@@ -94,6 +118,9 @@ func (s *scope) nameChild(d plugin.Delegation) (id string, err error) {
 	defer s.mu.Unlock()
 	work, err := s.open()
 	task := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%s\x00%s", s.host.file.Header.ID, work, d.Key, d.Prompt))
+	if d.ID != "" {
+		task = sha256.Sum256(fmt.Appendf(nil, "%s\x00id\x00%s", s.host.file.Header.ID, d.ID))
+	}
 	for slices.Contains(s.children, task) { // the same task once more is another child
 		task = sha256.Sum256(task[:])
 	}
@@ -120,6 +147,9 @@ func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
 			Tools:    parent.Tools,
 			Check:    d.Check,
 		},
+	}
+	if d.From != 0 && d.From != session.Root {
+		child.History = func() ([]session.Entry, error) { return s.host.conversationAt(d.From) }
 	}
 	if child.Named {
 		child.Settings.Tools = &d.Tools
@@ -148,7 +178,12 @@ func (s *scope) supervise(
 	if err != nil {
 		return outcome, err
 	}
-	receipt, err := s.startChild(ctx, child, id, d.Prompt)
+	var receipt session.Receipt
+	if d.ID != "" {
+		receipt, err = continueChild(ctx, child, d.Prompt)
+	} else {
+		receipt, err = s.startChild(ctx, child, id, d.Prompt)
+	}
 	if err != nil {
 		return outcome, err
 	}
@@ -169,6 +204,7 @@ func (s *scope) supervise(
 		helpers: &helpers,
 		asking:  map[uint64]context.CancelFunc{},
 	}
+	r.report("working", "")
 	last, err := r.until(watching, updates, receipt.ID)
 	if err != nil {
 		return outcome, err
@@ -180,6 +216,7 @@ func (s *scope) supervise(
 	if view.Receipt.Outcome == nil {
 		return outcome, session.ErrClosed
 	}
+	r.report(string(view.Receipt.Outcome.Result), "")
 	return *view.Receipt.Outcome, nil
 }
 
@@ -201,4 +238,48 @@ func (s *scope) startChild(ctx context.Context, child session.Session, id, promp
 		}
 	}
 	return receipt, err
+}
+
+// continueChild is startChild for a child whose parent records no decision. Where one would be needed, it continues
+// as a user can: with a new prompt, before which the model is told what is unknown.
+func continueChild(ctx context.Context, child session.Session, prompt string) (session.Receipt, error) {
+	for try := 0; ; try++ {
+		receipt, err := child.Submit(ctx, session.Submission{Text: prompt, Literal: true, Key: fmt.Sprint("try ", try)})
+		if err == nil && receipt.Status == session.Waiting {
+			_, err = session.Act(ctx, child, session.Action{Kind: session.Resume})
+			if !errors.Is(err, session.ErrNeedsDecision) {
+				return receipt, err
+			}
+		} else if err != nil || receipt.Outcome == nil || receipt.Outcome.Result != session.Interrupted {
+			return receipt, err
+		}
+		prompt = "smith was interrupted. Continue the task."
+	}
+}
+
+// conversationAt returns the context as an entry left it, without what is this session's alone: its cost, its
+// changes to files and its plugins' data.
+func (h *Host) conversationAt(id session.EntryID) (entries []session.Entry, err error) {
+	if _, err := h.entry(h.current(), id); err != nil {
+		return nil, err
+	}
+	if err := h.flush(); err != nil {
+		return nil, err
+	}
+	then, err := read(h.file, func(log store.Log) (store.Folded, error) { return log.StateAt(id.Seq()) })
+	if err != nil {
+		return nil, err
+	}
+	for _, original := range then.ContextUpTo(id) {
+		entry := *original
+		if entry.Kind == session.CustomEntry {
+			continue
+		} else if entry.Message != nil {
+			entry.Message = new(*entry.Message)
+			entry.Message.Usage = nil
+		}
+		entry.Operations, entry.FirstKept, entry.Kept = nil, 0, nil
+		entries = append(entries, entry)
+	}
+	return entries, nil
 }

@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/fxamacker/cbor/v2"
 
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/limits"
@@ -36,12 +39,62 @@ func (h *Host) runCommand(ctx context.Context, generation Generation, command se
 			command.Name, limits.ResultBytes>>20)
 	}
 	finished := scope.finish(abortError(ctx, "/"+command.Name, err))
+	if scope.resumable {
+		if h.life.Err() != nil {
+			return // what its children have spent is counted when it is resumed
+		}
+		finished.Writes = append(finished.Writes, kernel.Write{Slot: resumeSlot()})
+	}
 	finished.Text, finished.Next = result.Text, result.Next
 	finished.Error = cmp.Or(finished.Error, result.Failure)
 	finished.Exit, finished.Reloaded = result.Exit, result.Reloaded
 	// A plugin that vetoes a switch of sessions cancels the command too.
 	finished.Aborted = err != nil && ctx.Err() != nil || errors.Is(err, context.Canceled)
 	h.report(finished)
+}
+
+// resumeSlot holds the command that continues one that was cut off. No plugin has its name.
+func resumeSlot() kernel.Slot {
+	return kernel.Slot{Key: session.StateKey{Plugin: "/", Scope: session.SessionScope, Name: "resume"}}
+}
+
+// resumption is the value of [resumeSlot].
+type resumption struct {
+	Work session.WorkID `cbor:"1,keyasint"`
+	Name string         `cbor:"2,keyasint"`
+	Args string         `cbor:"3,keyasint"`
+}
+
+// ResumeWith records that, if the command with this scope is cut off, a resume runs it again with args.
+func ResumeWith(command plugin.Scope, args string) error {
+	s, _ := command.(*scope)
+	var work *session.Work
+	if s != nil {
+		work = s.host.current().Find(s.work)
+	}
+	if work == nil || work.Kind != session.CommandWork {
+		return errors.New("only a command can say how it is resumed")
+	}
+	data, _ := cbor.Marshal(resumption{work.ID, work.Name, args}) // a plain struct
+	write := kernel.Write{Slot: resumeSlot(), Value: session.StateValue{Data: data, Fork: session.Fresh}}
+	s.mu.Lock()
+	s.resumable = true
+	s.mu.Unlock()
+	_, err := s.host.acknowledge(s.host.commit(&kernel.Finished{Writes: []kernel.Write{write}}))
+	return err
+}
+
+// cutOffCommand returns what continues a command that was cut off, unless a prompt has come since.
+func cutOffCommand(state *kernel.State) *kernel.Commanded {
+	var r resumption
+	if value, _ := state.Values.Get(resumeSlot()); len(value.Data) == 0 || cbor.Unmarshal(value.Data, &r) != nil {
+		return nil
+	}
+	isLater := func(e *session.Entry) bool { return e.IsPrompt() && e.ID > session.EntryID(r.Work) }
+	if state.Find(r.Work) != nil || slices.ContainsFunc(state.Context, isLater) {
+		return nil
+	}
+	return &kernel.Commanded{Name: r.Name, Args: r.Args}
 }
 
 // runShell runs a user's own command to its end, as a task.

@@ -16,8 +16,8 @@ import (
 // CostBudget is a limit on cost that every model request draws on: those of a
 // conversation, of compaction, of plugins, and of sub-agents at any depth. A
 // request starts only if the limit would not be reached even if all those under
-// way cost the most that they can, so only the last one can pass it. A nil
-// CostBudget has no limit.
+// way cost the most that they can, so only the last one can pass it. While eager
+// children run, their likely cost counts instead. A nil CostBudget has no limit.
 type CostBudget struct {
 	limit float64
 	// advice tells the user how to continue once the limit is reached.
@@ -25,8 +25,10 @@ type CostBudget struct {
 
 	mu    sync.Mutex
 	spent float64
-	// reserved holds the most that each request under way can cost.
-	reserved []float64
+	// reserved holds what each request under way may cost.
+	reserved []estimate
+	// eager counts the eager children that are running.
+	eager int
 	// finished counts the requests that have ended, and highest is the most that one cost.
 	finished int
 	highest  float64
@@ -48,6 +50,19 @@ func (b *CostBudget) add(cost float64) {
 		defer b.mu.Unlock()
 		b.spent += cost
 	}
+}
+
+// relax lets requests overlap by their likely cost, until restore is called.
+func (b *CostBudget) relax() (restore func()) {
+	count := func(n int) {
+		if b != nil {
+			b.mu.Lock()
+			defer b.mu.Unlock()
+			b.eager += n
+		}
+	}
+	count(1)
+	return func() { count(-1) }
 }
 
 // check fails once the limit is reached.
@@ -74,7 +89,7 @@ func (b *CostBudget) checkLocked() error {
 func (b *CostBudget) reserve(
 	ctx context.Context, request *llm.Request, nested bool,
 ) (settle func(cost float64), err error) {
-	most := maxCost(request)
+	expected := estimateCost(request)
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for b.spent < b.limit && !nested && !b.hasRoom() {
@@ -92,37 +107,46 @@ func (b *CostBudget) reserve(
 	if err := b.checkLocked(); err != nil {
 		return nil, err
 	}
-	b.reserved = append(b.reserved, most)
-	return func(cost float64) { b.settle(most, cost) }, nil
+	b.reserved = append(b.reserved, expected)
+	return func(cost float64) { b.settle(expected, cost) }, nil
 }
 
 // hasRoom reports whether one more request may start. A server can charge more
 // than its list price suggests, so overlap grows only as real costs are seen.
 func (b *CostBudget) hasRoom() bool {
-	if len(b.reserved) > 0 && (b.unpriced || len(b.reserved) >= b.finished) {
+	if b.eager == 0 && len(b.reserved) > 0 && (b.unpriced || len(b.reserved) >= b.finished) {
 		return false
 	}
 	worst := b.spent
-	for _, most := range b.reserved {
-		worst += max(most, b.highest)
+	for _, expected := range b.reserved {
+		if b.eager > 0 {
+			worst += max(expected.likely, b.highest)
+		} else {
+			worst += max(expected.most, b.highest)
+		}
 	}
 	return worst < b.limit
 }
 
-func (b *CostBudget) settle(most, cost float64) {
+func (b *CostBudget) settle(expected estimate, cost float64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	i := slices.Index(b.reserved, most)
+	i := slices.Index(b.reserved, expected)
 	b.reserved = slices.Delete(b.reserved, i, i+1)
 	b.spent += cost
 	b.finished++
-	b.highest, b.unpriced = max(b.highest, cost), b.unpriced || most == 0 && cost > 0
+	b.highest, b.unpriced = max(b.highest, cost), b.unpriced || expected.most == 0 && cost > 0
 	b.changed.Notify()
 }
 
-// maxCost is the most that a request can cost at its model's list price: a token
-// for each byte, none read from a cache, and the longest reply.
-func maxCost(request *llm.Request) float64 {
+// estimate is what a request may cost at its model's list price, with nothing read from a cache.
+type estimate struct {
+	// most has a token for each byte and the longest reply, and likely has ordinary text and a long reply.
+	most, likely float64
+}
+
+func estimateCost(request *llm.Request) estimate {
+	const bytesPerToken, longReply = 3, 4096
 	bytes := len(request.System)
 	for _, tool := range request.Tools {
 		bytes += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
@@ -135,9 +159,12 @@ func maxCost(request *llm.Request) float64 {
 	if request.MaxTokens > 0 {
 		output = request.MaxTokens
 	}
-	return max(
-		model.Price.Cost(llm.Usage{Input: input, Output: output}),
-		model.Price.Cost(llm.Usage{CacheWrite: input, CacheWriteLong: input, Output: output}))
+	return estimate{
+		most: max(
+			model.Price.Cost(llm.Usage{Input: input, Output: output}),
+			model.Price.Cost(llm.Usage{CacheWrite: input, CacheWriteLong: input, Output: output})),
+		likely: model.Price.Cost(llm.Usage{Input: min(bytes/bytesPerToken, input), Output: min(output, longReply)}),
+	}
 }
 
 // costBudget returns the budget that requests draw on now.

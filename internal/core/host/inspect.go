@@ -62,6 +62,10 @@ func (h *Host) describe(state *kernel.State, snapshot session.Snapshot) session.
 	snapshot.Leaf, snapshot.Usage, snapshot.ContextTokens = state.Leaf, state.Usage, state.ContextTokens()
 	snapshot.Settings, snapshot.ReadOnly = h.settings(state), h.file.ReadOnly()
 	snapshot.Warnings = slices.Concat(h.file.warnings, h.config.Warnings())
+	if command := cutOffCommand(state); command != nil && !h.file.ReadOnly() {
+		snapshot.Warnings = append(snapshot.Warnings,
+			"/"+command.Name+" was cut off; `/"+command.Name+" "+command.Args+"` continues it")
+	}
 	generation := ""
 	if h.file.ReadOnly() {
 		snapshot.Partial = state.Partial()

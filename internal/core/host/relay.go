@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"sync"
 
@@ -74,8 +75,34 @@ func (r *relay) events(events []session.Event, prompt *session.WorkID) (ended bo
 func (r *relay) show(call string) {
 	r.calls++
 	r.recent = append(r.recent[max(len(r.recent)+1-relayedCalls, 0):], fmt.Sprintf("%d. %s", r.calls, call))
+	r.report(fmt.Sprintf("%d. %s", r.calls, call), call)
+}
+
+// childStatus is one child's line in the progress of work that has several.
+type childStatus struct{ id, line string }
+
+// report shows an only child's latest calls. Siblings share one progress, so there each has a line.
+func (r *relay) report(status, call string) {
+	root, text := r.scope.root(), strings.Join(r.recent, "\n")
+	root.mu.Lock()
+	own := childStatus{r.id, r.name + ": " + status}
+	if at := slices.IndexFunc(root.statuses, func(s childStatus) bool { return s.id == r.id }); at >= 0 {
+		root.statuses[at] = own
+	} else {
+		root.statuses = append(root.statuses, own)
+	}
+	var lines []string
+	for _, status := range root.statuses {
+		lines = append(lines, status.line)
+	}
+	root.mu.Unlock()
+	if len(lines) > 1 {
+		text = strings.Join(slices.Sorted(slices.Values(lines)), "\n")
+	} else if call == "" {
+		return
+	}
 	details, _ := json.Marshal(session.ChildProgress{Agent: r.name, Session: r.id, Call: call}) // a plain struct
-	r.scope.Progress(strings.Join(r.recent, "\n"), details)
+	r.scope.Progress(text, details)
 }
 
 // notice passes on a child's warnings and errors, such as a denial. What its plugins said as

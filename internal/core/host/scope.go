@@ -43,6 +43,10 @@ type scope struct {
 	// whose usage and operations it has.
 	children [][sha256.Size]byte
 	counted  []string
+	// statuses say how far each child is.
+	statuses []childStatus
+	// resumable is set once a command has said how it is resumed.
+	resumable bool
 }
 
 var errEnded = errors.New("the work that this context belongs to has ended; " +

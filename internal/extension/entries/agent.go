@@ -3,10 +3,15 @@ package entries
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"smith.example/smith/internal/core/host"
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/limits"
+	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
+	"smith.example/smith/session"
 )
 
 func childEntries() []api.Entry {
@@ -17,6 +22,23 @@ func childEntries() []api.Entry {
 				"Its progress, dialogs, cost and changes count as the caller's. " +
 				"It has tools only if this plugin has the capability `tools`, and they are limited to this plugin's " +
 				"capabilities.",
+		},
+		{
+			Name: "agent.run_all", Params: []string{"group"}, Needs: api.Model, Fails: true, Func: delegateAll,
+			Doc: "Is `agent.run` for several tasks side by side. It returns their ends in the order of the tasks.",
+		},
+		{
+			Name: "ctx.find_model", Params: []string{"pattern"}, Fails: true,
+			Doc: "Returns the model that a pattern names, as for --model.",
+			Func: func(c *api.Call, pattern string) (llm.Model, error) {
+				return extension.Of(c).Models().Resolve(pattern)
+			},
+		},
+		{
+			Name: "ctx.resume_with", Params: []string{"args"},
+			Doc: "In a command, records that if a crash cuts it off, resuming the session runs it again with these " +
+				"arguments. A later prompt cancels that.",
+			Func: func(c *api.Call, args string) error { return host.ResumeWith(c.Scope, api.ValidText(args)) },
 		},
 		{
 			Name: "agent.depth",
@@ -35,6 +57,9 @@ func delegate(c *api.Call, task plugin.Delegation) (plugin.Delegated, error) {
 			return plugin.Delegated{}, err
 		}
 	}
+	if task.From != 0 && !c.Granted(api.History) && !c.Granted(api.Control) {
+		return plugin.Delegated{}, api.MissingCapability("a child that begins with the conversation", api.History)
+	}
 	if !c.Granted(api.Tools) {
 		task.Tools = []string{}
 	}
@@ -48,4 +73,47 @@ func delegate(c *api.Call, task plugin.Delegation) (plugin.Delegated, error) {
 		return child, nil // an abort takes away neither the child's id nor an answer that it had reached
 	}
 	return child, err
+}
+
+// TaskGroup is tasks for children that run side by side.
+type TaskGroup struct {
+	Tasks []plugin.Delegation `json:"tasks"`
+	OnEnd api.Func            `json:"on_end,omitzero" type:"fun(index: integer, child: smith.Delegated, ctx: smith.Context): boolean?" doc:"Called as each child ends. If it returns true, the rest are aborted."`
+}
+
+func delegateAll(c *api.Call, group TaskGroup) (children []plugin.Delegated, err error) {
+	if len(group.Tasks) > limits.Children {
+		return nil, fmt.Errorf("at most %d sub-agents can run at once", limits.Children)
+	}
+	ctx, stop := context.WithCancel(c.Ctx)
+	defer stop()
+	each := *c
+	each.Ctx = ctx
+	children = make([]plugin.Delegated, len(group.Tasks))
+	ended := make(chan int)
+	for i, task := range group.Tasks {
+		go func() {
+			var err error
+			switch children[i], err = delegate(&each, task); {
+			case err != nil && ctx.Err() != nil:
+				children[i].Outcome = session.Outcome{Result: session.Aborted}
+			case err != nil: // one that cannot run does not end the others
+				children[i].Outcome = session.Outcome{Result: session.Failed, Error: err.Error()}
+			}
+			ended <- i
+		}()
+	}
+	for range group.Tasks {
+		i, enough := <-ended, false
+		if group.OnEnd.Given() && ctx.Err() == nil {
+			var nested *api.Call
+			if nested, err = extension.NestedCall(c); err == nil {
+				err = group.OnEnd.Call(nested, &enough, i+1, children[i])
+			}
+		}
+		if enough || err != nil {
+			stop()
+		}
+	}
+	return children, err
 }

@@ -29,7 +29,7 @@ type agentFlags struct {
 	export, worktree                       string
 	fork, name, requestKey, outputSchema   string
 	keepProcesses                          bool
-	models                                 []string
+	models, race                           []string
 }
 
 // flagGroup is a section of the help.
@@ -66,6 +66,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringSliceVar(&f.models, "models", nil, "the models that Ctrl+P cycles through, as a `LIST` of patterns")
 		set.BoolVar(&f.listModels, "list-models", false, "the same as smith models")
 		set.StringVar(&o.Check, "until", "", "keep the model working until `COMMAND` passes")
+		set.StringSliceVar(&f.race, "race", nil, "give the prompt to each of these `MODELS`, in separate trees")
 		set.IntVar(&o.MaxTurns, "max-turns", 0, "fail a prompt that needs more than `N` model requests")
 		set.Float64Var(&o.MaxCost, "max-cost", 0, "stop after spending this many `USD` (serve, acp: for each prompt)")
 	})
@@ -173,6 +174,8 @@ func (f *agentFlags) check(o *app.Options) error {
 	return cmp.Or(
 		exclusive(f.all, "continue", "resume", "session", "session-id", "fork", "no-session"),
 		exclusive(f.all, "request-key", "resume", "fork", "no-session"),
+		exclusive(f.all, "race", "output-schema"),
+		exclusive(f.all, "race", "no-session"),
 		notEmpty(f.all, "model", "session", "session-id", "fork", "request-key", "base-url", "api-key", "output-schema",
 			"session-dir", "tools", "until", "worktree"),
 		missingPromptFile(o.Plugins.SystemPrompt),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/config"
@@ -28,6 +29,9 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 		return in.runRPC(ctx, f)
 	}
 	prompts, err := in.prompts(ctx, f.all.Args(), f.requestKey)
+	if err == nil && f.all.Changed("race") {
+		err = raceFirst(prompts, f.race)
+	}
 	if err != nil {
 		return err
 	}
@@ -44,6 +48,19 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 		}
 	}
 	return in.runPrompts(ctx, f, print.Options{Open: open, Prompts: prompts})
+}
+
+// raceFirst makes the first prompt a race between models.
+func raceFirst(prompts []session.Submission, models []string) error {
+	list := strings.Join(strings.Fields(strings.Join(models, ",")), "")
+	switch {
+	case len(prompts) == 0 || len(models) < 2:
+		return usagef(`--race needs two or more models and a prompt, as in: smith --race opus,sonnet "fix the test"`)
+	case len(prompts[0].Images) > 0:
+		return usagef("a race's prompt cannot have images; name their files in it, so that each attempt reads them")
+	}
+	prompts[0].Text = "/race " + list + " -- " + prompts[0].Text
+	return nil
 }
 
 func (in *invocation) tuiOptions(f *agentFlags, open openFunc, prompts []session.Submission) tui.Options {
@@ -105,9 +122,9 @@ func (in *invocation) runPrompts(ctx context.Context, f *agentFlags, o print.Opt
 }
 
 func (in *invocation) runRPC(ctx context.Context, f *agentFlags) error {
-	if f.all.NArg() > 0 || f.outputSchema != "" || f.requestKey != "" {
+	if f.all.NArg() > 0 || f.outputSchema != "" || f.requestKey != "" || f.race != nil {
 		return usagef(
-			`--mode rpc takes no prompt, --request-key or --output-schema; ` +
+			`--mode rpc takes no prompt, --race, --request-key or --output-schema; ` +
 				`write {"type":"prompt","message":"..."} to its input`)
 	}
 	if err := in.enterTree(ctx, f.worktree); err != nil {

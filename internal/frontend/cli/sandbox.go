@@ -13,7 +13,10 @@ import (
 // requireSandbox stops a run with nobody to ask, before it pays for a request, if all its commands would be denied.
 func (in *invocation) requireSandbox(prompts []session.Submission) error {
 	o := in.options
-	isPrompt := func(s session.Submission) bool { return !strings.HasPrefix(s.Text, "/") }
+	isPrompt := func(s session.Submission) bool {
+		isRace := strings.HasPrefix(s.Text, "/race ") && !strings.HasPrefix(s.Text, "/race --")
+		return isRace || !strings.HasPrefix(s.Text, "/")
+	}
 	if o.Workspace.NoSandbox || slices.Contains(o.Workspace.Allow, "partial") || !offersBash(o) ||
 		len(prompts) > 0 && !slices.ContainsFunc(prompts, isPrompt) || app.SandboxLikelyComplete() {
 		return nil

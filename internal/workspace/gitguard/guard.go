@@ -73,6 +73,9 @@ func (c *Command) Changing(call *monitor.Call, change monitor.Change) syscall.Er
 	if !c.guards(change.Path) && !c.guards(change.To) {
 		return 0
 	}
+	if errno := cmp.Or(c.sharing(change.Path), c.sharing(change.To)); errno != 0 {
+		return errno
+	}
 	if errno := c.beforeCheckout(call, cmp.Or(change.To, change.Path)); errno != 0 {
 		return errno
 	}
@@ -97,6 +100,20 @@ func (c *Command) Changing(call *monitor.Call, change monitor.Change) syscall.Er
 func (c *Command) guards(path string) bool {
 	zone := c.Confinement.Holder(path + "/")
 	return path != "" && (zone.Git != 0 || zone.Mode == policy.Writable && !c.Policy.IsScratch(path))
+}
+
+// sharing keeps a command in a separate tree from changing the user's own work in the repository that they share.
+func (c *Command) sharing(path string) syscall.Errno {
+	path = strings.TrimSuffix(path, ".lock") // git takes that before any change
+	what := c.Policy.UsersGitWork(path)
+	if what == "" || c.Granted(path) {
+		return 0
+	}
+	if !c.wasRefused(path) {
+		c.refuse(path)
+		c.Deny("a separate tree may not change "+what+"; commit on the tree's own branch", policy.Rule("write:"+path))
+	}
+	return syscall.EACCES
 }
 
 // withFinder runs use under the mutex.

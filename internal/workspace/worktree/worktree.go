@@ -78,6 +78,7 @@ type WorktreeRequest struct {
 	Revert  []string `json:"revert,omitempty" doc:"Operations that the tree is to be without, for an earlier step."`
 	Apply   []string `json:"apply,omitempty" doc:"Operations that it is to have again, after that."`
 	Keep    []string `json:"keep,omitempty" doc:"Files that stay as they are now all the same, from the working directory."`
+	Rewind  bool     `json:"rewind,omitzero" doc:"Its diff and its merge include that way to the earlier step."`
 	Scratch bool     `json:"scratch,omitzero" doc:"It is only to run commands in, and gets no branch."`
 }
 
@@ -245,7 +246,11 @@ func (s *Store) build(ctx context.Context, r *record, request WorktreeRequest) (
 		return err
 	}
 	if len(request.Revert)+len(request.Apply) > 0 {
-		if r.Caveats, err = s.moveAlong(ctx, r.Worktree, request, b); err != nil {
+		moved := b
+		if request.Rewind { // the base stays the project as it is now
+			moved = nil
+		}
+		if r.Caveats, err = s.moveAlong(ctx, r.Worktree, request, moved); err != nil {
 			return err
 		}
 	}
