@@ -10,6 +10,7 @@ import (
 
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/monitor"
+	"smith.example/smith/internal/workspace/policy"
 )
 
 // replaceConfig does a rename over a config file on the command's behalf. So what lands there is exactly what was
@@ -25,7 +26,8 @@ func (c *Command) replaceConfig(call *monitor.Call, from, to string) syscall.Err
 	} else if !fresh.isFile() || old.exists() && !old.isFile() {
 		return c.permit(call, to, "a command would replace it")
 	}
-	if threat, _ := c.judgeConfig(to, old.text, fresh.text); threat != "" {
+	threat, _ := c.judgeConfig(to, old.text, fresh.text)
+	if threat != "" {
 		if errno := c.ask(call, to, "a command would change it: "+threat); errno != 0 {
 			return errno
 		}
@@ -33,6 +35,8 @@ func (c *Command) replaceConfig(call *monitor.Call, from, to string) syscall.Err
 	if c.Policy.ReadOnly() {
 		return syscall.EROFS
 	}
+	husky := filepath.Join(to, "../../.husky")
+	wasGuarded := c.find(husky+"/_").Role != policy.NoRole
 	kind, write := monitor.Write, func() error { return fresh.put(to) }
 	if c.isMounted(to) && old.exists() {
 		write = func() error { return rewrite(to, fresh.text, len(old.text)) }
@@ -48,6 +52,10 @@ func (c *Command) replaceConfig(call *monitor.Call, from, to string) syscall.Err
 	}
 	_ = files.Unlink(from, false)
 	c.accept(to, fresh)
+	// Husky names its folder and then fills it. In the other order, that would take the same one question.
+	if threat != "" && !wasGuarded && c.find(husky+"/_").Path == husky {
+		c.GrantOnce(husky)
+	}
 	return monitor.Done
 }
 

@@ -26,6 +26,8 @@ type Host interface {
 	// Granted reports whether the command may change a control, and Ask asks for that.
 	Granted(control string) bool
 	Ask(call *monitor.Call, why, control string) error
+	// GrantOnce lets this command change a control, as a part of what the user has just approved.
+	GrantOnce(control string)
 	// Deny tells of a refusal, and Warn of a file that the guard has changed.
 	Deny(reason string, rule policy.Rule)
 	Warn(text string)

@@ -146,6 +146,12 @@ func (h gitHost) Ask(call *monitor.Call, why, control string) error {
 	})
 }
 
+func (h gitHost) GrantOnce(control string) {
+	if _, work := h.asker(); work != nil {
+		_ = h.policy.Grant(work, policy.Rule("write:"+control), policy.Once) // only saving can fail
+	}
+}
+
 func (h gitHost) permit(why string, rule policy.Rule) error {
 	return h.question(why, rule, func(ctx context.Context, work policy.Asker) error {
 		if refusal, refused := h.gitRefusals.Load(rule); refused {
@@ -187,37 +193,79 @@ func (h gitHost) Record(call *monitor.Call, change monitor.Change) syscall.Errno
 	return h.saveForUndo(call, change)
 }
 
-// permitLocalPush asks beforehand for the bare repositories on this machine that a line pushes to, since a zone
-// cannot be opened while a command runs. The push, and that repository's hooks, then run in the sandbox.
-func (s *Shell) permitLocalPush(ctx context.Context, work Work, line, dir string) error {
+// permitGitFolders asks beforehand for the folders outside the project that a line's git will write, since a zone
+// cannot be opened while a command runs: a new worktree, and the bare repositories on this machine that it pushes to.
+// The push, and that repository's hooks, then run in the sandbox.
+func (s *Shell) permitGitFolders(ctx context.Context, work Work, line, dir string) error {
 	p := s.config.Policy
-	if !strings.Contains(line, "push") || p.Off() || p.ReadOnly() || s.config.Executor != nil {
+	if !mentions(line, "push|worktree") || p.Off() || p.ReadOnly() || s.config.Executor != nil {
 		return nil
 	}
 	parts, _ := Parse(line)
 	added := map[string]string{}
 	for _, part := range parts {
-		words := slices.DeleteFunc(slices.Clone(part.Words), func(w string) bool { return strings.HasPrefix(w, "-") })
-		if len(words) == 5 && strings.Join(words[:3], " ") == "git remote add" {
+		words, from := operands(part.Words), pathFrom(dir, part.Dir)
+		switch {
+		case len(words) == 5 && strings.Join(words[:3], " ") == "git remote add":
 			added[words[3]] = words[4]
-		}
-		if len(words) < 2 || words[0] != "git" || words[1] != "push" {
-			continue
-		}
-		remote, from := append(words, "")[2], part.Dir
-		if !strings.HasPrefix(from, "/") && !strings.HasPrefix(from, "~") {
-			from = dir + "/" + from
-		}
-		from, _ = p.Resolve(from)
-		for _, path := range git.LocalPushTargets(from, cmp.Or(added[remote], remote)) {
-			path, err := p.Resolve(path)
-			if err != nil || filepath.Base(path) == ".git" || !policy.IsGitDir(path) {
-				continue
-			}
-			why := "git wants to push to the repository " + path + ". Its hooks and config stay guarded"
-			if err := p.Request(ctx, work, why, policy.Rule("write:"+path)); err != nil {
+		case len(words) > 3 && strings.Join(words[:3], " ") == "git worktree add" && part.Dynamic == 0 &&
+			!strings.Contains(part.Text, " -C"):
+			if err := s.permitWorktree(ctx, work, pathFrom(from, words[3])); err != nil {
 				return err
 			}
+		case len(words) > 1 && words[0] == "git" && words[1] == "push":
+			remote := append(words, "")[2]
+			if err := s.permitLocalPush(ctx, work, from, cmp.Or(added[remote], remote)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// operands leaves out options, and the values of those that "git worktree add" has.
+func operands(words []string) (kept []string) {
+	isValue := false
+	for _, word := range words {
+		isOption := strings.HasPrefix(word, "-")
+		if !isOption && !isValue {
+			kept = append(kept, word)
+		}
+		isValue = word == "--reason" || isOption && slices.Contains([]string{"b", "B"}, strings.TrimLeft(word, "-qf"))
+	}
+	return kept
+}
+
+func pathFrom(dir, path string) string {
+	if strings.HasPrefix(path, "/") || strings.HasPrefix(path, "~") {
+		return path
+	}
+	return dir + "/" + path
+}
+
+func (s *Shell) permitWorktree(ctx context.Context, work Work, path string) error {
+	d := s.config.Policy.CheckFor(work, policy.Write, path)
+	if d.Verdict != policy.Ask || exists(d.Path) || !exists(filepath.Dir(d.Path)) {
+		return nil
+	}
+	err := s.config.Policy.Request(ctx, work, "git wants to make a worktree in "+d.Path+", which "+d.Reason, d.Rule)
+	if err == nil {
+		s.wanted.Store(d.Path, true)
+	}
+	return err
+}
+
+func (s *Shell) permitLocalPush(ctx context.Context, work Work, dir, remote string) error {
+	p := s.config.Policy
+	dir, _ = p.Resolve(dir)
+	for _, path := range git.LocalPushTargets(dir, remote) {
+		path, err := p.Resolve(path)
+		if err != nil || filepath.Base(path) == ".git" || !policy.IsGitDir(path) {
+			continue
+		}
+		why := "git wants to push to the repository " + path + ". Its hooks and config stay guarded"
+		if err := p.Request(ctx, work, why, policy.Rule("write:"+path)); err != nil {
+			return err
 		}
 	}
 	return nil

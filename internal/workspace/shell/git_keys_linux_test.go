@@ -149,7 +149,7 @@ func TestGitOverHTTPS(t *testing.T) {
 	})
 }
 
-func TestGitPushesToALocalRepository(t *testing.T) {
+func TestGitWritesBesideTheProjectWithOneQuestion(t *testing.T) {
 	t.Parallel()
 	under(t, withAndWithoutNamespaces, func(b *box, c shell.Config) {
 		b.repository()
@@ -160,6 +160,9 @@ func TestGitPushesToALocalRepository(t *testing.T) {
 		b.outsideGives("git -C ~/remote.git log --format=%s main", "second\nfirst\n")
 		must(b, b.policy.Grant(nil, policy.Rule(rule), policy.Session))
 		b.denied("touch ~/remote.git/hooks/update", rule+"/hooks")
+
+		b.takes("write:"+b.home+"/beside", "git worktree add -qb topic ../beside main")
+		b.outsideGives("git -C ../beside branch --show-current", "topic\n")
 	})
 }
 

@@ -163,7 +163,7 @@ func TestACheckoutOfAHookEndsWholeOrNotAtAll(t *testing.T) {
 
 		// Husky does this at each install.
 		const install = "git config core.hooksPath .husky/_ && mkdir -p .husky/_ && echo run >.husky/_/h"
-		b.outside(install)
+		b.takes("write:"+b.project+"/.git/config", install)
 		b.succeeds(install, "")
 		b.denied("echo x >.husky/pre-commit", "write:"+b.project+"/.husky")
 		b.run("echo other >.husky/_/h")

@@ -137,8 +137,11 @@ func isIncidental(path string) bool {
 }
 
 // isNeverFatal tells the writes that are not to be blamed for a failure that does not name them: Go's usage reports,
-// which every go command tries, and the folders that are made on the way to such things.
+// which every go command tries, the folders that are made on the way to such things, and pnpm's probes for a disk.
 func isNeverFatal(path string) bool {
+	if strings.HasPrefix(filepath.Base(path), "_tmp_") {
+		return true
+	}
 	return strings.Contains(path, "/.config/go/telemetry") || slices.ContainsFunc(
 		[]string{"/.config", "/.config/go", "/.local", "/.local/share"},
 		func(end string) bool { return strings.HasSuffix(path, end) })

@@ -31,7 +31,7 @@ func TestHintsComeFromWhatWasRefused(t *testing.T) {
 		b.write("../lib/.cache/old", "")
 		b.write("cache.sh", "mkdir ~/lib/.cache/tool")
 		b.write("quiet.sh", "exec 2>/dev/null; mkdir ~/lib/__pycache__; sh cache.sh; mkdir -p ~/lib/a; rm -f ~/lib/none")
-		b.write("go.sh", "mkdir -p ~/.config/go/telemetry 2>/dev/null; echo a test says permission denied; false")
+		b.write("go.sh", "mkdir -p ~/.config/go/telemetry ~/_tmp_1 2>&-; echo a test says permission denied; false")
 		b.open(c)
 		for line, want := range map[string]string{
 			"cd ~/lib; (: >a/b) 2>/dev/null; true":            "write:~/lib/a/b",

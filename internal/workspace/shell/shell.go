@@ -170,7 +170,7 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 		return Result{}, err
 	}
 	if !c.Unsandboxed {
-		if err := s.permitLocalPush(ctx, work, c.Line, process.Dir); err != nil {
+		if err := s.permitGitFolders(ctx, work, c.Line, process.Dir); err != nil {
 			return Result{}, err
 		}
 	}
