@@ -135,6 +135,8 @@
 ---@field title? string
 ---@field render (fun(width: integer, ctx: smith.Context): string|table) # Called at first, and after each key, resize and redraw.
 ---@field on_key (fun(key: string, ctx: smith.Context): any) # Gets a key's name, such as "a", "up" or "ctrl+x". Any value but nil closes the component, and is its result.
+---@field on_text? (fun(text: string, input: string?, ctx: smith.Context): any) # Gets the new content of the input of that name, or with no input, pasted text. It returns as on_key does.
+---@field overlay? smith.Overlay # Floats it over the screen. An empty table puts it in the centre.
 
 ---@class smith.Decision
 ---@field verdict string
@@ -193,6 +195,33 @@
 ---@field path string
 ---@field edits smith.Replacement[]
 ---@field replaceAll? boolean # Each edit replaces every occurrence.
+
+---@class smith.EditorChange
+---@field text? string # The new draft.
+---@field cursor? integer # How many bytes come before the cursor.
+---@field action? string # One of the editor's own actions to do next, such as "tui.editor.cursorUp".
+
+---@class smith.EditorLook
+---@field marks? smith.EditorMark[] # Styles for parts of the draft.
+---@field label? string|table # A short component for the line under the draft.
+---@field component? string|table # Replaces the whole editor. In it, the slot named editor is the draft.
+
+---@class smith.EditorMark
+---@field from integer # Its first byte, from 1, as string.find gives it.
+---@field to integer # Its last byte.
+---@field style string # As a component's style.
+
+---@class smith.EditorQuery
+---@field key? string # For on_key, the key's name, such as "escape" or "ctrl+r".
+---@field typed? string # The text that the key types, if any, such as "A" for "shift+a".
+---@field text string # The draft, with a marker for each image and large paste.
+---@field cursor integer # How many bytes come before the cursor.
+---@field width integer # The window's width.
+---@field busy boolean # Set while there is work that Esc would stop.
+
+---@class smith.EditorSpec
+---@field on_key? (fun(editor: smith.EditorQuery, ctx: smith.Context): smith.EditorChange?) # Takes a key by returning a table, which may be empty. With nil the key goes to the plugin that loaded before, and at last to smith.
+---@field render? (fun(editor: smith.EditorQuery, ctx: smith.Context): smith.EditorLook?) # Called after each key, change, resize and redraw.
 
 ---@class smith.Effect
 ---@field kind string
@@ -668,6 +697,10 @@
 ---@class smith.OutcomeEvent
 ---@field outcome smith.Outcome # How its last prompt ended.
 
+---@class smith.Overlay
+---@field anchor? string # center (the default), top, bottom, left, right, top_left, top_right, bottom_left or bottom_right.
+---@field width? number # Columns, or up to 1 a share of the window. The default is 0.6.
+
 ---@class smith.Page
 ---@field from? string
 ---@field limit? integer
@@ -906,6 +939,20 @@
 ---@field context_tokens integer # The size of the context.
 ---@field context_window integer # The most that the model takes.
 ---@field may_compact boolean # False when a compaction has just been tried.
+
+---@class smith.RunOptions
+---@field stdin? string # Its input, in place of the keyboard. A program such as fzf still reads keys from /dev/tty.
+---@field capture? boolean # Returns its standard output, in place of showing it.
+
+---@class smith.RunResult
+---@field exit_code integer
+---@field stdout string # Empty without capture.
+
+---@class smith.ScreenInfo
+---@field width integer
+---@field height integer
+---@field theme string # The theme's name.
+---@field colors table<string, string> # Each role's colour as #rrggbb. A role that has the terminal's own colour is absent.
 
 ---@class smith.Script
 ---@field source string # A chunk. It gets the input as ..., and of the global smith only the functions that compute, such as smith.json.
@@ -1153,6 +1200,11 @@
 ---@field plugin string # The plugin's name.
 ---@field source string # The plugin's path, or built-in.
 
+---@class smith.ToolRenderer
+---@field name string # The tool's name, or * for every tool.
+---@field render_call? (fun(args: table, ctx: smith.Context): string|table|nil) # As a tool's own. With nil, the call is shown as it would have been.
+---@field render_result? (fun(result: smith.ShownResult, options: smith.RenderOptions, ctx: smith.Context): string|table|nil) # Likewise, for the result.
+
 ---@class smith.ToolResultAnswer
 ---@field content? string|smith.Block[] # What the model is told.
 ---@field details? any # Data for renderers.
@@ -1250,7 +1302,7 @@
 ---@field reason? string # Why, for the model and the user.
 
 ---@class smith.WidgetOptions
----@field placement? "above_editor"|"below_editor" # The default is above.
+---@field placement? "above_editor"|"below_editor"|"side" # The default is above. side floats over the top right of a wide full screen, and is otherwise above.
 
 ---@class smith.Work
 ---@field id string
@@ -2177,7 +2229,7 @@ function smith.ui.input(dialog, placeholder) end
 ---@return string
 function smith.ui.editor(dialog, text) end
 
----Shows a component in the editor's place, until it has a result or the user presses Esc.
+---Shows a component in the editor's place or as an overlay, until it has a result or the user presses Esc.
 ---@param dialog smith.CustomDialog
 ---@return any
 function smith.ui.custom(dialog) end
@@ -2218,6 +2270,10 @@ function smith.ui.set_footer(component) end
 ---@param text? string
 function smith.ui.set_working_message(text) end
 
+---Replaces the spinner with components that show for 100 ms each. No frames hide it; nil restores it.
+---@param frames? (string|table)[]
+function smith.ui.set_working_indicator(frames) end
+
 ---Sets the window's title; nil restores it.
 ---@param text? string
 function smith.ui.set_title(text) end
@@ -2238,8 +2294,23 @@ function smith.ui.edit_prompt(entry) end
 ---@param text string
 function smith.ui.paste_to_editor(text) end
 
----Renders the open custom component again, after a change that no key caused.
+---Renders the open custom component and the editor again, after a change that no key caused.
 function smith.ui.redraw() end
+
+---Hands the terminal to a shell line, or a program with its arguments, until it ends. It runs outside the sandbox, and undo does not see it. A command that fails is a result; nil means that it could not run. Not for untrusted plugins. Needs `terminal`.
+---@param command string|string[]
+---@param options? smith.RunOptions
+---@return smith.RunResult? result
+---@return string? message
+function smith.ui.run(command, options) end
+
+---Returns the window's size and the theme's colours, or nil if there is no UI.
+---@return smith.ScreenInfo
+function smith.ui.get_screen() end
+
+---Rings the bell or sends a desktop notification, as the setting `notify` says, unless the terminal has the focus.
+---@param text string
+function smith.ui.alert(text) end
 
 ---`smith.ui.select`, for this context's session.
 ---@param dialog string|smith.SelectDialog
@@ -2312,6 +2383,10 @@ function ctx.ui.set_footer(component) end
 ---@param text? string
 function ctx.ui.set_working_message(text) end
 
+---`smith.ui.set_working_indicator`, for this context's session.
+---@param frames? (string|table)[]
+function ctx.ui.set_working_indicator(frames) end
+
 ---`smith.ui.set_title`, for this context's session.
 ---@param text? string
 function ctx.ui.set_title(text) end
@@ -2335,6 +2410,21 @@ function ctx.ui.paste_to_editor(text) end
 ---`smith.ui.redraw`, for this context's session.
 function ctx.ui.redraw() end
 
+---`smith.ui.run`, for this context's session. Needs `terminal`.
+---@param command string|string[]
+---@param options? smith.RunOptions
+---@return smith.RunResult? result
+---@return string? message
+function ctx.ui.run(command, options) end
+
+---`smith.ui.get_screen`, for this context's session.
+---@return smith.ScreenInfo
+function ctx.ui.get_screen() end
+
+---`smith.ui.alert`, for this context's session.
+---@param text string
+function ctx.ui.alert(text) end
+
 ---Shows the user a line, as print does.
 ---@param text string
 function smith.log(text) end
@@ -2342,6 +2432,14 @@ function smith.log(text) end
 ---Replaces the layout: a column of components and slots, with the transcript and then the editor among them.
 ---@param layout table
 function smith.ui.set_layout(layout) end
+
+---Wraps or replaces the prompt editor: its keys, its look or both. Several plugins can; nil removes this one's.
+---@param editor? smith.EditorSpec
+function smith.ui.set_editor(editor) end
+
+---Restyles the card of any tool, without replacing the tool.
+---@param renderer smith.ToolRenderer
+function smith.ui.set_tool_renderer(renderer) end
 
 ---Completes the words in the editor that begin with a trigger.
 ---@param provider smith.Autocomplete

@@ -136,6 +136,8 @@ type Settings struct {
 	Notify string `setting:"notify,lenient" choices:"bell desktop off" label:"When smith needs you"`
 	// What pressing Esc twice opens.
 	DoubleEscapeAction string `setting:"doubleEscapeAction,lenient" choices:"tree fork none" label:"Esc twice opens"`
+	// The keys of the TUI's editor: `emacs`, or [`vim`](vim.md).
+	EditorMode string `setting:"editorMode,lenient,smith-only" choices:"emacs vim" label:"Editor keys"`
 	// The command that edits a prompt, instead of `$VISUAL` and `$EDITOR`.
 	ExternalEditor string `setting:"externalEditor,lenient"`
 

@@ -825,8 +825,8 @@ func (a API) UIEditor(dialog TextDialog, text string) (result *string, err error
 	return result, err
 }
 
-// UICustom calls ctx.ui.custom. Shows a component in the editor's place, until it has a result or
-// the user presses Esc.
+// UICustom calls ctx.ui.custom. Shows a component in the editor's place or as an overlay, until it
+// has a result or the user presses Esc.
 func (a API) UICustom(dialog CustomDialog, result any) error {
 	return a.call.Invoke("ctx.ui.custom", result, dialog)
 }
@@ -880,6 +880,13 @@ func (a API) UISetWorkingMessage(text string) error {
 	return a.call.Invoke("ctx.ui.set_working_message", nil, optional(text))
 }
 
+// UISetWorkingIndicator calls ctx.ui.set_working_indicator. Replaces the spinner with components
+// that show for 100 ms each. No frames hide it; nil restores it. frames is (string or
+// map[string]any)[].
+func (a API) UISetWorkingIndicator(frames any) error {
+	return a.call.Invoke("ctx.ui.set_working_indicator", nil, optional(frames))
+}
+
 // UISetTitle calls ctx.ui.set_title. Sets the window's title; nil restores it.
 func (a API) UISetTitle(text string) error {
 	return a.call.Invoke("ctx.ui.set_title", nil, optional(text))
@@ -907,10 +914,32 @@ func (a API) UIPasteToEditor(text string) error {
 	return a.call.Invoke("ctx.ui.paste_to_editor", nil, text)
 }
 
-// UIRedraw calls ctx.ui.redraw. Renders the open custom component again, after a change that no key
-// caused.
+// UIRedraw calls ctx.ui.redraw. Renders the open custom component and the editor again, after a
+// change that no key caused.
 func (a API) UIRedraw() error {
 	return a.call.Invoke("ctx.ui.redraw", nil)
+}
+
+// UIRun calls ctx.ui.run. Hands the terminal to a shell line, or a program with its arguments,
+// until it ends. It runs outside the sandbox, and undo does not see it. A command that fails is a
+// result; nil means that it could not run. Not for untrusted plugins. command is string or
+// []string.
+func (a API) UIRun(command any, options RunOptions) (result RunResult, err error) {
+	err = a.call.Invoke("ctx.ui.run", &result, command, optional(options))
+	return result, err
+}
+
+// UIGetScreen calls ctx.ui.get_screen. Returns the window's size and the theme's colours, or nil if
+// there is no UI.
+func (a API) UIGetScreen() (result *ScreenInfo, err error) {
+	err = a.call.Invoke("ctx.ui.get_screen", &result)
+	return result, err
+}
+
+// UIAlert calls ctx.ui.alert. Rings the bell or sends a desktop notification, as the setting notify
+// says, unless the terminal has the focus.
+func (a API) UIAlert(text string) error {
+	return a.call.Invoke("ctx.ui.alert", nil, text)
 }
 
 // Log calls smith.log. Shows the user a line, as print does.
@@ -922,6 +951,18 @@ func (a API) Log(text string) error {
 // with the transcript and then the editor among them. layout is map[string]any.
 func (a API) UISetLayout(layout any) error {
 	return a.call.Invoke("ui.set_layout", nil, layout)
+}
+
+// UISetEditor calls smith.ui.set_editor. Wraps or replaces the prompt editor: its keys, its look or
+// both. Several plugins can; nil removes this one's.
+func (a API) UISetEditor(editor *EditorSpec) error {
+	return a.call.Invoke("ui.set_editor", nil, optional(editor))
+}
+
+// UISetToolRenderer calls smith.ui.set_tool_renderer. Restyles the card of any tool, without
+// replacing the tool.
+func (a API) UISetToolRenderer(renderer ToolRenderer) error {
+	return a.call.Invoke("ui.set_tool_renderer", nil, renderer)
 }
 
 // UIAddAutocomplete calls smith.ui.add_autocomplete. Completes the words in the editor that begin

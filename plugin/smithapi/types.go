@@ -97,6 +97,11 @@ type CustomDialog struct {
 	// Gets a key's name, such as "a", "up" or "ctrl+x". Any value but nil closes the component, and is
 	// its result.
 	OnKey func(ctx context.Context, call plugin.Call, key string) (any, error) `json:"on_key"`
+	// Gets the new content of the input of that name, or with no input, pasted text. It returns as
+	// on_key does.
+	OnText func(ctx context.Context, call plugin.Call, text string, input string) (any, error) `json:"on_text,omitzero"`
+	// Floats it over the screen. An empty table puts it in the centre.
+	Overlay *Overlay `json:"overlay,omitzero"`
 }
 
 // Decision is smith.Decision in the reference.
@@ -128,6 +133,26 @@ type DiffOptions struct {
 	Name string `json:"name,omitzero"`
 	// Unchanged lines around each change; by default 3.
 	Context *int `json:"context,omitzero"`
+}
+
+// EditorLook is smith.EditorLook in the reference.
+type EditorLook struct {
+	// Styles for parts of the draft.
+	Marks []session.EditorMark `json:"marks,omitzero"`
+	// A short component for the line under the draft. It is string or map[string]any.
+	Label any `json:"label,omitzero"`
+	// Replaces the whole editor. In it, the slot named editor is the draft. It is string or
+	// map[string]any.
+	Component any `json:"component,omitzero"`
+}
+
+// EditorSpec is smith.EditorSpec in the reference.
+type EditorSpec struct {
+	// Takes a key by returning a table, which may be empty. With nil the key goes to the plugin that
+	// loaded before, and at last to smith.
+	OnKey func(ctx context.Context, call plugin.Call, editor session.EditorQuery) (*session.EditorChange, error) `json:"on_key,omitzero"`
+	// Called after each key, change, resize and redraw.
+	Render func(ctx context.Context, call plugin.Call, editor session.EditorQuery) (*EditorLook, error) `json:"render,omitzero"`
 }
 
 // EntryFilter is smith.EntryFilter in the reference.
@@ -667,6 +692,14 @@ type OperationSummary struct {
 	Paths []string `json:"paths"`
 }
 
+// Overlay is smith.Overlay in the reference.
+type Overlay struct {
+	// center (the default), top, bottom, left, right, top_left, top_right, bottom_left or bottom_right.
+	Anchor string `json:"anchor,omitzero"`
+	// Columns, or up to 1 a share of the window. The default is 0.6.
+	Width float64 `json:"width,omitzero"`
+}
+
 // PageRange is smith.PageRange in the reference.
 type PageRange struct {
 	// The first line, from 1.
@@ -934,6 +967,31 @@ type Revision struct {
 	Operations []string `json:"operations"`
 }
 
+// RunOptions is smith.RunOptions in the reference.
+type RunOptions struct {
+	// Its input, in place of the keyboard. A program such as fzf still reads keys from /dev/tty.
+	Stdin []byte `json:"stdin,omitzero"`
+	// Returns its standard output, in place of showing it.
+	Capture bool `json:"capture,omitzero"`
+}
+
+// RunResult is smith.RunResult in the reference.
+type RunResult struct {
+	ExitCode int `json:"exit_code"`
+	// Empty without capture.
+	Stdout string `json:"stdout"`
+}
+
+// ScreenInfo is smith.ScreenInfo in the reference.
+type ScreenInfo struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// The theme's name.
+	Theme string `json:"theme"`
+	// Each role's colour as #rrggbb. A role that has the terminal's own colour is absent.
+	Colors map[string]string `json:"colors"`
+}
+
 // Script is smith.Script in the reference.
 type Script struct {
 	// A chunk. It gets the input as ..., and of the global smith only the functions that compute, such
@@ -1190,6 +1248,16 @@ type TextDiff struct {
 	Removed int `json:"removed"`
 }
 
+// ToolRenderer is smith.ToolRenderer in the reference.
+type ToolRenderer struct {
+	// The tool's name, or * for every tool.
+	Name string `json:"name"`
+	// As a tool's own. With nil, the call is shown as it would have been.
+	RenderCall func(ctx context.Context, call plugin.Call, args map[string]any) (any, error) `json:"render_call,omitzero"`
+	// Likewise, for the result.
+	RenderResult func(ctx context.Context, call plugin.Call, result session.ShownResult, options RenderOptions) (any, error) `json:"render_result,omitzero"`
+}
+
 // ToolSourceSpec is smith.ToolSourceSpec in the reference.
 type ToolSourceSpec struct {
 	// What the names of its tools begin with.
@@ -1233,7 +1301,8 @@ type VcsFilePatch struct {
 
 // WidgetOptions is smith.WidgetOptions in the reference.
 type WidgetOptions struct {
-	// The default is above. It is "above_editor" or "below_editor".
+	// The default is above. side floats over the top right of a wide full screen, and is otherwise
+	// above. It is "above_editor" or "below_editor" or "side".
 	Placement string `json:"placement,omitzero"`
 }
 

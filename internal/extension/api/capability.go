@@ -20,6 +20,7 @@ const (
 	Env        Capability = "env"
 	Model      Capability = "model"
 	Tools      Capability = "tools"
+	Terminal   Capability = "terminal"
 )
 
 // The capabilities that only an [Untrusted] plugin has to be granted, but see [Plugin.RequireControl].
@@ -40,6 +41,7 @@ func Capabilities() map[Capability]string {
 		Env:        "read environment variables",
 		Model:      "make its own model requests, at your cost",
 		Tools:      "call other tools",
+		Terminal:   "hand your terminal to any program, which runs outside the sandbox with all your rights",
 		Clock:      "read the time, and set timers",
 		UI:         "ask you questions, and show notices and widgets",
 		History:    "read the conversation, with every file and output in it",

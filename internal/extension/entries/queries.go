@@ -21,7 +21,7 @@ func answerQuery(c *api.Call, q session.PluginQuery) (view session.PluginView, e
 		view.Commands = allCommands(c)
 	}
 	if q.Tools {
-		view.Tools = allTools(c)
+		view.Tools = withRestyling(c, allTools(c))
 	}
 	if q.Plugins {
 		view.Plugins = allPlugins(c)
@@ -44,6 +44,9 @@ func answerQuery(c *api.Call, q session.PluginQuery) (view session.PluginView, e
 	if q.Key != "" && err == nil {
 		view.KeyTaken, err = offerKey(c, q.Key)
 	}
+	if q.Editor != nil && !view.KeyTaken && err == nil {
+		view.Editor, err = askEditors(c, *q.Editor)
+	}
 	if q.Pick != "" && err == nil {
 		view.Picked, err = pickArguments(c, q.Pick)
 	}
@@ -61,6 +64,7 @@ func describeUI(c *api.Call) (added session.PluginUI, err error) {
 	added = session.PluginUI{
 		Renderers:  rendererKind.Names(registry),
 		Triggers:   api.Collect(completerKind.All(registry), func(a Autocomplete) string { return a.Trigger }),
+		HasEditor:  len(editorKind.All(registry)) > 0,
 		WantsKeys:  len(keyHandlerKind.All(registry)) > 0,
 		ThemePaths: resources(c).ThemePaths,
 	}
@@ -134,15 +138,7 @@ func render(c *api.Call, q *session.RenderQuery) (json.RawMessage, error) {
 	if q.Entry != nil {
 		return callRenderer(c, rendererKind.Find(registryOf(c), q.Entry.Type), q.Entry, map[string]any{})
 	}
-	tool := extension.ToolKind.Find(registryOf(c), q.Tool)
-	switch {
-	case tool == nil:
-		return nil, nil
-	case q.Result != nil:
-		return callRenderer(c, tool.RenderResult, q.Result, map[string]any{"args": argumentTable(string(q.Args))})
-	}
-	_, fitted := extension.Of(c).Tools.ReadCall(q.Tool, string(q.Args))
-	return callRenderer(c, tool.RenderCall, argumentTable(fitted))
+	return renderCard(c, q)
 }
 
 // argumentTable is empty for arguments that are not a JSON object.

@@ -76,6 +76,9 @@ func Types() []any {
 		extension.ProviderReply{},
 		session.ShownResult{},
 		RenderOptions{},
+		EditorLook{},
+		session.EditorQuery{},
+		session.EditorChange{},
 		FileProblem{},
 	}
 }

@@ -3,6 +3,7 @@ package entries
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/extension"
@@ -19,7 +20,7 @@ const (
 )
 
 func uiEntries() []api.Entry {
-	return append(alsoOnContext(append(dialogEntries(), displayEntries()...)),
+	return append(alsoOnContext(slices.Concat(dialogEntries(), displayEntries(), terminalEntries())),
 		api.Entry{
 			Name: "log", Params: []string{"text"}, Untrusted: api.Open, Phase: api.Reads, Func: logLine,
 			Doc: "Shows the user a line, as print does.",
@@ -28,6 +29,16 @@ func uiEntries() []api.Entry {
 			Name: "ui.set_layout", Params: []string{"layout table"}, Phase: api.Registers, Func: setLayout,
 			Doc: "Replaces the layout: a column of components and slots, with the transcript and then the editor " +
 				"among them.",
+		},
+		api.Entry{
+			Name: "ui.set_editor", Params: []string{"editor?"}, Phase: api.Registers, Func: setEditor,
+			Doc: "Wraps or replaces the prompt editor: its keys, its look or both. Several plugins can; nil removes " +
+				"this one's.",
+		},
+		api.Entry{
+			Name: "ui.set_tool_renderer", Params: []string{"renderer"}, Phase: api.Registers,
+			Doc:  "Restyles the card of any tool, without replacing the tool.",
+			Func: func(c *api.Call, r ToolRenderer) { cardKind.Add(c, r.Name, &r) },
 		},
 		api.Entry{
 			Name: "ui.add_autocomplete", Params: []string{"provider"}, Phase: api.Registers, Func: addCompleter,
@@ -43,7 +54,7 @@ func uiEntries() []api.Entry {
 
 // WidgetOptions says where a widget goes.
 type WidgetOptions struct {
-	Placement string `json:"placement,omitempty" type:"\"above_editor\"|\"below_editor\"" doc:"The default is above."`
+	Placement string `json:"placement,omitempty" type:"\"above_editor\"|\"below_editor\"|\"side\"" doc:"The default is above. side floats over the top right of a wide full screen, and is otherwise above."`
 }
 
 func displayEntries() []api.Entry {
@@ -91,6 +102,11 @@ func displayEntries() []api.Entry {
 			Doc: "Replaces the word that shows while the agent works; nil restores it.",
 		},
 		{
+			Name: "ui.set_working_indicator", Params: []string{"frames? (string|table)[]"}, Untrusted: api.UI,
+			Func: setIndicator,
+			Doc:  "Replaces the spinner with components that show for 100 ms each. No frames hide it; nil restores it.",
+		},
+		{
 			Name: "ui.set_title", Params: []string{"text?"}, Func: lasting(ui.TitleSlot),
 			Doc: "Sets the window's title; nil restores it.",
 		},
@@ -113,7 +129,7 @@ func displayEntries() []api.Entry {
 		},
 		{
 			Name: "ui.redraw", Untrusted: api.UI,
-			Doc:  "Renders the open custom component again, after a change that no key caused.",
+			Doc:  "Renders the open custom component and the editor again, after a change that no key caused.",
 			Func: func(c *api.Call) { c.Scope.Show(session.Display{Slot: ui.RedrawSlot, Once: true}) },
 		},
 	}
@@ -144,6 +160,13 @@ func optionalNode(tree any) (*ui.Node, error) {
 	return &node, err
 }
 
+func setIndicator(c *api.Call, frames any) error {
+	if frames != nil {
+		frames = map[string]any{"type": "column", "children": frames}
+	}
+	return showTree(c, ui.IndicatorSlot, "", frames)
+}
+
 func notify(c *api.Call, text, level string) error {
 	if err := api.CheckOneOf("level", level, "info", "warning", "error"); err != nil {
 		return err
@@ -153,14 +176,19 @@ func notify(c *api.Call, text, level string) error {
 }
 
 func setWidget(c *api.Call, key string, tree any, options WidgetOptions) error {
-	if err := api.CheckOneOf("placement", options.Placement, "above_editor", "below_editor"); err != nil {
+	placements := []string{"above_editor", "below_editor", "side"}
+	if err := api.CheckOneOf("placement", options.Placement, placements...); err != nil {
 		return err
 	}
-	slot, other := ui.WidgetSlot, ui.WidgetBelowSlot
-	if options.Placement == "below_editor" {
-		slot, other = other, slot
+	slots := []string{ui.WidgetSlot, ui.WidgetBelowSlot, ui.WidgetSideSlot}
+	chosen := slots[max(slices.Index(placements, options.Placement), 0)]
+	err := showTree(c, chosen, key, tree)
+	for _, slot := range slots {
+		if slot != chosen {
+			err = errors.Join(err, showTree(c, slot, key, nil))
+		}
 	}
-	return errors.Join(showTree(c, slot, key, tree), showTree(c, other, key, nil))
+	return err
 }
 
 func setLayout(c *api.Call, tree any) error {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -43,15 +44,17 @@ type TextDialog struct {
 
 // CustomDialog is a component that takes the keyboard.
 type CustomDialog struct {
-	Title  string   `json:"title,omitempty"`
-	Render api.Func `json:"render" type:"fun(width: integer, ctx: smith.Context): string|table" doc:"Called at first, and after each key, resize and redraw."`
-	OnKey  api.Func `json:"on_key" type:"fun(key: string, ctx: smith.Context): any" doc:"Gets a key's name, such as \"a\", \"up\" or \"ctrl+x\". Any value but nil closes the component, and is its result."`
+	Title   string      `json:"title,omitempty"`
+	Render  api.Func    `json:"render" type:"fun(width: integer, ctx: smith.Context): string|table" doc:"Called at first, and after each key, resize and redraw."`
+	OnKey   api.Func    `json:"on_key" type:"fun(key: string, ctx: smith.Context): any" doc:"Gets a key's name, such as \"a\", \"up\" or \"ctrl+x\". Any value but nil closes the component, and is its result."`
+	OnText  api.Func    `json:"on_text,omitzero" type:"fun(text: string, input: string?, ctx: smith.Context): any" doc:"Gets the new content of the input of that name, or with no input, pasted text. It returns as on_key does."`
+	Overlay *ui.Overlay `json:"overlay,omitempty" doc:"Floats it over the screen. An empty table puts it in the centre."`
 }
 
 // openDialog is the functions behind a custom dialog that is open.
 type openDialog struct {
-	render, onKey api.Func
-	result        atomic.Pointer[any]
+	CustomDialog
+	result atomic.Pointer[any]
 }
 
 func dialogEntries() []api.Entry {
@@ -96,7 +99,8 @@ func dialogEntries() []api.Entry {
 		},
 		{
 			Name: "ui.custom", Params: []string{"dialog"}, Untrusted: api.UI, Func: askCustom,
-			Doc: "Shows a component in the editor's place, until it has a result or the user presses Esc.",
+			Doc: "Shows a component in the editor's place or as an overlay, until it has a result or the user " +
+				"presses Esc.",
 		},
 		{
 			Name: "ui.get_editor_text", Func: fromScreen(func(s session.Screen) string { return s.EditorText }),
@@ -150,10 +154,17 @@ func askConfirm(c *api.Call, q Question, message string) (*bool, error) {
 }
 
 func askCustom(c *api.Call, d CustomDialog) (any, error) {
-	open, handle := &openDialog{render: d.Render, onKey: d.OnKey}, rand.Text()
+	if d.Overlay != nil {
+		anchors := strings.Fields("center top bottom left right top_left top_right bottom_left bottom_right")
+		if err := api.CheckOneOf("anchor", d.Overlay.Anchor, anchors...); err != nil {
+			return nil, err
+		}
+	}
+	open, handle := &openDialog{CustomDialog: d}, rand.Text()
 	dialogKind.Add(c, handle, open)
 	defer dialogKind.Remove(c, handle)
-	_, err := ask(c, Question{Title: d.Title}, session.Dialog{Kind: "custom"}, ui.DialogData{Handle: handle})
+	data := ui.DialogData{Handle: handle, Overlay: d.Overlay}
+	_, err := ask(c, Question{Title: d.Title}, session.Dialog{Kind: "custom"}, data)
 	if result := open.result.Load(); result != nil {
 		return *result, err
 	}
@@ -178,19 +189,27 @@ func nextFrame(c *api.Call, q *session.FrameQuery) (component json.RawMessage, d
 	if open == nil {
 		return nil, true, nil
 	}
-	if q.Key != "" && open.onKey.Given() {
-		var result any
-		if err := open.onKey.Call(c, &result, q.Key); err != nil {
-			return nil, false, err
+	var result any
+	switch {
+	case q.Key != "" && open.OnKey.Given():
+		err = open.OnKey.Call(c, &result, q.Key)
+	case q.Text != nil && open.OnText.Given():
+		var input *string
+		if q.Input != "" {
+			input = &q.Input
 		}
-		if err := api.CheckData(result); err != nil {
-			return nil, false, fmt.Errorf("the result of on_key: %w", err)
-		}
-		if result != nil {
-			open.result.Store(&result)
-			return nil, true, nil
-		}
+		err = open.OnText.Call(c, &result, *q.Text, input)
 	}
-	component, err = drawWith(c, open.render, q.Width)
+	if err != nil {
+		return nil, false, err
+	}
+	if err := api.CheckData(result); err != nil {
+		return nil, false, fmt.Errorf("the component's result: %w", err)
+	}
+	if result != nil {
+		open.result.Store(&result)
+		return nil, true, nil
+	}
+	component, err = drawWith(c, open.Render, q.Width)
 	return component, false, err
 }

@@ -20,14 +20,29 @@ type Shared struct {
 	once   sync.Once
 	makers []func() *api.Plugin
 	err    error
+	// vim reads that plugin, the first time that a session has it switched on.
+	vim func() (func() *api.Plugin, error)
 }
 
+// vimFolder holds the one built-in plugin that is not even read until a setting asks for it.
+const vimFolder = "vim"
+
 func (s *Shared) plugins(c *config.Config, root fs.FS) (plugins []*api.Plugin, err error) {
-	s.once.Do(func() { s.makers, s.err = builtIn(c, root) })
+	s.once.Do(func() {
+		s.makers, s.err = builtIn(c, root)
+		s.vim = sync.OnceValues(func() (func() *api.Plugin, error) { return builtInMaker(c, root, vimFolder) })
+	})
 	for _, maker := range s.makers {
 		plugins = append(plugins, maker())
 	}
-	return plugins, s.err
+	if c.Settings.EditorMode != "vim" || root == nil || s.err != nil {
+		return plugins, s.err
+	}
+	maker, err := s.vim()
+	if maker != nil {
+		plugins = append(plugins, maker())
+	}
+	return plugins, err
 }
 
 func builtIn(c *config.Config, root fs.FS) (makers []func() *api.Plugin, err error) {
@@ -39,22 +54,36 @@ func builtIn(c *config.Config, root fs.FS) (makers []func() *api.Plugin, err err
 		return nil, err
 	}
 	for _, folder := range folders {
-		p, err := readBuiltIn(root, folder.Name())
+		if folder.Name() == vimFolder {
+			continue
+		}
+		maker, err := builtInMaker(c, root, folder.Name())
 		if err != nil {
 			return nil, err
 		}
-		if _, ok := p.files[entryFile]; !ok {
-			continue
+		if maker != nil {
+			makers = append(makers, maker)
 		}
-		engine := lua.InHost(sharedBinding, p.source(), p.cache(c, "code"))
-		makers = append(makers, func() *api.Plugin {
-			return &api.Plugin{
-				Name: builtInName(p.Name), Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
-				Engine: engine(), Cache: p.cache(c, "registrations"),
-			}
-		})
 	}
 	return makers, nil
+}
+
+// builtInMaker reads a folder, and returns nil if it is no plugin.
+func builtInMaker(c *config.Config, root fs.FS, name string) (func() *api.Plugin, error) {
+	p, err := readBuiltIn(root, name)
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := p.files[entryFile]; !ok {
+		return nil, nil
+	}
+	engine := lua.InHost(sharedBinding, p.source(), p.cache(c, "code"))
+	return func() *api.Plugin {
+		return &api.Plugin{
+			Name: builtInName(p.Name), Source: builtInSource, Tier: api.BuiltIn, Hash: p.Hash, Required: true,
+			Engine: engine(), Cache: p.cache(c, "registrations"),
+		}
+	}, nil
 }
 
 func readBuiltIn(root fs.FS, name string) (*Package, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -156,6 +157,13 @@ func (a *app) refreshEditorLook() {
 		a.setEditorLook(&session.EditorView{})
 		return
 	}
+	if len(a.composer.Marks) > 0 && a.draftIsCommand() { // A colour of a plugin's own could make it invisible.
+		a.composer.Marks = slices.DeleteFunc(a.composer.Marks, func(mark editor.Mark) bool {
+			_, fg := mark.Style.Fg.Fixed()
+			_, bg := mark.Style.Bg.Fixed()
+			return fg || bg
+		})
+	}
 	state := a.editorState()
 	if state == a.plugins.look.drawnFor || a.keyboard.hooked.busy || !a.loaded {
 		return
@@ -185,12 +193,16 @@ func (a *app) editorLabel(hint styled.Line, width int) styled.Line {
 	return styled.Join(label, hint)
 }
 
+func (a *app) draftIsCommand() bool {
+	text, _ := a.composer.Content()
+	return strings.HasPrefix(text, "!") || strings.HasPrefix(text, "/")
+}
+
 // replacedEditor draws a plugin's editor, or returns nil for smith's own. That is
 // always used beside a question, and for a draft that would run a command.
 func (a *app) replacedEditor(width int) []styled.Line {
 	component := a.plugins.look.component
-	if text, _ := a.composer.Content(); component == nil || a.focus.question() != nil ||
-		strings.HasPrefix(text, "!") || strings.HasPrefix(text, "/") {
+	if component == nil || a.focus.question() != nil || a.draftIsCommand() {
 		return nil
 	}
 	canvas := draw.Canvas{Field: a.field, Slot: func(slot *ui.Node, width int) (rows []styled.Line) {
