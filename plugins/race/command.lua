@@ -52,6 +52,7 @@ local function tell_model(race, n, result, merge)
   parts[#parts + 1] = result.checks[1] and "Its checks: " .. table.concat(result.checks, "; ")
   parts[#parts + 1] = race.earlier
     and "It began at an earlier step of this conversation, and the changes made after that step were taken back."
+    or nil
   parts[#parts + 1] = merge.operation
       and "These files have changed; read one again before you change it:" .. list(merge.files)
     or "No file has changed."

@@ -187,7 +187,7 @@ function plan.new(line, ctx)
   end
   err = err or from and go_back(ctx, race, from) or nil
   if err or not race.prompt then
-    return nil, err or "the race has no prompt; " .. USAGE
+    return nil, err or ("the race has no prompt; " .. USAGE)
   end
   return race
 end

@@ -245,6 +245,11 @@ func (s *Store) build(ctx context.Context, r *record, request WorktreeRequest) (
 	if err := s.copyProject(ctx, r.Root, b); err != nil {
 		return err
 	}
+	if r.Commit != "" {
+		if err := s.addSubmodules(ctx, r.Root, gitDir(s.Root)+"/modules", gitDir(r.Root)+"/modules"); err != nil {
+			return err
+		}
+	}
 	if len(request.Revert)+len(request.Apply) > 0 {
 		moved := b
 		if request.Rewind { // the base stays the project as it is now
