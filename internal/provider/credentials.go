@@ -29,6 +29,8 @@ type KeyStatus struct {
 	Source string `json:"source,omitempty"`
 	// SignIn is set if [Registry.SignIn] works for it.
 	SignIn bool `json:"sign_in,omitzero"`
+	// Plugin is set for a plugin's provider.
+	Plugin bool `json:"plugin,omitzero"`
 }
 
 // key returns a service's key as a value to expand, and where it was found.

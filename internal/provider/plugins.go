@@ -49,7 +49,7 @@ func (r *Registry) entryOf(provider string) string {
 
 func (r *Registry) pluginStatuses(saved savedKeys) (statuses []KeyStatus) {
 	for _, l := range r.logins {
-		status := KeyStatus{Provider: l.Provider, SignIn: l.AuthorizeURL != ""}
+		status := KeyStatus{Provider: l.Provider, SignIn: l.AuthorizeURL != "", Plugin: true}
 		if entry := saved[l.entry()]; entry.Access != "" {
 			status.Source = "your sign-in"
 		} else if entry.Key != "" {

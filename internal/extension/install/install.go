@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
 )
 
@@ -232,7 +233,7 @@ func (in *Installation) stage(dir string) (path string, err error) {
 	return files.write(dir)
 }
 
-// Remove deletes a plugin from the user's folder, and its grants. Without
+// Remove deletes a plugin from the user's folder, with its grants and storage. Without
 // force, it refuses one that was written or changed there. A project's plugin
 // only loses its grants.
 func Remove(c *config.Config, name string, force bool) (removed *Found, deleted bool, err error) {
@@ -246,7 +247,8 @@ func Remove(c *config.Config, name string, force bool) (removed *Found, deleted 
 			return nil, false, fmt.Errorf("%s was written or changed by hand; to delete it anyway, add --force",
 				removed.Path)
 		}
-		if err := os.RemoveAll(removed.Path); err != nil {
+		storage := (&api.Plugin{Name: removed.Name, Source: removed.Path}).StorageDir(c)
+		if err := errors.Join(os.RemoveAll(removed.Path), os.RemoveAll(storage)); err != nil {
 			return nil, false, err
 		}
 		deleted = true

@@ -83,6 +83,9 @@ func (in *invocation) login(ctx context.Context, providers *provider.Registry, n
 	if err := providers.SaveKey(login.Provider, key); err != nil {
 		return err
 	}
+	if login.Plugin {
+		return in.say("Saved the key for %s. To use it: smith --model %[1]s", login.Provider)
+	}
 	return in.say("Saved the key for %s. To try it: smith doctor --model %[1]s", login.Provider)
 }
 
@@ -144,6 +147,8 @@ func (in *invocation) showKeys(providers *provider.Registry, name string, all bo
 	text := columns("", logins, func(l provider.KeyStatus) []string {
 		if l.Source == "" && l.SignIn && l.Variable == "" {
 			return []string{l.Provider, "not signed in"}
+		} else if l.Source == "" && l.Plugin {
+			return []string{l.Provider, "no key"}
 		} else if l.Source == "" {
 			return []string{l.Provider, "no key (" + cmp.Or(l.Variable, "none is needed") + ")"}
 		}
