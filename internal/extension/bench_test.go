@@ -97,6 +97,10 @@ func BenchmarkState(b *testing.B) {
 
 // BenchmarkPayloadHandler is a run of 500 rounds, with a handler of each request's body.
 func BenchmarkPayloadHandler(b *testing.B) {
+	var script strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&script, "call greet {\"who\":\"number %d\"}\n---\n", i)
+	}
 	const on = `smith.on("before_provider_request", function(e) %s end)`
 	for name, code := range map[string]string{
 		"none":           "",
@@ -107,7 +111,7 @@ func BenchmarkPayloadHandler(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			var cpu time.Duration
 			for b.Loop() {
-				r := newRig(b, strings.Repeat("call greet {\"who\":\"you\"}\n---\n", 500)+"say done")
+				r := newRig(b, script.String()+"say done")
 				r.lua("p", greet+code, "control").ServeModel("anthropic/scripted")
 				cpu -= cpuTime()
 				r.open().Expect("go", "done")
