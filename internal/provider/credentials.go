@@ -217,7 +217,8 @@ func (r *Registry) KeyStatus(provider string) (KeyStatus, error) {
 	if i := slices.Index(r.services, findService(r.services, provider)); i >= 0 {
 		return statuses[i], nil
 	}
-	if i := slices.IndexFunc(statuses, func(s KeyStatus) bool { return strings.EqualFold(s.Provider, provider) }); i >= 0 {
+	named := func(s KeyStatus) bool { return strings.EqualFold(s.Provider, provider) }
+	if i := slices.IndexFunc(statuses, named); i >= 0 {
 		return statuses[i], nil
 	}
 	// What was typed is not repeated: it may be the key, given in the wrong place.

@@ -28,7 +28,8 @@ func TestWithNoGrantOnlyHarmlessEntriesAreOpen(t *testing.T) {
 	slices.Sort(open)
 	want := strings.Fields(
 		`base64.decode base64.encode ctx.aborted ctx.has_ui ctx.progress ctx.tool_call_id diff events.off
-		fs.read_own fuzzy get_thinking_levels html.to_markdown interfaces.publish json.decode json.encode log off on patch.parse
+		fs.read_own fuzzy get_thinking_levels html.to_markdown interfaces.publish
+		json.decode json.encode log off on patch.parse
 		register_command register_flag register_tool shell.parse state.declare state.get state.set
 		storage.get storage.keys storage.set storage.update unregister_tool`,
 	)
