@@ -304,6 +304,24 @@ func (c *Call) AgentRun(task Delegation) (Delegated, error) {
 	return invoke[Delegated](c, "agent.run", task)
 }
 
+// AgentRunAll calls smith.agent.run_all. Is agent.run for several tasks side by side. It returns
+// their ends in the order of the tasks. Needs model.
+func (c *Call) AgentRunAll(group TaskGroup) ([]Delegated, error) {
+	return invoke[[]Delegated](c, "agent.run_all", group)
+}
+
+// FindModel calls ctx.find_model. Returns the model that a pattern names, as for --model.
+func (c *Call) FindModel(pattern string) (Model, error) {
+	return invoke[Model](c, "ctx.find_model", c.Ctx, pattern)
+}
+
+// ResumeWith calls ctx.resume_with. In a command, records that if a crash cuts it off, resuming the
+// session runs it again with these arguments. A later prompt cancels that.
+func (c *Call) ResumeWith(args string) error {
+	_, err := invoke[any](c, "ctx.resume_with", c.Ctx, args)
+	return err
+}
+
 // AgentDepth calls smith.agent.depth. Returns 0 in the user's session, 1 in its children, and so
 // on.
 func (c *Call) AgentDepth() (int64, error) {
@@ -788,8 +806,8 @@ func (c *Call) UIEditor(dialog TextDialog, text string) (*string, error) {
 	return invoke[*string](c, "ui.editor", dialog, optional(text))
 }
 
-// UICustom calls smith.ui.custom. Shows a component in the editor's place, until it has a result or
-// the user presses Esc.
+// UICustom calls smith.ui.custom. Shows a component in the editor's place or as an overlay, until
+// it has a result or the user presses Esc.
 func (c *Call) UICustom(dialog CustomDialog) (any, error) {
 	return invoke[any](c, "ui.custom", dialog)
 }
@@ -847,6 +865,13 @@ func (c *Call) UISetWorkingMessage(text string) error {
 	return err
 }
 
+// UISetWorkingIndicator calls smith.ui.set_working_indicator. Replaces the spinner with components
+// that show for 100 ms each. No frames hide it; nil restores it. frames is (string|table)[].
+func (c *Call) UISetWorkingIndicator(frames any) error {
+	_, err := invoke[any](c, "ui.set_working_indicator", optional(frames))
+	return err
+}
+
 // UISetTitle calls smith.ui.set_title. Sets the window's title; nil restores it.
 func (c *Call) UISetTitle(text string) error {
 	_, err := invoke[any](c, "ui.set_title", optional(text))
@@ -879,10 +904,31 @@ func (c *Call) UIPasteToEditor(text string) error {
 	return err
 }
 
-// UIRedraw calls smith.ui.redraw. Renders the open custom component again, after a change that no
-// key caused.
+// UIRedraw calls smith.ui.redraw. Renders the open custom component and the editor again, after a
+// change that no key caused.
 func (c *Call) UIRedraw() error {
 	_, err := invoke[any](c, "ui.redraw")
+	return err
+}
+
+// UIRun calls smith.ui.run. Hands the terminal to a shell line, or a program with its arguments,
+// until it ends. It runs outside the sandbox, and undo does not see it. A command that fails is a
+// result; nil means that it could not run. Not for untrusted plugins. Needs terminal. command is
+// string|string[].
+func (c *Call) UIRun(command any, options RunOptions) (RunResult, error) {
+	return invoke[RunResult](c, "ui.run", command, optional(options))
+}
+
+// UIGetScreen calls smith.ui.get_screen. Returns the window's size and the theme's colours, or nil
+// if there is no UI.
+func (c *Call) UIGetScreen() (*ScreenInfo, error) {
+	return invoke[*ScreenInfo](c, "ui.get_screen")
+}
+
+// UIAlert calls smith.ui.alert. Rings the bell or sends a desktop notification, as the setting
+// notify says, unless the terminal has the focus.
+func (c *Call) UIAlert(text string) error {
+	_, err := invoke[any](c, "ui.alert", text)
 	return err
 }
 
@@ -896,6 +942,20 @@ func (c *Call) Log(text string) error {
 // with the transcript and then the editor among them. layout is table.
 func (c *Call) UISetLayout(layout any) error {
 	_, err := invoke[any](c, "ui.set_layout", layout)
+	return err
+}
+
+// UISetEditor calls smith.ui.set_editor. Wraps or replaces the prompt editor: its keys, its look or
+// both. Several plugins can; nil removes this one's.
+func (c *Call) UISetEditor(editor *EditorSpec) error {
+	_, err := invoke[any](c, "ui.set_editor", optional(editor))
+	return err
+}
+
+// UISetToolRenderer calls smith.ui.set_tool_renderer. Restyles the card of any tool, without
+// replacing the tool.
+func (c *Call) UISetToolRenderer(renderer ToolRenderer) error {
+	_, err := invoke[any](c, "ui.set_tool_renderer", renderer)
 	return err
 }
 
@@ -1549,6 +1609,11 @@ type CustomDialog struct {
 	// Gets a key's name, such as "a", "up" or "ctrl+x". Any value but nil closes the component, and is
 	// its result. It is fun(key: string, ctx: smith.Context): any.
 	OnKey Function `json:"on_key"`
+	// Gets the new content of the input of that name, or with no input, pasted text. It returns as
+	// on_key does. It is fun(text: string, input: string?, ctx: smith.Context): any.
+	OnText Function `json:"on_text,omitzero"`
+	// Floats it over the screen. An empty table puts it in the centre.
+	Overlay *Overlay `json:"overlay,omitzero"`
 }
 
 // Decision is smith.Decision in the reference.
@@ -1567,6 +1632,10 @@ type Delegated struct {
 	Outcome Outcome `json:"outcome"`
 	// What it used.
 	Usage Usage `json:"usage"`
+	// The time from its start to its end.
+	Millis int64 `json:"millis"`
+	// What its last run tested, built or linted.
+	Checks []Check `json:"checks,omitzero"`
 }
 
 // Delegation is smith.Delegation in the reference.
@@ -1589,6 +1658,15 @@ type Delegation struct {
 	Tools []string `json:"tools,omitzero"`
 	// A command that must pass before it is done, as with --until. It needs the capability exec.
 	Check string `json:"check,omitzero"`
+	// An entry. The child begins with a copy of the conversation up to there, and not with an empty
+	// context.
+	From string `json:"from,omitzero"`
+	// In place of key: names the child within the whole session, so that a command finds it again after
+	// a crash. If an effect's outcome is unknown there, its model is told, and continues.
+	ID string `json:"id,omitzero"`
+	// While it runs, requests overlap under --max-cost as far as their likely cost allows, and not
+	// their worst.
+	Eager bool `json:"eager,omitzero"`
 }
 
 // Delta is smith.Delta in the reference.
@@ -1635,6 +1713,17 @@ type DiffOptions struct {
 	Name string `json:"name,omitzero"`
 	// Unchanged lines around each change; by default 3.
 	Context *int64 `json:"context,omitzero"`
+}
+
+// EditorSpec is smith.EditorSpec in the reference.
+type EditorSpec struct {
+	// Takes a key by returning a table, which may be empty. With nil the key goes to the plugin that
+	// loaded before, and at last to smith. It is fun(editor: smith.EditorQuery, ctx: smith.Context):
+	// smith.EditorChange?.
+	OnKey Function `json:"on_key,omitzero"`
+	// Called after each key, change, resize and redraw. It is fun(editor: smith.EditorQuery, ctx:
+	// smith.Context): smith.EditorLook?.
+	Render Function `json:"render,omitzero"`
 }
 
 // Effect is smith.Effect in the reference.
@@ -2397,6 +2486,14 @@ type OutcomeEvent struct {
 	Outcome Outcome `json:"outcome"`
 }
 
+// Overlay is smith.Overlay in the reference.
+type Overlay struct {
+	// center (the default), top, bottom, left, right, top_left, top_right, bottom_left or bottom_right.
+	Anchor string `json:"anchor,omitzero"`
+	// Columns, or up to 1 a share of the window. The default is 0.6.
+	Width float64 `json:"width,omitzero"`
+}
+
 // Page is smith.Page in the reference.
 type Page struct {
 	From  string `json:"from,omitzero"`
@@ -2795,6 +2892,31 @@ type RoundEvent struct {
 	MayCompact bool `json:"may_compact"`
 }
 
+// RunOptions is smith.RunOptions in the reference.
+type RunOptions struct {
+	// Its input, in place of the keyboard. A program such as fzf still reads keys from /dev/tty.
+	Stdin []byte `json:"stdin,omitzero"`
+	// Returns its standard output, in place of showing it.
+	Capture bool `json:"capture,omitzero"`
+}
+
+// RunResult is smith.RunResult in the reference.
+type RunResult struct {
+	ExitCode int64 `json:"exit_code"`
+	// Empty without capture.
+	Stdout string `json:"stdout"`
+}
+
+// ScreenInfo is smith.ScreenInfo in the reference.
+type ScreenInfo struct {
+	Width  int64 `json:"width"`
+	Height int64 `json:"height"`
+	// The theme's name.
+	Theme string `json:"theme"`
+	// Each role's colour as #rrggbb. A role that has the terminal's own colour is absent.
+	Colors map[string]string `json:"colors"`
+}
+
 // Script is smith.Script in the reference.
 type Script struct {
 	// A chunk. It gets the input as ..., and of the global smith only the functions that compute, such
@@ -3118,6 +3240,14 @@ type Tally struct {
 	Operations []string `json:"operations,omitzero"`
 }
 
+// TaskGroup is smith.TaskGroup in the reference.
+type TaskGroup struct {
+	Tasks []Delegation `json:"tasks"`
+	// Called as each child ends. If it returns true, the rest are aborted. It is fun(index: integer,
+	// child: smith.Delegated, ctx: smith.Context): boolean?.
+	OnEnd Function `json:"on_end,omitzero"`
+}
+
 // TextDialog is smith.TextDialog in the reference.
 type TextDialog struct {
 	Title   string `json:"title"`
@@ -3195,6 +3325,18 @@ type ToolInfo struct {
 	Plugin string `json:"plugin"`
 	// The plugin's path, or built-in.
 	Source string `json:"source"`
+}
+
+// ToolRenderer is smith.ToolRenderer in the reference.
+type ToolRenderer struct {
+	// The tool's name, or * for every tool.
+	Name string `json:"name"`
+	// As a tool's own. With nil, the call is shown as it would have been. It is fun(args: table, ctx:
+	// smith.Context): string|table|nil.
+	RenderCall Function `json:"render_call,omitzero"`
+	// Likewise, for the result. It is fun(result: smith.ShownResult, options: smith.RenderOptions, ctx:
+	// smith.Context): string|table|nil.
+	RenderResult Function `json:"render_result,omitzero"`
 }
 
 // ToolResultAnswer is smith.ToolResultAnswer in the reference.
@@ -3391,7 +3533,8 @@ type VcsFilePatch struct {
 
 // WidgetOptions is smith.WidgetOptions in the reference.
 type WidgetOptions struct {
-	// The default is above. It is "above_editor"|"below_editor".
+	// The default is above. side floats over the top right of a wide full screen, and is otherwise
+	// above. It is "above_editor"|"below_editor"|"side".
 	Placement string `json:"placement,omitzero"`
 }
 
@@ -3462,6 +3605,8 @@ type WorktreeRequest struct {
 	Apply []string `json:"apply,omitzero"`
 	// Files that stay as they are now all the same, from the working directory.
 	Keep []string `json:"keep,omitzero"`
+	// Its diff and its merge include that way to the earlier step.
+	Rewind bool `json:"rewind,omitzero"`
 	// It is only to run commands in, and gets no branch.
 	Scratch bool `json:"scratch,omitzero"`
 }

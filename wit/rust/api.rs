@@ -270,6 +270,23 @@ impl Call<'_> {
         self.invoke("agent.run", &[&task])
     }
 
+    /// Calls smith.agent.run_all. Is agent.run for several tasks side by side. It returns their ends in
+    /// the order of the tasks. Needs model.
+    pub fn agent_run_all(&self, group: TaskGroup) -> Result<Vec<Delegated>> {
+        self.invoke("agent.run_all", &[&group])
+    }
+
+    /// Calls ctx.find_model. Returns the model that a pattern names, as for --model.
+    pub fn find_model(&self, pattern: &str) -> Result<Model> {
+        self.invoke("ctx.find_model", &[&self.ctx, &pattern])
+    }
+
+    /// Calls ctx.resume_with. In a command, records that if a crash cuts it off, resuming the session
+    /// runs it again with these arguments. A later prompt cancels that.
+    pub fn resume_with(&self, args: &str) -> Result<()> {
+        self.invoke("ctx.resume_with", &[&self.ctx, &args])
+    }
+
     /// Calls smith.agent.depth. Returns 0 in the user's session, 1 in its children, and so on.
     pub fn agent_depth(&self) -> Result<i64> {
         self.invoke("agent.depth", &[])
@@ -739,8 +756,8 @@ impl Call<'_> {
         self.invoke("ui.editor", &[&dialog, &text])
     }
 
-    /// Calls smith.ui.custom. Shows a component in the editor's place, until it has a result or the user
-    /// presses Esc.
+    /// Calls smith.ui.custom. Shows a component in the editor's place or as an overlay, until it has a
+    /// result or the user presses Esc.
     pub fn ui_custom(&self, dialog: CustomDialog) -> Result<Value> {
         self.invoke("ui.custom", &[&dialog])
     }
@@ -789,6 +806,12 @@ impl Call<'_> {
         self.invoke("ui.set_working_message", &[&text])
     }
 
+    /// Calls smith.ui.set_working_indicator. Replaces the spinner with components that show for 100 ms
+    /// each. No frames hide it; nil restores it. frames is (string|table)[].
+    pub fn ui_set_working_indicator(&self, frames: Value) -> Result<()> {
+        self.invoke("ui.set_working_indicator", &[&frames])
+    }
+
     /// Calls smith.ui.set_title. Sets the window's title; nil restores it.
     pub fn ui_set_title(&self, text: Option<&str>) -> Result<()> {
         self.invoke("ui.set_title", &[&text])
@@ -816,10 +839,30 @@ impl Call<'_> {
         self.invoke("ui.paste_to_editor", &[&text])
     }
 
-    /// Calls smith.ui.redraw. Renders the open custom component again, after a change that no key
-    /// caused.
+    /// Calls smith.ui.redraw. Renders the open custom component and the editor again, after a change
+    /// that no key caused.
     pub fn ui_redraw(&self) -> Result<()> {
         self.invoke("ui.redraw", &[])
+    }
+
+    /// Calls smith.ui.run. Hands the terminal to a shell line, or a program with its arguments, until it
+    /// ends. It runs outside the sandbox, and undo does not see it. A command that fails is a result;
+    /// nil means that it could not run. Not for untrusted plugins. Needs terminal. command is
+    /// string|string[].
+    pub fn ui_run(&self, command: Value, options: Option<RunOptions>) -> Result<RunResult> {
+        self.invoke("ui.run", &[&command, &options])
+    }
+
+    /// Calls smith.ui.get_screen. Returns the window's size and the theme's colours, or nil if there is
+    /// no UI.
+    pub fn ui_get_screen(&self) -> Result<Option<ScreenInfo>> {
+        self.invoke("ui.get_screen", &[])
+    }
+
+    /// Calls smith.ui.alert. Rings the bell or sends a desktop notification, as the setting notify says,
+    /// unless the terminal has the focus.
+    pub fn ui_alert(&self, text: &str) -> Result<()> {
+        self.invoke("ui.alert", &[&text])
     }
 
     /// Calls smith.log. Shows the user a line, as print does.
@@ -831,6 +874,17 @@ impl Call<'_> {
     /// transcript and then the editor among them. layout is table.
     pub fn ui_set_layout(&self, layout: Value) -> Result<()> {
         self.invoke("ui.set_layout", &[&layout])
+    }
+
+    /// Calls smith.ui.set_editor. Wraps or replaces the prompt editor: its keys, its look or both.
+    /// Several plugins can; nil removes this one's.
+    pub fn ui_set_editor(&self, editor: Option<EditorSpec>) -> Result<()> {
+        self.invoke("ui.set_editor", &[&editor])
+    }
+
+    /// Calls smith.ui.set_tool_renderer. Restyles the card of any tool, without replacing the tool.
+    pub fn ui_set_tool_renderer(&self, renderer: ToolRenderer) -> Result<()> {
+        self.invoke("ui.set_tool_renderer", &[&renderer])
     }
 
     /// Calls smith.ui.add_autocomplete. Completes the words in the editor that begin with a trigger.
@@ -1478,6 +1532,11 @@ table! {
         /// Gets a key's name, such as "a", "up" or "ctrl+x". Any value but nil closes the component, and is
         /// its result. It is fun(key: string, ctx: smith.Context): any.
         on_key "on_key": Function,
+        /// Gets the new content of the input of that name, or with no input, pasted text. It returns as
+        /// on_key does. It is fun(text: string, input: string?, ctx: smith.Context): any.
+        on_text "on_text": Option<Function>,
+        /// Floats it over the screen. An empty table puts it in the centre.
+        overlay "overlay": Option<Overlay>,
     }
 }
 
@@ -1500,6 +1559,10 @@ table! {
         outcome "outcome": Outcome,
         /// What it used.
         usage "usage": Usage,
+        /// The time from its start to its end.
+        millis "millis": i64,
+        /// What its last run tested, built or linted.
+        checks "checks": Option<Vec<Check>>,
     }
 }
 
@@ -1524,6 +1587,15 @@ table! {
         tools "tools": Option<Vec<String>>,
         /// A command that must pass before it is done, as with --until. It needs the capability exec.
         check "check": Option<String>,
+        /// An entry. The child begins with a copy of the conversation up to there, and not with an empty
+        /// context.
+        from "from": Option<String>,
+        /// In place of key: names the child within the whole session, so that a command finds it again after
+        /// a crash. If an effect's outcome is unknown there, its model is told, and continues.
+        id "id": Option<String>,
+        /// While it runs, requests overlap under --max-cost as far as their likely cost allows, and not
+        /// their worst.
+        eager "eager": Option<bool>,
     }
 }
 
@@ -1582,6 +1654,19 @@ table! {
         name "name": Option<String>,
         /// Unchanged lines around each change; by default 3.
         context "context": Option<i64>,
+    }
+}
+
+table! {
+    /// smith.EditorSpec in the reference.
+    EditorSpec {
+        /// Takes a key by returning a table, which may be empty. With nil the key goes to the plugin that
+        /// loaded before, and at last to smith. It is fun(editor: smith.EditorQuery, ctx: smith.Context):
+        /// smith.EditorChange?.
+        on_key "on_key": Option<Function>,
+        /// Called after each key, change, resize and redraw. It is fun(editor: smith.EditorQuery, ctx:
+        /// smith.Context): smith.EditorLook?.
+        render "render": Option<Function>,
     }
 }
 
@@ -2470,6 +2555,16 @@ table! {
 }
 
 table! {
+    /// smith.Overlay in the reference.
+    Overlay {
+        /// center (the default), top, bottom, left, right, top_left, top_right, bottom_left or bottom_right.
+        anchor "anchor": Option<String>,
+        /// Columns, or up to 1 a share of the window. The default is 0.6.
+        width "width": Option<f64>,
+    }
+}
+
+table! {
     /// smith.Page in the reference.
     Page {
         from "from": Option<String>,
@@ -2938,6 +3033,37 @@ table! {
 }
 
 table! {
+    /// smith.RunOptions in the reference.
+    RunOptions {
+        /// Its input, in place of the keyboard. A program such as fzf still reads keys from /dev/tty.
+        stdin "stdin": Option<Vec<u8>>,
+        /// Returns its standard output, in place of showing it.
+        capture "capture": Option<bool>,
+    }
+}
+
+table! {
+    /// smith.RunResult in the reference.
+    RunResult {
+        exit_code "exit_code": i64,
+        /// Empty without capture.
+        stdout "stdout": String,
+    }
+}
+
+table! {
+    /// smith.ScreenInfo in the reference.
+    ScreenInfo {
+        width "width": i64,
+        height "height": i64,
+        /// The theme's name.
+        theme "theme": String,
+        /// Each role's colour as #rrggbb. A role that has the terminal's own colour is absent.
+        colors "colors": BTreeMap<String, String>,
+    }
+}
+
+table! {
     /// smith.Script in the reference.
     Script {
         /// A chunk. It gets the input as ..., and of the global smith only the functions that compute, such
@@ -3317,6 +3443,16 @@ table! {
 }
 
 table! {
+    /// smith.TaskGroup in the reference.
+    TaskGroup {
+        tasks "tasks": Vec<Delegation>,
+        /// Called as each child ends. If it returns true, the rest are aborted. It is fun(index: integer,
+        /// child: smith.Delegated, ctx: smith.Context): boolean?.
+        on_end "on_end": Option<Function>,
+    }
+}
+
+table! {
     /// smith.TextDialog in the reference.
     TextDialog {
         title "title": String,
@@ -3412,6 +3548,20 @@ table! {
         plugin "plugin": String,
         /// The plugin's path, or built-in.
         source "source": String,
+    }
+}
+
+table! {
+    /// smith.ToolRenderer in the reference.
+    ToolRenderer {
+        /// The tool's name, or * for every tool.
+        name "name": String,
+        /// As a tool's own. With nil, the call is shown as it would have been. It is fun(args: table, ctx:
+        /// smith.Context): string|table|nil.
+        render_call "render_call": Option<Function>,
+        /// Likewise, for the result. It is fun(result: smith.ShownResult, options: smith.RenderOptions, ctx:
+        /// smith.Context): string|table|nil.
+        render_result "render_result": Option<Function>,
     }
 }
 
@@ -3624,7 +3774,8 @@ table! {
 table! {
     /// smith.WidgetOptions in the reference.
     WidgetOptions {
-        /// The default is above. It is "above_editor"|"below_editor".
+        /// The default is above. side floats over the top right of a wide full screen, and is otherwise
+        /// above. It is "above_editor"|"below_editor"|"side".
         placement "placement": Option<String>,
     }
 }
@@ -3705,6 +3856,8 @@ table! {
         apply "apply": Option<Vec<String>>,
         /// Files that stay as they are now all the same, from the working directory.
         keep "keep": Option<Vec<String>>,
+        /// Its diff and its merge include that way to the earlier step.
+        rewind "rewind": Option<bool>,
         /// It is only to run commands in, and gets no branch.
         scratch "scratch": Option<bool>,
     }

@@ -213,8 +213,8 @@ func (a *app) replacedEditor(width int) []styled.Line {
 	}}
 	lines := append([]styled.Line{nil}, fit(canvas.Lines(component, width-1), max(a.view.height/2, 1))...)
 	_, hint := a.composerMode()
-	if hint = cmp.Or(a.view.flash, hint); hint != "" {
-		lines = append(lines, styled.In(ui.Muted, "  "+hint).Clip(width-1))
+	if label := a.editorLabel(styled.In(ui.Muted, cmp.Or(a.view.flash, hint)), width); len(label) > 0 {
+		lines = append(lines, styled.Join(styled.Space(2), label).Clip(width-1))
 	}
 	return lines
 }

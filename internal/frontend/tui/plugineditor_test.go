@@ -37,7 +37,7 @@ func TestVimAndTheManualsPlugins(t *testing.T) {
 func TestAPluginRestylesButCannotHideAnApproval(t *testing.T) {
 	x := newTerminal(t, 70, 24, "call wait {}\n---\ncall bash {\"command\": \"echo hi\"}\n---\nsay Over.")
 	x.start(x.plugin("skin.lua")+" --use-theme dark", "COLORTERM=truecolor")
-	x.see("╭─ Mine␛[2J")
+	x.see("╭─ Mine␛[2J", "a label")
 	x.enter("/escape")
 	x.see(`"terminal"`)
 	x.enter("go")

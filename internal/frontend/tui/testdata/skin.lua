@@ -9,7 +9,8 @@ return function(smith)
       if editor.key == "f3" then return { action = "app.decision.accept" } end
     end,
     render = function()
-      return { component = { type = "box", text = "Mine\27[2J", children = { { type = "slot", name = "editor" } } } }
+      local box = { type = "box", text = "Mine\27[2J", children = { { type = "slot", name = "editor" } } }
+      return { component = box, label = "a label" }
     end,
   }
 
