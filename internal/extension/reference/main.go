@@ -18,7 +18,8 @@ func files() map[string]string {
 	methods, types := m.goFiles()
 	return map[string]string{
 		"docs/plugin-api.md":         m.page(),
-		"docs/plugin-types.md":       m.typesPage(),
+		"docs/plugin-types.md":       m.typesPage(false),
+		"docs/plugin-event-types.md": m.typesPage(true),
 		"docs/smith.d.lua":           m.annotations(),
 		"plugin/smithapi/methods.go": methods,
 		"plugin/smithapi/types.go":   types,

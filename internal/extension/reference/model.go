@@ -32,6 +32,8 @@ type event struct{ name, doc, payload, answer string }
 type class struct {
 	name   string
 	fields []field
+	// ofEvents says that no function uses it.
+	ofEvents bool
 }
 
 type field struct {
@@ -68,12 +70,16 @@ func describeAPI() *model {
 		}
 		m.functions = append(m.functions, f)
 	}
+	ofFunctions := len(m.classes)
 	for _, e := range entries.Events() {
 		described := event{name: e.Name, doc: e.Doc, payload: m.luaType(e.Payload)}
 		if e.Answer != nil {
 			described.answer = m.luaType(e.Answer)
 		}
 		m.events = append(m.events, described)
+	}
+	for _, c := range m.classes[ofFunctions:] {
+		c.ofEvents = true
 	}
 	slices.SortFunc(m.classes, func(a, b *class) int { return cmp.Compare(a.name, b.name) })
 	return m

@@ -50,11 +50,18 @@ func (m *model) page() string {
 }
 
 // typesPage is a page of its own, so that neither is cut as a tool's output.
-func (m *model) typesPage() string {
+func (m *model) typesPage(ofEvents bool) string {
+	title, others := "Plugin types", "Those that only events use are in [plugin-event-types.md](plugin-event-types.md)."
+	if ofEvents {
+		title, others = "Event types", "These only events use; the rest are in [plugin-types.md](plugin-types.md)."
+	}
 	out := new(strings.Builder)
-	fmt.Fprintf(out, "<!-- %s -->\n\n# Plugin types\n\nThe types of the [plugin API](plugin-api.md). "+
-		"In annotations, each name begins with `smith.`.\n", generated)
+	fmt.Fprintf(out, "<!-- %s -->\n\n# %s\n\nThe types of the [plugin API](plugin-api.md). %s "+
+		"In annotations, each name begins with `smith.`.\n", generated, title, others)
 	for _, c := range m.classes {
+		if c.ofEvents != ofEvents {
+			continue
+		}
 		fmt.Fprintf(out, "\n## %s\n\n", short(c.name))
 		for _, f := range c.fields {
 			fmt.Fprintln(out, strings.TrimSpace("- "+code(f.label()+": "+short(f.luaType))+" "+f.doc))

@@ -27,7 +27,8 @@ func pluginCommand() command {
   update [NAME]    fetch one, or all, again, and show what changed
   list             show the installed plugins, and what they may do
   remove NAME      delete one, and its grants
-  docs [PAGE]      print the guide, or the page "packages", "events", "api", "types" or "wasm"
+  docs [PAGE]      print the guide, or the page "packages", "events", "api", "types",
+                   "event-types" or "wasm"
 
 To try a plugin without installing it: smith -e PATH`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
