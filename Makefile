@@ -47,7 +47,9 @@ test-clients:
 test-rust:
 	go test -tags=live -count=1 -timeout=0 -run TestRust ./cmd/smith
 
-# Needs golangci-lint, which includes go vet, lua-language-server, ruff and mypy; .ci/run installs them.
+# Needs golangci-lint, which includes go vet, lua-language-server, ruff, mypy, eslint and tsc; .ci/run
+# installs them.
+lint: export SMITH_TEST_NPM ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/npm
 lint: SMITH_TEST_HARBOR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/harbor
 lint:
 	golangci-lint run ./...
@@ -57,6 +59,8 @@ lint:
 	@# The linters see only imports and calls, not a go statement.
 	@! grep -rnE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go [[:alpha:]]' internal/core/kernel internal/core/agent
 	lua-language-server --check=. --checklevel=Warning
+	PATH="$$SMITH_TEST_NPM/env/bin:$$SMITH_TEST_NPM/node_modules/.bin:$$PATH" && \
+		eslint --max-warnings=0 internal/frontend/web internal/transcript/export && tsc
 	cd examples/harbor && PATH="$(SMITH_TEST_HARBOR)/bin:$$PATH" && ruff check --no-cache && ruff format --check --no-cache && \
 		mypy --cache-dir="$(SMITH_TEST_HARBOR)/mypy-cache" .
 

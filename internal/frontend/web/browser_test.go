@@ -16,6 +16,7 @@ import (
 	"strings"
 	"testing"
 
+	"smith.example/smith"
 	"smith.example/smith/internal/frontend/web"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testnpm"
@@ -119,6 +120,9 @@ func site(t testing.TB, entries int) (*server, string) {
 			r.Model.Release(argument)
 		case "request":
 			fmt.Fprint(w, r.LastRequest())
+		case "export":
+			imported := s.Adopt(s.pool.Open(t.Context(), smith.Target{Session: r.Options.Session}))
+			check.NoError(t, smith.Export(t.Context(), w, imported, "html"))
 		case "file":
 			http.ServeFile(w, request, filepath.Join(r.Options.Dir, argument))
 		}
@@ -162,15 +166,19 @@ func TestInChromium(t *testing.T) {
 }
 
 // BenchmarkLongSession loads the page of a session of 10,000 entries that is not open yet, and times that in the
-// browser, up to the frame that shows the last entry.
+// browser, up to the frame that shows the last entry. Then it times keys, up to their frames, while a
+// long reply streams.
 func BenchmarkLongSession(b *testing.B) {
 	const entries = 10_000
 	s, control := site(b, entries)
-	var result struct{ Bytes, Millis float64 }
+	check.NoError(b, s.Model.Add(fmt.Sprintf("when Stream\npace 2ms\nsay %q",
+		strings.Repeat("Some **words** about the code that follows.\n\n```go\n"+source+"```\n\n", 60)+"The end.")))
+	var result struct{ Bytes, Millis, KeyMillis float64 }
 	check.NoError(b, json.Unmarshal(drive(b, "load.mjs", map[string]any{
 		"control": control, "session": s.Options.Session, "last": fmt.Sprint("Answer ", entries/4-1), "loads": max(b.N, 9),
 	}), &result))
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(result.Millis, "ms-to-end")
+	b.ReportMetric(result.KeyMillis, "ms-key-p95")
 	b.ReportMetric(result.Bytes/1000, "KB-first-load")
 }

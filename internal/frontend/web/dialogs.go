@@ -154,7 +154,8 @@ func drawRecovery(cut transcript.Unfinished) export.HTML {
 	question, buttons := "Nothing is in doubt.", actionButton("Continue", session.Action{Kind: session.Resume})
 	if i := slices.IndexFunc(cut.Calls, func(call transcript.Call) bool { return call.NeedsDecision }); i >= 0 {
 		decide := func(label string, evidence session.Evidence) export.HTML {
-			return actionButton(label, session.Action{Kind: session.Decide, Work: cut.Calls[i].Work, Evidence: evidence})
+			action := session.Action{Kind: session.Decide, Work: cut.Calls[i].Work, Evidence: evidence}
+			return actionButton(label, action)
 		}
 		question = "smith never runs a command again by itself. Did this take effect?\n" + cut.Calls[i].What
 		buttons = decide("It did", session.Applied) + decide("It did not", session.NotApplied) +

@@ -87,9 +87,13 @@ func drawCalls(now *session.Snapshot, progress map[session.WorkID]session.Progre
 		if p.Text == "" && child != nil {
 			p = progress[child.ID]
 		}
-		output := lastLines(p.Text, 8)
-		items = append(items, export.Format(`<div><div class="card %s"><p>%s<small>%[1]s</small></p>%[3]s</div>%s</div>`,
-			work.Status, export.CallTitle(call), export.If(output != "", export.Format("<pre>%s</pre>", output)),
+		output, status := lastLines(p.Text, 8), string(work.Status)
+		if slices.ContainsFunc(now.Dialogs, func(d session.Dialog) bool { return d.Work == work.ID }) {
+			status = "asks"
+		}
+		items = append(items, export.Format(
+			`<div><div class="card %s"><p>%s<small>%[1]s</small></p>%[3]s</div>%s</div>`,
+			status, export.CallTitle(call), export.If(output != "", export.Format("<pre>%s</pre>", output)),
 			childLink(cmp.Or(gjson.GetBytes(p.Details, "session").Str, cmp.Or(child, &session.Work{}).Args))))
 	}
 	return items
@@ -125,7 +129,8 @@ func drawQueue(now *session.Snapshot) (items []export.HTML) {
 			row("Job", cmp.Or(work.Args, work.Name), "End", session.Action{Kind: session.Stop, Work: work.ID})
 		}
 	}
-	if !now.Busy() && !isCutOff(now) && slices.ContainsFunc(now.Work, func(w session.Work) bool { return w.IsQueued() }) {
+	queued := slices.ContainsFunc(now.Work, func(w session.Work) bool { return w.IsQueued() })
+	if queued && !now.Busy() && !isCutOff(now) {
 		row("Paused", "The queue waits.", "Continue", session.Action{Kind: session.Resume})
 	}
 	return items

@@ -20,6 +20,8 @@ import (
 type request struct {
 	ID   int
 	Type string
+	// Session, if set, is the one that the request is meant for. The connection may have moved to another.
+	Session string
 	// Text, Images, Delivery and Key are a submission's. Again says that it may have been sent before.
 	Text     string
 	Images   [][]byte
@@ -63,6 +65,8 @@ func (c *connection) answer(r *request) (any, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case r.Session != "" && r.Session != f.First.Info.ID:
+		return nil, errors.New("the page has moved to another session, so this was not sent")
 	case r.Type == "earlier":
 		return readPage(c.ctx, f, r.Entry)
 	case r.Type == "entry":
@@ -74,11 +78,9 @@ func (c *connection) answer(r *request) (any, error) {
 	case "submit":
 		return nil, c.submit(f, r)
 	case "shell":
-		command, hidden := strings.CutPrefix(strings.TrimPrefix(r.Text, "!"), "!")
-		shell := &session.ShellCommand{Command: strings.TrimSpace(command), ExcludeFromContext: hidden, CallID: r.Key}
-		_, err := f.Act(c.life, session.Action{Kind: session.RunShell, Shell: shell}) // it outlasts the connection
-		return nil, err
+		return nil, c.shells.run(c.life, f, r.Text)
 	case "abort":
+		c.shells.stop(f.First.Info.ID)
 		return nil, f.Abort(c.ctx)
 	case "act":
 		return nil, c.act(f, r.Action)

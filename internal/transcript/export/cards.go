@@ -2,10 +2,10 @@ package export
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
 	"smith.example/smith/internal/plain"
@@ -38,14 +38,25 @@ func CallTitle(call llm.Block) HTML {
 
 // arguments are those of the built-in tools that have a better form than JSON.
 type arguments struct {
-	Command, Path, Content, Input, Prompt string
-	Edits                                 []struct{ OldText, NewText string }
+	Command string  `json:"command"`
+	Timeout float64 `json:"timeout"`
+	Path    string  `json:"path"`
+	Content string  `json:"content"`
+	Input   string  `json:"input"`
+	Prompt  string  `json:"prompt"`
+	Edits   []struct {
+		OldText string `json:"oldText"`
+		NewText string `json:"newText"`
+	} `json:"edits"`
 }
 
 // Arguments draws what a call asks for. A change to a file is drawn as a diff.
 func (r *Renderer) Arguments(call llm.Block) HTML {
 	var args arguments
-	_ = json.Unmarshal([]byte(call.Text), &args) // other arguments are shown as they came
+	// With an unknown or repeated name, the tool might act on other text than a user has seen and approved.
+	if jsonv2.Unmarshal([]byte(call.Text), &args, jsonv2.RejectUnknownMembers(true)) != nil {
+		args = arguments{}
+	}
 	switch {
 	case call.Name == "bash" && args.Command != "":
 		return r.Code(args.Command, "bash")
@@ -111,7 +122,7 @@ func resultNote(e *session.Entry, patch string) HTML {
 	if changes := diff.Parse(patch); patch != "" {
 		notes += Format(`<i class="gi">+%d</i> <i class="gd">−%d</i> `, changes.Added, changes.Removed)
 	}
-	if cost := gjson.GetBytes(details, "usage.cost").Num; cost > 0 {
+	if cost := gjson.GetBytes(details, "usage.cost").Num; cost >= 0.01 {
 		notes += Format("$%.2f ", cost)
 	}
 	return notes + If(e.Millis >= longMillis, Format("%.1f s", float64(e.Millis)/longMillis))

@@ -68,7 +68,7 @@ func NewRenderer() *Renderer {
 // anchor returns the tags around a link's text. Only a whole web address becomes a link, and it opens apart.
 func anchor(address string) (start, end HTML) {
 	if !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
-		return Format(`<span title="%s">`, address), "</span>"
+		return "", ""
 	}
 	return Format(`<a href="%s" title="%[1]s" target="_blank" rel="noopener noreferrer">`, address), "</a>"
 }

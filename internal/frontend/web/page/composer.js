@@ -97,7 +97,7 @@ function settle(message) {
 export async function flush() {
   const message = outbox[0];
   if (inFlight || !message || !isConnected()) return;
-  const fields = { ...message, images: message.images.map((url) => url.slice(url.indexOf(",") + 1)) };
+  const fields = { ...message, session, images: message.images.map((url) => url.slice(url.indexOf(",") + 1)) };
   const to = session;
   (inFlight = message).again = true;
   showOutbox();
@@ -143,7 +143,7 @@ async function submit(delivery) {
   showProblem("");
   if (isShell) { // it has no key, so it is never sent again
     toEnd();
-    return request("shell", { text: message.text }).catch((error) => {
+    return request("shell", { session, text: message.text }).catch((error) => {
       if (!(error instanceof Lost)) throw error;
       showProblem("The connection was lost. If the command ran, the transcript will show it.");
     });
@@ -242,12 +242,13 @@ async function readImage(file) {
     throw new Error(`${file.name} is not an image that this browser can read.`);
   });
   const scale = Math.min(1, LONGEST_SIDE_PX / Math.max(picture.width, picture.height));
-  const canvas = create("canvas", { width: Math.ceil(picture.width * scale), height: Math.ceil(picture.height * scale) });
+  const [width, height] = [picture.width, picture.height].map((side) => Math.ceil(side * scale));
+  const canvas = create("canvas", { width, height });
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const lossless = file.type !== "image/jpeg" && file.size <= UNSCALED_BYTES;
   context.fillStyle = lossless ? "transparent" : "white";
-  context.fillRect(0, 0, canvas.width, canvas.height);
-  context.drawImage(picture, 0, 0, canvas.width, canvas.height);
+  context.fillRect(0, 0, width, height);
+  context.drawImage(picture, 0, 0, width, height);
   return canvas.toDataURL(lossless ? "image/png" : "image/jpeg", 0.9);
 }
 

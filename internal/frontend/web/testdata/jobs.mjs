@@ -189,7 +189,7 @@ async function startsInATreeAndSwitches(u) {
   await u.idle();
   await u.send("/new Another");
   await u.see("#title", "Another");
-  assert.equal(await u.count("article"), 0);
+  assert.equal(await u.count(".user"), 0);
   await u.showList();
   await u.see("#sessions small", "tree tree-");
 }
@@ -205,10 +205,23 @@ async function needsACodeThatIsNew(u) {
   assert.equal(await u.count(":is(#composer, #start, #changes, .review):not([hidden])"), 0);
 }
 
+async function searchesAnExport(u) {
+  await u.page.goto(settings[u.width] + "/export");
+  await u.page.type("search input", "answer 7, with CODE");
+  await u.see("output", "1 of 1");
+  assert.equal(await u.page.evaluate(() => [...CSS.highlights.get("found")][0].toString()), "Answer 7, with code");
+  await u.page.$eval("search input", (input) => input.select());
+  await u.page.keyboard.sendCharacter('"path": "cart.go"');
+  await u.page.keyboard.press("Enter");
+  await u.see("output", "2 of 30");
+  await u.see(".card[open] pre:last-child", "func Total"); // the call and its result share a card
+  await u.look("export");
+}
+
 const jobs = [
   logsIn, pagesBackwards, approvesWithTheDiffInView, watchesTheTurn, reviewsUndoesAndRedoes, steersAndAborts,
   sendsOnceThoughTheAnswerIsLost, changesTheModelAndRunsCommands, keepsTextAsText, startsInATreeAndSwitches,
-  needsACodeThatIsNew,
+  needsACodeThatIsNew, searchesAnExport,
 ];
 const browser = await launch();
 const users = ["phone", "desktop"].map((width) => new User(browser, width));

@@ -1,4 +1,5 @@
-// Prints the bytes of a first load, and the median time from the navigation to the frame that shows a session's end.
+// Prints the bytes of a first load, the median time from the navigation to the frame that shows a session's end, and
+// how long keys wait for their frames while a reply streams.
 import { ask, launch, settings } from "./browser.mjs";
 
 const browser = await launch();
@@ -27,7 +28,22 @@ try {
     await page.goto(`${new URL(address).origin}/#session=${settings.session}`);
     times.push(await (await page.waitForFunction(() => window.shownAt)).jsonValue());
   }
-  console.log(JSON.stringify({ bytes, millis: times.sort((a, b) => a - b)[times.length >> 1] }));
+  const firstLoad = bytes;
+
+  await page.click("#start button");
+  await page.waitForFunction(() => document.querySelector("#title").textContent === "New session");
+  await page.type("#draft", "Stream\n");
+  await page.waitForSelector("#reply p");
+  await page.evaluate(() => {
+    window.delays = [];
+    addEventListener("keydown", ({ timeStamp }) => {
+      requestAnimationFrame(() => setTimeout(() => window.delays.push(performance.now() - timeStamp)));
+    });
+  });
+  while (await page.$eval("#stop", (stop) => !stop.hidden)) await page.keyboard.type("word ", { delay: 40 });
+  const delays = await page.evaluate(() => window.delays);
+  const quantile = (values, part) => values.sort((a, b) => a - b)[Math.floor(values.length * part)];
+  console.log(JSON.stringify({ bytes: firstLoad, millis: quantile(times, 0.5), keyMillis: quantile(delays, 0.95) }));
 } finally {
   await browser.close();
 }

@@ -54,12 +54,12 @@ export class User {
     await this.context?.close();
     this.context = await this.browser.createBrowserContext();
     const page = (this.page = await this.context.newPage());
-    const { origin } = new URL(address);
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => this.faults.push(error.message));
     page.on("console", (message) => /Policy|Trusted/.test(message.text()) && this.faults.push(message.text()));
     page.on("request", (request) => {
-      if (!request.url().startsWith(origin) && !request.url().startsWith("data:")) this.faults.push(request.url());
+      const own = [new URL(address).origin, settings[this.width], "data:"];
+      if (!own.some((start) => request.url().startsWith(start))) this.faults.push(request.url());
     });
     await page.setViewport(this.phone
       ? { width: 390, height: 780, isMobile: true, hasTouch: true }
@@ -111,8 +111,7 @@ export class User {
 
   /** Checks that nothing is wider than the screen, and takes pictures if they are wanted. */
   async look(name) {
-    const spills = (element) => element.scrollWidth > element.clientWidth;
-    assert.deepEqual([await this.page.$eval("html", spills), await this.page.$eval("#scroller", spills)], [false, false]);
+    assert(await this.page.$$eval("html, #scroller", (all) => all.every((one) => one.scrollWidth <= one.clientWidth)));
     for (const scheme of settings.screenshots ? ["dark", "light"] : []) {
       await this.colors(scheme);
       await this.page.screenshot({ path: `${settings.screenshots}/${name}-${this.width}-${scheme}.png` });
