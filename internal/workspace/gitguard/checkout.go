@@ -59,6 +59,12 @@ func (t *Trust) hasName(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return t.blobs[name] })
 }
 
+func (t *Trust) addFiles(tops []string) {
+	for _, top := range tops {
+		eachFile(top, func(path string) { t.add(read(path)) })
+	}
+}
+
 // hasAll reports whether every file at and under top is trusted.
 func (t *Trust) hasAll(top string) bool {
 	all := true
@@ -143,9 +149,7 @@ func (c *Command) learnRepository(call *monitor.Call, dir string) {
 		for name := range changedBlobs(c.query(worktree, append(args, hooks...)...)) {
 			t.addNames(name)
 		}
-		for _, top := range hooks {
-			eachFile(top, func(path string) { t.add(read(path)) })
-		}
+		t.addFiles(hooks)
 	}
 }
 

@@ -35,7 +35,8 @@ func (c *Command) replaceConfig(call *monitor.Call, from, to string) syscall.Err
 	if c.Policy.ReadOnly() {
 		return syscall.EROFS
 	}
-	husky := filepath.Join(to, "../../.husky")
+	worktree := filepath.Dir(filepath.Dir(to))
+	husky := worktree + "/.husky"
 	wasGuarded := c.find(husky+"/_").Role != policy.NoRole
 	kind, write := monitor.Write, func() error { return fresh.put(to) }
 	if c.isMounted(to) && old.exists() {
@@ -52,8 +53,12 @@ func (c *Command) replaceConfig(call *monitor.Call, from, to string) syscall.Err
 	}
 	_ = files.Unlink(from, false)
 	c.accept(to, fresh)
+	if threat == "" {
+		return monitor.Done
+	}
+	c.Trust.addFiles(c.worktreeHooks(worktree)) // the user has just made them hooks, so a checkout may bring them again
 	// Husky names its folder and then fills it. In the other order, that would take the same one question.
-	if threat != "" && !wasGuarded && c.find(husky+"/_").Path == husky {
+	if !wasGuarded && c.find(husky+"/_").Path == husky {
 		c.GrantOnce(husky)
 	}
 	return monitor.Done

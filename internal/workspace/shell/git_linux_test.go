@@ -163,7 +163,9 @@ func TestACheckoutOfAHookEndsWholeOrNotAtAll(t *testing.T) {
 
 		// Husky does this at each install.
 		const install = "git config core.hooksPath .husky/_ && mkdir -p .husky/_ && echo run >.husky/_/h"
+		b.outside("mkdir .husky; echo lint >.husky/pre-push; git add .husky; git commit -qm husky")
 		b.takes("write:"+b.project+"/.git/config", install)
+		b.succeeds("git worktree add -q --detach fresh && cat fresh/.husky/pre-push", "lint\n")
 		b.succeeds(install, "")
 		b.denied("echo x >.husky/pre-commit", "write:"+b.project+"/.husky")
 		b.run("echo other >.husky/_/h")
