@@ -71,7 +71,8 @@ func (r *Registry) httpClient() (*http.Client, error) {
 
 // signOut forgets the tokens and the client, which belongs to one account.
 func (r *Registry) signOut(account login.Account) error {
-	if err := r.save(chatGPT, login.Account{Type: account.Type, Host: account.Host}); err != nil || account.Refresh == "" {
+	err := r.save(chatGPT, login.Account{Type: account.Type, Host: account.Host})
+	if err != nil || account.Refresh == "" {
 		return err
 	}
 	client, err := r.httpClient()

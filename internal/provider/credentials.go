@@ -202,7 +202,8 @@ func (r *Registry) KeyStatuses() ([]KeyStatus, error) {
 		_, source := r.key(s, saved)
 		variables := slices.Concat(config.VariablesIn(s.file.APIKey), s.keyVariables)
 		statuses[i] = KeyStatus{
-			Provider: s.id, Variable: cmp.Or(variables...), Source: source, SignIn: s.id == chatGPT || s.id == openRouter,
+			Provider: s.id, Variable: cmp.Or(variables...), Source: source,
+			SignIn: s.id == chatGPT || s.id == openRouter,
 		}
 	}
 	return append(statuses, r.pluginStatuses(saved)...), nil

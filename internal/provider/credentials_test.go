@@ -134,7 +134,7 @@ func TestAPluginsProviderGetsNoneOfTheUsersSecrets(t *testing.T) {
 	c := newHome(t, "OPENAI_API_KEY=mine").write("auth.json", `{"openai": {"key": "mine"}}`).config()
 	for _, key := range []string{"", "$OPENAI_API_KEY", "!echo ran"} {
 		p := check.Must(
-			provider.Custom(c, llm.OpenAIResponses, server.URL, key, nil, llm.Model{Provider: "openai", ID: "m"}))
+			provider.Custom(c, llm.OpenAIResponses, server.URL, key, nil, nil, llm.Model{Provider: "openai", ID: "m"}))
 		if got := keySent(t, server, p); got != key {
 			t.Errorf("for %q it sent %q", key, got)
 		}

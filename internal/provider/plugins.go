@@ -88,7 +88,9 @@ func (l *PluginLogin) Key(ctx context.Context, c *config.Config, refusedToken st
 	case errors.Is(err, login.ErrEnded):
 		return "", fmt.Errorf("%s: %w; run `smith auth login %[1]s`", l.Provider, err)
 	}
-	return "", &llm.Error{Fault: llm.FaultConnection, Message: l.Provider + ": cannot renew the sign-in: " + err.Error()}
+	return "", &llm.Error{
+		Fault: llm.FaultConnection, Message: l.Provider + ": cannot renew the sign-in: " + err.Error(),
+	}
 }
 
 // renew holds the file's lock and ignores an abort, since a refresh token may work only once.

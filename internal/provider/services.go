@@ -60,7 +60,10 @@ func builtIn() []*service {
 			"GEMINI_BASE_URL GOOGLE_GEMINI_BASE_URL",
 		},
 		{"azure", responses, "", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT AZURE_OPENAI_BASE_URL"},
-		{bedrock, messages, "", "AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL AWS_ENDPOINT_URL_BEDROCK_RUNTIME"},
+		{
+			bedrock, messages, "", "AWS_BEARER_TOKEN_BEDROCK",
+			"ANTHROPIC_BEDROCK_BASE_URL AWS_ENDPOINT_URL_BEDROCK_RUNTIME",
+		},
 		{vertex, llm.Gemini, "", "GOOGLE_CLOUD_API_KEY", "ANTHROPIC_VERTEX_BASE_URL GOOGLE_VERTEX_BASE_URL"},
 		{openRouter, chat, "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", ""},
 		{"xai", responses, "https://api.x.ai/v1", "XAI_API_KEY", ""},

@@ -95,7 +95,8 @@ func checkLogin(c *api.Call, spec *extension.ProviderSpec) error {
 	case login.ClientID == "":
 		return errors.New("a sign-in needs a client_id")
 	}
-	return errors.Join(checkAddress(c, "authorize_url", login.AuthorizeURL), checkAddress(c, "token_url", login.TokenURL))
+	return errors.Join(
+		checkAddress(c, "authorize_url", login.AuthorizeURL), checkAddress(c, "token_url", login.TokenURL))
 }
 
 func emitDelta(c *api.Call, text string, kind llm.BlockType) error {

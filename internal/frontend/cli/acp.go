@@ -34,7 +34,9 @@ func acpCommand() command {
 					in.warn("waiting for an editor on standard input; `smith docs acp` shows how to set one up")
 				}
 				return acp.Serve(ctx,
-					acp.Options{Session: in.options, Version: version.Current(), In: in.stdin, Out: in.stdout, Log: in.stderr})
+					acp.Options{
+						Session: in.options, Version: version.Current(), In: in.stdin, Out: in.stdout, Log: in.stderr,
+					})
 			}
 		},
 	}

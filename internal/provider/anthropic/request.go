@@ -59,7 +59,8 @@ func (f format) Head(req *llm.Request) wire.Head {
 		tools = jsonenc.Raw(`[{"type":"web_search_20250305","name":"web_search","max_uses":5}]`)
 	}
 	fields := jsonenc.Object{
-		"model", jsonenc.If(f.Compat.CloudVersion == "", f.ID), "anthropic_version", jsonenc.NonZero(f.Compat.CloudVersion),
+		"model", jsonenc.If(f.Compat.CloudVersion == "", f.ID),
+		"anthropic_version", jsonenc.NonZero(f.Compat.CloudVersion),
 		"max_tokens", req.MaxTokens, "stream", jsonenc.If(!f.Compat.StreamsByPath, true),
 		"system", jsonenc.If(strings.TrimSpace(req.System) != "", system),
 		"tools", tools,

@@ -76,7 +76,8 @@ func (p profile) provider(c *config.Config) aws.CredentialsProvider {
 	case p.err != nil:
 		return failing(p.err)
 	case p.chosen && len(v) == 0:
-		return failing(fmt.Errorf("AWS has no profile %q; `aws configure list-profiles` lists them", plain.Line(p.name)))
+		return failing(fmt.Errorf("AWS has no profile %q; `aws configure list-profiles` lists them",
+			plain.Line(p.name)))
 	case cmp.Or(v["role_arn"], v["sso_session"], v["sso_start_url"], v["login_session"],
 		c.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")) != "":
 		return p.fromCLI(c)
@@ -105,7 +106,7 @@ func (p profile) fromCLI(c *config.Config) aws.CredentialsProviderFunc {
 		keys, err := export(ctx)
 		if err != nil {
 			if version, _ := exec.CommandContext(ctx, "aws", "--version").Output(); !isModernCLI(string(version)) {
-				err = errors.New("SSO and roles need version 2 of the AWS CLI; install it, and put it first on the path")
+				err = errors.New("SSO and roles need version 2 of the AWS CLI; put that first on the path")
 			}
 		}
 		return keys, err

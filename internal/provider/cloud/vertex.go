@@ -42,7 +42,8 @@ type Vertex struct {
 
 // NewVertex leaves the credentials until a request needs them.
 func NewVertex(c *config.Config) *Vertex {
-	return &Vertex{config: c, location: cmp.Or(c.Getenv("GOOGLE_CLOUD_LOCATION"), c.Getenv("CLOUD_ML_REGION"), "global")}
+	location := cmp.Or(c.Getenv("GOOGLE_CLOUD_LOCATION"), c.Getenv("CLOUD_ML_REGION"), "global")
+	return &Vertex{config: c, location: location}
 }
 
 // URL is the location's address.
@@ -120,7 +121,8 @@ func (v *Vertex) token(client *http.Client, refused bool) (_ *google.Credentials
 func (v *Vertex) find(ctx context.Context) (*google.Credentials, error) {
 	c := v.config
 	named := c.Getenv("GOOGLE_APPLICATION_CREDENTIALS")
-	usual := filepath.Join(cmp.Or(c.Getenv("CLOUDSDK_CONFIG"), "~/.config/gcloud"), "application_default_credentials.json")
+	usual := filepath.Join(cmp.Or(c.Getenv("CLOUDSDK_CONFIG"), "~/.config/gcloud"),
+		"application_default_credentials.json")
 	path := c.Path(cmp.Or(named, usual))
 	data, err := os.ReadFile(path)
 	if named == "" && errors.Is(err, os.ErrNotExist) {

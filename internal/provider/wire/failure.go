@@ -43,8 +43,8 @@ func readFailure(status int, header http.Header, body string) *failure {
 			document = document.Get("0")
 		}
 		f.detail = cmp.Or(
-			firstString(document, "error.message", "message", "Message", "error", "detail", "detail.0.msg", "error_description",
-				"@this"),
+			firstString(document, "error.message", "message", "Message", "error", "detail", "detail.0.msg",
+				"error_description", "@this"),
 			body,
 		)
 		// A gateway's own message hides the one from the provider behind it.
