@@ -35,7 +35,7 @@ func (n BigInteger) decode(v reflect.Value) error {
 // maxExactDigits is how many digits [maxExact] has.
 const maxExactDigits = 16
 
-// keepBigIntegers is the option that reads a [BigInteger]. It slows parsing, so it is empty for JSON that can have none.
+// keepBigIntegers is the option that reads a [BigInteger]. It slows parsing, so it is empty where there is none.
 func keepBigIntegers(data []byte) json.Options {
 	if !hasLongNumber(data) {
 		return json.JoinOptions()

@@ -42,8 +42,8 @@ func (p *Package) readFolder(c *config.Config) error {
 		return err
 	}
 	if !r.forWASM && !p.HasLua() && len(p.ResourceKinds()) == 0 {
-		return fmt.Errorf("%s is not a plugin: it has no %s, no skills, prompts or themes, and no %s has been built there",
-			p.Path, entryFile, moduleFile)
+		return fmt.Errorf("%s is not a plugin: it has no %s, no skills, prompts or themes, "+
+			"and no %s has been built there", p.Path, entryFile, moduleFile)
 	}
 	if text, ok := p.files[manifestFile]; ok {
 		if err := p.readManifest(text); err != nil {
@@ -120,7 +120,8 @@ func (r *folderReader) readCode(entry fs.DirEntry, name, as string) error {
 		}
 	}
 	data, err := readRegular(full, limits.PluginSourceBytes-r.codeBytes,
-		fmt.Errorf("%s holds over %d MiB of Lua, which is the limit for a plugin", r.Path, limits.PluginSourceBytes>>20))
+		fmt.Errorf("%s holds over %d MiB of Lua, which is the limit for a plugin",
+			r.Path, limits.PluginSourceBytes>>20))
 	if err != nil {
 		return err
 	}

@@ -94,7 +94,8 @@ func (f *Found) PreparePinned(ctx context.Context, c *config.Config, builtIn fs.
 		return nil, err
 	}
 	if in.Name != f.Name || in.Hash != f.Pin.Hash {
-		return nil, fmt.Errorf("its source gave %s with the hash %s, which is not what the project pins", in.Name, in.Hash)
+		return nil, fmt.Errorf("its source gave %s with the hash %s, which is not what the project pins",
+			in.Name, in.Hash)
 	}
 	in.pinned, in.Replaces = true, nil
 	return in, nil
@@ -130,7 +131,8 @@ func RemovePin(c *config.Config, name string) error {
 	if _, listed := pins[name]; err != nil {
 		return err
 	} else if !listed {
-		return fmt.Errorf("the project pins no plugin named %q%s", name, plain.Suggest(name, slices.Sorted(maps.Keys(pins))))
+		return fmt.Errorf("the project pins no plugin named %q%s",
+			name, plain.Suggest(name, slices.Sorted(maps.Keys(pins))))
 	}
 	return config.UpdateJSON(pinsPath(c), 0o644, func(d *config.Document) error {
 		d.Delete(name)

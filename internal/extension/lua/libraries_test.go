@@ -70,7 +70,8 @@ func TestErrorsHaveATracebackAndTheNearestName(t *testing.T) {
 		smith.on("local", function() readall() end)
 		smith.on("module", function() require "smith.jsn" end)`), t.Name(), new(memoryCache), roomy))
 	for name, part := range map[string]string{
-		"deep":  "sample.lua:2: bad x (traceback: sample.lua:2 in parse, from sample.lua:3 in read_all, from sample.lua:4)",
+		"deep": "sample.lua:2: bad x " +
+			"(traceback: sample.lua:2 in parse, from sample.lua:3 in read_all, from sample.lua:4)",
 		"group": `did you mean "fs"?`, "function": `did you mean "read"?`, "context": `did you mean "notify"?`,
 		"method": `did you mean "upper"?`, "global": `did you mean "tostring"?`, "local": `did you mean "read_all"?`,
 		"module": `did you mean "smith.json"?`,

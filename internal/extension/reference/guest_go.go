@@ -15,20 +15,23 @@ func (m *model) goGuest() string {
 		list: "[]%s", table: "map[string]%s", optional: "*%s", boxed: "%s", declare: goGuestStruct,
 		reserved: strings.Fields("Call Context Failure Func Function Implement Methods On Register Table Tool Typed"),
 	}}
-	text := "// Code generated from the API table by `make generate`. DO NOT EDIT.\n\n" +
-		"//go:build wasip1\n\npackage guest\n"
+	var text strings.Builder
+	text.WriteString("// Code generated from the API table by `make generate`. DO NOT EDIT.\n\n" +
+		"//go:build wasip1\n\npackage guest\n")
 	for _, f := range m.guestFunctions() {
-		text += "\n" + goGuestMethod(g, &f)
+		text.WriteString("\n" + goGuestMethod(g, &f))
 	}
 	for _, e := range entries.Events() {
 		name, returns, wrap := "On"+exported(e.Name), "error", "observer"
 		if e.Answer != nil {
 			returns, wrap = "(*"+g.of(e.Answer)+", error)", "Typed"
 		}
-		text += fmt.Sprintf("\n%sfunc %s(handler func(c *Call, event %s) %s) {\nRegister(\"on\", %q, %s(handler))\n}\n",
-			comment(fmt.Sprintf("%s handles %s. %s", name, e.Name, e.Doc)), name, g.of(e.Payload), returns, e.Name, wrap)
+		fmt.Fprintf(&text,
+			"\n%sfunc %s(handler func(c *Call, event %s) %s) {\nRegister(\"on\", %q, %s(handler))\n}\n",
+			comment(fmt.Sprintf("%s handles %s. %s", name, e.Name, e.Doc)),
+			name, g.of(e.Payload), returns, e.Name, wrap)
 	}
-	formatted, err := format.Source([]byte(text + g.declarations()))
+	formatted, err := format.Source([]byte(text.String() + g.declarations()))
 	if err != nil {
 		panic(fmt.Sprintf("the generated Go is malformed: %v", err))
 	}
@@ -60,16 +63,17 @@ func goGuestMethod(g *guestTypes, f *function) string {
 }
 
 func goGuestStruct(name, luaName string, fields []guestField) string {
-	text := fmt.Sprintf("// %s is %s in the reference.\ntype %[1]s struct {\n", name, luaName)
+	var text strings.Builder
+	fmt.Fprintf(&text, "// %s is %s in the reference.\ntype %[1]s struct {\n", name, luaName)
 	for _, f := range fields {
 		if doc := guestDoc(f.Doc, "It", f.Declared); doc != "" {
-			text += comment(doc)
+			text.WriteString(comment(doc))
 		}
 		tag := f.Name
 		if f.Optional {
 			tag += ",omitzero"
 		}
-		text += fmt.Sprintf("%s %s `json:%q`\n", f.GoName, f.spelt, tag)
+		fmt.Fprintf(&text, "%s %s `json:%q`\n", f.GoName, f.spelt, tag)
 	}
-	return text + "}\n"
+	return text.String() + "}\n"
 }

@@ -55,18 +55,20 @@ func rustMethod(g *guestTypes, f *function) string {
 		result = g.of(t)
 	}
 	return fmt.Sprintf("%s    pub fn %s(%s) -> Result<%s> {\n        self.invoke(%q, &[%s])\n    }\n",
-		rustComment("    ", doc), rustName(short), strings.Join(declared, ", "), result, f.Name, strings.Join(passed, ", "))
+		rustComment("    ", doc), rustName(short), strings.Join(declared, ", "), result,
+		f.Name, strings.Join(passed, ", "))
 }
 
 func rustStruct(name, luaName string, fields []guestField) string {
-	text := fmt.Sprintf("table! {\n    /// %s in the reference.\n    %s {\n", luaName, name)
+	var text strings.Builder
+	fmt.Fprintf(&text, "table! {\n    /// %s in the reference.\n    %s {\n", luaName, name)
 	for _, f := range fields {
 		if doc := guestDoc(f.Doc, "It", f.Declared); doc != "" {
-			text += rustComment("        ", doc)
+			text.WriteString(rustComment("        ", doc))
 		}
-		text += fmt.Sprintf("        %s %q: %s,\n", rustName(f.Name), f.Name, rustOptional(f.spelt, f.Optional))
+		fmt.Fprintf(&text, "        %s %q: %s,\n", rustName(f.Name), f.Name, rustOptional(f.spelt, f.Optional))
 	}
-	return text + "    }\n}\n"
+	return text.String() + "    }\n}\n"
 }
 
 // rustOptional leaves a Value as it is, since that can be nothing.

@@ -91,8 +91,8 @@ func (in *invocation) newPlugin(dir string, wasm, rust bool) error {
 	if err := install.New(plugins.FS, c.Path(dir), language); err != nil {
 		return err
 	}
-	return in.say("Wrote %[1]s/%[2]s. Next:\n  "+next+"\n  smith -e %[1]s -p /greet\n  smith plugin install --link %[1]s",
-		dir, file)
+	return in.say("Wrote %[1]s/%[2]s. Next:\n  "+next+"\n  smith -e %[1]s -p /greet\n"+
+		"  smith plugin install --link %[1]s", dir, file)
 }
 
 func (in *invocation) testPlugin(ctx context.Context, path string) error {

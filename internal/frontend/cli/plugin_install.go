@@ -85,7 +85,8 @@ func describeInstall(p *install.Found) string {
 		lines = append(lines, "It adds "+strings.Join(kinds, ", ")+".")
 	}
 	if len(p.LeftOut) > 0 && p.Record.Hash != "" {
-		lines = append(lines, "Left out (hidden files, caches and links): "+plain.Excerpt(strings.Join(p.LeftOut, ", "), 300))
+		lines = append(lines, "Left out (hidden files, caches and links): "+
+			plain.Excerpt(strings.Join(p.LeftOut, ", "), 300))
 	}
 	if p.Sandboxed() {
 		lines = append(lines, "It is WASM, and reaches only what it was granted: "+

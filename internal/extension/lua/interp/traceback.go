@@ -24,7 +24,8 @@ func frames(l *glua.LState, limit int) (stack []frame) {
 	for ; !at.IsNil() && len(stack) < limit; at = at.Elem().FieldByName("Parent") {
 		field := at.Elem().FieldByName
 		stack = append(stack, frame{
-			(*glua.LFunction)(field("Fn").UnsafePointer()), max(0, int(field("Pc").Int())-1), field("TailCall").Int() > 0,
+			(*glua.LFunction)(field("Fn").UnsafePointer()),
+			max(0, int(field("Pc").Int())-1), field("TailCall").Int() > 0,
 		})
 	}
 	return stack
