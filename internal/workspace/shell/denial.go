@@ -74,7 +74,8 @@ func (o *observer) explain(command Command, dir string, r Result) {
 
 // mayHaveFailed includes a line such as "npm ci 2>&1 | tail", whose exit code is that of the filter.
 func mayHaveFailed(c Command, r Result) bool {
-	return r.Code != 0 || strings.Contains(strings.ReplaceAll(c.Line, " ", ""), "2>&1|") || strings.Contains(c.Line, "|&")
+	line := strings.ReplaceAll(c.Line, " ", "")
+	return r.Code != 0 || strings.Contains(line, "2>&1|") || strings.Contains(line, "|&")
 }
 
 var localPort = sync.OnceValue(func() *regexp.Regexp {
