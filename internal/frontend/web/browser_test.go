@@ -104,8 +104,8 @@ func longSession(entries int) string {
 }
 
 // site is a server, and a second one through which the browser's script gets addresses, opens gates and reads files.
-func site(t testing.TB, entries int) (*server, string) {
-	r := testrig.New(t, script())
+func site(t testing.TB, script string, entries int) (*server, string) {
+	r := testrig.New(t, script)
 	r.ServeModel("anthropic/claude-sonnet-4-5")
 	r.Options.Settings = map[string]any{"permissions": map[string]any{"ask": []any{"edit", "write(callers.txt)"}}}
 	r.Write("cart.go", source)
@@ -157,8 +157,8 @@ func TestInChromium(t *testing.T) {
 	draw.Draw(picture, picture.Rect, image.NewUniform(color.RGBA{R: 240, G: 150, B: 60, A: 255}), image.Point{}, draw.Src)
 	var encoded bytes.Buffer
 	check.NoError(t, png.Encode(&encoded, picture))
-	_, phone := site(t, 120)
-	_, desktop := site(t, 120)
+	_, phone := site(t, script(), 120)
+	_, desktop := site(t, script(), 120)
 	drive(t, "jobs.mjs", map[string]any{
 		"phone": phone, "desktop": desktop, "markup": markup, "screenshots": os.Getenv("SMITH_TEST_SCREENSHOTS"),
 		"image": check.WriteFile(t, filepath.Join(t.TempDir(), "picture.png"), encoded.Bytes()),
@@ -170,9 +170,8 @@ func TestInChromium(t *testing.T) {
 // long reply streams.
 func BenchmarkLongSession(b *testing.B) {
 	const entries = 10_000
-	s, control := site(b, entries)
-	check.NoError(b, s.Model.Add(fmt.Sprintf("when Stream\npace 2ms\nsay %q",
-		strings.Repeat("Some **words** about the code that follows.\n\n```go\n"+source+"```\n\n", 60)+"The end.")))
+	reply := strings.Repeat("Some **words** about the code that follows.\n\n```go\n"+source+"```\n\n", 60)
+	s, control := site(b, fmt.Sprintf("pace 2ms\nsay %q", reply), entries)
 	var result struct{ Bytes, Millis, KeyMillis float64 }
 	check.NoError(b, json.Unmarshal(drive(b, "load.mjs", map[string]any{
 		"control": control, "session": s.Options.Session, "last": fmt.Sprint("Answer ", entries/4-1), "loads": max(b.N, 9),
