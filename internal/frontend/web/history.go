@@ -14,7 +14,7 @@ import (
 
 const (
 	// pageEntries and pageBytes limit a page of history, so that it is on the screen at once.
-	pageEntries = 40
+	pageEntries = 30
 	pageBytes   = 20 << 10
 	// usualEntries is how many are read first to find the new ones. A page that is more than missedEntries behind
 	// starts again from the end.

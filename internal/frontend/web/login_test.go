@@ -106,7 +106,7 @@ func TestAWatcherChangesNothing(t *testing.T) {
 	before, token := own.Snapshot().Cursor, s.token(web.Watch)
 	talk := s.connect(map[string]any{"token": token, "session": "one"})
 	check.Contains(t, talk("", `"state"`), "hello", `"readOnly":true`)
-	for _, kind := range strings.Fields("submit shell abort act commands pick preview review") {
+	for kind := range strings.FieldsSeq("submit shell abort act commands pick preview review") {
 		check.Contains(t, talk(`{"id":1,"type":"`+kind+`","text":"/name x","action":{"kind":"abandon"}}`, `"reply":1`),
 			"can only watch")
 	}

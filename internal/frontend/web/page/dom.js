@@ -66,14 +66,22 @@ const rules = { createHTML: (html) => html, createScriptURL: () => "/worker.js" 
 /** @type {typeof rules} */
 export const trusted = Reflect.get(window, "trustedTypes")?.createPolicy("smith", rules) ?? rules;
 
+// Making a format costs far more than using it.
+/** @type {Map<"medium" | undefined, Intl.DateTimeFormat>} */
+const formats = new Map();
+
+/** @param {Date} date */
+function formatTime(date) {
+  const dateStyle = date.toDateString() === new Date().toDateString() ? undefined : "medium";
+  const format = formats.get(dateStyle) ?? new Intl.DateTimeFormat([], { dateStyle, timeStyle: "short" });
+  formats.set(dateStyle, format);
+  return format.format(date);
+}
+
 /** @param {string} html from the server, which has escaped all text in it */
 export function parse(html) {
   const { content } = create("template", { innerHTML: trusted.createHTML(html) });
-  for (const time of content.querySelectorAll("time")) {
-    const date = new Date(time.dateTime);
-    const today = date.toDateString() === new Date().toDateString();
-    time.textContent = date.toLocaleString([], { dateStyle: today ? undefined : "medium", timeStyle: "short" });
-  }
+  for (const time of content.querySelectorAll("time")) time.textContent = formatTime(new Date(time.dateTime));
   return content;
 }
 
