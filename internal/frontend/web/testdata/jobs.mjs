@@ -94,6 +94,13 @@ async function reviewsUndoesAndRedoes(u) {
   await u.see(".notice", "Redid");
   await u.see("#entries table");
   assert.match(await u.control("file/cart.go"), /range prices/);
+  await u.send("/diff");
+  await u.press(".dialog summary", "Preview");
+  await u.see(".dialog ins", "checkout.go");
+  await u.look("preview");
+  await u.press(".dialog button", "Cancel");
+  await u.see(".notice", "modified cart.go");
+  await u.idle();
 }
 
 async function steersAndAborts(u) {
@@ -174,7 +181,8 @@ async function keepsTextAsText(u) {
   for (const place of [".user", ".assistant > .text, .assistant > p", ".card.error pre:last-child"]) {
     await u.see(place, settings.markup);
   }
-  assert.equal(await u.count("body script, [onerror], img:not([src^='data:']), #entries a:not([href^=http], .child)"), 0);
+  assert.equal(await u.count("body script, [onerror], img:not([src^='data:'])"), 0);
+  assert.equal(await u.count("#entries a:not([href^=http], .child)"), 0);
   await u.look("markup");
 }
 
