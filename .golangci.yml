@@ -250,6 +250,7 @@ linters:
             - smith.example/smith/internal/transcript
             - smith.example/smith/internal/ui
             - smith.example/smith/internal/workspace$
+            - smith.example/smith/internal/workspace/secrets
             - smith.example/smith/internal/workspace/shell
             - smith.example/smith/internal/workspace/undo
             - smith.example/smith/internal/limits

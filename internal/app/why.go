@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/core/store"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/undo"
@@ -65,8 +66,10 @@ func (e *Env) followIntoTree(merged undo.Origin) undo.Origin {
 	if merged.Tree == "" {
 		return merged
 	}
-	inside, c := *e, *e.Config
-	c.Project, c.Dir, inside.Config = merged.Tree, merged.Tree+strings.TrimPrefix(c.Dir, c.Project), &c
+	inside, c := *e, e.Config
+	inside.Config = &config.Config{} // with no more than it takes to find a log
+	inside.Config.Project, inside.Config.Dir = merged.Tree, merged.Tree+strings.TrimPrefix(c.Dir, c.Project)
+	inside.Config.DataDir, inside.Config.Home = c.DataDir, c.Home
 	log := inside.newUndoLog(nil)
 	defer log.Close()
 	origin, err := log.OriginInTree(merged)
@@ -145,12 +148,13 @@ func (x *Explanation) describeCall(log store.Log, result *session.Entry) {
 	}
 	x.Result, x.Call, x.Reasoning = result.ID, nil, ""
 	for entry, err := range log.Ancestors(result.ID) {
-		if err != nil {
+		switch {
+		case err != nil:
 			return
-		} else if entry.IsPrompt() {
+		case entry.IsPrompt():
 			x.Prompt = entry.Message.Text()
 			return
-		} else if entry.Message == nil || entry.Message.Role != llm.Assistant {
+		case entry.Message == nil || entry.Message.Role != llm.Assistant:
 			continue
 		}
 		var said []string

@@ -86,7 +86,7 @@ func TestThereIsNoSearchWhereTheProviderHasNone(t *testing.T) {
 	r := testrig.New(t, "say done")
 	r.ServeModel("anthropic/scripted")
 	r.Expect("go", "done")
-	if request := fmt.Sprintf("%s", r.LastRequest().Body); strings.Contains(request, "web_search") {
+	if request := string(r.LastRequest().Body); strings.Contains(request, "web_search") {
 		t.Errorf("the model was told of it: %s", request)
 	}
 }

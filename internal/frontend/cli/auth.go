@@ -145,11 +145,12 @@ func (in *invocation) showKeys(providers *provider.Registry, name string, all bo
 		logins = slices.DeleteFunc(logins, func(l provider.KeyStatus) bool { return l.Source == "" })
 	}
 	text := columns("", logins, func(l provider.KeyStatus) []string {
-		if l.Source == "" && l.SignIn && l.Variable == "" {
+		switch {
+		case l.Source == "" && l.SignIn && l.Variable == "":
 			return []string{l.Provider, "not signed in"}
-		} else if l.Source == "" && l.Plugin {
+		case l.Source == "" && l.Plugin:
 			return []string{l.Provider, "no key"}
-		} else if l.Source == "" {
+		case l.Source == "":
 			return []string{l.Provider, "no key (" + cmp.Or(l.Variable, "none is needed") + ")"}
 		}
 		return []string{l.Provider, "key from " + l.Source}

@@ -3,6 +3,7 @@
 package cloud
 
 import (
+	"errors"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -67,7 +68,7 @@ func (b *Bedrock) Authorize(ctx context.Context, access *wire.Access, model stri
 		}
 		var err error
 		if keys, err = b.credentials.Retrieve(ctx); err != nil {
-			return fmt.Errorf("amazon-bedrock: %w", withoutCacheNote(err))
+			return fmt.Errorf("amazon-bedrock: %w", cmp.Or(errors.Unwrap(err), err)) // without the cache's own words
 		}
 	}
 	access.Key, access.Renewable, access.Secrets = "", keys.CanExpire, []string{keys.SessionToken}
@@ -84,14 +85,6 @@ func (b *Bedrock) Authorize(ctx context.Context, access *wire.Access, model stri
 		return b.signer.SignHTTP(ctx, keys, request, hex.EncodeToString(sum.Sum(nil)), "bedrock", b.Region, time.Now())
 	}
 	return nil
-}
-
-// withoutCacheNote leaves out what the cache says before the cause.
-func withoutCacheNote(err error) error {
-	if wrapped, ok := err.(interface{ Unwrap() error }); ok { //nolint:errorlint // only the outermost is meant
-		return wrapped.Unwrap()
-	}
-	return err
 }
 
 // under returns an address with an escaped path added to it.

@@ -46,7 +46,7 @@ func (f *ignoreFile) below(tree Tree, prefix string, has func(name string) bool)
 		f = (*ignoreFile)(nil).with(tree, prefix, tree.Excludes).with(tree, prefix, repository+"/info/exclude")
 	}
 	for _, name := range []string{".gitignore", ".ignore"} {
-		if (has(name) || tree.IgnoreTexts != nil) && !(tree.GitOnly && name == ".ignore") {
+		if (has(name) || tree.IgnoreTexts != nil) && (!tree.GitOnly || name != ".ignore") {
 			f = f.with(tree, prefix, prefix+name)
 		}
 	}

@@ -91,7 +91,7 @@ func (r *restorer) needingCopies() map[hash][]string {
 		}
 	}
 	for id := range needed {
-		needed[id] = append(places[id], l.objectPath(id))
+		needed[id] = slices.Concat(places[id], []string{l.objectPath(id)})
 	}
 	for _, w := range r.ways {
 		if end := w.end(); end.Gap == byIdentity && places[end.Hash] == nil && isAbsent(l.objectPath(end.Hash)) {
