@@ -130,7 +130,11 @@ func InFile(path, text string) []Value {
 	all, found := fields(path, text), byShape(text)
 	for _, f := range all {
 		if value := text[f.start:f.end]; !strings.Contains(value, "PRIVATE KEY-----") {
-			found = append(found, named(f.name, value, strengthOf(f.name))...)
+			s := strengthOf(f.name)
+			if hasWord("access refresh", f.name) { // a sign-in's tokens, as smith, Pi and opencode save them
+				s = likely
+			}
+			found = append(found, named(f.name, value, s)...)
 		}
 	}
 	// A password that is also the name of the user or the database is all over the project.

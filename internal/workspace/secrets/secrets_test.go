@@ -44,6 +44,7 @@ var formats = map[string]string{
 		"token: |\n  ‹block-of-words›\nname: storefront\nlist:\n  - {user: me, password: ‹inlinevalue›, port: 1}\n",
 	"credentials.json": `{"type":"service_account","client_secret":"‹quo\"ted-words›","password":"‹minified›",` +
 		`"auths":{"r.test":{"auth":"‹dXNlcjpodW50ZXIyMg==›"}},"private_key":"` + begin + `\n‹` + keyLine + `›\n` + end + `"}`,
+	"auth.json":          `{"plan":{"type":"oauth","access":"‹at.made-up.1234›","refresh":"‹rt.made-up.5678›"}}`,
 	"secrets.toml":       "[db]\npassword = '‹lit#eral›'\nr = { index = \"https://r.test/\", token = \"‹in-a-table›\" }\n",
 	"secrets.properties": "db.password:‹tightcolon›\ndb.user=billing\nmail.password = ‹with=equals›\n",
 	".npmrc":             "registry=https://auth.r.test:4873/\n//auth.r.test:4873/:_authToken=‹wordsonlytoken›\n",
