@@ -33,7 +33,7 @@ func (a *app) copyAnswer() {
 	a.inspect(session.Query{Context: true}, func(view session.View) {
 		for _, entry := range slices.Backward(view.Context) {
 			if message := entry.Message; message != nil && message.Role == llm.Assistant && message.Text() != "" {
-				a.copyText(message.Answer())
+				a.copyText("the last answer", message.Answer())
 				return
 			}
 		}
@@ -41,13 +41,13 @@ func (a *app) copyAnswer() {
 	})
 }
 
-func (a *app) copyText(text string) {
+func (a *app) copyText(what, text string) {
 	env := a.config.Environ()
 	a.term.Copy(text)
 	a.spawn(func() func() {
-		message := "copied the last answer"
+		message := "copied " + what
 		if !writeClipboard(a.ctx, env, text) {
-			message = "sent the last answer to the terminal's clipboard"
+			message = "sent " + what + " to the terminal's clipboard"
 		}
 		return func() { a.view.flash = message }
 	})

@@ -140,16 +140,29 @@ func (a *app) signIn(providers *provider.Registry, name string) {
 	pasted := make(chan string, 1)
 	frame := a.panelFrame("Sign in to " + name + " in your browser")
 	frame.Cancel = cancel
-	input := panel.NewInput(frame, "", func(address string) { pasted <- address })
-	input.Placeholder = "If the browser is on another machine, paste the address that it ends at"
+	frame.Body = &ui.Node{Type: ui.Text, Style: "muted", Text: "If the browser is on another machine, " +
+		"press Enter to copy the address above. Sign in there, and paste the address that it ends at."}
+	input := panel.NewInput(frame, "", nil)
+	var ask func(address string)
+	ask = func(address string) {
+		input = panel.NewInput(frame, "", func(back string) {
+			if strings.TrimSpace(back) != "" {
+				pasted <- back
+				return
+			}
+			a.copyText("the address", address) // on screen it is broken into lines
+			ask(address)
+		})
+		a.focus.show(input)
+	}
 	prompt := func(ctx context.Context, address string) (string, error) {
 		a.runner.post(func() {
 			a.transcript.Notice("info", "Sign in at "+address)
-			a.focus.show(input)
+			ask(address)
 		})
 		select {
-		case address = <-pasted:
-			return address, nil
+		case back := <-pasted:
+			return back, nil
 		case <-ctx.Done():
 			return "", nil
 		}
