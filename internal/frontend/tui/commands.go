@@ -30,7 +30,7 @@ func (a *app) localCommands() []command {
 		}
 		return fn
 	}
-	return []command{
+	all := []command{
 		{Name: "help", Description: "List the commands", run: noArgs(a.showHelp)},
 		{Name: "clear", Description: "Clear the screen and start a new session", run: noArgs(a.clearSession)},
 		{Name: "copy", Description: "Copy the last answer", run: noArgs(a.copyAnswer)},
@@ -48,11 +48,17 @@ func (a *app) localCommands() []command {
 			Description: "Decide on this project's own configuration",
 			run:         unlessAttached(noArgs(a.decideTrust)),
 		},
-		a.webCommand(),
 		{Name: "hotkeys", Description: "List the keys", run: noArgs(a.showHotkeys)},
 		{Name: "quit", Description: "Leave smith", run: quit},
 		{Name: "exit", Description: "Leave smith", run: quit},
 	}
+	// A user's own /web may be older than this one.
+	for _, c := range a.plugins.commands {
+		if c.Name == "web" {
+			return all
+		}
+	}
+	return append(all, a.webCommand())
 }
 
 // localCommand returns what runs a command here, or nil if it is the session's.

@@ -62,3 +62,14 @@ func TestWebServesTheSessionInTheTerminal(t *testing.T) {
 		return nil
 	}))
 }
+
+func TestAUsersOwnWebCommandWins(t *testing.T) {
+	x := newTerminal(t, 100, 40, "say Built.")
+	x.write(".config/smith/prompts/web.md", "Build the site")
+	x.start("")
+	x.types("/we")
+	x.see("Build the site")
+	x.enter("b now")
+	x.see("Built.")
+	check.Contains(t, x.lastRequest(), "Build the site")
+}
