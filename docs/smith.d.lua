@@ -514,6 +514,7 @@
 ---@field path string # Absolute.
 ---@field scope? string # The files that it is for, such as: under /project/docs/.
 ---@field imported? boolean # Another file names it with @.
+---@field linked? boolean # It is in the project, and a symbolic link leads from it to another file.
 
 ---@class smith.Interface
 ---@field name string # The name that implementations give.
@@ -1747,6 +1748,10 @@ function ctx.resume_with(args) end
 ---Returns 0 in the user's session, 1 in its children, and so on.
 ---@return integer
 function smith.agent.depth() end
+
+---Returns the name that a child was given, such as its profile's. It may be empty.
+---@return string
+function smith.agent.name() end
 
 ---Starts background work, and returns its id. It has this call's capabilities, survives an abort and a reload, and ends with the session's process.
 ---@param job smith.JobSpec

@@ -15,6 +15,7 @@ type ChildLimits struct {
 	// Config is the one that the parent's plugins were last loaded under.
 	Config *config.Config
 	depth  int
+	name   string
 	// callers are the plugins on whose behalf its tools run.
 	callers []*api.Plugin
 	allows  func(*Tool) bool
@@ -47,6 +48,7 @@ func (r *Runtime) LimitsForChild(ctx context.Context, child host.Child) ChildLim
 	return ChildLimits{
 		Config:  g.Config(),
 		depth:   own.depth + 1,
+		name:    child.Name,
 		callers: slices.Concat(callers, own.callers),
 		allows:  allows,
 	}

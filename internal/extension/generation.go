@@ -49,8 +49,11 @@ func Of(c *api.Call) *Generation { return c.Host.(*Generation) }
 func (r *Runtime) newGeneration(c *config.Config, reason string) (*Generation, error) {
 	g := &Generation{
 		Options: &r.options, runtime: r, reason: reason, started: make(chan struct{}),
-		environment: api.Environment{Config: c, Workspace: r.options.Workspace, Depth: r.options.ChildLimits.depth},
-		contexts:    contexts{calls: map[api.Context]*api.Call{}},
+		environment: api.Environment{
+			Config: c, Workspace: r.options.Workspace,
+			Depth: r.options.ChildLimits.depth, ChildName: r.options.ChildLimits.name,
+		},
+		contexts: contexts{calls: map[api.Context]*api.Call{}},
 	}
 	g.Tools = &Toolset{config: c, options: &r.options, chosenByPlugin: &r.toolsSet}
 	if err := g.Prompt.choose(c, &r.options); err != nil {

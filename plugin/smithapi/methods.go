@@ -318,6 +318,13 @@ func (a API) AgentDepth() (result int, err error) {
 	return result, err
 }
 
+// AgentName calls smith.agent.name. Returns the name that a child was given, such as its profile's.
+// It may be empty.
+func (a API) AgentName() (result string, err error) {
+	err = a.call.Invoke("agent.name", &result)
+	return result, err
+}
+
 // JobsStart calls smith.jobs.start. Starts background work, and returns its id. It has this call's
 // capabilities, survives an abort and a reload, and ends with the session's process.
 func (a API) JobsStart(job JobSpec) (result session.WorkID, err error) {

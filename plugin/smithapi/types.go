@@ -533,6 +533,8 @@ type InstructionFile struct {
 	Scope string `json:"scope,omitzero"`
 	// Another file names it with @.
 	Imported bool `json:"imported,omitzero"`
+	// It is in the project, and a symbolic link leads from it to another file.
+	Linked bool `json:"linked,omitzero"`
 }
 
 // Job is smith.Job in the reference.

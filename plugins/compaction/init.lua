@@ -124,6 +124,7 @@ return function(smith)
     if #outline < 2 then
       return { cancel = true, reason = "there is nothing to compact yet" }
     end
+    smith.events.emit("compacting", event)
     local keep = settings().keepRecentTokens
     -- A context may be several windows long after a change to a smaller model.
     local cut = find_cut(outline, window > 0 and math.min(keep, window / 4) or keep)

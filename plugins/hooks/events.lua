@@ -93,6 +93,12 @@ local function after_call(result, ctx)
   return added and { notes = { added } }
 end
 
+---@return string
+local function agent_type()
+  local name = smith.agent.name()
+  return name ~= "" and name or "general-purpose"
+end
+
 ---@param event string
 local function on_stop(event)
   smith.on("agent_before_settle", function(ending, ctx)
@@ -100,7 +106,9 @@ local function on_stop(event)
       return nil
     end
     local payload = { stop_hook_active = ending.continuations > 0, last_assistant_message = ending.outcome.text or "" }
-    payload.agent_type = event == "SubagentStop" and (ctx.session().name or "general-purpose") or nil
+    if event == "SubagentStop" then
+      payload.agent_type, payload.agent_id = agent_type(), ctx.session().id
+    end
     local answer = fire(event, payload, ctx, payload.agent_type)
     if not answer.block or answer.stop then
       return nil
@@ -132,7 +140,7 @@ local function on_prompt(events, source, is_child)
       why = why == "open" and (smith.state.get("started") and "resume" or "startup") or why
       keep(fire("SessionStart", { source = why }, ctx, why))
     elseif why == "open" then
-      local name = ctx.session().name or "general-purpose"
+      local name = agent_type()
       keep(fire("SubagentStart", { agent_type = name, agent_id = ctx.session().id }, ctx, name))
     end
   end
@@ -157,9 +165,10 @@ local function on_prompt(events, source, is_child)
     context, stopping = {}, nil
     return added and { message = added }
   end)
-  smith.on("session_before_compact", function(compaction, ctx)
+  -- The first summary ends session_before_compact, so a handler of that would never be reached.
+  smith.events.on("compacting", function(compaction, ctx)
     local trigger = compaction.reason == "manual" and "manual" or "auto"
-    fire("PreCompact", { trigger = trigger, custom_instructions = compaction.instructions }, ctx, trigger)
+    fire("PreCompact", { trigger = trigger, custom_instructions = compaction.instructions or "" }, ctx, trigger)
     source = "compact"
   end)
 end

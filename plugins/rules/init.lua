@@ -13,9 +13,11 @@ local warned = {}
 local function find(smith, path)
   local all, files = smith.resources.instructions(path) or { found = {}, problems = {} }, {}
   for _, file in ipairs(all.found) do
-    local rule = file.imported and smith.interfaces.call("permissions", "rules", "forbids_reading", file.path)
+    local rule = (file.imported or file.linked)
+      and smith.interfaces.call("permissions", "rules", "forbids_reading", file.path)
     if rule and rule ~= "" then
-      table.insert(all.problems, ("%s is imported, but the rule %s forbids reading it"):format(file.path, rule))
+      local how = file.imported and "imported" or "a link"
+      table.insert(all.problems, ("%s is %s, but the rule %s forbids reading it"):format(file.path, how, rule))
     else
       table.insert(files, file)
     end

@@ -13,5 +13,5 @@ Put in only what an agent would get wrong or be slow to find:
 - generated files, and anything else that must not be edited by hand
 
 Keep it under 60 lines. Leave out general advice, lists of files, and whatever you could not confirm.
-If AGENTS.md exists, keep what people wrote there, and only correct and add. If there is a CLAUDE.md, a new AGENTS.md
-takes its place, so begin with the line @CLAUDE.md and do not repeat it. Change no other file.]]
+If AGENTS.md exists, keep what people wrote there, and only correct and add. A CLAUDE.md is read too, so refer to it
+and do not repeat it. Change no other file.]]

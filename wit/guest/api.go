@@ -328,6 +328,12 @@ func (c *Call) AgentDepth() (int64, error) {
 	return invoke[int64](c, "agent.depth")
 }
 
+// AgentName calls smith.agent.name. Returns the name that a child was given, such as its profile's.
+// It may be empty.
+func (c *Call) AgentName() (string, error) {
+	return invoke[string](c, "agent.name")
+}
+
 // JobsStart calls smith.jobs.start. Starts background work, and returns its id. It has this call's
 // capabilities, survives an abort and a reload, and ends with the session's process.
 func (c *Call) JobsStart(job JobSpec) (string, error) {
@@ -2187,6 +2193,8 @@ type InstructionFile struct {
 	Scope string `json:"scope,omitzero"`
 	// Another file names it with @.
 	Imported bool `json:"imported,omitzero"`
+	// It is in the project, and a symbolic link leads from it to another file.
+	Linked bool `json:"linked,omitzero"`
 }
 
 // Interface is smith.Interface in the reference.

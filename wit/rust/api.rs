@@ -292,6 +292,12 @@ impl Call<'_> {
         self.invoke("agent.depth", &[])
     }
 
+    /// Calls smith.agent.name. Returns the name that a child was given, such as its profile's. It may be
+    /// empty.
+    pub fn agent_name(&self) -> Result<String> {
+        self.invoke("agent.name", &[])
+    }
+
     /// Calls smith.jobs.start. Starts background work, and returns its id. It has this call's
     /// capabilities, survives an abort and a reload, and ends with the session's process.
     pub fn jobs_start(&self, job: JobSpec) -> Result<String> {
@@ -2202,6 +2208,8 @@ table! {
         scope "scope": Option<String>,
         /// Another file names it with @.
         imported "imported": Option<bool>,
+        /// It is in the project, and a symbolic link leads from it to another file.
+        linked "linked": Option<bool>,
     }
 }
 

@@ -104,6 +104,23 @@ func TestGlobsAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
+func TestAClaudeFileBesideAnotherMainFile(t *testing.T) {
+	t.Parallel()
+	for _, row := range []struct{ main, claude, want string }{
+		{"AGENTS.md", "Use tabs.\nNever push.", "AGENTS.md CLAUDE.md"},
+		{"AGENTS.md", "@AGENTS.md\nNever push.", "AGENTS.md CLAUDE.md"},
+		{"AGENTS.md", "# For Claude\r\n\r\nUse tabs.\r\n", "AGENTS.md"},
+		{"AGENTS.override.md", "Never push.", "AGENTS.override.md"},
+	} {
+		c := load(t, map[string]string{row.main: "# For agents\nUse tabs.\n", "CLAUDE.md": row.claude})
+		var names []string
+		for _, file := range Instructions(c, "", func(string) error { return nil }).Found {
+			names = append(names, filepath.Base(file.Path))
+		}
+		check.Equal(t, strings.Join(names, " "), row.want, row.claude)
+	}
+}
+
 func FuzzParsers(f *testing.F) {
 	for _, seed := range []string{"@a.md `@b`\n```\n@c", "Read(~/a/**)", "${A:-b}${"} {
 		f.Add(seed)

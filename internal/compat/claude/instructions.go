@@ -21,6 +21,7 @@ type InstructionFile struct {
 	Path     string `json:"path" doc:"Absolute."`
 	Scope    string `json:"scope,omitempty" doc:"The files that it is for, such as: under /project/docs/."`
 	Imported bool   `json:"imported,omitzero" doc:"Another file names it with @."`
+	Linked   bool   `json:"linked,omitzero" doc:"It is in the project, and a symbolic link leads from it to another file."`
 }
 
 // FoundInstructions is the outcome of a search for instructions.
@@ -35,7 +36,7 @@ const (
 	maxImportDepth = 4
 	// importBytes is how much of a file is searched for imports: all that the model gets of it.
 	importBytes = 32 << 10
-	// Only the first of these that a folder has is used.
+	// The first of these that a folder has is its main file.
 	instructionNames = "AGENTS.override.md AGENTS.md AGENTS.MD CLAUDE.md CLAUDE.MD"
 )
 
@@ -100,7 +101,7 @@ func (s *search) folder(dir, scope string) {
 	}
 }
 
-// first adds a folder's main file. A CLAUDE.md beside it is most often a copy, unless it imports that file.
+// first adds a folder's main file, and a CLAUDE.md beside it unless that is a copy.
 func (s *search) first(dir, scope string) {
 	for name := range strings.FieldsSeq(instructionNames) {
 		path := filepath.Join(dir, name)
@@ -109,17 +110,35 @@ func (s *search) first(dir, scope string) {
 		}
 		s.add(InstructionFile{Path: path, Scope: scope}, nil)
 		other := filepath.Join(dir, "CLAUDE.md")
-		if other == path || !isFile(other) || s.allowed(other) != nil {
-			return
-		}
-		if slices.ContainsFunc(Imports(files.Head(other, importBytes)),
-			func(imported string) bool { return filepath.Clean(imported) == name }) {
+		switch {
+		case strings.EqualFold(name, "CLAUDE.md") || !s.config.Settings.OtherAgents:
+		case !isFile(other) || s.allowed(other) != nil:
+		case name == "AGENTS.override.md":
+			s.Unused = append(s.Unused, Finding{Path: other, Skipped: name + " takes its place"})
+		case repeats(files.Head(other, importBytes), files.Head(path, importBytes)):
+			s.Unused = append(s.Unused, Finding{Path: other, Skipped: "it only repeats " + name})
+		default:
 			s.add(InstructionFile{Path: other, Scope: scope}, nil)
-		} else {
-			s.Unused = append(s.Unused, Finding{Path: other, Skipped: name + " is used; import that to have both"})
 		}
 		return
 	}
+}
+
+// repeats reports whether every line of a text, but for a title, is in the original.
+func repeats(text, original string) bool {
+	known := map[string]bool{"": true}
+	for line := range strings.Lines(original) {
+		known[strings.TrimSpace(line)] = true
+	}
+	if strings.HasPrefix(text, "# ") && strings.HasPrefix(original, "# ") {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	for line := range strings.Lines(text) {
+		if !known[strings.TrimSpace(line)] {
+			return false
+		}
+	}
+	return true
 }
 
 // add takes a file and its imports. The chain holds the files through which it was imported.
@@ -132,6 +151,7 @@ func (s *search) add(file InstructionFile, chain []string) {
 		return
 	}
 	s.seen[resolved] = true
+	file.Linked = resolved != file.Path && within(file.Path, s.config.Project)
 	s.Found = append(s.Found, file)
 	text := files.Head(resolved, importBytes)
 	if decoded, err := config.DecodeText(resolved, []byte(text)); err == nil {
@@ -152,7 +172,7 @@ func (s *search) add(file InstructionFile, chain []string) {
 		} else if len(chain) >= maxImportDepth {
 			s.problem("%s imports %s, but imports nest only %d deep", file.Path, name, maxImportDepth)
 		} else {
-			s.add(InstructionFile{path, file.Scope, true}, append(slices.Clip(chain), resolved))
+			s.add(InstructionFile{Path: path, Scope: file.Scope, Imported: true}, append(slices.Clip(chain), resolved))
 		}
 	}
 }

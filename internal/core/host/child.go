@@ -19,6 +19,7 @@ import (
 // Child is a child session for [Config.Spawn] to open.
 type Child struct {
 	ID           string
+	Name         string
 	Instructions string
 	Settings     session.Settings
 	// Worktree names the separate tree that it works in, if any.
@@ -136,6 +137,7 @@ func (s *scope) describeChild(d plugin.Delegation) (Child, error) {
 	parent := s.Settings()
 	child := Child{
 		ID:           id,
+		Name:         d.Name,
 		Instructions: d.Instructions,
 		Worktree:     d.Worktree,
 		Named:        d.Tools != nil,

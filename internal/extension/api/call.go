@@ -39,6 +39,8 @@ type Environment struct {
 	Config *config.Config
 	// Depth is zero in the user's session, one in its children, and so on.
 	Depth int
+	// ChildName is what a child session's parent calls it.
+	ChildName string
 }
 
 // Budget counts the computing time that a call and its child calls have used.

@@ -45,6 +45,11 @@ func childEntries() []api.Entry {
 			Doc:  "Returns 0 in the user's session, 1 in its children, and so on.",
 			Func: func(c *api.Call) int { return c.Depth },
 		},
+		{
+			Name: "agent.name",
+			Doc:  "Returns the name that a child was given, such as its profile's. It may be empty.",
+			Func: func(c *api.Call) string { return c.ChildName },
+		},
 	}
 }
 
