@@ -35,16 +35,24 @@ func (r *Registry) SaveKey(provider, key string) error {
 	if err != nil {
 		return err
 	}
-	if key, err = oneLine(key); err != nil {
-		return fmt.Errorf("the key %w", err)
-	}
-	if key == "" || strings.Contains(key, " ") {
-		return errors.New("a key is one word, with no spaces; nothing was saved")
+	if key, err = oneWord(key); err != nil {
+		return err
 	}
 	if status.Provider == chatGPT {
 		return errors.New("chatgpt is a sign-in, and takes no key; a key of OpenAI's belongs to the provider openai")
 	}
 	return r.save(r.entryOf(status.Provider), map[string]string{"type": "api_key", "key": config.Literal(key)})
+}
+
+func oneWord(key string) (string, error) {
+	key, err := oneLine(key)
+	if err != nil {
+		return "", fmt.Errorf("the key %w", err)
+	}
+	if key == "" || strings.Contains(key, " ") {
+		return "", errors.New("a key is one word, with no spaces; nothing was saved")
+	}
+	return key, nil
 }
 
 func (r *Registry) save(provider string, entry any) error {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"smith.example/smith/internal/app"
@@ -40,7 +41,10 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 	}
 	open := opener(f.fork, f.name)
 	if interactive {
-		return tui.Run(ctx, in.tuiOptions(f, open, prompts))
+		if err = tui.Run(ctx, in.tuiOptions(f, open, prompts)); errors.Is(err, tui.ErrDemo) {
+			return in.demo(ctx, true)
+		}
+		return err
 	}
 	if len(prompts) == 0 {
 		if err := in.requireExistingSession(); err != nil {

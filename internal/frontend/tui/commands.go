@@ -38,7 +38,7 @@ func (a *app) localCommands() []command {
 		{Name: "theme", Description: "Choose the colours", ArgumentHint: "[NAME]", run: a.pickTheme},
 		{
 			Name:         "login",
-			Description:  "Save a provider's API key",
+			Description:  "Connect a provider or a local server",
 			ArgumentHint: "[PROVIDER]",
 			run:          unlessAttached(a.login),
 		},
@@ -83,9 +83,25 @@ func (a *app) commands() []command {
 	return all
 }
 
+// commandsByUse lists first the commands that the user has sent, the latest first, and then the common ones.
+func (a *app) commandsByUse() []command {
+	rank := map[string]int{"quit": 1, "exit": 1} // However often they are used, nobody looks for them.
+	common := strings.Fields("/model /undo /diff /new /resume /tree /compact /help")
+	used := slices.Concat(a.composer.prompts, common)
+	for i, prompt := range used {
+		word, _, _ := strings.Cut(prompt, " ")
+		if name, isCommand := strings.CutPrefix(word, "/"); isCommand && rank[name] == 0 {
+			rank[name] = i - len(used)
+		}
+	}
+	all := a.commands()
+	slices.SortStableFunc(all, func(x, y command) int { return rank[x.Name] - rank[y.Name] })
+	return all
+}
+
 func (a *app) commandItems() []picker.Item {
 	var items []picker.Item
-	for _, c := range a.commands() {
+	for _, c := range a.commandsByUse() {
 		items = append(items, picker.Item{Value: "/" + c.Name + " ", Label: "/" + c.Name, Description: c.Description})
 	}
 	return items

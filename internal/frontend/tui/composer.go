@@ -34,6 +34,7 @@ type composer struct {
 	// recalled is how far back Up has gone, and stash is the text that it replaced.
 	recalled int
 	stash    string
+	refill   refill
 	// sending is what has left the editor, and the session has not yet accepted.
 	sending []string
 	warmed  time.Time // when the connection to the model was last renewed
@@ -68,6 +69,9 @@ func (a *app) startComposer() {
 func (c *composer) restore(text string, images ...llm.Block) {
 	if text != "" || len(images) > 0 {
 		c.Prepend(text, images)
+		if c.refill.aside == "" {
+			c.refill.shown = c.Text()
+		}
 		c.saveSoon()
 	}
 }
@@ -79,6 +83,10 @@ func (c *composer) restoreMessage(message *llm.Message) {
 
 // edited is called after a change to the editor's text or cursor.
 func (a *app) edited() {
+	if a.composer.Text() == "" {
+		a.composer.recalled = 0
+	}
+	a.separateCommand()
 	a.complete()
 	a.composer.saveSoon()
 	if c := &a.composer; a.session != nil && c.Text() != "" && time.Since(c.warmed) > warmEvery {
@@ -144,7 +152,7 @@ func (a *app) composerLines(width int) []styled.Line {
 	rows = styled.Hang(styled.Bold(cmp.Or(color, ui.Accent), "❯ "), rows)
 	title := a.editorLabel(styled.In(ui.Muted, cmp.Or(a.view.flash, hint)), width)
 	rule := draw.Rule(title, cmp.Or(color, ui.Border), width-1)
-	return slices.Concat([]styled.Line{nil}, rows, []styled.Line{rule})
+	return slices.Concat([]styled.Line{nil}, rows, []styled.Line{rule}, a.keySummary())
 }
 
 // composerMode returns the colour and the hint that tell what sending would do, if it is unusual.

@@ -21,11 +21,10 @@ func (a *app) display(d session.Display) {
 	case ui.NoticeSlot:
 		var notice ui.Notice
 		if !a.report(json.Unmarshal(d.Value, &notice)) {
-			a.transcript.Notice(notice.Level, notice.Text)
+			a.notice(notice.Level, notice.Text)
 		}
 	case ui.EditorTextSlot:
-		a.composer.SetText(text)
-		a.edited()
+		a.setEditorText(text)
 	case ui.PromptSlot:
 		a.editPrompt(text)
 	case ui.PasteSlot:

@@ -70,7 +70,7 @@ func (c *composer) prepareSave() func() error {
 // draft is all that the user has written and no session has accepted.
 func (c *composer) draft() string {
 	text, _ := c.Content()
-	return strings.Trim(strings.Join(c.sending, "\n")+"\n"+text, "\n")
+	return strings.Trim(strings.Join(c.sending, "\n")+"\n"+c.refill.aside+text, "\n")
 }
 
 // saveAtExit saves the draft, or else leaves it on the screen.

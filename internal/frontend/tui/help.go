@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/frontend/tui/styled"
@@ -20,17 +21,74 @@ func (a *app) showHelp() {
 	)))
 }
 
-func (a *app) showHotkeys() {
-	var rows [][2]string
-	for _, binding := range a.keys.Bindings {
-		if len(binding.Keys) > 0 {
-			rows = append(rows, [2]string{strings.Join(binding.Keys[:min(len(binding.Keys), 2)], ", "), binding.Help})
-		}
+// keyGroups are the headings of /hotkeys, each with the starts of its actions' names.
+func keyGroups() [][2]string {
+	return [][2]string{
+		{"Sending", "tui.input. app.message. app.interrupt app.tools.background app.history. app.clipboard."},
+		{"Model", "app.model. app.thinking."},
+		{"Editing", "tui.editor. app.editor."},
+		{"Transcript", "tui.altScreen. app.tools."},
+		{"Lists and questions", "tui.select. app.decision. app.tree."},
+		{"Session", "app. tui."},
 	}
+}
+
+func (a *app) showHotkeys() {
+	listed := map[string]bool{}
+	for _, group := range keyGroups() {
+		var rows [][2]string
+		for _, binding := range a.keys.Bindings {
+			starts := func(start string) bool { return strings.HasPrefix(binding.Action, start) }
+			if len(binding.Keys) > 0 && !listed[binding.Action] && slices.ContainsFunc(strings.Fields(group[1]), starts) {
+				listed[binding.Action] = true
+				keys := strings.Join(binding.Keys[:min(len(binding.Keys), 2)], ", ")
+				rows = append(rows, [2]string{keys, binding.Help})
+			}
+		}
+		a.transcript.Draw(table(group[0], rows))
+	}
+	var rows [][2]string
 	for _, s := range a.plugins.shortcuts {
 		rows = append(rows, [2]string{s.Key, s.Description})
 	}
-	a.transcript.Draw(table("Keys", rows))
+	if len(rows) > 0 {
+		a.transcript.Draw(table("Plugins", rows))
+	}
+}
+
+// keySummary draws the main keys while the editor holds a lone question mark.
+func (a *app) keySummary() []styled.Line {
+	if a.composer.Text() != "?" {
+		return nil
+	}
+	hints := a.keys.Hints
+	groups := [][2]string{
+		{"Write", hints("tui.input.submit", "send", "tui.input.newLine", "new line", "app.history.search",
+			"earlier prompts", "app.editor.external", "$EDITOR", "app.clipboard.pasteImage", "image")},
+		{"Steer", hints("app.interrupt", "stop", "app.message.followUp", "queue", "app.message.dequeue", "unqueue",
+			"app.tools.background", "background")},
+		{"Model", hints("app.model.select", "choose", "app.model.cycleForward", "next", "app.thinking.cycle",
+			"thinking")},
+		{"Read", hints("app.tools.expand", "transcript", "tui.altScreen.search", "search", "app.message.copy",
+			"copy answer")},
+		{"More", hints("app.exit", "exit") + " · /hotkeys all keys · /help commands"},
+	}
+	const column = 7
+	var lines []styled.Line
+	for _, group := range groups {
+		var rows []styled.Line
+		for hint := range strings.SplitSeq(group[1], " · ") {
+			key, does, _ := strings.Cut(hint, " ")
+			item := styled.Join(styled.In(ui.Accent, key), styled.In(ui.Muted, " "+does+"  "))
+			if last := len(rows) - 1; last >= 0 && column+rows[last].Width()+item.Width() <= a.look().Inner() {
+				rows[last] = styled.Join(rows[last], item)
+			} else {
+				rows = append(rows, item)
+			}
+		}
+		lines = append(lines, styled.Hang(styled.Bold(ui.Default, group[0]).Pad(column), rows)...)
+	}
+	return styled.Indent(lines, transcriptview.Margin)
 }
 
 // table returns a function that draws names beside their descriptions.

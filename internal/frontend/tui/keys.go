@@ -114,7 +114,7 @@ func (a *app) bindActions() {
 		"app.history.search":       func() { a.focus.show(a.composer.historyChooser(a.panelFrame("Earlier prompts"))) },
 		"app.clipboard.pasteImage": a.pasteImage,
 		"app.message.copy":         a.copyAnswer,
-		"app.model.select":         func() { a.chooseModel("", false) },
+		"app.model.select":         func() { a.chooseModel("") },
 		"app.model.cycleForward":   func() { a.cycleModel(1) },
 		"app.model.cycleBackward":  func() { a.cycleModel(-1) },
 		"app.thinking.cycle":       a.cycleThinking,

@@ -53,38 +53,11 @@ func (a *app) login(name string) {
 	a.withKeyStatuses(func(providers *provider.Registry, statuses []provider.KeyStatus) {
 		statuses = slices.DeleteFunc(statuses,
 			func(status provider.KeyStatus) bool { return status.Provider == localServer })
-		if name != "" {
-			a.connect(providers, statuses, strings.ToLower(name))
-			return
+		if name == "" {
+			a.pickProvider(providers, statuses)
+		} else {
+			a.connect(providers, statuses, providerNamed(name))
 		}
-		var items []picker.Item
-		for _, status := range statuses {
-			items = append(
-				items,
-				picker.Item{
-					Value:       status.Provider,
-					Label:       status.Provider,
-					Lead:        picker.Tick(status.Source != ""),
-					Description: status.Source,
-				},
-			)
-		}
-		local := picker.Item{
-			Value:       localServer,
-			Label:       localServer,
-			Lead:        picker.Tick(false),
-			Description: "Ollama, llama.cpp, vLLM or the like; no key",
-		}
-		items = slices.Insert(items, min(len(items), 3), local) // after the best known
-		frame := a.panelFrame("Connect a provider")
-		if a.snapshot.Model.ID == "" {
-			frame.Body = &ui.Node{
-				Type:  ui.Text,
-				Text:  "smith needs a model to work with. Choose where yours is served.",
-				Style: "muted",
-			}
-		}
-		a.focus.show(panel.NewChooser(frame, items, func(name string) { a.connect(providers, statuses, name) }))
 	})
 }
 
@@ -109,7 +82,8 @@ func (a *app) connect(providers *provider.Registry, statuses []provider.KeyStatu
 
 func (a *app) askKey(providers *provider.Registry, status provider.KeyStatus) {
 	frame := a.panelFrame("API key for " + status.Provider)
-	help := "It is saved in " + shortPath(a.config, a.config.ConfigDir) + "/auth.json, which only you can read."
+	help := "It is tried with one tiny request, and then saved in " +
+		shortPath(a.config, a.config.ConfigDir) + "/auth.json, which only you can read."
 	if status.Variable != "" {
 		help += " Setting " + status.Variable + " works too."
 	}
@@ -117,8 +91,8 @@ func (a *app) askKey(providers *provider.Registry, status provider.KeyStatus) {
 	input := panel.NewInput(frame, "", func(key string) {
 		if key = strings.TrimSpace(key); key == "" && status.SignIn {
 			a.signIn(providers, status.Provider)
-		} else if !a.report(providers.SaveKey(status.Provider, key)) {
-			a.connected(status.Provider, "The key for "+status.Provider+" is saved.")
+		} else {
+			a.tryKey(providers, status, key)
 		}
 	})
 	input.Secret, input.Placeholder = true, "Paste the key"
@@ -131,7 +105,7 @@ func (a *app) askKey(providers *provider.Registry, status provider.KeyStatus) {
 func (a *app) connected(provider, notice string) {
 	a.transcript.Notice("info", notice)
 	a.refresh()
-	a.chooseModel(provider+"/", a.snapshot.Model.ID == "")
+	a.chooseModel(provider + "/")
 }
 
 // signIn waits for the browser, or for the address that it ended at on another machine.

@@ -10,27 +10,69 @@ import (
 )
 
 // chooseModel runs the picker of /model on the models whose names have a prefix.
-// With save set, the choice becomes the default.
-func (a *app) chooseModel(prefix string, save bool) {
+func (a *app) chooseModel(prefix string) {
 	a.pick("model", prefix, func(ref string) {
 		if ref == "" { // A plugin has replaced the command with one that has no picker.
 			a.runCommand("/model")
 			return
 		}
-		a.act(session.Action{Kind: session.Configure, Settings: &session.Settings{Model: ref}}, func() {
-			if save {
-				a.saveDefaultModel(ref)
-			}
-			a.refresh()
-		})
+		a.useModel(ref)
 	})
+}
+
+func (a *app) useModel(ref string) {
+	a.act(session.Action{Kind: session.Configure, Settings: &session.Settings{Model: ref}}, func() {
+		a.remember(session.Settings{Model: ref})
+		a.refresh()
+	})
+}
+
+// remember makes a model or a thinking level that the user chose that of new sessions.
+func (a *app) remember(chosen session.Settings) {
+	given := a.options.Session.Models
+	if a.options.Attached || given.Provider != nil {
+		return
+	}
+	if chosen.Thinking != "" && chosen.Thinking != a.config.Settings.DefaultThinkingLevel {
+		a.saveSetting("defaultThinkingLevel", chosen.Thinking)
+	}
+	if chosen.Model != "" && given.BaseURL == "" && given.APIKey == "" { // The next launch may lack those flags.
+		a.saveDefaultModel(chosen.Model)
+	}
+}
+
+// rememberCommand remembers what /model or /thinking has set.
+func (a *app) rememberCommand(text string) {
+	name, args, _ := strings.Cut(text, " ")
+	if args == "" || name != "/model" && name != "/thinking" {
+		return
+	}
+	a.spawn(request(a, func(l *link) (*session.Snapshot, error) { return session.Now(l.ctx, l.session) },
+		func(now *session.Snapshot) {
+			var chosen session.Settings
+			if name == "/model" {
+				chosen.Model = now.Model.Ref()
+			}
+			if name == "/thinking" || strings.HasSuffix(args, ":"+string(now.Thinking())) {
+				chosen.Thinking = now.Thinking()
+			}
+			a.remember(chosen)
+		}))
 }
 
 func (a *app) saveDefaultModel(ref string) {
 	provider, id, _ := strings.Cut(ref, "/")
-	if a.saveSetting("defaultProvider", provider) && a.saveSetting("defaultModel", id) {
-		a.transcript.Notice("info", "New sessions will use "+strings.TrimSuffix(ref, "/")+".")
+	isDefault := func() bool {
+		return a.config.Settings.DefaultProvider == provider && a.config.Settings.DefaultModel == id
 	}
+	if isDefault() || !a.saveSetting("defaultProvider", provider) || !a.saveSetting("defaultModel", id) {
+		return
+	}
+	notice := "New sessions will use " + strings.TrimSuffix(ref, "/")
+	if !isDefault() {
+		notice += ", except where a project or a flag sets the model, as here"
+	}
+	a.transcript.Notice("info", notice+".")
 }
 
 // refresh reads what may change with no commit: a new session records its settings only with its first prompt.
@@ -43,17 +85,22 @@ func (a *app) refresh() {
 // stepSettings reads the session and configures it in one job, so that quick presses add up.
 // next runs as a job, and gives the new settings, if any, and what to tell the user.
 func (a *app) stepSettings(q session.Query, next func(session.View) (settings *session.Settings, hint string)) {
+	var chosen *session.Settings
 	inOrder(a, func(l *link) (string, error) {
 		view, err := l.session.Inspect(l.ctx, q)
 		if err != nil {
 			return "", err
 		}
 		settings, hint := next(view)
-		if settings != nil {
+		if chosen = settings; chosen != nil {
 			err = l.perform(session.Action{Kind: session.Configure, Settings: settings})
 		}
 		return hint, err
-	}, func(hint string) { a.view.flash = hint })
+	}, func(hint string) {
+		if a.view.flash = hint; chosen != nil {
+			a.remember(*chosen)
+		}
+	})
 }
 
 // cycled returns the item after (1) or before (-1) an index, wrapping at the

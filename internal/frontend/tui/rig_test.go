@@ -4,6 +4,8 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -91,6 +93,12 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 	}
 	x.env = append(x.model.Env(), "HOME="+x.home, "PATH="+root+":"+os.Getenv("PATH"), "LANG=C.UTF-8", "PS1=$ ",
 		"GORACE=atexit_sleep_ms=0 halt_on_error=1")
+	// /login looks for local servers, and must not try the usual ports of this machine.
+	nothing := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(nothing.Close)
+	for _, name := range []string{"OLLAMA", "LLAMACPP", "LMSTUDIO", "VLLM"} {
+		x.env = append(x.env, name+"_BASE_URL="+nothing.URL)
+	}
 	x.tmux("-f", os.DevNull, "set", "-g", "status", "off", ";", "set", "-g", "history-limit", "10000", ";", "set", "-g",
 		"default-terminal", "xterm-256color", ";", "new-session", "-d", "-x", strconv.Itoa(width), "-y",
 		strconv.Itoa(height), "-c", filepath.Join(x.home, "project"), "sh", "-i")

@@ -43,7 +43,7 @@ func (a *app) loadSettings() {
 // warn shows a warning, after the history if that is still to come.
 func (a *app) warn(text string) {
 	if a.loaded {
-		a.transcript.Notice("warning", text)
+		a.notice("warning", text)
 	} else {
 		a.view.warnings = append(a.view.warnings, text)
 	}
@@ -98,7 +98,7 @@ func (a *app) pickSetting() {
 			a.pickTheme("")
 		case "defaultModel":
 			chooser.Close()
-			a.chooseModel("", true)
+			a.chooseModel("")
 		default:
 			a.cycleSetting(listed[slices.IndexFunc(listed, func(s config.Setting) bool { return s.Name == name })])
 			chooser.SetItems(items())

@@ -28,7 +28,15 @@ func (a *app) submit(delivery session.Delivery) {
 		}
 		return
 	}
+	if text == "/" {
+		a.completion.dismissed = ""
+		a.complete()
+		a.view.flash = "choose a command, or type its name"
+		return
+	}
 	c.Reset()
+	c.refill.shown = ""
+	c.putBack()
 	c.remember(text)
 	a.complete()
 	a.pager.close()
@@ -90,7 +98,7 @@ func (a *app) send(s session.Submission, done func(error)) {
 			if err != nil || !strings.HasPrefix(name, "/") {
 				return nil
 			}
-			return a.awaitCommand(c, f, name, receipt)
+			return a.awaitCommand(c, f, s.Text, receipt)
 		}
 	})
 }
@@ -120,12 +128,16 @@ type awaitedCommand struct {
 
 // awaitCommand is the rest of a command's job in the outbox. It holds back what is typed
 // next, which may be meant for the session that the command switches to.
-func (a *app) awaitCommand(c *client.Client, f *client.Follower, name string, receipt session.Receipt) func() {
+func (a *app) awaitCommand(c *client.Client, f *client.Follower, text string, receipt session.Receipt) func() {
+	name, _, _ := strings.Cut(text, " ")
 	finish := func() func() {
-		if _, err := f.Wait(a.ctx, receipt); err != nil {
+		outcome, err := f.Wait(a.ctx, receipt)
+		if err != nil {
 			return nil // The session's updates have the same error, or it has been left.
+		} else if outcome.Err() == nil {
+			a.post(func() { a.rememberCommand(text) })
 		}
-		_, err := c.Current(a.ctx)
+		_, err = c.Current(a.ctx)
 		return a.reporting(err)
 	}
 	ctx, stopWaiting := context.WithCancel(a.ctx)

@@ -221,7 +221,7 @@ func (a *app) fail(err error) {
 // report shows an error, if there is one, and reports whether there was.
 func (a *app) report(err error) bool {
 	if err != nil {
-		a.transcript.Notice("error", err.Error())
+		a.notice("error", err.Error())
 	}
 	return err != nil
 }

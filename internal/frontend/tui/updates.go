@@ -32,7 +32,7 @@ func (a *app) showSession(entries []*session.Entry) {
 		a.transcript.Settle()
 	}
 	for _, warning := range append(a.view.warnings, a.snapshot.Warnings...) {
-		a.transcript.Notice("warning", warning)
+		a.notice("warning", warning)
 	}
 	a.view.warnings = nil
 	for _, dialog := range a.snapshot.Dialogs {
@@ -71,7 +71,7 @@ func (a *app) apply(update session.Update, snapshot *session.Snapshot, moved []*
 	case update.ScreenRequest != 0:
 		a.reportScreen(update.ScreenRequest)
 	case update.Fault != "":
-		a.transcript.Notice("error", update.Fault)
+		a.notice("error", update.Fault)
 		a.alert(update.Fault)
 	}
 	a.applyEvents(update.Events, moved)
@@ -143,7 +143,7 @@ func (a *app) showOutcome(kind session.WorkKind, outcome session.Outcome) {
 	switch {
 	case kind == session.TaskWork: // Its plugin reports it.
 	case outcome.Result == session.Failed:
-		a.transcript.Notice("error", outcome.Error)
+		a.notice("error", outcome.Error)
 	case outcome.Result == session.Aborted:
 		a.transcript.Notice("info", "Stopped.")
 	case kind == session.CommandWork && outcome.Text != "":

@@ -6,7 +6,7 @@ const defaults = `
 tui.input.submit               | enter                         | Send; steer while the agent works
 app.message.followUp           | alt+enter                     | Queue a follow-up
 app.message.dequeue            | alt+up                        | Take the queue back into the editor
-tui.input.newLine              | shift+enter ctrl+j            | New line
+tui.input.newLine              | ctrl+j shift+enter            | New line
 tui.input.tab                  | tab                           | Complete
 app.interrupt                  | escape                        | Stop the agent; twice opens the tree
 app.clear                      | ctrl+c                        | Clear the editor; twice exits

@@ -15,7 +15,7 @@ const (
 	showCursor = "\x1b[?25h"
 	wrapOff    = "\x1b[?7l"
 	wrapOn     = "\x1b[?7h"
-	clearRow   = "\r\x1b[2K"
+	clearRow   = "\r\x1b[K" // not 2K, after which VTE rewraps the row as a full one
 	clearAll   = "\x1b[H\x1b[2J\x1b[3J"
 )
 
