@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 
@@ -91,9 +93,15 @@ func (in *invocation) login(ctx context.Context, providers *provider.Registry, n
 
 // promptSignIn is a [signin.Prompt].
 func (in *invocation) promptSignIn(ctx context.Context, address string) (string, error) {
-	// Without input, the browser is waited for.
-	pasted, _ := in.ask(ctx, "Sign in at "+plain.Line(address)+
-		"\nIf the browser is on another machine, paste the address that it ends at.\n")
+	fmt.Fprintln(in.stderr, "Sign in at "+plain.Line(address)+
+		"\nIf the browser is on another machine, paste the address that it ends at.")
+	// A blank line is no answer. Without input, the browser is waited for.
+	pasted, _ := await(ctx, func() (string, error) {
+		words := bufio.NewScanner(in.stdin)
+		words.Split(bufio.ScanWords)
+		words.Scan()
+		return words.Text(), words.Err()
+	})
 	return pasted, nil
 }
 
