@@ -130,6 +130,8 @@ type Dialog struct {
 	CallID string `json:"call_id,omitempty"`
 	// Client, if set, is that of the [PluginQuery] that asks. Other clients do not show the dialog.
 	Client string `json:"client,omitempty"`
+	// Agent names the sub-agent that asks, if one does.
+	Agent string `json:"agent,omitempty"`
 	// Kind is select, confirm, input, editor, permission, custom or terminal.
 	Kind    string   `json:"kind"`
 	Title   string   `json:"title,omitempty"`
@@ -151,6 +153,8 @@ type Answer struct {
 	Dialog    uint64 `json:"dialog"`
 	Value     string `json:"value,omitempty"`
 	Cancelled bool   `json:"cancelled,omitzero"`
+	// Reason tells the model why a permission is refused.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Screen is what plugins can read of a terminal UI.

@@ -14,6 +14,7 @@ import (
 	"smith.example/smith/internal/extension/toolcall"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -37,6 +38,8 @@ type pendingCall struct {
 	equivalents []*pendingCall
 	// wrapper is the running call of the tool that replaces this one, if that is the caller.
 	wrapper *api.ToolRun
+	// who makes the call, in a question's words, if the agent does not.
+	who string
 }
 
 func newCall(name, text string) *pendingCall {
@@ -136,6 +139,7 @@ func (call *pendingCall) run(from *api.Call, tools func() []*Tool) plugin.Result
 	call.ReadOnly = call.tool.ReadOnly
 	c := g.NewCall(from.Ctx, from.Scope, &api.Work{Tool: &api.ToolRun{ID: call.ToolCallID}, Event: from.Event})
 	c.Budget, c.Callers = from.Budget, from.Callers
+	c.Ctx = policy.WithSubject(c.Ctx, func() policy.Subject { return call.subject(c) })
 	for i, stage := range []func(*api.Call) error{call.read, call.validate, call.runHandlers, call.checkPermission,
 		call.checkEquivalents} {
 		if i == 1 && call.wrapper != nil && reflect.DeepEqual(call.Input, call.wrapper.Input) {

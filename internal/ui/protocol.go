@@ -66,6 +66,12 @@ type DialogData struct {
 	// Program is what a terminal dialog runs.
 	Program *Program `json:"program,omitempty"`
 
+	// Who, Wants and Rules are a permission's: who asks if the agent does not, what
+	// completes "wants to", and the rules that would be granted.
+	Who   string   `json:"who,omitempty"`
+	Wants string   `json:"wants,omitempty"`
+	Rules []string `json:"rules,omitempty"`
+
 	// The rest is for a select dialog.
 	session.ListStyle
 	Keys []ListKey `json:"keys,omitempty"`

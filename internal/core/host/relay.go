@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -132,6 +133,7 @@ func (r *relay) dialog(ctx context.Context, dialog session.Dialog) {
 	r.helpers.Go(func() {
 		question := dialog
 		question.Title = r.name + ": " + dialog.Title
+		question.Agent = cmp.Or(dialog.Agent, r.name)
 		answer, ok := r.scope.Ask(asking, question)
 		answer.Dialog, answer.Cancelled = dialog.ID, answer.Cancelled || !ok
 		// It fails only if the child no longer asks.

@@ -1,13 +1,17 @@
 package acp
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
@@ -38,10 +42,16 @@ func (r *relay) dialog(d session.Dialog) {
 	} else {
 		id, title = sdk.ToolCallId(d.CallID), r.calls[d.CallID].title
 	}
+	var data ui.DialogData
+	_ = json.Unmarshal(d.Data, &data) // all of it is optional
+	text := data.Headline(&d) + "\n" + d.Message
+	if data.Wants != "" && data.Body != nil {
+		text += "\n" + plain.Fenced(data.Body.Source(), cmp.Or(data.Body.Language, "diff"))
+	}
 	request.ToolCall = sdk.ToolCallUpdate{
 		ToolCallId: id,
 		Title:      sdk.PatchSet(title),
-		Content:    sdk.PatchSet(toolText(d.Title + "\n" + d.Message)),
+		Content:    sdk.PatchSet(toolText(text)),
 	}
 	ctx, withdraw := context.WithCancel(r.ctx)
 	r.asking[d.ID] = withdraw
@@ -74,7 +84,10 @@ func choices(d *session.Dialog) (options []sdk.PermissionOption) {
 	for _, option := range d.Options {
 		kind := sdk.PermissionOptionKindAllowOnce
 		switch {
-		case option == policy.AllowSession, option == policy.AllowProject, option == policy.AllowEverywhere:
+		case option == ui.RefuseWithReason: // an editor cannot be asked for text
+			continue
+		case option == policy.AllowSession, option == policy.AllowProject, option == policy.AllowEverywhere,
+			option == policy.AllowFolder:
 			kind = sdk.PermissionOptionKindAllowAlways
 		case option == policy.Refuse, strings.EqualFold(option, "no"):
 			kind = sdk.PermissionOptionKindRejectOnce

@@ -2,6 +2,7 @@ package print
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -106,6 +108,10 @@ func (d *dialogs) take(line string, inputEnded bool) (answer session.Answer, ok 
 func question(dialog session.Dialog) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, strings.TrimSpace(dialog.Title+"\n"+dialog.Message))
+	var data ui.DialogData
+	if json.Unmarshal(dialog.Data, &data) == nil && data.Wants != "" && data.Body != nil {
+		fmt.Fprintln(&text, plain.Text(data.Body.Source()))
+	}
 	for i, option := range dialog.Options {
 		fmt.Fprintf(&text, "  %d. %s\n", i+1, plain.Line(option))
 	}

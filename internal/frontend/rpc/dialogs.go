@@ -98,14 +98,15 @@ func (c *connection) ask(id string, d session.Dialog) {
 	case "editor":
 		c.request(id, "editor", "title", title, "prefill", jsonenc.NonZero(d.Text))
 	default:
-		c.request(id, "select", "title", title, "options", d.Options, "kind", d.Kind)
+		c.request(id, "select", "title", title, "options", d.Options, "kind", d.Kind,
+			"headline", jsonenc.NonZero(strings.TrimPrefix(data.Headline(&d), d.Title)))
 	}
 }
 
 // reply handles an extension_ui_response. As in Pi, one that comes too late is ignored.
 func (c *connection) reply(ctx context.Context, call *protocol.Call) error {
 	var response struct {
-		ID, Value            string
+		ID, Value, Reason    string
 		Confirmed, Cancelled bool
 	}
 	if err := call.Decode(&response); err != nil {
@@ -125,7 +126,7 @@ func (c *connection) reply(ctx context.Context, call *protocol.Call) error {
 	if !open {
 		return nil
 	}
-	answer := session.Answer{Dialog: d.ID, Value: response.Value, Cancelled: response.Cancelled}
+	answer := session.Answer{Dialog: d.ID, Value: response.Value, Cancelled: response.Cancelled, Reason: response.Reason}
 	if d.Kind == "confirm" {
 		answer.Value = "no"
 		if response.Confirmed {

@@ -33,8 +33,8 @@ func TestChildrenShowTheirWorkAndJobsLeaveTheAgentIdle(t *testing.T) {
 	x.enter("go")
 	x.see("● plan 1. Start the server") // The tool and its renderer came with the command.
 	x.answer("Accept this plan?", "y")
-	x.see("ls .", "sub-agent: Allow port:4321?")
-	x.answer("sub-agent: Allow port:4321?", "n")
+	x.see("ls .", "Rule: port:4321")
+	x.answer("A sub-agent wants to use the local port 4321", "n")
 	x.see("The place is empty.", "All set.")
 	x.gone("plan mode ·")
 	x.enter("/jobs")

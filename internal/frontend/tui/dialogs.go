@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"smith.example/smith/internal/frontend/tui/panel"
 	"smith.example/smith/internal/ui"
@@ -30,9 +31,12 @@ func (a *app) showDialog(d session.Dialog) {
 			a.focus.show(&pluginPanel{Panel: p, id: d.ID, call: call})
 			a.view.urgent = true
 		} else {
-			unexpected := d.Kind == "permission"
+			unexpected, title := d.Kind == "permission", d.Title
+			if decision, ok := p.(*panel.Decision); ok {
+				title = decision.Title
+			}
 			a.focus.ask(
-				&dialog{Panel: p, id: d.ID, title: d.Title, unexpected: unexpected, readOnly: a.snapshot.ReadOnly})
+				&dialog{Panel: p, id: d.ID, title: title, unexpected: unexpected, readOnly: a.snapshot.ReadOnly})
 		}
 	}
 	a.focus.flushTypeahead()
@@ -62,8 +66,10 @@ func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 		}
 	}
 	give := func(value string) { a.answer(session.Answer{Dialog: d.ID, Value: value}) }
-	frame := a.panelFrame(d.Title)
-	frame.Body = dialogBody(data.Body, d.Message)
+	frame := a.panelFrame(data.Headline(&d))
+	if frame.Body = dialogBody(data.Body, d.Message); data.Wants != "" {
+		frame.Body = approvalBody(&data, d.Message)
+	}
 	frame.Cancel = func() { a.answer(session.Answer{Dialog: d.ID, Cancelled: true}) }
 	if a.snapshot.ReadOnly {
 		return &panel.Decision{Frame: frame}, nil
@@ -73,7 +79,13 @@ func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 	}
 	switch d.Kind {
 	case "permission":
-		return &panel.Decision{Frame: frame, Options: data.Items, Decide: give}, nil
+		return &panel.Decision{Frame: frame, Options: data.Items, Decide: func(value string) {
+			if value == ui.RefuseWithReason && data.Wants != "" {
+				a.askForReason(frame)
+			} else {
+				give(value)
+			}
+		}}, nil
 	case "confirm":
 		options := []session.ListItem{{Value: "yes", Label: "Yes", Key: "y"}, {Value: "no", Label: "No", Key: "n"}}
 		return &panel.Decision{Frame: frame, Options: options, Decide: give}, nil
@@ -94,6 +106,28 @@ func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 		}, nil
 	}
 	return nil, fmt.Errorf("the dialog %q is of an unknown kind, %q", d.Title, d.Kind)
+}
+
+// askForReason turns the question that has just been refused into a field for the reason.
+func (a *app) askForReason(frame panel.Frame) {
+	d := a.focus.question()
+	frame.Title = ui.ReasonTitle
+	d.Panel = panel.NewInput(frame, "", func(reason string) {
+		answer := session.Answer{Dialog: d.id, Value: ui.RefuseWithReason, Reason: strings.TrimSpace(reason)}
+		answer.Cancelled = answer.Reason == ""
+		a.answer(answer)
+	})
+}
+
+// approvalBody says why a permission is needed, what the call would do, and which rules an answer grants.
+func approvalBody(data *ui.DialogData, why string) *ui.Node {
+	body := &ui.Node{Type: ui.Column, Gap: 1, Children: []ui.Node{{Type: ui.Text, Text: why}}}
+	if data.Body != nil {
+		body.Children = append(body.Children, *data.Body)
+	}
+	body.Children = append(body.Children,
+		ui.Node{Type: ui.Text, Text: "Rule: " + strings.Join(data.Rules, ", "), Style: "muted"})
+	return body
 }
 
 // dialogBody puts a dialog's message under its body. It may have neither.

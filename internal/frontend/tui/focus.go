@@ -86,7 +86,7 @@ func (f *focus) question() *dialog {
 }
 
 // current returns the panel that has the keyboard, or nil if the editor has. A
-// dialog takes the keyboard by itself only from an empty, idle editor.
+// dialog takes the keyboard by itself only from an empty, idle editor that is in view.
 func (f *focus) current() panel.Panel {
 	f.panels = slices.DeleteFunc(f.panels, panel.Panel.Closed)
 	switch d := f.question(); {
@@ -94,7 +94,7 @@ func (f *focus) current() panel.Panel {
 		return d
 	case len(f.panels) > 0:
 		return f.panels[len(f.panels)-1]
-	case d != nil && d.isReady() && f.composer.Text() == "" && f.pager.query == nil:
+	case d != nil && d.isReady() && f.composer.Text() == "" && f.pager.query == nil && !f.pager.reading:
 		return d
 	}
 	return nil

@@ -48,10 +48,36 @@ func TestPermissionWaitsForAListAndFitsATinyWindow(t *testing.T) {
 	x.press("Down", "Enter")
 	x.see("press a key")
 	x.resize(40, 8)
-	x.see("╭", "write:/", "y  a")
+	x.see("╭", "change ~/out.txt", "y  a")
 	if x.read("out.txt") != "" {
 		t.Fatal("the list's keys answered the question")
 	}
 	x.press("C-a")
 	x.until("the file", func() bool { return x.read("out.txt") == "hi" })
+}
+
+func TestAnApprovalShowsTheChangeTakesAReasonAndGrantsAFolder(t *testing.T) {
+	x := newTerminal(t, 80, 30, `
+		call edit {"path": "cart.go", "edits": [{"oldText": "two", "newText": "three"}]}
+		---
+		call write {"path": "~/notes/a.txt", "content": "first note"}
+		call write {"path": "~/notes/b.txt", "content": "second note"}
+		---
+		say Written.`)
+	x.write("project/cart.go", "one\ntwo\n")
+	x.write(".config/smith/settings.json", `{"permissions": {"ask": ["edit"]}}`)
+	x.start("")
+	x.enter("go")
+	x.see("smith wants to edit cart.go", "2 - two", "2 + three", "press a key")
+	x.press("C-o")
+	x.see("Close this to answer: smith wants to edit")
+	x.press("Up", "Up", "Enter", "Escape") // These are the view's.
+	x.answer("smith wants to edit cart.go", "r")
+	x.see("Why not")
+	x.enter("keep two")
+	x.see("smith wants to change ~/notes/a.txt", "+ first note")
+	check.Contains(x, x.lastRequest(), "and said: keep two")
+	x.answer("Allow all of ~/notes/ for this session", "f")
+	x.see("Written.")
+	check.Equal(x, x.read("project/cart.go")+x.read("notes/b.txt"), "one\ntwo\nsecond note")
 }

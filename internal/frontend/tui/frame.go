@@ -137,8 +137,8 @@ func (a *app) fullFrame() []styled.Line {
 	switch {
 	case a.focus.current() == nil && p.query != nil:
 		bottom = []styled.Line{a.focus.waitingLine(), p.searchBar(v.width)}
-	case a.focus.current() == nil && p.reading && len(a.focus.dialogs) == 0:
-		bottom = append(a.workingLines(v.width), nil, p.hintBar(v.width))
+	case a.focus.current() == nil && p.reading:
+		bottom = append(a.workingLines(v.width), a.focus.waitingLine().Clip(v.width), p.hintBar(v.width))
 	default:
 		bottom = fit(a.bottom(), v.height)
 		if !p.viewport.Following() && len(bottom) > 0 && len(bottom[0]) == 0 {

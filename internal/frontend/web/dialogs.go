@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/internal/transcript/export"
 	"smith.example/smith/internal/ui"
-	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
@@ -24,7 +24,7 @@ func (v *view) drawDialogs(ctx context.Context, r *export.Renderer, now *session
 			continue
 		}
 		if drawn[d.ID] = v.dialogs[d.ID]; drawn[d.ID] == "" {
-			drawn[d.ID] = drawDialog(r, d, v.askingCall(ctx, now, d), now.ReadOnly)
+			drawn[d.ID] = drawDialog(r, d, now.ReadOnly)
 		}
 		items = append(items, drawn[d.ID])
 	}
@@ -37,56 +37,20 @@ func (v *view) drawDialogs(ctx context.Context, r *export.Renderer, now *session
 	return items
 }
 
-// askingCall returns the call that wants a permission, which may be a sub-agent's, or nil.
-func (v *view) askingCall(ctx context.Context, now *session.Snapshot, d session.Dialog) *llm.Block {
-	if d.Kind != "permission" || d.Work == 0 {
-		return nil
-	}
-	if work := childOf(now, d.Work); work != nil {
-		return v.nextCallOf(ctx, work.Args)
-	}
-	for _, work := range now.Work {
-		if work.Kind == session.CallWork && (work.ID == d.Work || d.CallID != "" && work.CallID == d.CallID) {
-			return &llm.Block{Name: work.Name, Text: work.Args}
-		}
-	}
-	return nil
-}
-
-// nextCallOf returns a sub-agent's first call that has no result. The question makes sense without it.
-func (v *view) nextCallOf(ctx context.Context, id string) *llm.Block {
-	child, err := v.c.sessions.Child(id)
-	if err != nil {
-		return nil
-	}
-	defer child.Close()
-	now, err := session.Now(ctx, child)
-	if err != nil {
-		return nil
-	}
-	if reply, answered, _ := lastReply(ctx, child, now.Leaf); reply != nil {
-		for _, call := range reply.Message.Calls() {
-			if !slices.Contains(answered, call.ID) {
-				return &call
-			}
-		}
-	}
-	return nil
-}
-
-func drawDialog(r *export.Renderer, d session.Dialog, call *llm.Block, readOnly bool) export.HTML {
+func drawDialog(r *export.Renderer, d session.Dialog, readOnly bool) export.HTML {
 	var data ui.DialogData
 	_ = json.Unmarshal(d.Data, &data) // the title, message and options are enough
-	var body export.HTML
+	var body, message export.HTML
 	if data.Body != nil {
 		body = drawNode(r, data.Body)
 	}
 	if d.Message != "" && (data.Body == nil || data.Body.Text != d.Message) {
-		body += export.Format(`<p class="text">%s</p>`, d.Message)
+		message = export.Format(`<p class="text">%s</p>`, d.Message)
 	}
-	if call != nil && call.Name != "bash" { // the message has the command
-		body += export.Format(`<div class="card"><p>%s<small>%s</small></p>%s</div>`, export.CallTitle(*call),
-			export.If(call.Name == "write", "the whole file"), r.Arguments(*call))
+	if data.Wants == "" {
+		body += message
+	} else {
+		body = message + body + export.Format("<p><small>Rule: %s</small></p>", strings.Join(data.Rules, ", "))
 	}
 	fields, buttons := drawAnswers(d, data)
 	if readOnly {
@@ -96,7 +60,7 @@ func drawDialog(r *export.Renderer, d session.Dialog, call *llm.Block, readOnly 
 		`<h2 id="dialog-%[2]d" tabindex="-1">%[4]s</h2><div class="body" tabindex="0">%s%s</div>`+
 		`<div class="buttons">%s</div></form>`,
 		export.If(d.Kind == "permission", "permission"), d.ID, export.If(d.Client != "", " data-own"),
-		cmp.Or(d.Title, "A question"), body, fields, buttons)
+		cmp.Or(data.Headline(&d), "A question"), body, fields, buttons)
 }
 
 // drawAnswers draws the ways to answer: those that scroll with the question, and the buttons below it.

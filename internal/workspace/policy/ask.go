@@ -19,7 +19,9 @@ const (
 	AllowProject = "Allow for this project"
 	// AllowEverywhere is offered only for hosts.
 	AllowEverywhere = "Allow in every project"
-	Refuse          = "Deny"
+	// AllowFolder is offered only for a file outside the project.
+	AllowFolder = "Allow its folder for this session"
+	Refuse      = "Deny"
 )
 
 // Asker is a piece of work that can show the user a dialog: a plugin.Scope.
@@ -35,6 +37,16 @@ type Denied struct {
 	Message string
 	// Refused is set if the user said no.
 	Refused bool
+	// Reason is what the user said with that.
+	Reason string
+}
+
+// Advice ends a sentence that tells the model of a refusal.
+func (d *Denied) Advice() string {
+	if d.Reason == "" {
+		return "; do not try another way to do the same"
+	}
+	return ", and said: " + d.Reason
 }
 
 func (d *Denied) Error() string { return "denied: " + d.Message }
@@ -92,7 +104,7 @@ func (p *Policy) RequestOr(ctx context.Context, work Asker, why string, rule Rul
 		return false, nil
 	}
 	rules := []Rule{rule}
-	answer, answered := askToAllow(ctx, work, why, rules, other)
+	answer, answered := p.askToAllow(ctx, work, why, rules, other)
 	if answered && !answer.Cancelled && answer.Value == other.Text && ctx.Err() == nil {
 		return true, nil
 	}
@@ -104,7 +116,7 @@ func (p *Policy) Confirm(ctx context.Context, work Asker, why string, rule Rule)
 	if p.Granted(work, rule) {
 		return nil
 	}
-	answer, answered := askToAllow(ctx, work, why, []Rule{rule})
+	answer, answered := p.askToAllow(ctx, work, why, []Rule{rule})
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -129,26 +141,25 @@ type spanOption struct {
 	span      Span
 }
 
-func askToAllow(ctx context.Context, work Asker, why string, rules []Rule, others ...Choice) (session.Answer, bool) {
-	if work == nil {
-		return session.Answer{}, false
-	}
-	dialog := session.Dialog{Kind: "permission", Title: "Allow " + join(rules, " and ") + "?", Message: why}
+func (p *Policy) askToAllow(
+	ctx context.Context, work Asker, why string, rules []Rule, others ...Choice,
+) (session.Answer, bool) {
 	var items []session.ListItem
-	options := spans(rules)
-	for _, other := range append(others, Choice{Refuse, "n"}) {
-		options = append(options, spanOption{text: other.Text, key: other.Key})
-	}
-	for _, option := range options {
+	for _, option := range spans(rules) {
 		items = append(items, session.ListItem{Value: option.text, Key: option.key})
-		dialog.Options = append(dialog.Options, option.text)
 	}
-	dialog.Data, _ = json.Marshal(ui.DialogData{Items: items}) // strings always encode
-	return work.Ask(ctx, dialog)
+	if dir := p.folderOf(rules); dir != "" {
+		label := "Allow all of " + p.shortPath(dir) + "/ for this session"
+		items = append(items, session.ListItem{Value: AllowFolder, Label: label, Key: "f"})
+	}
+	for _, other := range others {
+		items = append(items, session.ListItem{Value: other.Text, Key: other.Key})
+	}
+	return p.askWith(ctx, work, why, rules, items)
 }
 
 func (p *Policy) ask(ctx context.Context, work Asker, why string, rules []Rule) error {
-	answer, answered := askToAllow(ctx, work, why, rules)
+	answer, answered := p.askToAllow(ctx, work, why, rules)
 	return p.conclude(ctx, work, answer, answered, why, rules)
 }
 
@@ -170,9 +181,10 @@ func unanswered(work Asker, why string, rules []Rule) error {
 	return &Denied{Message: truncate(why) + ". Nobody is here to approve it; the user can run smith with " + allow}
 }
 
-func refused(why string, rules []Rule) error {
-	return &Denied{Refused: true, Message: truncate(why) + ". The user refused " + truncate(join(rules, " and ")) +
-		"; do not try another way to do the same"}
+func refused(answer session.Answer, why string, rules []Rule) error {
+	denied := &Denied{Refused: true, Reason: strings.TrimSpace(answer.Reason)}
+	denied.Message = truncate(why) + ". The user refused " + truncate(join(rules, " and ")) + denied.Advice()
+	return denied
 }
 
 // applyAnswer grants the rules for as long as the user chose.
@@ -182,8 +194,11 @@ func (p *Policy) applyAnswer(work Asker, answer session.Answer, why string, rule
 		offered[option.text] = option.span
 	}
 	span, ok := offered[answer.Value]
+	if dir := p.folderOf(rules); dir != "" && answer.Value == AllowFolder && !answer.Cancelled {
+		return p.Grant(work, Rule("write:"+dir), Session)
+	}
 	if !ok || answer.Cancelled {
-		return refused(why, rules)
+		return refused(answer, why, rules)
 	}
 	for _, rule := range rules {
 		if err := p.Grant(work, rule, span); err != nil {

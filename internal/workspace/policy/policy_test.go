@@ -242,3 +242,17 @@ func BenchmarkConfinement(b *testing.B) {
 		p.Confinement(nil)
 	}
 }
+
+func TestAFolderIsOfferedOnlyWhereItIsNarrow(t *testing.T) {
+	home, c := layout(t)
+	for path, want := range map[string]bool{
+		"~/other/deep/a": true, "~/a": false, "~/.config/a": false, "~/.local/bin/a": false, ".git/hooks/a": false,
+	} {
+		p, u := open(t, c), &user{answer: policy.AllowFolder}
+		_, err := p.Require(t.Context(), u, policy.Write, path)
+		sibling := p.Check(policy.Write, path+"2").Verdict == policy.Allow
+		if (err == nil) != want || sibling != want || p.Check(policy.Write, home+"/b").Verdict == policy.Allow {
+			t.Errorf("%s: %v, and its sibling is allowed: %v", path, err, sibling)
+		}
+	}
+}

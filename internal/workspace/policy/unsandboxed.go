@@ -2,10 +2,8 @@ package policy
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
-	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
@@ -21,25 +19,16 @@ func (p *Policy) RequestUnsandboxed(ctx context.Context, work Asker, what string
 	case p.Granted(work, Unsandboxed), p.useApproval(work, what):
 		return nil
 	}
-	var answer session.Answer
-	answered := false
-	if work != nil {
-		data, _ := json.Marshal(ui.DialogData{Items: []session.ListItem{
-			{Value: AllowOnce, Key: "y"}, {Value: Refuse, Key: "n"},
-		}})
-		answer, answered = work.Ask(ctx, session.Dialog{
-			Kind: "permission", Title: "Allow unsandboxed?", Options: []string{AllowOnce, Refuse}, Data: data,
-			Message: what + "\n\nOutside the sandbox it can do all that you can, with your credentials and the " +
-				"network. Undo covers only the project, without its large ignored files.",
-		})
-	}
+	why := what + "\n\nOutside the sandbox it can do all that you can, with your credentials and the " +
+		"network. Undo covers only the project, without its large ignored files."
+	answer, answered := p.askWith(ctx, work, why, []Rule{Unsandboxed}, []session.ListItem{{Value: AllowOnce, Key: "y"}})
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case !answered:
 		return unanswered(work, what, []Rule{Unsandboxed})
 	case answer.Cancelled || answer.Value != AllowOnce && answer.Value != "yes":
-		return refused(what, []Rule{Unsandboxed})
+		return refused(answer, what, []Rule{Unsandboxed})
 	case p.ReadOnly(): // it began while the question was open
 		return p.RequestUnsandboxed(ctx, work, what)
 	}

@@ -133,7 +133,7 @@ func (o *observer) Permit(rule policy.Rule, target string) bool {
 	if denied, ok := errors.AsType[*policy.Denied](err); !ok {
 		o.Refused("The connection to "+target+" could not be allowed: "+err.Error(), "")
 	} else if denied.Refused {
-		o.Refused("The user refused the connection to "+target+"; do not try another way to do the same", "")
+		o.Refused("The user refused the connection to "+target+denied.Advice(), "")
 	} else {
 		o.Refused("The connection to "+target+" was not allowed", asked)
 	}

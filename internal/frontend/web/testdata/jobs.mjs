@@ -42,7 +42,7 @@ async function approvesWithTheDiffInView(u) {
   await u.see(".dialog ins", "checkout.go"); // a sub-agent asks
   await u.see("#calls .card", "Find the callers");
   assert.match(await u.page.title(), /^● /);
-  assert.match(await u.page.evaluate(() => window.notified.join()), /Allow/);
+  assert.match(await u.page.evaluate(() => window.notified.join()), /wants to/);
   await u.press(".dialog button", "Allow once");
   await u.see(".dialog del", "i := 1");
   await u.see(".dialog ins", "range prices");
