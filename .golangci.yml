@@ -251,6 +251,9 @@ linters:
             - smith.example/smith/internal/ui
             - smith.example/smith/internal/workspace$
             - smith.example/smith/internal/workspace/secrets
+            - smith.example/smith/internal/workspace/diff
+            - smith.example/smith/internal/workspace/files
+            - smith.example/smith/internal/workspace/policy
             - smith.example/smith/internal/workspace/shell
             - smith.example/smith/internal/workspace/undo
             - smith.example/smith/internal/limits
