@@ -10,7 +10,8 @@ const NEAR_END_PX = 40;
 
 /** Whether the view stays at the end as more comes. */
 let pinned = true;
-let lastTop = 0;
+/** How far the view could scroll when it was last put at the end. */
+let lastEnd = 0;
 /** The entry before the first that is shown, if any, and the one that has been asked for. */
 let before = "";
 let asked = "";
@@ -20,16 +21,16 @@ const noticed = new Set();
 export function toEnd() {
   pinned = true;
   scroller.scrollTop = scroller.scrollHeight;
-  lastTop = scroller.scrollTop;
+  lastEnd = scroller.scrollHeight - scroller.clientHeight;
   byId("latest").hidden = true;
 }
 
 scroller.addEventListener("scroll", () => {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
-  pinned = atEnd || (pinned && scroller.scrollTop >= lastTop);
-  lastTop = scroller.scrollTop;
+  const end = scroller.scrollHeight - scroller.clientHeight;
+  // A change of size scrolls too, and only the user may leave the end.
+  pinned = end - scroller.scrollTop < NEAR_END_PX || (pinned && end !== lastEnd);
   byId("latest").hidden = pinned;
-  if (!pinned && lastTop < scroller.clientHeight) attempt(showEarlier);
+  if (!pinned && scroller.scrollTop < scroller.clientHeight) attempt(showEarlier);
 });
 const resizes = new ResizeObserver(() => pinned && toEnd());
 resizes.observe(scroller);
