@@ -28,6 +28,14 @@ func (l *Log) update(ctx context.Context) error {
 	if err != nil || unfinished == nil {
 		return err
 	}
+	// A segment that another goroutine is recovering would look alive, and that recovery would then remove what the
+	// caller stages.
+	select {
+	case l.recovering <- struct{}{}:
+		defer func() { <-l.recovering }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	for _, path := range unfinished {
 		l.recoverSegment(ctx, path)
 	}

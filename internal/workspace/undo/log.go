@@ -62,6 +62,8 @@ type Log struct {
 	memory sync.Map
 	notice atomic.Pointer[string]
 	stop   func()
+	// recovering is full while dead writers' segments are being recovered.
+	recovering chan struct{}
 
 	mu       sync.RWMutex
 	segments []*segment
@@ -86,7 +88,7 @@ func New(c Config) *Log {
 	c.MaxBytes = cmp.Or(c.MaxBytes, limits.UndoProjectBytes)
 	c.Reserve = cmp.Or(c.Reserve, limits.UndoReserveBytes)
 	c.LargeBytes = cmp.Or(c.LargeBytes, limits.UndoLargeFileBytes)
-	l := &Log{config: c, stop: func() {}}
+	l := &Log{config: c, stop: func() {}, recovering: make(chan struct{}, 1)}
 	l.folder = sync.OnceValue(l.findFolder)
 	l.tracker.log = l
 	l.walker.log, l.walker.turn = l, make(chan struct{}, 1)

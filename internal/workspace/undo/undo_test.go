@@ -225,6 +225,32 @@ func TestAnUndoThatWasCutOffCanBeFinishedOrReversed(t *testing.T) {
 	}
 }
 
+// The warm-up recovers in the background, and a restore must not run beside that.
+func TestAllWaitForARecoveryThatIsUnderWay(t *testing.T) {
+	p := newProject(t, t.TempDir())
+	cut := p.undo(p.command(func() {
+		for i := range 100 {
+			p.put(fmt.Sprint("f", i), "new")
+		}
+	})).Operation
+	p.Close()
+	info, err := os.Stat(p.segment())
+	p.must(err)
+	p.must(os.Truncate(p.segment(), info.Size()-9))
+
+	p = p.another()
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() {
+			p.Stands(t.Context(), cut, "f0")
+			if evidence := p.Reconcile(session.Effect{Operation: cut}); evidence != session.Applied {
+				t.Errorf("before the recovery has ended, the restore is %s", evidence)
+			}
+		})
+	}
+	all.Wait()
+}
+
 func TestDamageCostsOnlyWhatItHits(t *testing.T) {
 	p := newProject(t, t.TempDir())
 	p.put("a", "first copy")
