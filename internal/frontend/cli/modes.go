@@ -63,7 +63,8 @@ func raceFirst(prompts []session.Submission, models []string) error {
 	case len(prompts[0].Images) > 0:
 		return usagef("a race's prompt cannot have images; name their files in it, so that each attempt reads them")
 	}
-	prompts[0].Text = "/race " + list + " -- " + prompts[0].Text
+	// Piped text and files have made the prompt literal, and each attempt still takes it so.
+	prompts[0].Text, prompts[0].Literal = "/race "+list+" -- "+prompts[0].Text, false
 	return nil
 }
 
