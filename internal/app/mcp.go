@@ -30,7 +30,7 @@ func (e *Env) withMCP(c *config.Config, shared *sharedResources, plugins []*api.
 	if !e.Options.MCP.Off && e.parent == nil {
 		_ = shared.servers.Configure(c) // it warns
 	}
-	p := native.New(shared.servers.Plugin(shared))
+	p := native.New(shared.servers.Plugin(shared, c.Project))
 	p.Tier, p.Source, p.Grants = api.BuiltIn, "built-in", nil
 	at := len(plugins)
 	for at > 0 && plugins[at-1].Tier != api.BuiltIn {

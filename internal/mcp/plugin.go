@@ -14,8 +14,8 @@ import (
 
 // Plugin returns the plugin for one generation of one session. With no server it
 // has only the command /mcp. Sessions whose dialogs go to the same user, as a
-// parent's and its children's do, pass the same comparable audience.
-func (p *Pool) Plugin(audience any) plugin.Plugin {
+// parent's and its children's do, pass the same comparable audience. project is the one that the session works in.
+func (p *Pool) Plugin(audience any, project string) plugin.Plugin {
 	servers := p.usable()
 	unset := 0
 	for _, s := range servers {
@@ -25,8 +25,10 @@ func (p *Pool) Plugin(audience any) plugin.Plugin {
 	}
 	made := &builtIn{pool: p}
 	for _, s := range servers {
-		made.sources = append(made.sources,
-			&source{server: s, audience: audience, maxDirect: limits.MCPFewTools / max(unset, 1)})
+		made.sources = append(made.sources, &source{
+			server: s, audience: audience, maxDirect: limits.MCPFewTools / max(unset, 1),
+			elsewhere: s.config.Project != project && s.isLocal(),
+		})
 	}
 	return made
 }
@@ -69,6 +71,8 @@ type source struct {
 	audience any
 	// maxDirect is how many tools it may have and, with no exposure set, offer them directly.
 	maxDirect int
+	// elsewhere is set if the session works in a separate tree, and the server may work on the project's files.
+	elsewhere bool
 
 	mu         sync.Mutex
 	registered *features

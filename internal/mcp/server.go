@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -46,6 +48,12 @@ func newServer(p *Pool, c *config.Config, e entry) *server {
 }
 
 func (s *server) usable() bool { return s.problem == nil && (s.Enabled == nil || *s.Enabled) }
+
+// isLocal reports whether it runs on this machine.
+func (s *server) isLocal() bool {
+	address, err := url.Parse(s.URL)
+	return s.URL == "" || err != nil || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+}
 
 // exposes reports whether any of its tools may have one of the exposures.
 func (s *server) exposes(exposures ...string) bool {

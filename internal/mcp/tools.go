@@ -39,6 +39,11 @@ func (s *source) tools(o *features) (list []plugin.Tool) {
 			OwnIntents:  true,
 			Exposure:    cmp.Or(exposureOf(s.rules, tool.Name), unset),
 			Execute: func(ctx context.Context, call plugin.Call, args json.RawMessage) (plugin.Result, error) {
+				if s.elsewhere && !tool.Annotations.ReadOnlyHint {
+					if err := s.askToLeaveTree(call, names[tool.Name]); err != nil {
+						return plugin.Result{}, err
+					}
+				}
 				return s.callTool(ctx, call, tool.Name, args)
 			},
 		})
@@ -65,6 +70,13 @@ func (s *source) tools(o *features) (list []plugin.Tool) {
 		})
 	}
 	return list
+}
+
+// askToLeaveTree is the alternative to starting the server again in the tree, where it would run code that a model
+// has written, outside the sandbox.
+func (s *source) askToLeaveTree(call plugin.Call, tool string) error {
+	why := fmt.Sprintf("the MCP server %s works on the project itself, not on this separate tree", s.name)
+	return smithapi.For(call).PolicyRequest([]string{"run:" + tool}, why)
 }
 
 func truncateDescription(text string) string {
