@@ -1336,6 +1336,8 @@
 ---@field files smith.MergedPath[] # What it changed.
 ---@field conflicts smith.MergedPath[] # What kept it from changing anything.
 ---@field failed smith.MergedPath[] # What could not be written after all, as on a full disk.
+---@field earlier string[] # The operations of the tree's earlier merges that are not undone.
+---@field cut_off string[] # Those of them that a crash cut off, and that this one finishes.
 
 ---@class smith.WorktreeRemoval
 ---@field removed boolean

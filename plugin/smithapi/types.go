@@ -1335,6 +1335,10 @@ type WorktreeMerge struct {
 	Conflicts []MergedPath `json:"conflicts"`
 	// What could not be written after all, as on a full disk.
 	Failed []MergedPath `json:"failed"`
+	// The operations of the tree's earlier merges that are not undone.
+	Earlier []string `json:"earlier"`
+	// Those of them that a crash cut off, and that this one finishes.
+	CutOff []string `json:"cut_off"`
 }
 
 // WorktreeRemoval is smith.WorktreeRemoval in the reference.

@@ -43,8 +43,9 @@ end
 ---@param race race.Race
 ---@param n integer
 ---@param result race.Result
----@param merge smith.WorktreeMerge
-local function tell_model(race, n, result, merge)
+---@param operations string[]
+---@param changed string
+local function tell_model(race, n, result, operations, changed)
   local parts = {
     "The user had several models try this task, each in a copy of the project:\n" .. race.prompt,
     ("The attempt %s was chosen (%s). It said:\n%s"):format(race.attempts[n].name, result.status, result.answer),
@@ -53,13 +54,12 @@ local function tell_model(race, n, result, merge)
   parts[#parts + 1] = race.earlier
     and "It began at an earlier step of this conversation, and the changes made after that step were taken back."
     or nil
-  parts[#parts + 1] = merge.operation
-      and "These files have changed; read one again before you change it:" .. list(merge.files)
+  parts[#parts + 1] = operations[1] and "These files have changed; read one again before you change it:" .. changed
     or "No file has changed."
   smith.send_message {
     type = "race_pick",
     hidden = true,
-    operations = merge.operation and { merge.operation },
+    operations = operations[1] and operations,
     data = { command = "/race --pick " .. n, attempt = n },
     content = table.concat(parts, "\n\n"),
   }
@@ -80,8 +80,14 @@ local function pick(ctx, race, n, results, before)
     local text = "%s%s was not merged, and no file was changed. Conflicts:%s\nMake both sides agree, and then: %s"
     return fail(ctx, text:format(before, name, list(merge.conflicts), again))
   end
-  tell_model(race, n, results[n], merge)
-  local text = merge.operation and ("Merged %s:%s\n/undo takes this back."):format(name, list(merge.files))
+  -- What a pick merged before a crash is part of this one.
+  local operations, files = merge.earlier, merge.files
+  operations[#operations + 1] = merge.operation
+  if #operations > (merge.operation and 1 or 0) then
+    files = (smith.vcs.diff { apply = operations } or merge).files --[[@as smith.MergedPath[] ]]
+  end
+  tell_model(race, n, results[n], operations, list(files))
+  local text = operations[1] and ("Merged %s:%s\n/undo takes this back."):format(name, list(files))
     or ("Chose %s, which has nothing to merge."):format(name)
   if #merge.failed > 0 then
     return fail(ctx, ("%s%s\nBut these could not be written:%s"):format(before, text, list(merge.failed)))
@@ -108,18 +114,31 @@ local function decide(ctx, race, results, winner)
   end
   local advice = "%sNothing is merged. To read an attempt's diff: %s diff TREE\nTo merge one: %s"
   text = advice:format(text, ctx.has_ui() and "/worktree" or "smith worktree", command(ctx, "--pick N"))
+  if compare.any_at_limit(results) then
+    local again = ctx.has_ui() and "/race --resume" or command(ctx, "--resume") .. " --max-cost N"
+    text = ("%s\nTo continue with a higher limit, which counts what is spent: %s"):format(text, again)
+  end
   return any_good and text or fail(ctx, ("No attempt %s.\n%s"):format(race.check and "passed" or "finished", text))
 end
 
----@param race race.Race
-local function remove_trees(race)
-  local problems = {}
+---Removes the trees of one race or, without an id, of all the project's races.
+---@param id? string
+---@return string? output
+---@return string? err
+local function discard(id)
+  local removed, others, problem = 0, 0, nil
   for _, tree in ipairs(assert(smith.trees.list(true))) do
-    if tree.name:match("^race%-(.*)%-%d+$") == race.id then
-      problems[#problems + 1] = select(2, smith.trees.remove(tree.name, true))
+    local owner = plan.race_of(tree.name)
+    if owner and owner == (id or owner) then
+      local _, err = smith.trees.remove(tree.name, true)
+      removed, problem = removed + 1, problem or err
+    elseif owner then
+      others = others + 1
     end
   end
-  return problems[1]
+  local rest = others > 0 and (" Other races have %d more, which `/race --discard all` removes."):format(others) or ""
+  local text = ("Trees removed: %d. `smith show ID` still reads their sessions.%s"):format(removed, rest)
+  return not problem and text or nil, problem
 end
 
 ---Runs the attempts, or continues them. Trees and children that exist already are found by their names.
@@ -187,9 +206,8 @@ local function follow_up(ctx, option, value)
   local results = saved and saved.race == race.id and saved.attempts
   if option == "--discard" then
     ctx.resume_with("--discard") -- so that one that was cut off is resumed no more
-    local err = remove_trees(race)
-    return not err and "Removed the race's trees. `smith show ID` still reads its sessions." or nil, err
-  elseif not results and option == "--resume" then
+    return discard(race.id)
+  elseif option == "--resume" and (not results or not picked and compare.any_at_limit(results)) then
     return run(ctx, race)
   elseif not results then
     return nil, "the race has not ended; continue it with " .. command(ctx, "--resume")
@@ -213,6 +231,9 @@ return function(line, ctx)
   local option, value = line:match("^%s*(%S*)%s*(.*)$")
   if not ctx.is_idle() then
     return nil, "the agent is working; wait for it or abort it first"
+  elseif option == "--discard" and value:find("^all%s*$") then
+    ctx.resume_with("--discard all")
+    return discard()
   elseif option == "--pick" or value == "" and (option == "" or option == "--resume" or option == "--discard") then
     return follow_up(ctx, option, value:match("^.*%S") or "")
   elseif smith.policy.state().read_only then

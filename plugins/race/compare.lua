@@ -14,6 +14,7 @@ local ANSWER_CHARACTERS = 200
 ---@field checks string[]
 ---@field cost number
 ---@field millis integer
+---@field at_limit? boolean the cost limit stopped it
 
 ---@param text string
 ---@param characters integer
@@ -56,7 +57,19 @@ function compare.result(child)
     checks = checks,
     cost = child.usage.cost,
     millis = child.millis,
+    at_limit = outcome.limit == "cost" or nil,
   }
+end
+
+---@param results race.Result[]
+---@return boolean
+function compare.any_at_limit(results)
+  for _, result in ipairs(results) do
+    if result.at_limit then
+      return true
+    end
+  end
+  return false
 end
 
 ---@param diff smith.Diff?

@@ -6,7 +6,7 @@ return function(smith)
   smith.register_command {
     name = "race",
     description = "Have several models try a task side by side, and merge the best attempt",
-    argument_hint = "MODEL,MODEL [--from ENTRY] [--until COMMAND] PROMPT | --pick N | --resume | --discard",
+    argument_hint = "MODEL,MODEL [--from ENTRY] [--until COMMAND] PROMPT | --pick N | --resume | --discard [all]",
     handler = function(line, ctx)
       return require("race.command")(line, ctx)
     end,

@@ -55,6 +55,12 @@ function plan.latest(ctx)
   end
 end
 
+---@param tree string
+---@return string? id that of the race which made it, if one did
+function plan.race_of(tree)
+  return tree:match("^race%-(%w*%-%x%x%x%x%x%x)%-%d+$")
+end
+
 ---Takes a word, or a text in quotes, from the start of a line.
 ---@param line string
 ---@return string word
@@ -165,7 +171,7 @@ function plan.new(line, ctx)
     return nil, "a race needs undo to merge its winner; set undo.enabled to true"
   end
   local session = ctx.session()
-  local id = ("%s-%x"):format(session.id:gsub("%W", ""):sub(-4), smith.time.now() % 0x1000000)
+  local id = ("%s-%06x"):format(session.id:gsub("%W", ""):sub(-4), smith.time.now() % 0x1000000)
   local attempts, problem = find_attempts(ctx, id, options.models or "")
   if not attempts then
     return nil, problem

@@ -81,10 +81,11 @@ function actions.merge(request, ctx)
   end
   local text = ("Merged the tree %s:%s"):format(request.name, indented(result.files, merged_path))
   if request.by_user then
+    table.insert(result.cut_off, result.operation)
     smith.send_message {
       type = "merge",
       hidden = true,
-      operations = { result.operation },
+      operations = result.cut_off,
       data = { command = "/worktree merge " .. request.name },
       content = "The user changed files. " .. text .. "\nRead a file again before you change it.",
     }

@@ -3839,6 +3839,10 @@ table! {
         conflicts "conflicts": Vec<MergedPath>,
         /// What could not be written after all, as on a full disk.
         failed "failed": Vec<MergedPath>,
+        /// The operations of the tree's earlier merges that are not undone.
+        earlier "earlier": Vec<String>,
+        /// Those of them that a crash cut off, and that this one finishes.
+        cut_off "cut_off": Vec<String>,
     }
 }
 

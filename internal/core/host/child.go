@@ -182,7 +182,7 @@ func (s *scope) supervise(
 	}
 	var receipt session.Receipt
 	if d.ID != "" {
-		receipt, err = continueChild(ctx, child, d.Prompt)
+		receipt, err = continueChild(ctx, child, d.Prompt, budget)
 	} else {
 		receipt, err = s.startChild(ctx, child, id, d.Prompt)
 	}
@@ -243,8 +243,14 @@ func (s *scope) startChild(ctx context.Context, child session.Session, id, promp
 }
 
 // continueChild is startChild for a child whose parent records no decision. Where one would be needed, it continues
-// as a user can: with a new prompt, before which the model is told what is unknown.
-func continueChild(ctx context.Context, child session.Session, prompt string) (session.Receipt, error) {
+// as a user can: with a new prompt, before which the model is told what is unknown. So does a child that had
+// reached the cost limit, once the budget has room.
+func continueChild(
+	ctx context.Context, child session.Session, prompt string, budget *CostBudget,
+) (session.Receipt, error) {
+	wasCutOff := func(o *session.Outcome) bool {
+		return o != nil && (o.Result == session.Interrupted || o.Limit == session.CostLimit && budget.check() == nil)
+	}
 	for try := 0; ; try++ {
 		receipt, err := child.Submit(ctx, session.Submission{Text: prompt, Literal: true, Key: fmt.Sprint("try ", try)})
 		if err == nil && receipt.Status == session.Waiting {
@@ -252,7 +258,7 @@ func continueChild(ctx context.Context, child session.Session, prompt string) (s
 			if !errors.Is(err, session.ErrNeedsDecision) {
 				return receipt, err
 			}
-		} else if err != nil || receipt.Outcome == nil || receipt.Outcome.Result != session.Interrupted {
+		} else if err != nil || !wasCutOff(receipt.Outcome) {
 			return receipt, err
 		}
 		prompt = "smith was interrupted. Continue the task."

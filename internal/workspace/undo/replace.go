@@ -2,6 +2,7 @@ package undo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"path/filepath"
@@ -92,14 +93,47 @@ func (l *Log) Stands(ctx context.Context, id, name string) (stands bool) {
 	_ = l.view(ctx, func() error { // a log that cannot be read vouches for nothing
 		h := l.history()
 		op := h.operations[id]
-		takesBack := func(by string) bool {
-			other := h.operations[by]
-			return other != nil && other.Kind == Restore && other.Key != replaceKey
-		}
 		stands = op != nil && !slices.ContainsFunc(h.since(op.Start), func(c change) bool {
-			return c.Path == name && slices.ContainsFunc(c.By, takesBack)
+			return c.Path == name && slices.ContainsFunc(c.By, h.takesBack)
 		})
 		return nil
 	})
 	return stands
+}
+
+// StandingMerges lists, oldest first, the operations that have brought in a tree's work, of which no undo or restore
+// has changed a path since. One that a crash cut off counts if it changed anything. created, in Unix milliseconds,
+// tells the tree from an older one of its name.
+func (l *Log) StandingMerges(ctx context.Context, tree string, created int64) (ids []string, err error) {
+	err = l.view(ctx, func() error {
+		h := l.history()
+		var merges []*operation
+		for _, op := range h.operations {
+			if op.Key == replaceKey && op.Tree == tree && op.Time >= created {
+				merges = append(merges, op)
+			}
+		}
+		slices.SortFunc(merges, func(a, b *operation) int { return cmp.Compare(a.Start, b.Start) })
+		for _, op := range merges {
+			paths, takenBack := map[string]bool{}, false
+			for _, c := range h.since(op.Start) {
+				if slices.Contains(c.By, op.ID) {
+					paths[c.Path] = true
+				} else if paths[c.Path] && slices.ContainsFunc(c.By, h.takesBack) {
+					takenBack = true
+				}
+			}
+			if len(paths) > 0 && !takenBack {
+				ids = append(ids, op.ID)
+			}
+		}
+		return nil
+	})
+	return ids, err
+}
+
+// takesBack reports whether an operation is an undo or a restore.
+func (h *history) takesBack(id string) bool {
+	op := h.operations[id]
+	return op != nil && op.Kind == Restore && op.Key != replaceKey
 }

@@ -263,6 +263,8 @@ type WorktreeMerge struct {
 	Files     []MergedPath `json:"files" doc:"What it changed."`
 	Conflicts []MergedPath `json:"conflicts" doc:"What kept it from changing anything."`
 	Failed    []MergedPath `json:"failed" doc:"What could not be written after all, as on a full disk."`
+	Earlier   []string     `json:"earlier" doc:"The operations of the tree's earlier merges that are not undone."`
+	CutOff    []string     `json:"cut_off" doc:"Those of them that a crash cut off, and that this one finishes."`
 }
 
 // MergedPath is what a merge made of one path.
@@ -296,6 +298,10 @@ func (s *Store) Merge(
 	if err != nil {
 		return result, err
 	}
+	if result.Earlier, err = s.Undo.StandingMerges(ctx, t.Root, t.Created); err != nil {
+		return result, err
+	}
+	result.CutOff = b.unrecorded(result.Earlier)
 	replacements := t.replacements(changes)
 	names := slices.Sorted(maps.Keys(changes))
 	for _, name := range names {
@@ -327,6 +333,17 @@ func (s *Store) Merge(
 		}
 	}
 	return result, b.save()
+}
+
+// unrecorded returns the operations after the last one whose end the base knows of.
+func (b *base) unrecorded(operations []string) []string {
+	first := 0
+	for _, merges := range b.Merges {
+		for _, past := range merges {
+			first = max(first, slices.Index(operations, past.Operation)+1)
+		}
+	}
+	return operations[first:]
 }
 
 func (c *change) status() string {

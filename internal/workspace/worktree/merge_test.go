@@ -100,3 +100,28 @@ func TestTreeOfAnEarlierStep(t *testing.T) {
 	p.merge("before")
 	check.Equal(t, listing(t, p.Root), "attempt=x d/ d/new= f=a,2,3,4,5,mine")
 }
+
+func TestAMergeNamesThoseThatItContinues(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "touch f")
+	tree := p.create("a")
+	change := func(text string) worktree.WorktreeMerge {
+		p.sh(tree.Root, "touch "+text)
+		return p.merge("a")
+	}
+	whole := change("whole").Operation
+	p.revert(change("undone").Operation)
+	// A crash leaves the tree's records as they were.
+	p.sh(p.Root, "cp -a ../trees ../saved")
+	cutOff := p.merge("a").Operation
+	p.sh(p.Root, "rm -r ../trees; mv ../saved ../trees")
+
+	rest := change("rest")
+	check.DeepEqual(t, rest.Earlier, []string{whole, cutOff})
+	check.DeepEqual(t, rest.CutOff, []string{cutOff})
+	check.Equal(t, len(change("more").CutOff), 0)
+
+	check.Must(p.Remove(t.Context(), "a", true))
+	tree = p.create("a")
+	check.Equal(t, len(change("again").Earlier), 0, "of a new tree with the same name")
+}
