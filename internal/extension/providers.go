@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
@@ -27,6 +28,14 @@ type ProviderSpec struct {
 
 	Login *provider.Login `json:"login,omitempty" doc:"Lists the provider in /login and smith auth login. An empty table asks for a key."`
 	Owner *api.Plugin     `json:"-"`
+}
+
+// HasBuiltInName reports whether one of smith's own providers has the same name.
+func (s *ProviderSpec) HasBuiltInName() bool { return provider.IsBuiltIn(s.Name) }
+
+// ForgetLogins deletes the keys and sign-ins of a plugin's providers.
+func ForgetLogins(c *config.Config, p *api.Plugin) error {
+	return provider.ForgetPlugin(c, p.Identity(c))
 }
 
 // ModelSpec describes a model of a plugin's provider.

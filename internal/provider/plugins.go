@@ -25,6 +25,19 @@ type PluginLogin struct {
 // entry is its name in auth.json.
 func (l *PluginLogin) entry() string { return "plugin:" + l.Plugin + "/" + l.Provider }
 
+// ForgetPlugin deletes all that auth.json holds for the plugin with an identity.
+func ForgetPlugin(c *config.Config, identity string) error {
+	r, prefix := &Registry{config: c}, (&PluginLogin{Plugin: identity}).entry()
+	saved, err := r.saved()
+	for entry := range saved {
+		if strings.HasPrefix(entry, prefix) {
+			_, failure := r.RemoveKey(entry)
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
 // IsBuiltIn reports whether a name is that of one of smith's own providers.
 func IsBuiltIn(name string) bool { return findService(builtIn(), name) != nil }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"net/url"
@@ -15,7 +16,7 @@ func (p *Plugin) Identity(c *config.Config) string {
 	if filepath.Dir(p.Source) == filepath.Join(c.ConfigDir, "plugins") {
 		return p.Name
 	}
-	return fmt.Sprintf("%s@%.8x", p.Name, sha256.Sum256([]byte(p.Source)))
+	return fmt.Sprintf("%s@%.8x", p.Name, sha256.Sum256([]byte(cmp.Or(p.Origin, p.Source))))
 }
 
 // StorageDir is the folder of a plugin's storage, which no command or file tool can read.

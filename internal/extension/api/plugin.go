@@ -34,6 +34,8 @@ type Plugin struct {
 	Name string
 	// Source is what errors and /plugins show: a path, or "built-in".
 	Source string
+	// Origin is the git URL of a plugin that a project pins, whose Source changes with each version.
+	Origin string
 	Tier   Tier
 	// Hash changes when the code does, and only then.
 	Hash string

@@ -8,7 +8,6 @@ import (
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
-	"smith.example/smith/internal/provider"
 	"smith.example/smith/llm"
 )
 
@@ -86,7 +85,7 @@ func checkLogin(c *api.Call, spec *extension.ProviderSpec) error {
 	switch {
 	case login == nil:
 		return nil
-	case provider.IsBuiltIn(spec.Name):
+	case spec.HasBuiltInName():
 		return fmt.Errorf("%s is one of smith's own providers; give one with a login another name", spec.Name)
 	case spec.APIKey != "":
 		return errors.New("a provider has either api_key or login")

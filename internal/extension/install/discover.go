@@ -81,7 +81,7 @@ func (d *discovery) addInstalled() error {
 		guards := !d.ReadOnly && (f.guards() || f.Problem != nil && f.Record.Guards)
 		if f.Problem == nil {
 			plugin := f.isolate(c, d.limits)
-			plugin.Guards = guards
+			plugin.Guards, plugin.Origin = guards, f.origin
 			f.Problem = d.add(plugin)
 		}
 		if f.Problem != nil && guards {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
 )
@@ -165,6 +166,9 @@ func (f *Found) isCopy() bool { return f.Record.Hash != "" && f.Record.Hash == f
 func (in *Installation) Commit() (*Found, error) {
 	c := in.config
 	if !in.stays {
+		if err := in.forgetNamesake(); err != nil {
+			return nil, fmt.Errorf("cannot install %s: %w", in.Name, err)
+		}
 		if err := in.moveIn(); err != nil {
 			return nil, fmt.Errorf("cannot install %s: %w", in.Name, err)
 		}
@@ -179,6 +183,15 @@ func (in *Installation) Commit() (*Found, error) {
 		err = in.addPin()
 	}
 	return &Found{Package: in.Package, Record: in.record}, err
+}
+
+// forgetNamesake deletes the logins of another plugin that had this name, even one that was deleted by hand.
+func (in *Installation) forgetNamesake() error {
+	if in.mode == ForProject || in.Replaces != nil && in.record.sameSource(in.Replaces.Record) {
+		return nil
+	}
+	return extension.ForgetLogins(in.config,
+		&api.Plugin{Name: in.Name, Source: filepath.Join(userFolder(in.config), in.Name)})
 }
 
 // moveIn writes the files that were hashed, or the link, and then moves that into place.
@@ -233,9 +246,9 @@ func (in *Installation) stage(dir string) (path string, err error) {
 	return files.write(dir)
 }
 
-// Remove deletes a plugin from the user's folder, with its grants and storage. Without
+// Remove deletes a plugin from the user's folder, with its grants, logins and storage. Without
 // force, it refuses one that was written or changed there. A project's plugin
-// only loses its grants.
+// only loses its grants and logins.
 func Remove(c *config.Config, name string, force bool) (removed *Found, deleted bool, err error) {
 	found, err := List(c)
 	if err != nil {
@@ -265,8 +278,10 @@ func Remove(c *config.Config, name string, force bool) (removed *Found, deleted 
 			return nil, false, fmt.Errorf("the project pins %s; to take it off the project's list, add --project", name)
 		}
 	}
-	return removed, deleted, config.UpdateJSON(recordsPath(c), 0o600, func(d *config.Document) error {
+	err = config.UpdateJSON(recordsPath(c), 0o600, func(d *config.Document) error {
 		d.Delete(recordKey(c, removed.Path))
 		return nil
 	})
+	owner := &api.Plugin{Name: removed.Name, Source: removed.Path}
+	return removed, deleted, errors.Join(err, extension.ForgetLogins(c, owner))
 }

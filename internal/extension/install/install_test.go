@@ -347,3 +347,31 @@ func TestAPackedPluginKeepsItsNameAndHash(t *testing.T) {
 		}
 	}
 }
+
+func TestALoginNeverPassesToAnotherPluginOfTheName(t *testing.T) {
+	f := newFixture(t)
+	const auth = "home/.config/smith/auth.json"
+	f.write("one/p.lua", empty)
+	f.write("two/p.lua", empty)
+	installOne := func() { f.installAsks(f.path("one/p.lua"), "") }
+	for _, step := range []struct {
+		name  string
+		do    func()
+		keeps bool
+	}{
+		{"a first install", installOne, false},
+		{"an update", installOne, true},
+		{"another source", func() { f.installAsks(f.path("two/p.lua"), "") }, false},
+		{"a removal", func() {
+			_, _, err := install.Remove(f.config(true), "p", false)
+			check.NoError(t, err)
+		}, false},
+	} {
+		f.write(auth, `{"plugin:p/a": {"key": "mine"}, "plugin:p/b": {"access": "mine"}, "plugin:p2/a": {"key": "k"}}`)
+		step.do()
+		left := string(check.Must(os.ReadFile(f.path(auth))))
+		if strings.Contains(left, "mine") != step.keeps || !strings.Contains(left, "plugin:p2/a") {
+			t.Errorf("after %s, auth.json holds %s", step.name, left)
+		}
+	}
+}

@@ -21,6 +21,8 @@ type Found struct {
 	Pin *Pin
 	// Problem says why it will not be loaded.
 	Problem error
+	// origin is where the user fetched a pinned plugin from. The project cannot choose it.
+	origin string
 }
 
 // readPluginsFolder reads the plugins in a folder, broken ones too.

@@ -70,6 +70,7 @@ func readPinned(c *config.Config) (found []Found, err error) {
 
 // checkPin holds the plugin to what the project pins, whatever the user's record says.
 func (f *Found) checkPin() {
+	f.origin = withoutRef(f.Record.Source)
 	f.Record.Source, f.Record.Commit = f.Pin.Source, f.Pin.Commit
 	f.Record.Guards = f.Record.Guards || f.Pin.Guards
 	if f.Problem != nil || f.Hash != f.Pin.Hash {

@@ -26,7 +26,7 @@ func pluginCommand() command {
   install          install the plugins that the project pins
   update [NAME]    fetch one, or all, again, and show what changed
   list             show the installed plugins, and what they may do
-  remove NAME      delete one, and its grants
+  remove NAME      delete one, with its grants, logins and storage
   docs [PAGE]      print the guide, or the page "packages", "events", "api", "types",
                    "event-types" or "wasm"
 
