@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/llm"
@@ -42,6 +44,14 @@ func TestPlugin(ctx context.Context, o Options, path string) (PluginReport, erro
 	subject, err := install.Read(e.Config.Path(path))
 	if err != nil {
 		return PluginReport{}, err
+	}
+	if unix.Access(e.Config.CacheDir, unix.W_OK) != nil { // as when the agent runs this in the sandbox
+		cache, err := os.MkdirTemp("", "smith-plugin-cache-")
+		if err != nil {
+			return PluginReport{}, err
+		}
+		defer os.RemoveAll(cache)
+		o.Env = append(slices.Clip(e.Config.Environ()), "XDG_CACHE_HOME="+cache)
 	}
 	report := PluginReport{Name: subject.Name}
 	loaded, err := askScratch(ctx, o, subject.Path, session.PluginQuery{Plugins: true})
