@@ -31,7 +31,7 @@ const (
 	Spacer Type = "spacer"
 	// Box draws a border around Children, with Text as its title.
 	Box Type = "box"
-	// Rule is a horizontal line, with Text and then Children as its title.
+	// Rule is a horizontal line, with Text and then Children as its title. Those after a [Spacer] are at its right.
 	Rule Type = "rule"
 	// Progress is a bar that is filled to Value, from 0 to 1.
 	Progress Type = "progress"
@@ -95,6 +95,8 @@ type Node struct {
 
 	Placeholder string `json:"placeholder,omitempty"`
 	Focus       bool   `json:"focus,omitzero"`
+	// Back has an [Input] pass one Esc to the plugin, to leave the field. A second in a row closes the dialog.
+	Back bool `json:"back,omitzero"`
 }
 
 // Focused returns the first [Input] in a tree that has the focus. Either may be nil.

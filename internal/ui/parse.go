@@ -87,6 +87,7 @@ func (n *Node) set(name string, value any, depth int) error {
 		"value":       &n.Value,
 		"placeholder": &n.Placeholder,
 		"focus":       &n.Focus,
+		"back":        &n.Back,
 	}
 	var ok bool
 	switch field := fields[name].(type) {

@@ -24,6 +24,8 @@ type component struct {
 	// field edits the input that has the focus, whose name is fieldName. It is nil if none has.
 	field     *editor.Editor
 	fieldName string
+	// wentBack is set if the last key was an Esc that the plugin got.
+	wentBack bool
 }
 
 // call asks the plugin for its next frame, after it has handled the input that prepare puts in the query.
@@ -85,6 +87,11 @@ func (c *component) edit(q *session.FrameQuery, handle func() bool) bool {
 
 // Key implements [panel.Panel].
 func (c *component) Key(key keymap.Key) {
+	input := c.view.Focused()
+	if c.wentBack = !c.wentBack && key.Name == "escape" && input != nil && input.Back; c.wentBack {
+		c.call(func(q *session.FrameQuery) { q.Key = key.Name })
+		return
+	}
 	if c.Cancels(key) {
 		return
 	}

@@ -1,6 +1,8 @@
 package tui_test
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"smith.example/smith/internal/testing/check"
@@ -79,4 +81,55 @@ func TestAPluginHandsOverTheTerminal(t *testing.T) {
 	x.see("▸ apple.txt")
 	x.press("Enter")
 	x.see("❯ apple.txt")
+}
+
+// pluginFile writes a plugin that has the capability terminal, and returns the flag that loads it.
+func (x *terminal) pluginFile(body string) string {
+	x.write("mine/plugin.json", `{"capabilities": ["terminal"]}`)
+	x.write("mine/init.lua", "return function(smith)\n"+body+"\nend")
+	return "-e ~/mine"
+}
+
+func TestAFieldTakesOneEscButNeverTwo(t *testing.T) {
+	x := newTerminal(t, 70, 24, "")
+	x.start(x.pluginFile(`smith.register_command { name = "form", handler = function()
+		local keys = ""
+		return smith.ui.custom {
+			render = function() return {
+				{ type = "input", name = "a", focus = true, back = true },
+				{ type = "rule", text = "keys:" .. keys, children = { { type = "spacer" }, "right" } },
+			} end,
+			on_key = function(key) keys = keys .. " " .. key end,
+		} or "closed after" .. keys
+	end }`))
+	x.enter("/form")
+	x.see("─ keys: ─", "─ right ─ │")
+	x.press("Escape")
+	x.see("─ keys: escape ─")
+	x.press("Escape")
+	x.see("closed after escape")
+}
+
+func TestTheTerminalIsNotHandedOverDuringAnApprovalOrWhenAttached(t *testing.T) {
+	x := newTerminal(t, 100, 24, "")
+	flag := x.pluginFile(`local function run() return select(2, smith.ui.run("touch ~/ran")) end
+		smith.register_command { name = "run", handler = run }
+		smith.on("ui_prompt_start", function(event)
+			if event.kind == "permission" then smith.ui.notify(run()) end
+		end)
+		smith.register_command { name = "ask", handler = function()
+			return smith.ui.permission { title = "May I?", options = { { value = "granted", key = "y" } } }
+		end }`)
+	x.serve(flag, "listening")
+	x.start(flag)
+	x.enter("/ask")
+	x.see("May I?", "cannot be handed over while an approval is waiting")
+	x.tmux("new-window", "-c", filepath.Join(x.home, "project"), "smith attach --server ~/socket")
+	x.gone("May I?")
+	x.see("  scripted")
+	x.enter("/run")
+	x.see("whose plugins cannot run programs on it")
+	if _, err := os.Stat(filepath.Join(x.home, "ran")); err == nil {
+		t.Error("the program ran")
+	}
 }

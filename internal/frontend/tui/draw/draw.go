@@ -93,7 +93,7 @@ func (c Canvas) unfolded(n *ui.Node, width, limit int) (lines []styled.Line, hid
 	case ui.Box:
 		return Box(styled.Bold(ui.Default, n.Text), c.column(n, width-BoxMargin), ui.Border, width), 0
 	case ui.Rule:
-		return []styled.Line{Rule(c.spans(n, n.Text)[0].On(ui.Style{Fg: ui.Muted}), ui.Border, width)}, 0
+		return []styled.Line{c.rule(*n, width)}, 0
 	case ui.Progress:
 		return []styled.Line{bar(n.Value, min(width, barWidth))}, 0
 	case ui.Input:
@@ -105,6 +105,21 @@ func (c Canvas) unfolded(n *ui.Node, width, limit int) (lines []styled.Line, hid
 		return c.Slot(n, width), 0
 	}
 	return c.text(n, width, limit)
+}
+
+// rule draws a line with a title. The children after a spacer are at its right, if they fit.
+func (c Canvas) rule(n ui.Node, width int) styled.Line {
+	title := func(n *ui.Node) styled.Line { return c.spans(n, n.Text)[0].On(ui.Style{Fg: ui.Muted}) }
+	var right styled.Line
+	if at := slices.IndexFunc(n.Children, func(child ui.Node) bool { return child.Type == ui.Spacer }); at >= 0 {
+		right = title(&ui.Node{Children: n.Children[at+1:]})
+		n.Children = n.Children[:at]
+	}
+	left, end := title(&n), styled.Join(styled.Space(1), right, styled.In(ui.Border, " ─"))
+	if right.Width() == 0 || left.Width()+end.Width()+3 > width {
+		return Rule(left, ui.Border, width)
+	}
+	return styled.Join(Rule(left, ui.Border, width-end.Width()), end)
 }
 
 // input draws a text field, after its children as a label.
