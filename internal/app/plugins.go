@@ -70,7 +70,6 @@ func (e *Env) openPlugins(shared *sharedResources) (*extension.Runtime, error) {
 
 func (e *Env) discover(c *config.Config, shared *sharedResources) ([]*api.Plugin, error) {
 	p := &e.Options.Plugins
-	shared.workspace.Policy.SetLinkedPlugins(install.Links(c))
 	found, err := install.Discover(
 		c,
 		install.Options{

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/provider"
 	"smith.example/smith/internal/workspace"
 	"smith.example/smith/internal/workspace/policy"
@@ -181,7 +182,7 @@ func (e *Env) PolicyConfig() policy.Config {
 	codex := c.OtherDirPath(config.Codex)
 	return policy.Config{
 		Dir: c.Dir, Root: c.Project, Origin: c.Origin, Env: append(c.Environ(), "HOME="+c.Home),
-		Sealed: sealed,
+		Sealed: sealed, LinkedPlugins: func() []string { return install.Links(c) },
 		Fixed: []string{
 			c.ConfigDir, c.CacheDir, filepath.Join(c.OtherDirPath(config.Claude), "settings.json"),
 			filepath.Join(codex, "hooks.json"), filepath.Join(codex, "rules"),

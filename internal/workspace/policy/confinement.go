@@ -84,6 +84,7 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 	}
 	places := p.places()
 	p.refreshGit(places)
+	p.refreshLinks()
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 

@@ -1,10 +1,13 @@
 package policy
 
-// SetLinkedPlugins names the folders and files from which plugins run without having been copied. Their code has
+// refreshLinks finds the linked plugins again, since the user may link one while a session is open. Their code has
 // capabilities that the agent lacks, so writing there is asked, even within the project.
-func (p *Policy) SetLinkedPlugins(paths []string) {
+func (p *Policy) refreshLinks() {
+	if p.config.LinkedPlugins == nil {
+		return
+	}
 	var linked []place
-	for _, path := range paths {
+	for _, path := range p.config.LinkedPlugins() {
 		if path = realPath(path); deepest(place{path: "/"}, p.places(), path).kind <= project {
 			linked = append(linked, place{path: path, kind: linkedPlugin})
 		}

@@ -54,6 +54,8 @@ type Config struct {
 	Sealed, Fixed []string
 	// Hidden paths are treated as credential stores, beside the well-known ones.
 	Hidden []string
+	// LinkedPlugins lists the folders and files from which plugins run without having been copied.
+	LinkedPlugins func() []string
 	// Allow holds rules that are granted from the start.
 	Allow []string
 	// GrantsFile keeps the rules granted for the project, one a line. The file "everywhere" beside it keeps the
@@ -158,15 +160,19 @@ func (p *Policy) CheckFor(work Asker, access Access, path string) Decision {
 	}
 	p.NoteFile(resolved)
 	if access == Write {
+		p.refreshLinks()
 		return p.guardGit(work, p.decide(work, access, resolved))
 	}
 	return p.decide(work, access, resolved)
 }
 
 // CheckResolved checks a path that is already absolute and free of symlinks,
-// such as one found by walking a resolved directory. It makes no system call,
+// such as one found by walking a resolved directory. For a read it makes no system call,
 // unless only the content can say whether the file holds secrets.
 func (p *Policy) CheckResolved(access Access, path string) Decision {
+	if access == Write {
+		p.refreshLinks()
+	}
 	return p.decide(nil, access, path)
 }
 
