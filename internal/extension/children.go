@@ -19,6 +19,8 @@ type ChildLimits struct {
 	// callers are the plugins on whose behalf its tools run.
 	callers []*api.Plugin
 	allows  func(*Tool) bool
+	// added are the plugins that the user has approved for the parent's session.
+	added []func() *api.Plugin
 }
 
 type callersKey struct{}
@@ -51,6 +53,7 @@ func (r *Runtime) LimitsForChild(ctx context.Context, child host.Child) ChildLim
 		name:    child.Name,
 		callers: slices.Concat(callers, own.callers),
 		allows:  allows,
+		added:   g.added,
 	}
 }
 

@@ -27,6 +27,8 @@ type Generation struct {
 	environment api.Environment
 	id          string
 	endLifetime context.CancelFunc
+	// added is what the runtime had when this was made.
+	added []func() *api.Plugin
 	// reason is what session_start says. That is sent when the generation is first used,
 	// and started is closed when its handlers have run.
 	reason  string
@@ -48,7 +50,7 @@ func Of(c *api.Call) *Generation { return c.Host.(*Generation) }
 
 func (r *Runtime) newGeneration(c *config.Config, reason string) (*Generation, error) {
 	g := &Generation{
-		Options: &r.options, runtime: r, reason: reason, started: make(chan struct{}),
+		Options: &r.options, runtime: r, reason: reason, started: make(chan struct{}), added: r.added,
 		environment: api.Environment{
 			Config: c, Workspace: r.options.Workspace,
 			Depth: r.options.ChildLimits.depth, ChildName: r.options.ChildLimits.name,

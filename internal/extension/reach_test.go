@@ -14,10 +14,12 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testdocs"
 	"smith.example/smith/internal/testing/testmodel"
 	"smith.example/smith/internal/testing/testrig"
+	"smith.example/smith/plugins"
 )
 
 const counter = `
@@ -97,6 +99,30 @@ func TestTheAgentLoadsAPluginOnceTheUserApproves(t *testing.T) {
 	r.attend("Refuse")
 	check.Contains(t, r.call(load), "the user refused it")
 	check.Contains(t, r.call(`greet {"who":"you"}`), "there is no tool")
+}
+
+func TestASubAgentGetsThePluginAsItWasApproved(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "").lua("p", `smith.register_command { name = "child", handler = function()
+		return assert(smith.agent.run { prompt = "task" }).outcome.text end }`, "model", "tools").open()
+	r.attend("Load it for this session")
+	r.Write("greeter.lua", "return function(smith)"+greet+"end")
+	check.Contains(t, r.call(`load_plugin {"path":"greeter.lua"}`), "greeter is loaded")
+	r.Write("greeter.lua", "return function() end")
+	check.NoError(t, r.Model.Add(`call greet {"who":"child"}`+"\n---\nsay done"))
+	r.Expect("/child", "done")
+	check.Contains(t, r.LastRequest().String(), "hello child")
+}
+
+func TestAPluginThatIsLinkedDuringASessionIsGuardedAtOnce(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	r.Options.Workspace.NoSandbox = false
+	r.open().Write("dev/init.lua", "return function() end")
+	check.Contains(t, r.call(`write {"path":"dev/a.lua","content":""}`), "Created")
+	c := check.Must(app.Load(r.Options)).Config
+	check.Must(check.Must(install.Link.Prepare(t.Context(), c, plugins.FS, "dev")).Commit())
+	check.Contains(t, r.call(`write {"path":"dev/b.lua","content":""}`), "is part of a linked plugin")
 }
 
 func TestAToolReloadsOnlyWithControl(t *testing.T) {

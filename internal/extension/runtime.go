@@ -88,7 +88,7 @@ type Runtime struct {
 // New loads the first generation. It starts only the plugins whose registrations
 // are not cached.
 func New(o Options) (*Runtime, error) {
-	r := &Runtime{options: o}
+	r := &Runtime{options: o, added: o.ChildLimits.added}
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	g, err := r.newGeneration(o.Config, "open")
 	if err != nil {
