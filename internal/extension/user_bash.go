@@ -5,8 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"smith.example/smith/internal/extension/api"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/llm"
 	"smith.example/smith/plugin"
 	"smith.example/smith/session"
@@ -20,7 +23,8 @@ func (g *Generation) RunShell(
 		Command:            api.ValidText(command.Command),
 		ExcludeFromContext: command.ExcludeFromContext,
 	}
-	result := runUserBash(g.hostCall(ctx, scope, &api.Work{}), &event)
+	ctx, own := ui.TakeShell(ctx)
+	result := runUserBash(g.hostCall(ctx, scope, &api.Work{}), &event, own)
 	entry := session.Entry{Kind: session.CustomEntry, Type: session.ShellType}
 	entry.Data, _ = json.Marshal(struct { // strings, and details that are JSON already
 		Command string `json:"command"`
@@ -33,19 +37,59 @@ func (g *Generation) RunShell(
 	return result, entry
 }
 
-func runUserBash(c *api.Call, event *plugin.UserBashEvent) session.ShellResult {
+func runUserBash(c *api.Call, event *plugin.UserBashEvent, own ui.Shell) session.ShellResult {
+	typed := event.Command
 	for _, answer := range Answers(c, plugin.UserBash, event) {
 		if answer.Output != nil {
 			return session.ShellResult{Output: api.LimitText(Secrets(c).Mask(*answer.Output)), IsError: answer.IsError}
 		}
 		event.Command = cmp.Or(answer.Command, event.Command)
 	}
-	args, _ := api.ToJSON(map[string]any{"command": event.Command}) // a string always encodes
-	result := newCall("bash", string(args)).run(c, func() []*Tool { return ToolKind.All(Of(c).Registry) })
-	result = maskResult(c, result)
-	return session.ShellResult{
-		Output:  (&llm.Message{Content: result.Content}).Text(),
-		IsError: result.IsError,
-		Details: result.Details,
+	if own != nil && event.Command == typed { // what a plugin has rewritten is no longer the user's
+		result := own()
+		result.Output = api.LimitText(Secrets(c).Mask(api.ValidText(result.Output)))
+		return result
 	}
+	result, needs, reasons := runInSandbox(c, event.Command)
+	if !result.IsError || len(needs) == 0 || !c.Scope.CanAsk() {
+		return result
+	}
+	asking := policy.WithSubject(c.Ctx, func() policy.Subject { return policy.Subject{Who: usersCommand} })
+	why := "The sandbox stopped it: " + strings.Join(reasons, "; ") + "\nTo run again, from its start: " + event.Command
+	if c.Workspace.Policy.Request(asking, c.Scope, why, needs...) == nil {
+		result, _, _ = runInSandbox(c, event.Command)
+	}
+	return result
+}
+
+// usersCommand is who asks, in a question about a command of the user's own.
+const usersCommand = "Your command"
+
+// runInSandbox runs a user's command with the bash tool. It returns the paths that the sandbox
+// refused, as rules, with the reasons. Hosts and ports have been asked for while it ran.
+func runInSandbox(c *api.Call, command string) (ran session.ShellResult, needs []policy.Rule, reasons []string) {
+	args, _ := api.ToJSON(map[string]any{"command": command}) // a string always encodes
+	call := newCall("bash", string(args))
+	call.who = usersCommand
+	result := maskResult(c, call.run(c, func() []*Tool { return ToolKind.All(Of(c).Registry) }))
+	output := (&llm.Message{Content: result.Content}).Text()
+	var details struct {
+		Denials []struct{ Reason, Rule string }
+	}
+	_ = json.Unmarshal(result.Details, &details) // a refused call has none
+	for _, denial := range details.Denials {
+		rule, err := c.Workspace.Policy.Parse(denial.Rule)
+		if err != nil {
+			continue
+		}
+		// The tool's advice is for a model.
+		if before, rest, ok := strings.Cut(output, "[Sandbox: "+denial.Reason+". "); ok {
+			_, after, _ := strings.Cut(rest, "to ask the user]")
+			output = fmt.Sprintf("%s[Sandbox: %s. It needs the rule %s]%s", before, denial.Reason, rule, after)
+		}
+		if kind, _ := rule.Split(); kind == string(policy.Read) || kind == string(policy.Write) {
+			needs, reasons = append(needs, rule), append(reasons, denial.Reason)
+		}
+	}
+	return session.ShellResult{Output: output, IsError: result.IsError, Details: result.Details}, needs, reasons
 }

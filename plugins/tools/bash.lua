@@ -63,6 +63,7 @@ local function report(result)
       timed_out = result.timed_out and true,
       truncated = result.truncated,
       full_output_path = result.saved_path,
+      denials = result.denials and result.denials[1] and result.denials,
     },
   }
 end

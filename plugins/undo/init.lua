@@ -38,6 +38,8 @@ return function(smith)
     handler = lazy("review", "history"),
   }
   smith.register_message_renderer("turn_changes", lazy("review", "turn"))
+  smith.register_message_renderer("changes_list", lazy("changes", "list"))
+  smith.register_message_renderer("changes_total", lazy("changes", "total"))
   smith.on("session_before_tree", lazy("rewind", "before_tree"))
   smith.on("session_before_fork", lazy("rewind", "before_fork"))
 end

@@ -21,6 +21,8 @@ type activity struct {
 	retry    *session.Retry
 	retryAt  time.Time
 	progress string // of work that has no card
+	// stopping is set once the user has asked the work to stop.
+	stopping bool
 	// shell is the user's own command that is running.
 	shell     string
 	stopShell context.CancelFunc
@@ -82,7 +84,7 @@ func (a *app) workingLines(width int) []styled.Line {
 		line = styled.Join(line, styled.In(ui.Dim, " · "+a.keys.Hints("app.interrupt", "to stop")))
 	}
 	lines := []styled.Line{nil, line.Clip(width)}
-	detail := ui.Node{Type: ui.Text, Text: a.activity.progress, Style: "muted", Fold: -6}
+	detail := ui.Node{Type: ui.Text, Text: transcriptview.LastDrawn(a.activity.progress), Style: "muted", Fold: -6}
 	if retry := a.activity.retry; retry != nil {
 		detail = ui.Node{Type: ui.Text, Text: retry.Error, Style: "warning", Fold: 3}
 	}

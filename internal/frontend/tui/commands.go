@@ -21,7 +21,7 @@ type command struct {
 
 func (a *app) localCommands() []command {
 	noArgs := func(fn func()) func(string) { return func(string) { fn() } }
-	quit := func(string) { a.quitting = true }
+	quit := noArgs(a.quit)
 	unlessAttached := func(fn func(string)) func(string) {
 		if a.options.Attached {
 			return func(string) {

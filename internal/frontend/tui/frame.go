@@ -51,7 +51,7 @@ func (a *app) draw() {
 	}
 	resizing := time.Since(v.resized) < resizeQuiet && a.keyboard.last.Before(v.resized)
 	name := cmp.Or(a.snapshot.Info.Name, filepath.Base(a.dir()))
-	a.term.SetTitle(cmp.Or(a.displays.text(ui.TitleSlot), "smith · "+name))
+	a.term.SetTitle(a.state() + cmp.Or(a.displays.text(ui.TitleSlot), "smith · "+name))
 	isFull := a.pager.isOpen() || a.focus.overlay() != nil
 	a.term.SetFull(isFull)
 	var printed, live []styled.Line

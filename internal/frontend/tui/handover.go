@@ -33,8 +33,13 @@ func (a *app) handOver(cmd *exec.Cmd) error {
 	cmd.Stdin = cmp.Or[io.Reader](cmd.Stdin, os.Stdin)
 	cmd.Stdout = cmp.Or[io.Writer](cmd.Stdout, os.Stdout)
 	cmd.Stderr = cmp.Or[io.Writer](cmd.Stderr, os.Stderr)
+	return a.lend(cmd.Run)
+}
+
+// lend leaves the terminal to a function until it returns.
+func (a *app) lend(use func() error) error {
 	a.takeOverInterrupts()
-	err := a.term.WithNormalMode(cmd.Run)
+	err := a.term.WithNormalMode(use)
 	a.handedBack = time.Now()
 	// Keys that were meant for the program must not answer a question that came while it ran.
 	a.keyboard.last, a.keyboard.expecting = a.handedBack, false

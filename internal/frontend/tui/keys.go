@@ -78,7 +78,7 @@ func (a *app) key(key keymap.Key) {
 func (a *app) actionKey(key keymap.Key, repeated string) bool {
 	switch {
 	case repeated == "app.clear", a.keys.Is(key, "app.exit") && a.composer.Text() == "":
-		a.quitting = true
+		a.quit()
 	case a.keys.Is(key, "app.tools.background") && a.snapshot.Busy() && a.composer.Text() == "":
 		a.runCommand("/jobs background")
 	case repeated == "app.interrupt":
@@ -130,6 +130,7 @@ func (a *app) bindActions() {
 }
 
 func (a *app) interrupt() {
+	a.activity.stopping = a.busy()
 	switch {
 	case a.activity.stopShell != nil:
 		a.activity.stopShell()

@@ -21,6 +21,7 @@ type link struct {
 	plugins  plugins
 	displays displays
 	activity activity
+	turn     turn
 	branch   string
 	// loaded is set once the history is in the transcript.
 	loaded bool

@@ -23,6 +23,8 @@ func (a *app) submit(delivery session.Delivery) {
 	if text == "" {
 		if a.isHoldingInput() {
 			a.awaited.stopWaiting()
+		} else if !a.busy() && a.turn.failed && !slices.ContainsFunc(a.snapshot.Work, isUnstarted) {
+			a.retry()
 		} else if !a.busy() && len(a.snapshot.Work) > 0 {
 			a.continueWork()
 		}
@@ -61,6 +63,8 @@ func (a *app) submit(delivery session.Delivery) {
 		a.sendDraft(session.Submission{Text: text, Images: images, Delivery: delivery})
 	}
 }
+
+func isUnstarted(work session.Work) bool { return work.IsQueued() || work.Status == session.Waiting }
 
 // sendDraft sends what the user wrote. It stays in the saved draft until the
 // session accepts it, and returns to the editor if it is refused.
@@ -184,6 +188,7 @@ func (a *app) runShell(text string) {
 		ctx, cancel := context.WithCancel(l.ctx)
 		l.activity.shell, l.activity.stopShell = command, cancel
 		l.activity.begin()
+		ctx = a.ownShell(ctx, command)
 		return func() func() {
 			defer cancel()
 			shell := &session.ShellCommand{Command: command, ExcludeFromContext: hidden}

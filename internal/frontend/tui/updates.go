@@ -75,6 +75,7 @@ func (a *app) apply(update session.Update, snapshot *session.Snapshot, moved []*
 		a.alert(update.Fault)
 	}
 	a.applyEvents(update.Events, moved)
+	a.trackTurn(update.Events, snapshot)
 	if update.Cursor.Seq >= snapshot.Cursor.Seq && update.Cursor.Seq > 0 {
 		a.setSnapshot(snapshot)
 	}
@@ -86,7 +87,7 @@ func (a *app) applyEvents(events []session.Event, moved []*session.Entry) {
 		switch event.Type {
 		case session.EntryAdded:
 			a.activity.retry, a.activity.thinking = nil, false
-			a.transcript.Add(event.Entry)
+			a.addEntry(event.Entry)
 		case session.Retrying:
 			a.activity.retry = event.Retry
 			a.activity.retryAt = time.Now().Add(time.Duration(event.Retry.DelayMillis) * time.Millisecond)

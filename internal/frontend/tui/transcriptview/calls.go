@@ -38,7 +38,11 @@ func (t *Transcript) finishCall(entry *session.Entry) {
 	}
 	c.result = entry
 	c.body = defaultBody(message)
+	hasPatch := c.body != nil && c.body.Type == ui.Diff
 	if t.renderers.RenderResult(c.args, entry, c.answer(&c.body)) {
+		c.waiting++
+	}
+	if !hasPatch && t.renderChanges("changes_list", entry.Operations, c.answer(&c.changes)) {
 		c.waiting++
 	}
 }

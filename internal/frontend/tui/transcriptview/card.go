@@ -28,7 +28,8 @@ type card struct {
 	result     *session.Entry
 	abandoned  bool
 	call, body *ui.Node
-	waiting    int // for renderers
+	changes    *ui.Node // the files that it changed, unless its body is their diff
+	waiting    int      // for renderers
 }
 
 func (c *card) done() bool { return (c.result != nil || c.abandoned) && c.waiting == 0 }
@@ -38,6 +39,10 @@ func (c *card) brief(look Look) bool {
 	if c.result == nil || c.waiting > 0 {
 		return c.progress == ""
 	}
+	return c.changes == nil && c.hidesBody(look)
+}
+
+func (c *card) hidesBody(look Look) bool {
 	return c.body == nil || c.body.Summary != "" && !look.Expanded
 }
 
@@ -46,25 +51,36 @@ func (c *card) tail(look Look) []styled.Line {
 	if c.brief(look) {
 		return lines
 	}
+	if c.changes == nil || c.waiting > 0 {
+		return append(lines, c.bodyLines(look)...)
+	}
+	if !c.hidesBody(look) && c.body.Text != "(no output)" {
+		lines = append(lines, c.bodyLines(look)...)
+	}
+	return append(lines, styled.Indent(look.canvas().Lines(c.changes, look.Inner()), Margin)...)
+}
+
+func (c *card) bodyLines(look Look) []styled.Line {
 	body := ui.Node{Type: ui.Text, Text: c.progress, Fold: -outputLines}
 	if c.result != nil && c.waiting == 0 {
 		body = *c.body
 	}
 	if body.Type == ui.Diff {
-		return append(lines, styled.Indent(look.canvas().Lines(withFold(&body, diffLines), look.Inner()), Margin)...)
+		return styled.Indent(look.canvas().Lines(withFold(&body, diffLines), look.Inner()), Margin)
 	}
 	if body.Type == ui.Text && body.Style == "" {
 		body.Style = "muted"
 	}
 	if body.Type == ui.Text && !look.Expanded {
-		body.Text = lastDrawn(body.Text)
+		body.Text = LastDrawn(body.Text)
 	}
 	bar := styled.Join(styled.Space(Margin), styled.In(ui.Border, "│ "))
-	return append(lines, styled.Prefix(look.canvas().Lines(withFold(&body, outputLines), look.Inner()-2), bar, bar)...)
+	return styled.Prefix(look.canvas().Lines(withFold(&body, outputLines), look.Inner()-2), bar, bar)
 }
 
-// lastDrawn keeps the text after each line's last carriage return, as a terminal shows a progress bar.
-func lastDrawn(output string) string {
+// LastDrawn keeps the text after each line's last carriage return, as a terminal shows a progress bar.
+func LastDrawn(output string) string {
+	output = strings.ReplaceAll(output, "␍", "\r") // A renderer's text has been made safe to show.
 	if !strings.Contains(output, "\r") {
 		return output
 	}
@@ -138,7 +154,7 @@ func (c *card) details() []styled.Line {
 	return []styled.Line{styled.In(ui.Dim, detail)}
 }
 
-// resultDetails are a result's size, time and evidence.
+// resultDetails are a result's size and time, and whether its outcome is unknown.
 func (c *card) resultDetails() (details []styled.Line) {
 	add := func(detail styled.Line) { details = append(details, detail) }
 	if c.body != nil && c.body.Type == ui.Diff {
@@ -158,8 +174,6 @@ func (c *card) resultDetails() (details []styled.Line) {
 	}
 	if c.result.Evidence == session.Unknown {
 		add(styled.In(ui.Warning, "outcome unknown"))
-	} else if c.result.Evidence != "" {
-		add(styled.In(ui.Dim, string(c.result.Evidence)))
 	}
 	return details
 }

@@ -93,14 +93,11 @@ func prompt(message *llm.Message, look Look) []styled.Line {
 	return lines
 }
 
-// checked shows what a run has checked, and marks each result that does not vouch for the final files.
+// checked shows what a run has checked, where no line sums its turn up.
 func checked(checks []session.Check) content {
 	return fixed{draw: func(look Look) (lines []styled.Line) {
 		for _, check := range checks {
-			mark, color := "!", ui.Warning
-			if check.Holds() {
-				mark, color = "✓", ui.Success
-			}
+			mark, color := checkMark(check)
 			text := styled.Wrap(look.Inner(), styled.Lines(check.String(), ui.Style{Fg: color})...)
 			lines = append(lines, marked(styled.Bold(color, mark), text)...)
 		}

@@ -1,0 +1,85 @@
+package transcriptview
+
+import (
+	"fmt"
+	"time"
+
+	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
+)
+
+// Turn is what a run has done, from its prompt to its end.
+type Turn struct {
+	Elapsed time.Duration
+	Cost    float64
+	// Operations are its changes, in the undo log.
+	Operations []string
+	Checks     []session.Check
+}
+
+// turnEnd is the line that ends a turn.
+type turnEnd struct {
+	whole
+	Turn
+	changes *ui.Node
+	waiting bool
+}
+
+// EndTurn adds the line that sums a turn up.
+func (t *Transcript) EndTurn(turn Turn) {
+	end := &turnEnd{Turn: turn}
+	end.waiting = t.renderChanges("changes_total", turn.Operations, func(node *ui.Node) {
+		end.changes, end.waiting = node, false
+	})
+	t.add(end)
+}
+
+// renderChanges asks the undo plugin's renderer what some operations changed.
+func (t *Transcript) renderChanges(renderer string, operations []string, answer func(*ui.Node)) bool {
+	entry := &session.Entry{Kind: session.CustomEntry, Type: renderer, Operations: operations}
+	return len(operations) > 0 && t.renderers.RenderMessage(entry, answer)
+}
+
+func (e *turnEnd) done() bool { return !e.waiting }
+
+func (e *turnEnd) tail(look Look) []styled.Line {
+	if e.waiting {
+		return nil
+	}
+	parts := look.canvas().Lines(e.changes, look.Inner())
+	elapsed := e.Elapsed.Round(time.Second).String()
+	if e.Elapsed < 10*time.Second {
+		elapsed = fmt.Sprintf("%.1fs", e.Elapsed.Seconds())
+	}
+	parts = append(parts, styled.In(ui.Muted, elapsed))
+	if e.Cost > 0 {
+		parts = append(parts, styled.In(ui.Muted, fmt.Sprintf("$%.3f", e.Cost)))
+	}
+	for _, check := range e.Checks {
+		mark, color := checkMark(check)
+		parts = append(parts, styled.In(color, mark+" "+check.String()))
+	}
+	if e.changes != nil {
+		parts = append(parts, styled.In(ui.Accent, "/diff"), styled.In(ui.Accent, "/undo"))
+	}
+	// In a narrow window the line breaks between its parts.
+	lines := parts[:1:1]
+	for _, part := range parts[1:] {
+		last := &lines[len(lines)-1]
+		if joined := styled.Join(*last, styled.In(ui.Dim, " · "), part); joined.Width() <= look.Inner() {
+			*last = joined
+		} else {
+			lines = append(lines, part)
+		}
+	}
+	return marked(styled.In(ui.Dim, "─"), styled.Wrap(look.Inner(), lines...))
+}
+
+// checkMark warns of a result that does not vouch for the final files.
+func checkMark(check session.Check) (string, ui.Role) {
+	if check.Holds() {
+		return "✓", ui.Success
+	}
+	return "!", ui.Warning
+}

@@ -1,0 +1,69 @@
+package tui_test
+
+import (
+	"strings"
+	"testing"
+
+	"smith.example/smith/internal/testing/check"
+)
+
+func TestACommandListsItsFilesAndTheTurnSumsThemUp(t *testing.T) {
+	x := newTerminal(t, 100, 30, `
+		call bash {"command": "seq 3 >new; echo two >old"}
+		call bash {"command": "seq -f 'step %g' 50 | tr '\\n' '\\r'; false"}
+		---
+		say Changed.`)
+	x.write("project/old", "one\n")
+	x.start("--until true")
+	x.ask("go", "Changed.")
+	x.see("added new +3 -0", "modified old +1 -1", "│ step 50", "─ 2 files +4 -1 · ", "✓ `true` passed · /diff · /undo")
+	check.Lacks(x, x.all(), "applied", "(no output)", "␍")
+}
+
+func TestTheUsersCommandRunsOutsideAndGetsTheTerminal(t *testing.T) {
+	x := newTerminal(t, 80, 30, "say Noted.")
+	x.start("")
+	x.enter(`!printf 'Na''me? '; read name; echo "$name" >~/name; echo "hello $name"; exit 3`)
+	x.until("the handover", func() bool { return x.format("#{alternate_on}") == "1" })
+	x.see("Name?")
+	x.enter("Ada")
+	x.see("│ hello Ada", "[Exit code 3]")
+	check.Equal(x, x.read("name"), "Ada\n")
+	x.ask("go", "Noted.")
+	check.Contains(x, x.lastRequest(), "hello Ada")
+}
+
+func TestAnAttachedUsersCommandStaysInsideAndIsAskedAbout(t *testing.T) {
+	x := newTerminal(t, 100, 30, "")
+	x.write("note", "mine")
+	x.serve("", "listening")
+	x.launch("smith attach --server ~/socket")
+	x.see("  scripted")
+	x.enter("!echo changed >~/note")
+	x.answer("Your command wants to change ~/note", "n")
+	x.see("needs the rule")
+	check.Lacks(x, x.all(), "ask the user")
+	check.Equal(x, x.read("note"), "mine")
+	x.enter("!echo changed >~/note")
+	x.answer("Your command wants to change ~/note", "y")
+	x.until("the file", func() bool { return x.read("note") == "changed\n" })
+}
+
+func TestEnterRetriesAndLeavingAsksWhileWorkRuns(t *testing.T) {
+	x := newTerminal(t, 80, 30, "error 400 unwell\n---\n"+outsideScript)
+	title := func(want string) {
+		x.until(want, func() bool { return strings.Contains(x.format("#{pane_title}"), want) })
+	}
+	x.start("")
+	x.ask("go", "enter tries again")
+	x.press("Enter")
+	title("working")
+	x.press("C-d")
+	x.answer("Stop the work and leave?", "n")
+	x.model.Release("typing")
+	title("waiting")
+	x.enter("/quit")
+	x.see("Stop the work and leave?")
+	x.press("C-a")
+	x.exited()
+}
