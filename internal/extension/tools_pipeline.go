@@ -3,6 +3,7 @@ package extension
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -251,8 +252,14 @@ func (call *pendingCall) checkPermission(c *api.Call) error {
 	}
 	why := strings.Join(slices.Compact(slices.Sorted(slices.Values(call.questions))), "; ")
 	input, _ := api.ToJSON(call.Input) // it has passed the schema
-	answer, asked := c.Scope.Ask(c.Ctx,
-		session.Dialog{Kind: "confirm", Title: "Allow " + call.ToolName + "?", Message: why + "\n" + string(input)})
+	dialog := session.Dialog{
+		Kind: "confirm", Title: "Allow " + call.ToolName + "?", Message: why + "\n" + string(input),
+	}
+	if subject := call.subject(c); subject.Preview != nil && subject.Preview.Type == ui.Diff {
+		dialog.Message = why
+		dialog.Data, _ = json.Marshal(ui.DialogData{Wants: subject.Wants, Body: subject.Preview}) // plain data
+	}
+	answer, asked := c.Scope.Ask(c.Ctx, dialog)
 	switch {
 	case c.Ctx.Err() != nil:
 		return c.Ctx.Err()

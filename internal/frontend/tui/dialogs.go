@@ -125,8 +125,10 @@ func approvalBody(data *ui.DialogData, why string) *ui.Node {
 	if data.Body != nil {
 		body.Children = append(body.Children, *data.Body)
 	}
-	body.Children = append(body.Children,
-		ui.Node{Type: ui.Text, Text: "Rule: " + strings.Join(data.Rules, ", "), Style: "muted"})
+	if len(data.Rules) > 0 {
+		body.Children = append(body.Children,
+			ui.Node{Type: ui.Text, Text: "Rule: " + strings.Join(data.Rules, ", "), Style: "muted"})
+	}
 	return body
 }
 

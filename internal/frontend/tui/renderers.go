@@ -4,12 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"smith.example/smith/internal/compat/pi/pijson"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
+
+// changesWait is how long a card or a turn's last line waits for its list of files.
+const changesWait = 15 * time.Second
 
 // RenderCall implements [transcript.Renderers].
 func (a *app) RenderCall(name, args string, answer func(*ui.Node)) bool {
@@ -42,16 +46,19 @@ func (a *app) RenderMessage(entry *session.Entry, answer func(*ui.Node)) bool {
 
 // render asks a renderer. If it is slow or fails, the default is shown.
 func (a *app) render(q session.RenderQuery, answer func(*ui.Node)) {
-	l := a.link
+	l, wait := a.link, limits.RendererWait
+	if q.Entry != nil && q.Entry.ID == 0 { // It asks what changed, and comparing files takes longer.
+		wait = changesWait
+	}
 	a.spawn(func() func() {
-		ctx, cancel := context.WithTimeout(l.ctx, limits.RendererWait)
+		ctx, cancel := context.WithTimeout(l.ctx, wait)
 		defer cancel()
 		node, _, err := askComponent(ctx, l, session.PluginQuery{Render: &q})
 		if err == nil {
 			return func() { answer(node) }
 		}
 		if ctx.Err() != nil {
-			err = fmt.Errorf("it took more than %s", limits.RendererWait)
+			err = fmt.Errorf("it took more than %s", wait)
 		}
 		return func() {
 			if l == a.link && !l.rendererFailed {

@@ -50,7 +50,8 @@ func drawDialog(r *export.Renderer, d session.Dialog, readOnly bool) export.HTML
 	if data.Wants == "" {
 		body += message
 	} else {
-		body = message + body + export.Format("<p><small>Rule: %s</small></p>", strings.Join(data.Rules, ", "))
+		body = message + body + export.If(len(data.Rules) > 0,
+			export.Format("<p><small>Rule: %s</small></p>", strings.Join(data.Rules, ", ")))
 	}
 	fields, buttons := drawAnswers(d, data)
 	if readOnly {

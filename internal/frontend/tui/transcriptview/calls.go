@@ -42,9 +42,9 @@ func (t *Transcript) finishCall(entry *session.Entry) {
 	if t.renderers.RenderResult(c.args, entry, c.answer(&c.body)) {
 		c.waiting++
 	}
-	if !hasPatch && t.renderChanges("changes_list", entry.Operations, c.answer(&c.changes)) {
-		c.waiting++
-	}
+	c.listing = !hasPatch && t.renderChanges("changes_list", entry.Operations, func(node *ui.Node) {
+		c.changes, c.listing = node, false
+	})
 }
 
 // answer returns the function by which a renderer replaces a part of the card.

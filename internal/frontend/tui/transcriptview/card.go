@@ -29,10 +29,11 @@ type card struct {
 	abandoned  bool
 	call, body *ui.Node
 	changes    *ui.Node // the files that it changed, unless its body is their diff
+	listing    bool     // those files are being looked up
 	waiting    int      // for renderers
 }
 
-func (c *card) done() bool { return (c.result != nil || c.abandoned) && c.waiting == 0 }
+func (c *card) done() bool { return (c.result != nil || c.abandoned) && c.waiting == 0 && !c.listing }
 
 // brief reports whether the card has nothing beneath its title.
 func (c *card) brief(look Look) bool {
