@@ -87,7 +87,10 @@ func runInSandbox(c *api.Call, command string) (ran session.ShellResult, needs [
 			_, after, _ := strings.Cut(rest, "to ask the user]")
 			output = fmt.Sprintf("%s[Sandbox: %s. It needs the rule %s]%s", before, denial.Reason, rule, after)
 		}
-		if kind, _ := rule.Split(); kind == string(policy.Read) || kind == string(policy.Write) {
+		kind, path := rule.Split()
+		access := policy.Access(kind)
+		onPath := access == policy.Read || access == policy.Write
+		if onPath && c.Workspace.Policy.Check(access, path).Verdict == policy.Ask { // a credential store is not offered
 			needs, reasons = append(needs, rule), append(reasons, denial.Reason)
 		}
 	}

@@ -69,7 +69,8 @@ function changes.total(entry)
   for _, file in ipairs(files) do
     added, removed = added + (file.added or 0), removed + (file.removed or 0)
   end
-  return with_lines((uncertain and "at least " or "") .. #files .. (#files == 1 and " file" or " files"), added, removed)
+  local count = #files .. (#files == 1 and " file" or " files")
+  return with_lines(uncertain and "at least " .. count or count, added, removed)
 end
 
 return changes

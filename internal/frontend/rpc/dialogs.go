@@ -126,7 +126,9 @@ func (c *connection) reply(ctx context.Context, call *protocol.Call) error {
 	if !open {
 		return nil
 	}
-	answer := session.Answer{Dialog: d.ID, Value: response.Value, Cancelled: response.Cancelled, Reason: response.Reason}
+	answer := session.Answer{
+		Dialog: d.ID, Value: response.Value, Cancelled: response.Cancelled, Reason: response.Reason,
+	}
 	if d.Kind == "confirm" {
 		answer.Value = "no"
 		if response.Confirmed {

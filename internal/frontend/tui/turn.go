@@ -89,7 +89,7 @@ func (a *app) quit() {
 	frame.Body = &ui.Node{Type: ui.Column, Children: running}
 	a.focus.show(&panel.Decision{
 		Frame:   frame,
-		Options: []session.ListItem{{Value: "leave", Label: "Leave", Key: "y"}, {Value: "stay", Label: "Stay", Key: "n"}},
-		Decide:  func(value string) { a.quitting = value == "leave" },
+		Options: []session.ListItem{{Value: "Leave", Key: "y"}, {Value: "Stay", Key: "n"}},
+		Decide:  func(value string) { a.quitting = value == "Leave" },
 	})
 }
