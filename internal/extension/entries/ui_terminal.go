@@ -1,12 +1,16 @@
 package entries
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"path/filepath"
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
 
@@ -63,6 +67,9 @@ func runOnTerminal(c *api.Call, given any, o RunOptions) (RunResult, error) {
 		}
 		program.Line = `"$@"`
 	}
+	if err := approveIfEditable(c, program); err != nil {
+		return RunResult{}, err
+	}
 	answer, err := ask(c, Question{Title: c.Plugin.Name}, session.Dialog{Kind: "terminal"},
 		ui.DialogData{Program: program})
 	if answer == nil {
@@ -76,6 +83,20 @@ func runOnTerminal(c *api.Call, given any, o RunOptions) (RunResult, error) {
 		return RunResult{}, errors.New(end.Error)
 	}
 	return RunResult{end.ExitCode, string(end.Stdout)}, nil
+}
+
+// approveIfEditable keeps the agent from leaving the sandbox by editing a plugin that -e names.
+func approveIfEditable(c *api.Call, program *ui.Program) error {
+	rules, source := c.Workspace.Policy, c.Plugin.Source
+	if rules.Off() || !filepath.IsAbs(source) || !rules.MayBeEdited(source) {
+		return nil
+	}
+	what := "The plugin " + c.Plugin.Name + ", which the agent can edit, wants your terminal to run: " +
+		cmp.Or(policy.Quote(program.Args...), program.Line)
+	if len(program.Stdin) > 0 {
+		what += fmt.Sprintf("\nWith the input: %q", program.Stdin)
+	}
+	return rules.RequestUnsandboxed(c.Ctx, c.Scope, what)
 }
 
 func describeScreen(c *api.Call) (*ScreenInfo, error) {

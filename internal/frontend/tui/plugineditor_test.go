@@ -68,7 +68,7 @@ func TestAPluginHandsOverTheTerminal(t *testing.T) {
 	x.write("project/berry.txt", "old\n")
 	x.enter("git init -q . && git add . && echo ripe | tee -a apple.txt >>berry.txt; echo set $((1+1))")
 	x.see("set 2")
-	x.start("-e " + example("changes"))
+	x.start("--allow unsandboxed -e " + example("changes")) // the checkout may be in a temp folder
 	x.enter("/changes")
 	x.see("▸ apple.txt", "ripe")
 	x.types("BER")
@@ -132,4 +132,18 @@ func TestTheTerminalIsNotHandedOverDuringAnApprovalOrWhenAttached(t *testing.T) 
 	if _, err := os.Stat(filepath.Join(x.home, "ran")); err == nil {
 		t.Error("the program ran")
 	}
+}
+
+func TestAPluginThatTheAgentCanEditAsksForTheTerminal(t *testing.T) {
+	x := newTerminal(t, 100, 24, "")
+	x.write("project/mine/plugin.json", `{"capabilities": ["terminal"]}`)
+	x.write("project/mine/init.lua", `return function(smith)
+		smith.register_command { name = "run", handler = function()
+			return "gave " .. assert(smith.ui.run("exit 7")).exit_code
+		end }
+	end`)
+	x.start("-e mine")
+	x.enter("/run")
+	x.answer("which the agent can edit", "y")
+	x.see("gave 7")
 }

@@ -83,6 +83,12 @@ func (p *Policy) OutsideEnv() []string {
 	return append(env, "PATH="+strings.Join(append(dirs, "/usr/bin"), ":"))
 }
 
+// MayBeEdited reports whether the agent can write a path unasked, in any mode.
+func (p *Policy) MayBeEdited(path string) bool {
+	path = realPath(path)
+	return p.commandsWrite(path) || p.CheckResolved(Write, path).Verdict == Allow
+}
+
 func (p *Policy) commandsWrite(path string) bool {
 	k := deepest(place{}, p.places(), path).kind
 	return k == project || k == temporary

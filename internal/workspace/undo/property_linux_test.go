@@ -98,10 +98,18 @@ func (a *agent) startSmith(o order) (kill func(), id string) {
 	encoded, _ := json.Marshal(o)
 	smith := exec.Command("/proc/self/exe", "smith", string(encoded))
 	smith.Stderr = os.Stderr
+	// A helper that it is just starting has its lock on the store for a moment, so kill waits for that to end too.
+	allEnded, running, err := os.Pipe()
+	a.must(err)
+	smith.ExtraFiles = []*os.File{9: running}
 	output, err := smith.StdoutPipe()
-	a.must(errors.Join(err, smith.Start()))
+	a.must(errors.Join(err, smith.Start(), running.Close()))
 	_, _ = fmt.Fscanln(output, &id)
-	return func() { _, _ = smith.Process.Kill(), smith.Wait() }, id
+	return func() {
+		_, _ = smith.Process.Kill(), smith.Wait()
+		_, _ = io.Copy(io.Discard, allEnded)
+		_ = allEnded.Close()
+	}, id
 }
 
 func isUsers(name string) bool { return strings.HasPrefix(filepath.Base(name), "user") }
