@@ -16,9 +16,9 @@ var documents = map[string]string{
 	"a **b** `c` [d](e) <f> &amp;\r\nnext": "a b c d (e) <f> &\nnext",
 	"# Title\ntext\n\n\n> quoted":          "Title\n\ntext\n\n│ quoted",
 	"1. one\n   - inner\n\n   more\n2. two\n   ```sh\n   run\n   ```\nafter": "1. one\n   • inner\n\n   more\n2. " +
-		"two\n\n     run\n\nafter",
+		"two\n\n   ╭─ sh\n     run\n   ╰─\n\nafter",
 	"- [x] done\n- [ ] to do":        "☑ done\n☐ to do",
-	"````\n```\n# kept\n\n```\n````": "  ```\n  # kept\n\n  ```",
+	"````\n```\n# kept\n\n```\n````": "╭─\n  ```\n  # kept\n\n  ```\n╰─",
 	"[ref]: http://a.example":        "[ref]: http://a.example",
 	"| a | b |\n|:-:|---|\n| wide |": "╭──────┬───╮\n│  a   │ b " +
 		"│\n├──────┼───┤\n│ wide │   │\n╰──────┴───╯",
@@ -34,6 +34,13 @@ func TestRender(t *testing.T) {
 	}
 }
 
+func TestRowsThatWrapAreRuledOff(t *testing.T) {
+	lines := styled.Strings(markdown.Render("|a|b|\n|-|-|\n|1|some words that need two lines|\n|2|few|", 30))
+	if len(lines) != 8 || !strings.HasPrefix(lines[5], "├") {
+		t.Errorf("got\n%s", strings.Join(lines, "\n"))
+	}
+}
+
 func TestLongCodeKeepsItsState(t *testing.T) {
 	for _, c := range []struct {
 		source, line string
@@ -42,7 +49,7 @@ func TestLongCodeKeepsItsState(t *testing.T) {
 		{"```go\n/*\n" + strings.Repeat("func in a comment\n", 20) + "*/\n```", "func in a comment", ui.Comment},
 		{"```json\n{\n" + strings.Repeat("\"key\": 1,\n", 20) + "}\n```", `"key"`, ui.Function},
 	} {
-		for _, line := range markdown.Render(c.source, 40)[1:21] {
+		for _, line := range markdown.Render(c.source, 40)[2:22] {
 			if !slices.Contains(line, styled.Span{Text: c.line, Style: ui.Style{Fg: c.role}}) {
 				t.Fatalf("%v lacks %q in role %d", line, c.line, c.role)
 			}

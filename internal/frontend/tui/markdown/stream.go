@@ -10,6 +10,8 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/frontend/tui/syntax"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/ui"
 )
 
 // codePartLines is the usual size of a part of a code block.
@@ -21,6 +23,9 @@ type part struct {
 	indent int
 	gap    bool // an empty line goes before it
 	fence  fence
+	// edge is set instead of source for the mark above or below a code block. The code's own
+	// lines have none, so that they can be copied from the terminal.
+	edge string
 }
 
 // fence is a code block. The zero fence stands for prose.
@@ -120,6 +125,7 @@ func (s *Stream) add(line string) {
 		s.nest(indent)
 		s.fence = opened
 		s.fence.indent = indent
+		s.addEdge(strings.TrimSpace("╭─ " + opened.language))
 	case isHeading(text):
 		s.endWithGap()
 		s.addProse(line, 0, indent)
@@ -174,8 +180,9 @@ const maxPendingCodeLines = 60
 func (s *Stream) addCode(line, text string, indent int) {
 	closing := strings.HasPrefix(text, s.fence.marker) && strings.Trim(text, s.fence.marker[:1]+" \t") == ""
 	if closing && indent < s.fence.indent+len(styled.Tab) {
-		s.endWithGap()
-		s.fence = fence{}
+		s.finish()
+		s.addEdge("╰─")
+		s.fence, s.gap = fence{}, true
 		return
 	}
 	if s.open.source == "" {
@@ -189,6 +196,11 @@ func (s *Stream) addCode(line, text string, indent int) {
 		}
 		s.finish()
 	}
+}
+
+func (s *Stream) addEdge(edge string) {
+	s.parts = append(s.parts, part{edge: edge, indent: s.fence.indent, gap: s.gap})
+	s.gap = false
 }
 
 func (s *Stream) begin(indent int) {
@@ -206,9 +218,12 @@ func (s *Stream) finish() {
 func (p part) render(width int, first bool) []styled.Line {
 	indent := min(p.indent, width/2)
 	var lines []styled.Line
-	if p.fence.marker == "" {
+	switch {
+	case p.edge != "":
+		lines = []styled.Line{styled.In(ui.Dim, plain.Line(p.edge)).Clip(width - indent)}
+	case p.fence.marker == "":
 		lines = prose(p.source, width-indent)
-	} else {
+	default:
 		code := syntax.Highlight(p.fence.lead+strings.TrimSuffix(p.source, "\n"), p.fence.language)
 		lines = codeBlock(code[strings.Count(p.fence.lead, "\n"):], width-indent)
 	}

@@ -53,9 +53,14 @@ func (d document) table(table ast.Node, width int) []styled.Line {
 		return records(rows, width)
 	}
 	lines := []styled.Line{border(widths, "╭", "┬", "╮")}
+	drawn, wraps := make([][]styled.Line, len(rows)), false
 	for i, row := range rows {
-		lines = append(lines, tableRow(row, widths)...)
-		if i == 0 {
+		drawn[i] = tableRow(row, widths)
+		wraps = wraps || i > 0 && len(drawn[i]) > 1
+	}
+	for i, row := range drawn {
+		lines = append(lines, row...)
+		if i == 0 || wraps && i < len(rows)-1 { // Rows of several lines would run together.
 			lines = append(lines, border(widths, "├", "┼", "┤"))
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/plain"
@@ -170,24 +172,36 @@ func (l *List) Lines(width, height int) []styled.Line {
 	l.height = max(height, 1)
 	l.top = max(min(l.top, l.selected, len(l.shown)-l.height), l.selected-l.height+1, 0)
 	window := l.shown[l.top:min(l.top+l.height, len(l.shown))]
-	labels, descriptions := 0, 0
+	labels, names, descriptions := 0, 0, 0
 	for _, i := range window {
-		labels = max(labels, l.items[i].Lead.Width()+styled.Width(plain.Line(l.items[i].Label)))
+		cells := l.items[i].Lead.Width() + styled.Width(plain.Line(l.items[i].Label))
+		labels = max(labels, cells)
+		if isName(l.items[i].Label) {
+			names = max(names, cells)
+		}
 		descriptions = max(descriptions, styled.Width(l.items[i].Description))
 	}
 	room := width - 2
-	labels = min(labels, max(room-descriptions-2, room*3/5))
+	labels = min(labels, max(room-descriptions-2, room*3/5, min(names, room)))
 	lines := make([]styled.Line, len(window))
 	for at, i := range window {
 		item := l.items[i]
-		line := styled.Join(item.Lead, l.marked(plain.Line(item.Label)))
-		if item.Description != "" {
+		label := plain.Line(item.Label)
+		if excess := item.Lead.Width() + styled.Width(label) - room; excess > 0 && isName(label) {
+			label = ansi.TruncateLeft(label, excess+1, "…")
+		}
+		line := styled.Join(item.Lead, l.marked(label))
+		if item.Description != "" && labels+2 < room {
 			line = styled.Join(line.Pad(labels), styled.In(ui.Dim, "  "+plain.Line(item.Description)))
 		}
 		lines[at] = Row(line, width, l.top+at == l.selected)
 	}
 	return lines
 }
+
+// isName reports whether a label is a model's name or a path. These differ at
+// their ends, so they get room before descriptions do, and lose their starts first.
+func isName(label string) bool { return strings.Contains(label, "/") && !strings.Contains(label, " ") }
 
 // Row puts the selection's mark, or room for it, before a line.
 func Row(line styled.Line, width int, selected bool) styled.Line {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/frontend/tui/picker"
+	"smith.example/smith/internal/testing/check"
 )
 
 func paths(count int) []string {
@@ -37,4 +38,15 @@ func BenchmarkRank100000Files(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestNamesStayDistinctInANarrowList(t *testing.T) {
+	var list picker.List
+	list.Set([]picker.Item{
+		{Label: "anthropic/claude-sonnet-4-5-20250929", Description: "200k · $3 in, $15 out · thinks"},
+		{Label: "fireworks/accounts/fireworks/models/a-long-name-v2", Description: "200k"},
+	}, "")
+	lines := list.Lines(45, 2)
+	check.Contains(t, lines[0].String(), "anthropic/claude-sonnet-4-5-20250929")
+	check.Contains(t, lines[1].String(), "…", "a-long-name-v2")
 }

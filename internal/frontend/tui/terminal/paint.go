@@ -64,23 +64,20 @@ func themeCodes(theme ui.Theme, colors Colors) roleCodes {
 	switch colors {
 	case NoColors:
 		return roleCodes{ui.Dim: ";2", ui.Border: ";2", ui.MatchBg: ";7", ui.AddedWordBg: ";7", ui.RemovedWordBg: ";7"}
-	case Colors16:
+	case Colors16: // No text is bright black or blue, which many palettes make too faint.
 		return roleCodes{
 			ui.Accent:        ";33",
-			ui.Dim:           ";90",
 			ui.Border:        ";90",
 			ui.Success:       ";32",
 			ui.Warning:       ";33",
 			ui.Error:         ";31",
-			ui.Heading:       ";33",
-			ui.Link:          ";94",
+			ui.Link:          ";4",
 			ui.Literal:       ";36",
 			ui.Keyword:       ";35",
-			ui.Function:      ";94",
 			ui.TypeName:      ";36",
 			ui.String:        ";32",
 			ui.Number:        ";33",
-			ui.Comment:       ";90",
+			ui.Comment:       ";3",
 			ui.MatchBg:       ";7",
 			ui.AddedBg:       ";32",
 			ui.AddedWordBg:   ";32;7",
