@@ -15,7 +15,7 @@ const maxIndent = 18
 type Filter struct {
 	// Hidden adds hidden entries, custom entries and edits.
 	Hidden bool
-	// NoTools leaves out tool results.
+	// NoTools leaves out tool results, and the replies that asked for them.
 	NoTools bool
 	// Each of the rest keeps only such entries. Branch is the current one.
 	Prompts, Labelled, Branch bool
@@ -23,7 +23,14 @@ type Filter struct {
 
 // TreeList lists a tree for a picker, and selects the last entry of the current branch.
 func TreeList(nodes []session.Node, leaf session.EntryID, filter Filter) (list session.List) {
-	rows := Outline(nodes, Layout{Leaf: leaf, Keep: filter.keeps})
+	hasCalls := map[session.EntryID]bool{}
+	for i := range nodes {
+		if filter.NoTools && nodes[i].Role == llm.ToolResult {
+			hasCalls[nodes[i].Parent] = true
+		}
+	}
+	keeps := func(n *session.Node) bool { return filter.keeps(n) && (!hasCalls[n.ID] || n.Label != "") }
+	rows := Outline(nodes, Layout{Leaf: leaf, Keep: keeps})
 	list.Ordered, list.Items = true, make([]session.ListItem, 0, len(rows))
 	for i := range rows {
 		row := &rows[i]
@@ -45,7 +52,8 @@ func isPrompt(n *session.Node) bool { return n.Kind == session.MessageEntry && n
 func (f Filter) keeps(n *session.Node) bool {
 	isBookkeeping := n.Hidden || n.Kind == session.CustomEntry || n.Kind == session.EditEntry
 	switch {
-	case f.Prompts && !isPrompt(n), f.NoTools && n.Role == llm.ToolResult, f.Labelled && n.Label == "":
+	case f.Prompts && !isPrompt(n), f.NoTools && n.Role == llm.ToolResult && n.Label == "",
+		f.Labelled && n.Label == "":
 		return false
 	}
 	return f.Hidden || !isBookkeeping || n.Label != ""

@@ -108,11 +108,11 @@ end
 
 -- The action whose key chooses each filter of the tree, its hint, the list's title and the entries that it keeps.
 local FILTERS = {
-  { "app.tree.filter.userOnly", "prompts", "History: prompts", { prompts = true } },
-  { "app.tree.filter.noTools", "no tools", "History: no tools", { no_tools = true } },
-  { "app.tree.filter.labeledOnly", "labelled", "History: labelled", { labelled = true } },
-  { "app.tree.filter.all", "all", "History: all", { hidden = true } },
-  { "app.tree.filter.default", "", "History", {} },
+  { "app.tree.filter.userOnly", "prompts", "Session tree: prompts", { prompts = true } },
+  { "app.tree.filter.default", "tools", "Session tree: with tools", {} },
+  { "app.tree.filter.noTools", "no tools", "Session tree", { no_tools = true } },
+  { "app.tree.filter.labeledOnly", "labelled", "Session tree: labelled", { labelled = true } },
+  { "app.tree.filter.all", "all", "Session tree: all", { hidden = true } },
 }
 
 ---@param smith smith
@@ -145,7 +145,7 @@ local function pick_entry(smith, ctx)
   if ctx.session().entries == 0 then
     return ""
   end
-  local id = smith.ui.select { title = "History", entries = {}, keys = tree_keys(smith) }
+  local id = smith.ui.select { title = "Session tree", entries = { no_tools = true }, keys = tree_keys(smith) }
   local target = id and (prompt_at(ctx, id) and "before " .. id or id)
   if not target or target == ctx.session().leaf then
     return nil

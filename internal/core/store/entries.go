@@ -5,11 +5,14 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
 
 	"smith.example/smith/internal/core/agent"
 	"smith.example/smith/internal/core/journal"
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/plain"
+	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
@@ -129,10 +132,26 @@ func (l Log) Tree(state *kernel.State) ([]session.Node, error) {
 	return nodes, nil
 }
 
+// preview is [kernel.Preview] with each call in words, not in JSON.
+func preview(m *llm.Message) string {
+	if m == nil || len(m.Calls()) == 0 {
+		return kernel.Preview(m)
+	}
+	var calls []string
+	for _, call := range m.Calls() {
+		line := plain.Call(call.Name, call.Text)
+		if strings.HasPrefix(line, call.Name+" {") {
+			line = call.Name
+		}
+		calls = append(calls, line)
+	}
+	return kernel.Preview(llm.TextMessage(m.Role, m.Text()+" "+strings.Join(calls, " · ")))
+}
+
 func nodeOf(entry *session.Entry, label string) session.Node {
 	node := session.Node{
 		ID: entry.ID, Parent: entry.Parent, Time: entry.Time, Kind: entry.Kind, Hidden: entry.Hidden,
-		Label: label, Preview: kernel.Preview(entry.Message),
+		Label: label, Preview: preview(entry.Message),
 	}
 	if entry.Message != nil {
 		node.Role = entry.Message.Role

@@ -122,7 +122,7 @@ func TestAttachedUsesTheServersPickers(t *testing.T) {
 	x.ask("hello", "From afar.")
 	x.enter("/tree")
 	x.press("C-u")
-	x.see("History: prompts")
+	x.see("Session tree: prompts")
 	x.press("Enter", "Enter")
 	x.see("Moved in the history", "❯ hello\n─")
 }

@@ -51,7 +51,7 @@ func TestTheTreeOfAReadOnlySessionCanBeBrowsed(t *testing.T) {
 	x.launch("smith attach -c --token-file ~/watch.token --server ws://" + strings.Fields(address)[0])
 	x.see("answer 30.", "read-only")
 	x.enter("/tree")
-	x.see("─ History ─", "← here")
+	x.see("─ Session tree ─", "← here")
 	x.types("question 3?")
 	x.see("▸ you   question 3?")
 	x.press("Enter")

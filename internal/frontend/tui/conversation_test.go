@@ -45,7 +45,7 @@ func TestConversation(t *testing.T) {
 				t.Error("no bell rang at the end")
 			}
 			x.press("C-o")
-			x.see("So look there.", "1  package cart", "History")
+			x.see("So look there.", "1  package cart", "Transcript")
 			x.press("q")
 			x.golden(fmt.Sprint("conversation-", width))
 		})

@@ -101,7 +101,7 @@ func (p *pager) lines(header []styled.Line, look transcriptview.Look, rows int) 
 func (p *pager) hintBar(width int) styled.Line {
 	hints := "↑↓ scroll · / search · " +
 		p.keys.Hints("app.interrupt", "close", "tui.altScreen.previousPrompt", "previous prompt")
-	return styled.Join(styled.Bold(ui.Accent, "  History  "), styled.In(ui.Muted, hints)).Fill(width, ui.UserBg)
+	return styled.Join(styled.Bold(ui.Accent, "  Transcript  "), styled.In(ui.Muted, hints)).Fill(width, ui.UserBg)
 }
 
 // seek tries something on the history that has been read, and reads more until it works.

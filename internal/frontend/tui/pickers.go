@@ -60,7 +60,7 @@ func (a *app) browseTree() job {
 		return l.session.Inspect(l.ctx, session.Query{Tree: true, Snapshot: true})
 	}
 	return request(a, read, func(view session.View) {
-		chooser := panel.NewChooser(a.panelFrame("History"), nil, func(string) {
+		chooser := panel.NewChooser(a.panelFrame("Session tree"), nil, func(string) {
 			a.transcript.Notice("info", "A read-only session cannot move in its history.")
 		})
 		showList(chooser, transcript.TreeList(view.Tree, view.Snapshot.Leaf, transcript.Filter{}))

@@ -31,7 +31,7 @@ func TestTreeForkAndResume(t *testing.T) {
 	x.enter("/tree")
 	x.golden("tree")
 	x.press("C-l")
-	x.see("History: labelled")
+	x.see("Session tree: labelled")
 	x.gone("smith Three.")
 	x.press("Enter", "Down", "Enter")
 	x.see("Summary of the branch", "❯ second\n─")

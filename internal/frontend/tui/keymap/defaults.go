@@ -21,10 +21,10 @@ app.model.cycleForward         | ctrl+p                        | Next model
 app.model.cycleBackward        | ctrl+shift+p alt+p            | Previous model
 app.thinking.cycle             | shift+tab                     | Next thinking level
 app.thinking.toggle            | ctrl+t                        | Fold or unfold thinking
-app.tools.expand               | ctrl+o                        | Expand the whole history, full screen
+app.tools.expand               | ctrl+o                        | Open the whole transcript, full screen
 app.tools.background           | ctrl+b                        | Move the running command to the background
 app.session.new                |                               | Start a new session
-app.session.tree               |                               | Open the history tree
+app.session.tree               |                               | Open the session tree
 app.session.fork               |                               | Fork from an earlier prompt
 app.session.resume             |                               | Resume another session
 tui.editor.cursorUp            | up                            | Line up, or the previous prompt
@@ -53,13 +53,15 @@ tui.select.pageDown            | pagedown                      | In a list: page
 tui.select.confirm             | enter                         | In a list: choose
 tui.select.cancel              | escape ctrl+c                 | In a list: cancel
 app.decision.accept            | ctrl+a                        | In a decision: take the first option
+app.session.rename             | ctrl+r                        | In /resume: rename the session
+app.session.delete             | ctrl+d                        | In /resume: delete the session
 app.tree.editLabel             | shift+l                       | In the tree: label the entry
-app.tree.filter.default        | ctrl+d                        | In the tree: show the usual entries
+app.tree.filter.default        | ctrl+d                        | In the tree: show tool calls
 app.tree.filter.noTools        | ctrl+t                        | In the tree: hide tool calls
 app.tree.filter.userOnly       | ctrl+u                        | In the tree: only prompts
 app.tree.filter.labeledOnly    | ctrl+l                        | In the tree: only labelled entries
 app.tree.filter.all            | ctrl+a                        | In the tree: show everything
-tui.altScreen.search           | ctrl+shift+f ctrl+s           | Search the whole history
+tui.altScreen.search           | ctrl+shift+f ctrl+s           | Search the whole transcript
 tui.altScreen.searchNext       | enter ctrl+g up               | In a search: the match before
 tui.altScreen.searchPrevious   | shift+enter ctrl+shift+g down | In a search: the match after
 tui.altScreen.searchClose      | escape ctrl+c                 | In a search: close it

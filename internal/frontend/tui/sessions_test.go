@@ -1,0 +1,61 @@
+package tui_test
+
+import (
+	"path/filepath"
+	"testing"
+
+	"smith.example/smith"
+	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/testing/check"
+)
+
+func TestResumePreviewsRenamesAndDeletes(t *testing.T) {
+	x := newTerminal(t, 70, 40, "say Here.")
+	x.write("shop/.git/HEAD", "ref: refs/heads/main\n")
+	shop := smith.Options{Dir: filepath.Join(x.home, "shop"), Env: x.env}
+	saveHistory(t, shop, 3)
+	x.start("")
+	x.ask("hello", "Here.")
+	x.enter("/resume")
+	x.see("─ Sessions ─")
+	x.press("C-d")
+	x.see("that session is open")
+	x.press("Tab")
+	x.see("Sessions of all projects")
+	x.types("shop")
+	x.see("❯ question 3?", "answer 3.")
+
+	x.press("C-r")
+	x.enter("tidy up")
+	x.see("▸   tidy up")
+	check.Equal(x, check.Must(app.Sessions(shop))[0].Name, "tidy up")
+	x.press("Enter")
+	x.see("cd ", "smith --session")
+
+	x.enter("/resume")
+	x.see("─ Sessions ─")
+	x.types("\tshop")
+	x.see("▸   tidy up")
+	x.press("C-d", "Enter") // The first choice keeps it.
+	shop.Continue = true
+	open := check.Must(smith.Open(t.Context(), shop))
+	x.press("C-d", "Down", "Enter")
+	x.see("it is open in another smith")
+	check.NoError(x, open.Close())
+	x.press("C-d", "Down", "Enter")
+	x.see("Nothing matches")
+	check.Equal(x, len(check.Must(app.Sessions(shop))), 0)
+}
+
+func TestTheTreeReadsLikeTheTranscript(t *testing.T) {
+	x := newTerminal(t, 70, 40, `call read {"path": "notes.txt"}`+"\n---\nsay Read it.")
+	x.write("project/notes.txt", "milk")
+	x.start("")
+	x.ask("look", "Read it.")
+	x.enter("/tree")
+	x.see("you   look", "smith Read it.")
+	check.Lacks(x, x.screen(), "smith read", "tool  ")
+	x.press("C-d")
+	x.see("smith read notes.txt", "tool  ")
+	check.Lacks(x, x.screen(), `{"`)
+}
