@@ -258,7 +258,7 @@
 
 ---@class smith.EntryFilter
 ---@field hidden? boolean # Also hidden entries, custom entries and edits.
----@field no_tools? boolean # No tool results.
+---@field no_tools? boolean # No tool results, nor the replies that asked for them.
 ---@field prompts? boolean # Only prompts.
 ---@field labelled? boolean # Only entries with a label.
 ---@field branch? boolean # Only entries of the current branch.

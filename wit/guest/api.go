@@ -1776,7 +1776,7 @@ type EntryEvent struct {
 type EntryFilter struct {
 	// Also hidden entries, custom entries and edits.
 	Hidden bool `json:"hidden,omitzero"`
-	// No tool results.
+	// No tool results, nor the replies that asked for them.
 	NoTools bool `json:"no_tools,omitzero"`
 	// Only prompts.
 	Prompts bool `json:"prompts,omitzero"`

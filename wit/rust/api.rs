@@ -1727,7 +1727,7 @@ table! {
     EntryFilter {
         /// Also hidden entries, custom entries and edits.
         hidden "hidden": Option<bool>,
-        /// No tool results.
+        /// No tool results, nor the replies that asked for them.
         no_tools "no_tools": Option<bool>,
         /// Only prompts.
         prompts "prompts": Option<bool>,

@@ -37,7 +37,7 @@ type SelectList struct {
 // EntryFilter chooses the entries that a select dialog lists. An empty one lists the usual entries.
 type EntryFilter struct {
 	Hidden   bool `json:"hidden,omitzero" doc:"Also hidden entries, custom entries and edits."`
-	NoTools  bool `json:"no_tools,omitzero" doc:"No tool results."`
+	NoTools  bool `json:"no_tools,omitzero" doc:"No tool results, nor the replies that asked for them."`
 	Prompts  bool `json:"prompts,omitzero" doc:"Only prompts."`
 	Labelled bool `json:"labelled,omitzero" doc:"Only entries with a label."`
 	Branch   bool `json:"branch,omitzero" doc:"Only entries of the current branch."`
