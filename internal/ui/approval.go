@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"strings"
 
 	"smith.example/smith/session"
 )
@@ -28,9 +29,9 @@ func (data *DialogData) Headline(d *session.Dialog) string {
 
 // Source returns the text of a permission's preview, for a client that draws no components.
 func (n *Node) Source() string {
-	text := n.Text
+	parts := []string{n.Text}
 	for i := range n.Children {
-		text += n.Children[i].Source()
+		parts = append(parts, n.Children[i].Source())
 	}
-	return text
+	return strings.Join(parts, "")
 }

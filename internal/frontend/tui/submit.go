@@ -21,11 +21,13 @@ func (a *app) submit(delivery session.Delivery) {
 	text, images := c.Content()
 	text = strings.TrimRight(text, " \t\n")
 	if text == "" {
-		if a.isHoldingInput() {
+		switch {
+		case a.isHoldingInput():
 			a.awaited.stopWaiting()
-		} else if !a.busy() && a.turn.failed && !slices.ContainsFunc(a.snapshot.Work, isUnstarted) {
+		case a.busy():
+		case a.turn.failed && !slices.ContainsFunc(a.snapshot.Work, isUnstarted):
 			a.retry()
-		} else if !a.busy() && len(a.snapshot.Work) > 0 {
+		case len(a.snapshot.Work) > 0:
 			a.continueWork()
 		}
 		return
