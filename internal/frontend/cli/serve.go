@@ -91,8 +91,7 @@ func (in *invocation) serve(ctx context.Context, f *agentFlags, s *serveFlags) (
 	// A command that could reach the server could answer its own request for a permission.
 	secret := []string{s.socket, s.tokenFile, s.readTokenFile, s.key}
 	if s.web {
-		log, _ := fileBehind(in.stderr)
-		secret = append(secret, addressSocket(s.socket), log)
+		secret = append(secret, addressSocket(s.socket))
 	}
 	if err := in.hide(secret...); err != nil {
 		return err

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -19,7 +18,7 @@ import (
 // addressSocket is where the server with this socket gives out the addresses of its page.
 func addressSocket(socket string) string { return socket + ".web" }
 
-// startPage prints the address of a server's page, and gives out more until ctx ends.
+// startPage prints the address of a server's page on a terminal, and gives out more until ctx ends.
 func (in *invocation) startPage(
 	ctx context.Context, group *errgroup.Group, s *serveFlags, tcp net.Listener, pool *app.Pool,
 ) (http.Handler, error) {
@@ -36,8 +35,9 @@ func (in *invocation) startPage(
 		page.GiveAddresses(ctx, unix)
 		return page.Close()
 	})
-	if log, isFile := fileBehind(in.stderr); isFile && log == "" { // so it cannot be hidden from commands
-		in.warn("`smith attach --web` prints the address of the page")
+	// A file or a pipe may end in a log, where a command could read the code.
+	if !isTerminal(in.stderr) {
+		in.warn("the page is on; this output may be logged, so run `smith attach --web` here for its address")
 		return page, nil
 	}
 	address := page.Address(web.Full)
@@ -47,22 +47,9 @@ func (in *invocation) startPage(
 	return page, nil
 }
 
-// fileBehind reports whether a stream goes to a file, and gives its path if the system tells that.
-func fileBehind(stream io.Writer) (path string, isFile bool) {
-	file, ok := stream.(*os.File)
-	if !ok {
-		return "", false
-	}
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return "", false
-	}
-	path, _ = os.Readlink(fmt.Sprint("/proc/self/fd/", file.Fd()))
-	return path, true
-}
-
-func showQRCode(to io.Writer, address string) {
+func showQRCode(to *os.File, address string) {
 	for _, line := range web.QRCode(address) {
-		if file, ok := to.(*os.File); ok && isTerminal(file) {
+		if isTerminal(to) {
 			line = "\x1b[38;5;16;48;5;231m" + line + "\x1b[m" // black on white, whatever the theme
 		}
 		fmt.Fprintln(to, line)
