@@ -100,7 +100,8 @@ const (
 	Abandon ActionKind = "abandon"
 	// Withdraw takes Work (zero: every prompt) back from the queue.
 	Withdraw ActionKind = "withdraw"
-	// Stop ends the background work Work, and returns its receipt.
+	// Stop ends the background work Work, and returns its receipt. It also stops
+	// the task of a [RunShell], which an abort leaves running.
 	Stop ActionKind = "stop"
 	// Move makes Entry the leaf. With Summarize, a summary of the branch that
 	// is left follows it, written to the instructions in Text.

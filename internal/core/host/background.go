@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 
 	"smith.example/smith/internal/core/kernel"
 	"smith.example/smith/internal/limits"
@@ -75,8 +76,17 @@ func (h *Host) runBackground(
 
 func (h *Host) stopBackground(id session.WorkID) (session.Receipt, error) {
 	h.mu.Lock()
-	stop, state := h.background[id], h.state
+	stop, state, shells := h.background[id], h.state, maps.Clone(h.shells)
 	h.mu.Unlock()
+	for task, stopShell := range shells {
+		task.mu.Lock()
+		found := id != 0 && task.work == id
+		task.mu.Unlock()
+		if found {
+			stopShell()
+			return h.finishedReceipt(), nil
+		}
+	}
 	if stop != nil {
 		stop()
 	} else if state.Find(id) != nil {

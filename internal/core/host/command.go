@@ -105,6 +105,16 @@ func (h *Host) runShell(ctx context.Context, command *session.ShellCommand) (rec
 	generation, release := h.config.Plugins.Current()
 	defer release()
 	task := &scope{host: h, callID: command.CallID, task: kernel.Began{Name: session.ShellType}}
+	ctx, stop := context.WithCancel(ctx)
+	h.mu.Lock()
+	h.shells[task] = stop
+	h.mu.Unlock()
+	defer func() {
+		stop()
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		delete(h.shells, task)
+	}()
 	err = h.runTask(ctx, task, func(ctx context.Context, scope plugin.Scope) (err error) {
 		result, entry := generation.RunShell(ctx, scope, *command)
 		// A command that was stopped has run all the same, so history must have it.

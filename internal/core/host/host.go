@@ -95,6 +95,8 @@ type Host struct {
 	commands map[session.WorkID]context.CancelFunc
 	// background holds what stops each piece of background work.
 	background map[session.WorkID]context.CancelFunc
+	// shells holds what stops each of the user's own commands.
+	shells map[*scope]context.CancelFunc
 	// budget is what requests draw on now.
 	budget *CostBudget
 	waking waking
@@ -109,7 +111,8 @@ func New(file *File, config Config) (*Host, error) {
 		config: config, file: file, state: file.State, overrides: config.Settings, broken: file.readOnlyErr,
 		syncing: make(chan struct{}, 1), admitting: make(chan struct{}, 1),
 		pins: map[session.WorkID]*pin{}, background: map[session.WorkID]context.CancelFunc{},
-		commands: map[session.WorkID]context.CancelFunc{}, budget: config.CostBudget,
+		commands: map[session.WorkID]context.CancelFunc{}, shells: map[*scope]context.CancelFunc{},
+		budget: config.CostBudget,
 	}
 	if h.budget == nil && config.Limits.MaxCost > 0 { // for plugins that ask a model before any prompt
 		h.budget = h.promptBudget()

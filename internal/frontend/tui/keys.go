@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/client"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/terminal"
 	"smith.example/smith/session"
@@ -135,7 +136,8 @@ func (a *app) interrupt() {
 	case a.activity.stopShell != nil:
 		a.activity.stopShell()
 	case a.busy() || a.outbox.busy:
-		a.spawn(request(a, func(l *link) (any, error) { return nil, l.session.Abort(l.ctx) }, nil))
+		seen := slices.Clone(a.snapshot.Work)
+		a.spawn(request(a, func(l *link) (any, error) { return nil, client.Interrupt(l.ctx, l.session, seen) }, nil))
 	case a.composer.Text() == "":
 		a.keyboard.again = "app.interrupt"
 	}

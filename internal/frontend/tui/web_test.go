@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/coder/websocket"
@@ -45,6 +46,10 @@ func TestWebServesTheSessionInTheTerminal(t *testing.T) {
 	talk(`{"id":1,"type":"submit","text":"from the page"}`, "Hello, phone.")
 	x.see("from the page", "Hello, phone.")
 	x.gone("to stop")
+	talk(`{"id":4,"type":"shell","text":"!echo two$?; sleep 600"}`, "two0")
+	x.see("to stop")
+	x.press("Escape")
+	x.gone("to stop")
 	talk(`{"id":2,"type":"submit","text":"/new Second"}`, `"title":"Second"`)
 	x.enter("/name Third")
 	talk(`{"id":3,"type":"commands"}`, `"title":"Third"`)
@@ -61,6 +66,13 @@ func TestWebServesTheSessionInTheTerminal(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestServePrintsTheAddressOnATerminal(t *testing.T) {
+	x := newTerminal(t, 100, 40, "")
+	x.launch("smith serve --web --socket ~/socket")
+	x.see("the page is at http://127.0.0.1:", "#code=", "listening on")
+	x.signal(syscall.SIGTERM)
 }
 
 func TestAUsersOwnWebCommandWins(t *testing.T) {

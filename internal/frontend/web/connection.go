@@ -51,7 +51,6 @@ type message struct {
 // connection is one page's WebSocket.
 type connection struct {
 	sessions Sessions
-	shells   *shells
 	socket   *websocket.Conn
 	// life is the server's, and ctx ends with the connection.
 	life, ctx context.Context
@@ -72,7 +71,7 @@ func (p *Page) connect(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer socket.CloseNow() //nolint:errcheck // how a connection ended is its page's concern
-	c := &connection{sessions: p.sessions, shells: &p.shells, socket: socket, life: r.Context(), name: rand.Text()}
+	c := &connection{sessions: p.sessions, socket: socket, life: r.Context(), name: rand.Text()}
 	c.ctx, c.end = context.WithCancel(c.life)
 	defer c.end()
 

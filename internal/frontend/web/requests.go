@@ -78,10 +78,13 @@ func (c *connection) answer(r *request) (any, error) {
 	case "submit":
 		return nil, c.submit(f, r)
 	case "shell":
-		return nil, c.shells.run(c.life, f, r.Text)
+		return nil, c.runShell(f, r.Text)
 	case "abort":
-		c.shells.stop(f.First.Info.ID)
-		return nil, f.Abort(c.ctx)
+		now, err := f.Now(c.ctx)
+		if err != nil {
+			return nil, errors.Join(err, f.Abort(c.ctx))
+		}
+		return nil, client.Interrupt(c.ctx, f, now.Work)
 	case "act":
 		return nil, c.act(f, r.Action)
 	case "commands":
@@ -118,6 +121,14 @@ func (c *connection) submit(f *client.Follower, r *request) error {
 	if err == nil && strings.HasPrefix(r.Text, "/") {
 		c.tasks.Go(func() { c.obey(f, receipt) })
 	}
+	return err
+}
+
+// runShell runs "!command", or "!!command", whose output no model sees. It outlasts the connection.
+func (c *connection) runShell(f *client.Follower, text string) error {
+	command, hidden := strings.CutPrefix(strings.TrimPrefix(text, "!"), "!")
+	shell := &session.ShellCommand{Command: strings.TrimSpace(command), ExcludeFromContext: hidden}
+	_, err := f.Act(c.life, session.Action{Kind: session.RunShell, Shell: shell})
 	return err
 }
 

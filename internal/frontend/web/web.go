@@ -65,7 +65,6 @@ type Page struct {
 	origin      url.URL
 	certificate *x509.Certificate
 	logins      logins
-	shells      shells
 	release     func() error
 }
 
