@@ -60,6 +60,7 @@ func script() string {
 		say " and the second half."
 		---
 		when Be brief
+		gate brief
 		say Briefly.
 		---
 		when Never end
@@ -67,6 +68,7 @@ func script() string {
 		hang
 		---
 		when Only once
+		gate once
 		say Heard it.
 		---
 		when Show markup
@@ -76,12 +78,28 @@ func script() string {
 		---
 		say Shown.
 		---
+		when Empty the cart
+		call edit {"path": "cart.go", "edits": [{"oldText": "return sum", "newText": "return 0"}]}
+		---
+		say Left alone.
+		---
 		when In the tree
 		call write {"path": "tree.txt", "content": "apart\n"}
 		---
 		say Written apart.
 	`, answer, markup, hostile, "cat markup.txt; false # "+markup)
 }
+
+// askPlugin has a command that shows its argument in every kind of dialog and display.
+const askPlugin = `smith.register_command { name = "ask", handler = function(text)
+	smith.ui.set_status("s", text)
+	smith.ui.set_widget("w", { type = "box", text = text, children = {
+		{ type = "markdown", text = "![a](http://images.test/a.png) " .. text } } })
+	local line, lines = smith.ui.input(text, text), smith.ui.editor("Edit", "\n" .. text)
+	local sure, red = smith.ui.confirm("Sure?", text), "\27[31mred\27[0m"
+	local picked = smith.ui.select("Pick", { text, red })
+	return ("Got %s %s %s %s"):format(line, tostring(lines == "\n" .. text), tostring(sure), tostring(picked == red))
+end }`
 
 // longSession is a Pi session of this many entries, in turns of a prompt, a read and an answer with code.
 func longSession(entries int) string {
@@ -108,6 +126,7 @@ func site(t testing.TB, script string, entries int) (*server, string) {
 	r := testrig.New(t, script)
 	r.ServeModel("anthropic/claude-sonnet-4-5")
 	r.Options.Settings = map[string]any{"permissions": map[string]any{"ask": []any{"edit", "write(callers.txt)"}}}
+	r.Lua("ask", askPlugin, "ui")
 	r.Write("cart.go", source)
 	r.Write("markup.txt", markup)
 	r.Import(longSession(entries))
@@ -116,6 +135,11 @@ func site(t testing.TB, script string, entries int) (*server, string) {
 		switch verb, argument, _ := strings.Cut(request.URL.Path[1:], "/"); verb {
 		case "address":
 			fmt.Fprint(w, s.page.Address(web.Access(argument)))
+		case "reached":
+			select {
+			case <-r.Model.Reached(argument):
+			case <-request.Context().Done():
+			}
 		case "release":
 			r.Model.Release(argument)
 		case "request":

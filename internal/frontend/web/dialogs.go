@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"html"
 	"slices"
 	"strings"
 
@@ -76,7 +77,7 @@ func drawAnswers(d session.Dialog, data ui.DialogData) (fields, buttons export.H
 	case "permission":
 		for i, item := range data.Items {
 			buttons += export.Format(`<button%s value="%s">%s</button>`, export.If(i == 0, ` class="primary"`),
-				item.Value, cmp.Or(item.Label, item.Value))
+				exact(item.Value), cmp.Or(item.Label, item.Value))
 		}
 		return "", buttons
 	case "select":
@@ -91,6 +92,11 @@ func drawAnswers(d session.Dialog, data ui.DialogData) (fields, buttons export.H
 	return "<p>Only the terminal UI can show this.</p>", cancel
 }
 
+// exact escapes a value that comes back as the answer. [export.Format] would replace its control characters.
+func exact(value string) export.HTML {
+	return export.HTML(strings.ReplaceAll(html.EscapeString(value), "\r", "&#13;"))
+}
+
 func drawOptions(data ui.DialogData) export.HTML {
 	options := make([]export.HTML, len(data.Items))
 	for i, item := range data.Items {
@@ -100,11 +106,11 @@ func drawOptions(data ui.DialogData) export.HTML {
 				drawComponent(export.NewRenderer(), item.Preview))
 		} else if data.HasPreviews {
 			preview = export.Format(`<details data-handle="%s" data-option="%s"><summary>Preview</summary></details>`,
-				data.Handle, item.Value)
+				data.Handle, exact(item.Value))
 		}
-		options[i] = export.Format(`<li><button value="%s"%s>%s %s <small>%s</small></button>%s</li>`, item.Value,
-			export.If(item.Value == data.Current, ` aria-current="true"`), item.Tag, cmp.Or(item.Label, item.Value),
-			item.Description, preview)
+		options[i] = export.Format(`<li><button value="%s"%s>%s %s <small>%s</small></button>%s</li>`,
+			exact(item.Value), export.If(item.Value == data.Current, ` aria-current="true"`), item.Tag,
+			cmp.Or(item.Label, item.Value), item.Description, preview)
 	}
 	return export.Format(`%s<ul class="options">%s</ul>`, export.If(len(options) >= filteredOptions,
 		`<input type="search" aria-label="Filter the options" placeholder="Filter">`), export.Join(options))

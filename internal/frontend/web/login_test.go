@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/coder/websocket"
 
@@ -96,6 +99,23 @@ func TestACodeLogsInOnceAndOnlyFromThePage(t *testing.T) {
 	for _, token := range []string{"", s.code(web.Full)} {
 		check.Equal(t, s.connect(map[string]any{"token": token})("", ""), `{"access":"none"}`+"\n")
 	}
+}
+
+func TestACodeExpires(t *testing.T) {
+	t.Parallel()
+	s := start(testrig.New(t, ""), nil)
+	synctest.Test(t, func(t *testing.T) { // whose clock jumps
+		for age, status := range map[time.Duration]int{
+			14 * time.Minute: http.StatusOK, 16 * time.Minute: http.StatusUnauthorized,
+		} {
+			request := httptest.NewRequest(http.MethodPost, s.origin()+"/login", strings.NewReader(s.code(web.Full)))
+			request.Header.Set("Origin", s.origin())
+			time.Sleep(age)
+			response := httptest.NewRecorder()
+			s.page.ServeHTTP(response, request)
+			check.Equal(t, response.Code, status)
+		}
+	})
 }
 
 func TestAWatcherChangesNothing(t *testing.T) {

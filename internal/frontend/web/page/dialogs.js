@@ -5,10 +5,16 @@ import { request } from "./link.js";
 // A question may appear under a finger that is already on its way to something else.
 const GUARD_MS = 500;
 
+// The answer that is followed by a question for the reason. It is ui.RefuseWithReason.
+const REFUSE_WITH_REASON = "No, and say why";
+let expectsReason = false;
+
 /** @param {HTMLElement} dialog one that has just appeared */
 export function opened(dialog) {
   const title = dialog.querySelector("h2")?.textContent ?? "";
-  if ("own" in dialog.dataset) return all(dialog, "input, textarea, button")[0]?.focus();
+  const isReason = expectsReason && dialog.querySelector("input[name=answer]");
+  expectsReason = false;
+  if ("own" in dialog.dataset || isReason) return all(dialog, "input, textarea, button")[0]?.focus();
   const buttons = all(dialog, "button");
   for (const button of buttons) button.toggleAttribute("disabled", true);
   setTimeout(() => buttons.forEach((button) => button.removeAttribute("disabled")), GUARD_MS);
@@ -24,8 +30,10 @@ on("submit", "#dialogs form", async (form, event) => {
   const typed = /** @type {HTMLInputElement | null} */ (form.querySelector("[name=answer]"))?.value;
   const value = typed ?? button?.getAttribute("value");
   const answer = { dialog: Number(form.dataset.dialog), value, cancelled: button?.hasAttribute("data-cancel") };
+  expectsReason = value === REFUSE_WITH_REASON;
   await request("act", { action: { kind: "reply", answer } });
-  if (!matchMedia("(pointer: coarse)").matches) byId("draft").focus();
+  const next = document.activeElement?.closest(".dialog"); // the next question may have come before the reply
+  if ((!next || next === form) && !matchMedia("(pointer: coarse)").matches) byId("draft").focus();
 });
 on("click", "[data-action]", (button) => request("act", { action: JSON.parse(button.dataset.action ?? "") }));
 

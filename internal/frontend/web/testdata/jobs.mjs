@@ -18,7 +18,7 @@ async function pagesBackwards(u) {
   await u.page.waitForFunction(() => {
     document.querySelector("#scroller").scrollTop = 0;
     return document.querySelector("#earlier").hidden;
-  }, { polling: 50 });
+  }, { polling: "raf" });
   const prompts = await u.page.$$eval(".user .text", (all) => all.map((one) => one.textContent));
   assert.deepEqual(prompts, Array.from({ length: 30 }, (_, i) => "Question " + i));
   assert.equal(await u.count(".card summary", "cart.go"), 30);
@@ -66,7 +66,8 @@ async function watchesTheTurn(u) {
   await u.see("#entries strong", "1");
   await u.see("#entries pre i.k", "range");
   await u.see("#entries .card[open] ins", "sum += price");
-  await u.page.waitForFunction(() => /\$0\.0[1-9]/.test(document.querySelector("#facts").textContent));
+  await u.page.waitForFunction(() => /\$0\.0[1-9]/.test(document.querySelector("#facts").textContent),
+    { polling: "mutation" });
   await u.look("turn");
   await u.press(".card summary", "echo ok");
   await u.see(".card[open] pre:last-child", "ok cart");
@@ -120,7 +121,7 @@ async function steersAndAborts(u) {
   await u.see("#offline");
   await u.look("offline");
   await u.control("release/half");
-  while (!(await u.control("request")).includes("Be brief"));
+  await u.pass("brief");
   u.relay.mode = "up";
   await u.see("#entries", "Briefly.");
   await u.idle();
@@ -140,7 +141,7 @@ async function steersAndAborts(u) {
 async function sendsOnceThoughTheAnswerIsLost(u) {
   u.relay.mode = "deaf";
   await u.send("Only once");
-  while (!(await u.control("request")).includes("Only once"));
+  await u.pass("once");
   await u.see("#sending", "Only once");
   u.relay.cut("up");
   await u.page.reload();
@@ -186,6 +187,34 @@ async function keepsTextAsText(u) {
   await u.look("markup");
 }
 
+async function answersAPlugin(u) {
+  await u.idle();
+  await u.send("/ask " + settings.markup);
+  await u.see(".dialog h2", settings.markup);
+  for (const place of ["#facts", "#widgets legend", "#widgets p"]) await u.see(place, settings.markup);
+  assert.equal(await u.count("body script, [onerror], img:not([src^='data:'])"), 0);
+  assert(await u.page.$eval("#title", (title) => title.getBoundingClientRect().top >= 0), "a status hides the title");
+  await u.page.type(".dialog input", "Zoë");
+  await u.look("input");
+  await u.press(".dialog button", "OK");
+  await u.see(".dialog textarea", settings.markup);
+  for (const label of ["OK", "Yes", "red"]) await u.press(".dialog button", label);
+  await u.see(".notice", "Got");
+  assert.equal(await u.count(".notice", "Got Zoë true true true"), 1);
+}
+
+async function refusesWithAReason(u) {
+  await u.idle();
+  await u.send("Empty the cart");
+  await u.press(".dialog button", "say why");
+  await u.see(".dialog input");
+  assert(await u.page.$eval(".dialog input", (input) => input === document.activeElement));
+  await u.page.keyboard.sendCharacter("It is needed");
+  await u.page.keyboard.press("Enter");
+  await u.see("#entries", "Left alone.");
+  assert.match(await u.control("request"), /and said: It is needed/);
+}
+
 async function startsInATreeAndSwitches(u) {
   await u.showList();
   await u.press("#own-tree");
@@ -228,8 +257,8 @@ async function searchesAnExport(u) {
 
 const jobs = [
   logsIn, pagesBackwards, approvesWithTheDiffInView, watchesTheTurn, reviewsUndoesAndRedoes, steersAndAborts,
-  sendsOnceThoughTheAnswerIsLost, changesTheModelAndRunsCommands, keepsTextAsText, startsInATreeAndSwitches,
-  needsACodeThatIsNew, searchesAnExport,
+  sendsOnceThoughTheAnswerIsLost, changesTheModelAndRunsCommands, keepsTextAsText, answersAPlugin, refusesWithAReason,
+  startsInATreeAndSwitches, needsACodeThatIsNew, searchesAnExport,
 ];
 const browser = await launch();
 const users = ["phone", "desktop"].map((width) => new User(browser, width));

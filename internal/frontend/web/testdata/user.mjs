@@ -3,9 +3,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import net from "node:net";
-import { ask, require, settings } from "./browser.mjs";
-
-const PATIENCE_MS = 60_000;
+import { ask, PATIENCE_MS, require, settings } from "./browser.mjs";
 
 class Relay {
   /** "up", "down", or "deaf", which passes on only what the browser sends. */
@@ -71,7 +69,7 @@ export class User {
   async see(selector, text = "") {
     await this.page.waitForFunction((selector, text) => [...document.querySelectorAll(selector)].some(
       (element) => element.checkVisibility() && `${element.value} ${element.textContent}`.includes(text),
-    ), { polling: 20 }, selector, text).catch(async (cause) => {
+    ), { polling: "mutation" }, selector, text).catch(async (cause) => {
       const shown = await this.page.evaluate(() => document.body.innerText);
       throw new Error(`${this.width}: no ${selector} with "${text}" in:\n${shown}`, { cause });
     });
@@ -95,6 +93,12 @@ export class User {
 
   idle() {
     return this.see("#send", "Send");
+  }
+
+  /** Waits until the model has been asked for the reply that has this gate, and lets that pass. */
+  async pass(gate) {
+    await this.control("reached/" + gate);
+    await this.control("release/" + gate);
   }
 
   async showList() {
