@@ -51,7 +51,8 @@ func (r *Registry) TryKey(ctx context.Context, provider, key string) error {
 		Messages: []*llm.Message{llm.TextMessage(llm.User, "Say OK.")},
 	}, func(llm.Delta) {})
 	failed, ok := errors.AsType[*llm.Error](err)
-	if ok && failed.Fault == llm.FaultAuth && failed.Status != http.StatusForbidden { // That may be for this model alone.
+	// A 403 may be about this model alone.
+	if ok && failed.Fault == llm.FaultAuth && failed.Status != http.StatusForbidden {
 		return fmt.Errorf("%w: %w", ErrKeyRefused, err)
 	}
 	return err

@@ -39,7 +39,8 @@ func (a *app) showHotkeys() {
 		var rows [][2]string
 		for _, binding := range a.keys.Bindings {
 			starts := func(start string) bool { return strings.HasPrefix(binding.Action, start) }
-			if len(binding.Keys) > 0 && !listed[binding.Action] && slices.ContainsFunc(strings.Fields(group[1]), starts) {
+			belongs := slices.ContainsFunc(strings.Fields(group[1]), starts)
+			if belongs && len(binding.Keys) > 0 && !listed[binding.Action] {
 				listed[binding.Action] = true
 				keys := strings.Join(binding.Keys[:min(len(binding.Keys), 2)], ", ")
 				rows = append(rows, [2]string{keys, binding.Help})
