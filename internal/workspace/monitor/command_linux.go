@@ -47,6 +47,9 @@ func (m *Monitor) startSession(thread, session int, announced uint64) syscall.Er
 	return unix.EPERM
 }
 
+// newSessions is how many start between two prunings. Each keeps its observer, and with it some 30 KB.
+const newSessions = 16
+
 // prune forgets the sessions that were not found twice running. One look can miss a process that forks and exits.
 func (m *Monitor) prune() {
 	live, missed := liveSessions(), map[int]*command{}
@@ -59,7 +62,6 @@ func (m *Monitor) prune() {
 			missed[session] = owner
 		}
 	}
-	const newSessions = 256
 	m.missed, m.pruneAt = missed, len(m.sessions)+newSessions
 }
 

@@ -56,7 +56,7 @@ type Monitor struct {
 func New() *Monitor {
 	m := &Monitor{
 		rows: map[syscallID]*syscallRow{}, stop: -1, expected: map[uint64]Observer{}, sessions: map[int]*command{},
-		pruneAt: 256,
+		pruneAt: newSessions,
 	}
 	rows := syscalls()
 	for arch, column := range architectures() {

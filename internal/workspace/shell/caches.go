@@ -37,12 +37,13 @@ func (s *Shell) provideFolders(c *policy.Confinement, m sandbox.Mechanisms, line
 		case zone.User == "pip" && runsPip(line): // it would find the parent read-only, warn, and never try
 			_ = os.MkdirAll(zone.Path, 0o700)
 		case m.Monitor && s.config.CacheDir != "":
-			spare := policy.Zone{Path: spareFor(s.cacheDir(), zone.Path), Mode: zone.Mode, User: zone.User}
-			if _, made := s.spares.Load(spare.Path); !made {
-				_ = os.MkdirAll(spare.Path, 0o700) // without it, the cache opens only to the next command
-				s.spares.Store(spare.Path, true)
+			path, made := s.spares.Load(zone.Path)
+			if !made {
+				path = spareFor(s.cacheDir(), zone.Path)
+				_ = os.MkdirAll(path.(string), 0o700) // without it, the cache opens only to the next command
+				s.spares.Store(zone.Path, path)
 			}
-			spares = append(spares, spare)
+			spares = append(spares, policy.Zone{Path: path.(string), Mode: zone.Mode, User: zone.User})
 		case slices.Contains(strings.Fields(line), zone.User):
 			_ = os.MkdirAll(zone.Path, 0o700)
 		}
@@ -73,8 +74,7 @@ func spareFor(cacheDir, cache string) string {
 }
 
 func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return !errors.Is(err, fs.ErrNotExist)
+	return !errors.Is(syscall.Lstat(path, new(syscall.Stat_t)), fs.ErrNotExist)
 }
 
 // makeCache carries out a mkdir of a missing build cache, or of a folder on the way to one.

@@ -70,7 +70,7 @@ type Shell struct {
 	writable writablePeriod
 	// wanted has the paths of the folders that commands were kept from making.
 	wanted *sync.Map
-	// spares has the paths of the spare caches that have been made.
+	// spares maps a missing cache to its spare, once that has been made.
 	spares sync.Map
 	// cacheDir is free of symlinks.
 	cacheDir func() string
