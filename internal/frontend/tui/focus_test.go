@@ -72,6 +72,12 @@ func TestAnApprovalShowsTheChangeTakesAReasonAndGrantsAFolder(t *testing.T) {
 	x.press("C-o")
 	x.see("Close this to answer: smith wants to edit")
 	x.press("Up", "Up", "Enter", "Escape") // These are the view's.
+	x.gone("Close this")
+	x.press("C-o")
+	x.see("Close this")
+	x.types("yes")
+	x.see("❯ yes")
+	x.press("C-u")
 	x.answer("smith wants to edit cart.go", "r")
 	x.see("Why not")
 	x.enter("keep two")

@@ -118,7 +118,7 @@ func (p *pager) seek(try func() bool) {
 
 func (p *pager) retrySeek() { p.seek(p.seeking) }
 
-// key handles a key, and reports whether it was for the pager. While the editor is hidden, all keys are.
+// key handles a key, and reports whether it was for the pager. While the editor is hidden, all but text are.
 func (p *pager) key(key keymap.Key, toggleThinking func()) bool {
 	if !p.isOpen() {
 		return false
@@ -140,15 +140,15 @@ func (p *pager) key(key keymap.Key, toggleThinking func()) bool {
 	case p.query != nil:
 		p.searchKey(key)
 	case p.reading:
-		p.readingKey(key)
+		return p.readingKey(key)
 	default:
 		return false
 	}
 	return true
 }
 
-// readingKey handles the keys of less(1).
-func (p *pager) readingKey(key keymap.Key) {
+// readingKey handles the keys of less(1). Other text closes the view, so that it reaches the editor.
+func (p *pager) readingKey(key keymap.Key) bool {
 	switch key.Name {
 	case "up", "k":
 		p.scroll(-1)
@@ -165,6 +165,11 @@ func (p *pager) readingKey(key keymap.Key) {
 	case "q":
 		p.close()
 	default:
-		p.keys.Run(key, map[string]func(){"tui.select.cancel": p.close, "tui.altScreen.search": p.startSearch})
+		actions := map[string]func(){"tui.select.cancel": p.close, "tui.altScreen.search": p.startSearch}
+		if !p.keys.Run(key, actions) && key.Text != "" {
+			p.close()
+			return false
+		}
 	}
+	return true
 }
