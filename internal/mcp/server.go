@@ -52,7 +52,8 @@ func (s *server) usable() bool { return s.problem == nil && (s.Enabled == nil ||
 // isLocal reports whether it runs on this machine.
 func (s *server) isLocal() bool {
 	address, err := url.Parse(s.URL)
-	return s.URL == "" || err != nil || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
+	return s.URL == "" || err != nil || address.Hostname() == "localhost" ||
+		net.ParseIP(address.Hostname()).IsLoopback()
 }
 
 // exposes reports whether any of its tools may have one of the exposures.

@@ -110,7 +110,7 @@ func (a *app) connected(provider, notice string) {
 
 // signIn waits for the browser, or for the address that it ended at on another machine.
 func (a *app) signIn(providers *provider.Registry, name string) {
-	ctx, cancel := context.WithCancel(a.runner.ctx)
+	ctx, cancel := context.WithCancel(a.ctx)
 	pasted := make(chan string, 1)
 	frame := a.panelFrame("Sign in to " + name + " in your browser")
 	frame.Cancel = cancel
@@ -130,7 +130,7 @@ func (a *app) signIn(providers *provider.Registry, name string) {
 		a.focus.show(input)
 	}
 	prompt := func(ctx context.Context, address string) (string, error) {
-		a.runner.post(func() {
+		a.post(func() {
 			a.transcript.Notice("info", "Sign in at "+address)
 			ask(address)
 		})

@@ -3,11 +3,11 @@
 package cloud
 
 import (
-	"errors"
 	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
