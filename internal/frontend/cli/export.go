@@ -22,7 +22,7 @@ func exportCommand() command {
 	return command{
 		name:    "export",
 		args:    "[SESSION] [FILE]",
-		summary: "write a session as Markdown, a web page or a session of Pi's",
+		summary: "write a session as Markdown, a web page, a session of Pi's or ATIF",
 		help: `The format is FILE's extension: md or json for the current branch, html for one
 page with every branch, or jsonl for a session that Pi opens. FILE must be new.
 Without one, the export goes to standard output. --format atif writes the

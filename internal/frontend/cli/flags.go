@@ -93,8 +93,8 @@ func (in *invocation) agentFlags() *agentFlags {
 		switchFlag(set, &o.Plugins.NoTools, "no-tools", "nt", "leave out every tool")
 		set.BoolVar(&o.MCP.Off, "no-mcp", false, "connect to no MCP server")
 		set.StringArrayVar(&o.Workspace.Allow, "allow", nil,
-			"allow a `RULE`: net, net:HOST, port:N, read:PATH, write:PATH, git:ADDRESS, run:COMMAND, "+
-				"unsandboxed or partial")
+			"allow a `RULE`: net, net:HOST, port:N, read:PATH, write:PATH, env:NAME, token:PATH, "+
+				"git:ADDRESS, run:COMMAND, unsandboxed or partial")
 		set.BoolVar(&o.Workspace.NoSandbox, "no-sandbox", false, "run commands outside the sandbox")
 		set.BoolVar(&f.keepProcesses, "keep-processes", false, "leave commands' services running after smith exits")
 	})
