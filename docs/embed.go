@@ -3,7 +3,7 @@ package docs
 
 import "embed"
 
-// FS has every page, and the plugin API's annotations for lua-language-server.
+// FS has the guides, and in reference/ the generated pages and the annotations for lua-language-server.
 //
-//go:embed *.md smith.d.lua
+//go:embed *.md reference
 var FS embed.FS

@@ -1,5 +1,5 @@
 // Package smithapi is the plugin API with Go types. It has a method for each function
-// in the reference, docs/plugin-api.md, and is generated from the same table.
+// in the reference, docs/reference/plugin-api.md, and is generated from the same table.
 //
 // A plugin's function wraps the call that it is given:
 //

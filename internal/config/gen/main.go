@@ -19,7 +19,7 @@ const preface = `<!-- Code generated from internal/config/settings.go by make ge
 
 # Settings
 
-[Configuration](configuration.md#settings) says where to write these. A dotted name is written as nested objects.
+[Configuration](../configuration.md#settings) says where to write these. A dotted name is written as nested objects.
 
 | Setting | Value | Default | Meaning |
 | --- | --- | --- | --- |

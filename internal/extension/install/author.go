@@ -68,7 +68,7 @@ func New(builtIn fs.FS, dir string, language Language) error {
 		"init_test.lua":      embedded(authoring, "template/init_test.lua"),
 		manifestFile:         manifest,
 		".luarc.json":        "{\n  \"runtime.version\": \"LuaJIT\",\n  \"workspace.library\": [\".types\"]\n}\n",
-		".types/smith.d.lua": embedded(docs.FS, "smith.d.lua"),
+		".types/smith.d.lua": embedded(docs.FS, "reference/smith.d.lua"),
 		".types/test.lua":    embedded(authoring, "harness.lua"),
 	})
 }

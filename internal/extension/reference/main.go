@@ -17,10 +17,10 @@ func files() map[string]string {
 	m := describeAPI()
 	methods, types := m.goFiles()
 	return map[string]string{
-		"docs/plugin-api.md":         m.page(),
-		"docs/plugin-types.md":       m.typesPage(false),
-		"docs/plugin-event-types.md": m.typesPage(true),
-		"docs/smith.d.lua":           m.annotations(),
+		"docs/reference/plugin-api.md":         m.page(),
+		"docs/reference/plugin-types.md":       m.typesPage(false),
+		"docs/reference/plugin-event-types.md": m.typesPage(true),
+		"docs/reference/smith.d.lua":           m.annotations(),
 		"plugin/smithapi/methods.go": methods,
 		"plugin/smithapi/types.go":   types,
 		"wit/guest/api.go":           m.goGuest(),

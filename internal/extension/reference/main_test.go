@@ -19,7 +19,7 @@ func TestGeneratedFilesAreCurrent(t *testing.T) {
 }
 
 func TestEveryNamedTypeIsDescribed(t *testing.T) {
-	annotations := files()["docs/smith.d.lua"]
+	annotations := files()["docs/reference/smith.d.lua"]
 	for _, name := range regexp.MustCompile(`smith\.[A-Z]\w*`).FindAllString(annotations, -1) {
 		if !strings.Contains(annotations, "---@class "+name+"\n") {
 			t.Errorf("%s is named in a type tag, and is not in entries.Types", name)

@@ -13,7 +13,7 @@ import (
 
 const introduction = `# Plugin API
 
-Every function and event that a plugin can use. [plugins.md](plugins.md) is the guide, and
+Every function and event that a plugin can use. [plugins.md](../plugins.md) is the guide, and
 [plugin-types.md](plugin-types.md) (` + "`smith plugin docs types`" + `) gives the fields of each type.
 
 A name that ends in ` + "`?`" + ` is optional. A function whose result is followed by ` + "`| nil, message`" + `
@@ -81,7 +81,7 @@ func (m *model) describeWASM(out *strings.Builder) {
 	for _, e := range entries.Events() {
 		opened[e.Untrusted] = append(opened[e.Untrusted], code("on "+e.Name))
 	}
-	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](wasm.md) has to ask for `clock`, " +
+	out.WriteString("\n## What a WASM plugin needs\n\nOnly a [WASM plugin](../wasm.md) has to ask for `clock`, " +
 		"`history` and `ui`, or for `control` to use all that is listed under it.\n\n| Capability | Opens |\n| --- | " +
 		"--- |\n")
 	for _, need := range slices.Sorted(maps.Keys(opened)) {

@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -107,14 +110,19 @@ func docsCommand() command {
 	}
 }
 
+// showManual prints a guide or a page of the reference. A name needs no folder, and no "plugin-" before it.
 func (in *invocation) showManual(page string) error {
-	page = strings.TrimSuffix(strings.ToLower(page), ".md")
-	for _, name := range []string{page + ".md", "plugin-" + page + ".md"} {
-		if text, err := docs.FS.ReadFile(name); err == nil {
-			_, err = in.stdout.Write(text)
-			return err
-		}
+	page = path.Base(strings.TrimSuffix(strings.ToLower(page), ".md"))
+	guides, _ := fs.Glob(docs.FS, "*.md")
+	reference, _ := fs.Glob(docs.FS, "reference/*.md")
+	files := map[string]string{}
+	for _, file := range append(guides, reference...) {
+		files[strings.TrimSuffix(path.Base(file), ".md")] = file
 	}
-	pages, _ := fs.Glob(docs.FS, "*.md")
-	return usagef("there is no page %q; there are %s", page, strings.ReplaceAll(strings.Join(pages, ", "), ".md", ""))
+	text, err := docs.FS.ReadFile(cmp.Or(files[page], files["plugin-"+page]))
+	if err != nil {
+		return usagef("there is no page %q; there are %s", page, strings.Join(slices.Sorted(maps.Keys(files)), ", "))
+	}
+	_, err = in.stdout.Write(text)
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,7 +15,8 @@ import (
 func pages() []string {
 	top, _ := filepath.Glob(filepath.Join(Root(), "*.md"))
 	docs, _ := filepath.Glob(filepath.Join(Root(), "docs", "*.md"))
-	return append(top, docs...)
+	reference, _ := filepath.Glob(filepath.Join(Root(), "docs", "reference", "*.md"))
+	return slices.Concat(top, docs, reference)
 }
 
 // askedFor returns the examples that tests and scripts ask for, as page and text.
@@ -54,7 +56,7 @@ func TestEveryExampleHasATest(t *testing.T) {
 		goExamples += squeeze(check.ReadFile(t, path))
 	}
 	for _, path := range pages() {
-		page := filepath.Base(path)
+		page := strings.TrimPrefix(strings.TrimPrefix(path, Root()+"/"), "docs/")
 		all, err := examples(page)
 		if err != nil {
 			t.Fatal(err)
