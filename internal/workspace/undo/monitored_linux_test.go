@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -290,6 +291,33 @@ func TestWhatOnlyALinkHoldsComesBack(t *testing.T) {
 	a.whole(a.undo(id))
 	a.has("dir/a b%=precious")
 	a.user("test ! -e " + held)
+}
+
+// Otherwise a kill just after the removal would leave a link that looks like the trace of a lost record.
+func TestACommandIsRecordedInASegmentBeforeItsFirstLinkThere(t *testing.T) {
+	a := monitored(t)
+	a.put("large", noise(10_000))
+	a.put("removed", "x")
+	a.run(": >large")
+	a.exit()
+	largest, err := os.Open(a.segment())
+	a.must(errors.Join(err, unix.Flock(int(largest.Fd()), unix.LOCK_EX)))
+	defer largest.Close()
+	events, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	a.must(err)
+	defer unix.Close(events)
+
+	a = a.restarted()
+	a.runWhile("pause; rm removed", func() {
+		a.settle()
+		_, err := unix.InotifyAddWatch(events, filepath.Dir(largest.Name()), unix.IN_MODIFY|unix.IN_CREATE)
+		a.must(errors.Join(err, unix.Flock(int(largest.Fd()), unix.LOCK_UN)))
+	})
+	first := make([]byte, 4096)
+	_, err = unix.Read(events, first)
+	if a.must(err); binary.NativeEndian.Uint32(first[4:]) != unix.IN_MODIFY {
+		t.Error("the folder of links was made before the segment was written")
+	}
 }
 
 func TestCollectWorksOnAFullDisk(t *testing.T) {

@@ -84,7 +84,12 @@ func (o *observation) canLink(f *statResult) bool {
 func (o *observation) holdLink(t *touch, f *statResult) bool {
 	o.log.mu.Lock()
 	t.Seq = o.log.nextSeq()
+	isKnown := o.segment.operations[t.By[0]] != nil
 	o.log.mu.Unlock()
+	// The command may have begun in another segment, and recovery takes a link of an unknown one for a lost record.
+	if !isKnown && o.commit(o.command, record{}) != nil {
+		return false
+	}
 	path := fmt.Sprintf("%s/%s %x %s", o.segment.heldDir(), t.By[0], t.Seq, url.PathEscape(f.name))
 	if link(f.base, path) != nil {
 		return false
