@@ -30,7 +30,7 @@ dist: build
 test:
 	go test ./...
 
-# Installs real servers and a model, and needs micromamba and Python; see docs/providers.md.
+# Installs real servers and a model, and needs micromamba and Python; see docs/provider-tests.md.
 # Pi takes part if .ci/run has installed it. RUN picks tests, and ARTIFACTS is a folder to keep the traffic in.
 RUN = $(if $(SMITH_LIVE_MODEL),Hosted,Ollama|LlamaCpp|Until)
 test-live: export SMITH = $(CURDIR)/smith

@@ -1,7 +1,7 @@
 //go:build live
 
 // Package live tests smith against real servers and a real model. `make test-live`
-// runs it, and "What has been tested" in docs/providers.md describes it.
+// runs it, and docs/provider-tests.md describes it.
 package live
 
 import (
