@@ -29,6 +29,8 @@ type Options struct {
 	// Shared says that the sessions have other clients too, as on a server. Their
 	// submissions are not waited for, and their commands do not make this one exit.
 	Shared bool
+	// Warm connects to each session's model at once, so that the first prompt need not wait for that.
+	Warm bool
 }
 
 // Handler takes one session's updates, on a goroutine of its own. Its functions are
@@ -169,7 +171,7 @@ func (c *Client) replace(s session.Session, editorText string) error {
 		handler = c.options.Follow(f)
 	}
 	c.current = f
-	go f.run(handler, updates)
+	go f.run(ctx, handler, updates)
 	if old == nil {
 		return nil
 	}

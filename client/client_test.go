@@ -2,7 +2,10 @@ package client_test
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -201,4 +204,19 @@ func TestAPoolDoesNotWaitForAnObserverThatLeftByBreak(t *testing.T) {
 	if got := check.Must(session.Do(t.Context(), s, session.Submission{Text: "/theme"})); got.Text != "no screen" {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestAWarmClientConnectsBeforeAnyPrompt(t *testing.T) {
+	o, _ := newOptions(t, "")
+	connected := make(chan string, 1)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		connected <- r.Method + r.Header.Get("X-Api-Key")
+	}))
+	defer server.Close()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	o.Model, o.Models.Provider = "anthropic/scripted", nil
+	o.Env = append(o.Env, "ANTHROPIC_API_KEY=key", "ANTHROPIC_BASE_URL="+server.URL,
+		"SSL_CERT_FILE="+check.WriteFile(t, filepath.Join(t.TempDir(), "ca.pem"), certificate))
+	newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{Warm: true})
+	check.Equal(t, <-connected, http.MethodHead)
 }

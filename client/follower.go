@@ -39,12 +39,15 @@ type Follower struct {
 }
 
 // run hands the updates to a handler until there are no more.
-func (f *Follower) run(h Handler, updates iter.Seq2[session.Update, error]) {
+func (f *Follower) run(ctx context.Context, h Handler, updates iter.Seq2[session.Update, error]) {
 	defer close(f.done)
 	if h.Begin != nil {
 		h.Begin()
 	}
 	f.change(func() { f.begun = true })
+	if f.client.options.Warm {
+		_, _ = f.Act(ctx, session.Action{Kind: session.Warm}) // the prompt will report any error
+	}
 	var ended error
 	for update, err := range Paced(updates) {
 		if err != nil {

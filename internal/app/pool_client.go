@@ -44,7 +44,9 @@ func (c *poolClient) Submit(ctx context.Context, s session.Submission) (session.
 			return session.Receipt{}, err
 		}
 	}
-	c.keepDialogs()
+	if s.Action == nil || s.Action.Kind != session.Warm { // which a client that only looks sends too
+		c.keepDialogs()
+	}
 	return c.Session.Submit(ctx, s)
 }
 

@@ -36,7 +36,7 @@ func (t *thread) open(ctx context.Context, replay bool) (*relay, error) {
 	}
 	t.life, t.end = context.WithCancel(context.Background())
 	t.client, err = client.New(t.life, s,
-		client.Options{Open: t.openNext, Watch: session.Watch{Answers: true}, Follow: t.follow})
+		client.Options{Open: t.openNext, Watch: session.Watch{Answers: true}, Follow: t.follow, Warm: true})
 	if err != nil {
 		t.end()
 		return nil, err

@@ -151,7 +151,7 @@ func (c *connection) start(ctx context.Context) error {
 		},
 		Watch:  session.Watch{Answers: true, TextOnly: true, Wakes: true},
 		Follow: func(f *client.Follower) client.Handler { return c.follow(lifetime, f) },
-		Exit:   c.exit, Shared: c.exit == nil,
+		Exit:   c.exit, Shared: c.exit == nil, Warm: true,
 	})
 	return err
 }

@@ -150,7 +150,7 @@ func (c *connection) open(h hello) (err error) {
 			c.switching.Store(true)
 			return c.sessions.Switch(ctx, path)
 		},
-		Watch: session.Watch{Answers: true, TextOnly: true, Wakes: true}, Shared: true,
+		Watch: session.Watch{Answers: true, TextOnly: true, Wakes: true}, Shared: true, Warm: !c.readOnly,
 		Follow: func(f *client.Follower) client.Handler {
 			v := newView(c, f)
 			if f.Session == first && first.from.Session != "" {

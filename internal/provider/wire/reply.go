@@ -222,8 +222,10 @@ func (r *Reply) message(model llm.Model, whole bool) *llm.Message {
 			p.Signature = p.Sign()
 		}
 		block := p.block
-		block.Text, block.Name, block.Signature = p.Text(), valid(p.Name), valid(p.Signature)
-		block.Commentary = p.Commentary
+		block.Text, block.Commentary = p.Text(), p.Commentary
+		// These are cut from events, which would otherwise stay in memory for as long as the message.
+		block.ID, block.Name = strings.Clone(block.ID), strings.Clone(valid(p.Name))
+		block.Signature = strings.Clone(valid(p.Signature))
 		m.Content = append(m.Content, block)
 	}
 	usage := r.Usage

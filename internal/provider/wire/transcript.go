@@ -21,6 +21,8 @@ type transcript struct {
 	messages []*llm.Message
 	turns    []turn
 	bytes    []byte
+	// headBytes is the size of the last request's head, which the next is likely to have.
+	headBytes int
 	// callIDs holds each id that was sent, with the number of its turn.
 	callIDs map[string]int
 	// given are the last request's tools, and sent the same as they were sent.
@@ -219,12 +221,13 @@ func (t *transcript) body(head Head) [][]byte {
 	for _, name := range slices.Sorted(maps.Keys(t.target.Extra)) {
 		head.Fields = head.Fields.Set(name, jsonenc.Raw(t.target.Extra[name]))
 	}
-	opening := jsonenc.Append(nil, append(head.Fields, head.List, jsonenc.Raw("[")))
+	opening := jsonenc.Append(make([]byte, 0, t.headBytes), append(head.Fields, head.List, jsonenc.Raw("[")))
 	opening = opening[:len(opening)-1]
 	from := min(1, len(t.bytes)) // past the first comma
 	if head.First != nil {
 		opening, from = jsonenc.Append(opening, head.First), 0
 	}
+	t.headBytes = len(opening) + 1
 	pieces := [][]byte{opening}
 	if head.Mark != "" {
 		for _, at := range t.marks() {
