@@ -69,6 +69,7 @@ type Delegation struct {
 	Prompt       string            `json:"prompt" doc:"The task."`
 	Key          string            `json:"key,omitempty" doc:"Distinguishes the children of one call, if their prompts and order do not."`
 	Name         string            `json:"name,omitempty" doc:"What the user sees the child called."`
+	Label        string            `json:"label,omitempty" doc:"What the user sees in place of name, which the child's plugins still get."`
 	Instructions string            `json:"instructions,omitempty" doc:"Added to its system prompt."`
 	Model        string            `json:"model,omitempty" doc:"Its model. The default is the parent's."`
 	Thinking     llm.ThinkingLevel `json:"thinking,omitempty" doc:"Its thinking level. The default is the parent's."`

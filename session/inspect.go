@@ -9,6 +9,9 @@ import (
 // Query asks for parts of a session. Each field that is set fills the field of
 // the same name in the [View].
 type Query struct {
+	// Child puts the query to a sub-agent, by its [ChildInfo.Path].
+	Child string `json:"child,omitempty"`
+
 	Snapshot bool `json:"snapshot,omitzero"`
 	// Receipt asks for a submission's receipt, however old.
 	Receipt WorkID `json:"receipt,omitzero"`
@@ -20,6 +23,8 @@ type Query struct {
 	Tree bool `json:"tree,omitzero"`
 	// Spending asks what the session and its sub-agents have used, which reads their whole files.
 	Spending bool `json:"spending,omitzero"`
+	// Children asks for the session's sub-agents, which reads the whole file.
+	Children bool `json:"children,omitzero"`
 	// Models asks for the models that can be used.
 	Models bool `json:"models,omitzero"`
 	// Instructions asks for the system prompt and the tools of the latest request.
@@ -45,10 +50,24 @@ type View struct {
 	Context  []*Entry    `json:"context,omitempty"`
 	Tree     []Node      `json:"tree,omitempty"`
 	Spending []Spending  `json:"spending,omitempty"`
+	Children []ChildInfo `json:"children,omitempty"`
 	Models   []llm.Model `json:"models,omitempty"`
 	Plugins  PluginView  `json:"plugins,omitzero"`
 	System   string      `json:"system,omitempty"`
 	Tools    []llm.Tool  `json:"tools,omitempty"`
+}
+
+// ChildInfo describes a sub-agent. A list has them in the order that they began, each followed by its own.
+type ChildInfo struct {
+	// Path is its session's id, after those of the sub-agents above it, joined by slashes.
+	Path string `json:"path"`
+	Name string `json:"name,omitempty"`
+	// Depth is 1 for the session's own sub-agents, 2 for theirs, and so on.
+	Depth int `json:"depth"`
+	// Task is the start of its prompt.
+	Task    string  `json:"task,omitempty"`
+	Running bool    `json:"running,omitzero"`
+	Cost    float64 `json:"cost,omitzero"`
 }
 
 // Node is an entry in outline.

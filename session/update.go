@@ -15,6 +15,8 @@ type Cursor struct {
 
 // Watch says what an observer wants.
 type Watch struct {
+	// Child observes a sub-agent, by its [ChildInfo.Path]. Only From and Live then count.
+	Child string `json:"child,omitempty"`
 	// From has the updates begin after this commit, not after the snapshot.
 	From Cursor `json:"from,omitzero"`
 	// Live adds the transient updates: deltas, tool output and UI.

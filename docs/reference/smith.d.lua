@@ -155,6 +155,7 @@
 ---@field prompt string # The task.
 ---@field key? string # Distinguishes the children of one call, if their prompts and order do not.
 ---@field name? string # What the user sees the child called.
+---@field label? string # What the user sees in place of name, which the child's plugins still get.
 ---@field instructions? string # Added to its system prompt.
 ---@field model? string # Its model. The default is the parent's.
 ---@field thinking? string # Its thinking level. The default is the parent's.
@@ -1303,7 +1304,7 @@
 ---@field reason? string # Why, for the model and the user.
 
 ---@class smith.WidgetOptions
----@field placement? "above_editor"|"below_editor"|"side" # The default is above. side floats over the top right of a wide full screen, and is otherwise above.
+---@field placement? "above_editor"|"below_editor"|"side"|"header" # The default is above. side floats over the top right of a wide full screen, and is otherwise above. header goes under the header, so set it at session_start.
 
 ---@class smith.Work
 ---@field id string

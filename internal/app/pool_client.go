@@ -112,7 +112,7 @@ func (c *poolClient) Observe(
 	if err != nil {
 		return snapshot, nil, err
 	}
-	if w.Answers {
+	if w.Answers && w.Child == "" {
 		c.hosted.mu.Lock()
 		c.dialogs = max(c.dialogs, dialogSupportOf(w))
 		c.hosted.mu.Unlock()

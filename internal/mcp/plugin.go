@@ -3,8 +3,10 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"smith.example/smith/internal/limits"
@@ -52,17 +54,27 @@ func (b *builtIn) ToolSources() (list []plugin.ToolSource) {
 }
 
 func (b *builtIn) Hooks() []plugin.Hook {
-	if !slices.ContainsFunc(b.sources, func(s *source) bool { return s.exposes(codemode) }) {
+	if len(b.sources) == 0 {
 		return nil
 	}
-	return []plugin.Hook{
-		plugin.On(
-			plugin.SessionStart,
-			func(_ context.Context, call plugin.Call, _ plugin.SessionEvent) (*plugin.None, error) {
-				return nil, smithapi.For(call).EventsEmit("code_mode", nil)
-			},
-		),
+	return []plugin.Hook{plugin.On(plugin.SessionStart, b.start)}
+}
+
+// start names the servers to the user, and waits for none of them.
+func (b *builtIn) start(_ context.Context, call plugin.Call, _ plugin.SessionEvent) (_ *plugin.None, err error) {
+	api := smithapi.For(call)
+	if call.CanAsk() {
+		var names []string
+		for _, s := range b.sources {
+			names = append(names, s.name)
+		}
+		line := map[string]any{"text": "MCP servers: " + strings.Join(names, ", "), "style": "dim", "clip": true}
+		err = api.UISetWidget("loaded mcp", line, smithapi.WidgetOptions{Placement: "header"})
 	}
+	if slices.ContainsFunc(b.sources, func(s *source) bool { return s.exposes(codemode) }) {
+		err = errors.Join(err, api.EventsEmit("code_mode", nil))
+	}
+	return nil, err
 }
 
 // source keeps one session's tools in sync with one server.

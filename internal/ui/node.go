@@ -59,13 +59,18 @@ func fieldNames() []string {
 		"session",
 		"status",
 		"version",
+		"agents",
+		"jobs",
+		"plugins",
 	}
 }
 
 // slotNames lists the names that a [Slot] can have. The children of a header or
 // footer slot are what it shows until a plugin sets its own.
 func slotNames() []string {
-	return []string{"header", "transcript", "working", "queue", "widgets", "editor", "widgets_below", "footer"}
+	return []string{
+		"header", "widgets_header", "transcript", "working", "queue", "widgets", "editor", "widgets_below", "footer",
+	}
 }
 
 // Node is a component. In JSON a string stands for a [Text] and a list for a

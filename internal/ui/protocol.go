@@ -8,23 +8,24 @@ import (
 
 // The slots of a session.Display, and what each one's value is.
 const (
-	NoticeSlot      = "notify"       // a [Notice], once
-	StatusSlot      = "status"       // a [Node], by key, for the footer
-	WorkingSlot     = "working"      // a string, in place of "Working"
-	WidgetSlot      = "widget"       // a [Node], by key, above the editor
-	WidgetBelowSlot = "widget_below" // a [Node], by key, below the editor
-	WidgetSideSlot  = "widget_side"  // a [Node], by key, over the transcript's top right
-	IndicatorSlot   = "indicator"    // a [Node] whose children are the spinner's frames
-	AlertSlot       = "alert"        // a string to alert the user with, once
-	EditorSlot      = "editor"       // nothing: a plugin has set or removed its editor, once
-	HeaderSlot      = "header"       // a [Node]
-	FooterSlot      = "footer"       // a [Node]
-	TitleSlot       = "title"        // a string, for the window
-	EditorTextSlot  = "editor_text"  // a string that replaces the draft, once
-	PromptSlot      = "prompt"       // the id of a prompt to put before the draft, once
-	PasteSlot       = "paste"        // a string to insert in the draft, once
-	ThemeSlot       = "theme"        // a theme's name
-	RedrawSlot      = "redraw"       // nothing: the open custom component or the editor has changed
+	NoticeSlot       = "notify"        // a [Notice], once
+	StatusSlot       = "status"        // a [Node], by key, for the footer
+	WorkingSlot      = "working"       // a string, in place of "Working"
+	WidgetSlot       = "widget"        // a [Node], by key, above the editor
+	WidgetBelowSlot  = "widget_below"  // a [Node], by key, below the editor
+	WidgetSideSlot   = "widget_side"   // a [Node], by key, over the transcript's top right
+	WidgetHeaderSlot = "widget_header" // a [Node], by key, under the header
+	IndicatorSlot    = "indicator"     // a [Node] whose children are the spinner's frames
+	AlertSlot        = "alert"         // a string to alert the user with, once
+	EditorSlot       = "editor"        // nothing: a plugin has set or removed its editor, once
+	HeaderSlot       = "header"        // a [Node]
+	FooterSlot       = "footer"        // a [Node]
+	TitleSlot        = "title"         // a string, for the window
+	EditorTextSlot   = "editor_text"   // a string that replaces the draft, once
+	PromptSlot       = "prompt"        // the id of a prompt to put before the draft, once
+	PasteSlot        = "paste"         // a string to insert in the draft, once
+	ThemeSlot        = "theme"         // a theme's name
+	RedrawSlot       = "redraw"        // nothing: the open custom component or the editor has changed
 )
 
 // Notice is a one-time message. Level is info, warning or error.

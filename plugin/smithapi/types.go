@@ -1304,7 +1304,8 @@ type VcsFilePatch struct {
 // WidgetOptions is smith.WidgetOptions in the reference.
 type WidgetOptions struct {
 	// The default is above. side floats over the top right of a wide full screen, and is otherwise
-	// above. It is "above_editor" or "below_editor" or "side".
+	// above. header goes under the header, so set it at session_start. It is "above_editor" or
+	// "below_editor" or "side" or "header".
 	Placement string `json:"placement,omitzero"`
 }
 

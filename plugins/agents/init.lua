@@ -3,6 +3,7 @@
 local DESCRIPTION = "Have a sub-agent with your tools and a fresh context do a task. It sees only the prompt, "
   .. "and you only its answer. Calls in one reply run in parallel."
 
+local NAME = { type = "string", description = "Two words, for the user" }
 local WORKTREE = { type = "string", description = "Name of a project copy to work in" }
 
 -- A profile's description is part of every request.
@@ -19,7 +20,8 @@ end
 ---@param smith smith
 ---@param profiles smith.Resource[]
 local function register(smith, profiles)
-  local properties, by_name, names, lines = { prompt = { type = "string" }, worktree = WORKTREE }, {}, {}, {}
+  local properties = { prompt = { type = "string" }, name = NAME, worktree = WORKTREE }
+  local by_name, names, lines = {}, {}, {}
   for i, profile in ipairs(profiles) do
     by_name[profile.name] = profile
     names[i], lines[i] = profile.name, describe(profile)
@@ -37,8 +39,9 @@ local function register(smith, profiles)
       return require("agents.run")(smith, args, by_name, ctx)
     end,
     render_call = function(args)
-      local profile = args.profile and tostring(args.profile) .. ": " or ""
-      return { type = "text", text = profile .. tostring(args.prompt or ""), fold = 2 }
+      local name = require("agents.name")(args)
+      local profile = args.profile and args.profile ~= name and (" (%s)"):format(tostring(args.profile)) or ""
+      return { type = "text", text = ("%s%s: %s"):format(name, profile, tostring(args.prompt or "")), fold = 2 }
     end,
     render_result = function(result)
       return { type = "markdown", text = result.content, fold = 6 }

@@ -104,10 +104,12 @@ end
 
 ---@param smith smith
 ---@param task smith.Delegation
----@param tree? string
+---@param args { name: string?, worktree: string? }
 ---@return smith.Result? result
 ---@return string? err
-local function run(smith, task, tree)
+local function run(smith, task, args)
+  local tree = args.worktree
+  task.label = require("agents.name")(args)
   if tree and tree ~= "" then
     local made, err = smith.trees.create { name = tree }
     if not made then
@@ -133,7 +135,7 @@ local function run(smith, task, tree)
 end
 
 ---@param smith smith
----@param args { prompt: string, profile: string?, worktree: string? }
+---@param args { prompt: string, name: string?, profile: string?, worktree: string? }
 ---@param by_name table<string, smith.Resource> the profiles
 ---@param ctx smith.Context
 ---@return smith.Result? result
@@ -142,7 +144,7 @@ return function(smith, args, by_name, ctx)
   if not args.prompt:find("%S") then
     return nil, "the prompt is empty; say what the sub-agent is to do"
   elseif not args.profile then
-    return run(smith, { prompt = args.prompt }, args.worktree)
+    return run(smith, { prompt = args.prompt }, args)
   elseif not by_name[args.profile] then
     return nil, "there are no profiles; call again without one"
   end
@@ -150,5 +152,5 @@ return function(smith, args, by_name, ctx)
   if not task then
     return nil, err
   end
-  return run(smith, task, args.worktree)
+  return run(smith, task, args)
 end

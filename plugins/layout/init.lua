@@ -39,6 +39,8 @@ return function(smith)
         { text = "? keys", style = "dim", priority = 1 },
       }),
     }),
+    slot("widgets_header"),
+    { type = "field", name = "plugins", text = "Plugins: ", style = "dim" },
     slot("transcript"),
     slot("working"),
     slot("queue"),
@@ -62,6 +64,8 @@ return function(smith)
         field("status", "muted", 4),
         field("sandbox", "dim", 5),
       }),
+      field("agents", "accent", 0),
+      field("jobs", "accent", 0),
     }),
   }
 end

@@ -89,6 +89,12 @@ return function(smith)
     end,
   }
 
+  smith.on("session_start", function(_, ctx)
+    if ctx.has_ui() and not smith.get_flag("no-context-files") then
+      require("rules.summary")(smith, find(smith), ctx.cwd())
+    end
+  end)
+
   -- Branch state says which files the model has had. It has not yet seen those that were
   -- sent since its last reply, and the calls of one reply do not see each other's state.
   ---@type table<string, true>

@@ -90,10 +90,11 @@ end
 
 ---@param smith smith
 return function(smith)
-  smith.on("session_start", function()
+  smith.on("session_start", function(_, ctx)
     local only = smith.get_flag("no-skills") == true
     local query = { marker = "SKILL.md", paths = smith.get_resources().skill_paths, only = only }
     local skills, lines, commands = assert(smith.resources.find("skills", query)), {}, {}
+    local names = {}
     for _, problem in ipairs(skills.problems) do
       explain(smith, problem:match("([^/]+)/[Ss][Kk][Ii][Ll][Ll]%.[Mm][Dd]") or "/", problem)
     end
@@ -105,9 +106,14 @@ return function(smith)
       elseif line then
         table.insert(lines, line)
       end
+      names[#names + 1] = not problem and skill.name or nil
       if not problem and skill.format == "claude" and skill.fields["user-invocable"] ~= false then
         table.insert(commands, skill)
       end
+    end
+    if names[1] and ctx.has_ui() then
+      local text = ("Skills (%d): %s"):format(#names, table.concat(names, ", "))
+      smith.ui.set_widget("loaded skills", { text = text, style = "dim", clip = true }, { placement = "header" })
     end
     if commands[1] then
       smith.events.emit("skill_commands", commands)

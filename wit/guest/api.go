@@ -1652,6 +1652,8 @@ type Delegation struct {
 	Key string `json:"key,omitzero"`
 	// What the user sees the child called.
 	Name string `json:"name,omitzero"`
+	// What the user sees in place of name, which the child's plugins still get.
+	Label string `json:"label,omitzero"`
 	// Added to its system prompt.
 	Instructions string `json:"instructions,omitzero"`
 	// Its model. The default is the parent's.
@@ -3542,7 +3544,8 @@ type VcsFilePatch struct {
 // WidgetOptions is smith.WidgetOptions in the reference.
 type WidgetOptions struct {
 	// The default is above. side floats over the top right of a wide full screen, and is otherwise
-	// above. It is "above_editor"|"below_editor"|"side".
+	// above. header goes under the header, so set it at session_start. It is
+	// "above_editor"|"below_editor"|"side"|"header".
 	Placement string `json:"placement,omitzero"`
 }
 

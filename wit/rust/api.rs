@@ -1581,6 +1581,8 @@ table! {
         key "key": Option<String>,
         /// What the user sees the child called.
         name "name": Option<String>,
+        /// What the user sees in place of name, which the child's plugins still get.
+        label "label": Option<String>,
         /// Added to its system prompt.
         instructions "instructions": Option<String>,
         /// Its model. The default is the parent's.
@@ -3783,7 +3785,8 @@ table! {
     /// smith.WidgetOptions in the reference.
     WidgetOptions {
         /// The default is above. side floats over the top right of a wide full screen, and is otherwise
-        /// above. It is "above_editor"|"below_editor"|"side".
+        /// above. header goes under the header, so set it at session_start. It is
+        /// "above_editor"|"below_editor"|"side"|"header".
         placement "placement": Option<String>,
     }
 }

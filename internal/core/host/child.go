@@ -48,7 +48,7 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 		host:   s.host,
 		parent: s,
 		callID: s.callID,
-		task:   kernel.Began{Kind: session.ChildWork, Name: d.Name, Args: child.ID},
+		task:   kernel.Began{Kind: session.ChildWork, Name: cmp.Or(d.Label, d.Name), Args: child.ID},
 	}
 	err = s.host.runTask(ctx, link, func(ctx context.Context, _ plugin.Scope) error {
 		settle, err := link.Intend(ctx, session.Effect{Kind: session.ChildEffect, Target: child.ID})
@@ -64,7 +64,9 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 			settle(session.NotApplied)
 			return err
 		}
+		s.host.children.add(child.ID, opened)
 		result.Outcome, err = link.supervise(ctx, opened, d, child.CostBudget)
+		s.host.children.remove(child.ID)
 		// If the parent is closing, the child is left as it is, to be found later.
 		if err == nil || s.host.life.Err() == nil {
 			settle(session.Applied)
@@ -202,7 +204,7 @@ func (s *scope) supervise(
 		scope:   s,
 		child:   child,
 		id:      id,
-		name:    cmp.Or(d.Name, "sub-agent"),
+		name:    cmp.Or(d.Label, d.Name, "sub-agent"),
 		helpers: &helpers,
 		asking:  map[uint64]context.CancelFunc{},
 	}

@@ -62,9 +62,10 @@ type Config struct {
 
 // Host is an open session.
 type Host struct {
-	config Config
-	file   *File
-	hub    hub
+	config   Config
+	file     *File
+	hub      hub
+	children runningChildren
 
 	// life ends when Close begins, and executors counts what it must wait for.
 	life      context.Context

@@ -13,6 +13,9 @@ import (
 
 // Inspect implements [session.Session].
 func (h *Host) Inspect(ctx context.Context, q session.Query) (view session.View, err error) {
+	if q.Child != "" {
+		return h.inspectChild(ctx, q)
+	}
 	if q.Plugins != nil {
 		if h.config.Plugins == nil {
 			return view, h.file.readOnlyErr
@@ -49,6 +52,9 @@ func (h *Host) Inspect(ctx context.Context, q session.Query) (view session.View,
 	}
 	if q.Spending && err == nil {
 		view.Spending, err = h.spending(h.file, state, "", 0)
+	}
+	if q.Children && err == nil {
+		view.Children, err = h.listChildren(h.file, state, session.ChildInfo{})
 	}
 	if q.Tree && err == nil && state.Seq > 0 {
 		view.Tree, err = read(h.file, func(log store.Log) ([]session.Node, error) { return log.Tree(state) })

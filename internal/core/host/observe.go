@@ -16,6 +16,9 @@ import (
 func (h *Host) Observe(
 	ctx context.Context, watch session.Watch,
 ) (session.Snapshot, iter.Seq2[session.Update, error], error) {
+	if watch.Child != "" {
+		return h.observeChild(ctx, watch)
+	}
 	if err := errors.Join(h.follow(ctx), h.checkCursor(watch.From)); err != nil {
 		return session.Snapshot{}, nil, err
 	}

@@ -68,11 +68,9 @@ func delegate(c *api.Call, task plugin.Delegation) (plugin.Delegated, error) {
 	if !c.Granted(api.Tools) {
 		task.Tools = []string{}
 	}
-	task.Prompt, task.Name, task.Instructions = api.ValidText(
-		task.Prompt,
-	), api.ValidText(
-		task.Name,
-	), api.ValidText(task.Instructions)
+	for _, text := range []*string{&task.Prompt, &task.Name, &task.Label, &task.Instructions} {
+		*text = api.ValidText(*text)
+	}
 	child, err := extension.Delegate(c, task)
 	if child.Outcome.Result != "" && errors.Is(err, context.Canceled) {
 		return child, nil // an abort takes away neither the child's id nor an answer that it had reached

@@ -54,7 +54,7 @@ func uiEntries() []api.Entry {
 
 // WidgetOptions says where a widget goes.
 type WidgetOptions struct {
-	Placement string `json:"placement,omitempty" type:"\"above_editor\"|\"below_editor\"|\"side\"" doc:"The default is above. side floats over the top right of a wide full screen, and is otherwise above."`
+	Placement string `json:"placement,omitempty" type:"\"above_editor\"|\"below_editor\"|\"side\"|\"header\"" doc:"The default is above. side floats over the top right of a wide full screen, and is otherwise above. header goes under the header, so set it at session_start."`
 }
 
 func displayEntries() []api.Entry {
@@ -176,11 +176,11 @@ func notify(c *api.Call, text, level string) error {
 }
 
 func setWidget(c *api.Call, key string, tree any, options WidgetOptions) error {
-	placements := []string{"above_editor", "below_editor", "side"}
+	placements := []string{"above_editor", "below_editor", "side", "header"}
 	if err := api.CheckOneOf("placement", options.Placement, placements...); err != nil {
 		return err
 	}
-	slots := []string{ui.WidgetSlot, ui.WidgetBelowSlot, ui.WidgetSideSlot}
+	slots := []string{ui.WidgetSlot, ui.WidgetBelowSlot, ui.WidgetSideSlot, ui.WidgetHeaderSlot}
 	chosen := slots[max(slices.Index(placements, options.Placement), 0)]
 	err := showTree(c, chosen, key, tree)
 	for _, slot := range slots {

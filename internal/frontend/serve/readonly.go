@@ -71,7 +71,7 @@ func (r reader) Inspect(ctx context.Context, q session.Query) (session.View, err
 func (r reader) Observe(
 	ctx context.Context, w session.Watch,
 ) (session.Snapshot, iter.Seq2[session.Update, error], error) {
-	snapshot, updates, err := r.s.Observe(ctx, session.Watch{From: w.From, Live: w.Live || w.Answers})
+	snapshot, updates, err := r.s.Observe(ctx, session.Watch{Child: w.Child, From: w.From, Live: w.Live || w.Answers})
 	snapshot.ReadOnly = true
 	return snapshot, updates, err
 }

@@ -71,7 +71,9 @@ func (act *activity) label(snapshot *session.Snapshot, message string) string {
 }
 
 func (a *app) workingLines(width int) []styled.Line {
-	if !a.spinning() {
+	if a.agent != nil {
+		return a.agentLines(width)
+	} else if !a.spinning() {
 		return nil
 	}
 	label := a.activity.label(&a.snapshot, a.displays.text(ui.WorkingSlot))

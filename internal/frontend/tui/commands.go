@@ -52,13 +52,37 @@ func (a *app) localCommands() []command {
 		{Name: "quit", Description: "Leave smith", run: quit},
 		{Name: "exit", Description: "Leave smith", run: quit},
 	}
-	// A user's own /web may be older than this one.
-	for _, c := range a.plugins.commands {
-		if c.Name == "web" {
-			return all
+	// A user's own command of one of these names may be older than smith's.
+	agents := command{Name: "agents", Description: "Open a sub-agent's transcript", run: noArgs(a.pickAgent)}
+	for _, c := range []command{a.webCommand(), agents} {
+		if !slices.ContainsFunc(a.plugins.commands, func(own session.CommandInfo) bool { return own.Name == c.Name }) {
+			all = append(all, c)
 		}
 	}
-	return append(all, a.webCommand())
+	return all
+}
+
+// customPrefix goes before the name of a session's command that a local one hides.
+const customPrefix = "custom:"
+
+// hiddenCommands returns the names of the session's commands that local ones hide.
+func (a *app) hiddenCommands() (names []string) {
+	local := a.localCommands()
+	for _, c := range a.plugins.commands {
+		if slices.ContainsFunc(local, func(other command) bool { return other.Name == c.Name }) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// withoutCustomPrefix spells a hidden command as the session knows it, and leaves other text as it is.
+func (a *app) withoutCustomPrefix(text string) string {
+	rest, found := strings.CutPrefix(text, "/"+customPrefix)
+	if name, _, _ := strings.Cut(rest, " "); found && slices.Contains(a.hiddenCommands(), name) {
+		return "/" + rest
+	}
+	return text
 }
 
 // localCommand returns what runs a command here, or nil if it is the session's.
@@ -71,13 +95,14 @@ func (a *app) localCommand(name string) func(args string) {
 	return nil
 }
 
-// commands lists all commands. A local one hides a plugin's of the same name.
+// commands lists all commands. A plugin's that has a local one's name gets [customPrefix].
 func (a *app) commands() []command {
-	all := a.localCommands()
+	all, hidden := a.localCommands(), a.hiddenCommands()
 	for _, c := range a.plugins.commands {
-		if !slices.ContainsFunc(all, func(other command) bool { return other.Name == c.Name }) {
-			all = append(all, command{Name: c.Name, Description: c.Description, ArgumentHint: c.ArgumentHint})
+		if slices.Contains(hidden, c.Name) {
+			c.Name = customPrefix + c.Name
 		}
+		all = append(all, command{Name: c.Name, Description: c.Description, ArgumentHint: c.ArgumentHint})
 	}
 	slices.SortFunc(all, func(x, y command) int { return strings.Compare(x.Name, y.Name) })
 	return all

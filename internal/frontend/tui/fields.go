@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
@@ -21,9 +22,17 @@ func (a *app) field(name string) styled.Line {
 			return styled.In(ui.Warning, "no model: /login")
 		}
 	case "thinking":
-		if s.Model.Reasoning && s.Settings.Thinking != "off" {
-			text = string(s.Thinking())
+		if s.Model.Reasoning {
+			text = strings.Replace(string(s.Thinking()), "off", "no thinking", 1)
 		}
+	case "agents":
+		if names := runningAgents(s); len(names) > 0 {
+			text = a.keys.Hints("app.agents.open", "opens") + " " + strings.Join(names, ", ")
+		}
+	case "jobs":
+		text = runningJobs(s)
+	case "plugins":
+		text = strings.Join(a.plugins.installed, ", ")
 	case "context":
 		return contextUsed(s)
 	case "tokens":
@@ -48,6 +57,23 @@ func (a *app) field(name string) styled.Line {
 		return a.displays.statuses(name == "sandbox", a.view.width)
 	}
 	return styled.In(ui.Default, text)
+}
+
+// runningJobs names the only background command, or counts them.
+func runningJobs(s *session.Snapshot) string {
+	var commands []string
+	for _, work := range s.Work {
+		if work.Kind == session.BackgroundWork && work.Status == session.Running {
+			commands = append(commands, work.Args)
+		}
+	}
+	switch len(commands) {
+	case 0:
+		return ""
+	case 1:
+		return "1 job: " + plain.Excerpt(commands[0], 30)
+	}
+	return fmt.Sprintf("%d jobs", len(commands))
 }
 
 func contextUsed(s *session.Snapshot) styled.Line {

@@ -134,10 +134,16 @@ const historyPageEntries = 100
 // readPage reads the entries up to one. A page never begins with a result,
 // which is left for the page that has its call.
 func readPage(l *link, last session.EntryID) ([]*session.Entry, error) {
+	return readPageOf(l, "", last)
+}
+
+// readPageOf is readPage for the sub-agent at a path, or with none for the session itself.
+func readPageOf(l *link, child string, last session.EntryID) ([]*session.Entry, error) {
 	if last == 0 {
 		return nil, nil
 	}
-	view, err := l.session.Inspect(l.ctx, session.Query{Entries: &session.Page{From: last, Limit: historyPageEntries}})
+	page := &session.Page{From: last, Limit: historyPageEntries}
+	view, err := l.session.Inspect(l.ctx, session.Query{Child: child, Entries: page})
 	for i, entry := range view.Entries {
 		if entry.Message == nil || entry.Message.Role != llm.ToolResult {
 			return view.Entries[i:], err

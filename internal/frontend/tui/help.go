@@ -27,7 +27,7 @@ func keyGroups() [][2]string {
 		{"Sending", "tui.input. app.message. app.interrupt app.tools.background app.history. app.clipboard."},
 		{"Model", "app.model. app.thinking."},
 		{"Editing", "tui.editor. app.editor."},
-		{"Transcript", "tui.altScreen. app.tools."},
+		{"Transcript", "tui.altScreen. app.tools. app.agents."},
 		{"Lists and questions", "tui.select. app.decision. app.tree."},
 		{"Session", "app. tui."},
 	}
@@ -71,7 +71,7 @@ func (a *app) keySummary() []styled.Line {
 		{"Model", hints("app.model.select", "choose", "app.model.cycleForward", "next", "app.thinking.cycle",
 			"thinking")},
 		{"Read", hints("app.tools.expand", "transcript", "tui.altScreen.search", "search", "app.message.copy",
-			"copy answer")},
+			"copy answer", "app.agents.open", "sub-agents")},
 		{"More", hints("app.exit", "exit") + " · /hotkeys all keys · /help commands"},
 	}
 	const column = 7

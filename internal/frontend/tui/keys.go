@@ -69,7 +69,8 @@ func (a *app) key(key keymap.Key) {
 		p.Key(key)
 		return
 	}
-	taken := a.pager.key(key, a.toggleThinking) || a.completion.key(key) || a.shortcutKey(key) ||
+	defer a.leaveClosedAgent()
+	taken := a.agentKey(key) || a.pager.key(key, a.toggleThinking) || a.completion.key(key) || a.shortcutKey(key) ||
 		a.actionKey(key, repeated)
 	if !taken && a.composer.Key(key) {
 		a.edited()
@@ -123,6 +124,7 @@ func (a *app) bindActions() {
 		"app.tools.expand":         a.pager.toggleExpanded,
 		"tui.altScreen.search":     a.pager.startSearch,
 		"tui.altScreen.pageUp":     func() { a.pager.open(); a.pager.scroll(-a.view.height / 2) },
+		"app.agents.open":          a.pickAgent,
 		"app.session.new":          func() { a.runCommand("/new") },
 		"app.session.tree":         func() { a.pickAndRun("tree") },
 		"app.session.fork":         func() { a.pickAndRun("fork") },

@@ -25,6 +25,9 @@ func (a *app) layout() (above, below []ui.Node) {
 }
 
 func (a *app) header() []styled.Line {
+	if a.agent != nil {
+		return nil
+	}
 	above, _ := a.layout()
 	return a.place(above)
 }
@@ -71,6 +74,8 @@ func (a *app) slot(slot *ui.Node, width int) []styled.Line {
 		if len(lines) > 0 {
 			return slices.Insert(lines[:min(len(lines), a.view.height/2)], 0, nil)
 		}
+	case "widgets_header":
+		return a.displays.lines(ui.WidgetHeaderSlot, a.field, width)
 	case "widgets_below":
 		lines := a.displays.lines(ui.WidgetBelowSlot, a.field, width)
 		return lines[:min(len(lines), a.view.height/3)]

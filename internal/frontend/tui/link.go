@@ -125,6 +125,7 @@ func runPrompts(ctx context.Context, c *client.Client, prompts []session.Submiss
 
 // retireTranscript finishes the transcript that is shown, and starts an empty one.
 func (a *app) retireTranscript() {
+	a.closeAgent()
 	a.transcript.Settle()
 	if !a.pager.isOpen() {
 		a.view.unprinted = append(a.view.unprinted, a.transcript.Take(a.look())...)

@@ -18,7 +18,9 @@ type plugins struct {
 	Triggers, ThemePaths []string
 	// Input is set if a plugin sees every key first.
 	Input bool
-	look  pluginEditor
+	// installed names the plugins that are not built in.
+	installed []string
+	look      pluginEditor
 	registered
 }
 
@@ -37,7 +39,8 @@ type shortcut struct {
 }
 
 func describePlugins(l *link) (p plugins, err error) {
-	view, err := session.AskPlugins(l.ctx, l.session, session.PluginQuery{Commands: true, Tools: true, UI: true})
+	q := session.PluginQuery{Commands: true, Tools: true, Plugins: true, UI: true}
+	view, err := session.AskPlugins(l.ctx, l.session, q)
 	if errors.Is(err, session.ErrReadOnly) {
 		return p, nil
 	}
@@ -46,6 +49,11 @@ func describePlugins(l *link) (p plugins, err error) {
 	p.editor = view.UI.HasEditor
 	if len(view.UI.Layout) > 0 {
 		err = json.Unmarshal(view.UI.Layout, &p.Layout)
+	}
+	for _, info := range view.Plugins {
+		if info.Tier > 0 && info.Loaded {
+			p.installed = append(p.installed, info.Name)
+		}
 	}
 	for _, s := range view.UI.Shortcuts {
 		name, wrong := keymap.Normalize(s.Key)

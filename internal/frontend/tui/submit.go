@@ -88,6 +88,7 @@ func (a *app) send(s session.Submission, done func(error)) {
 	defer a.showAwaited()
 	a.inTurn(&a.outbox, func() job {
 		c, config := a.client, a.config
+		s.Text = a.withoutCustomPrefix(s.Text)
 		name, target, _ := strings.Cut(s.Text, " ")
 		target = strings.TrimSpace(target)
 		// A read-only session can run no command, so the client leaves it by itself.

@@ -88,6 +88,7 @@ type app struct {
 	composer   composer
 	completion completion
 	pager      pager
+	agent      *agentView // nil unless the pager shows a sub-agent
 	focus      focus
 	themes     themes
 	view       view
@@ -123,7 +124,7 @@ func Run(ctx context.Context, o Options) error {
 	}
 	a.pager = pager{
 		keys: a.keys, isMain: func() bool { return a.settings.TUIMode == "fullscreen" },
-		measure: func() { a.fullFrame() }, readEarlier: a.readEarlier,
+		measure: func() { a.fullFrame() }, readEarlier: a.readEarlierShown,
 	}
 	signal.Notify(a.signals, syscall.SIGWINCH, syscall.SIGQUIT)
 	defer signal.Stop(a.signals)
@@ -133,6 +134,7 @@ func Run(ctx context.Context, o Options) error {
 	defer a.term.Close()
 	a.start()
 	a.loop(ctx)
+	a.closeAgent()
 	a.printRest()
 	a.term.Close()
 	err = a.leave(a.link)

@@ -25,9 +25,7 @@ func (a *app) showSession(entries []*session.Entry) {
 		a.display(display)
 	}
 	a.showBranch(entries)
-	for i, block := range a.snapshot.Partial {
-		a.transcript.Delta(llm.Delta{Block: i, Type: block.Type, Text: block.Text, ID: block.ID, Name: block.Name})
-	}
+	showPartial(a.transcript, a.snapshot.Partial)
 	if !a.snapshot.Busy() {
 		a.transcript.Settle()
 	}
@@ -35,6 +33,9 @@ func (a *app) showSession(entries []*session.Entry) {
 		a.notice("warning", warning)
 	}
 	a.view.warnings = nil
+	for _, name := range a.hiddenCommands() {
+		a.transcript.Notice("info", "/"+name+" is smith's own here, so yours is /"+customPrefix+name+".")
+	}
 	for _, dialog := range a.snapshot.Dialogs {
 		a.showDialog(dialog)
 	}

@@ -23,6 +23,9 @@ app.thinking.cycle             | shift+tab                     | Next thinking l
 app.thinking.toggle            | ctrl+t                        | Fold or unfold thinking
 app.tools.expand               | ctrl+o                        | Open the whole transcript, full screen
 app.tools.background           | ctrl+b                        | Move the running command to the background
+app.agents.open                | alt+a                         | Open a sub-agent's transcript
+app.agents.next                | right tab                     | In a sub-agent's transcript: the next one
+app.agents.previous            | left shift+tab                | In a sub-agent's transcript: the previous one
 app.session.new                |                               | Start a new session
 app.session.tree               |                               | Open the session tree
 app.session.fork               |                               | Fork from an earlier prompt
