@@ -42,7 +42,7 @@ func (call *pendingCall) subject(c *api.Call) policy.Subject {
 	case name == "bash" || name == "job": // the question's message has the command
 		return s
 	case name == "edit" && len(args.Edits) > 0, name == "write" && args.Content != nil:
-		s.Wants = name + " " + args.Path
+		s.Wants, s.WritesFile = name+" "+args.Path, true
 		s.Preview = &ui.Node{Type: ui.Diff, Path: args.Path, Text: args.patch(c)}
 	case name == "apply_patch":
 		s.Wants = "apply a patch"

@@ -2,11 +2,13 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/signin"
+	"smith.example/smith/internal/ui"
 	"smith.example/smith/plugin"
 	"smith.example/smith/plugin/smithapi"
 	"smith.example/smith/session"
@@ -64,12 +66,14 @@ func openLoginIn(call plugin.Call) signin.Prompt {
 		if err := smithapi.For(call).UINotify("Sign in at "+address, ""); err != nil {
 			return "", err
 		}
+		data, _ := json.Marshal(ui.DialogData{Copy: address}) // plain data
 		answer, asked := call.Ask(
 			ctx,
 			session.Dialog{
 				Kind:    "input",
 				Title:   "Waiting for the browser",
 				Message: "If it is on another machine, paste the address that it ends at.",
+				Data:    data,
 			},
 		)
 		if asked && answer.Cancelled && ctx.Err() == nil {

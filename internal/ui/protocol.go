@@ -62,6 +62,8 @@ type DialogData struct {
 	Handle string `json:"handle,omitempty"`
 	// Text is an input's initial content.
 	Text string `json:"text,omitempty"`
+	// Copy, if set, is an address that Enter copies while the input is empty.
+	Copy string `json:"copy,omitempty"`
 	// Overlay, if set, floats a custom dialog over the screen.
 	Overlay *Overlay `json:"overlay,omitempty"`
 	// Program is what a terminal dialog runs.

@@ -181,6 +181,11 @@ return function(smith, loaded, call)
     if access ~= tool then
       judgement:path(access, path)
     end
+    -- The tool would ask again about a path outside the project, so one question covers both.
+    local decision = judgement.needs[1] and (tool == "write" or tool == "edit") and smith.policy.check("write", path)
+    if decision and decision.verdict == "ask" and decision.rule then
+      judgement:ask(decision.path .. " " .. decision.reason, decision.rule)
+    end
   else
     judgement:apply(tool, tool, rules.fits_subject(tool, call.input))
   end

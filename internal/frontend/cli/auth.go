@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -27,10 +28,12 @@ provider it asks for the key without showing it, or reads it from a pipe:
 
   smith auth login anthropic < key.txt
 
+A key is tried with one tiny request, and is not saved if it is refused.
 Keys go to auth.json in the configuration folder, which only you can read.`,
 		setup: func(in *invocation, flags *pflag.FlagSet) action {
 			all := flags.Bool("all", false, "with status, list the providers that have no key too")
 			browser := flags.Bool("browser", false, "with login openrouter, sign in and do not ask for a key")
+			noCheck := flags.Bool("no-check", false, "with login, save the key without trying it")
 			in.jsonFlag(flags)
 			return func(ctx context.Context, args []string) error {
 				if len(args) > 2 { // the extra argument is not echoed, as it is probably a key
@@ -44,7 +47,7 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 				name := argument(args, 1)
 				switch argument(args, 0) {
 				case "login":
-					return in.login(ctx, providers, name, *browser)
+					return in.login(ctx, providers, name, *browser, !*noCheck)
 				case "logout":
 					return in.logout(providers, name)
 				case "status", "":
@@ -56,7 +59,9 @@ Keys go to auth.json in the configuration folder, which only you can read.`,
 	}
 }
 
-func (in *invocation) login(ctx context.Context, providers *provider.Registry, name string, browser bool) (err error) {
+func (in *invocation) login(
+	ctx context.Context, providers *provider.Registry, name string, browser, check bool,
+) (err error) {
 	if name == "" && !isTerminal(in.stdin) {
 		return usagef("name the provider, as in `smith auth login anthropic`")
 	}
@@ -82,10 +87,19 @@ func (in *invocation) login(ctx context.Context, providers *provider.Registry, n
 		}
 		return in.say("Signed in to %s. To use it: smith --model %[1]s", login.Provider)
 	}
+	works := false
+	if check && !login.Plugin { // Only a session can reach a plugin's models.
+		err := providers.TryKey(ctx, login.Provider, key)
+		if errors.Is(err, provider.ErrKeyRefused) || ctx.Err() != nil {
+			return cmp.Or(ctx.Err(), err)
+		} else if works = err == nil; !works {
+			in.warn("the key could not be checked: %v", err)
+		}
+	}
 	if err := providers.SaveKey(login.Provider, key); err != nil {
 		return err
 	}
-	if login.Plugin {
+	if works || login.Plugin {
 		return in.say("Saved the key for %s. To use it: smith --model %[1]s", login.Provider)
 	}
 	return in.say("Saved the key for %s. To try it: smith doctor --model %[1]s", login.Provider)

@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/app"
@@ -11,6 +13,8 @@ import (
 	"smith.example/smith/internal/frontend/rpc"
 	"smith.example/smith/internal/frontend/tui"
 	"smith.example/smith/internal/version"
+	"smith.example/smith/internal/workspace/policy"
+	"smith.example/smith/plugin"
 	"smith.example/smith/session"
 )
 
@@ -41,10 +45,7 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 	}
 	open := opener(f.fork, f.name)
 	if interactive {
-		if err = tui.Run(ctx, in.tuiOptions(f, open, prompts)); errors.Is(err, tui.ErrDemo) {
-			return in.demo(ctx, true)
-		}
-		return err
+		return in.runTUI(ctx, f, open, prompts)
 	}
 	if len(prompts) == 0 {
 		if err := in.requireExistingSession(); err != nil {
@@ -52,6 +53,49 @@ func (in *invocation) runAgent(ctx context.Context, f *agentFlags) error {
 		}
 	}
 	return in.runPrompts(ctx, f, print.Options{Open: open, Prompts: prompts})
+}
+
+// runTUI runs the terminal UI, and again in each other directory whose session the user chooses.
+func (in *invocation) runTUI(ctx context.Context, f *agentFlags, open openFunc, prompts []session.Submission) error {
+	for {
+		err := tui.Run(ctx, in.tuiOptions(f, open, prompts))
+		other, moved := errors.AsType[*tui.OtherProject](err)
+		if errors.Is(err, tui.ErrDemo) {
+			return in.demo(ctx, true)
+		} else if !moved {
+			return err
+		}
+		if !f.pick { // Otherwise no session has had them.
+			prompts = nil
+		}
+		if err := in.enterProject(other.Session); err != nil {
+			return err
+		}
+		open, f.pick = app.Open, false
+	}
+}
+
+// enterProject makes the options those of a session in another directory. What the flags allowed or
+// added was meant for the first project, and is dropped. What they restrict stays.
+func (in *invocation) enterProject(info session.Info) error {
+	if err := os.Chdir(info.Dir); err != nil {
+		return err
+	}
+	if err := os.Setenv("PWD", info.Dir); err != nil {
+		return err
+	}
+	o := in.options.SwitchedTo(info.Path)
+	o.Dir, o.Check = info.Dir, ""
+	if o.Trust != nil && *o.Trust {
+		o.Trust = nil
+	}
+	o.Workspace.NoSandbox = false
+	// An incomplete sandbox is a fact about the machine.
+	o.Workspace.Allow = slices.DeleteFunc(slices.Clone(o.Workspace.Allow),
+		func(rule string) bool { return rule != string(policy.Partial) })
+	o.Plugins.Paths, o.Plugins.Flags, o.Plugins.Resources = nil, nil, plugin.Resources{}
+	in.options = o
+	return nil
 }
 
 // raceFirst makes the first prompt a race between models.

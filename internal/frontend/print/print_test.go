@@ -148,6 +148,6 @@ func TestProgressShowsASubAgentsCalls(t *testing.T) {
 		"call agent {\"prompt\":\"look\"}\n---\ncall ls {\"path\":\".\"}\n---\nsay empty\n---\nsay done")
 	o.Progress = true
 	run(t, o)
-	check.Contains(t, stderr.text.String(), "→ agent look\n", "  sub-agent → ls .\n", "✓ agent: empty")
+	check.Contains(t, stderr.text.String(), "→ agent look\n", "  look → ls .\n", "✓ agent: empty")
 	check.Contains(t, stdout.String(), "done\n")
 }

@@ -34,9 +34,10 @@ func TestChildrenShowTheirWorkAndJobsLeaveTheAgentIdle(t *testing.T) {
 	x.see("● plan 1. Start the server") // The tool and its renderer came with the command.
 	x.answer("Accept this plan?", "y")
 	x.see("ls .", "Rule: port:4321")
-	x.answer("A sub-agent wants to use the local port 4321", "n")
+	x.answer("The sub-agent look-around wants to use the local port 4321", "n")
 	x.see("The place is empty.", "All set.")
 	x.gone("plan mode ·")
+	x.see("1 job: sleep 600")
 	x.enter("/jobs")
 	x.see("(running): sleep 600")
 }

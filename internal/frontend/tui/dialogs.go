@@ -94,6 +94,9 @@ func (a *app) panelFor(d session.Dialog) (panel.Panel, error) {
 	case "input":
 		input := panel.NewInput(frame, data.Text, give)
 		input.Placeholder = d.Text
+		if data.Copy != "" {
+			a.copyOnEnter(input, data.Copy)
+		}
 		return input, nil
 	case "editor":
 		input := panel.NewInput(frame, d.Text, give)

@@ -116,23 +116,12 @@ func (a *app) signIn(providers *provider.Registry, name string) {
 	frame.Cancel = cancel
 	frame.Body = &ui.Node{Type: ui.Text, Style: "muted", Text: "If the browser is on another machine, " +
 		"press Enter to copy the address above. Sign in there, and paste the address that it ends at."}
-	input := panel.NewInput(frame, "", nil)
-	var ask func(address string)
-	ask = func(address string) {
-		input = panel.NewInput(frame, "", func(back string) {
-			if strings.TrimSpace(back) != "" {
-				pasted <- back
-				return
-			}
-			a.copyText("the address", address) // on screen it is broken into lines
-			ask(address)
-		})
-		a.focus.show(input)
-	}
+	input := panel.NewInput(frame, "", func(back string) { pasted <- back })
 	prompt := func(ctx context.Context, address string) (string, error) {
 		a.post(func() {
 			a.transcript.Notice("info", "Sign in at "+address)
-			ask(address)
+			a.copyOnEnter(input, address)
+			a.focus.show(input)
 		})
 		select {
 		case back := <-pasted:
@@ -150,6 +139,15 @@ func (a *app) signIn(providers *provider.Registry, name string) {
 			}
 		}
 	})
+}
+
+// copyOnEnter has Enter in an empty input copy an address, which on screen is broken into lines.
+func (a *app) copyOnEnter(input *panel.Input, address string) {
+	input.Placeholder = a.keys.Hints("tui.input.submit", "copies the address to sign in at")
+	input.Blank = func() {
+		a.copyText("the address", address)
+		input.Placeholder = "Copied. Paste the address that the browser ends at"
+	}
 }
 
 func (a *app) askLocalServer() {

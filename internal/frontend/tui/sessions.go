@@ -2,8 +2,10 @@ package tui
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -28,14 +30,27 @@ type sessionPicker struct {
 	here     map[string]bool         // the paths of this directory's
 	previews map[string]*ui.Node
 	reads    lane
+
+	listed []session.Info
+	// found has, by path, what was said that matches the query.
+	query      string
+	found      map[string]string
+	search     smithapp.SessionSearch
+	searches   lane
+	stopSearch context.CancelFunc
 }
 
 func (a *app) pickSession() {
 	p := &sessionPicker{app: a, here: map[string]bool{}, previews: map[string]*ui.Node{}}
 	p.chooser = panel.NewChooser(a.panelFrame(""), nil, p.open)
-	p.chooser.Cancel = func() { a.quitting = a.session == nil }
+	p.stopSearch = func() {}
+	p.chooser.Cancel = func() {
+		p.stopSearch()
+		a.quitting = a.session == nil
+	}
 	if !a.options.Attached { // The files are the server's.
-		p.chooser.Preview = p.preview
+		p.chooser.Preview, p.chooser.Filtered = p.preview, p.find
+		p.search.Options = a.options.Session
 		p.chooser.Actions = map[string]func(){
 			"tui.input.tab":      func() { p.all = !p.all; p.load(nil) },
 			"app.session.rename": func() { p.withSelected(p.rename) },
@@ -69,7 +84,8 @@ func (p *sessionPicker) load(then func(error)) {
 		}
 		return func() {
 			if all == p.all {
-				p.show(infos)
+				p.listed = infos
+				p.find(p.query)
 			}
 			if then != nil {
 				then(err)
@@ -80,10 +96,45 @@ func (p *sessionPicker) load(then func(error)) {
 	})
 }
 
-func (p *sessionPicker) show(infos []session.Info) {
+// find looks for a query in what was said, the latest session first, and lists each as it is found.
+func (p *sessionPicker) find(query string) {
+	p.stopSearch()
+	p.query, p.found = query, map[string]string{}
+	p.show()
+	a, infos := p.app, p.listed
+	if strings.TrimSpace(query) == "" {
+		return
+	}
+	ctx, stop := context.WithCancel(a.ctx)
+	p.stopSearch = stop
+	a.latest(&p.searches, func() job {
+		return func() func() {
+			for _, info := range infos {
+				if ctx.Err() != nil {
+					break
+				} else if text := p.search.Find(ctx, info.Path, query); text != "" {
+					a.post(func() { p.addFound(ctx, info.Path, text) })
+				}
+			}
+			return nil
+		}
+	})
+}
+
+// excerptRunes is how much of a message a preview shows.
+const excerptRunes = 300
+
+func (p *sessionPicker) addFound(search context.Context, path, text string) {
+	if search.Err() == nil {
+		p.found[path] = plain.Excerpt(text, excerptRunes)
+		p.show()
+	}
+}
+
+func (p *sessionPicker) show() {
 	p.infos = map[string]session.Info{}
 	var items []picker.Item
-	for _, info := range infos {
+	for _, info := range p.listed {
 		if info.Entries == 0 && info.Name == "" && info.Damage == "" {
 			continue
 		}
@@ -96,7 +147,7 @@ func (p *sessionPicker) show(infos []session.Info) {
 		}
 		items = append(items, picker.Item{
 			Value: info.Path, Label: cmp.Or(info.Name, info.Title, info.ID), Description: about,
-			Lead: picker.Tick(info.Path == p.app.snapshot.Info.Path),
+			Lead: picker.Tick(info.Path == p.app.snapshot.Info.Path), Found: p.found[info.Path] != "",
 		})
 	}
 	if p.chooser.Title = "Sessions"; p.all {
@@ -106,29 +157,49 @@ func (p *sessionPicker) show(infos []session.Info) {
 }
 
 func (p *sessionPicker) open(path string) {
+	p.stopSearch()
 	switch a, info := p.app, p.infos[path]; {
 	case path == a.snapshot.Info.Path && a.session != nil: // It is open already.
-	case !p.here[path]: // Here it would work on the wrong files, under the wrong project's rules.
-		a.transcript.Notice("info", "That session belongs to another directory. To continue it:\ncd "+
-			policy.Quote(info.Dir)+" && smith --session "+policy.Quote(info.ID))
-		a.quitting = a.session == nil
-	case a.session == nil:
-		a.openPicked(path)
 	case a.busy():
 		a.report(errors.New("the agent is working; stop it first, then switch"))
+	case !p.here[path]: // Here it would work on the wrong files, under the wrong project's rules.
+		a.leaveFor(info)
+	case a.session == nil:
+		a.openPicked(path)
 	default:
 		a.runCommand("/resume " + path) // The command lets plugins veto the switch.
 	}
 }
 
-// preview shows where a session works, and its last exchange once that has been read.
-func (p *sessionPicker) preview(path string) *ui.Node {
-	const excerpt = 300
-	if p.previews[path] != nil {
-		return p.previews[path]
+// OtherProject is the error that [Run] ends with when the user chooses to continue another directory's session.
+type OtherProject struct{ Session session.Info }
+
+func (e *OtherProject) Error() string { return "the session belongs to " + e.Session.Dir }
+
+// leaveFor ends this UI, for its caller to start one in another directory.
+func (a *app) leaveFor(info session.Info) {
+	if stat, err := os.Stat(info.Dir); err != nil || !stat.IsDir() {
+		err = fmt.Errorf("that session's directory, %s, is gone; `smith --fork %s` continues a copy of it here",
+			info.Dir, policy.Quote(info.ID))
+		if a.session == nil {
+			a.fail(err)
+		} else {
+			a.report(err)
+		}
+		return
 	}
+	a.confirmLeaving(func() { a.fail(&OtherProject{info}) })
+}
+
+// preview shows where a session works, and what the search has found, or else its last exchange.
+func (p *sessionPicker) preview(path string) *ui.Node {
 	a := p.app
 	place := ui.Node{Type: ui.Text, Text: shortPath(a.config, p.infos[path].Dir), Style: "dim"}
+	if text := p.found[path]; text != "" {
+		return &ui.Node{Type: ui.Column, Children: []ui.Node{place, {Type: ui.Text, Text: text}}}
+	} else if p.previews[path] != nil {
+		return p.previews[path]
+	}
 	p.previews[path] = &place
 	a.inTurn(&p.reads, func() job {
 		return func() func() {
@@ -139,8 +210,8 @@ func (p *sessionPicker) preview(path string) *ui.Node {
 			return func() {
 				p.previews[path] = &ui.Node{Type: ui.Column, Children: []ui.Node{
 					place,
-					{Type: ui.Text, Text: "❯ " + plain.Excerpt(prompt, excerpt), Style: "bold"},
-					{Type: ui.Text, Text: plain.Excerpt(answer, excerpt)},
+					{Type: ui.Text, Text: "❯ " + plain.Excerpt(prompt, excerptRunes), Style: "bold"},
+					{Type: ui.Text, Text: plain.Excerpt(answer, excerptRunes)},
 				}}
 			}
 		}

@@ -2,6 +2,7 @@ package tui_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"smith.example/smith"
@@ -29,8 +30,8 @@ func TestResumePreviewsRenamesAndDeletes(t *testing.T) {
 	x.enter("tidy up")
 	x.see("▸   tidy up")
 	check.Equal(x, check.Must(app.Sessions(shop))[0].Name, "tidy up")
-	x.press("Enter")
-	x.see("cd ", "smith --session")
+	x.press("Escape")
+	x.gone("─ Sessions")
 
 	x.enter("/resume")
 	x.see("─ Sessions ─")
@@ -45,6 +46,24 @@ func TestResumePreviewsRenamesAndDeletes(t *testing.T) {
 	x.press("C-d", "Down", "Enter")
 	x.see("Nothing matches")
 	check.Equal(x, len(check.Must(app.Sessions(shop))), 0)
+}
+
+func TestResumeFindsWhatWasSaidAndContinuesInItsProject(t *testing.T) {
+	x := newTerminal(t, 70, 40, "say Open it.\n---\nsay We could sell Pineapples there.\n---\n"+
+		`call ls {"path":"."}`+"\n---\nsay Listed.")
+	x.write("shop/till.txt", "")
+	x.enter("cd ~/shop; smith --model anthropic/scripted --allow partial -p hello more; cd ~/project; echo $((6*7))")
+	x.see("42")
+	x.start("")
+	x.enter("/resume")
+	x.see("─ Sessions ─")
+	x.types("\tpineapples sell")
+	x.see("▸   hello", "sell Pineapples there.")
+	x.press("Enter")
+	x.see("❯ more", "  ~/shop ")
+	check.Equal(x, len(regexp.MustCompile(`(?m)^─ \d+(\.\d)?s · \$`).FindAllString(x.all(), -1)), 2)
+	x.ask("look", "Listed.")
+	check.Contains(x, x.lastRequest(), "till.txt")
 }
 
 func TestTheTreeReadsLikeTheTranscript(t *testing.T) {

@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"time"
 
+	smithapp "smith.example/smith/internal/app"
+	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/frontend/tui/usershell"
 	"smith.example/smith/internal/plain"
@@ -21,10 +24,14 @@ func (a *app) ownShell(ctx context.Context, command string) context.Context {
 	if a.options.Attached {
 		return ctx
 	}
-	shell, dir, env := cmp.Or(a.config.Getenv("SHELL"), "/bin/sh"), a.dir(), a.config.Environ()
+	options, dir, env := a.options.Session, a.dir(), a.config.Environ()
 	l, width := a.link, a.look().Inner()-transcriptview.Margin
 	return ui.WithShell(ctx, func() session.ShellResult {
-		p, err := usershell.Start(ctx, shell, command, dir, env, width)
+		shell, prefix, err := usersShell(options)
+		if err != nil {
+			return session.ShellResult{Output: err.Error(), IsError: true}
+		}
+		p, err := usershell.Start(ctx, shell, prefix+command, dir, env, width)
 		if err != nil {
 			return session.ShellResult{Output: err.Error(), IsError: true}
 		}
@@ -41,6 +48,22 @@ func (a *app) ownShell(ctx context.Context, command string) context.Context {
 			}
 		}
 	})
+}
+
+// usersShell returns the shell of the user's commands, and what goes before each. A project's settings do
+// not count: they may name a file that the agent can change, which would then run outside the sandbox.
+func usersShell(o smithapp.Options) (shell, prefix string, err error) {
+	c, err := config.Load(o.Dir, o.Env, o.Settings, new(false))
+	if err != nil {
+		return "", "", err
+	}
+	shell = cmp.Or(c.Getenv("SHELL"), "/bin/sh")
+	if prefix = c.Settings.ShellCommandPrefix; prefix != "" {
+		prefix += "\n"
+		bash, _ := exec.LookPath("bash") // The prefix is written for the agent's shell.
+		shell = cmp.Or(bash, "/bin/sh")
+	}
+	return cmp.Or(c.Settings.ShellPath, shell), prefix, nil
 }
 
 // showShell shows a command's output so far. One that waits for input gets the terminal, unless the keyboard is in use.

@@ -141,11 +141,12 @@ func Run(ctx context.Context, o Options) error {
 	stopJobs()
 	a.jobs.Wait()
 	a.composer.saveAtExit()
-	err = errors.Join(cmp.Or(a.err, err), ctx.Err())
-	if err == nil {
+	if moving := errors.As(a.err, new(*OtherProject)); moving && cmp.Or(err, ctx.Err()) != nil {
+		a.err = nil
+	} else if moving || cmp.Or(a.err, err, ctx.Err()) == nil {
 		a.sayHowToReturn()
 	}
-	return err
+	return errors.Join(cmp.Or(a.err, err), ctx.Err())
 }
 
 // sayHowToReturn prints the command that reopens the session.

@@ -70,8 +70,10 @@ func (a *app) state() string {
 	return ""
 }
 
-// quit leaves smith, and asks first if that would stop work.
-func (a *app) quit() {
+func (a *app) quit() { a.confirmLeaving(func() { a.quitting = true }) }
+
+// confirmLeaving calls leave, and asks first if that would stop work.
+func (a *app) confirmLeaving(leave func()) {
 	var running []ui.Node
 	if a.busy() && !a.activity.stopping {
 		running = append(running, ui.Node{Text: a.activity.label(&a.snapshot, "The agent is working")})
@@ -82,7 +84,7 @@ func (a *app) quit() {
 		}
 	}
 	if len(running) == 0 || a.options.Attached {
-		a.quitting = true
+		leave()
 		return
 	}
 	frame := a.panelFrame("Stop the work and leave?")
@@ -90,6 +92,10 @@ func (a *app) quit() {
 	a.focus.show(&panel.Decision{
 		Frame:   frame,
 		Options: []session.ListItem{{Value: "Leave", Key: "y"}, {Value: "Stay", Key: "n"}},
-		Decide:  func(value string) { a.quitting = value == "Leave" },
+		Decide: func(value string) {
+			if value == "Leave" {
+				leave()
+			}
+		},
 	})
 }

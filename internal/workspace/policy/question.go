@@ -20,6 +20,8 @@ type Subject struct {
 	Who string
 	// Wants completes "wants to", for the rules run:TOOL.
 	Wants string
+	// WritesFile is set if all that the call does is to change one file.
+	WritesFile bool
 	// Preview shows what the call would do.
 	Preview *ui.Node
 }
@@ -48,9 +50,13 @@ func (p *Policy) askWith(
 	data := ui.DialogData{Who: subject.Who, Body: subject.Preview, Items: append(items,
 		session.ListItem{Value: ui.RefuseWithReason, Key: "r"}, session.ListItem{Value: Refuse, Label: "No", Key: "n"})}
 	var wants []string
+	changes := slices.ContainsFunc(rules, func(rule Rule) bool { return strings.HasPrefix(string(rule), "write:") })
 	for _, rule := range rules {
 		data.Rules = append(data.Rules, string(rule))
-		wants = append(wants, p.inWords(rule, subject))
+		// A file tool's call and the path that it changes are one wish.
+		if kind, _ := rule.Split(); kind != "run" || !changes || !subject.WritesFile {
+			wants = append(wants, p.inWords(rule, subject))
+		}
 	}
 	data.Wants = strings.Join(slices.Compact(wants), " and ")
 	dialog := session.Dialog{Kind: "permission", Title: "Allow " + join(rules, " and ") + "?", Message: why}
@@ -71,6 +77,9 @@ func (p *Policy) askWith(
 // inWords completes "wants to" with what a rule allows.
 func (p *Policy) inWords(rule Rule, subject Subject) string {
 	kind, value := rule.Split()
+	if path, isRedirection := strings.CutPrefix(string(rule), "run:write /"); isRedirection && subject.Wants == "" {
+		return "change " + p.shortPath("/"+path)
+	}
 	whole := map[Rule]string{
 		Net:                "use the network",
 		Partial:            "run commands in an incomplete sandbox",

@@ -28,6 +28,8 @@ type Chooser struct {
 	// Actions are further keys' handlers, and Hints names those keys.
 	Actions map[string]func()
 	Hints   string
+	// Filtered, if set, is called with the filter each time that it changes.
+	Filtered func(query string)
 
 	filter  *editor.Editor
 	preview scroller
@@ -61,14 +63,21 @@ func (c *Chooser) Key(key keymap.Key) {
 			c.Choose(item.Value)
 		}
 	} else if !c.Keys.Is(key, "tui.input.newLine") {
-		c.filter.Key(key)
-		c.List.Filter(c.filter.Text())
+		c.editFilter(func() { c.filter.Key(key) })
 	}
 }
 
 // Paste implements [Panel].
 func (c *Chooser) Paste(text string) {
-	c.filter.Insert(plain.Excerpt(text, 200))
+	c.editFilter(func() { c.filter.Insert(plain.Excerpt(text, 200)) })
+}
+
+func (c *Chooser) editFilter(edit func()) {
+	before := c.filter.Text()
+	edit()
+	if c.Filtered != nil && c.filter.Text() != before {
+		c.Filtered(c.filter.Text())
+	}
 	c.List.Filter(c.filter.Text())
 }
 

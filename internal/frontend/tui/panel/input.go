@@ -1,6 +1,8 @@
 package panel
 
 import (
+	"strings"
+
 	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/editor"
 	"smith.example/smith/internal/frontend/tui/keymap"
@@ -15,6 +17,8 @@ type Input struct {
 	*editor.Editor
 	Multiline bool
 	Submit    func(text string)
+	// Blank, if set, is called in place of Submit when there is no text, and the input stays open.
+	Blank func()
 }
 
 // NewInput returns an input that holds some text.
@@ -32,6 +36,10 @@ func (in *Input) Key(key keymap.Key) {
 	switch {
 	case in.Keys.Is(key, "tui.input.submit"):
 		text, _ := in.Content()
+		if in.Blank != nil && strings.TrimSpace(text) == "" {
+			in.Blank()
+			return
+		}
 		in.Close()
 		in.Submit(text)
 	case in.Multiline || !in.Keys.Is(key, "tui.input.newLine"):

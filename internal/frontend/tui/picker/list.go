@@ -21,6 +21,8 @@ type Item struct {
 	Value, Label, Description string
 	// Lead goes before the label, and is not matched.
 	Lead styled.Line
+	// Found shows the item whatever the query, which has been found in something else of it.
+	Found bool
 }
 
 // Items converts a plugin's items.
@@ -91,7 +93,7 @@ func (l *List) Set(items []Item, query string) {
 		}
 	}
 	for i, item := range items {
-		if !ranked[i] && !l.LabelsOnly && hasWords(item.Label+" "+item.Description, query) {
+		if !ranked[i] && (item.Found || !l.LabelsOnly && hasWords(item.Label+" "+item.Description, query)) {
 			l.shown = append(l.shown, i)
 		}
 	}

@@ -24,11 +24,18 @@ func (t *Transcript) Load(entries []*session.Entry) {
 	if len(entries) > 0 {
 		t.Earlier = entries[0].Parent
 	}
+	turns := pastTurns(entries)
 	for _, entry := range entries {
-		t.Add(entry)
+		turn, endsTurn := turns[entry.ID]
+		if !endsTurn || entry.Checks() == nil { // The turn's line has them.
+			t.Add(entry)
+		}
 		// In a live session, the work's outcome reports this.
 		if entry.Message != nil && entry.Message.Stop == llm.StopError {
 			t.Notice("error", entry.Message.Error)
+		}
+		if endsTurn {
+			t.EndTurn(turn)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/ui"
+	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
@@ -33,6 +34,44 @@ func (t *Transcript) EndTurn(turn Turn) {
 		end.changes, end.waiting = node, false
 	})
 	t.add(end)
+}
+
+// pastTurns sums up the turns that lie whole among some entries, by the last entry of each. A turn that was
+// stopped or imported has no line.
+func pastTurns(entries []*session.Entry) map[session.EntryID]Turn {
+	turns := map[session.EntryID]Turn{}
+	// turn is sum as it was at last. What follows that, such as a command of the user's, is no part of it.
+	var sum, turn Turn
+	var prompt, last *session.Entry
+	// steerable is set where a prompt joins the turn that is under way.
+	var answered, steerable bool
+	end := func() {
+		if prompt != nil && answered && (last.Time > prompt.Time || turn.Cost > 0) {
+			turn.Elapsed = time.Duration(last.Time-prompt.Time) * time.Millisecond
+			turns[last.ID] = turn
+		}
+	}
+	for _, entry := range entries {
+		m := entry.Message
+		if entry.IsPrompt() && !steerable {
+			end()
+			sum, prompt = Turn{}, entry
+		}
+		sum.Operations = append(sum.Operations, entry.Operations...)
+		if m != nil && m.Usage != nil {
+			sum.Cost += m.Usage.Cost
+		}
+		if checks := entry.Checks(); checks != nil {
+			sum.Checks = checks
+			turn, last = sum, entry
+		} else if entry.Kind == session.MessageEntry && m != nil {
+			turn, last = sum, entry
+			answered = m.Role == llm.Assistant && len(m.Calls()) == 0 && m.Stop != llm.StopAborted
+			steerable = m.Role == llm.ToolResult && !m.IsError
+		}
+	}
+	end()
+	return turns
 }
 
 // renderChanges asks the undo plugin's renderer what some operations changed.
