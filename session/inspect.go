@@ -57,7 +57,7 @@ type View struct {
 	Tools    []llm.Tool  `json:"tools,omitempty"`
 }
 
-// ChildInfo describes a sub-agent. A list has them in the order that they began, each followed by its own.
+// ChildInfo describes a sub-agent. A list has them in the order of their calls, each followed by its own.
 type ChildInfo struct {
 	// Path is its session's id, after those of the sub-agents above it, joined by slashes.
 	Path string `json:"path"`

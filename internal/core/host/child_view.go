@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -109,6 +110,10 @@ func (h *Host) listChildren(file *File, state *kernel.State, parent session.Chil
 	works, err := read(file, func(log store.Log) ([]*session.Work, error) {
 		_, works, err := log.Requests(state.Seq)
 		return works, err
+	})
+	// Those of one call start side by side, in no fixed order.
+	slices.SortStableFunc(works, func(a, b *session.Work) int {
+		return cmp.Or(cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Name, b.Name))
 	})
 	var all []session.ChildInfo
 	for _, work := range works {
