@@ -1,10 +1,9 @@
 -- Sub-agents: the agent tool, and the profiles in agents/NAME.md.
 
-local DESCRIPTION = "Have a sub-agent with your tools and a fresh context do a task. It sees only the prompt, "
+local DESCRIPTION = "Have a sub-agent with your tools do a task. It sees only the prompt, "
   .. "and you only its answer. Calls in one reply run in parallel."
 
-local NAME = { type = "string", description = "Two words, for the user" }
-local WORKTREE = { type = "string", description = "Name of a project copy to work in" }
+local WORKTREE = { type = "string", description = "Project copy to work in" }
 
 -- A profile's description is part of every request.
 local MAX_DESCRIPTION = 300
@@ -20,7 +19,7 @@ end
 ---@param smith smith
 ---@param profiles smith.Resource[]
 local function register(smith, profiles)
-  local properties = { prompt = { type = "string" }, name = NAME, worktree = WORKTREE }
+  local properties = { prompt = { type = "string" }, name = { type = "string" }, worktree = WORKTREE }
   local by_name, names, lines = {}, {}, {}
   for i, profile in ipairs(profiles) do
     by_name[profile.name] = profile
