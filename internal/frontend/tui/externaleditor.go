@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +30,7 @@ func (a *app) runEditor(text string) (string, error) {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return "", fmt.Errorf("cannot start the editor: %w", err)
 	}
-	program := cmp.Or(a.settings.ExternalEditor, a.config.Getenv("VISUAL"), a.config.Getenv("EDITOR"), "vi")
+	program := a.editorProgram()
 	// As for git, the setting is a command line and the file is its last argument.
 	if err := a.handOver(a.shellCommand(program+` "$1"`, file.Name())); err != nil {
 		return "", fmt.Errorf("the editor %q failed (%w), so the draft is unchanged; set $EDITOR to choose another",

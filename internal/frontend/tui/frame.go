@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"smith.example/smith/internal/frontend/tui/draw"
+	"smith.example/smith/internal/frontend/tui/links"
 	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/frontend/tui/terminal"
 	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -20,12 +22,16 @@ const resizeQuiet = 300 * time.Millisecond
 type view struct {
 	width, height  int
 	drawn, resized time.Time
+	reflowing      bool
 	urgent         bool // the next frame is drawn at once
 	// flash is a hint that shows until the next key.
 	flash string
+	// gesture is the last press of the mouse button, unless a key has come since.
+	gesture *gesture
+	links   links.Finder
 
 	// These are printed before more of the transcript is.
-	unprinted                       []styled.Line
+	unprinted                       []styled.Passage
 	headerDue, movedDue, earlierDue bool
 	// clearDue clears the screen when the next session opens.
 	clearDue bool
@@ -35,7 +41,7 @@ type view struct {
 func (a *app) look() transcriptview.Look {
 	return transcriptview.Look{
 		Width: a.view.width, Expanded: a.pager.expanded, Thinking: !a.settings.HideThinkingBlock,
-		Hint: a.keys.Hints("app.tools.expand", "to expand"),
+		Hint: a.keys.Hints("app.tools.expand", "to expand"), Links: a.linkFinder(),
 	}
 }
 
@@ -46,7 +52,7 @@ func (a *app) draw() {
 	var changed bool
 	v.width, v.height, changed = a.term.Measure()
 	if changed {
-		v.resized = v.drawn
+		v.resized, v.reflowing = v.drawn, false
 		a.redrawAfter(resizeQuiet)
 	}
 	resizing := time.Since(v.resized) < resizeQuiet && a.keyboard.last.Before(v.resized)
@@ -54,14 +60,15 @@ func (a *app) draw() {
 	a.term.SetTitle(a.state() + cmp.Or(a.displays.text(ui.TitleSlot), "smith · "+name))
 	isFull := a.pager.isOpen() || a.focus.overlay() != nil
 	a.term.SetFull(isFull)
-	var printed, live []styled.Line
+	var printed []styled.Passage
+	var live []styled.Line
 	switch {
 	case isFull:
 		if !a.pager.isOpen() {
 			a.pager.reset(a.transcript) // The inline view has moved on since it was last used.
 		}
 		live = a.withOverlay(a.fullFrame())
-	case resizing:
+	case resizing || a.reflowing():
 		live = []styled.Line{styled.In(ui.Dim, "…")}
 	default:
 		printed = a.takePrintable()
@@ -73,6 +80,15 @@ func (a *app) draw() {
 	if err := a.term.Draw(printed, fit(live, v.height), a.spinning() || a.focus.current() != nil); err != nil {
 		a.fail(err)
 	}
+}
+
+// reflowing reports whether the printed rows on the screen are about to be drawn for a new width.
+func (a *app) reflowing() bool {
+	was := a.view.reflowing
+	if a.view.reflowing = a.term.Reflowing(); a.view.reflowing && !was {
+		a.redrawAfter(terminal.ReflowTimeout)
+	}
+	return a.view.reflowing
 }
 
 // reprint clears the scrollback of live rows that a resize pushed there, and prints the transcript again.
@@ -95,16 +111,17 @@ func fit(lines []styled.Line, height int) []styled.Line {
 	return lines[start:min(start+height, len(lines))]
 }
 
-// takePrintable returns the lines that are ready for the scrollback.
-func (a *app) takePrintable() []styled.Line {
+// takePrintable returns what is ready for the scrollback.
+func (a *app) takePrintable() []styled.Passage {
 	v := &a.view
 	if !a.loaded {
 		return nil
 	}
-	lines := v.unprinted
+	passages := v.unprinted
 	if v.headerDue {
-		lines = append(lines, a.header()...)
+		passages = append(passages, styled.Passage{Rows: a.header()})
 	}
+	var lines []styled.Line
 	if v.movedDue {
 		lines = append(lines, nil, draw.Rule(styled.In(ui.Muted, "Moved in the history"), ui.Border, min(v.width, 60)))
 	}
@@ -114,9 +131,12 @@ func (a *app) takePrintable() []styled.Line {
 	}
 	v.unprinted = nil
 	v.headerDue, v.movedDue, v.earlierDue = false, false, false
-	lines = append(lines, a.transcript.Take(a.look())...)
+	if lines != nil {
+		passages = append(passages, styled.Passage{Rows: lines})
+	}
+	passages = append(passages, a.transcript.TakePassages(a.look())...)
 	a.transcript.Trim()
-	return lines
+	return passages
 }
 
 // printRest leaves the whole transcript in the scrollback, at exit.
@@ -124,7 +144,7 @@ func (a *app) printRest() {
 	a.transcript.Settle()
 	a.term.SetFull(false)
 	a.pager.expanded = false
-	printed := append(a.takePrintable(), a.transcript.Live(a.look(), a.view.height)...)
+	printed := append(a.takePrintable(), styled.Passage{Rows: a.transcript.Live(a.look(), a.view.height)})
 	if a.loaded {
 		_ = a.term.Draw(printed, nil, false) // The terminal may be gone, and then nobody could see an error.
 	}
@@ -138,7 +158,7 @@ func (a *app) fullFrame() []styled.Line {
 	case a.focus.current() == nil && p.query != nil:
 		bottom = []styled.Line{a.focus.waitingLine(), p.searchBar(v.width)}
 	case a.focus.current() == nil && p.reading:
-		bottom = append(a.workingLines(v.width), a.focus.waitingLine().Clip(v.width), p.hintBar(v.width))
+		bottom = append(a.workingLines(v.width), a.focus.waitingLine().Clip(v.width), p.hintBar(v.flash, v.width))
 	default:
 		bottom = fit(a.bottom(), v.height)
 		if !p.viewport.Following() && len(bottom) > 0 && len(bottom[0]) == 0 {

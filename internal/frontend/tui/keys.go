@@ -33,6 +33,10 @@ func (a *app) input(event any) {
 		a.throughHooks(keymap.Key{}, func() { a.focus.deliver(keymap.Key{}, func() { a.paste(string(event)) }) })
 	case terminal.Wheel:
 		a.pager.scroll(3 * int(event))
+	case terminal.Mouse:
+		a.mouse(event)
+	case terminal.Position:
+		a.term.Reflow(event)
 	case terminal.Focus:
 		a.keyboard.focused = bool(event)
 	case terminal.Background:
@@ -56,7 +60,8 @@ func (a *app) key(key keymap.Key) {
 	}
 	k.last = time.Now()
 	k.again, k.expecting = "", false
-	a.view.flash = ""
+	a.view.flash, a.view.gesture = "", nil
+	a.pager.viewport.Deselect()
 	defer a.focus.delayDialog(dialogQuietTime)
 
 	p := a.focus.route(key)

@@ -128,7 +128,7 @@ func (a *app) retireTranscript() {
 	a.closeAgent()
 	a.transcript.Settle()
 	if !a.pager.isOpen() {
-		a.view.unprinted = append(a.view.unprinted, a.transcript.Take(a.look())...)
+		a.view.unprinted = append(a.view.unprinted, a.transcript.TakePassages(a.look())...)
 	}
 	a.transcript = transcriptview.New(a)
 	a.pager.reset(a.transcript)

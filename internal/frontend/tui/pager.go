@@ -1,6 +1,8 @@
 package tui
 
 import (
+	"cmp"
+
 	"smith.example/smith/internal/frontend/tui/editor"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/styled"
@@ -88,7 +90,7 @@ func (p *pager) scrollToEnd() {
 // lines draws the transcript, and reads or drops history as the scroll position needs.
 func (p *pager) lines(header []styled.Line, look transcriptview.Look, rows int) []styled.Line {
 	p.rows, p.viewport.Header = rows, header
-	lines := p.viewport.Lines(look, rows)
+	lines := p.viewport.WithScrollbar(p.viewport.Lines(look, rows))
 	if p.viewport.NearStart() {
 		p.readEarlier()
 	} else if p.viewport.Following() && p.query == nil && p.seeking == nil {
@@ -97,10 +99,11 @@ func (p *pager) lines(header []styled.Line, look transcriptview.Look, rows int) 
 	return lines
 }
 
-// hintBar names the keys that work while the user is reading.
-func (p *pager) hintBar(width int) styled.Line {
+// hintBar names the keys that work while the user is reading, unless there is a message to flash.
+func (p *pager) hintBar(flash string, width int) styled.Line {
 	hints := "↑↓ scroll · / search · " +
 		p.keys.Hints("app.interrupt", "close", "tui.altScreen.previousPrompt", "previous prompt")
+	hints = cmp.Or(flash, hints)
 	return styled.Join(styled.Bold(ui.Accent, "  Transcript  "), styled.In(ui.Muted, hints)).Fill(width, ui.UserBg)
 }
 

@@ -239,7 +239,11 @@ func (x *terminal) golden(name string) {
 	wrapped := regexp.MustCompile(
 		`\n  ((\+\d+ -\d+ · )?… · )`) // Whether a card's facts fit its line depends on the time.
 	now := func() string {
-		return strings.TrimRight(wrapped.ReplaceAllString(varying.ReplaceAllString(x.screen(), "$2…"), " · $1"),
+		screen := x.screen()
+		if strings.Contains(screen, "▐") { // A scrollbar's thumb depends on how much has been read so far.
+			screen = regexp.MustCompile(`(?m) *[│▐]$`).ReplaceAllString(screen, "")
+		}
+		return strings.TrimRight(wrapped.ReplaceAllString(varying.ReplaceAllString(screen, "$2…"), " · $1"),
 			"\n") + "\n"
 	}
 	if *update {

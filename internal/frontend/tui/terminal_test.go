@@ -30,9 +30,11 @@ func TestResizeWhileStreaming(t *testing.T) {
 	for stage, size := range [stages][2]int{{70, 30}, {120, 36}, {60, 24}, {45, 24}, {90, 30}} {
 		x.model.Release(fmt.Sprint("g", stage))
 		x.see(fmt.Sprintf("w%03d", stage*each+10))
+		var steps []string // They go as one command, so that a busy machine puts no pause between them.
 		for drag := 9; drag >= 0; drag-- {
-			x.resize(size[0]+drag, size[1])
+			steps = append(steps, "resize-window", "-x", fmt.Sprint(size[0]+drag), "-y", fmt.Sprint(size[1]), ";")
 		}
+		x.tmux(steps...)
 		x.see("\n" + strings.Repeat("─", size[0]-1) + "\n")
 	}
 	x.see("The end.")

@@ -10,6 +10,7 @@ import (
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
 	"github.com/yuin/goldmark/v2/parser"
 
+	"smith.example/smith/internal/frontend/tui/links"
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/frontend/tui/syntax"
 	"smith.example/smith/internal/plain"
@@ -107,7 +108,7 @@ func (d document) list(list *ast.List, width int) []styled.Line {
 		} else if task {
 			marker = styled.In(ui.Success, "☑ ")
 		}
-		lines = append(lines, d.nested(item, marker, styled.Space(marker.Width()), width)...)
+		lines = append(lines, d.nested(item, marker.AsMarker(), styled.Space(marker.Width()).AsMarker(), width)...)
 	}
 	return lines
 }
@@ -120,16 +121,30 @@ func (d document) inlines(parent ast.Node, style ui.Style) []styled.Line {
 	return lines
 }
 
+// link draws a label, and always its target too. A label that reads as an address is no link to another.
+func (d document) link(node ast.Node, address string, style ui.Style) styled.Line {
+	var label styled.Line
+	for i, line := range d.inlines(node, ui.Style{Fg: ui.Link, Attr: ui.Underline}.Over(style)) {
+		label = styled.Join(label, styled.Space(min(i, 1)), line)
+	}
+	text := label.String()
+	if address == "" || text == address {
+		return label
+	}
+	if !links.LooksLikeAddress(text) {
+		label = label.Linked(0, len(text), &styled.Link{Address: plain.Text(address)})
+	}
+	return styled.Join(label, styled.New(" ("+address+")", ui.Style{Fg: ui.Dim}.Over(style)))
+}
+
 func (d document) appendInlines(lines *[]styled.Line, parent ast.Node, style ui.Style) {
 	add := func(text string, own ui.Style) {
 		last := &(*lines)[len(*lines)-1]
 		*last = append(*last, styled.New(strings.ReplaceAll(text, "\n", " "), own.Over(style))...)
 	}
 	link := func(label ast.Node, address string) {
-		d.appendInlines(lines, label, ui.Style{Fg: ui.Link, Attr: ui.Underline}.Over(style))
-		if address != "" && !strings.HasSuffix((*lines)[len(*lines)-1].String(), address) {
-			add(" ("+address+")", ui.Style{Fg: ui.Dim})
-		}
+		last := &(*lines)[len(*lines)-1]
+		*last = append(*last, d.link(label, address, style)...)
 	}
 	for child := range parent.Children() {
 		switch node := child.(type) {

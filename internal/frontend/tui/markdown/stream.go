@@ -220,14 +220,18 @@ func (p part) render(width int, first bool) []styled.Line {
 	var lines []styled.Line
 	switch {
 	case p.edge != "":
-		lines = []styled.Line{styled.In(ui.Dim, plain.Line(p.edge)).Clip(width - indent)}
+		lines = []styled.Line{styled.In(ui.Dim, plain.Line(p.edge)).Clip(width - indent).AsGutter()}
 	case p.fence.marker == "":
 		lines = prose(p.source, width-indent)
 	default:
 		code := syntax.Highlight(p.fence.lead+strings.TrimSuffix(p.source, "\n"), p.fence.language)
 		lines = codeBlock(code[strings.Count(p.fence.lead, "\n"):], width-indent)
 	}
-	lines = styled.Indent(lines, indent)
+	if p.edge == "" && p.fence.marker == "" {
+		lines = styled.Nest(lines, indent)
+	} else {
+		lines = styled.Indent(lines, indent)
+	}
 	if p.gap && !first {
 		return append([]styled.Line{nil}, lines...)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/yuin/goldmark/v2/ast"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
 
+	"smith.example/smith/internal/frontend/tui/links"
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/ui"
 )
@@ -92,7 +93,8 @@ func border(widths []int, left, middle, right string) styled.Line {
 func tableRow(row []cell, widths []int) []styled.Line {
 	wrapped, height := make([][]styled.Line, len(row)), 0
 	for i, cell := range row {
-		wrapped[i] = styled.Wrap(widths[i], cell.text)
+		// An address is found first, since the rows of a cell cannot be joined again.
+		wrapped[i] = styled.Wrap(widths[i], links.MarkAddresses(cell.text))
 		height = max(height, len(wrapped[i]))
 	}
 	lines, bar := make([]styled.Line, height), styled.In(ui.Border, "│")
@@ -101,7 +103,7 @@ func tableRow(row []cell, widths []int) []styled.Line {
 		for i, cell := range row {
 			var text styled.Line
 			if y < len(wrapped[i]) {
-				text = wrapped[i][y]
+				text = wrapped[i][y].Alone()
 			}
 			before := 0
 			switch spare := widths[i] - text.Width(); cell.align {
@@ -110,7 +112,8 @@ func tableRow(row []cell, widths []int) []styled.Line {
 			case gfm.AlignCenter:
 				before = spare / 2
 			}
-			lines[y] = styled.Join(lines[y], styled.Join(styled.Space(before+1), text).Pad(widths[i]+2), bar)
+			text = styled.Join(styled.Space(before+1).AsGutter(), text)
+			lines[y] = styled.Join(lines[y], text.Pad(widths[i]+2), bar)
 		}
 	}
 	return lines

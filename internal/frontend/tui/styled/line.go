@@ -24,6 +24,8 @@ type Span struct {
 	Style ui.Style
 	// wrapPoint is set on the first span of a row that continues the row above.
 	wrapPoint wrapPoint
+	purpose   purpose
+	Link      *Link
 }
 
 // Line is one row of the screen. Its methods return new lines.
@@ -99,7 +101,9 @@ func (l Line) Slice(from, to int) Line {
 	var part Line
 	for _, span := range l {
 		if start, end := max(from, 0), min(to, len(span.Text)); start < end {
-			part = append(part, Span{span.Text[start:end], span.Style, span.wrapPoint})
+			piece := span
+			piece.Text = span.Text[start:end]
+			part = append(part, piece)
 		}
 		from -= len(span.Text)
 		to -= len(span.Text)
@@ -158,12 +162,13 @@ func (l Line) Clip(width int) Line {
 // Pad clips or lengthens the line to exactly a width.
 func (l Line) Pad(width int) Line {
 	l = l.Clip(width)
-	return Join(l, Space(width-l.Width()))
+	return Join(l, blank(width-l.Width()))
 }
 
 // Prefix puts first before the first line, and rest before each other.
 func Prefix(lines []Line, first, rest Line) []Line {
 	out := make([]Line, len(lines))
+	first, rest = first.AsGutter(), rest.AsGutter()
 	for i, line := range lines {
 		out[i] = Join(first, line)
 		first = rest
@@ -175,8 +180,13 @@ func Prefix(lines []Line, first, rest Line) []Line {
 func Hang(mark Line, lines []Line) []Line { return Prefix(lines, mark, Space(mark.Width())) }
 
 // Indent moves lines to the right, and leaves empty ones empty.
-func Indent(lines []Line, cells int) []Line {
-	out, margin := make([]Line, len(lines)), Space(cells)
+func Indent(lines []Line, cells int) []Line { return indent(lines, blank(cells)) }
+
+// Nest is [Indent] by spaces that are copied with the text.
+func Nest(lines []Line, cells int) []Line { return indent(lines, Space(cells).AsMarker()) }
+
+func indent(lines []Line, margin Line) []Line {
+	out := make([]Line, len(lines))
 	for i, line := range lines {
 		if len(line) > 0 {
 			out[i] = Join(margin, line)

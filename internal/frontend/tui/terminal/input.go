@@ -22,6 +22,11 @@ type (
 	Paste string
 	// Wheel is a turn of the mouse wheel: -1 up, 1 down.
 	Wheel int
+	// Mouse is what the left button has done in a cell of the full screen.
+	Mouse struct {
+		Action      MouseAction
+		Column, Row int
+	}
 	// Focus says whether the window has the keyboard.
 	Focus bool
 	// Background answers [Terminal.AskBackground].
@@ -30,6 +35,16 @@ type (
 	Overflow struct{}
 	// Hangup says that the terminal is gone.
 	Hangup struct{}
+)
+
+// MouseAction is a step of a click or a drag.
+type MouseAction int
+
+// The steps, in their order.
+const (
+	Press MouseAction = iota
+	Drag
+	Release
 )
 
 // input reads the terminal until it is stopped. Replies to queries, key releases
@@ -42,9 +57,11 @@ type input struct {
 	// unanswered counts queries, and answered is signalled after each reply.
 	unanswered atomic.Int32
 	answered   chan struct{}
-	// rowsNeeded is how many rows must lie above the cursor, while its position is being asked.
-	rowsNeeded atomic.Int32
-	running    sync.WaitGroup
+	// positions has a function for each query of the cursor's position, which turns the reply into an event.
+	positions chan func(column, row int) any
+	// isXterm is set once the terminal has said so. Only the reading goroutine uses it.
+	isXterm bool
+	running sync.WaitGroup
 }
 
 func startInput(file *os.File, name string, events chan<- any) (*input, error) {
@@ -52,7 +69,7 @@ func startInput(file *os.File, name string, events chan<- any) (*input, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the terminal: %w", err)
 	}
-	in := &input{reader: reader, answered: make(chan struct{}, 1)}
+	in := &input{reader: reader, answered: make(chan struct{}, 1), positions: make(chan func(int, int) any, 256)}
 	in.stopping, in.beginStop = context.WithCancel(context.Background())
 	decoded := make(chan uv.Event, cap(events))
 	in.running.Go(func() {
@@ -88,7 +105,7 @@ func (in *input) deliver(events chan<- any, event any) {
 func (in *input) translate(event uv.Event) any {
 	switch event := event.(type) {
 	case uv.KeyPressEvent:
-		if event.Code == uv.KeyF3 && in.rowsNeeded.Load() > 0 { // A position in the top row reads as this key too.
+		if event.Code == uv.KeyF3 && len(in.positions) > 0 { // A position in the top row reads as this key too.
 			return nil
 		}
 		key := keymap.Key{Name: event.Keystroke()}
@@ -103,6 +120,12 @@ func (in *input) translate(event uv.Event) any {
 		return Paste(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(event.Content))
 	case uv.MouseWheelEvent:
 		return map[uv.MouseButton]Wheel{uv.MouseWheelUp: -1, uv.MouseWheelDown: 1}[event.Button]
+	case uv.MouseClickEvent:
+		return leftButton(Press, event.Mouse())
+	case uv.MouseMotionEvent:
+		return leftButton(Drag, event.Mouse())
+	case uv.MouseReleaseEvent:
+		return leftButton(Release, event.Mouse())
 	case uv.FocusEvent:
 		return Focus(true)
 	case uv.BlurEvent:
@@ -110,9 +133,11 @@ func (in *input) translate(event uv.Event) any {
 	case uv.BackgroundColorEvent:
 		return Background{event.IsDark()}
 	case uv.CursorPositionEvent:
-		if event.Y < int(in.rowsNeeded.Swap(0)) {
-			return Overflow{}
+		if len(in.positions) > 0 {
+			return (<-in.positions)(event.X, event.Y)
 		}
+	case uv.TerminalVersionEvent:
+		in.isXterm = strings.HasPrefix(event.Name, "XTerm")
 	case uv.PrimaryDeviceAttributesEvent:
 		if in.unanswered.Load() > 0 {
 			in.unanswered.Add(-1)
@@ -120,6 +145,13 @@ func (in *input) translate(event uv.Event) any {
 		wait.Signal(in.answered)
 	}
 	return nil
+}
+
+func leftButton(action MouseAction, mouse uv.Mouse) any {
+	if mouse.Button != uv.MouseLeft && (action != Release || mouse.Button != uv.MouseNone) {
+		return nil
+	}
+	return Mouse{action, max(mouse.X, 0), max(mouse.Y, 0)}
 }
 
 // stop ends the reading, after any reply that is still to come.

@@ -44,6 +44,8 @@ func detectColors(getenv func(string) string) Colors {
 type palette struct {
 	roles  roleCodes
 	colors Colors
+	// links is set unless the terminal is known to print the codes for them.
+	links bool
 }
 
 // roleCodes holds each role's parameters.
@@ -55,8 +57,8 @@ const (
 	background = 48
 )
 
-func newPalette(theme ui.Theme, colors Colors) palette {
-	return palette{themeCodes(theme, colors), colors}
+func newPalette(theme ui.Theme, colors Colors, links bool) palette {
+	return palette{themeCodes(theme, colors), colors, links}
 }
 
 func themeCodes(theme ui.Theme, colors Colors) roleCodes {
@@ -133,7 +135,12 @@ func indexed(role ui.Role, rgb color.RGBA) int {
 func (p *palette) paint(line styled.Line, softCursor bool) string {
 	var out strings.Builder
 	var current ui.Style
+	link := ""
 	for _, span := range line {
+		if next := p.target(span); next != link {
+			out.WriteString(ansi.SetHyperlink(next))
+			link = next
+		}
 		style := span.Style
 		if softCursor && style.Attr&styled.Cursor != 0 {
 			style.Attr ^= ui.Inverse
@@ -145,6 +152,9 @@ func (p *palette) paint(line styled.Line, softCursor bool) string {
 		}
 		out.WriteString(strings.ReplaceAll(plain.Text(span.Text), "\t", styled.Tab))
 	}
+	if link != "" {
+		out.WriteString(ansi.ResetHyperlink())
+	}
 	if current != (ui.Style{}) || p.roles[ui.Default] != "" {
 		out.WriteString(ansi.ResetStyle)
 	}
@@ -152,6 +162,13 @@ func (p *palette) paint(line styled.Line, softCursor bool) string {
 		return "\x1b[0" + p.roles[ui.Default] + "m" + out.String()
 	}
 	return out.String()
+}
+
+func (p *palette) target(span styled.Span) string {
+	if span.Link == nil || !p.links {
+		return ""
+	}
+	return span.Link.URL
 }
 
 func (p *palette) writeStyle(out *strings.Builder, style ui.Style) {

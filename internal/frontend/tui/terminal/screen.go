@@ -63,9 +63,7 @@ func (s *screen) draw(printed, live []styled.Line, park bool) {
 	s.out.WriteString(beginFrame)
 	if len(printed) > 0 {
 		s.move(at, 0)
-		for _, line := range styled.Chop(s.width, printed...) {
-			s.out.WriteString(clearRow + s.row(line, false).bytes + "\r\n")
-		}
+		s.print(printed)
 		at = 0
 		old = old[min(len(printed), len(old)):]
 	}
@@ -89,6 +87,13 @@ func (s *screen) draw(printed, live []styled.Line, park bool) {
 	}
 	s.finish(at, cursor)
 	s.rows = rows
+}
+
+// print writes rows that fit the width, from the cursor's row down.
+func (s *screen) print(rows []styled.Line) {
+	for _, line := range rows {
+		s.out.WriteString(clearRow + s.palette.paint(line, false) + "\r\n")
+	}
 }
 
 func (s *screen) finish(at int, cursor position) {
@@ -122,17 +127,20 @@ func (s *screen) move(from, to int) {
 // because tmux saves the screen to its history when it is erased from the corner.
 func (s *screen) eraseBelow() { fmt.Fprint(&s.out, "\r\x1b[C\x1b[J", clearRow) }
 
-// rewrapped returns how many rows of the live region lie above the cursor once
-// the terminal has rewrapped them to a width, and whether any row grew.
-func (s *screen) rewrapped(width int) (above int, grew bool) {
+// rewrapped returns how many rows of the live region lie above and below the cursor
+// once the terminal has rewrapped them to a width, and whether any row grew.
+func (s *screen) rewrapped(width int) (above, below int, grew bool) {
 	above = s.cursor.column / width
+	total := 0
 	for i, r := range s.rows {
 		grew = grew || r.width > width
+		height := max((r.width+width-1)/width, 1)
+		total += height
 		if i < s.cursor.row {
-			above += max((r.width+width-1)/width, 1)
+			above += height
 		}
 	}
-	return above, grew
+	return above, max(total-above-1, 0), grew
 }
 
 // erase empties the live region, which begins some rows above the cursor.

@@ -24,9 +24,9 @@ const (
 	// Bracketed paste, focus reports, and the two ways to tell Shift+Enter from Enter.
 	modesOn  = "\x1b[?2004h\x1b[?1004h\x1b[>4;2m\x1b[>1u"
 	modesOff = "\x1b[<u\x1b[>4m\x1b[?1004l\x1b[?2004l" + showCursor
-	// The alternate screen has its own keyboard mode, and reports the mouse wheel.
-	fullOn  = "\x1b[?1049h\x1b[H\x1b[>1u\x1b[?1000h\x1b[?1006h"
-	fullOff = "\x1b[?1006l\x1b[?1000l\x1b[<u\x1b[?1049l"
+	// The alternate screen has its own keyboard mode, and reports the mouse: its wheel, its buttons and drags.
+	fullOn  = "\x1b[?1049h\x1b[H\x1b[>1u\x1b[?1002h\x1b[?1006h"
+	fullOff = "\x1b[?1006l\x1b[?1002l\x1b[<u\x1b[?1049l"
 
 	pushTitle, popTitle = "\x1b[22;0t", "\x1b[23;0t"
 )
@@ -43,6 +43,7 @@ type Terminal struct {
 	saved   *term.State // nil while the terminal is in its normal state
 	input   *input
 	screen  screen
+	reflow  reflow
 	full    bool // the alternate screen is on
 	title   string
 	err     error
@@ -91,6 +92,7 @@ func (t *Terminal) Close() {
 	}
 	_ = term.Restore(int(t.in.Fd()), t.saved) // It fails only if the terminal is gone.
 	t.saved, t.title = nil, ""
+	t.reflow = reflow{} // Another program may print next.
 }
 
 // WithNormalMode restores the terminal's normal modes while fn runs.
@@ -132,14 +134,25 @@ func (t *Terminal) Measure() (width, height int, changed bool) {
 	if width == s.width && height == s.height {
 		return width, height, false
 	}
-	above, grew := s.rewrapped(width)
+	above, below, grew := s.rewrapped(width)
+	if t.name == "xterm-kitty" && below > 0 {
+		// When the rows below the cursor grow and scroll the screen, kitty 0.26 leaves the cursor behind.
+		t.send(ansi.CursorDown(below) + ansi.CursorUp(below))
+	}
 	if t.full {
 		t.send(ansi.CursorHomePosition)
 		above = 0
 	} else if len(s.rows) > 1 && (grew || height < s.height) {
-		t.input.rowsNeeded.Store(int32(max(above, 1))) // A cursor that is pushed off the screen stays in the top row.
-		t.ask(ansi.RequestCursorPositionReport)
+		needed := max(above, 1) // A cursor that is pushed off the screen stays in the top row.
+		t.askPosition(func(_, row int) any {
+			if row < needed {
+				return Overflow{}
+			}
+			return nil
+		})
 	}
+	t.reflow.due, t.reflow.asked = t.reflow.due || width != s.width, time.Time{}
+	t.reflow.extra += max(above-s.cursor.row, 0)
 	s.erase(above)
 	s.width, s.height = width, height
 	return width, height, true
@@ -162,17 +175,22 @@ func (t *Terminal) SetFull(full bool) {
 
 // Draw prints lines permanently and shows live beneath them, in one write. Set
 // moving while the live lines change by themselves.
-func (t *Terminal) Draw(printed, live []styled.Line, moving bool) error {
-	t.screen.draw(printed, live, moving && !t.full)
+func (t *Terminal) Draw(printed []styled.Passage, live []styled.Line, moving bool) error {
+	t.screen.draw(t.reflow.record(printed, t.screen.width), live, moving && !t.full)
 	t.flush()
 	return t.err
 }
 
 // Clear empties the screen and the scrollback.
-func (t *Terminal) Clear() { t.screen.clear() }
+func (t *Terminal) Clear() {
+	t.screen.clear()
+	t.reflow = reflow{}
+}
 
 // SetTheme colours what is drawn from now on.
-func (t *Terminal) SetTheme(theme ui.Theme) { t.screen.palette = newPalette(theme, t.Colors) }
+func (t *Terminal) SetTheme(theme ui.Theme) {
+	t.screen.palette = newPalette(theme, t.Colors, t.name != "linux")
+}
 
 // AskBackground has a [Background] event sent, if the terminal answers.
 func (t *Terminal) AskBackground() { t.ask(ansi.RequestBackgroundColor) }
@@ -181,6 +199,15 @@ func (t *Terminal) AskBackground() { t.ask(ansi.RequestBackgroundColor) }
 func (t *Terminal) ask(query string) {
 	t.input.unanswered.Add(1)
 	t.send(query + ansi.RequestPrimaryDeviceAttributes)
+}
+
+// askPosition has the event sent that answer makes of the cursor's position.
+func (t *Terminal) askPosition(answer func(column, row int) any) {
+	select {
+	case t.input.positions <- answer:
+		t.ask(ansi.RequestCursorPositionReport)
+	default: // This terminal does not answer.
+	}
 }
 
 // SetTitle names the window.

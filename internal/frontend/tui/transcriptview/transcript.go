@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"smith.example/smith/internal/frontend/tui/draw"
+	"smith.example/smith/internal/frontend/tui/links"
 	"smith.example/smith/internal/frontend/tui/styled"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -20,7 +21,8 @@ type Look struct {
 	Width              int
 	Expanded, Thinking bool
 	// Hint says how to see what is folded.
-	Hint string
+	Hint  string
+	Links links.Finder
 }
 
 // Inner is the width of text beside the margin, with one cell kept free at the right.
@@ -129,25 +131,32 @@ func (t *Transcript) gap(i int, look Look) []styled.Line {
 	return []styled.Line{nil}
 }
 
-// Take returns the lines that are finished and have not been taken before.
-func (t *Transcript) Take(look Look) []styled.Line {
-	var out []styled.Line
-	emit := func(lines []styled.Line) {
+// TakePassages returns what is finished and has not been taken before.
+func (t *Transcript) TakePassages(look Look) []styled.Passage {
+	var out []styled.Passage
+	emit := func(draw func(Look) []styled.Line) {
+		redraw := func(width int) []styled.Line {
+			resized := look
+			resized.Width = width
+			return resized.Links.Mark(draw(resized))
+		}
+		lines := redraw(look.Width)
 		if len(lines) > 0 && !t.begun {
-			out = append(out, t.gap(t.printed, look)...)
+			out = append(out, styled.Passage{Rows: t.gap(t.printed, look)})
 			t.begun = true
 		}
-		out = append(out, lines...)
+		out = append(out, styled.Passage{Rows: lines, Redraw: redraw})
 	}
 	for t.printed < len(t.blocks) {
 		b := t.blocks[t.printed]
 		for ; t.partsOut < b.parts(look); t.partsOut++ {
-			emit(b.part(t.partsOut, look))
+			i := t.partsOut
+			emit(func(look Look) []styled.Line { return b.part(i, look) })
 		}
 		if !b.done() {
 			break
 		}
-		emit(b.tail(look))
+		emit(b.tail)
 		t.takeFrom(t.printed + 1)
 	}
 	return out
@@ -159,7 +168,7 @@ func (t *Transcript) takeFrom(i int) {
 	t.partsOut, t.begun = 0, false
 }
 
-// Live draws what [Transcript.Take] has left: at most its last height lines.
+// Live draws what [Transcript.TakePassages] has left: at most its last height lines.
 func (t *Transcript) Live(look Look, height int) []styled.Line {
 	var out []styled.Line
 	for i := len(t.blocks) - 1; i >= t.printed && len(out) < height; i-- {

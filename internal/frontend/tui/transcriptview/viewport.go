@@ -12,6 +12,8 @@ type cache struct {
 	lines    []styled.Line
 	parts    int
 	complete bool
+	// height is how many rows it took in a viewport, with its gap.
+	height int
 }
 
 // lines draws a whole block. The result is valid until the next call.
@@ -24,9 +26,12 @@ func (b *block) lines(look Look) []styled.Line {
 		return c.lines
 	}
 	for ; c.parts < b.parts(look); c.parts++ {
-		c.lines = append(c.lines, b.part(c.parts, look)...)
+		c.lines = append(c.lines, look.Links.Mark(b.part(c.parts, look))...)
 	}
 	tail := b.tail(look)
+	if b.done() {
+		tail = look.Links.Mark(tail)
+	}
 	c.lines = slices.Grow(c.lines, len(tail))
 	all := append(c.lines, tail...) //nolint:gocritic // An open block's tail lies past the cached length, uncopied.
 	if b.done() {
@@ -52,10 +57,16 @@ type Viewport struct {
 	query    string // in lower case
 	match    *place
 	searched *place // from here to the match, or to the end, nothing matches
+
+	selection selection
+	// toggled has the blocks that a click has expanded, or folded while all others are expanded.
+	toggled map[*block]bool
 }
 
 // NewViewport returns a window at the end of a transcript.
-func NewViewport(t *Transcript) *Viewport { return &Viewport{t: t, height: 1} }
+func NewViewport(t *Transcript) *Viewport {
+	return &Viewport{t: t, height: 1, toggled: map[*block]bool{}}
+}
 
 // Following reports whether the window shows the end.
 func (v *Viewport) Following() bool { return !v.scrolled }
@@ -76,11 +87,19 @@ func (v *Viewport) rows(number int) (gap int, lines []styled.Line) {
 	if i < 0 || i >= len(v.t.blocks) {
 		return 0, nil
 	}
-	lines = v.t.blocks[i].lines(v.look)
+	b := v.t.blocks[i]
+	lines = b.lines(v.lookOf(b))
 	if len(lines) > 0 {
-		gap = len(v.t.gap(i, v.look))
+		gap = len(v.t.gap(i, v.lookOf(v.t.blocks[max(i-1, 0)])))
 	}
+	b.cache.height = max(gap+len(lines), 1)
 	return gap, lines
+}
+
+func (v *Viewport) lookOf(b *block) Look {
+	look := v.look
+	look.Expanded = look.Expanded != v.toggled[b]
+	return look
 }
 
 func (v *Viewport) size(number int) int {
@@ -140,6 +159,10 @@ func (v *Viewport) ToPrompt(direction int) {
 func (v *Viewport) Lines(look Look, height int) []styled.Line {
 	if look != v.look {
 		v.top.line = 0
+		v.Deselect()
+	}
+	if look.Expanded != v.look.Expanded {
+		clear(v.toggled)
 	}
 	v.look, v.height = look, height
 	if !v.scrolled {
@@ -153,7 +176,7 @@ func (v *Viewport) Lines(look Look, height int) []styled.Line {
 			if p.line < gap {
 				out = append(out, nil)
 			} else {
-				out = append(out, v.marked(lines, p.line-gap, p))
+				out = append(out, v.highlighted(v.marked(lines, p.line-gap, p), p))
 			}
 		}
 	}
