@@ -45,11 +45,31 @@ func NoEntry(id session.EntryID) error {
 
 // Entries returns entries by their ids.
 func (l Log) Entries(ids []session.EntryID) ([]*session.Entry, error) {
-	entries, fetch := make([]*session.Entry, len(ids)), fetcher{log: l}
+	opensRun := func(i int) bool { return i == 0 || ids[i].Seq() != ids[i-1].Seq() }
+	commits, err := l.decodeAll(func(yield func(journal.Frame, error) bool) {
+		for i, id := range ids {
+			if !opensRun(i) {
+				continue
+			}
+			frame, err := l.Get(id.Seq())
+			if errors.Is(err, journal.ErrNoFrame) {
+				err = NoEntry(id)
+			}
+			if !yield(frame, err) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	entries, at := make([]*session.Entry, len(ids)), -1
 	for i, id := range ids {
-		var err error
-		if entries[i], err = fetch.entry(id); err != nil {
-			return nil, err
+		if opensRun(i) {
+			at++
+		}
+		if entries[i] = commits[at].Entry(id); entries[i] == nil {
+			return nil, NoEntry(id)
 		}
 	}
 	return entries, nil

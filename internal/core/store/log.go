@@ -57,19 +57,29 @@ func (l Log) Commit(seq uint64) (Read, error) {
 // Commits yields the commits from one sequence number through another. An error ends it.
 func (l Log) Commits(from, through uint64) iter.Seq2[Read, error] {
 	return func(yield func(Read, error) bool) {
-		if from > through {
-			return
-		}
-		for frame, err := range l.Frames(from) {
+		for frame, err := range l.framesThrough(from, through) {
 			var read Read
 			if err == nil {
 				read, err = l.decode(frame)
 			}
-			if !yield(read, err) || err != nil || frame.Seq == through {
+			if !yield(read, err) || err != nil {
 				return
 			}
 		}
-		yield(Read{}, fmt.Errorf("reading commit %d: %w", through, journal.ErrNoFrame))
+	}
+}
+
+func (l Log) framesThrough(from, through uint64) iter.Seq2[journal.Frame, error] {
+	return func(yield func(journal.Frame, error) bool) {
+		if from > through {
+			return
+		}
+		for frame, err := range l.Frames(from) {
+			if !yield(frame, err) || err != nil || frame.Seq == through {
+				return
+			}
+		}
+		yield(journal.Frame{}, fmt.Errorf("reading commit %d: %w", through, journal.ErrNoFrame))
 	}
 }
 
@@ -103,14 +113,15 @@ func (l Log) foldTo(seq uint64, fold func(*kernel.State, *kernel.Commit) error) 
 	if err != nil {
 		return folded, err
 	}
-	for read, err := range l.Commits(max(frame.Checkpoint, 1), seq) {
-		if err == nil {
-			err = fold(folded.State, read.Commit)
-		}
-		if err != nil {
+	commits, err := l.decodeAll(l.framesThrough(max(frame.Checkpoint, 1), seq))
+	if err != nil {
+		return folded, err
+	}
+	for _, commit := range commits {
+		if err := fold(folded.State, commit.Commit); err != nil {
 			return folded, err
 		}
-		folded.Count(read.Commit, len(read.Frame.Payload))
+		folded.Count(commit.Commit, commit.bytes)
 	}
 	return folded, nil
 }

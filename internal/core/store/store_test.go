@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -84,6 +85,20 @@ func TestBranchesAreFoundByTheirIDs(t *testing.T) {
 			t.Errorf("the missing entry %s gives %v", id, err)
 		}
 	}
+}
+
+func TestALongContextIsDecodedInOrder(t *testing.T) {
+	var want []string
+	for i := range 200 {
+		want = append(want, strconv.Itoa(i))
+	}
+	var ids []session.EntryID
+	_, log, state := build(t, func(b *store.Builder) { ids = chain(b, want...) })
+	check.Equal(t, texts(state.Context), strings.Join(want, " "), "the folded context")
+	check.Equal(t, texts(check.Must(log.Entries(ids))), strings.Join(want, " "), "the entries")
+	ids[150] = session.NewEntryID(999, 0)
+	_, err := log.Entries(ids)
+	check.ErrorContains(t, err, "there is no entry")
 }
 
 func TestAStateIsFoldedFromTheLatestCheckpoint(t *testing.T) {
