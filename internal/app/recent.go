@@ -49,6 +49,19 @@ func (e *Env) sortLatestFirst(files []fs.FileInfo) {
 	})
 }
 
+// lastUsed returns the session file that the record's last line names, or nil.
+func (e *Env) lastUsed() fs.FileInfo {
+	record := readFile(e.Options.Storage, filepath.Join(e.dir, recentName))
+	name := string(record[bytes.LastIndexByte(record, '\n')+1:])
+	if filepath.Base(name) != name || !strings.HasSuffix(name, sessionSuffix) {
+		return nil
+	}
+	if file, err := e.Options.Storage.Stat(filepath.Join(e.dir, name)); err == nil && !file.IsDir() {
+		return file
+	}
+	return nil
+}
+
 func readLines(fsys journal.FS, path string) []string {
 	return strings.FieldsFunc(string(readFile(fsys, path)), func(r rune) bool { return r == '\n' || r == '\r' })
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"smith.example/smith/internal/core/host"
@@ -186,20 +187,26 @@ func (e *Env) files() ([]fs.FileInfo, error) {
 const smallFile = 4 << 10
 
 func (e *Env) latest() (string, error) {
+	// This is nearly always it, and then the time taken does not grow with the folder.
+	if file := e.lastUsed(); file != nil && e.worthContinuing(file) {
+		return filepath.Join(e.dir, file.Name()), nil
+	}
 	files, err := e.files()
 	if err != nil {
 		return "", err
 	}
-	for _, file := range files {
-		path := filepath.Join(e.dir, file.Name())
-		// A folder of the user's choosing may hold other directories' sessions too.
-		knownUsed := e.Options.SessionDir == "" && file.Size() > smallFile && e.wasSaved(path)
-		if knownUsed || e.worthListing(e.describe(path)) {
-			return path, nil
-		}
+	if at := slices.IndexFunc(files, e.worthContinuing); at >= 0 {
+		return filepath.Join(e.dir, files[at].Name()), nil
 	}
 	return "", session.Errorf(session.ErrNoSession,
 		"%s has no session yet; start one with `smith` or `smith -p PROMPT`", e.Config.Dir)
+}
+
+func (e *Env) worthContinuing(file fs.FileInfo) bool {
+	path := filepath.Join(e.dir, file.Name())
+	// A folder of the user's choosing may hold other directories' sessions too.
+	knownUsed := e.Options.SessionDir == "" && file.Size() > smallFile && e.wasSaved(path)
+	return knownUsed || e.worthListing(e.describe(path))
 }
 
 // wasSaved is false for a file whose first commit was torn by a power cut.
