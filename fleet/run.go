@@ -52,7 +52,7 @@ func (f *Fleet) RunNode(ctx context.Context, n NodeOptions, o options.Options) e
 	if n.AllowPlugins, err = pluginHashes(c, n.AllowPlugins); err != nil {
 		return err
 	}
-	env.Hosting = app.Hosting{ApprovedPlugins: n.AllowPlugins, BuiltIn: &install.Shared{}, Replicated: true}
+	env.ApprovedPlugins, env.Replicated = n.AllowPlugins, true
 	makePathsAbsolute(&env.Options.Plugins, c)
 	switch {
 	case o.Model == "" && o.Models.APIKey != "" && o.Models.BaseURL == "":

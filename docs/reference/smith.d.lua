@@ -1186,6 +1186,11 @@
 ---@field input smith.BashInput|smith.ReadInput|smith.WriteInput|smith.EditInput|smith.ApplyPatchInput|smith.GrepInput|smith.FindInput|smith.LsInput|table<string, any> # The arguments.
 ---@field read_only? boolean # The tool says that it changes nothing.
 
+---@class smith.ToolGuidance
+---@field name string # The tool's name.
+---@field prompt_snippet? string # Its line in the list of tools.
+---@field prompt_guidelines? string[] # Its rules for the model.
+
 ---@class smith.ToolInfo
 ---@field name string
 ---@field label? string
@@ -1505,6 +1510,10 @@ function smith.register_policy(policy) end
 ---Describes every tool that may be used, active or not.
 ---@return smith.ToolInfo[]
 function smith.get_all_tools() end
+
+---Lists what the active tools add to the system prompt.
+---@return smith.ToolGuidance[]
+function smith.get_tool_guidance() end
 
 ---Names the tools that the model is offered.
 ---@return string[]

@@ -40,7 +40,7 @@ type Env struct {
 
 // Hosting is what a pool or a fleet adds to a session's options.
 type Hosting struct {
-	// BuiltIn lets many sessions share the code of the built-in plugins.
+	// BuiltIn lets the sessions that come of one [Load] share the code of the built-in plugins.
 	BuiltIn *install.Shared
 	// ApprovedPlugins are the hashes of WASM plugins that get the capabilities they declare.
 	ApprovedPlugins []string
@@ -87,6 +87,7 @@ func Load(o Options) (*Env, error) {
 	}
 	o.Models.Share()
 	e := &Env{Options: o, Config: c, dir: dir, keyOwner: firstIn(o.Models.KeyOwner, &provider.Owner{})}
+	e.BuiltIn = &install.Shared{}
 	if o.CostBudget != nil && o.MaxCost > 0 {
 		e.budget = firstIn(o.CostBudget, host.NewCostBudget(o.MaxCost))
 	}

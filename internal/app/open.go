@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"smith.example/smith/internal/core/agent"
@@ -22,6 +23,7 @@ import (
 	"smith.example/smith/internal/workspace/gitproxy"
 	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/llm"
+	"smith.example/smith/plugins"
 	"smith.example/smith/session"
 )
 
@@ -48,6 +50,11 @@ func Open(ctx context.Context, o Options) (session.Session, error) {
 func (e *Env) Open(ctx context.Context) (session.Session, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if !e.Options.ReadOnly {
+		var preloading sync.WaitGroup
+		defer preloading.Wait()
+		preloading.Go(func() { e.BuiltIn.Preload(e.Config, plugins.FS) })
 	}
 	file, err := e.openFile()
 	if err != nil {
@@ -128,16 +135,16 @@ func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (
 	if err != nil {
 		return err
 	}
-	plugins, err := e.openPlugins(shared)
+	runtime, err := e.openPlugins(shared)
 	if err != nil {
 		return errors.Join(err, release())
 	}
 	shared.servers.Start()
 	wiring.IsChild = e.child.role != ""
-	wiring.Plugins, wiring.CostBudget = plugins, e.budget
-	wiring.Models = e.modelsUnderCostLimit(plugins.Models(), shared.models)
+	wiring.Plugins, wiring.CostBudget = runtime, e.budget
+	wiring.Models = e.modelsUnderCostLimit(runtime.Models(), shared.models)
 	wiring.Spawn = func(ctx context.Context, child host.Child) (session.Session, error) {
-		return e.spawn(shared, child, plugins.LimitsForChild(ctx, child))
+		return e.spawn(shared, child, runtime.LimitsForChild(ctx, child))
 	}
 	wiring.Release = func(info session.Info) error {
 		e.addToIndex(info)

@@ -12,7 +12,6 @@ import (
 	"sync"
 
 	"smith.example/smith/internal/core/kernel"
-	"smith.example/smith/internal/extension/install"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/mcp"
 	"smith.example/smith/internal/workspace"
@@ -64,7 +63,7 @@ func NewPool(o Options) (*Pool, error) {
 	}
 	startUndo(p.shared.Undo)
 	p.servers = p.env.newServers(p.shared)
-	p.env.Hosting = Hosting{pool: p, BuiltIn: &install.Shared{}}
+	p.env.pool = p
 	p.env.recordOrder()
 	p.life, p.end = context.WithCancel(context.Background())
 	return p, nil

@@ -52,9 +52,13 @@ func (l *Loaded) lifeEvent() plugin.LifeEvent {
 
 // loadAll loads each plugin, and names the generation after those that loaded.
 func (g *Generation) loadAll() error {
-	identity := sha256.New()
-	for _, l := range g.Plugins {
-		err := api.Blame(l.Plugin, g.load(l))
+	identity, builtInErrors := sha256.New(), g.loadBuiltIn()
+	for i, l := range g.Plugins {
+		err := builtInErrors[i]
+		if l.Tier != api.BuiltIn {
+			err = g.load(l)
+		}
+		err = api.Blame(l.Plugin, err)
 		switch {
 		case err == nil:
 			fmt.Fprintf(identity, "%q %d %q %q\n", l.Name, l.Tier, l.Hash, slices.Sorted(slices.Values(l.Grants)))
@@ -71,6 +75,31 @@ func (g *Generation) loadAll() error {
 	}
 	g.id = fmt.Sprintf("%x", identity.Sum(nil)[:16])
 	return nil
+}
+
+// maxLoaders is how many goroutines load the built-in plugins. More would cost memory, and save next to nothing.
+const maxLoaders = 4
+
+// loadBuiltIn loads the built-in plugins side by side, and returns an error or nil for each of g.Plugins. None
+// depends on another while it loads, and the registry sorts by load order.
+func (g *Generation) loadBuiltIn() []error {
+	errs := make([]error, len(g.Plugins))
+	var left atomic.Int64
+	left.Store(int64(len(g.Plugins)))
+	work := func() {
+		for i := left.Add(-1); i >= 0; i = left.Add(-1) {
+			if l := g.Plugins[i]; l.Tier == api.BuiltIn {
+				errs[i] = g.load(l)
+			}
+		}
+	}
+	var loading sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxLoaders) - 1 {
+		loading.Go(work)
+	}
+	work()
+	loading.Wait()
+	return errs
 }
 
 // load collects what a plugin registers, from its cache if it can.
@@ -128,6 +157,21 @@ func (g *Generation) start(l *Loaded) (epoch uint32, err error) {
 		l.running = true
 	}
 	return l.Epoch.Load(), nil
+}
+
+// startEarly starts the built-in plugins that the first request needs. It takes each event's from the last one back,
+// while the session calls them from the first.
+func (g *Generation) startEarly() {
+	sections := api.Collect(SectionKind.All(g.Registry), func(s *SectionSpec) api.Func { return s.Build })
+	for _, functions := range [][]api.Func{
+		Handlers(plugin.SessionStart).All(g.Registry), Handlers(plugin.PrepareNextTurn).All(g.Registry), sections,
+	} {
+		for _, f := range slices.Backward(functions) {
+			if f.Given() && f.Plugin.Tier == api.BuiltIn && g.Lifetime.Err() == nil {
+				_, _ = g.start(g.loaded(f.Plugin)) // one that fails does so again when it is called
+			}
+		}
+	}
 }
 
 // startHandlers returns an event's handlers. The first time, it starts their plugins'

@@ -107,6 +107,11 @@ func New(o Options) (*Runtime, error) {
 func (r *Runtime) Bind(binding host.Binding) {
 	r.session = binding
 	r.watch(r.current)
+	r.spawn(func() {
+		g, release := r.acquire()
+		defer release()
+		g.startEarly()
+	})
 }
 
 // Current implements [host.Plugins].

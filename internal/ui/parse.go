@@ -70,27 +70,8 @@ func (n *Node) set(name string, value any, depth int) error {
 		}
 		return err
 	}
-	fields := map[string]any{
-		"type":        (*string)(&n.Type),
-		"text":        &n.Text,
-		"style":       &n.Style,
-		"clip":        &n.Clip,
-		"fold":        &n.Fold,
-		"summary":     &n.Summary,
-		"name":        &n.Name,
-		"language":    &n.Language,
-		"path":        &n.Path,
-		"start":       &n.Start,
-		"gap":         &n.Gap,
-		"separator":   &n.Separator,
-		"priority":    &n.Priority,
-		"value":       &n.Value,
-		"placeholder": &n.Placeholder,
-		"focus":       &n.Focus,
-		"back":        &n.Back,
-	}
 	var ok bool
-	switch field := fields[name].(type) {
+	switch field := n.field(name).(type) {
 	case nil:
 		return fmt.Errorf("a component has no field %q; what it holds goes in text or children", name)
 	case *string:
@@ -106,6 +87,47 @@ func (n *Node) set(name string, value any, depth int) error {
 	}
 	if !ok {
 		return fmt.Errorf("a component's %s cannot be %s", name, plain.Excerpt(fmt.Sprint(value), 40))
+	}
+	return nil
+}
+
+// field returns a pointer to the field with a name, or nil.
+func (n *Node) field(name string) any {
+	switch name {
+	case "type":
+		return (*string)(&n.Type)
+	case "text":
+		return &n.Text
+	case "style":
+		return &n.Style
+	case "clip":
+		return &n.Clip
+	case "fold":
+		return &n.Fold
+	case "summary":
+		return &n.Summary
+	case "name":
+		return &n.Name
+	case "language":
+		return &n.Language
+	case "path":
+		return &n.Path
+	case "start":
+		return &n.Start
+	case "gap":
+		return &n.Gap
+	case "separator":
+		return &n.Separator
+	case "priority":
+		return &n.Priority
+	case "value":
+		return &n.Value
+	case "placeholder":
+		return &n.Placeholder
+	case "focus":
+		return &n.Focus
+	case "back":
+		return &n.Back
 	}
 	return nil
 }

@@ -51,6 +51,13 @@ func (a API) GetAllTools() (result []session.ToolInfo, err error) {
 	return result, err
 }
 
+// GetToolGuidance calls smith.get_tool_guidance. Lists what the active tools add to the system
+// prompt.
+func (a API) GetToolGuidance() (result []ToolGuidance, err error) {
+	err = a.call.Invoke("get_tool_guidance", &result)
+	return result, err
+}
+
 // GetActiveTools calls smith.get_active_tools. Names the tools that the model is offered.
 func (a API) GetActiveTools() (result []string, err error) {
 	err = a.call.Invoke("get_active_tools", &result)

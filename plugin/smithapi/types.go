@@ -1250,6 +1250,16 @@ type TextDiff struct {
 	Removed int `json:"removed"`
 }
 
+// ToolGuidance is smith.ToolGuidance in the reference.
+type ToolGuidance struct {
+	// The tool's name.
+	Name string `json:"name"`
+	// Its line in the list of tools.
+	PromptSnippet string `json:"prompt_snippet,omitzero"`
+	// Its rules for the model.
+	PromptGuidelines []string `json:"prompt_guidelines,omitzero"`
+}
+
 // ToolRenderer is smith.ToolRenderer in the reference.
 type ToolRenderer struct {
 	// The tool's name, or * for every tool.

@@ -1,7 +1,5 @@
 -- Decides when the context is compacted and how much of it stays word for word.
 
-local summarize = require("compaction.summarize")
-
 local RESERVE_TOKENS = 16384
 
 ---@class compaction.Settings
@@ -129,6 +127,7 @@ return function(smith)
     -- A context may be several windows long after a change to a smaller model.
     local cut = find_cut(outline, window > 0 and math.min(keep, window / 4) or keep)
     local count = count_dropped(outline, cut)
+    local summarize = require("compaction.summarize")
     local summary, err = summarize(smith, ctx, count, event.instructions, event.reason, outline[count].id)
     if not summary then
       return nil, err
@@ -140,6 +139,7 @@ return function(smith)
     if not event.summarize then
       return nil
     end
+    local summarize = require("compaction.summarize")
     local summary, err = summarize(smith, ctx, #ctx.outline(), event.instructions, "manual")
     return summary and { summary = summary } or nil, err
   end)

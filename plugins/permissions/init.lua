@@ -1,9 +1,6 @@
 -- Permissions: the user's rules, read-only mode, and a question before what
 -- undo cannot take back. The sandbox holds whatever is decided here.
-
-local judge = require("permissions.judge")
-local rules = require("permissions.rules")
-local withhold = require("permissions.withhold")
+-- The other modules are required where they are used, since the first request needs none of them.
 
 ---@param smith smith
 ---@param loaded permissions.Rules
@@ -31,7 +28,7 @@ end
 return function(smith)
   local loaded ---@type permissions.Rules?
   local function current_rules()
-    loaded = loaded or rules.load(smith)
+    loaded = loaded or require("permissions.rules").load(smith)
     return loaded
   end
 
@@ -43,7 +40,7 @@ return function(smith)
       if not call.read_only and not sandboxed and smith.policy.state().read_only then
         return { block = true, reason = ("denied: %s cannot be used in read-only mode"):format(call.tool_name) }
       end
-      local judgement = judge(smith, current_rules(), call)
+      local judgement = require("permissions.judge")(smith, current_rules(), call)
       if judgement.denied then
         return { block = true, reason = judgement.denied }
       elseif #judgement.needs > 0 then
@@ -60,7 +57,7 @@ return function(smith)
       end
     end,
     inspect = function(result)
-      return withhold(smith, current_rules(), result)
+      return require("permissions.withhold")(smith, current_rules(), result)
     end,
   }
 
@@ -75,6 +72,7 @@ return function(smith)
     name = "rules",
     methods = {
       forbids_reading = function(path)
+        local rules = require("permissions.rules")
         local rule = rules.find(current_rules().deny, "read", rules.fits_path(smith, path))
         return rule and rule.text or ""
       end,

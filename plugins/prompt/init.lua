@@ -19,20 +19,18 @@ local function list(heading, items)
 end
 
 ---What the active tools add to their own descriptions.
----@param tools smith.ToolInfo[]
+---@param tools smith.ToolGuidance[]
 ---@return string
 local function advice(tools)
   local snippets, guidelines, seen = {}, {}, {}
   for _, tool in ipairs(tools) do
-    if tool.active then
-      if tool.prompt_snippet then
-        snippets[#snippets + 1] = tool.name .. ": " .. tool.prompt_snippet
-      end
-      for _, guideline in ipairs(tool.prompt_guidelines or {}) do
-        if not seen[guideline] then
-          seen[guideline] = true
-          guidelines[#guidelines + 1] = guideline
-        end
+    if tool.prompt_snippet then
+      snippets[#snippets + 1] = tool.name .. ": " .. tool.prompt_snippet
+    end
+    for _, guideline in ipairs(tool.prompt_guidelines or {}) do
+      if not seen[guideline] then
+        seen[guideline] = true
+        guidelines[#guidelines + 1] = guideline
       end
     end
   end
@@ -45,7 +43,7 @@ return function(smith)
     name = "instructions",
     order = 0,
     build = function(ctx)
-      local text = smith.get_flag("system-prompt") or instructions .. "\n\n" .. advice(smith.get_all_tools())
+      local text = smith.get_flag("system-prompt") or instructions .. "\n\n" .. advice(smith.get_tool_guidance())
       return text:gsub("%s*$", "\n\n", 1) .. "Working directory: " .. ctx.cwd()
     end,
   }

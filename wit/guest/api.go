@@ -53,6 +53,12 @@ func (c *Call) GetAllTools() ([]ToolInfo, error) {
 	return invoke[[]ToolInfo](c, "get_all_tools")
 }
 
+// GetToolGuidance calls smith.get_tool_guidance. Lists what the active tools add to the system
+// prompt.
+func (c *Call) GetToolGuidance() ([]ToolGuidance, error) {
+	return invoke[[]ToolGuidance](c, "get_tool_guidance")
+}
+
 // GetActiveTools calls smith.get_active_tools. Names the tools that the model is offered.
 func (c *Call) GetActiveTools() ([]string, error) {
 	return invoke[[]string](c, "get_active_tools")
@@ -3312,6 +3318,16 @@ type ToolCallEvent struct {
 	Input map[string]any `json:"input"`
 	// The tool says that it changes nothing.
 	ReadOnly bool `json:"read_only,omitzero"`
+}
+
+// ToolGuidance is smith.ToolGuidance in the reference.
+type ToolGuidance struct {
+	// The tool's name.
+	Name string `json:"name"`
+	// Its line in the list of tools.
+	PromptSnippet string `json:"prompt_snippet,omitzero"`
+	// Its rules for the model.
+	PromptGuidelines []string `json:"prompt_guidelines,omitzero"`
 }
 
 // ToolInfo is smith.ToolInfo in the reference.

@@ -48,6 +48,11 @@ impl Call<'_> {
         self.invoke("get_all_tools", &[])
     }
 
+    /// Calls smith.get_tool_guidance. Lists what the active tools add to the system prompt.
+    pub fn get_tool_guidance(&self) -> Result<Vec<ToolGuidance>> {
+        self.invoke("get_tool_guidance", &[])
+    }
+
     /// Calls smith.get_active_tools. Names the tools that the model is offered.
     pub fn get_active_tools(&self) -> Result<Vec<String>> {
         self.invoke("get_active_tools", &[])
@@ -3533,6 +3538,18 @@ table! {
         input "input": BTreeMap<String, Value>,
         /// The tool says that it changes nothing.
         read_only "read_only": Option<bool>,
+    }
+}
+
+table! {
+    /// smith.ToolGuidance in the reference.
+    ToolGuidance {
+        /// The tool's name.
+        name "name": String,
+        /// Its line in the list of tools.
+        prompt_snippet "prompt_snippet": Option<String>,
+        /// Its rules for the model.
+        prompt_guidelines "prompt_guidelines": Option<Vec<String>>,
     }
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
@@ -122,8 +123,10 @@ func eventEntries() []api.Entry {
 	}
 }
 
+var sharedEvents = sync.OnceValue(Events)
+
 func findEvent(name string) (api.Event, error) {
-	events := Events()
+	events := sharedEvents()
 	if at := slices.IndexFunc(events, func(event api.Event) bool { return event.Name == name }); at >= 0 {
 		return events[at], nil
 	}

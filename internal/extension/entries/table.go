@@ -13,8 +13,12 @@ import (
 	"smith.example/smith/session"
 )
 
-// Table lists every entry of the API, in the order of the reference.
-func Table() []api.Entry {
+// Table lists every entry of the API, in the order of the reference. The list must not be changed.
+func Table() []api.Entry { return sharedTable() }
+
+var sharedTable = sync.OnceValue(newTable)
+
+func newTable() []api.Entry {
 	return slices.Concat(
 		eventEntries(),
 		toolEntries(),

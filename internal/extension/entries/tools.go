@@ -32,6 +32,10 @@ func toolEntries() []api.Entry {
 			Doc: "Describes every tool that may be used, active or not.",
 		},
 		{
+			Name: "get_tool_guidance", Untrusted: api.History, Func: toolGuidance,
+			Doc: "Lists what the active tools add to the system prompt.",
+		},
+		{
 			Name: "get_active_tools", Untrusted: api.History,
 			Doc:  "Names the tools that the model is offered.",
 			Func: func(c *api.Call) []string { return extension.ToolNames(extension.Of(c).Tools.Active(c.Scope)) },
@@ -144,6 +148,22 @@ func allTools(c *api.Call) []session.ToolInfo {
 			Exposure: t.Exposure, ToolSource: g.Tools.SourceOf(t.Name), Provenance: t.Owner.Provenance(),
 		}
 	})
+}
+
+// ToolGuidance is what a tool adds to the system prompt.
+type ToolGuidance struct {
+	Name             string   `json:"name" doc:"The tool's name."`
+	PromptSnippet    string   `json:"prompt_snippet,omitempty" doc:"Its line in the list of tools."`
+	PromptGuidelines []string `json:"prompt_guidelines,omitempty" doc:"Its rules for the model."`
+}
+
+func toolGuidance(c *api.Call) (guidance []ToolGuidance) {
+	for _, t := range allTools(c) {
+		if t.Active && (t.PromptSnippet != "" || len(t.PromptGuidelines) > 0) {
+			guidance = append(guidance, ToolGuidance{t.Name, t.PromptSnippet, t.PromptGuidelines})
+		}
+	}
+	return guidance
 }
 
 func setActiveTools(c *api.Call, names []string) error {

@@ -37,14 +37,19 @@ func (f cacheFile) Get() ([]byte, bool) {
 // not pile up.
 const maxCacheAge = 30 * 24 * time.Hour
 
-// Put needs no sync or rename, since the checksum catches a torn write.
-func (f cacheFile) Put(data []byte) {
+// write needs no sync or rename, since the checksum catches a torn write.
+func (f cacheFile) write(data []byte) bool {
 	content := append(append(make([]byte, crc32.Size), f.key...), data...)
 	binary.BigEndian.PutUint32(content, crc32.ChecksumIEEE(content[crc32.Size:]))
-	dir := filepath.Dir(f.path)
-	if os.MkdirAll(dir, 0o700) != nil || os.WriteFile(f.path, content, 0o600) != nil {
+	return os.MkdirAll(filepath.Dir(f.path), 0o700) == nil && os.WriteFile(f.path, content, 0o600) == nil
+}
+
+// Put also deletes the folder's old files.
+func (f cacheFile) Put(data []byte) {
+	if !f.write(data) {
 		return
 	}
+	dir := filepath.Dir(f.path)
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > maxCacheAge {
@@ -52,3 +57,8 @@ func (f cacheFile) Put(data []byte) {
 		}
 	}
 }
+
+// builtInCache is a cacheFile of a built-in plugin. Their names are fixed, so they do not pile up.
+type builtInCache struct{ cacheFile }
+
+func (f builtInCache) Put(data []byte) { f.write(data) }

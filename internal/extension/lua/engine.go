@@ -4,7 +4,6 @@ package lua
 
 import (
 	"errors"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,18 +13,10 @@ import (
 	"smith.example/smith/internal/extension/lua/interp"
 )
 
-// InHost returns a maker of engines that run trusted code in this process, with
-// no budget. They share its compiled code, and can share a binding with other plugins.
-func InHost(binding func() *Binding, source *interp.Source, cache api.Cache) func() api.Engine {
-	code := sync.OnceValue(func() *interp.Code {
-		bundle, found := cache.Get()
-		if !found {
-			bundle = source.Compile()
-			cache.Put(bundle)
-		}
-		return interp.OpenBundle(source, bundle)
-	})
-	return func() api.Engine { return &Engine{binding: binding, code: code} }
+// InHost returns an engine that runs trusted code in this process, with no budget. Engines may share a binding
+// and code, which they ask for when they start.
+func InHost(binding func() *Binding, code func() *interp.Code) *Engine {
+	return &Engine{binding: binding, code: code}
 }
 
 // Untrusted returns an engine whose calls may compute for limit. It has a standard

@@ -23,10 +23,14 @@ import (
 
 var roomy = api.Limits{Compute: time.Minute, Memory: 1 << 30}
 
+func inHost(s *interp.Source) api.Engine {
+	return lua.InHost(sharedBinding, func() *interp.Code { return interp.OpenBundle(s, s.Compile()) })
+}
+
 // inBothTiers runs a test in the host, and again in a child process.
 func inBothTiers(t *testing.T, test func(t *testing.T, newEngine func(*interp.Source) api.Engine)) {
 	t.Run("in host", func(t *testing.T) {
-		test(t, func(s *interp.Source) api.Engine { return lua.InHost(sharedBinding, s, new(memoryCache))() })
+		test(t, inHost)
 	})
 	t.Run("isolated", func(t *testing.T) {
 		test(t, func(s *interp.Source) api.Engine { return isolate.New(s, t.Name(), new(memoryCache), roomy) })
@@ -193,7 +197,7 @@ func TestLoadErrorsSayWhere(t *testing.T) {
 		"local function f() f() end f()":       "stack overflow",
 		"('a'):rep(999):find(('a?'):rep(999))": "pattern too complex",
 	} {
-		_, err := load(t, lua.InHost(sharedBinding, single(source), new(memoryCache))())
+		_, err := load(t, inHost(single(source)))
 		check.ErrorContains(t, err, part)
 	}
 }
@@ -219,21 +223,16 @@ func TestUTF8(t *testing.T) {
 }
 
 func TestCachedCodeRunsWithoutItsSource(t *testing.T) {
-	for _, newEngine := range []func(*interp.Source, api.Cache) api.Engine{
-		func(s *interp.Source, c api.Cache) api.Engine { return lua.InHost(sharedBinding, s, c)() },
-		func(s *interp.Source, c api.Cache) api.Engine { return isolate.New(s, "cached", c, roomy) },
-	} {
-		cache := new(memoryCache)
-		first := mustLoad(t, newEngine(plugin(`print("compiled")`), cache))
-		second := mustLoad(t, newEngine(single("not Lua"), cache))
-		sameLines(t, first.printed.String()+second.printed.String(), "compiled\ncompiled\n")
-	}
+	cache := new(memoryCache)
+	first := mustLoad(t, isolate.New(plugin(`print("compiled")`), "cached", cache, roomy))
+	second := mustLoad(t, isolate.New(single("not Lua"), "cached", cache, roomy))
+	sameLines(t, first.printed.String()+second.printed.String(), "compiled\ncompiled\n")
 }
 
 func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 	before := runtime.NumGoroutine()
-	h := mustLoad(t, lua.InHost(sharedBinding, plugin(`held = {}
-		for i = 1, 200 do held[i] = coroutine.wrap(function() pcall(coroutine.yield) print("ran on") end) held[i]() end`), new(memoryCache))())
+	h := mustLoad(t, inHost(plugin(`held = {}
+		for i = 1, 200 do held[i] = coroutine.wrap(function() pcall(coroutine.yield) print("ran on") end) held[i]() end`)))
 	h.engine.Close()
 	if after := runtime.NumGoroutine(); after > before+20 || h.printed.Len() > 0 {
 		t.Errorf("%d goroutines became %d, and they printed %q", before, after, &h.printed)
@@ -243,8 +242,7 @@ func TestClosingEndsSuspendedCoroutines(t *testing.T) {
 func TestDroppedCoroutinesAreCollected(t *testing.T) {
 	h := mustLoad(
 		t,
-		lua.InHost(sharedBinding, plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`),
-			new(memoryCache))(),
+		inHost(plugin(`smith.on("drop", function() coroutine.wrap(coroutine.yield)() end)`)),
 	)
 	before := runtime.NumGoroutine()
 	for range 500 {
@@ -260,11 +258,9 @@ func TestDroppedCoroutinesAreCollected(t *testing.T) {
 
 // Cached code is run unchecked, so whatever changes it must change interp.Version.
 func TestVersionFollowsTheBytecode(t *testing.T) {
-	cache := new(memoryCache)
-	mustLoad(t,
-		lua.InHost(sharedBinding, single(check.ReadFile(t, "testdata/language.lua")+"return function() end"), cache)())
+	bundle := single(check.ReadFile(t, "testdata/language.lua") + "return function() end").Compile()
 	if got, want := fmt.Sprintf(
-		"%s %08x", interp.Version, crc32.ChecksumIEEE(cache.data),
+		"%s %08x", interp.Version, crc32.ChecksumIEEE(bundle),
 	), "smith-lua-7 94b3439b"; got != want {
 		t.Errorf("got %s, want %s; unless only language.lua has changed, change interp.Version too", got, want)
 	}
@@ -274,9 +270,9 @@ func TestVersionFollowsTheBytecode(t *testing.T) {
 func FuzzSourceAndPattern(f *testing.F) {
 	f.Add(check.ReadFile(f, "testdata/library.lua")[:400], "%f[%w]%b()(.-)%1$")
 	f.Add(`::a:: goto a "\u{" --[==[ x, y = "\z`, "[^]")
-	h := mustLoad(f, lua.InHost(sharedBinding, plugin(`smith.on("try", function(text, pattern)
+	h := mustLoad(f, inHost(plugin(`smith.on("try", function(text, pattern)
 		return tostring(select(2, pcall(load, text))) .. tostring(select(2, pcall(string.gsub, text:sub(1, 12), pattern, pattern)))
-			.. select(2, pcall(string.format, pattern, 1, 2)) end)`), new(memoryCache))())
+			.. select(2, pcall(string.format, pattern, 1, 2)) end)`)))
 	f.Fuzz(func(t *testing.T, text, pattern string) {
 		got, err := h.call(t.Context(), "try", text, pattern[:min(len(pattern), 24)])
 		if err != nil ||
@@ -290,7 +286,7 @@ func BenchmarkCall(b *testing.B) {
 	source := plugin(`smith.on("nothing", function() end) smith.on("api", function() smith.ui.notify("") end)`)
 	event := map[string]any{"tool_name": "bash", "tool_call_id": "call_1", "input": map[string]any{"command": "ls"}}
 	for tier, engine := range map[string]api.Engine{
-		"host":     lua.InHost(sharedBinding, source, new(memoryCache))(),
+		"host":     inHost(source),
 		"isolated": isolate.New(source, "benchmark", new(memoryCache), roomy),
 	} {
 		h := mustLoad(b, engine)
@@ -317,8 +313,7 @@ func BenchmarkStartProcess(b *testing.B) {
 func BenchmarkGsub(b *testing.B) {
 	h := mustLoad(
 		b,
-		lua.InHost(sharedBinding, plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`),
-			new(memoryCache))(),
+		inHost(plugin(`smith.on("gsub", function(s) s:gsub("%w+", "<%0>") end)`)),
 	)
 	for _, size := range []int{200_000, 2_000_000} {
 		text := strings.Repeat("word ", size/5)

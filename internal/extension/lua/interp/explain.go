@@ -104,7 +104,7 @@ func (f frame) suggest(l *glua.LState, from origin) string {
 	if code := ThreadOf(l).vm.code; from.holder == f.Env {
 		for name, file := range code.files {
 			if code.source.chunkName(name) == f.Proto.SourceName {
-				names = append(names, strings.Fields(file.locals)...)
+				names = append(names, strings.Fields(file().locals)...)
 			}
 		}
 	}

@@ -35,7 +35,7 @@ func (v *VM) openPackage() {
 	loaded.RawSetString("_G", v.globals)
 	for _, g := range v.lib.globals {
 		// A plugin's own utf8.lua, say, comes before the standard one.
-		if g.value.Type() == glua.LTTable && g.name != v.code.source.Name && v.code.files[g.name+".lua"].proto == nil {
+		if g.value.Type() == glua.LTTable && g.name != v.code.source.Name && v.code.files[g.name+".lua"] == nil {
 			loaded.RawSetString(g.name, g.value)
 		}
 	}
@@ -98,7 +98,7 @@ func (v *VM) moduleNames() (names []string) {
 // runFile runs a file once, whichever of its names it is required by, until it is taken out of package.loaded.
 func (th *Thread) runFile(file, name string) glua.LValue {
 	v := th.vm
-	compiled, m := v.code.files[file], v.modules[file]
+	compiled, m := v.code.files[file](), v.modules[file]
 	if m == nil {
 		m = &module{name: name}
 		v.modules[file] = m
@@ -113,7 +113,7 @@ func (th *Thread) runFile(file, name string) glua.LValue {
 	}
 	m.name, m.running = name, true
 	defer func() { m.running = false }()
-	return th.runLoader(th.instantiate(compiled.proto(), v.globals), name)
+	return th.runLoader(th.instantiate(compiled.proto, v.globals), name)
 }
 
 func (th *Thread) runLoader(loader glua.LValue, name string) glua.LValue {

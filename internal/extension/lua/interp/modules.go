@@ -56,28 +56,43 @@ func (s *Source) Compile() []byte {
 // Code is a plugin's compiled files, which any number of VMs may share.
 type Code struct {
 	source *Source
-	files  map[string]compiledFile
+	// files are decoded when they are first required.
+	files map[string]func() compiledFile
 }
 
-// compiledFile is decoded when it is first required, unless it has a problem.
+// compiledFile has a problem or a proto.
 type compiledFile struct {
 	problem string
 	// locals names its local variables, with spaces between, for [explain].
 	locals string
-	proto  func() *glua.FunctionProto
+	proto  *glua.FunctionProto
 }
 
 // OpenBundle returns the code in a bundle that [Source.Compile] has made.
 func OpenBundle(source *Source, bundle []byte) *Code {
-	files := map[string]compiledFile{}
+	files := map[string]func() compiledFile{}
 	for d := (decoder{bundle}); len(d.data) > 0; {
 		file, problem, locals, encoded := d.string(), d.string(), d.string(), decoder{d.bytes(d.int())}
-		files[file] = compiledFile{
-			problem, locals,
-			sync.OnceValue(func() *glua.FunctionProto { return encoded.proto(source.chunkName(file)) }),
-		}
+		files[file] = sync.OnceValue(func() compiledFile {
+			if problem != "" {
+				return compiledFile{problem: problem}
+			}
+			return compiledFile{locals: locals, proto: encoded.proto(source.chunkName(file))}
+		})
 	}
 	return &Code{source, files}
+}
+
+// OpenLazily returns the code of a plugin that has a bundle for each file. It asks for one when the file is
+// first required.
+func OpenLazily(name string, files []string, bundleOf func(file string) []byte) *Code {
+	code := &Code{&Source{Name: name}, make(map[string]func() compiledFile, len(files))}
+	for _, file := range files {
+		code.files[file] = sync.OnceValue(func() compiledFile {
+			return OpenBundle(code.source, bundleOf(file)).files[file]()
+		})
+	}
+	return code
 }
 
 // find returns the file that a module's name stands for.
