@@ -8,8 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -82,13 +80,16 @@ func (a *authorizer) signIn(ctx context.Context, refused *http.Request, rejectio
 	if err != nil {
 		return err
 	}
-	listener, redirect, err := listen(options)
-	if err != nil {
+	callback := cmp.Or(options.CallbackURL, "http://127.0.0.1/callback")
+	listener, redirect, err := signin.Listen(callback, options.CallbackPort)
+	if errors.Is(err, signin.ErrNotLoopback) {
+		return fmt.Errorf("its callbackUrl %w", err)
+	} else if err != nil {
 		return err
 	}
 	defer listener.Close()
 	flow := &auth.AuthorizationCodeHandlerConfig{
-		RedirectURL:           redirect.String(),
+		RedirectURL:           redirect,
 		RequestRefreshToken:   true,
 		AcceptUnadvertisedIss: true,
 		Client:                oauthClient(),
@@ -141,22 +142,6 @@ func (a *authorizer) identify(ctx context.Context, flow *auth.AuthorizationCodeH
 	}
 	flow.PreregisteredClient, err = a.server.registeredClient(ctx)
 	return err
-}
-
-// listen opens the loopback address that the browser comes back to.
-func listen(options OAuth) (net.Listener, *url.URL, error) {
-	redirect, err := url.Parse(cmp.Or(options.CallbackURL, "http://127.0.0.1/callback"))
-	if err != nil || redirect.Scheme != "http" ||
-		!slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, redirect.Hostname()) {
-		return nil, nil, errors.New("its callbackUrl must be http, on localhost, 127.0.0.1 or [::1]")
-	}
-	listener, err := net.Listen("tcp",
-		net.JoinHostPort(redirect.Hostname(), cmp.Or(redirect.Port(), strconv.Itoa(options.CallbackPort))))
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot wait for the browser: %w", err)
-	}
-	redirect.Host = net.JoinHostPort(redirect.Hostname(), strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
-	return listener, redirect, nil
 }
 
 func (a *authorizer) fetchCode(

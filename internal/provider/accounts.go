@@ -89,29 +89,40 @@ func (r *Registry) signOut(account login.Account) error {
 // refreshMargin keeps a request from starting with a token that is about to end.
 const refreshMargin = 3 * time.Minute
 
-// planAccess returns the ChatGPT plan's token, which it first replaces if that is about to end or was refused.
-func (r *Registry) planAccess(ctx context.Context, refusedToken string) (wire.Access, error) {
+// renewed returns what auth.json holds, once an entry's token has been replaced if it is about to end or was refused.
+// oauth is nil for ChatGPT.
+func (r *Registry) renewed(
+	ctx context.Context, provider, entry string, oauth *login.OAuth, refusedToken string,
+) (savedKeys, error) {
 	saved, err := r.saved()
-	if err != nil {
-		return wire.Access{}, err
+	a := saved[entry].Account
+	if err != nil || a.Access == "" || a.Access != refusedToken && !a.ExpiresWithin(refreshMargin) {
+		return saved, err
 	}
-	a := saved[chatGPT].Account
-	if a.Refresh != "" && (a.Access == refusedToken || a.ExpiresWithin(refreshMargin)) {
+	if err = login.ErrEnded; a.Refresh != "" {
 		err = login.Refresh{
-			File: r.authPath(), Name: chatGPT, Stale: a.Access, Certificates: certificateFiles(r.config),
+			File: r.authPath(), Name: entry, Stale: a.Access, Certificates: certificateFiles(r.config), OAuth: oauth,
 		}.Run(ctx)
-		switch {
-		case errors.Is(err, login.ErrEnded):
-			return wire.Access{}, fmt.Errorf("%s: %w; run `smith auth login %[1]s`", chatGPT, err)
-		case err != nil && (a.Access == refusedToken || a.ExpiresWithin(0)):
-			message := chatGPT + ": cannot renew the sign-in: " + err.Error()
-			return wire.Access{}, &llm.Error{Fault: llm.FaultConnection, Message: message}
-		}
-		if saved, err = r.saved(); err != nil {
-			return wire.Access{}, err
-		}
 	}
-	if err := r.checkKey(findService(r.services, chatGPT), saved); err != nil {
+	switch {
+	case err == nil:
+		return r.saved()
+	case a.Access != refusedToken && !a.ExpiresWithin(0):
+		return saved, nil
+	case errors.Is(err, login.ErrEnded):
+		return nil, fmt.Errorf("%s: %w; run `smith auth login %[1]s`", provider, err)
+	}
+	message := provider + ": cannot renew the sign-in: " + err.Error()
+	return nil, &llm.Error{Fault: llm.FaultConnection, Message: message}
+}
+
+// planAccess returns the ChatGPT plan's token.
+func (r *Registry) planAccess(ctx context.Context, refusedToken string) (wire.Access, error) {
+	saved, err := r.renewed(ctx, chatGPT, chatGPT, nil, refusedToken)
+	if err == nil {
+		err = r.checkKey(findService(r.services, chatGPT), saved)
+	}
+	if err != nil {
 		return wire.Access{}, err
 	}
 	return wire.Access{Key: saved[chatGPT].Access, Header: http.Header{}, Renewable: true}, nil

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -200,4 +201,28 @@ func TestSigningInToOpenRouter(t *testing.T) {
 	check.NoError(t, registry.SignIn(t.Context(), "openrouter", paste))
 	check.Contains(t, string(check.Must(os.ReadFile(s.path("auth.json")))), `"sk-or-made"`)
 	check.ErrorContains(t, registry.SignIn(t.Context(), "anthropic", paste), "has no sign-in")
+}
+
+// A kill loses no more than an abort does, since both leave the renewal to the same helper.
+func TestAPluginsRenewalOutlastsItsCaller(t *testing.T) {
+	t.Parallel()
+	ctx, abort := context.WithCancel(t.Context())
+	left := make(chan struct{})
+	var renewals atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		renewals.Add(1)
+		abort()
+		<-left
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"access_token":"new","refresh_token":"next"}`)
+	}))
+	defer server.Close()
+	h := newHome(t)
+	h.write("auth.json", `{"plugin:p/corp": {"issuer": "`+server.URL+`", "access": "old", "refresh": "r", "expires": 1}}`)
+	corp := provider.PluginLogin{Plugin: "p", Provider: "corp", Login: provider.Login{TokenURL: server.URL}}
+	_, err := corp.Key(ctx, h.config(), "")
+	close(left)
+	check.ErrorContains(t, err, "canceled")
+	check.Equal(t, check.Must(corp.Key(t.Context(), h.config(), "")), "new")
+	check.Equal(t, renewals.Load(), 1)
 }

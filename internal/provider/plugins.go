@@ -9,7 +9,6 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/provider/login"
-	"smith.example/smith/llm"
 )
 
 // Login says how the user connects a plugin's provider: by a sign-in, or else with a key.
@@ -78,55 +77,16 @@ func (r *Registry) pluginStatuses(saved savedKeys) (statuses []KeyStatus) {
 // Key returns the key or token that the user has given the provider. It first renews a
 // token that is about to end, or that is the one that was refused.
 func (l *PluginLogin) Key(ctx context.Context, c *config.Config, refusedToken string) (string, error) {
-	r := &Registry{config: c, network: network(c)}
-	saved, err := r.saved()
-	if err != nil {
+	r := &Registry{config: c}
+	saved, err := r.renewed(ctx, l.Provider, l.entry(), &l.Login, refusedToken)
+	switch entry := saved[l.entry()]; {
+	case err != nil:
 		return "", err
-	}
-	a := saved[l.entry()].Account
-	switch key := saved[l.entry()].Key; {
-	case key != "":
-		return r.expand(ctx, key)
-	case a.Access == "":
+	case entry.Key != "":
+		return r.expand(ctx, entry.Key)
+	case entry.Access == "":
 		return "", fmt.Errorf("%s is not connected: run /login, or `smith auth login %[1]s`", l.Provider)
-	case a.Access != refusedToken && (a.Expires == 0 || !a.ExpiresWithin(refreshMargin)):
-		return a.Access, nil
+	default:
+		return entry.Access, nil
 	}
-	token, err := l.renew(ctx, r, a.Access)
-	switch {
-	case err == nil:
-		return token, nil
-	case a.Access != refusedToken && !a.ExpiresWithin(0):
-		return a.Access, nil
-	case errors.Is(err, login.ErrEnded):
-		return "", fmt.Errorf("%s: %w; run `smith auth login %[1]s`", l.Provider, err)
-	}
-	return "", &llm.Error{
-		Fault: llm.FaultConnection, Message: l.Provider + ": cannot renew the sign-in: " + err.Error(),
-	}
-}
-
-// renew holds the file's lock and ignores an abort, since a refresh token may work only once.
-func (l *PluginLogin) renew(ctx context.Context, r *Registry, stale string) (token string, err error) {
-	client, err := r.httpClient()
-	if err != nil {
-		return "", err
-	}
-	err = config.UpdateJSON(r.authPath(), 0o600, func(d *config.Document) error {
-		var saved savedKeys
-		if err := d.Decode(&saved); err != nil {
-			return err
-		}
-		a := saved[l.entry()].Account
-		if token = a.Access; token != stale && token != "" { // another smith has renewed it
-			return nil
-		}
-		a, err := l.Renew(context.WithoutCancel(ctx), client, a)
-		if err != nil {
-			return err
-		}
-		token = a.Access
-		return d.Set(a, l.entry())
-	})
-	return token, err
 }

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -34,6 +35,27 @@ type Flow struct {
 	Prompt Prompt
 	// Env is the browser's environment, in which BROWSER may name it.
 	Env []string
+}
+
+// ErrNotLoopback means that a browser is to come back to an address that [Listen] cannot serve.
+var ErrNotLoopback = errors.New("must be http, on localhost, 127.0.0.1 or [::1]")
+
+// Listen waits for the browser at a loopback address, and returns that address with the port that it got. If the
+// address names none, it takes the first of ports that is free; 0 stands for any.
+func Listen(address string, ports ...int) (listener net.Listener, redirect string, err error) {
+	back, err := url.Parse(address)
+	if err != nil || back.Scheme != "http" ||
+		!slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, back.Hostname()) {
+		return nil, "", ErrNotLoopback
+	}
+	for _, port := range ports {
+		listener, err = net.Listen("tcp", net.JoinHostPort(back.Hostname(), cmp.Or(back.Port(), strconv.Itoa(port))))
+		if err == nil {
+			back.Host = net.JoinHostPort(back.Hostname(), strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+			return listener, back.String(), nil
+		}
+	}
+	return nil, "", fmt.Errorf("cannot wait for the browser: %w", err)
 }
 
 // HasState returns a test for the redirect that repeats a state.

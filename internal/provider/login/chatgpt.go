@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -27,7 +26,7 @@ const (
 	planScope = "chatgpt.tokens.use.direct"
 )
 
-// Account is a ChatGPT sign-in as auth.json keeps it.
+// Account is a sign-in as auth.json keeps it.
 type Account struct {
 	Type string `json:"type,omitempty"`
 	// Host names this installation to OpenAI. It is no secret, and outlasts a sign-out.
@@ -41,9 +40,9 @@ type Account struct {
 	Expires float64 `json:"expires,omitzero"`
 }
 
-// ExpiresWithin reports whether the access token ends that soon.
+// ExpiresWithin reports whether the access token is known to end that soon.
 func (a *Account) ExpiresWithin(d time.Duration) bool {
-	return time.Until(time.UnixMilli(int64(a.Expires))) < d
+	return a.Expires != 0 && time.Until(time.UnixMilli(int64(a.Expires))) < d
 }
 
 // Browser is what a sign-in needs of its surroundings.
@@ -60,13 +59,11 @@ func ChatGPT(ctx context.Context, b Browser, issuer string, earlier Account) (Ac
 	if earlier.Issuer == a.Issuer {
 		a.Client = earlier.Client
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:1455")
-	if err != nil { // another sign-in has the usual port, and any is accepted
-		if listener, err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
-			return a, fmt.Errorf("cannot wait for the browser: %w", err)
-		}
+	const usualPort = 1455 // another sign-in may have it, and any is accepted
+	listener, redirect, err := signin.Listen("http://127.0.0.1/auth/callback", usualPort, 0)
+	if err != nil {
+		return a, err
 	}
-	redirect := "http://" + listener.Addr().String() + "/auth/callback"
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	query := url.Values{
 		"response_type": {"code"}, "client_id": {cmp.Or(a.Client, newClient)}, "ext_agent_host_id": {a.Host},

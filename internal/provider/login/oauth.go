@@ -6,9 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/url"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -42,18 +40,14 @@ func (o *OAuth) config(ctx context.Context, client *http.Client) (context.Contex
 
 // SignIn takes the user through the sign-in, and returns what it grants.
 func (o *OAuth) SignIn(ctx context.Context, b Browser) (Account, error) {
-	back, err := url.Parse(cmp.Or(o.RedirectURL, "http://127.0.0.1/callback"))
-	if err != nil || back.Scheme != "http" || back.Hostname() != "localhost" && back.Hostname() != "127.0.0.1" {
-		return Account{}, errors.New("the plugin's redirect_url must be like http://127.0.0.1:8080/callback")
+	listener, redirect, err := signin.Listen(cmp.Or(o.RedirectURL, "http://127.0.0.1/callback"), 0)
+	if errors.Is(err, signin.ErrNotLoopback) {
+		return Account{}, fmt.Errorf("the plugin's redirect_url %w", err)
+	} else if err != nil {
+		return Account{}, err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:"+cmp.Or(back.Port(), "0"))
-	if err != nil {
-		return Account{}, fmt.Errorf("cannot wait for the browser: %w", err)
-	}
-	_, port, _ := net.SplitHostPort(listener.Addr().String()) // a TCP address has both
-	back.Host = net.JoinHostPort(back.Hostname(), port)
 	ctx, config := o.config(ctx, b.Client)
-	config.RedirectURL = back.String()
+	config.RedirectURL = redirect
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	query, err := signin.Flow{
 		Address: config.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier)), Listener: listener,
@@ -65,15 +59,15 @@ func (o *OAuth) SignIn(ctx context.Context, b Browser) (Account, error) {
 	return o.account(config.Exchange(ctx, query.Get("code"), oauth2.VerifierOption(verifier)))
 }
 
-// Renew trades an account's refresh token for new tokens. The error is [ErrEnded] if the user must sign in again.
-func (o *OAuth) Renew(ctx context.Context, client *http.Client, a Account) (Account, error) {
-	if a.Refresh == "" || a.Issuer != o.TokenURL {
-		return a, ErrEnded
+// renew trades an account's refresh token for new tokens.
+func (o *OAuth) renew(ctx context.Context, client *http.Client, a Account) (Account, error) {
+	if a.Issuer != o.TokenURL {
+		return a, fmt.Errorf("the plugin's token_url has changed, so it is %w", errRefused)
 	}
 	ctx, config := o.config(ctx, client)
 	token, err := config.TokenSource(ctx, &oauth2.Token{RefreshToken: a.Refresh}).Token()
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.ErrorCode == "invalid_grant" {
-		return a, ErrEnded
+		return a, fmt.Errorf("the sign-in server %w it", errRefused)
 	}
 	return o.account(token, err)
 }

@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"net"
 	"net/url"
 	"strings"
 
@@ -17,14 +15,14 @@ import (
 
 // OpenRouter signs in at the site of an API's address, and returns an ordinary key.
 func OpenRouter(ctx context.Context, b Browser, api string) (key string, err error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", fmt.Errorf("cannot wait for the browser: %w", err)
-	}
 	// OpenRouter repeats no state, so the path is what nobody else can guess.
 	path, verifier := "/callback/"+rand.Text(), oauth2.GenerateVerifier()
+	listener, redirect, err := signin.Listen("http://127.0.0.1"+path, 0)
+	if err != nil {
+		return "", err
+	}
 	query := url.Values{
-		"callback_url":   {"http://" + listener.Addr().String() + path},
+		"callback_url":   {redirect},
 		"code_challenge": {oauth2.S256ChallengeFromVerifier(verifier)}, "code_challenge_method": {"S256"},
 	}
 	back, err := signin.Flow{

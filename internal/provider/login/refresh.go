@@ -36,6 +36,8 @@ type Refresh struct {
 	// Stale is the access token. If the file has another by now, some other smith has done the work.
 	Stale        string
 	Certificates []string
+	// OAuth is how a plugin's provider signs in. It is nil for ChatGPT.
+	OAuth *OAuth
 }
 
 // Run returns once the file has a new token, or ctx ends. The refresh itself is never cancelled.
@@ -96,8 +98,14 @@ func (r Refresh) replaceTokens() error {
 		if a.Access != r.Stale || a.Refresh == "" {
 			return nil
 		}
-		grant := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {a.Refresh}}
-		if _, err := a.requestTokens(context.Background(), &http.Client{Transport: transport}, grant); err != nil {
+		ctx, client := context.Background(), &http.Client{Transport: transport}
+		if r.OAuth != nil {
+			a, err = r.OAuth.renew(ctx, client, a)
+		} else {
+			grant := url.Values{"grant_type": {"refresh_token"}, "refresh_token": {a.Refresh}}
+			_, err = a.requestTokens(ctx, client, grant)
+		}
+		if err != nil {
 			return err
 		}
 		return doc.Set(a, r.Name)
