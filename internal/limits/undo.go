@@ -20,12 +20,16 @@ const UndoFiles = 200_000
 // limit, the walk does not cover commands.
 const UndoTreeBytes = 1 << 30
 
-// UndoIgnoredFileBytes is the largest ignored file that the walk copies.
+// UndoIgnoredFileBytes is the largest ignored file that the walk does not count as large.
 const UndoIgnoredFileBytes = 1 << 20
 
-// UndoIgnoredFolderBytes is the most that the walk copies of one ignored folder. If its small files hold more, it
-// copies none.
+// UndoIgnoredFolderBytes is the most that the small files of one ignored folder may hold. Past that, the walk counts
+// them all as large.
 const UndoIgnoredFolderBytes = 32 << 20
+
+// UndoWalkLargeBytes is the most that the walk copies of a project's large files together, since it reads each again
+// whenever it changes. They are those over 32 MiB, and the ignored ones that the two limits before this leave out.
+const UndoWalkLargeBytes = 256 << 20
 
 // UndoIgnoredFiles is the most files in an ignored folder that the walk looks into.
 const UndoIgnoredFiles = 20_000
@@ -66,6 +70,9 @@ const RepositoryLog = 1000
 // UndoHeartbeat is how often smith notes that it is alive while a command runs.
 // After a crash, a file that changed later than that is not taken for the command's.
 const UndoHeartbeat = 50 * time.Millisecond
+
+// UndoRecoveryWait is how long a restore waits for another smith that is recovering the undo log after a crash.
+const UndoRecoveryWait = 30 * time.Second
 
 // UndoMovedFiles is how many small files a command may move or chmod and have them copied all the same, so that a
 // later edit can be merged.

@@ -189,7 +189,7 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 			".git/logs/HEAD":          "",
 			".gitignore":              ".env\ndata\n",
 			".env":                    "A=fake",
-			"data/big":                strings.Repeat("x", limits.UndoIgnoredFileBytes+1),
+			"data/big":                "",
 			"data/small":              "",
 			"[id]/.git/objects/ab/cd": "",
 		}
@@ -200,6 +200,7 @@ func TestWhatTheWalkCannotCoverIsAsked(t *testing.T) {
 		"cd '[id]' && rm -rf .g*":     "run:rm -rf .g*",
 	}
 	walked := newTrial(t, files())
+	must(t, os.Truncate(walked.home+"/project/data/big", limits.UndoWalkLargeBytes+1))
 	walked.options.Workspace.NoSandbox = true
 	// With the question before the first command answered, those about each command remain.
 	walked.options.Workspace.Allow = []string{"run:without-undo"}

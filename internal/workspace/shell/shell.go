@@ -213,8 +213,11 @@ func (s *Shell) describe(work Work, c Command, confinement *policy.Confinement) 
 		},
 	}
 	if c.ForModel && !c.Unsandboxed && !described.Monitored && !s.config.Policy.Granted(work, WithoutUndo) {
-		described.Confirm = func(ctx context.Context, why string) error {
-			return s.config.Policy.Confirm(ctx, work, why, WithoutUndo)
+		described.Confirm = described.Permit
+		if confinement.Off || s.config.Executor != nil { // the user has chosen to run with no monitor
+			described.Confirm = func(ctx context.Context, why string) error {
+				return s.config.Policy.Confirm(ctx, work, why, WithoutUndo)
+			}
 		}
 	}
 	for _, zone := range confinement.Zones {

@@ -94,7 +94,8 @@ func (b *blame) change(f *finding) (c change, changed bool) {
 			c.Born = f.born
 		}
 	}
-	// What is no longer ignored has not for that reason changed.
-	revealed := c.Before.Gap == ignored && c.After.Gap == 0 && c.After.exists() && !racy(f.changed, began)
+	// What is now copied for the first time has not for that reason changed.
+	wasUncopied := c.Before.Gap == ignored || c.Before.Gap == oversized
+	revealed := wasUncopied && c.After.Gap == 0 && c.After.exists() && !racy(f.changed, began)
 	return c, !revealed
 }

@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gofrs/flock"
+
+	"smith.example/smith/internal/limits"
 )
 
 // firstFormatSuffix ends the name of the one file that a project's log used to be.
@@ -36,12 +40,37 @@ func (l *Log) update(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	for _, path := range unfinished {
-		l.recoverSegment(ctx, path)
+	// If the lock is taken, another smith is recovering them or is restoring files.
+	lock := l.folderLock()
+	if free, err := lock.TryLock(); free || err != nil {
+		for _, path := range unfinished {
+			l.recoverSegment(ctx, path)
+		}
+		_ = lock.Unlock()
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return cmp.Or(ctx.Err(), l.refresh())
+}
+
+func (l *Log) folderLock() *flock.Flock { return flock.New(l.folder(), flock.SetFlag(os.O_RDONLY)) }
+
+// excludeRecovery finishes any recovery, or waits for the smith that does, and lets none begin until release is
+// called. A recovery would take a restore's changes for the dead writer's, and remove what it stages.
+func (l *Log) excludeRecovery(ctx context.Context) (release func(), err error) {
+	if err := l.update(ctx); err != nil {
+		return nil, err
+	}
+	const retry = 10 * time.Millisecond
+	waiting, cancel := context.WithTimeout(ctx, limits.UndoRecoveryWait)
+	defer cancel()
+	lock := l.folderLock()
+	// Any other failure means that there is no folder yet, or that the file system has no locks.
+	if locked, _ := lock.TryRLockContext(waiting, retry); !locked && waiting.Err() != nil {
+		return nil, cmp.Or(ctx.Err(),
+			errors.New("another smith is still recovering this project's undo log; resume or end it, and try again"))
+	}
+	return func() { _ = lock.Unlock() }, nil
 }
 
 func (l *Log) writes(s *segment) bool { return s == l.own && (l.users > 0 || s.temporary) }

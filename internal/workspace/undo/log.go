@@ -11,7 +11,8 @@
 //	NAME.held/  hard links to the files that a command has just removed, until that segment has them durably
 //	objects/    large files, kept whole by a hard link and named by their identity
 //
-// Nobody waits for a lock. A process that finds every segment taken starts another, and reads need no lock.
+// A process that finds every segment taken starts another, and reads need no lock. The folder's own lock keeps a
+// restore and the recovery from a crash apart, and only a restore waits for it.
 package undo
 
 import (
@@ -43,9 +44,9 @@ type Config struct {
 	Hidden func(path string) bool
 	// MemoryOnly, if set, reports the paths whose copies stay in memory, and go with this process.
 	MemoryOnly func(path string) bool
-	// These default to [limits.UndoFiles], [limits.UndoProjectBytes], [limits.UndoReserveBytes] and
-	// [limits.UndoLargeFileBytes].
-	MaxFiles, MaxBytes, Reserve, LargeBytes int64
+	// These default to [limits.UndoFiles], [limits.UndoProjectBytes], [limits.UndoReserveBytes],
+	// [limits.UndoLargeFileBytes] and [limits.UndoWalkLargeBytes].
+	MaxFiles, MaxBytes, Reserve, LargeBytes, WalkLargeBytes int64
 }
 
 // Log is one process's view of a project's undo log. It is safe for concurrent use.
@@ -88,6 +89,7 @@ func New(c Config) *Log {
 	c.MaxBytes = cmp.Or(c.MaxBytes, limits.UndoProjectBytes)
 	c.Reserve = cmp.Or(c.Reserve, limits.UndoReserveBytes)
 	c.LargeBytes = cmp.Or(c.LargeBytes, limits.UndoLargeFileBytes)
+	c.WalkLargeBytes = cmp.Or(c.WalkLargeBytes, limits.UndoWalkLargeBytes)
 	l := &Log{config: c, stop: func() {}, recovering: make(chan struct{}, 1)}
 	l.folder = sync.OnceValue(l.findFolder)
 	l.tracker.log = l

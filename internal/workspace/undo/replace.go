@@ -41,7 +41,12 @@ func (l *Log) Replace(
 		return result, nil
 	}
 	l.tracker.flush()
-	if err := l.update(ctx); err != nil {
+	release, err := l.excludeRecovery(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer release()
+	if err := l.update(ctx); err != nil { // it may have waited for another smith
 		return result, err
 	}
 	if err := l.lock(); err != nil {

@@ -78,6 +78,11 @@ func (l *Log) Restore(
 		log: l, RestoreRequest: request, refusals: map[string]error{}, forced: map[string]bool{},
 		outcomes: map[string]RestoredPath{}, stamps: map[string]uint64{}, placed: map[hash]string{},
 	}
+	release, err := l.excludeRecovery(ctx)
+	if err != nil {
+		return result, err
+	}
+	defer release()
 	err = l.view(ctx, func() error {
 		if r.route = l.follow(request.Span); r.copyNeeded() {
 			r.route = l.follow(request.Span)

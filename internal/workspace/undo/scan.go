@@ -53,6 +53,7 @@ type scan struct {
 	listed map[string]listing
 	// skipped holds the paths of what is ignored or is a repository's own.
 	skipped []string
+	large   []largeFile
 }
 
 // listing is a directory's entries, which stand for as long as its stamp does.
@@ -113,6 +114,7 @@ func (w *walker) find(ctx context.Context, dir string) ([]*finding, error) {
 		return nil, err
 	}
 	w.listings = s.listed
+	s.visitLarge(own)
 	s.addUnseen(dir)
 	findings := slices.SortedFunc(maps.Values(s.findings), func(a, b *finding) int {
 		return strings.Compare(b.Path, a.Path)
@@ -147,12 +149,14 @@ func (f *finding) read(reader *fileReader) (err error) {
 		return nil
 	}
 	f.Inode, f.changed = found.Ino, found.Ctim.Nano()
-	if found.isFile() && found.Size > limits.WholeFileBytes {
+	if found.isFile() && found.Size > max(limits.WholeFileBytes, reader.log.config.WalkLargeBytes) {
 		f.Version.Gap = oversized
 	} else if found.hasContent() {
 		f.born = found.born()
 		if f.Version, err = reader.copy(found); errors.Is(err, errUnreadable) {
 			f.Version.Hash, f.Version.Gap, err = hash{}, unreadable, nil
+		} else if errors.Is(err, errNoRoom) && f.cover != nil {
+			f.Version.Hash, f.Version.Gap, err = hash{}, f.cover.Version.Gap, nil
 		}
 	}
 	// With no stamp, the next scan reads it again, and the next smith takes a copy of its own.
@@ -183,7 +187,9 @@ func (s *scan) visit(e search.Entry) (enter bool) {
 	var stat unix.Stat_t
 	err := unix.Fstatat(e.Dir, e.Name, &stat, unix.AT_SYMLINK_NOFOLLOW)
 	s.measure(stat.Size)
-	if err != nil || !old.describes(&stat) {
+	if err == nil && stat.Size > limits.WholeFileBytes && mode(&stat)&unix.S_IFMT == unix.S_IFREG {
+		s.addLarge(&statResult{Stat_t: stat, name: name}, oversized)
+	} else if err != nil || !old.describes(&stat) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.findings[name] = &finding{old: old, entry: entry{Path: name}}
@@ -194,7 +200,7 @@ func (s *scan) visit(e search.Entry) (enter bool) {
 // measure counts an entry, and ends a scan that has outgrown its limits.
 func (s *scan) measure(size int64) {
 	if size > limits.WholeFileBytes {
-		size = 0 // no copy is kept
+		size = 0 // it has a limit of its own
 	}
 	if s.entries.Add(1) > s.log.config.MaxFiles || s.bytes.Add(size) > limits.UndoTreeBytes {
 		most := s.log.config.MaxFiles
@@ -205,7 +211,7 @@ func (s *scan) measure(size int64) {
 // describes reports whether metadata alone shows that an entry, which may be nil, still holds.
 func (e *entry) describes(stat *unix.Stat_t) bool {
 	switch {
-	case e == nil || e.Version.Gap == ignored || e.Version.Gap == rebuildable:
+	case e == nil || e.Version.Gap == ignored || e.Version.Gap == oversized || e.Version.Gap == rebuildable:
 		return false
 	case e.Version.isDir():
 		return e.Version == version{Mode: mode(stat)}

@@ -49,7 +49,7 @@ func (s *scan) visitSkipped(ctx context.Context, path string) error {
 			tracked && l.folders.isTracked(l.config.Root, f.base) {
 			s.visit(search.Entry{Path: f.base, Name: f.base, Dir: unix.AT_FDCWD})
 		} else {
-			s.cover(f, ignored, stamp(&f.Stat_t))
+			s.addLarge(f, ignored)
 		}
 	}
 	return err

@@ -92,8 +92,10 @@ func TestFileToolsCoverIgnoredFilesAndThoseOutside(t *testing.T) {
 	p.has(".gitignore=out\n", "out/a=old")
 }
 
-func TestTheWalkCopiesNoOversizedLargeIgnoredOrHiddenFile(t *testing.T) {
+func TestTheWalkCopiesNoHiddenFileAndNoLargeOnePastItsLimit(t *testing.T) {
 	p := newProject(t, t.TempDir())
+	p.config.WalkLargeBytes = 1
+	p = p.another()
 	p.put("hidden/key", "hunter2")
 	p.put("big", "")
 	p.must(os.Truncate(p.path("big"), limits.WholeFileBytes+1))

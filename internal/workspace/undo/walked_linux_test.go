@@ -6,11 +6,12 @@ import (
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/sandbox"
 	"smith.example/smith/internal/workspace/shell"
+	"smith.example/smith/internal/workspace/undo"
 )
 
 func TestTheWalkAsksOnceAboutWhatItCannotRestore(t *testing.T) {
 	t.Parallel()
-	a := newAgent(t, sandbox.Options{NoMonitor: true})
+	a := newAgent(t, sandbox.Options{NoMonitor: true}, func(c *undo.Config) { c.WalkLargeBytes = 1 })
 	a.user("git init -q; git commit -q --allow-empty -m first; echo .env >.gitignore; touch .env")
 	a.run("true")
 	if len(a.dialogs) != 0 {
@@ -29,6 +30,8 @@ func TestTheWalkAsksOnceAboutWhatItCannotRestore(t *testing.T) {
 	if len(a.dialogs) != 2 {
 		t.Errorf("want one question after the refusal, got %+v", a.dialogs)
 	}
-	a.restarted().run("touch unattended")
-	a.user("test -e unattended")
+	a = a.restarted()
+	_, err = a.shell.Run(t.Context(), a, shell.Command{Line: "rm big", ForModel: true})
+	says(t, err, "big", "--allow run:without-undo")
+	a.user("test -e big")
 }
