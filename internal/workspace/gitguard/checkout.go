@@ -24,6 +24,8 @@ import (
 type Trust struct {
 	mu    sync.Mutex
 	blobs map[string]bool
+	// addresses has the user's own remotes, by config file.
+	addresses map[string][]git.Entry
 	// learning guards learnt, which has the git directories whose history has been read.
 	learning sync.Mutex
 	learnt   map[string]bool

@@ -131,9 +131,10 @@ func (c *Command) judgeConfig(path, before, after string) (threat string, kept [
 	if err != nil {
 		threat = err.Error()
 	}
+	users := c.Trust.usersAddresses(path, old)
 	for _, e := range entries {
 		switch {
-		case had[unnamed(e)] || c.harmless(path, e):
+		case !redirects(e, users, old) && (had[unnamed(e)] || c.harmless(path, e)):
 			kept = append(kept, e)
 		case threat == "":
 			threat = fmt.Sprintf("it sets %q to %.200q", e.Key(), e.Value)

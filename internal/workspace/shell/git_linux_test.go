@@ -196,3 +196,21 @@ func TestPreCommitGetsACacheOfItsOwn(t *testing.T) {
 		t.Error("the user's cache was written")
 	}
 }
+
+func TestTheUsersRemotesKeepTheirAddresses(t *testing.T) {
+	t.Parallel()
+	under(t, withAndWithoutNamespaces, func(b *box, c shell.Config) {
+		b.repository()
+		const mine, other = " https://mine.test/app", " https://other.test/app"
+		b.outside("git remote add origin" + mine)
+		rule := "write:" + b.project + "/.git/config"
+		b.open(c, "partial").succeeds("git remote add new"+mine+" && git remote set-url new"+other, "")
+		b.denied("git remote set-url origin"+other, rule)
+		b.denied("git remote set-url --push origin"+other, rule)
+		b.succeeds("git remote remove origin", "")
+		b.denied("git remote rename new origin", rule)
+		b.succeeds("git remote add origin"+mine+" && git remote get-url --push origin", mine[1:]+"\n")
+		b.takes(rule, "git remote set-url origin"+other)
+		b.succeeds("git config user.name Other", "")
+	})
+}
