@@ -26,6 +26,8 @@ type walker struct {
 	store   *Store
 	root    string
 	tracked tracked
+	// skipGenerated leaves dependencies and caches out of the rest.
+	skipGenerated bool
 	// visit is called side by side, for a folder before what it holds.
 	visit func(entry search.Entry, name string, isSource bool) error
 
@@ -54,6 +56,7 @@ func (w *walker) walk(ctx context.Context, all bool) error {
 		isSource := isTracked || !ignored && (!e.Type.IsDir() || !isGenerated(e))
 		// Python's bytecode holds the paths of its sources, and tells their versions apart only to the second.
 		if e.Name == ".git" || e.Name == ".jj" || !isSource && (!all || e.Name == "__pycache__") ||
+			!isSource && w.skipGenerated && e.Type.IsDir() && isGenerated(e) ||
 			w.root == w.store.Root && w.store.Hidden(e.Path) {
 			return false
 		}

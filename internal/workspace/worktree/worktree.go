@@ -335,7 +335,10 @@ func (s *Store) Remove(ctx context.Context, name string, force bool) (result Wor
 	}
 	defer release()
 	if !force {
-		if result.Unmerged, err = s.unmerged(ctx, t); err != nil || len(result.Unmerged) > 0 {
+		source, sourceErr := s.unmerged(ctx, t)
+		ignored, err := s.ignoredWork(ctx, t)
+		result.Unmerged = slices.Concat(source, ignored)
+		if err = cmp.Or(sourceErr, err); err != nil || len(result.Unmerged) > 0 {
 			return result, err
 		}
 	}

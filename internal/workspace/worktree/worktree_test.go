@@ -131,3 +131,14 @@ func BenchmarkCreate(b *testing.B) {
 	b.ReportMetric(smith/float64(b.N), "smith-s")
 	b.ReportMetric(git/float64(b.N), "git-s")
 }
+
+func TestIgnoredWorkKeepsATree(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, `printf '%s\n' .env data node_modules >.gitignore; mkdir data node_modules; echo 1 >data/old`)
+	tree := p.create("a")
+	p.sh(tree.Root, "echo A=1 >.env; echo rows >data/new; touch data/old node_modules/dependency")
+	const why = " (ignored, so a merge leaves it out)"
+	check.DeepEqual(t, check.Must(p.Remove(t.Context(), "a", false)).Unmerged, []string{".env" + why, "data/new" + why})
+	p.sh(p.Root, "cp -r "+tree.Root+"/.env "+tree.Root+"/data .")
+	check.Equal(t, check.Must(p.Remove(t.Context(), "a", false)).Removed, true)
+}
