@@ -58,6 +58,8 @@ type checkout struct {
 
 	// known holds each path that has ever differed from the base.
 	known map[string]version
+	// fromSetUp holds the paths that this node's set-up changed, as it left them.
+	fromSetUp map[string]version
 }
 
 // version is a path as it was last replicated.

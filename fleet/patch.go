@@ -18,7 +18,7 @@ import (
 const scanTimeout = 2 * time.Minute
 
 // differing lists the tracked paths that differ from the base, and the others that
-// are not ignored. Unlike `git status`, it runs nothing in a nested repository.
+// are not ignored, but for the set-up's own. Unlike `git status`, it runs nothing in a nested repository.
 func (c *checkout) differing(ctx context.Context, r *repository) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, scanTimeout)
 	defer cancel()
@@ -38,6 +38,7 @@ func (c *checkout) differing(ctx context.Context, r *repository) ([]string, erro
 		}
 	}
 	paths, err := r.listFiles(ctx, r.git, "--modified", "--killed")
+	paths = slices.DeleteFunc(paths, func(path string) bool { return c.isFromSetUp(r.prefix + path) })
 	if r.prefix == "" {
 		paths = append(paths, c.committed...)
 	}

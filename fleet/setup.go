@@ -43,7 +43,10 @@ func (h *home) setUp(ctx context.Context) error {
 	}
 	h.setupFailure = failure
 	h.checkout.touch(session.Effect{})
-	return h.checkout.restoreKnown(kept)
+	if err := h.checkout.restoreKnown(kept); err != nil {
+		return err
+	}
+	return h.checkout.noteSetUp(ctx)
 }
 
 func replaceReason(old, now string) func(*taskStatus) {

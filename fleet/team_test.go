@@ -26,10 +26,10 @@ func TestATaskEndsInACheckedBranchAcrossAMove(t *testing.T) {
 		"when committed\ngate first\nsay Never heard.",
 		"when committed\n"+bash(`git status -sb; git stash list | wc -l; cat deps.log settings; echo looked`),
 		"when looked\nsay Too early.",
-		"when make test\n"+bash("touch fixed; git add fixed; git commit -qm 'Fix it'; echo passes"),
+		"when make test\n"+bash("touch fixed; git add -A; git commit -qm 'Fix it'; echo later >>settings; echo passes"),
 		"when passes\nsay Fixed.",
 		"times 0\nsay No idea."))
-	r.shell(r.repo, `printf 'deps:\n\t@echo installed >>deps.log; echo stock >settings; echo set-up >>$$SHARED/ledger
+	r.shell(r.repo, `printf 'deps:\n\t@echo installed >>deps.log; echo stock >settings; touch "[made]"; echo set-up >>$$SHARED/ledger
 test:\n\t@test -e fixed\n' >Makefile; git add -A; git commit -qm make; git clone -q --bare . "$HOME/origin"
 		git remote add origin "$HOME/origin"; echo dirty >untracked
 		echo '{"providers":{"anthropic":{"models":[{"id":"test","cost":{"input":2}}]}}}' >"$HOME/models.json"`)
@@ -52,7 +52,9 @@ test:\n\t@test -e fixed\n' >Makefile; git add -A; git commit -qm make; git clone
 	check.Equal(r, r.shell(r.home, "git -C origin log -4 --format=%B fix-test | grep . | grep -v uncommitted"),
 		"Fix the failing test\nFix it\nForce a log\nAdd two\nSince one is few.\n", "the messages")
 	check.Equal(r, r.shell(r.home, "git -C origin show fix-test:{kept.txt,forced.log,settings}"),
-		"one\ntwo\nforced\nmine\n", "the files")
+		"one\ntwo\nforced\nmine\nlater\n", "the files")
+	check.Equal(r, r.shell(r.home, "git -C origin diff --name-only main fix-test"),
+		"fixed\nforced.log\nkept.txt\nsettings\n", "all that has changed")
 	check.Equal(r, r.shell(r.repo, "git status -sb"), "## main\n?? untracked\n", "the user's own tree")
 
 	id := check.Must(r.fleet.Tasks(r.ctx))[0].ID
@@ -109,6 +111,7 @@ func TestSubmodulesAndLFSFilesAreThereAndSurviveAMove(t *testing.T) {
 	const look = "cat lib/code lib/deep/leaf *.bin; git status -s; git -C lib status -s; echo looked"
 	r := newRig(t, oneServer(t), script(
 		"when begin\n"+bash(`git submodule update --init --recursive; `+look+`; echo more >>lib/code
+			echo bud >>lib/deep/leaf
 			echo second >a.bin; git commit -qm lfs a.bin; echo third >c.bin`),
 		"when looked\nsay Changed.", "when again\n"+bash(look), "when looked\nsay Looked.",
 		"when bare\n"+bash("ls lib | wc -l; head -c 7 a.bin"), "when 0\nsay Bare."))
@@ -123,14 +126,19 @@ func TestSubmodulesAndLFSFilesAreThereAndSurviveAMove(t *testing.T) {
 	check.Contains(r, r.lastRequest(), "result: code\nleaf\nfirst\nsame\nlooked")
 	r.waitUntilUnassigned(id)
 	r.expect("smith attach "+id+" -p again </dev/null", 0, "Looked.")
-	check.Contains(r, r.lastRequest(), "code\nmore\nleaf\nsecond\nsame\nthird\n m lib\n?? c.bin\n M code\nlooked")
+	check.Contains(r, r.lastRequest(),
+		"code\nmore\nleaf\nbud\nsecond\nsame\nthird\n m lib\n?? c.bin\n M code\n m deep\nlooked")
 	r.waitForRest(id, fleet.Done)
 	r.expect("smith fleet result "+id, 0, "+++ b/lib/code", "only pointers")
-	r.expect(`cd "$REPO"; smith fleet result --branch b `+id+"; git switch -q b; cat *.bin; git diff --stat main",
-		0, "inside the submodules lib", "2 commits", "second\nsame\nthird\n", "2 files changed")
+	r.expect(`cd "$REPO"; smith fleet result --branch b `+id, 2, "git submodule update --init")
+	const update = "git submodule -q update --init --recursive; "
+	r.expect(`cd "$REPO"; `+update+"smith fleet result --branch b "+id+"; git switch -q b; "+update+
+		"cat *.bin lib/code lib/deep/leaf; git diff --stat main; git -C lib/deep log -1 --format=%s b", 0,
+		"the submodules lib, lib/deep", "2 commits", "second\nsame\nthird\ncode\nmore\nleaf\nbud\n", "3 files changed",
+		"begin\n")
 
-	r.shell(r.home, "rm -rf lib .cache; git -C $REPO switch -q main; git -C $REPO config -f .gitmodules "+
-		"submodule.lib.url /no/such/lib; git -C $REPO commit -qam lost")
+	r.shell(r.home, "rm -rf lib .cache; git -C $REPO submodule -q deinit -f lib; git -C $REPO switch -q main; "+
+		"git -C $REPO config -f .gitmodules submodule.lib.url /no/such/lib; git -C $REPO commit -qam lost")
 	check.Contains(r, r.waitForRest(r.submit(fleet.Task{Prompt: "x"}), fleet.Failed), "submodule lib", "--no-submodules")
 	r.expect(`smith fleet submit --repo "$REPO" --no-submodules --no-lfs --wait bare`, 0, "Bare.")
 	check.Contains(r, r.lastRequest(), "result: 0\nversion")

@@ -20,8 +20,8 @@ func (r *fleetRun) makeBranch(ctx context.Context, task fleet.Summary, result fl
 		return err
 	}
 	if len(result.Submodules) > 0 {
-		r.warn("a branch cannot hold what the task changed inside the submodules %s; the patch has it",
-			strings.Join(result.Submodules, ", "))
+		r.warn("the task changed the submodules %s; where one now has a branch %s, push that first",
+			strings.Join(result.Submodules, ", "), r.branch)
 	}
 	switch {
 	case r.asJSON:
