@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"runtime"
+	"strconv"
 	"unsafe"
 )
 
@@ -24,7 +25,11 @@ const (
 	fieldsNode
 	functionNode
 	contextNode
+	integerNode
 )
+
+// maxExact is the largest whole number up to which a float64 holds them all.
+const maxExact = 1 << 53
 
 // outcome is a result<values, fault>: failed, and then either the nodes' address
 // and count, or the fault's case and its message's address and length.
@@ -123,15 +128,20 @@ func lower(nodes []node, value any) []node {
 		}
 		return append(nodes, node{booleanNode, 0})
 	case int:
-		return lower(nodes, float64(value))
+		return lower(nodes, int64(value))
 	case int64:
+		if value > maxExact || value < -maxExact {
+			return lower(nodes, Integer(strconv.FormatInt(value, 10)))
+		}
 		return lower(nodes, float64(value))
+	case Integer:
+		return append(nodes, node{integerNode, textPayload(string(value))})
 	case float64:
 		return append(nodes, node{numberNode, math.Float64bits(value)})
 	case []byte:
 		return lower(nodes, string(value))
 	case string:
-		return append(nodes, node{textNode, uint64(hold(unsafe.StringData(value))) | uint64(len(value))<<32})
+		return append(nodes, node{textNode, textPayload(value)})
 	case Function:
 		return append(nodes, node{functionNode, uint64(value)})
 	case Context:
@@ -151,6 +161,8 @@ func lower(nodes []node, value any) []node {
 	}
 	panic("a value of this type cannot be given to smith; package guest lists those that can")
 }
+
+func textPayload(text string) uint64 { return uint64(hold(unsafe.StringData(text))) | uint64(len(text))<<32 }
 
 func lowerList[T any](nodes []node, items []T) []node {
 	nodes = append(nodes, node{itemsNode, uint64(len(items))})
@@ -179,6 +191,8 @@ func (r *nodeReader) next() any {
 		return math.Float64frombits(n.payload)
 	case textNode:
 		return string(view[byte](low, uint32(n.payload>>32)))
+	case integerNode:
+		return Integer(view[byte](low, uint32(n.payload>>32)))
 	case contextNode:
 		return Context(low)
 	case itemsNode:

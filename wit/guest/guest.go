@@ -11,10 +11,14 @@
 // [Call] has a typed method for each function in the reference, and each event has a
 // function such as [OnToolCall]. A zero value leaves out an optional argument.
 //
-// [Call.Invoke] is untyped. Values from smith are nil, bool, float64, string, []any,
+// [Call.Invoke] is untyped. Values from smith are nil, bool, float64, [Integer], string, []any,
 // [Table] and [Context]. Values to smith may also be int, int64, []byte, []string,
 // []Table and [Function].
 package guest
+
+// Integer is the decimal digits of a whole number beyond 2^53, which a float64 would round.
+// A typed argument or result can take it as an int64 or a uint64 instead.
+type Integer string
 
 // Table is a value with named fields.
 type Table = map[string]any

@@ -5,6 +5,7 @@ package guest
 import (
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 )
 
@@ -61,7 +62,7 @@ func plain(v reflect.Value) any {
 		return nil
 	}
 	switch value := v.Interface().(type) {
-	case Function, Context, []byte:
+	case Function, Context, Integer, []byte:
 		if v.Kind() == reflect.Uint32 && v.IsZero() {
 			return nil
 		}
@@ -93,8 +94,13 @@ func plain(v reflect.Value) any {
 		})
 		return table
 	}
-	if v.CanConvert(reflect.TypeFor[float64]()) {
-		return v.Convert(reflect.TypeFor[float64]()).Float()
+	switch {
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint():
+		return Integer(strconv.FormatUint(v.Uint(), 10))
+	case v.CanFloat():
+		return v.Float()
 	}
 	return v.Interface()
 }
@@ -104,12 +110,15 @@ func fill(v reflect.Value, value any) (err error) {
 	items, isList := value.([]any)
 	table, isTable := value.(Table)
 	isEmpty := (isList || isTable) && len(items)+len(table) == 0
+	digits, isInteger := value.(Integer)
 	from := reflect.ValueOf(value)
 	switch kind := v.Kind(); {
 	case value == nil:
 	case kind == reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
 		return fill(v.Elem(), value)
+	case isInteger && (v.CanInt() || v.CanUint() || v.CanFloat()):
+		return fillNumber(v, string(digits))
 	case from.CanConvert(v.Type()):
 		v.Set(from.Convert(v.Type()))
 	case isEmpty:
@@ -137,4 +146,22 @@ func fill(v reflect.Value, value any) (err error) {
 		err = fmt.Errorf("want %s, got %T", v.Type(), value)
 	}
 	return err
+}
+
+// fillNumber fails if the number does not fit.
+func fillNumber(v reflect.Value, digits string) error {
+	switch bits := v.Type().Bits(); {
+	case v.CanInt():
+		n, err := strconv.ParseInt(digits, 10, bits)
+		v.SetInt(n)
+		return err
+	case v.CanUint():
+		n, err := strconv.ParseUint(digits, 10, bits)
+		v.SetUint(n)
+		return err
+	default:
+		n, err := strconv.ParseFloat(digits, bits)
+		v.SetFloat(n)
+		return err
+	}
 }

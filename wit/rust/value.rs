@@ -10,6 +10,8 @@ pub enum Value {
     Nothing,
     Boolean(bool),
     Number(f64),
+    /// The decimal digits of a whole number beyond 2^53, which a `Number` would round.
+    Integer(String),
     /// Any bytes; mostly UTF-8.
     Text(Vec<u8>),
     List(Vec<Value>),
@@ -77,9 +79,30 @@ macro_rules! scalar {
     };
 }
 
+macro_rules! number {
+    ($type:ty, $to:expr) => {
+        impl ToValue for $type {
+            fn to_value(&self) -> Value {
+                $to(*self)
+            }
+        }
+
+        impl FromValue for $type {
+            fn from_value(value: Value) -> Result<Self> {
+                match value {
+                    Value::Nothing => Ok(Self::default()),
+                    Value::Number(number) => Ok(number as $type),
+                    Value::Integer(digits) => digits.parse().or_else(|_| mismatch(Value::Integer(digits))),
+                    other => mismatch(other),
+                }
+            }
+        }
+    };
+}
+
+number!(f64, Value::Number);
+number!(i64, |n: i64| Value::Integer(n.to_string())); // smith takes a small one as any other number
 scalar!(bool, Boolean);
-scalar!(f64, Number);
-scalar!(i64, Number, |n| n as f64, |n| n as i64);
 scalar!(Vec<u8>, Text);
 scalar!(String, Text, String::into_bytes, |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).into_owned());
 scalar!(Function, Function);

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/limits"
@@ -32,6 +33,7 @@ const (
 	fieldsNode
 	functionNode
 	contextNode
+	integerNode
 )
 
 func word(data []byte, at int) uint32 { return binary.LittleEndian.Uint32(data[at:]) }
@@ -100,6 +102,14 @@ func (r *run) liftValue(nodes *[]byte, depth int) any {
 		return math.Float64frombits(binary.LittleEndian.Uint64(node[8:]))
 	case textNode:
 		return r.liftText(n, word(node, 12))
+	case integerNode:
+		digits := r.liftText(n, word(node, 12))
+		if strings.Trim(digits, "-0123456789") == "" {
+			if number, err := api.FromJSON([]byte(digits)); err == nil {
+				return number
+			}
+		}
+		haltf("it gave smith an integer that is not decimal digits")
 	case itemsNode:
 		items := []any{}
 		for range n {
@@ -164,6 +174,11 @@ func appendNode(nodes []byte, kind, payload uint64) []byte {
 	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nodes, kind), payload)
 }
 
+// lowerText returns the payload of a node: an address and a length.
+func (r *run) lowerText(text string) uint64 {
+	return uint64(r.allocate([]byte(text), 1)) | uint64(len(text))<<32
+}
+
 // lowerValue sorts fields and numbers contexts from 1, so that equal values are equal bytes.
 func (r *run) lowerValue(nodes []byte, value any) []byte {
 	switch value := value.(type) {
@@ -174,10 +189,10 @@ func (r *run) lowerValue(nodes []byte, value any) []byte {
 		return appendNode(nodes, booleanNode, 0)
 	case float64:
 		return appendNode(nodes, numberNode, math.Float64bits(value))
-	case api.BigInteger: // the contract has no other number
-		return r.lowerValue(nodes, value.Float())
+	case api.BigInteger:
+		return appendNode(nodes, integerNode, r.lowerText(string(value)))
 	case string:
-		return appendNode(nodes, textNode, uint64(r.allocate([]byte(value), 1))|uint64(len(value))<<32)
+		return appendNode(nodes, textNode, r.lowerText(value))
 	case api.Context:
 		r.contexts = append(r.contexts, value)
 		return appendNode(nodes, contextNode, uint64(len(r.contexts)))

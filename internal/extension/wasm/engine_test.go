@@ -117,7 +117,9 @@ func TestAnAbortEndsALoop(t *testing.T) {
 
 func TestAGuestInGo(t *testing.T) {
 	module := buildWordcount(t, "probe.go")
-	r := newRig(t, "call wordcount {\"text\": \"one two\\n three\"}\n---\nsay done").lua("echo", `
+	r := newRig(t, "call wordcount {\"text\": \"one two\\n three\"}\n"+
+		`call ids {"signed":-9007199254740995,"unsigned":18446744073709551614,"any":123456789012345678901}`+
+		"\n---\nsay done").lua("echo", `
 		smith.interfaces.publish { name = "echo", version = 1, methods = { say = {} } }
 		smith.register_command { name = "echo", handler = function(text) return smith.interfaces.call("echo", "go", "say", text) end }`)
 	r.Options.Settings["pluginLimits"] = map[string]any{"memoryMiB": 32}
@@ -126,7 +128,8 @@ func TestAGuestInGo(t *testing.T) {
 	check.NoError(t, err)
 
 	r.expect("count them", "done")
-	check.Contains(t, r.LastRequest().String(), "3 words")
+	check.Contains(t, r.LastRequest().String(), "3 words",
+		`[-9007199254740994,"18446744073709551615",123456789012345678901]`)
 	r.expect("/started", "open")
 	r.expect("/echo héllo", "héllo")
 	r.expect("/keep it", `{"more":[1,2.5,true,false,["x"],"y",[{"z":3}]],"text":"it"}`)

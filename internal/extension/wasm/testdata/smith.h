@@ -7,7 +7,7 @@
 #define EXPORT(name) __attribute__((export_name(name)))
 #define IMPORT(module, name) __attribute__((import_module(module), import_name(name)))
 
-enum { NOTHING, BOOLEAN, NUMBER, TEXT, ITEMS, FIELDS, FUNCTION, CONTEXT };
+enum { NOTHING, BOOLEAN, NUMBER, TEXT, ITEMS, FIELDS, FUNCTION, CONTEXT, INTEGER };
 enum { FAILURE, ERROR };
 
 typedef struct { const char *bytes; uint32_t length; } text;
