@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +40,8 @@ type screen struct {
 	// While a question waits for its answer, lines are held back.
 	holding bool
 	held    strings.Builder
+	// unchecked is set once a file tool has changed something, until the run says what it has checked.
+	unchecked bool
 }
 
 func (s *screen) paint(look style, text string) string {
@@ -99,10 +102,22 @@ func (s *screen) step(progress *session.Progress) {
 }
 
 // checks says what a run has checked, even without progress: the answer alone may claim more.
-func (s *screen) checks(checks []session.Check) {
-	for _, check := range checks {
+func (s *screen) checks(event session.Event) {
+	if event.Type == session.WorkClosed && event.Work.Kind == session.PromptWork {
+		if s.unchecked && event.Work.Outcome != nil && event.Work.Outcome.Result == session.Done {
+			s.line(yellow, "smith: files were edited, and no test, build or lint was seen")
+		}
+		s.unchecked = false
+	}
+	if event.Type != session.EntryAdded {
+		return
+	}
+	if m := event.Entry.Message; m != nil && event.Entry.Evidence == session.Applied {
+		s.unchecked = s.unchecked || slices.Contains([]string{"edit", "write", "apply_patch"}, m.ToolName)
+	}
+	for _, check := range event.Entry.Checks() {
 		style := yellow
-		if check.Holds() {
+		if s.unchecked = false; check.Holds() {
 			style = unstyled
 		}
 		s.line(style, "smith: "+plain.Line(check.String()))
@@ -110,9 +125,7 @@ func (s *screen) checks(checks []session.Check) {
 }
 
 func (s *screen) event(event session.Event) {
-	if event.Type == session.EntryAdded {
-		s.checks(event.Entry.Checks())
-	}
+	s.checks(event)
 	if !s.progress {
 		return
 	}
