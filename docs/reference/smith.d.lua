@@ -2203,11 +2203,12 @@ function smith.trees.diff(name) end
 ---@return string? message
 function smith.trees.exec(name, command, options) end
 
----Brings a tree's changes into the project by a three-way merge, as one operation. If anything conflicts, nothing changes. Needs `fs.write`.
+---Brings a tree's changes into the project by a three-way merge, as one operation. If anything conflicts, nothing changes. With `command`, the line that the user typed, the merge is recorded before it begins, and /undo takes it back as it does a prompt. Needs `fs.write`.
 ---@param name string
+---@param command? string
 ---@return smith.WorktreeMerge? result
 ---@return string? message
-function smith.trees.merge(name) end
+function smith.trees.merge(name, command) end
 
 ---Removes a tree that is not in use. One with unmerged work stays, unless `force` is set. Needs `fs.write`.
 ---@param name string

@@ -793,9 +793,10 @@ func (a API) TreesExec(name string, command any, options ExecOptions) (result Ex
 }
 
 // TreesMerge calls smith.trees.merge. Brings a tree's changes into the project by a three-way
-// merge, as one operation. If anything conflicts, nothing changes.
-func (a API) TreesMerge(name string) (result WorktreeMerge, err error) {
-	err = a.call.Invoke("trees.merge", &result, name)
+// merge, as one operation. If anything conflicts, nothing changes. With command, the line that the
+// user typed, the merge is recorded before it begins, and /undo takes it back as it does a prompt.
+func (a API) TreesMerge(name string, command string) (result WorktreeMerge, err error) {
+	err = a.call.Invoke("trees.merge", &result, name, optional(command))
 	return result, err
 }
 

@@ -70,7 +70,8 @@ function actions.merge(request, ctx)
   if request.by_user and not ctx.is_idle() then
     return nil, "the agent is working; wait for it or abort it first"
   end
-  local result, err = smith.trees.merge(request.name)
+  local command = request.by_user and "/worktree merge " .. request.name or nil
+  local result, err = smith.trees.merge(request.name, command)
   if not result then
     return nil, err
   elseif #result.conflicts > 0 then
@@ -81,12 +82,10 @@ function actions.merge(request, ctx)
   end
   local text = ("Merged the tree %s:%s"):format(request.name, indented(result.files, merged_path))
   if request.by_user then
-    table.insert(result.cut_off, result.operation)
     smith.send_message {
       type = "merge",
       hidden = true,
-      operations = result.cut_off,
-      data = { command = "/worktree merge " .. request.name },
+      operations = result.cut_off[1] and result.cut_off,
       content = "The user changed files. " .. text .. "\nRead a file again before you change it.",
     }
     text = text .. "\n/undo takes this back."

@@ -779,9 +779,11 @@ func (c *Call) TreesExec(name string, command any, options ExecOptions) (ExecRes
 }
 
 // TreesMerge calls smith.trees.merge. Brings a tree's changes into the project by a three-way
-// merge, as one operation. If anything conflicts, nothing changes. Needs fs.write.
-func (c *Call) TreesMerge(name string) (WorktreeMerge, error) {
-	return invoke[WorktreeMerge](c, "trees.merge", name)
+// merge, as one operation. If anything conflicts, nothing changes. With command, the line that the
+// user typed, the merge is recorded before it begins, and /undo takes it back as it does a prompt.
+// Needs fs.write.
+func (c *Call) TreesMerge(name string, command string) (WorktreeMerge, error) {
+	return invoke[WorktreeMerge](c, "trees.merge", name, optional(command))
 }
 
 // TreesRemove calls smith.trees.remove. Removes a tree that is not in use. One with unmerged work

@@ -728,9 +728,11 @@ impl Call<'_> {
     }
 
     /// Calls smith.trees.merge. Brings a tree's changes into the project by a three-way merge, as one
-    /// operation. If anything conflicts, nothing changes. Needs fs.write.
-    pub fn trees_merge(&self, name: &str) -> Result<WorktreeMerge> {
-        self.invoke("trees.merge", &[&name])
+    /// operation. If anything conflicts, nothing changes. With command, the line that the user typed,
+    /// the merge is recorded before it begins, and /undo takes it back as it does a prompt. Needs
+    /// fs.write.
+    pub fn trees_merge(&self, name: &str, command: Option<&str>) -> Result<WorktreeMerge> {
+        self.invoke("trees.merge", &[&name, &command])
     }
 
     /// Calls smith.trees.remove. Removes a tree that is not in use. One with unmerged work stays, unless

@@ -1,6 +1,8 @@
 package entries
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 
 	"smith.example/smith/internal/extension/api"
@@ -8,6 +10,7 @@ import (
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/undo"
 	"smith.example/smith/internal/workspace/worktree"
+	"smith.example/smith/session"
 )
 
 func treeEntries() []api.Entry {
@@ -24,7 +27,8 @@ func treeEntries() []api.Entry {
 		runs("trees.exec", "Is `smith.exec` in a tree, whose sandbox cannot write to the project. "+
 			"What the command leaves running ends with it.", treesExec, "name", "command string|string[]", "options?"),
 		writes("trees.merge", "Brings a tree's changes into the project by a three-way merge, as one operation. "+
-			"If anything conflicts, nothing changes.", treesMerge, "name"),
+			"If anything conflicts, nothing changes. With `command`, the line that the user typed, the merge is "+
+			"recorded before it begins, and /undo takes it back as it does a prompt.", treesMerge, "name", "command?"),
 		writes("trees.remove", "Removes a tree that is not in use. "+
 			"One with unmerged work stays, unless `force` is set.", treesRemove, "name", "force?"),
 	}
@@ -82,13 +86,36 @@ func treesExec(c *api.Call, name string, command any, o ExecOptions) (ExecResult
 	return result, errors.Join(err, w.Close())
 }
 
-func treesMerge(c *api.Call, name string) (worktree.WorktreeMerge, error) {
+// commandRecorder puts an operation in the history along with its intent, so that no crash can leave it out.
+type commandRecorder struct {
+	call    *api.Call
+	command string
+}
+
+func (r commandRecorder) Intend(ctx context.Context, intent session.Effect) (func(session.Evidence), error) {
+	settle, err := r.call.Scope.Intend(ctx, intent)
+	if err != nil || r.command == "" {
+		return settle, err
+	}
+	data, _ := json.Marshal(map[string]string{"command": r.command}) // strings always encode
+	entry := session.Entry{
+		Kind: session.CustomEntry, Type: "merge", Hidden: true, Data: data, Operations: []string{intent.Operation},
+	}
+	if _, err := act(r.call, session.Action{Kind: session.Append, Entries: []session.Entry{entry}}); err != nil {
+		settle(session.NotApplied)
+		return nil, err
+	}
+	return settle, nil
+}
+
+func treesMerge(c *api.Call, name, command string) (worktree.WorktreeMerge, error) {
 	trees, err := treesOf(c, true)
 	if err != nil {
 		return worktree.WorktreeMerge{}, err
 	}
 	defer notifyUndoGaps(c)
-	return trees.Merge(c.Ctx, c.Scope, name, func(path string) error { return requireExactly(c, policy.Write, path) })
+	permit := func(path string) error { return requireExactly(c, policy.Write, path) }
+	return trees.Merge(c.Ctx, commandRecorder{c, api.ValidText(command)}, name, permit)
 }
 
 func treesRemove(c *api.Call, name string, force bool) (worktree.WorktreeRemoval, error) {
