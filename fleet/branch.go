@@ -124,8 +124,8 @@ func (b *brancher) commitRest(ctx context.Context, repo git.Runner, prefix, base
 	if tree == step(nil, "rev-parse", head+"^{tree}") || err != nil {
 		return head, err
 	}
-	message := fmt.Appendf(nil, "%s\n\nThe changes that the fleet's task %s left uncommitted.\n", b.task.Title, b.task.ID)
-	commit := step(message, "commit-tree", "-p", head, tree)
+	const message = "%s\n\nThe changes that the fleet's task %s left uncommitted.\n"
+	commit := step(fmt.Appendf(nil, message, b.task.Title, b.task.ID), "commit-tree", "-p", head, tree)
 	if err != nil {
 		err = fmt.Errorf("cannot commit what the task left uncommitted: %w; git needs user.name and user.email", err)
 	}

@@ -38,7 +38,8 @@ func (c *checkout) noteSetUp(ctx context.Context) error {
 
 // escapeGlob returns one of git's patterns, on one line, that matches a path.
 func escapeGlob(path string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?").Replace(path)
+	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
+	return escape.Replace(path)
 }
 
 // exclude keeps the set-up's files out of the task's own `git add -A`. The result does not depend on it.

@@ -218,7 +218,8 @@ func TestAPluginsRenewalOutlastsItsCaller(t *testing.T) {
 	}))
 	defer server.Close()
 	h := newHome(t)
-	h.write("auth.json", `{"plugin:p/corp": {"issuer": "`+server.URL+`", "access": "old", "refresh": "r", "expires": 1}}`)
+	h.write("auth.json",
+		`{"plugin:p/corp": {"issuer": "`+server.URL+`", "access": "old", "refresh": "r", "expires": 1}}`)
 	corp := provider.PluginLogin{Plugin: "p", Provider: "corp", Login: provider.Login{TokenURL: server.URL}}
 	_, err := corp.Key(ctx, h.config(), "")
 	close(left)

@@ -162,7 +162,9 @@ func lower(nodes []node, value any) []node {
 	panic("a value of this type cannot be given to smith; package guest lists those that can")
 }
 
-func textPayload(text string) uint64 { return uint64(hold(unsafe.StringData(text))) | uint64(len(text))<<32 }
+func textPayload(text string) uint64 {
+	return uint64(hold(unsafe.StringData(text))) | uint64(len(text))<<32
+}
 
 func lowerList[T any](nodes []node, items []T) []node {
 	nodes = append(nodes, node{itemsNode, uint64(len(items))})

@@ -30,7 +30,8 @@ func (s *Store) ignoredWork(ctx context.Context, t Worktree) (paths []string, er
 			return nil
 		}
 		theirs, err := readContentIn(e.Dir, e.Name)
-		if ours, _ := readContent(filepath.Join(t.Source, name)); err != nil || !ours.exists() || !ours.sameData(theirs) {
+		ours, _ := readContent(filepath.Join(t.Source, name)) // what cannot be read is no copy
+		if err != nil || !ours.exists() || !ours.sameData(theirs) {
 			mu.Lock()
 			defer mu.Unlock()
 			paths = append(paths, s.show(name)+" (ignored, so a merge leaves it out)")
