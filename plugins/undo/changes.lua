@@ -57,7 +57,7 @@ function changes.list(entry)
   return lines[1] and { type = "column", children = lines, fold = FOLD }
 end
 
----Counts the files and their lines.
+---Counts the files and their lines. A single file is named, which makes it a link.
 ---@param entry smith.Entry
 ---@return table?
 function changes.total(entry)
@@ -68,6 +68,9 @@ function changes.total(entry)
   local added, removed = 0, 0
   for _, file in ipairs(files) do
     added, removed = added + (file.added or 0), removed + (file.removed or 0)
+  end
+  if #files == 1 and not uncertain then
+    return with_lines((files[1].path:gsub("%c", "?")), added, removed)
   end
   local count = #files .. (#files == 1 and " file" or " files")
   return with_lines(uncertain and "at least " .. count or count, added, removed)

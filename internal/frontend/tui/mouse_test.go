@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -47,7 +48,10 @@ func TestMouse(t *testing.T) {
 		x.until(fmt.Sprintf("%q in %s", want, file), func() bool { return strings.HasSuffix(x.read(file), want) })
 	}
 	x.start("--tui-mode fullscreen", `PATH="$HOME/bin:$PATH"`, "BROWSER=browser")
+	x.tmux("pipe-pane", "cat > "+filepath.Join(x.home, "written"))
 	x.ask("go", "window.")
+	link := regexp.MustCompile(`\x1b\]8;;file://[^\a]*/project/notes.txt\a\x1b\[[0-9;]*mnotes.txt:2\x1b\]8;;\a`)
+	x.until("the terminal's own link", func() bool { return link.MatchString(x.read("written")) })
 	x.see("\n─ ")
 
 	first := x.find("A sentence")
