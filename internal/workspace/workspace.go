@@ -29,10 +29,15 @@ type Workspace struct {
 	OpenTree func(name string) (*Workspace, error)
 	// Release, if set, lets the tree that this workspace is in be removed.
 	Release func()
+	// StopSearch, if set, ends the search that [policy.Policy.SearchEarly] began.
+	StopSearch func()
 }
 
 // Close ends every process that the workspace's commands left running.
 func (w *Workspace) Close() error {
+	if w.StopSearch != nil {
+		w.StopSearch()
+	}
 	if w.Release != nil {
 		defer w.Release()
 	}

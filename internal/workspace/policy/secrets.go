@@ -23,12 +23,17 @@ func HoldsSecrets(path string) bool { return secrets.Holds(path) }
 // takes a thousandth of the time in a project of any size.
 const searchPause = 1000
 
+// shortestPause allows for the look at the user's own files, which comes with each search.
+const shortestPause = 100 * time.Millisecond
+
 // secretFiles are the files that may hold secrets, as far as they are known.
 type secretFiles struct {
 	// searching is held through a search, so that no result is masked before the first one ends.
 	searching  sync.Mutex
 	nextSearch time.Time
 	found      []string
+	// early is the first search of the project, if that was begun ahead of need and has not been waited for.
+	early func() (found []string, next time.Time)
 	// listed has the stamps of the project's top and the working directory.
 	listed [2]filestamp.Stamp
 
@@ -50,14 +55,44 @@ func (p *Policy) NoteFile(path string) {
 	}
 }
 
+// SearchEarly begins the search for files of secrets, for which the first result has to wait.
+func (p *Policy) SearchEarly() (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	urgent, done := make(chan struct{}), make(chan struct{})
+	var found []string
+	var next time.Time
+	go func() {
+		defer close(done)
+		if found, next = p.searchProject(ctx, urgent); ctx.Err() != nil {
+			next = time.Time{}
+		}
+	}()
+	s := &p.secrets
+	s.searching.Lock()
+	defer s.searching.Unlock()
+	s.early = func() ([]string, time.Time) {
+		close(urgent)
+		<-done
+		return found, next
+	}
+	return stop
+}
+
 // SecretFiles lists the files whose secrets are masked, or are shown to work by a grant.
 func (p *Policy) SecretFiles(work Asker) []string {
 	s := &p.secrets
 	s.searching.Lock()
 	defer s.searching.Unlock()
-	if began := time.Now(); began.After(s.nextSearch) {
-		s.found = append(p.searchProject(), p.credentialFiles()...)
-		s.nextSearch = began.Add(searchPause * time.Since(began))
+	if time.Now().After(s.nextSearch) {
+		credentials := p.credentialFiles()
+		if s.early != nil {
+			s.found, s.nextSearch = s.early()
+			s.early = nil
+		}
+		if time.Now().After(s.nextSearch) {
+			s.found, s.nextSearch = p.searchProject(context.Background(), nil)
+		}
+		s.found = append(s.found, credentials...)
 	}
 	for i, dir := range slices.Compact([]string{p.config.Root, p.config.Dir}) {
 		if stamp, _ := secrets.Stamp(dir); !stamp.Matches(s.listed[i]) {
@@ -103,21 +138,24 @@ func (p *Policy) ShowsSecrets(work Asker, path string) bool {
 	return at.kind != smithSecret && (p.config.Off || p.grantCovers(work, Read, path, guard))
 }
 
-func (p *Policy) searchProject() (paths []string) {
+// searchProject also says when the next search is due.
+func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (paths []string, next time.Time) {
+	began := time.Now()
 	if p.holdsHome(p.config.Root) {
-		return nil
+		return nil, began.Add(shortestPause)
 	}
+	wanted := func(name string) bool { return secrets.NamingOf(name) != secrets.Ordinary }
 	var mu sync.Mutex
 	note := func(entry search.Entry) {
-		if !entry.Type.IsDir() && secrets.NamingOf(entry.Name) != secrets.Ordinary {
+		if !entry.Type.IsDir() && wanted(entry.Name) {
 			mu.Lock()
 			defer mu.Unlock()
 			paths = append(paths, entry.Path)
 		}
 	}
-	tree := search.Tree{Root: p.config.Root, MaxDepth: limits.SecretDepth, Skipped: note}
+	tree := search.Tree{Root: p.config.Root, MaxDepth: limits.SecretDepth, Skipped: note, Wanted: wanted, Urgent: urgent}
 	// What cannot be listed, a command cannot list either.
-	_ = search.Walk(context.Background(), tree, func() search.Visitor {
+	_ = search.Walk(ctx, tree, func() search.Visitor {
 		return func(entry search.Entry) bool { note(entry); return true }
 	})
 	// A folder of certificates must not crowd out .env.
@@ -129,7 +167,7 @@ func (p *Policy) searchProject() (paths []string) {
 	for i, path := range paths {
 		paths[i] = realPath(path)
 	}
-	return paths
+	return paths, began.Add(max(searchPause*time.Since(began), shortestPause))
 }
 
 // credentialFiles are the user's own. Commands cannot read them, but a log or a start-up file may have their values.

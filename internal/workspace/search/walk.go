@@ -6,12 +6,13 @@ package search
 import (
 	"context"
 	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sys/unix"
 
 	"smith.example/smith/internal/workspace/files"
 )
@@ -36,7 +37,11 @@ type Tree struct {
 	// Skipped, if set, is called for each entry that is not visited for those reasons.
 	Skipped func(Entry)
 	// List, if set, takes the place of [List]. What it returns is not changed.
-	List func(dir *os.File, path string) ([]fs.DirEntry, error)
+	List func(dir int, path string) ([]Listed, error)
+	// Wanted, if set, saves work: a file whose name it refuses need not be visited. It must not keep the name.
+	Wanted func(name string) bool
+	// Urgent, if set, has the walk leave one processor to others until it is closed.
+	Urgent <-chan struct{}
 	// Unreadable, if set, is called for each directory that cannot be listed.
 	Unreadable func(path string, err error)
 }
@@ -66,12 +71,16 @@ const maxThreads = 8
 // fastwalk is as fast, but goes by paths. This goes by open directories, so
 // that a symlink that a command swaps in cannot lead it past the policy.
 func Walk(ctx context.Context, tree Tree, newVisitor func() Visitor) error {
-	root, err := files.OpenDir(tree.Root)
+	top, err := files.OpenDir(tree.Root)
 	if err != nil {
 		return err
 	}
+	root, err := openDirIn(int(top.Fd()), ".")
+	if _ = top.Close(); err != nil {
+		return err
+	}
 	if tree.List == nil {
-		tree.List = List
+		tree.List = func(dir int, _ string) ([]Listed, error) { return listSome(dir, tree.Wanted) }
 	}
 	w := &walker{ctx: ctx, tree: tree}
 	w.wake.L = &w.mu
@@ -83,18 +92,31 @@ func Walk(ctx context.Context, tree Tree, newVisitor func() Visitor) error {
 		return err
 	}
 	var threads sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxThreads) - 1 {
+	done := make(chan struct{})
+	for i := range min(runtime.GOMAXPROCS(0), maxThreads) - 1 {
 		visit := newVisitor()
-		threads.Go(func() { w.work(visit) })
+		threads.Go(func() {
+			if i == 0 && tree.Urgent != nil {
+				select {
+				case <-tree.Urgent:
+				case <-done:
+				}
+			}
+			w.work(visit)
+		})
 	}
 	w.work(newVisitor())
+	close(done)
 	threads.Wait()
 	return ctx.Err()
 }
 
+func openDirIn(dir int, name string) (int, error) {
+	return files.OpenAt(dir, name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
+}
+
 // directory is open for as long as a task refers to it.
 type directory struct {
-	file   *os.File
 	fd     int
 	prefix string // its path and a slash
 	depth  int    // of its entries
@@ -105,7 +127,7 @@ type directory struct {
 // task is either some entries of a directory to visit, or one to enter.
 type task struct {
 	dir     *directory
-	entries []fs.DirEntry
+	entries []Listed
 	enter   string
 }
 
@@ -150,16 +172,16 @@ func (w *walker) run(t task, visit Visitor) (more []task) {
 	dir := t.dir
 	defer func() {
 		if dir.tasks.Add(-1) == 0 {
-			_ = dir.file.Close()
+			_ = unix.Close(dir.fd)
 		}
 	}()
 	if w.ctx.Err() != nil {
 		return nil
 	}
 	if t.enter != "" {
-		file, err := files.OpenDirIn(dir.fd, t.enter)
+		fd, err := openDirIn(dir.fd, t.enter)
 		if err == nil {
-			more, err = w.list(file, dir.prefix+t.enter, dir.depth+1, dir.ignore)
+			more, err = w.list(fd, dir.prefix+t.enter, dir.depth+1, dir.ignore)
 		}
 		if err != nil && w.tree.Unreadable != nil {
 			w.tree.Unreadable(dir.prefix+t.enter, err)
@@ -167,7 +189,7 @@ func (w *walker) run(t task, visit Visitor) (more []task) {
 		return more
 	}
 	for _, found := range t.entries {
-		entry := Entry{dir.prefix + found.Name(), found.Name(), found.Type(), dir.depth, dir.fd}
+		entry := Entry{dir.prefix + found.Name, found.Name, found.Type, dir.depth, dir.fd}
 		if entry.Name == ".git" || entry.Name == ".jj" || dir.ignore.ignores(entry) {
 			if w.tree.Skipped != nil {
 				w.tree.Skipped(entry)
@@ -183,25 +205,18 @@ func (w *walker) run(t task, visit Visitor) (more []task) {
 	return more
 }
 
-// List reads a directory's entries, in the order of their names.
-func List(dir *os.File, _ string) ([]fs.DirEntry, error) {
-	entries, err := dir.ReadDir(-1)
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
-}
-
-// list reads a directory and its ignore files. The tasks take over the file.
-func (w *walker) list(file *os.File, path string, depth int, inherited *ignoreFile) ([]task, error) {
-	entries, err := w.tree.List(file, path)
+// list reads a directory and its ignore files. The tasks take over the descriptor.
+func (w *walker) list(fd int, path string, depth int, inherited *ignoreFile) ([]task, error) {
+	entries, err := w.tree.List(fd, path)
 	if err != nil || len(entries) == 0 {
-		_ = file.Close()
+		_ = unix.Close(fd)
 		return nil, err
 	}
-	dir := &directory{file: file, fd: int(file.Fd()), prefix: withSlash(path), depth: depth}
+	dir := &directory{fd: fd, prefix: withSlash(path), depth: depth}
 	if !w.tree.Ignored {
 		dir.ignore = inherited.below(w.tree, dir.prefix, func(name string) bool {
 			_, found := slices.BinarySearchFunc(entries, name,
-				func(e fs.DirEntry, name string) int { return strings.Compare(e.Name(), name) })
+				func(e Listed, name string) int { return strings.Compare(e.Name, name) })
 			return found
 		})
 	}

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -59,18 +57,18 @@ type scan struct {
 // listing is a directory's entries, which stand for as long as its stamp does.
 type listing struct {
 	stamp   uint64
-	entries []fs.DirEntry
+	entries []search.Listed
 }
 
-func (s *scan) list(dir *os.File, path string) ([]fs.DirEntry, error) {
+func (s *scan) list(dir int, path string) ([]search.Listed, error) {
 	now := time.Now().UnixNano()
 	var stat unix.Stat_t
-	if err := unix.Fstat(int(dir.Fd()), &stat); err != nil {
+	if err := unix.Fstat(dir, &stat); err != nil {
 		return nil, err
 	}
 	known := s.listings[path]
 	if known.stamp != stamp(&stat) {
-		entries, err := search.List(dir, path)
+		entries, err := search.List(dir)
 		if err != nil || racy(stat.Ctim.Nano(), now) {
 			return entries, err
 		}
