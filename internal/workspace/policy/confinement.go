@@ -77,6 +77,9 @@ func (c *Confinement) Holder(path string) Zone {
 // ModeOf is the mode that applies at a resolved path.
 func (c *Confinement) ModeOf(path string) Mode { return c.Holder(path + "/").Mode }
 
+// addedZones is room for those that the shell adds to a confinement.
+const addedZones = 25
+
 // Confinement returns the limits for a command that work starts now.
 func (p *Policy) Confinement(work Asker) *Confinement {
 	if p.config.Off && !p.ReadOnly() {
@@ -88,8 +91,8 @@ func (p *Policy) Confinement(work Asker) *Confinement {
 	p.mu.RLock()
 	defer p.mu.RUnlock()
 
-	c := &Confinement{Net: p.config.Off}
 	places = slices.Concat(places, p.git, p.linked)
+	c := &Confinement{Net: p.config.Off, Zones: make([]Zone, 0, len(places)+addedZones)}
 	granted := map[string]Access{}
 	for rule := range p.rules(work) {
 		kind, value := rule.Split()

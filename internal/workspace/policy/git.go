@@ -214,10 +214,10 @@ func follow(dir, link string) string {
 
 // LeaveGitToMonitor drops the zones that are [GitMovable], and with fixedToo all of git's.
 func (c *Confinement) LeaveGitToMonitor(fixedToo bool) {
-	c.allZones = c.Zones
-	c.Zones = slices.DeleteFunc(slices.Clone(c.Zones), func(zone Zone) bool {
-		return zone.Git == GitMovable || zone.Git == GitFixed && fixedToo
-	})
+	isLeft := func(zone Zone) bool { return zone.Git == GitMovable || zone.Git == GitFixed && fixedToo }
+	if slices.ContainsFunc(c.Zones, isLeft) {
+		c.allZones, c.Zones = c.Zones, slices.DeleteFunc(slices.Clone(c.Zones), isLeft)
+	}
 }
 
 // WithGitZones returns the confinement as it was before [Confinement.LeaveGitToMonitor].

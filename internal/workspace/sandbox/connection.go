@@ -85,12 +85,25 @@ func launch(want setup) (*wire, *os.Process, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	cmd.Env, cmd.Stderr, cmd.ExtraFiles = []string{"GOMAXPROCS=2", "GOGC=50"}, nil, []*os.File{theirs}
+	cmd.Env, cmd.Stderr = []string{"GOMAXPROCS=2", "GOGC=50"}, nil
+	cmd.ExtraFiles = withRoom(theirs)
 	if err := cmd.Start(); err != nil {
 		_ = w.conn.Close()
 		return nil, nil, err
 	}
 	return w, cmd.Process, nil
+}
+
+// withRoom passes a socket on twice, the second time under a high number, which gives the helper room for a view's
+// descriptors from the start. Once a process has threads, Linux takes some 10 ms to make room for more than 64.
+func withRoom(socket *os.File) []*os.File {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil || limit.Cur < 2*spareSocket {
+		return []*os.File{socket}
+	}
+	files := make([]*os.File, spareSocket-helperSocket+1)
+	files[0], files[len(files)-1] = socket, socket
+	return files
 }
 
 func socketPair() ([2]int, error) {
@@ -194,6 +207,12 @@ func (c *connection) usable() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return !c.retired
+}
+
+func (c *connection) isUnused() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lastID == 0
 }
 
 func (c *connection) retire() {

@@ -18,6 +18,7 @@ import (
 const (
 	helperArgument = "--workspace-helper"
 	helperSocket   = 3
+	spareSocket    = 130 // see [withRoom]
 )
 
 // RunHelper serves smith and exits if this process was started as the helper.
@@ -76,6 +77,7 @@ func withholdFiles() {
 
 func serve() error {
 	withholdFiles()
+	_ = unix.Close(spareSocket)
 	w, err := newWire(helperSocket)
 	if err != nil {
 		return err

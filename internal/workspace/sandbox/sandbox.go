@@ -72,6 +72,7 @@ type Options struct {
 type Sandbox struct {
 	options Options
 	groups  atomic.Uint64
+	started sync.Once
 
 	mu sync.Mutex
 	// helpers are keyed by Confinement.Off: unconfined commands have their own,
@@ -96,9 +97,16 @@ func (s *Sandbox) Mechanisms() (Mechanisms, error) {
 	return helper.mechanisms, nil
 }
 
-// Prepare gets ready for commands under c. What goes wrong will show when one is run.
+// Start has the helper for confined commands start in the background. What goes wrong will show when one is run.
+func (s *Sandbox) Start() {
+	s.started.Do(func() {
+		go func() { _, _ = s.helper(false) }() // Close waits for it, by the mutex
+	})
+}
+
+// Prepare has the helper get ready for commands under c, unless it has had one. It does not wait for that.
 func (s *Sandbox) Prepare(c *policy.Confinement) {
-	if helper, err := s.helper(c.Off); err == nil {
+	if helper, err := s.helper(c.Off); err == nil && helper.isUnused() {
 		_, _ = helper.submit(request{Confinement: c}, nil, nil)
 	}
 }

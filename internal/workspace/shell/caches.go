@@ -24,7 +24,7 @@ import (
 // place. Mounts and Landlock rules hold to a folder and not to its path, so when the spare is renamed to be the
 // cache, the command that is waiting can write there.
 func (s *Shell) provideFolders(c *policy.Confinement, m sandbox.Mechanisms, line string) {
-	var spares []policy.Zone
+	own := len(c.Zones)
 	for _, zone := range c.Zones {
 		wanted := false
 		if zone.Mode == policy.Writable {
@@ -43,13 +43,12 @@ func (s *Shell) provideFolders(c *policy.Confinement, m sandbox.Mechanisms, line
 				_ = os.MkdirAll(path.(string), 0o700) // without it, the cache opens only to the next command
 				s.spares.Store(zone.Path, path)
 			}
-			spares = append(spares, policy.Zone{Path: path.(string), Mode: zone.Mode, User: zone.User})
+			c.Zones = append(c.Zones, policy.Zone{Path: path.(string), Mode: zone.Mode, User: zone.User})
 		case slices.Contains(strings.Fields(line), zone.User):
 			_ = os.MkdirAll(zone.Path, 0o700)
 		}
 	}
-	if len(spares) > 0 {
-		c.Zones = append(c.Zones, spares...)
+	if len(c.Zones) > own {
 		slices.SortStableFunc(c.Zones, func(a, b policy.Zone) int { return cmp.Compare(a.Path, b.Path) })
 	}
 }

@@ -362,6 +362,9 @@ func (s *Shell) confine(ctx context.Context, work Work, command Command) (*polic
 		}
 		return &policy.Confinement{Off: true}, nil
 	}
+	if !p.Off() {
+		s.sandbox.Start()
+	}
 	c := s.withGit(p.Confinement(work))
 	if c.Off {
 		return c, nil
@@ -379,6 +382,7 @@ func (s *Shell) confine(ctx context.Context, work Work, command Command) (*polic
 			strings.Join(gaps, "; ")
 		return c, p.Request(ctx, work, why, policy.Partial)
 	}
+	s.sandbox.Prepare(c) // while the intent is synced
 	return c, nil
 }
 
