@@ -92,6 +92,9 @@ func requireRegular(stat *unix.Stat_t) error {
 
 // OpenDir opens a directory to list it.
 func OpenDir(path string) (*os.File, error) {
+	if fd, ok := openAtOnce(path, unix.O_RDONLY|unix.O_DIRECTORY); ok {
+		return os.NewFile(uintptr(fd), "."), nil
+	}
 	dir, err := descend(path)
 	if err != nil {
 		return nil, err
@@ -127,7 +130,7 @@ func openAt(dir int, name string, flags int, mode uint32) (int, error) {
 // descend opens a directory as a base for other names, and follows no symlink.
 // Going one component at a time works everywhere, and its error says what is there.
 func descend(path string) (int, error) {
-	if dir, ok := descendAtOnce(path); ok {
+	if dir, ok := openAtOnce(path, searchOnly|unix.O_DIRECTORY); ok {
 		return dir, nil
 	}
 	dir, err := openAt(unix.AT_FDCWD, "/", searchOnly|unix.O_DIRECTORY, 0)

@@ -97,6 +97,9 @@ func Link(path, to string) error {
 
 // OpenPath is [OpenAt] for reading what is at a path.
 func OpenPath(path string) (fd int, err error) {
+	if fd, ok := openAtOnce(path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY); ok {
+		return fd, nil
+	}
 	err = inDir(path, func(dir int, name string) (err error) {
 		fd, err = OpenAt(dir, name, unix.O_RDONLY, 0)
 		return err

@@ -8,7 +8,7 @@ func renameExclusive(dir int, from, to string) error {
 	return unix.RenameatxNp(dir, from, dir, to, unix.RENAME_EXCL)
 }
 
-func descendAtOnce(string) (dir int, ok bool) { return -1, false }
+func openAtOnce(string, uint64) (dir int, ok bool) { return -1, false }
 
 // makePipe fails, since macOS cannot make one in an open directory.
 func makePipe(int, string) error { return unix.ENOTSUP }

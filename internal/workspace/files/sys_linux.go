@@ -13,11 +13,14 @@ func renameExclusive(dir int, from, to string) error {
 	return unix.Renameat2(dir, from, dir, to, unix.RENAME_NOREPLACE)
 }
 
-// descendAtOnce is [descend] in one system call, from Linux 5.6 on.
-func descendAtOnce(path string) (dir int, ok bool) {
-	how := unix.OpenHow{Flags: searchOnly | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
-	dir, err := unix.Openat2(unix.AT_FDCWD, "/"+path, &how)
-	return dir, err == nil
+// openAtOnce opens a path that has no symlink in one system call, from Linux 5.6 on.
+func openAtOnce(path string, flags uint64) (fd int, ok bool) {
+	if path == "" || path[0] != '/' {
+		path = "/" + path
+	}
+	how := unix.OpenHow{Flags: flags | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &how)
+	return fd, err == nil
 }
 
 func makePipe(dir int, name string) error { return unix.Mkfifoat(dir, name, 0o600) }

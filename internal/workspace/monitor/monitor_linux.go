@@ -2,8 +2,10 @@ package monitor
 
 import (
 	"errors"
+	"runtime"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -139,8 +141,9 @@ func (m *Monitor) receive(l *listener) {
 		m.startReceiver(l)
 	}
 	var r reader
+	mayHold := runtime.GOMAXPROCS(0) > 1
 	for {
-		if _, err := unix.Poll(waits, -1); errors.Is(err, unix.EINTR) {
+		if err := await(waits, mayHold); errors.Is(err, unix.EINTR) {
 			continue
 		} else if err != nil || waits[1].Revents != 0 || waits[0].Revents&unix.POLLIN == 0 {
 			return
@@ -164,6 +167,24 @@ func (m *Monitor) receive(l *listener) {
 			return
 		}
 	}
+}
+
+// briefWait is more than lies between the calls of a command that changes many files.
+const briefWait = 500 * time.Microsecond
+
+// await polls. If it may, it holds on to Go's processor for a moment first: otherwise the scheduler takes that away
+// and gives it back between any two calls, and wakes its own thread every 20 µs to do so.
+func await(waits []unix.PollFd, mayHold bool) error {
+	if mayHold {
+		timeout := unix.NsecToTimespec(briefWait.Nanoseconds())
+		ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&waits[0])), uintptr(len(waits)),
+			uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
+		if errno == 0 && ready > 0 {
+			return nil
+		}
+	}
+	_, err := unix.Poll(waits, -1)
+	return err
 }
 
 // ioctl is for requests that do not block.

@@ -120,13 +120,17 @@ func (o *observation) examine(change monitor.Change) error {
 		}
 		change.Path = change.To
 	}
+	inPlace := change.Kind == monitor.Write || change.Kind == monitor.Chmod // which reaches a file's other names
+	if !inPlace && !o.follows(change.Path) {
+		return nil
+	}
 	f := statPath(l.name(change.Path), change.Path)
 	switch {
 	case change.Kind == monitor.Write && f.exists() && !f.isFile():
 		return nil
-	case (change.Kind == monitor.Write || change.Kind == monitor.Chmod) && f.isLinked():
+	case inPlace && f.isLinked():
 		return o.changeLinked(f, change.Kind)
-	case !o.follows(change.Path):
+	case inPlace && !o.follows(change.Path):
 		return nil
 	case change.Kind == monitor.Write:
 		return o.touch(f, overwritten)

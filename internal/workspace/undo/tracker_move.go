@@ -23,8 +23,11 @@ type renameEnd struct {
 func (o *observation) move(change monitor.Change) error {
 	from, to := &renameEnd{path: change.Path}, &renameEnd{path: change.To}
 	from.followed, to.followed = o.follows(from.path), o.follows(to.path)
+	if !from.followed && !to.followed {
+		return nil
+	}
 	source := statPath(o.log.name(from.path), from.path)
-	if !from.followed && !to.followed || !source.exists() || policy.Within(to.path, from.path) {
+	if !source.exists() || policy.Within(to.path, from.path) {
 		return nil
 	}
 	if source.isDir() && change.Kind == monitor.Move {
