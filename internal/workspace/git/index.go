@@ -1,13 +1,13 @@
 package git
 
 import (
+	"bufio"
 	"bytes"
-	"cmp"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"maps"
+	"io"
 	"slices"
 	"strings"
 )
@@ -37,45 +37,97 @@ func (e indexEntry) same(other indexEntry) bool {
 			bytes.Equal(e.fixed[metadataBytes:], other.fixed[metadataBytes:]))
 }
 
-type index struct {
-	data     []byte
+// indexReader reads an index in constant memory, since that of a large repository has tens of megabytes.
+type indexReader struct {
+	in       *bufio.Reader
 	hashSize int
-	// plain is false if it has an extension that cannot be left out, as a split or sparse index does.
-	plain bool
+	version  uint32
+	// left counts the entries that are yet to be read. The current one is zero after the last.
+	left uint32
+	indexEntry
+	// missing is set if there is no data, which is an empty index.
+	missing, malformed bool
 }
 
-// parseIndex tries both sizes of object id, since only the repository's config says which it has.
-func parseIndex(data []byte) (x index, ok bool) {
-	for _, size := range []int{sha1.Size, sha256.Size} {
-		x = index{data: data, hashSize: size}
-		if x.plain, ok = x.each(func(indexEntry) {}); ok {
-			return x, true
-		}
+// An entry is read from a window, which holds any path. Many windows fill the buffer.
+const (
+	indexWindow = 16 << 10
+	indexBuffer = 128 << 10
+)
+
+// readIndex tries both sizes of object id on the start of an index, since only the repository's config says which
+// it has.
+func readIndex(data io.Reader) *indexReader {
+	const enoughEntries = 16
+	in := bufio.NewReaderSize(data, indexBuffer)
+	start, err := in.Peek(indexBuffer)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return &indexReader{in: in, malformed: true}
 	}
-	return x, false
+	trial, count := newIndexReader(bufio.NewReaderSize(bytes.NewReader(start), indexWindow), sha1.Size), 0
+	for count < enoughEntries && trial.next() {
+		count++
+	}
+	if len(start) < indexBuffer {
+		trial.finish()
+	}
+	if trial.malformed {
+		return newIndexReader(in, sha256.Size)
+	}
+	return newIndexReader(in, sha1.Size)
 }
 
-// each visits the entries, and reports whether the index is well formed. No data is an empty index.
-func (x index) each(visit func(indexEntry)) (plain, ok bool) {
-	if len(x.data) < indexHeader+x.hashSize || string(x.data[:4]) != indexMark {
-		return true, len(x.data) == 0
+func newIndexReader(in *bufio.Reader, hashSize int) *indexReader {
+	r := &indexReader{in: in, hashSize: hashSize}
+	header, _ := in.Peek(indexHeader)
+	if len(header) < indexHeader || string(header[:4]) != indexMark {
+		r.missing, r.malformed = len(header) == 0, len(header) > 0
+		return r
 	}
-	version, rest := binary.BigEndian.Uint32(x.data[4:]), x.data[indexHeader:len(x.data)-x.hashSize]
-	var e indexEntry
-	for range binary.BigEndian.Uint32(x.data[8:]) {
-		if rest, ok = e.read(rest, version, x.hashSize); !ok {
-			return false, false
+	r.version, r.left = binary.BigEndian.Uint32(header[4:]), binary.BigEndian.Uint32(header[8:])
+	r.malformed = r.version < 2 || r.version > 4
+	_, _ = in.Discard(indexHeader)
+	return r
+}
+
+// next moves to the next entry, and reports whether there is one.
+func (r *indexReader) next() bool {
+	if r.left > 0 && !r.malformed {
+		window, _ := r.in.Peek(indexWindow)
+		if rest, ok := r.read(window, r.version, r.hashSize); ok && len(r.name) < indexWindow/2 {
+			_, _ = r.in.Discard(len(window) - len(rest))
+			r.left--
+			return true
 		}
-		visit(e)
+		r.malformed = true
 	}
-	for plain = true; len(rest) >= 8; {
-		size := 8 + int64(binary.BigEndian.Uint32(rest[4:]))
-		if size > int64(len(rest)) {
+	r.indexEntry = indexEntry{}
+	return false
+}
+
+// finish reads to the end. plain is false if there is an extension that cannot be left out, as in a split or sparse
+// index. shared sums up the extension that says which other file has most of the entries.
+func (r *indexReader) finish() (plain bool, shared [sha256.Size]byte) {
+	for r.next() {
+		continue
+	}
+	for plain = true; !r.missing && !r.malformed; {
+		header, _ := r.in.Peek(8 + r.hashSize)
+		if len(header) < 8+r.hashSize {
+			r.malformed = len(header) != r.hashSize
 			break
 		}
-		plain, rest = plain && 'A' <= rest[0] && rest[0] <= 'Z', rest[size:]
+		plain = plain && 'A' <= header[0] && header[0] <= 'Z'
+		size, sum, to := 8+int64(binary.BigEndian.Uint32(header[4:])), sha256.New(), io.Discard
+		if string(header[:4]) == "link" {
+			to = sum
+		}
+		_, err := io.CopyN(to, r.in, size)
+		if r.malformed = err != nil; to == sum {
+			shared = [sha256.Size]byte(sum.Sum(nil))
+		}
 	}
-	return plain, len(rest) == 0 && 2 <= version && version <= 4
+	return plain, shared
 }
 
 // read replaces an entry with the one that follows it.
@@ -110,94 +162,117 @@ func (e *indexEntry) read(data []byte, version uint32, hashSize int) (rest []byt
 }
 
 // IndexNames returns the paths in an index, each followed by a NUL.
-func IndexNames(data []byte) string {
+func IndexNames(index io.Reader) string {
 	var names strings.Builder
-	if x, ok := parseIndex(data); ok {
-		x.each(func(e indexEntry) {
-			names.Write(e.name)
-			names.WriteByte(0)
-		})
+	r := readIndex(index)
+	for r.next() {
+		names.Write(r.name)
+		names.WriteByte(0)
+	}
+	if r.finish(); r.malformed {
+		return ""
 	}
 	return names.String()
 }
 
 // SameIndex reports whether two indexes differ at most in what git caches.
-func SameIndex(a, b []byte) bool {
-	var sums [2][]byte
-	for i, data := range [][]byte{a, b} {
-		x, ok := parseIndex(data)
-		if !ok {
+func SameIndex(first, second io.Reader) bool {
+	a, b := readIndex(first), readIndex(second)
+	for more := true; more; {
+		more = a.next()
+		if b.next(); !a.same(b.indexEntry) || !bytes.Equal(a.name, b.name) {
 			return false
 		}
-		sum := sha256.New()
-		x.each(func(e indexEntry) {
-			sum.Write(e.fixed[modeOffset:][:4])
-			sum.Write(e.fixed[metadataBytes:])
-			sum.Write(e.name)
-		})
-		if _, shared, split := bytes.Cut(data, []byte("link\x00")); !x.plain && split {
-			sum.Write(shared[:max(0, len(shared)-x.hashSize)]) // most of its entries are in another file
-		}
-		sums[i] = sum.Sum(nil)
 	}
-	return bytes.Equal(sums[0], sums[1])
+	_, sharedByA := a.finish()
+	_, sharedByB := b.finish()
+	return sharedByA == sharedByB && !a.malformed && !b.malformed
 }
 
-// entriesByName has the entries of each path, by stage.
-type entriesByName map[string][4]indexEntry
+// stages has the entries of one path.
+type stages [4]indexEntry
 
-func sameStages(a, b [4]indexEntry) bool { return slices.EqualFunc(a[:], b[:], indexEntry.same) }
+func (s *stages) same(other *stages) bool { return slices.EqualFunc(s[:], other[:], indexEntry.same) }
+
+// take moves past the entries of a path, if the reader is at them.
+func (r *indexReader) take(name []byte) (found stages) {
+	for ; r.fixed != nil && bytes.Equal(r.name, name); r.next() {
+		found[r.flags&stageMask>>12] = indexEntry{fixed: bytes.Clone(r.fixed), flags: r.flags}
+	}
+	if r.fixed != nil && bytes.Compare(r.name, name) < 0 {
+		r.malformed = true
+	}
+	return found
+}
+
+// firstName returns a copy of the first path that one of the readers is at.
+func firstName(readers []*indexReader) (name []byte, found bool) {
+	for _, r := range readers {
+		if r.fixed != nil && (!found || bytes.Compare(r.name, name) < 0) {
+			name, found = r.name, true
+		}
+	}
+	return bytes.Clone(name), found
+}
 
 // MergeIndex gives ours the changes that lead from base to theirs. It fails if ours has changed one of those paths.
-func MergeIndex(base, ours, theirs []byte) ([]byte, error) {
-	var sides [3]entriesByName
-	hashSize := 0
-	for i, data := range [][]byte{base, ours, theirs} {
-		x, ok := parseIndex(data)
-		if !ok || !x.plain {
+func MergeIndex(base, ours, theirs io.Reader) ([]byte, error) {
+	sides := []*indexReader{readIndex(base), readIndex(ours), readIndex(theirs)}
+	merged := indexWriter{data: make([]byte, indexHeader), version: 2, hashSize: sha1.Size}
+	for _, r := range sides {
+		if r.next() {
+			merged.hashSize = r.hashSize
+		}
+	}
+	var staged error
+	for name, found := firstName(sides); found; name, found = firstName(sides) {
+		switch from, now, to := sides[0].take(name), sides[1].take(name), sides[2].take(name); {
+		case from.same(&to), now.same(&to):
+			merged.add(name, &now)
+		case now.same(&from):
+			merged.add(name, &to)
+		case staged == nil:
+			staged = errors.New(string(name) + " has been staged since")
+		}
+	}
+	for _, r := range sides {
+		if plain, _ := r.finish(); !plain || r.malformed {
 			return nil, errors.New("it has been changed since, and its format cannot be merged")
 		}
-		sides[i] = entriesByName{}
-		x.each(func(e indexEntry) {
-			stages := sides[i][string(e.name)]
-			stages[e.flags&stageMask>>12], hashSize = indexEntry{fixed: e.fixed, flags: e.flags}, x.hashSize
-			sides[i][string(e.name)] = stages
-		})
 	}
-	from, merged, to := sides[0], sides[1], sides[2]
-	for _, name := range slices.Concat(slices.Sorted(maps.Keys(from)), slices.Sorted(maps.Keys(to))) {
-		switch {
-		case sameStages(from[name], to[name]), sameStages(merged[name], to[name]):
-		case sameStages(merged[name], from[name]):
-			merged[name] = to[name]
-		default:
-			return nil, errors.New(name + " has been staged since")
-		}
+	if staged != nil {
+		return nil, staged
 	}
-	return merged.encode(cmp.Or(hashSize, sha1.Size)), nil
+	return merged.finish(), nil
 }
 
-func (entries entriesByName) encode(hashSize int) []byte {
-	data, version, count := make([]byte, indexHeader), uint32(2), uint32(0)
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		for _, e := range entries[name] {
-			if e.fixed == nil {
-				continue
-			}
-			if count++; e.flags&extendedFlag != 0 {
-				version = 3
-			}
-			padding := make([]byte, 8-(len(e.fixed)+len(name))%8)
-			data = append(append(append(data, e.fixed...), name...), padding...)
+type indexWriter struct {
+	data           []byte
+	version, count uint32
+	hashSize       int
+}
+
+func (w *indexWriter) add(name []byte, entries *stages) {
+	for _, e := range entries {
+		if e.fixed == nil {
+			continue
 		}
+		if w.count++; e.flags&extendedFlag != 0 {
+			w.version = 3
+		}
+		w.data = append(append(w.data, e.fixed...), name...)
+		w.data = append(w.data, make([]byte, 8-(len(e.fixed)+len(name))%8)...)
 	}
-	copy(data, indexMark)
-	binary.BigEndian.PutUint32(data[4:], version)
-	binary.BigEndian.PutUint32(data[8:], count)
+}
+
+func (w *indexWriter) finish() []byte {
+	copy(w.data, indexMark)
+	binary.BigEndian.PutUint32(w.data[4:], w.version)
+	binary.BigEndian.PutUint32(w.data[8:], w.count)
 	sum := sha1.New()
-	if hashSize == sha256.Size {
+	if w.hashSize == sha256.Size {
 		sum = sha256.New()
 	}
-	sum.Write(data)
-	return sum.Sum(data)
+	sum.Write(w.data)
+	return sum.Sum(w.data)
 }

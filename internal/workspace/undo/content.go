@@ -2,6 +2,7 @@ package undo
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -186,6 +187,40 @@ func (l *Log) copyContent(w io.Writer, sum hash) error {
 		return s.copyTo(w, sum)
 	}
 	return errLost
+}
+
+// openContent reads a version's content a piece at a time. That of a version that does not exist is empty.
+func (l *Log) openContent(v version) io.Reader {
+	r := &contentReader{}
+	if data, found := l.memory.Load(v.Hash); found {
+		r.piece = data.([]byte)
+	} else if s := l.holder(v.Hash); s != nil {
+		r.pack = &s.pack
+		r.sums, _, r.err = s.chunks(v.Hash)
+	} else if v.exists() {
+		r.err = errLost
+	}
+	return r
+}
+
+type contentReader struct {
+	pack  *pack
+	sums  []hash
+	piece []byte
+	err   error
+}
+
+func (r *contentReader) Read(into []byte) (int, error) {
+	for len(r.piece) == 0 {
+		if r.err != nil || len(r.sums) == 0 {
+			return 0, cmp.Or(r.err, io.EOF)
+		}
+		r.piece, r.err = r.pack.piece(r.sums[0])
+		r.sums = r.sums[1:]
+	}
+	n := copy(into, r.piece)
+	r.piece = r.piece[n:]
+	return n, nil
 }
 
 // contentSize is the size of a chunked content, and zero for any other.

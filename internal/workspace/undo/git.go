@@ -164,7 +164,7 @@ func (l *Log) leaveGitData(r *route) {
 		}
 		ofRemote := g.in("refs/remotes") || g.in("logs/refs/remotes") || g.rest == "FETCH_HEAD"
 		if g.isObject() && !w.end().exists() || ofRemote && w.start().exists() ||
-			g.rest == "index" && l.compare(w, git.SameIndex) {
+			g.rest == "index" && l.sameIndex(w.start(), w.end()) {
 			delete(r.ways, name)
 		}
 	}
@@ -182,6 +182,11 @@ func (l *Log) compare(w way, test func(start, end []byte) bool) bool {
 	start, startErr := l.content(w.start().Hash)
 	end, endErr := l.content(w.end().Hash)
 	return startErr == nil && endErr == nil && test(start, end)
+}
+
+// sameIndex reports whether two versions of git's index are both saved, and have the same entries.
+func (l *Log) sameIndex(a, b version) bool {
+	return a.isCopied() && b.isCopied() && git.SameIndex(l.openContent(a), l.openContent(b))
 }
 
 // lockGitFile takes a file's lock as git does.

@@ -242,14 +242,14 @@ func (r *restorer) isRedo() bool {
 
 // mergeIndex takes back the entries that a step changed, and keeps the user's others.
 func (r *restorer) mergeIndex(name string, now version, s step) (version, error) {
-	if r.log.compare(way{{from: now, to: s.from}}, git.SameIndex) {
+	l := r.log
+	if l.sameIndex(now, s.from) {
 		return s.to, nil
 	}
-	return r.combine(name, now, s, func(base, ours, theirs []byte) ([]byte, error) {
-		merged, err := git.MergeIndex(base, ours, theirs)
-		if err != nil {
-			return nil, conflict(err.Error())
-		}
-		return merged, nil
-	})
+	merged, err := git.MergeIndex(l.openContent(s.from), l.openContent(now), l.openContent(s.to))
+	if err != nil {
+		return now, conflict(err.Error())
+	}
+	now.Hash, err = l.keep(l.own, name, merged)
+	return now, err
 }

@@ -45,7 +45,7 @@ func (r *restorer) carryOut(ctx context.Context, recorder files.Recorder, op *op
 		reached: make([]version, len(op.Plan)), failures: make([]error, len(op.Plan)),
 	}
 	err = p.run()
-	var done []change
+	done := make([]change, 0, len(op.Plan))
 	for i, c := range op.Plan {
 		if p.reached[i] != c.Before {
 			done = append(done, change{Path: c.Path, Before: c.Before, After: p.reached[i], Shared: c.Shared})

@@ -104,6 +104,18 @@ func (f *statResult) open() (int, error) {
 	return files.OpenAt(f.dir, f.base, unix.O_RDONLY, 0)
 }
 
+// openFile fails for all but a regular file.
+func (f *statResult) openFile() (*os.File, error) {
+	if !f.isFile() {
+		return nil, errUnreadable
+	}
+	fd, err := f.open()
+	if err != nil {
+		return nil, errUnreadable
+	}
+	return os.NewFile(uintptr(fd), f.name), nil
+}
+
 // hasWriter reports whether a process has the file open for writing, and whether that could be found out.
 func (f *statResult) hasWriter() (writer, known bool) {
 	if !f.isFile() {
@@ -210,11 +222,10 @@ func (r *fileReader) takeCopies() []copied {
 }
 
 func (r *fileReader) copyLarge(f *statResult) (hash, error) {
-	fd, err := f.open()
+	file, err := f.openFile()
 	if err != nil {
-		return hash{}, errUnreadable
+		return hash{}, err
 	}
-	file := os.NewFile(uintptr(fd), f.name)
 	defer file.Close()
 	content := io.NewSectionReader(file, 0, f.Size)
 	if r.into != nil {

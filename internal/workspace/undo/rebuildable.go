@@ -154,11 +154,11 @@ func (c *rebuildCache) isTracked(root, path string) bool {
 	defer c.mu.Unlock()
 	known := c.indexes[top]
 	if known == nil || known.stamp != stamp(&index.Stat_t) {
-		var data []byte
-		if index.isFile() {
-			data, _ = new(fileReader).bytes(index)
+		known = &trackedPaths{stamp: stamp(&index.Stat_t)}
+		if file, err := index.openFile(); err == nil {
+			known.names = "\x00" + git.IndexNames(file)
+			_ = file.Close()
 		}
-		known = &trackedPaths{stamp(&index.Stat_t), "\x00" + git.IndexNames(data)}
 		if c.indexes == nil {
 			c.indexes = map[string]*trackedPaths{}
 		}

@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
 	"slices"
@@ -169,7 +170,7 @@ func (l *Log) untrackedBy(e evidence) map[string]bool {
 
 func trackedFolders(index []byte) map[string]bool {
 	folders := map[string]bool{}
-	for name := range strings.SplitSeq(git.IndexNames(index), "\x00") {
+	for name := range strings.SplitSeq(git.IndexNames(bytes.NewReader(index)), "\x00") {
 		for i := strings.LastIndexByte(name, '/'); i > 0 && !folders[name[:i]]; i = strings.LastIndexByte(name, '/') {
 			name = name[:i]
 			folders[name] = true

@@ -197,6 +197,7 @@ func (r *restorer) makePlan(ctx context.Context) error {
 	r.reader = r.log.newLockedReader(r.log.own)
 	defer r.reader.close()
 	r.judgeRepositories()
+	r.plan = slices.Grow(r.plan, len(r.ways))
 	for _, name := range slices.Sorted(maps.Keys(r.ways)) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -346,13 +347,11 @@ func (r *restorer) take(name string, now version, s step) (version, error) {
 	case now.Gap != 0 || s.from.Gap != 0 || s.to.Gap != 0:
 		return now, conflict("it has been changed since")
 	}
-	return r.combine(name, now, s, merge)
+	return r.combine(name, now, s)
 }
 
-// combine saves what a function makes of a step's two contents and the present one.
-func (r *restorer) combine(name string, now version, s step, fn func(base, ours, theirs []byte) ([]byte, error)) (
-	_ version, err error,
-) {
+// combine saves the merge of a step's two contents and the present one.
+func (r *restorer) combine(name string, now version, s step) (_ version, err error) {
 	var texts [3][]byte
 	for i, v := range []version{s.from, now, s.to} {
 		if v.exists() {
@@ -364,7 +363,7 @@ func (r *restorer) combine(name string, now version, s step, fn func(base, ours,
 			return now, err
 		}
 	}
-	merged, err := fn(texts[0], texts[1], texts[2])
+	merged, err := merge(texts[0], texts[1], texts[2])
 	if err != nil {
 		return now, err
 	}

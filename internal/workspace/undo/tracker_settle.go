@@ -1,7 +1,7 @@
 package undo
 
 import (
-	"errors"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -266,7 +266,7 @@ func (t *tracker) look(reader *fileReader, o *outcome, alive map[*monitoredComma
 func (t *tracker) read(reader *fileReader, o *outcome, f *statResult) {
 	if o.link != "" {
 		old := statPath(o.Path, o.link)
-		if o.needless = f.exists() && f.Ino == o.inode || sameIndex(reader, old, f); o.needless {
+		if o.needless = f.exists() && f.Ino == o.inode || sameIndex(old, f); o.needless {
 			o.After = o.Before
 			return
 		}
@@ -306,14 +306,21 @@ func (t *tracker) readLink(reader *fileReader, old, successor *statResult) versi
 }
 
 // sameIndex reports whether git has only refreshed its index, as git status does.
-func sameIndex(reader *fileReader, old, now *statResult) bool {
-	if gitPathOf(now.name).rest != "index" || !old.isFile() || !now.isFile() {
+func sameIndex(old, now *statResult) bool {
+	if gitPathOf(now.name).rest != "index" {
 		return false
 	}
-	before, oldErr := reader.bytes(old)
-	before = slices.Clone(before)
-	after, newErr := reader.bytes(now)
-	return errors.Join(oldErr, newErr) == nil && git.SameIndex(before, after)
+	before, err := old.openFile()
+	if err != nil {
+		return false
+	}
+	defer before.Close()
+	after, err := now.openFile()
+	if err != nil {
+		return false
+	}
+	defer after.Close()
+	return git.SameIndex(io.LimitReader(before, old.Size), io.LimitReader(after, now.Size))
 }
 
 // record commits the outcomes whose paths have had no call since they were read. The caller holds t.mu.

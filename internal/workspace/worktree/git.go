@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -121,7 +122,7 @@ func readTracked(root string) (names tracked) {
 	}
 	defer file.Close()
 	data, _ := io.ReadAll(file) // what cannot be read is not tracked
-	for name := range strings.SplitSeq(git.IndexNames(data), "\x00") {
+	for name := range strings.SplitSeq(git.IndexNames(bytes.NewReader(data)), "\x00") {
 		// A command could have written any name there.
 		if fs.ValidPath(strings.ToValidUTF8(name, "_")) && !strings.Contains(strings.ToLower("/"+name+"/"), "/.git/") {
 			names = append(names, name)
