@@ -188,6 +188,7 @@ linters:
             - smith.example/smith/internal/core/kernel
             - smith.example/smith/internal/core/store
             - smith.example/smith/internal/workspace/files
+            - smith.example/smith/internal/workspace/policy
             - smith.example/smith/internal/limits
             - smith.example/smith/internal/plain
             - smith.example/smith/internal/wait

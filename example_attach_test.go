@@ -17,7 +17,8 @@ func served(token string) (address string, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error)
 	go func() {
-		ended <- serve.WebSocket(ctx, listener, serve.Tokens{ReadWrite: token}, rpc.Options{Open: pool.Open})
+		handler := serve.Handler(serve.Tokens{ReadWrite: token}, rpc.Options{Open: pool.Open}, nil)
+		ended <- serve.HTTP(ctx, listener, handler)
 	}()
 	return "ws://" + listener.Addr().String(), func() {
 		cancel()

@@ -165,12 +165,10 @@ func (c Config) options(log func(string, ...any)) (_ []nats.Option, hosts string
 			(strings.Contains(server, "@") || addresses == nil)
 		if err != nil || cutOff || address.Host == "" ||
 			!slices.Contains([]string{"nats", "tls", "ws", "wss"}, address.Scheme) {
-			return nil, "", session.Errorf(
-				session.ErrInvalid,
+			return nil, "", session.Errorf(session.ErrInvalid,
 				"a NATS URL looks like nats://HOST:4222 or tls://USER:PASSWORD@HOST:4222, "+
 					"with commas between several; "+
-					"percent-encode any punctuation in a password",
-			)
+					"percent-encode any punctuation in a password")
 		}
 		addresses = append(addresses, address.Host)
 		secure = secure || !c.Plaintext && !protocol.IsLoopback(address.Hostname())

@@ -84,7 +84,7 @@ func (h *home) handleTicket(ctx context.Context) (again time.Duration, err error
 			fmt.Sprintf("%d nodes in a row have died while they ran it", limits.TaskNodeFailures))
 	}
 	h.task, _ = readTask(h.ticket.data) // canRun has already read it
-	defer func() { err = errors.Join(err, removeAll(dir)) }()
+	defer func() { err = errors.Join(err, files.RemoveAll(dir)) }()
 	return h.finish(ctx, h.run(ctx, dir, plugins, end.seq != 0))
 }
 
@@ -161,7 +161,7 @@ func (h *home) run(ctx context.Context, dir string, plugins []string, hasLog boo
 
 // rebuild makes the checkout and the session files as the log has them.
 func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (err error) {
-	if err := cmp.Or(removeAll(dir), os.Mkdir(dir, 0o700)); err != nil {
+	if err := cmp.Or(files.RemoveAll(dir), os.Mkdir(dir, 0o700)); err != nil {
 		return err
 	}
 	workDir, sessionDir := filepath.Join(dir, checkoutName), filepath.Join(dir, "sessions")
@@ -181,7 +181,7 @@ func (h *home) rebuild(ctx context.Context, dir string, hasLog bool) (err error)
 	if err != nil {
 		return err
 	}
-	h.moved = exists(filepath.Join(sessionDir, h.id+sessionSuffix))
+	h.moved = files.Exists(filepath.Join(sessionDir, h.id+sessionSuffix))
 	h.storage = &storage{FS: journal.OS(), dir: sessionDir, task: h.id, publish: func(written []frames) error {
 		// The files are looked at after the frames were taken, so they are as new as any evidence in those.
 		b, err := h.checkout.unpublished(ctx)

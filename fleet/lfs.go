@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -12,6 +11,10 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"smith.example/smith/internal/workspace/files"
 )
 
 // lfsObjects is where a git directory keeps the content of LFS files.
@@ -26,13 +29,13 @@ func lfsPath(content []byte) string {
 func storeLFS(gitDir string, objects [][]byte) error {
 	for _, content := range objects {
 		file := filepath.Join(gitDir, lfsPath(content))
-		if exists(file) {
+		if files.Exists(file) {
 			continue
 		}
-		err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file+".partial", content, 0o644))
-		if err != nil {
+		dir := filepath.Dir(file)
+		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return err
-		} else if err := os.Rename(file+".partial", file); err != nil {
+		} else if err := renameio.WriteFile(file, content, 0o644, renameio.WithTempDir(dir)); err != nil {
 			return err
 		}
 	}
@@ -45,7 +48,8 @@ func (r *repository) newLFS(gitDir fs.FS) (paths []string) {
 		return nil
 	}
 	_ = fs.WalkDir(gitDir, lfsObjects, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() && isHex(entry.Name()) && !exists(filepath.Join(r.mirror, name)) {
+		if err == nil && entry.Type().IsRegular() && isHex(entry.Name()) &&
+			!files.Exists(filepath.Join(r.mirror, name)) {
 			paths = append(paths, name)
 		}
 		return nil

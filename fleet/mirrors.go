@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
 )
@@ -80,7 +81,7 @@ func (ms *mirrors) fetch(ctx context.Context, repo, rev, path string) (commit st
 		return "", err
 	}
 	defer lock.Close()
-	if !exists(path) {
+	if !files.Exists(path) {
 		if err := ms.create(ctx, path); err != nil {
 			return "", err
 		}
@@ -131,9 +132,4 @@ func (ms *mirrors) create(ctx context.Context, path string) error {
 		return err
 	}
 	return os.Rename(partial, path)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

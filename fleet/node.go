@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -18,6 +17,7 @@ import (
 
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
 )
 
 type node struct {
@@ -143,22 +143,8 @@ func (n *node) claimDir(ctx context.Context) (release func(), err error) {
 			n.Name = cmp.Or(machine, "node") + "-" + strconv.Itoa(place)
 		}
 		// All that an earlier node left here is in the logs.
-		return func() { _ = lock.Close() }, errors.Join(removeAll(dir), os.Mkdir(dir, 0o700))
+		return func() { _ = lock.Close() }, errors.Join(files.RemoveAll(dir), os.Mkdir(dir, 0o700))
 	}
-}
-
-// removeAll also removes what a task has made read-only.
-func removeAll(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }
 
 func (n *node) join(ctx context.Context) (jetstream.Consumer, error) {

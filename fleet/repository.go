@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
 )
@@ -55,7 +56,7 @@ func (cl *cloner) clone(ctx context.Context, repo, rev, prefix string) (err erro
 		return err
 	}
 	cl.repos = append(cl.repos, r)
-	if !cl.submodules || !exists(filepath.Join(dir, ".gitmodules")) {
+	if !cl.submodules || !files.Exists(filepath.Join(dir, ".gitmodules")) {
 		return nil
 	}
 	found, err := r.listSubmodules(ctx)
@@ -142,7 +143,7 @@ func (cl *cloner) cloneSubmodule(ctx context.Context, parent *repository, s subm
 func submoduleURL(parent string, s submodule) string {
 	local := localPath(parent)
 	switch {
-	case local != "" && exists(filepath.Join(local, s.path, ".git")):
+	case local != "" && files.Exists(filepath.Join(local, s.path, ".git")):
 		return filepath.Join(local, s.path)
 	case !strings.HasPrefix(s.url, "./") && !strings.HasPrefix(s.url, "../"):
 		return s.url

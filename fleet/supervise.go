@@ -136,10 +136,8 @@ func (h *home) begin(ctx context.Context) error {
 	return err
 }
 
-func isWaiting(w session.Work) bool { return w.Status == session.Waiting }
-
 func (h *home) abandon(ctx context.Context, snapshot session.Snapshot) error {
-	if !slices.ContainsFunc(snapshot.Work, isWaiting) {
+	if !snapshot.CutOff() {
 		return nil
 	}
 	return h.act(ctx, session.Action{Kind: session.Abandon})
@@ -207,7 +205,7 @@ func (h *home) updateStatus(ctx context.Context) error {
 		!slices.ContainsFunc(snapshot.Work,
 			func(w session.Work) bool { return w.Kind == session.PromptWork && w.Status != session.Pending }),
 	)
-	if slices.ContainsFunc(snapshot.Work, isWaiting) {
+	if snapshot.CutOff() {
 		switch err := h.resume(ctx, snapshot); {
 		case errors.Is(err, session.ErrNeedsDecision):
 			return h.report(ctx, Waiting, session.Outcome{Error: h.adviceForTask(err.Error())})

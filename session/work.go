@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"smith.example/smith/llm"
 )
@@ -220,3 +221,8 @@ const (
 	CostLimit   Limit = "cost"
 	LengthLimit Limit = "length"
 )
+
+// CutOff reports whether a crash has left work that waits to be continued or abandoned.
+func (s *Snapshot) CutOff() bool {
+	return slices.ContainsFunc(s.Work, func(w Work) bool { return w.Status == Waiting })
+}

@@ -14,6 +14,7 @@ import (
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/resource"
 	"smith.example/smith/internal/workspace/files"
+	"smith.example/smith/internal/workspace/policy"
 )
 
 // InstructionFile is a file of instructions for the model.
@@ -53,7 +54,7 @@ func Instructions(c *config.Config, target string, allowed func(path string) err
 	s := &search{config: c, allowed: allowed, seen: map[string]bool{}}
 	if target != "" {
 		for _, dir := range ancestors(target) {
-			if within(dir, c.Project) && !within(c.Dir, dir) {
+			if policy.Within(dir, c.Project) && !policy.Within(c.Dir, dir) {
 				s.folder(dir, "under "+dir+"/")
 				s.rules(filepath.Join(dir, ".claude"), dir, target, "under "+dir+"/")
 			}
@@ -72,7 +73,7 @@ func Instructions(c *config.Config, target string, allowed func(path string) err
 		if target == "" {
 			s.folder(dir, "")
 		}
-		if within(dir, c.Project) {
+		if policy.Within(dir, c.Project) {
 			s.rules(filepath.Join(dir, ".claude"), dir, target, "")
 		}
 	}
@@ -151,7 +152,7 @@ func (s *search) add(file InstructionFile, chain []string) {
 		return
 	}
 	s.seen[resolved] = true
-	file.Linked = resolved != file.Path && within(file.Path, s.config.Project)
+	file.Linked = resolved != file.Path && policy.Within(file.Path, s.config.Project)
 	s.Found = append(s.Found, file)
 	text := files.Head(resolved, importBytes)
 	if decoded, err := config.DecodeText(resolved, []byte(text)); err == nil {
@@ -252,7 +253,7 @@ func (s *search) rules(folder, base, target, scope string) {
 			s.addRule(rule, scope)
 		case target == "":
 			s.Unused = append(s.Unused, Finding{Path: rule.path, Loaded: "instructions for the files " + matching})
-		case within(target, base) && slices.ContainsFunc(rule.globs, fits):
+		case policy.Within(target, base) && slices.ContainsFunc(rule.globs, fits):
 			s.addRule(rule, matching)
 		}
 	}

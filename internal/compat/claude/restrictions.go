@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"smith.example/smith/internal/config"
+	"smith.example/smith/internal/workspace/policy"
 )
 
 // restrictions are what a project's files have forbidden. The agent can edit those files, so these are kept outside
@@ -28,7 +29,7 @@ func (s *Setup) keepRestrictions(c *config.Config) {
 		s.problem(file, "%v", err)
 	}
 	// What was kept for another working directory stays in the file, and is not in effect here.
-	here := func(dir string) bool { return within(c.Dir, filepath.Join(c.Project, dir)) }
+	here := func(dir string) bool { return policy.Within(c.Dir, filepath.Join(c.Project, dir)) }
 	trusted := func(path string) bool {
 		return slices.ContainsFunc(c.OtherFiles(), func(f config.OtherFile) bool {
 			return f.Trust == config.Trusted && filepath.Join(c.Origin, f.Name) == path
@@ -69,9 +70,4 @@ func (s *Setup) keepRestrictions(c *config.Config) {
 func (s *Setup) keeps(path, what string) {
 	s.Findings = append(s.Findings, Finding{Path: path, Loaded: what + ", from before the file changed"})
 	s.Problems = append(s.Problems, path+" has changed, but what it forbade holds until you run `smith trust`")
-}
-
-func within(path, dir string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }

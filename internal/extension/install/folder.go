@@ -20,6 +20,7 @@ import (
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/filestamp"
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/plugin"
 )
 
@@ -34,8 +35,8 @@ type dataFile struct {
 
 func (p *Package) readFolder(c *config.Config) error {
 	modulePath := filepath.Join(p.Path, moduleFile)
-	r := folderReader{Package: p, forWASM: exists(modulePath)}
-	if r.forWASM && exists(filepath.Join(p.Path, entryFile)) {
+	r := folderReader{Package: p, forWASM: files.Exists(modulePath)}
+	if r.forWASM && files.Exists(filepath.Join(p.Path, entryFile)) {
 		return fmt.Errorf("%s has both %s and %s; a plugin is one or the other", p.Path, entryFile, moduleFile)
 	}
 	if err := r.read("."); err != nil {

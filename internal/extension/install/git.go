@@ -12,6 +12,7 @@ import (
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/git"
 )
 
@@ -63,7 +64,7 @@ func fetch(ctx context.Context, c *config.Config, source string) (*Package, Reco
 			shown, plain.Excerpt(strings.ReplaceAll(err.Error(), address, shown), limits.PluginErrorChars))
 	}
 	at := filepath.Join(dir, folder)
-	if at != dir && exists(at) && !leadsWithin(dir, at) {
+	if at != dir && files.Exists(at) && !leadsWithin(dir, at) {
 		return nil, Record{}, fmt.Errorf("%s is a link that leads out of %s", folder, shown)
 	}
 	p, err := Read(at)

@@ -14,6 +14,7 @@ import (
 	"smith.example/smith/internal/extension"
 	"smith.example/smith/internal/extension/api"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/files"
 )
 
 // Installation is a plugin that has been fetched and checked, and waits for
@@ -166,7 +167,7 @@ func (f *Found) isCopy() bool { return f.Record.Hash != "" && f.Record.Hash == f
 func (in *Installation) Commit() (*Found, error) {
 	c := in.config
 	if !in.stays {
-		if err := in.forgetNamesake(); err != nil {
+		if err := in.forgetOldLogins(); err != nil {
 			return nil, fmt.Errorf("cannot install %s: %w", in.Name, err)
 		}
 		if err := in.moveIn(); err != nil {
@@ -185,8 +186,8 @@ func (in *Installation) Commit() (*Found, error) {
 	return &Found{Package: in.Package, Record: in.record}, err
 }
 
-// forgetNamesake deletes the logins of another plugin that had this name, even one that was deleted by hand.
-func (in *Installation) forgetNamesake() error {
+// forgetOldLogins deletes the logins of another plugin that had this name, even one that was deleted by hand.
+func (in *Installation) forgetOldLogins() error {
 	if in.mode == ForProject || in.Replaces != nil && in.record.sameSource(in.Replaces.Record) {
 		return nil
 	}
@@ -215,7 +216,7 @@ func (in *Installation) moveIn() error {
 	in.Path = filepath.Join(folder, filepath.Base(fresh))
 	var replaced string
 	switch {
-	case in.mode == ForProject && exists(in.Path): // other versions stay, for other projects and branches
+	case in.mode == ForProject && files.Exists(in.Path): // other versions stay, for other projects and branches
 		replaced = in.Path
 	case in.mode != ForProject && in.Replaces != nil:
 		replaced = in.Replaces.Path

@@ -91,11 +91,6 @@ func read(c *config.Config, at string) (*Package, error) {
 	return p, checkName(p.Name)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 func isLua(name string) bool { return strings.EqualFold(path.Ext(name), ".lua") }
 
 // checkName allows what is safe as a file's name and as a module's.

@@ -13,6 +13,7 @@ import (
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/plain"
+	"smith.example/smith/internal/workspace/files"
 )
 
 // Pin is one version of a plugin that a project needs. It grants nothing: each user does that.
@@ -80,7 +81,7 @@ func (f *Found) checkPin() {
 
 // Pinned lists the plugins that the project pins. It must be trusted, since it says what to fetch.
 func Pinned(c *config.Config) ([]Found, error) {
-	if c.Trust != config.Trusted && exists(pinsPath(c)) {
+	if c.Trust != config.Trusted && files.Exists(pinsPath(c)) {
 		return nil, fmt.Errorf("this project's configuration is not trusted; look over %s, then run `smith trust`",
 			pinsPath(c))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"smith.example/smith/internal/transcript"
 	"smith.example/smith/llm"
@@ -59,8 +58,7 @@ func (r *run) lastAnswer(ctx context.Context, leaf session.EntryID) (receipt ses
 // checkServer fails if the server has come back with the work cut off, which would wait for ever.
 func (w *watcher) checkServer(ctx context.Context) error {
 	now, err := w.Now(ctx)
-	if err == nil &&
-		slices.ContainsFunc(now.Work, func(work session.Work) bool { return work.Status == session.Waiting }) {
+	if err == nil && now.CutOff() {
 		return fmt.Errorf("the server stopped and cut the work off; continue with `smith attach %s -p`", now.Info.ID)
 	}
 	return err

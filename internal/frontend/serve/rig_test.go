@@ -59,7 +59,8 @@ func (r *rig) start() {
 func (r *rig) webSocket(certificate *tls.Certificate) smith.Server {
 	listener := check.Must(serve.ListenTCP(":0", certificate))
 	stop, stopPool := r.background(func(ctx context.Context) error {
-		return serve.WebSocket(ctx, listener, serve.Tokens{ReadWrite: "writer", ReadOnly: "reader"}, r.service)
+		tokens := serve.Tokens{ReadWrite: "writer", ReadOnly: "reader"}
+		return serve.HTTP(ctx, listener, serve.Handler(tokens, r.service, nil))
 	}), r.stop
 	r.stop = func() {
 		stop()

@@ -27,6 +27,12 @@ const acceptPause = 100 * time.Millisecond
 
 // Socket answers the clients of a Unix socket until ctx ends. Its mode is what keeps others out.
 func Socket(ctx context.Context, listener net.Listener, o rpc.Options) {
+	// How a connection ended is its client's concern.
+	Accept(ctx, listener, func(conn net.Conn) { _ = rpc.Serve(ctx, protocol.Lines(conn, limits.RPCCommandBytes), o) })
+}
+
+// Accept handles each connection in a goroutine until ctx ends, and then waits for them.
+func Accept(ctx context.Context, listener net.Listener, handle func(net.Conn)) {
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	var clients sync.WaitGroup
 	defer clients.Wait()
@@ -38,8 +44,7 @@ func Socket(ctx context.Context, listener net.Listener, o rpc.Options) {
 		case err != nil:
 			time.Sleep(acceptPause)
 		default:
-			// How a connection ended is its client's concern.
-			clients.Go(func() { _ = rpc.Serve(ctx, protocol.Lines(conn, limits.RPCCommandBytes), o) })
+			clients.Go(func() { handle(conn) })
 		}
 	}
 }
@@ -61,11 +66,6 @@ func (t Tokens) grant(r *http.Request, o rpc.Options) (_ rpc.Options, ok bool) {
 		o.Open = openToRead(o)
 	}
 	return o, writes || reads
-}
-
-// WebSocket answers the clients of a TCP listener until ctx ends.
-func WebSocket(ctx context.Context, listener net.Listener, tokens Tokens, o rpc.Options) error {
-	return HTTP(ctx, listener, Handler(tokens, o, nil))
 }
 
 // Handler answers the clients that have a token. Requests that bring none go to page, if there is one.

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"smith.example/smith/internal/frontend/tui/panel"
@@ -17,10 +16,7 @@ const resumeWait = 500 * time.Millisecond
 const recoveryTitle = "The last run was cut off"
 
 // isCutOff reports whether a crash has left work that waits for the user.
-func (a *app) isCutOff() bool {
-	return !a.snapshot.ReadOnly &&
-		slices.ContainsFunc(a.snapshot.Work, func(w session.Work) bool { return w.Status == session.Waiting })
-}
+func (a *app) isCutOff() bool { return !a.snapshot.ReadOnly && a.snapshot.CutOff() }
 
 // continueWork sends the queue that an abort left, or offers to finish what a crash interrupted.
 func (a *app) continueWork() {

@@ -30,7 +30,7 @@ func (v *view) drawDialogs(ctx context.Context, r *export.Renderer, now *session
 		items = append(items, drawn[d.ID])
 	}
 	v.dialogs = drawn
-	if isCutOff(now) && !now.ReadOnly {
+	if now.CutOff() && !now.ReadOnly {
 		if cut, err := transcript.FindUnfinished(ctx, v.f, now); err == nil {
 			items = append(items, drawRecovery(cut))
 		}

@@ -130,14 +130,10 @@ func drawQueue(now *session.Snapshot) (items []export.HTML) {
 		}
 	}
 	queued := slices.ContainsFunc(now.Work, func(w session.Work) bool { return w.IsQueued() })
-	if queued && !now.Busy() && !isCutOff(now) {
+	if queued && !now.Busy() && !now.CutOff() {
 		row("Paused", "The queue waits.", "Continue", session.Action{Kind: session.Resume})
 	}
 	return items
-}
-
-func isCutOff(now *session.Snapshot) bool {
-	return slices.ContainsFunc(now.Work, func(w session.Work) bool { return w.Status == session.Waiting })
 }
 
 func drawActivity(now *session.Snapshot, retry *session.Retry) []export.HTML {

@@ -18,6 +18,7 @@ import (
 
 	"rsc.io/qr"
 
+	"smith.example/smith/internal/frontend/serve"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/protocol"
 )
@@ -96,22 +97,14 @@ func (p *Page) login(w http.ResponseWriter, r *http.Request) {
 
 // GiveAddresses hands out addresses on a Unix socket until ctx ends. Its mode is what keeps others out.
 func (p *Page) GiveAddresses(ctx context.Context, listener net.Listener) {
-	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			time.Sleep(time.Second) // the process has no file descriptor to spare
-			continue
-		}
+	serve.Accept(ctx, listener, func(conn net.Conn) {
 		_ = conn.SetDeadline(time.Now().Add(time.Second)) // it fails only if the read will
 		line, _ := bufio.NewReader(io.LimitReader(conn, shortMessage)).ReadString('\n')
 		if access := Access(strings.TrimSpace(line)); access == Full || access == Watch {
 			fmt.Fprint(conn, p.Address(access))
 		}
 		_ = conn.Close()
-	}
+	})
 }
 
 // AskAddress gets an address from the socket of [Page.GiveAddresses].

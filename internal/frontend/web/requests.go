@@ -119,7 +119,7 @@ func (c *connection) submit(f *client.Follower, r *request) error {
 	}
 	receipt, err := f.Submit(c.ctx, s)
 	if err == nil && strings.HasPrefix(r.Text, "/") {
-		c.tasks.Go(func() { c.obey(f, receipt) })
+		c.tasks.Go(func() { c.followCommand(f, receipt) })
 	}
 	return err
 }
@@ -132,8 +132,8 @@ func (c *connection) runShell(f *client.Follower, text string) error {
 	return err
 }
 
-// obey waits for a command, and moves the page to the session that it names, if any.
-func (c *connection) obey(f *client.Follower, receipt session.Receipt) {
+// followCommand waits for a command, and moves the page to the session that it names, if any.
+func (c *connection) followCommand(f *client.Follower, receipt session.Receipt) {
 	if _, err := f.Wait(c.ctx, receipt); err != nil {
 		return // the view shows the same
 	}

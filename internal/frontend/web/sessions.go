@@ -59,7 +59,7 @@ func (c *connection) drawSessions() (items []export.HTML) {
 			statuses[now.Info.ID] = asking
 		case now.Busy():
 			statuses[now.Info.ID] = working
-		case !isCutOff(now):
+		case !now.CutOff():
 			statuses[now.Info.ID] = idle
 		}
 	}

@@ -131,10 +131,7 @@ func (v *view) update(u *session.Update) {
 			v.closed(event.Work)
 		}
 	}
-	select {
-	case v.wake <- struct{}{}:
-	default:
-	}
+	wait.Signal(v.wake)
 }
 
 func (v *view) notify(id, level, text string) {

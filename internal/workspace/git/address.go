@@ -23,8 +23,7 @@ func LocalPushTargets(dir, remote string) (paths []string) {
 	for _, err := os.Lstat(dir + "/.git"); err != nil && len(dir) > 1; _, err = os.Lstat(dir + "/.git") {
 		dir = filepath.Dir(dir)
 	}
-	_, common := Dirs(dir + "/.git")
-	entries, _ := ParseConfig(ReadFile(common + "/config"))
+	entries := repositoryConfig(dir)
 	values := func(keys ...string) (found []string) {
 		for i := 0; i < len(keys) && found == nil; i++ {
 			for _, e := range entries {
@@ -56,10 +55,14 @@ func LocalPushTargets(dir, remote string) (paths []string) {
 
 // HasRemoteAt reports whether a worktree's repository has a remote at a site, such as https://example.com.
 func HasRemoteAt(worktree, site string) bool {
-	_, common := Dirs(worktree + "/.git")
-	entries, _ := ParseConfig(ReadFile(common + "/config"))
-	return slices.ContainsFunc(entries, func(e Entry) bool {
+	return slices.ContainsFunc(repositoryConfig(worktree), func(e Entry) bool {
 		address, err := url.Parse(e.Value)
 		return e.Section == "remote" && err == nil && strings.EqualFold(address.Scheme+"://"+address.Host, site)
 	})
+}
+
+func repositoryConfig(worktree string) []Entry {
+	_, common := Dirs(worktree + "/.git")
+	entries, _ := ParseConfig(ReadFile(common + "/config"))
+	return entries
 }

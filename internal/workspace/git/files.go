@@ -53,15 +53,25 @@ func Dirs(dotGit string) (own, common string) {
 	return own, follow(own, ReadFile(own+"/commondir"))
 }
 
+// Head returns the branch that a git directory is on, or else its commit. Both are empty if its files do not say.
+func Head(dir string) (branch, commit string) {
+	const longest = 1024 // a command may have written anything
+	line, _, _ := strings.Cut(ReadFile(filepath.Join(dir, "HEAD")), "\n")
+	// With reftable storage, the file names no real branch.
+	if branch, ok := strings.CutPrefix(line, "ref: refs/heads/"); ok && branch != ".invalid" && len(branch) <= longest {
+		return branch, ""
+	} else if strings.Trim(line, "0123456789abcdef") == "" {
+		return "", line
+	}
+	return "", ""
+}
+
 // Branch returns a project's branch, the start of its commit if it is on none,
 // or "" if it is no repository.
 func Branch(project string) string {
 	own, _ := Dirs(filepath.Join(project, ".git"))
-	head := ReadFile(filepath.Join(own, "HEAD"))
-	if name, ok := strings.CutPrefix(head, "ref: refs/heads/"); ok {
-		return name
-	}
-	return head[:min(len(head), 7)]
+	branch, commit := Head(own)
+	return cmp.Or(branch, commit[:min(len(commit), 7)])
 }
 
 // UserExcludes locates the ignore file that git applies to all of a user's repositories.

@@ -36,7 +36,8 @@ func TestAWorktreeHasItsOwnBranchAndSharesTheRest(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for project, want := range map[string]string{"repo": "trunk", "linked": "topic", "nowhere": ""} {
+	check.WriteFile(t, dir+"/reftable/.git/HEAD", "ref: refs/heads/.invalid\n")
+	for project, want := range map[string]string{"repo": "trunk", "linked": "topic", "nowhere": "", "reftable": ""} {
 		if got := git.Branch(filepath.Join(dir, project)); got != want {
 			t.Errorf("%s is on %q, not %q", project, got, want)
 		}

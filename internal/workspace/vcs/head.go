@@ -3,7 +3,6 @@ package vcs
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"smith.example/smith/internal/workspace/git"
 )
@@ -27,13 +26,8 @@ func ReadHead(root string) *Head {
 		return &Head{Tool: "jj"}
 	}
 	dir, _ := git.Dirs(filepath.Join(root, ".git"))
-	line, _, _ := strings.Cut(git.ReadFile(filepath.Join(dir, "HEAD")), "\n")
-	head := &Head{Tool: "git", Detached: line != "" && strings.Trim(line, "0123456789abcdef") == ""}
-	const longest = 1024 // the name goes into the prompt, and a command may have written anything
-	// With reftable storage, the file names no real branch.
-	if branch, ok := strings.CutPrefix(line, "ref: refs/heads/"); ok && branch != ".invalid" && len(branch) <= longest {
-		head.Branch = branch
-	}
+	branch, commit := git.Head(dir)
+	head := &Head{Tool: "git", Branch: branch, Detached: commit != ""}
 	for _, state := range [][2]string{
 		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"}, {"BISECT_LOG", "bisect"},
