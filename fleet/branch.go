@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/git"
 	"smith.example/smith/session"
 )
@@ -152,7 +153,7 @@ func (b *brancher) commitSubmodule(ctx context.Context, g git.Runner, path, base
 		_, err := g.Run(ctx, nil, "rev-parse", "--verify", "--quiet", name+"^{commit}")
 		return err == nil
 	}
-	if !exists(filepath.Join(g.Dir, ".git")) || !has(base) {
+	if !files.Exists(filepath.Join(g.Dir, ".git")) || !has(base) {
 		return "", invalid("the task changed the submodule %s, whose commit %.12s is not here; "+
 			"run `git submodule update --init --recursive` on the task's base first", path, base)
 	}

@@ -83,9 +83,8 @@ func (r *PluginReport) runFile(ctx context.Context, o Options, file string) erro
 			continue
 		}
 		test := PluginTest{Name: command.Description}
-		if err := inScratch(
-			ctx, o, file, func(s session.Session) error { return test.run(ctx, s, command.Name) },
-		); err != nil {
+		run := func(s session.Session) error { return test.run(ctx, s, command.Name) }
+		if err := inScratch(ctx, o, file, run); err != nil {
 			return err
 		}
 		r.Tests = append(r.Tests, test)
@@ -110,10 +109,8 @@ func (t *PluginTest) run(ctx context.Context, s session.Session, command string)
 		if d := update.Display; d != nil && d.Slot == ui.NoticeSlot && json.Unmarshal(d.Value, &notice) == nil {
 			t.Printed = append(t.Printed, notice.Text)
 		}
-		if slices.ContainsFunc(
-			update.Events,
-			func(e session.Event) bool { return e.Type == session.WorkClosed && e.Work.ID == receipt.ID },
-		) {
+		isEnd := func(e session.Event) bool { return e.Type == session.WorkClosed && e.Work.ID == receipt.ID }
+		if slices.ContainsFunc(update.Events, isEnd) {
 			break
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"smith.example/smith/session"
 )
 
-// equipWithTrees gives a workspace the project's separate trees, and keeps its own from being removed.
-func (e *Env) equipWithTrees(w *workspace.Workspace) (err error) {
+// addTrees gives a workspace the project's separate trees, and keeps its own from being removed.
+func (e *Env) addTrees(w *workspace.Workspace) (err error) {
 	if e.Task != nil { // its trees would not move with it
 		return nil
 	}

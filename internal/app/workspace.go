@@ -59,7 +59,7 @@ func (e *Env) openWorkspace() (*workspace.Workspace, error) {
 		Undo:    commands.Undo,
 		Borrows: e.borrowsFromPool(),
 	}
-	if err := e.equipWithTrees(w); err != nil {
+	if err := e.addTrees(w); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil

@@ -104,8 +104,7 @@ func (r *runningCommand) Switch(
 }
 
 // finish ends a command whose handler has returned. If a user is present, they watch the prompts that it sent. If not,
-// the frontend will exit
-// when the command ends, so the command waits and adds the last answer.
+// the frontend will exit when the command ends, so the command waits and adds the last answer.
 func (r *runningCommand) finish(c *api.Call, output string, failure error) (string, error) {
 	if r.other != nil {
 		Of(c).contexts.close(r.other.id)

@@ -62,9 +62,8 @@ func (m models) Resolve(pattern string) (llm.Model, error) {
 	if err == nil {
 		return model, nil
 	}
-	if at := slices.IndexFunc(
-		own, func(model llm.Model) bool { return strings.Contains(model.Ref(), wanted) },
-	); at >= 0 {
+	fits := func(model llm.Model) bool { return strings.Contains(model.Ref(), wanted) }
+	if at := slices.IndexFunc(own, fits); at >= 0 {
 		return own[at], nil
 	}
 	if siblings != nil {

@@ -71,9 +71,8 @@ func (s *Toolset) checkChoice() error {
 	choice := &s.options.User
 	for _, pattern := range append(patterns(choice.Select), patterns(choice.Exclude)...) {
 		pattern = strings.TrimLeft(pattern, "+-")
-		if slices.ContainsFunc(
-			SourceKind.Names(s.registry), func(prefix string) bool { return mayName(pattern, prefix) },
-		) {
+		mayHaveIt := func(prefix string) bool { return mayName(pattern, prefix) }
+		if slices.ContainsFunc(SourceKind.Names(s.registry), mayHaveIt) {
 			continue
 		}
 		_, malformed := path.Match(pattern, "")

@@ -189,9 +189,8 @@ func pages[T any](
 	for cursor := ""; !seen[cursor] && max(len(all), len(seen)) < limits.MCPItems; {
 		seen[cursor] = true
 		var result map[string]json.RawMessage
-		if err := c.send(
-			ctx, nil, &result, func(ctx context.Context, _ string) (any, error) { return page(ctx, cursor) },
-		); err != nil {
+		ask := func(ctx context.Context, _ string) (any, error) { return page(ctx, cursor) }
+		if err := c.send(ctx, nil, &result, ask); err != nil {
 			return nil, err
 		}
 		var items []T

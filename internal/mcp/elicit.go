@@ -63,14 +63,11 @@ func (c *connection) elicit(ctx context.Context, asked *sdk.ElicitRequest) (*sdk
 	text, _ := json.Marshal(asked.Params.RequestedSchema) // it came as JSON
 	_ = json.Unmarshal(text, &form)                       // the SDK has checked it, and checks the answer
 	title := "The MCP server " + c.server.name + " asks"
-	answer, _ := r.caller.Ask(
-		ctx,
-		session.Dialog{
-			Kind:    "confirm",
-			Title:   title,
-			Message: plain.Excerpt(asked.Params.Message, limits.MCPDescriptionChars),
-		},
-	)
+	answer, _ := r.caller.Ask(ctx, session.Dialog{
+		Kind:    "confirm",
+		Title:   title,
+		Message: plain.Excerpt(asked.Params.Message, limits.MCPDescriptionChars),
+	})
 	if answer.Value != "yes" {
 		return &sdk.ElicitResult{Action: "decline"}, nil
 	}

@@ -93,9 +93,8 @@ func (p *remotePrompt) usage() string {
 func (p *remotePrompt) bind(words []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, argument := range p.Arguments {
-		if at := slices.IndexFunc(
-			words, func(word string) bool { return strings.HasPrefix(word, argument.Name+"=") },
-		); at >= 0 {
+		namesIt := func(word string) bool { return strings.HasPrefix(word, argument.Name+"=") }
+		if at := slices.IndexFunc(words, namesIt); at >= 0 {
 			values[argument.Name] = words[at][len(argument.Name)+1:]
 			words = slices.Delete(words, at, at+1)
 		}

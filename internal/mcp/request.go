@@ -22,8 +22,7 @@ import (
 )
 
 // request is one request in flight. It travels in the context to the transport, which records what the SDK does not
-// report: whether the server got it, and the
-// result as it was written, since the SDK rounds numbers and sorts keys.
+// report: whether the server got it, and the result as it was written, since the SDK rounds numbers and sorts keys.
 type request struct {
 	token string
 	// caller is where progress and questions go, if anywhere.

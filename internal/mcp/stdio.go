@@ -27,9 +27,9 @@ import (
 )
 
 // supervisorScript leads a server's process group. It kills the group, and any stray process that has left the group
-// but has its
-// marker in the environment. If it reads a line, it kills the group at once. If its input just closes, which happens
-// however smith dies, it sends SIGTERM a second earlier. A stray, which may be a browser, always gets SIGTERM first.
+// but has its marker in the environment. If it reads a line, it kills the group at once. If its input just closes,
+// which happens however smith dies, it sends SIGTERM a second earlier. A stray, which may be a browser, always gets
+// SIGTERM first.
 const supervisorScript = `trap '' TERM INT HUP
 strays() { grep -lsFxz -e "$0" /proc/[0-9]*/environ | cut -d/ -f3; }
 read _ || { kill -s TERM 0 $(strays); sleep 1; }

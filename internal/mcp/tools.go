@@ -199,11 +199,8 @@ func (c *connection) listResources(ctx context.Context) ([]content, error) {
 	})
 	var lines []string
 	for _, item := range append(resources, templates...) {
-		lines = append(
-			lines,
-			strings.TrimSuffix(
-				fmt.Sprintf("%s %s: %s", cmp.Or(item.URI, item.URITemplate), item.Name, item.Description), ": "),
-		)
+		line := fmt.Sprintf("%s %s: %s", cmp.Or(item.URI, item.URITemplate), item.Name, item.Description)
+		lines = append(lines, strings.TrimSuffix(line, ": "))
 	}
 	return []content{{Type: "text", Text: cmp.Or(strings.Join(lines, "\n"), "It has no resources.")}}, nil
 }

@@ -160,9 +160,8 @@ func (s *service) check() error {
 	if s.id == "" || strings.ContainsAny(s.id, "/ ") {
 		return errors.New("its name must be one word, with no slash")
 	}
-	if slices.ContainsFunc(
-		s.file.Models, func(m modelDefinition) bool { return m.ID == "" || m.ID != strings.TrimSpace(m.ID) },
-	) {
+	hasBadID := func(m modelDefinition) bool { return m.ID == "" || m.ID != strings.TrimSpace(m.ID) }
+	if slices.ContainsFunc(s.file.Models, hasBadID) {
 		return errors.New(`each of its models needs an "id", with no space around it`)
 	}
 	for _, m := range s.file.allModels() {

@@ -132,11 +132,8 @@ func (s *serverFacts) probeLMStudio(ctx context.Context, server wire.Server, id 
 		if m.Get("state").Str == "not-loaded" {
 			return errors.New("the model is not loaded yet")
 		}
-		s.window, s.images = wire.Window(
-			m, "loaded_context_length", "max_context_length",
-		), new(
-			m.Get("type").Str == "vlm",
-		)
+		s.window = wire.Window(m, "loaded_context_length", "max_context_length")
+		s.images = new(m.Get("type").Str == "vlm")
 	}
 	if errors.Is(err, wire.ErrNoAnswer) {
 		return err

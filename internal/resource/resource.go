@@ -42,8 +42,8 @@ func readHead(path string) (Resource, error) {
 		return Read(path)
 	}
 	head := make([]byte, headBytes)
-	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK,
-		0) // a third of os.Open's system calls
+	// This takes a third of os.Open's system calls.
+	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return Read(path)
 	}

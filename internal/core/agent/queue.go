@@ -95,13 +95,11 @@ func (s *step) advance() {
 		return
 	}
 	round := s.open(session.Work{Kind: session.RoundWork, Status: session.Pending, Owner: s.First(inRun).ID})
-	s.start(
-		Plan{
-			Round:      round.ID,
-			Delay:      s.delay,
-			MayCompact: !s.Run.Compacted && s.Run.FailedCompactions < limits.CompactionTries,
-		},
-	)
+	s.start(Plan{
+		Round:      round.ID,
+		Delay:      s.delay,
+		MayCompact: !s.Run.Compacted && s.Run.FailedCompactions < limits.CompactionTries,
+	})
 }
 
 // beginRun delivers from the queue, steering first, and reports whether it could.

@@ -33,16 +33,14 @@ func (s *step) recovered() {
 			s.close(work, interrupted)
 		case work.Kind == session.RoundWork && s.First(kernel.Is(session.CallWork)) == nil:
 			if partial := s.Partial(); len(partial) > 0 {
-				s.append(
-					session.Entry{
-						Message: &llm.Message{
-							Role:    llm.Assistant,
-							Content: partial,
-							Stop:    llm.StopAborted,
-							Error:   "smith stopped during this reply",
-						},
+				s.append(session.Entry{
+					Message: &llm.Message{
+						Role:    llm.Assistant,
+						Content: partial,
+						Stop:    llm.StopAborted,
+						Error:   "smith stopped during this reply",
 					},
-				)
+				})
 			}
 			s.noteEffects(work)
 			s.close(work, interrupted)
@@ -62,9 +60,8 @@ func (s *step) recovered() {
 
 // noteEffects tells the model of unknown effects that no tool result will mention.
 func (s *step) noteEffects(work session.Work) {
-	if !slices.ContainsFunc(
-		work.Effects, func(e session.Effect) bool { return e.Evidence == session.Unknown || e.Decided },
-	) {
+	wasUnknown := func(e session.Effect) bool { return e.Evidence == session.Unknown || e.Decided }
+	if !slices.ContainsFunc(work.Effects, wasUnknown) {
 		return
 	}
 	during := strings.TrimSpace(string(work.Kind) + " " + work.Name)
@@ -206,10 +203,8 @@ func (s *step) resumeRound(round session.Work) {
 
 func (s *step) lost(in *kernel.Lost) {
 	if in.Commits > 0 {
-		s.note(
-			"lost",
+		s.note("lost",
 			fmt.Sprintf("Part of this conversation was lost here to damage in the session file (commits lost: %d). "+
-				"Whatever was done in that part has an unknown outcome.", in.Commits),
-		)
+				"Whatever was done in that part has an unknown outcome.", in.Commits))
 	}
 }

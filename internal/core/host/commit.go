@@ -117,9 +117,7 @@ func (h *Host) storageError(err error) error {
 	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EROFS) ||
 		errors.Is(err, syscall.ENOTDIR) {
 		next = "name a folder that you can write with --session-dir, or use --no-session"
-	} else if errors.Is(
-		err, journal.ErrDeleted,
-	) {
+	} else if errors.Is(err, journal.ErrDeleted) {
 		next = "`smith sessions` lists what is left"
 	}
 	return session.Errorf(session.ErrStorage, "cannot save the session to %s: %w; %s", h.file.Path, err, next)

@@ -70,12 +70,8 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 // completeReply fills in what a provider may leave out.
 func completeReply(model llm.Model, reply *llm.Message) *llm.Message {
 	whole := *reply
-	whole.Role, whole.Provider, whole.Model = llm.Assistant, cmp.Or(
-		reply.Provider, model.Provider,
-	), cmp.Or(
-		reply.Model,
-		model.ID,
-	)
+	whole.Role = llm.Assistant
+	whole.Provider, whole.Model = cmp.Or(reply.Provider, model.Provider), cmp.Or(reply.Model, model.ID)
 	switch {
 	case whole.Stop == llm.StopLength:
 	case len(whole.Calls()) > 0:

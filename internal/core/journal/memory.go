@@ -128,9 +128,8 @@ func (f *memoryFile) with(use func(*memoryNode)) error {
 }
 
 func (f *memoryFile) ReadAt(b []byte, offset int64) (n int, err error) {
-	if closed := f.with(
-		func(node *memoryNode) { n, err = bytes.NewReader(node.data).ReadAt(b, offset) },
-	); closed != nil {
+	closed := f.with(func(node *memoryNode) { n, err = bytes.NewReader(node.data).ReadAt(b, offset) })
+	if closed != nil {
 		return 0, closed
 	}
 	return n, err

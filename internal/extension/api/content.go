@@ -35,13 +35,10 @@ func SanitizeContent(content []llm.Block) []llm.Block {
 			slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, block.MIMEType):
 			blocks = append(blocks, llm.Block{Type: llm.Image, Data: block.Data, MIMEType: block.MIMEType})
 		case block.Type == llm.Image:
-			blocks = append(
-				blocks,
-				llm.Block{
-					Type: llm.Text,
-					Text: "[an image was left out: it needs data, and the mime_type of PNG, JPEG, GIF or WebP]",
-				},
-			)
+			blocks = append(blocks, llm.Block{
+				Type: llm.Text,
+				Text: "[an image was left out: it needs data, and the mime_type of PNG, JPEG, GIF or WebP]",
+			})
 		case block.Text != "" && room >= 0:
 			blocks = append(blocks, llm.Block{Type: llm.Text, Text: cutText(block.Text, room)})
 			room -= len(block.Text)

@@ -82,9 +82,9 @@ func Unmarshal(data []byte, into any) error {
 // FromJSON parses JSON into a tree.
 func FromJSON(data []byte) (any, error) {
 	var tree any
-	if err := json.Unmarshal(
-		data, &tree, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), keepBigIntegers(data),
-	); err != nil {
+	err := json.Unmarshal(data, &tree,
+		jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), keepBigIntegers(data))
+	if err != nil {
 		cause := strings.TrimPrefix(err.Error(), "jsontext: ")
 		return nil, fmt.Errorf("not valid JSON (%s)", plain.Excerpt(cause, limits.PluginErrorChars))
 	}

@@ -167,24 +167,18 @@ func sendUserMessage(c *api.Call, content []llm.Block, options SendOptions) erro
 }
 
 func sendMessage(c *api.Call, note plugin.Note) error {
-	_, err := act(
-		c,
-		session.Action{
-			Kind:    session.Append,
-			Entries: []session.Entry{api.NoteEntry(api.WithDefaultType(c.Plugin, note)[0])},
-		},
-	)
+	_, err := act(c, session.Action{
+		Kind:    session.Append,
+		Entries: []session.Entry{api.NoteEntry(api.WithDefaultType(c.Plugin, note)[0])},
+	})
 	return err
 }
 
 func appendEntry(c *api.Call, entryType string, data json.RawMessage) error {
-	_, err := act(
-		c,
-		session.Action{
-			Kind:    session.Append,
-			Entries: []session.Entry{{Kind: session.CustomEntry, Type: api.ValidText(entryType), Data: data}},
-		},
-	)
+	_, err := act(c, session.Action{
+		Kind:    session.Append,
+		Entries: []session.Entry{{Kind: session.CustomEntry, Type: api.ValidText(entryType), Data: data}},
+	})
 	return err
 }
 

@@ -114,17 +114,13 @@ func fsChange(
 	if err != nil {
 		return nil, err
 	}
-	changed, err := c.Workspace.Undo.Change(
-		c.Ctx,
-		c.Scope,
-		resolved,
+	changed, err := c.Workspace.Undo.Change(c.Ctx, c.Scope, resolved,
 		func(before files.Content) (files.Content, error) {
 			if o.Expect != nil && before.Exists() && before.Hash != *o.Expect {
 				return before, errUnexpected
 			}
 			return decide(before)
-		},
-	)
+		})
 	if err != nil {
 		return nil, fsExplain(c, path, o.Explain, err)
 	}

@@ -19,14 +19,12 @@ func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
 	if c.Environment != nil { // only smith's own process has them
 		return "", errors.New("smith.html.to_markdown needs a confined process; call it under smith.run_script")
 	}
-	tables := table.NewTablePlugin(
-		table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
-		table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal),
-	)
+	tables := table.NewTablePlugin(table.WithNewlineBehavior(table.NewlineBehaviorPreserve),
+		table.WithCellPaddingBehavior(table.CellPaddingBehaviorMinimal))
 	convert := converter.NewConverter(
 		converter.WithPlugins(base.NewBasePlugin(), commonmark.NewCommonmarkPlugin(), tables))
 	convert.Register.TagType("svg", converter.TagTypeRemove, converter.PriorityStandard)
-	convert.Register.PreRenderer(tidy, converter.PriorityStandard)
+	convert.Register.PreRenderer(dropNoise, converter.PriorityStandard)
 	// A table with a list or a heading in it becomes plain rows, whose cells would run together.
 	convert.Register.Renderer(func(ctx converter.Context, w converter.Writer, node *html.Node) converter.RenderStatus {
 		if node.Type != html.ElementNode || node.Data != "td" && node.Data != "th" {
@@ -42,8 +40,8 @@ func htmlToMarkdown(c *api.Call, page, address string) (string, error) {
 // maxTableSpan is the most rows or columns that a fetched table's cell spans, since Markdown spells out each.
 const maxTableSpan = 100
 
-// tidy drops what would drown out a page's text: embedded files, and spans that stand for "all the rest".
-func tidy(_ converter.Context, document *html.Node) {
+// dropNoise drops what would drown out a page's text: embedded files, and spans that stand for "all the rest".
+func dropNoise(_ converter.Context, document *html.Node) {
 	for node := range document.Descendants() {
 		node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool {
 			span, _ := strconv.Atoi(a.Val) // the converter also ignores what is not a number

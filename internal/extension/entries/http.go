@@ -60,9 +60,8 @@ func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
 		}
 		// The query and the user may hold keys, which must stay out of the session.
 		target := url.URL{Scheme: request.URL.Scheme, Host: request.URL.Host, Path: request.URL.Path}
-		if settle, err = c.Scope.Intend(
-			c.Ctx, session.Effect{Kind: "http", Target: method + " " + target.String()},
-		); err != nil {
+		intent := session.Effect{Kind: "http", Target: method + " " + target.String()}
+		if settle, err = c.Scope.Intend(c.Ctx, intent); err != nil {
 			return HTTPResponse{}, err
 		}
 	}

@@ -194,10 +194,7 @@ func launchJob(c *api.Call, title string, f api.Func, body jobBody) (*job, error
 	defer close(admitted)
 	c.Workspace.Policy.Share(c.Scope, j)
 	releaseGeneration, releaseRun := g.Hold(), g.Keep(f)
-	receipt, err := c.Scope.Background(
-		c.Ctx,
-		c.Plugin.Name,
-		title,
+	receipt, err := c.Scope.Background(c.Ctx, c.Plugin.Name, title,
 		func(ctx context.Context, scope plugin.Scope) (string, error) {
 			defer releaseGeneration()
 			defer releaseRun()
@@ -206,8 +203,7 @@ func launchJob(c *api.Call, title string, f api.Func, body jobBody) (*job, error
 			run := g.NewCall(joinUndo(ctx), j, &api.Work{})
 			run.Callers = c.Callers
 			return j.run(run, body)
-		},
-	)
+		})
 	if err != nil {
 		releaseRun()
 		releaseGeneration()

@@ -107,13 +107,10 @@ func newSession(c *api.Call, options SwitchOptions) (api.Context, error) {
 			{Kind: session.Append, Entries: []session.Entry{{Kind: session.CustomEntry, Type: "new", Hidden: true}}},
 		}
 		if c.Scope.Model().ID != "" { // the frontend opens it again, and finds only what is recorded
-			actions = append(
-				actions,
-				session.Action{
-					Kind:     session.Configure,
-					Settings: &session.Settings{Model: like.Model, Thinking: like.Thinking},
-				},
-			)
+			actions = append(actions, session.Action{
+				Kind:     session.Configure,
+				Settings: &session.Settings{Model: like.Model, Thinking: like.Thinking},
+			})
 		}
 		for _, action := range actions {
 			if _, err := session.Act(c.Ctx, opened, action); err != nil {
@@ -129,9 +126,8 @@ func switchSession(c *api.Call, target string, options SwitchOptions) (api.Conte
 		if target == "" {
 			return nil, errors.New("give the id or path of a session")
 		}
-		if err := extension.CheckVeto(
-			c, plugin.SessionBeforeSwitch, &plugin.SwitchEvent{Reason: "resume", Target: target},
-		); err != nil {
+		event := &plugin.SwitchEvent{Reason: "resume", Target: target}
+		if err := extension.CheckVeto(c, plugin.SessionBeforeSwitch, event); err != nil {
 			return nil, err
 		}
 		return extension.Of(c).Options.Open(c.Ctx, target, session.Settings{})
@@ -155,15 +151,12 @@ func navigate(c *api.Call, to session.EntryID, options NavigateOptions) error {
 	if err := requireIdleCommand(c); err != nil {
 		return err
 	}
-	receipt, err := act(
-		c,
-		session.Action{
-			Kind:      session.Move,
-			Entry:     to,
-			Summarize: options.Summarize,
-			Text:      api.LimitText(options.Instructions),
-		},
-	)
+	receipt, err := act(c, session.Action{
+		Kind:      session.Move,
+		Entry:     to,
+		Summarize: options.Summarize,
+		Text:      api.LimitText(options.Instructions),
+	})
 	if err == nil {
 		_, err = extension.Await(c, c.Scope.Session(), receipt)
 	}

@@ -54,9 +54,8 @@ func registerProvider(c *api.Call, spec extension.ProviderSpec) error {
 
 func checkServer(c *api.Call, spec *extension.ProviderSpec) error {
 	spec.Wire = cmp.Or(spec.Wire, llm.ChatCompletions)
-	if err := api.CheckOneOf(
-		"wire", spec.Wire, llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini,
-	); err != nil {
+	wires := []llm.Wire{llm.ChatCompletions, llm.OpenAIResponses, llm.AnthropicMessages, llm.Gemini}
+	if err := api.CheckOneOf("wire", spec.Wire, wires...); err != nil {
 		return err
 	}
 	if err := checkAddress(c, "base_url", spec.BaseURL); err != nil {

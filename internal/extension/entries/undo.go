@@ -147,11 +147,11 @@ func vcsRestore(c *api.Call, request undo.RestoreRequest) (undo.Restored, error)
 	defer notifyUndoGaps(c)
 	return log.Restore(c.Ctx, c.Scope, request, undo.Approver{
 		Permit:  func(path string) error { return requireExactly(c, policy.Write, path) },
-		Confirm: func(shown []string) bool { return confirmDoubtful(c, shown) },
+		Confirm: func(shown []string) bool { return confirmUncertain(c, shown) },
 	})
 }
 
-func confirmDoubtful(c *api.Call, shown []string) bool {
+func confirmUncertain(c *api.Call, shown []string) bool {
 	list := strings.Join(shown[:min(len(shown), listed)], "\n")
 	if len(shown) > listed {
 		list += fmt.Sprintf("\nand %d more", len(shown)-listed)

@@ -39,9 +39,8 @@ func (p *program) instantiate(ctx context.Context) (*instance, error) {
 	in := &instance{space: reserved}
 	ctx = experimental.WithMemoryAllocator(ctx,
 		experimental.MemoryAllocatorFunc(func(_, _ uint64) experimental.LinearMemory { return in.space }))
-	if in.module, err = p.runtime.InstantiateModule(
-		ctx, p.module, wazero.NewModuleConfig().WithName("").WithStartFunctions(),
-	); err != nil {
+	config := wazero.NewModuleConfig().WithName("").WithStartFunctions()
+	if in.module, err = p.runtime.InstantiateModule(ctx, p.module, config); err != nil {
 		_ = unix.Munmap(reserved)
 		return nil, err
 	}

@@ -122,14 +122,10 @@ func (in *invocation) attachToServer(
 		}
 		return in.listSessions(infos)
 	}
-	return in.attachTo(
-		ctx,
-		f,
-		messages,
+	return in.attachTo(ctx, f, messages,
 		remote{sessions: server.Sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
 			return smith.Attach(ctx, server, t)
-		}},
-	)
+		}})
 }
 
 // splitAt returns, once flags are parsed, the arguments before the first of
@@ -190,17 +186,14 @@ func (in *invocation) attachTo(ctx context.Context, f *agentFlags, messages []st
 		return err
 	}
 	open := naming(f.name, func(ctx context.Context, o app.Options) (session.Session, error) {
-		return r.attach(
-			ctx,
-			app.Target{
-				Session:   o.Session,
-				SessionID: o.SessionID,
-				Continue:  o.Continue,
-				Worktree:  f.worktree,
-				Model:     o.Model,
-				Thinking:  o.Thinking,
-			},
-		)
+		return r.attach(ctx, app.Target{
+			Session:   o.Session,
+			SessionID: o.SessionID,
+			Continue:  o.Continue,
+			Worktree:  f.worktree,
+			Model:     o.Model,
+			Thinking:  o.Thinking,
+		})
 	})
 	if interactive {
 		o := in.tuiOptions(f, open, prompts)

@@ -139,11 +139,9 @@ func (d *diagnosis) text() string {
 		f.rows("failed", strings.Split(d.ModelError, "\n")...)
 	case d.Model != nil:
 		f.WriteString("\nModel\n")
-		f.rows(
-			"works",
+		f.rows("works",
 			fmt.Sprintf("%s called a tool and used its result in %s",
-				d.Model.Model.Ref(), d.Model.Elapsed.Round(time.Millisecond)),
-		)
+				d.Model.Model.Ref(), d.Model.Elapsed.Round(time.Millisecond)))
 	}
 	return f.String()
 }

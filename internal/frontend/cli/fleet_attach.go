@@ -100,17 +100,13 @@ func (in *invocation) attachToTask(
 		defer first.Close()
 	}
 	onScreen.Store(interactive)
-	return in.attachTo(
-		ctx,
-		f,
-		messages,
+	return in.attachTo(ctx, f, messages,
 		remote{sessions: r.sessions, attach: func(ctx context.Context, t app.Target) (session.Session, error) {
 			if *servers.readOnly {
 				return r.fleet.Watch(ctx, t.Session, in.options)
 			}
 			return r.attach(ctx, t)
-		}},
-	)
+		}})
 }
 
 // childAnswer waits for a sub-agent's prompt to end, and prints its answer.
@@ -164,18 +160,15 @@ func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, e
 func (r *fleetRun) sessions(ctx context.Context) (infos []session.Info, err error) {
 	tasks, err := r.fleet.Tasks(ctx)
 	for _, t := range tasks {
-		infos = append(
-			infos,
-			session.Info{
-				ID:         t.ID,
-				Path:       t.ID,
-				Dir:        t.Repo,
-				Name:       t.Title,
-				Created:    t.Submitted,
-				Modified:   t.Updated,
-				Unfinished: !t.State.AtRest() || t.State == fleet.Waiting,
-			},
-		)
+		infos = append(infos, session.Info{
+			ID:         t.ID,
+			Path:       t.ID,
+			Dir:        t.Repo,
+			Name:       t.Title,
+			Created:    t.Submitted,
+			Modified:   t.Updated,
+			Unfinished: !t.State.AtRest() || t.State == fleet.Waiting,
+		})
 	}
 	return infos, err
 }

@@ -60,11 +60,8 @@ func (in *invocation) askForKeys(ctx context.Context, holders []string) bool {
 	if !isTerminal(in.stdin) || !isTerminal(in.stderr) {
 		return false
 	}
-	agreed := in.confirm(
-		ctx,
-		"These may hold keys: "+plain.Line(
-			strings.Join(holders, ", "))+".\nCopy the keys, to files that only you can read?",
-	)
+	agreed := in.confirm(ctx, "These may hold keys: "+plain.Line(strings.Join(holders, ", "))+
+		".\nCopy the keys, to files that only you can read?")
 	if ctx.Err() != nil {
 		os.Exit(in.exit(context.Cause(ctx))) // nothing has been written yet
 	}

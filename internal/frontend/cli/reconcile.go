@@ -40,10 +40,7 @@ func reconcileCommand() command {
 	const help = `A command that was running at a crash has an unknown outcome, and smith never
 runs it again by itself. With no flag, this lists what became of each call.
 Check what happened, record it, and continue with smith -c -p.`
-	return sessionCommand(
-		"reconcile",
-		"settle work that a crash cut off",
-		help,
+	return sessionCommand("reconcile", "settle work that a crash cut off", help,
 		func(in *invocation, flags *pflag.FlagSet) action {
 			decisionFlags(flags)
 			plugins := flags.StringArrayP("extension", "e", nil, "load the plugin at `PATH`, as the run did")
@@ -59,8 +56,7 @@ Check what happened, record it, and continue with smith -c -p.`
 				}
 				return cmp.Or(in.reconcile(ctx, s, action), s.Close())
 			}
-		},
-	)
+		})
 }
 
 // decisionFlags defines the flags that [chosenAction] reads.

@@ -12,10 +12,7 @@ import (
 
 func verifyCommand() command {
 	const help = "On damage, or an unfinished write at the end, it gives the offset and exits 1."
-	return sessionCommand(
-		"verify",
-		"check every byte of a session's file",
-		help,
+	return sessionCommand("verify", "check every byte of a session's file", help,
 		func(in *invocation, _ *pflag.FlagSet) action {
 			return func(_ context.Context, _ []string) error {
 				v, err := smith.Verify(in.options)
@@ -24,8 +21,7 @@ func verifyCommand() command {
 				}
 				return in.reportCheck(v, describeVerification(v), v.Sound())
 			}
-		},
-	)
+		})
 }
 
 func describeVerification(v smith.Verification) string {
@@ -50,10 +46,7 @@ func describeVerification(v smith.Verification) string {
 func repairCommand() command {
 	const help = `The new session belongs to the working directory, and has a note wherever
 commits are lost. The old file is left as it is.`
-	return sessionCommand(
-		"repair",
-		"copy what can be read of a damaged session into a new one",
-		help,
+	return sessionCommand("repair", "copy what can be read of a damaged session into a new one", help,
 		func(in *invocation, _ *pflag.FlagSet) action {
 			return func(_ context.Context, _ []string) error {
 				r, err := smith.Repair(in.options)
@@ -65,6 +58,5 @@ commits are lost. The old file is left as it is.`
 					r.Kept, r.Lost, r.From, r.Path, r.ID)
 				return in.report(r, text)
 			}
-		},
-	)
+		})
 }

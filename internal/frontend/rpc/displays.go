@@ -40,18 +40,12 @@ func valueOf[T any](display *session.Display) (value T) {
 
 func (c *connection) notice(notice ui.Notice) {
 	if notice.Source != "" {
-		c.send(
-			object{
-				"type",
-				"extension_error",
-				"extensionPath",
-				notice.Source,
-				"event",
-				notice.Event,
-				"error",
-				notice.Text,
-			},
-		)
+		c.send(object{
+			"type", "extension_error",
+			"extensionPath", notice.Source,
+			"event", notice.Event,
+			"error", notice.Text,
+		})
 	} else {
 		c.notify("notify", "message", notice.Text, "notifyType", cmp.Or(notice.Level, "info"))
 	}

@@ -145,14 +145,10 @@ func (e *events) event(kind string, fields ...any) object {
 
 func settled(outcome session.Outcome) object {
 	return object{
-		"aborted",
-		outcome.Result == session.Aborted,
-		"result",
-		outcome.Result,
-		"error",
-		jsonenc.NonZero(outcome.Error),
-		"check",
-		jsonenc.NonZero(outcome.Check),
+		"aborted", outcome.Result == session.Aborted,
+		"result", outcome.Result,
+		"error", jsonenc.NonZero(outcome.Error),
+		"check", jsonenc.NonZero(outcome.Check),
 	}
 }
 
@@ -169,16 +165,11 @@ func (e *events) compactionProgress(reason string, p *session.Progress) {
 
 func retryFields(retry *session.Retry) object {
 	return object{
-		"attempt",
-		retry.Attempt,
-		"maxAttempts",
-		retry.MaxAttempts,
-		"delayMs",
-		retry.DelayMillis,
-		"errorMessage",
-		retry.Error,
-		"fallbackModel",
-		jsonenc.NonZero(retry.Model),
+		"attempt", retry.Attempt,
+		"maxAttempts", retry.MaxAttempts,
+		"delayMs", retry.DelayMillis,
+		"errorMessage", retry.Error,
+		"fallbackModel", jsonenc.NonZero(retry.Model),
 	}
 }
 
@@ -236,12 +227,9 @@ func (e *events) endCompaction(reason string, outcome session.Outcome, summary *
 func compactionResult(summary *session.Entry, after *session.Snapshot) object {
 	entry := pijson.FromEntry(summary)
 	result := object{
-		"summary",
-		entry.Summary,
-		"firstKeptEntryId",
-		entry.FirstKeptEntryID,
-		"tokensBefore",
-		summary.TokensBefore,
+		"summary", entry.Summary,
+		"firstKeptEntryId", entry.FirstKeptEntryID,
+		"tokensBefore", summary.TokensBefore,
 	}
 	if after != nil {
 		result = append(result, "estimatedTokensAfter", after.ContextTokens)

@@ -106,16 +106,13 @@ type jsonSession struct {
 
 func newJSONSession(ctx context.Context, s session.Session, out *output) (*jsonSession, error) {
 	j := &jsonSession{out: out}
-	_, err := client.New(
-		ctx,
-		s,
+	_, err := client.New(ctx, s,
 		client.Options{Watch: session.Watch{Live: true}, Follow: func(f *client.Follower) client.Handler {
 			j.Follower = f
 			out.send(header(f.First.Info))
 			st := newStream(ctx, f, out.send)
 			return client.Handler{Update: st.update, End: st.end}
-		}},
-	)
+		}})
 	return j, err
 }
 

@@ -33,32 +33,19 @@ func (r *request) state(ctx context.Context) (any, error) {
 		}
 	}
 	return object{
-		"model",
-		jsonenc.NonZero(pijson.FromModel(now.Model)),
-		"thinkingLevel",
-		thinkingOf(now),
-		"isStreaming",
-		slices.ContainsFunc(now.Work, transcript.IsRunningPrompt),
-		"isCompacting",
-		compacting,
-		"steeringMode",
-		cmp.Or(now.Settings.SteeringMode, session.OneAtATime),
-		"followUpMode",
-		cmp.Or(now.Settings.FollowUpMode, session.OneAtATime),
-		"sessionFile",
-		jsonenc.NonZero(now.Info.Path),
-		"sessionId",
-		now.Info.ID,
-		"sessionName",
-		jsonenc.NonZero(now.Info.Name),
-		"autoCompactionEnabled",
-		now.Settings.AutoCompaction.Or(!r.conn.NoCompaction),
-		"messageCount",
-		messages,
-		"pendingMessageCount",
-		queued,
-		"cursor",
-		now.Cursor,
+		"model", jsonenc.NonZero(pijson.FromModel(now.Model)),
+		"thinkingLevel", thinkingOf(now),
+		"isStreaming", slices.ContainsFunc(now.Work, transcript.IsRunningPrompt),
+		"isCompacting", compacting,
+		"steeringMode", cmp.Or(now.Settings.SteeringMode, session.OneAtATime),
+		"followUpMode", cmp.Or(now.Settings.FollowUpMode, session.OneAtATime),
+		"sessionFile", jsonenc.NonZero(now.Info.Path),
+		"sessionId", now.Info.ID,
+		"sessionName", jsonenc.NonZero(now.Info.Name),
+		"autoCompactionEnabled", now.Settings.AutoCompaction.Or(!r.conn.NoCompaction),
+		"messageCount", messages,
+		"pendingMessageCount", queued,
+		"cursor", now.Cursor,
 	}, nil
 }
 
@@ -176,12 +163,9 @@ func (r *request) stats(ctx context.Context) (any, error) {
 	var contextUsage any
 	if window := h.Model.ContextWindow; window > 0 {
 		contextUsage = object{
-			"tokens",
-			h.ContextTokens,
-			"contextWindow",
-			window,
-			"percent",
-			100 * float64(h.ContextTokens) / float64(window),
+			"tokens", h.ContextTokens,
+			"contextWindow", window,
+			"percent", 100 * float64(h.ContextTokens) / float64(window),
 		}
 	}
 	u := h.Usage
@@ -202,16 +186,11 @@ func (r *request) stats(ctx context.Context) (any, error) {
 		count[llm.User] + count[llm.Assistant] + count[llm.ToolResult],
 		"tokens",
 		object{
-			"input",
-			u.Input,
-			"output",
-			u.Output,
-			"cacheRead",
-			u.CacheRead,
-			"cacheWrite",
-			u.CacheWrite,
-			"total",
-			u.Tokens(),
+			"input", u.Input,
+			"output", u.Output,
+			"cacheRead", u.CacheRead,
+			"cacheWrite", u.CacheWrite,
+			"total", u.Tokens(),
 		},
 		"cost",
 		u.Cost,

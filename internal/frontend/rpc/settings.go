@@ -100,12 +100,9 @@ func (r *request) cycleModel(ctx context.Context) (any, error) {
 		return nil, err
 	}
 	return object{
-		"model",
-		pijson.FromModel(now.Model),
-		"thinkingLevel",
-		thinkingOf(now),
-		"isScoped",
-		len(r.conn.Models) > 0,
+		"model", pijson.FromModel(now.Model),
+		"thinkingLevel", thinkingOf(now),
+		"isScoped", len(r.conn.Models) > 0,
 	}, nil
 }
 

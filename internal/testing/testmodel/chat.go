@@ -38,12 +38,10 @@ func (*chatWire) parse(body gjson.Result, r *Request) error {
 }
 
 func (w *chatWire) chunk(delta object, reason any) {
-	w.send(
-		object{
-			"object":  "chat.completion.chunk",
-			"choices": []object{{"index": 0, "delta": delta, "finish_reason": reason}},
-		},
-	)
+	w.send(object{
+		"object":  "chat.completion.chunk",
+		"choices": []object{{"index": 0, "delta": delta, "finish_reason": reason}},
+	})
 }
 
 func (w *chatWire) open(d llm.Delta) {

@@ -36,14 +36,11 @@ func (w *geminiWire) parse(body gjson.Result, r *Request) error {
 				r.add(llm.ToolResult, result.Get("id").Str, blocks...)
 				r.Messages[len(r.Messages)-1].IsError = result.Get("response.error").Exists()
 			case part.Get("thought").Bool():
-				r.extend(
-					role,
-					llm.Block{
-						Type:      llm.Thinking,
-						Text:      part.Get("text").Str,
-						Signature: part.Get("thoughtSignature").Str,
-					},
-				)
+				r.extend(role, llm.Block{
+					Type:      llm.Thinking,
+					Text:      part.Get("text").Str,
+					Signature: part.Get("thoughtSignature").Str,
+				})
 			default:
 				r.extend(role, plainContent(part)...)
 			}
@@ -70,12 +67,10 @@ func (w *geminiWire) end(_ int, b llm.Block) {
 		w.part(object{"text": "", "thought": true, "thoughtSignature": signature})
 	case b.Type != llm.ToolCall:
 	case gjson.Valid(b.Text):
-		w.part(
-			object{
-				"functionCall":     object{"id": b.ID, "name": b.Name, "args": json.RawMessage(b.Text)},
-				"thoughtSignature": signature,
-			},
-		)
+		w.part(object{
+			"functionCall":     object{"id": b.ID, "name": b.Name, "args": json.RawMessage(b.Text)},
+			"thoughtSignature": signature,
+		})
 	default:
 		w.malformed = true
 	}

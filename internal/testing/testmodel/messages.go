@@ -79,12 +79,10 @@ func (r *Request) change(parts []gjson.Result) error {
 
 func (w *messagesWire) begin() {
 	if !w.started {
-		w.send(
-			object{
-				"type":    "message_start",
-				"message": object{"id": "msg_1", "type": "message", "role": "assistant", "content": []any{}},
-			},
-		)
+		w.send(object{
+			"type":    "message_start",
+			"message": object{"id": "msg_1", "type": "message", "role": "assistant", "content": []any{}},
+		})
 	}
 }
 
@@ -107,13 +105,11 @@ func (w *messagesWire) add(d llm.Delta) {
 
 func (w *messagesWire) end(index int, b llm.Block) {
 	if b.Type == llm.Thinking {
-		w.send(
-			object{
-				"type":  "content_block_delta",
-				"index": index,
-				"delta": object{"type": "signature_delta", "signature": signature},
-			},
-		)
+		w.send(object{
+			"type":  "content_block_delta",
+			"index": index,
+			"delta": object{"type": "signature_delta", "signature": signature},
+		})
 	}
 	w.send(object{"type": "content_block_stop", "index": index})
 }

@@ -79,14 +79,12 @@ func (w *responsesWire) open(d llm.Delta) {
 func (w *responsesWire) add(d llm.Delta) {
 	kind := map[llm.BlockType]string{llm.Text: "output_text", llm.Thinking: "reasoning_summary_text",
 		llm.ToolCall: "function_call_arguments"}[d.Type]
-	w.send(
-		object{
-			"type":         "response." + kind + ".delta",
-			"item_id":      itemID(d.Block),
-			"output_index": d.Block,
-			"delta":        d.Text,
-		},
-	)
+	w.send(object{
+		"type":         "response." + kind + ".delta",
+		"item_id":      itemID(d.Block),
+		"output_index": d.Block,
+		"delta":        d.Text,
+	})
 }
 
 func (w *responsesWire) end(index int, b llm.Block) {

@@ -53,7 +53,7 @@ func (r *request) connect() syscall.Errno {
 	}
 	if s == nil {
 		var err error
-		if s, err = r.replace(r.network, r.unfenced()); err != nil {
+		if s, err = r.replace(r.network, r.withoutNamespace()); err != nil {
 			return r.done(err)
 		}
 		defer s.close()

@@ -130,7 +130,7 @@ func (r *request) redirect(s *socket) error {
 
 // send refuses a datagram that has an address, unless it is a look-up.
 func (r *request) send() syscall.Errno {
-	if !r.unfenced() || !r.Message.Addressed() || !r.protocol("UDP") || !r.locate() {
+	if !r.withoutNamespace() || !r.Message.Addressed() || !r.protocol("UDP") || !r.locate() {
 		return 0
 	}
 	var query []byte
@@ -155,7 +155,7 @@ func (r *request) send() syscall.Errno {
 // receive makes an answer come from the nameserver that was asked. musl and c-ares drop any other.
 func (r *request) receive() syscall.Errno {
 	flags, ok := r.Message.Flags()
-	if !ok || !r.unfenced() {
+	if !ok || !r.withoutNamespace() {
 		return 0
 	}
 	inode := r.call.Descriptor(r.FD).Inode()

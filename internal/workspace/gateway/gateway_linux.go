@@ -172,8 +172,8 @@ func (r *request) locate() bool {
 	return name == "" || name == r.network.name()
 }
 
-// unfenced reports whether no namespace keeps the caller from the network, although it is not to have it.
-func (r *request) unfenced() bool { return r.inside == nil && !r.guard.HasNetwork() }
+// withoutNamespace reports whether no namespace keeps the caller from the network, although it is not to have it.
+func (r *request) withoutNamespace() bool { return r.inside == nil && !r.guard.HasNetwork() }
 
 func (r *request) unixSocket() syscall.Errno {
 	creates := r.Op == monitor.Bind && unix.Lstat(r.Path, new(unix.Stat_t)) != nil

@@ -76,11 +76,11 @@ func (r route) open(t target, plain bool) (server upstream, err error) {
 			server, err = r.dial(t, host, plain)
 			return err
 		})
-		inward, ok := errors.AsType[*inwardError](err)
-		if !ok || asked[inward.rule] {
+		local, ok := errors.AsType[*localAddressError](err)
+		if !ok || asked[local.rule] {
 			break
 		}
-		if asked[inward.rule] = true; !r.guard.Permit(inward.rule, host+", which leads to "+inward.address) {
+		if asked[local.rule] = true; !r.guard.Permit(local.rule, host+", which leads to "+local.address) {
 			return server, errNotAllowed
 		}
 	}
@@ -125,14 +125,14 @@ func (r route) dial(t target, host string, plain bool) (upstream, error) {
 	return r.direct(host, address)
 }
 
-// inwardError is a name that leads to this machine or to its link, where clouds hand out credentials. Whoever owns
-// a name chooses its address, so allowing the name is not enough.
-type inwardError struct {
+// localAddressError is a name that leads to this machine or to its link, where clouds hand out credentials. Whoever
+// owns a name chooses its address, so allowing the name is not enough.
+type localAddressError struct {
 	address string
 	rule    policy.Rule
 }
 
-func (e *inwardError) Error() string { return "it leads to " + e.address }
+func (e *localAddressError) Error() string { return "it leads to " + e.address }
 
 func (r route) direct(host, address string) (upstream, error) {
 	dialer := net.Dialer{Timeout: limits.HostConnect}
@@ -151,7 +151,7 @@ func (r route) direct(host, address string) (upstream, error) {
 			rule = hostRule(ip.WithZone("").String())
 		}
 		if rule != "" && !r.guard.Granted(rule) {
-			return &inwardError{resolved, rule}
+			return &localAddressError{resolved, rule}
 		}
 		return nil
 	}

@@ -39,7 +39,7 @@ func (r *request) bind() syscall.Errno {
 		r.Sweep()
 	}
 	s := r.take()
-	if s == nil && (!r.unfenced() || !r.protocol("TCP")) {
+	if s == nil && (!r.withoutNamespace() || !r.protocol("TCP")) {
 		return r.uncopied()
 	}
 	if s != nil && s.datagrams && r.Address.Port() != 0 {
@@ -47,7 +47,7 @@ func (r *request) bind() syscall.Errno {
 		return r.refuseUDP()
 	}
 	// In a container, the user's browser comes from another address.
-	exposed := r.unfenced() && !r.Address.Addr().IsLoopback() && r.guard.Granted(portRule(r.Address.Port()))
+	exposed := r.withoutNamespace() && !r.Address.Addr().IsLoopback() && r.guard.Granted(portRule(r.Address.Port()))
 	if s == nil || exposed && !s.datagrams {
 		var err error
 		if s, err = r.replaceUnbound(s, !exposed); err != nil {
@@ -56,7 +56,7 @@ func (r *request) bind() syscall.Errno {
 	}
 	defer r.hold(s)
 	s.chosen = r.Address.Port() != 0
-	if !r.unfenced() {
+	if !r.withoutNamespace() {
 		return 0
 	}
 	return r.done(unix.Bind(s.fd, sockaddr(s.family, r.Address)))
@@ -81,7 +81,7 @@ func (r *request) replaceUnbound(old *socket, local bool) (*socket, error) {
 
 // uncopied decides a call on a socket that the gateway has no copy of, and will not replace.
 func (r *request) uncopied() syscall.Errno {
-	if r.unfenced() {
+	if r.withoutNamespace() {
 		return unix.EACCES
 	}
 	return 0
@@ -108,7 +108,7 @@ func (r *request) listen() syscall.Errno {
 		if err := unix.Listen(s.fd, r.Backlog); err != nil {
 			return r.done(err)
 		}
-		r.vouchFor(s)
+		r.markVerified(s)
 	}
 	switch {
 	case r.publishesAll.Load() && r.network == r.inside && own.port != 0:
@@ -123,9 +123,9 @@ func (r *request) listen() syscall.Errno {
 	return 0
 }
 
-// vouchFor spares the first connections to a socket that has begun to listen a look at the kernel's tables. Unless
-// its port can be shared, no other socket listens at its addresses.
-func (r *request) vouchFor(s *socket) {
+// markVerified lets the first connections to a socket that has begun to listen skip the kernel's tables. Unless its
+// port can be shared, no other socket listens at its addresses.
+func (r *request) markVerified(s *socket) {
 	if shared, _ := unix.GetsockoptInt(s.fd, unix.SOL_SOCKET, unix.SO_REUSEPORT); shared != 0 {
 		return
 	}

@@ -45,7 +45,7 @@ func (r *request) create() syscall.Errno {
 	default: // Landlock knows only TCP and UDP. A program that tries multipath TCP falls back to TCP.
 		return unix.EPROTONOSUPPORT
 	}
-	s, given, err := r.give(r.network, r.Family, r.Type, monitor.AnyFD, r.unfenced())
+	s, given, err := r.give(r.network, r.Family, r.Type, monitor.AnyFD, r.withoutNamespace())
 	if err != nil {
 		return r.done(err)
 	}

@@ -2,7 +2,7 @@
 //
 // The thread that starts commands installs a seccomp filter, which reports the system calls that can change a file.
 // smith holds the filter's listener. For each call it works out the paths, shows them to the command's [Observer],
-// and lets the call continue. A process can change its arguments in between, so this is a record and not a fence.
+// and lets the call continue. A process can change its arguments in between, so it cannot be what confines one.
 //
 // Calls that use the network are shown to a [SocketHandler] in the same way.
 //

@@ -152,7 +152,7 @@ func (m mount) attach(holder policy.Mode) error {
 		return err
 	}
 	if m.path == "/dev" {
-		return furnishDev()
+		return mountDev()
 	}
 	return nil
 }
@@ -167,8 +167,8 @@ func (m mount) makeMountPoint() error {
 	return os.WriteFile(m.path, nil, 0o600)
 }
 
-// furnishDev lets commands make terminals of their own, and reach none of the user's.
-func furnishDev() error {
+// mountDev lets commands make terminals of their own, and reach none of the user's.
+func mountDev() error {
 	err := errors.Join(os.Chmod("/dev", 0o755), os.Mkdir("/dev/pts", 0o755),
 		os.Mkdir("/dev/shm", 0), unix.Chmod("/dev/shm", 0o1777))
 	for link, target := range map[string]string{

@@ -93,14 +93,11 @@ func (s *searcher) search(path string, fd int) error {
 			number += bytes.Count(lines[counted:start], []byte("\n"))
 			counted = start
 			if len(matches) == 0 || matches[len(matches)-1].Line != number {
-				matches = append(
-					matches,
-					FoundLine{
-						Path: s.collector.displayPath(path),
-						Line: number,
-						Text: excerpt(lines[start:end], hit-start),
-					},
-				)
+				matches = append(matches, FoundLine{
+					Path: s.collector.displayPath(path),
+					Line: number,
+					Text: excerpt(lines[start:end], hit-start),
+				})
 			}
 			return len(matches) <= limit
 		})

@@ -132,7 +132,7 @@ func (o *observer) explainRefusals(output string, named []string, failed bool) {
 	}
 }
 
-// packageState is where the system's package managers write first. They go on to write all over the machine.
+// packageState is where the system's package managers write first. They then write all over the machine.
 const packageState = "/var/lib/dpkg/|/var/lib/apt/|/var/cache/apt/|" +
 	"/var/lib/rpm/|/var/lib/dnf/|/var/lib/pacman/|/lib/apk/"
 

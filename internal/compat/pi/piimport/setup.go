@@ -120,13 +120,7 @@ func (m *setupImporter) entry(name string) {
 	switch name {
 	case "settings.json", "models.json", "mcp.json", "auth.json": // these have been merged
 	case "bin": // programs that Pi fetched for itself
-	case "AGENTS.override.md",
-		"AGENTS.md",
-		"AGENTS.MD",
-		"CLAUDE.md",
-		"CLAUDE.MD",
-		"SYSTEM.md",
-		"APPEND_SYSTEM.md",
+	case "AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD", "SYSTEM.md", "APPEND_SYSTEM.md",
 		"keybindings.json":
 		m.report(name, m.copy(name))
 	case "skills", "prompts", "themes", "extensions":

@@ -87,28 +87,22 @@ func (c Content) Smith() []llm.Block {
 		case "text":
 			blocks = append(blocks, llm.Block{Type: llm.Text, Text: value(b.Text), Signature: b.TextSignature})
 		case "thinking":
-			blocks = append(
-				blocks,
-				llm.Block{
-					Type:      llm.Thinking,
-					Text:      value(b.Thinking),
-					Signature: b.ThinkingSignature,
-					Redacted:  b.Redacted,
-				},
-			)
+			blocks = append(blocks, llm.Block{
+				Type:      llm.Thinking,
+				Text:      value(b.Thinking),
+				Signature: b.ThinkingSignature,
+				Redacted:  b.Redacted,
+			})
 		case "image":
 			blocks = append(blocks, llm.Block{Type: llm.Image, Data: b.Data, MIMEType: b.MIMEType})
 		case "toolCall":
-			blocks = append(
-				blocks,
-				llm.Block{
-					Type:      llm.ToolCall,
-					ID:        b.ID,
-					Name:      b.Name,
-					Text:      cmp.Or(string(b.Arguments), "{}"),
-					Signature: b.ThoughtSignature,
-				},
-			)
+			blocks = append(blocks, llm.Block{
+				Type:      llm.ToolCall,
+				ID:        b.ID,
+				Name:      b.Name,
+				Text:      cmp.Or(string(b.Arguments), "{}"),
+				Signature: b.ThoughtSignature,
+			})
 		}
 	}
 	return blocks

@@ -167,9 +167,8 @@ func (r *request) send(m *message) {
 // for any other.
 func (r *request) Invoke(c *api.Call, name string, args []any) (any, error) {
 	entries := r.helper.entries
-	if i := slices.IndexFunc(
-		entries, func(e api.Entry) bool { return e.Phase == api.Pure && e.Needs == "" && e.Name == name },
-	); i >= 0 {
+	runsHere := func(e api.Entry) bool { return e.Phase == api.Pure && e.Needs == "" && e.Name == name }
+	if i := slices.IndexFunc(entries, runsHere); i >= 0 {
 		return entries[i].Apply(c, args)
 	}
 	r.send(&message{Op: opInvoke, Entry: name, Args: args})
