@@ -80,8 +80,13 @@ func (p *project) merge(name string) worktree.WorktreeMerge {
 func (p *project) revert(operation string) {
 	p.t.Helper()
 	request := undo.RestoreRequest{Span: undo.Span{Revert: []string{operation}}}
-	_, err := p.Undo.Restore(p.t.Context(), p, request, undo.Approver{Permit: allow})
+	result, err := p.Undo.Restore(p.t.Context(), p, request, undo.Approver{Permit: allow})
 	check.NoError(p.t, err)
+	for _, f := range result.Files {
+		if f.Reason != "" {
+			p.t.Logf("%s was left: %s", f.Path, f.Reason)
+		}
+	}
 }
 
 // unmerged returns the work that keeps the only tree from being removed.
