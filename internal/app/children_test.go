@@ -3,6 +3,7 @@ package app_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"testing"
 
 	"smith.example/smith/internal/app"
@@ -142,4 +143,43 @@ func TestBackgroundWorkOutlivesAnAbortButNotTheSession(t *testing.T) {
 	check.Contains(t, r.LastMessages(),
 		"user: the server has stopped\nuser: Background work "+(<-receipts).ID.String()+" ended when smith exited.")
 	r.CheckReplay()
+}
+
+func TestAChildsChildIsListedWatchedAndRead(t *testing.T) {
+	t.Parallel()
+	started := make(chan struct{}, 1)
+	r := newRig(t, "call outer {}\n---\ncall inner {}\n---\ncall deploy {}",
+		delegating("outer", "outer task"), delegating("inner", "inner task"), stuckTool("deploy", started))
+	s := r.OpenLatest()
+	s.Send(session.Submission{Text: "go"})
+	<-started
+	children := s.View(session.Query{Children: true}).Children
+	check.Equal(t, len(children), 2)
+	inner := children[1]
+	check.Equal(t, fmt.Sprint(inner.Name, ": ", inner.Task, " ", inner.Depth, inner.Running), "inner: inner task 2 true")
+
+	now, updates, err := s.Observe(t.Context(), session.Watch{Child: inner.Path, Answers: true})
+	check.NoError(t, err)
+	check.Equal(t, now.Busy(), true)
+	check.NoError(t, s.Abort(t.Context()))
+	var ended session.Result
+	for update, err := range updates { // They end with the child.
+		check.NoError(t, err)
+		for _, event := range update.Events {
+			if event.Type == session.WorkClosed && event.Work.Kind == session.PromptWork {
+				ended = event.Work.Outcome.Result
+			}
+		}
+	}
+	check.Equal(t, ended, session.Aborted)
+
+	s.MustClose()
+	s = r.OpenLatest()
+	check.Equal(t, s.View(session.Query{Children: true}).Children[1].Running, false)
+	check.Equal(t, s.View(session.Query{Child: inner.Path, Entries: &session.Page{}}).Entries[0].Message.Text(),
+		"inner task")
+	for path, want := range map[string]error{"absent": session.ErrNoSession, "../x": session.ErrInvalid} {
+		_, err := s.Inspect(t.Context(), session.Query{Child: path, Snapshot: true})
+		check.Equal(t, errors.Is(err, want), true, path)
+	}
 }

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -11,6 +12,8 @@ import (
 
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/ui"
+	"smith.example/smith/session"
 )
 
 // guarded is a site that is its own authorization server. Only the latest of its tokens works.
@@ -83,4 +86,21 @@ func TestSignInRenewAndSignOut(t *testing.T) {
 	check.Lacks(t, shown(results[1]), "access-")
 	check.Equal(t, again.Say("/mcp logout s"), "Signed out of s.")
 	check.Contains(t, shown(again.results()[2]), "not-applied error=true MCP server s: it needs a sign-in")
+}
+
+func TestTheSignInDialogHasTheAddressToCopy(t *testing.T) {
+	t.Parallel()
+	s, _ := guarded(t)
+	current := newRig(t, app.MCPServer{URL: s.URL + "/mcp"}).open().Current()
+	_, updates, err := current.Observe(t.Context(), session.Watch{Answers: true})
+	check.NoError(t, err)
+	current.Send(session.Submission{Text: "/mcp login s"})
+	var data ui.DialogData
+	for update := range updates {
+		if update.Dialog != nil {
+			check.NoError(t, json.Unmarshal(update.Dialog.Data, &data))
+			break
+		}
+	}
+	check.Contains(t, data.Copy, s.URL, "redirect_uri=")
 }

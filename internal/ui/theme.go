@@ -96,6 +96,13 @@ func roleNames() []string {
 // Theme is a colour for each [Role].
 type Theme [roleCount]Color
 
+// IsLight reports whether the theme is for a light background, as dark muted text shows.
+func (t Theme) IsLight() bool {
+	const midGrey = 3 * 0x78
+	c := t[Muted]
+	return c != NoColor && c>>16&0xff+c>>8&0xff+c&0xff < midGrey
+}
+
 // Colors returns the colours by their roles' names, as #rrggbb, without those that are [NoColor].
 func (t Theme) Colors() map[string]string {
 	colors := map[string]string{}

@@ -55,10 +55,14 @@ func TestConversation(t *testing.T) {
 func TestColors(t *testing.T) {
 	for env, c := range map[string]struct{ has, lacks string }{
 		"NO_COLOR=yes COLORTERM=truecolor": {`\x1b\[7m`, `\x1b\[([34][0-8]|9[0-7])[;m]`},
+		"TERM=ansi":                        {`\x1b\[34m`, `\x1b\[3[36]m`},
 		"TERM=xterm":                       {`\x1b\[32m`, `[34]8;[25];`},
 	} {
 		t.Run(env, func(t *testing.T) {
 			x := newTerminal(t, 80, 60, fixScript)
+			if env == "TERM=ansi" {
+				x.write(".config/smith/settings.json", `{"theme": "light"}`)
+			}
 			x.fixCart(env)
 			x.golden("conversation-80")
 			if screen := x.tmux("capture-pane",

@@ -30,6 +30,7 @@ func TestSubAgentsOpenDuringAndAfterTheirWorkWhenAttached(t *testing.T) {
 	x.see("  scripted")
 	x.enter("go")
 	x.see("✓ agent file-counter: Count", "alt+a opens read-the-notes")
+	x.until("both to begin", func() bool { return len(x.model.Requests()) == 4 })
 	x.press("M-a")
 	x.see("─ Sub-agents ─", "working · Read the notes")
 	x.press("Enter")

@@ -66,8 +66,8 @@ func themeCodes(theme ui.Theme, colors Colors) roleCodes {
 	switch colors {
 	case NoColors:
 		return roleCodes{ui.Dim: ";2", ui.Border: ";2", ui.MatchBg: ";7", ui.AddedWordBg: ";7", ui.RemovedWordBg: ";7"}
-	case Colors16: // No text is bright black or blue, which many palettes make too faint.
-		return roleCodes{
+	case Colors16: // Many palettes make bright black too faint for text, and blue too on a dark background.
+		codes := roleCodes{
 			ui.Accent:        ";33",
 			ui.Border:        ";90",
 			ui.Success:       ";32",
@@ -86,6 +86,11 @@ func themeCodes(theme ui.Theme, colors Colors) roleCodes {
 			ui.RemovedBg:     ";31",
 			ui.RemovedWordBg: ";31;7",
 		}
+		if theme.IsLight() { // There yellow and cyan are the faint ones.
+			codes[ui.Accent], codes[ui.Warning] = ";34", ";35"
+			codes[ui.Literal], codes[ui.TypeName], codes[ui.Number] = ";34", ";34", ";34"
+		}
+		return codes
 	}
 	var codes roleCodes
 	for role, value := range theme {

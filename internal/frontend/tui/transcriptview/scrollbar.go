@@ -31,7 +31,7 @@ func (v *Viewport) scrollable() (above, most int) {
 
 // Thumb returns the rows that the scrollbar's thumb covers. Its size is zero if the whole transcript shows.
 func (v *Viewport) Thumb() (top, size int) {
-	atStart := v.top == v.move(place{block: v.start()}, 0)
+	atStart := v.move(v.top, 0) == v.move(place{block: v.start()}, 0)
 	if atStart && !v.scrolled || v.height < 2 {
 		return 0, 0
 	}
