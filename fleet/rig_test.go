@@ -22,6 +22,7 @@ import (
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/session"
 )
 
@@ -77,6 +78,7 @@ func (r *rig) urls(through *link) string {
 }
 
 func (r *rig) env(home string) []string {
+	testrig.WarmCache(r, home)
 	return append(append(baseEnv(), r.model.Env()...), "HOME="+home, "SHARED="+r.shared, "REPO="+r.repo,
 		"SMITH_NATS="+r.urls(nil), "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")

@@ -21,6 +21,7 @@ import (
 	"smith.example/smith/internal/frontend/tui"
 	"smith.example/smith/internal/testing/check"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
@@ -83,6 +84,7 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 	root, err = filepath.EvalSymlinks(root)
 	check.NoError(x, err)
 	x.home, x.socket = filepath.Join(root, "home"), filepath.Join(root, "tmux")
+	testrig.WarmCache(t, x.home)
 	x.write("project/.git/HEAD", "ref: refs/heads/main\n")
 	x.write(".config/smith/models.json",
 		`{"providers": {"anthropic": {"models": [{"id": "scripted", "reasoning": true, "input": ["text", "image"], "contextWindow": 200000, "cost": {"input": 3, "output": 15}}]}}}`)

@@ -39,6 +39,7 @@ type Rig struct {
 func New(t testing.TB, script string) *Rig {
 	t.Helper()
 	r := &Rig{TB: t, Home: t.TempDir(), Model: testmodel.New(t, script)}
+	WarmCache(t, r.Home)
 	r.Options = app.Options{
 		Dir:    t.TempDir(),
 		Env:    []string{"HOME=" + r.Home, "PATH=" + os.Getenv("PATH")},
