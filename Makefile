@@ -5,6 +5,8 @@ build dist lint generate bench: export CGO_ENABLED = 0
 
 BUILD = go build -trimpath -buildvcs=true -ldflags='-s -w'
 PLATFORMS = linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+# The manual, and all that it links to or tells its reader to copy.
+MANUAL = LICENSE ':(glob)*.md' docs examples wit/smith-plugin.wit cmd/smith/testdata/README.md ':!docs/*.go' ':!*_test.go'
 VERSION = $(shell git describe --tags --always --dirty)
 
 build:
@@ -22,7 +24,7 @@ dist: build
 		GOOS=$${platform%-*} GOARCH=$${platform#*-} $(BUILD) -o dist/parts/smith ./cmd/smith; \
 		git -c tar.umask=022 archive -o dist/$$name.tar.gz --prefix=$$name/completions/ \
 			--add-file=dist/parts/smith.bash --add-file=dist/parts/_smith --add-file=dist/parts/smith.fish \
-			--prefix=$$name/ --add-file=dist/parts/smith HEAD -- LICENSE '*.md' docs/screenshot.png examples/fleet ':!cmd' ':!internal' ':!plugins'; \
+			--prefix=$$name/ --add-file=dist/parts/smith HEAD -- $(MANUAL); \
 	done
 	rm -r dist/parts
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS
@@ -47,15 +49,12 @@ test-clients:
 test-rust:
 	go test -tags=live -count=1 -timeout=0 -run TestRust ./cmd/smith
 
-# Needs golangci-lint, which includes go vet, lua-language-server, ruff, mypy, eslint and tsc; .ci/run
-# installs them.
+# Needs golangci-lint, which includes go vet, lua-language-server, actionlint, ruff, mypy, eslint and tsc; .ci/run
+# installs them. Those that use every core come last, since in CI the end of this outlasts the tests.
 lint: export SMITH_TEST_NPM ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/npm
 lint: SMITH_TEST_HARBOR ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/smith-ci/harbor
 lint:
-	golangci-lint run ./...
-	@# Nothing runs this code, so optimising it would only take time.
-	GOOS=darwin GOARCH=arm64 go vet -gcflags='all=-N -l -dwarf=false' ./...
-	GOOS=wasip1 GOARCH=wasm GOFLAGS= go vet ./wit/guest ./examples/plugins/wordcount
+	actionlint .github/workflows/*.yml examples/ci/*.yml
 	@# The linters see only imports and calls, not a go statement.
 	@! grep -rnE --include='*.go' --exclude='*_test.go' '^[[:space:]]*go [[:alpha:]]' internal/core/kernel internal/core/agent
 	lua-language-server --check=. --checklevel=Warning
@@ -63,6 +62,10 @@ lint:
 		eslint --max-warnings=0 internal/frontend/web internal/transcript/export && tsc
 	cd examples/harbor && PATH="$(SMITH_TEST_HARBOR)/bin:$$PATH" && ruff check --no-cache && ruff format --check --no-cache && \
 		mypy --cache-dir="$(SMITH_TEST_HARBOR)/mypy-cache" .
+	GOOS=wasip1 GOARCH=wasm GOFLAGS= go vet ./wit/guest ./examples/plugins/wordcount
+	golangci-lint run ./...
+	@# Nothing runs this code, so optimising it would only take time.
+	GOOS=darwin GOARCH=arm64 go vet -gcflags='all=-N -l -dwarf=false' ./...
 
 generate:
 	go generate ./...

@@ -41,6 +41,7 @@ func scriptCommands() map[string]func(*testscript.TestScript, bool, []string) {
 		"await":   {1, awaitCommand},
 		"capture": {2, captureCommand},
 		"example": {3, exampleCommand},
+		"step":    {3, stepCommand},
 	} {
 		commands[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			if negated || len(args) < c.args {
