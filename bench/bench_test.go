@@ -40,7 +40,7 @@ func BenchmarkJobs(b *testing.B) {
 		binary = filepath.Join(built, "smith")
 		tool(b, nil, "install", build(b, built, "linked", "../cmd/smith", "CGO_ENABLED=0"), binary)
 	}
-	for _, w := range workloads() {
+	for _, w := range append(workloads(), features()...) {
 		for _, size := range []int{w.usual, 10 * w.usual} {
 			b.Run(fmt.Sprint(w.name, "/", size), func(b *testing.B) {
 				r := newRig(b, binary, built)

@@ -44,10 +44,11 @@ func interfaces() []driver {
 		{name: "acp", run: acp},
 		{name: "sdk", run: func(r *rig, j job) { r.run(r.command("/proc/self/exe", j.args(asProgram)...)) }},
 		{name: "attach", run: attach},
+		{name: "web", run: page},
 		{name: "lua", run: printMode, prepare: func(r *rig, j job) job { return r.relay(j, "init.lua") }},
 		{name: "wasm", run: printMode, prepare: func(r *rig, j job) job { return r.relay(j, "plugin.wasm") }},
 		reader("sessions", "sessions"), reader("show", "show"), reader("html", "export", "page.html"),
-		reader("verify", "verify"), reader("replay", "replay"),
+		reader("verify", "verify"), reader("replay", "replay"), reader("why", "why", "list.txt:1"),
 	}
 }
 
@@ -66,7 +67,14 @@ func (j job) flags(flags ...string) []string {
 	return flags
 }
 
-func (j job) messages() []string { return slices.Repeat([]string{"go"}, max(j.prompts, 1)) }
+func (j job) messages() []string {
+	if j.script != nil {
+		return j.script
+	}
+	return slices.Repeat([]string{"go"}, max(j.prompts, 1))
+}
+
+func isCommand(message string) bool { return strings.HasPrefix(message, "/") }
 
 func (j job) args(flags ...string) []string { return append(j.flags(flags...), j.messages()...) }
 
@@ -81,18 +89,26 @@ func (r *rig) run(cmd *exec.Cmd) {
 
 func printMode(r *rig, j job) { r.run(r.smith(j.args("--model", modelName, "-p")...)) }
 
-// attach counts the server too.
-func attach(r *rig, j job) {
-	server := r.smith("serve", "--model", modelName)
+// serve starts a server, whose cost counts too, and returns what stops it.
+func (r *rig) serve(flags ...string) (stop func()) {
+	server := r.smith(append([]string{"serve", "--model", modelName}, flags...)...)
 	server.Stderr = nil
 	said, err := server.StderrPipe()
 	check.NoError(r, err)
 	check.NoError(r, server.Start())
-	_, err = bufio.NewReader(said).ReadString('\n') // its first line says that it listens
-	check.NoError(r, err)
+	for lines, line := bufio.NewReader(said), ""; !strings.Contains(line, "listening on"); {
+		line, err = lines.ReadString('\n')
+		check.NoError(r, err)
+	}
+	return func() {
+		check.NoError(r, server.Process.Signal(syscall.SIGTERM))
+		_ = server.Wait() // it exits as one that was interrupted
+	}
+}
+
+func attach(r *rig, j job) {
+	defer r.serve()()
 	r.run(r.smith(j.args("attach", "-p")...))
-	check.NoError(r, server.Process.Signal(syscall.SIGTERM))
-	_ = server.Wait() // it exits as one that was interrupted
 }
 
 func terminal(r *rig, j job) {
@@ -152,7 +168,11 @@ func (r *rig) converse(args ...string) (ask func(message object, path, value str
 func rpc(r *rig, j job) {
 	ask, end := r.converse(j.flags("--mode", "rpc")...)
 	for _, text := range j.messages() {
-		ask(object{"type": "prompt", "message": text}, "type", "agent_settled")
+		last := "agent_settled"
+		if isCommand(text) {
+			last = "command_end"
+		}
+		check.Equal(r, ask(object{"type": "prompt", "message": text}, "type", last).Get("result").Str, "done", text)
 	}
 	end()
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -22,11 +23,12 @@ const deltaBytes = 8
 type model struct {
 	url string
 
-	mu      sync.Mutex
-	job     job
-	served  int
-	loads   int
-	failure error
+	mu        sync.Mutex
+	job       job
+	served    int
+	loads     int
+	sideCalls int
+	failure   error
 	// beforeLast is called while smith waits for the last reply.
 	beforeLast func()
 }
@@ -42,7 +44,7 @@ func serveModel(b *testing.B) *model {
 func (m *model) load(j job) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.job, m.served = j, 0
+	m.job, m.served, m.sideCalls = j, 0, 0
 	m.loads++
 }
 
@@ -57,6 +59,9 @@ func (m *model) finished() error {
 	defer m.mu.Unlock()
 	if m.failure == nil && m.left() != 0 {
 		return fmt.Errorf("%d replies were not asked for", m.left())
+	}
+	if m.failure == nil && m.sideCalls < m.job.sideCalls {
+		return fmt.Errorf("the side task was done %d times, not %d", m.sideCalls, m.job.sideCalls)
 	}
 	return m.failure
 }
@@ -78,6 +83,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		say(w, "This is the summary.")
 		return
 	}
+	if m.job.sideCalls > 0 && m.answerSideTask(w, tail) {
+		return
+	}
 	if m.served < len(m.job.calls) {
 		m.call(w)
 		return
@@ -90,12 +98,38 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	say(w, reply)
 }
 
+// sideTask is the prompt of sub-agents and attempts, whose requests come in any order. The model adds a line to the
+// file "side" for it, and for each check that fails.
+const sideTask = "Add a line."
+
+// answerSideTask reports whether the request's last message was about the side task.
+func (m *model) answerSideTask(w io.Writer, tail []byte) bool {
+	last := string(tail[max(bytes.LastIndex(tail, []byte(`"role":`)), 0):])
+	switch {
+	case strings.Contains(last, `"text":"go"`):
+		return false
+	case strings.Contains(last, `"tool_use_id":"side_`):
+		say(w, "It is added.")
+	case strings.Contains(last, sideTask), strings.Contains(last, "The check `"):
+		m.sideCalls++
+		sendCall(w, 0, fmt.Sprint("side_", m.sideCalls), bash(fmt.Sprintf("echo %d >>side", m.sideCalls)))
+		finish(w, "tool_use")
+	default:
+		return false
+	}
+	return true
+}
+
+func sendCall(w io.Writer, index int, id string, c call) {
+	args, _ := json.Marshal(c.Args)
+	stream(w, index, fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q}`, id, c.Tool),
+		`"input_json_delta","partial_json"`, string(args))
+}
+
 func (m *model) call(w io.Writer) {
 	for i, next := range m.job.calls[m.served:] {
 		m.served++
-		args, _ := json.Marshal(next.Args)
-		stream(w, i, fmt.Sprintf(`{"type":"tool_use","id":"call_%d","name":%q}`, m.served, next.Tool),
-			`"input_json_delta","partial_json"`, string(args))
+		sendCall(w, i, fmt.Sprint("call_", m.served), next)
 		if !m.job.atOnce {
 			break
 		}

@@ -26,6 +26,10 @@ type job struct {
 	atOnce  bool
 	reply   string
 	prompts int
+	// script is what the user sends, if that is more than the prompts. Each prompt in it is "go".
+	script []string
+	// sideCalls is how often, at least, the model must be given the [sideTask] or a failed check.
+	sideCalls int
 	// resume continues the latest session.
 	resume bool
 	// only names the interfaces, if not all that take a prompt apply.
@@ -60,7 +64,9 @@ func times(n int, calls ...call) job {
 func (j job) through(names ...string) job { j.only = names; return j }
 
 // frontends are the interfaces that a job with no calls has.
-func frontends() []string { return []string{"print", "json", "tui", "rpc", "acp", "sdk", "attach"} }
+func frontends() []string {
+	return []string{"print", "json", "tui", "rpc", "acp", "sdk", "attach", "web"}
+}
 
 type workload struct {
 	name    string
@@ -72,13 +78,11 @@ func workloads() []workload {
 	return []workload{
 		{"deltas", 5000, func(_ *rig, n int) job { return job{reply: prose(n * deltaBytes)}.through(frontends()...) }},
 		{"codeKB", 20, func(_ *rig, n int) job {
-			return job{reply: "```go\n" + source(n<<10) + "```\n"}.through("print", "tui")
+			return job{reply: "```go\n" + source(n<<10) + "```\n"}.through("print", "tui", "web")
 		}},
 		{"tableRows", 200, func(_ *rig, n int) job {
-			return job{
-				reply: "| a | b |\n| - | - |\n" + strings.Repeat("| one **cell** | `another` |\n", n) + "\n",
-			}.through("print",
-				"tui")
+			table := "| a | b |\n| - | - |\n" + strings.Repeat("| one **cell** | `another` |\n", n) + "\n"
+			return job{reply: table}.through("print", "tui", "web")
 		}},
 		{"prompts", 30, func(_ *rig, n int) job { return job{prompts: n, reply: prose(500)}.through(frontends()...) }},
 		{"rounds", 300, func(_ *rig, n int) job { return times(n, read("result.txt")) }},
@@ -122,10 +126,14 @@ func workloads() []workload {
 	}
 }
 
-func manyFiles(r *rig, n int) job {
+func (r *rig) writeSources(n int) {
 	for i := range n {
 		r.write(fmt.Sprintf("src/%d/%d/file%d.go", i/400, i/20%20, i), fmt.Sprintln("// file", i)+source(2<<10))
 	}
+}
+
+func manyFiles(r *rig, n int) job {
+	r.writeSources(n)
 	return times(3, bash("date +%N >stamp"), call{"grep", object{"pattern": `file \d+77$`}},
 		call{"find", object{"pattern": "**/*77.go"}})
 }
