@@ -51,7 +51,9 @@ func page(r *rig, j job) {
 }
 
 func (r *rig) logIn(hello object) *websocket.Conn {
-	address := string(check.Must(r.smith("attach", "--web").Output()))
+	ask := r.smith("attach", "--web")
+	ask.Stderr = nil // it warns of what the address allows
+	address := string(check.Must(ask.Output()))
 	origin, code, _ := strings.Cut(strings.TrimSpace(address), "/#code=")
 	request := check.Must(http.NewRequestWithContext(r.Context(), http.MethodPost, origin+"/login",
 		strings.NewReader(code)))
