@@ -29,8 +29,9 @@ dist: build
 	rm -r dist/parts
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS
 
+# On macOS the usual temp folder lies behind a symlink, and its path is too long for the tests' sockets.
 test:
-	go test ./...
+	$(if $(filter Darwin,$(shell uname)),TMPDIR=/private/tmp )go test ./...
 
 # Installs real servers and a model, and needs micromamba and Python; see docs/provider-tests.md.
 # Pi takes part if .ci/run has installed it. RUN picks tests, and ARTIFACTS is a folder to keep the traffic in.

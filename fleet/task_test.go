@@ -45,6 +45,9 @@ func TestTheManualsExamplesRun(t *testing.T) {
 const listing = `find . -name .git -prune -o -name '*.log' -o \( -type l -printf '%p -> %l\n' -o -type f -printf '%p %M ' -exec sh -c 'cksum <"$0"' {} \; \) | sed -E 's/ -..(.)...... / \1 /' | LC_ALL=C sort`
 
 func TestThePatchAndARebuiltCheckoutHaveEveryKindOfChange(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs GNU find, and a file system that takes names that are not UTF-8")
+	}
 	t.Parallel()
 	r := newRig(t, oneServer(t), script(
 		bash(

@@ -212,7 +212,9 @@ func TestAHandlerThatWouldStopTheRunIsNamedAndPassedOver(t *testing.T) {
 		r := newRig(t, "").lua("p", code)
 		r.Options.Models, r.Options.Model = smith.ModelOptions{}, "anthropic/scripted"
 		r.Options.Env = append(r.Options.Env, testmodel.Start(t, "say ok").Env()...)
-		r.Options.Settings = map[string]any{"pluginLimits": map[string]any{"computeSeconds": 0.3}}
+		if strings.Contains(want, "computing") { // on a busy machine, so short a limit could stop the others too
+			r.Options.Settings = map[string]any{"pluginLimits": map[string]any{"computeSeconds": 0.3}}
+		}
 		r.open().Expect("hi", "ok")
 		r.Expect("/plugins", "last error", "plugin p (", want)
 	}
