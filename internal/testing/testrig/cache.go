@@ -15,8 +15,8 @@ import (
 
 const pluginCache = ".cache/smith/plugins"
 
-// WarmCache gives a home the cache of the built-in plugins that smith's first launch leaves. Under the race detector,
-// compiling them takes longer than most tests do. The scripts of cmd/smith start with empty homes.
+// WarmCache gives a home the built-in plugins' compiled code: under the race detector, compiling it takes longer than
+// most tests do. Their registrations are left out, so they still load as at a first launch.
 func WarmCache(t testing.TB, home string) {
 	t.Helper()
 	dir := filepath.Join(home, pluginCache)
@@ -46,11 +46,15 @@ var builtInCache = sync.OnceValues(func() (map[string][]byte, error) {
 	if err := s.Close(); err != nil {
 		return nil, err
 	}
-	dir, files := filepath.Join(home, pluginCache), map[string][]byte{}
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		data, readErr := os.ReadFile(filepath.Join(dir, entry.Name()))
-		files[entry.Name()], err = data, errors.Join(err, readErr)
+	paths, _ := filepath.Glob(filepath.Join(home, pluginCache, "*.code"))
+	if len(paths) == 0 {
+		return nil, errors.New("smith no longer caches compiled plugins where the rig looks for them")
 	}
-	return files, err
+	files := map[string][]byte{}
+	for _, path := range paths {
+		if files[filepath.Base(path)], err = os.ReadFile(path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 })
