@@ -84,7 +84,6 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 	root, err = filepath.EvalSymlinks(root)
 	check.NoError(x, err)
 	x.home, x.socket = filepath.Join(root, "home"), filepath.Join(root, "tmux")
-	testrig.WarmCache(t, x.home)
 	x.write("project/.git/HEAD", "ref: refs/heads/main\n")
 	x.write(".config/smith/models.json",
 		`{"providers": {"anthropic": {"models": [{"id": "scripted", "reasoning": true, "input": ["text", "image"], "contextWindow": 200000, "cost": {"input": 3, "output": 15}}]}}}`)
@@ -109,6 +108,7 @@ func newTerminal(t *testing.T, width, height int, script string) *terminal {
 		x.tmux("kill-server")
 		_ = os.RemoveAll(root)
 	})
+	testrig.WarmCache(t, x.home)
 	x.see("$")
 	return x
 }
