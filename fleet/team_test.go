@@ -24,7 +24,7 @@ func TestATaskEndsInACheckedBranchAcrossAMove(t *testing.T) {
 			echo forced >forced.log; git add -f forced.log; git commit -qm 'Force a log'
 			echo aside >>kept.txt; git stash -q; echo mine >settings; echo committed`),
 		"when committed\ngate first\nsay Never heard.",
-		"when committed\n"+bash(`git status -sb; git stash list | wc -l; cat deps.log settings; echo looked`),
+		"when committed\n"+bash(`git status -sb; git stash list | grep -c .; cat deps.log settings; echo looked`),
 		"when looked\nsay Too early.",
 		"when make test\n"+bash("touch fixed; git add -A; git commit -qm 'Fix it'; echo later >>settings; echo passes"),
 		"when passes\nsay Fixed.",
@@ -114,7 +114,7 @@ func TestSubmodulesAndLFSFilesAreThereAndSurviveAMove(t *testing.T) {
 			echo bud >>lib/deep/leaf
 			echo second >a.bin; git commit -qm lfs a.bin; echo third >c.bin`),
 		"when looked\nsay Changed.", "when again\n"+bash(look), "when looked\nsay Looked.",
-		"when bare\n"+bash("ls lib | wc -l; head -c 7 a.bin"), "when 0\nsay Bare."))
+		"when bare\n"+bash("ls lib | grep -c .; head -c 7 a.bin"), "when 0\nsay Bare."))
 	r.shell(r.home, `git config --global protocol.file.allow always; git lfs install --skip-repo >/dev/null
 		git init -q deep; cd deep; echo leaf >leaf; git add -A; git commit -qm leaf; cd ..
 		git init -q lib; cd lib; echo code >code; git submodule -q add ../deep; git add -A; git commit -qm code

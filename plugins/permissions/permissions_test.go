@@ -14,6 +14,7 @@ import (
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/testing/testmodel"
+	"smith.example/smith/internal/testing/testrig"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/session"
 )
@@ -39,6 +40,7 @@ type trial struct {
 func newTrial(t *testing.T, files map[string]string) *trial {
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
+	testrig.WarmCache(t, home)
 	files["README"] = ""
 	for name, content := range files {
 		path := filepath.Join(home, "project", name)
