@@ -54,7 +54,9 @@ func features() []workload {
 		{"patchFiles", 10, func(_ *rig, n int) job {
 			lines := "+" + strings.ReplaceAll(source(1<<10), "\n", "\n+")
 			return job{calls: []call{
-				patch(n, "Add", lines+"// before\n"), patch(n, "Update", "-// before\n+// after\n"), patch(n, "Delete", ""),
+				patch(n, "Add", lines+"// before\n"),
+				patch(n, "Update", "-// before\n+// after\n"),
+				patch(n, "Delete", ""),
 			}}
 		}},
 	}
@@ -68,7 +70,8 @@ func (j job) then(messages ...string) job {
 
 func (r *rig) commitSources(n int) {
 	r.writeSources(n)
-	r.run(r.command("sh", "-ec", "git init -q; git add -A; git -c user.name=a -c user.email=a@example.test commit -qm a"))
+	const commit = "git init -q; git add -A; git -c user.name=a -c user.email=a@example.test commit -qm first"
+	r.run(r.command("sh", "-ec", commit))
 }
 
 func terminalJob(_ *rig, n int) job {

@@ -231,7 +231,8 @@ func (r *rig) relay(j job, file string) job {
 	check.NoError(r, err)
 	dir := filepath.Join(r.TempDir(), "relay")
 	r.write(filepath.Join(dir, file), string(code))
-	r.write(filepath.Join(dir, "plugin.json"), `{"capabilities": ["tools", "fs.read", "fs.write", "exec", "model"]}`)
+	r.write(filepath.Join(dir, "plugin.json"),
+		`{"capabilities": ["tools", "fs.read", "fs.write", "exec", "model", "control"]}`)
 	env, err := app.Load(app.Options{Dir: r.project, Env: r.env})
 	check.NoError(r, err)
 	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, dir)
