@@ -167,17 +167,20 @@ func (a *app) sayHowToReturn() {
 	fmt.Fprintf(os.Stdout, "\nTo continue this session: smith --session %s\n", plain.Line(name))
 }
 
+// openDelay lets the first frame, and the keys that were typed before it, be drawn before opening the session
+// takes the cores.
+const openDelay = 2 * time.Millisecond
+
 func (a *app) start() {
-	if !a.options.Pick {
-		a.open(a.options.Session, a.options.Prompts) // First, as it takes longest.
-	}
 	a.loadSettings()
 	a.bindActions()
 	a.pager.reset(a.transcript)
 	a.startComposer()
 	if a.options.Pick {
 		a.pickSession()
+		return
 	}
+	a.after(openDelay, func() { a.open(a.options.Session, a.options.Prompts) })
 }
 
 // loop handles one thing at a time, and draws after each: at once after input,
