@@ -80,8 +80,7 @@ func (ms *mirrors) fetchLFS(ctx context.Context, r *repository) error {
 		}
 	}
 	if err := ms.download(ctx, r.mirror, r.url, settings, "lfs", "fetch", "origin", r.base); err != nil {
-		return fmt.Errorf("cannot fetch the LFS files of %s: %s; --no-lfs leaves them out",
-			r.url, strings.TrimPrefix(err.Error(), "git -c: "))
+		return fmt.Errorf("cannot fetch the LFS files of %s: %w; --no-lfs leaves them out", r.url, err)
 	}
 	return nil
 }

@@ -31,9 +31,8 @@ func (c *checkout) differing(ctx context.Context, r *repository) ([]string, erro
 	// Git reads in full each file that is from the same second as the index, until it writes a later index.
 	if !r.made.IsZero() && time.Now().Unix() > r.made.Add(time.Second/10).Unix() {
 		r.made = time.Time{}
-		if _, err := r.git.Run(
-			ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh", "--force-write-index",
-		); err != nil {
+		_, err := r.git.Run(ctx, nil, "update-index", "-q", "--ignore-submodules", "--refresh", "--force-write-index")
+		if err != nil {
 			return nil, err
 		}
 	}

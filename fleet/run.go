@@ -174,7 +174,7 @@ func (n *node) confine(ctx context.Context, dir, gitDir string, input []byte, ar
 		result.Stderr.Text = "the node keeps that repository from tasks: " + result.Denials[0].Reason
 	}
 	err = cmp.Or(err, fmt.Errorf("it ended with the code %d", result.Code))
-	return nil, git.Error(args[0], result.Stderr.Text, err)
+	return nil, git.Error(args, result.Stderr.Text, err)
 }
 
 // unrecorded is work that belongs to no session.

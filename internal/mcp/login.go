@@ -35,9 +35,8 @@ func (p *Pool) Login(ctx context.Context, name string, openLogin signin.Prompt) 
 	// A server may ask for a sign-in only when a tool is called.
 	if a := conn.transport.(*httpTransport).OAuthHandler.(*authorizer); !a.signedIn.Load() {
 		probe, _ := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, nil) // the URL has just been used
-		if err := a.signIn(
-			ctx, probe, &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody},
-		); err != nil {
+		rejection := &http.Response{StatusCode: http.StatusUnauthorized, Body: http.NoBody}
+		if err := a.signIn(ctx, probe, rejection); err != nil {
 			return s.wrapError(
 				fmt.Errorf("it connects without a sign-in, and none could be made: %w", conn.transport.explain(err)))
 		}

@@ -46,7 +46,7 @@ func TestAWorktreeHasItsOwnBranchAndSharesTheRest(t *testing.T) {
 		common != dir+"/repo/.git" {
 		t.Errorf("the worktree's folders are %s and %s", own, common)
 	}
-	_, err := g.In(dir+"/repo").Run(t.Context(), nil, "checkout", "absent")
+	_, err := g.In(dir+"/repo").Run(t.Context(), nil, "-c", "core.abbrev=9", "checkout", "absent")
 	if err == nil || !strings.HasPrefix(err.Error(), "git checkout: ") || !strings.Contains(err.Error(), "absent") {
 		t.Errorf("a failure reads %v", err)
 	}

@@ -72,13 +72,16 @@ func (r Runner) Run(ctx context.Context, input []byte, args ...string) ([]byte, 
 	}
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, Error(args[0], stderr.String(), cmp.Or(ctx.Err(), err))
+		return nil, Error(args, stderr.String(), cmp.Or(ctx.Err(), err))
 	}
 	return out, nil
 }
 
 // Error says why a git subcommand failed: in git's own first line if it wrote one.
-func Error(subcommand, stderr string, cause error) error {
+func Error(args []string, stderr string, cause error) error {
+	for len(args) > 2 && args[0] == "-c" {
+		args = args[2:]
+	}
 	first, _, _ := strings.Cut(strings.TrimSpace(stderr), "\n")
-	return fmt.Errorf("git %s: %s", subcommand, cmp.Or(first, cause.Error()))
+	return fmt.Errorf("git %s: %s", args[0], cmp.Or(first, cause.Error()))
 }

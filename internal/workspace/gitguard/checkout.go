@@ -76,14 +76,27 @@ func (t *Trust) hasAll(top string) bool {
 
 // worktreeHooks lists the hooks that a checkout in a worktree can change.
 func (c *Command) worktreeHooks(worktree string) (paths []string) {
-	c.withFinder(func(f *policy.GitFinder) {
-		for _, control := range f.Named(worktree) {
-			if control.Role == policy.GitWorktreeHook && policy.Within(control.Path, worktree) {
-				paths = append(paths, control.Path)
-			}
-		}
-	})
+	c.withFinder(func(f *policy.GitFinder) { paths = hooksIn(f.Named(worktree), worktree) })
 	return paths
+}
+
+func hooksIn(controls []policy.GitControl, worktree string) (paths []string) {
+	for _, control := range controls {
+		if control.Role == policy.GitWorktreeHook && policy.Within(control.Path, worktree) {
+			paths = append(paths, control.Path)
+		}
+	}
+	return paths
+}
+
+// untrustedHooks returns the first of the hooks in a worktree that holds something new, or "".
+func (c *Command) untrustedHooks(controls []policy.GitControl, worktree string) string {
+	for _, path := range hooksIn(controls, worktree) {
+		if !c.Trust.hasAll(path) {
+			return path
+		}
+	}
+	return ""
 }
 
 // gitTimeout limits a look at history. What is not found by then is asked about.

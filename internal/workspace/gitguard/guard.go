@@ -288,10 +288,8 @@ func (c *Command) completing(call *monitor.Call, path string) syscall.Errno {
 // newRepository decides on a folder that becomes a worktree. The user's own config may find hooks in it.
 func (c *Command) newRepository(call *monitor.Call, worktree string) syscall.Errno {
 	defer c.forget()
-	for _, named := range c.Policy.NamedByUser(worktree) {
-		if named.Role == policy.GitWorktreeHook && policy.Within(named.Path, worktree) && !c.Trust.hasAll(named.Path) {
-			return c.ask(call, named.Path, "a new repository would take the files there as its hooks")
-		}
+	if hooks := c.untrustedHooks(c.Policy.NamedByUser(worktree), worktree); hooks != "" {
+		return c.ask(call, hooks, "a new repository would take the files there as its hooks")
 	}
 	return 0
 }

@@ -8,7 +8,6 @@ import (
 
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/workspace/git"
-	"smith.example/smith/internal/workspace/policy"
 )
 
 // harmlessNames gives the settings of a section that name no program and no file, between blanks. A star stands for
@@ -158,10 +157,8 @@ func (c *Command) judgeLink(path, text string) (threat string) {
 		return fmt.Sprintf("it leads git to %.200q, which is not guarded", link)
 	}
 	worktree := filepath.Dir(path)
-	for _, named := range c.Policy.NewGitFinder().Named(worktree) {
-		if named.Role == policy.GitWorktreeHook && policy.Within(named.Path, worktree) && !c.Trust.hasAll(named.Path) {
-			return "it makes hooks of the files in " + named.Path
-		}
+	if hooks := c.untrustedHooks(c.Policy.NewGitFinder().Named(worktree), worktree); hooks != "" {
+		return "it makes hooks of the files in " + hooks
 	}
 	return ""
 }

@@ -25,15 +25,15 @@ func (r *restorer) judgeRepositories() {
 		switch {
 		case !r.isWhole(common):
 			r.judgeRefs(common, names)
-			r.spareUnstashed(common)
+			r.keepUnstashed(common)
 		case !r.ways[common+"/HEAD"].end().exists():
 			r.judgeRemoval(common, names)
 		}
 	}
 }
 
-// spareUnstashed leaves the files alone if a stash cannot be put back, since they may be all that holds its work.
-func (r *restorer) spareUnstashed(common string) {
+// keepUnstashed leaves the files alone if a stash cannot be put back, since they may be all that holds its work.
+func (r *restorer) keepUnstashed(common string) {
 	list := common + "/logs/refs/stash"
 	if r.Force || r.refusals[list] == nil || len(r.regained(list)) == 0 {
 		return

@@ -23,8 +23,8 @@ func (s stranded) add(v version, why string) {
 
 func heldBy(shown string) string { return "it holds what " + shown + " held" }
 
-// spareMoved takes out of the plan whatever would do away with a file that cannot go back to where it was moved from.
-func (r *restorer) spareMoved() {
+// keepMoved takes out of the plan whatever would do away with a file that cannot go back to where it was moved from.
+func (r *restorer) keepMoved() {
 	l, contents := r.log, stranded{}
 	if r.Path != "" {
 		for name, w := range l.follow(Span{Revert: r.Revert, Apply: r.Apply}).ways {

@@ -206,7 +206,7 @@ func (r *restorer) makePlan(ctx context.Context) error {
 	}
 	r.leaveDatabasesWhole()
 	if !r.Force {
-		r.spareMoved()
+		r.keepMoved()
 	}
 	if err := r.planLeftovers(ctx); err != nil {
 		return err

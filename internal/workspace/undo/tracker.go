@@ -220,7 +220,7 @@ func (o *observation) save(f *statResult, d danger) error {
 	}
 	if known := o.touches[f.name]; known != nil {
 		known.addCall(o.call)
-		return o.rescue(f, d)
+		return o.saveMoved(f, d)
 	}
 	t := &touch{change: o.command.newChange(f.name, f.outline(), version{}), command: o.command, size: f.Size}
 	if f.hasContent() {

@@ -124,8 +124,8 @@ func (t *tracker) dropLink(held *touch) {
 	}
 }
 
-// rescue makes durable a file that was only moved at first, now that it is to be destroyed.
-func (o *observation) rescue(f *statResult, d danger) error {
+// saveMoved makes durable a file that was only moved at first, now that it is to be destroyed.
+func (o *observation) saveMoved(f *statResult, d danger) error {
 	if d == stays || !f.hasContent() {
 		return nil
 	}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,22 +63,17 @@ func (c content) fingerprint() []byte {
 
 func modeOf(stat *unix.Stat_t) uint32 { return uint32(stat.Mode) } //nolint:unconvert // it is narrower on darwin
 
-// isAbsent is also true if a file or a symlink stands in the place of one of a path's folders.
-func isAbsent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
-}
-
 // readContent follows no symlink, since a command may have put one anywhere.
 func readContent(path string) (content, error) {
 	dir, err := files.OpenDir(filepath.Dir(path))
-	if isAbsent(err) {
+	if files.IsAbsent(err) {
 		return content{}, nil
 	} else if err != nil {
 		return content{}, fmt.Errorf("reading %s: %w", path, err)
 	}
 	defer dir.Close()
 	c, err := readContentIn(int(dir.Fd()), filepath.Base(path))
-	if err != nil && !isAbsent(err) {
+	if err != nil && !files.IsAbsent(err) {
 		return c, fmt.Errorf("reading %s: %w", path, err)
 	}
 	return c, nil

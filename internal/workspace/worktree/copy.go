@@ -75,7 +75,7 @@ func (w *walker) walk(ctx context.Context, all bool) error {
 	tree.Skipped = func(e search.Entry) { visit(e, true) }
 	tree.Unreadable = func(path string, err error) {
 		// What cannot be read is left out of a copy. In a tree, it may hide work.
-		if !isAbsent(err) && (!all || !errors.Is(err, fs.ErrPermission)) {
+		if !files.IsAbsent(err) && (!all || !errors.Is(err, fs.ErrPermission)) {
 			w.fail(path, err)
 		}
 	}
@@ -140,7 +140,7 @@ func (c *copier) copy(e search.Entry, name string, isSource bool) error {
 }
 
 func ignoreAbsent(err error) error {
-	if isAbsent(err) {
+	if files.IsAbsent(err) {
 		return nil
 	}
 	return err

@@ -28,7 +28,7 @@ func (s *Store) git(ctx context.Context, args ...string) (string, error) {
 
 // chooseBranch finds the commit to begin at, and a branch name that is free. A project with no commit gets neither.
 func (s *Store) chooseBranch(ctx context.Context, r *record) error {
-	if !exists(filepath.Join(s.Root, ".git")) {
+	if !files.Exists(filepath.Join(s.Root, ".git")) {
 		return nil
 	}
 	if r.Commit, _ = s.git(ctx, "rev-parse", "--quiet", "--verify", "HEAD^{commit}"); r.Commit == "" || r.Scratch {

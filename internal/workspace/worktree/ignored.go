@@ -8,13 +8,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/search"
 )
 
 // ignoredWork lists the ignored files that were written in a tree, and that the project does not have. No merge takes
 // them, so they would be lost with the tree. Dependencies and caches do not count.
 func (s *Store) ignoredWork(ctx context.Context, t Worktree) (paths []string, err error) {
-	if t.Scratch || !exists(t.Root) {
+	if t.Scratch || !files.Exists(t.Root) {
 		return nil, nil
 	}
 	var mu sync.Mutex

@@ -10,120 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
 	"golang.org/x/sys/unix"
 
-	"smith.example/smith/internal/limits"
-	"smith.example/smith/internal/workspace/diff"
 	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/policy"
-	"smith.example/smith/internal/workspace/search"
 	"smith.example/smith/internal/workspace/undo"
 )
-
-// eachChange visits, in order, the source files of a tree that differ from its base or have been merged before.
-func (s *Store) eachChange(
-	ctx context.Context, t Worktree, b *base, visit func(name string, was, now content) error,
-) error {
-	var mu sync.Mutex
-	// differs has every path that is or was a source file, whatever is ignored by now.
-	differs := map[string]bool{}
-	for name := range b.Files {
-		differs[name] = true
-	}
-	w := walker{store: s, root: t.Root, tracked: readTracked(t.Root)}
-	w.visit = func(e search.Entry, name string, _ bool) error {
-		if e.Type.IsDir() {
-			return nil
-		}
-		now, err := readContentIn(e.Dir, e.Name)
-		was, baseErr := b.get(b.Files[name])
-		mu.Lock()
-		defer mu.Unlock()
-		differs[name] = !was.equal(now)
-		return errors.Join(ignoreAbsent(err), baseErr)
-	}
-	if err := w.walk(ctx, false); err != nil {
-		return err
-	}
-	for name := range b.Merges {
-		differs[name] = true
-	}
-	maps.DeleteFunc(differs, func(_ string, differs bool) bool { return !differs })
-	for _, name := range slices.Sorted(maps.Keys(differs)) {
-		now, err := readContent(filepath.Join(t.Root, name))
-		was, baseErr := b.get(b.Files[name])
-		if err = errors.Join(err, baseErr, ctx.Err()); err == nil && (!was.equal(now) || b.Merges[name] != nil) {
-			err = visit(name, was, now)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// open returns a tree's base, for the caller to close.
-func (s *Store) open(name string) (Worktree, *base, error) {
-	t, err := s.Find(name)
-	switch {
-	case err != nil:
-		return t, nil, err
-	case t.Scratch:
-		return t, nil, fmt.Errorf("%s is a scratch tree, whose changes are not kept", name)
-	case !exists(t.Root):
-		return t, nil, fmt.Errorf("the folder of the tree %s is gone; `smith worktree remove %[1]s` forgets it", name)
-	}
-	b, err := s.openBase(name, false)
-	return t, b, err
-}
-
-// show spells a path as undo does: from the working directory.
-func (s *Store) show(name string) string {
-	shown, _ := filepath.Rel(s.Dir, filepath.Join(s.Root, name))
-	return shown
-}
-
-// Diff describes all that has changed in a tree since it was made. mayRead is asked about the project's paths.
-func (s *Store) Diff(ctx context.Context, name string, mayRead func(path string) bool) (d undo.Diff, err error) {
-	t, b, err := s.open(name)
-	if err != nil {
-		return d, err
-	}
-	defer b.close()
-	size := 0
-	err = s.eachChange(ctx, t, b, func(name string, was, now content) error {
-		f := undo.FileDiff{Path: s.show(name), Status: "modified"}
-		switch {
-		case was.equal(now):
-			return nil
-		case !was.exists():
-			f.Status = "added"
-		case !now.exists():
-			f.Status = "deleted"
-		case was.mode != now.mode:
-			f.Note = fmt.Sprintf("mode %o became %o", was.mode, now.mode)
-		}
-		switch {
-		case !mayRead(filepath.Join(s.Root, name)):
-			f.Note = "it may hold secrets, so it is not shown"
-		case was.hash != nil || now.hash != nil:
-			f.Note = "binary, or too large to compare"
-		default:
-			const context = 3
-			lines := diff.Compare(f.Path, files.Text(was.text), files.Text(now.text), context)
-			f.Added, f.Removed, f.Patch = lines.Added, lines.Removed, strings.ToValidUTF8(lines.Patch, "\ufffd")
-		}
-		if size += len(f.Patch); size > limits.UndoPatchBytes && f.Patch != "" {
-			f.Patch, f.Note = "", "too long to show with the rest"
-		}
-		d.Files = append(d.Files, f)
-		return nil
-	})
-	return d, err
-}
 
 // change is what a merge does to one path.
 type change struct {
@@ -180,67 +73,8 @@ func (s *Store) lastMerge(ctx context.Context, b *base, name string, ours conten
 	return nil
 }
 
-// combine merges one path, or says why it cannot.
-func combine(was, ours, theirs content) (merged content, conflict string) {
-	switch {
-	case was.equal(theirs), ours.equal(theirs):
-		return ours, ""
-	case was.equal(ours):
-		return theirs, ""
-	case !theirs.exists():
-		return ours, "the tree deleted it, and the project changed it"
-	case !ours.exists():
-		return ours, "the project deleted it, and the tree changed it"
-	case !was.exists():
-		return ours, "both added it"
-	case !was.isFile() || !ours.isFile() || !theirs.isFile():
-		return ours, "both changed it, and it is or was a symlink"
-	}
-	switch {
-	case was.sameData(theirs), ours.sameData(theirs):
-		merged = ours
-	case was.sameData(ours):
-		merged = theirs
-	case was.hash != nil || ours.hash != nil || theirs.hash != nil:
-		return ours, "both changed it, and it is binary or too large to merge"
-	default:
-		text, ok := diff.Merge(string(was.text), string(ours.text), string(theirs.text))
-		if !ok {
-			return ours, "both changed " + clashingLines(string(was.text), string(ours.text), string(theirs.text))
-		}
-		merged.text = []byte(text)
-	}
-	if merged.mode = ours.mode; ours.mode == was.mode {
-		merged.mode = theirs.mode
-	}
-	return merged, ""
-}
-
-// clashingLines says where two sides' changes meet, by the lines of ours.
-func clashingLines(was, ours, theirs string) string {
-	const most = 5
-	var places []string
-	others, shift := diff.Changes(was, theirs), 0
-	for _, c := range diff.Changes(was, ours) {
-		clashes := slices.ContainsFunc(others, func(o diff.Change) bool {
-			same := o.Start == c.Start && o.End == c.End && slices.Equal(o.Lines, c.Lines)
-			return !same && o.Start <= c.End && c.Start <= o.End
-		})
-		if first := c.Start + shift + 1; clashes && len(c.Lines) > 1 {
-			places = append(places, fmt.Sprintf("lines %d-%d", first, first+len(c.Lines)-1))
-		} else if clashes {
-			places = append(places, fmt.Sprintf("line %d", first))
-		}
-		if len(places) > most {
-			return strings.Join(places[:most], ", ") + " and more"
-		}
-		shift += len(c.Lines) - (c.End - c.Start)
-	}
-	return strings.Join(places, ", ")
-}
-
 func (s *Store) unmerged(ctx context.Context, t Worktree) (paths []string, err error) {
-	if t.Scratch || !exists(t.Root) {
+	if t.Scratch || !files.Exists(t.Root) {
 		return nil, nil
 	}
 	_, b, err := s.open(t.Name)

@@ -25,8 +25,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
 
+	"smith.example/smith/internal/workspace/files"
 	"smith.example/smith/internal/workspace/policy"
 	"smith.example/smith/internal/workspace/undo"
 )
@@ -112,15 +114,7 @@ func (s *Store) writeRecord(r record) error {
 }
 
 func replaceFile(path string, data []byte) error {
-	file, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
+	return renameio.WriteFile(path, data, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 // Find returns the tree with a name.
@@ -146,37 +140,25 @@ func (s *Store) WorkingDir(t Worktree) string {
 	return dir
 }
 
-func flock(path string, how int) (unlock func(), err error) {
-	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
-		err = unix.Flock(int(file.Fd()), how)
-	}
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return func() {
-		_ = unix.Flock(int(file.Fd()), unix.LOCK_UN) // a process that is being started may have the descriptor too
-		_ = file.Close()
-	}, nil
-}
+// usersLock is shared by those who work in a tree, and is taken alone to remove it.
+func (s *Store) usersLock(name string) *flock.Flock { return flock.New(s.recordPath(name, "users")) }
 
 // lock lets one caller at a time make, merge or remove a tree.
 func (s *Store) lock() (unlock func(), err error) {
 	if err := os.MkdirAll(s.Folder, 0o700); err != nil {
 		return nil, err
 	}
-	return flock(filepath.Join(s.Folder, ".lock"), unix.LOCK_EX)
+	lock := flock.New(filepath.Join(s.Folder, ".lock"))
+	return func() { _ = lock.Close() }, lock.Lock()
 }
 
 // Use keeps a tree from being removed until release is called.
 func (s *Store) Use(name string) (release func(), err error) {
-	if release, err = flock(s.recordPath(name, "users"), unix.LOCK_SH); err != nil {
+	users := s.usersLock(name)
+	if err := users.RLock(); err != nil {
 		return nil, fmt.Errorf("cannot use the tree %s: %w", name, err)
 	}
-	return release, nil
+	return func() { _ = users.Close() }, nil
 }
 
 // Create makes a tree. If there is one of that name, it returns that as it is.
@@ -192,7 +174,7 @@ func (s *Store) Create(ctx context.Context, request WorktreeRequest) (t Worktree
 	}
 	defer unlock()
 	switch old, err := s.readRecord(request.Name); {
-	case err == nil && old.Ready && exists(old.Root):
+	case err == nil && old.Ready && files.Exists(old.Root):
 		return old.Worktree, false, nil
 	case err == nil:
 		if _, err := s.discard(ctx, old); err != nil {
@@ -209,7 +191,7 @@ func (s *Store) Create(ctx context.Context, request WorktreeRequest) (t Worktree
 		Name: request.Name, Root: filepath.Join(folder, request.Name), Source: s.Root, Scratch: request.Scratch,
 		Created: time.Now().UnixMilli(),
 	}}
-	if exists(r.Root) {
+	if files.Exists(r.Root) {
 		return t, false, fmt.Errorf("%s is in the way; move it, or choose another name", r.Root)
 	}
 	if err := s.build(ctx, &r, request); err != nil {
@@ -297,10 +279,10 @@ func (s *Store) List(ctx context.Context, quick bool) ([]WorktreeStatus, error) 
 		if err != nil {
 			status.Problem = err.Error()
 		}
-		unlock, err := flock(s.recordPath(t.Name, "users"), unix.LOCK_EX|unix.LOCK_NB)
-		if status.InUse = err != nil; err == nil {
-			unlock()
-		}
+		users := s.usersLock(t.Name)
+		free, _ := users.TryLock()
+		status.InUse = !free
+		_ = users.Close()
 		list = append(list, status)
 	}
 	slices.SortStableFunc(list, func(a, b WorktreeStatus) int { return cmp.Compare(a.Created, b.Created) })
@@ -327,13 +309,11 @@ func (s *Store) Remove(ctx context.Context, name string, force bool) (result Wor
 		return result, err
 	}
 	defer unlock()
-	release, err := flock(s.recordPath(name, "users"), unix.LOCK_EX|unix.LOCK_NB)
-	if errors.Is(err, unix.EWOULDBLOCK) {
-		return result, fmt.Errorf("a session is open in the tree %s; end that first", name)
-	} else if err != nil {
-		return result, err
+	users := s.usersLock(name)
+	if free, err := users.TryLock(); !free {
+		return result, cmp.Or(err, fmt.Errorf("a session is open in the tree %s; end that first", name))
 	}
-	defer release()
+	defer users.Close()
 	if !force {
 		source, sourceErr := s.unmerged(ctx, t)
 		ignored, err := s.ignoredWork(ctx, t)
@@ -355,32 +335,8 @@ func (s *Store) Remove(ctx context.Context, name string, force bool) (result Wor
 
 // discard deletes as much of a tree as exists.
 func (s *Store) discard(ctx context.Context, r record) (keptBranch string, err error) {
-	if err := removeAll(r.Root); err != nil {
+	if err := files.RemoveAll(r.Root); err != nil {
 		return "", fmt.Errorf("removing the tree %s: %w", r.Name, err)
 	}
 	return s.unregister(ctx, r), os.RemoveAll(s.recordPath(r.Name, ""))
-}
-
-// removeAll also removes read-only folders, such as those of Go's module cache.
-func removeAll(path string) error {
-	if err := os.RemoveAll(path); !errors.Is(err, fs.ErrPermission) {
-		return err
-	}
-	root, err := os.OpenRoot(path)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700) // the removal reports what is left
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
