@@ -156,7 +156,8 @@ func TestAChildsChildIsListedWatchedAndRead(t *testing.T) {
 	children := s.View(session.Query{Children: true}).Children
 	check.Equal(t, len(children), 2)
 	inner := children[1]
-	check.Equal(t, fmt.Sprint(inner.Name, ": ", inner.Task, " ", inner.Depth, inner.Running), "inner: inner task 2 true")
+	check.Equal(t, fmt.Sprint(inner.Name, ": ", inner.Task, " ", inner.Depth, inner.Running),
+		"inner: inner task 2 true")
 
 	now, updates, err := s.Observe(t.Context(), session.Watch{Child: inner.Path, Answers: true})
 	check.NoError(t, err)

@@ -104,7 +104,7 @@ end
 
 ---@param smith smith
 ---@param task smith.Delegation
----@param args { name: string?, worktree: string? }
+---@param args { prompt: string, name: string?, profile: string?, worktree: string? }
 ---@return smith.Result? result
 ---@return string? err
 local function run(smith, task, args)

@@ -51,7 +51,8 @@ func TestWhatIsLoadedIsNamedAndTheUsersOwnThingsWork(t *testing.T) {
 		`call write {"path":"~/far.txt","content":"far"}`+"\n---\nsay Written.")
 	x.write("project/AGENTS.md", "Be kind.")
 	x.write("project/.claude/commands/help.md", "Lend a hand.")
-	x.write("project/.claude/settings.json", `{"hooks":{"PreCompact":[{"hooks":[{"type":"command","command":"true"}]}]}}`)
+	x.write("project/.claude/settings.json",
+		`{"hooks":{"PreCompact":[{"hooks":[{"type":"command","command":"true"}]}]}}`)
 	x.write("project/.smith/settings.json", `{"shellCommandPrefix":"WHO=project"}`)
 	x.write(".config/smith/skills/tidy/SKILL.md", "---\ndescription: Tidies up\n---\nTidy.")
 	x.write(".config/smith/plugins/mine.lua", "return function() end")
