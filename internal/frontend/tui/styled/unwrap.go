@@ -45,6 +45,9 @@ func blank(n int) Line {
 
 func (s Span) isLayout() bool { return s.purpose == gutter || s.Style.Fg == ui.Border }
 
+// Framed reports whether the row ends in a border, as those of a table or a box do.
+func (l Line) Framed() bool { return len(l) > 0 && l[len(l)-1].Style.Fg == ui.Border }
+
 // Alone returns the row as one that does not continue the row above.
 func (l Line) Alone() Line {
 	line := slices.Clone(l)

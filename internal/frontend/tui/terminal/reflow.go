@@ -13,8 +13,8 @@ import (
 const (
 	// ReflowTimeout is how long [Terminal.Reflowing] waits for a terminal that does not answer.
 	ReflowTimeout = 3 * time.Second
-	// maxRecent is how many printed passages are remembered. Each has a row at least, so they fill any window.
-	maxRecent = 300
+	// recentScreens is how many screens of printed rows are remembered. A window that grows shows old ones again.
+	recentScreens = 3
 )
 
 // Position is the terminal's answer to [Terminal.Reflowing].
@@ -38,16 +38,18 @@ type reflow struct {
 }
 
 // record remembers passages, and returns their rows.
-func (r *reflow) record(passages []styled.Passage, width int) (rows []styled.Line) {
+func (r *reflow) record(passages []styled.Passage, width, height int) (rows []styled.Line) {
 	for _, p := range passages {
 		if p.Rows = styled.Chop(width, p.Rows...); len(p.Rows) > 0 {
 			r.recent = append(r.recent, p)
 			rows = append(rows, p.Rows...)
 		}
 	}
-	if len(r.recent) > 2*maxRecent {
-		r.recent = slices.Clone(r.recent[len(r.recent)-maxRecent:])
+	first := len(r.recent)
+	for room := recentScreens * height; first > 0 && room > 0; room -= len(r.recent[first].Rows) {
+		first--
 	}
+	r.recent = slices.Delete(r.recent, 0, first)
 	return rows
 }
 
@@ -94,7 +96,7 @@ func (t *Terminal) Reflow(at Position) {
 	rows, left, partial := r.redraw(at.row+erased, s.width, at.cutsRows)
 	s.out.WriteString(beginFrame)
 	s.erase(max(at.row-left, 0))
-	if partial { // The top of the screen has the end of a row that the terminal broke. It joins its start.
+	if partial { // The broken rows join their start in the scrollback.
 		s.move(0, s.height-1)
 		s.move(s.height-1, 0)
 	}
@@ -102,11 +104,11 @@ func (t *Terminal) Reflow(at Position) {
 }
 
 // redraw lays out the printed rows that lie within some rows of the screen. It returns how many of
-// those are left above them, and whether they hold the end of a printed row.
+// those are left above them, and whether the terminal has broken them.
 func (r *reflow) redraw(room, width int, cutsRows bool) (rows []styled.Line, left int, partial bool) {
 	for i := len(r.recent) - 1; i >= 0 && room > 0 && !partial; i-- {
 		p := &r.recent[i]
-		kept := len(p.Rows) // the rows that are out of reach
+		kept, before := len(p.Rows), room // The first rows may be out of reach.
 		for ; kept > 0 && room > 0; kept-- {
 			height := 1
 			if !cutsRows {
@@ -116,6 +118,9 @@ func (r *reflow) redraw(room, width int, cutsRows bool) (rows []styled.Line, lef
 				break
 			}
 			room -= height
+		}
+		if kept > 0 && slices.ContainsFunc(p.Rows, styled.Line.Framed) { // Part of a table cannot be laid out.
+			return rows, before, styled.Widest(p.Rows) > width
 		}
 		var fresh []styled.Line
 		if kept == 0 && p.Redraw != nil {

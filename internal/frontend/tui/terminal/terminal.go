@@ -176,7 +176,7 @@ func (t *Terminal) SetFull(full bool) {
 // Draw prints lines permanently and shows live beneath them, in one write. Set
 // moving while the live lines change by themselves.
 func (t *Terminal) Draw(printed []styled.Passage, live []styled.Line, moving bool) error {
-	t.screen.draw(t.reflow.record(printed, t.screen.width), live, moving && !t.full)
+	t.screen.draw(t.reflow.record(printed, t.screen.width, t.screen.height), live, moving && !t.full)
 	t.flush()
 	return t.err
 }
