@@ -168,9 +168,9 @@ func (l Line) Pad(width int) Line {
 // Prefix puts first before the first line, and rest before each other.
 func Prefix(lines []Line, first, rest Line) []Line {
 	out := make([]Line, len(lines))
-	first, rest = first.AsGutter(), rest.AsGutter()
 	for i, line := range lines {
 		out[i] = Join(first, line)
+		out[i][:len(first)].mark(gutter)
 		first = rest
 	}
 	return out

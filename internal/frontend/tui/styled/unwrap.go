@@ -18,30 +18,24 @@ const (
 	marker
 )
 
-func (l Line) as(p purpose) Line {
-	line := slices.Clone(l)
-	for i := range line {
-		if line[i].purpose == content {
-			line[i].purpose = p
+// mark gives a purpose, in place, to the spans that have none, and returns the line.
+func (l Line) mark(p purpose) Line {
+	for i := range l {
+		if l[i].purpose == content {
+			l[i].purpose = p
 		}
 	}
-	return line
+	return l
 }
 
 // AsGutter returns the line as layout, which is not copied.
-func (l Line) AsGutter() Line { return l.as(gutter) }
+func (l Line) AsGutter() Line { return slices.Clone(l).mark(gutter) }
 
 // AsMarker returns the line as a margin that is copied with the text after it.
-func (l Line) AsMarker() Line { return l.as(marker) }
+func (l Line) AsMarker() Line { return slices.Clone(l).mark(marker) }
 
 // blank is n cells of gutter.
-func blank(n int) Line {
-	line := Space(n)
-	if line != nil {
-		line[0].purpose = gutter
-	}
-	return line
-}
+func blank(n int) Line { return Space(n).mark(gutter) }
 
 func (s Span) isLayout() bool { return s.purpose == gutter || s.Style.Fg == ui.Border }
 

@@ -23,7 +23,8 @@ func Highlight(code, language string) []styled.Line {
 	return lines
 }
 
-func colored(tokens []chroma.Token) (line styled.Line) {
+func colored(tokens []chroma.Token) styled.Line {
+	line := make(styled.Line, 0, len(tokens))
 	for _, token := range tokens {
 		style := ui.Style{Fg: role(token.Type)}
 		if last := len(line) - 1; last >= 0 && line[last].Style == style {
