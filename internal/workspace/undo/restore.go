@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"syscall"
 
 	"smith.example/smith/internal/workspace/diff"
 	"smith.example/smith/internal/workspace/files"
@@ -217,6 +218,18 @@ func (r *restorer) makePlan(ctx context.Context) error {
 
 var errInUse = errors.New("another process has it open for writing")
 
+// isInUse is [statResult.hasWriter] for a file that smith may just have written. A process that smith is starting has
+// copies of its descriptors until it runs its program, so that is waited for.
+func (f *statResult) isInUse() bool {
+	if writer, _ := f.hasWriter(); !writer {
+		return false
+	}
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	writer, _ := f.hasWriter()
+	return writer
+}
+
 func (r *restorer) planPath(name string, w way) {
 	f := r.reader.stat(name)
 	now, err := r.current(f, w)
@@ -236,7 +249,7 @@ func (r *restorer) planPath(name string, w way) {
 	if err == nil && target == now {
 		return
 	}
-	if writer, _ := f.hasWriter(); writer && r.refusals[name] == nil {
+	if r.refusals[name] == nil && f.isInUse() {
 		err = errInUse
 	}
 	if err != nil {
