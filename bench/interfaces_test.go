@@ -232,7 +232,7 @@ func (r *rig) relay(j job, file string) job {
 	dir := filepath.Join(r.TempDir(), "relay")
 	r.write(filepath.Join(dir, file), string(code))
 	r.write(filepath.Join(dir, "plugin.json"),
-		`{"capabilities": ["tools", "fs.read", "fs.write", "exec", "model", "control"]}`)
+		`{"capabilities": ["tools", "fs.read", "fs.write", "exec", "model", "control", "history"]}`)
 	env, err := app.Load(app.Options{Dir: r.project, Env: r.env})
 	check.NoError(r, err)
 	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, dir)
