@@ -88,6 +88,11 @@ func (p *pack) hasList(sum hash) bool {
 	return found && at.kind == chunkedFrame
 }
 
+func (p *pack) hasAllChunks(sum hash) bool {
+	sums, _, err := p.chunks(sum)
+	return err == nil && !slices.ContainsFunc(sums, func(chunk hash) bool { return !p.has(chunk) })
+}
+
 // decode returns the content of a frame that is not chunked.
 func (p *pack) decode(at extent, sum hash) ([]byte, error) {
 	data, err := p.data(at)

@@ -196,12 +196,25 @@ func (r *fileReader) stat(name string) *statResult {
 var errUnreadable = errors.New("it cannot be read")
 
 // copy returns a file's version, with its content saved.
-func (r *fileReader) copy(f *statResult) (v version, err error) {
+func (r *fileReader) copy(f *statResult) (version, error) { return r.copyWith(f, r.copyLarge) }
+
+// copyAgain is copy for what may well be an earlier command's result, as git's index mostly is. Hashing a large file
+// to find that out takes a fifth of the time of cutting it into chunks.
+func (r *fileReader) copyAgain(f *statResult) (version, error) {
+	return r.copyWith(f, func(f *statResult) (hash, error) {
+		if sum, err := new(fileReader).copyLarge(f); err != nil || r.into == nil || r.into.hasAllChunks(sum) {
+			return sum, err
+		}
+		return r.copyLarge(f)
+	})
+}
+
+func (r *fileReader) copyWith(f *statResult, copyLarge func(*statResult) (hash, error)) (v version, err error) {
 	if v = f.outline(); !f.hasContent() {
 		return v, nil
 	}
 	if f.Size > maxChunk && !r.log.memoryOnly(f.name) {
-		v.Hash, err = r.copyLarge(f)
+		v.Hash, err = copyLarge(f)
 	} else if data, readErr := r.bytes(f); readErr != nil {
 		err = errUnreadable
 	} else if r.into == nil {

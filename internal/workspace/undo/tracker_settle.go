@@ -294,7 +294,7 @@ func (t *tracker) read(reader *fileReader, o *outcome, f *statResult) {
 // with stays as it is, and so does one that cannot be copied.
 func (t *tracker) readLink(reader *fileReader, old, successor *statResult) version {
 	if !t.log.isLarge(old) || successor.isFile() {
-		if v, err := reader.copy(old); err == nil {
+		if v, err := reader.copyAgain(old); err == nil {
 			return v
 		}
 	}
