@@ -55,15 +55,20 @@ func (p *Policy) NoteFile(path string) {
 	}
 }
 
+// fewFolders take a millisecond to search. So small a project is searched again for the first result, which finds
+// what was added since the launch.
+const fewFolders = 100
+
 // SearchEarly begins the search for files of secrets, for which the first result has to wait.
 func (p *Policy) SearchEarly() (stop func()) {
 	ctx, stop := context.WithCancel(context.Background())
 	urgent, done := make(chan struct{}), make(chan struct{})
 	var found []string
 	var next time.Time
+	var folders int
 	go func() {
 		defer close(done)
-		if found, next = p.searchProject(ctx, urgent); ctx.Err() != nil {
+		if found, next, folders = p.searchProject(ctx, urgent); ctx.Err() != nil || folders < fewFolders {
 			next = time.Time{}
 		}
 	}()
@@ -90,7 +95,7 @@ func (p *Policy) SecretFiles(work Asker) []string {
 			s.early = nil
 		}
 		if time.Now().After(s.nextSearch) {
-			s.found, s.nextSearch = p.searchProject(context.Background(), nil)
+			s.found, s.nextSearch, _ = p.searchProject(context.Background(), nil)
 		}
 		s.found = append(s.found, credentials...)
 	}
@@ -138,18 +143,22 @@ func (p *Policy) ShowsSecrets(work Asker, path string) bool {
 	return at.kind != smithSecret && (p.config.Off || p.grantCovers(work, Read, path, guard))
 }
 
-// searchProject also says when the next search is due.
-func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (paths []string, next time.Time) {
+// searchProject also says when the next search is due, and how many folders it has met.
+func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (
+	paths []string, next time.Time, folders int,
+) {
 	began := time.Now()
 	if p.holdsHome(p.config.Root) {
-		return nil, began.Add(shortestPause)
+		return nil, began.Add(shortestPause), 0
 	}
 	wanted := func(name string) bool { return secrets.NamingOf(name) != secrets.Ordinary }
 	var mu sync.Mutex
 	note := func(entry search.Entry) {
-		if !entry.Type.IsDir() && wanted(entry.Name) {
-			mu.Lock()
-			defer mu.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
+		if entry.Type.IsDir() {
+			folders++
+		} else if wanted(entry.Name) {
 			paths = append(paths, entry.Path)
 		}
 	}
@@ -167,7 +176,7 @@ func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (pat
 	for i, path := range paths {
 		paths[i] = realPath(path)
 	}
-	return paths, began.Add(max(searchPause*time.Since(began), shortestPause))
+	return paths, began.Add(max(searchPause*time.Since(began), shortestPause)), folders
 }
 
 // credentialFiles are the user's own. Commands cannot read them, but a log or a start-up file may have their values.

@@ -15,7 +15,7 @@ func TestAnEarlySearchMissesNoFileOfSecrets(t *testing.T) {
 	t.Parallel()
 	root := check.Must(filepath.EvalSymlinks(t.TempDir()))
 	var want []string
-	for i := range 40 {
+	for i := range 60 {
 		dir := fmt.Sprintf("%s/apps/%d/config", root, i)
 		want = append(want, dir+[]string{"/.env", "/deploy.pem"}[i%2])
 		if err := os.MkdirAll(dir, 0o700); err != nil {
