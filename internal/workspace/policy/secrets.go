@@ -162,7 +162,9 @@ func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (
 			paths = append(paths, entry.Path)
 		}
 	}
-	tree := search.Tree{Root: p.config.Root, MaxDepth: limits.SecretDepth, Skipped: note, Wanted: wanted, Urgent: urgent}
+	tree := search.Tree{
+		Root: p.config.Root, MaxDepth: limits.SecretDepth, Skipped: note, Wanted: wanted, Urgent: urgent,
+	}
 	// What cannot be listed, a command cannot list either.
 	_ = search.Walk(ctx, tree, func() search.Visitor {
 		return func(entry search.Entry) bool { note(entry); return true }
