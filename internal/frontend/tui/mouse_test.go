@@ -33,8 +33,8 @@ func (x *terminal) find(text string) cell {
 }
 
 func TestMouse(t *testing.T) {
-	const prose = "A sentence that is long enough to be wrapped names notes.txt:2 and ends with " +
-		"https://example.test/a/path/that/is/too/long/for/one/row/of/this/window."
+	const address = "https://example.test/a/path/that/is/too/long/for/one/row/of/this/window"
+	const prose = "A sentence that is long enough to be wrapped names notes.txt:2 and ends with " + address + "."
 	x := newTerminal(t, 60, 30, fmt.Sprintf("call bash {\"command\": \"seq 101 140\"}\n---\nsay %q", prose))
 	x.write("project/notes.txt", "")
 	for name, program := range map[string]string{
@@ -64,7 +64,7 @@ func TestMouse(t *testing.T) {
 	x.see("copied “notes.txt”")
 
 	x.types(x.find("window.").click())
-	holds("opened", strings.TrimSuffix(prose[strings.Index(prose, "https"):], ".")+"\n")
+	holds("opened", address+"\n")
 	check.Equal(x, x.read("edited"), "") // The double click did not open it.
 	x.types(word.click())
 	holds("edited", "+2 "+filepath.Join(x.home, "project", "notes.txt")+"\n")
