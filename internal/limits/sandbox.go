@@ -6,9 +6,9 @@ import "time"
 // directory. The file is read before every command.
 const GitFileBytes = 1 << 20
 
-// SecretDepth is how many levels of a project are searched for .env and the
-// like, whose values are masked in output. It reaches apps/web/config/.env.
-const SecretDepth = 4
+// SecretFolders is how many folders of a project are searched for .env and the like, whose values are masked in
+// output. The top four levels are always searched. The first result waits for the search.
+const SecretFolders = 100_000
 
 // SecretFiles is how many such files are taken from that search, and how many
 // more from those met since. Each costs one stat for each result.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"smith.example/smith/internal/filestamp"
@@ -102,7 +103,9 @@ func (p *Policy) SecretFiles(work Asker) []string {
 	for i, dir := range slices.Compact([]string{p.config.Root, p.config.Dir}) {
 		if stamp, _ := secrets.Stamp(dir); !stamp.Matches(s.listed[i]) {
 			s.listed[i] = stamp
-			p.noteFilesIn(dir)
+			for _, path := range secretFilesIn(dir, 0) {
+				p.NoteFile(realPath(path))
+			}
 		}
 	}
 	paths := slices.Clone(s.found)
@@ -120,16 +123,20 @@ func (p *Policy) SecretFiles(work Asker) []string {
 	return slices.Compact(paths)
 }
 
-func (p *Policy) noteFilesIn(dir string) {
-	if f, err := os.Open(dir); err == nil {
-		defer f.Close()
-		names, _ := f.Readdirnames(0)
-		for _, name := range names {
-			if secrets.NamingOf(name) != secrets.Ordinary {
-				p.NoteFile(realPath(filepath.Join(dir, name)))
-			}
+// secretFilesIn looks at the names of a folder's first entries, or of all if their number is zero.
+func secretFilesIn(dir string, entries int) (paths []string) {
+	f, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	names, _ := f.Readdirnames(entries)
+	for _, name := range names {
+		if secrets.NamingOf(name) != secrets.Ordinary {
+			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
+	return paths
 }
 
 // ShowsSecrets reports whether the user lets work see the values in a file of secrets.
@@ -143,6 +150,9 @@ func (p *Policy) ShowsSecrets(work Asker, path string) bool {
 	return at.kind != smithSecret && (p.config.Off || p.grantCovers(work, Read, path, guard))
 }
 
+// topLevels of a project are searched whatever its size, and ignoredEntries is how much of an ignored folder is.
+const topLevels, ignoredEntries = 4, 1000
+
 // searchProject also says when the next search is due, and how many folders it has met.
 func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (
 	paths []string, next time.Time, folders int,
@@ -153,7 +163,7 @@ func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (
 	}
 	wanted := func(name string) bool { return secrets.NamingOf(name) != secrets.Ordinary }
 	var mu sync.Mutex
-	note := func(entry search.Entry) {
+	visit := func(entry search.Entry) (enter bool) {
 		mu.Lock()
 		defer mu.Unlock()
 		if entry.Type.IsDir() {
@@ -161,14 +171,19 @@ func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (
 		} else if wanted(entry.Name) {
 			paths = append(paths, entry.Path)
 		}
+		return entry.Depth < topLevels || folders < limits.SecretFolders
 	}
-	tree := search.Tree{
-		Root: p.config.Root, MaxDepth: limits.SecretDepth, Skipped: note, Wanted: wanted, Urgent: urgent,
+	// Secrets are often kept in an ignored folder. Below its top lie only dependencies and build output, as a rule.
+	skipped := func(entry search.Entry) {
+		if visit(entry) && entry.Type.IsDir() {
+			for _, path := range secretFilesIn(entry.Path, ignoredEntries) {
+				visit(search.Entry{Path: path, Name: filepath.Base(path)})
+			}
+		}
 	}
+	tree := search.Tree{Root: p.config.Root, Skipped: skipped, Wanted: wanted, Urgent: urgent}
 	// What cannot be listed, a command cannot list either.
-	_ = search.Walk(ctx, tree, func() search.Visitor {
-		return func(entry search.Entry) bool { note(entry); return true }
-	})
+	_ = search.Walk(ctx, tree, func() search.Visitor { return visit })
 	// A folder of certificates must not crowd out .env.
 	slices.SortFunc(paths, func(a, b string) int {
 		return cmp.Or(int(secrets.NamingOf(b)-secrets.NamingOf(a)), strings.Count(a, "/")-strings.Count(b, "/"),

@@ -25,6 +25,10 @@ func TestAnEarlySearchMissesNoFileOfSecrets(t *testing.T) {
 			check.Must(os.Create(path)).Close()
 		}
 	}
+	check.WriteFile(t, root+"/.gitignore", "private/\n")
+	for _, name := range []string{"/services/billing/src/main/resources/local/.env", "/apps/private/.env"} {
+		want = append(want, check.WriteFile(t, root+name, ""))
+	}
 	slices.Sort(want)
 	for _, stopped := range []bool{false, true} {
 		p := check.Must(policy.New(policy.Config{Dir: root}))
