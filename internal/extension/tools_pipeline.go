@@ -155,10 +155,7 @@ func (call *pendingCall) run(from *api.Call, tools func() []*Tool) plugin.Result
 			return errorResult(err)
 		}
 	}
-	result := call.inspectResult(c, call.execute(c))
-	for _, part := range call.equivalents {
-		result = part.inspectResult(c, result)
-	}
+	result := call.inspectEquivalents(c, call.inspectResult(c, call.execute(c)))
 	if len(call.unused) > 0 {
 		note := fmt.Sprintf("[%s ran, but %s.]", call.ToolName, call.tool.describeUnknown(call.unused))
 		result.Content = append(result.Content, llm.Block{Type: llm.Text, Text: api.ValidText(note)})

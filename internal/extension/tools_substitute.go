@@ -104,6 +104,22 @@ func (call *pendingCall) checkEquivalents(c *api.Call) error {
 	return nil
 }
 
+// inspectEquivalents passes a result through the policies and handlers as that of each equivalent call. If there are
+// several, none is shown the details, which describe them all and would be decoded once for each.
+func (call *pendingCall) inspectEquivalents(c *api.Call, result plugin.Result) plugin.Result {
+	whole := result.Details
+	if len(call.equivalents) > 1 {
+		result.Details = nil
+	}
+	for _, part := range call.equivalents {
+		result = part.inspectResult(c, result)
+	}
+	if result.Details == nil && !result.IsError {
+		result.Details = whole
+	}
+	return result
+}
+
 // checkUnchanged checks a call that will not run itself, so no handler can change it.
 func (call *pendingCall) checkUnchanged(c *api.Call, input map[string]any) error {
 	if err := call.accept(input); err != nil {
