@@ -34,6 +34,15 @@ local function sandbox(policy)
   return ("Sandbox: %s; %s%s"):format(network, writes, table.concat(allowed))
 end
 
+---@param check string?
+---@return string
+local function until_passes(check)
+  if not check or check == "" or check == "off" then
+    return ""
+  end
+  return ("\nWhen you stop, smith runs the user's check and shows you any failure. It must pass: `%s`"):format(check)
+end
+
 ---@param smith smith
 ---@param ctx smith.Context
 ---@return string
@@ -43,7 +52,7 @@ return function(smith, ctx)
     "Date: " .. smith.time.format(smith.time.now()):sub(1, #"2000-01-01"),
     ("System: %s, %s"):format(SYSTEMS[system.os] or system.os, system.arch),
     repository(system.repository),
-    sandbox(smith.policy.state()),
+    sandbox(smith.policy.state()) .. until_passes(ctx.session().settings.check),
     not ctx.has_ui() and UNATTENDED or nil,
   }, "\n")
 end

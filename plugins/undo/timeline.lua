@@ -91,6 +91,14 @@ local function unfinished_calls(ctx)
   return calls
 end
 
+---Whether a slash command changed files. A try of the session's check names a command too, but is part of its prompt.
+---@param entry smith.Entry
+---@return boolean
+local function is_command(entry)
+  local named = type(entry.data) == "table" and type(entry.data.command) == "string"
+  return named and entry.operations ~= nil and entry.type ~= "check_result"
+end
+
 ---Goes through the prompts of a branch, newest first.
 ---@param ctx smith.Context
 ---@param from? string the leaf by default
@@ -105,7 +113,7 @@ function timeline.turns(ctx, from)
       if not entry.kind and entry.message and entry.message.role == "user" then
         turn.prompt, turn.text = entry, text_of(entry.message)
         break
-      elseif entry.operations and type(entry.data) == "table" and type(entry.data.command) == "string" then
+      elseif is_command(entry) then
         -- A command that changed files, such as a merge, is undone by itself as a prompt is.
         calls[#calls + 1] = { tool = entry.type, operations = entry.operations }
         turn.prompt, turn.text = entry, entry.data.command
