@@ -47,6 +47,18 @@ function report.whole(result)
   return #result.caveats == 0
 end
 
+---Lists the paths that a restore left as they were.
+---@param result smith.Restored
+---@return string?
+function report.left(result)
+  local left, lines = {}, {}
+  for _, file in ipairs(result.files) do
+    left[#left + 1] = file.reason and file.path .. ": " .. file.reason
+  end
+  section(lines, "These of its changes remain:", left)
+  return lines[1] and table.concat(lines, "\n")
+end
+
 ---Makes a partial restore a failure, so that a script sees it in the exit code.
 ---@param ctx smith.Context
 ---@param whole boolean

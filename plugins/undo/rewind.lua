@@ -22,6 +22,8 @@ local moving = false
 ---@field text? string the prompt that was put in the editor
 ---@field mark? string
 ---@field partial? boolean set while some of the prompt is left to undo
+---@field left? string what the model was told remains of it
+---@field skipped? string the same, of the later prompts whose undo was given up
 
 ---@return { count: integer, stack: undo.Undone[] }
 local function undone()
@@ -206,6 +208,24 @@ end
 local function note_what_is_left(item, turn, result)
   timeline.add_unrecorded(result.caveats, turn.unrecorded)
   item.partial = not report.whole(result) or nil
+  -- The conversation no longer has the prompt, so the model would not know of what remains.
+  local left = report.left(result)
+  left = left and ('The user undid their prompt "%s". %s'):format(item.text, left)
+  if left ~= item.left then
+    tell_model({}, left or ('The rest of "%s" has now been undone too.'):format(item.text))
+  end
+  item.left = left
+end
+
+---Returns what remains of later prompts, since the model's notes on that are rewound with this one.
+---@param last undo.Undone? the undo before
+---@param turn undo.Turn
+---@return string?
+local function skipped_changes(last, turn)
+  if not last or last.prompt ~= turn.prompt.id then
+    return nil
+  end
+  return last.left and last.skipped and last.left .. "\n" .. last.skipped or last.left or last.skipped
 end
 
 ---Finds the undo that led to where the conversation is, if it was partial.
@@ -261,6 +281,10 @@ function rewind.undo(args, ctx)
   local result, err = restore_and_move(ctx, request, turn.prompt.parent or "root")
   if not result then
     return nil, err
+  end
+  item.skipped = skipped_changes(stack[#stack], turn)
+  if item.skipped then
+    tell_model({}, item.skipped)
   end
   note_what_is_left(item, turn, result)
   remember(ctx, item)

@@ -104,6 +104,15 @@ func TestACommitStaysIfItWasPushedOrBuiltOn(t *testing.T) {
 	})
 }
 
+func TestAPushedBranchKeepsItsUpstream(t *testing.T) {
+	a := monitored(t) // without the monitor, git's config is read-only
+	a.user(`git init -q; git init -q --bare ../tmp/remote; git remote add origin ../tmp/remote
+		git commit -q --allow-empty -m first`)
+	id := a.run("git switch -qc topic; git commit -q --allow-empty -m second; git push -qu origin topic")
+	says(t, a.undo(id), ".git/config Action:left Reason:it goes with .git/refs/heads/topic")
+	a.sees("git rev-parse --abbrev-ref @{upstream}", "origin/topic\n")
+}
+
 func TestWhatTheUserHasStagedSinceStaysStaged(t *testing.T) {
 	inRepository(t, func(t *testing.T, a *agent) {
 		id := a.run("git mv a moved")

@@ -157,6 +157,24 @@ func (r *restorer) judgeRefs(common string, names []string) {
 			r.refusals[name] = why
 		}
 	}
+	r.keepUpstreams(common, left)
+}
+
+// keepUpstreams leaves the config if it would change the settings of a branch that stays, such as where it is pushed.
+func (r *restorer) keepUpstreams(common string, left map[string]error) {
+	name := common + "/config"
+	w := r.ways[name]
+	if w == nil {
+		return
+	}
+	now, _ := git.ParseConfig(r.text(w.start())) // one that git cannot read has nothing to keep
+	next, _ := git.ParseConfig(r.text(w.end()))
+	for _, e := range now {
+		ref := common + "/refs/heads/" + e.Subsection
+		if e.Section == "branch" && left[ref] != nil && !slices.Contains(next, e) {
+			r.refusals[name] = errors.New("it goes with " + r.log.show(ref, version{}))
+		}
+	}
 }
 
 func (r *restorer) onlyGrew(name string) bool {
