@@ -130,8 +130,8 @@ func (t *tracer) trace() (Origin, error) {
 		} else if found || len(c.By) == 0 {
 			continue
 		}
-		if slices.ContainsFunc(changes, func(old change) bool { return old.Before.Hash == c.After.Hash }) {
-			continue // it brought back an earlier version, as git stash pop does
+		if t.putsBack(c, changes, func(old change) bool { return old.Before.Hash == c.After.Hash }) {
+			continue // as git stash pop does
 		}
 		own := t.mentioning(c.By[0])
 		if source, found := t.movedFrom(own, c); found {
@@ -139,7 +139,7 @@ func (t *tracer) trace() (Origin, error) {
 			changes = t.changesBefore(min(source.Seq, c.Seq))
 		} else if op := own.operations[c.By[0]]; op == nil {
 			return Origin{}, errors.New(damaged)
-		} else if op.Kind != Restore || !t.heldEarlier(changes) {
+		} else if op.Kind != Restore || !t.putsBack(c, changes, t.heldBefore) {
 			return t.origin(op, c), nil
 		}
 	}
@@ -159,13 +159,27 @@ func (t *tracer) origin(op *operation, c change) Origin {
 	return origin
 }
 
-// heldEarlier reports whether some change has removed the line, so that a later one only put it back.
-func (t *tracer) heldEarlier(changes []change) bool {
-	return slices.ContainsFunc(changes, func(c change) bool {
-		probe := *t
-		found, _ := probe.moveTo(c.Before)
-		return found
-	})
+// putsBack reports whether a change only brings back what an earlier one removed. Work that is done again after an
+// undo is new, even if it comes out the same.
+func (t *tracer) putsBack(c change, earlier []change, removed func(change) bool) bool {
+	i := slices.IndexFunc(earlier, removed)
+	return i >= 0 && (t.isUndo(c) || !t.isUndo(earlier[i]))
+}
+
+// isUndo is true of any restore, such as a redo, but not of a merge.
+func (t *tracer) isUndo(c change) bool {
+	if len(c.By) == 0 {
+		return false
+	}
+	op := t.mentioning(c.By[0]).operations[c.By[0]]
+	return op != nil && op.Kind == Restore && op.Tree == ""
+}
+
+// heldBefore reports whether the file had the line before a change.
+func (t *tracer) heldBefore(c change) bool {
+	probe := *t
+	found, _ := probe.moveTo(c.Before)
+	return found
 }
 
 // movedFrom finds the change by which the same operation took a new file's content away from another path. If the
