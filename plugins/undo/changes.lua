@@ -11,6 +11,14 @@ local MAX_COMPARED = 200
 -- How many files a card lists until it is expanded.
 local FOLD = 8
 
+local GIT_STATE = "git's state"
+
+---@param path string
+---@return string? rest the path from a git directory, if it is in one
+local function in_git(path)
+  return ("/" .. path):match("/%.git/(.+)$")
+end
+
 ---@param entry smith.Entry
 ---@return { path: string, status: string, added: integer?, removed: integer? }[] files
 ---@return boolean uncertain
@@ -46,7 +54,16 @@ end
 ---@param entry smith.Entry
 ---@return table?
 function changes.list(entry)
-  local files, lines = changed(entry), {}
+  local files, lines, refs = {}, {}, false
+  for _, file in ipairs((changed(entry))) do
+    -- A commit rewrites several files that mean little by name. Git's config and hooks can run programs.
+    local rest = in_git(file.path)
+    if rest and not rest:find("config") and not rest:find("hooks/") then
+      refs = true
+    else
+      files[#files + 1] = file
+    end
+  end
   for i = 1, math.min(#files, MAX_COMPARED) do
     local file = files[i]
     lines[i] = with_lines(file.status .. " " .. file.path:gsub("%c", "?"), file.added, file.removed)
@@ -54,16 +71,21 @@ function changes.list(entry)
   if #files > #lines then
     lines[#lines + 1] = with_lines(("and %d more"):format(#files - #lines))
   end
+  lines[#lines + 1] = refs and with_lines("changed " .. GIT_STATE) or nil
   return lines[1] and { type = "column", children = lines, fold = FOLD }
 end
 
----Counts the files and their lines. A single file is named, which makes it a link.
+---Counts the project's files and their lines. A single file is named, which makes it a link.
 ---@param entry smith.Entry
 ---@return table?
 function changes.total(entry)
-  local files, uncertain = changed(entry)
+  local all, uncertain = changed(entry)
+  local files = {}
+  for _, file in ipairs(all) do
+    files[#files + 1] = not in_git(file.path) and file or nil
+  end
   if #files == 0 then
-    return uncertain and with_lines("changes unknown") or nil
+    return uncertain and with_lines("changes unknown") or all[1] and with_lines(GIT_STATE)
   end
   local added, removed = 0, 0
   for _, file in ipairs(files) do

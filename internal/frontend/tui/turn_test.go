@@ -9,7 +9,7 @@ import (
 
 func TestACommandListsItsFilesAndTheTurnSumsThemUp(t *testing.T) {
 	x := newTerminal(t, 100, 30, `
-		call bash {"command": "seq 3 >new; echo two >old"}
+		call bash {"command": "seq 3 >new; echo two >old; echo ref: refs/heads/topic >.git/HEAD"}
 		call bash {"command": "seq -f 'step %g' 50 | tr '\\n' '\\r'; false"}
 		---
 		say Changed.`)
@@ -17,7 +17,8 @@ func TestACommandListsItsFilesAndTheTurnSumsThemUp(t *testing.T) {
 	x.start("--until true")
 	x.ask("go", "Changed.")
 	x.see("added new +3 -0", "modified old +1 -1", "│ step 50", "─ 2 files +4 -1 · ", "✓ `true` passed · /diff · /undo")
-	check.Lacks(x, x.all(), "applied", "(no output)", "␍")
+	check.Lacks(x, x.all(), "applied", "(no output)", "␍", "modified .git")
+	check.Contains(x, x.all(), "changed git's state")
 }
 
 func TestTheUsersCommandRunsOutsideAndGetsTheTerminal(t *testing.T) {
