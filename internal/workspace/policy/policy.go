@@ -200,11 +200,27 @@ func (p *Policy) decide(work Asker, access Access, path string) Decision {
 	if verdict == Allow || at.kind.grantable() && p.grantCovers(work, access, path, at.guard()) {
 		return Decision{Verdict: Allow, Path: path}
 	}
+	if access == Write && at.kind == outside && at.path == p.origin() {
+		// A model that has seen the project's paths means the tree's file, and allowing it would defeat the tree.
+		reason = "is in the original project, which changes only by a merge; use the copy in " + p.config.Root
+		return Decision{Verdict: Deny, Path: path, Reason: reason}
+	}
 	d := Decision{Verdict: verdict, Path: path, Reason: reason}
 	if at.kind.grantable() {
 		d.Rule = Rule(string(access) + ":" + path)
 	}
 	return d
+}
+
+// origin is the project that this is a separate tree of, or "".
+func (p *Policy) origin() string {
+	if p.config.Origin == "" || p.config.Origin == p.config.Root {
+		return ""
+	}
+	if origin := realPath(p.config.Origin); !p.holdsHome(origin) {
+		return origin
+	}
+	return ""
 }
 
 // grantCovers reports whether a grant covers path. The grant must lie inside the
