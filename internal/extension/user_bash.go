@@ -84,7 +84,8 @@ func runInSandbox(c *api.Call, command string) (ran session.ShellResult, needs [
 		}
 		// The tool's advice is for a model.
 		if before, rest, ok := strings.Cut(output, "[Sandbox: "+denial.Reason+". "); ok {
-			_, after, _ := strings.Cut(rest, "to ask the user]")
+			advice, _, _ := strings.Cut(rest, "\n")
+			after := rest[len(advice):]
 			output = fmt.Sprintf("%s[Sandbox: %s. It needs the rule %s]%s", before, denial.Reason, rule, after)
 		}
 		kind, path := rule.Split()

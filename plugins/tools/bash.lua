@@ -27,9 +27,13 @@ local function describe_failure(result)
 end
 
 ---@param denial smith.Denial
+---@param unattended boolean?
 ---@return string
-local function describe_denial(denial)
-  if denial.rule then
+local function describe_denial(denial, unattended)
+  if denial.rule and unattended then
+    local hint = "[Sandbox: %s. Nobody is here to allow it; if it is needed, say that smith must run with --allow %s]"
+    return hint:format(denial.reason, denial.rule)
+  elseif denial.rule then
     local hint = "[Sandbox: %s. If that is needed, run again with allow: [%q] to ask the user]"
     return hint:format(denial.reason, denial.rule)
   end
@@ -37,7 +41,8 @@ local function describe_denial(denial)
 end
 
 ---@param result smith.ExecResult
-local function report(result)
+---@param unattended boolean? nobody can be asked for a rule
+local function report(result, unattended)
   local lines = {}
   if result.truncated then
     lines[1] = describe_truncation(result)
@@ -50,7 +55,7 @@ local function report(result)
   local failure = describe_failure(result)
   lines[#lines + 1] = failure
   for _, denial in ipairs(result.denials or {}) do
-    lines[#lines + 1] = describe_denial(denial)
+    lines[#lines + 1] = describe_denial(denial, unattended)
   end
   return {
     content = table.concat(lines, "\n"),
@@ -143,9 +148,10 @@ end
 ---@param smith smith
 ---@param args tools.BashArgs
 ---@param unsandboxed boolean
+---@param unattended boolean
 ---@return string|smith.Result|nil
 ---@return string? err
-local function run_command(smith, args, unsandboxed)
+local function run_command(smith, args, unsandboxed, unattended)
   local result, err = smith.exec(args.command, {
     timeout = args.timeout,
     tty = args.tty,
@@ -160,7 +166,7 @@ local function run_command(smith, args, unsandboxed)
   end
   local job = result.job
   if not job then
-    return report(result)
+    return report(result, unattended)
   end
   local news = job.waiting and "It waits for input, as job %s." or "It continues in the background, as job %s."
   local output = job.output:find("%S") and job.output:gsub("\n$", "") or "(no output yet)"
@@ -181,14 +187,16 @@ end
 
 ---Hands a patch that comes as a command to apply_patch.
 ---@param smith smith
----@param run tools.Run
----@return tools.Run
+---@param run fun(args: table, ctx: smith.Context): string|smith.Result|nil, string?
+---@return fun(args: table, ctx: smith.Context): string|smith.Result|nil, string?
 local function with_patches(smith, run)
-  return function(args)
+  return function(args, ctx)
     if args.command:find("*** Begin Patch", 1, true) then
-      return require("tools.patch").run_command(smith, args, run)
+      return require("tools.patch").run_command(smith, args, function(rest)
+        return run(rest, ctx)
+      end)
     end
-    return run(args)
+    return run(args, ctx)
   end
 end
 
@@ -214,7 +222,7 @@ return function(smith)
       },
       required = { "command" },
     },
-    execute = with_patches(smith, function(args)
+    execute = with_patches(smith, function(args, ctx)
       local unsandboxed = wants_unsandboxed(args.allow)
       if args.allow and #args.allow > 0 and not unsandboxed then
         local granted, refusal = smith.policy.request(args.allow, "To run: " .. args.command)
@@ -225,7 +233,7 @@ return function(smith)
       if args.background then
         return start_job(smith, args, unsandboxed)
       end
-      return run_command(smith, args, unsandboxed)
+      return run_command(smith, args, unsandboxed, not ctx.has_ui())
     end),
     render_call = function(args)
       return { type = "code", language = "bash", text = tostring(args.command or "") }

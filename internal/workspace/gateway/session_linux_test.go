@@ -31,7 +31,7 @@ func TestASessionAsksForACommandAlsoOnceItIsAJobAndRecordsTheHosts(t *testing.T)
 		times 0
 		say done`, "/dev/tcp/"+first+"/7000", "/dev/tcp/"+second+"/7000")).Open()
 	r.Ask("with nobody to answer")
-	check.Contains(t, r.LastMessages(), "Permission denied", `allow: ["net:`+first+`"]`)
+	check.Contains(t, r.LastMessages(), "Permission denied", "must run with --allow net:"+first)
 
 	_, updates, err := r.Observe(t.Context(), session.Watch{Answers: true})
 	check.NoError(t, err)
