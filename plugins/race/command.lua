@@ -58,9 +58,8 @@ local function tell_model(race, n, result, operations, changed)
     or "No file has changed."
   smith.send_message {
     type = "race_pick",
-    hidden = true,
     operations = operations[1] and operations,
-    data = { command = "/race --pick " .. n, attempt = n },
+    data = { command = "/race --pick " .. n, attempt = n, name = race.attempts[n].name, prompt = race.prompt },
     content = table.concat(parts, "\n\n"),
   }
 end

@@ -98,9 +98,12 @@ function compare.rows(race, results)
   for i, attempt in ipairs(race.attempts) do
     local result, diff = results[i], smith.trees.diff(attempt.tree)
     local details = { result.answer:find("%S") and one_line(result.answer) or nil }
-    details[#details + 1] = result.checks[1] and table.concat(result.checks, "; ") or "nothing was checked"
+    -- An attempt that is stopped makes no report of its checks.
+    local unchecked = result.status ~= "stopped" and "nothing was checked" or nil
+    details[#details + 1] = result.checks[1] and table.concat(result.checks, "; ") or unchecked
     details[#details + 1] = ("session %s, tree %s"):format(result.session, attempt.tree)
-    local summary = ("%s, %s, $%.4f, %.0f s"):format(result.status, stat(diff), result.cost, result.millis / 1000)
+    local cost = result.cost > 0 and (", $%.4f"):format(result.cost) or ""
+    local summary = ("%s, %s%s, %.0f s"):format(result.status, stat(diff), cost, result.millis / 1000)
     rows[i] = { summary = summary, details = details, diff = diff }
   end
   return rows

@@ -11,4 +11,8 @@ return function(smith)
       return require("race.command")(line, ctx)
     end,
   }
+  smith.register_message_renderer("race_pick", function(entry)
+    local text = ("%s was chosen in the race for: %s"):format(entry.data.name, entry.data.prompt)
+    return { type = "text", text = text, fold = 3 }
+  end)
 end
