@@ -29,17 +29,17 @@ func (r *Registry) catalogueModels(s *service) []catalogue.Model {
 
 // entry finds a model in the catalogue by its id, or by the same id with or without a date.
 func (r *Registry) entry(s *service, id string) *catalogue.Model {
-	catalogueModels := r.catalogueModels(s)
-	i := slices.IndexFunc(catalogueModels, func(m catalogue.Model) bool { return m.ID == id })
+	models := r.catalogueModels(s)
+	i := slices.IndexFunc(models, func(m catalogue.Model) bool { return m.ID == id })
 	if i < 0 {
-		i = slices.IndexFunc(catalogueModels, func(m catalogue.Model) bool {
+		i = slices.IndexFunc(models, func(m catalogue.Model) bool {
 			return undated(s.plainID(m.ID)) == undated(s.plainID(id))
 		})
 	}
 	if i < 0 {
 		return nil
 	}
-	return &catalogueModels[i]
+	return &models[i]
 }
 
 // describe fills in what the catalogue says about a model.
@@ -52,11 +52,12 @@ func describe(t *wire.Target, m *catalogue.Model) {
 	}
 	t.ContextWindow = cmp.Or(m.Context, t.ContextWindow)
 	t.MaxTokens = cmp.Or(m.MaxTokens, t.MaxTokens)
+	factor := priceFactor(t.Provider, t.ID)
 	t.Price = llm.Price{
-		Input:      m.Input,
-		Output:     m.Output,
-		CacheRead:  cmp.Or(m.CacheRead, m.Input),
-		CacheWrite: cmp.Or(m.CacheWrite, m.Input),
+		Input:      factor * m.Input,
+		Output:     factor * m.Output,
+		CacheRead:  factor * cmp.Or(m.CacheRead, m.Input),
+		CacheWrite: factor * cmp.Or(m.CacheWrite, m.Input),
 	}
 	addTier(t)
 }

@@ -116,10 +116,13 @@ func describeCloud(t *wire.Target) {
 	if t.Provider == bedrock {
 		t.Compat.CloudVersion, t.Compat.StreamsByPath = cloud.BedrockVersion, true
 	}
-	// Bedrock charges a tenth more to keep a request in one part of the world.
-	if p := &t.Price; t.Provider == bedrock && !strings.HasPrefix(t.ID, "global.") && t.Name != "" {
-		const regional = 1.1
-		p.Input, p.Output, p.CacheRead, p.CacheWrite =
-			p.Input*regional, p.Output*regional, p.CacheRead*regional, p.CacheWrite*regional
+}
+
+// priceFactor is how many times its maker's price a model costs at a provider. Bedrock charges a tenth more to keep a
+// request in one part of the world.
+func priceFactor(provider, id string) float64 {
+	if provider == bedrock && !strings.HasPrefix(id, "global.") {
+		return 1.1
 	}
+	return 1
 }

@@ -259,3 +259,18 @@ func TestVertexNamesTheMissingCredentials(t *testing.T) {
 	_, err := ask(newCloud(t).home(t, "GOOGLE_APPLICATION_CREDENTIALS="+os.DevNull), "google-vertex")
 	check.ErrorContains(t, err, "gcloud auth application-default login")
 }
+
+func TestBedrocksRegionalPriceAppliesToTheCataloguesPricesAlone(t *testing.T) {
+	t.Parallel()
+	h := newHome(t, "AWS_BEARER_TOKEN_BEDROCK=bearer", "AWS_EC2_METADATA_DISABLED=true")
+	price := func(id string) llm.Price {
+		return check.Must(h.open(provider.Options{}).Resolve("amazon-bedrock/" + id)).Price
+	}
+	const regional = "us.anthropic.claude-haiku-5-5"
+	for _, tokens := range []int{1000, 500_000} { // below and above its tier
+		got, global := price(regional).At(tokens).Output, price("global.anthropic.claude-haiku-5-5").At(tokens).Output
+		check.Equal(t, fmt.Sprintf("%.2f", got/global), "1.10")
+	}
+	h.write("models.json", `{"providers": {"amazon-bedrock": {"modelOverrides": {"`+regional+`": {"cost": {"input": 2, "output": 4}}}}}}`)
+	check.Equal(t, price(regional).Output, 4)
+}
