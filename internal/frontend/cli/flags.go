@@ -115,7 +115,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringArrayVar(&o.Plugins.AppendSystemPrompt, "append-system-prompt", nil,
 			"add `TEXT`, or a file's, to the system prompt")
 		f.applyConfig = in.configFlags(set)
-		set.Bool("offline", false, "accepted as in Pi; smith makes no connection at start-up anyway")
+		set.Bool("offline", false, "does nothing; it is accepted for scripts written for Pi")
 	})
 	return f
 }

@@ -3,10 +3,14 @@ package cli
 import (
 	"cmp"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"smith.example/smith/internal/app"
+	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/plain"
 )
 
@@ -60,5 +64,35 @@ func (in *invocation) borrowFlags(
 			_ = f.all.Set("session", last) // a string flag accepts any value
 		}
 		return f, in.applyAgentFlags(f)
+	}
+}
+
+// makePathsAbsolute prepares options for another working directory. The user wrote their paths from c's, and the
+// other directory's files of the same names must not take their place.
+func makePathsAbsolute(o *app.Options, c *config.Config) {
+	p := &o.Plugins
+	for _, paths := range [][]string{p.Paths, p.Resources.SkillPaths, p.Resources.PromptPaths} {
+		for i, path := range paths {
+			paths[i] = c.Path(path)
+		}
+	}
+	textOrFile := func(value string) string {
+		if info, err := os.Stat(c.Path(value)); err == nil && !info.IsDir() {
+			return c.Path(value)
+		}
+		return value
+	}
+	p.SystemPrompt = textOrFile(p.SystemPrompt)
+	for i, value := range p.AppendSystemPrompt {
+		p.AppendSystemPrompt[i] = textOrFile(value)
+	}
+	if o.SessionDir != "" {
+		o.SessionDir = c.Path(o.SessionDir)
+	}
+	if strings.ContainsRune(o.Session, filepath.Separator) {
+		o.Session = c.Path(o.Session)
+	}
+	if c.Getenv("SMITH_CONFIG_DIR") != "" {
+		o.Env = append(slices.Clip(c.Environ()), "SMITH_CONFIG_DIR="+c.ConfigDir)
 	}
 }

@@ -78,13 +78,21 @@ func (in *invocation) runTUI(ctx context.Context, f *agentFlags, open openFunc, 
 // enterProject makes the options those of a session in another directory. What the flags allowed or
 // added was meant for the first project, and is dropped. What they restrict stays.
 func (in *invocation) enterProject(info session.Info) error {
+	c, err := in.quietConfig()
+	if err != nil {
+		return err
+	}
+	o := in.options.SwitchedTo(info.Path)
+	makePathsAbsolute(&o, c)
 	if err := os.Chdir(info.Dir); err != nil {
 		return err
 	}
 	if err := os.Setenv("PWD", info.Dir); err != nil {
 		return err
 	}
-	o := in.options.SwitchedTo(info.Path)
+	if o.Env != nil {
+		o.Env = append(slices.Clip(o.Env), "PWD="+info.Dir)
+	}
 	o.Dir, o.Check = info.Dir, ""
 	if o.Trust != nil && *o.Trust {
 		o.Trust = nil

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -97,18 +96,7 @@ func (in *invocation) enterTree(ctx context.Context, name string) error {
 		in.warn("made the tree %s at %s, %s; `smith worktree merge %[1]s` brings its work back",
 			name, plain.Line(t.Root), branch)
 	}
-	// These were written from where the user is.
-	for _, paths := range [][]string{o.Plugins.Paths, o.Plugins.Resources.SkillPaths, o.Plugins.Resources.PromptPaths} {
-		for i, path := range paths {
-			paths[i] = c.Path(path)
-		}
-	}
-	if o.SessionDir != "" {
-		o.SessionDir = c.Path(o.SessionDir)
-	}
-	if strings.ContainsRune(o.Session, filepath.Separator) {
-		o.Session = c.Path(o.Session)
-	}
+	makePathsAbsolute(o, c)
 	o.Dir = dir
 	return nil
 }
