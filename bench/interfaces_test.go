@@ -235,7 +235,7 @@ func (r *rig) relay(j job, file string) job {
 		`{"capabilities": ["tools", "fs.read", "fs.write", "exec", "model", "control", "history"]}`)
 	env, err := app.Load(app.Options{Dir: r.project, Env: r.env})
 	check.NoError(r, err)
-	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, dir)
+	pending, err := install.Copy.Prepare(r.Context(), env.Config, plugins.FS, dir)
 	check.NoError(r, err)
 	_, err = pending.Commit()
 	check.NoError(r, err)

@@ -107,7 +107,8 @@ func (f *Fleet) Attach(ctx context.Context, id string) (session.Session, error) 
 }
 
 func (f *Fleet) dial(ctx context.Context, id string) (protocol.Conn, error) {
-	ticketIssued, tell := false, time.AfterFunc(limits.FleetIdleTimeout,
+	ticketIssued := false
+	tell := time.AfterFunc(limits.FleetIdleTimeout,
 		func() { f.log("waiting for a node to have room for the task %s", id) })
 	defer tell.Stop()
 	for delay := retryPause / 10; ; delay = min(delay*3/2, time.Second) {

@@ -156,8 +156,8 @@ func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (
 // recordableURL returns the address that lets `smith -c` find a local server
 // again. Recording another provider's would let a session file say where a key is sent.
 func recordableURL(model llm.Model, base string) string {
-	if address, err := url.Parse(base); err != nil || model.Provider != "local" || address.User != nil ||
-		address.RawQuery != "" {
+	address, err := url.Parse(base)
+	if err != nil || model.Provider != "local" || address.User != nil || address.RawQuery != "" {
 		return ""
 	}
 	return base

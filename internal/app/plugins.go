@@ -70,17 +70,14 @@ func (e *Env) openPlugins(shared *sharedResources) (*extension.Runtime, error) {
 
 func (e *Env) discover(c *config.Config, shared *sharedResources) ([]*api.Plugin, error) {
 	p := &e.Options.Plugins
-	found, err := install.Discover(
-		c,
-		install.Options{
-			BuiltIn:     plugins.FS,
-			Shared:      e.BuiltIn,
-			Paths:       p.Paths,
-			Approved:    e.ApprovedPlugins,
-			NoInstalled: p.NoInstalled,
-			ReadOnly:    e.Options.ReadOnly,
-		},
-	)
+	found, err := install.Discover(c, install.Options{
+		BuiltIn:     plugins.FS,
+		Shared:      e.BuiltIn,
+		Paths:       p.Paths,
+		Approved:    e.ApprovedPlugins,
+		NoInstalled: p.NoInstalled,
+		ReadOnly:    e.Options.ReadOnly,
+	})
 	if err != nil {
 		return nil, err
 	}

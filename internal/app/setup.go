@@ -1,13 +1,11 @@
 package app
 
 import (
-	"errors"
 	"strings"
 
 	"smith.example/smith/internal/compat/claude"
 	"smith.example/smith/internal/resource"
 	"smith.example/smith/internal/workspace"
-	"smith.example/smith/internal/workspace/policy"
 )
 
 // Finding says what became of a file that sets up the agent.
@@ -26,29 +24,26 @@ func CheckSetup(o Options) (found []Finding, err error) {
 		}
 	}
 	err = e.withWorkspace(func(w *workspace.Workspace) error {
-		readable := func(path string) error {
-			if d := w.Policy.Check(policy.Read, path); d.Verdict != policy.Allow {
-				return errors.New(d.Path + " " + d.Reason)
-			}
-			return nil
-		}
+		readable := w.Policy.CheckReadable
 		instructions := claude.Instructions(e.Config, "", readable)
 		for _, file := range instructions.Found {
 			found = append(found, Finding{Path: file.Path, Loaded: "instructions"})
 		}
 		found = append(found, instructions.Unused...)
 		problems(instructions.Problems)
-		kinds := [][3]string{{"skills", "skill", "SKILL.md"}, {"prompts", "command"}, {"agents", "profile"}}
+		kinds := []struct{ folder, noun, marker string }{
+			{"skills", "skill", "SKILL.md"}, {"prompts", "command", ""}, {"agents", "profile", ""},
+		}
 		for _, kind := range kinds {
-			all, err := resource.Find(e.Config, kind[0], resource.ResourceQuery{Marker: kind[2]}, readable)
+			all, err := resource.Find(e.Config, kind.folder, resource.ResourceQuery{Marker: kind.marker}, readable)
 			if err != nil {
 				return err
 			}
 			for _, r := range all.Found {
-				found = append(found, Finding{Path: r.Path, Loaded: kind[1] + " " + r.Name})
+				found = append(found, Finding{Path: r.Path, Loaded: kind.noun + " " + r.Name})
 			}
 			for _, r := range all.Shadowed {
-				found = append(found, Finding{Path: r.Path, Skipped: "another " + kind[1] + " is named " + r.Name})
+				found = append(found, Finding{Path: r.Path, Skipped: "another " + kind.noun + " is named " + r.Name})
 			}
 			problems(all.Problems)
 		}

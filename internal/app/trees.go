@@ -61,7 +61,7 @@ func (e *Env) borrowsFromPool() bool {
 	return e.pool != nil && e.pool.env.Config.Project == e.Config.Project
 }
 
-// commandEnv is smith's environment, led away from the project if this is a tree.
+// commandEnv is smith's environment. In a tree, its paths into the project name the tree instead.
 func (e *Env) commandEnv() []string {
 	c := e.Config
 	if c.Tree() == "" {

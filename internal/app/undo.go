@@ -51,9 +51,10 @@ func (e *Env) hiddenFromCopies(p *policy.Policy) func(path string) bool {
 		}
 		return dirs
 	})
-	liesAmongThem := e.Task != nil || c.Tree() != ""
+	// The project of a task or a tree lies inside one of those folders.
+	projectIsInside := e.Task != nil || c.Tree() != ""
 	return func(path string) bool {
-		inProject := liesAmongThem && policy.Within(path, c.Project)
+		inProject := projectIsInside && policy.Within(path, c.Project)
 		isOwn := !inProject && slices.ContainsFunc(own(), func(dir string) bool { return policy.Within(path, dir) })
 		return isOwn || isSessionFile(path) || p.CheckResolved(policy.Read, path).Verdict == policy.Deny
 	}

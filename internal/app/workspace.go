@@ -88,8 +88,7 @@ func (e *Env) withWorkspace(use func(*workspace.Workspace) error) error {
 	return errors.Join(use(w), w.Close())
 }
 
-// Enforcement is what the sandbox enforces, on this machine and in
-// this project.
+// Enforcement is what the sandbox enforces, on this machine and in this project.
 type Enforcement struct {
 	// Namespaces, Landlock (its version, or zero) and Seatbelt are the means that
 	// passed their probes. Missing says why each of the others cannot be used.
@@ -117,6 +116,12 @@ type Enforcement struct {
 	Grants     []policy.Grant `json:"grants"`
 	GrantsFile string         `json:"grants_file"`
 	OutputDir  string         `json:"output_dir"`
+}
+
+// Blocked reports whether commands would wait for the user to accept the gaps.
+func (e *Enforcement) Blocked() bool {
+	acceptsGaps := func(g policy.Grant) bool { return g.Rule == policy.Partial }
+	return len(e.Gaps) > 0 && !slices.ContainsFunc(e.Grants, acceptsGaps)
 }
 
 // SandboxLikelyComplete costs next to nothing. If it is false, only [CheckSandbox] can tell.

@@ -13,11 +13,15 @@ import (
 	"smith.example/smith/session"
 )
 
+// checkPlugin is the built-in plugin that runs a session's check. It has nothing to do in a session with no check,
+// and the agent settles every run of a session that has one.
+const checkPlugin = "until"
+
 // settles reports whether the plugins must be asked before a run ends: it has checks
 // to report, or a handler may still send a prompt. Other runs end at no cost.
 func (g *Generation) settles(scope plugin.Scope) bool {
 	listens := slices.ContainsFunc(Handlers(plugin.AgentBeforeSettle).All(g.Registry), func(handler api.Func) bool {
-		return handler.Plugin.Tier != api.BuiltIn || handler.Plugin.Name != "until" // which acts only on a check
+		return handler.Plugin.Tier != api.BuiltIn || handler.Plugin.Name != checkPlugin
 	})
 	return listens || g.detail() != nothing || g.lastReplyChecks(scope.Context())
 }

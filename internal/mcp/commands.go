@@ -67,15 +67,12 @@ func openLoginIn(call plugin.Call) signin.Prompt {
 			return "", err
 		}
 		data, _ := json.Marshal(ui.DialogData{Copy: address}) // plain data
-		answer, asked := call.Ask(
-			ctx,
-			session.Dialog{
-				Kind:    "input",
-				Title:   "Waiting for the browser",
-				Message: "If it is on another machine, paste the address that it ends at.",
-				Data:    data,
-			},
-		)
+		answer, asked := call.Ask(ctx, session.Dialog{
+			Kind:    "input",
+			Title:   "Waiting for the browser",
+			Message: "If it is on another machine, paste the address that it ends at.",
+			Data:    data,
+		})
 		if asked && answer.Cancelled && ctx.Err() == nil {
 			return "", errors.New("the sign-in was cancelled")
 		}

@@ -33,10 +33,8 @@ type grantFile struct {
 }
 
 func tokensOf(c *config.Config, e *entry) tokens {
-	return tokens(
-		filepath.Join(c.DataDir, "mcp",
-			fmt.Sprintf("%s-%.8x.json", Identifier(e.name), sha256.Sum256([]byte(e.name+" "+e.URL)))),
-	)
+	return tokens(filepath.Join(c.DataDir, "mcp",
+		fmt.Sprintf("%s-%.8x.json", Identifier(e.name), sha256.Sum256([]byte(e.name+" "+e.URL)))))
 }
 
 func (t tokens) read() (grant, error) {

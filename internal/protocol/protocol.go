@@ -41,19 +41,10 @@ const (
 )
 
 func isOperation(name string) bool {
-	return slices.Contains(
-		[]string{
-			openCommand,
-			listCommand,
-			submitCommand,
-			inspectCommand,
-			observeCommand,
-			abortCommand,
-			forkCommand,
-			cancelCommand,
-		},
-		name,
-	)
+	return slices.Contains([]string{
+		openCommand, listCommand, submitCommand, inspectCommand,
+		observeCommand, abortCommand, forkCommand, cancelCommand,
+	}, name)
 }
 
 // unreadCommand is what a response calls a message that is not a command.

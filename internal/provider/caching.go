@@ -15,14 +15,14 @@ func describeCaching(t *wire.Target, ownAddress bool) {
 		return slices.ContainsFunc(wanted, func(word string) bool { return slices.Contains(name, word) })
 	}
 	_, version := family(id)
-	since := func(least ...int) bool { return slices.Compare(version, least) >= 0 }
+	atLeast := func(least ...int) bool { return slices.Compare(version, least) >= 0 }
 	c := &t.Compat
-	c.BoundThinking = named("claude") && since(5)
+	c.BoundThinking = named("claude") && atLeast(5)
 	if !ownAddress {
 		return
 	}
 	c.LongCache = t.Provider == "anthropic" || t.Provider == "openrouter"
-	c.ToolChanges = t.Provider == "anthropic" && (since(5, 5) || named("opus", "fable") && since(4, 8))
-	c.AdditionalTools = (t.Provider == "openai" || t.Provider == chatGPT) && since(5, 6) &&
+	c.ToolChanges = t.Provider == "anthropic" && (atLeast(5, 5) || named("opus", "fable") && atLeast(4, 8))
+	c.AdditionalTools = (t.Provider == "openai" || t.Provider == chatGPT) && atLeast(5, 6) &&
 		named("sol", "terra", "luna", "astra") && !named("healthcare")
 }

@@ -155,8 +155,8 @@ func (p *localProvider) Stream(ctx context.Context, req *llm.Request, emit func(
 	if err == nil && reply.Usage != nil && reply.Usage.Tokens() > 0 && req.CacheKey != "" {
 		p.mu.Lock()
 		p.estimated = estimate(req, req.Messages)
-		p.counted = max(reply.Usage.Tokens()-reply.Usage.Output,
-			p.estimated) // a server may leave out what it had cached
+		// A server may leave out what it had cached.
+		p.counted = max(reply.Usage.Tokens()-reply.Usage.Output, p.estimated)
 		p.mu.Unlock()
 	}
 	return reply, err
@@ -178,9 +178,9 @@ func (p *localProvider) prepare(req *llm.Request) (llm.Provider, *serverFacts, e
 	if facts == nil || facts.window == 0 {
 		return p.client, facts, nil
 	}
-	if what := p.whyItCannotFit(req); what != "" {
+	if why := p.whyItCannotFit(req); why != "" {
 		return nil, nil, &llm.Error{Fault: llm.FaultOther, Message: fmt.Sprintf(
-			"%s: %s has a context of %d tokens, and %s; %s", p.service.id, p.id, p.window, what, facts.howToRaise())}
+			"%s: %s has a context of %d tokens, and %s; %s", p.service.id, p.id, p.window, why, facts.howToRaise())}
 	}
 	// The other servers refuse what does not fit. These drop a part of it and say nothing.
 	if facts.kind != ollama && facts.kind != lmStudio {

@@ -58,7 +58,7 @@ type Registry struct {
 	catalogue *catalogue.Catalogue
 	network   wire.Server
 	clouds    clouds
-	// probes has a *served for each local model whose server has answered.
+	// probes has a *serverFacts for each local model whose server has answered.
 	probes *sync.Map
 	logins []PluginLogin
 }

@@ -92,12 +92,8 @@ func (r *Registry) choose(pattern string, saved savedKeys) (*service, string, er
 }
 
 func (r *Registry) unknownProvider(name string) error {
-	return fmt.Errorf(
-		"unknown provider %q%s",
-		plain.Line(name),
-		cmp.Or(plain.Suggest(name, r.serviceIDs()),
-			"; `smith auth status --all` lists them, and models.json adds more"),
-	)
+	const listed = "; `smith auth status --all` lists them, and models.json adds more"
+	return fmt.Errorf("unknown provider %q%s", plain.Line(name), cmp.Or(plain.Suggest(name, r.serviceIDs()), listed))
 }
 
 // defaultService picks the first service with a key, or else with a model that

@@ -56,10 +56,8 @@ func (t Writer) Entry(entry *session.Entry) {
 	}
 	if m.Role == llm.ToolResult && !t.Full {
 		if lines := strings.Split(strings.TrimRight(m.Text(), "\n"), "\n"); len(lines) > resultLines {
-			t.indent(
-				fmt.Sprintf("%s\n… %d more lines (--full shows them)",
-					strings.Join(lines[:resultLines], "\n"), len(lines)-resultLines),
-			)
+			t.indent(fmt.Sprintf("%s\n… %d more lines (--full shows them)",
+				strings.Join(lines[:resultLines], "\n"), len(lines)-resultLines))
 			return
 		}
 	}

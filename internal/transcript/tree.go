@@ -41,8 +41,8 @@ func Outline(nodes []session.Node, layout Layout) []TreeRow {
 		for len(children[parent]) > 0 {
 			siblings := children[parent]
 			last := siblings[len(siblings)-1]
-			if i := slices.IndexFunc(siblings, func(n *session.Node) bool { return active[n.ID] }); i >= 0 &&
-				layout.Straight {
+			i := slices.IndexFunc(siblings, func(n *session.Node) bool { return active[n.ID] })
+			if i >= 0 && layout.Straight {
 				last = siblings[i]
 			}
 			for _, node := range siblings {

@@ -47,21 +47,8 @@ const (
 // fieldNames lists the values that a [Field] can show.
 func fieldNames() []string {
 	return []string{
-		"model",
-		"thinking",
-		"context",
-		"tokens",
-		"cost",
-		"cache",
-		"dir",
-		"branch",
-		"sandbox",
-		"session",
-		"status",
-		"version",
-		"agents",
-		"jobs",
-		"plugins",
+		"model", "thinking", "context", "tokens", "cost", "cache", "dir", "branch", "sandbox", "session", "status",
+		"version", "agents", "jobs", "plugins",
 	}
 }
 

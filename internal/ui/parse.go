@@ -137,18 +137,7 @@ const maxGap = 8
 
 func (n *Node) check() error {
 	types := []string{
-		"text",
-		"markdown",
-		"code",
-		"diff",
-		"column",
-		"row",
-		"spacer",
-		"box",
-		"rule",
-		"progress",
-		"field",
-		"input",
+		"text", "markdown", "code", "diff", "column", "row", "spacer", "box", "rule", "progress", "field", "input",
 		"slot",
 	}
 	if err := oneOf("component type", string(n.Type), types); err != nil {

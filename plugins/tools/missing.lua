@@ -24,6 +24,14 @@ local function list_paths(found, given)
   return text
 end
 
+---Whether a failure of smith.fs or smith.search says that there is nothing at a path. The API gives only a message.
+---@param path string
+---@param err string?
+---@return boolean
+local function is_missing(path, err)
+  return err == path .. " does not exist"
+end
+
 ---Suggests what a missing path may have meant, if anything.
 ---@param smith smith
 ---@param path string
@@ -40,7 +48,7 @@ end
 ---@return nil
 ---@return string?
 function missing.failure(smith, path, err)
-  local advice = path and err == path .. " does not exist" and missing.advice(smith, path)
+  local advice = path and is_missing(path, err) and missing.advice(smith, path)
   if advice then
     return nil, err .. ". " .. advice
   end
@@ -57,7 +65,7 @@ end
 ---@return string? err
 function missing.retry(smith, tool, args, err)
   local given = args.path
-  local found = given and err == given .. " does not exist" and smith.search.similar(given, { spelling_only = true })
+  local found = given and is_missing(given, err) and smith.search.similar(given, { spelling_only = true })
   if not given or not found or #found.paths ~= 1 then
     return missing.failure(smith, given, err)
   end

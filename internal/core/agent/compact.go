@@ -32,10 +32,8 @@ func (s *step) compactionFinished(work session.Work, in *kernel.Finished) {
 	switch {
 	case s.First(inRun) == nil || s.Run.Aborting: // no run continues from it
 	case outcome.Result != session.Done && work.Name == "overflow":
-		s.endRun(
-			failed("the context is too large for the model, and compaction failed: %s",
-				cmp.Or(outcome.Error, string(outcome.Result))),
-		)
+		s.endRun(failed("the context is too large for the model, and compaction failed: %s",
+			cmp.Or(outcome.Error, string(outcome.Result))))
 	case s.compactable() > before*9/10: // it freed less than a tenth
 		s.Run.Compacted = true
 		s.Run.FailedCompactions++

@@ -68,8 +68,7 @@ func (s *step) isPoll(call session.Work) bool {
 		func(word string) bool { return strings.Contains(text, word) })
 }
 
-// checkLoop warns the model of a loop, and ends a run that stays in one. It
-// follows the close of the round with the digest.
+// checkLoop warns the model of a loop, and ends a run that stays in one. digest is that of the round just closed.
 func (s *step) checkLoop(digest uint64) {
 	run, times := &s.Run, s.RepeatCount(digest)+1
 	if times == 1 {
@@ -83,14 +82,12 @@ func (s *step) checkLoop(digest uint64) {
 	switch {
 	case times >= limit && run.LoopWarned && s.First(steering) == nil:
 		s.endRun(failed("stopped a loop: the model %s %d times with the same result, despite a warning; "+
-			"tell it what to do differently",
-			s.describeRound(), times))
+			"tell it what to do differently", s.describeRound(), times))
 	case times >= limit/2 && !run.LoopWarned:
 		run.LoopWarned = true
 		s.note("loop", fmt.Sprintf("You are in a loop: you have %s %d times with the same result, and nothing new "+
-			"has happened in between. "+
-			"Try something different, or stop and say what blocks you. If you are waiting for something, sleep "+
-			"longer between checks. "+
+			"has happened in between. Try something different, or stop and say what blocks you. "+
+			"If you are waiting for something, sleep longer between checks. "+
 			"The run will be stopped if this continues.", s.describeRound(), times))
 	}
 }

@@ -87,8 +87,8 @@ func (s *step) endWaiting(result session.Result) {
 }
 
 func (s *step) answerInterruptedCall(call session.Work, result session.Result) {
-	text := "smith stopped before this call could change anything: it never started. Call it again if it is still " +
-		"needed."
+	text := "smith stopped before this call could change anything: it never started. " +
+		"Call it again if it is still needed."
 	if len(call.Effects) > 0 {
 		text = "smith stopped during this call, and its output is lost." + describeEffects(call)
 	}
@@ -156,11 +156,11 @@ func resumable(s *kernel.State) []session.Work {
 // prompt, or returns "". An empty generation is not checked.
 func Blocked(s *kernel.State, generation string) string {
 	if work := s.First((*session.Work).NeedsDecision); work != nil {
-		doubt := work.Effects[slices.IndexFunc(work.Effects,
-			func(e session.Effect) bool { return e.Evidence == session.Unknown && !e.Decided })]
+		isUndecided := func(e session.Effect) bool { return e.Evidence == session.Unknown && !e.Decided }
+		undecided := work.Effects[slices.IndexFunc(work.Effects, isUndecided)]
 		return fmt.Sprintf("the outcome of %s %s is unknown (%s); record what happened with `smith reconcile`, or "+
 			"continue with a new prompt",
-			work.Kind, work.ID, describeEffect(doubt))
+			work.Kind, work.ID, describeEffect(undecided))
 	}
 	if len(resumable(s)) > 0 && generation != "" && generation != s.RoundConfig.Generation {
 		return "unfinished calls were made under plugins that have changed since; " +

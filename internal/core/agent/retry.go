@@ -82,8 +82,8 @@ func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
 	retry, again := attempts.Next(s.Limits, failure, in.Fallback, s.Time)
 	switch failures := attempts.Retries + attempts.Waits; {
 	case again:
-		s.Run.Retries, s.Run.Waits, s.Run.Fallback = attempts.Retries, attempts.Waits, cmp.Or(retry.Model,
-			s.Run.Fallback)
+		s.Run.Retries, s.Run.Waits = attempts.Retries, attempts.Waits
+		s.Run.Fallback = cmp.Or(retry.Model, s.Run.Fallback)
 		s.delay = time.Duration(retry.DelayMillis) * time.Millisecond
 		s.record(&kernel.Retrying{Retry: retry})
 	case failure.Fault == llm.FaultCostLimit:
@@ -92,13 +92,11 @@ func (s *step) requestFailed(round session.Work, in *kernel.Replied) {
 		s.Run.Overflows++
 		s.compactLater("overflow", round.Owner)
 	case failure.Fault == llm.FaultOverflow:
-		s.endRun(
-			failed("the context is still too large after %d compactions; use a larger model or a new session (%s)",
-				s.Run.Overflows, failure.Message),
-		)
+		s.endRun(failed("the context is still too large after %d compactions; use a larger model or a new session (%s)",
+			s.Run.Overflows, failure.Message))
 	case failure.RetryAfter > limits.RetryWait:
-		s.endRun(failed("%s (the provider asks for a wait of %s); continue later with `smith -c`, or name a "+
-			"--fallback-model",
+		s.endRun(failed("%s (the provider asks for a wait of %s); "+
+			"continue later with `smith -c`, or name a --fallback-model",
 			failure.Message, failure.RetryAfter.Round(time.Second)))
 	case failures > 0:
 		s.endRun(failed("%s (tried %d times)", failure.Message, failures+1))

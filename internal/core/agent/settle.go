@@ -12,8 +12,8 @@ import (
 
 // endRun ends the run with an outcome, or has [step.advance] settle it first.
 func (s *step) endRun(outcome session.Outcome) {
-	hasJoiner := s.First(func(w *session.Work) bool { return s.isFromRun(w) && JoinsRun(w, outcome) }) != nil
-	if (s.Run.Settles || hasJoiner || s.Settings.CheckCommand() != "") && outcome.Result != session.Aborted {
+	continues := s.First(func(w *session.Work) bool { return s.isFromRun(w) && JoinsRun(w, outcome) }) != nil
+	if (s.Run.Settles || continues || s.Settings.CheckCommand() != "") && outcome.Result != session.Aborted {
 		s.Run.Ending = &outcome
 		return
 	}

@@ -64,12 +64,8 @@ func (h *Host) runCall(ctx context.Context, generation Generation, call session.
 	}
 	entries := slices.Concat([]session.Entry{{Message: message}}, result.Notes)
 	if err := agent.CheckEntries(entries); err != nil {
-		entries = []session.Entry{
-			{
-				Message: kernel.ErrorResult(call.CallID, call.Name,
-					"The call ran, but its result was dropped: "+err.Error()),
-			},
-		}
+		text := "The call ran, but its result was dropped: " + err.Error()
+		entries = []session.Entry{{Message: kernel.ErrorResult(call.CallID, call.Name, text)}}
 	}
 	scope.countEarlier()
 	finished := scope.finish(nil)

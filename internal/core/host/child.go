@@ -58,7 +58,7 @@ func (s *scope) Delegate(ctx context.Context, d plugin.Delegation) (plugin.Deleg
 		opened, err := s.host.config.Spawn(ctx, child)
 		defer func() {
 			result.Usage = s.root().count(child.ID)
-			result.Millis, result.Checks = s.host.review(child.ID)
+			result.Millis, result.Checks = s.host.durationAndChecks(child.ID)
 		}()
 		if err != nil {
 			settle(session.NotApplied)
@@ -89,8 +89,8 @@ func (s *scope) count(child string) llm.Usage {
 	return sum.Usage
 }
 
-// review returns how long a closed child took, and what its last run checked.
-func (h *Host) review(child string) (millis int64, checks []session.Check) {
+// durationAndChecks returns how long a closed child took, and what its last run checked.
+func (h *Host) durationAndChecks(child string) (millis int64, checks []session.Check) {
 	file, err := h.config.ReadChild(child)
 	if err != nil {
 		return 0, nil

@@ -35,8 +35,8 @@ func (h *Host) runCommand(ctx context.Context, generation Generation, command se
 	scope := &scope{host: h, work: command.ID}
 	result, err := generation.RunCommand(ctx, scope, command.Name, command.Args)
 	if len(result.Text) > limits.ResultBytes {
-		result.Text, err = "", fmt.Errorf("/%s gave more than %d MiB of output, which was dropped",
-			command.Name, limits.ResultBytes>>20)
+		result.Text = ""
+		err = fmt.Errorf("/%s gave more than %d MiB of output, which was dropped", command.Name, limits.ResultBytes>>20)
 	}
 	finished := scope.finish(abortError(ctx, "/"+command.Name, err))
 	if scope.resumable {

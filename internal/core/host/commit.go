@@ -114,10 +114,11 @@ func (h *Host) scheduleSync() {
 
 func (h *Host) storageError(err error) error {
 	next := "free some space or fix the disk, then continue with `smith -c`"
-	if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EROFS) ||
-		errors.Is(err, syscall.ENOTDIR) {
+	switch {
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, fs.ErrNotExist),
+		errors.Is(err, syscall.EROFS), errors.Is(err, syscall.ENOTDIR):
 		next = "name a folder that you can write with --session-dir, or use --no-session"
-	} else if errors.Is(err, journal.ErrDeleted) {
+	case errors.Is(err, journal.ErrDeleted):
 		next = "`smith sessions` lists what is left"
 	}
 	return session.Errorf(session.ErrStorage, "cannot save the session to %s: %w; %s", h.file.Path, err, next)

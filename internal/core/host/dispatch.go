@@ -61,10 +61,8 @@ func (h *Host) execute(effect func()) {
 			if cause := recover(); cause != nil {
 				h.mu.Lock()
 				defer h.mu.Unlock()
-				h.fail(
-					fmt.Errorf("the session stopped on a bug; it is saved, and `smith -c` continues it: %v\n%s",
-						cause, debug.Stack()),
-				)
+				h.fail(fmt.Errorf("the session stopped on a bug; it is saved, and `smith -c` continues it: %v\n%s",
+					cause, debug.Stack()))
 			}
 		}()
 		effect()

@@ -54,10 +54,7 @@ func OpenFile(storage journal.FS, path string, ack session.Ack, write bool) (*Fi
 		if err = f.release(); err == nil {
 			err = f.load(false)
 		}
-		f.setReadOnly(
-			fmt.Sprintf("%s has records from a newer smith, so it is read-only here; upgrade smith to continue it",
-				path),
-		)
+		f.setReadOnly(path + " has records from a newer smith, so it is read-only here; upgrade smith to continue it")
 	}
 	switch locked, isLocked := errors.AsType[*journal.LockedError](err); {
 	case isLocked:

@@ -158,8 +158,8 @@ func (h *Host) completeWithRetries(
 		if err == nil {
 			return completeReply(request.Model, cmp.Or(reply, &llm.Message{})), "", nil
 		}
-		retry, again := attempts.Next(h.runLimits(h.current()), faultOf(err), h.nextFallback(request.Model.Ref()),
-			h.now())
+		next := h.nextFallback(request.Model.Ref())
+		retry, again := attempts.Next(h.runLimits(h.current()), faultOf(err), next, h.now())
 		if !again {
 			return nil, "", err
 		}

@@ -47,12 +47,10 @@ func (h *Host) plan(ctx context.Context, pin *pin, effect agent.Plan) {
 	}
 	planned.Settles = pin.plan.Settles && !h.current().Run.Settles
 	if err := h.answer(planned); errors.Is(err, session.ErrInvalid) {
-		_ = h.answer(
-			&kernel.Planned{
-				Round: effect.Round,
-				Error: "a plugin's change to the request cannot be recorded: " + err.Error(),
-			},
-		)
+		_ = h.answer(&kernel.Planned{
+			Round: effect.Round,
+			Error: "a plugin's change to the request cannot be recorded: " + err.Error(),
+		})
 	}
 }
 

@@ -33,8 +33,8 @@ func (h *Host) request(ctx context.Context, pin *pin, effect agent.Request, inte
 			Tools:    effect.RoundConfig.Tools,
 			Messages: effect.Messages,
 			Thinking: effect.Thinking,
+			Prefix:   effect.Prefix,
 			// People pause for longer than the short cache lasts. A sub-agent does not wait for them.
-			Prefix:     effect.Prefix,
 			LongCache:  h.hub.canAsk() && !h.config.IsChild,
 			CacheKey:   h.file.Header.ID,
 			OnPayload:  h.recordRewrite(effect.Round, pin.plan.OnPayload),

@@ -68,15 +68,11 @@ func (h *Host) summarizeBranch(ctx context.Context, to session.EntryID, instruct
 		return nil, nil
 	}
 	var entry session.Entry
-	err = h.runHook(
-		ctx,
-		"branch summary",
-		func(ctx context.Context, generation Generation, s plugin.Scope) (err error) {
-			entry, err = summarize(ctx, generation, s,
-				SummaryRequest{Reason: "branch", Instructions: instructions, Entries: left}, session.BranchPreface)
-			return err
-		},
-	)
+	request := SummaryRequest{Reason: "branch", Instructions: instructions, Entries: left}
+	err = h.runHook(ctx, "branch summary", func(ctx context.Context, g Generation, s plugin.Scope) (err error) {
+		entry, err = summarize(ctx, g, s, request, session.BranchPreface)
+		return err
+	})
 	entry.Kind, entry.Target, entry.FirstKept = session.BranchSummaryEntry, state.Leaf, 0
 	return []session.Entry{entry}, err
 }

@@ -24,7 +24,7 @@ type waking struct {
 	unread bool
 }
 
-// note follows one commit.
+// note updates w after a commit. before is the state that the commit follows.
 func (w *waking) note(before *kernel.State, result agent.Result, budget *CostBudget) {
 	input := result.Commit.Input()
 	for closed := range kernel.Each[*kernel.Closed](result.Commit) {

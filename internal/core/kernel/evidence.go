@@ -84,8 +84,8 @@ func (s *State) recover(r *Recovered) {
 	}
 }
 
-// markTornTailUnknown stands for lost bytes, which could hold the intent of any open
-// call, or else whole rounds.
+// markTornTailUnknown gives open work an unknown effect, since the lost bytes could hold
+// the intent of any open call, or else whole rounds.
 func (s *State) markTornTailUnknown() {
 	doubted := s.All(Is(session.CallWork))
 	if len(doubted) == 0 {

@@ -15,17 +15,17 @@ import (
 // decodeBatch is how many frames are worth a goroutine.
 const decodeBatch = 48
 
-// sized is a commit and the size of its payload.
-type sized struct {
+// sizedCommit is a commit and the size of its payload.
+type sizedCommit struct {
 	*kernel.Commit
 	bytes int
 }
 
 // decodeAll decodes frames on other cores while it reads the next ones. That is most of the time that resuming takes.
-func (l Log) decodeAll(frames iter.Seq2[journal.Frame, error]) ([]sized, error) {
-	var batches [][]sized
+func (l Log) decodeAll(frames iter.Seq2[journal.Frame, error]) ([]sizedCommit, error) {
+	var batches [][]sizedCommit
 	decoder := func(batch []journal.Frame) func() error {
-		commits := make([]sized, len(batch))
+		commits := make([]sizedCommit, len(batch))
 		batches = append(batches, commits)
 		return func() error {
 			for i, frame := range batch {
@@ -33,7 +33,7 @@ func (l Log) decodeAll(frames iter.Seq2[journal.Frame, error]) ([]sized, error) 
 				if err != nil {
 					return err
 				}
-				commits[i] = sized{read.Commit, len(frame.Payload)}
+				commits[i] = sizedCommit{read.Commit, len(frame.Payload)}
 			}
 			return nil
 		}

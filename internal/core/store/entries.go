@@ -45,10 +45,11 @@ func NoEntry(id session.EntryID) error {
 
 // Entries returns entries by their ids.
 func (l Log) Entries(ids []session.EntryID) ([]*session.Entry, error) {
-	opensRun := func(i int) bool { return i == 0 || ids[i].Seq() != ids[i-1].Seq() }
+	// Neighbouring ids of one commit share one read of it.
+	startsCommit := func(i int) bool { return i == 0 || ids[i].Seq() != ids[i-1].Seq() }
 	commits, err := l.decodeAll(func(yield func(journal.Frame, error) bool) {
 		for i, id := range ids {
-			if !opensRun(i) {
+			if !startsCommit(i) {
 				continue
 			}
 			frame, err := l.Get(id.Seq())
@@ -65,7 +66,7 @@ func (l Log) Entries(ids []session.EntryID) ([]*session.Entry, error) {
 	}
 	entries, at := make([]*session.Entry, len(ids)), -1
 	for i, id := range ids {
-		if opensRun(i) {
+		if startsCommit(i) {
 			at++
 		}
 		if entries[i] = commits[at].Entry(id); entries[i] == nil {

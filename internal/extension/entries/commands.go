@@ -108,9 +108,8 @@ func allPlugins(c *api.Call) []session.PluginInfo {
 		}
 	})
 	add := func(p *api.Plugin, kind, name string) {
-		registered := infos[slices.IndexFunc(g.Plugins,
-			func(l *extension.Loaded) bool { return l.Plugin == p })].Registered
-		registered[kind] = append(registered[kind], name)
+		at := slices.IndexFunc(g.Plugins, func(l *extension.Loaded) bool { return l.Plugin == p })
+		infos[at].Registered[kind] = append(infos[at].Registered[kind], name)
 	}
 	for _, key := range slices.Concat(
 		extension.ToolKind.Keys(g.Registry), extension.CommandKind.Keys(g.Registry), shortcutKind.Keys(g.Registry),

@@ -212,8 +212,8 @@ func sessionInfo(now *session.Snapshot) SessionInfo {
 func agentWork(now *session.Snapshot, status session.Status) []session.WorkID {
 	var ids []session.WorkID
 	for i := range now.Work {
-		if work := &now.Work[i]; work.Status == status &&
-			(work.Kind == session.PromptWork || work.Kind == session.CompactionWork) {
+		work := &now.Work[i]
+		if work.Status == status && (work.Kind == session.PromptWork || work.Kind == session.CompactionWork) {
 			ids = append(ids, work.ID)
 		}
 	}

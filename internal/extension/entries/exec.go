@@ -145,8 +145,8 @@ func execResult(c *api.Call, o ExecOptions, r shell.Result, err error) (ExecResu
 
 // seconds keeps a huge number from overflowing into a plausible one.
 func seconds(n float64) time.Duration {
-	target := 2 * limits.CommandTimeoutMax.Seconds()
-	return time.Duration(max(-target, min(n, target)) * float64(time.Second))
+	limit := 2 * limits.CommandTimeoutMax.Seconds()
+	return time.Duration(max(-limit, min(n, limit)) * float64(time.Second))
 }
 
 func readVariable(c *api.Call, name string) (*string, error) {

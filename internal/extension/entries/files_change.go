@@ -136,10 +136,8 @@ func describeChange(c *api.Call, path, resolved string, changed files.Changed, i
 	}
 	if isText && c.Granted(api.ReadFiles) &&
 		c.Workspace.Policy.CheckFor(c.Scope, policy.Read, resolved).Verdict == policy.Allow {
-		result.Diff = textDiff(
-			diff.Compare(path, files.TextWithLF(changed.Before.Data), files.TextWithLF(changed.After.Data),
-				diffContext),
-		)
+		before, after := files.TextWithLF(changed.Before.Data), files.TextWithLF(changed.After.Data)
+		result.Diff = textDiff(diff.Compare(path, before, after, diffContext))
 	}
 	return result
 }

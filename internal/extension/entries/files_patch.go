@@ -190,10 +190,9 @@ func (f *patchedFile) check(known string) error {
 // commit writes the files. If one fails, it puts back those that it has written.
 func (p *patchPlan) commit() ([]*FileChange, error) {
 	// Removals come last, so that a crash in a move leaves two copies rather than none.
+	writes := slices.DeleteFunc(slices.Clone(p.files), func(f *patchedFile) bool { return !f.after.Exists() })
 	removals := slices.DeleteFunc(slices.Clone(p.files), func(f *patchedFile) bool { return f.after.Exists() })
-	order := append(
-		slices.DeleteFunc(slices.Clone(p.files), func(f *patchedFile) bool { return !f.after.Exists() }),
-		removals...)
+	order := slices.Concat(writes, removals)
 	changes := map[*patchedFile]*FileChange{}
 	for i, f := range order {
 		changed, err := p.swap(p.call.Ctx, p.call.Scope, f.path, f.before, f.after)

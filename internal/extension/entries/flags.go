@@ -52,8 +52,8 @@ func registerFlag(c *api.Call, spec extension.FlagSpec) error {
 	if !isName(spec.Name, "-") || spec.Name[0] == '-' {
 		return fmt.Errorf("%q cannot name a flag; use letters, digits and -, with no dashes before it", spec.Name)
 	}
-	if taken := extension.Of(c).Options.User.FlagTaken; c.Plugin.Tier != api.BuiltIn && taken != nil &&
-		taken(spec.Name) {
+	taken := extension.Of(c).Options.User.FlagTaken
+	if c.Plugin.Tier != api.BuiltIn && taken != nil && taken(spec.Name) {
 		return fmt.Errorf("--%s is a flag of smith's own; choose another name", spec.Name)
 	}
 	if err := api.CheckOneOf("type of flag", spec.Type, "boolean", "string"); err != nil {

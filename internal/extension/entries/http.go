@@ -70,8 +70,8 @@ func httpRequest(c *api.Call, r HTTPRequest) (HTTPResponse, error) {
 	if err != nil || !r.Text {
 		return response, err
 	}
-	if encoding, _, declared := charset.DetermineEncoding(response.Body, response.Headers["content-type"]); declared ||
-		!utf8.Valid(response.Body) {
+	encoding, _, declared := charset.DetermineEncoding(response.Body, response.Headers["content-type"])
+	if declared || !utf8.Valid(response.Body) {
 		response.Body, err = encoding.NewDecoder().Bytes(response.Body)
 	}
 	response.Body = bytes.TrimPrefix(response.Body, []byte("\uFEFF"))
@@ -112,12 +112,8 @@ func exchange(
 	}
 	defer response.Body.Close()
 	body, err := readBody(c, response, onData)
-	return HTTPResponse{
-		response.Request.URL.String(),
-		response.StatusCode,
-		api.Headers(response.Header),
-		body,
-	}, session.Applied, err
+	result := HTTPResponse{response.Request.URL.String(), response.StatusCode, api.Headers(response.Header), body}
+	return result, session.Applied, err
 }
 
 func readBody(c *api.Call, response *http.Response, onData api.Func) ([]byte, error) {
@@ -156,14 +152,10 @@ func permitAddress(c *api.Call, address *url.URL) error {
 	case !within:
 		return fmt.Errorf("reaching %s needs the capability %q in the plugin's manifest", host, "http:"+host)
 	}
-	text := "net:" + host
-	if ip := net.ParseIP(host); strings.EqualFold(host, "localhost") || ip.IsLoopback() {
-		text = "port:" + cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme])
-	}
-	rule, err := c.Workspace.Policy.Parse(text)
+	rule, err := c.Workspace.Policy.Parse(string(policy.RuleForURL(address)))
 	if err != nil {
 		return err
 	}
-	return c.Workspace.Policy.Request(c.Ctx, c.Scope, "The plugin "+c.Plugin.Name+" makes a request to "+address.Host,
-		rule)
+	why := "The plugin " + c.Plugin.Name + " makes a request to " + address.Host
+	return c.Workspace.Policy.Request(c.Ctx, c.Scope, why, rule)
 }

@@ -54,7 +54,7 @@ func navigationEntries() []api.Entry {
 // requireIdleCommand refuses a call that is not a command's, or that comes while the agent is working.
 func requireIdleCommand(c *api.Call) error {
 	if c.Command == nil {
-		return errOnlyCommands()
+		return errOnlyCommands
 	}
 	now, err := snapshot(c)
 	if err == nil && !isIdle(now) {
@@ -71,11 +71,11 @@ func switchTo(c *api.Call, options SwitchOptions, open func() (session.Session, 
 	return c.Command.Switch(c, options.EditorText, open)
 }
 
-func errOnlyCommands() error { return errors.New("only a command's handler can do this") }
+var errOnlyCommands = errors.New("only a command's handler can do this")
 
 func waitForIdle(c *api.Call) error {
 	if c.Command == nil {
-		return errOnlyCommands()
+		return errOnlyCommands
 	}
 	for {
 		now, err := snapshot(c)

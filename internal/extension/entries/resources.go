@@ -59,12 +59,7 @@ func findInstructions(c *api.Call, target string) (found claude.FoundInstruction
 			return found, err
 		}
 	}
-	return claude.Instructions(c.Config, target, func(path string) error {
-		if d := c.Workspace.Policy.Check(policy.Read, path); d.Verdict != policy.Allow {
-			return errors.New(d.Path + " " + d.Reason)
-		}
-		return nil
-	}), nil
+	return claude.Instructions(c.Config, target, c.Workspace.Policy.CheckReadable), nil
 }
 
 func readResource(c *api.Call, path string) (resource.Resource, error) {

@@ -129,10 +129,8 @@ func searchGrep(c *api.Call, pattern string, o GrepOptions) (FoundLines, error) 
 	}
 	results, err := search.Grep(c.Ctx, query,
 		search.Pattern{Text: pattern, Literal: o.Literal, IgnoreCase: o.IgnoreCase}, o.Context)
-	return FoundLines{
-		results.Found,
-		SearchOutcome{results.More, results.Skipped, results.Omitted},
-	}, searchError(o.SearchOptions, err)
+	outcome := SearchOutcome{results.More, results.Skipped, results.Omitted}
+	return FoundLines{results.Found, outcome}, searchError(o.SearchOptions, err)
 }
 
 // SimilarOptions say how far to look.
@@ -159,8 +157,8 @@ func searchSimilar(c *api.Call, given string, o SimilarOptions) (SimilarPaths, e
 	query := newQuery(c, w.Root, SearchOptions{})
 	found := SimilarPaths{Paths: search.OtherSpellings(path, w.Policy.Resolve, query.MayRead)}
 	// Paths also come as a prompt mentions them, and as a shell wants them.
-	if bare := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(given, "@"), `"'`), `\ `, " "); found.Paths == nil &&
-		bare != given {
+	bare := strings.ReplaceAll(strings.Trim(strings.TrimPrefix(given, "@"), `"'`), `\ `, " ")
+	if found.Paths == nil && bare != given {
 		if path, err := w.Policy.Resolve(bare); err == nil && bare != "" {
 			found.Paths = search.OtherSpellings(path, w.Policy.Resolve, query.MayRead)
 		}

@@ -136,8 +136,8 @@ func updateStored(c *api.Call, key string, change api.Func) (any, error) {
 		if err := change.Call(child, &value, old); err != nil {
 			return nil, errors.New(err.Error()) // raised, even if the function returned nil and a message
 		}
-		if stored, err := store(c, key, value, func(now []byte) bool { return bytes.Equal(now, encoded) }); stored ||
-			err != nil {
+		isUnchanged := func(now []byte) bool { return bytes.Equal(now, encoded) }
+		if stored, err := store(c, key, value, isUnchanged); stored || err != nil {
 			return value, err
 		}
 	}

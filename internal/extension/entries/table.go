@@ -96,15 +96,14 @@ func alsoOnContext(list []api.Entry) []api.Entry {
 	})...)
 }
 
-func index(list []api.Entry) map[string]*api.Entry {
+var entriesByName = sync.OnceValue(func() map[string]*api.Entry {
+	list := Table()
 	byName := make(map[string]*api.Entry, len(list))
 	for i := range list {
 		byName[list[i].Name] = &list[i]
 	}
 	return byName
-}
-
-var entriesByName = sync.OnceValue(func() map[string]*api.Entry { return index(Table()) })
+})
 
 // API returns what a runtime serves to its plugins and frontends.
 func API() extension.API {

@@ -91,12 +91,10 @@ func (d *discovery) addInstalled() error {
 		}
 	}
 	for _, name := range c.ExpiredGuards() {
-		d.blocked[name] = session.Errorf(
-			session.ErrNeedsDecision,
+		d.blocked[name] = session.Errorf(session.ErrNeedsDecision,
 			"this project's configuration has changed since you trusted it, and smith does not continue "+
 				"without its plugin %s, which checks tool calls: review it and run `smith trust`, or skip it with -na",
-			name,
-		)
+			name)
 	}
 	return nil
 }

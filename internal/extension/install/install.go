@@ -50,11 +50,6 @@ const (
 
 // Prepare reads the plugin at a path or git URL, and changes nothing. One that
 // is in a plugins folder already stays there, and is only granted what it asks.
-func Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, source string) (*Installation, error) {
-	return Copy.Prepare(ctx, c, builtIn, source)
-}
-
-// Prepare is [Prepare] in this mode.
 func (m Mode) Prepare(ctx context.Context, c *config.Config, builtIn fs.FS, source string) (*Installation, error) {
 	if m == Link && isGitURL(source) {
 		return nil, errors.New("only a path can be linked; clone the repository, and link the clone")

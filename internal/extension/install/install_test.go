@@ -73,7 +73,7 @@ func (f *fixture) expect(found, warning string) {
 
 // install returns what the user was asked to grant.
 func (f *fixture) install(source string) (string, error) {
-	pending, err := install.Prepare(f.Context(), f.config(true), builtIn(), source)
+	pending, err := install.Copy.Prepare(f.Context(), f.config(true), builtIn(), source)
 	if err != nil {
 		return "", err
 	}

@@ -49,8 +49,8 @@ func checkSpelling(at, text string) error {
 	var fields map[string]any
 	err := config.DecodeJSON(at, text, &fields)
 	for field := range fields {
-		if hint := plain.Suggest(field, []string{"capabilities"}); hint != "" &&
-			!strings.EqualFold(field, "capabilities") {
+		hint := plain.Suggest(field, []string{"capabilities"})
+		if hint != "" && !strings.EqualFold(field, "capabilities") {
 			return fmt.Errorf("%s: unknown field %q%s", at, field, hint)
 		}
 	}

@@ -69,12 +69,12 @@ type image struct {
 	system  fakeSystem
 }
 
-func (in *instance) capture(w fakeSystem) (*image, error) {
+func (in *instance) capture(system fakeSystem) (*image, error) {
 	file, err := anonymousFile()
 	if err != nil {
 		return nil, fmt.Errorf("saving its memory: %w", err)
 	}
-	saved := &image{file: file, system: w}
+	saved := &image{file: file, system: system}
 	saved.size, err = file.Write(in.space[:in.module.Memory().Size()])
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("saving its memory: %w", err), file.Close())

@@ -52,8 +52,8 @@ type halt struct{ error }
 
 func haltf(format string, args ...any) { panic(halt{fmt.Errorf(format, args...)}) }
 
-func newRun(c *api.Call, in *instance, limits api.Limits, scope uint32, w fakeSystem) *run {
-	r := &run{instance: in, c: c, limits: limits, scope: scope, system: w}
+func newRun(c *api.Call, in *instance, limits api.Limits, scope uint32, system fakeSystem) *run {
+	r := &run{instance: in, c: c, limits: limits, scope: scope, system: system}
 	r.ctx = context.WithValue(c.Ctx, runKey{}, r)
 	return r
 }

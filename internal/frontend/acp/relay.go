@@ -122,10 +122,8 @@ func (r *relay) handle(update *session.Update) {
 	case update.Delta != nil:
 		r.delta(update.Delta)
 	case update.Progress != nil && r.calls[update.Progress.CallID] != nil:
-		r.send(
-			sdk.UpdateToolCall(sdk.ToolCallId(update.Progress.CallID),
-				sdk.WithUpdateContent(toolText(update.Progress.Text))),
-		)
+		r.send(sdk.UpdateToolCall(sdk.ToolCallId(update.Progress.CallID),
+			sdk.WithUpdateContent(toolText(update.Progress.Text))))
 	case update.Dialog != nil:
 		r.dialog(*update.Dialog)
 	case update.Display != nil:

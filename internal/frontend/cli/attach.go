@@ -44,26 +44,7 @@ Ctrl+C in print mode does. With -p and no message, it waits for the running work
 			page := flags.String("web", "", "print a new address for the server's page; `ACCESS` is full or watch")
 			flags.Lookup("web").NoOptDefVal = string(web.Full)
 			tasks := newTaskFlags(flags)
-			borrowed := in.borrowFlags(flags, func(group, name string) bool {
-				return group == "Mode" &&
-					!slices.Contains([]string{"help", "version", "verbose", "no-themes", "export"}, name) ||
-					slices.Contains(
-						[]string{
-							"model",
-							"provider",
-							"thinking",
-							"models",
-							"continue",
-							"resume",
-							"session",
-							"session-id",
-							"name",
-							"request-key",
-							"worktree",
-						},
-						name,
-					)
-			})
+			borrowed := in.borrowFlags(flags, isAttachFlag)
 			split := splitAt(flags, "print", "mode", "output-schema")
 			return func(ctx context.Context, _ []string) error {
 				if flags.Changed("web") {
@@ -85,6 +66,17 @@ Ctrl+C in print mode does. With -p and no message, it waits for the running work
 			}
 		},
 	}
+}
+
+// isAttachFlag picks the agent's flags that a client decides. The server decides the rest.
+func isAttachFlag(group, name string) bool {
+	if group == "Mode" {
+		return !slices.Contains([]string{"help", "version", "verbose", "no-themes", "export"}, name)
+	}
+	return slices.Contains([]string{
+		"model", "provider", "thinking", "models",
+		"continue", "resume", "session", "session-id", "name", "request-key", "worktree",
+	}, name)
 }
 
 // serverFlags say how to reach a server.

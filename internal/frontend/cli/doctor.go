@@ -34,7 +34,7 @@ func doctorCommand() command {
 				if err != nil {
 					return err
 				}
-				return in.reportCheck(d, d.text(), d.ModelError == "" && !d.blocked())
+				return in.reportCheck(d, d.text(), d.ModelError == "" && !d.Sandbox.Blocked())
 			}
 		},
 	}
@@ -87,16 +87,6 @@ func (in *invocation) diagnose(ctx context.Context) (*diagnosis, error) {
 		}
 	}
 	return d, ctx.Err()
-}
-
-// blocked reports whether commands would wait for the user's consent.
-func (d *diagnosis) blocked() bool {
-	for _, grant := range d.Sandbox.Grants {
-		if grant.Rule == "partial" {
-			return false
-		}
-	}
-	return len(d.Sandbox.Gaps) > 0
 }
 
 // form is text in headings and labelled rows.
@@ -190,7 +180,7 @@ func (d *diagnosis) writeSandbox(f *form) {
 	for _, race := range s.Races {
 		f.rows("weaker", "a program built to race the monitor could "+race)
 	}
-	if d.blocked() {
+	if d.Sandbox.Blocked() {
 		f.rows("", "so commands are asked about first; `--allow partial` accepts the gaps")
 	}
 	for i, fix := range s.Fixes {

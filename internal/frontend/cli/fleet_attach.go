@@ -148,8 +148,8 @@ func (r *fleetRun) attach(ctx context.Context, t app.Target) (session.Session, e
 	if errors.Is(err, fleet.ErrNoNode) {
 		return nil, fmt.Errorf("%w; --read-only needs none", err)
 	}
-	if change := (session.Settings{Model: t.Model, Thinking: t.Thinking}); err == nil &&
-		change != (session.Settings{}) {
+	if err == nil && (t.Model != "" || t.Thinking != "") {
+		change := session.Settings{Model: t.Model, Thinking: t.Thinking}
 		if _, err := session.Act(ctx, s, session.Action{Kind: session.Configure, Settings: &change}); err != nil {
 			return nil, errors.Join(err, s.Close())
 		}

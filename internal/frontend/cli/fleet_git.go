@@ -37,8 +37,8 @@ func (r *fleetRun) makeBranch(ctx context.Context, task fleet.Summary, result fl
 // noteWorkLeftOut says so if tasks will not see work on this machine: in the repository that
 // they name, or in the working directory if that is a clone of it.
 func (r *fleetRun) noteWorkLeftOut(ctx context.Context, tasks []fleet.Task) {
-	const patience = 5 * time.Second // it is only a note
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	const timeout = 5 * time.Second // it is only a note
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	words := func(dir string, args ...string) []string {
 		g := git.Runner{Dir: dir, Env: append(os.Environ(), "GIT_OPTIONAL_LOCKS=0")}

@@ -136,7 +136,7 @@ func (in *invocation) runNode(ctx context.Context, servers *natsFlags, n fleet.N
 		return err
 	}
 	defer tasks.Close()
-	if sandbox, err := app.CheckSandbox(in.options); err == nil && (&diagnosis{Sandbox: sandbox}).blocked() {
+	if sandbox, err := app.CheckSandbox(in.options); err == nil && sandbox.Blocked() {
 		in.warn("warning: this machine's sandbox has gaps, so every command will be denied; " +
 			"see `smith doctor`, and accept them with --allow partial")
 	}

@@ -82,8 +82,9 @@ func (in *invocation) newPlugin(dir string, wasm, rust bool) error {
 	}
 	language, file, next := install.Lua, "init.lua", "smith plugin test %[1]s"
 	if rust {
-		language, file, next = install.Rust, "src/lib.rs", "(cd %[1]s && cargo build --release --target "+
-			"wasm32-unknown-unknown &&\n    cp target/wasm32-unknown-unknown/release/plugin.wasm .)"
+		language, file = install.Rust, "src/lib.rs"
+		next = "(cd %[1]s && cargo build --release --target wasm32-unknown-unknown &&\n" +
+			"    cp target/wasm32-unknown-unknown/release/plugin.wasm .)"
 	} else if wasm {
 		language, file = install.Go, "main.go"
 		next = "GOOS=wasip1 GOARCH=wasm go build -C %[1]s -buildmode=c-shared -o plugin.wasm"

@@ -22,7 +22,7 @@ func (in *invocation) requireSandbox(prompts []session.Submission) error {
 		return nil
 	}
 	found, err := app.CheckSandbox(o)
-	if err != nil || !(&diagnosis{Sandbox: found}).blocked() {
+	if err != nil || !found.Blocked() {
 		return err
 	}
 	return fmt.Errorf("the sandbox is incomplete on this machine: a command could %s.\nTo fix that, %s.\n"+

@@ -98,9 +98,8 @@ func (e *events) writeWork(event transcript.Event) {
 		e.emit("tool_execution_start", callFields(work)...)
 	case transcript.CallProgress:
 		content := pijson.FromBlocks([]llm.Block{{Type: llm.Text, Text: event.Progress.Text}})
-		e.emit(
-			"tool_execution_update",
-			append(callFields(work), "partialResult", result{content, event.Progress.Details})...)
+		partial := result{content, event.Progress.Details}
+		e.emit("tool_execution_update", append(callFields(work), "partialResult", partial)...)
 	case transcript.CallEnd:
 		e.endCall(work, event.Entry)
 	case transcript.CompactionStart:
@@ -187,9 +186,9 @@ func (e *events) endCall(call *session.Work, entry *session.Entry) {
 	if call.Status != session.Running { // Pi's clients expect a start before every end
 		e.emit("tool_execution_start", callFields(&session.Work{CallID: m.ToolCallID, Name: m.ToolName})...)
 	}
-	e.emit("tool_execution_end", "toolCallId", m.ToolCallID, "toolName", m.ToolName, "result",
-		result{m.Content, m.Details}, "isError", m.IsError, "durationMs", entry.Millis, "evidence",
-		jsonenc.NonZero(entry.Evidence))
+	e.emit("tool_execution_end",
+		"toolCallId", m.ToolCallID, "toolName", m.ToolName, "result", result{m.Content, m.Details},
+		"isError", m.IsError, "durationMs", entry.Millis, "evidence", jsonenc.NonZero(entry.Evidence))
 }
 
 // queueOf sorts queued prompts by how they will be delivered.
@@ -220,8 +219,8 @@ func (e *events) endCompaction(reason string, outcome session.Outcome, summary *
 	} else if !aborted {
 		failure = jsonenc.NonZero(outcome.Error)
 	}
-	e.emit("compaction_end", "reason", reason, "result", made, "aborted", aborted, "willRetry",
-		made != nil && reason == "overflow", "errorMessage", failure)
+	e.emit("compaction_end", "reason", reason, "result", made, "aborted", aborted,
+		"willRetry", made != nil && reason == "overflow", "errorMessage", failure)
 }
 
 func compactionResult(summary *session.Entry, after *session.Snapshot) object {

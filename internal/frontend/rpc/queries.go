@@ -170,31 +170,21 @@ func (r *request) stats(ctx context.Context) (any, error) {
 	}
 	u := h.Usage
 	return object{
-		"sessionFile",
-		jsonenc.NonZero(h.Info.Path),
-		"sessionId",
-		h.Info.ID,
-		"userMessages",
-		count[llm.User],
-		"assistantMessages",
-		count[llm.Assistant],
-		"toolCalls",
-		calls,
-		"toolResults",
-		count[llm.ToolResult],
-		"totalMessages",
-		count[llm.User] + count[llm.Assistant] + count[llm.ToolResult],
-		"tokens",
-		object{
+		"sessionFile", jsonenc.NonZero(h.Info.Path),
+		"sessionId", h.Info.ID,
+		"userMessages", count[llm.User],
+		"assistantMessages", count[llm.Assistant],
+		"toolCalls", calls,
+		"toolResults", count[llm.ToolResult],
+		"totalMessages", count[llm.User] + count[llm.Assistant] + count[llm.ToolResult],
+		"tokens", object{
 			"input", u.Input,
 			"output", u.Output,
 			"cacheRead", u.CacheRead,
 			"cacheWrite", u.CacheWrite,
 			"total", u.Tokens(),
 		},
-		"cost",
-		u.Cost,
-		"contextUsage",
-		contextUsage,
+		"cost", u.Cost,
+		"contextUsage", contextUsage,
 	}, nil
 }

@@ -43,17 +43,9 @@ func (f format) Head(req *llm.Request) wire.Head {
 	tools := wire.Tools(req, f.tool)
 	if req.Prefix != nil {
 		// The first deferred tool changes the hidden start of the prompt, so one is there from the beginning.
-		tools = append(
-			tools.([]jsonenc.Object),
-			jsonenc.Object{
-				"name",
-				"smith__reserved",
-				"input_schema",
-				jsonenc.Raw(`{"type":"object"}`),
-				"defer_loading",
-				true,
-			},
-		)
+		tools = append(tools.([]jsonenc.Object), jsonenc.Object{
+			"name", "smith__reserved", "input_schema", jsonenc.Raw(`{"type":"object"}`), "defer_loading", true,
+		})
 	}
 	if req.WebSearch {
 		tools = jsonenc.Raw(`[{"type":"web_search_20250305","name":"web_search","max_uses":5}]`)
@@ -118,8 +110,7 @@ func (f format) thinking(req *llm.Request) jsonenc.Object {
 	// The budget counts against max_tokens, and must leave room for an answer.
 	budget := min(wire.Budget(req.Thinking), req.MaxTokens*3/4)
 	return jsonenc.Object{
-		"thinking",
-		jsonenc.If(budget >= minBudget, jsonenc.Object{"type", "enabled", "budget_tokens", budget}),
+		"thinking", jsonenc.If(budget >= minBudget, jsonenc.Object{"type", "enabled", "budget_tokens", budget}),
 	}
 }
 
@@ -147,14 +138,10 @@ func (f format) Turn(turn []llm.Message, _ llm.Role) []jsonenc.Object {
 		case llm.ToolResult:
 			blocks = []jsonenc.Object{
 				{
-					"type",
-					"tool_result",
-					"tool_use_id",
-					m.CallID,
-					"is_error",
-					jsonenc.NonZero(m.IsError),
-					"content",
-					blocks,
+					"type", "tool_result",
+					"tool_use_id", m.CallID,
+					"is_error", jsonenc.NonZero(m.IsError),
+					"content", blocks,
 				},
 			}
 		case llm.Assistant:

@@ -101,8 +101,8 @@ func (c *Catalogue) downloaded(provider string) []Model {
 		return nil
 	}
 	date, _ := data.ReadFile("data/DATE") // it is embedded
-	if shipped, err := time.Parse(time.RFC3339, strings.TrimSpace(string(date))); err != nil ||
-		!page.Time.After(shipped) {
+	shipped, err := time.Parse(time.RFC3339, strings.TrimSpace(string(date)))
+	if err != nil || !page.Time.After(shipped) {
 		return nil
 	}
 	return slices.DeleteFunc(page.Models, func(m Model) bool { return !m.valid() })

@@ -33,7 +33,7 @@ const (
 	threeEfforts = "low medium high"
 	fourEfforts  = "low medium high xhigh"
 	fiveEfforts  = "low medium high xhigh max"
-	sparse       = "low high max"
+	lowHighMax   = "low high max"
 )
 
 // vision describes a model that sees images. One with no efforts does not reason.
@@ -91,8 +91,8 @@ func corrections(provider string) []Model {
 	case "deepseek":
 		return []Model{
 			textOnly(vision("deepseek-v4-pro", 1e6, 384_000, 1.32, 3.96, 0.044, "high max")),
-			vision("deepseek-flash", 1e6, 384_000, 0.3, 1.2, 0.006, sparse),
-			vision("deepseek-v4-flash", 1e6, 384_000, 0.3, 1.2, 0.006, sparse),
+			vision("deepseek-flash", 1e6, 384_000, 0.3, 1.2, 0.006, lowHighMax),
+			vision("deepseek-v4-flash", 1e6, 384_000, 0.3, 1.2, 0.006, lowHighMax),
 		}
 	case "mistral":
 		return []Model{
@@ -108,9 +108,9 @@ func corrections(provider string) []Model {
 			vision("qwen/qwen3.8-27b", 128<<10, 16<<10, 0.8, 4, 0, "none "+threeEfforts),
 		}
 	case "moonshot":
-		return []Model{vision("kimi-k3.1-pro", 1<<20, 128<<10, 2, 10, 0.2, sparse)}
+		return []Model{vision("kimi-k3.1-pro", 1<<20, 128<<10, 2, 10, 0.2, lowHighMax)}
 	case "zai", "zhipu-coding":
-		return []Model{vision("glm-5.4", 1e6, 128<<10, 1.4, 4.4, 0.26, sparse)}
+		return []Model{vision("glm-5.4", 1e6, 128<<10, 1.4, 4.4, 0.26, lowHighMax)}
 	case "minimax", "minimax-china":
 		return []Model{vision("MiniMax-M4", 1e6, 128<<10, 0.8, 3.1, 0.05, fiveEfforts)}
 	}

@@ -47,14 +47,14 @@ func (c *Catalogue) Update(ctx context.Context, transport http.RoundTripper, ser
 	return nil
 }
 
-// downloadTimeout is how long that download may take.
+// downloadTimeout is how long an update may take.
 const downloadTimeout = time.Minute
 
 func fetch(ctx context.Context, transport http.RoundTripper, service string) ([]Source, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(service, "/")+"/v2/providers",
-		nil)
+	address := strings.TrimRight(service, "/") + "/v2/providers"
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -28,21 +28,14 @@ func (f format) marks() bool { return f.Compat.CacheControlFormat == "anthropic"
 
 func (f format) Head(req *llm.Request) wire.Head {
 	head := wire.Head{List: "messages", Mark: f.CacheControl(req), Fields: jsonenc.Object{
-		"model",
-		f.ID,
-		"stream",
-		true,
-		"stream_options",
-		jsonenc.If(f.Compat.StreamUsage, jsonenc.Object{"include_usage", true}),
-		"prompt_cache_key",
-		f.CacheKey(req),
-		"providerOptions",
-		jsonenc.If(f.Compat.CacheControlFormat == "vercel" && req.CacheKey != "",
+		"model", f.ID,
+		"stream", true,
+		"stream_options", jsonenc.If(f.Compat.StreamUsage, jsonenc.Object{"include_usage", true}),
+		"prompt_cache_key", f.CacheKey(req),
+		"providerOptions", jsonenc.If(f.Compat.CacheControlFormat == "vercel" && req.CacheKey != "",
 			jsonenc.Raw(`{"gateway":{"caching":"auto"}}`)),
-		f.Compat.MaxTokensField,
-		jsonenc.NonZero(req.MaxTokens),
-		"tools",
-		wire.Tools(req, func(tool *llm.Tool) jsonenc.Object {
+		f.Compat.MaxTokensField, jsonenc.NonZero(req.MaxTokens),
+		"tools", wire.Tools(req, func(tool *llm.Tool) jsonenc.Object {
 			return jsonenc.Object{"type", "function", "function", jsonenc.Object{
 				"name", tool.Name, "description", tool.Description, "parameters", jsonenc.Raw(tool.Parameters),
 			}}
@@ -123,10 +116,7 @@ func (f format) content(m *llm.Message) any {
 		parts[i] = jsonenc.Object{"type", "text", "text", m.Content[i].Text}
 		if m.Content[i].Type == llm.Image {
 			parts[i] = jsonenc.Object{
-				"type",
-				"image_url",
-				"image_url",
-				jsonenc.Object{"url", wire.DataURL(&m.Content[i])},
+				"type", "image_url", "image_url", jsonenc.Object{"url", wire.DataURL(&m.Content[i])},
 			}
 		}
 	}
@@ -164,12 +154,7 @@ func (f format) reply(m *llm.Message) []jsonenc.Object {
 		return nil
 	}
 	item := jsonenc.Object{
-		"role",
-		"assistant",
-		"content",
-		text,
-		"reasoning_content",
-		jsonenc.If(f.Compat.ReasoningContent, ""),
+		"role", "assistant", "content", text, "reasoning_content", jsonenc.If(f.Compat.ReasoningContent, ""),
 	}
 	if text == "" && f.marks() { // an empty text would reach Anthropic, which refuses it
 		item.Set("content", jsonenc.Raw("null"))

@@ -58,12 +58,7 @@ func (f format) Head(req *llm.Request) wire.Head {
 	// Unlike "parameters", this field takes JSON Schema as it is.
 	declarations := wire.Tools(req, func(tool *llm.Tool) jsonenc.Object {
 		return jsonenc.Object{
-			"name",
-			tool.Name,
-			"description",
-			tool.Description,
-			"parametersJsonSchema",
-			jsonenc.Raw(tool.Parameters),
+			"name", tool.Name, "description", tool.Description, "parametersJsonSchema", jsonenc.Raw(tool.Parameters),
 		}
 	})
 	tools := jsonenc.If(declarations != nil, []jsonenc.Object{{"functionDeclarations", declarations}})
@@ -73,8 +68,7 @@ func (f format) Head(req *llm.Request) wire.Head {
 	return wire.Head{List: "contents", Fields: jsonenc.Object{
 		"generationConfig",
 		jsonenc.Object{"maxOutputTokens", jsonenc.NonZero(req.MaxTokens), "thinkingConfig", f.thinking(req.Thinking)},
-		"systemInstruction",
-		jsonenc.If(strings.TrimSpace(req.System) != "",
+		"systemInstruction", jsonenc.If(strings.TrimSpace(req.System) != "",
 			jsonenc.Object{"parts", []jsonenc.Object{{"text", req.System}}}),
 		"tools", tools,
 	}}
@@ -121,8 +115,7 @@ func (f format) parts(blocks []llm.Block) []jsonenc.Object {
 		switch b.Type {
 		case llm.Image:
 			part = jsonenc.Object{
-				"inlineData",
-				jsonenc.Object{"mimeType", b.MIMEType, "data", jsonenc.Base64{Data: b.Data}},
+				"inlineData", jsonenc.Object{"mimeType", b.MIMEType, "data", jsonenc.Base64{Data: b.Data}},
 			}
 		case llm.Thinking:
 			if b.Signature == "" {
@@ -154,12 +147,9 @@ func (f format) results(turn []llm.Message) []jsonenc.Object {
 			outcome = "error"
 		}
 		response := jsonenc.Object{
-			"id",
-			jsonenc.If(!f.old, m.CallID),
-			"name",
-			m.ToolName,
-			"response",
-			jsonenc.Object{outcome, cmp.Or(wire.Text(m), wire.SeeImage)},
+			"id", jsonenc.If(!f.old, m.CallID),
+			"name", m.ToolName,
+			"response", jsonenc.Object{outcome, cmp.Or(wire.Text(m), wire.SeeImage)},
 		}
 		if images := wire.Images(*m); images != nil && !f.old {
 			response = append(response, "parts", f.parts(images))

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"golang.org/x/oauth2"
 
+	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/signin"
 )
@@ -24,12 +24,9 @@ type OAuth struct {
 	RedirectURL  string   `json:"redirect_url,omitempty" doc:"Where the browser comes back to, on localhost or 127.0.0.1. The default has any free port."`
 }
 
-// tokenTimeout is how long a request for tokens may take. Other smiths wait for a renewal.
-const tokenTimeout = 30 * time.Second
-
 func (o *OAuth) config(ctx context.Context, client *http.Client) (context.Context, *oauth2.Config) {
 	limited := *client
-	limited.Timeout = tokenTimeout
+	limited.Timeout = limits.TokenRequest
 	// A redirect would take the code or the token to a host that was not granted.
 	limited.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return context.WithValue(ctx, oauth2.HTTPClient, &limited), &oauth2.Config{

@@ -1,6 +1,7 @@
 package login
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,8 +47,9 @@ func (r Refresh) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	request, _ := json.Marshal(r)                                               // strings always encode
-	helper.Stdin, helper.Env = strings.NewReader(string(request)), os.Environ() // which names the proxy
+	request, _ := json.Marshal(r) // strings always encode
+	helper.Stdin = bytes.NewReader(request)
+	helper.Env = os.Environ() // which names the proxy
 	done := make(chan error, 1)
 	go func() { done <- helper.Run() }()
 	select {

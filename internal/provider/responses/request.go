@@ -35,10 +35,7 @@ func (format) Authorize(header http.Header, key string) { wire.Bearer(header, ke
 func (f format) Head(req *llm.Request) wire.Head {
 	effort := f.Effort(req.Thinking)
 	reasoning := jsonenc.Object{
-		"effort",
-		effort,
-		"summary",
-		jsonenc.If(effort != wire.NoEffort && !f.Compat.NoSummary, "auto"),
+		"effort", effort, "summary", jsonenc.If(effort != wire.NoEffort && !f.Compat.NoSummary, "auto"),
 	}
 	// A model that does not reason refuses to include reasoning.
 	reasons := effort != "" || f.KnownToReason()
@@ -121,12 +118,7 @@ func inputContent(m *llm.Message) []jsonenc.Object {
 		content[i] = jsonenc.Object{"type", "input_text", "text", m.Content[i].Text}
 		if m.Content[i].Type == llm.Image {
 			content[i] = jsonenc.Object{
-				"type",
-				"input_image",
-				"detail",
-				"auto",
-				"image_url",
-				wire.DataURL(&m.Content[i]),
+				"type", "input_image", "detail", "auto", "image_url", wire.DataURL(&m.Content[i]),
 			}
 		}
 	}
@@ -162,34 +154,17 @@ func (f format) replyItems(m *llm.Message) []jsonenc.Object {
 		case b.Type == llm.ToolCall && f.customCalls[b.ID]:
 			input := gjson.Get(b.Text, "input").Str
 			item = jsonenc.Object{
-				"type",
-				customCall,
-				"id",
-				id,
-				"call_id",
-				b.ID,
-				"name",
-				b.Name,
-				"input",
-				input,
-				"status",
-				"completed",
+				"type", customCall, "id", id, "call_id", b.ID, "name", b.Name, "input", input, "status", "completed",
 			}
 		case b.Type != llm.Text:
 			// Without its status a call is not the one that later reasoning is bound to.
 			item = jsonenc.Object{
-				"type",
-				"function_call",
-				"id",
-				id,
-				"call_id",
-				b.ID,
-				"name",
-				b.Name,
-				"arguments",
-				b.Text,
-				"status",
-				"completed",
+				"type", "function_call",
+				"id", id,
+				"call_id", b.ID,
+				"name", b.Name,
+				"arguments", b.Text,
+				"status", "completed",
 			}
 		case id == nil: // an output message must have one
 			item = append(item, "content", b.Text)

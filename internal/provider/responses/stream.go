@@ -152,10 +152,8 @@ func (d *decoder) complete(it *item, whole string) {
 func (d *decoder) finish(it *item, output gjson.Result) {
 	it.done = true
 	d.begin(it, output)
-	signature := string(
-		jsonenc.Append(nil,
-			jsonenc.Object{"id", output.Get("id").Str, "phase", jsonenc.NonZero(output.Get("phase").Str)}),
-	)
+	signature := string(jsonenc.Append(nil,
+		jsonenc.Object{"id", output.Get("id").Str, "phase", jsonenc.NonZero(output.Get("phase").Str)}))
 	switch it.kind {
 	case llm.ToolCall:
 		if output.Get("type").Str == customCall {

@@ -187,8 +187,8 @@ func (c *client) encode(req *llm.Request) (body [][]byte, tokens, limit int) {
 		conversation = newTranscript(c.target, c.format)
 	}
 	sent, stale := conversation.withChanges(req)
-	if sent.Thinking == "" &&
-		(req.CacheKey != "" || req.MaxTokens == 0) { // a short one-off request has no room to think
+	// A short one-off request has no room to think.
+	if sent.Thinking == "" && (req.CacheKey != "" || req.MaxTokens == 0) {
 		sent.Thinking = c.target.Thinking
 	}
 	sent.Tools = conversation.tools(sent.Tools)
@@ -219,8 +219,8 @@ func (c *client) replyLimit(req *llm.Request, promptTokens int) int {
 		return 0
 	}
 	room := c.target.ContextWindow - promptTokens
-	least := max(min(limits.MinReplyTokens, c.target.ContextWindow/4),
-		1) // what compaction keeps free in a small window
+	// In a small window, compaction keeps only a quarter free.
+	least := max(min(limits.MinReplyTokens, c.target.ContextWindow/4), 1)
 	return min(c.target.MaxTokens, max(room-room%least, least))
 }
 

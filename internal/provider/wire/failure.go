@@ -42,11 +42,9 @@ func readFailure(status int, header http.Header, body string) *failure {
 		if document.IsArray() {
 			document = document.Get("0")
 		}
-		f.detail = cmp.Or(
-			firstString(document, "error.message", "message", "Message", "error", "detail", "detail.0.msg",
-				"error_description", "@this"),
-			body,
-		)
+		message := firstString(document,
+			"error.message", "message", "Message", "error", "detail", "detail.0.msg", "error_description", "@this")
+		f.detail = cmp.Or(message, body)
 		// A gateway's own message hides the one from the provider behind it.
 		if cause := document.Get("error.metadata.raw").Str; cause != "" {
 			f.detail += ": " + cause
@@ -103,8 +101,7 @@ func classify(status int, text string) llm.Fault {
 		return llm.FaultQuota
 	case status == http.StatusTooManyRequests,
 		says("rate limit", "rate_limit", "ratelimit", "too many requests", "too_many_requests", "resource_exhausted",
-			"per minute", "throttl",
-			"usage_limit"):
+			"per minute", "throttl", "usage_limit"):
 		return llm.FaultRateLimit
 	case status == http.StatusUnauthorized,
 		says("api key not valid", "api_key_invalid", "invalid api key", "invalid_api_key", "incorrect api key",
@@ -125,8 +122,7 @@ func classify(status int, text string) llm.Fault {
 		return llm.FaultOverflow
 	case status < 500 && (says("signature") && says("thinking", "thought") ||
 		says("encrypted content", "encrypted_content", "of type 'reasoning'", "required 'reasoning' item",
-			"`redacted_thinking`",
-			"property 'reasoning", ".reasoning: reasoning is not supported")):
+			"`redacted_thinking`", "property 'reasoning", ".reasoning: reasoning is not supported")):
 		return llm.FaultSignature
 	case status == http.StatusForbidden, says("permission_error", "permission_denied"):
 		return llm.FaultAuth

@@ -89,14 +89,14 @@ func retryAfter(header http.Header, body gjson.Result, text string, now time.Tim
 // waitInMessage finds a duration or a time in a message, which is all that an error inside a stream has.
 func waitInMessage(text string) string {
 	const lead = `(?:try again|retry|resets?|wait)(?: in| after| at| on| for)?:? `
-	if found := regexp.MustCompile(lead + `(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.\d+)? ?(?:z|utc|([+-]\d\d:\d\d))`).
-		FindStringSubmatch(text); found != nil {
+	const instant = `(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d:\d\d)(?:\.\d+)? ?(?:z|utc|([+-]\d\d:\d\d))`
+	const duration = `((?:[\d.]+ ?(?:ms|[hms]) ?)+)`
+	if found := regexp.MustCompile(lead + instant).FindStringSubmatch(text); found != nil {
 		return found[1] + "T" + found[2] + cmp.Or(found[3], "Z")
 	}
-	units := strings.NewReplacer("milliseconds",
-		"ms", "seconds", "s", "second", "s", "minutes", "m", "minute", "m", "hours", "h", "hour", "h")
-	if found := regexp.MustCompile(lead + `((?:[\d.]+ ?(?:ms|[hms]) ?)+)`).
-		FindStringSubmatch(units.Replace(text)); found != nil {
+	units := strings.NewReplacer(
+		"milliseconds", "ms", "seconds", "s", "second", "s", "minutes", "m", "minute", "m", "hours", "h", "hour", "h")
+	if found := regexp.MustCompile(lead + duration).FindStringSubmatch(units.Replace(text)); found != nil {
 		return strings.ReplaceAll(found[1], " ", "")
 	}
 	return ""

@@ -37,12 +37,7 @@ func (t *Target) schema(parameters json.RawMessage) json.RawMessage {
 		}
 	}
 	schema := jsonenc.Object{
-		"type",
-		"object",
-		"properties",
-		properties,
-		"required",
-		jsonenc.If(len(required) > 0, listOf(required)),
+		"type", "object", "properties", properties, "required", jsonenc.If(len(required) > 0, listOf(required)),
 	}
 	for name, value := range root.ForEach {
 		switch name.Str {

@@ -93,7 +93,7 @@ func (r *Rig) Install(source string) (*install.Found, error) {
 	if err != nil {
 		return nil, err
 	}
-	pending, err := install.Prepare(r.Context(), env.Config, plugins.FS, source)
+	pending, err := install.Copy.Prepare(r.Context(), env.Config, plugins.FS, source)
 	if err != nil {
 		return nil, err
 	}

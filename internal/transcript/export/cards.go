@@ -81,7 +81,12 @@ func (r *Renderer) Arguments(call llm.Block) HTML {
 // replacement draws how a piece of a file would change. Its place in the file is not known, so it has no numbers.
 func (r *Renderer) replacement(before, after, path string) HTML {
 	const context = 3
-	whole := func(text string) string { return strings.TrimSuffix(plain.Text(text), "\n") + "\n"[:min(1, len(text))] }
+	whole := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return strings.TrimSuffix(plain.Text(text), "\n") + "\n"
+	}
 	var hunks []HTML
 	for _, hunk := range diff.Parse(diff.Compare("file", whole(before), whole(after), context).Patch).Hunks {
 		var gutters, lines []string

@@ -227,8 +227,8 @@ func (c *Command) leaving(call *monitor.Call, path string) syscall.Errno {
 // writing decides on a change whose content cannot be known yet.
 func (c *Command) writing(call *monitor.Call, change monitor.Change) syscall.Errno {
 	path, control := change.Path, c.find(change.Path)
-	makesDir, makesFile := strings.HasPrefix(call.Name(), "mkdir"), strings.Contains(call.Name(), "open") ||
-		call.Name() == "creat"
+	makesDir := strings.HasPrefix(call.Name(), "mkdir")
+	makesFile := strings.Contains(call.Name(), "open") || call.Name() == "creat"
 	if change.Kind != monitor.Chmod {
 		if errno := c.completing(call, path); errno != 0 {
 			return errno

@@ -3,6 +3,7 @@ package policy
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -50,6 +51,14 @@ func (d *Denied) Advice() string {
 }
 
 func (d *Denied) Error() string { return "denied: " + d.Message }
+
+// CheckReadable says why a path cannot be read without asking, if it cannot.
+func (p *Policy) CheckReadable(path string) error {
+	if d := p.Check(Read, path); d.Verdict != Allow {
+		return errors.New(d.Path + " " + d.Reason)
+	}
+	return nil
+}
 
 // Require resolves path and returns it if the access is allowed, asking the
 // user where the policy says so. Otherwise the error is a [*Denied].

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"os"
@@ -236,11 +235,8 @@ func (r Rule) gitHost() Rule {
 		return ""
 	}
 	address, err := url.Parse("http" + site)
-	switch {
-	case err != nil || address.Host == "":
+	if err != nil || address.Host == "" {
 		return ""
-	case slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, address.Hostname()):
-		return Rule("port:" + cmp.Or(address.Port(), map[string]string{"https": "443", "http": "80"}[address.Scheme]))
 	}
-	return Rule("net:" + address.Hostname())
+	return RuleForURL(address)
 }

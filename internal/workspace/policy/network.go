@@ -1,8 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
+	"net"
 	"net/netip"
+	"net/url"
 	"strings"
 )
 
@@ -53,4 +56,13 @@ func (p *Policy) AllowsHosts(work Asker) bool {
 		}
 	}
 	return false
+}
+
+// RuleForURL is the rule for connecting to an http or https address: a port of this machine, or else a host.
+func RuleForURL(address *url.URL) Rule {
+	host := address.Hostname()
+	if strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback() {
+		return Rule("port:" + cmp.Or(address.Port(), map[string]string{"http": "80", "https": "443"}[address.Scheme]))
+	}
+	return Rule("net:" + host)
 }

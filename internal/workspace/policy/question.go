@@ -53,7 +53,7 @@ func (p *Policy) askWith(
 	changes := slices.ContainsFunc(rules, func(rule Rule) bool { return strings.HasPrefix(string(rule), "write:") })
 	for _, rule := range rules {
 		data.Rules = append(data.Rules, string(rule))
-		// A file tool's call and the path that it changes are one wish.
+		// Naming a file tool's call beside the path that it changes would say the same thing twice.
 		if kind, _ := rule.Split(); kind != "run" || !changes || !subject.WritesFile {
 			wants = append(wants, p.inWords(rule, subject))
 		}

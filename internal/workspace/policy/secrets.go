@@ -56,13 +56,14 @@ func (p *Policy) NoteFile(path string) {
 	}
 }
 
-// fewFolders take a millisecond to search. So small a project is searched again for the first result, which finds
-// what was added since the launch.
+// A project with fewer than fewFolders takes a millisecond to search. It is searched again for the first tool result,
+// which finds what was added since the launch.
 const fewFolders = 100
 
-// SearchEarly begins the search for files of secrets, for which the first result has to wait.
+// SearchEarly begins the search for files of secrets, which the first tool result has to wait for.
+// stop ends the search, and waits for that.
 func (p *Policy) SearchEarly() (stop func()) {
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(context.Background())
 	urgent, done := make(chan struct{}), make(chan struct{})
 	var found []string
 	var next time.Time
@@ -81,7 +82,10 @@ func (p *Policy) SearchEarly() (stop func()) {
 		<-done
 		return found, next
 	}
-	return stop
+	return func() {
+		cancel()
+		<-done
+	}
 }
 
 // SecretFiles lists the files whose secrets are masked, or are shown to work by a grant.

@@ -195,7 +195,11 @@ func (s *Shell) Run(ctx context.Context, work Work, c Command) (Result, error) {
 		evidence = session.Unknown
 	}
 	if refusal := recording.End(evidence); refusal != nil {
-		result.Denials = []Denial{{Reason: strings.TrimPrefix(refusal.Error(), "denied: ")}} // which explains the rest
+		reason := refusal.Error()
+		if denied, ok := errors.AsType[*policy.Denied](refusal); ok {
+			reason = denied.Message
+		}
+		result.Denials = []Denial{{Reason: reason}} // any other denial follows from this one
 	}
 	return result, err
 }

@@ -144,8 +144,8 @@ func FromEntry(e *session.Entry) *Entry {
 	case m.Role == "branchSummary":
 		out.Type, out.Summary, out.FromID, out.Details = "branch_summary", m.Summary, cmp.Or(m.FromID, "root"), e.Data
 	case m.Role == "custom":
-		out.Type, out.CustomType, out.Content, out.Display, out.Details = "custom_message", m.CustomType, m.Content,
-			m.Display, m.Details
+		out.Type, out.CustomType = "custom_message", m.CustomType
+		out.Content, out.Display, out.Details = m.Content, m.Display, m.Details
 	default:
 		out.Type, out.Message = "message", m
 	}
@@ -231,8 +231,8 @@ func (m Message) entry(idOf func(string) session.EntryID) *session.Entry {
 		entry := &session.Entry{Kind: session.CustomEntry, Type: session.ShellType}
 		entry.Data, _ = json.Marshal(ran) // plain fields always encode
 		if !m.ExcludeFromContext {
-			entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User,
-				"The user ran a command.\n$ "+ran.Command+"\n"+ran.Output+m.ending())
+			text := "The user ran a command.\n$ " + ran.Command + "\n" + ran.Output + m.ending()
+			entry.Kind, entry.Message = session.NoteEntry, llm.TextMessage(llm.User, text)
 		}
 		return entry
 	}

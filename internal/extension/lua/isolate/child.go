@@ -143,8 +143,8 @@ func (h *helper) start(m *message, run func(c *api.Call, done *message) error) {
 	go func() {
 		defer abort()
 		done := &message{Op: opDone}
-		done.Error = fromError(
-			run(&api.Call{Ctx: ctx, Plugin: &api.Plugin{Tier: api.User}, Budget: r.account.budget, Host: r}, done))
+		call := &api.Call{Ctx: ctx, Plugin: &api.Plugin{Tier: api.User}, Budget: r.account.budget, Host: r}
+		done.Error = fromError(run(call, done))
 		h.mu.Lock()
 		delete(h.requests, m.ID)
 		h.mu.Unlock()

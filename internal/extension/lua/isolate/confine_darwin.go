@@ -26,9 +26,8 @@ const maxRSSUnit = 1
 // confineCommand has the process start under Seatbelt.
 func confineCommand(cmd *exec.Cmd) error {
 	self, err := filepath.EvalSymlinks(cmd.Path)
-	cmd.Path, cmd.Args = "/usr/bin/sandbox-exec", append(
-		[]string{"sandbox-exec", "-p", seatbelt, "-D", "SELF=" + self, self},
-		cmd.Args[1:]...)
+	cmd.Path = "/usr/bin/sandbox-exec"
+	cmd.Args = append([]string{"sandbox-exec", "-p", seatbelt, "-D", "SELF=" + self, self}, cmd.Args[1:]...)
 	return err
 }
 

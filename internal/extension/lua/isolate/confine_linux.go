@@ -68,35 +68,12 @@ const addressSlack = 256 << 20
 // opens anything or reaches another process.
 func runtimeCalls() []uint32 {
 	return []uint32{
-		unix.SYS_READ,
-		unix.SYS_WRITE,
-		unix.SYS_EPOLL_PWAIT,
-		unix.SYS_FUTEX,
-		unix.SYS_NANOSLEEP,
-		unix.SYS_SCHED_YIELD,
-		unix.SYS_MMAP,
-		unix.SYS_MUNMAP,
-		unix.SYS_MADVISE,
-		unix.SYS_MPROTECT,
-		unix.SYS_BRK,
-		unix.SYS_RT_SIGACTION,
-		unix.SYS_RT_SIGPROCMASK,
-		unix.SYS_RT_SIGRETURN,
-		unix.SYS_SIGALTSTACK,
-		unix.SYS_RESTART_SYSCALL,
-		unix.SYS_CLOCK_GETTIME,
-		unix.SYS_CLOCK_NANOSLEEP,
-		unix.SYS_GETTIMEOFDAY,
-		unix.SYS_GETRANDOM,
-		unix.SYS_GETPID,
-		unix.SYS_GETTID,
-		unix.SYS_SCHED_GETAFFINITY,
-		unix.SYS_SET_ROBUST_LIST,
-		unix.SYS_RSEQ,
-		unix.SYS_EPOLL_CTL,
-		unix.SYS_CLOSE,
-		unix.SYS_EXIT,
-		unix.SYS_EXIT_GROUP,
+		unix.SYS_READ, unix.SYS_WRITE, unix.SYS_EPOLL_PWAIT, unix.SYS_FUTEX, unix.SYS_NANOSLEEP, unix.SYS_SCHED_YIELD,
+		unix.SYS_MMAP, unix.SYS_MUNMAP, unix.SYS_MADVISE, unix.SYS_MPROTECT, unix.SYS_BRK, unix.SYS_RT_SIGACTION,
+		unix.SYS_RT_SIGPROCMASK, unix.SYS_RT_SIGRETURN, unix.SYS_SIGALTSTACK, unix.SYS_RESTART_SYSCALL,
+		unix.SYS_CLOCK_GETTIME, unix.SYS_CLOCK_NANOSLEEP, unix.SYS_GETTIMEOFDAY, unix.SYS_GETRANDOM, unix.SYS_GETPID,
+		unix.SYS_GETTID, unix.SYS_SCHED_GETAFFINITY, unix.SYS_SET_ROBUST_LIST, unix.SYS_RSEQ, unix.SYS_EPOLL_CTL,
+		unix.SYS_CLOSE, unix.SYS_EXIT, unix.SYS_EXIT_GROUP,
 	}
 }
 
@@ -125,13 +102,9 @@ func filterSystemCalls() error {
 		filter = append(filter, unix.SockFilter{Code: ifEqual, K: call, Jf: 1}, allow)
 	}
 	allowIf := func(call uint32, test uint16, argument uint32) {
-		filter = append(
-			filter,
+		filter = append(filter,
 			unix.SockFilter{Code: ifEqual, K: call, Jf: 4},
-			unix.SockFilter{
-				Code: load,
-				K:    firstArgumentAt,
-			},
+			unix.SockFilter{Code: load, K: firstArgumentAt},
 			unix.SockFilter{Code: test, K: argument, Jf: 1},
 			allow,
 			deny,
