@@ -77,6 +77,8 @@ end
 ---@param t bisect.Tester
 ---@return boolean
 local function fails_alike(t)
+  ---@param state integer
+  ---@return string
   local function shape(state)
     return (failure(t.failures[state]):gsub("%d+", "")) -- timings and line numbers differ
   end

@@ -9,6 +9,8 @@ local KINDS = {
 local function describe_session(ctx)
   local info, context = ctx.session(), ctx.context_usage()
   local usage, model, lines = info.usage, ctx.model(), {}
+  ---@param name string
+  ---@param value string?
   local function add(name, value)
     if value and value ~= "" then
       lines[#lines + 1] = ("%-10s%s"):format(name, value)
@@ -33,6 +35,8 @@ end
 ---@return string
 local function describe_plugins(plugins)
   local lines = {}
+  ---@param name string
+  ---@param text string
   local function add(name, text)
     lines[#lines + 1] = ("  %-16s%s"):format(name, text)
   end

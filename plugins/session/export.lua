@@ -57,6 +57,7 @@ return function(smith)
     },
   }
   for _, name in ipairs { "md", "html", "jsonl", "json", "atif" } do
+    ---@param ctx smith.Context
     local function render(_, ctx)
       return ctx.export(name)
     end

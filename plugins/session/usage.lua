@@ -148,6 +148,9 @@ local function draw(heading, rows)
     add(total, row)
     total.requests, width = total.requests + row.requests, math.max(width, #row.name)
   end
+  ---@param name string
+  ---@param ... string|number
+  ---@return string
   local function line(name, ...)
     return name .. (" "):rep(width - #name) .. (" %8s %9s %8s %10s %11s %9s"):format(...)
   end

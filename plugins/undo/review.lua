@@ -36,6 +36,7 @@ function review.diff(args, ctx)
     lines[i] = report.file(file)
     options[i] = { value = tostring(i), label = lines[i] }
   end
+  ---@param value string the position of a file in the diff
   local function only(value)
     return { files = { diff.files[tonumber(value)] }, caveats = diff.caveats }
   end

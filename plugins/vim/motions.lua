@@ -100,6 +100,10 @@ local function skip_space(c, at, step, stops)
 end
 
 for key, big in pairs { w = false, W = true } do
+  ---@param c vim.Chars
+  ---@param at integer
+  ---@param count integer
+  ---@return integer, vim.Reach
   local function word_end(c, at, count)
     for _ = 1, math.min(count, #c) do
       at = math.min(run_end(c, skip_space(c, at + 1, 1, false), 1, big), #c + 1)

@@ -20,6 +20,9 @@ local objects = {}
 ---@param keeps_indent boolean
 ---@return integer? from, integer to
 local function runs(kind, at, around, count, keeps_indent)
+  ---@param i integer
+  ---@param step integer
+  ---@return integer
   local function past(i, step)
     local first = kind(i)
     while first and kind(i) == first do
@@ -102,6 +105,7 @@ end
 
 for _, names in ipairs { "()b", "{}B", "[]", "<>" } do
   local open, close = names:sub(1, 1), names:sub(2, 2)
+  ---@type vim.Object
   local function block(c, at, around, count)
     local from = text.unmatched(c, c[at] == close and at - 1 or at, -1, open, close)
     local step = from and -1 or 1 -- outside any block, the next one is taken

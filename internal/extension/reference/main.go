@@ -21,10 +21,10 @@ func files() map[string]string {
 		"docs/reference/plugin-types.md":       m.typesPage(false),
 		"docs/reference/plugin-event-types.md": m.typesPage(true),
 		"docs/reference/smith.d.lua":           m.annotations(),
-		"plugin/smithapi/methods.go": methods,
-		"plugin/smithapi/types.go":   types,
-		"wit/guest/api.go":           m.goGuest(),
-		"wit/rust/api.rs":            m.rustGuest(),
+		"plugin/smithapi/methods.go":           methods,
+		"plugin/smithapi/types.go":             types,
+		"wit/guest/api.go":                     m.goGuest(),
+		"wit/rust/api.rs":                      m.rustGuest(),
 	}
 }
 

@@ -109,14 +109,14 @@ func (r *request) connectOutside(s *socket, to netip.AddrPort, local bool) error
 	if !known {
 		return unix.ENETUNREACH
 	}
-	way, g := route{r.ctx, r.guard}, r.Gateway
+	out, g := route{r.ctx, r.guard}, r.Gateway
 	r.mu.Lock()
 	p := r.published[to.Port()]
 	r.mu.Unlock()
 	if local && p != nil && p.port == to.Port() {
 		return unix.ECONNREFUSED // the port would lead back inside, where the server has gone
 	}
-	if local && !way.isGranted(t) {
+	if local && !out.isGranted(t) {
 		switch r.ownerOf(r.machine, to) {
 		case nobody: // there is nothing to ask about, as while a script waits for its server
 			return unix.ECONNREFUSED
@@ -125,14 +125,14 @@ func (r *request) connectOutside(s *socket, to netip.AddrPort, local bool) error
 		case others:
 		}
 	}
-	if way.isProxy(t) && !way.isGranted(t) {
+	if out.isProxy(t) && !out.isGranted(t) {
 		client, err := r.pair(s, to)
 		if err == nil {
-			g.serve(client, func() { way.serveProxy(client) })
+			g.serve(client, func() { out.serveProxy(client) })
 		}
 		return err
 	}
-	server, err := way.open(t, to.Port() == httpPort)
+	server, err := out.open(t, to.Port() == httpPort)
 	if err != nil {
 		return err
 	}

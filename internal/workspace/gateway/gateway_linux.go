@@ -25,7 +25,7 @@ type Gateway struct {
 	// publishesAll is set by [Gateway.PublishAll].
 	publishesAll atomic.Bool
 
-	// ctx ends when the gateway is closed, and with it all that tasks waits for.
+	// ctx ends when the gateway is closed, and with it every goroutine in tasks.
 	ctx    context.Context
 	cancel context.CancelFunc
 	tasks  sync.WaitGroup

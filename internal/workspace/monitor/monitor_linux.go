@@ -169,11 +169,11 @@ func (m *Monitor) receive(l *listener) {
 	}
 }
 
-// briefWait is more than lies between the calls of a command that changes many files.
+// briefWait is longer than the gap between two calls of a command that changes many files.
 const briefWait = 500 * time.Microsecond
 
-// await polls. If it may, it holds on to Go's processor for a moment first: otherwise the scheduler takes that away
-// and gives it back between any two calls, and wakes its own thread every 20 µs to do so.
+// await polls. With mayHold, it first polls briefly in a raw system call, which keeps the goroutine's P. Otherwise
+// Go's scheduler takes the P away and gives it back between any two calls, and wakes every 20 µs to do so.
 func await(waits []unix.PollFd, mayHold bool) error {
 	if mayHold {
 		timeout := unix.NsecToTimespec(briefWait.Nanoseconds())

@@ -77,7 +77,7 @@ func (c *Confinement) Holder(path string) Zone {
 // ModeOf is the mode that applies at a resolved path.
 func (c *Confinement) ModeOf(path string) Mode { return c.Holder(path + "/").Mode }
 
-// addedZones is room for those that the shell adds to a confinement.
+// addedZones is spare capacity for the zones that the shell adds to a confinement.
 const addedZones = 25
 
 // Confinement returns the limits for a command that work starts now.

@@ -20,11 +20,11 @@ import (
 // HoldsSecrets reports whether a file holds secrets. Its name decides, or for such a name as .npmrc its content.
 func HoldsSecrets(path string) bool { return secrets.Holds(path) }
 
-// searchPause is how many times its own duration passes before the search for files of secrets is repeated. So it
-// takes a thousandth of the time in a project of any size.
+// The search for files of secrets is repeated after searchPause times its own duration. So it takes a thousandth of
+// the time in a project of any size.
 const searchPause = 1000
 
-// shortestPause allows for the look at the user's own files, which comes with each search.
+// shortestPause is the least time between two searches, since each also looks at the user's own credential files.
 const shortestPause = 100 * time.Millisecond
 
 // secretFiles are the files that may hold secrets, as far as they are known.
@@ -157,7 +157,7 @@ func (p *Policy) ShowsSecrets(work Asker, path string) bool {
 // topLevels of a project are searched whatever its size, and ignoredEntries is how much of an ignored folder is.
 const topLevels, ignoredEntries = 4, 1000
 
-// searchProject also says when the next search is due, and how many folders it has met.
+// searchProject also says when the next search is due, and how many folders it has found.
 func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (
 	paths []string, next time.Time, folders int,
 ) {

@@ -23,7 +23,7 @@ type connection struct {
 	gateway    *gateway.Gateway
 	gone       chan struct{}
 
-	// submitting orders requests, since each may lean on the one before.
+	// submitting orders requests, since each may refer to the one before.
 	submitting sync.Mutex
 	last       *policy.Confinement
 

@@ -26,7 +26,7 @@ const (
 func RunHelper() {
 	subprocess.Serve(helperArgument, func([]string) error {
 		runtime.LockOSThread() // the main thread stands for the process, and must not become a view
-		// Ignoring these instead would pass the habit on to commands.
+		// If these were ignored instead, commands would inherit that.
 		signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
 		served := make(chan error)
 		go func() { served <- serve() }()

@@ -100,7 +100,7 @@ func (s *Sandbox) Mechanisms() (Mechanisms, error) {
 // Start has the helper for confined commands start in the background. What goes wrong will show when one is run.
 func (s *Sandbox) Start() {
 	s.started.Do(func() {
-		go func() { _, _ = s.helper(false) }() // Close waits for it, by the mutex
+		go func() { _, _ = s.helper(false) }() // Close waits for the mutex, and a later call starts nothing
 	})
 }
 

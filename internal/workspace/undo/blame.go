@@ -49,8 +49,8 @@ func (l *Log) newBlame(findings []*finding) *blame {
 	return b
 }
 
-// suspects returns the commands that could have changed a path, newest first. A deletion has no time, and is laid to
-// a command that a crash cut off, since undoing one destroys nothing.
+// suspects returns the commands that could have changed a path, newest first. A deletion has no time, and is
+// attributed to a command that a crash cut off, since undoing one destroys nothing.
 func (b *blame) suspects(f *finding) (ops []*operation) {
 	if recorded, found := b.elsewhere[f.Path]; found && recorded == f.Version {
 		return nil
@@ -94,7 +94,7 @@ func (b *blame) change(f *finding) (c change, changed bool) {
 			c.Born = f.born
 		}
 	}
-	// What is now copied for the first time has not for that reason changed.
+	// A file that gets its first copy has not changed, unless its time says so.
 	wasUncopied := c.Before.Gap == ignored || c.Before.Gap == oversized
 	revealed := wasUncopied && c.After.Gap == 0 && c.After.exists() && !racy(f.changed, began)
 	return c, !revealed

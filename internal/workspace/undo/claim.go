@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
 )
 
 // firstFormatSuffix ends the name of the one file that a project's log used to be.
@@ -95,7 +96,7 @@ func (l *Log) refresh() error {
 		}
 		if s, err := openSegment(path, l.config.Reserve); err == nil {
 			l.segments, l.merged = append(l.segments, s), nil
-		} else if !absent(err) {
+		} else if !files.IsAbsent(err) {
 			return err
 		}
 	}
@@ -128,7 +129,7 @@ func (l *Log) listSegments() (paths []string, held map[string]bool, err error) {
 			held[path] = true
 		}
 	}
-	if absent(err) {
+	if files.IsAbsent(err) {
 		err = nil
 	}
 	return paths, held, err

@@ -3,7 +3,7 @@
 //
 // A command is followed in one of two ways. Under the monitor, the [tracker] hears of each change just before it
 // happens, and saves what it would destroy. Otherwise the project is scanned before and after the command, and what
-// differs is put down to it.
+// differs is attributed to it.
 //
 // A project's store is a folder that all its sessions and processes share:
 //
@@ -106,7 +106,7 @@ func (l *Log) WarmUp(delay time.Duration) {
 	done := make(chan struct{})
 	timer := time.AfterFunc(delay, func() {
 		defer close(done)
-		if l.update(ctx) == nil { // the first command meets any failure again, and reports it
+		if l.update(ctx) == nil { // the first command gets any failure again, and reports it
 			l.tidy(ctx)
 		}
 	})

@@ -23,7 +23,7 @@ func (s stranded) add(v version, why string) {
 
 func heldBy(shown string) string { return "it holds what " + shown + " held" }
 
-// keepMoved takes out of the plan whatever would do away with a file that cannot go back to where it was moved from.
+// keepMoved takes out of the plan whatever would delete a file that cannot go back to where it was moved from.
 func (r *restorer) keepMoved() {
 	l, contents := r.log, stranded{}
 	if r.Path != "" {

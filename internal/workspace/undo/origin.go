@@ -71,7 +71,7 @@ func (t *tracer) open() error {
 	paths, _, err := l.listSegments()
 	for _, path := range paths {
 		s, openErr := openSegment(path, l.config.Reserve)
-		if absent(openErr) {
+		if files.IsAbsent(openErr) {
 			continue
 		} else if openErr != nil {
 			return openErr

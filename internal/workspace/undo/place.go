@@ -151,7 +151,7 @@ func describe(err error) string {
 		return notEmpty
 	case errors.Is(err, files.ErrChanged):
 		return "another program changed it meanwhile"
-	case absent(err):
+	case files.IsAbsent(err):
 		return "a file or a symlink has taken the place of its folder"
 	}
 	return err.Error()

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,13 +40,7 @@ func stamp(stat *unix.Stat_t) uint64 {
 
 func mode(stat *unix.Stat_t) uint32 { return uint32(stat.Mode) } //nolint:unconvert // it is narrower on darwin
 
-// absent reports whether an error means that nothing is at a path, as is so when a file or a symlink stands in the
-// place of one of its directories.
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP)
-}
-
-func isAbsent(path string) bool { return absent(unix.Lstat(path, new(unix.Stat_t))) }
+func isAbsent(path string) bool { return files.IsAbsent(unix.Lstat(path, new(unix.Stat_t))) }
 
 // statResult is what was found at a path. It is valid while its directory stays open.
 type statResult struct {
@@ -82,7 +75,7 @@ func (f *statResult) hasContent() bool { return f.isFile() || f.exists() && f.ki
 // outline is the version of what has no content, and the rest of the version of what has.
 func (f *statResult) outline() version {
 	switch {
-	case absent(f.err):
+	case files.IsAbsent(f.err):
 		return version{}
 	case f.err != nil:
 		return version{Gap: unreadable}
@@ -198,8 +191,8 @@ var errUnreadable = errors.New("it cannot be read")
 // copy returns a file's version, with its content saved.
 func (r *fileReader) copy(f *statResult) (version, error) { return r.copyWith(f, r.copyLarge) }
 
-// copyAgain is copy for what may well be an earlier command's result, as git's index mostly is. Hashing a large file
-// to find that out takes a fifth of the time of cutting it into chunks.
+// copyAgain is copy for a file whose content is probably saved already, as git's index mostly is. It hashes a large
+// file first, which takes a fifth of the time of cutting it into chunks.
 func (r *fileReader) copyAgain(f *statResult) (version, error) {
 	return r.copyWith(f, func(f *statResult) (hash, error) {
 		if sum, err := new(fileReader).copyLarge(f); err != nil || r.into == nil || r.into.hasAllChunks(sum) {

@@ -231,7 +231,7 @@ func readDir(path string) ([]fs.DirEntry, error) {
 // eachEntry visits what is in a folder, ignored or not, and in those of its folders that visit enters.
 func (l *Log) eachEntry(ctx context.Context, dir string, visit func(*statResult) (enter bool)) error {
 	entries, err := readDir(dir)
-	if err != nil && !os.IsPermission(err) && !absent(err) {
+	if err != nil && !os.IsPermission(err) && !files.IsAbsent(err) {
 		return err
 	}
 	for _, e := range entries {

@@ -218,8 +218,8 @@ func (r *restorer) makePlan(ctx context.Context) error {
 
 var errInUse = errors.New("another process has it open for writing")
 
-// isInUse is [statResult.hasWriter] for a file that smith may just have written. A process that smith is starting has
-// copies of its descriptors until it runs its program, so that is waited for.
+// isInUse is [statResult.hasWriter] for a file that smith may just have written. A child that smith has forked holds
+// copies of smith's descriptors until its exec, so this looks again once no fork is under way.
 func (f *statResult) isInUse() bool {
 	if writer, _ := f.hasWriter(); !writer {
 		return false

@@ -41,7 +41,7 @@ type scan struct {
 	*walker
 	tree   map[string]*entry // guarded by the log's mutex
 	cancel context.CancelCauseFunc
-	// entries and bytes measure what is followed; known counts the tree's entries that were met.
+	// entries and bytes measure what is followed; known counts the tree's entries that were found.
 	entries, bytes, known atomic.Int64
 
 	mu       sync.Mutex
@@ -102,7 +102,7 @@ func (w *walker) find(ctx context.Context, dir string) ([]*finding, error) {
 		Root: dir, Project: l.config.Root, Excludes: l.config.Excludes(),
 		Skipped: s.skip, Unreadable: s.unreadable, List: s.list,
 	}
-	if err = search.Walk(ctx, tree, func() search.Visitor { return s.visit }); absent(err) {
+	if err = search.Walk(ctx, tree, func() search.Visitor { return s.visit }); files.IsAbsent(err) {
 		err = nil
 	}
 	for i := 0; err == nil && i < len(s.skipped); i++ {
@@ -164,8 +164,9 @@ func (f *finding) read(reader *fileReader) (err error) {
 	return err
 }
 
-// meet returns the tree's entry, which has to be read before the disk is.
-func (s *scan) meet(name string) *entry {
+// markSeen notes that this scan has found a path, and returns the tree's entry for it. That has to be read before
+// the disk is.
+func (s *scan) markSeen(name string) *entry {
 	s.log.mu.RLock()
 	old := s.tree[name]
 	s.log.mu.RUnlock()
@@ -178,7 +179,7 @@ func (s *scan) meet(name string) *entry {
 
 func (s *scan) visit(e search.Entry) (enter bool) {
 	name := s.log.name(e.Path)
-	old := s.meet(name)
+	old := s.markSeen(name)
 	if (old == nil || e.Type.IsDir()) && (files.IsTemporary(e.Name) || s.log.config.Hidden(e.Path)) {
 		return false
 	}
@@ -225,7 +226,7 @@ func (s *scan) skip(e search.Entry) {
 
 func (s *scan) unreadable(path string, err error) {
 	var stat unix.Stat_t
-	if !absent(err) && unix.Lstat(path, &stat) == nil {
+	if !files.IsAbsent(err) && unix.Lstat(path, &stat) == nil {
 		s.cover(statPath(s.log.name(path), path), unreadable, stamp(&stat))
 	}
 }
@@ -235,7 +236,7 @@ func (s *scan) unreadable(path string, err error) {
 func (s *scan) cover(f *statResult, why gap, stamp uint64) {
 	cover := entry{Path: f.name, Version: version{Mode: f.outline().Mode, Gap: why}, Stamp: stamp}
 	changed := f.Ctim.Nano()
-	old := s.meet(cover.Path)
+	old := s.markSeen(cover.Path)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if cover.Version.isDir() {
@@ -251,7 +252,7 @@ func same(a, b *entry) bool {
 	return a == b || a != nil && b != nil && a.Version == b.Version && a.Stamp == b.Stamp
 }
 
-// addUnseen finds the entries that the walk did not meet. They may be gone, or
+// addUnseen finds the entries that the walk did not find. They may be gone, or
 // lie in a directory that is now ignored.
 func (s *scan) addUnseen(dir string) {
 	l := s.log

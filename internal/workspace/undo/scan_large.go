@@ -15,14 +15,14 @@ type largeFile struct {
 }
 
 func (s *scan) addLarge(f *statResult, otherwise gap) {
-	old := s.meet(f.name)
+	old := s.markSeen(f.name)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.large = append(s.large, largeFile{f, otherwise, old})
 }
 
 // visitLarge copies the large files that fit, smallest first. Those that have a copy go before all others, so that
-// new build output does not end the cover of the user's data.
+// new build output does not take the room of the user's data.
 func (s *scan) visitLarge(into *segment) {
 	if len(s.large) == 0 {
 		return

@@ -9,6 +9,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
+
+	"smith.example/smith/internal/workspace/files"
 )
 
 const (
@@ -100,7 +102,7 @@ func (s *segment) tryLock() bool {
 		return s.temporary
 	}
 	// Where the file system has no locks, one smith at a time still works.
-	if locked, err := s.lock.TryLock(); !locked && (err == nil || absent(err)) {
+	if locked, err := s.lock.TryLock(); !locked && (err == nil || files.IsAbsent(err)) {
 		return false
 	}
 	size, ok := s.currentSize()

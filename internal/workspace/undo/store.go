@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"smith.example/smith/internal/limits"
+	"smith.example/smith/internal/workspace/files"
 )
 
 // Usage is the room that one project's log takes.
@@ -137,7 +138,7 @@ func removeLeftovers(dir string) {
 		info, err := os.Stat(path)
 		switch filepath.Ext(path) {
 		case identitySuffix:
-			if absent(err) {
+			if files.IsAbsent(err) {
 				_ = os.Remove(path)
 			}
 		case trimSuffix, ".lease": // the first format had a lock file for each process

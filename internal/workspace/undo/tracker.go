@@ -189,8 +189,8 @@ func (t *tracker) hold() (err error) {
 	return err
 }
 
-// beSlow lets other calls, most of which need no lock, be handled meanwhile.
-func (o *observation) beSlow() {
+// markSlow lets other calls, most of which need no lock, be handled meanwhile.
+func (o *observation) markSlow() {
 	o.slow.Store(true)
 	o.call.Yield()
 }
@@ -249,7 +249,7 @@ func (o *observation) writeDurably() error {
 		return err
 	}
 	if err == nil {
-		o.beSlow()
+		o.markSlow()
 		err = o.segment.sync()
 	}
 	if err != nil {

@@ -36,7 +36,7 @@ func (o *observation) move(change monitor.Change) error {
 		}
 	}
 	if source.isDir() || change.Kind == monitor.Exchange {
-		o.beSlow()
+		o.markSlow()
 	}
 	if source.isDir() || source.Nlink > 1 {
 		o.command.linked = nil
@@ -210,7 +210,7 @@ func (o *observation) linkedPaths(f *statResult) []string {
 	if c.linked != nil {
 		return c.linked[f.Ino]
 	}
-	o.beSlow()
+	o.markSlow()
 	c.linked = map[uint64][]string{}
 	if policy.Within(o.log.config.Home, o.log.config.Root) {
 		return nil

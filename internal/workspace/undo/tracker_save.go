@@ -29,7 +29,7 @@ func (o *observation) saveContent(t *touch, f *statResult, d danger) (err error)
 		}
 	}
 	if f.Size > maxChunk {
-		o.beSlow()
+		o.markSlow()
 	}
 	t.Before, err = o.reader.copy(f)
 	switch {
@@ -104,7 +104,7 @@ func (o *observation) unshare(f *statResult) error {
 	if t == nil || !f.hasContent() || f.Nlink < 2 {
 		return nil
 	}
-	o.beSlow()
+	o.markSlow()
 	before, err := o.reader.copy(statPath(t.Path, t.link))
 	if err != nil {
 		return &unsavedError{t.Path, err}
@@ -139,7 +139,7 @@ func (o *observation) saveMoved(f *statResult, d danger) error {
 	if d == unlinked && o.canLink(f) && o.log.keepObject(f.base, id.(hash)) == nil {
 		return nil
 	}
-	o.beSlow()
+	o.markSlow()
 	v, err := o.reader.copy(f)
 	if err == nil {
 		o.command.uncopied.Delete(f.Ino)

@@ -26,11 +26,11 @@ func (t *touch) writersBefore(next *monitoredCommand, f *statResult) []writer {
 	return slices.DeleteFunc(writers, func(w writer) bool { return w.command == next || !w.call.CommandAlive() })
 }
 
-// findHeir keeps open a touch whose command is gone, if an earlier writer still lives.
-func (o *outcome) findHeir() {
+// findNextOwner keeps open a touch whose command is gone, if an earlier writer still lives.
+func (o *outcome) findNextOwner() {
 	for i, w := range slices.Backward(o.earlier) {
 		if o.link == "" && w.call.CommandAlive() {
-			o.open, o.heir, o.earlier = true, &w, o.earlier[:i]
+			o.open, o.nextOwner, o.earlier = true, &w, o.earlier[:i]
 			return
 		}
 	}
@@ -40,17 +40,17 @@ func (o *outcome) findHeir() {
 func (o *outcome) next() change {
 	next := o.change
 	next.Before, next.After = o.After, version{}
-	if o.heir != nil {
-		next.By, next.Doubtful = []string{o.heir.command.op.ID}, o.heir.doubtful
+	if o.nextOwner != nil {
+		next.By, next.Doubtful = []string{o.nextOwner.command.op.ID}, o.nextOwner.doubtful
 	}
 	return next
 }
 
-// handOver gives a touch to its heir. The caller holds the tracker's mutex.
+// handOver gives a touch to its next owner. The caller holds the tracker's mutex.
 func (o *outcome) handOver() {
 	t := o.original
-	t.change, t.command, t.earlier = o.next(), o.heir.command, o.earlier
-	t.calls, t.generation = []*monitor.Call{o.heir.call}, t.generation+1
+	t.change, t.command, t.earlier = o.next(), o.nextOwner.command, o.earlier
+	t.calls, t.generation = []*monitor.Call{o.nextOwner.call}, t.generation+1
 }
 
 // noteReplacement doubts a change if the file that the command had open has been replaced with no call of its own,

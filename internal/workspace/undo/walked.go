@@ -14,7 +14,7 @@ import (
 	"smith.example/smith/internal/limits"
 )
 
-// walker compares the disk with the tree, which is the last known version of every file. What differs is put down to
+// walker compares the disk with the tree, which is the last known version of every file. What differs is attributed to
 // the commands that are running, and to nobody if none is.
 type walker struct {
 	log *Log
@@ -87,7 +87,7 @@ func (w *walker) narrow(from int, why string) {
 type walkedCommand struct {
 	log *Log
 	op  *operation
-	// A lasting command is followed only at first, or all that anyone changed would be laid to it.
+	// A lasting command is followed only at first, or all that anyone changed would be attributed to it.
 	lasting bool
 	over    atomic.Bool
 
