@@ -24,6 +24,9 @@ func ApplyHunks(before []byte, hunks []PatchHunk) ([]byte, error) {
 			return nil, ErrEncoding
 		}
 		start, err := m.place(hunk, from)
+		if err == nil {
+			err = m.checkIndentation(hunk, start)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("does not fit hunk %d: %w", i+1, err)
 		}
@@ -198,6 +201,29 @@ func (m *lineMatcher) place(hunk PatchHunk, from int) (int, error) {
 			"its lines are at %d and %d, but not where the order of hunks or End of File says; add context",
 			places[0]+1, places[1]+1)
 	}
+}
+
+// checkIndentation refuses a hunk that has a line's indentation wrong and gives the same to the line that replaces it.
+// In Python or YAML, that would silently move the line to another block.
+func (m *lineMatcher) checkIndentation(hunk PatchHunk, at int) error {
+	indent := func(line string) string { return line[:len(line)-len(strings.TrimLeft(line, " \t"))] }
+	wrong := map[string]int{} // the file's line for each mistaken indentation
+	for _, line := range hunk.Lines {
+		sign, text := line[0], line[1:]
+		first, mistaken := wrong[indent(text)]
+		switch {
+		case strings.TrimSpace(text) == "":
+		case sign == '+' && mistaken:
+			return fmt.Errorf("line %d is indented by %q, and the hunk has %q; use the file's indentation",
+				first+1, indent(m.lines[first]), indent(text))
+		case sign == '-' && !mistaken && indent(text) != indent(m.lines[at]):
+			wrong[indent(text)] = at
+		}
+		if sign != '+' {
+			at++
+		}
+	}
+	return nil
 }
 
 func (m *lineMatcher) missing(old []string, anchor int) error {

@@ -66,6 +66,7 @@ func TestApplyHunks(t *testing.T) {
 		{"empty file", "", "+a", "a\n"},
 		{"exact before loose", "x \nx\n", "-x\n+y", "x \ny\n"},
 		{"loose context keeps its bytes", "\tsay “hi” \nx\n", " say \"hi\"\n-x\n+y", "\tsay “hi” \ny\n"},
+		{"indentation put right", "if a:\n    x\n", "-x\n+    y", "if a:\n    y\n"},
 		{"mark and CRLF", "\ufeffa\r\nb\nc\r\n", "-a\n+1\n b\n+2\n c", "\ufeff1\r\nb\n2\nc\r\n"},
 		{"CR", "a\rb\r", "-b\n+1\n+2", "a\r1\r2\r"},
 		{"UTF-16", "\xff\xfea\x00\n\x00", "-a\n+é", "\xff\xfe\xe9\x00\n\x00"},
@@ -78,6 +79,7 @@ func TestApplyHunks(t *testing.T) {
 	}
 	for _, c := range []struct{ before, hunks, want string }{
 		{"let total = 1\n", "-let totals = 1", "nearest match is:\n1: let total = 1"},
+		{"if a:\n    x\n", "- x\n+ y", `line 2 is indented by "    ", and the hunk has " "`},
 		{"a\n", "@@ b\n-a", `no line "b"`},
 		{"x\nf:\n", "@@ f:\n-x", "after line 2"},
 		{"a\nb\n", "-a\n@@\n-a", "hunks 1 and 2"},
