@@ -220,6 +220,17 @@ func TestAFolderThatCanBeMadeAgainIsNamedAndNotCopied(t *testing.T) {
 	}
 }
 
+// pip upgrades a package by moving its files aside, and Python then compiles the new ones.
+func TestBytecodeThatWasMadeAgainDoesNotMakeAnUndoPartial(t *testing.T) {
+	a := monitored(t)
+	a.user(`git init -q; echo __pycache__ >.gitignore; mkdir -p __pycache__ pkg/__pycache__
+		echo old | tee pkg/a.py pkg/__pycache__/a.pyc __pycache__/b.pyc`)
+	upgrade := a.run(`mv pkg aside; mv __pycache__/b.pyc $TMPDIR; mkdir -p pkg/__pycache__
+		echo new | tee pkg/a.py pkg/__pycache__/a.pyc __pycache__/b.pyc; rm -r aside $TMPDIR/b.pyc`)
+	a.whole(a.undo(upgrade, a.run("echo newer | tee pkg/__pycache__/c.pyc __pycache__/b.pyc")))
+	a.sees("cat pkg/a.py", "old\n")
+}
+
 func TestWhatCannotBeSavedIsAskedAboutFirst(t *testing.T) {
 	a := monitored(t, smallIsLarge, func(c *undo.Config) { c.Reserve = 1 << 60 })
 	a.put("big", noise(1<<20))

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"syscall"
 
@@ -109,6 +110,7 @@ func (l *Log) Restore(
 		err = r.carryOut(ctx, recorder, op)
 	}
 	r.hideGitData()
+	r.hideBytecode()
 	for _, name := range slices.Sorted(maps.Keys(r.outcomes)) {
 		result.Files = append(result.Files, r.outcomes[name])
 	}
@@ -117,6 +119,14 @@ func (l *Log) Restore(
 	}
 	result.Caveats = r.caveats
 	return result, err
+}
+
+// hideBytecode does not report what Python has compiled anew as a failure. Its folder is named as rebuildable.
+func (r *restorer) hideBytecode() {
+	isCache := func(name string) bool { return r.rebuildable[name] && filepath.Base(name) == "__pycache__" }
+	maps.DeleteFunc(r.outcomes, func(name string, outcome RestoredPath) bool {
+		return outcome.Reason != "" && (isCache(name) || filepath.Ext(name) == ".pyc" && isCache(filepath.Dir(name)))
+	})
 }
 
 // skipRestored drops the paths that earlier tries have dealt with, and starts the others from where those left them.
