@@ -104,7 +104,12 @@ const sideTask = "Add a line."
 
 // answerSideTask reports whether the request's last message was about the side task.
 func (m *model) answerSideTask(w io.Writer, tail []byte) bool {
-	last := string(tail[max(bytes.LastIndex(tail, []byte(`"role":`)), 0):])
+	lastRole := func(text []byte) int { return max(bytes.LastIndex(text, []byte(`"role":`)), 0) }
+	at := lastRole(tail)
+	if bytes.Contains(tail[at:], []byte("system prompt now also says")) { // the news of a check follows its prompt
+		at = lastRole(tail[:at])
+	}
+	last := string(tail[at:])
 	switch {
 	case strings.Contains(last, `"text":"go"`):
 		return false
