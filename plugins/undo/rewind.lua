@@ -197,7 +197,7 @@ local function describe_undo(ctx, item, turn, result)
     lines[#lines + 1] = "What its commands did outside the project or on the network stays."
   end
   if item.partial then
-    lines[#lines + 1] = "/undo tries again, and /undo --skip leaves the rest and goes further back."
+    lines[#lines + 1] = "/undo --skip leaves the rest and goes further back. If you remove the cause, /undo continues."
   end
   return report.outcome(ctx, not item.partial, table.concat(lines, "\n"))
 end
