@@ -206,9 +206,9 @@ func TestAPoolDoesNotWaitForAnObserverThatLeftByBreak(t *testing.T) {
 	}
 }
 
-func TestAWarmClientConnectsBeforeAnyPrompt(t *testing.T) {
+func TestAWarmClientConnectsBeforeAnyPromptUnlessThatIsOff(t *testing.T) {
 	o, _ := newOptions(t, "")
-	connected := make(chan string, 1)
+	connected := make(chan string, 2)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		connected <- r.Method + r.Header.Get("X-Api-Key")
 	}))
@@ -217,6 +217,10 @@ func TestAWarmClientConnectsBeforeAnyPrompt(t *testing.T) {
 	o.Model, o.Models.Provider = "anthropic/scripted", nil
 	o.Env = append(o.Env, "ANTHROPIC_API_KEY=key", "ANTHROPIC_BASE_URL="+server.URL,
 		"SSL_CERT_FILE="+check.WriteFile(t, filepath.Join(t.TempDir(), "ca.pem"), certificate))
+	off := o
+	off.Models.NoWarm = true
+	newClient(t, check.Must(smith.Open(t.Context(), off)), client.Options{Warm: true})
 	newClient(t, check.Must(smith.Open(t.Context(), o)), client.Options{Warm: true})
 	check.Equal(t, <-connected, http.MethodHead)
+	check.Equal(t, len(connected), 0)
 }

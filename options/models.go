@@ -15,6 +15,8 @@ type Models struct {
 	// Credentials, if set, is asked for a provider's key before each request.
 	// When it returns "", the usual places are tried.
 	Credentials func(provider string) string
+	// NoWarm makes no connection to a provider until there is a request for it.
+	NoWarm bool
 
 	// Provider, if set, answers every request, whatever model is named. Model
 	// describes it; fields left empty get ordinary values.

@@ -60,7 +60,6 @@ func (e *Env) acquireResources(localURL string) (r *sharedResources, release fun
 	if r.workspace, err = e.openWorkspace(); err != nil {
 		return nil, nil, err
 	}
-	r.workspace.StopSearch = r.workspace.Policy.SearchEarly()
 	if e.borrowsFromPool() {
 		r.servers = e.pool.servers
 		return r, r.workspace.Close, nil

@@ -129,6 +129,7 @@ func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (
 		return err
 	}
 	wiring.NoRetry, wiring.FallbackModels = !e.Config.Settings.Retry.Enabled, e.fallbackModels()
+	wiring.NoWarm = e.Options.Models.NoWarm
 	baseURL := cmp.Or(e.Options.Models.BaseURL, recorded.BaseURL)
 	wiring.BaseURL = func(model llm.Model) string { return recordableURL(model, baseURL) }
 	shared, release, err := e.acquireResources(recorded.BaseURL)
@@ -140,6 +141,9 @@ func (e *Env) loadDependencies(wiring *host.Config, recorded session.Settings) (
 		return errors.Join(err, release())
 	}
 	shared.servers.Start()
+	if shared != e.parent { // not before, since loading the plugins can use every processor
+		shared.workspace.StopSearch = shared.workspace.Policy.SearchEarly()
+	}
 	wiring.IsChild = e.child.role != ""
 	wiring.Plugins, wiring.CostBudget = runtime, e.budget
 	wiring.Models = e.modelsUnderCostLimit(runtime.Models(), shared.models)

@@ -31,6 +31,8 @@ type Config struct {
 	Limits  kernel.Limits
 	// NoRetry leaves Limits' retries unused, unless the session turns them on.
 	NoRetry bool
+	// NoWarm ignores [session.Warm].
+	NoWarm bool
 	// CostBudget is shared with other prompts or sessions. Without one, each
 	// prompt has Limits.MaxCost to itself.
 	CostBudget *CostBudget

@@ -101,7 +101,7 @@ func (h *Host) probeModel(ctx context.Context) {
 func (h *Host) warm() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.life.Err() != nil || h.broken != nil {
+	if h.config.NoWarm || h.life.Err() != nil || h.broken != nil {
 		return
 	}
 	h.execute(func() {

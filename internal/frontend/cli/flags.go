@@ -115,7 +115,7 @@ func (in *invocation) agentFlags() *agentFlags {
 		set.StringArrayVar(&o.Plugins.AppendSystemPrompt, "append-system-prompt", nil,
 			"add `TEXT`, or a file's, to the system prompt")
 		f.applyConfig = in.configFlags(set)
-		set.Bool("offline", false, "does nothing; it is accepted for scripts written for Pi")
+		set.BoolVar(&o.Models.NoWarm, "offline", false, "do not connect to the model's server ahead of a prompt")
 	})
 	return f
 }

@@ -21,8 +21,11 @@ import (
 func HoldsSecrets(path string) bool { return secrets.Holds(path) }
 
 // The search for files of secrets is repeated after searchPause times its own duration. So it takes a thousandth of
-// the time in a project of any size.
-const searchPause = 1000
+// the time, unless the project is so large that a new file would stay unknown for longer than longestPause.
+const (
+	searchPause  = 1000
+	longestPause = 30 * time.Second
+)
 
 // shortestPause is the least time between two searches, since each also looks at the user's own credential files.
 const shortestPause = 100 * time.Millisecond
@@ -197,7 +200,7 @@ func (p *Policy) searchProject(ctx context.Context, urgent <-chan struct{}) (
 	for i, path := range paths {
 		paths[i] = realPath(path)
 	}
-	return paths, began.Add(max(searchPause*time.Since(began), shortestPause)), folders
+	return paths, time.Now().Add(min(max(searchPause*time.Since(began), shortestPause), longestPause)), folders
 }
 
 // credentialFiles are the user's own. Commands cannot read them, but a log or a start-up file may have their values.
