@@ -55,9 +55,9 @@ func (c *client) attempt(ctx context.Context, req *llm.Request, request *http.Re
 		return readErrorResponse(response, watch)
 	}
 	reply.tagged, reply.tools, reply.messages = readsMarkup(c.url.Hostname()), req.Tools, req.Messages
-	var events io.Reader = watch
+	var events io.Reader = &pacedReader{ctx: ctx, body: watch}
 	if strings.HasPrefix(response.Header.Get("Content-Type"), eventStreamType) {
-		events = &unframed{frames: bufio.NewReaderSize(watch, readBuffer), decoder: eventstream.NewDecoder()}
+		events = &unframed{frames: bufio.NewReaderSize(events, readBuffer), decoder: eventstream.NewDecoder()}
 	}
 	read(events, c.format, reply)
 	finished := reply.whole()
