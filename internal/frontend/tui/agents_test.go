@@ -3,6 +3,8 @@ package tui_test
 import (
 	"strings"
 	"testing"
+
+	"smith.example/smith/internal/testing/check"
 )
 
 func TestFailedChildShowsOnce(t *testing.T) {
@@ -12,6 +14,16 @@ func TestFailedChildShowsOnce(t *testing.T) {
 	if all := x.all(); strings.Count(all, "unwell") != 1 {
 		t.Errorf("the error should show once:\n%s", all)
 	}
+}
+
+func TestASubAgentsTurnOffersNoUndo(t *testing.T) {
+	x := newTerminal(t, 80, 30, `call agent {"prompt":"Note it"}`+"\n---\n"+
+		`call write {"path":"note","content":"a"}`+"\n---\nsay Noted.\n---\nsay All done.")
+	x.start("")
+	x.ask("go", "/undo")
+	x.press("M-a")
+	x.see("Sub-agent note-it · ended", "Noted.", "─ note +1 -0")
+	check.Lacks(x, x.screen(), "/undo") // It would take back the parent's whole turn.
 }
 
 func TestChildrenShowTheirWorkAndJobsLeaveTheAgentIdle(t *testing.T) {

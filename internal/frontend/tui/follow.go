@@ -1,11 +1,14 @@
 package tui
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"smith.example/smith/client"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/wait"
 	"smith.example/smith/llm"
 	"smith.example/smith/session"
@@ -127,27 +130,44 @@ func branchAfter(l *link, events []session.Event) ([]*session.Entry, error) {
 	return nil, nil
 }
 
-// historyPageEntries is how many entries the terminal UI reads at a time: when a session opens, and as the full-
-// screen view scrolls back.
-const historyPageEntries = 100
+const (
+	// historyPageEntries is how many entries the terminal UI reads at a time: when a session opens, and as the
+	// full-screen view scrolls back.
+	historyPageEntries = 100
+	// maxPageEntries is how far a page grows to hold the whole of its first turn.
+	maxPageEntries = 5 * historyPageEntries
+)
 
-// readPage reads the entries up to one. A page never begins with a result,
-// which is left for the page that has its call.
+// readPage reads the entries up to one. A page begins with a turn, so that the turn can be summed up. If that is
+// too far back, it at least does not begin with a result, which is left for the page that has its call.
 func readPage(l *link, last session.EntryID) ([]*session.Entry, error) {
 	return readPageOf(l, "", last)
 }
 
 // readPageOf is readPage for the sub-agent at a path, or with none for the session itself.
 func readPageOf(l *link, child string, last session.EntryID) ([]*session.Entry, error) {
-	if last == 0 {
-		return nil, nil
-	}
-	page := &session.Page{From: last, Limit: historyPageEntries}
-	view, err := l.session.Inspect(l.ctx, session.Query{Child: child, Entries: page})
-	for i, entry := range view.Entries {
-		if entry.Message == nil || entry.Message.Role != llm.ToolResult {
-			return view.Entries[i:], err
+	var entries []*session.Entry
+	usual := 0 // how many the page has if it does not grow
+	for last != 0 && len(entries) < maxPageEntries {
+		page := &session.Page{From: last, Limit: historyPageEntries}
+		view, err := l.session.Inspect(l.ctx, session.Query{Child: child, Entries: page})
+		if err != nil || len(view.Entries) == 0 {
+			return entries, err
+		}
+		entries, last = slices.Concat(view.Entries, entries), view.Entries[0].Parent
+		usual = cmp.Or(usual, len(entries))
+		for i := len(entries) - usual; i > 0; i-- {
+			if entries[i].IsPrompt() && !transcriptview.IsSteerable(entries[i-1]) {
+				return entries[i:], nil
+			}
 		}
 	}
-	return view.Entries, err
+	if last == 0 {
+		return entries, nil
+	}
+	entries = entries[len(entries)-usual:]
+	start := slices.IndexFunc(entries, func(e *session.Entry) bool {
+		return e.Message == nil || e.Message.Role != llm.ToolResult
+	})
+	return entries[max(start, 0):], nil
 }

@@ -59,16 +59,28 @@ func (a *app) pickSession() {
 		p.chooser.Hints = a.keys.Hints("tui.input.tab", "projects", "app.session.rename", "rename",
 			"app.session.delete", "delete")
 	}
-	p.load(func(err error) {
-		if err == nil && len(p.infos) == 0 && (a.session == nil || a.options.Attached) {
-			err = errors.New("this directory has no saved sessions")
-		}
-		if err != nil && a.session == nil {
-			a.fail(err)
-		} else if !a.report(err) {
-			a.focus.show(p.chooser)
-		}
-	})
+	p.load(p.begin)
+}
+
+// begin shows the first list. In a directory with no sessions, that is every project's.
+func (p *sessionPicker) begin(err error) {
+	a := p.app
+	switch {
+	case err != nil || len(p.infos) > 0:
+	case a.options.Attached:
+		err = errors.New("this directory has no saved sessions")
+	case !p.all:
+		p.all = true
+		p.load(p.begin)
+		return
+	case a.session == nil:
+		err = errors.New("there are no saved sessions; start one with `smith`")
+	}
+	if err != nil && a.session == nil {
+		a.fail(err)
+	} else if !a.report(err) {
+		a.focus.show(p.chooser)
+	}
 }
 
 // load reads the list. Any error goes to then, or is shown if that is nil.

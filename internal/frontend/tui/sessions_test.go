@@ -8,6 +8,8 @@ import (
 	"smith.example/smith"
 	"smith.example/smith/internal/app"
 	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/llm"
+	"smith.example/smith/session"
 )
 
 func TestResumePreviewsRenamesAndDeletes(t *testing.T) {
@@ -52,18 +54,33 @@ func TestResumeFindsWhatWasSaidAndContinuesInItsProject(t *testing.T) {
 	x := newTerminal(t, 70, 40, "say Open it.\n---\nsay We could sell Pineapples there.\n---\n"+
 		`call ls {"path":"."}`+"\n---\nsay Listed.")
 	x.write("shop/till.txt", "")
-	x.enter("cd ~/shop; smith --model anthropic/scripted --allow partial -p hello more; cd ~/project; echo $((6*7))")
-	x.see("42")
-	x.start("")
-	x.enter("/resume")
-	x.see("─ Sessions ─")
-	x.types("\tpineapples sell")
+	x.enter("cd ~/shop; smith --model anthropic/scripted --allow partial -p hello more; cd ~/project; echo saved$?")
+	x.see("saved0")
+	x.launch("smith --model anthropic/scripted --allow partial -r")
+	x.see("Sessions of all projects") // This one has none.
+	x.types("pineapples sell")
 	x.see("▸   hello", "sell Pineapples there.")
 	x.press("Enter")
 	x.see("❯ more", "  ~/shop ")
-	check.Equal(x, len(regexp.MustCompile(`(?m)^─ \d+(\.\d)?s · \$`).FindAllString(x.all(), -1)), 2)
+	turnEnd := regexp.MustCompile(`(?m)^─ \d+(\.\d)?s · \$`)
+	x.until("both turns' last lines", func() bool { return len(turnEnd.FindAllString(x.all(), -1)) == 2 })
 	x.ask("look", "Listed.")
 	check.Contains(x, x.lastRequest(), "till.txt")
+}
+
+func TestAResumedTurnThatIsLongerThanAPageHasItsLastLine(t *testing.T) {
+	x := newTerminal(t, 70, 20, "")
+	s := check.Must(smith.Open(t.Context(), smith.Options{Dir: filepath.Join(x.home, "project"), Env: x.env}))
+	entries := []session.Entry{{Message: llm.TextMessage(llm.User, "count")}}
+	for range 120 {
+		reply := llm.TextMessage(llm.Assistant, "One more.")
+		reply.Usage = &llm.Usage{Cost: 0.01}
+		entries = append(entries, session.Entry{Message: reply})
+	}
+	check.Must(session.Act(t.Context(), s, session.Action{Kind: session.Append, Entries: entries}))
+	check.NoError(x, s.Close())
+	x.start("-c")
+	x.see("s · $1.200")
 }
 
 func TestTheTreeReadsLikeTheTranscript(t *testing.T) {

@@ -73,6 +73,8 @@ type Renderers interface {
 type Transcript struct {
 	// Earlier is the entry before the first block's, or zero if there is none.
 	Earlier session.EntryID
+	// OfSubAgent is set for a sub-agent's, on which the user's commands do not act.
+	OfSubAgent bool
 
 	renderers Renderers
 	blocks    []*block
@@ -214,6 +216,7 @@ func (t *Transcript) Trim() {
 // Prepend adds the page of entries that ends at Earlier. It is not printed.
 func (t *Transcript) Prepend(entries []*session.Entry) {
 	page := New(t.renderers)
+	page.OfSubAgent = t.OfSubAgent
 	page.Load(entries)
 	page.Settle()
 	t.Earlier = page.Earlier

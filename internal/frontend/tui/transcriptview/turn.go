@@ -25,11 +25,13 @@ type turnEnd struct {
 	Turn
 	changes *ui.Node
 	waiting bool
+	// undoable is set if /diff and /undo act on such a turn.
+	undoable bool
 }
 
 // EndTurn adds the line that sums a turn up.
 func (t *Transcript) EndTurn(turn Turn) {
-	end := &turnEnd{Turn: turn}
+	end := &turnEnd{Turn: turn, undoable: !t.OfSubAgent}
 	end.waiting = t.renderChanges("changes_total", turn.Operations, func(node *ui.Node) {
 		end.changes, end.waiting = node, false
 	})
@@ -67,11 +69,17 @@ func pastTurns(entries []*session.Entry) map[session.EntryID]Turn {
 		} else if entry.Kind == session.MessageEntry && m != nil {
 			turn, last = sum, entry
 			answered = m.Role == llm.Assistant && len(m.Calls()) == 0 && m.Stop != llm.StopAborted
-			steerable = m.Role == llm.ToolResult && !m.IsError
+			steerable = IsSteerable(entry)
 		}
 	}
 	end()
 	return turns
+}
+
+// IsSteerable reports whether a prompt that follows an entry joins the turn that is under way.
+func IsSteerable(entry *session.Entry) bool {
+	m := entry.Message
+	return m != nil && m.Role == llm.ToolResult && !m.IsError
 }
 
 // renderChanges asks the undo plugin's renderer what some operations changed.
@@ -99,7 +107,7 @@ func (e *turnEnd) tail(look Look) []styled.Line {
 		mark, color := checkMark(check)
 		parts = append(parts, styled.In(color, mark+" "+check.String()))
 	}
-	if e.changes != nil {
+	if e.changes != nil && e.undoable {
 		parts = append(parts, styled.In(ui.Accent, "/diff"), styled.In(ui.Accent, "/undo"))
 	}
 	// In a narrow window the line breaks between its parts.
