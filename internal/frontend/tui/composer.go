@@ -35,6 +35,8 @@ type composer struct {
 	recalled int
 	stash    string
 	refill   refill
+	// untyped is set while the draft is a shell command with text that the user did not type.
+	untyped bool
 	// sending is what has left the editor, and the session has not yet accepted.
 	sending []string
 	warmed  time.Time // when the connection to the model was last renewed
@@ -69,6 +71,7 @@ func (a *app) startComposer() {
 func (c *composer) restore(text string, images ...llm.Block) {
 	if text != "" || len(images) > 0 {
 		c.Prepend(text, images)
+		c.markUntyped()
 		if c.refill.aside == "" {
 			c.refill.shown = c.Text()
 		}
@@ -86,6 +89,7 @@ func (a *app) edited() {
 	if a.composer.Text() == "" {
 		a.composer.recalled = 0
 	}
+	a.composer.untyped = a.composer.untyped && a.composer.isShellCommand()
 	a.separateCommand()
 	a.complete()
 	a.composer.saveSoon()
@@ -162,10 +166,14 @@ func (a *app) composerMode() (color ui.Role, hint string) {
 		return ui.Warning, "read-only"
 	case a.snapshot.ReadOnly:
 		return ui.Warning, "read-only · /new or /resume to leave it"
-	case strings.HasPrefix(text, "!!"):
-		return ui.Success, "shell, hidden from the model"
 	case strings.HasPrefix(text, "!"):
-		return ui.Success, "shell"
+		if hint = "shell"; a.composer.untyped || a.options.Attached {
+			hint += ", in the sandbox"
+		}
+		if strings.HasPrefix(text, "!!") {
+			hint += ", hidden from the model"
+		}
+		return ui.Success, hint
 	case text != "" && text[0] != '/' && a.snapshot.Busy():
 		return ui.Default, a.keys.Hints("tui.input.submit", "steers", "app.message.followUp", "queues")
 	}

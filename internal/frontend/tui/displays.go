@@ -29,6 +29,7 @@ func (a *app) display(d session.Display) {
 		a.editPrompt(text)
 	case ui.PasteSlot:
 		a.composer.Paste(text)
+		a.composer.markUntyped()
 		a.edited()
 	case ui.ThemeSlot:
 		a.report(a.themes.use(cmp.Or(text, a.settings.Theme)))

@@ -76,7 +76,7 @@ func (a *app) throughHooks(key keymap.Key, handle func()) {
 			case view.Editor != nil && view.Editor.Change != nil:
 				a.noteTakenKey()
 				if !changed { // Else its change would wipe out the text that has arrived since.
-					a.changeDraft(view.Editor)
+					a.changeDraft(view.Editor, key.Text)
 				}
 			case changed && a.keys.Is(key, "tui.input.submit", "app.message.followUp"):
 				a.view.flash = "the draft has changed, and was not sent"
@@ -116,9 +116,10 @@ func (a *app) noteTakenKey() {
 }
 
 // changeDraft does what a plugin has made of a key. It cannot turn to a question, which noteTakenKey has delayed.
-func (a *app) changeDraft(view *session.EditorView) {
+func (a *app) changeDraft(view *session.EditorView, typed string) {
 	c, change := &a.composer, view.Change
 	expected := a.editorState()
+	before := expected.Text
 	if change.Text != nil {
 		c.Change(*change.Text)
 		expected.Text = *change.Text
@@ -129,6 +130,9 @@ func (a *app) changeDraft(view *session.EditorView) {
 	}
 	if change.Action != "" && (!strings.HasPrefix(change.Action, "tui.editor.") || !c.Do(change.Action)) {
 		a.report(fmt.Errorf("a plugin asked for the unknown editor action %q; /hotkeys lists them", change.Action))
+	}
+	if !isTypedEdit(before, c.Text(), typed) {
+		c.markUntyped()
 	}
 	a.completion.dismissed = c.Before()
 	a.edited()

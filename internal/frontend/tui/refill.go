@@ -26,6 +26,7 @@ func (a *app) setEditorText(text string) {
 		return
 	}
 	c.SetText(text)
+	c.markUntyped()
 	c.refill = refill{shown: c.Text()}
 	a.edited()
 }

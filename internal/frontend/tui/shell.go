@@ -50,6 +50,26 @@ func (a *app) ownShell(ctx context.Context, command string) context.Context {
 	})
 }
 
+func (c *composer) isShellCommand() bool {
+	text, _ := c.Content()
+	return strings.HasPrefix(text, "!")
+}
+
+// markUntyped is called after a plugin or the session has put text in the editor.
+func (c *composer) markUntyped() { c.untyped = c.isShellCommand() }
+
+// isTypedEdit reports whether a plugin's editor has done no more to a shell command than a key could:
+// delete a part, and put in what was typed.
+func isTypedEdit(before, after, typed string) bool {
+	if !strings.HasPrefix(before, "!") {
+		return after == typed
+	}
+	for before != "" && after != "" && before[0] == after[0] {
+		before, after = before[1:], after[1:]
+	}
+	return strings.HasSuffix(before, after) || strings.HasSuffix(before, strings.TrimPrefix(after, typed))
+}
+
 // usersShell returns the shell of the user's commands, and what goes before each. A project's settings do
 // not count: they may name a file that the agent can change, which would then run outside the sandbox.
 func usersShell(o smithapp.Options) (shell, prefix string, err error) {

@@ -38,8 +38,9 @@ func (a *app) submit(delivery session.Delivery) {
 		a.view.flash = "choose a command, or type its name"
 		return
 	}
+	untyped := c.untyped
 	c.Reset()
-	c.refill.shown = ""
+	c.refill.shown, c.untyped = "", false
 	c.putBack()
 	c.remember(text)
 	a.complete()
@@ -54,7 +55,7 @@ func (a *app) submit(delivery session.Delivery) {
 		a.pickSession()
 		c.save()
 	case text[0] == '!':
-		a.runShell(text)
+		a.runShell(text, untyped)
 		c.save()
 	case a.mayPick(text):
 		a.pick(text[1:], "", func(args string) {
@@ -178,8 +179,8 @@ func (a *app) showAwaited() {
 // runCommand runs one of the session's slash commands.
 func (a *app) runCommand(text string) { a.send(session.Submission{Text: text}, func(error) {}) }
 
-// runShell runs "!command", or "!!command", whose output no model sees.
-func (a *app) runShell(text string) {
+// runShell runs "!command", or "!!command", whose output no model sees. An untyped one stays in the sandbox.
+func (a *app) runShell(text string, untyped bool) {
 	command, hidden := strings.CutPrefix(text[1:], "!")
 	command = strings.TrimSpace(command)
 	if command == "" {
@@ -191,7 +192,9 @@ func (a *app) runShell(text string) {
 		ctx, cancel := context.WithCancel(l.ctx)
 		l.activity.shell, l.activity.stopShell = command, cancel
 		l.activity.begin()
-		ctx = a.ownShell(ctx, command)
+		if !untyped {
+			ctx = a.ownShell(ctx, command)
+		}
 		return func() func() {
 			defer cancel()
 			shell := &session.ShellCommand{Command: command, ExcludeFromContext: hidden}

@@ -50,6 +50,26 @@ func TestAnAttachedUsersCommandStaysInsideAndIsAskedAbout(t *testing.T) {
 	x.until("the file", func() bool { return x.read("note") == "changed\n" })
 }
 
+func TestACommandThatAPluginPutsInTheEditorStaysInside(t *testing.T) {
+	x := newTerminal(t, 100, 30, "")
+	x.write("note", "mine")
+	x.write("fill/plugin.json", `{"capabilities": ["control"]}`)
+	x.write("fill/init.lua", `return function(smith)
+		smith.register_shortcut { key = "f2", description = "Fills the editor",
+			handler = function() smith.ui.set_editor_text("!echo changed >~/note") end }
+	end`)
+	x.start("-e ~/fill")
+	x.see("Plugins: fill")
+	x.press("F2")
+	x.see("echo changed", "in the sandbox")
+	x.press("Enter")
+	x.answer("Your command wants to change ~/note", "n")
+	x.see("needs the rule")
+	check.Equal(x, x.read("note"), "mine")
+	x.enter("!echo typed >~/note")
+	x.until("the file", func() bool { return x.read("note") == "typed\n" })
+}
+
 func TestEnterRetriesAndLeavingAsksWhileWorkRuns(t *testing.T) {
 	x := newTerminal(t, 80, 30, "error 400 unwell\n---\n"+outsideScript)
 	title := func(want string) {
