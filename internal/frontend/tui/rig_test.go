@@ -60,7 +60,10 @@ type buggy struct{ llm.Provider }
 
 type faulty struct{ session.Session }
 
-func (faulty) Submit(context.Context, session.Submission) (session.Receipt, error) {
+func (f faulty) Submit(ctx context.Context, s session.Submission) (session.Receipt, error) {
+	if s.Action != nil {
+		return f.Session.Submit(ctx, s)
+	}
 	panic("the session broke")
 }
 

@@ -88,7 +88,7 @@ func TestTerminalIsRestored(t *testing.T) {
 		"ctrl+c":  func(x *terminal) { x.press("C-c", "C-c") },
 		"SIGTERM": func(x *terminal) { x.signal(syscall.SIGTERM) },
 		"SIGHUP":  func(x *terminal) { x.signal(syscall.SIGHUP) },
-		"panic":   func(x *terminal) { x.types("a") },
+		"panic":   func(x *terminal) { x.enter("a") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			x := newTerminal(t, 60, 20, "")

@@ -63,8 +63,9 @@ type Shell struct {
 	sandbox *sandbox.Sandbox
 	env     func() []string
 	program func() string
-	warmUp  *time.Timer
-	git     *gitState
+	// stopWarmUp returns once the warm-up can create nothing more.
+	stopWarmUp func()
+	git        *gitState
 	// group marks this shell's processes among those of the helper.
 	group    uint64
 	writable writablePeriod
@@ -96,12 +97,19 @@ func New(c Config) *Shell {
 		bash, _ := sandbox.LookPath("bash", s.env())
 		return cmp.Or(c.Program, bash, "/bin/sh")
 	})
-	s.warmUp = time.AfterFunc(limits.HelperWarmUp, func() {
+	prepared := make(chan struct{})
+	warmUp := time.AfterFunc(limits.HelperWarmUp, func() {
 		if c.Executor == nil {
 			s.program()
 			s.prepare()
 		}
+		close(prepared)
 		s.Filter(nil) // its search of the project
+	})
+	s.stopWarmUp = sync.OnceFunc(func() {
+		if !warmUp.Stop() {
+			<-prepared
+		}
 	})
 	return s
 }
@@ -117,7 +125,7 @@ func (s *Shell) prepare() {
 
 // Close ends every process that commands have left running.
 func (s *Shell) Close() error {
-	s.warmUp.Stop()
+	s.stopWarmUp()
 	defer os.RemoveAll(s.ownCaches)
 	if s.config.Shared != nil {
 		return nil
