@@ -239,7 +239,9 @@ return function(smith)
       return { type = "code", language = "bash", text = tostring(args.command or "") }
     end,
     render_result = function(result)
-      local text, patch = { type = "text", text = result.content, fold = -6 }, result.details and result.details.patch
+      -- Test runners put a summary after the reason for a failure, so a failure shows more.
+      local text = { type = "text", text = result.content, fold = result.is_error and -12 or -6 }
+      local patch = result.details and result.details.patch
       return patch and { type = "column", children = { { type = "diff", text = patch }, text } } or text
     end,
   }

@@ -80,11 +80,16 @@ end
 ---@return table?
 function changes.total(entry)
   local all, uncertain = changed(entry)
-  local files = {}
+  local files, folders = {}, {}
   for _, file in ipairs(all) do
-    files[#files + 1] = not in_git(file.path) and file or nil
+    if not in_git(file.path) then
+      table.insert(file.path:sub(-1) == "/" and folders or files, file)
+    end
   end
-  if #files == 0 then
+  -- A folder, such as the cache that a test run fills, is not counted as a file.
+  if #files == 0 and #folders > 0 and not uncertain then
+    return with_lines(#folders == 1 and folders[1].path:gsub("%c", "?") or #folders .. " folders")
+  elseif #files == 0 then
     return uncertain and with_lines("changes unknown") or all[1] and with_lines(GIT_STATE)
   end
   local added, removed = 0, 0
