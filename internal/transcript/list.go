@@ -59,8 +59,23 @@ func (f Filter) keeps(n *session.Node) bool {
 	return f.Hidden || !isBookkeeping || n.Label != ""
 }
 
+// withoutMarkup drops the commonest marks of Markdown from the start of an answer.
+func withoutMarkup(text string) string {
+	if rest, isHeading := strings.CutPrefix(strings.TrimLeft(text, "#"), " "); isHeading {
+		text = rest
+	}
+	if strings.Count(text, "**")%2 == 0 {
+		text = strings.ReplaceAll(text, "**", "")
+	}
+	return strings.ReplaceAll(text, "`", "")
+}
+
 func entryItem(row *TreeRow, leaf session.EntryID) session.ListItem {
-	item := session.ListItem{Value: row.ID.String(), Label: cmp.Or(row.Preview, string(row.Kind), "(empty)")}
+	preview := row.Preview
+	if row.Role == llm.Assistant {
+		preview = withoutMarkup(preview)
+	}
+	item := session.ListItem{Value: row.ID.String(), Label: cmp.Or(preview, string(row.Kind), "(empty)")}
 	if row.Label != "" {
 		item.Label = "[" + row.Label + "] " + item.Label
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"smith.example/smith/internal/transcript"
+	"smith.example/smith/llm"
 	"smith.example/smith/session"
 )
 
@@ -39,5 +40,16 @@ func TestOutline(t *testing.T) {
 		if got := strings.Join(lines, "|"); got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
 		}
+	}
+}
+
+func TestTreeListShowsAnswersWithoutMarkup(t *testing.T) {
+	const text = "## Fixed `a` for **good**"
+	items := transcript.TreeList([]session.Node{
+		{ID: 1, Kind: session.MessageEntry, Role: llm.User, Preview: text},
+		{ID: 2, Parent: 1, Kind: session.MessageEntry, Role: llm.Assistant, Preview: text},
+	}, 2, transcript.Filter{}).Items
+	if items[0].Label != text || items[1].Label != "Fixed a for good" {
+		t.Errorf("got %+v", items)
 	}
 }
