@@ -94,7 +94,7 @@ func (a *app) openAgent(all []session.ChildInfo, at int) {
 	}
 	l := a.link
 	ctx, stop := context.WithCancel(l.ctx)
-	v := &agentView{all: all, at: at, transcript: transcriptview.New(a), stop: stop}
+	v := &agentView{all: all, at: at, transcript: a.newTranscript(), stop: stop}
 	v.transcript.OfSubAgent = true
 	a.agent, a.pager.reading = v, true
 	a.pager.reset(v.transcript)

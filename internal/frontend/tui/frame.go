@@ -114,7 +114,7 @@ func fit(lines []styled.Line, height int) []styled.Line {
 // takePrintable returns what is ready for the scrollback.
 func (a *app) takePrintable() []styled.Passage {
 	v := &a.view
-	if !a.loaded {
+	if !a.loaded || a.themes.undecided {
 		return nil
 	}
 	passages := v.unprinted
@@ -143,7 +143,7 @@ func (a *app) takePrintable() []styled.Passage {
 func (a *app) printRest() {
 	a.transcript.Settle()
 	a.term.SetFull(false)
-	a.pager.expanded = false
+	a.pager.expanded, a.themes.undecided = false, false
 	printed := append(a.takePrintable(), styled.Passage{Rows: a.transcript.Live(a.look(), a.view.height)})
 	if a.loaded {
 		_ = a.term.Draw(printed, nil, false) // The terminal may be gone, and then nobody could see an error.

@@ -57,39 +57,58 @@ func (a *app) showHotkeys() {
 	}
 }
 
-// keySummary draws the main keys while the editor holds a lone question mark.
+// showsKeys reports whether the editor holds a lone question mark, which asks for the main keys.
+func (a *app) showsKeys() bool { return a.composer.Text() == "?" }
+
+// keySummary draws the main keys in groups, as many side by side as fit.
 func (a *app) keySummary() []styled.Line {
-	if a.composer.Text() != "?" {
+	if !a.showsKeys() {
 		return nil
 	}
 	hints := a.keys.Hints
-	groups := [][2]string{
-		{"Write", hints("tui.input.submit", "send", "tui.input.newLine", "new line", "app.history.search",
-			"earlier prompts", "app.editor.external", "$EDITOR", "app.clipboard.pasteImage", "image")},
-		{"Steer", hints("app.interrupt", "stop", "app.message.followUp", "queue", "app.message.dequeue", "unqueue",
-			"app.tools.background", "background")},
-		{"Model", hints("app.model.select", "choose", "app.model.cycleForward", "next", "app.thinking.cycle",
-			"thinking")},
-		{"Read", hints("app.tools.expand", "transcript", "tui.altScreen.search", "search", "app.message.copy",
-			"copy answer", "app.agents.open", "sub-agents")},
-		{"More", hints("app.exit", "exit") + " · /hotkeys all keys · /help commands"},
+	groups := [][]styled.Line{
+		keyGroup("Write", hints("tui.input.submit", "send", "tui.input.newLine", "new line", "app.history.search",
+			"past prompts", "app.editor.external", "$EDITOR", "app.clipboard.pasteImage", "paste image")),
+		keyGroup("While it works", hints("tui.input.submit", "steer", "app.interrupt", "stop", "app.message.followUp",
+			"queue", "app.message.dequeue", "unqueue", "app.tools.background", "background")),
+		keyGroup("Read", hints("app.tools.expand", "transcript", "tui.altScreen.search", "search",
+			"app.thinking.toggle", "thinking", "app.message.copy", "copy answer", "app.agents.open", "sub-agents")),
+		keyGroup("Session", hints("app.model.select", "model", "app.model.cycleForward", "next model",
+			"app.thinking.cycle", "think more", "app.exit", "exit")+" · /hotkeys all keys"),
 	}
-	const column = 7
+	const gap = 3
+	column := styled.Widest(slices.Concat(groups...)) + gap
+	across := max((a.look().Inner()+gap)/column, 1)
+	if across == len(groups)-1 { // The last group would stand alone.
+		across--
+	}
 	var lines []styled.Line
-	for _, group := range groups {
-		var rows []styled.Line
-		for hint := range strings.SplitSeq(group[1], " · ") {
-			key, does, _ := strings.Cut(hint, " ")
-			item := styled.Join(styled.In(ui.Accent, key), styled.In(ui.Muted, " "+does+"  "))
-			if last := len(rows) - 1; last >= 0 && column+rows[last].Width()+item.Width() <= a.look().Inner() {
-				rows[last] = styled.Join(rows[last], item)
-			} else {
-				rows = append(rows, item)
+	for band := range slices.Chunk(groups, across) {
+		top := len(lines)
+		for i, group := range band {
+			for row, line := range group {
+				if top+row == len(lines) {
+					lines = append(lines, nil)
+				}
+				lines[top+row] = styled.Join(lines[top+row].Pad(i*column), line)
 			}
 		}
-		lines = append(lines, styled.Hang(styled.Bold(ui.Default, group[0]).Pad(column), rows)...)
 	}
 	return styled.Indent(lines, transcriptview.Margin)
+}
+
+// keyGroup draws hints under a heading, one a row.
+func keyGroup(heading, hints string) []styled.Line {
+	var keys, actions []styled.Line
+	for hint := range strings.SplitSeq(hints, " · ") {
+		key, does, _ := strings.Cut(hint, " ")
+		keys, actions = append(keys, styled.In(ui.Accent, key)), append(actions, styled.In(ui.Muted, " "+does))
+	}
+	lines := []styled.Line{styled.Bold(ui.Default, heading)}
+	for i, key := range keys {
+		lines = append(lines, styled.Join(key.Pad(styled.Widest(keys)), actions[i]))
+	}
+	return lines
 }
 
 // table returns a function that draws names beside their descriptions.

@@ -40,7 +40,7 @@ func (a *app) input(event any) {
 	case terminal.Focus:
 		a.keyboard.focused = bool(event)
 	case terminal.Background:
-		a.themes.light = !event.Dark
+		a.themes.light, a.themes.undecided = !event.Dark, false
 		if _, _, isPair := themePair(a.settings.Theme); isPair && !a.themes.deferred {
 			a.report(a.themes.use(a.settings.Theme))
 		}
@@ -88,6 +88,9 @@ func (a *app) actionKey(key keymap.Key, repeated string) bool {
 		a.quit()
 	case a.keys.Is(key, "app.tools.background") && a.snapshot.Busy() && a.composer.Text() == "":
 		a.runCommand("/jobs background")
+	case a.showsKeys() && a.keys.Is(key, "app.interrupt"):
+		a.composer.SetText("")
+		a.edited()
 	case repeated == "app.interrupt":
 		if open := a.actions["app.session."+a.settings.DoubleEscapeAction]; open != nil {
 			open()

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"slices"
+	"strings"
 
 	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/styled"
@@ -80,7 +81,7 @@ func (a *app) slot(slot *ui.Node, width int) []styled.Line {
 		lines := a.displays.lines(ui.WidgetBelowSlot, a.field, width)
 		return lines[:min(len(lines), a.view.height/3)]
 	case ui.HeaderSlot, ui.FooterSlot:
-		if slot.Name == ui.FooterSlot && (a.focus.current() != nil || a.completion.list.Len() > 0) {
+		if slot.Name == ui.FooterSlot && (a.focus.current() != nil || a.completion.list.Len() > 0 || a.showsKeys()) {
 			return nil
 		}
 		if len(a.displays[slot.Name]) > 0 {
@@ -97,7 +98,11 @@ func (a *app) editorLines(width int) []styled.Line {
 	height := max(a.view.height-4, min(a.view.height, 8)) // A tall window keeps some of the transcript visible.
 	d := a.focus.question()
 	hinted := func(box []styled.Line, hints string) []styled.Line {
-		return append(box, styled.Indent(styled.Wrap(width-3, styled.In(ui.Dim, hints)), 2)...)
+		var parts []styled.Line
+		for hint := range strings.SplitSeq(hints, " · ") {
+			parts = append(parts, styled.In(ui.Dim, hint))
+		}
+		return append(box, styled.Indent(styled.Flow(width-3, parts), 2)...)
 	}
 	if a.focus.overlay() != nil {
 		return a.composerLines(width)
@@ -108,7 +113,10 @@ func (a *app) editorLines(width int) []styled.Line {
 		return lines
 	}
 	lines := a.composerLines(width)
-	lines = append(lines, a.completion.list.Lines(width-1, min(completionRows, height-len(lines)))...)
+	lines = append(lines, a.completion.list.Lines(width-1, min(completionRows, height-len(lines)-1))...)
+	if position := a.completion.list.Position(); position != "" {
+		lines = append(lines, styled.In(ui.Dim, "  "+position))
+	}
 	if d == nil {
 		return lines
 	}

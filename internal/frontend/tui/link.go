@@ -6,7 +6,6 @@ import (
 
 	"smith.example/smith/client"
 	smithapp "smith.example/smith/internal/app"
-	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/session"
 )
 
@@ -131,7 +130,7 @@ func (a *app) retireTranscript() {
 	if !a.pager.isOpen() {
 		a.view.unprinted = append(a.view.unprinted, a.transcript.TakePassages(a.look())...)
 	}
-	a.transcript = transcriptview.New(a)
+	a.transcript = a.newTranscript()
 	a.pager.reset(a.transcript)
 }
 

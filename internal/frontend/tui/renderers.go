@@ -3,10 +3,13 @@ package tui
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"smith.example/smith/internal/compat/pi/pijson"
+	"smith.example/smith/internal/frontend/tui/transcriptview"
 	"smith.example/smith/internal/limits"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
@@ -14,6 +17,24 @@ import (
 
 // changesWait is how long a card or a turn's last line waits for its list of files.
 const changesWait = 15 * time.Second
+
+// newTranscript returns an empty transcript. Models often give whole paths, so its cards shorten them.
+func (a *app) newTranscript() *transcriptview.Transcript {
+	t := transcriptview.New(a)
+	t.ShortPath = func(path string) string {
+		if !filepath.IsAbs(path) || filepath.Clean(path) != path {
+			return path
+		}
+		if rest, ok := strings.CutPrefix(path, a.dir()+"/"); ok && !strings.HasPrefix(rest, "~") {
+			return rest
+		}
+		if a.options.Attached { // The server may have another home.
+			return path
+		}
+		return shortPath(a.config, path)
+	}
+	return t
+}
 
 // RenderCall implements [transcript.Renderers].
 func (a *app) RenderCall(name, args string, answer func(*ui.Node)) bool {

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"smith.example/smith/internal/config"
 	"smith.example/smith/internal/frontend/tui/panel"
@@ -17,6 +18,9 @@ import (
 
 // autoTheme is dark or light, as the terminal's background is.
 const autoTheme = "system"
+
+// backgroundWait is how long printing waits for a terminal that answers no query.
+const backgroundWait = 500 * time.Millisecond
 
 // themePair reads a setting that follows the terminal's background: "LIGHT/DARK".
 func themePair(name string) (light, dark string, isPair bool) {
@@ -37,6 +41,8 @@ type themes struct {
 	current string
 	colors  ui.Theme
 	light   bool // the terminal has reported a light background
+	// undecided is set while the theme waits for that report. Nothing is printed, since it could not be recoloured.
+	undecided bool
 	// deferred is set while the setting names a theme that only a plugin could supply.
 	deferred bool
 }
@@ -71,8 +77,9 @@ func (t *themes) names() []string {
 // startTheme uses the setting's theme. One that fails is tried again, and only
 // then reported, once the plugins have said where theirs are.
 func (a *app) startTheme() {
-	if a.themes.current == "" && a.term.Colors >= terminal.Colors256 {
-		a.term.AskBackground()
+	if a.themes.current == "" && a.term.AskBackground() {
+		_, _, a.themes.undecided = themePair(a.settings.Theme)
+		a.after(backgroundWait, func() { a.themes.undecided = false })
 	}
 	err := a.themes.use(a.settings.Theme)
 	a.themes.deferred = err != nil && !a.loaded

@@ -118,7 +118,7 @@ func Run(ctx context.Context, o Options) error {
 		ctx:     life, runner: &runner{ctx: life, results: make(chan func(), 64)},
 		link: newLink(life, nil), outbox: lane{held: true}, clientName: rand.Text(),
 	}
-	a.transcript = transcriptview.New(a)
+	a.transcript = a.newTranscript()
 	a.focus = focus{
 		keys: a.keys, keyboard: &a.keyboard, runner: a.runner, composer: &a.composer, pager: &a.pager, alert: a.alert,
 	}

@@ -44,11 +44,12 @@ func (a *app) trackTurn(events []session.Event, now *session.Snapshot) {
 				continue
 			}
 			t.Elapsed, t.Cost = time.Since(t.since), now.Usage.Cost-t.spent
-			a.transcript.EndTurn(t.Turn)
-			*t = turn{failed: event.Work.Outcome.Result == session.Failed}
-			if t.failed && !a.snapshot.ReadOnly {
-				a.transcript.Notice("info", a.keys.Hints("tui.input.submit", "tries again"))
+			failed := event.Work.Outcome.Result == session.Failed
+			if failed && !a.snapshot.ReadOnly {
+				t.Hint = a.keys.Hints("tui.input.submit", "tries again")
 			}
+			a.transcript.EndTurn(t.Turn)
+			*t = turn{failed: failed}
 		}
 	}
 }

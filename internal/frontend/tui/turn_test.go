@@ -1,19 +1,24 @@
 package tui_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"smith.example/smith/internal/testing/check"
+	"smith.example/smith/internal/testing/testmodel"
 )
 
 func TestACommandListsItsFilesAndTheTurnSumsThemUp(t *testing.T) {
-	x := newTerminal(t, 100, 30, `
+	x := newTerminal(t, 100, 50, `
 		call bash {"command": "seq 3 >new; echo two >old; echo ref: refs/heads/topic >.git/HEAD"}
-		call bash {"command": "seq -f 'step %g' 50 | tr '\\n' '\\r'; false"}
+		call bash {"command": "seq -f 'step %g' 50 | tr '\\n' '\\r'; echo; seq 8; false"}
+		call bash {"command": "touch __pycache__/a.pyc"}
 		---
 		say Changed.`)
 	x.write("project/old", "one\n")
+	x.write("project/.gitignore", "__pycache__\n")
+	x.write("project/__pycache__/b.pyc", "")
 	x.start("--until true")
 	x.ask("go", "Changed.")
 	x.see("added new +3 -0", "modified old +1 -1", "│ step 50", "─ 2 files +4 -1 · ", "✓ `true` passed · /diff · /undo")
@@ -87,4 +92,13 @@ func TestEnterRetriesAndLeavingAsksWhileWorkRuns(t *testing.T) {
 	x.see("Stop the work and leave?")
 	x.press("C-a")
 	x.exited()
+}
+
+func TestACardShortensAWholePath(t *testing.T) {
+	x := newTerminal(t, 80, 30, "")
+	read := func(path string) string { return fmt.Sprintf("call read {\"path\": %q}\n", x.home+path) }
+	x.model = testmodel.Start(t, read("/project/a.txt")+read("/b.txt")+"---\nsay Seen.")
+	x.start("", x.model.Env()...)
+	x.ask("go", "Seen.")
+	x.see("read a.txt", "read ~/b.txt")
 }

@@ -106,7 +106,7 @@ func (r row) render(width, digits int) []styled.Line {
 		return styled.Wrap(width, styled.In(ui.Dim, r.Text))
 	}
 	gutter := styled.Join(styled.In(ui.Dim, number), styled.In(style.Fg, string(r.Sign)+" "))
-	lines := styled.Hang(gutter, styled.Chop(width-gutter.Width(), r.line))
+	lines := styled.Hang(gutter, styled.WrapCode(width-gutter.Width(), r.line))
 	for i := range lines {
 		if style.Bg != ui.Default {
 			lines[i] = lines[i].Fill(width, style.Bg)

@@ -200,7 +200,7 @@ func code(n *ui.Node, width, limit int) (lines []styled.Line, hidden int) {
 	source, hidden := cut(n, limit)
 	highlighted := syntax.Highlight(source, cmp.Or(n.Language, n.Path))
 	if n.Start <= 0 {
-		return styled.Chop(width, highlighted...), hidden
+		return styled.WrapCode(width, highlighted...), hidden
 	}
 	start := n.Start
 	if n.Fold < 0 {
@@ -209,7 +209,7 @@ func code(n *ui.Node, width, limit int) (lines []styled.Line, hidden int) {
 	digits := len(strconv.Itoa(start + len(highlighted) - 1))
 	for i, line := range highlighted {
 		number := styled.In(ui.Dim, fmt.Sprintf("%*d  ", digits, start+i))
-		lines = append(lines, styled.Hang(number, styled.Chop(width-number.Width(), line))...)
+		lines = append(lines, styled.Hang(number, styled.WrapCode(width-number.Width(), line))...)
 	}
 	return lines, hidden
 }

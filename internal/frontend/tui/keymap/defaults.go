@@ -64,7 +64,7 @@ app.tree.filter.noTools        | ctrl+t                        | In the tree: hi
 app.tree.filter.userOnly       | ctrl+u                        | In the tree: only prompts
 app.tree.filter.labeledOnly    | ctrl+l                        | In the tree: only labelled entries
 app.tree.filter.all            | ctrl+a                        | In the tree: show everything
-tui.altScreen.search           | ctrl+shift+f ctrl+s           | Search the whole transcript
+tui.altScreen.search           | ctrl+s ctrl+shift+f           | Search the whole transcript
 tui.altScreen.searchNext       | enter ctrl+g up               | In a search: the match before
 tui.altScreen.searchPrevious   | shift+enter ctrl+shift+g down | In a search: the match after
 tui.altScreen.searchClose      | escape ctrl+c                 | In a search: close it

@@ -41,6 +41,17 @@ func TestRowsThatWrapAreRuledOff(t *testing.T) {
 	}
 }
 
+func TestNarrowTablesAndCodeKeepTheirWordsWhole(t *testing.T) {
+	for source, want := range map[string]string{
+		"|a|b|\n|-|-|\n|MaximumNArgs(n)|some words that need more lines|": "│ MaximumNArgs(n) │",
+		"```\n\treturn strings.Repeat(padding, width)\n```":               "strings.Repeat(\n        padding, width)",
+	} {
+		if got := strings.Join(styled.Strings(markdown.Render(source, 30)), "\n"); !strings.Contains(got, want) {
+			t.Errorf("%q is drawn as\n%s", source, got)
+		}
+	}
+}
+
 func TestLongCodeKeepsItsState(t *testing.T) {
 	for _, c := range []struct {
 		source, line string

@@ -240,7 +240,7 @@ func (p part) render(width int, first bool) []styled.Line {
 
 func codeBlock(code []styled.Line, width int) []styled.Line {
 	const margin = 2
-	return styled.Indent(styled.Chop(width-margin, code...), margin)
+	return styled.Indent(styled.WrapCode(width-margin, code...), margin)
 }
 
 // balanced guesses whether code ends outside any comment or string that spans lines.

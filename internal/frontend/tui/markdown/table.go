@@ -43,14 +43,20 @@ func (d document) rows(parent ast.Node) (rows [][]cell) {
 
 func (d document) table(table ast.Node, width int) []styled.Line {
 	rows := d.rows(table)
-	widths := make([]int, len(rows[0]))
+	widths, words := make([]int, len(rows[0])), make([]int, len(rows[0]))
 	for i, row := range rows {
 		rows[i] = append(row, make([]cell, len(widths))...)[:len(widths)] // as many cells as the heading has
 		for column, cell := range rows[i] {
 			widths[column] = max(widths[column], cell.text.Width())
+			for word := range strings.FieldsSeq(cell.text.String()) {
+				words[column] = max(words[column], styled.Width(word))
+			}
 		}
 	}
-	if !shrink(widths, width-3*len(widths)-1) {
+	room := width - 3*len(widths) - 1
+	if whole := slices.Clone(widths); shrink(whole, words, room) { // Words break only if they must.
+		widths = whole
+	} else if !shrink(widths, make([]int, len(widths)), room) {
 		return records(rows, width)
 	}
 	lines := []styled.Line{border(widths, "╭", "┬", "╮")}
@@ -68,12 +74,12 @@ func (d document) table(table ast.Node, width int) []styled.Line {
 	return append(lines, border(widths, "╰", "┴", "╯"))
 }
 
-// shrink narrows the widest columns until all fit, and reports whether they can.
-func shrink(widths []int, room int) bool {
+// shrink narrows the widest columns until all fit, none below its least width, and reports whether they can.
+func shrink(widths, least []int, room int) bool {
 	for most := min(slices.Max(widths), room); ; most-- {
 		total := 0
 		for i := range widths {
-			widths[i] = min(widths[i], most)
+			widths[i] = min(widths[i], max(most, least[i]))
 			total += widths[i]
 		}
 		if total <= room || most <= narrowestColumn {

@@ -4,17 +4,22 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"smith.example/smith/internal/frontend/tui/draw"
 	"smith.example/smith/internal/frontend/tui/keymap"
 	"smith.example/smith/internal/frontend/tui/picker"
 	"smith.example/smith/internal/frontend/tui/styled"
+	"smith.example/smith/internal/plain"
 	"smith.example/smith/internal/ui"
 	"smith.example/smith/session"
 )
 
 // questionRows is the smallest height at which a question can be read and scrolled.
 const questionRows = 3
+
+// hintCells is the widest option that the hints name in full.
+const hintCells = 12
 
 // Decision is a few options, each of which a letter selects. None is selected at
 // first, so neither a stray Enter nor a stray letter decides anything.
@@ -104,8 +109,12 @@ func (d *Decision) Lines(width, height int) (box []styled.Line, hints string) {
 	}
 	hints = d.Keys.Hints("tui.select.confirm", "confirms", "tui.select.cancel", "cancel")
 	if d.selected == 0 && len(d.Options) > 0 {
+		first := strings.ToLower(plain.Line(cmp.Or(d.Options[0].Label, d.Options[0].Value)))
+		if styled.Width(first) > hintCells {
+			first = "option " + d.keyOf(0)
+		}
 		hints = "press a key, then " + d.Keys.Hints("tui.select.confirm",
-			"", "app.decision.accept", "takes "+d.keyOf(0), "tui.select.cancel", "cancel")
+			"", "app.decision.accept", first, "tui.select.cancel", "cancel")
 	}
 	return d.Box(lines, ui.Warning, width, height), hints
 }

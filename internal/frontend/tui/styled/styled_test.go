@@ -1,6 +1,7 @@
 package styled_test
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -35,6 +36,14 @@ func FuzzWrap(f *testing.F) {
 	f.Add("a b\x1b[2J 日本\t👩‍👩‍👧 \xff", uint8(3))
 	f.Fuzz(func(t *testing.T, text string, cells uint8) {
 		line, width := styled.In(ui.Default, text), int(cells)
+		code := styled.WrapCode(width, line)
+		var copied styled.Selection
+		for _, row := range code {
+			copied.Add(row, 0, math.MaxInt)
+		}
+		if copied.String() != line.String() || width > len(styled.Tab) && styled.Widest(code) > width {
+			t.Errorf("as code, %q became %q", line.String(), styled.Strings(code))
+		}
 		rows := styled.Wrap(width, line)
 		if got, want := strings.Join(
 			styled.Strings(rows), "",

@@ -29,7 +29,7 @@ type (
 	}
 	// Focus says whether the window has the keyboard.
 	Focus bool
-	// Background answers [Terminal.AskBackground].
+	// Background answers [Terminal.AskBackground]. A terminal that ignores the question counts as dark.
 	Background struct{ Dark bool }
 	// Overflow says that a resize has pushed live rows into the scrollback.
 	Overflow struct{}
@@ -59,9 +59,13 @@ type input struct {
 	answered   chan struct{}
 	// positions has a function for each query of the cursor's position, which turns the reply into an event.
 	positions chan func(column, row int) any
-	// isXterm is set once the terminal has said so. Only the reading goroutine uses it.
-	isXterm bool
-	running sync.WaitGroup
+	// wantsBackground is set until the terminal has told its background, or has passed over the question.
+	wantsBackground atomic.Bool
+	// isXterm is set once the terminal has said so, and rowBeforeFull is where the cursor was as the alternate
+	// screen opened. Only the reading goroutine uses them.
+	isXterm       bool
+	rowBeforeFull int
+	running       sync.WaitGroup
 }
 
 func startInput(file *os.File, name string, events chan<- any) (*input, error) {
@@ -131,6 +135,7 @@ func (in *input) translate(event uv.Event) any {
 	case uv.BlurEvent:
 		return Focus(false)
 	case uv.BackgroundColorEvent:
+		in.wantsBackground.Store(false)
 		return Background{event.IsDark()}
 	case uv.CursorPositionEvent:
 		if len(in.positions) > 0 {
@@ -143,6 +148,9 @@ func (in *input) translate(event uv.Event) any {
 			in.unanswered.Add(-1)
 		}
 		wait.Signal(in.answered)
+		if in.wantsBackground.Swap(false) {
+			return Background{Dark: true}
+		}
 	}
 	return nil
 }

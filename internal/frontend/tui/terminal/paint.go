@@ -72,23 +72,34 @@ func themeCodes(theme ui.Theme, colors Colors) roleCodes {
 			ui.Border:        ";90",
 			ui.Success:       ";32",
 			ui.Warning:       ";33",
-			ui.Error:         ";31",
+			ui.Error:         ";91",
 			ui.Link:          ";4",
 			ui.Literal:       ";36",
-			ui.Keyword:       ";35",
+			ui.Keyword:       ";95",
 			ui.TypeName:      ";36",
 			ui.String:        ";32",
 			ui.Number:        ";33",
 			ui.Comment:       ";3",
+			ui.UserBg:        ";1",
+			ui.SelectedBg:    ";1",
 			ui.MatchBg:       ";7",
 			ui.AddedBg:       ";32",
 			ui.AddedWordBg:   ";32;7",
-			ui.RemovedBg:     ";31",
-			ui.RemovedWordBg: ";31;7",
+			ui.RemovedBg:     ";91",
+			ui.RemovedWordBg: ";91;7",
 		}
-		if theme.IsLight() { // There yellow and cyan are the faint ones.
-			codes[ui.Accent], codes[ui.Warning] = ";34", ";35"
-			codes[ui.Literal], codes[ui.TypeName], codes[ui.Number] = ";34", ";34", ";34"
+		if theme.IsLight() { // There only blue, red and magenta are dark enough.
+			for code, roles := range map[string][]ui.Role{
+				";34":   {ui.Accent, ui.Success, ui.Literal, ui.TypeName, ui.Number, ui.String, ui.AddedBg},
+				";31":   {ui.Error, ui.RemovedBg},
+				";35":   {ui.Warning, ui.Keyword},
+				";34;7": {ui.AddedWordBg},
+				";31;7": {ui.RemovedWordBg},
+			} {
+				for _, role := range roles {
+					codes[role] = code
+				}
+			}
 		}
 		return codes
 	}

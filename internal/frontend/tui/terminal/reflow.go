@@ -21,6 +21,8 @@ const (
 type Position struct {
 	// row is the first of the live region, and width the window's as the terminal has it.
 	row, width int
+	// lost is how many printed rows the terminal has dropped from just above that row.
+	lost int
 	// cutsRows is set for a terminal that does not rewrap its rows in a resize.
 	cutsRows bool
 	asked    time.Time
@@ -35,6 +37,9 @@ type reflow struct {
 	asked  time.Time // zero unless a [Position] is awaited
 	// extra is how many rows were erased above the live region, if the terminal has not rewrapped it.
 	extra int
+	// hidden is set if the height changed behind the alternate screen. xterm then drops rows: the last ones as
+	// it shrinks, and those that it takes back from the scrollback as it grows.
+	hidden bool
 }
 
 // record remembers passages, and returns their rows.
@@ -67,9 +72,14 @@ func (t *Terminal) Reflowing() bool {
 		t.screen.erase(t.screen.cursor.row)
 		// The last column tells the true width, which tmux reports late.
 		t.send(ansi.RequestNameVersion + ansi.CursorForward(9999))
-		in, name := t.input, t.name
+		in, name, hidden := t.input, t.name, r.hidden
 		t.askPosition(func(column, row int) any {
-			return Position{row, column + 1, in.isXterm || name == "linux" || strings.HasPrefix(name, "st-"), asked}
+			at := Position{row: row, width: column + 1, asked: asked}
+			at.cutsRows = in.isXterm || name == "linux" || strings.HasPrefix(name, "st-")
+			if hidden && in.isXterm {
+				at.lost = max(in.rowBeforeFull-row, 0)
+			}
+			return at
 		})
 		t.send("\r")
 	}
@@ -93,7 +103,7 @@ func (t *Terminal) Reflow(at Position) {
 	if *r = (reflow{recent: r.recent}); at.width != s.width {
 		return // Another resize is on its way.
 	}
-	rows, left, partial := r.redraw(at.row+erased, s.width, at.cutsRows)
+	rows, left, partial := r.redraw(at.row+erased+at.lost, s.width, at.cutsRows)
 	s.out.WriteString(beginFrame)
 	s.erase(max(at.row-left, 0))
 	if partial { // The broken rows join their start in the scrollback.

@@ -142,6 +142,9 @@ func (t *Terminal) Measure() (width, height int, changed bool) {
 	if t.full {
 		t.send(ansi.CursorHomePosition)
 		above = 0
+		if height != s.height {
+			t.reflow.due, t.reflow.hidden = true, true
+		}
 	} else if len(s.rows) > 1 && (grew || height < s.height) {
 		needed := max(above, 1) // A cursor that is pushed off the screen stays in the top row.
 		t.askPosition(func(_, row int) any {
@@ -166,9 +169,15 @@ func (t *Terminal) SetFull(full bool) {
 	t.full = full
 	if full {
 		t.screen.draw(nil, nil, true)
-		t.send(fullOn)
+		if in := t.input; len(t.reflow.recent) > 0 {
+			t.askPosition(func(_, row int) any {
+				in.rowBeforeFull = row
+				return nil
+			})
+		}
+		t.send("…\r" + fullOn) // In a resize, kitty moves a cursor that waits on an empty row up into the text.
 	} else {
-		t.send(fullOff)
+		t.send(fullOff + clearRow)
 		t.screen.rows, t.screen.cursor = nil, position{}
 	}
 }
@@ -192,8 +201,15 @@ func (t *Terminal) SetTheme(theme ui.Theme) {
 	t.screen.palette = newPalette(theme, t.Colors, t.name != "linux")
 }
 
-// AskBackground has a [Background] event sent, if the terminal answers.
-func (t *Terminal) AskBackground() { t.ask(ansi.RequestBackgroundColor) }
+// AskBackground reports whether it has asked for a [Background] event, which a terminal may still never send.
+func (t *Terminal) AskBackground() bool {
+	if t.Colors == NoColors || t.name == "linux" { // An old Linux console prints the query.
+		return false
+	}
+	t.input.wantsBackground.Store(true)
+	t.ask(ansi.RequestBackgroundColor)
+	return true
+}
 
 // ask sends a query, and then one that every terminal answers, to tell when no reply is left to come.
 func (t *Terminal) ask(query string) {

@@ -15,7 +15,7 @@ import (
 
 func (t *Transcript) startCall(c *card, call llm.Block) {
 	c.name, c.args = call.Name, call.Text
-	c.call = defaultCall(call.Text)
+	c.call = t.defaultCall(call.Text)
 	c.streamed = 0
 	c.started = time.Now()
 	t.cards[call.ID] = c
@@ -67,7 +67,7 @@ func (t *Transcript) Progress(callID, text string) bool {
 }
 
 // defaultCall shows the most informative arguments, or else all of them in brief.
-func defaultCall(args string) *ui.Node {
+func (t *Transcript) defaultCall(args string) *ui.Node {
 	var fields map[string]any
 	if json.Unmarshal([]byte(args), &fields) != nil {
 		return &ui.Node{Type: ui.Text, Text: plain.Line(args), Clip: true}
@@ -75,6 +75,9 @@ func defaultCall(args string) *ui.Node {
 	var words []string
 	for _, name := range []string{"command", "pattern", "path"} {
 		if text, ok := fields[name].(string); ok {
+			if name == "path" && t.ShortPath != nil {
+				text = t.ShortPath(text)
+			}
 			words = append(words, text)
 		}
 	}

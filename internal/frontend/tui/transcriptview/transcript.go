@@ -76,6 +76,9 @@ type Transcript struct {
 	// OfSubAgent is set for a sub-agent's, on which the user's commands do not act.
 	OfSubAgent bool
 
+	// ShortPath, if set, writes the path of a call as the user would.
+	ShortPath func(path string) string
+
 	renderers Renderers
 	blocks    []*block
 	first     int              // the number of blocks[0], which paging and trimming move

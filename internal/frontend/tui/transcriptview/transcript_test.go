@@ -129,7 +129,7 @@ func TestSearchFindsWhatWasWrapped(t *testing.T) {
 	view, narrow := transcriptview.NewViewport(tr), transcriptview.Look{Width: 16}
 	for query, want := range map[string]string{
 		"Quick brown": "quick|brown", "long/path/name.go now": "long|/path/name.|go now",
-		"tem + count": "tem| + Count", "fox jumps": "", "quickbrown": "",
+		"tem + count": "tem +|Count", "fox jumps": "", "quickbrown": "",
 	} {
 		view.Lines(narrow, 20)
 		var found bool

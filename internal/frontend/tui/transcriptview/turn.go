@@ -17,6 +17,8 @@ type Turn struct {
 	// Operations are its changes, in the undo log.
 	Operations []string
 	Checks     []session.Check
+	// Hint says what the user can do next, if that is not plain.
+	Hint string
 }
 
 // turnEnd is the line that ends a turn.
@@ -110,17 +112,10 @@ func (e *turnEnd) tail(look Look) []styled.Line {
 	if e.changes != nil && e.undoable {
 		parts = append(parts, styled.In(ui.Accent, "/diff"), styled.In(ui.Accent, "/undo"))
 	}
-	// In a narrow window the line breaks between its parts.
-	lines := parts[:1:1]
-	for _, part := range parts[1:] {
-		last := &lines[len(lines)-1]
-		if joined := styled.Join(*last, styled.In(ui.Dim, " · "), part); joined.Width() <= look.Inner() {
-			*last = joined
-		} else {
-			lines = append(lines, part)
-		}
+	if e.Hint != "" {
+		parts = append(parts, styled.In(ui.Accent, e.Hint))
 	}
-	return marked(styled.In(ui.Dim, "─"), styled.Wrap(look.Inner(), lines...))
+	return marked(styled.In(ui.Dim, "─"), styled.Flow(look.Inner(), parts))
 }
 
 // checkMark warns of a result that does not vouch for the final files.
