@@ -2,6 +2,7 @@ package tui_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -10,10 +11,11 @@ func TestSixteenColoursOnWhiteAreDarkOnes(t *testing.T) {
 		"\n---\nsay \"It has `a` now.\"")
 	x.tmux("set", "-g", "window-style", "bg=#ffffff")
 	x.start("", "TERM=xterm", "COLORTERM=")
+	coloured := func() string { return x.tmux("capture-pane", "-p", "-e") }
+	x.until("a blue prompt", func() bool { return strings.Contains(coloured(), "34m❯") })
 	x.ask("go", "/undo")
-	screen := x.tmux("capture-pane", "-p", "-e", "-S", "-")
-	faint, blue := regexp.MustCompile(`[\[;](3[236]|9[1-7])m`), regexp.MustCompile(`34m◆`)
-	if faint.MatchString(screen) || !blue.MatchString(screen) {
+	_, screen, _ := strings.Cut(coloured(), "❯")
+	if regexp.MustCompile(`[\[;](3[236]|9[1-7])m`).MatchString(screen) {
 		t.Errorf("got %q", screen)
 	}
 }

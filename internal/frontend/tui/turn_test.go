@@ -23,7 +23,7 @@ func TestACommandListsItsFilesAndTheTurnSumsThemUp(t *testing.T) {
 	x.ask("go", "Changed.")
 	x.see("added new +3 -0", "modified old +1 -1", "│ step 50", "─ 2 files +4 -1 · ", "✓ `true` passed · /diff · /undo")
 	check.Lacks(x, x.all(), "applied", "(no output)", "␍", "modified .git")
-	check.Contains(x, x.all(), "changed git's state")
+	check.Contains(x, x.all(), "changed git's state", "modified __pycache__/")
 }
 
 func TestTheUsersCommandRunsOutsideAndGetsTheTerminal(t *testing.T) {
