@@ -7,7 +7,9 @@ import (
 
 func TestLookingForImagesDoesNotCopyALargePrompt(t *testing.T) {
 	prompt := strings.Repeat("some pasted words\n", 1000)
-	if allocations := testing.AllocsPerRun(1, func() { _, _ = withNamedImages(nil, prompt, nil) }); allocations > 0 {
+	// Other tests' goroutines count too, but their few allocations average to none.
+	allocations := testing.AllocsPerRun(200, func() { _, _ = withNamedImages(nil, prompt, nil) })
+	if allocations > 0 {
 		t.Errorf("%v allocations", allocations)
 	}
 }

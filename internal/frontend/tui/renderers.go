@@ -36,7 +36,7 @@ func (a *app) newTranscript() *transcriptview.Transcript {
 	return t
 }
 
-// RenderCall implements [transcript.Renderers].
+// RenderCall implements [transcriptview.Renderers].
 func (a *app) RenderCall(name, args string, answer func(*ui.Node)) bool {
 	if !a.plugins.tool(name).RendersCall {
 		return false
@@ -45,7 +45,7 @@ func (a *app) RenderCall(name, args string, answer func(*ui.Node)) bool {
 	return true
 }
 
-// RenderResult implements [transcript.Renderers].
+// RenderResult implements [transcriptview.Renderers].
 func (a *app) RenderResult(args string, entry *session.Entry, answer func(*ui.Node)) bool {
 	message := entry.Message
 	if !a.plugins.tool(message.ToolName).RendersResult {
@@ -56,7 +56,7 @@ func (a *app) RenderResult(args string, entry *session.Entry, answer func(*ui.No
 	return true
 }
 
-// RenderMessage implements [transcript.Renderers].
+// RenderMessage implements [transcriptview.Renderers].
 func (a *app) RenderMessage(entry *session.Entry, answer func(*ui.Node)) bool {
 	if !slices.Contains(a.plugins.renderers, entry.Type) {
 		return false
