@@ -220,6 +220,7 @@ linters:
             - smith.example/smith/internal/workspace/
             - smith.example/smith/internal/limits
             - smith.example/smith/internal/plain
+            - smith.example/smith/internal/ui
             - smith.example/smith/internal/wait
         engines:
           files:

@@ -107,6 +107,7 @@ func (a *app) load(l *link, snapshot session.Snapshot) plugins {
 		}
 		a.showSession(entries)
 		a.report(errors.Join(describeErr, pageErr))
+		a.actNow(session.Action{Kind: session.Warm}) // here, so that a panic in it restores the terminal
 	})
 	return described
 }

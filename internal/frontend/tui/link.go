@@ -76,7 +76,6 @@ func (a *app) newClient(first session.Session) (*client.Client, error) {
 		Follow: a.follow,
 		Exit:   func() { a.post(func() { a.quitting = true }) },
 		Shared: a.options.Attached,
-		Warm:   true,
 	})
 	if err == nil {
 		a.spawn(func() func() {
